@@ -1,0 +1,64 @@
+import type { FileInfo } from './files';
+import type { RowBatch } from './rows';
+import type { Totals } from './tables';
+
+export interface SchemaChange {
+  kind: 'added' | 'dropped' | 'renamed' | 'retyped' | 'nullability' | 'comment' | 'moved';
+  /** The dotted path, by its newer name. */
+  column: string;
+  before: string | null;
+  after: string | null;
+}
+
+export interface ValueChange {
+  key: string;
+  /** Null where the key is absent. */
+  before: string | null;
+  after: string | null;
+}
+
+export interface DiffSide extends Totals {
+  version: string | null;
+  timestamp: string | null;
+}
+
+export interface VersionDiff {
+  from: DiffSide;
+  to: DiffSide;
+  schema: SchemaChange[];
+  properties: ValueChange[];
+  /** Protocol, partitioning and the table's other facts. */
+  settings: ValueChange[];
+  /** `changed`: the same data file, with other rows deleted. */
+  files: { added: number; removed: number; changed: number };
+}
+
+export interface FileChange extends FileInfo {
+  change: 'added' | 'removed' | 'changed';
+  /** For a changed file, its live rows before. */
+  rowsBefore?: number | null;
+}
+
+export interface FileChangePage {
+  files: FileChange[];
+  total: number;
+}
+
+export const rowChangeKinds = ['added', 'removed', 'changed'] as const;
+export type RowChangeKind = (typeof rowChangeKinds)[number];
+
+export interface RowDiffPage {
+  /** `changed` is 0 without a key. `rewritten` rows moved between files unchanged and are hidden. */
+  counts: Record<RowChangeKind | 'rewritten', number>;
+  /** How many data files were read. */
+  filesRead: number;
+  /** Columns that only `from` has. They are shown, and not compared. */
+  droppedColumns: string[];
+  /** For each row of the page, what happened to it. */
+  kinds: RowChangeKind[];
+  /** For each row of the page, the indexes of the columns that differ. Empty unless changed. */
+  changedColumns: number[][];
+  /** Both have the same columns and one row for each of `kinds`; the absent side is all null. */
+  before: RowBatch;
+  after: RowBatch;
+}

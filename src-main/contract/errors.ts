@@ -1,0 +1,75 @@
+export type ErrorCode =
+  | 'invalid-input'
+  | 'invalid-expression'
+  | 'not-found'
+  | 'access-denied'
+  | 'outside-roots'
+  | 'storage-failed'
+  | 'not-a-table'
+  | 'broken-table'
+  | 'unsupported'
+  | 'version-unavailable'
+  | 'files-missing'
+  | 'read-only'
+  | 'unsafe-operation'
+  | 'nothing-to-change'
+  | 'invalid-plan'
+  | 'table-replaced'
+  | 'query-refused'
+  | 'query-failed'
+  | 'catalog-failed'
+  | 'cancelled'
+  | 'engine-stopped'
+  | 'internal';
+
+/** A failure as it crosses a door: the cause, and what to do next. */
+export interface ErrorData {
+  code: ErrorCode;
+  message: string;
+  hint?: string;
+  /** The file at fault. */
+  path?: string;
+  /** Where in a typed expression or query the fault lies, in UTF-16 units. */
+  position?: number;
+}
+
+type ErrorDetails = Pick<ErrorData, 'hint' | 'path' | 'position'> & { cause?: unknown };
+
+/** A refusal that the user can act on. Anything else that is thrown is a bug. */
+export class LakewrightError extends Error {
+  override readonly name = 'LakewrightError';
+  readonly data: ErrorData;
+
+  constructor(code: ErrorCode, message: string, { cause, ...details }: ErrorDetails = {}) {
+    super(message, { cause });
+    this.data = { code, message, ...details };
+  }
+
+  get code(): ErrorCode {
+    return this.data.code;
+  }
+
+  static from({ code, message, ...details }: ErrorData): LakewrightError {
+    return new LakewrightError(code, message, details);
+  }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is LakewrightError {
+  return error instanceof LakewrightError && codes.includes(error.code);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function toErrorData(error: unknown): ErrorData {
+  if (error instanceof LakewrightError) return error.data;
+  if (error instanceof Error && error.name === 'AbortError') {
+    return { code: 'cancelled', message: 'Cancelled.' };
+  }
+  return {
+    code: 'internal',
+    message: messageOf(error),
+    hint: 'This is a bug in Lakewright. Please report it with the steps that led here.',
+  };
+}

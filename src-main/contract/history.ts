@@ -1,0 +1,102 @@
+import type { ErrorData } from './errors';
+import type { Fact, Totals } from './tables';
+
+export const commitCategories = [
+  'create',
+  'append',
+  'overwrite',
+  'delete',
+  'update',
+  'merge',
+  'compaction',
+  'restore',
+  'schema',
+  'properties',
+  'maintenance',
+  'other',
+] as const;
+export type CommitCategory = (typeof commitCategories)[number];
+
+/** What came in and went out. A rewritten row counts on both sides. Null means unrecorded. */
+export interface Flow {
+  added: number | null;
+  removed: number | null;
+}
+
+export interface Commit {
+  /** Unique in the history; the version, where there is one. */
+  id: string;
+  /** Null for a change that made no snapshot. */
+  version: string | null;
+  parent: string | null;
+  timestamp: string;
+  /** In the writer's own words, for example `MERGE`. */
+  operation: string;
+  category: CommitCategory;
+  writer: string | null;
+  /** Parameters and metrics as the writer recorded them. */
+  details: Fact[];
+  rows: Flow;
+  files: Flow;
+  bytes: Flow;
+  /** The table after this commit, where it can be known. */
+  totals: Totals | null;
+  /** The version that this commit went back to. */
+  restoredVersion: string | null;
+  /** False on side branches, and for snapshots that a rollback left behind. */
+  inCurrentLineage: boolean;
+  /** Set where the commit cannot be read. */
+  damage: ErrorData | null;
+}
+
+export interface HistoryPage {
+  /** Newest first. */
+  commits: Commit[];
+  /** Pass as `cursor` for older commits; null at the end. */
+  next: string | null;
+  /** At the end: whether older history once existed and has been cleaned up. */
+  truncated: boolean;
+}
+
+export interface TimelinePoint extends Totals {
+  version: string;
+  timestamp: string;
+  operation: string;
+  category: CommitCategory;
+}
+
+export interface Timeline {
+  /** Oldest first. */
+  points: TimelinePoint[];
+  /** Whether older versions exist than those given. */
+  hasMore: boolean;
+}
+
+export interface RawActions {
+  /** The file they come from. */
+  path: string;
+  total: number;
+  /** `json` is exact: show it as text, since parsing it rounds 64-bit numbers. */
+  actions: { kind: string; json: string }[];
+}
+
+export type Restorability =
+  | { version: string; state: 'current' | 'restorable' }
+  | { version: string; state: 'blocked'; reason: ErrorData };
+
+/** One file in the tree that leads from the table's root metadata down to its data files. */
+export interface MetadataNode {
+  /** Opaque; pass as `parent` for the children. */
+  id: string;
+  /** For example "Manifest list" or "Checkpoint". */
+  kind: string;
+  path: string;
+  bytes: number | null;
+  facts: Fact[];
+  hasChildren: boolean;
+}
+
+export interface MetadataPage {
+  nodes: MetadataNode[];
+  total: number;
+}

@@ -1,0 +1,174 @@
+import { z } from 'zod';
+import { rowChangeKinds, type FileChangePage, type RowDiffPage, type VersionDiff } from './diff';
+import type { FileDetail, FilePage, ParquetFooter } from './files';
+import {
+  commitCategories,
+  type HistoryPage,
+  type MetadataPage,
+  type RawActions,
+  type Restorability,
+  type Timeline,
+} from './history';
+import { intent, type ApplyResult, type Plan } from './plans';
+import { exportFormats, type QueryResult, type RowPage } from './rows';
+import {
+  tableAddress,
+  type CatalogEntry,
+  type LakeListing,
+  type TableAddress,
+  type TableInfo,
+  type TableLayout,
+  type TableStatus,
+} from './tables';
+
+export const MAX_PAGE = 10_000;
+
+const text = z.string().min(1);
+const limit = z.int().min(1).max(MAX_PAGE);
+const page = { offset: z.int().min(0), limit };
+const table = { address: tableAddress };
+/** `at` is a version, snapshot id, branch, tag or ISO timestamp. Absent, it means the latest. */
+const version = { ...table, at: text.optional() };
+/** A null `from` is the empty table before the first commit. */
+const range = { ...table, from: text.nullable(), to: text };
+/** `where` is a Spark SQL predicate. */
+const filtered = { ...version, where: z.string().optional() };
+const sort = z.array(z.strictObject({ column: z.string(), descending: z.boolean() })).optional();
+/** Unchecked here: a plan is trusted only once it has been derived again. */
+const plan = z.unknown();
+
+export const exportRequest = z.strictObject({
+  ...filtered,
+  sort,
+  format: z.enum(exportFormats),
+  /** CSV only: leave text that a spreadsheet would run as a formula as it is. */
+  raw: z.boolean().optional(),
+});
+export type ExportRequest = z.infer<typeof exportRequest>;
+
+/** What a window may call. */
+export const windowInputs = {
+  'lake.tables': z.strictObject({ path: text }),
+  'catalog.list': z.strictObject({}),
+  'catalog.tables': z.strictObject({ catalog: text }),
+  /** Connects, and keeps the definition in memory until the service ends. */
+  'catalog.attach': z.strictObject({
+    uri: text,
+    name: text.optional(),
+    warehouse: text.optional(),
+    token: text.optional(),
+    /** OAuth2 client credentials, as `id:secret`. */
+    credential: text.optional(),
+  }),
+  /** Finds a table that was opened by path in a catalog. */
+  'catalog.locate': z.strictObject({ ...table, catalog: text }),
+  /** Cheap enough to poll. */
+  'table.status': z.strictObject(table),
+  'table.info': z.strictObject(version),
+  'table.layout': z.strictObject(version),
+  'history.page': z.strictObject({
+    ...table,
+    cursor: text.optional(),
+    limit,
+    filter: z
+      .strictObject({
+        categories: z.array(z.enum(commitCategories)).optional(),
+        /** Matches the version, operation, writer or details. */
+        text: z.string().optional(),
+        since: text.optional(),
+        until: text.optional(),
+      })
+      .optional(),
+  }),
+  'history.timeline': z.strictObject({ ...table, limit }),
+  'history.actions': z.strictObject({ ...table, commit: text, ...page }),
+  'history.restorable': z.strictObject({ ...table, versions: z.array(text).max(MAX_PAGE) }),
+  'metadata.children': z.strictObject({ ...version, parent: text.optional(), ...page }),
+  'files.page': z.strictObject({ ...filtered, show: z.enum(['all', 'kept', 'skipped']), ...page }),
+  'files.detail': z.strictObject({ ...version, path: text }),
+  /** The page is of row groups. */
+  'files.footer': z.strictObject({ ...version, path: text, ...page }),
+  'rows.page': z.strictObject({ ...filtered, sort, ...page }),
+  'rows.count': z.strictObject(filtered),
+  /** `sql` is one DuckDB SELECT, with the table named `t`. */
+  'rows.query': z.strictObject({ ...version, sql: z.string(), limit }),
+  'diff.summary': z.strictObject(range),
+  'diff.files': z.strictObject({ ...range, ...page }),
+  'diff.rows': z.strictObject({
+    ...range,
+    key: z.array(z.string()).optional(),
+    kind: z.enum(rowChangeKinds).optional(),
+    ...page,
+  }),
+  'plan.create': z.strictObject({ ...table, intent }),
+  'plan.files': z.strictObject({ ...table, plan, ...page }),
+  /** Cannot be cancelled once the commit is in flight. */
+  'plan.apply': z.strictObject({ ...table, plan }),
+};
+
+/** These touch a path that the caller names, so only a door calls them, never a window. */
+export const hostInputs = {
+  'demo.create': z.strictObject({ path: text }),
+  'rows.export': z.strictObject({ request: exportRequest, path: text }),
+  'plan.save': z.strictObject({ ...table, plan, path: text }),
+  /** Reads a plan file and derives the plan again. `address` overrides the table it names. */
+  'plan.load': z.strictObject({ path: text, address: tableAddress.partial().optional() }),
+};
+
+export const inputs = { ...windowInputs, ...hostInputs };
+
+export interface Outputs {
+  'lake.tables': LakeListing;
+  'catalog.list': CatalogEntry[];
+  'catalog.tables': LakeListing;
+  'catalog.attach': CatalogEntry;
+  'catalog.locate': TableAddress;
+  'table.status': TableStatus;
+  'table.info': TableInfo;
+  'table.layout': TableLayout;
+  'history.page': HistoryPage;
+  'history.timeline': Timeline;
+  'history.actions': RawActions;
+  'history.restorable': Restorability[];
+  'metadata.children': MetadataPage;
+  'files.page': FilePage;
+  'files.detail': FileDetail;
+  'files.footer': ParquetFooter;
+  'rows.page': RowPage;
+  'rows.count': number;
+  'rows.query': QueryResult;
+  'diff.summary': VersionDiff;
+  'diff.files': FileChangePage;
+  'diff.rows': RowDiffPage;
+  'plan.create': Plan;
+  'plan.files': FileChangePage;
+  'plan.apply': ApplyResult;
+  'demo.create': LakeListing;
+  'rows.export': { path: string; rows: number };
+  'plan.save': { path: string };
+  /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */
+  'plan.load': { plan: Plan; conflict: Extract<ApplyResult, { outcome: 'conflicted' }> | null };
+}
+
+export type Method = keyof typeof inputs;
+export type WindowMethod = keyof typeof windowInputs;
+export type Input<M extends Method> = z.infer<(typeof inputs)[M]>;
+export type Output<M extends Method> = Outputs[M];
+
+export interface Progress {
+  label: string;
+  /** From 0 to 1, where known. */
+  fraction: number | null;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** Rejects with a `LakewrightError`. */
+export type Call<Allowed extends Method = Method> = <M extends Allowed>(
+  method: M,
+  input: Input<M>,
+  options?: CallOptions,
+) => Promise<Output<M>>;

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import type { SchemaChange, ValueChange } from './diff';
+import type { Commit, Flow } from './history';
+import type { FormatName, TableAddress, Totals } from './tables';
+
+const version = z.string().min(1);
+const refName = z.string().min(1);
+
+export const intent = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('restore'), to: version, withSchema: z.boolean().optional() }),
+  z.strictObject({ kind: z.literal('revert'), version }),
+  z.strictObject({
+    kind: z.literal('create-ref'),
+    refKind: z.enum(['branch', 'tag']),
+    name: refName,
+    at: version.optional(),
+  }),
+  z.strictObject({
+    kind: z.literal('remove-ref'),
+    refKind: z.enum(['branch', 'tag']),
+    name: refName,
+  }),
+]);
+export type Intent = z.infer<typeof intent>;
+
+export type PlanTopic = 'constraint' | 'property' | 'protocol' | 'layout' | 'streaming' | 'ref';
+
+/** One thing that a plan changes, or leaves alone where a reviewer might expect otherwise. */
+export interface PlanItem extends ValueChange {
+  topic: PlanTopic;
+  /** Equal `before` and `after` mean that it stays; this may say why. */
+  note?: string;
+}
+
+export interface Risk {
+  code: string;
+  severity: 'note' | 'warning';
+  message: string;
+}
+
+export interface PlanEffect {
+  before: Totals;
+  after: Totals;
+  rows: Flow;
+  files: Flow;
+  bytes: Flow;
+  schema: SchemaChange[];
+  /** Top-level columns that stay as they are. */
+  unchangedColumns: string[];
+  items: PlanItem[];
+}
+
+export const PLAN_FORMAT_VERSION = 1;
+
+export interface Plan {
+  formatVersion: typeof PLAN_FORMAT_VERSION;
+  /** With timestamps and refs resolved to versions. */
+  intent: Intent;
+  table: { address: TableAddress; id: string; name: string; format: FormatName };
+  /** The version that the plan was made against. */
+  baseVersion: string | null;
+  /** Identifies the base's exact state, which can change without a new version. */
+  baseToken: string;
+  /** Names the action, for a button: "Restore version 41". */
+  title: string;
+  /** One sentence with the counts and the target. */
+  summary: string;
+  effect: PlanEffect;
+  risks: Risk[];
+  /** SHA-256 over the actions and everything above. */
+  digest: string;
+}
+
+export type ApplyResult =
+  | {
+      outcome: 'committed';
+      version: string | null;
+      /** The intent that takes this change back. */
+      undo: Intent | null;
+    }
+  | { outcome: 'conflicted'; message: string; winners: Commit[] }
+  | { outcome: 'unknown'; message: string; hint: string };
