@@ -1,0 +1,81 @@
+import { DuckDBInstance } from '@duckdb/node-api';
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Task } from '../model/context';
+import { Session } from './session';
+
+const SETTINGS = {
+  autoinstall_known_extensions: 'false',
+  autoload_known_extensions: 'false',
+  allow_community_extensions: 'false',
+  allow_persistent_secrets: 'false',
+  // A repaired file can return under its old name and time.
+  enable_external_file_cache: 'false',
+};
+
+/** An in-memory DuckDB, started on first use, and a private folder for its spills and ours. */
+export class Database {
+  #instance: Promise<DuckDBInstance> | undefined;
+  #scratch: Promise<string> | undefined;
+  readonly #sessions = new Set<Session>();
+  readonly #children = new Set<Database>();
+
+  /** The caller closes it. Its temporary tables and variables are its own. */
+  async connect(task: Task): Promise<Session> {
+    task.signal.throwIfAborted();
+    const instance = await (this.#instance ??= this.#start());
+    const session: Session = new Session(await instance.connect(), task, () =>
+      this.#sessions.delete(session),
+    );
+    this.#sessions.add(session);
+    return session;
+  }
+
+  async withSession<T>(task: Task, work: (session: Session) => Promise<T>): Promise<T> {
+    const session = await this.connect(task);
+    try {
+      return await work(session);
+    } finally {
+      await session.close();
+    }
+  }
+
+  /** A session on a database of its own, whose global settings may be locked. */
+  async withIsolatedSession<T>(task: Task, work: (session: Session) => Promise<T>): Promise<T> {
+    const child = new Database();
+    this.#children.add(child);
+    try {
+      return await child.withSession(task, work);
+    } finally {
+      this.#children.delete(child);
+      await child.close();
+    }
+  }
+
+  /** A fresh local path that is removed, at the latest, when the database closes. */
+  async scratchPath(): Promise<string> {
+    return join(await (this.#scratch ??= mkdtemp(join(tmpdir(), 'lakewright-'))), randomUUID());
+  }
+
+  /** Interrupts and awaits running queries: ending a thread in mid-query aborts the process. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#sessions, ...this.#children].map((open) => open.close()));
+    const [instance, scratch] = [this.#instance, this.#scratch];
+    this.#instance = this.#scratch = undefined;
+    (await instance)?.closeSync();
+    if (scratch) await rm(await scratch, { recursive: true, force: true });
+  }
+
+  async #start(): Promise<DuckDBInstance> {
+    const instance = await DuckDBInstance.create(':memory:', {
+      ...SETTINGS,
+      temp_directory: await this.scratchPath(),
+    });
+    const connection = await instance.connect();
+    await connection.run(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'`);
+    connection.closeSync();
+    return instance;
+  }
+}

@@ -1,0 +1,150 @@
+import {
+  DuckDBDataChunk,
+  LIST,
+  listValue,
+  STRUCT,
+  structValue,
+  VARCHAR,
+  type DuckDBConnection,
+  type DuckDBResult,
+  type DuckDBType,
+  type DuckDBValue,
+  type StatementType,
+} from '@duckdb/node-api';
+import { LakewrightError, messageOf } from '../../contract/errors';
+import type { Task } from '../model/context';
+
+const CHUNK_ROWS = 2048;
+const POLL_MILLISECONDS = 100;
+
+export interface RowStream {
+  names: string[];
+  types: DuckDBType[];
+  /** Read these to the end, or leave the loop, before the session runs anything else. */
+  batches: AsyncIterable<DuckDBValue[][]>;
+}
+
+/** One connection, bound to one task: cancelling the task interrupts its query. */
+export class Session {
+  #running: Promise<unknown> = Promise.resolve();
+  #closing: Promise<void> | undefined;
+  #names = 0;
+
+  constructor(
+    private readonly connection: DuckDBConnection,
+    readonly task: Task,
+    private readonly onClosed: () => void,
+  ) {}
+
+  async run(sql: string, values?: DuckDBValue[]): Promise<void> {
+    await this.#guard(() => this.connection.run(sql, values));
+  }
+
+  async rows(sql: string, values?: DuckDBValue[]): Promise<DuckDBValue[][]> {
+    return (await this.#guard(() => this.connection.runAndReadAll(sql, values))).getRows();
+  }
+
+  async stream(sql: string): Promise<RowStream> {
+    const result = await this.#guard(() => this.connection.stream(sql));
+    return {
+      names: result.columnNames(),
+      types: result.columnTypes(),
+      batches: this.#drain(result),
+    };
+  }
+
+  async statementType(sql: string): Promise<StatementType> {
+    const statement = await this.#guard(() => this.connection.prepare(sql));
+    const type = statement.statementType;
+    statement.destroySync();
+    return type;
+  }
+
+  /** A name that nothing else in this session has. */
+  freshName(stem: string): string {
+    return `lakewright_${stem}_${this.#names++}`;
+  }
+
+  /** SQL for a list of local files to pass to a reader. In this form, `*` and `[` are no globs. */
+  async fileList(paths: string[]): Promise<string> {
+    const name = this.freshName('files');
+    const files = listValue(paths.map((filename) => structValue({ filename })));
+    const type = LIST(STRUCT({ filename: VARCHAR }));
+    await this.#guard(() => this.connection.run(`SET VARIABLE ${name} = $1`, [files], [type]));
+    return `getvariable('${name}')`;
+  }
+
+  /** Loads rows into a new temporary table, and gives its name. `columns` is SQL. */
+  async temporaryTable(
+    columns: string,
+    rows: Iterable<DuckDBValue[]> | AsyncIterable<DuckDBValue[][]>,
+  ): Promise<string> {
+    const name = this.freshName('rows');
+    await this.run(`CREATE TEMP TABLE ${name} (${columns})`);
+    await this.#guard(async () => {
+      const appender = await this.connection.createAppender(name, 'main', 'temp');
+      try {
+        const types = Array.from({ length: appender.columnCount }, (_, index) =>
+          appender.columnType(index),
+        );
+        for await (const batch of Symbol.iterator in rows ? [[...rows]] : rows) {
+          for (let start = 0; start < batch.length; start += CHUNK_ROWS) {
+            const chunk = DuckDBDataChunk.create(types);
+            chunk.setRows(batch.slice(start, start + CHUNK_ROWS));
+            appender.appendDataChunk(chunk);
+          }
+          this.task.signal.throwIfAborted();
+        }
+      } finally {
+        appender.closeSync();
+      }
+    });
+    return name;
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= (async () => {
+      this.connection.interrupt();
+      await this.#running;
+      this.connection.closeSync();
+      this.onClosed();
+    })());
+  }
+
+  async *#drain(result: DuckDBResult): AsyncGenerator<DuckDBValue[][]> {
+    try {
+      for (;;) {
+        const chunk = await this.#guard(() => result.fetchChunk());
+        if (!chunk || chunk.rowCount === 0) break;
+        yield chunk.getRows();
+      }
+      this.#throwIfStopped();
+    } finally {
+      result.closeSync();
+    }
+  }
+
+  #throwIfStopped(): void {
+    this.task.signal.throwIfAborted();
+    if (this.#closing) throw new LakewrightError('cancelled', 'Cancelled.');
+  }
+
+  async #guard<T>(work: () => Promise<T>): Promise<T> {
+    this.#throwIfStopped();
+    // Polling also catches a cancel that comes just before the query starts.
+    const poll = setInterval(() => {
+      if (this.task.signal.aborted || this.#closing) this.connection.interrupt();
+    }, POLL_MILLISECONDS);
+    try {
+      const running = work();
+      this.#running = running.catch(() => undefined);
+      return await running;
+    } catch (error) {
+      this.#throwIfStopped();
+      if (error instanceof LakewrightError) throw error;
+      throw new LakewrightError('query-failed', messageOf(error), { cause: error });
+    } finally {
+      clearInterval(poll);
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import { formatDecimal } from '../model/scalars';
+import type { DataType, Field, FieldPath, Scalar, Schema } from '../model/schema';
+
+/** The only way in which a name from a table enters SQL. Values use `literalSql`. */
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** A scan's two extra columns: the index of a row's file, and its position there. */
+export const FILE_COLUMN = '__lakewright_file';
+export const ROW_COLUMN = '__lakewright_row';
+
+/**
+ * The names that sibling fields have in DuckDB, which ignores case where Iceberg does not, and
+ * whose JavaScript client cannot hold a struct member called `__proto__`.
+ */
+export function sqlNames(fields: { name: string }[]): string[] {
+  const taken = new Set(['', '__proto__', FILE_COLUMN, ROW_COLUMN]);
+  return fields.map((field) => {
+    const base = field.name.replaceAll('\0', '_');
+    let name = base;
+    for (let suffix = 1; taken.has(name.toLowerCase()); suffix++) name = `${base}_${suffix}`;
+    taken.add(name.toLowerCase());
+    return name;
+  });
+}
+
+/** A column of a scan of `schema`, or a field inside one. */
+export function columnSql(schema: Schema, path: FieldPath): string {
+  let siblings: Field[] = schema;
+  let sql = '';
+  for (const field of path) {
+    const index = siblings.findIndex((sibling) => sibling.identity === field.identity);
+    const name = sqlNames(siblings)[index];
+    if (name === undefined) throw new Error(`The schema has no field ${field.name}.`);
+    sql = sql ? `(${sql}).${quoteName(name)}` : quoteName(name);
+    const type = siblings[index]?.type;
+    siblings = type?.kind === 'struct' ? type.fields : [];
+  }
+  return sql;
+}
+
+const SIMPLE_TYPES = {
+  boolean: 'BOOLEAN',
+  byte: 'TINYINT',
+  short: 'SMALLINT',
+  int: 'INTEGER',
+  long: 'BIGINT',
+  float: 'FLOAT',
+  double: 'DOUBLE',
+  string: 'VARCHAR',
+  binary: 'BLOB',
+  fixed: 'BLOB',
+  uuid: 'UUID',
+  date: 'DATE',
+  time: 'TIME',
+  variant: 'VARIANT',
+  void: 'BOOLEAN',
+  unsupported: 'BOOLEAN',
+};
+
+export function sqlType(type: DataType): string {
+  switch (type.kind) {
+    case 'decimal':
+      return `DECIMAL(${type.precision},${type.scale})`;
+    case 'timestamp':
+      return `TIMESTAMP${type.zoned ? 'TZ' : ''}${type.unit === 'nanos' ? '_NS' : ''}`;
+    case 'struct': {
+      const names = sqlNames(type.fields);
+      const members = type.fields.map(
+        (field, index) => `${quoteName(names[index] ?? '')} ${sqlType(field.type)}`,
+      );
+      return `STRUCT(${members.join(', ')})`;
+    }
+    case 'list':
+      return `${sqlType(type.element.type)}[]`;
+    case 'map':
+      return `MAP(${sqlType(type.key.type)}, ${sqlType(type.value.type)})`;
+    default:
+      return SIMPLE_TYPES[type.kind];
+  }
+}
+
+function bytesSql(bytes: Uint8Array): string {
+  return `unhex('${Buffer.from(bytes).toString('hex')}')`;
+}
+
+function untypedSql(type: DataType, value: Scalar): string {
+  if (value instanceof Uint8Array) return bytesSql(value);
+  if (typeof value === 'string') return `decode(${bytesSql(Buffer.from(value))})`;
+  if (typeof value === 'number') return `'${Object.is(value, -0) ? '-0.0' : value}'`;
+  if (typeof value === 'boolean') return String(value);
+  switch (type.kind) {
+    case 'decimal':
+      return `'${formatDecimal(value, type.scale)}'`;
+    case 'date':
+      return `DATE '1970-01-01' + ${value}`;
+    case 'time':
+      return `TIME '00:00:00' + to_microseconds(${value})`;
+    case 'timestamp':
+      return `make_timestamp${type.unit === 'nanos' ? '_ns' : ''}(${value})`;
+    default:
+      return String(value);
+  }
+}
+
+/** A typed constant. Text goes in as hexadecimal, so no character of it is ever read as SQL. */
+export function literalSql(type: DataType, value: Scalar | null): string {
+  return `CAST(${value === null ? 'NULL' : untypedSql(type, value)} AS ${sqlType(type)})`;
+}

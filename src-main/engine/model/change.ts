@@ -1,0 +1,73 @@
+import type { Commit } from '../../contract/history';
+import type { Intent, PlanItem, Risk } from '../../contract/plans';
+import type { Task } from './context';
+import type { DataFile, FileChanges } from './data-file';
+import type { FieldPath, Scalar, Schema } from './schema';
+import type { Snapshot } from './table';
+
+export interface PartitionField {
+  source: FieldPath;
+  /** From the source's value to the partition's. Null stays null. */
+  transform(value: Scalar): Scalar | null;
+}
+
+export interface FileLayout {
+  /** The fields that a data file holds. */
+  fields: Schema;
+  partitionFields: PartitionField[];
+  /** A fresh location for a data file of the partition. */
+  newLocation(partition: (Scalar | null)[]): string;
+}
+
+export interface WrittenColumn {
+  path: FieldPath;
+  /** Exact, and without NaN. Absent if there is no such value. */
+  min?: Scalar;
+  max?: Scalar;
+  nulls: number;
+  nans: number;
+}
+
+/** A data file that is in storage and not yet in the table. */
+export interface WrittenFile {
+  location: string;
+  size: number;
+  records: number;
+  /** One value for each of the layout's partition fields. */
+  partition: (Scalar | null)[];
+  columns: WrittenColumn[];
+}
+
+export type Change =
+  /** An append, a whole-file delete, or both at once. `predicate` is recorded, not evaluated. */
+  | { kind: 'write'; add: WrittenFile[]; remove: DataFile[]; predicate?: string }
+  | { kind: 'restore'; target: Snapshot; withSchema: boolean }
+  /** `undo` leads from `commit` back to `parent`, and no later commit has touched its files. */
+  | { kind: 'revert'; commit: Snapshot; parent: Snapshot; undo: FileChanges }
+  | { kind: 'create-ref'; refKind: 'branch' | 'tag'; name: string; target: Snapshot }
+  | { kind: 'remove-ref'; refKind: 'branch' | 'tag'; name: string };
+
+export type CommitOutcome =
+  | { outcome: 'committed'; version: string | null }
+  | { outcome: 'conflicted'; message: string; winners: Commit[] }
+  | { outcome: 'unknown'; message: string; hint: string };
+
+export interface CommitOptions {
+  /** The job or person to record as the writer. */
+  writer?: string;
+}
+
+export interface StagedChange {
+  /** The table's files that come and go. Newly written files are not listed. */
+  files: FileChanges;
+  /** The schema afterwards. */
+  schema: Schema;
+  items: PlanItem[];
+  risks: Risk[];
+  /** The actions as text, free of clocks and random ids, so that staging again gives the same. */
+  fingerprint: Iterable<string>;
+  /** What takes the change back once it has landed as `version`. */
+  undo(version: string | null): Intent | null;
+  /** Confirms the table's identity and checks every commit since the base. Cannot be cancelled. */
+  commit(task: Task, options?: CommitOptions): Promise<CommitOutcome>;
+}

@@ -1,0 +1,102 @@
+import type { PartitionValue } from '../../contract/tables';
+import type { Field, FieldPath, Scalar } from './schema';
+
+/** What metadata promises about one column of some rows. Anything absent is unknown. */
+export interface ColumnRange {
+  /** Bounds on the values other than null and NaN. They need not occur. */
+  min?: Scalar;
+  max?: Scalar;
+  hasNulls?: boolean;
+  /** Whether any value is not null. */
+  hasValues?: boolean;
+  /** For floats. */
+  hasNaN?: boolean;
+  /** A further test that rules single values out, as a hash bucket does. */
+  mayContain?: (value: Scalar) => boolean;
+}
+
+export type RangeLookup = (column: FieldPath) => ColumnRange;
+
+/** A column's statistics as a writer recorded them, for display. */
+export interface RecordedStatistics {
+  min?: Scalar;
+  max?: Scalar;
+  nulls?: number;
+}
+
+interface DeletesBase {
+  /** For display: "Deletion vector", "Position deletes". */
+  label: string;
+  /** Equal ids delete the same rows. */
+  id: string;
+  /** Null for a vector stored inline. */
+  location: string | null;
+  /** The bytes that the deletes take up. */
+  size: number;
+  /** The size that the file at `location` must have. */
+  fileSize: { exactly: number } | { atLeast: number };
+}
+
+export interface PositionDeletes extends DeletesBase {
+  kind: 'positions';
+  /** How many rows of the data file it removes, where metadata says. */
+  count: number | null;
+  /** Zero-based physical positions in the data file that holds these deletes. */
+  positions(): Promise<ArrayLike<number>>;
+}
+
+export interface EqualityDeletes extends DeletesBase {
+  kind: 'equality';
+  location: string;
+  /**
+   * A row is deleted if it equals a row of the Parquet file at `location` in all of these, with
+   * null equal to null. They may since have been dropped from the schema.
+   */
+  columns: FieldPath[];
+}
+
+export type Deletes = PositionDeletes | EqualityDeletes;
+
+export interface DataFile {
+  location: string;
+  /** For example `parquet`. */
+  fileFormat: string;
+  size: number;
+  /** Rows in the file, before deletes. */
+  records: number | null;
+  deletes: Deletes[];
+  /** For display and grouping. */
+  partition(): PartitionValue[];
+  /** The value that metadata gives a top-level field in every row; undefined if it gives none. */
+  constant(field: Field): Scalar | null | undefined;
+  /** From partition values and statistics together: safe for skipping the file. */
+  range: RangeLookup;
+  /** From partition values alone: safe for deleting the file. */
+  partitionRange: RangeLookup;
+  statistics(column: FieldPath): RecordedStatistics;
+}
+
+/** Equal keys hold the same live rows. */
+export function fileKey(file: DataFile): string {
+  return [file.location, ...file.deletes.map((deletes) => deletes.id).sort()].join('\0');
+}
+
+/** Null where only reading the file can tell. */
+export function liveRows({ records, deletes }: DataFile): number | null {
+  const [first, ...others] = deletes;
+  if (records === null || !first) return records;
+  if (others.length > 0 || first.kind === 'equality' || first.count === null) return null;
+  return records - first.count;
+}
+
+export function constantRange(value: Scalar | null): ColumnRange {
+  if (value === null) return { hasNulls: true, hasValues: false, hasNaN: false };
+  if (Number.isNaN(value)) return { hasNulls: false, hasValues: true, hasNaN: true };
+  return { min: value, max: value, hasNulls: false, hasValues: true, hasNaN: false };
+}
+
+/** A data file whose deletes differ between the two sides is in both lists. */
+export interface FileChanges {
+  added: DataFile[];
+  removed: DataFile[];
+}

@@ -1,0 +1,62 @@
+import type { Totals } from '../../contract/tables';
+import type { Task } from './context';
+import { fileKey, liveRows, type DataFile, type FileChanges } from './data-file';
+import type { Snapshot } from './table';
+
+export function emptyTotals(): Totals {
+  return { rows: 0, bytes: 0, files: 0 };
+}
+
+/** Null, meaning unknown, is contagious. */
+export function sum(left: number | null, right: number | null): number | null {
+  return left === null || right === null ? null : left + right;
+}
+
+export function addFile(totals: Totals, file: DataFile): void {
+  totals.rows = sum(totals.rows, liveRows(file));
+  totals.bytes += file.size;
+  totals.files += 1;
+}
+
+export function totalsOf(files: Iterable<DataFile>): Totals {
+  const totals = emptyTotals();
+  for (const file of files) addFile(totals, file);
+  return totals;
+}
+
+export async function collectFiles(
+  batches: AsyncIterable<DataFile[]>,
+  wanted: (file: DataFile) => boolean = () => true,
+): Promise<DataFile[]> {
+  const files: DataFile[] = [];
+  for await (const batch of batches) {
+    for (const file of batch) if (wanted(file)) files.push(file);
+  }
+  return files;
+}
+
+export function compareFiles(before: DataFile[], after: DataFile[]): FileChanges {
+  const without = (files: DataFile[], others: DataFile[]): DataFile[] => {
+    const keys = new Set(others.map(fileKey));
+    return files.filter((file) => !keys.has(fileKey(file)));
+  };
+  return { added: without(after, before), removed: without(before, after) };
+}
+
+/** Works for any two snapshots. It holds the keys of one side, and only the files that differ. */
+export async function compareSnapshots(
+  from: Snapshot,
+  to: Snapshot,
+  task: Task,
+): Promise<FileChanges> {
+  const unmatched = new Set<string>();
+  for await (const batch of from.files(task)) {
+    for (const file of batch) unmatched.add(fileKey(file));
+  }
+  const added = await collectFiles(to.files(task), (file) => !unmatched.delete(fileKey(file)));
+  if (unmatched.size === 0) return { added, removed: [] };
+  return {
+    added,
+    removed: await collectFiles(from.files(task), (file) => unmatched.has(fileKey(file))),
+  };
+}

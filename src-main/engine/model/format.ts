@@ -1,0 +1,41 @@
+import type { ErrorData } from '../../contract/errors';
+import type { FormatName, TableAddress, TableEntry } from '../../contract/tables';
+import type { Child } from '../storage/storage';
+import type { CommitOptions } from './change';
+import type { Task } from './context';
+import type { Schema } from './schema';
+import type { Table } from './table';
+
+export interface TableDefinition {
+  /** Names, types, nullability and comments count; the format assigns ids and stored names. */
+  schema: Schema;
+  /** For example `region` or `day(ordered_at)`. */
+  partitioning?: string[];
+  properties?: Record<string, string>;
+  description?: string;
+  /** Where a catalog's new table keeps its files, if not where the catalog would put them. */
+  location?: string;
+}
+
+export interface CatalogFileListing {
+  /** Each with the folder where it lies, so that discovery does not list it twice. */
+  tables: (TableEntry & { location: string | null })[];
+  problems: ErrorData[];
+}
+
+export interface Format {
+  readonly name: FormatName;
+  /** Whether a folder with these children is one of this format's tables. */
+  recognises(children: Child[]): Promise<boolean>;
+  /** The tables of any catalog files among a folder's children. */
+  catalogTables?(children: Child[], task: Task): Promise<CatalogFileListing>;
+  /** Null if the address is not of this format. A path in the address is already absolute. */
+  open(address: TableAddress, task: Task): Promise<Table | null>;
+  /** Refuses if a table is there already. */
+  create(
+    address: TableAddress,
+    definition: TableDefinition,
+    task: Task,
+    options?: CommitOptions,
+  ): Promise<Table>;
+}

@@ -1,0 +1,59 @@
+import { isLosslessNumber, isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json';
+
+/** JSON in which a number that a double would round is kept as its text. */
+export type Json = null | boolean | number | LosslessNumber | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json | undefined;
+}
+
+/** A number with sixteen digits or more, or a large exponent. Matches inside strings only cost time. */
+const MAY_ROUND = /[:,[]\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+
+/** Throws a `SyntaxError` on bad input. */
+export function parseJson(text: string): Json {
+  if (!MAY_ROUND.test(text)) return JSON.parse(text) as Json;
+  return parse(text, null, {
+    parseNumber: (digits) => (isSafeNumber(digits) ? Number(digits) : new LosslessNumber(digits)),
+    onDuplicateKey: ({ newValue }) => newValue,
+  }) as Json;
+}
+
+/** Also writes a `bigint` as a number. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  return stringify(value, null, indent) ?? 'null';
+}
+
+export function isJsonObject(value: Json | undefined): value is JsonObject {
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    !Array.isArray(value) &&
+    !(value instanceof LosslessNumber)
+  );
+}
+
+/** The digits of a JSON number; undefined for any other value. */
+export function numberText(value: Json | undefined): string | undefined {
+  if (typeof value === 'number') return String(value);
+  return isLosslessNumber(value) ? value.value : undefined;
+}
+
+export function jsonInteger(value: Json | undefined): bigint | undefined {
+  const text = numberText(value);
+  return text !== undefined && /^-?\d+$/.test(text) ? BigInt(text) : undefined;
+}
+
+/** A JSON number with exactly these digits. */
+export function jsonNumber(digits: string | bigint): LosslessNumber {
+  return new LosslessNumber(String(digits));
+}
+
+/** A string as it is, and anything else as JSON. */
+export function jsonText(value: Json): string {
+  return typeof value === 'string' ? value : stringifyJson(value);
+}
+
+/** An object's own member: a column may well be called `constructor`. */
+export function member(value: Json | undefined, key: string): Json | undefined {
+  return isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}

@@ -1,0 +1,75 @@
+import type { ErrorData } from '../../contract/errors';
+import type { HistoryPage, MetadataPage, RawActions } from '../../contract/history';
+import type {
+  Fact,
+  FeatureInfo,
+  FormatName,
+  FormatTraits,
+  OperationName,
+  Ref,
+  TableAddress,
+  TableStatus,
+  Totals,
+} from '../../contract/tables';
+import type { Change, FileLayout, StagedChange } from './change';
+import type { Task } from './context';
+import type { DataFile, FileChanges, RangeLookup } from './data-file';
+import type { Schema } from './schema';
+
+export interface Page {
+  offset: number;
+  limit: number;
+}
+
+/** A table as it stood at one version. It never changes. */
+export interface Snapshot {
+  readonly tableId: string;
+  /** Null for a table with no snapshot. */
+  readonly version: string | null;
+  /** Equal tokens mean the same table in the same state. Stable across processes. */
+  readonly token: string;
+  /** The version that this one was built on, whether or not it can still be read. */
+  readonly parent: string | null;
+  readonly schema: Schema;
+  readonly partitioning: string[];
+  readonly properties: Record<string, string>;
+  readonly description: string | null;
+  readonly protocol: string;
+  readonly features: FeatureInfo[];
+  readonly facts: Fact[];
+  readonly refs: Ref[];
+  readonly refusals: Partial<Record<OperationName, ErrorData>>;
+  readonly needsCatalog: boolean;
+  /** Milliseconds since the epoch. */
+  timestamp(): Promise<number | null>;
+  totals(task: Task): Promise<Totals>;
+  /**
+   * The live files in batches, always in the same order. `mayMatch` lets the format pass over
+   * whole groups of files; the caller still tests each file.
+   */
+  files(task: Task, mayMatch?: (ranges: RangeLookup) => boolean): AsyncIterable<DataFile[]>;
+  /** The tree from this version's root metadata down to its files, one level at a time. */
+  metadataChildren(parent: string | undefined, page: Page, task: Task): Promise<MetadataPage>;
+  /** How new data files must be written. */
+  layout(): FileLayout;
+}
+
+/** A handle on a table. Each call sees the table as it is then; caches are the format's affair. */
+export interface Table {
+  readonly format: FormatName;
+  readonly traits: FormatTraits;
+  /** Absolute, and without credentials. */
+  readonly address: TableAddress;
+  readonly name: string;
+  /** The folder where the table lies. */
+  readonly location: string;
+  /** Describes a broken table instead of throwing. */
+  status(task: Task): Promise<TableStatus>;
+  /** `at` is a version, a ref or an ISO timestamp. Throws if that version is broken. */
+  snapshot(at: string | undefined, task: Task): Promise<Snapshot>;
+  history(page: { cursor?: string; limit: number }, task: Task): Promise<HistoryPage>;
+  rawActions(commit: string, page: Page, task: Task): Promise<RawActions>;
+  changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges>;
+  /** Works out a change against `base`, by the format's rules, and writes nothing. */
+  stage(base: Snapshot, change: Change, task: Task): Promise<StagedChange>;
+}
