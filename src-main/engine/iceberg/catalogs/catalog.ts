@@ -1,0 +1,87 @@
+import type { ErrorData } from '../../../contract/errors';
+import type { TableAddress, TableEntry } from '../../../contract/tables';
+import type { Task } from '../../model/context';
+import type { JsonObject } from '../../model/json';
+import type { TableIdentifier } from './identifier';
+import type { CommitRequest } from './updates';
+
+/** One metadata file of a table. */
+export interface LoadedTable {
+  /** Where the file lies now, as a storage location. */
+  metadataLocation: string;
+  /** As its writer left it: 64-bit numbers are exact, and only the outline has been checked. */
+  metadata: JsonObject;
+  /** The folder where the table lies now. */
+  location: string;
+  /**
+   * Set where the table was moved or copied: the storage location that its metadata still names.
+   * Paths beneath it must be read from beneath `location`.
+   */
+  movedFrom: string | null;
+  /** Why a commit would be refused. */
+  readOnly: ErrorData | null;
+  /** Whether the table belongs to a catalog and was opened without it. */
+  needsCatalog: boolean;
+}
+
+export type SwapOutcome =
+  | { outcome: 'committed'; table: LoadedTable }
+  /** Nothing changed. Load the table, validate and try again. */
+  | { outcome: 'conflicted'; message: string }
+  /** It may have landed, or may yet. Neither resend it nor delete its files. */
+  | { outcome: 'unknown'; message: string };
+
+/** Whatever says which metadata file is a table's current one: a catalog's entry or a folder. */
+export interface TablePointer {
+  /** Absolute, and without credentials. */
+  readonly address: TableAddress;
+  readonly name: string;
+  /** The `metadataLocation` that `load` would give. Cheap enough to poll. */
+  currentLocation(task: Task): Promise<string>;
+  /** Throws `broken-table`, naming the file, if the current metadata is torn or missing. */
+  load(task: Task): Promise<LoadedTable>;
+  /** For a table that fails to load: its newest earlier metadata that reads, always read-only. */
+  loadLastGood(task: Task): Promise<LoadedTable | null>;
+  /** One attempt, which cannot be cancelled. It throws only if the table is certainly unchanged. */
+  commit(request: CommitRequest): Promise<SwapOutcome>;
+}
+
+/** A version 2 table, in the JSON forms of the table specification, with ids already assigned. */
+export interface NewTable {
+  schema: JsonObject;
+  /** The fields of the partition spec. */
+  partitionFields: JsonObject[];
+  properties: Record<string, string>;
+  /** Where the table keeps its files, if not where the catalog would put them. */
+  location?: string;
+}
+
+export interface CatalogListing {
+  /** Nested ones too. */
+  namespaces: string[][];
+  /** `location` is the table's folder, where the catalog tells it without loading the table. */
+  tables: (TableEntry & { location: string | null })[];
+  /** Namespaces that could not be listed. */
+  problems: ErrorData[];
+}
+
+export type CatalogKind = 'hadoop' | 'sqlite' | 'postgresql' | 'rest';
+
+export interface Catalog {
+  readonly kind: CatalogKind;
+  /** What `TableAddress.catalog` takes: a name, or a URI without credentials. */
+  readonly reference: string;
+  /** Reads no table's metadata. */
+  list(task: Task): Promise<CatalogListing>;
+  /** Throws `not-found` if there is no such table. A broken table still has a pointer. */
+  table(identifier: TableIdentifier, task: Task): Promise<TablePointer>;
+  /** Also makes the namespace, and a SQLite catalog's file. Refuses if the table exists. */
+  create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer>;
+  close(): Promise<void>;
+}
+
+/** What the Iceberg format needs of the catalog registry. */
+export interface CatalogResolver {
+  /** Takes a configured name, a URI or a path. The resolver closes the catalogs that it gives. */
+  resolve(reference: string): Promise<Catalog>;
+}

@@ -1,0 +1,44 @@
+import type { JsonObject } from '../../model/json';
+
+/** The requirements and updates of the REST catalog protocol, spelt as they go on the wire. */
+export interface CommitRequest {
+  requirements: Requirement[];
+  updates: Update[];
+}
+
+export type Requirement =
+  | { type: 'assert-table-uuid'; uuid: string }
+  /** Null asserts that there is no such ref. */
+  | { type: 'assert-ref-snapshot-id'; ref: string; 'snapshot-id': bigint | null }
+  | { type: 'assert-current-schema-id'; 'current-schema-id': number }
+  | { type: 'assert-last-assigned-field-id'; 'last-assigned-field-id': number }
+  | { type: 'assert-default-spec-id'; 'default-spec-id': number }
+  | { type: 'assert-last-assigned-partition-id'; 'last-assigned-partition-id': number };
+
+/** As a schema or spec id: the one that this request added last. */
+export const LAST_ADDED = -1;
+
+export interface SetSnapshotRef {
+  action: 'set-snapshot-ref';
+  'ref-name': string;
+  type: 'branch' | 'tag';
+  'snapshot-id': bigint;
+  /** The ref is replaced whole, so retention settings that are left out are dropped. */
+  'max-ref-age-ms'?: bigint;
+  'max-snapshot-age-ms'?: bigint;
+  'min-snapshots-to-keep'?: number;
+}
+
+export type Update =
+  /** Write 64-bit members with `jsonNumber`. A stale sequence number or row id is a conflict. */
+  | { action: 'add-snapshot'; snapshot: JsonObject }
+  | SetSnapshotRef
+  | { action: 'remove-snapshot-ref'; 'ref-name': string }
+  /** The catalog picks the id, and reuses that of an equal schema. */
+  | { action: 'add-schema'; schema: JsonObject; 'last-column-id'?: number }
+  | { action: 'set-current-schema'; 'schema-id': number }
+  /** The catalog picks the id, and reuses that of an equal spec. */
+  | { action: 'add-spec'; spec: JsonObject }
+  | { action: 'set-default-spec'; 'spec-id': number }
+  | { action: 'set-properties'; updates: Record<string, string> }
+  | { action: 'remove-properties'; removals: string[] };
