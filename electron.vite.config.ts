@@ -1,0 +1,50 @@
+import { svelte } from '@sveltejs/vite-plugin-svelte';
+import { defineConfig, type MainViteConfig } from 'electron-vite';
+
+/** Loading these from node_modules, file by file, would double the command line's start-up. */
+const bundled = ['apache-arrow', 'commander', 'lossless-json', 'yaml', 'zod'];
+
+const commandLine = { cli: 'src-main/cli/main.ts', worker: 'src-main/ipc/worker.ts' };
+
+function nodeSide(input: Record<string, string>): MainViteConfig {
+  return {
+    build: {
+      target: 'node20',
+      externalizeDeps: { exclude: bundled },
+      rolldownOptions: {
+        input,
+        // Chunks lie beside the entries, so that any of them finds the worker and the renderer.
+        output: { format: 'es', chunkFileNames: '[name]-[hash].js' },
+      },
+    },
+  };
+}
+
+export default defineConfig(({ mode }) => {
+  if (mode === 'cli') return { main: nodeSide(commandLine) };
+  return {
+    main: nodeSide({ ...commandLine, index: 'src-main/index.ts' }),
+    preload: {
+      build: {
+        target: 'node20',
+        // A sandboxed preload is one CommonJS file.
+        rolldownOptions: {
+          input: { preload: 'src-main/preload.ts' },
+          output: { format: 'cjs', entryFileNames: '[name].cjs' },
+        },
+      },
+    },
+    renderer: {
+      root: 'src-renderer',
+      plugins: [svelte()],
+      build: {
+        target: ['chrome120', 'firefox128', 'safari17'],
+        minify: true,
+        chunkSizeWarningLimit: 2000,
+        // The content security policy allows no data: URLs for scripts or fonts.
+        assetsInlineLimit: 0,
+        rolldownOptions: { input: 'src-renderer/index.html' },
+      },
+    },
+  };
+});

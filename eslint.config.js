@@ -1,0 +1,32 @@
+import js from '@eslint/js';
+import svelte from 'eslint-plugin-svelte';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+import { importDirection } from './test/setup/import-direction.mjs';
+
+const source = ['src-main/**/*.ts', 'src-renderer/**/*.{ts,svelte}'];
+
+export default defineConfig(
+  globalIgnores(['out', '.tools', 'test-results']),
+  js.configs.recommended,
+  typescript.configs.recommended,
+  { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: source,
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, extraFileExtensions: ['.svelte'] } },
+    plugins: { lakewright: { rules: { 'import-direction': importDirection } } },
+    rules: {
+      'lakewright/import-direction': 'error',
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  {
+    files: ['src-renderer/**/*.{svelte,svelte.ts}'],
+    extends: [svelte.configs.recommended],
+    languageOptions: { parserOptions: { parser: typescript.parser } },
+  },
+);

@@ -1,0 +1,49 @@
+import { _electron, type ElectronApplication } from '@playwright/test';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { appPath } from './build';
+
+interface LaunchOptions {
+  args?: string[];
+  env?: Record<string, string>;
+  /** Kept after `close`. By default the app gets a temporary folder. */
+  userData?: string;
+}
+
+/** Starts the built app in real Electron, apart from the user's own settings and catalogs. */
+export async function launchApp({ args = [], env = {}, userData }: LaunchOptions = {}) {
+  const folder = userData ?? mkdtempSync(join(tmpdir(), 'lakewright-app-'));
+  const app = await _electron.launch({
+    args: [appPath, ...args],
+    // Chromium's sandbox cannot start as root.
+    chromiumSandbox: process.getuid?.() !== 0,
+    colorScheme: null,
+    env: { ...process.env, LAKEWRIGHT_DATA_DIR: folder, PYICEBERG_HOME: folder, ...env },
+  });
+  const page = await app.firstWindow();
+  await page.waitForLoadState();
+  const close = async () => {
+    await app.close();
+    if (!userData) rmSync(folder, { recursive: true, force: true });
+  };
+  return { app, page, userData: folder, close };
+}
+
+/** Makes the native open and save dialogs answer with `path`, or be cancelled for null. */
+export function answerDialogs(app: ElectronApplication, path: string | null) {
+  return app.evaluate(({ dialog }, answer) => {
+    const canceled = answer === null;
+    dialog.showOpenDialog = async () => ({ canceled, filePaths: answer ? [answer] : [] });
+    dialog.showSaveDialog = async () => ({ canceled, filePath: answer ?? '' });
+  }, path);
+}
+
+/** Chooses a native menu item. Playwright's key presses never reach menu accelerators. */
+export function chooseMenuItem(app: ElectronApplication, id: string) {
+  return app.evaluate(({ Menu }, itemId) => {
+    const item = Menu.getApplicationMenu()?.getMenuItemById(itemId);
+    if (!item) throw new Error(`No menu item has the id ${itemId}.`);
+    item.click();
+  }, id);
+}

@@ -1,0 +1,33 @@
+import { svelte } from '@sveltejs/vite-plugin-svelte';
+import { defineConfig } from 'vitest/config';
+
+const MINUTE = 60_000;
+const otherEngines = ['test/interop/**/*.test.ts', 'test/contracts/**/*.test.ts'];
+const corpus = ['test/corpus/**/*.test.ts'];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        plugins: [svelte({ configFile: false })],
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: [...otherEngines, ...corpus],
+          testTimeout: 2 * MINUTE,
+          hookTimeout: 2 * MINUTE,
+        },
+      },
+      {
+        test: {
+          name: 'interop',
+          include: otherEngines,
+          fileParallelism: false,
+          testTimeout: 10 * MINUTE,
+          hookTimeout: 15 * MINUTE,
+        },
+      },
+      { test: { name: 'corpus', include: corpus, testTimeout: 5 * MINUTE } },
+    ],
+  },
+});
