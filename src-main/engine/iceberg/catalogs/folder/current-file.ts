@@ -1,0 +1,116 @@
+import { hasCode, type ErrorData } from '../../../../contract/errors';
+import { mapBounded } from '../../../model/concurrency';
+import type { Storage } from '../../../storage/storage';
+import { highest, numberAt } from '../metadata/fields';
+import {
+  brokenMetadata,
+  catalogVersion,
+  hadoopVersion,
+  METADATA_SUFFIXES,
+  readMetadataFile,
+} from '../metadata/file';
+import type { MetadataTarget } from '../metadata/reader';
+import type { MetadataFolder } from './metadata-folder';
+
+export function ownedByCatalog(location: string, choice: string): MetadataTarget {
+  const readOnly: ErrorData = {
+    code: 'read-only',
+    message: `This table belongs to a catalog, and only the catalog knows its current metadata. Shown here is ${choice}.`,
+    hint: 'Open the table through its catalog to change it.',
+    path: location,
+  };
+  return { location, readOnly, needsCatalog: true };
+}
+
+/** Highest version first. */
+export function byVersion(names: string[]): string[] {
+  const version = (name: string) => catalogVersion(name) ?? hadoopVersion(name) ?? -1;
+  return names.toSorted((left, right) => version(right) - version(left));
+}
+
+/** The files that may be the newest, of those that a catalog named. */
+function contenders(names: string[]): string[] {
+  const groups = new Map<number | undefined, string[]>();
+  for (const name of names) {
+    const version = catalogVersion(name);
+    groups.set(version, [...(groups.get(version) ?? []), name]);
+  }
+  const top = highest([...groups.keys()], -1);
+  // A table that was dropped and made again counts from 0 among the files of its predecessor.
+  const recreated = (groups.get(0)?.length ?? 0) > 1;
+  return [...groups].flatMap(([version, group]) =>
+    version === undefined || version === top || (recreated && group.length > 1) ? group : [],
+  );
+}
+
+/** Finds a table's current metadata file from its folder alone. */
+export class CurrentFile {
+  #compared: { key: string; winner: string } | undefined;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly folder: MetadataFolder,
+  ) {}
+
+  async find(): Promise<MetadataTarget> {
+    const names = await this.folder.names();
+    const hint = await this.folder.hint();
+    const versions = new Set(names.flatMap((name) => hadoopVersion(name) ?? []));
+    const others = names.filter((name) => hadoopVersion(name) === undefined);
+    if (others.length === 0) return this.#inHadoopLayout(versions, hint);
+
+    const spellings = METADATA_SUFFIXES.flatMap((suffix) => [hint + suffix, `v${hint}${suffix}`]);
+    const hinted = others.find((name) => name === hint || spellings.includes(name));
+    if (hinted) {
+      return ownedByCatalog(this.folder.at(hinted), `${hinted}, which the version hint names`);
+    }
+    // Both kinds of name: a Hadoop table that a catalog has since taken over.
+    const hadoop = byVersion(names.filter((name) => hadoopVersion(name) !== undefined)).slice(0, 1);
+    const newest = await this.#lastUpdated([...contenders(others), ...hadoop]);
+    return ownedByCatalog(this.folder.at(newest), `${newest}, the newest in the folder`);
+  }
+
+  /** The hint may lag, so versions after it are probed, as Java does. */
+  async #inHadoopLayout(listed: Set<number>, hint: string): Promise<MetadataTarget> {
+    const top = highest([...listed], 0);
+    const hinted = /^\d{1,15}$/.test(hint) ? Number(hint) : undefined;
+    const usable = hinted !== undefined && (listed.has(hinted) || hinted > top);
+    let version = usable ? hinted : top;
+    while (listed.has(version + 1) || (await this.folder.probe(version + 1))) version += 1;
+    // Before a gap, a commit would be buried under the versions that follow it.
+    const due = version < top ? version + 1 : version;
+    const name = await this.folder.probe(due);
+    if (!name) {
+      throw brokenMetadata(this.folder.at(`v${Math.max(due, 1)}.metadata.json`), 'is missing');
+    }
+    const location = this.folder.at(name);
+    // Some warehouses number their exports by the clock.
+    const counted = hinted !== undefined || version <= 1 || listed.has(version - 1);
+    return counted ? { location } : ownedByCatalog(location, `${name}, the newest in the folder`);
+  }
+
+  /** A torn file wins only if none is sound: beside a sound rival it is a failed attempt. */
+  async #lastUpdated(names: string[]): Promise<string> {
+    const [first = ''] = byVersion(names);
+    if (names.length === 1) return first;
+    const key = names.toSorted().join('/');
+    if (this.#compared?.key === key) return this.#compared.winner;
+    const ranked = byVersion(names.toSorted());
+    const times = await mapBounded(ranked, (name) => this.#updatedAt(name), 4);
+    const newest = ranked[times.indexOf(highest(times, 0))] ?? first;
+    const top = ranked.filter((name) => catalogVersion(name) === catalogVersion(first));
+    const winner = top.every((name) => times[ranked.indexOf(name)] === undefined) ? first : newest;
+    if (!times.includes(undefined)) this.#compared = { key, winner };
+    return winner;
+  }
+
+  async #updatedAt(name: string): Promise<number | undefined> {
+    try {
+      const metadata = await readMetadataFile(this.storage, this.folder.at(name));
+      return numberAt(metadata, 'last-updated-ms') ?? 0;
+    } catch (error) {
+      if (hasCode(error, 'broken-table')) return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import { LakewrightError } from '../../../../contract/errors';
+import type { EngineContext, Task } from '../../../model/context';
+import { realLocation } from '../../../storage/confined';
+import { join, normalise } from '../../../storage/locations';
+import type { Catalog, CatalogListing, NewTable, TablePointer } from '../catalog';
+import {
+  addressOf,
+  folderNames,
+  listedTable,
+  nameTaken,
+  noSuchTable,
+  sortListing,
+} from '../entries';
+import type { TableIdentifier } from '../identifier';
+import { FolderPointer } from './folder-pointer';
+import { MetadataFolder, metadataFolderAmong } from './metadata-folder';
+
+/** A warehouse folder, whose folders are namespaces and tables. */
+export class HadoopCatalog implements Catalog {
+  readonly kind = 'hadoop';
+
+  constructor(
+    private readonly context: EngineContext,
+    readonly reference: string,
+    private readonly warehouse: string,
+  ) {}
+
+  async list(task: Task): Promise<CatalogListing> {
+    const { storage } = this.context;
+    const listing: CatalogListing = { namespaces: [], tables: [], problems: [] };
+    const visited = new Set<string>();
+    const visit = async (parts: string[]): Promise<void> => {
+      task.signal.throwIfAborted();
+      const folder = join(this.warehouse, ...parts);
+      const real = await realLocation(folder);
+      if (visited.has(real)) return;
+      visited.add(real);
+      const children = await storage.list(folder);
+      const metadata = metadataFolderAmong(storage, children);
+      const name = parts.at(-1);
+      if (name !== undefined && (await metadata?.holdsHadoopTable())) {
+        const identifier = { namespace: parts.slice(0, -1), name };
+        listing.tables.push(listedTable(this.reference, identifier, folder));
+        return;
+      }
+      // Another catalog's table, or another format's, is no namespace.
+      if (children.some((child) => child.name === '_delta_log')) return;
+      if (await metadata?.holdsTable()) return;
+      if (name !== undefined) listing.namespaces.push(parts);
+      for (const child of children) {
+        if (child.kind !== 'folder' || child.name.startsWith('.')) continue;
+        await visit([...parts, child.name]).catch((error: unknown) => {
+          if (!(error instanceof LakewrightError)) throw error;
+          listing.problems.push(error.data);
+        });
+      }
+    };
+    await visit([]);
+    return sortListing(listing);
+  }
+
+  async table(identifier: TableIdentifier): Promise<TablePointer> {
+    if (!(await this.#metadataOf(identifier).holdsHadoopTable())) {
+      throw noSuchTable(this.reference, identifier);
+    }
+    return this.#pointer(identifier);
+  }
+
+  async create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer> {
+    const folder = join(this.warehouse, ...folderNames(identifier));
+    if (table.location !== undefined && normalise(table.location) !== folder) {
+      throw new LakewrightError(
+        'invalid-input',
+        `A Hadoop catalog keeps that table in ${folder}.`,
+        {
+          hint: 'Leave the location out.',
+        },
+      );
+    }
+    if (await this.#metadataOf(identifier).holdsTable())
+      throw nameTaken(this.reference, identifier);
+    return this.#pointer(identifier).create(table);
+  }
+
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  #metadataOf(identifier: TableIdentifier): MetadataFolder {
+    const location = join(this.warehouse, ...folderNames(identifier), 'metadata');
+    return new MetadataFolder(this.context.storage, location);
+  }
+
+  #pointer(identifier: TableIdentifier): FolderPointer {
+    const { location } = this.#metadataOf(identifier);
+    return new FolderPointer(this.context, location, addressOf(this.reference, identifier));
+  }
+}

@@ -1,0 +1,10 @@
+export type * from './catalog';
+export { isTableFolder } from './folder/metadata-folder';
+export { createAtPath, openPath } from './folder/open-path';
+export { formatIdentifier, parseIdentifier, type TableIdentifier } from './identifier';
+export { locateTable } from './locate';
+export { readMetadataFile } from './metadata/file';
+export { CatalogRegistry } from './registry/registry';
+export { catalogFileTables } from './sql/catalog-files';
+export * from './updates';
+export { isNetworkUri } from './uri';

@@ -1,0 +1,45 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { TableAddress } from '../../../contract/tables';
+import type { Task } from '../../model/context';
+import { baseName } from '../../storage/locations';
+import type { Catalog, LoadedTable } from './catalog';
+import { parseIdentifier } from './identifier';
+import { textAt } from './metadata/fields';
+import { isSamePlace } from './metadata/placement';
+
+async function loadIfSound(catalog: Catalog, address: TableAddress, task: Task) {
+  try {
+    return await (await catalog.table(parseIdentifier(address.table), task)).load(task);
+  } catch (error) {
+    if (error instanceof LakewrightError) return null;
+    throw error;
+  }
+}
+
+/** Finds the catalog's entry for the table in that very folder: a copy has the same UUID. */
+export async function locateTable(
+  catalog: Catalog,
+  wanted: LoadedTable,
+  task: Task,
+): Promise<TableAddress> {
+  const { tables } = await catalog.list(task);
+  const uuid = textAt(wanted.metadata, 'table-uuid');
+  const likely = (name: string) => Number(baseName(wanted.location).startsWith(name));
+  const candidates = tables.toSorted((a, b) => likely(b.name) - likely(a.name));
+  let elsewhere: string | undefined;
+  for (const [index, { address, name, location }] of candidates.entries()) {
+    task.signal.throwIfAborted();
+    task.report({ label: 'Looking for the table', fraction: index / candidates.length });
+    if (location !== null && (await isSamePlace(location, wanted.location))) return address;
+    if (location !== null && !likely(name)) continue;
+    const table = await loadIfSound(catalog, address, task);
+    if (!table || textAt(table.metadata, 'table-uuid') !== uuid) continue;
+    if (await isSamePlace(table.location, wanted.location)) return address;
+    elsewhere = `Its ${address.table} is the same table, but lies in ${table.location}.`;
+  }
+  throw new LakewrightError(
+    'not-found',
+    `The catalog ${catalog.reference} has no table in ${wanted.location}.`,
+    { hint: elsewhere ?? 'Choose the catalog that the writers of this table use.' },
+  );
+}

@@ -1,0 +1,25 @@
+import { LakewrightError } from '../../../../contract/errors';
+import { formatInstant } from '../../../model/temporal';
+
+/** Java rejects metadata whose times run backwards by more than this. */
+const TOLERATED_SKEW_MS = 60_000;
+
+function skewed(now: number, other: string): LakewrightError {
+  return new LakewrightError(
+    'unsafe-operation',
+    `This machine's clock says ${formatInstant(now)}, but ${other}.`,
+    { hint: 'Wrong times can lock other engines out of a table. Correct the clock and try again.' },
+  );
+}
+
+export function requireNotBehindTable(now: number, lastUpdated: number): void {
+  if (lastUpdated - now > TOLERATED_SKEW_MS) {
+    throw skewed(now, `the table was last changed at ${formatInstant(lastUpdated)}`);
+  }
+}
+
+export function requireNotAheadOfServer(now: number, serverTime: number): void {
+  if (now - serverTime > TOLERATED_SKEW_MS) {
+    throw skewed(now, `the catalog's says ${formatInstant(serverTime)}`);
+  }
+}

@@ -1,0 +1,55 @@
+import { hasCode, LakewrightError, type ErrorData } from '../../../../contract/errors';
+import type { Storage } from '../../../storage/storage';
+import type { LoadedTable } from '../catalog';
+import { readMetadataFile } from './file';
+import { placeTable } from './placement';
+
+/** A metadata file, and what its pointer knows against writing to it. */
+export interface MetadataTarget {
+  location: string;
+  readOnly?: ErrorData;
+  needsCatalog?: boolean;
+}
+
+/** Loads a table's metadata files, and gives the same object for as long as nothing changes. */
+export class MetadataReader {
+  #last: { key: string; table: LoadedTable } | undefined;
+
+  constructor(private readonly storage: Storage) {}
+
+  async load(target: MetadataTarget): Promise<LoadedTable> {
+    const key = JSON.stringify([target, (await this.storage.stat(target.location))?.tag]);
+    if (this.#last?.key === key) return this.#last.table;
+    const metadata = await readMetadataFile(this.storage, target.location);
+    const placed = await placeTable(target.location, metadata);
+    const table = {
+      ...placed,
+      readOnly: placed.readOnly ?? target.readOnly ?? null,
+      needsCatalog: target.needsCatalog ?? false,
+    };
+    // Another call may have loaded the same file meanwhile.
+    if (this.#last?.key !== key) this.#last = { key, table };
+    return this.#last.table;
+  }
+
+  /** The first of these files that is sound. */
+  async loadFallback(locations: string[], needsCatalog = false): Promise<LoadedTable | null> {
+    for (const location of locations) {
+      const readOnly: ErrorData = {
+        code: 'read-only',
+        message: `The table's current metadata is broken, so it is shown as of ${location}.`,
+        hint: 'Repair the table before changing it.',
+      };
+      try {
+        return await this.load({ location, readOnly, needsCatalog });
+      } catch (error) {
+        if (!hasCode(error, 'broken-table')) throw error;
+      }
+    }
+    return null;
+  }
+}
+
+export function requireWritable(table: LoadedTable): void {
+  if (table.readOnly) throw LakewrightError.from(table.readOnly);
+}

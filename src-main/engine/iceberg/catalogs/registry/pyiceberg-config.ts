@@ -1,0 +1,114 @@
+import { readFile } from 'node:fs/promises';
+import { LakewrightError } from '../../../../contract/errors';
+import { fileError } from '../../../storage/local';
+import { join, toLocation } from '../../../storage/locations';
+import type { Properties } from '../uri';
+
+const FILE_NAME = '.pyiceberg.yaml';
+const VARIABLE = /^pyiceberg_catalog__(.+?)__(.+)$/;
+
+export interface ConfiguredCatalog {
+  /** Nested settings have dotted names. */
+  properties: Properties;
+  source: string;
+}
+
+type Mapping = Record<string, unknown>;
+
+function isMapping(value: unknown): value is Mapping {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function flatten(mapping: Mapping, prefix = ''): [string, string][] {
+  return Object.entries(mapping).flatMap(([key, value]): [string, string][] => {
+    const name = prefix + key.toLowerCase();
+    if (isMapping(value)) return flatten(value, `${name}.`);
+    return typeof value === 'string' && value.trim() !== '' ? [[name, value.trim()]] : [];
+  });
+}
+
+function unreadable(path: string, fault: string): LakewrightError {
+  return new LakewrightError('invalid-input', `${path} ${fault}.`, {
+    path,
+    hint: 'Put each catalog\'s name under "catalog:", and its settings under the name, indented with spaces.',
+  });
+}
+
+/** Windows PowerShell writes UTF-16. */
+function decode(bytes: Buffer, path: string): string {
+  const mark = bytes.subarray(0, 2).toString('hex');
+  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch {
+    throw unreadable(path, 'is not UTF-8 text');
+  }
+}
+
+/** Null if the file is absent or sets nothing. Errors quote none of it, as it holds secrets. */
+async function readSettings(path: string): Promise<Mapping | null> {
+  const bytes = await readFile(path).catch((cause: unknown) => {
+    const error = fileError(cause, 'read', path);
+    if (error.code === 'not-found' || error.code === 'invalid-input') return null;
+    throw error;
+  });
+  if (!bytes) return null;
+  const { parseDocument } = await import('yaml');
+  // As in PyIceberg every value is text, so that a secret such as 007 stays as it is.
+  const document = parseDocument(decode(bytes, path), { schema: 'failsafe', merge: true });
+  const [error] = document.errors;
+  if (error) {
+    const fault = error.code.toLowerCase().replaceAll('_', ' ');
+    throw unreadable(path, `is not valid YAML at line ${error.linePos?.[0].line ?? 1}: ${fault}`);
+  }
+  let settings: unknown;
+  try {
+    settings = document.toJS();
+    JSON.stringify(settings);
+  } catch {
+    throw unreadable(path, 'has an alias that is undefined or circular');
+  }
+  if (isMapping(settings)) return settings;
+  if (!settings) return null;
+  throw unreadable(path, 'is not a mapping of settings');
+}
+
+function catalogsIn(settings: Mapping, path: string): Map<string, ConfiguredCatalog> {
+  const [, section = ''] =
+    Object.entries(settings).find(([key]) => key.toLowerCase() === 'catalog') ?? [];
+  if (section && !isMapping(section)) throw unreadable(path, 'has no mapping under "catalog"');
+  return new Map(
+    Object.entries(section ?? {}).map(([name, value]) => [
+      name.toLowerCase(),
+      { properties: isMapping(value) ? Object.fromEntries(flatten(value)) : {}, source: path },
+    ]),
+  );
+}
+
+async function fromFirstFile(folders: string[]): Promise<Map<string, ConfiguredCatalog>> {
+  for (const folder of folders) {
+    const path = join(toLocation(folder), FILE_NAME);
+    const settings = await readSettings(path);
+    if (settings) return catalogsIn(settings, path);
+  }
+  return new Map();
+}
+
+/** The catalogs that PyIceberg would see, by their lower-case names. */
+export async function configuredCatalogs(
+  env: Properties,
+  workingFolder: string,
+): Promise<Map<string, ConfiguredCatalog>> {
+  const home = process.platform === 'win32' ? env.USERPROFILE : env.HOME;
+  const folders = [env.PYICEBERG_HOME, home, workingFolder];
+  const catalogs = await fromFirstFile(folders.filter((folder): folder is string => !!folder));
+  const spell = (part: string) => part.replaceAll('__', '.').replaceAll('_', '-');
+  for (const [variable, value] of Object.entries(env)) {
+    const [, name, key] = VARIABLE.exec(variable.toLowerCase()) ?? [];
+    if (!name || !key || !value?.trim()) continue;
+    const catalog = catalogs.get(spell(name)) ?? { properties: {}, source: 'Environment' };
+    catalog.properties[spell(key)] = value.trim();
+    catalogs.set(spell(name), catalog);
+  }
+  return catalogs;
+}

@@ -1,0 +1,167 @@
+import { LakewrightError } from '../../../../contract/errors';
+import type { CatalogEntry } from '../../../../contract/tables';
+import type { EngineContext, Task } from '../../../model/context';
+import { toLocation } from '../../../storage/locations';
+import type { Catalog, CatalogResolver } from '../catalog';
+import { isNetworkUri, schemeOf, sqliteUri, type Properties } from '../uri';
+import { define, type Definition } from './definition';
+import { configuredCatalogs, type ConfiguredCatalog } from './pyiceberg-config';
+
+export interface RegistryOptions {
+  env: Properties;
+  /** Whether callers may reach only those servers that this machine's user has configured. */
+  confined: boolean;
+  /** The last place to look for `.pyiceberg.yaml`. By default the process's. */
+  workingFolder?: string;
+}
+
+export interface Attachment {
+  uri: string;
+  name?: string;
+  warehouse?: string;
+  token?: string;
+  credential?: string;
+}
+
+/** A connection string that lacks its scheme must not be quoted back as a missing file. */
+const HOLDS_PASSWORD = /password\s*=|^[^/\\]+:[^/\\]*@/i;
+
+/** Turns names, URIs and paths into catalogs. Secrets go in and never come out. */
+export class CatalogRegistry implements CatalogResolver {
+  /** By their settings, so that a changed setting gives a new connection. */
+  readonly #opened = new Map<string, Catalog>();
+  /** By reference: how an address without secrets finds those that came with it earlier. */
+  readonly #remembered = new Map<string, Catalog>();
+  readonly #attached = new Map<string, CatalogEntry>();
+
+  constructor(
+    private readonly context: EngineContext,
+    private readonly options: RegistryOptions,
+  ) {}
+
+  /** Connects to nothing. */
+  async list(): Promise<CatalogEntry[]> {
+    const configured = [...(await this.#configured())].map(([name, { properties, source }]) => {
+      try {
+        const { kind, uri } = define(properties, this.options.env);
+        return { name, kind, uri, source };
+      } catch (error) {
+        if (!(error instanceof LakewrightError)) throw error;
+        return { name, kind: 'invalid', uri: '', source };
+      }
+    });
+    return [...configured, ...this.#attached.values()];
+  }
+
+  async resolve(reference: string): Promise<Catalog> {
+    const remembered = this.#remembered.get(reference);
+    if (remembered) return remembered;
+    if (schemeOf(reference) === undefined && !/[/\\]/.test(reference)) {
+      const name = reference.toLowerCase();
+      const configured = (await this.#configured()).get(name);
+      if (configured) return this.#openConfigured(name, configured);
+    }
+    const properties = await this.#settingsAt(reference);
+    const definition = define(properties, this.options.env);
+    const known = this.#remembered.get(definition.uri);
+    if (known && !isNetworkUri(reference)) return known;
+    const catalog = this.#open(definition, definition.uri, properties);
+    if (isNetworkUri(reference)) this.#remembered.set(definition.uri, catalog);
+    return catalog;
+  }
+
+  /** Keeps the catalog, in memory alone, once it has answered. */
+  async attach(
+    { uri, name, warehouse, ...secrets }: Attachment,
+    task: Task,
+  ): Promise<CatalogEntry> {
+    const settings = await this.#settingsAt(uri.trim());
+    // One server has many warehouses, so the warehouse is part of what names the catalog.
+    if (warehouse && settings.uri) {
+      settings.uri += `${settings.uri.includes('?') ? '&' : '?'}warehouse=${encodeURIComponent(warehouse)}`;
+    }
+    const properties = { ...settings, ...secrets };
+    const definition = define(properties, this.options.env);
+    if (name !== undefined) await this.#requireFree(name, definition);
+    const reference = name ?? definition.uri;
+    const catalog = this.#open(definition, reference, properties);
+    await catalog.list(task);
+    const entry = { name: reference, kind: catalog.kind, uri: definition.uri, source: 'Attached' };
+    this.#remembered.set(reference, catalog);
+    this.#attached.set(reference, entry);
+    return entry;
+  }
+
+  async close(): Promise<void> {
+    const catalogs = [...this.#opened.values()];
+    for (const map of [this.#opened, this.#remembered, this.#attached]) map.clear();
+    await Promise.all(catalogs.map((catalog) => catalog.close()));
+  }
+
+  #configured(): Promise<Map<string, ConfiguredCatalog>> {
+    return configuredCatalogs(this.options.env, this.options.workingFolder ?? process.cwd());
+  }
+
+  #open(definition: Definition, reference: string, properties: Properties): Catalog {
+    const key = JSON.stringify([reference, properties]);
+    const catalog = this.#opened.get(key) ?? definition.open(this.context, reference);
+    this.#opened.set(key, catalog);
+    return catalog;
+  }
+
+  #openConfigured(name: string, { properties, source }: ConfiguredCatalog): Catalog {
+    const settings = { catalog: name, ...properties };
+    try {
+      return this.#open(define(settings, this.options.env), name, settings);
+    } catch (error) {
+      if (!(error instanceof LakewrightError)) throw error;
+      const message = `Cannot open the catalog "${name}" (${source}). ${error.message}`;
+      throw LakewrightError.from({ ...error.data, message });
+    }
+  }
+
+  /** The settings that a URI or a path stands for. */
+  async #settingsAt(reference: string): Promise<Properties> {
+    if (this.options.confined && isNetworkUri(reference)) {
+      throw new LakewrightError('outside-roots', 'This server reaches catalogs by name alone.', {
+        hint: 'Add the catalog to the .pyiceberg.yaml of the user who runs the server.',
+      });
+    }
+    const scheme = schemeOf(reference);
+    const isPath = scheme === undefined || scheme === 'file';
+    if (!isPath && /^(jdbc:|sqlite|[\w+.-]+:\/\/)/i.test(reference)) return { uri: reference };
+    if (HOLDS_PASSWORD.test(reference)) {
+      throw new LakewrightError('invalid-input', "The catalog's URI has no scheme.", {
+        hint: 'Write it as postgresql://user@host:5432/database or https://host/path.',
+      });
+    }
+    const path = toLocation(reference);
+    const namesFile = /[/\\]|\.(db|sqlite3?)$/i.test(reference);
+    const entry = await this.context.storage.stat(path).catch((error: unknown) => {
+      if (namesFile) throw error;
+      return null;
+    });
+    if (entry?.kind === 'folder') return { type: 'hadoop', warehouse: path };
+    if (entry ?? namesFile) return { uri: sqliteUri(path) };
+    const names = (await this.list()).map(({ name }) => name);
+    throw new LakewrightError('not-found', `There is no catalog called "${reference}".`, {
+      hint: `${names.length > 0 ? `Use one of ${names.join(', ')}, or give` : 'Give'} a URI such as sqlite:////data/catalog.db, or define the name in .pyiceberg.yaml.`,
+    });
+  }
+
+  /** An address must never come to mean another catalog's table. */
+  async #requireFree(name: string, definition: Definition): Promise<void> {
+    if (!/^[\p{L}\p{N}][\p{L}\p{N} _-]*$/u.test(name)) {
+      throw new LakewrightError('invalid-input', 'That is not a name for a catalog.', {
+        hint: 'Use letters, digits, spaces, hyphens and underscores.',
+      });
+    }
+    const attached = this.#attached.get(name);
+    const configured = (await this.#configured()).has(name.toLowerCase());
+    if (configured || (attached && attached.uri !== definition.uri)) {
+      throw new LakewrightError('invalid-input', `There is already a catalog called "${name}".`, {
+        hint: 'Choose another name.',
+      });
+    }
+  }
+}

@@ -1,0 +1,201 @@
+import { LakewrightError } from '../../../../contract/errors';
+import type { EngineContext } from '../../../model/context';
+import { member, stringifyJson, type Json } from '../../../model/json';
+import { decodePercents } from '../../../storage/locations';
+import { requireNotAheadOfServer } from '../metadata/clock';
+import { listAt, textAt } from '../metadata/fields';
+import { trimSlashes } from '../metadata/file';
+import { redact } from '../network';
+import { originOf, type Properties, type ServerUri } from '../uri';
+import { authoriserFor, type Authoriser } from './auth';
+import { HttpClient, NoReply, type Reply } from './http';
+
+const TOKEN_REFUSED = new Set([401, 419]);
+const MAX_REASON_LENGTH = 500;
+
+/** What the server's configuration settles. */
+interface Routes {
+  root: string;
+  separator: string;
+  pageSize: string | undefined;
+}
+
+export interface Call {
+  query?: Properties;
+  headers?: Record<string, string>;
+  /** Makes it a POST. */
+  body?: object;
+  signal?: AbortSignal;
+}
+
+/** The segments of a path. A list is a namespace. */
+export type Route = (string | string[])[];
+
+function queryText(query: Properties): string {
+  const pairs = Object.entries(query).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}=${encodeURIComponent(value)}`,
+  );
+  return pairs.length > 0 ? `?${pairs.join('&')}` : '';
+}
+
+/** Speaks to one REST catalog, and to no host but those that the user named. */
+export class RestClient {
+  readonly #origin: string;
+  readonly #basePath: string;
+  readonly #http: HttpClient;
+  readonly #headers: Record<string, string>;
+  readonly #auth: Authoriser;
+  #routes: Routes | undefined;
+  #serverClockLead: number | undefined;
+
+  constructor(
+    private readonly context: EngineContext,
+    readonly reference: string,
+    uri: ServerUri,
+    private readonly properties: Properties,
+  ) {
+    this.#origin = new URL(originOf(uri)).origin;
+    this.#basePath = uri.path;
+    this.#http = new HttpClient(properties);
+    this.#headers = { 'user-agent': 'Lakewright' };
+    for (const [key, value = ''] of Object.entries(properties)) {
+      if (key.startsWith('header.')) this.#headers[key.slice('header.'.length)] = value;
+    }
+    const server = { base: this.#origin + uri.path, headers: this.#headers };
+    this.#auth = authoriserFor(this.#http, properties, server, context.now);
+  }
+
+  /** Gives a `NoReply` where a POST may have arrived. Any other failure to get a reply throws. */
+  async post(route: Route, body: object): Promise<Reply | NoReply> {
+    const path = await this.#pathOf(route);
+    if (this.#serverClockLead !== undefined) {
+      const now = this.context.now();
+      requireNotAheadOfServer(now, performance.now() + this.#serverClockLead);
+    }
+    try {
+      return await this.#send(path, { body });
+    } catch (error) {
+      if (error instanceof NoReply && error.mayHaveArrived) return error;
+      throw this.#unreachable(error);
+    }
+  }
+
+  async get(route: Route, call: Call): Promise<Reply> {
+    return this.#get(await this.#pathOf(route, call.signal), call);
+  }
+
+  /** Every page's items. Gives the reply instead where the server refuses. */
+  async getAll(route: Route, key: string, call: Call): Promise<Json[] | Reply> {
+    const { pageSize } = await this.#configure(call.signal);
+    const pages: Json[][] = [];
+    const seen = new Set<string>();
+    let pageToken = '';
+    do {
+      seen.add(pageToken);
+      const query = { ...call.query, pageToken, pageSize };
+      const reply = await this.get(route, { ...call, query });
+      if (reply.status !== 200 || reply.body === undefined) return reply;
+      pages.push(listAt(reply.body, key));
+      pageToken = textAt(reply.body, 'next-page-token') ?? '';
+    } while (!seen.has(pageToken));
+    if (pageToken === '') return pages.flat();
+    throw new LakewrightError('catalog-failed', `${this.reference} repeats a page of its ${key}.`, {
+      hint: "The fault is the server's. A table can still be opened by its name.",
+    });
+  }
+
+  /** A namespace as a query parameter has it, before encoding. */
+  async joinLevels(namespace: string[]): Promise<string> {
+    return namespace.join(decodePercents((await this.#configure()).separator));
+  }
+
+  /** The server's own words for a failure. */
+  reasonOf({ status, headers, body }: Reply): string {
+    const target = headers.location?.replace(/[?#].*|(?<=\/\/).*@/g, '');
+    const said = textAt(member(body, 'error'), 'message') ?? textAt(body, 'message');
+    const reason = said ?? (target && `a redirect to ${target}, which is not followed`);
+    const headerValues = Object.values(this.#headers).filter((value) => value.length >= 8);
+    const clean = redact(reason ?? '', [...this.#auth.secrets(), ...headerValues]);
+    const fallback = status < 300 ? ', but not as an Iceberg catalog does' : '';
+    return `HTTP ${status}${clean ? `: ${clean.slice(0, MAX_REASON_LENGTH).replace(/\.$/, '')}` : fallback}`;
+  }
+
+  refusal(action: string, reply: Reply): LakewrightError {
+    const message = `Cannot ${action}: the catalog ${this.reference} answered ${this.reasonOf(reply)}.`;
+    if (TOKEN_REFUSED.has(reply.status) || reply.status === 403) {
+      return new LakewrightError('access-denied', message, {
+        hint: "Check the catalog's token or credential, and what it is allowed to do.",
+      });
+    }
+    return new LakewrightError('catalog-failed', message, {
+      hint: "Check the catalog's URI, which ends before /v1, its warehouse, and the server's log.",
+    });
+  }
+
+  close(): void {
+    this.#http.close();
+  }
+
+  async #pathOf(route: Route, signal?: AbortSignal): Promise<string> {
+    const { root, separator } = await this.#configure(signal);
+    const segments = route.map((segment) => [segment].flat().map(encodeURIComponent));
+    return [root, ...segments.map((levels) => levels.join(separator))].join('/');
+  }
+
+  async #configure(signal?: AbortSignal): Promise<Routes> {
+    if (this.#routes) return this.#routes;
+    const query = { warehouse: this.properties.warehouse };
+    const reply = await this.#get(`${this.#basePath}/v1/config`, { query, signal });
+    if (reply.status !== 200 || reply.body === undefined) throw this.refusal('connect', reply);
+    const override = (key: string) => textAt(member(reply.body, 'overrides'), key);
+    const setting = (key: string) =>
+      override(key) ?? this.properties[key] ?? textAt(member(reply.body, 'defaults'), key);
+    // A server behind a tunnel names a host of its own, which the user has not vouched for.
+    const moved = override('uri');
+    const local = moved?.startsWith(`${this.#origin}/`) ? moved.slice(this.#origin.length) : null;
+    const prefix = setting('prefix')?.replace(/^\/+|\/+$/g, '');
+    const escape = (text: string) => text.replace(/[^\w%/.~:@-]/gu, encodeURIComponent);
+    this.#routes = {
+      root: escape(`${trimSlashes(local ?? this.#basePath)}/v1${prefix ? `/${prefix}` : ''}`),
+      separator: escape(setting('namespace-separator') ?? '%1F'),
+      pageSize: setting('rest-page-size'),
+    };
+    return this.#routes;
+  }
+
+  #get(path: string, call: Call): Promise<Reply> {
+    return this.#send(path, call).catch((error: unknown) => {
+      throw this.#unreachable(error);
+    });
+  }
+
+  /** Sends again only after a refused token, when the server has certainly not acted. */
+  async #send(path: string, call: Call, mayRenew = true): Promise<Reply> {
+    const authorization = await this.#auth.header();
+    const reply = await this.#http.send({
+      origin: this.#origin,
+      path: path + queryText(call.query ?? {}),
+      headers: {
+        ...this.#headers,
+        ...call.headers,
+        ...(authorization && { authorization }),
+        ...(call.body && { 'content-type': 'application/json' }),
+      },
+      body: call.body && stringifyJson(call.body),
+      signal: call.signal,
+    });
+    const serverTime = Date.parse(reply.headers.date ?? '');
+    if (!Number.isNaN(serverTime)) this.#serverClockLead = serverTime - performance.now();
+    const again = mayRenew && TOKEN_REFUSED.has(reply.status) && this.#auth.renew(authorization);
+    return again ? this.#send(path, call, false) : reply;
+  }
+
+  #unreachable(error: unknown): unknown {
+    if (!(error instanceof NoReply)) return error;
+    return new LakewrightError(
+      'catalog-failed',
+      `Cannot reach the catalog ${this.reference}: ${error.message}.`,
+      { hint: 'Check its URI and the network, and that the server is running.' },
+    );
+  }
+}

@@ -1,0 +1,119 @@
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { buffer } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import type { Json } from '../../../model/json';
+import { parseVerbatim } from '../metadata/fields';
+import { readPem, reasonOf } from '../network';
+import type { Properties } from '../uri';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const REPLY_TIMEOUT_MS = 60_000;
+
+export interface HttpRequest {
+  origin: string;
+  /** With its query, encoded, and sent exactly so. */
+  path: string;
+  headers: Record<string, string>;
+  /** Makes it a POST. */
+  body?: string;
+  signal?: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  headers: http.IncomingHttpHeaders;
+  /** Undefined if the body is not JSON. */
+  body: Json | undefined;
+}
+
+/** No whole reply came. */
+export class NoReply extends Error {
+  constructor(
+    reason: string,
+    /** False if no connection was made, so that the server cannot have acted. */
+    readonly mayHaveArrived: boolean,
+  ) {
+    super(reason);
+  }
+}
+
+async function readReply(response: http.IncomingMessage): Promise<Reply> {
+  const { statusCode: status = 0, headers } = response;
+  const raw = await buffer(response);
+  try {
+    const bytes = headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(raw) : raw;
+    return { status, headers, body: parseVerbatim(bytes.toString()) };
+  } catch {
+    return { status, headers, body: undefined };
+  }
+}
+
+/** Unlike `fetch`, it tells a failure to connect from a lost reply. It follows no redirect. */
+export class HttpClient {
+  readonly #plain = new http.Agent({ keepAlive: true });
+  readonly #secure = new https.Agent({ keepAlive: true });
+  readonly #tls: https.RequestOptions;
+  readonly #connectTimeout: number;
+  readonly #replyTimeout: number;
+
+  constructor(properties: Properties) {
+    const cert = readPem(properties['ssl.client.cert']);
+    const key = readPem(properties['ssl.client.key']) ?? cert;
+    this.#tls = { ca: readPem(properties['ssl.cabundle']), cert, key };
+    const milliseconds = (name: string, fallback: number) =>
+      Number(properties[name]) > 0 ? Number(properties[name]) : fallback;
+    this.#connectTimeout = milliseconds('rest.client.connection-timeout-ms', CONNECT_TIMEOUT_MS);
+    this.#replyTimeout = milliseconds('rest.client.socket-timeout-ms', REPLY_TIMEOUT_MS);
+  }
+
+  async send(request: HttpRequest): Promise<Reply> {
+    const progress = { connected: false, reused: false };
+    try {
+      return await this.#exchange(request, progress);
+    } catch (error) {
+      request.signal?.throwIfAborted();
+      // The server closed an idle connection. Only a GET ever travels on a reused one.
+      const reset = (error as NodeJS.ErrnoException).code === 'ECONNRESET';
+      if (progress.reused && reset) return this.send(request);
+      throw new NoReply(reasonOf(error), progress.connected);
+    }
+  }
+
+  close(): void {
+    this.#plain.destroy();
+    this.#secure.destroy();
+  }
+
+  #exchange(
+    { origin, path, headers, body, signal }: HttpRequest,
+    progress: { connected: boolean; reused: boolean },
+  ): Promise<Reply> {
+    const secure = origin.startsWith('https:');
+    const pool = secure ? this.#secure : this.#plain;
+    return new Promise((resolve, reject) => {
+      const outgoing = (secure ? https : http).request(origin, {
+        ...this.#tls,
+        method: body === undefined ? 'GET' : 'POST',
+        agent: body === undefined ? pool : false,
+        path,
+        headers: { accept: 'application/json', 'accept-encoding': 'gzip', ...headers },
+        timeout: this.#connectTimeout,
+        signal,
+      });
+      outgoing.setTimeout(this.#replyTimeout);
+      outgoing.on('timeout', () => outgoing.destroy(new Error('it did not answer in time')));
+      outgoing.on('socket', (socket) => {
+        progress.connected = progress.reused = outgoing.reusedSocket;
+        if (progress.reused) return;
+        socket.once(secure ? 'secureConnect' : 'connect', () => (progress.connected = true));
+      });
+      outgoing.on('error', reject);
+      outgoing.on('response', (response) => {
+        readReply(response).then(resolve, reject);
+      });
+      outgoing.end(body);
+    });
+  }
+}

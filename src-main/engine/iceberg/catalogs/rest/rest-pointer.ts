@@ -1,0 +1,116 @@
+import { LakewrightError } from '../../../../contract/errors';
+import type { TableAddress } from '../../../../contract/tables';
+import type { Task } from '../../../model/context';
+import { member } from '../../../model/json';
+import { normalise } from '../../../storage/locations';
+import type { LoadedTable, SwapOutcome, TablePointer } from '../catalog';
+import { addressOf, noSuchTable } from '../entries';
+import type { TableIdentifier } from '../identifier';
+import { textAt } from '../metadata/fields';
+import { checkOutline } from '../metadata/file';
+import { placeTable } from '../metadata/placement';
+import { requireWritable } from '../metadata/reader';
+import type { CommitRequest } from '../updates';
+import type { RestClient, Route } from './client';
+import { NoReply, type Reply } from './http';
+
+/** Servers built on Java's library may call these lost races bad requests. */
+const STALE_SNAPSHOT =
+  /older than last sequence number|behind table next-row-id|to unknown snapshot/;
+const METADATA_FILE = /[^\s'"]+\.metadata\.json(?:\.gz)?/;
+
+/** With any other status, a proxy may have given up on a request that went on to succeed. */
+export function certainlyRefused(status: number): boolean {
+  return [301, 302, 307, 308].includes(status) || (status >= 400 && status < 499 && status !== 408);
+}
+
+function locationIn({ status, body }: Reply): string | undefined {
+  const location = status === 200 ? textAt(body, 'metadata-location') : undefined;
+  return location && normalise(location);
+}
+
+function tableIn(reply: Reply, location: string): Promise<LoadedTable> {
+  return placeTable(location, checkOutline(member(reply.body, 'metadata'), location));
+}
+
+export class RestPointer implements TablePointer {
+  readonly address: TableAddress;
+  readonly name: string;
+  readonly #route: Route;
+  #polled: { location: string; etag?: string } | undefined;
+  #loaded: LoadedTable | undefined;
+
+  constructor(
+    private readonly client: RestClient,
+    private readonly identifier: TableIdentifier,
+  ) {
+    this.address = addressOf(client.reference, identifier);
+    this.name = identifier.name;
+    this.#route = ['namespaces', identifier.namespace, 'tables', identifier.name];
+  }
+
+  /** Asks for the least that the protocol offers: no old snapshots, and nothing if unchanged. */
+  async currentLocation({ signal }: Pick<Partial<Task>, 'signal'>): Promise<string> {
+    const polled = this.#polled;
+    const headers = polled?.etag ? { 'if-none-match': polled.etag } : undefined;
+    const query = { snapshots: 'refs' };
+    const reply = await this.client.get(this.#route, { query, headers, signal });
+    if (polled && reply.status === 304) return polled.location;
+    this.#polled = { location: this.#requireLocation(reply), etag: reply.headers.etag };
+    return this.#polled.location;
+  }
+
+  async load(task: Pick<Partial<Task>, 'signal'>): Promise<LoadedTable> {
+    const known = this.#loaded;
+    if (known && known.metadataLocation === (await this.currentLocation(task))) return known;
+    const query = { snapshots: 'all' };
+    const reply = await this.client.get(this.#route, { query, signal: task.signal });
+    const table = await tableIn(reply, this.#requireLocation(reply));
+    if (this.#loaded?.metadataLocation !== table.metadataLocation) this.#loaded = table;
+    return this.#loaded;
+  }
+
+  /** The protocol has no way to ask for earlier metadata. */
+  loadLastGood(): Promise<null> {
+    return Promise.resolve(null);
+  }
+
+  async commit(request: CommitRequest): Promise<SwapOutcome> {
+    requireWritable(await this.load({}));
+    const reply = await this.client.post(this.#route, { identifier: this.identifier, ...request });
+    if (reply instanceof NoReply) return this.#unknown(reply.message);
+    const reason = this.client.reasonOf(reply);
+    if (reply.status === 409 || (reply.status === 400 && STALE_SNAPSHOT.test(reason))) {
+      return { outcome: 'conflicted', message: `The catalog refused the commit with ${reason}.` };
+    }
+    if (certainlyRefused(reply.status)) {
+      throw this.client.refusal(`commit to ${this.address.table}`, reply);
+    }
+    const location = locationIn(reply);
+    if (!location) return this.#unknown(reason);
+    try {
+      return { outcome: 'committed', table: await tableIn(reply, location) };
+    } catch {
+      return this.#unknown('its reply held no metadata');
+    }
+  }
+
+  #unknown(reason: string): SwapOutcome {
+    const message = `The catalog ${this.client.reference} did not confirm the commit: ${reason}.`;
+    return { outcome: 'unknown', message };
+  }
+
+  #requireLocation(reply: Reply): string {
+    const location = locationIn(reply);
+    if (location) return location;
+    const refusal = this.client.refusal(`load ${this.address.table}`, reply);
+    const file = METADATA_FILE.exec(this.client.reasonOf(reply))?.[0];
+    if (file && refusal.code !== 'access-denied') {
+      throw new LakewrightError('broken-table', refusal.message, {
+        path: normalise(file),
+        hint: "Bring the file back from a backup. The table's folder opens without the catalog.",
+      });
+    }
+    throw reply.status === 404 ? noSuchTable(this.client.reference, this.identifier) : refusal;
+  }
+}

@@ -1,0 +1,201 @@
+import { LakewrightError, type ErrorData } from '../../../../contract/errors';
+import { mapBounded } from '../../../model/concurrency';
+import type { EngineContext, Task } from '../../../model/context';
+import { baseName, join, normalise, parentOf } from '../../../storage/locations';
+import type { Catalog, CatalogKind, CatalogListing, NewTable, TablePointer } from '../catalog';
+import { folderNames, listedTable, nameTaken, noSuchTable, sortListing } from '../entries';
+import { folderTaken } from '../folder/folder-pointer';
+import { MetadataFolder } from '../folder/metadata-folder';
+import { formatIdentifier, type TableIdentifier } from '../identifier';
+import { trimSlashes } from '../metadata/file';
+import { firstMetadata } from '../metadata/next';
+import type { SqlDatabase } from './database';
+import { followPointer, publish, SqlPointer } from './sql-pointer';
+import { CatalogStore, type NamespaceKey, type TableKey, type TableRow } from './store';
+
+export interface SqlCatalogOptions {
+  reference: string;
+  /** Which of the database's catalogs to use. Without it, all of them. */
+  catalogName?: string;
+  warehouse?: string;
+}
+
+/** Where several catalogs are in view, a catalog's name leads its namespaces, as in Spark. */
+function levelsOf({ catalog, namespace }: NamespaceKey, inView: string[]): string[] {
+  return [...(inView.length > 1 ? [catalog] : []), ...namespace.split('.').filter(Boolean)];
+}
+
+function identifierOf(key: TableKey, inView: string[]): TableIdentifier {
+  return { namespace: levelsOf(key, inView), name: key.name };
+}
+
+function keyOf(catalog: string, { namespace, name }: TableIdentifier): TableKey {
+  return { catalog, namespace: namespace.join('.'), name };
+}
+
+/** The reading of an identifier whose first part is a catalog's name. */
+function qualifiedKey(identifier: TableIdentifier, inView: string[]): TableKey | undefined {
+  const [first = '', ...namespace] = identifier.namespace;
+  return inView.includes(first) ? keyOf(first, { ...identifier, namespace }) : undefined;
+}
+
+export class SqlCatalog implements Catalog {
+  readonly kind: CatalogKind;
+  readonly reference: string;
+  readonly #store: CatalogStore;
+
+  constructor(
+    private readonly context: EngineContext,
+    database: SqlDatabase,
+    private readonly options: SqlCatalogOptions,
+  ) {
+    this.kind = database.kind;
+    this.reference = options.reference;
+    this.#store = new CatalogStore(database);
+  }
+
+  async list(task: Task): Promise<CatalogListing> {
+    const { all, inView } = await this.#survey();
+    const visible = ({ catalog }: NamespaceKey) => inView.includes(catalog);
+    const namespaces = new Map<string, string[]>();
+    for (const levels of all.filter(visible).map((key) => levelsOf(key, inView))) {
+      for (let depth = 1; depth <= levels.length; depth++) {
+        namespaces.set(JSON.stringify(levels.slice(0, depth)), levels.slice(0, depth));
+      }
+    }
+    const tables = await mapBounded((await this.#store.tables()).filter(visible), async (row) => {
+      task.signal.throwIfAborted();
+      return listedTable(this.reference, identifierOf(row, inView), await this.#folderOf(row));
+    });
+    const problems = inView.length === 0 && all.length > 0 ? [this.#otherNames(all)] : [];
+    return sortListing({ namespaces: [...namespaces.values()], tables, problems });
+  }
+
+  async table(identifier: TableIdentifier): Promise<TablePointer> {
+    const { all, inView } = await this.#survey();
+    if (inView.length === 0 && all.length > 0) throw LakewrightError.from(this.#otherNames(all));
+    const key = qualifiedKey(identifier, inView);
+    const qualified = key && (await this.#store.table(key));
+    const rows = await mapBounded(inView, (name) => this.#store.table(keyOf(name, identifier)));
+    const plain = rows.filter((row) => row !== undefined);
+    if (!qualified && plain.length > 1) throw this.#ambiguous(identifier, plain);
+    // The form that the listing uses has the first claim.
+    const row = inView.length > 1 ? (qualified ?? plain[0]) : (plain[0] ?? qualified);
+    if (!row) throw noSuchTable(this.reference, identifier);
+    return this.#pointer(row, inView);
+  }
+
+  async create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer> {
+    if (identifier.namespace.length === 0 || identifier.namespace.some((n) => n.includes('.'))) {
+      throw new LakewrightError('invalid-input', 'A table in a SQL catalog needs a namespace.', {
+        hint: 'Write namespace.name. The levels of a namespace cannot hold dots.',
+      });
+    }
+    if (table.location === undefined) folderNames(identifier);
+    await this.#store.initialise();
+    const { inView } = await this.#survey();
+    const key = this.#newKey(identifier, inView);
+    if (await this.#store.table(key)) throw nameTaken(this.reference, identifier);
+    const location = trimSlashes(table.location ?? (await this.#defaultLocation(key)));
+    const folder = new MetadataFolder(this.context.storage, join(location, 'metadata'));
+    if (await folder.holdsTable()) throw folderTaken(normalise(location));
+
+    await this.#store.addNamespace(key);
+    const metadata = firstMetadata(this.context, table, location);
+    const { result } = await publish(this.context, metadata, 0, (file) =>
+      this.#store.addTable(key, file),
+    );
+    if (result === 'written') return this.#pointer(key, inView);
+    if (result === 'lost') throw nameTaken(this.reference, identifier);
+    throw new LakewrightError(
+      'catalog-failed',
+      `${this.reference} did not confirm the new table.`,
+      {
+        hint: "It may have been created. List the catalog's tables to find out.",
+      },
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#store.database.close();
+  }
+
+  async #survey(): Promise<{ all: NamespaceKey[]; inView: string[] }> {
+    await this.#store.requireCatalog(this.reference);
+    const all = await this.#store.namespaces();
+    const names = [...new Set(all.map(({ catalog }) => catalog))].sort();
+    const wanted = this.options.catalogName;
+    if (wanted === undefined) return { all, inView: names };
+    if (names.includes(wanted)) return { all, inView: [wanted] };
+    // PyIceberg ignores a name's case in its configuration, and keeps it in the database.
+    return { all, inView: names.filter((name) => name.toLowerCase() === wanted.toLowerCase()) };
+  }
+
+  #newKey(identifier: TableIdentifier, inView: string[]): TableKey {
+    const [only = this.options.catalogName ?? 'default'] = inView;
+    const key = inView.length > 1 ? qualifiedKey(identifier, inView) : keyOf(only, identifier);
+    if (key?.namespace) return key;
+    throw this.#ambiguous(
+      identifier,
+      inView.map((name) => keyOf(name, identifier)),
+    );
+  }
+
+  async #defaultLocation(key: TableKey): Promise<string> {
+    const { file } = this.#store.database;
+    const { warehouse } = this.options;
+    const ofNamespace = await this.#store.namespaceLocation(key);
+    if (ofNamespace) {
+      await this.#requireUnmoved();
+      return `${trimSlashes(ofNamespace)}/${key.name}`;
+    }
+    const root = warehouse ?? (file && parentOf(file));
+    if (root) return [trimSlashes(root), ...key.namespace.split('.'), key.name].join('/');
+    throw new LakewrightError('invalid-input', `The catalog ${this.reference} has no warehouse.`, {
+      hint: 'Set its warehouse, or give the table a location.',
+    });
+  }
+
+  /** In a copy of a lake, a namespace's location is still the original's. */
+  async #requireUnmoved(): Promise<void> {
+    for (const { current } of await this.#store.tables()) {
+      if (current === null) continue;
+      const { location, readOnly } = await followPointer(this.context, this.#store, current);
+      if (location === normalise(current) && !readOnly) continue;
+      throw new LakewrightError('read-only', `The lake of ${this.reference} was moved or copied.`, {
+        hint: 'A new table in that namespace would land in the original. Give it a location.',
+      });
+    }
+  }
+
+  async #folderOf({ current }: TableRow): Promise<string | null> {
+    if (current === null) return null;
+    const target = await followPointer(this.context, this.#store, current).catch(() => null);
+    const folder = target && parentOf(target.location);
+    return folder && baseName(folder) === 'metadata' ? parentOf(folder) : null;
+  }
+
+  #pointer(key: TableKey, inView: string[]): TablePointer {
+    const known = { catalog: this.reference, identifier: identifierOf(key, inView) };
+    return new SqlPointer(this.context, this.#store, key, known);
+  }
+
+  #ambiguous(identifier: TableIdentifier, keys: TableKey[]): LakewrightError {
+    const catalogs = keys.map(({ catalog }) => catalog);
+    const choices = keys.map((key) => formatIdentifier(identifierOf(key, catalogs)));
+    return new LakewrightError(
+      'invalid-input',
+      `${this.reference} holds several catalogs, so ${formatIdentifier(identifier)} is ambiguous.`,
+      { hint: `Write ${choices.join(' or ')}.` },
+    );
+  }
+
+  #otherNames(all: NamespaceKey[]): ErrorData {
+    const names = [...new Set(all.map(({ catalog }) => catalog))].join(', ');
+    return {
+      code: 'not-found',
+      message: `The database of ${this.reference} holds no catalog called "${this.options.catalogName ?? ''}".`,
+      hint: `It holds ${names}. Use that name, or add ?catalog=NAME to the URI.`,
+    };
+  }
+}
