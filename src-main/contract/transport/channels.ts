@@ -1,0 +1,6 @@
+/** Electron's IPC channels. Apart from the messages, so that the preload script needs no library. */
+export const channels = {
+  request: 'lakewright:request',
+  reply: 'lakewright:reply',
+  command: 'lakewright:command',
+} as const;

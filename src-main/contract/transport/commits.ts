@@ -1,0 +1,21 @@
+import type { Method } from '../methods';
+import type { ApplyResult } from '../plans';
+import type { Outcome } from './messages';
+
+/** Whoever sends such a call must hear how it ended, even after cancelling it. */
+export function mayCommit(method: string): boolean {
+  return method === ('plan.apply' satisfies Method);
+}
+
+/** What became of a call that was sent and never answered. A commit may have landed. */
+export function lostOutcome(method: string, cause: string, hint: string): Outcome {
+  if (!mayCommit(method)) {
+    return { type: 'error', error: { code: 'engine-stopped', message: cause, hint } };
+  }
+  const value: ApplyResult = {
+    outcome: 'unknown',
+    message: `${cause} The change may or may not have been committed.`,
+    hint: "Look for it in the table's history before you try again.",
+  };
+  return { type: 'result', value };
+}
