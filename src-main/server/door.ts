@@ -1,0 +1,52 @@
+import { LakewrightError } from '../contract/errors';
+import type { Call } from '../contract/methods';
+import type { DoorHandlers } from '../contract/transport/door-methods';
+import { isInside, toLocation } from '../engine/storage/locations';
+import { demoFolder, openDemo } from '../shell/demo-lake';
+import { exportFileName, planFileName } from '../shell/file-names';
+import type { SettingsStore } from '../shell/settings';
+import type { Downloads } from './downloads';
+
+/** With no paths, the demo lake is all that is served. */
+export function rootsOf(paths: string[]): string[] {
+  return paths.length > 0 ? paths : [toLocation(demoFolder())];
+}
+
+/** What the desktop does with dialogs, a browser does with downloads. */
+export function browserHandlers(
+  paths: string[],
+  call: Call,
+  store: SettingsStore,
+  downloads: Downloads,
+): DoorHandlers {
+  const isServed = (path: string) =>
+    rootsOf(paths).some((root) => isInside(root, toLocation(path)));
+  return {
+    'door.startup': () => {
+      const recentLakes = store.settings.recentLakes.filter(isServed);
+      return Promise.resolve({ paths, settings: { ...store.settings, recentLakes } });
+    },
+    'door.saveSettings': async (change) => {
+      await store.update(change);
+      return null;
+    },
+    'door.openDemo': async (_, options) => {
+      if (isServed(demoFolder())) return openDemo(call, options);
+      throw new LakewrightError(
+        'outside-roots',
+        'The demo lake is not among the folders being served.',
+        {
+          hint: 'Run `lakewright serve` with no path to try it.',
+        },
+      );
+    },
+    'door.exportRows': (request, options) =>
+      downloads.prepare(exportFileName(request), (path) =>
+        call('rows.export', { request, path }, options),
+      ),
+    'door.savePlan': ({ address, plan }) =>
+      downloads.prepare(planFileName(address), (path) =>
+        call('plan.save', { address, plan, path }),
+      ),
+  };
+}
