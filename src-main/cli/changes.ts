@@ -1,0 +1,83 @@
+import type { Command } from 'commander';
+import { commandLine } from '../contract/command-line';
+import type { ApplyResult, Intent, Plan } from '../contract/plans';
+import { exitCodes } from './exit-codes';
+import { addressOf, textOption, withJson, type TableOptions } from './options';
+import type { Session } from './session';
+import { commitHeadings, commitRow } from './text/commits';
+import { grid } from './text/grid';
+import { dim, green, red, section, yellow } from './text/lines';
+import { planLines } from './text/plan';
+import { problem } from './text/values';
+
+export interface ChangeOptions extends TableOptions {
+  yes?: boolean;
+  savePlan?: string;
+}
+
+export function withChangeOptions(command: Command): Command {
+  command
+    .option('--yes', 'apply the plan')
+    .addOption(textOption('--save-plan <FILE>', 'save the plan, for `lakewright apply`'));
+  return withJson(command, 'plan, savedTo, result (null unless applied)');
+}
+
+export function reportResult(session: Session, plan: Plan, result: ApplyResult): void {
+  const { output } = session;
+  output.members({ result });
+  switch (result.outcome) {
+    case 'committed':
+      output.text([
+        [],
+        [
+          green('Committed.'),
+          result.version === null ? '' : ` The table is now at ${result.version}.`,
+        ],
+        ...(result.undo ? [[dim('To undo: '), commandLine(plan.table.address, result.undo)]] : []),
+      ]);
+      return;
+    case 'conflicted':
+      output.note([
+        ...problem(red('conflict:'), result),
+        ...section('Committed meanwhile', grid(result.winners.map(commitRow), commitHeadings)),
+      ]);
+      session.exitCode = exitCodes.conflicted;
+      return;
+    case 'unknown':
+      output.note(problem(yellow('outcome unknown:'), result));
+      session.exitCode = exitCodes.unknown;
+  }
+}
+
+/** Prints a plan, then saves it and applies it as asked. */
+export async function reviewPlan(
+  session: Session,
+  plan: Plan,
+  { yes, savePlan }: ChangeOptions,
+): Promise<void> {
+  const { output } = session;
+  const { address } = plan.table;
+  output.members({ plan });
+  output.text(planLines(plan));
+  const saved = savePlan
+    ? await session.call('plan.save', { address, plan, path: savePlan })
+    : null;
+  output.members({ savedTo: saved?.path });
+  if (saved) output.text([[], [`Saved the plan as ${saved.path}.`]]);
+  if (yes) {
+    reportResult(session, plan, await session.call('plan.apply', { address, plan }));
+    return;
+  }
+  output.members({ result: null });
+  output.text([[], ['The table has not changed. Add --yes to apply this plan.']]);
+}
+
+export async function planChange(
+  session: Session,
+  table: string,
+  intent: Intent,
+  options: ChangeOptions,
+): Promise<void> {
+  const plan = await session.call('plan.create', { address: addressOf(table, options), intent });
+  await reviewPlan(session, plan, options);
+}

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { reportResult, reviewPlan, withChangeOptions, type ChangeOptions } from '../changes';
+import { catalogOption, nonEmpty, textOption } from '../options';
+import type { Session } from '../session';
+
+interface Options extends ChangeOptions {
+  table?: string;
+}
+
+async function apply(session: Session, path: string, options: Options): Promise<void> {
+  const { table, catalog } = options;
+  const address = (table ?? catalog) ? { table, catalog } : undefined;
+  const { plan, conflict } = await session.call('plan.load', { path, address });
+  if (!conflict) return reviewPlan(session, plan, options);
+  session.output.members({ plan, savedTo: null });
+  reportResult(session, plan, conflict);
+}
+
+export function addApply(program: Command, session: Session): void {
+  const command = program
+    .command('apply')
+    .summary('Apply a saved plan')
+    .description(
+      'Apply a saved plan. It is worked out again from the table, and refused if its effect differs.',
+    )
+    .argument('<PLAN>', 'a file from --save-plan or from the app', nonEmpty)
+    .addOption(textOption('--table <TABLE>', 'where the table is, if not where the plan says'))
+    .addOption(catalogOption());
+  withChangeOptions(command).action((path: string, options: Options) =>
+    apply(session, path, options),
+  );
+}

@@ -1,0 +1,114 @@
+import type { Command } from 'commander';
+import type { DiffSide, VersionDiff } from '../../contract/diff';
+import type { Input } from '../../contract/methods';
+import { count } from '../../contract/text';
+import {
+  addressOf,
+  limitOption,
+  nonEmpty,
+  repeated,
+  tableCommand,
+  withJson,
+  type TableOptions,
+} from '../options';
+import { printLimit, printPages } from '../paging';
+import { rowChangeCells, rowChangeJson, rowChanges, rowCountLines } from '../row-changes';
+import type { Session } from '../session';
+import { fileHeadings, fileRow } from '../text/files';
+import { Grid, grid } from '../text/grid';
+import { dim, indent, section, type Line } from '../text/lines';
+import { headingsOf, marks, schemaChanges, time, totals, valueChange } from '../text/values';
+
+interface Options extends TableOptions {
+  rows?: boolean;
+  key?: string[];
+  limit?: number;
+}
+
+type Versions = Input<'diff.summary'>;
+
+function summaryLines({ from, to, schema, properties, settings, files }: VersionDiff): Line[] {
+  const side = (label: string, { version, timestamp, ...size }: DiffSide) => [
+    dim(label),
+    version ?? 'empty',
+    timestamp ? time(timestamp) : '',
+    totals(size),
+  ];
+  const changed = files.changed > 0 ? `, ${count(files.changed)} with other rows deleted` : '';
+  return [
+    ...grid([side('From', from), side('To', to)]),
+    ...section('Columns', schemaChanges(schema)),
+    ...section('Properties', grid(properties.map(valueChange))),
+    ...section('Settings', grid(settings.map(valueChange))),
+    ...section('Files', [
+      [`${count(files.added)} added, ${count(files.removed)} removed${changed}`],
+    ]),
+  ];
+}
+
+async function printFiles({ call, output }: Session, versions: Versions, { limit }: Options) {
+  const listing = new Grid(['', ...fileHeadings]);
+  output.list('fileChanges');
+  const total = await printPages(output, limit, async (range) => {
+    const { files, total } = await call('diff.files', { ...versions, ...range });
+    if (range.offset === 0 && files.length > 0) output.text([[]]);
+    output.items(files.map((file) => JSON.stringify(file)));
+    output.text(indent(listing.lines(files.map((file) => [marks[file.change], ...fileRow(file)]))));
+    return total;
+  });
+  printLimit(output, limit, total, 'file');
+}
+
+async function printRows({ call, output }: Session, versions: Versions, { key, limit }: Options) {
+  let listing: Grid | undefined;
+  const total = await printPages(output, limit, async (range) => {
+    const page = await call('diff.rows', { ...versions, key, ...range });
+    const { counts, droppedColumns } = page;
+    const { columns } = page.after;
+    const changes = rowChanges(page);
+    if (!listing) {
+      listing = new Grid(['', ...headingsOf(columns)]);
+      output.members({ rows: counts, columns, droppedColumns });
+      output.list('rowChanges');
+      output.text([...rowCountLines(page, key !== undefined), ...(changes.length > 0 ? [[]] : [])]);
+    }
+    if (output.json) output.items(changes.map((change) => rowChangeJson(columns, change)));
+    else output.text(indent(listing.lines(changes.map(rowChangeCells))));
+    return counts.added + counts.removed + counts.changed;
+  });
+  printLimit(output, limit, total, 'row');
+}
+
+async function printDiff(session: Session, asked: Versions, options: Options) {
+  const summary = await session.call('diff.summary', asked);
+  session.output.members(summary);
+  session.output.text(summaryLines(summary));
+  // A branch or a timestamp could mean another version by the next page.
+  const versions = { ...asked, from: summary.from.version, to: summary.to.version ?? asked.to };
+  await ((options.rows ?? options.key) ? printRows : printFiles)(session, versions, options);
+}
+
+export function addDiff(program: Command, session: Session): void {
+  const command = tableCommand(
+    program,
+    'diff',
+    'Compare two versions: schema, properties, files and rows',
+  )
+    .argument('<FROM>', 'a version', nonEmpty)
+    .argument('<TO>', 'another version', nonEmpty)
+    .option('--rows', 'list the rows that differ, in place of the files')
+    .option(
+      '--key <COLUMN>',
+      'pair rows by this column, to show changed cells; repeatable; implies --rows',
+      repeated,
+    )
+    .addOption(limitOption('files or rows'));
+  withJson(
+    command,
+    'from, to, schema, properties, settings, files; then fileChanges, or rows, columns, droppedColumns, rowChanges',
+  ).action((table: string, from: string, to: string, options: Options) =>
+    session.streaming(() =>
+      printDiff(session, { address: addressOf(table, options), from, to }, options),
+    ),
+  );
+}

@@ -1,0 +1,74 @@
+import { Option, type Command } from 'commander';
+import type { FilePage } from '../../contract/files';
+import type { Input } from '../../contract/methods';
+import {
+  addressOf,
+  atOption,
+  limitOption,
+  tableCommand,
+  whereOption,
+  withJson,
+  type VersionOptions,
+} from '../options';
+import { printLimit, printPages } from '../paging';
+import type { Session } from '../session';
+import { fileHeadings, fileRow } from '../text/files';
+import { facts, Grid } from '../text/grid';
+import { dim, type Line } from '../text/lines';
+import { totals } from '../text/values';
+
+interface Options extends VersionOptions {
+  where?: string;
+  show: Input<'files.page'>['show'];
+  limit?: number;
+}
+
+function summaryLines({ version, kept, skipped }: FilePage, { where }: Options): Line[] {
+  return facts([
+    ['Version', version ?? 'none yet'],
+    [where ? 'Kept' : 'Holds', totals(kept)],
+    ['Skipped', where && totals(skipped)],
+  ]);
+}
+
+async function printFiles({ call, output }: Session, table: string, options: Options) {
+  const { at, where, show, limit } = options;
+  const request = { address: addressOf(table, options), at, where, show };
+  const grid = new Grid(['', ...fileHeadings]);
+  let first: FilePage | undefined;
+  const total = await printPages(output, limit, async (range) => {
+    let page = await call('files.page', { ...request, ...range });
+    if (!first) {
+      first = page;
+      const { files, ...summary } = page;
+      output.members(summary);
+      output.list('files');
+      output.text([...summaryLines(page, options), ...(files.length > 0 ? [[]] : [])]);
+    } else if (page.version !== first.version) {
+      // Another writer has committed since the first page.
+      page = await call('files.page', { ...request, ...range, at: first.version ?? at });
+    }
+    output.items(page.files.map((file) => JSON.stringify(file)));
+    output.text(
+      grid.lines(page.files.map((file) => [file.skipped ? dim('skipped') : '', ...fileRow(file)])),
+    );
+    return page.total;
+  });
+  printLimit(output, limit, total, 'file');
+}
+
+export function addFiles(program: Command, session: Session): void {
+  const command = tableCommand(program, 'files', 'List live data files, and what a predicate skips')
+    .addOption(atOption())
+    .addOption(whereOption('skip the files that cannot match this Spark SQL predicate'))
+    .addOption(
+      new Option('--show <WHICH>', 'the files to list')
+        .choices(['kept', 'skipped', 'all'])
+        .default('kept'),
+    )
+    .addOption(limitOption('files'));
+  withJson(command, 'version, total, kept, skipped, files').action(
+    (table: string, options: Options) =>
+      session.streaming(() => printFiles(session, table, options)),
+  );
+}

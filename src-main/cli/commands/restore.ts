@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
+import { tableCommand, textOption } from '../options';
+import type { Session } from '../session';
+
+interface Options extends ChangeOptions {
+  to: string;
+  withSchema?: boolean;
+}
+
+export function addRestore(program: Command, session: Session): void {
+  const command = tableCommand(program, 'restore', 'Return a table to an earlier version')
+    .addOption(textOption('--to <V>', 'the version to return to').makeOptionMandatory())
+    .option('--with-schema', "bring back that version's columns too (Delta always does)");
+  withChangeOptions(command).action((table: string, { to, withSchema, ...options }: Options) =>
+    planChange(session, table, { kind: 'restore', to, withSchema }, options),
+  );
+}

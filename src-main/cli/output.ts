@@ -1,0 +1,120 @@
+import { once } from 'node:events';
+import type { ErrorData } from '../contract/errors';
+import type { Progress } from '../contract/methods';
+import { dim, red, render, yellow, type Line } from './text/lines';
+import { problem } from './text/values';
+
+const PROGRESS_DELAY_MS = 700;
+const CLEAR_LINE = '\r\x1b[K';
+
+const hasColour = (stream: NodeJS.WriteStream) => stream.isTTY && stream.hasColors();
+
+/**
+ * Results go to standard output, as text or as one JSON object; the rest goes to standard error.
+ * The JSON is written a member at a time, so that a list of any length needs no memory.
+ */
+export class Output {
+  readonly #broken = new AbortController();
+  #quietSince = Date.now();
+  #showsProgress = false;
+  /** What must come before the next member or item of the JSON object. */
+  #state: 'unopened' | 'member' | 'first-item' | 'item' | 'closed' = 'unopened';
+
+  constructor(readonly json: boolean) {
+    process.stdout.on('error', (error) => this.#broken.abort(error));
+    process.stderr.on('error', () => undefined);
+  }
+
+  /** Aborts, with the system's error, once standard output takes no more. */
+  get broken(): AbortSignal {
+    return this.#broken.signal;
+  }
+
+  text(lines: Line[]): void {
+    if (!this.json) this.#write(render(lines, hasColour(process.stdout)));
+  }
+
+  members(values: object): void {
+    for (const [name, value] of Object.entries(values)) {
+      const json = JSON.stringify(value ?? null, null, 2);
+      this.#member(name, json.replaceAll('\n', '\n  '), 'member');
+    }
+  }
+
+  /** The list takes `items` until the next member. */
+  list(name: string): void {
+    this.#member(name, '[', 'first-item');
+  }
+
+  /** Each is JSON already, since parsing it would round its numbers. */
+  items(items: string[]): void {
+    if (!this.json || items.length === 0) return;
+    this.#write(`${this.#state === 'item' ? ',' : ''}\n    ${items.join(',\n    ')}`);
+    this.#state = 'item';
+  }
+
+  /** Waits for a slow reader, and throws once there is none. */
+  async drain(): Promise<void> {
+    this.broken.throwIfAborted();
+    if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+  }
+
+  note(lines: Line[]): void {
+    this.clearProgress();
+    process.stderr.write(render(lines, hasColour(process.stderr)));
+  }
+
+  warn(warning: Pick<ErrorData, 'message' | 'hint'>): void {
+    this.note(problem(yellow('warning:'), warning));
+  }
+
+  error(error: ErrorData): void {
+    this.note(problem(red('error:'), error));
+    this.members({ error });
+  }
+
+  progress({ label, fraction }: Progress): void {
+    if (!process.stderr.isTTY || Date.now() - this.#quietSince < PROGRESS_DELAY_MS) return;
+    const text = fraction === null ? `${label}…` : `${label} ${Math.floor(fraction * 100)}%`;
+    const line = render(
+      [[dim(text.slice(0, process.stderr.columns - 1))]],
+      hasColour(process.stderr),
+    );
+    process.stderr.write(CLEAR_LINE + line.trimEnd());
+    this.#showsProgress = true;
+  }
+
+  clearProgress(): void {
+    if (this.#showsProgress) process.stderr.write(CLEAR_LINE);
+    this.#showsProgress = false;
+    this.#quietSince = Date.now();
+  }
+
+  /** Ends the JSON object, and waits until everything has left the process. */
+  async finish(): Promise<void> {
+    this.clearProgress();
+    if (this.#state !== 'unopened' && this.#state !== 'closed') {
+      this.#write(`${this.#listEnd()}\n}\n`);
+      this.#state = 'closed';
+    }
+    const flush = (stream: NodeJS.WriteStream) => new Promise((done) => stream.write('', done));
+    await Promise.all([flush(process.stdout), flush(process.stderr)]);
+  }
+
+  #listEnd(): string {
+    if (this.#state === 'first-item') return ']';
+    return this.#state === 'item' ? '\n  ]' : '';
+  }
+
+  #member(name: string, json: string, next: 'member' | 'first-item'): void {
+    if (!this.json || this.#state === 'closed') return;
+    const before = this.#state === 'unopened' ? '{' : `${this.#listEnd()},`;
+    this.#write(`${before}\n  ${JSON.stringify(name)}: ${json}`);
+    this.#state = next;
+  }
+
+  #write(text: string): void {
+    this.clearProgress();
+    if (!this.broken.aborted) process.stdout.write(text);
+  }
+}

@@ -1,0 +1,85 @@
+import { Command } from 'commander';
+import { existsSync } from 'node:fs';
+import { description, version } from '../../package.json';
+import { addApply } from './commands/apply';
+import { addCatalogs } from './commands/catalogs';
+import { addDemo } from './commands/demo';
+import { addDiff } from './commands/diff';
+import { addExport } from './commands/export';
+import { addFiles } from './commands/files';
+import { addHistory } from './commands/history';
+import { addInfo } from './commands/info';
+import { addOpen } from './commands/open';
+import { addQuery } from './commands/query';
+import { addRefEdits } from './commands/ref-edits';
+import { addRefs } from './commands/refs';
+import { addRestore } from './commands/restore';
+import { addRevert } from './commands/revert';
+import { addServe } from './commands/serve';
+import { addTables } from './commands/tables';
+import type { Session } from './session';
+
+const groups = {
+  'Start:': [addOpen, addServe, addDemo],
+  'Look:': [
+    addTables,
+    addCatalogs,
+    addInfo,
+    addHistory,
+    addRefs,
+    addFiles,
+    addDiff,
+    addQuery,
+    addExport,
+  ],
+  'Change (prints a plan, which --yes applies):': [addRestore, addRevert, addRefEdits, addApply],
+};
+
+const conventions = `
+TABLE is a folder, an Iceberg *.metadata.json file, or namespace.name with
+--catalog. V is a Delta version, an Iceberg snapshot id, branch or tag, or an
+ISO timestamp.
+
+With --json, a command prints one object. Versions are strings in it, and
+numbers keep every digit. A failure adds "error", with a code and a message.
+
+Exit codes:
+  0    Done
+  2    Refused: bad input, a broken table or an unsafe change. Nothing changed
+  3    Lost to a conflicting commit. Nothing changed
+  4    The commit's outcome is unknown. The message says how to find out
+  70   A bug in Lakewright
+  130  Interrupted. Nothing changed: a commit in flight finishes and is reported
+
+Environment:
+  LAKEWRIGHT_DATA_DIR  Where settings and the app's demo lake are kept
+  LAKEWRIGHT_DEBUG     Set it to add a stack trace to an error
+  NO_COLOR             Set it to turn colour off`;
+
+export function createProgram(session: Session): Command {
+  const program = new Command('lakewright')
+    .description(description)
+    .usage('[PATH] | COMMAND [options]')
+    .version(version, '-V, --version', "print Lakewright's version")
+    .helpOption('-h, --help', 'print help')
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .configureOutput({ outputError: () => undefined })
+    .enablePositionalOptions()
+    .exitOverride()
+    .addHelpText('after', conventions);
+  for (const [heading, commands] of Object.entries(groups)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program, session);
+  }
+  return program.commandsGroup('Learn:').helpCommand('help [command]', "Print a command's help");
+}
+
+/** A bare word that names no file is left for the parser, which suggests the command meant. */
+export function withDefaultCommand(program: Command, args: string[]): string[] {
+  const [first] = args;
+  if (first === undefined || first === '--json') return ['open', ...args];
+  const isCommand =
+    first === 'help' || program.commands.some((command) => command.name() === first);
+  const isPath = /^[.~]|[/\\]/.test(first) || existsSync(first);
+  return isPath && !isCommand && !first.startsWith('-') ? ['open', ...args] : args;
+}

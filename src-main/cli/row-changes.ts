@@ -1,0 +1,59 @@
+import type { RowChangeKind, RowDiffPage } from '../contract/diff';
+import { decodeRows, rowJson, type Cell } from '../contract/rows';
+import type { Column } from '../contract/tables';
+import { count } from '../contract/text';
+import { dim, section, yellow, type Line, type Span } from './text/lines';
+import { cell, marks } from './text/values';
+
+export interface RowChange {
+  kind: RowChangeKind;
+  changed: number[];
+  before: Cell[];
+  after: Cell[];
+}
+
+export function rowChanges(page: RowDiffPage): RowChange[] {
+  const [before, after] = [decodeRows(page.before), decodeRows(page.after)];
+  return page.kinds.map((kind, row) => ({
+    kind,
+    changed: page.changedColumns[row] ?? [],
+    before: before[row] ?? [],
+    after: after[row] ?? [],
+  }));
+}
+
+export function rowChangeJson(
+  columns: Column[],
+  { kind, changed, before, after }: RowChange,
+): string {
+  const names = JSON.stringify(changed.map((index) => columns[index]?.name));
+  const was = kind === 'added' ? 'null' : rowJson(columns, before);
+  const is = kind === 'removed' ? 'null' : rowJson(columns, after);
+  return `{"kind":"${kind}","changed":${names},"before":${was},"after":${is}}`;
+}
+
+function cellText(value: Cell | undefined): string {
+  const span = cell(value ?? null);
+  return typeof span === 'string' ? span : span.text;
+}
+
+export function rowChangeCells({ kind, changed, before, after }: RowChange): Span[] {
+  const cells = (kind === 'removed' ? before : after).map((value, index) =>
+    changed.includes(index)
+      ? yellow(`${cellText(before[index])} → ${cellText(value)}`)
+      : cell(value),
+  );
+  return [marks[kind], ...cells];
+}
+
+export function rowCountLines({ counts, droppedColumns }: RowDiffPage, isKeyed: boolean): Line[] {
+  const changed = isKeyed ? `, ${count(counts.changed)} changed` : '';
+  const notes = [
+    counts.rewritten > 0 && `Not shown: ${count(counts.rewritten)} rewritten with the same values.`,
+    droppedColumns.length > 0 && `Dropped, so not compared: ${droppedColumns.join(', ')}.`,
+  ];
+  return section('Rows', [
+    [`${count(counts.added)} added, ${count(counts.removed)} removed${changed}`],
+    ...notes.flatMap((note) => (note ? [[dim(note)]] : [])),
+  ]);
+}

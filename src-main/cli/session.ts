@@ -1,0 +1,58 @@
+import type { Call, CallOptions } from '../contract/methods';
+import { mayCommit } from '../contract/transport/commits';
+import type { Service } from '../service';
+import { exitCodes } from './exit-codes';
+import type { Output } from './output';
+
+/** One run of one command: its service, its output, and its answer to Ctrl-C. */
+export class Session {
+  exitCode: number = exitCodes.done;
+  /** Once set, the exit code must tell what became of the commit, whatever else happens. */
+  commitSent = false;
+  readonly #interrupt = new AbortController();
+  #service: Promise<Service> | undefined;
+
+  constructor(readonly output: Output) {}
+
+  get interrupted(): AbortSignal {
+    return this.#interrupt.signal;
+  }
+
+  get options(): CallOptions {
+    return { signal: this.interrupted, onProgress: (progress) => this.output.progress(progress) };
+  }
+
+  /** Loaded on first use, so that help and usage errors need no engine. */
+  service(): Promise<Service> {
+    return (this.#service ??= import('../service').then(({ createService }) => createService()));
+  }
+
+  readonly call: Call = async (method, input) => {
+    this.interrupted.throwIfAborted();
+    const service = await this.service();
+    this.commitSent ||= mayCommit(method);
+    return service.call(method, input, this.options);
+  };
+
+  /** Runs work whose only product is its output, and so stops it once that has no reader. */
+  async streaming(work: (options: CallOptions) => Promise<unknown>): Promise<void> {
+    const { broken } = this.output;
+    try {
+      await work({ ...this.options, signal: AbortSignal.any([this.interrupted, broken]) });
+    } catch (error) {
+      if (!broken.aborted) throw error;
+    }
+  }
+
+  interrupt(): void {
+    if (this.commitSent) this.output.note([['Stopping. A commit in flight will finish first.']]);
+    this.#interrupt.abort();
+  }
+
+  async close(): Promise<void> {
+    await this.#service?.then(
+      (service) => service.close(),
+      () => undefined,
+    );
+  }
+}

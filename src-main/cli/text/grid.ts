@@ -1,0 +1,52 @@
+import { dim, widthOf, type Line, type Span } from './lines';
+
+/** A longer value pushes its own row along. Nothing is ever cut short. */
+const MAX_WIDTH = 100;
+
+export type Heading = string | { title: string; right: boolean };
+
+export const right = (title: string): Heading => ({ title, right: true });
+
+const titleOf = (heading: Heading) => (typeof heading === 'string' ? heading : heading.title);
+
+/** Aligned columns. Rows may come in pages: the first gets the headings, and widths only grow. */
+export class Grid {
+  readonly #widths: number[] = [];
+  #headed = false;
+
+  constructor(private readonly headings: Heading[] = []) {}
+
+  lines(rows: Span[][]): Line[] {
+    const needsHeadings = !this.#headed && rows.length > 0 && this.headings.length > 0;
+    const all = needsHeadings
+      ? [this.headings.map((heading) => dim(titleOf(heading))), ...rows]
+      : rows;
+    this.#headed ||= needsHeadings;
+    for (const row of all) {
+      row.forEach((cell, index) => {
+        const width = widthOf(cell);
+        this.#widths[index] = Math.max(this.#widths[index] ?? 0, width > MAX_WIDTH ? 0 : width);
+      });
+    }
+    return all.map((row) => row.flatMap((cell, index) => this.#padded(cell, index)));
+  }
+
+  #padded(cell: Span, index: number): Span[] {
+    const width = this.#widths[index] ?? 0;
+    if (width === 0 && cell === '') return [];
+    const padding = ' '.repeat(Math.max(0, width - widthOf(cell)));
+    const heading = this.headings[index];
+    return typeof heading === 'object' && heading.right
+      ? [padding, cell, '  ']
+      : [cell, padding, '  '];
+  }
+}
+
+export function grid(rows: Span[][], headings?: Heading[]): Line[] {
+  return new Grid(headings).lines(rows);
+}
+
+/** Labelled values, less those that are absent or empty. */
+export function facts(pairs: [label: string, value: string | null | undefined][]): Line[] {
+  return grid(pairs.flatMap(([label, value]) => (value ? [[dim(label), value]] : [])));
+}

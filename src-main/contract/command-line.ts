@@ -1,0 +1,44 @@
+import type { Intent } from './plans';
+import type { TableAddress } from './tables';
+
+interface Parts {
+  command: string[];
+  operands?: string[];
+  options?: string[];
+}
+
+function partsOf(intent: Intent): Parts {
+  switch (intent.kind) {
+    case 'restore':
+      return {
+        command: ['restore'],
+        options: ['--to', intent.to, ...(intent.withSchema ? ['--with-schema'] : [])],
+      };
+    case 'revert':
+      return { command: ['revert'], operands: [intent.version] };
+    case 'create-ref':
+      return {
+        command: [intent.refKind, 'create'],
+        operands: [intent.name],
+        options: intent.at === undefined ? [] : ['--at', intent.at],
+      };
+    case 'remove-ref':
+      return { command: [intent.refKind, 'remove'], operands: [intent.name] };
+  }
+}
+
+function quoted(word: string): string {
+  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** The command that prints this intent's plan, quoted for a POSIX shell. */
+export function commandLine({ table, catalog }: TableAddress, intent: Intent): string {
+  const { command, operands = [], options = [] } = partsOf(intent);
+  const named = [table, ...operands];
+  const flags = catalog === undefined ? options : [...options, '--catalog', catalog];
+  // A ref's name comes from the table, and could be "--yes".
+  const words = named.some((word) => /^-(?!\d+$)/.test(word))
+    ? [...flags, '--', ...named]
+    : [...named, ...flags];
+  return ['lakewright', ...command, ...words].map(quoted).join(' ');
+}
