@@ -37,3 +37,13 @@ export function hasDisplay() {
     process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY)
   );
 }
+
+/** Runs a script's steps. A failed one ends it with a message, and no stack trace. */
+export function script(steps) {
+  try {
+    steps();
+  } catch (error) {
+    say(error.message);
+    process.exit(1);
+  }
+}
