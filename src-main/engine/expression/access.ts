@@ -1,0 +1,67 @@
+import { findByName, leavesOf, typeName } from '../model/schema';
+import type { Field, FieldPath, Schema } from '../model/schema';
+import { coerce } from './coercion';
+import { invalid, nearestNames, unsupported } from './errors';
+import { constantOf, INT, literal, STRING, type Expression } from './tree';
+
+const KEYWORD =
+  /^(and|or|not|null|true|false|case|when|then|else|end|in|is|like|between|div|select|from|interval|current_\w+)$/i;
+
+export function sparkName(name: string): string {
+  const isPlain = /^[a-z_]\w*$/i.test(name) && !KEYWORD.test(name);
+  return isPlain ? name : `\`${name.replaceAll('`', '``')}\``;
+}
+
+export function sparkPath(path: FieldPath): string {
+  return path.map((field) => sparkName(field.name)).join('.');
+}
+
+function fieldNamed(fields: Field[], name: string, noun: 'column' | 'field'): Field {
+  const field = findByName(fields, name);
+  if (field?.type.kind === 'unsupported' || field?.type.kind === 'variant') {
+    throw unsupported(`The ${typeName(field.type)} ${noun} ${sparkName(name)}`);
+  }
+  if (field) return field;
+  const nested = leavesOf(fields)
+    .filter(({ path }) => path.length > 1 && findByName(path.slice(-1), name))
+    .map(({ path }) => sparkPath(path));
+  const siblings = fields.map((sibling) => sibling.name);
+  const nearest = [...nested.slice(0, 1), ...nearestNames(name, siblings).map(sparkName)];
+  throw invalid(
+    `There is no ${noun} named ${sparkName(name)}.`,
+    `The nearest names are ${nearest.join(', ')}. Text needs 'quotes'.`,
+  );
+}
+
+export function column(schema: Schema, name: string): Expression {
+  const field = fieldNamed(schema, name, 'column');
+  return { kind: 'column', type: field.type, path: [field] };
+}
+
+/** `operand.name`, which also looks a key up in a map. */
+export function member(operand: Expression, name: string): Expression {
+  const { type } = operand;
+  if (type.kind === 'map') return subscript(operand, literal(STRING, name));
+  if (type.kind !== 'struct') {
+    const hint = type.kind === 'list' ? 'Pick an element first, as in items[0].name.' : undefined;
+    throw invalid(`A value of type ${typeName(type)} has no field ${sparkName(name)}.`, hint);
+  }
+  const field = fieldNamed(type.fields, name, 'field');
+  return operand.kind === 'column'
+    ? { kind: 'column', type: field.type, path: [...operand.path, field] }
+    : { kind: 'member', type: field.type, operand, field };
+}
+
+/** `operand[key]` */
+export function subscript(operand: Expression, key: Expression): Expression {
+  const { type } = operand;
+  if (type.kind === 'list') {
+    return { kind: 'subscript', type: type.element.type, operand, key: coerce(key, INT) };
+  }
+  if (type.kind === 'map') {
+    return { kind: 'subscript', type: type.value.type, operand, key: coerce(key, type.key.type) };
+  }
+  const name = constantOf(key);
+  if (typeof name === 'string') return member(operand, name);
+  throw invalid(`A value of type ${typeName(type)} has no elements.`);
+}

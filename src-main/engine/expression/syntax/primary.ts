@@ -1,0 +1,97 @@
+import { findByName, type Schema } from '../../model/schema';
+import { column } from '../access';
+import { cast } from '../casts/cast';
+import { locatedAt, unsupported } from '../errors';
+import { call, refuseClock } from '../functions';
+import { asCondition, choice, compare } from '../predicates';
+import { NULL, type Branch, type Expression } from '../tree';
+import type { Cursor } from './cursor';
+import { readLiteral } from './literals';
+import { readType } from './type-names';
+
+export interface Reader {
+  cursor: Cursor;
+  schema: Schema;
+  expression(): Expression;
+  /** An expression without a logical operator or a test at its top. */
+  value(): Expression;
+}
+
+const UNSUPPORTED_WORDS: Record<string, string> = { INTERVAL: 'INTERVAL', SELECT: 'A subquery' };
+const CLAUSE_WORDS = new Set(['AND', 'OR', 'WHERE', 'WHEN', 'THEN', 'ELSE', 'END']);
+const EXTRACTED_FIELDS = new Set(['YEAR', 'QUARTER', 'MONTH', 'DAY', 'HOUR', 'MINUTE']);
+
+function readCase(reader: Reader): Expression {
+  const { cursor } = reader;
+  const subject = cursor.keyword() === 'WHEN' ? undefined : reader.expression();
+  const branches: Branch[] = [];
+  do {
+    cursor.expect('WHEN');
+    const when = locatedAt(cursor.position, () => {
+      const test = reader.expression();
+      return subject ? compare('=', subject, test) : asCondition(test);
+    });
+    cursor.expect('THEN');
+    branches.push({ when, then: reader.expression() });
+  } while (cursor.keyword() === 'WHEN');
+  const otherwise = cursor.accept('ELSE') ? reader.expression() : NULL;
+  cursor.expect('END');
+  return choice(branches, otherwise);
+}
+
+function readCast(reader: Reader, onFailure: 'error' | 'null'): Expression {
+  const operand = reader.expression();
+  reader.cursor.expect('AS');
+  return cast(operand, readType(reader.cursor), onFailure);
+}
+
+function readExtract(reader: Reader): Expression {
+  const field = reader.cursor.identifier().toUpperCase();
+  if (!EXTRACTED_FIELDS.has(field)) throw unsupported(`EXTRACT of ${field}`);
+  reader.cursor.expect('FROM');
+  return call(field, [reader.value()]);
+}
+
+function readBracketed(reader: Reader, name: string): Expression {
+  const { cursor } = reader;
+  if (name === 'CAST') return readCast(reader, 'error');
+  if (name === 'TRY_CAST') return readCast(reader, 'null');
+  if (name === 'EXTRACT') return readExtract(reader);
+  const operands = cursor.keyword() === ')' ? [] : cursor.list(() => reader.expression());
+  if (name === 'SUBSTRING' || name === 'SUBSTR') {
+    if (cursor.accept('FROM')) operands.push(reader.value());
+    if (cursor.accept('FOR')) operands.push(reader.value());
+  }
+  return call(name, operands);
+}
+
+/** Spark reserves hardly any word, so a column may be called `end` or `interval`. */
+function readColumn({ cursor, schema }: Reader): Expression {
+  const keyword = cursor.keyword();
+  if (!findByName(schema, cursor.peek().text)) {
+    if (CLAUSE_WORDS.has(keyword)) throw cursor.unexpected('a value');
+    const feature = UNSUPPORTED_WORDS[keyword];
+    if (feature) throw unsupported(feature);
+    refuseClock(keyword);
+  }
+  return column(schema, cursor.identifier());
+}
+
+function closed(cursor: Cursor, expression: Expression): Expression {
+  cursor.expect(')');
+  return expression;
+}
+
+export function readPrimary(reader: Reader): Expression {
+  const { cursor } = reader;
+  const literal = readLiteral(cursor);
+  if (literal) return literal;
+  if (cursor.accept('(')) return closed(cursor, reader.expression());
+  if (cursor.accept('CASE')) return readCase(reader);
+  const [{ kind }, name] = [cursor.peek(), cursor.keyword()];
+  if (kind !== 'word' && kind !== 'name') throw cursor.unexpected('a value');
+  if (kind === 'word' && cursor.accept(name, '(')) {
+    return closed(cursor, readBracketed(reader, name));
+  }
+  return readColumn(reader);
+}

@@ -1,0 +1,95 @@
+import type { DataType, Field, FieldPath, Scalar } from '../model/schema';
+
+export type Comparison = '=' | '<=>' | '<' | '<=' | '>' | '>=';
+export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%' | 'div';
+
+export interface Branch {
+  when: Expression;
+  then: Expression;
+}
+
+/** Every conversion is a `cast` node, so the two sides of a comparison always have one type. */
+export type Expression = { type: DataType } & (
+  | {
+      kind: 'literal';
+      value: Scalar | null;
+      /** A timestamp as it was written, which may be finer than `value`. */
+      text?: string;
+    }
+  | { kind: 'column'; path: FieldPath }
+  /** A field of a struct that is not itself a column, such as an array's element. */
+  | { kind: 'member'; operand: Expression; field: Field }
+  | { kind: 'and' | 'or'; operands: Expression[] }
+  | { kind: 'not' | 'is-null'; operand: Expression }
+  | { kind: 'compare'; operator: Comparison; left: Expression; right: Expression }
+  | { kind: 'in'; operand: Expression; list: Expression[] }
+  /** The pattern's escape character is always the backslash. */
+  | { kind: 'like'; operand: Expression; pattern: string }
+  | { kind: 'arithmetic'; operator: ArithmeticOperator; left: Expression; right: Expression }
+  | { kind: 'case'; branches: Branch[]; otherwise: Expression }
+  | { kind: 'cast'; operand: Expression; onFailure: 'error' | 'null' }
+  | { kind: 'subscript'; operand: Expression; key: Expression }
+  | { kind: 'call'; name: string; operands: Expression[] }
+);
+
+export type Node<Kind extends Expression['kind']> = Expression & { kind: Kind };
+
+export const BOOLEAN = { kind: 'boolean' } as const;
+export const INT = { kind: 'int' } as const;
+export const LONG = { kind: 'long' } as const;
+export const DOUBLE = { kind: 'double' } as const;
+export const STRING = { kind: 'string' } as const;
+export const BINARY = { kind: 'binary' } as const;
+export const DATE = { kind: 'date' } as const;
+export const TIMESTAMP = { kind: 'timestamp', zoned: true, unit: 'micros' } as const;
+export const TIMESTAMP_NTZ = { ...TIMESTAMP, zoned: false } as const;
+
+export function literal(type: DataType, value: Scalar | null): Node<'literal'> {
+  return { kind: 'literal', type, value };
+}
+
+export const NULL = literal({ kind: 'void' }, null);
+
+/** Undefined unless the expression is a literal. */
+export function constantOf(expression: Expression | undefined): Scalar | null | undefined {
+  return expression?.kind === 'literal' ? expression.value : undefined;
+}
+
+export function operandsOf(expression: Expression): Expression[] {
+  switch (expression.kind) {
+    case 'literal':
+    case 'column':
+      return [];
+    case 'and':
+    case 'or':
+    case 'call':
+      return expression.operands;
+    case 'compare':
+    case 'arithmetic':
+      return [expression.left, expression.right];
+    case 'in':
+      return [expression.operand, ...expression.list];
+    case 'subscript':
+      return [expression.operand, expression.key];
+    case 'case':
+      return [
+        ...expression.branches.flatMap(({ when, then }) => [when, then]),
+        expression.otherwise,
+      ];
+    default:
+      return [expression.operand];
+  }
+}
+
+/** Each once, in the order in which they first appear. */
+export function referencedColumns(expression: Expression): FieldPath[] {
+  const found = new Map<string, FieldPath>();
+  const visit = (node: Expression): void => {
+    if (node.kind === 'column') {
+      found.set(JSON.stringify(node.path.map((field) => field.identity)), node.path);
+    }
+    operandsOf(node).forEach(visit);
+  };
+  visit(expression);
+  return [...found.values()];
+}
