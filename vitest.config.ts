@@ -22,6 +22,7 @@ export default defineConfig({
         test: {
           name: 'interop',
           include: otherEngines,
+          globalSetup: ['test/interop/harness/global-setup.ts'],
           fileParallelism: false,
           testTimeout: 10 * MINUTE,
           hookTimeout: 15 * MINUTE,

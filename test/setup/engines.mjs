@@ -1,0 +1,7 @@
+// Installs the other engines ahead of the interop tests, which would otherwise do it themselves.
+import { join } from 'node:path';
+import { runnerImport } from 'vite';
+import { root, script } from './shell.mjs';
+
+const { module } = await runnerImport(join(root, 'test/interop/harness/install.ts'));
+script(module.installEngines);
