@@ -1,0 +1,95 @@
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import type { Intent } from '../../../contract/plans';
+import type { CommitOptions, StagedChange } from '../../model/change';
+import { formatInstant } from '../../model/temporal';
+import { join } from '../../storage/locations';
+import type { Update } from '../catalogs';
+import type { IcebergSnapshot } from '../snapshot';
+import type { TableState } from '../state';
+
+/** The most by which Java lets a table's times run backwards. */
+const TOLERATED_SKEW = 60_000;
+
+/** The head of the branch that a change goes to. */
+export type Head = IcebergSnapshot & { branch: string };
+
+export interface Prepared {
+  updates: Update[];
+  /** The version that the change leaves its branch at. */
+  version: string | null;
+  /** Whether a later state shows that these updates were committed. */
+  hasLanded(later: TableState): boolean;
+}
+
+/** A change that has been worked out, and knows how to commit itself to a later state. */
+export interface Proposal extends Omit<StagedChange, 'commit' | 'undo'> {
+  undo: (version: string | null) => Intent | null;
+  /** The refs that must not move between `conflictWith` and the commit. */
+  refs: string[];
+  /** Why the change cannot go on top of what has happened since its base; null if it can. */
+  conflictWith(later: TableState): Promise<string | null> | string | null;
+  prepare(attempt: Attempt): Promise<Prepared> | Prepared;
+}
+
+/** One try at committing to one state, and the metadata files that it has written. */
+export class Attempt {
+  readonly #written: string[] = [];
+
+  constructor(
+    readonly state: TableState,
+    readonly options: CommitOptions,
+  ) {}
+
+  /** The path that metadata records for a file that `write` is given. */
+  pathOf(name: string): string {
+    return this.state.locations.record(this.#locationOf(name));
+  }
+
+  async write(name: string, bytes: Uint8Array): Promise<void> {
+    const location = this.#locationOf(name);
+    const result = await this.state.services.storage.write(location, bytes, 'create-if-absent');
+    if (result !== 'exists') this.#written.push(location);
+    if (result === 'written') return;
+    throw new LakewrightError('storage-failed', `Could not write ${location}.`, {
+      path: location,
+      hint: 'The table is unchanged. Try again.',
+    });
+  }
+
+  /** Only for an attempt that has certainly not landed. What cannot be deleted is a mere orphan. */
+  async discard(): Promise<void> {
+    const { storage } = this.state.services;
+    await Promise.allSettled(this.#written.splice(0).map((location) => storage.delete(location)));
+  }
+
+  /**
+   * A commit stamped in the future stops other writers until that time comes. The store stamps a
+   * scratch file with its own clock, which is the one that they all share.
+   */
+  async checkClock(): Promise<void> {
+    const { storage, now, newId } = this.state.services;
+    const name = `.lakewright-clock-${newId()}`;
+    const ours = now();
+    try {
+      await this.write(name, new Uint8Array());
+      const theirs = (await storage.stat(this.#locationOf(name)))?.modified ?? ours;
+      if (ours - theirs <= TOLERATED_SKEW) return;
+      throw new LakewrightError(
+        'unsafe-operation',
+        `This machine's clock says ${formatInstant(ours)}, and the table's storage says ${formatInstant(theirs)}.`,
+        {
+          hint: 'A commit from the future would block other writers. Correct the clock and try again.',
+        },
+      );
+    } catch (error) {
+      // A REST catalog can move refs in a table whose storage is closed to us.
+      if (!hasCode(error, 'unsupported', 'access-denied', 'outside-roots')) throw error;
+    } finally {
+      await this.discard();
+    }
+  }
+
+  #locationOf(name: string): string {
+    return join(this.state.locations.folder('metadata'), name);
+  }
+}

@@ -1,0 +1,129 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { TableDefinition } from '../../model/format';
+import type { Json, JsonObject } from '../../model/json';
+import { leavesOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
+import type { NewTable } from '../catalogs';
+import { FIRST_PARTITION_ID } from '../metadata/partition-spec';
+import { toSchema } from '../metadata/schemas';
+import type { FieldJson, StructJson, TypeJson } from '../metadata/shapes';
+import { bindTransform } from '../metadata/transforms';
+import { WRITTEN_FORMAT_VERSION } from '../refusals';
+
+function invalid(message: string, hint: string): LakewrightError {
+  return new LakewrightError('invalid-input', message, { hint });
+}
+
+/** Siblings are numbered before their children, as Java does, so that no catalog renumbers them. */
+class IdAssigner {
+  #lastId = 0;
+
+  struct(fields: Field[]): StructJson {
+    const names = fields.map((field) => field.name);
+    const repeated = names.find((name, index) => names.indexOf(name) !== index);
+    if (repeated !== undefined) throw invalid(`Two columns are called ${repeated}.`, 'Rename one.');
+    return { type: 'struct', fields: this.#fields(fields) };
+  }
+
+  #fields(fields: Field[]): FieldJson[] {
+    const firstId = this.#lastId + 1;
+    this.#lastId += fields.length;
+    return fields.map((field, index) => ({
+      id: firstId + index,
+      name: field.name,
+      required: !field.nullable,
+      type: this.#type(field),
+      ...(field.comment !== undefined && { doc: field.comment }),
+    }));
+  }
+
+  #type(field: Field): TypeJson {
+    const { type } = field;
+    if (type.kind === 'struct') return this.struct(type.fields);
+    if (type.kind === 'list') {
+      const [{ id, required, type: element }] = this.#fields([type.element]) as [FieldJson];
+      return { type: 'list', 'element-id': id, 'element-required': required, element };
+    }
+    if (type.kind !== 'map') return primitiveName(field);
+    const [key, value] = this.#fields([type.key, type.value]) as [FieldJson, FieldJson];
+    return {
+      type: 'map',
+      'key-id': key.id,
+      key: key.type,
+      'value-id': value.id,
+      'value-required': value.required,
+      value: value.type,
+    };
+  }
+}
+
+function primitiveName({ name, type }: Field): string {
+  if (type.kind === 'byte' || type.kind === 'short') return 'int';
+  if (type.kind === 'fixed') return `fixed[${type.length}]`;
+  if (type.kind === 'decimal') return `decimal(${type.precision}, ${type.scale})`;
+  if (type.kind === 'timestamp' && type.unit === 'micros') {
+    return type.zoned ? 'timestamptz' : 'timestamp';
+  }
+  const isCollated = type.kind === 'string' && type.collation !== undefined;
+  if (!isCollated && !['timestamp', 'variant', 'void', 'unsupported'].includes(type.kind)) {
+    return type.kind;
+  }
+  throw invalid(
+    `Iceberg format version ${WRITTEN_FORMAT_VERSION} has no type for ${name}, which is ${typeName(type)}.`,
+    'Give the column another type.',
+  );
+}
+
+const CALL = /^(year|month|day|hour|bucket|truncate)s?\(\s*(?:(\d+)\s*,\s*)?(.+?)\s*\)$/i;
+
+function partitionField(schema: Schema, text: string, index: number): JsonObject {
+  const [, call = 'identity', width, column = text] = CALL.exec(text) ?? [];
+  const kind = call.toLowerCase();
+  const transform = width === undefined ? kind : `${kind}[${width}]`;
+  const leaf = leavesOf(schema).find(({ path }) => pathName(path) === column);
+  const takesWidth = kind === 'bucket' || kind === 'truncate';
+  if (!leaf || takesWidth !== (width !== undefined) || !bindTransform(transform, leaf.type)) {
+    throw invalid(
+      `Cannot partition by ${text}.`,
+      'Name a primitive column, alone or in year(…), month(…), day(…), hour(…), bucket(N, …) or truncate(N, …) where its type allows.',
+    );
+  }
+  const name = kind === 'identity' ? column : `${column}_${kind === 'truncate' ? 'trunc' : kind}`;
+  if (kind !== 'identity' && schema.some((field) => field.name === name)) {
+    throw invalid(
+      `The partition field for ${text} would be called ${name}, like a column.`,
+      'Rename the column.',
+    );
+  }
+  return {
+    name,
+    transform,
+    'source-id': leaf.path.at(-1)?.id,
+    'field-id': FIRST_PARTITION_ID + index,
+  };
+}
+
+/** Java cannot load a spec that has a name twice, or two time transforms of one column. */
+function requireDistinct(fields: JsonObject[], texts: string[]): void {
+  const isTemporal = (transform: Json | undefined) =>
+    ['year', 'month', 'day', 'hour'].includes(transform as string);
+  const keys = fields.map((field) =>
+    isTemporal(field.transform) ? field['source-id'] : field.name,
+  );
+  const repeated = texts.find((_, index) => keys.indexOf(keys[index]) !== index);
+  if (repeated)
+    throw invalid(`Partitioning by ${repeated} repeats an earlier field.`, 'Leave one out.');
+}
+
+export function newTable(definition: TableDefinition): NewTable {
+  const { partitioning = [], properties, description, location } = definition;
+  const struct = new IdAssigner().struct(definition.schema);
+  const schema = toSchema(struct);
+  const partitionFields = partitioning.map((text, index) => partitionField(schema, text, index));
+  requireDistinct(partitionFields, partitioning);
+  return {
+    schema: JSON.parse(JSON.stringify({ ...struct, 'schema-id': 0 })) as JsonObject,
+    partitionFields,
+    properties: { ...properties, ...(description !== undefined && { comment: description }) },
+    location,
+  };
+}

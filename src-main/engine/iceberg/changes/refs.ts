@@ -1,0 +1,161 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Risk } from '../../../contract/plans';
+import type { Change } from '../../model/change';
+import { parseInstant } from '../../model/temporal';
+import type { SetSnapshotRef } from '../catalogs';
+import { requireManifestsPresent } from '../manifests/snapshot-manifests';
+import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
+import type { IcebergSnapshot } from '../snapshot';
+import type { Proposal } from './attempt';
+
+type RefChange = Pick<Extract<Change, { kind: 'remove-ref' }>, 'refKind' | 'name'>;
+
+/** Marks the tag that keeps a reverted snapshot from expiring. */
+export const REVERT_TAG_PREFIX = 'reverted-';
+
+function refId(metadata: TableMetadata, name: string): string | null {
+  return metadata.refs.get(name)?.['snapshot-id'] ?? null;
+}
+
+export function headOf(metadata: TableMetadata, branch: string): SnapshotRecord | null {
+  return metadata.snapshots.get(refId(metadata, branch) ?? '') ?? null;
+}
+
+export function setRef(name: string, type: 'branch' | 'tag', id: string): SetSnapshotRef {
+  return { action: 'set-snapshot-ref', 'ref-name': name, type, 'snapshot-id': BigInt(id) };
+}
+
+/** A ref is replaced whole, so its retention settings must be sent again. */
+export function moveBranch(metadata: TableMetadata, branch: string, id: string): SetSnapshotRef {
+  const settings = Object.entries(metadata.refs.get(branch) ?? {}).filter(
+    ([, value]) => value !== null,
+  );
+  return { ...Object.fromEntries(settings), ...setRef(branch, 'branch', id) };
+}
+
+/** Null if the ref is where it was. */
+export function describeMove(
+  name: string,
+  before: TableMetadata,
+  after: TableMetadata,
+): string | null {
+  const [was, is] = [refId(before, name), refId(after, name)];
+  if (was === is && before.refs.get(name)?.type === after.refs.get(name)?.type) return null;
+  if (is === null) return `Another writer has removed ${name}.`;
+  return `Another writer has ${was === null ? 'created' : 'moved'} ${name}, which is now at snapshot ${is}.`;
+}
+
+export function describeExpiry(id: string, later: TableMetadata): string | null {
+  return later.snapshots.has(id) ? null : `Snapshot ${id} has expired since.`;
+}
+
+function invalid(message: string, hint: string): LakewrightError {
+  return new LakewrightError('invalid-input', message, { hint });
+}
+
+function checkNewName(metadata: TableMetadata, name: string): void {
+  const existing = metadata.refs.get(name);
+  if (existing || name === MAIN) {
+    const message = `The table already has a ${existing?.type ?? 'branch'} called ${name}.`;
+    throw invalid(message, 'Choose another name.');
+  }
+  if (/^-?\d*$|^\s|\s$/.test(name) || parseInstant(name) !== undefined) {
+    throw invalid(
+      `"${name}" cannot be told from a snapshot id, a timestamp or another name.`,
+      'Start the name with a letter, and put no spaces around it.',
+    );
+  }
+}
+
+/** What creating and removing a ref have in common. */
+function refEdit(base: IcebergSnapshot, { refKind, name }: RefChange, after: string | null) {
+  const before = refId(base.state.metadata, name);
+  return {
+    files: { added: [], removed: [] },
+    schema: base.schema,
+    items: [{ topic: 'ref' as const, key: `${refKind} ${name}`, before, after }],
+    fingerprint: [JSON.stringify([refKind, name, before, after])],
+    refs: [name],
+  };
+}
+
+export async function proposeNewRef(
+  base: IcebergSnapshot,
+  change: RefChange,
+  target: SnapshotRecord,
+): Promise<Proposal> {
+  const { refKind, name } = change;
+  const { metadata } = base.state;
+  checkNewName(metadata, name);
+  await requireManifestsPresent(base.state, target);
+  return {
+    ...refEdit(base, change, target.id),
+    risks: [
+      {
+        code: 'ref-retains-files',
+        severity: 'note',
+        message: `While the ${refKind} exists, snapshot expiry keeps its snapshot and every file that it needs.`,
+      },
+    ],
+    undo: () => ({ kind: 'remove-ref', refKind, name }),
+    conflictWith: (later) =>
+      describeMove(name, metadata, later.metadata) ?? describeExpiry(target.id, later.metadata),
+    prepare: ({ state }) => ({
+      updates: [setRef(name, refKind, target.id)],
+      version: state.metadata.current?.id ?? null,
+      hasLanded: (later) => refId(later.metadata, name) === target.id,
+    }),
+  };
+}
+
+function removalRisks(metadata: TableMetadata, name: string, id: string): Risk[] {
+  const others = [...metadata.refs].filter(([other]) => other !== name);
+  const kept = new Set(
+    others.flatMap(([other, { type }]) => {
+      const head = headOf(metadata, other);
+      return type === 'branch' ? [...metadata.ancestry(head)] : [head];
+    }),
+  );
+  const risks: Risk[] = [];
+  if (!kept.has(metadata.snapshots.get(id) ?? null)) {
+    risks.push({
+      code: 'snapshot-unreferenced',
+      severity: 'warning',
+      message: `No other branch or tag leads to snapshot ${id}, so the next snapshot expiry can delete it and its files.`,
+    });
+  }
+  if (name === REVERT_TAG_PREFIX + id) {
+    risks.push({
+      code: 'revert-unprotected',
+      severity: 'warning',
+      message: `A revert brought back files that snapshot ${id} had removed. Once it expires, an incremental clean-up can delete them while the table still uses them. Rewrite those files first.`,
+    });
+  }
+  return risks;
+}
+
+export function proposeRefRemoval(base: IcebergSnapshot, change: RefChange): Proposal {
+  const { refKind, name } = change;
+  const { metadata } = base.state;
+  const ref = metadata.refs.get(name);
+  if (name === MAIN) {
+    throw invalid('The main branch cannot be removed.', 'To move it, restore a snapshot.');
+  }
+  if (ref?.type !== refKind) {
+    throw new LakewrightError('not-found', `The table has no ${refKind} called ${name}.`, {
+      hint: ref ? `${name} is a ${ref.type}.` : 'The history shows its branches and tags.',
+    });
+  }
+  const id = ref['snapshot-id'];
+  return {
+    ...refEdit(base, change, null),
+    risks: removalRisks(metadata, name, id),
+    undo: () => ({ kind: 'create-ref', refKind, name, at: id }),
+    conflictWith: (later) => describeMove(name, metadata, later.metadata),
+    prepare: ({ state }) => ({
+      updates: [{ action: 'remove-snapshot-ref', 'ref-name': name }],
+      version: state.metadata.current?.id ?? null,
+      hasLanded: (later) => !later.metadata.refs.has(name),
+    }),
+  };
+}

@@ -1,0 +1,218 @@
+import { isDeepStrictEqual } from 'node:util';
+import { LakewrightError } from '../../../contract/errors';
+import type { Intent, PlanItem, Risk } from '../../../contract/plans';
+import { plural } from '../../../contract/text';
+import type { Task } from '../../model/context';
+import { stringifyJson, type JsonObject } from '../../model/json';
+import { LAST_ADDED, type Update } from '../catalogs';
+import { requireManifestsPresent } from '../manifests/snapshot-manifests';
+import { NAME_MAPPING, namesById, reclaimNames } from '../metadata/name-mapping';
+import { toSchema } from '../metadata/schemas';
+import type { MappedField, SchemaJson } from '../metadata/shapes';
+import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
+import { IcebergSnapshot } from '../snapshot';
+import type { TableState } from '../state';
+import type { Head, Proposal } from './attempt';
+import { describeExpiry, describeMove, headOf, moveBranch } from './refs';
+import { isSameSchema, restoredSchema } from './restored-schema';
+import { whyUnreadable } from './schema-fit';
+
+/** What a restore does to the schema and the name mapping. */
+interface SchemaOutcome {
+  schema: SchemaJson;
+  mapping: MappedField[] | undefined;
+  updates: Update[];
+  items: PlanItem[];
+  risks: Risk[];
+}
+
+function warning(code: string, message: string): Risk {
+  return { code, severity: 'warning', message };
+}
+
+/** Refuses where other engines could not read the snapshot's files with the current schema. */
+export function requireReadable(metadata: TableMetadata, snapshot: SnapshotRecord): void {
+  const old = metadata.schemaOf(snapshot);
+  const misfit = old && whyUnreadable(old, metadata.currentSchema);
+  if (!misfit) return;
+  throw new LakewrightError(
+    'unsafe-operation',
+    `The files of snapshot ${snapshot.id} do not fit the current schema: ${misfit}.`,
+    { hint: `Restore snapshot ${snapshot.id} with its schema instead.` },
+  );
+}
+
+function keepSchema(metadata: TableMetadata, target: SnapshotRecord): SchemaOutcome {
+  requireReadable(metadata, target);
+  const { currentSchema: schema, nameMapping: mapping } = metadata;
+  const risks = isSameSchema(metadata.schemaOf(target) ?? schema, schema)
+    ? []
+    : [
+        warning(
+          'schema-stays',
+          `The schema has changed since snapshot ${target.id}, and stays as it is now. To bring back dropped columns too, restore with the schema.`,
+        ),
+      ];
+  return { schema, mapping, updates: [], items: [], risks };
+}
+
+/** Every branch is read with the current schema. */
+function branchRisks(metadata: TableMetadata, restored: string, schema: SchemaJson): Risk[] {
+  return [...metadata.refs].flatMap(([name, { type }]) => {
+    const head = type === 'branch' && name !== restored ? headOf(metadata, name) : null;
+    const written = head && metadata.schemaOf(head);
+    const misfit = written && whyUnreadable(written, schema);
+    const message = `The files of branch ${name} will not fit the schema: ${misfit ?? ''}.`;
+    return misfit ? [warning('branch-unreadable', message)] : [];
+  });
+}
+
+function bringBackSchema(base: Head, target: SnapshotRecord): SchemaOutcome {
+  const { metadata } = base.state;
+  const old = metadata.schemaOf(target);
+  if (!old) {
+    const message = `The table does not record which schema snapshot ${target.id} had.`;
+    throw new LakewrightError('version-unavailable', message, {
+      hint: 'Restore without the schema.',
+    });
+  }
+  const { schema, isNew, risks } = restoredSchema(metadata, old);
+  const outcome: SchemaOutcome = {
+    schema,
+    mapping: metadata.nameMapping,
+    updates: [],
+    items: [],
+    risks,
+  };
+  if (schema === metadata.currentSchema) return outcome;
+
+  risks.push(
+    warning('schema-changes', 'Writers that are running with the present schema may fail.'),
+    ...branchRisks(metadata, base.branch, schema),
+  );
+  if (isNew) {
+    outcome.updates.push({
+      action: 'add-schema',
+      schema: schema as unknown as JsonObject,
+    });
+  }
+  outcome.updates.push({
+    action: 'set-current-schema',
+    'schema-id': isNew ? LAST_ADDED : schema['schema-id'],
+  });
+  return withReclaimedNames(metadata, outcome);
+}
+
+/** Without this, a column of imported files would come back empty. */
+function withReclaimedNames(metadata: TableMetadata, outcome: SchemaOutcome): SchemaOutcome {
+  const { nameMapping, properties } = metadata;
+  const mapping = nameMapping && reclaimNames(nameMapping, toSchema(outcome.schema));
+  if (!mapping || isDeepStrictEqual(namesById(mapping), namesById(nameMapping))) return outcome;
+  const after = JSON.stringify(mapping);
+  return {
+    ...outcome,
+    mapping,
+    updates: [...outcome.updates, { action: 'set-properties', updates: { [NAME_MAPPING]: after } }],
+    items: [
+      { topic: 'property', key: NAME_MAPPING, before: properties[NAME_MAPPING] ?? null, after },
+    ],
+  };
+}
+
+function lineageRisks({ state: { metadata }, record }: Head, target: SnapshotRecord): Risk[] {
+  const kept = metadata.ancestry(target);
+  const left = [...metadata.ancestry(record)].filter((snapshot) => !kept.has(snapshot)).length;
+  if (left === 0) return [];
+  return [
+    {
+      code: 'snapshots-left-behind',
+      severity: 'note',
+      message: `${plural(left, 'snapshot')} will leave the branch. This can be undone until the next snapshot expiry, or for good if you tag the newest first.`,
+    },
+    warning(
+      'incremental-readers',
+      'Streaming and incremental readers that have read past this snapshot will fail, and must start again. Streaming writers may not send the undone rows again.',
+    ),
+  ];
+}
+
+/** Null unless the branch or the schema has changed: the reviewer has seen neither. */
+export function unreviewedChange(base: Head, { metadata: later }: TableState): string | null {
+  const { metadata } = base.state;
+  const layout = (one: TableMetadata) => [
+    one.currentSchema['schema-id'],
+    [...one.specs.keys()],
+    one.sortOrder,
+    one.nameMapping,
+  ];
+  return (
+    describeMove(base.branch, metadata, later) ??
+    (isDeepStrictEqual(layout(metadata), layout(later))
+      ? null
+      : 'Another writer has changed the schema, partitioning or sort order.')
+  );
+}
+
+/** Going back to the base's snapshot, and to its schema where that is the one being replaced. */
+export function returnTo(base: Head, replacesSchema = false): Intent | null {
+  const { record, state, branch } = base;
+  if (!record || branch !== MAIN) return null;
+  if (!replacesSchema) return { kind: 'restore', to: record.id };
+  const recorded = state.metadata.schemaOf(record);
+  const canReturn = recorded && isSameSchema(recorded, base.schemaJson);
+  return canReturn ? { kind: 'restore', to: record.id, withSchema: true } : null;
+}
+
+/** Points the branch at an existing snapshot: a rollback, or what Iceberg calls set-current. */
+export async function proposeRestore(
+  base: Head,
+  { target, withSchema }: { target: SnapshotRecord; withSchema: boolean },
+  task: Task,
+): Promise<Proposal> {
+  const { state, branch } = base;
+  const { metadata } = state;
+  const outcome = withSchema ? bringBackSchema(base, target) : keepSchema(metadata, target);
+  const [moves, replacesSchema] = [target !== base.record, outcome.updates.length > 0];
+  if (!moves && !replacesSchema) {
+    throw new LakewrightError(
+      'nothing-to-change',
+      `The table is already at snapshot ${target.id}.`,
+      {
+        hint:
+          outcome.risks.length > 0 && !withSchema
+            ? 'To bring back its columns, restore with the schema.'
+            : undefined,
+      },
+    );
+  }
+  await requireManifestsPresent(state, target);
+  const restored = await IcebergSnapshot.load(state, { record: target, branch });
+  return {
+    files: await base.changesTo(restored, task),
+    schema: toSchema(outcome.schema, outcome.mapping && namesById(outcome.mapping)),
+    items: [
+      { topic: 'ref', key: `branch ${branch}`, before: base.version, after: target.id },
+      ...outcome.items,
+    ],
+    risks: [...lineageRisks(base, target), ...outcome.risks],
+    fingerprint: [stringifyJson([branch, base.version, target.id, outcome.updates])],
+    undo: () => returnTo(base, replacesSchema),
+    refs: [branch],
+    conflictWith: (later) =>
+      unreviewedChange(base, later) ?? describeExpiry(target.id, later.metadata),
+    prepare: async (attempt) => {
+      await requireManifestsPresent(attempt.state, target);
+      const before = attempt.state.metadata;
+      return {
+        updates: [...outcome.updates, ...(moves ? [moveBranch(before, branch, target.id)] : [])],
+        version: target.id,
+        hasLanded: ({ metadata: later }) =>
+          isSameSchema(later.currentSchema, outcome.schema) &&
+          (headOf(later, branch)?.id === target.id ||
+            later.snapshotLog.some(
+              ({ id, timestamp }) => id === target.id && timestamp > before.lastUpdated,
+            )),
+      };
+    },
+  };
+}

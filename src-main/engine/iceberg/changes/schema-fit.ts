@@ -1,0 +1,26 @@
+import { isWidening } from '../../model/widening';
+import { jsonChildren, parseTypeName } from '../metadata/schemas';
+import type { FieldJson, TypeJson } from '../metadata/shapes';
+
+function fieldMisfit(written: FieldJson | undefined, wanted: FieldJson): string | undefined {
+  const { name, type, required } = wanted;
+  if (!written) {
+    const hasDefault = (wanted['initial-default'] ?? null) !== null;
+    return required && !hasDefault ? `${name} is required, and they lack it` : undefined;
+  }
+  if (required && !written.required) return `${name} is required, and they may hold nulls in it`;
+  if (typeof type !== 'string' || typeof written.type !== 'string') {
+    return whyUnreadable(written.type, type);
+  }
+  return isWidening(parseTypeName(written.type), parseTypeName(type))
+    ? undefined
+    : `${name} is ${type}, and they hold it as ${written.type}`;
+}
+
+/** Why other engines could not read files of one schema with another; undefined if they can. */
+export function whyUnreadable(written: TypeJson, wanted: TypeJson): string | undefined {
+  const stored = new Map(jsonChildren(written).map((field) => [field.id, field]));
+  return jsonChildren(wanted)
+    .map((field) => fieldMisfit(stored.get(field.id), field))
+    .find((misfit) => misfit !== undefined);
+}

@@ -1,0 +1,80 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { OperationName } from '../../../contract/tables';
+import type { Change, StagedChange } from '../../model/change';
+import type { Task } from '../../model/context';
+import type { Snapshot } from '../../model/table';
+import type { TablePointer } from '../catalogs';
+import type { SnapshotRecord } from '../metadata/table-metadata';
+import { requireAllowed } from '../refusals';
+import { asIceberg, IcebergSnapshot } from '../snapshot';
+import { snapshotById } from '../time-travel';
+import type { Head, Proposal } from './attempt';
+import { Committer } from './commit';
+import { proposeNewRef, proposeRefRemoval } from './refs';
+import { proposeRestore } from './restore';
+import { proposeRevert } from './revert';
+import { proposeWrite } from './write';
+
+function operationOf(change: Change): OperationName {
+  if (change.kind === 'write') return change.remove.length > 0 ? 'delete' : 'append';
+  return change.kind === 'restore' || change.kind === 'revert' ? change.kind : 'edit-refs';
+}
+
+/** The snapshot as the base's own metadata has it: it may have been loaded a moment apart. */
+function recordIn(base: IcebergSnapshot, snapshot: Snapshot): SnapshotRecord {
+  asIceberg(snapshot).state.requireSameTable(base.state);
+  if (snapshot.version !== null) return snapshotById(base.state.metadata, snapshot.version);
+  throw new LakewrightError('version-unavailable', 'The table has no snapshot there.', {
+    hint: 'Name a snapshot from its history.',
+  });
+}
+
+function asHead(base: IcebergSnapshot): Head {
+  if (base.branch !== null) return base as Head;
+  throw new LakewrightError('invalid-input', 'Only the head of a branch can be changed.', {
+    hint: 'Leave the version out, or name a branch.',
+  });
+}
+
+async function propose(base: IcebergSnapshot, change: Change, task: Task): Promise<Proposal> {
+  const pinned = (snapshot: Snapshot) =>
+    IcebergSnapshot.load(base.state, { record: recordIn(base, snapshot), branch: null });
+  switch (change.kind) {
+    case 'write':
+      return proposeWrite(asHead(base), change);
+    case 'restore': {
+      const target = recordIn(base, change.target);
+      return proposeRestore(asHead(base), { target, withSchema: change.withSchema }, task);
+    }
+    case 'revert': {
+      const [commit, parent] = [await pinned(change.commit), await pinned(change.parent)];
+      return proposeRevert(asHead(base), { commit, parent, undo: change.undo }, task);
+    }
+    case 'create-ref':
+      return proposeNewRef(base, change, recordIn(base, change.target));
+    case 'remove-ref':
+      return proposeRefRemoval(base, change);
+  }
+}
+
+export async function stage(
+  pointer: TablePointer,
+  base: IcebergSnapshot,
+  change: Change,
+  task: Task,
+): Promise<StagedChange> {
+  const operation = operationOf(change);
+  requireAllowed(base.state, operation);
+  const proposal = await propose(base, change, task);
+  const { files, schema, items, risks, fingerprint, undo } = proposal;
+  const committer = new Committer(pointer, base.state, proposal, operation);
+  return {
+    files,
+    schema,
+    items,
+    risks,
+    fingerprint,
+    undo,
+    commit: (_task, options = {}) => committer.commit(options),
+  };
+}

@@ -1,0 +1,65 @@
+import type { CommitOptions } from '../../model/change';
+import { WRITER_KEY } from '../history/summaries';
+import { partitionKey } from '../manifests/entry';
+import { Content, type ContentFile } from '../manifests/layout';
+import type { NewEntry } from '../manifests/write';
+import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
+
+interface Metric {
+  added: string;
+  removed: string;
+  total?: string;
+  measure: (file: ContentFile) => number;
+}
+
+const kind = (file: ContentFile): number => file.content ?? Content.data;
+const filesOf = (content: number) => (file: ContentFile) => Number(kind(file) === content);
+const rowsOf = (content: number) => (file: ContentFile) =>
+  kind(file) === content ? file.record_count : 0;
+
+function metric(name: string, measure: Metric['measure'], removed = 'removed'): Metric {
+  return { added: `added-${name}`, removed: `${removed}-${name}`, total: `total-${name}`, measure };
+}
+
+const METRICS: Metric[] = [
+  metric('data-files', filesOf(Content.data), 'deleted'),
+  metric('records', rowsOf(Content.data), 'deleted'),
+  metric('files-size', (file) => file.file_size_in_bytes),
+  metric('delete-files', (file) => Number(kind(file) !== Content.data)),
+  metric('position-deletes', rowsOf(Content.positionDeletes)),
+  metric('equality-deletes', rowsOf(Content.equalityDeletes)),
+  { ...metric('position-delete-files', filesOf(Content.positionDeletes)), total: undefined },
+  { ...metric('equality-delete-files', filesOf(Content.equalityDeletes)), total: undefined },
+];
+
+/** Other engines skip snapshots by their operation, so it must claim no less than was done. */
+function operationFor(added: NewEntry[], removed: NewEntry[]): string {
+  const isData = ({ file }: NewEntry): boolean => kind(file) === Content.data;
+  if (removed.length === 0 && added.every(isData)) return 'append';
+  return added.length === 0 && removed.every(isData) ? 'delete' : 'overwrite';
+}
+
+export function snapshotSummary(
+  parent: SnapshotRecord | null,
+  { added, removed }: { added: NewEntry[]; removed: NewEntry[] },
+  { writer }: CommitOptions,
+): Record<string, string> {
+  const summary: Record<string, string> = { operation: operationFor(added, removed) };
+  for (const { measure, total, ...keys } of METRICS) {
+    const amount = (entries: NewEntry[]) =>
+      entries.reduce((sum, { file }) => sum + measure(file), 0);
+    const [plus, minus] = [amount(added), amount(removed)];
+    if (plus > 0) summary[keys.added] = String(plus);
+    if (minus > 0) summary[keys.removed] = String(minus);
+    const before = total && parent ? summaryNumber(parent, total) : 0;
+    if (total && before !== null && before + plus >= minus)
+      summary[total] = String(before + plus - minus);
+  }
+  const partitions = [...added, ...removed].map((one) => partitionKey(one.specId, one.partition));
+  return {
+    ...summary,
+    'changed-partition-count': String(new Set(partitions).size),
+    'engine-name': 'Lakewright',
+    ...(writer !== undefined && { [WRITER_KEY]: writer }),
+  };
+}

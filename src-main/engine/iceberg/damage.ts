@@ -1,0 +1,34 @@
+import { hasCode, LakewrightError, messageOf } from '../../contract/errors';
+import type { ByteRange, Storage } from '../storage/storage';
+
+/** `kind` says what the file is to the table, for example "manifest list". */
+export function damaged(
+  kind: string,
+  path: string,
+  reason: string,
+  cause?: unknown,
+): LakewrightError {
+  return new LakewrightError('broken-table', `Cannot read the ${kind} ${path}: ${reason}.`, {
+    path,
+    cause,
+    hint: 'Recover the file from a backup. Snapshots that do not need it can still be read.',
+  });
+}
+
+/** Reads and decodes a file that the table needs. Absence and plain errors are its damage. */
+export async function readTableFile<T>(
+  storage: Storage,
+  file: { kind: string; location: string; range?: ByteRange },
+  decode: (bytes: Uint8Array) => T | Promise<T>,
+): Promise<T> {
+  const { kind, location, range } = file;
+  const bytes = await storage.read(location, range).catch((error: unknown) => {
+    throw hasCode(error, 'not-found') ? damaged(kind, location, 'it is missing', error) : error;
+  });
+  try {
+    return await decode(bytes);
+  } catch (error) {
+    if (error instanceof LakewrightError) throw error;
+    throw damaged(kind, location, messageOf(error), error);
+  }
+}

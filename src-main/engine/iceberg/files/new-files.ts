@@ -1,0 +1,106 @@
+import type { FileLayout, WrittenColumn, WrittenFile } from '../../model/change';
+import {
+  leavesOf,
+  mapChildren,
+  pathName,
+  type Field,
+  type PrimitiveType,
+  type Scalar,
+} from '../../model/schema';
+import { join } from '../../storage/locations';
+import { Content, type ContentFile, type Metrics } from '../manifests/layout';
+import { describePartition } from '../metadata/partition-spec';
+import { requireAllowed } from '../refusals';
+import type { TableState } from '../state';
+import { above, boundBytes, lengthOf, prefixOf } from '../values';
+
+const METRICS_MODE = 'write.metadata.metrics';
+const DEFAULT_METRICS_MODE = 'truncate(16)';
+/** Well inside a file system's limit on a name. Readers take values from manifests, not folders. */
+const LONGEST_FOLDER_NAME = 120;
+
+/** New files have ids, so the names of a name mapping do not concern them. */
+function underOwnName(field: Field): Field {
+  return {
+    ...field,
+    stored: { id: field.id, names: [field.name] },
+    type: mapChildren(field.type, underOwnName),
+  };
+}
+
+function escapeName(text: string): string {
+  return new URLSearchParams({ text }).toString().slice('text='.length).replaceAll('*', '%2A');
+}
+
+export function fileLayout(state: TableState): FileLayout {
+  requireAllowed(state, 'append');
+  const { metadata, locations, services } = state;
+  const spec = metadata.defaultSpec;
+  const fields = metadata.schema().map(underOwnName);
+  const leaves = leavesOf(fields);
+  return {
+    fields,
+    partitionFields: spec.fields.map(({ sourceId, transform }) => ({
+      // A dropped column can only be the source of a `void` field.
+      source: leaves.find(({ path }) => path.at(-1)?.id === sourceId)?.path ?? [],
+      transform: (value) => transform?.apply(value) ?? null,
+    })),
+    newLocation: (partition) => {
+      const folders = describePartition(spec, partition).map(({ name, value }) =>
+        `${escapeName(name)}=${escapeName(value ?? 'null')}`.slice(0, LONGEST_FOLDER_NAME),
+      );
+      return join(locations.folder('data'), ...folders, `${services.newId()}.parquet`);
+    },
+  };
+}
+
+function raisedPrefix(value: Scalar, length: number): Scalar | undefined {
+  const isLong =
+    (typeof value === 'string' || value instanceof Uint8Array) && lengthOf(value) > length;
+  return isLong ? above(prefixOf(value, length) as typeof value) : value;
+}
+
+function columnBounds(type: PrimitiveType, { min, max }: WrittenColumn, mode: string) {
+  const length = mode === 'full' ? Infinity : Number(/^truncate\((\d+)\)$/.exec(mode)?.[1] ?? 0);
+  // Engines disagree on the order of UUIDs.
+  if (min === undefined || max === undefined || length === 0 || type.kind === 'uuid') return {};
+  const upper = raisedPrefix(max, length);
+  return {
+    lower: boundBytes(type, prefixOf(min, length), 'lower'),
+    upper: upper === undefined ? undefined : boundBytes(type, upper, 'upper'),
+  };
+}
+
+/** Records as much as the table's metrics modes allow, which may keep values out of metadata. */
+export function describeWritten(state: TableState, file: WrittenFile): ContentFile & Metrics {
+  const { properties } = state.metadata;
+  const columns = file.columns.flatMap((column) => {
+    const { id, type } = column.path.at(-1) as Field & { id: number; type: PrimitiveType };
+    const mode = (
+      properties[`${METRICS_MODE}.column.${pathName(column.path)}`] ??
+      properties[`${METRICS_MODE}.default`] ??
+      DEFAULT_METRICS_MODE
+    ).toLowerCase();
+    const nans = type.kind === 'float' || type.kind === 'double' ? column.nans : undefined;
+    const counts = { values: file.records, nulls: column.nulls, nans };
+    return mode === 'none' ? [] : [{ id, ...counts, ...columnBounds(type, column, mode) }];
+  });
+  const byColumn = <V>(pick: (column: (typeof columns)[number]) => V | undefined) =>
+    columns.flatMap((column) => {
+      const value = pick(column);
+      return value === undefined ? [] : [{ key: column.id, value }];
+    });
+  return {
+    content: Content.data,
+    file_path: state.locations.record(file.location),
+    file_format: 'PARQUET',
+    partition: {},
+    record_count: file.records,
+    file_size_in_bytes: file.size,
+    value_counts: byColumn((column) => column.values),
+    null_value_counts: byColumn((column) => column.nulls),
+    nan_value_counts: byColumn((column) => column.nans),
+    lower_bounds: byColumn((column) => column.lower),
+    upper_bounds: byColumn((column) => column.upper),
+  };
+}

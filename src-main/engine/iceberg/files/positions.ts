@@ -1,0 +1,68 @@
+import { DuckDBListValue } from '@duckdb/node-api';
+import { LRUCache } from 'lru-cache';
+import { hasCode } from '../../../contract/errors';
+import { UNATTENDED, type EngineContext } from '../../model/context';
+import { decodePositions, unframe } from '../../model/roaring';
+import { checkedPath } from '../../scan/presence';
+import { damaged, readTableFile } from '../damage';
+import type { ContentFile } from '../manifests/layout';
+
+const CACHED_BYTES = 128 * 2 ** 20;
+
+/** By the data file's path as the writer recorded it, which a move leaves alone. */
+type PositionsByFile = Map<string, Float64Array>;
+
+function sizeOf(positions: PositionsByFile): number {
+  return [...positions].reduce((total, [path, rows]) => total + path.length + rows.byteLength, 1);
+}
+
+/** Reads the rows that position delete files and deletion vectors remove. */
+export class PositionReader {
+  /** One delete file often serves every data file of a partition. */
+  readonly #files = new LRUCache<string, PositionsByFile>({
+    maxSize: CACHED_BYTES,
+    sizeCalculation: sizeOf,
+  });
+
+  constructor(private readonly context: EngineContext) {}
+
+  vector(location: string, file: ContentFile): Promise<Float64Array> {
+    const range = { offset: file.content_offset ?? 0, length: file.content_size_in_bytes ?? 0 };
+    return readTableFile(
+      this.context.storage,
+      { kind: 'deletion vector in', location, range },
+      (frame) => decodePositions(unframe(frame), file.record_count),
+    );
+  }
+
+  async inParquet(location: string, file: ContentFile, dataPath: string): Promise<Float64Array> {
+    const positions = this.#files.get(location) ?? (await this.#read(location, file));
+    this.#files.set(location, positions);
+    return positions.get(dataPath) ?? new Float64Array();
+  }
+
+  async #read(location: string, file: ContentFile): Promise<PositionsByFile> {
+    const size = { exactly: file.file_size_in_bytes };
+    const path = await checkedPath(this.context.storage, { location, size });
+    try {
+      const rows = await this.context.database.withSession(UNATTENDED, async (session) =>
+        session.rows(`
+          SELECT CAST(file_path AS VARCHAR), list(CAST(pos AS DOUBLE))
+          FROM read_parquet(${await session.fileList([path])}, hive_partitioning = false)
+          GROUP BY file_path`),
+      );
+      return new Map(
+        rows.map(([dataPath, positions]) => [
+          dataPath as string,
+          Float64Array.from(
+            positions instanceof DuckDBListValue ? positions.items : [],
+            Number,
+          ).sort(),
+        ]),
+      );
+    } catch (error) {
+      if (!hasCode(error, 'query-failed')) throw error;
+      throw damaged('position delete file', location, 'it is corrupt', error);
+    }
+  }
+}

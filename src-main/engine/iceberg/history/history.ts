@@ -1,0 +1,162 @@
+import { LakewrightError, type ErrorData } from '../../../contract/errors';
+import type { Commit, HistoryPage } from '../../../contract/history';
+import type { Task } from '../../model/context';
+import { formatInstant } from '../../model/temporal';
+import { factsOf } from '../describe';
+import type { SnapshotRecord } from '../metadata/table-metadata';
+import type { TableState } from '../state';
+import { eventsOf, type FileEvent, type HistoryEvent, type MoveEvent } from './events';
+import { creation, metadataChanges } from './metadata-changes';
+import { outlineOf, type Outline } from './outline';
+import { flowsOf, operationOf, totalsOf, writerOf } from './summaries';
+
+const UNRECORDED = { added: null, removed: null };
+const NOTHING = { added: 0, removed: 0 };
+
+/** An entry for something that made no snapshot and moved no rows. */
+function plainEntry({ id, timestamp }: Pick<HistoryEvent, 'id' | 'timestamp'>): Commit {
+  return {
+    id,
+    version: null,
+    parent: null,
+    timestamp: formatInstant(timestamp),
+    operation: 'unknown',
+    category: 'other',
+    writer: null,
+    details: [],
+    rows: NOTHING,
+    files: NOTHING,
+    bytes: NOTHING,
+    totals: null,
+    restoredVersion: null,
+    inCurrentLineage: true,
+    damage: null,
+  };
+}
+
+const UNKNOWN_FLOWS = { rows: UNRECORDED, files: UNRECORDED, bytes: UNRECORDED };
+
+/** Snapshots on every branch, moves of the main branch, and the changes in the metadata log. */
+export class History {
+  readonly #events: HistoryEvent[];
+  readonly #lineage: Set<SnapshotRecord>;
+
+  /** `damage` is what keeps the state after this one from being read. */
+  constructor(
+    readonly state: TableState,
+    private readonly damage: ErrorData | null = null,
+  ) {
+    this.#events = eventsOf(state);
+    this.#lineage = state.metadata.ancestry(state.metadata.current);
+  }
+
+  async page(
+    { cursor, limit }: { cursor?: string; limit: number },
+    task: Task,
+  ): Promise<HistoryPage> {
+    const start = cursor === undefined ? 0 : this.#events.indexOf(this.event(cursor));
+    const commits = cursor === undefined ? this.#damageEntries() : [];
+    for (const event of this.#events.slice(start)) {
+      task.signal.throwIfAborted();
+      const commit = await this.#describe(event);
+      if (commit && commits.length >= limit) return { commits, next: event.id, truncated: false };
+      if (commit) commits.push(commit);
+    }
+    const { metadata } = this.state;
+    const truncated = [...metadata.snapshots.values()].some(
+      (snapshot) => snapshot.parentId !== null && !metadata.parentOf(snapshot),
+    );
+    return { commits, next: null, truncated };
+  }
+
+  /** What has happened that an earlier state does not know of, newest first. */
+  async since(earlier: TableState): Promise<Commit[]> {
+    const known = new Set(eventsOf(earlier).map((event) => event.id));
+    const commits: (Commit | null)[] = [];
+    for (const event of this.#events) {
+      if (!known.has(event.id)) commits.push(await this.#describe(event));
+    }
+    return commits.filter((commit) => commit !== null);
+  }
+
+  event(id: string): HistoryEvent {
+    const event = this.#events.find((candidate) => candidate.id === id);
+    if (event) return event;
+    if (this.damage && id === this.damage.path) throw LakewrightError.from(this.damage);
+    throw new LakewrightError('version-unavailable', `The table's history has no entry ${id}.`, {
+      hint: 'It may have expired. Load the history again.',
+    });
+  }
+
+  #damageEntries(): Commit[] {
+    const { damage } = this;
+    if (!damage) return [];
+    const entry = plainEntry({
+      id: damage.path ?? 'damaged',
+      timestamp: this.state.metadata.lastUpdated,
+    });
+    return [{ ...entry, ...UNKNOWN_FLOWS, damage }];
+  }
+
+  async #describe(event: HistoryEvent): Promise<Commit | null> {
+    if (event.kind === 'file') return this.#fileEntry(event);
+    if (event.kind === 'move') return this.#moveEntry(event);
+    const { snapshot } = event;
+    const parent = this.state.metadata.parentOf(snapshot);
+    return {
+      ...plainEntry(event),
+      ...operationOf(snapshot),
+      ...flowsOf(snapshot, parent),
+      version: snapshot.id,
+      parent: snapshot.parentId,
+      writer: writerOf(snapshot),
+      details: factsOf(snapshot.summary).filter(({ label }) => label !== 'operation'),
+      totals: totalsOf(snapshot, parent),
+      inCurrentLineage: this.#lineage.has(snapshot),
+    };
+  }
+
+  #moveEntry(event: MoveEvent): Commit {
+    const { metadata } = this.state;
+    const [from, to] = [metadata.snapshots.get(event.from), metadata.snapshots.get(event.to)];
+    const isRollback = to !== undefined && metadata.ancestry(from).has(to);
+    return {
+      ...plainEntry(event),
+      ...UNKNOWN_FLOWS,
+      parent: event.from,
+      operation: isRollback ? 'rollback' : 'set current snapshot',
+      category: 'restore',
+      details: factsOf({ 'From snapshot': event.from, 'To snapshot': event.to }),
+      totals: to ? totalsOf(to, metadata.parentOf(to)) : null,
+      restoredVersion: event.to,
+    };
+  }
+
+  async #fileEntry(event: FileEvent): Promise<Commit | null> {
+    const [after, before] = await Promise.all([
+      this.#outline(event.location),
+      event.previous === null ? null : this.#outline(event.previous),
+    ]);
+    if (!after) return null;
+    const changes = before
+      ? metadataChanges(before, after)
+      : after.isFirst
+        ? [creation(after)]
+        : [];
+    const [first] = changes;
+    if (!first) return null;
+    return {
+      ...plainEntry(event),
+      operation: [...new Set(changes.map((change) => change.operation))].join(', '),
+      category: first.category,
+      details: changes.flatMap((change) => change.details),
+    };
+  }
+
+  async #outline(location: string): Promise<Outline | null> {
+    const { metadata, services, tableId } = this.state;
+    return location === metadata.file
+      ? outlineOf(metadata)
+      : services.outlines.read(tableId, location);
+  }
+}

@@ -1,0 +1,91 @@
+import type { Commit, CommitCategory, Flow } from '../../../contract/history';
+import type { Totals } from '../../../contract/tables';
+import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
+
+/** What a snapshot's summary tells of it. Its row counts are before deletes, so often it cannot. */
+
+export const WRITER_KEY = 'lakewright.writer';
+export const REVERTED_KEY = 'lakewright.reverted-snapshot-id';
+
+const CATEGORIES = new Map<string, CommitCategory>([
+  ['append', 'append'],
+  ['overwrite', 'overwrite'],
+  ['delete', 'delete'],
+  ['replace', 'compaction'],
+]);
+
+export function operationOf(snapshot: SnapshotRecord): Pick<Commit, 'operation' | 'category'> {
+  const { operation = 'unknown', [REVERTED_KEY]: reverted } = snapshot.summary;
+  if (reverted) return { operation: 'revert', category: 'restore' };
+  return { operation, category: CATEGORIES.get(operation) ?? 'other' };
+}
+
+export function writerOf({ summary }: SnapshotRecord): string | null {
+  const job = summary[WRITER_KEY] ?? summary['app-name'] ?? summary.trino_user;
+  const engine = [summary['engine-name'], summary['engine-version']].filter(Boolean).join(' ');
+  if (job) return engine && !summary[WRITER_KEY] ? `${job} (${engine})` : job;
+  if (engine) return engine;
+  return 'spark.app.id' in summary ? 'spark' : 'flink.job-id' in summary ? 'flink' : null;
+}
+
+/** Writers leave out the counts that are zero, but a summary without totals says nothing at all. */
+function count(snapshot: SnapshotRecord, key: string): number | null {
+  return summaryNumber(snapshot, key) ?? ('total-records' in snapshot.summary ? 0 : null);
+}
+
+function mayHaveDeletes(snapshot: SnapshotRecord): boolean {
+  return snapshot.sequenceNumber > 0 && summaryNumber(snapshot, 'total-delete-files') !== 0;
+}
+
+/** Null also where the total does not follow from the parent's, as with some writers it does not. */
+function totalRows(snapshot: SnapshotRecord, parent: SnapshotRecord | undefined): number | null {
+  const total = summaryNumber(snapshot, 'total-records');
+  const before = snapshot.parentId === null ? 0 : parent && summaryNumber(parent, 'total-records');
+  if (mayHaveDeletes(snapshot)) return null;
+  if (typeof before !== 'number') return total;
+  const change =
+    (count(snapshot, 'added-records') ?? 0) - (count(snapshot, 'deleted-records') ?? 0);
+  return total === before + change ? total : null;
+}
+
+export function totalsOf(
+  snapshot: SnapshotRecord,
+  parent: SnapshotRecord | undefined,
+): Totals | null {
+  const files = summaryNumber(snapshot, 'total-data-files');
+  const bytes = summaryNumber(snapshot, 'total-files-size');
+  return files === null || bytes === null
+    ? null
+    : { rows: totalRows(snapshot, parent), files, bytes };
+}
+
+function rowFlow(snapshot: SnapshotRecord, parent: SnapshotRecord | undefined): Flow {
+  const [added, removed] = [count(snapshot, 'added-records'), count(snapshot, 'deleted-records')];
+  const addsDeletes = Boolean(count(snapshot, 'added-delete-files'));
+  const dropsDeletes = Boolean(count(snapshot, 'removed-delete-files'));
+  const hadDeletes = dropsDeletes || mayHaveDeletes(parent ?? snapshot);
+  // A revert brings rows back by dropping delete files, and files back with their deletes.
+  const isRevert = REVERTED_KEY in snapshot.summary;
+  return {
+    added: isRevert && (hadDeletes || addsDeletes) ? null : added,
+    removed: addsDeletes || (removed !== 0 && hadDeletes) ? null : removed,
+  };
+}
+
+export function flowsOf(
+  snapshot: SnapshotRecord,
+  parent: SnapshotRecord | undefined,
+): Pick<Commit, 'rows' | 'files' | 'bytes'> {
+  const flow = (added: string, removed: string): Flow => ({
+    added: count(snapshot, added),
+    removed: count(snapshot, removed),
+  });
+  const hasSizes = 'total-files-size' in snapshot.summary;
+  return {
+    rows: rowFlow(snapshot, parent),
+    files: flow('added-data-files', 'deleted-data-files'),
+    bytes: hasSizes
+      ? flow('added-files-size', 'removed-files-size')
+      : { added: null, removed: null },
+  };
+}

@@ -1,0 +1,51 @@
+import type { TableAddress } from '../../contract/tables';
+import type { EngineContext } from '../model/context';
+import type { Format, TableDefinition } from '../model/format';
+import {
+  catalogFileTables,
+  createAtPath,
+  isTableFolder,
+  openPath,
+  parseIdentifier,
+  type CatalogResolver,
+  type TablePointer,
+} from './catalogs';
+import { newTable } from './changes/create';
+import { PositionReader } from './files/positions';
+import { OutlineStore } from './history/outline';
+import { ManifestStore } from './manifests/store';
+import type { Services } from './state';
+import { IcebergTable } from './table';
+
+export function createIcebergFormat(context: EngineContext, catalogs: CatalogResolver): Format {
+  const services: Services = {
+    ...context,
+    manifests: new ManifestStore(context.storage),
+    positions: new PositionReader(context),
+    outlines: new OutlineStore(context.storage),
+  };
+
+  const create = async (
+    { table, catalog }: TableAddress,
+    definition: TableDefinition,
+  ): Promise<TablePointer> => {
+    const described = newTable(definition);
+    if (catalog === undefined) return createAtPath(context, table, described);
+    return (await catalogs.resolve(catalog)).create(parseIdentifier(table), described);
+  };
+
+  return {
+    name: 'iceberg',
+    recognises: (children) => isTableFolder(context.storage, children),
+    catalogTables: (children, task) => catalogFileTables(context, children, task),
+    open: async ({ table, catalog }, task) => {
+      const pointer =
+        catalog === undefined
+          ? await openPath(context, table)
+          : await (await catalogs.resolve(catalog)).table(parseIdentifier(table), task);
+      return pointer && IcebergTable.open(services, pointer, task);
+    },
+    create: async (address, definition, task) =>
+      IcebergTable.open(services, await create(address, definition), task),
+  };
+}

@@ -1,0 +1,125 @@
+import type { Scalar } from '../../model/schema';
+import type { RecordCodec, RecordPosition } from '../avro/records';
+import { damaged } from '../damage';
+import type { PartitionSpec } from '../metadata/partition-spec';
+import { fromAvro } from '../values';
+import {
+  Content,
+  Status,
+  type ContentFile,
+  type EntryRecord,
+  type ManifestCounts,
+  type ManifestFile,
+  type Metrics,
+} from './layout';
+
+/** What the entries of one manifest share. */
+export interface EntrySource {
+  location: string;
+  manifest: ManifestFile;
+  codec: RecordCodec;
+}
+
+/** One data or delete file in a manifest, with what it inherits from the manifest list. */
+export class ManifestEntry {
+  readonly status: number;
+  readonly file: ContentFile;
+  readonly fileSequenceNumber: number | null;
+  /** The snapshot that added the file, or that deleted it. */
+  readonly snapshotId: bigint | null;
+  readonly #sequenceNumber: number | null;
+
+  constructor(
+    record: EntryRecord,
+    readonly source: EntrySource,
+    private readonly position: RecordPosition,
+  ) {
+    const { manifest } = source;
+    const manifestSequence = manifest.sequence_number ?? 0;
+    // Entries from version 1 have no numbers of their own, whatever their status.
+    const inherits = record.status === Status.added || manifestSequence === 0;
+    const inherited = inherits ? manifestSequence : null;
+    this.status = record.status;
+    this.file = record.data_file;
+    this.#sequenceNumber = record.sequence_number ?? inherited;
+    this.fileSequenceNumber = record.file_sequence_number ?? inherited;
+    this.snapshotId = record.snapshot_id ?? manifest.added_snapshot_id ?? null;
+  }
+
+  /** The age of the file's content, which decides the deletes that apply. */
+  get sequenceNumber(): number {
+    if (this.#sequenceNumber !== null) return this.#sequenceNumber;
+    const reason = `its entry for ${this.file.file_path} has no sequence number`;
+    throw damaged('manifest', this.source.location, reason);
+  }
+
+  get isLive(): boolean {
+    return this.status !== Status.deleted;
+  }
+
+  get content(): number {
+    return this.file.content ?? Content.data;
+  }
+
+  get specId(): number {
+    return this.source.manifest.partition_spec_id;
+  }
+
+  get isVector(): boolean {
+    return this.file.file_format.toLowerCase() === 'puffin';
+  }
+
+  /** Tells the file from all others, and a vector from those that share its Puffin file. */
+  get key(): string {
+    const { file_path: path, content_offset: offset } = this.file;
+    return typeof offset === 'number' ? `${path}#${offset}` : path;
+  }
+
+  /** Decoded afresh on each call, so that a cached manifest stays small. */
+  details(): ContentFile & Metrics {
+    try {
+      return (this.source.codec.whole(this.position) as EntryRecord<ContentFile & Metrics>)
+        .data_file;
+    } catch (error) {
+      const reason = `the statistics of ${this.file.file_path} are corrupt`;
+      throw damaged('manifest', this.source.location, reason, error);
+    }
+  }
+
+  /** One value for each field of the spec. Those of an unknown transform are as Avro has them. */
+  partition(spec: PartitionSpec): (Scalar | null)[] {
+    const ids = this.source.codec.tupleIds;
+    const hasIds = spec.fields.every((field) => ids.includes(field.id));
+    return spec.fields.map(({ id, name, transform }, index) => {
+      const stored = this.file.partition[`p${hasIds ? ids.indexOf(id) : index}`];
+      const value =
+        stored !== undefined && transform ? fromAvro(transform.resultType, stored) : stored;
+      if (value !== undefined) return value;
+      const reason = `${this.file.file_path} has no valid value for the partition field ${name}`;
+      throw damaged('manifest', this.source.location, reason);
+    });
+  }
+}
+
+/** Equal for equal partitions of one spec. */
+export function partitionKey(specId: number, values: (Scalar | null)[]): string {
+  const texts = values.map((value) => {
+    if (value instanceof Uint8Array) return Buffer.from(value).toString('hex');
+    return Object.is(value, -0) ? '-0' : value === null ? null : String(value);
+  });
+  return JSON.stringify([specId, ...texts]);
+}
+
+export function countEntries(entries: { status: number; file: ContentFile }[]): ManifestCounts {
+  const having = (status: number) => entries.filter((entry) => entry.status === status);
+  const rows = (status: number): number =>
+    having(status).reduce((total, { file }) => total + file.record_count, 0);
+  return {
+    added_files_count: having(Status.added).length,
+    existing_files_count: having(Status.existing).length,
+    deleted_files_count: having(Status.deleted).length,
+    added_rows_count: rows(Status.added),
+    existing_rows_count: rows(Status.existing),
+    deleted_rows_count: rows(Status.deleted),
+  };
+}

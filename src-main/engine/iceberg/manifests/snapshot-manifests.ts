@@ -1,0 +1,124 @@
+import { LakewrightError } from '../../../contract/errors';
+import { mapBounded } from '../../model/concurrency';
+import type { Task } from '../../model/context';
+import { sum } from '../../model/file-sets';
+import { damaged } from '../damage';
+import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
+import type { TableState } from '../state';
+import type { ManifestEntry } from './entry';
+import type { ManifestFile } from './layout';
+import { holdsDeletes, liveFileCount } from './store';
+
+const READ_AHEAD = 16;
+
+function encrypted(what: string): LakewrightError {
+  return new LakewrightError('unsupported', `${what} is encrypted, and Lakewright has no keys.`, {
+    hint: 'Read the table with an engine that can reach its key service.',
+  });
+}
+
+function listManifests(state: TableState, snapshot: SnapshotRecord): Promise<ManifestFile[]> {
+  const { locations, services } = state;
+  if (snapshot.isEncrypted) throw encrypted(`Snapshot ${snapshot.id}`);
+  return typeof snapshot.manifests === 'string'
+    ? services.manifests.list(locations.resolve(snapshot.manifests))
+    : mapBounded(snapshot.manifests, (path) =>
+        services.manifests.describe(locations.resolve(path), path),
+      );
+}
+
+function dataFileCount(manifests: ManifestFile[]): number | null {
+  return manifests
+    .filter((manifest) => !holdsDeletes(manifest))
+    .map(liveFileCount)
+    .reduce(sum, 0);
+}
+
+/**
+ * A list cut at the end of a block is still good Avro, and only the summary gives that away. Some
+ * writers' totals drift, so the parent's list must also show that files have gone unaccounted for.
+ */
+async function isCutShort(
+  state: TableState,
+  snapshot: SnapshotRecord,
+  found: number | null,
+): Promise<boolean> {
+  if (found === null || found >= (summaryNumber(snapshot, 'total-data-files') ?? 0)) return false;
+  const parent = state.metadata.parentOf(snapshot);
+  if (!parent) return found === 0 || snapshot.parentId === null;
+  const before = await listManifests(state, parent).then(dataFileCount, () => null);
+  const added = summaryNumber(snapshot, 'added-data-files') ?? 0;
+  const deleted = summaryNumber(snapshot, 'deleted-data-files') ?? 0;
+  return before === null ? found === 0 : found < before + added - deleted;
+}
+
+export async function manifestsOf(
+  state: TableState,
+  snapshot: SnapshotRecord | null,
+): Promise<ManifestFile[]> {
+  if (!snapshot) return [];
+  const manifests = await listManifests(state, snapshot);
+  const found = dataFileCount(manifests);
+  if (typeof snapshot.manifests === 'string' && (await isCutShort(state, snapshot, found))) {
+    const recorded = snapshot.summary['total-data-files'] ?? '';
+    const reason = `it leads to ${String(found)} data files, and its snapshot has ${recorded}`;
+    throw damaged('manifest list', state.locations.resolve(snapshot.manifests), reason);
+  }
+  return manifests;
+}
+
+/** Deleted entries too. */
+export function entriesOf(state: TableState, manifest: ManifestFile): Promise<ManifestEntry[]> {
+  const location = state.locations.resolve(manifest.manifest_path);
+  if (manifest.key_metadata?.length) throw encrypted(`The manifest ${location}`);
+  return state.services.manifests.entries(location, manifest);
+}
+
+/** The live entries, a manifest at a time and in order, with a few read ahead. */
+export async function* liveEntries(
+  state: TableState,
+  manifests: ManifestFile[],
+  task: Task,
+): AsyncGenerator<{ manifest: ManifestFile; entries: ManifestEntry[] }> {
+  const wanted = manifests.filter((manifest) => liveFileCount(manifest) !== 0);
+  for (let start = 0; start < wanted.length; start += READ_AHEAD) {
+    task.signal.throwIfAborted();
+    if (start > 0) task.report({ label: 'Reading manifests', fraction: start / wanted.length });
+    yield* await mapBounded(wanted.slice(start, start + READ_AHEAD), async (manifest) => ({
+      manifest,
+      entries: (await entriesOf(state, manifest)).filter((entry) => entry.isLive),
+    }));
+  }
+}
+
+export async function collectLiveEntries(
+  state: TableState,
+  manifests: ManifestFile[],
+  task: Task,
+): Promise<ManifestEntry[]> {
+  const batches: ManifestEntry[][] = [];
+  for await (const { entries } of liveEntries(state, manifests, task)) batches.push(entries);
+  return batches.flat();
+}
+
+export function withoutShared(manifests: ManifestFile[], others: ManifestFile[]): ManifestFile[] {
+  const shared = new Set(others.map((manifest) => manifest.manifest_path));
+  return manifests.filter((manifest) => !shared.has(manifest.manifest_path));
+}
+
+/** Asks storage and not the cache, which would hide a loss that other engines will meet. */
+export async function requireManifestsPresent(
+  state: TableState,
+  snapshot: SnapshotRecord,
+): Promise<void> {
+  const check = async (kind: string, path: string, size = 1): Promise<void> => {
+    const location = state.locations.resolve(path);
+    const entry = await state.services.storage.stat(location);
+    if (!entry) throw damaged(kind, location, 'it is missing');
+    if (entry.size < size) throw damaged(kind, location, 'it ends early');
+  };
+  if (typeof snapshot.manifests === 'string') await check('manifest list', snapshot.manifests);
+  await mapBounded(await manifestsOf(state, snapshot), (manifest) =>
+    check('manifest', manifest.manifest_path, manifest.manifest_length),
+  );
+}

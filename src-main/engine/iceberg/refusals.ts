@@ -1,0 +1,91 @@
+import { LakewrightError, type ErrorData } from '../../contract/errors';
+import type { OperationName } from '../../contract/tables';
+import { isPrimitive } from '../model/schema';
+import { NAME_MAPPING } from './metadata/name-mapping';
+import { jsonFields, parseTypeName } from './metadata/schemas';
+import type { FieldJson, SchemaJson } from './metadata/shapes';
+import type { TableMetadata } from './metadata/table-metadata';
+import type { TableState } from './state';
+import { fromJson } from './values';
+
+export const WRITTEN_FORMAT_VERSION = 2;
+
+export type Refusals = Partial<Record<OperationName, ErrorData>>;
+
+function unsupported(message: string, hint: string): ErrorData {
+  return { code: 'unsupported', message, hint };
+}
+
+function hasUnusableDefault({ type, 'initial-default': value = null }: FieldJson): boolean {
+  if (value === null) return false;
+  const parsed = typeof type === 'string' ? parseTypeName(type) : undefined;
+  return !parsed || !isPrimitive(parsed) || fromJson(parsed, value) === undefined;
+}
+
+function whyNoRows(metadata: TableMetadata, schema: SchemaJson): ErrorData | undefined {
+  if (NAME_MAPPING in metadata.properties && !metadata.nameMapping) {
+    return {
+      code: 'broken-table',
+      message: `The table property ${NAME_MAPPING} is not a name mapping.`,
+      path: metadata.file,
+      hint: 'Set it again with the engine that imported the files.',
+    };
+  }
+  const field = jsonFields(schema).find(hasUnusableDefault);
+  return (
+    field &&
+    unsupported(
+      `Lakewright cannot apply the initial default of column ${field.name}.`,
+      'It applies valid defaults of primitive columns. Read the rows with another engine.',
+    )
+  );
+}
+
+/** Why no new snapshot can be written. Restores and refs need none. */
+export function whyNoSnapshots(metadata: TableMetadata): ErrorData | undefined {
+  const hint = 'Make this change with another engine. Restore, tags and branches work here.';
+  const { formatVersion, properties, specs } = metadata;
+  if (formatVersion !== WRITTEN_FORMAT_VERSION) {
+    return unsupported(
+      `Lakewright writes new snapshots for Iceberg format version ${WRITTEN_FORMAT_VERSION}, and this table has version ${formatVersion}.`,
+      hint,
+    );
+  }
+  if ('encryption.key-id' in properties) return unsupported('This table is encrypted.', hint);
+  const field = [...specs.values()].flatMap((spec) => spec.fields).find((one) => !one.transform);
+  return field && unsupported(`Lakewright cannot partition by ${field.description}.`, hint);
+}
+
+/** Delta's UniForm derives its Iceberg metadata, and overwrites whatever is committed to it. */
+function whyReadOnly({ loaded, metadata }: TableState): ErrorData | undefined {
+  if (loaded.readOnly || !('delta-version' in metadata.properties))
+    return loaded.readOnly ?? undefined;
+  return {
+    code: 'read-only',
+    message: 'This Iceberg table is a view that Delta Lake keeps of a Delta table.',
+    hint: 'Make the change in the Delta table.',
+  };
+}
+
+export function refusalsOf(state: TableState, schema: SchemaJson): Refusals {
+  const readOnly = whyReadOnly(state);
+  const noSnapshots = readOnly ?? whyNoSnapshots(state.metadata);
+  const refusals: Record<OperationName, ErrorData | undefined> = {
+    'read-rows': whyNoRows(state.metadata, schema),
+    append: noSnapshots,
+    delete: noSnapshots,
+    restore: readOnly,
+    // The newest snapshot can be reverted without a new one.
+    revert: readOnly,
+    'edit-refs': readOnly,
+  };
+  return Object.fromEntries(Object.entries(refusals).filter(([, reason]) => reason));
+}
+
+export function refuse(reason: ErrorData | undefined): void {
+  if (reason) throw LakewrightError.from(reason);
+}
+
+export function requireAllowed(state: TableState, operation: OperationName): void {
+  refuse(refusalsOf(state, state.metadata.currentSchema)[operation]);
+}

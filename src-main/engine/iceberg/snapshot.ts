@@ -1,0 +1,162 @@
+import type { MetadataPage } from '../../contract/history';
+import type { Fact, FeatureInfo, Ref, Totals } from '../../contract/tables';
+import type { FileLayout } from '../model/change';
+import type { Task } from '../model/context';
+import type { FileChanges, RangeLookup } from '../model/data-file';
+import {
+  addFile,
+  collectFiles,
+  compareFiles,
+  compareSnapshots,
+  emptyTotals,
+} from '../model/file-sets';
+import type { Schema } from '../model/schema';
+import type { Page, Snapshot } from '../model/table';
+import { describeFacts, describeFeatures, describeRefs } from './describe';
+import { IcebergDataFile } from './files/data-file';
+import { DeleteIndex } from './files/delete-index';
+import { fileLayout } from './files/new-files';
+import { summaryRange } from './files/ranges';
+import { metadataChildren } from './history/metadata-tree';
+import type { ManifestFile } from './manifests/layout';
+import {
+  collectLiveEntries,
+  liveEntries,
+  manifestsOf,
+  withoutShared,
+} from './manifests/snapshot-manifests';
+import { holdsDeletes } from './manifests/store';
+import { describeSpec } from './metadata/partition-spec';
+import type { SchemaJson } from './metadata/shapes';
+import type { SnapshotRecord } from './metadata/table-metadata';
+import { refusalsOf, type Refusals } from './refusals';
+import type { TableState } from './state';
+
+/** A snapshot, and how it was reached. */
+export interface Selection {
+  record: SnapshotRecord | null;
+  /** The branch whose head it is. A branch is read with the current schema, and can be written. */
+  branch: string | null;
+}
+
+export class IcebergSnapshot implements Snapshot {
+  readonly record: SnapshotRecord | null;
+  readonly branch: string | null;
+  readonly tableId: string;
+  readonly version: string | null;
+  readonly token: string;
+  readonly parent: string | null;
+  readonly schemaJson: SchemaJson;
+  readonly schema: Schema;
+  readonly partitioning: string[];
+  readonly properties: Record<string, string>;
+  readonly description: string | null;
+  readonly protocol: string;
+  readonly features: FeatureInfo[];
+  readonly facts: Fact[];
+  readonly refs: Ref[];
+  readonly refusals: Refusals;
+  readonly needsCatalog: boolean;
+  #deletes: DeleteIndex | undefined;
+
+  private constructor(
+    readonly state: TableState,
+    { record, branch }: Selection,
+    readonly manifests: ManifestFile[],
+  ) {
+    const { metadata } = state;
+    const ownSchema = record && branch === null ? metadata.schemaOf(record) : undefined;
+    this.record = record;
+    this.branch = branch;
+    this.tableId = state.tableId;
+    this.version = record?.id ?? null;
+    this.parent = record?.parentId ?? null;
+    this.schemaJson = ownSchema ?? metadata.currentSchema;
+    this.schema = metadata.schema(this.schemaJson);
+    this.token = [state.token, this.version, this.schemaJson['schema-id']].join(':');
+    this.partitioning = describeSpec(metadata.defaultSpec);
+    this.properties = metadata.properties;
+    this.description = metadata.properties.comment ?? null;
+    this.protocol = `Format version ${metadata.formatVersion}`;
+    this.features = describeFeatures(metadata, record, this.schemaJson);
+    this.facts = describeFacts(state, this.schemaJson);
+    this.refs = describeRefs(metadata);
+    this.refusals = refusalsOf(state, this.schemaJson);
+    this.needsCatalog = state.loaded.needsCatalog;
+  }
+
+  static async load(state: TableState, selection: Selection): Promise<IcebergSnapshot> {
+    return new IcebergSnapshot(state, selection, await manifestsOf(state, selection.record));
+  }
+
+  get dataManifests(): ManifestFile[] {
+    return this.manifests.filter((manifest) => !holdsDeletes(manifest));
+  }
+
+  get deleteManifests(): ManifestFile[] {
+    return this.manifests.filter(holdsDeletes);
+  }
+
+  timestamp(): Promise<number | null> {
+    return Promise.resolve(this.record?.timestamp ?? null);
+  }
+
+  /** From the manifests: a summary's totals count deleted rows, and delete files' bytes. */
+  async totals(task: Task): Promise<Totals> {
+    const totals = emptyTotals();
+    for await (const batch of this.files(task)) for (const file of batch) addFile(totals, file);
+    return totals;
+  }
+
+  files(task: Task, mayMatch?: (ranges: RangeLookup) => boolean): AsyncIterable<IcebergDataFile[]> {
+    const kept = this.dataManifests.filter((manifest) => {
+      const spec = this.state.specOf(manifest);
+      const ranges: RangeLookup = (column) => {
+        const field = column.at(-1);
+        return field ? summaryRange(spec, manifest.partitions, field) : {};
+      };
+      return mayMatch?.(ranges) ?? true;
+    });
+    return this.#filesIn(kept, task);
+  }
+
+  metadataChildren(parent: string | undefined, page: Page): Promise<MetadataPage> {
+    return metadataChildren(this.state, this.record, parent, page);
+  }
+
+  layout(): FileLayout {
+    return fileLayout(this.state);
+  }
+
+  /** While the deletes are the same, a manifest that both sides share holds the same rows. */
+  async changesTo(other: IcebergSnapshot, task: Task): Promise<FileChanges> {
+    const [ours, theirs] = [this.deleteManifests, other.deleteManifests];
+    if (withoutShared(ours, theirs).length + withoutShared(theirs, ours).length > 0) {
+      return compareSnapshots(this, other, task);
+    }
+    const filesOnlyIn = (side: IcebergSnapshot, opposite: IcebergSnapshot) =>
+      collectFiles(side.#filesIn(withoutShared(side.dataManifests, opposite.dataManifests), task));
+    return compareFiles(await filesOnlyIn(this, other), await filesOnlyIn(other, this));
+  }
+
+  async *#filesIn(manifests: ManifestFile[], task: Task): AsyncGenerator<IcebergDataFile[]> {
+    const { state } = this;
+    const deletes = (this.#deletes ??= new DeleteIndex(
+      state,
+      this.schemaJson,
+      await collectLiveEntries(state, this.deleteManifests, task),
+    ));
+    for await (const { manifest, entries } of liveEntries(state, manifests, task)) {
+      const spec = state.specOf(manifest);
+      yield entries.map((entry) => {
+        const location = state.locations.resolve(entry.file.file_path);
+        return new IcebergDataFile(location, entry, spec, deletes.forFile(entry));
+      });
+    }
+  }
+}
+
+export function asIceberg(snapshot: Snapshot): IcebergSnapshot {
+  if (snapshot instanceof IcebergSnapshot) return snapshot;
+  throw new Error('The snapshot is not of an Iceberg table.');
+}

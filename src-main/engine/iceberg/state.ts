@@ -1,0 +1,62 @@
+import type { EngineContext } from '../model/context';
+import { tableReplaced } from '../model/outcomes';
+import { baseName } from '../storage/locations';
+import type { LoadedTable } from './catalogs/catalog';
+import { damaged } from './damage';
+import type { PositionReader } from './files/positions';
+import type { OutlineStore } from './history/outline';
+import type { ManifestFile } from './manifests/layout';
+import type { ManifestStore } from './manifests/store';
+import { Locations } from './metadata/locations';
+import type { PartitionSpec } from './metadata/partition-spec';
+import { TableMetadata } from './metadata/table-metadata';
+
+/** The engine's context, and the caches that all Iceberg tables share. */
+export interface Services extends EngineContext {
+  manifests: ManifestStore;
+  positions: PositionReader;
+  outlines: OutlineStore;
+}
+
+/** A table as one metadata file describes it. */
+export class TableState {
+  readonly metadata: TableMetadata;
+  readonly locations: Locations;
+
+  constructor(
+    readonly services: Services,
+    readonly loaded: LoadedTable,
+  ) {
+    this.metadata = new TableMetadata(loaded.metadata, loaded.metadataLocation);
+    this.locations = new Locations(loaded, this.metadata);
+  }
+
+  /** Version 1 need not have a UUID. */
+  get tableId(): string {
+    return this.metadata.uuid ?? this.metadata.recordedLocation;
+  }
+
+  get token(): string {
+    return [this.tableId, baseName(this.metadata.file), this.metadata.lastUpdated].join(':');
+  }
+
+  specOf({ partition_spec_id: id, manifest_path: path }: ManifestFile): PartitionSpec {
+    const spec = this.metadata.specs.get(id);
+    if (spec) return spec;
+    throw damaged('metadata file', this.metadata.file, `it lacks partition spec ${id} of ${path}`);
+  }
+
+  /** Throws unless this is a later state of the same table. */
+  requireSameTable(earlier: TableState): void {
+    if (this.tableId !== earlier.tableId) throw tableReplaced(this.loaded.location);
+  }
+}
+
+/** A pointer gives the same object while the table is unchanged, so each file is parsed once. */
+const states = new WeakMap<LoadedTable, TableState>();
+
+export function stateOf(services: Services, loaded: LoadedTable): TableState {
+  const state = states.get(loaded) ?? new TableState(services, loaded);
+  states.set(loaded, state);
+  return state;
+}

@@ -1,0 +1,48 @@
+import { LakewrightError } from '../../contract/errors';
+import { formatInstant, parseInstant } from '../model/temporal';
+import { MAIN, type SnapshotRecord, type TableMetadata } from './metadata/table-metadata';
+import type { Selection } from './snapshot';
+
+function unavailable(message: string, hint: string): LakewrightError {
+  return new LakewrightError('version-unavailable', message, { hint });
+}
+
+export function snapshotById(metadata: TableMetadata, id: string): SnapshotRecord {
+  const record = metadata.snapshots.get(id);
+  if (record) return record;
+  throw unavailable(
+    `The table has no snapshot ${id}.`,
+    'It may have expired. The history lists the snapshots that remain.',
+  );
+}
+
+/** By the snapshot log, which says what readers saw then, rollbacks included. */
+function currentAt(metadata: TableMetadata, instant: number): SnapshotRecord {
+  const entry = metadata.snapshotLog.findLast(({ timestamp }) => timestamp <= instant);
+  if (entry) return snapshotById(metadata, entry.id);
+  const [first] = metadata.snapshotLog;
+  throw unavailable(
+    `The table has no snapshot from ${formatInstant(instant)} or before.`,
+    first
+      ? `Its record of snapshots starts at ${formatInstant(first.timestamp)}.`
+      : 'It keeps no record of when its snapshots were current. Name a snapshot id.',
+  );
+}
+
+/** `at` is a snapshot id, a branch, a tag or a timestamp, tried in that order. */
+export function select(metadata: TableMetadata, at: string = MAIN): Selection {
+  if (at === MAIN) return { record: metadata.current, branch: MAIN };
+  const ref = metadata.snapshots.has(at) ? undefined : metadata.refs.get(at);
+  if (ref) {
+    const record = snapshotById(metadata, ref['snapshot-id']);
+    return { record, branch: ref.type === 'branch' ? at : null };
+  }
+  if (/^-?\d+$/.test(at)) return { record: snapshotById(metadata, at), branch: null };
+  const instant = parseInstant(at);
+  if (instant !== undefined) return { record: currentAt(metadata, instant), branch: null };
+  const names = [...metadata.refs.keys()].join(', ');
+  throw unavailable(
+    `"${at}" is no snapshot id, branch, tag or ISO 8601 timestamp of this table.`,
+    names ? `Its branches and tags are: ${names}.` : 'It has no branches or tags.',
+  );
+}
