@@ -22,10 +22,14 @@ export function ownedByCatalog(location: string, choice: string): MetadataTarget
   return { location, readOnly, needsCatalog: true };
 }
 
-/** Highest version first. */
+/**
+ * Highest version first. Beside numbered files, one without a number is left out: it is someone's
+ * copy, or a commit of Java's that is not yet in place.
+ */
 export function byVersion(names: string[]): string[] {
   const version = (name: string) => catalogVersion(name) ?? hadoopVersion(name) ?? -1;
-  return names.toSorted((left, right) => version(right) - version(left));
+  const numbered = names.filter((name) => version(name) >= 0);
+  return (numbered.length > 0 ? numbered : names).toSorted((a, b) => version(b) - version(a));
 }
 
 /** The files that may be the newest, of those that a catalog named. */
@@ -39,7 +43,7 @@ function contenders(names: string[]): string[] {
   // A table that was dropped and made again counts from 0 among the files of its predecessor.
   const recreated = (groups.get(0)?.length ?? 0) > 1;
   return [...groups].flatMap(([version, group]) =>
-    version === undefined || version === top || (recreated && group.length > 1) ? group : [],
+    (version ?? top) === top || (recreated && group.length > 1) ? group : [],
   );
 }
 
@@ -55,14 +59,17 @@ export class CurrentFile {
   async find(): Promise<MetadataTarget> {
     const names = await this.folder.names();
     const hint = await this.folder.hint();
-    const versions = new Set(names.flatMap((name) => hadoopVersion(name) ?? []));
-    const others = names.filter((name) => hadoopVersion(name) === undefined);
-    if (others.length === 0) return this.#inHadoopLayout(versions, hint);
-
     const spellings = METADATA_SUFFIXES.flatMap((suffix) => [hint + suffix, `v${hint}${suffix}`]);
-    const hinted = others.find((name) => name === hint || spellings.includes(name));
-    if (hinted) {
+    const hinted = names.find((name) => name === hint || spellings.includes(name));
+    if (hinted && hadoopVersion(hinted) === undefined) {
       return ownedByCatalog(this.folder.at(hinted), `${hinted}, which the version hint names`);
+    }
+    const others = byVersion(names).filter((name) => hadoopVersion(name) === undefined);
+    if (others.length === 0) {
+      return this.#inHadoopLayout(
+        new Set(names.flatMap((name) => hadoopVersion(name) ?? [])),
+        hint,
+      );
     }
     // Both kinds of name: a Hadoop table that a catalog has since taken over.
     const hadoop = byVersion(names.filter((name) => hadoopVersion(name) !== undefined)).slice(0, 1);

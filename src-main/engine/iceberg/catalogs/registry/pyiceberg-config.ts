@@ -45,6 +45,16 @@ function decode(bytes: Buffer, path: string): string {
   }
 }
 
+/** What pasting leaves behind is hard to see, and YAML misreads it or blames something else. */
+function checkPasted(text: string, path: string): void {
+  for (const [index, line] of text.split('\n').entries()) {
+    if (line.startsWith('```')) throw unreadable(path, `has a code fence on line ${index + 1}`);
+    if (/^(?: *|[^#:]+:)\u00a0/.test(line)) {
+      throw unreadable(path, `has a no-break space in place of a space on line ${index + 1}`);
+    }
+  }
+}
+
 /** Null if the file is absent or sets nothing. Errors quote none of it, as it holds secrets. */
 async function readSettings(path: string): Promise<Mapping | null> {
   const bytes = await readFile(path).catch((cause: unknown) => {
@@ -53,9 +63,11 @@ async function readSettings(path: string): Promise<Mapping | null> {
     throw error;
   });
   if (!bytes) return null;
+  const text = decode(bytes, path);
+  checkPasted(text, path);
   const { parseDocument } = await import('yaml');
   // As in PyIceberg every value is text, so that a secret such as 007 stays as it is.
-  const document = parseDocument(decode(bytes, path), { schema: 'failsafe', merge: true });
+  const document = parseDocument(text, { schema: 'failsafe', merge: true });
   const [error] = document.errors;
   if (error) {
     const fault = error.code.toLowerCase().replaceAll('_', ' ');

@@ -192,10 +192,11 @@ export class RestClient {
 
   #unreachable(error: unknown): unknown {
     if (!(error instanceof NoReply)) return error;
-    return new LakewrightError(
-      'catalog-failed',
-      `Cannot reach the catalog ${this.reference}: ${error.message}.`,
-      { hint: 'Check its URI and the network, and that the server is running.' },
-    );
+    const message = `Cannot reach the catalog ${this.reference}: ${error.message}.`;
+    return new LakewrightError('catalog-failed', message, {
+      hint: error.mayHaveArrived
+        ? "Check the server's log. Some servers stall on a table whose metadata file is damaged."
+        : 'Check its URI and the network, and that the server is running.',
+    });
   }
 }
