@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { afterAll } from 'vitest';
+import { scratch } from '../../engine/catalogs/fixtures';
+import { startPostgres } from './postgres';
+import { startRestServer } from './rest';
+
+function onDemand(start) {
+  let starting;
+  afterAll(async () => (await starting)?.stop());
+  return () => (starting ??= start());
+}
+
+export function freshNamespace() {
+  return `shop_${randomUUID().slice(0, 8)}`;
+}
+
+/**
+ * The servers of one test file, each started when first needed. `settingsFor` gives a catalog
+ * of that kind in PyIceberg's terms. Tests share the REST catalog, so each takes a namespace.
+ */
+export function useServers() {
+  const postgres = onDemand(startPostgres);
+  const rest = onDemand(startRestServer);
+  async function settingsFor(kind) {
+    if (kind === 'rest') return { uri: (await rest()).uri };
+    const warehouse = scratch();
+    if (kind === 'hadoop') return { type: 'hadoop', warehouse };
+    if (kind === 'sqlite') return { uri: `sqlite:///${join(warehouse, 'catalog.db')}`, warehouse };
+    return { uri: (await (await postgres()).newDatabase()).uri, warehouse };
+  }
+  return { postgres, rest, settingsFor };
+}
+
+/** The variables that define the catalog `lake`. */
+export function envFor(settings) {
+  return Object.fromEntries(
+    Object.entries(settings).map(([key, value]) => [
+      `PYICEBERG_CATALOG__LAKE__${key.toUpperCase().replaceAll('.', '__').replaceAll('-', '_')}`,
+      value,
+    ]),
+  );
+}
