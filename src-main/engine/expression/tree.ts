@@ -13,8 +13,8 @@ export type Expression = { type: DataType } & (
   | {
       kind: 'literal';
       value: Scalar | null;
-      /** A timestamp as it was written, which may be finer than `value`. */
-      text?: string;
+      /** Spark cuts a timestamp to microseconds. This keeps the rest for finer columns. */
+      nanos?: Scalar;
     }
   | { kind: 'column'; path: FieldPath }
   /** A field of a struct that is not itself a column, such as an array's element. */

@@ -3,7 +3,7 @@ import { INTEGER_BITS, isInteger, isPrimitive, typeName } from '../../model/sche
 import type { DataType } from '../../model/schema';
 import { invalid, unsupported } from '../errors';
 import { isExact, isFloating, isNumeric, scaleOf, wholeDigits } from '../numeric-types';
-import { literal, STRING, type Expression, type Node } from '../tree';
+import { literal, type Expression, type Node } from '../tree';
 import { castValue } from './values';
 
 const EXAMPLES: Partial<Record<DataType['kind'], string>> = {
@@ -75,15 +75,15 @@ function castLiteral(
 ): Expression {
   const { value, type: from } = operand;
   if (value === null || !isPrimitive(from)) return literal(type, null);
-  const text = typeof value === 'string' ? value : operand.text;
   const converted =
-    text && isNanoseconds(type) ? castValue(text, STRING, type) : castValue(value, from, type);
+    (isNanoseconds(type) ? operand.nanos : undefined) ?? castValue(value, from, type);
   if (converted !== undefined) {
-    return type.kind === 'timestamp'
-      ? { ...literal(type, converted), text }
-      : literal(type, converted);
+    if (type.kind !== 'timestamp') return literal(type, converted);
+    const nanos = operand.nanos ?? castValue(value, from, { ...type, unit: 'nanos' }) ?? undefined;
+    return { ...literal(type, converted), nanos };
   }
-  if (onFailure === 'null') return { kind: 'cast', type, operand, onFailure };
+  // To Spark, literals such as 'today' are dates.
+  if (onFailure === 'null' && !isTemporal(type)) return { kind: 'cast', type, operand, onFailure };
   throw invalid(
     `'${formatScalar(from, value)}' is not a value of type ${typeName(type)}.`,
     EXAMPLES[type.kind] ?? 'Write a number that the type can hold, without quotes.',

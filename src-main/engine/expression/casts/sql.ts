@@ -2,7 +2,7 @@ import { sqlType } from '../../duckdb/sql';
 import { isInteger, typeName, type DataType } from '../../model/schema';
 import { failureSql, textSql } from '../errors';
 import { isFloating } from '../numeric-types';
-import { TIMESTAMP_NTZ, type Node } from '../tree';
+import { INT, TIMESTAMP_NTZ, type Node } from '../tree';
 import { isNanoseconds, isTemporal, isTotal } from './cast';
 import * as formats from './from-text';
 
@@ -95,15 +95,26 @@ function toTextSql(sql: string, from: DataType): string {
   return `CASE WHEN ${year} NOT BETWEEN 1 AND 9999 THEN ${failure} ELSE ${digitsOf(plain)} END`;
 }
 
+/** A float's shortest text without an exponent, which DuckDB misreads when it makes a decimal. */
+export function plainDigitsSql(sql: string): string {
+  const text = digitsOf(`CAST(${sql} AS DOUBLE)`);
+  const exponent = `TRY_CAST(split_part(${text}, 'e', 2) AS INTEGER)`;
+  const digits = `regexp_replace(${text}, '[-.]|e.*', '', 'g')`;
+  const sign = `if(${sql} < 0, '-', '')`;
+  const small = `${sign} || '0.' || repeat('0', -1 - ${exponent}) || ${digits}`;
+  const large = `${sign} || rpad(${digits}, ${exponent} + 1, '0')`;
+  return `CASE sign(${exponent}) WHEN -1 THEN ${small} WHEN 1 THEN ${large} ELSE ${text} END`;
+}
+
 /** Numbers pass through their text where only that is rounded correctly. Null where it fails. */
 function numberSql(sql: string, from: DataType, to: DataType): string {
   if (to.kind === 'boolean') return `(${sql} <> 0)`;
+  if (from.kind === 'boolean') return tryAs(as(sql, INT), to);
   if (from.kind === 'decimal' && isFloating(to)) return as(digitsOf(sql), to);
   if (from.kind === 'double' && to.kind === 'float') {
     return `coalesce(${tryAs(sql, to)}, ${as(`${sql} * CAST('inf' AS DOUBLE)`, to)})`;
   }
-  if (isFloating(from) && to.kind === 'decimal')
-    return tryAs(digitsOf(`CAST(${sql} AS DOUBLE)`), to);
+  if (isFloating(from) && to.kind === 'decimal') return tryAs(plainDigitsSql(sql), to);
   if (isFloating(from) && to.kind === 'long') {
     return `CASE WHEN ${sql} = pow(2, 63) THEN 9223372036854775807 ELSE ${tryAs(`trunc(${sql})`, to)} END`;
   }

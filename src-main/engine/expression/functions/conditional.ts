@@ -20,8 +20,17 @@ const ordered: Evaluated['bind'] = (operands) => {
 export const CONDITIONAL_FUNCTIONS: Functions = {
   coalesce: { arity: [1, Infinity], bind: unified, sql: native('coalesce') },
   nvl: { arity: [2, 2], bind: unified, sql: native('coalesce') },
-  greatest: { arity: [2, Infinity], bind: ordered, sql: native('greatest') },
-  least: { arity: [2, Infinity], bind: ordered, sql: native('least') },
+  // DuckDB's own greatest and least turn -0 into 0.
+  greatest: {
+    arity: [2, Infinity],
+    bind: ordered,
+    sql: (operands) => `list_max([${operands.join(', ')}])`,
+  },
+  least: {
+    arity: [2, Infinity],
+    bind: ordered,
+    sql: (operands) => `list_min([${operands.join(', ')}])`,
+  },
   isnull: { arity: [1, 1], rewrite: ([operand]) => isNull(operand) },
   isnotnull: { arity: [1, 1], rewrite: ([operand]) => not(isNull(operand)) },
   if: {

@@ -1,5 +1,6 @@
 import { sqlType } from '../../duckdb/sql';
 import { isInteger, type DataType } from '../../model/schema';
+import { plainDigitsSql } from '../casts/sql';
 import { coerce } from '../coercion';
 import { unsupported } from '../errors';
 import { decimalType, isFloating, isNumeric, MAX_PRECISION, wholeDigits } from '../numeric-types';
@@ -40,12 +41,12 @@ const bindRound: Evaluated['bind'] = ([operand, scale = literal(INT, 0n)]) => {
 };
 
 /** Spark rounds a double's shortest text, so that 1.005 goes up although the double is lower. */
-function roundSql([number]: string[], { type, operands }: Node<'call'>): string {
+function roundSql([number = '']: string[], { type, operands }: Node<'call'>): string {
   const places = Number(constantOf(operands[1]));
   if (isInteger(type)) return `round(CAST(${number} AS HUGEINT), ${places})`;
   if (type.kind === 'decimal') return `round(${number}, ${places})`;
   const double = `CAST(${number} AS DOUBLE)`;
-  const exact = `CAST(CAST(${double} AS VARCHAR) AS DECIMAL(${MAX_PRECISION},${places + DOUBLE_DIGITS + 1}))`;
+  const exact = `CAST(${plainDigitsSql(number)} AS DECIMAL(${MAX_PRECISION},${places + DOUBLE_DIGITS + 1}))`;
   const rounded = `CAST(CAST(round(${exact}, ${places}) AS VARCHAR) AS ${sqlType(type)})`;
   return `CASE WHEN abs(${double}) < 1e${DOUBLE_DIGITS - places} THEN ${rounded} ELSE ${number} END`;
 }
