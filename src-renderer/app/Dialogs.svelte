@@ -1,0 +1,33 @@
+<script lang="ts">
+  import AttachCatalog from '../features/catalogs/AttachCatalog.svelte';
+  import CreateRef from '../features/plan/CreateRef.svelte';
+  import PlanDialog from '../features/plan/PlanDialog.svelte';
+  import QuickOpen from '../features/tables/QuickOpen.svelte';
+  import Button from '../ui/Button.svelte';
+  import Dialog from '../ui/Dialog.svelte';
+  import Failure from '../ui/Failure.svelte';
+  import Shortcuts from './Shortcuts.svelte';
+  import { workspace } from './workspace.svelte';
+
+  const onclose = () => workspace.dismiss();
+</script>
+
+<!-- Each dialog is bound to its own request, which it can still read while it closes. -->
+{#each workspace.dialog ? [workspace.dialog] : [] as dialog (dialog)}
+  {#if dialog.name === 'plan'}
+    <PlanDialog source={dialog.source} {onclose} />
+  {:else if dialog.name === 'refused-plan'}
+    <Dialog title="Open a plan" {onclose}>
+      <Failure error={dialog.error} />
+      {#snippet footer()}<Button data-initial-focus onclick={onclose}>Close</Button>{/snippet}
+    </Dialog>
+  {:else if dialog.name === 'create-ref'}
+    <CreateRef address={dialog.address} refKind={dialog.refKind} at={dialog.at} {onclose} />
+  {:else if dialog.name === 'attach-catalog'}
+    <AttachCatalog table={dialog.table} {onclose} />
+  {:else if dialog.name === 'quick-open'}
+    <QuickOpen {onclose} />
+  {:else}
+    <Shortcuts {onclose} />
+  {/if}
+{/each}

@@ -1,0 +1,56 @@
+<script lang="ts">
+  import { host } from '../calls/host';
+  import Empty from '../ui/Empty.svelte';
+  import { FolderOpen } from '../ui/icons';
+  import { run } from './commands';
+
+  let hovering = $state(false);
+
+  function ondragover(event: DragEvent): void {
+    if (!event.dataTransfer?.types.includes('Files')) return;
+    event.preventDefault();
+    hovering = true;
+  }
+
+  function ondrop(event: DragEvent): void {
+    const file = event.dataTransfer?.files[0];
+    hovering = false;
+    if (!file) return;
+    event.preventDefault();
+    const path = host.desktop?.pathOfDroppedFile(file);
+    if (path) run({ name: 'open-path', path });
+  }
+</script>
+
+<svelte:window
+  {ondragover}
+  {ondrop}
+  ondragleave={(event) => (hovering &&= event.relatedTarget !== null)}
+/>
+
+{#if hovering}
+  <div>
+    <Empty
+      icon={FolderOpen}
+      tone="accent"
+      title={host.desktop ? 'Drop to open' : 'A browser cannot open dropped folders'}
+    >
+      {host.desktop
+        ? 'A lake folder, a table folder or a metadata file.'
+        : 'Name the folder when you run lakewright serve.'}
+    </Empty>
+  </div>
+{/if}
+
+<style>
+  div {
+    position: fixed;
+    inset: 8px;
+    z-index: 40;
+    display: flex;
+    border: 2px dashed var(--accent);
+    border-radius: 12px;
+    background: color-mix(in srgb, var(--surface) 92%, transparent);
+    pointer-events: none;
+  }
+</style>

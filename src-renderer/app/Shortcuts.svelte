@@ -1,0 +1,56 @@
+<script lang="ts">
+  import { host } from '../calls/host';
+  import { viewChoices } from '../features/table/views';
+  import Button from '../ui/Button.svelte';
+  import Dialog from '../ui/Dialog.svelte';
+  import { shortcut } from '../ui/keys';
+  import Section from '../ui/Section.svelte';
+
+  const { onclose }: { onclose: () => void } = $props();
+
+  const groups: Record<string, Record<string, string>> = {
+    Everywhere: {
+      ...(host.desktop && { 'Open a folder': shortcut('O') }),
+      'Go to a table': shortcut('K'),
+      Refresh: 'F5',
+      'Show shortcuts': shortcut('/'),
+    },
+    Views: Object.fromEntries(
+      viewChoices.map(({ label }, index) => [label, shortcut(String(index + 1))]),
+    ),
+    'Lists and SQL': {
+      Move: '↑ ↓',
+      'Close or open a folder': '← →',
+      'Compare a range of commits': 'Shift+↑ ↓',
+      'Run the query': shortcut('Enter'),
+    },
+    Grids: {
+      'Extend the selection': 'Shift+arrows',
+      'Go to an edge': shortcut('arrows'),
+      'Select all': shortcut('A'),
+      Copy: shortcut('C'),
+      'Show the whole value': 'Enter',
+    },
+  };
+</script>
+
+<Dialog title="Keyboard shortcuts" width={580} {onclose}>
+  <div class="groups">
+    {#each Object.entries(groups) as [title, keys] (title)}
+      <Section {title}>
+        {#each Object.entries(keys) as [label, key] (label)}
+          <p class="row"><span class="grow muted">{label}</span><kbd>{key}</kbd></p>
+        {/each}
+      </Section>
+    {/each}
+  </div>
+  {#snippet footer()}<Button data-initial-focus onclick={onclose}>Close</Button>{/snippet}
+</Dialog>
+
+<style>
+  .groups {
+    display: grid;
+    grid-template-columns: 1fr 1fr;
+    gap: 20px 36px;
+  }
+</style>

@@ -1,0 +1,118 @@
+import type { ErrorData } from '../../src-main/contract/errors';
+import type { TableView } from '../../src-main/contract/host';
+import type { CallOptions, Output } from '../../src-main/contract/methods';
+import type { Intent } from '../../src-main/contract/plans';
+import type { LakeListing, Ref, TableAddress, TableEntry } from '../../src-main/contract/tables';
+import { host } from '../calls/host';
+import { settings } from '../calls/settings.svelte';
+import { Task } from '../calls/task.svelte';
+
+export type LakeSource = { kind: 'folder'; path: string } | { kind: 'catalog'; name: string };
+
+export type PlanSource =
+  { address: TableAddress; intent: Intent } | { loaded: Output<'plan.load'> };
+
+export type OpenDialog =
+  | { name: 'quick-open' | 'shortcuts' }
+  | { name: 'attach-catalog'; table?: TableEntry }
+  | { name: 'create-ref'; address: TableAddress; refKind: Ref['kind']; at: string }
+  | { name: 'refused-plan'; error: ErrorData }
+  | { name: 'plan'; source: PlanSource };
+
+/** A change that has just been committed. */
+export interface Success {
+  title: string;
+  table: string;
+  address: TableAddress;
+  undo: Intent | null;
+}
+
+export function addressKey({ catalog, table }: TableAddress): string {
+  return JSON.stringify([catalog, table]);
+}
+
+function list(source: LakeSource, options: CallOptions): Promise<LakeListing> {
+  return source.kind === 'folder'
+    ? host.call('lake.tables', { path: source.path }, options)
+    : host.call('catalog.tables', { catalog: source.name }, options);
+}
+
+/** What the window has open. */
+class Workspace {
+  readonly lake = new Task<LakeListing>();
+  source = $state.raw<LakeSource | null>(null);
+  startupPaths = $state.raw<string[]>([]);
+  table = $state.raw<TableEntry | null>(null);
+  view = $state<TableView>('overview');
+  dialog = $state.raw<OpenDialog | null>(null);
+  success = $state.raw<Success | null>(null);
+  /** Counts the times that everything on screen was asked to load again. */
+  reloads = $state(0);
+
+  get isOpen(): boolean {
+    return this.lake.running || this.lake.value !== undefined || this.lake.error !== null;
+  }
+
+  open(source: LakeSource): void {
+    this.close();
+    void this.lake.run((options) => this.#load(source, options));
+  }
+
+  openDemo(): void {
+    this.close();
+    void this.lake.run(async (options) =>
+      this.#load({ kind: 'folder', path: await host.openDemo(options) }, options),
+    );
+  }
+
+  close(): void {
+    this.lake.reset();
+    this.source = null;
+    this.table = null;
+    this.success = null;
+  }
+
+  refresh(): void {
+    const { source } = this;
+    this.reloads++;
+    if (source) this.lake.refresh((options) => this.#load(source, options));
+  }
+
+  /** Reaches `table` by another address from now on, as when its catalog has been attached. */
+  readdress(table: TableEntry, address: TableAddress): void {
+    const moved = { ...table, address };
+    const listing = this.lake.value;
+    this.table = moved;
+    if (!listing) return;
+    const isOld = (entry: TableEntry) => addressKey(entry.address) === addressKey(table.address);
+    this.lake.value = {
+      ...listing,
+      tables: listing.tables.map((entry) => (isOld(entry) ? moved : entry)),
+    };
+  }
+
+  /** An open dialog is never replaced: it may be waiting for the outcome of a commit. */
+  show(dialog: OpenDialog): void {
+    this.dialog ??= dialog;
+  }
+
+  dismiss(): void {
+    this.dialog = null;
+  }
+
+  review(address: TableAddress, intent: Intent): void {
+    this.show({ name: 'plan', source: { address, intent } });
+  }
+
+  async #load(source: LakeSource, options: CallOptions): Promise<LakeListing> {
+    options.signal?.throwIfAborted();
+    this.source = source;
+    const listing = await list(source, options);
+    const [first] = listing.tables;
+    if (first && source.kind === 'folder') settings.rememberLake(listing.root);
+    this.table ??= first ?? null;
+    return listing;
+  }
+}
+
+export const workspace = new Workspace();

@@ -1,0 +1,3 @@
+import { connectHost } from '../api/connect';
+
+export const host = connectHost();

@@ -1,0 +1,104 @@
+<script lang="ts">
+  import { decodeRows } from '../../../src-main/contract/rows';
+  import { count, plural } from '../../../src-main/contract/text';
+  import { Paged } from '../../calls/paged.svelte';
+  import { query } from '../../calls/query.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Empty from '../../ui/Empty.svelte';
+  import { Download, Table2 } from '../../ui/icons';
+  import Loadable from '../../ui/Loadable.svelte';
+  import DataGrid from '../grid/DataGrid.svelte';
+  import { plainPane, type Sort } from '../grid/types';
+  import PredicateField from '../table/PredicateField.svelte';
+  import { getSession } from '../table/session.svelte';
+  import ExportDialog from './ExportDialog.svelte';
+
+  /** Larger tables are counted only on request, since a count reads every row. */
+  const CHEAP_BYTES = 256 * 2 ** 20;
+
+  const session = getSession();
+  const panes = [plainPane('Rows')];
+  let where = $state('');
+  let sort = $state.raw<Sort[]>([]);
+  let countWanted = $state<string | null>(null);
+  let exporting = $state(false);
+
+  const filtered = $derived({ ...session.reading, where: where || undefined });
+  const info = $derived(session.shown.value);
+  const stated = $derived(where ? null : (info?.rows ?? null));
+
+  const rows = new Paged(
+    'rows.page',
+    () => ({ ...filtered, sort }),
+    (page) => {
+      // A page from a newer commit: refresh now, so that versions are never left mixed.
+      if (page.version !== session.status.value?.version && session.picked === null)
+        void session.poll();
+      return { items: decodeRows(page) };
+    },
+  );
+  const counted = query('rows.count', () => {
+    const isWanted = countWanted === where || (info !== undefined && info.bytes <= CHEAP_BYTES);
+    return stated === null && isWanted ? filtered : null;
+  });
+  const total = $derived(rows.total ?? stated ?? (counted.running ? null : counted.value) ?? null);
+  const source = $derived({
+    total,
+    count: total ?? rows.count,
+    identity: rows.identity,
+    item: rows.item.bind(rows),
+    show: rows.show.bind(rows),
+    read: rows.read.bind(rows),
+  });
+</script>
+
+<PredicateField label="Filter rows" bind:applied={where} error={rows.error}>
+  <Button icon={Download} refusal={rows.error?.message} onclick={() => (exporting = true)}>
+    Export…
+  </Button>
+</PredicateField>
+{#if rows.error?.code !== 'invalid-expression'}
+  <Loadable task={rows} label="Reading rows">
+    {#snippet remedies()}
+      {#if session.picked !== null}<Button onclick={() => (session.picked = null)}>
+          Show the latest
+        </Button>{/if}
+      {#if sort.length > 0}<Button onclick={() => (sort = [])}>Clear the sort</Button>{/if}
+    {/snippet}
+    {#snippet children({ columns, version })}
+      {#if total === 0}
+        <Empty icon={Table2} title={where ? 'No rows match' : 'No rows'}>
+          {where ? 'No row passes the filter.' : `The table holds no rows at this ${session.noun}.`}
+        </Empty>
+      {:else}
+        <DataGrid {columns} {source} {panes} {sort} onsort={(next) => (sort = next)} />
+      {/if}
+      <div class="footer">
+        {#if total !== null}
+          <span>{plural(total, where ? 'matching row' : 'row')}</span>
+        {:else}
+          <span>At least {count(rows.seen)} rows</span>
+          {#if counted.running}
+            <span>Counting…</span>
+            <button type="button" class="link" onclick={() => counted.cancel()}>Stop</button>
+          {:else}
+            <button
+              type="button"
+              class="link"
+              title={counted.error?.message}
+              onclick={() => (counted.error ? counted.retry() : (countWanted = where))}
+            >
+              Count them
+            </button>
+          {/if}
+        {/if}
+        <span>{plural(columns.length, 'column')}</span>
+        <span class="grow number">Read from {session.name(version)}</span>
+      </div>
+    {/snippet}
+  </Loadable>
+{/if}
+
+{#if exporting}
+  <ExportDialog rows={{ ...filtered, sort }} onclose={() => (exporting = false)} />
+{/if}

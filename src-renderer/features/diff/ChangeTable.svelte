@@ -1,0 +1,36 @@
+<script lang="ts">
+  import Badge from '../../ui/Badge.svelte';
+  import type { ChangeLine } from './change-lines';
+
+  const { lines }: { lines: ChangeLine[] } = $props();
+</script>
+
+<table class="sheet">
+  <tbody>
+    {#each lines as { topic, key, verb, tone, before, after, note }, index (index)}
+      <tr>
+        <td class="narrow"><Badge {tone}>{verb}</Badge></td>
+        <td class="narrow muted">{topic}</td>
+        <td>
+          <span class="mono wrap key">{key}</span>
+          <span class="mono wrap muted">
+            {before === after
+              ? after
+              : [before, after].filter((value) => value !== null).join(' → ')}
+          </span>
+          {#if note}<p class="muted">{note}</p>{/if}
+        </td>
+      </tr>
+    {/each}
+  </tbody>
+</table>
+
+<style>
+  .narrow {
+    width: 1%;
+    white-space: nowrap;
+  }
+  .key {
+    margin-right: 8px;
+  }
+</style>

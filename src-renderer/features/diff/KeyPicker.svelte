@@ -1,0 +1,38 @@
+<script lang="ts">
+  import type { Column } from '../../../src-main/contract/tables';
+  import { oneLine } from '../../text/names';
+  import { KeyRound } from '../../ui/icons';
+  import Popover from '../../ui/Popover.svelte';
+
+  let { columns, key = $bindable() }: { columns: Column[]; key: string[] } = $props();
+
+  function toggle(name: string): void {
+    key = key.includes(name) ? key.filter((other) => other !== name) : [...key, name];
+  }
+</script>
+
+<Popover icon={KeyRound} tip="Match rows by a key, to see which cells changed">
+  <span class="key truncate">{key.length > 0 ? key.join(', ') : 'No key'}</span>
+  {#snippet panel()}
+    <div class="menu" role="group" aria-label="Key columns">
+      <p class="menu-item caption">Columns that identify a row</p>
+      {#each columns as { name, type } (name)}
+        <label class="menu-item">
+          <input type="checkbox" checked={key.includes(name)} onchange={() => toggle(name)} />
+          <span class="grow truncate">{oneLine(name)}</span>
+          <span class="type mono muted truncate">{type}</span>
+        </label>
+      {/each}
+    </div>
+  {/snippet}
+</Popover>
+
+<style>
+  .key,
+  .type {
+    max-width: 120px;
+  }
+  label:hover {
+    background: var(--hover);
+  }
+</style>

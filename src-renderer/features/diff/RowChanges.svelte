@@ -1,0 +1,142 @@
+<script lang="ts">
+  import {
+    rowChangeKinds,
+    type RowChangeKind,
+    type VersionDiff,
+  } from '../../../src-main/contract/diff';
+  import { count, plural } from '../../../src-main/contract/text';
+  import { Paged } from '../../calls/paged.svelte';
+  import { capitalised } from '../../text/names';
+  import Button from '../../ui/Button.svelte';
+  import Choices from '../../ui/Choices.svelte';
+  import Empty from '../../ui/Empty.svelte';
+  import { Columns2, Equal, Files } from '../../ui/icons';
+  import Loadable from '../../ui/Loadable.svelte';
+  import DataGrid from '../grid/DataGrid.svelte';
+  import { getSession } from '../table/session.svelte';
+  import KeyPicker from './KeyPicker.svelte';
+  import { rowChanges, splitPanes, unifiedPane } from './row-changes';
+
+  const { diff }: { diff: VersionDiff } = $props();
+
+  /** Beyond about this much data, rows are read only on request. */
+  const CHEAP_BYTES = 512 * 2 ** 20;
+  const session = getSession();
+  let chosenKind = $state<RowChangeKind | 'all'>('all');
+  let split = $state(false);
+  let allowed = $state.raw<VersionDiff>();
+
+  const { from, to, files } = $derived(diff);
+  const fileCount = $derived(files.added + files.removed + files.changed);
+  const isCostly = $derived(
+    (fileCount * (from.bytes + to.bytes)) / (from.files + to.files) > CHEAP_BYTES &&
+      allowed !== diff,
+  );
+  const key = $derived(session.rowKey);
+  const kind = $derived(chosenKind === 'changed' && key.length === 0 ? 'all' : chosenKind);
+  const panes = $derived(
+    split
+      ? splitPanes(capitalised(session.name(from.version)), capitalised(session.name(to.version)))
+      : [unifiedPane],
+  );
+
+  const rows = new Paged(
+    'diff.rows',
+    () => {
+      if (to.version === null || fileCount === 0 || isCostly) return null;
+      const range = { address: session.address, from: from.version, to: to.version };
+      return {
+        ...range,
+        key: key.length > 0 ? key : undefined,
+        kind: kind === 'all' ? undefined : kind,
+      };
+    },
+    (page) => {
+      const { added, removed, changed } = page.counts;
+      return {
+        items: rowChanges(page),
+        total: kind === 'all' ? added + removed + changed : page.counts[kind],
+      };
+    },
+  );
+  const kindChoices = $derived(
+    rowChangeKinds.map((value) => {
+      const needsKey = value === 'changed' && key.length === 0;
+      return {
+        value,
+        label: capitalised(value),
+        detail: rows.value && !needsKey ? count(rows.value.counts[value]) : undefined,
+        refusal: needsKey
+          ? 'Choose a key to tell changed rows from added and removed ones.'
+          : undefined,
+      };
+    }),
+  );
+</script>
+
+{#if fileCount === 0}
+  <Empty icon={Equal} title="The rows are the same">
+    No data file was added, removed or changed.
+  </Empty>
+{:else if isCostly}
+  <Empty icon={Files} title="This comparison reads a lot of data">
+    It reads the {plural(fileCount, 'file')} that differ. You can stop it at any time.
+    {#snippet actions()}<Button variant="primary" onclick={() => (allowed = diff)}>
+        Compare the rows
+      </Button>{/snippet}
+  </Empty>
+{:else}
+  <div class="toolbar">
+    <Choices
+      label="Kind of change"
+      choices={[{ value: 'all', label: 'All' }, ...kindChoices]}
+      bind:value={() => kind, (value: typeof kind) => (chosenKind = value)}
+    />
+    <span class="options row">
+      <KeyPicker
+        columns={rows.value?.after.columns ?? session.latest.value?.columns ?? []}
+        bind:key={session.rowKey}
+      />
+      <Button
+        icon={Columns2}
+        tip="Split view"
+        aria-pressed={split}
+        onclick={() => (split = !split)}
+      />
+    </span>
+  </div>
+  <Loadable task={rows} label="Comparing rows">
+    {#snippet remedies()}
+      {#if key.length > 0}<Button onclick={() => (session.rowKey = [])}>
+          Compare without a key
+        </Button>{/if}
+    {/snippet}
+    {#snippet children({ after, counts, filesRead, droppedColumns })}
+      {#if rows.count === 0}
+        <Empty
+          icon={Equal}
+          title={kind === 'all' ? 'The rows are the same' : `No rows were ${kind}`}
+        >
+          {#if kind === 'all' && counts.rewritten > 0}They only moved between files.{/if}
+        </Empty>
+      {:else}
+        <DataGrid columns={after.columns} source={rows} {panes} />
+      {/if}
+      <div class="footer">
+        <span class="number">Read {plural(filesRead, 'file')}</span>
+        {#if counts.rewritten > 0}<span class="truncate">
+            {plural(counts.rewritten, 'row')} rewritten unchanged, and hidden
+          </span>{/if}
+        {#if droppedColumns.length > 0}<span class="truncate">
+            Dropped, so not compared: {droppedColumns.join(', ')}
+          </span>{/if}
+      </div>
+    {/snippet}
+  </Loadable>
+{/if}
+
+<style>
+  .options {
+    margin-left: auto;
+  }
+</style>

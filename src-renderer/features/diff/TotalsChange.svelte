@@ -1,0 +1,56 @@
+<script lang="ts">
+  import type { Flow } from '../../../src-main/contract/history';
+  import type { Totals } from '../../../src-main/contract/tables';
+  import { signed } from '../../text/numbers';
+  import FlowText from './FlowText.svelte';
+  import { measures } from './measures';
+
+  interface Props {
+    before: Totals;
+    after: Totals;
+    /** What goes in and out, shown in place of the net change. */
+    flows?: Record<keyof Totals, Flow>;
+  }
+
+  const { before, after, flows }: Props = $props();
+</script>
+
+<dl>
+  {#each measures as { label, key, format } (key)}
+    {const [from, to] = $derived([before[key], after[key]])}
+    <div>
+      <dt class="row">
+        <span class="caption">{label}</span>
+        {#if flows}
+          <FlowText flow={flows[key]} noun={label} {format} />
+        {:else if from !== null && to !== null && from !== to}
+          <span class="net number toned" data-tone={to > from ? 'success' : 'danger'}>
+            {signed(to - from, format)}
+          </span>
+        {/if}
+      </dt>
+      <dd>
+        {#if from !== to}<span class="muted">{format(from)} →</span>{/if}
+        <strong>{format(to)}</strong>
+      </dd>
+    </div>
+  {/each}
+</dl>
+
+<style>
+  dl {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 4px 20px;
+  }
+  div {
+    flex: 1 1 auto;
+  }
+  dd {
+    font-size: 13px;
+    white-space: nowrap;
+  }
+  .net {
+    font-size: 11px;
+  }
+</style>

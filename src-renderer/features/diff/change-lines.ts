@@ -1,0 +1,36 @@
+import type { SchemaChange, ValueChange } from '../../../src-main/contract/diff';
+import type { Tone } from '../../ui/types';
+
+/** One thing about a table that changes, or stays. */
+export interface ChangeLine extends ValueChange {
+  topic: string;
+  verb: string;
+  tone: Tone;
+  note?: string;
+}
+
+const schemaVerbs: Record<SchemaChange['kind'], [string, Tone]> = {
+  added: ['Added', 'success'],
+  dropped: ['Dropped', 'danger'],
+  renamed: ['Renamed', 'warning'],
+  retyped: ['Retyped', 'warning'],
+  nullability: ['Nullability', 'warning'],
+  comment: ['Comment', 'warning'],
+  moved: ['Moved', 'warning'],
+};
+
+export function schemaLine({ kind, column, before, after }: SchemaChange): ChangeLine {
+  const [verb, tone] = schemaVerbs[kind];
+  return { topic: 'Column', key: column, before, after, verb, tone };
+}
+
+function verbOf({ before, after }: ValueChange): [string, Tone] {
+  if (before === after) return ['Stays', 'neutral'];
+  if (before === null) return ['Added', 'success'];
+  return after === null ? ['Removed', 'danger'] : ['Changed', 'warning'];
+}
+
+export function valueLine(topic: string, change: ValueChange): ChangeLine {
+  const [verb, tone] = verbOf(change);
+  return { ...change, topic, verb, tone };
+}

@@ -1,0 +1,54 @@
+<script lang="ts">
+  import { count } from '../../../src-main/contract/text';
+  import { oneLine } from '../../text/names';
+
+  interface Bounds {
+    name: string;
+    detail: string;
+    min: string | null;
+    max: string | null;
+    nulls: number | null;
+  }
+
+  const { rows }: { rows: Bounds[] } = $props();
+</script>
+
+<table class="sheet">
+  <thead>
+    <tr><th>Column</th><th>Minimum and maximum</th><th class="number nulls">Nulls</th></tr>
+  </thead>
+  <tbody>
+    {#each rows as { name, detail, min, max, nulls }, index (index)}
+      <tr>
+        <td>
+          <p class="truncate" title={name}>{oneLine(name)}</p>
+          <p class="detail muted">{detail}</p>
+        </td>
+        <td class="mono">
+          {#each [min, max] as bound, side (side)}
+            <p class={['truncate', { muted: !bound }]} title={bound}>
+              {bound === null ? '—' : oneLine(bound) || '(empty)'}
+            </p>
+          {/each}
+        </td>
+        <td class="number">{count(nulls)}</td>
+      </tr>
+    {/each}
+  </tbody>
+</table>
+
+<style>
+  table {
+    table-layout: fixed;
+  }
+  th:first-child {
+    width: 36%;
+  }
+  .nulls {
+    width: 52px;
+  }
+  .detail {
+    font-size: 10.5px;
+    overflow-wrap: anywhere;
+  }
+</style>

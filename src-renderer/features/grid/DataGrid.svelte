@@ -1,0 +1,94 @@
+<script lang="ts" generics="Item">
+  import type { Column } from '../../../src-main/contract/tables';
+  import ContextMenu from '../../ui/ContextMenu.svelte';
+  import { ArrowDown, ArrowUp, Braces, Copy, PanelRight } from '../../ui/icons';
+  import SplitPane from '../../ui/SplitPane.svelte';
+  import type { MenuEntry } from '../../ui/types';
+  import { Grid } from './grid.svelte';
+  import GridHeader from './GridHeader.svelte';
+  import GridPane from './GridPane.svelte';
+  import { nextSort } from './sort';
+  import type { GridSource, Pane, Sort } from './types';
+  import ValueViewer from './ValueViewer.svelte';
+
+  interface Props {
+    columns: Column[];
+    source: GridSource<Item>;
+    panes: Pane<Item>[];
+    sort?: Sort[];
+    /** Makes the headers sort. */
+    onsort?: (sort: Sort[]) => void;
+  }
+
+  const { columns, source, panes, sort = [], onsort }: Props = $props();
+
+  const grid = new Grid(() => ({ columns, source, panes }));
+  const at = $derived(grid.selection?.focus.column ?? -1);
+  const column = $derived(columns[at]);
+
+  function sortEntries({ name }: Column): MenuEntry[] {
+    const by = (descending: boolean) => () => onsort?.([{ column: name, descending }]);
+    return [
+      'separator',
+      { label: 'Sort ascending', icon: ArrowUp, run: by(false) },
+      { label: 'Sort descending', icon: ArrowDown, run: by(true) },
+    ];
+  }
+
+  function menu(focused: Column): MenuEntry[] {
+    return [
+      { label: 'Copy', icon: Copy, run: () => grid.copy('cells') },
+      { label: 'Copy with column names', icon: Copy, run: () => grid.copy('with-header') },
+      { label: 'Copy as JSON Lines', icon: Braces, run: () => grid.copy('json') },
+      { label: 'Show the whole value', icon: PanelRight, run: () => (grid.viewerOpen = true) },
+      ...(onsort ? sortEntries(focused) : []),
+    ];
+  }
+</script>
+
+<SplitPane name="value viewer" edge="right" initial={280} open={grid.viewerOpen}>
+  {#snippet side()}
+    {const row = $derived(grid.focusedRow)}
+    <ValueViewer
+      {column}
+      cell={row?.cells?.[at]}
+      before={row?.changed?.columns.includes(at) ? row.before?.[at] : undefined}
+      onclose={() => (grid.viewerOpen = false)}
+    />
+  {/snippet}
+  <ContextMenu entries={column ? menu(column) : []}>
+    <div class="panes fill">
+      {#each panes as pane, index (index)}
+        <div class="pane fill">
+          {#if panes.length > 1}<h4 class="caption truncate">{pane.label}</h4>{/if}
+          <GridPane {grid} {pane} onfocus={() => (grid.activePane = index)}>
+            {#snippet header()}
+              <GridHeader
+                {grid}
+                {sort}
+                onsort={onsort && ((name, extend) => onsort(nextSort(sort, name, extend)))}
+              />
+            {/snippet}
+          </GridPane>
+        </div>
+      {/each}
+    </div>
+  </ContextMenu>
+</SplitPane>
+
+<style>
+  .panes {
+    flex-direction: row;
+    gap: 1px;
+    background: var(--border-strong);
+  }
+  .pane {
+    background: var(--surface);
+  }
+  h4 {
+    flex: none;
+    padding: 3px 10px;
+    border-bottom: 1px solid var(--border);
+    background: var(--panel);
+  }
+</style>

@@ -1,0 +1,163 @@
+import { untrack } from 'svelte';
+import { SvelteMap } from 'svelte/reactivity';
+import { MAX_PAGE } from '../../../src-main/contract/methods';
+import type { Column } from '../../../src-main/contract/tables';
+import { count, plural } from '../../../src-main/contract/text';
+import { announce, copy } from '../../ui/announcer.svelte';
+import { hasModifier } from '../../ui/keys';
+import { indexesOf, revealing, sizedAxis, uniformAxis, visibleRange } from '../../ui/virtual/axis';
+import { Scroller } from '../../ui/virtual/scroller.svelte';
+import { watch } from '../../ui/watch.svelte';
+import { clipboardText, type CopyStyle } from './clipboard';
+import { boundsOf, destination, everything, type Position, type Selection } from './selection';
+import type { GridRow, GridSource, Pane } from './types';
+import { CHARACTER, fittedWidth, MIN_WIDTH } from './widths';
+
+export const ROW_HEIGHT = 24;
+export const HEADER_HEIGHT = 38;
+const SAMPLE_ROWS = 200;
+
+interface GridInput<Item> {
+  columns: Column[];
+  source: GridSource<Item>;
+  panes: Pane<Item>[];
+}
+
+/** The layout, scroll position and selection that a grid's panes share. */
+export class Grid<Item> {
+  selection = $state.raw<Selection | null>(null);
+  activePane = $state(0);
+  viewerOpen = $state(false);
+
+  readonly #input: () => GridInput<Item>;
+  readonly #resized = new SvelteMap<string, number>();
+  readonly scroller = new Scroller(() => HEADER_HEIGHT + this.source.count * ROW_HEIGHT);
+
+  readonly #fitted = $derived.by(() => {
+    const { columns, panes } = this.#input();
+    const sample = untrack(() => this.#sample(panes));
+    return columns.map((column, index) => fittedWidth(column, index, sample));
+  });
+  readonly across = $derived(
+    sizedAxis(
+      this.columns.map(
+        ({ name }, index) => this.#resized.get(name) ?? this.#fitted[index] ?? MIN_WIDTH,
+      ),
+    ),
+  );
+  readonly down = $derived(uniformAxis(this.source.count, ROW_HEIGHT));
+  readonly gutter = $derived(
+    Math.ceil(Math.max(3, count(this.source.count).length) * CHARACTER) + 18,
+  );
+  readonly visibleRows = $derived(
+    visibleRange(this.down, this.scroller.top, this.scroller.height, 4),
+  );
+  readonly visibleColumns = $derived(
+    visibleRange(this.across, this.scroller.left, this.scroller.width, 1),
+  );
+  readonly bounds = $derived(this.selection && boundsOf(this.selection));
+
+  /** Call it while a component initialises. */
+  constructor(input: () => GridInput<Item>) {
+    this.#input = input;
+    $effect(() => this.source.show?.(this.visibleRows));
+    watch(
+      () => this.source.identity,
+      () => {
+        this.selection = null;
+        this.scroller.scrollTo(0);
+      },
+    );
+  }
+
+  get columns(): Column[] {
+    return this.#input().columns;
+  }
+  get source(): GridSource<Item> {
+    return this.#input().source;
+  }
+
+  get #pane(): Pane<Item> | undefined {
+    const { panes } = this.#input();
+    return panes[this.activePane] ?? panes[0];
+  }
+
+  get focusedRow(): GridRow | undefined {
+    const item = this.selection ? this.source.item(this.selection.focus.row) : undefined;
+    return item === undefined ? undefined : this.#pane?.row(item);
+  }
+
+  width(column: number): number {
+    return this.across.start(column + 1) - this.across.start(column);
+  }
+
+  resize({ name }: Column, width: number): void {
+    this.#resized.set(name, Math.max(MIN_WIDTH, width));
+  }
+
+  select(focus: Position, extend: boolean): void {
+    this.selection = { anchor: extend ? (this.selection?.anchor ?? focus) : focus, focus };
+  }
+
+  selectRow(row: number, extend: boolean): void {
+    const from = extend ? (this.selection?.anchor.row ?? row) : row;
+    this.selection = {
+      anchor: { row: from, column: this.columns.length - 1 },
+      focus: { row, column: 0 },
+    };
+  }
+
+  /** Whether the key meant something to the grid. */
+  press(event: KeyboardEvent): boolean {
+    const size = { rows: this.source.count, columns: this.columns.length };
+    const modified = hasModifier(event);
+    if (modified && event.key === 'c') this.copy('cells');
+    else if (modified && event.key === 'a') this.selection = everything(size);
+    else if (event.key === 'Enter' && !modified) this.viewerOpen = !this.viewerOpen;
+    else {
+      const pageRows = Math.max(1, Math.floor((this.scroller.height - HEADER_HEIGHT) / ROW_HEIGHT));
+      const from = this.selection?.focus ?? { row: -1, column: -1 };
+      const to = destination(from, { key: event.key, toEdge: modified, pageRows }, size);
+      if (!to) return false;
+      this.select(to, event.shiftKey);
+      this.#reveal(to);
+    }
+    return true;
+  }
+
+  copy(style: CopyStyle): void {
+    const { bounds } = this;
+    const pane = this.#pane;
+    if (!bounds || !pane) return;
+    const rowCount = bounds.rows.end - bounds.rows.start;
+    if (
+      rowCount > MAX_PAGE ||
+      (this.source.total === null && bounds.rows.end === this.source.count)
+    ) {
+      announce(`Nothing was copied. Select up to ${count(MAX_PAGE)} loaded rows, or export.`);
+      return;
+    }
+    const cut = <T>(all: T[]) => all.slice(bounds.columns.start, bounds.columns.end);
+    const columns = cut(this.columns);
+    const text = this.source.read(bounds.rows).then((items) => {
+      const rows = items.map((item) => pane.row(item).cells).filter((cells) => cells !== null);
+      return clipboardText(columns, rows.map(cut), style);
+    });
+    void copy(text, `${plural(rowCount, 'row')} × ${plural(columns.length, 'column')}`);
+  }
+
+  #reveal({ row, column }: Position): void {
+    const { top, left, width, height } = this.scroller;
+    this.scroller.scrollTo(
+      revealing(this.down, row, top, height - HEADER_HEIGHT),
+      revealing(this.across, column, left, width - this.gutter),
+    );
+  }
+
+  #sample(panes: Pane<Item>[]): GridRow[] {
+    return indexesOf({ start: 0, end: SAMPLE_ROWS }).flatMap((index) => {
+      const item = this.source.item(index);
+      return item === undefined ? [] : panes.map((pane) => pane.row(item));
+    });
+  }
+}

@@ -1,0 +1,74 @@
+<script lang="ts">
+  import type { Commit } from '../../../src-main/contract/history';
+  import { capitalised, oneLine } from '../../text/names';
+  import { exactTime } from '../../text/time';
+  import Banner from '../../ui/Banner.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import Facts from '../../ui/Facts.svelte';
+  import { Ellipsis, RotateCcw } from '../../ui/icons';
+  import Menu from '../../ui/Menu.svelte';
+  import DiffPanel from '../diff/DiffPanel.svelte';
+  import { getSession } from '../table/session.svelte';
+  import CategoryIcon from './CategoryIcon.svelte';
+  import { goBackActions, versionActions } from './commit-actions';
+  import CommitEffect from './CommitEffect.svelte';
+  import DetailHeader from './DetailHeader.svelte';
+  import { versionAfter } from './entries';
+  import type { HistoryState } from './history.svelte';
+  import RawActions from './RawActions.svelte';
+
+  const { commit, history }: { commit: Commit; history: HistoryState } = $props();
+
+  const session = getSession();
+  const to = $derived(versionAfter(commit));
+  const back = $derived(goBackActions(session, commit, history.restorability));
+  const restorability = $derived(history.restorability(commit.version));
+  const subtitle = $derived(
+    [
+      commit.version === null
+        ? `No new ${session.noun}`
+        : `${capitalised(session.noun)} ${commit.version}`,
+      commit.writer,
+      exactTime(commit.timestamp),
+    ]
+      .filter((part) => part !== null)
+      .join(' · '),
+  );
+</script>
+
+{#snippet details()}
+  <div class="scroll padded stack">
+    <CommitEffect {commit} />
+    {#if commit.details.length > 0}<Facts facts={commit.details} />{:else}<p class="muted">
+        The writer recorded no details.
+      </p>{/if}
+  </div>
+{/snippet}
+
+{#snippet raw()}{#key commit.id}<RawActions commit={commit.id} />{/key}{/snippet}
+
+<section class="fill" aria-label="Commit">
+  <DetailHeader title={oneLine(commit.operation)} {subtitle}>
+    {#snippet icon()}<CategoryIcon {commit} />{/snippet}
+    {#if back.length > 0}<Menu icon={RotateCcw} refusal={session.damage?.message} entries={back}>
+        Restore
+      </Menu>{/if}
+    {#if commit.version !== null}<Menu
+        icon={Ellipsis}
+        tip="More actions"
+        entries={versionActions(session, commit.version)}
+      />{/if}
+  </DetailHeader>
+  {#if commit.damage}
+    <Banner tone="danger"><ErrorText error={commit.damage} /></Banner>
+  {:else if restorability?.state === 'blocked'}
+    <Banner tone="warning">{restorability.reason.message}</Banner>
+  {/if}
+  <DiffPanel
+    range={to === null || commit.damage ? null : { from: commit.parent, to }}
+    extraTabs={[
+      { label: 'Details', content: details },
+      { label: 'Raw actions', content: raw },
+    ]}
+  />
+</section>

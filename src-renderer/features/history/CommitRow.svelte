@@ -1,0 +1,119 @@
+<script lang="ts">
+  import type { Commit, Restorability } from '../../../src-main/contract/history';
+  import type { Ref } from '../../../src-main/contract/tables';
+  import { oneLine, shortVersion } from '../../text/names';
+  import Badge from '../../ui/Badge.svelte';
+  import { Ban, RotateCcw, TriangleAlert } from '../../ui/icons';
+  import Time from '../../ui/Time.svelte';
+  import FlowText from '../diff/FlowText.svelte';
+  import RefBadge from '../table/RefBadge.svelte';
+  import CategoryIcon from './CategoryIcon.svelte';
+  import type { Outlier } from './outliers';
+
+  interface Props {
+    commit: Commit;
+    refs: Ref[];
+    undone: boolean;
+    outlier: Outlier | undefined;
+    restorability: Restorability | undefined;
+  }
+
+  const { commit, refs, undone, outlier, restorability }: Props = $props();
+
+  const hasRows = $derived(commit.rows.added !== null || commit.rows.removed !== null);
+</script>
+
+{#if undone}<div class="shade"></div>{/if}
+<CategoryIcon {commit} />
+<div class="text grow">
+  <div class="row">
+    <strong class={['truncate', { muted: undone || !commit.inCurrentLineage }]}>
+      {oneLine(commit.operation)}
+    </strong>
+    <span class="badges row">
+      {#if commit.damage}<Badge tone="danger">Damaged</Badge>{/if}
+      {#each refs as ref (ref.name)}<RefBadge {ref} />{/each}
+      {#if undone}
+        <Badge>Undone</Badge>
+      {:else if outlier}
+        <Badge tone={outlier.isLoss ? 'danger' : 'warning'} icon={TriangleAlert}>
+          {outlier.label}
+        </Badge>
+      {/if}
+    </span>
+    {#if commit.restoredVersion !== null}
+      <span class="number muted" title={commit.restoredVersion}>
+        to {shortVersion(commit.restoredVersion)}
+      </span>
+    {:else}
+      <FlowText
+        flow={hasRows ? commit.rows : commit.files}
+        noun={hasRows ? 'rows' : 'files'}
+        named={!hasRows}
+      />
+    {/if}
+  </div>
+  <div class="row muted second">
+    {#if commit.version !== null}<span class="mono" title={commit.version}>
+        {shortVersion(commit.version)}
+      </span>{/if}
+    <span class="grow truncate">{commit.writer ?? ''}</span>
+    <Time iso={commit.timestamp} />
+    <span class="mark">
+      {#if restorability?.state === 'blocked'}
+        <span
+          role="img"
+          aria-label="Cannot be restored"
+          title={restorability.reason.message}
+          data-tone="danger"
+          class="toned"
+        >
+          <Ban />
+        </span>
+      {:else if restorability?.state === 'restorable'}
+        <span role="img" aria-label="Can be restored" title="Can be restored"><RotateCcw /></span>
+      {:else if restorability}
+        <span role="img" aria-label="Current" title="Current" class="current"></span>
+      {/if}
+    </span>
+  </div>
+</div>
+
+<style>
+  .shade {
+    position: absolute;
+    inset: 0;
+    background: repeating-linear-gradient(135deg, var(--hover) 0 4px, transparent 4px 8.132px);
+    pointer-events: none;
+  }
+  .text {
+    margin-left: 3px;
+  }
+  .badges {
+    flex: 1 100 auto;
+    gap: 4px;
+    overflow: hidden;
+  }
+  .second {
+    font-size: 11px;
+  }
+  .mark {
+    display: grid;
+    flex: 0 0 11px;
+    place-items: center;
+    color: var(--faint);
+  }
+  .mark span {
+    display: flex;
+  }
+  .mark :global(svg.lucide) {
+    width: 11px;
+    height: 11px;
+  }
+  .current {
+    width: 6px;
+    height: 6px;
+    border-radius: 50%;
+    background: var(--accent);
+  }
+</style>

@@ -1,0 +1,104 @@
+import type { Commit, Restorability } from '../../../src-main/contract/history';
+import type { Ref } from '../../../src-main/contract/tables';
+import { workspace } from '../../app/workspace.svelte';
+import { copy } from '../../ui/announcer.svelte';
+import {
+  Copy,
+  Files,
+  GitBranch,
+  GitCompareArrows,
+  RotateCcw,
+  Table2,
+  Tag,
+  Undo2,
+  X,
+} from '../../ui/icons';
+import type { Action, MenuEntry } from '../../ui/types';
+import type { TableSession } from '../table/session.svelte';
+
+export type RestorabilityOf = (version: string) => Restorability | undefined;
+
+export function restoreAction(session: TableSession, to: string, known?: Restorability): Action {
+  const blocked = known?.state === 'blocked' ? known.reason.message : undefined;
+  // Where the schema can change without a version, restoring the current one may still do something.
+  const isNoChange =
+    known?.state === 'current' && !session.latest.value?.traits.optionalSchemaRestore;
+  return {
+    label: `Restore ${session.name(to)}…`,
+    icon: RotateCcw,
+    refusal:
+      session.refusal('restore') ??
+      blocked ??
+      (isNoChange ? `This is the current ${session.noun}.` : undefined),
+    run: () => workspace.review(session.address, { kind: 'restore', to }),
+  };
+}
+
+/** The ways to take the table back, most local first. */
+export function goBackActions(
+  session: TableSession,
+  { version, parent }: Commit,
+  restorability: RestorabilityOf,
+): Action[] {
+  const actions: Action[] = [];
+  if (parent !== null) {
+    const before = restoreAction(session, parent, restorability(parent));
+    actions.push({ ...before, label: `Restore ${session.name(parent)}, just before this…` });
+  }
+  if (version !== null) {
+    actions.push(restoreAction(session, version, restorability(version)), {
+      label: 'Revert only this commit…',
+      icon: Undo2,
+      refusal: session.refusal('revert'),
+      run: () => workspace.review(session.address, { kind: 'revert', version }),
+    });
+  }
+  return actions;
+}
+
+export function removeRefAction(session: TableSession, { kind, name, isDefault }: Ref): Action {
+  return {
+    label: `Remove ${kind} ${name}…`,
+    icon: X,
+    refusal: isDefault ? 'The default branch cannot be removed.' : session.refusal('edit-refs'),
+    run: () => workspace.review(session.address, { kind: 'remove-ref', refKind: kind, name }),
+  };
+}
+
+function refActions(session: TableSession, at: string): MenuEntry[] {
+  const latest = session.latest.value;
+  if (!latest?.traits.refs) return [];
+  const create = (refKind: Ref['kind']): Action => ({
+    label: `Create a ${refKind} here…`,
+    icon: refKind === 'tag' ? Tag : GitBranch,
+    refusal: session.refusal('edit-refs'),
+    run: () => workspace.show({ name: 'create-ref', address: session.address, refKind, at }),
+  });
+  const removable = latest.refs.filter((ref) => ref.version === at && !ref.isDefault);
+  return [
+    'separator',
+    create('tag'),
+    create('branch'),
+    ...removable.map((ref) => removeRefAction(session, ref)),
+  ];
+}
+
+export function versionActions(session: TableSession, version: string): MenuEntry[] {
+  const latest = session.latest.value?.version ?? version;
+  return [
+    { label: 'Show its data', icon: Table2, run: () => session.show('data', version) },
+    { label: 'Show its files', icon: Files, run: () => session.show('files', version) },
+    {
+      label: 'Compare with the latest',
+      icon: GitCompareArrows,
+      refusal: latest === version ? `This is the latest ${session.noun}.` : undefined,
+      run: () => session.compare({ from: version, to: latest }),
+    },
+    {
+      label: `Copy ${session.name(version)}`,
+      icon: Copy,
+      run: () => void copy(version, session.name(version)),
+    },
+    ...refActions(session, version),
+  ];
+}

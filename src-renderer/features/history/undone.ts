@@ -1,0 +1,24 @@
+import type { Commit } from '../../../src-main/contract/history';
+
+type Entry = Pick<Commit, 'id' | 'version' | 'parent' | 'restoredVersion'>;
+
+/**
+ * The ids of the commits, given newest first, that a restore has undone. A restore that was
+ * itself undone undoes nothing, and commits on other branches are untouched.
+ */
+export function undoneCommits(commits: Entry[]): Set<string> {
+  const undone = new Set<string>();
+  let span: { target: string; next: string | null } | null = null;
+  for (const { id, version, parent, restoredVersion } of commits) {
+    if (span && version === span.target) span = null;
+    if (!span) {
+      if (restoredVersion !== null) span = { target: restoredVersion, next: parent };
+    } else if (version === null) {
+      if (restoredVersion !== null) undone.add(id);
+    } else if (version === span.next) {
+      undone.add(id);
+      span.next = parent;
+    }
+  }
+  return undone;
+}

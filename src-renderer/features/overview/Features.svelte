@@ -1,0 +1,23 @@
+<script lang="ts">
+  import type { TableInfo } from '../../../src-main/contract/tables';
+  import Badge from '../../ui/Badge.svelte';
+  import Banner from '../../ui/Banner.svelte';
+
+  const { info }: { info: TableInfo } = $props();
+
+  const refusals = $derived(new Set(Object.values(info.refusals).map(({ message }) => message)));
+</script>
+
+{#each info.features as feature (feature.name)}
+  <div>
+    <p class="row">
+      <span class="truncate" title={feature.name}>{feature.title}</span>
+      {#if !feature.active}<Badge>Not in use</Badge>{/if}
+      <span class="grow number muted">Affects {feature.affects}</span>
+    </p>
+    <p class="muted">{feature.description}</p>
+  </div>
+{:else}
+  <p class="muted">The table uses no optional features.</p>
+{/each}
+{#each refusals as message (message)}<Banner tone="warning" inset>{message}</Banner>{/each}

@@ -1,0 +1,31 @@
+<script lang="ts">
+  import type { Ref } from '../../../src-main/contract/tables';
+  import Button from '../../ui/Button.svelte';
+  import { X } from '../../ui/icons';
+  import { removeRefAction } from '../history/commit-actions';
+  import RefBadge from '../table/RefBadge.svelte';
+  import { getSession } from '../table/session.svelte';
+
+  const { refs }: { refs: Ref[] } = $props();
+
+  const session = getSession();
+</script>
+
+<ul>
+  {#each refs as ref (ref.name)}
+    {const remove = $derived(removeRefAction(session, ref))}
+    <li class="row">
+      <span class="grow row"><RefBadge {ref} /></span>
+      <button type="button" class="link mono" onclick={() => (session.picked = ref.name)}>
+        {ref.version}
+      </button>
+      <Button
+        variant="ghost"
+        icon={X}
+        tip={remove.label}
+        refusal={remove.refusal}
+        onclick={() => remove.run()}
+      />
+    </li>
+  {/each}
+</ul>

@@ -1,0 +1,117 @@
+<script lang="ts">
+  import { commandLine } from '../../../src-main/contract/command-line';
+  import type { Plan, PlanTopic } from '../../../src-main/contract/plans';
+  import { plural } from '../../../src-main/contract/text';
+  import { Paged } from '../../calls/paged.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import CopyButton from '../../ui/CopyButton.svelte';
+  import PathText from '../../ui/PathText.svelte';
+  import Section from '../../ui/Section.svelte';
+  import { schemaLine, valueLine, type ChangeLine } from '../diff/change-lines';
+  import ChangeTable from '../diff/ChangeTable.svelte';
+  import FileChanges from '../diff/FileChanges.svelte';
+  import TotalsChange from '../diff/TotalsChange.svelte';
+  import FormatBadge from '../tables/FormatBadge.svelte';
+
+  const { plan }: { plan: Plan } = $props();
+
+  const topics: Record<PlanTopic, string> = {
+    constraint: 'Constraint',
+    property: 'Property',
+    protocol: 'Protocol',
+    layout: 'Layout',
+    streaming: 'Streaming marker',
+    ref: 'Ref',
+  };
+  let showFiles = $state(false);
+
+  const { effect, table } = $derived(plan);
+  const command = $derived(commandLine(table.address, plan.intent));
+  const items = $derived(effect.items.map((item) => valueLine(topics[item.topic], item)));
+  const changes = $derived([
+    ...effect.schema.map(schemaLine),
+    ...items.filter(({ before, after }) => before !== after),
+  ]);
+  const stays: ChangeLine[] = $derived([
+    ...(effect.unchangedColumns.length > 0
+      ? [
+          valueLine(plural(effect.unchangedColumns.length, 'column'), {
+            key: effect.unchangedColumns.join(', '),
+            before: null,
+            after: null,
+          }),
+        ]
+      : []),
+    ...items.filter(({ before, after }) => before === after),
+  ]);
+  const files = new Paged(
+    'plan.files',
+    () => (showFiles ? { address: table.address, plan } : null),
+    (page) => ({ items: page.files, total: page.total }),
+  );
+</script>
+
+<div class="stack">
+  <div>
+    <p class="summary wrap">{plan.summary}</p>
+    <p class="row target">
+      <FormatBadge format={table.format} /><PathText path={table.address.table} />
+    </p>
+  </div>
+  <div class="totals">
+    <TotalsChange before={effect.before} after={effect.after} flows={effect} />
+  </div>
+  {#each plan.risks as { severity, message }, index (index)}
+    <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>{message}</Banner>
+  {/each}
+  {#if changes.length + stays.length > 0}
+    <Section
+      title="Columns and settings"
+      detail={changes.length > 0 ? plural(changes.length, 'change') : 'no changes'}
+    >
+      <ChangeTable lines={[...changes, ...stays]} />
+    </Section>
+  {/if}
+  {#if effect.files.added !== 0 || effect.files.removed !== 0}
+    <details bind:open={showFiles}>
+      <summary>
+        <strong>Files</strong> <span class="muted">that enter and leave the table</span>
+      </summary>
+      <div class="files fill"><FileChanges {files} /></div>
+    </details>
+  {/if}
+  <div class="command row">
+    <code class="grow wrap" aria-label="Equivalent command">{command}</code>
+    <CopyButton text={command} what="the command" />
+  </div>
+</div>
+
+<style>
+  .summary {
+    font-size: 13.5px;
+    font-weight: 500;
+  }
+  .target {
+    margin-top: 5px;
+  }
+  .totals {
+    padding: 9px 14px;
+    border: 1px solid var(--border);
+    border-radius: 8px;
+  }
+  summary {
+    cursor: pointer;
+  }
+  .files {
+    height: 184px;
+    margin-top: 6px;
+    overflow: hidden;
+    border: 1px solid var(--border);
+    border-radius: var(--radius);
+  }
+  .command {
+    padding: 3px 3px 3px 10px;
+    border-radius: var(--radius);
+    background: var(--hover);
+  }
+</style>

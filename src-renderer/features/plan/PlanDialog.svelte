@@ -1,0 +1,90 @@
+<script lang="ts">
+  import { onDestroy, untrack } from 'svelte';
+  import type { PlanSource } from '../../app/workspace.svelte';
+  import { query } from '../../calls/query.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Dialog from '../../ui/Dialog.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { Download } from '../../ui/icons';
+  import Loadable from '../../ui/Loadable.svelte';
+  import Waiting from '../../ui/Waiting.svelte';
+  import PlanBody from './PlanBody.svelte';
+  import { Review } from './review.svelte';
+  import SetbackNotice from './SetbackNotice.svelte';
+
+  const { source, onclose }: { source: PlanSource; onclose: () => void } = $props();
+
+  const review = new Review(untrack(() => source));
+  const { address } = review;
+  const { intent, setback, committing } = $derived(review);
+  const table = query('table.info', () => (intent.kind === 'restore' ? { address } : null));
+  const waiting = $derived(
+    committing ? 'The commit is under way, and cannot be stopped.' : undefined,
+  );
+  const notReady = $derived(waiting ?? (review.ready ? undefined : 'There is no current plan.'));
+
+  onDestroy(() => review.plan.reset());
+
+  async function apply(): Promise<void> {
+    if (await review.apply()) onclose();
+  }
+</script>
+
+<Dialog title="Review the plan" width={680} locked={committing} {onclose}>
+  {#if setback}<SetbackNotice {setback} />{/if}
+  <div class={['plan fill', { stale: setback }]}>
+    <Loadable task={review.plan} label="Planning, and checking files">
+      {#snippet children(plan)}<PlanBody {plan} />{/snippet}
+    </Loadable>
+  </div>
+  {#if review.saving.error}<Banner tone="danger" inset>
+      <ErrorText error={review.saving.error} />
+    </Banner>{/if}
+  {#snippet footer()}
+    <div class="grow row options">
+      {#if committing}
+        <Waiting label="Committing" progress={null} />
+      {:else}
+        <Button icon={Download} refusal={notReady} onclick={() => review.save()}>Save plan…</Button>
+        {#if intent.kind === 'restore' && table.value?.traits.optionalSchemaRestore}
+          <label class="row" title="Also brings back dropped columns, with their values">
+            <input
+              type="checkbox"
+              checked={intent.withSchema ?? false}
+              onchange={({ currentTarget }) =>
+                review.replan({ ...intent, withSchema: currentTarget.checked })}
+            />
+            With schema
+          </label>
+        {/if}
+      {/if}
+    </div>
+    <Button data-initial-focus refusal={waiting} onclick={onclose}>
+      {setback ? 'Close' : 'Cancel'}
+    </Button>
+    {#if setback}
+      <Button variant="primary" onclick={() => review.replan()}>Plan again</Button>
+    {:else}
+      <Button variant="primary" refusal={notReady} onclick={apply}>
+        <span class="action truncate">{review.plan.value?.title ?? 'Apply'}</span>
+      </Button>
+    {/if}
+  {/snippet}
+</Dialog>
+
+<style>
+  .plan {
+    min-height: 200px;
+  }
+  .stale {
+    opacity: 0.5;
+  }
+  .options {
+    gap: 12px;
+    white-space: nowrap;
+  }
+  .action {
+    max-width: 290px;
+  }
+</style>

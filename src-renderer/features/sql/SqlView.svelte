@@ -1,0 +1,86 @@
+<script lang="ts">
+  import { onDestroy } from 'svelte';
+  import { MAX_PAGE } from '../../../src-main/contract/methods';
+  import { decodeRows, type Cell, type QueryResult } from '../../../src-main/contract/rows';
+  import { plural } from '../../../src-main/contract/text';
+  import { host } from '../../calls/host';
+  import { arraySource } from '../../calls/paged.svelte';
+  import { Task } from '../../calls/task.svelte';
+  import Badge from '../../ui/Badge.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Empty from '../../ui/Empty.svelte';
+  import { Play, SquareTerminal } from '../../ui/icons';
+  import { shortcut } from '../../ui/keys';
+  import Loadable from '../../ui/Loadable.svelte';
+  import SplitPane from '../../ui/SplitPane.svelte';
+  import DataGrid from '../grid/DataGrid.svelte';
+  import { plainPane } from '../grid/types';
+  import { getSession } from '../table/session.svelte';
+  import { createEditor, type SqlEditor } from './editor';
+
+  const session = getSession();
+  const result = new Task<QueryResult & { rows: Cell[][]; started: number; seconds: number }>();
+  const panes = [plainPane('Result')];
+  let editor = $state.raw<SqlEditor>();
+
+  $effect(() => editor?.setColumns(session.shown.value?.columns.map(({ name }) => name) ?? []));
+  onDestroy(() => result.reset());
+
+  function attachEditor(element: HTMLElement): () => void {
+    const created = createEditor(element, 'SELECT *\nFROM t\nLIMIT 100', () => void run());
+    editor = created;
+    return () => created.destroy();
+  }
+
+  async function run(): Promise<void> {
+    await result.run(async (options) => {
+      const started = performance.now();
+      const input = { ...session.reading, sql: editor?.text() ?? '', limit: MAX_PAGE };
+      const output = await host.call('rows.query', input, options);
+      return {
+        ...output,
+        rows: decodeRows(output),
+        started,
+        seconds: (performance.now() - started) / 1000,
+      };
+    });
+    if (result.error?.position !== undefined) editor?.pointAt(result.error.position);
+  }
+</script>
+
+<div class="toolbar">
+  <Button
+    variant="primary"
+    icon={Play}
+    tip={shortcut('Enter')}
+    refusal={session.shown.value?.refusals['read-rows']?.message}
+    onclick={run}
+  >
+    Run
+  </Button>
+  <p class="grow truncate muted">
+    One read-only SELECT in DuckDB’s dialect. The table is named <code>t</code>.
+  </p>
+</div>
+<SplitPane name="SQL editor" edge="top" initial={150} min={60} share={0.75}>
+  {#snippet side()}<div class="fill" {@attach attachEditor}></div>{/snippet}
+  <Loadable task={result} label="Running the query">
+    {#snippet idle()}
+      <Empty icon={SquareTerminal} title="No result yet">
+        <p>Press <kbd>{shortcut('Enter')}</kbd> to run the query.</p>
+      </Empty>
+    {/snippet}
+    {#snippet children({ columns, rows, version, truncated, started, seconds })}
+      <DataGrid {columns} source={arraySource(rows, String(started))} {panes} />
+      <div class="footer">
+        <span>{plural(rows.length, 'row')} in {seconds.toFixed(2)} s</span>
+        {#if truncated}<Badge tone="warning">More rows are not shown</Badge>{/if}
+        <span class="grow"></span>
+        {#if version !== session.shown.value?.version}<Badge tone="warning">
+            Not the {session.noun} now picked
+          </Badge>{/if}
+        <span>Read from {session.name(version)}</span>
+      </div>
+    {/snippet}
+  </Loadable>
+</SplitPane>

@@ -1,0 +1,35 @@
+<script lang="ts">
+  import type { TableEntry } from '../../../src-main/contract/tables';
+  import { workspace } from '../../app/workspace.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { Plug } from '../../ui/icons';
+  import { getSession } from './session.svelte';
+
+  const { entry }: { entry: TableEntry } = $props();
+
+  const session = getSession();
+  const latest = $derived(session.latest.value);
+</script>
+
+{#if session.lost}
+  <Banner tone="warning">
+    <strong>The table cannot be reached, so what you see may be out of date.</strong>
+    <ErrorText error={session.lost} />
+  </Banner>
+{:else if session.damage && latest}
+  <Banner tone="danger">
+    <strong>This table is damaged. It is open as far as {session.name(latest.version)}.</strong>
+    <ErrorText error={session.damage} />
+  </Banner>
+{:else if latest?.needsCatalog}
+  <Banner tone="accent">
+    This table belongs to a catalog. Opened by its path, it is read-only and may not be current.
+    {#snippet actions()}
+      <Button icon={Plug} onclick={() => workspace.show({ name: 'attach-catalog', table: entry })}>
+        Attach its catalog…
+      </Button>
+    {/snippet}
+  </Banner>
+{/if}

@@ -1,0 +1,85 @@
+<script lang="ts">
+  import { untrack, type Component } from 'svelte';
+  import type { TableView } from '../../../src-main/contract/host';
+  import type { TableEntry } from '../../../src-main/contract/tables';
+  import StatusBar from '../../app/StatusBar.svelte';
+  import { workspace } from '../../app/workspace.svelte';
+  import type { Loading } from '../../calls/task.svelte';
+  import { oneLine } from '../../text/names';
+  import Choices from '../../ui/Choices.svelte';
+  import Loadable from '../../ui/Loadable.svelte';
+  import PathText from '../../ui/PathText.svelte';
+  import DataView from '../data/DataView.svelte';
+  import CompareView from '../diff/CompareView.svelte';
+  import FilesView from '../files/FilesView.svelte';
+  import HistoryView from '../history/HistoryView.svelte';
+  import Overview from '../overview/Overview.svelte';
+  import SuccessBanner from '../plan/SuccessBanner.svelte';
+  import SqlView from '../sql/SqlView.svelte';
+  import FormatBadge from '../tables/FormatBadge.svelte';
+  import { setSession, TableSession } from './session.svelte';
+  import TableBanners from './TableBanners.svelte';
+  import TableStatus from './TableStatus.svelte';
+  import VersionPicker from './VersionPicker.svelte';
+  import ViewPanel from './ViewPanel.svelte';
+  import { showsOneVersion, viewChoices } from './views';
+
+  const { entry }: { entry: TableEntry } = $props();
+
+  const session = setSession(new TableSession(untrack(() => entry.address)));
+  const opening: Loading<unknown> = $derived(
+    session.status.value ? session.latest : session.status,
+  );
+  const views: Record<TableView, Component> = {
+    overview: Overview,
+    history: HistoryView,
+    compare: CompareView,
+    data: DataView,
+    sql: SqlView,
+    files: FilesView,
+  };
+</script>
+
+<main class="fill">
+  <header class="row">
+    <h1 class="truncate">{oneLine(entry.name)}</h1>
+    <FormatBadge format={entry.format} />
+    <span class="grow muted">
+      <PathText path={session.latest.value?.location ?? entry.address.table} />
+    </span>
+    {#if session.latest.value && showsOneVersion(workspace.view)}
+      <VersionPicker
+        label="Version shown"
+        value={session.picked}
+        resolved={session.shown.running ? undefined : session.shown.value?.version}
+        onpick={(at) => (session.picked = at)}
+      />
+    {/if}
+  </header>
+  <Choices look="tabs" label="Views" choices={viewChoices} bind:value={workspace.view} />
+  <SuccessBanner />
+  <TableBanners {entry} />
+  <Loadable task={opening} label="Opening the table">
+    {#key session.latest.value?.id}
+      {#each viewChoices as { value, label } (value)}
+        {const View = $derived(views[value])}
+        <ViewPanel {label} visible={workspace.view === value}><View /></ViewPanel>
+      {/each}
+    {/key}
+  </Loadable>
+</main>
+<StatusBar><TableStatus /></StatusBar>
+
+<style>
+  header {
+    flex: none;
+    gap: 8px;
+    height: 40px;
+    padding: 4px 10px 0 16px;
+  }
+  h1 {
+    max-width: 45%;
+    font-size: 15px;
+    letter-spacing: -0.01em;
+  }
+</style>

@@ -1,0 +1,38 @@
+<script lang="ts">
+  import { capitalised, shortVersion } from '../../text/names';
+  import { Clock } from '../../ui/icons';
+  import Popover from '../../ui/Popover.svelte';
+  import { getSession } from './session.svelte';
+  import VersionChoices from './VersionChoices.svelte';
+
+  interface Props {
+    label: string;
+    /** A version, a ref or a time. */
+    value: string | null;
+    /** What a null value stands for. */
+    none?: string;
+    /** The version that `value` turned out to mean. */
+    resolved: string | null | undefined;
+    onpick: (at: string | null) => void;
+  }
+
+  const { label, value, none = 'Latest', resolved, onpick }: Props = $props();
+
+  const session = getSession();
+  let open = $state(false);
+
+  function pick(at: string | null): void {
+    open = false;
+    onpick(at);
+  }
+</script>
+
+<Popover bind:open icon={Clock} tip={label}>
+  {#if resolved && value === resolved}
+    {capitalised(session.name(resolved))}
+  {:else}
+    {value === null ? none : shortVersion(value)}
+    {#if resolved}<span class="muted">{session.name(resolved)}</span>{/if}
+  {/if}
+  {#snippet panel()}<VersionChoices {none} onpick={pick} />{/snippet}
+</Popover>

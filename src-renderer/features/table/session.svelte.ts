@@ -1,0 +1,132 @@
+import { createContext, onDestroy } from 'svelte';
+import { toErrorData, type ErrorData } from '../../../src-main/contract/errors';
+import type { TableView } from '../../../src-main/contract/host';
+import type {
+  OperationName,
+  TableAddress,
+  TableInfo,
+  TableStatus,
+} from '../../../src-main/contract/tables';
+import { workspace } from '../../app/workspace.svelte';
+import { host } from '../../calls/host';
+import { query } from '../../calls/query.svelte';
+import type { Task } from '../../calls/task.svelte';
+import { shortVersion } from '../../text/names';
+
+const POLL_MS = 2000;
+
+export interface Comparison {
+  from: string | null;
+  to: string;
+}
+
+/** One open table: its latest state, kept current, and what its views share. */
+export class TableSession {
+  readonly address: TableAddress;
+  readonly status: Task<TableStatus>;
+  readonly latest: Task<TableInfo>;
+  /** The version, ref or time that the user picked; null follows the latest. */
+  picked = $state<string | null>(null);
+  comparison = $state.raw<Comparison | null>(null);
+  /** The columns that identify a row, in every comparison. */
+  rowKey = $state.raw<string[]>([]);
+  /** Why the table could not be reached at the last poll. */
+  lost = $state.raw<ErrorData | null>(null);
+
+  readonly #pinned: Task<TableInfo>;
+  #polling = false;
+
+  /** Call it while a component initialises. */
+  constructor(address: TableAddress) {
+    this.address = address;
+    const scope = (revision: () => string) => ({
+      visible: true,
+      get revision() {
+        return revision();
+      },
+    });
+    const onCommit = scope(() => this.revision);
+    this.status = query(
+      'table.status',
+      () => ({ address }),
+      scope(() => String(workspace.reloads)),
+    );
+    this.latest = query(
+      'table.info',
+      () => (this.status.value ? { address, at: this.#lastGood } : null),
+      onCommit,
+    );
+    this.#pinned = query(
+      'table.info',
+      () => (this.picked === null ? null : { address, at: this.picked }),
+      onCommit,
+    );
+    const timer = setInterval(() => void this.poll(), POLL_MS);
+    onDestroy(() => clearInterval(timer));
+  }
+
+  get revision(): string {
+    return `${this.status.value?.token ?? ''} ${workspace.reloads}`;
+  }
+
+  get damage(): ErrorData | null {
+    return this.status.value?.damage ?? null;
+  }
+
+  /** The table as it is at `reading`. */
+  get shown(): Task<TableInfo> {
+    return this.picked === null ? this.latest : this.#pinned;
+  }
+
+  /** The input that names the version on screen. */
+  get reading(): { address: TableAddress; at: string | undefined } {
+    return { address: this.address, at: this.picked ?? this.#lastGood };
+  }
+
+  /** "version" or "snapshot". */
+  get noun(): string {
+    return this.latest.value?.traits.versionNoun ?? 'version';
+  }
+
+  /** A healthy table is not pinned, since its schema can be newer than its last snapshot's. */
+  get #lastGood(): string | undefined {
+    return (this.damage && this.status.value?.version) ?? undefined;
+  }
+
+  /** For example "version 41". */
+  name(version: string | null): string {
+    return version === null ? 'the empty table' : `${this.noun} ${shortVersion(version)}`;
+  }
+
+  /** Why a change cannot be made now. */
+  refusal(operation: OperationName): string | undefined {
+    return (this.damage ?? this.latest.value?.refusals[operation])?.message;
+  }
+
+  show(view: TableView, version: string): void {
+    this.picked = version;
+    workspace.view = view;
+  }
+
+  compare(comparison: Comparison): void {
+    this.comparison = comparison;
+    workspace.view = 'compare';
+  }
+
+  async poll(): Promise<void> {
+    const known = this.status.value;
+    if (document.hidden || this.#polling || !known) return;
+    this.#polling = true;
+    try {
+      const status = await host.call('table.status', { address: this.address });
+      const isNews = JSON.stringify(status) !== JSON.stringify(known);
+      if (isNews && this.status.value === known) this.status.value = status;
+      this.lost = null;
+    } catch (error) {
+      this.lost = toErrorData(error);
+    }
+    this.#polling = false;
+  }
+}
+
+export const [getSession, setSession] = createContext<TableSession>();

@@ -1,0 +1,31 @@
+import { tableViews, type TableView } from '../../../src-main/contract/host';
+import {
+  Files,
+  GitCompareArrows,
+  History,
+  LayoutDashboard,
+  SquareTerminal,
+  Table2,
+  type Icon,
+} from '../../ui/icons';
+
+interface ViewTraits {
+  label: string;
+  icon: Icon;
+}
+
+const views: Record<TableView, ViewTraits> = {
+  overview: { label: 'Overview', icon: LayoutDashboard },
+  history: { label: 'History', icon: History },
+  compare: { label: 'Compare', icon: GitCompareArrows },
+  data: { label: 'Data', icon: Table2 },
+  sql: { label: 'SQL', icon: SquareTerminal },
+  files: { label: 'Files', icon: Files },
+};
+
+export const viewChoices = tableViews.map((value) => ({ value, ...views[value] }));
+
+/** Whether a view shows the one version that the picker names. */
+export function showsOneVersion(view: TableView): boolean {
+  return view !== 'history' && view !== 'compare';
+}

@@ -1,0 +1,56 @@
+<script lang="ts">
+  import { run } from '../../app/commands';
+  import StatusBar from '../../app/StatusBar.svelte';
+  import { addressKey, workspace } from '../../app/workspace.svelte';
+  import { host } from '../../calls/host';
+  import { settings } from '../../calls/settings.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Empty from '../../ui/Empty.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { FolderSearch } from '../../ui/icons';
+  import Loadable from '../../ui/Loadable.svelte';
+  import SplitPane from '../../ui/SplitPane.svelte';
+  import TableScreen from '../table/TableScreen.svelte';
+  import Sidebar from './Sidebar.svelte';
+
+  const { source, table } = $derived(workspace);
+  const recent = $derived(
+    settings.current.recentLakes.find((path) => source?.kind === 'folder' && source.path === path),
+  );
+
+  function forget(path: string): void {
+    settings.forgetLake(path);
+    workspace.close();
+  }
+</script>
+
+{#snippet remedies()}
+  <Button onclick={() => workspace.close()}>Back</Button>
+  {#if recent}<Button onclick={() => forget(recent)}>Remove from recent</Button>{/if}
+  {#if host.desktop}<Button onclick={() => run({ name: 'open-folder' })}>
+      Open another folder…
+    </Button>{/if}
+{/snippet}
+
+<Loadable task={workspace.lake} label="Looking for tables" {remedies}>
+  {#snippet children(listing)}
+    {#if table}
+      <SplitPane name="tables" initial={224} share={0.24}>
+        {#snippet side()}<Sidebar {listing} />{/snippet}
+        {#each [table] as entry (addressKey(entry.address))}<TableScreen {entry} />{/each}
+      </SplitPane>
+    {:else}
+      <Empty icon={FolderSearch} title="No tables here" actions={remedies}>
+        <p>Found no Delta or Iceberg table in <span class="mono">{listing.root}</span>.</p>
+        {#if source?.kind === 'folder'}
+          <p>A table’s folder holds a <code>_delta_log</code> or a <code>metadata</code> folder.</p>
+        {/if}
+        {#each listing.problems as error, index (index)}
+          <Banner tone="warning" inset><ErrorText {error} /></Banner>
+        {/each}
+      </Empty>
+      <StatusBar />
+    {/if}
+  {/snippet}
+</Loadable>

@@ -1,0 +1,99 @@
+<script lang="ts">
+  import type { LakeListing } from '../../../src-main/contract/tables';
+  import { plural } from '../../../src-main/contract/text';
+  import { run } from '../../app/commands';
+  import { workspace } from '../../app/workspace.svelte';
+  import { host } from '../../calls/host';
+  import { settings } from '../../calls/settings.svelte';
+  import { baseName } from '../../text/names';
+  import Button from '../../ui/Button.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { Database, Folder, FolderOpen, Plug, RefreshCw, X } from '../../ui/icons';
+  import Menu from '../../ui/Menu.svelte';
+  import PathText from '../../ui/PathText.svelte';
+  import type { MenuEntry } from '../../ui/types';
+  import TableTree from './TableTree.svelte';
+
+  const { listing }: { listing: LakeListing } = $props();
+
+  const folders = $derived(host.desktop ? settings.current.recentLakes : workspace.startupPaths);
+  const entries: MenuEntry[] = $derived([
+    ...folders.map((path) => ({
+      label: baseName(path),
+      icon: Folder,
+      checked: path === listing.root,
+      run: () => run({ name: 'open-path', path }),
+    })),
+    ...(folders.length > 0 ? ['separator' as const] : []),
+    {
+      label: 'Open a folder…',
+      icon: FolderOpen,
+      refusal: host.desktop ? undefined : 'A browser opens only the served folders.',
+      run: () => run({ name: 'open-folder' }),
+    },
+    { label: 'Attach a catalog…', icon: Plug, run: () => run({ name: 'attach-catalog' }) },
+    { label: 'Close this lake', icon: X, run: () => workspace.close() },
+  ]);
+</script>
+
+<nav class="fill" aria-label="Lake">
+  <header class="row">
+    <div class="grow">
+      <Menu
+        variant="ghost"
+        align="start"
+        icon={workspace.source?.kind === 'catalog' ? Database : FolderOpen}
+        tip="Switch lake"
+        {entries}
+      >
+        <strong class="truncate">{baseName(listing.root)}</strong>
+      </Menu>
+    </div>
+    <Button
+      variant="ghost"
+      icon={RefreshCw}
+      tip="Refresh (F5)"
+      onclick={() => workspace.refresh()}
+    />
+  </header>
+  <TableTree tables={listing.tables} />
+  {#if listing.problems.length > 0}
+    <details data-tone="warning">
+      <summary class="toned">
+        {plural(listing.problems.length, 'place')} could not be listed
+      </summary>
+      <ul class="stack">
+        {#each listing.problems as error, index (index)}<li><ErrorText {error} /></li>{/each}
+      </ul>
+    </details>
+  {/if}
+  <div class="footer"><PathText path={listing.root} /></div>
+</nav>
+
+<style>
+  nav {
+    background: var(--panel);
+  }
+  header {
+    flex: none;
+    height: 44px;
+    padding: 0 6px 0 4px;
+  }
+  strong {
+    color: var(--text);
+    font-size: 13px;
+  }
+  details {
+    flex: none;
+    max-height: 45%;
+    padding: 6px 12px;
+    overflow: auto;
+    background: var(--tint);
+  }
+  ul {
+    margin-top: 6px;
+  }
+  .footer {
+    color: var(--muted);
+  }
+</style>

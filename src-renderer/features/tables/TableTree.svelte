@@ -1,0 +1,89 @@
+<script lang="ts">
+  import { SvelteSet } from 'svelte/reactivity';
+  import type { TableEntry } from '../../../src-main/contract/tables';
+  import { addressKey, workspace } from '../../app/workspace.svelte';
+  import { arraySource } from '../../calls/paged.svelte';
+  import { oneLine } from '../../text/names';
+  import { copy } from '../../ui/announcer.svelte';
+  import { Copy, Folder, Table2 } from '../../ui/icons';
+  import SearchField from '../../ui/SearchField.svelte';
+  import Twisty from '../../ui/Twisty.svelte';
+  import type { MenuEntry } from '../../ui/types';
+  import VirtualList from '../../ui/virtual/VirtualList.svelte';
+  import { viewChoices } from '../table/views';
+  import FormatBadge from './FormatBadge.svelte';
+  import { qualifiedName, searchTables, treeRows, type TreeRow } from './tree';
+
+  const { tables }: { tables: TableEntry[] } = $props();
+
+  const closed = new SvelteSet<string>();
+  let filter = $state('');
+
+  const rows = $derived(treeRows(searchTables(tables, filter), filter ? new Set() : closed));
+  const keyOf = (row: TreeRow) =>
+    row.kind === 'folder' ? `folder ${row.key}` : addressKey(row.table.address);
+  // Follows the open table, except while the keyboard rests on a folder.
+  let activeKey = $derived(workspace.table && addressKey(workspace.table.address));
+
+  function select(row: TreeRow | undefined, clicked: boolean): void {
+    if (!row) return;
+    activeKey = keyOf(row);
+    if (row.kind === 'table') workspace.table = row.table;
+    else if (clicked) press('Enter', row);
+  }
+
+  function press(key: string, row: TreeRow): void {
+    if (row.kind !== 'folder') return;
+    if (key === 'ArrowLeft' || (key === 'Enter' && row.open)) closed.add(row.key);
+    else if (key === 'ArrowRight' || key === 'Enter') closed.delete(row.key);
+  }
+
+  function menu(row: TreeRow): MenuEntry[] {
+    if (row.kind === 'folder') return [];
+    return [
+      ...viewChoices.map(({ value, ...choice }) => ({
+        ...choice,
+        run: () => (workspace.view = value),
+      })),
+      'separator',
+      {
+        label: 'Copy address',
+        icon: Copy,
+        run: () => void copy(row.table.address.table, 'the address'),
+      },
+    ];
+  }
+</script>
+
+<div class="filter row"><SearchField label="Filter tables" bind:value={filter} /></div>
+{#if rows.length === 0}<p class="padded muted wrap">No table matches “{filter}”.</p>{/if}
+<VirtualList
+  label="Tables"
+  role="tree"
+  source={arraySource(rows, filter)}
+  active={rows.findIndex((row) => keyOf(row) === activeKey)}
+  attributes={(row) => ({
+    'aria-level': row.depth + 1,
+    'aria-expanded': row.kind === 'folder' ? row.open : undefined,
+  })}
+  onselect={(index, { clicked }) => select(rows[index], clicked)}
+  onkey={press}
+  {menu}
+>
+  {#snippet row(row)}
+    <Twisty depth={row.depth} open={row.kind === 'folder' ? row.open : undefined} />
+    {#if row.kind === 'folder'}
+      <Folder class="muted" /><span class="truncate muted">{oneLine(row.name)}</span>
+    {:else}
+      <Table2 class="muted" />
+      <span class="grow truncate" title={qualifiedName(row.table)}>{oneLine(row.table.name)}</span>
+      <FormatBadge format={row.table.format} />
+    {/if}
+  {/snippet}
+</VirtualList>
+
+<style>
+  .filter {
+    padding: 0 10px 8px;
+  }
+</style>

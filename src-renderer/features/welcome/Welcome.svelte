@@ -1,0 +1,142 @@
+<script lang="ts">
+  import { run } from '../../app/commands';
+  import StatusBar from '../../app/StatusBar.svelte';
+  import { workspace } from '../../app/workspace.svelte';
+  import { host } from '../../calls/host';
+  import { query } from '../../calls/query.svelte';
+  import { settings } from '../../calls/settings.svelte';
+  import { baseName } from '../../text/names';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { Database, FileText, Folder, FolderOpen, Plug, Sparkles, X } from '../../ui/icons';
+  import logo from '../../ui/logo.svg';
+  import SuccessBanner from '../plan/SuccessBanner.svelte';
+  import WelcomeItem from './WelcomeItem.svelte';
+
+  const catalogs = query('catalog.list', () => ({}));
+  const folders = $derived(host.desktop ? settings.current.recentLakes : workspace.startupPaths);
+</script>
+
+<SuccessBanner />
+<main class="scroll">
+  <div class="page stack">
+    <header class="row">
+      <img src={logo} alt="" width="48" height="48" />
+      <div>
+        <h1>Lakewright</h1>
+        <p class="muted">See what happened to a Delta or Iceberg table, and put it right.</p>
+      </div>
+    </header>
+
+    <ul class="start">
+      {#if host.desktop}
+        <WelcomeItem
+          icon={FolderOpen}
+          title="Open a folder"
+          detail="A lake or one table. You can also drop it here."
+          onclick={() => run({ name: 'open-folder' })}
+        />
+      {/if}
+      {#if host.desktop || folders.length === 0}<WelcomeItem
+          icon={Sparkles}
+          title="Try the demo lake"
+          detail="A shop’s orders, with a bad load to find and undo."
+          onclick={() => workspace.openDemo()}
+        />{/if}
+      <WelcomeItem
+        icon={Plug}
+        title="Attach a catalog"
+        detail="Iceberg REST, PostgreSQL or SQLite."
+        onclick={() => run({ name: 'attach-catalog' })}
+      />
+      {#if host.desktop}
+        <WelcomeItem
+          icon={FileText}
+          title="Open a saved plan"
+          detail="Review a change that was planned earlier."
+          onclick={() => run({ name: 'open-plan' })}
+        />
+      {/if}
+    </ul>
+
+    {#if folders.length > 0}
+      <section>
+        <h2 class="caption">{host.desktop ? 'Recent' : 'Served folders'}</h2>
+        <ul>
+          {#each folders as path (path)}
+            <WelcomeItem
+              compact
+              icon={Folder}
+              title={baseName(path)}
+              detail={path}
+              onclick={() => workspace.open({ kind: 'folder', path })}
+            >
+              {#if host.desktop}<Button
+                  variant="ghost"
+                  icon={X}
+                  tip="Remove from recent"
+                  onclick={() => settings.forgetLake(path)}
+                />{/if}
+            </WelcomeItem>
+          {/each}
+        </ul>
+      </section>
+    {/if}
+
+    {#if catalogs.error}
+      <Banner tone="warning" inset><ErrorText error={catalogs.error} /></Banner>
+    {:else if catalogs.value?.length}
+      <section>
+        <h2 class="caption">Catalogs</h2>
+        <ul>
+          {#each catalogs.value as { name, uri, source } (name)}
+            <WelcomeItem
+              compact
+              icon={Database}
+              title={name}
+              detail="{uri} · {source}"
+              onclick={() => workspace.open({ kind: 'catalog', name })}
+            />
+          {/each}
+        </ul>
+      </section>
+    {/if}
+
+    <p class="muted">
+      Looking never changes a table. Every change is shown to you as a plan first.
+    </p>
+  </div>
+</main>
+<StatusBar />
+
+<style>
+  main {
+    display: flex;
+    padding: 28px;
+  }
+  .page {
+    gap: 24px;
+    width: 720px;
+    margin: auto;
+  }
+  header {
+    gap: 14px;
+  }
+  h1 {
+    font-size: 22px;
+    letter-spacing: -0.02em;
+    line-height: 1.25;
+  }
+  header p {
+    font-size: 13px;
+  }
+  h2 {
+    margin-bottom: 6px;
+  }
+  .start {
+    display: grid;
+    grid-template-columns: 1fr 1fr;
+    gap: 10px;
+  }
+</style>

@@ -1,0 +1,74 @@
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import type { Icon } from '../../ui/icons';
+
+  interface Props {
+    icon: Icon;
+    title: string;
+    detail: string;
+    compact?: boolean;
+    onclick: () => void;
+    children?: Snippet;
+  }
+
+  const { icon: Glyph, title, detail, compact = false, onclick, children }: Props = $props();
+</script>
+
+<li class={['row', { card: !compact }]}>
+  <button type="button" class="row grow" {onclick}>
+    <span class="icon"><Glyph /></span>
+    <span class="text grow">
+      <strong class="truncate">{title}</strong>
+      <span class={['muted', { truncate: compact }]}>{detail}</span>
+    </span>
+  </button>
+  {@render children?.()}
+</li>
+
+<style>
+  li {
+    border-radius: 8px;
+  }
+  li:hover {
+    background: var(--hover);
+  }
+  button {
+    gap: 10px;
+    padding: 6px 8px;
+    border-radius: inherit;
+  }
+  .icon {
+    display: flex;
+    color: var(--accent);
+  }
+  .text {
+    display: flex;
+    gap: 10px;
+  }
+  strong {
+    flex: none;
+    max-width: 100%;
+    font-weight: 500;
+  }
+  .card {
+    align-items: stretch;
+    border: 1px solid var(--border);
+  }
+  .card button {
+    gap: 12px;
+    padding: 13px 14px;
+  }
+  .card .icon {
+    padding: 9px;
+    border-radius: 8px;
+    background: var(--accent-soft);
+  }
+  .card .text {
+    flex-direction: column;
+    gap: 0;
+  }
+  .card strong {
+    font-size: 13px;
+    font-weight: 600;
+  }
+</style>

@@ -1,0 +1,45 @@
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const date = { day: 'numeric', month: 'short', year: 'numeric' } as const;
+const dateFormat = new Intl.DateTimeFormat('en-GB', date);
+const dayFormat = new Intl.DateTimeFormat('en-GB', { ...date, weekday: 'long', month: 'long' });
+const exactFormat = new Intl.DateTimeFormat('en-GB', {
+  ...date,
+  hour: '2-digit',
+  minute: '2-digit',
+  second: '2-digit',
+  timeZoneName: 'short',
+});
+
+/** A damaged log can hold any time, and Intl throws on an invalid one. */
+function formatted(format: Intl.DateTimeFormat, iso: string): string {
+  const time = Date.parse(iso);
+  return Number.isNaN(time) ? iso : format.format(time);
+}
+
+export function exactTime(iso: string): string {
+  return formatted(exactFormat, iso);
+}
+
+export function shortDate(iso: string): string {
+  return formatted(dateFormat, iso);
+}
+
+export function relativeTime(iso: string, now: number): string {
+  const age = now - Date.parse(iso);
+  if (!(age > -MINUTE && age < 30 * DAY)) return shortDate(iso);
+  if (age < MINUTE) return 'just now';
+  if (age < HOUR) return `${Math.floor(age / MINUTE)} min ago`;
+  if (age < DAY) return `${Math.floor(age / HOUR)} h ago`;
+  return age < 2 * DAY ? '1 day ago' : `${Math.floor(age / DAY)} days ago`;
+}
+
+export function dayLabel(iso: string, now: number): string {
+  const day = new Date(iso).toDateString();
+  const today = new Date(now);
+  if (day === today.toDateString()) return 'Today';
+  today.setDate(today.getDate() - 1);
+  return day === today.toDateString() ? 'Yesterday' : formatted(dayFormat, iso);
+}

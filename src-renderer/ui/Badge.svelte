@@ -1,0 +1,38 @@
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import type { Icon } from './icons';
+  import type { Tone } from './types';
+
+  interface Props {
+    tone?: Tone;
+    icon?: Icon;
+    title?: string | undefined;
+    children: Snippet;
+  }
+
+  const { tone = 'neutral', icon: Glyph, title, children }: Props = $props();
+</script>
+
+<span class="badge" data-tone={tone} {title}>
+  {#if Glyph}<Glyph />{/if}<span class="truncate">{@render children()}</span>
+</span>
+
+<style>
+  .badge {
+    display: inline-flex;
+    flex: none;
+    align-items: center;
+    gap: 3px;
+    max-width: 180px;
+    height: 17px;
+    padding: 0 6px;
+    border-radius: 9px;
+    background: var(--tint);
+    color: var(--tone);
+    font: 500 10.5px/17px var(--font);
+  }
+  .badge :global(svg.lucide) {
+    width: 10px;
+    height: 10px;
+  }
+</style>

@@ -1,0 +1,122 @@
+<!-- @component One choice among a few, as tabs or as a segmented control. -->
+<script lang="ts" generics="Value extends string">
+  import Tip from './Tip.svelte';
+  import type { Choice } from './types';
+
+  interface Props {
+    label: string;
+    choices: Choice<Value>[];
+    value: Value;
+    look?: 'tabs' | 'segments';
+  }
+
+  let { label, choices, value = $bindable(), look = 'segments' }: Props = $props();
+
+  const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
+  let group = $state<HTMLElement>();
+
+  function choose(choice: Choice<Value> | undefined): void {
+    if (choice && !choice.refusal) value = choice.value;
+  }
+
+  function step(event: KeyboardEvent, from: number): void {
+    const by = STEPS[event.key];
+    if (!by) return;
+    const to = (from + by + choices.length) % choices.length;
+    group?.querySelectorAll('button')[to]?.focus();
+    choose(choices[to]);
+  }
+</script>
+
+<div
+  bind:this={group}
+  class={look}
+  role={look === 'tabs' ? 'tablist' : 'radiogroup'}
+  aria-label={label}
+>
+  {#each choices as choice, index (choice.value)}
+    {const chosen = $derived(choice.value === value)}
+    <Tip
+      text={choice.refusal}
+      {...look === 'tabs'
+        ? { role: 'tab', 'aria-selected': chosen }
+        : { role: 'radio', 'aria-checked': chosen }}
+      aria-disabled={choice.refusal ? true : undefined}
+      tabindex={chosen ? 0 : -1}
+      onclick={() => choose(choice)}
+      onkeydown={(event) => step(event, index)}
+    >
+      {#snippet trigger(props)}
+        <button {...props} type="button" class={['row', { chosen }]}>
+          {#if choice.icon}<choice.icon />{/if}
+          {choice.label}
+          {#if choice.detail !== undefined}<span class="detail number">{choice.detail}</span>{/if}
+        </button>
+      {/snippet}
+    </Tip>
+  {/each}
+</div>
+
+<style>
+  div {
+    display: flex;
+    flex: none;
+  }
+  button {
+    color: var(--muted);
+    font-weight: 500;
+    white-space: nowrap;
+  }
+  button:hover,
+  button.chosen {
+    color: var(--text);
+  }
+  button[aria-disabled] {
+    color: var(--muted);
+    opacity: 0.55;
+    cursor: not-allowed;
+  }
+  .detail {
+    color: var(--faint);
+    font-size: 11px;
+    font-weight: 400;
+  }
+  .segments {
+    height: var(--control);
+    padding: 2px;
+    border-radius: var(--radius);
+    background: var(--hover);
+  }
+  .segments button {
+    flex: auto;
+    justify-content: center;
+    gap: 5px;
+    padding: 0 9px;
+    border-radius: 4px;
+  }
+  .segments .chosen {
+    background: light-dark(#fff, #363c46);
+    box-shadow:
+      0 0 0 0.5px var(--border-strong),
+      0 1px 2px #0000001a;
+  }
+  .tabs {
+    height: 33px;
+    padding: 0 6px;
+    border-bottom: 1px solid var(--border);
+  }
+  .tabs button {
+    position: relative;
+    padding: 0 10px;
+    border-radius: var(--radius);
+    outline-offset: -4px;
+  }
+  .tabs .chosen::after {
+    content: '';
+    position: absolute;
+    inset: auto 8px -1px;
+    height: 2px;
+    border-radius: 1px;
+    background: var(--accent);
+  }
+</style>

@@ -1,0 +1,9 @@
+<script lang="ts">
+  import { copy } from './announcer.svelte';
+  import Button from './Button.svelte';
+  import { Copy } from './icons';
+
+  const { text, what }: { text: string; what: string } = $props();
+</script>
+
+<Button variant="ghost" icon={Copy} tip="Copy {what}" onclick={() => copy(text, what)} />

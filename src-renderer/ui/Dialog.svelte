@@ -1,0 +1,102 @@
+<!-- @component A modal that is open while it is mounted. Focus starts on its `data-initial-focus` element. -->
+<script lang="ts">
+  import { Dialog } from 'bits-ui';
+  import type { Snippet } from 'svelte';
+
+  interface Props {
+    title: string;
+    width?: number;
+    /** Without a heading or padding; the title is then for screen readers alone. */
+    bare?: boolean;
+    /** While true, Escape does not close it. */
+    locked?: boolean;
+    onclose: () => void;
+    onsubmit?: () => void;
+    children: Snippet;
+    footer?: Snippet;
+  }
+
+  const { title, width = 440, bare, locked, onclose, onsubmit, children, footer }: Props = $props();
+
+  let content = $state<HTMLElement | null>(null);
+
+  function focusInitial(event: Event): void {
+    event.preventDefault();
+    (content?.querySelector<HTMLElement>('[data-initial-focus]') ?? content)?.focus();
+  }
+
+  function submit(event: SubmitEvent): void {
+    event.preventDefault();
+    onsubmit?.();
+  }
+</script>
+
+<Dialog.Root bind:open={() => true, () => onclose()}>
+  <Dialog.Portal>
+    <div class="overlay"></div>
+    <Dialog.Content
+      bind:ref={content}
+      aria-label={bare ? title : undefined}
+      escapeKeydownBehavior={locked ? 'ignore' : 'close'}
+      interactOutsideBehavior={footer ? 'ignore' : 'close'}
+      onOpenAutoFocus={focusInitial}
+    >
+      {#snippet child({ props })}
+        <div {...props} class={['dialog floating', { bare }]} style:width="{width}px">
+          <form class="fill" onsubmit={submit}>
+            {#if !bare}<header class="wrap"><Dialog.Title>{title}</Dialog.Title></header>{/if}
+            <div class={['body stack', { padded: !bare }]}>{@render children()}</div>
+            {#if footer}<footer class="row">{@render footer()}</footer>{/if}
+          </form>
+        </div>
+      {/snippet}
+    </Dialog.Content>
+  </Dialog.Portal>
+</Dialog.Root>
+
+<style>
+  .overlay {
+    position: fixed;
+    inset: 0;
+    z-index: 20;
+    background: light-dark(#1c212852, #00000080);
+  }
+  .dialog {
+    position: fixed;
+    top: 50%;
+    left: 50%;
+    z-index: 20;
+    display: flex;
+    translate: -50% -50%;
+    max-width: calc(100vw - 32px);
+    max-height: calc(100vh - 48px);
+    overflow: hidden;
+    border-radius: 10px;
+    background: var(--surface);
+  }
+  .bare {
+    top: 12vh;
+    max-height: 76vh;
+    translate: -50% 0;
+  }
+  header {
+    padding: 13px 16px;
+    border-bottom: 1px solid var(--border);
+    font-size: 14px;
+    font-weight: 600;
+  }
+  .body {
+    min-height: 0;
+    overflow: auto;
+  }
+  .body > :global(*) {
+    flex: none;
+  }
+  footer {
+    justify-content: flex-end;
+    gap: 8px;
+    padding: 11px 16px;
+    border-top: 1px solid var(--border);
+    background: var(--panel);
+  }
+</style>

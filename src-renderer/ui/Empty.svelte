@@ -1,0 +1,66 @@
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import type { Icon } from './icons';
+  import type { Tone } from './types';
+
+  interface Props {
+    icon: Icon;
+    title: string;
+    tone?: Tone;
+    children?: Snippet;
+    actions?: Snippet | undefined;
+  }
+
+  const { icon: Glyph, title, tone = 'neutral', children, actions }: Props = $props();
+</script>
+
+<div class="empty" role={tone === 'danger' ? 'alert' : undefined}>
+  <span class="icon" data-tone={tone}><Glyph /></span>
+  <h3>{title}</h3>
+  {#if children}<div class={['text', { muted: tone !== 'danger' }]}>{@render children()}</div>{/if}
+  {#if actions}<div class="row actions">{@render actions()}</div>{/if}
+</div>
+
+<style>
+  .empty {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    align-items: center;
+    justify-content: safe center;
+    gap: 5px;
+    min-height: 0;
+    padding: 20px;
+    overflow: auto;
+    text-align: center;
+  }
+  .icon {
+    display: grid;
+    flex: none;
+    place-items: center;
+    width: 38px;
+    height: 38px;
+    margin-bottom: 5px;
+    border-radius: 50%;
+    background: var(--tint);
+    color: var(--tone);
+  }
+  .icon :global(svg.lucide) {
+    width: 18px;
+    height: 18px;
+  }
+  h3 {
+    font-size: 13px;
+  }
+  .text {
+    display: grid;
+    gap: 5px;
+    max-width: 480px;
+    overflow-wrap: anywhere;
+  }
+  .actions {
+    flex-wrap: wrap;
+    justify-content: center;
+    margin-top: 8px;
+  }
+</style>

@@ -1,0 +1,63 @@
+<script lang="ts">
+  import type { Progress } from '../../src-main/contract/methods';
+
+  interface Props {
+    progress: Progress | null;
+    label: string;
+    oncancel?: () => void;
+  }
+
+  const { progress, label, oncancel }: Props = $props();
+  const fraction = $derived(progress?.fraction ?? null);
+</script>
+
+<div class="waiting">
+  <div class="row">
+    <span class="grow truncate muted">{progress?.label ?? label}</span>
+    {#if oncancel}<button type="button" class="link" onclick={oncancel}>Stop</button>{/if}
+  </div>
+  <div
+    class="track"
+    role="progressbar"
+    aria-label={label}
+    aria-valuenow={fraction === null ? undefined : Math.round(fraction * 100)}
+  >
+    <div
+      class={['bar', { unknown: fraction === null }]}
+      style:width="{(fraction ?? 0.3) * 100}%"
+    ></div>
+  </div>
+</div>
+
+<style>
+  .waiting {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 6px;
+    width: 240px;
+    max-width: 100%;
+  }
+  .track {
+    height: 3px;
+    overflow: hidden;
+    border-radius: 2px;
+    background: var(--pressed);
+  }
+  .bar {
+    height: 100%;
+    border-radius: 2px;
+    background: var(--accent);
+    transition: width 0.2s;
+  }
+  .unknown {
+    animation: sweep 1.2s ease-in-out infinite;
+  }
+  @keyframes sweep {
+    from {
+      translate: -100%;
+    }
+    to {
+      translate: 340%;
+    }
+  }
+</style>

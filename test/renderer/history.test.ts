@@ -1,0 +1,77 @@
+import { describe, expect, it } from 'vitest';
+import type { CommitCategory } from '../../src-main/contract/history';
+import { findOutliers } from '../../src-renderer/features/history/outliers';
+import { undoneCommits } from '../../src-renderer/features/history/undone';
+
+const commit = (id: string, parent: string | null, restoredVersion: string | null = null) => ({
+  id,
+  version: id,
+  parent,
+  restoredVersion,
+});
+const rollback = (id: string, parent: string, to: string) => ({
+  ...commit(id, parent, to),
+  version: null,
+});
+
+describe('the span that a restore undid', () => {
+  const older = [commit('3', '2'), commit('2', '1'), commit('1', '0'), commit('0', null)];
+
+  it('runs from the restore back to its target', () => {
+    expect([...undoneCommits([commit('4', '3', '1'), ...older])]).toEqual(['3', '2']);
+  });
+
+  it('is only the restore itself, once that has been undone', () => {
+    expect([...undoneCommits([commit('5', '4', '3'), commit('4', '3', '1'), ...older])]).toEqual([
+      '4',
+    ]);
+    expect([
+      ...undoneCommits([rollback('b', '1', '3'), rollback('a', '3', '1'), ...older]),
+    ]).toEqual(['a']);
+  });
+
+  it('leaves out other branches', () => {
+    expect([...undoneCommits([rollback('a', '3', '1'), commit('side', '2'), ...older])]).toEqual([
+      '3',
+      '2',
+    ]);
+  });
+});
+
+describe('commits that stand out', () => {
+  function labels(rows: (number | null)[], categories: Record<number, CommitCategory> = {}) {
+    const points = rows.map((count, index) => ({
+      version: String(index),
+      timestamp: '',
+      operation: '',
+      category: categories[index] ?? 'append',
+      rows: count,
+      bytes: count ?? 1000,
+      files: 1,
+    }));
+    return findOutliers(points).map((outlier) => outlier?.label ?? '');
+  }
+
+  it('are not the first loads of a table that grows steadily', () => {
+    expect(labels([0, 100, 200, 300, 290])).toEqual(['', '', '', '', '']);
+  });
+
+  it('are large losses, and gains far beyond the usual', () => {
+    expect(labels([1000, 1100, 1200, 120, 220])).toEqual(['', '', '', '−90% rows', '']);
+    expect(labels([1000, 1010, 1020, 2040])).toEqual(['', '', '', '+100% rows']);
+  });
+
+  it('never include the restore that put things right', () => {
+    expect(labels([1000, 1010, 1020, 2, 1020], { 4: 'restore' })).toEqual([
+      '',
+      '',
+      '',
+      '−99.8% rows',
+      '',
+    ]);
+  });
+
+  it('are judged by size where rows are unknown', () => {
+    expect(labels([null, 100])).toEqual(['', '−90% size']);
+  });
+});
