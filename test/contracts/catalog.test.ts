@@ -312,6 +312,8 @@ describe.each(['hadoop', 'sqlite', 'postgresql', 'rest'])('a %s catalog', (kind)
     const byPath = await openPath(contextWith(), (await pointer.load(task)).location);
     const table = await byPath.load(task);
     expect([mainOf(table), table.needsCatalog]).toEqual([id, kind !== 'hadoop']);
-    expect(await locateTable(catalog, table, task)).toEqual(pointer.address);
+    expect(await locateTable(contextWith(), catalog, table.location, task)).toEqual(
+      pointer.address,
+    );
   });
 });

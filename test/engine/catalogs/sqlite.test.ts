@@ -14,7 +14,6 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import {
   catalogFileTables,
   locateTable,
-  openPath,
   parseIdentifier,
 } from '../../../src-main/engine/iceberg/catalogs';
 import {
@@ -279,8 +278,9 @@ test("a catalog that is kept apart from its warehouse is not a copy's", async ()
 
   const copy = join(dirname(root), 'copy');
   cpSync(`${root}/wh/shop/orders`, `${copy}/orders`, { recursive: true });
-  const table = await (await openPath(contextWith(), `${copy}/orders`)).load(task);
-  const error = await refusal(locateTable(await resolve(apart), table, task));
+  const error = await refusal(
+    locateTable(contextWith(), await resolve(apart), `${copy}/orders`, task),
+  );
   expect(error.hint).toMatch(`same table, but lies in ${root}/wh/shop/orders`);
 });
 

@@ -1,8 +1,9 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
-import type { Task } from '../../model/context';
+import type { EngineContext, Task } from '../../model/context';
 import { baseName } from '../../storage/locations';
 import type { Catalog, LoadedTable } from './catalog';
+import { openPath } from './folder/open-path';
 import { parseIdentifier } from './identifier';
 import { textAt } from './metadata/fields';
 import { isSamePlace } from './metadata/placement';
@@ -16,12 +17,30 @@ async function loadIfSound(catalog: Catalog, address: TableAddress, task: Task) 
   }
 }
 
+async function loadByPath(context: EngineContext, path: string, task: Task): Promise<LoadedTable> {
+  const pointer = await openPath(context, path);
+  if (!pointer) {
+    throw new LakewrightError('not-a-table', `There is no Iceberg table in ${path}.`, {
+      path,
+      hint: "Give the table's folder or one of its metadata files.",
+    });
+  }
+  // The folder's newest file may be a torn attempt that the catalog never took.
+  return pointer.load(task).catch(async (error: unknown) => {
+    const earlier = await pointer.loadLastGood(task);
+    if (!earlier) throw error;
+    return earlier;
+  });
+}
+
 /** Finds the catalog's entry for the table in that very folder: a copy has the same UUID. */
 export async function locateTable(
+  context: EngineContext,
   catalog: Catalog,
-  wanted: LoadedTable,
+  path: string,
   task: Task,
 ): Promise<TableAddress> {
+  const wanted = await loadByPath(context, path, task);
   const { tables } = await catalog.list(task);
   const uuid = textAt(wanted.metadata, 'table-uuid');
   const likely = (name: string) => Number(baseName(wanted.location).startsWith(name));

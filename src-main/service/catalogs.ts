@@ -1,0 +1,28 @@
+import type { Method } from '../contract/methods';
+import { locateTable } from '../engine/iceberg/catalogs';
+import { toLocation } from '../engine/storage/locations';
+import type { Handlers } from './engine';
+
+export const catalogHandlers: Handlers<Method & `catalog.${string}`> = {
+  'catalog.list': ({ catalogs }) => catalogs.list(),
+
+  async 'catalog.tables'({ catalogs }, input, task) {
+    const catalog = await catalogs.resolve(input.catalog);
+    const { tables, problems } = await catalog.list(task);
+    return {
+      root: catalog.reference,
+      tables: tables.map(({ address, name, parents, format }) => ({
+        address,
+        name,
+        parents,
+        format,
+      })),
+      problems,
+    };
+  },
+
+  'catalog.attach': ({ catalogs }, input, task) => catalogs.attach(input, task),
+
+  'catalog.locate': async ({ context, catalogs }, { address, catalog }, task) =>
+    locateTable(context, await catalogs.resolve(catalog), toLocation(address.table), task),
+};
