@@ -2,8 +2,18 @@ import type { FileInfo } from './files';
 import type { RowBatch } from './rows';
 import type { Totals } from './tables';
 
+export const schemaChangeKinds = [
+  'added',
+  'dropped',
+  'renamed',
+  'retyped',
+  'nullability',
+  'comment',
+  'moved',
+] as const;
+
 export interface SchemaChange {
-  kind: 'added' | 'dropped' | 'renamed' | 'retyped' | 'nullability' | 'comment' | 'moved';
+  kind: (typeof schemaChangeKinds)[number];
   /** The dotted path, by its newer name. */
   column: string;
   before: string | null;

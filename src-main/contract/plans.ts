@@ -23,7 +23,15 @@ export const intent = z.discriminatedUnion('kind', [
 ]);
 export type Intent = z.infer<typeof intent>;
 
-export type PlanTopic = 'constraint' | 'property' | 'protocol' | 'layout' | 'streaming' | 'ref';
+export const planTopics = [
+  'constraint',
+  'property',
+  'protocol',
+  'layout',
+  'streaming',
+  'ref',
+] as const;
+export type PlanTopic = (typeof planTopics)[number];
 
 /** One thing that a plan changes, or leaves alone where a reviewer might expect otherwise. */
 export interface PlanItem extends ValueChange {
@@ -67,8 +75,10 @@ export interface Plan {
   summary: string;
   effect: PlanEffect;
   risks: Risk[];
-  /** SHA-256 over the actions and everything above. */
+  /** SHA-256 over the actions. */
   digest: string;
+  /** SHA-256 over everything above. */
+  checksum: string;
 }
 
 export type ApplyResult =

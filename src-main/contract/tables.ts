@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { ErrorData } from './errors';
 
-export type FormatName = 'delta' | 'iceberg';
+export const formatNames = ['delta', 'iceberg'] as const;
+export type FormatName = (typeof formatNames)[number];
 
 export const tableAddress = z.strictObject({
   /** A folder, a metadata file, or `namespace.name` when a catalog is given. */

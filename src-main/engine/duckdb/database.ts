@@ -26,9 +26,9 @@ export class Database {
   async connect(task: Task): Promise<Session> {
     task.signal.throwIfAborted();
     const instance = await (this.#instance ??= this.#start());
-    const session: Session = new Session(await instance.connect(), task, () =>
-      this.#sessions.delete(session),
-    );
+    const connection = await instance.connect();
+    await connection.run('SET enable_progress_bar = true; SET enable_progress_bar_print = false');
+    const session: Session = new Session(connection, task, () => this.#sessions.delete(session));
     this.#sessions.add(session);
     return session;
   }

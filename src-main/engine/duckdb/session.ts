@@ -53,6 +53,12 @@ export class Session {
     };
   }
 
+  /** The columns that a query would give, in order. */
+  async columns(sql: string): Promise<Map<string, DuckDBType>> {
+    const result = await this.#guard(() => this.connection.run(`FROM (${sql}) LIMIT 0`));
+    return new Map(result.columnTypes().map((type, index) => [result.columnName(index), type]));
+  }
+
   async statementType(sql: string): Promise<StatementType> {
     const statement = await this.#guard(() => this.connection.prepare(sql));
     const type = statement.statementType;
@@ -124,6 +130,11 @@ export class Session {
     }
   }
 
+  #reportProgress(): void {
+    const { percentage } = this.connection.progress;
+    this.task.report({ label: 'Reading', fraction: percentage > 0 ? percentage / 100 : null });
+  }
+
   #throwIfStopped(): void {
     this.task.signal.throwIfAborted();
     if (this.#closing) throw new LakewrightError('cancelled', 'Cancelled.');
@@ -134,6 +145,7 @@ export class Session {
     // Polling also catches a cancel that comes just before the query starts.
     const poll = setInterval(() => {
       if (this.task.signal.aborted || this.#closing) this.connection.interrupt();
+      else this.#reportProgress();
     }, POLL_MILLISECONDS);
     try {
       const running = work();

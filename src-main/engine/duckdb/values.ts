@@ -10,6 +10,8 @@ export function toScalar(type: PrimitiveType, value: DuckDBValue): Scalar | null
   if (value === null || typeof value !== 'object') return value;
   if ('micros' in value) return value.micros;
   if ('nanos' in value) return value.nanos;
+  if ('millis' in value) return value.millis * 1000n;
+  if ('seconds' in value) return value.seconds * 1_000_000n;
   if (value instanceof duckdb.DuckDBDateValue) return BigInt(value.days);
   if (value instanceof duckdb.DuckDBDecimalValue) return value.value;
   if (value instanceof duckdb.DuckDBBlobValue) return value.bytes;

@@ -48,6 +48,7 @@ export interface PositionDeletes extends DeletesBase {
 export interface EqualityDeletes extends DeletesBase {
   kind: 'equality';
   location: string;
+  fileFormat: string;
   /**
    * A row is deleted if it equals a row of the Parquet file at `location` in all of these, with
    * null equal to null. They may since have been dropped from the schema.

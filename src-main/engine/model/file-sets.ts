@@ -1,3 +1,4 @@
+import type { Flow } from '../../contract/history';
 import type { Totals } from '../../contract/tables';
 import type { Task } from './context';
 import { fileKey, liveRows, type DataFile, type FileChanges } from './data-file';
@@ -58,5 +59,40 @@ export async function compareSnapshots(
   return {
     added,
     removed: await collectFiles(from.files(task), (file) => unmatched.has(fileKey(file))),
+  };
+}
+
+/** What a file weighs in a flow. Null means unrecorded. */
+export interface FileWeight {
+  location: string;
+  bytes: number | null;
+  rows: number | null;
+}
+
+export function weightOf(file: DataFile): FileWeight {
+  return { location: file.location, bytes: file.size, rows: liveRows(file) };
+}
+
+/** A data file on both sides only had its deletes changed, so just the difference in rows counts. */
+export function flowsOf(
+  added: FileWeight[],
+  removed: FileWeight[],
+): Record<'rows' | 'files' | 'bytes', Flow> {
+  const total = (files: FileWeight[], weigh: (file: FileWeight) => number | null) =>
+    files.reduce<number | null>((running, file) => sum(running, weigh(file)), 0);
+  const rowsOnlyIn = (files: FileWeight[], others: FileWeight[]) => {
+    const otherRows = new Map(others.map((file) => [file.location, file.rows]));
+    return total(files, ({ location, rows }) => {
+      const other = otherRows.get(location);
+      return rows === null || other === null ? null : Math.max(0, rows - (other ?? 0));
+    });
+  };
+  return {
+    rows: { added: rowsOnlyIn(added, removed), removed: rowsOnlyIn(removed, added) },
+    files: { added: added.length, removed: removed.length },
+    bytes: {
+      added: total(added, (file) => file.bytes),
+      removed: total(removed, (file) => file.bytes),
+    },
   };
 }

@@ -59,6 +59,19 @@ export function childrenOf(type: DataType): Field[] {
   }
 }
 
+export function mapChildren(type: DataType, change: (field: Field) => Field): DataType {
+  switch (type.kind) {
+    case 'struct':
+      return { ...type, fields: type.fields.map(change) };
+    case 'list':
+      return { ...type, element: change(type.element) };
+    case 'map':
+      return { ...type, key: change(type.key), value: change(type.value) };
+    default:
+      return type;
+  }
+}
+
 const NOT_PRIMITIVE = new Set(['void', 'variant', 'unsupported', 'struct', 'list', 'map']);
 
 export function isPrimitive(type: DataType): type is PrimitiveType {
@@ -123,4 +136,9 @@ export function findByName<T extends { name: string }>(items: T[], name: string)
 /** A field that is known by its name alone. */
 export function namedField(name: string, type: DataType, nullable = true): Field {
   return { name, type, nullable, identity: name, stored: { names: [name] } };
+}
+
+/** The fields and all that they contain, at any depth. */
+export function allFields(fields: Field[]): Field[] {
+  return fields.flatMap((field) => [field, ...allFields(childrenOf(field.type))]);
 }

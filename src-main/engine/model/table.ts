@@ -1,5 +1,5 @@
 import type { ErrorData } from '../../contract/errors';
-import type { HistoryPage, MetadataPage, RawActions } from '../../contract/history';
+import type { Commit, HistoryPage, MetadataPage, RawActions } from '../../contract/history';
 import type {
   Fact,
   FeatureInfo,
@@ -68,6 +68,8 @@ export interface Table {
   /** `at` is a version, a ref or an ISO timestamp. Throws if that version is broken. */
   snapshot(at: string | undefined, task: Task): Promise<Snapshot>;
   history(page: { cursor?: string; limit: number }, task: Task): Promise<HistoryPage>;
+  /** What was committed after the state with this token, newest first. Long lists may be cut. */
+  commitsSince(token: string, task: Task): Promise<Commit[]>;
   rawActions(commit: string, page: Page, task: Task): Promise<RawActions>;
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges>;
   /** Works out a change against `base`, by the format's rules, and writes nothing. */

@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import { UNATTENDED, type Task } from '../model/context';
+import type { Database } from './database';
+import type { Session } from './session';
+
+interface Result<Facts> {
+  key: string;
+  table: string;
+  facts: Facts;
+  readers: number;
+}
+
+/** Keeps the latest computed table for later calls, and drops older ones once nobody reads them. */
+export class SharedResults<Facts> {
+  #latest: Result<Facts> | undefined;
+
+  constructor(private readonly database: Database) {}
+
+  /** `compute` creates the named table, unless the one kept has this key. */
+  use<T>(
+    key: string,
+    task: Task,
+    compute: (session: Session, table: string) => Promise<Facts>,
+    read: (session: Session, table: string, facts: Facts) => Promise<T>,
+  ): Promise<T> {
+    return this.database.withSession(task, async (session) => {
+      const result =
+        this.#latest?.key === key ? this.#latest : await this.#compute(key, session, compute);
+      const previous = this.#latest;
+      this.#latest = result;
+      result.readers += 1;
+      try {
+        if (previous) await this.#dropIfUnused(previous);
+        return await read(session, result.table, result.facts);
+      } finally {
+        result.readers -= 1;
+        await this.#dropIfUnused(result);
+      }
+    });
+  }
+
+  async #compute(
+    key: string,
+    session: Session,
+    compute: (session: Session, table: string) => Promise<Facts>,
+  ): Promise<Result<Facts>> {
+    const table = `result_${randomUUID().replaceAll('-', '')}`;
+    return { key, table, facts: await compute(session, table), readers: 0 };
+  }
+
+  async #dropIfUnused(result: Result<Facts>): Promise<void> {
+    if (result.readers > 0 || result === this.#latest) return;
+    await this.database.withSession(UNATTENDED, (session) =>
+      session.run(`DROP TABLE IF EXISTS ${result.table}`),
+    );
+  }
+}

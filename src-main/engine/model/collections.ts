@@ -1,0 +1,38 @@
+/** Groups in the order in which their keys first occur. */
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+/** The index at which a test turns true, by bisection; the length if it never does. */
+export async function firstWhere<T>(
+  items: readonly T[],
+  test: (item: T) => Promise<boolean>,
+): Promise<number> {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (await test(items[middle] as T)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** One page of a stream, and the length of the whole. */
+export async function pageOfBatches<T>(
+  batches: AsyncIterable<T[]>,
+  { offset, limit }: { offset: number; limit: number },
+): Promise<{ items: T[]; total: number }> {
+  const items: T[] = [];
+  let total = 0;
+  for await (const batch of batches) {
+    for (const item of batch) if (total++ >= offset && items.length < limit) items.push(item);
+  }
+  return { items, total };
+}

@@ -1,0 +1,35 @@
+import type { Column, ValueKind } from '../../contract/tables';
+import { childrenOf, isInteger, typeName, type DataType, type Field } from './schema';
+
+const KINDS: Partial<Record<DataType['kind'], ValueKind>> = {
+  boolean: 'boolean',
+  float: 'number',
+  double: 'number',
+  decimal: 'number',
+  binary: 'binary',
+  fixed: 'binary',
+  date: 'temporal',
+  time: 'temporal',
+  timestamp: 'temporal',
+  struct: 'nested',
+  list: 'nested',
+  map: 'nested',
+  variant: 'nested',
+};
+
+export function valueKind(type: DataType): ValueKind {
+  return isInteger(type) ? 'number' : (KINDS[type.kind] ?? 'text');
+}
+
+export function toColumn({ name, type, nullable, comment, id }: Field): Column {
+  const children = childrenOf(type).map(toColumn);
+  return {
+    name,
+    type: typeName(type),
+    kind: valueKind(type),
+    nullable,
+    ...(comment !== undefined && { comment }),
+    ...(id !== undefined && { fieldId: id }),
+    ...(children.length > 0 && { children }),
+  };
+}

@@ -1,0 +1,115 @@
+import type {
+  DuckDBListValue,
+  DuckDBMapValue,
+  DuckDBStructValue,
+  DuckDBValue,
+  DuckDBVariantValue,
+} from '@duckdb/node-api';
+import { LakewrightError } from '../../contract/errors';
+import { cellJson, type Cell } from '../../contract/rows';
+import { sqlNames } from '../duckdb/sql';
+import { toScalar } from '../duckdb/values';
+import { valueKind } from '../model/columns';
+import { formatScalar } from '../model/scalars';
+import type { DataType, Field, PrimitiveType, Schema } from '../model/schema';
+import { resultType } from './result-types';
+
+type Present = NonNullable<DuckDBValue>;
+type Encoder = (value: Present) => string;
+/** The names under which DuckDB's values hold a struct's fields. */
+type Naming = (fields: Field[]) => string[];
+
+const ownNames: Naming = (fields) => fields.map((field) => field.name);
+
+function jsonEncoder(type: DataType, naming: Naming): (value: DuckDBValue | undefined) => string {
+  const encode = textEncoder(type, naming);
+  const column = { kind: valueKind(type) };
+  return (value) => cellJson(column, value === null || value === undefined ? null : encode(value));
+}
+
+function structEncoder(fields: Field[], naming: Naming): Encoder {
+  const keys = naming(fields);
+  if (keys.includes('__proto__')) {
+    throw new LakewrightError(
+      'unsupported',
+      'Cannot show a value that has a member named __proto__.',
+      {
+        hint: 'Cast the column to JSON in the SQL console.',
+      },
+    );
+  }
+  const members = fields.map((field, index) => ({
+    label: JSON.stringify(field.name),
+    key: keys[index] ?? '',
+    encode: jsonEncoder(field.type, naming),
+  }));
+  return (value) => {
+    const { entries } = value as DuckDBStructValue;
+    return `{${members.map(({ label, key, encode }) => `${label}:${encode(entries[key])}`).join(',')}}`;
+  };
+}
+
+function mapEncoder(type: DataType & { kind: 'map' }, naming: Naming): Encoder {
+  const [key, item] = [jsonEncoder(type.key.type, naming), jsonEncoder(type.value.type, naming)];
+  return (value) => {
+    const { entries } = value as DuckDBMapValue;
+    return type.key.type.kind === 'string'
+      ? `{${entries.map((entry) => `${key(entry.key)}:${item(entry.value)}`).join(',')}}`
+      : `[${entries.map((entry) => `{"key":${key(entry.key)},"value":${item(entry.value)}}`).join(',')}]`;
+  };
+}
+
+function encodeVariant(variant: Present): string {
+  const { value, type } = variant as DuckDBVariantValue;
+  return type ? jsonEncoder(resultType(type), ownNames)(value) : 'null';
+}
+
+function primitiveEncoder(type: PrimitiveType): Encoder {
+  return (value) => {
+    // SQL can produce infinite dates and timestamps, which no table type has.
+    if (typeof value === 'object' && 'isFinite' in value && !value.isFinite)
+      return value.toString();
+    return formatScalar(type, toScalar(type, value) ?? '');
+  };
+}
+
+function textEncoder(type: DataType, naming: Naming): Encoder {
+  switch (type.kind) {
+    case 'struct':
+      return structEncoder(type.fields, naming);
+    case 'list': {
+      const element = jsonEncoder(type.element.type, naming);
+      return (value) => `[${(value as DuckDBListValue).items.map(element).join(',')}]`;
+    }
+    case 'map':
+      return mapEncoder(type, naming);
+    case 'variant':
+      return encodeVariant;
+    case 'void':
+    case 'unsupported':
+      return String;
+    default:
+      return primitiveEncoder(type);
+  }
+}
+
+export type RowEncoder = (row: DuckDBValue[]) => Cell[];
+
+function encoderFor(schema: Schema, naming: Naming): RowEncoder {
+  const encoders = schema.map((field) => textEncoder(field.type, naming));
+  return (row) =>
+    encoders.map((encode, index) => {
+      const value = row[index] ?? null;
+      return value === null ? null : encode(value);
+    });
+}
+
+/** From the rows of a scan to their one exact text. */
+export function scanEncoder(schema: Schema): RowEncoder {
+  return encoderFor(schema, sqlNames);
+}
+
+/** The same, for a schema that `resultType` derived. */
+export function resultEncoder(schema: Schema): RowEncoder {
+  return encoderFor(schema, ownNames);
+}

@@ -1,0 +1,85 @@
+import { listValue, StatementType } from '@duckdb/node-api';
+import { hasCode, LakewrightError } from '../../contract/errors';
+import type { RowStream, Session } from '../duckdb/session';
+import { isJsonObject, member, parseJson, type Json } from '../model/json';
+import type { Scan } from './scan';
+
+/** These make rows from their arguments alone. Others read files, run SQL, or change settings. */
+const HARMLESS_TABLE_FUNCTIONS = new Set([
+  'range',
+  'generate_series',
+  'unnest',
+  'json_each',
+  'json_tree',
+]);
+
+function refusal(message: string): LakewrightError {
+  return new LakewrightError('query-refused', message, {
+    hint: 'The console is read-only and sees only this table. Write one SELECT over t, such as SELECT * FROM t.',
+  });
+}
+
+function* tableFunctions(node: Json | undefined): Generator<string> {
+  if (member(node, 'type') === 'TABLE_FUNCTION') {
+    const name = member(member(node, 'function'), 'function_name');
+    yield typeof name === 'string' ? name.toLowerCase() : 'without a name';
+  }
+  const children = Array.isArray(node) ? node : isJsonObject(node) ? Object.values(node) : [];
+  for (const child of children) yield* tableFunctions(child);
+}
+
+/** Judges the text by DuckDB's own parse of it, before anything is bound. */
+async function requireOneSelect(session: Session, sql: string): Promise<void> {
+  const [row] = await session.rows('SELECT json_serialize_sql(CAST($1 AS VARCHAR))', [sql]);
+  const parsed = parseJson(String(row?.[0]));
+  if (member(parsed, 'error_type') === 'parser') {
+    const position = Number(member(parsed, 'position'));
+    throw new LakewrightError(
+      'query-failed',
+      `The query does not parse: ${member(parsed, 'error_message') as string}`,
+      {
+        hint: "The console takes DuckDB's SQL, with the table named t.",
+        ...(Number.isInteger(position) && { position }),
+      },
+    );
+  }
+  const statements = member(parsed, 'statements');
+  if (!Array.isArray(statements)) throw refusal('Only SELECT statements can run here.');
+  if (statements.length === 0) throw refusal('The query is empty.');
+  if (statements.length > 1) throw refusal('Only one statement can run at a time.');
+  for (const name of tableFunctions(statements)) {
+    if (!HARMLESS_TABLE_FUNCTIONS.has(name))
+      throw refusal(`The table function ${name} cannot be used here.`);
+  }
+}
+
+/**
+ * Runs a user's SQL over a scan named `t`. It locks the session's whole database, so that must be
+ * an isolated one. DuckDB's allow-list also permits writes to the listed files, which is why the
+ * statement itself is checked as well.
+ */
+export async function runUserQuery(
+  session: Session,
+  prepareScan: () => Promise<Scan>,
+  sql: string,
+): Promise<RowStream> {
+  await requireOneSelect(session, sql);
+  const scan = await prepareScan();
+  await session.run(`CREATE TEMP VIEW t AS SELECT ${scan.columns.join(', ')} FROM (${scan.sql})`);
+  if (scan.paths.length > 0) {
+    await session.run('SET VARIABLE table_files = $1', [listValue(scan.paths)]);
+    await session.run(`SET allowed_paths = getvariable('table_files')`);
+  }
+  await session.run('SET enable_external_access = false; SET lock_configuration = true');
+  try {
+    if ((await session.statementType(sql)) !== StatementType.SELECT) {
+      throw refusal('Only SELECT statements can run here.');
+    }
+    return await session.stream(sql);
+  } catch (error) {
+    if (hasCode(error, 'query-failed') && error.message.includes('Permission Error')) {
+      throw refusal('The query reads a file outside this table.');
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,104 @@
+import { listValue, mapValue, structValue, type DuckDBValue } from '@duckdb/node-api';
+import { LakewrightError } from '../../contract/errors';
+import { fromScalar } from '../duckdb/values';
+import { stringifyJson } from '../model/json';
+import { parseScalar } from '../model/scalars';
+import { isPrimitive, typeName, type Field, type FieldPath, type Scalar } from '../model/schema';
+
+/** A value as JSON Lines export writes it. A number may also be given as its text. */
+export type InputValue =
+  null | undefined | boolean | number | bigint | string | InputValue[] | InputRow;
+export interface InputRow {
+  [column: string]: InputValue;
+}
+
+function isRecord(value: InputValue): value is InputRow {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function own(row: InputValue, name: string): InputValue {
+  return isRecord(row) && Object.hasOwn(row, name) ? row[name] : undefined;
+}
+
+function rejection(message: string): LakewrightError {
+  return new LakewrightError('invalid-input', message, {
+    hint: 'Nothing was written. Correct the row and try again.',
+  });
+}
+
+function misfit(field: Field, value: InputValue): LakewrightError {
+  return rejection(
+    `Column ${field.name} is ${typeName(field.type)}, and cannot hold ${stringifyJson(value)}.`,
+  );
+}
+
+function isAbsent(field: Field, value: InputValue): value is null | undefined {
+  if (value !== null && value !== undefined) return false;
+  if (field.nullable) return true;
+  throw rejection(`Column ${field.name} cannot be null.`);
+}
+
+function scalarOf(field: Field, value: InputValue): Scalar {
+  const { type } = field;
+  const fits =
+    isPrimitive(type) &&
+    typeof value !== 'object' &&
+    (type.kind !== 'string' || typeof value === 'string');
+  const scalar = fits ? parseScalar(type, Object.is(value, -0) ? '-0' : String(value)) : undefined;
+  if (scalar === undefined) throw misfit(field, value);
+  return scalar;
+}
+
+/** The value of a primitive field, or null if it or a struct above it is null. */
+export function scalarAt(row: InputRow, path: FieldPath): Scalar | null {
+  let value: InputValue = row;
+  for (const field of path) {
+    value = own(value, field.name);
+    if (isAbsent(field, value)) return null;
+  }
+  const leaf = path.at(-1);
+  return leaf ? scalarOf(leaf, value) : null;
+}
+
+export function requireKnownColumns(fields: Field[], row: InputRow): void {
+  const stranger = Object.keys(row).find((name) => !fields.some((field) => field.name === name));
+  if (stranger !== undefined) throw rejection(`The table has no column ${stranger}.`);
+}
+
+function mapEntries(value: InputValue): [InputValue, InputValue][] | undefined {
+  if (isRecord(value)) return Object.entries(value);
+  return Array.isArray(value)
+    ? value.map((entry) => [own(entry, 'key'), own(entry, 'value')])
+    : undefined;
+}
+
+type Naming = (fields: Field[]) => string[];
+
+function checkedValue(field: Field, value: InputValue, naming: Naming): DuckDBValue {
+  if (isAbsent(field, value)) return null;
+  const { type } = field;
+  if (isPrimitive(type)) return fromScalar(type, scalarOf(field, value));
+  if (type.kind === 'list' && Array.isArray(value)) {
+    return listValue(value.map((item) => checkedValue(type.element, item, naming)));
+  }
+  if (type.kind === 'struct' && isRecord(value)) {
+    requireKnownColumns(type.fields, value);
+    const values = checkedRow(type.fields, value, naming);
+    return structValue(
+      Object.fromEntries(naming(type.fields).map((name, index) => [name, values[index] ?? null])),
+    );
+  }
+  const entries = mapEntries(value);
+  if (type.kind !== 'map' || !entries) throw misfit(field, value);
+  return mapValue(
+    entries.map(([key, item]) => ({
+      key: checkedValue(type.key, key, naming),
+      value: checkedValue(type.value, item, naming),
+    })),
+  );
+}
+
+/** Refuses any value that its field cannot hold exactly. `naming` gives struct members their keys. */
+export function checkedRow(fields: Field[], row: InputRow, naming: Naming): DuckDBValue[] {
+  return fields.map((field) => checkedValue(field, own(row, field.name), naming));
+}

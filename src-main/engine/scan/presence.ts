@@ -1,0 +1,104 @@
+import { hasCode, LakewrightError } from '../../contract/errors';
+import type { Session } from '../duckdb/session';
+import { mapBounded } from '../model/concurrency';
+import type { DataFile, Deletes } from '../model/data-file';
+import type { Entry, Storage } from '../storage/storage';
+
+/** A file that some rows depend on. */
+export interface NeededFile {
+  location: string;
+  size: Deletes['fileSize'];
+}
+
+export function neededFiles(file: DataFile): NeededFile[] {
+  return [
+    { location: file.location, size: { exactly: file.size } },
+    ...file.deletes.flatMap(({ location, fileSize }) =>
+      location === null ? [] : [{ location, size: fileSize }],
+    ),
+  ];
+}
+
+/** What is wrong with a needed file, as the end of a sentence; null if nothing is. */
+export function faultOf({ size }: NeededFile, entry: Entry | null): string | null {
+  if (entry?.kind !== 'file') return 'is missing';
+  if ('exactly' in size) {
+    return entry.size === size.exactly
+      ? null
+      : `has ${entry.size} bytes, not the recorded ${size.exactly}`;
+  }
+  return entry.size >= size.atLeast
+    ? null
+    : `has ${entry.size} bytes, and needs at least ${size.atLeast}`;
+}
+
+function unreadable(location: string, fault: string): LakewrightError {
+  return new LakewrightError('files-missing', `Cannot read these rows: ${location} ${fault}.`, {
+    path: location,
+    hint: 'A clean-up or a failed copy can do this. Put the file back from a backup, or read another version.',
+  });
+}
+
+/** A path to read the file from, once it is known to be there and whole. */
+export async function checkedPath(storage: Storage, file: NeededFile): Promise<string> {
+  const fault = faultOf(file, await storage.stat(file.location));
+  if (fault !== null) throw unreadable(file.location, fault);
+  return storage.localPath(file.location);
+}
+
+type ParquetFile = Pick<DataFile, 'location' | 'fileFormat' | 'size'> & { records?: number | null };
+
+async function footerRows(session: Session, path: string): Promise<number | undefined> {
+  try {
+    const [row] = await session.rows(
+      `SELECT num_rows FROM parquet_file_metadata(${await session.fileList([path])})`,
+    );
+    return Number(row?.[0]);
+  } catch (error) {
+    if (hasCode(error, 'query-failed')) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Local paths for Parquet files. Some writers record sizes wrongly, so a file of another size is
+ * still read if its footer is whole and has the recorded number of rows.
+ */
+export async function parquetPaths(
+  session: Session,
+  storage: Storage,
+  files: ParquetFile[],
+): Promise<string[]> {
+  const foreign = files.find(({ fileFormat }) => fileFormat.toLowerCase() !== 'parquet');
+  if (foreign) throw notParquet(foreign);
+  const found = await mapBounded(files, async (file, index) => {
+    session.task.signal.throwIfAborted();
+    session.task.report({ label: 'Checking data files', fraction: index / files.length });
+    const { location, size } = file;
+    const entry = await storage.stat(location);
+    if (entry?.kind !== 'file') throw unreadable(location, 'is missing');
+    return {
+      file,
+      path: await storage.localPath(location),
+      fault: faultOf({ location, size: { exactly: size } }, entry),
+    };
+  });
+  for (const { file, path, fault } of found) {
+    if (fault === null) continue;
+    const rows = await footerRows(session, path);
+    if (rows === undefined || rows !== (file.records ?? rows))
+      throw unreadable(file.location, fault);
+  }
+  return found.map(({ path }) => path);
+}
+
+function notParquet({ location, fileFormat }: ParquetFile): LakewrightError {
+  return new LakewrightError(
+    'unsupported',
+    `Cannot read ${location}: Lakewright reads Parquet files, and this one is ${fileFormat.toUpperCase()}.`,
+    {
+      path: location,
+      hint: 'History, metadata and restore still work. Read the rows with another engine.',
+    },
+  );
+}

@@ -1,0 +1,164 @@
+import { DuckDBTypeId as Id, type DuckDBType } from '@duckdb/node-api';
+import { LakewrightError } from '../../contract/errors';
+import { literalSql, quoteName, sqlNames, sqlType } from '../duckdb/sql';
+import {
+  findByName,
+  typeName,
+  type DataType,
+  type Field,
+  type PrimitiveType,
+} from '../model/schema';
+import type { StoredColumn } from './parquet-schema';
+
+const SMALL_INTEGERS = [Id.TINYINT, Id.SMALLINT, Id.INTEGER, Id.UTINYINT, Id.USMALLINT];
+const INTEGERS = [...SMALL_INTEGERS, Id.BIGINT, Id.UINTEGER, Id.UBIGINT];
+const TIMESTAMPS = [
+  Id.TIMESTAMP,
+  Id.TIMESTAMP_TZ,
+  Id.TIMESTAMP_MS,
+  Id.TIMESTAMP_NS,
+  Id.TIMESTAMP_TZ_NS,
+];
+
+/** The stored types that each table type is read from: itself, other spellings, and narrower ones. */
+const READABLE_FROM: Record<PrimitiveType['kind'], Id[]> = {
+  boolean: [Id.BOOLEAN],
+  byte: INTEGERS,
+  short: INTEGERS,
+  int: INTEGERS,
+  long: INTEGERS,
+  float: [Id.FLOAT],
+  double: [Id.DOUBLE, Id.FLOAT, ...SMALL_INTEGERS],
+  decimal: [Id.DECIMAL, ...INTEGERS],
+  string: [Id.VARCHAR, Id.BLOB],
+  binary: [Id.BLOB, Id.VARCHAR],
+  fixed: [Id.BLOB, Id.UUID],
+  uuid: [Id.UUID, Id.BLOB, Id.VARCHAR],
+  date: [Id.DATE],
+  time: [Id.TIME, Id.TIME_TZ],
+  timestamp: [...TIMESTAMPS, Id.DATE],
+};
+
+function primitiveSql(type: PrimitiveType, stored: DuckDBType, sql: string): string | undefined {
+  if (!READABLE_FROM[type.kind].includes(stored.typeId)) return undefined;
+  if (type.kind === 'decimal' && stored.typeId === Id.DECIMAL && stored.scale > type.scale)
+    return undefined;
+  if (type.kind === 'string' && stored.typeId === Id.BLOB) return `decode(${sql})`;
+  if (type.kind === 'binary' && stored.typeId === Id.VARCHAR) return `encode(${sql})`;
+  return `CAST(${sql} AS ${sqlType(type)})`;
+}
+
+function variantSql(column: StoredColumn, sql: string): string | undefined {
+  if (column.type.typeId === Id.VARIANT) return sql;
+  const parts = column.children.map((child) => child.name).sort();
+  if (parts.join() !== 'metadata,value') return undefined;
+  return `CASE WHEN ${sql} IS NOT NULL THEN variant_bytes_to_variant((${sql}).metadata || (${sql}).value) END`;
+}
+
+function findStored(field: Field, columns: StoredColumn[]): StoredColumn | undefined {
+  const { id, names } = field.stored;
+  const byId = id === undefined ? undefined : columns.find((column) => column.id === id);
+  if (byId) return byId;
+  const candidates = id === undefined ? columns : columns.filter((column) => column.id === null);
+  return names.map((name) => findByName(candidates, name)).find((column) => column);
+}
+
+/** Turns the columns of one Parquet schema into a table's fields. */
+export class Projection {
+  #lambdas = 0;
+
+  /** `path` is one of the files that have these columns, to name in errors. */
+  constructor(
+    private readonly columns: StoredColumn[],
+    private readonly path: string,
+  ) {}
+
+  /** The names to give the file's columns, by position, so that its own never enter SQL. */
+  get aliases(): string[] {
+    return this.columns.map((_, index) => `s${index}`);
+  }
+
+  sqlFor(field: Field): string {
+    return this.#member(field, this.columns, (index) => `s${index}`);
+  }
+
+  /** A file that nothing ties to the schema would read as nulls throughout. */
+  requireIdentifiable(fields: Field[]): void {
+    const needsIds = fields.length > 0 && fields.every((field) => field.stored.names.length === 0);
+    if (needsIds && this.columns.every((column) => column.id === null)) {
+      throw this.#broken('has no field ids, and the table finds its columns by id alone');
+    }
+  }
+
+  #member(field: Field, siblings: StoredColumn[], access: (index: number) => string): string {
+    const column = findStored(field, siblings);
+    if (!column) return literalSql(field.type, field.missingValue ?? null);
+    return this.#convert(field, column, access(siblings.indexOf(column)));
+  }
+
+  #convert(field: Field, column: StoredColumn, sql: string): string {
+    const converted =
+      column.type.typeId === Id.SQLNULL
+        ? literalSql(field.type, null)
+        : this.#typed(field.type, column, sql);
+    if (converted !== undefined) return converted;
+    const stored = column.type.toString().toLowerCase();
+    throw this.#broken(
+      `stores ${field.name} as ${stored}, which cannot be read as ${typeName(field.type)}`,
+    );
+  }
+
+  #typed(type: DataType, column: StoredColumn, sql: string): string | undefined {
+    const [first, second] = column.children;
+    const item = `item${this.#lambdas++}`;
+    switch (type.kind) {
+      case 'void':
+        return literalSql(type, null);
+      case 'unsupported':
+        throw new LakewrightError(
+          'unsupported',
+          `Lakewright cannot read columns of type ${type.name}.`,
+          {
+            hint: 'History, files and restore still work. Read the rows with another engine.',
+          },
+        );
+      case 'variant':
+        return variantSql(column, sql);
+      case 'struct':
+        return column.type.typeId === Id.STRUCT
+          ? this.#struct(type.fields, column, sql)
+          : undefined;
+      case 'list':
+        if (column.type.typeId !== Id.LIST || !first) return undefined;
+        return `list_transform(${sql}, lambda ${item}: ${this.#convert(type.element, first, item)})`;
+      case 'map': {
+        if (column.type.typeId !== Id.MAP || !first || !second) return undefined;
+        const key = this.#convert(type.key, first, `(${item}).key`);
+        const value = this.#convert(type.value, second, `(${item}).value`);
+        return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: {'key': ${key}, 'value': ${value}}))`;
+      }
+      default:
+        return primitiveSql(type, column.type, sql);
+    }
+  }
+
+  #struct(fields: Field[], column: StoredColumn, sql: string): string {
+    const names = sqlNames(fields);
+    const members = fields.map((field, index) => {
+      const value = this.#member(
+        field,
+        column.children,
+        (at) => `struct_extract_at(${sql}, ${at + 1})`,
+      );
+      return `${quoteName(names[index] ?? '')} := ${value}`;
+    });
+    return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
+  }
+
+  #broken(fault: string): LakewrightError {
+    return new LakewrightError('broken-table', `The data file ${this.path} ${fault}.`, {
+      path: this.path,
+      hint: 'Look at its footer under Files, and read a version from before it was added.',
+    });
+  }
+}

@@ -1,0 +1,41 @@
+import type { Session } from '../duckdb/session';
+import { FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../duckdb/sql';
+import type { DataFile } from '../model/data-file';
+import type { Schema } from '../model/schema';
+import type { Storage } from '../storage/storage';
+import { liveRowFilter } from './deletes';
+import { fileRelation } from './file-relation';
+import { parquetPaths } from './presence';
+
+export interface Scan {
+  /** The live rows: `FILE_COLUMN`, `ROW_COLUMN` and `columns`. Valid in its session only. */
+  sql: string;
+  /** The quoted name of each field of the schema. */
+  columns: string[];
+  /** Every local file that the SQL reads. */
+  paths: string[];
+}
+
+/** The one way from data files to rows. */
+export async function scan(
+  session: Session,
+  storage: Storage,
+  files: DataFile[],
+  schema: Schema,
+): Promise<Scan> {
+  const paths = await parquetPaths(session, storage, files);
+  const local = files.map((file, index) => ({
+    path: paths[index] ?? '',
+    constant: file.constant.bind(file),
+  }));
+  const live = await liveRowFilter(session, storage, files, schema.length);
+  const relation = await fileRelation(session, local, [...schema, ...live.extraFields]);
+  const columns = sqlNames(schema).map(quoteName);
+  const values = columns.map((name, index) => `, scanned.c${index} AS ${name}`).join('');
+  const where = live.conditions.length > 0 ? ` WHERE ${live.conditions.join(' AND ')}` : '';
+  return {
+    sql: `SELECT ${FILE_COLUMN}, ${ROW_COLUMN}${values} FROM (${relation}) AS scanned${where}`,
+    columns,
+    paths: [...paths, ...live.paths],
+  };
+}
