@@ -1,0 +1,90 @@
+import type { PartitionValue } from '../../contract/tables';
+import {
+  constantRange,
+  type ColumnRange,
+  type DataFile,
+  type Deletes,
+  type RecordedStatistics,
+} from '../model/data-file';
+import type { Json } from '../model/json';
+import { formatScalar } from '../model/scalars';
+import { isPrimitive, type Field, type FieldPath, type Scalar } from '../model/schema';
+import type { Definition } from './definition';
+import { vectorDeletes } from './deletion-vectors';
+import type { Add } from './log/actions';
+import type { DeltaLog } from './log/log';
+import { resolvePath } from './log/paths';
+import { partitionValue } from './partition-values';
+import { parseStatistics, recordCount, recordedStatistics, statisticsRange } from './statistics';
+
+/** A view of an `add` action, which decodes only what is asked for. */
+export class DeltaFile implements DataFile {
+  readonly fileFormat = 'parquet';
+  readonly location: string;
+  readonly deletes: Deletes[];
+  #statistics: Json | undefined;
+
+  constructor(
+    log: DeltaLog,
+    readonly definition: Definition,
+    readonly add: Add,
+  ) {
+    this.location = resolvePath(log.root, add.path);
+    const vector = add.deletionVector;
+    this.deletes = vector
+      ? [vectorDeletes(log.context.storage, log.root, this.location, vector)]
+      : [];
+  }
+
+  /** The model's files of a Delta table are always ours. */
+  static of(file: DataFile): DeltaFile {
+    if (file instanceof DeltaFile) return file;
+    throw new TypeError(`${file.location} is not a file of a Delta table.`);
+  }
+
+  get size(): number {
+    return this.add.size;
+  }
+
+  get records(): number | null {
+    return recordCount(this.add);
+  }
+
+  partition(): PartitionValue[] {
+    return this.definition.partitionFields.map((field) => {
+      const value = partitionValue(this.add, field);
+      return {
+        name: field.name,
+        value: value === null || !isPrimitive(field.type) ? null : formatScalar(field.type, value),
+      };
+    });
+  }
+
+  constant(field: Field): Scalar | null | undefined {
+    const isPartition = this.definition.partitionFields.some(
+      ({ identity }) => identity === field.identity,
+    );
+    return isPartition ? partitionValue(this.add, field) : undefined;
+  }
+
+  range(column: FieldPath): ColumnRange {
+    return this.#constantRange(column) ?? statisticsRange(this.#parsed, column);
+  }
+
+  partitionRange(column: FieldPath): ColumnRange {
+    return this.#constantRange(column) ?? {};
+  }
+
+  statistics(column: FieldPath): RecordedStatistics {
+    return recordedStatistics(this.#parsed, column);
+  }
+
+  get #parsed(): Json {
+    return (this.#statistics ??= parseStatistics(this.add));
+  }
+
+  #constantRange([field]: FieldPath): ColumnRange | undefined {
+    const value = field && this.constant(field);
+    return value === undefined ? undefined : constantRange(value);
+  }
+}

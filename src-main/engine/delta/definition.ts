@@ -1,0 +1,215 @@
+import { LakewrightError } from '../../contract/errors';
+import type { FeatureInfo } from '../../contract/tables';
+import { member, parseJson } from '../model/json';
+import {
+  allFields,
+  findByName,
+  isPrimitive,
+  typeName,
+  type Field,
+  type Schema,
+} from '../model/schema';
+import { isWidening } from '../model/widening';
+import {
+  FEATURES,
+  NAMED_READER,
+  NAMED_WRITER,
+  readerFeatures,
+  supportedFeatures,
+  type Usage,
+} from './features';
+import type { Metadata, Protocol } from './log/actions';
+import { parseSchema, parseTypeName, rawFields, type MappingMode, type RawField } from './schema';
+
+/** Other engines keep a view of the table up to date at each commit, and we would not. */
+const DERIVED_VIEWS = [
+  { property: /^delta\.universalFormat\.enabledFormats=\S/i, name: 'UniForm metadata' },
+  {
+    property: /^delta\.compatibility\.symlinkFormatManifest\.enabled=true$/i,
+    name: 'symlink manifests',
+  },
+];
+
+function unsupported(message: string, hint: string): LakewrightError {
+  return new LakewrightError('unsupported', message, { hint });
+}
+
+/** Comes before anything else is interpreted, since an unknown feature can change what it means. */
+export function requireReadableProtocol(protocol: Protocol): void {
+  const hint = 'Use an engine that supports it, or read a version from before it was turned on.';
+  if (protocol.minReaderVersion > NAMED_READER) {
+    throw unsupported(
+      `The table needs reader version ${protocol.minReaderVersion}, and Lakewright reads up to ${NAMED_READER}.`,
+      hint,
+    );
+  }
+  const unknown = readerFeatures(protocol).filter((name) => !FEATURES.has(name));
+  if (unknown.length > 0) {
+    throw unsupported(
+      `The table needs the reader feature ${unknown.join(', ')}, which Lakewright does not know.`,
+      hint,
+    );
+  }
+}
+
+/** A protocol and metadata, interpreted: the schema, the features in use, and what they rule out. */
+export class Definition {
+  readonly mappingMode: MappingMode;
+  readonly schema: Schema;
+  readonly partitionFields: Field[];
+  readonly rawFields: RawField[];
+  readonly #supported: Set<string>;
+
+  /** Throws a plain error that gives the reason, if the metadata makes no sense. */
+  constructor(
+    readonly protocol: Protocol,
+    readonly metadata: Metadata,
+  ) {
+    if (!metadata.schemaString) throw new Error('it has no schema');
+    this.#supported = supportedFeatures(protocol);
+    const mode = this.property('delta.columnMapping.mode')?.toLowerCase() ?? 'none';
+    if (mode !== 'none' && mode !== 'name' && mode !== 'id')
+      throw new Error(`the column mapping mode ${mode} is unknown`);
+    this.mappingMode = this.supports('columnMapping') ? mode : 'none';
+    this.schema = parseSchema(metadata.schemaString, this.mappingMode);
+    this.rawFields = [...rawFields(parseJson(metadata.schemaString))];
+    this.partitionFields = metadata.partitionColumns.map((name) => {
+      const field = findByName(this.schema, name);
+      if (!field || !isPrimitive(field.type))
+        throw new Error(`the partition column ${name} is not a primitive column of the schema`);
+      return field;
+    });
+  }
+
+  property(key: string): string | undefined {
+    return member(this.metadata.configuration, key) as string | undefined;
+  }
+
+  supports(feature: string): boolean {
+    return this.#supported.has(feature);
+  }
+
+  uses(feature: string): boolean {
+    const usage = FEATURES.get(feature)?.usage;
+    return this.supports(feature) && (!usage || this.calls(usage));
+  }
+
+  /** Whether the metadata calls for a feature, whatever the protocol says. */
+  calls({ property, columnMetadata, type }: Usage): boolean {
+    return (
+      Object.entries(this.metadata.configuration).some((entry) =>
+        property?.test(entry.join('=')),
+      ) ||
+      this.rawFields.some((field) =>
+        Object.keys(field.metadata).some((key) => columnMetadata?.test(key)),
+      ) ||
+      (type !== undefined && allFields(this.schema).some((field) => isPrimitiveNamed(field, type)))
+    );
+  }
+
+  features(): FeatureInfo[] {
+    const forReaders = readerFeatures(this.protocol);
+    return [...this.#supported].map((name) => ({
+      name,
+      title: FEATURES.get(name)?.title ?? name,
+      description:
+        FEATURES.get(name)?.description ??
+        'Lakewright does not know this feature, so it does not write to the table.',
+      affects: forReaders.includes(name) ? 'readers and writers' : 'writers',
+      active: this.uses(name),
+    }));
+  }
+
+  readRefusal(): LakewrightError | undefined {
+    const provider = this.metadata.format?.provider ?? 'parquet';
+    if (provider.toLowerCase() !== 'parquet') {
+      return unsupported(
+        `The table stores its data as ${provider}, and Lakewright reads Parquet.`,
+        'Use the engine that wrote it.',
+      );
+    }
+    return (
+      this.#featureRefusal('everything', 'read this table by its path') ?? this.#typeChangeRefusal()
+    );
+  }
+
+  writeRefusal(): LakewrightError | undefined {
+    const hint = 'Reading still works. Make the change with an engine that supports it.';
+    if (this.protocol.minWriterVersion > NAMED_WRITER) {
+      return unsupported(
+        `The table needs writer version ${this.protocol.minWriterVersion}, and Lakewright writes up to ${NAMED_WRITER}.`,
+        hint,
+      );
+    }
+    const unknown = [...this.#supported].filter((name) => !FEATURES.has(name));
+    if (unknown.length > 0) {
+      return unsupported(
+        `The table needs the writer feature ${unknown.join(', ')}, which Lakewright does not know.`,
+        hint,
+      );
+    }
+    const view = DERIVED_VIEWS.find(({ property }) => this.calls({ property }));
+    if (view)
+      return unsupported(
+        `The table keeps ${view.name}, which a commit by Lakewright would leave stale.`,
+        hint,
+      );
+    return this.readRefusal();
+  }
+
+  appendRefusal(): LakewrightError | undefined {
+    const limited = this.calls({ columnMetadata: /^__CHAR_VARCHAR_TYPE_STRING$/ })
+      ? unsupported(
+          'Cannot add rows: Lakewright does not yet check char and varchar lengths.',
+          'Use another engine for this.',
+        )
+      : undefined;
+    return this.writeRefusal() ?? this.#featureRefusal('new rows', 'add rows') ?? limited;
+  }
+
+  removeRefusal(): LakewrightError | undefined {
+    if (!this.calls(FEATURES.get('appendOnly')?.usage ?? {})) return this.writeRefusal();
+    return new LakewrightError(
+      'unsafe-operation',
+      'The table is append-only (delta.appendOnly), and this would remove rows.',
+      {
+        hint: 'If the rows really should go, set delta.appendOnly to false first.',
+      },
+    );
+  }
+
+  #featureRefusal(what: string, action: string): LakewrightError | undefined {
+    for (const [name, { refuses }] of FEATURES) {
+      if (refuses?.what !== what || !this.uses(name)) continue;
+      return unsupported(
+        `Cannot ${action}: the table uses the feature ${name}, and ${refuses.because}.`,
+        'Use another engine for this.',
+      );
+    }
+    return undefined;
+  }
+
+  #typeChangeRefusal(): LakewrightError | undefined {
+    for (const { name, metadata } of this.rawFields) {
+      const changes = metadata['delta.typeChanges'];
+      for (const change of Array.isArray(changes) ? changes : []) {
+        const [from, to] = ['fromType', 'toType'].map((key) => member(change, key));
+        if (
+          typeof from !== 'string' ||
+          typeof to !== 'string' ||
+          isWidening(parseTypeName(from), parseTypeName(to))
+        )
+          continue;
+        return unsupported(
+          `Column ${name} changed from ${from} to ${to}, which is not a widening that Lakewright knows.`,
+          'Use the engine that made the change.',
+        );
+      }
+    }
+    return undefined;
+  }
+}
+
+function isPrimitiveNamed({ type }: Field, name: string): boolean {
+  return (isPrimitive(type) || type.kind === 'variant') && typeName(type) === name;
+}

@@ -1,0 +1,48 @@
+import { LakewrightError } from '../../contract/errors';
+import { jsonInteger, jsonText, member, parseJson, type Json } from '../model/json';
+import { childrenOf, type Field, type Schema } from '../model/schema';
+
+export const CLUSTERING_DOMAIN = 'delta.clustering';
+export const ROW_TRACKING_DOMAIN = 'delta.rowTracking';
+export const NO_CLUSTERING = '{"clusteringColumns":[]}';
+
+function setting(configuration: string | undefined, key: string): Json | undefined {
+  try {
+    return member(parseJson(configuration ?? '{}'), key);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The log has physical names: as lists of parts from Spark, as plain strings in the protocol's example. */
+export function clusteringColumns(
+  configuration: string | undefined,
+  schema: Schema,
+): string | null {
+  const columns = setting(configuration, 'clusteringColumns');
+  if (!Array.isArray(columns) || columns.length === 0) return null;
+  const logicalName = (parts: Json[]): string => {
+    let siblings: Field[] = schema;
+    const names = parts.map((part) => {
+      const field = siblings.find(({ identity }) => identity === part);
+      siblings = field ? childrenOf(field.type) : [];
+      return field?.name ?? jsonText(part);
+    });
+    return names.join('.');
+  };
+  return columns.map((column) => logicalName(Array.isArray(column) ? column : [column])).join(', ');
+}
+
+/** The highest row id given out so far. */
+export function rowIdMark(configuration: string | undefined): bigint {
+  const mark =
+    configuration === undefined ? -1n : jsonInteger(setting(configuration, 'rowIdHighWaterMark'));
+  if (mark !== undefined) return mark;
+  throw new LakewrightError(
+    'broken-table',
+    `The table's ${ROW_TRACKING_DOMAIN} domain has no valid high-water mark.`,
+    {
+      hint: 'Without it, new row ids could repeat old ones. Reading still works.',
+    },
+  );
+}

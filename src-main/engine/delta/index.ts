@@ -1,0 +1,27 @@
+import type { EngineContext } from '../model/context';
+import type { Format } from '../model/format';
+import { baseName, join, parentOf } from '../storage/locations';
+import { LOG_FOLDER } from './log/listing';
+import { DeltaTable } from './table';
+import { createTable } from './write/create';
+
+export function createDeltaFormat(context: EngineContext): Format {
+  return {
+    name: 'delta',
+
+    recognises: (children) =>
+      Promise.resolve(children.some(({ name, kind }) => name === LOG_FOLDER && kind === 'folder')),
+
+    async open({ table, catalog }) {
+      if (catalog !== undefined) return null;
+      const root = baseName(table) === LOG_FOLDER ? parentOf(table) : table;
+      const log = await context.storage.stat(join(root, LOG_FOLDER));
+      return log?.kind === 'folder' ? new DeltaTable(context, root) : null;
+    },
+
+    async create({ table }, definition, _task, options) {
+      await createTable(context, table, definition, options);
+      return new DeltaTable(context, table);
+    },
+  };
+}

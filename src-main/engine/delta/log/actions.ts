@@ -1,0 +1,181 @@
+import { z } from 'zod';
+import { isJsonObject, parseJson, type Json, type JsonObject } from '../../model/json';
+
+export interface VectorDescriptor extends JsonObject {
+  storageType: string;
+  pathOrInlineDv: string;
+  offset?: number | null;
+  sizeInBytes: number;
+  cardinality: number;
+}
+
+/** An `add` or a `remove`, with every field that its writer gave it. */
+export interface FileAction extends JsonObject {
+  path: string;
+  size?: number | null;
+  partitionValues?: Record<string, string | null> | null;
+  stats?: string | null;
+  deletionVector?: VectorDescriptor | null;
+}
+
+export interface Add extends FileAction {
+  size: number;
+  /** Set where `stats` is our rendering of a checkpoint's `stats_parsed`. Never written. */
+  statsFromStruct?: boolean;
+}
+
+const featureNames = z.array(z.string()).nullish();
+const protocol = z.object({
+  minReaderVersion: z.int(),
+  minWriterVersion: z.int(),
+  readerFeatures: featureNames,
+  writerFeatures: featureNames,
+});
+export type Protocol = z.infer<typeof protocol>;
+
+const metadata = z.looseObject({
+  id: z.string(),
+  name: z.string().nullish(),
+  description: z.string().nullish(),
+  format: z.looseObject({ provider: z.string().nullish() }).nullish(),
+  /** Early writers left it out of a table's first commit. */
+  schemaString: z.string().nullish(),
+  partitionColumns: z
+    .array(z.string())
+    .nullish()
+    .transform((columns) => columns ?? []),
+  configuration: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]))
+    .nullish()
+    .transform((entries) =>
+      Object.fromEntries(
+        Object.entries(entries ?? {}).flatMap(([key, value]) =>
+          value === null ? [] : [[key, String(value)]],
+        ),
+      ),
+    ),
+});
+export type Metadata = z.infer<typeof metadata>;
+
+const transaction = z.object({ appId: z.string(), version: z.custom<Json>() });
+export type Transaction = z.infer<typeof transaction>;
+
+const domain = z.object({
+  domain: z.string(),
+  configuration: z.string().nullish(),
+  removed: z.boolean().nullish(),
+});
+export type Domain = z.infer<typeof domain>;
+
+const sidecar = z.object({ path: z.string() });
+
+/** The actions of one log file, by kind. Their order within the file means nothing. */
+export interface Actions {
+  adds: Add[];
+  removes: FileAction[];
+  transactions: Transaction[];
+  domains: Domain[];
+  sidecars: string[];
+  protocol?: Protocol;
+  metadata?: Metadata;
+  commitInfo?: JsonObject;
+}
+
+export function noActions(): Actions {
+  return { adds: [], removes: [], transactions: [], domains: [], sidecars: [] };
+}
+
+function checked<T>(schema: z.ZodType<T>, kind: string, body: Json): T {
+  const result = schema.safeParse(body);
+  if (result.success) return result.data;
+  throw new Error(
+    `its ${kind} action has no valid ${result.error.issues[0]?.path.join('.') || 'content'}`,
+  );
+}
+
+function isVector(value: Json): boolean {
+  return (
+    isJsonObject(value) &&
+    typeof value.storageType === 'string' &&
+    typeof value.pathOrInlineDv === 'string' &&
+    Number.isSafeInteger(value.sizeInBytes) &&
+    Number.isSafeInteger(value.cardinality) &&
+    Number.isSafeInteger(value.offset ?? 0)
+  );
+}
+
+/** Checked by hand, because there can be millions. */
+function toFileAction(kind: string, body: Json): FileAction {
+  if (!isJsonObject(body) || typeof body.path !== 'string' || body.path === '') {
+    throw new Error(`one of its ${kind} actions has no path`);
+  }
+  const { path, size, deletionVector = null, partitionValues = null, stats } = body;
+  const invalid = (part: string) =>
+    new Error(`its ${kind} action for ${path} has no valid ${part}`);
+  if (!Number.isSafeInteger(kind === 'add' ? size : (size ?? 0))) throw invalid('size');
+  if (deletionVector !== null && !isVector(deletionVector)) throw invalid('deletion vector');
+  if (partitionValues !== null && !isJsonObject(partitionValues)) throw invalid('partition values');
+  if (typeof (stats ?? '') !== 'string') throw invalid('statistics');
+  return body as FileAction;
+}
+
+export function toAdd(body: Json): Add {
+  return toFileAction('add', body) as Add;
+}
+
+/** Throws a plain error that gives the reason. Unknown kinds are ignored, as the protocol asks. */
+export function collectAction(actions: Actions, kind: string, body: Json): void {
+  switch (kind) {
+    case 'add':
+      actions.adds.push(toAdd(body));
+      break;
+    case 'remove':
+      actions.removes.push(toFileAction(kind, body));
+      break;
+    case 'txn':
+      actions.transactions.push(checked(transaction, kind, body));
+      break;
+    case 'domainMetadata':
+      actions.domains.push(checked(domain, kind, body));
+      break;
+    case 'sidecar':
+      actions.sidecars.push(checked(sidecar, kind, body).path);
+      break;
+    case 'protocol':
+      actions.protocol = checked(protocol, kind, body);
+      break;
+    case 'metaData':
+      actions.metadata = checked(metadata, kind, body);
+      break;
+    case 'commitInfo':
+      if (isJsonObject(body)) actions.commitInfo ??= body;
+  }
+}
+
+export function actionLines(bytes: Uint8Array): string[] {
+  return new TextDecoder('utf-8', { fatal: true }).decode(bytes).split('\n');
+}
+
+function parseLine(line: string, number: number): JsonObject {
+  try {
+    const value = parseJson(line);
+    if (isJsonObject(value)) return value;
+  } catch {
+    // Reported below, with the line's number.
+  }
+  throw new Error(`line ${number} is cut short or is not JSON`);
+}
+
+/** Throws a plain error that gives the reason. */
+export function parseActions(bytes: Uint8Array): Actions {
+  const actions = noActions();
+  const lines = actionLines(bytes);
+  if (lines.every((line) => line.trim() === '')) throw new Error('it is empty');
+  lines.forEach((line, index) => {
+    if (line.trim() === '') return;
+    for (const [kind, body] of Object.entries(parseLine(line, index + 1))) {
+      if (body !== null && body !== undefined) collectAction(actions, kind, body);
+    }
+  });
+  return actions;
+}

@@ -1,0 +1,119 @@
+import { groupBy } from '../../model/collections';
+
+export const LOG_FOLDER = '_delta_log';
+
+const COMMIT = /^(\d{20})\.json$/;
+const CHECKSUM = /^(\d{20})\.crc$/;
+const COMPACTION = /^(\d{20})\.(\d{20})\.compacted\.json$/;
+const WHOLE_CHECKPOINT = /^(\d{20})\.checkpoint\.(?:parquet|[^.]+\.(?:json|parquet))$/;
+const CHECKPOINT_PART = /^(\d{20})\.checkpoint\.(\d{10})\.(\d{10})\.parquet$/;
+
+export interface CheckpointFiles {
+  version: number;
+  names: string[];
+}
+
+export interface Compaction {
+  start: number;
+  end: number;
+  name: string;
+}
+
+/** What the names in `_delta_log` say, before any file is read. */
+export interface LogListing {
+  /** Ascending. */
+  commits: number[];
+  /** Complete ones, newest first. */
+  checkpoints: CheckpointFiles[];
+  compactions: Compaction[];
+  /** The newest version that any file gives evidence of, or -1. */
+  latest: number;
+  names: Set<string>;
+}
+
+export function commitName(version: number): string {
+  return `${String(version).padStart(20, '0')}.json`;
+}
+
+function matches(names: string[], pattern: RegExp): { name: string; numbers: number[] }[] {
+  return names.flatMap((name) => {
+    const match = pattern.exec(name);
+    return match ? [{ name, numbers: match.slice(1).map(Number) }] : [];
+  });
+}
+
+function completeCheckpoints(names: string[]): CheckpointFiles[] {
+  const whole = matches(names, WHOLE_CHECKPOINT).map(({ name, numbers: [version = 0] }) => ({
+    version,
+    names: [name],
+  }));
+  const sets = groupBy(
+    matches(names, CHECKPOINT_PART),
+    ({ numbers: [version, , count] }) => `${version}/${count}`,
+  );
+  const multiPart = sets
+    .filter((parts) =>
+      parts.every(
+        ({ numbers: [, part, count] }, index) => part === index + 1 && count === parts.length,
+      ),
+    )
+    .map((parts) => ({
+      version: parts[0]?.numbers[0] ?? 0,
+      names: parts.map((part) => part.name),
+    }));
+  return [...whole, ...multiPart].sort((left, right) => right.version - left.version);
+}
+
+export function parseListing(unsorted: string[]): LogListing {
+  const names = unsorted.toSorted();
+  const versionsOf = (pattern: RegExp) =>
+    matches(names, pattern).map(({ numbers: [version = 0] }) => version);
+  const commits = versionsOf(COMMIT);
+  const checkpoints = completeCheckpoints(names);
+  const compactions = matches(names, COMPACTION)
+    .map(({ name, numbers: [start = 0, end = 0] }) => ({ name, start, end }))
+    .filter(({ start, end }) => end > start);
+  const latest = [
+    commits.at(-1),
+    checkpoints[0]?.version,
+    versionsOf(CHECKSUM).at(-1),
+    ...compactions.map(({ end }) => end),
+  ].reduce<number>((newest, version) => Math.max(newest, version ?? -1), -1);
+  return { commits, checkpoints, compactions, latest, names: new Set(names) };
+}
+
+/** The oldest version that the log can still rebuild, if nothing is damaged. */
+export function earliestVersion(listing: LogListing): number | undefined {
+  if (listing.commits[0] === 0 || listing.compactions[0]?.start === 0) return 0;
+  return listing.checkpoints.at(-1)?.version;
+}
+
+export interface ReplayStep {
+  name: string;
+  /** The first version that the file covers. */
+  version: number;
+}
+
+/**
+ * The files that lead from just after `base` to `target`, or the first version that none covers.
+ * `compactions` are those that may stand in for their commits.
+ */
+export function replaySteps(
+  listing: LogListing,
+  base: number,
+  target: number,
+  compactions: Compaction[],
+): ReplayStep[] | { missing: number } {
+  const longest = new Map(
+    compactions.filter(({ end }) => end <= target).map((found) => [found.start, found]),
+  );
+  const steps: ReplayStep[] = [];
+  for (let version = base + 1; version <= target; version++) {
+    const compaction = longest.get(version);
+    const name = compaction?.name ?? commitName(version);
+    if (!listing.names.has(name)) return { missing: version };
+    steps.push({ name, version });
+    version = compaction?.end ?? version;
+  }
+  return steps;
+}

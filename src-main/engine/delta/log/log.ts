@@ -1,0 +1,189 @@
+import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
+import { Cache } from '../../model/cache';
+import { mapBounded } from '../../model/concurrency';
+import type { EngineContext, Task } from '../../model/context';
+import { member, parseJson } from '../../model/json';
+import { join } from '../../storage/locations';
+import { parseActions, type Actions } from './actions';
+import { Checkpoint } from './checkpoint';
+import { LogDamage, missingCommit } from './damage';
+import {
+  commitName,
+  earliestVersion,
+  LOG_FOLDER,
+  parseListing,
+  replaySteps,
+  type CheckpointFiles,
+  type Compaction,
+  type LogListing,
+  type ReplayStep,
+} from './listing';
+import { LogState } from './state';
+
+const SMALL_FILE_BYTES = 16_384;
+const FILES_READ_AT_ONCE = 256;
+
+/** One table's `_delta_log`. What it caches is keyed by each file's tag, since files get replaced. */
+export class DeltaLog {
+  readonly folder: string;
+  readonly #smallFiles = new Cache<Actions>(10_000);
+  readonly #largeFiles = new Cache<Actions>(16);
+  readonly #checkpoints = new Cache<Checkpoint>(8);
+  readonly #states = new Cache<LogState>(8);
+
+  constructor(
+    readonly context: EngineContext,
+    readonly root: string,
+  ) {
+    this.folder = join(root, LOG_FOLDER);
+  }
+
+  commitPath(version: number): string {
+    return join(this.folder, commitName(version));
+  }
+
+  async list(): Promise<LogListing> {
+    const read = async () =>
+      parseListing((await this.context.storage.list(this.folder)).map((child) => child.name));
+    const listing = await read();
+    const [first = 0] = listing.commits;
+    // A listing is not atomic: while others write, it can show a file and miss the one before it.
+    return listing.latest - first + 1 === listing.commits.length ? listing : read();
+  }
+
+  commit(version: number): Promise<Actions> {
+    return this.actions({ name: commitName(version), version });
+  }
+
+  /** Changes whenever a file of that version is replaced, as when a table is dropped and recreated. */
+  async tagOf(listing: LogListing, version: number): Promise<string> {
+    const checkpoints = listing.checkpoints.filter((checkpoint) => checkpoint.version === version);
+    const compactions = listing.compactions.filter(({ end }) => end === version);
+    return this.#tags([
+      commitName(version),
+      ...checkpoints.flatMap(({ names }) => names),
+      ...compactions.map(({ name }) => name),
+    ]);
+  }
+
+  async state(listing: LogListing, version: number, task: Task): Promise<LogState> {
+    const earliest = earliestVersion(listing);
+    if (earliest !== undefined && version < earliest) {
+      throw new LakewrightError(
+        'version-unavailable',
+        `Version ${version} can no longer be read: the log before version ${earliest} has been cleaned up.`,
+        { hint: `Choose a version from ${earliest} to ${listing.latest}.` },
+      );
+    }
+    const older = listing.commits.findLastIndex((commit) => commit <= version);
+    const base = listing.checkpoints.find((checkpoint) => checkpoint.version <= version);
+    const key = `${version}/${older}/${await this.#tags(base?.names ?? [])}/${await this.tagOf(listing, version)}`;
+    return this.#states.get(key, () => this.#rebuild(listing, version, task));
+  }
+
+  /** Tries the newest checkpoint first. A damaged one only matters if nothing older will do. */
+  async #rebuild(listing: LogListing, version: number, task: Task): Promise<LogState> {
+    let firstDamage: LogDamage | undefined;
+    for (const files of [
+      ...listing.checkpoints.filter((found) => found.version <= version),
+      null,
+    ]) {
+      try {
+        const checkpoint = files && (await this.#checkpoint(files, task));
+        return await this.#replay(listing, checkpoint, version, listing.compactions, task);
+      } catch (error) {
+        if (!(error instanceof LogDamage)) throw error;
+        firstDamage ??= error;
+        if (error.version > (files?.version ?? -1)) break;
+      }
+    }
+    throw firstDamage ?? missingCommit(0, this.commitPath(0));
+  }
+
+  async #replay(
+    listing: LogListing,
+    checkpoint: Checkpoint | null,
+    version: number,
+    compactions: Compaction[],
+    task: Task,
+  ): Promise<LogState> {
+    const steps = replaySteps(listing, checkpoint?.version ?? -1, version, compactions);
+    if (!Array.isArray(steps)) throw missingCommit(steps.missing, this.commitPath(steps.missing));
+    const state = new LogState(
+      this.root,
+      version,
+      checkpoint,
+      steps.map(({ name }) => join(this.folder, name)),
+    );
+    try {
+      for (let start = 0; start < steps.length; start += FILES_READ_AT_ONCE) {
+        task.signal.throwIfAborted();
+        if (start > 0) task.report({ label: 'Replaying the log', fraction: start / steps.length });
+        const files = await mapBounded(steps.slice(start, start + FILES_READ_AT_ONCE), (step) =>
+          this.actions(step),
+        );
+        for (const actions of files) state.apply(actions);
+      }
+      return state;
+    } catch (error) {
+      const path = error instanceof LogDamage ? error.data.path : undefined;
+      const sound = compactions.filter(({ name }) => join(this.folder, name) !== path);
+      if (sound.length === compactions.length) throw error;
+      return this.#replay(listing, checkpoint, version, sound, task);
+    }
+  }
+
+  async actions({ name, version }: ReplayStep): Promise<Actions> {
+    const location = join(this.folder, name);
+    const entry = await this.context.storage.stat(location);
+    if (entry?.kind !== 'file') throw missingCommit(version, location);
+    const cache = entry.size <= SMALL_FILE_BYTES ? this.#smallFiles : this.#largeFiles;
+    return cache.get(`${name}/${entry.tag}`, async () => {
+      const bytes = await this.context.storage.read(location);
+      try {
+        return parseActions(bytes);
+      } catch (error) {
+        throw new LogDamage(
+          version,
+          location,
+          `Commit ${version} is damaged (${location}): ${messageOf(error)}.`,
+        );
+      }
+    });
+  }
+
+  async #checkpoint(files: CheckpointFiles, task: Task): Promise<Checkpoint> {
+    return this.#checkpoints.get(await this.#tags(files.names), async () =>
+      Checkpoint.load(
+        this.context,
+        this.folder,
+        files,
+        await this.#recordedFileCount(files.version),
+        task,
+      ),
+    );
+  }
+
+  /** `_last_checkpoint` is only a hint, so one that is missing or torn says nothing. */
+  async #recordedFileCount(version: number): Promise<number | undefined> {
+    try {
+      const hint = parseJson(
+        new TextDecoder().decode(
+          await this.context.storage.read(join(this.folder, '_last_checkpoint')),
+        ),
+      );
+      const count = member(hint, 'numOfAddFiles');
+      return member(hint, 'version') === version && typeof count === 'number' ? count : undefined;
+    } catch (error) {
+      if (error instanceof SyntaxError || hasCode(error, 'not-found')) return undefined;
+      throw error;
+    }
+  }
+
+  async #tags(names: string[]): Promise<string> {
+    const entries = await mapBounded(names, (name) =>
+      this.context.storage.stat(join(this.folder, name)),
+    );
+    return entries.map((entry, index) => `${names[index] ?? ''}:${entry?.tag ?? ''}`).join();
+  }
+}

@@ -1,0 +1,53 @@
+import { LakewrightError } from '../../contract/errors';
+import { jsonText, member } from '../model/json';
+import { formatScalar, parseScalar } from '../model/scalars';
+import { isPrimitive, typeName, type Field, type Scalar } from '../model/schema';
+import type { FileAction } from './log/actions';
+
+export const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
+
+function recordedText({ partitionValues }: FileAction, physicalName: string): string {
+  const key = Object.hasOwn(partitionValues ?? {}, physicalName)
+    ? physicalName
+    : Object.keys(partitionValues ?? {}).find(
+        (name) => name.toLowerCase() === physicalName.toLowerCase(),
+      );
+  return jsonText(member(partitionValues, key ?? physicalName) ?? '');
+}
+
+/** A timestamp without a zone is read as UTC: the log does not record the writer's zone. */
+export function partitionValue(action: FileAction, field: Field): Scalar | null {
+  const { type } = field;
+  const text = recordedText(action, field.identity);
+  if (text === '' || (text === NULL_FOLDER && type.kind !== 'string')) return null;
+  if (type.kind === 'binary') return new TextEncoder().encode(text);
+  const value = isPrimitive(type) ? parseScalar(type, text) : undefined;
+  if (value !== undefined) return value;
+  throw new LakewrightError(
+    'broken-table',
+    `The log gives ${action.path} the partition value "${text}", which is no ${typeName(type)} as ${field.name} needs.`,
+    { path: action.path, hint: 'Read a version from before that file was added.' },
+  );
+}
+
+export function serialisePartitionValue(
+  { name, type }: Field,
+  value: Scalar | null,
+): string | null {
+  if (value === null || !isPrimitive(type)) return null;
+  const text =
+    value instanceof Uint8Array ? Buffer.from(value).toString() : formatScalar(type, value);
+  if (text === '' || (value instanceof Uint8Array && !Buffer.from(text).equals(value))) {
+    throw new LakewrightError(
+      'invalid-input',
+      `The partition column ${name} cannot hold an empty value, or bytes that are not UTF-8.`,
+      {
+        hint: 'The log could not tell it from another value. Use null or a different value.',
+      },
+    );
+  }
+  if (type.kind !== 'timestamp') return text;
+  const [seconds = '', fraction = ''] = text.replace(/Z$/, '').split('.');
+  const full = `${seconds}.${fraction.padEnd(6, '0')}`;
+  return type.zoned ? `${full}Z` : full.replace('T', ' ');
+}

@@ -1,0 +1,164 @@
+import { LakewrightError } from '../../contract/errors';
+import {
+  isJsonObject,
+  member,
+  parseJson,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '../model/json';
+import { typeName, type DataType, type Field, type Schema } from '../model/schema';
+
+export type MappingMode = 'none' | 'name' | 'id';
+
+export const PHYSICAL_NAME = 'delta.columnMapping.physicalName';
+export const COLUMN_ID = 'delta.columnMapping.id';
+const MAX_DEPTH = 200;
+
+const PRIMITIVES = new Map<string, DataType>([
+  ['string', { kind: 'string' }],
+  ['long', { kind: 'long' }],
+  ['integer', { kind: 'int' }],
+  ['short', { kind: 'short' }],
+  ['byte', { kind: 'byte' }],
+  ['float', { kind: 'float' }],
+  ['double', { kind: 'double' }],
+  ['boolean', { kind: 'boolean' }],
+  ['binary', { kind: 'binary' }],
+  ['date', { kind: 'date' }],
+  ['timestamp', { kind: 'timestamp', zoned: true, unit: 'micros' }],
+  ['timestamp_ntz', { kind: 'timestamp', zoned: false, unit: 'micros' }],
+  ['variant', { kind: 'variant' }],
+  ['void', { kind: 'void' }],
+]);
+
+export function parseTypeName(name: string): DataType {
+  const decimal = /^decimal\((\d+),\s*(\d+)\)$/.exec(name === 'decimal' ? 'decimal(10,0)' : name);
+  const [precision, scale] = [Number(decimal?.[1]), Number(decimal?.[2])];
+  if (precision >= 1 && precision <= 38 && scale <= precision)
+    return { kind: 'decimal', precision, scale };
+  if (/^(var)?char\(\d+\)$/.test(name)) return { kind: 'string' };
+  return PRIMITIVES.get(name === 'null' ? 'void' : name) ?? { kind: 'unsupported', name };
+}
+
+function unnamed(name: string, type: DataType, nullable: Json | undefined): Field {
+  return { name, type, nullable: nullable !== false, identity: name, stored: { names: [name] } };
+}
+
+function parseType(json: Json | undefined, mode: MappingMode, depth: number): DataType {
+  if (typeof json === 'string') return parseTypeName(json);
+  if (!isJsonObject(json)) throw new Error('a column has no type');
+  if (depth > MAX_DEPTH) throw new Error(`it is nested more than ${MAX_DEPTH} deep`);
+  const inner = (key: string) => parseType(json[key], mode, depth + 1);
+  switch (json.type) {
+    case 'struct':
+      if (!Array.isArray(json.fields)) throw new Error('a struct has no fields');
+      return {
+        kind: 'struct',
+        fields: json.fields.map((field) => parseField(field, mode, depth + 1)),
+      };
+    case 'array':
+      return { kind: 'list', element: unnamed('element', inner('elementType'), json.containsNull) };
+    case 'map':
+      return {
+        kind: 'map',
+        key: unnamed('key', inner('keyType'), false),
+        value: unnamed('value', inner('valueType'), json.valueContainsNull),
+      };
+    case 'udt':
+      return inner('sqlType');
+    default:
+      return { kind: 'unsupported', name: stringifyJson(json.type) };
+  }
+}
+
+function parseField(json: Json, mode: MappingMode, depth: number): Field {
+  const name = member(json, 'name');
+  if (typeof name !== 'string') throw new Error('a column has no name');
+  const metadata = member(json, 'metadata');
+  const [comment, collation] = [
+    member(metadata, 'comment'),
+    member(member(metadata, '__COLLATIONS'), name),
+  ];
+  const type = parseType(member(json, 'type'), mode, depth);
+  const field: Field = {
+    ...unnamed(
+      name,
+      type.kind === 'string' && typeof collation === 'string' ? { ...type, collation } : type,
+      member(json, 'nullable'),
+    ),
+    ...(typeof comment === 'string' && { comment }),
+  };
+  if (mode === 'none') return field;
+  const [physicalName, id] = [member(metadata, PHYSICAL_NAME), member(metadata, COLUMN_ID)];
+  if (typeof physicalName !== 'string' || typeof id !== 'number') {
+    throw new Error(`column mapping is on, and column ${name} has no physical name or id`);
+  }
+  return {
+    ...field,
+    identity: physicalName,
+    id,
+    stored: mode === 'id' ? { id, names: [] } : { names: [physicalName] },
+  };
+}
+
+/** A field's identity is its physical name. Throws a plain error that gives the reason. */
+export function parseSchema(schemaString: string, mode: MappingMode): Schema {
+  const type = parseType(parseJson(schemaString), mode, 0);
+  if (type.kind !== 'struct') throw new Error('it is not a struct');
+  return type.fields;
+}
+
+/** A field as the log has it, with the physical names that lead to it. */
+export interface RawField {
+  path: string;
+  name: string;
+  metadata: JsonObject;
+}
+
+/** Every struct field at any depth. Changing a `metadata` changes `schema`. */
+export function* rawFields(schema: Json | undefined, parent = ''): Generator<RawField> {
+  for (const key of ['elementType', 'keyType', 'valueType']) {
+    if (member(schema, key)) yield* rawFields(member(schema, key), `${parent}/${key}`);
+  }
+  const fields = member(schema, 'fields');
+  for (const field of Array.isArray(fields) ? fields : []) {
+    const [name, metadata] = [member(field, 'name') as string, member(field, 'metadata')];
+    const path = `${parent}/${stringifyJson(member(metadata, PHYSICAL_NAME) ?? name)}`;
+    yield { path, name, metadata: isJsonObject(metadata) ? metadata : {} };
+    yield* rawFields(member(field, 'type'), path);
+  }
+}
+
+/** `mapping` gives each struct field's column-mapping metadata, if any. */
+export function serialiseType(type: DataType, mapping: () => JsonObject): Json {
+  switch (type.kind) {
+    case 'struct': {
+      const fields = type.fields.map(({ name, type: inner, nullable, comment }) => {
+        const metadata = { comment, ...mapping() };
+        return { name, type: serialiseType(inner, mapping), nullable, metadata };
+      });
+      return { type: 'struct', fields };
+    }
+    case 'list':
+      return {
+        type: 'array',
+        elementType: serialiseType(type.element.type, mapping),
+        containsNull: type.element.nullable,
+      };
+    case 'map':
+      return {
+        type: 'map',
+        keyType: serialiseType(type.key.type, mapping),
+        valueType: serialiseType(type.value.type, mapping),
+        valueContainsNull: type.value.nullable,
+      };
+    case 'decimal':
+      return typeName(type);
+    default:
+      for (const [name, known] of PRIMITIVES) if (typeName(known) === typeName(type)) return name;
+      throw new LakewrightError('unsupported', `Delta Lake has no type ${typeName(type)}.`, {
+        hint: 'Choose another type for the column.',
+      });
+  }
+}

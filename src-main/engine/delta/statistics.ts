@@ -1,0 +1,176 @@
+import type { WrittenColumn } from '../model/change';
+import { floorDivide } from '../model/calendar';
+import type { ColumnRange, RecordedStatistics } from '../model/data-file';
+import {
+  isJsonObject,
+  jsonNumber,
+  member,
+  numberText,
+  parseJson,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '../model/json';
+import { formatScalar, parseScalar } from '../model/scalars';
+import { isPrimitive, type FieldPath, type PrimitiveType, type Scalar } from '../model/schema';
+import { formatTimestamp } from '../model/temporal';
+import type { FileAction } from './log/actions';
+
+const STRING_PREFIX = 32;
+const HIGHEST_CHARACTER = '\u{10ffff}';
+/** What Spark appends to a string maximum that it has cut. */
+const TIE_BREAKER = /[\x7f\ufffd]$/;
+const MILLISECOND = 1000n;
+const MINUTE = 60_000_000n;
+/** The relative error of a decimal bound that went through a double, as some writers' do. */
+const DOUBLE_PRECISION = 10n ** 14n;
+
+/** Statistics that do not parse are no statistics. */
+export function parseStatistics({ stats }: FileAction): Json {
+  try {
+    return stats ? parseJson(stats) : null;
+  } catch {
+    return null;
+  }
+}
+
+export function recordCount(action: FileAction): number | null {
+  const count =
+    /^\{"numRecords":(\d{1,15})[,}]/.exec(action.stats ?? '')?.[1] ??
+    member(parseStatistics(action), 'numRecords');
+  return typeof count === 'string' || typeof count === 'number' ? Number(count) : null;
+}
+
+function lookUp(statistics: Json, section: string, path: FieldPath): Json | undefined {
+  return path.reduce<Json | undefined>(
+    (node, field) => member(node, field.identity),
+    member(statistics, section),
+  );
+}
+
+function toBound(type: PrimitiveType, value: Json | undefined): Scalar | undefined {
+  if (type.kind === 'binary' || (type.kind === 'string' && typeof value !== 'string'))
+    return undefined;
+  const text =
+    typeof value === 'string' || typeof value === 'boolean' ? String(value) : numberText(value);
+  return text === undefined ? undefined : parseScalar(type, text);
+}
+
+export function recordedStatistics(statistics: Json, path: FieldPath): RecordedStatistics {
+  const type = path.at(-1)?.type;
+  if (!type || !isPrimitive(type)) return {};
+  const nulls = lookUp(statistics, 'nullCount', path);
+  return {
+    min: toBound(type, lookUp(statistics, 'minValues', path)),
+    max: toBound(type, lookUp(statistics, 'maxValues', path)),
+    nulls: typeof nulls === 'number' ? nulls : undefined,
+  };
+}
+
+/** Moves a recorded bound outwards, past every way in which writers are known to blur it. */
+function safeBound(
+  type: PrimitiveType,
+  bound: Scalar | undefined,
+  raw: Json | undefined,
+  outwards: 1n | -1n,
+): Scalar | undefined {
+  if (typeof bound === 'number') {
+    // A column widened from float keeps its old bounds, which name floats by their shortest digits.
+    return Number.isNaN(bound)
+      ? undefined
+      : (outwards > 0 ? Math.max : Math.min)(bound, Math.fround(bound));
+  }
+  if (typeof bound === 'string') {
+    const mayBeCut = bound.length >= STRING_PREFIX || TIE_BREAKER.test(bound);
+    if (!bound.isWellFormed()) return undefined;
+    return outwards > 0 && mayBeCut
+      ? bound.replace(TIE_BREAKER, '') + HIGHEST_CHARACTER.repeat(2)
+      : bound;
+  }
+  if (typeof bound !== 'bigint') return bound;
+  if (type.kind === 'decimal')
+    return bound + outwards * ((bound < 0n ? -bound : bound) / DOUBLE_PRECISION);
+  if (type.kind !== 'timestamp') return bound;
+  // Timestamps are cut to milliseconds, and historical zone offsets to minutes.
+  const hasOffset = typeof raw === 'string' && /T.*[+-]\d\d:\d\d$/.test(raw);
+  return (
+    bound + outwards * ((hasOffset ? MINUTE : 0n) + (outwards > 0 || bound < 0n ? MILLISECOND : 0n))
+  );
+}
+
+export function statisticsRange(statistics: Json, path: FieldPath): ColumnRange {
+  const type = path.at(-1)?.type;
+  if (!type || !isPrimitive(type)) return {};
+  const { min, max, nulls } = recordedStatistics(statistics, path);
+  return {
+    min: safeBound(type, min, lookUp(statistics, 'minValues', path), -1n),
+    max: safeBound(type, max, lookUp(statistics, 'maxValues', path), 1n),
+    // Under a deletion vector, only "none" and "all" still hold.
+    hasNulls: nulls === 0 ? false : undefined,
+    hasValues:
+      nulls !== undefined && nulls === member(statistics, 'numRecords') ? false : undefined,
+  };
+}
+
+function stringBound(value: string, isMaximum: boolean): string | undefined {
+  const characters = Array.from(value.slice(0, STRING_PREFIX * 2 + 2));
+  if (characters.length <= STRING_PREFIX) return value;
+  const prefix = characters.slice(0, STRING_PREFIX).join('');
+  if (!isMaximum) return prefix;
+  return characters[STRING_PREFIX] === HIGHEST_CHARACTER ? undefined : prefix + HIGHEST_CHARACTER;
+}
+
+function boundJson(
+  type: PrimitiveType,
+  value: Scalar | undefined,
+  isMaximum: boolean,
+): Json | undefined {
+  if (typeof value === 'string') return stringBound(value, isMaximum);
+  if (typeof value === 'number')
+    return Number.isFinite(value) ? jsonNumber(String(value)) : undefined;
+  if (typeof value !== 'bigint') return undefined;
+  if (type.kind !== 'date' && type.kind !== 'timestamp')
+    return jsonNumber(formatScalar(type, value));
+  // Rounded outwards, since not every reader allows for the cut to milliseconds.
+  const rounded =
+    floorDivide(isMaximum ? value + MILLISECOND - 1n : value, MILLISECOND) * MILLISECOND;
+  const text =
+    type.kind === 'timestamp'
+      ? formatTimestamp(rounded, 'micros').replace(/:\d\d$/, '$&.000') + (type.zoned ? 'Z' : '')
+      : formatScalar(type, value);
+  return /^\d/.test(text) ? text : undefined;
+}
+
+function place(section: JsonObject, path: FieldPath, value: Json | undefined): void {
+  const [field, ...rest] = path;
+  if (!field || value === undefined || field.identity === '__proto__') return;
+  if (rest.length === 0) {
+    section[field.identity] = value;
+    return;
+  }
+  const known = member(section, field.identity);
+  place((section[field.identity] = isJsonObject(known) ? known : {}), rest, value);
+}
+
+export function serialiseStatistics(
+  numRecords: number | null,
+  columns: (RecordedStatistics & Pick<WrittenColumn, 'path'> & { nans?: number })[],
+  tightBounds?: boolean,
+): string {
+  const [minValues, maxValues, nullCount] = [{}, {}, {}];
+  for (const { path, min, max, nulls, nans } of columns) {
+    const type = path.at(-1)?.type;
+    place(nullCount, path, nulls);
+    // Spark ranks NaN above every number, so bounds that leave it out would hide rows.
+    if (!type || !isPrimitive(type) || nans) continue;
+    place(minValues, path, boundJson(type, min, false));
+    place(maxValues, path, boundJson(type, max, true));
+  }
+  return stringifyJson({
+    numRecords: numRecords ?? undefined,
+    minValues,
+    maxValues,
+    nullCount,
+    tightBounds,
+  });
+}

@@ -1,0 +1,97 @@
+import { LakewrightError } from '../../contract/errors';
+import type { Commit, HistoryPage, RawActions } from '../../contract/history';
+import type { FormatTraits, TableAddress, TableStatus } from '../../contract/tables';
+import type { Change, StagedChange } from '../model/change';
+import type { EngineContext, Task } from '../model/context';
+import type { FileChanges } from '../model/data-file';
+import { tableReplaced } from '../model/outcomes';
+import type { Page, Snapshot, Table } from '../model/table';
+import { baseName } from '../storage/locations';
+import { changedFiles } from './changed-files';
+import { commitsAfter, historyPage, rawActions } from './history';
+import { DeltaLog } from './log/log';
+import { DeltaSnapshot } from './snapshot';
+import { Versions } from './versions';
+import { stageRestore } from './write/restore';
+import { stageRevert } from './write/revert';
+import { stageWrite } from './write/write';
+
+const TRAITS: FormatTraits = {
+  title: 'Delta Lake',
+  versionNoun: 'version',
+  refs: false,
+  optionalSchemaRestore: false,
+};
+
+export class DeltaTable implements Table {
+  readonly format = 'delta';
+  readonly traits = TRAITS;
+  readonly address: TableAddress;
+  readonly name: string;
+  readonly #log: DeltaLog;
+
+  constructor(
+    context: EngineContext,
+    readonly location: string,
+  ) {
+    this.address = { table: location };
+    this.name = baseName(location);
+    this.#log = new DeltaLog(context, location);
+  }
+
+  async status(task: Task): Promise<TableStatus> {
+    const versions = await Versions.list(this.#log);
+    const { listing } = versions;
+    const { snapshot, damage } = await versions.newestReadable(task);
+    return {
+      token: `${snapshot?.token ?? ''}/${listing.commits.length}/${await this.#log.tagOf(listing, listing.latest)}`,
+      version: snapshot?.version ?? null,
+      damage: damage?.data ?? null,
+    };
+  }
+
+  async snapshot(at: string | undefined, task: Task): Promise<Snapshot> {
+    const versions = await Versions.list(this.#log);
+    return at === undefined ? versions.latest(task) : versions.at(at, task);
+  }
+
+  async history(page: { cursor?: string; limit: number }, task: Task): Promise<HistoryPage> {
+    return historyPage(await Versions.list(this.#log), page, task);
+  }
+
+  async commitsSince(token: string, task: Task): Promise<Commit[]> {
+    const versions = await Versions.list(this.#log);
+    const version = Number(token.slice(token.lastIndexOf('@') + 1));
+    if (!(version < versions.listing.latest)) throw tableReplaced(this.location);
+    return commitsAfter(versions, version, task);
+  }
+
+  rawActions(commit: string, page: Page): Promise<RawActions> {
+    return rawActions(this.#log, commit, page);
+  }
+
+  changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges> {
+    return changedFiles(DeltaSnapshot.of(from), DeltaSnapshot.of(to), task);
+  }
+
+  async stage(snapshot: Snapshot, change: Change, task: Task): Promise<StagedChange> {
+    const base = DeltaSnapshot.of(snapshot);
+    switch (change.kind) {
+      case 'write':
+        return stageWrite(base, change);
+      case 'restore':
+        return stageRestore(base, DeltaSnapshot.of(change.target), task);
+      case 'revert':
+        return stageRevert(
+          base,
+          DeltaSnapshot.of(change.commit),
+          DeltaSnapshot.of(change.parent),
+          change.undo,
+          task,
+        );
+      case 'create-ref':
+      case 'remove-ref':
+        throw new LakewrightError('unsupported', 'Delta Lake tables have no branches or tags.');
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import { hasCode, LakewrightError } from '../../contract/errors';
+import type { Task } from '../model/context';
+import { parseInstant } from '../model/temporal';
+import { CommitTimes } from './commit-times';
+import { LogDamage } from './log/damage';
+import { earliestVersion, type LogListing } from './log/listing';
+import type { DeltaLog } from './log/log';
+import { DeltaSnapshot } from './snapshot';
+
+export interface Readable {
+  /** The newest version that can be read, if any. */
+  snapshot: DeltaSnapshot | null;
+  /** Why later ones cannot. */
+  damage: LakewrightError | null;
+}
+
+/** Whether an error is a property of that version, so that another might be readable. */
+export function isUnreadableVersion(error: unknown): error is LakewrightError {
+  return hasCode(error, 'broken-table', 'unsupported', 'version-unavailable');
+}
+
+/** The table's versions as one listing of the log showed them. */
+export class Versions {
+  #times: Promise<CommitTimes> | undefined;
+
+  private constructor(
+    readonly log: DeltaLog,
+    readonly listing: LogListing,
+  ) {}
+
+  static async list(log: DeltaLog): Promise<Versions> {
+    const listing = await log.list().catch((error: unknown) => {
+      if (!hasCode(error, 'not-found')) throw error;
+      throw new LakewrightError(
+        'not-a-table',
+        `${log.root} is no longer a table: its log is gone.`,
+        {
+          path: log.folder,
+          hint: 'It may have been dropped or moved. Check the path.',
+        },
+      );
+    });
+    return new Versions(log, listing);
+  }
+
+  async snapshot(version: number, task: Task): Promise<DeltaSnapshot> {
+    const { log, listing } = this;
+    if (listing.latest < 0) {
+      throw new LogDamage(
+        0,
+        log.folder,
+        `The log in ${log.folder} holds no commit and no checkpoint.`,
+      );
+    }
+    if (version < 0 || version > listing.latest) {
+      throw new LakewrightError(
+        'version-unavailable',
+        `Version ${version} does not exist: the latest is ${listing.latest}.`,
+        {
+          hint: `Choose a version from ${earliestVersion(listing) ?? 0} to ${listing.latest}.`,
+        },
+      );
+    }
+    const timestamp = async () => (await this.times(task)).of(version);
+    return new DeltaSnapshot(log, await log.state(listing, version, task), timestamp);
+  }
+
+  latest(task: Task): Promise<DeltaSnapshot> {
+    return this.snapshot(this.listing.latest, task);
+  }
+
+  async at(reference: string, task: Task): Promise<DeltaSnapshot> {
+    if (/^-?\d+$/.test(reference.trim())) return this.snapshot(Number(reference), task);
+    const instant = parseInstant(reference);
+    if (instant !== undefined)
+      return this.snapshot(await (await this.times(task)).versionAt(instant), task);
+    throw new LakewrightError(
+      'invalid-input',
+      `"${reference}" is neither a version nor a timestamp.`,
+      {
+        hint: `Give a version up to ${this.listing.latest}, or an ISO timestamp such as 2026-03-01T09:30:00Z.`,
+      },
+    );
+  }
+
+  async newestReadable(task: Task): Promise<Readable> {
+    let damage: LakewrightError | null = null;
+    let version = this.listing.latest;
+    do {
+      try {
+        return { snapshot: await this.snapshot(version, task), damage };
+      } catch (error) {
+        if (!isUnreadableVersion(error)) throw error;
+        damage ??= error;
+        version = error instanceof LogDamage ? Math.min(version, error.version) - 1 : -1;
+      }
+    } while (version >= 0);
+    return { snapshot: null, damage };
+  }
+
+  times(task: Task): Promise<CommitTimes> {
+    return (this.#times ??= this.newestReadable(task).then(
+      ({ snapshot }) => new CommitTimes(this.log, this.listing, snapshot?.definition),
+    ));
+  }
+}

@@ -1,0 +1,117 @@
+import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
+import type { CommitOptions } from '../../model/change';
+import type { EngineContext } from '../../model/context';
+import type { TableDefinition } from '../../model/format';
+import { stringifyJson } from '../../model/json';
+import { allFields, childrenOf, type Schema } from '../../model/schema';
+import { Definition } from '../definition';
+import { FEATURES, lowestProtocol } from '../features';
+import type { Metadata } from '../log/actions';
+import { DeltaLog } from '../log/log';
+import { COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';
+import { publish } from './commit';
+import { MAX_COLUMN_ID, ROW_TRACKING_COLUMNS } from './settled-metadata';
+
+function invalid(reason: string): LakewrightError {
+  return new LakewrightError('invalid-input', `Cannot create the table: ${reason}.`, {
+    hint: 'Nothing was written.',
+  });
+}
+
+function requireSoundNames(schema: Schema, isMapped: boolean): void {
+  for (const siblings of [schema, ...allFields(schema).map((field) => childrenOf(field.type))]) {
+    const names = siblings.map((field) => field.name.toLowerCase());
+    const repeated = names.find((name, index) => names.indexOf(name) !== index);
+    if (repeated !== undefined) throw invalid(`two columns are called ${repeated}, ignoring case`);
+    const awkward = siblings.find((field) => /[ ,;{}()\n\t=]/.test(field.name));
+    if (awkward && !isMapped) throw invalid(`the name "${awkward.name}" needs column mapping`);
+  }
+}
+
+function newMetadata(
+  context: EngineContext,
+  { schema, partitioning = [], properties = {}, description }: TableDefinition,
+): Metadata {
+  const isMapped = /^(name|id)$/i.test(properties['delta.columnMapping.mode'] ?? '');
+  requireSoundNames(schema, isMapped);
+  if (partitioning.length >= schema.length)
+    throw invalid('it needs a column that is not a partition column');
+  let lastId = 0;
+  const mapping = () =>
+    isMapped ? { [COLUMN_ID]: ++lastId, [PHYSICAL_NAME]: `col-${context.newId()}` } : {};
+  const schemaString = stringifyJson(serialiseType({ kind: 'struct', fields: schema }, mapping));
+  const hiddenColumns = /^true$/i.test(properties['delta.enableRowTracking'] ?? '')
+    ? ROW_TRACKING_COLUMNS
+    : [];
+  return {
+    id: context.newId(),
+    description,
+    format: { provider: 'parquet', options: {} },
+    schemaString,
+    partitionColumns: partitioning,
+    configuration: {
+      ...properties,
+      ...(isMapped && { [MAX_COLUMN_ID]: String(lastId) }),
+      ...Object.fromEntries(hiddenColumns.map((key) => [key, `_row-tracking-${context.newId()}`])),
+    },
+    createdTime: Math.floor(context.now()),
+  };
+}
+
+/** The metadata under the lowest protocol that supports what it calls for. */
+function define(metadata: Metadata): Definition {
+  try {
+    const bare = new Definition(lowestProtocol([]), metadata);
+    const called = [...FEATURES].filter(
+      ([name, { usage }]) => usage && !name.endsWith('-preview') && bare.calls(usage),
+    );
+    const features = called.flatMap(([name]) =>
+      name === 'rowTracking' ? [name, 'domainMetadata'] : [name],
+    );
+    return new Definition(lowestProtocol(features), metadata);
+  } catch (error) {
+    throw invalid(messageOf(error));
+  }
+}
+
+export async function createTable(
+  context: EngineContext,
+  root: string,
+  table: TableDefinition,
+  options?: CommitOptions,
+): Promise<void> {
+  const definition = define(newMetadata(context, table));
+  const refusal = definition.writeRefusal();
+  if (refusal) throw refusal;
+  const occupied = new LakewrightError(
+    'unsafe-operation',
+    `Cannot create a table in ${root}: the folder is not empty.`,
+    {
+      path: root,
+      hint: 'Choose a new folder.',
+    },
+  );
+  const children = await context.storage.list(root).catch((error: unknown) => {
+    if (hasCode(error, 'not-found')) return [];
+    throw error;
+  });
+  if (children.length > 0) throw occupied;
+  const parameters = {
+    partitionBy: JSON.stringify(table.partitioning ?? []),
+    properties: JSON.stringify(table.properties ?? {}),
+  };
+  const draft = {
+    operation: 'CREATE TABLE',
+    parameters,
+    metrics: {},
+    isBlindAppend: true,
+    definition,
+    adds: [],
+    removes: [],
+    domains: [],
+  };
+  const result = await publish(new DeltaLog(context, root), null, draft, options);
+  if (result.outcome === 'conflicted') throw occupied;
+  if (result.outcome === 'unknown')
+    throw new LakewrightError('storage-failed', result.message, { hint: result.hint });
+}

@@ -1,0 +1,100 @@
+import { LakewrightError } from '../../../contract/errors';
+import { jsonNumber, member, stringifyJson, type JsonObject } from '../../model/json';
+import { leavesOf } from '../../model/schema';
+import type { DeltaFile } from '../data-file';
+import { ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
+import type { Add, Domain, FileAction } from '../log/actions';
+import type { DeltaSnapshot } from '../snapshot';
+import { parseStatistics, recordCount, serialiseStatistics } from '../statistics';
+
+/** A checkpoint spells out absent fields as null, and a commit leaves them out. */
+export function withoutNulls<T extends object>(object: T): T {
+  return Object.fromEntries(
+    Object.entries(object).filter(([, value]) => value !== null && value !== undefined),
+  ) as T;
+}
+
+/** Statistics from `stats_parsed` need the table's types before other engines can read them as JSON. */
+function statisticsOf(file: DeltaFile): string | null | undefined {
+  if (!file.add.statsFromStruct) return file.add.stats;
+  const columns = leavesOf(file.definition.schema).map(({ path }) => {
+    const { min, max } = file.range(path);
+    return { path, min, max, nulls: file.statistics(path).nulls };
+  });
+  const tight = member(parseStatistics(file.add), 'tightBounds');
+  return serialiseStatistics(file.records, columns, typeof tight === 'boolean' ? false : undefined);
+}
+
+/** Brings a file back exactly as it was: same path spelling, vector and row ids. */
+export function addAgain(file: DeltaFile): Add {
+  const { deletionVector, partitionValues } = file.add;
+  return withoutNulls({
+    ...file.add,
+    partitionValues: partitionValues ?? {},
+    dataChange: true,
+    stats: statisticsOf(file),
+    deletionVector: deletionVector && withoutNulls(deletionVector),
+    statsFromStruct: undefined,
+  });
+}
+
+/** It must repeat the path's spelling and the vector, or it names another logical file. */
+export function removeOf(file: DeltaFile): FileAction {
+  const {
+    path,
+    partitionValues,
+    size,
+    stats,
+    tags,
+    deletionVector,
+    baseRowId,
+    defaultRowCommitVersion,
+  } = addAgain(file);
+  const known = {
+    partitionValues,
+    size,
+    stats,
+    tags,
+    deletionVector,
+    baseRowId,
+    defaultRowCommitVersion,
+  };
+  return withoutNulls({ path, dataChange: true, extendedFileMetadata: true, ...known });
+}
+
+function rowIdsOf({ baseRowId, defaultRowCommitVersion }: FileAction): JsonObject | undefined {
+  return baseRowId === undefined ? undefined : { baseRowId, defaultRowCommitVersion };
+}
+
+/** Gives fresh row ids to the files that have none, and moves the mark past them. */
+export function assignRowIds(
+  base: DeltaSnapshot,
+  adds: Add[],
+  removes: FileAction[],
+): { adds: Add[]; domains: Domain[] } {
+  const replaced = new Map(removes.map((remove) => [remove.path, rowIdsOf(remove)]));
+  const start = rowIdMark(base.state.domains.get(ROW_TRACKING_DOMAIN));
+  let mark = start;
+  const numbered = adds.map((add) => {
+    const kept = replaced.get(add.path) ?? rowIdsOf(add);
+    if (kept) return { ...add, ...kept };
+    const records = recordCount(add);
+    if (records === null) {
+      throw new LakewrightError(
+        'unsafe-operation',
+        `Cannot give row ids to ${add.path}: the log does not say how many rows it has.`,
+        {
+          hint: 'Row tracking was turned on after that file was removed. Choose a later version.',
+        },
+      );
+    }
+    const baseRowId = jsonNumber(mark + 1n);
+    mark += BigInt(records);
+    return { ...add, baseRowId, defaultRowCommitVersion: base.state.version + 1 };
+  });
+  const configuration = stringifyJson({ rowIdHighWaterMark: mark });
+  return {
+    adds: numbered,
+    domains: mark === start ? [] : [{ domain: ROW_TRACKING_DOMAIN, configuration, removed: false }],
+  };
+}

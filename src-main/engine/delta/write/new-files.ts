@@ -1,0 +1,85 @@
+import type { FileLayout, WrittenFile } from '../../model/change';
+import { mapChildren, type Field, type Scalar } from '../../model/schema';
+import { join, relativeTo } from '../../storage/locations';
+import type { Definition } from '../definition';
+import type { Add } from '../log/actions';
+import type { DeltaLog } from '../log/log';
+import { encodePath } from '../log/paths';
+import { NULL_FOLDER, serialisePartitionValue } from '../partition-values';
+import { serialiseStatistics } from '../statistics';
+
+const MAX_FOLDER_NAME = 200;
+
+function underPhysicalName(field: Field): Field {
+  return {
+    ...field,
+    stored: { names: [field.identity] },
+    type: mapChildren(field.type, underPhysicalName),
+  };
+}
+
+function escapeFolderName(text: string): string {
+  return text.replace(
+    /[^\w .,+@\u0080-\uffff-]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`,
+  );
+}
+
+/** Folder names are for people alone: readers take partition values from the log. */
+function partitionFolders(
+  { partitionFields, mappingMode }: Definition,
+  partition: (Scalar | null)[],
+): string[] {
+  const folders = partitionFields.map((field, index) => {
+    const value = serialisePartitionValue(field, partition[index] ?? null);
+    return `${escapeFolderName(field.name)}=${escapeFolderName(value ?? NULL_FOLDER)}`;
+  });
+  const fit =
+    mappingMode === 'none' && folders.every((name) => Buffer.byteLength(name) <= MAX_FOLDER_NAME);
+  return fit ? folders : [];
+}
+
+export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
+  const { schema, partitionFields } = definition;
+  const storesPartitions = definition.supports('materializePartitionColumns');
+  return {
+    fields: schema
+      .filter(
+        (field) =>
+          field.type.kind !== 'void' && (storesPartitions || !partitionFields.includes(field)),
+      )
+      .map(underPhysicalName),
+    partitionFields: partitionFields.map((field) => ({
+      source: [field],
+      transform: (value) => value,
+    })),
+    newLocation: (partition) =>
+      join(
+        log.root,
+        ...partitionFolders(definition, partition),
+        `part-00000-${log.context.newId()}-c000.snappy.parquet`,
+      ),
+  };
+}
+
+export function addForNewFile(
+  log: DeltaLog,
+  { partitionFields }: Definition,
+  file: WrittenFile,
+): Add {
+  const values = partitionFields.map(
+    (field, index) =>
+      [field.identity, serialisePartitionValue(field, file.partition[index] ?? null)] as const,
+  );
+  const dataColumns = file.columns.filter(
+    ({ path: [top] }) => !partitionFields.some(({ identity }) => identity === top?.identity),
+  );
+  return {
+    path: encodePath(relativeTo(log.root, file.location)),
+    partitionValues: Object.fromEntries(values),
+    size: file.size,
+    modificationTime: Math.floor(log.context.now()),
+    dataChange: true,
+    stats: serialiseStatistics(file.records, dataColumns),
+  };
+}

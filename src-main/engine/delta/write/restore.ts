@@ -1,0 +1,29 @@
+import type { StagedChange } from '../../model/change';
+import type { Task } from '../../model/context';
+import { changedFiles } from '../changed-files';
+import { CLUSTERING_DOMAIN } from '../domains';
+import type { DeltaSnapshot } from '../snapshot';
+import { vacuumRisks } from './retention';
+import { stageRollback, streamsBetween } from './rollback';
+import { settleDefinition } from './settled-metadata';
+
+export async function stageRestore(
+  base: DeltaSnapshot,
+  target: DeltaSnapshot,
+  task: Task,
+): Promise<StagedChange> {
+  const files = await changedFiles(base, target, task);
+  return stageRollback(base, {
+    operation: 'RESTORE',
+    parameters: { version: target.version },
+    definition: settleDefinition(
+      base.definition,
+      target.definition,
+      `restore version ${target.version}`,
+    ),
+    files,
+    clustering: target.state.domains.get(CLUSTERING_DOMAIN),
+    undoneStreams: streamsBetween(target, base),
+    risks: await vacuumRisks(base, target, files),
+  });
+}
