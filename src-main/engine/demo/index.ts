@@ -1,0 +1,36 @@
+import { rm } from 'node:fs/promises';
+import { LakewrightError } from '../../contract/errors';
+import type { EngineContext, Task } from '../model/context';
+import { writeCustomers } from './customers';
+import { writeOrders } from './orders';
+import { Story } from './story';
+
+const STORIES = [writeOrders, writeCustomers];
+
+/** Writes the demo lake into a folder that is new or empty. */
+export async function writeDemoLake(
+  context: EngineContext,
+  lake: string,
+  task: Task,
+): Promise<void> {
+  const { storage } = context;
+  const existing = await storage.stat(lake);
+  if (existing && (existing.kind === 'file' || (await storage.list(lake)).length > 0)) {
+    throw new LakewrightError(
+      'unsafe-operation',
+      `Cannot write the demo lake into ${lake}: it is not an empty folder.`,
+      {
+        path: lake,
+        hint: 'Name a new folder.',
+      },
+    );
+  }
+  try {
+    for (const tell of STORIES) await tell(new Story(context, lake, task));
+  } catch (error) {
+    // Half a lake would pass for the demo next time. All that is in the folder is ours.
+    for (const { location } of await storage.list(lake).catch(() => []))
+      await rm(location, { recursive: true, force: true });
+    throw error;
+  }
+}

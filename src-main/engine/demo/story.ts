@@ -1,0 +1,61 @@
+import { LakewrightError } from '../../contract/errors';
+import type { CommitOutcome } from '../model/change';
+import type { EngineContext, Task } from '../model/context';
+import type { Table } from '../model/table';
+import { writeRows, type RowWrite } from '../operations/write-rows';
+
+export const HOUR = 3_600_000;
+
+/** Tells a table's past: a clock that can be set back, and dice that always fall the same way. */
+export class Story {
+  /** The engine's context, on the story's clock. */
+  readonly context: EngineContext;
+  /** When the story ends. */
+  readonly end: number;
+  #time: number;
+  #seed = 20_240_229;
+
+  constructor(
+    real: EngineContext,
+    readonly lake: string,
+    readonly task: Task,
+  ) {
+    this.#time = this.end = real.now();
+    this.context = { ...real, now: () => this.#time };
+  }
+
+  get time(): number {
+    return this.#time;
+  }
+
+  /** Sets the clock to about that long before the end. */
+  hoursAgo(hours: number): void {
+    this.#time = Math.floor(this.end - hours * HOUR) - this.between(0, 240_000);
+  }
+
+  /** A whole number, with both ends included. */
+  between(least: number, most: number): number {
+    this.#seed = (this.#seed * 48_271) % 2_147_483_647;
+    return least + (this.#seed % (most - least + 1));
+  }
+
+  pick<Choices extends readonly [unknown, ...unknown[]]>(choices: Choices): Choices[number] {
+    return choices[this.between(0, choices.length - 1)] ?? choices[0];
+  }
+
+  async write(table: Table, write: RowWrite): Promise<string | null> {
+    return this.landed(await writeRows(this.context, table, write, this.task));
+  }
+
+  /** The new version. Nobody else should be writing to a lake that is still being made. */
+  landed(result: CommitOutcome): string | null {
+    if (result.outcome === 'committed') return result.version;
+    throw new LakewrightError(
+      'storage-failed',
+      `The demo lake could not be written. ${result.message}`,
+      {
+        hint: 'Try again with a new folder.',
+      },
+    );
+  }
+}

@@ -1,0 +1,94 @@
+import {
+  childrenOf,
+  mapChildren,
+  type DataType,
+  type Field,
+  type Schema,
+} from '../../model/schema';
+import { readsAs } from '../../model/widening';
+
+/** One column of a row diff, and the field that each side reads to fill it. */
+export interface AlignedColumn {
+  shown: Field;
+  before: Field;
+  after: Field;
+  /** The two sides have types that do not mix, and are compared as text. */
+  asText: boolean;
+  /** False for a column that the newer side has dropped. */
+  compared: boolean;
+}
+
+/** A field that no file holds, so that it reads as null or as its default. */
+function absent(field: Field): Field {
+  return { ...field, identity: `\0${field.identity}`, stored: { id: -1, names: [] } };
+}
+
+/** The type with the stored names that the other side's files use, where that side has them. */
+function storedLike(type: DataType, other: DataType): DataType {
+  const others = childrenOf(other);
+  return mapChildren(type, (child) => {
+    const twin =
+      type.kind === 'struct'
+        ? counterpart(child, childrenOf(type), others)
+        : others[childrenOf(type).indexOf(child)];
+    return twin ? readAs(child, twin) : absent(child);
+  });
+}
+
+function readAs(shown: Field, source: Field): Field {
+  return { ...source, name: shown.name, type: storedLike(shown.type, source.type) };
+}
+
+/** By identity, or by name where a column was replaced by another of the same name. */
+function counterpart(field: Field, siblings: Field[], others: Field[]): Field | undefined {
+  const isOrphan = (other: Field) => !siblings.some(({ identity }) => identity === other.identity);
+  return (
+    others.find(({ identity }) => identity === field.identity) ??
+    others.find((other) => other.name === field.name && isOrphan(other))
+  );
+}
+
+function align(before: Field, after: Field): AlignedColumn {
+  const widest = readsAs(before.type, after.type)
+    ? after
+    : readsAs(after.type, before.type)
+      ? before
+      : undefined;
+  if (!widest)
+    return {
+      shown: { ...after, type: { kind: 'string' } },
+      before,
+      after,
+      asText: true,
+      compared: true,
+    };
+  const shown = { ...after, type: widest.type };
+  return {
+    shown,
+    before: readAs(shown, before),
+    after: readAs(shown, after),
+    asText: false,
+    compared: true,
+  };
+}
+
+export function alignColumns(from: Schema, to: Schema): AlignedColumn[] {
+  const twins = to.map((field) => counterpart(field, to, from));
+  return [
+    ...to.map((field, index) => {
+      const twin = twins[index];
+      return twin
+        ? align(twin, field)
+        : { shown: field, before: absent(field), after: field, asText: false, compared: true };
+    }),
+    ...from
+      .filter((field) => !twins.includes(field))
+      .map((field) => ({
+        shown: field,
+        before: field,
+        after: absent(field),
+        asText: false,
+        compared: false,
+      })),
+  ];
+}

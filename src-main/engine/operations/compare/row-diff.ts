@@ -1,0 +1,187 @@
+import { createHash } from 'node:crypto';
+import type { RowChangeKind, RowDiffPage } from '../../../contract/diff';
+import type { Session } from '../../duckdb/session';
+import { SharedResults } from '../../duckdb/shared-results';
+import { FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
+import { toColumn } from '../../model/columns';
+import type { EngineContext, Task } from '../../model/context';
+import { fileKey, type DataFile } from '../../model/data-file';
+import type { Page } from '../../model/table';
+import { encodeRows } from '../../scan/arrow';
+import { scanEncoder } from '../../scan/cells';
+import { scan } from '../../scan/scan';
+import { requireAllowed } from '../overview';
+import { requireColumn } from '../rows';
+import { alignColumns, type AlignedColumn } from './aligned-columns';
+import { sortChanges, type Comparison } from './versions';
+
+type Side = 'before' | 'after';
+
+export interface RowDiffRequest extends Page {
+  key?: string[];
+  kind?: RowChangeKind;
+}
+
+const names = (prefix: string, indexes: number[]) => indexes.map((index) => `${prefix}${index}`);
+
+/** Finds the rows that differ between two versions, reading only the files that do. */
+export class RowDiffs {
+  /** Paging through a diff should not compute it again. */
+  readonly #results: SharedResults<{ rewritten: number }>;
+
+  constructor(private readonly context: EngineContext) {
+    this.#results = new SharedResults(context.database);
+  }
+
+  async page(comparison: Comparison, request: RowDiffRequest, task: Task): Promise<RowDiffPage> {
+    const { from, to, files } = comparison;
+    for (const side of from ? [from, to] : [to]) requireAllowed(side, 'read-rows');
+    const columns = alignColumns(from?.schema ?? to.schema, to.schema);
+    const key = (request.key ?? []).map((name) =>
+      to.schema.indexOf(requireColumn(to.schema, name)),
+    );
+    const identity = createHash('sha256').update(JSON.stringify([from?.token, to.token, key]));
+    for (const file of [...files.added, ...files.removed]) identity.update(fileKey(file));
+    return this.#results.use(
+      identity.digest('hex'),
+      task,
+      (session, table) => this.#compute(session, table, comparison, columns, key),
+      async (session, table, { rewritten }) => ({
+        counts: { ...(await countKinds(session, table)), rewritten },
+        filesRead: new Set([...files.added, ...files.removed].map(({ location }) => location)).size,
+        droppedColumns: columns.filter(({ compared }) => !compared).map(({ shown }) => shown.name),
+        ...(await readPage(session, table, columns, request)),
+      }),
+    );
+  }
+
+  async #sideSql(
+    session: Session,
+    files: DataFile[],
+    columns: AlignedColumn[],
+    side: Side,
+  ): Promise<string> {
+    const rows = await scan(
+      session,
+      this.context.storage,
+      files,
+      columns.map((column) => column[side]),
+    );
+    const values = rows.columns.map(
+      (name, index) =>
+        `, ${columns[index]?.asText ? `CAST(${name} AS VARCHAR)` : name} AS c${index}`,
+    );
+    return `SELECT ${side === 'after'} AS is_after, ${FILE_COLUMN} AS file, ${ROW_COLUMN} AS pos${values.join('')} FROM (${rows.sql})`;
+  }
+
+  async #compute(
+    session: Session,
+    table: string,
+    { files }: Comparison,
+    columns: AlignedColumn[],
+    key: number[],
+  ): Promise<{ rewritten: number }> {
+    const { added, removed, changed } = sortChanges(files);
+    // Files on both sides come first, so they have the same number on each.
+    const before = await this.#sideSql(
+      session,
+      [...changed.map((pair) => pair.before), ...removed],
+      columns,
+      'before',
+    );
+    const after = await this.#sideSql(
+      session,
+      [...changed.map((pair) => pair.after), ...added],
+      columns,
+      'after',
+    );
+    const notIn = (own: string, other: string) =>
+      changed.length === 0
+        ? own
+        : `FROM (${own}) AS own ANTI JOIN (FROM (${other}) WHERE file < ${changed.length}) AS other USING (file, pos)`;
+    await session.run(
+      `CREATE TEMP TABLE touched AS (${notIn(before, after)}) UNION ALL (${notIn(after, before)})`,
+    );
+
+    const all = columns.map((_, index) => index);
+    const compared = names(
+      'c',
+      all.filter((index) => columns[index]?.compared),
+    ).join(', ');
+    // Equal rows cancel out one for one, so a duplicate that was added or removed still shows.
+    await session.run(`
+      CREATE TEMP TABLE differing AS FROM touched
+      QUALIFY row_number() OVER (PARTITION BY is_after, ${compared} ORDER BY file, pos)
+        > count(*) OVER (PARTITION BY ${compared}) - count(*) OVER (PARTITION BY is_after, ${compared})`);
+    await session.run(`CREATE TABLE ${table} AS ${pairedSql(all, key)}`);
+    const [rewritten] = await session.rows(
+      'SELECT (SELECT count(*) FROM touched WHERE is_after) - (SELECT count(*) FROM differing WHERE is_after)',
+    );
+    return { rewritten: Number(rewritten?.[0]) };
+  }
+}
+
+/** A key pairs two rows only where it names one on each side: anything else would be a guess. */
+function pairedSql(all: number[], key: number[]): string {
+  const keys = names('c', key);
+  const isUnique = key.length > 0 ? `count(*) OVER (PARTITION BY ${keys.join(', ')}) = 1` : 'false';
+  // A null marker equals nothing, which leaves its row unpaired.
+  const side = (condition: string) =>
+    `(SELECT *, CASE WHEN ${isUnique} THEN 1 END AS marker FROM differing WHERE ${condition})`;
+  const matches = [
+    'b.marker = a.marker',
+    ...keys.map((name) => `b.${name} IS NOT DISTINCT FROM a.${name}`),
+  ];
+  const order = [
+    'kind',
+    ...keys.map((name) => `coalesce(a.${name}, b.${name})`),
+    'a.file, a.pos, b.file, b.pos',
+  ];
+  return `
+    SELECT CASE WHEN b.pos IS NULL THEN 'added' WHEN a.pos IS NULL THEN 'removed' ELSE 'changed' END AS kind,
+      ${[...all.map((index) => `b.c${index} AS b${index}`), ...all.map((index) => `a.c${index} AS a${index}`)].join(', ')}
+    FROM ${side('NOT is_after')} AS b FULL JOIN ${side('is_after')} AS a
+      ON ${matches.join(' AND ')}
+    ORDER BY ${order.join(', ')}`;
+}
+
+async function countKinds(session: Session, table: string): Promise<Record<RowChangeKind, number>> {
+  const counts = { added: 0, removed: 0, changed: 0 };
+  for (const [kind, count] of await session.rows(
+    `SELECT kind, count(*) FROM ${table} GROUP BY kind`,
+  )) {
+    counts[kind as RowChangeKind] = Number(count);
+  }
+  return counts;
+}
+
+async function readPage(
+  session: Session,
+  table: string,
+  columns: AlignedColumn[],
+  { kind, offset, limit }: RowDiffRequest,
+): Promise<Pick<RowDiffPage, 'kinds' | 'changedColumns' | 'before' | 'after'>> {
+  const rows = await session.rows(
+    `FROM ${table} WHERE kind = coalesce($1, kind) ORDER BY rowid LIMIT ${limit} OFFSET ${offset}`,
+    [kind ?? null],
+  );
+  const schema = columns.map(({ shown }) => shown);
+  const encode = scanEncoder(schema);
+  const kinds = rows.map(([rowKind]) => rowKind as RowChangeKind);
+  const before = rows.map((row) => encode(row.slice(1)));
+  const after = rows.map((row) => encode(row.slice(1 + columns.length)));
+  const changedColumns = kinds.map((rowKind, row) =>
+    columns.flatMap(({ compared }, index) =>
+      rowKind === 'changed' && compared && before[row]?.[index] !== after[row]?.[index]
+        ? [index]
+        : [],
+    ),
+  );
+  const shown = schema.map(toColumn);
+  return {
+    kinds,
+    changedColumns,
+    before: encodeRows(shown, before),
+    after: encodeRows(shown, after),
+  };
+}

@@ -1,0 +1,118 @@
+import { LakewrightError } from '../../contract/errors';
+import type { FileDetail, FileInfo, FilePage, ParquetFooter } from '../../contract/files';
+import type { EngineContext, Task } from '../model/context';
+import { liveRows, type DataFile } from '../model/data-file';
+import { addFile, emptyTotals } from '../model/file-sets';
+import { formatScalar } from '../model/scalars';
+import { leavesOf, pathName, typeName } from '../model/schema';
+import type { Page, Snapshot, Table } from '../model/table';
+import { readFooter } from '../scan/footer';
+import { parquetPaths } from '../scan/presence';
+import { relativeTo } from '../storage/locations';
+import type { Selection } from './selection';
+
+export function fileInfo(table: Table, file: DataFile): FileInfo {
+  return {
+    path: relativeTo(table.location, file.location),
+    bytes: file.size,
+    rows: liveRows(file),
+    partition: file.partition(),
+    deletes: file.deletes.map((deletes) => ({
+      kind: deletes.label,
+      path: deletes.location === null ? null : relativeTo(table.location, deletes.location),
+      bytes: deletes.size,
+      rows: deletes.kind === 'positions' ? deletes.count : null,
+    })),
+  };
+}
+
+export async function filePage(
+  table: Table,
+  selection: Selection,
+  { show, offset, limit }: Page & { show: 'all' | 'kept' | 'skipped' },
+  task: Task,
+): Promise<FilePage> {
+  const page: FilePage = {
+    version: selection.snapshot.version,
+    files: [],
+    total: 0,
+    kept: emptyTotals(),
+    skipped: emptyTotals(),
+  };
+  for await (const batch of selection.snapshot.files(task)) {
+    for (const file of batch) {
+      const side = selection.keeps(file) ? 'kept' : 'skipped';
+      addFile(page[side], file);
+      if (show !== 'all' && show !== side) continue;
+      if (page.total++ >= offset && page.files.length < limit)
+        page.files.push({ ...fileInfo(table, file), skipped: side === 'skipped' });
+    }
+  }
+  return page;
+}
+
+/** Only a file of that version can be named, so a caller cannot have any other read. */
+async function findFile(
+  table: Table,
+  snapshot: Snapshot,
+  path: string,
+  task: Task,
+): Promise<DataFile> {
+  for await (const batch of snapshot.files(task)) {
+    const found = batch.find((file) => relativeTo(table.location, file.location) === path);
+    if (found) return found;
+  }
+  throw new LakewrightError(
+    'not-found',
+    `${path} is not a data file of this ${table.traits.versionNoun}.`,
+    {
+      path,
+      hint: 'Choose a file from the list.',
+    },
+  );
+}
+
+export async function fileDetail(
+  table: Table,
+  snapshot: Snapshot,
+  path: string,
+  task: Task,
+): Promise<FileDetail> {
+  const file = await findFile(table, snapshot, path, task);
+  const statistics = leavesOf(snapshot.schema).flatMap(({ path: column, type }) => {
+    const { min, max, nulls } = file.statistics(column);
+    if (min === undefined && max === undefined && nulls === undefined) return [];
+    const [least = null, greatest = null] = [min, max].map((bound) =>
+      bound === undefined ? null : formatScalar(type, bound),
+    );
+    return [
+      {
+        column: pathName(column),
+        type: typeName(type),
+        min: least,
+        max: greatest,
+        nulls: nulls ?? null,
+      },
+    ];
+  });
+  return {
+    ...fileInfo(table, file),
+    location: file.location,
+    physicalRows: file.records,
+    statistics,
+  };
+}
+
+export async function fileFooter(
+  { storage, database }: EngineContext,
+  table: Table,
+  snapshot: Snapshot,
+  { path, ...rowGroups }: Page & { path: string },
+  task: Task,
+): Promise<ParquetFooter> {
+  const file = await findFile(table, snapshot, path, task);
+  return database.withSession(task, async (session) => {
+    const [local = ''] = await parquetPaths(session, storage, [file]);
+    return readFooter(session, local, rowGroups);
+  });
+}

@@ -1,0 +1,89 @@
+import type { Commit, HistoryPage, Timeline } from '../../contract/history';
+import type { Input } from '../../contract/methods';
+import type { Task } from '../model/context';
+import type { Table } from '../model/table';
+import { parseInstant, requireInstant } from '../model/temporal';
+
+const SEARCH_PAGE = 500;
+
+type Filter = NonNullable<Input<'history.page'>['filter']>;
+
+/** A date alone, as the end of a range, includes that day. */
+function endOf(text: string): number {
+  return requireInstant(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T23:59:59.999` : text);
+}
+
+function commitTest({ categories, text, since, until }: Filter): (commit: Commit) => boolean {
+  const earliest = since === undefined ? -Infinity : requireInstant(since);
+  const latest = until === undefined ? Infinity : endOf(until);
+  const words = text?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
+  return ({ category, timestamp, version, operation, writer, details }) => {
+    const time = parseInstant(timestamp) ?? 0;
+    if (time < earliest || time > latest || (categories?.length && !categories.includes(category)))
+      return false;
+    const searched = [version, operation, category, writer, ...details.map(({ value }) => value)]
+      .join('\n')
+      .toLowerCase();
+    return words.every((word) => searched.includes(word));
+  };
+}
+
+export async function historyPage(
+  table: Table,
+  { cursor, limit, filter }: Pick<Input<'history.page'>, 'cursor' | 'limit' | 'filter'>,
+  task: Task,
+): Promise<HistoryPage> {
+  if (!filter || Object.values(filter).every((value) => !value?.length))
+    return table.history({ cursor, limit }, task);
+  const matches = commitTest(filter);
+  const commits: Commit[] = [];
+  for (let from = cursor; ;) {
+    let page = await table.history({ cursor: from, limit: SEARCH_PAGE }, task);
+    const lastWanted = page.commits.filter(matches)[limit - commits.length - 1];
+    // Asking again for just that much gives the cursor that follows the last match.
+    if (lastWanted)
+      page = await table.history(
+        { cursor: from, limit: page.commits.indexOf(lastWanted) + 1 },
+        task,
+      );
+    commits.push(...page.commits.filter(matches));
+    if (lastWanted || page.next === null) return { ...page, commits };
+    from = page.next;
+    task.report({ label: 'Searching the history', fraction: null });
+  }
+}
+
+export async function timeline(table: Table, limit: number, task: Task): Promise<Timeline> {
+  const { commits, next } = await table.history({ limit }, task);
+  const points = commits
+    .toReversed()
+    .flatMap(({ version, restoredVersion, timestamp, operation, category, totals }) => {
+      const shown = version ?? restoredVersion;
+      return totals && shown !== null
+        ? [{ version: shown, timestamp, operation, category, ...totals }]
+        : [];
+    });
+  return { points, hasMore: next !== null };
+}
+
+/** The versions that lead from just after `ancestor` to `head`, or undefined if none do. */
+export async function lineageAfter(
+  table: Table,
+  ancestor: string,
+  head: string | null,
+  task: Task,
+): Promise<string[] | undefined> {
+  const lineage: string[] = [];
+  let wanted = head;
+  let cursor: string | undefined;
+  do {
+    const page = await table.history({ cursor, limit: SEARCH_PAGE }, task);
+    for (const { version, parent } of page.commits) {
+      if (version === null || version !== wanted || wanted === ancestor) continue;
+      lineage.push(version);
+      wanted = parent;
+    }
+    cursor = page.next ?? undefined;
+  } while (wanted !== ancestor && cursor !== undefined);
+  return wanted === ancestor ? lineage.reverse() : undefined;
+}

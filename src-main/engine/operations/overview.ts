@@ -1,0 +1,113 @@
+import { LakewrightError } from '../../contract/errors';
+import type { OperationName, PartitionTotals, TableInfo, TableLayout } from '../../contract/tables';
+import { toColumn } from '../model/columns';
+import type { Task } from '../model/context';
+import { addFile, emptyTotals } from '../model/file-sets';
+import type { Snapshot, Table } from '../model/table';
+import { formatInstant } from '../model/temporal';
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+const SIZE_STEPS = [
+  0,
+  4 * KIB,
+  16 * KIB,
+  64 * KIB,
+  256 * KIB,
+  MIB,
+  4 * MIB,
+  16 * MIB,
+  64 * MIB,
+  256 * MIB,
+  1024 * MIB,
+];
+const MAX_PARTITIONS = 200;
+
+export function requireAllowed(snapshot: Snapshot, operation: OperationName): void {
+  const refusal = snapshot.refusals[operation];
+  if (refusal) throw LakewrightError.from(refusal);
+}
+
+export async function timestampOf(snapshot: Snapshot): Promise<string | null> {
+  const time = await snapshot.timestamp();
+  return time === null ? null : formatInstant(time);
+}
+
+export async function tableInfo(
+  table: Table,
+  at: string | undefined,
+  task: Task,
+): Promise<TableInfo> {
+  const snapshot = await table.snapshot(at, task);
+  const {
+    tableId,
+    version,
+    description,
+    partitioning,
+    protocol,
+    features,
+    properties,
+    facts,
+    refs,
+    needsCatalog,
+  } = snapshot;
+  const status = at === undefined ? undefined : await table.status(task);
+  // What may be written depends on the table as it is now, whichever version is being looked at.
+  const latest = status && !status.damage ? await table.snapshot(undefined, task) : snapshot;
+  const damage = status?.damage && {
+    restore: status.damage,
+    revert: status.damage,
+    append: status.damage,
+    delete: status.damage,
+  };
+  return {
+    format: table.format,
+    traits: table.traits,
+    address: table.address,
+    id: tableId,
+    name: table.name,
+    description,
+    location: table.location,
+    version,
+    latestVersion: status ? status.version : version,
+    timestamp: await timestampOf(snapshot),
+    columns: snapshot.schema.map(toColumn),
+    partitioning,
+    ...(await snapshot.totals(task)),
+    protocol,
+    features,
+    properties,
+    facts,
+    refs,
+    refusals: { ...latest.refusals, ...damage, 'read-rows': snapshot.refusals['read-rows'] },
+    needsCatalog,
+  };
+}
+
+export async function tableLayout(snapshot: Snapshot, task: Task): Promise<TableLayout> {
+  const histogram = SIZE_STEPS.map((from, index) => ({
+    from,
+    to: SIZE_STEPS[index + 1] ?? null,
+    files: 0,
+  }));
+  const partitions = new Map<string, PartitionTotals>();
+  for await (const batch of snapshot.files(task)) {
+    for (const file of batch) {
+      const bucket = histogram.findLast(({ from }) => file.size >= from);
+      if (bucket) bucket.files += 1;
+      const values = file.partition();
+      if (values.length === 0) continue;
+      const key = JSON.stringify(values);
+      const totals = partitions.get(key) ?? { values, ...emptyTotals() };
+      partitions.set(key, totals);
+      addFile(totals, file);
+    }
+  }
+  return {
+    histogram,
+    partitionCount: partitions.size,
+    partitions: [...partitions.values()]
+      .sort((left, right) => right.bytes - left.bytes)
+      .slice(0, MAX_PARTITIONS),
+  };
+}

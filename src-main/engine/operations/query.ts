@@ -1,0 +1,39 @@
+import type { Cell } from '../../contract/rows';
+import type { Column } from '../../contract/tables';
+import { toColumn } from '../model/columns';
+import type { EngineContext, Task } from '../model/context';
+import { collectFiles } from '../model/file-sets';
+import { namedField } from '../model/schema';
+import type { Snapshot } from '../model/table';
+import { resultEncoder } from '../scan/cells';
+import { runUserQuery } from '../scan/console';
+import { resultType } from '../scan/result-types';
+import { scan } from '../scan/scan';
+import { requireAllowed } from './overview';
+
+export interface QueryRows {
+  columns: Column[];
+  /** Leaving the loop early stops the query. */
+  batches: AsyncIterable<Cell[][]>;
+}
+
+export function runQuery<T>(
+  { database, storage }: EngineContext,
+  snapshot: Snapshot,
+  sql: string,
+  consume: (result: QueryRows) => Promise<T>,
+  task: Task,
+): Promise<T> {
+  requireAllowed(snapshot, 'read-rows');
+  return database.withIsolatedSession(task, async (session) => {
+    const prepareScan = async () =>
+      scan(session, storage, await collectFiles(snapshot.files(task)), snapshot.schema);
+    const { names, types, batches } = await runUserQuery(session, prepareScan, sql);
+    const schema = types.map((type, index) => namedField(names[index] ?? '', resultType(type)));
+    const encode = resultEncoder(schema);
+    async function* cells(): AsyncGenerator<Cell[][]> {
+      for await (const rows of batches) yield rows.map(encode);
+    }
+    return consume({ columns: schema.map(toColumn), batches: cells() });
+  });
+}

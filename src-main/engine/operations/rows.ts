@@ -1,0 +1,162 @@
+import { LakewrightError } from '../../contract/errors';
+import type { ExportRequest } from '../../contract/methods';
+import type { Cell } from '../../contract/rows';
+import type { Session } from '../duckdb/session';
+import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
+import type { EngineContext, Task } from '../model/context';
+import { liveRows, type DataFile } from '../model/data-file';
+import { collectFiles } from '../model/file-sets';
+import { findByName, type Field, type Schema } from '../model/schema';
+import type { Page } from '../model/table';
+import { scanEncoder } from '../scan/cells';
+import { scan } from '../scan/scan';
+import { requireAllowed } from './overview';
+import type { Selection } from './selection';
+
+export type Sort = ExportRequest['sort'];
+
+const STORED_ORDER = `${FILE_COLUMN}, ${ROW_COLUMN}`;
+const MAX_FILES_PER_STEP = 512;
+
+export function requireColumn(schema: Schema, name: string): Field {
+  const field = findByName(schema, name);
+  if (field) return field;
+  throw new LakewrightError('invalid-input', `The table has no column ${name}.`, {
+    hint: `Its columns are ${schema.map((column) => column.name).join(', ')}.`,
+  });
+}
+
+/** Ties keep their stored order, so that pages neither repeat nor skip a row. */
+export function orderBy(schema: Schema, sort: Sort): string {
+  const keys = (sort ?? []).map(
+    ({ column, descending }) =>
+      `${columnSql(schema, [requireColumn(schema, column)])} ${descending ? 'DESC' : 'ASC'} NULLS LAST`,
+  );
+  return `ORDER BY ${[...keys, STORED_ORDER].join(', ')}`;
+}
+
+/** The two halves of a query for the selection's rows in these files. More conditions may follow. */
+export async function selectionSql(
+  { storage }: EngineContext,
+  session: Session,
+  { snapshot, condition }: Selection,
+  files: DataFile[],
+): Promise<{ select: string; from: string }> {
+  requireAllowed(snapshot, 'read-rows');
+  const { sql, columns } = await scan(session, storage, files, snapshot.schema);
+  return {
+    select: `SELECT ${columns.join(', ') || 'NULL'}`,
+    from: `FROM (${sql}) WHERE ${condition}`,
+  };
+}
+
+async function count(session: Session, from: string): Promise<number> {
+  return Number((await session.rows(`SELECT count(*) ${from}`))[0]?.[0]);
+}
+
+export async function countRows(
+  context: EngineContext,
+  selection: Selection,
+  task: Task,
+): Promise<number> {
+  const recorded = selection.predicate ? null : (await selection.snapshot.totals(task)).rows;
+  if (recorded !== null) return recorded;
+  const files = await collectFiles(selection.files(task));
+  return context.database.withSession(task, async (session) =>
+    count(session, (await selectionSql(context, session, selection, files)).from),
+  );
+}
+
+/** Fills a page in stored order from as few files as will do. */
+class PageReader {
+  readonly rows: Cell[][] = [];
+  #toSkip: number;
+  #step: DataFile[] = [];
+  /** Null once any file of the step has to be read to be counted. */
+  #stepRows: number | null = 0;
+  #stepLimit = 4;
+
+  constructor(
+    private readonly context: EngineContext,
+    private readonly selection: Selection,
+    private readonly page: Page,
+    private readonly task: Task,
+  ) {
+    this.#toSkip = page.offset;
+  }
+
+  get #wanted(): number {
+    return this.page.limit - this.rows.length;
+  }
+
+  async read(): Promise<Cell[][]> {
+    for await (const batch of this.selection.files(this.task)) {
+      for (const file of batch) {
+        if (this.#take(file)) await this.#readStep();
+        if (this.#wanted === 0) return this.rows;
+      }
+    }
+    if (this.#step.length > 0) await this.#readStep();
+    return this.rows;
+  }
+
+  /** Gives whether the step is now worth reading. */
+  #take(file: DataFile): boolean {
+    const rows = this.selection.predicate ? null : liveRows(file);
+    if (this.#step.length === 0 && rows !== null && rows <= this.#toSkip) {
+      this.#toSkip -= rows;
+      return false;
+    }
+    this.#step.push(file);
+    this.#stepRows = rows === null || this.#stepRows === null ? null : this.#stepRows + rows;
+    return this.#stepRows === null
+      ? this.#step.length >= this.#stepLimit
+      : this.#stepRows >= this.#toSkip + this.#wanted;
+  }
+
+  /** Where positions count rows, they bound the read, so that DuckDB passes over other row groups. */
+  #window(): string {
+    const [skip, wanted] = [this.#toSkip, this.#wanted];
+    const limit = `ORDER BY ${STORED_ORDER} LIMIT ${wanted}`;
+    if (this.selection.predicate || this.#step.some((file) => file.deletes.length > 0))
+      return `${limit} OFFSET ${skip}`;
+    const end = `AND ${ROW_COLUMN} < ${skip + wanted}`;
+    if (this.#stepRows === null) return `${end} ${limit} OFFSET ${skip}`;
+    return `${end} AND (${ROW_COLUMN} >= ${skip}${this.#step.length > 1 ? ` OR ${FILE_COLUMN} > 0` : ''}) ${limit}`;
+  }
+
+  async #readStep(): Promise<void> {
+    const { context, selection } = this;
+    await context.database.withSession(this.task, async (session) => {
+      const { select, from } = await selectionSql(context, session, selection, this.#step);
+      const rows = await session.rows(`${select} ${from} ${this.#window()}`);
+      this.rows.push(...rows.map(scanEncoder(selection.snapshot.schema)));
+      this.#toSkip =
+        rows.length > 0 || this.#toSkip === 0 ? 0 : this.#toSkip - (await count(session, from));
+    });
+    this.#step = [];
+    this.#stepRows = 0;
+    this.#stepLimit = Math.min(this.#stepLimit * 4, MAX_FILES_PER_STEP);
+  }
+}
+
+export async function readRows(
+  context: EngineContext,
+  selection: Selection,
+  sort: Sort,
+  page: Page,
+  task: Task,
+): Promise<Cell[][]> {
+  requireAllowed(selection.snapshot, 'read-rows');
+  if (!sort?.length) return new PageReader(context, selection, page, task).read();
+  const { schema } = selection.snapshot;
+  const order = orderBy(schema, sort);
+  const files = await collectFiles(selection.files(task));
+  return context.database.withSession(task, async (session) => {
+    const { select, from } = await selectionSql(context, session, selection, files);
+    const rows = await session.rows(
+      `${select} ${from} ${order} LIMIT ${page.limit} OFFSET ${page.offset}`,
+    );
+    return rows.map(scanEncoder(schema));
+  });
+}

@@ -1,0 +1,55 @@
+import { randomUUID } from 'node:crypto';
+import type { Input, Method, Output } from '../contract/methods';
+import { createDeltaFormat } from '../engine/delta';
+import { Database } from '../engine/duckdb/database';
+import { createIcebergFormat } from '../engine/iceberg';
+import { CatalogRegistry } from '../engine/iceberg/catalogs';
+import type { EngineContext, Task } from '../engine/model/context';
+import { RowDiffs } from '../engine/operations/compare/row-diff';
+import { Planner } from '../engine/operations/plans/planner';
+import { Tables } from '../engine/operations/tables';
+import { ConfinedStorage } from '../engine/storage/confined';
+import { LocalStorage } from '../engine/storage/local';
+import { toLocation } from '../engine/storage/locations';
+
+export interface ServiceOptions {
+  /** Confines storage to these folders. */
+  roots?: string[];
+  /** Where catalog settings are looked up. The process's own by default. */
+  env?: Record<string, string | undefined>;
+}
+
+/** The engine's parts, wired together. */
+export interface Engine {
+  context: EngineContext;
+  catalogs: CatalogRegistry;
+  tables: Tables;
+  planner: Planner;
+  rowDiffs: RowDiffs;
+}
+
+export type Handlers<Methods extends Method> = {
+  [M in Methods]: (engine: Engine, input: Input<M>, task: Task) => Promise<Output<M>>;
+};
+
+export function createEngine({ roots, env = process.env }: ServiceOptions): Engine {
+  const disk = new LocalStorage();
+  const context: EngineContext = {
+    storage: roots ? new ConfinedStorage(disk, roots.map(toLocation)) : disk,
+    database: new Database(),
+    now: Date.now,
+    newId: randomUUID,
+  };
+  const catalogs = new CatalogRegistry(context, { env, confined: roots !== undefined });
+  const tables = new Tables(context, [
+    createDeltaFormat(context),
+    createIcebergFormat(context, catalogs),
+  ]);
+  return {
+    context,
+    catalogs,
+    tables,
+    planner: new Planner(context),
+    rowDiffs: new RowDiffs(context),
+  };
+}

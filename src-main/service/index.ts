@@ -1,0 +1,147 @@
+import type { z } from 'zod';
+import { LakewrightError, toErrorData } from '../contract/errors';
+import {
+  exportRequest,
+  inputs,
+  type Call,
+  type CallOptions,
+  type ExportRequest,
+  type Input,
+  type Method,
+  type Output,
+} from '../contract/methods';
+import type { Task } from '../engine/model/context';
+import { catalogHandlers } from './catalogs';
+import { createEngine, type Engine, type Handlers, type ServiceOptions } from './engine';
+import { inspectionHandlers } from './inspection';
+import { planHandlers } from './plans';
+import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
+
+export type { ServiceOptions };
+
+const PROGRESS_INTERVAL = 100;
+const handlers: Handlers<Method> = {
+  ...catalogHandlers,
+  ...inspectionHandlers,
+  ...rowHandlers,
+  ...planHandlers,
+};
+
+function validated<T>(schema: z.ZodType, input: T): T {
+  const { data, error } = schema.safeParse(input);
+  if (!error) return data as T;
+  const faults = error.issues.map(
+    ({ path, message }) => `${path.join('.') || 'input'}: ${message}`,
+  );
+  throw new LakewrightError('invalid-input', `The request is not valid. ${faults.join('; ')}.`, {
+    hint: 'Correct it and try again.',
+  });
+}
+
+function writeTo(
+  sink: NodeJS.WritableStream,
+  chunk: string | Uint8Array,
+  signal: AbortSignal,
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const cancel = () => reject(new LakewrightError('cancelled', 'Cancelled.'));
+    signal.addEventListener('abort', cancel, { once: true });
+    sink.write(chunk, (error) => {
+      signal.removeEventListener('abort', cancel);
+      if (error) cancel();
+      else resolve();
+    });
+  });
+}
+
+/** The one entrance to the engine, shared by the window, the CLI and the server. */
+export class Service {
+  readonly #engine: Engine;
+  readonly #closing = new AbortController();
+  readonly #running = new Set<Promise<unknown>>();
+
+  constructor(options: ServiceOptions) {
+    this.#engine = createEngine(options);
+  }
+
+  readonly call: Call = <M extends Method>(
+    method: M,
+    input: Input<M>,
+    options?: CallOptions,
+  ): Promise<Output<M>> =>
+    this.#run(options, (task) => {
+      if (!Object.hasOwn(inputs, method))
+        throw new LakewrightError('invalid-input', `There is no method ${method}.`);
+      return handlers[method](this.#engine, validated(inputs[method], input), task);
+    });
+
+  /** Leaves the sink open. A sink that fails, such as a closed pipe, cancels the export. */
+  exportTo(
+    request: ExportRequest,
+    sink: NodeJS.WritableStream,
+    options?: CallOptions,
+  ): Promise<{ rows: number }> {
+    return this.#run(options, async (task) => ({
+      rows: await exportWith(
+        this.#engine,
+        validated(exportRequest, request),
+        (chunk) => writeTo(sink, chunk, task.signal),
+        task,
+      ),
+    }));
+  }
+
+  /** A query with no row limit. `onRows` is called at least once. */
+  queryAll(query: Query, onRows: RowListener, options?: CallOptions): Promise<void> {
+    return this.#run(options, (task) =>
+      queryAll(
+        this.#engine,
+        validated(inputs['rows.query'].omit({ limit: true }), query),
+        onRows,
+        task,
+      ),
+    );
+  }
+
+  /** Cancels what can be cancelled, and waits for the rest, such as a commit in flight. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#running);
+    await Promise.all([this.#engine.catalogs.close(), this.#engine.context.database.close()]);
+  }
+
+  async #run<T>(
+    { signal, onProgress }: CallOptions = {},
+    work: (task: Task) => Promise<T>,
+  ): Promise<T> {
+    let lastReport = 0;
+    const task: Task = {
+      signal: AbortSignal.any(signal ? [signal, this.#closing.signal] : [this.#closing.signal]),
+      report(progress) {
+        if (Date.now() - lastReport < PROGRESS_INTERVAL) return;
+        lastReport = Date.now();
+        onProgress?.(progress);
+      },
+    };
+    const running = Promise.resolve().then(() => {
+      task.signal.throwIfAborted();
+      return work(task);
+    });
+    this.#running.add(running);
+    try {
+      return await running;
+    } catch (error) {
+      if (error instanceof LakewrightError) throw error;
+      if (task.signal.aborted && error === task.signal.reason)
+        throw new LakewrightError('cancelled', 'Cancelled.');
+      const { code, message, hint } = toErrorData(error);
+      throw new LakewrightError(code, message, { hint, cause: error });
+    } finally {
+      this.#running.delete(running);
+    }
+  }
+}
+
+export function createService(options: ServiceOptions = {}): Service {
+  return new Service(options);
+}

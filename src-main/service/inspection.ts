@@ -1,0 +1,82 @@
+import type { Method } from '../contract/methods';
+import { writeDemoLake } from '../engine/demo';
+import { compare, fileChangePage, summarise } from '../engine/operations/compare/versions';
+import { discoverTables } from '../engine/operations/discover';
+import { fileDetail, fileFooter, filePage } from '../engine/operations/files';
+import { historyPage, timeline } from '../engine/operations/history';
+import { tableInfo, tableLayout } from '../engine/operations/overview';
+import { Selection } from '../engine/operations/selection';
+import { toLocation } from '../engine/storage/locations';
+import type { Handlers } from './engine';
+import { openVersion } from './open';
+import { requireOutsideTables } from './user-files';
+
+type Group = 'lake' | 'demo' | 'table' | 'history' | 'metadata' | 'files' | 'diff';
+
+export const inspectionHandlers: Handlers<Method & `${Group}.${string}`> = {
+  'lake.tables': ({ tables }, { path }, task) => discoverTables(tables, path, task),
+
+  async 'demo.create'({ context, tables }, { path }, task) {
+    await requireOutsideTables(tables, toLocation(path));
+    await writeDemoLake(context, toLocation(path), task);
+    return discoverTables(tables, path, task);
+  },
+
+  'table.status': async ({ tables }, { address }, task) =>
+    (await tables.open(address, task)).status(task),
+
+  'table.info': async ({ tables }, { address, at }, task) =>
+    tableInfo(await tables.open(address, task), at, task),
+
+  'table.layout': async (engine, input, task) =>
+    tableLayout((await openVersion(engine, input, task)).snapshot, task),
+
+  'history.page': async ({ tables }, input, task) =>
+    historyPage(await tables.open(input.address, task), input, task),
+
+  'history.timeline': async ({ tables }, { address, limit }, task) =>
+    timeline(await tables.open(address, task), limit, task),
+
+  'history.actions': async ({ tables }, { address, commit, ...page }, task) =>
+    (await tables.open(address, task)).rawActions(commit, page, task),
+
+  'history.restorable': async ({ tables, planner }, { address, versions }, task) =>
+    planner.restorable(await tables.open(address, task), versions, task),
+
+  async 'metadata.children'(engine, input, task) {
+    const { snapshot } = await openVersion(engine, input, task);
+    return snapshot.metadataChildren(input.parent, input, task);
+  },
+
+  async 'files.page'(engine, input, task) {
+    const { table, snapshot } = await openVersion(engine, input, task);
+    return filePage(table, new Selection(snapshot, input.where), input, task);
+  },
+
+  async 'files.detail'(engine, input, task) {
+    const { table, snapshot } = await openVersion(engine, input, task);
+    return fileDetail(table, snapshot, input.path, task);
+  },
+
+  async 'files.footer'(engine, input, task) {
+    const { table, snapshot } = await openVersion(engine, input, task);
+    return fileFooter(engine.context, table, snapshot, input, task);
+  },
+
+  async 'diff.summary'({ tables }, input, task) {
+    return summarise(await compare(await tables.open(input.address, task), input, task), task);
+  },
+
+  async 'diff.files'({ tables }, input, task) {
+    const table = await tables.open(input.address, task);
+    return fileChangePage(table, (await compare(table, input, task)).files, input);
+  },
+
+  async 'diff.rows'({ tables, rowDiffs }, input, task) {
+    return rowDiffs.page(
+      await compare(await tables.open(input.address, task), input, task),
+      input,
+      task,
+    );
+  },
+};

@@ -1,0 +1,13 @@
+import type { TableAddress } from '../contract/tables';
+import type { Task } from '../engine/model/context';
+import type { Snapshot, Table } from '../engine/model/table';
+import type { Engine } from './engine';
+
+export async function openVersion(
+  { tables }: Engine,
+  { address, at }: { address: TableAddress; at?: string },
+  task: Task,
+): Promise<{ table: Table; snapshot: Snapshot }> {
+  const table = await tables.open(address, task);
+  return { table, snapshot: await table.snapshot(at, task) };
+}

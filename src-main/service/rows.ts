@@ -1,0 +1,93 @@
+import type { ExportRequest, Input, Method } from '../contract/methods';
+import type { Cell } from '../contract/rows';
+import type { Column } from '../contract/tables';
+import { toColumn } from '../engine/model/columns';
+import type { Task } from '../engine/model/context';
+import { exportRows, type Write } from '../engine/operations/export';
+import { runQuery, type QueryRows } from '../engine/operations/query';
+import { countRows, readRows } from '../engine/operations/rows';
+import { Selection } from '../engine/operations/selection';
+import { encodeRows } from '../engine/scan/arrow';
+import { toLocation } from '../engine/storage/locations';
+import type { Engine, Handlers } from './engine';
+import { openVersion } from './open';
+import { saveUserFile } from './user-files';
+
+export type Query = Omit<Input<'rows.query'>, 'limit'>;
+export type RowListener = (
+  columns: Column[],
+  rows: Cell[][],
+  version: string | null,
+) => void | Promise<void>;
+
+async function select(engine: Engine, input: Input<'rows.count'>, task: Task): Promise<Selection> {
+  return new Selection((await openVersion(engine, input, task)).snapshot, input.where);
+}
+
+export async function exportWith(
+  engine: Engine,
+  request: ExportRequest,
+  write: Write,
+  task: Task,
+): Promise<number> {
+  return exportRows(engine.context, await select(engine, request, task), request, write, task);
+}
+
+export async function queryAll(
+  engine: Engine,
+  query: Query,
+  onRows: RowListener,
+  task: Task,
+): Promise<void> {
+  const { snapshot } = await openVersion(engine, query, task);
+  const deliver = async ({ columns, batches }: QueryRows) => {
+    let isEmpty = true;
+    for await (const rows of batches) {
+      isEmpty = false;
+      await onRows(columns, rows, snapshot.version);
+    }
+    if (isEmpty) await onRows(columns, [], snapshot.version);
+  };
+  await runQuery(engine.context, snapshot, query.sql, deliver, task);
+}
+
+export const rowHandlers: Handlers<Method & `rows.${string}`> = {
+  async 'rows.page'(engine, input, task) {
+    const selection = await select(engine, input, task);
+    const { schema, version } = selection.snapshot;
+    return {
+      version,
+      ...encodeRows(
+        schema.map(toColumn),
+        await readRows(engine.context, selection, input.sort, input, task),
+      ),
+    };
+  },
+
+  'rows.count': async (engine, input, task) =>
+    countRows(engine.context, await select(engine, input, task), task),
+
+  async 'rows.query'(engine, input, task) {
+    const { snapshot } = await openVersion(engine, input, task);
+    const firstRows = async ({ columns, batches }: QueryRows) => {
+      const rows: Cell[][] = [];
+      for await (const batch of batches) if (rows.push(...batch) > input.limit) break;
+      return {
+        version: snapshot.version,
+        truncated: rows.length > input.limit,
+        ...encodeRows(columns, rows.slice(0, input.limit)),
+      };
+    };
+    return runQuery(engine.context, snapshot, input.sql, firstRows, task);
+  },
+
+  async 'rows.export'(engine, { request, path }, task) {
+    const location = toLocation(path);
+    return {
+      path: location,
+      rows: await saveUserFile(engine.tables, location, (write) =>
+        exportWith(engine, request, write, task),
+      ),
+    };
+  },
+};
