@@ -38,7 +38,8 @@ export default defineConfig(({ mode }) => {
       root: 'src-renderer',
       plugins: [svelte()],
       build: {
-        target: ['chrome120', 'firefox128', 'safari17'],
+        // Not Electron's own Chromium, since `serve` gives the same page to any browser.
+        target: 'es2023',
         minify: true,
         chunkSizeWarningLimit: 2000,
         // The content security policy allows no data: URLs for scripts or fonts.
