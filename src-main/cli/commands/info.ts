@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { ErrorData } from '../../contract/errors';
 import type { Column, TableInfo } from '../../contract/tables';
 import { addressOf, atOption, tableCommand, withJson, type VersionOptions } from '../options';
 import type { Session } from '../session';
@@ -23,7 +24,9 @@ function infoLines(info: TableInfo): Line[] {
     title,
     dim(active ? description : 'Allowed, but not in use.'),
   ]);
-  const refusals = Object.entries(info.refusals).map(([name, { message }]) => [name, message]);
+  const refusals = Object.entries<ErrorData | undefined>(info.refusals).flatMap(([name, reason]) =>
+    reason ? [[name, reason.message]] : [],
+  );
   return [
     [bold(info.name)],
     ...(info.description ? [[info.description]] : []),
