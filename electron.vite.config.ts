@@ -1,14 +1,17 @@
 import { svelte } from '@sveltejs/vite-plugin-svelte';
+import { resolve } from 'node:path';
 import { defineConfig, type MainViteConfig } from 'electron-vite';
 
 /** Loading these from node_modules, file by file, would double the command line's start-up. */
 const bundled = ['apache-arrow', 'commander', 'lossless-json', 'yaml', 'zod'];
 
+const outDir = (part: string) => resolve(process.env.LAKEWRIGHT_OUT ?? 'out', part);
 const commandLine = { cli: 'src-main/cli/main.ts', worker: 'src-main/ipc/worker.ts' };
 
 function nodeSide(input: Record<string, string>): MainViteConfig {
   return {
     build: {
+      outDir: outDir('main'),
       target: 'node20',
       externalizeDeps: { exclude: bundled },
       rolldownOptions: {
@@ -26,6 +29,7 @@ export default defineConfig(({ mode }) => {
     main: nodeSide({ ...commandLine, index: 'src-main/index.ts' }),
     preload: {
       build: {
+        outDir: outDir('preload'),
         target: 'node20',
         // A sandboxed preload is one CommonJS file.
         rolldownOptions: {
@@ -38,13 +42,14 @@ export default defineConfig(({ mode }) => {
       root: 'src-renderer',
       plugins: [svelte()],
       build: {
+        outDir: outDir('renderer'),
         // Not Electron's own Chromium, since `serve` gives the same page to any browser.
         target: 'es2023',
         minify: true,
         chunkSizeWarningLimit: 2000,
         // The content security policy allows no data: URLs for scripts or fonts.
         assetsInlineLimit: 0,
-        rolldownOptions: { input: 'src-renderer/index.html' },
+        rolldownOptions: { input: 'src-renderer/index.html', checks: { pluginTimings: false } },
       },
     },
   };

@@ -29,4 +29,6 @@ export default defineConfig(
     extends: [svelte.configs.recommended],
     languageOptions: { parserOptions: { parser: typescript.parser } },
   },
+  // ESLint sees no types across .svelte imports. svelte-check does.
+  { files: ['**/*.svelte'], extends: [typescript.configs.disableTypeChecked] },
 );
