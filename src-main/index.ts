@@ -16,9 +16,14 @@ function pathArguments(): string[] {
   return operands.slice(app.isPackaged ? 1 : 2).map((path) => resolve(path));
 }
 
+function warn(detail: string): void {
+  const message = 'Lakewright could not read all of its settings.';
+  void app.whenReady().then(() => dialog.showMessageBox({ type: 'warning', message, detail }));
+}
+
 async function start(): Promise<DesktopApp> {
   const engine = new EngineThread();
-  const store = await SettingsStore.open(join(dataFolder(), 'settings.json'), console.warn);
+  const store = await SettingsStore.open(join(dataFolder(), 'settings.json'), warn);
   app.on('will-quit', (event) => {
     event.preventDefault();
     void Promise.allSettled([engine.close(), store.flush()]).then(() => app.exit());

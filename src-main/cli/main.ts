@@ -3,7 +3,7 @@ import { CommanderError } from 'commander';
 import { inspect } from 'node:util';
 import { toErrorData, type ErrorData } from '../contract/errors';
 import { fileError } from '../engine/storage/local';
-import { exitCodeOf, exitCodes } from './exit-codes';
+import { exitCodeOf } from './exit-codes';
 import { Output } from './output';
 import { createProgram, withDefaultCommand } from './program';
 import { Session } from './session';
@@ -45,7 +45,8 @@ async function exit(): Promise<void> {
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => session.interrupt());
 process.on('uncaughtException', (error) => {
   report(error);
-  void exit();
+  // A commit in flight goes on to report its outcome.
+  if (!session.commitSent) void exit();
 });
 
 const program = createProgram(session);
