@@ -3,7 +3,17 @@ import { resolve } from 'node:path';
 import { defineConfig, type MainViteConfig } from 'electron-vite';
 
 /** Loading these from node_modules, file by file, would double the command line's start-up. */
-const bundled = ['apache-arrow', 'commander', 'lossless-json', 'yaml', 'zod'];
+const bundled = [
+  '@duckdb/node-api',
+  'apache-arrow',
+  'avsc',
+  'commander',
+  'lossless-json',
+  'lru-cache',
+  'yaml',
+  'zod',
+];
+const native = ['@duckdb/node-bindings'];
 
 const outDir = (part: string) => resolve(process.env.LAKEWRIGHT_OUT ?? 'out', part);
 const commandLine = { cli: 'src-main/cli/main.ts', worker: 'src-main/ipc/worker.ts' };
@@ -13,7 +23,7 @@ function nodeSide(input: Record<string, string>): MainViteConfig {
     build: {
       outDir: outDir('main'),
       target: 'node20',
-      externalizeDeps: { exclude: bundled },
+      externalizeDeps: { exclude: bundled, include: native },
       rolldownOptions: {
         input,
         // Chunks lie beside the entries, so that any of them finds the worker and the renderer.
