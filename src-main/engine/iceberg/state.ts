@@ -36,8 +36,10 @@ export class TableState {
     return this.metadata.uuid ?? this.metadata.recordedLocation;
   }
 
+  /** Starts with what `History.since` needs to tell later commits by. */
   get token(): string {
-    return [this.tableId, baseName(this.metadata.file), this.metadata.lastUpdated].join(':');
+    const { lastUpdated, lastSequenceNumber, file } = this.metadata;
+    return [lastUpdated, lastSequenceNumber, baseName(file), this.tableId].join(':');
   }
 
   specOf({ partition_spec_id: id, manifest_path: path }: ManifestFile): PartitionSpec {

@@ -77,7 +77,7 @@ export async function readContainer(bytes: Uint8Array): Promise<Container> {
     try {
       blocks.push({ count: block.count, bytes: asBuffer(await decompress(block.bytes)) });
     } catch (cause) {
-      throw new Error(`a ${codec} block is corrupt`, { cause });
+      throw new Error(`one of its ${codec} blocks is corrupt`, { cause });
     }
   }
   return { schema: properties.get('avro.schema') ?? '', properties, blocks };

@@ -90,7 +90,7 @@ export class Committer {
   }
 
   async #conflicted(state: TableState, reason: string): Promise<CommitOutcome> {
-    const winners = await new History(state).since(this.base);
+    const winners = await new History(state).since(this.base.token);
     return { outcome: 'conflicted', message: `${reason} Nothing was changed.`, winners };
   }
 

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import type { LakewrightError } from '../../../contract/errors';
 import type { Deletes } from '../../model/data-file';
 import type { FieldPath } from '../../model/schema';
 import { damaged } from '../damage';
@@ -117,10 +117,7 @@ export class DeleteIndex {
       label: 'Position deletes',
       // The file may name other data files too, and one row twice.
       count: null,
-      positions: async () => {
-        requireParquet(entry, common.location);
-        return reader.inParquet(common.location, file, data.file.file_path);
-      },
+      positions: () => reader.inParquet(common.location, file, data.file.file_path),
     };
   }
 
@@ -163,14 +160,4 @@ export class DeleteIndex {
   #fault(entry: ManifestEntry, fault: string): LakewrightError {
     return damaged('manifest', entry.source.location, `${entry.file.file_path} ${fault}`);
   }
-}
-
-function requireParquet({ file }: ManifestEntry, location: string): void {
-  const format = file.file_format.toUpperCase();
-  if (format === 'PARQUET') return;
-  throw new LakewrightError(
-    'unsupported',
-    `Cannot read ${location}: Lakewright reads Parquet delete files, and this one is ${format}.`,
-    { path: location, hint: 'Read the rows with another engine.' },
-  );
 }

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { hasCode } from '../../../contract/errors';
 import { UNATTENDED, type EngineContext } from '../../model/context';
 import { decodePositions, unframe } from '../../model/roaring';
-import { checkedPath } from '../../scan/presence';
+import { parquetPaths } from '../../scan/presence';
 import { damaged, readTableFile } from '../damage';
 import type { ContentFile } from '../manifests/layout';
 
@@ -42,15 +42,18 @@ export class PositionReader {
   }
 
   async #read(location: string, file: ContentFile): Promise<PositionsByFile> {
-    const size = { exactly: file.file_size_in_bytes };
-    const path = await checkedPath(this.context.storage, { location, size });
+    const { database, storage } = this.context;
+    const { file_format: fileFormat, file_size_in_bytes: size, record_count: records } = file;
     try {
-      const rows = await this.context.database.withSession(UNATTENDED, async (session) =>
-        session.rows(`
+      const rows = await database.withSession(UNATTENDED, async (session) => {
+        const paths = await parquetPaths(session, storage, [
+          { location, fileFormat, size, records },
+        ]);
+        return session.rows(`
           SELECT CAST(file_path AS VARCHAR), list(CAST(pos AS DOUBLE))
-          FROM read_parquet(${await session.fileList([path])}, hive_partitioning = false)
-          GROUP BY file_path`),
-      );
+          FROM read_parquet(${await session.fileList(paths)}, hive_partitioning = false)
+          GROUP BY file_path`);
+      });
       return new Map(
         rows.map(([dataPath, positions]) => [
           dataPath as string,

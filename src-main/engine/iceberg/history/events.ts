@@ -41,18 +41,26 @@ function snapshotEvents({ metadata }: TableState): SnapshotEvent[] {
     }));
 }
 
+/** The longest that a catalog is taken to log a commit after its snapshot was made. */
+const COMMIT_DELAY = 60_000;
+
+/** A commit is logged at its snapshot's time or, straight after its parent, a moment later. */
+function isCommit(snapshot: SnapshotRecord, logged: number, previous: Moment): boolean {
+  const followsParent =
+    snapshot.parentId === previous.id && snapshot.timestamp >= previous.timestamp;
+  return logged <= snapshot.timestamp + (followsParent ? COMMIT_DELAY : 0);
+}
+
 function moveEvents({ metadata }: TableState): MoveEvent[] {
   const seen = new Set<string>();
   return metadata.snapshotLog.flatMap(({ id, timestamp }, index): MoveEvent[] => {
-    const from = metadata.snapshotLog[index - 1]?.id;
+    const previous = metadata.snapshotLog[index - 1];
     const snapshot = metadata.snapshots.get(id);
-    // A commit is logged at its own time. Where a catalog stamps it later, it follows its parent.
-    const isCommit =
-      !seen.has(id) &&
-      (!snapshot || snapshot.timestamp === timestamp || snapshot.parentId === from);
+    const isNew = !seen.has(id);
     seen.add(id);
-    if (from === undefined || from === id || isCommit) return [];
-    return [{ kind: 'move', id: `main@${timestamp}:${id}`, timestamp, from, to: id }];
+    if (!previous || previous.id === id) return [];
+    if (isNew && (!snapshot || isCommit(snapshot, timestamp, previous))) return [];
+    return [{ kind: 'move', id: `main@${timestamp}:${id}`, timestamp, from: previous.id, to: id }];
   });
 }
 

@@ -10,6 +10,7 @@ import { creation, metadataChanges } from './metadata-changes';
 import { outlineOf, type Outline } from './outline';
 import { flowsOf, operationOf, totalsOf, writerOf } from './summaries';
 
+const MOST_WINNERS = 200;
 const UNRECORDED = { added: null, removed: null };
 const NOTHING = { added: 0, removed: 0 };
 
@@ -69,12 +70,17 @@ export class History {
     return { commits, next: null, truncated };
   }
 
-  /** What has happened that an earlier state does not know of, newest first. */
-  async since(earlier: TableState): Promise<Commit[]> {
-    const known = new Set(eventsOf(earlier).map((event) => event.id));
+  /** What has happened since the state with this token, newest first. */
+  async since(token: string): Promise<Commit[]> {
+    const [updated = 0, sequenceNumber = 0] = token.split(':', 2).map(Number);
+    // A snapshot is stamped when it is made, which may be long before it is committed.
+    const isLater = (event: HistoryEvent): boolean =>
+      event.kind === 'snapshot' && event.snapshot.sequenceNumber > 0
+        ? event.snapshot.sequenceNumber > sequenceNumber
+        : event.timestamp > updated;
     const commits: (Commit | null)[] = [];
-    for (const event of this.#events) {
-      if (!known.has(event.id)) commits.push(await this.#describe(event));
+    for (const event of this.#events.filter(isLater).slice(0, MOST_WINNERS)) {
+      commits.push(await this.#describe(event));
     }
     return commits.filter((commit) => commit !== null);
   }

@@ -111,14 +111,15 @@ export async function requireManifestsPresent(
   state: TableState,
   snapshot: SnapshotRecord,
 ): Promise<void> {
-  const check = async (kind: string, path: string, size = 1): Promise<void> => {
-    const location = state.locations.resolve(path);
-    const entry = await state.services.storage.stat(location);
-    if (!entry) throw damaged(kind, location, 'it is missing');
-    if (entry.size < size) throw damaged(kind, location, 'it ends early');
-  };
-  if (typeof snapshot.manifests === 'string') await check('manifest list', snapshot.manifests);
-  await mapBounded(await manifestsOf(state, snapshot), (manifest) =>
-    check('manifest', manifest.manifest_path, manifest.manifest_length),
-  );
+  const { locations, services } = state;
+  if (typeof snapshot.manifests === 'string') {
+    services.manifests.forget(locations.resolve(snapshot.manifests));
+  }
+  await mapBounded(await manifestsOf(state, snapshot), async (manifest) => {
+    const location = locations.resolve(manifest.manifest_path);
+    if ((await services.storage.stat(location))?.size === manifest.manifest_length) return;
+    // Tools that rewrite paths leave wrong lengths behind, so only reading it can tell.
+    services.manifests.forget(location);
+    await entriesOf(state, manifest);
+  });
 }

@@ -31,6 +31,14 @@ function checkComplete(manifest: ManifestFile, entries: ManifestEntry[], length:
   }
 }
 
+/** A manifest that was staged ahead can be committed more than once, under other numbers. */
+function inheritsAlike(left: ManifestFile | undefined, right: ManifestFile): boolean {
+  return (
+    (left?.sequence_number ?? 0) === (right.sequence_number ?? 0) &&
+    left?.added_snapshot_id === right.added_snapshot_id
+  );
+}
+
 /** Reads manifest lists and manifests. They never change, so the most recent are kept. */
 export class ManifestStore {
   readonly #lists = new LRUCache<string, ManifestFile[]>({ maxSize: 32 * MEGABYTE });
@@ -51,6 +59,11 @@ export class ManifestStore {
     );
   }
 
+  forget(location: string): void {
+    this.#lists.delete(location);
+    this.#entries.delete(location);
+  }
+
   /** The row that a manifest list would have, for a snapshot from before there were any. */
   describe(location: string, path: string): Promise<ManifestFile> {
     return readTableFile(this.storage, { kind: 'manifest', location }, async (bytes) => ({
@@ -64,21 +77,19 @@ export class ManifestStore {
 
   /** Deleted entries too. */
   async entries(location: string, manifest: ManifestFile): Promise<ManifestEntry[]> {
-    const key = [location, manifest.sequence_number ?? 0, manifest.added_snapshot_id].join('\0');
-    return (
-      this.#entries.get(key) ??
-      readTableFile(this.storage, { kind: 'manifest', location }, async (bytes) => {
-        const { schema, blocks } = await readContainer(bytes);
-        const source = { location, manifest, codec: codecFor(schema) };
-        const entries = source.codec.outlines(blocks, (record, position) => {
-          if (!(record as Partial<EntryRecord>).data_file) throw new Error('it is no manifest');
-          return new ManifestEntry(record as EntryRecord, source, position);
-        });
-        checkComplete(manifest, entries, bytes.length);
-        const held = blocks.reduce((total, block) => total + block.bytes.buffer.byteLength, 1);
-        this.#entries.set(key, entries, { size: held + entries.length * ROW_BYTES });
-        return entries;
-      })
-    );
+    const cached = this.#entries.get(location);
+    if (cached && inheritsAlike(cached[0]?.source.manifest, manifest)) return cached;
+    return readTableFile(this.storage, { kind: 'manifest', location }, async (bytes) => {
+      const { schema, blocks } = await readContainer(bytes);
+      const source = { location, manifest, codec: codecFor(schema) };
+      const entries = source.codec.outlines(blocks, (record, position) => {
+        if (!(record as Partial<EntryRecord>).data_file) throw new Error('it is no manifest');
+        return new ManifestEntry(record as EntryRecord, source, position);
+      });
+      checkComplete(manifest, entries, bytes.length);
+      const held = blocks.reduce((total, block) => total + block.bytes.buffer.byteLength, 1);
+      this.#entries.set(location, entries, { size: held + entries.length * ROW_BYTES });
+      return entries;
+    });
   }
 }

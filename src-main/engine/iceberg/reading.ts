@@ -1,0 +1,73 @@
+import { hasCode, type LakewrightError } from '../../contract/errors';
+import type { TableStatus } from '../../contract/tables';
+import type { Task } from '../model/context';
+import { member } from '../model/json';
+import { readMetadataFile, type LoadedTable, type TablePointer } from './catalogs';
+import { requireManifestsPresent } from './manifests/snapshot-manifests';
+import { Locations } from './metadata/locations';
+import { stateOf, type Services, type TableState } from './state';
+
+/** The current state or, where its metadata file is damaged, the last good one. */
+type Reading =
+  { state: TableState; damage: null } | { state: TableState | null; damage: LakewrightError };
+
+/** The file before one that is good JSON and bad metadata, by its own metadata log. */
+async function predecessorOf(
+  { storage }: Services,
+  broken: LoadedTable,
+): Promise<LoadedTable | null> {
+  const log = broken.metadata['metadata-log'];
+  const path = Array.isArray(log) ? member(log.at(-1), 'metadata-file') : undefined;
+  if (typeof path !== 'string') return null;
+  const locations = new Locations(broken, { recordedLocation: broken.location, properties: {} });
+  const metadataLocation = locations.resolve(path);
+  return {
+    ...broken,
+    metadataLocation,
+    metadata: await readMetadataFile(storage, metadataLocation),
+  };
+}
+
+export async function readTable(
+  services: Services,
+  pointer: TablePointer,
+  task: Task,
+): Promise<Reading> {
+  let loaded: LoadedTable | undefined;
+  try {
+    loaded = await pointer.load(task);
+    return { state: stateOf(services, loaded), damage: null };
+  } catch (damage) {
+    if (!hasCode(damage, 'broken-table')) throw damage;
+    try {
+      const earlier = await (loaded ? predecessorOf(services, loaded) : pointer.loadLastGood(task));
+      return { state: earlier && stateOf(services, { ...earlier, readOnly: damage.data }), damage };
+    } catch (error) {
+      if (!hasCode(error, 'broken-table')) throw error;
+      return { state: null, damage };
+    }
+  }
+}
+
+/** Looking for every manifest is too much for each poll, so a sound state is checked once. */
+const soundStates = new WeakSet<TableState>();
+
+/** The newest snapshot of the main branch whose manifests are there. */
+export async function newestSound(
+  state: TableState,
+): Promise<Pick<TableStatus, 'version' | 'damage'>> {
+  let damage: TableStatus['damage'] = null;
+  for (const snapshot of state.metadata.ancestry(state.metadata.current)) {
+    try {
+      if (!soundStates.has(state)) await requireManifestsPresent(state, snapshot);
+      if (!damage) soundStates.add(state);
+      return { version: snapshot.id, damage };
+    } catch (error) {
+      // Manifests that are encrypted or out of reach are not damaged.
+      if (hasCode(error, 'unsupported', 'outside-roots')) return { version: snapshot.id, damage };
+      if (!hasCode(error, 'broken-table')) throw error;
+      damage ??= error.data;
+    }
+  }
+  return { version: null, damage };
+}
