@@ -2,10 +2,11 @@ import { rm } from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
 import type { EngineContext, Task } from '../model/context';
 import { writeCustomers } from './customers';
+import { writeInventory } from './inventory';
 import { writeOrders } from './orders';
 import { Story } from './story';
 
-const STORIES = [writeOrders, writeCustomers];
+const STORIES = [writeOrders, writeCustomers, writeInventory];
 
 /** Writes the demo lake into a folder that is new or empty. */
 export async function writeDemoLake(

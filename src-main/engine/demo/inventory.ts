@@ -1,0 +1,137 @@
+import { createIcebergFormat } from '../iceberg';
+import { CatalogRegistry } from '../iceberg/catalogs';
+import type { Change } from '../model/change';
+import { formatDecimal } from '../model/scalars';
+import { namedField, type Schema } from '../model/schema';
+import type { Snapshot, Table } from '../model/table';
+import { formatInstant } from '../model/temporal';
+import type { InputRow } from '../scan/input-rows';
+import { writeDataFiles } from '../scan/write-files';
+import { join } from '../storage/locations';
+import { HOUR, type Story } from './story';
+
+const DEPOTS = ['rotterdam', 'newark', 'singapore'] as const;
+const SKUS = [
+  'KETTLE-01',
+  'GRINDER-02',
+  'FILTER-100',
+  'MUG-STONE',
+  'BEANS-1KG',
+  'SCALE-MINI',
+] as const;
+const BRANCH = 'leeds-pilot';
+
+const SCHEMA: Schema = [
+  namedField('pallet_id', { kind: 'long' }, false),
+  namedField('depot', { kind: 'string' }),
+  namedField('sku', { kind: 'string' }),
+  { ...namedField('units', { kind: 'int' }), comment: 'Single items, not cases' },
+  namedField('unit_cost', { kind: 'decimal', precision: 9, scale: 2 }),
+  namedField('received_at', { kind: 'timestamp', zoned: true, unit: 'micros' }),
+  namedField('slot', {
+    kind: 'struct',
+    fields: [namedField('aisle', { kind: 'string' }), namedField('level', { kind: 'int' })],
+  }),
+];
+
+type Pallet = InputRow & { depot: string; units: number };
+
+class Warehouse {
+  readonly #pallets: Pallet[] = [];
+
+  constructor(
+    private readonly story: Story,
+    private readonly table: Table,
+  ) {}
+
+  receive(writer: string, count: number, depots: readonly [string, ...string[]]) {
+    return this.story.write(this.table, { writer, rows: this.#unload(count, depots) });
+  }
+
+  /** Meant to refresh Rotterdam. Its scanner stopped a third of the way in, and counted cases. */
+  botchedRecount() {
+    const pallets = this.#pallets.filter(({ depot }) => depot === 'rotterdam');
+    const rows = pallets
+      .slice(0, pallets.length / 3)
+      .map((pallet) => ({ ...pallet, units: pallet.units / 12 }));
+    const deleteWhere = "depot = 'rotterdam'";
+    return this.story.write(this.table, { writer: 'stock-recount', deleteWhere, rows });
+  }
+
+  async mark(refKind: 'tag' | 'branch', name: string): Promise<void> {
+    const target = await this.table.snapshot(undefined, this.story.task);
+    await this.#commit(target, { kind: 'create-ref', refKind, name, target });
+  }
+
+  async receiveOnBranch(count: number): Promise<void> {
+    const { context, task } = this.story;
+    const head = await this.table.snapshot(BRANCH, task);
+    const rows = this.#unload(count, ['leeds']);
+    const add = await writeDataFiles(context, head.schema, head.layout(), rows, task);
+    await this.#commit(head, { kind: 'write', add, remove: [] }, 'depot-onboarding');
+  }
+
+  async #commit(base: Snapshot, change: Change, writer?: string): Promise<void> {
+    const staged = await this.table.stage(base, change, this.story.task);
+    this.story.landed(await staged.commit(this.story.task, { writer }));
+  }
+
+  #unload(count: number, depots: readonly [string, ...string[]]): Pallet[] {
+    const { story } = this;
+    for (let unloaded = 0; unloaded < count; unloaded++) {
+      this.#pallets.push({
+        pallet_id: 70_001 + this.#pallets.length,
+        depot: story.pick(depots),
+        sku: story.pick(SKUS),
+        units: 12 * story.between(4, 40),
+        unit_cost: formatDecimal(BigInt(story.between(180, 6400)), 2),
+        received_at: formatInstant(story.time - story.between(60_000, 6 * HOUR)),
+        slot: { aisle: story.pick(['A', 'B', 'C', 'D']), level: story.between(0, 5) },
+      });
+    }
+    return this.#pallets.slice(-count);
+  }
+}
+
+/** What happens, by hours before now. */
+function events(story: Story, warehouse: Warehouse): [number, () => Promise<unknown>][] {
+  const at = (hours: number[], event: () => Promise<unknown>) =>
+    hours.map((hour): [number, typeof event] => [hour, event]);
+  return [
+    ...at([112], () => warehouse.receive('opening-stock', 420, DEPOTS)),
+    ...at([100, 88, 76, 64, 52, 40, 28, 16], () =>
+      warehouse.receive('dock-scanner', story.between(40, 90), DEPOTS),
+    ),
+    ...at([82, 34, 3], () => warehouse.receive('returns-desk', story.between(8, 20), ['newark'])),
+    ...at([60], () => warehouse.mark('tag', 'month-end-audit')),
+    ...at([46], () => warehouse.mark('branch', BRANCH)),
+    ...at([44, 30, 20], () => warehouse.receiveOnBranch(story.between(25, 45))),
+    ...at([9], () => warehouse.botchedRecount()),
+  ].sort(([left], [right]) => right - left);
+}
+
+/** An Iceberg table in a SQLite catalog, with a tag, a branch and last night's bad recount. */
+export async function writeInventory(story: Story): Promise<void> {
+  const catalogs = new CatalogRegistry(story.context, { env: {}, confined: false });
+  try {
+    story.hoursAgo(114);
+    const table = await createIcebergFormat(story.context, catalogs).create(
+      { table: 'warehouse.inventory', catalog: join(story.lake, 'catalog.db') },
+      {
+        schema: SCHEMA,
+        partitioning: ['depot'],
+        description: 'Every pallet in stock. Feeds the reorder report.',
+        properties: { team: 'supply-chain' },
+      },
+      story.task,
+    );
+    const schedule = events(story, new Warehouse(story, table));
+    for (const [index, [hours, event]] of schedule.entries()) {
+      story.task.report({ label: 'Writing the inventory', fraction: index / schedule.length });
+      story.hoursAgo(hours);
+      await event();
+    }
+  } finally {
+    await catalogs.close();
+  }
+}
