@@ -6,6 +6,7 @@
   import { Task } from '../calls/task.svelte';
   import LakeScreen from '../features/tables/LakeScreen.svelte';
   import Welcome from '../features/welcome/Welcome.svelte';
+  import Guard from '../ui/Guard.svelte';
   import Loadable from '../ui/Loadable.svelte';
   import { handleShortcut, run } from './commands';
   import Dialogs from './Dialogs.svelte';
@@ -38,7 +39,9 @@
 <Tooltip.Provider delayDuration={350} disableHoverableContent ignoreNonKeyboardFocus>
   <div class="app">
     <Loadable task={startup} label="Starting">
-      {#if workspace.isOpen}<LakeScreen />{:else}<Welcome />{/if}
+      <Guard>
+        {#if workspace.isOpen}<LakeScreen />{:else}<Welcome />{/if}
+      </Guard>
     </Loadable>
   </div>
   <Dialogs />

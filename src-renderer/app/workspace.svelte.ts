@@ -7,6 +7,9 @@ import { host } from '../calls/host';
 import { settings } from '../calls/settings.svelte';
 import { Task } from '../calls/task.svelte';
 
+/** Where the demo's story starts. */
+const DEMO_TABLE = 'orders';
+
 export type LakeSource = { kind: 'folder'; path: string } | { kind: 'catalog'; name: string };
 
 export type PlanSource =
@@ -60,9 +63,15 @@ class Workspace {
 
   openDemo(): void {
     this.close();
-    void this.lake.run(async (options) =>
-      this.#load({ kind: 'folder', path: await host.openDemo(options) }, options),
-    );
+    void this.lake.run(async (options) => {
+      const listing = await this.#load(
+        { kind: 'folder', path: await host.openDemo(options) },
+        options,
+      );
+      this.table = listing.tables.find(({ name }) => name === DEMO_TABLE) ?? this.table;
+      this.view = 'history';
+      return listing;
+    });
   }
 
   close(): void {

@@ -41,7 +41,8 @@
     const isWanted = countWanted === where || (info !== undefined && info.bytes <= CHEAP_BYTES);
     return stated === null && isWanted ? filtered : null;
   });
-  const total = $derived(rows.total ?? stated ?? (counted.running ? null : counted.value) ?? null);
+  // A refresh keeps the last count, or the grid would shrink and lose its place.
+  const total = $derived(rows.total ?? stated ?? (counted.slow ? null : counted.value) ?? null);
   const source = $derived({
     total,
     count: total ?? rows.count,

@@ -148,6 +148,7 @@
   }
   .partition {
     flex: 0 0 24%;
+    margin-left: 10px;
   }
   .amount {
     flex: 0 0 70px;

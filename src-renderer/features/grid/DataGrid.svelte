@@ -22,7 +22,17 @@
 
   const { columns, source, panes, sort = [], onsort }: Props = $props();
 
-  const grid = new Grid(() => ({ columns, source, panes }));
+  const grid = new Grid({
+    get columns() {
+      return columns;
+    },
+    get source() {
+      return source;
+    },
+    get panes() {
+      return panes;
+    },
+  });
   const at = $derived(grid.selection?.focus.column ?? -1);
   const column = $derived(columns[at]);
 

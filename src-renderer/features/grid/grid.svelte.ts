@@ -17,6 +17,7 @@ export const ROW_HEIGHT = 24;
 export const HEADER_HEIGHT = 38;
 const SAMPLE_ROWS = 200;
 
+/** Getters, so that each part follows only what it reads. */
 interface GridInput<Item> {
   columns: Column[];
   source: GridSource<Item>;
@@ -29,12 +30,12 @@ export class Grid<Item> {
   activePane = $state(0);
   viewerOpen = $state(false);
 
-  readonly #input: () => GridInput<Item>;
+  readonly #input: GridInput<Item>;
   readonly #resized = new SvelteMap<string, number>();
   readonly scroller = new Scroller(() => HEADER_HEIGHT + this.source.count * ROW_HEIGHT);
 
   readonly #fitted = $derived.by(() => {
-    const { columns, panes } = this.#input();
+    const { columns, panes } = this.#input;
     const sample = untrack(() => this.#sample(panes));
     return columns.map((column, index) => fittedWidth(column, index, sample));
   });
@@ -58,7 +59,7 @@ export class Grid<Item> {
   readonly bounds = $derived(this.selection && boundsOf(this.selection));
 
   /** Call it while a component initialises. */
-  constructor(input: () => GridInput<Item>) {
+  constructor(input: GridInput<Item>) {
     this.#input = input;
     $effect(() => this.source.show?.(this.visibleRows));
     watch(
@@ -71,14 +72,14 @@ export class Grid<Item> {
   }
 
   get columns(): Column[] {
-    return this.#input().columns;
+    return this.#input.columns;
   }
   get source(): GridSource<Item> {
-    return this.#input().source;
+    return this.#input.source;
   }
 
   get #pane(): Pane<Item> | undefined {
-    const { panes } = this.#input();
+    const { panes } = this.#input;
     return panes[this.activePane] ?? panes[0];
   }
 

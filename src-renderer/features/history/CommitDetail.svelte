@@ -23,6 +23,11 @@
   const to = $derived(versionAfter(commit));
   const back = $derived(goBackActions(session, commit, history.restorability));
   const restorability = $derived(history.restorability(commit.version));
+  const title = $derived.by(() => {
+    const { operation, category } = commit;
+    const isPlain = category === 'other' || operation.toLowerCase().includes(category);
+    return oneLine(isPlain ? operation : `${operation} (${category})`);
+  });
   const subtitle = $derived(
     [
       commit.version === null
@@ -48,7 +53,7 @@
 {#snippet raw()}{#key commit.id}<RawActions commit={commit.id} />{/key}{/snippet}
 
 <section class="fill" aria-label="Commit">
-  <DetailHeader title={oneLine(commit.operation)} {subtitle}>
+  <DetailHeader {title} {subtitle}>
     {#snippet icon()}<CategoryIcon {commit} />{/snippet}
     {#if back.length > 0}<Menu icon={RotateCcw} refusal={session.damage?.message} entries={back}>
         Restore

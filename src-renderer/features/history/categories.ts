@@ -1,12 +1,12 @@
 import type { CommitCategory } from '../../../src-main/contract/history';
 import {
   Columns3,
+  Eraser,
   GitCommitHorizontal,
   GitMerge,
   Minus,
   Pencil,
   Plus,
-  Replace,
   RotateCcw,
   Settings2,
   Shrink,
@@ -19,7 +19,7 @@ import type { Tone } from '../../ui/types';
 export const categoryLooks: Record<CommitCategory, { label: string; icon: Icon; tone: Tone }> = {
   create: { label: 'Create', icon: Sparkles, tone: 'accent' },
   append: { label: 'Append', icon: Plus, tone: 'success' },
-  overwrite: { label: 'Overwrite', icon: Replace, tone: 'warning' },
+  overwrite: { label: 'Overwrite', icon: Eraser, tone: 'warning' },
   delete: { label: 'Delete', icon: Minus, tone: 'danger' },
   update: { label: 'Update', icon: Pencil, tone: 'teal' },
   merge: { label: 'Merge', icon: GitMerge, tone: 'teal' },

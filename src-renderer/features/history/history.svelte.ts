@@ -25,6 +25,7 @@ export class HistoryState {
   #focus = $state.raw<Commit>();
   /** A point of the chart whose commit has yet to be loaded. */
   #sought = $state.raw<TimelinePoint>();
+  readonly #session: TableSession;
   readonly #restorable: Task<Restorability[]>;
 
   readonly outliers = $derived(findOutliers(this.points));
@@ -32,7 +33,9 @@ export class HistoryState {
   readonly #anchorIndex = $derived(this.#indexOf(this.#anchor));
 
   /** Call it while a component initialises. */
-  constructor({ address }: TableSession) {
+  constructor(session: TableSession) {
+    const { address } = session;
+    this.#session = session;
     this.feed = new HistoryFeed(() => ({ address, filter: this.filter }));
     this.timeline = query('history.timeline', () => ({ address, limit: CHART_POINTS }));
     this.#restorable = query('history.restorable', () => {
@@ -83,8 +86,13 @@ export class HistoryState {
     return this.outliers[this.points.findIndex((point) => isPointOf(commit, point))];
   }
 
-  readonly restorability = (version: string | null): Restorability | undefined =>
-    this.#restorable.value?.find((entry) => entry.version === version);
+  readonly restorability = (version: string | null): Restorability | undefined => {
+    const known = this.#restorable.value?.find((entry) => entry.version === version);
+    // The last answer stays while the next loads, and a commit may have come between them.
+    return known?.state === 'current' && version !== this.#session.latest.value?.version
+      ? undefined
+      : known;
+  };
 
   #indexOf(commit: Commit | undefined): number {
     return this.feed.commits.findIndex(({ id }) => id === commit?.id);

@@ -1,11 +1,21 @@
 <script lang="ts">
+  import type { ErrorData } from '../../../src-main/contract/errors';
   import type { TableInfo } from '../../../src-main/contract/tables';
   import Badge from '../../ui/Badge.svelte';
   import Banner from '../../ui/Banner.svelte';
 
   const { info }: { info: TableInfo } = $props();
 
-  const refusals = $derived(new Set(Object.values(info.refusals).map(({ message }) => message)));
+  const { refusals, traits } = $derived(info);
+  // A format without refs is not refusing anything.
+  const reasons = $derived(
+    new Set(
+      Object.values<ErrorData | undefined>({
+        ...refusals,
+        ...(!traits.refs && { 'edit-refs': undefined }),
+      }).flatMap((error) => error?.message ?? []),
+    ),
+  );
 </script>
 
 {#each info.features as feature (feature.name)}
@@ -20,4 +30,4 @@
 {:else}
   <p class="muted">The table uses no optional features.</p>
 {/each}
-{#each refusals as message (message)}<Banner tone="warning" inset>{message}</Banner>{/each}
+{#each reasons as message (message)}<Banner tone="warning" inset>{message}</Banner>{/each}

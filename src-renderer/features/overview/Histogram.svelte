@@ -29,7 +29,10 @@
         />
         <text class="count" x={middle} y={BASE - height - 5}>{count(bucket.files)}</text>
       {/if}
-      <text x={middle} y={BASE + 15}>{bound(bucket)}</text>
+      {#if bucket.to !== null}
+        <line x1="{(index + 1) * slot}%" x2="{(index + 1) * slot}%" y1={BASE} y2={BASE + 4} />
+        <text x="{(index + 1) * slot}%" y={BASE + 15}>{bytes(bucket.to).replace(' ', '')}</text>
+      {/if}
     {/each}
     <line x2="100%" y1={BASE + 0.5} y2={BASE + 0.5} />
   </svg>
@@ -45,7 +48,7 @@
   }
   text {
     fill: var(--muted);
-    font-size: 9.5px;
+    font-size: 9px;
     text-anchor: middle;
   }
   .count {

@@ -38,7 +38,9 @@
       {#snippet children(plan)}<PlanBody {plan} />{/snippet}
     </Loadable>
   </div>
-  {#if review.saving.error}<Banner tone="danger" inset>
+  {#if review.saving.value}<Banner tone="success" inset>
+      Saved to {review.saving.value}
+    </Banner>{:else if review.saving.error}<Banner tone="danger" inset>
       <ErrorText error={review.saving.error} />
     </Banner>{/if}
   {#snippet footer()}

@@ -4,7 +4,6 @@ import type { TableAddress } from '../../../src-main/contract/tables';
 import { workspace, type PlanSource } from '../../app/workspace.svelte';
 import { host } from '../../calls/host';
 import { Task } from '../../calls/task.svelte';
-import { announce } from '../../ui/announcer.svelte';
 
 /** Why a plan has not been committed. */
 export type Setback =
@@ -38,15 +37,15 @@ export class Review {
   replan(intent = this.intent): void {
     this.intent = intent;
     this.setback = null;
+    this.saving.reset();
     void this.plan.run((options) =>
       host.call('plan.create', { address: this.address, intent }, options),
     );
   }
 
-  async save(): Promise<void> {
+  save(): void {
     const plan = this.ready;
-    const path = plan && (await this.saving.run(() => host.savePlan(plan)));
-    if (path) announce(`Saved the plan to ${path}`);
+    if (plan) void this.saving.run(() => host.savePlan(plan));
   }
 
   /** Whether the plan was committed. */

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import { getScope, setScope } from '../../calls/scope';
+  import Guard from '../../ui/Guard.svelte';
   import { getSession } from './session.svelte';
 
   const { label, visible, children }: { label: string; visible: boolean; children: Snippet } =
@@ -26,7 +27,7 @@
 
 {#if visited}
   <div class={['fill', { away: !visible }]} role="tabpanel" aria-label={label} inert={!visible}>
-    {@render children()}
+    <Guard>{@render children()}</Guard>
   </div>
 {/if}
 

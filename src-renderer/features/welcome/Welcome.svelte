@@ -1,4 +1,5 @@
 <script lang="ts">
+  import logo from '../../../resources/icon.svg';
   import { run } from '../../app/commands';
   import StatusBar from '../../app/StatusBar.svelte';
   import { workspace } from '../../app/workspace.svelte';
@@ -10,7 +11,6 @@
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
   import { Database, FileText, Folder, FolderOpen, Plug, Sparkles, X } from '../../ui/icons';
-  import logo from '../../ui/logo.svg';
   import SuccessBanner from '../plan/SuccessBanner.svelte';
   import WelcomeItem from './WelcomeItem.svelte';
 
@@ -22,7 +22,7 @@
 <main class="scroll">
   <div class="page stack">
     <header class="row">
-      <img src={logo} alt="" width="48" height="48" />
+      <img src={logo} alt="" width="56" height="56" />
       <div>
         <h1>Lakewright</h1>
         <p class="muted">See what happened to a Delta or Iceberg table, and put it right.</p>

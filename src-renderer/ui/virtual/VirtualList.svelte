@@ -61,7 +61,8 @@
   );
 
   export function reveal(index: number): void {
-    scroller.scrollTo(revealing(axis, index, scroller.top, scroller.height));
+    if (scroller.height > 0)
+      scroller.scrollTo(revealing(axis, index, scroller.top, scroller.height));
   }
 
   /** Keeps the same rows in view after `pixels` of rows have arrived above them. */
