@@ -1,22 +1,11 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import {
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { Database } from '../../../src-main/engine/duckdb/database';
 import { CatalogRegistry } from '../../../src-main/engine/iceberg/catalogs';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { jsonInteger, jsonNumber } from '../../../src-main/engine/model/json';
-import { LocalStorage } from '../../../src-main/engine/storage/local';
+import { tempFolder, testContext } from '../../support/lake';
 
 export const task = UNATTENDED;
 export const ORDERS = { namespace: ['shop'], name: 'orders' };
@@ -28,19 +17,8 @@ export function definition(properties = {}) {
   return { schema: { type: 'struct', fields: [ID, REGION] }, partitionFields: [], properties };
 }
 
-export function scratch() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'lakewright-catalogs-')));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-export function contextWith(overrides = {}) {
-  const defaults = { storage: new LocalStorage(), database: new Database() };
-  return { ...defaults, now: Date.now, newId: randomUUID, ...overrides };
-}
-
-export function registryWith({ context = contextWith(), ...options } = {}) {
-  const defaults = { env: {}, confined: false, workingFolder: scratch() };
+export function registryWith({ context = testContext(), ...options } = {}) {
+  const defaults = { env: {}, confined: false, workingFolder: tempFolder() };
   const registry = new CatalogRegistry(context, { ...defaults, ...options });
   onTestFinished(() => registry.close());
   return registry;
@@ -109,16 +87,6 @@ export function refusal(promise) {
 
 export function tableNames(listing) {
   return listing.tables.map(({ address }) => address.table);
-}
-
-/** Every file's name, time and content. */
-export function fingerprint(folder) {
-  return readdirSync(folder, { recursive: true })
-    .sort()
-    .map((name) => {
-      const stats = statSync(join(folder, name));
-      return [name, stats.mtimeMs, stats.isFile() && readFileSync(join(folder, name), 'base64')];
-    });
 }
 
 /** Version 1 with only what the specification first required. */

@@ -14,27 +14,25 @@ import { createAtPath, isTableFolder, openPath } from '../../../src-main/engine/
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import {
   append,
-  contextWith,
   definition,
-  fingerprint,
   mainOf,
   oldestMetadata,
   ORDERS,
   refusal,
   registryWith,
-  scratch,
   setProperties,
   tableNames,
   task,
   writeHadoopTable,
 } from './fixtures';
+import { fingerprint, tempFolder, testContext } from '../../support/lake';
 
-const open = (path) => openPath(contextWith(), path);
+const open = (path) => openPath(testContext(), path);
 const change = setProperties({ a: 'b' });
 
 /** Files are given as `NAME` or `NAME@TIME`, without `.metadata.json`. */
 function folderWith(files, hint?) {
-  const folder = scratch();
+  const folder = tempFolder();
   for (const [name, time = 1] of files.split(' ').map((file) => file.split('@'))) {
     const text = JSON.stringify({ ...oldestMetadata(folder), 'last-updated-ms': Number(time) });
     const content = time === 'torn' ? text.slice(0, 20) : text;
@@ -101,7 +99,7 @@ describe("a folder's current metadata", () => {
     ['{"format-version":4}', 'unsupported', 'format version 4'],
     ['{"format-version":1,"view-uuid":"x"}', 'not-a-table', 'a view'],
   ])('that holds %j is refused', async (content, code, cause) => {
-    const folder = scratch();
+    const folder = tempFolder();
     writeHadoopTable(folder, content);
     const error = await refusal((await open(folder)).load(task));
     expect(error).toMatchObject({ code, message: expect.stringContaining(cause) });
@@ -118,8 +116,14 @@ describe('a path', () => {
     expect((await refusal(pinned.commit(change))).code).toBe('read-only');
   });
 
+  test('is not read again when it is opened again', async () => {
+    const [context, folder] = [testContext(), folderWith('v1')];
+    const load = async () => (await openPath(context, folder)).load(task);
+    expect(await load()).toBe(await load());
+  });
+
   test('is no table for having a folder called metadata', async () => {
-    const folder = scratch();
+    const folder = tempFolder();
     writeHadoopTable(folder, '{}', 'notes.json');
     const storage = new LocalStorage();
     expect(await open(folder)).toBeNull();
@@ -146,7 +150,7 @@ describe('a path', () => {
   });
 
   test('to a copy reads the copy and takes no commit, while a link is the table itself', async () => {
-    const [original, elsewhere] = [folderWith('v1'), scratch()];
+    const [original, elsewhere] = [folderWith('v1'), tempFolder()];
     cpSync(original, join(elsewhere, 'copy'), { recursive: true });
     symlinkSync(original, join(elsewhere, 'link'));
     const copy = await open(join(elsewhere, 'copy'));
@@ -165,7 +169,7 @@ describe('a Hadoop commit', () => {
     const real = storage.write.bind(storage);
     storage.write = (path, ...rest) =>
       path.endsWith(suffix) ? write(() => real(path, ...rest)) : real(path, ...rest);
-    return contextWith({ storage });
+    return testContext({ storage });
   }
 
   test('moves the hint and drops checksums that no longer match', async () => {
@@ -201,18 +205,18 @@ describe('a Hadoop commit', () => {
   });
 
   test('refuses a metadata path, as Java does', async () => {
-    const request = setProperties({ 'write.metadata.path': scratch() });
+    const request = setProperties({ 'write.metadata.path': tempFolder() });
     expect((await refusal((await open(folderWith('v1'))).commit(request))).code).toBe(
       'unsupported',
     );
   });
 
   test('sees that the table was dropped and made again under the same file name', async () => {
-    const folder = scratch();
-    const pointer = await createAtPath(contextWith(), folder, definition());
+    const folder = tempFolder();
+    const pointer = await createAtPath(testContext(), folder, definition());
     const uuid = (await pointer.load(task)).metadata['table-uuid'];
     rmSync(join(folder, 'metadata'), { recursive: true });
-    await createAtPath(contextWith(), folder, definition());
+    await createAtPath(testContext(), folder, definition());
     const requirements = [{ type: 'assert-table-uuid', uuid }];
     expect((await pointer.commit({ ...change, requirements })).outcome).toBe('conflicted');
   });
@@ -220,7 +224,7 @@ describe('a Hadoop commit', () => {
 
 describe('a Hadoop catalog', () => {
   test('lists past links in a circle, stray files and the tables of others', async () => {
-    const warehouse = scratch();
+    const warehouse = tempFolder();
     const catalog = await registryWith().resolve(warehouse);
     await catalog.create(ORDERS, definition());
     symlinkSync(warehouse, join(warehouse, 'shop/loop'));
@@ -232,7 +236,7 @@ describe('a Hadoop catalog', () => {
   });
 
   test('lets no name lead out of the warehouse', async () => {
-    const catalog = await registryWith().resolve(scratch());
+    const catalog = await registryWith().resolve(tempFolder());
     for (const name of ['..', 'a/../../b']) {
       const error = await refusal(catalog.create({ namespace: [], name }, definition()));
       expect(error.code).toBe('invalid-input');

@@ -7,10 +7,11 @@ import {
   nextMetadata,
 } from '../../../src-main/engine/iceberg/catalogs/metadata/next';
 import { stringifyJson } from '../../../src-main/engine/model/json';
-import { appendTo, contextWith, definition, ID, oldestMetadata, REGION, setRef } from './fixtures';
+import { appendTo, definition, ID, oldestMetadata, REGION, setRef } from './fixtures';
+import { testContext } from '../../support/lake';
 
 const NOW = 1_800_000_000_000;
-const fresh = () => firstMetadata(contextWith({ now: () => NOW }), definition(), '/t');
+const fresh = () => firstMetadata(testContext({ now: () => NOW }), definition(), '/t');
 
 /** The next metadata, as it reads back from its file. */
 function after(base, updates, now = NOW) {

@@ -4,19 +4,11 @@ import { describe, expect, test } from 'vitest';
 import { ConfinedStorage } from '../../../src-main/engine/storage/confined';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { json, startHttpProxy } from '../../contracts/servers/proxies';
-import {
-  contextWith,
-  definition,
-  ORDERS,
-  refusal,
-  registryWith,
-  scratch,
-  tableNames,
-  task,
-} from './fixtures';
+import { definition, ORDERS, refusal, registryWith, tableNames, task } from './fixtures';
+import { tempFolder, testContext } from '../../support/lake';
 
 function folderWith(yaml) {
-  const folder = scratch();
+  const folder = tempFolder();
   writeFileSync(join(folder, '.pyiceberg.yaml'), yaml);
   return folder;
 }
@@ -34,7 +26,7 @@ describe('.pyiceberg.yaml', () => {
     const homes = { HOME: home, USERPROFILE: home };
     expect(await found({ PYICEBERG_HOME: first, ...homes })).toEqual(['a']);
     expect(await found({ PYICEBERG_HOME: folderWith('# Nothing\n'), ...homes })).toEqual(['b']);
-    expect(await found({ PYICEBERG_HOME: scratch() })).toEqual(['c']);
+    expect(await found({ PYICEBERG_HOME: tempFolder() })).toEqual(['c']);
   });
 
   test.each([
@@ -66,7 +58,7 @@ describe('.pyiceberg.yaml', () => {
     expect(error.message).toMatch(cause);
     expect(error.path).toMatch('.pyiceberg.yaml');
     expect(JSON.stringify(error)).not.toMatch('hunter2');
-    expect((await registry.resolve(`${scratch()}/catalog.db`)).kind).toBe('sqlite');
+    expect((await registry.resolve(`${tempFolder()}/catalog.db`)).kind).toBe('sqlite');
   });
 
   test('keeps values as text, and yields to variables', async () => {
@@ -130,7 +122,7 @@ test.each([
 
 test('an attached name never comes to mean another catalog', async () => {
   const registry = configured(named('prod'));
-  const [first, second] = [scratch(), scratch()];
+  const [first, second] = [tempFolder(), tempFolder()];
   await registry.attach({ uri: first, name: 'mine' }, task);
   expect((await registry.resolve('mine')).kind).toBe('hadoop');
   for (const name of ['mine', 'Prod', 'a/b']) {
@@ -143,13 +135,13 @@ test('an attached name never comes to mean another catalog', async () => {
 
 describe('a confined registry', () => {
   function confinedTo(root, env = {}) {
-    const context = contextWith({ storage: new ConfinedStorage(new LocalStorage(), [root]) });
+    const context = testContext({ storage: new ConfinedStorage(new LocalStorage(), [root]) });
     return registryWith({ context, env, confined: true });
   }
 
   test('reaches a server by its configured name alone', async () => {
     const { uri, requests } = await emptyCatalog();
-    const registry = confinedTo(scratch(), { PYICEBERG_CATALOG__LAKE__URI: uri });
+    const registry = confinedTo(tempFolder(), { PYICEBERG_CATALOG__LAKE__URI: uri });
     for (const reference of [uri, uri.toUpperCase(), uri.replace('http', 'jdbc:postgresql')]) {
       expect((await refusal(registry.resolve(reference))).code).toBe('outside-roots');
       expect((await refusal(registry.attach({ uri: reference }, task))).code).toBe('outside-roots');
@@ -159,7 +151,7 @@ describe('a confined registry', () => {
   });
 
   test('opens only the files inside its roots', async () => {
-    const [inside, outside] = [scratch(), scratch()];
+    const [inside, outside] = [tempFolder(), tempFolder()];
     for (const folder of [inside, outside]) {
       await (await registryWith().resolve(`${folder}/catalog.db`)).create(ORDERS, definition());
     }

@@ -19,18 +19,16 @@ import {
 import {
   append,
   commitOrFail,
-  contextWith,
   definition,
-  fingerprint,
   mainOf,
   ORDERS,
   refusal,
   registryWith,
-  scratch,
   setProperties,
   tableNames,
   task,
 } from './fixtures';
+import { fingerprint, tempFolder, testContext } from '../../support/lake';
 
 const change = setProperties({ a: 'b' });
 const resolve = (reference) => registryWith().resolve(reference);
@@ -38,7 +36,7 @@ const open = async (reference, name = 'shop.orders') =>
   (await resolve(reference)).table(parseIdentifier(name), task);
 
 async function lake(catalogPath = 'catalog.db') {
-  const root = join(scratch(), 'lake');
+  const root = join(tempFolder(), 'lake');
   const file = join(root, catalogPath);
   const catalog = await resolve(`sqlite:///${file}?warehouse=file://${root}/wh`);
   const pointer = await catalog.create(ORDERS, definition());
@@ -65,7 +63,7 @@ async function hold(file, sql) {
 const execute = async (file, sql) => (await hold(file, sql))();
 
 async function discover(folder) {
-  const context = contextWith();
+  const context = testContext();
   return catalogFileTables(context, await context.storage.list(folder), task);
 }
 
@@ -94,7 +92,7 @@ describe('looking', () => {
     const { root, file } = await lake();
     await hold(file, RENAME);
     await expectUntouched(root, 'shop.sales');
-    const backup = scratch();
+    const backup = tempFolder();
     cpSync(root, backup, { recursive: true, filter: (path) => !path.endsWith('-shm') });
     await expectUntouched(backup, 'shop.sales');
     const pointer = await open(file, 'shop.sales');
@@ -102,7 +100,7 @@ describe('looking', () => {
   });
 
   test('makes no file where there is none', async () => {
-    const folder = scratch();
+    const folder = tempFolder();
     const error = await refusal(open(`sqlite:///${folder}/typo.db`));
     expect(error).toMatchObject({ code: 'not-found', path: `${folder}/typo.db` });
     expect(readdirSync(folder)).toEqual([]);
@@ -110,7 +108,7 @@ describe('looking', () => {
 });
 
 test('every spelling of a file gives one address', async () => {
-  const file = join(scratch(), "it's 100% a #1?.db");
+  const file = join(tempFolder(), "it's 100% a #1?.db");
   const { address } = await (await resolve(file)).create(ORDERS, definition());
   for (const reference of [
     address.catalog,
@@ -187,12 +185,22 @@ test('a file with several catalogs keeps their tables apart', async () => {
 
 test('new metadata follows write.metadata.path', async () => {
   const { root, pointer } = await lake();
-  const apart = scratch();
+  const apart = tempFolder();
   await commitOrFail(pointer, setProperties({ 'write.metadata.path': `${apart}/` }));
   await append(pointer);
   const table = await pointer.load(task);
   expect(table.metadataLocation).toMatch(`${apart}/00003-`);
   expect(table).toMatchObject({ location: `${root}/wh/shop/orders`, readOnly: null });
+});
+
+test('a copied lake is known as one where its metadata is kept apart from its tables', async () => {
+  const { root, pointer } = await lake();
+  await commitOrFail(pointer, setProperties({ 'write.metadata.path': `${root}/meta/orders` }));
+  const copy = join(tempFolder(), 'copy');
+  cpSync(root, copy, { recursive: true });
+  const copied = await open(`${copy}/catalog.db`);
+  expect((await copied.load(task)).location).toBe(`${copy}/wh/shop/orders`);
+  expect((await refusal(copied.commit(change))).code).toBe('read-only');
 });
 
 test('discovery knows catalogs by their content, and reports a damaged one', async () => {
@@ -272,14 +280,14 @@ describe.each(['catalog.db', 'meta/catalog.db', 'wh/shop/orders/catalog.db'])(
 
 test("a catalog that is kept apart from its warehouse is not a copy's", async () => {
   const { file, root } = await lake();
-  const apart = join(scratch(), 'catalog.db');
+  const apart = join(tempFolder(), 'catalog.db');
   renameSync(file, apart);
   expect((await (await open(apart)).commit(change)).outcome).toBe('committed');
 
   const copy = join(dirname(root), 'copy');
   cpSync(`${root}/wh/shop/orders`, `${copy}/orders`, { recursive: true });
   const error = await refusal(
-    locateTable(contextWith(), await resolve(apart), `${copy}/orders`, task),
+    locateTable(testContext(), await resolve(apart), `${copy}/orders`, task),
   );
   expect(error.hint).toMatch(`same table, but lies in ${root}/wh/shop/orders`);
 });
@@ -290,7 +298,7 @@ test("a copy makes no table in its original's namespace folder", async () => {
     file,
     `INSERT INTO iceberg_namespace_properties VALUES ('default', 'shop', 'location', '${root}/ns')`,
   );
-  const copy = join(scratch(), 'copy');
+  const copy = join(tempFolder(), 'copy');
   mkdirSync(copy);
   cpSync(root, copy, { recursive: true });
   const create = async (folder) =>

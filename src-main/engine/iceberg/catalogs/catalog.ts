@@ -73,7 +73,7 @@ export interface Catalog {
   readonly reference: string;
   /** Reads no table's metadata. */
   list(task: Task): Promise<CatalogListing>;
-  /** Throws `not-found` if there is no such table. A broken table still has a pointer. */
+  /** Throws `not-found`, as the pointer does once its table is dropped. A broken table has one. */
   table(identifier: TableIdentifier, task: Task): Promise<TablePointer>;
   /** Also makes the namespace, and a SQLite catalog's file. Refuses if the table exists. */
   create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer>;

@@ -1,7 +1,15 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
+import { Cache } from '../../model/cache';
 import type { CatalogListing } from './catalog';
 import { formatIdentifier, type TableIdentifier } from './identifier';
+
+const KEPT_POINTERS = 16;
+
+/** A table is opened anew for every request, and its pointer holds the metadata last read. */
+export function pointerCache<Pointer>(): Cache<Pointer> {
+  return new Cache(KEPT_POINTERS);
+}
 
 export function addressOf(catalog: string, identifier: TableIdentifier): TableAddress {
   return { table: formatIdentifier(identifier), catalog };

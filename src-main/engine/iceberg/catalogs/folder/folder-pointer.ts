@@ -29,7 +29,7 @@ function checksumOf(name: string): string {
 /** A table known by its folder. Only one in the Hadoop layout takes commits. */
 export class FolderPointer implements TablePointer {
   readonly name: string;
-  readonly #folder: MetadataFolder;
+  readonly folder: MetadataFolder;
   readonly #current: CurrentFile;
   readonly #reader: MetadataReader;
 
@@ -39,8 +39,8 @@ export class FolderPointer implements TablePointer {
     readonly address: TableAddress,
   ) {
     this.name = baseName(parentOf(metadataFolder));
-    this.#folder = new MetadataFolder(context.storage, metadataFolder);
-    this.#current = new CurrentFile(context.storage, this.#folder);
+    this.folder = new MetadataFolder(context.storage, metadataFolder);
+    this.#current = new CurrentFile(context.storage, this.folder);
     this.#reader = new MetadataReader(context.storage);
   }
 
@@ -54,9 +54,9 @@ export class FolderPointer implements TablePointer {
   }
 
   async loadLastGood(): Promise<LoadedTable | null> {
-    const names = byVersion(await this.#folder.names());
+    const names = byVersion(await this.folder.names());
     const needsCatalog = names.some((name) => hadoopVersion(name) === undefined);
-    const locations = names.map((name) => this.#folder.at(name));
+    const locations = names.map((name) => this.folder.at(name));
     return this.#reader.loadFallback(locations, needsCatalog);
   }
 
@@ -70,7 +70,7 @@ export class FolderPointer implements TablePointer {
 
     // The base's codec, even where this commit changes it: rivals must race for the same name.
     const version = (hadoopVersion(current) ?? 0) + 1;
-    const location = this.#folder.at(`v${version}${suffixFor(base.metadata)}`);
+    const location = this.folder.at(`v${version}${suffixFor(base.metadata)}`);
     switch (await this.#publish(location, version, next.metadata)) {
       case 'written':
         return { outcome: 'committed', table: await placeTable(location, next.metadata) };
@@ -82,10 +82,10 @@ export class FolderPointer implements TablePointer {
   }
 
   async create(table: NewTable): Promise<this> {
-    const folder = parentOf(this.#folder.location);
-    if (await this.#folder.holdsTable()) throw folderTaken(folder);
+    const folder = parentOf(this.folder.location);
+    if (await this.folder.holdsTable()) throw folderTaken(folder);
     const metadata = firstMetadata(this.context, table, folder);
-    const location = this.#folder.at(`v1${suffixFor(metadata)}`);
+    const location = this.folder.at(`v1${suffixFor(metadata)}`);
     const result = await this.#publish(location, 1, metadata);
     if (result === 'written') return this;
     if (result === 'exists') throw folderTaken(folder);
@@ -110,18 +110,18 @@ export class FolderPointer implements TablePointer {
 
   async #writeHint(written: string, version: number): Promise<void> {
     const { storage } = this.context;
-    await storage.delete(this.#folder.at(checksumOf(baseName(written))));
-    await storage.delete(this.#folder.at(checksumOf(VERSION_HINT)));
+    await storage.delete(this.folder.at(checksumOf(baseName(written))));
+    await storage.delete(this.folder.at(checksumOf(VERSION_HINT)));
     // A later writer's hint may have landed before ours, and some readers do not probe.
     let latest = version;
     do {
-      await storage.write(this.#folder.at(VERSION_HINT), Buffer.from(String(latest)), 'replace');
+      await storage.write(this.folder.at(VERSION_HINT), Buffer.from(String(latest)), 'replace');
       latest += 1;
-    } while (await this.#folder.probe(latest));
+    } while (await this.folder.probe(latest));
   }
 
   async #mirrored(): Promise<ErrorData | undefined> {
-    const log = join(parentOf(this.#folder.location), '_delta_log');
+    const log = join(parentOf(this.folder.location), '_delta_log');
     if (!(await this.context.storage.stat(log))) return undefined;
     return {
       code: 'read-only',

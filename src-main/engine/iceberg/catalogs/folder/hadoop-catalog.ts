@@ -9,15 +9,17 @@ import {
   listedTable,
   nameTaken,
   noSuchTable,
+  pointerCache,
   sortListing,
 } from '../entries';
 import type { TableIdentifier } from '../identifier';
 import { FolderPointer } from './folder-pointer';
-import { MetadataFolder, metadataFolderAmong } from './metadata-folder';
+import { metadataFolderAmong } from './metadata-folder';
 
 /** A warehouse folder, whose folders are namespaces and tables. */
 export class HadoopCatalog implements Catalog {
   readonly kind = 'hadoop';
+  readonly #pointers = pointerCache<FolderPointer>();
 
   constructor(
     private readonly context: EngineContext,
@@ -60,10 +62,9 @@ export class HadoopCatalog implements Catalog {
   }
 
   async table(identifier: TableIdentifier): Promise<TablePointer> {
-    if (!(await this.#metadataOf(identifier).holdsHadoopTable())) {
-      throw noSuchTable(this.reference, identifier);
-    }
-    return this.#pointer(identifier);
+    const pointer = await this.#pointer(identifier);
+    if (!(await pointer.folder.holdsHadoopTable())) throw noSuchTable(this.reference, identifier);
+    return pointer;
   }
 
   async create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer> {
@@ -77,22 +78,20 @@ export class HadoopCatalog implements Catalog {
         },
       );
     }
-    if (await this.#metadataOf(identifier).holdsTable())
-      throw nameTaken(this.reference, identifier);
-    return this.#pointer(identifier).create(table);
+    const pointer = await this.#pointer(identifier);
+    if (await pointer.folder.holdsTable()) throw nameTaken(this.reference, identifier);
+    return pointer.create(table);
   }
 
   close(): Promise<void> {
     return Promise.resolve();
   }
 
-  #metadataOf(identifier: TableIdentifier): MetadataFolder {
-    const location = join(this.warehouse, ...folderNames(identifier), 'metadata');
-    return new MetadataFolder(this.context.storage, location);
-  }
-
-  #pointer(identifier: TableIdentifier): FolderPointer {
-    const { location } = this.#metadataOf(identifier);
-    return new FolderPointer(this.context, location, addressOf(this.reference, identifier));
+  #pointer(identifier: TableIdentifier): Promise<FolderPointer> {
+    const folder = join(this.warehouse, ...folderNames(identifier), 'metadata');
+    const address = addressOf(this.reference, identifier);
+    return this.#pointers.get(folder, () =>
+      Promise.resolve(new FolderPointer(this.context, folder, address)),
+    );
   }
 }

@@ -1,12 +1,13 @@
 import { LakewrightError } from '../../../../contract/errors';
+import type { Cache } from '../../../model/cache';
 import type { EngineContext } from '../../../model/context';
 import { baseName, join, parentOf } from '../../../storage/locations';
 import type { NewTable, TablePointer } from '../catalog';
+import { pointerCache } from '../entries';
 import { hadoopVersion, isMetadataName } from '../metadata/file';
 import { MetadataReader } from '../metadata/reader';
 import { ownedByCatalog } from './current-file';
 import { FolderPointer } from './folder-pointer';
-import { MetadataFolder } from './metadata-folder';
 
 /** A table held at one metadata file, whatever has been committed since. */
 function pinnedPointer(context: EngineContext, location: string): TablePointer {
@@ -31,18 +32,23 @@ function pinnedPointer(context: EngineContext, location: string): TablePointer {
   };
 }
 
+const opened = new WeakMap<EngineContext, Cache<TablePointer>>();
+
+function keep(context: EngineContext, pointer: TablePointer): Promise<TablePointer> {
+  const pointers = opened.get(context) ?? pointerCache<TablePointer>();
+  opened.set(context, pointers);
+  return pointers.get(pointer.address.table, () => Promise.resolve(pointer));
+}
+
 /** Takes a table's folder, its `metadata` folder or a metadata file. Null for anything else. */
 export async function openPath(context: EngineContext, path: string): Promise<TablePointer | null> {
-  const { storage } = context;
-  if (isMetadataName(baseName(path))) {
-    return (await storage.stat(path))?.kind === 'file' ? pinnedPointer(context, path) : null;
+  if (isMetadataName(baseName(path)) && (await context.storage.stat(path))?.kind === 'file') {
+    return keep(context, pinnedPointer(context, path));
   }
   const folders = baseName(path) === 'metadata' ? [path, parentOf(path)] : [path];
   for (const table of folders) {
-    const metadata = join(table, 'metadata');
-    if (await new MetadataFolder(storage, metadata).holdsTable()) {
-      return new FolderPointer(context, metadata, { table });
-    }
+    const pointer = new FolderPointer(context, join(table, 'metadata'), { table });
+    if (await pointer.folder.holdsTable()) return keep(context, pointer);
   }
   return null;
 }

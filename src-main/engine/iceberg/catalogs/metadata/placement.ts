@@ -5,6 +5,7 @@ import {
   baseName,
   isAbsolute,
   isInside,
+  join,
   normalise,
   parentOf,
   relativeTo,
@@ -33,8 +34,14 @@ async function folderOf(metadataLocation: string, metadata: JsonObject): Promise
   const actual = parentOf(metadataLocation);
   const inner = isInside(declared, expected) ? `/${relativeTo(declared, expected)}` : null;
   if (inner && actual.endsWith(inner)) return actual.slice(0, -inner.length);
-  // Metadata that is kept apart, or a stray copy of one file, says nothing of where the data is.
   if (await isSamePlace(actual, expected)) return declared;
+  // Metadata that is kept apart from its table has moved with the folder that holds both.
+  let [from, to] = [expected, actual];
+  while (!inner && from.lastIndexOf('/') > 0 && baseName(from) === baseName(to)) {
+    [from, to] = [parentOf(from), parentOf(to)];
+    if (isInside(from, declared)) return join(to, relativeTo(from, declared));
+  }
+  // A stray copy of one file says nothing of where the data is.
   return baseName(actual) === 'metadata' ? parentOf(actual) : declared;
 }
 

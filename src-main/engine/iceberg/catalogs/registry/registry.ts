@@ -63,10 +63,10 @@ export class CatalogRegistry implements CatalogResolver {
     }
     const properties = await this.#settingsAt(reference);
     const definition = define(properties, this.options.env);
-    const known = this.#remembered.get(definition.uri);
-    if (known && !isNetworkUri(reference)) return known;
     const catalog = this.#open(definition, definition.uri, properties);
-    if (isNetworkUri(reference)) this.#remembered.set(definition.uri, catalog);
+    if (isNetworkUri(reference) && !this.#attached.has(definition.uri)) {
+      this.#remembered.set(definition.uri, catalog);
+    }
     return catalog;
   }
 

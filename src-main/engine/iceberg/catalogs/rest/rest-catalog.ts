@@ -3,7 +3,7 @@ import { mapBounded } from '../../../model/concurrency';
 import type { Task } from '../../../model/context';
 import type { Json } from '../../../model/json';
 import type { Catalog, CatalogListing, NewTable, TablePointer } from '../catalog';
-import { listedTable, nameTaken, noSuchTable, sortListing } from '../entries';
+import { listedTable, nameTaken, noSuchTable, pointerCache, sortListing } from '../entries';
 import { formatIdentifier, formatNamespace, type TableIdentifier } from '../identifier';
 import { textAt } from '../metadata/fields';
 import type { RestClient } from './client';
@@ -27,6 +27,7 @@ function isBeneath(parent: string[], candidate: Json): candidate is string[] {
 export class RestCatalog implements Catalog {
   readonly kind = 'rest';
   readonly reference: string;
+  readonly #pointers = pointerCache<TablePointer>();
 
   constructor(private readonly client: RestClient) {
     this.reference = client.reference;
@@ -56,7 +57,11 @@ export class RestCatalog implements Catalog {
     return sortListing(listing);
   }
 
-  async table(identifier: TableIdentifier, task: Task): Promise<TablePointer> {
+  table(identifier: TableIdentifier, task: Task): Promise<TablePointer> {
+    return this.#pointers.get(formatIdentifier(identifier), () => this.#find(identifier, task));
+  }
+
+  async #find(identifier: TableIdentifier, task: Task): Promise<TablePointer> {
     if (identifier.namespace.length === 0) throw noSuchTable(this.reference, identifier);
     const pointer = new RestPointer(this.client, identifier);
     await pointer.currentLocation(task).catch((error: unknown) => {

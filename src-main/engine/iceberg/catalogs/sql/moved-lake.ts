@@ -15,6 +15,16 @@ function unreachableAs<T>(fallback: T): (error: unknown) => T {
   };
 }
 
+function travelled(location: string, original: string): MetadataTarget {
+  const readOnly: ErrorData = {
+    code: 'read-only',
+    message: `The table's metadata lies in ${parentOf(location)}, but the catalog places it in ${parentOf(original)}.`,
+    hint: 'A moved or copied lake is read-only. Change the original, or move the lake back.',
+    path: location,
+  };
+  return { location, readOnly };
+}
+
 function twinRefusal(twin: string, original: string): ErrorData {
   return {
     code: 'read-only',
@@ -40,12 +50,12 @@ export class MovedLake {
     const twins = await this.#twinsOf(location);
     for (const twin of twins) {
       // The name holds a UUID, so an equal name is the same file.
-      if (await this.#exists(join(twin, file))) return { location: join(twin, file) };
+      if (await this.#exists(join(twin, file))) return travelled(join(twin, file), location);
     }
     for (const twin of twins) {
       const names = await this.#namesIn(twin);
       if (names.length === 0) continue;
-      if (!(await this.#exists(location))) return { location: join(twin, file) };
+      if (!(await this.#exists(location))) return travelled(join(twin, file), location);
       const originals = new Set(await this.#namesIn(parentOf(location)));
       if (names.some((name) => originals.has(name))) {
         return { location, readOnly: twinRefusal(twin, parentOf(location)) };

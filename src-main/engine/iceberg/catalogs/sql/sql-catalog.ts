@@ -3,7 +3,14 @@ import { mapBounded } from '../../../model/concurrency';
 import type { EngineContext, Task } from '../../../model/context';
 import { baseName, join, normalise, parentOf } from '../../../storage/locations';
 import type { Catalog, CatalogKind, CatalogListing, NewTable, TablePointer } from '../catalog';
-import { folderNames, listedTable, nameTaken, noSuchTable, sortListing } from '../entries';
+import {
+  folderNames,
+  listedTable,
+  nameTaken,
+  noSuchTable,
+  pointerCache,
+  sortListing,
+} from '../entries';
 import { folderTaken } from '../folder/folder-pointer';
 import { MetadataFolder } from '../folder/metadata-folder';
 import { formatIdentifier, type TableIdentifier } from '../identifier';
@@ -43,6 +50,7 @@ export class SqlCatalog implements Catalog {
   readonly kind: CatalogKind;
   readonly reference: string;
   readonly #store: CatalogStore;
+  readonly #pointers = pointerCache<TablePointer>();
 
   constructor(
     private readonly context: EngineContext,
@@ -71,7 +79,11 @@ export class SqlCatalog implements Catalog {
     return sortListing({ namespaces: [...namespaces.values()], tables, problems });
   }
 
-  async table(identifier: TableIdentifier): Promise<TablePointer> {
+  table(identifier: TableIdentifier): Promise<TablePointer> {
+    return this.#pointers.get(formatIdentifier(identifier), () => this.#find(identifier));
+  }
+
+  async #find(identifier: TableIdentifier): Promise<TablePointer> {
     const { all, inView } = await this.#survey();
     if (inView.length === 0 && all.length > 0) throw LakewrightError.from(this.#otherNames(all));
     const key = qualifiedKey(identifier, inView);
@@ -160,8 +172,7 @@ export class SqlCatalog implements Catalog {
   async #requireUnmoved(): Promise<void> {
     for (const { current } of await this.#store.tables()) {
       if (current === null) continue;
-      const { location, readOnly } = await followPointer(this.context, this.#store, current);
-      if (location === normalise(current) && !readOnly) continue;
+      if (!(await followPointer(this.context, this.#store, current)).readOnly) continue;
       throw new LakewrightError('read-only', `The lake of ${this.reference} was moved or copied.`, {
         hint: 'A new table in that namespace would land in the original. Give it a location.',
       });
