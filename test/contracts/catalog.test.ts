@@ -7,7 +7,6 @@ import {
   append,
   appendTo,
   commitOrFail,
-  contextWith,
   definition,
   ID,
   idsIn,
@@ -21,6 +20,7 @@ import {
   tableNames,
   task,
 } from '../engine/catalogs/fixtures';
+import { testContext } from '../support/lake';
 import { envFor, freshNamespace, useServers } from './servers';
 
 const { settingsFor } = useServers();
@@ -115,10 +115,11 @@ describe.each(['hadoop', 'sqlite', 'postgresql', 'rest'])('a %s catalog', (kind)
   });
 
   test("notices another writer's commit, and loads nothing anew without one", async () => {
-    const { pointer, reopen } = await setUp();
+    const { catalog, orders, reopen } = await setUp();
+    const pointer = await catalog.table(orders, task);
     const before = await pointer.load(task);
     expect(await pointer.currentLocation(task)).toBe(before.metadataLocation);
-    expect(await pointer.load(task)).toBe(before);
+    expect(await (await catalog.table(orders, task)).load(task)).toBe(before);
     const id = await append(await reopen());
     expect(await pointer.currentLocation(task)).not.toBe(before.metadataLocation);
     expect(mainOf(await pointer.load(task))).toBe(id);
@@ -309,10 +310,10 @@ describe.each(['hadoop', 'sqlite', 'postgresql', 'rest'])('a %s catalog', (kind)
   test('finds a table that was opened by path', async () => {
     const { catalog, pointer } = await setUp();
     const id = await append(pointer);
-    const byPath = await openPath(contextWith(), (await pointer.load(task)).location);
+    const byPath = await openPath(testContext(), (await pointer.load(task)).location);
     const table = await byPath.load(task);
     expect([mainOf(table), table.needsCatalog]).toEqual([id, kind !== 'hadoop']);
-    expect(await locateTable(contextWith(), catalog, table.location, task)).toEqual(
+    expect(await locateTable(testContext(), catalog, table.location, task)).toEqual(
       pointer.address,
     );
   });

@@ -4,17 +4,16 @@ import { expect, onTestFinished, test } from 'vitest';
 import {
   append,
   appendTo,
-  contextWith,
   definition,
   mainOf,
   ORDERS,
   refusal,
   registryWith,
-  scratch,
   setProperties,
   tableNames,
   task,
 } from '../engine/catalogs/fixtures';
+import { tempFolder, testContext } from '../support/lake';
 import { useServers } from './servers';
 import { makeCertificate, serveDuringTest } from './servers/loopback';
 import { PASSWORD, startPostgres } from './servers/postgres';
@@ -26,7 +25,7 @@ async function setUp() {
   const server = await postgres();
   const { name, uri } = await server.newDatabase();
   const catalog = await registryWith().resolve(uri);
-  const pointer = await catalog.create(ORDERS, { ...definition(), location: scratch() });
+  const pointer = await catalog.create(ORDERS, { ...definition(), location: tempFolder() });
   const query = (sql) => server.query(name, sql);
   return { port: server.port, place: `127.0.0.1:${server.port}/${name}`, uri, pointer, query };
 }
@@ -110,18 +109,18 @@ test('lets a reader look, and leaves nothing behind when it tries to commit', as
 
 test('refuses a commit from a fast clock', async () => {
   const { uri } = await setUp();
-  const pointer = await open(uri, { context: contextWith({ now: () => Date.now() + 3_600_000 }) });
+  const pointer = await open(uri, { context: testContext({ now: () => Date.now() + 3_600_000 }) });
   const { message } = await refusal(pointer.commit(setProperties({ a: 'b' })));
   expect(message).toMatch("This machine's clock");
 });
 
 test('uses TLS where the server has it, and verifies it on request', async () => {
-  const certificate = makeCertificate(scratch());
+  const certificate = makeCertificate(tempFolder());
   const server = await startPostgres(certificate);
   onTestFinished(server.stop);
   const { uri } = await server.newDatabase();
   const catalog = await registryWith().resolve(uri);
-  await catalog.create(ORDERS, { ...definition(), location: scratch() });
+  await catalog.create(ORDERS, { ...definition(), location: tempFolder() });
   const sessions = `SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
                     WHERE application_name = 'lakewright'`;
   expect(await server.query('postgres', sessions)).toEqual([{ ssl: true }]);

@@ -7,7 +7,6 @@ import {
   append,
   appendTo,
   commitOrFail,
-  contextWith,
   definition,
   ID,
   idsIn,
@@ -16,13 +15,13 @@ import {
   refusal,
   REGION,
   registryWith,
-  scratch,
   setProperties,
   setRef,
   tableNames,
   task,
   writeHadoopTable,
 } from '../engine/catalogs/fixtures';
+import { tempFolder, testContext } from '../support/lake';
 import { envFor, freshNamespace, useServers } from './servers';
 import { makeCertificate } from './servers/loopback';
 import {
@@ -38,7 +37,7 @@ import {
 const { rest } = useServers();
 
 /** A table on the server, and a catalog that reaches it through the interceptor. */
-async function behind(intercept, settings = {}, context = contextWith()) {
+async function behind(intercept, settings = {}, context = testContext()) {
   const { uri } = await rest();
   const server = await registryWith().resolve(uri);
   const orders = { namespace: [freshNamespace()], name: 'orders' };
@@ -107,7 +106,7 @@ describe('a commit', () => {
   });
 
   test('from a fast clock is refused', async () => {
-    const context = contextWith({ now: () => Date.now() + 3_600_000 });
+    const context = testContext({ now: () => Date.now() + 3_600_000 });
     const { proxy, open } = await behind(undefined, {}, context);
     const { message } = await refusal((await open()).commit(setProperties({ a: 'b' })));
     expect(message).toMatch("This machine's clock");
@@ -168,7 +167,7 @@ describe('authentication', () => {
   test('renews a token that has aged or is refused', async () => {
     const tokens = tokenService();
     let lead = 0;
-    const context = contextWith({ now: () => Date.now() + lead });
+    const context = testContext({ now: () => Date.now() + lead });
     const settings = { credential: 'me:se:cr&et', scope: 'PRINCIPAL_ROLE:ALL' };
     const { direct, proxy, open } = await behind(tokens.guard, settings, context);
     const pointer = await open();
@@ -234,7 +233,7 @@ describe('authentication', () => {
 
   test('trusts a private authority, and shows a client certificate, only as configured', async () => {
     const { server, orders } = await behind();
-    const files = makeCertificate(scratch());
+    const files = makeCertificate(tempFolder());
     const [cert, key] = [readFileSync(files.cert), readFileSync(files.key)];
     const tls = { cert, key, ca: cert, requestCert: true };
     const { uri } = await startHttpProxy(server.reference, undefined, tls);
@@ -358,9 +357,9 @@ describe('Java', () => {
   }
 
   test('loads the oldest kind of version 1 table after our commits', async () => {
-    const folder = scratch();
+    const folder = tempFolder();
     writeHadoopTable(folder, JSON.stringify(oldestMetadata(folder)));
-    const pointer = await openPath(contextWith(), folder);
+    const pointer = await openPath(testContext(), folder);
     const id = await append(pointer);
     const field = { 'source-id': 2, 'field-id': 1000, name: 'region', transform: 'identity' };
     const note = { ...REGION, id: 3, name: 'note' };
@@ -382,7 +381,7 @@ describe('Java', () => {
 
   test('loads a version 3 table with a whole double as a default after our commits', async () => {
     const { direct } = await behind();
-    const folder = scratch();
+    const folder = tempFolder();
     const price = { ...REGION, type: 'double', 'initial-default': 'ONE', 'write-default': 'ONE' };
     const metadata = {
       ...(await direct.load(task)).metadata,
@@ -393,18 +392,28 @@ describe('Java', () => {
       properties: { 'write.metadata.compression-codec': 'gzip' },
     };
     writeHadoopTable(folder, JSON.stringify(metadata).replaceAll('"ONE"', '1.0'));
-    const pointer = await openPath(contextWith(), folder);
+    const pointer = await openPath(testContext(), folder);
     const rowIds = { 'first-row-id': 7, 'added-rows': 3 };
     const ours = await commitOrFail(pointer, appendTo(await pointer.load(task), 5n, rowIds));
     const table = await loadedByJava(ours.metadataLocation);
     expect([mainOf(table), jsonInteger(table.metadata['next-row-id'])]).toEqual([5n, 10n]);
   });
 
-  test('shares its SQLite catalog with us, each committing after the other', async () => {
+  test('shares its SQLite catalog with us, in turn and in a race', async () => {
     const { orders, direct } = await behind();
     const shared = await registryWith().resolve(`jdbc:sqlite:${(await rest()).database}`);
     const ours = await shared.table(orders, task);
     const ids = [await append(direct), await append(ours), await append(direct)];
     expect(idsIn((await ours.load(task)).metadata['snapshot-log'])).toEqual(ids);
+
+    const race = async (pointer) => {
+      while (ids.length < 30) {
+        const result = await pointer.commit(appendTo(await pointer.load(task)));
+        if (result.outcome === 'committed') ids.push(mainOf(result.table));
+      }
+    };
+    await Promise.all([race(direct), race(ours)]);
+    const log = idsIn((await ours.load(task)).metadata['snapshot-log']);
+    expect(log.filter((id) => ids.includes(id)).sort()).toEqual(ids.sort());
   });
 });

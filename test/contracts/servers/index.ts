@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
-import { scratch } from '../../engine/catalogs/fixtures';
+import { tempFolder } from '../../support/lake';
 import { startPostgres } from './postgres';
 import { startRestServer } from './rest';
 
@@ -24,7 +24,7 @@ export function useServers() {
   const rest = onDemand(startRestServer);
   async function settingsFor(kind) {
     if (kind === 'rest') return { uri: (await rest()).uri };
-    const warehouse = scratch();
+    const warehouse = tempFolder();
     if (kind === 'hadoop') return { type: 'hadoop', warehouse };
     if (kind === 'sqlite') return { uri: `sqlite:///${join(warehouse, 'catalog.db')}`, warehouse };
     return { uri: (await (await postgres()).newDatabase()).uri, warehouse };
