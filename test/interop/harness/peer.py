@@ -8,6 +8,7 @@ import ast
 import hmac
 import json
 import os
+import re
 import secrets
 import sys
 import tempfile
@@ -49,7 +50,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, answer(request))
         # A panic in Rust code is not an Exception.
         except BaseException as error:
-            self.reply(500, "".join(traceback.format_exception_only(error))[:4000])
+            report = "".join(traceback.format_exception_only(error))
+            self.reply(500, re.sub(r"\n\tat .*", "", report)[:4000])
 
     def reply(self, status, text):
         self.send_response(status)

@@ -39,7 +39,8 @@ def struct_value(scalar):
         return members
     from pyspark.sql.types import VariantVal
 
-    return RawJson(VariantVal(members["value"].as_py(), members["metadata"].as_py()).toJson())
+    with decimal.localcontext(decimal.Context(prec=38)):
+        return RawJson(VariantVal(members["value"].as_py(), members["metadata"].as_py()).toJson())
 
 
 def map_value(scalar):
@@ -79,7 +80,9 @@ def to_json(value):
     if isinstance(value, pa.Scalar):
         return to_json(scalar_value(value))
     if hasattr(type(value), "toArrow"):
-        return to_json(table_rows(value.toArrow()) if value.columns else [])
+        # toArrow itself fails on a null struct that has required fields.
+        batches = value._collect_as_arrow() if value.columns else []
+        return to_json([row for batch in batches for row in table_rows(batch)])
     if hasattr(type(value), "__arrow_c_stream__"):
         return to_json(table_rows(pa.table(value)))
     if isinstance(value, dict):
