@@ -42,7 +42,13 @@ async function exit(): Promise<void> {
   process.exit(session.exitCode);
 }
 
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => session.interrupt());
+/** Work that is slow to stop yields to a second signal. npm repeats the first, so not at once. */
+function interrupt(signal: NodeJS.Signals): void {
+  session.interrupt();
+  if (session.canBeKilled) setTimeout(() => process.off(signal, interrupt), 1000).unref();
+}
+
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, interrupt);
 process.on('uncaughtException', (error) => {
   report(error);
   // A commit in flight goes on to report its outcome.

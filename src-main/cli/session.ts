@@ -18,6 +18,11 @@ export class Session {
     return this.#interrupt.signal;
   }
 
+  /** Whether the process can be killed with no commit cut short, here or in an app or server. */
+  get canBeKilled(): boolean {
+    return this.#service !== undefined && !this.commitSent;
+  }
+
   get options(): CallOptions {
     return { signal: this.interrupted, onProgress: (progress) => this.output.progress(progress) };
   }
