@@ -43,6 +43,8 @@ export interface Commit {
   totals: Totals | null;
   /** The version that this commit went back to. */
   restoredVersion: string | null;
+  /** The version whose commit this one took back. */
+  revertedVersion?: string;
   /** False on side branches, and for snapshots that a rollback left behind. */
   inCurrentLineage: boolean;
   /** Set where the commit cannot be read. */

@@ -66,7 +66,15 @@ export interface Totals {
   files: number;
 }
 
-export type OperationName = 'read-rows' | 'append' | 'delete' | 'restore' | 'revert' | 'edit-refs';
+export const operationNames = [
+  'read-rows',
+  'append',
+  'delete',
+  'restore',
+  'revert',
+  'edit-refs',
+] as const;
+export type OperationName = (typeof operationNames)[number];
 
 /** What a format has, whatever the table. */
 export interface FormatTraits {

@@ -39,7 +39,10 @@ const optionalText = (value: Json | undefined) =>
 export function describeCommit(
   actions: Actions,
   version: number,
-): Pick<Commit, 'operation' | 'category' | 'writer' | 'details' | 'restoredVersion'> {
+): Pick<
+  Commit,
+  'operation' | 'category' | 'writer' | 'details' | 'restoredVersion' | 'revertedVersion'
+> {
   const {
     operation,
     operationParameters,
@@ -52,7 +55,7 @@ export function describeCommit(
   } = actions.commitInfo ?? {};
   const name = optionalText(operation) ?? 'UNKNOWN';
   const { readVersion, isolationLevel, isBlindAppend, userMetadata } = rest;
-  const restored = name === 'RESTORE' ? optionalText(member(operationParameters, 'version')) : null;
+  const named = /^\d+$/.exec(optionalText(member(operationParameters, 'version')) ?? '')?.[0];
   return {
     operation: name,
     category:
@@ -71,6 +74,7 @@ export function describeCommit(
         isBlindAppend,
       }),
     ],
-    restoredVersion: restored !== null && /^\d+$/.test(restored) ? restored : null,
+    restoredVersion: name === 'RESTORE' ? (named ?? null) : null,
+    ...(name === 'REVERT' && named !== undefined && { revertedVersion: named }),
   };
 }

@@ -13,6 +13,8 @@ const SETTINGS = {
   allow_persistent_secrets: 'false',
   // A repaired file can return under its old name and time.
   enable_external_file_cache: 'false',
+  // In DuckDB 2.0 it fails on a top-N query that uses `file_index`.
+  disabled_optimizers: 'late_materialization',
 };
 
 /** An in-memory DuckDB, started on first use, and a private folder for its spills and ours. */

@@ -154,7 +154,12 @@ export class Session {
     } catch (error) {
       this.#throwIfStopped();
       if (error instanceof LakewrightError) throw error;
-      throw new LakewrightError('query-failed', messageOf(error), { cause: error });
+      const [message = ''] = messageOf(error).split(/\s*Stack Trace:/);
+      throw new LakewrightError(
+        message.startsWith('INTERNAL') ? 'internal' : 'query-failed',
+        message,
+        { cause: error },
+      );
     } finally {
       clearInterval(poll);
     }

@@ -2,6 +2,13 @@ import * as duckdb from '@duckdb/node-api';
 import type { DuckDBValue } from '@duckdb/node-api';
 import type { PrimitiveType, Scalar } from '../model/schema';
 
+/** The items of a list or a fixed-size array. */
+export function itemsOf(value: DuckDBValue | undefined): readonly DuckDBValue[] {
+  return value instanceof duckdb.DuckDBListValue || value instanceof duckdb.DuckDBArrayValue
+    ? value.items
+    : [];
+}
+
 /** A value that DuckDB holds as `sqlType(type)`. */
 export function toScalar(type: PrimitiveType, value: DuckDBValue): Scalar | null {
   if (typeof value === 'number') {

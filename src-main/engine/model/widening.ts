@@ -6,7 +6,8 @@ export function isWidening(from: DataType, to: DataType): boolean {
   if (from.kind === 'string') return to.kind === 'string';
   if (isInteger(from)) {
     if (isInteger(to)) return INTEGER_BITS[to.kind] >= INTEGER_BITS[from.kind];
-    if (to.kind === 'decimal') return to.precision - to.scale >= (from.kind === 'long' ? 20 : 10);
+    if (to.kind === 'decimal')
+      return to.precision - to.scale >= String(2n ** BigInt(INTEGER_BITS[from.kind] - 1)).length;
     return to.kind === 'double' && from.kind !== 'long';
   }
   if (from.kind === 'decimal' && to.kind === 'decimal') {

@@ -33,7 +33,7 @@ export async function historyPage(
   { cursor, limit, filter }: Pick<Input<'history.page'>, 'cursor' | 'limit' | 'filter'>,
   task: Task,
 ): Promise<HistoryPage> {
-  if (!filter || Object.values(filter).every((value) => !value?.length))
+  if (!filter || !(filter.categories?.length || filter.text || filter.since || filter.until))
     return table.history({ cursor, limit }, task);
   const matches = commitTest(filter);
   const commits: Commit[] = [];

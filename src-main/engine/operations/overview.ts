@@ -1,5 +1,10 @@
-import { LakewrightError } from '../../contract/errors';
-import type { OperationName, PartitionTotals, TableInfo, TableLayout } from '../../contract/tables';
+import {
+  operationNames,
+  type PartitionTotals,
+  type TableInfo,
+  type TableLayout,
+  type TableStatus,
+} from '../../contract/tables';
 import { toColumn } from '../model/columns';
 import type { Task } from '../model/context';
 import { addFile, emptyTotals } from '../model/file-sets';
@@ -23,14 +28,23 @@ const SIZE_STEPS = [
 ];
 const MAX_PARTITIONS = 200;
 
-export function requireAllowed(snapshot: Snapshot, operation: OperationName): void {
-  const refusal = snapshot.refusals[operation];
-  if (refusal) throw LakewrightError.from(refusal);
-}
-
 export async function timestampOf(snapshot: Snapshot): Promise<string | null> {
   const time = await snapshot.timestamp();
   return time === null ? null : formatInstant(time);
+}
+
+/** What may be written depends on the table as it is now, whichever version is being looked at. */
+async function refusalsNow(
+  table: Table,
+  shown: Snapshot,
+  { damage }: TableStatus,
+  task: Task,
+): Promise<TableInfo['refusals']> {
+  const latest = damage
+    ? Object.fromEntries(operationNames.map((name) => [name, damage]))
+    : (await table.snapshot(undefined, task)).refusals;
+  const refusals = Object.entries({ ...latest, 'read-rows': shown.refusals['read-rows'] });
+  return Object.fromEntries(refusals.filter(([, refusal]) => refusal));
 }
 
 export async function tableInfo(
@@ -52,14 +66,6 @@ export async function tableInfo(
     needsCatalog,
   } = snapshot;
   const status = at === undefined ? undefined : await table.status(task);
-  // What may be written depends on the table as it is now, whichever version is being looked at.
-  const latest = status && !status.damage ? await table.snapshot(undefined, task) : snapshot;
-  const damage = status?.damage && {
-    restore: status.damage,
-    revert: status.damage,
-    append: status.damage,
-    delete: status.damage,
-  };
   return {
     format: table.format,
     traits: table.traits,
@@ -79,7 +85,7 @@ export async function tableInfo(
     properties,
     facts,
     refs,
-    refusals: { ...latest.refusals, ...damage, 'read-rows': snapshot.refusals['read-rows'] },
+    refusals: status ? await refusalsNow(table, snapshot, status, task) : snapshot.refusals,
     needsCatalog,
   };
 }

@@ -9,7 +9,7 @@ import { resultEncoder } from '../scan/cells';
 import { runUserQuery } from '../scan/console';
 import { resultType } from '../scan/result-types';
 import { scan } from '../scan/scan';
-import { requireAllowed } from './overview';
+import { requireAllowed } from './requirements';
 
 export interface QueryRows {
   columns: Column[];

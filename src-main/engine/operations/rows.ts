@@ -1,4 +1,3 @@
-import { LakewrightError } from '../../contract/errors';
 import type { ExportRequest } from '../../contract/methods';
 import type { Cell } from '../../contract/rows';
 import type { Session } from '../duckdb/session';
@@ -6,25 +5,17 @@ import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
 import type { EngineContext, Task } from '../model/context';
 import { liveRows, type DataFile } from '../model/data-file';
 import { collectFiles } from '../model/file-sets';
-import { findByName, type Field, type Schema } from '../model/schema';
+import type { Schema } from '../model/schema';
 import type { Page } from '../model/table';
 import { scanEncoder } from '../scan/cells';
 import { scan } from '../scan/scan';
-import { requireAllowed } from './overview';
+import { requireAllowed, requireColumn } from './requirements';
 import type { Selection } from './selection';
 
 export type Sort = ExportRequest['sort'];
 
 const STORED_ORDER = `${FILE_COLUMN}, ${ROW_COLUMN}`;
 const MAX_FILES_PER_STEP = 512;
-
-export function requireColumn(schema: Schema, name: string): Field {
-  const field = findByName(schema, name);
-  if (field) return field;
-  throw new LakewrightError('invalid-input', `The table has no column ${name}.`, {
-    hint: `Its columns are ${schema.map((column) => column.name).join(', ')}.`,
-  });
-}
 
 /** Ties keep their stored order, so that pages neither repeat nor skip a row. */
 export function orderBy(schema: Schema, sort: Sort): string {

@@ -47,6 +47,8 @@ export class Tables {
     for (const format of this.formats) {
       // Asked each time, since the folder may have been dropped and the name reused.
       const found = await format.open(address, task);
+      // A catalog keeps its own caches, and its credentials may have been renewed.
+      if (found && catalog !== undefined) return found;
       if (found)
         return this.#open.get(JSON.stringify([format.name, found.address, found.location]), () =>
           Promise.resolve(found),

@@ -7,7 +7,7 @@ import { collectFiles } from '../model/file-sets';
 import type { Table } from '../model/table';
 import type { InputRow } from '../scan/input-rows';
 import { writeDataFiles } from '../scan/write-files';
-import { requireAllowed } from './overview';
+import { requireAllowed } from './requirements';
 import { Selection } from './selection';
 
 export interface RowWrite extends CommitOptions {

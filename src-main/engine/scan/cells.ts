@@ -1,14 +1,13 @@
-import type {
-  DuckDBListValue,
-  DuckDBMapValue,
-  DuckDBStructValue,
-  DuckDBValue,
+import {
   DuckDBVariantValue,
+  type DuckDBMapValue,
+  type DuckDBStructValue,
+  type DuckDBValue,
 } from '@duckdb/node-api';
 import { LakewrightError } from '../../contract/errors';
 import { cellJson, type Cell } from '../../contract/rows';
 import { sqlNames } from '../duckdb/sql';
-import { toScalar } from '../duckdb/values';
+import { itemsOf, toScalar } from '../duckdb/values';
 import { valueKind } from '../model/columns';
 import { formatScalar } from '../model/scalars';
 import type { DataType, Field, PrimitiveType, Schema } from '../model/schema';
@@ -60,16 +59,18 @@ function mapEncoder(type: DataType & { kind: 'map' }, naming: Naming): Encoder {
 }
 
 function encodeVariant(variant: Present): string {
-  const { value, type } = variant as DuckDBVariantValue;
-  return type ? jsonEncoder(resultType(type), ownNames)(value) : 'null';
+  if (!(variant instanceof DuckDBVariantValue) || !variant.type)
+    throw new TypeError('DuckDB gave a variant without its type.');
+  return jsonEncoder(resultType(variant.type), ownNames)(variant.value);
 }
 
 function primitiveEncoder(type: PrimitiveType): Encoder {
   return (value) => {
     // SQL can produce infinite dates and timestamps, which no table type has.
-    if (typeof value === 'object' && 'isFinite' in value && !value.isFinite)
-      return value.toString();
-    return formatScalar(type, toScalar(type, value) ?? '');
+    const scalar = toScalar(type, value) ?? '';
+    const isInfinite = typeof value === 'object' && 'isFinite' in value && !value.isFinite;
+    if (isInfinite) return Number(scalar) < 0 ? '-infinity' : 'infinity';
+    return formatScalar(type, scalar);
   };
 }
 
@@ -79,7 +80,7 @@ function textEncoder(type: DataType, naming: Naming): Encoder {
       return structEncoder(type.fields, naming);
     case 'list': {
       const element = jsonEncoder(type.element.type, naming);
-      return (value) => `[${(value as DuckDBListValue).items.map(element).join(',')}]`;
+      return (value) => `[${itemsOf(value).map(element).join(',')}]`;
     }
     case 'map':
       return mapEncoder(type, naming);

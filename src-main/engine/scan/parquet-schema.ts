@@ -1,10 +1,6 @@
-import {
-  DuckDBTypeId,
-  type DuckDBListValue,
-  type DuckDBStructValue,
-  type DuckDBType,
-} from '@duckdb/node-api';
+import { DuckDBTypeId, type DuckDBStructValue, type DuckDBType } from '@duckdb/node-api';
 import type { Session } from '../duckdb/session';
+import { itemsOf } from '../duckdb/values';
 
 /** A node of a Parquet file's own schema. */
 export interface ParquetNode {
@@ -57,8 +53,8 @@ export async function groupBySchema(session: Session, paths: string[]): Promise<
       FROM parquet_schema(${await session.fileList([...new Set(paths)])}) GROUP BY file_name
     ) GROUP BY elements ORDER BY min(file_name)`);
   return rows.map(([elements, names]) => ({
-    root: buildTree((elements as DuckDBListValue).items as DuckDBStructValue[]),
-    paths: (names as DuckDBListValue).items as string[],
+    root: buildTree(itemsOf(elements) as DuckDBStructValue[]),
+    paths: itemsOf(names).map(String),
   }));
 }
 

@@ -10,8 +10,7 @@ import type { Page } from '../../model/table';
 import { encodeRows } from '../../scan/arrow';
 import { scanEncoder } from '../../scan/cells';
 import { scan } from '../../scan/scan';
-import { requireAllowed } from '../overview';
-import { requireColumn } from '../rows';
+import { requireAllowed, requireColumn } from '../requirements';
 import { alignColumns, type AlignedColumn } from './aligned-columns';
 import { sortChanges, type Comparison } from './versions';
 

@@ -1,7 +1,6 @@
 import type { Intent } from '../../../contract/plans';
-import { requireAllowed } from '../overview';
+import { requireAllowed, requireVersion } from '../requirements';
 import type { Ground, Proposal } from './proposal';
-import { requireVersion } from './restore';
 
 export async function proposeNewRef(
   { table, base, task }: Ground,

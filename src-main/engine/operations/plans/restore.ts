@@ -2,21 +2,10 @@ import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Restorability } from '../../../contract/history';
 import type { Intent } from '../../../contract/plans';
 import { firstWhere } from '../../model/collections';
-import type { Snapshot, Table } from '../../model/table';
+import type { Snapshot } from '../../model/table';
 import { lineageAfter } from '../history';
-import { requireAllowed } from '../overview';
+import { requireAllowed, requireVersion } from '../requirements';
 import type { Ground, Proposal } from './proposal';
-
-export function requireVersion(table: Table, { version }: Snapshot): string {
-  if (version !== null) return version;
-  throw new LakewrightError(
-    'version-unavailable',
-    `The table had no ${table.traits.versionNoun} then.`,
-    {
-      hint: 'Choose one from the history.',
-    },
-  );
-}
 
 async function stageRestore(
   { table, base, files, task }: Ground,

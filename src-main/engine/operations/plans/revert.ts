@@ -6,9 +6,8 @@ import { fileKey, type FileChanges } from '../../model/data-file';
 import { revertBlocked } from '../../model/outcomes';
 import type { Snapshot } from '../../model/table';
 import { lineageAfter } from '../history';
-import { requireAllowed } from '../overview';
+import { requireAllowed, requireVersion } from '../requirements';
 import type { Ground, Proposal } from './proposal';
-import { requireVersion } from './restore';
 
 const STALE_ROWS: Risk = {
   code: 'later-changes-not-applied',

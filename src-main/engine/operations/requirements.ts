@@ -1,0 +1,28 @@
+import { LakewrightError } from '../../contract/errors';
+import type { OperationName } from '../../contract/tables';
+import { findByName, type Field, type Schema } from '../model/schema';
+import type { Snapshot, Table } from '../model/table';
+
+export function requireAllowed(snapshot: Snapshot, operation: OperationName): void {
+  const refusal = snapshot.refusals[operation];
+  if (refusal) throw LakewrightError.from(refusal);
+}
+
+export function requireVersion(table: Table, { version }: Snapshot): string {
+  if (version !== null) return version;
+  throw new LakewrightError(
+    'version-unavailable',
+    `The table had no ${table.traits.versionNoun} then.`,
+    {
+      hint: 'Choose one from the history.',
+    },
+  );
+}
+
+export function requireColumn(schema: Schema, name: string): Field {
+  const field = findByName(schema, name);
+  if (field) return field;
+  throw new LakewrightError('invalid-input', `The table has no column ${name}.`, {
+    hint: `Its columns are ${schema.map((column) => column.name).join(', ')}.`,
+  });
+}
