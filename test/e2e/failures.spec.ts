@@ -55,6 +55,28 @@ test('a broken log opens at its last good version and names the file', async ({
   await expect(window.page.getByRole('tooltip')).toContainText('00000000000000000003.json');
 });
 
+test('a table that needs an unknown feature still shows the versions before it', async ({
+  window,
+  folder,
+}) => {
+  const table = await countingTable(folder, 1);
+  const features = ['teleportation'];
+  table.commit('UPGRADE', {
+    protocol: {
+      minReaderVersion: 3,
+      minWriterVersion: 7,
+      readerFeatures: features,
+      writerFeatures: features,
+    },
+  });
+  await window.open(folder);
+  await expect(window.page.getByRole('alert').first()).toContainText('teleportation');
+  await window.button(/^Latest/).click();
+  await window.enter(/ISO time/, '1');
+  await window.show('Data');
+  await expect(window.grid('Rows').getByRole('gridcell')).toHaveText(['1']);
+});
+
 test('a version out of range says which there are', async ({ window, folder }) => {
   await countingTable(folder, 2);
   await window.open(folder);

@@ -30,6 +30,16 @@ describe('the span that a restore undid', () => {
     ]).toEqual(['a']);
   });
 
+  it('follows reverts, and reverts of reverts', () => {
+    const revert = (id: string, parent: string, revertedVersion: string) => ({
+      ...commit(id, parent),
+      revertedVersion,
+    });
+    const restored = [revert('5', '4', '4'), commit('4', '3', '1'), ...older];
+    expect([...undoneCommits(restored)]).toEqual(['4']);
+    expect([...undoneCommits([revert('6', '5', '5'), ...restored])]).toEqual(['5', '3', '2']);
+  });
+
   it('leaves out other branches', () => {
     expect([...undoneCommits([rollback('a', '3', '1'), commit('side', '2'), ...older])]).toEqual([
       '3',

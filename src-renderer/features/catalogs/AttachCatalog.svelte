@@ -104,9 +104,7 @@
     {@render field('Client id', 'clientId', 'text')}
     {@render field('Client secret', 'secret', 'password')}
   {/if}
-  <p class="muted">
-    These details are kept in memory until Lakewright quits, and never written to disk.
-  </p>
+  <p class="muted">Kept in memory until Lakewright quits, and never written to disk.</p>
   {#if attaching.error}<Banner tone="danger" inset>
       <ErrorText error={attaching.error} />
     </Banner>{/if}

@@ -14,7 +14,7 @@
   const SEARCHED = 100;
   const session = getSession();
   const { address } = session;
-  const latest = $derived(session.latest.value?.version ?? null);
+  const latest = $derived(session.status.value?.version ?? null);
 
   /** Refs and times become versions here, so that every part of the diff reads the same two. */
   const resolved = follow(
@@ -43,7 +43,7 @@
 
 {#if latest === null}
   <Empty icon={GitCompareArrows} title="Nothing to compare">
-    The table has no {session.noun} yet.
+    The table has no {session.noun} to read.
   </Empty>
 {:else}
   {#if asked}

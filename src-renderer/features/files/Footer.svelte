@@ -28,7 +28,6 @@
         facts={[
           { label: 'Written by', value: createdBy ?? '—' },
           { label: 'Rows', value: count(rows) },
-          ...keyValues.map(({ key, value }) => ({ label: key, value })),
         ]}
       />
       <Section title="Schema">
@@ -61,6 +60,16 @@
           </details>
         {/each}
       </Section>
+      {#if keyValues.length > 0}
+        <Section title="Key-value metadata">
+          {#each keyValues as { key, value }, index (index)}
+            <div>
+              <p class="muted wrap">{key}</p>
+              <p class="mono wrap">{value}</p>
+            </div>
+          {/each}
+        </Section>
+      {/if}
     </div>
   {/snippet}
 </Loadable>

@@ -43,7 +43,7 @@
 
 {#snippet details()}
   <div class="scroll padded stack">
-    <CommitEffect {commit} />
+    {#if commit.version !== null}<CommitEffect {commit} />{/if}
     {#if commit.details.length > 0}<Facts facts={commit.details} />{:else}<p class="muted">
         The writer recorded no details.
       </p>{/if}

@@ -69,9 +69,7 @@
 
   watch(
     () => focusedId,
-    () => {
-      if (active >= 0) list?.reveal(active);
-    },
+    () => list?.reveal(active),
   );
 
   watch(

@@ -8,6 +8,7 @@
   import FlowText from '../diff/FlowText.svelte';
   import RefBadge from '../table/RefBadge.svelte';
   import CategoryIcon from './CategoryIcon.svelte';
+  import { versionAfter } from './entries';
   import type { Outlier } from './outliers';
 
   interface Props {
@@ -20,6 +21,7 @@
 
   const { commit, refs, undone, outlier, restorability }: Props = $props();
 
+  const subject = $derived(versionAfter(commit) === null ? commit.details[0]?.value : undefined);
   const hasRows = $derived(commit.rows.added !== null || commit.rows.removed !== null);
 </script>
 
@@ -57,7 +59,7 @@
     {#if commit.version !== null}<span class="mono" title={commit.version}>
         {shortVersion(commit.version)}
       </span>{/if}
-    <span class="grow truncate">{commit.writer ?? ''}</span>
+    <span class="grow truncate">{commit.writer ?? subject ?? ''}</span>
     <Time iso={commit.timestamp} />
     <span class="mark">
       {#if restorability?.state === 'blocked'}
@@ -93,6 +95,10 @@
     flex: 1 100 auto;
     gap: 4px;
     overflow: hidden;
+  }
+  .badges > :global(.badge) {
+    flex-shrink: 1;
+    min-width: 24px;
   }
   .second {
     font-size: 11px;

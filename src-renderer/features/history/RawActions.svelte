@@ -28,7 +28,9 @@
       {#each actions as { kind, json }, index (index)}
         <details open={index === 0}>
           <summary class="row">
-            <Badge>{kind}</Badge><span class="mono muted truncate">{oneLine(json)}</span>
+            <Badge>{kind}</Badge><span class="mono muted truncate">
+              {oneLine(json.replaceAll(/\n\s*/g, ' '))}
+            </span>
           </summary>
           <div class="json"><JsonView {json} /></div>
         </details>

@@ -24,7 +24,7 @@ export function restoreAction(session: TableSession, to: string, known?: Restora
   const isNoChange =
     known?.state === 'current' && !session.latest.value?.traits.optionalSchemaRestore;
   return {
-    label: `Restore ${session.name(to)}…`,
+    label: `Restore ${session.name(to).replace(/…$/, '')}…`,
     icon: RotateCcw,
     refusal:
       session.refusal('restore') ??
@@ -43,7 +43,7 @@ export function goBackActions(
   const actions: Action[] = [];
   if (parent !== null) {
     const before = restoreAction(session, parent, restorability(parent));
-    actions.push({ ...before, label: `Restore ${session.name(parent)}, just before this…` });
+    actions.push({ ...before, label: `Restore the ${session.noun} just before this…` });
   }
   if (version !== null) {
     actions.push(restoreAction(session, version, restorability(version)), {

@@ -1,7 +1,7 @@
 import type { TimelinePoint } from '../../../src-main/contract/history';
 import { percent, signed } from '../../text/numbers';
 
-const LARGE_LOSS = 0.2;
+const LARGE_LOSS = 0.1;
 const LARGE_GAIN = 0.5;
 /** A gain stands out only if it is also this many times the usual one. */
 const UNUSUAL = 8;

@@ -1,18 +1,23 @@
 import type { Commit } from '../../../src-main/contract/history';
 
-type Entry = Pick<Commit, 'id' | 'version' | 'parent' | 'restoredVersion'>;
+type Entry = Pick<Commit, 'id' | 'version' | 'parent' | 'restoredVersion'> & {
+  revertedVersion?: string;
+};
 
 /**
- * The ids of the commits, given newest first, that a restore has undone. A restore that was
+ * The ids of the commits, given newest first, that a restore or a revert has undone. One that was
  * itself undone undoes nothing, and commits on other branches are untouched.
  */
 export function undoneCommits(commits: Entry[]): Set<string> {
   const undone = new Set<string>();
+  const reverted = new Set<string | null>();
   let span: { target: string; next: string | null } | null = null;
-  for (const { id, version, parent, restoredVersion } of commits) {
+  for (const { id, version, parent, restoredVersion, revertedVersion } of commits) {
     if (span && version === span.target) span = null;
     if (!span) {
-      if (restoredVersion !== null) span = { target: restoredVersion, next: parent };
+      if (reverted.has(version)) undone.add(id);
+      else if (revertedVersion !== undefined) reverted.add(revertedVersion);
+      else if (restoredVersion !== null) span = { target: restoredVersion, next: parent };
     } else if (version === null) {
       if (restoredVersion !== null) undone.add(id);
     } else if (version === span.next) {

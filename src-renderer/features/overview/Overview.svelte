@@ -27,9 +27,9 @@
 {/snippet}
 
 <Loadable task={session.shown} label="Reading metadata">
-  {#snippet remedies()}<Button onclick={() => (session.picked = null)}>
-      Show the latest
-    </Button>{/snippet}
+  {#snippet remedies()}{#if session.picked !== null}<Button onclick={() => (session.picked = null)}>
+        Show the latest
+      </Button>{/if}{/snippet}
   {#snippet children(info)}
     {const partitioned = $derived(info.partitioning.length > 0)}
     {const properties = $derived(
@@ -117,16 +117,19 @@
 <style>
   .tiles {
     display: flex;
+    flex-wrap: wrap;
+    overflow: hidden;
     border: 1px solid var(--border);
     border-radius: 8px;
   }
   .tile {
     flex: 1 1 auto;
     min-width: 0;
+    max-width: 100%;
     padding: 11px 14px;
-  }
-  .tile + .tile {
-    border-left: 1px solid var(--border);
+    box-shadow:
+      -1px 0 var(--border),
+      0 -1px var(--border);
   }
   .figure {
     font-size: 19px;

@@ -23,6 +23,11 @@
     <strong>This table is damaged. It is open as far as {session.name(latest.version)}.</strong>
     <ErrorText error={session.damage} />
   </Banner>
+{:else if session.latest.error}
+  <Banner tone="danger">
+    <strong>The table’s latest state cannot be read.</strong>
+    <ErrorText error={session.latest.error} />
+  </Banner>
 {:else if latest?.needsCatalog}
   <Banner tone="accent">
     This table belongs to a catalog. Opened by its path, it is read-only and may not be current.

@@ -27,8 +27,14 @@
   const { entry }: { entry: TableEntry } = $props();
 
   const session = setSession(new TableSession(untrack(() => entry.address)));
+  /** Views open even if the latest state cannot be read, since earlier ones may be. Null until it is known. */
+  let tableId = $state<string | null>(null);
+  $effect.pre(() => {
+    if (session.latest.value) tableId = session.latest.value.id;
+    else if (session.latest.error) tableId ??= '';
+  });
   const opening: Loading<unknown> = $derived(
-    session.status.value ? session.latest : session.status,
+    session.status.value && tableId === null ? session.latest : session.status,
   );
   const views: Record<TableView, Component> = {
     overview: Overview,
@@ -47,7 +53,7 @@
     <span class="grow muted">
       <PathText path={session.latest.value?.location ?? entry.address.table} />
     </span>
-    {#if session.latest.value && showsOneVersion(workspace.view)}
+    {#if tableId !== null && showsOneVersion(workspace.view)}
       <VersionPicker
         label="Version shown"
         value={session.picked}
@@ -60,7 +66,7 @@
   <SuccessBanner />
   <TableBanners {entry} />
   <Loadable task={opening} label="Opening the table">
-    {#key session.latest.value?.id}
+    {#key tableId}
       {#each viewChoices as { value, label } (value)}
         {const View = $derived(views[value])}
         <ViewPanel {label} visible={workspace.view === value}><View /></ViewPanel>

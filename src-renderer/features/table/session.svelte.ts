@@ -100,7 +100,7 @@ export class TableSession {
 
   /** Why a change cannot be made now. */
   refusal(operation: OperationName): string | undefined {
-    return (this.damage ?? this.latest.value?.refusals[operation])?.message;
+    return (this.damage ?? this.latest.error ?? this.latest.value?.refusals[operation])?.message;
   }
 
   show(view: TableView, version: string): void {

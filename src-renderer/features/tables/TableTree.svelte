@@ -10,6 +10,7 @@
   import Twisty from '../../ui/Twisty.svelte';
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
+  import { watch } from '../../ui/watch.svelte';
   import { viewChoices } from '../table/views';
   import FormatBadge from './FormatBadge.svelte';
   import { qualifiedName, searchTables, treeRows, type TreeRow } from './tree';
@@ -24,6 +25,14 @@
     row.kind === 'folder' ? `folder ${row.key}` : addressKey(row.table.address);
   // Follows the open table, except while the keyboard rests on a folder.
   let activeKey = $derived(workspace.table && addressKey(workspace.table.address));
+
+  const active = $derived(rows.findIndex((row) => keyOf(row) === activeKey));
+  let list = $state<{ reveal(index: number): void }>();
+
+  watch(
+    () => activeKey,
+    () => list?.reveal(active),
+  );
 
   function select(row: TreeRow | undefined, clicked: boolean): void {
     if (!row) return;
@@ -58,10 +67,11 @@
 <div class="filter row"><SearchField label="Filter tables" bind:value={filter} /></div>
 {#if rows.length === 0}<p class="padded muted wrap">No table matches “{filter}”.</p>{/if}
 <VirtualList
+  bind:this={list}
   label="Tables"
   role="tree"
   source={arraySource(rows, filter)}
-  active={rows.findIndex((row) => keyOf(row) === activeKey)}
+  {active}
   attributes={(row) => ({
     'aria-level': row.depth + 1,
     'aria-expanded': row.kind === 'folder' ? row.open : undefined,

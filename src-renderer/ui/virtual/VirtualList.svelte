@@ -61,7 +61,7 @@
   );
 
   export function reveal(index: number): void {
-    if (scroller.height > 0)
+    if (index >= 0 && scroller.height > 0)
       scroller.scrollTo(revealing(axis, index, scroller.top, scroller.height));
   }
 
