@@ -14,6 +14,7 @@ const COMMITS = [
     `MERGE INTO $t t USING (SELECT id, 'merged' AS name FROM range(8, 11)) s ON t.id = s.id
      WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *`,
   ],
+  ['append', insert(12, 14)],
   ['compaction', 'OPTIMIZE $t'],
   ['overwrite', "INSERT OVERWRITE $t VALUES (0, 'row 0'), (3, 'other'), (20, 'new')"],
   ['restore', 'RESTORE TABLE $t TO VERSION AS OF 3'],
@@ -66,7 +67,7 @@ test.each([
     ...later.map((version) => [version - 1, version]),
     [2, 6],
     [7, 1],
-    [3, 8],
+    [3, 9],
   ]) {
     const range = { from: String(from), to: String(to), offset: 0, limit: 100 };
     const expected = trueChanges(rowsAt(from), rowsAt(to));

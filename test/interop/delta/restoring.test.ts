@@ -9,9 +9,11 @@ const setProperty = (key: string, value: unknown) =>
 async function restoreAsSparkDoes(table: SharedTable, version: number) {
   const copy = table.copy();
   await copy.sql(`RESTORE TABLE $t TO VERSION AS OF ${version}`);
+  const { id } = await table.ours.call('table.info');
   await table.restore(version);
-  const state = await table.sparkState();
-  expect(state).toEqual(await copy.sparkState());
+  const [state, theirs] = [await table.sparkState(), await copy.sparkState()];
+  // Spark brings back the id that a table had before it was replaced. We never change the id.
+  expect(state).toEqual({ ...theirs, metaData: { ...theirs.metaData, id } });
   return state;
 }
 

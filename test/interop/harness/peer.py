@@ -5,6 +5,7 @@ after an hour without a request.
 """
 
 import ast
+import faulthandler
 import hmac
 import json
 import os
@@ -71,6 +72,7 @@ def wait_until_unwanted():
 
 
 def main():
+    faulthandler.enable()
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     print(json.dumps({"port": server.server_port, "token": TOKEN, "pid": os.getpid()}), flush=True)
