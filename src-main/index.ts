@@ -22,7 +22,7 @@ function warn(detail: string): void {
 }
 
 async function start(): Promise<DesktopApp> {
-  const engine = new EngineThread();
+  const engine = new EngineThread({ dataDir: dataFolder() });
   const store = await SettingsStore.open(join(dataFolder(), 'settings.json'), warn);
   app.on('will-quit', (event) => {
     event.preventDefault();

@@ -1,6 +1,7 @@
 import type { Call, CallOptions } from '../contract/methods';
 import { mayCommit } from '../contract/transport/commits';
 import type { Service } from '../service';
+import { dataFolder } from '../shell/data-folder';
 import { exitCodes } from './exit-codes';
 import type { Output } from './output';
 
@@ -29,7 +30,9 @@ export class Session {
 
   /** Loaded on first use, so that help and usage errors need no engine. */
   service(): Promise<Service> {
-    return (this.#service ??= import('../service').then(({ createService }) => createService()));
+    return (this.#service ??= import('../service').then(({ createService }) =>
+      createService({ dataDir: dataFolder() }),
+    ));
   }
 
   readonly call: Call = async (method, input) => {

@@ -31,7 +31,8 @@ export interface Startup {
 
 /** What only the desktop app can do. Null results mean that the user cancelled a dialog. */
 export interface Desktop {
-  chooseFolder(): Promise<string | null>;
+  chooseFolder(title?: string): Promise<string | null>;
+  chooseFile(title: string): Promise<string | null>;
   pathOfDroppedFile(file: File): string;
   openPlanFile(): Promise<Output<'plan.load'> | null>;
   onCommand(listener: (command: HostCommand) => void): () => void;
@@ -47,6 +48,8 @@ export interface Host {
   /** Gives the saved file's path or name, or null if the user cancelled. */
   exportRows(request: ExportRequest, options?: CallOptions): Promise<string | null>;
   savePlan(plan: Plan): Promise<string | null>;
+  /** `name` is a suggestion, such as `orders-review.md`. */
+  saveText(name: string, text: string): Promise<string | null>;
   /** Null in a browser, where the window handles its own shortcuts. */
   desktop: Desktop | null;
 }

@@ -110,6 +110,7 @@ export const windowInputs = {
 export const hostInputs = {
   'demo.create': z.strictObject({ path: text }),
   'rows.export': z.strictObject({ request: exportRequest, path: text }),
+  'text.save': z.strictObject({ text: z.string(), path: text }),
   'plan.save': z.strictObject({ ...table, plan, path: text }),
   /** Reads a plan file and derives the plan again. `address` overrides the table it names. */
   'plan.load': z.strictObject({ path: text, address: tableAddress.partial().optional() }),
@@ -145,6 +146,7 @@ export interface Outputs {
   'plan.apply': ApplyResult;
   'demo.create': LakeListing;
   'rows.export': { path: string; rows: number };
+  'text.save': { path: string };
   'plan.save': { path: string };
   /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */
   'plan.load': { plan: Plan; conflict: Extract<ApplyResult, { outcome: 'conflicted' }> | null };

@@ -10,6 +10,7 @@ export const CLOSE = 'close';
 
 export interface EngineOptions {
   roots?: string[];
+  dataDir?: string;
 }
 
 interface Thread {

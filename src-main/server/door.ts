@@ -3,7 +3,7 @@ import type { Call } from '../contract/methods';
 import type { DoorHandlers } from '../contract/transport/door-methods';
 import { isInside, toLocation } from '../engine/storage/locations';
 import { demoFolder, openDemo } from '../shell/demo-lake';
-import { exportFileName, planFileName } from '../shell/file-names';
+import { exportFileName, planFileName, textFileName } from '../shell/file-names';
 import type { SettingsStore } from '../shell/settings';
 import type { Downloads } from './downloads';
 
@@ -44,6 +44,8 @@ export function browserHandlers(
       downloads.prepare(exportFileName(request), (path) =>
         call('rows.export', { request, path }, options),
       ),
+    'door.saveText': ({ name, text }) =>
+      downloads.prepare(textFileName(name), (path) => call('text.save', { text, path })),
     'door.savePlan': ({ address, plan }) =>
       downloads.prepare(planFileName(address), (path) =>
         call('plan.save', { address, plan, path }),

@@ -47,7 +47,7 @@ async function listen(server: Server, port: number): Promise<number> {
 export async function startServer({ paths, port, warn }: ServerOptions): Promise<RunningServer> {
   const store = await SettingsStore.open(join(dataFolder(), 'browser-settings.json'), warn);
   const downloads = await Downloads.create();
-  const engine = new EngineThread({ roots: rootsOf(paths) });
+  const engine = new EngineThread({ roots: rootsOf(paths), dataDir: dataFolder() });
   const api = windowApi(engine.send, browserHandlers(paths, engine.call, store, downloads));
   const token = randomBytes(24).toString('base64url');
   const server = createServer((request, response) => {

@@ -17,11 +17,14 @@ export interface ServiceOptions {
   roots?: string[];
   /** Where catalog settings are looked up. The process's own by default. */
   env?: Record<string, string | undefined>;
+  /** Where the user's own state is kept. Without it, nothing outlives the service. */
+  dataDir?: string;
 }
 
 /** The engine's parts, wired together. */
 export interface Engine {
   context: EngineContext;
+  dataDir: string | undefined;
   catalogs: CatalogRegistry;
   tables: Tables;
   planner: Planner;
@@ -32,7 +35,7 @@ export type Handlers<Methods extends Method> = {
   [M in Methods]: (engine: Engine, input: Input<M>, task: Task) => Promise<Output<M>>;
 };
 
-export function createEngine({ roots, env = process.env }: ServiceOptions): Engine {
+export function createEngine({ roots, env = process.env, dataDir }: ServiceOptions): Engine {
   const disk = new LocalStorage();
   const context: EngineContext = {
     storage: roots ? new ConfinedStorage(disk, roots.map(toLocation)) : disk,
@@ -47,6 +50,7 @@ export function createEngine({ roots, env = process.env }: ServiceOptions): Engi
   ]);
   return {
     context,
+    dataDir,
     catalogs,
     tables,
     planner: new Planner(context),

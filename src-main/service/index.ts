@@ -16,6 +16,7 @@ import { createEngine, type Engine, type Handlers, type ServiceOptions } from '.
 import { inspectionHandlers } from './inspection';
 import { planHandlers } from './plans';
 import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
+import { saveUserText } from './user-files';
 
 export type { ServiceOptions };
 
@@ -25,6 +26,7 @@ const handlers: Handlers<Method> = {
   ...inspectionHandlers,
   ...rowHandlers,
   ...planHandlers,
+  'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),
 };
 
 function validated<T>(schema: z.ZodType, input: T): T {

@@ -6,7 +6,7 @@ import { isNetworkUri } from '../engine/iceberg/catalogs';
 import { invalidPlan, readPlan, sealed } from '../engine/operations/plans/plan-document';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
-import { readUserText, saveUserFile } from './user-files';
+import { readUserText, saveUserText } from './user-files';
 
 async function readPlanFile(path: string): Promise<Plan> {
   const text = await readUserText(toLocation(path));
@@ -51,12 +51,8 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
   'plan.apply': async ({ tables, planner }, { address, plan }, task) =>
     planner.apply(await tables.open(address, task), readPlan(plan), task),
 
-  async 'plan.save'({ tables }, { plan, path }) {
-    const location = toLocation(path);
-    const text = `${JSON.stringify(readPlan(plan), null, 2)}\n`;
-    await saveUserFile(tables, location, (write) => write(text));
-    return { path: location };
-  },
+  'plan.save': ({ tables }, { plan, path }) =>
+    saveUserText(tables, path, `${JSON.stringify(readPlan(plan), null, 2)}\n`),
 
   async 'plan.load'({ tables, planner }, { path, address }, task) {
     const saved = await readPlanFile(path);

@@ -6,7 +6,7 @@ import type { Write } from '../engine/operations/export';
 import type { Tables } from '../engine/operations/tables';
 import { realLocation } from '../engine/storage/confined';
 import { fileError } from '../engine/storage/local';
-import { join, parentOf } from '../engine/storage/locations';
+import { join, parentOf, toLocation } from '../engine/storage/locations';
 
 /** Files that a user names for themselves, such as exports and plans. They are part of no table. */
 
@@ -58,6 +58,16 @@ export async function saveUserFile<T>(
     await file.close();
     if (!isDirect) await rm(draft, { force: true });
   }
+}
+
+export async function saveUserText(
+  tables: Tables,
+  path: string,
+  text: string,
+): Promise<{ path: string }> {
+  const location = toLocation(path);
+  await saveUserFile(tables, location, (write) => write(text));
+  return { path: location };
 }
 
 /** As editors and shells save text: UTF-8, or UTF-16 with its mark. */

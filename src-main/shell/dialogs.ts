@@ -2,7 +2,7 @@ import { dialog, type BrowserWindow, type OpenDialogOptions } from 'electron';
 import { extname } from 'node:path';
 import type { Call } from '../contract/methods';
 import type { DoorHandlers } from '../contract/transport/door-methods';
-import { exportFileName, planFileName } from './file-names';
+import { exportFileName, planFileName, textFileName } from './file-names';
 
 /** The requests that need a path, which only the user's own choice in a dialog can give. */
 export function dialogHandlers(window: BrowserWindow, call: Call): DoorHandlers {
@@ -25,8 +25,11 @@ export function dialogHandlers(window: BrowserWindow, call: Call): DoorHandlers 
   };
 
   return {
-    'door.chooseFolder': () =>
-      choose({ title: 'Open a Lake or Table', properties: ['openDirectory'] }),
+    'door.chooseFolder': ({ title = 'Open a Lake or Table' }) =>
+      choose({ title, properties: ['openDirectory'] }),
+    'door.chooseFile': ({ title }) => choose({ title, properties: ['openFile'] }),
+    'door.saveText': ({ name, text }) =>
+      save('Save', textFileName(name), (path) => call('text.save', { text, path })),
     'door.exportRows': (request, options) =>
       save('Export Rows', exportFileName(request), (path) =>
         call('rows.export', { request, path }, options),

@@ -44,7 +44,8 @@ function sendOverBridge(bridge: Bridge): Send {
 
 function desktopOf(bridge: Bridge, ask: AskDoor): Desktop {
   return {
-    chooseFolder: () => ask('door.chooseFolder', {}),
+    chooseFolder: (title) => ask('door.chooseFolder', { title }),
+    chooseFile: (title) => ask('door.chooseFile', { title }),
     openPlanFile: () => ask('door.openPlanFile', {}),
     pathOfDroppedFile: (file) => bridge.pathOfFile(file),
     onCommand: (listener) => bridge.onCommand(listener),
@@ -71,6 +72,7 @@ export function connectHost(): Host {
     exportRows: async (request, options) => deliver(await ask('door.exportRows', request, options)),
     savePlan: async (plan) =>
       deliver(await ask('door.savePlan', { address: plan.table.address, plan })),
+    saveText: async (name, text) => deliver(await ask('door.saveText', { name, text })),
     desktop: bridge ? desktopOf(bridge, ask) : null,
   };
 }

@@ -18,7 +18,7 @@ export function follow<I, T>(
 
   $effect(() => {
     if (!scope.visible) return;
-    const current = $state.snapshot(input()) as I | null;
+    const current = $state.snapshot<unknown>(input()) as I | null;
     const key = JSON.stringify(current);
     const { revision } = scope;
     const isSameInput = key === loaded?.key;

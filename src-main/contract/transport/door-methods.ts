@@ -18,7 +18,12 @@ export const doorInputs = {
   'door.openDemo': nothing,
   'door.exportRows': exportRequest,
   'door.savePlan': z.strictObject({ address: tableAddress, plan: z.unknown() }),
-  'door.chooseFolder': nothing,
+  'door.saveText': z.strictObject({
+    name: z.string().regex(/\.(md|sql|json|txt)$/),
+    text: z.string(),
+  }),
+  'door.chooseFolder': z.strictObject({ title: z.string().optional() }),
+  'door.chooseFile': z.strictObject({ title: z.string() }),
   'door.openPlanFile': nothing,
 };
 
@@ -34,7 +39,9 @@ interface DoorOutputs {
   'door.openDemo': string;
   'door.exportRows': SavedFile | null;
   'door.savePlan': SavedFile | null;
+  'door.saveText': SavedFile | null;
   'door.chooseFolder': string | null;
+  'door.chooseFile': string | null;
   'door.openPlanFile': Output<'plan.load'> | null;
 }
 

@@ -100,7 +100,7 @@ export class Driver {
   }
 
   /** `remove` picks the files to take out. */
-  async stageWrite({ rows = [], remove = (_file) => false, branch } = {}) {
+  async stageWrite({ rows = [], remove = () => false, branch } = {}) {
     const base = await this.snapshot(branch);
     const add = await writeDataFiles(this.context, base.schema, base.layout(), rows, task);
     const change = { kind: 'write', add, remove: await collectFiles(base.files(task), remove) };
