@@ -5,7 +5,10 @@ import type {
   ByteRange,
   Child,
   Content,
+  CopyOptions,
   Entry,
+  ListOptions,
+  ObjectVersion,
   Storage,
   WriteCondition,
   WriteResult,
@@ -37,16 +40,16 @@ export class ConfinedStorage implements Storage {
     return this.inner.stat(await this.#admit(location));
   }
 
-  async list(folder: string): Promise<Child[]> {
-    return this.inner.list(await this.#admit(folder));
+  async list(folder: string, options?: ListOptions): Promise<Child[]> {
+    return this.inner.list(await this.#admit(folder), options);
   }
 
   async read(location: string, range?: ByteRange): Promise<Uint8Array> {
     return this.inner.read(await this.#admit(location), range);
   }
 
-  async localPath(location: string): Promise<string> {
-    return this.inner.localPath(await this.#admit(location));
+  async localPath(location: string, options?: CopyOptions): Promise<string> {
+    return this.inner.localPath(await this.#admit(location), options);
   }
 
   async write(location: string, content: Content, condition: WriteCondition): Promise<WriteResult> {
@@ -55,6 +58,10 @@ export class ConfinedStorage implements Storage {
 
   async delete(location: string): Promise<void> {
     return this.inner.delete(await this.#admit(location));
+  }
+
+  async versions(location: string): Promise<ObjectVersion[]> {
+    return (await this.inner.versions?.(await this.#admit(location))) ?? [];
   }
 
   async #admit(location: string): Promise<string> {

@@ -7,20 +7,50 @@ export interface Storage {
   /** Null if there is nothing at the location. */
   stat(location: string): Promise<Entry | null>;
   /** The names directly inside a folder, in no particular order. */
-  list(folder: string): Promise<Child[]>;
+  list(folder: string, options?: ListOptions): Promise<Child[]>;
   read(location: string, range?: ByteRange): Promise<Uint8Array>;
   /** A path on this machine that holds the file's bytes, for DuckDB to read. */
-  localPath(location: string): Promise<string>;
+  localPath(location: string, options?: CopyOptions): Promise<string>;
   /** Atomic and durable: a reader sees all of the content or none. Makes missing folders. */
   write(location: string, content: Content, condition: WriteCondition): Promise<WriteResult>;
   /** Succeeds if the file is already gone. */
   delete(location: string): Promise<void>;
+  /**
+   * What the location has held, newest first, also where the file has been deleted. Empty where
+   * the store keeps no versions. `localPath` fetches one.
+   */
+  versions?(location: string): Promise<ObjectVersion[]>;
+}
+
+export interface ListOptions {
+  /** Only names that sort after this one are wanted. A store may give others as well. */
+  after?: string;
+}
+
+export interface CopyOptions {
+  /** The id of an older version to fetch, in place of the current content. */
+  version?: string;
+  /** What `stat` has just said of the file, which saves asking again. */
+  entry?: Entry;
+  /** Only these bytes need be right in the copy. It still has the file's size. */
+  ranges?: ByteRange[];
+  signal?: AbortSignal;
+  /** Told of each run of bytes that has been downloaded. */
+  onBytes?: (count: number) => void;
+}
+
+export interface ObjectVersion extends Omit<Entry, 'kind'> {
+  id: string;
+  /** Whether this is what `read` gives now. */
+  isCurrent: boolean;
 }
 
 export interface Child {
   name: string;
   location: string;
   kind: 'file' | 'folder';
+  /** Where the listing itself says what `stat` would, as an object store's does for files. */
+  entry?: Entry;
 }
 
 export interface Entry {
@@ -40,7 +70,7 @@ export interface ByteRange {
 
 export type Content = Uint8Array | { localFile: string };
 
-/** `replace` is for hints alone, which nothing depends on. */
+/** `replace` is for hints, which nothing depends on, and for repairs, which keep a copy. */
 export type WriteCondition = 'create-if-absent' | 'replace';
 
 /** `unknown`: the write may have landed. A write that certainly did not land throws. */
