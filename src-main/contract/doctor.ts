@@ -1,0 +1,261 @@
+import { z } from 'zod';
+import type { ErrorData } from './errors';
+import { tableAddress, type FormatName, type TableAddress, type TableEntry } from './tables';
+
+/** From best to worst. */
+export const grades = ['lossless', 'inferred', 'lossy'] as const;
+export type Grade = (typeof grades)[number];
+
+export function isWithin(grade: Grade, accepted: Grade): boolean {
+  return grades.indexOf(grade) <= grades.indexOf(accepted);
+}
+
+export function worstGrade(found: Grade[]): Grade {
+  return grades.findLast((grade) => found.includes(grade)) ?? 'lossless';
+}
+
+export const findingCodes = [
+  // Delta Lake
+  'commit-empty',
+  'commit-torn',
+  'commit-short',
+  'commit-missing',
+  'checkpoint-corrupt',
+  'checkpoint-short',
+  'checkpoint-incomplete',
+  'sidecar-damaged',
+  'last-checkpoint-invalid',
+  'checksum-stale',
+  'log-compaction-corrupt',
+  'protocol-invalid',
+  'columns-clash',
+  'log-long',
+  // Iceberg
+  'metadata-missing',
+  'metadata-torn',
+  'manifest-list-missing',
+  'manifest-list-torn',
+  'manifest-missing',
+  'manifest-torn',
+  'version-hint-stale',
+  'catalog-pointer-stale',
+  'file-listed-twice',
+  'spec-source-dropped',
+  'table-moved',
+  // Both
+  'metadata-invalid',
+  'data-file-missing',
+  'data-file-torn',
+  'data-file-size',
+  'data-file-types',
+  'delete-file-missing',
+  'delete-file-torn',
+  'repair-interrupted',
+  'history-lost',
+  'orphan-files',
+  'small-files',
+] as const;
+export type FindingCode = (typeof findingCodes)[number];
+
+const text = z.string().min(1);
+
+const repairOffer = z.strictObject({
+  grade: z.enum(grades),
+  /** One imperative sentence: "Rebuild the checkpoint from commits 0 to 40." */
+  summary: z.string(),
+});
+export type RepairOffer = z.infer<typeof repairOffer>;
+
+const finding = z.strictObject({
+  code: z.enum(findingCodes),
+  /** Damage affects the current version, its checkpoint or its pointers. The rest is advice. */
+  severity: z.enum(['damage', 'advice']),
+  /** A headline without a full stop: "Commit 7 is empty". */
+  title: z.string(),
+  /** The file at fault, relative to the table where it lies inside it. */
+  path: z.string(),
+  /** What was seen, a sentence each. */
+  evidence: z.array(z.string()),
+  /** The oldest and newest version affected. `from` is where the timeline marks it. */
+  versions: z.strictObject({ from: z.string(), to: z.string() }).nullable(),
+  /** Rows that cannot be read, or may be wrong. Null where nothing records the number. */
+  rows: z.number().nullable(),
+  /** Best first. `repair` takes the first. */
+  repairs: z.array(repairOffer),
+  /** What else the user can do. */
+  hint: z.string().optional(),
+});
+export type Finding = z.infer<typeof finding>;
+
+export interface Check {
+  /** Stable, like a finding's code. */
+  id: string;
+  /** What holds if it passes: "Every commit is whole". */
+  title: string;
+  outcome: 'passed' | 'failed' | 'skipped';
+  /** What was covered, or why it was skipped. */
+  detail: string;
+}
+
+/** `unchecked`: no damage was found, and storage kept a check from running. */
+export type Health = 'healthy' | 'advice' | 'damaged' | 'unchecked';
+
+/** A repair that has been run on a table, as its journal records it. */
+export interface RepairRecord {
+  id: string;
+  title: string;
+  grade: Grade;
+  startedAt: string;
+  state: 'interrupted' | 'done' | 'undone' | 'abandoned';
+  /** Whether it is the newest, and nobody has committed since. */
+  canUndo: boolean;
+  /** The location of its incident report. */
+  report: string;
+}
+
+export interface Diagnosis {
+  table: { address: TableAddress; name: string; format: FormatName; location: string };
+  health: Health;
+  deep: boolean;
+  /** The newest version that there is evidence of. */
+  version: string | null;
+  /** The newest version whose metadata reads as the table stands. */
+  readableVersion: string | null;
+  /** Damage first. */
+  findings: Finding[];
+  checks: Check[];
+  /** Refusals and time-outs of storage. They say nothing about the table. */
+  obstacles: ErrorData[];
+  /** Newest first. */
+  repairs: RepairRecord[];
+}
+
+export interface LakeDiagnosis {
+  root: string;
+  /** Each has a diagnosis, or else the error that prevented one. */
+  tables: (TableEntry & { diagnosis: Diagnosis | null; error: ErrorData | null })[];
+  problems: ErrorData[];
+}
+
+const adoption = z.strictObject({
+  path: z.string(),
+  rows: z.number().nullable(),
+  /** Why this file belongs in the table. */
+  reason: z.string(),
+});
+export type Adoption = z.infer<typeof adoption>;
+
+const loss = z.strictObject({
+  path: z.string(),
+  rows: z.number().nullable(),
+  /** For example `region=eu`; empty without partitions. */
+  partition: z.string(),
+  /** The recorded bounds of the rows that are given up. */
+  ranges: z.array(z.strictObject({ column: z.string(), min: z.string(), max: z.string() })),
+});
+export type Loss = z.infer<typeof loss>;
+
+/** What a plan of the kinds in `repairIntents` says beyond any other plan. */
+export const repairDetail = z.strictObject({
+  /** The worst among the fixes. */
+  grade: z.enum(grades),
+  fixes: z.array(repairOffer.extend({ code: z.enum(findingCodes), path: z.string() })),
+  adopted: z.array(adoption),
+  losses: z.array(loss),
+  /** Damage that the plan leaves. */
+  remaining: z.array(finding),
+});
+export type RepairDetail = z.infer<typeof repairDetail>;
+
+/** What applying such a plan adds to the result. */
+export interface RepairOutcome {
+  /** Null for a salvage, which leaves the table alone. */
+  id: string | null;
+  /** The location of the incident report. */
+  report: string;
+  /** What reading the table afterwards showed, in a sentence. */
+  verification: string;
+  /** Damage found afterwards. */
+  remaining: Finding[];
+}
+
+const search = {
+  /** Decode every data file. */
+  deep: z.boolean().optional(),
+  /** A folder that holds a copy of the table, or of some of its files. */
+  backup: text.optional(),
+};
+
+export const repairIntents = [
+  /** `accept` is the worst grade allowed. It also finishes a repair that was interrupted. */
+  z.strictObject({ kind: z.literal('repair'), accept: z.enum(grades), ...search }),
+  z.strictObject({ kind: z.literal('relocate') }),
+  /** Copies version `at`, by default the last good one, into a new table in the folder `to`. */
+  z.strictObject({
+    kind: z.literal('salvage'),
+    to: text,
+    at: text.optional(),
+    /** With `lossy`, files that cannot be read are left out. */
+    accept: z.enum(grades).optional(),
+  }),
+  /** By default, the newest repair. */
+  z.strictObject({ kind: z.literal('undo-repair'), id: text.optional() }),
+] as const;
+export type RepairIntent = z.infer<(typeof repairIntents)[number]>;
+
+export function isRepairIntent(intent: { kind: string }): intent is RepairIntent {
+  return repairIntents.some(({ shape }) => shape.kind.value === intent.kind);
+}
+
+/** What a saved plan cannot supply, so that whoever applies it must say it again. */
+export const repairConsent = z.strictObject({
+  accept: z.enum(grades).optional(),
+  backup: text.optional(),
+  to: text.optional(),
+});
+export type RepairConsent = z.infer<typeof repairConsent>;
+
+export const doctorInputs = {
+  /** Opens any table, however broken. */
+  'doctor.table': z.strictObject({ address: tableAddress, ...search }),
+  /** `path` is a folder, which may be a single table; or else name a `catalog`. */
+  'doctor.lake': z.strictObject({
+    path: text.optional(),
+    catalog: text.optional(),
+    deep: search.deep,
+  }),
+  /** The Markdown incident report of one of `Diagnosis.repairs`. */
+  'doctor.report': z.strictObject({ address: tableAddress, id: text }),
+};
+
+export interface DoctorOutputs {
+  'doctor.table': Diagnosis;
+  'doctor.lake': LakeDiagnosis;
+  'doctor.report': { path: string; markdown: string };
+}
+
+/** The words of the command that prints the intent's plan, around the table's name. */
+export function repairCommand(intent: RepairIntent): { command: string[]; options: string[] } {
+  const option = (name: string, value?: string) => (value === undefined ? [] : [name, value]);
+  const accept = (grade?: Grade) => option('--accept', grade === 'lossless' ? undefined : grade);
+  switch (intent.kind) {
+    case 'repair':
+      return {
+        command: ['repair'],
+        options: [
+          ...accept(intent.accept),
+          ...option('--backup', intent.backup),
+          ...(intent.deep ? ['--deep'] : []),
+        ],
+      };
+    case 'relocate':
+      return { command: ['relocate'], options: [] };
+    case 'salvage':
+      return {
+        command: ['salvage'],
+        options: ['--to', intent.to, ...option('--at', intent.at), ...accept(intent.accept)],
+      };
+    case 'undo-repair':
+      return { command: ['undo-repair'], options: option('--id', intent.id) };
+  }
+}

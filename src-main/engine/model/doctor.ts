@@ -1,0 +1,149 @@
+import type { Adoption, Check, Finding, Grade, Loss } from '../../contract/doctor';
+import type { Risk } from '../../contract/plans';
+import type { FormatName, TableAddress } from '../../contract/tables';
+import type { Content } from '../storage/storage';
+import type { CommitOutcome } from './change';
+import type { Task } from './context';
+import type { DataFile, FileChanges } from './data-file';
+import type { JsonObject } from './json';
+import type { Schema } from './schema';
+
+/** The folder inside a table where repairs keep their journals, backups and reports. */
+export const OWN_FOLDER = '_lakewright';
+
+/** What may be a lost or damaged file as it once was. Nothing has checked that it is. */
+export interface Original {
+  /** Ends the sentence "Take it from …". */
+  source: string;
+  size: number;
+  read(): Promise<Uint8Array>;
+  /** A path on this machine that holds its bytes. */
+  localPath(): Promise<string>;
+}
+
+/** Every place that a file can be recovered from: backups, temporary files, object versions. */
+export interface Originals {
+  /** The first candidate that `isGenuine` accepts. */
+  find(
+    location: string,
+    isGenuine: (candidate: Original) => Promise<boolean>,
+  ): Promise<Original | null>;
+}
+
+export interface Inquiry {
+  task: Task;
+  /** Also check what is costly to read. Data files are not the format's affair. */
+  deep: boolean;
+  originals: Originals;
+}
+
+/**
+ * One thing that a repair does. Steps are journalled before the first is taken, then taken in
+ * order, perhaps again after a crash. What they replace is backed up. Files lie inside the table.
+ */
+export type Step =
+  | { kind: 'write'; location: string; content: Content }
+  | { kind: 'set-aside'; location: string }
+  /** A commit or a swap of pointers, for `Patient.publish`. A null `undo` bars undoing the repair. */
+  | { kind: 'publish'; summary: string; request: JsonObject; undo: JsonObject | null };
+
+/** The best repair for a finding. Its text must be free of clocks and random ids. */
+export interface Remedy {
+  grade: Grade;
+  summary: string;
+  /** Say here if deleted rows may come back. */
+  risks?: Risk[];
+  /** Files that it takes into the table on inference. Paths are relative to the table. */
+  adopted?: Adoption[];
+  /** Rows that it gives up; `lossOf` makes one from a data file. */
+  losses?: Loss[];
+  /** How the current version's files differ afterwards from those that can be read today. */
+  files?: Partial<FileChanges>;
+  /** Called only when the repair is applied. Absent where `Examination.stage` does the work. */
+  steps?(): Promise<Step[]>;
+}
+
+/** A finding as a format makes it. `location` is absolute. */
+export interface Problem extends Omit<Finding, 'path' | 'repairs'> {
+  location: string;
+  /** `repair` takes the remedies of damage; `relocate` takes that of `table-moved`. */
+  remedy: Remedy | null;
+  /** True if `Examination.subject` presumes the remedy. While one is refused, nothing is committed. */
+  essential?: boolean;
+}
+
+/** The current version as it will be once every essential remedy is applied. */
+export interface Subject {
+  version: string | null;
+  schema: Schema;
+  files(task: Task): AsyncIterable<DataFile[]>;
+}
+
+/** Sound files that hold exactly the rows of lost ones, such as the inputs of a compaction. */
+export interface Substitution {
+  lost: DataFile[];
+  /** All of these leave the table: the lost files, and any that were written along with them. */
+  remove: DataFile[];
+  add: DataFile[];
+  /** One imperative sentence. */
+  summary: string;
+}
+
+/** What the user accepted. The files are objects that the same examination gave out. */
+export interface Treatment {
+  /** The format's own, in the order of its problems. Their `steps` are taken before the staged. */
+  remedies: Remedy[];
+  /** To commit on top of the subject. Often there are none. */
+  files: FileChanges;
+  /** Files that are whole, and whose recorded size must become this. */
+  resized: { file: DataFile; size: number }[];
+  /** False if rows are given up. */
+  keepsRows: boolean;
+}
+
+/** What a format makes of its own metadata. The shared code checks the data and delete files. */
+export interface Examination {
+  /** Null if nothing that survives states it. */
+  tableId: string | null;
+  /** The newest version that there is evidence of. */
+  version: string | null;
+  /** The newest version whose metadata reads as the table stands. */
+  readableVersion: string | null;
+  checks: Check[];
+  problems: Problem[];
+  /** Null if the current version's files cannot be known, even with the remedies. */
+  subject: Subject | null;
+  /** Why no commit can be made on the subject, as a sentence; null if one can. */
+  commitRefusal: string | null;
+  /** Every data and delete file that retained metadata or a remedy names. Null if unknowable. */
+  referenced(): Promise<Set<string> | null>;
+  /** `isSound` tells whether a file and its delete files are whole in storage. */
+  substitutes(
+    lost: DataFile[],
+    isSound: (file: DataFile) => Promise<boolean>,
+  ): Promise<Substitution[]>;
+  /**
+   * Called once, only when the repair is applied. It may itself write files under fresh names
+   * that nothing refers to yet; whatever readers can see must be a step.
+   */
+  stage(treatment: Treatment): Promise<Step[]>;
+}
+
+/** A table that may be too broken to open. Damage is reported, never thrown; storage's refusals are. */
+export interface Patient {
+  readonly format: FormatName;
+  /** Absolute, and without credentials. */
+  readonly address: TableAddress;
+  readonly name: string;
+  /** The folder where the table lies. */
+  readonly location: string;
+  /** Changes whenever anyone commits. Stable across processes, and cheap. */
+  token(task: Task): Promise<string>;
+  /** Reads from storage, never from a cache, and writes nothing. */
+  examine(inquiry: Inquiry): Promise<Examination>;
+  /**
+   * Takes a `publish` step, on the condition that nobody else has committed. One that has already
+   * landed gives `committed`. The request may come from a journal in the table, so validate it.
+   */
+  publish(request: JsonObject): Promise<CommitOutcome>;
+}
