@@ -1,0 +1,234 @@
+import { z } from 'zod';
+import type { SchemaChange } from './diff';
+import type { ErrorData } from './errors';
+import type { Risk } from './plans';
+import type { Cell } from './rows';
+import { schemaEdits, type SchemaEdit } from './schema-edits';
+import { tableAddress } from './tables';
+
+export type Verdict = 'safe' | 'upgrade' | 'rewrite' | 'refused';
+
+export const VERDICT_LABELS: Record<Verdict, string> = {
+  safe: 'Safe',
+  upgrade: 'Needs a protocol upgrade',
+  rewrite: 'Needs a rewrite',
+  refused: 'Refused',
+};
+
+/** Something that other engines must support before they can go on using the table. */
+export interface Upgrade {
+  feature: string;
+  title: string;
+  affects: 'readers and writers' | 'writers';
+  /** The engines known to be locked out, each with where that is stated. */
+  locksOut: { engine: string; source: string }[];
+}
+
+/** What the table's files say about an edit. */
+export interface Evidence {
+  /** The version that was checked. */
+  version: string | null;
+  filesByStatistics: number;
+  filesScanned: number;
+  /** Rows that break the rule, or whose value does not convert. */
+  failing: number;
+  /** Rows whose value converts, and not exactly. */
+  inexact: number;
+  samples: { columns: string[]; rows: Cell[][] };
+}
+
+/** Someone else changed the thing that an edit changes, after the edit was made. */
+export interface Collision {
+  base: string | null;
+  theirs: string | null;
+  ours: string | null;
+  /** The edit that would override theirs; null where there is nothing left to edit. */
+  override: SchemaEdit | null;
+}
+
+export interface CheckedEdit {
+  /** With today's names, and its basis filled in. */
+  edit: SchemaEdit;
+  clause: string;
+  verdict: Verdict;
+  reason: string;
+  wayForward: string | null;
+  /** False where the table is like that already. */
+  changes: boolean;
+  /** The verdict rests on a data check that has not run. */
+  awaitsData: boolean;
+  notes: Risk[];
+  /** The `feature` of each upgrade that it needs. */
+  upgrades: string[];
+  evidence: Evidence | null;
+  collision: Collision | null;
+}
+
+export interface ColumnState {
+  name: string;
+  /** In Spark SQL. */
+  type: string;
+  nullable: boolean;
+  comment: string;
+}
+
+/** A column as a draft leaves it. Dropped columns keep their place. */
+export interface DraftColumn extends ColumnState {
+  ids: string[];
+  path: string[];
+  fieldId: number | null;
+  /** False for a list's element and a map's key and value. */
+  isNamed: boolean;
+  container: 'struct' | 'list' | 'map' | null;
+  /** As the table has it; null if the draft adds it. */
+  saved: ColumnState | null;
+  isDropped: boolean;
+  /** The index of the edit that adds it or brings it back. */
+  addedBy: number | null;
+  /** For example "partitioning" or "constraint positive_total". */
+  usedBy: string[];
+  /** Types that it can take without a rewrite. */
+  widenings: string[];
+  children: DraftColumn[];
+}
+
+export interface PartitionEntry {
+  label: string;
+  column: string[];
+  transform: string;
+}
+
+/** The parts of a table's definition other than its columns. */
+export interface TableRules {
+  properties: Record<string, string>;
+  /** Null where the format has none. */
+  constraints: Record<string, string> | null;
+  partitioning: PartitionEntry[];
+}
+
+export type Impact = 'compatible' | 'breaking';
+
+export interface Difference extends Omit<SchemaChange, 'kind'> {
+  /** For the further kinds, `column` holds the name of the constraint, property or feature. */
+  kind: SchemaChange['kind'] | 'constraint' | 'property' | 'partitioning' | 'protocol';
+  readers: Impact;
+  writers: Impact;
+  reason: string;
+}
+
+export function isBreaking({ readers, writers }: Difference): boolean {
+  return readers === 'breaking' || writers === 'breaking';
+}
+
+/** A list of edits, judged against the table as it is now. */
+export interface SchemaCheck {
+  version: string | null;
+  /** Identifies the state that was checked, as a plan's `baseToken` does. */
+  token: string;
+  /** The worst of the edits' verdicts. */
+  verdict: Verdict;
+  edits: CheckedEdit[];
+  upgrades: Upgrade[];
+  /** What the edits that are not refused would change. */
+  differences: Difference[];
+  columns: DraftColumn[];
+  /** As the table has them. */
+  rules: TableRules;
+  /** Types that a new column can have. */
+  types: string[];
+  canRepartition: boolean;
+  /** Why the table cannot be altered at all. */
+  refusal: ErrorData | null;
+}
+
+export interface SchemaStep {
+  /** For example "Version 4" or "Schema 2". */
+  label: string;
+  /** The first version with this schema, if there is one. */
+  version: string | null;
+  timestamp: string | null;
+  operation: string | null;
+  writer: string | null;
+  /** Empty for the first. */
+  differences: Difference[];
+}
+
+export interface ColumnLineage {
+  ids: string[];
+  fieldId: number | null;
+  /** By its last name. */
+  path: string[];
+  type: string;
+  isDropped: boolean;
+  /** Whether it is dropped, and its parent is still there to take it back. */
+  canRestore: boolean;
+  /** What it was at each step; null where it did not exist. */
+  states: (ColumnState | null)[];
+}
+
+export interface SchemaHistory {
+  /** Oldest first. */
+  steps: SchemaStep[];
+  columns: ColumnLineage[];
+  /** False where earlier schemas have been cleaned up. */
+  isComplete: boolean;
+}
+
+export interface SchemaComparison {
+  from: string;
+  to: string;
+  differences: Difference[];
+  breaking: boolean;
+}
+
+export interface SchemaDraft {
+  edits: SchemaEdit[];
+  /** Why a stored draft could not be read. */
+  damage: ErrorData | null;
+}
+
+const text = z.string().min(1);
+const table = { address: tableAddress };
+
+export const schemaSource = z.discriminatedUnion('kind', [
+  /** From that version to the table. Without `at`, from the schema before the current one. */
+  z.strictObject({ kind: z.literal('version'), at: text.optional() }),
+  /** The others lead from the table to the source. */
+  z.strictObject({ kind: z.literal('table'), address: tableAddress }),
+  /** A table's folder, a Parquet or JSON Lines file, or a schema file. */
+  z.strictObject({ kind: z.literal('path'), path: text }),
+  /** Delta or Iceberg JSON, or SQL DDL. */
+  z.strictObject({ kind: z.literal('text'), text }),
+]);
+export type SchemaSource = z.infer<typeof schemaSource>;
+
+export const schemaInputs = {
+  /** Reads the clauses of ALTER TABLE. */
+  'schema.parse': z.strictObject({ clauses: z.array(z.string()) }),
+  /** Also merges: an edit with a basis is carried onto today's schema, or collides. */
+  'schema.check': z.strictObject({
+    ...table,
+    edits: schemaEdits,
+    skipData: z.boolean().optional(),
+  }),
+  'schema.write-up': z.strictObject({
+    ...table,
+    edits: schemaEdits,
+    as: z.enum(['markdown', 'sql']),
+  }),
+  'schema.history': z.strictObject(table),
+  'schema.compare': z.strictObject({ ...table, source: schemaSource }),
+  'schema.draft': z.strictObject(table),
+  /** No edits discard the draft. */
+  'schema.keep-draft': z.strictObject({ ...table, edits: schemaEdits }),
+};
+
+export interface SchemaOutputs {
+  'schema.parse': SchemaEdit[];
+  'schema.check': SchemaCheck;
+  'schema.write-up': string;
+  'schema.history': SchemaHistory;
+  'schema.compare': SchemaComparison;
+  'schema.draft': SchemaDraft;
+  'schema.keep-draft': null;
+}

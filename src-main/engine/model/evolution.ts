@@ -1,0 +1,112 @@
+import { LakewrightError } from '../../contract/errors';
+import type { PlanItem, Risk } from '../../contract/plans';
+import type { Upgrade } from '../../contract/schema';
+import type { StagedChange } from './change';
+import type { Task } from './context';
+import type { DataType, Field, FieldPath, Schema } from './schema';
+import type { Snapshot } from './table';
+
+export interface PartitionTerm {
+  name: string;
+  /** `identity`, `day`, `bucket[16]`… */
+  transform: string;
+  /** The identities that lead to its column. */
+  source: string[];
+  id?: number;
+}
+
+/** All that an alter can change. It is never changed in place. */
+export interface Design {
+  schema: Schema;
+  properties: Record<string, string>;
+  /** Conditions by name; null where the format has none. */
+  constraints: Record<string, string> | null;
+  partitioning: PartitionTerm[];
+  /** Protocol features that the edits so far call for. */
+  features: string[];
+  /** The highest column id given out. */
+  lastId: number;
+}
+
+/** An edit with its names looked up. Paths lead through lists and maps too. */
+export type Step =
+  | { op: 'add' | 'restore'; parent: FieldPath; field: Field }
+  | { op: 'drop'; path: FieldPath }
+  /** `field` is what the path's last field becomes. */
+  | { op: 'rename' | 'retype' | 'nullability' | 'comment'; path: FieldPath; field: Field }
+  | { op: 'move'; path: FieldPath; after: Field | null }
+  | { op: 'property'; key: string; value: string | null }
+  | { op: 'constraint'; name: string; condition: string | null }
+  | { op: 'add-partition'; path: FieldPath; transform: string; name?: string }
+  | { op: 'drop-partition'; term: PartitionTerm };
+
+export interface Ruling {
+  design: Design;
+  upgrades?: Upgrade[];
+  notes?: Risk[];
+}
+
+/** A stretch of history with one schema. */
+export interface Era {
+  label: string;
+  version: string | null;
+  timestamp: number | null;
+  operation: string | null;
+  writer: string | null;
+  schema: Schema;
+}
+
+export interface Eras {
+  /** Oldest first. The last is the current one. */
+  eras: Era[];
+  isComplete: boolean;
+}
+
+export interface Alteration {
+  design: Design;
+  steps: Step[];
+  /** The edits in words, for the commit's record. */
+  clauses: string[];
+  items: PlanItem[];
+  risks: Risk[];
+  /** Whether a check of the rows justified it, so that any commit of rows voids it. */
+  restsOnData: boolean;
+}
+
+/** One format's rules for changing a table's definition, bound to one snapshot. */
+export interface Evolution {
+  readonly design: Design;
+  /** Unnested types that a new column can have. */
+  readonly types: DataType[];
+  readonly canRepartition: boolean;
+  /** Whether NOT NULL inside a struct is broken by a row in which the struct itself is null. */
+  readonly nullParentsCount: boolean;
+  /** The table's name in Spark SQL. */
+  readonly sparkName: string;
+  eras(task: Task): Promise<Eras>;
+  /** Every snapshot that readers see through the current schema. */
+  witnesses(task: Task): Promise<Snapshot[]>;
+  /** The type that the format keeps for this unnested one. Throws if it has none. */
+  storedType(type: DataType): DataType;
+  /** Whether old files can stay as they are under the new type. */
+  promotes(from: DataType, to: DataType): boolean;
+  /** What depends on a column, in words. */
+  dependants(design: Design, path: FieldPath): string[];
+  /** Throws the reason if the format forbids the step. A retype that needs a rewrite is asked too. */
+  apply(design: Design, step: Step): Ruling;
+  /** The properties that make Spark take the upgrade. */
+  sparkProperties(upgrade: Upgrade): Record<string, string>;
+  stage(alteration: Alteration, task: Task): Promise<StagedChange>;
+}
+
+export function refusal(reason: string, wayForward: string): LakewrightError {
+  return new LakewrightError('unsafe-operation', reason, { hint: wayForward });
+}
+
+export function note(code: string, message: string): Risk {
+  return { code, severity: 'note', message };
+}
+
+export function warning(code: string, message: string): Risk {
+  return { code, severity: 'warning', message };
+}
