@@ -1,15 +1,15 @@
-import { LakewrightError } from '../../../contract/errors';
 import { PRODUCT_VERSION } from '../../../contract/product';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
 import { UNATTENDED } from '../../model/context';
-import { conflictWith, tableReplaced } from '../../model/outcomes';
+import type { Reads } from '../../model/footprint';
+import { conflictWith } from '../../model/outcomes';
 import { stringifyJson } from '../../model/json';
-import { join } from '../../storage/locations';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
+import { tipOf, type Tip } from '../conflicts/arrivals';
+import { LEVEL_NAMES, tableLevel } from '../conflicts/checker';
 import type { Definition } from '../definition';
 import { commitsAfter } from '../history';
 import type { Add, Domain, FileAction } from '../log/actions';
-import { commitName } from '../log/listing';
 import type { DeltaLog } from '../log/log';
 import type { DeltaSnapshot } from '../snapshot';
 import { Versions } from '../versions';
@@ -20,7 +20,9 @@ export interface Draft {
   operation: string;
   parameters: Record<string, string>;
   metrics: Record<string, number>;
-  /** Only where nothing was read to decide what to write. */
+  /** What was read to decide what to write. Without it, any commit in between is a conflict. */
+  reads?: Reads;
+  /** Only where nothing was read, and files are only added. */
   isBlindAppend?: boolean;
   /** The table's definition afterwards. */
   definition: Definition;
@@ -61,24 +63,28 @@ export function* fingerprint(draft: Draft, base: DeltaSnapshot): Generator<strin
 }
 
 /** An in-commit timestamp must exceed the time of the commit before it, whatever our clock says. */
-async function commitTime(
-  log: DeltaLog,
-  base: DeltaSnapshot | null,
-  draft: Draft,
-): Promise<number> {
+async function commitTime(log: DeltaLog, tip: Tip | null, draft: Draft): Promise<number> {
   const now = Math.floor(log.context.now());
-  const previous = draft.definition.uses('inCommitTimestamp') ? await base?.timestamp() : undefined;
+  const previous = draft.definition.uses('inCommitTimestamp') ? await tip?.timestamp() : undefined;
   return Math.max(now, (previous ?? -Infinity) + 1);
 }
 
+/** The version that a draft was worked out on, and the one that it goes on top of. */
+interface Place {
+  log: DeltaLog;
+  base: DeltaSnapshot | null;
+  tip: Tip | null;
+}
+
+const versionAfter = (tip: Tip | null): number => (tip?.version ?? -1) + 1;
+
 async function serialise(
-  log: DeltaLog,
-  base: DeltaSnapshot | null,
+  { log, base, tip }: Place,
   draft: Draft,
   txnId: string,
   options: CommitOptions,
 ): Promise<Uint8Array> {
-  const timestamp = await commitTime(log, base, draft);
+  const timestamp = await commitTime(log, tip, draft);
   const recordsTime = draft.definition.uses('inCommitTimestamp');
   const enablesTimes = recordsTime && base !== null && !base.definition.uses('inCommitTimestamp');
   const commitInfo = {
@@ -88,7 +94,7 @@ async function serialise(
     operation: draft.operation,
     operationParameters: draft.parameters,
     readVersion: base?.state.version,
-    isolationLevel: 'Serializable',
+    isolationLevel: LEVEL_NAMES[base ? tableLevel(base) : 'serializable'],
     isBlindAppend: draft.isBlindAppend ?? false,
     operationMetrics: Object.fromEntries(
       Object.entries(draft.metrics).map(([name, value]) => [name, String(value)]),
@@ -101,7 +107,7 @@ async function serialise(
   };
   const enablement = enablesTimes
     ? {
-        [ENABLEMENT_VERSION]: String(base.state.version + 1),
+        [ENABLEMENT_VERSION]: String(versionAfter(tip)),
         [ENABLEMENT_TIMESTAMP]: String(timestamp),
       }
     : {};
@@ -115,23 +121,19 @@ async function serialise(
   return Buffer.concat(actions.map((action) => Buffer.from(`${stringifyJson(action)}\n`)));
 }
 
-async function lostTo(log: DeltaLog, version: number): Promise<CommitOutcome> {
-  return conflictWith(await commitsAfter(await Versions.list(log), version - 1, UNATTENDED));
-}
-
-/** Writes version `base + 1` unless it exists. Nothing is ever sent twice. */
-export async function publish(
-  log: DeltaLog,
-  base: DeltaSnapshot | null,
+/** Writes the version after the tip. Null if another writer has it. Nothing is ever sent twice. */
+export async function claim(
+  place: Place,
   draft: Draft,
-  options: CommitOptions = {},
-): Promise<CommitOutcome> {
-  const version = (base?.state.version ?? -1) + 1;
+  options: CommitOptions,
+): Promise<CommitOutcome | null> {
+  const { log, tip } = place;
+  const version = versionAfter(tip);
   const path = log.commitPath(version);
   const txnId = log.context.newId();
   const result = await log.context.storage.write(
     path,
-    await serialise(log, base, draft, txnId, options),
+    await serialise(place, draft, txnId, options),
     'create-if-absent',
   );
   // Even "exists" can be our own commit, where a reply was lost on the way.
@@ -142,7 +144,7 @@ export async function publish(
       () => undefined,
     ));
   if (landed) return { outcome: 'committed', version: String(version) };
-  if (landed === false) return lostTo(log, version);
+  if (landed === false) return null;
   return {
     outcome: 'unknown',
     message: `Lakewright could not find out whether version ${version} was written.`,
@@ -150,33 +152,16 @@ export async function publish(
   };
 }
 
-/** A plan may have sat open for days, and after a drop or a log clean-up a free number proves nothing. */
-export async function commitOnto(
-  base: DeltaSnapshot,
+/** Writes version `base + 1` unless it exists, with no check and no second try. */
+export async function publish(
+  log: DeltaLog,
+  base: DeltaSnapshot | null,
   draft: Draft,
-  options?: CommitOptions,
+  options: CommitOptions = {},
 ): Promise<CommitOutcome> {
-  const { log } = base;
-  const versions = await Versions.list(log);
-  const latest = await versions.latest(UNATTENDED);
-  if (latest.tableId !== base.tableId || latest.state.version < base.state.version)
-    throw tableReplaced(log.root);
-  const version = base.state.version + 1;
-  if (latest.state.version >= version) return lostTo(log, version);
-  const leftover = `.${commitName(version)}.crc`;
-  // Hadoop writes this just before or after the commit itself, so only a lasting one is stale.
-  if (
-    versions.listing.names.has(leftover) &&
-    !(await log.context.storage.stat(log.commitPath(version)))
-  ) {
-    throw new LakewrightError(
-      'unsafe-operation',
-      `The log has a checksum for version ${version}, and no such commit.`,
-      {
-        path: join(log.folder, leftover),
-        hint: `Spark would reject a new commit ${version}. Find out what happened to the old one, then move ${leftover} out of the log.`,
-      },
-    );
-  }
-  return publish(log, base, draft, options);
+  const tip = base && tipOf(base);
+  return (
+    (await claim({ log, base, tip }, draft, options)) ??
+    conflictWith(await commitsAfter(await Versions.list(log), tip?.version ?? -1, UNATTENDED))
+  );
 }

@@ -1,10 +1,10 @@
 import { LakewrightError } from '../../../contract/errors';
 import { jsonNumber, member, stringifyJson, type JsonObject } from '../../model/json';
 import { leavesOf } from '../../model/schema';
+import type { Tip } from '../conflicts/arrivals';
 import type { DeltaFile } from '../data-file';
 import { ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
 import type { Add, Domain, FileAction } from '../log/actions';
-import type { DeltaSnapshot } from '../snapshot';
 import { parseStatistics, recordCount, serialiseStatistics } from '../statistics';
 
 /** A checkpoint spells out absent fields as null, and a commit leaves them out. */
@@ -68,12 +68,12 @@ function rowIdsOf({ baseRowId, defaultRowCommitVersion }: FileAction): JsonObjec
 
 /** Gives fresh row ids to the files that have none, and moves the mark past them. */
 export function assignRowIds(
-  base: DeltaSnapshot,
+  tip: Tip,
   adds: Add[],
   removes: FileAction[],
 ): { adds: Add[]; domains: Domain[] } {
   const replaced = new Map(removes.map((remove) => [remove.path, rowIdsOf(remove)]));
-  const start = rowIdMark(base.state.domains.get(ROW_TRACKING_DOMAIN));
+  const start = rowIdMark(tip.rowIds);
   let mark = start;
   const numbered = adds.map((add) => {
     const kept = replaced.get(add.path) ?? rowIdsOf(add);
@@ -90,7 +90,7 @@ export function assignRowIds(
     }
     const baseRowId = jsonNumber(mark + 1n);
     mark += BigInt(records);
-    return { ...add, baseRowId, defaultRowCommitVersion: base.state.version + 1 };
+    return { ...add, baseRowId, defaultRowCommitVersion: tip.version + 1 };
   });
   const configuration = stringifyJson({ rowIdHighWaterMark: mark });
   return {

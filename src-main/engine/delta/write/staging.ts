@@ -1,36 +1,51 @@
 import type { StagedChange } from '../../model/change';
+import type { Footprint } from '../../model/footprint';
+import { Arrivals, tipOf } from '../conflicts/arrivals';
+import { tableLevel } from '../conflicts/checker';
+import { footprintOf } from '../conflicts/footprints';
+import { noActions } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
-import { commitOnto, fingerprint, type Draft } from './commit';
-import { assignRowIds } from './file-actions';
+import { fingerprint, type Draft } from './commit';
+import { commitOnto, fitOnto } from './rebase';
 
-function withRowIds(base: DeltaSnapshot, draft: Draft): Draft {
-  const { definition } = draft;
-  if (
-    !definition.supports('rowTracking') ||
-    definition.property('delta.rowTrackingSuspended') === 'true'
-  )
-    return draft;
-  const { adds, domains } = assignRowIds(base, draft.adds, draft.removes);
-  return { ...draft, adds, domains: [...draft.domains, ...domains] };
+/** Taken from the actions themselves, so that a draft cannot claim to write less than it does. */
+function footprintOfDraft(base: DeltaSnapshot, draft: Draft): Footprint {
+  const { operation, definition, adds, removes, domains, reads = { kind: 'pinned' } } = draft;
+  const actions = {
+    ...noActions(),
+    adds,
+    removes,
+    domains,
+    commitInfo: { operation },
+    ...(definition.protocol !== base.definition.protocol && { protocol: definition.protocol }),
+    ...(definition.metadata !== base.definition.metadata && { metadata: definition.metadata }),
+  };
+  return {
+    ...footprintOf(base.log, base.definition, actions, base.state.version + 1),
+    isolation: tableLevel(base),
+    reads,
+  };
 }
 
 /** Applies the duties that every commit has, whatever it is for. */
 export function stage(
   base: DeltaSnapshot,
-  unnumbered: Draft,
+  draft: Draft,
   review: Pick<StagedChange, 'files' | 'items' | 'risks'>,
 ): StagedChange {
-  const { definition } = base;
-  const refusal =
-    definition.writeRefusal() ??
-    (unnumbered.removes.length > 0 ? definition.removeRefusal() : undefined);
-  if (refusal) throw refusal;
-  const draft = withRowIds(base, unnumbered);
+  const onBase = fitOnto(tipOf(base), draft);
+  const footprint = footprintOfDraft(base, draft);
   return {
     ...review,
     schema: draft.definition.schema,
-    fingerprint: { [Symbol.iterator]: () => fingerprint(draft, base) },
+    fingerprint: { [Symbol.iterator]: () => fingerprint(onBase, base) },
     undo: (version) => (version === null ? null : { kind: 'revert', version }),
-    commit: (_task, options) => commitOnto(base, draft, options),
+    footprint,
+    async judge(task) {
+      const arrivals = await Arrivals.after(base, task);
+      await arrivals.admit(footprint, task);
+      return arrivals.fork(footprint, task);
+    },
+    commit: (_task, options) => commitOnto(base, draft, footprint, options),
   };
 }

@@ -1,4 +1,5 @@
 import type { Change, StagedChange } from '../../model/change';
+import { readsOfWrite } from '../../model/footprint';
 import { DeltaFile } from '../data-file';
 import type { DeltaSnapshot } from '../snapshot';
 import type { Draft } from './commit';
@@ -36,9 +37,11 @@ export function stageWrite(base: DeltaSnapshot, change: Write): StagedChange {
   const { definition, log } = base;
   const refusal = change.add.length > 0 ? definition.appendRefusal() : undefined;
   if (refusal) throw refusal;
+  const reads = readsOfWrite(change);
   const draft: Draft = {
     ...describe(base, change),
-    isBlindAppend: change.remove.length === 0 && change.predicate === undefined,
+    reads,
+    isBlindAppend: reads.kind === 'nothing',
     definition,
     adds: change.add.map((file) => addForNewFile(log, definition, file)),
     removes: change.remove.map((file) => removeOf(DeltaFile.of(file))),

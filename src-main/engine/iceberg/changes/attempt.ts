@@ -1,6 +1,7 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Intent } from '../../../contract/plans';
 import type { CommitOptions, StagedChange } from '../../model/change';
+import type { Footprint } from '../../model/footprint';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
 import type { Update } from '../catalogs';
@@ -22,11 +23,13 @@ export interface Prepared {
 }
 
 /** A change that has been worked out, and knows how to commit itself to a later state. */
-export interface Proposal extends Omit<StagedChange, 'commit' | 'undo'> {
+export interface Proposal extends Omit<StagedChange, 'commit' | 'undo' | 'footprint' | 'judge'> {
   undo: (version: string | null) => Intent | null;
   /** The refs that must not move between `conflictWith` and the commit. */
   refs: string[];
-  /** Why the change cannot go on top of what has happened since its base; null if it can. */
+  /** What it reads and writes. By default it is pinned, and moves the files in `files`. */
+  footprint?: Partial<Footprint>;
+  /** What rules the change out in a later state, apart from the commits that led there. */
   conflictWith(later: TableState): Promise<string | null> | string | null;
   prepare(attempt: Attempt): Promise<Prepared> | Prepared;
 }

@@ -1,16 +1,18 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { Fork } from '../../../contract/conflicts';
 import type { OperationName } from '../../../contract/tables';
+import { lostAt } from '../../conflicts/fork';
+import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../model/backoff';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
-import { UNATTENDED } from '../../model/context';
+import { UNATTENDED, type Task } from '../../model/context';
+import { fileMoves, footprint, type Footprint } from '../../model/footprint';
 import type { Requirement, SwapOutcome, TablePointer } from '../catalogs';
+import { Arrivals } from '../conflicts/arrivals';
 import { History } from '../history/history';
 import { requireAllowed } from '../refusals';
+import type { IcebergSnapshot } from '../snapshot';
 import { stateOf, type TableState } from '../state';
 import { Attempt, type Prepared, type Proposal } from './attempt';
 
-const ATTEMPTS = 12;
-const FIRST_WAIT = 10;
-const LONGEST_WAIT = 1000;
 const UNKNOWN_HINT =
   "Look for the change in the table's history before making it again. None of its files has been deleted.";
 
@@ -36,20 +38,35 @@ function requirementsOn({ metadata }: TableState, refs: string[]): Requirement[]
 
 /** Commits a proposal by compare-and-swap, checking it again each time that it loses a race. */
 export class Committer {
+  readonly footprint: Footprint;
+  readonly #arrivals: Arrivals;
+
   constructor(
     private readonly pointer: TablePointer,
-    private readonly base: TableState,
+    private readonly base: IcebergSnapshot,
     private readonly proposal: Proposal,
     private readonly operation: OperationName,
-  ) {}
+  ) {
+    this.footprint = footprint({
+      reads: { kind: 'pinned' },
+      ...fileMoves(proposal.files),
+      ...proposal.footprint,
+    });
+    this.#arrivals = new Arrivals(base, this.footprint);
+  }
+
+  async judge(task: Task): Promise<Fork> {
+    const state = await this.#load();
+    return this.#arrivals.fork(state, await this.#obstacle(state), task);
+  }
 
   async commit(options: CommitOptions): Promise<CommitOutcome> {
     for (let tries = 1; ; tries++) {
       const state = await this.#load();
       requireAllowed(state, this.operation);
-      const conflict =
-        state.token === this.base.token ? null : await this.proposal.conflictWith(state);
-      if (conflict !== null) return this.#conflicted(state, conflict);
+      const obstacle = await this.#obstacle(state);
+      if (obstacle !== null || !(await this.#arrivals.admit(state, UNATTENDED)))
+        return this.#conflicted(state, obstacle);
 
       const attempt = new Attempt(state, options);
       if (tries === 1) await attempt.checkClock();
@@ -64,17 +81,19 @@ export class Committer {
       }
 
       await attempt.discard();
-      if (tries === ATTEMPTS) {
-        const message = `Other writers got there first ${ATTEMPTS} times in a row. ${swap.message}`;
-        return this.#conflicted(await this.#load(), message);
-      }
-      await sleep(Math.random() * Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** tries));
+      if (tries === COMMIT_ATTEMPTS)
+        return this.#conflicted(await this.#load(), `${OUT_OF_TRIES} ${swap.message}`);
+      await backOff(tries);
     }
   }
 
+  async #obstacle(state: TableState): Promise<string | null> {
+    return state.token === this.base.state.token ? null : this.proposal.conflictWith(state);
+  }
+
   async #load(): Promise<TableState> {
-    const state = stateOf(this.base.services, await this.pointer.load(UNATTENDED));
-    state.requireSameTable(this.base);
+    const state = stateOf(this.base.state.services, await this.pointer.load(UNATTENDED));
+    state.requireSameTable(this.base.state);
     return state;
   }
 
@@ -89,15 +108,15 @@ export class Committer {
     }
   }
 
-  async #conflicted(state: TableState, reason: string): Promise<CommitOutcome> {
-    const winners = await new History(state).since(this.base.token);
-    return { outcome: 'conflicted', message: `${reason} Nothing was changed.`, winners };
+  async #conflicted(state: TableState, obstacle: string | null): Promise<CommitOutcome> {
+    const fork = await this.#arrivals.fork(state, obstacle, UNATTENDED);
+    return lostAt(fork, await new History(state).since(this.base.token));
   }
 
   /** Null if the table cannot be read to find out. */
   async #hasLanded(prepared: Prepared): Promise<boolean | null> {
     try {
-      const later = stateOf(this.base.services, await this.pointer.load(UNATTENDED));
+      const later = stateOf(this.base.state.services, await this.pointer.load(UNATTENDED));
       return later.tableId === this.base.tableId && prepared.hasLanded(later);
     } catch {
       return null;

@@ -76,6 +76,7 @@ function refEdit(base: IcebergSnapshot, { refKind, name }: RefChange, after: str
     items: [{ topic: 'ref' as const, key: `${refKind} ${name}`, before, after }],
     fingerprint: [JSON.stringify([refKind, name, before, after])],
     refs: [name],
+    footprint: { reads: { kind: 'nothing' }, isAside: true } as const,
   };
 }
 

@@ -198,6 +198,7 @@ export async function proposeRestore(
     fingerprint: [stringifyJson([branch, base.version, target.id, outcome.updates])],
     undo: () => returnTo(base, replacesSchema),
     refs: [branch],
+    footprint: { category: 'restore' },
     conflictWith: (later) =>
       unreviewedChange(base, later) ?? describeExpiry(target.id, later.metadata),
     prepare: async (attempt) => {

@@ -1,6 +1,7 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Task } from '../../model/context';
 import type { DataFile, Deletes, FileChanges } from '../../model/data-file';
+import { READ_KEY } from '../conflicts/settings';
 import { DeleteIndex } from '../files/delete-index';
 import { REVERTED_KEY } from '../history/summaries';
 import type { ManifestEntry } from '../manifests/entry';
@@ -153,6 +154,7 @@ export async function proposeRevert(base: Head, revert: Revert, task: Task): Pro
     ],
     undo: () => returnTo(base),
     refs: tag === null ? [branch] : [branch, tag],
+    footprint: { category: 'restore' },
     conflictWith: (later) =>
       unreviewedChange(base, later) ?? describeExpiry(commit.id, later.metadata),
     prepare: async (attempt) => {
@@ -160,7 +162,7 @@ export async function proposeRevert(base: Head, revert: Revert, task: Task): Pro
         branch,
         add: changes.returning.map(addedAgain),
         remove: changes.leaving,
-        summary: { [REVERTED_KEY]: commit.id },
+        summary: { [REVERTED_KEY]: commit.id, [READ_KEY]: base.version ?? '' },
       });
       if (tag !== null) prepared.updates.push(setRef(tag, 'tag', commit.id));
       return prepared;

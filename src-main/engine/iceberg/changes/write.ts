@@ -1,51 +1,41 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { Change } from '../../model/change';
-import { UNATTENDED } from '../../model/context';
+import type { Change, WrittenFile } from '../../model/change';
 import { fileKey, type DataFile } from '../../model/data-file';
+import { readsOfWrite, type TouchedFile } from '../../model/footprint';
+import { PREDICATE_KEY, READ_KEY, settingsFor } from '../conflicts/settings';
 import { IcebergDataFile } from '../files/data-file';
 import { describeWritten } from '../files/new-files';
 import { Status } from '../manifests/layout';
 import type { NewEntry } from '../manifests/write';
-import { MAIN } from '../metadata/table-metadata';
-import { IcebergSnapshot } from '../snapshot';
+import { describePartition } from '../metadata/partition-spec';
+import { MAIN, type TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import type { Head, Proposal } from './attempt';
 import { writeSnapshot } from './new-snapshot';
-import { headOf } from './refs';
 import { whyUnreadable } from './schema-fit';
 
 type Write = Extract<Change, { kind: 'write' }>;
-
-const PREDICATE_KEY = 'lakewright.predicate';
 
 function entryKey(file: DataFile): string {
   if (file instanceof IcebergDataFile) return file.entry.key;
   throw new Error(`${file.location} is not a file of an Iceberg table.`);
 }
 
-/** Serializable: any new file might hold rows that the delete was meant to take. */
-async function deleteConflict(
-  base: Head,
-  later: TableState,
-  { remove }: Write,
-): Promise<string | null> {
-  const { branch } = base;
-  const head = await IcebergSnapshot.load(later, {
-    record: headOf(later.metadata, branch),
-    branch,
-  });
-  const { added, removed } = await base.changesTo(head, UNATTENDED);
-  const ours = new Set(remove.map((file) => file.location));
-  const contested = removed.find((file) => ours.has(file.location));
-  if (contested) return `Another writer has removed or changed ${contested.location}.`;
-  const known = new Set(removed.map((file) => file.location));
-  const arrived = added.find((file) => !known.has(file.location));
-  return arrived
-    ? `Another writer has added ${arrived.location}, which may hold rows to delete.`
-    : null;
+/** A file that is not in the table yet. Only its place and its partition are ever asked for. */
+function newFile(
+  { defaultSpec }: TableMetadata,
+  { location, partition }: WrittenFile,
+): TouchedFile {
+  const unknown = () => ({});
+  return {
+    location,
+    partition: () => describePartition(defaultSpec, partition),
+    range: unknown,
+    partitionRange: unknown,
+  };
 }
 
-async function writeConflict(base: Head, later: TableState, change: Write): Promise<string | null> {
+function writeConflict(base: Head, later: TableState, change: Write): string | null {
   const { metadata } = later;
   if (base.branch !== MAIN && metadata.refs.get(base.branch)?.type !== 'branch') {
     return `Another writer has removed the branch ${base.branch}.`;
@@ -56,8 +46,7 @@ async function writeConflict(base: Head, later: TableState, change: Write): Prom
     if (!metadata.specs.has(base.state.metadata.defaultSpec.id))
       return 'The partitioning has changed.';
   }
-  const hasRead = change.remove.length > 0 || change.predicate !== undefined;
-  return hasRead ? deleteConflict(base, later, change) : null;
+  return null;
 }
 
 /** An append, a whole-file delete, or both. An append goes on top of whatever came first. */
@@ -76,7 +65,11 @@ export function proposeWrite(base: Head, change: Write): Proposal {
     partition: file.partition,
     file: describeWritten(state, file),
   }));
-  const summary = predicate === undefined ? undefined : { [PREDICATE_KEY]: predicate };
+  const summary = {
+    ...(predicate !== undefined && { [PREDICATE_KEY]: predicate }),
+    ...(version !== null && { [READ_KEY]: version }),
+  };
+  const category = remove.length === 0 ? 'append' : add.length === 0 ? 'delete' : 'overwrite';
   return {
     files: { added: [], removed: remove },
     schema: base.schema,
@@ -91,6 +84,12 @@ export function proposeWrite(base: Head, change: Write): Proposal {
         ? { kind: 'revert', version: made }
         : null,
     refs: [branch],
+    footprint: {
+      category,
+      isolation: settingsFor(base, category).isolation,
+      reads: readsOfWrite(change),
+      adds: add.map((file) => newFile(state.metadata, file)),
+    },
     conflictWith: (later) => writeConflict(base, later, change),
     prepare: (attempt) =>
       writeSnapshot(attempt, {

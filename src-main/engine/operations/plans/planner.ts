@@ -1,13 +1,14 @@
+import type { Fork } from '../../../contract/conflicts';
 import type { FileChangePage } from '../../../contract/diff';
-import { LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Restorability } from '../../../contract/history';
 import type { ApplyResult, Intent, Plan } from '../../../contract/plans';
+import { forkWithoutBase, lostAt } from '../../conflicts/fork';
 import { Cache } from '../../model/cache';
 import type { StagedChange } from '../../model/change';
 import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
-import type { FileChanges } from '../../model/data-file';
-import { conflictWith, tableReplaced, type Conflict } from '../../model/outcomes';
-import type { Page, Table } from '../../model/table';
+import { tableReplaced, type Conflict } from '../../model/outcomes';
+import type { Page, Snapshot, Table } from '../../model/table';
 import { fileChangePage } from '../compare/versions';
 import { describePlan } from './describe';
 import { FileCheck } from './file-check';
@@ -40,37 +41,51 @@ async function derive(ground: Ground, intent: Intent): Promise<Derived> {
   return { plan: await describePlan(ground, proposal), staged: proposal.staged };
 }
 
+/** An intent, and the state that it was worked out on. */
+type Basis = Pick<Plan, 'intent' | 'baseToken'>;
+
+const keyOf = ({ location }: Table, { intent, baseToken }: Basis): string =>
+  JSON.stringify([location, baseToken, intent]);
+
 /** Makes plans and applies them. A plan never supplies actions: they are derived from its intent. */
 export class Planner {
-  /** For paging through a plan under review. Applying never uses it. */
-  readonly #files = new Cache<FileChanges>(2);
+  /** For paging through a plan under review, and for judging it. Applying never uses it. */
+  readonly #reviewed = new Cache<Derived | null>(4);
 
   constructor(private readonly context: EngineContext) {}
 
   async create(table: Table, intent: Intent, task: Task): Promise<Plan> {
-    const { plan, staged } = await derive(await this.#ground(table, task), intent);
-    await this.#files.get(plan.checksum, () => Promise.resolve(staged.files));
-    return plan;
+    const derived = await derive(await this.#ground(table, task), intent);
+    await this.#reviewed.get(keyOf(table, derived.plan), () => Promise.resolve(derived));
+    return derived.plan;
   }
 
   async files(table: Table, plan: Plan, page: Page, task: Task): Promise<FileChangePage> {
-    const files = await this.#files.get(plan.checksum, async () => {
-      const checked = await this.check(table, plan, task);
-      if ('staged' in checked) return checked.staged.files;
-      throw new LakewrightError('invalid-plan', checked.message, {
-        hint: 'Make a new plan to see its files.',
-      });
+    const derived = await this.#remembered(table, plan, task);
+    if (derived) return fileChangePage(table, derived.staged.files, page);
+    throw new LakewrightError('invalid-plan', 'The table has changed since the plan was made.', {
+      hint: 'Make a new plan to see its files.',
     });
-    return fileChangePage(table, files, page);
   }
 
-  /** Derives a reviewed plan again, on the table as it is now. */
+  /** What a commit of the intent would meet now. */
+  async judge(table: Table, basis: Basis, task: Task): Promise<Fork> {
+    const derived = await this.#remembered(table, basis, task);
+    if (derived) return derived.staged.judge(task);
+    return (await this.#lostBase(table, { ...basis, baseVersion: null }, task)).fork;
+  }
+
+  /** Derives a reviewed plan again on its base, and judges it against what has arrived since. */
   async check(table: Table, reviewed: Plan, task: Task): Promise<Derived | Conflict> {
-    const ground = await this.#ground(table, task);
-    if (ground.base.tableId !== reviewed.table.id) throw tableReplaced(table.location);
-    if (ground.base.token !== reviewed.baseToken)
-      return conflictWith(await table.commitsSince(reviewed.baseToken, task));
-    const derived = await derive(ground, reviewed.intent);
+    const latest = await table.snapshot(undefined, task);
+    if (latest.tableId !== reviewed.table.id) throw tableReplaced(table.location);
+    const derived = await this.#deriveOnBase(table, reviewed, latest, task);
+    if (!derived) return this.#lostBase(table, reviewed, task);
+    if (latest.token !== reviewed.baseToken) {
+      const fork = await derived.staged.judge(task);
+      if (fork.verdict === 'conflict')
+        return lostAt(fork, await table.commitsSince(reviewed.baseToken, task));
+    }
     if (!hasSameEffect(reviewed, derived.plan))
       throw invalidPlan('its effect or its risks are no longer those that were reviewed');
     return derived;
@@ -96,10 +111,44 @@ export class Planner {
     return verdicts;
   }
 
-  async #ground(table: Table, task: Task): Promise<Ground> {
+  #remembered(table: Table, basis: Basis, task: Task): Promise<Derived | null> {
+    return this.#reviewed.get(keyOf(table, basis), async () =>
+      this.#deriveOnBase(table, basis, await table.snapshot(undefined, task), task),
+    );
+  }
+
+  /** Null where the table has moved on, and taken with it the base or something that the intent needs. */
+  async #deriveOnBase(
+    table: Table,
+    { intent, baseToken }: Basis,
+    latest: Snapshot,
+    task: Task,
+  ): Promise<Derived | null> {
+    if (latest.token === baseToken) return derive(await this.#ground(table, task, latest), intent);
+    const base = await table.referee.baseAt(baseToken, task);
+    try {
+      return base && (await derive(await this.#ground(table, task, base), intent));
+    } catch (error) {
+      if (hasCode(error, 'files-missing', 'version-unavailable', 'not-found', 'broken-table'))
+        return null;
+      throw error;
+    }
+  }
+
+  async #lostBase(
+    table: Table,
+    { baseToken, baseVersion }: Pick<Plan, 'baseToken' | 'baseVersion'>,
+    task: Task,
+  ): Promise<Conflict & { fork: Fork }> {
+    const winners = await table.commitsSince(baseToken, task);
+    const fork = forkWithoutBase({ versionNoun: table.traits.versionNoun, baseVersion }, winners);
+    return { ...lostAt(fork, winners), fork };
+  }
+
+  async #ground(table: Table, task: Task, base?: Snapshot): Promise<Ground> {
     return {
       table,
-      base: await table.snapshot(undefined, task),
+      base: base ?? (await table.snapshot(undefined, task)),
       files: new FileCheck(this.context.storage, task),
       task,
     };

@@ -1,0 +1,215 @@
+import { z } from 'zod';
+import type { Commit, CommitCategory } from './history';
+
+export const isolationLevels = ['serializable', 'write-serializable', 'snapshot'] as const;
+export type Isolation = (typeof isolationLevels)[number];
+
+export const ruleTitles = {
+  'protocol-changed': 'The protocol changed',
+  'metadata-changed': 'The schema or settings changed',
+  'data-added': 'Rows arrived where it had read',
+  'read-removed': 'A file that it read is gone',
+  'both-removed': 'Both replace the same file',
+  'rows-deleted': 'Rows were deleted from its files',
+  'same-transaction': 'Both use the same transaction id',
+  'same-domain': 'Both write the same domain',
+  'table-moved-on': 'Another commit came first',
+  'history-gone': 'A commit in between cannot be read',
+} as const;
+export type ConflictRule = keyof typeof ruleTitles;
+
+/** The parts of a change, each of which gets its own verdict. */
+export type ChangePart = 'result' | 'read' | 'remove' | 'add' | 'definition' | 'marker';
+
+/** What two changes both lay claim to. Long lists are cut, and the counts are whole. */
+export interface Overlap {
+  files: string[];
+  fileCount: number;
+  partitions: string[];
+  partitionCount: number;
+  columns: string[];
+  /** Transaction ids, domains, properties or features. */
+  keys: string[];
+}
+
+export interface Clash {
+  rule: ConflictRule;
+  part: ChangePart;
+  /** What the winner did, to follow its name: "added 2 files where this change had read." */
+  deed: string;
+  /** What the format's own engine throws in this case. */
+  exception: string | null;
+  overlap: Overlap;
+}
+
+/** Counts of files. The name is empty in a table without partitions. */
+export interface PartitionUse {
+  name: string;
+  read: number;
+  added: number;
+  removed: number;
+}
+
+export interface ChangeOutline {
+  category: CommitCategory;
+  summary: string;
+  /** Contested ones first. */
+  partitions: PartitionUse[];
+  partitionCount: number;
+}
+
+/** Names a commit, or a supposed one, which has no version and no time. */
+export type CommitLabel = Pick<Commit, 'id' | 'version' | 'operation' | 'category' | 'writer'> & {
+  timestamp: string | null;
+};
+
+export interface Rival extends CommitLabel {
+  change: ChangeOutline;
+  clashes: Clash[];
+  /** Why both can land; null where they clash. */
+  reason: string | null;
+}
+
+export interface PartVerdict {
+  part: ChangePart;
+  label: string;
+  /** The first rival that breaks this part, and how. Null if the part holds. */
+  broken: { rival: string; clash: Clash } | null;
+}
+
+/** One change, judged against the commits that followed its base. */
+export interface Fork {
+  /** `current`: nothing has arrived. `compatible`: the change can go on top. */
+  verdict: 'current' | 'compatible' | 'conflict';
+  versionNoun: string;
+  baseVersion: string | null;
+  isolation: Isolation;
+  /** Null where the base is gone, so that the change cannot be worked out again. */
+  ours: ChangeOutline | null;
+  /** Oldest first. Of many, those that clash are kept. */
+  rivals: Rival[];
+  rivalCount: number;
+  parts: PartVerdict[];
+  /** A cause that lies in the table's state and in no one commit, such as an expired snapshot. */
+  obstacle: string | null;
+}
+
+export type Evidence = 'recorded' | 'inferred' | 'unrecorded';
+
+export interface TrailCommit extends CommitLabel {
+  timestamp: string;
+  readVersion: string | null;
+  /** How `readVersion` is known. */
+  evidence: Evidence;
+  /** How many commits landed between its read and itself. More than none makes it a race. */
+  passed: number;
+  partitions: string[];
+  /** The partitions that it shares with the commits that it raced, or seems to have lost to. */
+  contested: string[];
+  /** Always inferred: the commit that an earlier try of this one may have lost to. */
+  mayHaveLostTo: string | null;
+}
+
+export interface WriterTally {
+  name: string | null;
+  commits: number;
+  races: number;
+  /** Commits that record no read version. */
+  unrecorded: number;
+}
+
+export interface Contention {
+  /** Oldest first. */
+  commits: TrailCommit[];
+  /** Busiest first. */
+  writers: WriterTally[];
+  /** Most contested first. */
+  partitions: { name: string; commits: number; contested: number }[];
+  hasMore: boolean;
+}
+
+export interface Race {
+  commit: TrailCommit;
+  /** Against the commits that it passed, or else the one that it may have lost to. */
+  fork: Fork | null;
+  explanation: string;
+  /** What had to be inferred. */
+  notes: string[];
+}
+
+export const rehearsedKinds = [
+  'append',
+  'overwrite',
+  'delete',
+  'update',
+  'merge',
+  'compaction',
+  'schema',
+  'restore',
+  'commit',
+] as const;
+
+export const rehearsed = z.strictObject({
+  kind: z.enum(rehearsedKinds),
+  /** A Spark SQL predicate. For an append, it describes the new rows. */
+  where: z.string().optional(),
+  /** The target of a restore, or the past commit. */
+  version: z.string().min(1).optional(),
+});
+export type Rehearsed = z.infer<typeof rehearsed>;
+
+export const scenario = z.strictObject({
+  a: rehearsed,
+  b: rehearsed,
+  /** By default, these two are as the table's properties say. */
+  isolation: z.enum(isolationLevels).optional(),
+  deletionVectors: z.boolean().optional(),
+});
+export type Scenario = z.infer<typeof scenario>;
+
+export interface Remedy {
+  kind: 'predicate' | 'deletion-vectors' | 'isolation';
+  title: string;
+  detail: string;
+  /** In how many of the two orders a conflict remains, by the same checker. */
+  conflictsLeft: number;
+  scenario: Scenario;
+}
+
+export interface WhatIf {
+  titles: { a: string; b: string };
+  /** B judged after A has landed, and the reverse. */
+  aFirst: Fork;
+  bFirst: Fork;
+  /** Those that the format has. */
+  isolationLevels: Isolation[];
+  remedies: Remedy[];
+  notes: string[];
+}
+
+export interface ErrorExplanation {
+  engine: string;
+  rule: ConflictRule;
+  explanation: string;
+  advice: string;
+  winner: (CommitLabel & { change: ChangeOutline | null }) | null;
+  /** `recorded` where the error names the winner or its files. */
+  evidence: Evidence;
+  /** How the winner was found, or why it was not. */
+  basis: string;
+  /** The winner's files that the error names. */
+  files: string[];
+  /** Other commits that fit, newest first. */
+  alternatives: CommitLabel[];
+}
+
+export interface StagedRace {
+  /** The job that really lost, and what it was told. */
+  loser: string;
+  fork: Fork;
+  /** What happened, in order. */
+  steps: string[];
+}
+
+/** Marks the demo's table, the only one on which a race can be staged. */
+export const RACE_PROPERTY = 'lakewright.demo.race';

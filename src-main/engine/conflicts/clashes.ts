@@ -1,0 +1,114 @@
+import type { ChangePart, Clash, ConflictRule, Overlap } from '../../contract/conflicts';
+import { hasCode } from '../../contract/errors';
+import { partitionLabel, plural } from '../../contract/text';
+import { mayMatch, parsePredicate, type Expression } from '../expression';
+import type { DefinitionChange, Footprint, TouchedFile } from '../model/footprint';
+import type { Schema } from '../model/schema';
+
+/** The pieces from which each format builds its checker. */
+
+const MOST_LISTED = 20;
+
+export const partitionOf = (file: TouchedFile): string => partitionLabel(file.partition());
+
+interface Shared extends Partial<Pick<Overlap, 'columns' | 'keys'>> {
+  files?: TouchedFile[];
+}
+
+export function clash(
+  rule: ConflictRule,
+  part: ChangePart,
+  deed: string,
+  exception: string | null,
+  { files = [], columns = [], keys = [] }: Shared = {},
+): Clash {
+  const partitions = [...new Set(files.map(partitionOf))].filter(Boolean);
+  const overlap = {
+    files: files.slice(0, MOST_LISTED).map(({ location }) => location),
+    fileCount: files.length,
+    partitions: partitions.slice(0, MOST_LISTED),
+    partitionCount: partitions.length,
+    columns,
+    keys,
+  };
+  return { rule, part, deed, exception, overlap };
+}
+
+/** None if there are no such files. `deed` is given their count in words. */
+export function overFiles(
+  rule: ConflictRule,
+  part: ChangePart,
+  files: TouchedFile[],
+  exception: string,
+  deed: (files: string) => string,
+): Clash[] {
+  if (files.length === 0) return [];
+  return [clash(rule, part, deed(plural(files.length, 'file')), exception, { files })];
+}
+
+/** Undefined for text that is not ours to read, such as the form in which Spark records one. */
+export function tryPredicate(text: string | null, schema: Schema): Expression | undefined {
+  try {
+    return text === null ? undefined : parsePredicate(text, schema);
+  } catch (error) {
+    if (hasCode(error, 'invalid-expression')) return undefined;
+    throw error;
+  }
+}
+
+/** The files that may hold rows which `ours` would have read. In doubt, all do. */
+export function inReadRange(
+  { reads }: Footprint,
+  files: TouchedFile[],
+  schema: Schema,
+  by: 'range' | 'partitionRange',
+): TouchedFile[] {
+  if (reads.kind !== 'rows' || files.length === 0) return [];
+  const predicate = tryPredicate(reads.predicate, schema);
+  return files.filter((file) => !predicate || mayMatch(predicate, (column) => file[by](column)));
+}
+
+export function changesTo(
+  { definition }: Footprint,
+  ...aspects: DefinitionChange['aspect'][]
+): DefinitionChange[] {
+  return definition.filter(({ aspect }) => aspects.includes(aspect));
+}
+
+export function namesIn(changes: DefinitionChange[]): Required<Omit<Shared, 'files'>> {
+  const names = (ofColumns: boolean) =>
+    changes.filter(({ aspect }) => (aspect === 'schema') === ofColumns).flatMap((one) => one.names);
+  return { columns: names(true), keys: names(false) };
+}
+
+/** For example "the schema and the properties". */
+export function aspectsIn(changes: DefinitionChange[]): string {
+  const aspects = changes.map(({ aspect }) =>
+    aspect === 'dropped-features' ? 'protocol' : aspect,
+  );
+  return new Intl.ListFormat('en-GB').format([...new Set(aspects)].map((one) => `the ${one}`));
+}
+
+/** The part that a change to the table's definition undermines first. */
+export function mainPart({ definition, adds, removes, marks }: Footprint): ChangePart {
+  if (definition.length > 0) return 'definition';
+  return adds.length === 0 && removes.length + marks.length > 0 ? 'remove' : 'add';
+}
+
+/** A pinned change never goes on top of a commit that its reviewer did not see. */
+export function unreviewed(ours: Footprint, theirs: Footprint, exception: string | null): Clash {
+  const written = [...theirs.adds, ...theirs.marks, ...theirs.removes];
+  const deed =
+    ours.category === 'restore'
+      ? 'landed after the review, and going back now could undo it unseen.'
+      : 'landed after the review, which was of the table without it.';
+  return clash('table-moved-on', 'result', deed, exception, {
+    files: written,
+    ...namesIn(theirs.definition),
+  });
+}
+
+export function unreadable(ours: Footprint): Clash {
+  const part = ours.reads.kind === 'nothing' ? mainPart(ours) : 'read';
+  return clash('history-gone', part, 'can no longer be read, so it cannot be ruled out.', null);
+}

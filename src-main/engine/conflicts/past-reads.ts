@@ -1,0 +1,32 @@
+import { targetsOf, type Footprint } from '../model/footprint';
+import type { Schema } from '../model/schema';
+import { tryPredicate } from './clashes';
+
+/** No log records what a commit read. This gives the best guess, and says what was guessed. */
+export function pastReads(
+  written: Footprint,
+  predicate: string | null,
+  schema: Schema,
+): { footprint: Footprint; notes: string[] } {
+  const files = targetsOf(written);
+  const having = (reads: Footprint['reads'], ...notes: string[]) => ({
+    footprint: { ...written, reads },
+    notes,
+  });
+  if (written.reads.kind === 'nothing') return having(written.reads);
+  if (written.category === 'restore') return having({ kind: 'pinned' });
+  if (written.changesData && tryPredicate(predicate, schema))
+    return having({ kind: 'rows', predicate, files });
+  if (files.length === 0) {
+    return having(
+      { kind: 'files', files },
+      'It replaced no file and does not say what it read, so it is inferred to have read nothing.',
+    );
+  }
+  return written.changesData
+    ? having(
+        { kind: 'files', files },
+        'It records no predicate that can be read, so its reads are inferred from the files that it replaced.',
+      )
+    : having({ kind: 'files', files });
+}

@@ -1,0 +1,95 @@
+import type { Fork } from '../../../contract/conflicts';
+import { forkOf } from '../../conflicts/fork';
+import type { Task } from '../../model/context';
+import { footprint, type Footprint } from '../../model/footprint';
+import { tableReplaced } from '../../model/outcomes';
+import type { Arrival } from '../../model/referee';
+import type { Definition } from '../definition';
+import { ROW_TRACKING_DOMAIN } from '../domains';
+import { noActions, type Actions } from '../log/actions';
+import type { DeltaSnapshot } from '../snapshot';
+import { Versions } from '../versions';
+import { checkDelta } from './checker';
+import { commitLabel, definitionAfter, footprintOf } from './footprints';
+
+/** As much of the newest version as a commit on top of it needs. */
+export interface Tip {
+  version: number;
+  definition: Definition;
+  /** The configuration of the row tracking domain. */
+  rowIds: string | undefined;
+  timestamp(): Promise<number | null>;
+}
+
+export function tipOf({ state, definition, timestamp }: DeltaSnapshot): Tip {
+  const rowIds = state.domains.get(ROW_TRACKING_DOMAIN);
+  return { version: state.version, definition, rowIds, timestamp };
+}
+
+/** Follows the log from a base, one version at a time, so that a retry never lists it again. */
+export class Arrivals {
+  tip: Tip;
+  readonly #seen: { version: number; actions: Actions; footprint: Footprint }[] = [];
+
+  private constructor(
+    private readonly base: DeltaSnapshot,
+    readonly versions: Versions,
+  ) {
+    this.tip = tipOf(base);
+  }
+
+  /** A plan may have sat open for days, and after a drop or a clean-up a free number proves nothing. */
+  static async after(base: DeltaSnapshot, task: Task): Promise<Arrivals> {
+    const versions = await Versions.list(base.log);
+    const latest = await versions.latest(task);
+    if (latest.tableId !== base.tableId || latest.state.version < base.state.version)
+      throw tableReplaced(base.log.root);
+    return new Arrivals(base, versions);
+  }
+
+  /** Reads on to the end of the log, and tells whether `ours` can go on top of all that was new. */
+  async admit(ours: Footprint, task: Task): Promise<boolean> {
+    let isClear = true;
+    for (let theirs; (theirs = await this.#next());) {
+      task.signal.throwIfAborted();
+      isClear &&= checkDelta(ours, theirs, this.base).length === 0;
+      if (theirs.isUnknown) break;
+    }
+    return isClear;
+  }
+
+  /** Of the commits read so far. */
+  async fork(ours: Footprint, task: Task, obstacle: string | null = null): Promise<Fork> {
+    const { base } = this;
+    const isListed = this.tip.version <= this.versions.listing.latest;
+    const times = await (isListed ? this.versions : await Versions.list(base.log)).times(task);
+    const arrivals: Arrival[] = [];
+    for (const { version, actions, footprint } of this.#seen)
+      arrivals.push({ label: commitLabel(actions, version, await times.of(version)), footprint });
+    const venue = { check: checkDelta, base, root: base.log.root, versionNoun: 'version' };
+    return forkOf(venue, ours, arrivals, obstacle);
+  }
+
+  async #next(): Promise<Footprint | null> {
+    const { log } = this.base;
+    const { tip } = this;
+    const version = tip.version + 1;
+    const entry = await log.context.storage.stat(log.commitPath(version));
+    if (!entry && version > this.versions.listing.latest) return null;
+    const actions = entry ? await log.commit(version) : noActions();
+    const theirs = entry
+      ? footprintOf(log, tip.definition, actions, version)
+      : footprint({ isUnknown: true });
+    const recorded = actions.commitInfo?.inCommitTimestamp;
+    const time = typeof recorded === 'number' ? recorded : (entry?.modified ?? null);
+    const rowIds = actions.domains.find(({ domain }) => domain === ROW_TRACKING_DOMAIN);
+    this.#seen.push({ version, actions, footprint: theirs });
+    this.tip = {
+      version,
+      definition: definitionAfter(tip.definition, actions),
+      rowIds: rowIds?.configuration ?? tip.rowIds,
+      timestamp: () => Promise.resolve(time),
+    };
+    return theirs;
+  }
+}

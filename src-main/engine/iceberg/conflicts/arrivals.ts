@@ -1,0 +1,112 @@
+import type { CommitLabel, Fork } from '../../../contract/conflicts';
+import type { Commit } from '../../../contract/history';
+import { forkOf } from '../../conflicts/fork';
+import type { Task } from '../../model/context';
+import { fileMoves, footprint, type Footprint } from '../../model/footprint';
+import type { Arrival } from '../../model/referee';
+import { headOf } from '../changes/refs';
+import { History } from '../history/history';
+import { MAIN } from '../metadata/table-metadata';
+import { IcebergSnapshot } from '../snapshot';
+import type { TableState } from '../state';
+import { checkIceberg, dependsOnFiles } from './checker';
+import { metadataChanges, snapshotFootprint, snapshotLabel } from './footprints';
+
+function unnamed(operation: string, category: CommitLabel['category']): CommitLabel {
+  return { id: operation, version: null, operation, category, writer: null, timestamp: null };
+}
+
+/** Gives a change that made no snapshot the history's entry for it. */
+function named({ label, footprint }: Arrival, history: Commit[]): Arrival {
+  const entry = history.find(({ version, category }) => !version && category === label.category);
+  return { label: label.version === null ? (entry ?? label) : label, footprint };
+}
+
+/**
+ * What has happened since a base. It comes from the branch's ancestry and from comparing the two
+ * states, never from clocks or the metadata log, which can lie or be cut short.
+ */
+export class Arrivals {
+  readonly #snapshots = new Map<string, Footprint>();
+
+  constructor(
+    private readonly base: IcebergSnapshot,
+    private readonly ours: Footprint,
+  ) {}
+
+  /** Whether the change can go on top of `later`. */
+  async admit(later: TableState, task: Task): Promise<boolean> {
+    const { base, ours } = this;
+    const files = dependsOnFiles(ours) ? await this.#onBranch(later, task) : [];
+    return [...files, ...this.#toMetadata(later)].every(
+      ({ footprint }) => checkIceberg(ours, footprint, base).length === 0,
+    );
+  }
+
+  async fork(later: TableState, obstacle: string | null, task: Task): Promise<Fork> {
+    const { base, ours } = this;
+    const isSame = later.token === base.state.token;
+    const history = isSame ? [] : await new History(later).since(base.token);
+    const judged = [...(await this.#onBranch(later, task)), ...this.#toMetadata(later)].map((one) =>
+      named(one, history),
+    );
+    const aside = history
+      .filter(({ id }) => !judged.some(({ label }) => label.id === id))
+      .reverse()
+      .map((label) => ({
+        label,
+        footprint: footprint({ category: label.category, isAside: true }),
+      }));
+    const time = ({ label }: Arrival) => Date.parse(label.timestamp ?? '') || Number.MAX_VALUE;
+    const arrivals = [...judged, ...aside];
+    if (arrivals.some(({ label }) => label.version === null))
+      arrivals.sort((left, right) => time(left) - time(right));
+    const venue = {
+      check: checkIceberg,
+      base,
+      root: later.loaded.location,
+      versionNoun: 'snapshot',
+    };
+    const fork = forkOf(venue, ours, arrivals, obstacle);
+    // That the branch has moved need not be said twice.
+    return fork.parts.some(({ broken }) => broken) ? { ...fork, obstacle: null } : fork;
+  }
+
+  async #onBranch(later: TableState, task: Task): Promise<Arrival[]> {
+    const { base } = this;
+    const head = headOf(later.metadata, base.branch ?? MAIN);
+    if ((head?.id ?? null) === base.version) return [];
+    const line = [...later.metadata.ancestry(head)];
+    const first = line.findIndex(({ parentId }) => parentId === base.version);
+    if (first < 0) {
+      // A rollback, or expiry has cut the line: only the net effect can be known.
+      const now = await IcebergSnapshot.load(later, { record: head, branch: base.branch });
+      const moves = fileMoves(await base.changesTo(now, task));
+      const label = unnamed('branch moved', 'restore');
+      return [{ label, footprint: footprint({ ...moves, category: 'restore' }) }];
+    }
+    const arrivals: Arrival[] = [];
+    for (const record of line.slice(0, first + 1).reverse()) {
+      const theirs =
+        this.#snapshots.get(record.id) ?? (await snapshotFootprint(later, record, task, base));
+      this.#snapshots.set(record.id, theirs);
+      arrivals.push({ label: snapshotLabel(record), footprint: theirs });
+    }
+    return arrivals;
+  }
+
+  #toMetadata(later: TableState): Arrival[] {
+    const definition = metadataChanges(this.base.state.metadata, later.metadata);
+    if (definition.length === 0) return [];
+    const isLayout = definition.some(({ aspect }) => aspect !== 'properties');
+    const category = isLayout ? 'schema' : 'properties';
+    // Going back leaves properties alone, so a change to them alone cannot be undone unseen.
+    const isAside = !isLayout && this.ours.definition.length === 0;
+    return [
+      {
+        label: unnamed(`change ${category}`, category),
+        footprint: footprint({ category, definition, isAside }),
+      },
+    ];
+  }
+}

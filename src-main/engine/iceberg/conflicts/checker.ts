@@ -1,0 +1,89 @@
+import type { Clash } from '../../../contract/conflicts';
+import {
+  aspectsIn,
+  changesTo,
+  clash,
+  inReadRange,
+  namesIn,
+  overFiles,
+  unreadable,
+  unreviewed,
+} from '../../conflicts/clashes';
+import { among, targetsOf, type Footprint } from '../../model/footprint';
+import type { Checker } from '../../model/referee';
+import type { Snapshot } from '../../model/table';
+import { asIceberg } from '../snapshot';
+
+/** Iceberg's validations, as its Java library runs them for Spark. A catalog checks none of them. */
+
+const INVALID = 'ValidationException';
+
+/** Whether any commit of files can matter to a change. To an append, none does. */
+export function dependsOnFiles(ours: Footprint): boolean {
+  return ours.reads.kind !== 'nothing' || targetsOf(ours).length > 0;
+}
+
+function definitionClashes(ours: Footprint, theirs: Footprint): Clash[] {
+  const layout = changesTo(theirs, 'schema', 'partitioning');
+  const ourKeys = namesIn(changesTo(ours, 'properties')).keys;
+  const names = namesIn(changesTo(theirs, 'properties')).keys.filter((key) =>
+    ourKeys.includes(key),
+  );
+  const changes = [
+    ...(changesTo(ours, 'schema', 'partitioning').length > 0 ? layout : []),
+    ...(names.length > 0 ? [{ aspect: 'properties' as const, names }] : []),
+  ];
+  if (changes.length === 0) return [];
+  const deed = `changed ${aspectsIn(changes)} that this change starts from.`;
+  return [clash('metadata-changed', 'definition', deed, 'CommitFailedException', namesIn(changes))];
+}
+
+/** Unlike Delta, Iceberg also rules a new file out by its statistics. */
+function appendClashes(ours: Footprint, theirs: Footprint, { schema }: Snapshot): Clash[] {
+  if (ours.isolation === 'snapshot' || !theirs.changesData) return [];
+  // Dropping deletes brings rows back, which a check of the rows for a new schema has not seen.
+  const arrived = ours.definition.length > 0 ? [...theirs.adds, ...theirs.marks] : theirs.adds;
+  return overFiles(
+    'data-added',
+    'read',
+    inReadRange(ours, arrived, schema, 'range'),
+    INVALID,
+    (files) => `added ${files} that may hold rows which this change should have read.`,
+  );
+}
+
+function targetClashes(ours: Footprint, theirs: Footprint, base: Snapshot): Clash[] {
+  const isDelete = ours.category === 'delete';
+  // Marking rows of a file that a plain delete has dropped loses nothing.
+  const needed = isDelete && theirs.category === 'delete' ? ours.removes : targetsOf(ours);
+  // Position deletes add up. From version 3 on, a file may have only one deletion vector.
+  const marksAddUp = isDelete && asIceberg(base).state.metadata.formatVersion < 3;
+  return [
+    ...overFiles(
+      'both-removed',
+      'remove',
+      among(needed, theirs.removes),
+      INVALID,
+      (files) => `had already removed or replaced ${files} of these.`,
+    ),
+    ...overFiles(
+      'rows-deleted',
+      'remove',
+      among(marksAddUp ? ours.removes : targetsOf(ours), theirs.marks),
+      INVALID,
+      (files) => `deleted rows from ${files} of these, and this change would not honour that.`,
+    ),
+  ];
+}
+
+export const checkIceberg: Checker = (ours, theirs, base) => {
+  if (theirs.isAside || ours.isAside) return [];
+  if (ours.reads.kind === 'pinned')
+    return [unreviewed(ours, theirs, null), ...targetClashes(ours, theirs, base)];
+  if (theirs.isUnknown) return dependsOnFiles(ours) ? [unreadable(ours)] : [];
+  return [
+    ...definitionClashes(ours, theirs),
+    ...appendClashes(ours, theirs, base),
+    ...targetClashes(ours, theirs, base),
+  ];
+};

@@ -1,0 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** How often a commit tries for its place before it gives up. */
+export const COMMIT_ATTEMPTS = 12;
+const FIRST_WAIT = 10;
+const LONGEST_WAIT = 1000;
+
+/** Waits a random while, longer after each lost race, so that rivals fall out of step. */
+export function backOff(tries: number): Promise<void> {
+  return sleep(Math.random() * Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** tries));
+}
+
+export const OUT_OF_TRIES = `Other writers got there first ${COMMIT_ATTEMPTS} times in a row.`;
