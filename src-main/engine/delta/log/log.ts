@@ -6,6 +6,7 @@ import { member, parseJson } from '../../model/json';
 import { join } from '../../storage/locations';
 import { parseActions, type Actions } from './actions';
 import { Checkpoint } from './checkpoint';
+import { parseCompaction } from './compaction';
 import { LogDamage, missingCommit } from './damage';
 import {
   commitName,
@@ -141,7 +142,9 @@ export class DeltaLog {
     return cache.get(`${name}/${entry.tag}`, async () => {
       const bytes = await this.context.storage.read(location);
       try {
-        return parseActions(bytes);
+        return name === commitName(version)
+          ? parseActions(bytes)
+          : parseCompaction(this.root, bytes);
       } catch (error) {
         throw new LogDamage(
           version,
