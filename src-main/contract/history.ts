@@ -29,6 +29,8 @@ export interface Commit {
   /** Null for a change that made no snapshot. */
   version: string | null;
   parent: string | null;
+  /** Set where the version before this one has expired, so that the two cannot be compared. */
+  parentExpired?: boolean;
   timestamp: string;
   /** In the writer's own words, for example `MERGE`. */
   operation: string;

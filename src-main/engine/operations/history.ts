@@ -66,24 +66,32 @@ export async function timeline(table: Table, limit: number, task: Task): Promise
   return { points, hasMore: next !== null };
 }
 
-/** The versions that lead from just after `ancestor` to `head`, or undefined if none do. */
-export async function lineageAfter(
+/** The commits that lead from just after `ancestor` to `head`, or undefined if none do. */
+export async function commitsAfter(
   table: Table,
   ancestor: string,
   head: string | null,
   task: Task,
-): Promise<string[] | undefined> {
-  const lineage: string[] = [];
+): Promise<Commit[] | undefined> {
+  const lineage: Commit[] = [];
   let wanted = head;
   let cursor: string | undefined;
   do {
     const page = await table.history({ cursor, limit: SEARCH_PAGE }, task);
-    for (const { version, parent } of page.commits) {
+    for (const commit of page.commits) {
+      const { version, parent } = commit;
       if (version === null || version !== wanted || wanted === ancestor) continue;
-      lineage.push(version);
+      lineage.push(commit);
       wanted = parent;
     }
     cursor = page.next ?? undefined;
   } while (wanted !== ancestor && cursor !== undefined);
   return wanted === ancestor ? lineage.reverse() : undefined;
+}
+
+/** The same, as versions. */
+export async function lineageAfter(
+  ...range: Parameters<typeof commitsAfter>
+): Promise<string[] | undefined> {
+  return (await commitsAfter(...range))?.flatMap(({ version }) => version ?? []);
 }

@@ -209,6 +209,32 @@ describe('restore', () => {
 });
 
 describe('revert', () => {
+  /** Version 3 deletes Asia. */
+  async function afterDelete() {
+    const table = await twoAppends();
+    await table.write({ deleteWhere: "region = 'asia'" });
+    return table;
+  }
+
+  test.each([revert(3), restore(2)])(
+    'is refused after %j, even if the rows have moved since',
+    async (undo) => {
+      const table = await afterDelete();
+      await table.apply(undo);
+      await table.write({ deleteWhere: "region = 'asia'", rows: idRows([4], 'asia') });
+      await expect(table.plan(revert(3))).rejects.toThrow('version 4 has undone it already');
+    },
+  );
+
+  test.each([revert(4), restore(3)])(
+    'is allowed again after %j takes its undoing back',
+    async (redo) => {
+      const table = await afterDelete();
+      for (const intent of [revert(3), redo, revert(3)]) await table.apply(intent);
+      expect(await table.ids()).toEqual([1, 2, 3, 4]);
+    },
+  );
+
   test('undoes one commit and keeps the later ones', async () => {
     const table = await twoAppends();
     await table.write({ deleteWhere: "region = 'eu'", rows: idRows([9]) });
@@ -253,7 +279,7 @@ describe('revert', () => {
   test('is refused for the first commit, which stays as it is', async () => {
     const table = await twoAppends();
     const first = readFileSync(table.commitPath(0));
-    await expect(table.apply(revert(0))).rejects.toThrow("the table's first");
+    await expect(table.apply(revert(0))).rejects.toThrow('the first that the table has');
     expect(readFileSync(table.commitPath(0))).toEqual(first);
   });
 });

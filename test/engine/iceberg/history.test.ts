@@ -1,7 +1,9 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { committed, engine, openTable, orders, refusedWith, task } from './tables';
+import { parseJson, stringifyJson } from '../../../src-main/engine/model/json';
+import { idRows } from '../../support/lake';
+import { committed, createTable, engine, openTable, orders, refusedWith, task } from './tables';
 
 const START = Date.parse('2024-05-01T00:00:00Z');
 const HOUR = 3_600_000;
@@ -149,4 +151,25 @@ test('the metadata tree leads from the metadata file to the data files', async (
   };
   const manifests = [{ Manifest: ['Data file: Added'] }, { Manifest: ['Data file: Deleted'] }];
   expect(await walk()).toEqual([{ 'Metadata file': [{ 'Manifest list': manifests }] }]);
+});
+
+test('a snapshot whose parent was forgotten is not taken for the first', async () => {
+  const table = await createTable();
+  const first = await table.append(idRows([1]));
+  await table.append(idRows([2]));
+  const path = join(table.location, 'metadata/v3.metadata.json');
+  const metadata = parseJson(readFileSync(path, 'utf8'));
+  metadata.snapshots = metadata.snapshots.slice(1);
+  metadata['snapshot-log'] = metadata['snapshot-log'].slice(1);
+  delete metadata.snapshots[0]['parent-snapshot-id'];
+  expect((await table.history()).find(({ id }) => id === first).parentExpired).toBeUndefined();
+  writeFileSync(path, stringifyJson(metadata));
+  const { commits, truncated } = await (
+    await openTable(table.location)
+  ).table.history({ limit: 9 }, task);
+  expect(commits.find(({ version }) => version)).toMatchObject({
+    parentExpired: true,
+    totals: { rows: 2 },
+  });
+  expect(truncated).toBe(true);
 });

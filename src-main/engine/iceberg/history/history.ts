@@ -8,7 +8,7 @@ import type { TableState } from '../state';
 import { eventsOf, type FileEvent, type HistoryEvent, type MoveEvent } from './events';
 import { creation, metadataChanges } from './metadata-changes';
 import { outlineOf, type Outline } from './outline';
-import { flowsOf, operationOf, totalsOf, writerOf } from './summaries';
+import { flowsOf, hasForgottenParent, operationOf, totalsOf, writerOf } from './summaries';
 
 const MOST_WINNERS = 200;
 const UNRECORDED = { added: null, removed: null };
@@ -63,9 +63,8 @@ export class History {
       if (commit && commits.length >= limit) return { commits, next: event.id, truncated: false };
       if (commit) commits.push(commit);
     }
-    const { metadata } = this.state;
-    const truncated = [...metadata.snapshots.values()].some(
-      (snapshot) => snapshot.parentId !== null && !metadata.parentOf(snapshot),
+    const truncated = [...this.state.metadata.snapshots.values()].some((snapshot) =>
+      this.#lacksParent(snapshot),
     );
     return { commits, next: null, truncated };
   }
@@ -94,6 +93,12 @@ export class History {
     });
   }
 
+  #lacksParent(snapshot: SnapshotRecord): boolean {
+    return snapshot.parentId === null
+      ? hasForgottenParent(snapshot)
+      : !this.state.metadata.parentOf(snapshot);
+  }
+
   #damageEntries(): Commit[] {
     const { damage } = this;
     if (!damage) return [];
@@ -115,6 +120,7 @@ export class History {
       ...flowsOf(snapshot, parent),
       version: snapshot.id,
       parent: snapshot.parentId,
+      ...(this.#lacksParent(snapshot) && { parentExpired: true }),
       writer: writerOf(snapshot),
       details: factsOf(snapshot.summary).filter(({ label }) => label !== 'operation'),
       totals: totalsOf(snapshot, parent),

@@ -14,9 +14,11 @@ const CATEGORIES = new Map<string, CommitCategory>([
   ['replace', 'compaction'],
 ]);
 
-export function operationOf(snapshot: SnapshotRecord): Pick<Commit, 'operation' | 'category'> {
+export function operationOf(
+  snapshot: SnapshotRecord,
+): Pick<Commit, 'operation' | 'category' | 'revertedVersion'> {
   const { operation = 'unknown', [REVERTED_KEY]: reverted } = snapshot.summary;
-  if (reverted) return { operation: 'revert', category: 'restore' };
+  if (reverted) return { operation: 'revert', category: 'restore', revertedVersion: reverted };
   return { operation, category: CATEGORIES.get(operation) ?? 'other' };
 }
 
@@ -33,6 +35,13 @@ function count(snapshot: SnapshotRecord, key: string): number | null {
   return summaryNumber(snapshot, key) ?? ('total-records' in snapshot.summary ? 0 : null);
 }
 
+/** PyIceberg clears the id of a parent that expires, so no id does not prove that there was none. */
+export function hasForgottenParent(snapshot: SnapshotRecord): boolean {
+  const kept =
+    (count(snapshot, 'total-data-files') ?? 0) - (count(snapshot, 'added-data-files') ?? 0);
+  return snapshot.parentId === null && (kept > 0 || Boolean(count(snapshot, 'deleted-data-files')));
+}
+
 function mayHaveDeletes(snapshot: SnapshotRecord): boolean {
   return snapshot.sequenceNumber > 0 && summaryNumber(snapshot, 'total-delete-files') !== 0;
 }
@@ -40,7 +49,8 @@ function mayHaveDeletes(snapshot: SnapshotRecord): boolean {
 /** Null also where the total does not follow from the parent's, as with some writers it does not. */
 function totalRows(snapshot: SnapshotRecord, parent: SnapshotRecord | undefined): number | null {
   const total = summaryNumber(snapshot, 'total-records');
-  const before = snapshot.parentId === null ? 0 : parent && summaryNumber(parent, 'total-records');
+  const isFirst = snapshot.parentId === null && !hasForgottenParent(snapshot);
+  const before = isFirst ? 0 : parent && summaryNumber(parent, 'total-records');
   if (mayHaveDeletes(snapshot)) return null;
   if (typeof before !== 'number') return total;
   const change =

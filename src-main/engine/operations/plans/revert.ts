@@ -1,11 +1,12 @@
 import { LakewrightError } from '../../../contract/errors';
+import type { Commit } from '../../../contract/history';
 import type { Intent, Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { firstWhere } from '../../model/collections';
 import { fileKey, type FileChanges } from '../../model/data-file';
 import { revertBlocked } from '../../model/outcomes';
 import type { Snapshot } from '../../model/table';
-import { lineageAfter } from '../history';
+import { commitsAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
 import type { Ground, Proposal } from './proposal';
 
@@ -28,15 +29,52 @@ function clash(undo: FileChanges, since: FileChanges): string | undefined {
     : undefined;
 }
 
+/**
+ * The later commit that has undone this one and still stands. Its files may have been compacted
+ * since, which hides it from a comparison with the latest version.
+ */
+async function undoneBy(
+  { table, task }: Ground,
+  version: string,
+  later: Commit[],
+  undo: FileChanges,
+): Promise<Commit | undefined> {
+  const rewritten = new Set(undo.removed.map(({ location }) => location));
+  const returning = new Set(
+    undo.added.map(({ location }) => location).filter((location) => !rewritten.has(location)),
+  );
+  const takenBack = new Set<string | null | undefined>();
+  for (let index = later.length - 1; index >= 0 && returning.size > 0; index--) {
+    const commit = later[index];
+    if (commit?.category !== 'restore' || takenBack.has(commit.version)) continue;
+    const { restoredVersion, revertedVersion, parent } = commit;
+    if (restoredVersion !== null) {
+      const target = later.findIndex((earlier) => earlier.version === restoredVersion);
+      if (target < 0 && restoredVersion !== version) return commit;
+      index = Math.min(index, target + 1);
+    } else if (parent !== null && commit.version !== null) {
+      const [before, after] = [
+        await table.snapshot(parent, task),
+        await table.snapshot(commit.version, task),
+      ];
+      const { added } = await table.changedFiles(before, after, task);
+      if (added.some(({ location }) => returning.has(location))) return commit;
+      takenBack.add(revertedVersion);
+    }
+  }
+  return undefined;
+}
+
 async function requireNoClash(
-  { table, base, task }: Ground,
+  ground: Ground,
   commit: Snapshot,
   version: string,
   undo: FileChanges,
 ): Promise<void> {
+  const { table, base, task } = ground;
   const noun = table.traits.versionNoun;
-  const later = await lineageAfter(table, version, base.version, task);
-  if (!later) {
+  const commits = await commitsAfter(table, version, base.version, task);
+  if (!commits) {
     throw new LakewrightError(
       'unsafe-operation',
       `Cannot revert ${noun} ${version}: the table as it is now was not built on it.`,
@@ -48,7 +86,18 @@ async function requireNoClash(
   const clashAt = async (snapshot: Snapshot) =>
     clash(undo, await table.changedFiles(commit, snapshot, task));
   const deed = await clashAt(base);
-  if (deed === undefined) return;
+  if (deed === undefined) {
+    const undoer = await undoneBy(ground, version, commits, undo);
+    if (!undoer) return;
+    throw new LakewrightError(
+      'unsafe-operation',
+      `Cannot revert ${noun} ${version}: ${noun} ${undoer.id} has undone it already.`,
+      {
+        hint: 'Its rows are back, in other files by now, and would be there twice.',
+      },
+    );
+  }
+  const later = commits.map(({ id }) => id);
   const deedOf = async (candidate: string) => clashAt(await table.snapshot(candidate, task));
   const culprit =
     later[await firstWhere(later, async (candidate) => (await deedOf(candidate)) !== undefined)] ??
@@ -68,7 +117,7 @@ export async function proposeRevert(
   if (commit.parent === null) {
     throw new LakewrightError(
       'unsafe-operation',
-      `Cannot revert ${noun} ${version}: it is the table's first.`,
+      `Cannot revert ${noun} ${version}: it is the first that the table has on record.`,
       {
         hint: 'There is nothing before it to go back to. Choose a later one.',
       },
