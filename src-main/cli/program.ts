@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { description, version } from '../../package.json';
+import { noteCaveat } from './caveat';
 import { addApply } from './commands/apply';
 import { addCatalogs } from './commands/catalogs';
 import { addDemo } from './commands/demo';
@@ -66,6 +67,7 @@ export function createProgram(session: Session): Command {
     .configureOutput({ outputError: () => undefined })
     .enablePositionalOptions()
     .exitOverride()
+    .hook('postAction', (_, command) => noteCaveat(session, command))
     .addHelpText('after', conventions);
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);

@@ -64,6 +64,7 @@ export const windowInputs = {
   'catalog.locate': z.strictObject({ ...table, catalog: text }),
   /** Cheap enough to poll. */
   'table.status': z.strictObject(table),
+  'table.caveat': z.strictObject(table),
   'table.info': z.strictObject(version),
   'table.layout': z.strictObject(version),
   'history.page': z.strictObject({
@@ -125,6 +126,7 @@ export interface Outputs {
   'catalog.attach': CatalogEntry;
   'catalog.locate': TableAddress;
   'table.status': TableStatus;
+  'table.caveat': string | null;
   'table.info': TableInfo;
   'table.layout': TableLayout;
   'history.page': HistoryPage;

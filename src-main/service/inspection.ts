@@ -22,6 +22,9 @@ export const inspectionHandlers: Handlers<Method & `${Group}.${string}`> = {
     return discoverTables(tables, path, task);
   },
 
+  'table.caveat': async ({ tables }, { address }, task) =>
+    (await tables.open(address, task)).caveat ?? null,
+
   'table.status': async ({ tables }, { address }, task) =>
     (await tables.open(address, task)).status(task),
 

@@ -5,7 +5,7 @@ import { formatOfFolder } from '../engine/operations/discover';
 import type { Write } from '../engine/operations/export';
 import type { Tables } from '../engine/operations/tables';
 import { realLocation } from '../engine/storage/confined';
-import { fileError } from '../engine/storage/local';
+import { fileError, LocalStorage } from '../engine/storage/local';
 import { join, parentOf, toLocation } from '../engine/storage/locations';
 
 /** Files that a user names for themselves, such as exports and plans. They are part of no table. */
@@ -30,6 +30,27 @@ export async function requireOutsideTables(
   }
 }
 
+const SQLITE_HEADER = 'SQLite format 3\0';
+
+/** A catalog is the only record of its tables' current state. */
+async function requireNoDatabase(location: string): Promise<void> {
+  const database = location.replace(/-(wal|shm|journal)$/, '');
+  const disk = new LocalStorage();
+  if (!(await stat(database).catch(() => null))?.isFile()) return;
+  const header = await disk
+    .read(database, { offset: 0, length: SQLITE_HEADER.length })
+    .catch(() => undefined);
+  if (new TextDecoder().decode(header) !== SQLITE_HEADER) return;
+  throw new LakewrightError(
+    'unsafe-operation',
+    `Cannot write ${location}: that would destroy a SQLite database, which may be a catalog.`,
+    {
+      path: location,
+      hint: 'Choose another name.',
+    },
+  );
+}
+
 /** The file appears whole or not at all, and an older one survives a failure. */
 export async function saveUserFile<T>(
   tables: Tables,
@@ -37,6 +58,7 @@ export async function saveUserFile<T>(
   produce: (write: Write) => Promise<T>,
 ): Promise<T> {
   await requireOutsideTables(tables, location);
+  await requireNoDatabase(location);
   const explain = (error: unknown): never => {
     throw fileError(error, 'write', location);
   };

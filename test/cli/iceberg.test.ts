@@ -65,3 +65,10 @@ test.each(['tag', 'branch'])('a %s is created, listed and removed', async (kind)
   await cliText(kind, 'remove', ...table, 'audit', '--yes');
   expect((await cliJson('refs', ...table)).refs.map(({ name }) => name)).not.toContain('audit');
 });
+
+test("a catalog's table read by path comes with a note that its state is a guess", async () => {
+  const { location } = await cliJson('info', ...table);
+  const { stdout, stderr } = await runCli(['export', location, '--format', 'csv']);
+  expect(stdout).not.toContain('note:');
+  expect(stderr).toMatch(/^note: .* only the catalog knows .*--catalog/);
+});

@@ -24,11 +24,15 @@ export interface RowStream {
   batches: AsyncIterable<DuckDBValue[][]>;
 }
 
+/** Looks into a failed query, and gives a better error if it finds the cause. */
+type Explainer = (message: string) => Promise<LakewrightError | undefined>;
+
 /** One connection, bound to one task: cancelling the task interrupts its query. */
 export class Session {
   #running: Promise<unknown> = Promise.resolve();
   #closing: Promise<void> | undefined;
   #names = 0;
+  readonly #explainers: Explainer[] = [];
 
   constructor(
     private readonly connection: DuckDBConnection,
@@ -64,6 +68,10 @@ export class Session {
     const type = statement.statementType;
     statement.destroySync();
     return type;
+  }
+
+  explainFailures(explainer: Explainer): void {
+    this.#explainers.push(explainer);
   }
 
   /** A name that nothing else in this session has. */
@@ -155,6 +163,11 @@ export class Session {
       this.#throwIfStopped();
       if (error instanceof LakewrightError) throw error;
       const [message = ''] = messageOf(error).split(/\s*Stack Trace:/);
+      // Taken out, since their own queries may fail too.
+      for (const explain of this.#explainers.splice(0)) {
+        const explained = await explain(message);
+        if (explained) throw explained;
+      }
       throw new LakewrightError(
         message.startsWith('INTERNAL') ? 'internal' : 'query-failed',
         message,

@@ -31,6 +31,7 @@ export class IcebergTable implements Table {
     private readonly services: Services,
     private readonly pointer: TablePointer,
     readonly location: string,
+    readonly caveat: string | undefined,
   ) {
     this.address = pointer.address;
     this.name = pointer.name;
@@ -40,7 +41,8 @@ export class IcebergTable implements Table {
     const { state } = await readTable(services, pointer, task);
     const location =
       state?.loaded.location ?? parentOf(parentOf(await pointer.currentLocation(task)));
-    return new IcebergTable(services, pointer, location);
+    const caveat = state?.loaded.needsCatalog ? state.loaded.readOnly?.message : undefined;
+    return new IcebergTable(services, pointer, location, caveat);
   }
 
   async status(task: Task): Promise<TableStatus> {

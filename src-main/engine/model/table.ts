@@ -63,6 +63,8 @@ export interface Table {
   readonly name: string;
   /** The folder where the table lies. */
   readonly location: string;
+  /** What a reader must be told, where Lakewright had to guess the current state. */
+  readonly caveat?: string;
   /** Describes a broken table instead of throwing. */
   status(task: Task): Promise<TableStatus>;
   /** `at` is a version, a ref or an ISO timestamp. Throws if that version is broken. */

@@ -1,4 +1,5 @@
 import {
+  DuckDBTupleValue,
   DuckDBVariantValue,
   type DuckDBMapValue,
   type DuckDBStructValue,
@@ -43,6 +44,9 @@ function structEncoder(fields: Field[], naming: Naming): Encoder {
     encode: jsonEncoder(field.type, naming),
   }));
   return (value) => {
+    // SQL can make a struct whose fields have no names.
+    if (value instanceof DuckDBTupleValue)
+      return `[${members.map(({ encode }, index) => encode(value.items[index])).join(',')}]`;
     const { entries } = value as DuckDBStructValue;
     return `{${members.map(({ label, key, encode }) => `${label}:${encode(entries[key])}`).join(',')}}`;
   };

@@ -44,6 +44,10 @@ async function requireOneSelect(session: Session, sql: string): Promise<void> {
     );
   }
   const statements = member(parsed, 'statements');
+  if (!Array.isArray(statements) && /\bpivot\b/i.test(sql))
+    throw refusal(
+      'Only SELECT statements can run here, and a PIVOT must list its values: ON x IN (…).',
+    );
   if (!Array.isArray(statements)) throw refusal('Only SELECT statements can run here.');
   if (statements.length === 0) throw refusal('The query is empty.');
   if (statements.length > 1) throw refusal('Only one statement can run at a time.');

@@ -60,6 +60,25 @@ async function footerRows(session: Session, path: string): Promise<number | unde
   }
 }
 
+const DECODING_FAILURE = /^(Invalid|Invalid Input|IO|Serialization) Error/;
+
+/** DuckDB does not say which file it failed to decode, so each is read alone. */
+async function undecodable(
+  session: Session,
+  files: { file: ParquetFile; path: string }[],
+): Promise<LakewrightError | undefined> {
+  for (const { file, path } of files) {
+    const rows = `read_parquet(${await session.fileList([path])}, hive_partitioning = false)`;
+    try {
+      await session.run(`SELECT max(hash(COLUMNS(*))) FROM ${rows}`);
+    } catch (error) {
+      if (!hasCode(error, 'query-failed')) throw error;
+      if (DECODING_FAILURE.test(error.message)) return unreadable(file.location, 'is corrupt');
+    }
+  }
+  return undefined;
+}
+
 /**
  * Local paths for Parquet files. Some writers record sizes wrongly, so a file of another size is
  * still read if its footer is whole and has the recorded number of rows.
@@ -89,6 +108,9 @@ export async function parquetPaths(
     if (rows === undefined || rows !== (file.records ?? rows))
       throw unreadable(file.location, fault);
   }
+  session.explainFailures(async (message) =>
+    DECODING_FAILURE.test(message) ? undecodable(session, found) : undefined,
+  );
   return found.map(({ path }) => path);
 }
 

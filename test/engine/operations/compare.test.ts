@@ -133,6 +133,22 @@ describe('rows', () => {
   });
 });
 
+test('a row diff sees the sign of zero, and names a dropped nested field', async () => {
+  const table = await deltaTable({ schema: [namedField('x', { kind: 'double' })] });
+  const struct = (...names) =>
+    column('s', { type: 'struct', fields: names.map((name) => column(name, 'integer')) });
+  const fields = (...names) => metadata(table, { fields: (first) => [...first, struct(...names)] });
+  const file = (x) =>
+    parquetFile(table, `${x}.parquet`, `SELECT '${x}'::DOUBLE AS x, {a: 1, b: 2} AS s`);
+  const zero = await file('0.0');
+  table.commit(1, fields('a', 'b'), zero);
+  table.commit(2, fields('a'), remove(zero.add), await file('-0.0'));
+  expect(await rowDiff(table, 1, 2)).toMatchObject({
+    droppedColumns: ['s.b'],
+    counts: { added: 1, removed: 1, rewritten: 0 },
+  });
+});
+
 test('schemas differ by identity, and one move is one change', () => {
   const field = (name, identity = name, kind = 'int') => ({
     ...namedField(name, { kind }),

@@ -96,6 +96,22 @@ describe('export', () => {
     });
   });
 
+  test('never replaces a SQLite database or its journal', async () => {
+    const table = await deltaTable();
+    const catalog = join(tempFolder(), 'catalog.db');
+    writeFileSync(catalog, 'SQLite format 3\0and so on');
+    for (const path of [catalog, `${catalog}-wal`])
+      await expect(exportTo(table, path)).rejects.toThrow('destroy a SQLite database');
+  });
+
+  test('names the file that has a corrupt page', async () => {
+    const table = await deltaTable();
+    for (const start of [0, 500]) await table.append(idRows(range(start, start + 500)));
+    const path = join(table.path, actionsOf(table, 2, 'add')[0].path);
+    writeFileSync(path, readFileSync(path).fill(0xff, 4, 200));
+    await expect(table.exported()).rejects.toMatchObject({ data: { path } });
+  });
+
   test('that fails leaves an older file as it was', async () => {
     const table = await deltaTable();
     await table.append(idRows([1]));

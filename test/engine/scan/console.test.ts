@@ -28,6 +28,13 @@ test('runs one SELECT over any version', async () => {
   expect(decodeRows(await query('DESCRIBE t')).map(([name]) => name)).toEqual(['id', 'region']);
 });
 
+test('shows a struct without names as a list', async () => {
+  const { query } = await setUp();
+  expect(decodeRows(await query(`SELECT (1, 'a'), list_zip([1], [2])`))).toEqual([
+    ['[1,"a"]', '[[1,2]]'],
+  ]);
+});
+
 test('shows types that no table has', async () => {
   const { query } = await setUp();
   const result = await query(

@@ -16,6 +16,8 @@ export interface AlignedColumn {
   asText: boolean;
   /** False for a column that the newer side has dropped. */
   compared: boolean;
+  /** The paths of the fields, itself or inside it, that only the older side has. */
+  dropped: string[];
 }
 
 /** A field that no file holds, so that it reads as null or as its default. */
@@ -48,6 +50,16 @@ function counterpart(field: Field, siblings: Field[], others: Field[]): Field | 
   );
 }
 
+function droppedInside(before: DataType, after: DataType, path: string): string[] {
+  const [older, newer] = [childrenOf(before), childrenOf(after)];
+  return older.flatMap((child, index) => {
+    const twin = before.kind === 'struct' ? counterpart(child, older, newer) : newer[index];
+    return twin
+      ? droppedInside(child.type, twin.type, `${path}.${twin.name}`)
+      : [`${path}.${child.name}`];
+  });
+}
+
 function align(before: Field, after: Field): AlignedColumn {
   const widest = readsAs(before.type, after.type)
     ? after
@@ -61,6 +73,7 @@ function align(before: Field, after: Field): AlignedColumn {
       after,
       asText: true,
       compared: true,
+      dropped: [],
     };
   const shown = { ...after, type: widest.type };
   return {
@@ -69,6 +82,7 @@ function align(before: Field, after: Field): AlignedColumn {
     after: readAs(shown, after),
     asText: false,
     compared: true,
+    dropped: widest === after ? droppedInside(before.type, after.type, after.name) : [],
   };
 }
 
@@ -79,7 +93,14 @@ export function alignColumns(from: Schema, to: Schema): AlignedColumn[] {
       const twin = twins[index];
       return twin
         ? align(twin, field)
-        : { shown: field, before: absent(field), after: field, asText: false, compared: true };
+        : {
+            shown: field,
+            before: absent(field),
+            after: field,
+            asText: false,
+            compared: true,
+            dropped: [],
+          };
     }),
     ...from
       .filter((field) => !twins.includes(field))
@@ -89,6 +110,7 @@ export function alignColumns(from: Schema, to: Schema): AlignedColumn[] {
         after: absent(field),
         asText: false,
         compared: false,
+        dropped: [field.name],
       })),
   ];
 }

@@ -23,6 +23,15 @@ export interface RowDiffRequest extends Page {
 
 const names = (prefix: string, indexes: number[]) => indexes.map((index) => `${prefix}${index}`);
 
+/** SQL holds 0.0 and -0.0 equal, and the grid does not. */
+function comparedSql({ compared, shown: { type } }: AlignedColumn, index: number): string[] {
+  if (!compared) return [];
+  const value = `c${index}`;
+  return type.kind === 'float' || type.kind === 'double'
+    ? [value, `(${value} = 0 AND signbit(${value}))`]
+    : [value];
+}
+
 /** Finds the rows that differ between two versions, reading only the files that do. */
 export class RowDiffs {
   /** Paging through a diff should not compute it again. */
@@ -48,7 +57,7 @@ export class RowDiffs {
       async (session, table, { rewritten }) => ({
         counts: { ...(await countKinds(session, table)), rewritten },
         filesRead: new Set([...files.added, ...files.removed].map(({ location }) => location)).size,
-        droppedColumns: columns.filter(({ compared }) => !compared).map(({ shown }) => shown.name),
+        droppedColumns: columns.flatMap(({ dropped }) => dropped),
         ...(await readPage(session, table, columns, request)),
       }),
     );
@@ -103,10 +112,7 @@ export class RowDiffs {
     );
 
     const all = columns.map((_, index) => index);
-    const compared = names(
-      'c',
-      all.filter((index) => columns[index]?.compared),
-    ).join(', ');
+    const compared = columns.flatMap(comparedSql).join(', ');
     // Equal rows cancel out one for one, so a duplicate that was added or removed still shows.
     await session.run(`
       CREATE TEMP TABLE differing AS FROM touched
