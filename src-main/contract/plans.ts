@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Fork } from './conflicts';
 import type { SchemaChange, ValueChange } from './diff';
 import type { Commit, Flow } from './history';
 import type { FormatName, TableAddress, Totals } from './tables';
@@ -88,5 +89,5 @@ export type ApplyResult =
       /** The intent that takes this change back. */
       undo: Intent | null;
     }
-  | { outcome: 'conflicted'; message: string; winners: Commit[] }
+  | { outcome: 'conflicted'; message: string; winners: Commit[]; fork?: Fork }
   | { outcome: 'unknown'; message: string; hint: string };

@@ -8,6 +8,7 @@ import { tableReplaced } from '../model/outcomes';
 import type { Page, Snapshot, Table } from '../model/table';
 import { baseName } from '../storage/locations';
 import { changedFiles } from './changed-files';
+import { DeltaReferee } from './conflicts/referee';
 import { commitsAfter, historyPage, rawActions } from './history';
 import { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
@@ -28,6 +29,7 @@ export class DeltaTable implements Table {
   readonly traits = TRAITS;
   readonly address: TableAddress;
   readonly name: string;
+  readonly referee: DeltaReferee;
   readonly #log: DeltaLog;
 
   constructor(
@@ -37,6 +39,7 @@ export class DeltaTable implements Table {
     this.address = { table: location };
     this.name = baseName(location);
     this.#log = new DeltaLog(context, location);
+    this.referee = new DeltaReferee(this.#log);
   }
 
   async status(task: Task): Promise<TableStatus> {

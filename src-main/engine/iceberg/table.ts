@@ -7,6 +7,7 @@ import type { Page, Snapshot, Table } from '../model/table';
 import { parentOf } from '../storage/locations';
 import type { TablePointer } from './catalogs/catalog';
 import { stage } from './changes/stage';
+import { IcebergReferee } from './conflicts/referee';
 import { History } from './history/history';
 import { rawActions } from './history/raw-actions';
 import { newestSound, readTable } from './reading';
@@ -26,6 +27,7 @@ export class IcebergTable implements Table {
   readonly traits = TRAITS;
   readonly address: TableAddress;
   readonly name: string;
+  readonly referee: IcebergReferee;
 
   private constructor(
     private readonly services: Services,
@@ -35,6 +37,7 @@ export class IcebergTable implements Table {
   ) {
     this.address = pointer.address;
     this.name = pointer.name;
+    this.referee = new IcebergReferee(services, pointer);
   }
 
   static async open(services: Services, pointer: TablePointer, task: Task): Promise<IcebergTable> {

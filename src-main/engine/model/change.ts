@@ -1,7 +1,9 @@
+import type { Fork } from '../../contract/conflicts';
 import type { Commit } from '../../contract/history';
 import type { Intent, PlanItem, Risk } from '../../contract/plans';
 import type { Task } from './context';
 import type { DataFile, FileChanges } from './data-file';
+import type { Footprint } from './footprint';
 import type { FieldPath, Scalar, Schema } from './schema';
 import type { Snapshot } from './table';
 
@@ -49,7 +51,7 @@ export type Change =
 
 export type CommitOutcome =
   | { outcome: 'committed'; version: string | null }
-  | { outcome: 'conflicted'; message: string; winners: Commit[] }
+  | { outcome: 'conflicted'; message: string; winners: Commit[]; fork?: Fork }
   | { outcome: 'unknown'; message: string; hint: string };
 
 export interface CommitOptions {
@@ -68,6 +70,10 @@ export interface StagedChange {
   fingerprint: Iterable<string>;
   /** What takes the change back once it has landed as `version`. */
   undo(version: string | null): Intent | null;
+  /** What it read and what it writes, for the conflict checker. */
+  footprint: Footprint;
+  /** What `commit` would find now. Writes nothing. */
+  judge(task: Task): Promise<Fork>;
   /** Confirms the table's identity and checks every commit since the base. Cannot be cancelled. */
   commit(task: Task, options?: CommitOptions): Promise<CommitOutcome>;
 }

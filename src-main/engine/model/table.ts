@@ -14,6 +14,7 @@ import type {
 import type { Change, FileLayout, StagedChange } from './change';
 import type { Task } from './context';
 import type { DataFile, FileChanges, RangeLookup } from './data-file';
+import type { Referee } from './referee';
 import type { Schema } from './schema';
 
 export interface Page {
@@ -65,6 +66,7 @@ export interface Table {
   readonly location: string;
   /** What a reader must be told, where Lakewright had to guess the current state. */
   readonly caveat?: string;
+  readonly referee: Referee;
   /** Describes a broken table instead of throwing. */
   status(task: Task): Promise<TableStatus>;
   /** `at` is a version, a ref or an ISO timestamp. Throws if that version is broken. */

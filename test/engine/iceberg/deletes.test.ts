@@ -147,6 +147,6 @@ test('a whole-file delete loses to row deletes in the same file', async () => {
   await commitDeletes(table, [await inEu(deletionVector(table, first, [0]))]);
   expect(await staged.commit(task)).toMatchObject({
     outcome: 'conflicted',
-    message: expect.stringContaining(first.location),
+    message: expect.stringContaining(first.location.slice(table.location.length + 1)),
   });
 });
