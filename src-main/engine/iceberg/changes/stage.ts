@@ -67,7 +67,7 @@ export async function stage(
   requireAllowed(base.state, operation);
   const proposal = await propose(base, change, task);
   const { files, schema, items, risks, fingerprint, undo } = proposal;
-  const committer = new Committer(pointer, base.state, proposal, operation);
+  const committer = new Committer(pointer, base, proposal, operation);
   return {
     files,
     schema,
@@ -75,6 +75,8 @@ export async function stage(
     risks,
     fingerprint,
     undo,
+    footprint: committer.footprint,
+    judge: (task) => committer.judge(task),
     commit: (_task, options = {}) => committer.commit(options),
   };
 }
