@@ -45,7 +45,8 @@ export async function exportRows(
   task: Task,
 ): Promise<number> {
   const { schema } = selection.snapshot;
-  const order = options.sort?.length ? orderBy(schema, options.sort) : '';
+  // An empty sort asks for the grid's own order. With none, rows stream as they are read.
+  const order = options.sort ? orderBy(schema, options.sort) : '';
   const files = await collectFiles(selection.files(task));
   return context.database.withSession(task, async (session) => {
     const { select, from } = await selectionSql(context, session, selection, files);
