@@ -5,6 +5,7 @@ import { exitCodes } from './exit-codes';
 import { addressOf, textOption, withJson, type TableOptions } from './options';
 import type { Session } from './session';
 import { commitHeadings, commitRow } from './text/commits';
+import { forkLines } from './text/conflicts';
 import { grid } from './text/grid';
 import { dim, green, red, section, yellow } from './text/lines';
 import { planLines } from './text/plan';
@@ -39,7 +40,11 @@ export function reportResult(session: Session, plan: Plan, result: ApplyResult):
     case 'conflicted':
       output.note([
         ...problem(red('conflict:'), result),
-        ...section('Committed meanwhile', grid(result.winners.map(commitRow), commitHeadings)),
+        ...(result.fork
+          ? [[], ...forkLines(result.fork, plan.title)]
+          : section('Committed meanwhile', grid(result.winners.map(commitRow), commitHeadings))),
+        [],
+        ['To plan again on the latest version: ', commandLine(plan.table.address, plan.intent)],
       ]);
       session.exitCode = exitCodes.conflicted;
       return;

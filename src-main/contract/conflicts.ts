@@ -149,6 +149,18 @@ export const rehearsedKinds = [
   'commit',
 ] as const;
 
+export const rehearsedNames: Record<(typeof rehearsedKinds)[number], string> = {
+  append: 'Append',
+  overwrite: 'Overwrite',
+  delete: 'Delete',
+  update: 'Update',
+  merge: 'Merge',
+  compaction: 'Compaction',
+  schema: 'Schema change',
+  restore: 'Restore',
+  commit: 'Past commit',
+};
+
 export const rehearsed = z.strictObject({
   kind: z.enum(rehearsedKinds),
   /** A Spark SQL predicate. For an append, it describes the new rows. */

@@ -56,7 +56,7 @@ describe('apply', () => {
 
     const { code, stdout, stderr } = await runCli(['apply', file, '--yes', '--json']);
     expect([code, JSON.parse(stdout).result.outcome]).toEqual([3, 'conflicted']);
-    expect(stderr).toMatch(/^ +4 .* RESTORE/m);
+    expect(stderr).toMatch(/Base: version 3\n.*\n│ ✗ 4 .* RESTORE[^]*○ Restore version 2/);
     expect(existsSync(commitFile(table, 5))).toBe(false);
   });
 

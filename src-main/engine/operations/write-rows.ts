@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../contract/errors';
 import { mustMatch } from '../expression';
-import type { CommitOptions, CommitOutcome } from '../model/change';
+import type { CommitOptions, CommitOutcome, StagedChange } from '../model/change';
 import type { EngineContext, Task } from '../model/context';
 import type { DataFile } from '../model/data-file';
 import { collectFiles } from '../model/file-sets';
@@ -36,12 +36,12 @@ async function wholeFiles(selection: Selection, task: Task): Promise<DataFile[]>
 }
 
 /** An append, a whole-file delete, or an overwrite made of both. */
-export async function writeRows(
+export async function stageRows(
   context: EngineContext,
   table: Table,
-  { rows = [], deleteWhere, writer }: RowWrite,
+  { rows = [], deleteWhere }: RowWrite,
   task: Task,
-): Promise<CommitOutcome> {
+): Promise<StagedChange> {
   const base = await table.snapshot(undefined, task);
   if (rows.length > 0) requireAllowed(base, 'append');
   if (deleteWhere !== undefined) requireAllowed(base, 'delete');
@@ -54,10 +54,14 @@ export async function writeRows(
   }
   const add =
     rows.length > 0 ? await writeDataFiles(context, base.schema, base.layout(), rows, task) : [];
-  const staged = await table.stage(
-    base,
-    { kind: 'write', add, remove, predicate: deleteWhere },
-    task,
-  );
-  return staged.commit(task, { writer });
+  return table.stage(base, { kind: 'write', add, remove, predicate: deleteWhere }, task);
+}
+
+export async function writeRows(
+  context: EngineContext,
+  table: Table,
+  write: RowWrite,
+  task: Task,
+): Promise<CommitOutcome> {
+  return (await stageRows(context, table, write, task)).commit(task, { writer: write.writer });
 }

@@ -30,6 +30,11 @@ function warning(code: string, message: string): Risk {
   return { code, severity: 'warning', message };
 }
 
+const SCHEMA_NOT_UNDONE = warning(
+  'schema-not-undoable',
+  'No snapshot has the present schema, so no restore can bring it back. Restoring the present snapshot returns the rows; its later schema changes would have to be made again.',
+);
+
 /** Refuses where other engines could not read the snapshot's files with the current schema. */
 export function requireReadable(metadata: TableMetadata, snapshot: SnapshotRecord): void {
   const old = metadata.schemaOf(snapshot);
@@ -127,7 +132,7 @@ function lineageRisks({ state: { metadata }, record }: Head, target: SnapshotRec
     {
       code: 'snapshots-left-behind',
       severity: 'note',
-      message: `${plural(left, 'snapshot')} will leave the branch. This can be undone until the next snapshot expiry, or for good if you tag the newest first.`,
+      message: `${plural(left, 'snapshot')} will leave the branch. Their rows can be restored until the next snapshot expiry, or for good if you tag the newest first.`,
     },
     warning(
       'incremental-readers',
@@ -186,6 +191,7 @@ export async function proposeRestore(
     );
   }
   await requireManifestsPresent(state, target);
+  const isFinal = replacesSchema && returnTo(base) !== null && returnTo(base, true) === null;
   const restored = await IcebergSnapshot.load(state, { record: target, branch });
   return {
     files: await base.changesTo(restored, task),
@@ -194,7 +200,11 @@ export async function proposeRestore(
       { topic: 'ref', key: `branch ${branch}`, before: base.version, after: target.id },
       ...outcome.items,
     ],
-    risks: [...lineageRisks(base, target), ...outcome.risks],
+    risks: [
+      ...lineageRisks(base, target),
+      ...outcome.risks,
+      ...(isFinal ? [SCHEMA_NOT_UNDONE] : []),
+    ],
     fingerprint: [stringifyJson([branch, base.version, target.id, outcome.updates])],
     undo: () => returnTo(base, replacesSchema),
     refs: [branch],

@@ -1,0 +1,143 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { buffer } from 'node:stream/consumers';
+import { MAX_TRAIL } from '../../contract/conflict-methods';
+import {
+  isolationLevels,
+  rehearsedKinds,
+  type Isolation,
+  type Rehearsed,
+} from '../../contract/conflicts';
+import { LakewrightError } from '../../contract/errors';
+import {
+  addressOf,
+  tableCommand,
+  textOption,
+  wholeNumber,
+  withJson,
+  type TableOptions,
+} from '../options';
+import type { Session } from '../session';
+import { contentionLines, explanationLines, raceLines, whatIfLines } from '../text/conflicts';
+import type { Line } from '../text/lines';
+
+const DEFAULT_LIMIT = 1000;
+
+interface Options extends TableOptions {
+  limit?: number;
+  race?: string;
+  whatIf?: Rehearsed;
+  against?: Rehearsed;
+  isolation?: Isolation;
+  deletionVectors?: 'on' | 'off';
+  explain?: string;
+}
+
+function operation(text: string): Rehearsed {
+  const [, word = '', rest = ''] = /^\s*(\S*)\s*(.*?)\s*$/s.exec(text) ?? [];
+  const kind = rehearsedKinds.find((one) => one === word.toLowerCase());
+  if (!kind)
+    throw new InvalidArgumentError(`It must start with one of ${rehearsedKinds.join(', ')}.`);
+  if (kind === 'restore' || kind === 'commit') {
+    const version = rest.replace(/^to\s+/i, '');
+    if (version) return { kind, version };
+    throw new InvalidArgumentError(`It needs a version, as in "${kind} 7".`);
+  }
+  if (!rest) return { kind };
+  const where = /^where\b\s*(.+)/is.exec(rest)?.[1];
+  if (where && kind !== 'schema') return { kind, where };
+  throw new InvalidArgumentError(
+    kind === 'schema' ? 'Nothing may follow "schema".' : `Write it as "${kind} where PREDICATE".`,
+  );
+}
+
+async function errorText(source: string): Promise<string> {
+  const [{ decodeUserText, readUserText }, { toLocation }] = await Promise.all([
+    import('../../service/user-files'),
+    import('../../engine/storage/locations'),
+  ]);
+  return source === '-'
+    ? decodeUserText(await buffer(process.stdin))
+    : readUserText(toLocation(source));
+}
+
+async function conflicts(
+  { call, output }: Session,
+  table: string,
+  options: Options,
+): Promise<void> {
+  const address = addressOf(table, options);
+  const { race, whatIf: a, against: b, isolation, deletionVectors, explain } = options;
+  const show = <T extends object>(result: T, lines: (result: T) => Line[]) => {
+    output.members(result);
+    output.text(lines(result));
+  };
+  if (a && b) {
+    const scenario = {
+      a,
+      b,
+      isolation,
+      deletionVectors: deletionVectors && deletionVectors === 'on',
+    };
+    show(await call('conflicts.whatIf', { address, scenario }), whatIfLines);
+  } else if (a ?? b ?? isolation ?? deletionVectors) {
+    throw new LakewrightError('invalid-input', 'A what-if needs both --what-if and --against.', {
+      hint: `For example: --what-if "delete where id < 10" --against append`,
+    });
+  } else if (explain !== undefined) {
+    show(
+      await call('conflicts.explain', { address, text: await errorText(explain) }),
+      explanationLines,
+    );
+  } else if (race !== undefined) {
+    show(await call('conflicts.race', { address, version: race }), raceLines);
+  } else {
+    const limit = options.limit ?? DEFAULT_LIMIT;
+    show(await call('conflicts.history', { address, limit }), contentionLines);
+  }
+}
+
+export function addConflicts(program: Command, session: Session): void {
+  const whatIfFlags = ['whatIf', 'against', 'isolation', 'deletionVectors'];
+  const command = tableCommand(program, 'conflicts', 'Show who raced whom, and why')
+    .addOption(
+      new Option('--limit <N>', `look at the last N commits (default: ${DEFAULT_LIMIT})`)
+        .argParser(wholeNumber(1, MAX_TRAIL))
+        .conflicts(['race', 'explain', ...whatIfFlags]),
+    )
+    .addOption(
+      textOption('--race <V>', 'explain why this commit could land').conflicts([
+        'explain',
+        ...whatIfFlags,
+      ]),
+    )
+    .option('--what-if <OPERATION>', 'judge this operation, A, against another', operation)
+    .option('--against <OPERATION>', 'the other operation, B', operation)
+    .addOption(
+      new Option('--isolation <LEVEL>', "for --what-if (default: the table's)").choices(
+        isolationLevels,
+      ),
+    )
+    .addOption(
+      new Option('--deletion-vectors <STATE>', "for --what-if (default: the table's)").choices([
+        'on',
+        'off',
+      ]),
+    )
+    .addOption(
+      textOption(
+        '--explain <FILE>',
+        'find the winner behind an exception; - reads stdin',
+      ).conflicts(whatIfFlags),
+    )
+    .addHelpText(
+      'after',
+      `
+OPERATION is append, overwrite, delete, update, merge or compaction, each with
+an optional "where PREDICATE"; or schema, "restore V", or "commit V" for a past
+commit. Nothing is written, and a verdict of conflict still exits 0.`,
+    );
+  withJson(
+    command,
+    'commits, writers, partitions, hasMore; with --race: commit, fork, explanation, notes; with --what-if: titles, aFirst, bFirst, isolationLevels, remedies, notes; with --explain: engine, rule, explanation, advice, winner, evidence, basis, files, alternatives',
+  ).action((table: string, options: Options) => conflicts(session, table, options));
+}

@@ -1,0 +1,195 @@
+import {
+  isContended,
+  overlapLists,
+  partitionName,
+  raceOutcome,
+  remedyEffect,
+  UNNAMED_WRITER,
+  whatIfVerdict,
+} from '../../contract/conflict-text';
+import {
+  ruleTitles,
+  type Clash,
+  type CommitLabel,
+  type Contention,
+  type ErrorExplanation,
+  type Fork,
+  type Race,
+  type Rival,
+  type WhatIf,
+} from '../../contract/conflicts';
+import { count, plural } from '../../contract/text';
+import { facts, grid, right } from './grid';
+import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';
+import { time } from './values';
+
+const MOST_ROWS = 30;
+const MOST_ITEMS = 5;
+
+function commitText({ version, timestamp, operation, writer }: CommitLabel): string {
+  return [version, timestamp && time(timestamp), operation, writer].filter(Boolean).join('  ');
+}
+
+function clashLines({ rule, deed, exception, overlap }: Clash): Line[] {
+  const lists = overlapLists(overlap).flatMap(({ label, items, more }) => {
+    const hidden = more + Math.max(0, items.length - MOST_ITEMS);
+    const shown = [
+      ...items.slice(0, MOST_ITEMS),
+      ...(hidden > 0 ? [`and ${count(hidden)} more`] : []),
+    ];
+    return shown.map((item, index) => [dim(index === 0 ? label : ' '), item]);
+  });
+  return [
+    [red(`${ruleTitles[rule]}.`), ` It ${deed}`, dim(exception ? ` (${exception})` : '')],
+    ...indent(grid(lists)),
+  ];
+}
+
+function rivalLines(rival: Rival): Line[] {
+  const { clashes, reason, change } = rival;
+  const details = [
+    ...(change.summary ? [[dim(change.summary)]] : []),
+    ...clashes.flatMap(clashLines),
+    ...(reason ? [[reason]] : []),
+  ];
+  return [
+    ['│ ', clashes.length > 0 ? red('✗') : green('●'), ` ${commitText(rival)}`],
+    ...details.map((line) => ['│ │   ', ...line]),
+  ];
+}
+
+/** The fork, drawn from its base downwards. */
+export function forkLines(fork: Fork, ours: string): Line[] {
+  const { baseVersion, versionNoun, rivals, rivalCount, parts, obstacle, verdict } = fork;
+  const hidden = rivalCount - rivals.length;
+  const verdicts = parts.map(({ label, broken }) =>
+    broken
+      ? [red('✗'), label, red(ruleTitles[broken.clash.rule])]
+      : [green('✓'), label, dim('Holds')],
+  );
+  return [
+    ['● ', dim(baseVersion === null ? 'Base' : `Base: ${versionNoun} ${baseVersion}`)],
+    ['├─╮'],
+    ...rivals.flatMap(rivalLines),
+    ...(hidden > 0 ? [['│ ┆ ', dim(`and ${plural(hidden, 'more commit')}`)]] : []),
+    [verdict === 'conflict' ? red('○ ') : green('○ '), bold(ours), dim(` (${fork.isolation})`)],
+    ...indent(grid(verdicts)),
+    ...(obstacle ? indent([[red(obstacle)]]) : []),
+  ];
+}
+
+const noteLines = (notes: string[]): Line[] =>
+  section(
+    'Notes',
+    notes.map((note) => [note]),
+  );
+
+function capped<T>(items: T[], rows: (shown: T[]) => Line[]): Line[] {
+  const more = items.length - MOST_ROWS;
+  const rest = more > 0 ? [[dim(`and ${count(more)} more, which --json lists`)]] : [];
+  return [...rows(items.slice(0, MOST_ROWS)), ...rest];
+}
+
+export function contentionLines({ commits, writers, partitions, hasMore }: Contention): Line[] {
+  const contended = commits.filter(isContended).reverse();
+  const races = contended.filter(({ passed }) => passed > 0).length;
+  const writerRows = writers.map(({ name, commits: own, races: raced, unrecorded }) => [
+    name ?? UNNAMED_WRITER,
+    count(own),
+    count(raced),
+    unrecorded > 0 ? yellow(`no read version in ${count(unrecorded)}`) : '',
+  ]);
+  const partitionRows = partitions
+    .filter(({ contested }) => contested > 0)
+    .map(({ name, commits: own, contested }) => [
+      partitionName(name),
+      count(own),
+      count(contested),
+    ]);
+  const raceRows = contended.map((commit) => [
+    commit.id,
+    time(commit.timestamp),
+    commit.operation,
+    commit.writer ?? '',
+    commit.readVersion ?? '',
+    raceOutcome(commit),
+    commit.contested.slice(0, MOST_ITEMS).map(partitionName).join('; '),
+  ]);
+  const table = (rows: Line[], headings: Parameters<typeof grid>[1]) =>
+    capped(rows, (shown) => grid(shown, headings));
+  return [
+    [
+      bold(
+        `${plural(races, 'race')} in ${hasMore ? 'the last ' : ''}${plural(commits.length, 'commit')}`,
+      ),
+    ],
+    ...section('Writers', table(writerRows, ['Writer', right('Commits'), right('Races')])),
+    ...section(
+      'Contested partitions',
+      table(partitionRows, ['Partition', right('Commits'), right('Contested')]),
+    ),
+    ...section(
+      'Races',
+      table(raceRows, [
+        right('Version'),
+        'Time',
+        'Operation',
+        'Writer',
+        right('Read'),
+        'Outcome',
+        'Contested',
+      ]),
+    ),
+    [],
+    [dim('A loser leaves no entry in the log. Add --race V to see why a commit could land.')],
+  ];
+}
+
+export function raceLines({ commit, fork, explanation, notes }: Race): Line[] {
+  return [
+    [bold(commitText(commit))],
+    [explanation],
+    ...(fork ? [[], ...forkLines(fork, commitText(commit))] : []),
+    ...noteLines(notes),
+  ];
+}
+
+export function whatIfLines(result: WhatIf): Line[] {
+  const { titles, aFirst, bFirst, remedies, notes } = result;
+  const remedyRows = remedies.map((remedy) => [
+    remedyEffect(remedy, result),
+    remedy.title,
+    dim(remedy.detail),
+  ]);
+  return [
+    [bold(whatIfVerdict(result))],
+    ...section('If A commits first', forkLines(aFirst, `B: ${titles.b}`)),
+    ...section('If B commits first', forkLines(bFirst, `A: ${titles.a}`)),
+    ...section('What would avoid it', grid(remedyRows)),
+    ...noteLines(notes),
+  ];
+}
+
+export function explanationLines(result: ErrorExplanation): Line[] {
+  const { engine, rule, explanation, advice, winner, evidence, basis, files, alternatives } =
+    result;
+  const winnerFacts = facts([
+    ['Commit', winner && commitText(winner)],
+    ['Did', winner?.change?.summary],
+    ['Partitions', winner?.change?.partitions.map(({ name }) => name).join('; ')],
+    ['Files', files.join(', ')],
+  ]);
+  return [
+    [bold(ruleTitles[rule]), dim(` (${engine})`)],
+    [explanation],
+    ...section(evidence === 'inferred' ? 'Likely winner (inferred)' : 'Winner', [
+      ...winnerFacts,
+      [basis],
+    ]),
+    ...section(
+      'Others that fit',
+      alternatives.map((commit) => [commitText(commit)]),
+    ),
+    ...section('What to do', [[advice]]),
+  ];
+}

@@ -1,0 +1,147 @@
+import type { Fork, Isolation, Remedy, Scenario, WhatIf } from '../../../contract/conflicts';
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import { forkOf } from '../../conflicts/fork';
+import type { Task } from '../../model/context';
+import { targetsOf } from '../../model/footprint';
+import type { Snapshot, Table } from '../../model/table';
+import { venueOf } from './contention';
+import { narrowings } from './narrowing';
+import { Rehearser, requireVersionOf, type Rehearsal } from './rehearsal';
+
+const LEVEL_PRICES: Record<Isolation, string> = {
+  serializable: 'Every operation sees all rows that were committed before it.',
+  'write-serializable':
+    'Blind appends stop nobody, and their rows escape the other operation. Open-source Spark does not let a table set this level.',
+  snapshot: 'New rows stop nobody, and they escape the other operation.',
+};
+
+interface Trial {
+  a: Rehearsal;
+  b: Rehearsal;
+  aFirst: Fork;
+  bFirst: Fork;
+  conflicts: number;
+}
+
+type Option = Omit<Remedy, 'conflictsLeft'>;
+
+/** A past commit is met on the files that it started from. */
+async function baseFor(table: Table, { a, b }: Scenario, task: Task): Promise<Snapshot> {
+  const [past, other] = [a, b].filter(({ kind }) => kind === 'commit');
+  if (!past) return table.snapshot(undefined, task);
+  if (other) {
+    throw new LakewrightError('invalid-input', 'Only one of the two can be a past commit.', {
+      hint: 'To see why two commits both landed, look at the later one in the history of races.',
+    });
+  }
+  const { parent, version } = await table.snapshot(requireVersionOf(past), task);
+  if (parent !== null) return table.snapshot(parent, task);
+  throw new LakewrightError(
+    'invalid-input',
+    `Nothing could have raced ${table.traits.versionNoun} ${version ?? ''}: it is the table's first.`,
+    { hint: 'Choose a later one.' },
+  );
+}
+
+/** Says which of the two predicates is at fault. */
+function blaming(side: string) {
+  return (error: unknown): never => {
+    if (!hasCode(error, 'invalid-expression')) throw error;
+    throw LakewrightError.from({ ...error.data, message: `${side}: ${error.message}` });
+  };
+}
+
+async function run(table: Table, rehearser: Rehearser, scenario: Scenario): Promise<Trial> {
+  const a = await rehearser.rehearse(scenario.a, scenario).catch(blaming('Operation A'));
+  const b = await rehearser.rehearse(scenario.b, scenario).catch(blaming('Operation B'));
+  const venue = venueOf(table, rehearser.base);
+  const [aFirst, bFirst] = [forkOf(venue, b.footprint, [a]), forkOf(venue, a.footprint, [b])];
+  const conflicts = [aFirst, bFirst].filter(({ verdict }) => verdict === 'conflict').length;
+  return { a, b, aFirst, bFirst, conflicts };
+}
+
+function predicateOptions(base: Snapshot, scenario: Scenario, trial: Trial): Option[][] {
+  return (['a', 'b'] as const).map((side) =>
+    narrowings(base, scenario[side], trial[side], trial[side === 'a' ? 'b' : 'a']).map(
+      ({ where, condition, skipsRows }) => ({
+        kind: 'predicate',
+        title: `Narrow ${side.toUpperCase()} to ${condition}`,
+        detail: skipsRows
+          ? 'It then leaves the contested partitions for a later run.'
+          : 'Its rows all lie there anyway, and naming the partition lets the checker see that.',
+        scenario: { ...scenario, [side]: { ...scenario[side], where } },
+      }),
+    ),
+  );
+}
+
+function settingOptions({ referee }: Table, scenario: Scenario, { a, b }: Trial): Option[] {
+  const levels = referee.isolationLevels
+    .filter((level) => level !== 'serializable')
+    .filter((level) => [a, b].some(({ footprint }) => footprint.isolation !== level))
+    .map((isolation): Option => ({
+      kind: 'isolation',
+      title: `Use ${isolation} isolation`,
+      detail: LEVEL_PRICES[isolation],
+      scenario: { ...scenario, isolation },
+    }));
+  const rewrites = [a, b].some(
+    ({ footprint }) =>
+      footprint.reads.kind === 'rows' &&
+      footprint.marks.length === 0 &&
+      targetsOf(footprint).length > 0,
+  );
+  const vectors: Option = {
+    kind: 'deletion-vectors',
+    title: `Use ${referee.rowDeletesName}`,
+    detail: 'Rows are then marked as deleted, and their files are not rewritten.',
+    scenario: { ...scenario, deletionVectors: true },
+  };
+  return rewrites && !scenario.deletionVectors ? [...levels, vectors] : levels;
+}
+
+/** Each is tried, not supposed. A setting that would not help is kept, since people ask. */
+async function remediesFor(
+  table: Table,
+  rehearser: Rehearser,
+  scenario: Scenario,
+  trial: Trial,
+): Promise<Remedy[]> {
+  const tried = async (options: Option[]): Promise<Remedy[]> => {
+    const remedies: Remedy[] = [];
+    for (const option of options) {
+      const { conflicts } = await run(table, rehearser, option.scenario);
+      remedies.push({ ...option, conflictsLeft: conflicts });
+    }
+    return remedies.sort((left, right) => left.conflictsLeft - right.conflictsLeft);
+  };
+  const remedies: Remedy[] = [];
+  for (const options of predicateOptions(rehearser.base, scenario, trial)) {
+    const [best] = await tried(options);
+    if (best && best.conflictsLeft < trial.conflicts) remedies.push(best);
+  }
+  remedies.push(...(await tried(settingOptions(table, scenario, trial))));
+  return remedies.sort((left, right) => left.conflictsLeft - right.conflictsLeft);
+}
+
+export async function whatIf(table: Table, scenario: Scenario, task: Task): Promise<WhatIf> {
+  const { isolationLevels } = table.referee;
+  if (scenario.isolation && !isolationLevels.includes(scenario.isolation)) {
+    throw new LakewrightError(
+      'invalid-input',
+      `${table.traits.title} tables cannot be set to ${scenario.isolation} isolation.`,
+      { hint: `Choose ${isolationLevels.join(' or ')}.` },
+    );
+  }
+  const rehearser = new Rehearser(table, await baseFor(table, scenario, task), task);
+  const trial = await run(table, rehearser, scenario);
+  const { a, b, aFirst, bFirst } = trial;
+  return {
+    titles: { a: a.title, b: b.title },
+    aFirst,
+    bFirst,
+    isolationLevels,
+    remedies: trial.conflicts > 0 ? await remediesFor(table, rehearser, scenario, trial) : [],
+    notes: [...new Set([...a.notes, ...b.notes])],
+  };
+}

@@ -1,0 +1,26 @@
+import type { Method } from '../contract/methods';
+import { stageRace } from '../engine/demo/race';
+import { contention, explainRace } from '../engine/operations/conflicts/contention';
+import { explainError } from '../engine/operations/conflicts/explain-error';
+import { whatIf } from '../engine/operations/conflicts/what-if';
+import type { Handlers } from './engine';
+
+export const conflictHandlers: Handlers<Method & `conflicts.${string}`> = {
+  'conflicts.judge': async ({ tables, planner }, { address, ...basis }, task) =>
+    planner.judge(await tables.open(address, task), basis, task),
+
+  'conflicts.history': async ({ tables }, { address, limit }, task) =>
+    contention(await tables.open(address, task), limit, task),
+
+  'conflicts.race': async ({ tables }, { address, version }, task) =>
+    explainRace(await tables.open(address, task), version, task),
+
+  'conflicts.whatIf': async ({ tables }, { address, scenario }, task) =>
+    whatIf(await tables.open(address, task), scenario, task),
+
+  'conflicts.explain': async ({ tables }, { address, text }, task) =>
+    explainError(await tables.open(address, task), text, task),
+
+  'conflicts.stageRace': async ({ tables, context }, { address }, task) =>
+    stageRace(context, await tables.open(address, task), task),
+};
