@@ -259,3 +259,9 @@ export function repairCommand(intent: RepairIntent): { command: string[]; option
       return { command: ['undo-repair'], options: option('--id', intent.id) };
   }
 }
+
+export function rangesLabel(ranges: Loss['ranges']): string {
+  return ranges
+    .map(({ column, min, max }) => `${column} ${min === max ? min : `${min} to ${max}`}`)
+    .join(', ');
+}

@@ -1,5 +1,6 @@
 import type { Plan, PlanEffect, PlanItem } from '../../contract/plans';
 import { bytes, count } from '../../contract/text';
+import { repairLines } from './doctor';
 import { facts, grid, right } from './grid';
 import { bold, dim, section, yellow, type Line, type Span } from './lines';
 import { schemaChanges, valueChange } from './values';
@@ -30,7 +31,15 @@ function itemRow(item: PlanItem): Span[] {
 }
 
 /** The one printer for every kind of plan. */
-export function planLines({ title, summary, table, baseVersion, effect, risks }: Plan): Line[] {
+export function planLines({
+  title,
+  summary,
+  table,
+  baseVersion,
+  effect,
+  risks,
+  repair,
+}: Plan): Line[] {
   const { unchangedColumns, items } = effect;
   const sameColumns = unchangedColumns.length > 0 ? [['=  ', unchangedColumns.join(', ')]] : [];
   return [
@@ -43,6 +52,7 @@ export function planLines({ title, summary, table, baseVersion, effect, risks }:
       ['Based on', baseVersion],
     ]),
     ...section('Effect', effectLines(effect)),
+    ...(repair ? repairLines(repair) : []),
     ...section('Columns', [...schemaChanges(effect.schema), ...sameColumns]),
     ...section('Also changes', grid(items.filter((item) => !stays(item)).map(itemRow))),
     ...section('Stays as it is', grid(items.filter(stays).map(itemRow))),

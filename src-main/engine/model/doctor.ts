@@ -146,4 +146,6 @@ export interface Patient {
    * landed gives `committed`. The request may come from a journal in the table, so validate it.
    */
   publish(request: JsonObject): Promise<CommitOutcome>;
+  /** The properties that a salvaged copy needs in order to hold the same columns. */
+  portableProperties?(properties: Record<string, string>): Record<string, string>;
 }

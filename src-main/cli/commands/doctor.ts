@@ -1,0 +1,92 @@
+import type { Command } from 'commander';
+import { commandLine } from '../../contract/command-line';
+import { worstGrade, type Diagnosis, type Health } from '../../contract/doctor';
+import { hasCode, LakewrightError } from '../../contract/errors';
+import { exitCodes } from '../exit-codes';
+import { addressOf, catalogOption, nonEmpty, withJson, type TableOptions } from '../options';
+import { backupOption } from '../repairs';
+import type { Session } from '../session';
+import { diagnosisLines, lakeLines } from '../text/doctor';
+import { dim } from '../text/lines';
+
+export interface DoctorOptions extends TableOptions {
+  all?: boolean;
+  deep?: boolean;
+  backup?: string;
+}
+
+function exitCodeOf(found: Health[]): number {
+  if (found.includes('damaged')) return exitCodes.findings;
+  return found.includes('unchecked') ? exitCodes.refused : exitCodes.done;
+}
+
+/** Prints a diagnosis with the command that comes next, and sets the exit code. */
+export function printDiagnosis(
+  session: Session,
+  diagnosis: Diagnosis,
+  { deep, backup }: DoctorOptions,
+): void {
+  const { output } = session;
+  const damage = diagnosis.findings.filter(({ severity }) => severity === 'damage');
+  const offers = damage.flatMap(({ repairs }) => repairs.slice(0, 1));
+  const accept = worstGrade(offers.map(({ grade }) => grade));
+  const next = commandLine(diagnosis.table.address, { kind: 'repair', accept, deep, backup });
+  output.text(diagnosisLines(diagnosis));
+  if (offers.length > 0) output.text([[], [dim('To see the plan: '), next]]);
+  for (const obstacle of diagnosis.obstacles) output.warn(obstacle);
+  session.exitCode = exitCodeOf([diagnosis.health]);
+}
+
+async function examineLake(
+  session: Session,
+  path: string | undefined,
+  { catalog, deep }: DoctorOptions,
+): Promise<void> {
+  const lake = await session.call('doctor.lake', { path, catalog, deep });
+  session.output.members(lake);
+  session.output.text(lakeLines(lake));
+  for (const problem of lake.problems) session.output.warn(problem);
+  session.exitCode = exitCodeOf([
+    ...lake.tables.map(({ diagnosis }) => diagnosis?.health ?? 'unchecked'),
+    ...lake.problems.map((): Health => 'unchecked'),
+  ]);
+}
+
+async function examineTable(
+  session: Session,
+  table: string | undefined,
+  options: DoctorOptions,
+): Promise<void> {
+  const lakeHint = 'To examine every table in a folder or a catalog, add --all.';
+  if (table === undefined)
+    throw new LakewrightError('invalid-input', 'Name a table.', { hint: lakeHint });
+  const { deep, backup } = options;
+  const diagnosis = await session
+    .call('doctor.table', { address: addressOf(table, options), deep, backup })
+    .catch((error: unknown) => {
+      if (!hasCode(error, 'not-a-table')) throw error;
+      throw LakewrightError.from({ ...error.data, hint: `${error.data.hint ?? ''} ${lakeHint}` });
+    });
+  session.output.members(diagnosis);
+  printDiagnosis(session, diagnosis, options);
+}
+
+export function addDoctor(program: Command, session: Session): void {
+  const command = program
+    .command('doctor')
+    .summary('Find damage in a table, or in a whole lake')
+    .description(
+      "Check a table's metadata against itself and against storage. Exits 1 on damage, and 2 if storage kept a check from running.",
+    )
+    .argument('[TABLE]', 'a folder, a metadata file, or namespace.name', nonEmpty)
+    .addOption(catalogOption())
+    .option('--all', 'examine every table under the folder, or in the catalog')
+    .option('--deep', 'also decode every data file')
+    .addOption(backupOption().conflicts('all'));
+  withJson(
+    command,
+    'table, health, deep, version, readableVersion, findings, checks, obstacles, repairs; with --all, root, tables, problems',
+  ).action((table: string | undefined, options: DoctorOptions) =>
+    (options.all ? examineLake : examineTable)(session, table, options),
+  );
+}

@@ -1,0 +1,38 @@
+import { Option } from 'commander';
+import { commandLine } from '../contract/command-line';
+import { grades, type Finding } from '../contract/doctor';
+import type { ApplyResult, Plan } from '../contract/plans';
+import { exitCodes } from './exit-codes';
+import { textOption } from './options';
+import type { Session } from './session';
+import { findingSection } from './text/doctor';
+import { dim, green } from './text/lines';
+
+export const acceptOption = (description = 'the worst grade of repair to allow') =>
+  new Option('--accept <GRADE>', description).choices(grades);
+export const backupOption = () =>
+  textOption('--backup <DIR>', 'a folder that holds a copy of the table, or of lost files');
+
+/** The exit code tells whether damage is left, or would be. */
+export function exitByDamage(session: Session, remaining: Finding[] = []): void {
+  session.exitCode = remaining.length > 0 ? exitCodes.findings : exitCodes.done;
+}
+
+/** False for the result of any other kind of plan. */
+export function reportRepair(
+  session: Session,
+  { table, intent }: Plan,
+  result: ApplyResult,
+): boolean {
+  if (result.outcome !== 'committed' || !result.repair) return false;
+  const { verification, report, remaining } = result.repair;
+  session.output.text([
+    [],
+    [green('Done. '), verification],
+    [dim('Report:  '), report],
+    ...(result.undo ? [[dim('To undo: '), commandLine(table.address, result.undo)]] : []),
+    ...findingSection('Damage that remains', remaining),
+  ]);
+  exitByDamage(session, intent.kind === 'repair' ? remaining : []);
+  return true;
+}

@@ -1,0 +1,160 @@
+import {
+  rangesLabel,
+  type Check,
+  type Diagnosis,
+  type Finding,
+  type Health,
+  type LakeDiagnosis,
+  type RepairDetail,
+} from '../../contract/doctor';
+import { count, plural } from '../../contract/text';
+import { facts, grid, right } from './grid';
+import { bold, dim, green, indent, red, section, yellow, type Line, type Span } from './lines';
+
+const ITEMS_TO_PRINT = 50;
+
+const HEALTH: Record<Health, Span> = {
+  healthy: green('healthy'),
+  advice: green('healthy, with advice'),
+  damaged: red('damaged'),
+  unchecked: yellow('not fully checked'),
+};
+const OUTCOMES: Record<Check['outcome'], Span> = {
+  passed: green('passed'),
+  failed: red('failed'),
+  skipped: yellow('skipped'),
+};
+
+function capped<T>(items: T[], print: (shown: T[]) => Line[]): Line[] {
+  const more = items.length - ITEMS_TO_PRINT;
+  return [
+    ...print(items.slice(0, ITEMS_TO_PRINT)),
+    ...(more > 0 ? [[dim(`and ${count(more)} more, which --json lists`)]] : []),
+  ];
+}
+
+function findingLines({
+  code,
+  title,
+  path,
+  evidence,
+  versions,
+  rows,
+  repairs,
+  hint,
+}: Finding): Line[] {
+  const span =
+    versions &&
+    (versions.from === versions.to ? versions.from : `${versions.from} to ${versions.to}`);
+  const labelled = (label: string, texts: string[]) =>
+    texts.map((text, index) => [dim(index === 0 ? label : ''), text]);
+  return [
+    [bold(title), dim(`  ${code}`)],
+    ...indent(
+      grid([
+        ...labelled('File', [path]),
+        ...labelled('Evidence', evidence),
+        ...labelled('Versions', span === null ? [] : [span]),
+        ...labelled('Rows', rows === null ? [] : [count(rows)]),
+        ...labelled(
+          'Repair',
+          repairs.map(({ grade, summary }) => `${grade}: ${summary}`),
+        ),
+        ...labelled('Hint', hint === undefined ? [] : [hint]),
+      ]),
+    ),
+  ];
+}
+
+export function findingSection(title: string, findings: Finding[]): Line[] {
+  return section(
+    title,
+    capped(findings, (shown) => shown.flatMap((found) => [[], ...findingLines(found)]).slice(1)),
+  );
+}
+
+const ofSeverity = (findings: Finding[], wanted: Finding['severity']) =>
+  findings.filter(({ severity }) => severity === wanted);
+
+export function diagnosisLines(diagnosis: Diagnosis): Line[] {
+  const { table, health, version, readableVersion, findings, checks, repairs } = diagnosis;
+  return [
+    [bold(table.name), ' is ', HEALTH[health], '.'],
+    [],
+    ...facts([
+      ['Location', table.location],
+      ['Version', version],
+      ['Readable up to', readableVersion === version ? null : (readableVersion ?? 'no version')],
+    ]),
+    ...findingSection('Damage', ofSeverity(findings, 'damage')),
+    ...findingSection('Advice', ofSeverity(findings, 'advice')),
+    ...section(
+      'Checks',
+      grid(checks.map(({ outcome, title, detail }) => [OUTCOMES[outcome], title, dim(detail)])),
+    ),
+    ...section(
+      'Earlier repairs',
+      grid(
+        repairs.map(({ id, grade, state, canUndo }) => [
+          id,
+          grade,
+          state,
+          dim(canUndo ? 'can be undone' : ''),
+        ]),
+      ),
+    ),
+  ];
+}
+
+export function lakeLines({ root, tables }: LakeDiagnosis): Line[] {
+  const rows = tables.map(({ parents, name, format, diagnosis, error }) => {
+    const [first, ...others] = diagnosis?.findings ?? [];
+    const found = first
+      ? `${first.title}${others.length > 0 ? `, and ${count(others.length)} more` : ''}`
+      : '';
+    const health = HEALTH[diagnosis?.health ?? 'unchecked'];
+    return [[...parents, name].join('/'), format, health, error?.message ?? found];
+  });
+  const damaged = tables.filter(({ diagnosis }) => diagnosis?.health === 'damaged').length;
+  return [
+    [
+      `${plural(tables.length, 'table')} in ${root}, ${damaged === 0 ? 'none' : count(damaged)} damaged.`,
+    ],
+    ...(rows.length > 0 ? [[], ...grid(rows, ['Table', 'Format', 'Health', 'Findings'])] : []),
+  ];
+}
+
+/** The part of a plan that only repairs have. */
+export function repairLines({ fixes, adopted, losses, remaining }: RepairDetail): Line[] {
+  const list = <T>(
+    title: string,
+    items: T[],
+    headings: Parameters<typeof grid>[1],
+    row: (item: T) => Span[],
+  ) =>
+    items.length === 0
+      ? []
+      : section(
+          title,
+          capped(items, (shown) => grid(shown.map(row), headings)),
+        );
+  return [
+    ...list('Repairs', fixes, ['Grade', 'File', 'Repair'], ({ grade, path, summary }) => [
+      grade,
+      path,
+      summary,
+    ]),
+    ...list('Files adopted', adopted, ['File', right('Rows'), 'Why'], ({ path, rows, reason }) => [
+      path,
+      count(rows),
+      reason,
+    ]),
+    ...list('Rows given up', losses, ['File', right('Rows'), 'Partition', 'Values'], (loss) => [
+      loss.path,
+      count(loss.rows),
+      loss.partition,
+      rangesLabel(loss.ranges),
+    ]),
+    ...findingSection('Damage that this plan leaves', remaining),
+  ];
+}

@@ -1,0 +1,98 @@
+import type { Diagnosis, Finding, Health, LakeDiagnosis } from '../../../contract/doctor';
+import { LakewrightError } from '../../../contract/errors';
+import type { LakeListing, TableAddress } from '../../../contract/tables';
+import { mapBounded } from '../../model/concurrency';
+import type { Task } from '../../model/context';
+import type { Patient } from '../../model/doctor';
+import { toLocation } from '../../storage/locations';
+import { interruption, Journals, toRecord } from '../repair/journal';
+import type { Tables } from '../tables';
+import { examine, toFinding, type Search } from './examine';
+
+const TABLES_AT_ONCE = 4;
+
+export async function openPatient(
+  tables: Tables,
+  { table, catalog }: TableAddress,
+  task: Task,
+): Promise<Patient> {
+  const address = catalog === undefined ? { table: toLocation(table) } : { table, catalog };
+  for (const format of tables.formats) {
+    const patient = await format.patient?.(address, task);
+    if (patient) return patient;
+  }
+  // Opening it says best why there is no table.
+  const { traits } = await tables.open(address, task);
+  throw new LakewrightError('unsupported', `Lakewright cannot examine ${traits.title} tables.`);
+}
+
+export const isDamage = ({ severity }: Pick<Finding, 'severity'>) => severity === 'damage';
+
+function healthOf(findings: Finding[], isObstructed: boolean): Health {
+  if (findings.some(isDamage)) return 'damaged';
+  if (isObstructed) return 'unchecked';
+  return findings.length > 0 ? 'advice' : 'healthy';
+}
+
+export async function diagnose(
+  tables: Tables,
+  target: TableAddress,
+  search: Search,
+  task: Task,
+): Promise<Diagnosis> {
+  const patient = await openPatient(tables, target, task);
+  const { address, name, format, location } = patient;
+  const { token, examination, problems, checks, obstacles } = await examine(
+    tables.context,
+    patient,
+    search,
+    task,
+  );
+  const journals = new Journals(tables.context.storage, location);
+  const entries = await journals.list();
+  const findings = [...interruption(journals, entries), ...problems].map((problem) =>
+    toFinding(location, problem),
+  );
+  return {
+    table: { address, name, format, location },
+    health: healthOf(findings, obstacles.length > 0),
+    deep: search.deep ?? false,
+    version: examination.version,
+    readableVersion: examination.readableVersion,
+    findings: [...findings.filter(isDamage), ...findings.filter((found) => !isDamage(found))],
+    checks,
+    obstacles,
+    repairs: entries.map((journal) => toRecord(journals, journal, entries, token)),
+  };
+}
+
+/** One table's failure does not stop the others. */
+export async function diagnoseLake(
+  tables: Tables,
+  { root, tables: entries, problems }: LakeListing,
+  search: Search,
+  task: Task,
+): Promise<LakeDiagnosis> {
+  let done = 0;
+  const quiet: Task = { signal: task.signal, report: () => undefined };
+  const diagnoses = await mapBounded(
+    entries,
+    async (entry) => {
+      task.report({ label: `Examining ${entry.name}`, fraction: done / entries.length });
+      try {
+        return {
+          ...entry,
+          diagnosis: await diagnose(tables, entry.address, search, quiet),
+          error: null,
+        };
+      } catch (error) {
+        if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;
+        return { ...entry, diagnosis: null, error: error.data };
+      } finally {
+        done++;
+      }
+    },
+    TABLES_AT_ONCE,
+  );
+  return { root, tables: diagnoses, problems };
+}

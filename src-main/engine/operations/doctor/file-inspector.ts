@@ -1,0 +1,187 @@
+import type { FindingCode } from '../../../contract/doctor';
+import { hasCode } from '../../../contract/errors';
+import { count } from '../../../contract/text';
+import { mapBounded } from '../../model/concurrency';
+import type { EngineContext, Task } from '../../model/context';
+import type { DataFile, Deletes } from '../../model/data-file';
+import type { Original } from '../../model/doctor';
+import type { Schema } from '../../model/schema';
+import { faultOf } from '../../scan/presence';
+import type { Entry } from '../../storage/storage';
+import { decodeFiles, type Decoded } from './decode';
+import type { Obstacles } from './obstacles';
+
+const FILES_DECODED_AT_ONCE = 64;
+
+/** What is wrong with a data file, or with one of its delete files. */
+export interface Fault {
+  code: FindingCode;
+  /** The file at fault. */
+  location: string;
+  evidence: string[];
+  file: DataFile;
+  deletes?: Deletes;
+  /** For a file that is whole, and of another size than recorded. */
+  trueSize?: number;
+}
+
+type Parquet = Pick<DataFile, 'location' | 'constant'>;
+
+const isParquet = ({ fileFormat }: { fileFormat: string }) =>
+  fileFormat.toLowerCase() === 'parquet';
+
+/** Asks storage about data and delete files, and decodes those that it is told to or has doubts of. */
+export class FileInspector {
+  readonly #entries = new Map<string, Promise<Entry | null | undefined>>();
+
+  /** `listed` holds what a listing has already said of files. */
+  constructor(
+    private readonly context: EngineContext,
+    private readonly schema: Schema,
+    private readonly obstacles: Obstacles,
+    private readonly task: Task,
+    private readonly listed = new Map<string, Entry | undefined>(),
+  ) {}
+
+  async faults(files: DataFile[], decodes: (file: DataFile) => boolean): Promise<Fault[]> {
+    const entries = await mapBounded(files, (file) => this.#entry(file.location));
+    const doubtful = files.filter((file, index) => {
+      const entry = entries[index];
+      return (
+        entry?.kind === 'file' && isParquet(file) && (entry.size !== file.size || decodes(file))
+      );
+    });
+    const decoded = await this.#decode(doubtful, this.schema);
+    const faults = await mapBounded(files, async (file, index) => [
+      dataFault(file, entries[index], decoded.get(file)),
+      ...(await mapBounded(file.deletes, (deletes) =>
+        this.#deleteFault(file, deletes, decodes(file)),
+      )),
+    ]);
+    return faults.flat().filter((fault) => fault !== null);
+  }
+
+  /** Whether the file is known to read, to its last value. */
+  async isSound(file: DataFile): Promise<boolean> {
+    const before = this.obstacles.count;
+    const faults = await this.faults([file], () => true);
+    return faults.length === 0 && this.obstacles.count === before;
+  }
+
+  /** Whether a candidate is the file that metadata describes. */
+  async isOriginal({ file, deletes, location }: Fault, candidate: Original): Promise<boolean> {
+    const size = deletes?.fileSize ?? { exactly: file.size };
+    const entry: Entry = { kind: 'file', size: candidate.size, modified: 0, tag: '' };
+    if (faultOf({ location, size }, entry) !== null) return false;
+    if (deletes) {
+      const current = await this.#entry(location);
+      if (current?.size !== candidate.size) return true;
+      return (
+        Buffer.compare(await candidate.read(), await this.context.storage.read(location)) !== 0
+      );
+    }
+    if (!isParquet(file)) return true;
+    const local = { path: await candidate.localPath(), constant: file.constant.bind(file) };
+    const [decoded] = await this.context.database.withSession(this.task, (session) =>
+      decodeFiles(session, [local], this.schema),
+    );
+    return (
+      decoded !== undefined && 'rows' in decoded && decoded.rows === (file.records ?? decoded.rows)
+    );
+  }
+
+  async #deleteFault(file: DataFile, deletes: Deletes, decodes: boolean): Promise<Fault | null> {
+    const { location, fileSize } = deletes;
+    const fault = (code: FindingCode, evidence: string): Fault => ({
+      code,
+      location: location ?? file.location,
+      evidence: [evidence],
+      file,
+      deletes,
+    });
+    let misfit: string | null = null;
+    if (location !== null) {
+      const entry = await this.#entry(location);
+      if (entry === undefined) return null;
+      if (entry?.kind !== 'file') return fault('delete-file-missing', 'Storage has no such file.');
+      misfit = faultOf({ location, size: fileSize }, entry);
+    }
+    if (misfit === null && !decodes) return null;
+    const reason = await this.obstacles.attempt(() => this.#deletesFailure(deletes));
+    if (!reason) return null;
+    return fault('delete-file-torn', misfit === null ? reason : `It ${misfit}.`);
+  }
+
+  async #deletesFailure(deletes: Deletes): Promise<string | null> {
+    if (deletes.kind === 'equality') {
+      if (!isParquet(deletes)) return null;
+      const parquet = { location: deletes.location, constant: () => undefined };
+      const fields = deletes.columns.flatMap((path) => (path.length === 1 ? path : []));
+      const decoded = (await this.#decode([parquet], fields)).get(parquet);
+      return decoded && 'reason' in decoded ? decoded.reason : null;
+    }
+    try {
+      await deletes.positions();
+      return null;
+    } catch (error) {
+      if (hasCode(error, 'broken-table', 'files-missing')) return error.message;
+      throw error;
+    }
+  }
+
+  /** Files that could not be reached are left out. */
+  async #decode(files: Parquet[], schema: Schema): Promise<Map<Parquet, Decoded | undefined>> {
+    const { storage, database } = this.context;
+    const results = new Map<Parquet, Decoded | undefined>();
+    for (let start = 0; start < files.length; start += FILES_DECODED_AT_ONCE) {
+      const reached = await mapBounded(files.slice(start, start + FILES_DECODED_AT_ONCE), (file) =>
+        this.obstacles.attempt(async () => {
+          // DuckDB could not tell a file that is out of reach from one that is torn.
+          await storage.read(file.location, { offset: 0, length: 1 });
+          const path = await storage.localPath(file.location, { signal: this.task.signal });
+          return { file, path, constant: file.constant.bind(file) };
+        }),
+      );
+      const batch = reached.filter((local) => local !== undefined);
+      const decoded = await this.obstacles.attempt(() =>
+        database.withSession(this.task, (session) => decodeFiles(session, batch, schema)),
+      );
+      batch.forEach(({ file }, index) => results.set(file, decoded?.[index]));
+    }
+    return results;
+  }
+
+  /** Undefined where storage would not say. Only storage's own answer counts as absence. */
+  #entry(location: string): Promise<Entry | null | undefined> {
+    const listed = this.listed.get(location);
+    if (listed) return Promise.resolve(listed);
+    const entry =
+      this.#entries.get(location) ??
+      this.obstacles.attempt(() => this.context.storage.stat(location));
+    this.#entries.set(location, entry);
+    return entry;
+  }
+}
+
+function dataFault(
+  file: DataFile,
+  entry: Entry | null | undefined,
+  decoded: Decoded | undefined,
+): Fault | null {
+  if (entry === undefined) return null;
+  const { location, size, records } = file;
+  const fault = (code: FindingCode, ...evidence: string[]) => ({ code, location, evidence, file });
+  if (entry?.kind !== 'file') return fault('data-file-missing', 'Storage has no such file.');
+  const misfit = faultOf({ location, size: { exactly: size } }, entry);
+  const sizes = misfit === null ? [] : [`It ${misfit}.`];
+  if (!isParquet(file)) return entry.size < size ? fault('data-file-torn', ...sizes) : null;
+  if (!decoded) return null;
+  if ('fault' in decoded) return fault(`data-file-${decoded.fault}`, ...sizes, decoded.reason);
+  if (misfit === null) return null;
+  if (decoded.rows !== (records ?? decoded.rows)) {
+    const rows = `It holds ${count(decoded.rows)} rows, not the recorded ${count(records)}, so it is another file.`;
+    return fault('data-file-torn', ...sizes, rows);
+  }
+  const whole = `It decodes whole, to ${count(decoded.rows)} rows. Engines that trust the recorded size fail on it.`;
+  return { ...fault('data-file-size', ...sizes, whole), trueSize: entry.size };
+}

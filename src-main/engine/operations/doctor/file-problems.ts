@@ -1,0 +1,131 @@
+import type { FindingCode } from '../../../contract/doctor';
+import { count, plural } from '../../../contract/text';
+import { groupBy } from '../../model/collections';
+import type { DataFile, FileChanges } from '../../model/data-file';
+import type {
+  Examination,
+  Originals,
+  Problem,
+  Remedy,
+  Subject,
+  Treatment,
+} from '../../model/doctor';
+import { totalsOf } from '../../model/file-sets';
+import { lossOf, recovery } from '../../model/findings';
+import type { Fault, FileInspector } from './file-inspector';
+
+const TITLES: Partial<Record<FindingCode, string>> = {
+  'data-file-missing': 'A data file is missing',
+  'data-file-torn': 'A data file is torn',
+  'data-file-size': 'A data file is not of its recorded size',
+  'data-file-types': "A data file's types contradict the schema",
+  'delete-file-missing': 'A file that records deleted rows is missing',
+  'delete-file-torn': 'A file that records deleted rows is torn',
+};
+
+/** A remedy that takes a commit. One commit holds all of them. */
+export interface CommitRemedy extends Remedy {
+  commit: FileChanges & Pick<Treatment, 'resized'>;
+}
+
+export function isCommitRemedy(remedy: Remedy): remedy is CommitRemedy {
+  return 'commit' in remedy;
+}
+
+export interface FileCase {
+  root: string;
+  examination: Examination;
+  subject: Subject;
+  inspector: FileInspector;
+  originals: Originals;
+}
+
+function resizing(file: DataFile, size: number): CommitRemedy {
+  return {
+    grade: 'inferred',
+    summary: `Record its true size, ${count(size)} bytes.`,
+    risks: [
+      {
+        code: 'file-replaced',
+        severity: 'warning',
+        message:
+          'A file of another size may have been rewritten since its commit. Its rows are taken as they are now.',
+      },
+    ],
+    commit: { added: [], removed: [], resized: [{ file, size }] },
+  };
+}
+
+function givingUp(
+  { root, subject }: FileCase,
+  files: DataFile[],
+  forDeletes: boolean,
+): CommitRemedy {
+  const { rows } = totalsOf(files);
+  const what = `${rows === null ? 'the rows' : plural(rows, 'row')} in ${plural(files.length, 'data file')}`;
+  return {
+    grade: 'lossy',
+    summary: forDeletes
+      ? `Give up ${what}: without this file, nothing tells live rows from deleted ones.`
+      : `Give up ${what}.`,
+    losses: files.map((file) => lossOf(root, subject.schema, file)),
+    commit: { added: [], removed: files, resized: [] },
+  };
+}
+
+/** For each file at fault: its original, else files with the same rows, else an admitted loss. */
+export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise<Problem[]> {
+  const { examination, subject, inspector, originals } = fileCase;
+  const groups = groupBy(faults, ({ location }) => location).flatMap(([fault, ...others]) =>
+    fault ? [{ fault, files: [...new Set([fault, ...others].map(({ file }) => file))] }] : [],
+  );
+  const recoveries = new Map<string, Remedy>();
+  for (const { fault } of groups) {
+    const original = await originals.find(fault.location, (candidate) =>
+      inspector.isOriginal(fault, candidate),
+    );
+    if (original) recoveries.set(fault.location, recovery(fault.location, original));
+  }
+
+  const unrecovered = faults.filter(({ location }) => !recoveries.has(location));
+  const lost = new Set(
+    unrecovered.filter((fault) => fault.trueSize === undefined).map(({ file }) => file),
+  );
+  const substituted = new Map<string, CommitRemedy>();
+  const substitutions =
+    lost.size === 0
+      ? []
+      : await examination.substitutes([...lost], (file) => inspector.isSound(file));
+  for (const { add, remove, summary } of substitutions) {
+    const commit = { added: add, removed: remove, resized: [] };
+    const remedy: CommitRemedy = { grade: 'lossless', summary, commit };
+    for (const { location } of remove) substituted.set(location, remedy);
+  }
+
+  const commitFor = (fault: Fault, files: DataFile[]): CommitRemedy => {
+    const left = files.filter(({ location }) => !substituted.has(location));
+    const substitution = substituted.get(fault.file.location);
+    if (substitution && left.length === 0) return substitution;
+    if (fault.trueSize !== undefined && !lost.has(fault.file))
+      return resizing(fault.file, fault.trueSize);
+    return givingUp(fileCase, left, fault.deletes !== undefined);
+  };
+  const { version } = subject;
+  const { commitRefusal } = examination;
+  return groups.map(({ fault, files }): Problem => {
+    const remedy =
+      recoveries.get(fault.location) ?? (commitRefusal ? null : commitFor(fault, files));
+    const hint = `${commitRefusal ?? ''} If a backup has the file, name its folder and nothing is lost.`;
+    return {
+      code: fault.code,
+      severity: 'damage',
+      title: TITLES[fault.code] ?? fault.code,
+      location: fault.location,
+      evidence: fault.evidence,
+      versions: version === null ? null : { from: version, to: version },
+      rows: totalsOf(files).rows,
+      remedy,
+      ...(remedy?.grade !== 'lossless' && { hint: hint.trim() }),
+    };
+  });
+}

@@ -1,0 +1,178 @@
+import type { Finding } from '../../../contract/doctor';
+import { LakewrightError } from '../../../contract/errors';
+import type { ApplyResult, Plan } from '../../../contract/plans';
+import { count, plural } from '../../../contract/text';
+import { UNATTENDED, type Task } from '../../model/context';
+import type { FileChanges } from '../../model/data-file';
+import type { Patient, Step } from '../../model/doctor';
+import { join } from '../../storage/locations';
+import { isDamage } from '../doctor/doctor';
+import { examine, toFinding } from '../doctor/examine';
+import type { Tables } from '../tables';
+import { JOURNAL_FORMAT_VERSION, repairId, undoRefusal, type Journal } from './journal';
+import { reportClosing, reportOpening } from './report';
+import { RepairRun, type Setback } from './run';
+
+interface Verdict {
+  version: string | null;
+  verification: string;
+  remaining: Finding[];
+}
+
+/** One repair from its backup to its report: journalled, taken, and verified by reading. */
+export class Operation {
+  readonly #run: RepairRun;
+  /** Once a step is taken, stopping would only leave a repair to resume. */
+  readonly #steady: Task;
+
+  constructor(
+    private readonly tables: Tables,
+    private readonly patient: Patient,
+    private readonly task: Task,
+  ) {
+    this.#run = new RepairRun(tables.context.storage, patient);
+    this.#steady = { ...UNATTENDED, report: task.report };
+  }
+
+  async begin(
+    plan: Plan,
+    findings: Finding[],
+    steps: Step[],
+    files: FileChanges,
+  ): Promise<ApplyResult> {
+    const startedAt = this.#now();
+    const id = repairId(startedAt, this.tables.context.newId());
+    const journal: Journal = {
+      formatVersion: JOURNAL_FORMAT_VERSION,
+      id,
+      title: plan.title,
+      grade: plan.repair?.grade ?? 'lossless',
+      startedAt,
+      state: 'running',
+      steps: await this.#run.prepare(id, steps, this.task),
+      token: plan.baseToken,
+      taken: 0,
+      plan,
+    };
+    if ((await this.patient.token(this.task)) !== plan.baseToken) {
+      const message =
+        'The table was committed to while it was being backed up. Nothing was changed.';
+      return { outcome: 'conflicted', message, winners: [] };
+    }
+    this.task.signal.throwIfAborted();
+    await this.#run.journals.appendReport(
+      id,
+      reportOpening(plan, startedAt, findings, journal.steps),
+    );
+    await this.#run.journals.save(journal);
+    return this.#finish(
+      journal,
+      plan,
+      files.added.map(({ location }) => location),
+    );
+  }
+
+  /** Goes on with a repair, or with its undoing. */
+  async resume(journal: Journal, plan: Plan): Promise<ApplyResult> {
+    const setback = await this.#run.obstruction(journal);
+    return setback ? this.#abandon(journal, setback) : this.#finish(journal, plan, []);
+  }
+
+  async undo(done: Journal, plan: Plan): Promise<ApplyResult> {
+    const journal: Journal = { ...done, state: 'undoing', taken: 0 };
+    const setback = await this.#run.obstruction(journal);
+    if (setback) return { ...setback, message: `${setback.message} Nothing was changed.` };
+    await this.#run.journals.save(journal);
+    return this.#finish(journal, plan, []);
+  }
+
+  async #finish(journal: Journal, plan: Plan, added: string[]): Promise<ApplyResult> {
+    const { journals } = this.#run;
+    const { id } = journal;
+    const isUndo = journal.state === 'undoing';
+    try {
+      const setback = await this.#run.advance(journal, this.#steady);
+      if (setback?.outcome === 'unknown') return this.#interrupted(setback.message);
+      if (setback) return await this.#abandon(journal, setback);
+      const { version, ...verdict } = await this.#verify(journal, plan, added);
+      const closing = reportClosing(
+        isUndo ? 'Undone' : 'Verification',
+        this.#now(),
+        verdict.verification,
+        verdict.remaining,
+      );
+      await journals.appendReport(id, closing);
+      const finished: Journal = { ...journal, state: isUndo ? 'undone' : 'done' };
+      await journals.save(finished);
+      const canUndo = undoRefusal(finished, [finished], journal.token) === null;
+      return {
+        outcome: 'committed',
+        version,
+        undo: canUndo ? { kind: 'undo-repair', id } : null,
+        repair: { id, report: journals.reportLocation(id), ...verdict },
+      };
+    } catch (error) {
+      if (!(error instanceof LakewrightError)) throw error;
+      return this.#interrupted(error.message);
+    }
+  }
+
+  /** Examines the table afresh, decodes what the repair brought in, and opens it as any reader would. */
+  async #verify({ steps }: Journal, plan: Plan, added: string[]): Promise<Verdict> {
+    const { patient, tables } = this;
+    const written = steps.flatMap((step) =>
+      step.kind === 'file' ? [join(patient.location, step.path)] : [],
+    );
+    const search = {
+      deep: plan.intent.kind === 'repair' && plan.intent.deep,
+      suspects: new Set([...written, ...added]),
+    };
+    const { examination, problems } = await examine(tables.context, patient, search, this.#steady);
+    const remaining = problems
+      .filter(isDamage)
+      .map((problem) => toFinding(patient.location, problem));
+    const doctor = `Doctor finds ${remaining.length === 0 ? 'no damage' : `damage in ${plural(remaining.length, 'place')}`}.`;
+    const { version } = examination;
+    if (remaining.length > 0) return { version, verification: doctor, remaining };
+    const table = await tables.open(patient.address, this.#steady);
+    const { rows, files } = await (
+      await table.snapshot(undefined, this.#steady)
+    ).totals(this.#steady);
+    const expected = plan.effect.after.rows;
+    const match =
+      rows === expected ? ', as planned' : `, where the plan expected ${count(expected)} rows`;
+    const holds = `${rows === null ? '' : `${plural(rows, 'row')} in `}${plural(files, 'file')}`;
+    const comparison = rows === null || expected === null ? '' : match;
+    return {
+      version,
+      verification: `${doctor} The table opens, with ${holds}${comparison}.`,
+      remaining,
+    };
+  }
+
+  async #abandon(journal: Journal, setback: Setback): Promise<ApplyResult> {
+    const { journals } = this.#run;
+    await journals.appendReport(
+      journal.id,
+      reportClosing('Abandoned', this.#now(), setback.message),
+    );
+    await journals.save({ ...journal, state: 'abandoned' });
+    const cause = setback.message.replace(/ Nothing was changed\.$/, '');
+    return {
+      ...setback,
+      message: `${cause} The repair stopped there; any steps before it stand, and are listed in ${journals.reportLocation(journal.id)}. Run doctor again.`,
+    };
+  }
+
+  #interrupted(cause: string): ApplyResult {
+    return {
+      outcome: 'unknown',
+      message: `The repair was interrupted. ${cause}`,
+      hint: 'Nothing is lost. Run the repair again: it finds out which steps were taken, and takes the rest.',
+    };
+  }
+
+  #now(): string {
+    return new Date(this.tables.context.now()).toISOString();
+  }
+}

@@ -1,0 +1,90 @@
+import { rangesLabel, type Finding } from '../../../contract/doctor';
+import type { Plan } from '../../../contract/plans';
+import { PRODUCT_VERSION } from '../../../contract/product';
+import { count, showUnseen } from '../../../contract/text';
+import type { JournalStep } from './journal';
+
+/** Names and values come from the table, and must stay text. */
+function escaped(text: string): string {
+  return showUnseen(text, {}).replace(/[\\`*[\]<>|&]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
+}
+
+const bullets = (items: string[]) => items.map((item) => `- ${escaped(item)}`);
+
+function table(headings: string[], rows: string[][]): string[] {
+  if (rows.length === 0) return [];
+  return [headings, headings.map(() => '---'), ...rows].map(
+    (cells) => `| ${cells.map(escaped).join(' | ')} |`,
+  );
+}
+
+function section(title: string, lines: string[]): string {
+  return lines.length === 0 ? '' : `\n## ${title}\n\n${lines.join('\n')}\n`;
+}
+
+function findingRows(findings: Finding[]): string[] {
+  return table(
+    ['Code', 'File', 'Rows', 'Evidence'],
+    findings.map(({ code, path, rows, title, evidence }) => [
+      code,
+      path,
+      count(rows),
+      [`${title}.`, ...evidence].join(' '),
+    ]),
+  );
+}
+
+function stepText(step: JournalStep): string {
+  if (step.kind === 'publish') return step.summary;
+  if (step.before === null) return `Write ${step.path}.`;
+  return `${step.after === null ? 'Set aside' : 'Replace'} ${step.path}, keeping it as before/${step.copy}.`;
+}
+
+/** What is known before the first step is taken. */
+export function reportOpening(
+  plan: Plan,
+  startedAt: string,
+  findings: Finding[],
+  steps: JournalStep[],
+): string {
+  const { table: target, effect, repair, risks } = plan;
+  const facts = bullets([
+    `Table: ${target.address.table}${target.address.catalog ? ` in ${target.address.catalog}` : ''}`,
+    `Version: ${plan.baseVersion ?? 'none'}`,
+    `Started: ${startedAt}, by Lakewright ${PRODUCT_VERSION}`,
+    `Grade: ${repair?.grade ?? 'lossless'}`,
+    `Rows: ${count(effect.before.rows)} before, ${count(effect.after.rows)} after`,
+  ]);
+  const fixes = repair?.fixes.map(({ grade, path, summary }) => [grade, path, summary]);
+  const adopted = repair?.adopted.map(({ path, rows, reason }) => [path, count(rows), reason]);
+  const losses = repair?.losses.map(({ path, rows, partition, ranges }) => [
+    path,
+    count(rows),
+    partition,
+    rangesLabel(ranges),
+  ]);
+  return [
+    `# Incident report: ${escaped(plan.title)}\n\n${escaped(plan.summary)}\n\n${facts.join('\n')}\n`,
+    section('What was found', findingRows(findings)),
+    section('Repairs', table(['Grade', 'File', 'Repair'], fixes ?? [])),
+    section('Files adopted', table(['File', 'Rows', 'Why'], adopted ?? [])),
+    section('Rows given up', table(['File', 'Rows', 'Partition', 'Values'], losses ?? [])),
+    section('Risks accepted', bullets(risks.map(({ message }) => message))),
+    section(
+      'Steps',
+      steps.map((step, index) => `${index + 1}. ${escaped(stepText(step))}`),
+    ),
+  ].join('');
+}
+
+export function reportClosing(
+  title: string,
+  at: string,
+  outcome: string,
+  remaining: Finding[] = [],
+): string {
+  return (
+    section(title, [`${at}: ${escaped(outcome)}`]) +
+    section('Damage that remains', findingRows(remaining))
+  );
+}

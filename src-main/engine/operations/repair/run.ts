@@ -1,0 +1,194 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { LakewrightError } from '../../../contract/errors';
+import type { CommitOutcome } from '../../model/change';
+import { UNATTENDED, type Task } from '../../model/context';
+import type { Patient, Step } from '../../model/doctor';
+import { isJsonObject, parseJson, stringifyJson } from '../../model/json';
+import { realLocation } from '../../storage/confined';
+import { baseName, isInside, join, parentOf, relativeTo } from '../../storage/locations';
+import type { Storage } from '../../storage/storage';
+import { Journals, type Journal, type JournalStep } from './journal';
+
+type FileStep = JournalStep & { kind: 'file' };
+export type Setback = Exclude<CommitOutcome, { outcome: 'committed' }>;
+
+const MAX_NAME = 150;
+
+function overtaken(cause: string): Setback {
+  return { outcome: 'conflicted', message: cause, winners: [] };
+}
+
+/** The steps that lead back, last first. */
+function reversed(steps: JournalStep[]): JournalStep[] {
+  return steps
+    .toReversed()
+    .map((step) =>
+      step.kind === 'file'
+        ? { ...step, before: step.after, after: step.before }
+        : { ...step, request: step.undo ?? '' },
+    );
+}
+
+/** Takes a repair's steps. Each first checks whether it has been taken, so a run can be repeated. */
+export class RepairRun {
+  readonly journals: Journals;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly patient: Patient,
+  ) {
+    this.journals = new Journals(storage, patient.location);
+  }
+
+  /** Copies what the steps replace, and what replaces it, into the repair's folder. */
+  async prepare(id: string, steps: Step[], task: Task): Promise<JournalStep[]> {
+    // Only the last step on a file counts, so that each has one state before and one after.
+    const last = new Map<string | Step, Step>();
+    for (const step of await this.#withHadoopChecksums(steps)) {
+      const key = step.kind === 'publish' ? step : step.location;
+      last.delete(key);
+      last.set(key, step);
+    }
+    const prepared: JournalStep[] = [];
+    for (const step of last.values()) {
+      task.signal.throwIfAborted();
+      task.report({ label: 'Backing up', fraction: prepared.length / last.size });
+      if (step.kind === 'publish') {
+        const undo = step.undo && stringifyJson(step.undo);
+        prepared.push({ ...step, request: stringifyJson(step.request), undo });
+        continue;
+      }
+      const path = relativeTo(this.patient.location, step.location);
+      const location = await this.#inTable(path);
+      const copy = `${prepared.length + 1}-${baseName(location).slice(-MAX_NAME)}`;
+      const backup = this.journals.location(id, 'before', copy);
+      const replacement = this.journals.location(id, 'after', copy);
+      if (await this.storage.stat(location))
+        await this.journals.put(backup, { localFile: await this.storage.localPath(location) });
+      if (step.kind === 'write') await this.journals.put(replacement, step.content);
+      const [before, after] = [await this.#digest(backup), await this.#digest(replacement)];
+      prepared.push({ kind: 'file', path, copy, before, after });
+    }
+    return prepared;
+  }
+
+  /** Why the journal's steps no longer fit the table; null if they do. */
+  async obstruction(journal: Journal): Promise<Setback | null> {
+    const left = this.#stepsOf(journal).slice(journal.taken);
+    // A step can have changed the token just before a crash. A publish makes its own check.
+    let mayHaveMoved = left.some(({ kind }) => kind === 'publish');
+    for (const step of left) {
+      if (step.kind !== 'file') continue;
+      const current = await this.#digest(await this.#inTable(step.path));
+      if (current === step.after) mayHaveMoved = true;
+      else if (current !== step.before)
+        return overtaken(`${step.path} has been changed by someone else.`);
+    }
+    if (mayHaveMoved || (await this.patient.token(UNATTENDED)) === journal.token) return null;
+    return overtaken('The table has been committed to meanwhile.');
+  }
+
+  /** Takes what is left, in the direction of the journal's state. It cannot be cancelled. */
+  async advance(journal: Journal, task: Task): Promise<Setback | null> {
+    const steps = this.#stepsOf(journal);
+    for (const [index, step] of steps.entries()) {
+      if (index < journal.taken) continue;
+      task.report({ label: 'Repairing', fraction: index / steps.length });
+      const setback =
+        step.kind === 'file'
+          ? await this.#takeFile(journal, step)
+          : await this.#publish(step.request);
+      if (setback) return setback;
+      const token = await this.patient.token(UNATTENDED);
+      if (token !== journal.token)
+        await this.journals.save(Object.assign(journal, { token, taken: index + 1 }));
+    }
+    return null;
+  }
+
+  #stepsOf({ state, steps }: Journal): JournalStep[] {
+    return state === 'undoing' ? reversed(steps) : steps;
+  }
+
+  async #takeFile({ id, state }: Journal, step: FileStep): Promise<Setback | null> {
+    const location = await this.#inTable(step.path);
+    const current = await this.#digest(location);
+    if (current === step.after) return null;
+    if (current !== step.before) return overtaken(`${step.path} has been changed by someone else.`);
+    const [kept, wanted] = (state === 'undoing' ? ['after', 'before'] : ['before', 'after']).map(
+      (side) => this.journals.location(id, side, step.copy),
+    ) as [string, string];
+    await this.#requireCopy(kept, step.before);
+    await this.#requireCopy(wanted, step.after);
+    if (step.after === null) await this.storage.delete(location);
+    else {
+      const localFile = await this.storage.localPath(wanted);
+      await this.storage.write(
+        location,
+        { localFile },
+        current === null ? 'create-if-absent' : 'replace',
+      );
+    }
+    const result = await this.#digest(location);
+    if (result === step.after) return null;
+    if (result !== step.before) return overtaken(`${step.path} has been written by someone else.`);
+    throw new LakewrightError('storage-failed', `Could not change ${location}.`, {
+      path: location,
+    });
+  }
+
+  async #requireCopy(location: string, digest: string | null): Promise<void> {
+    if (digest === null || (await this.#digest(location)) === digest) return;
+    throw new LakewrightError(
+      'files-missing',
+      `The repair's copy ${location} is gone or changed.`,
+      {
+        path: location,
+      },
+    );
+  }
+
+  async #publish(text: string): Promise<Setback | null> {
+    const request = parseJson(text);
+    const result = await this.patient.publish(isJsonObject(request) ? request : {});
+    return result.outcome === 'committed' ? null : result;
+  }
+
+  /** Hadoop keeps `.NAME.crc` beside a local file, and refuses to read one that no longer matches. */
+  async #withHadoopChecksums(steps: Step[]): Promise<Step[]> {
+    const all: Step[] = [];
+    for (const step of steps) {
+      if (step.kind !== 'publish') {
+        const location = join(parentOf(step.location), `.${baseName(step.location)}.crc`);
+        if (await this.storage.stat(location)) all.push({ kind: 'set-aside', location });
+      }
+      all.push(step);
+    }
+    return all;
+  }
+
+  async #inTable(path: string): Promise<string> {
+    const root = this.patient.location;
+    const location = join(root, path);
+    const isRelative = relativeTo(root, location) === path && path !== '';
+    if (isRelative && isInside(await realLocation(root), await realLocation(location)))
+      return location;
+    throw new LakewrightError(
+      'unsafe-operation',
+      `A repair cannot change ${path}: it lies outside the table.`,
+      {
+        path,
+        hint: 'Put that file right by other means, then run doctor again.',
+      },
+    );
+  }
+
+  async #digest(location: string): Promise<string | null> {
+    if (!(await this.storage.stat(location))) return null;
+    const hash = createHash('sha256');
+    for await (const chunk of createReadStream(await this.storage.localPath(location)))
+      hash.update(chunk as Buffer);
+    return hash.digest('hex');
+  }
+}

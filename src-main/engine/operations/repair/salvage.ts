@@ -1,0 +1,215 @@
+import type { RepairIntent } from '../../../contract/doctor';
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import type { ApplyResult, Plan, Risk } from '../../../contract/plans';
+import { count, plural } from '../../../contract/text';
+import type { WrittenFile } from '../../model/change';
+import type { Task } from '../../model/context';
+import type { DataFile } from '../../model/data-file';
+import type { Patient } from '../../model/doctor';
+import { collectFiles, emptyTotals, totalsOf } from '../../model/file-sets';
+import { lossOf } from '../../model/findings';
+import type { Snapshot, Table } from '../../model/table';
+import { copyRows } from '../../scan/copy-rows';
+import { scan } from '../../scan/scan';
+import { asStored } from '../../scan/write-files';
+import { realLocation } from '../../storage/confined';
+import { isInside, relativeTo, toLocation } from '../../storage/locations';
+import { FileInspector } from '../doctor/file-inspector';
+import { Obstacles } from '../doctor/obstacles';
+import type { Tables } from '../tables';
+import { Journals, repairId } from './journal';
+import { NO_DETAIL, repairPlan, type RepairProposal } from './proposal';
+import { reportClosing, reportOpening } from './report';
+
+type Intent = RepairIntent & { kind: 'salvage' };
+
+const BATCH_BYTES = 256 * 2 ** 20;
+const VERSIONS_TO_TRY = 100;
+
+interface Source {
+  snapshot: Snapshot;
+  sound: DataFile[];
+  lost: DataFile[];
+}
+
+async function sorted({ context }: Tables, snapshot: Snapshot, task: Task): Promise<Source> {
+  const obstacles = new Obstacles();
+  const files = await collectFiles(snapshot.files(task));
+  const faults = await new FileInspector(context, snapshot.schema, obstacles, task).faults(
+    files,
+    () => false,
+  );
+  const [obstacle] = obstacles.errors;
+  if (obstacle) throw LakewrightError.from(obstacle);
+  const lost = new Set(
+    faults.filter(({ trueSize }) => trueSize === undefined).map(({ file }) => file),
+  );
+  return { snapshot, sound: files.filter((file) => !lost.has(file)), lost: [...lost] };
+}
+
+/** The version asked for, or else the newest whose files are all there. */
+async function chooseSource(
+  tables: Tables,
+  table: Table,
+  { at, accept }: Intent,
+  task: Task,
+): Promise<Source> {
+  const start = at ?? (await table.status(task)).version ?? undefined;
+  const newest = await sorted(tables, await table.snapshot(start, task), task);
+  const [lost] = newest.lost;
+  if (!lost || accept === 'lossy') return newest;
+  let { parent } = newest.snapshot;
+  for (let tried = 0; at === undefined && parent !== null && tried < VERSIONS_TO_TRY; tried++) {
+    try {
+      const source = await sorted(tables, await table.snapshot(parent, task), task);
+      if (source.lost.length === 0 && source.sound.length > 0) return source;
+      ({ parent } = source.snapshot);
+    } catch (error) {
+      if (!hasCode(error, 'broken-table', 'version-unavailable')) throw error;
+      break;
+    }
+  }
+  throw new LakewrightError(
+    'files-missing',
+    `Cannot salvage ${table.traits.versionNoun} ${newest.snapshot.version ?? ''} whole: ${plural(newest.lost.length, 'file')} cannot be read, such as ${relativeTo(table.location, lost.location)}.`,
+    {
+      path: lost.location,
+      hint: 'Accept a lossy salvage to copy the rest, or choose another version.',
+    },
+  );
+}
+
+async function requireFreshFolder({ context }: Tables, table: string, to: string): Promise<void> {
+  const refusal = (reason: string) =>
+    new LakewrightError('unsafe-operation', `Cannot salvage into ${to}: ${reason}.`, {
+      path: to,
+      hint: 'Name a new folder outside the table.',
+    });
+  if (isInside(await realLocation(table), await realLocation(to)))
+    throw refusal('it lies inside the table');
+  const entry = await context.storage.stat(to);
+  if (entry?.kind === 'file') throw refusal('it is a file');
+  if (entry && (await context.storage.list(to)).length > 0) throw refusal('it is not empty');
+}
+
+/** Files of one partition stay together, so that each batch makes few new files. */
+function batches(files: DataFile[]): DataFile[][] {
+  const keyed = files.map((file) => ({ file, key: JSON.stringify(file.partition()) }));
+  const all: DataFile[][] = [];
+  let bytes = Infinity;
+  for (const { file } of keyed.sort((left, right) => left.key.localeCompare(right.key))) {
+    if (bytes >= BATCH_BYTES) {
+      all.push([]);
+      bytes = 0;
+    }
+    all.at(-1)?.push(file);
+    bytes += file.size;
+  }
+  return all;
+}
+
+async function countRows({ context }: Tables, snapshot: Snapshot, task: Task): Promise<number> {
+  const files = await collectFiles(snapshot.files(task));
+  return context.database.withSession(task, async (session) => {
+    const { sql } = await scan(session, context.storage, files, snapshot.schema);
+    return Number((await session.rows(`SELECT count(*) FROM (${sql})`))[0]?.[0]);
+  });
+}
+
+async function copy(
+  tables: Tables,
+  patient: Patient,
+  { snapshot, sound }: Source,
+  plan: Plan,
+  to: string,
+  task: Task,
+): Promise<ApplyResult> {
+  const { context } = tables;
+  const format = tables.formats.find(({ name }) => name === patient.format);
+  if (!format) throw new Error(`There is no format ${patient.format}.`);
+  const startedAt = new Date(context.now()).toISOString();
+  const { schema, partitioning, description } = snapshot;
+  const properties = patient.portableProperties?.(snapshot.properties);
+  const definition = { schema, partitioning, properties, description: description ?? undefined };
+  const table = await format.create({ table: to }, definition, task);
+  const base = await table.snapshot(undefined, task);
+  const target = { schema: base.schema, layout: base.layout() };
+  const add: WrittenFile[] = [];
+  const all = batches(sound);
+  for (const [index, files] of all.entries()) {
+    task.report({ label: 'Copying rows', fraction: index / all.length });
+    const written = await context.database.withSession(task, (session) =>
+      copyRows(context, session, { schema, files }, target),
+    );
+    add.push(...written);
+  }
+  if (add.length > 0) {
+    const result = await (
+      await table.stage(base, { kind: 'write', add, remove: [] }, task)
+    ).commit(task);
+    if (result.outcome !== 'committed') return result;
+  }
+  const copied = await table.snapshot(undefined, task);
+  const verification = `The new table in ${to} reads back ${plural(await countRows(tables, copied, task), 'row')}; the plan expected ${count(plan.effect.after.rows)}.`;
+  const journals = new Journals(context.storage, to);
+  const id = repairId(startedAt, context.newId());
+  const closing = reportClosing(
+    'Verification',
+    new Date(context.now()).toISOString(),
+    verification,
+  );
+  await journals.appendReport(id, reportOpening(plan, startedAt, [], []) + closing);
+  const repair = { id: null, report: journals.reportLocation(id), verification, remaining: [] };
+  return { outcome: 'committed', version: copied.version, undo: null, repair };
+}
+
+/** Copies the rows of one version into a new table, and leaves the old one alone. */
+export async function proposeSalvage(
+  tables: Tables,
+  patient: Patient,
+  intent: Intent,
+  task: Task,
+): Promise<RepairProposal> {
+  const to = toLocation(intent.to);
+  await requireFreshFolder(tables, patient.location, to);
+  const token = await patient.token(task);
+  const table = await tables.open(patient.address, task);
+  const source = await chooseSource(tables, table, intent, task);
+  const { snapshot, sound, lost } = source;
+  // Refuses a type that cannot be written, before anything is.
+  snapshot.schema.forEach(asStored);
+  const named = `${table.traits.versionNoun} ${snapshot.version ?? 'none'}`;
+  const status = await table.status(task);
+  const risks: Risk[] = [
+    {
+      code: 'new-table',
+      severity: 'note',
+      message:
+        'The new table has the columns, partitioning and rows. History, properties and constraints stay behind.',
+    },
+  ];
+  if (status.damage || status.version !== snapshot.version) {
+    const message = `Whatever was committed after ${named} is not in the copy: rows added since are absent, and rows deleted since are back.`;
+    risks.unshift({ code: 'older-version', severity: 'warning', message });
+  }
+  const after = totalsOf(sound);
+  const files = { added: sound, removed: [] };
+  const losses = lost.map((file) => lossOf(table.location, snapshot.schema, file));
+  const without =
+    lost.length > 0 ? `, without ${plural(lost.length, 'file')} that cannot be read` : '';
+  const plan = repairPlan({
+    patient,
+    token,
+    tableId: snapshot.tableId,
+    version: snapshot.version,
+    intent: { ...intent, to, at: snapshot.version ?? undefined },
+    title: `Salvage ${named}`,
+    summary: `Salvaging copies ${after.rows === null ? 'the rows' : plural(after.rows, 'row')} of ${named} into a new table in ${to}${without}. This table is not changed.`,
+    before: emptyTotals(),
+    after,
+    files,
+    risks,
+    repair: { ...NO_DETAIL, grade: lost.length > 0 ? 'lossy' : 'lossless', losses },
+  });
+  return { plan, files, apply: (applying) => copy(tables, patient, source, plan, to, applying) };
+}
