@@ -48,7 +48,7 @@ export function tableCommand(parent: Command, name: string, summary: string): Co
   return parent
     .command(name)
     .description(summary)
-    .argument('<TABLE>', 'a folder, a metadata file, or namespace.name', nonEmpty)
+    .argument('<TABLE>', 'a folder or URL, a metadata file, or namespace.name', nonEmpty)
     .addOption(catalogOption());
 }
 

@@ -1,11 +1,17 @@
 import { opendir, stat } from 'node:fs/promises';
 import { LakewrightError } from '../contract/errors';
+import { isBucketUrl, placeOf } from '../engine/storage/buckets/place';
 import { fileError } from '../engine/storage/local';
 import { toLocation } from '../engine/storage/locations';
 
 /** Checks a path while there is still a terminal to say what is wrong with it. */
 export async function readablePath(input: string): Promise<{ path: string; isFolder: boolean }> {
   const path = toLocation(input);
+  if (isBucketUrl(path)) {
+    // Only the spelling: reaching a bucket takes the engine.
+    placeOf(path);
+    return { path, isFolder: true };
+  }
   try {
     const isFolder = (await stat(path)).isDirectory();
     if (isFolder) await (await opendir(path)).close();

@@ -34,14 +34,14 @@ export class CommitTimes {
     if (!this.listing.names.has(commitName(version))) return null;
     if (version < this.#inCommitFrom)
       return (await (this.#fileTimes ??= this.#readFileTimes())).get(version) ?? null;
-    const recorded = await this.log.commit(version).then(
+    const recorded = await this.log.commit(version, this.listing).then(
       ({ commitInfo }) => commitInfo?.inCommitTimestamp,
       (error: unknown) => {
         if (!(error instanceof LogDamage)) throw error;
       },
     );
     if (typeof recorded === 'number') return recorded;
-    return (await this.log.context.storage.stat(this.log.commitPath(version)))?.modified ?? null;
+    return (await this.log.entryOf(commitName(version), this.listing))?.modified ?? null;
   }
 
   /** The newest version that had been committed by then. */
@@ -72,7 +72,7 @@ export class CommitTimes {
   async #readFileTimes(): Promise<Map<number, number>> {
     const versions = this.listing.commits.filter((version) => version < this.#inCommitFrom);
     const entries = await mapBounded(versions, (version) =>
-      this.log.context.storage.stat(this.log.commitPath(version)),
+      this.log.entryOf(commitName(version), this.listing),
     );
     let previous = -Infinity;
     return new Map(

@@ -93,8 +93,8 @@ function listedVersions({ commits, checkpoints, latest }: LogListing): number[] 
   );
 }
 
-function readCommit(log: DeltaLog, version: number): Promise<Actions | LogDamage> {
-  return log.commit(version).catch((error: unknown) => {
+function readCommit({ log, listing }: Versions, version: number): Promise<Actions | LogDamage> {
+  return log.commit(version, listing).catch((error: unknown) => {
     if (error instanceof LogDamage) return error;
     throw error;
   });
@@ -107,7 +107,7 @@ async function summariseCommits(
   task: Task,
 ): Promise<Commit[]> {
   const { log, listing } = versions;
-  const contents = await mapBounded(wanted, (version) => readCommit(log, version));
+  const contents = await mapBounded(wanted, (version) => readCommit(versions, version));
   const sound = contents.map((content) => (content instanceof LogDamage ? noActions() : content));
   const names = new Set(
     sound.flatMap(({ adds, removes }) => [...adds, ...removes].map(actionFileName)),
@@ -165,13 +165,16 @@ function requireVersion(text: string): number {
 }
 
 export async function historyPage(
-  versions: Versions,
+  recent: Versions,
   { cursor, limit }: { cursor?: string; limit: number },
   task: Task,
 ): Promise<HistoryPage> {
   const newest = cursor === undefined ? Infinity : requireVersion(cursor);
+  const versions = await recent.reaching(Math.min(newest, recent.listing.latest) - limit);
   const available = listedVersions(versions.listing).filter((version) => version <= newest);
   const next = available.at(-limit - 1);
+  if (next === undefined && versions.listing.from > 0)
+    return historyPage(await versions.reaching(0), { cursor, limit }, task);
   return {
     commits: (await summariseCommits(versions, available.slice(-limit), task)).reverse(),
     next: next === undefined ? null : String(next),

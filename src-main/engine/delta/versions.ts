@@ -1,11 +1,15 @@
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { Task } from '../model/context';
 import { parseInstant } from '../model/temporal';
+import { isUrl } from '../storage/locations';
 import { CommitTimes } from './commit-times';
 import { LogDamage } from './log/damage';
 import { earliestVersion, type LogListing } from './log/listing';
 import type { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
+
+/** How far before a version to list: enough to find its checkpoint, and to settle its commit time. */
+const LOOK_BACK = 100;
 
 export interface Readable {
   /** The newest version that can be read, if any. */
@@ -22,14 +26,31 @@ export function isUnreadableVersion(error: unknown): error is LakewrightError {
 /** The table's versions as one listing of the log showed them. */
 export class Versions {
   #times: Promise<CommitTimes> | undefined;
+  #whole: Promise<Versions> | undefined;
 
   private constructor(
     readonly log: DeltaLog,
     readonly listing: LogListing,
   ) {}
 
-  static async list(log: DeltaLog): Promise<Versions> {
-    const listing = await log.list().catch((error: unknown) => {
+  /**
+   * Lists a bucket from shortly before the last checkpoint, so that the cost does not grow with the
+   * log. `listing` may then lack older files, which `snapshot` and `at` fetch when they need them.
+   */
+  static async recent(log: DeltaLog): Promise<Versions> {
+    const hinted = isUrl(log.root) ? await log.hintedVersion() : undefined;
+    return Versions.#reaching(log, hinted ?? 0);
+  }
+
+  static async #reaching(log: DeltaLog, version: number): Promise<Versions> {
+    for (let margin = LOOK_BACK; ; margin *= 32) {
+      const versions = await Versions.list(log, Math.max(0, version - margin));
+      if (versions.#reaches(version)) return versions;
+    }
+  }
+
+  static async list(log: DeltaLog, from = 0): Promise<Versions> {
+    const listing = await log.list(from).catch((error: unknown) => {
       if (!hasCode(error, 'not-found')) throw error;
       throw new LakewrightError(
         'not-a-table',
@@ -43,7 +64,29 @@ export class Versions {
     return new Versions(log, listing);
   }
 
+  /** These, or a longer listing, so that the version can be rebuilt. With 0, the whole log. */
+  async reaching(version: number): Promise<Versions> {
+    return this.#reaches(version) ? this : Versions.#reaching(this.log, version);
+  }
+
+  #reaches(version: number): boolean {
+    const { from, checkpoints } = this.listing;
+    return from === 0 || checkpoints.some((checkpoint) => checkpoint.version <= version);
+  }
+
   async snapshot(version: number, task: Task): Promise<DeltaSnapshot> {
+    const versions = await this.reaching(version);
+    try {
+      return await versions.#rebuild(version, task);
+    } catch (error) {
+      // Older files may stand in for a damaged checkpoint, and a refusal names the oldest version.
+      if (versions.listing.from === 0 || !hasCode(error, 'broken-table', 'version-unavailable'))
+        throw error;
+      return (await (this.#whole ??= Versions.list(this.log))).#rebuild(version, task);
+    }
+  }
+
+  async #rebuild(version: number, task: Task): Promise<DeltaSnapshot> {
     const { log, listing } = this;
     if (listing.latest < 0) {
       throw new LogDamage(
@@ -72,8 +115,10 @@ export class Versions {
   async at(reference: string, task: Task): Promise<DeltaSnapshot> {
     if (/^-?\d+$/.test(reference.trim())) return this.snapshot(Number(reference), task);
     const instant = parseInstant(reference);
-    if (instant !== undefined)
-      return this.snapshot(await (await this.times(task)).versionAt(instant), task);
+    if (instant !== undefined) {
+      const whole = await this.reaching(0);
+      return whole.snapshot(await (await whole.times(task)).versionAt(instant), task);
+    }
     throw new LakewrightError(
       'invalid-input',
       `"${reference}" is neither a version nor a timestamp.`,

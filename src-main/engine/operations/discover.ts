@@ -3,7 +3,7 @@ import type { LakeListing, TableEntry } from '../../contract/tables';
 import { mapBounded } from '../model/concurrency';
 import type { Task } from '../model/context';
 import type { Format } from '../model/format';
-import { baseName, isInside, parentOf, relativeTo, toLocation } from '../storage/locations';
+import { baseName, isInside, isUrl, parentOf, relativeTo, toLocation } from '../storage/locations';
 import type { Child } from '../storage/storage';
 import type { Tables } from './tables';
 
@@ -65,6 +65,8 @@ class Discovery {
   }
 
   async addCatalogTables(children: Child[]): Promise<void> {
+    // A catalog file in a bucket can be neither locked nor changed in place.
+    if (isUrl(this.root)) return;
     for (const format of this.tables.formats) {
       const found = await format.catalogTables?.(children, this.task);
       for (const { location, ...entry } of found?.tables ?? []) {
@@ -80,7 +82,7 @@ class Discovery {
     this.task.signal.throwIfAborted();
     const { storage } = this.tables.context;
     // Links can lead back to a folder that has been seen, under another name.
-    const identity = (await storage.stat(folder))?.tag ?? folder;
+    const identity = isUrl(folder) ? folder : ((await storage.stat(folder))?.tag ?? folder);
     if (this.#visited.has(identity)) return [];
     this.#visited.add(identity);
     const children = await storage.list(folder);

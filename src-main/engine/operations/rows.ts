@@ -8,6 +8,7 @@ import { collectFiles } from '../model/file-sets';
 import type { Schema } from '../model/schema';
 import type { Page } from '../model/table';
 import { scanEncoder } from '../scan/cells';
+import { isWorthSplitting, rowGroupParts, type FilePart } from '../scan/row-groups';
 import { scan } from '../scan/scan';
 import { requireAllowed, requireColumn } from './requirements';
 import type { Selection } from './selection';
@@ -32,9 +33,10 @@ export async function selectionSql(
   session: Session,
   { snapshot, condition }: Selection,
   files: DataFile[],
+  part?: FilePart,
 ): Promise<{ select: string; from: string }> {
   requireAllowed(snapshot, 'read-rows');
-  const { sql, columns } = await scan(session, storage, files, snapshot.schema);
+  const { sql, columns } = await scan(session, storage, files, snapshot.schema, part);
   return {
     select: `SELECT ${columns.join(', ') || 'NULL'}`,
     from: `FROM (${sql}) WHERE ${condition}`,
@@ -83,7 +85,8 @@ class PageReader {
   async read(): Promise<Cell[][]> {
     for await (const batch of this.selection.files(this.task)) {
       for (const file of batch) {
-        if (this.#take(file)) await this.#readStep();
+        if (isWorthSplitting(file)) await this.#readInParts(file);
+        else if (this.#take(file)) await this.#readStep();
         if (this.#wanted === 0) return this.rows;
       }
     }
@@ -91,13 +94,18 @@ class PageReader {
     return this.rows;
   }
 
+  /** Passes over rows that are known to come before the page, and gives whether it did. */
+  #skips(rows: number | null): boolean {
+    if (this.selection.predicate || this.#step.length > 0 || rows === null || rows > this.#toSkip)
+      return false;
+    this.#toSkip -= rows;
+    return true;
+  }
+
   /** Gives whether the step is now worth reading. */
   #take(file: DataFile): boolean {
     const rows = this.selection.predicate ? null : liveRows(file);
-    if (this.#step.length === 0 && rows !== null && rows <= this.#toSkip) {
-      this.#toSkip -= rows;
-      return false;
-    }
+    if (this.#skips(rows)) return false;
     this.#step.push(file);
     this.#stepRows = rows === null || this.#stepRows === null ? null : this.#stepRows + rows;
     return this.#stepRows === null
@@ -116,15 +124,38 @@ class PageReader {
     return `${end} AND (${ROW_COLUMN} >= ${skip}${this.#step.length > 1 ? ` OR ${FILE_COLUMN} > 0` : ''}) ${limit}`;
   }
 
-  async #readStep(): Promise<void> {
+  async #readFrom(files: DataFile[], window: string, part?: FilePart): Promise<void> {
     const { context, selection } = this;
     await context.database.withSession(this.task, async (session) => {
-      const { select, from } = await selectionSql(context, session, selection, this.#step);
-      const rows = await session.rows(`${select} ${from} ${this.#window()}`);
+      const { select, from } = await selectionSql(context, session, selection, files, part);
+      const rows = await session.rows(`${select} ${from} ${window}`);
       this.rows.push(...rows.map(scanEncoder(selection.snapshot.schema)));
       this.#toSkip =
         rows.length > 0 || this.#toSkip === 0 ? 0 : this.#toSkip - (await count(session, from));
     });
+  }
+
+  /** Fetches a large remote file one row group at a time, and only as far as the page needs. */
+  async #readInParts(file: DataFile): Promise<void> {
+    if (this.#step.length > 0) await this.#readStep();
+    if (this.#wanted === 0 || this.#skips(liveRows(file))) return;
+    const { database, storage } = this.context;
+    const parts = await database.withSession(this.task, (session) =>
+      rowGroupParts(session, storage, file, this.selection.predicate !== undefined),
+    );
+    for (const part of parts ?? [undefined]) {
+      if (part && file.deletes.length === 0 && this.#skips(part.rows)) continue;
+      await this.#readFrom(
+        [file],
+        `ORDER BY ${STORED_ORDER} LIMIT ${this.#wanted} OFFSET ${this.#toSkip}`,
+        part,
+      );
+      if (this.rows.length === this.page.limit) return;
+    }
+  }
+
+  async #readStep(): Promise<void> {
+    await this.#readFrom(this.#step, this.#window());
     this.#step = [];
     this.#stepRows = 0;
     this.#stepLimit = Math.min(this.#stepLimit * 4, MAX_FILES_PER_STEP);

@@ -6,6 +6,7 @@ import type { DataFile } from '../model/data-file';
 import { isPrimitive, type Field } from '../model/schema';
 import { groupBySchema, readParquetSql, storedColumns } from './parquet-schema';
 import { Projection } from './projection';
+import type { FilePart } from './row-groups';
 
 export interface LocalFile extends Pick<DataFile, 'constant'> {
   path: string;
@@ -42,6 +43,7 @@ async function groupSql(
   files: NumberedFile[],
   fields: Field[],
   projection: Projection,
+  part: FilePart | undefined,
 ): Promise<string> {
   const [first] = files;
   const constants = first ? constantFields(first, fields) : [];
@@ -57,10 +59,14 @@ async function groupSql(
     files.map((file) => file.path),
   )} AS stored(${projection.aliases.join(', ')})`;
   const start = first?.index ?? 0;
+  // Right on the reader, so that it passes over the other row groups: a partial copy lacks them.
+  const where = part
+    ? ` WHERE file_row_number >= ${part.firstRow} AND file_row_number < ${part.firstRow + part.rows}`
+    : '';
   if (constants.length === 0 && files.every((file, place) => file.index === start + place)) {
-    return `${select(`CAST(file_index + ${start} AS INTEGER)`)} FROM ${source}`;
+    return `${select(`CAST(file_index + ${start} AS INTEGER)`)} FROM ${source}${where}`;
   }
-  return `${select('file')} FROM ${source} JOIN ${await constantsTable(session, files, constants)} ON place = file_index`;
+  return `${select('file')} FROM ${source} JOIN ${await constantsTable(session, files, constants)} ON place = file_index${where}`;
 }
 
 /** Balanced, because a long chain of unions overruns DuckDB's depth limit. */
@@ -75,6 +81,7 @@ export async function fileRelation(
   session: Session,
   files: LocalFile[],
   fields: Field[],
+  part?: FilePart,
 ): Promise<string> {
   if (files.length === 0) {
     const values = fields.map(
@@ -96,7 +103,7 @@ export async function fileRelation(
         .map((field) => field.identity)
         .join('\0');
     for (const alike of groupBy(members, shapeOf)) {
-      selects.push(await groupSql(session, alike, fields, projection));
+      selects.push(await groupSql(session, alike, fields, projection, part));
     }
   }
   return unionAll(selects);

@@ -6,6 +6,7 @@ import type { Storage } from '../storage/storage';
 import { liveRowFilter } from './deletes';
 import { fileRelation } from './file-relation';
 import { parquetPaths } from './presence';
+import type { FilePart } from './row-groups';
 
 export interface Scan {
   /** The live rows: `FILE_COLUMN`, `ROW_COLUMN` and `columns`. Valid in its session only. */
@@ -16,20 +17,21 @@ export interface Scan {
   paths: string[];
 }
 
-/** The one way from data files to rows. */
+/** The one way from data files to rows. With `part`, it is of that part of one file. */
 export async function scan(
   session: Session,
   storage: Storage,
   files: DataFile[],
   schema: Schema,
+  part?: FilePart,
 ): Promise<Scan> {
-  const paths = await parquetPaths(session, storage, files);
+  const paths = await parquetPaths(session, storage, files, part?.ranges);
   const local = files.map((file, index) => ({
     path: paths[index] ?? '',
     constant: file.constant.bind(file),
   }));
   const live = await liveRowFilter(session, storage, files, schema.length);
-  const relation = await fileRelation(session, local, [...schema, ...live.extraFields]);
+  const relation = await fileRelation(session, local, [...schema, ...live.extraFields], part);
   const columns = sqlNames(schema).map(quoteName);
   const values = columns.map((name, index) => `, scanned.c${index} AS ${name}`).join('');
   const where = live.conditions.length > 0 ? ` WHERE ${live.conditions.join(' AND ')}` : '';

@@ -1,8 +1,9 @@
 import { realpath } from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
-import { baseName, isInside, isUrl, join, parentOf, toLocation } from './locations';
+import { baseName, isInside, isUrl, join, normalise, parentOf, toLocation } from './locations';
 import type {
   ByteRange,
+  CatalogGrant,
   Child,
   Content,
   CopyOptions,
@@ -16,7 +17,7 @@ import type {
 
 /** Follows links as far as the path exists. */
 export async function realLocation(location: string): Promise<string> {
-  if (isUrl(location)) return location;
+  if (isUrl(location)) return normalise(location);
   try {
     return toLocation(await realpath(location));
   } catch {
@@ -62,6 +63,18 @@ export class ConfinedStorage implements Storage {
 
   async versions(location: string): Promise<ObjectVersion[]> {
     return (await this.inner.versions?.(await this.#admit(location))) ?? [];
+  }
+
+  async downloadSize(files: { location: string; entry: Entry }[]): Promise<number> {
+    return (await this.inner.downloadSize?.(files)) ?? 0;
+  }
+
+  async requireWritable(location: string): Promise<void> {
+    await this.inner.requireWritable?.(location);
+  }
+
+  grant(grant: CatalogGrant): void {
+    this.inner.grant?.(grant);
   }
 
   async #admit(location: string): Promise<string> {

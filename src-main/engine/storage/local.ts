@@ -63,10 +63,10 @@ async function attempt<T>(verb: string, location: string, work: () => Promise<T>
   if (isUrl(location)) {
     throw new LakewrightError(
       'unsupported',
-      `Cannot ${verb} ${location}: only local disks are supported.`,
+      `Cannot ${verb} ${location}: that kind of storage is not supported.`,
       {
         path: location,
-        hint: 'Copy or mount the files on this machine.',
+        hint: 'Lakewright reaches disks, S3 (s3://) and Azure (abfss://, az://). Copy or mount the files on this machine.',
       },
     );
   }

@@ -19,7 +19,7 @@ export function normalise(location: string): string {
   const prefix = URL_PREFIX.exec(plain)?.[0] ?? '';
   const path = plain.slice(prefix.length);
   if (!/\/\/|\/\.|\/$/.test(path)) return plain;
-  return prefix + posix.normalize(path).replace(/(.)\/$/, '$1');
+  return prefix + posix.normalize(path).replace(prefix ? /\/$/ : /(?<=.)\/$/, '');
 }
 
 /** A path or URL as a user typed it. */

@@ -20,6 +20,25 @@ export interface Storage {
    * the store keeps no versions. `localPath` fetches one.
    */
   versions?(location: string): Promise<ObjectVersion[]>;
+  /** The bytes that `localPath` would download for these files. Throws if they cannot all be held. */
+  downloadSize?(files: { location: string; entry: Entry }[]): Promise<number>;
+  /** For a commit that writes no file, as through a REST catalog. Throws where `write` would refuse. */
+  requireWritable?(location: string): Promise<void>;
+  /** Takes what a catalog of the user's says about reaching its files. */
+  grant?(grant: CatalogGrant): void;
+}
+
+export type Properties = Record<string, string | undefined>;
+
+/** Settings are under Iceberg's names, such as `s3.access-key-id`. */
+export interface CatalogGrant {
+  catalog: string;
+  /** The folder that it covers. */
+  location: string;
+  /** From the user's own definition of the catalog. */
+  configured: Properties;
+  /** From the catalog's server. */
+  vended?: { properties: Properties; renew: () => Promise<Properties> };
 }
 
 export interface ListOptions {

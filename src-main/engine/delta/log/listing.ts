@@ -1,4 +1,5 @@
 import { groupBy } from '../../model/collections';
+import type { Child, Entry } from '../../storage/storage';
 
 export const LOG_FOLDER = '_delta_log';
 
@@ -29,10 +30,19 @@ export interface LogListing {
   /** The newest version that any file gives evidence of, or -1. */
   latest: number;
   names: Set<string>;
+  /** By name, where the store lists sizes and tags too. */
+  entries: Map<string, Entry>;
+  /** The version that the listing starts at. Unless it is 0, there may be older files. */
+  from: number;
+}
+
+/** What the names of all of a version's files start with. */
+export function versionPrefix(version: number): string {
+  return String(version).padStart(20, '0');
 }
 
 export function commitName(version: number): string {
-  return `${String(version).padStart(20, '0')}.json`;
+  return `${versionPrefix(version)}.json`;
 }
 
 function matches(names: string[], pattern: RegExp): { name: string; numbers: number[] }[] {
@@ -64,8 +74,12 @@ function completeCheckpoints(names: string[]): CheckpointFiles[] {
   return [...whole, ...multiPart].sort((left, right) => right.version - left.version);
 }
 
-export function parseListing(unsorted: string[]): LogListing {
-  const names = unsorted.toSorted();
+export function parseListing(children: Pick<Child, 'name' | 'entry'>[], from = 0): LogListing {
+  const start = from > 0 ? versionPrefix(from) : '';
+  const names = children.flatMap(({ name }) => (name > start ? [name] : [])).sort();
+  const entries = new Map(
+    children.flatMap(({ name, entry }) => (entry ? [[name, entry] as const] : [])),
+  );
   const versionsOf = (pattern: RegExp) =>
     matches(names, pattern).map(({ numbers: [version = 0] }) => version);
   const commits = versionsOf(COMMIT);
@@ -79,7 +93,7 @@ export function parseListing(unsorted: string[]): LogListing {
     versionsOf(CHECKSUM).at(-1),
     ...compactions.map(({ end }) => end),
   ].reduce<number>((newest, version) => Math.max(newest, version ?? -1), -1);
-  return { commits, checkpoints, compactions, latest, names: new Set(names) };
+  return { commits, checkpoints, compactions, latest, names: new Set(names), entries, from };
 }
 
 /** The oldest version that the log can still rebuild, if nothing is damaged. */

@@ -2,8 +2,9 @@ import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
 import { Cache } from '../../model/cache';
 import { mapBounded } from '../../model/concurrency';
 import type { EngineContext, Task } from '../../model/context';
-import { member, parseJson } from '../../model/json';
+import { member, parseJson, type Json } from '../../model/json';
 import { join } from '../../storage/locations';
+import type { Entry } from '../../storage/storage';
 import { parseActions, type Actions } from './actions';
 import { Checkpoint } from './checkpoint';
 import { parseCompaction } from './compaction';
@@ -14,6 +15,7 @@ import {
   LOG_FOLDER,
   parseListing,
   replaySteps,
+  versionPrefix,
   type CheckpointFiles,
   type Compaction,
   type LogListing,
@@ -43,24 +45,37 @@ export class DeltaLog {
     return join(this.folder, commitName(version));
   }
 
-  async list(): Promise<LogListing> {
+  /** The files of version `from` and later. */
+  async list(from = 0): Promise<LogListing> {
+    const after = from > 0 ? versionPrefix(from) : undefined;
     const read = async () =>
-      parseListing((await this.context.storage.list(this.folder)).map((child) => child.name));
+      parseListing(await this.context.storage.list(this.folder, { after }), from);
     const listing = await read();
     const [first = 0] = listing.commits;
     // A listing is not atomic: while others write, it can show a file and miss the one before it.
     return listing.latest - first + 1 === listing.commits.length ? listing : read();
   }
 
-  commit(version: number): Promise<Actions> {
-    return this.actions({ name: commitName(version), version });
+  /** A listing that has the commit saves a request. */
+  commit(version: number, listing?: LogListing): Promise<Actions> {
+    return this.actions({ name: commitName(version), version }, listing);
+  }
+
+  async entryOf(name: string, listing?: LogListing): Promise<Entry | null> {
+    return listing?.entries.get(name) ?? this.context.storage.stat(join(this.folder, name));
+  }
+
+  /** The version that `_last_checkpoint` names, if it names one. */
+  async hintedVersion(): Promise<number | undefined> {
+    const version = member(await this.#hint(), 'version');
+    return Number.isSafeInteger(version) ? (version as number) : undefined;
   }
 
   /** Changes whenever a file of that version is replaced, as when a table is dropped and recreated. */
   async tagOf(listing: LogListing, version: number): Promise<string> {
     const checkpoints = listing.checkpoints.filter((checkpoint) => checkpoint.version === version);
     const compactions = listing.compactions.filter(({ end }) => end === version);
-    return this.#tags([
+    return this.#tags(listing, [
       commitName(version),
       ...checkpoints.flatMap(({ names }) => names),
       ...compactions.map(({ name }) => name),
@@ -78,7 +93,7 @@ export class DeltaLog {
     }
     const older = listing.commits.findLastIndex((commit) => commit <= version);
     const base = listing.checkpoints.find((checkpoint) => checkpoint.version <= version);
-    const key = `${version}/${older}/${await this.#tags(base?.names ?? [])}/${await this.tagOf(listing, version)}`;
+    const key = `${version}/${older}/${await this.#tags(listing, base?.names ?? [])}/${await this.tagOf(listing, version)}`;
     return this.#states.get(key, () => this.#rebuild(listing, version, task));
   }
 
@@ -90,7 +105,7 @@ export class DeltaLog {
       null,
     ]) {
       try {
-        const checkpoint = files && (await this.#checkpoint(files, task));
+        const checkpoint = files && (await this.#checkpoint(listing, files, task));
         return await this.#replay(listing, checkpoint, version, listing.compactions, task);
       } catch (error) {
         if (!(error instanceof LogDamage)) throw error;
@@ -121,7 +136,7 @@ export class DeltaLog {
         task.signal.throwIfAborted();
         if (start > 0) task.report({ label: 'Replaying the log', fraction: start / steps.length });
         const files = await mapBounded(steps.slice(start, start + FILES_READ_AT_ONCE), (step) =>
-          this.actions(step),
+          this.actions(step, listing),
         );
         for (const actions of files) state.apply(actions);
       }
@@ -134,9 +149,9 @@ export class DeltaLog {
     }
   }
 
-  async actions({ name, version }: ReplayStep): Promise<Actions> {
+  async actions({ name, version }: ReplayStep, listing?: LogListing): Promise<Actions> {
     const location = join(this.folder, name);
-    const entry = await this.context.storage.stat(location);
+    const entry = await this.entryOf(name, listing);
     if (entry?.kind !== 'file') throw missingCommit(version, location);
     const cache = entry.size <= SMALL_FILE_BYTES ? this.#smallFiles : this.#largeFiles;
     return cache.get(`${name}/${entry.tag}`, async () => {
@@ -155,8 +170,8 @@ export class DeltaLog {
     });
   }
 
-  async #checkpoint(files: CheckpointFiles, task: Task): Promise<Checkpoint> {
-    return this.#checkpoints.get(await this.#tags(files.names), async () =>
+  async #checkpoint(listing: LogListing, files: CheckpointFiles, task: Task): Promise<Checkpoint> {
+    return this.#checkpoints.get(await this.#tags(listing, files.names), async () =>
       Checkpoint.load(
         this.context,
         this.folder,
@@ -167,26 +182,28 @@ export class DeltaLog {
     );
   }
 
-  /** `_last_checkpoint` is only a hint, so one that is missing or torn says nothing. */
   async #recordedFileCount(version: number): Promise<number | undefined> {
+    const hint = await this.#hint();
+    const count = member(hint, 'numOfAddFiles');
+    return member(hint, 'version') === version && typeof count === 'number' ? count : undefined;
+  }
+
+  /** `_last_checkpoint` is only a hint, so one that is missing or torn says nothing. */
+  async #hint(): Promise<Json | undefined> {
     try {
-      const hint = parseJson(
+      return parseJson(
         new TextDecoder().decode(
           await this.context.storage.read(join(this.folder, '_last_checkpoint')),
         ),
       );
-      const count = member(hint, 'numOfAddFiles');
-      return member(hint, 'version') === version && typeof count === 'number' ? count : undefined;
     } catch (error) {
       if (error instanceof SyntaxError || hasCode(error, 'not-found')) return undefined;
       throw error;
     }
   }
 
-  async #tags(names: string[]): Promise<string> {
-    const entries = await mapBounded(names, (name) =>
-      this.context.storage.stat(join(this.folder, name)),
-    );
+  async #tags(listing: LogListing, names: string[]): Promise<string> {
+    const entries = await mapBounded(names, (name) => this.entryOf(name, listing));
     return entries.map((entry, index) => `${names[index] ?? ''}:${entry?.tag ?? ''}`).join();
   }
 }

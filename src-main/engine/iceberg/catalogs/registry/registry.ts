@@ -1,6 +1,7 @@
 import { LakewrightError } from '../../../../contract/errors';
 import type { CatalogEntry } from '../../../../contract/tables';
 import type { EngineContext, Task } from '../../../model/context';
+import { isBucketUrl } from '../../../storage/buckets/place';
 import { toLocation } from '../../../storage/locations';
 import type { Catalog, CatalogResolver } from '../catalog';
 import { isNetworkUri, schemeOf, sqliteUri, type Properties } from '../uri';
@@ -111,6 +112,9 @@ export class CatalogRegistry implements CatalogResolver {
 
   #openConfigured(name: string, { properties, source }: ConfiguredCatalog): Catalog {
     const settings = { catalog: name, ...properties };
+    const { warehouse } = properties;
+    if (warehouse)
+      this.context.storage.grant?.({ catalog: name, location: warehouse, configured: properties });
     try {
       return this.#open(define(settings, this.options.env), name, settings);
     } catch (error) {
@@ -127,6 +131,7 @@ export class CatalogRegistry implements CatalogResolver {
         hint: 'Add the catalog to the .pyiceberg.yaml of the user who runs the server.',
       });
     }
+    if (isBucketUrl(reference)) return { type: 'hadoop', warehouse: reference };
     const scheme = schemeOf(reference);
     const isPath = scheme === undefined || scheme === 'file';
     if (!isPath && /^(jdbc:|sqlite|[\w+.-]+:\/\/)/i.test(reference)) return { uri: reference };

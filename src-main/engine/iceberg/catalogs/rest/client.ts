@@ -12,6 +12,7 @@ import { HttpClient, NoReply, type Reply } from './http';
 
 const TOKEN_REFUSED = new Set([401, 419]);
 const MAX_REASON_LENGTH = 500;
+const DELEGATION = 'vended-credentials';
 
 /** What the server's configuration settles. */
 interface Routes {
@@ -49,17 +50,18 @@ export class RestClient {
   #serverClockLead: number | undefined;
 
   constructor(
-    private readonly context: EngineContext,
+    readonly context: EngineContext,
     readonly reference: string,
     uri: ServerUri,
-    private readonly properties: Properties,
+    readonly properties: Properties,
   ) {
     this.#origin = new URL(originOf(uri)).origin;
     this.#basePath = uri.path;
     this.#http = new HttpClient(properties);
-    this.#headers = { 'user-agent': 'Lakewright' };
+    this.#headers = { 'user-agent': 'Lakewright', 'x-iceberg-access-delegation': DELEGATION };
     for (const [key, value = ''] of Object.entries(properties)) {
-      if (key.startsWith('header.')) this.#headers[key.slice('header.'.length)] = value;
+      if (key.startsWith('header.'))
+        this.#headers[key.slice('header.'.length).toLowerCase()] = value;
     }
     const server = { base: this.#origin + uri.path, headers: this.#headers };
     this.#auth = authoriserFor(this.#http, properties, server, context.now);
@@ -114,7 +116,9 @@ export class RestClient {
     const target = headers.location?.replace(/[?#].*|(?<=\/\/).*@/g, '');
     const said = textAt(member(body, 'error'), 'message') ?? textAt(body, 'message');
     const reason = said ?? (target && `a redirect to ${target}, which is not followed`);
-    const headerValues = Object.values(this.#headers).filter((value) => value.length >= 8);
+    const headerValues = Object.values(this.#headers).filter(
+      (value) => value.length >= 8 && value !== DELEGATION,
+    );
     const clean = redact(reason ?? '', [...this.#auth.secrets(), ...headerValues]);
     const fallback = status < 300 ? ', but not as an Iceberg catalog does' : '';
     return `HTTP ${status}${clean ? `: ${clean.slice(0, MAX_REASON_LENGTH).replace(/\.$/, '')}` : fallback}`;

@@ -13,6 +13,7 @@ import { requireWritable } from '../metadata/reader';
 import type { CommitRequest } from '../updates';
 import type { RestClient, Route } from './client';
 import { NoReply, type Reply } from './http';
+import { vendedFolder, vendedProperties } from './vended';
 
 /** Servers built on Java's library may call these lost races bad requests. */
 const STALE_SNAPSHOT =
@@ -76,7 +77,9 @@ export class RestPointer implements TablePointer {
   }
 
   async commit(request: CommitRequest): Promise<SwapOutcome> {
-    requireWritable(await this.load({}));
+    const base = await this.load({});
+    requireWritable(base);
+    await this.client.context.storage.requireWritable?.(base.metadataLocation);
     const reply = await this.client.post(this.#route, { identifier: this.identifier, ...request });
     if (reply instanceof NoReply) return this.#unknown(reply.message);
     const reason = this.client.reasonOf(reply);
@@ -100,9 +103,27 @@ export class RestPointer implements TablePointer {
     return { outcome: 'unknown', message };
   }
 
+  /** Hands storage what came with the table about reaching its files. */
+  #grant({ body }: Reply, metadataLocation: string): void {
+    const { client } = this;
+    const renew = async () => {
+      const reply = await client.get(this.#route, { query: { snapshots: 'refs' } });
+      return vendedProperties(reply.body, this.#requireLocation(reply));
+    };
+    client.context.storage.grant?.({
+      catalog: client.reference,
+      location: vendedFolder(body, metadataLocation),
+      configured: client.properties,
+      vended: { properties: vendedProperties(body, metadataLocation), renew },
+    });
+  }
+
   #requireLocation(reply: Reply): string {
     const location = locationIn(reply);
-    if (location) return location;
+    if (location) {
+      this.#grant(reply, location);
+      return location;
+    }
     const refusal = this.client.refusal(`load ${this.address.table}`, reply);
     const file = METADATA_FILE.exec(this.client.reasonOf(reply))?.[0];
     if (file && refusal.code !== 'access-denied') {

@@ -1,0 +1,86 @@
+import { InvalidArgumentError, type Command, type Option } from 'commander';
+import { findPlace } from '../engine/storage/buckets/place';
+import { repeated, textOption } from './options';
+import type { Session } from './session';
+
+interface StorageOptions {
+  connection?: string;
+  endpoint?: string;
+  region?: string;
+  profile?: string;
+  allowBucket?: string[];
+  confirmWriters?: boolean;
+}
+
+function bucketUrls(url: string, earlier?: string[]): string[] {
+  if (findPlace(url)) return repeated(url, earlier);
+  throw new InvalidArgumentError('It must be a URL such as s3://bucket.');
+}
+
+const storageOptions = (): Option[] => [
+  textOption('--connection <NAME>', 'use a connection that was saved in the app').conflicts([
+    'endpoint',
+    'region',
+    'profile',
+  ]),
+  textOption('--endpoint <URL>', 'an S3-compatible store, or an Azure Blob endpoint'),
+  textOption('--region <NAME>', "the bucket's AWS region"),
+  textOption('--profile <NAME>', 'the AWS profile to sign in with'),
+  textOption('--allow-bucket <URL>', "let a table's paths lead into this bucket too").argParser(
+    bucketUrls,
+  ),
+];
+
+/** Every command takes them, so they are described once, in the program's help. */
+function helpText(): string {
+  const lines = storageOptions().map(
+    ({ flags, description }) => `  ${flags.padEnd(21)} ${description}`,
+  );
+  return `
+Object storage (s3://, s3a://, abfss://, az://) is reached with the usual AWS_*
+and AZURE_* variables and sign-ins. Every command also takes:
+${lines.join('\n')}`;
+}
+
+/** Each flag stands for variables, which also reach the server's thread and the app's process. */
+function exportOptions({
+  connection,
+  endpoint,
+  region,
+  profile,
+  allowBucket,
+}: StorageOptions): void {
+  const { env } = process;
+  if (connection) env.LAKEWRIGHT_CONNECTION = connection;
+  else if (endpoint ?? region ?? profile) delete env.LAKEWRIGHT_CONNECTION;
+  if (endpoint) env.AWS_ENDPOINT_URL_S3 = env.AZURE_STORAGE_ENDPOINT = endpoint;
+  if (region) env.AWS_REGION = region;
+  if (profile) {
+    env.AWS_PROFILE = profile;
+    delete env.AWS_ACCESS_KEY_ID;
+  }
+  if (allowBucket)
+    env.LAKEWRIGHT_ALLOW_BUCKETS = [env.LAKEWRIGHT_ALLOW_BUCKETS, ...allowBucket].join(' ');
+}
+
+function addTo(command: Command): void {
+  for (const child of command.commands) addTo(child);
+  if (command.commands.length > 0) return;
+  for (const option of storageOptions()) command.addOption(option.hideHelp());
+  if (command.options.some(({ long }) => long === '--yes')) {
+    command.option(
+      '--confirm-writers',
+      'needed to write to object storage: your word that other writers use conditional puts, or are paused',
+    );
+  }
+}
+
+/** Call it once every command has been added. */
+export function addStorageOptions(program: Command, session: Session): void {
+  for (const command of program.commands) addTo(command);
+  program.addHelpText('after', helpText()).hook('preAction', async (_, command) => {
+    const options = command.opts<StorageOptions>();
+    exportOptions(options);
+    if (options.confirmWriters) await session.call('connection.confirmWriters', {});
+  });
+}

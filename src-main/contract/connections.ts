@@ -1,0 +1,147 @@
+import { z } from 'zod';
+import { tableAddress } from './tables';
+
+export const connectionColours = ['grey', 'blue', 'green', 'amber', 'red', 'violet'] as const;
+export type ConnectionColour = (typeof connectionColours)[number];
+
+/** What the user vouches for before the first write. */
+export const OTHER_WRITERS =
+  'Lakewright commits with conditional puts, which protect a table only if every writer uses them. ' +
+  "On S3, Spark's default and DynamoDB log stores do not: either can overwrite a commit, or lose " +
+  "its own. Nor do Iceberg's Hadoop tables.";
+
+const text = z.string().min(1);
+
+/** Anything more could be a secret, and the endpoint is shown and saved. */
+export const endpointUrl = z
+  .string()
+  .refine(
+    (url) => /^https?:\/\/[^\s/@?#\\]+(\/[^\s@?#]*)?$/i.test(url) && URL.canParse(url),
+    'write it as https://host or https://host:port, with no password or query',
+  );
+export const regionName = z.string().regex(/^[\w-]+$/, 'write it as in eu-west-2');
+export const accountName = z
+  .string()
+  .regex(/^[a-z\d]{3,24}$/, 'use 3 to 24 small letters and digits');
+export const bucketName = z.string().regex(/^[\w$][\w.-]*$/, 'give only the name, with no / or :');
+
+const s3Settings = z.strictObject({
+  kind: z.literal('s3'),
+  /** `chain` is the standard AWS one: environment, profiles, SSO, instance roles. */
+  signIn: z.enum(['chain', 'keys', 'anonymous']),
+  endpoint: endpointUrl.optional(),
+  region: regionName.optional(),
+  pathStyle: z.boolean().optional(),
+  profile: text.optional(),
+  /** A role to assume after signing in. */
+  roleArn: text.optional(),
+});
+
+const azureSettings = z.strictObject({
+  kind: z.literal('azure'),
+  /** `chain` is Azure's default credential. */
+  signIn: z.enum(['chain', 'key', 'sas', 'anonymous']),
+  account: accountName,
+  endpoint: endpointUrl.optional(),
+});
+
+export const storeSettings = z.discriminatedUnion('kind', [s3Settings, azureSettings]);
+export type S3Settings = z.infer<typeof s3Settings>;
+export type AzureSettings = z.infer<typeof azureSettings>;
+export type StoreSettings = z.infer<typeof storeSettings>;
+
+export const storeSecrets = z
+  .strictObject({
+    accessKeyId: text,
+    secretAccessKey: text,
+    sessionToken: text,
+    accountKey: text,
+    sasToken: text,
+  })
+  .partial();
+export type StoreSecrets = z.infer<typeof storeSecrets>;
+
+export function takesSecrets({ signIn }: Pick<StoreSettings, 'signIn'>): boolean {
+  return signIn !== 'chain' && signIn !== 'anonymous';
+}
+
+export const connectionFields = {
+  name: z.string().trim().min(1).max(60),
+  colour: z.enum(connectionColours),
+  store: storeSettings,
+  /** The buckets or containers that it serves. It reaches no others. */
+  buckets: z.array(bucketName).min(1, 'name at least one'),
+  /** The folder of the first bucket that it opens at. */
+  folder: z.string().optional(),
+};
+
+/** With an `id` and no `secrets`, that connection's are used, if they go to the same server. */
+const access = { id: text.optional(), store: storeSettings, secrets: storeSecrets.optional() };
+
+export const connectionInputs = {
+  'connection.list': z.strictObject({}),
+  'connection.save': z.strictObject({ ...connectionFields, ...access }),
+  'connection.remove': z.strictObject({ id: text }),
+  /** Tests settings, saved or not. With no bucket, it lists the buckets. */
+  'connection.browse': z.strictObject({
+    ...access,
+    bucket: bucketName.optional(),
+    folder: z.string().optional(),
+  }),
+  /** The connection that a table or a lake is reached through. */
+  'connection.of': z.strictObject({ address: tableAddress }),
+  /** Lasts until the service ends. `confirmWriters` is needed once for each connection. */
+  'connection.setWritable': z.strictObject({
+    id: text,
+    writable: z.boolean(),
+    confirmWriters: z.boolean().optional(),
+  }),
+};
+
+export const connectionHostInputs = {
+  /** Lets every connection write until the service ends. */
+  'connection.confirmWriters': z.strictObject({}),
+};
+
+export interface ConnectionStatus {
+  id: string;
+  name: string;
+  colour: ConnectionColour;
+  writable: boolean;
+  writersConfirmed: boolean;
+}
+
+export interface SavedConnection extends ConnectionStatus {
+  store: StoreSettings;
+  buckets: string[];
+  /** Where its secrets are. `missing`: it needs some, and they have to be entered again. */
+  secrets: 'none' | 'keychain' | 'memory' | 'missing';
+  folder?: string;
+  /** The lake that it opens. */
+  location: string;
+}
+
+export interface BucketListing {
+  /** Null for the list of buckets. */
+  location: string | null;
+  folders: string[];
+  files: number;
+  /** Only the first page is listed. */
+  hasMore: boolean;
+}
+
+export interface ConnectionOutputs {
+  'connection.list': SavedConnection[];
+  'connection.save': SavedConnection;
+  'connection.remove': null;
+  'connection.browse': BucketListing;
+  'connection.of': ConnectionStatus | null;
+  'connection.setWritable': ConnectionStatus;
+  'connection.confirmWriters': null;
+}
+
+export function bucketUrl(store: StoreSettings, bucket: string): string {
+  return store.kind === 's3'
+    ? `s3://${bucket}`
+    : `abfss://${bucket}@${store.account}.dfs.core.windows.net`;
+}

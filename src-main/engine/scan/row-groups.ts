@@ -1,0 +1,87 @@
+import { hasCode } from '../../contract/errors';
+import type { Session } from '../duckdb/session';
+import type { DataFile } from '../model/data-file';
+import { isUrl } from '../storage/locations';
+import type { ByteRange, Storage } from '../storage/storage';
+import { parquetPaths } from './presence';
+
+/** Up to this size, more requests cost more than the bytes that they save. */
+const SMALL_FILE_BYTES = 4 * 2 ** 20;
+const MAGIC = 'PAR1';
+const TRAILER_BYTES = 8;
+
+type ParquetFile = Pick<DataFile, 'location' | 'fileFormat' | 'size' | 'records'>;
+
+/** Some rows of one file, and the bytes that it takes to read them. */
+export interface FilePart {
+  firstRow: number;
+  rows: number;
+  ranges: ByteRange[];
+}
+
+export function isWorthSplitting({ location, size }: ParquetFile): boolean {
+  return isUrl(location) && size > SMALL_FILE_BYTES;
+}
+
+/** Undefined where the file is better read whole, as is one that is not what its metadata says. */
+export async function footerRanges(
+  storage: Storage,
+  file: ParquetFile,
+): Promise<ByteRange[] | undefined> {
+  if (!isWorthSplitting(file)) return undefined;
+  // The extra byte shows a file that is longer than recorded.
+  const range = { offset: file.size - TRAILER_BYTES, length: TRAILER_BYTES + 1 };
+  const trailer = Buffer.from(
+    await storage.read(file.location, range).catch((error: unknown) => {
+      if (hasCode(error, 'not-found')) return [];
+      throw error;
+    }),
+  );
+  if (trailer.toString('latin1', 4) !== MAGIC) return undefined;
+  const length = trailer.readUInt32LE(0) + TRAILER_BYTES;
+  return length < file.size ? [{ offset: file.size - length, length }] : undefined;
+}
+
+/**
+ * A large remote file's row groups, from its footer alone. A filter also makes DuckDB consult Bloom
+ * filters, so `isFiltered` adds whatever lies between the row groups and holds one.
+ */
+export async function rowGroupParts(
+  session: Session,
+  storage: Storage,
+  file: ParquetFile,
+  isFiltered: boolean,
+): Promise<FilePart[] | undefined> {
+  const footer = await footerRanges(storage, file);
+  if (!footer) return undefined;
+  const source = await session.fileList(await parquetPaths(session, storage, [file], footer));
+  const found = await session.rows(`
+    SELECT any_value(row_group_num_rows), min(start), max(start + total_compressed_size), coalesce(min(bloom_filter_offset), -1)
+    FROM (
+      SELECT *, least(nullif(dictionary_page_offset, 0), nullif(data_page_offset, 0)) AS start FROM parquet_metadata(${source})
+    ) GROUP BY row_group_id ORDER BY row_group_id`);
+  const groups = found.map((row) => {
+    const [rows = 0, start = 0, end = 0, bloom = -1] = row.map(Number);
+    return { rows, start, end, bloom };
+  });
+  const last = groups.at(-1);
+  const isInOrder = groups.every(
+    ({ start }, index) => start >= (groups[index - 1]?.end ?? MAGIC.length),
+  );
+  if (!last || groups.length < 2 || !isInOrder) return undefined;
+
+  const between = (offset: number, end: number) => ({ offset, length: end - offset });
+  // Up to the next one, since old writers understate a column's size.
+  const endOf = (index: number) => groups[index + 1]?.start ?? last.end;
+  const blooms = groups.flatMap(({ end, bloom }, index) =>
+    isFiltered && bloom >= 0 && bloom < last.end
+      ? [between(Math.min(end, bloom), endOf(index))]
+      : [],
+  );
+  let firstRow = 0;
+  return groups.map(({ rows, start }, index) => ({
+    firstRow: (firstRow += rows) - rows,
+    rows,
+    ranges: [between(start, endOf(index)), ...blooms, between(last.end, file.size)],
+  }));
+}

@@ -1,0 +1,87 @@
+import { addAbortSignal, type Readable } from 'node:stream';
+import type { ByteRange, Entry, ObjectVersion } from '../storage';
+
+/** One request. A driver never repeats it: only the caller knows whether that is safe. */
+export interface Attempt {
+  signal: AbortSignal;
+  /** Call it whenever data moves, or the request is taken for stalled. */
+  alive: () => void;
+}
+
+export interface ObjectHead {
+  entry: Entry;
+  /** The mark of the write that made it, if one of ours did. */
+  mark: string | undefined;
+}
+
+export interface ListRequest {
+  prefix: string;
+  /** A whole key. A store may ignore it. */
+  after?: string;
+  token?: string;
+  limit?: number;
+}
+
+export interface ListPage {
+  /** Whole keys. A folder's ends with `/`. */
+  files: { key: string; entry: Entry }[];
+  folders: string[];
+  next: string | undefined;
+}
+
+export interface GetRequest {
+  range?: ByteRange;
+  version?: string;
+  /** Fails with `changed` unless the object still has this tag. */
+  tag?: string;
+}
+
+export interface PutRequest {
+  /** Fails with `taken` if the key exists. */
+  ifAbsent: boolean;
+  /** Stored with the object, so that a write whose reply was lost can be recognised. */
+  mark: string;
+}
+
+export interface Upload {
+  /** Parts count from 0. */
+  sendPart(index: number, bytes: Uint8Array, attempt: Attempt): Promise<void>;
+  finish(attempt: Attempt): Promise<void>;
+  abandon(attempt: Attempt): Promise<void>;
+}
+
+/** The requests of one kind of store, for one bucket. Every failure is a `Fault`. */
+export interface Driver {
+  /** The server's clock less `performance.now()`, once it has answered. */
+  readonly clockLead: number | undefined;
+  buckets(attempt: Attempt): Promise<string[]>;
+  head(key: string, version: string | undefined, attempt: Attempt): Promise<ObjectHead>;
+  list(request: ListRequest, attempt: Attempt): Promise<ListPage>;
+  versions(key: string, attempt: Attempt): Promise<ObjectVersion[]>;
+  get(key: string, request: GetRequest, attempt: Attempt): Promise<Uint8Array>;
+  put(key: string, bytes: Uint8Array, request: PutRequest, attempt: Attempt): Promise<void>;
+  startUpload(key: string, request: PutRequest, attempt: Attempt): Promise<Upload>;
+  delete(key: string, attempt: Attempt): Promise<void>;
+  close(): void;
+}
+
+/** Azure allows no hyphen in the name, and some proxies drop a header with an underscore. */
+export const MARK = 'lakewrightwrite';
+
+export function fileEntry(size = 0, modified?: Date, tag = ''): Entry {
+  return { kind: 'file', size, modified: modified?.getTime() ?? 0, tag: tag.replaceAll('"', '') };
+}
+
+export function clockLeadOf(date: string | undefined): number | undefined {
+  const time = Date.parse(date ?? '');
+  return Number.isNaN(time) ? undefined : time - performance.now();
+}
+
+export async function collect(body: Readable, { signal, alive }: Attempt): Promise<Uint8Array> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of addAbortSignal(signal, body)) {
+    chunks.push(chunk as Buffer);
+    alive();
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,136 @@
+import { LakewrightError, type ErrorCode } from '../../../contract/errors';
+
+const CREDENTIALS =
+  'Edit the connection, or set AWS_PROFILE, AWS_ACCESS_KEY_ID, AZURE_STORAGE_KEY or the like.';
+const LATER = 'Lakewright tried several times. Wait a little and try again.';
+
+/** The code, the cause and the next step, for each way that a request can fail. */
+const explanations = {
+  absent: ['not-found', 'it does not exist', 'Check the path. Letter case matters.'],
+  'no-bucket': [
+    'storage-failed',
+    'there is no such bucket or container',
+    "Check its name, and the connection's endpoint or account.",
+  ],
+  'no-credentials': ['access-denied', 'no credentials were found', CREDENTIALS],
+  'bad-credentials': ['access-denied', 'the store does not accept the credentials', CREDENTIALS],
+  expired: [
+    'access-denied',
+    'the credentials have expired',
+    'Sign in again (aws sso login, az login) or enter a new token, then try again.',
+  ],
+  denied: [
+    'access-denied',
+    'access was denied',
+    "Check what these credentials may do, the bucket's policy, and its encryption key's.",
+  ],
+  'wrong-region': [
+    'storage-failed',
+    'the bucket is in another region',
+    'Set that region in the connection, or with --region.',
+  ],
+  redirected: [
+    'storage-failed',
+    'the store redirects to another address, which is not followed',
+    "Check the connection's endpoint.",
+  ],
+  clock: [
+    'storage-failed',
+    "this machine's clock is too far from the store's",
+    'Correct the clock and try again.',
+  ],
+  throttled: ['storage-failed', 'the store is throttling requests', LATER],
+  server: ['storage-failed', 'the store had an internal error', LATER],
+  dropped: ['storage-failed', 'the connection was dropped', `Check the network. ${LATER}`],
+  unreachable: [
+    'storage-failed',
+    'the store cannot be reached',
+    "Check the connection's endpoint, and the network.",
+  ],
+  certificate: [
+    'storage-failed',
+    "the store's certificate is not trusted",
+    'Set NODE_EXTRA_CA_CERTS to the file of the authority that signed it.',
+  ],
+  archived: ['storage-failed', 'it is in archive storage', 'Restore it from the archive first.'],
+  changed: ['storage-failed', 'it was replaced while being read', 'Try again.'],
+  taken: ['storage-failed', 'it exists already', 'Try again.'],
+  contended: ['storage-failed', 'another request is changing it', LATER],
+  'past-end': ['storage-failed', 'it is shorter than it was', 'Try again.'],
+  unsupported: [
+    'unsupported',
+    'the store does not support the request',
+    'Lakewright needs listings, ranged reads and, to write, conditional puts.',
+  ],
+  refused: [
+    'storage-failed',
+    'the request failed',
+    "Check that the endpoint is the store's API and not its console, and the connection's path style.",
+  ],
+} satisfies Record<string, [ErrorCode, string, string]>;
+
+export type FaultKind = keyof typeof explanations;
+
+/**
+ * A failed request. It keeps nothing of the SDK's error but a code: a server's message can quote a
+ * token, and the error holds the request's headers.
+ */
+export class Fault extends Error {
+  constructor(
+    readonly kind: FaultKind,
+    readonly detail = '',
+  ) {
+    super(kind);
+  }
+
+  explain(verb: string, path: string): LakewrightError {
+    const [code, cause, hint] = explanations[this.kind];
+    const detail = this.detail && this.kind !== 'absent' ? ` (${this.detail})` : '';
+    return new LakewrightError(code, `Cannot ${verb} ${path}: ${cause}${detail}.`, { path, hint });
+  }
+}
+
+export function isFault(error: unknown, ...kinds: FaultKind[]): error is Fault {
+  return error instanceof Fault && kinds.includes(error.kind);
+}
+
+/** A `catch` handler that gives `fallback` for these faults alone. */
+export function faultAs<T>(fallback: T, ...kinds: FaultKind[]): (error: unknown) => T {
+  return (error) => {
+    if (isFault(error, ...kinds)) return fallback;
+    throw error;
+  };
+}
+
+const BY_STATUS: Record<number, FaultKind> = {
+  401: 'bad-credentials',
+  403: 'denied',
+  408: 'dropped',
+  416: 'past-end',
+  429: 'throttled',
+  499: 'dropped',
+  501: 'unsupported',
+};
+
+const plainCode = (code: unknown) =>
+  typeof code === 'string' && /^\w{1,60}$/.test(code) ? code : '';
+
+/** For a reply. `known` gives the meaning of the store's own error codes. */
+export function replyFault(
+  status: number,
+  code: string | undefined,
+  known: Record<string, FaultKind>,
+): Fault {
+  const name = plainCode(code);
+  const general = status >= 500 ? 'server' : status < 400 ? 'redirected' : 'refused';
+  const kind = Object.hasOwn(known, name) ? known[name] : BY_STATUS[status];
+  return new Fault(kind ?? general, `HTTP ${status}${name && ` ${name}`}`);
+}
+
+/** For a request with no whole reply. Unless it certainly never left, it may have been carried out. */
+export function networkFault(error: unknown): Fault {
+  const code = plainCode((error as NodeJS.ErrnoException).code);
+  if (/^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED)$/.test(code)) return new Fault('unreachable', code);
+  if (/CERT|SELF_SIGNED|LEAF_SIGNATURE/.test(code)) return new Fault('certificate', code);
+  return new Fault('dropped', code);
+}

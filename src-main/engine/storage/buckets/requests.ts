@@ -1,0 +1,134 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { StoreSecrets, StoreSettings } from '../../../contract/connections';
+import type { Attempt, Driver } from './driver';
+import { Fault, isFault } from './faults';
+
+export const TRIES = 7;
+const FIRST_WAIT_MS = 40;
+const AT_ONCE = 16;
+const STALLED_MS = 30_000;
+/** An upload shows no progress, so it is given time for this many bytes a millisecond. */
+const SLOWEST_UPLOAD = 16;
+
+/** How to reach a store. */
+export interface Access {
+  store: StoreSettings;
+  /** `renew` is set once the last ones have been refused. */
+  secrets(renew: boolean): Promise<StoreSecrets>;
+}
+
+export interface RequestOptions {
+  signal?: AbortSignal;
+  uploadBytes?: number;
+}
+
+type Request<T> = (driver: Driver, attempt: Attempt) => Promise<T>;
+
+export function isPassing(error: unknown): error is Fault {
+  return isFault(error, 'throttled', 'server', 'dropped', 'contended', 'unreachable');
+}
+
+/** Doubles with each try, with jitter so that writers who collided do not collide again. */
+export function backOff(tries: number, signal?: AbortSignal): Promise<void> {
+  return sleep(FIRST_WAIT_MS * 2 ** (tries - 1) * (0.5 + Math.random()), undefined, { signal });
+}
+
+/** Each SDK takes a third of a second to load, which local work must not pay. */
+async function openDriver(access: Access, bucket: string, renew: boolean): Promise<Driver> {
+  const { store } = access;
+  const secrets = await access.secrets(renew);
+  return store.kind === 's3'
+    ? new (await import('./s3')).S3Driver(store, secrets, bucket)
+    : (await import('./azure')).AzureDriver.open(store, secrets, bucket);
+}
+
+/** Sends one bucket's requests: a bounded number at a time, and none for ever. */
+export class Requests {
+  #driver: Promise<Driver> | undefined;
+  #wasRefused = false;
+  #free = AT_ONCE;
+  readonly #waiting: (() => void)[] = [];
+
+  constructor(
+    private readonly access: Access,
+    private readonly bucket: string,
+  ) {}
+
+  /** Sends again only after refused credentials, when the store has certainly not acted. */
+  async once<T>(request: Request<T>, options: RequestOptions = {}, mayRenew = true): Promise<T> {
+    const opening = (this.#driver ??= openDriver(this.access, this.bucket, this.#wasRefused));
+    const forget = () => {
+      if (this.#driver === opening) this.#driver = undefined;
+    };
+    const driver = await opening.catch((error: unknown) => {
+      forget();
+      throw error;
+    });
+    try {
+      return await this.#inTurn(() => watched((attempt) => request(driver, attempt), options));
+    } catch (error) {
+      if (!isFault(error, 'expired', 'bad-credentials', 'no-credentials')) throw error;
+      this.#wasRefused = true;
+      forget();
+      if (!mayRenew || error.kind === 'no-credentials') throw error;
+      return this.once(request, options, false);
+    }
+  }
+
+  /** For a request that is harmless to repeat. */
+  async retried<T>(request: Request<T>, options: RequestOptions = {}): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.once(request, options);
+      } catch (error) {
+        // A wrong endpoint or a dead link is likelier than a blip, and someone is waiting.
+        const isHopeless = isFault(error, 'unreachable') || (error as Fault).detail === STALLED;
+        if (!isPassing(error) || tries >= (isHopeless ? 2 : TRIES)) throw error;
+      }
+      await backOff(tries, options.signal);
+    }
+  }
+
+  close(): void {
+    this.#driver?.then(
+      (driver) => driver.close(),
+      () => undefined,
+    );
+    this.#driver = undefined;
+  }
+
+  async #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#free > 0) this.#free -= 1;
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      const next = this.#waiting.shift();
+      if (next) next();
+      else this.#free += 1;
+    }
+  }
+}
+
+const STALLED = 'no reply in time';
+
+async function watched<T>(
+  work: (attempt: Attempt) => Promise<T>,
+  { signal, uploadBytes = 0 }: RequestOptions,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  const watchdog = setTimeout(abort, STALLED_MS + uploadBytes / SLOWEST_UPLOAD);
+  const cancel = signal && AbortSignal.any([signal]);
+  cancel?.addEventListener('abort', abort);
+  try {
+    return await work({ signal: controller.signal, alive: () => watchdog.refresh() });
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw controller.signal.aborted ? new Fault('dropped', STALLED) : error;
+  } finally {
+    clearTimeout(watchdog);
+    cancel?.removeEventListener('abort', abort);
+  }
+}

@@ -1,0 +1,269 @@
+import * as s3 from '@aws-sdk/client-s3';
+import type { Readable } from 'node:stream';
+import { regionName, type S3Settings, type StoreSecrets } from '../../../contract/connections';
+import type { ObjectVersion } from '../storage';
+import {
+  clockLeadOf,
+  collect,
+  fileEntry,
+  MARK,
+  type Attempt,
+  type Driver,
+  type GetRequest,
+  type ListPage,
+  type ListRequest,
+  type ObjectHead,
+  type PutRequest,
+  type Upload,
+} from './driver';
+import { Fault, isFault, networkFault, replyFault, type FaultKind } from './faults';
+import { s3Client } from './s3-client';
+
+const KNOWN: Record<string, FaultKind> = {
+  NoSuchKey: 'absent',
+  NoSuchVersion: 'absent',
+  NoSuchBucket: 'no-bucket',
+  ExpiredToken: 'expired',
+  TokenRefreshRequired: 'expired',
+  InvalidAccessKeyId: 'bad-credentials',
+  InvalidToken: 'bad-credentials',
+  InvalidTokenId: 'bad-credentials',
+  SignatureDoesNotMatch: 'bad-credentials',
+  RequestTimeTooSkewed: 'clock',
+  RequestTimeout: 'dropped',
+  IncompleteBody: 'dropped',
+  InternalError: 'server',
+  SlowDown: 'throttled',
+  SlowDownRead: 'throttled',
+  SlowDownWrite: 'throttled',
+  ConditionalRequestConflict: 'contended',
+  OperationAborted: 'contended',
+  InvalidObjectState: 'archived',
+};
+const REGION_CODES =
+  /^(PermanentRedirect|AuthorizationHeaderMalformed|InvalidRegion|IllegalLocation)/;
+
+interface SdkError extends Error {
+  Code?: string;
+  Region?: string;
+  $response?: { statusCode: number; headers: Record<string, string> };
+}
+
+/** `onStatus` gives what a status means for this request, whatever the code. */
+function faultOf(error: unknown, onStatus: Record<number, FaultKind>): Fault {
+  if (error instanceof Fault) return error;
+  const { Code, Region, $response } = error as SdkError;
+  if (!$response || ($response.statusCode < 300 && !Code)) return networkFault(error);
+  const { statusCode, headers } = $response;
+  const region = regionName.safeParse(headers['x-amz-bucket-region'] ?? Region).data;
+  if (REGION_CODES.test(Code ?? '') || (statusCode === 301 && region)) {
+    return new Fault('wrong-region', region);
+  }
+  const kind = onStatus[statusCode];
+  return kind ? new Fault(kind) : replyFault(statusCode, Code, KNOWN);
+}
+
+/** Keys are asked for in URL encoding, since XML cannot hold every character. Not every store obliges. */
+function keyDecoder({ EncodingType }: { EncodingType?: string }): (key?: string) => string {
+  return (key = '') =>
+    EncodingType === 'url' ? decodeURIComponent(key.replaceAll('+', ' ')) : key;
+}
+
+function conditionOf({ ifAbsent }: PutRequest): { IfNoneMatch?: string } {
+  return ifAbsent ? { IfNoneMatch: '*' } : {};
+}
+
+export class S3Driver implements Driver {
+  clockLead: number | undefined;
+  #client: Promise<s3.S3Client>;
+  #region: string | undefined;
+
+  constructor(
+    private readonly settings: S3Settings,
+    private readonly secrets: StoreSecrets,
+    private readonly bucket: string,
+  ) {
+    this.#client = this.#connect(settings.region);
+  }
+
+  async buckets(attempt: Attempt): Promise<string[]> {
+    const { Buckets = [] } = await this.#send(attempt, (client, options) =>
+      client.send(new s3.ListBucketsCommand({}), options),
+    );
+    return Buckets.flatMap(({ Name }) => Name ?? []);
+  }
+
+  async head(key: string, version: string | undefined, attempt: Attempt): Promise<ObjectHead> {
+    const command = () => new s3.HeadObjectCommand({ ...this.#at(key), VersionId: version });
+    try {
+      const { ContentLength, LastModified, ETag, Metadata } = await this.#send(
+        attempt,
+        (client, options) => client.send(command(), options),
+        { 404: 'absent' },
+      );
+      return { entry: fileEntry(ContentLength, LastModified, ETag), mark: Metadata?.[MARK] };
+    } catch (error) {
+      // The reply to a HEAD has no body, so it takes a GET to learn the reason.
+      if (isFault(error, 'denied', 'refused', 'server', 'redirected')) {
+        await this.get(key, { version, range: { offset: 0, length: 1 } }, attempt).catch(
+          (reason: unknown) => {
+            if (!isFault(reason, 'past-end')) throw reason;
+          },
+        );
+      }
+      throw error;
+    }
+  }
+
+  async list({ prefix, after, token, limit }: ListRequest, attempt: Attempt): Promise<ListPage> {
+    const input: s3.ListObjectsV2Request = {
+      Bucket: this.bucket,
+      Prefix: prefix,
+      Delimiter: '/',
+      EncodingType: 'url',
+      // Directory buckets are unsorted.
+      StartAfter: this.bucket.endsWith('--x-s3') ? undefined : after,
+      ContinuationToken: token,
+      MaxKeys: limit,
+    };
+    const page = await this.#send(attempt, (client, options) =>
+      client.send(new s3.ListObjectsV2Command(input), options),
+    );
+    // Any web page parses as a listing of nothing, and part of a listing would hide commits.
+    if (page.IsTruncated === undefined || (page.IsTruncated && !page.NextContinuationToken)) {
+      throw new Fault('refused', 'the reply is not a whole listing');
+    }
+    const decode = keyDecoder(page);
+    return {
+      files: (page.Contents ?? []).map(({ Key, Size, LastModified, ETag }) => ({
+        key: decode(Key),
+        entry: fileEntry(Size, LastModified, ETag),
+      })),
+      folders: (page.CommonPrefixes ?? []).map(({ Prefix }) => decode(Prefix)),
+      next: page.IsTruncated ? page.NextContinuationToken : undefined,
+    };
+  }
+
+  async versions(key: string, attempt: Attempt): Promise<ObjectVersion[]> {
+    const found: ObjectVersion[] = [];
+    const input: s3.ListObjectVersionsRequest = {
+      Bucket: this.bucket,
+      Prefix: key,
+      EncodingType: 'url',
+    };
+    for (;;) {
+      const page = await this.#send(attempt, (client, options) =>
+        client.send(new s3.ListObjectVersionsCommand(input), options),
+      );
+      const decode = keyDecoder(page);
+      for (const { Key, VersionId = 'null', IsLatest = false, ...object } of page.Versions ?? []) {
+        const { size, modified, tag } = fileEntry(object.Size, object.LastModified, object.ETag);
+        // A bucket that has never had versioning still lists each object, as the version "null".
+        if (decode(Key) === key && !(IsLatest && VersionId === 'null'))
+          found.push({ id: VersionId, size, modified, tag, isCurrent: IsLatest });
+      }
+      if (!page.IsTruncated || decode(page.NextKeyMarker) !== key) return found;
+      Object.assign(input, { KeyMarker: key, VersionIdMarker: page.NextVersionIdMarker });
+      attempt.alive();
+    }
+  }
+
+  get(key: string, { range, version, tag }: GetRequest, attempt: Attempt): Promise<Uint8Array> {
+    const input = {
+      ...this.#at(key),
+      Range: range && `bytes=${range.offset}-${range.offset + range.length - 1}`,
+      VersionId: version,
+      IfMatch: tag ? `"${tag}"` : undefined,
+    };
+    const read = async (client: s3.S3Client, options: object) => {
+      const { Body, ContentRange } = await client.send(new s3.GetObjectCommand(input), options);
+      const bytes = await collect(Body as Readable, attempt);
+      // HTTP lets a server ignore the range and send everything.
+      return range && !ContentRange
+        ? bytes.subarray(range.offset, range.offset + range.length)
+        : bytes;
+    };
+    return this.#send(attempt, read, { 412: 'changed' });
+  }
+
+  async put(key: string, bytes: Uint8Array, request: PutRequest, attempt: Attempt): Promise<void> {
+    const input = { ...this.#at(key), ...conditionOf(request), Metadata: { [MARK]: request.mark } };
+    await this.#send(
+      attempt,
+      (client, options) => client.send(new s3.PutObjectCommand({ ...input, Body: bytes }), options),
+      { 412: 'taken' },
+    );
+  }
+
+  async startUpload(key: string, request: PutRequest, attempt: Attempt): Promise<Upload> {
+    const start = { ...this.#at(key), Metadata: { [MARK]: request.mark } };
+    const { UploadId } = await this.#send(attempt, (client, options) =>
+      client.send(new s3.CreateMultipartUploadCommand(start), options),
+    );
+    const upload = { ...this.#at(key), UploadId };
+    const parts: s3.CompletedPart[] = [];
+    return {
+      sendPart: async (index, bytes, attempt) => {
+        const input = { ...upload, PartNumber: index + 1, Body: bytes };
+        const { ETag } = await this.#send(attempt, (client, options) =>
+          client.send(new s3.UploadPartCommand(input), options),
+        );
+        parts[index] = { ETag, PartNumber: index + 1 };
+      },
+      finish: async (attempt) => {
+        const input = { ...upload, ...conditionOf(request), MultipartUpload: { Parts: parts } };
+        await this.#send(
+          attempt,
+          (client, options) => client.send(new s3.CompleteMultipartUploadCommand(input), options),
+          { 412: 'taken' },
+        );
+      },
+      abandon: async (attempt) => {
+        await this.#send(attempt, (client, options) =>
+          client.send(new s3.AbortMultipartUploadCommand(upload), options),
+        );
+      },
+    };
+  }
+
+  async delete(key: string, attempt: Attempt): Promise<void> {
+    await this.#send(attempt, (client, options) =>
+      client.send(new s3.DeleteObjectCommand(this.#at(key)), options),
+    );
+  }
+
+  close(): void {
+    this.#client.then(
+      (client) => client.destroy(),
+      () => undefined,
+    );
+  }
+
+  #at(key: string): { Bucket: string; Key: string } {
+    return { Bucket: this.bucket, Key: key };
+  }
+
+  #connect(region: string | undefined): Promise<s3.S3Client> {
+    this.#region = region;
+    return s3Client({ ...this.settings, region }, this.secrets, (date) => {
+      this.clockLead = clockLeadOf(date) ?? this.clockLead;
+    });
+  }
+
+  /** Where the user set no region, it goes once to the one that the store names. */
+  async #send<T>(
+    attempt: Attempt,
+    request: (client: s3.S3Client, options: { abortSignal: AbortSignal }) => Promise<T>,
+    onStatus: Record<number, FaultKind> = {},
+  ): Promise<T> {
+    const region = this.#region;
+    try {
+      return await request(await this.#client, { abortSignal: attempt.signal });
+    } catch (error) {
+      const fault = faultOf(error, onStatus);
+      if (fault.kind !== 'wrong-region' || region !== undefined || !fault.detail) throw fault;
+      if (this.#region === undefined) this.#client = this.#connect(fault.detail);
+      return this.#send(attempt, request, onStatus);
+    }
+  }
+}

@@ -1,0 +1,174 @@
+import { randomUUID } from 'node:crypto';
+import { LakewrightError } from '../../../contract/errors';
+import { mapBounded } from '../../model/concurrency';
+import { LocalStorage } from '../local';
+import type { Content, WriteCondition, WriteResult } from '../storage';
+import type { Attempt, Driver, PutRequest } from './driver';
+import { faultAs, isFault } from './faults';
+import { backOff, isPassing, TRIES, type Requests } from './requests';
+
+const PART_BYTES = 8 * 2 ** 20;
+const MAX_PARTS = 10_000;
+const PARTS_AT_ONCE = 4;
+/** Iceberg's readers reject times that run backwards by more than this. */
+const TOLERATED_SKEW_MS = 60_000;
+
+const disk = new LocalStorage();
+
+async function ownerOf(requests: Requests, key: string, mark: string) {
+  try {
+    const head = await requests.retried((driver, attempt) => driver.head(key, undefined, attempt));
+    return head.mark === mark ? 'us' : 'other';
+  } catch (error) {
+    return isFault(error, 'absent') ? 'nobody' : 'unknown';
+  }
+}
+
+/**
+ * Sends the request that makes an object appear. After a failure that may have been carried out, it
+ * looks before it sends again. Every try has the same key, condition and mark, so at most one lands,
+ * and one that lands late is recognised as ours.
+ */
+async function publish(
+  requests: Requests,
+  key: string,
+  { ifAbsent, mark }: PutRequest,
+  send: (driver: Driver, attempt: Attempt) => Promise<void>,
+  uploadBytes: number,
+): Promise<WriteResult> {
+  let mayLand = false;
+  for (let tries = 1; ; tries++) {
+    try {
+      await requests.once(send, { uploadBytes });
+      return 'written';
+    } catch (error) {
+      const isTaken = isFault(error, 'taken');
+      mayLand ||= isFault(error, 'dropped', 'server');
+      if (!mayLand && !isTaken && !isPassing(error)) throw error;
+      // Even a refusal is checked: a gateway may have resent a request that had succeeded.
+      const owner = await ownerOf(requests, key, mark);
+      if (owner === 'us') return 'written';
+      if (owner === 'other' && ifAbsent) return 'exists';
+      if (owner === 'unknown' && (mayLand || isTaken)) return 'unknown';
+      if (isTaken) return mayLand ? 'unknown' : 'exists';
+      if (!isPassing(error) || tries === TRIES || owner === 'unknown') {
+        if (mayLand) return 'unknown';
+        throw error;
+      }
+    }
+    await backOff(tries);
+  }
+}
+
+async function uploadInParts(
+  requests: Requests,
+  key: string,
+  file: { path: string; size: number },
+  request: PutRequest,
+): Promise<WriteResult> {
+  // Some stores that honour the condition on a put ignore it on the last step of an upload.
+  if (request.ifAbsent) {
+    const head = requests.retried((driver, attempt) => driver.head(key, undefined, attempt));
+    if (await head.catch(faultAs(null, 'absent'))) return 'exists';
+  }
+  const length = Math.max(PART_BYTES, Math.ceil(file.size / MAX_PARTS));
+  const offsets = Array.from({ length: Math.ceil(file.size / length) }, (_, part) => part * length);
+  const upload = await requests.retried((driver, attempt) =>
+    driver.startUpload(key, request, attempt),
+  );
+  const sendPart = async (offset: number, index: number) => {
+    const bytes = await disk.read(file.path, { offset, length });
+    await requests.retried((_, attempt) => upload.sendPart(index, bytes, attempt), {
+      uploadBytes: length,
+    });
+  };
+  let result: WriteResult | undefined;
+  try {
+    await mapBounded(offsets, sendPart, PARTS_AT_ONCE);
+    result = await publish(requests, key, request, (_, attempt) => upload.finish(attempt), length);
+    return result;
+  } finally {
+    // Parts that are left behind are billed, and no listing shows them.
+    if (result !== 'written' && result !== 'unknown')
+      await requests.once((_, attempt) => upload.abandon(attempt)).catch(() => undefined);
+  }
+}
+
+/** Bytes in memory, as every commit's are, go in one request: the kind that `requireSafeStore` tries. */
+export async function writeObject(
+  requests: Requests,
+  key: string,
+  content: Content,
+  condition: WriteCondition,
+): Promise<WriteResult> {
+  const request = { ifAbsent: condition === 'create-if-absent', mark: randomUUID() };
+  if (content instanceof Uint8Array) {
+    const put = (driver: Driver, attempt: Attempt) => driver.put(key, content, request, attempt);
+    return publish(requests, key, request, put, content.length);
+  }
+  const path = content.localFile;
+  const size = (await disk.stat(path))?.size ?? 0;
+  return size > 2 * PART_BYTES
+    ? uploadInParts(requests, key, { path, size }, request)
+    : writeObject(requests, key, await disk.read(path), condition);
+}
+
+export async function deleteObject(requests: Requests, key: string): Promise<void> {
+  await requests
+    .retried((driver, attempt) => driver.delete(key, attempt))
+    .catch(faultAs(undefined, 'absent'));
+}
+
+/** Creates a scratch object twice. A store that allows it would let two commits take one version. */
+async function honoursCondition(requests: Requests, key: string): Promise<boolean | undefined> {
+  const create = () => writeObject(requests, key, Buffer.from('probe'), 'create-if-absent');
+  try {
+    if ((await create()) === 'unknown') return undefined;
+    const second = await create();
+    return second === 'unknown' ? undefined : second === 'exists';
+  } catch (error) {
+    return faultAs(false, 'unsupported')(error);
+  } finally {
+    // Credentials that may write and not delete leave it behind, and every engine ignores its name.
+    await deleteObject(requests, key).catch(() => undefined);
+  }
+}
+
+/** Tries the store beside `key`, which is where credentials for one table allow it. */
+export async function requireSafeStore(
+  requests: Requests,
+  { key, root }: { key: string; root: string },
+  now: () => number,
+): Promise<void> {
+  const scratch = key.replace(/[^/]*$/, `.lakewright-probe-${randomUUID()}`);
+  const verdict = await honoursCondition(requests, scratch);
+  if (verdict === undefined) {
+    throw new LakewrightError(
+      'storage-failed',
+      `Cannot write to ${root}: a trial write went unanswered.`,
+      {
+        hint: 'Nothing was changed. Check the network and try again.',
+      },
+    );
+  }
+  if (!verdict) {
+    throw new LakewrightError(
+      'unsafe-operation',
+      `Cannot write to ${root} safely: the store does not honour conditional puts.`,
+      {
+        hint: 'A commit could overwrite another. Nothing was changed. Upgrade the store, or reach it without the proxy that drops If-None-Match.',
+      },
+    );
+  }
+  const lead = await requests.once((driver) => Promise.resolve(driver.clockLead));
+  const skew = lead === undefined ? 0 : now() - performance.now() - lead;
+  if (Math.abs(skew) > TOLERATED_SKEW_MS) {
+    throw new LakewrightError(
+      'unsafe-operation',
+      `Cannot write to ${root}: this machine's clock is ${Math.round(Math.abs(skew) / 1000)} seconds ${skew > 0 ? 'ahead of' : 'behind'} the store's.`,
+      {
+        hint: 'Wrong times can lock other engines out of a table. Correct the clock and try again.',
+      },
+    );
+  }
+}

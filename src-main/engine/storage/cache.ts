@@ -1,0 +1,189 @@
+import { randomUUID } from 'node:crypto';
+import * as fs from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { LakewrightError } from '../../contract/errors';
+import { bytes } from '../../contract/text';
+import { mapBounded } from '../model/concurrency';
+import { fileError } from './local';
+
+const MIB = 2 ** 20;
+const DEFAULT_LIMIT = 10_240 * MIB;
+const COPY = /^[\da-f]{64}$/;
+const LEASE = /^in-use-(\d+)-/;
+
+type Fill = (file: fs.FileHandle) => Promise<void>;
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+const discard = (path: string) =>
+  fs.rm(path, { recursive: true, force: true }).catch(() => undefined);
+
+/**
+ * Local copies of remote files, of which the least recently used go first. Several processes share
+ * the folder, so a copy is read through a hard link in a folder of this process's own: dropping it
+ * from the cache then never takes it from a running query.
+ */
+export class FileCache {
+  #root: Promise<string> | undefined;
+  #lease: { folder: Promise<string>; copies: Map<string, Promise<string>> } | undefined;
+  #users = 0;
+  /** Bytes that may still be added before the folder has to be measured again. */
+  #room = 0;
+  #trimming: Promise<void> | undefined;
+  #releasing: Promise<unknown> | undefined;
+
+  /** With no folder, it uses a temporary one. `limitInMib` is as the user typed it. */
+  constructor(
+    private readonly folder: string | undefined,
+    private readonly limitInMib: string | undefined,
+  ) {}
+
+  get #limit(): number {
+    if (!this.limitInMib) return DEFAULT_LIMIT;
+    if (/^[1-9]\d*$/.test(this.limitInMib)) return Number(this.limitInMib) * MIB;
+    throw new LakewrightError('invalid-input', `LAKEWRIGHT_CACHE_MIB is "${this.limitInMib}".`, {
+      hint: 'Set it to a whole number of mebibytes, such as 20000.',
+    });
+  }
+
+  /** Paths that are given out stay good until no such work is running. */
+  async during<T>(work: () => Promise<T>): Promise<T> {
+    this.#users += 1;
+    try {
+      return await work();
+    } finally {
+      if (--this.#users === 0) this.#release();
+    }
+  }
+
+  requireRoom(size: number): void {
+    if (size <= this.#limit) return;
+    throw new LakewrightError(
+      'storage-failed',
+      `This needs ${bytes(size)} from object storage, and the local cache holds ${bytes(this.#limit)}.`,
+      { hint: 'Narrow it with a filter, or raise LAKEWRIGHT_CACHE_MIB.' },
+    );
+  }
+
+  async has(name: string): Promise<boolean> {
+    return (await fs.stat(join(await this.#open(), name)).catch(() => null)) !== null;
+  }
+
+  /** The path of the copy called `name`. If there is none, `fill` writes one of about `size` bytes. */
+  async get(name: string, size: number, fill: Fill): Promise<string> {
+    const root = await this.#open();
+    const lease = (this.#lease ??= {
+      folder: fs.mkdtemp(join(root, `in-use-${process.pid}-`)),
+      copies: new Map<string, Promise<string>>(),
+    });
+    const fetch = async () => this.#fetch(join(root, name), await lease.folder, size, fill);
+    // A download that failed, perhaps because its own caller cancelled, is not held against others.
+    const copy = lease.copies.get(name)?.catch(fetch) ?? fetch();
+    lease.copies.set(name, copy);
+    return copy.catch((error: unknown) => {
+      throw this.#explained(error);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#release();
+    await this.#releasing;
+    const root = await this.#root?.catch(() => undefined);
+    this.#root = undefined;
+    if (root && this.folder === undefined) await discard(root);
+  }
+
+  async #fetch(kept: string, leaseFolder: string, size: number, fill: Fill): Promise<string> {
+    const path = join(leaseFolder, randomUUID());
+    const isKept = await fs.link(kept, path).then(
+      () => true,
+      () => false,
+    );
+    if (isKept) {
+      await fs.utimes(path, new Date(), new Date());
+      return path;
+    }
+    this.requireRoom(size);
+    while (this.#room < size)
+      await (this.#trimming ??= this.#trim(size).finally(() => (this.#trimming = undefined)));
+    this.#room -= size;
+    const file = await fs.open(path, 'wx', 0o600);
+    try {
+      await fill(file);
+      // After a power cut, a copy with holes in it would still have the name of a whole one.
+      await file.datasync();
+    } finally {
+      await file.close();
+    }
+    // Another process may have got there first, and a disk with no links keeps nothing.
+    await fs.link(path, kept).catch(() => undefined);
+    return path;
+  }
+
+  /** Once full, it clears a tenth more than it must, so as not to measure the folder for every file. */
+  async #trim(wanted: number): Promise<void> {
+    const root = await this.#open();
+    const names = (await fs.readdir(root)).filter((name) => COPY.test(name));
+    const measure = async (name: string) => {
+      const stats = await fs.stat(join(root, name)).catch(() => null);
+      // A partial copy is a sparse file.
+      return stats
+        ? [{ name, used: stats.mtimeMs, size: Math.min(stats.size, stats.blocks * 512) }]
+        : [];
+    };
+    const copies = (await mapBounded(names, measure)).flat().sort((a, b) => a.used - b.used);
+    let room = copies.reduce((left, { size }) => left - size, this.#limit);
+    const goal = room >= wanted ? wanted : wanted + this.#limit / 10;
+    for (const { name, size } of copies) {
+      if (room >= goal) break;
+      await discard(join(root, name));
+      room += size;
+    }
+    this.#room = room;
+  }
+
+  #release(): void {
+    const folder = this.#lease?.folder;
+    this.#lease = undefined;
+    if (!folder) return;
+    // Other processes may fill the cache meanwhile.
+    this.#room = 0;
+    this.#releasing = Promise.allSettled([this.#releasing, folder.then(discard)]).then(
+      () => undefined,
+    );
+  }
+
+  #open(): Promise<string> {
+    return (this.#root ??= this.#prepare().catch((error: unknown) => {
+      this.#root = undefined;
+      throw this.#explained(error);
+    }));
+  }
+
+  async #prepare(): Promise<string> {
+    const { folder } = this;
+    if (folder === undefined) return fs.mkdtemp(join(tmpdir(), 'lakewright-cache-'));
+    await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+    await fs.chmod(folder, 0o700);
+    for (const name of await fs.readdir(folder)) {
+      const pid = LEASE.exec(name)?.[1];
+      if (pid && !isRunning(Number(pid))) await discard(join(folder, name));
+    }
+    return folder;
+  }
+
+  /** Trouble with the cache must never look like a file that the table has lost. */
+  #explained(error: unknown): unknown {
+    if (!(error instanceof Error && 'syscall' in error)) return error;
+    this.#root = undefined;
+    const { message, hint } = fileError(error, 'use the cache in', this.folder ?? tmpdir()).data;
+    return new LakewrightError('storage-failed', message, { hint });
+  }
+}

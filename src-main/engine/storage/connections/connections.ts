@@ -1,0 +1,279 @@
+import {
+  OTHER_WRITERS,
+  takesSecrets,
+  type ConnectionStatus,
+  type StoreSecrets,
+  type StoreSettings,
+} from '../../../contract/connections';
+import { LakewrightError } from '../../../contract/errors';
+import { Bucket } from '../buckets/bucket';
+import { bucketId, findPlace, type Place } from '../buckets/place';
+import type { Access } from '../buckets/requests';
+import { isInside } from '../locations';
+import type { CatalogGrant, Properties } from '../storage';
+import {
+  accessFor,
+  checkedSettings,
+  defaultAccount,
+  firstOf,
+  fromEnvironment,
+} from './environment';
+import { grantedAccess, isUsable } from './grants';
+import type { ConnectionRecord, SavedConnections } from './saved';
+
+/** A saved connection, or one that a catalog or the environment stands for. */
+export type Connection = Pick<ConnectionStatus, 'id' | 'name' | 'colour'> & {
+  writersConfirmed?: boolean;
+};
+
+export interface Route {
+  connection: Connection;
+  bucket: Bucket;
+}
+
+export interface ConnectionOptions {
+  env: Properties;
+  /** Otherwise only the one that LAKEWRIGHT_CONNECTION names applies, so a script is never surprised. */
+  usesAllSaved: boolean;
+}
+
+export function serves(
+  { store, buckets }: Pick<ConnectionRecord, 'store' | 'buckets'>,
+  place: Place,
+): boolean {
+  const isSameAccount = store.kind === 's3' || (place.account ?? store.account) === store.account;
+  return store.kind === place.kind && isSameAccount && buckets.includes(place.bucket);
+}
+
+/**
+ * Decides which connection reaches a bucket, and whether it may write. A bucket is reached only if
+ * the user named it, saved it in a connection, or configured a catalog that grants it. So a path in
+ * a table's metadata or in a plan file can never choose a host.
+ */
+export class Connections {
+  readonly #named = new Set<string>();
+  /** By bucket, then by the key of the folder. */
+  readonly #grants = new Map<string, Map<string, CatalogGrant>>();
+  /** By connection, then by what it reaches. */
+  readonly #buckets = new Map<string, Map<string, Bucket>>();
+  readonly #unsaved = new Map<string, Connection>();
+  readonly #writable = new Set<string>();
+  #allWritable = false;
+
+  constructor(
+    readonly saved: SavedConnections,
+    private readonly options: ConnectionOptions,
+  ) {
+    for (const url of options.env.LAKEWRIGHT_ALLOW_BUCKETS?.split(/[\s,]+/) ?? []) this.admit(url);
+  }
+
+  /** For a location that the user has typed or chosen, and no other. */
+  admit(location: string): void {
+    const place = findPlace(location);
+    if (place) this.#named.add(bucketId(place));
+  }
+
+  grant(grant: CatalogGrant): void {
+    const place = findPlace(grant.location);
+    if (!place || !isUsable(grant, place)) return;
+    const grants = this.#grants.get(bucketId(place)) ?? new Map<string, CatalogGrant>();
+    this.#grants.set(bucketId(place), grants.set(place.key, grant));
+  }
+
+  async route(place: Place): Promise<Route> {
+    const route =
+      (await this.#savedRoute(place)) ?? this.#grantedRoute(place) ?? this.#namedRoute(place);
+    if (route) return route;
+    throw new LakewrightError(
+      'access-denied',
+      `${place.root} is not a bucket that you have named or connected.`,
+      {
+        path: `${place.root}/${place.key}`,
+        hint: `Lakewright follows no path into such a bucket. If you trust it, add it to a connection, or give --allow-bucket ${place.root}.`,
+      },
+    );
+  }
+
+  /** Whether a saved connection lists the location's bucket. */
+  async isSaved(location: string): Promise<boolean> {
+    const place = findPlace(location);
+    return !!place && (await this.#applying()).some((record) => serves(record, place));
+  }
+
+  /** A client for settings that may not have been saved. The caller closes it. */
+  trial(store: StoreSettings, secrets: StoreSecrets, bucket: string): Bucket {
+    return new Bucket(
+      accessFor(this.options.env, store, () => Promise.resolve(secrets)),
+      bucket,
+    );
+  }
+
+  statusOf({ id, name, colour, writersConfirmed = false }: Connection): ConnectionStatus {
+    return {
+      id,
+      name,
+      colour,
+      writersConfirmed,
+      writable: this.#allWritable || this.#writable.has(id),
+    };
+  }
+
+  requireWritable(connection: Connection, { root }: Place): void {
+    if (this.statusOf(connection).writable) return;
+    throw new LakewrightError(
+      'read-only',
+      `Cannot write to ${root}: the connection is read-only.`,
+      {
+        hint: `${OTHER_WRITERS} If the other writers use them or are paused, add --confirm-writers, or in the app choose Allow writes.`,
+      },
+    );
+  }
+
+  async setWritable(
+    id: string,
+    writable: boolean,
+    confirmWriters: boolean,
+  ): Promise<ConnectionStatus> {
+    const record = (await this.saved.all()).find((candidate) => candidate.id === id);
+    const connection = record ?? this.#unsaved.get(id);
+    if (!connection) throw noSuchConnection(id);
+    if (writable && !connection.writersConfirmed) {
+      if (!confirmWriters) {
+        throw new LakewrightError(
+          'unsafe-operation',
+          `Confirm the other writers of ${connection.name} first.`,
+          { hint: OTHER_WRITERS },
+        );
+      }
+      const confirm = (each: ConnectionRecord) =>
+        each.id === id ? { ...each, writersConfirmed: true } : each;
+      if (record) await this.saved.update((records) => records.map(confirm));
+      connection.writersConfirmed = true;
+    }
+    if (writable) this.#writable.add(id);
+    else this.#writable.delete(id);
+    return this.statusOf(connection);
+  }
+
+  allowAllWrites(): void {
+    this.#allWritable = true;
+  }
+
+  /** After its settings change, a connection is read-only again and its store is probed again. */
+  reset(id: string): void {
+    for (const bucket of this.#buckets.get(id)?.values() ?? []) bucket.close();
+    this.#buckets.delete(id);
+    this.#writable.delete(id);
+  }
+
+  close(): void {
+    for (const id of [...this.#buckets.keys()]) this.reset(id);
+  }
+
+  async #applying(): Promise<ConnectionRecord[]> {
+    const { env, usesAllSaved } = this.options;
+    const wanted = firstOf(env, 'LAKEWRIGHT_CONNECTION');
+    if (wanted === undefined) return usesAllSaved ? this.saved.all() : [];
+    const records = await this.saved.all();
+    const record = records.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+    if (!record) throw noSuchConnection(wanted, records);
+    return usesAllSaved ? records : [record];
+  }
+
+  async #savedRoute(place: Place): Promise<Route | undefined> {
+    const applying = await this.#applying();
+    const [record, rival] = applying.filter((candidate) => serves(candidate, place));
+    if (record && rival) {
+      throw new LakewrightError(
+        'invalid-input',
+        `Both ${record.name} and ${rival.name} have ${place.root}.`,
+        {
+          hint: 'Name the account in the URL, or remove the bucket from one of the connections.',
+        },
+      );
+    }
+    const [chosen] = this.options.usesAllSaved ? [] : applying;
+    // Falling back on the environment would reach a store that the user did not mean.
+    if (!record && chosen && this.#named.has(bucketId(place))) {
+      throw new LakewrightError(
+        'invalid-input',
+        `The connection ${chosen.name} does not have ${place.root}.`,
+        {
+          hint: `It has ${chosen.buckets.join(', ')}. Add the bucket to it in the app.`,
+        },
+      );
+    }
+    if (!record) return undefined;
+    const secrets = async () => (takesSecrets(record.store) ? this.#secretsOf(record) : {});
+    return this.#through(record, place.bucket, place, () =>
+      accessFor(this.options.env, record.store, secrets),
+    );
+  }
+
+  async #secretsOf(record: ConnectionRecord): Promise<StoreSecrets> {
+    const secrets = await this.saved.secretsFor(record, record.store);
+    if (secrets) return secrets;
+    throw new LakewrightError(
+      'access-denied',
+      `The secrets of the connection ${record.name} are not available.`,
+      {
+        hint: 'In the app, edit the connection and enter them again. The command line cannot open the keychain: use a profile or environment variables there.',
+      },
+    );
+  }
+
+  #grantedRoute(place: Place): Route | undefined {
+    const grants = this.#grants.get(bucketId(place)) ?? new Map<string, CatalogGrant>();
+    const [nearest] = [...grants]
+      .filter(([folder]) => folder === '' || isInside(folder, place.key))
+      .sort(([left], [right]) => right.length - left.length);
+    if (!nearest) return undefined;
+    const [folder, grant] = nearest;
+    const connection = this.#unsavedConnection(`catalog:${grant.catalog}`, grant.catalog);
+    return this.#through(connection, `${bucketId(place)}/${folder}`, place, () =>
+      grantedAccess(() => grants.get(folder) ?? grant, place, this.options.env),
+    );
+  }
+
+  #namedRoute(place: Place): Route | undefined {
+    const { env } = this.options;
+    // az://container and the long spelling are one bucket where the environment names the account.
+    const account = place.kind === 'azure' ? defaultAccount(env) : undefined;
+    const isDefault = (place.account ?? account) === account;
+    const spellings = isDefault ? [undefined, account] : [place.account];
+    if (!spellings.some((each) => this.#named.has(bucketId({ ...place, account: each }))))
+      return undefined;
+    const id = bucketId({ ...place, account: place.account ?? account });
+    return this.#through(
+      this.#unsavedConnection(`environment:${id}`, place.bucket),
+      id,
+      place,
+      () => {
+        const { store, secrets } = fromEnvironment(env, place);
+        return accessFor(env, checkedSettings(store, 'the environment or a flag'), () =>
+          Promise.resolve(secrets),
+        );
+      },
+    );
+  }
+
+  #unsavedConnection(id: string, name: string): Connection {
+    const connection = this.#unsaved.get(id) ?? { id, name, colour: 'grey' };
+    this.#unsaved.set(id, connection);
+    return connection;
+  }
+
+  #through(connection: Connection, scope: string, place: Place, access: () => Access): Route {
+    const buckets = this.#buckets.get(connection.id) ?? new Map<string, Bucket>();
+    const bucket = buckets.get(scope) ?? new Bucket(access(), place.bucket);
+    this.#buckets.set(connection.id, buckets.set(scope, bucket));
+    return { connection, bucket };
+  }
+}
+
+export function noSuchConnection(name: string, known: ConnectionRecord[] = []): LakewrightError {
+  const names = known.map((record) => record.name).join(', ');
+  return new LakewrightError('invalid-input', `There is no connection called "${name}".`, {
+    hint: `${names ? `Use one of ${names}, or add` : 'Add'} it in the app.`,
+  });
+}

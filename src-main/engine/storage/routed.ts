@@ -1,0 +1,112 @@
+import { Fault } from './buckets/faults';
+import { isBucketUrl, placeOf, type Place } from './buckets/place';
+import type { Bucket } from './buckets/bucket';
+import type { FileCache } from './cache';
+import type { Connections } from './connections/connections';
+import { mapBounded } from '../model/concurrency';
+import type {
+  ByteRange,
+  CatalogGrant,
+  Child,
+  Content,
+  CopyOptions,
+  Entry,
+  ListOptions,
+  ObjectVersion,
+  Storage,
+  WriteCondition,
+  WriteResult,
+} from './storage';
+
+/** Sends each location to the disk or to its connection. Every write passes the connection's lock. */
+export class RoutedStorage implements Storage {
+  constructor(
+    private readonly disk: Storage,
+    private readonly connections: Connections,
+    private readonly cache: FileCache,
+    private readonly now: () => number,
+  ) {}
+
+  stat(location: string): Promise<Entry | null> {
+    if (!isBucketUrl(location)) return this.disk.stat(location);
+    return this.#remote('read', location, (bucket, { key }) => bucket.stat(key));
+  }
+
+  list(folder: string, options?: ListOptions): Promise<Child[]> {
+    if (!isBucketUrl(folder)) return this.disk.list(folder, options);
+    return this.#remote('list', folder, (bucket, place) => bucket.list(place, options?.after));
+  }
+
+  read(location: string, range?: ByteRange): Promise<Uint8Array> {
+    if (!isBucketUrl(location)) return this.disk.read(location, range);
+    return this.#remote('read', location, (bucket, { key }) => bucket.read(key, range));
+  }
+
+  localPath(location: string, options: CopyOptions = {}): Promise<string> {
+    if (!isBucketUrl(location)) return this.disk.localPath(location, options);
+    return this.#remote('read', location, async (bucket, { key }) => {
+      const entry = options.entry ?? (await bucket.head(key, options.version));
+      const hasWhole = await this.cache.has(bucket.copyName(key, entry));
+      const ranges = hasWhole ? undefined : options.ranges;
+      const size = ranges?.reduce((total, { length }) => total + length, 0) ?? entry.size;
+      return this.cache.get(bucket.copyName(key, entry, ranges), size, (file) =>
+        bucket.download(key, entry, file, { ...options, ranges }),
+      );
+    });
+  }
+
+  async downloadSize(files: { location: string; entry: Entry }[]): Promise<number> {
+    const remote = files.filter(({ location }) => isBucketUrl(location));
+    if (remote.length === 0) return 0;
+    this.cache.requireRoom(remote.reduce((total, { entry }) => total + entry.size, 0));
+    const sizes = await mapBounded(remote, ({ location, entry }) =>
+      this.#remote('read', location, async (bucket, { key }) =>
+        (await this.cache.has(bucket.copyName(key, entry))) ? 0 : entry.size,
+      ),
+    );
+    return sizes.reduce((total, size) => total + size, 0);
+  }
+
+  async versions(location: string): Promise<ObjectVersion[]> {
+    if (!isBucketUrl(location)) return [];
+    return this.#remote('list the versions of', location, (bucket, { key }) =>
+      bucket.versions(key),
+    );
+  }
+
+  async write(location: string, content: Content, condition: WriteCondition): Promise<WriteResult> {
+    if (!isBucketUrl(location)) return this.disk.write(location, content, condition);
+    return this.#remote('write', location, (bucket, place) =>
+      bucket.write(place, content, condition, this.now),
+    );
+  }
+
+  async delete(location: string): Promise<void> {
+    if (!isBucketUrl(location)) return this.disk.delete(location);
+    await this.#remote('delete', location, (bucket, place) => bucket.delete(place, this.now));
+  }
+
+  async requireWritable(location: string): Promise<void> {
+    if (isBucketUrl(location)) await this.#remote('write', location, () => Promise.resolve());
+  }
+
+  grant(grant: CatalogGrant): void {
+    this.connections.grant(grant);
+  }
+
+  async #remote<T>(
+    verb: 'read' | 'list' | 'list the versions of' | 'write' | 'delete',
+    location: string,
+    work: (bucket: Bucket, place: Place) => Promise<T>,
+  ): Promise<T> {
+    const place = placeOf(location);
+    try {
+      const { connection, bucket } = await this.connections.route(place);
+      if (verb === 'write' || verb === 'delete')
+        this.connections.requireWritable(connection, place);
+      return await work(bucket, place);
+    } catch (error) {
+      throw error instanceof Fault ? error.explain(verb, location) : error;
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import { join } from 'node:path';
+import { LakewrightError } from '../contract/errors';
+import type { Method } from '../contract/methods';
+import type { TableAddress } from '../contract/tables';
+import { findPlace } from '../engine/storage/buckets/place';
+import { FileCache } from '../engine/storage/cache';
+import { ConfinedStorage } from '../engine/storage/confined';
+import { Connections } from '../engine/storage/connections/connections';
+import {
+  browse,
+  describeConnection,
+  removeConnection,
+  saveConnection,
+} from '../engine/storage/connections/editing';
+import { SavedConnections, type Keychain } from '../engine/storage/connections/saved';
+import { LocalStorage } from '../engine/storage/local';
+import { toLocation } from '../engine/storage/locations';
+import { RoutedStorage } from '../engine/storage/routed';
+import type { Properties, Storage } from '../engine/storage/storage';
+import type { Engine, Handlers } from './engine';
+
+export type { Keychain };
+
+interface StoreOptions {
+  roots?: string[];
+  env: Properties;
+  dataDir?: string;
+  keychain?: Keychain;
+}
+
+/** The disk and the buckets, as one service reaches them. */
+export class Stores {
+  readonly storage: Storage;
+  readonly connections: Connections;
+  readonly cache: FileCache;
+  readonly isConfined: boolean;
+
+  constructor({ roots, env, dataDir, keychain }: StoreOptions) {
+    const inData = (name: string) => dataDir && join(dataDir, name);
+    const saved = new SavedConnections(inData('connections.json'), keychain);
+    this.connections = new Connections(saved, { env, usesAllSaved: keychain !== undefined });
+    this.cache = new FileCache(inData('file-cache'), env.LAKEWRIGHT_CACHE_MIB);
+    this.isConfined = roots !== undefined;
+    const routed = new RoutedStorage(new LocalStorage(), this.connections, this.cache, Date.now);
+    this.storage = roots ? new ConfinedStorage(routed, roots.map(toLocation)) : routed;
+    for (const root of roots ?? []) this.connections.admit(root);
+  }
+
+  /**
+   * The table, lake or warehouse that a call is about is the user's own choice. Beside an address,
+   * a `path` is one from the table's metadata, and admits nothing.
+   */
+  admitSubjectOf(input: unknown): void {
+    if (this.isConfined) return;
+    const { address, path, catalog } = input as {
+      address?: Partial<TableAddress>;
+      path?: unknown;
+      catalog?: unknown;
+    };
+    for (const named of [address ? (address.catalog ?? address.table) : path, catalog]) {
+      if (typeof named === 'string') this.connections.admit(named);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.connections.close();
+    await this.cache.close();
+  }
+}
+
+/** A browser must not be able to aim the server, or its user's credentials, at a host. */
+function editable({ stores }: Engine): Connections {
+  if (!stores.isConfined) return stores.connections;
+  throw new LakewrightError(
+    'outside-roots',
+    'This server reaches only the buckets that it was started with.',
+    {
+      hint: 'Name the bucket when you run `lakewright serve`.',
+    },
+  );
+}
+
+export const connectionHandlers: Handlers<Method & `connection.${string}`> = {
+  async 'connection.list'({ stores: { connections, isConfined } }) {
+    const records = isConfined ? [] : await connections.saved.all();
+    return records.map((record) => describeConnection(connections, record));
+  },
+
+  'connection.save': async (engine, draft) => saveConnection(editable(engine), draft),
+
+  async 'connection.remove'(engine, { id }) {
+    await removeConnection(editable(engine), id);
+    return null;
+  },
+
+  'connection.browse': async (engine, request, { signal }) =>
+    browse(editable(engine), request, signal),
+
+  async 'connection.of'({ stores: { connections }, tables }, { address }, task) {
+    const location =
+      address.catalog === undefined ? address.table : (await tables.open(address, task)).location;
+    const place = findPlace(location);
+    return place ? connections.statusOf((await connections.route(place)).connection) : null;
+  },
+
+  'connection.setWritable': ({ stores }, { id, writable, confirmWriters = false }) =>
+    stores.connections.setWritable(id, writable, confirmWriters),
+
+  'connection.confirmWriters'({ stores }) {
+    stores.connections.allowAllWrites();
+    return Promise.resolve(null);
+  },
+};
