@@ -69,8 +69,13 @@
   {:else if restorability?.state === 'blocked'}
     <Banner tone="warning">{restorability.reason.message}</Banner>
   {/if}
+  {#if commit.parentExpired}<Banner tone="accent">
+      The {session.noun} before this one has expired, so the two cannot be compared.
+    </Banner>{/if}
   <DiffPanel
-    range={to === null || commit.damage ? null : { from: commit.parent, to }}
+    range={to === null || commit.damage || commit.parentExpired
+      ? null
+      : { from: commit.parent, to }}
     extraTabs={[
       { label: 'Details', content: details },
       { label: 'Raw actions', content: raw },
