@@ -4,16 +4,19 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { version } from '../package.json';
 import { messageOf } from './contract/errors';
+import { isUrl } from './engine/storage/locations';
 import { EngineThread } from './ipc/engine-thread';
+import { offerKeychain } from './ipc/keychain-channel';
 import { dataFolder } from './shell/data-folder';
 import { DesktopApp } from './shell/desktop-app';
+import { systemKeychain } from './shell/keychain';
 import { restrictChromium, restrictSession } from './shell/security';
 import { SettingsStore } from './shell/settings';
 
 function pathArguments(): string[] {
   const operands = process.argv.filter((argument) => !argument.startsWith('-'));
   // Unpackaged, Electron is also given the app's own path.
-  return operands.slice(app.isPackaged ? 1 : 2).map((path) => resolve(path));
+  return operands.slice(app.isPackaged ? 1 : 2).map((path) => (isUrl(path) ? path : resolve(path)));
 }
 
 function warn(detail: string): void {
@@ -22,7 +25,8 @@ function warn(detail: string): void {
 }
 
 async function start(): Promise<DesktopApp> {
-  const engine = new EngineThread({ dataDir: dataFolder() });
+  offerKeychain(systemKeychain);
+  const engine = new EngineThread({ dataDir: dataFolder(), hasKeychain: true });
   const store = await SettingsStore.open(join(dataFolder(), 'settings.json'), warn);
   app.on('will-quit', (event) => {
     event.preventDefault();

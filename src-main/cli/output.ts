@@ -73,7 +73,8 @@ export class Output {
     this.members({ error });
   }
 
-  progress({ label, fraction }: Progress): void {
+  progress({ label, fraction, isNotice }: Progress): void {
+    if (isNotice) return this.note([[`${label}.`]]);
     if (!process.stderr.isTTY || Date.now() - this.#quietSince < PROGRESS_DELAY_MS) return;
     const text = fraction === null ? `${label}…` : `${label} ${Math.floor(fraction * 100)}%`;
     const line = render(

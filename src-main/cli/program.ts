@@ -19,6 +19,7 @@ import { addRevert } from './commands/revert';
 import { addServe } from './commands/serve';
 import { addTables } from './commands/tables';
 import type { Session } from './session';
+import { addStorageOptions } from './storage-options';
 
 const groups = {
   'Start:': [addOpen, addServe, addDemo],
@@ -37,9 +38,9 @@ const groups = {
 };
 
 const conventions = `
-TABLE is a folder, an Iceberg *.metadata.json file, or namespace.name with
---catalog. V is a Delta version, an Iceberg snapshot id, branch or tag, or an
-ISO timestamp.
+TABLE is a folder or URL, an Iceberg *.metadata.json file, or namespace.name
+with --catalog. V is a Delta version, an Iceberg snapshot id, branch or tag, or
+an ISO timestamp.
 
 With --json, a command prints one object. Versions are strings in it, and
 numbers keep every digit. A failure adds "error", with a code and a message.
@@ -73,6 +74,7 @@ export function createProgram(session: Session): Command {
     program.commandsGroup(heading);
     for (const add of commands) add(program, session);
   }
+  addStorageOptions(program, session);
   return program.commandsGroup('Learn:').helpCommand('help [command]', "Print a command's help");
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { connectionHostInputs, connectionInputs, type ConnectionOutputs } from './connections';
 import { rowChangeKinds, type FileChangePage, type RowDiffPage, type VersionDiff } from './diff';
 import type { FileDetail, FilePage, ParquetFooter } from './files';
 import {
@@ -48,6 +49,7 @@ export type ExportRequest = z.infer<typeof exportRequest>;
 
 /** What a window may call. */
 export const windowInputs = {
+  ...connectionInputs,
   'lake.tables': z.strictObject({ path: text }),
   'catalog.list': z.strictObject({}),
   'catalog.tables': z.strictObject({ catalog: text }),
@@ -109,6 +111,7 @@ export const windowInputs = {
 
 /** These touch a path that the caller names, so only a door calls them, never a window. */
 export const hostInputs = {
+  ...connectionHostInputs,
   'demo.create': z.strictObject({ path: text }),
   'rows.export': z.strictObject({ request: exportRequest, path: text }),
   'text.save': z.strictObject({ text: z.string(), path: text }),
@@ -119,7 +122,7 @@ export const hostInputs = {
 
 export const inputs = { ...windowInputs, ...hostInputs };
 
-export interface Outputs {
+export interface Outputs extends ConnectionOutputs {
   'lake.tables': LakeListing;
   'catalog.list': CatalogEntry[];
   'catalog.tables': LakeListing;
@@ -163,6 +166,8 @@ export interface Progress {
   label: string;
   /** From 0 to 1, where known. */
   fraction: number | null;
+  /** To be told at once, and even where progress is not shown: the size of a large download. */
+  isNotice?: boolean;
 }
 
 export interface CallOptions {

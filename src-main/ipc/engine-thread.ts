@@ -11,6 +11,8 @@ export const CLOSE = 'close';
 export interface EngineOptions {
   roots?: string[];
   dataDir?: string;
+  /** Whether this thread has called `offerKeychain`. */
+  hasKeychain?: boolean;
 }
 
 interface Thread {

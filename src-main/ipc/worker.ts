@@ -2,9 +2,14 @@ import { parentPort, workerData } from 'node:worker_threads';
 import type { Send } from '../contract/transport/messages';
 import { createService } from '../service';
 import { CLOSE, type EngineOptions } from './engine-thread';
+import { offeredKeychain } from './keychain-channel';
 import { Responder } from './responder';
 
-const service = createService(workerData as EngineOptions);
+const { hasKeychain, ...options } = workerData as EngineOptions;
+const service = createService({
+  ...options,
+  keychain: hasKeychain ? offeredKeychain() : undefined,
+});
 const send: Send = (...call) => (service.call as Send)(...call);
 const responder = new Responder(send, (reply) => parentPort?.postMessage(reply));
 

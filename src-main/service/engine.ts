@@ -8,23 +8,24 @@ import type { EngineContext, Task } from '../engine/model/context';
 import { RowDiffs } from '../engine/operations/compare/row-diff';
 import { Planner } from '../engine/operations/plans/planner';
 import { Tables } from '../engine/operations/tables';
-import { ConfinedStorage } from '../engine/storage/confined';
-import { LocalStorage } from '../engine/storage/local';
-import { toLocation } from '../engine/storage/locations';
+import { Stores, type Keychain } from './connections';
 
 export interface ServiceOptions {
   /** Confines storage to these folders. */
   roots?: string[];
-  /** Where catalog settings are looked up. The process's own by default. */
+  /** Where catalog and storage settings are looked up. The process's own by default. */
   env?: Record<string, string | undefined>;
   /** Where the user's own state is kept. Without it, nothing outlives the service. */
   dataDir?: string;
+  /** The desktop app's. Only with it do saved connections apply without being named. */
+  keychain?: Keychain;
 }
 
 /** The engine's parts, wired together. */
 export interface Engine {
   context: EngineContext;
   dataDir: string | undefined;
+  stores: Stores;
   catalogs: CatalogRegistry;
   tables: Tables;
   planner: Planner;
@@ -35,10 +36,15 @@ export type Handlers<Methods extends Method> = {
   [M in Methods]: (engine: Engine, input: Input<M>, task: Task) => Promise<Output<M>>;
 };
 
-export function createEngine({ roots, env = process.env, dataDir }: ServiceOptions): Engine {
-  const disk = new LocalStorage();
+export function createEngine({
+  roots,
+  env = process.env,
+  dataDir,
+  keychain,
+}: ServiceOptions): Engine {
+  const stores = new Stores({ roots, env, dataDir, keychain });
   const context: EngineContext = {
-    storage: roots ? new ConfinedStorage(disk, roots.map(toLocation)) : disk,
+    storage: stores.storage,
     database: new Database(),
     now: Date.now,
     newId: randomUUID,
@@ -51,6 +57,7 @@ export function createEngine({ roots, env = process.env, dataDir }: ServiceOptio
   return {
     context,
     dataDir,
+    stores,
     catalogs,
     tables,
     planner: new Planner(context),

@@ -12,6 +12,7 @@ import {
 } from '../contract/methods';
 import type { Task } from '../engine/model/context';
 import { catalogHandlers } from './catalogs';
+import { connectionHandlers } from './connections';
 import { createEngine, type Engine, type Handlers, type ServiceOptions } from './engine';
 import { inspectionHandlers } from './inspection';
 import { planHandlers } from './plans';
@@ -23,6 +24,7 @@ export type { ServiceOptions };
 const PROGRESS_INTERVAL = 100;
 const handlers: Handlers<Method> = {
   ...catalogHandlers,
+  ...connectionHandlers,
   ...inspectionHandlers,
   ...rowHandlers,
   ...planHandlers,
@@ -74,7 +76,7 @@ export class Service {
     this.#run(options, (task) => {
       if (!Object.hasOwn(inputs, method))
         throw new LakewrightError('invalid-input', `There is no method ${method}.`);
-      return handlers[method](this.#engine, validated(inputs[method], input), task);
+      return handlers[method](this.#engine, this.#accepted(inputs[method], input), task);
     });
 
   /** Leaves the sink open. A sink that fails, such as a closed pipe, cancels the export. */
@@ -86,7 +88,7 @@ export class Service {
     return this.#run(options, async (task) => ({
       rows: await exportWith(
         this.#engine,
-        validated(exportRequest, request),
+        this.#accepted(exportRequest, request),
         (chunk) => writeTo(sink, chunk, task.signal),
         task,
       ),
@@ -98,7 +100,7 @@ export class Service {
     return this.#run(options, (task) =>
       queryAll(
         this.#engine,
-        validated(inputs['rows.query'].omit({ limit: true }), query),
+        this.#accepted(inputs['rows.query'].omit({ limit: true }), query),
         onRows,
         task,
       ),
@@ -110,6 +112,13 @@ export class Service {
     this.#closing.abort();
     await Promise.allSettled(this.#running);
     await Promise.all([this.#engine.catalogs.close(), this.#engine.context.database.close()]);
+    await this.#engine.stores.close();
+  }
+
+  #accepted<T>(schema: z.ZodType, input: T): T {
+    const accepted = validated(schema, input);
+    this.#engine.stores.admitSubjectOf(accepted);
+    return accepted;
   }
 
   async #run<T>(
@@ -120,14 +129,14 @@ export class Service {
     const task: Task = {
       signal: AbortSignal.any(signal ? [signal, this.#closing.signal] : [this.#closing.signal]),
       report(progress) {
-        if (Date.now() - lastReport < PROGRESS_INTERVAL) return;
+        if (!progress.isNotice && Date.now() - lastReport < PROGRESS_INTERVAL) return;
         lastReport = Date.now();
         onProgress?.(progress);
       },
     };
     const running = Promise.resolve().then(() => {
       task.signal.throwIfAborted();
-      return work(task);
+      return this.#engine.stores.cache.during(() => work(task));
     });
     this.#running.add(running);
     try {

@@ -19,15 +19,19 @@ async function readPlanFile(path: string): Promise<Plan> {
   return readPlan(document);
 }
 
-/** A file may name a table on this machine or in a configured catalog, and never a host to contact. */
-function addressFor({ table: { address } }: Plan, given: Partial<TableAddress> = {}): TableAddress {
+/** A file may name a table on this machine, in a configured catalog or in a saved connection, and never a host to contact. */
+function addressFor(
+  { table: { address } }: Plan,
+  isConnected: boolean,
+  given: Partial<TableAddress> = {},
+): TableAddress {
   const isLocalTable =
     given.table !== undefined && given.catalog === undefined && /[/\\]/.test(given.table);
   const catalog = given.catalog ?? (isLocalTable ? undefined : address.catalog);
   const table = given.table ?? address.table;
   const namesHost =
     catalog === undefined
-      ? given.table === undefined && isUrl(table)
+      ? given.table === undefined && isUrl(table) && !isConnected
       : given.catalog === undefined && isNetworkUri(catalog);
   if (namesHost) {
     throw new LakewrightError(
@@ -54,9 +58,10 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
   'plan.save': ({ tables }, { plan, path }) =>
     saveUserText(tables, path, `${JSON.stringify(readPlan(plan), null, 2)}\n`),
 
-  async 'plan.load'({ tables, planner }, { path, address }, task) {
+  async 'plan.load'({ tables, planner, stores }, { path, address }, task) {
     const saved = await readPlanFile(path);
-    const table = await tables.open(addressFor(saved, address), task);
+    const isConnected = await stores.connections.isSaved(saved.table.address.table);
+    const table = await tables.open(addressFor(saved, isConnected, address), task);
     const checked = await planner.check(table, saved, task);
     if ('plan' in checked) return { plan: checked.plan, conflict: null };
     return {

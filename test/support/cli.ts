@@ -34,6 +34,7 @@ export function startCli(
     env: {
       PATH: process.env.PATH,
       HOME: scratch,
+      AWS_EC2_METADATA_DISABLED: 'true',
       LAKEWRIGHT_DATA_DIR: scratchFolder(),
       COMMIT_FAULT: fault,
       ...env,

@@ -43,7 +43,7 @@ export class DeltaTable implements Table {
   }
 
   async status(task: Task): Promise<TableStatus> {
-    const versions = await Versions.list(this.#log);
+    const versions = await Versions.recent(this.#log);
     const { listing } = versions;
     const { snapshot, damage } = await versions.newestReadable(task);
     return {
@@ -54,12 +54,12 @@ export class DeltaTable implements Table {
   }
 
   async snapshot(at: string | undefined, task: Task): Promise<Snapshot> {
-    const versions = await Versions.list(this.#log);
+    const versions = await Versions.recent(this.#log);
     return at === undefined ? versions.latest(task) : versions.at(at, task);
   }
 
   async history(page: { cursor?: string; limit: number }, task: Task): Promise<HistoryPage> {
-    return historyPage(await Versions.list(this.#log), page, task);
+    return historyPage(await Versions.recent(this.#log), page, task);
   }
 
   async commitsSince(token: string, task: Task): Promise<Commit[]> {

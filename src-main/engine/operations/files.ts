@@ -8,6 +8,7 @@ import { leavesOf, pathName, typeName } from '../model/schema';
 import type { Page, Snapshot, Table } from '../model/table';
 import { readFooter } from '../scan/footer';
 import { parquetPaths } from '../scan/presence';
+import { footerRanges } from '../scan/row-groups';
 import { relativeTo } from '../storage/locations';
 import type { Selection } from './selection';
 
@@ -112,7 +113,12 @@ export async function fileFooter(
 ): Promise<ParquetFooter> {
   const file = await findFile(table, snapshot, path, task);
   return database.withSession(task, async (session) => {
-    const [local = ''] = await parquetPaths(session, storage, [file]);
+    const [local = ''] = await parquetPaths(
+      session,
+      storage,
+      [file],
+      await footerRanges(storage, file),
+    );
     return readFooter(session, local, rowGroups);
   });
 }

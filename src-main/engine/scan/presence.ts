@@ -2,7 +2,8 @@ import { hasCode, LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { mapBounded } from '../model/concurrency';
 import type { DataFile, Deletes } from '../model/data-file';
-import type { Entry, Storage } from '../storage/storage';
+import type { ByteRange, Entry, Storage } from '../storage/storage';
+import { localCopies } from './downloads';
 
 /** A file that some rows depend on. */
 export interface NeededFile {
@@ -65,10 +66,11 @@ const DECODING_FAILURE = /^(Invalid|Invalid Input|IO|Serialization) Error/;
 /** DuckDB does not say which file it failed to decode, so each is read alone. */
 async function undecodable(
   session: Session,
-  files: { file: ParquetFile; path: string }[],
+  files: ParquetFile[],
+  paths: string[],
 ): Promise<LakewrightError | undefined> {
-  for (const { file, path } of files) {
-    const rows = `read_parquet(${await session.fileList([path])}, hive_partitioning = false)`;
+  for (const [index, file] of files.entries()) {
+    const rows = `read_parquet(${await session.fileList([paths[index] ?? ''])}, hive_partitioning = false)`;
     try {
       await session.run(`SELECT max(hash(COLUMNS(*))) FROM ${rows}`);
     } catch (error) {
@@ -81,12 +83,14 @@ async function undecodable(
 
 /**
  * Local paths for Parquet files. Some writers record sizes wrongly, so a file of another size is
- * still read if its footer is whole and has the recorded number of rows.
+ * still read if its footer is whole and has the recorded number of rows. With `ranges`, only those
+ * bytes of a remote file are fetched.
  */
 export async function parquetPaths(
   session: Session,
   storage: Storage,
   files: ParquetFile[],
+  ranges?: ByteRange[],
 ): Promise<string[]> {
   const foreign = files.find(({ fileFormat }) => fileFormat.toLowerCase() !== 'parquet');
   if (foreign) throw notParquet(foreign);
@@ -96,22 +100,19 @@ export async function parquetPaths(
     const { location, size } = file;
     const entry = await storage.stat(location);
     if (entry?.kind !== 'file') throw unreadable(location, 'is missing');
-    return {
-      file,
-      path: await storage.localPath(location),
-      fault: faultOf({ location, size: { exactly: size } }, entry),
-    };
+    return { file, location, entry, fault: faultOf({ location, size: { exactly: size } }, entry) };
   });
-  for (const { file, path, fault } of found) {
+  const paths = await localCopies(storage, found, session.task, ranges);
+  for (const [index, { file, fault }] of found.entries()) {
     if (fault === null) continue;
-    const rows = await footerRows(session, path);
+    const rows = await footerRows(session, paths[index] ?? '');
     if (rows === undefined || rows !== (file.records ?? rows))
       throw unreadable(file.location, fault);
   }
   session.explainFailures(async (message) =>
-    DECODING_FAILURE.test(message) ? undecodable(session, found) : undefined,
+    DECODING_FAILURE.test(message) ? undecodable(session, files, paths) : undefined,
   );
-  return found.map(({ path }) => path);
+  return paths;
 }
 
 function notParquet({ location, fileFormat }: ParquetFile): LakewrightError {
