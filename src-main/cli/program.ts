@@ -4,6 +4,7 @@ import { description, version } from '../../package.json';
 import { noteCaveat } from './caveat';
 import { addApply } from './commands/apply';
 import { addCatalogs } from './commands/catalogs';
+import { addConflicts } from './commands/conflicts';
 import { addDemo } from './commands/demo';
 import { addDiff } from './commands/diff';
 import { addExport } from './commands/export';
@@ -31,6 +32,7 @@ const groups = {
     addRefs,
     addFiles,
     addDiff,
+    addConflicts,
     addQuery,
     addExport,
   ],

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { connectionHostInputs, connectionInputs, type ConnectionOutputs } from './connections';
+import { conflictInputs, type ConflictOutputs } from './conflict-methods';
 import { rowChangeKinds, type FileChangePage, type RowDiffPage, type VersionDiff } from './diff';
 import type { FileDetail, FilePage, ParquetFooter } from './files';
 import {
@@ -50,6 +51,7 @@ export type ExportRequest = z.infer<typeof exportRequest>;
 /** What a window may call. */
 export const windowInputs = {
   ...connectionInputs,
+  ...conflictInputs,
   'lake.tables': z.strictObject({ path: text }),
   'catalog.list': z.strictObject({}),
   'catalog.tables': z.strictObject({ catalog: text }),
@@ -122,7 +124,7 @@ export const hostInputs = {
 
 export const inputs = { ...windowInputs, ...hostInputs };
 
-export interface Outputs extends ConnectionOutputs {
+export interface Outputs extends ConnectionOutputs, ConflictOutputs {
   'lake.tables': LakeListing;
   'catalog.list': CatalogEntry[];
   'catalog.tables': LakeListing;

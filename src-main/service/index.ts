@@ -13,6 +13,7 @@ import {
 import type { Task } from '../engine/model/context';
 import { catalogHandlers } from './catalogs';
 import { connectionHandlers } from './connections';
+import { conflictHandlers } from './conflicts';
 import { createEngine, type Engine, type Handlers, type ServiceOptions } from './engine';
 import { inspectionHandlers } from './inspection';
 import { planHandlers } from './plans';
@@ -25,6 +26,7 @@ const PROGRESS_INTERVAL = 100;
 const handlers: Handlers<Method> = {
   ...catalogHandlers,
   ...connectionHandlers,
+  ...conflictHandlers,
   ...inspectionHandlers,
   ...rowHandlers,
   ...planHandlers,

@@ -97,6 +97,10 @@ export async function readUserText(location: string): Promise<string> {
   const bytes = await readFile(location).catch((error: unknown) => {
     throw fileError(error, 'read', location);
   });
+  return decodeUserText(bytes);
+}
+
+export function decodeUserText(bytes: Buffer): string {
   const mark = bytes.subarray(0, 2).toString('hex');
   return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
 }

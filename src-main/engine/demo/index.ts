@@ -4,9 +4,10 @@ import type { EngineContext, Task } from '../model/context';
 import { writeCustomers } from './customers';
 import { writeInventory } from './inventory';
 import { writeOrders } from './orders';
+import { writeShipments } from './shipments';
 import { Story } from './story';
 
-const STORIES = [writeOrders, writeCustomers, writeInventory];
+const STORIES = [writeOrders, writeCustomers, writeInventory, writeShipments];
 
 /** Writes the demo lake into a folder that is new or empty. */
 export async function writeDemoLake(

@@ -28,6 +28,11 @@ export class Story {
     return this.#time;
   }
 
+  /** Sets the clock to exactly that long before the end. */
+  setClock(hoursAgo: number): void {
+    this.#time = Math.floor(this.end - hoursAgo * HOUR);
+  }
+
   /** Sets the clock to about that long before the end. */
   hoursAgo(hours: number): void {
     this.#time = Math.floor(this.end - hours * HOUR) - this.between(0, 240_000);
