@@ -2,6 +2,7 @@ import type { ErrorCode } from '../contract/errors';
 
 export const exitCodes = {
   done: 0,
+  findings: 1,
   refused: 2,
   conflicted: 3,
   unknown: 4,

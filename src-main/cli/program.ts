@@ -7,6 +7,7 @@ import { addCatalogs } from './commands/catalogs';
 import { addConflicts } from './commands/conflicts';
 import { addDemo } from './commands/demo';
 import { addDiff } from './commands/diff';
+import { addDoctor } from './commands/doctor';
 import { addExport } from './commands/export';
 import { addFiles } from './commands/files';
 import { addHistory } from './commands/history';
@@ -15,6 +16,7 @@ import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
 import { addRefEdits } from './commands/ref-edits';
 import { addRefs } from './commands/refs';
+import { addRelocate, addRepair, addSalvage, addUndoRepair } from './commands/repair';
 import { addRestore } from './commands/restore';
 import { addRevert } from './commands/revert';
 import { addServe } from './commands/serve';
@@ -37,6 +39,13 @@ const groups = {
     addExport,
   ],
   'Change (prints a plan, which --yes applies):': [addRestore, addRevert, addRefEdits, addApply],
+  'Recover (all but doctor print a plan, which --yes applies):': [
+    addDoctor,
+    addRepair,
+    addUndoRepair,
+    addSalvage,
+    addRelocate,
+  ],
 };
 
 const conventions = `
@@ -49,6 +58,7 @@ numbers keep every digit. A failure adds "error", with a code and a message.
 
 Exit codes:
   0    Done
+  1    Findings: doctor found damage, or repair leaves some
   2    Refused: bad input, a broken table or an unsafe change. Nothing changed
   3    Lost to a conflicting commit. Nothing changed
   4    The commit's outcome is unknown. The message says how to find out

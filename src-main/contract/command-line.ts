@@ -1,3 +1,4 @@
+import { isRepairIntent, repairCommand } from './doctor';
 import type { Intent } from './plans';
 import type { TableAddress } from './tables';
 
@@ -8,6 +9,7 @@ interface Parts {
 }
 
 function partsOf(intent: Intent): Parts {
+  if (isRepairIntent(intent)) return repairCommand(intent);
   switch (intent.kind) {
     case 'restore':
       return {

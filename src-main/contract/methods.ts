@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { connectionHostInputs, connectionInputs, type ConnectionOutputs } from './connections';
 import { conflictInputs, type ConflictOutputs } from './conflict-methods';
 import { rowChangeKinds, type FileChangePage, type RowDiffPage, type VersionDiff } from './diff';
+import { doctorInputs, repairConsent, type DoctorOutputs } from './doctor';
 import type { FileDetail, FilePage, ParquetFooter } from './files';
 import {
   commitCategories,
@@ -52,6 +53,7 @@ export type ExportRequest = z.infer<typeof exportRequest>;
 export const windowInputs = {
   ...connectionInputs,
   ...conflictInputs,
+  ...doctorInputs,
   'lake.tables': z.strictObject({ path: text }),
   'catalog.list': z.strictObject({}),
   'catalog.tables': z.strictObject({ catalog: text }),
@@ -119,12 +121,16 @@ export const hostInputs = {
   'text.save': z.strictObject({ text: z.string(), path: text }),
   'plan.save': z.strictObject({ ...table, plan, path: text }),
   /** Reads a plan file and derives the plan again. `address` overrides the table it names. */
-  'plan.load': z.strictObject({ path: text, address: tableAddress.partial().optional() }),
+  'plan.load': z.strictObject({
+    path: text,
+    address: tableAddress.partial().optional(),
+    consent: repairConsent.optional(),
+  }),
 };
 
 export const inputs = { ...windowInputs, ...hostInputs };
 
-export interface Outputs extends ConnectionOutputs, ConflictOutputs {
+export interface Outputs extends ConnectionOutputs, ConflictOutputs, DoctorOutputs {
   'lake.tables': LakeListing;
   'catalog.list': CatalogEntry[];
   'catalog.tables': LakeListing;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Fork } from './conflicts';
 import type { SchemaChange, ValueChange } from './diff';
+import { repairIntents, type RepairDetail, type RepairOutcome } from './doctor';
 import type { Commit, Flow } from './history';
 import type { FormatName, TableAddress, Totals } from './tables';
 
@@ -21,6 +22,7 @@ export const intent = z.discriminatedUnion('kind', [
     refKind: z.enum(['branch', 'tag']),
     name: refName,
   }),
+  ...repairIntents,
 ]);
 export type Intent = z.infer<typeof intent>;
 
@@ -76,6 +78,7 @@ export interface Plan {
   summary: string;
   effect: PlanEffect;
   risks: Risk[];
+  repair?: RepairDetail;
   /** SHA-256 over the actions. */
   digest: string;
   /** SHA-256 over everything above. */
@@ -88,6 +91,7 @@ export type ApplyResult =
       version: string | null;
       /** The intent that takes this change back. */
       undo: Intent | null;
+      repair?: RepairOutcome;
     }
   | { outcome: 'conflicted'; message: string; winners: Commit[]; fork?: Fork }
   | { outcome: 'unknown'; message: string; hint: string };

@@ -7,6 +7,7 @@ import { CatalogRegistry } from '../engine/iceberg/catalogs';
 import type { EngineContext, Task } from '../engine/model/context';
 import { RowDiffs } from '../engine/operations/compare/row-diff';
 import { Planner } from '../engine/operations/plans/planner';
+import { Repairs } from '../engine/operations/repair/repairs';
 import { Tables } from '../engine/operations/tables';
 import { Stores, type Keychain } from './connections';
 
@@ -29,6 +30,7 @@ export interface Engine {
   catalogs: CatalogRegistry;
   tables: Tables;
   planner: Planner;
+  repairs: Repairs;
   rowDiffs: RowDiffs;
 }
 
@@ -61,6 +63,7 @@ export function createEngine({
     catalogs,
     tables,
     planner: new Planner(context),
+    repairs: new Repairs(tables),
     rowDiffs: new RowDiffs(context),
   };
 }

@@ -14,6 +14,7 @@ import type { Task } from '../engine/model/context';
 import { catalogHandlers } from './catalogs';
 import { connectionHandlers } from './connections';
 import { conflictHandlers } from './conflicts';
+import { doctorHandlers } from './doctor';
 import { createEngine, type Engine, type Handlers, type ServiceOptions } from './engine';
 import { inspectionHandlers } from './inspection';
 import { planHandlers } from './plans';
@@ -30,6 +31,7 @@ const handlers: Handlers<Method> = {
   ...inspectionHandlers,
   ...rowHandlers,
   ...planHandlers,
+  ...doctorHandlers,
   'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),
 };
 

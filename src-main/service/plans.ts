@@ -1,9 +1,12 @@
+import { isRepairIntent } from '../contract/doctor';
 import { LakewrightError } from '../contract/errors';
-import type { Method } from '../contract/methods';
+import type { Method, Output } from '../contract/methods';
 import type { Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { isNetworkUri } from '../engine/iceberg/catalogs';
+import { openPatient } from '../engine/operations/doctor/doctor';
 import { invalidPlan, readPlan, sealed } from '../engine/operations/plans/plan-document';
+import { isRepairPlan, requireConsent } from '../engine/operations/repair/repairs';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
 import { readUserText, saveUserText } from './user-files';
@@ -45,28 +48,46 @@ function addressFor(
   return catalog === undefined ? { table } : { table, catalog };
 }
 
+function loaded(
+  saved: Plan,
+  address: TableAddress,
+  checked: { plan: Plan } | NonNullable<Output<'plan.load'>['conflict']>,
+): Output<'plan.load'> {
+  if ('plan' in checked) return { plan: checked.plan, conflict: null };
+  return { plan: sealed({ ...saved, table: { ...saved.table, address } }), conflict: checked };
+}
+
 export const planHandlers: Handlers<Method & `plan.${string}`> = {
-  'plan.create': async ({ tables, planner }, { address, intent }, task) =>
-    planner.create(await tables.open(address, task), intent, task),
+  'plan.create': async ({ tables, planner, repairs }, { address, intent }, task) =>
+    isRepairIntent(intent)
+      ? repairs.create(address, intent, task)
+      : planner.create(await tables.open(address, task), intent, task),
 
-  'plan.files': async ({ tables, planner }, { address, plan, ...page }, task) =>
-    planner.files(await tables.open(address, task), readPlan(plan), page, task),
+  async 'plan.files'({ tables, planner, repairs }, { address, plan: document, ...page }, task) {
+    const plan = readPlan(document);
+    if (isRepairPlan(plan)) return repairs.files(address, plan, page, task);
+    return planner.files(await tables.open(address, task), plan, page, task);
+  },
 
-  'plan.apply': async ({ tables, planner }, { address, plan }, task) =>
-    planner.apply(await tables.open(address, task), readPlan(plan), task),
+  async 'plan.apply'({ tables, planner, repairs }, { address, plan: document }, task) {
+    const plan = readPlan(document);
+    if (isRepairPlan(plan)) return repairs.apply(address, plan, task);
+    return planner.apply(await tables.open(address, task), plan, task);
+  },
 
   'plan.save': ({ tables }, { plan, path }) =>
     saveUserText(tables, path, `${JSON.stringify(readPlan(plan), null, 2)}\n`),
 
-  async 'plan.load'({ tables, planner, stores }, { path, address }, task) {
+  async 'plan.load'({ tables, planner, repairs, stores }, { path, address, consent }, task) {
     const saved = await readPlanFile(path);
     const isConnected = await stores.connections.isSaved(saved.table.address.table);
-    const table = await tables.open(addressFor(saved, isConnected, address), task);
-    const checked = await planner.check(table, saved, task);
-    if ('plan' in checked) return { plan: checked.plan, conflict: null };
-    return {
-      plan: sealed({ ...saved, table: { ...saved.table, address: table.address } }),
-      conflict: checked,
-    };
+    const target = addressFor(saved, isConnected, address);
+    if (isRepairPlan(saved)) {
+      requireConsent(saved, consent);
+      const checked = await repairs.check(target, saved, task);
+      return loaded(saved, (await openPatient(tables, target, task)).address, checked);
+    }
+    const table = await tables.open(target, task);
+    return loaded(saved, table.address, await planner.check(table, saved, task));
   },
 };

@@ -3,6 +3,7 @@ import type { FormatName, TableAddress, TableEntry } from '../../contract/tables
 import type { Child } from '../storage/storage';
 import type { CommitOptions } from './change';
 import type { Task } from './context';
+import type { Patient } from './doctor';
 import type { Schema } from './schema';
 import type { Table } from './table';
 
@@ -31,6 +32,8 @@ export interface Format {
   catalogTables?(children: Child[], task: Task): Promise<CatalogFileListing>;
   /** Null if the address is not of this format. A path in the address is already absolute. */
   open(address: TableAddress, task: Task): Promise<Table | null>;
+  /** Like `open`, for a table however broken. */
+  patient?(address: TableAddress, task: Task): Promise<Patient | null>;
   /** Refuses if a table is there already. */
   create(
     address: TableAddress,

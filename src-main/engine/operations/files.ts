@@ -12,7 +12,7 @@ import { footerRanges } from '../scan/row-groups';
 import { relativeTo } from '../storage/locations';
 import type { Selection } from './selection';
 
-export function fileInfo(table: Table, file: DataFile): FileInfo {
+export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileInfo {
   return {
     path: relativeTo(table.location, file.location),
     bytes: file.size,

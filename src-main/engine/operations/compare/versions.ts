@@ -54,7 +54,7 @@ export function sortChanges({ added, removed }: FileChanges): SortedChanges {
 }
 
 export function fileChangePage(
-  table: Table,
+  table: Pick<Table, 'location'>,
   files: FileChanges,
   { offset, limit }: Page,
 ): FileChangePage {

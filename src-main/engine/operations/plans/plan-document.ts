@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { schemaChangeKinds } from '../../../contract/diff';
+import { repairDetail } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import { intent, PLAN_FORMAT_VERSION, planTopics, type Plan } from '../../../contract/plans';
 import { formatNames, tableAddress } from '../../../contract/tables';
@@ -50,6 +51,7 @@ const planDocument: z.ZodType<Plan> = z.strictObject({
       message: z.string(),
     }),
   ),
+  repair: repairDetail.optional(),
   digest: z.string(),
   checksum: z.string(),
 });
