@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { LakewrightError } from './errors';
 import type { Risk } from './plans';
+import type { CheckedEdit } from './schema';
 
 const MAX_EDITS = 1000;
 const name = z.string().min(1);
@@ -68,6 +70,15 @@ export const UPGRADE_RISK = 'protocol-upgrade';
 /** The risks of a plan that need the user's consent to a protocol upgrade. */
 export function upgradesOf({ risks }: { risks: Risk[] }): Risk[] {
   return risks.filter(({ code }) => code.startsWith(UPGRADE_RISK));
+}
+
+/** Why judged edits cannot be committed, if they cannot. */
+export function objectionTo(edits: CheckedEdit[]): LakewrightError | undefined {
+  const blocked = edits.find(({ verdict }) => verdict === 'refused' || verdict === 'rewrite');
+  if (!blocked) return undefined;
+  return new LakewrightError('unsafe-operation', `Cannot ${blocked.clause}. ${blocked.reason}`, {
+    hint: `Nothing was changed. ${blocked.wayForward ?? ''}`.trim(),
+  });
 }
 
 const NEEDS_QUOTES = /^(column|columns|constraint|partition|if|first|after)$/i;

@@ -228,7 +228,7 @@ export interface SchemaOutputs {
   'schema.check': SchemaCheck;
   'schema.write-up': string;
   'schema.history': SchemaHistory;
-  'schema.compare': SchemaComparison;
+  'schema.compare': SchemaComparison & { markdown: string };
   'schema.draft': SchemaDraft;
   'schema.keep-draft': null;
 }

@@ -13,6 +13,8 @@ export type MappingMode = 'none' | 'name' | 'id';
 
 export const PHYSICAL_NAME = 'delta.columnMapping.physicalName';
 export const COLUMN_ID = 'delta.columnMapping.id';
+/** Parquet readers of unmapped tables reject these in a name. */
+export const NEEDS_MAPPING = /[ ,;{}()\n\t=]/;
 const MAX_DEPTH = 200;
 
 const PRIMITIVES = new Map<string, DataType>([

@@ -110,3 +110,13 @@ export function note(code: string, message: string): Risk {
 export function warning(code: string, message: string): Risk {
   return { code, severity: 'warning', message };
 }
+
+/** A copy with one entry set, or removed if the value is null. */
+export function withEntry(
+  record: Record<string, string>,
+  key: string,
+  value: string | null,
+): Record<string, string> {
+  if (value !== null) return { ...record, [key]: value };
+  return Object.fromEntries(Object.entries(record).filter(([other]) => other !== key));
+}

@@ -1,5 +1,12 @@
 import type { Step } from './evolution';
-import { childrenOf, mapChildren, type Field, type FieldPath, type Schema } from './schema';
+import {
+  childrenOf,
+  findByName,
+  mapChildren,
+  type Field,
+  type FieldPath,
+  type Schema,
+} from './schema';
 
 /** Finding and replacing fields at any depth, inside lists and maps too. */
 
@@ -22,6 +29,16 @@ export function pathByIds(schema: Schema, ids: string[]): FieldPath | undefined 
   const path: FieldPath = [];
   for (const id of ids) {
     const field = fieldsUnder(schema, path).find(({ identity }) => identity === id);
+    if (!field) return undefined;
+    path.push(field);
+  }
+  return path;
+}
+
+export function pathByNames(schema: Schema, names: string[]): FieldPath | undefined {
+  const path: FieldPath = [];
+  for (const name of names) {
+    const field = findByName(fieldsUnder(schema, path), name);
     if (!field) return undefined;
     path.push(field);
   }

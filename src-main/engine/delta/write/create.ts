@@ -8,7 +8,7 @@ import { Definition } from '../definition';
 import { FEATURES, lowestProtocol } from '../features';
 import type { Metadata } from '../log/actions';
 import { DeltaLog } from '../log/log';
-import { COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';
+import { COLUMN_ID, NEEDS_MAPPING, PHYSICAL_NAME, serialiseType } from '../schema';
 import { publish } from './commit';
 import { MAX_COLUMN_ID, ROW_TRACKING_COLUMNS } from './settled-metadata';
 
@@ -23,7 +23,7 @@ function requireSoundNames(schema: Schema, isMapped: boolean): void {
     const names = siblings.map((field) => field.name.toLowerCase());
     const repeated = names.find((name, index) => names.indexOf(name) !== index);
     if (repeated !== undefined) throw invalid(`two columns are called ${repeated}, ignoring case`);
-    const awkward = siblings.find((field) => /[ ,;{}()\n\t=]/.test(field.name));
+    const awkward = siblings.find((field) => NEEDS_MAPPING.test(field.name));
     if (awkward && !isMapped) throw invalid(`the name "${awkward.name}" needs column mapping`);
   }
 }

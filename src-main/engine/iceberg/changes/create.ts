@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../../model/json';
 import { leavesOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
 import type { NewTable } from '../catalogs';
 import { FIRST_PARTITION_ID } from '../metadata/partition-spec';
-import { toSchema } from '../metadata/schemas';
+import { nameOfType, toSchema, VERSION_3_TYPE } from '../metadata/schemas';
 import type { FieldJson, StructJson, TypeJson } from '../metadata/shapes';
 import { bindTransform } from '../metadata/transforms';
 import { WRITTEN_FORMAT_VERSION } from '../refusals';
@@ -58,15 +58,8 @@ class IdAssigner {
 
 function primitiveName({ name, type }: Field): string {
   if (type.kind === 'byte' || type.kind === 'short') return 'int';
-  if (type.kind === 'fixed') return `fixed[${type.length}]`;
-  if (type.kind === 'decimal') return `decimal(${type.precision}, ${type.scale})`;
-  if (type.kind === 'timestamp' && type.unit === 'micros') {
-    return type.zoned ? 'timestamptz' : 'timestamp';
-  }
-  const isCollated = type.kind === 'string' && type.collation !== undefined;
-  if (!isCollated && !['timestamp', 'variant', 'void', 'unsupported'].includes(type.kind)) {
-    return type.kind;
-  }
+  const written = nameOfType(type);
+  if (written !== undefined && !VERSION_3_TYPE.test(written)) return written;
   throw invalid(
     `Iceberg format version ${WRITTEN_FORMAT_VERSION} has no type for ${name}, which is ${typeName(type)}.`,
     'Give the column another type.',

@@ -1,8 +1,9 @@
+import { describeTransform } from '../../../contract/schema-edits';
 import type { PartitionValue } from '../../../contract/tables';
 import { formatScalar } from '../../model/scalars';
 import { isPrimitive, pathName, type FieldPath, type Scalar } from '../../model/schema';
 import type { PartitionFieldJson, TransformedJson } from './shapes';
-import { bindTransform, describeTransform, type Transform } from './transforms';
+import { bindTransform, type Transform } from './transforms';
 
 export const FIRST_PARTITION_ID = 1000;
 

@@ -1,6 +1,7 @@
 import {
   childrenOf,
   isPrimitive,
+  typeName,
   type DataType,
   type Field,
   type FieldPath,
@@ -22,6 +23,8 @@ const NAMED_TYPES = new Map<string, DataType>([
   ['timestamptz_ns', { kind: 'timestamp', zoned: true, unit: 'nanos' }],
 ]);
 
+export const VERSION_3_TYPE = /^(variant|unknown|.*_ns)$/;
+
 export function parseTypeName(name: string): DataType {
   const text = name.toLowerCase().replaceAll(' ', '');
   const [, length] = /^fixed\[(\d+)\]$/.exec(text) ?? [];
@@ -29,6 +32,13 @@ export function parseTypeName(name: string): DataType {
   const [, precision, scale] = /^decimal\((\d+),(\d+)\)$/.exec(text) ?? [];
   if (precision) return { kind: 'decimal', precision: Number(precision), scale: Number(scale) };
   return NAMED_TYPES.get(text) ?? { kind: 'unsupported', name };
+}
+
+/** Undefined for a type that Iceberg lacks. */
+export function nameOfType(type: DataType): string | undefined {
+  if (type.kind === 'fixed') return `fixed[${type.length}]`;
+  if (type.kind === 'decimal') return `decimal(${type.precision}, ${type.scale})`;
+  return [...NAMED_TYPES].find(([, named]) => typeName(named) === typeName(type))?.[0];
 }
 
 /** The fields inside a type, with a list's element and a map's key and value among them. */

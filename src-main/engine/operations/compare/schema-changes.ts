@@ -1,9 +1,15 @@
 import type { SchemaChange } from '../../../contract/diff';
 import { childrenOf, typeName, type Field } from '../../model/schema';
 
+/** A change, with the field as it was and as it is. */
+export interface TracedChange extends SchemaChange {
+  earlier?: Field;
+  later?: Field;
+}
+
 const nullability = ({ nullable }: Field) => (nullable ? 'nullable' : 'not null');
 
-function fieldChanges(before: Field, after: Field, column: string): SchemaChange[] {
+function fieldChanges(before: Field, after: Field, column: string): TracedChange[] {
   const isContainer = before.type.kind === after.type.kind && childrenOf(after.type).length > 0;
   const aspects: [SchemaChange['kind'], (field: Field) => string | null][] = [
     ['renamed', (field) => field.name],
@@ -14,9 +20,10 @@ function fieldChanges(before: Field, after: Field, column: string): SchemaChange
   return [
     ...aspects
       .map(([kind, read]) => ({ kind, column, before: read(before), after: read(after) }))
-      .filter((change) => change.before !== change.after),
+      .filter((change) => change.before !== change.after)
+      .map((change) => ({ ...change, earlier: before, later: after })),
     ...(isContainer
-      ? schemaChanges(childrenOf(before.type), childrenOf(after.type), `${column}.`)
+      ? tracedChanges(childrenOf(before.type), childrenOf(after.type), `${column}.`)
       : []),
   ];
 }
@@ -41,22 +48,24 @@ function movedFields(before: Field[], after: Field[]): Set<Field> {
 }
 
 /** Fields are followed by identity, so a rename is not a drop and an add, and a reused name is. */
-export function schemaChanges(before: Field[], after: Field[], prefix = ''): SchemaChange[] {
+export function tracedChanges(before: Field[], after: Field[], prefix = ''): TracedChange[] {
   const moved = movedFields(before, after);
   const dropped = before.filter(
     (field) => !after.some(({ identity }) => identity === field.identity),
   );
   return [
-    ...dropped.map((field): SchemaChange => ({
+    ...dropped.map((field): TracedChange => ({
       kind: 'dropped',
       column: prefix + field.name,
       before: typeName(field.type),
       after: null,
+      earlier: field,
     })),
-    ...after.flatMap((field, index): SchemaChange[] => {
+    ...after.flatMap((field, index): TracedChange[] => {
       const column = prefix + field.name;
       const earlier = before.find(({ identity }) => identity === field.identity);
-      if (!earlier) return [{ kind: 'added', column, before: null, after: typeName(field.type) }];
+      if (!earlier)
+        return [{ kind: 'added', column, before: null, after: typeName(field.type), later: field }];
       const move: SchemaChange = {
         kind: 'moved',
         column,
@@ -66,4 +75,13 @@ export function schemaChanges(before: Field[], after: Field[], prefix = ''): Sch
       return [...fieldChanges(earlier, field, column), ...(moved.has(field) ? [move] : [])];
     }),
   ];
+}
+
+export function schemaChanges(from: Field[], to: Field[]): SchemaChange[] {
+  return tracedChanges(from, to).map(({ kind, column, before, after }) => ({
+    kind,
+    column,
+    before,
+    after,
+  }));
 }

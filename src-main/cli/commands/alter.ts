@@ -1,0 +1,45 @@
+import type { Command } from 'commander';
+import { objectionTo } from '../../contract/schema-edits';
+import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
+import { addressOf, tableCommand } from '../options';
+import type { Session } from '../session';
+import { checkLines } from '../text/schema';
+
+const CLAUSES = `
+Each CLAUSE is one argument, and all go in as one commit:
+  ADD COLUMN c TYPE [COMMENT 'text'] [FIRST | AFTER other]
+  DROP COLUMN [IF EXISTS] c
+  RESTORE COLUMN c [AS name]
+  RENAME COLUMN a TO b
+  ALTER COLUMN c TYPE t | SET NOT NULL | DROP NOT NULL | COMMENT 'text'
+  ALTER COLUMN c FIRST | AFTER other
+  SET TBLPROPERTIES ('key' = 'value'), UNSET TBLPROPERTIES [IF EXISTS] ('key')
+  ADD CONSTRAINT name CHECK (condition), DROP CONSTRAINT [IF EXISTS] name
+  ADD PARTITION FIELD day(ts) [AS name], DROP PARTITION FIELD day(ts)
+  REPLACE PARTITION FIELD day(ts) WITH hour(ts)`;
+
+async function alter(session: Session, table: string, clauses: string[], options: ChangeOptions) {
+  const edits = await session.call('schema.parse', { clauses });
+  const check = await session.call('schema.check', { address: addressOf(table, options), edits });
+  session.output.members({ edits: check.edits, upgrades: check.upgrades });
+  session.output.text([...checkLines(check), []]);
+  const objection = objectionTo(check.edits);
+  if (objection && !check.refusal) throw objection;
+  // With their basis, the edits mean what was just printed even if the table moves on.
+  const intent = { kind: 'alter', edits: check.edits.map(({ edit }) => edit) } as const;
+  await planChange(session, table, intent, options);
+}
+
+export function addAlter(program: Command, session: Session): void {
+  const command = tableCommand(
+    program,
+    'alter',
+    'Change columns, properties, constraints or partitioning',
+  )
+    .argument('<CLAUSE...>', "a clause of Spark's ALTER TABLE")
+    .addHelpText('after', CLAUSES);
+  withChangeOptions(withUpgradeOption(command)).action(
+    (table: string, clauses: string[], options: ChangeOptions) =>
+      alter(session, table, clauses, options),
+  );
+}

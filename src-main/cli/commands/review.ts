@@ -1,0 +1,118 @@
+import { Option, type Command } from 'commander';
+import { LakewrightError } from '../../contract/errors';
+import { isBreaking, type Difference, type SchemaSource } from '../../contract/schema';
+import { objectionTo } from '../../contract/schema-edits';
+import type { TableAddress } from '../../contract/tables';
+import { plural } from '../../contract/text';
+import { exitCodes } from '../exit-codes';
+import { addressOf, tableCommand, textOption, withJson, type TableOptions } from '../options';
+import type { Session } from '../session';
+import { bold, green, red, section, type Line } from '../text/lines';
+import { checkLines, differenceLines } from '../text/schema';
+
+interface Options extends TableOptions {
+  since?: string;
+  against?: string;
+  againstCatalog?: string;
+  format?: 'markdown' | 'sql';
+}
+
+const misuse = (message: string) =>
+  new LakewrightError('invalid-input', message, { hint: 'Add --help to see how to use it.' });
+
+const asLines = (text: string): Line[] =>
+  text
+    .trimEnd()
+    .split('\n')
+    .map((line) => [line]);
+
+function effectLines(differences: Difference[]): Line[] {
+  const breaking = differences.filter(isBreaking).length;
+  return [
+    ...section('Differences', differenceLines(differences)),
+    [],
+    [breaking > 0 ? red(`${plural(breaking, 'breaking change')}.`) : green('No breaking change.')],
+  ];
+}
+
+/** Gives whether there are findings. */
+async function reviewClauses(
+  session: Session,
+  address: TableAddress,
+  clauses: string[],
+  { format, since, against }: Options,
+): Promise<boolean> {
+  if (since ?? against) throw misuse('Give clauses, --since or --against, and only one of them.');
+  const edits = await session.call('schema.parse', { clauses });
+  const check = await session.call('schema.check', { address, edits });
+  const { version, verdict, upgrades, differences } = check;
+  const breaking = differences.some(isBreaking) || objectionTo(check.edits) !== undefined;
+  session.output.members({ breaking, differences, version, verdict, edits: check.edits, upgrades });
+  session.output.text(
+    format
+      ? asLines(await session.call('schema.write-up', { address, edits, as: format }))
+      : [...checkLines(check), ...(differences.length > 0 ? effectLines(differences) : [])],
+  );
+  return breaking;
+}
+
+function sourceOf({ since, against, againstCatalog: catalog }: Options): SchemaSource {
+  if (against === undefined) return { kind: 'version', at: since };
+  if (catalog === undefined) return { kind: 'path', path: against };
+  return { kind: 'table', address: { table: against, catalog } };
+}
+
+async function reviewSource(
+  session: Session,
+  address: TableAddress,
+  options: Options,
+): Promise<boolean> {
+  if (options.format === 'sql') throw misuse('--format sql needs clauses to write out.');
+  const { markdown, ...comparison } = await session.call('schema.compare', {
+    address,
+    source: sourceOf(options),
+  });
+  const { from, to, differences, breaking } = comparison;
+  session.output.members(comparison);
+  session.output.text(
+    options.format
+      ? asLines(markdown)
+      : [[bold(`From ${from} to ${to}`)], ...effectLines(differences)],
+  );
+  return breaking;
+}
+
+export function addReview(program: Command, session: Session): void {
+  const command = tableCommand(program, 'review', 'Judge a schema change without making it')
+    .argument('[CLAUSE...]', 'proposed clauses, as for alter')
+    .addOption(
+      textOption('--since <V>', "compare that version's schema with today's").conflicts('against'),
+    )
+    .addOption(
+      textOption(
+        '--against <SOURCE>',
+        'compare with a table, a Parquet or JSON Lines file, or a schema file',
+      ),
+    )
+    .addOption(textOption('--against-catalog <NAME_OR_URI>', 'the catalog that holds SOURCE'))
+    .addOption(
+      new Option('--format <FORMAT>', 'print a report, or the clauses as Spark SQL')
+        .choices(['markdown', 'sql'])
+        .conflicts('json'),
+    )
+    .addHelpText(
+      'after',
+      '\nWith nothing to compare, it reviews the latest schema change. It exits 1 if\na change is breaking, is refused or needs a rewrite.',
+    );
+  withJson(command, 'breaking, differences; for clauses, verdict, edits and upgrades').action(
+    async (table: string, clauses: string[], options: Options) => {
+      if (options.againstCatalog && !options.against)
+        throw misuse('--against-catalog needs --against.');
+      const address = addressOf(table, options);
+      const hasFindings = await (clauses.length > 0
+        ? reviewClauses(session, address, clauses, options)
+        : reviewSource(session, address, options));
+      if (hasFindings) session.exitCode = exitCodes.findings;
+    },
+  );
+}

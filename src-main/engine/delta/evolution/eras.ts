@@ -1,0 +1,84 @@
+import { mapBounded } from '../../model/concurrency';
+import type { Task } from '../../model/context';
+import type { Era } from '../../model/evolution';
+import { describeCommit } from '../commit-info';
+import { Definition } from '../definition';
+import type { Actions } from '../log/actions';
+import { earliestVersion } from '../log/listing';
+import type { LogState } from '../log/state';
+import type { DeltaSnapshot } from '../snapshot';
+import { isUnreadableVersion, Versions } from '../versions';
+
+export interface DeltaEras {
+  eras: (Era & { definition: Definition })[];
+  isComplete: boolean;
+}
+
+const known = new WeakMap<LogState, DeltaEras>();
+
+function orNull<T>(work: Promise<T>): Promise<T | null> {
+  return work.catch((error: unknown) => {
+    if (isUnreadableVersion(error)) return null;
+    throw error;
+  });
+}
+
+/** Identity marks and ids change without any change that a reader would see. */
+const outline = ({ schema }: Definition) =>
+  JSON.stringify(schema, (key, value: unknown) =>
+    ['id', 'stored'].includes(key) ? undefined : value,
+  );
+
+function definitionOf(earlier: Definition | undefined, actions: Partial<Actions>) {
+  const [protocol, metadata] = [
+    actions.protocol ?? earlier?.protocol,
+    actions.metadata ?? earlier?.metadata,
+  ];
+  try {
+    return protocol && metadata && new Definition(protocol, metadata);
+  } catch {
+    return undefined;
+  }
+}
+
+async function readEras(base: DeltaSnapshot, task: Task): Promise<DeltaEras> {
+  const { log, state } = base;
+  const [versions, listing] = [await Versions.list(log), await log.list()];
+  const first = earliestVersion(listing) ?? state.version;
+  const start = await orNull(log.state(listing, first, task));
+  const numbers = Array.from({ length: state.version - first + 1 }, (_, index) => first + index);
+  let isComplete = first === 0;
+  const commits = await mapBounded(numbers, async (version) => {
+    task.signal.throwIfAborted();
+    task.report({ label: 'Reading schemas', fraction: (version - first) / numbers.length });
+    const actions = await orNull(log.commit(version));
+    isComplete &&= actions !== null;
+    const { protocol, metadata } =
+      (version === state.version ? state : version === first ? start : actions) ?? {};
+    if (!protocol && !metadata) return [];
+    const about = actions ? describeCommit(actions, version) : { operation: null, writer: null };
+    return [{ version, protocol, metadata, operation: about.operation, writer: about.writer }];
+  });
+  const eras: DeltaEras['eras'] = [];
+  const times = await versions.times(task);
+  let definition: Definition | undefined;
+  for (const { version, operation, writer, ...actions } of commits.flat()) {
+    definition = definitionOf(definition, actions) ?? definition;
+    if (!definition) continue;
+    const [last, { schema }] = [eras.at(-1), definition];
+    if (last && outline(last.definition) === outline(definition)) {
+      Object.assign(last, { definition, schema });
+      continue;
+    }
+    const [label, timestamp] = [`Version ${version}`, await times.of(version)];
+    eras.push({ label, version: `${version}`, timestamp, operation, writer, schema, definition });
+  }
+  return { eras, isComplete };
+}
+
+/** Reads every retained commit, once for each state of the log. */
+export async function erasOf(base: DeltaSnapshot, task: Task): Promise<DeltaEras> {
+  const eras = known.get(base.state) ?? (await readEras(base, task));
+  known.set(base.state, eras);
+  return eras;
+}

@@ -1,0 +1,88 @@
+import type { Upgrade } from '../../../contract/schema';
+import { parseDataType } from '../../expression';
+import { refusal, type Design, type Evolution } from '../../model/evolution';
+import { isJsonObject, member, stringifyJson, type Json } from '../../model/json';
+import { allFields, type DataType, type Schema } from '../../model/schema';
+import type { Definition } from '../definition';
+import { parseSchema, serialiseType } from '../schema';
+import type { DeltaSnapshot } from '../snapshot';
+import { MAX_COLUMN_ID } from '../write/settled-metadata';
+import { erasOf } from './eras';
+import { CONSTRAINT_PREFIX, MAPPING_MODE, TYPE_WIDENING } from './properties';
+import { Rules } from './rules';
+import { stageAlter } from './stage';
+
+const TYPES =
+  'string boolean tinyint smallint int bigint float double decimal(18,2) date timestamp timestamp_ntz binary variant';
+
+function designOf({ schema, metadata, partitionFields, mappingMode }: Definition): Design {
+  const entries = Object.entries(metadata.configuration);
+  const isConstraint = ([key]: [string, string]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX);
+  return {
+    schema,
+    properties: Object.fromEntries(entries.filter((entry) => !isConstraint(entry))),
+    constraints: Object.fromEntries(
+      entries
+        .filter(isConstraint)
+        .map(([key, condition]) => [key.slice(CONSTRAINT_PREFIX.length).toLowerCase(), condition]),
+    ),
+    partitioning: partitionFields.map(({ name, identity }) => ({
+      name,
+      transform: 'identity',
+      source: [identity],
+    })),
+    features: mappingMode === 'none' ? [] : ['columnMapping'],
+    lastId: allFields(schema).reduce(
+      (highest, { id = 0 }) => Math.max(highest, id),
+      Number(metadata.configuration[MAX_COLUMN_ID]) || 0,
+    ),
+  };
+}
+
+function storedType(type: DataType): DataType {
+  if (type.kind === 'void') throw refusal('Files cannot hold a void column.', 'Choose a type.');
+  serialiseType(type, () => ({}));
+  return type;
+}
+
+function sparkProperties({ feature }: Upgrade): Record<string, string> {
+  if (feature === 'columnMapping') return { [MAPPING_MODE]: 'name' };
+  if (feature === 'typeWidening') return { [TYPE_WIDENING]: 'true' };
+  // Spark turns the others on by itself.
+  return ['timestampNtz', 'variantType'].includes(feature)
+    ? { [`delta.feature.${feature}`]: 'supported' }
+    : {};
+}
+
+export function deltaEvolution(base: DeltaSnapshot): Evolution {
+  const rules = new Rules(base);
+  return {
+    design: designOf(base.definition),
+    types: TYPES.split(' ').map(parseDataType),
+    canRepartition: false,
+    nullParentsCount: true,
+    sparkName: `delta.\`${base.log.root.replaceAll('`', '``')}\``,
+    eras: (task) => erasOf(base, task),
+    witnesses: () => Promise.resolve([base]),
+    storedType,
+    promotes: (from, to) => rules.promotes(from, to),
+    dependants: (design, path) => [
+      ...new Set(rules.dependants.of(design, path).map(({ label }) => label)),
+    ],
+    apply: (design, step) => rules.apply(design, step),
+    sparkProperties,
+    stage: (alteration, task) => stageAlter(base, alteration, task),
+  };
+}
+
+/** From Spark's JSON for a struct, or a `metaData` action. Undefined for anything else. */
+export function readDeltaSchema(json: Json): Schema | undefined {
+  const text = member(member(json, 'metaData') ?? json, 'schemaString') ?? stringifyJson(json);
+  const fields = member(json, 'fields');
+  const isIceberg = Array.isArray(fields) && fields.some((f) => isJsonObject(f) && 'required' in f);
+  try {
+    return typeof text === 'string' && !isIceberg ? parseSchema(text, 'none') : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,49 @@
+import { createHash } from 'node:crypto';
+import type { Design } from '../../model/evolution';
+import { mapFields } from '../../model/field-paths';
+import { allFields, type Field } from '../../model/schema';
+import { MAX_COLUMN_ID } from '../write/settled-metadata';
+import { MAPPING_MODE } from './properties';
+
+export const isMapped = ({ features }: Design) => features.includes('columnMapping');
+
+function withLastId(design: Design, lastId: number): Design {
+  return { ...design, lastId, properties: { ...design.properties, [MAX_COLUMN_ID]: `${lastId}` } };
+}
+
+/** Each column keeps its name as its physical name, since that is what the files have. */
+export function withMapping(design: Design): Design {
+  if (isMapped(design)) return design;
+  let { lastId } = design;
+  const schema = design.schema.map((top) =>
+    mapFields(top, (field, isNamed) => (isNamed ? { ...field, id: ++lastId } : field)),
+  );
+  const properties = { ...design.properties, [MAPPING_MODE]: 'name' };
+  const features = [...design.features, 'columnMapping'];
+  return withLastId({ ...design, schema, properties, features }, lastId);
+}
+
+/** Shaped like Spark's, and derived from the state: a plan must come out the same each time. */
+function physicalName(token: string, id: number): string {
+  const hex = createHash('sha256').update(`${token}/${id}`).digest('hex');
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, 'col-$1-$2-4$3-8$4-$5');
+}
+
+/** Numbers a column that joins a mapped table. One that returns keeps its place in the files. */
+export function mapped(
+  design: Design,
+  top: Field,
+  arrival: { isNew: boolean; token: string },
+): [Design, Field] {
+  let { lastId } = design;
+  const taken = new Set(allFields(design.schema).map(({ id }) => id));
+  const byId = design.properties[MAPPING_MODE]?.toLowerCase() === 'id';
+  const result = mapFields(top, (field, isNamed) => {
+    if (!isNamed) return field;
+    const id = field.id === undefined || taken.has(field.id) ? lastId + 1 : field.id;
+    lastId = Math.max(lastId, id);
+    const identity = arrival.isNew ? physicalName(arrival.token, id) : field.identity;
+    return { ...field, id, identity, stored: byId ? { id, names: [] } : { names: [identity] } };
+  });
+  return [withLastId(design, lastId), result];
+}

@@ -1,0 +1,97 @@
+import { nearestNames } from '../../expression/errors';
+import { refusal } from '../../model/evolution';
+import { BOOKKEEPING } from '../write/settled-metadata';
+
+export const MAPPING_MODE = 'delta.columnMapping.mode';
+export const TYPE_WIDENING = 'delta.enableTypeWidening';
+export const CHANGE_FEED = 'delta.enableChangeDataFeed';
+export const STATISTICS_COLUMNS = 'delta.dataSkippingStatsColumns';
+export const CONSTRAINT_PREFIX = 'delta.constraints.';
+
+interface Setting {
+  accepts: RegExp;
+  expected: string;
+  /** The feature that a value calls for. */
+  calls?: [value: RegExp, feature: string];
+}
+
+const flag = (feature?: string): Setting => ({
+  accepts: /^(true|false)$/i,
+  expected: 'true or false',
+  ...(feature && { calls: [/^true$/i, feature] }),
+});
+const POSITIVE: Setting = { accepts: /^[1-9]\d{0,8}$/, expected: 'a whole number from 1 up' };
+const INTERVAL: Setting = {
+  accepts: /^(interval )?\d{1,6} (week|day|hour|minute|second|millisecond|microsecond)s?$/i,
+  expected: "an interval in weeks or less, such as 'interval 30 days'",
+};
+
+/** Spark cannot load a table on which one of these has a value that it cannot parse. */
+const SETTINGS = new Map<string, Setting>([
+  ['delta.appendOnly', flag('appendOnly')],
+  [CHANGE_FEED, flag('changeDataFeed')],
+  [TYPE_WIDENING, flag('typeWidening')],
+  ['delta.enableDeletionVectors', flag('deletionVectors')],
+  ['delta.enableInCommitTimestamps', flag('inCommitTimestamp')],
+  ['delta.enableExpiredLogCleanup', flag()],
+  ['delta.randomizeFilePrefixes', flag()],
+  ['delta.checkpoint.writeStatsAsJson', flag()],
+  ['delta.checkpoint.writeStatsAsStruct', flag()],
+  ['delta.autoOptimize.optimizeWrite', flag()],
+  ['delta.autoOptimize.autoCompact', flag()],
+  ['delta.checkpointInterval', POSITIVE],
+  ['delta.randomPrefixLength', POSITIVE],
+  ['delta.logRetentionDuration', INTERVAL],
+  ['delta.deletedFileRetentionDuration', INTERVAL],
+  ['delta.setTransactionRetentionDuration', INTERVAL],
+  ['delta.dataSkippingNumIndexedCols', { accepts: /^(-1|\d{1,9})$/, expected: '-1 or a count' }],
+  ['delta.isolationLevel', { accepts: /^Serializable$/, expected: 'Serializable' }],
+  [STATISTICS_COLUMNS, { accepts: /\S/, expected: 'a list of columns' }],
+  [
+    'delta.checkpointPolicy',
+    { accepts: /^(classic|v2)$/, expected: 'classic or v2', calls: [/^v2$/, 'v2Checkpoint'] },
+  ],
+]);
+
+/** Features that ask nothing of a table's existing files. */
+const PLAIN_FEATURES = [
+  ...[...SETTINGS.values()].flatMap(({ calls }) => calls?.[1] ?? []),
+  ...['timestampNtz', 'checkConstraints', 'invariants', 'variantType'],
+];
+const NOT_OURS =
+  /^delta\.(enableRowTracking|enableIcebergCompat|universalFormat\.|compatibility\.)/i;
+
+export interface PropertyChange {
+  /** As Delta spells it; null where nothing is stored. */
+  key: string | null;
+  feature?: string;
+}
+
+/** Checks any property but the mapping mode. A null value removes it. */
+export function checkProperty(written: string, value: string | null): PropertyChange {
+  if (!/^delta\./i.test(written)) return { key: written };
+  const spelt = (keys: Iterable<string>) =>
+    [...keys].find((key) => key.toLowerCase() === written.toLowerCase());
+  if (written.toLowerCase().startsWith(CONSTRAINT_PREFIX))
+    throw refusal(`${written} is a constraint.`, 'Use ADD CONSTRAINT or DROP CONSTRAINT.');
+  const purpose = BOOKKEEPING.get(spelt(BOOKKEEPING.keys()) ?? '');
+  if (purpose)
+    throw refusal(`${written} is kept by Delta itself. ${purpose}`, 'Leave it as it is.');
+  if (NOT_OURS.test(written))
+    throw refusal(`Changing ${written} takes more than metadata.`, 'Make this change with Spark.');
+  if (value === null) return { key: written };
+  if (/^delta\.min(Reader|Writer)Version$/i.test(written)) return { key: null };
+  const feature = PLAIN_FEATURES.find((name) => spelt([`delta.feature.${name}`]));
+  if (feature && /^(supported|enabled)$/i.test(value)) return { key: null, feature };
+  const key = spelt(SETTINGS.keys());
+  const setting = SETTINGS.get(key ?? '');
+  if (!key || !setting) {
+    throw refusal(
+      `Lakewright does not know ${written}, and Delta reserves names that begin with "delta.".`,
+      `The nearest that it knows are ${nearestNames(written, [...SETTINGS.keys()]).join(', ')}.`,
+    );
+  }
+  if (!setting.accepts.test(value))
+    throw refusal(`${key} cannot be "${value}".`, `It must be ${setting.expected}.`);
+  return { key, feature: setting.calls?.[0].test(value) ? setting.calls[1] : undefined };
+}

@@ -1,0 +1,248 @@
+import type { Risk } from '../../../contract/plans';
+import { note, refusal, warning, withEntry } from '../../model/evolution';
+import type { Design, Ruling, Step } from '../../model/evolution';
+import {
+  idsOf,
+  isInCollection,
+  isInMapKey,
+  lastOf,
+  pathByIds,
+  reshape,
+} from '../../model/field-paths';
+import { allFields, isInteger, pathName, typeName } from '../../model/schema';
+import type { DataType, Field, FieldPath } from '../../model/schema';
+import { isWidening } from '../../model/widening';
+import type { Definition } from '../definition';
+import { NEEDS_MAPPING } from '../schema';
+import type { DeltaSnapshot } from '../snapshot';
+import { Dependants, type Dependant } from './dependants';
+import { isMapped, mapped, withMapping } from './mapping';
+import { CHANGE_FEED, checkProperty, CONSTRAINT_PREFIX, MAPPING_MODE } from './properties';
+import { STATISTICS_COLUMNS, TYPE_WIDENING } from './properties';
+import { followStatisticsColumns, requireStatisticsColumns } from './statistics-columns';
+import { needsConsent, upgradeTo } from './upgrades';
+
+const FEED_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
+const TYPE_FEATURES: Partial<Record<string, string>> = {
+  timestamp_ntz: 'timestampNtz',
+  variant: 'variantType',
+};
+const STREAMS = note(
+  'streams-stop',
+  'Streaming and change-feed readers stop at a rename, drop or type change until they are told to go on.',
+);
+
+interface Outcome {
+  design: Design;
+  needs?: string[];
+  notes?: Risk[];
+}
+
+const isOn = ({ properties }: Design, key: string) => properties[key]?.toLowerCase() === 'true';
+const featuresOf = (field: Field) =>
+  allFields([field]).flatMap(({ type }) => TYPE_FEATURES[typeName(type)] ?? []);
+
+const mimicsIceberg = (definition: Definition) =>
+  definition.uses('icebergCompatV1') || definition.uses('icebergCompatV2');
+
+function requireNoFeedColumns(design: Design): void {
+  const reserved = design.schema.find(({ name }) => FEED_COLUMNS.includes(name.toLowerCase()));
+  if (!reserved || !isOn(design, CHANGE_FEED)) return;
+  throw refusal(
+    `The change data feed keeps the name ${reserved.name} for itself.`,
+    'Give the column another name.',
+  );
+}
+
+/** What Delta allows of each step, and what else the step then changes. */
+export class Rules {
+  readonly dependants: Dependants;
+
+  constructor(private readonly base: DeltaSnapshot) {
+    this.dependants = new Dependants(base);
+  }
+
+  promotes(from: DataType, to: DataType): boolean {
+    if (from.kind === 'string' || !isWidening(from, to)) return false;
+    if (!mimicsIceberg(this.base.definition)) return true;
+    if (from.kind === 'decimal') return to.kind === 'decimal' && to.scale === from.scale;
+    return isInteger(from) ? isInteger(to) : from.kind === 'float';
+  }
+
+  apply(before: Design, step: Step): Ruling {
+    const { design, needs = [], notes } = this.#outcome(before, step);
+    if (step.op !== 'comment' && step.op !== 'move') requireNoFeedColumns(design);
+    const wanted = [...new Set(needs)];
+    return {
+      design: { ...design, features: [...new Set([...design.features, ...wanted])] },
+      upgrades: wanted.filter((name) => needsConsent(this.base.definition, name)).map(upgradeTo),
+      notes,
+    };
+  }
+
+  #outcome(design: Design, step: Step): Outcome {
+    const plain = () => ({ ...design, schema: reshape(design.schema, step) });
+    switch (step.op) {
+      case 'add':
+      case 'restore':
+        return this.#arrival(design, step);
+      case 'drop':
+        this.#requireDroppable(design, step.path);
+        return this.#remapped(design, step);
+      case 'rename':
+        this.#requireUnused(design, step.path, 'renamed', ['expression']);
+        return this.#remapped(design, step);
+      case 'retype':
+        return this.#retyped(plain(), design, step.path, step.field);
+      case 'nullability':
+        if (step.field.nullable) return { design: plain() };
+        if (!isInCollection(step.path)) return { design: plain(), needs: ['invariants'] };
+        throw refusal(
+          'Delta writers cannot enforce NOT NULL inside a list or map.',
+          'Leave it nullable.',
+        );
+      case 'comment':
+      case 'move':
+        return { design: plain() };
+      case 'property':
+        return this.#property(design, step.key, step.value);
+      case 'constraint':
+        return this.#constraint(design, step.name, step.condition);
+      case 'add-partition':
+      case 'drop-partition':
+        throw refusal(
+          "A Delta table's partitioning is fixed in its files.",
+          'Rewrite the table with the new partitioning.',
+        );
+    }
+  }
+
+  #arrival(before: Design, step: Step & { op: 'add' | 'restore' }): Outcome {
+    const fields = allFields([step.field]);
+    const required = fields.flatMap(({ type }) => (type.kind === 'struct' ? type.fields : []));
+    if (step.op === 'add' && required.some(({ nullable }) => !nullable))
+      throw refusal('Delta cannot add a field that is NOT NULL.', 'Leave NOT NULL out.');
+    const isBeyondIceberg = ({ type }: Field) => ['list', 'map', 'variant'].includes(type.kind);
+    if (mimicsIceberg(this.base.definition) && fields.some(isBeyondIceberg)) {
+      throw refusal(
+        'This table is Iceberg-compatible, and Lakewright cannot add lists, maps or variants to it.',
+        'Add the column with Spark.',
+      );
+    }
+    const needsMapping = fields.some(
+      ({ name, identity }) => NEEDS_MAPPING.test(name) || name !== identity,
+    );
+    const start = needsMapping ? withMapping(before) : before;
+    const arrival = { isNew: step.op === 'add', token: this.base.token };
+    const [design, field] = isMapped(start)
+      ? mapped(start, step.field, arrival)
+      : [start, { ...step.field, id: undefined }];
+    return {
+      design: { ...design, schema: reshape(design.schema, { ...step, field }) },
+      needs: [
+        ...(needsMapping ? ['columnMapping'] : []),
+        ...(required.some(({ nullable }) => !nullable) ? ['invariants'] : []),
+        ...featuresOf(field),
+      ],
+    };
+  }
+
+  #requireUnused(design: Design, path: FieldPath, verb: string, kinds: Dependant['kind'][]): void {
+    const user = this.dependants.of(design, path).find(({ kind }) => kinds.includes(kind));
+    if (!user) return;
+    const ways: Record<Dependant['kind'], string> = {
+      expression: `Drop ${user.label} first. A constraint can be added again in the same commit.`,
+      partitioning: 'Rewrite the table with another partitioning.',
+      clustering: 'Change the clustering with Spark first.',
+    };
+    throw refusal(`${pathName(path)} cannot be ${verb}: ${user.label} uses it.`, ways[user.kind]);
+  }
+
+  #requireDroppable(design: Design, path: FieldPath): void {
+    this.#requireUnused(design, path, 'dropped', ['expression', 'partitioning', 'clustering']);
+    if (isInMapKey(path))
+      throw refusal("Without that field, a map's keys could become equal.", 'Leave it in the key.');
+    if (path.length === 1 && design.schema.length === design.partitioning.length + 1)
+      throw refusal('The table would have only partition columns.', 'Add another column first.');
+  }
+
+  /** A rename or a drop. Mapping comes first, while every column still has its stored name. */
+  #remapped(before: Design, step: Step & { path: FieldPath }): Outcome {
+    const design = withMapping(before);
+    const numbered = lastOf(pathByIds(design.schema, idsOf(step.path)) ?? step.path);
+    const current =
+      step.op === 'rename' ? { ...step, field: { ...numbered, name: step.field.name } } : step;
+    const schema = reshape(design.schema, current);
+    const properties = followStatisticsColumns(design, schema);
+    return {
+      design: { ...design, schema, properties },
+      needs: ['columnMapping'],
+      notes: [STREAMS],
+    };
+  }
+
+  #retyped(design: Design, before: Design, path: FieldPath, field: Field): Outcome {
+    this.#requireUnused(before, path, 'given another type', ['expression']);
+    const raw = this.base.definition.rawFields.find(
+      (known) => known.path === `/${JSON.stringify(field.identity)}`,
+    );
+    const keys = path.length === 1 ? Object.keys(raw?.metadata ?? {}) : [];
+    if (keys.some((key) => /^delta\.(generationExpression|identity\.)/.test(key))) {
+      throw refusal(
+        `Writers compute ${field.name}, so its type is fixed.`,
+        'Add a new column of that type.',
+      );
+    }
+    const from = lastOf(path).type;
+    if (from.kind === 'void') return { design, needs: featuresOf(field) };
+    const isPartition = before.partitioning.some(({ source }) => source[0] === field.identity);
+    const shifts = warning(
+      'partition-values-shift',
+      `The log holds ${field.name} as text, so each value becomes the double nearest that text, not the float it was.`,
+    );
+    return {
+      design: { ...design, properties: { ...design.properties, [TYPE_WIDENING]: 'true' } },
+      needs: ['typeWidening', ...featuresOf(field)],
+      notes: isPartition && from.kind === 'float' ? [STREAMS, shifts] : [STREAMS],
+    };
+  }
+
+  #property(design: Design, written: string, value: string | null): Outcome {
+    if (written.toLowerCase() === MAPPING_MODE.toLowerCase()) {
+      const mode = value?.toLowerCase() ?? 'none';
+      if (mode === (isMapped(design) ? design.properties[MAPPING_MODE] : 'none')) return { design };
+      if (mode === 'name' && !isMapped(design))
+        return { design: withMapping(design), needs: ['columnMapping'] };
+      throw refusal(
+        'The only change of column mapping that needs no rewrite is from none to name.',
+        isMapped(design) ? 'Leave it as it is.' : "Set it to 'name'.",
+      );
+    }
+    const { key, feature } = checkProperty(written, value);
+    const needs = feature ? [feature] : [];
+    if (key === null) {
+      const message = `${written} is not stored. The protocol rises as far as the features in use need.`;
+      return { design, needs, notes: [note('protocol-property', message)] };
+    }
+    if (key === STATISTICS_COLUMNS && value !== null) requireStatisticsColumns(design, value);
+    const retention = warning(
+      'retention-changed',
+      `${key} decides how far back the table can be restored. The next clean-up acts on the new value.`,
+    );
+    return {
+      design: { ...design, properties: withEntry(design.properties, key, value) },
+      needs,
+      notes: /^delta\.(log|deletedFile)Retention/.test(key) ? [retention] : [],
+    };
+  }
+
+  #constraint(design: Design, name: string, condition: string | null): Outcome {
+    if (name === '__char_varchar_string_length_check__')
+      throw refusal(`Delta keeps the name ${CONSTRAINT_PREFIX}${name}.`, 'Choose another name.');
+    const constraints = withEntry(design.constraints ?? {}, name, condition);
+    return {
+      design: { ...design, constraints },
+      needs: condition === null ? [] : ['checkConstraints'],
+    };
+  }
+}

@@ -1,0 +1,61 @@
+import type { Upgrade } from '../../../contract/schema';
+import type { Definition } from '../definition';
+import { FEATURES, lowestProtocol, mergeProtocols, NAMED_WRITER, namedProtocol } from '../features';
+import type { Protocol } from '../log/actions';
+
+const VERSIONING = "Delta Lake's documentation, on versioning";
+const sparkBefore = (version: string) => ({
+  engine: `Spark with Delta Lake before ${version}`,
+  source: VERSIONING,
+});
+const PYARROW = { engine: "delta-rs 1.7's PyArrow reader", source: 'deltalake/table.py' };
+
+/** Only what a source states. That an engine is absent does not mean that it copes. */
+const LOCKED_OUT: Partial<Record<string, Upgrade['locksOut']>> = {
+  columnMapping: [sparkBefore('1.2'), PYARROW],
+  typeWidening: [sparkBefore('4.0'), PYARROW],
+  timestampNtz: [sparkBefore('2.4')],
+  deletionVectors: [sparkBefore('2.3'), PYARROW],
+  variantType: [sparkBefore('4.0')],
+  v2Checkpoint: [sparkBefore('3.0')],
+  changeDataFeed: [sparkBefore('2.0')],
+  checkConstraints: [sparkBefore('0.8')],
+};
+const TITLES: Partial<Record<string, string>> = {
+  checkConstraints: 'CHECK constraints',
+  v2Checkpoint: 'V2 checkpoints',
+};
+
+/** A table that has a feature's preview goes on using that. */
+export function featureName(definition: Definition, feature: string): string {
+  const preview = `${feature}-preview`;
+  return !definition.supports(feature) && definition.supports(preview) ? preview : feature;
+}
+
+export function upgradeTo(feature: string): Upgrade {
+  const known = FEATURES.get(feature);
+  return {
+    feature,
+    title: TITLES[feature] ?? known?.title.toLowerCase() ?? feature,
+    affects: known?.reader ? 'readers and writers' : 'writers',
+    locksOut: LOCKED_OUT[feature] ?? [],
+  };
+}
+
+/** These change how files are read only once in use, so a protocol that allows them is not enough. */
+const CONSENT_TO_USE = ['columnMapping', 'typeWidening'];
+
+export function needsConsent(definition: Definition, feature: string): boolean {
+  const name = featureName(definition, feature);
+  return CONSENT_TO_USE.includes(feature) ? !definition.uses(name) : !definition.supports(name);
+}
+
+/** The least that supports the features too. It is the table's own protocol where that will do. */
+export function raisedProtocol(definition: Definition, features: string[]): Protocol {
+  const { protocol } = definition;
+  const missing = features.filter((name) => !definition.supports(featureName(definition, name)));
+  if (missing.length === 0) return protocol;
+  const isLegacy =
+    protocol.minWriterVersion < NAMED_WRITER && missing.every((name) => FEATURES.get(name)?.legacy);
+  return mergeProtocols(protocol, isLegacy ? lowestProtocol(missing) : namedProtocol(missing));
+}

@@ -1,0 +1,108 @@
+import { quotedPath } from '../../../contract/schema-edits';
+import { parseDataType } from '../../expression';
+import { refusal, type Era, type Eras, type Evolution } from '../../model/evolution';
+import { member, type Json } from '../../model/json';
+import { typeName, type DataType, type Schema } from '../../model/schema';
+import type { TablePointer } from '../catalogs';
+import { numberAt } from '../catalogs/metadata/fields';
+import { stageProposal } from '../changes/stage';
+import { writerOf } from '../history/summaries';
+import { jsonFields, nameOfType, toSchema, VERSION_3_TYPE } from '../metadata/schemas';
+import { schemaShape } from '../metadata/shapes';
+import type { TableMetadata } from '../metadata/table-metadata';
+import { IcebergSnapshot } from '../snapshot';
+import { select } from '../time-travel';
+import { termsOf } from './partitioning';
+import { branchesOf, proposeAlteration } from './proposal';
+import { Rules } from './rules';
+
+const TYPES =
+  'string boolean int bigint float double decimal(18,2) date time timestamp timestamp_ntz uuid binary';
+const VERSION_3_TYPES = 'variant timestamp_ns timestamptz_ns';
+
+function storedType({ formatVersion }: TableMetadata, type: DataType): DataType {
+  if (type.kind === 'byte' || type.kind === 'short') return { kind: 'int' };
+  const isNew = VERSION_3_TYPE.test(nameOfType(type) ?? '');
+  if (formatVersion >= 3 || !isNew) return type;
+  throw refusal(
+    `Iceberg has ${typeName(type)} from format version 3, and this table has version ${formatVersion}.`,
+    'Choose another type, or upgrade the table with Spark first.',
+  );
+}
+
+/** Iceberg keeps no time for a schema, so each goes by the first snapshot that was written with it. */
+function erasOf(metadata: TableMetadata): Eras {
+  const schemas = [...metadata.schemas.values()].sort((a, b) => a['schema-id'] - b['schema-id']);
+  const isComplete = schemas.every((schema, index) => schema['schema-id'] === index);
+  if (schemas.at(-1) !== metadata.currentSchema) schemas.push(metadata.currentSchema);
+  const snapshots = [...metadata.snapshots.values()];
+  const eras = schemas.map((schema, index): Era => {
+    const isReturn = schemas.indexOf(schema) < index;
+    const id = schema['schema-id'];
+    const first = isReturn ? undefined : snapshots.find(({ schemaId }) => schemaId === id);
+    return {
+      label: `Schema ${id}${isReturn ? ' again' : ''}`,
+      version: first?.id ?? null,
+      timestamp: first?.timestamp ?? null,
+      operation: first ? 'first write' : null,
+      writer: first ? writerOf(first) : null,
+      schema: metadata.schema(schema),
+    };
+  });
+  return { eras, isComplete };
+}
+
+export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): Evolution {
+  const { state } = base;
+  const { metadata } = state;
+  const rules = new Rules(metadata);
+  const usedIds = [...metadata.schemas.values()].flatMap(jsonFields).map(({ id }) => id);
+  const { table, catalog } = pointer.address;
+  return {
+    design: {
+      schema: metadata.schema(),
+      properties: metadata.properties,
+      constraints: null,
+      partitioning: termsOf(metadata),
+      features: [],
+      lastId: usedIds.reduce(
+        (highest, id) => Math.max(highest, id),
+        numberAt(metadata.json, 'last-column-id') ?? 0,
+      ),
+    },
+    types: (metadata.formatVersion < 3 ? TYPES : `${TYPES} ${VERSION_3_TYPES}`)
+      .split(' ')
+      .map(parseDataType),
+    canRepartition: true,
+    nullParentsCount: false,
+    sparkName: quotedPath(catalog === undefined ? [pointer.name] : table.split('.')),
+    eras: () => Promise.resolve(erasOf(metadata)),
+    witnesses: async () => [
+      base,
+      ...(await Promise.all(
+        branchesOf(metadata)
+          .slice(1)
+          .map((branch) => IcebergSnapshot.load(state, select(metadata, branch))),
+      )),
+    ],
+    storedType: (type) => storedType(metadata, type),
+    promotes: (from, to) => rules.promotes(from, to),
+    dependants(design, path) {
+      const labels = new Set(rules.dependants(design, path).map(({ label }) => label));
+      if (labels.has('the partitioning')) labels.delete('an earlier partitioning');
+      return [...labels];
+    },
+    apply: (design, step) => rules.apply(design, step),
+    sparkProperties: () => ({}),
+    stage: (alteration) =>
+      Promise.resolve(
+        stageProposal(pointer, base, proposeAlteration(metadata, alteration), 'alter'),
+      ),
+  };
+}
+
+/** From a schema's JSON. Undefined for anything else. */
+export function readIcebergSchema(json: Json): Schema | undefined {
+  const { data } = schemaShape.safeParse(member(json, 'schema') ?? json);
+  return data && toSchema(data);
+}

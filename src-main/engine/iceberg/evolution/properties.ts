@@ -1,0 +1,87 @@
+import { refusal, type Design } from '../../model/evolution';
+import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
+import { childrenOf, pathName, type Field, type Schema } from '../../model/schema';
+import { NAME_MAPPING, parseNameMapping } from '../metadata/name-mapping';
+import type { MappedField } from '../metadata/shapes';
+
+const RESERVED =
+  /^(format-version|uuid|snapshot-count|current-(snapshot-(id|summary|timestamp-ms)|schema)|default-(partition-spec|sort-order)|encryption\.key-id|delta-version)$/;
+const PER_COLUMN =
+  /^(write\.metadata\.metrics\.column\.|write\.parquet\.(?:bloom-filter-(?:enabled|fpp|ndv)|stats-enabled)\.column\.)(.+)$/s;
+
+/** Java fails every later commit or read on a value here that it cannot parse. */
+const VALUES: [key: RegExp, value: RegExp, expected: string][] = [
+  [
+    /^(commit|write|read|history)\..*(-ms|-bytes|-retries|-size|-to-keep|-to-merge|-versions-max)$/,
+    /^\d{1,18}$/,
+    'a whole number',
+  ],
+  [/^(commit|write|read|gc)\.(.*[.-])?enabled$/, /^(true|false)$/i, 'true or false'],
+  [/^write\.(delete\.)?format\.default$/, /^(parquet|orc|avro)$/i, 'parquet, orc or avro'],
+  [
+    /^write\.(delete|update|merge)\.mode$/,
+    /^(copy-on-write|merge-on-read)$/i,
+    'copy-on-write or merge-on-read',
+  ],
+  [/^write\.\w+\.isolation-level$/, /^(serializable|snapshot)$/i, 'serializable or snapshot'],
+  [/^write\.(\w+\.)?distribution-mode$/, /^(none|hash|range)$/i, 'none, hash or range'],
+  [
+    /^write\.metadata\.metrics\.(default$|column\.)/,
+    /^(none|counts|full|truncate\([1-9]\d*\))$/i,
+    'none, counts, full or truncate(N)',
+  ],
+];
+
+export function checkProperty({ schema }: Design, key: string, value: string | null): void {
+  if (RESERVED.test(key))
+    throw refusal(`${key} is not a setting that Lakewright changes.`, 'Change it with Spark.');
+  if (key === NAME_MAPPING && (value === null || !parseNameMapping(value))) {
+    throw refusal(
+      `Imported files cannot be read without a valid ${key}.`,
+      'Leave it, or set it to a name mapping in JSON.',
+    );
+  }
+  if (value === null) return;
+  const rule = VALUES.find(([pattern]) => pattern.test(key));
+  if (rule && !rule[1].test(value))
+    throw refusal(`${key} cannot be "${value}".`, `It must be ${rule[2]}.`);
+  const column = PER_COLUMN.exec(key)?.[2];
+  if (column !== undefined && !allPaths(schema).some((path) => pathName(path) === column))
+    throw refusal(`There is no column ${column}.`, 'End the key with the exact name of a column.');
+}
+
+/**
+ * Maps each column's name to it, unless an older column has the name: files without field ids
+ * hold that column's values under it.
+ */
+function extended(mapping: MappedField[], fields: Field[]): MappedField[] {
+  const taken = new Set(mapping.flatMap(({ names }) => names.map((name) => name.toLowerCase())));
+  const absent = fields
+    .filter(({ id }) => !mapping.some((entry) => entry['field-id'] === id))
+    .map(({ id }): MappedField => ({ 'field-id': id, names: [] }));
+  return [...mapping, ...absent].map((entry) => {
+    const field = fields.find(({ id }) => id === entry['field-id']);
+    if (!field) return entry;
+    const names = taken.has(field.name.toLowerCase()) ? entry.names : [...entry.names, field.name];
+    const children = childrenOf(field.type);
+    if (children.length === 0) return { ...entry, names };
+    return { ...entry, names, fields: extended(entry.fields ?? [], children) };
+  });
+}
+
+/** The properties that name columns, following a change of schema. */
+export function followColumns(before: Design, schema: Schema): Design['properties'] {
+  const entries = Object.entries(before.properties).flatMap(([key, value]): [string, string][] => {
+    const mapping = key === NAME_MAPPING ? parseNameMapping(value) : undefined;
+    if (mapping) {
+      const text = JSON.stringify(extended(mapping, schema));
+      return [[key, text === JSON.stringify(mapping) ? value : text]];
+    }
+    const [, prefix = '', column] = PER_COLUMN.exec(key) ?? [];
+    const old = column && allPaths(before.schema).find((path) => pathName(path) === column);
+    if (!old) return [[key, value]];
+    const now = pathByIds(schema, idsOf(old));
+    return now ? [[prefix + pathName(now), value]] : [];
+  });
+  return Object.fromEntries(entries);
+}

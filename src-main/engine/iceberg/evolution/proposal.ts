@@ -1,0 +1,101 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Alteration, Design } from '../../model/evolution';
+import { definitionChanges } from '../../model/footprint';
+import { stringifyJson, type JsonObject } from '../../model/json';
+import { LAST_ADDED, type Update } from '../catalogs/updates';
+import type { Proposal } from '../changes/attempt';
+import { isSameSchema } from '../changes/restored-schema';
+import { toSchema } from '../metadata/schemas';
+import type { SchemaJson } from '../metadata/shapes';
+import { MAIN, type TableMetadata } from '../metadata/table-metadata';
+import { specFieldsJson, termsOf } from './partitioning';
+import { schemaJson } from './schema-json';
+
+export function branchesOf({ refs }: TableMetadata): string[] {
+  const others = [...refs].filter(([name, { type }]) => type === 'branch' && name !== MAIN);
+  return [MAIN, ...others.map(([name]) => name)];
+}
+
+const heads = (metadata: TableMetadata) =>
+  branchesOf(metadata).map((name) => [name, metadata.refs.get(name)?.['snapshot-id']]);
+
+/** All that the edits were judged against, apart from the rows. */
+const definition = (metadata: TableMetadata) => [
+  metadata.formatVersion,
+  metadata.currentSchema,
+  stringifyJson(metadata.json['last-column-id']),
+  [metadata.defaultSpec.id, ...metadata.specs.keys()],
+  metadata.sortOrder,
+  metadata.properties,
+];
+
+function schemaUpdates(metadata: TableMetadata, schema: SchemaJson, lastId: number): Update[] {
+  if (isSameSchema(schema, metadata.currentSchema)) return [];
+  return [
+    { action: 'add-schema', schema: schema as unknown as JsonObject, 'last-column-id': lastId },
+    { action: 'set-current-schema', 'schema-id': LAST_ADDED },
+  ];
+}
+
+function specUpdates(metadata: TableMetadata, { partitioning }: Design): Update[] {
+  if (isDeepStrictEqual(partitioning, termsOf(metadata))) return [];
+  const spec = {
+    'spec-id': Math.max(...metadata.specs.keys()) + 1,
+    fields: specFieldsJson(metadata, partitioning),
+  };
+  return [
+    { action: 'add-spec', spec },
+    { action: 'set-default-spec', 'spec-id': LAST_ADDED },
+  ];
+}
+
+function propertyUpdates({ properties: old }: TableMetadata, { properties }: Design): Update[] {
+  const changed = Object.entries(properties).filter(([key, value]) => old[key] !== value);
+  const removals = Object.keys(old).filter((key) => !Object.hasOwn(properties, key));
+  const updates: Update[] = [];
+  if (changed.length > 0)
+    updates.push({ action: 'set-properties', updates: Object.fromEntries(changed) });
+  if (removals.length > 0) updates.push({ action: 'remove-properties', removals });
+  return updates;
+}
+
+export function proposeAlteration(metadata: TableMetadata, alteration: Alteration): Proposal {
+  const { design, items, risks, restsOnData } = alteration;
+  const schema = schemaJson(metadata, design.schema);
+  const updates = [
+    ...schemaUpdates(metadata, schema, design.lastId),
+    ...specUpdates(metadata, design),
+    ...propertyUpdates(metadata, design),
+  ];
+  const layout = ({ partitioning }: Pick<Design, 'partitioning'>) =>
+    partitioning.map(({ name }) => name).sort();
+  return {
+    files: { added: [], removed: [] },
+    schema: toSchema(schema),
+    items,
+    risks,
+    fingerprint: updates.map((update) => stringifyJson(update)),
+    undo: () => null,
+    refs: restsOnData ? branchesOf(metadata) : [],
+    footprint: {
+      category: 'schema',
+      reads: { kind: restsOnData ? 'pinned' : 'nothing' },
+      definition: definitionChanges(metadata.schema(), design.schema),
+    },
+    conflictWith({ metadata: later }) {
+      if (!isDeepStrictEqual(definition(later), definition(metadata)))
+        return "The table's schema, layout or properties have changed since the edits were checked.";
+      return restsOnData && !isDeepStrictEqual(heads(later), heads(metadata))
+        ? 'Rows have been committed since the data was checked, so it must be checked again.'
+        : null;
+    },
+    prepare: ({ state }) => ({
+      updates,
+      version: state.metadata.current?.id ?? null,
+      hasLanded: ({ metadata: later }) =>
+        isSameSchema(later.currentSchema, schema) &&
+        isDeepStrictEqual(layout({ partitioning: termsOf(later) }), layout(design)) &&
+        propertyUpdates(later, design).length === 0,
+    }),
+  };
+}

@@ -1,0 +1,174 @@
+import type { Upgrade } from '../../../contract/schema';
+import { refusal, withEntry, type Design, type Ruling, type Step } from '../../model/evolution';
+import { idsOf, isInMapKey, lastOf, mapFields, reshape } from '../../model/field-paths';
+import { pathName, typeName, type DataType, type FieldPath } from '../../model/schema';
+import { isActive, sourceIds } from '../metadata/partition-spec';
+import { jsonFields } from '../metadata/schemas';
+import type { TableMetadata } from '../metadata/table-metadata';
+import { newTerm, specFields } from './partitioning';
+import { checkProperty, followColumns } from './properties';
+
+/** Version 3 of the spec allows it without a change of version, so it is gated like an upgrade. */
+const DATE_PROMOTION: Upgrade = {
+  feature: 'datePromotion',
+  title: 'reading dates as timestamps',
+  affects: 'readers and writers',
+  locksOut: [
+    { engine: 'Spark and other engines on Iceberg for Java 1.12', source: 'TypeUtil.java' },
+  ],
+};
+
+interface Dependant {
+  label: string;
+  wayForward: string;
+  /** The identities that lead to the column. */
+  ids: string[];
+  transform?: string;
+}
+
+const IDENTIFIER = 'the identifier fields';
+
+/** What Iceberg allows of each step, and what else the step then changes. */
+export class Rules {
+  readonly #lasting: Dependant[];
+
+  constructor(private readonly metadata: TableMetadata) {
+    const using = (id: number | undefined, about: Omit<Dependant, 'ids'>): Dependant[] => {
+      const path = id === undefined ? undefined : metadata.column(id);
+      return path ? [{ ...about, ids: idsOf(path) }] : [];
+    };
+    const fields = specFields(metadata);
+    this.#lasting = [
+      ...(metadata.currentSchema['identifier-field-ids'] ?? []).flatMap((id) =>
+        using(id, { label: IDENTIFIER, wayForward: 'Change them with Spark first.' }),
+      ),
+      ...metadata.sortOrder
+        .flatMap(sourceIds)
+        .flatMap((id) =>
+          using(id, {
+            label: 'the sort order',
+            wayForward: 'Change the sort order with Spark first.',
+          }),
+        ),
+      ...[...fields.filter(isActive), ...fields].flatMap((field) =>
+        using(field.sourceId, {
+          label: 'an earlier partitioning',
+          wayForward:
+            'Engines fail on a table that lacks the source of any partition spec, so keep the column. It can be renamed.',
+          transform: field.transformName,
+        }),
+      ),
+    ];
+  }
+
+  dependants({ partitioning }: Design, path: FieldPath): Dependant[] {
+    const { identity } = lastOf(path);
+    const current = partitioning.map(({ source: ids, transform }) => ({
+      label: 'the partitioning',
+      wayForward: 'Keep the column: files laid out by it need it for good. It can be renamed.',
+      ids,
+      transform,
+    }));
+    return [...current, ...this.#lasting].filter(({ ids }) => ids.includes(identity));
+  }
+
+  promotes(from: DataType, to: DataType): boolean {
+    if (from.kind === 'decimal')
+      return to.kind === 'decimal' && to.scale === from.scale && to.precision > from.precision;
+    if (from.kind === 'int') return to.kind === 'long';
+    if (from.kind === 'float') return to.kind === 'double';
+    if (this.metadata.formatVersion < 3) return false;
+    return from.kind === 'void' || (from.kind === 'date' && to.kind === 'timestamp' && !to.zoned);
+  }
+
+  apply(design: Design, step: Step): Ruling {
+    const { partitioning } = design;
+    switch (step.op) {
+      case 'property':
+        checkProperty(design, step.key, step.value);
+        return {
+          design: { ...design, properties: withEntry(design.properties, step.key, step.value) },
+        };
+      case 'constraint':
+        throw refusal('Iceberg has no CHECK constraints.', 'Check rows where they are written.');
+      case 'add-partition': {
+        const term = newTerm(this.metadata, design, step);
+        return { design: { ...design, partitioning: [...partitioning, term] } };
+      }
+      case 'drop-partition':
+        return {
+          design: { ...design, partitioning: partitioning.filter((term) => term !== step.term) },
+        };
+      case 'add': {
+        let { lastId } = design;
+        const field = mapFields(step.field, (inner) => {
+          const id = ++lastId;
+          return { ...inner, id, identity: String(id), stored: { id, names: [] } };
+        });
+        return this.#reshaped({ ...design, lastId }, { ...step, field });
+      }
+      default:
+        return this.#reshaped(design, step);
+    }
+  }
+
+  #reshaped(
+    design: Design,
+    step: Extract<Step, { path: FieldPath } | { parent: FieldPath }>,
+  ): Ruling {
+    const path = 'parent' in step ? [...step.parent, step.field] : step.path;
+    if (isInMapKey(path))
+      throw refusal("Iceberg does not allow changes to a map's keys.", 'Add a new map column.');
+    if (step.op === 'rename' || 'parent' in step)
+      this.#requireNoPartitionName(design, [...path.slice(0, -1), step.field]);
+    const relaxes = step.op === 'nullability' && step.field.nullable;
+    const user = this.dependants(design, path).find(
+      ({ label }) => step.op === 'drop' || (relaxes && label === IDENTIFIER),
+    );
+    if (user) {
+      const verb = relaxes ? 'nullable' : 'dropped';
+      throw refusal(
+        `${pathName(path)} cannot be ${verb}: it is used by ${user.label}.`,
+        user.wayForward,
+      );
+    }
+    const schema = reshape(design.schema, step);
+    const isNaming = ['add', 'restore', 'rename', 'drop'].includes(step.op);
+    return {
+      design: { ...design, schema, ...(isNaming && { properties: followColumns(design, schema) }) },
+      upgrades: step.op === 'retype' ? this.#retypeUpgrades(design, path, step.field.type) : [],
+    };
+  }
+
+  /** Java refuses a spec in which a field has the name of a column other than its source. */
+  #requireNoPartitionName({ partitioning }: Design, path: FieldPath): void {
+    const [name, { identity }] = [pathName(path), lastOf(path)];
+    const fields = [
+      ...partitioning.map((term) => ({ ...term, source: term.source.at(-1) })),
+      ...specFields(this.metadata).map((field) => ({
+        name: field.name,
+        transform: field.transformName,
+        source: String(field.sourceId),
+      })),
+    ];
+    const isOwn = ({ source, transform }: (typeof fields)[number]) =>
+      source === identity && ['identity', 'void'].includes(transform);
+    if (fields.some((field) => field.name === name && !isOwn(field)))
+      throw refusal(`A partition field is or was called ${name}.`, 'Choose another name.');
+  }
+
+  #retypeUpgrades(design: Design, path: FieldPath, to: DataType): Upgrade[] {
+    const { type: from, id } = lastOf(path);
+    if (from.kind !== 'date' || !this.promotes(from, to)) return [];
+    const shifting = this.dependants(design, path).find(({ transform = '' }) =>
+      /^(identity|bucket)/.test(transform),
+    );
+    const json = jsonFields(this.metadata.currentSchema).find((field) => field.id === id);
+    const hasDefault = Object.keys(json ?? {}).some((key) => key.endsWith('-default'));
+    if (!shifting && !hasDefault) return [DATE_PROMOTION];
+    throw refusal(
+      `As ${typeName(to)}, ${pathName(path)} would no longer match ${shifting?.label ?? 'its default'}.`,
+      'Add a new column of that type.',
+    );
+  }
+}

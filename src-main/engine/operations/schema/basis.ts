@@ -1,0 +1,125 @@
+import type { Collision } from '../../../contract/schema';
+import type { Basis, SchemaEdit } from '../../../contract/schema-edits';
+import { typeSql } from '../../expression';
+import type { Design } from '../../model/evolution';
+import {
+  fieldsUnder,
+  idsOf,
+  lastOf,
+  namesOf,
+  pathByIds,
+  pathByNames,
+} from '../../model/field-paths';
+import { member } from '../../model/json';
+import { findByName, type Field, type FieldPath, type Schema } from '../../model/schema';
+
+/** The three-way merge of edits: an edit's basis is the base, the table is theirs, the edit is ours. */
+
+export const nullability = (nullable: boolean) => (nullable ? 'nullable' : 'not null');
+const entry = (record: Record<string, string> | null, key: string) =>
+  (member(record, key) as string | undefined) ?? null;
+
+const createsColumn = (edit: SchemaEdit) => edit.op === 'add' || edit.op === 'restore';
+
+/** The names of the column that must exist for the edit to make sense. */
+function anchorNames(edit: SchemaEdit): string[] | undefined {
+  if (!('column' in edit)) return undefined;
+  return createsColumn(edit) ? edit.column.slice(0, -1) : edit.column;
+}
+
+function anchorIds({ op, basis }: SchemaEdit): string[] | undefined {
+  return op === 'restore' ? basis?.ids?.slice(0, -1) : basis?.ids;
+}
+
+/** What the table has where the edit acts, and what the edit puts there. */
+function sides(
+  table: Design,
+  edit: SchemaEdit,
+  anchor: FieldPath,
+): [theirs: string | null, ours: string | null] | undefined {
+  const field = (): Field => lastOf(anchor);
+  switch (edit.op) {
+    case 'add': {
+      const taken = findByName(fieldsUnder(table.schema, anchor), edit.column.at(-1) ?? '');
+      return [taken ? typeSql(taken.type) : null, edit.type];
+    }
+    case 'drop':
+      return [`${field().name} ${typeSql(field().type)}`, null];
+    case 'rename':
+      return [field().name, edit.to];
+    case 'retype':
+      return [typeSql(field().type), edit.type];
+    case 'nullability':
+      return [nullability(field().nullable), nullability(edit.nullable)];
+    case 'comment':
+      return [field().comment ?? '', edit.comment];
+    case 'set-property':
+    case 'unset-property':
+      return [entry(table.properties, edit.key), 'value' in edit ? edit.value : null];
+    case 'add-constraint':
+    case 'drop-constraint':
+      return [
+        entry(table.constraints, edit.name.toLowerCase()),
+        'condition' in edit ? edit.condition : null,
+      ];
+    default:
+      return undefined;
+  }
+}
+
+export type Merged =
+  | { edit: SchemaEdit; state: 'applies' | 'already made' }
+  | { edit: SchemaEdit; state: 'collides'; collision: Collision };
+
+/** The edit under the names that its columns have in `draft`, where they still exist. */
+function respelt(draft: Schema, edit: SchemaEdit): SchemaEdit {
+  const ids = anchorIds(edit);
+  const anchor = ids && pathByIds(draft, ids);
+  if (!anchor || !('column' in edit)) return edit;
+  const column = [...namesOf(anchor), ...(createsColumn(edit) ? edit.column.slice(-1) : [])];
+  if (column.length === 0) return edit;
+  const siblings = fieldsUnder(draft, createsColumn(edit) ? anchor : anchor.slice(0, -1));
+  const sibling = siblings.find(({ identity }) => identity === edit.basis?.after);
+  return { ...edit, column, ...('after' in edit && sibling && { after: sibling.name }) };
+}
+
+/** Records what the edit rests on. A column that the draft itself adds has no lasting identity. */
+function pinned(table: Design, draft: Schema, edit: SchemaEdit): SchemaEdit {
+  const names = anchorNames(edit);
+  const inDraft = names ? pathByNames(draft, names) : [];
+  const anchor = inDraft && pathByIds(table.schema, idsOf(inDraft));
+  if (!anchor || edit.op === 'restore') return edit;
+  const parent = edit.op === 'add' ? inDraft : inDraft.slice(0, -1);
+  const sibling =
+    'after' in edit && edit.after ? findByName(fieldsUnder(draft, parent), edit.after) : undefined;
+  const isLasting = sibling && pathByIds(table.schema, idsOf([...parent, sibling]));
+  const value = sides(table, edit, anchor)?.[0];
+  const basis: Basis = {
+    ...(names && { ids: idsOf(anchor) }),
+    ...(isLasting && { after: sibling.identity }),
+    ...(value !== undefined && { value }),
+  };
+  return respelt(draft, { ...edit, basis: { ...basis, ...edit.basis } });
+}
+
+/** Carries an edit onto the table as it is now. `draft` is its schema after the earlier edits. */
+export function mergeEdit(table: Design, draft: Schema, written: SchemaEdit): Merged {
+  const ids = anchorIds(written);
+  const base = written.basis?.value ?? null;
+  const anchor = ids?.length || !('column' in written) || createsColumn(written) ? ids : undefined;
+  const found = pathByIds(table.schema, anchor ?? []);
+  if (!found) {
+    if (written.op === 'drop' || written.op === 'drop-partition')
+      return { edit: written, state: 'already made' };
+    const collision = { base, theirs: 'dropped', ours: null, override: null };
+    return { edit: written, state: 'collides', collision };
+  }
+  const edit = pinned(table, draft, respelt(draft, written));
+  const isComparable = written.basis?.value !== undefined && (anchor ?? !('column' in written));
+  const both = isComparable ? sides(table, edit, found) : undefined;
+  if (!both || both[0] === base) return { edit, state: 'applies' };
+  const [theirs, ours] = both;
+  if (theirs === ours) return { edit, state: 'already made' };
+  const override = edit.op === 'add' ? null : { ...edit, basis: { ...edit.basis, value: theirs } };
+  return { edit, state: 'collides', collision: { base, theirs, ours, override } };
+}

@@ -1,0 +1,52 @@
+import type { SchemaCheck, Verdict } from '../../../contract/schema';
+import type { SchemaEdit } from '../../../contract/schema-edits';
+import { typeSql } from '../../expression';
+import type { EngineContext, Task } from '../../model/context';
+import type { Snapshot, Table } from '../../model/table';
+import { designDifferences, rulesOf } from './differences';
+import { draftColumns } from './draft-columns';
+import { Judge } from './judge';
+import { TableData } from './table-data';
+
+const WORST_FIRST: Verdict[] = ['refused', 'rewrite', 'upgrade'];
+
+/** What edits are judged against. */
+export interface Subject {
+  context: EngineContext;
+  table: Table;
+  base: Snapshot;
+  task: Task;
+}
+
+export async function judgeEdits(
+  { context, table, base, task }: Subject,
+  edits: SchemaEdit[],
+  { skipData = false } = {},
+): Promise<Judge> {
+  const evolution = table.evolution(base);
+  const data = skipData ? null : new TableData(context, base, evolution, task);
+  const judge = new Judge(evolution, data, task);
+  for (const edit of edits) {
+    task.signal.throwIfAborted();
+    await judge.consider(edit);
+  }
+  return judge;
+}
+
+export function describeCheck(base: Snapshot, judge: Judge): SchemaCheck {
+  const { evolution, edits } = judge;
+  const upgrades = [...judge.upgrades.values()];
+  return {
+    version: base.version,
+    token: base.token,
+    verdict: WORST_FIRST.find((worst) => edits.some(({ verdict }) => verdict === worst)) ?? 'safe',
+    edits,
+    upgrades,
+    differences: designDifferences(evolution.design, judge.design, upgrades),
+    columns: draftColumns(judge),
+    rules: rulesOf(evolution.design),
+    types: evolution.types.map(typeSql),
+    canRepartition: evolution.canRepartition,
+    refusal: base.refusals.alter ?? null,
+  };
+}

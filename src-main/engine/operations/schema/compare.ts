@@ -1,0 +1,95 @@
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import { isBreaking, type SchemaComparison, type SchemaSource } from '../../../contract/schema';
+import type { TableAddress } from '../../../contract/tables';
+import { decodeUserText } from '../../model/user-text';
+import type { Schema } from '../../model/schema';
+import { baseName, toLocation } from '../../storage/locations';
+import type { Tables } from '../tables';
+import type { Subject } from './check';
+import { schemaDifferences } from './differences';
+import { alignByName, schemaFromRows, schemaFromText } from './foreign-schemas';
+
+const LARGEST_SCHEMA_FILE = 16 * 2 ** 20;
+const ROW_FILES = [
+  ['parquet', /\.(parquet|parq|pq)$/i],
+  ['jsonl', /\.(jsonl|ndjson)(\.gz)?$/i],
+] as const;
+
+interface Other {
+  label: string;
+  schema: Schema;
+  rows?: 'parquet' | 'jsonl';
+}
+
+async function otherTable(tables: Tables, address: TableAddress, { task }: Subject) {
+  const table = await tables.open(address, task);
+  return { label: table.name, schema: (await table.snapshot(undefined, task)).schema };
+}
+
+async function otherPath(tables: Tables, path: string, subject: Subject): Promise<Other> {
+  const { context, task } = subject;
+  const location = toLocation(path);
+  const entry = await context.storage.stat(location);
+  if (entry?.kind !== 'file' || /\.metadata\.json(\.gz)?$/.test(location))
+    return otherTable(tables, { table: location }, subject);
+  const label = baseName(location);
+  const invalid = (reason: string, hint: string) =>
+    new LakewrightError('invalid-input', `Cannot read ${label}: ${reason}`, { path, hint });
+  const rows = ROW_FILES.find(([, pattern]) => pattern.test(location))?.[0];
+  if (entry.size === 0) throw invalid('it is empty.', 'Choose another file.');
+  if (rows) {
+    const local = await context.storage.localPath(location);
+    const schema = await schemaFromRows(context, local, rows, task).catch((error: unknown) => {
+      if (!hasCode(error, 'query-failed')) throw error;
+      throw invalid(
+        error.message.split('\n')[0] ?? '',
+        rows === 'parquet'
+          ? 'Is it a whole Parquet file?'
+          : 'Each line must be one JSON object, in UTF-8.',
+      );
+    });
+    return { label, schema, rows };
+  }
+  if (entry.size > LARGEST_SCHEMA_FILE)
+    throw invalid(
+      'it is too large for a schema file.',
+      'Name a file of rows *.parquet or *.jsonl.',
+    );
+  const text = decodeUserText(await context.storage.read(location));
+  return { label, schema: schemaFromText(tables.formats, text, label) };
+}
+
+async function earlierSchema(
+  { table, base, task }: Subject,
+  at: string | undefined,
+): Promise<Other> {
+  if (at !== undefined) {
+    const { version, schema } = await table.snapshot(at, task);
+    return { label: `${table.traits.versionNoun} ${version ?? at}`, schema };
+  }
+  const { eras } = await table.evolution(base).eras(task);
+  const era = eras.at(-2) ?? eras.at(-1);
+  return { label: era?.label.toLowerCase() ?? table.name, schema: era?.schema ?? base.schema };
+}
+
+export async function compareSchema(
+  tables: Tables,
+  subject: Subject,
+  source: SchemaSource,
+): Promise<SchemaComparison> {
+  const { table, base } = subject;
+  if (source.kind === 'version') {
+    const { label, schema } = await earlierSchema(subject, source.at);
+    const differences = schemaDifferences(schema, base.schema);
+    return { from: label, to: table.name, differences, breaking: differences.some(isBreaking) };
+  }
+  const { label, schema, rows }: Other =
+    source.kind === 'text'
+      ? { label: 'the text', schema: schemaFromText(tables.formats, source.text, 'The text') }
+      : source.kind === 'table'
+        ? await otherTable(tables, source.address, subject)
+        : await otherPath(tables, source.path, subject);
+  const aligned = alignByName(base.schema, schema, rows === 'jsonl' ? 'inferred' : 'stated');
+  const differences = schemaDifferences(base.schema, aligned, rows ? 'rows' : 'schema');
+  return { from: table.name, to: label, differences, breaking: differences.some(isBreaking) };
+}

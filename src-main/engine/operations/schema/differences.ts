@@ -1,0 +1,146 @@
+import type { PlanItem } from '../../../contract/plans';
+import type { Difference, Impact, TableRules, Upgrade } from '../../../contract/schema';
+import { describeTransform } from '../../../contract/schema-edits';
+import type { Design } from '../../model/evolution';
+import { namesOf, pathByIds } from '../../model/field-paths';
+import type { Schema } from '../../model/schema';
+import { isWidening } from '../../model/widening';
+import { tracedChanges, type TracedChange } from '../compare/schema-changes';
+
+type Judgement = [readers: Impact, writers: Impact, reason: string];
+const [OK, BREAKS] = ['compatible', 'breaking'] as const;
+
+const widens = (from?: TracedChange['earlier'], to?: TracedChange['later']) =>
+  from !== undefined && to !== undefined && isWidening(from.type, to.type);
+
+/** For code that was written against the earlier schema, and meets the later. */
+function asSchema({ kind, earlier, later }: TracedChange): Judgement {
+  switch (kind) {
+    case 'added':
+      return later?.nullable
+        ? [OK, OK, 'Writers that leave it out write null.']
+        : [OK, BREAKS, 'Writers must supply it.'];
+    case 'dropped':
+      return [BREAKS, BREAKS, 'Queries and writes that name it fail.'];
+    case 'renamed':
+      return [BREAKS, BREAKS, 'Queries and writes that use the old name fail.'];
+    case 'retyped':
+      return widens(earlier, later)
+        ? [OK, OK, 'Every old value fits. Readers get the wider type.']
+        : [BREAKS, BREAKS, 'The new type does not hold every value of the old one.'];
+    case 'nullability':
+      return later?.nullable
+        ? [BREAKS, OK, 'Readers that count on a value may meet null.']
+        : [OK, BREAKS, 'Writes with a null in it fail.'];
+    case 'comment':
+      return [OK, OK, 'Only its description changes.'];
+    case 'moved':
+      return [OK, OK, 'Only code that goes by position notices, such as INSERT without names.'];
+  }
+}
+
+/** For a file whose rows are to be loaded into the table. */
+function asRows({ kind, earlier, later }: TracedChange): Judgement {
+  switch (kind) {
+    case 'added':
+      return [OK, BREAKS, 'The table has no such column. Add it before loading the file.'];
+    case 'dropped':
+      return earlier?.nullable
+        ? [OK, OK, 'The file lacks it, so its rows would have null there.']
+        : [OK, BREAKS, 'The file lacks it, and the table requires it.'];
+    case 'retyped':
+      return widens(later, earlier)
+        ? [OK, OK, "The file's values fit the table's type."]
+        : [OK, BREAKS, "The table's type does not hold every value of the file's."];
+    default:
+      return [OK, OK, 'Engines that ignore case match them.'];
+  }
+}
+
+export function schemaDifferences(
+  from: Schema,
+  to: Schema,
+  role: 'schema' | 'rows' = 'schema',
+): Difference[] {
+  return tracedChanges(from, to)
+    .filter(({ kind }) => role === 'schema' || !['nullability', 'comment', 'moved'].includes(kind))
+    .map((change) => {
+      const { kind, column, before, after } = change;
+      const [readers, writers, reason] = role === 'schema' ? asSchema(change) : asRows(change);
+      return { kind, column, before, after, readers, writers, reason };
+    });
+}
+
+export function rulesOf({ schema, properties, constraints, partitioning }: Design): TableRules {
+  return {
+    properties,
+    constraints,
+    partitioning: partitioning.map(({ name, source, transform }) => {
+      const column = namesOf(pathByIds(schema, source) ?? []);
+      return { label: describeTransform(transform, column.join('.') || name), column, transform };
+    }),
+  };
+}
+
+function recordItems(
+  topic: PlanItem['topic'],
+  from: Record<string, string> | null,
+  to: Record<string, string> | null,
+): PlanItem[] {
+  const [old, fresh] = [new Map(Object.entries(from ?? {})), new Map(Object.entries(to ?? {}))];
+  return [...new Set([...old.keys(), ...fresh.keys()])]
+    .map((key) => ({ topic, key, before: old.get(key) ?? null, after: fresh.get(key) ?? null }))
+    .filter(({ before, after }) => before !== after);
+}
+
+/** What changes besides the columns. */
+export function ruleChanges(from: Design, to: Design): PlanItem[] {
+  const layout = (design: Design) =>
+    rulesOf(design)
+      .partitioning.map(({ label }) => label)
+      .join(', ') || null;
+  const repartitioning: PlanItem[] =
+    from.partitioning === to.partitioning || layout(from) === layout(to)
+      ? []
+      : [{ topic: 'layout', key: 'Partitioning', before: layout(from), after: layout(to) }];
+  return [
+    ...recordItems('constraint', from.constraints, to.constraints),
+    ...recordItems('property', from.properties, to.properties),
+    ...repartitioning,
+  ];
+}
+
+function ruleDifference({ topic, key: column, before, after }: PlanItem): Difference {
+  const change = { column, before, after, readers: OK, writers: OK };
+  if (topic === 'layout')
+    return {
+      ...change,
+      kind: 'partitioning',
+      reason: 'Overwrites of whole partitions reach other rows.',
+    };
+  if (topic !== 'constraint') return { ...change, kind: 'property', reason: 'No row changes.' };
+  return after === null
+    ? {
+        ...change,
+        kind: 'constraint',
+        readers: BREAKS,
+        reason: 'Readers can no longer count on it.',
+      }
+    : { ...change, kind: 'constraint', writers: BREAKS, reason: 'Writes that break it fail.' };
+}
+
+export function designDifferences(from: Design, to: Design, upgrades: Upgrade[]): Difference[] {
+  return [
+    ...schemaDifferences(from.schema, to.schema),
+    ...ruleChanges(from, to).map(ruleDifference),
+    ...upgrades.map(({ title, affects }): Difference => ({
+      kind: 'protocol',
+      column: title,
+      before: null,
+      after: 'on',
+      readers: affects === 'writers' ? OK : BREAKS,
+      writers: BREAKS,
+      reason: 'Engines that lack it are locked out.',
+    })),
+  ];
+}

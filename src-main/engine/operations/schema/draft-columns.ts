@@ -1,0 +1,67 @@
+import type { ColumnState, DraftColumn } from '../../../contract/schema';
+import { typeSql } from '../../expression';
+import { MAX_PRECISION } from '../../expression/numeric-types';
+import { idsOf, isNamed, keyOf, namesOf } from '../../model/field-paths';
+import { childrenOf, type DataType, type Field, type FieldPath } from '../../model/schema';
+import type { Judge } from './judge';
+
+export function stateOf({ name, type, nullable, comment = '' }: Field): ColumnState {
+  return { name, type: typeSql(type), nullable, comment };
+}
+
+function widenings({ evolution }: Judge, from: DataType): string[] {
+  const scale = from.kind === 'decimal' ? from.scale : 0;
+  return [...evolution.types, { kind: 'decimal', precision: MAX_PRECISION, scale } as const]
+    .filter((to) => typeSql(to) !== typeSql(from) && evolution.promotes(from, to))
+    .map(typeSql);
+}
+
+/** The draft's fields, with each dropped one back behind the sibling that it followed. */
+function withDropped(saved: Field[], drafted: Field[]): Field[] {
+  const fields = [...drafted];
+  const placeOf = (wanted?: Field) =>
+    fields.findIndex(({ identity }) => identity === wanted?.identity);
+  saved.forEach((field, index) => {
+    if (placeOf(field) < 0) fields.splice(placeOf(saved[index - 1]) + 1, 0, field);
+  });
+  return fields;
+}
+
+function columnsUnder(
+  judge: Judge,
+  parent: FieldPath,
+  saved: Field[],
+  drafted: Field[],
+): DraftColumn[] {
+  return withDropped(saved, drafted).map((field) => {
+    const path = [...parent, field];
+    const original = saved.find(({ identity }) => identity === field.identity);
+    const isDropped = !drafted.includes(field);
+    const { kind } = field.type;
+    return {
+      ...stateOf(field),
+      ids: idsOf(path),
+      path: namesOf(path),
+      fieldId: field.id ?? null,
+      isNamed: isNamed(path),
+      container: kind === 'struct' || kind === 'list' || kind === 'map' ? kind : null,
+      saved: original ? stateOf(original) : null,
+      isDropped,
+      addedBy: judge.additions.get(keyOf(path)) ?? null,
+      usedBy: isDropped ? [] : judge.evolution.dependants(judge.design, path),
+      widenings: original ? widenings(judge, original.type) : [],
+      children: isDropped
+        ? []
+        : columnsUnder(
+            judge,
+            path,
+            original ? childrenOf(original.type) : [],
+            childrenOf(field.type),
+          ),
+    };
+  });
+}
+
+export function draftColumns(judge: Judge): DraftColumn[] {
+  return columnsUnder(judge, [], judge.evolution.design.schema, judge.design.schema);
+}

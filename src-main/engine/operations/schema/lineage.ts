@@ -1,0 +1,50 @@
+import type { ColumnLineage, SchemaHistory } from '../../../contract/schema';
+import { typeSql } from '../../expression';
+import type { Eras } from '../../model/evolution';
+import { allPaths, idsOf, isNamed, keyOf, lastOf, namesOf } from '../../model/field-paths';
+import { childrenOf, type Field, type FieldPath } from '../../model/schema';
+import { formatInstant } from '../../model/temporal';
+import { schemaDifferences } from './differences';
+import { stateOf } from './draft-columns';
+
+/** A container goes by its kind, since its parts have lineages of their own. */
+const shortType = ({ type }: Field) => (childrenOf(type).length > 0 ? type.kind : typeSql(type));
+
+export function schemaHistory({ eras, isComplete }: Eras): SchemaHistory {
+  const byEra = eras.map(
+    ({ schema }) => new Map(allPaths(schema).map((path) => [keyOf(path), path])),
+  );
+  const current = byEra.at(-1);
+  /** Each column as it last was: today's first, then the dropped ones, the latest drop first. */
+  const latest = new Map<string, FieldPath>();
+  for (const paths of byEra.toReversed())
+    for (const [key, path] of paths) if (!latest.has(key)) latest.set(key, path);
+
+  const columns = [...latest].map(([key, path]): ColumnLineage => {
+    const field = lastOf(path);
+    const isDropped = !current?.has(key);
+    const parent = current?.get(keyOf(path.slice(0, -1)));
+    const hasHome = path.length === 1 || parent?.at(-1)?.type.kind === 'struct';
+    return {
+      ids: idsOf(path),
+      fieldId: field.id ?? null,
+      path: [...namesOf(parent ?? path.slice(0, -1)), field.name],
+      type: shortType(field),
+      isDropped,
+      canRestore: isDropped && hasHome && isNamed(path),
+      states: byEra.map((paths) => {
+        const then = paths.get(key)?.at(-1);
+        return then ? { ...stateOf(then), type: shortType(then) } : null;
+      }),
+    };
+  });
+  const steps = eras.map(({ label, version, operation, writer, timestamp, schema }, index) => ({
+    label,
+    version,
+    operation,
+    writer,
+    timestamp: timestamp === null ? null : formatInstant(timestamp),
+    differences: schemaDifferences(eras[index - 1]?.schema ?? schema, schema),
+  }));
+  return { steps, columns, isComplete };
+}

@@ -1,0 +1,51 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Risk } from '../../../contract/plans';
+import { isBreaking } from '../../../contract/schema';
+import { objectionTo, type AlterIntent } from '../../../contract/schema-edits';
+import { plural } from '../../../contract/text';
+import { note, warning } from '../../model/evolution';
+import type { Proposal } from '../plans/proposal';
+import { requireAllowed } from '../requirements';
+import { judgeEdits, type Subject } from './check';
+import { designDifferences, ruleChanges } from './differences';
+import type { Judge } from './judge';
+import { upgradeRisk } from './wording';
+
+function risksOf({ evolution, design, edits, upgrades }: Judge): Risk[] {
+  const breaks = designDifferences(evolution.design, design, [])
+    .filter(isBreaking)
+    .map(({ column, reason }) => warning('breaking-change', `${column}: ${reason}`));
+  const proofs = edits
+    .filter(({ evidence }) => evidence)
+    .map(({ clause, reason }) =>
+      note('checked-on-data', `${clause}. ${reason} Any later commit of rows voids the proof.`),
+    );
+  return [
+    ...[...upgrades.values()].map(upgradeRisk),
+    ...breaks,
+    ...edits.flatMap(({ notes }) => notes),
+    ...proofs,
+  ];
+}
+
+export async function proposeAlter(subject: Subject, intent: AlterIntent): Promise<Proposal> {
+  const { table, base, task } = subject;
+  requireAllowed(base, 'alter');
+  const judge = await judgeEdits(subject, intent.edits);
+  const objection = objectionTo(judge.edits);
+  if (objection) throw objection;
+  const { evolution, design, steps, restsOnData } = judge;
+  if (designDifferences(evolution.design, design, [...judge.upgrades.values()]).length === 0) {
+    throw new LakewrightError('nothing-to-change', 'The table is like that already.', {
+      hint: 'Nothing was changed.',
+    });
+  }
+  const clauses = judge.edits.filter(({ changes }) => changes).map(({ clause }) => clause);
+  const [items, risks] = [ruleChanges(evolution.design, design), risksOf(judge)];
+  return {
+    intent: { kind: 'alter', edits: judge.edits.map(({ edit }) => edit) },
+    title: `Commit ${plural(clauses.length, 'edit')}`,
+    lead: `Altering ${table.name}`,
+    staged: await evolution.stage({ design, steps, clauses, items, risks, restsOnData }, task),
+  };
+}

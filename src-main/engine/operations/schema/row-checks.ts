@@ -1,0 +1,135 @@
+import type { Evidence } from '../../../contract/schema';
+import type { Session } from '../../duckdb/session';
+import { columnSql, FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
+import { mustMatch, referencedColumns, toDuckDb, type Expression } from '../../expression';
+import { castTests, fitsByBounds, VALUE } from '../../expression/casts/loss';
+import type { EngineContext, Task } from '../../model/context';
+import type { DataFile } from '../../model/data-file';
+import { isInCollection, lastOf } from '../../model/field-paths';
+import { childrenOf, isPrimitive, pathName } from '../../model/schema';
+import type { DataType, FieldPath, Schema } from '../../model/schema';
+import { scanEncoder } from '../../scan/cells';
+import { scan } from '../../scan/scan';
+
+const SAMPLES = 5;
+/** Leading columns shown beside a bad value, to tell its row by. */
+const LANDMARKS = 2;
+const FILES_PER_SCAN = 512;
+
+/** Something that must hold in every live row. */
+export type RowRule =
+  | { kind: 'not-null'; path: FieldPath; nullParentsCount: boolean }
+  /** As in a Delta constraint, a null result breaks it. */
+  | { kind: 'condition'; condition: Expression }
+  | { kind: 'cast'; path: FieldPath; to: DataType };
+
+export type Findings = Omit<Evidence, 'version'>;
+
+export function isProvedByStatistics(rule: RowRule, file: DataFile): boolean {
+  if (rule.kind === 'condition') return mustMatch(rule.condition, (column) => file.range(column));
+  if (isInCollection(rule.path)) return false;
+  const range = file.range(rule.path);
+  if (rule.kind === 'not-null') return range.hasNulls === false;
+  return range.hasValues === false || fitsByBounds(lastOf(rule.path).type, rule.to, range);
+}
+
+/** From the rows, one for each value at the path, beside the `kept` columns. */
+function valuesSql(
+  rows: string,
+  kept: string,
+  schema: Schema,
+  rule: Exclude<RowRule, { kind: 'condition' }>,
+) {
+  const { path } = rule;
+  const skipsNullParents = rule.kind === 'cast' || !rule.nullParentsCount;
+  let sql = `SELECT ${kept}, ${columnSql(schema, path.slice(0, 1))} AS lakewright_part FROM (${rows})`;
+  path.slice(1).forEach((field, depth) => {
+    const parent = lastOf(path.slice(0, depth + 1)).type;
+    const place = childrenOf(parent).findIndex(({ identity }) => identity === field.identity);
+    const part =
+      parent.kind === 'struct'
+        ? `lakewright_part.${quoteName(sqlNames(parent.fields)[place] ?? '')}`
+        : `unnest(${parent.kind === 'list' ? '' : place === 0 ? 'map_keys' : 'map_values'}(lakewright_part))`;
+    const where = skipsNullParents ? ' WHERE lakewright_part IS NOT NULL' : '';
+    sql = `SELECT * REPLACE (${part} AS lakewright_part) FROM (${sql})${where}`;
+  });
+  return `SELECT * RENAME (lakewright_part AS ${VALUE}) FROM (${sql})`;
+}
+
+/** Builds the query for the rows that break a rule, from a scan of only the columns it needs. */
+class Offences {
+  readonly schema: Schema;
+  /** The columns of a sample. The last is the value itself, unless the rule is a condition. */
+  readonly shown: FieldPath[];
+
+  constructor(
+    schema: Schema,
+    private readonly rule: RowRule,
+  ) {
+    const tested = rule.kind === 'condition' ? referencedColumns(rule.condition) : [rule.path];
+    const isTested = (identity: string) => tested.some(([top]) => top?.identity === identity);
+    const landmarks = schema
+      .filter(({ type, identity }) => isPrimitive(type) && !isTested(identity))
+      .slice(0, LANDMARKS);
+    this.schema = schema.filter((field) => landmarks.includes(field) || isTested(field.identity));
+    this.shown = [...landmarks.map((field) => [field]), ...tested];
+  }
+
+  /** Its columns are the file, the row, `shown`, and whether the row fails outright. */
+  sql(rows: string): string {
+    const { rule, schema } = this;
+    const direct = rule.kind === 'condition' ? this.shown : this.shown.slice(0, -1);
+    const columns = direct.map((path, index) => `, ${columnSql(schema, path)} AS shown${index}`);
+    const kept = `${FILE_COLUMN}, ${ROW_COLUMN}${columns.join('')}`;
+    if (rule.kind === 'condition')
+      return `SELECT ${kept}, TRUE AS fails FROM (${rows}) AS scanned WHERE (${toDuckDb(rule.condition, schema)}) IS NOT TRUE`;
+    const values = valuesSql(rows, kept, schema, rule);
+    if (rule.kind === 'not-null')
+      return `SELECT *, TRUE AS fails FROM (${values}) WHERE ${VALUE} IS NULL`;
+    const { fails, isInexact } = castTests(lastOf(rule.path).type, rule.to);
+    return `SELECT *, ${fails} AS fails FROM (${values}) WHERE ${VALUE} IS NOT NULL AND (${fails} OR ${isInexact})`;
+  }
+}
+
+async function tally(session: Session, sql: string): Promise<[number, number]> {
+  const [[failing, inexact] = []] = await session.rows(`
+    SELECT count(*) FILTER (fails), count(*) FILTER (NOT fails) FROM (
+      SELECT bool_or(fails) AS fails FROM (${sql}) GROUP BY ${FILE_COLUMN}, ${ROW_COLUMN})`);
+  return [Number(failing), Number(inexact)];
+}
+
+/** Tests a rule on files read through `schema`: by statistics where they suffice, else row by row. */
+export async function checkRows(
+  { database, storage }: EngineContext,
+  files: DataFile[],
+  schema: Schema,
+  rule: RowRule,
+  task: Task,
+): Promise<Findings> {
+  const offences = new Offences(schema, rule);
+  const doubtful = files.filter((file) => !isProvedByStatistics(rule, file));
+  const encode = scanEncoder(offences.shown.map(lastOf));
+  const findings: Findings = {
+    filesByStatistics: files.length - doubtful.length,
+    filesScanned: doubtful.length,
+    failing: 0,
+    inexact: 0,
+    samples: { columns: offences.shown.map(pathName), rows: [] },
+  };
+  for (let start = 0; start < doubtful.length; start += FILES_PER_SCAN) {
+    await database.withSession(task, async (session) => {
+      const batch = doubtful.slice(start, start + FILES_PER_SCAN);
+      const sql = offences.sql((await scan(session, storage, batch, offences.schema)).sql);
+      const [failing, inexact] = await tally(session, sql);
+      findings.failing += failing;
+      findings.inexact += inexact;
+      const wanted = SAMPLES - findings.samples.rows.length;
+      if (wanted === 0 || failing + inexact === 0) return;
+      const rows = await session.rows(
+        `FROM (${sql}) ORDER BY fails DESC, ${FILE_COLUMN}, ${ROW_COLUMN} LIMIT ${wanted}`,
+      );
+      findings.samples.rows.push(...rows.map((row) => encode(row.slice(2))));
+    });
+  }
+  return findings;
+}

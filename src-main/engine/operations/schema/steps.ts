@@ -1,0 +1,223 @@
+import { describeTransform, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
+import { parseDataType, parsePredicate } from '../../expression';
+import { nearestNames } from '../../expression/errors';
+import { refusal, type Design, type Evolution, type Step } from '../../model/evolution';
+import {
+  allPaths,
+  fieldsUnder,
+  idsOf,
+  isNamed,
+  lastOf,
+  mapFields,
+  pathByNames,
+} from '../../model/field-paths';
+import { childrenOf, findByName, namedField, pathName, typeName } from '../../model/schema';
+import type { Field, FieldPath, Schema } from '../../model/schema';
+
+/** Turns edits into steps, with the checks that hold in every format. Null means no change. */
+
+export function requirePath(schema: Schema, names: string[]): FieldPath {
+  const path = pathByNames(schema, names);
+  if (path) return path;
+  const nearest = nearestNames(names.join('.'), allPaths(schema).map(pathName));
+  throw refusal(
+    `There is no column ${names.join('.')}.`,
+    `The nearest names are ${nearest.join(', ')}.`,
+  );
+}
+
+function requireNamed(path: FieldPath, verb: string): void {
+  if (isNamed(path)) return;
+  throw refusal(
+    `${pathName(path)} is part of a list or map, and cannot be ${verb} alone.`,
+    `Make the change to ${pathName(path.slice(0, -1))}.`,
+  );
+}
+
+export function requireFreeName(siblings: Field[], name: string): void {
+  if (name.trim() === '') throw refusal('A column needs a name.', 'Type one.');
+  const clash = siblings.find((field) => field.name.toLowerCase() === name.toLowerCase());
+  if (!clash) return;
+  throw refusal(
+    clash.name === name
+      ? `There is a column called ${name} already.`
+      : `${name} differs from the column ${clash.name} only by case, which Spark and most other engines ignore.`,
+    'Choose another name, or rename the other column first.',
+  );
+}
+
+/** The struct that is to hold a new column; empty for the table itself. */
+export function requireParent(schema: Schema, column: string[]): FieldPath {
+  const parent = requirePath(schema, column.slice(0, -1));
+  const type = parent.at(-1)?.type;
+  if (!type || type.kind === 'struct') return parent;
+  const inner = childrenOf(type).findLast((child) => child.type.kind === 'struct');
+  throw refusal(
+    `${pathName(parent)} is ${typeName(type)}, and only a struct has fields.`,
+    inner ? `Add it under ${pathName([...parent, inner])}.` : 'Add it beside that column instead.',
+  );
+}
+
+function addition(evolution: Evolution, schema: Schema, edit: EditOf<'add'>): Step {
+  const parent = requireParent(schema, edit.column);
+  const name = edit.column.at(-1) ?? '';
+  requireFreeName(fieldsUnder(schema, parent), name);
+  if (edit.nullable === false) {
+    throw refusal(
+      `A new column cannot be NOT NULL: the rows so far have no value for ${name}.`,
+      'Add it as nullable, fill it, then set NOT NULL.',
+    );
+  }
+  const written = {
+    ...namedField(name, parseDataType(edit.type)),
+    ...(edit.comment && { comment: edit.comment }),
+  };
+  const field = mapFields(written, (inner) => {
+    const children = childrenOf(inner.type);
+    children.forEach((child, index) => requireFreeName(children.slice(0, index), child.name));
+    return children.length > 0 ? inner : { ...inner, type: evolution.storedType(inner.type) };
+  });
+  return { op: 'add', parent, field };
+}
+
+export function moveStep(schema: Schema, path: FieldPath, sibling: string | null): Step | null {
+  requireNamed(path, 'moved');
+  const siblings = fieldsUnder(schema, path.slice(0, -1));
+  const after = sibling === null ? null : findByName(siblings, sibling);
+  if (after === undefined || after === lastOf(path)) {
+    throw refusal(
+      `${pathName(path)} cannot go after ${sibling ?? ''}, which is not another column of the same struct.`,
+      'Name one that is, or use FIRST.',
+    );
+  }
+  return (siblings[siblings.indexOf(lastOf(path)) - 1] ?? null) === after
+    ? null
+    : { op: 'move', path, after };
+}
+
+function retyping(evolution: Evolution, path: FieldPath, text: string): Step | null {
+  const [field, wanted] = [lastOf(path), parseDataType(text)];
+  if (typeName(wanted) === typeName(field.type)) return null;
+  const inner = childrenOf(field.type).at(-1);
+  if (inner ?? childrenOf(wanted).length > 0) {
+    throw refusal(
+      'The type of a struct, list or map is changed part by part, and never to or from another kind.',
+      inner
+        ? `Change a part of it, such as ${pathName([...path, inner])}.`
+        : 'Add a new column of that type.',
+    );
+  }
+  const type = evolution.storedType(wanted);
+  if (typeName(type) === typeName(field.type)) return null;
+  return { op: 'retype', path, field: { ...field, type } };
+}
+
+function columnStep(
+  evolution: Evolution,
+  schema: Schema,
+  edit: EditOf<'drop' | 'rename' | 'retype' | 'nullability' | 'comment' | 'move'>,
+): Step | null {
+  if (edit.op === 'drop' && edit.ifExists && !pathByNames(schema, edit.column)) return null;
+  const path = requirePath(schema, edit.column);
+  const field = lastOf(path);
+  const others = fieldsUnder(schema, path.slice(0, -1)).filter((sibling) => sibling !== field);
+  switch (edit.op) {
+    case 'drop':
+      requireNamed(path, 'dropped');
+      if (others.length > 0) return { op: 'drop', path };
+      throw refusal(
+        `${pathName(path)} is the only column of its ${path.length > 1 ? 'struct' : 'table'}.`,
+        path.length > 1 ? 'Drop the whole struct instead.' : 'Add another column first.',
+      );
+    case 'rename':
+      requireNamed(path, 'renamed');
+      if (edit.to === field.name) return null;
+      requireFreeName(others, edit.to);
+      return { op: 'rename', path, field: { ...field, name: edit.to } };
+    case 'retype':
+      return retyping(evolution, path, edit.type);
+    case 'nullability': {
+      if (edit.nullable === field.nullable) return null;
+      const parent = path.at(-2)?.type;
+      if (parent?.kind === 'map' && parent.key === field)
+        throw refusal("A map's keys are never null.", 'Leave the key as it is.');
+      return { op: 'nullability', path, field: { ...field, nullable: edit.nullable } };
+    }
+    case 'comment':
+      requireNamed(path, 'given a comment');
+      if (edit.comment === (field.comment ?? '')) return null;
+      return { op: 'comment', path, field: { ...field, comment: edit.comment || undefined } };
+    case 'move':
+      return moveStep(schema, path, edit.after);
+  }
+}
+
+function constraintStep(
+  { constraints, schema }: Design,
+  edit: EditOf<'add-constraint' | 'drop-constraint'>,
+): Step | null {
+  const name = edit.name.toLowerCase();
+  if (!constraints)
+    throw refusal(
+      'This table format has no CHECK constraints.',
+      'Check rows where they are written.',
+    );
+  const exists = Object.hasOwn(constraints, name);
+  if (edit.op === 'drop-constraint') {
+    if (exists) return { op: 'constraint', name, condition: null };
+    if (edit.ifExists) return null;
+    const known = Object.keys(constraints).join(', ') || 'none';
+    throw refusal(`There is no constraint ${name}.`, `The table has ${known}.`);
+  }
+  if (exists)
+    throw refusal(
+      `There is a constraint ${name} already.`,
+      'Drop it first, or choose another name.',
+    );
+  parsePredicate(edit.condition, schema);
+  return { op: 'constraint', name, condition: edit.condition };
+}
+
+function partitionRemoval({ schema, partitioning }: Design, edit: EditOf<'drop-partition'>): Step {
+  const written = describeTransform(edit.transform, edit.column.join('.'));
+  const source = idsOf(pathByNames(schema, edit.column) ?? []).join('\0');
+  const term =
+    partitioning.find(
+      (known) => known.transform === edit.transform && known.source.join('\0') === source,
+    ) ?? findByName(partitioning, written);
+  if (term) return { op: 'drop-partition', term };
+  const known = partitioning.map(({ name }) => name).join(', ') || 'none';
+  throw refusal(`The table is not partitioned by ${written}.`, `Its partition fields: ${known}.`);
+}
+
+export function stepOf(
+  evolution: Evolution,
+  design: Design,
+  edit: Exclude<SchemaEdit, { op: 'restore' }>,
+): Step | null {
+  const { schema, properties } = design;
+  switch (edit.op) {
+    case 'add':
+      return addition(evolution, schema, edit);
+    case 'set-property':
+      return properties[edit.key] === edit.value
+        ? null
+        : { op: 'property', key: edit.key, value: edit.value };
+    case 'unset-property':
+      if (Object.hasOwn(properties, edit.key))
+        return { op: 'property', key: edit.key, value: null };
+      if (edit.ifExists) return null;
+      throw refusal(`The table has no property ${edit.key}.`, 'Check its spelling and its case.');
+    case 'add-constraint':
+    case 'drop-constraint':
+      return constraintStep(design, edit);
+    case 'add-partition': {
+      const { transform, name } = edit;
+      return { op: 'add-partition', path: requirePath(schema, edit.column), transform, name };
+    }
+    case 'drop-partition':
+      return partitionRemoval(design, edit);
+    default:
+      return columnStep(evolution, schema, edit);
+  }
+}

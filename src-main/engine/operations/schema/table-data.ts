@@ -1,0 +1,110 @@
+import type { Evidence } from '../../../contract/schema';
+import { Cache } from '../../model/cache';
+import type { EngineContext, Task } from '../../model/context';
+import { fileKey, type DataFile } from '../../model/data-file';
+import type { Evolution } from '../../model/evolution';
+import { isInCollection, isNamed, lastOf } from '../../model/field-paths';
+import { stringifyJson } from '../../model/json';
+import { childrenOf, type FieldPath, type Schema } from '../../model/schema';
+import type { Snapshot } from '../../model/table';
+import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parquet-schema';
+import { parquetPaths } from '../../scan/presence';
+import { findStored } from '../../scan/projection';
+import { requireAllowed } from '../requirements';
+import { checkRows, type RowRule } from './row-checks';
+
+const KEPT_RESULTS = 256;
+/** Up to here, reading every footer is cheap enough to do on a mere suspicion. */
+const SMALL_TABLE = { files: 200, bytes: 64 * 2 ** 20 };
+
+export interface Holders {
+  holding: number;
+  files: number;
+}
+
+/** Keyed by the table's exact state, so that any commit makes a check run again. */
+const results = new WeakMap<EngineContext, Cache<unknown>>();
+
+function isStored(path: FieldPath, columns: StoredColumn[]): boolean {
+  let siblings = columns;
+  return path.every((field, depth) => {
+    const parent = path[depth - 1];
+    const place = parent && childrenOf(parent.type).indexOf(field);
+    const found = isNamed(path.slice(0, depth + 1))
+      ? findStored(field, siblings)
+      : siblings[place ?? 0];
+    siblings = found?.children ?? [];
+    return found !== undefined;
+  });
+}
+
+/** Answers questions about the rows and files that readers see through a table's current schema. */
+export class TableData {
+  #files: Promise<DataFile[]> | undefined;
+
+  constructor(
+    private readonly context: EngineContext,
+    private readonly base: Snapshot,
+    private readonly evolution: Evolution,
+    private readonly task: Task,
+  ) {}
+
+  check(schema: Schema, rule: RowRule): Promise<Evidence> {
+    return this.#remembered([rule, schema.map(({ name }) => name)], async () => {
+      requireAllowed(this.base, 'read-rows');
+      const findings = await checkRows(this.context, await this.#live(), schema, rule, this.task);
+      return { version: this.base.version, ...findings };
+    });
+  }
+
+  /**
+   * How many live files have the column. Statistics give it away for free; other files' footers
+   * are read if it is `likely`, or if the table is small.
+   */
+  holders(path: FieldPath, odds: 'likely' | 'unlikely'): Promise<Holders> {
+    return this.#remembered([path, odds], async () => {
+      const files = await this.#live();
+      const isRecorded = (file: DataFile) =>
+        !isInCollection(path) &&
+        (file.statistics(path).nulls !== undefined ||
+          (path.length === 1 && file.constant(lastOf(path)) !== undefined));
+      const unknown = files.filter((file) => !isRecorded(file));
+      const isSmall =
+        unknown.length <= SMALL_TABLE.files &&
+        unknown.reduce((bytes, { size }) => bytes + size, 0) <= SMALL_TABLE.bytes;
+      const found = odds === 'likely' || isSmall ? await this.#inFooters(unknown, path) : 0;
+      return { holding: files.length - unknown.length + found, files: files.length };
+    });
+  }
+
+  async #inFooters(files: DataFile[], path: FieldPath): Promise<number> {
+    if (files.length === 0) return 0;
+    return this.context.database.withSession(this.task, async (session) => {
+      const paths = await parquetPaths(session, this.context.storage, files);
+      const holding = new Set<string>();
+      for (const group of await groupBySchema(session, paths)) {
+        if (!isStored(path, await storedColumns(session, group))) continue;
+        for (const member of group.paths) holding.add(member);
+      }
+      return paths.filter((file) => holding.has(file)).length;
+    });
+  }
+
+  #live(): Promise<DataFile[]> {
+    return (this.#files ??= (async () => {
+      const files = new Map<string, DataFile>();
+      for (const snapshot of await this.evolution.witnesses(this.task)) {
+        for await (const batch of snapshot.files(this.task))
+          for (const file of batch) files.set(fileKey(file), file);
+      }
+      return [...files.values()];
+    })());
+  }
+
+  #remembered<T>(question: unknown, work: () => Promise<T>): Promise<T> {
+    const cache = results.get(this.context) ?? new Cache<unknown>(KEPT_RESULTS);
+    results.set(this.context, cache);
+    const key = stringifyJson([this.evolution.sparkName, this.base.token, question]);
+    return cache.get(key, work) as Promise<T>;
+  }
+}

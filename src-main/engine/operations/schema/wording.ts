@@ -1,0 +1,53 @@
+import type { Risk } from '../../../contract/plans';
+import type { Evidence, Upgrade } from '../../../contract/schema';
+import { UPGRADE_RISK } from '../../../contract/schema-edits';
+import { count, plural } from '../../../contract/text';
+import { warning, type Step } from '../../model/evolution';
+
+export const listed = (items: string[]) => new Intl.ListFormat('en-GB').format(items);
+
+/** Why a step that passed does no harm, or what it does. */
+export function reasonFor(step: Step): string {
+  switch (step.op) {
+    case 'add':
+      return 'Existing rows read it as null.';
+    case 'restore':
+      return 'Files that still hold the column give their values again.';
+    case 'drop':
+      return 'No file changes, so the column can be brought back until its files are rewritten.';
+    case 'rename':
+      return 'The column keeps its identity and its values.';
+    case 'retype':
+      return 'Every old value reads exactly as the wider type.';
+    case 'nullability':
+      return step.field.nullable ? 'Writers may now leave it null.' : 'Writers must now fill it.';
+    case 'comment':
+    case 'property':
+      return 'No row changes.';
+    case 'move':
+      return 'Files are not read by position, so no value moves.';
+    case 'constraint':
+      return `Writers ${step.condition === null ? 'no longer' : 'must now'} check it.`;
+    case 'add-partition':
+    case 'drop-partition':
+      return 'Only new files use the new partitioning. Old ones stay readable as they lie.';
+  }
+}
+
+export function describeEvidence({ filesByStatistics, filesScanned }: Evidence): string {
+  const files = filesByStatistics + filesScanned;
+  if (files === 0) return 'The table has no rows.';
+  return `Proved on ${plural(files, 'file')}: ${count(filesByStatistics)} by statistics, ${count(filesScanned)} by reading.`;
+}
+
+export function upgradeReason(upgrades: Upgrade[]): string {
+  return `It turns on ${listed(upgrades.map(({ title }) => title))}.`;
+}
+
+export function upgradeRisk({ feature, title, affects, locksOut }: Upgrade): Risk {
+  const known = locksOut.map(({ engine }) => engine);
+  return warning(
+    `${UPGRADE_RISK}:${feature}`,
+    `Turning on ${title} locks out all ${affects} that lack it${known.length > 0 ? `, among them ${listed(known)}` : ''}. Writes that are running will fail, and streams may need a restart. A restore does not take it back.`,
+  );
+}

@@ -1,0 +1,77 @@
+import { hasCode, LakewrightError } from '../contract/errors';
+import type { Method } from '../contract/methods';
+import type { Plan } from '../contract/plans';
+import { upgradesOf } from '../contract/schema-edits';
+import type { TableAddress } from '../contract/tables';
+import { parseClause } from '../engine/expression';
+import type { Task } from '../engine/model/context';
+import { describeCheck, judgeEdits, type Subject } from '../engine/operations/schema/check';
+import { compareSchema } from '../engine/operations/schema/compare';
+import { schemaHistory } from '../engine/operations/schema/lineage';
+import { checkMarkdown, comparisonMarkdown, sparkSql } from '../engine/operations/schema/write-up';
+import type { Engine, Handlers } from './engine';
+
+async function subjectAt(engine: Engine, address: TableAddress, task: Task): Promise<Subject> {
+  const table = await engine.tables.open(address, task);
+  return { context: engine.context, table, base: await table.snapshot(undefined, task), task };
+}
+
+async function ownerAt(engine: Engine, address: TableAddress, task: Task) {
+  const { table, base } = await subjectAt(engine, address, task);
+  return { id: base.tableId, location: table.location };
+}
+
+function readClause(clause: string) {
+  try {
+    return parseClause(clause);
+  } catch (error) {
+    if (!hasCode(error, 'invalid-expression')) throw error;
+    throw LakewrightError.from({ ...error.data, message: `In "${clause}": ${error.message}` });
+  }
+}
+
+/** A plan whose risks were edited away is caught later, when it is derived again. */
+export function requireUpgradeConsent(plan: Plan, consents: boolean | undefined): void {
+  const upgrades = upgradesOf(plan);
+  if (consents || upgrades.length === 0) return;
+  throw new LakewrightError(
+    'unsafe-operation',
+    `This needs a protocol upgrade. ${upgrades.map(({ message }) => message).join(' ')}`,
+    { hint: 'Nothing was changed. To agree to it, add --upgrade-protocol.' },
+  );
+}
+
+export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
+  'schema.parse': (_engine, { clauses }) => Promise.resolve(clauses.flatMap(readClause)),
+
+  async 'schema.check'(engine, { address, edits, skipData }, task) {
+    const subject = await subjectAt(engine, address, task);
+    return describeCheck(subject.base, await judgeEdits(subject, edits, { skipData }));
+  },
+
+  async 'schema.write-up'(engine, { address, edits, as }, task) {
+    const subject = await subjectAt(engine, address, task);
+    const [{ table, base }, judge] = [subject, await judgeEdits(subject, edits)];
+    if (as === 'sql') return sparkSql(judge);
+    return checkMarkdown(table.name, table.traits.versionNoun, describeCheck(base, judge));
+  },
+
+  async 'schema.history'(engine, { address }, task) {
+    const { table, base } = await subjectAt(engine, address, task);
+    return schemaHistory(await table.evolution(base).eras(task));
+  },
+
+  async 'schema.compare'(engine, { address, source }, task) {
+    const subject = await subjectAt(engine, address, task);
+    const comparison = await compareSchema(engine.tables, subject, source);
+    return { ...comparison, markdown: comparisonMarkdown(comparison) };
+  },
+
+  'schema.draft': async (engine, { address }, task) =>
+    engine.schemaDrafts.read(await ownerAt(engine, address, task)),
+
+  async 'schema.keep-draft'(engine, { address, edits }, task) {
+    await engine.schemaDrafts.write(await ownerAt(engine, address, task), edits);
+    return null;
+  },
+};
