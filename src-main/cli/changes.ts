@@ -3,6 +3,7 @@ import { commandLine } from '../contract/command-line';
 import type { ApplyResult, Intent, Plan } from '../contract/plans';
 import { exitCodes } from './exit-codes';
 import { addressOf, textOption, withJson, type TableOptions } from './options';
+import { exitByDamage, reportRepair } from './repairs';
 import type { Session } from './session';
 import { commitHeadings, commitRow } from './text/commits';
 import { forkLines } from './text/conflicts';
@@ -26,6 +27,7 @@ export function withChangeOptions(command: Command): Command {
 export function reportResult(session: Session, plan: Plan, result: ApplyResult): void {
   const { output } = session;
   output.members({ result });
+  if (reportRepair(session, plan, result)) return;
   switch (result.outcome) {
     case 'committed':
       output.text([
@@ -73,6 +75,7 @@ export async function reviewPlan(
     reportResult(session, plan, await session.call('plan.apply', { address, plan }));
     return;
   }
+  exitByDamage(session, plan.intent.kind === 'repair' ? plan.repair?.remaining : []);
   output.members({ result: null });
   output.text([[], ['The table has not changed. Add --yes to apply this plan.']]);
 }

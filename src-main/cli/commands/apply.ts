@@ -1,16 +1,22 @@
 import type { Command } from 'commander';
+import type { RepairConsent } from '../../contract/doctor';
 import { reportResult, reviewPlan, withChangeOptions, type ChangeOptions } from '../changes';
 import { catalogOption, nonEmpty, textOption } from '../options';
+import { acceptOption, backupOption } from '../repairs';
 import type { Session } from '../session';
 
-interface Options extends ChangeOptions {
+interface Options extends ChangeOptions, RepairConsent {
   table?: string;
 }
 
 async function apply(session: Session, path: string, options: Options): Promise<void> {
-  const { table, catalog } = options;
+  const { table, catalog, accept, backup, to } = options;
   const address = (table ?? catalog) ? { table, catalog } : undefined;
-  const { plan, conflict } = await session.call('plan.load', { path, address });
+  const { plan, conflict } = await session.call('plan.load', {
+    path,
+    address,
+    consent: { accept, backup, to },
+  });
   if (!conflict) return reviewPlan(session, plan, options);
   session.output.members({ plan, savedTo: null });
   reportResult(session, plan, conflict);
@@ -25,7 +31,10 @@ export function addApply(program: Command, session: Session): void {
     )
     .argument('<PLAN>', 'a file from --save-plan or from the app', nonEmpty)
     .addOption(textOption('--table <TABLE>', 'where the table is, if not where the plan says'))
-    .addOption(catalogOption());
+    .addOption(catalogOption())
+    .addOption(acceptOption())
+    .addOption(backupOption())
+    .addOption(textOption('--to <DIR>', "the folder for a salvage's new table"));
   withChangeOptions(command).action((path: string, options: Options) =>
     apply(session, path, options),
   );

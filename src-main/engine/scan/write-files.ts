@@ -23,7 +23,7 @@ const UNWRITABLE = new Set(['fixed', 'variant', 'unsupported', 'void']);
 type Partition = (Scalar | null)[];
 
 /** The field under the name that it has in new files. */
-function asStored(field: Field): Field {
+export function asStored(field: Field): Field {
   if (UNWRITABLE.has(field.type.kind)) {
     throw new LakewrightError(
       'unsupported',
@@ -61,6 +61,10 @@ function partitionOf(layout: FileLayout, row: InputRow): Partition {
   });
 }
 
+export function partitionKey(partition: Partition): string {
+  return JSON.stringify(partition.map((value) => (value === null ? null : String(value))));
+}
+
 /** Checks every row, and gives each the index of its partition as its first value. */
 function prepareRows(schema: Schema, layout: FileLayout, rows: InputRow[]) {
   const partitions = new Map<string, { index: number; values: Partition }>();
@@ -68,7 +72,7 @@ function prepareRows(schema: Schema, layout: FileLayout, rows: InputRow[]) {
   const values = rows.map((row): DuckDBValue[] => {
     requireKnownColumns(schema, row);
     const partition = partitionOf(layout, row);
-    const key = JSON.stringify(partition.map((value) => (value === null ? null : String(value))));
+    const key = partitionKey(partition);
     const found = partitions.get(key) ?? { index: partitions.size, values: partition };
     partitions.set(key, found);
     return [found.index, ...checkedRow(layout.fields, row, naming)];
@@ -129,6 +133,21 @@ async function writeFile(
   }
 }
 
+/** Writes one data file. `from` follows FROM, and has the layout's columns under their stored names. */
+export async function writePartition(
+  context: EngineContext,
+  session: Session,
+  from: string,
+  layout: FileLayout,
+  partition: Partition,
+): Promise<WrittenFile> {
+  const stored = layout.fields.map(asStored);
+  const source = `(SELECT ${sqlNames(stored).map(quoteName).join(', ')} FROM ${from})`;
+  const location = layout.newLocation(partition);
+  const size = await writeFile(context, session, source, stored, location);
+  return { location, size, partition, ...(await measure(session, source, layout)) };
+}
+
 /** Writes one data file for each partition among the rows. No reader sees them until a commit. */
 export async function writeDataFiles(
   context: EngineContext,
@@ -148,10 +167,8 @@ export async function writeDataFiles(
     );
     const files: WrittenFile[] = [];
     for (const { index, values: partition } of partitions) {
-      const source = `(SELECT ${names.join(', ')} FROM ${table} WHERE ${FILE_COLUMN} = ${index})`;
-      const location = layout.newLocation(partition);
-      const size = await writeFile(context, session, source, stored, location);
-      files.push({ location, size, partition, ...(await measure(session, source, layout)) });
+      const from = `${table} WHERE ${FILE_COLUMN} = ${index}`;
+      files.push(await writePartition(context, session, from, layout, partition));
     }
     return files;
   });

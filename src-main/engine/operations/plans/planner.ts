@@ -1,6 +1,7 @@
 import type { Fork } from '../../../contract/conflicts';
 import type { FileChangePage } from '../../../contract/diff';
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import { isRepairIntent } from '../../../contract/doctor';
 import type { Restorability } from '../../../contract/history';
 import type { ApplyResult, Intent, Plan } from '../../../contract/plans';
 import { forkWithoutBase, lostAt } from '../../conflicts/fork';
@@ -24,6 +25,7 @@ interface Derived {
 }
 
 function propose(ground: Ground, intent: Intent): Promise<Proposal> {
+  if (isRepairIntent(intent)) throw invalidPlan('a repair is not an ordinary commit');
   switch (intent.kind) {
     case 'restore':
       return proposeRestore(ground, intent);
