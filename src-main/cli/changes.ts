@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { commandLine } from '../contract/command-line';
 import type { ApplyResult, Intent, Plan } from '../contract/plans';
+import { upgradesOf } from '../contract/schema-edits';
 import { exitCodes } from './exit-codes';
 import { addressOf, textOption, withJson, type TableOptions } from './options';
 import { exitByDamage, reportRepair } from './repairs';
@@ -15,6 +16,14 @@ import { problem } from './text/values';
 export interface ChangeOptions extends TableOptions {
   yes?: boolean;
   savePlan?: string;
+  upgradeProtocol?: boolean;
+}
+
+export function withUpgradeOption(command: Command): Command {
+  return command.option(
+    '--upgrade-protocol',
+    'agree to a protocol upgrade, which locks older engines out',
+  );
 }
 
 export function withChangeOptions(command: Command): Command {
@@ -60,7 +69,7 @@ export function reportResult(session: Session, plan: Plan, result: ApplyResult):
 export async function reviewPlan(
   session: Session,
   plan: Plan,
-  { yes, savePlan }: ChangeOptions,
+  { yes, savePlan, upgradeProtocol }: ChangeOptions,
 ): Promise<void> {
   const { output } = session;
   const { address } = plan.table;
@@ -72,12 +81,18 @@ export async function reviewPlan(
   output.members({ savedTo: saved?.path });
   if (saved) output.text([[], [`Saved the plan as ${saved.path}.`]]);
   if (yes) {
-    reportResult(session, plan, await session.call('plan.apply', { address, plan }));
+    reportResult(
+      session,
+      plan,
+      await session.call('plan.apply', { address, plan, upgradeProtocol }),
+    );
     return;
   }
   exitByDamage(session, plan.intent.kind === 'repair' ? plan.repair?.remaining : []);
   output.members({ result: null });
-  output.text([[], ['The table has not changed. Add --yes to apply this plan.']]);
+  const flags =
+    upgradesOf(plan).length > 0 && !upgradeProtocol ? '--yes and --upgrade-protocol' : '--yes';
+  output.text([[], [`The table has not changed. Add ${flags} to apply this plan.`]]);
 }
 
 export async function planChange(

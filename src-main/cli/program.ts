@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { description, version } from '../../package.json';
 import { noteCaveat } from './caveat';
+import { addAlter } from './commands/alter';
 import { addApply } from './commands/apply';
 import { addCatalogs } from './commands/catalogs';
 import { addConflicts } from './commands/conflicts';
@@ -12,6 +13,7 @@ import { addExport } from './commands/export';
 import { addFiles } from './commands/files';
 import { addHistory } from './commands/history';
 import { addInfo } from './commands/info';
+import { addLineage } from './commands/lineage';
 import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
 import { addRefEdits } from './commands/ref-edits';
@@ -19,6 +21,7 @@ import { addRefs } from './commands/refs';
 import { addRelocate, addRepair, addSalvage, addUndoRepair } from './commands/repair';
 import { addRestore } from './commands/restore';
 import { addRevert } from './commands/revert';
+import { addReview } from './commands/review';
 import { addServe } from './commands/serve';
 import { addTables } from './commands/tables';
 import type { Session } from './session';
@@ -34,11 +37,19 @@ const groups = {
     addRefs,
     addFiles,
     addDiff,
+    addLineage,
+    addReview,
     addConflicts,
     addQuery,
     addExport,
   ],
-  'Change (prints a plan, which --yes applies):': [addRestore, addRevert, addRefEdits, addApply],
+  'Change (prints a plan, which --yes applies):': [
+    addRestore,
+    addRevert,
+    addAlter,
+    addRefEdits,
+    addApply,
+  ],
   'Recover (all but doctor print a plan, which --yes applies):': [
     addDoctor,
     addRepair,

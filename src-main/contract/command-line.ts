@@ -1,5 +1,6 @@
 import { isRepairIntent, repairCommand } from './doctor';
 import type { Intent } from './plans';
+import { clauseOf } from './schema-edits';
 import type { TableAddress } from './tables';
 
 interface Parts {
@@ -16,6 +17,8 @@ function partsOf(intent: Intent): Parts {
         command: ['restore'],
         options: ['--to', intent.to, ...(intent.withSchema ? ['--with-schema'] : [])],
       };
+    case 'alter':
+      return { command: ['alter'], operands: intent.edits.map(clauseOf) };
     case 'revert':
       return { command: ['revert'], operands: [intent.version] };
     case 'create-ref':

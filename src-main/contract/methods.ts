@@ -14,6 +14,7 @@ import {
 } from './history';
 import { intent, type ApplyResult, type Plan } from './plans';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
+import { schemaInputs, type SchemaOutputs } from './schema';
 import {
   tableAddress,
   type CatalogEntry,
@@ -51,6 +52,7 @@ export type ExportRequest = z.infer<typeof exportRequest>;
 
 /** What a window may call. */
 export const windowInputs = {
+  ...schemaInputs,
   ...connectionInputs,
   ...conflictInputs,
   ...doctorInputs,
@@ -110,7 +112,7 @@ export const windowInputs = {
   'plan.create': z.strictObject({ ...table, intent }),
   'plan.files': z.strictObject({ ...table, plan, ...page }),
   /** Cannot be cancelled once the commit is in flight. */
-  'plan.apply': z.strictObject({ ...table, plan }),
+  'plan.apply': z.strictObject({ ...table, plan, upgradeProtocol: z.boolean().optional() }),
 };
 
 /** These touch a path that the caller names, so only a door calls them, never a window. */
@@ -130,7 +132,7 @@ export const hostInputs = {
 
 export const inputs = { ...windowInputs, ...hostInputs };
 
-export interface Outputs extends ConnectionOutputs, ConflictOutputs, DoctorOutputs {
+export interface Outputs extends SchemaOutputs, ConnectionOutputs, ConflictOutputs, DoctorOutputs {
   'lake.tables': LakeListing;
   'catalog.list': CatalogEntry[];
   'catalog.tables': LakeListing;

@@ -3,12 +3,14 @@ import type { Fork } from './conflicts';
 import type { SchemaChange, ValueChange } from './diff';
 import { repairIntents, type RepairDetail, type RepairOutcome } from './doctor';
 import type { Commit, Flow } from './history';
+import { alterIntent } from './schema-edits';
 import type { FormatName, TableAddress, Totals } from './tables';
 
 const version = z.string().min(1);
 const refName = z.string().min(1);
 
 export const intent = z.discriminatedUnion('kind', [
+  alterIntent,
   z.strictObject({ kind: z.literal('restore'), to: version, withSchema: z.boolean().optional() }),
   z.strictObject({ kind: z.literal('revert'), version }),
   z.strictObject({

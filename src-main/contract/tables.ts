@@ -73,6 +73,7 @@ export const operationNames = [
   'restore',
   'revert',
   'edit-refs',
+  'alter',
 ] as const;
 export type OperationName = (typeof operationNames)[number];
 

@@ -10,6 +10,7 @@ import { Planner } from '../engine/operations/plans/planner';
 import { Repairs } from '../engine/operations/repair/repairs';
 import { Tables } from '../engine/operations/tables';
 import { Stores, type Keychain } from './connections';
+import { SchemaDrafts } from './schema-drafts';
 
 export interface ServiceOptions {
   /** Confines storage to these folders. */
@@ -32,6 +33,7 @@ export interface Engine {
   planner: Planner;
   repairs: Repairs;
   rowDiffs: RowDiffs;
+  schemaDrafts: SchemaDrafts;
 }
 
 export type Handlers<Methods extends Method> = {
@@ -65,5 +67,6 @@ export function createEngine({
     planner: new Planner(context),
     repairs: new Repairs(tables),
     rowDiffs: new RowDiffs(context),
+    schemaDrafts: new SchemaDrafts(tables, dataDir),
   };
 }

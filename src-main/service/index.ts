@@ -19,6 +19,7 @@ import { createEngine, type Engine, type Handlers, type ServiceOptions } from '.
 import { inspectionHandlers } from './inspection';
 import { planHandlers } from './plans';
 import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
+import { schemaHandlers } from './schema';
 import { saveUserText } from './user-files';
 
 export type { ServiceOptions };
@@ -31,6 +32,7 @@ const handlers: Handlers<Method> = {
   ...inspectionHandlers,
   ...rowHandlers,
   ...planHandlers,
+  ...schemaHandlers,
   ...doctorHandlers,
   'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),
 };

@@ -7,8 +7,10 @@ import { isNetworkUri } from '../engine/iceberg/catalogs';
 import { openPatient } from '../engine/operations/doctor/doctor';
 import { invalidPlan, readPlan, sealed } from '../engine/operations/plans/plan-document';
 import { isRepairPlan, requireConsent } from '../engine/operations/repair/repairs';
+import { checkedAfresh } from '../engine/operations/schema/saved-plan';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
+import { requireUpgradeConsent } from './schema';
 import { readUserText, saveUserText } from './user-files';
 
 async function readPlanFile(path: string): Promise<Plan> {
@@ -69,8 +71,13 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
     return planner.files(await tables.open(address, task), plan, page, task);
   },
 
-  async 'plan.apply'({ tables, planner, repairs }, { address, plan: document }, task) {
+  async 'plan.apply'(
+    { tables, planner, repairs },
+    { address, plan: document, upgradeProtocol },
+    task,
+  ) {
     const plan = readPlan(document);
+    requireUpgradeConsent(plan, upgradeProtocol);
     if (isRepairPlan(plan)) return repairs.apply(address, plan, task);
     return planner.apply(await tables.open(address, task), plan, task);
   },
@@ -88,6 +95,8 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
       return loaded(saved, (await openPatient(tables, target, task)).address, checked);
     }
     const table = await tables.open(target, task);
+    const fresh = await checkedAfresh(planner, table, saved, task);
+    if (fresh) return { plan: fresh, conflict: null };
     return loaded(saved, table.address, await planner.check(table, saved, task));
   },
 };

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { open, readFile, rename, rm, stat } from 'node:fs/promises';
 import { LakewrightError } from '../contract/errors';
+import { decodeUserText } from '../engine/model/user-text';
 import { formatOfFolder } from '../engine/operations/discover';
 import type { Write } from '../engine/operations/export';
 import type { Tables } from '../engine/operations/tables';
@@ -98,9 +99,4 @@ export async function readUserText(location: string): Promise<string> {
     throw fileError(error, 'read', location);
   });
   return decodeUserText(bytes);
-}
-
-export function decodeUserText(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString('hex');
-  return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
 }

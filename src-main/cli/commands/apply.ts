@@ -1,6 +1,12 @@
 import type { Command } from 'commander';
 import type { RepairConsent } from '../../contract/doctor';
-import { reportResult, reviewPlan, withChangeOptions, type ChangeOptions } from '../changes';
+import {
+  reportResult,
+  reviewPlan,
+  withChangeOptions,
+  withUpgradeOption,
+  type ChangeOptions,
+} from '../changes';
 import { catalogOption, nonEmpty, textOption } from '../options';
 import { acceptOption, backupOption } from '../repairs';
 import type { Session } from '../session';
@@ -35,7 +41,7 @@ export function addApply(program: Command, session: Session): void {
     .addOption(acceptOption())
     .addOption(backupOption())
     .addOption(textOption('--to <DIR>', "the folder for a salvage's new table"));
-  withChangeOptions(command).action((path: string, options: Options) =>
+  withChangeOptions(withUpgradeOption(command)).action((path: string, options: Options) =>
     apply(session, path, options),
   );
 }

@@ -8,6 +8,7 @@ import {
   type Rehearsed,
 } from '../../contract/conflicts';
 import { LakewrightError } from '../../contract/errors';
+import { decodeUserText } from '../../engine/model/user-text';
 import {
   addressOf,
   tableCommand,
@@ -51,7 +52,7 @@ function operation(text: string): Rehearsed {
 }
 
 async function errorText(source: string): Promise<string> {
-  const [{ decodeUserText, readUserText }, { toLocation }] = await Promise.all([
+  const [{ readUserText }, { toLocation }] = await Promise.all([
     import('../../service/user-files'),
     import('../../engine/storage/locations'),
   ]);

@@ -15,22 +15,29 @@ function setting(configuration: string | undefined, key: string): Json | undefin
 }
 
 /** The log has physical names: as lists of parts from Spark, as plain strings in the protocol's example. */
+export function clusteringPaths(configuration: string | undefined): string[][] {
+  const columns = setting(configuration, 'clusteringColumns');
+  return (Array.isArray(columns) ? columns : []).map((column) =>
+    (Array.isArray(column) ? column : [column]).map(jsonText),
+  );
+}
+
 export function clusteringColumns(
   configuration: string | undefined,
   schema: Schema,
 ): string | null {
-  const columns = setting(configuration, 'clusteringColumns');
-  if (!Array.isArray(columns) || columns.length === 0) return null;
-  const logicalName = (parts: Json[]): string => {
+  const columns = clusteringPaths(configuration);
+  if (columns.length === 0) return null;
+  const logicalName = (parts: string[]): string => {
     let siblings: Field[] = schema;
     const names = parts.map((part) => {
       const field = siblings.find(({ identity }) => identity === part);
       siblings = field ? childrenOf(field.type) : [];
-      return field?.name ?? jsonText(part);
+      return field?.name ?? part;
     });
     return names.join('.');
   };
-  return columns.map((column) => logicalName(Array.isArray(column) ? column : [column])).join(', ');
+  return columns.map(logicalName).join(', ');
 }
 
 /** The highest row id given out so far. */

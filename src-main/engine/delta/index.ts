@@ -1,6 +1,7 @@
 import type { EngineContext } from '../model/context';
 import type { Format } from '../model/format';
 import { baseName, join, parentOf } from '../storage/locations';
+import { readDeltaSchema } from './evolution';
 import { LOG_FOLDER } from './log/listing';
 import { DeltaTable } from './table';
 import { createTable } from './write/create';
@@ -8,6 +9,7 @@ import { createTable } from './write/create';
 export function createDeltaFormat(context: EngineContext): Format {
   return {
     name: 'delta',
+    readSchema: readDeltaSchema,
 
     recognises: (children) =>
       Promise.resolve(children.some(({ name, kind }) => name === LOG_FOLDER && kind === 'folder')),

@@ -124,7 +124,7 @@ export class DeltaSnapshot implements Snapshot {
       this.definition.removeRefusal()?.data,
     ];
     return {
-      ...(write && { restore: write, revert: write }),
+      ...(write && { restore: write, revert: write, alter: write }),
       ...(append && { append }),
       ...(remove && { delete: remove }),
       'edit-refs': NO_REFS.data,

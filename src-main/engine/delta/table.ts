@@ -4,11 +4,13 @@ import type { FormatTraits, TableAddress, TableStatus } from '../../contract/tab
 import type { Change, StagedChange } from '../model/change';
 import type { EngineContext, Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
+import type { Evolution } from '../model/evolution';
 import { tableReplaced } from '../model/outcomes';
 import type { Page, Snapshot, Table } from '../model/table';
 import { baseName } from '../storage/locations';
 import { changedFiles } from './changed-files';
 import { DeltaReferee } from './conflicts/referee';
+import { deltaEvolution } from './evolution';
 import { commitsAfter, historyPage, rawActions } from './history';
 import { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
@@ -75,6 +77,10 @@ export class DeltaTable implements Table {
 
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges> {
     return changedFiles(DeltaSnapshot.of(from), DeltaSnapshot.of(to), task);
+  }
+
+  evolution(base: Snapshot): Evolution {
+    return deltaEvolution(DeltaSnapshot.of(base));
   }
 
   async stage(snapshot: Snapshot, change: Change, task: Task): Promise<StagedChange> {

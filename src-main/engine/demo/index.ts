@@ -4,10 +4,11 @@ import type { EngineContext, Task } from '../model/context';
 import { writeCustomers } from './customers';
 import { writeInventory } from './inventory';
 import { writeOrders } from './orders';
+import { writeParcels } from './parcels';
 import { writeShipments } from './shipments';
 import { Story } from './story';
 
-const STORIES = [writeOrders, writeCustomers, writeInventory, writeShipments];
+const STORIES = [writeOrders, writeCustomers, writeInventory, writeShipments, writeParcels];
 
 /** Writes the demo lake into a folder that is new or empty. */
 export async function writeDemoLake(

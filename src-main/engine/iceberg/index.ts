@@ -11,6 +11,7 @@ import {
   type TablePointer,
 } from './catalogs';
 import { newTable } from './changes/create';
+import { readIcebergSchema } from './evolution';
 import { PositionReader } from './files/positions';
 import { OutlineStore } from './history/outline';
 import { ManifestStore } from './manifests/store';
@@ -36,6 +37,7 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogRes
 
   return {
     name: 'iceberg',
+    readSchema: readIcebergSchema,
     recognises: (children) => isTableFolder(context.storage, children),
     catalogTables: (children, task) => catalogFileTables(context, children, task),
     open: async ({ table, catalog }, task) => {

@@ -78,6 +78,7 @@ export function refusalsOf(state: TableState, schema: SchemaJson): Refusals {
     // The newest snapshot can be reverted without a new one.
     revert: readOnly,
     'edit-refs': readOnly,
+    alter: readOnly,
   };
   return Object.fromEntries(Object.entries(refusals).filter(([, reason]) => reason));
 }

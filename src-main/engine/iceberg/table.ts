@@ -3,11 +3,13 @@ import type { FormatTraits, TableAddress, TableStatus } from '../../contract/tab
 import type { Change, StagedChange } from '../model/change';
 import type { Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
+import type { Evolution } from '../model/evolution';
 import type { Page, Snapshot, Table } from '../model/table';
 import { parentOf } from '../storage/locations';
 import type { TablePointer } from './catalogs/catalog';
 import { stage } from './changes/stage';
 import { IcebergReferee } from './conflicts/referee';
+import { icebergEvolution } from './evolution';
 import { History } from './history/history';
 import { rawActions } from './history/raw-actions';
 import { newestSound, readTable } from './reading';
@@ -79,6 +81,10 @@ export class IcebergTable implements Table {
 
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges> {
     return asIceberg(from).changesTo(asIceberg(to), task);
+  }
+
+  evolution(base: Snapshot): Evolution {
+    return icebergEvolution(this.pointer, asIceberg(base));
   }
 
   stage(base: Snapshot, change: Change, task: Task): Promise<StagedChange> {

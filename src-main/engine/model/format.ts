@@ -4,6 +4,7 @@ import type { Child } from '../storage/storage';
 import type { CommitOptions } from './change';
 import type { Task } from './context';
 import type { Patient } from './doctor';
+import type { Json } from './json';
 import type { Schema } from './schema';
 import type { Table } from './table';
 
@@ -34,6 +35,8 @@ export interface Format {
   open(address: TableAddress, task: Task): Promise<Table | null>;
   /** Like `open`, for a table however broken. */
   patient?(address: TableAddress, task: Task): Promise<Patient | null>;
+  /** A schema in the format's own JSON; undefined if it is not one. */
+  readSchema(json: Json): Schema | undefined;
   /** Refuses if a table is there already. */
   create(
     address: TableAddress,

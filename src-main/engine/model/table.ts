@@ -14,6 +14,7 @@ import type {
 import type { Change, FileLayout, StagedChange } from './change';
 import type { Task } from './context';
 import type { DataFile, FileChanges, RangeLookup } from './data-file';
+import type { Evolution } from './evolution';
 import type { Referee } from './referee';
 import type { Schema } from './schema';
 
@@ -76,6 +77,8 @@ export interface Table {
   commitsSince(token: string, task: Task): Promise<Commit[]>;
   rawActions(commit: string, page: Page, task: Task): Promise<RawActions>;
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges>;
+  /** The format's rules for changing the definition that `base`, the latest version, has. */
+  evolution(base: Snapshot): Evolution;
   /** Works out a change against `base`, by the format's rules, and writes nothing. */
   stage(base: Snapshot, change: Change, task: Task): Promise<StagedChange>;
 }

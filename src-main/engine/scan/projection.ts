@@ -55,7 +55,7 @@ function variantSql(column: StoredColumn, sql: string): string | undefined {
   return `CASE WHEN ${sql} IS NOT NULL THEN variant_bytes_to_variant((${sql}).metadata || (${sql}).value) END`;
 }
 
-function findStored(field: Field, columns: StoredColumn[]): StoredColumn | undefined {
+export function findStored(field: Field, columns: StoredColumn[]): StoredColumn | undefined {
   const { id, names } = field.stored;
   const byId = id === undefined ? undefined : columns.find((column) => column.id === id);
   if (byId) return byId;

@@ -65,7 +65,15 @@ export async function stage(
 ): Promise<StagedChange> {
   const operation = operationOf(change);
   requireAllowed(base.state, operation);
-  const proposal = await propose(base, change, task);
+  return stageProposal(pointer, base, await propose(base, change, task), operation);
+}
+
+export function stageProposal(
+  pointer: TablePointer,
+  base: IcebergSnapshot,
+  proposal: Proposal,
+  operation: OperationName,
+): StagedChange {
   const { files, schema, items, risks, fingerprint, undo } = proposal;
   const committer = new Committer(pointer, base, proposal, operation);
   return {

@@ -78,6 +78,7 @@ const schema = struct.extend({
   'schema-id': z.int().default(0),
   'identifier-field-ids': z.array(z.int()).nullish(),
 });
+export { schema as schemaShape };
 export type SchemaJson = z.infer<typeof schema>;
 
 const transformed = z.object({

@@ -165,10 +165,3 @@ export function bindTransform(name: string, type: PrimitiveType): Transform | un
       return undefined;
   }
 }
-
-/** As in Spark SQL: `region`, `day(ordered_at)`, `bucket(16, id)`. */
-export function describeTransform(name: string, column: string): string {
-  if (name === 'identity') return column;
-  const [, kind, width] = /^(\w+)\[(.*)\]$/.exec(name) ?? [];
-  return kind ? `${kind}(${width ?? ''}, ${column})` : `${name}(${column})`;
-}

@@ -11,6 +11,7 @@ import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
 import { tableReplaced, type Conflict } from '../../model/outcomes';
 import type { Page, Snapshot, Table } from '../../model/table';
 import { fileChangePage } from '../compare/versions';
+import { proposeAlter } from '../schema/propose';
 import { describePlan } from './describe';
 import { FileCheck } from './file-check';
 import { hasSameEffect, invalidPlan } from './plan-document';
@@ -29,6 +30,8 @@ function propose(ground: Ground, intent: Intent): Promise<Proposal> {
   switch (intent.kind) {
     case 'restore':
       return proposeRestore(ground, intent);
+    case 'alter':
+      return proposeAlter(ground, intent);
     case 'revert':
       return proposeRevert(ground, intent);
     case 'create-ref':
@@ -149,6 +152,7 @@ export class Planner {
 
   async #ground(table: Table, task: Task, base?: Snapshot): Promise<Ground> {
     return {
+      context: this.context,
       table,
       base: base ?? (await table.snapshot(undefined, task)),
       files: new FileCheck(this.context.storage, task),

@@ -1,11 +1,12 @@
 import type { Intent } from '../../../contract/plans';
 import type { StagedChange } from '../../model/change';
-import type { Task } from '../../model/context';
+import type { EngineContext, Task } from '../../model/context';
 import type { Snapshot, Table } from '../../model/table';
 import type { FileCheck } from './file-check';
 
 /** What an intent is worked out against. */
 export interface Ground {
+  context: EngineContext;
   table: Table;
   base: Snapshot;
   files: FileCheck;
