@@ -1,8 +1,14 @@
-import { hasCode, type LakewrightError } from '../../contract/errors';
+import { hasCode, type ErrorData, type LakewrightError } from '../../contract/errors';
 import type { TableStatus } from '../../contract/tables';
 import type { Task } from '../model/context';
 import { member } from '../model/json';
+import { baseName, parentOf } from '../storage/locations';
+import type { Storage } from '../storage/storage';
 import { readMetadataFile, type LoadedTable, type TablePointer } from './catalogs';
+import { byVersion } from './catalogs/folder/current-file';
+import { MetadataFolder } from './catalogs/folder/metadata-folder';
+import { catalogVersion, hadoopVersion } from './catalogs/metadata/file';
+import { MetadataReader } from './catalogs/metadata/reader';
 import { requireManifestsPresent } from './manifests/snapshot-manifests';
 import { Locations } from './metadata/locations';
 import { stateOf, type Services, type TableState } from './state';
@@ -28,6 +34,33 @@ async function predecessorOf(
   };
 }
 
+/** The newest sound file that is numbered before a broken one in its folder. */
+export async function soundFileBefore(
+  storage: Storage,
+  broken: string,
+): Promise<LoadedTable | null> {
+  const versionOf = (name: string) => catalogVersion(name) ?? hadoopVersion(name);
+  const limit = versionOf(baseName(broken)) ?? 0;
+  const folder = new MetadataFolder(storage, parentOf(broken));
+  const older = (await folder.names()).filter((name) => (versionOf(name) ?? limit) < limit);
+  return new MetadataReader(storage).loadFallback(byVersion(older).map((name) => folder.at(name)));
+}
+
+/** A REST catalog cannot tell of earlier metadata, and a row may name none, but storage may have it. */
+async function lastGood(
+  { storage }: Services,
+  pointer: TablePointer,
+  { path }: ErrorData,
+  task: Task,
+): Promise<LoadedTable | null> {
+  const known = await pointer.loadLastGood(task);
+  if (known || path === undefined || pointer.address.catalog === undefined) return known;
+  return soundFileBefore(storage, path).catch((error: unknown) => {
+    if (hasCode(error, 'unsupported', 'outside-roots', 'access-denied')) return null;
+    throw error;
+  });
+}
+
 export async function readTable(
   services: Services,
   pointer: TablePointer,
@@ -40,7 +73,9 @@ export async function readTable(
   } catch (damage) {
     if (!hasCode(damage, 'broken-table')) throw damage;
     try {
-      const earlier = await (loaded ? predecessorOf(services, loaded) : pointer.loadLastGood(task));
+      const earlier = await (loaded
+        ? predecessorOf(services, loaded)
+        : lastGood(services, pointer, damage.data, task));
       return { state: earlier && stateOf(services, { ...earlier, readOnly: damage.data }), damage };
     } catch (error) {
       if (!hasCode(error, 'broken-table')) throw error;
@@ -50,7 +85,13 @@ export async function readTable(
 }
 
 /** Looking for every manifest is too much for each poll, so a sound state is checked once. */
-const soundStates = new WeakSet<TableState>();
+let soundStates = new WeakSet<TableState>();
+
+/** For when files that never change have been found changed, or have been mended. */
+export function distrustCaches({ manifests }: Services, folder: string): void {
+  soundStates = new WeakSet();
+  manifests.forgetWithin(folder);
+}
 
 /** The newest snapshot of the main branch whose manifests are there. */
 export async function newestSound(

@@ -83,6 +83,29 @@ export async function readContainer(bytes: Uint8Array): Promise<Container> {
   return { schema: properties.get('avro.schema') ?? '', properties, blocks };
 }
 
+const PADDING = 'lakewright.padding';
+
+/** The same file, grown to exactly `length` bytes by a property. Null if it is too long already. */
+export function padContainer(file: Buffer, length: number): Buffer | null {
+  if (file.length === length) return file;
+  const header = decodeAt(PROPERTIES, file, MAGIC.length);
+  const padded = (key: string, size: number) =>
+    Buffer.concat([
+      MAGIC,
+      PROPERTIES.toBuffer({ ...(header.value as object), [key]: Buffer.alloc(size, ' ') }),
+      file.subarray(header.offset),
+    ]);
+  // The value's own length takes a varying number of bytes, which leaves gaps that a longer key fills.
+  for (const key of [PADDING, `${PADDING}.`]) {
+    const room = length - padded(key, 0).length;
+    for (let size = room; size >= Math.max(0, room - 4); size--) {
+      const candidate = padded(key, size);
+      if (candidate.length === length) return candidate;
+    }
+  }
+  return null;
+}
+
 /** `records` are already encoded by `schema`. */
 export function writeContainer(
   schema: string,

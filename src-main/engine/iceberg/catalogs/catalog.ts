@@ -31,11 +31,23 @@ export type SwapOutcome =
   /** It may have landed, or may yet. Neither resend it nor delete its files. */
   | { outcome: 'unknown'; message: string };
 
+/** A catalog's row for a table, which a repair can point at any metadata file. */
+export interface CatalogRow {
+  /** As the row spells them. */
+  read(): Promise<{ current: string | null; previous: string | null }>;
+  /** The storage location that a value of the row leads to. */
+  follow(pointer: string): Promise<string>;
+  /** Changes no row if the pointer is no longer `from`. */
+  swap(from: string, to: string): Promise<number | 'unknown'>;
+}
+
 /** Whatever says which metadata file is a table's current one: a catalog's entry or a folder. */
 export interface TablePointer {
   /** Absolute, and without credentials. */
   readonly address: TableAddress;
   readonly name: string;
+  /** Absent for a folder, and for a catalog whose server moves the pointer. */
+  readonly row?: CatalogRow;
   /** The `metadataLocation` that `load` would give. Cheap enough to poll. */
   currentLocation(task: Task): Promise<string>;
   /** Throws `broken-table`, naming the file, if the current metadata is torn or missing. */

@@ -33,6 +33,7 @@ export class ManifestEntry {
     record: EntryRecord,
     readonly source: EntrySource,
     private readonly position: RecordPosition,
+    private readonly index: number,
   ) {
     const { manifest } = source;
     const manifestSequence = manifest.sequence_number ?? 0;
@@ -73,6 +74,11 @@ export class ManifestEntry {
   get key(): string {
     const { file_path: path, content_offset: offset } = this.file;
     return typeof offset === 'number' ? `${path}#${offset}` : path;
+  }
+
+  /** Tells the entry even from another for the same file. */
+  get place(): string {
+    return `${this.source.location}#${this.index}`;
   }
 
   /** Decoded afresh on each call, so that a cached manifest stays small. */

@@ -3,7 +3,7 @@ import type { PrimitiveType } from '../../model/schema';
 import { RecordCodec, type AvroField, type AvroSchema, type FieldRole } from '../avro/records';
 import { decimalBytes, type AvroValue } from '../values';
 
-/** The Avro schemas of manifest lists and manifests. Version 2 is written; any version is read. */
+/** The Avro schemas of manifest lists and manifests. Versions 2 and 3 are written; any is read. */
 
 const required = (id: number, name: string, type: AvroSchema): AvroField => ({
   name,
@@ -40,7 +40,7 @@ const FIELD_SUMMARY = record('r508', [
   optional(511, 'upper_bound', 'bytes'),
 ]);
 
-export const MANIFEST_FILE = record('manifest_file', [
+const MANIFEST_FILE_FIELDS = [
   required(500, 'manifest_path', 'string'),
   required(501, 'manifest_length', 'long'),
   required(502, 'partition_spec_id', 'int'),
@@ -56,7 +56,12 @@ export const MANIFEST_FILE = record('manifest_file', [
   required(514, 'deleted_rows_count', 'long'),
   optional(507, 'partitions', list(508, FIELD_SUMMARY)),
   optional(519, 'key_metadata', 'bytes'),
-]);
+];
+
+export function listSchema(formatVersion = 2): AvroSchema {
+  const rowIds = formatVersion >= 3 ? [optional(520, 'first_row_id', 'long')] : [];
+  return record('manifest_file', [...MANIFEST_FILE_FIELDS, ...rowIds]);
+}
 
 export interface FieldSummary {
   contains_null: boolean;
@@ -84,6 +89,7 @@ export type ManifestFile = { [K in keyof ManifestCounts]?: number | null } & {
   min_sequence_number?: number | null;
   added_snapshot_id?: bigint | null;
   partitions?: FieldSummary[] | null;
+  first_row_id?: bigint | null;
   key_metadata?: Buffer | null;
 };
 
@@ -105,7 +111,7 @@ export const OPTIONAL_FILE_FIELDS = [
   optional(143, 'referenced_data_file', 'string'),
 ];
 
-const VERSION_3_FIELDS = [
+export const VERSION_3_FIELDS = [
   optional(142, 'first_row_id', 'long'),
   optional(144, 'content_offset', 'long'),
   optional(145, 'content_size_in_bytes', 'long'),
@@ -125,6 +131,7 @@ export interface ContentFile {
   key_metadata?: Buffer | null;
   equality_ids?: number[] | null;
   referenced_data_file?: string | null;
+  first_row_id?: bigint | null;
   content_offset?: number | null;
   content_size_in_bytes?: number | null;
 }
@@ -145,6 +152,10 @@ export interface EntryRecord<File = ContentFile> {
   file_sequence_number?: number | null;
   data_file: File;
 }
+
+/** The column of a position delete file that names a data file, and the one that gives a row. */
+export const FILE_PATH_FIELD = 2147483546;
+export const POSITION_FIELD = 2147483545;
 
 export const Status = { existing: 0, added: 1, deleted: 2 } as const;
 export const Content = { data: 0, positionDeletes: 1, equalityDeletes: 2 } as const;
@@ -182,6 +193,7 @@ function avroName(name: string): string {
 
 export function entrySchema(
   partition: { id: number; name: string; type: PrimitiveType }[],
+  formatVersion = 2,
 ): AvroSchema {
   const tuple = partition.map(({ id, name, type }) =>
     optional(id, avroName(name), avroType(type, `f${id}`)),
@@ -194,6 +206,7 @@ export function entrySchema(
     required(103, 'record_count', 'long'),
     required(104, 'file_size_in_bytes', 'long'),
     ...OPTIONAL_FILE_FIELDS,
+    ...(formatVersion >= 3 ? VERSION_3_FIELDS : []),
   ]);
   return record('manifest_entry', [
     required(0, 'status', 'int'),
@@ -211,7 +224,7 @@ function fieldsWithin(schema: AvroSchema): AvroField[] {
   return [...own, ...fieldsWithin(schema.items ?? [])];
 }
 
-const KNOWN_FIELDS = [...fieldsWithin([MANIFEST_FILE, entrySchema([])]), ...VERSION_3_FIELDS];
+const KNOWN_FIELDS = fieldsWithin([listSchema(3), entrySchema([], 3)]);
 
 /** Names differ between writers, so they count only where a writer left the id out. */
 function roleOf(field: AvroField): FieldRole | undefined {

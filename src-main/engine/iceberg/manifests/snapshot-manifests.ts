@@ -27,9 +27,11 @@ function listManifests(state: TableState, snapshot: SnapshotRecord): Promise<Man
       );
 }
 
-function dataFileCount(manifests: ManifestFile[]): number | null {
+type FileKind = 'data' | 'delete';
+
+export function fileCount(manifests: ManifestFile[], kind: FileKind): number | null {
   return manifests
-    .filter((manifest) => !holdsDeletes(manifest))
+    .filter((manifest) => holdsDeletes(manifest) === (kind === 'delete'))
     .map(liveFileCount)
     .reduce(sum, 0);
 }
@@ -41,15 +43,25 @@ function dataFileCount(manifests: ManifestFile[]): number | null {
 async function isCutShort(
   state: TableState,
   snapshot: SnapshotRecord,
+  kind: FileKind,
   found: number | null,
 ): Promise<boolean> {
-  if (found === null || found >= (summaryNumber(snapshot, 'total-data-files') ?? 0)) return false;
+  if (found === null || found >= (summaryNumber(snapshot, `total-${kind}-files`) ?? 0))
+    return false;
   const parent = state.metadata.parentOf(snapshot);
-  if (!parent) return found === 0 || snapshot.parentId === null;
-  const before = await listManifests(state, parent).then(dataFileCount, () => null);
-  const added = summaryNumber(snapshot, 'added-data-files') ?? 0;
-  const deleted = summaryNumber(snapshot, 'deleted-data-files') ?? 0;
-  return before === null ? found === 0 : found < before + added - deleted;
+  const isBare = kind === 'data' && found === 0;
+  if (!parent) return isBare || snapshot.parentId === null;
+  const before = await listManifests(state, parent).then(
+    (manifests) => fileCount(manifests, kind),
+    () => null,
+  );
+  if (before === null) return isBare;
+  // Java drops delete files that no longer apply, and has not always counted them.
+  if (kind === 'delete' && snapshot.summary.operation !== 'append') {
+    return found < (summaryNumber(snapshot, 'added-delete-files') ?? 0);
+  }
+  const added = summaryNumber(snapshot, `added-${kind}-files`) ?? 0;
+  return found < before + added - (summaryNumber(snapshot, `deleted-${kind}-files`) ?? 0);
 }
 
 export async function manifestsOf(
@@ -58,10 +70,12 @@ export async function manifestsOf(
 ): Promise<ManifestFile[]> {
   if (!snapshot) return [];
   const manifests = await listManifests(state, snapshot);
-  const found = dataFileCount(manifests);
-  if (typeof snapshot.manifests === 'string' && (await isCutShort(state, snapshot, found))) {
-    const recorded = snapshot.summary['total-data-files'] ?? '';
-    const reason = `it leads to ${String(found)} data files, and its snapshot has ${recorded}`;
+  if (typeof snapshot.manifests !== 'string') return manifests;
+  for (const kind of ['data', 'delete'] as const) {
+    const found = fileCount(manifests, kind);
+    if (!(await isCutShort(state, snapshot, kind, found))) continue;
+    const recorded = snapshot.summary[`total-${kind}-files`] ?? '';
+    const reason = `it leads to ${String(found)} ${kind} files, and its snapshot has ${recorded}`;
     throw damaged('manifest list', state.locations.resolve(snapshot.manifests), reason);
   }
   return manifests;

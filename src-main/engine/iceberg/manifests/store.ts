@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { sum } from '../../model/file-sets';
+import { isInside } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
 import { readContainer } from '../avro/container';
 import { readTableFile } from '../damage';
@@ -64,6 +65,11 @@ export class ManifestStore {
     this.#entries.delete(location);
   }
 
+  forgetWithin(folder: string): void {
+    const known = [...this.#lists.keys(), ...this.#entries.keys()];
+    for (const location of known) if (isInside(folder, location)) this.forget(location);
+  }
+
   /** The row that a manifest list would have, for a snapshot from before there were any. */
   describe(location: string, path: string): Promise<ManifestFile> {
     return readTableFile(this.storage, { kind: 'manifest', location }, async (bytes) => ({
@@ -82,9 +88,10 @@ export class ManifestStore {
     return readTableFile(this.storage, { kind: 'manifest', location }, async (bytes) => {
       const { schema, blocks } = await readContainer(bytes);
       const source = { location, manifest, codec: codecFor(schema) };
+      let index = 0;
       const entries = source.codec.outlines(blocks, (record, position) => {
         if (!(record as Partial<EntryRecord>).data_file) throw new Error('it is no manifest');
-        return new ManifestEntry(record as EntryRecord, source, position);
+        return new ManifestEntry(record as EntryRecord, source, position, index++);
       });
       checkComplete(manifest, entries, bytes.length);
       const held = blocks.reduce((total, block) => total + block.bytes.buffer.byteLength, 1);

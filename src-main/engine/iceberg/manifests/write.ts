@@ -9,9 +9,10 @@ import {
   codecFor,
   Content,
   entrySchema,
-  MANIFEST_FILE,
+  listSchema,
   OPTIONAL_FILE_FIELDS,
   Status,
+  VERSION_3_FIELDS,
   type ContentFile,
   type FieldSummary,
   type ManifestFile,
@@ -35,9 +36,15 @@ export interface Authorship {
   snapshotId: bigint;
   parentId: string | null;
   sequenceNumber: number;
+  /** Only in a table of version 3, whose files have more fields. */
+  firstRowId?: bigint;
 }
 
-const ABSENT_FIELDS = Object.fromEntries(OPTIONAL_FILE_FIELDS.map(({ name }) => [name, null]));
+const versionOf = ({ firstRowId }: Authorship) => (firstRowId === undefined ? 2 : 3);
+
+const ABSENT_FIELDS = Object.fromEntries(
+  [...OPTIONAL_FILE_FIELDS, ...VERSION_3_FIELDS].map(({ name }) => [name, null]),
+);
 
 function partitionColumns(
   spec: PartitionSpec,
@@ -62,7 +69,11 @@ function summarise(type: PrimitiveType, values: (Scalar | null)[]): Required<Fie
 }
 
 /** Engines disagree on the order of UUIDs, and read a missing bound as "all null". */
-function summaries(types: PrimitiveType[], entries: NewEntry[]): FieldSummary[] | null {
+export function summaries(
+  spec: PartitionSpec,
+  entries: Pick<NewEntry, 'partition'>[],
+): FieldSummary[] | null {
+  const types = partitionColumns(spec).map((column) => column.type);
   if (types.some((type) => type.kind === 'uuid')) return null;
   return types.map((type, index) =>
     summarise(
@@ -98,12 +109,12 @@ export function encodeManifest(
       ),
     },
   }));
-  const bytes = codecFor(JSON.stringify(entrySchema(columns))).write(records, {
+  const bytes = codecFor(JSON.stringify(entrySchema(columns, versionOf(author)))).write(records, {
     schema: stringifyJson(table.schema),
     'schema-id': String(table.schema['schema-id']),
     'partition-spec': JSON.stringify(specJson(table.spec)),
     'partition-spec-id': String(table.spec.id),
-    'format-version': '2',
+    'format-version': String(versionOf(author)),
     content: holdsData ? 'data' : 'deletes',
   });
   const oldest = entries
@@ -121,10 +132,7 @@ export function encodeManifest(
     min_sequence_number: oldest,
     added_snapshot_id: author.snapshotId,
     ...countEntries(entries),
-    partitions: summaries(
-      columns.map((column) => column.type),
-      entries,
-    ),
+    partitions: summaries(table.spec, entries),
   };
   return { bytes, manifest };
 }
@@ -137,6 +145,7 @@ export function encodeManifestList(manifests: ManifestFile[], author: Authorship
     sequence_number: manifest.sequence_number ?? 0,
     min_sequence_number: manifest.min_sequence_number ?? 0,
     key_metadata: manifest.key_metadata ?? null,
+    first_row_id: manifest.first_row_id ?? null,
     partitions:
       manifest.partitions?.map((summary) => ({
         contains_null: summary.contains_null,
@@ -145,10 +154,11 @@ export function encodeManifestList(manifests: ManifestFile[], author: Authorship
         upper_bound: summary.upper_bound ?? null,
       })) ?? null,
   }));
-  return codecFor(JSON.stringify(MANIFEST_FILE)).write(records, {
+  return codecFor(JSON.stringify(listSchema(versionOf(author)))).write(records, {
     'snapshot-id': String(author.snapshotId),
     'parent-snapshot-id': String(author.parentId),
     'sequence-number': String(author.sequenceNumber),
-    'format-version': '2',
+    'format-version': String(versionOf(author)),
+    ...(author.firstRowId !== undefined && { 'first-row-id': String(author.firstRowId) }),
   });
 }

@@ -31,7 +31,7 @@ export function catalogVersion(name: string): number | undefined {
 export function brokenMetadata(path: string, fault: string, cause?: unknown): LakewrightError {
   return new LakewrightError('broken-table', `The metadata file ${path} ${fault}.`, {
     path,
-    hint: 'Bring the file back from a backup.',
+    hint: 'Run `lakewright doctor` on the table to see the repairs on offer.',
     cause,
   });
 }
@@ -81,9 +81,13 @@ export function suffixFor(metadata: JsonObject): string {
   return codec?.toLowerCase() === 'gzip' ? GZIPPED : PLAIN;
 }
 
+export function catalogName(metadata: JsonObject, version: number, uuid: string): string {
+  return `${String(version).padStart(5, '0')}-${uuid}${suffixFor(metadata)}`;
+}
+
 export function encodeMetadata(metadata: JsonObject, location: string): Uint8Array {
   const text = Buffer.from(stringifyJson(metadata));
-  return location.endsWith(GZIPPED) ? gzipSync(text) : text;
+  return location.endsWith(GZIPPED) || location.endsWith('.gz') ? gzipSync(text) : text;
 }
 
 export function trimSlashes(location: string): string {

@@ -49,7 +49,7 @@ function movedRefusal(location: string, movedFrom: string): ErrorData {
   return {
     code: 'read-only',
     message: `The table lies in ${location}, but its metadata places it in ${movedFrom}. Other engines would read and write there.`,
-    hint: 'A moved or copied table is read-only. Change the original, or move the table back.',
+    hint: 'A moved or copied table is read-only. Relocate it to make it a table of its own, or change the original.',
     path: location,
   };
 }

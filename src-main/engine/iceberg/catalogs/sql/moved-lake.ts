@@ -19,7 +19,7 @@ function travelled(location: string, original: string): MetadataTarget {
   const readOnly: ErrorData = {
     code: 'read-only',
     message: `The table's metadata lies in ${parentOf(location)}, but the catalog places it in ${parentOf(original)}.`,
-    hint: 'A moved or copied lake is read-only. Change the original, or move the lake back.',
+    hint: 'A moved or copied lake is read-only. Relocate its tables, or change the original.',
     path: location,
   };
   return { location, readOnly };

@@ -3,7 +3,7 @@ import type { TableAddress } from '../../../../contract/tables';
 import type { EngineContext } from '../../../model/context';
 import type { JsonObject } from '../../../model/json';
 import { baseName, isAbsolute, normalise, parentOf } from '../../../storage/locations';
-import type { LoadedTable, SwapOutcome, TablePointer } from '../catalog';
+import type { CatalogRow, LoadedTable, SwapOutcome, TablePointer } from '../catalog';
 import { addressOf, noSuchTable } from '../entries';
 import { byVersion } from '../folder/current-file';
 import { MetadataFolder } from '../folder/metadata-folder';
@@ -11,10 +11,10 @@ import type { TableIdentifier } from '../identifier';
 import { requireNotAheadOfServer } from '../metadata/clock';
 import {
   brokenMetadata,
+  catalogName,
   catalogVersion,
   declaredMetadataFolder,
   encodeMetadata,
-  suffixFor,
 } from '../metadata/file';
 import { nextMetadata } from '../metadata/next';
 import { placeTable } from '../metadata/placement';
@@ -40,8 +40,7 @@ export async function publish(
   version: number,
   point: (file: string) => Promise<number | 'unknown'>,
 ): Promise<{ result: 'written' | 'lost' | 'unknown'; location: string }> {
-  const name = `${String(version).padStart(5, '0')}-${newId()}${suffixFor(metadata)}`;
-  const file = `${declaredMetadataFolder(metadata)}/${name}`;
+  const file = `${declaredMetadataFolder(metadata)}/${catalogName(metadata, version, newId())}`;
   const location = normalise(file);
   const written =
     isAbsolute(location) &&
@@ -67,6 +66,11 @@ export async function publish(
 export class SqlPointer implements TablePointer {
   readonly address: TableAddress;
   readonly name: string;
+  readonly row: CatalogRow = {
+    read: () => this.#row(),
+    follow: async (pointer) => (await this.#follow(pointer)).location,
+    swap: (from, to) => this.store.swap(this.key, from, to),
+  };
   readonly #reader: MetadataReader;
 
   constructor(

@@ -1,0 +1,184 @@
+import { Readable } from 'node:stream';
+import { worstGrade, type Check } from '../../../contract/doctor';
+import { plural } from '../../../contract/text';
+import type { Examination, Problem } from '../../model/doctor';
+import { checkOf, skippedCheck } from '../../model/findings';
+import type { TablePointer } from '../catalogs';
+import type { IcebergDataFile } from '../files/data-file';
+import { encodeManifestList } from '../manifests/write';
+import { MAIN } from '../metadata/table-metadata';
+import { newestSound } from '../reading';
+import { refusalsOf } from '../refusals';
+import { IcebergSnapshot } from '../snapshot';
+import { TableState } from '../state';
+import { damageOf, type Bench } from './bench';
+import { Compactions } from './compactions';
+import { findDuplicates } from './duplicates';
+import { checkHistory, HISTORY_CHECK } from './history-check';
+import { ManifestCheck, skippedManifestChecks, type Head } from './manifest-check';
+import { checkMetadata } from './metadata-check';
+import { damage } from './problems';
+import { checkPlace } from './relocate/place-check';
+import { authorOf } from './row-ids';
+import { checkSpecSources } from './spec-sources';
+import { stageRepair } from './stage';
+
+const ENTRY_CHECK = [
+  'manifest-entries',
+  'Each data file is listed once, with valid entries',
+] as const;
+const SPEC_CHECK = [
+  'partition-specs',
+  'The partitioning and sort order use columns that exist',
+] as const;
+
+async function liveFiles(bench: Bench, state: TableState, head: Head): Promise<IcebergDataFile[]> {
+  let { record } = head;
+  if (head.isReduced) {
+    const list = `${state.locations.folder('metadata')}/presumed-list.avro`;
+    bench.presume(list, encodeManifestList(head.manifests, authorOf(state, record)));
+    record = { ...record, manifests: state.locations.record(list), summary: {} };
+  }
+  const batches: IcebergDataFile[][] = [];
+  const snapshot = await IcebergSnapshot.load(state, { record, branch: MAIN });
+  for await (const batch of snapshot.files(bench.inquiry.task)) batches.push(batch);
+  return batches.flat();
+}
+
+function whyNoCommit(state: TableState): string | null {
+  const { metadata } = state;
+  const readOnly = refusalsOf(state, metadata.currentSchema).restore;
+  if (readOnly) return [readOnly.message, readOnly.hint].filter(Boolean).join(' ');
+  if ('encryption.key-id' in metadata.properties) return 'The table is encrypted.';
+  const field = [...metadata.specs.values()]
+    .flatMap(({ fields }) => fields)
+    .find(({ transform }) => !transform);
+  return field
+    ? `Lakewright cannot write manifests that are partitioned by ${field.description}.`
+    : null;
+}
+
+/** A remedy without steps is part of the one commit, which rests on every essential remedy. */
+function settleCommitted(problems: Problem[], refusal: string | null): void {
+  const essential = problems.filter((problem) => problem.essential);
+  const committed = problems.filter(({ remedy }) => remedy && !remedy.steps);
+  const grade = worstGrade(essential.flatMap(({ remedy }) => remedy?.grade ?? []));
+  const reason =
+    refusal ??
+    (essential.every(({ remedy }) => remedy) ? null : 'Other damage must be mended first.');
+  for (const problem of committed) {
+    if (reason !== null)
+      Object.assign(problem, { remedy: null, hint: `It takes a commit to mend this. ${reason}` });
+    else if (problem.remedy) problem.remedy.grade = worstGrade([problem.remedy.grade, grade]);
+  }
+}
+
+/** Goes from the pointer down to the manifests' entries, presuming each remedy to see what lies behind it. */
+export async function examine(bench: Bench, pointer: TablePointer): Promise<Examination> {
+  const { task } = bench.inquiry;
+  const { found, mended: state, keeper, ...metadata } = await checkMetadata(bench, pointer);
+  const problems = [...metadata.problems];
+  const checks: Check[] = [...metadata.checks];
+  const asFound = found && new TableState(bench.real, found.loaded);
+  const examination: Examination = {
+    tableId: found?.tableId ?? null,
+    version: (state ?? found)?.metadata.current?.id ?? null,
+    readableVersion: asFound && (await newestSound(asFound)).version,
+    checks,
+    problems,
+    subject: null,
+    commitRefusal: 'The current metadata cannot be read.',
+    referenced: () => Promise.resolve(null),
+    substitutes: () => Promise.resolve([]),
+    stage: () => Promise.resolve([]),
+  };
+  if (!state) {
+    const reason = 'The current metadata cannot be read.';
+    checks.push(
+      ...skippedManifestChecks(reason),
+      ...[ENTRY_CHECK, SPEC_CHECK, HISTORY_CHECK].map(([id, title]) =>
+        skippedCheck(id, title, reason),
+      ),
+    );
+    return examination;
+  }
+
+  const { current } = state.metadata;
+  const manifests = current && (await new ManifestCheck(bench, state, current).run());
+  const head = manifests?.head ?? null;
+  problems.push(...(manifests?.problems ?? []));
+  checks.push(...(manifests?.checks ?? skippedManifestChecks('The table has no snapshot.')));
+
+  let files: IcebergDataFile[] = [];
+  const isListed = problems.every(({ essential, remedy }) => !essential || remedy);
+  const fault =
+    head && isListed
+      ? await damageOf(async () => (files = await liveFiles(bench, state, head)))
+      : null;
+  const duplicates = findDuplicates(state, files);
+  const ofEntries = [...duplicates.problems];
+  if (fault) {
+    const { path: location = state.metadata.file, message } = fault.data;
+    const hint = 'Restore an earlier snapshot, or salvage one into a new table.';
+    ofEntries.push(
+      damage({
+        code: 'metadata-invalid',
+        title: 'A manifest holds an invalid entry',
+        location,
+        evidence: [message],
+        hint,
+      }),
+    );
+  }
+  const specs = checkSpecSources(state.metadata, head?.manifests ?? []);
+  problems.push(...ofEntries, ...specs.problems);
+  checks.push(
+    isListed
+      ? checkOf(...ENTRY_CHECK, `${plural(files.length, 'data file')} compared.`, ofEntries)
+      : skippedCheck(...ENTRY_CHECK, 'A manifest cannot be read.'),
+    checkOf(
+      ...SPEC_CHECK,
+      `${plural(state.metadata.specs.size, 'spec')} compared with the schema.`,
+      specs.problems,
+    ),
+  );
+
+  const history = await checkHistory(
+    bench,
+    state,
+    new Set(problems.map(({ location }) => location)),
+  );
+  const place = checkPlace(bench, keeper, state, problems);
+  const commitRefusal = whyNoCommit(state);
+  settleCommitted(problems, commitRefusal);
+  problems.push(...history.problems, ...place.problems);
+  checks.push(history.check, place.check);
+
+  const live = files.filter((file) => !duplicates.extras.has(file));
+  const compactions = new Compactions(state, live, task);
+  const mended = { state, keeper, head, live, duplicates: duplicates.extras, compactions };
+  const subject = {
+    version: head?.record.id ?? null,
+    schema: state.metadata.schema(),
+    files: () => Readable.from([live]) as AsyncIterable<IcebergDataFile[]>,
+  };
+  return {
+    ...examination,
+    subject: isListed && !fault ? subject : null,
+    commitRefusal,
+    referenced: () => Promise.resolve(history.referenced),
+    substitutes: (lost, isSound) => compactions.substitutes(lost, isSound),
+    stage: (treatment) => {
+      const isTaken = ({ remedy }: Problem) =>
+        remedy !== null && treatment.remedies.includes(remedy);
+      if (commitRefusal !== null || !problems.filter(({ essential }) => essential).every(isTaken))
+        return Promise.resolve([]);
+      return stageRepair(
+        bench,
+        mended,
+        treatment,
+        specs.problems.some(isTaken) ? specs.schema : null,
+      );
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import type { Check } from '../../../contract/doctor';
+import { plural } from '../../../contract/text';
+import { mapBounded } from '../../model/concurrency';
+import type { Problem } from '../../model/doctor';
+import { checkOf } from '../../model/findings';
+import { isInside } from '../../storage/locations';
+import { readMetadataFile } from '../catalogs';
+import type { TableState } from '../state';
+import { damageOf, type Bench } from './bench';
+import { advice } from './problems';
+import { Survivors, type Gap } from './survivors';
+
+export const HISTORY_CHECK = ['history', 'Older snapshots and metadata files can be read'] as const;
+
+/** Past this many, lost files share one finding. */
+const SEPARATE_FINDINGS = 5;
+const EVIDENCE_LINES = 10;
+
+function grouped<T>(items: T[]): T[][] {
+  return items.length > SEPARATE_FINDINGS ? [items] : items.map((item) => [item]);
+}
+
+function lostSnapshots({ metadata }: TableState, gaps: Gap[]): Problem {
+  const lost = new Set(gaps.flatMap(({ snapshots }) => snapshots));
+  const ids = [...metadata.snapshots.values()].filter((one) => lost.has(one)).map(({ id }) => id);
+  const refs = [...metadata.refs].filter(([, ref]) => ids.includes(ref['snapshot-id']));
+  return advice({
+    code: 'history-lost',
+    title: `${plural(ids.length, 'older snapshot')} cannot be read`,
+    location: gaps[0]?.location ?? metadata.file,
+    evidence: [
+      ...gaps.slice(0, EVIDENCE_LINES).map(({ message }) => message),
+      ...refs.map(([name, { type }]) => `The ${type} ${name} is at one of them.`),
+    ],
+    versions: { from: ids[0] ?? '', to: ids.at(-1) ?? '' },
+    hint: 'The current rows are not affected. Copy the file back from a backup, or expire those snapshots.',
+  });
+}
+
+/** Whole JSON is checked only in a deep run: a hundred earlier files can outweigh all else. */
+async function earlierFiles(
+  bench: Bench,
+  { metadata, locations, loaded }: TableState,
+): Promise<Problem[]> {
+  const { storage } = bench.services;
+  const files = metadata.metadataLog
+    .map(({ path }) => locations.resolve(path))
+    .filter((file) => isInside(loaded.location, file));
+  const faults = await mapBounded(
+    files,
+    async (location) => {
+      const size = (await storage.stat(location))?.size ?? 0;
+      const isPlain = !bench.inquiry.deep && size > 0 && !/\.gz\b/.test(location);
+      const tail = isPlain
+        ? await storage.read(location, { offset: Math.max(0, size - 64), length: 64 })
+        : undefined;
+      const looksWhole = /(?:\]|\d|")\s*\}\s*$/.test(new TextDecoder().decode(tail));
+      const fault = looksWhole ? null : await damageOf(() => readMetadataFile(storage, location));
+      return fault ? [{ location, message: fault.message }] : [];
+    },
+    8,
+  );
+  return grouped(faults.flat()).map((group) =>
+    advice({
+      code: 'history-lost',
+      title: `${plural(group.length, 'earlier metadata file')} cannot be read`,
+      location: group[0]?.location ?? metadata.file,
+      evidence: group.slice(0, EVIDENCE_LINES).map(({ message }) => message),
+      hint: 'No snapshot needs them. They tell when schemas and properties changed.',
+    }),
+  );
+}
+
+/** `reported` are the files that other findings name. `referenced` is null if a manifest is lost. */
+export async function checkHistory(
+  bench: Bench,
+  state: TableState,
+  reported: Set<string>,
+): Promise<{ problems: Problem[]; check: Check; referenced: Set<string> | null }> {
+  const survivors = await Survivors.read(state, bench.inquiry.task);
+  const referenced = new Set<string>();
+  await survivors.visitListed(({ entries }) => {
+    for (const { file } of entries) referenced.add(state.locations.resolve(file.file_path));
+  });
+  const gaps = [...survivors.gaps.values()]
+    .filter(({ location }) => !reported.has(location))
+    .sort((a, b) => a.location.localeCompare(b.location));
+  const problems = [
+    ...grouped(gaps).map((group) => lostSnapshots(state, group)),
+    ...(await earlierFiles(bench, state)),
+  ];
+  const detail = `${plural(state.metadata.snapshots.size, 'snapshot')} and ${plural(survivors.listed.size, 'manifest')} read.`;
+  const check: Check = {
+    ...checkOf(...HISTORY_CHECK, detail, problems),
+    ...(problems.length > 0 && { outcome: 'failed' }),
+  };
+  return { problems, check, referenced: survivors.gaps.size > 0 ? null : referenced };
+}

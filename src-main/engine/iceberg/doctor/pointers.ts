@@ -1,0 +1,175 @@
+import { plural } from '../../../contract/text';
+import type { Problem, Step } from '../../model/doctor';
+import { baseName, parentOf } from '../../storage/locations';
+import { readMetadataFile, type CatalogRow, type TablePointer } from '../catalogs';
+import { byVersion } from '../catalogs/folder/current-file';
+import { FolderPointer } from '../catalogs/folder/folder-pointer';
+import { MetadataFolder, VERSION_HINT } from '../catalogs/folder/metadata-folder';
+import { listAt, textAt } from '../catalogs/metadata/fields';
+import { catalogVersion, hadoopVersion } from '../catalogs/metadata/file';
+import { damagedAs, writeStep, type Bench } from './bench';
+import { advice, damage } from './problems';
+import { repointStep } from './publish';
+
+/** What says which metadata file is current, and so how a repair can name another. */
+export type Keeper =
+  | { kind: 'hint'; folder: MetadataFolder }
+  /** `value` is the row's, once the remedies so far are applied. */
+  | { kind: 'row'; row: CatalogRow; value: string }
+  | { kind: 'server' }
+  /** A catalog's table that was opened without it, or one metadata file. */
+  | { kind: 'unknown' };
+
+export interface PointerFinding {
+  problem: Problem;
+  /** The metadata file that is current once the problem is mended, if it is another. */
+  leadsTo?: string;
+}
+
+/** A folder holds few files that are later than the current one, unless they descend from it. */
+const LATER_FILES_READ = 8;
+
+export async function keeperOf(pointer: TablePointer, needsCatalog: boolean): Promise<Keeper> {
+  const { row } = pointer;
+  if (row) return { kind: 'row', row, value: (await row.read()).current ?? '' };
+  if (!(pointer instanceof FolderPointer)) {
+    return { kind: pointer.address.catalog === undefined ? 'unknown' : 'server' };
+  }
+  const isHadoop = (await pointer.folder.names()).every(
+    (name) => catalogVersion(name) === undefined,
+  );
+  return isHadoop && !needsCatalog ? { kind: 'hint', folder: pointer.folder } : { kind: 'unknown' };
+}
+
+export function hintStep(folder: MetadataFolder, version: number): Step {
+  return writeStep(folder.at(VERSION_HINT), Buffer.from(String(version)));
+}
+
+/** A hint that is ahead of every file is no fault of the hint's: that metadata file is lost. */
+export async function checkHint(
+  bench: Bench,
+  folder: MetadataFolder,
+  current: string,
+): Promise<PointerFinding | null> {
+  const [newest] = byVersion(await folder.names());
+  const top = hadoopVersion(newest ?? '');
+  const [hint, location] = [await folder.hint(), folder.at(VERSION_HINT)];
+  const hinted = hadoopVersion(hint) ?? Number(/^v?(\d{1,15})$/.exec(hint)?.[1] ?? NaN);
+  if (!newest || top === undefined || hinted >= top) return null;
+  const remedy = {
+    grade: 'lossless' as const,
+    summary: `Write ${top}, the highest version in the folder, into the version hint.`,
+    steps: () => Promise.resolve([hintStep(folder, top)]),
+  };
+  const common = { code: 'version-hint-stale' as const, location, remedy };
+  const listing = `The folder holds ${newest}.`;
+  if (await bench.isMissing(location)) {
+    const evidence = [
+      listing,
+      'Java lists the folder instead. Readers that go by the hint alone cannot open the table.',
+    ];
+    const hint = `Write ${top} into the file, or make any commit.`;
+    return {
+      problem: advice({
+        ...common,
+        title: 'There is no version hint',
+        evidence,
+        remedy: null,
+        hint,
+      }),
+    };
+  }
+  const isCutOff = baseName(current) !== newest;
+  const evidence = [
+    Number.isNaN(hinted) ? 'It holds no version number.' : `It names version ${hinted}.`,
+    listing,
+    isCutOff
+      ? `${baseName(current)} is missing, so readers that probe past the hint stop short too.`
+      : 'Readers that go by the hint alone see an older table, or none.',
+  ];
+  const title = Number.isNaN(hinted)
+    ? 'The version hint is unreadable'
+    : 'The version hint is stale';
+  const problem = damage({ ...common, title, evidence, essential: isCutOff });
+  return { problem, ...(isCutOff && { leadsTo: folder.at(newest) }) };
+}
+
+/** The newest sound file that descends from the current one, and the files between them. */
+async function descendantOf(bench: Bench, current: string, uuid: string | null) {
+  const folder = new MetadataFolder(bench.real.storage, parentOf(current));
+  const version = catalogVersion(baseName(current)) ?? Infinity;
+  const isLater = (name: string) => (catalogVersion(name) ?? -1) > version;
+  for (const name of byVersion((await folder.names()).filter(isLater).sort()).slice(
+    0,
+    LATER_FILES_READ,
+  )) {
+    const json = await readMetadataFile(bench.real.storage, folder.at(name)).catch(damagedAs(null));
+    if (!json || (uuid !== null && textAt(json, 'table-uuid') !== uuid)) continue;
+    const log = listAt(json, 'metadata-log').map((entry) =>
+      baseName(textAt(entry, 'metadata-file') ?? ''),
+    );
+    // The log is kept short, so a pointer that is far behind has dropped off it.
+    if (log.includes(baseName(current)) || (log.length > 0 && log.every(isLater))) {
+      return { location: folder.at(name), line: [...log.filter(isLater), name] };
+    }
+  }
+  return null;
+}
+
+/**
+ * One later file may be a commit that crashed before the catalog took it. But a writer builds only
+ * on what was current, so a later file with a child of its own proves that the pointer went back.
+ */
+export async function checkCatalogPointer(
+  bench: Bench,
+  pointer: TablePointer,
+  keeper: Keeper,
+  current: { location: string; uuid: string | null; isLost: boolean },
+): Promise<PointerFinding | null> {
+  const later = await descendantOf(bench, current.location, current.uuid);
+  if (!later) return null;
+  const row = keeper.kind === 'row' ? await keeper.row.read() : null;
+  const now = await pointer.currentLocation(bench.inquiry.task).catch(damagedAs(current.location));
+  if (now !== current.location) return null;
+
+  const [name, newest] = [baseName(current.location), baseName(later.location)];
+  const wentBack = [name, ...later.line].includes(baseName(row?.previous ?? ''));
+  const evidence = [
+    `The catalog names ${name}${current.isLost ? ', which cannot be read' : ''}.`,
+    `${newest} descends from it, ${plural(later.line.length, 'commit')} later.`,
+  ];
+  const common = { code: 'catalog-pointer-stale' as const, location: current.location, evidence };
+  if (later.line.length === 1 && !wentBack && !current.isLost) {
+    const title = 'A later metadata file never became current';
+    const hint =
+      'A commit that crashed or is under way leaves one. If the catalog was restored from a backup, that commit is lost to it: make it again.';
+    return { problem: advice({ ...common, location: later.location, title, hint }) };
+  }
+  const title = 'The catalog points at old metadata';
+  if (keeper.kind !== 'row') {
+    const hint = `A REST catalog moves its own pointer. Have it register ${later.location} under this table's name.`;
+    return { problem: damage({ ...common, title, hint, essential: false }) };
+  }
+  const from = keeper.value;
+  const to = (keeper.value = `${parentOf(from)}/${newest}`);
+  const message =
+    'If someone pointed the catalog back on purpose, the commits that they undid return.';
+  const problem = damage({
+    ...common,
+    title,
+    remedy: {
+      grade: 'inferred',
+      summary: `Point the catalog at ${newest}.`,
+      risks: [{ code: 'pointer-moves-forward', severity: 'warning', message }],
+      adopted: [
+        {
+          path: `${baseName(parentOf(to))}/${newest}`,
+          rows: null,
+          reason: `It is the newest sound file that descends from ${name}.`,
+        },
+      ],
+      steps: () => Promise.resolve([repointStep(from, to)]),
+    },
+  });
+  return { problem, leadsTo: later.location };
+}

@@ -1,0 +1,174 @@
+import { z } from 'zod';
+import { LakewrightError } from '../../../contract/errors';
+import type { CommitOutcome } from '../../model/change';
+import { UNATTENDED } from '../../model/context';
+import type { Step } from '../../model/doctor';
+import { isJsonObject, type JsonObject } from '../../model/json';
+import { conflictWith } from '../../model/outcomes';
+import { baseName, isInside } from '../../storage/locations';
+import { LAST_ADDED, type CatalogRow, type TablePointer, type Update } from '../catalogs';
+import { parseVerbatim } from '../catalogs/metadata/fields';
+import { Attempt } from '../changes/attempt';
+import { moveBranch, setRef } from '../changes/refs';
+import { MAIN, type TableMetadata } from '../metadata/table-metadata';
+import { stateOf, type Services } from '../state';
+
+const snapshotId = z.string().regex(/^-?\d+$/);
+
+/** One commit to the main branch. JSON with 64-bit numbers is held as text. */
+const commitRequest = z.strictObject({
+  kind: z.literal('commit'),
+  from: snapshotId.nullable(),
+  to: snapshotId.nullable(),
+  snapshot: z.string().optional(),
+  schema: z.string().optional(),
+  /** Snapshot ids by the names of new tags. */
+  tags: z.record(z.string(), snapshotId).default({}),
+  untag: z.array(z.string()).default([]),
+});
+export type RepairCommit = z.infer<typeof commitRequest>;
+
+const repointRequest = z.strictObject({
+  kind: z.literal('repoint'),
+  from: z.string(),
+  to: z.string(),
+});
+const request = z.discriminatedUnion('kind', [commitRequest, repointRequest]);
+
+const UNKNOWN_HINT =
+  'Run the repair again: it finds out whether this step landed, and goes on from there.';
+
+function invalid(reason: string): LakewrightError {
+  return new LakewrightError(
+    'invalid-plan',
+    `The repair's journal cannot be followed: ${reason}.`,
+    {
+      hint: 'Its backups are still in the _lakewright folder. Run doctor to see the table as it is.',
+    },
+  );
+}
+
+export function repointStep(from: string, to: string): Step {
+  return {
+    kind: 'publish',
+    summary: `Point the catalog at ${baseName(to)}`,
+    request: { kind: 'repoint', from, to },
+    undo: { kind: 'repoint', from: to, to: from },
+  };
+}
+
+export function commitStep(commit: RepairCommit): Step {
+  const { from, to, schema, tags } = commit;
+  // No catalog takes a schema that lacks a partition's column.
+  const undo =
+    schema === undefined ? { kind: 'commit', from: to, to: from, untag: Object.keys(tags) } : null;
+  const summary =
+    from === to ? 'Commit the schema' : `Move the main branch to snapshot ${to ?? 'none'}`;
+  return { kind: 'publish', summary, request: commit, undo };
+}
+
+function objectIn(text: string): JsonObject {
+  try {
+    const json = parseVerbatim(text);
+    if (isJsonObject(json)) return json;
+  } catch {
+    // Reported below.
+  }
+  throw invalid('a step holds no JSON object');
+}
+
+export function updatesOf(metadata: TableMetadata, commit: RepairCommit): Update[] {
+  const { from, to, snapshot, schema, tags, untag } = commit;
+  const updates: Update[] = [];
+  if (schema !== undefined) {
+    updates.push(
+      { action: 'add-schema', schema: objectIn(schema) },
+      { action: 'set-current-schema', 'schema-id': LAST_ADDED },
+    );
+  }
+  if (snapshot !== undefined)
+    updates.push({ action: 'add-snapshot', snapshot: objectIn(snapshot) });
+  if (to !== null && to !== from) updates.push(moveBranch(metadata, MAIN, to));
+  return [
+    ...updates,
+    ...Object.entries(tags).map(([name, id]) => setRef(name, 'tag', id)),
+    ...untag
+      .filter((name) => metadata.refs.get(name)?.type === 'tag')
+      .map((name): Update => ({ action: 'remove-snapshot-ref', 'ref-name': name })),
+  ];
+}
+
+async function repoint(
+  row: CatalogRow,
+  folder: string,
+  { from, to }: z.infer<typeof repointRequest>,
+): Promise<CommitOutcome> {
+  if (!isInside(folder, await row.follow(to))) throw invalid(`${to} lies outside the table`);
+  const changed = await row.swap(from, to);
+  const { current, previous } = await row.read();
+  // The same repair's next step may have moved the pointer on from `to`.
+  const landed = changed === 1 || current === to || (previous === to && current !== from);
+  if (landed) return { outcome: 'committed', version: null };
+  if (changed !== 'unknown') return conflictWith([]);
+  return {
+    outcome: 'unknown',
+    message: `The catalog did not confirm the move to ${to}.`,
+    hint: UNKNOWN_HINT,
+  };
+}
+
+async function commit(
+  services: Services,
+  pointer: TablePointer,
+  wanted: RepairCommit,
+): Promise<CommitOutcome> {
+  const { from, to, schema } = wanted;
+  const load = async () => stateOf(services, await pointer.load(UNATTENDED));
+  const hasLanded = ({ current, currentSchema }: TableMetadata) =>
+    (current?.id ?? null) === to &&
+    (schema === undefined || currentSchema['schema-id'] >= Number(objectIn(schema)['schema-id']));
+  const state = await load();
+  const { metadata } = state;
+  if (hasLanded(metadata)) return { outcome: 'committed', version: to };
+  await new Attempt(state, {}).checkClock();
+  const swap = await pointer.commit({
+    requirements: [
+      ...(metadata.uuid === null
+        ? []
+        : [{ type: 'assert-table-uuid', uuid: metadata.uuid } as const]),
+      {
+        type: 'assert-ref-snapshot-id',
+        ref: MAIN,
+        'snapshot-id': from === null ? null : BigInt(from),
+      },
+      {
+        type: 'assert-current-schema-id',
+        'current-schema-id': metadata.currentSchema['schema-id'],
+      },
+    ],
+    updates: updatesOf(metadata, wanted),
+  });
+  const landed =
+    swap.outcome === 'committed' ||
+    (await load().then(
+      (later) => hasLanded(later.metadata),
+      () => null,
+    ));
+  if (swap.outcome === 'committed' || landed) return { outcome: 'committed', version: to };
+  if (swap.outcome === 'conflicted' && landed === false) return conflictWith([]);
+  return { outcome: 'unknown', message: swap.message, hint: UNKNOWN_HINT };
+}
+
+export async function publish(
+  services: Services,
+  pointer: TablePointer,
+  folder: string,
+  json: JsonObject,
+): Promise<CommitOutcome> {
+  const parsed = request.safeParse(json).data;
+  if (!parsed) throw invalid('it holds a step that is not an Iceberg commit');
+  if (parsed.kind === 'commit') return commit(services, pointer, parsed);
+  if (!pointer.row)
+    throw invalid('it moves a catalog’s pointer, and the table was opened without that catalog');
+  return repoint(pointer.row, folder, parsed);
+}

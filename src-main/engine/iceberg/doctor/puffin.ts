@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { parseJson, stringifyJson, type Json } from '../../model/json';
+
+/** A Puffin file ends with: magic, a JSON payload, its length, flags, magic. */
+
+const MAGIC = Buffer.from('PFA1');
+const TRAILER_BYTES = 12;
+export const REFERENCED_FILE = 'referenced-data-file';
+
+const footerShape = z.looseObject({
+  blobs: z.array(
+    z.looseObject({
+      type: z.string(),
+      offset: z.int(),
+      length: z.int(),
+      properties: z.record(z.string(), z.string()).optional(),
+    }),
+  ),
+});
+export type PuffinFooter = z.infer<typeof footerShape>;
+
+/** `body` is all that precedes the payload. Null if the footer is torn or compressed. */
+export function splitPuffin(bytes: Uint8Array): { body: Buffer; footer: PuffinFooter } | null {
+  const file = Buffer.from(bytes);
+  const end = file.length - TRAILER_BYTES;
+  if (end < 0 || !MAGIC.equals(file.subarray(-MAGIC.length))) return null;
+  const start = end - file.readUInt32LE(end);
+  if (start < 0 || file.readUInt32LE(end + 4) !== 0) return null;
+  let payload: Json;
+  try {
+    payload = parseJson(file.toString('utf8', start, end));
+  } catch {
+    return null;
+  }
+  const footer = footerShape.safeParse(payload).data;
+  return footer ? { body: file.subarray(0, start), footer } : null;
+}
+
+export function joinPuffin(body: Buffer, footer: PuffinFooter): Buffer {
+  const payload = Buffer.from(stringifyJson(footer));
+  const lengthAndFlags = Buffer.alloc(8);
+  lengthAndFlags.writeUInt32LE(payload.length);
+  return Buffer.concat([body, payload, lengthAndFlags, MAGIC]);
+}

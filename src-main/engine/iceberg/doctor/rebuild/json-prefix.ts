@@ -1,0 +1,35 @@
+import { constants, gunzipSync } from 'node:zlib';
+import { isJsonObject, type JsonObject } from '../../../model/json';
+import { parseVerbatim } from '../../catalogs/metadata/fields';
+
+function textOf(bytes: Uint8Array): string {
+  const gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  const plain = gzipped ? gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }) : bytes;
+  return new TextDecoder().decode(plain);
+}
+
+/** The offset of the last comma between two members of the outermost object. */
+function lastBoundary(text: string): number {
+  let [depth, boundary, quoted] = [0, -1, false];
+  for (let index = 0; index < text.length; index++) {
+    const character = text.charAt(index);
+    if (quoted && character === '\\') index++;
+    else if (character === '"') quoted = !quoted;
+    else if (quoted) continue;
+    else if ('{['.includes(character)) depth++;
+    else if ('}]'.includes(character)) depth--;
+    else if (character === ',' && depth === 1) boundary = index;
+  }
+  return boundary;
+}
+
+/** The members of a metadata file that were written whole before it was cut. */
+export function survivingMembers(bytes: Uint8Array): JsonObject {
+  try {
+    const text = textOf(bytes);
+    const members = parseVerbatim(`${text.slice(0, Math.max(0, lastBoundary(text)))}}`);
+    return isJsonObject(members) ? members : {};
+  } catch {
+    return {};
+  }
+}

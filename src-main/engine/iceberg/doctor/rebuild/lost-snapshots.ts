@@ -1,0 +1,90 @@
+import { jsonNumber, type JsonObject } from '../../../model/json';
+import { snapshotSummary } from '../../changes/summary';
+import { restated } from '../../changes/new-snapshot';
+import { Status, type ManifestFile } from '../../manifests/layout';
+import { holdsDeletes } from '../../manifests/store';
+import type { SnapshotRecord } from '../../metadata/table-metadata';
+import type { TableState } from '../../state';
+import { damagedAs } from '../bench';
+import { liveRowCount } from '../row-ids';
+import { readManifests, type Survivors, type Unlisted } from '../survivors';
+import { listTotals } from '../totals';
+
+/** A manifest list that no snapshot has, and what its header says of the snapshot that had it. */
+export interface LostSnapshot {
+  id: string;
+  parentId: string | null;
+  sequenceNumber: number;
+  list: Unlisted;
+  manifests: ManifestFile[];
+}
+
+/** Newest first. Lists that are older than the metadata belong to expired snapshots or to crashes. */
+export async function lostSnapshots(survivors: Survivors): Promise<LostSnapshot[]> {
+  const { metadata, services } = survivors.state;
+  const found: LostSnapshot[] = [];
+  for (const list of await survivors.unlisted()) {
+    const { header, location, isList } = list;
+    const id = header.get('snapshot-id') ?? '';
+    const parent = header.get('parent-snapshot-id') ?? '';
+    const sequenceNumber = Number(header.get('sequence-number') ?? 0);
+    const isLater = metadata.formatVersion === 1 || sequenceNumber > metadata.lastSequenceNumber;
+    if (!isList || !/^-?\d+$/.test(id) || metadata.snapshots.has(id) || !isLater) continue;
+    const manifests = await services.manifests.list(location).catch(damagedAs(null));
+    const parentId = /^-?\d+$/.test(parent) && parent !== '-1' ? parent : null;
+    if (manifests) found.push({ id, parentId, sequenceNumber, list, manifests });
+  }
+  return found;
+}
+
+/** The snapshot and its lost ancestors, oldest first. */
+export function chainTo(tip: LostSnapshot, lost: LostSnapshot[]): LostSnapshot[] {
+  const chain = new Set<LostSnapshot>();
+  let next: LostSnapshot | undefined = tip;
+  while (next && !chain.has(next)) {
+    chain.add(next);
+    const parentId: string | null = next.parentId;
+    next = lost.find(({ id }) => id === parentId);
+  }
+  return [...chain].reverse();
+}
+
+export function ownManifests({ id, manifests }: LostSnapshot): ManifestFile[] {
+  return manifests.filter((manifest) => String(manifest.added_snapshot_id) === id);
+}
+
+/** The snapshot's entry in a metadata file, with a summary worked out from its manifests. */
+export async function snapshotJson(
+  state: TableState,
+  lost: LostSnapshot,
+  known: { parent: SnapshotRecord | null; timestamp: number; schemaId: number },
+): Promise<JsonObject & { summary: Record<string, string> }> {
+  const { id, parentId, sequenceNumber, list, manifests } = lost;
+  const entries = (await readManifests(state, ownManifests(lost))).flatMap((read) => read.entries);
+  const having = (status: number) =>
+    entries
+      .filter((entry) => entry.status === status && String(entry.snapshotId) === id)
+      .map((entry) => restated(state, entry));
+  const changes = { added: having(Status.added), removed: having(Status.deleted) };
+  const { 'engine-name': engine, ...counts } = snapshotSummary(known.parent, changes, {});
+  const summary = { ...counts, ...listTotals(manifests), 'lakewright.rebuilt-by': engine ?? '' };
+
+  const firstRowId = list.header.get('first-row-id') ?? '';
+  const numbered = (manifest: ManifestFile) =>
+    !holdsDeletes(manifest) && (manifest.first_row_id ?? -1n) >= BigInt(firstRowId);
+  return {
+    'snapshot-id': jsonNumber(id),
+    ...(parentId !== null && { 'parent-snapshot-id': jsonNumber(parentId) }),
+    ...(state.metadata.formatVersion > 1 && { 'sequence-number': sequenceNumber }),
+    'timestamp-ms': known.timestamp,
+    'manifest-list': state.locations.record(list.location),
+    summary,
+    'schema-id': known.schemaId,
+    ...(/^\d+$/.test(firstRowId) && {
+      'first-row-id': jsonNumber(firstRowId),
+      'added-rows': manifests
+        .filter(numbered)
+        .reduce((rows, one) => rows + (liveRowCount(one) ?? 0), 0),
+    }),
+  };
+}

@@ -1,0 +1,285 @@
+import type { Adoption } from '../../../../contract/doctor';
+import { plural } from '../../../../contract/text';
+import type { Session } from '../../../duckdb/session';
+import { mapBounded } from '../../../model/concurrency';
+import { compareScalars } from '../../../model/scalars';
+import { relativeTo } from '../../../storage/locations';
+import type { ManifestEntry } from '../../manifests/entry';
+import { Content, Status, type ManifestFile } from '../../manifests/layout';
+import { withoutShared } from '../../manifests/snapshot-manifests';
+import { holdsDeletes, liveFileCount } from '../../manifests/store';
+import type { NewEntry } from '../../manifests/write';
+import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
+import type { TableState } from '../../state';
+import { fromBytes } from '../../values';
+import { carried, liveRowCount } from '../row-ids';
+import { commitUuid, readManifests, type Survivors } from '../survivors';
+import { findStrays, StrayReader, type Stray } from './strays';
+import { onlySubset, type Target, type Weight } from './subset';
+
+export interface RebuiltManifest {
+  entries: NewEntry[];
+  adopted: Adoption[];
+  /** Whether surviving manifests state every entry, with no choice to make among them. */
+  isExact: boolean;
+}
+
+type Candidate = Weight & ({ entry: ManifestEntry } | { stray: Stray });
+
+/** File systems and stores round times, and clocks differ. */
+const CLOCK_SLACKS = [0, 2000];
+
+function weighed(source: { entry: ManifestEntry } | { stray: Stray }): Candidate {
+  const { file } = 'entry' in source ? source.entry : source.stray;
+  const bytes = file.content_size_in_bytes ?? file.file_size_in_bytes;
+  return { ...source, rows: file.record_count, bytes };
+}
+
+function distinct(entries: ManifestEntry[]): Candidate[] {
+  const byKey = new Map(entries.toReversed().map((entry) => [entry.key, entry]));
+  const sorted = [...byKey.values()].sort((a, b) => a.key.localeCompare(b.key));
+  return sorted.map((entry) => weighed({ entry }));
+}
+
+/** A summary's byte counts settle ties, but some writers get them wrong. */
+function choose(candidates: Candidate[], target: Target): Candidate[] | null {
+  return onlySubset(candidates, target) ?? onlySubset(candidates, { ...target, bytes: null });
+}
+
+/**
+ * A list records how many files and rows each manifest added and carried over, and in which
+ * partitions. Files are adopted only if exactly one choice among the candidates adds up to that.
+ */
+class ManifestSearch {
+  readonly #state: TableState;
+  readonly #author: SnapshotRecord | undefined;
+  /** Every entry of every manifest that survives. */
+  readonly #named: ManifestEntry[] = [];
+  /** The entries of the other manifests of the snapshot under repair, and of the lost one's author. */
+  #elsewhere: ManifestEntry[] = [];
+  readonly #strays = new Map<string, Promise<Stray[]>>();
+
+  constructor(
+    private readonly survivors: Survivors,
+    private readonly session: Session,
+    private readonly snapshot: { record: SnapshotRecord; manifests: ManifestFile[] },
+    private readonly lost: ManifestFile,
+  ) {
+    this.#state = survivors.state;
+    this.#author = this.#state.metadata.snapshots.get(String(lost.added_snapshot_id));
+  }
+
+  async run(): Promise<RebuiltManifest | null> {
+    const { lost, survivors } = this;
+    const [files, rows] = [liveFileCount(lost), liveRowCount(lost)];
+    if (files === 0) return { entries: [], adopted: [], isExact: true };
+    if (files === null || rows === null) return null;
+    await survivors.visitListed(({ entries }) => this.#note(entries));
+    for (const { entries } of await survivors.unlistedManifests()) this.#note(entries);
+    const siblings = (this.#author && survivors.lists.get(this.#author)) ?? [];
+    const others = [
+      ...this.snapshot.manifests,
+      ...withoutShared(siblings, this.snapshot.manifests),
+    ];
+    this.#elsewhere = (await readManifests(this.#state, others)).flatMap(({ entries }) => entries);
+    return (await this.#byStatus()) ?? this.#regardlessOfStatus({ files, rows });
+  }
+
+  #note(entries: ManifestEntry[]): void {
+    for (const entry of entries) this.#named.push(entry);
+  }
+
+  async #byStatus(): Promise<RebuiltManifest | null> {
+    const { lost } = this;
+    const isOwn = (entry: ManifestEntry) =>
+      entry.isLive && entry.snapshotId === lost.added_snapshot_id;
+    const target = { files: lost.added_files_count ?? 0, rows: lost.added_rows_count ?? 0 };
+    const added = await this.#withStrays(this.#eligible(this.#named.filter(isOwn)), {
+      ...target,
+      bytes: this.#addedBytes(),
+    });
+    if (!added) return null;
+    const candidates = lost.existing_files_count ? this.#eligible(await this.#superseded()) : [];
+    const liveBytes = this.#liveBytes();
+    const existing = choose(candidates, {
+      files: lost.existing_files_count ?? 0,
+      rows: lost.existing_rows_count ?? 0,
+      bytes: liveBytes && added.reduce((rest, { bytes }) => rest - bytes, liveBytes),
+    });
+    if (!existing) return null;
+    const isExact = added.length === 0 && existing.length === candidates.length;
+    return { ...(await this.#entriesOf(added, existing)), isExact };
+  }
+
+  /** Once the earlier manifests have expired, a file's age is unknown. Only deletes depend on it. */
+  async #regardlessOfStatus(target: Target): Promise<RebuiltManifest | null> {
+    if (this.snapshot.manifests.some((one) => holdsDeletes(one) && liveFileCount(one) !== 0))
+      return null;
+    const deleted = new Set(this.#named.filter(({ isLive }) => !isLive).map(({ key }) => key));
+    const known = this.#eligible(this.#named.filter(({ key }) => !deleted.has(key)));
+    const chosen = await this.#withStrays(known, { ...target, bytes: this.#liveBytes() });
+    return chosen && { ...(await this.#entriesOf([], chosen)), isExact: false };
+  }
+
+  /** The live entries of the manifests that the lost one's author replaced. */
+  async #superseded(): Promise<ManifestEntry[]> {
+    const { lists } = this.survivors;
+    const parent = this.#author && this.#state.metadata.parentOf(this.#author);
+    const [before, after] = [parent && lists.get(parent), this.#author && lists.get(this.#author)];
+    if (!before || !after) return [];
+    const replaced = await readManifests(this.#state, withoutShared(before, after));
+    return replaced.flatMap(({ entries }) => entries.filter(({ isLive }) => isLive));
+  }
+
+  #eligible(entries: ManifestEntry[]): Candidate[] {
+    const { lost } = this;
+    const isTaken = (entry: ManifestEntry) =>
+      entry.isLive || entry.snapshotId === lost.added_snapshot_id;
+    const taken = new Set(this.#elsewhere.filter(isTaken).map(({ key }) => key));
+    const spec = this.#state.specOf(lost);
+    return distinct(
+      entries.filter(
+        (entry) =>
+          !taken.has(entry.key) &&
+          entry.specId === spec.id &&
+          this.#fits({ file: entry.file, partition: entry.partition(spec) }),
+      ),
+    );
+  }
+
+  #fits({ file, partition }: Pick<Stray, 'file' | 'partition'>): boolean {
+    if (((file.content ?? Content.data) !== Content.data) !== holdsDeletes(this.lost)) return false;
+    return this.#state.specOf(this.lost).fields.every(({ transform }, index) => {
+      const [summary, value = null] = [this.lost.partitions?.[index], partition[index]];
+      if (!summary || !transform || transform.resultType.kind === 'uuid' || Number.isNaN(value))
+        return true;
+      if (value === null) return summary.contains_null;
+      const [least, greatest] = [summary.lower_bound, summary.upper_bound].map((bound) =>
+        bound ? fromBytes(transform.resultType, bound) : undefined,
+      );
+      if (least === undefined || greatest === undefined) return false;
+      return compareScalars(least, value) <= 0 && compareScalars(value, greatest) <= 0;
+    });
+  }
+
+  /** Tries the narrowest evidence first, which also spares reading every stray. */
+  async #withStrays(known: Candidate[], target: Target): Promise<Candidate[] | null> {
+    if (known.length === target.files || target.files === 0) {
+      const complete = choose(known, target);
+      if (complete) return complete;
+    }
+    const { locations } = this.#state;
+    const named = new Set(this.#named.map(({ file }) => locations.resolve(file.file_path)));
+    const all = await findStrays(this.#state, named, this.session.task);
+    const uuid = commitUuid(this.lost.manifest_path);
+    const among = (strays: Stray[]) =>
+      choose([...known, ...strays.map((stray) => weighed({ stray }))], target);
+    const namesakes = all.filter((location) => uuid && commitUuid(location) === uuid);
+    const byName = namesakes.length > 0 ? among(await this.#read(namesakes)) : null;
+    if (byName) return byName;
+    const strays = await this.#read(all);
+    return CLOCK_SLACKS.reduce(
+      (found, slack) => found ?? among(strays.filter((stray) => this.#isTimely(stray, slack))),
+      among(strays),
+    );
+  }
+
+  #isTimely({ modified }: Stray, slack: number): boolean {
+    if (!this.#author) return false;
+    const start = this.#state.metadata.parentOf(this.#author)?.timestamp ?? -Infinity;
+    return modified >= start - slack && Math.floor(modified) <= this.#author.timestamp + slack;
+  }
+
+  async #read(locations: string[]): Promise<Stray[]> {
+    const dataFiles = new Map(this.#named.map((entry) => [entry.file.file_path, entry]));
+    const reader = new StrayReader(
+      this.#state,
+      this.session,
+      this.#state.specOf(this.lost),
+      dataFiles,
+    );
+    const read = (location: string, index: number) => {
+      this.session.task.report({
+        label: 'Reading files that nothing lists',
+        fraction: index / locations.length,
+      });
+      const strays = this.#strays.get(location) ?? reader.read(location);
+      this.#strays.set(location, strays);
+      return strays;
+    };
+    return (await mapBounded(locations, read, 1)).flat().filter((stray) => this.#fits(stray));
+  }
+
+  /** What the author's summary leaves for the lost manifest, if it wrote no other that is lost. */
+  #addedBytes(): number | null {
+    const recorded = this.#author && summaryNumber(this.#author, 'added-files-size');
+    const isSibling = ({ status, snapshotId }: ManifestEntry) =>
+      status === Status.added && snapshotId === this.lost.added_snapshot_id;
+    return this.#less(recorded ?? null, this.#elsewhere.filter(isSibling));
+  }
+
+  #liveBytes(): number | null {
+    const { record, manifests } = this.snapshot;
+    const paths = new Set(manifests.map((manifest) => manifest.manifest_path));
+    const live = this.#elsewhere.filter(
+      ({ isLive, source }) => isLive && paths.has(source.manifest.manifest_path),
+    );
+    return this.#less(summaryNumber(record, 'total-files-size'), live);
+  }
+
+  #less(total: number | null, entries: ManifestEntry[]): number | null {
+    return total && distinct(entries).reduce((rest, { bytes }) => rest - bytes, total);
+  }
+
+  async #entriesOf(
+    added: Candidate[],
+    existing: Candidate[],
+  ): Promise<Omit<RebuiltManifest, 'isExact'>> {
+    const { lost } = this;
+    const { locations, loaded } = this.#state;
+    const all = [...added, ...existing];
+    const known = await carried(
+      this.#state,
+      all.flatMap((one) => ('entry' in one ? one.entry : [])),
+    );
+    const oldest = lost.min_sequence_number ?? 0;
+    const inherited = {
+      status: Status.added,
+      snapshotId: null,
+      sequenceNumber: null,
+      fileSequenceNumber: null,
+    };
+    const undated = {
+      ...inherited,
+      status: Status.existing,
+      sequenceNumber: oldest,
+      fileSequenceNumber: oldest,
+    };
+    let next = 0;
+    const entries = all.map((one, index): NewEntry => {
+      const isAdded = index < added.length;
+      if ('entry' in one) return { ...(known[next++] as NewEntry), ...(isAdded && inherited) };
+      return { ...(isAdded ? inherited : undated), ...one.stray, specId: lost.partition_spec_id };
+    });
+    const recorded = `${plural(all.length, 'file')} and ${plural(liveRowCount(lost) ?? 0, 'row')}`;
+    const adopted = entries.map(({ file }, index) => ({
+      path: relativeTo(loaded.location, locations.resolve(file.file_path)),
+      rows: file.record_count,
+      reason: `${'entry' in (all[index] ?? {}) ? 'A manifest outside this snapshot' : 'No surviving manifest'} lists it, and it makes up the ${recorded} on record for the lost one.`,
+    }));
+    return { entries, adopted };
+  }
+}
+
+/** The entries of a lost manifest of the snapshot. Null if what survives does not single them out. */
+export function rebuildManifest(
+  survivors: Survivors,
+  snapshot: { record: SnapshotRecord; manifests: ManifestFile[] },
+  lost: ManifestFile,
+): Promise<RebuiltManifest | null> {
+  const { state, task } = survivors;
+  if (state.specOf(lost).fields.some(({ transform }) => !transform)) return Promise.resolve(null);
+  return state.services.database.withSession(task, (session) =>
+    new ManifestSearch(survivors, session, snapshot, lost).run(),
+  );
+}

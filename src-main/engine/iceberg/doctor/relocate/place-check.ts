@@ -1,0 +1,72 @@
+import type { Check } from '../../../../contract/doctor';
+import type { Risk } from '../../../../contract/plans';
+import type { Problem } from '../../../model/doctor';
+import { checkOf } from '../../../model/findings';
+import { isInside } from '../../../storage/locations';
+import type { TableState } from '../../state';
+import type { Bench } from '../bench';
+import { nextFileSteps } from '../next-file';
+import type { Keeper } from '../pointers';
+import { advice } from '../problems';
+import { Relocation } from './relocation';
+
+const PLACE_CHECK = ['location', 'The table lies where its metadata says'] as const;
+
+function whyNot(
+  keeper: Keeper,
+  { loaded, metadata }: TableState,
+  others: Problem[],
+): string | null {
+  if (others.some(({ essential }) => essential)) return 'Repair the table first, then relocate it.';
+  if (keeper.kind === 'server')
+    return 'A REST catalog moves its own pointer. Relocate the table by its folder, then register the new metadata file.';
+  if ('delta-version' in metadata.properties)
+    return 'Delta Lake derives this metadata, and writes it anew with its next commit.';
+  if (!isInside(loaded.location, metadata.file))
+    return "Its metadata lies outside the table's folder, where Lakewright does not write.";
+  return null;
+}
+
+function risksOf({ kind }: Keeper): Risk[] {
+  const note = (code: string, message: string): Risk => ({ code, severity: 'note', message });
+  const register =
+    'Lakewright goes by the newest metadata file here, and tells no catalog. Register the new file in one before other engines write to the table.';
+  return [
+    note(
+      'relocation-forks',
+      'The original is neither read nor changed. If it still exists, the two are separate tables with one UUID. Files outside its folder stay shared.',
+    ),
+    ...(kind === 'unknown' ? [note('register-relocated', register)] : []),
+  ];
+}
+
+/** A copy reads correctly here, so it is advice. `others` are the problems found so far. */
+export function checkPlace(
+  bench: Bench,
+  keeper: Keeper,
+  state: TableState,
+  others: Problem[],
+): { problems: Problem[]; check: Check } {
+  const { location, movedFrom } = state.loaded;
+  const check = checkOf(...PLACE_CHECK, `Its metadata places it in ${movedFrom ?? location}.`, []);
+  if (movedFrom === null) return { problems: [], check };
+  const refusal = whyNot(keeper, state, others);
+  const steps = async () => {
+    const relocation = new Relocation(state, bench.inquiry.task);
+    const json = await relocation.run();
+    return [...relocation.steps, ...nextFileSteps(keeper, state, json)];
+  };
+  const summary = `Rewrite the paths in its metadata, manifests and delete files to lie in ${location}.`;
+  const problem = advice({
+    code: 'table-moved',
+    title: 'The table has been moved or copied',
+    location: state.metadata.file,
+    evidence: [
+      `It lies in ${location}, and its metadata places it in ${movedFrom}.`,
+      'Lakewright reads it where it lies. Other engines follow the old paths.',
+    ],
+    remedy: refusal === null ? { grade: 'lossless', summary, risks: risksOf(keeper), steps } : null,
+    hint: refusal ?? 'Relocate it to make it a table of its own.',
+  });
+  return { problems: [problem], check: { ...check, outcome: 'failed' } };
+}

@@ -1,0 +1,211 @@
+import { hasCode } from '../../../../contract/errors';
+import type { Task } from '../../../model/context';
+import type { Step } from '../../../model/doctor';
+import { isJsonObject, type Json, type JsonObject } from '../../../model/json';
+import { isInside, isUrl, relativeTo } from '../../../storage/locations';
+import { readContainer } from '../../avro/container';
+import { listAt, longAt, objectAt, textAt } from '../../catalogs/metadata/fields';
+import { nextMetadata } from '../../catalogs/metadata/next';
+import { readTableFile } from '../../damage';
+import {
+  codecFor,
+  Content,
+  FILE_PATH_FIELD,
+  Status,
+  type ContentFile,
+  type EntryRecord,
+  type ManifestFile,
+  type Metrics,
+} from '../../manifests/layout';
+import { entriesOf, manifestsOf } from '../../manifests/snapshot-manifests';
+import type { SnapshotRecord } from '../../metadata/table-metadata';
+import type { TableState } from '../../state';
+import { movePositions, moveVectors, type MovedDeletes } from './delete-files';
+import { afterRelocation } from './names';
+
+const PATH_PROPERTIES = [
+  'write.data.path',
+  'write.metadata.path',
+  'write.object-storage.path',
+  'write.folder-storage.path',
+];
+
+type FileRecord = ContentFile & Metrics & Record<'column_sizes' | 'split_offsets', unknown>;
+
+/**
+ * Rewrites every file that holds a path, from the copy alone. Each gets a twin under a new name,
+ * so the table changes at one stroke, with its next metadata file. The twin of a file that is lost
+ * is missing too: the original, put back, would name files that are no longer there.
+ */
+export class Relocation {
+  readonly steps: Step[] = [];
+  readonly #root: string;
+  /** The lengths of the manifests' twins, by recorded path. */
+  readonly #manifests = new Map<string, number>();
+  readonly #deletes = new Map<string, MovedDeletes>();
+  /** Whether the current snapshot is being rewritten, of which nothing may be lost. */
+  #isCurrent = true;
+
+  constructor(
+    private readonly state: TableState,
+    private readonly task: Task,
+  ) {
+    const { location } = state.loaded;
+    const isSpeltAsUrl = state.metadata.recordedLocation.startsWith('file:') && !isUrl(location);
+    this.#root = isSpeltAsUrl
+      ? `file://${location.startsWith('/') ? '' : '/'}${location}`
+      : location;
+  }
+
+  /** The next metadata file. */
+  async run(): Promise<JsonObject> {
+    const { metadata, services } = this.state;
+    const snapshots = new Set([
+      ...(metadata.current ? [metadata.current] : []),
+      ...metadata.snapshots.values(),
+    ]);
+    for (const [index, snapshot] of [...snapshots].entries()) {
+      this.task.signal.throwIfAborted();
+      this.task.report({ label: 'Rewriting paths', fraction: index / snapshots.size });
+      this.#isCurrent = snapshot === metadata.current;
+      await this.#unlessLost(() => this.#snapshot(snapshot));
+    }
+    const next = nextMetadata(
+      this.#metadata(),
+      this.#move(metadata.file),
+      { requirements: [], updates: [] },
+      services.now(),
+    );
+    if ('conflict' in next) throw new Error(next.conflict);
+    return next.metadata;
+  }
+
+  readonly #move = (recorded: string): string => {
+    const { locations, loaded } = this.state;
+    const location = isInside(loaded.location, recorded) ? recorded : locations.resolve(recorded);
+    if (!isInside(loaded.location, location)) return recorded;
+    return [this.#root, relativeTo(loaded.location, location)].filter(Boolean).join('/');
+  };
+
+  /** A twin lies beside its original, or in the metadata folder if that is outside the table. */
+  #twin(recorded: string): { path: string; location: string } {
+    const { locations, loaded } = this.state;
+    const original = locations.resolve(recorded);
+    const inner = isInside(loaded.location, original)
+      ? relativeTo(loaded.location, original)
+      : `metadata${original.slice(original.lastIndexOf('/'))}`;
+    const name = afterRelocation(inner, loaded.location);
+    return { path: `${this.#root}/${name}`, location: `${loaded.location}/${name}` };
+  }
+
+  async #unlessLost(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (this.#isCurrent || !hasCode(error, 'broken-table')) throw error;
+    }
+  }
+
+  async #snapshot(snapshot: SnapshotRecord): Promise<void> {
+    for (const manifest of await manifestsOf(this.state, snapshot)) {
+      if (this.#manifests.has(manifest.manifest_path)) continue;
+      await this.#unlessLost(async () => {
+        await entriesOf(this.state, manifest);
+        const length = await this.#rewrite('manifest', manifest.manifest_path, (entry) =>
+          this.#entry(entry as EntryRecord<FileRecord>),
+        );
+        this.#manifests.set(manifest.manifest_path, length);
+      });
+    }
+    if (typeof snapshot.manifests !== 'string') return;
+    await this.#rewrite('manifest list', snapshot.manifests, (record) => {
+      const row = record as ManifestFile;
+      row.manifest_length = this.#manifests.get(row.manifest_path) ?? row.manifest_length;
+      row.manifest_path = this.#twin(row.manifest_path).path;
+    });
+  }
+
+  /** Under the writer's own schema and header, so that nothing but what `change` touches differs. */
+  async #rewrite(
+    kind: string,
+    recorded: string,
+    change: (record: unknown) => void | Promise<void>,
+  ): Promise<number> {
+    const file = { kind, location: this.state.locations.resolve(recorded) };
+    const { schema, properties, blocks } = await readTableFile(
+      this.state.services.storage,
+      file,
+      readContainer,
+    );
+    const codec = codecFor(schema);
+    const records = codec.outlines(blocks, (_, position) => codec.whole(position));
+    for (const record of records) await change(record);
+    const content = codec.write(records, Object.fromEntries(properties));
+    this.#keep(recorded, content);
+    return content.length;
+  }
+
+  #keep(recorded: string, content: Uint8Array): void {
+    this.steps.push({ kind: 'write', location: this.#twin(recorded).location, content });
+  }
+
+  async #entry({ status, data_file: file }: EntryRecord<FileRecord>): Promise<void> {
+    const recorded = file.file_path;
+    if (file.content !== Content.positionDeletes) {
+      file.file_path = this.#move(recorded);
+      return;
+    }
+    if (status !== Status.deleted && !this.#deletes.has(recorded))
+      await this.#unlessLost(() => this.#moveDeletes(file));
+    const moved = this.#deletes.get(recorded);
+    const bound = (path?: string) =>
+      path === undefined ? null : [{ key: FILE_PATH_FIELD, value: Buffer.from(path) }];
+    Object.assign(file, {
+      file_path: this.#twin(recorded).path,
+      file_size_in_bytes: moved?.bytes.length ?? file.file_size_in_bytes,
+      referenced_data_file: file.referenced_data_file
+        ? this.#move(file.referenced_data_file)
+        : null,
+      lower_bounds: bound(moved?.targets[0]),
+      upper_bounds: bound(moved?.targets.at(-1)),
+      column_sizes: null,
+      split_offsets: null,
+    });
+  }
+
+  async #moveDeletes(file: ContentFile): Promise<void> {
+    const { services, locations } = this.state;
+    const location = locations.resolve(file.file_path);
+    const moved = await (file.file_format.toLowerCase() === 'puffin'
+      ? moveVectors(services, location, this.#move)
+      : movePositions(services, { location, file }, this.#move, this.task));
+    this.#deletes.set(file.file_path, moved);
+    this.#keep(file.file_path, moved.bytes);
+  }
+
+  #metadata(): JsonObject {
+    const { json, snapshots } = this.state.metadata;
+    const withPath = (item: Json, key: string): Json => {
+      const path = textAt(item, key);
+      return isJsonObject(item) && path !== undefined ? { ...item, [key]: this.#move(path) } : item;
+    };
+    const eachWithPath = (list: string, key: string) =>
+      list in json && { [list]: listAt(json, list).map((item) => withPath(item, key)) };
+    const snapshot = (item: Json): Json => {
+      const { manifests = [] } = snapshots.get(String(longAt(item, 'snapshot-id'))) ?? {};
+      if (!isJsonObject(item)) return item;
+      return typeof manifests === 'string'
+        ? { ...item, 'manifest-list': this.#twin(manifests).path }
+        : { ...item, manifests: manifests.map((path) => this.#twin(path).path) };
+    };
+    return {
+      ...json,
+      location: this.#root,
+      properties: PATH_PROPERTIES.reduce(withPath, objectAt(json, 'properties')),
+      snapshots: listAt(json, 'snapshots').map(snapshot),
+      ...eachWithPath('metadata-log', 'metadata-file'),
+      ...eachWithPath('statistics', 'statistics-path'),
+      ...eachWithPath('partition-statistics', 'statistics-path'),
+    };
+  }
+}

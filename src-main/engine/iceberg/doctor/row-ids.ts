@@ -1,0 +1,65 @@
+import { longAt, listAt } from '../catalogs/metadata/fields';
+import { restated } from '../changes/new-snapshot';
+import type { ManifestEntry } from '../manifests/entry';
+import { Content, type ManifestFile } from '../manifests/layout';
+import { entriesOf } from '../manifests/snapshot-manifests';
+import { holdsDeletes } from '../manifests/store';
+import type { Authorship, NewEntry } from '../manifests/write';
+import type { SnapshotRecord } from '../metadata/table-metadata';
+import type { TableState } from '../state';
+
+/** Version 3 numbers every row, and a file that moves to another manifest must keep its numbers. */
+
+export function liveRowCount({
+  added_rows_count,
+  existing_rows_count,
+}: ManifestFile): number | null {
+  if (typeof added_rows_count !== 'number' || typeof existing_rows_count !== 'number') return null;
+  return added_rows_count + existing_rows_count;
+}
+
+/** The author of a snapshot that exists, for files that are written in its name. */
+export function authorOf({ metadata }: TableState, snapshot: SnapshotRecord): Authorship {
+  const snapshotId = BigInt(snapshot.id);
+  const json = listAt(metadata.json, 'snapshots').find(
+    (one) => longAt(one, 'snapshot-id') === snapshotId,
+  );
+  const { parentId, sequenceNumber } = snapshot;
+  const firstRowId = metadata.formatVersion >= 3 ? longAt(json, 'first-row-id') : undefined;
+  return { snapshotId, parentId, sequenceNumber, firstRowId };
+}
+
+/** Gives row ids to the data manifests that have none, as the writer of a list must. */
+export function assignRowIds(
+  manifests: ManifestFile[],
+  { firstRowId }: Authorship,
+): { manifests: ManifestFile[]; assigned: number } {
+  if (firstRowId === undefined) return { manifests, assigned: 0 };
+  let assigned = 0;
+  const numbered = manifests.map((manifest) => {
+    if (holdsDeletes(manifest) || typeof manifest.first_row_id === 'bigint') return manifest;
+    const first = firstRowId + BigInt(assigned);
+    assigned += liveRowCount(manifest) ?? 0;
+    return { ...manifest, first_row_id: first };
+  });
+  return { manifests: numbered, assigned };
+}
+
+/** The entries for another manifest, with all that they inherited spelt out, row ids included. */
+export async function carried(state: TableState, entries: ManifestEntry[]): Promise<NewEntry[]> {
+  const firstIds = new Map<string, bigint>();
+  for (const manifest of new Set(entries.map(({ source }) => source.manifest))) {
+    let next = manifest.first_row_id;
+    if (typeof next !== 'bigint') continue;
+    for (const { isLive, content, file, key } of await entriesOf(state, manifest)) {
+      if (!isLive || content !== Content.data || typeof file.first_row_id === 'bigint') continue;
+      firstIds.set(key, next);
+      next += BigInt(file.record_count);
+    }
+  }
+  return entries.map((entry) => {
+    const { file, ...rest } = restated(state, entry);
+    const first = file.first_row_id ?? firstIds.get(entry.key) ?? null;
+    return { ...rest, file: { ...file, first_row_id: first } };
+  });
+}
