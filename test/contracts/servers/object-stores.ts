@@ -1,9 +1,14 @@
-import { CreateBucketCommand, PutBucketVersioningCommand, S3Client } from '@aws-sdk/client-s3';
+import {
+  CreateBucketCommand,
+  PutObjectCommand,
+  PutBucketVersioningCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
 import { BlobServiceClient, StorageSharedKeyCredential } from '@azure/storage-blob';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,13 +16,14 @@ import { ensure, run, TOOLS } from '../../interop/harness/install';
 import { unusedPort } from './loopback';
 
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
 const MINIO = join(TOOLS, 'minio');
 const AZURITE = join(TOOLS, 'azurite');
 const packageIn = (manifest) => readFileSync(manifest, 'utf8').trim();
 const freshName = () => `lake-${randomUUID().slice(0, 8)}`;
 
-export function installObjectStores() {
+function installObjectStores() {
   ensure(MINIO, join(import.meta.dirname, 'minio.txt'), 'MinIO', (manifest) => {
     const channel = ['--override-channels', '-c', 'conda-forge'];
     run(
@@ -98,6 +104,22 @@ export async function startMinio() {
       AWS_SECRET_ACCESS_KEY: secrets.secretAccessKey,
       AWS_EC2_METADATA_DISABLED: 'true',
     }),
+    /** Copies a folder's files to `url` in one request, as an archive that MinIO unpacks. */
+    async upload(folder, url) {
+      const { host: Bucket, pathname } = new URL(url);
+      const names = readdirSync(folder, { recursive: true }).filter((name) =>
+        statSync(join(folder, name)).isFile(),
+      );
+      const Body = execFileSync('tar', ['-c', '-f', '-', '-C', folder, '-T', '-'], {
+        input: names.join('\n'),
+        maxBuffer: 2 ** 30,
+      });
+      const Metadata = {
+        'snowball-auto-extract': 'true',
+        'minio-snowball-prefix': pathname.slice(1),
+      };
+      await client.send(new PutObjectCommand({ Bucket, Key: 'files.tar', Body, Metadata }));
+    },
     async newBucket({ versioned = false } = {}) {
       const Bucket = freshName();
       await client.send(new CreateBucketCommand({ Bucket }));

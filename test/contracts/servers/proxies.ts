@@ -20,12 +20,19 @@ export function isCommit({ method, url }) {
   return method === 'POST' && /\/tables\/[^/]+$/.test(url);
 }
 
-function forward(upstream, { method, url, headers, body }) {
+const catalogHeaders = ({ etag }) => ({
+  'content-type': 'application/json',
+  ...(etag && { etag }),
+});
+
+function forward(upstream, { method, url, headers, body }, keep = catalogHeaders) {
   return new Promise((resolve, reject) => {
     httpRequest(upstream, { method, path: url, headers, agent: false }, (response) => {
       const { statusCode: status, headers: given } = response;
-      const kept = { 'content-type': 'application/json', ...(given.etag && { etag: given.etag }) };
-      buffer(response).then((bytes) => resolve({ status, headers: kept, body: bytes }), reject);
+      buffer(response).then(
+        (bytes) => resolve({ status, headers: keep(given), body: bytes }),
+        reject,
+      );
     })
       .on('error', reject)
       .end(body);
@@ -52,6 +59,40 @@ export async function startHttpProxy(upstream, intercept = (_request, pass) => p
   });
   const { port, stop } = await serveDuringTest(server);
   return { uri: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`, requests, stop };
+}
+
+/** An error as S3 words it. */
+export function s3Failure(status, code, headers = {}, members = '') {
+  return { status, headers, body: `<Error><Code>${code}</Code>${members}</Error>` };
+}
+
+/** Like `startHttpProxy`, for an object store: bodies are bytes, and signed headers go through unchanged. */
+export async function startStoreProxy(upstream, intercept = (_request, pass) => pass()) {
+  const requests = [];
+  const server = createServer(async (incoming, outgoing) => {
+    const { method, url, headers } = incoming;
+    const body = await buffer(incoming).catch(() => undefined);
+    if (!body) return;
+    const request = { method, url, headers, body, bytes: 0 };
+    requests.push(request);
+    const answer = await intercept(request, () => forward(upstream, request, (all) => all));
+    request.bytes = answer.body?.length ?? 0;
+    if (answer === HANG_UP) incoming.socket.destroy();
+    else if (answer.cutShort)
+      outgoing
+        .writeHead(answer.status, answer.headers)
+        .write(answer.body.subarray(0, 1), () => incoming.socket.destroy());
+    else
+      outgoing
+        .writeHead(answer.status, { ...answer.headers, connection: 'keep-alive' })
+        .end(answer.body);
+  });
+  const { port, stop } = await serveDuringTest(server);
+  return {
+    uri: `http://127.0.0.1:${port}${new URL(upstream).pathname.replace(/\/$/, '')}`,
+    requests,
+    stop,
+  };
 }
 
 /** Passes everything on, but lets `fault(pass)` answer the first commit. */

@@ -94,6 +94,7 @@ export class S3Driver implements Driver {
   }
 
   async head(key: string, version: string | undefined, attempt: Attempt): Promise<ObjectHead> {
+    const region = this.#region;
     const command = () => new s3.HeadObjectCommand({ ...this.#at(key), VersionId: version });
     try {
       const { ContentLength, LastModified, ETag, Metadata } = await this.#send(
@@ -111,6 +112,7 @@ export class S3Driver implements Driver {
           },
         );
       }
+      if (this.#region !== region) return this.head(key, version, attempt);
       throw error;
     }
   }

@@ -1,0 +1,41 @@
+import { onTestFinished } from 'vitest';
+import { createDeltaFormat } from '../../src-main/engine/delta';
+import { createIcebergFormat } from '../../src-main/engine/iceberg';
+import { CatalogRegistry } from '../../src-main/engine/iceberg/catalogs';
+import { UNATTENDED } from '../../src-main/engine/model/context';
+import { writeRows } from '../../src-main/engine/operations/write-rows';
+import { Stores } from '../../src-main/service/connections';
+import { ID_AND_REGION, tableAt, testContext, testService } from './lake';
+
+/** Storage that reaches the buckets through `env`, and may write to them. */
+export function bucketStorage(env, ...buckets) {
+  const stores = new Stores({ env });
+  onTestFinished(() => stores.close());
+  for (const bucket of buckets) stores.connections.admit(bucket);
+  stores.connections.allowAllWrites();
+  return stores.storage;
+}
+
+/** The table at a URL, through a service that may write. */
+export async function writableAt(env, url) {
+  const table = tableAt({ table: url }, testService({ env }));
+  await table.service.call('connection.confirmWriters', {});
+  return table;
+}
+
+/** A new table of (id, region) at a URL. `append` gives the commit's outcome. */
+export async function tableInBucket(env, url, formatName = 'delta') {
+  const context = testContext({ storage: bucketStorage(env, url) });
+  const format =
+    formatName === 'delta'
+      ? createDeltaFormat(context)
+      : createIcebergFormat(context, new CatalogRegistry(context, { env: {}, confined: false }));
+  const table = await format.create({ table: url }, { schema: ID_AND_REGION }, UNATTENDED);
+  return {
+    ...(await writableAt(env, url)),
+    storage: context.storage,
+    append: (rows) => writeRows(context, table, { rows }, UNATTENDED),
+  };
+}
+
+export const range = (count, from = 0) => Array.from({ length: count }, (_, index) => from + index);
