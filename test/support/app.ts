@@ -19,7 +19,13 @@ export async function launchApp({ args = [], env = {}, userData }: LaunchOptions
     // Chromium's sandbox cannot start as root.
     chromiumSandbox: process.getuid?.() !== 0,
     colorScheme: null,
-    env: { ...process.env, LAKEWRIGHT_DATA_DIR: folder, PYICEBERG_HOME: folder, ...env },
+    env: {
+      ...process.env,
+      LAKEWRIGHT_DATA_DIR: folder,
+      PYICEBERG_HOME: folder,
+      AWS_EC2_METADATA_DISABLED: 'true',
+      ...env,
+    },
   });
   const page = await app.firstWindow();
   await page.waitForLoadState();

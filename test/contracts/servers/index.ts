@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { tempFolder } from '../../support/lake';
+import { startAzurite, startMinio } from './object-stores';
 import { startPostgres } from './postgres';
 import { startRestServer } from './rest';
 
@@ -29,7 +30,13 @@ export function useServers() {
     if (kind === 'sqlite') return { uri: `sqlite:///${join(warehouse, 'catalog.db')}`, warehouse };
     return { uri: (await (await postgres()).newDatabase()).uri, warehouse };
   }
-  return { postgres, rest, settingsFor };
+  return {
+    postgres,
+    rest,
+    settingsFor,
+    minio: onDemand(startMinio),
+    azurite: onDemand(startAzurite),
+  };
 }
 
 /** The variables that define the catalog `lake`. */
