@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { LakewrightError } from '../../contract/errors';
+import { baseName, parentOf } from './locations';
+import type { ByteRange, Child, CopyOptions, Entry, Storage } from './storage';
+
+interface VirtualFile {
+  bytes: Uint8Array;
+  entry: Entry;
+  localPath?: Promise<string>;
+}
+
+/** Storage as it would be after a repair, so that the ordinary readers can judge one. Read-only. */
+export class OverlayStorage implements Storage {
+  /** Null hides a file. */
+  readonly #files = new Map<string, VirtualFile | null>();
+
+  constructor(
+    private readonly inner: Storage,
+    private readonly scratchPath: () => Promise<string>,
+  ) {}
+
+  put(location: string, bytes: Uint8Array, modified = 0): void {
+    const tag = createHash('sha256').update(bytes).digest('hex');
+    this.#files.set(location, {
+      bytes,
+      entry: { kind: 'file', size: bytes.length, modified, tag },
+    });
+  }
+
+  hide(location: string): void {
+    this.#files.set(location, null);
+  }
+
+  /** Shows the real file again. */
+  reset(location: string): void {
+    this.#files.delete(location);
+  }
+
+  async stat(location: string): Promise<Entry | null> {
+    const file = this.#files.get(location);
+    return file === undefined ? this.inner.stat(location) : (file?.entry ?? null);
+  }
+
+  async list(folder: string): Promise<Child[]> {
+    const real = (await this.inner.list(folder)).filter(
+      (child) => !this.#files.has(child.location),
+    );
+    const virtual = [...this.#files].flatMap(([location, file]): Child[] =>
+      file && parentOf(location) === folder
+        ? [{ name: baseName(location), location, kind: 'file', entry: file.entry }]
+        : [],
+    );
+    return [...real, ...virtual];
+  }
+
+  async read(location: string, range?: ByteRange): Promise<Uint8Array> {
+    const file = this.#virtual(location);
+    if (!file) return this.inner.read(location, range);
+    return range ? file.bytes.subarray(range.offset, range.offset + range.length) : file.bytes;
+  }
+
+  async localPath(location: string, options?: CopyOptions): Promise<string> {
+    const file = this.#virtual(location);
+    if (!file) return this.inner.localPath(location, options);
+    return (file.localPath ??= this.scratchPath().then(async (path) => {
+      await writeFile(path, file.bytes);
+      return path;
+    }));
+  }
+
+  write(location: string): Promise<never> {
+    return Promise.reject(new Error(`A diagnosis tried to change ${location}.`));
+  }
+
+  delete(location: string): Promise<never> {
+    return this.write(location);
+  }
+
+  #virtual(location: string): VirtualFile | undefined {
+    const file = this.#files.get(location);
+    if (file !== null) return file;
+    throw new LakewrightError('not-found', `Cannot read ${location}: it does not exist.`, {
+      path: location,
+    });
+  }
+}
