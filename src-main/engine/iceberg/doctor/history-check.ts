@@ -8,6 +8,7 @@ import { readMetadataFile } from '../catalogs';
 import type { TableState } from '../state';
 import { damageOf, type Bench } from './bench';
 import { advice } from './problems';
+import { beforeRelocation } from './relocate/names';
 import { Survivors, type Gap } from './survivors';
 
 export const HISTORY_CHECK = ['history', 'Older snapshots and metadata files can be read'] as const;
@@ -80,7 +81,11 @@ export async function checkHistory(
   const survivors = await Survivors.read(state, bench.inquiry.task);
   const referenced = new Set<string>();
   await survivors.visitListed(({ entries }) => {
-    for (const { file } of entries) referenced.add(state.locations.resolve(file.file_path));
+    for (const { file } of entries) {
+      const location = state.locations.resolve(file.file_path);
+      // Metadata from before a relocation still names the delete file that it rewrote.
+      referenced.add(location).add(beforeRelocation(location) ?? location);
+    }
   });
   const gaps = [...survivors.gaps.values()]
     .filter(({ location }) => !reported.has(location))

@@ -1,0 +1,47 @@
+<script lang="ts">
+  import type { Check } from '../../../src-main/contract/doctor';
+  import { Check as Tick, Minus, X } from '../../ui/icons';
+
+  const { checks }: { checks: Check[] } = $props();
+
+  const looks = {
+    passed: { label: 'Passed', tone: 'success', icon: Tick },
+    failed: { label: 'Failed', tone: 'danger', icon: X },
+    skipped: { label: 'Skipped', tone: 'neutral', icon: Minus },
+  };
+</script>
+
+<ul>
+  {#each checks as { title, outcome, detail }, index (index)}
+    {const { label, tone, icon: Glyph } = $derived(looks[outcome])}
+    <li>
+      <span role="img" aria-label={label} title={label} data-tone={tone} class="toned">
+        <Glyph />
+      </span>
+      <span class={{ muted: outcome === 'skipped' }}>{title}</span>
+      <span class="detail muted wrap">{outcome === 'skipped' ? `Skipped. ${detail}` : detail}</span>
+    </li>
+  {/each}
+</ul>
+
+<style>
+  ul {
+    display: grid;
+    gap: 7px;
+    margin: 0;
+    padding: 0;
+  }
+  li {
+    display: grid;
+    grid-template-columns: 14px minmax(0, 1fr);
+    column-gap: 7px;
+  }
+  [role='img'] {
+    display: flex;
+    padding-top: 2px;
+  }
+  .detail {
+    grid-column: 2;
+    font-size: 11px;
+  }
+</style>

@@ -1,0 +1,160 @@
+<script lang="ts">
+  import type { Grade } from '../../../src-main/contract/doctor';
+  import { count } from '../../../src-main/contract/text';
+  import { workspace } from '../../app/workspace.svelte';
+  import { query } from '../../calls/query.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { FolderSearch, LifeBuoy, RefreshCw, X } from '../../ui/icons';
+  import Loadable from '../../ui/Loadable.svelte';
+  import PathText from '../../ui/PathText.svelte';
+  import Section from '../../ui/Section.svelte';
+  import { getSession } from '../table/session.svelte';
+  import CheckList from './CheckList.svelte';
+  import { checkups } from './checkups.svelte';
+  import FindingCard from './FindingCard.svelte';
+  import FolderDialog from './FolderDialog.svelte';
+  import { isDamage } from './looks';
+  import PastRepairs from './PastRepairs.svelte';
+  import Verdict from './Verdict.svelte';
+
+  const PAGE = 30;
+  const session = getSession();
+  const { address } = session;
+  let deep = $state(false);
+  let backup = $state<string>();
+  let asking = $state<'backup' | 'salvage' | null>(null);
+  let skipUnreadable = $state(false);
+  let shown = $state(PAGE);
+
+  const search = $derived({ ...(deep && { deep }), ...(backup !== undefined && { backup }) });
+  const diagnosis = query('doctor.table', () => ({ address, ...search }));
+
+  $effect(() => {
+    if (diagnosis.value) checkups.record(address, diagnosis.value);
+  });
+
+  function repair(accept: Grade): void {
+    workspace.review(address, { kind: 'repair', accept, ...search });
+  }
+
+  function salvage(to: string): void {
+    workspace.review(address, { kind: 'salvage', to, ...(skipUnreadable && { accept: 'lossy' }) });
+  }
+</script>
+
+<div class="toolbar">
+  <Button icon={RefreshCw} onclick={() => workspace.reloads++}>Check again</Button>
+  <label
+    class="row"
+    title="Finds torn files and wrong types, and takes as long as reading the table"
+  >
+    <input type="checkbox" bind:checked={deep} /> Decode every data file
+  </label>
+  <span class="grow row end">
+    {#if backup !== undefined}
+      <span class="muted">Backup</span><PathText path={backup} />
+      <Button
+        variant="ghost"
+        icon={X}
+        tip="Stop using the backup"
+        onclick={() => (backup = undefined)}
+      />
+    {/if}
+  </span>
+  {#if backup === undefined}
+    <Button icon={FolderSearch} onclick={() => (asking = 'backup')}>Use a backup…</Button>
+  {/if}
+  <Button icon={LifeBuoy} onclick={() => (asking = 'salvage')}>Salvage…</Button>
+</div>
+<Loadable task={diagnosis} label="Examining the table">
+  {#snippet children(found)}
+    {const findings = $derived(found.findings.slice(0, shown))}
+    <div class="scroll padded page">
+      <div class="columns">
+        <div class="stack">
+          <Verdict diagnosis={found} onrepair={repair} />
+          {#each found.obstacles as error, index (index)}
+            <Banner tone="warning" inset><ErrorText {error} /></Banner>
+          {/each}
+          {#if found.repairs.length > 0}
+            <Section title="Repairs made"><PastRepairs repairs={found.repairs} /></Section>
+          {/if}
+          {#each [true, false] as damage (damage)}
+            {const some = $derived(findings.filter((finding) => isDamage(finding) === damage))}
+            {#if some.length > 0}
+              <Section title={damage ? 'Damage' : 'Advice'}>
+                {#each some as finding, index (index)}
+                  <FindingCard {finding} root={found.table.location} />
+                {/each}
+              </Section>
+            {/if}
+          {/each}
+          {#if found.findings.length > shown}
+            <div>
+              <Button onclick={() => (shown += PAGE)}>
+                Show more of the {count(found.findings.length)} findings
+              </Button>
+            </div>
+          {/if}
+        </div>
+        <Section title="Checks" card><CheckList checks={found.checks} /></Section>
+      </div>
+    </div>
+  {/snippet}
+</Loadable>
+
+{#if asking === 'backup'}
+  <FolderDialog
+    title="Use a backup"
+    action="Search it"
+    initial=""
+    onchoose={(folder) => (backup = folder)}
+    onclose={() => (asking = null)}
+  >
+    <p class="muted">
+      It may hold a copy of the whole table, or a few of its files. Each is checked against the
+      table’s metadata before it is offered. Nothing in the folder is changed.
+    </p>
+  </FolderDialog>
+{:else if asking === 'salvage'}
+  <FolderDialog
+    title="Salvage into a new table"
+    action="Review…"
+    initial={diagnosis.value ? `${diagnosis.value.table.location}-salvaged` : ''}
+    onchoose={salvage}
+    onclose={() => (asking = null)}
+  >
+    <p class="muted">
+      Copies the rows of the last good {session.noun} into a new or empty folder. This table is not changed.
+    </p>
+    <label class="row">
+      <input type="checkbox" bind:checked={skipUnreadable} /> Leave out files that cannot be read
+    </label>
+  </FolderDialog>
+{/if}
+
+<style>
+  .end {
+    justify-content: flex-end;
+  }
+  .page {
+    container-type: inline-size;
+  }
+  .columns {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    align-items: start;
+    gap: 16px;
+    max-width: 1240px;
+  }
+  .columns > .stack {
+    gap: 14px;
+  }
+  @container (min-width: 860px) {
+    .columns {
+      grid-template-columns: minmax(0, 1fr) 300px;
+    }
+  }
+</style>

@@ -1,0 +1,102 @@
+<script lang="ts">
+  import type { Finding } from '../../../src-main/contract/doctor';
+  import { plural } from '../../../src-main/contract/text';
+  import { workspace } from '../../app/workspace.svelte';
+  import { shortVersion } from '../../text/names';
+  import Button from '../../ui/Button.svelte';
+  import CopyButton from '../../ui/CopyButton.svelte';
+  import { CircleAlert, Info } from '../../ui/icons';
+  import PathText from '../../ui/PathText.svelte';
+  import { getSession } from '../table/session.svelte';
+  import GradeBadge from './GradeBadge.svelte';
+  import { isDamage } from './looks';
+
+  const { finding, root }: { finding: Finding; root: string } = $props();
+
+  const session = getSession();
+  const { versions, rows } = $derived(finding);
+  const Glyph = $derived(isDamage(finding) ? CircleAlert : Info);
+  const reach = $derived(
+    [
+      versions && session.name(versions.from),
+      versions && versions.to !== versions.from && `to ${shortVersion(versions.to)}`,
+      rows !== null && `${versions ? '· ' : ''}${plural(rows, 'row')}`,
+    ]
+      .filter(Boolean)
+      .join(' '),
+  );
+  /** The table's own folder is in the window's header. */
+  const shortened = (text: string) => text.replaceAll(`${root}/`, '');
+</script>
+
+<article aria-label={finding.title} data-tone={isDamage(finding) ? 'danger' : 'accent'}>
+  <header class="row">
+    <Glyph class="toned" />
+    <h4 class="wrap">{finding.title}</h4>
+    <span class="grow muted truncate">{reach}</span>
+    <code class="muted">{finding.code}</code>
+  </header>
+  <div class="body">
+    {#if finding.path !== '.'}
+      <div class="row file">
+        <PathText path={finding.path} /><CopyButton text={finding.path} what="the path" />
+      </div>
+    {/if}
+    <ul aria-label="Evidence">
+      {#each finding.evidence as line, index (index)}<li class="wrap">{shortened(line)}</li>{/each}
+    </ul>
+    {#each finding.repairs as { grade, summary }, index (index)}
+      <p class="row offer">
+        <GradeBadge {grade} /><span class="grow wrap">{shortened(summary)}</span>
+        {#if finding.code === 'table-moved'}
+          <Button onclick={() => workspace.review(session.address, { kind: 'relocate' })}>
+            Relocate…
+          </Button>
+        {/if}
+      </p>
+    {/each}
+    {#if finding.hint}<p class="muted wrap">{finding.hint}</p>{/if}
+  </div>
+</article>
+
+<style>
+  article {
+    padding: 10px 12px 12px;
+    border: 1px solid var(--border);
+    border-radius: 8px;
+  }
+  header {
+    gap: 8px;
+  }
+  header > :global(svg),
+  code {
+    flex: none;
+  }
+  h4 {
+    margin: 0;
+    font-size: 12.5px;
+  }
+  code {
+    font-size: 11px;
+  }
+  .body {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 6px;
+    margin: 2px 0 0 22px;
+  }
+  .file {
+    margin-bottom: -4px;
+  }
+  ul {
+    margin: 0;
+    padding: 0 0 0 10px;
+    border-left: 2px solid var(--border);
+    list-style: none;
+  }
+  .offer {
+    align-items: baseline;
+    gap: 8px;
+    margin-top: 2px;
+  }
+</style>

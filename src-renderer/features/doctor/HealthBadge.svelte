@@ -1,0 +1,52 @@
+<!-- @component A table's health in the list. It asks for a checkup while it is on screen. -->
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import type { TableAddress } from '../../../src-main/contract/tables';
+  import { workspace } from '../../app/workspace.svelte';
+  import { checkups } from './checkups.svelte';
+  import { headline, healthLooks } from './looks';
+
+  const { address }: { address: TableAddress } = $props();
+
+  /** Lets scrolling pass by, and the open table load first. */
+  const REST_MS = 400;
+  const diagnosis = $derived(checkups.of(address));
+  const wanted = $derived({ address, reloads: workspace.reloads });
+
+  $effect(() => {
+    const { address: table } = wanted;
+    let withdraw: (() => void) | undefined;
+    const timer = setTimeout(() => (withdraw = untrack(() => checkups.request(table))), REST_MS);
+    return () => {
+      clearTimeout(timer);
+      withdraw?.();
+    };
+  });
+</script>
+
+<span class="mark">
+  {#if diagnosis}
+    {const { label, tone, icon: Glyph } = $derived(healthLooks[diagnosis.health])}
+    <span
+      role="img"
+      aria-label={label}
+      title="{label}: {headline(diagnosis)}"
+      data-tone={tone}
+      class={['toned', { quiet: diagnosis.health === 'healthy' }]}
+    >
+      <Glyph />
+    </span>
+  {/if}
+</span>
+
+<style>
+  .mark {
+    flex: 0 0 14px;
+  }
+  .mark span {
+    display: flex;
+  }
+  .quiet {
+    opacity: 0.7;
+  }
+</style>

@@ -1,0 +1,117 @@
+<script lang="ts">
+  import type { Health, LakeDiagnosis } from '../../../src-main/contract/doctor';
+  import { count, plural } from '../../../src-main/contract/text';
+  import { addressKey, workspace } from '../../app/workspace.svelte';
+  import { arraySource } from '../../calls/paged.svelte';
+  import { query } from '../../calls/query.svelte';
+  import { oneLine } from '../../text/names';
+  import Badge from '../../ui/Badge.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Dialog from '../../ui/Dialog.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import Loadable from '../../ui/Loadable.svelte';
+  import VirtualList from '../../ui/virtual/VirtualList.svelte';
+  import FormatBadge from '../tables/FormatBadge.svelte';
+  import { qualifiedName } from '../tables/tree';
+  import { checkups } from './checkups.svelte';
+  import { headline, healthLooks } from './looks';
+
+  type Examined = LakeDiagnosis['tables'][number];
+
+  const { onclose }: { onclose: () => void } = $props();
+
+  const URGENCY: Health[] = ['damaged', 'unchecked', 'advice', 'healthy'];
+  let deep = $state(false);
+  let active = $state(0);
+
+  const lake = query('doctor.lake', () => {
+    const { source } = workspace;
+    return (
+      source && {
+        deep,
+        ...(source.kind === 'folder' ? { path: source.path } : { catalog: source.name }),
+      }
+    );
+  });
+  const healthOf = ({ diagnosis }: Examined) => diagnosis?.health ?? 'unchecked';
+  const urgency = (table: Examined) => URGENCY.indexOf(healthOf(table));
+  const tables = $derived((lake.value?.tables ?? []).toSorted((a, b) => urgency(a) - urgency(b)));
+  const having = (health: Health) => count(tables.filter((one) => healthOf(one) === health).length);
+
+  $effect(() => {
+    for (const { address, diagnosis } of tables) if (diagnosis) checkups.record(address, diagnosis);
+  });
+
+  function open(table: Examined | undefined): void {
+    if (!table) return;
+    const listed = workspace.lake.value?.tables.find(
+      ({ address }) => addressKey(address) === addressKey(table.address),
+    );
+    workspace.table = listed ?? table;
+    workspace.view = 'doctor';
+    onclose();
+  }
+</script>
+
+<Dialog title="Doctor for the whole lake" width={760} {onclose}>
+  <div class="results fill">
+    <Loadable task={lake} label="Examining the tables">
+      {#snippet children({ problems })}
+        <p class="summary" role="status">
+          <strong>{plural(tables.length, 'table')}:</strong>
+          {having('damaged')} damaged, {having('unchecked')} not fully checked, {having('advice')} with
+          advice, {having('healthy')} healthy.
+        </p>
+        {#each problems as error, index (index)}
+          <Banner tone="warning" inset><ErrorText {error} /></Banner>
+        {/each}
+        <div class="list fill">
+          <VirtualList
+            label="Health of the tables"
+            source={arraySource(tables, String(deep))}
+            {active}
+            onselect={(index, { clicked }) => (clicked ? open(tables[index]) : (active = index))}
+            onkey={(key, table) => key === 'Enter' && open(table)}
+          >
+            {#snippet row(table)}
+              {const { label, tone, icon } = $derived(healthLooks[healthOf(table)])}
+              <span class="name row">
+                <span class="truncate">{oneLine(qualifiedName(table))}</span>
+                <FormatBadge format={table.format} />
+              </span>
+              <span class="grow truncate muted">
+                {table.diagnosis ? headline(table.diagnosis) : table.error?.message}
+              </span>
+              <Badge {tone} {icon}>{label}</Badge>
+            {/snippet}
+          </VirtualList>
+        </div>
+      {/snippet}
+    </Loadable>
+  </div>
+  {#snippet footer()}
+    <label class="row grow">
+      <input type="checkbox" bind:checked={deep} /> Decode every data file
+    </label>
+    <Button data-initial-focus onclick={onclose}>Close</Button>
+  {/snippet}
+</Dialog>
+
+<style>
+  .results {
+    flex: none;
+    height: min(320px, 55vh);
+  }
+  .summary {
+    margin-bottom: 8px;
+  }
+  .list {
+    overflow: hidden;
+    border: 1px solid var(--border);
+    border-radius: var(--radius);
+  }
+  .name {
+    flex: 0 0 210px;
+  }
+</style>

@@ -1,0 +1,109 @@
+<!-- @component What doctor concludes, and the repairs on offer from the safest up. -->
+<script lang="ts">
+  import { grades, isWithin, type Diagnosis, type Grade } from '../../../src-main/contract/doctor';
+  import { count, plural } from '../../../src-main/contract/text';
+  import Button from '../../ui/Button.svelte';
+  import { getSession } from '../table/session.svelte';
+  import GradeBadge from './GradeBadge.svelte';
+  import { gradeLooks, healthLooks, isDamage } from './looks';
+
+  interface Props {
+    diagnosis: Diagnosis;
+    onrepair: (accept: Grade) => void;
+  }
+
+  const { diagnosis, onrepair }: Props = $props();
+
+  const session = getSession();
+  const { health, findings, checks, readableVersion, version } = $derived(diagnosis);
+  const { tone, icon: Glyph } = $derived(healthLooks[health]);
+  const damage = $derived(findings.filter(isDamage));
+  const offered = $derived(damage.flatMap(({ repairs }) => repairs[0]?.grade ?? []));
+  const having = (outcome: string) => count(checks.filter((one) => one.outcome === outcome).length);
+  const title = $derived(
+    {
+      healthy: 'No damage found',
+      advice: 'No damage found, and some advice',
+      unchecked: 'Storage kept some checks from running',
+      damaged: `This table is damaged in ${plural(damage.length, 'place')}`,
+    }[health],
+  );
+  const reach = $derived.by(() => {
+    if (health !== 'damaged' || readableVersion === version) return '';
+    return readableVersion === null
+      ? ` No ${session.noun} can be read as it stands.`
+      : ` It opens as far as ${session.name(readableVersion)}.`;
+  });
+</script>
+
+<div class="row verdict" data-tone={tone}>
+  <span class="icon"><Glyph /></span>
+  <div class="grow">
+    <h2>{title}</h2>
+    <p class="muted">
+      Checks: {having('passed')} passed, {having('failed')} failed, {having('skipped')} skipped.{reach}
+    </p>
+  </div>
+</div>
+{#if offered.length > 0}
+  <ul aria-label="Repairs on offer">
+    {#each grades.filter((grade) => offered.includes(grade)) as grade, index (grade)}
+      {const mended = $derived(offered.filter((one) => isWithin(one, grade)).length)}
+      <li class="row">
+        <span class="grade"><GradeBadge {grade} /></span>
+        <span class="grow">
+          <strong>Mends {count(mended)} of {count(damage.length)}.</strong>
+          <span class="muted">{gradeLooks[grade].meaning}</span>
+        </span>
+        <Button
+          variant={index === 0 && grade !== 'lossy' ? 'primary' : 'default'}
+          onclick={() => onrepair(grade)}
+        >
+          Review {grade} repair…
+        </Button>
+      </li>
+    {/each}
+  </ul>
+{:else if damage.length > 0}
+  <p>Nothing can be repaired in place. Name a backup folder, or salvage into a new table.</p>
+{/if}
+
+<style>
+  .verdict {
+    gap: 12px;
+  }
+  .icon {
+    display: grid;
+    flex: 0 0 36px;
+    place-items: center;
+    height: 36px;
+    border-radius: 50%;
+    background: var(--tint);
+    color: var(--tone);
+  }
+  .icon :global(svg.lucide) {
+    width: 19px;
+    height: 19px;
+  }
+  h2 {
+    font-size: 14px;
+  }
+  ul {
+    margin: 0;
+    padding: 0 12px;
+    border: 1px solid var(--border);
+    border-radius: 8px;
+    background: var(--panel);
+  }
+  li {
+    gap: 8px;
+    padding: 8px 0;
+  }
+  li + li {
+    border-top: 1px solid var(--border);
+  }
+  .grade {
+    display: flex;
+    flex: 0 0 62px;
+  }
+</style>

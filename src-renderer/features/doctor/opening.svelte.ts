@@ -1,0 +1,24 @@
+import { untrack } from 'svelte';
+import { workspace } from '../../app/workspace.svelte';
+import type { TableSession } from '../table/session.svelte';
+import { checkups } from './checkups.svelte';
+
+/**
+ * Shows the findings of a table that is broken as it opens. Damage that turns up later gets a
+ * banner instead, so that a view is never taken away. Call it while a component initialises.
+ */
+export function openOnFindings(session: TableSession): void {
+  const view = untrack(() => workspace.view);
+  let isSettled = false;
+  $effect.pre(() => {
+    const { value, error } = session.status;
+    if (isSettled || (!value && !error)) return;
+    isSettled = true;
+    untrack(() => {
+      const isBroken =
+        value?.damage ??
+        (error?.code === 'broken-table' || checkups.of(session.address)?.health === 'damaged');
+      if (isBroken && workspace.view === view) workspace.view = 'doctor';
+    });
+  });
+}
