@@ -12,7 +12,15 @@ export interface Settings {
   paneSizes: Record<string, number>;
 }
 
-export const tableViews = ['overview', 'history', 'compare', 'data', 'sql', 'files'] as const;
+export const tableViews = [
+  'overview',
+  'history',
+  'compare',
+  'data',
+  'sql',
+  'files',
+  'doctor',
+] as const;
 export type TableView = (typeof tableViews)[number];
 
 /** What a native menu, or the operating system, asks of the window. */

@@ -1,3 +1,4 @@
+import type { RepairOutcome } from '../../src-main/contract/doctor';
 import type { ErrorData } from '../../src-main/contract/errors';
 import type { TableView } from '../../src-main/contract/host';
 import type { CallOptions, Output } from '../../src-main/contract/methods';
@@ -28,6 +29,7 @@ export interface Success {
   table: string;
   address: TableAddress;
   undo: Intent | null;
+  repair?: RepairOutcome;
 }
 
 export function addressKey({ catalog, table }: TableAddress): string {

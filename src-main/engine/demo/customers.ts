@@ -31,7 +31,7 @@ const SCHEMA: Schema = [
   }),
 ];
 
-function customer(story: Story, id: number) {
+export function customer(story: Story, id: number) {
   return {
     customer_id: id,
     email: `customer-${id}@example.com`,

@@ -3,12 +3,20 @@ import { LakewrightError } from '../../contract/errors';
 import type { EngineContext, Task } from '../model/context';
 import { writeCustomers } from './customers';
 import { writeInventory } from './inventory';
+import { writeMishaps } from './mishaps';
 import { writeOrders } from './orders';
 import { writeParcels } from './parcels';
 import { writeShipments } from './shipments';
 import { Story } from './story';
 
-const STORIES = [writeOrders, writeCustomers, writeInventory, writeShipments, writeParcels];
+const STORIES = [
+  writeOrders,
+  writeCustomers,
+  writeInventory,
+  writeShipments,
+  writeParcels,
+  writeMishaps,
+];
 
 /** Writes the demo lake into a folder that is new or empty. */
 export async function writeDemoLake(

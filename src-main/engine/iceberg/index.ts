@@ -1,5 +1,5 @@
 import type { TableAddress } from '../../contract/tables';
-import type { EngineContext } from '../model/context';
+import type { EngineContext, Task } from '../model/context';
 import type { Format, TableDefinition } from '../model/format';
 import {
   catalogFileTables,
@@ -12,6 +12,7 @@ import {
 } from './catalogs';
 import { newTable } from './changes/create';
 import { readIcebergSchema } from './evolution';
+import { IcebergPatient } from './doctor/patient';
 import { PositionReader } from './files/positions';
 import { OutlineStore } from './history/outline';
 import { ManifestStore } from './manifests/store';
@@ -35,17 +36,23 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogRes
     return (await catalogs.resolve(catalog)).create(parseIdentifier(table), described);
   };
 
+  const pointerTo = async ({ table, catalog }: TableAddress, task: Task) =>
+    catalog === undefined
+      ? openPath(context, table)
+      : (await catalogs.resolve(catalog)).table(parseIdentifier(table), task);
+
   return {
     name: 'iceberg',
     readSchema: readIcebergSchema,
     recognises: (children) => isTableFolder(context.storage, children),
     catalogTables: (children, task) => catalogFileTables(context, children, task),
-    open: async ({ table, catalog }, task) => {
-      const pointer =
-        catalog === undefined
-          ? await openPath(context, table)
-          : await (await catalogs.resolve(catalog)).table(parseIdentifier(table), task);
+    open: async (address, task) => {
+      const pointer = await pointerTo(address, task);
       return pointer && IcebergTable.open(services, pointer, task);
+    },
+    patient: async (address, task) => {
+      const pointer = await pointerTo(address, task);
+      return pointer && IcebergPatient.open(services, pointer, task);
     },
     create: async (address, definition, task) =>
       IcebergTable.open(services, await create(address, definition), task),

@@ -62,7 +62,13 @@ export class Review {
       this.setback = result;
       return false;
     }
-    workspace.success = { title: plan.title, table: plan.table.name, address, undo: result.undo };
+    workspace.success = {
+      title: plan.title,
+      table: plan.table.name,
+      address,
+      undo: result.undo,
+      repair: result.repair,
+    };
     return true;
   }
 }

@@ -7,10 +7,12 @@
   import type { Loading } from '../../calls/task.svelte';
   import { oneLine } from '../../text/names';
   import Choices from '../../ui/Choices.svelte';
+  import Failure from '../../ui/Failure.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
   import DataView from '../data/DataView.svelte';
   import CompareView from '../diff/CompareView.svelte';
+  import DoctorView from '../doctor/DoctorView.svelte';
   import FilesView from '../files/FilesView.svelte';
   import HistoryView from '../history/HistoryView.svelte';
   import Overview from '../overview/Overview.svelte';
@@ -43,6 +45,7 @@
     data: DataView,
     sql: SqlView,
     files: FilesView,
+    doctor: DoctorView,
   };
 </script>
 
@@ -72,6 +75,13 @@
         <ViewPanel {label} visible={workspace.view === value}><View /></ViewPanel>
       {/each}
     {/key}
+    {#snippet failed(error)}
+      {#if workspace.view === 'doctor'}
+        <ViewPanel label="Doctor" visible><DoctorView /></ViewPanel>
+      {:else}
+        <Failure {error} onretry={() => opening.retry()} />
+      {/if}
+    {/snippet}
   </Loadable>
 </main>
 <StatusBar><TableStatus /></StatusBar>

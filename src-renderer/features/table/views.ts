@@ -5,6 +5,7 @@ import {
   History,
   LayoutDashboard,
   SquareTerminal,
+  Stethoscope,
   Table2,
   type Icon,
 } from '../../ui/icons';
@@ -21,11 +22,12 @@ const views: Record<TableView, ViewTraits> = {
   data: { label: 'Data', icon: Table2 },
   sql: { label: 'SQL', icon: SquareTerminal },
   files: { label: 'Files', icon: Files },
+  doctor: { label: 'Doctor', icon: Stethoscope },
 };
 
 export const viewChoices = tableViews.map((value) => ({ value, ...views[value] }));
 
 /** Whether a view shows the one version that the picker names. */
 export function showsOneVersion(view: TableView): boolean {
-  return view !== 'history' && view !== 'compare';
+  return view !== 'history' && view !== 'compare' && view !== 'doctor';
 }
