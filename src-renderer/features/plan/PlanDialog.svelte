@@ -9,6 +9,8 @@
   import { Download } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import Waiting from '../../ui/Waiting.svelte';
+  import { watchFork } from '../conflicts/live.svelte';
+  import LiveFork from '../conflicts/LiveFork.svelte';
   import PlanBody from './PlanBody.svelte';
   import { Review } from './review.svelte';
   import SetbackNotice from './SetbackNotice.svelte';
@@ -19,10 +21,23 @@
   const { address } = review;
   const { intent, setback, committing } = $derived(review);
   const table = query('table.info', () => (intent.kind === 'restore' ? { address } : null));
+  // A repair starts from a table that cannot be read, so it has no base to judge commits by.
+  const live = watchFork(() => {
+    const { value: plan, running } = review.plan;
+    const isOpen = plan && !plan.repair && !running && setback?.outcome !== 'unknown';
+    return isOpen && !committing
+      ? { address, intent: plan.intent, baseToken: plan.baseToken }
+      : null;
+  });
+  const lost = $derived(setback?.outcome === 'conflicted' ? setback.fork : undefined);
+  const fork = $derived(live.fork?.verdict === 'conflict' ? live.fork : (lost ?? live.fork));
+  const isStale = $derived(setback !== null || fork?.verdict === 'conflict');
   const waiting = $derived(
     committing ? 'The commit is under way, and cannot be stopped.' : undefined,
   );
-  const notReady = $derived(waiting ?? (review.ready ? undefined : 'There is no current plan.'));
+  const notReady = $derived(
+    waiting ?? (review.ready && !isStale ? undefined : 'There is no current plan.'),
+  );
 
   onDestroy(() => review.plan.reset());
 
@@ -32,8 +47,9 @@
 </script>
 
 <Dialog title="Review the plan" width={680} locked={committing} {onclose}>
-  {#if setback}<SetbackNotice {setback} />{/if}
-  <div class={['plan fill', { stale: setback }]}>
+  {#if setback && !lost}<SetbackNotice {setback} />{/if}
+  <LiveFork {fork} title={review.plan.value?.title ?? 'Your plan'} />
+  <div class={['plan fill', { stale: isStale }]}>
     <Loadable task={review.plan} label="Planning, and checking files">
       {#snippet children(plan)}<PlanBody {plan} />{/snippet}
     </Loadable>
@@ -63,9 +79,9 @@
       {/if}
     </div>
     <Button data-initial-focus refusal={waiting} onclick={onclose}>
-      {setback ? 'Close' : 'Cancel'}
+      {fork?.verdict === 'conflict' ? 'Discard' : setback ? 'Close' : 'Cancel'}
     </Button>
-    {#if setback}
+    {#if isStale}
       <Button variant="primary" onclick={() => review.replan()}>Plan again</Button>
     {:else}
       <Button variant="primary" refusal={notReady} onclick={apply}>

@@ -40,7 +40,7 @@ export class Arrivals {
 
   /** A plan may have sat open for days, and after a drop or a clean-up a free number proves nothing. */
   static async after(base: DeltaSnapshot, task: Task): Promise<Arrivals> {
-    const versions = await Versions.list(base.log);
+    const versions = await Versions.recent(base.log);
     const latest = await versions.latest(task);
     if (latest.tableId !== base.tableId || latest.state.version < base.state.version)
       throw tableReplaced(base.log.root);
@@ -62,7 +62,8 @@ export class Arrivals {
   async fork(ours: Footprint, task: Task, obstacle: string | null = null): Promise<Fork> {
     const { base } = this;
     const isListed = this.tip.version <= this.versions.listing.latest;
-    const times = await (isListed ? this.versions : await Versions.list(base.log)).times(task);
+    const versions = isListed ? this.versions : await Versions.recent(base.log);
+    const times = await (await versions.reaching(base.state.version)).times(task);
     const arrivals: Arrival[] = [];
     for (const { version, actions, footprint } of this.#seen)
       arrivals.push({ label: commitLabel(actions, version, await times.of(version)), footprint });

@@ -43,7 +43,7 @@ export class DeltaReferee implements Referee {
     const version = /@(\d+)$/.exec(token)?.[1];
     if (version === undefined) return null;
     try {
-      const base = await (await Versions.list(this.log)).at(version, task);
+      const base = await (await Versions.recent(this.log)).at(version, task);
       return base.token === token ? base : null;
     } catch (error) {
       if (isUnreadableVersion(error)) return null;

@@ -44,7 +44,7 @@ export function restated(state: TableState, entry: ManifestEntry): NewEntry {
 }
 
 /** Positive, and as random as the UUID that it is folded from. */
-function newSnapshotId(uuid: string): bigint {
+export function newSnapshotId(uuid: string): bigint {
   const bits = BigInt(`0x${uuid.replaceAll('-', '')}`);
   return BigInt.asUintN(63, bits ^ (bits >> 64n));
 }

@@ -1,10 +1,12 @@
 import type { Contention, Race, TrailCommit, WriterTally } from '../../../contract/conflicts';
 import { LakewrightError } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
+import { partitionOf } from '../../conflicts/clashes';
 import { forkOf, labelOf, type Venue } from '../../conflicts/fork';
 import { groupBy } from '../../model/collections';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
+import { among, type Footprint } from '../../model/footprint';
 import type { Trace } from '../../model/referee';
 import type { Snapshot, Table } from '../../model/table';
 
@@ -116,6 +118,19 @@ function caveats({ evidence, passed, mayHaveLostTo }: TrailCommit, noun: string)
   return notes.filter((note) => note !== false);
 }
 
+/** Where a commit replaced the winner's files, its first try met the ones that the winner had replaced. */
+function firstTry(landed: Footprint, winner: Footprint): Footprint {
+  const fromWinner = new Set(among(landed.removes, winner.adds));
+  const partitions = new Set([...fromWinner].map(partitionOf));
+  const removes = [
+    ...landed.removes.filter((file) => !fromWinner.has(file)),
+    ...winner.removes.filter((file) => partitions.has(partitionOf(file))),
+  ];
+  const { reads } = landed;
+  const files = [...removes, ...landed.marks];
+  return { ...landed, removes, reads: 'files' in reads ? { ...reads, files } : reads };
+}
+
 /** Runs the checker again on a commit and those that it passed. */
 export async function explainRace(table: Table, version: string, task: Task): Promise<Race> {
   const { referee, traits } = table;
@@ -139,8 +154,11 @@ export async function explainRace(table: Table, version: string, task: Task): Pr
   const ours = await referee.past(commit.id, task);
   const arrivals = await mapBounded(raced, ({ id }) => referee.past(id, task), 4);
   const after = await table.snapshot(first.id, task);
+  const [winner] = arrivals;
+  const judged =
+    commit.passed === 0 && winner ? firstTry(ours.footprint, winner.footprint) : ours.footprint;
   const fork = {
-    ...forkOf(venueOf(table, after), ours.footprint, arrivals),
+    ...forkOf(venueOf(table, after), judged, arrivals),
     baseVersion: commit.passed > 0 ? commit.readVersion : after.parent,
   };
   const explanation = verdictOn(commit, fork.verdict !== 'conflict', traits.versionNoun);

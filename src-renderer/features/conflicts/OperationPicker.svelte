@@ -1,0 +1,75 @@
+<script lang="ts">
+  import {
+    rehearsedKinds,
+    rehearsedNames,
+    type Rehearsed,
+  } from '../../../src-main/contract/conflicts';
+  import { capitalised } from '../../text/names';
+  import { getSession } from '../table/session.svelte';
+
+  interface Props {
+    name: string;
+    operation: Rehearsed;
+    onchange: (operation: Rehearsed) => void;
+  }
+
+  const { name, operation, onchange }: Props = $props();
+
+  const session = getSession();
+  const { kind, where = '', version = '' } = $derived(operation);
+  const needsVersion = (one: Rehearsed['kind']) => one === 'restore' || one === 'commit';
+
+  function choose(chosen: Rehearsed['kind']): void {
+    const latest = session.latest.value?.version ?? undefined;
+    onchange({
+      ...operation,
+      kind: chosen,
+      version: needsVersion(chosen) ? version || latest : undefined,
+    });
+  }
+</script>
+
+<div class="row" role="group" aria-label="Operation {name}">
+  <b aria-hidden="true">{name}</b>
+  <select class="field" aria-label="Kind of {name}" bind:value={() => kind, choose}>
+    {#each rehearsedKinds as one (one)}<option value={one}>{rehearsedNames[one]}</option>{/each}
+  </select>
+  {#if needsVersion(kind)}
+    <label class="field grow mono">
+      <span class="muted">{session.noun.toUpperCase()}</span>
+      <input
+        aria-label="{capitalised(session.noun)} of {name}"
+        value={version}
+        onchange={({ currentTarget }) =>
+          onchange({ ...operation, version: currentTarget.value.trim() || undefined })}
+      />
+    </label>
+  {:else if kind !== 'schema'}
+    <label class="field grow mono">
+      <span class="muted">WHERE</span>
+      <input
+        aria-label="Predicate of {name}"
+        placeholder={kind === 'append' ? 'New rows go anywhere' : 'Every row'}
+        spellcheck="false"
+        value={where}
+        onchange={({ currentTarget }) => onchange({ ...operation, where: currentTarget.value })}
+      />
+    </label>
+  {/if}
+</div>
+
+<style>
+  b {
+    display: grid;
+    flex: none;
+    place-items: center;
+    width: var(--control);
+    height: var(--control);
+    border-radius: 50%;
+    background: var(--accent-soft);
+    color: var(--accent);
+  }
+  select {
+    flex: none;
+  }
+</style>
