@@ -8,7 +8,7 @@ import type { Original } from '../../model/doctor';
 import type { Schema } from '../../model/schema';
 import { faultOf } from '../../scan/presence';
 import type { Entry } from '../../storage/storage';
-import { decodeFiles, type Decoded } from './decode';
+import { decodeFiles, type Decoded } from '../../scan/decode';
 import type { Obstacles } from './obstacles';
 
 const FILES_DECODED_AT_ONCE = 64;

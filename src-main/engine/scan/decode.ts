@@ -1,8 +1,8 @@
-import { hasCode } from '../../../contract/errors';
-import type { Session } from '../../duckdb/session';
-import { FILE_COLUMN } from '../../duckdb/sql';
-import { allFields, type Schema } from '../../model/schema';
-import { fileRelation, type LocalFile } from '../../scan/file-relation';
+import { hasCode } from '../../contract/errors';
+import type { Session } from '../duckdb/session';
+import { FILE_COLUMN } from '../duckdb/sql';
+import { allFields, type Schema } from '../model/schema';
+import { fileRelation, type LocalFile } from './file-relation';
 
 /** Failures of ours or of the machine's, which say nothing about the file. */
 const NOT_THE_FILE =
