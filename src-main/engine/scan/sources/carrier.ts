@@ -1,0 +1,82 @@
+import { open, rm } from 'node:fs/promises';
+import type { Session } from '../../duckdb/session';
+import { sqlType } from '../../duckdb/sql';
+import type { EngineContext } from '../../model/context';
+import { fileError } from '../../storage/local';
+import { carrierType, slotOf, type CarriedRow } from './fit';
+import type { Target } from './reader';
+import { reshapeSql, type Reshaping } from './reshape';
+
+const PART_BYTES = 2 ** 26;
+const LINE = 'line';
+
+const FROM_CARRIER: Reshaping = {
+  match: (_from, to) => to.map((_, index) => index),
+  leaf: (sql, _from, { type }) =>
+    type.kind === 'binary' || type.kind === 'fixed'
+      ? `from_base64(${sql})`
+      : `CAST(${sql} AS ${sqlType(type)})`,
+};
+
+async function keepPart(session: Session, target: Target, path: string, longest: number) {
+  const types = target.fields.map(({ type }) => carrierType(type));
+  const columns = types.map((type, index) => `${slotOf(index)}: '${sqlType(type)}'`);
+  const values = target.fields.map((field, index) =>
+    reshapeSql(FROM_CARRIER, slotOf(index), types[index] ?? field.type, field, field.name),
+  );
+  const options = `format = 'newline_delimited', records = true, auto_detect = false, hive_partitioning = false, compression = 'uncompressed', maximum_object_size = ${Math.max(longest, 2 ** 22)}`;
+  const reader = `read_json(${await session.fileList([path])}, ${options}, columns = {${[...columns, `${LINE}: 'BIGINT'`].join(', ')}})`;
+  await target.keep(`SELECT ${[...values, LINE].join(', ')} FROM ${reader}`);
+  await rm(path);
+}
+
+export function carried(row: CarriedRow, line: number): string {
+  row[LINE] = line;
+  return `${JSON.stringify(row)}\n`;
+}
+
+/**
+ * Hands checked rows to DuckDB as plain JSON, which it reads far faster than it takes values one
+ * by one. It works on one part while the next is being checked.
+ */
+export async function carry(
+  { database }: EngineContext,
+  session: Session,
+  target: Target,
+  batches: AsyncIterable<string>,
+): Promise<void> {
+  const scratch: string[] = [];
+  const failed = (error: unknown): never => {
+    throw fileError(error, 'write', scratch.at(-1) ?? '');
+  };
+  const begin = async () => {
+    const path = await database.scratchPath();
+    scratch.push(path);
+    return { path, handle: await open(path, 'wx').catch(failed), size: 0, longest: 0 };
+  };
+  let part = await begin();
+  let keeping = Promise.resolve();
+  const finish = async () => {
+    await part.handle.close();
+    await keeping;
+    if (part.size > 0) keeping = keepPart(session, target, part.path, part.longest);
+    keeping.catch(() => undefined);
+  };
+  try {
+    for await (const text of batches) {
+      const bytes = Buffer.from(text);
+      await part.handle.writeFile(bytes).catch(failed);
+      part.size += bytes.length;
+      part.longest = Math.max(part.longest, bytes.length);
+      if (part.size < PART_BYTES) continue;
+      await finish();
+      part = await begin();
+    }
+    await finish();
+    await keeping;
+  } finally {
+    await part.handle.close();
+    await keeping.catch(() => undefined);
+    await Promise.all(scratch.map((path) => rm(path, { force: true })));
+  }
+}

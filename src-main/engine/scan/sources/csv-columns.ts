@@ -1,0 +1,125 @@
+import type { DateOrder, DecimalMark, ReadOptions } from '../../../contract/sources';
+import { namedField, type DataType, type Field } from '../../model/schema';
+import { shown } from './misfit';
+import { DateShape, NumberShape } from './shapes';
+import { NON_FINITE, readDate, readNumber, type Spelling } from './spellings';
+
+/** After this many values that are neither numbers nor dates, a column is plainly text. */
+const ENOUGH_TEXT = 1000;
+
+/** Counts the values that only one of two spellings can read. */
+class Votes<Choice extends string> {
+  /** Whether some value has two readings. */
+  hasDoubts = false;
+  readonly #counts = new Map<Choice, number>();
+
+  add(choice: Choice): void {
+    this.#counts.set(choice, (this.#counts.get(choice) ?? 0) + 1);
+  }
+
+  get winner(): Choice | undefined {
+    return [...this.#counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+  }
+}
+
+/** What the values of one CSV column have in common. */
+export class CsvColumn {
+  readonly marks = new Votes<DecimalMark>();
+  readonly orders = new Votes<DateOrder>();
+  /** The separator in a number such as 1,234, which has two readings. */
+  doubtfulMark: string | undefined;
+  readonly #numbers = { point: new NumberShape(), comma: new NumberShape() };
+  readonly #dates = new DateShape();
+  readonly #counts = { boolean: 0, number: 0, date: 0, text: 0 };
+  readonly #firsts: Partial<Record<string, { text: string; line: number }>> = {};
+  #isCode = false;
+
+  constructor(readonly name: string) {}
+
+  add(text: string | null | undefined, line: number): void {
+    if (!text || this.#counts.text > ENOUGH_TEXT) return;
+    const kind = this.#takeDate(text)
+      ? 'date'
+      : this.#takeNumber(text)
+        ? 'number'
+        : /^(true|false)$/i.test(text)
+          ? 'boolean'
+          : 'text';
+    if (this.#counts[kind]++ === 0) this.#firsts[kind] = { text, line };
+  }
+
+  #takeNumber(text: string): boolean {
+    const isBare = /^-?\d+$/.test(text) || NON_FINITE.test(text);
+    const point = isBare ? text : readNumber(text, 'point');
+    const comma = isBare ? text : readNumber(text, 'comma');
+    if (point !== undefined) this.#numbers.point.add(point);
+    if (comma !== undefined) this.#numbers.comma.add(comma);
+    if (point === undefined && comma === undefined) return false;
+    if (point === undefined || comma === undefined) this.marks.add(point ? 'point' : 'comma');
+    else if (point !== comma) this.doubtfulMark ??= text.includes(',') ? ',' : '.';
+    // A postcode or a phone number would lose its first character.
+    this.#isCode ||= /^(0\d|\+\d{7,}$)/.test(text);
+    return true;
+  }
+
+  #takeDate(text: string): boolean {
+    if (this.#dates.addPlain(text)) return true;
+    if (text.length < 8 || /^-?\d*\.?\d*$/.test(text)) return false;
+    const [dmy, mdy] = [readDate(text, 'dmy'), readDate(text, 'mdy')];
+    const iso = dmy ?? mdy;
+    if (iso === undefined) return false;
+    if (!dmy || !mdy) this.orders.add(dmy ? 'dmy' : 'mdy');
+    else this.orders.hasDoubts ||= dmy !== mdy;
+    this.#dates.add(iso);
+    return true;
+  }
+
+  get isText(): boolean {
+    return this.#counts.text > 0;
+  }
+
+  field({ decimal = 'point' }: Spelling, remarks: string[]): Field {
+    return namedField(this.name, this.#type(decimal, remarks));
+  }
+
+  #type(decimal: DecimalMark, remarks: string[]): DataType {
+    const [[kind] = [], [odd] = []] = Object.entries(this.#counts)
+      .filter(([, times]) => times > 0)
+      .sort((a, b) => b[1] - a[1]);
+    if (kind === undefined) return { kind: 'void' };
+    const example = odd === undefined ? undefined : this.#firsts[odd];
+    if (example && kind !== 'text') {
+      const reason = `line ${example.line} has ${shown(example.text)} among its ${kind}s`;
+      remarks.push(`column ${this.name} is read as text, since ${reason}`);
+    }
+    if (example || kind === 'text' || this.#isCode) return { kind: 'string' };
+    if (kind === 'boolean') return { kind };
+    return kind === 'date' ? this.#dates.type() : this.#numbers[decimal].type();
+  }
+}
+
+function agreed<Choice>(choices: (Choice | undefined)[]): Choice | undefined {
+  const [only, ...others] = new Set(choices.filter((choice) => choice !== undefined));
+  return others.length === 0 ? only : undefined;
+}
+
+/** A column's own values decide, then the file's other columns. What stays open is asked for. */
+export function spellingOf(
+  column: CsvColumn,
+  all: CsvColumn[],
+  delimiter: string,
+  options: ReadOptions,
+): Spelling {
+  const witnesses = all.filter(({ isText }) => !isText);
+  const elsewhere = agreed(witnesses.map(({ marks }) => marks.winner));
+  const isPlain = !column.doubtfulMark || (column.doubtfulMark === '.' && delimiter === ',');
+  const usual = column.doubtfulMark === '.' && delimiter !== ';' ? 'point' : undefined;
+  return {
+    isCsv: true,
+    decimal: options.decimal ?? column.marks.winner ?? (isPlain ? 'point' : (elsewhere ?? usual)),
+    dateOrder:
+      options.dateOrder ??
+      column.orders.winner ??
+      agreed(witnesses.map(({ orders }) => orders.winner)),
+  };
+}

@@ -1,0 +1,125 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { LakewrightError } from '../../../contract/errors';
+import type { ReadOptions, SourceFormat } from '../../../contract/sources';
+import { count } from '../../../contract/text';
+import type { EngineContext, Task } from '../../model/context';
+import { fileError } from '../../storage/local';
+import { baseName, toLocation } from '../../storage/locations';
+
+const CHUNK_BYTES = 2 ** 18;
+const FOREIGN: [magic: string, what: string, hint: string][] = [
+  ['504b0304', 'a ZIP archive or a spreadsheet', 'Unpack it, or save the sheet as CSV.'],
+  ['d0cf11e0', 'an Excel workbook', 'Save the sheet as CSV.'],
+  ['28b52ffd', 'compressed with Zstandard', 'Unpack it, or compress it with gzip.'],
+  ['fd377a58', 'compressed with xz', 'Unpack it, or compress it with gzip.'],
+  ['425a6839', 'compressed with bzip2', 'Unpack it, or compress it with gzip.'],
+  ['4f626a01', 'an Avro file', 'Save the rows as Parquet, JSON Lines or CSV.'],
+];
+
+/** One of a user's files, ready to be read from its start any number of times. */
+export interface SourceFile {
+  location: string;
+  name: string;
+  localPath: string;
+  size: number;
+  /** Changes whenever the content does. */
+  tag: string;
+  isParquet: boolean;
+  isGzip: boolean;
+  options: ReadOptions;
+}
+
+export function unreadable(file: Pick<SourceFile, 'name' | 'location'>, why: string, hint: string) {
+  return new LakewrightError('invalid-input', `Cannot read ${file.name}: ${why}.`, {
+    path: file.location,
+    hint,
+  });
+}
+
+export function placeIn(file: SourceFile, line: number): string {
+  return `${file.name}, ${file.isParquet ? 'row' : 'line'} ${count(line)}`;
+}
+
+export function faultAt(file: SourceFile, line: number, fault: string, hint: string) {
+  return new LakewrightError('invalid-input', `${placeIn(file, line)}: ${fault}.`, {
+    path: file.location,
+    hint: `Nothing was written. ${hint}`,
+  });
+}
+
+async function magicOf(path: string): Promise<string> {
+  const handle = await open(path);
+  try {
+    return (await handle.read(Buffer.alloc(4), 0, 4, 0)).buffer.toString('hex');
+  } finally {
+    await handle.close();
+  }
+}
+
+export async function openFile(
+  { storage }: EngineContext,
+  path: string,
+  options: ReadOptions,
+  { signal }: Task,
+): Promise<SourceFile> {
+  const location = toLocation(path);
+  const named = { location, name: baseName(location) };
+  const entry = await storage.stat(location);
+  if (!entry) throw fileError(Object.assign(new Error(), { code: 'ENOENT' }), 'read', location);
+  if (entry.kind !== 'file')
+    throw unreadable(named, 'it is a folder', 'Name the files in it, or convert it in place.');
+  if (entry.size === 0) {
+    const hint = 'The export may have failed. Save piped rows to a file first.';
+    throw unreadable(named, 'it is empty', hint);
+  }
+  const localPath = await storage.localPath(location, { entry, signal });
+  const magic = await magicOf(localPath).catch((error: unknown) => {
+    throw fileError(error, 'read', location);
+  });
+  const foreign = FOREIGN.find(([start]) => start === magic);
+  if (foreign) throw unreadable(named, `it is ${foreign[1]}`, foreign[2]);
+  const format = options.format ?? formatByName(named.name);
+  const isParquet = format === 'parquet' || (magic === '50415231' && !options.format);
+  const { size, tag } = entry;
+  return { ...named, localPath, size, tag, isParquet, isGzip: magic.startsWith('1f8b'), options };
+}
+
+export function formatByName(name: string): SourceFormat | undefined {
+  const extension = /\.(\w+)(\.gz)?$/.exec(name.toLowerCase())?.[1] ?? '';
+  if (['parquet', 'parq', 'pq'].includes(extension)) return 'parquet';
+  return ['jsonl', 'ndjson', 'json'].includes(extension) ? 'jsonl' : undefined;
+}
+
+/** One reading of a file, which shows its progress and learns its digest on the way. */
+export class Pass {
+  readonly #hash = createHash('sha256');
+
+  constructor(
+    readonly file: SourceFile,
+    private readonly task: Task,
+    private readonly verb = 'Reading',
+  ) {}
+
+  async *bytes(): AsyncGenerator<Buffer> {
+    const { localPath, location, name, size } = this.file;
+    const stream = createReadStream(localPath, { highWaterMark: CHUNK_BYTES });
+    try {
+      for await (const chunk of stream as AsyncIterable<Buffer>) {
+        this.task.signal.throwIfAborted();
+        this.task.report({ label: `${this.verb} ${name}`, fraction: stream.bytesRead / size });
+        this.#hash.update(chunk);
+        yield chunk;
+      }
+    } catch (error) {
+      this.task.signal.throwIfAborted();
+      throw fileError(error, 'read', location);
+    }
+  }
+
+  /** Of the bytes read so far. */
+  digest(): string {
+    return this.#hash.copy().digest('hex');
+  }
+}

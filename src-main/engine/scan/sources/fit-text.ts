@@ -1,0 +1,114 @@
+import { formatScalar, parseScalar } from '../../model/scalars';
+import { INTEGER_BITS, isInteger, type Field, type PrimitiveType } from '../../model/schema';
+import { cannotHold, Misfit, nullHint, shown } from './misfit';
+import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, readNumber } from './spellings';
+import { zoneOf, type Spelling } from './spellings';
+
+/** From a value's text to one that DuckDB casts exactly; undefined if the type cannot hold it. */
+export type Exact = (text: string) => string | undefined;
+
+function canonical(type: PrimitiveType, text: string | undefined): string | undefined {
+  const value = text === undefined ? undefined : parseScalar(type, text);
+  return value === undefined ? undefined : formatScalar(type, value).replace(/^\+/, '');
+}
+
+/** A float may round a fraction. It may not overflow, vanish, or change a whole number. */
+function exactFloat(type: PrimitiveType): Exact {
+  const round = type.kind === 'float' ? Math.fround : Number;
+  return (text) => {
+    const value = round(Number(text));
+    if (!Number.isFinite(value) || (value === 0 && /^[^e]*[1-9]/i.test(text))) return undefined;
+    if (Math.abs(value) < 2 ** 24 || !/^[+-]?\d+$/.test(text)) return text;
+    return BigInt(value) === BigInt(text) || canonical(type, text) === text ? text : undefined;
+  };
+}
+
+/** For a number in plain form. */
+export function exactNumber(type: PrimitiveType): Exact {
+  if (type.kind === 'float' || type.kind === 'double') return exactFloat(type);
+  const [whole, scale] = isInteger(type)
+    ? [Math.floor((INTEGER_BITS[type.kind] - 1) * Math.log10(2)), 0]
+    : type.kind === 'decimal'
+      ? [type.precision - type.scale, type.scale]
+      : [0, 0];
+  const surelyFits = new RegExp(
+    `^-?${whole > 0 ? `\\d{1,${whole}}` : '0'}${scale > 0 ? `(\\.\\d{1,${scale}})?` : ''}$`,
+  );
+  return (text) => (surelyFits.test(text) ? text : canonical(type, parsableExponent(text)));
+}
+
+const parsableExponent = (text: string) => (/e[+-]?\d{4}/i.test(text) ? undefined : text);
+
+function eitherOf(column: string, text: string, readings: (string | undefined)[], hint: string) {
+  const [one, other] = readings;
+  if (one === undefined || other === undefined || one === other) return one ?? other;
+  throw new Misfit(`in column ${column}, ${shown(text)} can be ${one} or ${other}`, hint);
+}
+
+function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): Exact {
+  const exact = exactNumber(type);
+  const hint = 'Name the decimal mark: --decimal point or --decimal comma.';
+  return (text) => {
+    const plain = decimal
+      ? readNumber(text, decimal)
+      : eitherOf(column, text, [readNumber(text, 'point'), readNumber(text, 'comma')], hint);
+    if (plain !== undefined) return exact(plain);
+    return NON_FINITE.test(text) ? canonical(type, text) : undefined;
+  };
+}
+
+function dateFit(type: PrimitiveType, column: string, { dateOrder }: Spelling): Exact {
+  const hint = 'Name the order: --date-order dmy or --date-order mdy.';
+  const isZoned = type.kind === 'timestamp' && type.zoned;
+  const isMicros = type.kind === 'timestamp' && type.unit === 'micros';
+  return (text) => {
+    if (type.kind === 'date' ? PLAIN_DATE.test(text) : isMicros && PLAIN_TIMESTAMP.test(text))
+      return text;
+    const iso = dateOrder
+      ? readDate(text, dateOrder)
+      : eitherOf(column, text, [readDate(text, 'dmy'), readDate(text, 'mdy')], hint);
+    // With no zone to keep, neither the clock nor the instant would be the right one to store.
+    if (iso === undefined || (!isZoned && /[1-9]/.test(zoneOf(iso) ?? ''))) return undefined;
+    return canonical(type, type.kind === 'date' ? iso.replace(/T[0:.,]+(Z|[+-].*)?$/, '') : iso);
+  };
+}
+
+function exactFor(type: PrimitiveType, column: string, spelling: Spelling): Exact {
+  switch (type.kind) {
+    case 'string':
+      return (text) => (text.isWellFormed() ? text : undefined);
+    case 'date':
+    case 'timestamp':
+      return dateFit(type, column, spelling);
+    case 'boolean':
+      return (text) =>
+        /^(t|true|y|yes|1)$/i.test(text)
+          ? 'true'
+          : /^(f|false|n|no|0)$/i.test(text)
+            ? 'false'
+            : undefined;
+    case 'binary':
+    case 'fixed':
+      // Node would drop what is left over, so only the one true spelling passes.
+      return (text) => (canonical(type, text) === text ? text : undefined);
+    case 'time':
+    case 'uuid':
+      return (text) => canonical(type, text.trim());
+    default:
+      return numberFit(type, column, spelling);
+  }
+}
+
+const DATE_HINT =
+  'Write it as 2026-03-01 or 2026-03-01T09:30:00Z, no finer than the column, and with an offset only if the column has a zone.';
+
+/** Reads a primitive from text. Throws a `Misfit` unless the field holds it exactly. */
+export function textFit(field: Field, type: PrimitiveType, column: string, spelling: Spelling) {
+  const exact = exactFor(type, column, spelling);
+  const hint = type.kind === 'date' || type.kind === 'timestamp' ? DATE_HINT : undefined;
+  return (text: string): string => {
+    const fitted = exact(text);
+    if (fitted !== undefined) return fitted;
+    throw cannotHold(column, field, shown(text), (spelling.isCsv && nullHint(text)) || hint);
+  };
+}

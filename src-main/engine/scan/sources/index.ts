@@ -1,0 +1,238 @@
+import { createHash } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { LRUCache } from 'lru-cache';
+import { LakewrightError } from '../../../contract/errors';
+import type { Risk } from '../../../contract/plans';
+import type { RowSource } from '../../../contract/sources';
+import type { Database } from '../../duckdb/database';
+import type { Session } from '../../duckdb/session';
+import {
+  FILE_COLUMN,
+  literalSql,
+  quoteName,
+  ROW_COLUMN,
+  sqlNames,
+  sqlType,
+} from '../../duckdb/sql';
+import { Cache } from '../../model/cache';
+import type { EngineContext, Task } from '../../model/context';
+import { stringifyJson } from '../../model/json';
+import type { Field, Schema } from '../../model/schema';
+import { readParquetSql } from '../parquet-schema';
+import { openFile, placeIn, unreadable, type SourceFile } from './file';
+import { slotOf } from './fit';
+import { indexOfName, type SourceField } from './names';
+import { ParquetReader } from './parquet-reader';
+import type { Reader, Survey } from './reader';
+import { textReader } from './text-readers';
+import { settled, unifyFields, widerOf } from './unify';
+
+export { indexOfName, nameKey, type SourceField } from './names';
+
+/** The rows of a user's files, every value checked, kept in scratch files. */
+export interface LoadedSource {
+  /** With absolute locations. */
+  source: RowSource;
+  rows: number;
+  /** The size of the user's files. */
+  bytes: number;
+  /** Of their content. */
+  digest: string;
+  /** What was made of anything untidy. */
+  notes: Risk[];
+  /** The fields that any of the files has. The others are null throughout. */
+  present: Field[];
+  /** A query for the fields under their `sqlNames`, then `FILE_COLUMN` and `ROW_COLUMN`. */
+  sql(session: Session): Promise<string>;
+  /** Where a row came from, given those two: "orders.csv, line 7". */
+  place(file: number, row: number): string;
+}
+
+interface Opened {
+  file: SourceFile;
+  reader: Reader;
+  survey(session: Session): Promise<Survey>;
+}
+
+/** A plan is derived several times on its way to a commit, and reads its files once. */
+class Memory {
+  readonly opened = new Cache<Opened>(64);
+  readonly loaded = new LRUCache<string, { loaded: LoadedSource; parts: string[] }>({
+    max: 4,
+    dispose: ({ parts }) => void removeAll(parts),
+  });
+}
+
+const memories = new WeakMap<Database, Memory>();
+
+function memoryOf({ database }: EngineContext): Memory {
+  const memory = memories.get(database) ?? new Memory();
+  memories.set(database, memory);
+  return memory;
+}
+
+async function removeAll(paths: string[]): Promise<void> {
+  await Promise.allSettled(paths.map((path) => rm(path, { force: true })));
+}
+
+async function openAll(
+  context: EngineContext,
+  source: RowSource,
+  known: SourceField[],
+  task: Task,
+) {
+  const { files, ...options } = source;
+  const names = known.map((field) => field.sourceName ?? field.name);
+  const all: Opened[] = [];
+  for (const path of files) {
+    const file = await openFile(context, path, options, task);
+    if (all.some((other) => other.file.location === file.location))
+      throw unreadable(file, 'it is named twice', 'Name each file once.');
+    const opened = await memoryOf(context).opened.get(JSON.stringify([file, names]), async () => {
+      const reader = file.isParquet
+        ? new ParquetReader(file)
+        : await textReader(context, file, names, task);
+      const surveys = new Cache<Survey>(1);
+      return { file, reader, survey: (session) => surveys.get('', () => reader.survey(session)) };
+    });
+    all.push(opened);
+  }
+  return all;
+}
+
+function noteOn({ name }: SourceFile, remark: string, severity: Risk['severity']): Risk {
+  return { code: 'source-reading', severity, message: `${name}: ${remark}.` };
+}
+
+/** The files' own columns, each with the narrowest type that holds every value in them. */
+export async function inferSchema(
+  context: EngineContext,
+  source: RowSource,
+  known: Schema,
+  task: Task,
+) {
+  let schema: Schema = [];
+  const doubts: Risk[] = [];
+  const opened = await openAll(context, source, known, task);
+  await context.database.withSession(task, async (session) => {
+    for (const one of opened) {
+      const found = await one.survey(session);
+      const remarks = [...found.remarks];
+      schema = unifyFields(schema, found.schema, (column, earlier, type) => {
+        const wider = widerOf(earlier, type);
+        if (!wider)
+          remarks.push(`column ${column} is read as text, since the files disagree on its type`);
+        return wider ?? { kind: 'string' };
+      });
+      doubts.push(...remarks.map((remark) => noteOn(one.file, remark, 'warning')));
+    }
+  });
+  if (schema.length === 0)
+    throw new LakewrightError('invalid-input', 'The files hold no columns.', {
+      hint: 'The export may have failed.',
+    });
+  return {
+    schema: schema.map((field): SourceField => ({ ...settled(field), isChosen: true })),
+    doubts,
+  };
+}
+
+/** The files' columns: as the table has them where it does, and otherwise inferred. */
+export async function sourceSchema(
+  context: EngineContext,
+  source: RowSource,
+  table: Schema,
+  task: Task,
+): Promise<{ schema: SourceField[] }> {
+  const { schema } = await inferSchema(context, source, table, task);
+  return { schema: schema.map((field) => table[indexOfName(table, field.name)] ?? field) };
+}
+
+async function load(
+  context: EngineContext,
+  session: Session,
+  opened: Opened[],
+  target: { fields: SourceField[]; excluded: string[] },
+  parts: string[],
+) {
+  const slots = [...target.fields.map((_, index) => slotOf(index)), ROW_COLUMN].join(', ');
+  const digest = createHash('sha256');
+  const [present, notes] = [new Set<number>(), [] as Risk[]];
+  let rows = 0;
+  for (const [index, { file, reader }] of opened.entries()) {
+    const keep = async (sql: string) => {
+      const path = await context.database.scratchPath();
+      parts.push(path);
+      const query = `SELECT *, ${index} AS ${FILE_COLUMN} FROM (${sql}) AS checked(${slots})`;
+      const [[written] = []] = await session.rows(
+        `COPY (${query}) TO $1 (FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE 32768)`,
+        [path],
+      );
+      rows += Number(written);
+    };
+    const found = await reader.load(session, { ...target, keep });
+    digest.update(found.digest);
+    for (const at of found.present) present.add(at);
+    notes.push(...found.remarks.map((remark) => noteOn(file, remark, 'note')));
+  }
+  return {
+    rows,
+    notes,
+    digest: digest.digest('hex'),
+    present: target.fields.filter((_, at) => present.has(at)),
+  };
+}
+
+async function keptSql(session: Session, fields: Schema, parts: string[]): Promise<string> {
+  const names = sqlNames(fields).map(quoteName);
+  const columns = fields.map(({ type }, index) => {
+    const value =
+      parts.length > 0 ? `CAST(${slotOf(index)} AS ${sqlType(type)})` : literalSql(type, null);
+    return `${value} AS ${names[index] ?? ''}`;
+  });
+  const from =
+    parts.length > 0
+      ? await readParquetSql(session, parts)
+      : `(SELECT 0 AS ${FILE_COLUMN}, 0 AS ${ROW_COLUMN} WHERE false)`;
+  return `SELECT ${[...columns, FILE_COLUMN, ROW_COLUMN].join(', ')} FROM ${from}`;
+}
+
+/**
+ * Reads the files to their end as rows of `fields`. It refuses the first value that its field
+ * cannot hold exactly, and any column that is neither among the fields nor `excluded`.
+ */
+export async function loadSource(
+  context: EngineContext,
+  source: RowSource,
+  fields: SourceField[],
+  task: Task,
+  { excluded = [], known = fields }: { excluded?: string[]; known?: Schema } = {},
+): Promise<LoadedSource> {
+  const opened = await openAll(context, source, known, task);
+  const files = opened.map(({ file }) => file);
+  const key = stringifyJson([files, fields, excluded]);
+  const remembered = memoryOf(context).loaded.get(key);
+  if (remembered) return remembered.loaded;
+  const parts: string[] = [];
+  try {
+    const found = await context.database.withSession(task, (session) =>
+      load(context, session, opened, { fields, excluded }, parts),
+    );
+    for (const file of files) {
+      if ((await context.storage.stat(file.location))?.tag !== file.tag)
+        throw unreadable(file, 'it changed while it was being read', 'Wait until it is complete.');
+    }
+    const loaded: LoadedSource = {
+      ...found,
+      source: { ...source, files: files.map(({ location }) => location) },
+      bytes: files.reduce((total, { size }) => total + size, 0),
+      sql: (session) => keptSql(session, fields, parts),
+      place: (file, row) => (files[file] ? placeIn(files[file], row) : `line ${row}`),
+    };
+    memoryOf(context).loaded.set(key, { loaded, parts });
+    return loaded;
+  } catch (error) {
+    await removeAll(parts);
+    throw error;
+  }
+}

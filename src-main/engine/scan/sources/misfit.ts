@@ -1,0 +1,55 @@
+import { showUnseen } from '../../../contract/text';
+import { stringifyJson, type Json } from '../../model/json';
+import { typeName, type Field } from '../../model/schema';
+import { faultAt, type SourceFile } from './file';
+
+const LONGEST_SHOWN = 80;
+const NULL_WORDS = /^(null|none|nil|na|n\/a|#n\/a|\\n|-)$/i;
+
+export function shown(value: Json): string {
+  const isNumber = typeof value === 'number';
+  const text = showUnseen(isNumber ? String(value) : stringifyJson(value), {});
+  return text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : text;
+}
+
+/** A value that its column cannot take. Whoever knows the line turns it into an error. */
+export class Misfit extends Error {
+  constructor(
+    fault: string,
+    readonly hint: string,
+  ) {
+    super(fault);
+  }
+
+  at(file: SourceFile, line: number) {
+    return faultAt(file, line, this.message, this.hint);
+  }
+}
+
+export function cannotHold(column: string, { type }: Field, value: string, hint?: string): Misfit {
+  return new Misfit(
+    `column ${column} is ${typeName(type)}, and cannot hold ${value}`,
+    hint ?? 'Correct the value, or give the column a type that holds it.',
+  );
+}
+
+export function nullHint(text: string): string | undefined {
+  return NULL_WORDS.test(text)
+    ? `If it stands for no value, say so with --null '${text}'.`
+    : undefined;
+}
+
+export function cannotBeNull(column: string): Misfit {
+  return new Misfit(`column ${column} cannot be null`, 'Give it a value in every row.');
+}
+
+export function noSuchColumn(column: string, isNested: boolean): Misfit {
+  return new Misfit(
+    `the table has no column ${showUnseen(column, {})}`,
+    `Add it with --add-columns${isNested ? '' : ', leave it out with --exclude, or match it to a column with --rename'}.`,
+  );
+}
+
+export function givenTwice(column: string): Misfit {
+  return new Misfit(`column ${column} is given twice`, 'Remove or rename one of the two.');
+}

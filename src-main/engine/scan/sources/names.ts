@@ -1,0 +1,23 @@
+import type { Field } from '../../model/schema';
+
+export interface SourceField extends Field {
+  /** Its name in the files, if that is another. */
+  sourceName?: string;
+  /**
+   * The type was inferred or picked for these files, so JSON text may become a number and any JSON
+   * value text. A table's own columns take no such conversion.
+   */
+  isChosen?: boolean;
+}
+
+/** Names with the same key are the same column, however they were typed. */
+export function nameKey(name: string): string {
+  return name.normalize('NFKC').trim().toLowerCase();
+}
+
+/** The index of the field that a file's name means; -1 if none does. The exact name wins. */
+export function indexOfName(fields: SourceField[], name: string): number {
+  const names = fields.map((field) => field.sourceName ?? field.name);
+  const exact = names.indexOf(name);
+  return exact >= 0 ? exact : names.map(nameKey).indexOf(nameKey(name));
+}

@@ -1,0 +1,150 @@
+import { hasCode } from '../../../contract/errors';
+import type { Session } from '../../duckdb/session';
+import { literalSql, sqlType } from '../../duckdb/sql';
+import { isNumeric } from '../../expression/numeric-types';
+import { isPrimitive, mapChildren, namedField, typeName } from '../../model/schema';
+import type { DataType, Field, Schema } from '../../model/schema';
+import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from '../parquet-schema';
+import { resultType } from '../result-types';
+import { Pass, unreadable, type SourceFile } from './file';
+import { placeOfColumn } from './fit';
+import { cannotBeNull, cannotHold, givenTwice, Misfit, shown } from './misfit';
+import type { SourceField } from './names';
+import type { Loaded, Reader, Survey, Target } from './reader';
+import { reshapeSql, type Reshaping } from './reshape';
+
+const MARK = 'lakewright-misfit';
+const ROW = 'source_row';
+
+function typeOf({ type, children }: StoredColumn): DataType {
+  const own = resultType(type);
+  let next = 0;
+  return mapChildren(own, (field) => {
+    const child = children[next++];
+    if (!child) return field;
+    return namedField(
+      own.kind === 'struct' ? child.name : field.name,
+      typeOf(child),
+      field.nullable,
+    );
+  });
+}
+
+/** The model's schema for a Parquet file's own columns. */
+export function parquetFields(columns: StoredColumn[]): Schema {
+  return columns.map((column) => namedField(column.name, typeOf(column)));
+}
+
+function familyOf(type: DataType): string {
+  if (isNumeric(type)) return 'number';
+  return { date: 'timestamp', uuid: 'string', fixed: 'binary' }[type.kind as string] ?? type.kind;
+}
+
+/** Casts that stop the query at a value which would not survive, and say which it was. */
+class CheckedCasts implements Reshaping {
+  readonly #faults: ((value: string) => Misfit)[] = [];
+
+  match(from: Field[], to: SourceField[], column?: string, excluded: string[] = []): number[] {
+    const prefix = column === undefined ? '' : `${column}.`;
+    const places = from.map(({ name }) => placeOfColumn(to, name, excluded, prefix));
+    return to.map(({ name }, index) => {
+      if (places.indexOf(index) !== places.lastIndexOf(index)) throw givenTwice(prefix + name);
+      return places.indexOf(index);
+    });
+  }
+
+  leaf(sql: string, from: DataType, to: SourceField, column: string): string {
+    const type = sqlType(to.type);
+    const isBytes = to.type.kind === 'fixed';
+    if (typeName(from) === typeName(to.type)) return `CAST(${sql} AS ${type})`;
+    const isKin =
+      familyOf(from) === familyOf(to.type) || (to.isChosen === true && to.type.kind === 'string');
+    const back = `TRY_CAST(TRY_CAST(${sql} AS ${type}) AS ${sqlType(from)})`;
+    const fits = isBytes
+      ? `octet_length(${sql}) = ${to.type.kind === 'fixed' ? to.type.length : 0}`
+      : `${back} = ${sql}`;
+    const fail = this.#failSql(sql, (value) =>
+      cannotHold(
+        column,
+        to,
+        from.kind === 'string'
+          ? `the string ${shown(value)}`
+          : `the ${typeName(from)} ${value.slice(0, 80)}`,
+      ),
+    );
+    const passes =
+      isKin && isPrimitive(from) ? `WHEN ${fits} THEN TRY_CAST(${sql} AS ${type})` : '';
+    return `CASE WHEN ${sql} IS NULL THEN ${literalSql(to.type, null)} ${passes} ELSE ${fail} END`;
+  }
+
+  guard(sql: string, to: Field, column: string): string {
+    return to.nullable
+      ? sql
+      : `coalesce(${sql}, ${this.#failSql('NULL', () => cannotBeNull(column))})`;
+  }
+
+  explain(file: SourceFile, message: string) {
+    const [, fault, row, value = ''] =
+      new RegExp(`${MARK} (\\d+) (\\d+) (.*)`, 's').exec(message) ?? [];
+    return this.#faults[Number(fault)]?.(value).at(file, Number(row));
+  }
+
+  #failSql(sql: string, fault: (value: string) => Misfit): string {
+    return `error(concat('${MARK} ${this.#faults.push(fault) - 1} ', ${ROW}, ' ', CAST(${sql} AS VARCHAR)))`;
+  }
+}
+
+export class ParquetReader implements Reader {
+  constructor(private readonly file: SourceFile) {}
+
+  async survey(session: Session): Promise<Survey> {
+    try {
+      const [group] = await groupBySchema(session, [this.file.localPath]);
+      return {
+        schema: parquetFields(group ? await storedColumns(session, group) : []),
+        remarks: [],
+      };
+    } catch (error) {
+      throw this.#torn(error);
+    }
+  }
+
+  async load(session: Session, target: Target): Promise<Loaded> {
+    const { file } = this;
+    const { schema } = await this.survey(session);
+    const casts = new CheckedCasts();
+    try {
+      const places = casts.match(schema, target.fields, undefined, target.excluded);
+      const values = target.fields.map((field, index) => {
+        const at = places[index] ?? -1;
+        return reshapeSql(casts, `s${at}`, schema[at]?.type ?? { kind: 'void' }, field, field.name);
+      });
+      const aliases = schema.map((_, index) => `s${index}`).join(', ');
+      const reader = `${await readParquetSql(session, [file.localPath])} AS stored(${aliases})`;
+      const numbered = `SELECT *, row_number() OVER () AS ${ROW} FROM ${reader}`;
+      await target.keep(`SELECT ${[...values, ROW].join(', ')} FROM (${numbered})`);
+      const pass = new Pass(file, session.task);
+      for (const bytes = pass.bytes(); !(await bytes.next()).done;);
+      return {
+        digest: pass.digest(),
+        present: places.flatMap((at, index) => (at < 0 ? [] : [index])),
+        remarks: [],
+      };
+    } catch (error) {
+      if (error instanceof Misfit) throw unreadable(file, error.message, error.hint);
+      throw (
+        (hasCode(error, 'query-failed') && casts.explain(file, error.message)) || this.#torn(error)
+      );
+    }
+  }
+
+  #torn(error: unknown): unknown {
+    if (!hasCode(error, 'query-failed')) return error;
+    const reason = error.message.split('\n')[0] ?? '';
+    return unreadable(
+      this.file,
+      `it is not a whole Parquet file (${reason})`,
+      'Copy or write it again.',
+    );
+  }
+}

@@ -1,0 +1,35 @@
+import type { Session } from '../../duckdb/session';
+import type { Schema } from '../../model/schema';
+import type { SourceField } from './names';
+
+/** What a whole file turned out to hold. A column with no value in it is `void`. */
+export interface Survey {
+  schema: Schema;
+  /** About the inferred types, each naming its column. */
+  remarks: string[];
+}
+
+export interface Target {
+  fields: SourceField[];
+  /** Columns of the files to leave out. */
+  excluded: string[];
+  /**
+   * Keeps the rows of a query: the fields in order, then the line.
+   * It reads the query to its end before it returns.
+   */
+  keep(sql: string): Promise<void>;
+}
+
+export interface Loaded {
+  digest: string;
+  /** The indexes of the fields that the file has. */
+  present: Iterable<number>;
+  remarks: string[];
+}
+
+/** One file in one of the formats. */
+export interface Reader {
+  survey(session: Session): Promise<Survey>;
+  /** Checks every value, and throws at the first that its field cannot hold. */
+  load(session: Session, target: Target): Promise<Loaded>;
+}

@@ -1,0 +1,159 @@
+import type { Session } from '../../duckdb/session';
+import { Cache } from '../../model/cache';
+import type { EngineContext, Task } from '../../model/context';
+import { carried, carry } from './carrier';
+import { CsvRows } from './csv';
+import { CsvColumn, spellingOf } from './csv-columns';
+import { findLayout, type Layout } from './csv-layout';
+import { formatByName, Pass, type SourceFile } from './file';
+import { csvFit, MembersFit, placeOfColumn, slotOf, type CarriedRow } from './fit';
+import { jsonRecords, looksLikeJson } from './json-records';
+import { cannotBeNull, givenTwice, Misfit } from './misfit';
+import type { Loaded, Reader, Survey, Target } from './reader';
+import { JsonShape } from './shapes';
+import type { Spelling } from './spellings';
+import { startOf } from './text';
+
+const SAMPLE_LENGTH = 2 ** 17;
+
+export function located<T>(file: SourceFile, line: number, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof Misfit ? error.at(file, line) : error;
+  }
+}
+
+async function* fitted<Row extends { line: number }>(
+  file: SourceFile,
+  batches: AsyncIterable<Row[]>,
+  fit: (row: Row) => CarriedRow,
+): AsyncGenerator<string> {
+  for await (const rows of batches)
+    yield rows.map((row) => located(file, row.line, () => carried(fit(row), row.line))).join('');
+}
+
+class JsonReader implements Reader {
+  constructor(
+    private readonly context: EngineContext,
+    private readonly file: SourceFile,
+    private readonly start: string,
+  ) {}
+
+  async survey({ task }: Session): Promise<Survey> {
+    const shape = new JsonShape(true);
+    for await (const records of jsonRecords(new Pass(this.file, task), this.start))
+      for (const { value, line } of records) shape.add(value, line);
+    const remarks: string[] = [];
+    return { schema: shape.fields(remarks), remarks };
+  }
+
+  async load(session: Session, target: Target): Promise<Loaded> {
+    const { file } = this;
+    const { decimal = 'point', dateOrder } = file.options;
+    const members = new MembersFit(target.fields, '', { decimal, dateOrder }, target.excluded);
+    const pass = new Pass(file, session.task, 'Checking');
+    const rows = fitted(file, jsonRecords(pass, this.start), ({ value }) => members.fit(value));
+    await carry(this.context, session, target, rows);
+    return { digest: pass.digest(), present: members.present, remarks: [] };
+  }
+}
+
+class CsvReader implements Reader {
+  readonly #columns = new Cache<CsvColumn[]>(1);
+
+  constructor(
+    private readonly context: EngineContext,
+    private readonly file: SourceFile,
+    private readonly layout: Layout,
+  ) {}
+
+  async survey({ task }: Session): Promise<Survey> {
+    const columns = await this.#spelled(task);
+    const remarks: string[] = [];
+    return {
+      schema: columns.map(({ column, spelling }) => column.field(spelling, remarks)),
+      remarks,
+    };
+  }
+
+  async load(session: Session, target: Target): Promise<Loaded> {
+    const { file, layout } = this;
+    const { fields, excluded } = target;
+    const columns = await this.#spelled(session.task);
+    const plan = located(file, Math.max(1, layout.headerLine), () => {
+      const places = columns.map(({ column }) => placeOfColumn(fields, column.name, excluded));
+      return fields.flatMap((field, index) => {
+        const [found, again] = columns.filter((_, at) => places[at] === index);
+        if (again) throw givenTwice(field.name);
+        if (!found && !field.nullable) throw cannotBeNull(field.name);
+        return found
+          ? [{ ...found, field, index, slot: slotOf(index), fit: csvFit(field, found.spelling) }]
+          : [];
+      });
+    });
+    const pass = new Pass(file, session.task, 'Checking');
+    const rows = new CsvRows(pass, layout);
+    const batches = fitted(file, rows.batches(), (record) => {
+      const row: CarriedRow = {};
+      for (const { slot, fit, at } of plan) row[slot] = fit(record.fields[at]);
+      return row;
+    });
+    await carry(this.context, session, target, batches);
+    const guesses = plan.flatMap(({ field, column, spelling }) =>
+      field.type.kind === 'string' ? [] : this.#guesses(column, spelling),
+    );
+    return {
+      digest: pass.digest(),
+      present: plan.map(({ index }) => index),
+      remarks: [...rows.remarks(), ...guesses],
+    };
+  }
+
+  #guesses({ name, doubtfulMark, orders }: CsvColumn, { decimal, dateOrder }: Spelling): string[] {
+    const { options } = this.file;
+    return [
+      !options.decimal &&
+        (decimal === 'comma' || doubtfulMark === ',') &&
+        `column ${name} is read with a decimal ${decimal ?? ''}`,
+      !options.dateOrder &&
+        orders.hasDoubts &&
+        `column ${name} is read with the ${dateOrder === 'dmy' ? 'day' : 'month'} first`,
+    ].filter((remark) => remark !== false);
+  }
+
+  /** Whether 1,234 or 01/02/2026 has one reading can hang on the file's last line. */
+  async #spelled(task: Task) {
+    const { names, dialect } = this.layout;
+    const all = await this.#columns.get('', async () => {
+      const columns = names.map((name) => new CsvColumn(name ?? ''));
+      for await (const rows of new CsvRows(new Pass(this.file, task), this.layout).batches())
+        for (const { fields, line } of rows)
+          columns.forEach((column, at) => {
+            column.add(fields[at], line);
+          });
+      return columns;
+    });
+    return all
+      .map((column, at) => ({
+        column,
+        at,
+        spelling: spellingOf(column, all, dialect.delimiter, this.file.options),
+      }))
+      .filter(({ column }) => column.name !== '');
+  }
+}
+
+/** `known` are the names of the table's columns, which help to find a header. */
+export async function textReader(
+  context: EngineContext,
+  file: SourceFile,
+  known: string[],
+  task: Task,
+): Promise<Reader> {
+  const { text, isWhole } = await startOf(new Pass(file, task), SAMPLE_LENGTH);
+  const format =
+    file.options.format ?? formatByName(file.name) ?? (looksLikeJson(text) ? 'jsonl' : 'csv');
+  if (format === 'jsonl') return new JsonReader(context, file, text);
+  return new CsvReader(context, file, findLayout(file, isWhole ? `${text}\n` : text, known));
+}
