@@ -17,6 +17,7 @@ export interface StoredColumn {
   name: string;
   id: number | null;
   type: DuckDBType;
+  physicalType: string | null;
   /** A struct's fields, a list's element, or a map's key and value. */
   children: StoredColumn[];
 }
@@ -72,7 +73,9 @@ function elementOf(list: ParquetNode): ParquetNode {
 function pairUp(nodes: ParquetNode[], types: readonly DuckDBType[]): StoredColumn[] {
   return types.flatMap((type, index) => {
     const node = nodes[index];
-    return node ? [{ name: node.name, id: node.id, type, children: childColumns(node, type) }] : [];
+    if (!node) return [];
+    const { name, id, physicalType } = node;
+    return [{ name, id, type, physicalType, children: childColumns(node, type) }];
   });
 }
 
