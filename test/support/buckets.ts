@@ -1,3 +1,5 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { createDeltaFormat } from '../../src-main/engine/delta';
 import { createIcebergFormat } from '../../src-main/engine/iceberg';
@@ -5,7 +7,16 @@ import { CatalogRegistry } from '../../src-main/engine/iceberg/catalogs';
 import { UNATTENDED } from '../../src-main/engine/model/context';
 import { writeRows } from '../../src-main/engine/operations/write-rows';
 import { Stores } from '../../src-main/service/connections';
-import { ID_AND_REGION, tableAt, testContext, testService } from './lake';
+import { startFolderStore } from './folder-store';
+import {
+  deltaTable,
+  ID_AND_REGION,
+  idRows,
+  tableAt,
+  tempFolder,
+  testContext,
+  testService,
+} from './lake';
 
 /** Storage that reaches the buckets through `env`, and may write to them. */
 export function bucketStorage(env, ...buckets) {
@@ -36,6 +47,21 @@ export async function tableInBucket(env, url, formatName = 'delta') {
     storage: context.storage,
     append: (rows) => writeRows(context, table, { rows }, UNATTENDED),
   };
+}
+
+/** A folder store with the bucket `lake`, and the Delta table `orders` in it, which has the ids 1 and 2. */
+export async function servedLake(root = tempFolder()) {
+  mkdirSync(join(root, 'lake'));
+  const local = await deltaTable({}, { path: join(root, 'lake/orders') });
+  await local.append(idRows([1]));
+  await local.append(idRows([2]));
+  return { ...(await serveFolder(root)), root, local, address: { table: 's3://lake/orders' } };
+}
+
+export async function serveFolder(root) {
+  const store = await startFolderStore(root);
+  onTestFinished(store.stop);
+  return store;
 }
 
 export const range = (count, from = 0) => Array.from({ length: count }, (_, index) => from + index);
