@@ -36,7 +36,7 @@ export class FileCache {
   #users = 0;
   /** Bytes that may still be added before the folder has to be measured again. */
   #room = 0;
-  #trimming: Promise<void> | undefined;
+  #keeping = Promise.resolve();
   #releasing: Promise<unknown> | undefined;
 
   /** With no folder, it uses a temporary one. `limitInMib` is as the user typed it. */
@@ -111,9 +111,6 @@ export class FileCache {
       return path;
     }
     this.requireRoom(size);
-    while (this.#room < size)
-      await (this.#trimming ??= this.#trim(size).finally(() => (this.#trimming = undefined)));
-    this.#room -= size;
     const file = await fs.open(path, 'wx', 0o600);
     try {
       await fill(file);
@@ -122,9 +119,20 @@ export class FileCache {
     } finally {
       await file.close();
     }
-    // Another process may have got there first, and a disk with no links keeps nothing.
-    await fs.link(path, kept).catch(() => undefined);
+    // One at a time, so that each sees the room that the last one left.
+    await (this.#keeping = this.#keeping.then(() => this.#keep(path, kept, size)));
     return path;
+  }
+
+  /** Another process may have got there first, and a disk with no links keeps nothing. */
+  async #keep(path: string, kept: string, size: number): Promise<void> {
+    try {
+      if (this.#room < size) await this.#trim(size);
+      await fs.link(path, kept);
+      this.#room -= size;
+    } catch {
+      // The copy serves this once all the same.
+    }
   }
 
   /** Once full, it clears a tenth more than it must, so as not to measure the folder for every file. */
