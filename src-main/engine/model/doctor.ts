@@ -5,6 +5,7 @@ import type { Content } from '../storage/storage';
 import type { CommitOutcome } from './change';
 import type { Task } from './context';
 import type { DataFile, FileChanges } from './data-file';
+import type { TableDefinition } from './format';
 import type { JsonObject } from './json';
 import type { Schema } from './schema';
 
@@ -16,6 +17,8 @@ export interface Original {
   /** Ends the sentence "Take it from …". */
   source: string;
   size: number;
+  /** Set for a writer's temporary file, which may never have been published. */
+  isDraft?: boolean;
   read(): Promise<Uint8Array>;
   /** A path on this machine that holds its bytes. */
   localPath(): Promise<string>;
@@ -115,6 +118,8 @@ export interface Examination {
   subject: Subject | null;
   /** Why no commit can be made on the subject, as a sentence; null if one can. */
   commitRefusal: string | null;
+  /** The same, for a commit that gives up rows. */
+  lossRefusal?: string;
   /** Every data and delete file that retained metadata or a remedy names. Null if unknowable. */
   referenced(): Promise<Set<string> | null>;
   /** `isSound` tells whether a file and its delete files are whole in storage. */
@@ -146,6 +151,6 @@ export interface Patient {
    * landed gives `committed`. The request may come from a journal in the table, so validate it.
    */
   publish(request: JsonObject): Promise<CommitOutcome>;
-  /** The properties that a salvaged copy needs in order to hold the same columns. */
-  portableProperties?(properties: Record<string, string>): Record<string, string>;
+  /** Adjusts a salvaged copy's definition, given the properties of the table that it is a copy of. */
+  copyDefinition?(definition: TableDefinition, properties: Record<string, string>): TableDefinition;
 }

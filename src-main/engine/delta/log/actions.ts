@@ -79,10 +79,14 @@ export interface Actions {
   protocol?: Protocol;
   metadata?: Metadata;
   commitInfo?: JsonObject;
+  /** Whether the commitInfo is the file's first action. */
+  opensWithInfo?: boolean;
+  /** How many `cdc` actions there are. */
+  changeFiles: number;
 }
 
 export function noActions(): Actions {
-  return { adds: [], removes: [], transactions: [], domains: [], sidecars: [] };
+  return { adds: [], removes: [], transactions: [], domains: [], sidecars: [], changeFiles: 0 };
 }
 
 function checked<T>(schema: z.ZodType<T>, kind: string, body: Json): T {
@@ -119,6 +123,10 @@ function toFileAction(kind: string, body: Json): FileAction {
   return body as FileAction;
 }
 
+export function toRemove(body: Json): FileAction {
+  return toFileAction('remove', body);
+}
+
 export function toAdd(body: Json): Add {
   return toFileAction('add', body) as Add;
 }
@@ -146,6 +154,9 @@ export function collectAction(actions: Actions, kind: string, body: Json): void 
       break;
     case 'metaData':
       actions.metadata = checked(metadata, kind, body);
+      break;
+    case 'cdc':
+      actions.changeFiles++;
       break;
     case 'commitInfo':
       if (isJsonObject(body)) actions.commitInfo ??= body;
@@ -176,6 +187,7 @@ export function parseActions(bytes: Uint8Array): Actions {
     for (const [kind, body] of Object.entries(parseLine(line, index + 1))) {
       if (body !== null && body !== undefined) collectAction(actions, kind, body);
     }
+    actions.opensWithInfo ??= actions.commitInfo !== undefined;
   });
   return actions;
 }

@@ -9,7 +9,16 @@ import { namedField } from '../../model/schema';
 import { resultEncoder } from '../../scan/cells';
 import { resultType } from '../../scan/result-types';
 import { join } from '../../storage/locations';
-import { collectAction, noActions, parseActions, toAdd, type Actions, type Add } from './actions';
+import {
+  collectAction,
+  noActions,
+  parseActions,
+  toAdd,
+  toRemove,
+  type Actions,
+  type Add,
+  type FileAction,
+} from './actions';
 import { LogDamage } from './damage';
 import type { CheckpointFiles } from './listing';
 import { resolvePath } from './paths';
@@ -49,9 +58,14 @@ async function readState(session: Session, paths: string[], actions: Actions): P
   }
 }
 
-function addFields(type: DuckDBType | undefined): Map<string, DuckDBType> {
+function structFields(type: DuckDBType | undefined): Map<string, DuckDBType> {
   if (type?.typeId !== DuckDBTypeId.STRUCT) return new Map();
   return new Map(type.entryTypes.map((entry, index) => [type.entryNames[index] ?? '', entry]));
+}
+
+function actionJson(kind: string, fields: Map<string, DuckDBType>): string {
+  const members = [...fields.keys()].filter((name) => !name.endsWith('_parsed')).map(quoteName);
+  return `to_json(struct_pack(${members.map((name) => `${name} := "${kind}".${name}`).join(', ')}))`;
 }
 
 function hasMember(type: DuckDBType | undefined, name: string): boolean {
@@ -60,9 +74,13 @@ function hasMember(type: DuckDBType | undefined, name: string): boolean {
 
 /** A checkpoint's files stay in Parquet, and are queried when needed. The rest is in memory. */
 export class Checkpoint {
+  #counts: { actions: number; files: number } | undefined;
+
   private constructor(
     private readonly context: EngineContext,
     readonly version: number,
+    /** Of its own files. */
+    readonly names: string[],
     /** The checkpoint's own files, then its sidecars. */
     readonly locations: string[],
     /** Everything but the file actions that lie in Parquet. */
@@ -80,42 +98,62 @@ export class Checkpoint {
     task: Task,
   ): Promise<Checkpoint> {
     const own = names.map((name) => join(logFolder, name));
+    // What DuckDB calls each file, so that its errors can be traced to one.
+    const aliases = new Map<string, string>();
     const localPaths = (locations: string[]) =>
-      mapBounded(locations, (location) => context.storage.localPath(location));
-    return asDamage(version, own, () =>
-      context.database.withSession(task, async (session) => {
-        const json = own.find((location) => location.endsWith('.json'));
-        // Reading first lets storage tell a file that is out of reach from one that is torn.
-        await mapBounded(own, (location) =>
-          context.storage.read(location, { offset: 0, length: 1 }),
-        );
-        const actions = json ? parseActions(await context.storage.read(json)) : noActions();
-        if (!json) await readState(session, await localPaths(own), actions);
-        if (!actions.protocol || !actions.metadata)
-          throw new Error('it lacks the protocol or the metadata');
-
-        const sidecars = actions.sidecars.map((path) =>
-          resolvePath(join(logFolder, '_sidecars'), path),
-        );
-        await mapBounded(sidecars, (location) =>
-          context.storage.read(location, { offset: 0, length: 1 }),
-        );
-        const parquet = [...(json ? [] : own), ...sidecars];
-        const source =
-          parquet.length > 0 ? await parquetSource(session, await localPaths(parquet)) : undefined;
-        const fields = addFields(source?.columns.get('add'));
-        const counted =
-          source && fields.size > 0
-            ? await session.rows(`SELECT count("add".path) FROM ${source.sql}`)
-            : [];
-        const files = Number(counted[0]?.[0] ?? 0) + actions.adds.length;
-        if (files < (expectedFiles ?? 0)) {
-          throw new Error(
-            `it lists ${files} data files, where _last_checkpoint records ${expectedFiles ?? 0}`,
+      mapBounded(locations, async (location) => {
+        const path = await context.storage.localPath(location);
+        aliases.set(path, location);
+        return path;
+      });
+    return asDamage(
+      version,
+      own,
+      () =>
+        context.database.withSession(task, async (session) => {
+          const json = own.find((location) => location.endsWith('.json'));
+          // Reading first lets storage tell a file that is out of reach from one that is torn.
+          await mapBounded(own, (location) =>
+            context.storage.read(location, { offset: 0, length: 1 }),
           );
-        }
-        return new Checkpoint(context, version, [...own, ...sidecars], actions, parquet, fields);
-      }),
+          const actions = json ? parseActions(await context.storage.read(json)) : noActions();
+          if (!json) await readState(session, await localPaths(own), actions);
+          if (!actions.protocol || !actions.metadata)
+            throw new Error('it lacks the protocol or the metadata');
+
+          const sidecars = actions.sidecars.map((path) =>
+            resolvePath(join(logFolder, '_sidecars'), path),
+          );
+          await mapBounded(sidecars, (location) =>
+            context.storage.read(location, { offset: 0, length: 1 }),
+          );
+          const parquet = [...(json ? [] : own), ...sidecars];
+          const source =
+            parquet.length > 0
+              ? await parquetSource(session, await localPaths(parquet))
+              : undefined;
+          const fields = structFields(source?.columns.get('add'));
+          const counted =
+            source && fields.size > 0
+              ? await session.rows(`SELECT count("add".path) FROM ${source.sql}`)
+              : [];
+          const files = Number(counted[0]?.[0] ?? 0) + actions.adds.length;
+          if (files < (expectedFiles ?? 0)) {
+            throw new Error(
+              `it lists ${files} data files, where _last_checkpoint records ${expectedFiles ?? 0}`,
+            );
+          }
+          return new Checkpoint(
+            context,
+            version,
+            names,
+            [...own, ...sidecars],
+            actions,
+            parquet,
+            fields,
+          );
+        }),
+      aliases,
     );
   }
 
@@ -124,10 +162,7 @@ export class Checkpoint {
     if (this.fields.size === 0 || names?.size === 0) return;
     const session = await this.context.database.connect(task);
     try {
-      const members = [...this.fields.keys()]
-        .filter((name) => !name.endsWith('_parsed'))
-        .map(quoteName);
-      const json = `to_json(struct_pack(${members.map((name) => `${name} := "add".${name}`).join(', ')}))`;
+      const json = actionJson('add', this.fields);
       const parsedType = this.fields.get('stats_parsed');
       const parsed = parsedType
         ? `CASE WHEN ${this.#stats} IS NULL THEN "add".stats_parsed END`
@@ -149,6 +184,57 @@ export class Checkpoint {
     } finally {
       await session.close();
     }
+  }
+
+  /** The tombstones that lie in Parquet. */
+  async *removes(task: Task): AsyncGenerator<FileAction[]> {
+    if (this.parquet.length === 0) return;
+    const session = await this.context.database.connect(task);
+    try {
+      const { sql, columns } = await this.#source(session);
+      const fields = structFields(columns.get('remove'));
+      if (fields.size === 0) return;
+      const { batches } = await session.stream(
+        `SELECT ${actionJson('remove', fields)} FROM ${sql} WHERE "remove".path IS NOT NULL`,
+      );
+      for await (const rows of batches)
+        yield rows.map(([json]) => toRemove(parseJson(String(json))));
+    } catch (error) {
+      throw damageOf(error, this.version, this.locations);
+    } finally {
+      await session.close();
+    }
+  }
+
+  /** Counts by decoding every row, since a footer can be whole where a page is not. */
+  async counts(task: Task): Promise<{ actions: number; files: number }> {
+    const { adds, removes, transactions, domains } = this.actions;
+    const isJson = this.names.some((name) => name.endsWith('.json'));
+    const inJson = isJson
+      ? adds.length + removes.length + transactions.length + domains.length + 2
+      : 0;
+    if (this.parquet.length === 0) return { actions: inJson, files: adds.length };
+    return (this.#counts ??= await asDamage(this.version, this.locations, () =>
+      this.context.database.withSession(task, async (session) => {
+        const { sql, columns } = await this.#source(session);
+        const digests = ['add', 'remove'].flatMap((kind) => {
+          const fields = structFields(columns.get(kind));
+          return fields.size > 0 ? [`, max(length(${actionJson(kind, fields)}))`] : [];
+        });
+        const files = this.fields.size > 0 ? 'count("add".path)' : '0';
+        const [row = []] = await session.rows(
+          `SELECT count(*), ${files}${digests.join('')} FROM ${sql}`,
+        );
+        return { actions: inJson + Number(row[0]), files: adds.length + Number(row[1]) };
+      }),
+    ));
+  }
+
+  /** As it would be had it also listed these files. */
+  with(adds: Add[]): Checkpoint {
+    const actions = { ...this.actions, adds: [...this.actions.adds, ...adds] };
+    const { context, version, names, locations, parquet, fields } = this;
+    return new Checkpoint(context, version, names, locations, actions, parquet, fields);
   }
 
   /** Sums every file that `adds(task, names)` does not give. */
@@ -178,11 +264,15 @@ export class Checkpoint {
     return `CAST(${this.fields.has('stats') ? '"add".stats' : 'NULL'} AS VARCHAR)`;
   }
 
-  async #from(session: Session): Promise<string> {
+  async #source(session: Session): ReturnType<typeof parquetSource> {
     const paths = await mapBounded(this.parquet, (location) =>
       this.context.storage.localPath(location),
     );
-    return `FROM ${(await parquetSource(session, paths)).sql} WHERE "add".path IS NOT NULL`;
+    return parquetSource(session, paths);
+  }
+
+  async #from(session: Session): Promise<string> {
+    return `FROM ${(await this.#source(session)).sql} WHERE "add".path IS NOT NULL`;
   }
 }
 
@@ -195,15 +285,24 @@ async function namedIn(session: Session, names: Set<string>): Promise<string> {
 }
 
 /** A refusal by storage or a cancel is not damage. */
-function damageOf(error: unknown, version: number, locations: string[]): unknown {
+function damageOf(
+  error: unknown,
+  version: number,
+  locations: string[],
+  aliases = new Map<string, string>(),
+): unknown {
   const isPlain =
     error instanceof Error && (error.constructor === Error || error instanceof TypeError);
   if (!isPlain && !hasCode(error, 'query-failed', 'not-found')) return error;
-  const reason = messageOf(error).split('\n')[0] ?? '';
+  const [line = ''] = messageOf(error).split('\n');
+  const reason = [...aliases].reduce(
+    (text, [path, location]) => text.replaceAll(path, location),
+    line,
+  );
   const path =
     (hasCode(error, 'not-found')
       ? error.data.path
-      : locations.find((found) => reason.includes(found))) ??
+      : [...locations, ...aliases.values()].find((found) => reason.includes(found))) ??
     locations[0] ??
     '';
   return new LogDamage(
@@ -217,10 +316,11 @@ async function asDamage<T>(
   version: number,
   locations: string[],
   work: () => Promise<T>,
+  aliases?: Map<string, string>,
 ): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw damageOf(error, version, locations);
+    throw damageOf(error, version, locations, aliases);
   }
 }

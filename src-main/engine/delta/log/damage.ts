@@ -10,7 +10,7 @@ export class LogDamage extends LakewrightError {
     const earlier = version > 0 ? `, or read version ${version - 1} or earlier` : '';
     super('broken-table', message, {
       path,
-      hint: `Put the original file back from a backup${earlier}.`,
+      hint: `Run lakewright doctor to see the repairs on offer${earlier}.`,
     });
   }
 }
@@ -18,3 +18,6 @@ export class LogDamage extends LakewrightError {
 export function missingCommit(version: number, path: string): LogDamage {
   return new LogDamage(version, path, `The log has a gap: commit ${version} is missing (${path}).`);
 }
+
+/** A `_last_checkpoint` that is further ahead of the log than this is taken for garbage. */
+export const LONGEST_LOST_TAIL = 100;

@@ -29,6 +29,7 @@ export class LogState {
   readonly domains = new Map<string, string>();
   /** By key; null once removed. These override the checkpoint. */
   readonly #tail = new Map<string, Add | null>();
+  readonly #tombstones = new Map<string, FileAction>();
   readonly #tailNames = new Set<string>();
   #sums: FileSums | undefined;
 
@@ -39,7 +40,7 @@ export class LogState {
     /** The commits and compactions after the checkpoint, oldest first. */
     readonly replayed: string[],
   ) {
-    if (checkpoint) this.apply({ ...checkpoint.actions, removes: [] });
+    if (checkpoint) this.apply(checkpoint.actions);
   }
 
   apply(actions: Actions): void {
@@ -67,6 +68,14 @@ export class LogState {
     }
   }
 
+  /** The `remove` actions that nothing has overridden, expired or not. */
+  async *tombstones(task: Task): AsyncGenerator<FileAction[]> {
+    if (this.checkpoint) {
+      for await (const batch of this.checkpoint.removes(task)) yield this.#notOverridden(batch);
+    }
+    yield [...this.#tombstones.values()];
+  }
+
   async sums(task: Task): Promise<FileSums> {
     return { ...(this.#sums ??= await this.#addUp(task)) };
   }
@@ -85,11 +94,14 @@ export class LogState {
   }
 
   #record(action: FileAction, live: Add | null): void {
-    this.#tail.set(actionKey(this.root, action), live);
+    const key = actionKey(this.root, action);
+    this.#tail.set(key, live);
+    if (live) this.#tombstones.delete(key);
+    else this.#tombstones.set(key, action);
     this.#tailNames.add(actionFileName(action));
   }
 
-  #notOverridden(batch: Add[]): Add[] {
+  #notOverridden<T extends FileAction>(batch: T[]): T[] {
     return this.#tail.size === 0
       ? batch
       : batch.filter((add) => !this.#tail.has(actionKey(this.root, add)));

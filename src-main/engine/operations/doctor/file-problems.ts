@@ -111,11 +111,12 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
     return givingUp(fileCase, left, fault.deletes !== undefined);
   };
   const { version } = subject;
-  const { commitRefusal } = examination;
+  const { commitRefusal, lossRefusal } = examination;
   return groups.map(({ fault, files }): Problem => {
-    const remedy =
-      recoveries.get(fault.location) ?? (commitRefusal ? null : commitFor(fault, files));
-    const hint = `${commitRefusal ?? ''} If a backup has the file, name its folder and nothing is lost.`;
+    const commit = commitFor(fault, files);
+    const refusal = commitRefusal ?? (commit.grade === 'lossy' ? lossRefusal : undefined);
+    const remedy = recoveries.get(fault.location) ?? (refusal === undefined ? commit : null);
+    const hint = `${refusal ?? ''} If a backup has the file, name its folder and nothing is lost.`;
     return {
       code: fault.code,
       severity: 'damage',

@@ -107,7 +107,9 @@ export class OriginalFinder implements Originals {
     );
     const drafts = [...beside, ...below].map((child) => child.location);
     // Several drafts are those of writers that raced, and nothing tells which of them won.
-    return drafts.length === 1 ? this.#files(drafts, "its writer's temporary file") : [];
+    const found =
+      drafts.length === 1 ? await this.#files(drafts, "its writer's temporary file") : [];
+    return found.map((original) => ({ ...original, isDraft: true }));
   };
 
   async #files(locations: string[], what: string): Promise<Original[]> {

@@ -129,8 +129,8 @@ async function copy(
   if (!format) throw new Error(`There is no format ${patient.format}.`);
   const startedAt = new Date(context.now()).toISOString();
   const { schema, partitioning, description } = snapshot;
-  const properties = patient.portableProperties?.(snapshot.properties);
-  const definition = { schema, partitioning, properties, description: description ?? undefined };
+  const plain = { schema, partitioning, description: description ?? undefined };
+  const definition = patient.copyDefinition?.(plain, snapshot.properties) ?? plain;
   const table = await format.create({ table: to }, definition, task);
   const base = await table.snapshot(undefined, task);
   const target = { schema: base.schema, layout: base.layout() };

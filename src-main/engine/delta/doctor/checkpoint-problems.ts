@@ -1,0 +1,143 @@
+import type { FindingCode, Grade } from '../../../contract/doctor';
+import type { Problem, Remedy, Step } from '../../model/doctor';
+import { relativeTo } from '../../storage/locations';
+import { LogState, liveRecords } from '../log/state';
+import type { DeltaSnapshot } from '../snapshot';
+import { buildCheckpoint, checkpointName, checkpointRefusal } from '../write/checkpoint';
+import { unlistedFiles, type BrokenCheckpoint } from './checkpoints';
+import { POINTER_NAME, pointerStep } from './pointer';
+import { findStrays } from './strays';
+import { span, type Survey } from './survey';
+
+const TITLES: Partial<Record<FindingCode, string>> = {
+  'checkpoint-corrupt': 'cannot be read',
+  'checkpoint-short': 'lacks data files',
+  'checkpoint-incomplete': 'is missing a file',
+  'sidecar-damaged': 'has a damaged sidecar',
+};
+
+function settingAside(survey: Survey, { files }: BrokenCheckpoint): Step[] {
+  return files.names
+    .filter((name) => survey.listing.names.has(name))
+    .map((name) => ({ kind: 'set-aside', location: survey.inLog(name) }));
+}
+
+/** The new file goes in before the old ones go, so that the log is never without the version. */
+async function replacement(
+  survey: Survey,
+  broken: BrokenCheckpoint,
+  snapshot: DeltaSnapshot,
+  isNewest: boolean,
+): Promise<Step[]> {
+  const { name, bytes, pointer } = await buildCheckpoint(snapshot, survey.inquiry.task);
+  const location = survey.inLog(name);
+  return [
+    { kind: 'write', location, content: bytes },
+    ...(isNewest
+      ? [{ kind: 'write', location: survey.inLog(POINTER_NAME), content: pointer } as const]
+      : []),
+    ...settingAside(survey, broken).filter(
+      (step) => step.kind === 'publish' || step.location !== location,
+    ),
+  ];
+}
+
+/** `grade` is that of the commits it is rebuilt from. */
+export function rebuilding(
+  survey: Survey,
+  broken: BrokenCheckpoint,
+  grade: Grade,
+  isNewest: boolean,
+): Remedy | null {
+  const { version } = broken.files;
+  const snapshot = survey.trySnapshot(survey.stateAt(version));
+  if (!snapshot) return null;
+  const base = snapshot.state.checkpoint;
+  const isTwin = base?.version === version;
+  if (isTwin || checkpointRefusal(snapshot)) {
+    if (!isTwin && snapshot.definition.supports('checkpointProtection')) return null;
+    return {
+      grade,
+      summary: `Set it aside: ${isTwin ? 'another checkpoint holds' : 'the commits give'} the same version.`,
+      steps: async () => [
+        ...(isNewest ? [await pointerStep(survey, survey.base)] : []),
+        ...settingAside(survey, broken),
+      ],
+    };
+  }
+  const from = base
+    ? `the checkpoint of version ${base.version} and the commits after it`
+    : `commits 0 to ${version}`;
+  return {
+    grade,
+    summary: `Rebuild it as ${checkpointName(version)} from ${from}.`,
+    steps: () => replacement(survey, broken, snapshot, isNewest),
+  };
+}
+
+/** For a short checkpoint that nothing older can replace: it works if the recorded count is met exactly. */
+export async function completing(
+  survey: Survey,
+  broken: BrokenCheckpoint,
+  isNewest: boolean,
+): Promise<Remedy | null> {
+  if (broken.short?.expected === undefined) return null;
+  const { checkpoint, expected } = broken.short;
+  const { version } = checkpoint;
+  const { task } = survey.inquiry;
+  const stated = await unlistedFiles(survey, checkpoint, null);
+  const partial = survey.trySnapshot(new LogState(survey.log.root, version, checkpoint, []));
+  if (!partial || checkpointRefusal(partial)) return null;
+  const lacking = expected - (await checkpoint.counts(task)).files - stated.length;
+  survey.checkpoints.unshift(checkpoint);
+  const strays =
+    lacking > 0
+      ? (await findStrays(survey, partial.definition, { before: version })).adoptable
+      : [];
+  survey.checkpoints.shift();
+  if (strays.length !== lacking || (lacking > 0 && partial.definition.uses('rowTracking')))
+    return null;
+
+  const adopted = strays.map(({ add }) => add);
+  const whole = checkpoint.with([...stated, ...adopted]);
+  survey.checkpoints.unshift(whole);
+  const snapshot = survey.snapshot(new LogState(survey.log.root, version, whole, []));
+  const reason = `Nothing names it, and with such files the checkpoint has its recorded ${expected}.`;
+  return {
+    grade: lacking > 0 ? 'inferred' : 'lossless',
+    summary: 'Write it again, with the files that it lacks.',
+    adopted: adopted.map((add) => ({
+      path: relativeTo(survey.log.root, survey.locationOf(add)),
+      rows: liveRecords(add),
+      reason,
+    })),
+    steps: () => replacement(survey, broken, snapshot, isNewest),
+  };
+}
+
+export function checkpointProblem(
+  survey: Survey,
+  broken: BrokenCheckpoint,
+  severity: Problem['severity'],
+  remedy: Remedy | null,
+): Problem {
+  const { code, location, evidence, files } = broken;
+  const hints = {
+    damage: 'The commits before it are gone too. Name a backup folder that has it.',
+    advice: 'Readers of the current version do not use it.',
+  };
+  return {
+    code,
+    severity,
+    title: `The checkpoint of version ${files.version} ${TITLES[code] ?? 'is damaged'}`,
+    location,
+    evidence: [evidence],
+    versions: span(
+      files.version,
+      severity === 'damage' ? Math.max(files.version, survey.latest) : files.version,
+    ),
+    rows: null,
+    remedy,
+    ...(!remedy && { hint: hints[severity] }),
+  };
+}

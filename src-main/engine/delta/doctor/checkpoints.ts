@@ -1,0 +1,236 @@
+import type { FindingCode } from '../../../contract/doctor';
+import { count, plural } from '../../../contract/text';
+import type { Original, Remedy } from '../../model/doctor';
+import { recovery } from '../../model/findings';
+import { baseName, parentOf, relativeTo } from '../../storage/locations';
+import { Checkpoint } from '../log/checkpoint';
+import { readChecksum } from '../log/checksum';
+import { shortfall } from '../log/completeness';
+import { LogDamage } from '../log/damage';
+import type { CheckpointFiles } from '../log/listing';
+import { actionKey } from '../log/paths';
+import { LogState } from '../log/state';
+import { partNames, pointedFiles, type Pointer } from './pointer';
+import { liveAdds, sentence, type Survey } from './survey';
+
+const CHECKPOINTS_TO_READ = 10;
+const PART = /^(\d{20})\.checkpoint\.\d{10}\.0{5}(\d{5})\.parquet$/;
+
+export interface BrokenCheckpoint {
+  files: CheckpointFiles;
+  code: FindingCode;
+  /** The file at fault. */
+  location: string;
+  evidence: string;
+  /** Set where the originals of its files were found. It is then among the survey's sound ones. */
+  recovery?: Remedy;
+  /** Set where it reads, and lacks files. */
+  short?: { checkpoint: Checkpoint; expected: number | undefined };
+}
+
+/** Every checkpoint that the listing or the pointer gives a trace of, newest first. */
+function candidates(survey: Survey, pointer: Pointer | null): CheckpointFiles[] {
+  const partSets = [...survey.listing.names].flatMap((name) => {
+    const [, version, parts] = PART.exec(name)?.map(Number) ?? [];
+    return version === undefined || !parts ? [] : [`${version}/${parts}`];
+  });
+  const all = [
+    ...survey.listing.checkpoints,
+    ...[...new Set(partSets)].map((key) => {
+      const [version = 0, parts = 0] = key.split('/').map(Number);
+      return { version, names: partNames(version, parts) };
+    }),
+    ...(pointer ? [pointedFiles(pointer, survey)] : []),
+  ];
+  return [...new Map(all.map((files) => [files.names.join(), files])).values()].sort(
+    (left, right) => right.version - left.version,
+  );
+}
+
+/** Reads every row, since a footer can be whole where a page is not. */
+async function load(survey: Survey, files: CheckpointFiles): Promise<Checkpoint | LogDamage> {
+  const { task } = survey.inquiry;
+  try {
+    const checkpoint = await Checkpoint.load(
+      survey.context,
+      survey.log.folder,
+      files,
+      undefined,
+      task,
+    );
+    await checkpoint.counts(task);
+    return checkpoint;
+  } catch (error) {
+    if (error instanceof LogDamage) return error;
+    throw error;
+  }
+}
+
+function describe(survey: Survey, files: CheckpointFiles, damage: LogDamage): BrokenCheckpoint {
+  const location = damage.data.path ?? survey.log.folder;
+  const isSidecar = parentOf(location) !== survey.log.folder;
+  const isAbsent = !isSidecar && !survey.listing.names.has(baseName(location));
+  const cause = damage.message.slice(
+    damage.message.indexOf(`${location}): `) + location.length + 3,
+  );
+  return {
+    files,
+    code: isSidecar ? 'sidecar-damaged' : isAbsent ? 'checkpoint-incomplete' : 'checkpoint-corrupt',
+    location,
+    evidence: isAbsent
+      ? 'Storage has no such file.'
+      : sentence(cause.replaceAll(location, baseName(location)).replace(/\.$/, '')),
+  };
+}
+
+/** Tries originals for one file after another, until the checkpoint reads. */
+async function recover(
+  survey: Survey,
+  files: CheckpointFiles,
+  first: string,
+  isWhole: (checkpoint: Checkpoint) => Promise<boolean>,
+): Promise<{ checkpoint: Checkpoint; remedy: Remedy } | null> {
+  const found = new Map<string, Original>();
+  let outcome = undefined as Checkpoint | LogDamage | undefined;
+  for (let location = first; !found.has(location);) {
+    const target = location;
+    const original = await survey.inquiry.originals.find(target, async (candidate) => {
+      survey.overlay.put(target, await candidate.read());
+      outcome = await load(survey, files);
+      if (outcome instanceof LogDamage) return outcome.data.path !== target;
+      const id = outcome.actions.metadata?.id;
+      const ids = [...survey.commits.values()].flatMap(({ metadata }) => metadata?.id ?? []);
+      return (ids.length === 0 || ids.includes(id ?? '')) && isWhole(outcome);
+    });
+    if (!original) {
+      survey.overlay.reset(target);
+      break;
+    }
+    found.set(target, original);
+    if (outcome instanceof Checkpoint) {
+      const remedies = [...found].map(([each, source]) => recovery(each, source));
+      const steps = async () =>
+        (await Promise.all(remedies.map(async (remedy) => (await remedy.steps?.()) ?? []))).flat();
+      const summary = remedies.map((remedy) => remedy.summary).join(' ');
+      return { checkpoint: outcome, remedy: { grade: 'lossless', summary, steps } };
+    }
+    location = outcome?.data.path ?? target;
+  }
+  for (const location of found.keys()) survey.overlay.reset(location);
+  return null;
+}
+
+/** Files that the commits before a checkpoint leave live, and that it neither lists nor removes. */
+export async function unlistedFiles(
+  survey: Survey,
+  checkpoint: Checkpoint,
+  older: Checkpoint | null,
+) {
+  const { inquiry, log } = survey;
+  const isSound = (version: number) => {
+    const actions = survey.commits.get(version);
+    return actions !== undefined && shortfall(actions, version) === null;
+  };
+  let start = checkpoint.version + 1;
+  while (start > (older?.version ?? -1) + 1 && isSound(start - 1)) start--;
+  const replayed = new LogState(
+    log.root,
+    checkpoint.version,
+    older?.version === start - 1 ? older : null,
+    [],
+  );
+  for (let version = start; version <= checkpoint.version; version++) {
+    const actions = survey.commits.get(version);
+    if (actions) replayed.apply(actions);
+  }
+  const unlisted = new Map(
+    (await liveAdds(replayed, inquiry)).map((add) => [actionKey(log.root, add), add]),
+  );
+  const own = new LogState(log.root, checkpoint.version, checkpoint, []);
+  for (const batches of [own.adds(inquiry.task), own.tombstones(inquiry.task)]) {
+    if (unlisted.size === 0) break;
+    for await (const batch of batches)
+      for (const action of batch) unlisted.delete(actionKey(log.root, action));
+  }
+  return [...unlisted.values()];
+}
+
+/** Judges a checkpoint that reads by the commits before it, by the pointer and by its checksum. */
+async function shortness(
+  survey: Survey,
+  checkpoint: Checkpoint,
+  older: Checkpoint | null,
+  pointer: Pointer | null,
+): Promise<{ evidence: string; expected: number | undefined } | null> {
+  const { version } = checkpoint;
+  const { files } = await checkpoint.counts(survey.inquiry.task);
+  const checksum = await readChecksum(survey.log, survey.listing, version);
+  const stated = [
+    pointer?.version === version ? pointer.numOfAddFiles : undefined,
+    checksum?.numFiles,
+  ].filter((number) => typeof number === 'number');
+  const [expected] = stated;
+  const unlisted = await unlistedFiles(survey, checkpoint, older);
+  const [first] = unlisted;
+  // A pointer written from the short file repeats its count, so only a checksum can overrule the commits.
+  if (first && checksum?.numFiles !== files) {
+    const name = relativeTo(survey.log.root, survey.locationOf(first));
+    const evidence = `It lacks ${plural(unlisted.length, 'data file')} that the commits before it add, such as ${name}.`;
+    return { evidence, expected };
+  }
+  const isReplayable = survey.tail(older, version) !== null;
+  if (isReplayable || expected === undefined || stated.includes(files) || expected < files)
+    return null;
+  return {
+    evidence: `It lists ${plural(files, 'data file')}, and was written with ${count(expected)}.`,
+    expected,
+  };
+}
+
+/** Enters the sound checkpoints in the survey, and gives the others, newest first. */
+export async function surveyCheckpoints(
+  survey: Survey,
+  pointer: Pointer | null,
+): Promise<{ broken: BrokenCheckpoint[]; unread: number }> {
+  const all = candidates(survey, pointer);
+  const loaded: { files: CheckpointFiles; outcome: Checkpoint | LogDamage }[] = [];
+  for (const files of all) {
+    const hasSound = loaded.some(({ outcome }) => outcome instanceof Checkpoint);
+    if (!survey.inquiry.deep && hasSound && loaded.length >= CHECKPOINTS_TO_READ) break;
+    loaded.push({ files, outcome: await load(survey, files) });
+  }
+  const broken: BrokenCheckpoint[] = [];
+  // Oldest first, since each is judged by the sound one before it.
+  for (const [index, { files, outcome }] of [...loaded.entries()].reverse()) {
+    const older = survey.checkpointBefore(files.version);
+    const isCrossChecked = survey.inquiry.deep || index < 2;
+    const judge = (checkpoint: Checkpoint) => shortness(survey, checkpoint, older, pointer);
+    let fault: BrokenCheckpoint;
+    if (outcome instanceof LogDamage) fault = describe(survey, files, outcome);
+    else {
+      const short = isCrossChecked ? await judge(outcome) : null;
+      if (!short) {
+        survey.checkpoints.unshift(outcome);
+        continue;
+      }
+      const location = outcome.locations[0] ?? '';
+      fault = {
+        files,
+        code: 'checkpoint-short',
+        location,
+        evidence: short.evidence,
+        short: { checkpoint: outcome, expected: short.expected },
+      };
+    }
+    const recovered = await recover(
+      survey,
+      files,
+      fault.location,
+      async (copy) => !(await judge(copy)),
+    );
+    if (recovered) survey.checkpoints.unshift(recovered.checkpoint);
+    survey.latest = Math.max(survey.latest, recovered?.checkpoint.version ?? -1);
+    broken.unshift({ ...fault, recovery: recovered?.remedy });
+  }
+  return { broken, unread: all.length - loaded.length };
+}

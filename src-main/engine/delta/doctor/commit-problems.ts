@@ -1,0 +1,117 @@
+import type { FindingCode } from '../../../contract/doctor';
+import { plural } from '../../../contract/text';
+import type { Problem } from '../../model/doctor';
+import { totalsOf } from '../../model/file-sets';
+import { findShortCommit } from '../log/checksum';
+import { shortfall } from '../log/completeness';
+import { mendCommit } from './rebuild-commit';
+import { readIfPresent, sentence, span, type BrokenCommit, type Survey } from './survey';
+
+/** A longer run of missing commits is a log that was cleaned up or half copied. */
+const LONGEST_GAP = 100;
+
+const TITLES: Partial<Record<FindingCode, string>> = {
+  'commit-empty': 'is empty',
+  'commit-torn': 'is torn',
+  'commit-short': 'was cut at a line end',
+  'commit-missing': 'is missing',
+  'protocol-invalid': 'has an invalid protocol action',
+};
+
+/** Moves the commits that were cut at a line end to the broken ones. */
+export async function markShortCommits(survey: Survey): Promise<void> {
+  const { base, latest, log, listing } = survey;
+  const [tail, state] = [survey.tail(base, latest), survey.stateAt(latest)];
+  const first =
+    tail && state && (await findShortCommit(log, listing, state, tail, survey.inquiry.task));
+  for (const [version, actions] of [...survey.commits]) {
+    if (tail?.has(version) && !first) continue;
+    const reason = first?.version === version ? first.reason : shortfall(actions, version);
+    if (reason === null) continue;
+    const bytes = await readIfPresent(survey.context, log.commitPath(version));
+    survey.broken.set(version, { version, code: 'commit-short', reason, bytes });
+    survey.commits.delete(version);
+  }
+}
+
+function missing(survey: Survey, version: number): BrokenCommit {
+  const next = survey.listing.commits.find((each) => each > version);
+  const reason =
+    next === undefined
+      ? `the log has a checksum, a compaction or a pointer for version ${Math.max(survey.latest, 0)}, and no such commit`
+      : `the log goes on with commit ${next}`;
+  return {
+    version,
+    code: 'commit-missing',
+    reason: survey.latest < 0 ? 'the log holds no commit and no checkpoint' : reason,
+    bytes: null,
+  };
+}
+
+/** The commits that the current version needs and cannot read, oldest first, each mended if it can be. */
+export async function commitProblems(survey: Survey): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  const latest = Math.max(survey.latest, 0);
+  const first = (survey.base?.version ?? -1) + 1;
+  for (let version = first; version <= latest; version++) {
+    if (survey.commits.has(version)) continue;
+    const broken = survey.broken.get(version) ?? missing(survey, version);
+    const next = survey.listing.commits.find((each) => each >= version) ?? latest + 1;
+    // Where the log's beginning is gone, so are its removes: every obsolete file would come back.
+    const mayInfer =
+      version === 0 ? next <= 1 && survey.latest >= 0 : next - version <= LONGEST_GAP;
+    survey.broken.set(version, broken);
+    const remedy = await mendCommit(survey, broken, mayInfer);
+    const run = remedy ? 1 : Math.max(1, next - version);
+    problems.push({
+      code: broken.code,
+      severity: 'damage',
+      title:
+        run > 1
+          ? `Commits ${version} to ${next - 1} are missing`
+          : `Commit ${version} ${TITLES[broken.code] ?? 'is damaged'}`,
+      location: survey.log.commitPath(version),
+      evidence: [sentence(broken.reason)],
+      versions: span(version, latest),
+      rows: remedy?.files?.added ? totalsOf(remedy.files.added).rows : null,
+      remedy,
+      essential: true,
+      ...(remedy?.grade !== 'lossless' && {
+        hint: `If a backup has the file, name its folder and nothing is lost.${version > 0 ? ' Salvage copies the last good version to a new table.' : ''}`,
+      }),
+    });
+    version += run - 1;
+  }
+  return problems;
+}
+
+/** Behind a good checkpoint nothing is fabricated. Commits before the oldest one were cleaned up. */
+export function lostHistory(survey: Survey): Problem[] {
+  const { base, listing } = survey;
+  const problems: Problem[] = [];
+  for (let version = listing.commits[0] ?? Infinity; version <= (base?.version ?? -1); version++) {
+    if (survey.commits.has(version)) continue;
+    const broken = survey.broken.get(version);
+    const next = listing.commits.find((each) => each > version) ?? Infinity;
+    const last = broken ? version : Math.min(next - 1, base?.version ?? version);
+    const resumes = listing.checkpoints.findLast((files) => files.version >= last)?.version ?? last;
+    problems.push({
+      code: 'history-lost',
+      severity: 'advice',
+      title: `History is lost at version ${version}`,
+      location: survey.log.commitPath(version),
+      evidence: [
+        broken
+          ? sentence(broken.reason)
+          : `The log lacks ${plural(last - version + 1, 'commit')} from this one on.`,
+        `The checkpoint of version ${resumes} makes up for it, so the current version is whole.`,
+      ],
+      versions: span(version, Math.max(last, resumes - 1)),
+      rows: null,
+      remedy: null,
+      hint: 'Time travel and change feeds fail across it. Only the original file brings that back.',
+    });
+    version = last;
+  }
+  return problems;
+}

@@ -1,0 +1,222 @@
+import { worstGrade, type Check } from '../../../contract/doctor';
+import { plural } from '../../../contract/text';
+import type { EngineContext } from '../../model/context';
+import type { Examination, Inquiry, Problem } from '../../model/doctor';
+import { checkOf, skippedCheck } from '../../model/findings';
+import { LONGEST_LOST_TAIL } from '../log/damage';
+import { DeltaLog } from '../log/log';
+import { Versions } from '../versions';
+import { checkpointProblem, completing, rebuilding } from './checkpoint-problems';
+import { surveyCheckpoints, type BrokenCheckpoint } from './checkpoints';
+import { commitProblems, lostHistory, markShortCommits } from './commit-problems';
+import { definitionProblems } from './definition-problems';
+import { warning } from './inferred-removes';
+import {
+  checksumProblems,
+  compactionProblems,
+  hasLostNewestCommit,
+  longLogAdvice,
+} from './log-problems';
+import { pointedFiles, pointerProblem, readPointer, type Pointer } from './pointer';
+import { stageCommit } from './stage';
+import { commitTime, unnamedFiles } from './strays';
+import { substitutes } from './substitutes';
+import { Survey } from './survey';
+
+/** Whether a pointer beyond the log shows lost commits: files or originals must bear it out. */
+async function showsLostTail(survey: Survey, { version }: Pointer): Promise<boolean> {
+  const { latest, log, inquiry } = survey;
+  if (version <= latest || version - latest > LONGEST_LOST_TAIL) return false;
+  if (
+    await inquiry.originals.find(log.commitPath(latest + 1), ({ isDraft }) =>
+      Promise.resolve(!isDraft),
+    )
+  )
+    return true;
+  const since = (await commitTime(survey, latest)) ?? -Infinity;
+  return (await unnamedFiles(survey)).some(({ modified }) => modified >= since);
+}
+
+/** `mended` holds the checkpoints that are repaired anyway, which puts the pointer right too. */
+async function pointerProblems(
+  survey: Survey,
+  pointer: Pointer | 'absent' | 'torn',
+  mended: BrokenCheckpoint[],
+): Promise<Problem[]> {
+  if (pointer === 'absent' || mended.some(({ recovery }) => !recovery)) return [];
+  if (pointer === 'torn')
+    return [pointerProblem(survey, 'It is empty, cut short or names no version.')];
+  const { version, numOfAddFiles } = pointer;
+  const { names } = pointedFiles(pointer, survey);
+  const target = survey.checkpoints.find((checkpoint) => checkpoint.names.join() === names.join());
+  if (target) {
+    const { files } = await target.counts(survey.inquiry.task);
+    const evidence = `It records ${plural(numOfAddFiles ?? 0, 'data file')}, and the checkpoint rightly lists ${files}.`;
+    return files < (numOfAddFiles ?? 0) ? [pointerProblem(survey, evidence)] : [];
+  }
+  if (version <= survey.latest) {
+    const absent = names.find((name) => !survey.listing.names.has(name));
+    return absent === undefined
+      ? []
+      : [pointerProblem(survey, `It names ${absent}, which is not there.`)];
+  }
+  const files = (await survey.stateAt(survey.latest)?.sums(survey.inquiry.task))?.files;
+  const message = `If commits up to ${version} did exist, they left no files behind, and rows that they deleted stay in the table.`;
+  return [
+    pointerProblem(survey, `It names version ${version}, and the log ends at ${survey.latest}.`, {
+      grade: files === (numOfAddFiles ?? files) ? 'lossless' : 'inferred',
+      risks: [warning('tail-lost', message)],
+    }),
+  ];
+}
+
+/** Whether the commits from the sound checkpoint on to this one were cleaned up, rather than damaged. */
+function isOnlyBase(survey: Survey, { files }: BrokenCheckpoint): boolean {
+  const first = (survey.base?.version ?? -1) + 1;
+  const oldest = survey.listing.commits[0] ?? Infinity;
+  return files.version <= survey.latest && files.version >= first && oldest > first;
+}
+
+/** The checkpoints, the commits after them and the pointer, each judged with the others' remedies in place. */
+async function logProblems(survey: Survey): Promise<{ problems: Problem[]; checkpoints: string }> {
+  const read = await readPointer(survey);
+  const pointer = typeof read === 'string' ? null : read;
+  const { broken, unread } = await surveyCheckpoints(survey, pointer);
+  if (pointer && (await showsLostTail(survey, pointer))) survey.latest = pointer.version;
+  while (hasLostNewestCommit(survey)) survey.latest++;
+
+  const floor = survey.base?.version ?? -1;
+  const present = ({ files }: BrokenCheckpoint) =>
+    files.names.filter((name) => survey.listing.names.has(name)).length;
+  // Readers pass over a set with parts missing, unless the pointer sends them there.
+  const isUsed = (fault: BrokenCheckpoint) =>
+    fault.files.version >= floor &&
+    (fault.recovery !== undefined ||
+      isOnlyBase(survey, fault) ||
+      present(fault) === fault.files.names.length ||
+      (present(fault) > 0 && pointer?.version === fault.files.version));
+  const used = broken.filter(isUsed);
+  const advice = broken
+    .filter((fault) => !used.includes(fault) && present(fault) > 0)
+    .map((fault) => checkpointProblem(survey, fault, 'advice', null));
+  const checkpoints = `${plural(survey.checkpoints.length + broken.filter(({ recovery }) => !recovery).length, 'checkpoint')} read${unread > 0 ? `; a deep check reads the ${unread} older` : ''}`;
+
+  const [newest] = used;
+  const problems: Problem[] = [];
+  const isBaseLost = newest !== undefined && !newest.recovery && isOnlyBase(survey, newest);
+  if (isBaseLost) {
+    const remedy = await completing(survey, newest, true);
+    problems.push({ ...checkpointProblem(survey, newest, 'damage', remedy), essential: true });
+    if (!remedy) return { problems: [...problems, ...advice], checkpoints };
+  }
+  await markShortCommits(survey);
+  const history = lostHistory(survey);
+  const commits = await commitProblems(survey);
+  const gradeUpTo = (version: number) =>
+    worstGrade(
+      commits.flatMap(({ versions, remedy }) =>
+        Number(versions?.from) <= version && remedy ? remedy.grade : [],
+      ),
+    );
+  const rebuilt = (isBaseLost ? [] : used).map((fault): Problem => {
+    const remedy =
+      fault.recovery ?? rebuilding(survey, fault, gradeUpTo(fault.files.version), fault === newest);
+    return {
+      ...checkpointProblem(survey, fault, 'damage', remedy),
+      essential: fault.recovery !== undefined,
+    };
+  });
+  const pointers = await pointerProblems(survey, read, used);
+  for (const { remedy } of pointers) {
+    // Until lost commits are rebuilt, the pointer may be the only evidence of them.
+    if (remedy)
+      remedy.grade = worstGrade([
+        remedy.grade,
+        gradeUpTo(pointer && pointer.version > survey.listing.latest ? pointer.version : -1),
+      ]);
+  }
+  return {
+    problems: [...problems, ...commits, ...rebuilt, ...pointers, ...history, ...advice],
+    checkpoints,
+  };
+}
+
+/** A remedy that builds on an inferred one is no better than it. */
+function capGrades(problems: Problem[], dependants: Problem[]): void {
+  const grade = worstGrade(
+    problems.flatMap(({ essential, remedy }) => (essential && remedy ? remedy.grade : [])),
+  );
+  for (const { remedy } of dependants) if (remedy) remedy.grade = worstGrade([remedy.grade, grade]);
+}
+
+export async function examineLog(
+  context: EngineContext,
+  root: string,
+  inquiry: Inquiry,
+): Promise<Examination> {
+  const survey = await Survey.read(context, root, inquiry);
+  const { problems: ofLog, checkpoints } = await logProblems(survey);
+  const isKnown = ofLog.every(({ essential, remedy }) => !essential || remedy);
+  const state = isKnown ? survey.stateAt(survey.latest) : null;
+  const snapshot = survey.trySnapshot(state);
+  const ofState = state
+    ? [...definitionProblems(survey, state), ...(await checksumProblems(survey, state))]
+    : [];
+  const compactions = await compactionProblems(survey);
+  capGrades(ofLog, [...ofState, ...compactions]);
+  const problems = [...ofLog, ...ofState, ...compactions, ...longLogAdvice(survey)];
+
+  const check = (id: string, title: string, detail: string, codes: RegExp): Check =>
+    checkOf(
+      id,
+      title,
+      detail,
+      problems.filter(({ code }) => codes.test(code)),
+    );
+  const ofCurrent: typeof check = (id, title, ...rest) =>
+    state
+      ? check(id, title, ...rest)
+      : skippedCheck(id, title, 'The current version cannot be rebuilt.');
+  const current = `version ${survey.latest}`;
+  const isIntact = !ofLog.some(({ severity }) => severity === 'damage') && snapshot !== null;
+  const readable = isIntact
+    ? snapshot
+    : (await (await Versions.list(new DeltaLog(context, root))).newestReadable(inquiry.task))
+        .snapshot;
+  return {
+    tableId: state?.metadata?.id ?? null,
+    version: survey.latest < 0 ? null : String(survey.latest),
+    readableVersion: readable?.version ?? null,
+    checks: [
+      check(
+        'commits',
+        'Every commit is there and whole',
+        plural(survey.listing.commits.length, 'commit'),
+        /^(?:commit|log-compaction)-/,
+      ),
+      check(
+        'checkpoints',
+        'Checkpoints read, and agree with the commits',
+        checkpoints,
+        /^(?:checkpoint|sidecar)-/,
+      ),
+      check(
+        'last-checkpoint',
+        '_last_checkpoint, if any, names a sound checkpoint',
+        '',
+        /^last-checkpoint/,
+      ),
+      ofCurrent('checksum', 'The checksum, if any, matches the log', current, /^checksum-/),
+      ofCurrent('protocol', 'The protocol is valid', current, /^protocol-/),
+      ofCurrent('schema', 'The schema is valid', current, /^(?:columns|metadata)-/),
+    ],
+    problems,
+    subject: snapshot,
+    commitRefusal: snapshot?.definition.writeRefusal()?.message ?? null,
+    lossRefusal: snapshot?.definition.removeRefusal()?.message,
+    referenced: () => survey.mentioned(),
+    substitutes: async (lost, isSound) =>
+      snapshot ? substitutes(survey, snapshot, lost, isSound) : [],
+    stage: (treatment) => Promise.resolve(snapshot ? stageCommit(survey, snapshot, treatment) : []),
+  };
+}

@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto';
+import { hasCode } from '../../../contract/errors';
+import { stringifyJson } from '../../model/json';
+import { findByName, namedField, type Field } from '../../model/schema';
+import { decodeFiles } from '../../scan/decode';
+import { readParquetSql } from '../../scan/parquet-schema';
+import { resultType } from '../../scan/result-types';
+import { Definition } from '../definition';
+import { FEATURES, lowestProtocol } from '../features';
+import type { Metadata, Protocol } from '../log/actions';
+import { serialiseType } from '../schema';
+import { folderValues, unnamedFiles } from './strays';
+import type { Survey } from './survey';
+
+const FILES_TO_SAMPLE = 20;
+const MAPPED_NAME = /^col-[\da-f]{8}-/;
+
+/** The columns of some data files together. Partition columns come from folders, as text. */
+async function columnsInFiles(
+  survey: Survey,
+): Promise<{ fields: Field[]; partitionColumns: string[] } | null> {
+  const { storage, database } = survey.context;
+  const named = [...survey.commits.values()].flatMap(({ adds }) => adds).slice(-FILES_TO_SAMPLE);
+  const unnamed = (await unnamedFiles(survey)).slice(0, FILES_TO_SAMPLE);
+  const locations = [
+    ...named.map((add) => survey.locationOf(add)),
+    ...unnamed.map(({ location }) => location),
+  ];
+  const partitionColumns = named[0]
+    ? Object.keys(named[0].partitionValues ?? {})
+    : folderValues(unnamed[0]?.path ?? '').map(([name]) => name);
+  const fields: Field[] = [];
+  await database.withSession(survey.inquiry.task, async (session) => {
+    for (const location of locations) {
+      if (!(await storage.stat(location))) continue;
+      const path = await storage.localPath(location);
+      const [decoded] = await decodeFiles(session, [{ path, constant: () => undefined }], []);
+      if (!decoded || 'fault' in decoded) continue;
+      for (const [name, type] of await session.columns(
+        `FROM ${await readParquetSql(session, [path])}`,
+      ))
+        if (!findByName(fields, name)) fields.push(namedField(name, resultType(type)));
+    }
+  });
+  if (fields.length === 0 || fields.some(({ name }) => MAPPED_NAME.test(name))) return null;
+  const partitions = partitionColumns.filter((name) => !findByName(fields, name));
+  return {
+    fields: [...fields, ...partitions.map((name) => namedField(name, { kind: 'string' }))],
+    partitionColumns,
+  };
+}
+
+/** Metadata for a table whose log states none. Null if its files do not tell. */
+export async function guessedMetadata(survey: Survey): Promise<Metadata | null> {
+  const columns = await columnsInFiles(survey);
+  if (!columns) return null;
+  try {
+    const schemaString = stringifyJson(
+      serialiseType({ kind: 'struct', fields: columns.fields }, () => ({})),
+    );
+    // Derived, so that planning again gives the same table.
+    const digits = createHash('sha256')
+      .update(survey.log.root + schemaString)
+      .digest('hex');
+    return {
+      id: digits.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5'),
+      format: { provider: 'parquet', options: {} },
+      schemaString,
+      partitionColumns: columns.partitionColumns,
+      configuration: {},
+    };
+  } catch (error) {
+    if (hasCode(error, 'unsupported')) return null;
+    throw error;
+  }
+}
+
+/** The lowest protocol that covers the metadata, and the files that commits have added. */
+export function guessedProtocol(survey: Survey, metadata: Metadata): Protocol {
+  const bare = new Definition(lowestProtocol([]), metadata);
+  const hasVectors = [...survey.commits.values()].some(({ adds }) =>
+    adds.some((add) => add.deletionVector),
+  );
+  const called = [...FEATURES]
+    .filter(([name, { usage }]) => usage && !name.endsWith('-preview') && bare.calls(usage))
+    .flatMap(([name]) => (name === 'rowTracking' ? [name, 'domainMetadata'] : [name]));
+  return lowestProtocol([...new Set([...called, ...(hasVectors ? ['deletionVectors'] : [])])]);
+}

@@ -1,0 +1,185 @@
+import type { Loss } from '../../../contract/doctor';
+import type { Risk } from '../../../contract/plans';
+import { count, plural } from '../../../contract/text';
+import { lossOf } from '../../model/findings';
+import { relativeTo } from '../../storage/locations';
+import { DeltaFile } from '../data-file';
+import type { Add } from '../log/actions';
+import { expectationOf, lacksAdds, lacksVectors } from '../log/completeness';
+import { recordCount } from '../statistics';
+import { inferRemoves, warning } from './inferred-removes';
+import { hindsight, type LostCommit, type Reconstruction } from './lost-commit';
+import { RowComparison } from './overlap';
+import { findStrays, type Stray, type Strays } from './strays';
+import { onlySubset } from './subsets';
+
+const FILES_TO_NAME = 3;
+
+const rowsOf = (adds: Add[]) => adds.reduce((total, add) => total + (recordCount(add) ?? 0), 0);
+
+function named(files: { path: string }[]): string {
+  const more = files.length - FILES_TO_NAME;
+  return (
+    files
+      .slice(0, FILES_TO_NAME)
+      .map(({ path }) => path)
+      .join(', ') + (more > 0 ? ` and ${count(more)} more` : '')
+  );
+}
+
+/** `files` and `rows` are what the commit's metrics leave unaccounted for. */
+async function choose(
+  { adoptable, earlier, isTimed }: Strays,
+  comparison: RowComparison,
+  { files, rows }: { files?: number; rows?: number },
+): Promise<{ chosen: Stray[]; reason: string }> {
+  const period = isTimed
+    ? 'Nothing names it, and it was written between the commits around the lost one.'
+    : 'Nothing names it. File times have been reset, so they cannot tell whose it is.';
+  if (files === 0) return { chosen: [], reason: period };
+  for (const pool of files === undefined ? [] : [adoptable, [...earlier, ...adoptable]]) {
+    const exact =
+      rows === undefined
+        ? pool.length === files
+          ? pool
+          : null
+        : onlySubset(pool, files ?? 0, rows, (stray) => stray.rows);
+    if (exact)
+      return {
+        chosen: exact,
+        reason: "Nothing names it, and it makes up the count in the commit's own metrics.",
+      };
+  }
+  const superseded = new Set(await comparison.superseded(adoptable.map(({ add }) => add)));
+  return {
+    chosen: adoptable.filter(({ add }) => !superseded.has(add)).slice(-(files ?? 0)),
+    reason: period,
+  };
+}
+
+function strayRisks(strays: Strays, chosen: Stray[], isCounted: boolean): Risk[] {
+  const taken = new Set(chosen);
+  const leftOut = [...strays.adoptable, ...strays.earlier].filter((stray) => !taken.has(stray));
+  const passedOver = [...leftOut, ...strays.others];
+  const columns = [...new Set(chosen.flatMap(({ extraColumns }) => extraColumns))];
+  const risks: (Risk | false)[] = [
+    chosen.length > 0 &&
+      !isCounted &&
+      warning(
+        'adoption',
+        'A job that crashed at the same time would have left files that look the same. Check the adopted files.',
+      ),
+    columns.length > 0 &&
+      warning(
+        'schema-lost',
+        `The adopted files have columns that the schema lacks: ${columns.join(', ')}. If the commit added them, add them again.`,
+      ),
+    passedOver.length > 0 && {
+      code: 'left-out',
+      severity: 'note',
+      message: `Left out, as from another time, unreadable or repeated by a later file: ${named(passedOver)}.`,
+    },
+  ];
+  return risks.filter((risk) => risk !== false);
+}
+
+/** Keeping half of a rewrite would lose rows, so none of it is kept. */
+function rolledBack({ remnant }: LostCommit): Reconstruction {
+  return {
+    grade: 'inferred',
+    summary:
+      'Replace it with a commit that changes no rows: part of what it wrote cannot be found.',
+    adds: [],
+    removes: [],
+    others: remnant.others.filter((action) => 'protocol' in action || 'metaData' in action),
+    adopted: [],
+    losses: [],
+    risks: [
+      warning(
+        'commit-undone',
+        'The commit is taken back whole. Rows that it deleted come back, and rows that it added or changed are as before it. Run its job again.',
+      ),
+    ],
+  };
+}
+
+/** Rebuilds a commit from what is left of it, from later commits, and from files that nothing names. */
+export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> {
+  const { survey, version, remnant, live, definition } = lost;
+  const { root } = survey.log;
+  const { added, outlived, keyOf } = hindsight(lost);
+  const known = [...remnant.actions.adds, ...added];
+  const written = known.filter((add) => !add.deletionVector);
+  const expected = expectationOf(remnant.actions.commitInfo);
+  const wanted = {
+    files: expected.adds === undefined ? undefined : Math.max(0, expected.adds - written.length),
+    rows: expected.rows === undefined ? undefined : expected.rows - rowsOf(written),
+  };
+
+  const comparison = new RowComparison(survey, definition);
+  // So that the files of its surviving lines do not count as strays.
+  survey.commits.set(version, remnant.actions);
+  const strays = await findStrays(
+    survey,
+    definition,
+    { after: version - 1, before: version },
+    Boolean(wanted.files),
+  );
+  survey.commits.delete(version);
+  const { chosen, reason } = await choose(strays, comparison, wanted);
+  const adds = [...known, ...chosen.map(({ add }) => add)];
+
+  const rebuilt = { ...remnant.actions, adds };
+  const isShort = lacksAdds(rebuilt, expected) || lacksVectors(rebuilt, expected);
+  const isRewrite =
+    remnant.actions.removes.length > 0 || Boolean(expected.removes) || Boolean(expected.vectors);
+  if (isShort && isRewrite && added.length === 0) return rolledBack(lost);
+
+  // A file is live under one vector only, so its new entry ends the old one.
+  const addedKeys = new Set(adds.map(keyOf));
+  const addedPaths = new Set(adds.map((add) => survey.locationOf(add)));
+  const stated = new Set(remnant.actions.removes.map(keyOf));
+  const isGone = (add: Add) =>
+    stated.has(keyOf(add)) ||
+    (addedPaths.has(survey.locationOf(add)) && !addedKeys.has(keyOf(add)));
+  const gone = live.filter(isGone);
+  const candidates = live.filter(
+    (add) => !isGone(add) && !outlived.has(keyOf(add)) && !addedKeys.has(keyOf(add)),
+  );
+  const { removes, risks, isDoubtful } = await inferRemoves(lost, comparison, {
+    adds,
+    gone,
+    candidates,
+  });
+
+  const unknownLoss = (path: string, rows: number | null): Loss => ({
+    path,
+    rows,
+    partition: '',
+    ranges: [],
+  });
+  const commitPath = relativeTo(root, survey.log.commitPath(version));
+  const losses = [
+    ...(isDoubtful
+      ? removes.map((add) =>
+          lossOf(root, definition.schema, new DeltaFile(survey.log, definition, add)),
+        )
+      : []),
+    ...(isShort
+      ? [unknownLoss(commitPath, expected.rows === undefined ? null : expected.rows - rowsOf(adds))]
+      : (wanted.files === undefined ? strays.unplaced : []).map(({ path }) =>
+          unknownLoss(path, null),
+        )),
+  ];
+  const out = gone.length + removes.length;
+  return {
+    grade: losses.length > 0 ? 'lossy' : 'inferred',
+    summary: `Rebuild it from what survives, to add ${plural(adds.length, 'file')} and remove ${count(out)}.`,
+    adds,
+    removes: [...gone, ...removes],
+    others: remnant.others,
+    adopted: chosen.map(({ path, rows }) => ({ path, rows, reason })),
+    losses,
+    risks: [...risks, ...strayRisks(strays, chosen, wanted.files === chosen.length)],
+  };
+}

@@ -1,0 +1,119 @@
+import type { Risk } from '../../../contract/plans';
+import { plural } from '../../../contract/text';
+import { member } from '../../model/json';
+import type { Add } from '../log/actions';
+import { readChecksum } from '../log/checksum';
+import { expectationOf, operationOf } from '../log/completeness';
+import type { LostCommit } from './lost-commit';
+import type { Overlap, RowComparison } from './overlap';
+import { onlySubset } from './subsets';
+
+export const warning = (code: string, message: string): Risk => ({
+  code,
+  severity: 'warning',
+  message,
+});
+
+export interface InferredRemoves {
+  removes: Add[];
+  risks: Risk[];
+  /** True if rows leave the table on weak evidence. */
+  isDoubtful?: boolean;
+}
+
+const bytesOf = (files: Add[]) => files.reduce((total, { size }) => total + size, 0);
+
+/** How many more files the commit removed, and of what size, by its checksum or else its metrics. */
+async function stillToRemove(
+  lost: LostCommit,
+  adds: Add[],
+  gone: Add[],
+): Promise<{ files?: number; bytes?: number }> {
+  const { survey, version, live, remnant } = lost;
+  const { commitInfo } = remnant.actions;
+  const checksum = await readChecksum(survey.log, survey.listing, version);
+  if (checksum && checksum.txnId === (commitInfo?.txnId ?? checksum.txnId)) {
+    const files = live.length + adds.length - gone.length - checksum.numFiles;
+    const bytes = bytesOf(live) + bytesOf(adds) - bytesOf(gone) - checksum.tableSizeBytes;
+    if (files >= 0 && bytes >= 0) return { files, bytes };
+  }
+  const { removes, vectors = 0 } = expectationOf(commitInfo);
+  if (removes !== undefined) return { files: Math.max(0, removes + vectors - gone.length) };
+  const isAppend =
+    commitInfo?.isBlindAppend === true ||
+    member(commitInfo?.operationParameters, 'mode') === 'Append';
+  return isAppend && operationOf(commitInfo) !== 'MERGE' ? { files: 0 } : {};
+}
+
+/** With no count to go by, shared rows are the only sign that the commit rewrote files. */
+function byOverlap({ sources, fresh, dropped, isTelling }: Overlap): InferredRemoves {
+  if (sources.length === 0) return { removes: [], risks: [] };
+  const files = plural(sources.length, 'older file');
+  if (fresh === 0 && dropped === 0 && sources.length > 1) {
+    const message = `The adopted files hold exactly the rows of ${files}, so the commit is taken for a compaction, and those files leave the table.`;
+    return { removes: sources, risks: [warning('taken-for-rewrite', message)] };
+  }
+  if (dropped === 0 || !isTelling) {
+    const message = `The adopted files repeat rows of ${files}. The commit is taken for an append; if it was a rewrite, those rows will be there twice.`;
+    return { removes: [], risks: [warning('rows-repeat', message)] };
+  }
+  const kind = fresh === 0 ? 'a delete' : 'an update';
+  const message = `The adopted files repeat part of ${files}, so the commit is taken for ${kind}. Those files leave the table, and with them ${plural(dropped, 'row')} that it is taken to have deleted or changed. The files stay in storage.`;
+  return {
+    removes: sources,
+    risks: [warning('taken-for-rewrite', message)],
+    isDoubtful: fresh !== 0 && fresh !== dropped,
+  };
+}
+
+/** Which of the `candidates` a lost commit removed, given what it added and what is known to be `gone`. */
+export async function inferRemoves(
+  lost: LostCommit,
+  comparison: RowComparison,
+  { adds, gone, candidates }: Record<'adds' | 'gone' | 'candidates', Add[]>,
+): Promise<InferredRemoves> {
+  const { files, bytes } = await stillToRemove(lost, adds, gone);
+  if (files === 0) return { removes: [], risks: [] };
+  const written = await comparison.present(adds.filter((add) => !add.deletionVector));
+  const overlap = await comparison.overlap(written, candidates);
+  const parameters = lost.remnant.actions.commitInfo?.operationParameters;
+  const isOverwrite =
+    member(parameters, 'mode') === 'Overwrite' && !member(parameters, 'predicate');
+
+  if (files === undefined) {
+    if (isOverwrite) {
+      const message = `The commit was an overwrite, so all ${plural(candidates.length, 'older file')} leave the table. If it overwrote only some partitions, this takes too many.`;
+      return {
+        removes: candidates,
+        risks: [warning('taken-for-overwrite', message)],
+        isDoubtful: candidates.length > 0,
+      };
+    }
+    const unknown = warning(
+      'deletes-lost',
+      'Nothing records what the commit deleted. Rows that it deleted or overwrote without leaving a trace come back.',
+    );
+    const uncompared = warning(
+      'not-compared',
+      'The adopted files were not compared with the older ones, so rows that it rewrote would be there twice. A deep repair compares tables of any size.',
+    );
+    const inferred = overlap ? byOverlap(overlap) : { removes: [], risks: [uncompared] };
+    return { ...inferred, risks: [...inferred.risks, unknown] };
+  }
+
+  const present = new Set(await comparison.present(candidates));
+  const choices = [
+    overlap?.sources ?? [],
+    candidates,
+    bytes === undefined ? [] : (onlySubset(candidates, files, bytes, ({ size }) => size) ?? []),
+    candidates.filter((add) => !present.has(add)),
+    comparison.inPartitionsOf(candidates, written),
+  ];
+  const match = choices.find(
+    (choice) => choice.length === files && bytesOf(choice) === (bytes ?? bytesOf(choice)),
+  );
+  if (match) return { removes: match, risks: [] };
+  const known = overlap?.isTelling && overlap.sources.length < files ? overlap.sources : [];
+  const message = `The commit removed ${plural(files - known.length, 'file')} that nothing identifies. The rows that it deleted or replaced in them come back.`;
+  return { removes: known, risks: [warning('deletes-lost', message)] };
+}

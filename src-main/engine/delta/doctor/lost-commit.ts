@@ -1,0 +1,78 @@
+import type { Adoption, Grade, Loss } from '../../../contract/doctor';
+import type { Risk } from '../../../contract/plans';
+import type { Definition } from '../definition';
+import type { Add, FileAction } from '../log/actions';
+import { actionKey } from '../log/paths';
+import type { LogState } from '../log/state';
+import type { Remnant } from './commit-text';
+import type { Survey } from './survey';
+
+/** What is known before anything is inferred about a commit that must be rebuilt. */
+export interface LostCommit {
+  survey: Survey;
+  version: number;
+  remnant: Remnant;
+  /** The version before it. */
+  before: LogState;
+  live: Add[];
+  /** As the commit left it, as far as is known. */
+  definition: Definition;
+}
+
+/** What the commit is taken to have done. */
+export interface Reconstruction {
+  grade: Grade;
+  summary: string;
+  adds: Add[];
+  removes: FileAction[];
+  /** Actions of other kinds. */
+  others: object[];
+  adopted: Adoption[];
+  losses: Loss[];
+  risks: Risk[];
+}
+
+/** What the commits after a lost one show of it. They are read up to `until`, or to the next gap. */
+export function hindsight({ survey, version, live, remnant }: LostCommit, until = survey.latest) {
+  const keyOf = (action: FileAction) => actionKey(survey.log.root, action);
+  const known = new Set([...live, ...remnant.actions.adds].map(keyOf));
+  /** Removed later, and never added: the lost commit added them. */
+  const added: Add[] = [];
+  /** The keys that later commits remove or add. */
+  const touched = new Set<string>();
+  /** The keys that a later commit removes first, so they were live after the lost one. */
+  const outlived = new Set<string>();
+  for (let each = version + 1; each <= until; each++) {
+    const actions = survey.commits.get(each);
+    if (!actions) break;
+    for (const remove of actions.removes) {
+      const {
+        path,
+        size,
+        partitionValues,
+        stats,
+        deletionVector,
+        baseRowId,
+        defaultRowCommitVersion,
+      } = remove;
+      if (!touched.has(keyOf(remove))) outlived.add(keyOf(remove));
+      if (!known.has(keyOf(remove)) && typeof size === 'number' && partitionValues) {
+        const file = {
+          path,
+          size,
+          partitionValues,
+          stats,
+          deletionVector,
+          baseRowId,
+          defaultRowCommitVersion,
+        };
+        added.push({ ...file, modificationTime: 0, dataChange: true });
+      }
+    }
+    for (const action of [...actions.removes, ...actions.adds]) {
+      known.add(keyOf(action));
+      touched.add(keyOf(action));
+    }
+  }
+  return { added, touched, outlived, keyOf };
+}

@@ -1,0 +1,86 @@
+import { createHash } from 'node:crypto';
+import { LakewrightError } from '../../../contract/errors';
+import type { TableAddress } from '../../../contract/tables';
+import type { CommitOutcome } from '../../model/change';
+import type { EngineContext } from '../../model/context';
+import type { Examination, Inquiry, Patient } from '../../model/doctor';
+import type { TableDefinition } from '../../model/format';
+import type { JsonObject } from '../../model/json';
+import { conflictWith } from '../../model/outcomes';
+import { childrenOf, mapChildren, type Field } from '../../model/schema';
+import { baseName } from '../../storage/locations';
+import { DeltaLog } from '../log/log';
+import { distinctNames } from './definition-problems';
+import { examineLog } from './examine';
+import { readIfPresent } from './survey';
+
+const MAPPING_MODE = 'delta.columnMapping.mode';
+
+function withoutClashes(fields: Field[]): Field[] {
+  const names = distinctNames(fields.map(({ name }) => name));
+  return fields.map((field, index) => {
+    const children = childrenOf(field.type);
+    const renamed = withoutClashes(children);
+    const type = mapChildren(field.type, (child) => renamed[children.indexOf(child)] ?? child);
+    return { ...field, name: names[index] ?? field.name, type };
+  });
+}
+
+export class DeltaPatient implements Patient {
+  readonly format = 'delta';
+  readonly address: TableAddress;
+  readonly name: string;
+  readonly #log: DeltaLog;
+
+  constructor(
+    private readonly context: EngineContext,
+    readonly location: string,
+  ) {
+    this.address = { table: location };
+    this.name = baseName(location);
+    this.#log = new DeltaLog(context, location);
+  }
+
+  /** The newest commit's content too, since a damaged one may still be in flight. */
+  async token(): Promise<string> {
+    const version = (await this.#log.list()).commits.at(-1) ?? -1;
+    const bytes =
+      version < 0 ? null : await readIfPresent(this.context, this.#log.commitPath(version));
+    return `${createHash('sha256')
+      .update(bytes ?? '')
+      .digest('hex')
+      .slice(0, 32)}@${version}`;
+  }
+
+  examine(inquiry: Inquiry): Promise<Examination> {
+    return examineLog(this.context, this.location, inquiry);
+  }
+
+  async publish({ version, text }: JsonObject): Promise<CommitOutcome> {
+    if (typeof version !== 'number' || !Number.isSafeInteger(version) || typeof text !== 'string')
+      throw new LakewrightError('invalid-plan', "The repair's journal holds no valid commit.");
+    const [path, content] = [this.#log.commitPath(version), Buffer.from(text)];
+    // After a clean-up of the log, a free number proves nothing.
+    const isNext = (await this.#log.list()).latest === version - 1;
+    const result = isNext
+      ? await this.context.storage.write(path, content, 'create-if-absent')
+      : 'exists';
+    const found = result === 'written' ? content : await readIfPresent(this.context, path);
+    if (found && content.equals(found)) return { outcome: 'committed', version: String(version) };
+    if (found || !isNext) return conflictWith([]);
+    return {
+      outcome: 'unknown',
+      message: `Lakewright could not find out whether version ${version} was written.`,
+      hint: `It landed if ${path} exists.`,
+    };
+  }
+
+  copyDefinition(definition: TableDefinition, properties: Record<string, string>): TableDefinition {
+    const isMapped = /^(?:name|id)$/i.test(properties[MAPPING_MODE] ?? '');
+    return {
+      ...definition,
+      schema: withoutClashes(definition.schema),
+      properties: isMapped ? { [MAPPING_MODE]: 'name' } : {},
+    };
+  }
+}

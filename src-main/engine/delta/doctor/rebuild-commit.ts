@@ -1,0 +1,250 @@
+import type { Risk } from '../../../contract/plans';
+import type { Original, Remedy, Step } from '../../model/doctor';
+import { recovery } from '../../model/findings';
+import { stringifyJson, type JsonObject } from '../../model/json';
+import { DeltaFile } from '../data-file';
+import { Definition } from '../definition';
+import { ROW_TRACKING_DOMAIN } from '../domains';
+import { parseActions, type Actions, type FileAction } from '../log/actions';
+import { checksumName, readChecksum } from '../log/checksum';
+import { shortfall } from '../log/completeness';
+import { actionKey } from '../log/paths';
+import { addAgain, assignRowIds, removeOf, withoutNulls } from '../write/file-actions';
+import { commitText, recordedTime, remnantOf, type Remnant } from './commit-text';
+import { guessedMetadata, guessedProtocol } from './first-commit';
+import { inferredCommit } from './inferred-commit';
+import { warning } from './inferred-removes';
+import type { LostCommit, Reconstruction } from './lost-commit';
+import { checksumActions, findWitness, statedCommit } from './stated-commit';
+import { liveAdds, readIfPresent, type BrokenCommit, type Survey } from './survey';
+
+const IN_FLIGHT = warning(
+  'commit-in-flight',
+  'This is the newest commit. A writer that is still writing it would overwrite the repair: make sure that its job has ended.',
+);
+const REWRITTEN: Risk = {
+  code: 'commit-rewritten',
+  severity: 'note',
+  message:
+    'A commit is written under a number that has been used. Restart engines that have the table cached. Unless commits record their own time, time travel by timestamp sees it and later ones as made now.',
+};
+
+function parsed(bytes: Uint8Array, version: number): Actions | null {
+  try {
+    const actions = parseActions(bytes);
+    return shortfall(actions, version) === null ? actions : null;
+  } catch {
+    return null;
+  }
+}
+
+/** A copy must be whole, and be tied to this table by the remnant, by its files, or by its neighbour. */
+async function findOriginal(
+  survey: Survey,
+  { version, bytes }: BrokenCommit,
+): Promise<{ original: Original; actions: Actions; isProven: boolean } | null> {
+  const { originals } = survey.inquiry;
+  const [opening = ''] = new TextDecoder().decode(bytes ?? undefined).split(/[\0\ufffd\n]/);
+  const continues = (copy: Uint8Array) =>
+    opening.length > 40 && new TextDecoder().decode(copy).startsWith(opening);
+  const hasTwinNeighbour = async () => {
+    const neighbour = survey.listing.commits.findLast((each) => !survey.broken.has(each));
+    const location = survey.log.commitPath(neighbour ?? version);
+    const own = neighbour === undefined ? null : await readIfPresent(survey.context, location);
+    return (
+      !own ||
+      (await originals.find(
+        location,
+        async (copy) => Buffer.compare(await copy.read(), own) === 0,
+      )) !== null
+    );
+  };
+  const isOurs = async ({ adds, removes }: Actions) => {
+    const [file] = [...adds, ...removes];
+    const isHere = file && (await survey.context.storage.stat(survey.locationOf(file)));
+    return Boolean(isHere) || hasTwinNeighbour();
+  };
+  const original = await originals.find(survey.log.commitPath(version), async (candidate) => {
+    const copy = await candidate.read();
+    const actions = parsed(copy, version);
+    if (!actions || (bytes && Buffer.compare(copy, bytes) === 0)) return false;
+    return continues(copy) || isOurs(actions);
+  });
+  if (!original) return null;
+  const copy = await original.read();
+  return { original, actions: parseActions(copy), isProven: !original.isDraft || continues(copy) };
+}
+
+/** Gives the remnant the protocol and metadata that the commit must have had. False if nothing tells. */
+async function restoreDefinition(
+  survey: Survey,
+  version: number,
+  remnant: Remnant,
+  before: Pick<Actions, 'protocol' | 'metadata'>,
+  risks: Risk[],
+): Promise<boolean> {
+  const { actions, others } = remnant;
+  const checksum = await readChecksum(survey.log, survey.listing, version);
+  const isOwn = checksum && checksum.txnId === (actions.commitInfo?.txnId ?? checksum.txnId);
+  const stated = isOwn ? checksumActions(checksum) : undefined;
+  const later = [...survey.commits]
+    .sort(([left], [right]) => left - right)
+    .flatMap(([each, found]) => (each > version ? found : []));
+  let metadata =
+    actions.metadata ??
+    stated?.metadata ??
+    before.metadata ??
+    later.find((found) => found.metadata)?.metadata;
+  if (!metadata) {
+    metadata = (await guessedMetadata(survey)) ?? undefined;
+    risks.push(
+      warning(
+        'schema-guessed',
+        'The schema is taken from the data files. The table gets a new id; partition columns become strings; properties, constraints and comments are lost.',
+      ),
+    );
+  }
+  if (!metadata?.schemaString) return false;
+  const protocol =
+    actions.protocol ?? stated?.protocol ?? before.protocol ?? guessedProtocol(survey, metadata);
+  const differs = (left: unknown, right: unknown) => stringifyJson(left) !== stringifyJson(right);
+  if (!actions.protocol && differs(protocol, before.protocol))
+    others.push({ protocol: withoutNulls(protocol) });
+  if (!actions.metadata && differs(metadata, before.metadata))
+    others.push({ metaData: withoutNulls(metadata) as JsonObject });
+  Object.assign(actions, { protocol, metadata });
+  return true;
+}
+
+/** New row ids are safe only at the head of the log, where no later commit has taken them. */
+function withRowIds(
+  { survey, version, before, definition }: LostCommit,
+  built: Reconstruction,
+): Reconstruction | null {
+  if (!definition.supports('rowTracking') || built.adopted.length === 0) return built;
+  if (version < survey.latest) return null;
+  const tip = {
+    version: version - 1,
+    definition,
+    rowIds: before.domains.get(ROW_TRACKING_DOMAIN),
+    timestamp: () => Promise.resolve(null),
+  };
+  const fresh = built.adds.map((add) =>
+    add.deletionVector ? add : { ...add, baseRowId: undefined },
+  );
+  const { adds, domains } = assignRowIds(tip, fresh, built.removes);
+  const others = built.others.filter(
+    (action) => !stringifyJson(action).includes(ROW_TRACKING_DOMAIN + '"'),
+  );
+  return {
+    ...built,
+    adds,
+    others: [...others, ...domains.map((domainMetadata) => ({ domainMetadata }))],
+  };
+}
+
+function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]): Remedy {
+  const { survey, version, definition, remnant, live } = lost;
+  const { grade, summary, adopted, losses } = built;
+  const view = (action: FileAction) =>
+    new DeltaFile(survey.log, definition, { ...action, size: action.size ?? 0 });
+  const deletionTimestamp = Math.floor(survey.context.now());
+  const text = commitText(survey.context, {
+    operation: 'REPAIR',
+    parameters: { rebuilt: grade },
+    definition,
+    inCommitTimestamp:
+      recordedTime(remnant.actions) ??
+      (recordedTime(survey.commits.get(version - 1)) ??
+        (recordedTime(survey.commits.get(version + 1)) ?? deletionTimestamp) - 2) + 1,
+    actions: [
+      ...built.others,
+      ...built.removes.map((remove) => ({
+        remove: { ...removeOf(view(remove)), deletionTimestamp },
+      })),
+      ...built.adds.map((add) => ({ add: addAgain(view(add)) })),
+    ],
+  });
+  const content = Buffer.from(text);
+  survey.commits.set(version, parseActions(content));
+  // Spark trusts a checksum without replaying, so none may outlive a guess.
+  const checksums = Array.from(
+    { length: grade === 'lossless' ? 1 : survey.latest - version + 1 },
+    (_, index) => checksumName(version + index),
+  );
+  const steps: Step[] = [
+    ...checksums
+      .filter((name) => survey.listing.names.has(name))
+      .map((name): Step => ({ kind: 'set-aside', location: survey.inLog(name) })),
+    { kind: 'write', location: survey.log.commitPath(version), content },
+  ];
+  const had = new Set(live.map((add) => actionKey(survey.log.root, add)));
+  const removedLater = new Set(
+    [...survey.commits].flatMap(([each, { removes }]) =>
+      each > version ? removes.map((remove) => actionKey(survey.log.root, remove)) : [],
+    ),
+  );
+  const lasting = built.adds.filter(
+    (add) => ![had, removedLater].some((keys) => keys.has(actionKey(survey.log.root, add))),
+  );
+  const mayBeInFlight = version === survey.latest && grade !== 'lossless';
+  return {
+    grade,
+    summary,
+    adopted,
+    losses,
+    risks: [...risks, ...built.risks, ...(mayBeInFlight ? [IN_FLIGHT] : []), REWRITTEN],
+    files: { added: lasting.map(view), removed: built.removes.map(view) },
+    // Checksums go last: until the commit is there, they are the evidence for it.
+    steps: () => Promise.resolve(steps.toReversed()),
+  };
+}
+
+/** The best remedy for a commit, which is then entered in the survey as mended. */
+export async function mendCommit(
+  survey: Survey,
+  broken: BrokenCommit,
+  mayInfer: boolean,
+): Promise<Remedy | null> {
+  const { version } = broken;
+  const found = await findOriginal(survey, broken);
+  if (found) {
+    survey.commits.set(version, found.actions);
+    const remedy = recovery(survey.log.commitPath(version), found.original);
+    const doubt = warning(
+      'draft-commit',
+      'A temporary file can also be that of a writer that lost the race for this version.',
+    );
+    return found.isProven ? remedy : { ...remedy, grade: 'inferred', risks: [doubt] };
+  }
+  const before = survey.stateAt(version - 1);
+  if (!before) return null;
+  const remnant = remnantOf(broken.bytes);
+  const witness = await findWitness(survey, version, remnant.actions);
+  const risks: Risk[] = [];
+  if (!witness && !(mayInfer && (await restoreDefinition(survey, version, remnant, before, risks))))
+    return null;
+  const { protocol, metadata } = witness?.state ?? remnant.actions;
+  const definition = protocol && metadata && definitionOf(protocol, metadata);
+  if (!definition || definition.writeRefusal()) return null;
+  const lost = {
+    survey,
+    version,
+    remnant,
+    before,
+    live: await liveAdds(before, survey.inquiry),
+    definition,
+  };
+  const built = witness
+    ? await statedCommit(lost, witness)
+    : withRowIds(lost, await inferredCommit(lost));
+  return built && toRemedy(lost, built, risks);
+}
+
+function definitionOf(...parts: ConstructorParameters<typeof Definition>): Definition | null {
+  try {
+    return new Definition(...parts);
+  } catch {
+    return null;
+  }
+}

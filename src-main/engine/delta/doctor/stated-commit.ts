@@ -1,0 +1,136 @@
+import { isJsonObject, jsonNumber, stringifyJson, type Json } from '../../model/json';
+import { collectAction, noActions, type Actions } from '../log/actions';
+import { checksumName, readChecksum, type Checksum } from '../log/checksum';
+import { parseCompaction } from '../log/compaction';
+import { LogState } from '../log/state';
+import { withoutNulls } from '../write/file-actions';
+import { hindsight, type LostCommit, type Reconstruction } from './lost-commit';
+import { liveAdds, readIfPresent, type Survey } from './survey';
+
+/** A file that states the whole table at some version. */
+export interface Witness {
+  name: string;
+  version: number;
+  state: LogState;
+}
+
+/** The actions that a checksum repeats. Those that are not valid are left out. */
+export function checksumActions(checksum: Checksum): Actions {
+  const actions = noActions();
+  const sections = {
+    protocol: [checksum.protocol],
+    metaData: [checksum.metadata],
+    add: checksum.allFiles,
+    txn: checksum.setTransactions,
+    domainMetadata: checksum.domainMetadata,
+  };
+  for (const [kind, bodies] of Object.entries(sections)) {
+    for (const body of Array.isArray(bodies) ? (bodies as (Json | undefined)[]) : []) {
+      try {
+        if (isJsonObject(body)) collectAction(actions, kind, body);
+      } catch {
+        // The caller checks what it needs.
+      }
+    }
+  }
+  return actions;
+}
+
+async function checksumWitness(
+  survey: Survey,
+  version: number,
+  txnId: Json | undefined,
+): Promise<Witness | null> {
+  const checksum = await readChecksum(survey.log, survey.listing, version);
+  if (!checksum || !Array.isArray(checksum.allFiles)) return null;
+  if (txnId !== undefined && checksum.txnId !== txnId) return null;
+  const actions = checksumActions(checksum);
+  if (actions.adds.length !== checksum.numFiles || !actions.protocol || !actions.metadata)
+    return null;
+  const state = new LogState(survey.log.root, version, null, []);
+  state.apply(actions);
+  return { name: checksumName(version), version, state };
+}
+
+export async function readCompaction(survey: Survey, name: string): Promise<Actions | Error> {
+  const bytes = await readIfPresent(survey.context, survey.inLog(name));
+  try {
+    return parseCompaction(survey.log.root, bytes ?? new Uint8Array());
+  } catch (error) {
+    return error as Error;
+  }
+}
+
+/** The nearest checksum that lists every file, or a log compaction that spans the commit. */
+export async function findWitness(
+  survey: Survey,
+  version: number,
+  remnant: Actions,
+): Promise<Witness | null> {
+  for (const { name, start, end } of survey.listing.compactions) {
+    const state = start <= version && version <= end ? survey.stateAt(start - 1) : null;
+    const actions = state && (await readCompaction(survey, name));
+    if (!state || !actions || actions instanceof Error) continue;
+    state.apply(actions);
+    return { name, version: end, state };
+  }
+  for (let each = version; each <= survey.latest; each++) {
+    const { commitInfo } = each === version ? remnant : (survey.commits.get(each) ?? noActions());
+    const witness = await checksumWitness(survey, each, commitInfo?.txnId);
+    if (witness) return witness;
+    if (each > version && survey.commits.has(each)) break;
+  }
+  return null;
+}
+
+/** The commit that, with those after it, leads exactly to what the witness states. */
+export async function statedCommit(
+  lost: LostCommit,
+  { name, version: end, state }: Witness,
+): Promise<Reconstruction> {
+  const { survey, version, before, live, remnant } = lost;
+  const { added, touched, outlived, keyOf } = hindsight(lost, end);
+  const target = await liveAdds(state, survey.inquiry);
+  const [had, has] = [new Set(live.map(keyOf)), new Set(target.map(keyOf))];
+  const later = [...survey.commits]
+    .filter(([each]) => each > version && each <= end)
+    .map(([, actions]) => actions);
+  const changed = (kind: 'protocol' | 'metadata') =>
+    !later.some((actions) => actions[kind]) &&
+    stringifyJson(state[kind]) !== stringifyJson(before[kind]);
+  const kept = (kind: 'protocol' | 'metadata') =>
+    remnant.actions[kind] ?? (changed(kind) || !before[kind] ? state[kind] : undefined);
+  const [protocol, metaData] = [kept('protocol'), kept('metadata')];
+  const isLater = (key: string) =>
+    later.some(
+      ({ transactions, domains }) =>
+        transactions.some(({ appId }) => appId === key) ||
+        domains.some(({ domain }) => domain === key),
+    );
+  const news = (now: Map<string, string>, then: Map<string, string>) =>
+    [...now].filter(([key, value]) => then.get(key) !== value && !isLater(key));
+  const early = remnant.actions.adds.filter((add) => touched.has(keyOf(add)));
+  return {
+    grade: 'lossless',
+    summary: `Rebuild it from ${name}, which states the table's files exactly.`,
+    adds: [
+      ...early,
+      ...added,
+      ...target.filter((add) => !had.has(keyOf(add)) && !touched.has(keyOf(add))),
+    ],
+    removes: live.filter((add) => !has.has(keyOf(add)) && !outlived.has(keyOf(add))),
+    others: [
+      ...(protocol ? [{ protocol: withoutNulls(protocol) }] : []),
+      ...(metaData ? [{ metaData: withoutNulls(metaData) }] : []),
+      ...news(state.transactions, before.transactions).map(([appId, batch]) => ({
+        txn: { appId, version: jsonNumber(batch) },
+      })),
+      ...news(state.domains, before.domains).map(([domain, configuration]) => ({
+        domainMetadata: { domain, configuration, removed: false },
+      })),
+    ],
+    adopted: [],
+    losses: [],
+    risks: [],
+  };
+}

@@ -1,0 +1,181 @@
+import { plural } from '../../../contract/text';
+import { groupBy } from '../../model/collections';
+import { fileKey, type DataFile } from '../../model/data-file';
+import type { Substitution } from '../../model/doctor';
+import { collectFiles, totalsOf } from '../../model/file-sets';
+import { DeltaFile } from '../data-file';
+import type { Add, FileAction } from '../log/actions';
+import { actionFileName, actionKey } from '../log/paths';
+import { LogState } from '../log/state';
+import type { DeltaSnapshot } from '../snapshot';
+import type { Survey } from './survey';
+
+/** What one commit did to one partition without changing its rows. */
+interface Rewrite {
+  version: number;
+  inputs: DeltaFile[];
+  outputs: DeltaFile[];
+}
+
+const partitionOf = (file: DataFile) => JSON.stringify(file.partition());
+
+/** The `add` of each removed file: it has the statistics that a `remove` may lack. */
+async function addsFor(survey: Survey, removes: FileAction[]): Promise<Map<string, Add>> {
+  const { root } = survey.log;
+  const adds = new Map<string, Add>();
+  for (const {
+    path,
+    size,
+    partitionValues,
+    stats,
+    tags,
+    deletionVector,
+    baseRowId,
+    defaultRowCommitVersion,
+  } of removes) {
+    if (typeof size !== 'number' || !partitionValues || (deletionVector && !stats)) continue;
+    const add = {
+      path,
+      size,
+      partitionValues,
+      stats,
+      tags,
+      deletionVector,
+      baseRowId,
+      defaultRowCommitVersion,
+      modificationTime: 0,
+    };
+    adds.set(actionKey(root, add), add);
+  }
+  const names = new Set(removes.map(actionFileName));
+  const note = (batch: Add[]) => {
+    for (const add of batch)
+      if (names.has(actionFileName(add))) adds.set(actionKey(root, add), add);
+  };
+  for (const checkpoint of survey.checkpoints) {
+    const state = new LogState(root, checkpoint.version, checkpoint, []);
+    for await (const batch of state.adds(survey.inquiry.task, names)) note(batch);
+  }
+  for (const version of survey.listing.commits) note(survey.commits.get(version)?.adds ?? []);
+  return adds;
+}
+
+async function rewritesOf(survey: Survey, { definition }: DeltaSnapshot): Promise<Rewrite[]> {
+  const commits = [...survey.commits]
+    .filter(([, { adds, removes }]) => adds.length > 0 && removes.length > 0)
+    .filter(([, { adds, removes }]) =>
+      [...adds, ...removes].every(({ dataChange }) => dataChange === false),
+    )
+    .sort(([left], [right]) => left - right);
+  const known = await addsFor(
+    survey,
+    commits.flatMap(([, { removes }]) => removes),
+  );
+  const view = (add: Add) => new DeltaFile(survey.log, definition, add);
+  return commits.flatMap(([version, { adds, removes }]) => {
+    const inputs = removes
+      .flatMap((remove) => known.get(actionKey(survey.log.root, remove)) ?? [])
+      .map(view);
+    if (inputs.length < removes.length) return [];
+    const isInput = new Set(inputs);
+    return groupBy([...inputs, ...adds.map(view)], partitionOf)
+      .map((files) => ({
+        version,
+        inputs: files.filter((file) => isInput.has(file)),
+        outputs: files.filter((file) => !isInput.has(file)),
+      }))
+      .filter((rewrite) => {
+        const [from, to] = [totalsOf(rewrite.inputs).rows, totalsOf(rewrite.outputs).rows];
+        return rewrite.inputs.length > 0 && (from === null || to === null || from === to);
+      });
+  });
+}
+
+/** A partition's files, as rewrites are taken back one by one. */
+class Unwinding {
+  constructor(
+    readonly files: Map<string, DeltaFile>,
+    readonly undone: Set<Rewrite>,
+    private readonly rewrites: Rewrite[],
+  ) {}
+
+  copy(): Unwinding {
+    return new Unwinding(new Map(this.files), new Set(this.undone), this.rewrites);
+  }
+
+  /** Swaps a file, and those written with it, for their inputs. */
+  replace(file: DataFile): boolean {
+    const rewrite = this.#find('outputs', file);
+    return rewrite !== undefined && this.#undo(rewrite);
+  }
+
+  #undo(rewrite: Rewrite): boolean {
+    this.undone.add(rewrite);
+    for (const output of rewrite.outputs) {
+      if (this.files.has(fileKey(output))) continue;
+      // It may have gone into a later compaction. If rows were deleted from it, there is no way back.
+      const later = this.#find('inputs', output);
+      if (!later || !this.#undo(later)) return false;
+    }
+    const areAllThere = rewrite.outputs.every((output) => this.files.delete(fileKey(output)));
+    if (!areAllThere || rewrite.inputs.some((input) => this.files.has(fileKey(input))))
+      return false;
+    for (const input of rewrite.inputs) this.files.set(fileKey(input), input);
+    return true;
+  }
+
+  #find(side: 'inputs' | 'outputs', file: DataFile): Rewrite | undefined {
+    const key = fileKey(file);
+    return this.rewrites.findLast(
+      (rewrite) => !this.undone.has(rewrite) && rewrite[side].some((each) => fileKey(each) === key),
+    );
+  }
+}
+
+/** Takes compactions back, through as many generations as it takes to reach files that are whole. */
+export async function substitutes(
+  survey: Survey,
+  snapshot: DeltaSnapshot,
+  lost: DataFile[],
+  isSound: (file: DataFile) => Promise<boolean>,
+): Promise<Substitution[]> {
+  const rewrites = await rewritesOf(survey, snapshot);
+  if (rewrites.length === 0) return [];
+  const partitions = new Set(lost.map(partitionOf));
+  const affected = await collectFiles(snapshot.files(survey.inquiry.task), (file) =>
+    partitions.has(partitionOf(file)),
+  );
+  const found: Substitution[] = [];
+  for (const files of groupBy(affected, partitionOf)) {
+    const live = new Map(files.map((file) => [fileKey(file), DeltaFile.of(file)]));
+    const sound = new Set<string>(live.keys());
+    let unwinding = new Unwinding(new Map(live), new Set(), rewrites);
+    const firstUnsound = async ({ files: now }: Unwinding) => {
+      for (const [key, file] of now) {
+        if (!sound.has(key) && !(await isSound(file))) return file;
+        sound.add(key);
+      }
+      return undefined;
+    };
+    for (const file of lost) {
+      if (!unwinding.files.has(fileKey(file))) continue;
+      const attempt = unwinding.copy();
+      let next: DataFile | undefined = file;
+      while (next && attempt.replace(next)) next = await firstUnsound(attempt);
+      if (!next) unwinding = attempt;
+    }
+    const add = [...unwinding.files].flatMap(([key, file]) => (live.has(key) ? [] : file));
+    const remove = [...live].flatMap(([key, file]) => (unwinding.files.has(key) ? [] : file));
+    if (remove.length === 0) continue;
+    const versions = [...unwinding.undone]
+      .map(({ version }) => version)
+      .sort((left, right) => left - right);
+    found.push({
+      lost: lost.filter((file) => remove.some((each) => fileKey(each) === fileKey(file))),
+      add,
+      remove,
+      summary: `Take back the compaction in version ${versions.join(' and ')}: its rows are all in ${plural(add.length, 'older file')} that storage still has.`,
+    });
+  }
+  return found;
+}

@@ -1,0 +1,172 @@
+import type { FindingCode } from '../../../contract/doctor';
+import { hasCode, messageOf } from '../../../contract/errors';
+import { mapBounded } from '../../model/concurrency';
+import type { EngineContext } from '../../model/context';
+import type { Inquiry } from '../../model/doctor';
+import { join } from '../../storage/locations';
+import { OverlayStorage } from '../../storage/overlay';
+import { parseActions, type Actions, type Add, type FileAction } from '../log/actions';
+import type { Checkpoint } from '../log/checkpoint';
+import type { LogListing } from '../log/listing';
+import { DeltaLog } from '../log/log';
+import { resolvePath } from '../log/paths';
+import { LogState } from '../log/state';
+import { DeltaSnapshot } from '../snapshot';
+
+export interface BrokenCommit {
+  version: number;
+  code: FindingCode;
+  /** A clause. */
+  reason: string;
+  /** What is left of it; null where there is no file. */
+  bytes: Uint8Array | null;
+}
+
+export async function readIfPresent(
+  { storage }: EngineContext,
+  location: string,
+): Promise<Uint8Array | null> {
+  try {
+    return await storage.read(location);
+  } catch (error) {
+    if (hasCode(error, 'not-found')) return null;
+    throw error;
+  }
+}
+
+export async function liveAdds(state: LogState, { task }: Inquiry): Promise<Add[]> {
+  const batches: Add[][] = [];
+  for await (const batch of state.adds(task)) batches.push(batch);
+  return batches.flat();
+}
+
+/** A log as the doctor has read it. Remedies are entered as they are found, so later checks see past them. */
+export class Survey {
+  /** Those that parse, and those that have been mended. */
+  readonly commits = new Map<number, Actions>();
+  readonly broken = new Map<number, BrokenCommit>();
+  /** The sound ones that were read, newest first. */
+  readonly checkpoints: Checkpoint[] = [];
+  /** The newest version that anything gives evidence of. */
+  latest: number;
+
+  private constructor(
+    readonly overlay: OverlayStorage,
+    /** Reads through the overlay. */
+    readonly log: DeltaLog,
+    readonly listing: LogListing,
+    readonly inquiry: Inquiry,
+  ) {
+    this.latest = listing.latest;
+  }
+
+  static async read(context: EngineContext, root: string, inquiry: Inquiry): Promise<Survey> {
+    const storage = new OverlayStorage(context.storage, () => context.database.scratchPath());
+    const log = new DeltaLog({ ...context, storage }, root);
+    const survey = new Survey(storage, log, await log.list(), inquiry);
+    const { commits } = survey.listing;
+    await mapBounded(commits, (version, index) => {
+      inquiry.task.signal.throwIfAborted();
+      inquiry.task.report({ label: 'Reading the log', fraction: index / commits.length });
+      return survey.#readCommit(version);
+    });
+    return survey;
+  }
+
+  get context(): EngineContext {
+    return this.log.context;
+  }
+
+  /** What readers start from. */
+  get base(): Checkpoint | null {
+    return this.checkpoints[0] ?? null;
+  }
+
+  inLog(name: string): string {
+    return join(this.log.folder, name);
+  }
+
+  locationOf({ path }: FileAction): string {
+    return resolvePath(this.log.root, path);
+  }
+
+  checkpointBefore(version: number): Checkpoint | null {
+    return this.checkpoints.find((checkpoint) => checkpoint.version < version) ?? null;
+  }
+
+  /** The commits after `base` up to `version`; null if one of them cannot be read. */
+  tail(base: Checkpoint | null, version: number): Map<number, Actions> | null {
+    const tail = new Map<number, Actions>();
+    for (let each = (base?.version ?? -1) + 1; each <= version; each++) {
+      const actions = this.commits.get(each);
+      if (!actions) return null;
+      tail.set(each, actions);
+    }
+    return tail;
+  }
+
+  stateAt(version: number, base = this.checkpointBefore(version + 1)): LogState | null {
+    const tail = this.tail(base, version);
+    if (!tail) return null;
+    const state = new LogState(this.log.root, version, base, []);
+    for (const actions of tail.values()) state.apply(actions);
+    return state;
+  }
+
+  /** Throws if the state's protocol or metadata cannot be used. */
+  snapshot(state: LogState): DeltaSnapshot {
+    return new DeltaSnapshot(this.log, state, () => Promise.resolve(null));
+  }
+
+  /** Null if the state's metadata is invalid. */
+  trySnapshot(state: LogState | null): DeltaSnapshot | null {
+    try {
+      return state && this.snapshot(state);
+    } catch (error) {
+      if (hasCode(error, 'broken-table')) return null;
+      throw error;
+    }
+  }
+
+  /** The location of every data file that a commit or a checkpoint adds or removes. */
+  async mentioned(): Promise<Set<string>> {
+    const { task } = this.inquiry;
+    const locations = new Set<string>();
+    const note = (actions: FileAction[]) => {
+      for (const action of actions) locations.add(this.locationOf(action));
+    };
+    for (const { adds, removes } of this.commits.values()) [adds, removes].forEach(note);
+    for (const checkpoint of this.checkpoints) {
+      const state = new LogState(this.log.root, checkpoint.version, checkpoint, []);
+      for await (const batch of state.adds(task)) note(batch);
+      for await (const batch of state.tombstones(task)) note(batch);
+    }
+    return locations;
+  }
+
+  async #readCommit(version: number): Promise<void> {
+    const bytes = await readIfPresent(this.context, this.log.commitPath(version));
+    if (!bytes) return;
+    try {
+      this.commits.set(version, parseActions(bytes));
+    } catch (error) {
+      const reason = messageOf(error);
+      const isEmpty = bytes.every((byte) => byte <= 0x20);
+      const invalid = reason.startsWith('its protocol') ? 'protocol-invalid' : 'commit-torn';
+      this.broken.set(version, {
+        version,
+        code: isEmpty ? 'commit-empty' : invalid,
+        reason,
+        bytes,
+      });
+    }
+  }
+}
+
+export function sentence(clause: string): string {
+  return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+}
+
+export function span(from: number, to = from): { from: string; to: string } {
+  return { from: String(from), to: String(to) };
+}

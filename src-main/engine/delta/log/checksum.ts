@@ -1,0 +1,119 @@
+import { hasCode } from '../../../contract/errors';
+import { count, plural } from '../../../contract/text';
+import type { Task } from '../../model/context';
+import { isJsonObject, parseJson, type JsonObject } from '../../model/json';
+import { join } from '../../storage/locations';
+import type { Actions } from './actions';
+import { isVouchedFor, shortfall } from './completeness';
+import { LogDamage } from './damage';
+import { commitName, type LogListing } from './listing';
+import type { DeltaLog } from './log';
+import { LogState } from './state';
+
+/** An `N.crc`: what its writer knew the table to hold at that version. */
+export interface Checksum extends JsonObject {
+  numFiles: number;
+  tableSizeBytes: number;
+}
+
+export function checksumName(version: number): string {
+  return commitName(version).replace(/json$/, 'crc');
+}
+
+/** Null if there is none, or none that parses. */
+export async function readChecksum(
+  log: DeltaLog,
+  listing: LogListing,
+  version: number,
+): Promise<Checksum | null> {
+  if (!listing.names.has(checksumName(version))) return null;
+  try {
+    const bytes = await log.context.storage.read(join(log.folder, checksumName(version)));
+    const json = parseJson(new TextDecoder().decode(bytes));
+    const isSound =
+      isJsonObject(json) &&
+      typeof json.numFiles === 'number' &&
+      typeof json.tableSizeBytes === 'number';
+    return isSound ? (json as Checksum) : null;
+  } catch (error) {
+    if (error instanceof SyntaxError || hasCode(error, 'not-found')) return null;
+    throw error;
+  }
+}
+
+/** How a checksum differs from the log, as a clause; null if it does not. */
+export async function disagreement(
+  checksum: Checksum,
+  state: LogState,
+  task: Task,
+): Promise<string | null> {
+  const { files, bytes } = await state.sums(task);
+  if (files === checksum.numFiles && bytes === checksum.tableSizeBytes) return null;
+  return `${checksumName(state.version)} records ${plural(checksum.numFiles, 'file')} of ${count(checksum.tableSizeBytes)} bytes, and the log gives ${count(files)} of ${count(bytes)}`;
+}
+
+export interface ShortCommit {
+  version: number;
+  /** A clause. */
+  reason: string;
+}
+
+/**
+ * The first commit that was cut at a line end, by its own metrics or by a checksum. `tail` holds
+ * the commits that were replayed into `state`, by version.
+ */
+export async function findShortCommit(
+  log: DeltaLog,
+  listing: LogListing,
+  state: LogState,
+  tail: Map<number, Actions>,
+  task: Task,
+): Promise<ShortCommit | null> {
+  const [short = null] = [...tail].flatMap(([version, actions]) => {
+    const reason = shortfall(actions, version);
+    return reason === null ? [] : [{ version, reason }];
+  });
+  const suspects = [...tail]
+    .filter(([, actions]) => !isVouchedFor(actions))
+    .map(([version]) => version);
+  if (!short && suspects.length === 0) return null;
+  const checksum = await readChecksum(log, listing, state.version);
+  if (!checksum) return short;
+  const reason = await disagreement(checksum, state, task);
+  if (reason === null) return state.protocol && state.metadata ? null : short;
+  // A checksum of another transaction is merely stale.
+  const isOwn =
+    typeof checksum.txnId === 'string' &&
+    checksum.txnId === tail.get(state.version)?.commitInfo?.txnId;
+  if (short || !isOwn) return short;
+
+  const disagreesAt = async (version: number) => {
+    const earlier = new LogState(log.root, version, state.checkpoint, []);
+    for (const [each, actions] of tail) if (each <= version) earlier.apply(actions);
+    const recorded = await readChecksum(log, listing, version);
+    return recorded !== null && (await disagreement(recorded, earlier, task)) !== null;
+  };
+  for (const version of suspects) {
+    if ((await disagreesAt(version)) && !(await disagreesAt(version - 1)))
+      return { version, reason };
+  }
+  return null;
+}
+
+/** Rows read from a short commit would be wrong, and nothing would say so. */
+export async function requireWhole(
+  log: DeltaLog,
+  listing: LogListing,
+  state: LogState,
+  tail: Map<number, Actions>,
+  task: Task,
+): Promise<void> {
+  const short = await findShortCommit(log, listing, state, tail, task);
+  if (!short) return;
+  const path = log.commitPath(short.version);
+  throw new LogDamage(
+    short.version,
+    path,
+    `Commit ${short.version} is cut short (${path}): ${short.reason}.`,
+  );
+}

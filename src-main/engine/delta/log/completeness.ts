@@ -1,0 +1,119 @@
+import { plural } from '../../../contract/text';
+import { jsonText, member, type JsonObject } from '../../model/json';
+import { recordCount } from '../statistics';
+import type { Actions } from './actions';
+
+/** Each metric under its names in Spark and in delta-rs. */
+const METRICS = {
+  adds: [
+    'numFiles',
+    'numAddedFiles',
+    'numTargetFilesAdded',
+    'numFilesAdded',
+    'numRestoredFiles',
+    'numRestoredFile',
+    'num_added_files',
+    'num_target_files_added',
+  ],
+  removes: [
+    'numRemovedFiles',
+    'numTargetFilesRemoved',
+    'numFilesRemoved',
+    'numRemovedFile',
+    'num_removed_files',
+    'num_target_files_removed',
+  ],
+  vectors: ['numDeletionVectorsAdded', 'numTargetDeletionVectorsAdded'],
+  rows: ['numOutputRows', 'num_added_rows', 'num_output_rows'],
+  copied: ['numCopiedRows', 'num_copied_rows'],
+  updated: ['numUpdatedRows', 'num_updated_rows'],
+};
+/** Other operations use the same names for files that are no actions. */
+const COUNTS_ACTIONS =
+  /^(?:WRITE|STREAMING UPDATE|DELETE|UPDATE|MERGE|OPTIMIZE|RESTORE|TRUNCATE|.*TABLE AS SELECT)$/;
+const CHANGES_METADATA =
+  /^(?:(?:ADD|DROP|REPLACE) COLUMNS|(?:CHANGE|RENAME) COLUMN|ADD CONSTRAINT)$/;
+
+/** What a commit's own metrics say that it holds. Anything absent is not stated. */
+export interface Expectation {
+  adds?: number;
+  removes?: number;
+  /** Adds that only give a file another deletion vector. They are not among `adds`. */
+  vectors?: number;
+  /** In the files that it wrote. */
+  rows?: number;
+}
+
+export function operationOf(commitInfo: JsonObject | undefined): string {
+  return jsonText(commitInfo?.operation ?? '').toUpperCase();
+}
+
+export function expectationOf(commitInfo: JsonObject | undefined): Expectation {
+  if (!COUNTS_ACTIONS.test(operationOf(commitInfo))) return {};
+  const metric = (name: keyof typeof METRICS) =>
+    METRICS[name]
+      .map((key) => jsonText(member(commitInfo?.operationMetrics, key) ?? ''))
+      .filter((text) => /^\d{1,15}$/.test(text))
+      .map(Number)[0];
+  const [copied, vectors] = [metric('copied'), metric('vectors')];
+  return {
+    adds: metric('adds'),
+    removes: metric('removes'),
+    vectors,
+    rows: metric('rows') ?? (copied === undefined ? undefined : copied + (metric('updated') ?? 0)),
+  };
+}
+
+/** Whether files that the commit says it wrote are not among its actions. */
+export function lacksAdds({ adds, changeFiles }: Actions, expected: Expectation): boolean {
+  const written = expected.vectors ? adds.filter((add) => !add.deletionVector) : adds;
+  if (written.length + changeFiles >= (expected.adds ?? 0)) return false;
+  // Spark counts files that came out empty, and leaves them out of the commit.
+  const rows = written.reduce((total, add) => total + (recordCount(add) ?? 0), 0);
+  return rows < (expected.rows ?? Infinity);
+}
+
+export function lacksVectors({ adds }: Actions, expected: Expectation): boolean {
+  return adds.filter((add) => add.deletionVector).length < (expected.vectors ?? 0);
+}
+
+/** What shows that a commit, whose every line parses, was cut at a line end; null if nothing does. */
+export function shortfall(actions: Actions, version: number): string | null {
+  const { commitInfo, adds, removes, protocol, metadata } = actions;
+  if (version === 0 && !(protocol && metadata))
+    return `it is the first commit, and has no ${protocol ? 'metaData' : 'protocol'} action`;
+  // A cut would have taken a commitInfo that comes last.
+  if (!actions.opensWithInfo) return null;
+  const operation = operationOf(commitInfo);
+  if (CHANGES_METADATA.test(operation) && !metadata)
+    return `it is a ${operation}, and has no metaData action`;
+  const expected = expectationOf(commitInfo);
+  const counts = (what: string, stated = 0, held: number) =>
+    `its own metrics count ${plural(stated, what)}, and it holds ${held}`;
+  if (lacksAdds(actions, expected)) return counts('added file', expected.adds, adds.length);
+  if (lacksVectors(actions, expected))
+    return counts(
+      'deletion vector',
+      expected.vectors,
+      adds.filter((add) => add.deletionVector).length,
+    );
+  if (removes.length < (expected.removes ?? 0))
+    return counts('removed file', expected.removes, removes.length);
+  if (!expected.vectors) return null;
+  const removed = new Set(removes.map(({ path }) => path));
+  const unpaired = adds.find((add) => add.deletionVector && !removed.has(add.path));
+  return unpaired
+    ? `it gives ${unpaired.path} a new deletion vector, and does not remove the file's old entry`
+    : null;
+}
+
+/** Whether the commit shows by itself that no file action was cut from it. */
+export function isVouchedFor({ commitInfo, opensWithInfo, adds, removes }: Actions): boolean {
+  if (!commitInfo) return false;
+  const expected = expectationOf(commitInfo);
+  const isAppend =
+    commitInfo.isBlindAppend === true ||
+    member(commitInfo.operationParameters, 'mode') === 'Append';
+  const hasRemoves = expected.removes === undefined ? isAppend : removes.length >= expected.removes;
+  return !opensWithInfo || (hasRemoves && adds.length >= (expected.adds ?? Infinity));
+}
