@@ -1,12 +1,21 @@
+import type { TableAddress } from '../../contract/tables';
 import type { EngineContext } from '../model/context';
 import type { Format } from '../model/format';
 import { baseName, join, parentOf } from '../storage/locations';
+import { DeltaPatient } from './doctor/patient';
 import { readDeltaSchema } from './evolution';
 import { LOG_FOLDER } from './log/listing';
 import { DeltaTable } from './table';
 import { createTable } from './write/create';
 
 export function createDeltaFormat(context: EngineContext): Format {
+  const rootOf = async ({ table, catalog }: TableAddress): Promise<string | null> => {
+    if (catalog !== undefined) return null;
+    const root = baseName(table) === LOG_FOLDER ? parentOf(table) : table;
+    const log = await context.storage.stat(join(root, LOG_FOLDER));
+    return log?.kind === 'folder' ? root : null;
+  };
+
   return {
     name: 'delta',
     readSchema: readDeltaSchema,
@@ -14,11 +23,14 @@ export function createDeltaFormat(context: EngineContext): Format {
     recognises: (children) =>
       Promise.resolve(children.some(({ name, kind }) => name === LOG_FOLDER && kind === 'folder')),
 
-    async open({ table, catalog }) {
-      if (catalog !== undefined) return null;
-      const root = baseName(table) === LOG_FOLDER ? parentOf(table) : table;
-      const log = await context.storage.stat(join(root, LOG_FOLDER));
-      return log?.kind === 'folder' ? new DeltaTable(context, root) : null;
+    async open(address) {
+      const root = await rootOf(address);
+      return root === null ? null : new DeltaTable(context, root);
+    },
+
+    async patient(address) {
+      const root = await rootOf(address);
+      return root === null ? null : new DeltaPatient(context, root);
     },
 
     async create({ table }, definition, _task, options) {

@@ -3,7 +3,7 @@ import type { Task } from '../model/context';
 import { parseInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
 import { CommitTimes } from './commit-times';
-import { LogDamage } from './log/damage';
+import { LogDamage, LONGEST_LOST_TAIL } from './log/damage';
 import { earliestVersion, type LogListing } from './log/listing';
 import type { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
@@ -21,6 +21,15 @@ export interface Readable {
 /** Whether an error is a property of that version, so that another might be readable. */
 export function isUnreadableVersion(error: unknown): error is LakewrightError {
   return hasCode(error, 'broken-table', 'unsupported', 'version-unavailable');
+}
+
+/** A checkpoint was written at the version that `_last_checkpoint` names, so that version existed. */
+async function withLostTail(log: DeltaLog, listing: LogListing): Promise<LogListing> {
+  const hinted = (await log.hintedVersion()) ?? -1;
+  if (hinted <= listing.latest || hinted > listing.latest + LONGEST_LOST_TAIL) return listing;
+  // It may have been written since the listing.
+  const fresh = await log.list();
+  return { ...fresh, latest: Math.max(fresh.latest, hinted) };
 }
 
 /** The table's versions as one listing of the log showed them. */
@@ -61,7 +70,7 @@ export class Versions {
         },
       );
     });
-    return new Versions(log, listing);
+    return new Versions(log, from === 0 ? await withLostTail(log, listing) : listing);
   }
 
   /** These, or a longer listing, so that the version can be rebuilt. With 0, the whole log. */

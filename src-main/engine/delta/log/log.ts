@@ -7,6 +7,7 @@ import { join } from '../../storage/locations';
 import type { Entry } from '../../storage/storage';
 import { parseActions, type Actions } from './actions';
 import { Checkpoint } from './checkpoint';
+import { requireWhole } from './checksum';
 import { parseCompaction } from './compaction';
 import { LogDamage, missingCommit } from './damage';
 import {
@@ -131,6 +132,7 @@ export class DeltaLog {
       checkpoint,
       steps.map(({ name }) => join(this.folder, name)),
     );
+    const commits = new Map<number, Actions>();
     try {
       for (let start = 0; start < steps.length; start += FILES_READ_AT_ONCE) {
         task.signal.throwIfAborted();
@@ -138,8 +140,13 @@ export class DeltaLog {
         const files = await mapBounded(steps.slice(start, start + FILES_READ_AT_ONCE), (step) =>
           this.actions(step, listing),
         );
-        for (const actions of files) state.apply(actions);
+        files.forEach((actions, index) => {
+          state.apply(actions);
+          const step = steps[start + index];
+          if (step?.name === commitName(step?.version ?? 0)) commits.set(step.version, actions);
+        });
       }
+      await requireWhole(this, listing, state, commits, task);
       return state;
     } catch (error) {
       const path = error instanceof LogDamage ? error.data.path : undefined;
