@@ -1,0 +1,44 @@
+import type { ConnectionStatus, SavedConnection } from '../../../src-main/contract/connections';
+import type { TableAddress } from '../../../src-main/contract/tables';
+import { host } from '../../calls/host';
+import { query } from '../../calls/query.svelte';
+import type { Scope } from '../../calls/scope';
+import type { Task } from '../../calls/task.svelte';
+
+let changes = $state(0);
+
+/** New commits change nothing about a connection, so its queries follow these changes alone. */
+const scope: Scope = {
+  get revision() {
+    return String(changes);
+  },
+  visible: true,
+};
+
+/** Makes a change to a connection, and then has everything that shows one load again. */
+export async function changing<T>(change: Promise<T>): Promise<T> {
+  try {
+    return await change;
+  } finally {
+    changes++;
+  }
+}
+
+export function savedConnections(): Task<SavedConnection[]> {
+  return query('connection.list', () => ({}), scope);
+}
+
+/** Its value is null for a table on this machine. */
+export function connectionOf(
+  address: () => TableAddress | undefined,
+): Task<ConnectionStatus | null> {
+  const input = () => {
+    const current = address();
+    return current ? { address: current } : null;
+  };
+  return query('connection.of', input, scope);
+}
+
+export function setWritable(id: string, writable: boolean, confirmWriters: boolean) {
+  return changing(host.call('connection.setWritable', { id, writable, confirmWriters }));
+}
