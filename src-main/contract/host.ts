@@ -26,7 +26,7 @@ export type TableView = (typeof tableViews)[number];
 /** What a native menu, or the operating system, asks of the window. */
 export type HostCommand =
   | { name: 'open-folder' | 'open-demo' | 'open-plan' | 'attach-catalog' | 'close-lake' }
-  | { name: 'quick-open' | 'refresh' | 'show-shortcuts' }
+  | { name: 'connect' | 'quick-open' | 'refresh' | 'show-shortcuts' }
   | { name: 'open-path'; path: string }
   | { name: 'show-view'; view: TableView }
   | { name: 'set-theme'; theme: Theme };

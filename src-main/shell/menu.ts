@@ -37,6 +37,7 @@ function fileMenu(tell: Tell, { recentLakes }: Settings): Item[] {
     item(tell, 'Open Folder…', { name: 'open-folder' }, 'CmdOrCtrl+O'),
     { label: 'Open Recent', enabled: recent.length > 0, submenu: recent },
     item(tell, 'Open Demo Lake', { name: 'open-demo' }),
+    item(tell, 'Connect to Object Storage…', { name: 'connect' }),
     item(tell, 'Attach Catalog…', { name: 'attach-catalog' }),
     separator,
     item(tell, 'Open Plan…', { name: 'open-plan' }, 'CmdOrCtrl+Shift+O'),

@@ -1,5 +1,6 @@
 <script lang="ts">
   import AttachCatalog from '../features/catalogs/AttachCatalog.svelte';
+  import ConnectionDialog from '../features/connections/ConnectionDialog.svelte';
   import CreateRef from '../features/plan/CreateRef.svelte';
   import PlanDialog from '../features/plan/PlanDialog.svelte';
   import QuickOpen from '../features/tables/QuickOpen.svelte';
@@ -25,6 +26,8 @@
     <CreateRef address={dialog.address} refKind={dialog.refKind} at={dialog.at} {onclose} />
   {:else if dialog.name === 'attach-catalog'}
     <AttachCatalog table={dialog.table} {onclose} />
+  {:else if dialog.name === 'connect'}
+    <ConnectionDialog saved={dialog.saved} {onclose} />
   {:else if dialog.name === 'quick-open'}
     <QuickOpen {onclose} />
   {:else}

@@ -53,6 +53,9 @@ export function run(command: HostCommand): void {
     case 'quick-open':
       if (workspace.table) workspace.show({ name: 'quick-open' });
       break;
+    case 'connect':
+      workspace.show({ name: 'connect' });
+      break;
     case 'attach-catalog':
       workspace.show({ name: 'attach-catalog' });
       break;

@@ -1,4 +1,5 @@
 import type { RepairOutcome } from '../../src-main/contract/doctor';
+import type { SavedConnection } from '../../src-main/contract/connections';
 import type { ErrorData } from '../../src-main/contract/errors';
 import type { TableView } from '../../src-main/contract/host';
 import type { CallOptions, Output } from '../../src-main/contract/methods';
@@ -18,6 +19,7 @@ export type PlanSource =
 
 export type OpenDialog =
   | { name: 'quick-open' | 'shortcuts' }
+  | { name: 'connect'; saved?: SavedConnection }
   | { name: 'attach-catalog'; table?: TableEntry }
   | { name: 'create-ref'; address: TableAddress; refKind: Ref['kind']; at: string }
   | { name: 'refused-plan'; error: ErrorData }

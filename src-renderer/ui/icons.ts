@@ -15,6 +15,7 @@ export { default as ChevronRight } from '@lucide/svelte/icons/chevron-right';
 export { default as CircleAlert } from '@lucide/svelte/icons/circle-alert';
 export { default as CircleCheck } from '@lucide/svelte/icons/circle-check';
 export { default as Clock } from '@lucide/svelte/icons/clock';
+export { default as Cloud } from '@lucide/svelte/icons/cloud';
 export { default as Columns2 } from '@lucide/svelte/icons/columns-2';
 export { default as Columns3 } from '@lucide/svelte/icons/columns-3';
 export { default as Copy } from '@lucide/svelte/icons/copy';
@@ -40,6 +41,7 @@ export { default as LayoutDashboard } from '@lucide/svelte/icons/layout-dashboar
 export { default as LifeBuoy } from '@lucide/svelte/icons/life-buoy';
 export { default as ListFilter } from '@lucide/svelte/icons/list-filter';
 export { default as Lock } from '@lucide/svelte/icons/lock';
+export { default as LockOpen } from '@lucide/svelte/icons/lock-open';
 export { default as Minus } from '@lucide/svelte/icons/minus';
 export { default as Monitor } from '@lucide/svelte/icons/monitor';
 export { default as Moon } from '@lucide/svelte/icons/moon';
