@@ -6,7 +6,7 @@ import type { CheckedEdit } from './schema';
 const MAX_EDITS = 1000;
 const name = z.string().min(1);
 /** Names from the top down, after the edits before. Lists have `element`; maps `key` and `value`. */
-const column = z.array(name).min(1);
+const column = z.array(z.string()).min(1);
 /** Identities from the top down. They outlast renames, and are never reused. */
 const ids = z.array(z.string());
 
@@ -28,7 +28,7 @@ const edit = <Op extends string, Shape extends z.ZodRawShape>(op: Op, shape: Sha
   z.strictObject({ op: z.literal(op), ...shape, basis: basis.optional() });
 
 /** A sibling's name; null for the first place. */
-const after = name.nullable();
+const after = z.string().nullable();
 /** `identity`, `day`, `bucket[16]`… */
 const partitionField = { column, transform: name };
 
@@ -43,7 +43,7 @@ export const schemaEdit = z.discriminatedUnion('op', [
   }),
   edit('drop', { column, ifExists: z.boolean().optional() }),
   /** Brings a dropped column back with its values. Its basis names the dropped column itself. */
-  edit('restore', { column, as: name.optional() }),
+  edit('restore', { column, as: z.string().optional() }),
   edit('rename', { column, to: z.string() }),
   edit('retype', { column, type: z.string() }),
   edit('nullability', { column, nullable: z.boolean() }),

@@ -64,6 +64,8 @@ export class Rules {
 
   promotes(from: DataType, to: DataType): boolean {
     if (from.kind === 'string' || !isWidening(from, to)) return false;
+    // Parquet stores bytes and shorts as ints, so a decimal must have room for an int.
+    if (isInteger(from) && to.kind === 'decimal' && !isWidening({ kind: 'int' }, to)) return false;
     if (!mimicsIceberg(this.base.definition)) return true;
     if (from.kind === 'decimal') return to.kind === 'decimal' && to.scale === from.scale;
     return isInteger(from) ? isInteger(to) : from.kind === 'float';

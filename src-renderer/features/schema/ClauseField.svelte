@@ -1,0 +1,47 @@
+<!-- @component Adds the edits of a typed clause to the draft. -->
+<script lang="ts">
+  import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
+  import { host } from '../../calls/host';
+  import { Task } from '../../calls/task.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { Plus } from '../../ui/icons';
+  import type { Draft } from './draft.svelte';
+
+  interface Props {
+    draft: Draft;
+    label: string;
+    placeholder: string;
+    /** Goes before what is typed. */
+    prefix?: string;
+  }
+
+  const { draft, label, placeholder, prefix = '' }: Props = $props();
+
+  const parsing = new Task<SchemaEdit[]>();
+  let text = $state('');
+
+  async function onsubmit(event: SubmitEvent): Promise<void> {
+    event.preventDefault();
+    const edits = await parsing.run(() => host.call('schema.parse', { clauses: [prefix + text] }));
+    if (!edits) return;
+    draft.change([...draft.edits, ...edits]);
+    text = '';
+  }
+</script>
+
+<form class="grow labelled" {onsubmit}>
+  <label class="field">
+    <Plus />
+    <input
+      class="mono"
+      aria-label={label}
+      {placeholder}
+      spellcheck="false"
+      bind:value={text}
+      oninput={() => parsing.reset()}
+    />
+  </label>
+  {#if parsing.error}
+    <div class="toned" data-tone="danger" role="alert"><ErrorText error={parsing.error} /></div>
+  {/if}
+</form>

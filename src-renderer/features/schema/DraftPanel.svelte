@@ -1,0 +1,141 @@
+<!-- @component The pending edits with their verdicts, and what can be done with them. -->
+<script lang="ts">
+  import { isBreaking, type SchemaCheck } from '../../../src-main/contract/schema';
+  import { plural } from '../../../src-main/contract/text';
+  import { host } from '../../calls/host';
+  import { Task } from '../../calls/task.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Empty from '../../ui/Empty.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { Download, Pencil } from '../../ui/icons';
+  import { shortcut } from '../../ui/keys';
+  import Menu from '../../ui/Menu.svelte';
+  import Waiting from '../../ui/Waiting.svelte';
+  import { watch } from '../../ui/watch.svelte';
+  import { getSession } from '../table/session.svelte';
+  import ClauseField from './ClauseField.svelte';
+  import type { Draft } from './draft.svelte';
+  import VerdictCard from './VerdictCard.svelte';
+
+  const { draft, check }: { draft: Draft; check: SchemaCheck } = $props();
+
+  const session = getSession();
+  const { address } = session;
+  const saving = new Task<string | null>();
+  const breaking = $derived(check.differences.filter(isBreaking).length);
+  const noEdits = $derived(draft.edits.length === 0 ? 'There are no edits.' : undefined);
+
+  watch(
+    () => draft.edits,
+    () => saving.reset(),
+  );
+
+  function writeUp(as: 'markdown' | 'sql', extension: string): void {
+    void saving.run(async (options) => {
+      const text = await host.call('schema.write-up', { address, edits: draft.edits, as }, options);
+      return host.saveText(`${session.latest.value?.name ?? 'table'}-schema.${extension}`, text);
+    });
+  }
+
+  function savePlan(): void {
+    const intent = { kind: 'alter', edits: draft.edits } as const;
+    void saving.run(async (options) =>
+      host.savePlan(await host.call('plan.create', { address, intent }, options)),
+    );
+  }
+</script>
+
+<aside class="fill" aria-label="Pending edits">
+  <div class="top">
+    <ClauseField {draft} label="Clause" placeholder="Type a clause: DROP COLUMN c" />
+  </div>
+  {#if check.edits.length === 0}
+    <Empty icon={Pencil} title="No edits yet">
+      Change a name, a type or a comment in place. Each edit is checked as you type, and nothing is
+      committed until you review it.
+    </Empty>
+  {:else}
+    <div class="scroll">
+      <ol>
+        {#each check.edits as checked, index (index)}
+          <VerdictCard {checked} onreplace={(edit) => draft.replace(index, edit)} />
+        {/each}
+      </ol>
+      {#each check.upgrades as { feature, title, affects, locksOut } (feature)}
+        <Banner tone="warning">
+          <p><strong>Turning on {title}</strong> locks out {affects} that lack it.</p>
+          <ul>
+            {#each locksOut as { engine, source } (engine)}<li title="Source: {source}">
+                {engine}
+              </li>{/each}
+          </ul>
+          <p>Running writes will fail, and streams may need a restart.</p>
+        </Banner>
+      {/each}
+    </div>
+  {/if}
+  {#if draft.byData.slow}
+    <div class="top">
+      <Waiting
+        label="Checking the data"
+        progress={draft.byData.progress}
+        oncancel={() => draft.byData.cancel()}
+      />
+    </div>
+  {:else if draft.byData.error}
+    <Banner tone="warning">
+      The data has not been checked. {draft.byData.error.message}
+      {#snippet actions()}<Button onclick={() => draft.byData.retry()}>Check</Button>{/snippet}
+    </Banner>
+  {/if}
+  {#if saving.value}<Banner tone="success"><p class="wrap">Saved to {saving.value}</p></Banner>{/if}
+  {#if saving.error}<Banner tone="danger"><ErrorText error={saving.error} /></Banner>{/if}
+  <div class="bottom labelled">
+    <p class="muted" role="status">
+      {plural(check.edits.length, 'edit')}{breaking > 0
+        ? `, with ${plural(breaking, 'change')} that can break readers or writers`
+        : ''}
+    </p>
+    <div class="row">
+      <Button refusal={noEdits} onclick={() => draft.change([])}>Discard</Button>
+      <Menu
+        icon={Download}
+        tip="Save the proposal"
+        refusal={noEdits}
+        entries={[
+          { label: 'Plan file…', refusal: draft.obstacle, run: savePlan },
+          { label: 'Markdown report…', run: () => writeUp('markdown', 'md') },
+          { label: 'Spark SQL…', run: () => writeUp('sql', 'sql') },
+        ]}
+      />
+      <span class="grow"></span>
+      <Button
+        variant="primary"
+        tip={shortcut('S')}
+        refusal={draft.obstacle}
+        onclick={() => draft.review()}
+      >
+        Review…
+      </Button>
+    </div>
+  </div>
+</aside>
+
+<style>
+  .top {
+    display: flex;
+    padding: 8px 10px;
+    border-bottom: 1px solid var(--border-soft);
+  }
+  .bottom {
+    gap: 6px;
+    padding: 8px 10px;
+    border-top: 1px solid var(--border);
+  }
+  ul {
+    margin: 3px 0;
+    padding-left: 16px;
+    list-style: disc;
+  }
+</style>

@@ -1,0 +1,62 @@
+<!-- @component A row of the editor, tinted by its verdict, which it shows after its cells. -->
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import type { HTMLAttributes } from 'svelte/elements';
+  import type { CheckedEdit } from '../../../src-main/contract/schema';
+  import Badge from '../../ui/Badge.svelte';
+  import { lookOf } from './looks';
+
+  interface Props extends HTMLAttributes<HTMLTableRowElement> {
+    verdicts: (CheckedEdit | undefined)[];
+    isDropped: boolean;
+    /** Shown while there is no verdict. */
+    remark?: Snippet;
+    actions: Snippet;
+  }
+
+  const { verdicts, isDropped, remark, actions, children, ...rest }: Props = $props();
+
+  const look = $derived(lookOf(verdicts));
+</script>
+
+<tr {...rest} class={{ pending: look, dropped: isDropped }} data-tone={look?.tone}>
+  {@render children?.()}
+  <td class="verdict">
+    {#if look}<Badge tone={look.tone} icon={look.icon}>
+        {look.label}
+      </Badge>{:else}{@render remark?.()}{/if}
+  </td>
+  <td class="actions">{@render actions()}</td>
+</tr>
+
+<style>
+  tr {
+    border-bottom: 1px solid var(--border-soft);
+  }
+  tr > :global(td) {
+    height: 29px;
+    padding: 0 2px;
+  }
+  tr > :global(td:first-child) {
+    padding-left: 8px;
+  }
+  tr:hover {
+    background: var(--hover);
+  }
+  tr.pending {
+    background: var(--tint);
+  }
+  .pending > :global(td:first-child) {
+    box-shadow: inset 2px 0 var(--tone);
+  }
+  .dropped :global(input) {
+    color: var(--muted);
+    text-decoration: line-through;
+  }
+  .verdict {
+    width: 132px;
+  }
+  .actions {
+    width: 34px;
+  }
+</style>

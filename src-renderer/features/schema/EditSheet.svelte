@@ -1,0 +1,60 @@
+<!-- @component One part of the editor: a titled table of rows, and the control that adds one. -->
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+
+  interface Props {
+    title: string;
+    /** Each heading with its width, before the verdict and the actions. */
+    headings: [text: string, width: string][];
+    adder: Snippet;
+    children: Snippet;
+  }
+
+  const { title, headings, adder, children }: Props = $props();
+</script>
+
+<section aria-label={title}>
+  <table aria-label={title}>
+    <thead>
+      <tr>
+        {#each headings as [text, width] (text)}<th scope="col" style:width>{text}</th>{/each}
+        <th scope="col" aria-label="Verdict" style:width="132px"></th>
+        <th scope="col" aria-label="Actions" style:width="34px"></th>
+      </tr>
+    </thead>
+    <tbody>{@render children()}</tbody>
+  </table>
+  <div class="row adder">{@render adder()}</div>
+</section>
+
+<style>
+  section {
+    min-width: 520px;
+    margin-bottom: 10px;
+  }
+  table {
+    width: 100%;
+    border-collapse: collapse;
+    table-layout: fixed;
+  }
+  th {
+    position: sticky;
+    top: 0;
+    z-index: 1;
+    height: 27px;
+    padding: 0 0 0 9px;
+    background: var(--panel);
+    box-shadow: inset 0 -1px var(--border);
+    color: var(--muted);
+    font-size: 11px;
+    font-weight: 600;
+    text-align: left;
+    white-space: nowrap;
+  }
+  th:first-child {
+    padding-left: 15px;
+  }
+  .adder {
+    padding: 4px 8px;
+  }
+</style>

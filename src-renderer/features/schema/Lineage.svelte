@@ -1,0 +1,119 @@
+<!-- @component Each column's life, as a bar across the table's schemas that breaks where it changed. -->
+<script lang="ts">
+  import type {
+    ColumnLineage,
+    ColumnState,
+    SchemaHistory,
+  } from '../../../src-main/contract/schema';
+  import { oneLine } from '../../text/names';
+  import Button from '../../ui/Button.svelte';
+  import { RotateCcw } from '../../ui/icons';
+  import type { Tone } from '../../ui/types';
+
+  const {
+    history,
+    onrestore,
+  }: { history: SchemaHistory; onrestore: (column: ColumnLineage) => void } = $props();
+
+  interface Stretch {
+    span: number;
+    text: string;
+    /** Undefined where the column did not exist. */
+    tone: Tone | undefined;
+  }
+
+  const textOf = (state: ColumnState | null | undefined) =>
+    state ? `${state.name}  ${state.type}${state.nullable ? '' : ' not null'}` : '';
+
+  function stretchesOf({ states }: ColumnLineage): Stretch[] {
+    const stretches: Stretch[] = [];
+    states.forEach((state, step) => {
+      const [last, earlier] = [stretches.at(-1), states[step - 1]];
+      if (last && textOf(state) === textOf(earlier)) last.span++;
+      else if (!state) stretches.push({ span: 1, text: earlier ? 'dropped' : '', tone: undefined });
+      else {
+        const tone = step === 0 ? 'neutral' : earlier ? 'warning' : 'success';
+        stretches.push({ span: 1, text: textOf(state), tone });
+      }
+    });
+    return stretches;
+  }
+</script>
+
+<div class="frame">
+  <table aria-label="Column lineage" style:min-width="{320 + history.steps.length * 130}px">
+    <thead>
+      <tr>
+        <th scope="col" style:width="160px">Column</th>
+        <th scope="col" style:width="36px">Id</th>
+        {#each history.steps as { label }, step (step)}<th scope="col">{label}</th>{/each}
+        <th scope="col" aria-label="Actions" style:width="108px"></th>
+      </tr>
+    </thead>
+    <tbody>
+      {#each history.columns as column (JSON.stringify(column.ids))}
+        {const name = $derived(oneLine(column.path.join('.')))}
+        <tr>
+          <th scope="row" class={['truncate', { gone: column.isDropped }]} title={name}>{name}</th>
+          <td class="mono muted">{column.fieldId}</td>
+          {#each stretchesOf(column) as { span, text, tone }, place (place)}
+            <td colspan={span}>
+              <p class={['truncate mono', tone ? 'bar' : 'absent']} data-tone={tone} title={text}>
+                {oneLine(text)}
+              </p>
+            </td>
+          {/each}
+          <td>
+            {#if column.canRestore}
+              <Button
+                icon={RotateCcw}
+                aria-label="Bring back {name}"
+                onclick={() => onrestore(column)}
+              >
+                Bring back
+              </Button>
+            {/if}
+          </td>
+        </tr>
+      {/each}
+    </tbody>
+  </table>
+</div>
+
+<style>
+  .frame {
+    overflow-x: auto;
+  }
+  table {
+    width: 100%;
+    border-collapse: collapse;
+    table-layout: fixed;
+  }
+  th,
+  td {
+    height: 27px;
+    padding: 0 3px 0 0;
+    font-weight: 500;
+    text-align: left;
+  }
+  thead th {
+    color: var(--muted);
+    font-size: 11px;
+  }
+  .gone {
+    color: var(--muted);
+    text-decoration: line-through;
+  }
+  p {
+    padding: 2px 8px;
+    white-space: pre;
+  }
+  .bar {
+    border-left: 2px solid var(--tone);
+    border-radius: 0 4px 4px 0;
+    background: var(--tint);
+  }
+  .absent {
+    color: var(--danger);
+  }
+</style>

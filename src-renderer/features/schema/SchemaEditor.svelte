@@ -1,0 +1,98 @@
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import { workspace } from '../../app/workspace.svelte';
+  import { getScope } from '../../calls/scope';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { Redo2, Undo2 } from '../../ui/icons';
+  import { hasModifier, shortcut } from '../../ui/keys';
+  import Loadable from '../../ui/Loadable.svelte';
+  import SearchField from '../../ui/SearchField.svelte';
+  import SplitPane from '../../ui/SplitPane.svelte';
+  import Arrivals from './Arrivals.svelte';
+  import ColumnTree from './ColumnTree.svelte';
+  import type { Draft } from './draft.svelte';
+  import DraftPanel from './DraftPanel.svelte';
+  import { CONSTRAINTS, PROPERTIES } from './entries';
+  import EntrySheet from './EntrySheet.svelte';
+  import PartitionSheet from './PartitionSheet.svelte';
+
+  const { draft, switcher }: { draft: Draft; switcher: Snippet } = $props();
+
+  const scope = getScope();
+  let filter = $state('');
+
+  function onkeydown(event: KeyboardEvent): void {
+    if (!scope.visible || workspace.dialog || !hasModifier(event)) return;
+    const key = event.key.toLowerCase();
+    // Fields outside the sheets have an undo of their own.
+    const isOwnText = event.target instanceof HTMLInputElement && !event.target.closest('table');
+    if (key === 's') draft.review();
+    else if (isOwnText || (key !== 'z' && key !== 'y')) return;
+    else if (key === 'y' || event.shiftKey) draft.redo();
+    else draft.undo();
+    event.preventDefault();
+  }
+</script>
+
+<svelte:window {onkeydown} />
+
+<div class="toolbar">
+  {@render switcher()}
+  <div class="filter"><SearchField label="Find a column" bind:value={filter} /></div>
+  <span class="grow"></span>
+  <Button
+    variant="ghost"
+    icon={Undo2}
+    tip="Undo ({shortcut('Z')})"
+    refusal={draft.canUndo ? undefined : 'There is nothing to undo.'}
+    onclick={() => draft.undo()}
+  />
+  <Button
+    variant="ghost"
+    icon={Redo2}
+    tip="Redo ({shortcut('Y')})"
+    refusal={draft.canRedo ? undefined : 'There is nothing to redo.'}
+    onclick={() => draft.redo()}
+  />
+</div>
+{#if draft.trouble}
+  <Banner tone="warning">
+    <ErrorText error={draft.trouble} />
+    {#snippet actions()}<Button variant="ghost" onclick={() => (draft.trouble = null)}>
+        Dismiss
+      </Button>{/snippet}
+  </Banner>
+{/if}
+{#if draft.check}
+  {const check = $derived(draft.check)}
+  {#if check.refusal}
+    <Banner tone="warning">
+      Edits can be checked and saved, but not committed. {check.refusal.message}
+    </Banner>
+  {/if}
+  <Arrivals {draft} {check} />
+  <SplitPane name="schema-edits" edge="right" initial={320} min={240} share={0.4}>
+    {#snippet side()}<DraftPanel {draft} {check} />{/snippet}
+    <div class="scroll">
+      <ColumnTree {draft} {check} {filter} />
+      {#if check.canRepartition}<PartitionSheet {draft} {check} />{/if}
+      {#if check.rules.constraints}
+        <EntrySheet {draft} kind={CONSTRAINTS} saved={check.rules.constraints} />
+      {/if}
+      <EntrySheet {draft} kind={PROPERTIES} saved={check.rules.properties} />
+    </div>
+  </SplitPane>
+{:else}
+  <!-- Once loaded, the sheets stay unveiled: they are being typed in. -->
+  <Loadable task={draft.byRule} label="Reading the schema">
+    {#snippet children()}{/snippet}
+  </Loadable>
+{/if}
+
+<style>
+  .filter {
+    width: 180px;
+  }
+</style>

@@ -1,0 +1,141 @@
+<!-- @component Compares the schema with a version, a table, a file or pasted text. -->
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import { isBreaking, type SchemaSource } from '../../../src-main/contract/schema';
+  import { plural } from '../../../src-main/contract/text';
+  import { workspace } from '../../app/workspace.svelte';
+  import { host } from '../../calls/host';
+  import { query } from '../../calls/query.svelte';
+  import { Task } from '../../calls/task.svelte';
+  import { oneLine } from '../../text/names';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Choices from '../../ui/Choices.svelte';
+  import Empty from '../../ui/Empty.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import { Download, FolderOpen, GitCompareArrows, Table2 } from '../../ui/icons';
+  import Loadable from '../../ui/Loadable.svelte';
+  import Menu from '../../ui/Menu.svelte';
+  import { getSession } from '../table/session.svelte';
+  import VersionPicker from '../table/VersionPicker.svelte';
+  import DifferenceTable from './DifferenceTable.svelte';
+
+  const { switcher }: { switcher: Snippet } = $props();
+
+  const session = getSession();
+  const { address } = session;
+  let kind = $state<SchemaSource['kind']>('version');
+  let at = $state<string | null>(null);
+  let other = $state.raw<{ name: string; address: typeof address } | null>(null);
+  let path = $state('');
+  let text = $state('');
+
+  const sources: Record<SchemaSource['kind'], SchemaSource | null> = $derived({
+    version: { kind: 'version', at: at ?? undefined },
+    table: other && { kind: 'table', address: other.address },
+    path: path.trim() ? { kind: 'path', path: path.trim() } : null,
+    text: text.trim() ? { kind: 'text', text } : null,
+  });
+  const comparison = query('schema.compare', () => {
+    const source = sources[kind];
+    return source && { address, source };
+  });
+  const saving = new Task<string | null>();
+
+  async function chooseFile(): Promise<void> {
+    path = (await host.desktop?.chooseFile('Compare with a file')) ?? path;
+  }
+
+  function saveReport(markdown: string): void {
+    void saving.run(() =>
+      host.saveText(`${session.latest.value?.name ?? 'table'}-review.md`, markdown),
+    );
+  }
+</script>
+
+<div class="toolbar">
+  {@render switcher()}
+  <span class="muted">Against</span>
+  <Choices
+    label="Compare against"
+    bind:value={kind}
+    choices={[
+      { value: 'version', label: 'Its past' },
+      { value: 'table', label: 'A table' },
+      { value: 'path', label: 'A file' },
+      { value: 'text', label: 'Text' },
+    ]}
+  />
+  {#if kind === 'version'}
+    <VersionPicker
+      label="Earlier version"
+      none="The previous schema"
+      value={at}
+      resolved={undefined}
+      onpick={(picked) => (at = picked)}
+    />
+  {:else if kind === 'table'}
+    <Menu
+      icon={Table2}
+      align="start"
+      entries={(workspace.lake.value?.tables ?? []).map((entry) => ({
+        label: oneLine([...entry.parents, entry.name].join('/')),
+        run: () => (other = entry),
+      }))}
+    >
+      {oneLine(other?.name ?? 'Choose a table')}
+    </Menu>
+  {:else if kind === 'path'}
+    <label class="field grow">
+      <input
+        aria-label="Path of the file"
+        placeholder="A Parquet, JSON Lines or schema file, or a table's folder"
+        value={path}
+        onchange={({ currentTarget }) => (path = currentTarget.value)}
+      />
+    </label>
+    {#if host.desktop}<Button icon={FolderOpen} onclick={chooseFile}>Choose…</Button>{/if}
+  {/if}
+</div>
+{#if kind === 'text'}
+  <textarea
+    class="mono"
+    aria-label="Schema text"
+    placeholder="CREATE TABLE …, or Delta or Iceberg schema JSON"
+    spellcheck="false"
+    bind:value={text}></textarea>
+{/if}
+{#if saving.value}<Banner tone="success">Saved to {saving.value}</Banner>{/if}
+{#if saving.error}<Banner tone="danger"><ErrorText error={saving.error} /></Banner>{/if}
+<Loadable task={comparison} label="Comparing schemas">
+  {#snippet children({ from, to, differences, breaking, markdown })}
+    <Banner tone={breaking ? 'warning' : 'success'}>
+      From {oneLine(from)} to {oneLine(to)}: {plural(differences.length, 'difference')},
+      <strong>{differences.filter(isBreaking).length || 'none'} breaking</strong>.
+      {#snippet actions()}<Button icon={Download} onclick={() => saveReport(markdown)}>
+          Save report…
+        </Button>{/snippet}
+    </Banner>
+    {#if differences.length > 0}
+      <div class="scroll padded"><DifferenceTable label="Differences" {differences} /></div>
+    {/if}
+  {/snippet}
+  {#snippet idle()}
+    <Empty icon={GitCompareArrows} title="Nothing to compare yet">
+      Each difference will be judged for the table's readers and for its writers.
+    </Empty>
+  {/snippet}
+</Loadable>
+
+<style>
+  textarea {
+    flex: none;
+    height: 130px;
+    padding: 10px 16px;
+    border: 0;
+    border-bottom: 1px solid var(--border);
+    background: var(--panel);
+    color: inherit;
+    resize: vertical;
+  }
+</style>

@@ -1,0 +1,45 @@
+<script lang="ts">
+  import type { ColumnLineage } from '../../../src-main/contract/schema';
+  import { count } from '../../../src-main/contract/text';
+  import Choices from '../../ui/Choices.svelte';
+  import { getSession } from '../table/session.svelte';
+  import ViewPanel from '../table/ViewPanel.svelte';
+  import { Draft } from './draft.svelte';
+  import SchemaEditor from './SchemaEditor.svelte';
+  import SchemaReview from './SchemaReview.svelte';
+  import SchemaTimeline from './SchemaTimeline.svelte';
+
+  const draft = new Draft(getSession());
+  let tab = $state<'edit' | 'timeline' | 'review'>('edit');
+
+  function restore({ path, ids }: ColumnLineage, isNameTaken: boolean): void {
+    const as = isNameTaken ? `${path.at(-1) ?? ''}_restored` : undefined;
+    draft.add({ op: 'restore', column: path, as, basis: { ids } });
+    tab = 'edit';
+  }
+</script>
+
+{#snippet switcher()}
+  <Choices
+    label="Schema view"
+    bind:value={tab}
+    choices={[
+      {
+        value: 'edit',
+        label: 'Edit',
+        detail: draft.edits.length > 0 ? count(draft.edits.length) : undefined,
+      },
+      { value: 'timeline', label: 'Timeline' },
+      { value: 'review', label: 'Review' },
+    ]}
+  />
+{/snippet}
+
+<ViewPanel label="Schema editor" visible={tab === 'edit'}>
+  <SchemaEditor {draft} {switcher} />
+</ViewPanel>
+<ViewPanel label="Schema timeline" visible={tab === 'timeline'}>
+  <div class="toolbar">{@render switcher()}</div>
+  <SchemaTimeline onrestore={restore} />
+</ViewPanel>
+<ViewPanel label="Schema review" visible={tab === 'review'}><SchemaReview {switcher} /></ViewPanel>

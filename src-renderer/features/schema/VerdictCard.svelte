@@ -1,0 +1,88 @@
+<script lang="ts">
+  import type { CheckedEdit } from '../../../src-main/contract/schema';
+  import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
+  import { oneLine } from '../../text/names';
+  import Badge from '../../ui/Badge.svelte';
+  import Button from '../../ui/Button.svelte';
+  import { X } from '../../ui/icons';
+  import { lookOf } from './looks';
+
+  const {
+    checked,
+    onreplace,
+  }: { checked: CheckedEdit; onreplace: (edit: SchemaEdit | null) => void } = $props();
+
+  const { clause, reason, wayForward, notes, evidence, collision, awaitsData } = $derived(checked);
+  const look = $derived(lookOf([checked]));
+</script>
+
+{#snippet sheet(label: string, headings: string[], rows: (string | null)[][], absent: string)}
+  <div class="samples">
+    <table class="sheet mono" aria-label={label}>
+      <thead>
+        <tr>
+          {#each headings as heading, place (place)}<th scope="col">{oneLine(heading)}</th>{/each}
+        </tr>
+      </thead>
+      <tbody>
+        {#each rows as cells, row (row)}
+          <tr>
+            {#each cells as cell, place (place)}
+              <td>
+                {#if cell === null}<i class="muted">{absent}</i>{:else}{oneLine(cell)}{/if}
+              </td>
+            {/each}
+          </tr>
+        {/each}
+      </tbody>
+    </table>
+  </div>
+{/snippet}
+
+<li data-tone={look?.tone}>
+  <div class="row">
+    {#if look}<Badge tone={look.tone} icon={look.icon}>{look.label}</Badge>{/if}
+    <span class="grow"></span>
+    <Button variant="ghost" icon={X} tip="Take this edit back" onclick={() => onreplace(null)} />
+  </div>
+  <code class="wrap">{clause}</code>
+  <p class="wrap">
+    {awaitsData && checked.verdict !== 'refused' ? 'It is being checked on the data.' : reason}
+  </p>
+  {#if evidence && evidence.samples.rows.length > 0}
+    {@render sheet('Sample rows', evidence.samples.columns, evidence.samples.rows, 'null')}
+  {/if}
+  {#if collision}
+    {const { base, theirs, ours, override } = $derived(collision)}
+    {@render sheet('Collision', ['Base', 'Theirs', 'Yours'], [[base, theirs, ours]], 'none')}
+    <div class="row">
+      <Button onclick={() => onreplace(null)}>Keep theirs</Button>
+      {#if override}<Button onclick={() => onreplace(override)}>Use mine</Button>{/if}
+    </div>
+  {:else if wayForward && !awaitsData}
+    <p class="wrap muted">{wayForward}</p>
+  {/if}
+  {#each notes as { message }, place (place)}<p class="wrap muted">{message}</p>{/each}
+</li>
+
+<style>
+  li {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 5px;
+    padding: 5px 8px 10px 12px;
+    border-bottom: 1px solid var(--border-soft);
+    box-shadow: inset 2px 0 var(--tone);
+  }
+  code {
+    font-weight: 600;
+  }
+  .samples {
+    padding: 0 8px;
+    overflow-x: auto;
+    border: 1px solid var(--border);
+    border-radius: var(--radius);
+    background: var(--panel);
+    white-space: nowrap;
+  }
+</style>

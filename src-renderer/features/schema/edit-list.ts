@@ -1,0 +1,129 @@
+import type { ColumnState, DraftColumn } from '../../../src-main/contract/schema';
+import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
+
+/** Turns what is typed in the tree into edits. A column has at most one edit for each of its cells. */
+
+export type Cell = keyof ColumnState;
+const OPS = {
+  name: 'rename',
+  type: 'retype',
+  nullable: 'nullability',
+  comment: 'comment',
+} as const;
+
+export const isSame = (left: unknown, right: unknown) =>
+  JSON.stringify(left) === JSON.stringify(right);
+
+/** Whether an edit changes this column. One that the draft adds is known only by its name. */
+export function touches(edit: SchemaEdit, column: DraftColumn): boolean {
+  if (!('column' in edit) || ['add', 'restore'].includes(edit.op) || 'transform' in edit)
+    return false;
+  const ids = edit.basis?.ids;
+  return ids ? isSame(ids, column.ids) : isSame(edit.column, column.path);
+}
+
+function valuesOf(edit: SchemaEdit | undefined): Partial<ColumnState> {
+  switch (edit?.op) {
+    case 'add': {
+      const { column, type, nullable = true, comment = '' } = edit;
+      return { name: column.at(-1), type, nullable, comment };
+    }
+    case 'restore':
+      return { name: edit.as ?? edit.column.at(-1) };
+    case 'rename':
+      return { name: edit.to };
+    case 'retype':
+      return { type: edit.type };
+    case 'nullability':
+      return { nullable: edit.nullable };
+    case 'comment':
+      return { comment: edit.comment };
+    default:
+      return {};
+  }
+}
+
+/** The column as typed, which a refused edit or a check in flight leaves ahead of the engine's. */
+export function typed(edits: SchemaEdit[], column: DraftColumn): ColumnState {
+  const own = [edits[column.addedBy ?? -1], ...edits.filter((edit) => touches(edit, column))];
+  return own.reduce((state, edit) => ({ ...state, ...valuesOf(edit) }), column.saved ?? column);
+}
+
+function cellEdit(column: string[], cell: Cell, state: ColumnState): SchemaEdit {
+  switch (cell) {
+    case 'name':
+      return { op: 'rename', column, to: state.name };
+    case 'type':
+      return { op: 'retype', column, type: state.type };
+    case 'nullable':
+      return { op: 'nullability', column, nullable: state.nullable };
+    case 'comment':
+      return { op: 'comment', column, comment: state.comment };
+  }
+}
+
+/** Changes the edit that adds a column, and the later edits that know the column by its name. */
+function withNewColumn(
+  edits: SchemaEdit[],
+  index: number,
+  column: DraftColumn,
+  state: ColumnState,
+) {
+  const [was, parent] = [typed(edits, column).name, column.path.slice(0, -1)];
+  const path = [...parent, state.name];
+  return edits.map((edit, at): SchemaEdit => {
+    if (at === index && edit.op === 'restore') return { ...edit, as: state.name };
+    if (at === index && edit.op === 'add') {
+      const { type, nullable, comment } = state;
+      return { ...edit, column: path, type, nullable, comment, basis: { ids: edit.basis?.ids } };
+    }
+    if (at < index || edit.op !== 'move') return edit;
+    if (!edit.basis?.ids && isSame(edit.column, [...parent, was])) return { ...edit, column: path };
+    const follows = edit.after === was && edit.basis?.after === undefined;
+    return follows ? { ...edit, after: state.name } : edit;
+  });
+}
+
+/** Typing the table's own value again takes the edit away. */
+export function withCell<C extends Cell>(
+  edits: SchemaEdit[],
+  column: DraftColumn,
+  cell: C,
+  value: ColumnState[C],
+): SchemaEdit[] {
+  const state = { ...typed(edits, column), [cell]: value };
+  if (column.addedBy !== null) return withNewColumn(edits, column.addedBy, column, state);
+  const old = edits.find((edit) => edit.op === OPS[cell] && touches(edit, column));
+  if (value === column.saved?.[cell]) return edits.filter((edit) => edit !== old);
+  const fresh = { ...cellEdit(column.path, cell, state), basis: old?.basis ?? { ids: column.ids } };
+  return old ? edits.map((edit) => (edit === old ? fresh : edit)) : [...edits, fresh];
+}
+
+export function withoutEditsOf(edits: SchemaEdit[], column: DraftColumn): SchemaEdit[] {
+  return edits.filter((edit, index) => index !== column.addedBy && !touches(edit, column));
+}
+
+export function withDrop(edits: SchemaEdit[], column: DraftColumn): SchemaEdit[] {
+  const rest = withoutEditsOf(edits, column);
+  return column.saved
+    ? [...rest, { op: 'drop', column: column.path, basis: { ids: column.ids } }]
+    : rest;
+}
+
+/** `after` is null for the first place. A move straight after another of that column replaces it. */
+export function withMove(
+  edits: SchemaEdit[],
+  column: DraftColumn,
+  after: DraftColumn | null,
+): SchemaEdit[] {
+  const last = edits.at(-1);
+  const kept = last?.op === 'move' && touches(last, column) ? edits.slice(0, -1) : edits;
+  const basis = column.saved ? { basis: { ids: column.ids } } : {};
+  return [...kept, { op: 'move', column: column.path, after: after?.name ?? null, ...basis }];
+}
+
+export function freeName(stem: string, taken: string[]): string {
+  let name = stem;
+  for (let count = 2; taken.includes(name); count++) name = `${stem}_${count}`;
+  return name;
+}

@@ -1,0 +1,92 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parseClause } from '../../../src-main/engine/expression';
+import { UNATTENDED } from '../../../src-main/engine/model/context';
+import { proposeAlter } from '../../../src-main/engine/operations/schema/propose';
+import { evolving } from '../../support/evolving';
+import { tableAt, tempFolder, testService } from '../../support/lake';
+
+describe.each(['delta', 'iceberg'])('%s', (format) => {
+  async function sample() {
+    const table = await evolving(format, 'id int, a int, b int, c int');
+    await table.append([{ id: 1, a: 1, b: 1, c: 1 }]);
+    return table;
+  }
+
+  test('only an edit that rests on no data check is rebased over new rows', async () => {
+    const table = await sample();
+    const { context, table: handle } = table.made;
+    const stage = async (clause) => {
+      const base = await handle.snapshot(undefined, UNATTENDED);
+      const subject = { context, table: handle, base, task: UNATTENDED };
+      return (await proposeAlter(subject, { kind: 'alter', edits: parseClause(clause) })).staged;
+    };
+    const plan = await table.planAlter('ALTER COLUMN a SET NOT NULL');
+    const [proved, plain] = [
+      await stage('ALTER COLUMN a SET NOT NULL'),
+      await stage('ADD COLUMN d int'),
+    ];
+    await table.append([{ id: 2, a: null }]);
+    expect((await table.call('plan.apply', { plan })).outcome).toBe('conflicted');
+    expect((await proved.commit(UNATTENDED)).outcome).toBe('conflicted');
+    expect((await plain.commit(UNATTENDED)).outcome).toBe('committed');
+    await expect(table.plan(plan.intent)).rejects.toThrow(/null in 1 row/);
+  });
+
+  test("a saved plan is checked afresh against today's table", async () => {
+    const table = await sample();
+    const path = join(tempFolder(), 'plan.json');
+    const saved = await table.planAlter('ALTER COLUMN a SET NOT NULL');
+    await table.call('plan.save', { plan: saved, path });
+    const { version } = await table.append([{ id: 2, a: 2 }]);
+    await table.alter('ADD COLUMN d int');
+    const { plan, conflict } = await testService().call('plan.load', { path });
+    expect([conflict, plan.baseVersion]).toEqual([null, format === 'delta' ? '3' : version]);
+    await table.append([{ id: 3, a: null }]);
+    await expect(testService().call('plan.load', { path })).rejects.toThrow(/null in 1 row/);
+  });
+
+  test('edits merge onto a newer schema by identity, and collide on the same thing', async () => {
+    const table = await sample();
+    const { edits: draft } = await table.check(
+      'ALTER COLUMN a TYPE bigint',
+      'RENAME COLUMN b TO ours',
+      "ALTER COLUMN c COMMENT 'mine'",
+      'ADD COLUMN d int',
+      'ADD COLUMN e int AFTER a',
+    );
+    await table.alter(
+      'RENAME COLUMN a TO z',
+      'RENAME COLUMN b TO theirs',
+      'DROP COLUMN c',
+      'ADD COLUMN c int',
+      'ADD COLUMN d int',
+    );
+    const { edits } = await table.call('schema.check', { edits: draft.map(({ edit }) => edit) });
+    expect(edits).toMatchObject([
+      { clause: 'ALTER COLUMN z TYPE bigint', changes: true },
+      { verdict: 'refused', collision: { base: 'b', theirs: 'theirs', ours: 'ours' } },
+      { verdict: 'refused', collision: { theirs: 'dropped', override: null } },
+      { verdict: 'safe', changes: false },
+      { clause: 'ADD COLUMN e int AFTER z', changes: true },
+    ]);
+    const forced = await table.call('schema.check', { edits: [edits[1].collision.override] });
+    expect(forced.edits).toMatchObject([
+      { clause: 'RENAME COLUMN theirs TO ours', verdict: 'safe' },
+    ]);
+  });
+});
+
+test('a draft outlives the service, and a damaged one is set aside', async () => {
+  const [{ address }, dataDir] = [await evolving('delta', 'id int'), tempFolder()];
+  const session = () => tableAt(address, testService({ dataDir }));
+  const edits = parseClause('ADD COLUMN a int');
+  await session().call('schema.keep-draft', { edits });
+  expect(await session().call('schema.draft')).toEqual({ edits, damage: null });
+
+  const folder = join(dataDir, 'schema-drafts');
+  writeFileSync(join(folder, readdirSync(folder)[0]), '{"formatVersion": 1, "edi');
+  expect((await session().call('schema.draft')).damage.hint).toMatch(/kept as .*\.bak/);
+  expect(readdirSync(folder)).toEqual([expect.stringMatching(/\.bak$/)]);
+});

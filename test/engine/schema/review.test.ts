@@ -1,0 +1,104 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { clauseOf } from '../../../src-main/contract/schema-edits';
+import { parseClause } from '../../../src-main/engine/expression';
+import { evolving } from '../../support/evolving';
+import { tempFolder } from '../../support/lake';
+
+const DDL = 'id int NOT NULL, name string, day date, s struct<a: int>';
+const outline = ({ differences }) =>
+  differences.map(
+    ({ column, kind, readers, writers }) => `${column} ${kind} ${readers[0]}${writers[0]}`,
+  );
+
+test('every clause reads back from its own text', () => {
+  const clauses = [
+    "ADD COLUMN s.`a b` map<string, array<struct<x: decimal(9,2) COMMENT 'it\\'s'>>> COMMENT 'a\\\\b' AFTER `first`",
+    'DROP COLUMN IF EXISTS `a``b`',
+    'RESTORE COLUMN a AS b',
+    'RENAME COLUMN l.element.a TO é',
+    'ALTER COLUMN n TYPE timestamp_ns',
+    'ALTER COLUMN n SET NOT NULL',
+    'ALTER COLUMN n FIRST',
+    "SET TBLPROPERTIES ('a.b' = 'c')",
+    "UNSET TBLPROPERTIES IF EXISTS ('a')",
+    "ADD CONSTRAINT c CHECK ((a > 1) OR b = ')')",
+    'ADD PARTITION FIELD truncate(4, s.a) AS short',
+  ];
+  for (const clause of clauses)
+    expect(parseClause(clause).map(clauseOf)).toEqual([clause.replace('é', '`é`')]);
+  expect(parseClause('add columns (a long, b INT first);').map(clauseOf)).toEqual([
+    'ADD COLUMN a bigint',
+    'ADD COLUMN b int FIRST',
+  ]);
+  for (const bad of [
+    '',
+    'ALTER TABLE t DROP COLUMN a',
+    'ADD COLUMN a strng',
+    'ADD CONSTRAINT c CHECK (a',
+  ])
+    expect(() => parseClause(bad), bad).toThrow(/Expected/);
+});
+
+test('differences from every kind of source are classified for readers and writers', async () => {
+  const [table, folder] = [await evolving('delta', DDL), tempFolder()];
+  const against = async (name, content) => {
+    writeFileSync(join(folder, name), content);
+    return outline(
+      await table.call('schema.compare', { source: { kind: 'path', path: join(folder, name) } }),
+    );
+  };
+  const ddl = `-- next\r\nCREATE TABLE t (id BIGINT, name VARCHAR(9) DEFAULT f(1, 2) NOT NULL,\r\n s STRUCT<a: SMALLINT, b: INT>) USING delta;\r\n`;
+  const expected = [
+    'day dropped bb',
+    'id retyped cc',
+    'id nullability bc',
+    'name nullability cb',
+    's.a retyped bb',
+    's.b added cc',
+  ];
+  expect(await against('a.sql', ddl)).toEqual(expected);
+  expect(await against('b.sql', Buffer.from(`\ufeff${ddl}`, 'utf16le'))).toEqual(expected);
+
+  const { metaData } = table.made.actions(0).find((action) => action.metaData);
+  expect(await against('delta.json', metaData.schemaString)).toEqual([]);
+  const fields = [{ id: 9, name: 'id', required: true, type: 'long' }];
+  expect(await against('iceberg.json', JSON.stringify({ type: 'struct', fields }))).toContain(
+    'id retyped cc',
+  );
+  const rows = '{"id":1,"day":"2026-03-01","s":{"a":1.5}}\n{"id":2,"extra":true}\n';
+  expect(await against('rows.jsonl', rows)).toEqual([
+    'name dropped cc',
+    's.a retyped cb',
+    'extra added cb',
+  ]);
+  await expect(against('cut.json', '{"type":"str')).rejects.toThrow(/not valid JSON/);
+  await expect(against('bad.sql', 'id int,\nname')).rejects.toThrow(/Line 2: Expected a type/);
+  await expect(against('bad.parquet', 'nope')).rejects.toThrow(/Cannot read bad.parquet/);
+
+  const other = await evolving(
+    'iceberg',
+    'id bigint NOT NULL, name string, day date, s struct<a: int>',
+  );
+  await other.append([{ id: 1 }]);
+  const file = readdirSync(other.path, { recursive: true }).find((name) =>
+    name.endsWith('.parquet'),
+  );
+  const compare = async (source) => outline(await table.call('schema.compare', { source }));
+  expect(await compare({ kind: 'path', path: other.path })).toEqual(['id retyped cc']);
+  expect(await compare({ kind: 'path', path: join(other.path, file) })).toEqual(['id retyped cb']);
+  await table.alter('RENAME COLUMN name TO title');
+  expect(await compare({ kind: 'version', at: '0' })).toEqual(['title renamed bb']);
+  expect(await compare({ kind: 'version' })).toEqual(['title renamed bb']);
+});
+
+test('a report keeps names as text, and rows out of it', async () => {
+  const table = await evolving('delta', DDL);
+  await table.append([{ id: 1, name: 'confidential' }]);
+  const edits = ['ADD COLUMN `<b>|x` int', 'ALTER COLUMN day SET NOT NULL'].flatMap(parseClause);
+  const report = await table.call('schema.write-up', { edits, as: 'markdown' });
+  expect(report).toContain('\\<b\\>\\|x');
+  expect(report).toContain('day is null in 1 row');
+  expect(report).not.toContain('confidential');
+});

@@ -1,0 +1,43 @@
+import { parseDdl } from '../../src-main/engine/expression';
+import { UNATTENDED } from '../../src-main/engine/model/context';
+import { writeRows } from '../../src-main/engine/operations/write-rows';
+import { createTable } from '../engine/iceberg/tables';
+import { deltaTable, tableAt } from './lake';
+
+/** A table from `tableAt`, with shorthands for altering it by clauses. */
+export function altering(table) {
+  const edits = (clauses) => table.service.call('schema.parse', { clauses });
+  const check = async (...clauses) => table.call('schema.check', { edits: await edits(clauses) });
+  const planAlter = async (...clauses) =>
+    table.plan({ kind: 'alter', edits: await edits(clauses) });
+  return {
+    ...table,
+    check,
+    planAlter,
+    /** The verdict on the last clause. */
+    judge: async (...clauses) => (await check(...clauses)).edits.at(-1),
+    alter: async (...clauses) =>
+      table.call('plan.apply', { plan: await planAlter(...clauses), upgradeProtocol: true }),
+    rows: async (at?) =>
+      (await table.exported({ at }))
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line))
+        .sort((left, right) => left.id - right.id),
+  };
+}
+
+/** A new table of either format, with the columns of some DDL. */
+export async function evolving(format, ddl, { address = undefined, ...more } = {}) {
+  const definition = { schema: parseDdl(ddl), ...more };
+  const made = await (format === 'delta'
+    ? deltaTable(definition)
+    : createTable(definition, address));
+  const { table, context } = made;
+  return {
+    ...altering(tableAt(table.address)),
+    made,
+    path: table.location,
+    append: (rows) => writeRows(context, table, { rows }, UNATTENDED),
+  };
+}
