@@ -1,0 +1,65 @@
+import { typeName, type Field, type FieldPath, type Schema } from '../model/schema';
+import { sparkPath } from './access';
+import { cast } from './casts/cast';
+import { coerce } from './coercion';
+import { invalid, locatedAt } from './errors';
+import type { Cursor } from './syntax/cursor';
+import { ExpressionParser } from './syntax/parser';
+import { overlaps } from '../model/field-paths';
+import type { Expression } from './tree';
+
+export interface Assignment {
+  path: FieldPath;
+  /** Null for DEFAULT. */
+  value: Expression | null;
+}
+
+/** The value as the field holds it, by Spark's conversions. */
+export function assignedValue(value: Expression, { type }: Field): Expression {
+  if (typeName(value.type) === typeName(type)) return value;
+  return value.type.kind === 'string' && type.kind === 'string'
+    ? cast(value, type)
+    : coerce(value, type);
+}
+
+/** A column of `schema`, or a field inside one. */
+export function readColumnPath(cursor: Cursor, schema: Schema): FieldPath {
+  const { position } = cursor;
+  // Tighter than any operator, so that it stops at the equals sign.
+  const target = new ExpressionParser(cursor, schema).value(Infinity);
+  if (target.kind === 'column') return target.path;
+  throw invalid(
+    'Only a column, or a field of a struct, can be set.',
+    "Write column = 'value'.",
+    position,
+  );
+}
+
+/** A value for the field at the end of `path`. */
+export function readValue(cursor: Cursor, path: FieldPath, scope: Schema): Assignment {
+  const { position } = cursor;
+  const isDefault = cursor.keyword() === 'DEFAULT' && ['', ',', ')'].includes(cursor.keyword(1));
+  if (isDefault && path.length === 1 && cursor.accept('DEFAULT')) return { path, value: null };
+  const value = new ExpressionParser(cursor, scope).expression();
+  return { path, value: locatedAt(position, () => assignedValue(value, path.at(-1) as Field)) };
+}
+
+/** `a = 1, b.c = a + 1`. `readPath` reads a left side; the values may use all of `scope`. */
+export function readAssignments(
+  cursor: Cursor,
+  readPath: () => FieldPath,
+  scope: Schema,
+): Assignment[] {
+  return cursor.list(() => {
+    const path = readPath();
+    cursor.expect('=');
+    return readValue(cursor, path, scope);
+  });
+}
+
+export function requireDistinctTargets(assignments: Assignment[]): void {
+  for (const [index, { path }] of assignments.entries()) {
+    if (assignments.slice(0, index).some((earlier) => overlaps(earlier.path, path)))
+      throw invalid(`${sparkPath(path)} is set twice.`, 'Keep one of the two values.');
+  }
+}

@@ -1,0 +1,57 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Alteration } from '../../model/evolution';
+import { lastOf } from '../../model/field-paths';
+import { typeName } from '../../model/schema';
+import type { WriteTarget } from '../../model/writing';
+import { proposeAlteration } from '../evolution/proposal';
+import { schemaJson } from '../evolution/schema-json';
+import { fileLayout } from '../files/new-files';
+import type { TableMetadata } from '../metadata/table-metadata';
+import type { TableState } from '../state';
+import type { Head, Proposal } from './attempt';
+import { isSameSchema } from './restored-schema';
+
+/** Rows and a change of schema, in one commit. */
+
+export function targetAfter(state: TableState, { design, steps }: Alteration): WriteTarget {
+  const layout = fileLayout(state, design.schema);
+  const sources = ({ partitionFields }: WriteTarget['layout']) =>
+    partitionFields.map(({ source }) => source.length > 0 && typeName(lastOf(source).type)).join();
+  if (
+    steps.some(({ op }) => op.endsWith('-partition')) ||
+    sources(layout) !== sources(fileLayout(state))
+  ) {
+    throw new LakewrightError(
+      'unsupported',
+      'Rows cannot be written in the commit that changes their partitioning, or the type of a partition column.',
+      { hint: 'Alter the table first, and then write the rows.' },
+    );
+  }
+  return { schema: design.schema, layout };
+}
+
+/** A catalog gives a schema that it has seen before its old id. */
+export function schemaIdAfter(metadata: TableMetadata, { design }: Alteration): number {
+  const schema = schemaJson(metadata, design.schema);
+  const seen = [...metadata.schemas].find(([, old]) => isSameSchema(old, schema));
+  return seen?.[0] ?? Math.max(...metadata.schemas.keys()) + 1;
+}
+
+export function withAlteration(base: Head, write: Proposal, alteration: Alteration): Proposal {
+  const alter = proposeAlteration(base.state.metadata, alteration);
+  return {
+    ...write,
+    schema: alter.schema,
+    items: alter.items,
+    risks: alter.risks,
+    undo: () =>
+      base.version === null ? null : { kind: 'restore', to: base.version, withSchema: true },
+    refs: [...new Set([...write.refs, ...alter.refs])],
+    footprint: { ...write.footprint, definition: alter.footprint?.definition ?? [] },
+    conflictWith: async (later) => (await alter.conflictWith(later)) ?? write.conflictWith(later),
+    async prepare(attempt) {
+      const [first, second] = [await alter.prepare(attempt), await write.prepare(attempt)];
+      return { ...second, updates: [...first.updates, ...second.updates] };
+    },
+  };
+}

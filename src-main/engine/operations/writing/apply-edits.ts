@@ -1,0 +1,118 @@
+import type { Session } from '../../duckdb/session';
+import { FILE_COLUMN, quoteName, sqlNames } from '../../duckdb/sql';
+import type { DataFile } from '../../model/data-file';
+import type { ChangeKind, VectorFile, WriteTarget } from '../../model/writing';
+import { ID_COLUMN, VERSION_COLUMN } from '../../scan/writing/lineage';
+import { columnList } from '../../scan/writing/survey';
+import { KIND_COLUMN, type RowWriter } from '../../scan/writing/writer';
+import { deletedPositions, keep, PLACE, renumbered, unionOf, type Hits, type Touch } from './hits';
+
+/** Neighbours of one partition, about a file's worth at a time, so that rows stay clustered as they were. */
+export function inBins<T extends { file: DataFile }>(items: T[], binBytes: number): T[][] {
+  const bins: T[][] = [];
+  const open = new Map<string, { bin: T[]; bytes: number }>();
+  for (const item of items) {
+    const key = JSON.stringify(item.file.partition());
+    let current = open.get(key);
+    if (!current || current.bytes + item.file.size > binBytes) {
+      open.set(key, (current = { bin: [], bytes: 0 }));
+      bins.push(current.bin);
+    }
+    current.bin.push(item);
+    current.bytes += item.file.size;
+  }
+  return bins;
+}
+
+/** Which files get a deletion vector, and which have rows that must go to a new file. */
+export function treatmentOf({ layout }: WriteTarget, { touches }: Hits) {
+  // A vector needs the file's row count on record.
+  const isMarked = ({ kept }: Touch) => Boolean(layout.duties.newVectorFile) && (kept ?? 0) > 0;
+  return {
+    marked: touches.filter(isMarked),
+    rewritten: touches.filter(
+      (touch) => !isMarked(touch) && (touch.kept !== 0 || touch.updated > 0),
+    ),
+  };
+}
+
+export async function markAll(
+  session: Session,
+  hits: Hits,
+  touches: Touch[],
+  vectors: VectorFile,
+): Promise<DataFile[]> {
+  const marked: DataFile[] = [];
+  for (const touch of touches)
+    marked.push(await vectors.mark(touch.file, await deletedPositions(session, hits, touch)));
+  return marked;
+}
+
+async function scanOf(writer: RowWriter, touches: Touch[]): Promise<string> {
+  return renumbered(await writer.scan(touches.map(({ file }) => file)), touches);
+}
+
+/** An updated row keeps its id, and takes the version of the commit. */
+async function rewrite(writer: RowWriter, hits: Hits, bin: Touch[], only: 'updated' | 'live') {
+  const within = `${FILE_COLUMN} IN (${bin.map(({ index }) => index).join(', ')})`;
+  const isKept = hits.updated ? 'hit.is_deleted IS NULL' : 'true';
+  const values = sqlNames(writer.target.schema)
+    .map(quoteName)
+    .map((name) =>
+      hits.updated
+        ? `CASE WHEN ${isKept} THEN was.${name} ELSE fresh.${name} END AS ${name}`
+        : `was.${name}`,
+    );
+  const sql = `SELECT ${values.join(', ')}, ${ID_COLUMN}, CASE WHEN ${isKept} THEN ${VERSION_COLUMN} END AS ${VERSION_COLUMN}
+    FROM (${await scanOf(writer, bin)}) AS was
+    LEFT JOIN (FROM ${hits.positions} WHERE ${within}) AS hit USING (${PLACE})
+    ${hits.updated ? `LEFT JOIN (FROM (${hits.updated}) WHERE ${within}) AS fresh USING (${PLACE})` : ''}
+    WHERE hit.is_deleted IS ${only === 'updated' ? 'FALSE' : 'NOT TRUE'}`;
+  await writer.put(sql, { hasLineage: true });
+}
+
+/** Once a commit has change data, readers look nowhere else, so it covers whole files and inserts too. */
+async function recordChanges(writer: RowWriter, hits: Hits, whole: DataFile[]): Promise<void> {
+  const columns = columnList(writer.target.schema);
+  const as = (kind: ChangeKind, from: string) =>
+    `SELECT ${columns}, '${kind}' AS ${KIND_COLUMN} FROM (${from})`;
+  const old = await scanOf(writer, hits.touches);
+  const hit = (test: string) =>
+    `FROM (${old}) SEMI JOIN (FROM ${hits.positions} WHERE ${test}) USING (${PLACE})`;
+  await writer.record(
+    unionOf([
+      as('delete', hit('is_deleted')),
+      ...(whole.length > 0 ? [as('delete', await writer.scan(whole))] : []),
+      ...(hits.updated
+        ? [as('update_preimage', hit('NOT is_deleted')), as('update_postimage', hits.updated)]
+        : []),
+      ...hits.inserts.map(({ sql }) => as('insert', sql)),
+    ]),
+  );
+}
+
+export function needsChangeData({ layout }: WriteTarget, { touches }: Hits): boolean {
+  return layout.duties.changeFeed !== undefined && touches.length > 0;
+}
+
+export async function applyEdits(writer: RowWriter, hits: Hits, whole: DataFile[]): Promise<void> {
+  const { session, target } = writer;
+  const { targetBytes, duties } = target.layout;
+  const { marked, rewritten } = treatmentOf(target, hits);
+  for (const bin of inBins(rewritten, targetBytes)) await rewrite(writer, hits, bin, 'live');
+
+  const vectors = marked.length > 0 ? duties.newVectorFile?.() : undefined;
+  if (vectors) {
+    const files = await markAll(session, hits, marked, vectors);
+    await writer.mark(vectors.location, vectors.bytes(), files);
+    const moved = marked.filter(({ updated }) => updated > 0);
+    if (moved.length > 0) await rewrite(writer, hits, moved, 'updated');
+  }
+
+  if (needsChangeData(target, hits)) {
+    // They are written twice, and must have the same identity values both times.
+    for (const rows of hits.inserts) rows.sql = `FROM ${await keep(session, 'new', rows.sql)}`;
+    await recordChanges(writer, hits, whole);
+  }
+  if (hits.inserts.length > 0) await writer.put(unionOf(hits.inserts.map(({ sql }) => sql)));
+}

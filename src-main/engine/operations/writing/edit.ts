@@ -1,0 +1,161 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Intent, Risk } from '../../../contract/plans';
+import { plural } from '../../../contract/text';
+import type { RowCounts } from '../../../contract/work';
+import type { Session } from '../../duckdb/session';
+import type { DataFile } from '../../model/data-file';
+import { sum, totalsOf } from '../../model/file-sets';
+import type { Write, WriteTarget } from '../../model/writing';
+import { Enforcer } from '../../scan/writing/duties';
+import { columnList, partitionsOf } from '../../scan/writing/survey';
+import { withBoundedSession } from '../../scan/writing/writer';
+import type { Ground, Proposal } from '../plans/proposal';
+import { requireAllowed } from '../requirements';
+import { applyEdits, inBins, markAll, needsChangeData, treatmentOf } from './apply-edits';
+import { findHits, unionOf, type FindEdits, type Hits } from './hits';
+import { proposeJob, targetOf, type Job } from './job';
+import { sampleOf } from './sample';
+
+/** A change to rows: the files in which to look, and what to do to what is found there. */
+export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'alteration'> {
+  intent: Intent;
+  title: (counts: RowCounts) => string;
+  /** The files that may hold rows to change. Null if the table's rows play no part. */
+  files: DataFile[] | null;
+  /** Files that go whole, unread. */
+  whole?: DataFile[];
+  source?: { bytes: number; fingerprint: string[] };
+  risks?: Risk[];
+  /** Says why nothing would change. */
+  whenIdle: string;
+  find: FindEdits;
+}
+
+const total = <T>(items: T[], weigh: (item: T) => number): number =>
+  items.reduce((running, item) => running + weigh(item), 0);
+
+const outline = ({ touches, inserts }: Hits): string[] => [
+  ...touches.map(({ file, deleted, updated }) => `${file.location} -${deleted} ~${updated}`).sort(),
+  ...inserts.map(({ count }) => `+${count}`),
+];
+
+function countsOf({ touches, inserts }: Hits, whole: DataFile[]): RowCounts {
+  return {
+    added: total(inserts, ({ count }) => count),
+    changed: total(touches, ({ updated }) => updated),
+    removed: sum(
+      total(touches, ({ deleted }) => deleted),
+      totalsOf(whole).rows,
+    ),
+  };
+}
+
+export function rowsText(count: number | null): string {
+  return count === null ? 'rows' : plural(count, 'row');
+}
+
+function summaryOf(
+  name: string,
+  counts: RowCounts,
+  target: WriteTarget,
+  hits: Hits,
+  whole: number,
+) {
+  const list = new Intl.ListFormat('en-GB');
+  const { marked, rewritten } = treatmentOf(target, hits);
+  const dropped = whole + hits.touches.length - marked.length - rewritten.length;
+  const said = (parts: [number | null, string][]) =>
+    list.format(parts.filter(([count]) => count !== 0).map(([, text]) => text));
+  const rows = said([
+    [counts.changed, `updates ${rowsText(counts.changed)}`],
+    [counts.removed, `deletes ${rowsText(counts.removed)}`],
+    [counts.added, `adds ${rowsText(counts.added)}`],
+  ]);
+  const files = said([
+    [rewritten.length, `rewrites ${plural(rewritten.length, 'file')}`],
+    [marked.length, `marks rows as deleted in ${plural(marked.length, 'file')}`],
+    [dropped, `drops ${plural(dropped, 'whole file')}`],
+  ]);
+  return `In ${name}, this ${rows || 'changes no rows'}.${files && ` It ${files}.`}`;
+}
+
+/** New rows are taken to be as large as the table's are, or else as they are in their source. */
+async function expectation(
+  { base, task }: Ground,
+  session: Session,
+  { files, whole = [], source }: RowEdit,
+  target: WriteTarget,
+  hits: Hits,
+): Promise<Job['expected']> {
+  const { targetBytes, duties } = target.layout;
+  const { marked, rewritten } = treatmentOf(target, hits);
+  const { added, changed, removed } = countsOf(hits, whole);
+  const now = await base.totals(task);
+  const rowBytes = now.rows ? now.bytes / now.rows : (source?.bytes ?? 0) / (added || 1);
+  const newRows = [
+    ...(changed > 0 && hits.updated ? [hits.updated] : []),
+    ...hits.inserts.map(({ sql }) => sql),
+  ].map((sql) => `SELECT ${columnList(target.schema)} FROM (${sql})`);
+  const partitions =
+    newRows.length > 0 ? await partitionsOf(session, target, unionOf(newRows)) : [];
+
+  const copiedBytes = total(rewritten, ({ file, kept, updated }) =>
+    kept === null || !file.records ? file.size : (file.size * (kept + updated)) / file.records,
+  );
+  const fresh = added + total(marked, ({ updated }) => updated);
+  const freshBytes = Math.min(fresh * rowBytes, (added === fresh && source?.bytes) || Infinity);
+  const freshFiles = fresh === 0 ? 0 : Math.max(partitions.length, freshBytes / targetBytes);
+  const hasFeed = needsChangeData(target, hits);
+  const feedBytes = hasFeed ? (added + 2 * changed + (removed ?? 0)) * rowBytes : 0;
+  const vectors = marked.length > 0 ? duties.newVectorFile?.() : undefined;
+  const markedFiles = vectors && (await markAll(session, hits, marked, vectors));
+  return {
+    files: inBins(rewritten, targetBytes).length + Math.ceil(freshFiles),
+    readBytes: totalsOf([...(files ?? []), ...(hasFeed ? whole : [])]).bytes + (source?.bytes ?? 0),
+    writeBytes: Math.ceil(copiedBytes + freshBytes + feedBytes) + (vectors?.bytes().length ?? 0),
+    partitions,
+    marked: markedFiles,
+  };
+}
+
+/** Reads the rows that would change, and plans the commit. They are read again when it is applied. */
+export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Proposal> {
+  const { context, table, base, task } = ground;
+  const { operation, predicate, alteration, files, whole = [], find } = edit;
+  requireAllowed(base, 'read-rows');
+  const target = await targetOf(ground, edit);
+  const search = { files: files ?? [], schema: target.schema, find };
+  const job = await withBoundedSession(context, task, async (session): Promise<Job> => {
+    const hits = await findHits(context, session, new Enforcer(target), search);
+    const remove = [...whole, ...hits.touches.map(({ file }) => file)];
+    if (remove.length + hits.inserts.length === 0)
+      throw new LakewrightError('nothing-to-change', edit.whenIdle, {
+        hint: 'Nothing was changed.',
+      });
+    if (remove.length > 0) requireAllowed(base, 'delete');
+    const counts = countsOf(hits, whole);
+    const reads: Write['reads'] = files
+      ? { kind: 'rows', predicate: predicate ?? null, files: [...files, ...whole] }
+      : { kind: 'nothing' };
+    return {
+      intent: edit.intent,
+      title: edit.title(counts),
+      summary: summaryOf(table.name, counts, target, hits, whole.length),
+      change: { operation, predicate, alteration, remove, reads, counts },
+      expected: await expectation(ground, session, edit, target, hits),
+      sample: await sampleOf(session, context.storage, target.schema, hits, whole),
+      risks: edit.risks,
+      fingerprint: [...outline(hits), ...(edit.source?.fingerprint ?? [])],
+      async write(writer) {
+        const again = await findHits(context, writer.session, writer.enforcer, search);
+        if (outline(again).join('\n') !== outline(hits).join('\n')) {
+          throw new LakewrightError('invalid-plan', 'The rows are not those that were reviewed.', {
+            hint: 'A file has changed since. Nothing was committed. Make a new plan.',
+          });
+        }
+        await applyEdits(writer, again, whole);
+      },
+    };
+  });
+  return proposeJob(ground, job);
+}

@@ -1,0 +1,120 @@
+import type { DuckDBValue } from '@duckdb/node-api';
+import type { Session } from '../../duckdb/session';
+import { FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
+import type { EngineContext } from '../../model/context';
+import { liveRows, type DataFile } from '../../model/data-file';
+import type { Schema } from '../../model/schema';
+import { scan } from '../../scan/scan';
+import type { Enforcer, NewRows, Rule } from '../../scan/writing/duties';
+
+/** What a change does to rows. Deletes and updates name each row at most once between them. */
+export interface Edits {
+  /** Each gives `FILE_COLUMN` and `ROW_COLUMN`. */
+  deletes?: string[];
+  /** Each gives those two, and the row's new values. */
+  updates?: NewRows[];
+  inserts?: NewRows[];
+  /** What inserted rows must meet, beyond the table's own rules. */
+  rules?: Rule[];
+}
+
+/** `scanned` is SQL for the live rows of the files that may match. */
+export type FindEdits = (session: Session, scanned: string) => Promise<Edits> | Edits;
+
+/** A file with rows that change. */
+export interface Touch {
+  file: DataFile;
+  /** Its `FILE_COLUMN` in the hits. */
+  index: number;
+  deleted: number;
+  updated: number;
+  /** The live rows that stay as they are. Null where metadata does not say. */
+  kept: number | null;
+}
+
+export interface Hits {
+  /** A table of the file and row of everything that is deleted or updated. */
+  positions: string;
+  /** SQL for the updated rows as they will be, with their file and row. Null if there are none. */
+  updated: string | null;
+  touches: Touch[];
+  inserts: { sql: string; count: number }[];
+}
+
+export const PLACE = `${FILE_COLUMN}, ${ROW_COLUMN}`;
+
+export function unionOf(selects: string[]): string {
+  return selects.map((select) => `(${select})`).join(' UNION ALL ');
+}
+
+export async function keep(session: Session, stem: string, sql: string): Promise<string> {
+  const name = session.freshName(stem);
+  await session.run(`CREATE TEMP TABLE ${name} AS ${sql}`);
+  return name;
+}
+
+function touchOf(files: DataFile[], [place, deleted, updated]: DuckDBValue[]): Touch {
+  const file = files[Number(place)] as DataFile;
+  const live = liveRows(file);
+  const counts = { deleted: Number(deleted), updated: Number(updated) };
+  const kept = live === null ? null : live - counts.deleted - counts.updated;
+  return { file, index: Number(place), ...counts, kept };
+}
+
+/** Evaluates a change once, and checks every row that it would write. */
+export async function findHits(
+  context: EngineContext,
+  session: Session,
+  enforcer: Enforcer,
+  { files, schema, find }: { files: DataFile[]; schema: Schema; find: FindEdits },
+): Promise<Hits> {
+  const scanned = await scan(session, context.storage, files, schema);
+  const { deletes = [], updates = [], inserts = [], rules } = await find(session, scanned.sql);
+
+  const newValues = unionOf(updates.map((rows) => enforcer.complete(rows, [PLACE])));
+  const updated = updates.length > 0 ? `FROM ${await keep(session, 'updated', newValues)}` : null;
+  if (updated) await enforcer.check(session, updated);
+  const places = [
+    `SELECT 0 AS ${FILE_COLUMN}, CAST(0 AS BIGINT) AS ${ROW_COLUMN}, true AS is_deleted WHERE false`,
+    ...deletes.map((sql) => `SELECT ${PLACE}, true FROM (${sql})`),
+    ...(updated ? [`SELECT ${PLACE}, false FROM (${updated})`] : []),
+  ];
+  const positions = await keep(session, 'hits', unionOf(places));
+  const counts = await session.rows(
+    `SELECT ${FILE_COLUMN}, count(*) FILTER (is_deleted), count(*) FILTER (NOT is_deleted)
+     FROM ${positions} GROUP BY ALL ORDER BY ALL`,
+  );
+
+  const admitted: Hits['inserts'] = [];
+  for (const rows of inserts) admitted.push(await enforcer.admit(session, rows, rules));
+  return {
+    positions,
+    updated,
+    touches: counts.map((row) => touchOf(files, row)),
+    inserts: admitted.filter(({ count }) => count > 0),
+  };
+}
+
+/** A scan of the files of `touches`, under the numbers that those files have in the hits. */
+export function renumbered(scanned: string, touches: Touch[]): string {
+  const indexes = touches.map(({ index }) => index).join(', ');
+  return `SELECT * REPLACE ([${indexes}][${FILE_COLUMN} + 1] AS ${FILE_COLUMN}) FROM (${scanned})`;
+}
+
+/** The positions that a file has deleted once its hits are too. */
+export async function deletedPositions(
+  session: Session,
+  { positions }: Hits,
+  { file, index }: Touch,
+): Promise<number[]> {
+  const all: number[] = [];
+  for (const deletes of file.deletes) {
+    if (deletes.kind !== 'positions') continue;
+    for (const position of Array.from(await deletes.positions())) all.push(position);
+  }
+  const { batches } = await session.stream(
+    `SELECT CAST(${ROW_COLUMN} AS DOUBLE) FROM ${positions} WHERE ${FILE_COLUMN} = ${index}`,
+  );
+  for await (const batch of batches) for (const [position] of batch) all.push(Number(position));
+  return all;
+}

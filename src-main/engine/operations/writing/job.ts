@@ -1,0 +1,120 @@
+import type { Intent, Risk } from '../../../contract/plans';
+import { NO_SAMPLE, type RowSample } from '../../../contract/work';
+import type { StagedChange, WrittenFile } from '../../model/change';
+import { UNATTENDED, type Task } from '../../model/context';
+import { fileKey, type DataFile } from '../../model/data-file';
+import { totalsOf } from '../../model/file-sets';
+import type { Partition, Write, WriteTarget, Written } from '../../model/writing';
+import { asStored } from '../../scan/writing/parquet-files';
+import { withWriter, type Discardable, type RowWriter } from '../../scan/writing/writer';
+import type { Ground, Proposal } from '../plans/proposal';
+import { requireAllowed } from '../requirements';
+
+/** A change that writes files: all that is known when it is planned, and how to write them. */
+export interface Job {
+  intent: Intent;
+  title: string;
+  summary: string;
+  change: Omit<Write, 'kind' | keyof Written>;
+  expected: {
+    files: number;
+    readBytes: number;
+    writeBytes: number;
+    /** Those that new rows go to, where that is known. */
+    partitions?: Partition[];
+    /** Files of `change.remove` that will stay, as they will be. */
+    marked?: DataFile[];
+  };
+  sample?: RowSample;
+  risks?: Risk[];
+  /** What else decides the rows that are written, such as a digest of each source file. */
+  fingerprint?: string[];
+  /** Runs only when the plan is applied. */
+  write(writer: RowWriter): Promise<void>;
+}
+
+export function targetOf(
+  { table, base, task }: Ground,
+  { alteration }: Pick<Write, 'alteration'>,
+): Promise<WriteTarget> {
+  if (alteration) return table.targetAfter(base, alteration, task);
+  return Promise.resolve({ schema: base.schema, layout: base.layout() });
+}
+
+/** Deletes the new files again once it is certain that no commit holds them. */
+function tidy({ table, base }: Ground, staged: StagedChange, files: Discardable): StagedChange {
+  const isUnmoved = () =>
+    table.snapshot(undefined, UNATTENDED).then(
+      ({ token }) => token === base.token,
+      () => false,
+    );
+  return {
+    ...staged,
+    async commit(task, options) {
+      try {
+        const result = await staged.commit(task, options);
+        if (result.outcome === 'conflicted') await files.discard();
+        return result;
+      } catch (error) {
+        if (await isUnmoved()) await files.discard();
+        throw error;
+      }
+    },
+  };
+}
+
+async function carryOut(ground: Ground, job: Job, target: WriteTarget, task: Task) {
+  const files = await withWriter(ground.context, target, task, (writer) => job.write(writer));
+  try {
+    const change: Write = { kind: 'write', ...job.change, ...files };
+    const staged = await ground.table.stage(ground.base, change, task);
+    task.signal.throwIfAborted();
+    return tidy(ground, staged, files);
+  } catch (error) {
+    await files.discard();
+    throw error;
+  }
+}
+
+/** Plans with stand-ins for the new files, so that the format's rules and the conflict checker apply. */
+export async function proposeJob(ground: Ground, job: Job): Promise<Proposal> {
+  const { table, base, task } = ground;
+  const { intent, title, summary, change, sample = NO_SAMPLE, risks = [], fingerprint = [] } = job;
+  const { files, readBytes, writeBytes, partitions = [], marked = [] } = job.expected;
+  const { counts = { added: 0, changed: 0, removed: 0 } } = change;
+  const target = await targetOf(ground, change);
+  if (files > 0) {
+    requireAllowed(base, 'append');
+    target.layout.fields.forEach(asStored);
+  }
+  const add = partitions.map((partition): WrittenFile => {
+    const location = target.layout.newLocation(partition);
+    return { location, partition, size: 0, records: 0, columns: [] };
+  });
+  const staged = await table.stage(base, { kind: 'write', ...change, add, marked }, task);
+  const staying = new Set(marked.map(({ location }) => location));
+  const gone = totalsOf(change.remove.filter(({ location }) => !staying.has(location)));
+  return {
+    intent,
+    title,
+    lead: title,
+    summary,
+    staged: {
+      ...staged,
+      risks: [...risks, ...staged.risks],
+      fingerprint: [
+        JSON.stringify([base.token, counts, change.alteration?.clauses]),
+        ...change.remove.map(fileKey).sort(),
+        ...fingerprint,
+      ],
+      commit: () => Promise.reject(new Error('The files of this change have not been written.')),
+    },
+    flows: {
+      rows: { added: counts.added, removed: counts.removed },
+      files: { added: files, removed: gone.files },
+      bytes: { added: files > 0 ? writeBytes : 0, removed: gone.bytes },
+    },
+    work: { readBytes, writeBytes, counts, sample },
+    prepare: (applying) => carryOut(ground, job, target, applying),
+  };
+}

@@ -1,0 +1,41 @@
+import type { Session } from '../../duckdb/session';
+import { FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
+import type { DataFile } from '../../model/data-file';
+import type { Schema } from '../../model/schema';
+import type { Lineage } from '../../model/writing';
+import type { Storage } from '../../storage/storage';
+import { scan } from '../scan';
+
+export const ID_COLUMN = '__lakewright_id';
+export const VERSION_COLUMN = '__lakewright_version';
+
+/** A scan that also has `ID_COLUMN` and `VERSION_COLUMN`. They are null where rows are not tracked. */
+export async function scanWithLineage(
+  session: Session,
+  storage: Storage,
+  files: DataFile[],
+  schema: Schema,
+  lineage: Lineage | undefined,
+): Promise<string> {
+  if (!lineage) {
+    const { sql } = await scan(session, storage, files, schema);
+    return `SELECT *, CAST(NULL AS BIGINT) AS ${ID_COLUMN}, CAST(NULL AS BIGINT) AS ${VERSION_COLUMN} FROM (${sql})`;
+  }
+  const { sql, columns } = await scan(session, storage, files, [
+    ...schema,
+    lineage.id,
+    lineage.version,
+  ]);
+  const [id = '', version = ''] = columns.slice(-2);
+  const origins = await session.temporaryTable(
+    'file INTEGER, first_id BIGINT, version BIGINT',
+    files.map((file, index) => {
+      const origin = lineage.originOf(file);
+      return [index, origin.firstId, origin.version];
+    }),
+  );
+  return `SELECT scanned.* EXCLUDE (${id}, ${version}),
+      coalesce(scanned.${id}, origin.first_id + ${ROW_COLUMN}) AS ${ID_COLUMN},
+      coalesce(scanned.${version}, origin.version) AS ${VERSION_COLUMN}
+    FROM (${sql}) AS scanned LEFT JOIN ${origins} AS origin ON origin.file = ${FILE_COLUMN}`;
+}

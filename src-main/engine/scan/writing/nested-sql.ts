@@ -1,0 +1,58 @@
+import { quoteName, sqlNames } from '../../duckdb/sql';
+import { childrenOf, type Field, type FieldPath } from '../../model/schema';
+
+/** SQL that reaches into structs, lists and maps. */
+
+/** The new value of a field, or undefined to go on into its children. */
+export type Replace = (field: Field, sql: string) => string | undefined;
+
+function childSql({ type }: Field, sql: string, item: string): string[] {
+  if (type.kind === 'struct')
+    return sqlNames(type.fields).map((name) => `(${sql}).${quoteName(name)}`);
+  return type.kind === 'map' ? [`(${item}).key`, `(${item}).value`] : [item];
+}
+
+function itemsSql({ type }: Field, sql: string): string {
+  return type.kind === 'map' ? `map_entries(${sql})` : sql;
+}
+
+/** A value of `from` as a value of `to`, which has the same shape and may have other names. */
+export function rebuildSql(
+  sql: string,
+  from: Field,
+  to: Field,
+  replace: Replace = () => undefined,
+  depth = 0,
+): string {
+  const replaced = replace(from, sql);
+  if (replaced !== undefined) return replaced;
+  const item = `part${depth}`;
+  const [sources, targets] = [childrenOf(from.type), childrenOf(to.type)];
+  const old = childSql(from, sql, item);
+  const parts = sources.map((child, index) =>
+    rebuildSql(old[index] ?? '', child, targets[index] ?? child, replace, depth + 1),
+  );
+  const [had, names] = [sqlNames(sources), sqlNames(targets)];
+  if (parts.every((part, index) => part === old[index] && had[index] === names[index])) return sql;
+  if (from.type.kind === 'struct') {
+    const members = parts.map((part, index) => `${quoteName(names[index] ?? '')} := ${part}`);
+    return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
+  }
+  const [first = '', second = ''] = parts;
+  const each = (body: string) => `list_transform(${itemsSql(from, sql)}, lambda ${item}: ${body})`;
+  return from.type.kind === 'map'
+    ? `map_from_entries(${each(`{'key': ${first}, 'value': ${second}}`)})`
+    : each(first);
+}
+
+/** Whether `test` holds for any value at the end of a path. `sql` is the path's first field. */
+export function anyAtSql(sql: string, path: FieldPath, test: (sql: string) => string): string {
+  const [field, child] = path;
+  if (!field || !child) return test(sql);
+  const item = `part${path.length}`;
+  const value = childSql(field, sql, item)[childrenOf(field.type).indexOf(child)] ?? '';
+  const inner = anyAtSql(value, path.slice(1), test);
+  return field.type.kind === 'struct'
+    ? `(${sql} IS NOT NULL AND ${inner})`
+    : `(len(list_filter(${itemsSql(field, sql)}, lambda ${item}: ${inner})) > 0)`;
+}

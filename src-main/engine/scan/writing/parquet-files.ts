@@ -1,0 +1,106 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Session } from '../../duckdb/session';
+import { columnSql, quoteName, sqlNames } from '../../duckdb/sql';
+import { itemsOf, toScalar } from '../../duckdb/values';
+import type { WrittenColumn, WrittenFile } from '../../model/change';
+import { childrenOf, leavesOf, mapChildren, typeName, type Field } from '../../model/schema';
+import { PARTITION_COLUMN } from './partitions';
+
+/** DuckDB cannot write these as the formats prescribe. */
+const UNWRITABLE = new Set(['fixed', 'variant', 'unsupported', 'void']);
+const ROW_GROUP_BYTES = 32 * 1024 * 1024;
+
+/** The field under the name that it has in new files. */
+export function asStored(field: Field): Field {
+  if (UNWRITABLE.has(field.type.kind)) {
+    throw new LakewrightError(
+      'unsupported',
+      `Lakewright cannot write ${field.name}, of type ${typeName(field.type)}.`,
+      { hint: 'Nothing was changed. Make this change with another engine.' },
+    );
+  }
+  return {
+    ...field,
+    name: field.stored.names[0] ?? field.name,
+    type: mapChildren(field.type, asStored),
+  };
+}
+
+function fieldIdsSql(fields: Field[], names = sqlNames(fields)): string[] {
+  return fields.flatMap((field, index) => {
+    if (field.id === undefined) return [];
+    const { type } = field;
+    const childNames =
+      type.kind === 'struct' ? undefined : type.kind === 'list' ? ['element'] : ['key', 'value'];
+    const members = [
+      `__duckdb_field_id: ${field.id}`,
+      ...fieldIdsSql(childrenOf(type), childNames),
+    ];
+    return [`${quoteName(names[index] ?? '')}: {${members.join(', ')}}`];
+  });
+}
+
+export interface Copy {
+  /** Its columns are `stored`, and then `PARTITION_COLUMN` if `isSplit`. */
+  sql: string;
+  stored: Field[];
+  isSplit: boolean;
+  /** Names of its columns, quoted. */
+  orderBy: string[];
+  fileBytes: number;
+}
+
+/** Streams rows into Parquet files in a local folder. Gives each with the index of its partition. */
+export async function copyToFolder(
+  session: Session,
+  folder: string,
+  { sql, stored, isSplit, orderBy, fileBytes }: Copy,
+): Promise<{ path: string; partition: number }[]> {
+  const ids = fieldIdsSql(stored);
+  const options = [
+    'FORMAT parquet, COMPRESSION snappy, RETURN_FILES',
+    `FILE_SIZE_BYTES ${Math.ceil(fileBytes)}, ROW_GROUP_SIZE_BYTES ${ROW_GROUP_BYTES}`,
+    ...(ids.length > 0 ? [`FIELD_IDS {${ids.join(', ')}}`] : []),
+    ...(isSplit ? [`PARTITION_BY (${PARTITION_COLUMN})`] : []),
+    ...(orderBy.length > 0 ? [`ORDER_BY (${orderBy.join(', ')})`] : []),
+  ];
+  const [[, paths] = []] = await session.rows(`COPY (${sql}) TO $1 (${options.join(', ')})`, [
+    folder,
+  ]);
+  const partitionOf = (path: string) =>
+    isSplit ? Number(/=(\d+)[/\\][^/\\]+$/.exec(path)?.[1]) : 0;
+  return itemsOf(paths)
+    .map((path) => ({ path: String(path), partition: partitionOf(String(path)) }))
+    .sort((left, right) => left.path.localeCompare(right.path, 'en', { numeric: true }));
+}
+
+/** Reads a new file back, so that its statistics are those of what it really holds. */
+export async function measure(
+  session: Session,
+  localFile: string,
+  fields: Field[],
+): Promise<Pick<WrittenFile, 'records' | 'columns'>> {
+  const leaves = leavesOf(fields);
+  const stored = fields.map(asStored);
+  const aggregates = leaves.map(({ path, type }) => {
+    const column = columnSql(stored, path);
+    const isNaN = type.kind === 'float' || type.kind === 'double' ? `isnan(${column})` : 'false';
+    const bounds = `min(${column}) FILTER (NOT ${isNaN}), max(${column}) FILTER (NOT ${isNaN})`;
+    return `, ${bounds}, count(*) - count(${column}), count(*) FILTER (${isNaN})`;
+  });
+  const source = `read_parquet(${await session.fileList([localFile])}, hive_partitioning = false)`;
+  const [[records, ...results] = []] = await session.rows(
+    `SELECT count(*)${aggregates.join('')} FROM ${source}`,
+  );
+  const columns = leaves.map(({ path, type }, index): WrittenColumn => {
+    const [min = null, max = null, nulls, nans] = results.slice(index * 4, index * 4 + 4);
+    return {
+      path,
+      min: toScalar(type, min) ?? undefined,
+      max: toScalar(type, max) ?? undefined,
+      nulls: Number(nulls),
+      nans: Number(nans),
+    };
+  });
+  return { records: Number(records), columns };
+}

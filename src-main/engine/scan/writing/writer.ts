@@ -1,0 +1,203 @@
+import { rm, stat } from 'node:fs/promises';
+import { LakewrightError } from '../../../contract/errors';
+import type { Session } from '../../duckdb/session';
+import { columnSql, quoteName, sqlNames } from '../../duckdb/sql';
+import type { WrittenFile } from '../../model/change';
+import type { EngineContext, Task } from '../../model/context';
+import type { DataFile } from '../../model/data-file';
+import type { Field, FieldPath } from '../../model/schema';
+import type { Partition, WriteTarget, Written } from '../../model/writing';
+import type { Content } from '../../storage/storage';
+import { Enforcer, type NewRows } from './duties';
+import { ID_COLUMN, scanWithLineage, VERSION_COLUMN } from './lineage';
+import { rebuildSql } from './nested-sql';
+import { asStored, copyToFolder, measure } from './parquet-files';
+import { PARTITION_COLUMN, splitByPartition } from './partitions';
+
+/** Holds a `ChangeKind` in the rows that are given to `record`. */
+export const KIND_COLUMN = '__lakewright_kind';
+
+const MEMORY_LIMIT = '512MB';
+/** Each thread fills a row group of its own. */
+const MOST_THREADS = 4;
+
+export interface FileOptions {
+  orderBy?: FieldPath[];
+  targetBytes?: number;
+}
+
+interface Batch extends FileOptions {
+  /** Stored after the table's columns, each with the SQL for its value. */
+  extras: [Field, string][];
+  newLocation: (partition: Partition) => string;
+}
+
+/** Writes the files of one commit. No reader sees them until that commit has landed. */
+export class RowWriter {
+  readonly enforcer: Enforcer;
+  readonly #add: WrittenFile[] = [];
+  readonly #changeData: WrittenFile[] = [];
+  readonly #marked: DataFile[] = [];
+  readonly #locations: string[] = [];
+
+  constructor(
+    readonly context: EngineContext,
+    readonly session: Session,
+    readonly target: WriteTarget,
+  ) {
+    this.enforcer = new Enforcer(target);
+  }
+
+  get written(): Required<Written> {
+    const { identityMarks } = this.enforcer;
+    return { add: this.#add, changeData: this.#changeData, marked: this.#marked, identityMarks };
+  }
+
+  /** Completes, checks and writes new rows. */
+  async add(rows: NewRows, options: FileOptions = {}): Promise<void> {
+    await this.put((await this.enforcer.admit(this.session, rows)).sql, options);
+  }
+
+  /** Copies the live rows of some files as they are, with their ids. */
+  async move(files: DataFile[], options: FileOptions = {}): Promise<void> {
+    await this.put(await this.scan(files), { ...options, hasLineage: true });
+  }
+
+  /** The live rows of some files, with the ids that they must keep. */
+  scan(files: DataFile[], schema = this.target.schema): Promise<string> {
+    const { lineage } = this.target.layout.duties;
+    return scanWithLineage(this.session, this.context.storage, files, schema, lineage);
+  }
+
+  /** Writes rows that need no check, or have passed it. */
+  put(sql: string, options: FileOptions & { hasLineage?: boolean } = {}): Promise<void> {
+    const { layout } = this.target;
+    const lineage = options.hasLineage ? layout.duties.lineage : undefined;
+    const extras: Batch['extras'] = lineage
+      ? [
+          [lineage.id, ID_COLUMN],
+          [lineage.version, VERSION_COLUMN],
+        ]
+      : [];
+    const newLocation = (partition: Partition) => layout.newLocation(partition);
+    return this.#write(sql, { ...options, extras, newLocation }, this.#add);
+  }
+
+  /** Writes rows to the change feed, if the table has one. */
+  async record(sql: string): Promise<void> {
+    const feed = this.target.layout.duties.changeFeed;
+    if (!feed) return;
+    const newLocation = (partition: Partition) => feed.newLocation(partition);
+    await this.#write(sql, { extras: [[feed.kind, KIND_COLUMN]], newLocation }, this.#changeData);
+  }
+
+  /** Stores a side file, by which `marked` have more rows deleted. */
+  async mark(location: string, bytes: Uint8Array, marked: DataFile[]): Promise<void> {
+    await this.#store(location, bytes);
+    for (const file of marked) this.#marked.push(file);
+  }
+
+  /** Only for files whose commit has certainly not landed. What cannot be deleted is a mere orphan. */
+  async discard(): Promise<void> {
+    for (const location of this.#locations.splice(0))
+      await this.context.storage.delete(location).catch(() => undefined);
+  }
+
+  async #write(rows: string, batch: Batch, into: WrittenFile[]): Promise<void> {
+    const { session, target } = this;
+    const { schema, layout } = target;
+    const { partitions, sql } = await splitByPartition(session, target, rows);
+    if (partitions.length === 0) return;
+    const isSplit = partitions.length > 1;
+    const stored = [...layout.fields, ...batch.extras.map(([field]) => field)].map(asStored);
+    const values = stored.map((field, index) => {
+      const source = schema.find(({ identity }) => identity === field.identity);
+      return source && index < layout.fields.length
+        ? rebuildSql(columnSql(schema, [source]), source, field)
+        : (batch.extras[index - layout.fields.length]?.[1] ?? '');
+    });
+    const columns = sqlNames(stored).map(
+      (name, index) => `${values[index] ?? ''} AS ${quoteName(name)}`,
+    );
+    // A partition column that the files do not hold is the same in all of a file's rows.
+    const orderBy = (batch.orderBy ?? [])
+      .filter(([top]) => stored.some(({ identity }) => identity === top?.identity))
+      .map((path) => columnSql(stored, path));
+
+    const folder = await this.context.database.scratchPath();
+    try {
+      const files = await copyToFolder(session, folder, {
+        sql: `SELECT ${[...columns, ...(isSplit ? [PARTITION_COLUMN] : [])].join(', ')} FROM (${sql})`,
+        stored,
+        isSplit,
+        orderBy,
+        fileBytes: batch.targetBytes ?? layout.targetBytes,
+      });
+      for (const [done, { path, partition: index }] of files.entries()) {
+        const partition = partitions[index];
+        if (!partition) throw new Error('Some rows belong to no partition.');
+        const contents = await measure(session, path, layout.fields);
+        if (contents.records === 0) continue;
+        session.task.report({ label: 'Writing files', fraction: done / files.length });
+        const location = batch.newLocation(partition);
+        await this.#store(location, { localFile: path });
+        into.push({ location, partition, size: (await stat(path)).size, ...contents });
+        await rm(path, { force: true });
+      }
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  async #store(location: string, content: Content): Promise<void> {
+    const result = await this.context.storage.write(location, content, 'create-if-absent');
+    if (result !== 'exists') this.#locations.push(location);
+    if (result === 'written') return;
+    throw new LakewrightError('storage-failed', `Could not write the data file ${location}.`, {
+      path: location,
+      hint: 'The table is unchanged. Try again.',
+    });
+  }
+}
+
+/** A session of its own, which spills to disk what does not fit in a fixed amount of memory. */
+export function withBoundedSession<T>(
+  { database }: EngineContext,
+  task: Task,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  return database.withIsolatedSession(task, async (session) => {
+    const [[threads] = []] = await session.rows(`SELECT current_setting('threads')`);
+    await session.run(
+      `SET memory_limit = '${MEMORY_LIMIT}'; SET threads = ${Math.min(Number(threads), MOST_THREADS)}`,
+    );
+    return work(session);
+  });
+}
+
+export type Discardable = Required<Written> & { discard: () => Promise<void> };
+
+/** If the work fails or is cancelled, what it has written is deleted again. */
+export async function writeIn(
+  writer: RowWriter,
+  work: (writer: RowWriter) => Promise<void>,
+): Promise<Discardable> {
+  try {
+    await work(writer);
+    return { ...writer.written, discard: () => writer.discard() };
+  } catch (error) {
+    await writer.discard();
+    throw error;
+  }
+}
+
+export function withWriter(
+  context: EngineContext,
+  target: WriteTarget,
+  task: Task,
+  work: (writer: RowWriter) => Promise<void>,
+): Promise<Discardable> {
+  return withBoundedSession(context, task, (session) =>
+    writeIn(new RowWriter(context, session, target), work),
+  );
+}
