@@ -19,6 +19,7 @@ export const tableViews = [
   'data',
   'sql',
   'files',
+  'schema',
   'doctor',
 ] as const;
 export type TableView = (typeof tableViews)[number];

@@ -15,6 +15,7 @@ const viewLabels: Record<TableView, string> = {
   data: 'Data',
   sql: 'SQL',
   files: 'Files',
+  schema: 'Schema',
   doctor: 'Doctor',
 };
 const themeLabels: Record<Theme, string> = { system: 'System', light: 'Light', dark: 'Dark' };

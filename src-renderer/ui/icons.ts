@@ -50,6 +50,7 @@ export { default as Pencil } from '@lucide/svelte/icons/pencil';
 export { default as Play } from '@lucide/svelte/icons/play';
 export { default as Plug } from '@lucide/svelte/icons/plug';
 export { default as Plus } from '@lucide/svelte/icons/plus';
+export { default as Redo2 } from '@lucide/svelte/icons/redo-2';
 export { default as RefreshCw } from '@lucide/svelte/icons/refresh-cw';
 export { default as RotateCcw } from '@lucide/svelte/icons/rotate-ccw';
 export { default as Search } from '@lucide/svelte/icons/search';

@@ -17,6 +17,8 @@ export class Review {
   intent: Intent;
   setback = $state.raw<Setback | null>(null);
   committing = $state(false);
+  /** Asked afresh for each plan, and never read from one. */
+  upgradeProtocol = $state(false);
 
   constructor(source: PlanSource) {
     const loaded = 'loaded' in source ? source.loaded : null;
@@ -37,6 +39,7 @@ export class Review {
   replan(intent = this.intent): void {
     this.intent = intent;
     this.setback = null;
+    this.upgradeProtocol = false;
     this.saving.reset();
     void this.plan.run((options) =>
       host.call('plan.create', { address: this.address, intent }, options),
@@ -54,7 +57,7 @@ export class Review {
     if (!plan) return false;
     this.committing = true;
     const result = await host
-      .call('plan.apply', { address, plan })
+      .call('plan.apply', { address, plan, upgradeProtocol: this.upgradeProtocol })
       .catch((error: unknown): Setback => ({ outcome: 'refused', error: toErrorData(error) }));
     this.committing = false;
     workspace.reloads++;

@@ -17,6 +17,7 @@
   import HistoryView from '../history/HistoryView.svelte';
   import Overview from '../overview/Overview.svelte';
   import SuccessBanner from '../plan/SuccessBanner.svelte';
+  import SchemaView from '../schema/SchemaView.svelte';
   import SqlView from '../sql/SqlView.svelte';
   import FormatBadge from '../tables/FormatBadge.svelte';
   import { setSession, TableSession } from './session.svelte';
@@ -45,6 +46,7 @@
     data: DataView,
     sql: SqlView,
     files: FilesView,
+    schema: SchemaView,
     doctor: DoctorView,
   };
 </script>

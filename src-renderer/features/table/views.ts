@@ -1,5 +1,6 @@
 import { tableViews, type TableView } from '../../../src-main/contract/host';
 import {
+  Columns3,
   Files,
   GitCompareArrows,
   History,
@@ -22,6 +23,7 @@ const views: Record<TableView, ViewTraits> = {
   data: { label: 'Data', icon: Table2 },
   sql: { label: 'SQL', icon: SquareTerminal },
   files: { label: 'Files', icon: Files },
+  schema: { label: 'Schema', icon: Columns3 },
   doctor: { label: 'Doctor', icon: Stethoscope },
 };
 
@@ -29,5 +31,5 @@ export const viewChoices = tableViews.map((value) => ({ value, ...views[value] }
 
 /** Whether a view shows the one version that the picker names. */
 export function showsOneVersion(view: TableView): boolean {
-  return view !== 'history' && view !== 'compare' && view !== 'doctor';
+  return view !== 'history' && view !== 'compare' && view !== 'schema' && view !== 'doctor';
 }
