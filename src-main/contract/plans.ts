@@ -5,6 +5,7 @@ import { repairIntents, type RepairDetail, type RepairOutcome } from './doctor';
 import type { Commit, Flow } from './history';
 import { alterIntent } from './schema-edits';
 import type { FormatName, TableAddress, Totals } from './tables';
+import type { PlanWork } from './work';
 
 const version = z.string().min(1);
 const refName = z.string().min(1);
@@ -81,6 +82,8 @@ export interface Plan {
   effect: PlanEffect;
   risks: Risk[];
   repair?: RepairDetail;
+  /** Present where the plan writes data files. */
+  work?: PlanWork;
   /** SHA-256 over the actions. */
   digest: string;
   /** SHA-256 over everything above. */

@@ -158,13 +158,7 @@ export class Definition {
   }
 
   appendRefusal(): LakewrightError | undefined {
-    const limited = this.calls({ columnMetadata: /^__CHAR_VARCHAR_TYPE_STRING$/ })
-      ? unsupported(
-          'Cannot add rows: Lakewright does not yet check char and varchar lengths.',
-          'Use another engine for this.',
-        )
-      : undefined;
-    return this.writeRefusal() ?? this.#featureRefusal('new rows', 'add rows') ?? limited;
+    return this.writeRefusal() ?? this.#featureRefusal('new rows', 'add rows');
   }
 
   removeRefusal(): LakewrightError | undefined {

@@ -26,6 +26,16 @@ function decodeZ85(text: string): Buffer {
   return bytes;
 }
 
+export function encodeZ85(bytes: Buffer): string {
+  let text = '';
+  for (let start = 0; start < bytes.length; start += 4) {
+    const value = bytes.readUInt32BE(start);
+    for (let power = 4; power >= 0; power--)
+      text += Z85.charAt(Math.floor(value / 85 ** power) % 85);
+  }
+  return text;
+}
+
 function locate(root: string, { storageType, pathOrInlineDv }: VectorDescriptor): string | null {
   if (storageType === 'i') return null;
   if (storageType === 'p') return resolvePath(root, pathOrInlineDv);

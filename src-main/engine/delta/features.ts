@@ -26,8 +26,6 @@ export interface Feature {
 const enabledBy = (property: string): Usage => ({
   property: new RegExp(`^delta\\.${property}=true$`, 'i'),
 });
-const notEvaluated = (what: string) =>
-  ({ what: 'new rows', because: `Lakewright does not yet ${what}` }) as const;
 
 const CATALOG_OWNED = {
   what: 'everything',
@@ -62,7 +60,7 @@ const icebergCompatibility = (version: number): Feature => ({
   title: `Iceberg compatibility ${version}`,
   description: 'Files are written so that Iceberg readers can use them too.',
   usage: enabledBy(`enableIcebergCompatV${version}`),
-  refuses: notEvaluated('write Iceberg-compatible files'),
+  refuses: { what: 'new rows', because: 'Lakewright does not write Iceberg-compatible files' },
 });
 
 const KNOWN: Record<string, Feature> = {
@@ -77,14 +75,12 @@ const KNOWN: Record<string, Feature> = {
     description: 'New rows must satisfy conditions attached to columns.',
     legacy: { reader: 1, writer: 2 },
     usage: { columnMetadata: /^delta\.invariants$/ },
-    refuses: notEvaluated('check invariants'),
   },
   checkConstraints: {
     title: 'CHECK constraints',
     description: 'New rows must satisfy the named conditions of the table.',
     legacy: { reader: 1, writer: 3 },
     usage: { property: /^delta\.constraints\./i },
-    refuses: notEvaluated('check constraints'),
   },
   changeDataFeed: {
     title: 'Change data feed',
@@ -97,7 +93,6 @@ const KNOWN: Record<string, Feature> = {
     description: 'Some columns are computed from others.',
     legacy: { reader: 1, writer: 4 },
     usage: { columnMetadata: /^delta\.generationExpression$/ },
-    refuses: notEvaluated('compute generated columns'),
   },
   columnMapping: {
     title: 'Column mapping',
@@ -111,13 +106,11 @@ const KNOWN: Record<string, Feature> = {
     description: 'Writers number new rows automatically.',
     legacy: { reader: 1, writer: 6 },
     usage: { columnMetadata: /^delta\.identity\./ },
-    refuses: notEvaluated('generate identity values'),
   },
   allowColumnDefaults: {
     title: 'Column defaults',
     description: 'A column left out of a write gets its default value.',
     usage: { columnMetadata: /^CURRENT_DEFAULT$/ },
-    refuses: notEvaluated('fill in column defaults'),
   },
   deletionVectors: {
     title: 'Deletion vectors',

@@ -4,17 +4,20 @@ import type { FormatTraits, TableAddress, TableStatus } from '../../contract/tab
 import type { Change, StagedChange } from '../model/change';
 import type { EngineContext, Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
-import type { Evolution } from '../model/evolution';
+import type { Alteration, Evolution } from '../model/evolution';
 import { tableReplaced } from '../model/outcomes';
 import type { Page, Snapshot, Table } from '../model/table';
+import type { WriteTarget } from '../model/writing';
 import { baseName } from '../storage/locations';
 import { changedFiles } from './changed-files';
 import { DeltaReferee } from './conflicts/referee';
 import { deltaEvolution } from './evolution';
+import { definitionAfter } from './evolution/stage';
 import { commitsAfter, historyPage, rawActions } from './history';
 import { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
 import { Versions } from './versions';
+import { fileLayout } from './write/new-files';
 import { stageRestore } from './write/restore';
 import { stageRevert } from './write/revert';
 import { stageWrite } from './write/write';
@@ -83,11 +86,16 @@ export class DeltaTable implements Table {
     return deltaEvolution(DeltaSnapshot.of(base));
   }
 
+  async targetAfter(base: Snapshot, alteration: Alteration, task: Task): Promise<WriteTarget> {
+    const definition = await definitionAfter(DeltaSnapshot.of(base), alteration, task);
+    return { schema: definition.schema, layout: fileLayout(this.#log, definition) };
+  }
+
   async stage(snapshot: Snapshot, change: Change, task: Task): Promise<StagedChange> {
     const base = DeltaSnapshot.of(snapshot);
     switch (change.kind) {
       case 'write':
-        return stageWrite(base, change);
+        return stageWrite(base, change, task);
       case 'restore':
         return stageRestore(base, DeltaSnapshot.of(change.target), task);
       case 'revert':

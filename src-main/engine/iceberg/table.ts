@@ -3,10 +3,12 @@ import type { FormatTraits, TableAddress, TableStatus } from '../../contract/tab
 import type { Change, StagedChange } from '../model/change';
 import type { Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
-import type { Evolution } from '../model/evolution';
+import type { Alteration, Evolution } from '../model/evolution';
 import type { Page, Snapshot, Table } from '../model/table';
+import type { WriteTarget } from '../model/writing';
 import { parentOf } from '../storage/locations';
 import type { TablePointer } from './catalogs/catalog';
+import { targetAfter } from './changes/altered-write';
 import { stage } from './changes/stage';
 import { IcebergReferee } from './conflicts/referee';
 import { icebergEvolution } from './evolution';
@@ -85,6 +87,10 @@ export class IcebergTable implements Table {
 
   evolution(base: Snapshot): Evolution {
     return icebergEvolution(this.pointer, asIceberg(base));
+  }
+
+  targetAfter(base: Snapshot, alteration: Alteration): Promise<WriteTarget> {
+    return Promise.resolve(targetAfter(asIceberg(base).state, alteration));
   }
 
   stage(base: Snapshot, change: Change, task: Task): Promise<StagedChange> {

@@ -2,15 +2,18 @@ import type { Fork } from '../../contract/conflicts';
 import type { Commit } from '../../contract/history';
 import type { Intent, PlanItem, Risk } from '../../contract/plans';
 import type { Task } from './context';
-import type { DataFile, FileChanges } from './data-file';
+import type { FileChanges } from './data-file';
 import type { Footprint } from './footprint';
 import type { FieldPath, Scalar, Schema } from './schema';
 import type { Snapshot } from './table';
+import type { Duties, Write } from './writing';
 
 export interface PartitionField {
   source: FieldPath;
   /** From the source's value to the partition's. Null stays null. */
   transform(value: Scalar): Scalar | null;
+  /** Whether all the instants of an hour share a partition. */
+  isByTime?: boolean;
 }
 
 export interface FileLayout {
@@ -19,6 +22,9 @@ export interface FileLayout {
   partitionFields: PartitionField[];
   /** A fresh location for a data file of the partition. */
   newLocation(partition: (Scalar | null)[]): string;
+  /** The size at which to start another file. */
+  targetBytes: number;
+  duties: Duties;
 }
 
 export interface WrittenColumn {
@@ -41,8 +47,7 @@ export interface WrittenFile {
 }
 
 export type Change =
-  /** An append, a whole-file delete, or both at once. `predicate` is recorded, not evaluated. */
-  | { kind: 'write'; add: WrittenFile[]; remove: DataFile[]; predicate?: string }
+  | Write
   | { kind: 'restore'; target: Snapshot; withSchema: boolean }
   /** `undo` leads from `commit` back to `parent`, and no later commit has touched its files. */
   | { kind: 'revert'; commit: Snapshot; parent: Snapshot; undo: FileChanges }

@@ -120,8 +120,15 @@ export function changedKeys(
 }
 
 /** A write that removes files without saying why is taken to have read the whole table. */
-export function readsOfWrite(write: { remove: TouchedFile[]; predicate?: string }): Reads {
+export function readsOfWrite(write: {
+  remove: TouchedFile[];
+  predicate?: string;
+  operation?: string;
+  reads?: Reads;
+}): Reads {
   const { remove: files, predicate = null } = write;
+  if (write.reads) return write.reads;
+  if (write.operation === 'compact') return { kind: 'files', files };
   return files.length === 0 && predicate === null
     ? { kind: 'nothing' }
     : { kind: 'rows', predicate, files };

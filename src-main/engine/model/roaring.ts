@@ -59,3 +59,41 @@ export async function decodePositions(
   }
   return positions;
 }
+
+/** The inverse of `unframe`. */
+export function frame(bitmap: Uint8Array): Uint8Array {
+  const framed = Buffer.alloc(bitmap.length + FRAME_BYTES);
+  framed.writeUInt32BE(bitmap.length);
+  framed.set(bitmap, 4);
+  framed.writeUInt32BE(crc32(bitmap), 4 + bitmap.length);
+  return framed;
+}
+
+/** The inverse of `decodePositions`. The positions may come in any order, and more than once. */
+export async function encodePositions(
+  positions: ArrayLike<number>,
+): Promise<{ bitmap: Uint8Array; cardinality: number }> {
+  await roaringLibraryInitialize();
+  const sorted = Float64Array.from(positions).sort();
+  // Spark reads the keys as indexes, so no bucket below the highest is left out.
+  const buckets = Math.floor((sorted.at(-1) ?? -1) / BUCKET_SPAN) + 1;
+  const header = Buffer.alloc(12);
+  header.writeUInt32LE(MAGIC);
+  header.writeBigUInt64LE(BigInt(buckets), 4);
+  const parts: Uint8Array[] = [header];
+  let cardinality = 0;
+  for (let key = 0; key < buckets; key++) {
+    const members = sorted.filter((position) => Math.floor(position / BUCKET_SPAN) === key);
+    const bucket = new RoaringBitmap32(Uint32Array.from(members));
+    try {
+      bucket.runOptimize();
+      cardinality += bucket.size;
+      const prefix = Buffer.alloc(4);
+      prefix.writeUInt32LE(key);
+      parts.push(prefix, bucket.serialize('portable'));
+    } finally {
+      bucket.dispose();
+    }
+  }
+  return { bitmap: Buffer.concat(parts), cardinality };
+}

@@ -14,9 +14,10 @@ import type {
 import type { Change, FileLayout, StagedChange } from './change';
 import type { Task } from './context';
 import type { DataFile, FileChanges, RangeLookup } from './data-file';
-import type { Evolution } from './evolution';
+import type { Alteration, Evolution } from './evolution';
 import type { Referee } from './referee';
 import type { Schema } from './schema';
+import type { WriteTarget } from './writing';
 
 export interface Page {
   offset: number;
@@ -79,6 +80,8 @@ export interface Table {
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges>;
   /** The format's rules for changing the definition that `base`, the latest version, has. */
   evolution(base: Snapshot): Evolution;
+  /** How files must be written for a commit that also makes this alteration. */
+  targetAfter(base: Snapshot, alteration: Alteration, task: Task): Promise<WriteTarget>;
   /** Works out a change against `base`, by the format's rules, and writes nothing. */
   stage(base: Snapshot, change: Change, task: Task): Promise<StagedChange>;
 }

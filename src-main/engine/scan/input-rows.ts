@@ -3,7 +3,7 @@ import { LakewrightError } from '../../contract/errors';
 import { fromScalar } from '../duckdb/values';
 import { stringifyJson } from '../model/json';
 import { parseScalar } from '../model/scalars';
-import { isPrimitive, typeName, type Field, type FieldPath, type Scalar } from '../model/schema';
+import { isPrimitive, typeName, type Field, type Scalar } from '../model/schema';
 
 /** A value as JSON Lines export writes it. A number may also be given as its text. */
 export type InputValue =
@@ -47,17 +47,6 @@ function scalarOf(field: Field, value: InputValue): Scalar {
   const scalar = fits ? parseScalar(type, Object.is(value, -0) ? '-0' : String(value)) : undefined;
   if (scalar === undefined) throw misfit(field, value);
   return scalar;
-}
-
-/** The value of a primitive field, or null if it or a struct above it is null. */
-export function scalarAt(row: InputRow, path: FieldPath): Scalar | null {
-  let value: InputValue = row;
-  for (const field of path) {
-    value = own(value, field.name);
-    if (isAbsent(field, value)) return null;
-  }
-  const leaf = path.at(-1);
-  return leaf ? scalarOf(leaf, value) : null;
 }
 
 export function requireKnownColumns(fields: Field[], row: InputRow): void {

@@ -116,14 +116,14 @@ describe('writes', () => {
     expect(fingerprint(table.path)).toEqual(before);
   });
 
-  test('rows are not added under a constraint that is not checked', async () => {
+  test('rows that break a constraint are not added', async () => {
     const table = await deltaTable();
     table.commit(
       1,
       { protocol: { minReaderVersion: 1, minWriterVersion: 3 } },
       metadata(table, { configuration: { 'delta.constraints.c': 'id > 0' } }),
     );
-    await expect(table.append(idRows([-1]))).rejects.toThrow('checkConstraints');
+    await expect(table.append(idRows([-1]))).rejects.toThrow('breaks the constraint c');
   });
 
   test('a table is not created over another', async () => {

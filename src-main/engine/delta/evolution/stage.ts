@@ -41,7 +41,7 @@ function operationName(steps: Step[]): string {
   return steps.every(({ op }) => op === 'property') ? 'SET TBLPROPERTIES' : 'UPDATE SCHEMA';
 }
 
-function protocolItems(before: Protocol, after: Protocol): PlanItem[] {
+export function protocolItems(before: Protocol, after: Protocol): PlanItem[] {
   const had = supportedFeatures(before);
   const [was, is] = [describeProtocol(before), describeProtocol(after)];
   const features = [...supportedFeatures(after)].filter((name) => !had.has(name));
@@ -55,7 +55,7 @@ function protocolItems(before: Protocol, after: Protocol): PlanItem[] {
   ];
 }
 
-async function definitionAfter(
+export async function definitionAfter(
   base: DeltaSnapshot,
   { design, steps }: Alteration,
   task: Task,

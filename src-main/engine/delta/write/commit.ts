@@ -28,6 +28,8 @@ export interface Draft {
   definition: Definition;
   adds: Add[];
   removes: FileAction[];
+  /** `cdc` actions. */
+  changeData?: FileAction[];
   domains: Domain[];
 }
 
@@ -117,6 +119,7 @@ async function serialise(
     ...draft.domains.map((domainMetadata) => ({ domainMetadata })),
     ...draft.removes.map((remove) => ({ remove: { ...remove, deletionTimestamp: timestamp } })),
     ...draft.adds.map((add) => ({ add })),
+    ...(draft.changeData ?? []).map((cdc) => ({ cdc })),
   ];
   return Buffer.concat(actions.map((action) => Buffer.from(`${stringifyJson(action)}\n`)));
 }

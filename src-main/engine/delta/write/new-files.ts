@@ -1,5 +1,6 @@
 import type { FileLayout, WrittenFile } from '../../model/change';
-import { mapChildren, type Field, type Scalar } from '../../model/schema';
+import { mapChildren, namedField, type Field, type Scalar } from '../../model/schema';
+import { targetBytesOf, type Partition } from '../../model/writing';
 import { join, relativeTo } from '../../storage/locations';
 import type { Definition } from '../definition';
 import type { Add } from '../log/actions';
@@ -7,6 +8,8 @@ import type { DeltaLog } from '../log/log';
 import { encodePath } from '../log/paths';
 import { NULL_FOLDER, serialisePartitionValue } from '../partition-values';
 import { serialiseStatistics } from '../statistics';
+import { rowDuties } from './duties';
+import { newVectorFile } from './vector-file';
 
 const MAX_FOLDER_NAME = 200;
 
@@ -42,6 +45,17 @@ function partitionFolders(
 export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
   const { schema, partitionFields } = definition;
   const storesPartitions = definition.supports('materializePartitionColumns');
+  const locate = (top: string[], stem: string) => (partition: Partition) =>
+    join(
+      log.root,
+      ...top,
+      ...partitionFolders(definition, partition),
+      `${stem}-00000-${log.context.newId()}-c000.snappy.parquet`,
+    );
+  const changeFeed = {
+    kind: namedField('_change_type', { kind: 'string' }),
+    newLocation: locate(['_change_data'], 'cdc'),
+  };
   return {
     fields: schema
       .filter(
@@ -53,12 +67,13 @@ export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
       source: [field],
       transform: (value) => value,
     })),
-    newLocation: (partition) =>
-      join(
-        log.root,
-        ...partitionFolders(definition, partition),
-        `part-00000-${log.context.newId()}-c000.snappy.parquet`,
-      ),
+    newLocation: locate([], 'part'),
+    targetBytes: targetBytesOf(definition.property('delta.targetFileSize')),
+    duties: {
+      ...rowDuties(definition),
+      ...(definition.uses('changeDataFeed') && { changeFeed }),
+      ...(definition.uses('deletionVectors') && { newVectorFile: () => newVectorFile(log) }),
+    },
   };
 }
 

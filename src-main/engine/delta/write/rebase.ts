@@ -17,7 +17,9 @@ import { assignRowIds } from './file-actions';
 export function fitOnto(tip: Tip, draft: Draft): Draft {
   const refusal =
     tip.definition.writeRefusal() ??
-    (draft.removes.length > 0 ? tip.definition.removeRefusal() : undefined);
+    (draft.removes.some(({ dataChange }) => dataChange !== false)
+      ? tip.definition.removeRefusal()
+      : undefined);
   if (refusal) throw refusal;
   const tracksRows = [tip, draft].some(({ definition }) => definition.supports('rowTracking'));
   if (!tracksRows || draft.definition.property('delta.rowTrackingSuspended') === 'true')

@@ -1,51 +1,66 @@
-import type { Change, StagedChange } from '../../model/change';
+import type { StagedChange } from '../../model/change';
+import type { Task } from '../../model/context';
 import { readsOfWrite } from '../../model/footprint';
+import type { Write } from '../../model/writing';
 import { DeltaFile } from '../data-file';
+import type { Definition } from '../definition';
+import { definitionAfter, protocolItems } from '../evolution/stage';
+import type { FileAction } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
 import type { Draft } from './commit';
+import { withIdentityMarks, withoutTypeChanges } from './duties';
 import { removeOf } from './file-actions';
 import { addForNewFile } from './new-files';
 import { stage } from './staging';
+import { describeWrite } from './write-info';
 
-type Write = Change & { kind: 'write' };
-
-/** In Spark's words, so that DESCRIBE HISTORY and its readers understand. */
-function describe(
-  base: DeltaSnapshot,
-  { add, remove, predicate }: Write,
-): Pick<Draft, 'operation' | 'parameters' | 'metrics'> {
-  if (add.length === 0) {
-    const parameters = { predicate: JSON.stringify(predicate === undefined ? [] : [predicate]) };
-    return { operation: 'DELETE', parameters, metrics: { numRemovedFiles: remove.length } };
-  }
-  return {
-    operation: 'WRITE',
-    parameters: {
-      mode: remove.length > 0 || predicate !== undefined ? 'Overwrite' : 'Append',
-      partitionBy: JSON.stringify(base.partitioning),
-      ...(predicate !== undefined && { predicate }),
-    },
-    metrics: {
-      numFiles: add.length,
-      numOutputRows: add.reduce((total, file) => total + file.records, 0),
-      numOutputBytes: add.reduce((total, file) => total + file.size, 0),
-    },
-  };
+async function definitionOf(base: DeltaSnapshot, change: Write, task: Task): Promise<Definition> {
+  const { alteration, operation, identityMarks } = change;
+  const altered = alteration ? await definitionAfter(base, alteration, task) : base.definition;
+  return withIdentityMarks(
+    operation === 'rewrite' ? withoutTypeChanges(altered) : altered,
+    identityMarks,
+  );
 }
 
-export function stageWrite(base: DeltaSnapshot, change: Write): StagedChange {
-  const { definition, log } = base;
-  const refusal = change.add.length > 0 ? definition.appendRefusal() : undefined;
+export async function stageWrite(
+  base: DeltaSnapshot,
+  change: Write,
+  task: Task,
+): Promise<StagedChange> {
+  const { log } = base;
+  const { add, remove, marked = [], changeData = [], alteration } = change;
+  const definition = await definitionOf(base, change, task);
+  const refusal = add.length > 0 ? definition.appendRefusal() : definition.writeRefusal();
   if (refusal) throw refusal;
   const reads = readsOfWrite(change);
+  const flagged = <T extends FileAction>(action: T): T => ({
+    ...action,
+    dataChange: change.operation !== 'compact',
+  });
   const draft: Draft = {
-    ...describe(base, change),
+    ...describeWrite(base, change),
     reads,
     isBlindAppend: reads.kind === 'nothing',
     definition,
-    adds: change.add.map((file) => addForNewFile(log, definition, file)),
-    removes: change.remove.map((file) => removeOf(DeltaFile.of(file))),
+    adds: [
+      ...add.map((file) => addForNewFile(log, definition, file)),
+      ...marked.map((file) => DeltaFile.of(file).add),
+    ].map(flagged),
+    removes: remove.map((file) => flagged(removeOf(DeltaFile.of(file)))),
+    changeData: changeData.map((file) => {
+      const { path, partitionValues, size } = addForNewFile(log, definition, file);
+      return { path, partitionValues, size, dataChange: false };
+    }),
     domains: [],
   };
-  return stage(base, draft, { files: { added: [], removed: change.remove }, items: [], risks: [] });
+  const staged = stage(base, draft, {
+    files: { added: marked, removed: remove },
+    items: [
+      ...(alteration?.items ?? []),
+      ...protocolItems(base.definition.protocol, definition.protocol),
+    ],
+    risks: alteration?.risks ?? [],
+  });
+  return change.operation === 'compact' ? { ...staged, undo: () => null } : staged;
 }

@@ -28,6 +28,8 @@ export interface SnapshotEdit {
   /** The keys of the live entries to remove. */
   remove: Set<string>;
   summary?: Record<string, string>;
+  /** Where the same commit changes the schema. */
+  schemaId?: number;
 }
 
 /** The entry for another manifest, where nothing that it inherited can be inherited again. */
@@ -116,7 +118,7 @@ class SnapshotWriter {
         'timestamp-ms': Math.max(state.services.now(), state.metadata.lastUpdated + 1),
         'manifest-list': this.attempt.pathOf(listName),
         summary: { ...snapshotSummary(this.#parent, changes, options), ...this.edit.summary },
-        'schema-id': state.metadata.currentSchema['schema-id'],
+        'schema-id': this.edit.schemaId ?? state.metadata.currentSchema['schema-id'],
       },
     };
   }

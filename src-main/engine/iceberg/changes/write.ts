@@ -1,7 +1,9 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { Change, WrittenFile } from '../../model/change';
+import type { CommitCategory } from '../../../contract/history';
+import type { WrittenFile } from '../../model/change';
 import { fileKey, type DataFile } from '../../model/data-file';
 import { readsOfWrite, type TouchedFile } from '../../model/footprint';
+import type { Write } from '../../model/writing';
 import { PREDICATE_KEY, READ_KEY, settingsFor } from '../conflicts/settings';
 import { IcebergDataFile } from '../files/data-file';
 import { describeWritten } from '../files/new-files';
@@ -10,11 +12,21 @@ import type { NewEntry } from '../manifests/write';
 import { describePartition } from '../metadata/partition-spec';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
+import { schemaIdAfter, withAlteration } from './altered-write';
 import type { Head, Proposal } from './attempt';
 import { writeSnapshot } from './new-snapshot';
 import { whyUnreadable } from './schema-fit';
 
-type Write = Extract<Change, { kind: 'write' }>;
+function categoryOf({ add, remove, operation, counts }: Write): CommitCategory {
+  if (operation)
+    return operation === 'compact'
+      ? 'compaction'
+      : operation === 'rewrite'
+        ? 'overwrite'
+        : operation;
+  if (remove.length === 0) return 'append';
+  return add.length === 0 && !counts?.added ? 'delete' : 'overwrite';
+}
 
 function entryKey(file: DataFile): string {
   if (file instanceof IcebergDataFile) return file.entry.key;
@@ -51,9 +63,9 @@ function writeConflict(base: Head, later: TableState, change: Write): string | n
 
 /** An append, a whole-file delete, or both. An append goes on top of whatever came first. */
 export function proposeWrite(base: Head, change: Write): Proposal {
-  const { add, remove, predicate } = change;
+  const { add, remove, predicate, operation, alteration } = change;
   const { state, branch, version } = base;
-  if (add.length + remove.length === 0) {
+  if (add.length + remove.length === 0 && !alteration) {
     throw new LakewrightError('nothing-to-change', 'There are no files to add or remove.');
   }
   const entries = add.map((file): NewEntry => ({
@@ -66,11 +78,13 @@ export function proposeWrite(base: Head, change: Write): Proposal {
     file: describeWritten(state, file),
   }));
   const summary = {
+    // Incremental readers pass over a snapshot that says that it changes no rows.
+    ...(operation === 'compact' && { operation: 'replace' }),
     ...(predicate !== undefined && { [PREDICATE_KEY]: predicate }),
     ...(version !== null && { [READ_KEY]: version }),
   };
-  const category = remove.length === 0 ? 'append' : add.length === 0 ? 'delete' : 'overwrite';
-  return {
+  const category = categoryOf(change);
+  const write: Proposal = {
     files: { added: [], removed: remove },
     schema: base.schema,
     items: [],
@@ -80,13 +94,14 @@ export function proposeWrite(base: Head, change: Write): Proposal {
       ...remove.map((file) => `-${fileKey(file)}`),
     ],
     undo: (made) =>
-      made !== null && version !== null && branch === MAIN
+      made !== null && version !== null && branch === MAIN && operation !== 'compact'
         ? { kind: 'revert', version: made }
         : null,
     refs: [branch],
     footprint: {
       category,
       isolation: settingsFor(base, category).isolation,
+      changesData: operation !== 'compact',
       reads: readsOfWrite(change),
       adds: add.map((file) => newFile(state.metadata, file)),
     },
@@ -97,6 +112,8 @@ export function proposeWrite(base: Head, change: Write): Proposal {
         add: entries,
         remove: new Set(remove.map(entryKey)),
         summary,
+        schemaId: alteration && schemaIdAfter(attempt.state.metadata, alteration),
       }),
   };
+  return alteration ? withAlteration(base, write, alteration) : write;
 }

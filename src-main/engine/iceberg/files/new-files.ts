@@ -7,6 +7,7 @@ import {
   type PrimitiveType,
   type Scalar,
 } from '../../model/schema';
+import { noDuties, targetBytesOf } from '../../model/writing';
 import { join } from '../../storage/locations';
 import { Content, type ContentFile, type Metrics } from '../manifests/layout';
 import { describePartition } from '../metadata/partition-spec';
@@ -32,19 +33,22 @@ function escapeName(text: string): string {
   return new URLSearchParams({ text }).toString().slice('text='.length).replaceAll('*', '%2A');
 }
 
-export function fileLayout(state: TableState): FileLayout {
+export function fileLayout(state: TableState, schema = state.metadata.schema()): FileLayout {
   requireAllowed(state, 'append');
   const { metadata, locations, services } = state;
   const spec = metadata.defaultSpec;
-  const fields = metadata.schema().map(underOwnName);
+  const fields = schema.map(underOwnName);
   const leaves = leavesOf(fields);
   return {
     fields,
-    partitionFields: spec.fields.map(({ sourceId, transform }) => ({
+    partitionFields: spec.fields.map(({ sourceId, transform, transformName }) => ({
       // A dropped column can only be the source of a `void` field.
       source: leaves.find(({ path }) => path.at(-1)?.id === sourceId)?.path ?? [],
       transform: (value) => transform?.apply(value) ?? null,
+      isByTime: /^(year|month|day|hour)$/.test(transformName),
     })),
+    targetBytes: targetBytesOf(metadata.properties['write.target-file-size-bytes']),
+    duties: noDuties(),
     newLocation: (partition) => {
       const folders = describePartition(spec, partition).map(({ name, value }) =>
         `${escapeName(name)}=${escapeName(value ?? 'null')}`.slice(0, LONGEST_FOLDER_NAME),

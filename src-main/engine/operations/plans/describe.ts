@@ -20,9 +20,11 @@ function afterFlows(
   };
 }
 
-async function effectOf({ base, task }: Ground, { staged, result }: Proposal): Promise<PlanEffect> {
+async function effectOf({ base, task }: Ground, proposal: Proposal): Promise<PlanEffect> {
+  const { staged, result } = proposal;
   const before = await base.totals(task);
-  const flows = flowsOf(staged.files.added.map(weightOf), staged.files.removed.map(weightOf));
+  const flows =
+    proposal.flows ?? flowsOf(staged.files.added.map(weightOf), staged.files.removed.map(weightOf));
   const schema = schemaChanges(base.schema, staged.schema);
   const isUnchanged = (name: string) =>
     !schema.some(({ column }) => column === name || column.startsWith(`${name}.`));
@@ -68,9 +70,10 @@ export async function describePlan(ground: Ground, proposal: Proposal): Promise<
     baseVersion: base.version,
     baseToken: base.token,
     title: proposal.title,
-    summary: summaryOf(proposal.lead, effect),
+    summary: proposal.summary ?? summaryOf(proposal.lead, effect),
     effect,
     risks: proposal.staged.risks,
+    ...(proposal.work && { work: proposal.work }),
     digest: digest.digest('hex'),
   });
 }

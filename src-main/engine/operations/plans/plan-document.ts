@@ -5,6 +5,7 @@ import { repairDetail } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import { intent, PLAN_FORMAT_VERSION, planTopics, type Plan } from '../../../contract/plans';
 import { formatNames, tableAddress } from '../../../contract/tables';
+import { planWork } from '../../../contract/work';
 
 const maybeText = z.string().nullable();
 const maybeCount = z.number().nullable();
@@ -52,6 +53,7 @@ const planDocument: z.ZodType<Plan> = z.strictObject({
     }),
   ),
   repair: repairDetail.optional(),
+  work: planWork.optional(),
   digest: z.string(),
   checksum: z.string(),
 });

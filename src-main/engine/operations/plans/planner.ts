@@ -23,6 +23,7 @@ import { proposeRevert } from './revert';
 interface Derived {
   plan: Plan;
   staged: StagedChange;
+  prepare?: Proposal['prepare'];
 }
 
 function propose(ground: Ground, intent: Intent): Promise<Proposal> {
@@ -43,7 +44,11 @@ function propose(ground: Ground, intent: Intent): Promise<Proposal> {
 
 async function derive(ground: Ground, intent: Intent): Promise<Derived> {
   const proposal = await propose(ground, intent);
-  return { plan: await describePlan(ground, proposal), staged: proposal.staged };
+  return {
+    plan: await describePlan(ground, proposal),
+    staged: proposal.staged,
+    prepare: proposal.prepare,
+  };
 }
 
 /** An intent, and the state that it was worked out on. */
@@ -100,10 +105,11 @@ export class Planner {
     const checked = await this.check(table, reviewed, task);
     if (!('staged' in checked)) return checked;
     task.signal.throwIfAborted();
+    const staged = (await checked.prepare?.(task)) ?? checked.staged;
     task.report({ label: 'Committing', fraction: null });
-    const result = await checked.staged.commit(UNATTENDED);
+    const result = await staged.commit(UNATTENDED);
     return result.outcome === 'committed'
-      ? { ...result, undo: checked.staged.undo(result.version) }
+      ? { ...result, undo: staged.undo(result.version) }
       : result;
   }
 

@@ -1,4 +1,5 @@
-import type { Intent } from '../../../contract/plans';
+import type { Intent, PlanEffect } from '../../../contract/plans';
+import type { PlanWork } from '../../../contract/work';
 import type { StagedChange } from '../../model/change';
 import type { EngineContext, Task } from '../../model/context';
 import type { Snapshot, Table } from '../../model/table';
@@ -23,4 +24,10 @@ export interface Proposal {
   staged: StagedChange;
   /** The version whose rows the table will then have, if it is one that exists already. */
   result?: Snapshot;
+  /** In place of those that would be worked out from `staged`. */
+  summary?: string;
+  flows?: Pick<PlanEffect, 'rows' | 'files' | 'bytes'>;
+  work?: PlanWork;
+  /** Writes the data files, and gives the change to commit in place of `staged`. Only for applying. */
+  prepare?: (task: Task) => Promise<StagedChange>;
 }

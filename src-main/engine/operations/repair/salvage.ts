@@ -11,7 +11,7 @@ import { lossOf } from '../../model/findings';
 import type { Snapshot, Table } from '../../model/table';
 import { copyRows } from '../../scan/copy-rows';
 import { scan } from '../../scan/scan';
-import { asStored } from '../../scan/write-files';
+import { asStored } from '../../scan/writing/parquet-files';
 import { realLocation } from '../../storage/confined';
 import { isInside, relativeTo, toLocation } from '../../storage/locations';
 import { FileInspector } from '../doctor/file-inspector';
