@@ -11,6 +11,7 @@
   import Waiting from '../../ui/Waiting.svelte';
   import { watchFork } from '../conflicts/live.svelte';
   import LiveFork from '../conflicts/LiveFork.svelte';
+  import { repairConsent } from '../doctor/consent';
   import PlanBody from './PlanBody.svelte';
   import { Review } from './review.svelte';
   import SetbackNotice from './SetbackNotice.svelte';
@@ -38,6 +39,11 @@
   const notReady = $derived(
     waiting ?? (review.ready && !isStale ? undefined : 'There is no current plan.'),
   );
+  const consent = $derived(review.plan.value && repairConsent(review.plan.value));
+  let agreedTo = $state.raw<unknown>();
+  const unconfirmed = $derived(
+    consent && agreedTo !== review.plan.value ? 'Confirm the statement above first.' : undefined,
+  );
 
   onDestroy(() => review.plan.reset());
 
@@ -59,6 +65,16 @@
     </Banner>{:else if review.saving.error}<Banner tone="danger" inset>
       <ErrorText error={review.saving.error} />
     </Banner>{/if}
+  {#if consent && !setback}
+    <label class="row">
+      <input
+        type="checkbox"
+        checked={!unconfirmed}
+        onchange={({ currentTarget }) => (agreedTo = currentTarget.checked && review.plan.value)}
+      />
+      <strong>{consent}</strong>
+    </label>
+  {/if}
   {#snippet footer()}
     <div class="grow row options">
       {#if committing}
@@ -84,7 +100,7 @@
     {#if isStale}
       <Button variant="primary" onclick={() => review.replan()}>Plan again</Button>
     {:else}
-      <Button variant="primary" refusal={notReady} onclick={apply}>
+      <Button variant="primary" refusal={notReady ?? unconfirmed} onclick={apply}>
         <span class="action truncate">{review.plan.value?.title ?? 'Apply'}</span>
       </Button>
     {/if}
