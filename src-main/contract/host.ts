@@ -20,6 +20,7 @@ export const tableViews = [
   'sql',
   'files',
   'schema',
+  'conflicts',
   'doctor',
 ] as const;
 export type TableView = (typeof tableViews)[number];

@@ -32,6 +32,7 @@ export { default as FolderSearch } from '@lucide/svelte/icons/folder-search';
 export { default as GitBranch } from '@lucide/svelte/icons/git-branch';
 export { default as GitCommitHorizontal } from '@lucide/svelte/icons/git-commit-horizontal';
 export { default as GitCompareArrows } from '@lucide/svelte/icons/git-compare-arrows';
+export { default as GitFork } from '@lucide/svelte/icons/git-fork';
 export { default as GitMerge } from '@lucide/svelte/icons/git-merge';
 export { default as History } from '@lucide/svelte/icons/history';
 export { default as Info } from '@lucide/svelte/icons/info';

@@ -62,7 +62,6 @@ test('a plan that lost to another commit changes nothing, and can be made again'
   await window.choose('Restore', 'Revert only this commit');
   await expect(window.dialog).toContainText('lakewright revert');
   await table.append('SELECT 7::BIGINT AS id', 'RIVAL LOAD');
-  await window.button(/^Revert/).click();
   await expect(window.dialog.getByRole('list', { name: 'Commits that arrived' })).toContainText(
     'RIVAL LOAD',
   );

@@ -10,6 +10,7 @@
   import Failure from '../../ui/Failure.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
+  import ConflictsView from '../conflicts/ConflictsView.svelte';
   import DataView from '../data/DataView.svelte';
   import CompareView from '../diff/CompareView.svelte';
   import DoctorView from '../doctor/DoctorView.svelte';
@@ -47,6 +48,7 @@
     sql: SqlView,
     files: FilesView,
     schema: SchemaView,
+    conflicts: ConflictsView,
     doctor: DoctorView,
   };
 </script>

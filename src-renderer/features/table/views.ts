@@ -3,6 +3,7 @@ import {
   Columns3,
   Files,
   GitCompareArrows,
+  GitFork,
   History,
   LayoutDashboard,
   SquareTerminal,
@@ -24,6 +25,7 @@ const views: Record<TableView, ViewTraits> = {
   sql: { label: 'SQL', icon: SquareTerminal },
   files: { label: 'Files', icon: Files },
   schema: { label: 'Schema', icon: Columns3 },
+  conflicts: { label: 'Conflicts', icon: GitFork },
   doctor: { label: 'Doctor', icon: Stethoscope },
 };
 
@@ -31,5 +33,5 @@ export const viewChoices = tableViews.map((value) => ({ value, ...views[value] }
 
 /** Whether a view shows the one version that the picker names. */
 export function showsOneVersion(view: TableView): boolean {
-  return view !== 'history' && view !== 'compare' && view !== 'schema' && view !== 'doctor';
+  return !['history', 'compare', 'schema', 'conflicts', 'doctor'].includes(view);
 }
