@@ -8,6 +8,7 @@
   import { Ellipsis, RotateCcw } from '../../ui/icons';
   import Menu from '../../ui/Menu.svelte';
   import DiffPanel from '../diff/DiffPanel.svelte';
+  import { checkups } from '../doctor/checkups.svelte';
   import { getSession } from '../table/session.svelte';
   import CategoryIcon from './CategoryIcon.svelte';
   import { goBackActions, versionActions } from './commit-actions';
@@ -21,6 +22,7 @@
 
   const session = getSession();
   const to = $derived(versionAfter(commit));
+  const findings = $derived(checkups.damageAt(session.address, commit.version));
   const back = $derived(goBackActions(session, commit, history.restorability));
   const restorability = $derived(history.restorability(commit.version));
   const title = $derived.by(() => {
@@ -66,6 +68,11 @@
   </DetailHeader>
   {#if commit.damage}
     <Banner tone="danger"><ErrorText error={commit.damage} /></Banner>
+  {:else if findings.length > 0}
+    <Banner tone="danger">
+      <strong>Damage starts here.</strong>
+      {[...new Set(findings.map(({ title }) => `${title}.`))].slice(0, 3).join(' ')}
+    </Banner>
   {:else if restorability?.state === 'blocked'}
     <Banner tone="warning">{restorability.reason.message}</Banner>
   {/if}

@@ -5,6 +5,7 @@
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { watch } from '../../ui/watch.svelte';
+  import { checkups } from '../doctor/checkups.svelte';
   import { getSession } from '../table/session.svelte';
   import { goBackActions, versionActions } from './commit-actions';
   import CommitRow from './CommitRow.svelte';
@@ -129,6 +130,7 @@
           {commit}
           refs={refs.filter(({ version }) => version === commit.version)}
           undone={undone.has(commit.id)}
+          findings={checkups.damageAt(session.address, commit.version)}
           outlier={history.outlierOf(commit)}
           restorability={history.restorability(commit.version)}
         />

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import type { Finding } from '../../../src-main/contract/doctor';
   import type { Commit, Restorability } from '../../../src-main/contract/history';
   import type { Ref } from '../../../src-main/contract/tables';
   import { oneLine, shortVersion } from '../../text/names';
@@ -15,11 +16,13 @@
     commit: Commit;
     refs: Ref[];
     undone: boolean;
+    /** What doctor has found that starts here. */
+    findings: Finding[];
     outlier: Outlier | undefined;
     restorability: Restorability | undefined;
   }
 
-  const { commit, refs, undone, outlier, restorability }: Props = $props();
+  const { commit, refs, undone, findings, outlier, restorability }: Props = $props();
 
   const subject = $derived(versionAfter(commit) === null ? commit.details[0]?.value : undefined);
   const hasRows = $derived(commit.rows.added !== null || commit.rows.removed !== null);
@@ -33,7 +36,9 @@
       {oneLine(commit.operation)}
     </strong>
     <span class="badges row">
-      {#if commit.damage}<Badge tone="danger">Damaged</Badge>{/if}
+      {#if commit.damage ?? findings[0]}<Badge tone="danger" title={findings[0]?.title}>
+          Damaged
+        </Badge>{/if}
       {#each refs as ref (ref.name)}<RefBadge {ref} />{/each}
       {#if undone}
         <Badge>Undone</Badge>

@@ -11,6 +11,7 @@
   import ChangeTable from '../diff/ChangeTable.svelte';
   import FileChanges from '../diff/FileChanges.svelte';
   import TotalsChange from '../diff/TotalsChange.svelte';
+  import RepairEffect from '../doctor/RepairEffect.svelte';
   import FormatBadge from '../tables/FormatBadge.svelte';
 
   const { plan }: { plan: Plan } = $props();
@@ -61,6 +62,7 @@
   <div class="totals">
     <TotalsChange before={effect.before} after={effect.after} flows={effect} />
   </div>
+  {#if plan.repair}<RepairEffect repair={plan.repair} />{/if}
   {#each plan.risks as { severity, message }, index (index)}
     <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>{message}</Banner>
   {/each}

@@ -6,10 +6,12 @@
 </script>
 
 {#if workspace.success}
-  {const { title, table, address, undo } = $derived(workspace.success)}
-  <Banner tone="success">
-    <strong>Committed to {table}:</strong>
-    {title}
+  {const { title, table, address, undo, repair } = $derived(workspace.success)}
+  <Banner tone={repair?.remaining.length ? 'warning' : 'success'}>
+    {#if repair}<strong>Done: {title}.</strong> {repair.verification}{:else}<strong>
+        Committed to {table}:
+      </strong>
+      {title}{/if}
     {#snippet actions()}
       {#if undo}<Button icon={Undo2} onclick={() => workspace.review(address, undo)}>
           Undo…

@@ -4,29 +4,46 @@
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
-  import { Plug } from '../../ui/icons';
+  import { Plug, Stethoscope } from '../../ui/icons';
+  import { checkups } from '../doctor/checkups.svelte';
+  import { headline } from '../doctor/looks';
+  import { openOnFindings } from '../doctor/opening.svelte';
   import { getSession } from './session.svelte';
 
   const { entry }: { entry: TableEntry } = $props();
 
   const session = getSession();
   const latest = $derived(session.latest.value);
+  const diagnosis = $derived(checkups.of(session.address));
+
+  openOnFindings(session);
 </script>
+
+{#snippet toDoctor()}
+  <Button icon={Stethoscope} onclick={() => (workspace.view = 'doctor')}>See the findings</Button>
+{/snippet}
 
 {#if session.lost}
   <Banner tone="warning">
     <strong>The table cannot be reached, so what you see may be out of date.</strong>
     <ErrorText error={session.lost} />
   </Banner>
+{:else if workspace.view === 'doctor' && (session.damage ?? session.latest.error)}
+  <!-- The findings say it better. -->
 {:else if session.damage && latest}
-  <Banner tone="danger">
+  <Banner tone="danger" actions={toDoctor}>
     <strong>This table is damaged. It is open as far as {session.name(latest.version)}.</strong>
     <ErrorText error={session.damage} />
   </Banner>
 {:else if session.latest.error}
-  <Banner tone="danger">
+  <Banner tone="danger" actions={toDoctor}>
     <strong>The table’s latest state cannot be read.</strong>
     <ErrorText error={session.latest.error} />
+  </Banner>
+{:else if diagnosis?.health === 'damaged' && workspace.view !== 'doctor'}
+  <Banner tone="danger" actions={toDoctor}>
+    <strong>Doctor has found damage.</strong>
+    {headline(diagnosis)}.
   </Banner>
 {:else if latest?.needsCatalog}
   <Banner tone="accent">

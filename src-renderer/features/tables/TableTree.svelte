@@ -5,12 +5,15 @@
   import { arraySource } from '../../calls/paged.svelte';
   import { oneLine } from '../../text/names';
   import { copy } from '../../ui/announcer.svelte';
-  import { Copy, Folder, Table2 } from '../../ui/icons';
+  import Button from '../../ui/Button.svelte';
+  import { Copy, Folder, Stethoscope, Table2 } from '../../ui/icons';
   import SearchField from '../../ui/SearchField.svelte';
   import Twisty from '../../ui/Twisty.svelte';
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { watch } from '../../ui/watch.svelte';
+  import HealthBadge from '../doctor/HealthBadge.svelte';
+  import LakeDoctor from '../doctor/LakeDoctor.svelte';
   import { viewChoices } from '../table/views';
   import FormatBadge from './FormatBadge.svelte';
   import { qualifiedName, searchTables, treeRows, type TreeRow } from './tree';
@@ -19,6 +22,7 @@
 
   const closed = new SvelteSet<string>();
   let filter = $state('');
+  let examining = $state(false);
 
   const rows = $derived(treeRows(searchTables(tables, filter), filter ? new Set() : closed));
   const keyOf = (row: TreeRow) =>
@@ -64,7 +68,16 @@
   }
 </script>
 
-<div class="filter row"><SearchField label="Filter tables" bind:value={filter} /></div>
+<div class="filter row">
+  <SearchField label="Filter tables" bind:value={filter} />
+  <Button
+    variant="ghost"
+    icon={Stethoscope}
+    tip="Examine every table"
+    onclick={() => (examining = true)}
+  />
+</div>
+{#if examining}<LakeDoctor onclose={() => (examining = false)} />{/if}
 {#if rows.length === 0}<p class="padded muted wrap">No table matches “{filter}”.</p>{/if}
 <VirtualList
   bind:this={list}
@@ -88,6 +101,7 @@
       <Table2 class="muted" />
       <span class="grow truncate" title={qualifiedName(row.table)}>{oneLine(row.table.name)}</span>
       <FormatBadge format={row.table.format} />
+      <HealthBadge address={row.table.address} />
     {/if}
   {/snippet}
 </VirtualList>

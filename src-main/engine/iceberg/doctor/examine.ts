@@ -22,6 +22,7 @@ import { checkPlace } from './relocate/place-check';
 import { authorOf } from './row-ids';
 import { checkSpecSources } from './spec-sources';
 import { stageRepair } from './stage';
+import { withCounts } from './totals';
 
 const ENTRY_CHECK = [
   'manifest-entries',
@@ -36,7 +37,13 @@ async function liveFiles(bench: Bench, state: TableState, head: Head): Promise<I
   let { record } = head;
   if (head.isReduced) {
     const list = `${state.locations.folder('metadata')}/presumed-list.avro`;
-    bench.presume(list, encodeManifestList(head.manifests, authorOf(state, record)));
+    bench.presume(
+      list,
+      encodeManifestList(
+        await withCounts(state, head.manifests, record.id),
+        authorOf(state, record),
+      ),
+    );
     record = { ...record, manifests: state.locations.record(list), summary: {} };
   }
   const batches: IcebergDataFile[][] = [];

@@ -84,7 +84,7 @@ export async function checkHistory(
     for (const { file } of entries) {
       const location = state.locations.resolve(file.file_path);
       // Metadata from before a relocation still names the delete file that it rewrote.
-      referenced.add(location).add(beforeRelocation(location) ?? location);
+      referenced.add(location).add(beforeRelocation(location));
     }
   });
   const gaps = [...survivors.gaps.values()]

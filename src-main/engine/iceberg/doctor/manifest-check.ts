@@ -1,7 +1,7 @@
 import type { Check, Loss } from '../../../contract/doctor';
 import type { LakewrightError } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
-import { count, plural } from '../../../contract/text';
+import { plural } from '../../../contract/text';
 import { mapBounded } from '../../model/concurrency';
 import type { Problem, Remedy } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
@@ -20,6 +20,7 @@ import { rebuildManifest } from './rebuild/manifest';
 import { rebuildList } from './rebuild/manifest-list';
 import { authorOf, liveRowCount } from './row-ids';
 import { Survivors } from './survivors';
+import { withCounts } from './totals';
 
 /** What the main branch holds once the remedies are applied. */
 export interface Head {
@@ -33,6 +34,11 @@ const LIST_CHECK = ['manifest-list', 'The current manifest list is whole'] as co
 const MANIFEST_CHECK = ['manifests', 'Every current manifest is whole'] as const;
 
 const warning = (code: string, message: string): Risk => ({ code, severity: 'warning', message });
+
+function recorded(source: string, files: number | null, rows: number | null): string[] {
+  if (files === null || rows === null) return [];
+  return [`${source} records ${plural(rows, 'row')} in ${plural(files, 'file')}.`];
+}
 
 export function skippedManifestChecks(reason: string): Check[] {
   return [skippedCheck(...LIST_CHECK, reason), skippedCheck(...MANIFEST_CHECK, reason)];
@@ -107,10 +113,13 @@ export class ManifestCheck {
       (isList ? await this.#rebuiltList(location) : null);
     const fallback = inPlace ? null : await this.#rollback(location);
     const rows = summaryNumber(current, 'total-records');
-    const evidence = [
-      `Snapshot ${current.id} records ${count(summaryNumber(current, 'total-data-files'))} data files and ${count(rows)} rows.`,
-    ];
-    if (!inPlace) evidence.push('The manifests that survive do not add up to that.');
+    const evidence = recorded(
+      `Snapshot ${current.id}`,
+      summaryNumber(current, 'total-data-files'),
+      rows,
+    );
+    if (!inPlace)
+      evidence.push('The manifests that survive do not add up to the snapshot’s totals.');
     const remedy = inPlace ?? fallback?.remedy ?? null;
     this.#ofList.push(
       await this.#problem(isList ? 'manifest-list' : 'manifest', location, fault, {
@@ -190,13 +199,12 @@ export class ManifestCheck {
         (await this.#rebuiltManifest(head, manifest, location)) ??
         this.#withoutManifest(head, manifest, location);
       const author = String(manifest.added_snapshot_id);
-      const held = `${count(liveFileCount(manifest))} live ${holdsDeletes(manifest) ? 'delete' : 'data'} files and ${count(liveRowCount(manifest))} rows`;
       const versions = {
         from: state.metadata.snapshots.has(author) ? author : record.id,
         to: this.current.id,
       };
       const details = {
-        evidence: [`The manifest list records ${held} in it.`],
+        evidence: recorded('For it, the list', liveFileCount(manifest), liveRowCount(manifest)),
         rows: liveRowCount(manifest),
         versions,
         remedy,
@@ -247,7 +255,10 @@ export class ManifestCheck {
       files.clear();
       files
         .set(twin, bytes)
-        .set(state.locations.resolve(head.record.manifests), encodeManifestList(listed, owner));
+        .set(
+          state.locations.resolve(head.record.manifests),
+          encodeManifestList(await withCounts(state, listed, head.record.id), owner),
+        );
     }
     for (const [at, content] of files) bench.presume(at, content);
     const message =

@@ -1,6 +1,8 @@
 import type { Step } from '../../model/doctor';
 import type { JsonObject } from '../../model/json';
-import { baseName, join, parentOf } from '../../storage/locations';
+import { baseName, parentOf } from '../../storage/locations';
+import { MetadataFolder, VERSION_HINT } from '../catalogs/folder/metadata-folder';
+import { highest } from '../catalogs/metadata/fields';
 import {
   catalogName,
   catalogVersion,
@@ -15,18 +17,35 @@ import { hintStep, type Keeper } from './pointers';
 import { repointStep } from './publish';
 
 /** Writes the metadata file that follows the state's, and makes it current wherever we keep the pointer. */
-export function nextFileSteps(keeper: Keeper, state: TableState, json: JsonObject): Step[] {
-  const current = baseName(state.metadata.file);
-  const version = (catalogVersion(current) ?? hadoopVersion(current) ?? -1) + 1;
+export async function nextFileSteps(
+  keeper: Keeper,
+  state: TableState,
+  json: JsonObject,
+): Promise<Step[]> {
+  const { metadata, services } = state;
+  const folder = new MetadataFolder(services.storage, parentOf(metadata.file));
+  // With no pointer to move, the file must outrank every other in the folder.
+  const rivals = [
+    baseName(metadata.file),
+    ...(keeper.kind === 'unknown' ? await folder.names() : []),
+  ];
+  const version =
+    highest(
+      rivals.map((name) => catalogVersion(name) ?? hadoopVersion(name)),
+      -1,
+    ) + 1;
   const name =
     keeper.kind === 'hint'
       ? `v${version}${suffixFor(json)}`
-      : catalogName(json, version, state.services.newId());
-  const location = join(parentOf(state.metadata.file), name);
-  const steps = [writeStep(location, encodeMetadata(json, location))];
-  if (keeper.kind === 'hint') return [...steps, hintStep(keeper.folder, version)];
-  if (keeper.kind !== 'row') return steps;
-  const declared = `${declaredMetadataFolder(json)}/${name}`;
-  const isDeclared = state.locations.resolve(declared) === location;
-  return [...steps, repointStep(keeper.value, isDeclared ? declared : location)];
+      : catalogName(json, version, services.newId());
+  const location = folder.at(name);
+  const write = writeStep(location, encodeMetadata(json, location));
+  if (keeper.kind === 'hint') return [write, hintStep(folder, String(version))];
+  if (keeper.kind === 'row') {
+    const declared = `${declaredMetadataFolder(json)}/${name}`;
+    const isDeclared = state.locations.resolve(declared) === location;
+    return [write, repointStep(keeper.value, isDeclared ? declared : location)];
+  }
+  const isHinted = (await services.storage.stat(folder.at(VERSION_HINT))) !== null;
+  return isHinted ? [write, hintStep(folder, name.slice(0, -suffixFor(json).length))] : [write];
 }

@@ -41,8 +41,8 @@ export async function keeperOf(pointer: TablePointer, needsCatalog: boolean): Pr
   return isHadoop && !needsCatalog ? { kind: 'hint', folder: pointer.folder } : { kind: 'unknown' };
 }
 
-export function hintStep(folder: MetadataFolder, version: number): Step {
-  return writeStep(folder.at(VERSION_HINT), Buffer.from(String(version)));
+export function hintStep(folder: MetadataFolder, hint: string): Step {
+  return writeStep(folder.at(VERSION_HINT), Buffer.from(hint));
 }
 
 /** A hint that is ahead of every file is no fault of the hint's: that metadata file is lost. */
@@ -59,7 +59,7 @@ export async function checkHint(
   const remedy = {
     grade: 'lossless' as const,
     summary: `Write ${top}, the highest version in the folder, into the version hint.`,
-    steps: () => Promise.resolve([hintStep(folder, top)]),
+    steps: () => Promise.resolve([hintStep(folder, String(top))]),
   };
   const common = { code: 'version-hint-stale' as const, location, remedy };
   const listing = `The folder holds ${newest}.`;

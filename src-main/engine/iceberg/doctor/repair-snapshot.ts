@@ -4,7 +4,7 @@ import { join } from '../../storage/locations';
 import { longAt } from '../catalogs/metadata/fields';
 import { newSnapshotId } from '../changes/new-snapshot';
 import { snapshotSummary } from '../changes/summary';
-import { countEntries, type ManifestEntry } from '../manifests/entry';
+import type { ManifestEntry } from '../manifests/entry';
 import { Content, Status, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
 import { liveFileCount } from '../manifests/store';
@@ -17,7 +17,7 @@ import {
 import type { TableState } from '../state';
 import type { Head } from './manifest-check';
 import { assignRowIds, carried } from './row-ids';
-import { listTotals } from './totals';
+import { listTotals, withCounts } from './totals';
 
 /** What becomes of a live entry. An unlisted one gets no tombstone, on which expiry would delete its file. */
 export type Fate = 'deleted' | 'unlisted' | { size: number };
@@ -99,15 +99,7 @@ export class RepairSnapshot {
       const live = entries.filter(({ isLive }) => isLive);
       const fates = live.map((entry) => edit.fates.get(entry.place));
       if (fates.every((fate) => fate === undefined)) {
-        const counts =
-          liveFileCount(manifest) === null || typeof manifest.added_rows_count !== 'number'
-            ? countEntries(entries)
-            : {};
-        inherited.push({
-          ...manifest,
-          ...counts,
-          added_snapshot_id: manifest.added_snapshot_id ?? BigInt(edit.head.record.id),
-        });
+        inherited.push(...(await withCounts(state, [manifest], edit.head.record.id)));
       } else {
         const restated = (await carried(state, live)).flatMap((entry, index) =>
           this.#withFate(entry, fates[index]),

@@ -145,5 +145,5 @@ export async function stageRepair(
   if ('conflict' in next)
     throw new LakewrightError('unsafe-operation', next.conflict, { hint: 'Run doctor again.' });
   const writes = [...files].map((file) => writeStep(...file));
-  return [...writes, ...nextFileSteps(keeper, state, next.metadata)];
+  return [...writes, ...(await nextFileSteps(keeper, state, next.metadata))];
 }

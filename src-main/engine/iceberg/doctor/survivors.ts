@@ -10,7 +10,7 @@ import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { damagedAs, damageOf } from './bench';
-import { beforeRelocation } from './relocate/names';
+import { outdatedTwins } from './relocate/names';
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 
@@ -138,8 +138,12 @@ export class Survivors {
       typeof manifests === 'string' ? locations.resolve(manifests) : [],
     );
     const children = await storage.list(locations.folder('metadata')).catch(absentAs([]));
-    const superseded = children.flatMap(({ location }) => beforeRelocation(location) ?? []);
-    const known = new Set([...lists, ...this.listed.keys(), ...superseded]);
+    const named = [...lists, ...this.listed.keys()];
+    const outdated = outdatedTwins(this.state.loaded, [
+      ...named,
+      ...children.map(({ location }) => location),
+    ]);
+    const known = new Set([...named, ...outdated]);
     const others = children.filter(
       ({ name, location }) => name.endsWith('.avro') && !known.has(location),
     );

@@ -1,7 +1,11 @@
+import { mapBounded } from '../../model/concurrency';
 import { sum } from '../../model/file-sets';
+import { countEntries } from '../manifests/entry';
 import type { ManifestFile } from '../manifests/layout';
-import { fileCount } from '../manifests/snapshot-manifests';
+import { entriesOf, fileCount } from '../manifests/snapshot-manifests';
 import { holdsDeletes } from '../manifests/store';
+import type { TableState } from '../state';
+import { damagedAs } from './bench';
 import { liveRowCount } from './row-ids';
 
 export function recordCount(manifests: ManifestFile[]): number | null {
@@ -23,4 +27,19 @@ export function listTotals(manifests: ManifestFile[]): Record<string, string> {
       total === null ? [] : [[key, String(total)]],
     ),
   );
+}
+
+/** Fills in what a list of version 1 may lack. `snapshotId` stands in for an unknown author. */
+export function withCounts(
+  state: TableState,
+  manifests: ManifestFile[],
+  snapshotId: string,
+): Promise<ManifestFile[]> {
+  const counts = Object.keys(countEntries([])) as (keyof ManifestFile)[];
+  return mapBounded(manifests, async (manifest) => ({
+    ...manifest,
+    ...(counts.some((count) => typeof manifest[count] !== 'number') &&
+      countEntries(await entriesOf(state, manifest).catch(damagedAs([])))),
+    added_snapshot_id: manifest.added_snapshot_id ?? BigInt(snapshotId),
+  }));
 }

@@ -10,7 +10,7 @@ import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadat
 import type { TableState } from '../../state';
 import { assignRowIds, authorOf, liveRowCount } from '../row-ids';
 import { commitUuid, readManifests, type ReadManifest, type Survivors } from '../survivors';
-import { recordCount } from '../totals';
+import { recordCount, withCounts } from '../totals';
 
 interface Candidate extends ReadManifest {
   reason: string;
@@ -100,10 +100,11 @@ async function lineage(
     const list = ancestor === snapshot ? undefined : survivors.lists.get(ancestor);
     if (list) {
       const reason = `Snapshot ${ancestor.id} has it, and no later manifest names its files.`;
+      const counted = await withCounts(state, list, ancestor.id);
       const read = new Map(
-        (await readManifests(state, list)).map((one) => [one.manifest, one.entries]),
+        (await readManifests(state, counted)).map((one) => [one.manifest, one.entries]),
       );
-      const kept = list.filter((manifest) => liveFileCount(manifest) !== 0);
+      const kept = counted.filter((manifest) => liveFileCount(manifest) !== 0);
       return [
         ...candidates,
         ...kept.map((manifest) => ({ manifest, entries: read.get(manifest) ?? [], reason })),
@@ -168,11 +169,11 @@ export async function rebuildList(
   );
   if (!chosen) return null;
   const author = authorOf(state, snapshot);
-  const complete = chosen.map(({ manifest, entries }) => ({
-    ...manifest,
-    ...(liveRowCount(manifest) === null && countEntries(entries)),
-    added_snapshot_id: manifest.added_snapshot_id ?? author.snapshotId,
-  }));
+  const complete = await withCounts(
+    state,
+    chosen.map(({ manifest }) => manifest),
+    snapshot.id,
+  );
   return {
     bytes: encodeManifestList(assignRowIds(complete, author).manifests, author),
     adopted: chosen.map(({ manifest, reason: why }) => ({

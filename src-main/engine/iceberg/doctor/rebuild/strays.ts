@@ -17,7 +17,7 @@ import { Content, FILE_PATH_FIELD, type ContentFile } from '../../manifests/layo
 import { isActive, type PartitionSpec, type SpecField } from '../../metadata/partition-spec';
 import type { TableState } from '../../state';
 import { REFERENCED_FILE, splitPuffin } from '../puffin';
-import { beforeRelocation } from '../relocate/names';
+import { outdatedTwins } from '../relocate/names';
 
 /** A data or delete file that no manifest names, as far as the file itself tells. */
 export interface Stray {
@@ -44,8 +44,8 @@ export async function findStrays(
   const files = listings
     .flat()
     .flatMap(({ location }) => (/\.(parquet|puffin)$/i.test(location) ? location : []));
-  const superseded = new Set([...files, ...known].map(beforeRelocation));
-  return files.filter((file) => !known.has(file) && !superseded.has(file));
+  const outdated = outdatedTwins(loaded, [...files, ...known]);
+  return files.filter((file) => !known.has(file) && !outdated.has(file));
 }
 
 /** Works out the manifest entries that strays would have had under one partition spec. */

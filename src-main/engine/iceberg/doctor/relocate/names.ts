@@ -1,15 +1,27 @@
 import { createHash } from 'node:crypto';
+import type { LoadedTable } from '../../catalogs';
 
 const MARK = /\.moved-[\da-f]{8}(?=\.\w+$)/;
 
-/** The name of a file's rewritten twin. It depends only on the file and on where the table now lies. */
+/** The name of a file's rewritten twin, marked with where the table now lies. */
 export function afterRelocation(path: string, tableFolder: string): string {
-  const mark = createHash('sha256').update(`${tableFolder}\0${path}`).digest('hex').slice(0, 8);
-  const [, stem = path, extension = '.bin'] = /^(.*?)(\.\w+)?$/s.exec(path.replace(MARK, '')) ?? [];
+  const mark = createHash('sha256').update(tableFolder).digest('hex').slice(0, 8);
+  const [, stem = path, extension = '.bin'] = /^(.*?)(\.\w+)?$/s.exec(beforeRelocation(path)) ?? [];
   return `${stem}.moved-${mark}${extension}`;
 }
 
-/** The file that a twin was first made from; undefined for any other file. */
-export function beforeRelocation(path: string): string | undefined {
-  return MARK.test(path) ? path.replace(MARK, '') : undefined;
+/** The file that a twin was first made from. Any other file is its own. */
+export function beforeRelocation(path: string): string {
+  return path.replace(MARK, '');
+}
+
+/** Of files that are twins, those that hold the paths of a place which the table does not record. */
+export function outdatedTwins({ location, movedFrom }: LoadedTable, files: string[]): Set<string> {
+  const isForHere = (file: string) => afterRelocation(file, location) === file;
+  const current = new Set(
+    files.filter((file) => MARK.test(file) && isForHere(file) === (movedFrom === null)),
+  );
+  const replaced = new Set([...current].map(beforeRelocation));
+  const isOutdated = (file: string) => replaced.has(beforeRelocation(file)) || isForHere(file);
+  return new Set(files.filter((file) => !current.has(file) && isOutdated(file)));
 }

@@ -54,7 +54,7 @@ export function checkPlace(
   const steps = async () => {
     const relocation = new Relocation(state, bench.inquiry.task);
     const json = await relocation.run();
-    return [...relocation.steps, ...nextFileSteps(keeper, state, json)];
+    return [...relocation.steps, ...(await nextFileSteps(keeper, state, json))];
   };
   const summary = `Rewrite the paths in its metadata, manifests and delete files to lie in ${location}.`;
   const problem = advice({

@@ -2,7 +2,7 @@ import { hasCode } from '../../../../contract/errors';
 import type { Task } from '../../../model/context';
 import type { Step } from '../../../model/doctor';
 import { isJsonObject, type Json, type JsonObject } from '../../../model/json';
-import { isInside, isUrl, relativeTo } from '../../../storage/locations';
+import { isAbsolute, isInside, isUrl, relativeTo } from '../../../storage/locations';
 import { readContainer } from '../../avro/container';
 import { listAt, longAt, objectAt, textAt } from '../../catalogs/metadata/fields';
 import { nextMetadata } from '../../catalogs/metadata/next';
@@ -83,7 +83,7 @@ export class Relocation {
   readonly #move = (recorded: string): string => {
     const { locations, loaded } = this.state;
     const location = isInside(loaded.location, recorded) ? recorded : locations.resolve(recorded);
-    if (!isInside(loaded.location, location)) return recorded;
+    if (!isInside(loaded.location, location)) return isAbsolute(recorded) ? recorded : location;
     return [this.#root, relativeTo(loaded.location, location)].filter(Boolean).join('/');
   };
 
