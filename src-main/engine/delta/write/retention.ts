@@ -1,8 +1,9 @@
 import type { Risk } from '../../../contract/plans';
 import type { FileChanges } from '../../model/data-file';
+import { HOUR } from '../../model/upkeep';
 import type { DeltaSnapshot } from '../snapshot';
 
-const HOUR = 3_600_000;
+export const RETENTION_SETTING = 'delta.deletedFileRetentionDuration';
 const DEFAULT_RETENTION = 7 * 24 * HOUR;
 const UNITS: Record<string, number> = {
   week: 168 * HOUR,
@@ -11,17 +12,25 @@ const UNITS: Record<string, number> = {
   minute: 60_000,
   second: 1000,
   millisecond: 1,
+  microsecond: 0.001,
 };
 
-function deletedFileRetention({ definition }: DeltaSnapshot): number {
-  const parts = [
-    ...(definition.property('delta.deletedFileRetentionDuration') ?? '')
-      .toLowerCase()
-      .matchAll(/(\d+)\s*([a-z]+?)s?\b/g),
-  ];
-  return parts.length === 0
-    ? DEFAULT_RETENTION
-    : parts.reduce((total, [, count, unit = '']) => total + Number(count) * (UNITS[unit] ?? 0), 0);
+const PART = /(\d+(?:\.\d+)?)\s*([a-z]+?)s?\b/g;
+
+/** In milliseconds. Null where the setting is not an interval that Spark would take. */
+export function statedRetention({ definition }: DeltaSnapshot): number | null {
+  const text = definition.property(RETENTION_SETTING)?.toLowerCase();
+  if (text === undefined) return DEFAULT_RETENTION;
+  const parts = [...text.matchAll(PART)].map(
+    ([, count, unit = '']) => Number(count) * (UNITS[unit] ?? NaN),
+  );
+  const total = parts.reduce((sum, part) => sum + part, 0);
+  const isWhole = /^\s*(?:interval)?\s*$/.test(text.replaceAll(PART, ''));
+  return isWhole && parts.length > 0 && Number.isFinite(total) ? total : null;
+}
+
+export function deletedFileRetention(snapshot: DeltaSnapshot): number {
+  return statedRetention(snapshot) ?? DEFAULT_RETENTION;
 }
 
 /** Files removed longer ago than the retention are a vacuum's to delete, and no conflict check sees that. */

@@ -1,0 +1,36 @@
+import { describeSweep, isChoreIntent } from '../contract/maintenance';
+import { MAX_PAGE } from '../contract/methods';
+import type { ApplyResult, Plan } from '../contract/plans';
+import { bytes } from '../contract/text';
+import { exitCodes } from './exit-codes';
+import type { Session } from './session';
+import { grid } from './text/grid';
+import { dim, green, yellow } from './text/lines';
+import { problem, time } from './text/values';
+
+export async function listDoomed({ call, output }: Session, plan: Plan): Promise<void> {
+  const { address } = plan.table;
+  output.list('files');
+  for (let offset = 0; offset < (plan.cleanup?.files ?? 0); offset += MAX_PAGE) {
+    const { files } = await call('maintenance.files', { address, plan, offset, limit: MAX_PAGE });
+    output.items(files.map((file) => JSON.stringify(file)));
+    output.text(
+      grid(files.map(({ path, size, modified }) => [dim(time(modified)), bytes(size), path])),
+    );
+    await output.drain();
+  }
+  output.text([[]]);
+}
+
+/** False for the result of any other kind of plan. */
+export function reportChore(session: Session, { intent }: Plan, result: ApplyResult): boolean {
+  if (result.outcome !== 'committed' || !isChoreIntent(intent)) return false;
+  const { cleanup, version } = result;
+  const text = cleanup ? describeSweep(cleanup) : `Version ${version ?? ''} has a checkpoint.`;
+  session.output.text([[], [cleanup?.stopped ? yellow('Stopped. ') : green('Done. '), text]]);
+  if (cleanup?.stopped) {
+    session.output.note(problem(yellow('stopped early:'), cleanup.stopped));
+    session.exitCode = exitCodes.findings;
+  }
+  return true;
+}

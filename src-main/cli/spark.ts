@@ -1,0 +1,150 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Intent } from '../contract/plans';
+import type { SparkJob, SparkResult } from '../contract/spark';
+import type { SparkCluster } from '../contract/spark-cluster';
+import type { TableAddress } from '../contract/tables';
+import { commandLine } from '../contract/command-line';
+import { LakewrightError } from '../contract/errors';
+import { bytes, plural } from '../contract/text';
+import { toLocation } from '../engine/storage/locations';
+import { exitCodes } from './exit-codes';
+import { nonEmpty, textOption } from './options';
+import type { Session } from './session';
+import { commitHeadings, commitRow } from './text/commits';
+import { facts, grid } from './text/grid';
+import { bold, dim, green, red, section, yellow, type Line } from './text/lines';
+import { problem } from './text/values';
+
+export interface SparkOptions {
+  spark?: string | true;
+  sparkSql?: boolean;
+  sparkTable?: string;
+  sparkCa?: string;
+  sparkConf?: Record<string, string>;
+}
+
+function setting(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const split = text.indexOf('=');
+  if (split < 1) throw new InvalidArgumentError('It must be KEY=VALUE.');
+  return { ...earlier, [text.slice(0, split)]: text.slice(split + 1) };
+}
+
+export function withClusterOptions(command: Command, deed: string): Command {
+  return command
+    .option(
+      '--spark [URL]',
+      `${deed} on a cluster, at sc://host:port (default: $SPARK_REMOTE). A token is taken from $SPARK_CONNECT_AUTHENTICATE_TOKEN`,
+      nonEmpty,
+    )
+    .addOption(textOption('--spark-table <NAME>', "the table's name on the cluster"))
+    .addOption(textOption('--spark-ca <FILE>', 'the PEM certificate to trust for the cluster'))
+    .option(
+      '--spark-conf <KEY=VALUE>',
+      'a setting for the Spark session; repeat for more',
+      setting,
+    );
+}
+
+export function withSparkOptions(command: Command): Command {
+  return withClusterOptions(command, 'run it').addOption(
+    new Option('--spark-sql', 'only print it as Spark SQL').conflicts(['spark', 'yes', 'savePlan']),
+  );
+}
+
+/** Undefined without --spark. */
+export async function clusterOf(options: SparkOptions): Promise<SparkCluster | undefined> {
+  const { spark, sparkSql, sparkTable: table, sparkCa, sparkConf: settings } = options;
+  if (spark === undefined) {
+    if (!(sparkCa ?? settings ?? (table && !sparkSql))) return undefined;
+    throw new LakewrightError('invalid-input', 'The options for a cluster need --spark.', {
+      hint: 'Add it, or leave them out to do the work on this machine.',
+    });
+  }
+  const { readUserText } = await import('../service/user-files');
+  const certificate = sparkCa === undefined ? undefined : await readUserText(toLocation(sparkCa));
+  return { url: spark === true ? undefined : spark, table, certificate, settings };
+}
+
+const sqlLines = ({ sql }: SparkJob): Line[] =>
+  sql
+    .trimEnd()
+    .split('\n')
+    .map((line) => [line]);
+
+function jobLines(job: SparkJob): Line[] {
+  const { files, bytes: size } = job.atMost;
+  return [
+    [bold('Run on Spark')],
+    ...facts([
+      ['Table', job.table],
+      ['Based on', job.baseVersion],
+      ['Rewrites', `at most ${plural(files, 'file')}, of ${bytes(size)}`],
+    ]),
+    ...section('Spark SQL', sqlLines(job)),
+    ...section(
+      'Risks',
+      job.risks.map(({ severity, message }) => [yellow(severity), '  ', message]),
+    ),
+  ];
+}
+
+function report(session: Session, address: TableAddress, result: SparkResult): void {
+  const { output } = session;
+  output.members({ result });
+  switch (result.outcome) {
+    case 'committed':
+      output.text([
+        [],
+        [green('Spark has committed.')],
+        ...section(
+          result.isMarked ? 'Its commit' : 'Committed while it ran',
+          grid(result.commits.map(commitRow), commitHeadings),
+        ),
+        ...(result.undo ? [[], [dim('To undo: '), commandLine(address, result.undo)]] : []),
+      ]);
+      return;
+    case 'unchanged':
+      output.text([[], [result.message]]);
+      if (result.wasCancelled) session.exitCode = exitCodes.interrupted;
+      return;
+    case 'conflicted':
+      output.note([
+        ...problem(red('conflict:'), result),
+        ...section('Committed meanwhile', grid(result.winners.map(commitRow), commitHeadings)),
+      ]);
+      session.exitCode = exitCodes.conflicted;
+      return;
+    case 'unknown':
+      output.note(problem(yellow('outcome unknown:'), result));
+      session.exitCode = exitCodes.unknown;
+  }
+}
+
+/** Prints the job, and runs it if asked to. False where the options ask for no Spark. */
+export async function handToSpark(
+  session: Session,
+  address: TableAddress,
+  intent: Intent,
+  options: SparkOptions & { yes?: boolean; savePlan?: string },
+): Promise<boolean> {
+  const { output } = session;
+  const cluster = await clusterOf(options);
+  if (!cluster && !options.sparkSql) return false;
+  if (options.savePlan !== undefined) {
+    throw new LakewrightError('invalid-input', 'A job for Spark cannot be saved as a plan.', {
+      hint: 'Spark plans afresh. To keep its statements, use --spark-sql.',
+    });
+  }
+  const job = await session.call('spark.job', { address, intent, table: options.sparkTable });
+  output.members({ job });
+  output.text(cluster ? jobLines(job) : sqlLines(job));
+  if (cluster && options.yes) {
+    const { baseToken } = job;
+    const result = await session.call('spark.run', { address, intent, baseToken, cluster });
+    report(session, address, result);
+  } else if (cluster) {
+    output.members({ result: null });
+    output.text([[], ['Nothing was sent to Spark. Add --yes to run this.']]);
+  }
+  return true;
+}

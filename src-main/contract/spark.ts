@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import type { Commit } from './history';
+import { intent, type ApplyResult, type Intent, type Risk } from './plans';
+import { sparkCluster } from './spark-cluster';
+import { tableAddress } from './tables';
+
+const SPARK_KINDS = [
+  'optimize',
+  'delete',
+  'update',
+  'merge',
+  'deduplicate',
+  'edit-cells',
+  'rewrite-column',
+];
+
+export function runsOnSpark({ kind }: { kind: string }): boolean {
+  return SPARK_KINDS.includes(kind);
+}
+
+/** A change as Spark would be asked to make it. Working it out reads only metadata. */
+export interface SparkJob {
+  /** The name by which the statements call the table. */
+  table: string;
+  statements: string[];
+  /** The statements as a script, with the settings under which they mean what was asked. */
+  sql: string;
+  baseVersion: string | null;
+  baseToken: string;
+  /** The table's files that the job may have to read and rewrite. */
+  atMost: { files: number; bytes: number };
+  risks: Risk[];
+}
+
+export type SparkResult =
+  | {
+      outcome: 'committed';
+      version: string | null;
+      /** Newest first. */
+      commits: Commit[];
+      /** False where the commits carry no mark of the job, so that some may be others'. */
+      isMarked: boolean;
+      undo: Intent | null;
+    }
+  /** Spark has ended, and the log shows that it committed nothing. */
+  | { outcome: 'unchanged'; message: string; wasCancelled: boolean }
+  | Exclude<ApplyResult, { outcome: 'committed' }>;
+
+const change = { address: tableAddress, intent };
+
+export const sparkInputs = {
+  'spark.job': z.strictObject({ ...change, table: sparkCluster.shape.table }),
+  /** A cancel asks Spark to stop. The result then tells what the log shows. */
+  'spark.run': z.strictObject({ ...change, baseToken: z.string(), cluster: sparkCluster }),
+};
+
+export interface SparkOutputs {
+  'spark.job': SparkJob;
+  'spark.run': SparkResult;
+}

@@ -1,0 +1,74 @@
+import { LakewrightError } from '../../../contract/errors';
+import { FLOOR_HOURS } from '../../../contract/maintenance';
+import type { CommitOutcome } from '../../model/change';
+import { UNATTENDED, type Task } from '../../model/context';
+import { HOUR } from '../../model/upkeep';
+import { join } from '../../storage/locations';
+import type { Definition } from '../definition';
+import type { DeltaLog } from '../log/log';
+import type { DeltaSnapshot } from '../snapshot';
+import { Versions } from '../versions';
+import { buildCheckpoint } from '../write/checkpoint';
+import { statedRetention } from '../write/retention';
+
+const DEFAULT_INTERVAL = 10;
+
+export function checkpointInterval(definition: Definition): number {
+  const interval = Number(definition.property('delta.checkpointInterval'));
+  return Number.isSafeInteger(interval) && interval > 0 ? interval : DEFAULT_INTERVAL;
+}
+
+/** A dropped tombstone lets any engine's vacuum take the file, so a fast clock must not drop one. */
+async function tombstoneCutoff(snapshot: DeltaSnapshot): Promise<number> {
+  const [retention, committed] = [statedRetention(snapshot), await snapshot.timestamp()];
+  if (retention === null || committed === null) return 0;
+  const now = Math.min(snapshot.log.context.now(), committed);
+  return now - Math.max(retention, FLOOR_HOURS * HOUR);
+}
+
+export async function takeCheckpoint(snapshot: DeltaSnapshot, task: Task): Promise<void> {
+  const { log, state } = snapshot;
+  const { storage } = log.context;
+  task.report({ label: 'Writing the checkpoint', fraction: null });
+  const built = await buildCheckpoint(snapshot, task, await tombstoneCutoff(snapshot));
+  task.signal.throwIfAborted();
+  const path = join(log.folder, built.name);
+  const result = await storage.write(path, built.bytes, 'create-if-absent');
+  if (result !== 'written') {
+    // Another writer's checkpoint of this version serves as well, if it can be read.
+    const { state: now } = await (await Versions.list(log)).snapshot(state.version, task);
+    if (now.checkpoint?.version === state.version) return;
+    throw new LakewrightError('storage-failed', `Could not write the checkpoint ${path}.`, {
+      path,
+      hint:
+        result === 'exists'
+          ? 'A damaged one is in its place. Run lakewright doctor.'
+          : 'The table is unharmed. Try again.',
+    });
+  }
+  if (((await log.hintedVersion()) ?? -1) > state.version) return;
+  const pointer = await storage.write(
+    join(log.folder, '_last_checkpoint'),
+    built.pointer,
+    'replace',
+  );
+  // Hadoop would check the new pointer against the checksum of the old one.
+  const checksum = join(log.folder, '._last_checkpoint.crc');
+  if (pointer === 'written' && (await storage.stat(checksum))) await storage.delete(checksum);
+}
+
+/** The commit has landed whatever becomes of this. If it fails, the next interval makes up for it. */
+export async function checkpointIfDue(
+  log: DeltaLog,
+  definition: Definition,
+  result: CommitOutcome,
+): Promise<CommitOutcome> {
+  const version = result.outcome === 'committed' ? Number(result.version) : 0;
+  if (version > 0 && version % checkpointInterval(definition) === 0) {
+    await Versions.recent(log)
+      .then((versions) => versions.snapshot(version, UNATTENDED))
+      .then((snapshot) => takeCheckpoint(snapshot, UNATTENDED))
+      .catch(() => undefined);
+  }
+  return result;
+}

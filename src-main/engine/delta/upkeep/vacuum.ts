@@ -1,0 +1,146 @@
+import type { Risk } from '../../../contract/plans';
+import { mapBounded } from '../../model/concurrency';
+import type { Task } from '../../model/context';
+import type { FatedVersion, Reckoning } from '../../model/upkeep';
+import { vectorDeletes } from '../deletion-vectors';
+import type { Actions, FileAction } from '../log/actions';
+import type { DeltaLog } from '../log/log';
+import { actionKey, resolvePath } from '../log/paths';
+import type { DeltaSnapshot } from '../snapshot';
+import { Versions } from '../versions';
+
+const COMMITS_AT_ONCE = 64;
+
+/** The data file, and its vector's file if it has one. */
+function locationsOf({ root, context }: DeltaLog, { path, deletionVector }: FileAction): string[] {
+  const file = resolvePath(root, path);
+  const vector = deletionVector && vectorDeletes(context.storage, root, file, deletionVector);
+  return vector?.location ? [file, vector.location] : [file];
+}
+
+async function* commitsUpTo(
+  { log, listing }: Versions,
+  last: number,
+  task: Task,
+): AsyncGenerator<[version: number, actions: Actions]> {
+  const wanted = listing.commits.filter((version) => version <= last);
+  for (let start = 0; start < wanted.length; start += COMMITS_AT_ONCE) {
+    task.signal.throwIfAborted();
+    task.report({ label: 'Reading the log', fraction: start / wanted.length });
+    yield* await mapBounded(
+      wanted.slice(start, start + COMMITS_AT_ONCE),
+      async (version): Promise<[number, Actions]> => [version, await log.commit(version, listing)],
+    );
+  }
+}
+
+/**
+ * Live files, and those removed since the cut-off. Every commit that is left is read, since a
+ * checkpoint keeps tombstones only for the table's own retention, and the user may ask for more.
+ */
+export async function neededFiles(
+  base: DeltaSnapshot,
+  cutoff: number,
+  task: Task,
+): Promise<Set<string>> {
+  const { log, state } = base;
+  const versions = await Versions.list(log);
+  const needed = new Set<string>();
+  const keep = (action: FileAction) => {
+    for (const location of locationsOf(log, action)) needed.add(location);
+  };
+  /** A tombstone with no time is expired to other engines. Its commit's time says more. */
+  const keepRecent = async (removes: FileAction[], version?: number) => {
+    for (const remove of removes) {
+      const time =
+        remove.deletionTimestamp ??
+        (version === undefined ? null : await (await versions.times(task)).of(version));
+      if (time !== null && !(Number(time) < cutoff)) keep(remove);
+    }
+  };
+  for await (const batch of state.adds(task)) batch.forEach(keep);
+  for await (const batch of state.tombstones(task)) await keepRecent(batch);
+  for await (const [version, { removes }] of commitsUpTo(versions, state.version, task))
+    await keepRecent(removes, version);
+  return needed;
+}
+
+/** How one version's files differ from those of the version before it. */
+interface Step {
+  version: number;
+  /** It follows a hole in the log, and `adds` are all of its files. */
+  isStart: boolean;
+  adds: [key: string, locations: string[]][];
+  removes: string[];
+}
+
+async function stepsOf(versions: Versions, last: number, task: Task): Promise<Step[]> {
+  const { log, listing } = versions;
+  const describe = (add: FileAction): Step['adds'][0] => [
+    actionKey(log.root, add),
+    locationsOf(log, add),
+  ];
+  const starts = new Set([0, ...listing.checkpoints.map(({ version }) => version)]);
+  const steps: Step[] = [];
+  for await (const [version, { adds, removes }] of commitsUpTo(versions, last, task)) {
+    if (steps.at(-1)?.version === version - 1) {
+      const keys = removes.map((remove) => actionKey(log.root, remove));
+      steps.push({ version, isStart: false, adds: adds.map(describe), removes: keys });
+    } else if (starts.has(version)) {
+      const all: Step['adds'] = [];
+      for await (const batch of (await log.state(listing, version, task)).adds(task))
+        all.push(...batch.map(describe));
+      steps.push({ version, isStart: true, adds: all, removes: [] });
+    }
+  }
+  return steps;
+}
+
+async function versionFates(
+  base: DeltaSnapshot,
+  [doomed, missingAmong]: Parameters<Reckoning['fates']>,
+  task: Task,
+): Promise<FatedVersion[]> {
+  const versions = await Versions.list(base.log);
+  const times = await versions.times(task);
+  const steps = await stepsOf(versions, base.state.version, task);
+  const named = new Set(steps.flatMap(({ adds }) => adds.flatMap(([, locations]) => locations)));
+  const missing = await missingAmong([...named]);
+  const [gone, lost] = [new Set<string>(), new Set<string>()];
+  const fates: FatedVersion[] = [];
+  for (const { version, isStart, adds, removes } of steps) {
+    for (const [keys, files] of [
+      [gone, missing],
+      [lost, doomed],
+    ] as const) {
+      if (isStart) keys.clear();
+      for (const key of removes) keys.delete(key);
+      for (const [key, locations] of adds)
+        if (locations.some((location) => files.has(location))) keys.add(key);
+    }
+    fates.push({
+      version: String(version),
+      timestamp: await times.of(version),
+      fate: gone.size > 0 ? 'gone' : lost.size > 0 ? 'lost' : 'kept',
+    });
+  }
+  return fates;
+}
+
+export async function reckonVacuum(
+  base: DeltaSnapshot,
+  cutoff: number,
+  task: Task,
+): Promise<Reckoning> {
+  const feed: Risk = {
+    code: 'change-feed-cut',
+    severity: 'note',
+    message: 'The change feed will no longer be readable from before the cut-off.',
+  };
+  return {
+    needed: await neededFiles(base, cutoff, task),
+    items: [],
+    risks: base.definition.uses('changeDataFeed') ? [feed] : [],
+    fates: (...given) => versionFates(base, given, task),
+  };
+}

@@ -1,0 +1,141 @@
+import { LakewrightError } from '../../../contract/errors';
+import { FLOOR_HOURS } from '../../../contract/maintenance';
+import type { Task } from '../../model/context';
+import { formatInstant } from '../../model/temporal';
+import { HOUR, type CleanupRule, type FatedVersion, type Reckoning } from '../../model/upkeep';
+import type { TablePointer, Update } from '../catalogs';
+import type { Proposal } from '../changes/attempt';
+import { Committer } from '../changes/commit';
+import { headOf } from '../changes/refs';
+import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
+import type { IcebergSnapshot } from '../snapshot';
+import { neededBy, Reach } from './reach';
+import { gcRefusal, positiveSetting, SETTINGS } from './settings';
+
+interface Expiring {
+  refs: string[];
+  snapshots: SnapshotRecord[];
+}
+
+/** Readers that began on these may still be running, and undoing a restore leads back to them. */
+function recentlyCurrent({ snapshotLog }: TableMetadata, since: number): string[] {
+  return snapshotLog
+    .filter((_, index) => (snapshotLog[index + 1]?.timestamp ?? -Infinity) >= since)
+    .map(({ id }) => id);
+}
+
+/** The specification's retention policy, under the floor. A ref's own settings come first. */
+function expiring(metadata: TableMetadata, { asOf, cutoff, retainLast }: CleanupRule): Expiring {
+  const floor = asOf - FLOOR_HOURS * HOUR;
+  const olderThan = (age: bigint | number) => Math.min(floor, asOf - Number(age));
+  const kept = new Set(recentlyCurrent(metadata, floor));
+  const onBranches = new Set<string>();
+  const refs: string[] = [];
+  for (const [name, ref] of metadata.refs) {
+    const head = headOf(metadata, name);
+    const refAge = ref['max-ref-age-ms'] ?? positiveSetting(metadata, SETTINGS.refAge) ?? Infinity;
+    if (!head) continue;
+    if (name !== MAIN && head.timestamp < olderThan(refAge)) {
+      refs.push(name);
+      continue;
+    }
+    kept.add(head.id);
+    if (ref.type === 'tag') continue;
+    const age = ref['max-snapshot-age-ms'] ?? null;
+    const since = age === null ? cutoff : olderThan(age);
+    const least = Math.max(
+      ref['min-snapshots-to-keep'] ?? 1,
+      retainLast ?? positiveSetting(metadata, SETTINGS.retainLast) ?? 1,
+    );
+    [...metadata.ancestry(head)].forEach(({ id, timestamp }, index) => {
+      onBranches.add(id);
+      if (index < least || timestamp >= since) kept.add(id);
+    });
+  }
+  const snapshots = [...metadata.snapshots.values()].filter(
+    ({ id, timestamp }) => !kept.has(id) && (onBranches.has(id) || timestamp < cutoff),
+  );
+  return { refs, snapshots };
+}
+
+function proposeExpiry(base: IcebergSnapshot, rule: CleanupRule, going: Expiring): Proposal {
+  const ids = going.snapshots.map(({ id }) => id);
+  const updates: Update[] = [
+    ...going.refs.map((name): Update => ({ action: 'remove-snapshot-ref', 'ref-name': name })),
+    // Some catalogs take only one snapshot in an update.
+    ...ids.map((id): Update => ({ action: 'remove-snapshots', 'snapshot-ids': [BigInt(id)] })),
+  ];
+  return {
+    files: { added: [], removed: [] },
+    schema: base.schema,
+    items: [],
+    risks: [],
+    fingerprint: ids,
+    undo: () => null,
+    refs: [...base.state.metadata.refs.keys()],
+    footprint: { category: 'maintenance', reads: { kind: 'nothing' }, isAside: true },
+    conflictWith(later) {
+      const still = expiring(later.metadata, rule);
+      const free = new Set(still.snapshots.map(({ id }) => id));
+      const revived = ids.find((id) => later.metadata.snapshots.has(id) && !free.has(id));
+      const moved = going.refs.find((name) => !still.refs.includes(name));
+      if (revived !== undefined) return `Snapshot ${revived} is now one to keep.`;
+      if (moved !== undefined) return `Another writer has changed ${moved}.`;
+      return gcRefusal(later)?.message ?? null;
+    },
+    prepare: ({ state }) => ({
+      updates,
+      version: state.metadata.current?.id ?? null,
+      hasLanded: ({ metadata }) =>
+        !ids.some((id) => metadata.snapshots.has(id)) &&
+        !going.refs.some((name) => metadata.refs.has(name)),
+    }),
+  };
+}
+
+export function snapshotFates(metadata: TableMetadata, lost: SnapshotRecord[]): FatedVersion[] {
+  const going = new Set(lost);
+  return [...metadata.snapshots.values()]
+    .sort((left, right) => left.timestamp - right.timestamp)
+    .map((snapshot) => ({
+      version: snapshot.id,
+      timestamp: snapshot.timestamp,
+      fate: going.has(snapshot) ? 'lost' : 'kept',
+    }));
+}
+
+export async function reckonExpiry(
+  pointer: TablePointer,
+  base: IcebergSnapshot,
+  rule: CleanupRule,
+  task: Task,
+): Promise<Reckoning> {
+  const { state } = base;
+  const { metadata } = state;
+  const going = expiring(metadata, rule);
+  if (going.snapshots.length + going.refs.length === 0) {
+    throw new LakewrightError(
+      'nothing-to-change',
+      `No snapshot can expire: each is from after ${formatInstant(rule.cutoff)}, is kept by a branch or tag, or was current in the last ${FLOOR_HOURS} hours.`,
+    );
+  }
+  const leaving = new Set(going.snapshots);
+  const staying = [...metadata.snapshots.values()].filter((snapshot) => !leaving.has(snapshot));
+  const needed = await neededBy(state, staying, task);
+  const released = await new Reach(state, task, needed).addWhatCanBeRead(going.snapshots);
+  return {
+    needed,
+    released: released.locations,
+    items: going.refs.map((name) => ({
+      topic: 'ref',
+      key: `${metadata.refs.get(name)?.type ?? ''} ${name}`,
+      before: headOf(metadata, name)?.id ?? null,
+      after: null,
+      note: 'It is past its maximum age.',
+    })),
+    risks: [],
+    fates: () => Promise.resolve(snapshotFates(metadata, going.snapshots)),
+    commit: () =>
+      new Committer(pointer, base, proposeExpiry(base, rule, going), 'edit-refs').commit({}),
+  };
+}

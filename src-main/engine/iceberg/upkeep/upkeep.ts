@@ -1,0 +1,82 @@
+import { FLOOR_HOURS, MAX_RETAIN_HOURS, MIN_TARGET_BYTES } from '../../../contract/maintenance';
+import type { Risk } from '../../../contract/plans';
+import type { Task } from '../../model/context';
+import type { Snapshot } from '../../model/table';
+import {
+  HOUR,
+  isHiddenName,
+  type CleanupRule,
+  type Reckoning,
+  type Upkeep,
+  type UpkeepTerms,
+} from '../../model/upkeep';
+import { baseName } from '../../storage/locations';
+import type { TablePointer } from '../catalogs';
+import { hadoopVersion } from '../catalogs/metadata/file';
+import { asIceberg } from '../snapshot';
+import { reckonExpiry, snapshotFates } from './expiry';
+import { requireSoleOwner } from './neighbours';
+import { neededBy } from './reach';
+import { gcRefusal, positiveSetting, SETTINGS } from './settings';
+
+const ORPHAN_HOURS = 72;
+const SNAPSHOT_HOURS = 120;
+const TARGET_BYTES = 512 * 2 ** 20;
+
+export class IcebergUpkeep implements Upkeep {
+  constructor(private readonly pointer: TablePointer) {}
+
+  terms(base: Snapshot): UpkeepTerms {
+    const { state, refusals } = asIceberg(base);
+    const { metadata } = state;
+    const shared = { floorHours: FLOOR_HOURS, refusal: gcRefusal(state) };
+    const age = positiveSetting(metadata, SETTINGS.snapshotAge) ?? SNAPSHOT_HOURS * HOUR;
+    const partitions = [...metadata.specs.values()].flatMap(({ fields }) =>
+      fields.map(({ name }) => name),
+    );
+    const unsorted: Risk = {
+      code: 'sort-order-ignored',
+      severity: 'note',
+      message: `The table has a sort order (${metadata.describeSortOrder()}). The new files are sorted only by the columns that you name.`,
+    };
+    return {
+      vacuum: { ...shared, hours: ORPHAN_HOURS },
+      expiry: {
+        ...shared,
+        hours: Math.min(MAX_RETAIN_HOURS, Math.max(FLOOR_HOURS, Math.ceil(age / HOUR))),
+        retainLast: positiveSetting(metadata, SETTINGS.retainLast) ?? 1,
+        versions: metadata.snapshots.size,
+      },
+      checkpoints: null,
+      targetBytes: Math.max(
+        MIN_TARGET_BYTES,
+        positiveSetting(metadata, SETTINGS.targetBytes) ?? TARGET_BYTES,
+      ),
+      compactionRefusal: refusals['read-rows'] ?? refusals.append ?? null,
+      compactionRisks: metadata.sortOrder.length > 0 ? [unsorted] : [],
+      sweeps: (path) => !isHiddenName(baseName(path), partitions),
+    };
+  }
+
+  async reckon(
+    snapshot: Snapshot,
+    rule: CleanupRule,
+    listed: string[],
+    task: Task,
+  ): Promise<Reckoning> {
+    const base = asIceberg(snapshot);
+    await requireSoleOwner(base.state, listed, task);
+    if (rule.kind === 'expire') return reckonExpiry(this.pointer, base, rule, task);
+    const needed = await this.needed(base, rule.cutoff, task);
+    // Readers probe upwards from a hint that may be stale, and a free number can be claimed again.
+    for (const location of listed)
+      if (hadoopVersion(baseName(location)) !== undefined) needed.add(location);
+    const fates = () => Promise.resolve(snapshotFates(base.state.metadata, []));
+    return { needed, items: [], risks: [], fates };
+  }
+
+  needed(base: Snapshot, _cutoff: number, task: Task): Promise<Set<string>> {
+    const { state } = asIceberg(base);
+    return neededBy(state, [...state.metadata.snapshots.values()], task);
+  }
+}

@@ -1,0 +1,69 @@
+import type { MaintenanceStatus, RetentionTerms, VersionFate } from '../../contract/maintenance';
+import type { PlanItem, Risk } from '../../contract/plans';
+import type { CommitOutcome } from './change';
+import type { Task } from './context';
+import type { Snapshot } from './table';
+
+export const HOUR = 3_600_000;
+
+export interface Retention extends RetentionTerms {
+  /** The table property that sets the floor, where one does. */
+  floorSetting?: string;
+}
+
+/** What a table's format and settings say about its maintenance. */
+export interface UpkeepTerms extends Pick<MaintenanceStatus, 'checkpoints' | 'expiry'> {
+  vacuum: Retention;
+  targetBytes: number;
+  compactionRefusal: RetentionTerms['refusal'];
+  /** What a compaction by Lakewright does otherwise than the table's settings ask. */
+  compactionRisks: Risk[];
+  /** Whether a clean-up looks into this folder, or at this file. `path` is relative to the table. */
+  sweeps: (path: string) => boolean;
+}
+
+/** Times are milliseconds since the epoch. */
+export interface CleanupRule {
+  kind: 'vacuum' | 'expire';
+  asOf: number;
+  cutoff: number;
+  retainLast?: number;
+}
+
+export interface FatedVersion {
+  version: string;
+  timestamp: number | null;
+  fate: VersionFate;
+}
+
+/** What metadata says of a clean-up. The shared code decides, from this, which files go. */
+export interface Reckoning {
+  /** Every location that must outlive the clean-up. */
+  needed: Set<string>;
+  /** Where given, only these may go, at any age. Otherwise whatever is older than the cut-off. */
+  released?: Set<string>;
+  items: PlanItem[];
+  risks: Risk[];
+  /** Every version that metadata still has, oldest first. */
+  fates(
+    doomed: Set<string>,
+    missingAmong: (locations: string[]) => Promise<Set<string>>,
+  ): Promise<FatedVersion[]>;
+  /** What must have landed before any file is deleted. */
+  commit?(): Promise<CommitOutcome>;
+}
+
+/** A format's part in maintenance. Any file that cannot be read is thrown, never passed over. */
+export interface Upkeep {
+  terms(base: Snapshot): UpkeepTerms;
+  /** `listed` are the files in the table's folder, as they were before `base` was read. */
+  reckon(base: Snapshot, rule: CleanupRule, listed: string[], task: Task): Promise<Reckoning>;
+  /** What a vacuum of this state would have to keep. */
+  needed(base: Snapshot, cutoff: number, task: Task): Promise<Set<string>>;
+  checkpoint?(base: Snapshot, task: Task): Promise<void>;
+}
+
+/** Every engine passes over such names, but for the folders of partitions by these fields. */
+export function isHiddenName(name: string, partitionNames: string[]): boolean {
+  return /^[._]/.test(name) && !partitionNames.some((field) => name.startsWith(`${field}=`));
+}

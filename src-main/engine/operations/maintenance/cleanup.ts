@@ -1,0 +1,209 @@
+import { LakewrightError } from '../../../contract/errors';
+import {
+  duration,
+  versionsWith,
+  type CleanupDetail,
+  type CleanupIntent,
+  type VersionRun,
+} from '../../../contract/maintenance';
+import type { Risk } from '../../../contract/plans';
+import { bytes, plural } from '../../../contract/text';
+import type { Task } from '../../model/context';
+import type { Table } from '../../model/table';
+import { formatInstant } from '../../model/temporal';
+import {
+  HOUR,
+  type CleanupRule,
+  type FatedVersion,
+  type Reckoning,
+  type Retention,
+  type UpkeepTerms,
+} from '../../model/upkeep';
+import { isInside } from '../../storage/locations';
+import { diagnose, isDamage } from '../doctor/doctor';
+import type { Tables } from '../tables';
+import { chorePlan, refuse, type Chore } from './chore';
+import { requireStoreAgrees, sweep } from './sweep';
+import { missingAmong, takeInventory, type StoredFile } from './inventory';
+import { unneeded } from './unneeded';
+
+/** What engines write. Anything else in a table's folder is somebody's own, and stays. */
+const TABLE_FILE = /\.(?:parquet|orc|avro|bin|puffin|stats|metadata\.json(?:\.gz)?)$/i;
+
+const note = (code: string, message: string): Risk => ({ code, severity: 'note', message });
+
+function retentionFor(table: Table, terms: UpkeepTerms, { kind }: CleanupIntent): Retention {
+  const retention = kind === 'vacuum' ? terms.vacuum : terms.expiry;
+  if (retention) return retention;
+  throw new LakewrightError('unsupported', `${table.traits.title} has no snapshot expiry.`, {
+    hint: 'A vacuum deletes the files that only old versions use.',
+  });
+}
+
+function requireFloor(hours: number, { floorHours, floorSetting }: Retention): void {
+  if (hours >= floorHours) return;
+  const lower = floorSetting ? ` To go lower, change the table's ${floorSetting} first.` : '';
+  throw new LakewrightError(
+    'unsafe-operation',
+    `Cannot retain only ${duration(hours)}: the floor for this table is ${duration(floorHours)}.`,
+    {
+      hint: `A job that is still running may be reading younger files, or be about to commit them. Retain at least ${floorHours} hours.${lower}`,
+    },
+  );
+}
+
+/** What looks like a leftover in a damaged table may be all that a repair has to work from. */
+async function requireHealthy(tables: Tables, table: Table, task: Task): Promise<void> {
+  const { findings, obstacles } = await diagnose(tables, table.address, {}, task);
+  const damage = findings.find(isDamage);
+  const [obstacle] = obstacles;
+  if (damage) {
+    throw new LakewrightError(
+      'unsafe-operation',
+      `Cannot clean up ${table.name} while it is damaged: ${damage.title} (${damage.path}).`,
+      { hint: 'A repair may need the files that would go. Run lakewright doctor, and repair it.' },
+    );
+  }
+  if (obstacle) {
+    const message = `Cannot clean up ${table.name}, since not all of it could be checked. ${obstacle.message}`;
+    throw LakewrightError.from({ ...obstacle, message });
+  }
+}
+
+function runsOf(versions: FatedVersion[]): VersionRun[] {
+  const runs: VersionRun[] = [];
+  for (const { version, timestamp, fate } of versions) {
+    const mark = { version, timestamp: timestamp === null ? null : formatInstant(timestamp) };
+    const run = runs.at(-1);
+    if (run?.fate === fate) Object.assign(run, { count: run.count + 1, last: mark });
+    else runs.push({ fate, count: 1, first: mark, last: mark });
+  }
+  return runs;
+}
+
+function risksOf(root: string, { released }: Reckoning, strays: StoredFile[]): Risk[] {
+  const outside = [...(released ?? [])].filter((location) => !isInside(root, location)).length;
+  const risks: Risk[] = [
+    {
+      code: 'deletes-for-good',
+      severity: 'warning',
+      message:
+        'This cannot be undone. It also breaks any clone that shares the deleted files, which cannot be seen from here, and any restore that is running now.',
+    },
+  ];
+  if (outside > 0) {
+    const message = `Left in place, for lying outside the table's folder: ${plural(outside, 'file')}.`;
+    risks.push(note('files-outside', message));
+  }
+  if (strays[0]) {
+    const message = `Left in place, for being of a kind that no table holds: ${plural(strays.length, 'file')}, such as ${strays[0].path}.`;
+    risks.push(note('other-files', message));
+  }
+  return risks;
+}
+
+function wording(table: Table, { kind }: CleanupIntent, detail: CleanupDetail) {
+  const lost = versionsWith('lost', detail.versions);
+  const [versions, files] = [plural(lost, detail.versionNoun), plural(detail.files, 'file')];
+  const frees = `deletes ${files} and frees ${bytes(detail.bytes)}`;
+  if (kind === 'expire') {
+    return {
+      title: `Expire ${versions}`,
+      summary: `Expiring ${versions} of ${table.name} ${frees}.`,
+    };
+  }
+  const fate = lost === 0 ? `No ${detail.versionNoun} is lost` : `${versions} will be unrestorable`;
+  return { title: `Delete ${files}`, summary: `Vacuuming ${table.name} ${frees}. ${fate}.` };
+}
+
+/** Works out a vacuum or an expiry on the table as it is now, and writes nothing. */
+export async function planCleanup(
+  tables: Tables,
+  table: Table,
+  asked: CleanupIntent,
+  task: Task,
+): Promise<Chore> {
+  const { upkeep, location: root } = table;
+  await requireHealthy(tables, table, task);
+  const before = upkeep.terms(await table.snapshot(undefined, task));
+  refuse(retentionFor(table, before, asked).refusal);
+  // Listed first, so that whatever is committed meanwhile is known to be needed.
+  const inventory = await takeInventory(tables, table, before, task);
+  const base = await table.snapshot(undefined, task);
+  const retention = retentionFor(table, upkeep.terms(base), asked);
+  refuse(retention.refusal);
+  const retainHours = asked.retainHours ?? retention.hours;
+  requireFloor(retainHours, retention);
+
+  const now = Math.floor(tables.context.now());
+  const asOf = Math.min(now, asked.asOf === undefined ? now : Date.parse(asked.asOf));
+  const cutoff = Math.floor(asOf - retainHours * HOUR);
+  const rule: CleanupRule = { ...asked, asOf, cutoff };
+  const reckoning = await upkeep.reckon(base, rule, [...inventory.locations], task);
+  const { released } = reckoning;
+  const isTableFile = ({ path }: StoredFile) => released !== undefined || TABLE_FILE.test(path);
+  const ripe = inventory.files.filter(({ location, entry }) =>
+    released ? released.has(location) : entry.modified < cutoff,
+  );
+  const free = await unneeded(inventory, ripe, reckoning.needed);
+  const doomed = free.filter(isTableFile);
+  if (doomed.length === 0 && !reckoning.commit) {
+    throw new LakewrightError(
+      'nothing-to-change',
+      `There is nothing to clean up in ${table.name}: all that it no longer needs is younger than ${duration(retainHours)}.`,
+    );
+  }
+
+  const fates = await reckoning.fates(
+    new Set(doomed.map(({ location }) => location)),
+    (locations) => missingAmong(tables.context.storage, inventory, locations),
+  );
+  const cleanup: CleanupDetail = {
+    cutoff: formatInstant(cutoff),
+    files: doomed.length,
+    bytes: doomed.reduce((total, { entry }) => total + entry.size, 0),
+    versionNoun: table.traits.versionNoun,
+    versions: runsOf(fates),
+  };
+  const strays = free.filter((file) => !isTableFile(file));
+  const shortened: Risk = {
+    code: 'short-retention',
+    severity: 'warning',
+    message: `The table's own retention is ${duration(retention.hours)}, and this keeps ${duration(retainHours)}. A job that has run for longer than that can fail, or commit files that are gone.`,
+  };
+  const plan = await chorePlan(table, base, task, {
+    intent: { ...asked, retainHours, asOf: new Date(asOf).toISOString() },
+    ...wording(table, asked, cleanup),
+    items: reckoning.items,
+    risks: [
+      ...(retainHours < retention.hours ? [shortened] : []),
+      ...risksOf(root, reckoning, strays),
+      ...reckoning.risks,
+    ],
+    cleanup,
+    actions: [
+      ...doomed.map(({ path, entry }) => `delete ${entry.size} ${path}`),
+      ...fates.filter(({ fate }) => fate === 'lost').map(({ version }) => `lose ${version}`),
+      ...reckoning.items.map(({ key }) => `remove ${key}`),
+    ],
+  });
+  return {
+    plan,
+    doomed,
+    async apply(applying) {
+      await requireStoreAgrees(tables.context, root, asOf);
+      applying.signal.throwIfAborted();
+      const landed = (await reckoning.commit?.()) ?? {
+        outcome: 'committed',
+        version: base.version,
+      };
+      if (landed.outcome !== 'committed') return landed;
+      const swept = await sweep(
+        tables.context,
+        { table, base, inventory, doomed, cutoff },
+        applying,
+      );
+      return { ...landed, undo: null, cleanup: swept };
+    },
+  };
+}

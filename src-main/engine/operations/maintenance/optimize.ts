@@ -1,0 +1,41 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { OptimizeIntent } from '../../../contract/maintenance';
+import { bytes, plural } from '../../../contract/text';
+import { pathName } from '../../model/schema';
+import type { Ground, Proposal } from '../plans/proposal';
+import { proposeJob } from '../writing/job';
+import { packBins, sortColumns, totalsOfBins } from './bins';
+import { refuse } from './chore';
+
+/** Plans from metadata alone. Bins are written one at a time, so memory does not grow with the table. */
+export async function proposeOptimize(ground: Ground, intent: OptimizeIntent): Promise<Proposal> {
+  const { table, base, task } = ground;
+  const terms = table.upkeep.terms(base);
+  refuse(terms.compactionRefusal);
+  const orderBy = sortColumns(base, intent);
+  const targetBytes = intent.targetBytes ?? terms.targetBytes;
+  const bins = await packBins(base, intent, targetBytes, task);
+  if (bins.length === 0) {
+    throw new LakewrightError(
+      'nothing-to-change',
+      `There is nothing to compact in ${table.name}: no partition has small files to merge, or deleted rows to drop.`,
+    );
+  }
+  const totals = totalsOfBins(bins, targetBytes);
+  const order = orderBy.length > 0 ? `, sorted by ${orderBy.map(pathName).join(', ')}` : '';
+  const files = plural(totals.files, 'file');
+  return proposeJob(ground, {
+    intent,
+    title: `Compact ${files}`,
+    summary: `Compacting ${table.name} rewrites ${files} (${bytes(totals.bytes)}) as about ${plural(totals.into, 'file')}${order}. No row changes.`,
+    change: { operation: 'compact', remove: bins.flatMap((bin) => bin.files) },
+    expected: { files: totals.into, readBytes: totals.bytes, writeBytes: totals.bytes },
+    risks: terms.compactionRisks,
+    async write(writer) {
+      for (const [done, bin] of bins.entries()) {
+        writer.session.task.report({ label: 'Compacting', fraction: done / bins.length });
+        await writer.move(bin.files, { orderBy, targetBytes });
+      }
+    },
+  });
+}

@@ -1,0 +1,24 @@
+import type { MaintenanceStatus } from '../../../contract/maintenance';
+import type { Task } from '../../model/context';
+import type { Table } from '../../model/table';
+import { packBins, totalsOfBins } from './bins';
+
+/** From metadata alone: what a clean-up would free takes a listing, and so a plan. */
+export async function maintenanceStatus(table: Table, task: Task): Promise<MaintenanceStatus> {
+  const base = await table.snapshot(undefined, task);
+  const { vacuum, expiry, checkpoints, targetBytes, compactionRefusal } = table.upkeep.terms(base);
+  const bins = await packBins(base, {}, targetBytes, task);
+  return {
+    compaction: {
+      targetBytes,
+      files: (await base.totals(task)).files,
+      rewrites: totalsOfBins(bins, targetBytes),
+      filesWithDeletes: bins.flatMap(({ files }) => files).filter((file) => file.deletes.length > 0)
+        .length,
+      refusal: compactionRefusal,
+    },
+    checkpoints,
+    expiry,
+    vacuum: { hours: vacuum.hours, floorHours: vacuum.floorHours, refusal: vacuum.refusal },
+  };
+}

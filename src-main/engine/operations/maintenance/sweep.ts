@@ -1,0 +1,124 @@
+import { LakewrightError, toErrorData } from '../../../contract/errors';
+import type { CleanupOutcome } from '../../../contract/maintenance';
+import { mapBounded } from '../../model/concurrency';
+import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
+import { tableReplaced } from '../../model/outcomes';
+import type { Snapshot, Table } from '../../model/table';
+import { formatInstant } from '../../model/temporal';
+import { join } from '../../storage/locations';
+import { refuse } from './chore';
+import { isLinked, type Inventory, type StoredFile } from './inventory';
+import { unneeded } from './unneeded';
+
+/** How many files go between two looks at the table. */
+const BATCH_FILES = 500;
+const TOLERATED_SKEW = 5 * 60_000;
+
+/** Ages were measured by this machine's clock. The store stamps a scratch file with its own. */
+export async function requireStoreAgrees(
+  { storage, newId }: EngineContext,
+  root: string,
+  asOf: number,
+): Promise<void> {
+  const probe = join(root, `.lakewright-clock-${newId()}`);
+  await storage.write(probe, new Uint8Array(), 'create-if-absent');
+  const stamped = await storage.stat(probe).finally(() => storage.delete(probe));
+  if (stamped && asOf - stamped.modified <= TOLERATED_SKEW) return;
+  const theirs = stamped ? `says ${formatInstant(stamped.modified)}` : 'did not tell its time';
+  throw new LakewrightError(
+    'unsafe-operation',
+    `The plan measured ages from ${formatInstant(asOf)}, and the table's storage ${theirs}.`,
+    { hint: "Nothing was deleted. Check this machine's clock, and make a new plan." },
+  );
+}
+
+interface Sweep {
+  table: Table;
+  /** The state on which `doomed` were found to be unneeded. */
+  base: Snapshot;
+  inventory: Inventory;
+  doomed: StoredFile[];
+  cutoff: number;
+}
+
+/** False if the file is no longer the one that was listed. */
+async function deleteConfirmed(
+  { storage }: EngineContext,
+  inventory: Inventory,
+  { location, entry }: StoredFile,
+): Promise<boolean> {
+  const now = await storage.stat(location);
+  // A listing and a look at one object can differ in how finely they tell its time.
+  const isSame = now?.size === entry.size && Math.abs(now.modified - entry.modified) < 1000;
+  if (now && (!isSame || (await isLinked(inventory, location)))) return false;
+  await storage.delete(location);
+  if (!(await storage.stat(location))) return true;
+  throw new LakewrightError('storage-failed', `${location} is still there after its deletion.`, {
+    path: location,
+    hint: 'The store may hold it under a lock or a retention rule.',
+  });
+}
+
+/**
+ * Deletes in batches. No conflict check sees a restore that brings a doomed file back, so before
+ * each batch the table is read again. A failure ends the sweep, and is part of its outcome.
+ */
+export async function sweep(
+  context: EngineContext,
+  { table, base, inventory, doomed, cutoff }: Sweep,
+  task: Task,
+): Promise<CleanupOutcome> {
+  const outcome: CleanupOutcome = { files: 0, bytes: 0, spared: 0, stopped: null };
+  let [known, waiting] = [base.token, doomed];
+  try {
+    while (waiting.length > 0) {
+      task.signal.throwIfAborted();
+      task.report({ label: 'Deleting files', fraction: 1 - waiting.length / doomed.length });
+      const latest = await table.snapshot(undefined, task);
+      if (latest.tableId !== base.tableId) throw tableReplaced(table.location);
+      if (latest.token !== known) {
+        refuse(table.upkeep.terms(latest).vacuum.refusal);
+        const needed = await table.upkeep.needed(latest, cutoff, task);
+        const still = await unneeded(inventory, waiting, needed);
+        outcome.spared += waiting.length - still.length;
+        [known, waiting] = [latest.token, still];
+      }
+      // Failures are gathered, so that no deletion is still under way when the count is given.
+      const failures: unknown[] = [];
+      await mapBounded(waiting.slice(0, BATCH_FILES), async (file) => {
+        if (failures.length > 0) return;
+        try {
+          const isGone = await deleteConfirmed(context, inventory, file);
+          outcome[isGone ? 'files' : 'spared']++;
+          if (isGone) outcome.bytes += file.entry.size;
+        } catch (error) {
+          failures.push(error);
+        }
+      });
+      if (failures.length > 0) throw failures[0];
+      waiting = waiting.slice(BATCH_FILES);
+    }
+    if (outcome.files > 0) await requireNoneRevived(context, { table, base, doomed, cutoff });
+  } catch (error) {
+    outcome.stopped = toErrorData(error);
+  }
+  return outcome;
+}
+
+/** A batch can still race a restore. That cannot be prevented, but it must be told. */
+async function requireNoneRevived(
+  { storage }: EngineContext,
+  { table, base, doomed, cutoff }: Omit<Sweep, 'inventory'>,
+): Promise<void> {
+  const latest = await table.snapshot(undefined, UNATTENDED);
+  if (latest.token === base.token) return;
+  const needed = await table.upkeep.needed(latest, cutoff, UNATTENDED);
+  for (const { location } of doomed) {
+    if (!needed.has(location) || (await storage.stat(location))) continue;
+    throw new LakewrightError(
+      'files-missing',
+      `Another writer brought ${location} back into the table while it was being deleted.`,
+      { path: location, hint: 'Run lakewright doctor now.' },
+    );
+  }
+}

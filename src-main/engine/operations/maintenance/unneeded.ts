@@ -1,0 +1,50 @@
+import { LakewrightError } from '../../../contract/errors';
+import { mapBounded } from '../../model/concurrency';
+import { realLocation } from '../../storage/confined';
+import { isInside, join, relativeTo } from '../../storage/locations';
+import { isLinked, type Inventory, type StoredFile } from './inventory';
+
+/** Disks differ in whether they tell cases apart, and in how they compose accents. */
+const folded = (location: string): string => location.normalize('NFC').toLowerCase();
+
+function otherSpelling(named: string, file: StoredFile): LakewrightError {
+  return new LakewrightError(
+    'unsafe-operation',
+    `Cannot tell whether ${file.location} is still needed: the table names ${named}, which may be the same file.`,
+    {
+      path: file.location,
+      hint: 'Open the table by the address that its metadata uses, or clean it up with the engine that wrote it.',
+    },
+  );
+}
+
+/** `a/b/c`, `b/c` and `c`. */
+function endingsOf(location: string): string[] {
+  return location.split('/').map((_, start, parts) => parts.slice(start).join('/'));
+}
+
+/** The candidates that no needed location can mean, however it is spelt or linked. */
+export async function unneeded(
+  inventory: Inventory,
+  candidates: StoredFile[],
+  needed: Set<string>,
+): Promise<StoredFile[]> {
+  const { root, realRoot } = inventory;
+  const unnamed = candidates.filter(({ location }) => !needed.has(location));
+  if (unnamed.length === 0) return [];
+  const real = await mapBounded([...needed], realLocation);
+  const kept = new Set(real.map(folded));
+  const free = unnamed.filter(
+    ({ location }) => !kept.has(folded(join(realRoot, relativeTo(root, location)))),
+  );
+  // Another scheme, authority or mount point can lead to this same folder.
+  const byPath = new Map(free.map((file) => [file.path, file]));
+  for (const location of real.filter((one) => !isInside(realRoot, one))) {
+    for (const ending of endingsOf(location)) {
+      const twin = byPath.get(ending);
+      if (twin) throw otherSpelling(location, twin);
+    }
+  }
+  const links = await mapBounded(free, ({ location }) => isLinked(inventory, location));
+  return free.filter((_, index) => !links[index]);
+}

@@ -1,0 +1,76 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { SparkCluster } from '../../../contract/spark-cluster';
+import { sparkName } from '../../expression/access';
+import type { Task } from '../../model/context';
+import type { SparkName } from '../../model/spark';
+import type { Snapshot, Table } from '../../model/table';
+import { realLocation } from '../../storage/confined';
+import { normalise } from '../../storage/locations';
+import type { SparkSession } from './client';
+import { endpointOf, type Surroundings } from './endpoint';
+
+/** What Lakewright's expressions mean depends on these. */
+export const SEMANTICS = {
+  'spark.sql.ansi.enabled': 'true',
+  'spark.sql.session.timeZone': 'UTC',
+  'spark.sql.variable.substitute': 'false',
+};
+
+const PART = /`((?:[^`]|``)+)`|[^`.\s]+/g;
+
+export function nameOnCluster(table: Table, given: string | undefined): SparkName {
+  if (given === undefined) return table.spark.likelyName.map(sparkName);
+  const parts = [...given.matchAll(PART)];
+  if (parts.map(([part]) => part).join('.') !== given.trim()) {
+    throw new LakewrightError('invalid-input', `"${given}" is not a table's name in Spark.`, {
+      hint: 'Write it as catalog.namespace.name, with backticks around any odd part.',
+    });
+  }
+  return parts.map(([part, quoted]) => sparkName(quoted?.replaceAll('``', '`') ?? part));
+}
+
+async function placeOf(location: string): Promise<string> {
+  const plain = normalise(location.replace(/^s3[an]:/i, 's3:').replace(/^abfs:/i, 'abfss:'));
+  return realLocation(plain);
+}
+
+/** A copy of a table has the same id and versions, so the folder must be the same too. */
+export async function isAtBase(
+  session: SparkSession,
+  { table, base, name }: { table: Table; base: Snapshot; name: SparkName },
+  task: Task,
+): Promise<boolean> {
+  const query = (sql: string) => session.run(sql, 'Checking the table on Spark', task);
+  const { location, isSameState } = await table.spark.view(query, name, base);
+  if ((await placeOf(location)) === (await placeOf(table.location))) return isSameState;
+  throw new LakewrightError(
+    'unsafe-operation',
+    `On the cluster, ${name.join('.')} is the table at ${location}, and not the one at ${table.location}.`,
+    { hint: "Nothing was run. Give this table's name on the cluster." },
+  );
+}
+
+/** Opens sessions. gRPC is loaded only when one is first wanted. */
+export class Clusters {
+  constructor(private readonly surroundings: Surroundings) {}
+
+  async withSession<T>(
+    cluster: SparkCluster,
+    settings: Record<string, string>,
+    task: Task,
+    work: (session: SparkSession) => Promise<T>,
+  ): Promise<T> {
+    const endpoint = endpointOf(cluster, this.surroundings);
+    task.report({ label: `Connecting to ${endpoint.authority}`, fraction: null });
+    const session = new (await import('./client')).SparkSession(endpoint);
+    try {
+      await session.configure({ ...cluster.settings, ...SEMANTICS, ...settings }, task);
+      return await work(session);
+    } catch (error) {
+      task.signal.throwIfAborted();
+      throw error;
+    } finally {
+      await session.close();
+    }
+  }
+}

@@ -1,0 +1,123 @@
+import { LakewrightError, messageOf } from '../../../contract/errors';
+import type { Commit } from '../../../contract/history';
+import type { Intent } from '../../../contract/plans';
+import type { SparkResult } from '../../../contract/spark';
+import type { SparkCluster } from '../../../contract/spark-cluster';
+import { plural } from '../../../contract/text';
+import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
+import { conflictWith, tableReplaced } from '../../model/outcomes';
+import type { Snapshot, Table } from '../../model/table';
+import type { SparkSession } from './client';
+import { isAtBase, nameOnCluster, type Clusters } from './cluster';
+import { SparkFailure } from './failure';
+import { sparkJob } from './job';
+
+interface Request {
+  intent: Intent;
+  baseToken: string;
+  cluster: SparkCluster;
+}
+
+/** How the statements ended, as far as the connection told. */
+interface Ending {
+  failure: SparkFailure | null;
+  wasCancelled: boolean;
+  /** Whether the last statement was sent. */
+  reachedLast: boolean;
+}
+
+async function execute(session: SparkSession, statements: string[], task: Task): Promise<Ending> {
+  let sent = 0;
+  let failure: SparkFailure | null = null;
+  try {
+    for (const statement of statements) {
+      if (task.signal.aborted) break;
+      sent++;
+      await session.run(statement, 'Running on Spark', task);
+    }
+  } catch (error) {
+    if (!(error instanceof SparkFailure)) throw error;
+    failure = error;
+  }
+  return { failure, wasCancelled: task.signal.aborted, reachedLast: sent === statements.length };
+}
+
+async function arrivals(table: Table, base: Snapshot): Promise<Commit[]> {
+  const latest = await table.snapshot(undefined, UNATTENDED);
+  if (latest.tableId !== base.tableId) throw tableReplaced(table.location);
+  return latest.token === base.token ? [] : table.commitsSince(base.token, UNATTENDED);
+}
+
+/** Only the log says what happened. */
+function verdict(arrived: Commit[], mark: string, ending: Ending): SparkResult {
+  const { failure, wasCancelled, reachedLast } = ending;
+  const marked = arrived.filter(({ details }) => details.some(({ value }) => value === mark));
+  const finished = reachedLast && !failure;
+  const commits = marked.length > 0 ? marked : arrived;
+  const [newest] = commits;
+  if (newest && (finished || (reachedLast && marked.length > 0))) {
+    const { version, category } = newest;
+    const canUndo = marked.length === 1 && version !== null && category !== 'compaction';
+    const undo: Intent | null = canUndo ? { kind: 'revert', version } : null;
+    return { outcome: 'committed', version, commits, isMarked: marked.length > 0, undo };
+  }
+  if (failure?.isConflict && marked.length === 0)
+    return { outcome: 'conflicted', message: failure.message, winners: arrived };
+  if (newest || failure?.leavesDoubt) {
+    const log = newest
+      ? `The log has ${plural(arrived.length, 'new commit')}, which may or may not be the job's work.`
+      : 'The log has no commit from it so far, but the job may still be running.';
+    return {
+      outcome: 'unknown',
+      message: `${failure?.message.replace(/\.?$/, '.') ?? 'The job was cancelled.'} ${log}`,
+      hint: `Do not repeat the change until the job has ended on the cluster. Then look in the history for a commit marked ${mark}.`,
+    };
+  }
+  if (failure && !wasCancelled)
+    throw LakewrightError.from({ ...failure.data, hint: 'The log shows that nothing changed.' });
+  const message = finished
+    ? 'Spark found nothing to change, and made no commit.'
+    : 'Spark has stopped, and the log shows that nothing changed.';
+  return { outcome: 'unchanged', message, wasCancelled: !finished };
+}
+
+/** Has a cluster make a change, if the table is still as it was reviewed, here and there. */
+export async function runOnSpark(
+  { storage, newId }: EngineContext,
+  clusters: Clusters,
+  table: Table,
+  { intent, baseToken, cluster }: Request,
+  task: Task,
+): Promise<SparkResult> {
+  await storage.requireWritable?.(table.location);
+  const base = await table.snapshot(undefined, task);
+  if (base.token !== baseToken) return conflictWith(await table.commitsSince(baseToken, task));
+  const { statements } = await sparkJob(table, base, intent, cluster.table, task);
+  const name = nameOnCluster(table, cluster.table);
+  const mark = `lakewright-${newId()}`;
+  const settings = { [table.spark.markSetting]: mark };
+  return clusters.withSession(cluster, settings, task, async (session) => {
+    if (!(await isAtBase(session, { table, base, name }, task))) {
+      const winners = await arrivals(table, base);
+      if (winners.length > 0) return conflictWith(winners);
+      throw new LakewrightError(
+        'unsafe-operation',
+        `Spark sees ${name.join('.')} in another state than Lakewright does.`,
+        { hint: 'Nothing was run. Check that both reach it through the same catalog.' },
+      );
+    }
+    const ending = await execute(session, statements, task);
+    task.report({ label: 'Reading the log', fraction: null });
+    let arrived: Commit[];
+    try {
+      arrived = await arrivals(table, base);
+    } catch (error) {
+      return {
+        outcome: 'unknown',
+        message: `The job was sent to Spark, and the log cannot be read to see what it did. ${messageOf(error)}`,
+        hint: `Before you repeat the change, look in the history for a commit marked ${mark}.`,
+      };
+    }
+    return verdict(arrived, mark, ending);
+  });
+}
