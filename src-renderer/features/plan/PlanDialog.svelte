@@ -1,5 +1,6 @@
 <script lang="ts">
   import { onDestroy, untrack } from 'svelte';
+  import { upgradesOf } from '../../../src-main/contract/schema-edits';
   import type { PlanSource } from '../../app/workspace.svelte';
   import { query } from '../../calls/query.svelte';
   import Banner from '../../ui/Banner.svelte';
@@ -12,6 +13,9 @@
   import { watchFork } from '../conflicts/live.svelte';
   import LiveFork from '../conflicts/LiveFork.svelte';
   import { repairConsent } from '../doctor/consent';
+  import { connectionOf } from '../connections/status.svelte';
+  import WriteGate from '../connections/WriteGate.svelte';
+  import UpgradeConsent from '../schema/UpgradeConsent.svelte';
   import PlanBody from './PlanBody.svelte';
   import { Review } from './review.svelte';
   import SetbackNotice from './SetbackNotice.svelte';
@@ -44,6 +48,16 @@
   const unconfirmed = $derived(
     consent && agreedTo !== review.plan.value ? 'Confirm the statement above first.' : undefined,
   );
+  const connection = connectionOf(() => address);
+  const locked = $derived(
+    connection.value?.writable === false ? 'The connection is read-only.' : undefined,
+  );
+  const upgrades = $derived(upgradesOf(review.plan.value ?? { risks: [] }));
+  const unagreed = $derived(
+    upgrades.length > 0 && !review.upgradeProtocol
+      ? 'Agree to the protocol upgrade first.'
+      : undefined,
+  );
 
   onDestroy(() => review.plan.reset());
 
@@ -55,11 +69,16 @@
 <Dialog title="Review the plan" width={680} locked={committing} {onclose}>
   {#if setback && !lost}<SetbackNotice {setback} />{/if}
   <LiveFork {fork} title={review.plan.value?.title ?? 'Your plan'} />
+  {#if upgrades.length > 0 && !isStale}<UpgradeConsent
+      {upgrades}
+      bind:agreed={review.upgradeProtocol}
+    />{/if}
   <div class={['plan fill', { stale: isStale }]}>
     <Loadable task={review.plan} label="Planning, and checking files">
       {#snippet children(plan)}<PlanBody {plan} />{/snippet}
     </Loadable>
   </div>
+  <WriteGate connection={connection.value} />
   {#if review.saving.value}<Banner tone="success" inset>
       Saved to {review.saving.value}
     </Banner>{:else if review.saving.error}<Banner tone="danger" inset>
@@ -100,7 +119,11 @@
     {#if isStale}
       <Button variant="primary" onclick={() => review.replan()}>Plan again</Button>
     {:else}
-      <Button variant="primary" refusal={notReady ?? unconfirmed} onclick={apply}>
+      <Button
+        variant="primary"
+        refusal={notReady ?? locked ?? unconfirmed ?? unagreed}
+        onclick={apply}
+      >
         <span class="action truncate">{review.plan.value?.title ?? 'Apply'}</span>
       </Button>
     {/if}

@@ -97,11 +97,12 @@ export class Rehearser {
 
   async #restore(target: Snapshot): Promise<Partial<Footprint>> {
     const { table, base, task } = this;
-    const keepsSchema = table.traits.optionalSchemaRestore;
+    // Where the schema always comes back, engines write it again even if it is the same.
+    const names = definitionChanges(base.schema, target.schema).flatMap((change) => change.names);
     return {
       reads: { kind: 'pinned' },
       ...fileMoves(await table.changedFiles(base, target, task)),
-      definition: keepsSchema ? [] : definitionChanges(base.schema, target.schema),
+      definition: table.traits.optionalSchemaRestore ? [] : [{ aspect: 'schema', names }],
     };
   }
 
