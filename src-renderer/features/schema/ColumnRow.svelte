@@ -33,6 +33,7 @@
   const title = $derived(
     saved ? [...column.path.slice(0, -1), saved.name].join('.') : 'the new column',
   );
+  const suggestions = $derived(saved ? column.widenings : (draft.check?.types ?? []));
   const place = $derived(siblings.indexOf(column));
   const isOwn = $derived(column.isNamed && (saved !== null || addedBy !== null));
 
@@ -134,7 +135,7 @@
       onedit={(type) => set('type', type)}
     />
     <datalist id={listId}>
-      {#each saved ? column.widenings : (draft.check?.types ?? [] as type (type)}
+      {#each suggestions as type (type)}
         <option value={type}></option>
       {/each}
     </datalist>
