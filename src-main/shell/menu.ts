@@ -16,6 +16,7 @@ const viewLabels: Record<TableView, string> = {
   sql: 'SQL',
   files: 'Files',
   schema: 'Schema',
+  conflicts: 'Conflicts',
   doctor: 'Doctor',
 };
 const themeLabels: Record<Theme, string> = { system: 'System', light: 'Light', dark: 'Dark' };
