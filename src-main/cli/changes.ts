@@ -2,10 +2,13 @@ import type { Command } from 'commander';
 import { commandLine } from '../contract/command-line';
 import type { ApplyResult, Intent, Plan } from '../contract/plans';
 import { upgradesOf } from '../contract/schema-edits';
+import { runsOnSpark } from '../contract/spark';
+import { reportChore } from './cleanups';
 import { exitCodes } from './exit-codes';
 import { addressOf, textOption, withJson, type TableOptions } from './options';
 import { exitByDamage, reportRepair } from './repairs';
 import type { Session } from './session';
+import { handToSpark, type SparkOptions } from './spark';
 import { commitHeadings, commitRow } from './text/commits';
 import { forkLines } from './text/conflicts';
 import { grid } from './text/grid';
@@ -13,7 +16,7 @@ import { dim, green, red, section, yellow } from './text/lines';
 import { planLines } from './text/plan';
 import { problem } from './text/values';
 
-export interface ChangeOptions extends TableOptions {
+export interface ChangeOptions extends TableOptions, SparkOptions {
   yes?: boolean;
   savePlan?: string;
   upgradeProtocol?: boolean;
@@ -36,7 +39,7 @@ export function withChangeOptions(command: Command): Command {
 export function reportResult(session: Session, plan: Plan, result: ApplyResult): void {
   const { output } = session;
   output.members({ result });
-  if (reportRepair(session, plan, result)) return;
+  if (reportRepair(session, plan, result) || reportChore(session, plan, result)) return;
   switch (result.outcome) {
     case 'committed':
       output.text([
@@ -101,6 +104,8 @@ export async function planChange(
   intent: Intent,
   options: ChangeOptions,
 ): Promise<void> {
-  const plan = await session.call('plan.create', { address: addressOf(table, options), intent });
+  const address = addressOf(table, options);
+  if (runsOnSpark(intent) && (await handToSpark(session, address, intent, options))) return;
+  const plan = await session.call('plan.create', { address, intent });
   await reviewPlan(session, plan, options);
 }

@@ -14,6 +14,7 @@ import { addFiles } from './commands/files';
 import { addHistory } from './commands/history';
 import { addInfo } from './commands/info';
 import { addLineage } from './commands/lineage';
+import { addMaintenance } from './commands/maintenance';
 import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
 import { addRefEdits } from './commands/ref-edits';
@@ -50,6 +51,7 @@ const groups = {
     addRefEdits,
     addApply,
   ],
+  'Maintain (prints a plan, which --yes applies):': [addMaintenance],
   'Recover (all but doctor print a plan, which --yes applies):': [
     addDoctor,
     addRepair,
@@ -69,7 +71,7 @@ numbers keep every digit. A failure adds "error", with a code and a message.
 
 Exit codes:
   0    Done
-  1    Findings: doctor found damage, or repair leaves some
+  1    Findings: doctor found damage, repair leaves some, or a clean-up stopped early
   2    Refused: bad input, a broken table or an unsafe change. Nothing changed
   3    Lost to a conflicting commit. Nothing changed
   4    The commit's outcome is unknown. The message says how to find out

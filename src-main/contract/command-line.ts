@@ -1,4 +1,5 @@
 import { isRepairIntent, repairCommand } from './doctor';
+import { isMaintenanceIntent, maintenanceCommand } from './maintenance';
 import type { Intent } from './plans';
 import { clauseOf } from './schema-edits';
 import type { TableAddress } from './tables';
@@ -11,6 +12,7 @@ interface Parts {
 
 function partsOf(intent: Intent): Parts {
   if (isRepairIntent(intent)) return repairCommand(intent);
+  if (isMaintenanceIntent(intent)) return maintenanceCommand(intent);
   switch (intent.kind) {
     case 'restore':
       return {

@@ -12,9 +12,11 @@ import {
   type Restorability,
   type Timeline,
 } from './history';
+import { maintenanceInputs, type MaintenanceOutputs } from './maintenance';
 import { intent, type ApplyResult, type Plan } from './plans';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
 import { schemaInputs, type SchemaOutputs } from './schema';
+import { sparkInputs, type SparkOutputs } from './spark';
 import {
   tableAddress,
   type CatalogEntry,
@@ -56,6 +58,8 @@ export const windowInputs = {
   ...connectionInputs,
   ...conflictInputs,
   ...doctorInputs,
+  ...maintenanceInputs,
+  ...sparkInputs,
   'lake.tables': z.strictObject({ path: text }),
   'catalog.list': z.strictObject({}),
   'catalog.tables': z.strictObject({ catalog: text }),
@@ -132,7 +136,14 @@ export const hostInputs = {
 
 export const inputs = { ...windowInputs, ...hostInputs };
 
-export interface Outputs extends SchemaOutputs, ConnectionOutputs, ConflictOutputs, DoctorOutputs {
+export interface Outputs
+  extends
+    MaintenanceOutputs,
+    SparkOutputs,
+    SchemaOutputs,
+    ConnectionOutputs,
+    ConflictOutputs,
+    DoctorOutputs {
   'lake.tables': LakeListing;
   'catalog.list': CatalogEntry[];
   'catalog.tables': LakeListing;

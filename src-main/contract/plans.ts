@@ -3,6 +3,7 @@ import type { Fork } from './conflicts';
 import type { SchemaChange, ValueChange } from './diff';
 import { repairIntents, type RepairDetail, type RepairOutcome } from './doctor';
 import type { Commit, Flow } from './history';
+import { maintenanceIntents, type CleanupDetail, type CleanupOutcome } from './maintenance';
 import { alterIntent } from './schema-edits';
 import type { FormatName, TableAddress, Totals } from './tables';
 import type { PlanWork } from './work';
@@ -26,6 +27,7 @@ export const intent = z.discriminatedUnion('kind', [
     name: refName,
   }),
   ...repairIntents,
+  ...maintenanceIntents,
 ]);
 export type Intent = z.infer<typeof intent>;
 
@@ -82,6 +84,7 @@ export interface Plan {
   effect: PlanEffect;
   risks: Risk[];
   repair?: RepairDetail;
+  cleanup?: CleanupDetail;
   /** Present where the plan writes data files. */
   work?: PlanWork;
   /** SHA-256 over the actions. */
@@ -97,6 +100,7 @@ export type ApplyResult =
       /** The intent that takes this change back. */
       undo: Intent | null;
       repair?: RepairOutcome;
+      cleanup?: CleanupOutcome;
     }
   | { outcome: 'conflicted'; message: string; winners: Commit[]; fork?: Fork }
   | { outcome: 'unknown'; message: string; hint: string };

@@ -4,6 +4,7 @@ import type { ErrorData } from './errors';
 import type { Risk } from './plans';
 import type { Cell } from './rows';
 import { schemaEdits, type SchemaEdit } from './schema-edits';
+import { sparkCluster } from './spark-cluster';
 import { tableAddress } from './tables';
 
 export type Verdict = 'safe' | 'upgrade' | 'rewrite' | 'refused';
@@ -210,6 +211,8 @@ export const schemaInputs = {
     ...table,
     edits: schemaEdits,
     skipData: z.boolean().optional(),
+    /** Has this cluster read the rows. Its findings stand until the table changes. */
+    cluster: sparkCluster.optional(),
   }),
   'schema.write-up': z.strictObject({
     ...table,

@@ -6,8 +6,10 @@ import { createIcebergFormat } from '../engine/iceberg';
 import { CatalogRegistry } from '../engine/iceberg/catalogs';
 import type { EngineContext, Task } from '../engine/model/context';
 import { RowDiffs } from '../engine/operations/compare/row-diff';
+import { Chores } from '../engine/operations/maintenance/chores';
 import { Planner } from '../engine/operations/plans/planner';
 import { Repairs } from '../engine/operations/repair/repairs';
+import { Clusters } from '../engine/operations/spark/cluster';
 import { Tables } from '../engine/operations/tables';
 import { Stores, type Keychain } from './connections';
 import { SchemaDrafts } from './schema-drafts';
@@ -32,6 +34,8 @@ export interface Engine {
   tables: Tables;
   planner: Planner;
   repairs: Repairs;
+  chores: Chores;
+  clusters: Clusters;
   rowDiffs: RowDiffs;
   schemaDrafts: SchemaDrafts;
 }
@@ -66,6 +70,8 @@ export function createEngine({
     tables,
     planner: new Planner(context),
     repairs: new Repairs(tables),
+    chores: new Chores(tables),
+    clusters: new Clusters({ env, confined: roots !== undefined }),
     rowDiffs: new RowDiffs(context),
     schemaDrafts: new SchemaDrafts(tables, dataDir),
   };

@@ -17,6 +17,7 @@ import { conflictHandlers } from './conflicts';
 import { doctorHandlers } from './doctor';
 import { createEngine, type Engine, type Handlers, type ServiceOptions } from './engine';
 import { inspectionHandlers } from './inspection';
+import { maintenanceHandlers } from './maintenance';
 import { planHandlers } from './plans';
 import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
 import { schemaHandlers } from './schema';
@@ -34,6 +35,7 @@ const handlers: Handlers<Method> = {
   ...planHandlers,
   ...schemaHandlers,
   ...doctorHandlers,
+  ...maintenanceHandlers,
   'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),
 };
 

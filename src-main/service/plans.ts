@@ -1,10 +1,12 @@
 import { isRepairIntent } from '../contract/doctor';
 import { LakewrightError } from '../contract/errors';
+import { isChoreIntent } from '../contract/maintenance';
 import type { Method, Output } from '../contract/methods';
 import type { Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { isNetworkUri } from '../engine/iceberg/catalogs';
 import { openPatient } from '../engine/operations/doctor/doctor';
+import { isChorePlan } from '../engine/operations/maintenance/chores';
 import { invalidPlan, readPlan, sealed } from '../engine/operations/plans/plan-document';
 import { isRepairPlan, requireConsent } from '../engine/operations/repair/repairs';
 import { checkedAfresh } from '../engine/operations/schema/saved-plan';
@@ -60,32 +62,41 @@ function loaded(
 }
 
 export const planHandlers: Handlers<Method & `plan.${string}`> = {
-  'plan.create': async ({ tables, planner, repairs }, { address, intent }, task) =>
-    isRepairIntent(intent)
-      ? repairs.create(address, intent, task)
-      : planner.create(await tables.open(address, task), intent, task),
+  async 'plan.create'({ tables, planner, repairs, chores }, { address, intent }, task) {
+    if (isRepairIntent(intent)) return repairs.create(address, intent, task);
+    const table = await tables.open(address, task);
+    return isChoreIntent(intent)
+      ? chores.create(table, intent, task)
+      : planner.create(table, intent, task);
+  },
 
   async 'plan.files'({ tables, planner, repairs }, { address, plan: document, ...page }, task) {
     const plan = readPlan(document);
     if (isRepairPlan(plan)) return repairs.files(address, plan, page, task);
+    if (isChorePlan(plan)) return { files: [], total: 0 };
     return planner.files(await tables.open(address, task), plan, page, task);
   },
 
   async 'plan.apply'(
-    { tables, planner, repairs },
+    { tables, planner, repairs, chores },
     { address, plan: document, upgradeProtocol },
     task,
   ) {
     const plan = readPlan(document);
     requireUpgradeConsent(plan, upgradeProtocol);
     if (isRepairPlan(plan)) return repairs.apply(address, plan, task);
-    return planner.apply(await tables.open(address, task), plan, task);
+    const table = await tables.open(address, task);
+    return isChorePlan(plan) ? chores.apply(table, plan, task) : planner.apply(table, plan, task);
   },
 
   'plan.save': ({ tables }, { plan, path }) =>
     saveUserText(tables, path, `${JSON.stringify(readPlan(plan), null, 2)}\n`),
 
-  async 'plan.load'({ tables, planner, repairs, stores }, { path, address, consent }, task) {
+  async 'plan.load'(
+    { tables, planner, repairs, chores, stores },
+    { path, address, consent },
+    task,
+  ) {
     const saved = await readPlanFile(path);
     const isConnected = await stores.connections.isSaved(saved.table.address.table);
     const target = addressFor(saved, isConnected, address);
@@ -95,6 +106,8 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
       return loaded(saved, (await openPatient(tables, target, task)).address, checked);
     }
     const table = await tables.open(target, task);
+    if (isChorePlan(saved))
+      return loaded(saved, table.address, await chores.check(table, saved, task));
     const fresh = await checkedAfresh(planner, table, saved, task);
     if (fresh) return { plan: fresh, conflict: null };
     return loaded(saved, table.address, await planner.check(table, saved, task));

@@ -9,6 +9,7 @@ import { describeCheck, judgeEdits, type Subject } from '../engine/operations/sc
 import { compareSchema } from '../engine/operations/schema/compare';
 import { schemaHistory } from '../engine/operations/schema/lineage';
 import { checkMarkdown, comparisonMarkdown, sparkSql } from '../engine/operations/schema/write-up';
+import { checkRowsOnSpark } from '../engine/operations/spark/row-checks';
 import type { Engine, Handlers } from './engine';
 
 async function subjectAt(engine: Engine, address: TableAddress, task: Task): Promise<Subject> {
@@ -44,9 +45,10 @@ export function requireUpgradeConsent(plan: Plan, consents: boolean | undefined)
 export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
   'schema.parse': (_engine, { clauses }) => Promise.resolve(clauses.flatMap(readClause)),
 
-  async 'schema.check'(engine, { address, edits, skipData }, task) {
+  async 'schema.check'(engine, { address, edits, skipData, cluster }, task) {
     const subject = await subjectAt(engine, address, task);
-    return describeCheck(subject.base, await judgeEdits(subject, edits, { skipData }));
+    const elsewhere = cluster && checkRowsOnSpark.bind(null, engine.clusters, cluster, subject);
+    return describeCheck(subject.base, await judgeEdits(subject, edits, { skipData, elsewhere }));
   },
 
   async 'schema.write-up'(engine, { address, edits, as }, task) {

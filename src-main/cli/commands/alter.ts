@@ -3,6 +3,7 @@ import { objectionTo } from '../../contract/schema-edits';
 import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
 import { addressOf, tableCommand } from '../options';
 import type { Session } from '../session';
+import { clusterOf, withClusterOptions } from '../spark';
 import { checkLines } from '../text/schema';
 
 const CLAUSES = `
@@ -20,7 +21,8 @@ Each CLAUSE is one argument, and all go in as one commit:
 
 async function alter(session: Session, table: string, clauses: string[], options: ChangeOptions) {
   const edits = await session.call('schema.parse', { clauses });
-  const check = await session.call('schema.check', { address: addressOf(table, options), edits });
+  const [address, cluster] = [addressOf(table, options), await clusterOf(options)];
+  const check = await session.call('schema.check', { address, edits, cluster });
   session.output.members({ edits: check.edits, upgrades: check.upgrades });
   session.output.text([...checkLines(check), []]);
   const objection = objectionTo(check.edits);
@@ -38,6 +40,7 @@ export function addAlter(program: Command, session: Session): void {
   )
     .argument('<CLAUSE...>', "a clause of Spark's ALTER TABLE")
     .addHelpText('after', CLAUSES);
+  withClusterOptions(command, 'check the rows');
   withChangeOptions(withUpgradeOption(command)).action(
     (table: string, clauses: string[], options: ChangeOptions) =>
       alter(session, table, clauses, options),

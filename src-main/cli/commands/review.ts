@@ -7,10 +7,11 @@ import { plural } from '../../contract/text';
 import { exitCodes } from '../exit-codes';
 import { addressOf, tableCommand, textOption, withJson, type TableOptions } from '../options';
 import type { Session } from '../session';
+import { clusterOf, withClusterOptions, type SparkOptions } from '../spark';
 import { bold, green, red, section, type Line } from '../text/lines';
 import { checkLines, differenceLines } from '../text/schema';
 
-interface Options extends TableOptions {
+interface Options extends TableOptions, SparkOptions {
   since?: string;
   against?: string;
   againstCatalog?: string;
@@ -40,11 +41,16 @@ async function reviewClauses(
   session: Session,
   address: TableAddress,
   clauses: string[],
-  { format, since, against }: Options,
+  options: Options,
 ): Promise<boolean> {
+  const { format, since, against } = options;
   if (since ?? against) throw misuse('Give clauses, --since or --against, and only one of them.');
   const edits = await session.call('schema.parse', { clauses });
-  const check = await session.call('schema.check', { address, edits });
+  const check = await session.call('schema.check', {
+    address,
+    edits,
+    cluster: await clusterOf(options),
+  });
   const { version, verdict, upgrades, differences } = check;
   const breaking = differences.some(isBreaking) || objectionTo(check.edits) !== undefined;
   session.output.members({ breaking, differences, version, verdict, edits: check.edits, upgrades });
@@ -104,6 +110,7 @@ export function addReview(program: Command, session: Session): void {
       'after',
       '\nWith nothing to compare, it reviews the latest schema change. It exits 1 if\na change is breaking, is refused or needs a rewrite.',
     );
+  withClusterOptions(command, 'check the rows');
   withJson(command, 'breaking, differences; for clauses, verdict, edits and upgrades').action(
     async (table: string, clauses: string[], options: Options) => {
       if (options.againstCatalog && !options.against)

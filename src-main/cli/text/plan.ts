@@ -3,6 +3,7 @@ import { bytes, count } from '../../contract/text';
 import { repairLines } from './doctor';
 import { facts, grid, right } from './grid';
 import { bold, dim, section, yellow, type Line, type Span } from './lines';
+import { cleanupLines } from './maintenance';
 import { schemaChanges, valueChange } from './values';
 
 function effectLines(effect: PlanEffect): Line[] {
@@ -39,6 +40,7 @@ export function planLines({
   effect,
   risks,
   repair,
+  cleanup,
 }: Plan): Line[] {
   const { unchangedColumns, items } = effect;
   const sameColumns = unchangedColumns.length > 0 ? [['=  ', unchangedColumns.join(', ')]] : [];
@@ -51,7 +53,7 @@ export function planLines({
       ['Catalog', table.address.catalog],
       ['Based on', baseVersion],
     ]),
-    ...section('Effect', effectLines(effect)),
+    ...(cleanup ? cleanupLines(cleanup) : section('Effect', effectLines(effect))),
     ...(repair ? repairLines(repair) : []),
     ...section('Columns', [...schemaChanges(effect.schema), ...sameColumns]),
     ...section('Also changes', grid(items.filter((item) => !stays(item)).map(itemRow))),

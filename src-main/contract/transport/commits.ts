@@ -4,7 +4,7 @@ import type { Outcome } from './messages';
 
 /** Whoever sends such a call must hear how it ended, even after cancelling it. */
 export function mayCommit(method: string): boolean {
-  return method === ('plan.apply' satisfies Method);
+  return method === ('plan.apply' satisfies Method) || method === ('spark.run' satisfies Method);
 }
 
 /** What became of a call that was sent and never answered. A commit may have landed. */

@@ -16,6 +16,8 @@ import { definitionAfter } from './evolution/stage';
 import { commitsAfter, historyPage, rawActions } from './history';
 import { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
+import { deltaDialect } from './upkeep/spark';
+import { deltaUpkeep } from './upkeep/upkeep';
 import { Versions } from './versions';
 import { fileLayout } from './write/new-files';
 import { stageRestore } from './write/restore';
@@ -35,6 +37,8 @@ export class DeltaTable implements Table {
   readonly address: TableAddress;
   readonly name: string;
   readonly referee: DeltaReferee;
+  readonly upkeep = deltaUpkeep;
+  readonly spark: Table['spark'];
   readonly #log: DeltaLog;
 
   constructor(
@@ -45,6 +49,7 @@ export class DeltaTable implements Table {
     this.name = baseName(location);
     this.#log = new DeltaLog(context, location);
     this.referee = new DeltaReferee(this.#log);
+    this.spark = deltaDialect(location);
   }
 
   async status(task: Task): Promise<TableStatus> {

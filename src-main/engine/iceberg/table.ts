@@ -18,6 +18,8 @@ import { newestSound, readTable } from './reading';
 import { asIceberg, IcebergSnapshot } from './snapshot';
 import type { Services } from './state';
 import { select } from './time-travel';
+import { icebergDialect } from './upkeep/spark';
+import { IcebergUpkeep } from './upkeep/upkeep';
 
 const TRAITS: FormatTraits = {
   title: 'Apache Iceberg',
@@ -32,6 +34,8 @@ export class IcebergTable implements Table {
   readonly address: TableAddress;
   readonly name: string;
   readonly referee: IcebergReferee;
+  readonly upkeep: IcebergUpkeep;
+  readonly spark: Table['spark'];
 
   private constructor(
     private readonly services: Services,
@@ -42,6 +46,8 @@ export class IcebergTable implements Table {
     this.address = pointer.address;
     this.name = pointer.name;
     this.referee = new IcebergReferee(services, pointer);
+    this.upkeep = new IcebergUpkeep(pointer);
+    this.spark = icebergDialect(pointer);
   }
 
   static async open(services: Services, pointer: TablePointer, task: Task): Promise<IcebergTable> {

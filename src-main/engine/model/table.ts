@@ -17,6 +17,8 @@ import type { DataFile, FileChanges, RangeLookup } from './data-file';
 import type { Alteration, Evolution } from './evolution';
 import type { Referee } from './referee';
 import type { Schema } from './schema';
+import type { SparkDialect } from './spark';
+import type { Upkeep } from './upkeep';
 import type { WriteTarget } from './writing';
 
 export interface Page {
@@ -69,6 +71,8 @@ export interface Table {
   /** What a reader must be told, where Lakewright had to guess the current state. */
   readonly caveat?: string;
   readonly referee: Referee;
+  readonly upkeep: Upkeep;
+  readonly spark: SparkDialect;
   /** Describes a broken table instead of throwing. */
   status(task: Task): Promise<TableStatus>;
   /** `at` is a version, a ref or an ISO timestamp. Throws if that version is broken. */

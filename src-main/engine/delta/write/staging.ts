@@ -5,6 +5,7 @@ import { tableLevel } from '../conflicts/checker';
 import { footprintOf } from '../conflicts/footprints';
 import { noActions } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
+import { checkpointIfDue } from '../upkeep/checkpoints';
 import { fingerprint, type Draft } from './commit';
 import { commitOnto, fitOnto } from './rebase';
 
@@ -46,6 +47,11 @@ export function stage(
       await arrivals.admit(footprint, task);
       return arrivals.fork(footprint, task);
     },
-    commit: (_task, options) => commitOnto(base, draft, footprint, options),
+    commit: async (_task, options) =>
+      checkpointIfDue(
+        base.log,
+        draft.definition,
+        await commitOnto(base, draft, footprint, options),
+      ),
   };
 }

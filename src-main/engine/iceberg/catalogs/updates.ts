@@ -33,6 +33,8 @@ export type Update =
   /** Write 64-bit members with `jsonNumber`. A stale sequence number or row id is a conflict. */
   | { action: 'add-snapshot'; snapshot: JsonObject }
   | SetSnapshotRef
+  /** Their statistics go too. */
+  | { action: 'remove-snapshots'; 'snapshot-ids': bigint[] }
   | { action: 'remove-snapshot-ref'; 'ref-name': string }
   /** The catalog picks the id, and reuses that of an equal schema. */
   | { action: 'add-schema'; schema: JsonObject; 'last-column-id'?: number }

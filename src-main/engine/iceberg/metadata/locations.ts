@@ -4,7 +4,7 @@ import type { LoadedTable } from '../catalogs/catalog';
 import type { TableMetadata } from './table-metadata';
 
 /** Hadoop's names for S3, and the `file://` that some writers put before a relative path. */
-function canonical(path: string): string {
+export function canonical(path: string): string {
   return normalise(path.replace(/^s3[an]:/i, 's3:').replace(/^file:\/\/(?!\/|localhost\/)/i, ''));
 }
 

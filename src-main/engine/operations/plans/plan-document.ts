@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { schemaChangeKinds } from '../../../contract/diff';
 import { repairDetail } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
+import { cleanupDetail } from '../../../contract/maintenance';
 import { intent, PLAN_FORMAT_VERSION, planTopics, type Plan } from '../../../contract/plans';
 import { formatNames, tableAddress } from '../../../contract/tables';
 import { planWork } from '../../../contract/work';
@@ -53,6 +54,7 @@ const planDocument: z.ZodType<Plan> = z.strictObject({
     }),
   ),
   repair: repairDetail.optional(),
+  cleanup: cleanupDetail.optional(),
   work: planWork.optional(),
   digest: z.string(),
   checksum: z.string(),

@@ -3,6 +3,7 @@ import type { FileChangePage } from '../../../contract/diff';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { isRepairIntent } from '../../../contract/doctor';
 import type { Restorability } from '../../../contract/history';
+import { isChoreIntent } from '../../../contract/maintenance';
 import type { ApplyResult, Intent, Plan } from '../../../contract/plans';
 import { forkWithoutBase, lostAt } from '../../conflicts/fork';
 import { Cache } from '../../model/cache';
@@ -11,6 +12,7 @@ import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
 import { tableReplaced, type Conflict } from '../../model/outcomes';
 import type { Page, Snapshot, Table } from '../../model/table';
 import { fileChangePage } from '../compare/versions';
+import { proposeOptimize } from '../maintenance/optimize';
 import { proposeAlter } from '../schema/propose';
 import { describePlan } from './describe';
 import { FileCheck } from './file-check';
@@ -28,7 +30,10 @@ interface Derived {
 
 function propose(ground: Ground, intent: Intent): Promise<Proposal> {
   if (isRepairIntent(intent)) throw invalidPlan('a repair is not an ordinary commit');
+  if (isChoreIntent(intent)) throw invalidPlan(`${intent.kind} is not an ordinary commit`);
   switch (intent.kind) {
+    case 'optimize':
+      return proposeOptimize(ground, intent);
     case 'restore':
       return proposeRestore(ground, intent);
     case 'alter':

@@ -6,7 +6,7 @@ import type { Snapshot, Table } from '../../model/table';
 import { designDifferences, rulesOf } from './differences';
 import { draftColumns } from './draft-columns';
 import { Judge } from './judge';
-import { TableData } from './table-data';
+import { TableData, type RemoteCheck } from './table-data';
 
 const WORST_FIRST: Verdict[] = ['refused', 'rewrite', 'upgrade'];
 
@@ -21,10 +21,10 @@ export interface Subject {
 export async function judgeEdits(
   { context, table, base, task }: Subject,
   edits: SchemaEdit[],
-  { skipData = false } = {},
+  { skipData = false, elsewhere }: { skipData?: boolean; elsewhere?: RemoteCheck } = {},
 ): Promise<Judge> {
   const evolution = table.evolution(base);
-  const data = skipData ? null : new TableData(context, base, evolution, task);
+  const data = skipData ? null : new TableData(context, base, evolution, task, elsewhere);
   const judge = new Judge(evolution, data, task);
   for (const edit of edits) {
     task.signal.throwIfAborted();

@@ -11,11 +11,14 @@ import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parq
 import { parquetPaths } from '../../scan/presence';
 import { findStored } from '../../scan/projection';
 import { requireAllowed } from '../requirements';
-import { checkRows, type RowRule } from './row-checks';
+import { checkRows, type Findings, type RowRule } from './row-checks';
 
 const KEPT_RESULTS = 256;
 /** Up to here, reading every footer is cheap enough to do on a mere suspicion. */
 const SMALL_TABLE = { files: 200, bytes: 64 * 2 ** 20 };
+
+/** Has another engine read the rows. */
+export type RemoteCheck = (rule: RowRule) => Promise<Findings>;
 
 export interface Holders {
   holding: number;
@@ -47,12 +50,15 @@ export class TableData {
     private readonly base: Snapshot,
     private readonly evolution: Evolution,
     private readonly task: Task,
+    private readonly elsewhere?: RemoteCheck,
   ) {}
 
   check(schema: Schema, rule: RowRule): Promise<Evidence> {
     return this.#remembered([rule, schema.map(({ name }) => name)], async () => {
       requireAllowed(this.base, 'read-rows');
-      const findings = await checkRows(this.context, await this.#live(), schema, rule, this.task);
+      const findings =
+        (await this.elsewhere?.(rule)) ??
+        (await checkRows(this.context, await this.#live(), schema, rule, this.task));
       return { version: this.base.version, ...findings };
     });
   }

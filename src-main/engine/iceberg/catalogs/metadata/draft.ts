@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../../contract/errors';
 import { jsonNumber, stringifyJson, type JsonObject } from '../../../model/json';
 import { LAST_ADDED, type SetSnapshotRef, type Update } from '../updates';
+import { removeSnapshots } from './expire';
 import {
   highest,
   listAt,
@@ -82,6 +83,9 @@ export class MetadataDraft {
       case 'remove-snapshot-ref':
         this.#removeRef(update['ref-name']);
         break;
+      case 'remove-snapshots':
+        this.#removeSnapshots(new Set(update['snapshot-ids']));
+        break;
       case 'add-schema':
         this.#addSchema(update.schema, update['last-column-id']);
         break;
@@ -149,6 +153,14 @@ export class MetadataDraft {
     const { metadata } = this;
     metadata.refs = without(refsOf(metadata), name);
     if (name === MAIN) metadata['current-snapshot-id'] = formatVersion(metadata) >= 3 ? null : -1;
+  }
+
+  #removeSnapshots(ids: Set<bigint | undefined>): void {
+    for (const [name, ref] of Object.entries(refsOf(this.metadata))) {
+      if (ids.has(longAt(ref, 'snapshot-id')))
+        throw new StaleUpdate(`${name} now points at a snapshot that was to expire.`);
+    }
+    removeSnapshots(this.metadata, ids);
   }
 
   #addSchema(schema: JsonObject, lastColumnId: number | undefined): void {
