@@ -2,6 +2,9 @@
   import type { Snippet } from 'svelte';
   import { themes } from '../../src-main/contract/host';
   import { settings } from '../calls/settings.svelte';
+  import { toneOf } from '../features/connections/colours';
+  import ConnectionButton from '../features/connections/ConnectionButton.svelte';
+  import { connectionOf } from '../features/connections/status.svelte';
   import { capitalised } from '../text/names';
   import { announcement } from '../ui/announcer.svelte';
   import Button from '../ui/Button.svelte';
@@ -9,9 +12,12 @@
   import { shortcut } from '../ui/keys';
   import Menu from '../ui/Menu.svelte';
   import { run } from './commands';
+  import { workspace } from './workspace.svelte';
 
   const { children }: { children?: Snippet } = $props();
 
+  const status = connectionOf(() => workspace.table?.address);
+  const connection = $derived(status.value);
   const icons = { system: Monitor, light: Sun, dark: Moon };
   const entries = $derived(
     themes.map((theme) => ({
@@ -23,7 +29,8 @@
   );
 </script>
 
-<footer class="footer" aria-label="Status">
+<footer class="footer" aria-label="Status" data-tone={connection && toneOf[connection.colour]}>
+  {#if connection}<ConnectionButton {connection} />{/if}
   {@render children?.()}
   <span class="grow truncate message" role="status" title={announcement.text}>
     {announcement.text}
@@ -45,6 +52,12 @@
     padding-right: 6px;
     background: var(--panel);
     white-space: nowrap;
+  }
+  footer[data-tone] {
+    padding-left: 2px;
+    border-top-color: var(--tone);
+    background: color-mix(in srgb, var(--tone) 16%, var(--panel));
+    box-shadow: inset 0 1px var(--tone);
   }
   .message {
     color: var(--text);

@@ -8,7 +8,7 @@
   import { baseName } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
-  import { Database, Folder, FolderOpen, Plug, RefreshCw, X } from '../../ui/icons';
+  import { Cloud, Database, Folder, FolderOpen, Plug, RefreshCw, X } from '../../ui/icons';
   import Menu from '../../ui/Menu.svelte';
   import PathText from '../../ui/PathText.svelte';
   import type { MenuEntry } from '../../ui/types';
@@ -30,6 +30,12 @@
       icon: FolderOpen,
       refusal: host.desktop ? undefined : 'A browser opens only the served folders.',
       run: () => run({ name: 'open-folder' }),
+    },
+    {
+      label: 'Connect to object storage…',
+      icon: Cloud,
+      refusal: host.desktop ? undefined : 'A browser opens only the served buckets.',
+      run: () => run({ name: 'connect' }),
     },
     { label: 'Attach a catalog…', icon: Plug, run: () => run({ name: 'attach-catalog' }) },
     { label: 'Close this lake', icon: X, run: () => workspace.close() },

@@ -10,12 +10,21 @@
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
-  import { Database, FileText, Folder, FolderOpen, Plug, Sparkles, X } from '../../ui/icons';
+  import { Cloud, Database, FileText, Folder, FolderOpen, Plug, Sparkles, X } from '../../ui/icons';
+  import SavedConnections from '../connections/SavedConnections.svelte';
+  import { savedConnections } from '../connections/status.svelte';
   import SuccessBanner from '../plan/SuccessBanner.svelte';
   import WelcomeItem from './WelcomeItem.svelte';
 
   const catalogs = query('catalog.list', () => ({}));
-  const folders = $derived(host.desktop ? settings.current.recentLakes : workspace.startupPaths);
+  const connections = savedConnections();
+  const isConnection = (path: string) =>
+    connections.value?.some(({ location }) => location === path);
+  const folders = $derived(
+    host.desktop
+      ? settings.current.recentLakes.filter((path) => !isConnection(path))
+      : workspace.startupPaths,
+  );
 </script>
 
 <SuccessBanner />
@@ -36,6 +45,12 @@
           title="Open a folder"
           detail="A lake or one table. You can also drop it here."
           onclick={() => run({ name: 'open-folder' })}
+        />
+        <WelcomeItem
+          icon={Cloud}
+          title="Connect to object storage"
+          detail="S3, MinIO, R2 or Azure."
+          onclick={() => run({ name: 'connect' })}
         />
       {/if}
       {#if host.desktop || folders.length === 0}<WelcomeItem
@@ -59,6 +74,15 @@
         />
       {/if}
     </ul>
+
+    {#if connections.error}
+      <Banner tone="warning" inset><ErrorText error={connections.error} /></Banner>
+    {:else if connections.value?.length}
+      <section>
+        <h2 class="caption">Connections</h2>
+        <SavedConnections connections={connections.value} />
+      </section>
+    {/if}
 
     {#if folders.length > 0}
       <section>
@@ -138,5 +162,8 @@
     display: grid;
     grid-template-columns: 1fr 1fr;
     gap: 10px;
+  }
+  .start > :global(:last-child:nth-child(odd)) {
+    grid-column: span 2;
   }
 </style>

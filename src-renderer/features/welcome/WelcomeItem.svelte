@@ -7,16 +7,26 @@
     title: string;
     detail: string;
     compact?: boolean;
+    /** The icon's colour. */
+    tone?: string;
     onclick: () => void;
     children?: Snippet;
   }
 
-  const { icon: Glyph, title, detail, compact = false, onclick, children }: Props = $props();
+  const {
+    icon: Glyph,
+    title,
+    detail,
+    compact = false,
+    tone = 'accent',
+    onclick,
+    children,
+  }: Props = $props();
 </script>
 
 <li class={['row', { card: !compact }]}>
   <button type="button" class="row grow" {onclick}>
-    <span class="icon"><Glyph /></span>
+    <span class="icon" data-tone={tone}><Glyph /></span>
     <span class="text grow">
       <strong class="truncate">{title}</strong>
       <span class={['muted', { truncate: compact }]}>{detail}</span>
@@ -39,7 +49,7 @@
   }
   .icon {
     display: flex;
-    color: var(--accent);
+    color: var(--tone);
   }
   .text {
     display: flex;

@@ -121,8 +121,7 @@ export class Bucket {
       tokens.add(token);
     }
     const children = childrenOf(root, key, pages);
-    if (children.length === 0 && (await this.stat(key))?.kind !== 'folder')
-      throw new Fault('absent');
+    if (children.length === 0 && !(await this.#isListed(key))) throw new Fault('absent');
     return children;
   }
 
@@ -176,6 +175,15 @@ export class Bucket {
 
   close(): void {
     this.#requests.close();
+  }
+
+  /** With versioning, MinIO goes on listing a folder whose files are all deleted. A walk must be able to enter it. */
+  async #isListed(key: string): Promise<boolean> {
+    if ((await this.stat(key))?.kind === 'folder') return true;
+    const siblings = await this.#requests
+      .retried((driver, attempt) => driver.list({ prefix: key }, attempt))
+      .catch(faultAs(null, 'denied'));
+    return siblings?.folders.includes(prefixOf(key)) ?? false;
   }
 
   #get(key: string, request: GetRequest, signal?: AbortSignal): Promise<Uint8Array> {
