@@ -8,7 +8,6 @@ interface StorageOptions {
   endpoint?: string;
   region?: string;
   profile?: string;
-  allowBucket?: string[];
   confirmWriters?: boolean;
 }
 
@@ -43,13 +42,7 @@ ${lines.join('\n')}`;
 }
 
 /** Each flag stands for variables, which also reach the server's thread and the app's process. */
-function exportOptions({
-  connection,
-  endpoint,
-  region,
-  profile,
-  allowBucket,
-}: StorageOptions): void {
+function exportOptions({ connection, endpoint, region, profile }: StorageOptions): void {
   const { env } = process;
   if (connection) env.LAKEWRIGHT_CONNECTION = connection;
   else if (endpoint ?? region ?? profile) delete env.LAKEWRIGHT_CONNECTION;
@@ -59,8 +52,15 @@ function exportOptions({
     env.AWS_PROFILE = profile;
     delete env.AWS_ACCESS_KEY_ID;
   }
-  if (allowBucket)
-    env.LAKEWRIGHT_ALLOW_BUCKETS = [env.LAKEWRIGHT_ALLOW_BUCKETS, ...allowBucket].join(' ');
+}
+
+/** A bucket anywhere on the command line, as a backup's or a source's, is one that the user named. */
+function allowTypedBuckets(command: Command): void {
+  const words = [command.args, Object.values<unknown>(command.opts())].flat(2);
+  const roots = words.flatMap((word) => findPlace(String(word))?.root ?? []);
+  const { env } = process;
+  if (roots.length > 0)
+    env.LAKEWRIGHT_ALLOW_BUCKETS = [env.LAKEWRIGHT_ALLOW_BUCKETS, ...roots].join(' ');
 }
 
 function addTo(command: Command): void {
@@ -81,6 +81,7 @@ export function addStorageOptions(program: Command, session: Session): void {
   program.addHelpText('after', helpText()).hook('preAction', async (_, command) => {
     const options = command.opts<StorageOptions>();
     exportOptions(options);
+    allowTypedBuckets(command);
     if (options.confirmWriters) await session.call('connection.confirmWriters', {});
   });
 }

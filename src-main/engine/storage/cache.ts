@@ -14,6 +14,13 @@ const LEASE = /^in-use-(\d+)-/;
 
 type Fill = (file: fs.FileHandle) => Promise<void>;
 
+/** The copies that running work may be reading. */
+interface Lease {
+  folder: Promise<string>;
+  copies: Map<string, Promise<string>>;
+  bytes: number;
+}
+
 function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -32,7 +39,7 @@ const discard = (path: string) =>
  */
 export class FileCache {
   #root: Promise<string> | undefined;
-  #lease: { folder: Promise<string>; copies: Map<string, Promise<string>> } | undefined;
+  #lease: Lease | undefined;
   #users = 0;
   /** Bytes that may still be added before the folder has to be measured again. */
   #room = 0;
@@ -67,7 +74,7 @@ export class FileCache {
     if (size <= this.#limit) return;
     throw new LakewrightError(
       'storage-failed',
-      `This needs ${bytes(size)} from object storage, and the local cache holds ${bytes(this.#limit)}.`,
+      `This needs at least ${bytes(size)} from object storage, and the local cache holds ${bytes(this.#limit)}.`,
       { hint: 'Narrow it with a filter, or raise LAKEWRIGHT_CACHE_MIB.' },
     );
   }
@@ -82,7 +89,13 @@ export class FileCache {
     const lease = (this.#lease ??= {
       folder: fs.mkdtemp(join(root, `in-use-${process.pid}-`)),
       copies: new Map<string, Promise<string>>(),
+      bytes: 0,
     });
+    if (!lease.copies.has(name)) {
+      // Taking a copy from its reader would make a sound file look torn, so the work stops instead.
+      this.requireRoom(lease.bytes + size);
+      lease.bytes += size;
+    }
     const fetch = async () => this.#fetch(join(root, name), await lease.folder, size, fill);
     // A download that failed, perhaps because its own caller cancelled, is not held against others.
     const copy = lease.copies.get(name)?.catch(fetch) ?? fetch();
@@ -110,7 +123,6 @@ export class FileCache {
       await fs.utimes(path, new Date(), new Date());
       return path;
     }
-    this.requireRoom(size);
     const file = await fs.open(path, 'wx', 0o600);
     try {
       await fill(file);

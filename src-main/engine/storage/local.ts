@@ -36,6 +36,8 @@ export function fileError(error: unknown, verb: string, path: string): Lakewrigh
   const code = systemCode(error);
   const failure = (kind: LakewrightError['code'], reason: string, hint: string) =>
     new LakewrightError(kind, `Cannot ${verb} ${path}: ${reason}.`, { path, hint, cause: error });
+  if (ABSENT.has(code) && isUrl(path))
+    return failure('unsupported', 'this has to be a file on this machine', 'Give a local path.');
   if (ABSENT.has(code)) {
     return failure(
       'not-found',

@@ -1,7 +1,11 @@
 <!-- @component Adds a connection or edits `saved`, tests it, and opens its lake. -->
 <script lang="ts">
   import { onDestroy, untrack } from 'svelte';
-  import type { BucketListing, SavedConnection } from '../../../src-main/contract/connections';
+  import {
+    bucketUrl,
+    type BucketListing,
+    type SavedConnection,
+  } from '../../../src-main/contract/connections';
   import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { settings } from '../../calls/settings.svelte';
@@ -62,10 +66,14 @@
     });
   }
 
-  function remove({ id, location }: SavedConnection): void {
+  function remove({ id, store, buckets }: SavedConnection): void {
     void saving.run(async () => {
       await changing(host.call('connection.remove', { id }));
-      settings.forgetLake(location);
+      // With the connection gone, the same URL would mean another store's bucket.
+      for (const lake of settings.current.recentLakes) {
+        if (buckets.some((bucket) => `${lake}/`.startsWith(`${bucketUrl(store, bucket)}/`)))
+          settings.forgetLake(lake);
+      }
       onclose();
     });
   }

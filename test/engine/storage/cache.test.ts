@@ -37,7 +37,8 @@ test('a copy that is in use outlives its eviction by another process', async () 
   await ours.during(async () => {
     const path = await get(ours, 'a');
     utimesSync(path, 0, 0);
-    await Promise.all([...'bcdef'].map((letter) => get(theirs, letter)));
+    await Promise.all([...'bcd'].map((letter) => get(theirs, letter)));
+    await expect(get(theirs, 'e')).rejects.toThrow('the local cache holds 1 MiB');
     expect(await ours.has(nameOf('a'))).toBe(false);
     expect(readFileSync(path).equals(Buffer.alloc(SIZE, 'a'))).toBe(true);
   });
