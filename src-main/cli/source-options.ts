@@ -1,17 +1,23 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { dateOrders, decimalMarks, readOptions, sourceFormats } from '../contract/sources';
 import type { ReadOptions, RowSource } from '../contract/sources';
+import { repeated, wholeNumber } from './options';
 
 export type ReadFlags = Omit<ReadOptions, 'format' | 'nulls'> & {
   inputFormat?: ReadOptions['format'];
   null?: string[];
 };
 
-export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+export type Pair = [name: string, value: string];
 
-function wholeNumber(text: string): number {
-  if (/^\d+$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number.');
+export function pairOption(flags: string, description: string): Option {
+  return new Option(flags, `${description} (repeatable)`).argParser(
+    (text, earlier: Pair[] = []): Pair[] => {
+      const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+      if (name === undefined) throw new InvalidArgumentError('It needs an equals sign.');
+      return [...earlier, [name.trim(), value]];
+    },
+  );
 }
 
 function character(text: string): string {
@@ -24,15 +30,15 @@ export function addReadOptions<Target extends Command>(command: Target): Target 
   const choice = (flags: string, help: string, values: readonly string[]) =>
     new Option(flags, help).choices(values);
   return command
-    .addOption(choice('--input-format <format>', 'what the files hold', sourceFormats))
-    .option('--encoding <name>', 'of text that is neither UTF-8 nor UTF-16, such as windows-1252')
-    .option('--delimiter <character>', 'CSV: the separator', character)
-    .option('--header-line <n>', 'CSV: the line of column names, or 0 for none', wholeNumber)
-    .option('--skip-rows <n>', 'CSV: leave out rows below the header', wholeNumber)
-    .option('--skip-footer <n>', 'CSV: leave out rows at the end', wholeNumber)
-    .addOption(choice('--decimal <mark>', 'how to read 1,234 and 1.234', decimalMarks))
-    .addOption(choice('--date-order <order>', 'how to read 01/02/2026', dateOrders))
-    .option('--null <text>', 'CSV: a text that stands for null (repeatable)', repeated)
+    .addOption(choice('--input-format <FORMAT>', 'what the files hold', sourceFormats))
+    .option('--encoding <NAME>', 'of text that is neither UTF-8 nor UTF-16, such as windows-1252')
+    .option('--delimiter <CHARACTER>', 'CSV: the separator', character)
+    .option('--header-line <N>', 'CSV: the line of column names, or 0 for none', wholeNumber(0))
+    .option('--skip-rows <N>', 'CSV: leave out rows below the header', wholeNumber(0))
+    .option('--skip-footer <N>', 'CSV: leave out rows at the end', wholeNumber(0))
+    .addOption(choice('--decimal <MARK>', 'how to read 1,234 and 1.234', decimalMarks))
+    .addOption(choice('--date-order <ORDER>', 'how to read 01/02/2026', dateOrders))
+    .option('--null <TEXT>', 'CSV: a text that stands for null (repeatable)', repeated)
     .option('--keep-spaces', 'CSV: keep spaces around unquoted values');
 }
 

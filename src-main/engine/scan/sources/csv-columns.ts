@@ -1,6 +1,7 @@
 import type { DateOrder, DecimalMark, ReadOptions } from '../../../contract/sources';
 import { namedField, type DataType, type Field } from '../../model/schema';
 import { shown } from './misfit';
+import type { Doubt } from './reader';
 import { DateShape, NumberShape } from './shapes';
 import { NON_FINITE, readDate, readNumber, type Spelling } from './spellings';
 
@@ -74,15 +75,19 @@ export class CsvColumn {
     return true;
   }
 
+  get example(): string | undefined {
+    return Object.values(this.#firsts)[0]?.text;
+  }
+
   get isText(): boolean {
     return this.#counts.text > 0;
   }
 
-  field({ decimal = 'point' }: Spelling, remarks: string[]): Field {
-    return namedField(this.name, this.#type(decimal, remarks));
+  field({ decimal = 'point' }: Spelling, doubts: Doubt[]): Field {
+    return namedField(this.name, this.#type(decimal, doubts));
   }
 
-  #type(decimal: DecimalMark, remarks: string[]): DataType {
+  #type(decimal: DecimalMark, doubts: Doubt[]): DataType {
     const [[kind] = [], [odd] = []] = Object.entries(this.#counts)
       .filter(([, times]) => times > 0)
       .sort((a, b) => b[1] - a[1]);
@@ -90,7 +95,7 @@ export class CsvColumn {
     const example = odd === undefined ? undefined : this.#firsts[odd];
     if (example && kind !== 'text') {
       const reason = `line ${example.line} has ${shown(example.text)} among its ${kind}s`;
-      remarks.push(`column ${this.name} is read as text, since ${reason}`);
+      doubts.push({ path: [this.name], reason });
     }
     if (example || kind === 'text' || this.#isCode) return { kind: 'string' };
     if (kind === 'boolean') return { kind };

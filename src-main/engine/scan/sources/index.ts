@@ -16,18 +16,21 @@ import {
 } from '../../duckdb/sql';
 import { Cache } from '../../model/cache';
 import type { EngineContext, Task } from '../../model/context';
-import { stringifyJson } from '../../model/json';
-import type { Field, Schema } from '../../model/schema';
+import { allFields, typeName, type Field, type Schema } from '../../model/schema';
 import { readParquetSql } from '../parquet-schema';
 import { openFile, placeIn, unreadable, type SourceFile } from './file';
 import { slotOf } from './fit';
-import { indexOfName, type SourceField } from './names';
+import { indexOfName, nameKey, type SourceField } from './names';
 import { ParquetReader } from './parquet-reader';
-import type { Reader, Survey } from './reader';
+import type { Doubt, Reader, Survey } from './reader';
 import { textReader } from './text-readers';
 import { settled, unifyFields, widerOf } from './unify';
 
 export { indexOfName, nameKey, type SourceField } from './names';
+
+const LONGEST_EXAMPLE = 80;
+/** Roughly what is left of text once it is Parquet. */
+const PACKED_SHARE = 0.35;
 
 /** The rows of a user's files, every value checked, kept in scratch files. */
 export interface LoadedSource {
@@ -36,6 +39,8 @@ export interface LoadedSource {
   rows: number;
   /** The size of the user's files. */
   bytes: number;
+  /** An estimate of their size as Parquet, the same on every machine. */
+  packedBytes: number;
   /** Of their content. */
   digest: string;
   /** What was made of anything untidy. */
@@ -112,19 +117,27 @@ export async function inferSchema(
   task: Task,
 ) {
   let schema: Schema = [];
-  const doubts: Risk[] = [];
+  const doubts: { column: string; risk: Risk }[] = [];
+  const examples = new Map<string, string | undefined>();
   const opened = await openAll(context, source, known, task);
   await context.database.withSession(task, async (session) => {
     for (const one of opened) {
+      const doubt = ({ path, reason }: Doubt) => {
+        const remark = `column ${path.join('.')} is read as text, since ${reason}`;
+        doubts.push({ column: path[0] ?? '', risk: noteOn(one.file, remark, 'warning') });
+      };
       const found = await one.survey(session);
-      const remarks = [...found.remarks];
+      found.doubts.forEach(doubt);
+      for (const [name, value] of found.examples)
+        examples.set(
+          nameKey(name),
+          examples.get(nameKey(name)) ?? value?.slice(0, LONGEST_EXAMPLE),
+        );
       schema = unifyFields(schema, found.schema, (column, earlier, type) => {
         const wider = widerOf(earlier, type);
-        if (!wider)
-          remarks.push(`column ${column} is read as text, since the files disagree on its type`);
+        if (!wider) doubt({ path: [column], reason: 'the files disagree on its type' });
         return wider ?? { kind: 'string' };
       });
-      doubts.push(...remarks.map((remark) => noteOn(one.file, remark, 'warning')));
     }
   });
   if (schema.length === 0)
@@ -134,6 +147,7 @@ export async function inferSchema(
   return {
     schema: schema.map((field): SourceField => ({ ...settled(field), isChosen: true })),
     doubts,
+    examples,
   };
 }
 
@@ -197,6 +211,10 @@ async function keptSql(session: Session, fields: Schema, parts: string[]): Promi
   return `SELECT ${[...columns, FILE_COLUMN, ROW_COLUMN].join(', ')} FROM ${from}`;
 }
 
+function outline({ name, type, nullable, sourceName, isChosen }: SourceField): unknown[] {
+  return [name, typeName(type), nullable, sourceName, isChosen];
+}
+
 /**
  * Reads the files to their end as rows of `fields`. It refuses the first value that its field
  * cannot hold exactly, and any column that is neither among the fields nor `excluded`.
@@ -210,7 +228,12 @@ export async function loadSource(
 ): Promise<LoadedSource> {
   const opened = await openAll(context, source, known, task);
   const files = opened.map(({ file }) => file);
-  const key = stringifyJson([files, fields, excluded]);
+  const key = JSON.stringify([
+    files,
+    known.map(({ name }) => name),
+    allFields(fields).map(outline),
+    excluded,
+  ]);
   const remembered = memoryOf(context).loaded.get(key);
   if (remembered) return remembered.loaded;
   const parts: string[] = [];
@@ -226,6 +249,13 @@ export async function loadSource(
       ...found,
       source: { ...source, files: files.map(({ location }) => location) },
       bytes: files.reduce((total, { size }) => total + size, 0),
+      packedBytes: Math.ceil(
+        files.reduce(
+          (total, { size, isParquet, isGzip }) =>
+            total + size * (isParquet || isGzip ? 1 : PACKED_SHARE),
+          0,
+        ),
+      ),
       sql: (session) => keptSql(session, fields, parts),
       place: (file, row) => (files[file] ? placeIn(files[file], row) : `line ${row}`),
     };

@@ -16,7 +16,9 @@ import { reshapeSql, type Reshaping } from './reshape';
 const MARK = 'lakewright-misfit';
 const ROW = 'source_row';
 
-function typeOf({ type, children }: StoredColumn): DataType {
+function typeOf({ type, children, physicalType }: StoredColumn): DataType {
+  // Spark writes its instants so, and DuckDB reads them without a zone.
+  if (physicalType === 'INT96') return { kind: 'timestamp', zoned: true, unit: 'micros' };
   const own = resultType(type);
   let next = 0;
   return mapChildren(own, (field) => {
@@ -100,10 +102,16 @@ export class ParquetReader implements Reader {
   async survey(session: Session): Promise<Survey> {
     try {
       const [group] = await groupBySchema(session, [this.file.localPath]);
-      return {
-        schema: parquetFields(group ? await storedColumns(session, group) : []),
-        remarks: [],
-      };
+      const schema = parquetFields(group ? await storedColumns(session, group) : []);
+      const reader = await readParquetSql(session, [this.file.localPath]);
+      const [first = []] = await session.rows(
+        `SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ${reader} LIMIT 1`,
+      );
+      const examples: Survey['examples'] = schema.map(({ name }, at) => [
+        name,
+        first[at]?.toString(),
+      ]);
+      return { schema, doubts: [], examples };
     } catch (error) {
       throw this.#torn(error);
     }

@@ -2,11 +2,18 @@ import type { Session } from '../../duckdb/session';
 import type { Schema } from '../../model/schema';
 import type { SourceField } from './names';
 
+/** Why a column, or a field inside it, is read as text. */
+export interface Doubt {
+  path: string[];
+  reason: string;
+}
+
 /** What a whole file turned out to hold. A column with no value in it is `void`. */
 export interface Survey {
   schema: Schema;
-  /** About the inferred types, each naming its column. */
-  remarks: string[];
+  doubts: Doubt[];
+  /** A value from each column that has one, by the column's name. */
+  examples: [string, string | undefined][];
 }
 
 export interface Target {

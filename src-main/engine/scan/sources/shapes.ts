@@ -1,7 +1,8 @@
 import { isSafeNumber } from 'lossless-json';
-import { isJsonObject, numberText, type Json } from '../../model/json';
+import { isJsonObject, jsonText, numberText, type Json } from '../../model/json';
 import { namedField, type DataType, type Field } from '../../model/schema';
 import { nameKey } from './names';
+import type { Doubt, Survey } from './reader';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
 
 /** Each of these watches values go by, and then names the narrowest type that holds them all. */
@@ -89,6 +90,7 @@ export class JsonShape {
   readonly #byKey = new Map<string, JsonShape>();
   #element: JsonShape | undefined;
   #isMap = false;
+  #example: Json | undefined;
 
   constructor(private readonly isRow = false) {}
 
@@ -96,6 +98,14 @@ export class JsonShape {
     if (value === null || value === undefined) return;
     const kind = this.#take(value, line);
     if (!this.#kinds.has(kind)) this.#kinds.set(kind, line);
+    this.#example ??= value;
+  }
+
+  examples(): Survey['examples'] {
+    return [...this.#members.values()].map(({ name, shape }) => [
+      name,
+      shape.#example === undefined ? undefined : jsonText(shape.#example),
+    ]);
   }
 
   #take(value: NonNullable<Json>, line: number): Kind {
@@ -140,31 +150,31 @@ export class JsonShape {
     return found.shape;
   }
 
-  fields(remarks: string[], prefix = ''): Field[] {
+  fields(doubts: Doubt[], parents: string[] = []): Field[] {
     return [...this.#members.values()].map(({ name, shape }) =>
-      namedField(name, shape.#type(remarks, prefix + name)),
+      namedField(name, shape.#type(doubts, [...parents, name])),
     );
   }
 
-  #type(remarks: string[], column: string): DataType {
+  #type(doubts: Doubt[], path: string[]): DataType {
     const kinds = [...this.#kinds].filter(
       ([kind]) => kind !== 'date' || !this.#kinds.has('string'),
     );
     const [[kind] = [], other] = kinds;
     if (other) {
       const mix = kinds.map(([name, line]) => `${name} (line ${line})`).join(', ');
-      remarks.push(`column ${column} is read as text, since it mixes ${mix}`);
+      doubts.push({ path, reason: `it mixes ${mix}` });
       return { kind: 'string' };
     }
     if (kind === 'number') return this.#numbers.type();
     if (kind === 'date') return this.#dates.type();
     if (kind === 'list') {
-      const type = (this.#element ?? new JsonShape()).#type(remarks, `${column}.element`);
+      const type = (this.#element ?? new JsonShape()).#type(doubts, [...path, 'element']);
       return { kind, element: namedField('element', type) };
     }
     if (kind !== 'object') return { kind: kind ?? 'void' };
     if (!this.#isMap && this.#members.size > 0)
-      return { kind: 'struct', fields: this.fields(remarks, `${column}.`) };
+      return { kind: 'struct', fields: this.fields(doubts, path) };
     const text: DataType = { kind: 'string' };
     return { kind: 'map', key: namedField('key', text, false), value: namedField('value', text) };
   }

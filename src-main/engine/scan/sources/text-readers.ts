@@ -9,14 +9,14 @@ import { formatByName, Pass, type SourceFile } from './file';
 import { csvFit, MembersFit, placeOfColumn, slotOf, type CarriedRow } from './fit';
 import { jsonRecords, looksLikeJson } from './json-records';
 import { cannotBeNull, givenTwice, Misfit } from './misfit';
-import type { Loaded, Reader, Survey, Target } from './reader';
+import type { Doubt, Loaded, Reader, Survey, Target } from './reader';
 import { JsonShape } from './shapes';
 import type { Spelling } from './spellings';
 import { startOf } from './text';
 
 const SAMPLE_LENGTH = 2 ** 17;
 
-export function located<T>(file: SourceFile, line: number, work: () => T): T {
+function located<T>(file: SourceFile, line: number, work: () => T): T {
   try {
     return work();
   } catch (error) {
@@ -44,8 +44,8 @@ class JsonReader implements Reader {
     const shape = new JsonShape(true);
     for await (const records of jsonRecords(new Pass(this.file, task), this.start))
       for (const { value, line } of records) shape.add(value, line);
-    const remarks: string[] = [];
-    return { schema: shape.fields(remarks), remarks };
+    const doubts: Doubt[] = [];
+    return { schema: shape.fields(doubts), doubts, examples: shape.examples() };
   }
 
   async load(session: Session, target: Target): Promise<Loaded> {
@@ -70,10 +70,11 @@ class CsvReader implements Reader {
 
   async survey({ task }: Session): Promise<Survey> {
     const columns = await this.#spelled(task);
-    const remarks: string[] = [];
+    const doubts: Doubt[] = [];
     return {
-      schema: columns.map(({ column, spelling }) => column.field(spelling, remarks)),
-      remarks,
+      schema: columns.map(({ column, spelling }) => column.field(spelling, doubts)),
+      doubts,
+      examples: columns.map(({ column }) => [column.name, column.example]),
     };
   }
 

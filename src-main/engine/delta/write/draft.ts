@@ -1,0 +1,91 @@
+import type { Risk } from '../../../contract/plans';
+import type { WrittenFile } from '../../model/change';
+import type { EngineContext } from '../../model/context';
+import { createdMeanwhile, type Blueprint, type TableDraft } from '../../model/creation';
+import { refusal, warning } from '../../model/evolution';
+import { allFields } from '../../model/schema';
+import type { Definition } from '../definition';
+import { describeProtocol } from '../features';
+import { DeltaLog } from '../log/log';
+import { NEEDS_MAPPING } from '../schema';
+import { claim, type Draft } from './commit';
+import { newDefinition } from './create';
+import { addForNewFile, fileLayout } from './new-files';
+
+const MAPPING_MODE = 'delta.columnMapping.mode';
+
+function risksOf({ protocol, mappingMode }: Definition, awkward: string | undefined): Risk[] {
+  const risks: Risk[] = [];
+  if (awkward !== undefined && mappingMode !== 'none') {
+    const message = `The name "${awkward}" needs column mapping, which older readers refuse. Rename the column to do without.`;
+    risks.push(warning('column-mapping', message));
+  }
+  if (protocol.readerFeatures?.includes('timestampNtz')) {
+    const message =
+      'A timestamp without a zone needs reader version 3, which older readers refuse. Give the column the type timestamp to read its values as UTC instead.';
+    risks.push(warning('zoneless-timestamp', message));
+  }
+  return risks;
+}
+
+function firstCommit(
+  log: DeltaLog,
+  definition: Definition,
+  plan: Blueprint,
+  add: WrittenFile[],
+): Draft {
+  const partitionBy = JSON.stringify(plan.partitioning ?? []);
+  const total = (measure: 'records' | 'size') => add.reduce((sum, file) => sum + file[measure], 0);
+  return {
+    operation: plan.adopts ? 'CONVERT' : 'CREATE TABLE AS SELECT',
+    parameters: plan.adopts
+      ? { numFiles: String(add.length), partitionedBy: partitionBy, sourceFormat: 'parquet' }
+      : { partitionBy, properties: JSON.stringify(plan.properties ?? {}) },
+    metrics: {
+      [plan.adopts ? 'numConvertedFiles' : 'numFiles']: add.length,
+      numOutputRows: total('records'),
+      numOutputBytes: total('size'),
+    },
+    isBlindAppend: true,
+    definition,
+    adds: add.map((file) => addForNewFile(log, definition, file)),
+    removes: [],
+    domains: [],
+  };
+}
+
+/** Version 0 holds the definition and the files together. */
+export function draftTable(context: EngineContext, root: string, plan: Blueprint): TableDraft {
+  const awkward = allFields(plan.schema).find(({ name }) => NEEDS_MAPPING.test(name))?.name;
+  const properties = { ...(awkward && { [MAPPING_MODE]: 'name' }), ...plan.properties };
+  const definition = newDefinition(context, { ...plan, properties }, plan.adopts);
+  if (definition.supports('rowTracking'))
+    throw refusal(
+      'Lakewright cannot import into a new table that tracks rows.',
+      'Leave that property out.',
+    );
+  if (plan.adopts && definition.mappingMode === 'id')
+    throw refusal('Files that exist already are found by name.', `Set ${MAPPING_MODE} to name.`);
+  const log = new DeltaLog(context, root);
+  const target = { schema: definition.schema, layout: fileLayout(log, definition) };
+  const protocol = describeProtocol(definition.protocol);
+  return {
+    ...target,
+    items: [{ topic: 'protocol', key: 'Protocol', before: null, after: protocol }],
+    risks: risksOf(definition, awkward),
+    async commit(fill, task) {
+      const files = await fill(target);
+      try {
+        task.signal.throwIfAborted();
+        const draft = firstCommit(log, definition, plan, files.add);
+        const outcome = await claim({ log, base: null, tip: null }, draft, {});
+        if (outcome) return outcome;
+      } catch (error) {
+        await files.discard();
+        throw error;
+      }
+      await files.discard();
+      return createdMeanwhile(root);
+    },
+  };
+}

@@ -1,0 +1,152 @@
+import { hasCode, LakewrightError, toErrorData } from '../../../contract/errors';
+import type { TableAddress } from '../../../contract/tables';
+import type { CommitOutcome } from '../../model/change';
+import { UNATTENDED, type Task } from '../../model/context';
+import { createdMeanwhile, type Blueprint, type TableDraft } from '../../model/creation';
+import { note } from '../../model/evolution';
+import type { JsonObject } from '../../model/json';
+import type { WriteTarget } from '../../model/writing';
+import { join } from '../../storage/locations';
+import type { NewTable, TablePointer } from '../catalogs';
+import { firstMetadata, nextMetadata } from '../catalogs/metadata/next';
+import { describeWritten, fileLayout } from '../files/new-files';
+import { Status } from '../manifests/layout';
+import { mappingOf, NAME_MAPPING } from '../metadata/name-mapping';
+import { MAIN } from '../metadata/table-metadata';
+import { WRITTEN_FORMAT_VERSION } from '../refusals';
+import { TableState, type Services } from '../state';
+import { IcebergTable } from '../table';
+import { Attempt } from './attempt';
+import { newTable } from './create';
+import { writeSnapshot } from './new-snapshot';
+
+type Fill = Parameters<TableDraft['commit']>[0];
+type Create = (table: NewTable) => Promise<TablePointer>;
+
+/** Stands in for a folder that a catalog has yet to choose. Nothing is written there. */
+const UNPLACED = '/unplaced';
+
+function stateAt(services: Services, table: NewTable, location: string): TableState {
+  return new TableState(services, {
+    metadataLocation: join(location, 'metadata', 'v0.metadata.json'),
+    metadata: firstMetadata(services, table, location),
+    location,
+    movedFrom: null,
+    readOnly: null,
+    needsCatalog: false,
+  });
+}
+
+function targetOf(state: TableState): WriteTarget {
+  return { schema: state.metadata.schema(), layout: fileLayout(state) };
+}
+
+/** The first metadata file already holds the snapshot, so the table appears whole or not at all. */
+async function createInFolder(
+  state: TableState,
+  table: NewTable,
+  create: Create,
+  fill: Fill,
+  task: Task,
+): Promise<CommitOutcome> {
+  const files = await fill(targetOf(state));
+  const attempt = new Attempt(state, {});
+  const discard = () => Promise.all([attempt.discard(), files.discard()]);
+  let [metadata, version]: [JsonObject, string | null] = [state.loaded.metadata, null];
+  try {
+    await attempt.checkClock();
+    if (files.add.length > 0) {
+      const inherited = { snapshotId: null, sequenceNumber: null, fileSequenceNumber: null };
+      const add = files.add.map((file) => ({
+        ...inherited,
+        status: Status.added,
+        specId: 0,
+        partition: file.partition,
+        file: describeWritten(state, file),
+      }));
+      const prepared = await writeSnapshot(attempt, { branch: MAIN, add, remove: new Set() });
+      const next = nextMetadata(
+        metadata,
+        '',
+        { requirements: [], updates: prepared.updates },
+        state.services.now(),
+      );
+      if ('conflict' in next) throw new Error(next.conflict);
+      [metadata, version] = [{ ...next.metadata, 'metadata-log': [] }, prepared.version];
+    }
+    task.signal.throwIfAborted();
+  } catch (error) {
+    await discard();
+    throw error;
+  }
+  try {
+    await create({ ...table, metadata });
+    return { outcome: 'committed', version };
+  } catch (error) {
+    const { message, hint = '' } = toErrorData(error);
+    if (hasCode(error, 'storage-failed')) return { outcome: 'unknown', message, hint };
+    // The files stay: where a reply was lost, the table that is in the way may be our own.
+    if (hasCode(error, 'invalid-input')) return createdMeanwhile(state.loaded.location);
+    throw error;
+  }
+}
+
+/** A catalog chooses the folder and may number the columns, so it has to go first. */
+async function createInCatalog(
+  services: Services,
+  pointer: TablePointer,
+  fill: Fill,
+): Promise<CommitOutcome> {
+  try {
+    const table = await IcebergTable.open(services, pointer, UNATTENDED);
+    const base = await table.snapshot(undefined, UNATTENDED);
+    const files = await fill({ schema: base.schema, layout: base.layout() });
+    if (files.add.length === 0) return { outcome: 'committed', version: null };
+    const staged = await table.stage(
+      base,
+      { kind: 'write', add: files.add, remove: [] },
+      UNATTENDED,
+    );
+    const result = await staged.commit(UNATTENDED);
+    if (result.outcome === 'conflicted') await files.discard();
+    return result;
+  } catch (error) {
+    const data = toErrorData(error);
+    const hint = `${pointer.name} has been created, and is empty. ${data.hint ?? ''}`.trim();
+    throw LakewrightError.from({ ...data, hint });
+  }
+}
+
+export function draftTable(
+  services: Services,
+  address: TableAddress,
+  plan: Blueprint,
+  create: Create,
+): TableDraft {
+  const isFolder = address.catalog === undefined;
+  const location = isFolder ? address.table : (plan.location ?? UNPLACED);
+  const table = newTable(plan);
+  if (plan.adopts) {
+    const { schema } = targetOf(stateAt(services, table, location));
+    table.properties[NAME_MAPPING] = JSON.stringify(mappingOf(schema));
+  }
+  const state = stateAt(services, table, location);
+  const twoSteps =
+    'The catalog creates the table first, and the rows follow in one commit. If that is stopped, an empty table remains.';
+  return {
+    ...targetOf(state),
+    items: [
+      {
+        topic: 'protocol',
+        key: 'Format version',
+        before: null,
+        after: String(WRITTEN_FORMAT_VERSION),
+      },
+    ],
+    risks: isFolder ? [] : [note('created-first', twoSteps)],
+    commit: async (fill, task) =>
+      isFolder
+        ? createInFolder(state, table, create, fill, task)
+        : createInCatalog(services, await create(table), fill),
+  };
+}

@@ -1,0 +1,33 @@
+import type { PlanItem, Risk } from '../../contract/plans';
+import type { CommitOutcome, WrittenFile } from './change';
+import type { Task } from './context';
+import type { TableDefinition } from './format';
+import type { WriteTarget } from './writing';
+
+export interface Blueprint extends TableDefinition {
+  /** Whether the table adopts files that lie in its folder, and which know columns only by name. */
+  adopts: boolean;
+}
+
+export interface FirstFiles {
+  add: WrittenFile[];
+  /** Called only when it is certain that no table holds them. */
+  discard(): Promise<void>;
+}
+
+/** A table that does not exist yet. Making a draft writes nothing. */
+export interface TableDraft extends WriteTarget {
+  /** What the format settles by itself, such as the protocol. */
+  items: PlanItem[];
+  risks: Risk[];
+  /**
+   * Creates the table with its first files. `fill` is given the target to write them for, which
+   * may differ from the draft's in its ids and its folder.
+   */
+  commit(fill: (target: WriteTarget) => Promise<FirstFiles>, task: Task): Promise<CommitOutcome>;
+}
+
+export function createdMeanwhile(location: string): CommitOutcome {
+  const message = `Another writer has created a table in ${location}. Nothing was changed.`;
+  return { outcome: 'conflicted', message, winners: [] };
+}

@@ -1,0 +1,128 @@
+import { DuckDBTypeId as Id } from '@duckdb/node-api';
+import { plural } from '../../../contract/text';
+import { allPaths, lastOf } from '../../model/field-paths';
+import { childrenOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
+import type { StoredColumn } from '../../scan/parquet-schema';
+import { nameKey } from '../../scan/sources';
+import { unifyFields } from '../../scan/sources/unify';
+import type { ParquetFile, Shape } from './footers';
+import type { Findings } from './listing';
+
+const REWRITE_HINT = 'Converting rewrites nothing. Use lakewright import --create, which does.';
+/** Neither format has these, so other engines would fail on the files or misread them. */
+const UNSUITABLE: Partial<Record<Id, string>> = {
+  ...Object.fromEntries(
+    [Id.UTINYINT, Id.USMALLINT, Id.UINTEGER, Id.UBIGINT].map((id) => [id, 'an unsigned integer']),
+  ),
+  [Id.TIMESTAMP_NS]: 'a timestamp in nanoseconds',
+  [Id.TIMESTAMP_TZ_NS]: 'a timestamp in nanoseconds',
+  [Id.SQLNULL]: 'a column with no type',
+  [Id.VARIANT]: 'a variant',
+};
+
+const locationsOf = (files: ParquetFile[]) => files.map(({ location }) => location);
+
+/** Those with the most rows come first. */
+function byShape(files: ParquetFile[]): [Shape, ParquetFile[]][] {
+  const groups = new Map<Shape, ParquetFile[]>();
+  for (const file of files) {
+    const group = groups.get(file.shape) ?? [];
+    group.push(file);
+    groups.set(file.shape, group);
+  }
+  const rows = (group: ParquetFile[]) => group.reduce((total, { records }) => total + records, 0);
+  return [...groups].sort(([, a], [, b]) => rows(b) - rows(a));
+}
+
+function unsuitable(columns: StoredColumn[], prefix = ''): string[] {
+  return columns.flatMap(({ name, type, physicalType, children }) => {
+    const fault = physicalType === 'INT96' ? undefined : UNSUITABLE[type.typeId];
+    return fault ? [`${prefix}${name} as ${fault}`] : unsuitable(children, `${prefix}${name}.`);
+  });
+}
+
+const namesIn = (schema: Schema) => allPaths(schema).map(pathName);
+
+function clashes(agreed: Schema, offered: Schema): string[] {
+  const known = new Map(allPaths(agreed).map((path) => [nameKey(pathName(path)), path]));
+  const outline = ({ type }: Field) => (childrenOf(type).length > 0 ? type.kind : typeName(type));
+  return allPaths(offered).flatMap((path) => {
+    const usual = known.get(nameKey(pathName(path)));
+    if (!usual) return [];
+    const [ours, theirs] = [lastOf(path), lastOf(usual)];
+    // Some engines match names by case, and would read nulls.
+    if (ours.name !== theirs.name) return [`${pathName(usual)} under the name ${ours.name}`];
+    return outline(ours) === outline(theirs)
+      ? []
+      : [`${pathName(path)} as ${outline(ours)} where most rows have ${outline(theirs)}`];
+  });
+}
+
+/** One schema, and the files that every engine reads under it. The others go into `findings`. */
+export function agree(
+  files: ParquetFile[],
+  findings: Findings,
+): { schema: Schema; files: ParquetFile[] } {
+  let schema: Schema = [];
+  const kept = new Set<Shape>();
+  const groups = byShape(files);
+  for (const [shape, group] of groups) {
+    const [odd, faults] = [unsuitable(shape.columns), clashes(schema, shape.schema)];
+    const holds = (what: string[]) =>
+      `${plural(group.length, 'file')} ${group.length === 1 ? 'holds' : 'hold'} ${what.join(', and ')}`;
+    if (odd.length > 0) {
+      const needs = groups.length === 1 ? 'never' : 'skipBadFiles';
+      findings.about(locationsOf(group), {
+        code: 'unsuitable-column',
+        needs,
+        message: `${holds(odd)}, which a table cannot adopt.`,
+        hint: REWRITE_HINT,
+      });
+    } else if (faults.length > 0) {
+      findings.about(locationsOf(group), {
+        code: 'type-conflict',
+        needs: 'skipBadFiles',
+        message: `${holds(faults)}.`,
+        hint: REWRITE_HINT,
+      });
+    } else {
+      schema = unifyFields(schema, shape.schema, (_column, type) => type);
+      kept.add(shape);
+    }
+  }
+  for (const [shape, group] of groups.filter(([candidate]) => kept.has(candidate))) {
+    const own = new Set(namesIn(shape.schema));
+    const absent = namesIn(schema).filter((name) => !own.has(name));
+    findings.about(absent.length > 0 ? locationsOf(group) : [], {
+      code: 'missing-columns',
+      needs: 'nothing',
+      message: `${absent.join(', ')} will read as null in ${plural(group.length, 'file')}.`,
+      hint: 'Only other files have such a column.',
+    });
+  }
+  return { schema, files: files.filter(({ shape }) => kept.has(shape)) };
+}
+
+function misnumbered(columns: StoredColumn[], fields: Field[], byPlace = false): boolean {
+  return columns.some((column, index) => {
+    const field = byPlace ? fields[index] : fields.find(({ name }) => name === column.name);
+    if (field?.stored.id === undefined) return false;
+    if (column.id !== null && column.id !== field.stored.id) return true;
+    return misnumbered(column.children, childrenOf(field.type), field.type.kind !== 'struct');
+  });
+}
+
+/** Where a table finds columns by id, an id in a file overrules the name. */
+export function checkIds(files: ParquetFile[], schema: Schema, findings: Findings): void {
+  const wrong = byShape(files).filter(([{ columns }]) => misnumbered(columns, schema));
+  findings.about(
+    wrong.flatMap(([, group]) => locationsOf(group)),
+    {
+      code: 'unsuitable-column',
+      needs: 'never',
+      message:
+        'The files carry the column ids of another table, so readers would take one column for another.',
+      hint: REWRITE_HINT,
+    },
+  );
+}

@@ -1,0 +1,211 @@
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import {
+  obstaclesIn,
+  type ConvertIntent,
+  type FolderFinding,
+  type FolderReport,
+} from '../../../contract/imports';
+import type { Risk } from '../../../contract/plans';
+import { plural } from '../../../contract/text';
+import { NO_SAMPLE } from '../../../contract/work';
+import type { Session } from '../../duckdb/session';
+import { typeSql } from '../../expression';
+import type { WrittenFile } from '../../model/change';
+import type { EngineContext } from '../../model/context';
+import { note, warning } from '../../model/evolution';
+import type { Field, Schema } from '../../model/schema';
+import type { WriteTarget } from '../../model/writing';
+import { measure } from '../../scan/writing/parquet-files';
+import { withBoundedSession } from '../../scan/writing/writer';
+import { relativeTo, toLocation } from '../../storage/locations';
+import { badChoice } from '../import/columns';
+import { draftAt, type Founding, type Site } from '../import/founding';
+import { agree, checkIds } from './agreement';
+import { readFooters, type ParquetFile } from './footers';
+import { Findings, listFolder } from './listing';
+import { partitioningOf, wellPlaced, type Partitioning } from './partitions';
+
+const FLAGS = { skipBadFiles: '--skip-bad-files', acceptUnfinished: '--accept-unfinished' };
+
+export function folderOf({ address }: Pick<Site, 'address'>, { folder }: ConvertIntent): string {
+  if ((address.catalog === undefined) === (folder === undefined))
+    return toLocation(folder ?? address.table);
+  throw badChoice(
+    folder === undefined
+      ? "A catalog's table needs the folder that holds its files."
+      : 'A folder is converted where it lies.',
+    'Name the folder alone, or give namespace.name with --catalog and --folder.',
+  );
+}
+
+/** Reads listings and footers, and no rows. */
+export async function inspectFolder(site: Site, intent: ConvertIntent) {
+  const { tables, task } = site;
+  const { database, storage } = tables.context;
+  const folder = folderOf(site, intent);
+  const findings = new Findings(folder);
+  const listed = await listFolder(tables, findings, task);
+  const sound = await database.withSession(task, (session) =>
+    readFooters(session, storage, listed, findings),
+  );
+  const { schema: stored, files } = agree(wellPlaced(sound, findings), findings);
+  const partitioning = partitioningOf(folder, files, stored, intent.columns ?? []);
+  const keys = partitioning.fields.map(({ name }) => name);
+  const schema = [...stored.filter(({ name }) => !keys.includes(name)), ...partitioning.fields];
+  const repeated = keys.filter((key) => stored.some(({ name }) => name === key));
+  findings.about(repeated.length > 0 ? [folder] : [], {
+    code: 'partition-in-file',
+    needs: 'nothing',
+    message: `Both the files and their folders hold ${repeated.join(', ')}.`,
+    hint: 'The conversion checks that they agree.',
+  });
+  const isExplained = findings.all.some(({ needs }) => needs === 'never');
+  findings.about(files.length === 0 && !isExplained ? [folder] : [], {
+    code: 'no-files',
+    needs: 'never',
+    message: 'The folder holds no Parquet file that a table could adopt.',
+    hint: 'For CSV or JSON Lines, use lakewright import --create.',
+  });
+  const blueprint = { schema, partitioning: keys, properties: intent.properties, adopts: true };
+  const location = intent.folder === undefined ? undefined : folder;
+  const draft = files.length > 0 ? draftAt(site, intent.format, { ...blueprint, location }) : null;
+  if (draft) checkIds(files, draft.schema, findings);
+  const report: FolderReport = {
+    folder,
+    files: files.length,
+    rows: files.reduce((total, { records }) => total + records, 0),
+    bytes: files.reduce((total, { entry }) => total + entry.size, 0),
+    partitions:
+      keys.length > 0
+        ? new Set(files.map((file) => partitioning.valuesOf(file).map(String).join('/'))).size
+        : 0,
+    columns: schema.map(({ name, type }) => ({
+      name,
+      type: typeSql(type),
+      isPartition: keys.includes(name),
+    })),
+    findings: findings.all,
+  };
+  return { report, files, partitioning, draft };
+}
+
+function described({ message, paths, count }: FolderFinding): string {
+  const more = count > 3 ? ` and ${count - 3} more` : '';
+  return paths.length > 0 ? `${message} See ${paths.slice(0, 3).join(', ')}${more}.` : message;
+}
+
+function riskOf(finding: FolderFinding): Risk {
+  const { code, needs } = finding;
+  if (needs === 'nothing') return note(code, described(finding));
+  const fate =
+    needs === 'skipBadFiles'
+      ? ' Such files stay out of the table, and a vacuum of it would delete them.'
+      : '';
+  return warning(code, described(finding) + fate);
+}
+
+/** The fields that a file has, at any depth. */
+function presentIn(fields: Field[], own: Schema): Field[] {
+  return fields.flatMap((field) => {
+    const type = own.find(({ name }) => name === field.name)?.type;
+    if (field.type.kind !== 'struct' || type?.kind !== 'struct') return type ? [field] : [];
+    return [
+      { ...field, type: { ...field.type, fields: presentIn(field.type.fields, type.fields) } },
+    ];
+  });
+}
+
+/** Statistics come from the rows, since footers leave out NaN and may be wrong. That decodes them too. */
+async function adopted(
+  { storage }: EngineContext,
+  session: Session,
+  file: ParquetFile,
+  target: WriteTarget,
+  partitioning: Partitioning,
+): Promise<WrittenFile> {
+  const { location, entry } = file;
+  const failure = (fault: string) =>
+    new LakewrightError('invalid-input', `${location} ${fault}.`, {
+      path: location,
+      hint: 'Nothing was converted. Replace the file, or move it out of the folder.',
+    });
+  const path = await storage.localPath(location, { entry, signal: session.task.signal });
+  const contents = await measure(session, path, presentIn(target.schema, file.shape.schema)).catch(
+    (error: unknown) => {
+      throw hasCode(error, 'query-failed')
+        ? failure(`is damaged inside (${error.message.split('\n')[0] ?? ''})`)
+        : error;
+    },
+  );
+  if (contents.records !== file.records) throw failure('has changed since it was reviewed');
+  const partition = partitioning.valuesOf(file);
+  for (const [index, { name }] of partitioning.fields.entries()) {
+    const column = contents.columns.find(({ path: [top] }) => top?.name === name);
+    if (!column || file.records === 0) continue;
+    const value = partition[index] ?? null;
+    const agrees =
+      value === null
+        ? column.nulls === file.records
+        : column.nulls === 0 &&
+          [column.min, column.max].every((bound) => String(bound) === String(value));
+    if (!agrees) throw failure(`holds values of ${name} other than the one that its folder names`);
+  }
+  return { location, size: entry.size, partition, ...contents };
+}
+
+export async function foundInPlace(site: Site, intent: ConvertIntent): Promise<Founding> {
+  const { context } = site.tables;
+  const { report, files, partitioning, draft } = await inspectFolder(site, intent);
+  const { folder, rows, bytes } = report;
+  const obstacles = obstaclesIn(report, intent);
+  if (obstacles.length > 0 || !draft) {
+    const flags = new Set(obstacles.map(({ needs }) => FLAGS[needs as keyof typeof FLAGS]));
+    const final = obstacles.find(({ needs }) => needs === 'never');
+    throw new LakewrightError(
+      'unsafe-operation',
+      `Cannot convert ${folder}. ${obstacles.map(described).join(' ')}`,
+      {
+        path: folder,
+        hint: `Nothing was changed. ${final?.hint ?? `Put that right, or go ahead with ${[...flags].join(' and ')}.`}`,
+      },
+    );
+  }
+  return {
+    intent: intent.folder === undefined ? intent : { ...intent, folder },
+    title: `Convert ${site.name}`,
+    summary: `Makes a table of ${plural(files.length, 'Parquet file')} with ${plural(rows, 'row')}, where they lie. No data is rewritten.`,
+    draft,
+    partitioning: partitioning.fields.map(({ name }) => name),
+    totals: { rows, bytes, files: files.length },
+    work: {
+      readBytes: bytes,
+      writeBytes: 0,
+      counts: { added: rows, changed: 0, removed: 0 },
+      sample: NO_SAMPLE,
+    },
+    risks: [
+      ...report.findings.map(riskOf),
+      note(
+        'plain-writers',
+        'From now on, write only through the table. Files that a job merely puts in the folder are not read, and a vacuum deletes them.',
+      ),
+    ],
+    fingerprint: files.map(
+      ({ location, entry, records }) => `${relativeTo(folder, location)} ${entry.size} ${records}`,
+    ),
+    commit: (task) =>
+      draft.commit(
+        (target) =>
+          withBoundedSession(context, task, async (session) => {
+            const add: WrittenFile[] = [];
+            for (const file of files) {
+              task.report({ label: 'Gathering statistics', fraction: add.length / files.length });
+              add.push(await adopted(context, session, file, target, partitioning));
+            }
+            // The files are the user's own, whatever becomes of the commit.
+            return { add, discard: () => Promise.resolve() };
+          }),
+        task,
+      ),
+  };
+}

@@ -1,0 +1,149 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { FolderFinding } from '../../../contract/imports';
+import { count, plural } from '../../../contract/text';
+import { mapBounded } from '../../model/concurrency';
+import type { Task } from '../../model/context';
+import { formatOfFolder } from '../discover';
+import { UNFINISHED_MARK } from '../import/founding';
+import type { Tables } from '../tables';
+import { join, parentOf, relativeTo } from '../../storage/locations';
+import type { Child, Entry } from '../../storage/storage';
+
+const PATHS_SHOWN = 20;
+const STAGING =
+  /^(_temporary|_tmp\..*|\.spark-staging.*|\.hive-staging.*|__magic.*)$|\.inprogress|\._COPYING_$/;
+/** What only a table leaves behind. Without its log, nothing tells live files from replaced ones. */
+const TABLE_TRACES =
+  /^(_delta_log|_change_data|_lakewright|\.hoodie|_spark_metadata|deletion_vector_.*\.bin|snap-\d+-.*\.avro|.*\.metadata\.json|.*-deletes\.parquet|(delete_)?delta_\d+_\d+.*)$/;
+
+export interface ListedFile {
+  location: string;
+  entry: Entry;
+}
+
+/** Gathers findings, each about some paths in the folder. */
+export class Findings {
+  readonly all: FolderFinding[] = [];
+
+  constructor(readonly folder: string) {}
+
+  /** Adds nothing if there are no locations. */
+  about(locations: string[], finding: Omit<FolderFinding, 'paths' | 'count'>): void {
+    const paths = locations.slice(0, PATHS_SHOWN).map((path) => relativeTo(this.folder, path));
+    if (paths.length > 0)
+      this.all.push({ ...finding, paths: paths.filter(Boolean), count: locations.length });
+  }
+}
+
+const isHidden = ({ name, kind }: Child) =>
+  (/^[._]/.test(name) && !(kind === 'folder' && name.includes('='))) || name.endsWith('_$folder$');
+
+async function walk({ context: { storage }, formats }: Tables, root: string, task: Task) {
+  const [children, tables, seen] = [[] as Child[], [] as string[], new Set<string>()];
+  const visit = async (folder: string): Promise<Child[]> => {
+    task.signal.throwIfAborted();
+    const listed = await storage.list(folder);
+    // On a disk, links can lead back to a folder that has been seen.
+    const identity = listed.some(({ entry }) => entry)
+      ? folder
+      : (await storage.stat(folder))?.tag || folder;
+    if (seen.has(identity)) return [];
+    seen.add(identity);
+    if (!(await formatOfFolder(formats, listed))) return listed;
+    tables.push(folder);
+    return [];
+  };
+  for (let level = [root]; level.length > 0;) {
+    const found = (await mapBounded(level, visit)).flat();
+    for (const child of found) children.push(child);
+    level = found
+      .filter((child) => child.kind === 'folder' && !isHidden(child))
+      .map(({ location }) => location);
+    task.report({ label: `Listed ${count(children.length)} files`, fraction: null });
+  }
+  return { children: children.sort((a, b) => (a.location < b.location ? -1 : 1)), tables };
+}
+
+/** Databricks marks the start and the end of each job, and lists the files that a job replaced. */
+async function jobMarks(
+  { context }: Tables,
+  children: Child[],
+  findings: Findings,
+): Promise<Set<string>> {
+  const locations = new Set(children.map(({ location }) => location));
+  const stale = new Set<string>();
+  for (const { name, location } of children) {
+    const [, mark, id = ''] = /^_(started|committed)_(\d+)$/.exec(name) ?? [];
+    const folder = parentOf(location);
+    if (mark === 'started' && !locations.has(join(folder, `_committed_${id}`))) {
+      for (const other of locations)
+        if (parentOf(other) === folder && other.includes(`-tid-${id}-`)) stale.add(other);
+    } else if (mark === 'committed') {
+      const text = new TextDecoder().decode(await context.storage.read(location));
+      const removed = /"removed"\s*:\s*\[([^\]]*)/.exec(text)?.[1] ?? '';
+      for (const [, file = ''] of removed.matchAll(/"([^"]+)"/g)) stale.add(join(folder, file));
+    }
+  }
+  const found = [...stale].filter((location) => locations.has(location));
+  findings.about(found, {
+    code: 'unfinished-job',
+    needs: 'skipBadFiles',
+    message: `The folder's job markers show that ${plural(found.length, 'file')} never got committed, or got replaced.`,
+    hint: 'Their rows are not part of the data.',
+  });
+  return stale;
+}
+
+/** The files that engines would read as the folder's rows. What lies around them goes into `findings`. */
+export async function listFolder(
+  tables: Tables,
+  findings: Findings,
+  task: Task,
+): Promise<ListedFile[]> {
+  const { storage } = tables.context;
+  const { folder } = findings;
+  if ((await storage.stat(folder))?.kind !== 'folder')
+    throw new LakewrightError('not-found', `${folder} is not a folder.`, {
+      path: folder,
+      hint: 'Name the folder that holds the Parquet files.',
+    });
+  const { children, tables: inner } = await walk(tables, folder, task);
+  const named = (pattern: RegExp) =>
+    children.filter(({ name }) => pattern.test(name)).map(({ location }) => location);
+  findings.about([...inner, ...named(TABLE_TRACES), ...named(new RegExp(`^${UNFINISHED_MARK}$`))], {
+    code: 'former-table',
+    needs: 'never',
+    message:
+      'The folder holds a table, or what is left of one. Only its log can tell live files from replaced ones, so deleted rows would come back.',
+    hint: 'Run lakewright doctor on it, or import the files that you trust into a new table.',
+  });
+  const staging = named(STAGING);
+  findings.about(staging, {
+    code: 'unfinished-job',
+    needs: 'acceptUnfinished',
+    message:
+      'A job is still writing here, or never finished. Some of its rows may be missing, or present twice.',
+    hint: 'Let it finish or run it again. Its temporary files never join the table.',
+  });
+  if (staging.length + named(/^_(SUCCESS|committed_\d+)$/).length === 0) {
+    findings.about([folder], {
+      code: 'no-success-marker',
+      needs: 'nothing',
+      message: 'No _SUCCESS file says that the job which wrote these files finished.',
+      hint: 'Spark leaves one. Many other writers do not.',
+    });
+  }
+  const stale = await jobMarks(tables, children, findings);
+  const files = children.filter(
+    (child) =>
+      child.kind === 'file' &&
+      !isHidden(child) &&
+      !STAGING.test(child.name) &&
+      !stale.has(child.location),
+  );
+  const listed = await mapBounded(files, async ({ location, entry }) => ({
+    location,
+    entry: entry ?? (await storage.stat(location)),
+  }));
+  return listed.filter((file): file is ListedFile => file.entry !== null);
+}

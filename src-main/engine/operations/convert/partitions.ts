@@ -1,0 +1,116 @@
+import type { ColumnChoice } from '../../../contract/imports';
+import { plural } from '../../../contract/text';
+import { groupBy } from '../../model/collections';
+import { formatScalar, parseScalar } from '../../model/scalars';
+import {
+  isPrimitive,
+  namedField,
+  typeName,
+  type Field,
+  type PrimitiveType,
+  type Schema,
+} from '../../model/schema';
+import type { Partition } from '../../model/writing';
+import { indexOfName } from '../../scan/sources';
+import { decodePercents, parentOf, relativeTo } from '../../storage/locations';
+import { badChoice, choiceFor, chosenType, requireKnown } from '../import/columns';
+import type { Findings, ListedFile } from './listing';
+
+const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
+const CANDIDATES: PrimitiveType[] = [
+  { kind: 'int' },
+  { kind: 'long' },
+  { kind: 'date' },
+  { kind: 'boolean' },
+];
+
+function segmentsOf(
+  folder: string,
+  { location }: ListedFile,
+): { key: string; text: string | null }[] {
+  return relativeTo(folder, parentOf(location))
+    .split('/')
+    .flatMap((segment) => {
+      const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(segment) ?? [];
+      return key === undefined
+        ? []
+        : [
+            {
+              key: decodePercents(key),
+              text: text === '' || text === NULL_FOLDER ? null : decodePercents(text),
+            },
+          ];
+    });
+}
+
+/** The files that lie as most do. The others go into `findings`. */
+export function wellPlaced<File extends ListedFile>(files: File[], findings: Findings): File[] {
+  const keysOf = (file: File) =>
+    segmentsOf(findings.folder, file)
+      .map(({ key }) => `${key}=…`)
+      .join('/');
+  const [usual = [], ...others] = [...groupBy(files, keysOf)].sort((a, b) => b.length - a.length);
+  const strays = others.flat().map(({ location }) => location);
+  const layout = usual[0] && keysOf(usual[0]);
+  findings.about(strays, {
+    code: 'misplaced-file',
+    needs: 'skipBadFiles',
+    message: `Most files lie in ${layout ? `folders named ${layout}` : 'no partition folder'}, unlike ${plural(strays.length, 'other')}.`,
+    hint: 'Move each to its partition, or import it afterwards.',
+  });
+  return usual;
+}
+
+/** A type only if every name is just how it would write the value, so that 007 stays text. */
+function inferredType(texts: string[]): PrimitiveType {
+  const isSpelledSo = (type: PrimitiveType) => (text: string) => {
+    const value = parseScalar(type, text);
+    return value !== undefined && formatScalar(type, value) === text;
+  };
+  return (
+    (texts.length > 0 ? CANDIDATES : []).find((type) => texts.every(isSpelledSo(type))) ?? {
+      kind: 'string',
+    }
+  );
+}
+
+export interface Partitioning {
+  fields: Field[];
+  valuesOf(file: ListedFile): Partition;
+}
+
+/** From the names of folders. `stored` are the files' own columns, which may repeat a partition column. */
+export function partitioningOf(
+  folder: string,
+  files: ListedFile[],
+  stored: Schema,
+  choices: ColumnChoice[],
+): Partitioning {
+  const all = files.map((file) => segmentsOf(folder, file));
+  const fields = (all[0] ?? []).map(({ key }, index) => {
+    const texts = [...new Set(all.flatMap((segments) => segments[index]?.text ?? []))];
+    const [chosen, own] = [choiceFor(choices, key)?.type, stored[indexOfName(stored, key)]];
+    const type =
+      own?.type ?? (chosen === undefined ? inferredType(texts) : chosenType(key, chosen));
+    const misfit = texts.find(
+      (text) => !isPrimitive(type) || parseScalar(type, text) === undefined,
+    );
+    if (misfit === undefined) return namedField(own?.name ?? key, type);
+    throw badChoice(
+      `The folder ${key}=${misfit} does not name a ${typeName(type)}.`,
+      'Rename the folder, or give the column another type.',
+    );
+  });
+  requireKnown(choices, fields, 'The partition folders name');
+  return {
+    fields,
+    valuesOf: (file) =>
+      segmentsOf(folder, file).map(({ text }, index) => {
+        const type = fields[index]?.type;
+        if (type?.kind === 'binary' && text !== null) return new TextEncoder().encode(text);
+        return text === null || !type || !isPrimitive(type)
+          ? null
+          : (parseScalar(type, text) ?? null);
+      }),
+  };
+}

@@ -1,0 +1,115 @@
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import type { CreateIntent } from '../../../contract/imports';
+import { plural } from '../../../contract/text';
+import type { CommitOutcome } from '../../model/change';
+import { warning } from '../../model/evolution';
+import { inferSchema, loadSource, nameKey, indexOfName } from '../../scan/sources';
+import { surveyRows } from '../../scan/writing/survey';
+import { withBoundedSession, withWriter } from '../../scan/writing/writer';
+import { join } from '../../storage/locations';
+import type { Storage } from '../../storage/storage';
+import { choiceFor, excludedBy, filesLabel, newRows, withChoices } from './columns';
+import { draftAt, UNFINISHED_MARK, type Founding, type Site } from './founding';
+
+/** A vacuum of the new table would delete whatever else lay there. */
+async function requireEmpty(storage: Storage, folder: string): Promise<void> {
+  const children = await storage.list(folder).catch((error: unknown) => {
+    if (hasCode(error, 'not-found')) return [];
+    throw error;
+  });
+  const isOurs = children.some(({ name }) => name === UNFINISHED_MARK);
+  if (isOurs || children.every(({ name }) => name === '.DS_Store')) return;
+  throw new LakewrightError(
+    'unsafe-operation',
+    `Cannot create a table in ${folder}: the folder is not empty.`,
+    {
+      path: folder,
+      hint: 'Choose a new folder. To make a table of the Parquet files in this one, use lakewright convert.',
+    },
+  );
+}
+
+/** The mark lets an import that was killed be run again, and keeps its leftovers from being converted. */
+async function marked(storage: Storage, folder: string, work: () => Promise<CommitOutcome>) {
+  const mark = join(folder, UNFINISHED_MARK);
+  await storage.write(mark, new Uint8Array(), 'create-if-absent');
+  const result = await work();
+  if (result.outcome !== 'unknown') await storage.delete(mark).catch(() => undefined);
+  return result;
+}
+
+export async function foundFromFiles(site: Site, intent: CreateIntent): Promise<Founding> {
+  const {
+    tables: { context },
+    address,
+    task,
+  } = site;
+  const { source, columns = [], format, properties } = intent;
+  const isFolder = address.catalog === undefined;
+  if (isFolder) await requireEmpty(context.storage, address.table);
+  const inferred = await inferSchema(context, source, [], task);
+  const chosen = withChoices(inferred.schema, columns);
+  const partitioning = (intent.partitioning ?? []).map(
+    (term) => chosen.find(({ name }) => nameKey(name) === nameKey(term))?.name ?? term,
+  );
+  const draft = draftAt(site, format, { schema: chosen, partitioning, properties, adopts: false });
+  // The format may have widened a type. Ids are left out, since each draft has new ones.
+  const fields = chosen.map((field) => ({
+    ...field,
+    type: draft.schema[indexOfName(draft.schema, field.name)]?.type ?? field.type,
+  }));
+  const loaded = await loadSource(context, source, fields, task, {
+    excluded: excludedBy(columns),
+    known: [],
+  });
+  const { count, partitions, sample } = await withBoundedSession(context, task, async (session) =>
+    surveyRows(session, draft, await newRows(session, loaded, draft.schema)),
+  );
+  const bytes = count === 0 ? 0 : loaded.packedBytes;
+  const isOpen = (column: string) => {
+    const { type, exclude } = choiceFor(columns, column) ?? {};
+    return type === undefined && !exclude;
+  };
+  return {
+    intent: { ...intent, source: loaded.source },
+    title: `Create ${site.name}`,
+    summary: `Creates ${site.name} with ${plural(count, 'row')} and ${plural(fields.length, 'column')} from ${filesLabel(loaded)}.`,
+    draft,
+    partitioning,
+    totals: {
+      rows: count,
+      bytes,
+      files: Math.max(partitions.length, Math.ceil(bytes / draft.layout.targetBytes)),
+    },
+    work: {
+      readBytes: loaded.bytes,
+      writeBytes: bytes,
+      counts: { added: count, changed: 0, removed: 0 },
+      sample: { columns: fields.map(({ name }) => name), rows: sample },
+    },
+    risks: [
+      ...(count === 0
+        ? [
+            warning(
+              'no-rows',
+              `There are no rows in ${filesLabel(loaded)}, so every column is text.`,
+            ),
+          ]
+        : []),
+      ...inferred.doubts.filter(({ column }) => isOpen(column)).map(({ risk }) => risk),
+      ...loaded.notes,
+    ],
+    fingerprint: [loaded.digest],
+    commit(applying) {
+      const work = () =>
+        draft.commit(
+          (target) =>
+            withWriter(context, target, applying, async (writer) =>
+              writer.add(await newRows(writer.session, loaded, target.schema)),
+            ),
+          applying,
+        );
+      return isFolder ? marked(context.storage, address.table, work) : work();
+    },
+  };
+}

@@ -1,0 +1,152 @@
+import { REPLACE_ALL, type ColumnChoice, type ImportIntent } from '../../../contract/imports';
+import type { Risk } from '../../../contract/plans';
+import { objectionTo, type SchemaEdit } from '../../../contract/schema-edits';
+import { plural } from '../../../contract/text';
+import { typeSql } from '../../expression';
+import { note, warning, type Alteration } from '../../model/evolution';
+import { childrenOf, type Field, type Schema } from '../../model/schema';
+import type { Duties, WriteTarget } from '../../model/writing';
+import { indexOfName, inferSchema, loadSource, nameKey } from '../../scan/sources';
+import type { LoadedSource, SourceField } from '../../scan/sources';
+import type { Ground, Proposal } from '../plans/proposal';
+import { requireAllowed } from '../requirements';
+import { judgeEdits } from '../schema/check';
+import { upgradeRisk } from '../schema/wording';
+import { proposeInsert } from '../writing/insert';
+import { targetOf } from '../writing/job';
+import { badChoice, excludedBy, filesLabel, newRows, withChoices } from './columns';
+
+/** An edit for each field that the table lacks, at any depth. */
+function additions(own: Field[], offered: Field[], parent: string[] = []): SchemaEdit[] {
+  return offered.flatMap((field): SchemaEdit[] => {
+    const match = own[indexOfName(own, field.name)];
+    if (!match)
+      return [
+        {
+          op: 'add',
+          column: [...parent, field.name],
+          type: typeSql(field.type),
+          nullable: field.nullable,
+        },
+      ];
+    if (match.type.kind !== field.type.kind) return [];
+    return additions(childrenOf(match.type), childrenOf(field.type), [...parent, match.name]);
+  });
+}
+
+/** New columns are judged like any other change of schema. */
+async function alterationOf(ground: Ground, wanted: SchemaEdit[]): Promise<Alteration> {
+  requireAllowed(ground.base, 'alter');
+  const { edits, design, steps, restsOnData, upgrades } = await judgeEdits(ground, wanted);
+  const objection = objectionTo(edits);
+  if (objection) throw objection;
+  const risks = [
+    ...[...upgrades.values()].map(upgradeRisk),
+    ...edits.flatMap(({ notes }) => notes),
+  ];
+  return {
+    design,
+    steps,
+    clauses: edits.map(({ clause }) => clause),
+    items: [],
+    risks,
+    restsOnData,
+  };
+}
+
+async function newColumns(ground: Ground, { source, columns = [] }: ImportIntent) {
+  const { context, base, task } = ground;
+  const inferred = await inferSchema(context, source, base.schema, task);
+  const edits = additions(base.schema, withChoices(inferred.schema, columns));
+  if (edits.length === 0) return {};
+  const doubts = inferred.doubts.filter(({ column }) => indexOfName(base.schema, column) < 0);
+  return { alteration: await alterationOf(ground, edits), doubts: doubts.map(({ risk }) => risk) };
+}
+
+function requireFitting(choices: ColumnChoice[], before: Schema, after: Schema): void {
+  for (const { name, as, type, required } of choices.filter((one) => !one.exclude)) {
+    if (indexOfName(after, as ?? name) < 0)
+      throw badChoice(`The table has no column ${as ?? name}.`, 'Add it with --add-columns.');
+    if ((type ?? required) && indexOfName(before, as ?? name) >= 0)
+      throw badChoice(
+        `The table has ${as ?? name} already, so its type stands.`,
+        'Change it with lakewright alter first.',
+      );
+  }
+}
+
+function isFilled({ defaults, generated, identities }: Duties, field: Field): boolean {
+  return defaults.has(field) || generated.has(field) || identities.has(field);
+}
+
+/** The table's columns as the reader must find them. One that the table fills in may be absent. */
+function fieldsToRead(
+  { schema, layout: { duties } }: WriteTarget,
+  before: Schema,
+  choices: ColumnChoice[],
+) {
+  const renames = choices.filter(({ as, exclude }) => as !== undefined && !exclude);
+  return schema.map((field): SourceField => {
+    const renamed = renames.find(({ as = '' }) => nameKey(as) === nameKey(field.name));
+    const isTaken = renames.some(({ name }) => nameKey(name) === nameKey(field.name));
+    return {
+      ...field,
+      nullable: field.nullable || isFilled(duties, field),
+      // No file's column has an empty name.
+      sourceName: renamed?.name ?? (isTaken ? '' : undefined),
+      isChosen: indexOfName(before, field.name) < 0 || undefined,
+    };
+  });
+}
+
+function absences({ schema, layout: { duties } }: WriteTarget, loaded: LoadedSource): Risk[] {
+  const absent = schema.filter(({ name }) => !loaded.present.some((field) => field.name === name));
+  const names = (fields: Field[]) => fields.map(({ name }) => name).join(', ');
+  const [filled, empty] = [true, false].map((is) =>
+    absent.filter((field) => isFilled(duties, field) === is),
+  ) as [Field[], Field[]];
+  if (loaded.rows === 0) return [warning('no-rows', `There are no rows in ${filesLabel(loaded)}.`)];
+  return [
+    ...(empty.length > 0
+      ? [
+          warning(
+            'absent-columns',
+            `The new rows will have null in ${names(empty)}, which the files lack.`,
+          ),
+        ]
+      : []),
+    ...(filled.length > 0 ? [note('filled-columns', `The table fills in ${names(filled)}.`)] : []),
+  ];
+}
+
+export async function proposeImport(ground: Ground, intent: ImportIntent): Promise<Proposal> {
+  const { context, base, task } = ground;
+  const { source, columns = [], replace } = intent;
+  requireAllowed(base, 'append');
+  const { alteration, doubts = [] } = intent.addColumns ? await newColumns(ground, intent) : {};
+  const target = await targetOf(ground, { alteration });
+  requireFitting(columns, base.schema, target.schema);
+  const fields = fieldsToRead(target, base.schema, columns);
+  const loaded = await loadSource(context, source, fields, task, {
+    excluded: excludedBy(columns),
+    known: base.schema,
+  });
+  const rows = plural(loaded.rows, 'row');
+  return proposeInsert(ground, {
+    intent: { ...intent, source: loaded.source },
+    title:
+      replace === undefined
+        ? `Append ${rows}`
+        : replace === REPLACE_ALL
+          ? `Overwrite with ${rows}`
+          : `Replace with ${rows}`,
+    source: {
+      bytes: loaded.bytes,
+      fingerprint: [loaded.digest],
+      rows: (session, { schema }) => newRows(session, loaded, schema),
+    },
+    replace,
+    alteration,
+    risks: [...doubts, ...absences(target, loaded), ...loaded.notes],
+  });
+}
