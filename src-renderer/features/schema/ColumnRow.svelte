@@ -181,7 +181,7 @@
     padding-left: 4px;
   }
   input {
-    margin-left: 18px;
+    margin-left: 24px;
     vertical-align: middle;
   }
 </style>

@@ -26,7 +26,7 @@
         {look.label}
       </Badge>{:else}{@render remark?.()}{/if}
   </td>
-  <td class="actions">{@render actions()}</td>
+  <td>{@render actions()}</td>
 </tr>
 
 <style>
@@ -53,10 +53,16 @@
     color: var(--muted);
     text-decoration: line-through;
   }
-  .verdict {
-    width: 132px;
+  /* The icon stands for the word, which stays for screen readers and in the list of edits. */
+  @container (width < 600px) {
+    .verdict :global(.truncate) {
+      position: absolute;
+      clip-path: inset(50%);
+    }
   }
-  .actions {
-    width: 34px;
+  .verdict {
+    position: relative;
+    overflow: hidden;
+    line-height: 1;
   }
 </style>

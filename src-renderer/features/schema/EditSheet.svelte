@@ -18,7 +18,7 @@
     <thead>
       <tr>
         {#each headings as [text, width] (text)}<th scope="col" style:width>{text}</th>{/each}
-        <th scope="col" aria-label="Verdict" style:width="132px"></th>
+        <th scope="col" aria-label="Verdict" class="verdict"></th>
         <th scope="col" aria-label="Actions" style:width="34px"></th>
       </tr>
     </thead>
@@ -29,7 +29,8 @@
 
 <style>
   section {
-    min-width: 520px;
+    container-type: inline-size;
+    min-width: 380px;
     margin-bottom: 10px;
   }
   table {
@@ -53,6 +54,14 @@
   }
   th:first-child {
     padding-left: 15px;
+  }
+  .verdict {
+    width: 136px;
+  }
+  @container (width < 600px) {
+    .verdict {
+      width: 28px;
+    }
   }
   .adder {
     padding: 4px 8px;

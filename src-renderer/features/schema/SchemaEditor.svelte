@@ -87,7 +87,12 @@
 {:else}
   <!-- Once loaded, the sheets stay unveiled: they are being typed in. -->
   <Loadable task={draft.byRule} label="Reading the schema">
-    {#snippet children()}{/snippet}
+    {#snippet remedies()}
+      {#if draft.edits.length > 0}<Button onclick={() => draft.change([])}>
+          Discard the draft
+        </Button>{/if}
+    {/snippet}
+    <span></span>
   </Loadable>
 {/if}
 

@@ -118,8 +118,11 @@ export function withMove(
 ): SchemaEdit[] {
   const last = edits.at(-1);
   const kept = last?.op === 'move' && touches(last, column) ? edits.slice(0, -1) : edits;
+  // The tree can be a keystroke behind what is typed, and a new column has only its name.
+  const nameOf = (named: DraftColumn) => (named.saved ? named.name : typed(edits, named).name);
+  const path = [...column.path.slice(0, -1), nameOf(column)];
   const basis = column.saved ? { basis: { ids: column.ids } } : {};
-  return [...kept, { op: 'move', column: column.path, after: after?.name ?? null, ...basis }];
+  return [...kept, { op: 'move', column: path, after: after && nameOf(after), ...basis }];
 }
 
 export function freeName(stem: string, taken: string[]): string {

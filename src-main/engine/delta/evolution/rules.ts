@@ -221,6 +221,8 @@ export class Rules {
       );
     }
     const { key, feature } = checkProperty(written, value);
+    if (feature === 'deletionVectors' && mimicsIceberg(this.base.definition))
+      throw refusal('An Iceberg-compatible table cannot have deletion vectors.', 'Leave them off.');
     const needs = feature ? [feature] : [];
     if (key === null) {
       const message = `${written} is not stored. The protocol rises as far as the features in use need.`;

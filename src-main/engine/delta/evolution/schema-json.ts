@@ -65,8 +65,10 @@ export class SchemaWriter {
     const type = this.#type(field.type, versions, changes, []);
     if (changes.length > 0)
       metadata[TYPE_CHANGES] = [...listOf(metadata[TYPE_CHANGES]), ...changes];
-    metadata[COLUMN_ID] = field.id;
-    metadata[PHYSICAL_NAME] = field.id === undefined ? undefined : field.identity;
+    if (field.id !== undefined || !latest?.isCurrent) {
+      metadata[COLUMN_ID] = field.id;
+      metadata[PHYSICAL_NAME] = field.id === undefined ? undefined : field.identity;
+    }
     if (latest && isJsonObject(metadata.__COLLATIONS)) {
       const entries = Object.entries(metadata.__COLLATIONS);
       metadata.__COLLATIONS = Object.fromEntries(

@@ -1,6 +1,7 @@
 import type { PlanItem } from '../../../contract/plans';
 import type { Difference, Impact, TableRules, Upgrade } from '../../../contract/schema';
 import { describeTransform } from '../../../contract/schema-edits';
+import { typeSql } from '../../expression';
 import type { Design } from '../../model/evolution';
 import { namesOf, pathByIds } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
@@ -9,6 +10,8 @@ import { tracedChanges, type TracedChange } from '../compare/schema-changes';
 
 type Judgement = [readers: Impact, writers: Impact, reason: string];
 const [OK, BREAKS] = ['compatible', 'breaking'] as const;
+
+const REPLACED = 'Another column has taken its name, so queries find null in older rows.';
 
 const widens = (from?: TracedChange['earlier'], to?: TracedChange['later']) =>
   from !== undefined && to !== undefined && isWidening(from.type, to.type);
@@ -62,13 +65,27 @@ export function schemaDifferences(
   to: Schema,
   role: 'schema' | 'rows' = 'schema',
 ): Difference[] {
-  return tracedChanges(from, to)
-    .filter(({ kind }) => role === 'schema' || !['nullability', 'comment', 'moved'].includes(kind))
-    .map((change) => {
-      const { kind, column, before, after } = change;
-      const [readers, writers, reason] = role === 'schema' ? asSchema(change) : asRows(change);
-      return { kind, column, before, after, readers, writers, reason };
-    });
+  const changes = tracedChanges(from, to).filter(
+    ({ kind }) => role === 'schema' || !['nullability', 'comment', 'moved'].includes(kind),
+  );
+  const added = new Set(changes.filter(({ kind }) => kind === 'added').map(({ column }) => column));
+  return changes.map((change) => {
+    const { kind, column, earlier, later } = change;
+    const [readers, writers, reason] = role === 'schema' ? asSchema(change) : asRows(change);
+    const [before = null, after = null] = ['added', 'dropped', 'retyped'].includes(kind)
+      ? [earlier, later].map((field) => field && typeSql(field.type))
+      : [change.before, change.after];
+    const isReplaced = kind === 'dropped' && added.has(column);
+    return {
+      kind,
+      column,
+      before,
+      after,
+      readers,
+      writers,
+      reason: isReplaced ? REPLACED : reason,
+    };
+  });
 }
 
 export function rulesOf({ schema, properties, constraints, partitioning }: Design): TableRules {
