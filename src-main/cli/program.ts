@@ -6,12 +6,14 @@ import { addAlter } from './commands/alter';
 import { addApply } from './commands/apply';
 import { addCatalogs } from './commands/catalogs';
 import { addConflicts } from './commands/conflicts';
+import { addConvert } from './commands/convert';
 import { addDemo } from './commands/demo';
 import { addDiff } from './commands/diff';
 import { addDoctor } from './commands/doctor';
 import { addExport } from './commands/export';
 import { addFiles } from './commands/files';
 import { addHistory } from './commands/history';
+import { addImport } from './commands/import';
 import { addInfo } from './commands/info';
 import { addLineage } from './commands/lineage';
 import { addMaintenance } from './commands/maintenance';
@@ -48,6 +50,8 @@ const groups = {
     addRestore,
     addRevert,
     addAlter,
+    addImport,
+    addConvert,
     addRefEdits,
     addApply,
   ],

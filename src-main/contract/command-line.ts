@@ -1,5 +1,6 @@
 import { isRepairIntent, repairCommand } from './doctor';
 import { isMaintenanceIntent, maintenanceCommand } from './maintenance';
+import { importCommand } from './imports';
 import type { Intent } from './plans';
 import { clauseOf } from './schema-edits';
 import type { TableAddress } from './tables';
@@ -21,6 +22,10 @@ function partsOf(intent: Intent): Parts {
       };
     case 'alter':
       return { command: ['alter'], operands: intent.edits.map(clauseOf) };
+    case 'import':
+    case 'create':
+    case 'convert':
+      return importCommand(intent);
     case 'revert':
       return { command: ['revert'], operands: [intent.version] };
     case 'create-ref':

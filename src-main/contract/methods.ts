@@ -15,6 +15,7 @@ import {
 import { maintenanceInputs, type MaintenanceOutputs } from './maintenance';
 import { intent, type ApplyResult, type Plan } from './plans';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
+import { importInputs, type ImportOutputs } from './imports';
 import { schemaInputs, type SchemaOutputs } from './schema';
 import { sparkInputs, type SparkOutputs } from './spark';
 import {
@@ -58,6 +59,7 @@ export const windowInputs = {
   ...connectionInputs,
   ...conflictInputs,
   ...doctorInputs,
+  ...importInputs,
   ...maintenanceInputs,
   ...sparkInputs,
   'lake.tables': z.strictObject({ path: text }),
@@ -131,6 +133,8 @@ export const hostInputs = {
     path: text,
     address: tableAddress.partial().optional(),
     consent: repairConsent.optional(),
+    /** The files that the plan reads, as the user has named them again. */
+    sources: z.array(text).optional(),
   }),
 };
 
@@ -138,6 +142,7 @@ export const inputs = { ...windowInputs, ...hostInputs };
 
 export interface Outputs
   extends
+    ImportOutputs,
     MaintenanceOutputs,
     SparkOutputs,
     SchemaOutputs,

@@ -4,6 +4,7 @@ import type { SchemaChange, ValueChange } from './diff';
 import { repairIntents, type RepairDetail, type RepairOutcome } from './doctor';
 import type { Commit, Flow } from './history';
 import { maintenanceIntents, type CleanupDetail, type CleanupOutcome } from './maintenance';
+import { importIntents } from './imports';
 import { alterIntent } from './schema-edits';
 import type { FormatName, TableAddress, Totals } from './tables';
 import type { PlanWork } from './work';
@@ -27,6 +28,7 @@ export const intent = z.discriminatedUnion('kind', [
     name: refName,
   }),
   ...repairIntents,
+  ...importIntents,
   ...maintenanceIntents,
 ]);
 export type Intent = z.infer<typeof intent>;

@@ -16,6 +16,7 @@ import { connectionHandlers } from './connections';
 import { conflictHandlers } from './conflicts';
 import { doctorHandlers } from './doctor';
 import { createEngine, type Engine, type Handlers, type ServiceOptions } from './engine';
+import { importHandlers } from './imports';
 import { inspectionHandlers } from './inspection';
 import { maintenanceHandlers } from './maintenance';
 import { planHandlers } from './plans';
@@ -35,6 +36,7 @@ const handlers: Handlers<Method> = {
   ...planHandlers,
   ...schemaHandlers,
   ...doctorHandlers,
+  ...importHandlers,
   ...maintenanceHandlers,
   'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),
 };

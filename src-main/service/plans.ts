@@ -1,17 +1,20 @@
 import { isRepairIntent } from '../contract/doctor';
 import { LakewrightError } from '../contract/errors';
 import { isChoreIntent } from '../contract/maintenance';
+import { isCreationIntent } from '../contract/imports';
 import type { Method, Output } from '../contract/methods';
 import type { Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { isNetworkUri } from '../engine/iceberg/catalogs';
 import { openPatient } from '../engine/operations/doctor/doctor';
 import { isChorePlan } from '../engine/operations/maintenance/chores';
+import { applyCreation, checkCreation, planCreation } from '../engine/operations/import/creations';
 import { invalidPlan, readPlan, sealed } from '../engine/operations/plans/plan-document';
 import { isRepairPlan, requireConsent } from '../engine/operations/repair/repairs';
 import { checkedAfresh } from '../engine/operations/schema/saved-plan';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
+import { isCreationPlan, requireNamedSources, siteFor } from './imports';
 import { requireUpgradeConsent } from './schema';
 import { readUserText, saveUserText } from './user-files';
 
@@ -64,6 +67,8 @@ function loaded(
 export const planHandlers: Handlers<Method & `plan.${string}`> = {
   async 'plan.create'({ tables, planner, repairs, chores }, { address, intent }, task) {
     if (isRepairIntent(intent)) return repairs.create(address, intent, task);
+    if (isCreationIntent(intent))
+      return (await planCreation(await siteFor(tables, address, intent, task), intent)).plan;
     const table = await tables.open(address, task);
     return isChoreIntent(intent)
       ? chores.create(table, intent, task)
@@ -73,7 +78,7 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
   async 'plan.files'({ tables, planner, repairs }, { address, plan: document, ...page }, task) {
     const plan = readPlan(document);
     if (isRepairPlan(plan)) return repairs.files(address, plan, page, task);
-    if (isChorePlan(plan)) return { files: [], total: 0 };
+    if (isChorePlan(plan) || isCreationPlan(plan)) return { files: [], total: 0 };
     return planner.files(await tables.open(address, task), plan, page, task);
   },
 
@@ -85,6 +90,8 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
     const plan = readPlan(document);
     requireUpgradeConsent(plan, upgradeProtocol);
     if (isRepairPlan(plan)) return repairs.apply(address, plan, task);
+    if (isCreationPlan(plan))
+      return applyCreation(await siteFor(tables, address, plan.intent, task), plan);
     const table = await tables.open(address, task);
     return isChorePlan(plan) ? chores.apply(table, plan, task) : planner.apply(table, plan, task);
   },
@@ -94,12 +101,20 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
 
   async 'plan.load'(
     { tables, planner, repairs, chores, stores },
-    { path, address, consent },
+    { path, address, consent, sources },
     task,
   ) {
     const saved = await readPlanFile(path);
     const isConnected = await stores.connections.isSaved(saved.table.address.table);
     const target = addressFor(saved, isConnected, address);
+    requireNamedSources(saved, sources);
+    if (isCreationPlan(saved)) {
+      const { plan } = await checkCreation(
+        await siteFor(tables, target, saved.intent, task),
+        saved,
+      );
+      return { plan, conflict: null };
+    }
     if (isRepairPlan(saved)) {
       requireConsent(saved, consent);
       const checked = await repairs.check(target, saved, task);

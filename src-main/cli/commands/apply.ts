@@ -7,12 +7,13 @@ import {
   withUpgradeOption,
   type ChangeOptions,
 } from '../changes';
-import { catalogOption, nonEmpty, textOption } from '../options';
+import { catalogOption, nonEmpty, repeated, textOption } from '../options';
 import { acceptOption, backupOption } from '../repairs';
 import type { Session } from '../session';
 
 interface Options extends ChangeOptions, RepairConsent {
   table?: string;
+  source?: string[];
 }
 
 async function apply(session: Session, path: string, options: Options): Promise<void> {
@@ -21,6 +22,7 @@ async function apply(session: Session, path: string, options: Options): Promise<
   const { plan, conflict } = await session.call('plan.load', {
     path,
     address,
+    sources: options.source,
     consent: { accept, backup, to },
   });
   if (!conflict) return reviewPlan(session, plan, options);
@@ -38,6 +40,7 @@ export function addApply(program: Command, session: Session): void {
     .argument('<PLAN>', 'a file from --save-plan or from the app', nonEmpty)
     .addOption(textOption('--table <TABLE>', 'where the table is, if not where the plan says'))
     .addOption(catalogOption())
+    .option('--source <FILE>', 'a file that the plan reads, named again (repeatable)', repeated)
     .addOption(acceptOption())
     .addOption(backupOption())
     .addOption(textOption('--to <DIR>', "the folder for a salvage's new table"));

@@ -1,5 +1,6 @@
 import type { TableAddress } from '../../contract/tables';
 import type { EngineContext } from '../model/context';
+import { refusal } from '../model/evolution';
 import type { Format } from '../model/format';
 import { baseName, join, parentOf } from '../storage/locations';
 import { DeltaPatient } from './doctor/patient';
@@ -7,6 +8,7 @@ import { readDeltaSchema } from './evolution';
 import { LOG_FOLDER } from './log/listing';
 import { DeltaTable } from './table';
 import { createTable } from './write/create';
+import { draftTable } from './write/draft';
 
 export function createDeltaFormat(context: EngineContext): Format {
   const rootOf = async ({ table, catalog }: TableAddress): Promise<string | null> => {
@@ -31,6 +33,11 @@ export function createDeltaFormat(context: EngineContext): Format {
     async patient(address) {
       const root = await rootOf(address);
       return root === null ? null : new DeltaPatient(context, root);
+    },
+
+    draft({ table, catalog }, blueprint) {
+      if (catalog === undefined) return draftTable(context, table, blueprint);
+      throw refusal('A Delta table cannot be made in an Iceberg catalog.', 'Name a folder.');
     },
 
     async create({ table }, definition, _task, options) {

@@ -133,11 +133,11 @@ export function* rawFields(schema: Json | undefined, parent = ''): Generator<Raw
 }
 
 /** `mapping` gives each struct field's column-mapping metadata, if any. */
-export function serialiseType(type: DataType, mapping: () => JsonObject): Json {
+export function serialiseType(type: DataType, mapping: (name: string) => JsonObject): Json {
   switch (type.kind) {
     case 'struct': {
       const fields = type.fields.map(({ name, type: inner, nullable, comment }) => {
-        const metadata = { comment, ...mapping() };
+        const metadata = { comment, ...mapping(name) };
         return { name, type: serialiseType(inner, mapping), nullable, metadata };
       });
       return { type: 'struct', fields };

@@ -1,6 +1,6 @@
 import type { TableAddress } from '../../contract/tables';
 import type { EngineContext, Task } from '../model/context';
-import type { Format, TableDefinition } from '../model/format';
+import type { Format } from '../model/format';
 import {
   catalogFileTables,
   createAtPath,
@@ -8,9 +8,11 @@ import {
   openPath,
   parseIdentifier,
   type CatalogResolver,
+  type NewTable,
   type TablePointer,
 } from './catalogs';
 import { newTable } from './changes/create';
+import { draftTable } from './changes/draft';
 import { readIcebergSchema } from './evolution';
 import { IcebergPatient } from './doctor/patient';
 import { PositionReader } from './files/positions';
@@ -29,9 +31,8 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogRes
 
   const create = async (
     { table, catalog }: TableAddress,
-    definition: TableDefinition,
+    described: NewTable,
   ): Promise<TablePointer> => {
-    const described = newTable(definition);
     if (catalog === undefined) return createAtPath(context, table, described);
     return (await catalogs.resolve(catalog)).create(parseIdentifier(table), described);
   };
@@ -55,6 +56,8 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogRes
       return pointer && IcebergPatient.open(services, pointer, task);
     },
     create: async (address, definition, task) =>
-      IcebergTable.open(services, await create(address, definition), task),
+      IcebergTable.open(services, await create(address, newTable(definition)), task),
+    draft: (address, blueprint) =>
+      draftTable(services, address, blueprint, (table) => create(address, table)),
   };
 }

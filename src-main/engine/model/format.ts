@@ -3,6 +3,7 @@ import type { FormatName, TableAddress, TableEntry } from '../../contract/tables
 import type { Child } from '../storage/storage';
 import type { CommitOptions } from './change';
 import type { Task } from './context';
+import type { Blueprint, TableDraft } from './creation';
 import type { Patient } from './doctor';
 import type { Json } from './json';
 import type { Schema } from './schema';
@@ -37,6 +38,8 @@ export interface Format {
   patient?(address: TableAddress, task: Task): Promise<Patient | null>;
   /** A schema in the format's own JSON; undefined if it is not one. */
   readSchema(json: Json): Schema | undefined;
+  /** A table that is to be created together with its first files. */
+  draft(address: TableAddress, blueprint: Blueprint): TableDraft;
   /** Refuses if a table is there already. */
   create(
     address: TableAddress,

@@ -31,14 +31,17 @@ function requireSoundNames(schema: Schema, isMapped: boolean): void {
 function newMetadata(
   context: EngineContext,
   { schema, partitioning = [], properties = {}, description }: TableDefinition,
+  keepsNames: boolean,
 ): Metadata {
   const isMapped = /^(name|id)$/i.test(properties['delta.columnMapping.mode'] ?? '');
   requireSoundNames(schema, isMapped);
   if (partitioning.length >= schema.length)
     throw invalid('it needs a column that is not a partition column');
   let lastId = 0;
-  const mapping = () =>
-    isMapped ? { [COLUMN_ID]: ++lastId, [PHYSICAL_NAME]: `col-${context.newId()}` } : {};
+  const mapping = (name: string) =>
+    isMapped
+      ? { [COLUMN_ID]: ++lastId, [PHYSICAL_NAME]: keepsNames ? name : `col-${context.newId()}` }
+      : {};
   const schemaString = stringifyJson(serialiseType({ kind: 'struct', fields: schema }, mapping));
   const hiddenColumns = /^true$/i.test(properties['delta.enableRowTracking'] ?? '')
     ? ROW_TRACKING_COLUMNS
@@ -74,15 +77,25 @@ function define(metadata: Metadata): Definition {
   }
 }
 
+/** `keepsNames` is for files that exist already, and hold each column under its own name. */
+export function newDefinition(
+  context: EngineContext,
+  table: TableDefinition,
+  keepsNames = false,
+): Definition {
+  const definition = define(newMetadata(context, table, keepsNames));
+  const refusal = definition.writeRefusal();
+  if (refusal) throw refusal;
+  return definition;
+}
+
 export async function createTable(
   context: EngineContext,
   root: string,
   table: TableDefinition,
   options?: CommitOptions,
 ): Promise<void> {
-  const definition = define(newMetadata(context, table));
-  const refusal = definition.writeRefusal();
-  if (refusal) throw refusal;
+  const definition = newDefinition(context, table);
   const occupied = new LakewrightError(
     'unsafe-operation',
     `Cannot create a table in ${root}: the folder is not empty.`,

@@ -66,6 +66,8 @@ export interface NewTable {
   properties: Record<string, string>;
   /** Where the table keeps its files, if not where the catalog would put them. */
   location?: string;
+  /** For a table known by its folder: its first metadata file, where that holds a snapshot. */
+  metadata?: JsonObject;
 }
 
 export interface CatalogListing {

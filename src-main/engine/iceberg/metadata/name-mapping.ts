@@ -41,7 +41,7 @@ export function reclaimNames(mapping: MappedField[], fields: Field[]): MappedFie
   });
 }
 
-function mappingOf(fields: Field[]): MappedField[] {
+export function mappingOf(fields: Field[]): MappedField[] {
   return fields.map(({ id, name, type }) => {
     const children = childrenOf(type);
     return {

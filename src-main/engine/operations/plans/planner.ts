@@ -3,6 +3,7 @@ import type { FileChangePage } from '../../../contract/diff';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { isRepairIntent } from '../../../contract/doctor';
 import type { Restorability } from '../../../contract/history';
+import { isCreationIntent } from '../../../contract/imports';
 import { isChoreIntent } from '../../../contract/maintenance';
 import type { ApplyResult, Intent, Plan } from '../../../contract/plans';
 import { forkWithoutBase, lostAt } from '../../conflicts/fork';
@@ -14,6 +15,7 @@ import type { Page, Snapshot, Table } from '../../model/table';
 import { fileChangePage } from '../compare/versions';
 import { proposeOptimize } from '../maintenance/optimize';
 import { proposeAlter } from '../schema/propose';
+import { proposeImport } from '../import/propose';
 import { describePlan } from './describe';
 import { FileCheck } from './file-check';
 import { hasSameEffect, invalidPlan } from './plan-document';
@@ -30,7 +32,8 @@ interface Derived {
 
 function propose(ground: Ground, intent: Intent): Promise<Proposal> {
   if (isRepairIntent(intent)) throw invalidPlan('a repair is not an ordinary commit');
-  if (isChoreIntent(intent)) throw invalidPlan(`${intent.kind} is not an ordinary commit`);
+  if (isChoreIntent(intent) || isCreationIntent(intent))
+    throw invalidPlan(`${intent.kind} is not an ordinary commit`);
   switch (intent.kind) {
     case 'optimize':
       return proposeOptimize(ground, intent);
@@ -38,6 +41,8 @@ function propose(ground: Ground, intent: Intent): Promise<Proposal> {
       return proposeRestore(ground, intent);
     case 'alter':
       return proposeAlter(ground, intent);
+    case 'import':
+      return proposeImport(ground, intent);
     case 'revert':
       return proposeRevert(ground, intent);
     case 'create-ref':

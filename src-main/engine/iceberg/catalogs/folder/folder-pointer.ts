@@ -84,7 +84,7 @@ export class FolderPointer implements TablePointer {
   async create(table: NewTable): Promise<this> {
     const folder = parentOf(this.folder.location);
     if (await this.folder.holdsTable()) throw folderTaken(folder);
-    const metadata = firstMetadata(this.context, table, folder);
+    const metadata = table.metadata ?? firstMetadata(this.context, table, folder);
     const location = this.folder.at(`v1${suffixFor(metadata)}`);
     const result = await this.#publish(location, 1, metadata);
     if (result === 'written') return this;
