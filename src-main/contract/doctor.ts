@@ -188,7 +188,13 @@ const search = {
 
 export const repairIntents = [
   /** `accept` is the worst grade allowed. It also finishes a repair that was interrupted. */
-  z.strictObject({ kind: z.literal('repair'), accept: z.enum(grades), ...search }),
+  z.strictObject({
+    kind: z.literal('repair'),
+    accept: z.enum(grades),
+    /** Also take the repairs that are offered for advice. */
+    advice: z.boolean().optional(),
+    ...search,
+  }),
   z.strictObject({ kind: z.literal('relocate') }),
   /** Copies version `at`, by default the last good one, into a new table in the folder `to`. */
   z.strictObject({
@@ -246,6 +252,7 @@ export function repairCommand(intent: RepairIntent): { command: string[]; option
           ...accept(intent.accept),
           ...option('--backup', intent.backup),
           ...(intent.deep ? ['--deep'] : []),
+          ...(intent.advice ? ['--advice'] : []),
         ],
       };
     case 'relocate':

@@ -9,6 +9,7 @@ import { printDiagnosis, type DoctorOptions } from './doctor';
 
 interface RepairOptions extends ChangeOptions, DoctorOptions {
   accept: Grade;
+  advice?: boolean;
 }
 
 interface SalvageOptions extends ChangeOptions {
@@ -18,9 +19,9 @@ interface SalvageOptions extends ChangeOptions {
 }
 
 async function repair(session: Session, table: string, options: RepairOptions): Promise<void> {
-  const { accept, backup, deep } = options;
+  const { accept, advice, backup, deep } = options;
   try {
-    await planChange(session, table, { kind: 'repair', accept, backup, deep }, options);
+    await planChange(session, table, { kind: 'repair', accept, advice, backup, deep }, options);
   } catch (error) {
     if (!hasCode(error, 'nothing-to-change')) throw error;
     const address = addressOf(table, options);
@@ -40,6 +41,7 @@ export function addRepair(program: Command, session: Session): void {
     .summary('Mend the damage that doctor finds')
     .addOption(acceptOption().default('lossless'))
     .addOption(backupOption())
+    .option('--advice', 'also take the repairs that are offered for advice')
     .option('--deep', 'also decode every data file');
   withChangeOptions(command).action((table: string, options: RepairOptions) =>
     repair(session, table, options),

@@ -2,7 +2,8 @@ import type { FindingCode } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
 import type { Problem } from '../../model/doctor';
 import { totalsOf } from '../../model/file-sets';
-import { findShortCommit } from '../log/checksum';
+import type { Actions } from '../log/actions';
+import { disagreement, findShortCommit, readChecksum } from '../log/checksum';
 import { shortfall } from '../log/completeness';
 import { mendCommit } from './rebuild-commit';
 import { readIfPresent, sentence, span, type BrokenCommit, type Survey } from './survey';
@@ -18,20 +19,57 @@ const TITLES: Partial<Record<FindingCode, string>> = {
   'protocol-invalid': 'has an invalid protocol action',
 };
 
-/** Moves the commits that were cut at a line end to the broken ones. */
-export async function markShortCommits(survey: Survey): Promise<void> {
+/** A short commit whose lost actions later ones have overridden, as the current checksum shows. */
+async function overriddenCut(
+  survey: Survey,
+  version: number,
+  actions: Actions,
+): Promise<Problem[]> {
+  const reason = shortfall(actions, version);
+  if (reason === null) return [];
+  const [checksum, state] = [
+    await readChecksum(survey.log, survey.listing, version),
+    survey.stateAt(version),
+  ];
+  if (checksum && state && (await disagreement(checksum, state, survey.inquiry.task)) === null)
+    return [];
+  const evidence = [sentence(reason), 'The current version matches its checksum, so it is whole.'];
+  return [historyAdvice(survey, version, version, evidence)];
+}
+
+function historyAdvice(survey: Survey, from: number, to: number, evidence: string[]): Problem {
+  return {
+    code: 'history-lost',
+    severity: 'advice',
+    title: `History is lost at version ${from}`,
+    location: survey.log.commitPath(from),
+    evidence,
+    versions: span(from, to),
+    rows: null,
+    remedy: null,
+    hint: 'Time travel and change feeds fail across it. Only the original file brings that back.',
+  };
+}
+
+/** Moves the commits that were cut at a line end to the broken ones, and gives advice on harmless cuts. */
+export async function markShortCommits(survey: Survey): Promise<Problem[]> {
+  const advice: Problem[] = [];
   const { base, latest, log, listing } = survey;
   const [tail, state] = [survey.tail(base, latest), survey.stateAt(latest)];
   const first =
     tail && state && (await findShortCommit(log, listing, state, tail, survey.inquiry.task));
   for (const [version, actions] of [...survey.commits]) {
-    if (tail?.has(version) && !first) continue;
+    if (tail?.has(version) && !first) {
+      advice.push(...(await overriddenCut(survey, version, actions)));
+      continue;
+    }
     const reason = first?.version === version ? first.reason : shortfall(actions, version);
     if (reason === null) continue;
     const bytes = await readIfPresent(survey.context, log.commitPath(version));
     survey.broken.set(version, { version, code: 'commit-short', reason, bytes });
     survey.commits.delete(version);
   }
+  return advice;
 }
 
 function missing(survey: Survey, version: number): BrokenCommit {
@@ -95,22 +133,13 @@ export function lostHistory(survey: Survey): Problem[] {
     const next = listing.commits.find((each) => each > version) ?? Infinity;
     const last = broken ? version : Math.min(next - 1, base?.version ?? version);
     const resumes = listing.checkpoints.findLast((files) => files.version >= last)?.version ?? last;
-    problems.push({
-      code: 'history-lost',
-      severity: 'advice',
-      title: `History is lost at version ${version}`,
-      location: survey.log.commitPath(version),
-      evidence: [
-        broken
-          ? sentence(broken.reason)
-          : `The log lacks ${plural(last - version + 1, 'commit')} from this one on.`,
-        `The checkpoint of version ${resumes} makes up for it, so the current version is whole.`,
-      ],
-      versions: span(version, Math.max(last, resumes - 1)),
-      rows: null,
-      remedy: null,
-      hint: 'Time travel and change feeds fail across it. Only the original file brings that back.',
-    });
+    const evidence = [
+      broken
+        ? sentence(broken.reason)
+        : `The log lacks ${plural(last - version + 1, 'commit')} from this one on.`,
+      `The checkpoint of version ${resumes} makes up for it, so the current version is whole.`,
+    ];
+    problems.push(historyAdvice(survey, version, Math.max(last, resumes - 1), evidence));
     version = last;
   }
   return problems;

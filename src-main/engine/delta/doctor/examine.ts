@@ -17,6 +17,7 @@ import {
   hasLostNewestCommit,
   longLogAdvice,
 } from './log-problems';
+import { oldFileAdvice } from './old-files';
 import { pointedFiles, pointerProblem, readPointer, type Pointer } from './pointer';
 import { stageCommit } from './stage';
 import { commitTime, unnamedFiles } from './strays';
@@ -56,9 +57,15 @@ async function pointerProblems(
   }
   if (version <= survey.latest) {
     const absent = names.find((name) => !survey.listing.names.has(name));
-    return absent === undefined
-      ? []
-      : [pointerProblem(survey, `It names ${absent}, which is not there.`)];
+    if (absent === undefined) return [];
+    const problem = pointerProblem(survey, `It names ${absent}, which is not there.`);
+    // Readers look for the version, and take whichever checkpoint of it they find.
+    const hasTwin = survey.base?.version === version && names.length === 1;
+    return [
+      hasTwin
+        ? { ...problem, severity: 'advice', evidence: problem.evidence.slice(0, 1) }
+        : problem,
+    ];
   }
   const files = (await survey.stateAt(survey.latest)?.sums(survey.inquiry.task))?.files;
   const message = `If commits up to ${version} did exist, they left no files behind, and rows that they deleted stay in the table.`;
@@ -109,8 +116,7 @@ async function logProblems(survey: Survey): Promise<{ problems: Problem[]; check
     problems.push({ ...checkpointProblem(survey, newest, 'damage', remedy), essential: true });
     if (!remedy) return { problems: [...problems, ...advice], checkpoints };
   }
-  await markShortCommits(survey);
-  const history = lostHistory(survey);
+  const history = [...(await markShortCommits(survey)), ...lostHistory(survey)];
   const commits = await commitProblems(survey);
   const gradeUpTo = (version: number) =>
     worstGrade(
@@ -164,7 +170,13 @@ export async function examineLog(
     : [];
   const compactions = await compactionProblems(survey);
   capGrades(ofLog, [...ofState, ...compactions]);
-  const problems = [...ofLog, ...ofState, ...compactions, ...longLogAdvice(survey)];
+  const problems = [
+    ...ofLog,
+    ...ofState,
+    ...compactions,
+    ...(snapshot ? await oldFileAdvice(survey, snapshot) : []),
+    ...longLogAdvice(survey),
+  ];
 
   const check = (id: string, title: string, detail: string, codes: RegExp): Check =>
     checkOf(

@@ -1,7 +1,14 @@
 import { plural } from '../../../contract/text';
+import { mapBounded } from '../../model/concurrency';
 import type { Problem } from '../../model/doctor';
 import { member } from '../../model/json';
-import { checksumName, disagreement, readChecksum } from '../log/checksum';
+import {
+  checksumName,
+  disagreement,
+  isChecksumOf,
+  readChecksum,
+  type Checksum,
+} from '../log/checksum';
 import { commitName } from '../log/listing';
 import type { LogState } from '../log/state';
 import { readCompaction } from './stated-commit';
@@ -9,9 +16,9 @@ import { sentence, span, type Survey } from './survey';
 
 /** Ten times the interval at which engines write checkpoints by default. */
 const LONG_LOG = 100;
+const CHECKSUMS_TO_READ = 20;
 
-/** The files in the log that readers can do without. */
-
+/** For a file in the log that readers can do without. */
 function dispensable(
   survey: Survey,
   name: string,
@@ -27,9 +34,11 @@ function dispensable(
   };
 }
 
-async function checksumFault(survey: Survey, state: LogState): Promise<string | null> {
-  const checksum = await readChecksum(survey.log, survey.listing, state.version);
-  if (!checksum) return 'it is empty, cut short or not a checksum';
+async function checksumFault(
+  survey: Survey,
+  checksum: Checksum,
+  state: LogState,
+): Promise<string | null> {
   const differs = (section: string, key: string, actual: unknown) =>
     (member(checksum[section], key) ?? actual) !== actual;
   if (differs('metadata', 'id', state.metadata?.id)) return 'it is of another table';
@@ -38,20 +47,41 @@ async function checksumFault(survey: Survey, state: LogState): Promise<string | 
   return disagreement(checksum, state, survey.inquiry.task);
 }
 
-/** Spark takes the protocol and metadata from the current version's checksum, without replay. */
+/**
+ * Spark takes the protocol and metadata from the current version's checksum, without replay. One
+ * that the commit's own writer made has those right, whatever its counts.
+ */
 export async function checksumProblems(survey: Survey, state: LogState): Promise<Problem[]> {
-  const name = checksumName(state.version);
-  const fault = survey.listing.names.has(name) ? await checksumFault(survey, state) : null;
-  if (fault === null) return [];
-  return [
-    {
-      ...dispensable(survey, name, 'a checksum is optional, and the log is the truth'),
-      code: 'checksum-stale',
-      title: `The checksum of version ${state.version} does not match the log`,
-      evidence: [sentence(fault)],
-      versions: span(state.version),
+  const { log, listing, inquiry } = survey;
+  const problem = (version: number, fault: string, isHarmful: boolean): Problem => ({
+    ...dispensable(
+      survey,
+      checksumName(version),
+      'a checksum is optional, and the log is the truth',
+    ),
+    severity: isHarmful ? 'damage' : 'advice',
+    code: 'checksum-stale',
+    title: `The checksum of version ${version} does not match the log`,
+    evidence: [sentence(fault)],
+    versions: span(version),
+  });
+  const versions = [...new Set([...listing.commits, state.version])].filter((version) =>
+    listing.names.has(checksumName(version)),
+  );
+  const problems = await mapBounded(
+    inquiry.deep ? versions : versions.slice(-CHECKSUMS_TO_READ),
+    async (version) => {
+      const checksum = await readChecksum(log, listing, version);
+      const isCurrent = version === state.version;
+      if (!checksum)
+        return [problem(version, 'it is empty, cut short or not a checksum', isCurrent)];
+      const fault = isCurrent ? await checksumFault(survey, checksum, state) : null;
+      return fault === null
+        ? []
+        : [problem(version, fault, !isChecksumOf(checksum, survey.commits.get(version)))];
     },
-  ];
+  );
+  return problems.flat();
 }
 
 /** Hadoop's own `.NAME.crc` of a commit that is not there shows that it once was. */

@@ -1,13 +1,15 @@
 import { hasCode } from '../../../contract/errors';
 import { count, plural } from '../../../contract/text';
+import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
-import { isJsonObject, parseJson, type JsonObject } from '../../model/json';
+import { isJsonObject, jsonText, member, parseJson, type JsonObject } from '../../model/json';
 import { join } from '../../storage/locations';
 import type { Actions } from './actions';
 import { isVouchedFor, shortfall } from './completeness';
 import { LogDamage } from './damage';
 import { commitName, type LogListing } from './listing';
 import type { DeltaLog } from './log';
+import { resolvePath } from './paths';
 import { LogState } from './state';
 
 /** An `N.crc`: what its writer knew the table to hold at that version. */
@@ -52,6 +54,23 @@ export async function disagreement(
   return `${checksumName(state.version)} records ${plural(checksum.numFiles, 'file')} of ${count(checksum.tableSizeBytes)} bytes, and the log gives ${count(files)} of ${count(bytes)}`;
 }
 
+/** Whether the checksum was written by that very transaction. */
+export function isChecksumOf({ txnId }: Checksum, commit: Actions | undefined): boolean {
+  return typeof txnId === 'string' && txnId === commit?.commitInfo?.txnId;
+}
+
+/** A checksum that lists files, none of which is in storage, is no witness against the log. */
+async function listsPhantoms(
+  { context, root }: DeltaLog,
+  { allFiles }: Checksum,
+): Promise<boolean> {
+  const paths = Array.isArray(allFiles)
+    ? allFiles.map((add) => jsonText(member(add, 'path') ?? ''))
+    : [];
+  const entries = await mapBounded(paths, (path) => context.storage.stat(resolvePath(root, path)));
+  return paths.length > 0 && entries.every((entry) => entry === null);
+}
+
 export interface ShortCommit {
   version: number;
   /** A clause. */
@@ -82,10 +101,8 @@ export async function findShortCommit(
   const reason = await disagreement(checksum, state, task);
   if (reason === null) return state.protocol && state.metadata ? null : short;
   // A checksum of another transaction is merely stale.
-  const isOwn =
-    typeof checksum.txnId === 'string' &&
-    checksum.txnId === tail.get(state.version)?.commitInfo?.txnId;
-  if (short || !isOwn) return short;
+  if (short || !isChecksumOf(checksum, tail.get(state.version))) return short;
+  if (await listsPhantoms(log, checksum)) return null;
 
   const disagreesAt = async (version: number) => {
     const earlier = new LogState(log.root, version, state.checkpoint, []);

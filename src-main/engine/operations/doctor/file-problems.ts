@@ -119,14 +119,15 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
     const hint = `${refusal ?? ''} If a backup has the file, name its folder and nothing is lost.`;
     return {
       code: fault.code,
-      severity: 'damage',
+      // Some writers record sizes wrongly, and every row can still be read.
+      severity: fault.code === 'data-file-size' ? 'advice' : 'damage',
       title: TITLES[fault.code] ?? fault.code,
       location: fault.location,
       evidence: fault.evidence,
       versions: version === null ? null : { from: version, to: version },
       rows: totalsOf(files).rows,
       remedy,
-      ...(remedy?.grade !== 'lossless' && { hint: hint.trim() }),
+      ...(remedy?.grade !== 'lossless' && fault.trueSize === undefined && { hint: hint.trim() }),
     };
   });
 }

@@ -30,9 +30,9 @@ const PAUSE_WRITERS: Risk = {
 
 const hasRemedy = (problem: Problem): problem is Treated => problem.remedy !== null;
 
-function accepted(problems: Problem[], accept: Grade): Treated[] {
+function accepted(problems: Problem[], accept: Grade, advice = false): Treated[] {
   const within = problems
-    .filter(isDamage)
+    .filter((problem) => isDamage(problem) || (advice && problem.code !== 'table-moved'))
     .filter(hasRemedy)
     .filter(({ remedy }) => isWithin(remedy.grade, accept));
   const taken = new Set<Problem>(within);
@@ -138,7 +138,7 @@ export async function proposeMending(
   const { examination, problems, token, totals } = found;
   const treated =
     intent.kind === 'repair'
-      ? accepted(problems, intent.accept)
+      ? accepted(problems, intent.accept, intent.advice)
       : problems.filter(hasRemedy).filter(({ code }) => code === 'table-moved');
   if (treated.length === 0) throw nothingToDo(found, intent);
 
