@@ -1,9 +1,10 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { Alteration } from '../../model/evolution';
-import { lastOf } from '../../model/field-paths';
+import { warning, type Alteration } from '../../model/evolution';
+import { lastOf, reshape } from '../../model/field-paths';
 import { typeName } from '../../model/schema';
 import type { WriteTarget } from '../../model/writing';
 import { proposeAlteration } from '../evolution/proposal';
+import { Rules } from '../evolution/rules';
 import { schemaJson } from '../evolution/schema-json';
 import { fileLayout } from '../files/new-files';
 import type { TableMetadata } from '../metadata/table-metadata';
@@ -13,7 +14,29 @@ import { isSameSchema } from './restored-schema';
 
 /** Rows and a change of schema, in one commit. */
 
-export function targetAfter(state: TableState, { design, steps }: Alteration): WriteTarget {
+/** A field's id fixes its type for good, so a column that is rewritten as another takes a new one. */
+function renumbered(metadata: TableMetadata, alteration: Alteration): Alteration {
+  const rules = new Rules(metadata);
+  let { schema, lastId } = alteration.design;
+  for (const step of alteration.steps) {
+    if (step.op !== 'retype' || rules.promotes(lastOf(step.path).type, step.field.type)) continue;
+    const id = ++lastId;
+    const field = { ...step.field, id, identity: String(id), stored: { id, names: [] } };
+    schema = reshape(schema, { ...step, field });
+  }
+  // The mapping stays as it is, since the files of earlier snapshots need it.
+  const isUnmapped = lastId > alteration.design.lastId && metadata.nameMapping;
+  const message =
+    'The name mapping still gives the old id of the column. Update it before registering more files that have no field ids.';
+  return {
+    ...alteration,
+    design: { ...alteration.design, schema, lastId },
+    risks: [...alteration.risks, ...(isUnmapped ? [warning('stale-name-mapping', message)] : [])],
+  };
+}
+
+export function targetAfter(state: TableState, alteration: Alteration): WriteTarget {
+  const { design, steps } = renumbered(state.metadata, alteration);
   const layout = fileLayout(state, design.schema);
   const sources = ({ partitionFields }: WriteTarget['layout']) =>
     partitionFields.map(({ source }) => source.length > 0 && typeName(lastOf(source).type)).join();
@@ -31,14 +54,15 @@ export function targetAfter(state: TableState, { design, steps }: Alteration): W
 }
 
 /** A catalog gives a schema that it has seen before its old id. */
-export function schemaIdAfter(metadata: TableMetadata, { design }: Alteration): number {
-  const schema = schemaJson(metadata, design.schema);
+export function schemaIdAfter(metadata: TableMetadata, alteration: Alteration): number {
+  const schema = schemaJson(metadata, renumbered(metadata, alteration).design.schema);
   const seen = [...metadata.schemas].find(([, old]) => isSameSchema(old, schema));
   return seen?.[0] ?? Math.max(...metadata.schemas.keys()) + 1;
 }
 
 export function withAlteration(base: Head, write: Proposal, alteration: Alteration): Proposal {
-  const alter = proposeAlteration(base.state.metadata, alteration);
+  const { metadata } = base.state;
+  const alter = proposeAlteration(metadata, renumbered(metadata, alteration));
   return {
     ...write,
     schema: alter.schema,

@@ -15,7 +15,7 @@ import type { TableData } from './table-data';
 import { describeEvidence, reasonFor, upgradeReason } from './wording';
 
 const REWRITE =
-  'Lakewright cannot rewrite data yet. Add a column of the new type and fill it, or rewrite the table with another engine.';
+  'Rewrite the column, as a commit of its own: `lakewright rewrite TABLE COLUMN TYPE`, or Review rewrite in the editor.';
 
 /** Judges edits one after another. An edit that does not pass leaves the draft as it was. */
 export class Judge {

@@ -22,6 +22,8 @@ export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'altera
   title: (counts: RowCounts) => string;
   /** The files that may hold rows to change. Null if the table's rows play no part. */
   files: DataFile[] | null;
+  /** Whether the predicate only bounds the rows that were read, and is not to be recorded as the change. */
+  isNarrower?: boolean;
   /** Files that go whole, unread. */
   whole?: DataFile[];
   source?: { bytes: number; fingerprint: string[] };
@@ -141,10 +143,13 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
       intent: edit.intent,
       title: edit.title(counts),
       summary: summaryOf(table.name, counts, target, hits, whole.length),
-      change: { operation, predicate, alteration, remove, reads, counts },
+      change: {
+        ...{ operation, alteration, remove, reads, counts },
+        predicate: edit.isNarrower ? undefined : predicate,
+      },
       expected: await expectation(ground, session, edit, target, hits),
       sample: await sampleOf(session, context.storage, target.schema, hits, whole),
-      risks: edit.risks,
+      risks: [...(edit.risks ?? []), ...hits.risks],
       fingerprint: [...outline(hits), ...(edit.source?.fingerprint ?? [])],
       async write(writer) {
         const again = await findHits(context, writer.session, writer.enforcer, search);

@@ -1,4 +1,5 @@
 import type { DuckDBValue } from '@duckdb/node-api';
+import type { Risk } from '../../../contract/plans';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
 import type { EngineContext } from '../../model/context';
@@ -16,6 +17,8 @@ export interface Edits {
   inserts?: NewRows[];
   /** What inserted rows must meet, beyond the table's own rules. */
   rules?: Rule[];
+  /** What the rows themselves give cause to warn of. */
+  risks?: Risk[];
 }
 
 /** `scanned` is SQL for the live rows of the files that may match. */
@@ -39,6 +42,7 @@ export interface Hits {
   updated: string | null;
   touches: Touch[];
   inserts: { sql: string; count: number }[];
+  risks: Risk[];
 }
 
 export const PLACE = `${FILE_COLUMN}, ${ROW_COLUMN}`;
@@ -69,7 +73,13 @@ export async function findHits(
   { files, schema, find }: { files: DataFile[]; schema: Schema; find: FindEdits },
 ): Promise<Hits> {
   const scanned = await scan(session, context.storage, files, schema);
-  const { deletes = [], updates = [], inserts = [], rules } = await find(session, scanned.sql);
+  const {
+    deletes = [],
+    updates = [],
+    inserts = [],
+    rules,
+    risks = [],
+  } = await find(session, scanned.sql);
 
   const newValues = unionOf(updates.map((rows) => enforcer.complete(rows, [PLACE])));
   const updated = updates.length > 0 ? `FROM ${await keep(session, 'updated', newValues)}` : null;
@@ -90,6 +100,7 @@ export async function findHits(
   return {
     positions,
     updated,
+    risks,
     touches: counts.map((row) => touchOf(files, row)),
     inserts: admitted.filter(({ count }) => count > 0),
   };

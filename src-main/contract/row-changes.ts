@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { sourceFlags } from './imports';
+import { quotedName, quotedPath } from './schema-edits';
+import { rowSource } from './sources';
+
+export const MAX_EDITED_ROWS = 200;
+
+/** Spark SQL. It is never blank, so that a missing condition cannot mean every row. */
+const sql = z.string().regex(/\S/, 'It is empty.');
+const name = z.string().min(1);
+/** By column, each value as the grid shows it. */
+const cells = z.record(z.string(), z.string().nullable());
+
+/** A row, known by its values, and the cells to change in it. */
+export const cellEdit = z.strictObject({ row: cells, set: cells });
+export type CellEdit = z.infer<typeof cellEdit>;
+
+export const rowIntents = [
+  z.strictObject({ kind: z.literal('delete'), where: sql }),
+  /** Each of `set` is one or more of `column = value`. */
+  z.strictObject({ kind: z.literal('update'), set: z.array(sql).min(1), where: sql }),
+  /** The table is `t` and the source `s`. A clause is what follows WHEN in Spark's MERGE. */
+  z.strictObject({
+    kind: z.literal('merge'),
+    source: rowSource,
+    on: sql,
+    clauses: z.array(sql).min(1),
+  }),
+  /** Without keys, rows are duplicates where all their columns are equal. */
+  z.strictObject({
+    kind: z.literal('deduplicate'),
+    keys: z.array(name),
+    keep: z.strictObject({ end: z.enum(['highest', 'lowest']), column: name }).optional(),
+    where: sql.optional(),
+  }),
+  z.strictObject({
+    kind: z.literal('edit-cells'),
+    edits: z.array(cellEdit).min(1).max(MAX_EDITED_ROWS),
+  }),
+  z.strictObject({ kind: z.literal('rewrite-column'), column: z.array(name).min(1), type: sql }),
+] as const;
+
+export type RowIntent = z.infer<(typeof rowIntents)[number]>;
+export type RowIntentOf<Kind extends RowIntent['kind']> = Extract<RowIntent, { kind: Kind }>;
+
+export function isRowIntent(intent: { kind: string }): intent is RowIntent {
+  return rowIntents.some(({ shape }) => shape.kind.value === intent.kind);
+}
+
+export const UPSERT = ['MATCHED THEN UPDATE SET *', 'NOT MATCHED THEN INSERT *'] as const;
+
+export function equalKeys(keys: string[]): string {
+  return keys.map((key) => `t.${quotedName(key)} = s.${quotedName(key)}`).join(' AND ');
+}
+
+const flagged = (flag: string, values: (string | undefined)[]) =>
+  values.flatMap((value) => (value === undefined ? [] : [flag, value]));
+
+export function rowCommand(intent: RowIntent) {
+  switch (intent.kind) {
+    case 'delete':
+      return { command: ['delete'], options: ['--where', intent.where] };
+    case 'update':
+      return {
+        command: ['update'],
+        options: [...flagged('--set', intent.set), '--where', intent.where],
+      };
+    case 'merge':
+      return {
+        command: ['merge'],
+        operands: intent.source.files,
+        options: [
+          '--on',
+          intent.on,
+          ...flagged('--when', intent.clauses),
+          ...sourceFlags(intent.source),
+        ],
+      };
+    case 'deduplicate':
+      return {
+        command: ['deduplicate'],
+        options: [
+          ...flagged('--key', intent.keys),
+          ...(intent.keep ? [`--keep-${intent.keep.end}`, intent.keep.column] : []),
+          ...flagged('--where', [intent.where]),
+        ],
+      };
+    case 'edit-cells':
+      return { command: ['edit'], operands: intent.edits.map((edit) => JSON.stringify(edit)) };
+    case 'rewrite-column':
+      return { command: ['rewrite'], operands: [quotedPath(intent.column), intent.type] };
+  }
+}

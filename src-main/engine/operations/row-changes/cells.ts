@@ -1,0 +1,125 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { CellEdit, RowIntentOf } from '../../../contract/row-changes';
+import type { Cell } from '../../../contract/rows';
+import { plural } from '../../../contract/text';
+import { mayMatch, toDuckDb, toSparkSql, type Expression } from '../../expression';
+import type { Assignment } from '../../expression/assignment';
+import { BOOLEAN, literal } from '../../expression/tree';
+import { collectFiles } from '../../model/file-sets';
+import { parseScalar } from '../../model/scalars';
+import { isPrimitive, typeName, type Field, type Schema } from '../../model/schema';
+import { describeRow } from '../../scan/writing/brief-rows';
+import type { Ground, Proposal } from '../plans/proposal';
+import { requireColumn } from '../requirements';
+import { proposeEdit, rowsText } from '../writing/edit';
+import { keep } from '../writing/hits';
+import { targetOf } from '../writing/job';
+import { newValues } from './new-values';
+import { tableScope } from './where';
+
+const EDIT_COLUMN = '__lakewright_edit';
+
+function rejection(message: string, hint: string): LakewrightError {
+  return new LakewrightError('invalid-input', message, { hint });
+}
+
+/** Exactly, with none of a cast's rounding. */
+function valueOf({ name, type }: Field, cell: Cell): Expression {
+  if (cell === null) return literal(type, null);
+  if (!isPrimitive(type))
+    throw rejection(`${name} is ${typeName(type)}, and is not edited as text.`, 'Use an update.');
+  const value = parseScalar(type, cell);
+  if (value !== undefined) return literal(type, value);
+  throw rejection(
+    `Column ${name} is ${typeName(type)}, and cannot hold ${JSON.stringify(cell)}.`,
+    'Write the value as the grid shows others in that column.',
+  );
+}
+
+const anyOf = (kind: 'and' | 'or', operands: Expression[]): Expression =>
+  operands.length === 1 && operands[0] ? operands[0] : { kind, type: BOOLEAN, operands };
+
+export function parseCellEdits(schema: Schema, edits: CellEdit[]) {
+  const parsed = edits.map(({ row, set }) => {
+    const entries = (cells: CellEdit['row']) =>
+      Object.entries(cells).map(([name, cell]) => {
+        const field = requireColumn(schema, name);
+        return { path: [field], value: valueOf(field, cell) };
+      });
+    const tests = entries(row).map(({ path, value: right }): Expression => {
+      const left: Expression = { kind: 'column', type: right.type, path };
+      return right.kind === 'literal' && right.value === null
+        ? { kind: 'is-null', type: BOOLEAN, operand: left }
+        : { kind: 'compare', type: BOOLEAN, operator: '=', left, right };
+    });
+    const assignments: Assignment[] = entries(set);
+    if (tests.length === 0 || assignments.length === 0)
+      throw rejection('An edit names no row, or sets nothing.', 'Give both "row" and "set".');
+    return { test: anyOf('and', tests), assignments };
+  });
+  return {
+    parsed,
+    predicate: anyOf(
+      'or',
+      parsed.map(({ test }) => test),
+    ),
+  };
+}
+
+function notOneRow({ row }: CellEdit, count: number): LakewrightError {
+  const columns = Object.keys(row).map((name) => ({ name }));
+  const described = describeRow(columns, Object.values(row));
+  return count === 0
+    ? rejection(
+        `The table has no row ${described}.`,
+        'It may have changed since. Look at it again.',
+      )
+    : rejection(
+        `${plural(count, 'row')} are ${described}, and an edit must name one.`,
+        'Remove the duplicates first, or change them all with an update.',
+      );
+}
+
+/** Rows are found by their values, so an edit survives a compaction and never lands on another row. */
+export async function proposeCellEdits(
+  ground: Ground,
+  intent: RowIntentOf<'edit-cells'>,
+): Promise<Proposal> {
+  const target = await targetOf(ground, {});
+  const { schema } = target;
+  const { parsed, predicate } = parseCellEdits(schema, intent.edits);
+  const tests = parsed.map(({ test }) => toDuckDb(test, schema));
+  return proposeEdit(ground, {
+    intent,
+    operation: 'update',
+    title: ({ changed }) => `Edit ${rowsText(changed)}`,
+    files: await collectFiles(ground.base.files(ground.task), (file) =>
+      mayMatch(predicate, (column) => file.range(column)),
+    ),
+    predicate: toSparkSql(predicate),
+    whenIdle: 'No row is edited.',
+    async find(session, scanned) {
+      const which = `CASE ${tests.map((test, index) => `WHEN ${test} THEN ${index}`).join(' ')} END`;
+      const found = await keep(
+        session,
+        'edited',
+        `FROM (SELECT *, ${which} AS ${EDIT_COLUMN} FROM (${scanned})) WHERE ${EDIT_COLUMN} IS NOT NULL`,
+      );
+      const [counts = []] = await session.rows(
+        `SELECT count(*), ${tests.map((test) => `count(*) FILTER (${test})`).join(', ')} FROM ${found}`,
+      );
+      const [total, ...each] = counts.map(Number);
+      for (const [index, edit] of intent.edits.entries())
+        if (each[index] !== 1) throw notOneRow(edit, each[index] ?? 0);
+      if (total !== each.length)
+        throw rejection('Two edits name the same row.', 'Put its cells in one edit.');
+      const scope = (index: number) =>
+        tableScope(schema, `${found} WHERE ${EDIT_COLUMN} = ${index}`);
+      return {
+        updates: parsed.map(({ assignments }, index) =>
+          newValues(target, assignments, scope(index)),
+        ),
+      };
+    },
+  });
+}

@@ -1,0 +1,70 @@
+import type { RowIntentOf } from '../../../contract/row-changes';
+import { plural } from '../../../contract/text';
+import { columnSql } from '../../duckdb/sql';
+import { requireUncollated } from '../../expression/casts/cast';
+import { warning } from '../../model/evolution';
+import { allFields, type Field, type Schema } from '../../model/schema';
+import { columnList } from '../../scan/writing/survey';
+import type { Ground, Proposal } from '../plans/proposal';
+import { requireColumn } from '../requirements';
+import { proposeEdit, rowsText } from '../writing/edit';
+import { keep, PLACE } from '../writing/hits';
+import { matching } from '../writing/matching';
+
+type Intent = RowIntentOf<'deduplicate'>;
+
+export function duplicateRule(schema: Schema, intent: Intent) {
+  const keys = intent.keys.map((name) => requireColumn(schema, name));
+  const ranking = intent.keep && requireColumn(schema, intent.keep.column);
+  const compared = keys.length > 0 ? keys : schema;
+  for (const { type } of allFields([...compared, ...(ranking ? [ranking] : [])]))
+    requireUncollated(type);
+  const direction = `${intent.keep?.end === 'lowest' ? 'ASC' : 'DESC'} NULLS LAST`;
+  return { keys, compared, ranking, direction };
+}
+
+/** Keeps one row for each key. A null in a key equals nothing, as in a unique index. */
+export async function proposeDeduplication(ground: Ground, intent: Intent): Promise<Proposal> {
+  const { schema } = ground.base;
+  const { keys, compared, ranking, direction } = duplicateRule(schema, intent);
+  const name = (field: Field) => columnSql(schema, [field]);
+  const group = compared.map(name).join(', ');
+  const order = ranking ? [`${name(ranking)} ${direction}`] : [];
+  const { files, whole, predicate, condition } = await matching(ground, intent.where);
+  const eligible = [condition, ...keys.map((key) => `${name(key)} IS NOT NULL`)].join(' AND ');
+  return proposeEdit(ground, {
+    intent,
+    operation: 'delete',
+    title: ({ removed }) => `Delete ${rowsText(removed).replace('row', 'duplicate row')}`,
+    // Ties go by this order, which must not change when a checkpoint lists the files anew.
+    files: [...files, ...whole].sort((left, right) => (left.location < right.location ? -1 : 1)),
+    predicate,
+    isNarrower: true,
+    whenIdle: 'There are no duplicates.',
+    async find(session, scanned) {
+      const rows = `FROM (${scanned}) WHERE ${eligible}`;
+      const repeated = `SELECT ${group} FROM (${rows}) GROUP BY ALL HAVING count(*) > 1`;
+      const same = compared.map(
+        (key) => `mine.${name(key)} IS NOT DISTINCT FROM twin.${name(key)}`,
+      );
+      const twins = await keep(
+        session,
+        'twins',
+        `FROM (${rows}) AS mine SEMI JOIN (${repeated}) AS twin ON ${same.join(' AND ')}`,
+      );
+      const over = (by: string[]) =>
+        `OVER (PARTITION BY ${group}${by.length > 0 ? ` ORDER BY ${by.join(', ')}` : ''})`;
+      const best = `SELECT DISTINCT ${columnList(schema)} FROM ${twins} QUALIFY rank() ${over(order)} = 1`;
+      const [[ties] = []] = await session.rows(
+        `SELECT count(*) FROM (SELECT ${group} FROM (${best}) GROUP BY ALL HAVING count(*) > 1)`,
+      );
+      const message = `For ${plural(Number(ties), 'key')}, the rows differ and nothing says which is right, so an arbitrary one stays. Choose a column whose highest or lowest value decides.`;
+      return {
+        deletes: [
+          `SELECT ${PLACE} FROM ${twins} QUALIFY row_number() ${over([...order, PLACE])} > 1`,
+        ],
+        risks: Number(ties) > 0 ? [warning('arbitrary-survivor', message)] : [],
+      };
+    },
+  });
+}

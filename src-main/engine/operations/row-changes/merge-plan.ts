@@ -1,0 +1,129 @@
+import type { RowIntentOf } from '../../../contract/row-changes';
+import type { Session } from '../../duckdb/session';
+import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
+import { toScalar } from '../../duckdb/values';
+import { referencedColumns, toDuckDb, toSparkSql, type Expression } from '../../expression';
+import { invalid } from '../../expression/errors';
+import { mapColumns } from '../../expression/map-columns';
+import { MergeScope, type MergeClause } from '../../expression/syntax/merge';
+import { BOOLEAN, literal } from '../../expression/tree';
+import { isPrimitive, namedField, type Field, type FieldPath } from '../../model/schema';
+import type { Schema } from '../../model/schema';
+import { loadSource, sourceSchema, type LoadedSource } from '../../scan/sources';
+import type { Ground } from '../plans/proposal';
+
+/** The file and line of a source row, in the relation that `sourceSql` gives. */
+export const SOURCE_PLACE = '__lakewright_source, __lakewright_line';
+const RANGED = new Set(['byte', 'short', 'int', 'long', 'decimal', 'string', 'date', 'timestamp']);
+
+/** A merge that has been parsed, with its source read. */
+export class MergePlan {
+  readonly on: Expression;
+  readonly clauses: MergeClause[];
+  /** The columns of both sides, under names that cannot collide. */
+  readonly #joined: Map<Field, Field>;
+
+  private constructor(
+    readonly scope: MergeScope,
+    readonly source: LoadedSource,
+    intent: RowIntentOf<'merge'>,
+  ) {
+    this.on = scope.parseCondition(intent.on);
+    this.clauses = scope.parseClauses(intent.clauses);
+    this.#joined = new Map(
+      [...scope.target, ...scope.source].map((field, index) => [
+        field,
+        namedField(`m${index}`, field.type),
+      ]),
+    );
+  }
+
+  static async of({ context, base, task }: Ground, intent: RowIntentOf<'merge'>) {
+    const { schema } = await sourceSchema(context, intent.source, base.schema, task);
+    // Only what is written must be present: a row that asks for a delete may hold just its key.
+    const fields = schema.map((field) => ({ ...field, nullable: true, identity: field.name }));
+    const scope = new MergeScope(base.schema, fields, [...base.layout().duties.identities.keys()]);
+    const source = await loadSource(context, intent.source, fields, task, { known: base.schema });
+    return new MergePlan(scope, source, intent);
+  }
+
+  /** A column of either side, in `targetSql` or `sourceSql`. */
+  name(field: Field): string {
+    return this.#joined.get(field)?.name ?? '';
+  }
+
+  compile(expression: Expression): string {
+    const flat = mapColumns(expression, (path) => {
+      const [, top, ...rest] = this.scope.qualified(path);
+      const field = top && this.#joined.get(top);
+      if (field) return [field, ...rest];
+      throw invalid('t and s stand for whole rows.', 'Name a column, as in t.id.');
+    });
+    return `(${toDuckDb(flat, [...this.#joined.values()])})`;
+  }
+
+  sourceColumns(expressions: Expression[]): Field[] {
+    const used = new Set(expressions.flatMap((one) => this.#columnsOf(one)).map(([, top]) => top));
+    return this.scope.source.filter((field) => used.has(field));
+  }
+
+  /** With every column qualified. */
+  spark(expression: Expression): string {
+    return toSparkSql(mapColumns(expression, (path) => this.scope.qualified(path)));
+  }
+
+  targetSql(scanned: string): string {
+    return `SELECT ${this.#renamed(this.scope.target)}, ${FILE_COLUMN}, ${ROW_COLUMN} FROM (${scanned})`;
+  }
+
+  async sourceSql(session: Session): Promise<string> {
+    return `SELECT ${this.#renamed(this.scope.source)}, ${FILE_COLUMN} AS __lakewright_source, ${ROW_COLUMN} AS __lakewright_line
+      FROM (${await this.source.sql(session)})`;
+  }
+
+  /**
+   * A condition on the table alone that every matched row meets: ON's own, and the range of the
+   * source's keys. It narrows the files to read, and the commits to conflict with.
+   */
+  async reach(session: Session): Promise<string | undefined> {
+    if (this.clauses.some(({ match }) => match === 'NOT MATCHED BY SOURCE')) return undefined;
+    const parts: Expression[] = [];
+    for (const part of this.on.kind === 'and' ? this.on.operands : [this.on]) {
+      if (this.#uses(part, this.scope.t)) parts.push(part);
+      else parts.push(...(await this.#keyRange(session, part)));
+    }
+    const unqualified = (path: FieldPath) => this.scope.qualified(path).slice(1);
+    const texts = parts.map((part) => `(${toSparkSql(mapColumns(part, unqualified))})`);
+    return texts.join(' AND ') || undefined;
+  }
+
+  async #keyRange(session: Session, part: Expression): Promise<Expression[]> {
+    if (part.kind !== 'compare' || part.operator !== '=') return [];
+    const sides = [part.left, part.right];
+    const left = sides.find((side) => side.kind === 'column' && this.#uses(side, this.scope.t));
+    const other = sides.find((side) => side.kind === 'column' && this.#uses(side, this.scope.s));
+    const type = left?.type;
+    if (!left || !other || !type || !isPrimitive(type) || !RANGED.has(type.kind)) return [];
+    const key = this.compile(other);
+    const [bounds = []] = await session.rows(
+      `SELECT min(${key}), max(${key}) FROM (${await this.sourceSql(session)})`,
+    );
+    return (['>=', '<='] as const).map((operator, index) => {
+      const right = literal(type, toScalar(type, bounds[index] ?? null));
+      return { kind: 'compare', type: BOOLEAN, operator, left, right };
+    });
+  }
+
+  /** Whether all of its columns are of that side. */
+  #uses(expression: Expression, side: Field): boolean {
+    return this.#columnsOf(expression).every(([first]) => first === side);
+  }
+
+  #columnsOf(expression: Expression): FieldPath[] {
+    return referencedColumns(mapColumns(expression, (path) => this.scope.qualified(path)));
+  }
+
+  #renamed(schema: Schema): string {
+    return schema.map((field) => `${columnSql(schema, [field])} AS ${this.name(field)}`).join(', ');
+  }
+}

@@ -1,0 +1,128 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { RowIntentOf } from '../../../contract/row-changes';
+import { plural } from '../../../contract/text';
+import type { Session } from '../../duckdb/session';
+import { literalSql } from '../../duckdb/sql';
+import { MATCHES, type Match } from '../../expression/syntax/merge';
+import { warning } from '../../model/evolution';
+import type { WriteTarget } from '../../model/writing';
+import { baseName } from '../../storage/locations';
+import type { Ground, Proposal } from '../plans/proposal';
+import { proposeEdit, rowsText } from '../writing/edit';
+import { keep, PLACE, type Edits } from '../writing/hits';
+import { targetOf } from '../writing/job';
+import { matching } from '../writing/matching';
+import { MergePlan, SOURCE_PLACE } from './merge-plan';
+import { newValues } from './new-values';
+
+const CLAUSE_COLUMN = '__lakewright_clause';
+
+/** Which of two source rows would win is nowhere defined. Only a plain delete is the same for both. */
+async function requireOneMatch(session: Session, merge: MergePlan, matched: string): Promise<void> {
+  const [twice] = await session.rows(
+    `SELECT ${SOURCE_PLACE} FROM ${matched} QUALIFY count(*) OVER (PARTITION BY ${PLACE}) > 1
+     ORDER BY ${PLACE}, ${SOURCE_PLACE} LIMIT 1`,
+  );
+  if (!twice) return;
+  throw new LakewrightError(
+    'invalid-input',
+    `Several source rows would change the same row of the table. The first is at ${merge.source.place(Number(twice[0]), Number(twice[1]))}.`,
+    { hint: 'Nothing was changed. Keep one source row for each key, or match on more columns.' },
+  );
+}
+
+async function editsOf(session: Session, merge: MergePlan, target: WriteTarget, scanned: string) {
+  const [t, s] = [`(${merge.targetSql(scanned)})`, `(${await merge.sourceSql(session)})`];
+  const on = merge.compile(merge.on);
+  const relations: Record<Match, string> = {
+    MATCHED: `${t} JOIN ${s} ON ${on}`,
+    'NOT MATCHED': `${s} ANTI JOIN ${t} ON ${on}`,
+    'NOT MATCHED BY SOURCE': `${t} ANTI JOIN ${s} ON ${on}`,
+  };
+  const names = merge.source.source.files.map((file) =>
+    literalSql({ kind: 'string' }, baseName(file)),
+  );
+  const origin = `[${names.join(', ')}][__lakewright_source + 1] || ', line ' || __lakewright_line`;
+  const edits = { deletes: [], updates: [], inserts: [], risks: [] } as Required<
+    Omit<Edits, 'rules'>
+  >;
+  for (const match of MATCHES) {
+    const clauses = merge.clauses.filter((clause) => clause.match === match);
+    if (clauses.length === 0) continue;
+    const branches = clauses.map(
+      ({ condition }, index) =>
+        `WHEN ${condition ? merge.compile(condition) : 'true'} THEN ${index}`,
+    );
+    // Kept first, so that no condition is ever evaluated on a row outside its own case.
+    const joined = await keep(session, 'joined', `FROM ${relations[match]}`);
+    await session.run(`ALTER TABLE ${joined} ADD COLUMN ${CLAUSE_COLUMN} INTEGER`);
+    await session.run(`UPDATE ${joined} SET ${CLAUSE_COLUMN} = CASE ${branches.join(' ')} END`);
+    const isPlainDelete = !clauses[0]?.condition && clauses[0]?.assignments === null;
+    if (match === 'MATCHED' && !isPlainDelete)
+      await requireOneMatch(session, merge, `${joined} WHERE ${CLAUSE_COLUMN} IS NOT NULL`);
+    for (const [index, { assignments }] of clauses.entries()) {
+      const from = `${joined} WHERE ${CLAUSE_COLUMN} = ${index}`;
+      if (!assignments) {
+        edits.deletes.push(`SELECT DISTINCT ${PLACE} FROM ${from}`);
+        continue;
+      }
+      const isInsert = match === 'NOT MATCHED';
+      const rows = newValues(target, assignments, {
+        from: isInsert ? `${from} ORDER BY ${SOURCE_PLACE}` : from,
+        compile: (value) => merge.compile(value),
+        current: isInsert ? undefined : (field) => merge.name(field),
+        label: match === 'NOT MATCHED BY SOURCE' ? undefined : origin,
+      });
+      edits[isInsert ? 'inserts' : 'updates'].push(rows);
+    }
+    if (match === 'NOT MATCHED') edits.risks.push(...(await repeatedKeys(session, merge, joined)));
+  }
+  return edits;
+}
+
+/** Spark inserts them all, which is seldom what was meant. */
+async function repeatedKeys(session: Session, merge: MergePlan, unmatched: string) {
+  const keys = merge.sourceColumns([merge.on]).map((field) => merge.name(field));
+  if (keys.length === 0) return [];
+  const [[count] = []] = await session.rows(
+    `SELECT count(*) FROM (SELECT ${keys.join(', ')} FROM ${unmatched}
+     WHERE ${CLAUSE_COLUMN} IS NOT NULL GROUP BY ALL HAVING count(*) > 1)`,
+  );
+  const message = `The source has ${plural(Number(count), 'new key')} more than once, and every copy is inserted.`;
+  return Number(count) > 0 ? [warning('repeated-keys', message)] : [];
+}
+
+/** A misspelt header would otherwise pass in silence. */
+function unusedColumns(merge: MergePlan) {
+  const values = merge.clauses.flatMap(({ condition, assignments }) => [
+    condition,
+    ...(assignments ?? []).map(({ value }) => value),
+  ]);
+  const used = merge.sourceColumns([merge.on, ...values.flatMap((value) => value ?? [])]);
+  const unused = merge.scope.source.filter((field) => !used.includes(field));
+  const message = `The merge makes no use of these columns of the source: ${unused.map(({ name }) => name).join(', ')}.`;
+  return unused.length > 0 ? [warning('unused-columns', message)] : [];
+}
+
+export async function proposeMerge(
+  ground: Ground,
+  intent: RowIntentOf<'merge'>,
+): Promise<Proposal> {
+  const { context, task } = ground;
+  const target = await targetOf(ground, {});
+  const merge = await MergePlan.of(ground, intent);
+  const { source } = merge;
+  const reach = await context.database.withSession(task, (session) => merge.reach(session));
+  const { files, whole, predicate } = await matching(ground, reach);
+  return proposeEdit(ground, {
+    intent: { ...intent, source: source.source },
+    operation: 'merge',
+    title: () => `Merge ${rowsText(source.rows)}`,
+    files: [...files, ...whole],
+    predicate,
+    source: { bytes: source.bytes, fingerprint: [source.digest] },
+    risks: [...source.notes, ...unusedColumns(merge)],
+    whenIdle: 'No clause of the merge applies to any row.',
+    find: (session, scanned) => editsOf(session, merge, target, scanned),
+  });
+}

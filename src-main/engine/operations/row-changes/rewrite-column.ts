@@ -1,0 +1,147 @@
+import type { RowIntentOf } from '../../../contract/row-changes';
+import { objectionTo } from '../../../contract/schema-edits';
+import { plural } from '../../../contract/text';
+import { columnSql } from '../../duckdb/sql';
+import { toDuckDb, typeSql } from '../../expression';
+import { cast } from '../../expression/casts/cast';
+import { note, refusal, warning, type Alteration, type Step } from '../../model/evolution';
+import { idsOf, lastOf, pathByIds, reshape } from '../../model/field-paths';
+import { collectFiles, totalsOf } from '../../model/file-sets';
+import { namedField, pathName, type Schema } from '../../model/schema';
+import { scan } from '../../scan/scan';
+import { ID_COLUMN, VERSION_COLUMN } from '../../scan/writing/lineage';
+import { rebuildSql } from '../../scan/writing/nested-sql';
+import { firstRows } from '../../scan/writing/survey';
+import type { Ground, Proposal } from '../plans/proposal';
+import { requireAllowed } from '../requirements';
+import { judgeEdits } from '../schema/check';
+import { stepOf } from '../schema/steps';
+import { inBins } from '../writing/apply-edits';
+import { PLACE } from '../writing/hits';
+import { proposeJob } from '../writing/job';
+
+type Intent = RowIntentOf<'rewrite-column'>;
+type Retype = Extract<Step, { field: unknown; path: unknown }>;
+
+const OTHERWISE = 'Add a column of the new type, and fill it with an update.';
+
+/** The step, once every value is known to convert exactly and nothing else depends on the column. */
+async function provenStep(ground: Ground, { column, type }: Intent) {
+  const edit = { op: 'retype', column, type } as const;
+  const { edits, evolution, design } = await judgeEdits(ground, [edit]);
+  const [checked] = edits;
+  if (checked?.verdict !== 'rewrite')
+    throw objectionTo(edits) ?? refusal('That change needs no rewrite.', 'Use alter for it.');
+  const step = stepOf(evolution, design, edit) as Retype;
+  const [name, { duties }] = [pathName(step.path), ground.base.layout()];
+  const isIn = (fields: Map<{ identity: string }, unknown>) =>
+    [...fields.keys()].some(({ identity }) => identity === step.field.identity);
+  const [user] = [
+    ...evolution.dependants(design, step.path),
+    ...(isIn(duties.defaults) ? ['its default'] : []),
+    ...(isIn(duties.lengths) ? ['its length limit'] : []),
+  ];
+  if (user) throw refusal(`${name} cannot be rewritten: it is used by ${user}.`, OTHERWISE);
+  if ((await evolution.witnesses(ground.task)).length > 1)
+    throw refusal(`The table's other branches would show ${name} as null.`, 'Remove them first.');
+  const probe = namedField(ground.context.newId(), step.field.type);
+  const [upgrade] = evolution.apply(design, { op: 'add', parent: [], field: probe }).upgrades ?? [];
+  if (upgrade)
+    throw refusal(`That type needs a protocol upgrade, for ${upgrade.title}.`, OTHERWISE);
+  return { step, design, checked };
+}
+
+/** The table's columns, with one of them, or a field inside one, converted. */
+function convertedColumns(schema: Schema, { path, field: to }: Retype): string {
+  const value = namedField('value', lastOf(path).type);
+  const converted = toDuckDb(cast({ kind: 'column', type: value.type, path: [value] }, to.type), [
+    value,
+  ]);
+  const leaf = pathByIds(schema, idsOf(path))?.at(-1);
+  return schema
+    .map((field) => {
+      const name = columnSql(schema, [field]);
+      const sql = rebuildSql(name, field, field, (part, old) =>
+        part === leaf ? `list_transform([${old}], lambda "value": ${converted})[1]` : undefined,
+      );
+      return `${sql} AS ${name}`;
+    })
+    .join(', ');
+}
+
+/** Gives a column a type that the format cannot give it in metadata, by writing every file again. */
+export async function proposeRewrite(ground: Ground, intent: Intent): Promise<Proposal> {
+  const { context, table, base, task } = ground;
+  for (const operation of ['alter', 'append', 'delete'] as const) requireAllowed(base, operation);
+  const { step, design, checked } = await provenStep(ground, intent);
+  const [name, to] = [pathName(step.path), typeSql(step.field.type)];
+  const schema = reshape(design.schema, step);
+  const alteration: Alteration = {
+    design: { ...design, schema },
+    steps: [step],
+    clauses: [checked.clause],
+    items: [],
+    risks: [],
+    restsOnData: true,
+  };
+  const files = await collectFiles(base.files(task));
+  const bins = inBins(
+    files.map((file) => ({ file })),
+    base.layout().targetBytes,
+  );
+  const { bytes, rows } = totalsOf(files);
+  const columns = convertedColumns(base.schema, step);
+  const [count, sample] = await context.database.withSession(task, async (session) => {
+    const scanned = async (some: typeof files) =>
+      (await scan(session, context.storage, some, base.schema)).sql;
+    const first = await scanned(files.slice(0, 1));
+    const order = `ORDER BY ${PLACE}`;
+    const before = await firstRows(session, base.schema, first, order);
+    const after = await firstRows(
+      session,
+      schema,
+      `SELECT ${columns}, ${PLACE} FROM (${first})`,
+      order,
+    );
+    return [
+      rows ??
+        Number((await session.rows(`SELECT count(*) FROM (${await scanned(files)})`))[0]?.[0]),
+      before.map((cells, index) => ({
+        kind: 'changed' as const,
+        before: cells,
+        after: after[index] ?? null,
+      })),
+    ] as const;
+  });
+  return proposeJob(ground, {
+    intent,
+    title: `Rewrite ${name} as ${to}`,
+    summary: `In ${table.name}, this converts ${name} to ${to} in ${plural(count, 'row')}. It rewrites every file.`,
+    change: {
+      operation: 'rewrite',
+      remove: files,
+      reads: { kind: 'pinned' },
+      counts: { added: 0, changed: count, removed: 0 },
+      alteration,
+    },
+    expected: { files: bins.length, readBytes: bytes, writeBytes: bytes },
+    sample: { columns: schema.map((field) => field.name), rows: sample },
+    risks: [
+      warning(
+        'breaking-change',
+        `Queries and jobs that expect ${name} to be ${typeSql(lastOf(step.path).type)} may fail. Streams and readers of changes see every row removed and added again, and must be restarted.`,
+      ),
+      note('checked-on-data', `${checked.reason} Any later commit voids the proof.`),
+    ],
+    async write(writer) {
+      for (const bin of bins) {
+        const old = await writer.scan(
+          bin.map(({ file }) => file),
+          base.schema,
+        );
+        const lineage = `${ID_COLUMN}, CAST(NULL AS BIGINT) AS ${VERSION_COLUMN}`;
+        await writer.put(`SELECT ${columns}, ${lineage} FROM (${old})`, { hasLineage: true });
+      }
+    },
+  });
+}

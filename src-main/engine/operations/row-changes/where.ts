@@ -1,0 +1,69 @@
+import type { RowIntentOf } from '../../../contract/row-changes';
+import { columnSql } from '../../duckdb/sql';
+import { toDuckDb } from '../../expression';
+import { readAssignments, readColumnPath, type Assignment } from '../../expression/assignment';
+import { Cursor } from '../../expression/syntax/cursor';
+import type { Schema } from '../../model/schema';
+import type { Ground, Proposal } from '../plans/proposal';
+import { proposeEdit, rowsText } from '../writing/edit';
+import { targetOf } from '../writing/job';
+import { matching } from '../writing/matching';
+import { newValues, type Scope } from './new-values';
+
+/** DELETE and UPDATE. */
+
+export function parseAssignments(texts: string[], schema: Schema): Assignment[] {
+  return texts.flatMap((text) => {
+    const cursor = new Cursor(text);
+    const assignments = readAssignments(cursor, () => readColumnPath(cursor, schema), schema);
+    cursor.take('end', 'a comma or the end', 'Write column = value, with commas between several.');
+    return assignments;
+  });
+}
+
+/** For values over a relation that has the table's own columns. */
+export function tableScope(schema: Schema, from: string): Scope {
+  return {
+    from,
+    compile: (value) => toDuckDb(value, schema),
+    current: (field) => columnSql(schema, [field]),
+  };
+}
+
+const noMatch = (where: string) => `No row matches ${where}.`;
+
+export async function proposeDelete(
+  ground: Ground,
+  intent: RowIntentOf<'delete'>,
+): Promise<Proposal> {
+  const { condition, ...found } = await matching(ground, intent.where);
+  return proposeEdit(ground, {
+    ...found,
+    intent,
+    operation: 'delete',
+    title: ({ removed }) => `Delete ${rowsText(removed)}`,
+    whenIdle: noMatch(intent.where),
+    find: (_session, scanned) => ({ deletes: [`FROM (${scanned}) WHERE ${condition}`] }),
+  });
+}
+
+export async function proposeUpdate(
+  ground: Ground,
+  intent: RowIntentOf<'update'>,
+): Promise<Proposal> {
+  const target = await targetOf(ground, {});
+  const assignments = parseAssignments(intent.set, target.schema);
+  const { files, whole, predicate, condition } = await matching(ground, intent.where);
+  return proposeEdit(ground, {
+    intent,
+    operation: 'update',
+    title: ({ changed }) => `Update ${rowsText(changed)}`,
+    files: [...files, ...whole],
+    predicate,
+    whenIdle: noMatch(intent.where),
+    find(_session, scanned) {
+      const scope = tableScope(target.schema, `(${scanned}) WHERE ${condition}`);
+      return { updates: [newValues(target, assignments, scope)] };
+    },
+  });
+}
