@@ -9,15 +9,16 @@
   interface Props {
     fork: Fork;
     title: string;
+    theirName: string | undefined;
     /** The rival whose overlap is shown. */
     focus: Rival | undefined;
     onpick: (rival: Rival) => void;
   }
 
-  const { fork, title, focus, onpick }: Props = $props();
+  const { fork, title, theirName, focus, onpick }: Props = $props();
 
   const [BASE_X, THEIRS_Y, OURS_Y, HEIGHT] = [34, 52, 122, 164];
-  const [NARROWEST, WIDEST, RADIUS] = [96, 170, 13];
+  const [NARROWEST, WIDEST, RADIUS] = [96, 220, 13];
 
   let width = $state(0);
   const isStopped = $derived(fork.verdict === 'conflict');
@@ -33,7 +34,8 @@
   const xOf = (index: number) => BASE_X + step * (index + 1) - step * 0.12;
   const lastX = $derived(xOf(Math.max(0, shown.length - 1)));
   const endX = $derived(Math.min(width - 30, lastX + Math.max(72, step * 0.7)));
-  const oursX = $derived((xOf(0) + lastX) / 2);
+  const culprit = $derived(shown.findIndex(({ clashes }) => clashes.length > 0));
+  const oursX = $derived(culprit < 0 ? (xOf(0) + lastX) / 2 : xOf(culprit));
   const OurIcon = $derived(categoryLooks[fork.ours?.category ?? 'other'].icon);
   const label = $derived(
     `${plural(fork.rivalCount, 'commit')} and ${title} start from the same base. ` +
@@ -48,9 +50,9 @@
   /** A lightning bolt from a rival down to our change. */
   function bolt(x: number): string {
     const [top, bottom] = [THEIRS_Y + RADIUS + 3, OURS_Y - RADIUS - 3];
-    const [middleX, middleY] = [(x + oursX) / 2, (top + bottom) / 2];
-    const toward = Math.sign(oursX - x) * 8;
-    return `M${x + toward},${top} L${middleX - 7},${middleY + 3} L${middleX + 7},${middleY - 3} L${oursX - toward},${bottom}`;
+    const middle = (top + bottom) / 2;
+    if (x !== oursX) return `M${x - 8},${top} L${oursX + RADIUS},${bottom + 6}`;
+    return `M${x},${top} L${x - 7},${middle + 3} L${x + 7},${middle - 3} L${x},${bottom}`;
   }
 </script>
 
@@ -89,7 +91,7 @@
       {#each shown as rival, index (rival.id)}
         {const look = $derived(categoryLooks[rival.category])}
         {const clashes = $derived(rival.clashes.length > 0)}
-        {#if clashes}<path class="bolt" d={bolt(xOf(index))} />{/if}
+        {#if clashes}<path class={['bolt', { later: index > culprit }]} d={bolt(xOf(index))} />{/if}
         <g
           class="rival"
           role="presentation"
@@ -100,7 +102,12 @@
           {#if rival === focus && shown.length > 1}<circle class="halo" r={RADIUS + 5} />{/if}
           <circle class="node" r={RADIUS} />
           <g class="glyph" transform="translate(-7,-7)"><look.icon size={14} /></g>
-          <text class="strong" y="-33">{fitted(rival.writer ?? look.label, step - 8)}</text>
+          <text class="strong" y="-33">
+            {fitted(
+              theirName ? `${theirName}: ${look.label}` : (rival.writer ?? look.label),
+              step - 8,
+            )}
+          </text>
           <text class="soft" y="-20">
             {fitted(
               rival.timestamp ? `${versionText(rival.version)} ${look.label}` : 'commits first',
@@ -151,6 +158,9 @@
   }
   .bolt {
     stroke: var(--danger);
+  }
+  .later {
+    stroke-width: 1.25;
   }
   .base {
     fill: var(--panel);

@@ -41,7 +41,7 @@
 </script>
 
 <div class="stack">
-  <ForkDiagram {fork} {title} {focus} onpick={({ id }) => (picked = id)} />
+  <ForkDiagram {fork} {title} {theirName} {focus} onpick={({ id }) => (picked = id)} />
   {#if areReal && rivals.length > 0}
     <ul class="rivals" aria-label="Commits that arrived">
       {#each rivals as rival (rival.id)}

@@ -27,6 +27,8 @@
       (left, right) => Number(contested.includes(right)) - Number(contested.includes(left)),
     ),
   );
+  const wasInRange = (name: string) =>
+    rival.clashes.some(({ part, overlap }) => part === 'read' && overlap.partitions.includes(name));
   const useOf = ({ partitions }: ChangeOutline, name: string) =>
     partitions.find((use) => use.name === name);
 </script>
@@ -37,7 +39,7 @@
     <tbody>
       {#each names.slice(0, MOST_ROWS) as name (name)}
         <tr class={{ contested: contested.includes(name) }}>
-          <td class="mono wrap">
+          <td class="mono name" title={name}>
             {#if contested.includes(name)}<TriangleAlert
                 aria-label="Contested"
                 role="img"
@@ -45,7 +47,9 @@
           </td>
           {#each sides as side, index (index)}
             <td>
-              {#if useOf(side, name) || side.partitionCount === side.partitions.length}
+              {#if side === ours && !useOf(side, name) && wasInRange(name)}
+                <span class="muted">would have read it</span>
+              {:else if useOf(side, name) || side.partitionCount === side.partitions.length}
                 <FileMarks use={useOf(side, name)} />
               {:else}<span class="muted">Not listed</span>{/if}
             </td>
@@ -61,6 +65,13 @@
   .sheet :is(th, td) {
     padding: 5px 8px;
     vertical-align: middle;
+  }
+  .name {
+    width: 42%;
+    max-width: 0;
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
   }
   .contested {
     background: var(--danger-soft);

@@ -49,7 +49,7 @@
       <SplitPane
         name="race"
         edge="right"
-        initial={380}
+        initial={410}
         min={280}
         share={0.42}
         open={trail.selectedId !== undefined}

@@ -14,11 +14,11 @@
 
   const { trail, writers }: { trail: TrailState; writers: WriterTally[] } = $props();
 
-  const [HEAT_ROW, TICK_SPACING, ROOM_PER_COMMIT] = [22, 104, 11];
+  const [HEAT_ROW, TICK_SPACING, ROOM_PER_COMMIT] = [24, 104, 11];
   let width = $state(0);
   const { commits, range, index, selected } = $derived(trail);
   const { lanes, laneOf } = $derived(lanesOf(writers));
-  const laneHeight = $derived(lanes.length > 12 ? 21 : lanes.length > 7 ? 32 : 48);
+  const laneHeight = $derived(lanes.length > 12 ? 21 : lanes.length > 6 ? 32 : 62);
   const axis = $derived(new Axis(commits, range, width));
   const heat = $derived(heatRows(commits, axis));
   const ticks = $derived(
@@ -132,7 +132,7 @@
 <style>
   .chart {
     display: grid;
-    grid-template-columns: clamp(104px, 23%, 190px) minmax(0, 1fr);
+    grid-template-columns: clamp(104px, 19%, 190px) minmax(0, 1fr);
     align-items: end;
     column-gap: 12px;
     border-radius: var(--radius);
@@ -141,6 +141,7 @@
   }
   svg {
     display: block;
+    overflow: visible;
   }
   line {
     stroke: var(--border-soft);

@@ -1,7 +1,7 @@
 import type { Contention, TrailCommit } from '../../../src-main/contract/conflicts';
 import { nextRace, rangeAround, type Range } from './trail';
 
-const FIRST_SHOWN = 60;
+const FIRST_SHOWN = 48;
 
 /** Which commits the drawings show, and which is selected. Both survive new commits. */
 export class TrailState {

@@ -90,7 +90,7 @@ function removalClashes(ours: Footprint, theirs: Footprint): Clash[] {
       'remove',
       among(targetsOf(ours), gone),
       'ConcurrentDeleteDeleteException',
-      (files) => `had already removed or replaced ${files} of these.`,
+      (files) => `had already removed or replaced ${files} that this change would alter.`,
     ),
   ];
 }

@@ -64,14 +64,14 @@ function targetClashes(ours: Footprint, theirs: Footprint, base: Snapshot): Clas
       'remove',
       among(needed, theirs.removes),
       INVALID,
-      (files) => `had already removed or replaced ${files} of these.`,
+      (files) => `had already removed or replaced ${files} that this change would alter.`,
     ),
     ...overFiles(
       'rows-deleted',
       'remove',
       among(marksAddUp ? ours.removes : targetsOf(ours), theirs.marks),
       INVALID,
-      (files) => `deleted rows from ${files} of these, and this change would not honour that.`,
+      (files) => `deleted rows from ${files} that this change would alter.`,
     ),
   ];
 }

@@ -41,9 +41,8 @@ function likelyWinner(trace: Trace, earlier: Trace[]): Trace | undefined {
 function toTrailCommit(traces: Trace[], index: number): TrailCommit {
   const trace = traces[index] as Trace;
   const { timestamp, readVersion, evidence, passed, partitions } = trace;
-  const seen = Math.max(0, index - passed);
-  const winner = likelyWinner(trace, traces.slice(Math.max(0, seen - RETRY_LOOKBACK), seen));
-  const raced = traces.slice(Math.max(seen, index - MOST_PASSED), index);
+  const before = (count: number) => traces.slice(Math.max(0, index - count), index);
+  const winner = passed === 0 ? likelyWinner(trace, before(RETRY_LOOKBACK)) : undefined;
   return {
     ...labelOf(trace),
     timestamp,
@@ -51,7 +50,7 @@ function toTrailCommit(traces: Trace[], index: number): TrailCommit {
     evidence,
     passed,
     partitions,
-    contested: shared(trace, winner ? [winner, ...raced] : raced),
+    contested: shared(trace, winner ? [winner] : before(Math.min(passed, MOST_PASSED))),
     mayHaveLostTo: winner?.id ?? null,
   };
 }
@@ -111,8 +110,7 @@ function caveats({ evidence, passed, mayHaveLostTo }: TrailCommit, noun: string)
     evidence === 'inferred' &&
       `The ${noun} that it read is inferred from its number of attempts. It may have read an earlier one.`,
     passed > MOST_PASSED && `Only the last ${MOST_PASSED} of those commits were checked.`,
-    passed === 0 &&
-      mayHaveLostTo !== null &&
+    mayHaveLostTo !== null &&
       'A loser leaves no entry in the log, so that first try is inferred from timing, and may never have happened.',
   ];
   return notes.filter((note) => note !== false);
@@ -134,7 +132,7 @@ function firstTry(landed: Footprint, winner: Footprint): Footprint {
 /** Runs the checker again on a commit and those that it passed. */
 export async function explainRace(table: Table, version: string, task: Task): Promise<Race> {
   const { referee, traits } = table;
-  const limit = MOST_PASSED + RETRY_LOOKBACK + 1;
+  const limit = MOST_PASSED + 1;
   const { traces } = await referee.traces({ until: version, limit }, task);
   if (traces.length === 0) {
     throw new LakewrightError('version-unavailable', `The log no longer holds commit ${version}.`, {

@@ -9,7 +9,7 @@ import type { Snapshot } from '../../model/table';
 
 /** The files that an operation would write. They exist only as ranges. */
 
-const NEW_FILE = '(a new file)';
+const NEW_FILE = '(a file yet to be written)';
 
 const isSame = (left: FieldPath, right: FieldPath) =>
   left.length === right.length &&
