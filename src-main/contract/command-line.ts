@@ -2,6 +2,7 @@ import { isRepairIntent, repairCommand } from './doctor';
 import { isMaintenanceIntent, maintenanceCommand } from './maintenance';
 import { importCommand } from './imports';
 import type { Intent } from './plans';
+import { isRowIntent, rowCommand } from './row-changes';
 import { clauseOf } from './schema-edits';
 import type { TableAddress } from './tables';
 
@@ -14,6 +15,7 @@ interface Parts {
 function partsOf(intent: Intent): Parts {
   if (isRepairIntent(intent)) return repairCommand(intent);
   if (isMaintenanceIntent(intent)) return maintenanceCommand(intent);
+  if (isRowIntent(intent)) return rowCommand(intent);
   switch (intent.kind) {
     case 'restore':
       return {

@@ -1,12 +1,14 @@
 import type { Plan, PlanEffect, PlanItem } from '../../contract/plans';
 import { bytes, count } from '../../contract/text';
+import { isEstimated } from '../../contract/work';
 import { repairLines } from './doctor';
 import { facts, grid, right } from './grid';
 import { bold, dim, section, yellow, type Line, type Span } from './lines';
 import { cleanupLines } from './maintenance';
 import { schemaChanges, valueChange } from './values';
+import { workLines } from './work';
 
-function effectLines(effect: PlanEffect): Line[] {
+function effectLines(effect: PlanEffect, isEstimate: boolean): Line[] {
   const row = (label: string, measure: 'rows' | 'files' | 'bytes', format = count) => [
     label,
     ...[
@@ -14,7 +16,10 @@ function effectLines(effect: PlanEffect): Line[] {
       effect[measure].added,
       effect[measure].removed,
       effect.after[measure],
-    ].map(format),
+    ].map(
+      (value, place) =>
+        (isEstimate && measure !== 'rows' && place % 2 === 1 ? '≈ ' : '') + format(value),
+    ),
   ];
   return grid(
     [row('Rows', 'rows'), row('Files', 'files'), row('Size', 'bytes', bytes)],
@@ -40,6 +45,7 @@ export function planLines({
   effect,
   risks,
   repair,
+  work,
   cleanup,
 }: Plan): Line[] {
   const { unchangedColumns, items } = effect;
@@ -53,7 +59,10 @@ export function planLines({
       ['Catalog', table.address.catalog],
       ['Based on', baseVersion],
     ]),
-    ...(cleanup ? cleanupLines(cleanup) : section('Effect', effectLines(effect))),
+    ...(cleanup
+      ? cleanupLines(cleanup)
+      : section('Effect', effectLines(effect, isEstimated({ effect, work })))),
+    ...(work ? workLines(work) : []),
     ...(repair ? repairLines(repair) : []),
     ...section('Columns', [...schemaChanges(effect.schema), ...sameColumns]),
     ...section('Also changes', grid(items.filter((item) => !stays(item)).map(itemRow))),
