@@ -14,6 +14,8 @@ import type { Task } from '../../calls/task.svelte';
 import { shortVersion } from '../../text/names';
 
 const POLL_MS = 2000;
+/** Each request to a bucket is billed. */
+const BUCKET_POLL_MS = 10_000;
 
 export interface Comparison {
   from: string | null;
@@ -61,7 +63,8 @@ export class TableSession {
       () => (this.picked === null ? null : { address, at: this.picked }),
       onCommit,
     );
-    const timer = setInterval(() => void this.poll(), POLL_MS);
+    const interval = address.table.includes('://') ? BUCKET_POLL_MS : POLL_MS;
+    const timer = setInterval(() => void this.poll(), interval);
     onDestroy(() => clearInterval(timer));
   }
 
