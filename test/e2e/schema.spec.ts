@@ -1,0 +1,115 @@
+import { expect, type Page } from '@playwright/test';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { answerDialogs } from '../support/app';
+import { foreignTable } from './tables';
+import { cli, test } from './window';
+
+const field = (page: Page, name: string) => page.getByRole('textbox', { name, exact: true });
+const typeOf = (page: Page, column: string) =>
+  page.getByLabel(`Type of ${column}`, { exact: true });
+const pending = (page: Page) => page.getByRole('complementary', { name: 'Pending edits' });
+const columnsOf = (table: string) =>
+  JSON.parse(cli('info', table, '--json')).columns.map(({ name, type }) => `${name} ${type}`);
+
+test('a refused edit, a safe edit, a merge and an upgrade', async ({ window, folder }) => {
+  const { page, button, dialog } = window;
+  const table = foreignTable(join(folder, 'events'), { id: 'long', kind: 'string' });
+  await table.append("FROM (VALUES (1::BIGINT, 'click'), (2, NULL)) AS t (id, kind)");
+  const open = async () => {
+    await window.open(table.path);
+    await window.show('Schema');
+  };
+  await open();
+
+  await test.step('a refused edit shows its rows, and cannot be committed', async () => {
+    await page.getByRole('checkbox', { name: 'kind is not null' }).check();
+    await expect(pending(page)).toContainText('kind is null in 1 row');
+    await expect(page.getByRole('table', { name: 'Sample rows' })).toContainText(/2\s*null/);
+    await expect(button('Review…')).toBeDisabled();
+    await page.keyboard.press('ControlOrMeta+z');
+    await expect(pending(page)).toContainText('No edits yet');
+  });
+
+  await test.step('a safe edit survives a reload, and commits', async () => {
+    await button('Add column').click();
+    await expect(field(page, 'Name of the new column')).toBeFocused();
+    await page.keyboard.type('source');
+    await page.keyboard.press('Alt+ArrowUp');
+    await page.getByRole('checkbox', { name: 'id is not null' }).check();
+    await expect(pending(page)).toContainText('Proved on 1 file');
+    await page.reload();
+    await expect(page.getByRole('heading', { name: 'Lakewright' })).toBeVisible();
+    await open();
+    await expect(pending(page)).toContainText('ADD COLUMN source string');
+    await button('Review…').click();
+    await dialog.getByRole('button', { name: 'Commit 3 edits' }).click();
+    await expect(pending(page)).toContainText('No edits yet');
+    expect(columnsOf(table.path)).toEqual(['id long', 'source string', 'kind string']);
+  });
+
+  await test.step("a collision with someone else's edit must be settled", async () => {
+    await field(page, 'Comment on kind').fill('mine');
+    await expect(button('Review…')).toBeEnabled();
+    cli('alter', table.path, "ALTER COLUMN kind COMMENT 'theirs'", '--yes');
+    await expect(page.getByRole('table', { name: 'Collision' })).toContainText(/theirs\s*mine/);
+    await button('What arrived').click();
+    await button('Use mine').click();
+    await expect(button('Review…')).toBeEnabled();
+  });
+
+  await test.step('an upgrade names whom it locks out, and needs its own consent', async () => {
+    await field(page, 'Name of kind').fill('action');
+    await expect(pending(page)).toContainText('Spark with Delta Lake before 1.2');
+    await button('Review…').click();
+    const commit = dialog.getByRole('button', { name: 'Commit 2 edits' });
+    await expect(commit).toBeDisabled();
+    await dialog.getByRole('checkbox', { name: /Upgrade the protocol/ }).check();
+    await commit.click();
+    await expect(typeOf(page, 'action')).toHaveValue('string');
+    expect(columnsOf(table.path)).toContain('action string');
+  });
+});
+
+test("the demo's drift is reviewed, and Iceberg is edited alike", async ({ window, folder }) => {
+  const { page, button, dialog } = window;
+  const lake = join(folder, 'lake');
+  cli('demo', lake);
+  await window.open(lake);
+  await window.goTo('parcels');
+  await window.show('Schema');
+  const part = (name: string | RegExp) => page.getByRole('radio', { name }).click();
+
+  await part('Timeline');
+  await expect(page.getByRole('row', { name: /^weight_kg \d/ })).toContainText(
+    /weight\s+float.*weight_kg/,
+  );
+  await button('Bring back zip').click();
+  await expect(pending(page)).toContainText('still in 3 of 4 live files');
+  await typeOf(page, 'shipped_on').fill('date');
+  await expect(pending(page)).toContainText('3 rows would not convert');
+
+  await part('Review');
+  await expect(page.getByRole('row', { name: /zip Dropped/ })).toContainText('Breaking');
+  await part('Text');
+  await field(page, 'Schema text').fill('parcel_id int NOT NULL, extra string');
+  await expect(page.getByRole('row', { name: /extra Added/ })).not.toContainText('Breaking');
+  const report = join(folder, 'review.md');
+  await answerDialogs(window.app, report);
+  await button('Save report…').click();
+  await expect(page.getByText(`Saved to ${report}`)).toBeVisible();
+  expect(readFileSync(report, 'utf8')).toContain(
+    '| parcel\\_id | retyped | bigint | int | breaking',
+  );
+  await part(/Edit/);
+  await button('Discard').click();
+
+  await window.goTo('inventory');
+  await window.show('Schema');
+  await window.enter('Clause', 'ADD COLUMN shelf int');
+  await window.enter('New partition field', 'bucket(4, shelf)');
+  await expect(pending(page)).toContainText('Only new files use the new partitioning');
+  await button('Review…').click();
+  await dialog.getByRole('button', { name: 'Commit 2 edits' }).click();
+  await expect(button('Stop partitioning by bucket(4, shelf)')).toBeVisible();
+});
