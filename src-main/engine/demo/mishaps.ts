@@ -77,7 +77,7 @@ async function brokenPayments(story: Story): Promise<void> {
   );
 }
 
-/** A lifecycle rule took the oldest manifest, and someone tidied a data file away. */
+/** A lifecycle rule took a manifest, and someone tidied a data file away. */
 async function brokenRestocks(story: Story, catalogs: CatalogRegistry): Promise<void> {
   const { context, task } = story;
   story.hoursAgo(70);
@@ -106,7 +106,7 @@ async function brokenRestocks(story: Story, catalogs: CatalogRegistry): Promise<
   }
   const head = asIceberg(await table.snapshot(undefined, task));
   const files = await collectFiles(head.files(task));
-  const lost = [head.manifests.at(-1)?.manifest_path, files[4]?.location];
+  const lost = [head.manifests[2]?.manifest_path, files[2]?.location];
   for (const path of lost)
     if (path) await context.storage.delete(head.state.locations.resolve(path));
 }

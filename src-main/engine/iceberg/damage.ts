@@ -11,7 +11,7 @@ export function damaged(
   return new LakewrightError('broken-table', `Cannot read the ${kind} ${path}: ${reason}.`, {
     path,
     cause,
-    hint: 'Run `lakewright doctor` on the table to see the repairs on offer. Snapshots that do not need it can still be read.',
+    hint: 'Run doctor on the table to see the repairs on offer. Snapshots that do not need it can still be read.',
   });
 }
 

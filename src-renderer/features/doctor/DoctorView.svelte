@@ -154,7 +154,7 @@
   }
   @container (min-width: 860px) {
     .columns {
-      grid-template-columns: minmax(0, 1fr) 300px;
+      grid-template-columns: minmax(0, 1fr) clamp(300px, 34%, 400px);
     }
   }
 </style>

@@ -70,7 +70,7 @@
     <Banner tone="danger"><ErrorText error={commit.damage} /></Banner>
   {:else if findings.length > 0}
     <Banner tone="danger">
-      <strong>Damage starts here.</strong>
+      <strong>Doctor has found damage here.</strong>
       {[...new Set(findings.map(({ title }) => `${title}.`))].slice(0, 3).join(' ')}
     </Banner>
   {:else if restorability?.state === 'blocked'}

@@ -247,14 +247,18 @@ describe('a lost manifest', () => {
 
   test('of position deletes is rebuilt, and is never left out', async () => {
     const { driver, table, files } = await filled(addresses.hadoop());
-    const deletes = await positionDeletes(driver, [[files[3], 1]]);
+    const deletes = await positionDeletes(driver, [
+      [files[3], 1],
+      [files[3], 2],
+      [files[1], 0],
+    ]);
     await commitDeletes(driver, [{ ...deletes, region: 'eu' }]);
     rmSync((await table.layout()).manifests.at(-1));
     renameSync(deletes.file_path, `${deletes.file_path}.away`);
     expect(await table.damage()).toMatchObject([{ code: 'manifest-missing', repairs: [] }]);
     renameSync(`${deletes.file_path}.away`, deletes.file_path);
     await table.mend(['manifest-missing inferred']);
-    expect(await table.ids()).toEqual(without(1));
+    expect(await table.ids()).toEqual(without(1, 2, 6));
   });
 
   test('keeps its age, so that a later equality delete still applies', async () => {
@@ -346,4 +350,15 @@ test('an Avro file can be padded to any length that leaves room for a property',
     expect((await readContainer(padded)).properties.get('snapshot-id')).toBe('1');
   }
   expect(padContainer(file, file.length - 1)).toBeNull();
+});
+
+test('many lost manifests each get their own files back', async () => {
+  const { driver, table } = await filled();
+  const more = Number(process.env.LAKEWRIGHT_LOST_MANIFESTS ?? 4);
+  const versions = [];
+  for (const id of range(12 + more, 12)) versions.push(await driver.append(orders('eu', id)));
+  for (const manifest of (await table.layout()).manifests) rmSync(manifest);
+  await table.mend(Array(more + 4).fill('manifest-missing inferred'));
+  expect(await table.ids()).toEqual(range(12 + more));
+  expect(await table.ids({ at: versions[1] })).toEqual(range(14));
 });

@@ -1,8 +1,9 @@
 import type { Check } from '../../../contract/doctor';
+import { hasCode } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import { mapBounded } from '../../model/concurrency';
 import type { Problem } from '../../model/doctor';
-import { checkOf } from '../../model/findings';
+import { checkOf, skippedCheck } from '../../model/findings';
 import { isInside } from '../../storage/locations';
 import { readMetadataFile } from '../catalogs';
 import type { TableState } from '../state';
@@ -72,12 +73,30 @@ async function earlierFiles(
   );
 }
 
-/** `reported` are the files that other findings name. `referenced` is null if a manifest is lost. */
-export async function checkHistory(
+interface HistoryReport {
+  problems: Problem[];
+  check: Check;
+  /** Null if a manifest cannot be read. */
+  referenced: Set<string> | null;
+}
+
+/** `reported` are the files that other findings name. Old files that are closed to us stop nothing else. */
+export function checkHistory(
   bench: Bench,
   state: TableState,
   reported: Set<string>,
-): Promise<{ problems: Problem[]; check: Check; referenced: Set<string> | null }> {
+): Promise<HistoryReport> {
+  return readHistory(bench, state, reported).catch((error: unknown) => {
+    if (!hasCode(error, 'access-denied', 'outside-roots', 'unsupported')) throw error;
+    return { problems: [], check: skippedCheck(...HISTORY_CHECK, error.message), referenced: null };
+  });
+}
+
+async function readHistory(
+  bench: Bench,
+  state: TableState,
+  reported: Set<string>,
+): Promise<HistoryReport> {
   const survivors = await Survivors.read(state, bench.inquiry.task);
   const referenced = new Set<string>();
   await survivors.visitListed(({ entries }) => {

@@ -15,7 +15,7 @@ import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { fromBytes } from '../values';
 import { damageOf, writing, type Bench } from './bench';
-import { damage, FROM_BACKUP } from './problems';
+import { damage, FROM_BACKUP, withoutPath } from './problems';
 import { rebuildManifest } from './rebuild/manifest';
 import { rebuildList } from './rebuild/manifest-list';
 import { authorOf, liveRowCount } from './row-ids';
@@ -48,6 +48,7 @@ export function skippedManifestChecks(reason: string): Check[] {
 export class ManifestCheck {
   readonly #ofList: Problem[] = [];
   readonly #ofManifests: Problem[] = [];
+  #read: Promise<Survivors> | undefined;
 
   constructor(
     private readonly bench: Bench,
@@ -75,8 +76,9 @@ export class ManifestCheck {
     return { head, problems: [...this.#ofList, ...this.#ofManifests], checks };
   }
 
+  /** Read once, however many manifests are lost. */
   #survivors(): Promise<Survivors> {
-    return Survivors.read(this.state, this.bench.inquiry.task);
+    return (this.#read ??= Survivors.read(this.state, this.bench.inquiry.task));
   }
 
   async #problem(
@@ -93,7 +95,7 @@ export class ManifestCheck {
       versions: { from: this.current.id, to: this.current.id },
       ...(details.remedy?.grade !== 'lossless' && { hint: FROM_BACKUP }),
       ...details,
-      evidence: [fault.message, ...(details.evidence ?? [])],
+      evidence: [withoutPath(fault.data), ...(details.evidence ?? [])],
     });
   }
 
@@ -128,6 +130,7 @@ export class ManifestCheck {
         remedy,
       }),
     );
+    this.#read = undefined;
     return inPlace ? current : (fallback?.record ?? null);
   }
 
@@ -150,8 +153,8 @@ export class ManifestCheck {
     const record = line.find((snapshot) => lists.has(snapshot));
     if (!record) return null;
     const undone = line.slice(0, line.indexOf(record));
-    const total = (key: string) =>
-      undone.reduce((rows, one) => rows + (summaryNumber(one, key) ?? 0), 0);
+    const loads = undone.filter(({ summary }) => summary.operation !== 'replace');
+    const added = loads.reduce((rows, one) => rows + (summaryNumber(one, 'added-records') ?? 0), 0);
     const removes = undone.some(
       ({ summary }) => !['append', 'replace'].includes(summary.operation ?? ''),
     );
@@ -160,9 +163,7 @@ export class ManifestCheck {
     const remedy: Remedy = {
       grade: 'lossy',
       summary: `Roll back ${plural(undone.length, 'commit')}, to snapshot ${record.id}.`,
-      losses: [
-        { path, rows: isCounted ? total('added-records') : null, partition: '', ranges: [] },
-      ],
+      losses: [{ path, rows: isCounted ? added : null, partition: '', ranges: [] }],
       risks: removes
         ? [
             warning(
@@ -198,6 +199,7 @@ export class ManifestCheck {
         (await bench.recover(location, isGenuine)) ??
         (await this.#rebuiltManifest(head, manifest, location)) ??
         this.#withoutManifest(head, manifest, location);
+      (await this.#read)?.noteMended(location, head.manifests);
       const author = String(manifest.added_snapshot_id);
       const versions = {
         from: state.metadata.snapshots.has(author) ? author : record.id,

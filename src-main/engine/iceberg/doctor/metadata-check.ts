@@ -20,7 +20,7 @@ import {
   type Keeper,
   type PointerFinding,
 } from './pointers';
-import { damage, FROM_BACKUP } from './problems';
+import { damage, FROM_BACKUP, withoutPath } from './problems';
 import { blankTable } from './rebuild/blank-table';
 import { survivingMembers } from './rebuild/json-prefix';
 import { rebuildMetadata } from './rebuild/metadata-file';
@@ -84,7 +84,7 @@ class MetadataCheck {
       code: !bytes ? 'metadata-missing' : isJson ? 'metadata-invalid' : 'metadata-torn',
       title: `The current metadata file is ${!bytes ? 'missing' : isJson ? 'invalid' : bytes.length === 0 ? 'empty' : 'torn'}`,
       location,
-      evidence: [fault.message, ...(served ? [] : [before])],
+      evidence: [withoutPath(fault), ...(served ? [] : [before])],
       versions: head === undefined ? null : { from: head, to: head },
       remedy,
       ...(remedy?.grade !== 'lossless' && {

@@ -1,3 +1,4 @@
+import type { ErrorData } from '../../../contract/errors';
 import type { Problem } from '../../model/doctor';
 
 type Details = Pick<Problem, 'code' | 'title' | 'location' | 'evidence'> & Partial<Problem>;
@@ -16,6 +17,11 @@ export function damage(details: Details): Problem {
 
 export function advice(details: Details): Problem {
   return damage({ severity: 'advice', essential: false, ...details });
+}
+
+/** A finding names its file already. */
+export function withoutPath({ message, path }: ErrorData): string {
+  return path === undefined ? message : message.replace(` ${path}`, '');
 }
 
 export const FROM_BACKUP =

@@ -85,7 +85,9 @@ export class Survivors {
 
   /** Reads every manifest of every snapshot, and notes those that cannot be read. */
   async visitListed(visit: (read: ReadManifest) => void): Promise<void> {
-    const listed = [...this.listed.values()];
+    const listed = [...this.listed].flatMap(([location, one]) =>
+      this.gaps.has(location) ? [] : one,
+    );
     await mapBounded(listed, async ({ manifest, snapshots }, index) => {
       this.task.signal.throwIfAborted();
       this.task.report({ label: 'Reading manifests', fraction: index / listed.length });
@@ -94,6 +96,26 @@ export class Survivors {
       );
       if (damage) this.#noteGap(damage.data, snapshots);
     });
+  }
+
+  /** Those of the manifests that can be read, without asking storage again for any known to be lost. */
+  readable(manifests: ManifestFile[]): Promise<ReadManifest[]> {
+    const { locations } = this.state;
+    const isLost = ({ manifest_path: path }: ManifestFile) =>
+      this.gaps.has(locations.resolve(path));
+    return readManifests(
+      this.state,
+      manifests.filter((manifest) => !isLost(manifest)),
+    );
+  }
+
+  /** The manifest may be readable now, or one of `current` may stand in for it. */
+  noteMended(location: string, current: ManifestFile[]): void {
+    this.gaps.delete(location);
+    for (const manifest of current) {
+      const at = this.state.locations.resolve(manifest.manifest_path);
+      if (!this.listed.has(at)) this.listed.set(at, { manifest, snapshots: [] });
+    }
   }
 
   /** Newest first. */

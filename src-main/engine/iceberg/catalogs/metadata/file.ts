@@ -31,7 +31,7 @@ export function catalogVersion(name: string): number | undefined {
 export function brokenMetadata(path: string, fault: string, cause?: unknown): LakewrightError {
   return new LakewrightError('broken-table', `The metadata file ${path} ${fault}.`, {
     path,
-    hint: 'Run `lakewright doctor` on the table to see the repairs on offer.',
+    hint: 'Run doctor on the table to see the repairs on offer.',
     cause,
   });
 }

@@ -13,7 +13,7 @@ import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadat
 import type { TableState } from '../../state';
 import { fromBytes } from '../../values';
 import { carried, liveRowCount } from '../row-ids';
-import { commitUuid, readManifests, type Survivors } from '../survivors';
+import { commitUuid, type Survivors } from '../survivors';
 import { findStrays, StrayReader, type Stray } from './strays';
 import { onlySubset, type Target, type Weight } from './subset';
 
@@ -57,7 +57,6 @@ class ManifestSearch {
   readonly #named: ManifestEntry[] = [];
   /** The entries of the other manifests of the snapshot under repair, and of the lost one's author. */
   #elsewhere: ManifestEntry[] = [];
-  readonly #strays = new Map<string, Promise<Stray[]>>();
 
   constructor(
     private readonly survivors: Survivors,
@@ -81,7 +80,7 @@ class ManifestSearch {
       ...this.snapshot.manifests,
       ...withoutShared(siblings, this.snapshot.manifests),
     ];
-    this.#elsewhere = (await readManifests(this.#state, others)).flatMap(({ entries }) => entries);
+    this.#elsewhere = (await this.survivors.readable(others)).flatMap(({ entries }) => entries);
     return (await this.#byStatus()) ?? this.#regardlessOfStatus({ files, rows });
   }
 
@@ -127,7 +126,7 @@ class ManifestSearch {
     const parent = this.#author && this.#state.metadata.parentOf(this.#author);
     const [before, after] = [parent && lists.get(parent), this.#author && lists.get(this.#author)];
     if (!before || !after) return [];
-    const replaced = await readManifests(this.#state, withoutShared(before, after));
+    const replaced = await this.survivors.readable(withoutShared(before, after));
     return replaced.flatMap(({ entries }) => entries.filter(({ isLive }) => isLive));
   }
 
@@ -203,9 +202,7 @@ class ManifestSearch {
         label: 'Reading files that nothing lists',
         fraction: index / locations.length,
       });
-      const strays = this.#strays.get(location) ?? reader.read(location);
-      this.#strays.set(location, strays);
-      return strays;
+      return reader.read(location);
     };
     return (await mapBounded(locations, read, 1)).flat().filter((stray) => this.#fits(stray));
   }

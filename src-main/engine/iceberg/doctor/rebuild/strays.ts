@@ -29,6 +29,9 @@ export interface Stray {
 
 type Described = Pick<Stray, 'file' | 'partition'>;
 
+/** A spec lives as long as its examination, in which many lost manifests may ask after one file. */
+const described = new WeakMap<PartitionSpec, Map<string, Stray[]>>();
+
 /** Every Parquet and Puffin file of the table, apart from those in `known`. */
 export async function findStrays(
   state: TableState,
@@ -60,6 +63,14 @@ export class StrayReader {
 
   /** None for a file that is torn, or cannot belong to the table; several for deletion vectors. */
   async read(location: string): Promise<Stray[]> {
+    const known = described.get(this.spec) ?? new Map<string, Stray[]>();
+    const strays = known.get(location) ?? (await this.#describe(location));
+    // Position deletes cannot be placed until the manifest of their data files has been rebuilt.
+    if (strays.length > 0) described.set(this.spec, known.set(location, strays));
+    return strays;
+  }
+
+  async #describe(location: string): Promise<Stray[]> {
     const { locations, services } = this.state;
     const entry = await services.storage.stat(location);
     if (!entry) return [];
@@ -71,10 +82,10 @@ export class StrayReader {
       partition: {},
     };
     try {
-      const described = await (file.file_format === 'PUFFIN'
+      const found = await (file.file_format === 'PUFFIN'
         ? this.#vectors(location, file)
         : this.#parquet(location, file));
-      return described.map((one) => ({ ...one, location, modified: entry.modified }));
+      return found.map((one) => ({ ...one, location, modified: entry.modified }));
     } catch (error) {
       if (hasCode(error, 'query-failed', 'broken-table', 'unsupported')) return [];
       throw error;
