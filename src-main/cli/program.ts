@@ -25,6 +25,14 @@ import { addRelocate, addRepair, addSalvage, addUndoRepair } from './commands/re
 import { addRestore } from './commands/restore';
 import { addRevert } from './commands/revert';
 import { addReview } from './commands/review';
+import {
+  addDeduplicate,
+  addDelete,
+  addEdit,
+  addMerge,
+  addRewrite,
+  addUpdate,
+} from './commands/row-changes';
 import { addServe } from './commands/serve';
 import { addTables } from './commands/tables';
 import type { Session } from './session';
@@ -50,6 +58,12 @@ const groups = {
     addRestore,
     addRevert,
     addAlter,
+    addRewrite,
+    addDelete,
+    addUpdate,
+    addMerge,
+    addDeduplicate,
+    addEdit,
     addImport,
     addConvert,
     addRefEdits,

@@ -5,6 +5,7 @@ import { repairIntents, type RepairDetail, type RepairOutcome } from './doctor';
 import type { Commit, Flow } from './history';
 import { maintenanceIntents, type CleanupDetail, type CleanupOutcome } from './maintenance';
 import { importIntents } from './imports';
+import { rowIntents } from './row-changes';
 import { alterIntent } from './schema-edits';
 import type { FormatName, TableAddress, Totals } from './tables';
 import type { PlanWork } from './work';
@@ -14,6 +15,7 @@ const refName = z.string().min(1);
 
 export const intent = z.discriminatedUnion('kind', [
   alterIntent,
+  ...rowIntents,
   z.strictObject({ kind: z.literal('restore'), to: version, withSchema: z.boolean().optional() }),
   z.strictObject({ kind: z.literal('revert'), version }),
   z.strictObject({

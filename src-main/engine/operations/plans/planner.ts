@@ -6,6 +6,7 @@ import type { Restorability } from '../../../contract/history';
 import { isCreationIntent } from '../../../contract/imports';
 import { isChoreIntent } from '../../../contract/maintenance';
 import type { ApplyResult, Intent, Plan } from '../../../contract/plans';
+import { isRowIntent } from '../../../contract/row-changes';
 import { forkWithoutBase, lostAt } from '../../conflicts/fork';
 import { Cache } from '../../model/cache';
 import type { StagedChange } from '../../model/change';
@@ -14,6 +15,7 @@ import { tableReplaced, type Conflict } from '../../model/outcomes';
 import type { Page, Snapshot, Table } from '../../model/table';
 import { fileChangePage } from '../compare/versions';
 import { proposeOptimize } from '../maintenance/optimize';
+import { proposeRowChange } from '../row-changes';
 import { proposeAlter } from '../schema/propose';
 import { proposeImport } from '../import/propose';
 import { describePlan } from './describe';
@@ -34,6 +36,7 @@ function propose(ground: Ground, intent: Intent): Promise<Proposal> {
   if (isRepairIntent(intent)) throw invalidPlan('a repair is not an ordinary commit');
   if (isChoreIntent(intent) || isCreationIntent(intent))
     throw invalidPlan(`${intent.kind} is not an ordinary commit`);
+  if (isRowIntent(intent)) return proposeRowChange(ground, intent);
   switch (intent.kind) {
     case 'optimize':
       return proposeOptimize(ground, intent);
