@@ -24,8 +24,12 @@ export function isUnreadableVersion(error: unknown): error is LakewrightError {
 }
 
 /** A checkpoint was written at the version that `_last_checkpoint` names, so that version existed. */
-async function withLostTail(log: DeltaLog, listing: LogListing): Promise<LogListing> {
-  const hinted = (await log.hintedVersion()) ?? -1;
+async function withLostTail(
+  log: DeltaLog,
+  listing: LogListing,
+  known?: number,
+): Promise<LogListing> {
+  const hinted = known ?? (await log.hintedVersion()) ?? -1;
   if (hinted <= listing.latest || hinted > listing.latest + LONGEST_LOST_TAIL) return listing;
   // It may have been written since the listing.
   const fresh = await log.list();
@@ -47,18 +51,20 @@ export class Versions {
    * log. `listing` may then lack older files, which `snapshot` and `at` fetch when they need them.
    */
   static async recent(log: DeltaLog): Promise<Versions> {
-    const hinted = isUrl(log.root) ? await log.hintedVersion() : undefined;
-    return Versions.#reaching(log, hinted ?? 0);
+    if (!isUrl(log.root)) return Versions.list(log);
+    const hinted = (await log.hintedVersion()) ?? -1;
+    return Versions.#reaching(log, hinted, hinted);
   }
 
-  static async #reaching(log: DeltaLog, version: number): Promise<Versions> {
+  static async #reaching(log: DeltaLog, version: number, hinted?: number): Promise<Versions> {
     for (let margin = LOOK_BACK; ; margin *= 32) {
-      const versions = await Versions.list(log, Math.max(0, version - margin));
+      const versions = await Versions.list(log, Math.max(0, version - margin), hinted);
       if (versions.#reaches(version)) return versions;
     }
   }
 
-  static async list(log: DeltaLog, from = 0): Promise<Versions> {
+  /** `hinted` saves reading `_last_checkpoint` again. */
+  static async list(log: DeltaLog, from = 0, hinted?: number): Promise<Versions> {
     const listing = await log.list(from).catch((error: unknown) => {
       if (!hasCode(error, 'not-found')) throw error;
       throw new LakewrightError(
@@ -70,7 +76,7 @@ export class Versions {
         },
       );
     });
-    return new Versions(log, from === 0 ? await withLostTail(log, listing) : listing);
+    return new Versions(log, await withLostTail(log, listing, hinted));
   }
 
   /** These, or a longer listing, so that the version can be rebuilt. With 0, the whole log. */

@@ -1,9 +1,20 @@
-import { statSync, writeFileSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { UNATTENDED } from '../../../src-main/engine/model/context';
+import { writeRows } from '../../../src-main/engine/operations/write-rows';
+import { engine } from '../iceberg/tables';
 import { range, serveFolder } from '../../support/buckets';
 import { features, padded, parquetFile, withVector } from '../../support/delta-log';
-import { deltaTable, ID_AND_REGION, tableAt, tempFolder, testService } from '../../support/lake';
+import {
+  deltaTable,
+  ID_AND_REGION,
+  idRows,
+  testContext,
+  tableAt,
+  tempFolder,
+  testService,
+} from '../../support/lake';
 import { longLog } from '../../support/long-log';
 
 const newPath = () => join(tempFolder(), 'lake/table');
@@ -54,6 +65,34 @@ test('opening, history and rows cost as many requests at 10,000 commits as at 10
   expect([long.open, long.rows]).toEqual([short.open, short.rows]);
   // The shortest log has no checkpoint before its first page of history to fetch.
   expect(long.history).toBe(longer.history);
+});
+
+test('commits lost from the end of a long log are noticed from its tail alone', async () => {
+  const local = await longLog(300, newPath());
+  rmSync(join(local.path, `_delta_log/${padded(300)}.checkpoint.parquet`));
+  for (const version of range(5, 299)) rmSync(local.commitPath(version));
+  const { result } = await (await metered(local))((table) => table.call('table.status'));
+  expect(result).toMatchObject({ version: '298', damage: { code: 'broken-table' } });
+});
+
+test("an Iceberg table's first pages cost no more as its snapshots multiply", async () => {
+  const path = newPath();
+  const context = testContext();
+  const { table } = await engine(context).create({}, path);
+  const cost = await metered({ path });
+  const costs = [];
+  // From 17 on, since manifests are read 16 at a time.
+  for (const ids of [range(17), range(13, 17)]) {
+    for (const id of ids) await writeRows(context, table, { rows: idRows([id]) }, UNATTENDED);
+    const work = [
+      (remote) => remote.call('history.page', { limit: 5 }),
+      (remote) => remote.cells({ limit: 1 }),
+    ];
+    costs.push([]);
+    for (const each of work) costs.at(-1).push((await cost(each)).requests);
+  }
+  if (process.env.LAKEWRIGHT_DEBUG) console.table(costs);
+  expect(costs[1]).toEqual(costs[0]);
 });
 
 const GROUP_ROWS = 20_480;
