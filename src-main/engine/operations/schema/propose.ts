@@ -23,7 +23,7 @@ function risksOf({ evolution, design, edits, upgrades }: Judge): Risk[] {
   return [
     ...[...upgrades.values()].map(upgradeRisk),
     ...breaks,
-    ...edits.flatMap(({ notes }) => notes),
+    ...new Set(edits.flatMap(({ notes }) => notes)),
     ...proofs,
   ];
 }
