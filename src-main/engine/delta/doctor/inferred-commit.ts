@@ -2,6 +2,7 @@ import type { Loss } from '../../../contract/doctor';
 import type { Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
 import { lossOf } from '../../model/findings';
+import { onlySubset } from '../../model/subset';
 import { relativeTo } from '../../storage/locations';
 import { DeltaFile } from '../data-file';
 import type { Add } from '../log/actions';
@@ -11,7 +12,6 @@ import { inferRemoves, warning } from './inferred-removes';
 import { hindsight, type LostCommit, type Reconstruction } from './lost-commit';
 import { RowComparison } from './overlap';
 import { findStrays, type Stray, type Strays } from './strays';
-import { onlySubset } from './subsets';
 
 const FILES_TO_NAME = 3;
 
@@ -43,7 +43,7 @@ async function choose(
         ? pool.length === files
           ? pool
           : null
-        : onlySubset(pool, files ?? 0, rows, (stray) => stray.rows);
+        : onlySubset(pool, { files: files ?? 0, rows });
     if (exact)
       return {
         chosen: exact,

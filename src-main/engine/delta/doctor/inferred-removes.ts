@@ -1,12 +1,12 @@
 import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { member } from '../../model/json';
+import { onlySubset } from '../../model/subset';
 import type { Add } from '../log/actions';
 import { readChecksum } from '../log/checksum';
 import { expectationOf, operationOf } from '../log/completeness';
 import type { LostCommit } from './lost-commit';
 import type { Overlap, RowComparison } from './overlap';
-import { onlySubset } from './subsets';
 
 export const warning = (code: string, message: string): Risk => ({
   code,
@@ -22,6 +22,12 @@ export interface InferredRemoves {
 }
 
 const bytesOf = (files: Add[]) => files.reduce((total, { size }) => total + size, 0);
+
+/** The one choice of files with this total size. The search orders by `rows`, so sizes stand in for them. */
+function filesOfSize(candidates: Add[], files: number, bytes: number): Add[] {
+  const weighed = candidates.map((add) => ({ add, rows: add.size, bytes: add.size }));
+  return onlySubset(weighed, { files, rows: bytes })?.map(({ add }) => add) ?? [];
+}
 
 /** How many more files the commit removed, and of what size, by its checksum or else its metrics. */
 async function stillToRemove(
@@ -105,7 +111,7 @@ export async function inferRemoves(
   const choices = [
     overlap?.sources ?? [],
     candidates,
-    bytes === undefined ? [] : (onlySubset(candidates, files, bytes, ({ size }) => size) ?? []),
+    bytes === undefined ? [] : filesOfSize(candidates, files, bytes),
     candidates.filter((add) => !present.has(add)),
     comparison.inPartitionsOf(candidates, written),
   ];

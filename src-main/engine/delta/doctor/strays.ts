@@ -25,6 +25,7 @@ export interface Unnamed extends Entry {
 export interface Stray extends Unnamed {
   add: Add;
   rows: number;
+  bytes: number;
   /** Top-level columns that the schema lacks. */
   extraColumns: string[];
 }
@@ -181,7 +182,9 @@ async function readable(
       const columns = (columnsOf.get(path) ?? []).map(({ name }) => name);
       const extraColumns = columns.filter((name) => !findByName(known, name));
       const add = { ...file.add, stats: JSON.stringify({ numRecords: rows }) };
-      return extraColumns.length === columns.length ? [] : [{ ...file, add, rows, extraColumns }];
+      return extraColumns.length === columns.length
+        ? []
+        : [{ ...file, add, rows, bytes: file.size, extraColumns }];
     });
   });
 }
