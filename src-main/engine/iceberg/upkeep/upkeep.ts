@@ -12,6 +12,7 @@ import {
 } from '../../model/upkeep';
 import { baseName } from '../../storage/locations';
 import type { TablePointer } from '../catalogs';
+import { VERSION_HINT } from '../catalogs/folder/metadata-folder';
 import { hadoopVersion } from '../catalogs/metadata/file';
 import { asIceberg } from '../snapshot';
 import { reckonExpiry, snapshotFates } from './expiry';
@@ -69,8 +70,10 @@ export class IcebergUpkeep implements Upkeep {
     if (rule.kind === 'expire') return reckonExpiry(this.pointer, base, rule, task);
     const needed = await this.needed(base, rule.cutoff, task);
     // Readers probe upwards from a hint that may be stale, and a free number can be claimed again.
-    for (const location of listed)
-      if (hadoopVersion(baseName(location)) !== undefined) needed.add(location);
+    for (const location of listed) {
+      const name = baseName(location);
+      if (name === VERSION_HINT || hadoopVersion(name) !== undefined) needed.add(location);
+    }
     const fates = () => Promise.resolve(snapshotFates(base.state.metadata, []));
     return { needed, items: [], risks: [], fates };
   }

@@ -1,0 +1,140 @@
+<!-- @component What a clean-up frees, which versions it costs, and every file that it deletes. -->
+<script lang="ts">
+  import {
+    FATE_LABELS,
+    type CleanupDetail,
+    type VersionRun,
+  } from '../../../src-main/contract/maintenance';
+  import type { Plan } from '../../../src-main/contract/plans';
+  import { bytes, count, plural } from '../../../src-main/contract/text';
+  import { query } from '../../calls/query.svelte';
+  import { capitalised, shortVersion } from '../../text/names';
+  import { exactTime, shortDate } from '../../text/time';
+  import Badge from '../../ui/Badge.svelte';
+  import Loadable from '../../ui/Loadable.svelte';
+  import Pager from '../../ui/Pager.svelte';
+  import PathText from '../../ui/PathText.svelte';
+  import Time from '../../ui/Time.svelte';
+
+  const PAGE = 8;
+  const TONES = { gone: 'neutral', lost: 'danger', kept: 'success' } as const;
+
+  const { plan, cleanup }: { plan: Plan; cleanup: CleanupDetail } = $props();
+
+  let showFiles = $state(false);
+  let offset = $state(0);
+  const doomed = query('maintenance.files', () =>
+    showFiles ? { address: plan.table.address, plan, offset, limit: PAGE } : null,
+  );
+
+  const span = (from: string, to: string) => (from === to ? from : `${from} to ${to}`);
+  const dates = ({ first, last }: VersionRun) =>
+    first.timestamp && last.timestamp
+      ? span(shortDate(first.timestamp), shortDate(last.timestamp))
+      : '';
+</script>
+
+<div class="box stack">
+  <dl>
+    <div>
+      <dt class="caption">Frees</dt>
+      <dd>{bytes(cleanup.bytes)}</dd>
+    </div>
+    <div>
+      <dt class="caption">Deletes</dt>
+      <dd>{plural(cleanup.files, 'file')}</dd>
+    </div>
+    <div>
+      <dt class="caption">Cut-off</dt>
+      <dd>{exactTime(cleanup.cutoff)}</dd>
+    </div>
+  </dl>
+  {#if cleanup.versions.length > 0}
+    <div class="bar" aria-hidden="true">
+      {#each cleanup.versions as run, index (index)}
+        <span data-tone={TONES[run.fate]} style:flex-grow={run.count}></span>
+      {/each}
+    </div>
+    <table class="sheet" aria-label="What becomes of the history">
+      <thead>
+        <tr>
+          <th>Afterwards</th>
+          <th>{capitalised(cleanup.versionNoun)}s</th>
+          <th>Committed</th>
+          <th class="number">Count</th>
+        </tr>
+      </thead>
+      <tbody>
+        {#each cleanup.versions as run, index (index)}
+          <tr>
+            <td><Badge tone={TONES[run.fate]}>{FATE_LABELS[run.fate]}</Badge></td>
+            <td class="mono" title={span(run.first.version, run.last.version)}>
+              {span(shortVersion(run.first.version), shortVersion(run.last.version))}
+            </td>
+            <td class="muted">{dates(run)}</td>
+            <td class="number">{count(run.count)}</td>
+          </tr>
+        {/each}
+      </tbody>
+    </table>
+  {/if}
+</div>
+{#if cleanup.files > 0}
+  <details bind:open={showFiles}>
+    <summary><strong>Files</strong> <span class="muted">that will be deleted</span></summary>
+    <Loadable task={doomed} label="Listing the files">
+      {#snippet children({ files, total })}
+        <table class="sheet files" aria-label="Files to delete">
+          <tbody>
+            {#each files as { path, size, modified } (path)}
+              <tr>
+                <td><PathText {path} /></td>
+                <td class="number muted"><Time iso={modified} /></td>
+                <td class="number">{bytes(size)}</td>
+              </tr>
+            {/each}
+          </tbody>
+        </table>
+        <Pager bind:offset limit={PAGE} {total} />
+      {/snippet}
+    </Loadable>
+  </details>
+{/if}
+
+<style>
+  .box {
+    gap: 8px;
+    padding: 9px 14px;
+    border: 1px solid var(--border);
+    border-radius: 8px;
+  }
+  dl {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 6px 40px;
+  }
+  dd {
+    font-size: 15px;
+    font-weight: 600;
+  }
+  .bar {
+    display: flex;
+    gap: 2px;
+    height: 8px;
+    overflow: hidden;
+    border-radius: 4px;
+  }
+  .bar > span {
+    min-width: 3px;
+    background: var(--tone);
+  }
+  summary {
+    cursor: pointer;
+  }
+  .files {
+    table-layout: fixed;
+  }
+  .files .number {
+    width: 96px;
+  }
+</style>

@@ -1,0 +1,69 @@
+<script lang="ts">
+  import { MIN_TARGET_BYTES, type MaintenanceStatus } from '../../../src-main/contract/maintenance';
+  import { bytes, count, plural } from '../../../src-main/contract/text';
+  import { Shrink } from '../../ui/icons';
+  import ChoreCard from './ChoreCard.svelte';
+  import NumberOption from './NumberOption.svelte';
+
+  const MEBIBYTE = 2 ** 20;
+
+  const { status }: { status: MaintenanceStatus['compaction'] } = $props();
+
+  let where = $state('');
+  let order = $state('');
+  let size = $state<number | null>(null);
+
+  const { rewrites, files, filesWithDeletes } = $derived(status);
+  const sortBy = $derived(
+    (order.match(/(?:`[^`]*`|[^,])+/g) ?? []).map((name) => name.trim()).filter(Boolean),
+  );
+  const targetBytes = $derived(size === null ? undefined : Math.round(size * MEBIBYTE));
+  const deletes = $derived(
+    filesWithDeletes > 0 ? ` Deleted rows are still stored in ${count(filesWithDeletes)}.` : '',
+  );
+</script>
+
+<ChoreCard
+  title="Compaction"
+  icon={Shrink}
+  purpose="Merges small files and drops deleted rows, so that reads are faster. No row changes."
+  standing={rewrites.files === 0
+    ? `Nothing to merge among ${plural(files, 'file')}.`
+    : `${count(rewrites.files)} of ${plural(files, 'file')} (${bytes(rewrites.bytes)}) could become ${count(rewrites.into)}.${deletes}`}
+  action="Review compaction…"
+  intent={{
+    kind: 'optimize',
+    ...(where.trim() && { where: where.trim() }),
+    ...(sortBy.length > 0 && { sortBy }),
+    ...(targetBytes !== undefined && { targetBytes }),
+  }}
+  refusal={status.refusal}
+  objection={(targetBytes ?? Infinity) < MIN_TARGET_BYTES
+    ? `Aim for files of at least ${bytes(MIN_TARGET_BYTES)}.`
+    : undefined}
+>
+  <label class="labelled">
+    <span class="caption">Only where</span>
+    <span class="field mono">
+      <input bind:value={where} placeholder="Whole table" spellcheck="false" />
+    </span>
+  </label>
+  <label class="labelled">
+    <span class="caption">Sort by</span>
+    <span class="field mono">
+      <input bind:value={order} placeholder="No sorting" spellcheck="false" />
+    </span>
+  </label>
+  <NumberOption
+    label="File size"
+    unit="MiB"
+    bind:value={size}
+    usual={Number((status.targetBytes / MEBIBYTE).toFixed(2))}
+  />
+</ChoreCard>
+
+<style>
+  label {
+    flex: 1 1 130px;
+  }
+</style>

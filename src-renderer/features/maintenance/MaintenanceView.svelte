@@ -1,0 +1,112 @@
+<script lang="ts">
+  import { duration, type RetentionTerms } from '../../../src-main/contract/maintenance';
+  import { plural } from '../../../src-main/contract/text';
+  import { query } from '../../calls/query.svelte';
+  import { Clock, Eraser, FileText } from '../../ui/icons';
+  import Loadable from '../../ui/Loadable.svelte';
+  import { getSession } from '../table/session.svelte';
+  import ChoreCard from './ChoreCard.svelte';
+  import CompactionCard from './CompactionCard.svelte';
+  import NumberOption from './NumberOption.svelte';
+
+  const session = getSession();
+  const status = query('maintenance.status', () => ({ address: session.address }));
+
+  let vacuumDays = $state<number | null>(null);
+  let expiryDays = $state<number | null>(null);
+  let retainLast = $state<number | null>(null);
+
+  const inDays = ({ hours }: RetentionTerms) => Number((hours / 24).toFixed(2));
+  const retaining = (days: number | null) =>
+    days === null ? {} : { retainHours: Math.round(days * 24) };
+
+  function belowFloor(days: number | null, { floorHours }: RetentionTerms): string | undefined {
+    return days !== null && Math.round(days * 24) < floorHours
+      ? `Keep at least ${duration(floorHours)}: a job that is still running may need younger files.`
+      : undefined;
+  }
+</script>
+
+<Loadable task={status} label="Reading the file list">
+  {#snippet children({ compaction, checkpoints, expiry, vacuum })}
+    <div class="scroll padded">
+      <div class="stack">
+        <CompactionCard status={compaction} />
+        {#if checkpoints}
+          {const { lastVersion, commitsSince, interval, refusal } = $derived(checkpoints)}
+          <ChoreCard
+            title="Checkpoint"
+            icon={FileText}
+            purpose="Saves readers from replaying the log. Lakewright also writes one when its own commit falls on the table's interval of {interval}."
+            standing={lastVersion === null
+              ? `There is none yet, so readers replay ${plural(commitsSince, 'commit')}.`
+              : `The last is of ${session.name(lastVersion)}, with ${plural(commitsSince, 'commit')} since.`}
+            action="Review checkpoint…"
+            intent={{ kind: 'checkpoint' }}
+            {refusal}
+            objection={commitsSince === 0 ? 'The latest version has one.' : undefined}
+          />
+        {/if}
+        {#if expiry}
+          <ChoreCard
+            title="Snapshot expiry"
+            icon={Clock}
+            purpose="Drops old snapshots and deletes the files that only they use. Branches and tags keep theirs."
+            standing="The table has {plural(
+              expiry.versions,
+              'snapshot',
+            )}, and keeps them for {duration(expiry.hours)}."
+            action="Review expiry…"
+            intent={{
+              kind: 'expire',
+              ...retaining(expiryDays),
+              ...(retainLast !== null && { retainLast: Math.max(1, Math.ceil(retainLast)) }),
+            }}
+            refusal={expiry.refusal}
+            objection={belowFloor(expiryDays, expiry)}
+          >
+            <NumberOption
+              label="Keep the last"
+              unit="days"
+              bind:value={expiryDays}
+              usual={inDays(expiry)}
+            />
+            <NumberOption
+              label="And at least"
+              unit="snapshots"
+              bind:value={retainLast}
+              usual={expiry.retainLast}
+            />
+          </ChoreCard>
+        {/if}
+        <ChoreCard
+          title={expiry ? 'Orphan files' : 'Vacuum'}
+          icon={Eraser}
+          purpose={expiry
+            ? 'Deletes files that no snapshot names, such as those that a failed job left.'
+            : 'Deletes files that only old versions use, and those that a failed job left.'}
+          standing="Files from the last {duration(
+            vacuum.hours,
+          )} stay. The review shows what goes, and the space freed."
+          action="Review vacuum…"
+          intent={{ kind: 'vacuum', ...retaining(vacuumDays) }}
+          refusal={vacuum.refusal}
+          objection={belowFloor(vacuumDays, vacuum)}
+        >
+          <NumberOption
+            label="Keep the last"
+            unit="days"
+            bind:value={vacuumDays}
+            usual={inDays(vacuum)}
+          />
+        </ChoreCard>
+      </div>
+    </div>
+  {/snippet}
+</Loadable>
+
+<style>
+  .stack {
+    max-width: 1100px;
+  }
+</style>

@@ -1,0 +1,38 @@
+<script lang="ts">
+  import { shortVersion } from '../../text/names';
+  import Banner from '../../ui/Banner.svelte';
+  import Facts from '../../ui/Facts.svelte';
+  import Section from '../../ui/Section.svelte';
+  import CommitEffect from '../history/CommitEffect.svelte';
+  import SetbackNotice from '../plan/SetbackNotice.svelte';
+  import type { SparkEnd } from './run.svelte';
+
+  const { end }: { end: SparkEnd } = $props();
+</script>
+
+{#if end.outcome === 'committed'}
+  <Banner tone="success" inset>
+    <strong>Spark has committed.</strong>
+    {end.isMarked ? 'The log shows its commit:' : 'These commits were made while it ran:'}
+  </Banner>
+  {#each end.commits as commit (commit.id)}
+    <Section card title={commit.operation} detail={shortVersion(commit.version ?? '')}>
+      <CommitEffect {commit} />
+      <details>
+        <summary class="muted">As Spark recorded it</summary>
+        <Facts facts={commit.details} />
+      </details>
+    </Section>
+  {/each}
+{:else if end.outcome === 'unchanged'}
+  <Banner tone="accent" inset>{end.message}</Banner>
+{:else}
+  <SetbackNotice setback={end} />
+{/if}
+
+<style>
+  summary {
+    margin: 4px 0;
+    cursor: pointer;
+  }
+</style>
