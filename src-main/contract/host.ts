@@ -22,6 +22,7 @@ export const tableViews = [
   'schema',
   'conflicts',
   'doctor',
+  'maintenance',
 ] as const;
 export type TableView = (typeof tableViews)[number];
 

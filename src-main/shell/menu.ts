@@ -18,6 +18,7 @@ const viewLabels: Record<TableView, string> = {
   schema: 'Schema',
   conflicts: 'Conflicts',
   doctor: 'Doctor',
+  maintenance: 'Maintenance',
 };
 const themeLabels: Record<Theme, string> = { system: 'System', light: 'Light', dark: 'Dark' };
 const separator: Item = { type: 'separator' };
@@ -51,7 +52,7 @@ function fileMenu(tell: Tell, { recentLakes }: Settings): Item[] {
 
 function viewMenu(tell: Tell, settings: Settings): Item[] {
   const views = tableViews.map((view, index) => ({
-    ...item(tell, viewLabels[view], { name: 'show-view', view }, `CmdOrCtrl+${index + 1}`),
+    ...item(tell, viewLabels[view], { name: 'show-view', view }, `CmdOrCtrl+${(index + 1) % 10}`),
     id: `view-${view}`,
   }));
   const themeItems = themes.map<Item>((theme) => ({

@@ -3,6 +3,7 @@
   import ConnectionDialog from '../features/connections/ConnectionDialog.svelte';
   import CreateRef from '../features/plan/CreateRef.svelte';
   import PlanDialog from '../features/plan/PlanDialog.svelte';
+  import SparkDialog from '../features/spark/SparkDialog.svelte';
   import QuickOpen from '../features/tables/QuickOpen.svelte';
   import Button from '../ui/Button.svelte';
   import Dialog from '../ui/Dialog.svelte';
@@ -17,6 +18,8 @@
 {#each workspace.dialog ? [workspace.dialog] : [] as dialog (dialog)}
   {#if dialog.name === 'plan'}
     <PlanDialog source={dialog.source} {onclose} />
+  {:else if dialog.name === 'spark'}
+    <SparkDialog address={dialog.address} intent={dialog.intent} {onclose} />
   {:else if dialog.name === 'refused-plan'}
     <Dialog title="Open a plan" {onclose}>
       <Failure error={dialog.error} />

@@ -16,7 +16,7 @@
       'Show shortcuts': shortcut('/'),
     },
     Views: Object.fromEntries(
-      viewChoices.map(({ label }, index) => [label, shortcut(String(index + 1))]),
+      viewChoices.map(({ label }, index) => [label, shortcut(String((index + 1) % 10))]),
     ),
     'Lists and SQL': {
       Move: '↑ ↓',

@@ -70,7 +70,7 @@ function commandFor(event: KeyboardEvent): HostCommand | undefined {
   if (!hasModifier(event)) return undefined;
   if (event.key === '/') return { name: 'show-shortcuts' };
   if (event.key === 'k' || event.key === 'p') return { name: 'quick-open' };
-  const view = tableViews[Number(event.key) - 1];
+  const view = tableViews[(event.key === '0' ? 10 : Number(event.key)) - 1];
   return view && { name: 'show-view', view };
 }
 

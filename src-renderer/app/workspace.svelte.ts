@@ -2,6 +2,7 @@ import type { RepairOutcome } from '../../src-main/contract/doctor';
 import type { SavedConnection } from '../../src-main/contract/connections';
 import type { ErrorData } from '../../src-main/contract/errors';
 import type { TableView } from '../../src-main/contract/host';
+import type { CleanupOutcome } from '../../src-main/contract/maintenance';
 import type { CallOptions, Output } from '../../src-main/contract/methods';
 import type { Intent } from '../../src-main/contract/plans';
 import type { LakeListing, Ref, TableAddress, TableEntry } from '../../src-main/contract/tables';
@@ -22,6 +23,7 @@ export type OpenDialog =
   | { name: 'connect'; saved?: SavedConnection }
   | { name: 'attach-catalog'; table?: TableEntry }
   | { name: 'create-ref'; address: TableAddress; refKind: Ref['kind']; at: string }
+  | { name: 'spark'; address: TableAddress; intent: Intent }
   | { name: 'refused-plan'; error: ErrorData }
   | { name: 'plan'; source: PlanSource };
 
@@ -32,6 +34,7 @@ export interface Success {
   address: TableAddress;
   undo: Intent | null;
   repair?: RepairOutcome;
+  cleanup?: CleanupOutcome;
 }
 
 export function addressKey({ catalog, table }: TableAddress): string {

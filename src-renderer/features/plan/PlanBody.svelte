@@ -12,6 +12,7 @@
   import FileChanges from '../diff/FileChanges.svelte';
   import TotalsChange from '../diff/TotalsChange.svelte';
   import RepairEffect from '../doctor/RepairEffect.svelte';
+  import CleanupEffect from '../maintenance/CleanupEffect.svelte';
   import FormatBadge from '../tables/FormatBadge.svelte';
 
   const { plan }: { plan: Plan } = $props();
@@ -59,9 +60,10 @@
       <FormatBadge format={table.format} /><PathText path={table.address.table} />
     </p>
   </div>
-  <div class="totals">
-    <TotalsChange before={effect.before} after={effect.after} flows={effect} />
-  </div>
+  {#if plan.cleanup}<CleanupEffect {plan} cleanup={plan.cleanup} />{:else}
+    <div class="totals">
+      <TotalsChange before={effect.before} after={effect.after} flows={effect} />
+    </div>{/if}
   {#if plan.repair}<RepairEffect repair={plan.repair} />{/if}
   {#each plan.risks as { severity, message }, index (index)}
     <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>{message}</Banner>

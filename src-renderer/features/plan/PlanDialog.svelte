@@ -1,7 +1,9 @@
 <script lang="ts">
   import { onDestroy, untrack } from 'svelte';
+  import { isChoreIntent } from '../../../src-main/contract/maintenance';
+  import { runsOnSpark } from '../../../src-main/contract/spark';
   import { upgradesOf } from '../../../src-main/contract/schema-edits';
-  import type { PlanSource } from '../../app/workspace.svelte';
+  import { workspace, type PlanSource } from '../../app/workspace.svelte';
   import { query } from '../../calls/query.svelte';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
@@ -15,6 +17,7 @@
   import { repairConsent } from '../doctor/consent';
   import { connectionOf } from '../connections/status.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
+  import { cleanupConsent } from '../maintenance/consent';
   import UpgradeConsent from '../schema/UpgradeConsent.svelte';
   import PlanBody from './PlanBody.svelte';
   import { Review } from './review.svelte';
@@ -29,7 +32,8 @@
   // A repair starts from a table that cannot be read, so it has no base to judge commits by.
   const live = watchFork(() => {
     const { value: plan, running } = review.plan;
-    const isOpen = plan && !plan.repair && !running && setback?.outcome !== 'unknown';
+    const isOpen =
+      plan && !plan.repair && !isChoreIntent(intent) && !running && setback?.outcome !== 'unknown';
     return isOpen && !committing
       ? { address, intent: plan.intent, baseToken: plan.baseToken }
       : null;
@@ -43,7 +47,9 @@
   const notReady = $derived(
     waiting ?? (review.ready && !isStale ? undefined : 'There is no current plan.'),
   );
-  const consent = $derived(review.plan.value && repairConsent(review.plan.value));
+  const consent = $derived(
+    review.plan.value && (repairConsent(review.plan.value) ?? cleanupConsent(review.plan.value)),
+  );
   let agreedTo = $state.raw<unknown>();
   const unconfirmed = $derived(
     consent && agreedTo !== review.plan.value ? 'Confirm the statement above first.' : undefined,
@@ -100,6 +106,11 @@
         <Waiting label="Committing" progress={null} />
       {:else}
         <Button icon={Download} refusal={notReady} onclick={() => review.save()}>Save plan…</Button>
+        {#if runsOnSpark(intent)}
+          <Button onclick={() => (workspace.dialog = { name: 'spark', address, intent })}>
+            Spark…
+          </Button>
+        {/if}
         {#if intent.kind === 'restore' && table.value?.traits.optionalSchemaRestore}
           <label class="row" title="Also brings back dropped columns, with their values">
             <input

@@ -71,6 +71,7 @@ export class Review {
       address,
       undo: result.undo,
       repair: result.repair,
+      cleanup: result.cleanup,
     };
     return true;
   }

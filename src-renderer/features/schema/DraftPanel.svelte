@@ -13,6 +13,7 @@
   import Menu from '../../ui/Menu.svelte';
   import Waiting from '../../ui/Waiting.svelte';
   import { watch } from '../../ui/watch.svelte';
+  import SparkCheck from '../spark/SparkCheck.svelte';
   import { getSession } from '../table/session.svelte';
   import ClauseField from './ClauseField.svelte';
   import type { Draft } from './draft.svelte';
@@ -23,6 +24,7 @@
   const session = getSession();
   const { address } = session;
   const saving = new Task<string | null>();
+  let asksSpark = $state(false);
   const breaking = $derived(check.differences.filter(isBreaking).length);
   const noEdits = $derived(draft.edits.length === 0 ? 'There are no edits.' : undefined);
 
@@ -86,8 +88,19 @@
   {:else if draft.byData.error}
     <Banner tone="warning">
       The data has not been checked. {draft.byData.error.message}
-      {#snippet actions()}<Button onclick={() => draft.byData.retry()}>Check</Button>{/snippet}
+      {#snippet actions()}
+        <Button onclick={() => draft.byData.retry()}>Check</Button>
+        <Button onclick={() => (asksSpark = true)}>On Spark…</Button>
+      {/snippet}
     </Banner>
+  {/if}
+  {#if asksSpark}
+    <SparkCheck
+      {address}
+      edits={draft.edits}
+      onchecked={() => draft.byData.retry()}
+      onclose={() => (asksSpark = false)}
+    />
   {/if}
   {#if saving.value}<Banner tone="success"><p class="wrap">Saved to {saving.value}</p></Banner>{/if}
   {#if saving.error}<Banner tone="danger"><ErrorText error={saving.error} /></Banner>{/if}

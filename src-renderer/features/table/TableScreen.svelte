@@ -16,6 +16,7 @@
   import DoctorView from '../doctor/DoctorView.svelte';
   import FilesView from '../files/FilesView.svelte';
   import HistoryView from '../history/HistoryView.svelte';
+  import MaintenanceView from '../maintenance/MaintenanceView.svelte';
   import Overview from '../overview/Overview.svelte';
   import SuccessBanner from '../plan/SuccessBanner.svelte';
   import SchemaView from '../schema/SchemaView.svelte';
@@ -50,6 +51,7 @@
     schema: SchemaView,
     conflicts: ConflictsView,
     doctor: DoctorView,
+    maintenance: MaintenanceView,
   };
 </script>
 

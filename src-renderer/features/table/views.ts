@@ -1,6 +1,7 @@
 import { tableViews, type TableView } from '../../../src-main/contract/host';
 import {
   Columns3,
+  Eraser,
   Files,
   GitCompareArrows,
   GitFork,
@@ -27,11 +28,12 @@ const views: Record<TableView, ViewTraits> = {
   schema: { label: 'Schema', icon: Columns3 },
   conflicts: { label: 'Conflicts', icon: GitFork },
   doctor: { label: 'Doctor', icon: Stethoscope },
+  maintenance: { label: 'Maintenance', icon: Eraser },
 };
 
 export const viewChoices = tableViews.map((value) => ({ value, ...views[value] }));
 
 /** Whether a view shows the one version that the picker names. */
 export function showsOneVersion(view: TableView): boolean {
-  return !['history', 'compare', 'schema', 'conflicts', 'doctor'].includes(view);
+  return !['history', 'compare', 'schema', 'conflicts', 'doctor', 'maintenance'].includes(view);
 }
