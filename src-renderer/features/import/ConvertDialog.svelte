@@ -1,0 +1,177 @@
+<!-- @component Shows what is wrong with a folder of Parquet files, and then plans to make it a table. -->
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import {
+    obstaclesIn,
+    type ConvertIntent,
+    type FolderFinding,
+  } from '../../../src-main/contract/imports';
+  import type { FormatName } from '../../../src-main/contract/tables';
+  import { bytes, plural } from '../../../src-main/contract/text';
+  import { host } from '../../calls/host';
+  import { query } from '../../calls/query.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Choices from '../../ui/Choices.svelte';
+  import Dialog from '../../ui/Dialog.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import Section from '../../ui/Section.svelte';
+  import Waiting from '../../ui/Waiting.svelte';
+  import { formatChoices } from './formats';
+  import Reviewing from './Reviewing.svelte';
+  import TextField from './TextField.svelte';
+
+  const { start = '', onclose }: { start?: string; onclose: () => void } = $props();
+
+  const PATHS_SHOWN = 4;
+  const TONES = {
+    nothing: 'accent',
+    skipBadFiles: 'warning',
+    acceptUnfinished: 'warning',
+    never: 'danger',
+  } as const;
+  const WAIVERS = [
+    ['skipBadFiles', 'Leave the bad files out. A vacuum of the table would delete them.'],
+    ['acceptUnfinished', 'Go ahead although a job never finished.'],
+  ] as const;
+
+  let folder = $state(untrack(() => start));
+  let format = $state<FormatName>('delta');
+  let types = $state<Record<string, string>>({});
+  let waived = $state({ skipBadFiles: false, acceptUnfinished: false });
+  let isReviewing = $state(false);
+
+  const address = $derived({ table: folder });
+  const columns = $derived(
+    Object.entries(types).flatMap(([name, type]) => (type ? [{ name, type }] : [])),
+  );
+  const asked: ConvertIntent = $derived({ kind: 'convert', format, columns });
+  const inspection = query('convert.inspect', () => (folder ? { address, intent: asked } : null));
+  const report = $derived(inspection.value);
+  const intent = $derived({ ...asked, ...waived });
+  const obstacle = $derived(report && obstaclesIn(report, intent)[0]);
+  const refusal = $derived(
+    !report || inspection.running ? 'The folder has not been checked yet.' : obstacle?.message,
+  );
+  const order = (finding: FolderFinding) => -Object.keys(TONES).indexOf(finding.needs);
+
+  function choose(path: string | null | undefined): void {
+    if (path === null || path === undefined || path === folder) return;
+    [folder, types, waived] = [path, {}, { skipBadFiles: false, acceptUnfinished: false }];
+  }
+</script>
+
+{#if isReviewing}
+  <Reviewing source={{ address, intent }} onback={() => (isReviewing = false)} ondone={onclose} />
+{:else}
+  <Dialog
+    title="Convert a Parquet folder"
+    width={680}
+    {onclose}
+    onsubmit={() => (isReviewing = !refusal)}
+  >
+    <TextField
+      label="Folder"
+      placeholder="Its files stay where they are"
+      data-initial-focus
+      value={folder}
+      onenter={choose}
+    >
+      {#if host.desktop}
+        <Button
+          onclick={async () =>
+            choose(await host.desktop?.chooseFolder('Choose a folder of Parquet files'))}
+        >
+          Choose…
+        </Button>
+      {/if}
+      <Choices label="Format" bind:value={format} choices={formatChoices} />
+    </TextField>
+    {#if inspection.error}
+      <Banner tone="danger" inset>
+        <ErrorText error={inspection.error} />
+        {#snippet actions()}
+          {#if columns.length > 0}<Button onclick={() => (types = {})}>Reset the types</Button>{/if}
+        {/snippet}
+      </Banner>
+    {:else if report}
+      {#each report.findings.toSorted((a, b) => order(a) - order(b)) as { needs, message, hint, paths, count }, index (index)}
+        <Banner tone={TONES[needs]} inset>
+          {message} <span class="muted">{hint}</span>
+          <ul class="mono wrap">
+            {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li>{path}</li>{/each}
+            {#if count > PATHS_SHOWN}<li>and {count - PATHS_SHOWN} more</li>{/if}
+          </ul>
+        </Banner>
+      {:else}
+        <Banner tone="success" inset>
+          Every footer is whole, the schemas agree, and the job finished.
+        </Banner>
+      {/each}
+      {#each WAIVERS as [name, text] (name)}
+        {#if report.findings.some(({ needs }) => needs === name)}
+          <label class="row"><input type="checkbox" bind:checked={waived[name]} />{text}</label>
+        {/if}
+      {/each}
+      {#if report.files > 0}
+        {const partitions = $derived(
+          report.partitions > 0 ? ` in ${plural(report.partitions, 'partition')}` : '',
+        )}
+        <Section
+          title="The table"
+          detail="{plural(report.rows, 'row')}, {plural(report.files, 'file')}{partitions}, {bytes(
+            report.bytes,
+          )}"
+        >
+          <table class="sheet" aria-label="Columns">
+            <tbody>
+              {#each report.columns as { name, type, isPartition } (name)}
+                <tr>
+                  <td class="truncate">
+                    {name}
+                    {#if isPartition}<span class="muted">· partition</span>{/if}
+                  </td>
+                  <td class="mono truncate">
+                    {#if isPartition}
+                      <span class="field">
+                        <input
+                          aria-label="Type of {name}"
+                          spellcheck="false"
+                          value={type}
+                          onchange={({ currentTarget }) =>
+                            (types[name] = currentTarget.value.trim())}
+                        />
+                      </span>
+                    {:else}<span class="settled" title={type}>{type}</span>{/if}
+                  </td>
+                </tr>
+              {/each}
+            </tbody>
+          </table>
+        </Section>
+      {/if}
+    {/if}
+    {#snippet footer()}
+      <div class="grow">
+        {#if inspection.slow}<Waiting
+            label="Checking the folder"
+            progress={inspection.progress}
+          />{/if}
+      </div>
+      <Button onclick={onclose}>Cancel</Button>
+      <Button type="submit" variant="primary" {refusal}>Review…</Button>
+    {/snippet}
+  </Dialog>
+{/if}
+
+<style>
+  table {
+    table-layout: fixed;
+  }
+  .sheet td {
+    vertical-align: middle;
+  }
+  .settled {
+    padding-left: 9px;
+  }
+</style>

@@ -1,0 +1,96 @@
+<script lang="ts">
+  import type { RowSource } from '../../../src-main/contract/sources';
+  import TextField from './TextField.svelte';
+
+  type Picked = 'delimiter' | 'decimal' | 'dateOrder';
+
+  let { source = $bindable() }: { source: RowSource } = $props();
+
+  const set = (change: Partial<RowSource>) => (source = { ...source, ...change });
+  const whole = (text: string) => (/^\d+$/.test(text) ? Number(text) : undefined);
+</script>
+
+{#snippet pick(label: string, flag: string, name: Picked, choices: Record<string, string>)}
+  <label class="labelled" title={flag}>
+    <span class="caption">{label}</span>
+    <select
+      class="field"
+      value={source[name] ?? ''}
+      onchange={({ currentTarget }) => set({ [name]: currentTarget.value || undefined })}
+    >
+      <option value="">Detect</option>
+      {#each Object.entries(choices) as [value, text] (value)}<option {value}>{text}</option>{/each}
+    </select>
+  </label>
+{/snippet}
+
+{#snippet count(
+  label: string,
+  flag: string,
+  name: 'headerLine' | 'skipRows' | 'skipFooter',
+  placeholder: string,
+)}
+  <TextField
+    {label}
+    {flag}
+    {placeholder}
+    type="number"
+    min="0"
+    value={source[name]}
+    onenter={(text) => set({ [name]: whole(text) })}
+  />
+{/snippet}
+
+<div class="options">
+  {@render pick('Delimiter', '--delimiter', 'delimiter', {
+    ',': 'Comma',
+    ';': 'Semicolon',
+    '\t': 'Tab',
+    '|': 'Bar',
+  })}
+  {@render pick('Decimal mark', '--decimal', 'decimal', {
+    point: 'Point: 1,234.5',
+    comma: 'Comma: 1.234,5',
+  })}
+  {@render pick('Date order', '--date-order', 'dateOrder', {
+    dmy: 'Day first',
+    mdy: 'Month first',
+  })}
+  <TextField
+    label="Encoding"
+    flag="--encoding"
+    placeholder="UTF-8 or UTF-16"
+    value={source.encoding}
+    onenter={(text) => set({ encoding: text || undefined })}
+  />
+  {@render count('Header line', '--header-line', 'headerLine', 'Detect; 0 for none')}
+  {@render count('Skip rows', '--skip-rows', 'skipRows', 'Below the header')}
+  {@render count('Skip footer', '--skip-footer', 'skipFooter', 'Rows at the end')}
+  <TextField
+    label="Null texts"
+    flag="--null"
+    placeholder="NULL, n/a"
+    value={source.nulls?.join(', ')}
+    onenter={(text) => set({ nulls: text ? text.split(/\s*,\s*/) : undefined })}
+  />
+  <label class="row spaces">
+    <input
+      type="checkbox"
+      checked={source.keepSpaces ?? false}
+      onchange={({ currentTarget }) => set({ keepSpaces: currentTarget.checked || undefined })}
+    />
+    Keep spaces around unquoted values
+  </label>
+</div>
+
+<style>
+  .options {
+    display: grid;
+    grid-template-columns: repeat(4, minmax(0, 1fr));
+    gap: 8px;
+    margin-top: 8px;
+  }
+  .spaces {
+    grid-column: 1 / -1;
+  }
+</style>

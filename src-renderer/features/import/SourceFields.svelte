@@ -1,0 +1,75 @@
+<!-- @component The files to read, and how to read them. `source.files` is empty until one is added. -->
+<script lang="ts">
+  import type { RowSource } from '../../../src-main/contract/sources';
+  import { host } from '../../calls/host';
+  import Button from '../../ui/Button.svelte';
+  import { FileText, X } from '../../ui/icons';
+  import PathText from '../../ui/PathText.svelte';
+  import ReadOptionFields from './ReadOptionFields.svelte';
+  import TextField from './TextField.svelte';
+
+  let {
+    source = $bindable(),
+    showOptions = $bindable(false),
+  }: { source: RowSource; showOptions?: boolean } = $props();
+
+  let typed = $state('');
+
+  const setFiles = (files: string[]) => (source = { ...source, files: [...new Set(files)] });
+
+  function add(path: string | null | undefined): void {
+    // Windows puts quotes around a copied path.
+    if (path) setFiles([...source.files, path.replace(/^"(.*)"$/, '$1')]);
+    typed = '';
+  }
+</script>
+
+<TextField
+  label={source.files.length > 0 ? 'Another file' : 'File'}
+  placeholder="The path of a JSON Lines, CSV or Parquet file"
+  data-initial-focus
+  value={typed}
+  oninput={({ currentTarget }) => (typed = currentTarget.value)}
+  onenter={add}
+>
+  {#if host.desktop}
+    <Button onclick={async () => add(await host.desktop?.chooseFile('Choose a file of rows'))}>
+      Choose…
+    </Button>
+  {/if}
+</TextField>
+{#if source.files.length > 0}
+  <ul aria-label="Files">
+    {#each source.files as path (path)}
+      <li class="row">
+        <FileText /><span class="grow"><PathText {path} /></span>
+        <Button
+          variant="ghost"
+          icon={X}
+          tip="Remove this file"
+          onclick={() => setFiles(source.files.filter((other) => other !== path))}
+        />
+      </li>
+    {/each}
+  </ul>
+  <details bind:open={showOptions}>
+    <summary>
+      <strong>Reading options</strong> <span class="muted">for what a file leaves in doubt</span>
+    </summary>
+    <ReadOptionFields bind:source />
+  </details>
+{/if}
+
+<style>
+  li {
+    padding-left: 8px;
+    border-radius: var(--radius);
+    background: var(--hover);
+  }
+  li + li {
+    margin-top: 3px;
+  }
+  summary {
+    cursor: pointer;
+  }
+</style>
