@@ -139,8 +139,8 @@ export async function handToSpark(
   output.members({ job });
   output.text(cluster ? jobLines(job) : sqlLines(job));
   if (cluster && options.yes) {
-    const { baseToken } = job;
-    const result = await session.call('spark.run', { address, intent, baseToken, cluster });
+    const { baseToken, digest } = job;
+    const result = await session.call('spark.run', { address, intent, baseToken, digest, cluster });
     report(session, address, result);
   } else if (cluster) {
     output.members({ result: null });

@@ -4,15 +4,7 @@ import { intent, type ApplyResult, type Intent, type Risk } from './plans';
 import { sparkCluster } from './spark-cluster';
 import { tableAddress } from './tables';
 
-const SPARK_KINDS = [
-  'optimize',
-  'delete',
-  'update',
-  'merge',
-  'deduplicate',
-  'edit-cells',
-  'rewrite-column',
-];
+const SPARK_KINDS = ['optimize', 'delete', 'update', 'merge', 'deduplicate', 'edit-cells'];
 
 export function runsOnSpark({ kind }: { kind: string }): boolean {
   return SPARK_KINDS.includes(kind);
@@ -27,6 +19,8 @@ export interface SparkJob {
   sql: string;
   baseVersion: string | null;
   baseToken: string;
+  /** SHA-256 over the statements. */
+  digest: string;
   /** The table's files that the job may have to read and rewrite. */
   atMost: { files: number; bytes: number };
   risks: Risk[];
@@ -51,7 +45,12 @@ const change = { address: tableAddress, intent };
 export const sparkInputs = {
   'spark.job': z.strictObject({ ...change, table: sparkCluster.shape.table }),
   /** A cancel asks Spark to stop. The result then tells what the log shows. */
-  'spark.run': z.strictObject({ ...change, baseToken: z.string(), cluster: sparkCluster }),
+  'spark.run': z.strictObject({
+    ...change,
+    baseToken: z.string(),
+    digest: z.string(),
+    cluster: sparkCluster,
+  }),
 };
 
 export interface SparkOutputs {

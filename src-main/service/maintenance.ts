@@ -16,9 +16,10 @@ export const maintenanceHandlers: Handlers<Method & `${'maintenance' | 'spark'}.
     return chores.files(await tables.open(address, task), plan, page, task);
   },
 
-  async 'spark.job'({ tables }, { address, intent, table: name }, task) {
+  async 'spark.job'({ context, tables }, { address, intent, table: name }, task) {
     const table = await tables.open(address, task);
-    return sparkJob(table, await table.snapshot(undefined, task), intent, name, task);
+    const base = await table.snapshot(undefined, task);
+    return sparkJob({ context, table, base, task }, intent, name);
   },
 
   'spark.run': async ({ context, tables, clusters }, { address, ...request }, task) =>

@@ -53,7 +53,8 @@
 
   function start(): void {
     if (!job.value) return;
-    void run.start({ address, intent, baseToken: job.value.baseToken, cluster: clusterFor(table) });
+    const { baseToken, digest } = job.value;
+    void run.start({ address, intent, baseToken, digest, cluster: clusterFor(table) });
   }
 </script>
 

@@ -9,10 +9,11 @@ import { normalise } from '../../storage/locations';
 import type { SparkSession } from './client';
 import { endpointOf, type Surroundings } from './endpoint';
 
-/** What Lakewright's expressions mean depends on these. */
+/** What the statements mean depends on these. */
 export const SEMANTICS = {
   'spark.sql.ansi.enabled': 'true',
   'spark.sql.session.timeZone': 'UTC',
+  'spark.sql.sources.partitionOverwriteMode': 'static',
   'spark.sql.variable.substitute': 'false',
 };
 

@@ -1,13 +1,16 @@
+import { createHash } from 'node:crypto';
 import { LakewrightError } from '../../../contract/errors';
 import type { OptimizeIntent } from '../../../contract/maintenance';
 import type { Intent, Risk } from '../../../contract/plans';
+import { isRowIntent } from '../../../contract/row-changes';
 import type { SparkJob } from '../../../contract/spark';
 import { toSparkSql } from '../../expression';
 import { sparkPath } from '../../expression/access';
-import type { Task } from '../../model/context';
 import type { SparkName } from '../../model/spark';
-import type { Snapshot, Table } from '../../model/table';
 import { sortColumns } from '../maintenance/bins';
+import { FileCheck } from '../plans/file-check';
+import type { Ground } from '../plans/proposal';
+import { sparkStatements } from '../row-changes/spark-sql';
 import { Selection } from '../selection';
 import { nameOnCluster, SEMANTICS } from './cluster';
 
@@ -18,10 +21,17 @@ const AFRESH: Risk = {
     'Spark plans afresh, by its own rules. Lakewright checks first that the table has not changed, but the rows and files of the commit are decided on the cluster.',
 };
 
+const OVERWRITES: Risk = {
+  code: 'spark-overwrites',
+  severity: 'warning',
+  message:
+    'Spark writes the whole table again. Pause other writers: rows that they add while it runs can be lost.',
+};
+
 const literal = (value: string): string =>
   toSparkSql({ kind: 'literal', type: { kind: 'string' }, value });
 
-function compaction(table: Table, base: Snapshot, intent: OptimizeIntent, name: SparkName) {
+function compaction({ table, base }: Ground, intent: OptimizeIntent, name: SparkName) {
   const { predicate } = new Selection(base, intent.where);
   return table.spark.compaction(name, {
     where: predicate && toSparkSql(predicate),
@@ -31,25 +41,27 @@ function compaction(table: Table, base: Snapshot, intent: OptimizeIntent, name: 
   });
 }
 
-function statementsOf(table: Table, base: Snapshot, intent: Intent, name: SparkName): string[] {
-  if (intent.kind === 'optimize') return compaction(table, base, intent, name);
+async function statementsOf(ground: Ground, intent: Intent, name: SparkName): Promise<string[]> {
+  if (intent.kind === 'optimize') return compaction(ground, intent, name);
+  if (isRowIntent(intent)) return sparkStatements(ground, intent, name.join('.'));
   throw new LakewrightError('unsupported', `Spark cannot be asked to run ${intent.kind}.`, {
     hint: 'It takes row changes and compactions. The rest needs no cluster.',
   });
 }
 
-/** Reads no rows, so it serves a table of any size. */
+/** Reads none of the table's rows, so it serves a table of any size. */
 export async function sparkJob(
-  table: Table,
-  base: Snapshot,
+  subject: Omit<Ground, 'files'>,
   intent: Intent,
   givenName: string | undefined,
-  task: Task,
 ): Promise<SparkJob> {
+  const { context, table, base, task } = subject;
   const name = nameOnCluster(table, givenName);
-  const statements = statementsOf(table, base, intent, name);
+  const ground = { ...subject, files: new FileCheck(context.storage, task) };
+  const statements = await statementsOf(ground, intent, name);
   const atMost = { files: 0, bytes: 0 };
-  const where = 'where' in intent ? intent.where : undefined;
+  const overwrites = intent.kind === 'deduplicate';
+  const where = 'where' in intent && !overwrites ? intent.where : undefined;
   for await (const batch of new Selection(base, where).files(task)) {
     atMost.files += batch.length;
     atMost.bytes += batch.reduce((total, { size }) => total + size, 0);
@@ -62,6 +74,7 @@ export async function sparkJob(
     baseVersion: base.version,
     baseToken: base.token,
     atMost,
-    risks: [AFRESH],
+    digest: createHash('sha256').update(JSON.stringify(statements)).digest('hex'),
+    risks: overwrites ? [AFRESH, OVERWRITES] : [AFRESH],
   };
 }

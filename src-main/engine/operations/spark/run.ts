@@ -7,6 +7,7 @@ import { plural } from '../../../contract/text';
 import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
 import { conflictWith, tableReplaced } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
+import { invalidPlan } from '../plans/plan-document';
 import type { SparkSession } from './client';
 import { isAtBase, nameOnCluster, type Clusters } from './cluster';
 import { SparkFailure } from './failure';
@@ -15,6 +16,7 @@ import { sparkJob } from './job';
 interface Request {
   intent: Intent;
   baseToken: string;
+  digest: string;
   cluster: SparkCluster;
 }
 
@@ -83,18 +85,20 @@ function verdict(arrived: Commit[], mark: string, ending: Ending): SparkResult {
 
 /** Has a cluster make a change, if the table is still as it was reviewed, here and there. */
 export async function runOnSpark(
-  { storage, newId }: EngineContext,
+  context: EngineContext,
   clusters: Clusters,
   table: Table,
-  { intent, baseToken, cluster }: Request,
+  { intent, baseToken, digest, cluster }: Request,
   task: Task,
 ): Promise<SparkResult> {
-  await storage.requireWritable?.(table.location);
+  await context.storage.requireWritable?.(table.location);
   const base = await table.snapshot(undefined, task);
   if (base.token !== baseToken) return conflictWith(await table.commitsSince(baseToken, task));
-  const { statements } = await sparkJob(table, base, intent, cluster.table, task);
+  const job = await sparkJob({ context, table, base, task }, intent, cluster.table);
+  if (job.digest !== digest)
+    throw invalidPlan('its statements are no longer those that were reviewed');
   const name = nameOnCluster(table, cluster.table);
-  const mark = `lakewright-${newId()}`;
+  const mark = `lakewright-${context.newId()}`;
   const settings = { [table.spark.markSetting]: mark };
   return clusters.withSession(cluster, settings, task, async (session) => {
     if (!(await isAtBase(session, { table, base, name }, task))) {
@@ -106,7 +110,7 @@ export async function runOnSpark(
         { hint: 'Nothing was run. Check that both reach it through the same catalog.' },
       );
     }
-    const ending = await execute(session, statements, task);
+    const ending = await execute(session, job.statements, task);
     task.report({ label: 'Reading the log', fraction: null });
     let arrived: Commit[];
     try {
