@@ -7,8 +7,8 @@ export type ConnectionColour = (typeof connectionColours)[number];
 /** What the user vouches for before the first write. */
 export const OTHER_WRITERS =
   'Lakewright commits with conditional puts, which protect a table only if every writer uses them. ' +
-  "On S3, Spark's default and DynamoDB log stores do not: either can overwrite a commit, or lose " +
-  "its own. Nor do Iceberg's Hadoop tables.";
+  "On S3, Spark's default and DynamoDB log stores do not, and nor does Iceberg's Hadoop catalog: " +
+  'they can overwrite a commit of ours, or lose their own.';
 
 const text = z.string().min(1);
 

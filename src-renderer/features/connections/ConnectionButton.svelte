@@ -18,6 +18,6 @@
     max-width: 160px;
   }
   div {
-    width: 440px;
+    width: 470px;
   }
 </style>
