@@ -30,6 +30,7 @@ export type TableView = (typeof tableViews)[number];
 export type HostCommand =
   | { name: 'open-folder' | 'open-demo' | 'open-plan' | 'attach-catalog' | 'close-lake' }
   | { name: 'connect' | 'quick-open' | 'refresh' | 'show-shortcuts' }
+  | { name: 'new-table' | 'convert' }
   | { name: 'open-path'; path: string }
   | { name: 'show-view'; view: TableView }
   | { name: 'set-theme'; theme: Theme };

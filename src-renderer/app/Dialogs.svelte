@@ -1,6 +1,8 @@
 <script lang="ts">
   import AttachCatalog from '../features/catalogs/AttachCatalog.svelte';
   import ConnectionDialog from '../features/connections/ConnectionDialog.svelte';
+  import ConvertDialog from '../features/import/ConvertDialog.svelte';
+  import ImportDialog from '../features/import/ImportDialog.svelte';
   import CreateRef from '../features/plan/CreateRef.svelte';
   import PlanDialog from '../features/plan/PlanDialog.svelte';
   import SparkDialog from '../features/spark/SparkDialog.svelte';
@@ -31,6 +33,10 @@
     <AttachCatalog table={dialog.table} {onclose} />
   {:else if dialog.name === 'connect'}
     <ConnectionDialog saved={dialog.saved} {onclose} />
+  {:else if dialog.name === 'import'}
+    <ImportDialog table={dialog.table} {onclose} />
+  {:else if dialog.name === 'convert'}
+    <ConvertDialog start={dialog.folder} {onclose} />
   {:else if dialog.name === 'quick-open'}
     <QuickOpen {onclose} />
   {:else}

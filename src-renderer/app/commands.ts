@@ -59,6 +59,12 @@ export function run(command: HostCommand): void {
     case 'attach-catalog':
       workspace.show({ name: 'attach-catalog' });
       break;
+    case 'new-table':
+      workspace.show({ name: 'import' });
+      break;
+    case 'convert':
+      workspace.show({ name: 'convert' });
+      break;
     case 'show-shortcuts':
       workspace.show({ name: 'shortcuts' });
       break;

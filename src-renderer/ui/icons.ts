@@ -65,5 +65,6 @@ export { default as Table2 } from '@lucide/svelte/icons/table-2';
 export { default as Tag } from '@lucide/svelte/icons/tag';
 export { default as TriangleAlert } from '@lucide/svelte/icons/triangle-alert';
 export { default as Undo2 } from '@lucide/svelte/icons/undo-2';
+export { default as Upload } from '@lucide/svelte/icons/upload';
 export { default as Wrench } from '@lucide/svelte/icons/wrench';
 export { default as X } from '@lucide/svelte/icons/x';

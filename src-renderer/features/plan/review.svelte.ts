@@ -68,7 +68,7 @@ export class Review {
     workspace.success = {
       title: plan.title,
       table: plan.table.name,
-      address,
+      address: plan.table.address,
       undo: result.undo,
       repair: result.repair,
       cleanup: result.cleanup,

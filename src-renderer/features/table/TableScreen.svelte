@@ -6,8 +6,10 @@
   import { workspace } from '../../app/workspace.svelte';
   import type { Loading } from '../../calls/task.svelte';
   import { oneLine } from '../../text/names';
+  import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Failure from '../../ui/Failure.svelte';
+  import { Upload } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
   import ConflictsView from '../conflicts/ConflictsView.svelte';
@@ -70,6 +72,13 @@
         onpick={(at) => (session.picked = at)}
       />
     {/if}
+    <Button
+      icon={Upload}
+      refusal={session.refusal('append')}
+      onclick={() => workspace.show({ name: 'import', table: entry })}
+    >
+      Import…
+    </Button>
   </header>
   <Choices look="tabs" label="Views" choices={viewChoices} bind:value={workspace.view} />
   <SuccessBanner />

@@ -46,6 +46,19 @@
         {#if source?.kind === 'folder'}
           <p>A table’s folder holds a <code>_delta_log</code> or a <code>metadata</code> folder.</p>
         {/if}
+        <p class="row makers">
+          <button class="link" onclick={() => run({ name: 'new-table' })}>
+            New table from files…
+          </button>
+          {#if source?.kind === 'folder'}
+            <button
+              class="link"
+              onclick={() => workspace.show({ name: 'convert', folder: listing.root })}
+            >
+              Convert this folder…
+            </button>
+          {/if}
+        </p>
         {#each listing.problems as error, index (index)}
           <Banner tone="warning" inset><ErrorText {error} /></Banner>
         {/each}
@@ -54,3 +67,10 @@
     {/if}
   {/snippet}
 </Loadable>
+
+<style>
+  .makers {
+    justify-content: center;
+    gap: 16px;
+  }
+</style>

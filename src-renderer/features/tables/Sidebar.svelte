@@ -8,7 +8,7 @@
   import { baseName } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
-  import { Cloud, Database, Folder, FolderOpen, Plug, RefreshCw, X } from '../../ui/icons';
+  import { Cloud, Database, Folder, FolderOpen, Plug, Plus, RefreshCw, X } from '../../ui/icons';
   import Menu from '../../ui/Menu.svelte';
   import PathText from '../../ui/PathText.svelte';
   import type { MenuEntry } from '../../ui/types';
@@ -40,6 +40,10 @@
     { label: 'Attach a catalog…', icon: Plug, run: () => run({ name: 'attach-catalog' }) },
     { label: 'Close this lake', icon: X, run: () => workspace.close() },
   ]);
+  const makers: MenuEntry[] = [
+    { label: 'New table from files…', run: () => run({ name: 'new-table' }) },
+    { label: 'Convert a Parquet folder…', run: () => run({ name: 'convert' }) },
+  ];
 </script>
 
 <nav class="fill" aria-label="Lake">
@@ -55,6 +59,7 @@
         <strong class="truncate">{baseName(listing.root)}</strong>
       </Menu>
     </div>
+    <Menu variant="ghost" icon={Plus} tip="New table" entries={makers} />
     <Button
       variant="ghost"
       icon={RefreshCw}
