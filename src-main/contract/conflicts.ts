@@ -48,6 +48,8 @@ export interface PartitionUse {
   read: number;
   added: number;
   removed: number;
+  /** Files that stay, with rows marked as deleted. */
+  marked: number;
 }
 
 export interface ChangeOutline {

@@ -12,10 +12,15 @@ const files = (list: TouchedFile[]) => plural(list.length, 'file');
 
 function partitionUses(change: Footprint): PartitionUse[] {
   const uses = new Map<string, PartitionUse>();
-  const sides = { read: filesRead(change), added: change.adds, removed: targetsOf(change) };
-  for (const side of ['removed', 'added', 'read'] as const) {
+  const sides = {
+    read: filesRead(change),
+    added: change.adds,
+    removed: change.removes,
+    marked: change.marks,
+  };
+  for (const side of ['removed', 'marked', 'added', 'read'] as const) {
     for (const name of sides[side].map(partitionOf)) {
-      const use = uses.get(name) ?? { name, read: 0, added: 0, removed: 0 };
+      const use = uses.get(name) ?? { name, read: 0, added: 0, removed: 0, marked: 0 };
       use[side]++;
       uses.set(name, use);
     }

@@ -8,7 +8,8 @@
   const MOST_SQUARES = 4;
   const KINDS = [
     { side: 'read', word: 'reads', tone: 'accent' },
-    { side: 'removed', word: 'replaces', tone: 'danger' },
+    { side: 'removed', word: 'removes', tone: 'danger' },
+    { side: 'marked', word: 'marks rows in', tone: 'warning' },
     { side: 'added', word: 'adds', tone: 'success' },
   ] as const;
 </script>
@@ -18,7 +19,7 @@
     {#if use && use[side] > 0}
       <span class="kind" data-tone={tone}>
         {#each { length: Math.min(use[side], MOST_SQUARES) }}<i class={side}></i>{/each}
-        <span>{word} {count(use[side])}</span>
+        <span>{side === 'removed' && use.added > 0 ? 'replaces' : word} {count(use[side])}</span>
       </span>
     {/if}
   {/each}

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Fork, Rival } from '../../../src-main/contract/conflicts';
   import { count, plural } from '../../../src-main/contract/text';
+  import { capitalised } from '../../text/names';
   import { Check, X } from '../../ui/icons';
   import { categoryLooks } from '../history/categories';
   import { fitted, versionText } from './labels';
@@ -104,7 +105,9 @@
           <g class="glyph" transform="translate(-7,-7)"><look.icon size={14} /></g>
           <text class="strong" y="-33">
             {fitted(
-              theirName ? `${theirName}: ${look.label}` : (rival.writer ?? look.label),
+              theirName
+                ? `${theirName}: ${look.label}`
+                : (rival.writer ?? capitalised(rival.operation)),
               step - 8,
             )}
           </text>
@@ -117,13 +120,13 @@
         </g>
       {/each}
       {#if hidden > 0}
-        <text class="soft more" x={width - 4} y={HEIGHT - 6}>+{count(hidden)} not drawn</text>
+        <text class="soft more" x="6" y={OURS_Y + 4}>+{count(hidden)} more</text>
       {/if}
       <g data-tone="accent" transform="translate({oursX},{OURS_Y})">
         <circle class="node" r={RADIUS} />
         <g class="glyph" transform="translate(-7,-7)"><OurIcon size={14} /></g>
         <text class="strong" y="30">
-          {fitted(title, 2 * Math.min(oursX, width - oursX - (hidden > 0 ? 90 : 0)))}
+          {fitted(title, 2 * Math.min(oursX, width - oursX))}
         </text>
       </g>
     {/if}
@@ -203,6 +206,6 @@
     fill: var(--muted);
   }
   .more {
-    text-anchor: end;
+    text-anchor: start;
   }
 </style>

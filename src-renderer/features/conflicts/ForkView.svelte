@@ -55,7 +55,7 @@
           >
             <span class="mono" title={rival.version}>{versionText(rival.version)}</span>
             <span class="grow truncate">{commitTitle(rival)}</span>
-            {#if rival.timestamp}<span class="muted"><Time iso={rival.timestamp} /></span>{/if}
+            {#if rival.timestamp}<span class="muted when"><Time iso={rival.timestamp} /></span>{/if}
             {#if rival.clashes.length > 0}<Badge tone="danger">Conflicts</Badge>
             {:else if rival.reason}<Badge tone="success">Compatible</Badge>{/if}
           </button>
@@ -95,6 +95,7 @@
 
 <style>
   .rivals {
+    container-type: inline-size;
     max-height: 118px;
     overflow: auto;
   }
@@ -107,6 +108,11 @@
   .rivals button:hover,
   .rivals button[aria-pressed='true'] {
     background: var(--hover);
+  }
+  @container (width < 330px) {
+    .when {
+      display: none;
+    }
   }
   .rest {
     padding: 4px 8px;

@@ -1,0 +1,181 @@
+import { expect, type Locator } from '@playwright/test';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { busyLog } from '../support/busy-log';
+import { cli, test, type AppWindow } from './window';
+
+let lake: string;
+test.beforeAll(() => {
+  lake = join(realpathSync(mkdtempSync(join(tmpdir(), 'lakewright-conflicts-'))), 'demo');
+  cli('demo', lake);
+});
+test.afterAll(() => rmSync(join(lake, '..'), { recursive: true, force: true }));
+
+const shipments = () => [join(lake, 'shop', 'shipments')];
+const inventory = () => ['warehouse.inventory', '--catalog', join(lake, 'catalog.db')];
+const info = (table: string[]) => JSON.parse(cli('info', ...table, '--json'));
+const exported = (...args: string[]) =>
+  cli('export', ...args, '--format', 'jsonl')
+    .split('\n')
+    .sort();
+
+/** Saves the pictures in the docs, when SCREENSHOTS names their folder. */
+async function picture({ page }: AppWindow, name: string) {
+  if (!process.env.SCREENSHOTS) return;
+  await page.mouse.move(100, 500);
+  await page.waitForTimeout(500);
+  const [dialog, view] = [
+    page.getByRole('dialog'),
+    page.getByRole('tabpanel', { name: 'Conflicts' }),
+  ];
+  const subject = (await dialog.isVisible()) ? dialog : view;
+  await subject.screenshot({ path: join(process.env.SCREENSHOTS, `conflicts-${name}.png`) });
+}
+
+for (const [name, table] of Object.entries({
+  orders: () => [join(lake, 'shop', 'orders')],
+  inventory,
+})) {
+  test(`${name}: another process overtakes an open plan, which is drawn and planned again`, async ({
+    window,
+  }) => {
+    const { dialog } = window;
+    const { commits } = JSON.parse(cli('history', ...table(), '--json'));
+    const [newest, , target] = commits.filter(
+      (one) => one.version !== null && one.inCurrentLineage,
+    );
+    await window.open(lake);
+    await window.goTo(name);
+    await window.show('History');
+    await window.commits
+      .filter({ has: window.page.getByTitle(target.version, { exact: true }) })
+      .first()
+      .click();
+    await window.choose('Restore', /^Restore \w+ \d/);
+    const apply = dialog.getByRole('button', { name: /^Restore (version|snapshot)/ });
+    await expect(apply).toBeEnabled();
+
+    cli('revert', ...table(), newest.version, '--yes');
+    const rival = info(table()).version;
+    await expect(dialog).toContainText('this change conflicts');
+    await expect(dialog.getByRole('img', { name: /They conflict/ })).toBeVisible();
+    await expect(dialog.getByRole('list', { name: 'Commits that arrived' })).toContainText(
+      'Conflicts',
+    );
+    await expect(dialog.getByRole('list', { name: 'Overlapping files' }).first()).toContainText(
+      '.parquet',
+    );
+    await expect(apply).toBeHidden();
+    await expect(window.button('Discard')).toBeVisible();
+    expect(info(table()).version).toBe(rival);
+    await picture(window, `live-${name}`);
+
+    await window.button('Plan again').click();
+    await apply.click();
+    await expect(dialog).toBeHidden();
+    expect(exported(...table())).toEqual(exported(...table(), '--at', target.version));
+  });
+}
+
+test('the demo: a staged race, its history, a what-if and a pasted error', async ({ window }) => {
+  const { page, dialog } = window;
+  const part = (name: string) => page.getByRole('radio', { name }).click();
+  await window.open(lake);
+  await window.goTo('shipments');
+  await window.show('Conflicts');
+  const race = page.getByRole('region', { name: 'Race', exact: true });
+  await expect(page.getByRole('heading', { name: '9 races in 21 commits' })).toBeVisible();
+  await page.locator('[data-version="15"] .target').click();
+  await expect(race).toContainText('inferred from timing');
+  await expect(race).toContainText('ConcurrentAppendException');
+  await picture(window, 'races');
+  await page.getByRole('slider', { name: 'Races over time' }).press('ArrowRight');
+  await expect(race).toContainText('It read version 13, and 2 commits landed');
+  await expect(race).toContainText('An append reads nothing');
+  await picture(window, 'rebase');
+
+  await window.button('Stage a race').click();
+  await expect(dialog).toContainText('customs-rewrite lost the race');
+  await expect(dialog.getByRole('row', { name: /Contested/ })).toContainText('depot=rotterdam');
+  await picture(window, 'fork');
+  await window.button('Done').click();
+  await expect(page.getByRole('heading', { name: '10 races in 24 commits' })).toBeVisible();
+  expect(info(shipments()).version).toBe('23');
+
+  await part('What if');
+  await window.enter('Predicate of A', "status = 'returned' AND");
+  await expect(page.getByRole('alert')).toContainText('Operation A');
+  await window.enter('Predicate of A', "status = 'returned'");
+  await window.enter('Predicate of B', "depot = 'rotterdam'");
+  await expect(
+    page.getByRole('heading', { name: 'They conflict if B commits first.' }),
+  ).toBeVisible();
+  await expect(window.button(/Try: Narrow A to depot IN/)).toBeVisible();
+  await picture(window, 'what-if');
+  await window.button(/Try: Narrow A/).click();
+  await expect(page.getByRole('heading', { name: 'Both land, in either order.' })).toBeVisible();
+
+  await part('Explain an error');
+  await page
+    .getByRole('textbox', { name: 'Exception' })
+    .fill(
+      'ConcurrentAppendException: a concurrent WRITE added data to table x committed at version 22.',
+    );
+  await expect(page.getByRole('region', { name: 'Winner' })).toContainText('carrier-sync');
+  await picture(window, 'explain');
+  await window.button('Show in races').click();
+  await expect(race).toContainText('It read version 20');
+});
+
+async function expectNoOverlap(labels: Locator) {
+  const boxes = await labels.evaluateAll((all) =>
+    all.map((one) => one.getBoundingClientRect().toJSON()),
+  );
+  expect(boxes.length).toBeGreaterThan(20);
+  const overlapping = boxes.filter((a, index) =>
+    boxes
+      .slice(0, index)
+      .some((b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom),
+  );
+  expect(overlapping).toEqual([]);
+}
+
+test('20 writers and 10,000 commits stay legible, and read as tables', async ({
+  window,
+  folder,
+}) => {
+  const { page } = window;
+  test.slow();
+  busyLog(folder, 10_000, 20);
+  await window.open(folder);
+  await window.show('Conflicts');
+  await window.button('Read up to 10,000').click();
+  await expect(page.getByRole('heading', { name: /races in 10,000 commits/ })).toBeVisible({
+    timeout: 60_000,
+  });
+  const chart = page.getByRole('slider', { name: 'Races over time' });
+  const labels = chart.locator('.names .truncate, .ticks span');
+  await expect(chart.locator('.names').first().locator('li')).toHaveCount(20);
+  await expect(chart.locator('li', { hasText: 'job-03' })).toContainText('no read version');
+  await expectNoOverlap(labels);
+  await picture(window, 'busy-light');
+
+  await window.choose('Theme', 'Dark');
+  for (let step = 0; step < 5; step++) await window.button('Zoom out').click();
+  await expect(chart.locator('.commit')).toHaveCount(0);
+  await expectNoOverlap(labels);
+  await picture(window, 'busy-dark');
+  await chart.locator('rect[data-tone=danger]').first().click();
+  await expect(chart.locator('.commit').first()).toBeAttached();
+  await window.choose('Theme', 'System');
+
+  await page.getByRole('radio', { name: 'Drawing' }).press('ArrowRight');
+  await expect(page.getByRole('table', { name: 'Writers' }).getByRole('row')).toHaveCount(21);
+  const second = page.getByRole('table', { name: 'Races' }).getByRole('button').nth(1);
+  await second.press('Enter');
+  await expect(page.getByRole('region', { name: 'Race', exact: true })).toContainText(
+    `Version ${(await second.innerText()).trim()}`,
+  );
+  await picture(window, 'table');
+});
