@@ -5,6 +5,9 @@ import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import { nonEmpty, repeated, tableCommand, textOption, whereOption } from '../options';
 import type { Session } from '../session';
 import { addReadOptions, sourceOf, type ReadFlags } from '../source-options';
+import { withSparkOptions } from '../spark';
+
+const withRowOptions = (command: Command) => withChangeOptions(withSparkOptions(command));
 
 const MERGE_HELP = `
 The table is t and the files are s. Each --when is a clause of Spark's MERGE:
@@ -27,7 +30,7 @@ const rowsOption = (verb: string) =>
 
 export function addDelete(program: Command, session: Session): void {
   const command = tableCommand(program, 'delete', 'Delete the rows that match a condition');
-  withChangeOptions(command.addOption(rowsOption('delete'))).action(
+  withRowOptions(command.addOption(rowsOption('delete'))).action(
     (table: string, options: ChangeOptions & { where: string }) =>
       planChange(session, table, { kind: 'delete', where: options.where }, options),
   );
@@ -37,7 +40,7 @@ export function addUpdate(program: Command, session: Session): void {
   const command = tableCommand(program, 'update', 'Set columns in the rows that match a condition')
     .addOption(several('--set <SQL>', 'column = value').makeOptionMandatory())
     .addOption(rowsOption('update'));
-  withChangeOptions(command).action(
+  withRowOptions(command).action(
     (table: string, { set, where, ...options }: ChangeOptions & { set: string[]; where: string }) =>
       planChange(session, table, { kind: 'update', set, where }, options),
   );
@@ -52,7 +55,7 @@ export function addMerge(program: Command, session: Session): void {
     .addOption(textOption('--on <SQL>', 'a condition that matches rows, such as t.id = s.id'))
     .addOption(several('--when <SQL>', 'what to do with a row'))
     .addHelpText('after', MERGE_HELP);
-  withChangeOptions(addReadOptions(command)).action(
+  withRowOptions(addReadOptions(command)).action(
     (table: string, files: string[], options: MergeOptions) => {
       const { key = [], on = equalKeys(key), when: clauses = [...UPSERT] } = options;
       if (on === '') {
@@ -83,7 +86,7 @@ export function addDeduplicate(program: Command, session: Session): void {
     .addOption(keeping('highest').conflicts('keepLowest'))
     .addOption(keeping('lowest'))
     .addOption(whereOption('look only among these rows'));
-  withChangeOptions(command).action((table: string, options: DuplicateOptions) => {
+  withRowOptions(command).action((table: string, options: DuplicateOptions) => {
     const { key: keys = [], keepHighest, keepLowest, where } = options;
     const column = keepHighest ?? keepLowest;
     const end = keepHighest === undefined ? 'lowest' : 'highest';
@@ -106,7 +109,7 @@ export function addEdit(program: Command, session: Session): void {
   const command = tableCommand(program, 'edit', 'Change single cells, as in the grid')
     .argument('<EDIT...>', 'a row and its new cells, as JSON', moreEdits)
     .addHelpText('after', EDIT_HELP);
-  withChangeOptions(command).action((table: string, edits: CellEdit[], options: ChangeOptions) =>
+  withRowOptions(command).action((table: string, edits: CellEdit[], options: ChangeOptions) =>
     planChange(session, table, { kind: 'edit-cells', edits }, options),
   );
 }
