@@ -172,8 +172,14 @@ async function shortness(
   const [expected] = stated;
   const unlisted = await unlistedFiles(survey, checkpoint, older);
   const [first] = unlisted;
-  // A pointer written from the short file repeats its count, so only a checksum can overrule the commits.
-  if (first && checksum?.numFiles !== files) {
+  // A pointer written from the short file repeats its count, so it alone cannot overrule the commits.
+  const isOverruled =
+    checksum?.numFiles === files ||
+    // Its count is confirmed and the file is gone: a commit lost the remove, and a vacuum followed.
+    (first &&
+      stated.includes(files) &&
+      !(await survey.context.storage.stat(survey.locationOf(first))));
+  if (first && !isOverruled) {
     const name = relativeTo(survey.log.root, survey.locationOf(first));
     const evidence = `It lacks ${plural(unlisted.length, 'data file')} that the commits before it add, such as ${name}.`;
     return { evidence, expected };

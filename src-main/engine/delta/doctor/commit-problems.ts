@@ -1,4 +1,4 @@
-import type { FindingCode } from '../../../contract/doctor';
+import { worstGrade, type FindingCode } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
 import type { Problem } from '../../model/doctor';
 import { totalsOf } from '../../model/file-sets';
@@ -100,6 +100,11 @@ export async function commitProblems(survey: Survey): Promise<Problem[]> {
       version === 0 ? next <= 1 && survey.latest >= 0 : next - version <= LONGEST_GAP;
     survey.broken.set(version, broken);
     const remedy = await mendCommit(survey, broken, mayInfer);
+    // Unlike an original, a rebuilt commit is worked out from the ones before it.
+    if (remedy?.files)
+      remedy.grade = worstGrade(
+        [remedy, ...problems.map((earlier) => earlier.remedy)].flatMap((each) => each?.grade ?? []),
+      );
     const run = remedy ? 1 : Math.max(1, next - version);
     problems.push({
       code: broken.code,

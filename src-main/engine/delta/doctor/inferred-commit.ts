@@ -69,6 +69,13 @@ function strayRisks(strays: Strays, chosen: Stray[], isCounted: boolean): Risk[]
         'adoption',
         'A job that crashed at the same time would have left files that look the same. Check the adopted files.',
       ),
+    chosen.length > 0 &&
+      !isCounted &&
+      !strays.isTimed &&
+      warning(
+        'times-reset',
+        'File times have been reset, as by a copy, so old files that were never vacuumed are adopted too. Rows that were deleted long ago may come back.',
+      ),
     columns.length > 0 &&
       warning(
         'schema-lost',
