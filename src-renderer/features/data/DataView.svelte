@@ -1,14 +1,19 @@
 <script lang="ts">
-  import { decodeRows } from '../../../src-main/contract/rows';
+  import { decodeRows, type Cell } from '../../../src-main/contract/rows';
   import { count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import { Download, Table2 } from '../../ui/icons';
+  import { Copy, Download, Eraser, GitMerge, Pencil, Table2 } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
+  import Menu from '../../ui/Menu.svelte';
   import DataGrid from '../grid/DataGrid.svelte';
-  import { plainPane, type Sort } from '../grid/types';
+  import type { Pane, Sort } from '../grid/types';
+  import { CellEdits } from '../rows/cell-edits.svelte';
+  import type { FormKind } from '../rows/draft.svelte';
+  import PendingEdits from '../rows/PendingEdits.svelte';
+  import RowChangeDialog from '../rows/RowChangeDialog.svelte';
   import PredicateField from '../table/PredicateField.svelte';
   import { getSession } from '../table/session.svelte';
   import ExportDialog from './ExportDialog.svelte';
@@ -17,11 +22,11 @@
   const CHEAP_BYTES = 256 * 2 ** 20;
 
   const session = getSession();
-  const panes = [plainPane('Rows')];
   let where = $state('');
   let sort = $state.raw<Sort[]>([]);
   let countWanted = $state<string | null>(null);
   let exporting = $state(false);
+  let form = $state<FormKind | null>(null);
 
   const filtered = $derived({ ...session.reading, where: where || undefined });
   const info = $derived(session.shown.value);
@@ -51,9 +56,45 @@
     show: rows.show.bind(rows),
     read: rows.read.bind(rows),
   });
+
+  function refusal(...operations: ('append' | 'delete')[]): string | undefined {
+    if (session.picked !== null) return `Only the latest ${session.noun} can be changed.`;
+    return operations.map((operation) => session.refusal(operation)).find(Boolean);
+  }
+
+  const edits = new CellEdits(
+    () => rows.value?.columns ?? [],
+    () => refusal('delete', 'append'),
+  );
+  const panes: Pane<Cell[]>[] = [
+    { label: 'Rows', row: (cells) => (session.picked === null ? edits.shown(cells) : { cells }) },
+  ];
+  const opening = (kind: FormKind) => () => (form = kind);
+  const changes = $derived([
+    {
+      label: 'Update…',
+      icon: Pencil,
+      refusal: refusal('delete', 'append'),
+      run: opening('update'),
+    },
+    { label: 'Delete…', icon: Eraser, refusal: refusal('delete'), run: opening('delete') },
+    {
+      label: 'Remove duplicates…',
+      icon: Copy,
+      refusal: refusal('delete'),
+      run: opening('deduplicate'),
+    },
+    {
+      label: 'Merge from files…',
+      icon: GitMerge,
+      refusal: refusal('append'),
+      run: opening('merge'),
+    },
+  ]);
 </script>
 
 <PredicateField label="Filter rows" bind:applied={where} error={rows.error}>
+  <Menu icon={Pencil} entries={changes}>Change rows</Menu>
   <Button icon={Download} refusal={rows.error?.message} onclick={() => (exporting = true)}>
     Export…
   </Button>
@@ -72,7 +113,14 @@
           {where ? 'No row passes the filter.' : `The table holds no rows at this ${session.noun}.`}
         </Empty>
       {:else}
-        <DataGrid {columns} {source} {panes} {sort} onsort={(next) => (sort = next)} />
+        <DataGrid
+          {columns}
+          {source}
+          {panes}
+          {sort}
+          editing={edits}
+          onsort={(next) => (sort = next)}
+        />
       {/if}
       <div class="footer">
         {#if total !== null}
@@ -100,6 +148,11 @@
   </Loadable>
 {/if}
 
+<PendingEdits {edits} />
+
+{#if form && info}
+  <RowChangeDialog kind={form} columns={info.columns} {where} onclose={() => (form = null)} />
+{/if}
 {#if exporting}
   <ExportDialog rows={{ ...filtered, sort }} onclose={() => (exporting = false)} />
 {/if}

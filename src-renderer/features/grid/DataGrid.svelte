@@ -1,14 +1,14 @@
 <script lang="ts" generics="Item">
   import type { Column } from '../../../src-main/contract/tables';
   import ContextMenu from '../../ui/ContextMenu.svelte';
-  import { ArrowDown, ArrowUp, Braces, Copy, PanelRight } from '../../ui/icons';
+  import { ArrowDown, ArrowUp, Braces, Copy, Eraser, PanelRight, Pencil } from '../../ui/icons';
   import SplitPane from '../../ui/SplitPane.svelte';
   import type { MenuEntry } from '../../ui/types';
   import { Grid } from './grid.svelte';
   import GridHeader from './GridHeader.svelte';
   import GridPane from './GridPane.svelte';
   import { nextSort } from './sort';
-  import type { GridSource, Pane, Sort } from './types';
+  import type { CellEditing, GridSource, Pane, Sort } from './types';
   import ValueViewer from './ValueViewer.svelte';
 
   interface Props {
@@ -16,12 +16,14 @@
     source: GridSource<Item>;
     panes: Pane<Item>[];
     sort?: Sort[];
+    editing?: CellEditing<Item>;
     /** Makes the headers sort. */
     onsort?: (sort: Sort[]) => void;
   }
 
-  const { columns, source, panes, sort = [], onsort }: Props = $props();
+  const { columns, source, panes, sort = [], editing, onsort }: Props = $props();
 
+  const MENU_CLOSING_MS = 50;
   const grid = new Grid({
     get columns() {
       return columns;
@@ -31,6 +33,9 @@
     },
     get panes() {
       return panes;
+    },
+    get editing() {
+      return editing;
     },
   });
   const at = $derived(grid.selection?.focus.column ?? -1);
@@ -45,12 +50,28 @@
     ];
   }
 
+  function editEntries(): MenuEntry[] {
+    const refusal = grid.editRefusal;
+    return [
+      'separator',
+      // After the menu has given the focus back.
+      {
+        label: 'Edit the cell',
+        icon: Pencil,
+        refusal,
+        run: () => void setTimeout(() => grid.beginEdit(), MENU_CLOSING_MS),
+      },
+      { label: 'Set to NULL', icon: Eraser, refusal, run: () => grid.setNull() },
+    ];
+  }
+
   function menu(focused: Column): MenuEntry[] {
     return [
       { label: 'Copy', icon: Copy, run: () => grid.copy('cells') },
       { label: 'Copy with column names', icon: Copy, run: () => grid.copy('with-header') },
       { label: 'Copy as JSON Lines', icon: Braces, run: () => grid.copy('json') },
       { label: 'Show the whole value', icon: PanelRight, run: () => (grid.viewerOpen = true) },
+      ...(editing ? editEntries() : []),
       ...(onsort ? sortEntries(focused) : []),
     ];
   }
@@ -62,7 +83,7 @@
     <ValueViewer
       {column}
       cell={row?.cells?.[at]}
-      before={row?.changed?.columns.includes(at) ? row.before?.[at] : undefined}
+      before={row?.changed?.columns.includes(at) ? (row.before ?? row.replaced)?.[at] : undefined}
       onclose={() => (grid.viewerOpen = false)}
     />
   {/snippet}

@@ -3,6 +3,7 @@
   import { count } from '../../../src-main/contract/text';
   import { indexesOf } from '../../ui/virtual/axis';
   import { changeLooks } from '../diff/looks';
+  import CellEditor from './CellEditor.svelte';
   import CellText from './CellText.svelte';
   import { HEADER_HEIGHT, ROW_HEIGHT, type Grid } from './grid.svelte';
   import { holds } from './selection';
@@ -55,7 +56,7 @@
     style:width="{grid.width(column)}px"
     onmousedown={(event) => press(event, row, column)}
     onmouseenter={() => dragging && grid.select({ row, column }, true)}
-    ondblclick={() => (grid.viewerOpen = true)}
+    ondblclick={() => (grid.editRefusal ? (grid.viewerOpen = true) : grid.beginEdit())}
   >
     {#if cells && tone}
       {#if before}<del data-tone="danger"><CellText cell={before[column]} /></del><span
@@ -64,6 +65,13 @@
           →
         </span>{/if}<mark data-tone={tone}><CellText cell={cells[column]} /></mark>
     {:else if cells}<CellText cell={cells[column]} />{/if}
+    {#if grid.editor?.row === row && grid.editor.column === column && grid.columns[column]}
+      <CellEditor
+        column={grid.columns[column]}
+        cell={cells?.[column] ?? null}
+        onend={grid.endEdit.bind(grid, grid.editor)}
+      />
+    {/if}
   </div>
 {/snippet}
 
@@ -72,13 +80,14 @@
   role="grid"
   tabindex="0"
   aria-label={pane.label}
-  aria-readonly="true"
+  aria-readonly={!grid.isEditable}
   aria-multiselectable="true"
   aria-rowcount={grid.source.total === null ? -1 : grid.source.count + 1}
   aria-colcount={grid.columns.length}
   aria-activedescendant={focus && `${id}-${focus.row}-${focus.column}`}
   onfocusin={(event) => {
     // Cells come and go as the grid scrolls, so the grid itself keeps the focus.
+    if (event.target instanceof HTMLTextAreaElement) return;
     event.currentTarget.focus({ preventScroll: true });
     onfocus();
   }}

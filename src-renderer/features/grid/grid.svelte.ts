@@ -1,6 +1,7 @@
 import { untrack } from 'svelte';
 import { SvelteMap } from 'svelte/reactivity';
 import { MAX_PAGE } from '../../../src-main/contract/methods';
+import type { Cell } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
 import { count, plural } from '../../../src-main/contract/text';
 import { announce, copy } from '../../ui/announcer.svelte';
@@ -10,7 +11,7 @@ import { Scroller } from '../../ui/virtual/scroller.svelte';
 import { watch } from '../../ui/watch.svelte';
 import { clipboardText, type CopyStyle } from './clipboard';
 import { boundsOf, destination, everything, type Position, type Selection } from './selection';
-import type { GridRow, GridSource, Pane } from './types';
+import type { CellEditing, GridRow, GridSource, Pane } from './types';
 import { CHARACTER, fittedWidth, MIN_WIDTH } from './widths';
 
 export const ROW_HEIGHT = 24;
@@ -22,6 +23,7 @@ interface GridInput<Item> {
   columns: Column[];
   source: GridSource<Item>;
   panes: Pane<Item>[];
+  editing?: CellEditing<Item> | undefined;
 }
 
 /** The layout, scroll position and selection that a grid's panes share. */
@@ -29,6 +31,8 @@ export class Grid<Item> {
   selection = $state.raw<Selection | null>(null);
   activePane = $state(0);
   viewerOpen = $state(false);
+  /** The cell being typed over. It holds its row, which a refresh may move. */
+  editor = $state.raw<(Position & { item: Item }) | null>(null);
 
   readonly #input: GridInput<Item>;
   readonly #resized = new SvelteMap<string, number>();
@@ -65,7 +69,7 @@ export class Grid<Item> {
     watch(
       () => this.source.identity,
       () => {
-        this.selection = null;
+        this.selection = this.editor = null;
         this.scroller.scrollTo(0);
       },
     );
@@ -86,6 +90,45 @@ export class Grid<Item> {
   get focusedRow(): GridRow | undefined {
     const item = this.selection ? this.source.item(this.selection.focus.row) : undefined;
     return item === undefined ? undefined : this.#pane?.row(item);
+  }
+
+  get isEditable(): boolean {
+    return this.#input.editing !== undefined;
+  }
+
+  /** Why the focused cell cannot be edited. */
+  get editRefusal(): string | undefined {
+    const { item, column } = this.#focused;
+    const { editing } = this.#input;
+    return editing && item !== undefined && column
+      ? editing.refusal(item, column)
+      : 'Choose a cell first.';
+  }
+
+  get #focused() {
+    const { row = -1, column = -1 } = this.selection?.focus ?? {};
+    return { item: this.source.item(row), column: this.columns[column] };
+  }
+
+  beginEdit(): void {
+    const [{ editRefusal, selection }, { item }] = [this, this.#focused];
+    if (editRefusal) return announce(editRefusal);
+    if (!selection || item === undefined) return;
+    this.#reveal(selection.focus);
+    this.editor = { ...selection.focus, item };
+  }
+
+  /** Without a value, the cell stays as it was. */
+  endEdit(editor: typeof this.editor, value?: Cell): void {
+    const column = editor && this.columns[editor.column];
+    if (column && value !== undefined) this.#input.editing?.set(editor.item, column, value);
+    if (this.editor === editor) this.editor = null;
+  }
+
+  setNull(): void {
+    const { item, column } = this.#focused;
+    if (this.editRefusal) announce(this.editRefusal);
+    else if (item !== undefined && column) this.#input.editing?.set(item, column, null);
   }
 
   width(column: number): number {
@@ -114,6 +157,8 @@ export class Grid<Item> {
     const modified = hasModifier(event);
     if (modified && event.key === 'c') this.copy('cells');
     else if (modified && event.key === 'a') this.selection = everything(size);
+    else if (this.isEditable && event.key === 'F2') this.beginEdit();
+    else if (this.isEditable && event.key === 'Delete') this.setNull();
     else if (event.key === 'Enter' && !modified) this.viewerOpen = !this.viewerOpen;
     else {
       const pageRows = Math.max(1, Math.floor((this.scroller.height - HEADER_HEIGHT) / ROW_HEIGHT));

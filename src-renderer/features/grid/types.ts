@@ -1,5 +1,6 @@
 import type { RowChangeKind } from '../../../src-main/contract/diff';
 import type { Cell } from '../../../src-main/contract/rows';
+import type { Column } from '../../../src-main/contract/tables';
 import type { Range } from '../../calls/page-cache';
 import type { ItemSource } from '../../calls/paged.svelte';
 
@@ -8,9 +9,17 @@ export interface GridRow {
   cells: Cell[] | null;
   mark?: RowChangeKind;
   /** The columns that differ, and the tone that they get. */
-  changed?: { columns: number[]; tone: 'success' | 'danger' };
+  changed?: { columns: number[]; tone: 'success' | 'danger' | 'warning' };
   /** Shown struck out, beside the changed cells. */
   before?: Cell[];
+  /** What the changed cells hold in the table, shown only in the value viewer. */
+  replaced?: Cell[];
+}
+
+/** Lets the user type over cells. The pane shows what becomes of it. */
+export interface CellEditing<Item> {
+  refusal(item: Item, column: Column): string | undefined;
+  set(item: Item, column: Column, value: Cell): void;
 }
 
 export interface GridSource<Item> extends ItemSource<Item> {

@@ -1,0 +1,99 @@
+<!-- @component What a plan reads and writes, and some of its rows before and after. -->
+<script lang="ts">
+  import { bytes, count } from '../../../src-main/contract/text';
+  import { changedCells, type PlanWork } from '../../../src-main/contract/work';
+  import { oneLine } from '../../text/names';
+  import Section from '../../ui/Section.svelte';
+  import { changeLooks } from '../diff/looks';
+  import CellText from '../grid/CellText.svelte';
+
+  const { work }: { work: PlanWork } = $props();
+
+  const { sample, counts, readBytes, writeBytes } = $derived(work);
+  const total = $derived(
+    counts.removed === null ? null : counts.added + counts.changed + counts.removed,
+  );
+  const shown = $derived(count(sample.rows.length));
+
+  /** In a wide table, the changed cells could otherwise all be out of sight. */
+  function revealChange(sheet: HTMLElement): void {
+    const cell = sheet.querySelector('mark')?.closest('td');
+    if (cell) sheet.scrollLeft = cell.offsetLeft + cell.offsetWidth - sheet.clientWidth;
+  }
+</script>
+
+<p class="muted">
+  Reads up to {bytes(readBytes)}, and writes {writeBytes === 0
+    ? 'no data'
+    : `about ${bytes(writeBytes)}`}.
+</p>
+{#if sample.rows.length > 0}
+  <Section title="Sample rows" detail={total === null ? shown : `${shown} of ${count(total)}`}>
+    <!-- svelte-ignore a11y_no_noninteractive_tabindex (It scrolls, so the keyboard must reach it.) -->
+    <div class="sample" tabindex="0" {@attach revealChange}>
+      <table class="sheet mono" aria-label="Sample rows">
+        <thead>
+          <tr>
+            <th scope="col" aria-label="Change"></th>
+            {#each sample.columns as name (name)}<th scope="col">{oneLine(name)}</th>{/each}
+          </tr>
+        </thead>
+        <tbody>
+          {#each sample.rows as row, index (index)}
+            {const look = $derived(changeLooks[row.kind])}
+            {const changed = $derived(changedCells(row))}
+            {const cells = $derived(row.after ?? row.before ?? [])}
+            <tr data-tone={look.tone} class={{ tinted: row.kind !== 'changed' }}>
+              <td class="sign" aria-label={row.kind}>{look.sign}</td>
+              {#each cells as cell, column (column)}
+                <td>
+                  {#if changed.includes(column)}
+                    <del data-tone="danger"><CellText cell={row.before?.[column]} /></del>
+                    <span class="muted">→</span>
+                    <mark data-tone="success"><CellText {cell} /></mark>
+                  {:else}<CellText {cell} />{/if}
+                </td>
+              {/each}
+            </tr>
+          {/each}
+        </tbody>
+      </table>
+    </div>
+  </Section>
+{/if}
+
+<style>
+  .sample {
+    position: relative;
+    max-height: 230px;
+    overflow: auto;
+    border: 1px solid var(--border);
+    border-radius: var(--radius);
+    white-space: nowrap;
+  }
+  .sheet :is(th, td):is(:first-child, :last-child) {
+    padding-right: 8px;
+  }
+  .sheet .sign {
+    position: sticky;
+    left: 0;
+    width: 0;
+    padding-left: 8px;
+    background: linear-gradient(var(--tint) 0 0), var(--surface);
+    color: var(--tone);
+    font-weight: 600;
+  }
+  .sheet :is(th, td):nth-child(2) {
+    padding-left: 8px;
+  }
+  .tinted {
+    background: var(--tint);
+  }
+  del,
+  mark {
+    padding: 1px 3px;
+    border-radius: 3px;
+    background: var(--tint);
+    color: var(--tone);
+  }
+</style>

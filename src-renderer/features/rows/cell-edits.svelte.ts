@@ -1,0 +1,79 @@
+import { SvelteMap } from 'svelte/reactivity';
+import {
+  MAX_EDITED_ROWS,
+  type CellEdit,
+  type RowIntent,
+} from '../../../src-main/contract/row-changes';
+import type { Cell } from '../../../src-main/contract/rows';
+import type { Column } from '../../../src-main/contract/tables';
+import type { CellEditing, GridRow } from '../grid/types';
+
+/** Edits that wait for review. A row is known by its values, so they follow it through a sort or a filter. */
+export class CellEdits implements CellEditing<Cell[]> {
+  readonly #edits = new SvelteMap<string, CellEdit>();
+
+  constructor(
+    private readonly columns: () => Column[],
+    private readonly whyReadOnly: () => string | undefined,
+  ) {}
+
+  get rows(): number {
+    return this.#edits.size;
+  }
+
+  get cells(): number {
+    return [...this.#edits.values()].reduce((all, { set }) => all + Object.keys(set).length, 0);
+  }
+
+  get intent(): RowIntent {
+    return { kind: 'edit-cells', edits: [...this.#edits.values()] };
+  }
+
+  refusal(cells: Cell[], column: Column): string | undefined {
+    if (column.kind === 'nested') return 'A nested value is changed by an update.';
+    const isFull = this.rows >= MAX_EDITED_ROWS && !this.#edits.has(this.#keyOf(cells));
+    return isFull ? 'Review the edits so far first.' : this.whyReadOnly();
+  }
+
+  /** Typing the old value again takes the edit back. */
+  set(cells: Cell[], { name }: Column, value: Cell): void {
+    const [key, row] = [this.#keyOf(cells), this.#valuesOf(cells)];
+    const changes = Object.entries({ ...this.#edits.get(key)?.set, [name]: value }).filter(
+      ([column, cell]) => cell !== row[column],
+    );
+    if (changes.length === 0) this.#edits.delete(key);
+    else this.#edits.set(key, { row, set: Object.fromEntries(changes) });
+  }
+
+  clear(): void {
+    this.#edits.clear();
+  }
+
+  /** The row as it would be. */
+  shown(cells: Cell[]): GridRow {
+    const set = this.rows > 0 && this.#edits.get(this.#keyOf(cells))?.set;
+    if (!set) return { cells };
+    const names = this.columns().map(({ name }) => name);
+    const columns = names.flatMap((name, index) => (Object.hasOwn(set, name) ? [index] : []));
+    return {
+      cells: cells.map((cell, index) =>
+        columns.includes(index) ? (set[names[index] ?? ''] ?? null) : cell,
+      ),
+      mark: 'changed',
+      changed: { columns, tone: 'warning' },
+      replaced: cells,
+    };
+  }
+
+  #valuesOf(cells: Cell[]): CellEdit['row'] {
+    return Object.fromEntries(
+      this.columns().flatMap(({ name, kind }, index) =>
+        kind === 'nested' ? [] : [[name, cells[index] ?? null]],
+      ),
+    );
+  }
+
+  #keyOf(cells: Cell[]): string {
+    return JSON.stringify(this.#valuesOf(cells));
+  }
+}

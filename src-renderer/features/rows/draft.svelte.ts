@@ -1,0 +1,59 @@
+import { equalKeys, UPSERT, type RowIntent } from '../../../src-main/contract/row-changes';
+import { quotedName } from '../../../src-main/contract/schema-edits';
+import type { RowSource } from '../../../src-main/contract/sources';
+
+export type FormKind = 'delete' | 'update' | 'merge' | 'deduplicate';
+
+const lines = (text: string) => text.split('\n').filter((line) => line.trim() !== '');
+
+/** What has been typed into the form of a row change. It outlasts a review that is cancelled. */
+export class RowDraft {
+  where: string;
+  assignments: { column: string; value: string }[];
+  keys = $state.raw<string[]>([]);
+  keepEnd = $state<'highest' | 'lowest'>('highest');
+  keepColumn = $state('');
+  source = $state.raw<RowSource>({ files: [] });
+  matchBy = $state<'keys' | 'condition'>('keys');
+  on = $state('');
+  clauses = $state(UPSERT.map((clause) => `WHEN ${clause}`).join('\n'));
+
+  constructor(
+    readonly kind: FormKind,
+    where: string,
+    column: string,
+  ) {
+    this.where = $state(where);
+    this.assignments = $state([{ column, value: '' }]);
+  }
+
+  /** The intent, or else what it still lacks. */
+  get outcome(): RowIntent | string {
+    const [{ kind, keys, source }, where] = [this, this.where.trim()];
+    if (kind === 'deduplicate') {
+      const keep =
+        this.keepColumn && keys.length > 0
+          ? { end: this.keepEnd, column: this.keepColumn }
+          : undefined;
+      return { kind, keys, ...(keep && { keep }), ...(where && { where }) };
+    }
+    if (kind === 'merge') {
+      const on = this.matchBy === 'keys' ? equalKeys(keys) : this.on.trim();
+      const clauses = lines(this.clauses);
+      if (source.files.length === 0) return 'Add a file first.';
+      if (on === '') return 'Say how rows match first.';
+      // A clause may run over several lines.
+      return clauses.length > 0
+        ? { kind, source, on, clauses: [clauses.join('\n')] }
+        : 'Write a WHEN clause first.';
+    }
+    if (where === '') return 'Write a condition first. For every row, write true.';
+    if (kind === 'delete') return { kind, where };
+    if (this.assignments.some(({ value }) => value.trim() === ''))
+      return 'Give each column a value first.';
+    const set = this.assignments.map(
+      ({ column, value }) => `${quotedName(column)} = ${value.trim()}`,
+    );
+    return { kind, set, where };
+  }
+}
