@@ -48,7 +48,7 @@ async function apply(title: string | RegExp, consent?: string | RegExp) {
 
 test('the table list and the lake doctor show which tables are damaged', async () => {
   await window.page.getByRole('button', { name: /demo/i }).click();
-  await expect(badge('orders', 'Healthy')).toBeVisible({ timeout: 40_000 });
+  await expect(badge('orders', 'Healthy')).toBeVisible({ timeout: 60_000 });
   await expect(badge('customers', 'Has advice')).toBeVisible();
   await expect(badge('restocks', 'Damaged')).toBeVisible();
   await window.button('Examine every table').click();

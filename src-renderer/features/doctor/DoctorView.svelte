@@ -35,8 +35,8 @@
     if (diagnosis.value) checkups.record(address, diagnosis.value);
   });
 
-  function repair(accept: Grade): void {
-    workspace.review(address, { kind: 'repair', accept, ...search });
+  function repair(accept: Grade, advice = false): void {
+    workspace.review(address, { kind: 'repair', accept, ...search, ...(advice && { advice }) });
   }
 
   function salvage(to: string): void {
@@ -86,7 +86,11 @@
             {#if some.length > 0}
               <Section title={damage ? 'Damage' : 'Advice'}>
                 {#each some as finding, index (index)}
-                  <FindingCard {finding} root={found.table.location} />
+                  <FindingCard
+                    {finding}
+                    root={found.table.location}
+                    onrepair={(grade) => repair(grade, true)}
+                  />
                 {/each}
               </Section>
             {/if}

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Finding } from '../../../src-main/contract/doctor';
+  import type { Finding, Grade } from '../../../src-main/contract/doctor';
   import { plural } from '../../../src-main/contract/text';
   import { workspace } from '../../app/workspace.svelte';
   import { shortVersion } from '../../text/names';
@@ -11,7 +11,14 @@
   import GradeBadge from './GradeBadge.svelte';
   import { isDamage } from './looks';
 
-  const { finding, root }: { finding: Finding; root: string } = $props();
+  interface Props {
+    finding: Finding;
+    root: string;
+    /** For advice, which the repairs of damage leave alone. */
+    onrepair: (accept: Grade) => void;
+  }
+
+  const { finding, root, onrepair }: Props = $props();
 
   const session = getSession();
   const { versions, rows } = $derived(finding);
@@ -52,6 +59,8 @@
           <Button onclick={() => workspace.review(session.address, { kind: 'relocate' })}>
             Relocate…
           </Button>
+        {:else if !isDamage(finding)}
+          <Button onclick={() => onrepair(grade)}>Review repair…</Button>
         {/if}
       </p>
     {/each}

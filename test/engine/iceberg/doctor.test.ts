@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { padContainer, readContainer } from '../../../src-main/engine/iceberg/avro/container';
 import { survivingMembers } from '../../../src-main/engine/iceberg/doctor/rebuild/json-prefix';
-import { onlySubset } from '../../../src-main/engine/iceberg/doctor/rebuild/subset';
+import { onlySubset } from '../../../src-main/engine/model/subset';
 import { encodeManifestList } from '../../../src-main/engine/iceberg/manifests/write';
 import { writeDataFiles } from '../../../src-main/engine/scan/write-files';
 import { fingerprint, tempFolder } from '../../support/lake';

@@ -60,7 +60,7 @@ export class Compactions {
       found.push({ remove, add, ids });
     }
     return found.map(({ remove, add, ids }) => ({
-      lost: lost.filter((file) => remove.has(file as IcebergDataFile)),
+      lost: asEntries(lost).filter((file) => remove.has(file)),
       remove: [...remove],
       add,
       summary: `Bring back ${plural(add.length, 'file')} from before the compaction in snapshot ${[...ids].join(' and ')}, under a ${REVERT_TAG_PREFIX}… tag that keeps expiry from deleting them.`,

@@ -68,14 +68,11 @@ export async function checkHint(
       listing,
       'Java lists the folder instead. Readers that go by the hint alone cannot open the table.',
     ];
-    const hint = `Write ${top} into the file, or make any commit.`;
     return {
       problem: advice({
         ...common,
         title: 'There is no version hint',
         evidence,
-        remedy: null,
-        hint,
       }),
     };
   }

@@ -3,6 +3,7 @@ import { plural } from '../../../../contract/text';
 import type { Session } from '../../../duckdb/session';
 import { mapBounded } from '../../../model/concurrency';
 import { compareScalars } from '../../../model/scalars';
+import { onlySubset, type Target, type Weight } from '../../../model/subset';
 import { relativeTo } from '../../../storage/locations';
 import type { ManifestEntry } from '../../manifests/entry';
 import { Content, Status, type ManifestFile } from '../../manifests/layout';
@@ -15,7 +16,6 @@ import { fromBytes } from '../../values';
 import { carried, liveRowCount } from '../row-ids';
 import { commitUuid, type Survivors } from '../survivors';
 import { findStrays, StrayReader, type Stray } from './strays';
-import { onlySubset, type Target, type Weight } from './subset';
 
 export interface RebuiltManifest {
   entries: NewEntry[];
