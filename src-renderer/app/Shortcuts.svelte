@@ -30,6 +30,8 @@
       'Select all': shortcut('A'),
       Copy: shortcut('C'),
       'Show the whole value': 'Enter',
+      'Edit the cell': 'F2',
+      'Set it to NULL': 'Delete',
     },
   };
 </script>

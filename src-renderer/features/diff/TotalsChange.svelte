@@ -10,9 +10,11 @@
     after: Totals;
     /** What goes in and out, shown in place of the net change. */
     flows?: Record<keyof Totals, Flow>;
+    /** Whether the files and bytes afterwards are only expected. */
+    isEstimate?: boolean;
   }
 
-  const { before, after, flows }: Props = $props();
+  const { before, after, flows, isEstimate }: Props = $props();
 </script>
 
 <dl>
@@ -31,7 +33,7 @@
       </dt>
       <dd>
         {#if from !== to}<span class="muted">{format(from)} →</span>{/if}
-        <strong>{format(to)}</strong>
+        <strong>{isEstimate && key !== 'rows' ? '≈ ' : ''}{format(to)}</strong>
       </dd>
     </div>
   {/each}

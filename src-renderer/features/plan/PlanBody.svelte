@@ -2,6 +2,7 @@
   import { commandLine } from '../../../src-main/contract/command-line';
   import type { Plan, PlanTopic } from '../../../src-main/contract/plans';
   import { plural } from '../../../src-main/contract/text';
+  import { isEstimated } from '../../../src-main/contract/work';
   import { Paged } from '../../calls/paged.svelte';
   import Banner from '../../ui/Banner.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
@@ -13,6 +14,7 @@
   import TotalsChange from '../diff/TotalsChange.svelte';
   import RepairEffect from '../doctor/RepairEffect.svelte';
   import CleanupEffect from '../maintenance/CleanupEffect.svelte';
+  import WorkEffect from '../rows/WorkEffect.svelte';
   import FormatBadge from '../tables/FormatBadge.svelte';
 
   const { plan }: { plan: Plan } = $props();
@@ -62,12 +64,18 @@
   </div>
   {#if plan.cleanup}<CleanupEffect {plan} cleanup={plan.cleanup} />{:else}
     <div class="totals">
-      <TotalsChange before={effect.before} after={effect.after} flows={effect} />
+      <TotalsChange
+        before={effect.before}
+        after={effect.after}
+        flows={effect}
+        isEstimate={isEstimated(plan)}
+      />
     </div>{/if}
   {#if plan.repair}<RepairEffect repair={plan.repair} />{/if}
   {#each plan.risks as { severity, message }, index (index)}
     <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>{message}</Banner>
   {/each}
+  {#if plan.work}<WorkEffect work={plan.work} />{/if}
   {#if changes.length + stays.length > 0}
     <Section
       title="Columns and settings"
@@ -76,10 +84,13 @@
       <ChangeTable lines={[...changes, ...stays]} />
     </Section>
   {/if}
-  {#if effect.files.added !== 0 || effect.files.removed !== 0}
+  {#if (!plan.work && effect.files.added !== 0) || effect.files.removed !== 0}
     <details bind:open={showFiles}>
       <summary>
-        <strong>Files</strong> <span class="muted">that enter and leave the table</span>
+        <strong>Files</strong>
+        <span class="muted">
+          that {plan.work ? 'change or leave' : 'enter and leave'} the table
+        </span>
       </summary>
       <div class="files fill"><FileChanges {files} /></div>
     </details>

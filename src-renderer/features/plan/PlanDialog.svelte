@@ -4,6 +4,7 @@
   import { runsOnSpark } from '../../../src-main/contract/spark';
   import { upgradesOf } from '../../../src-main/contract/schema-edits';
   import { workspace, type PlanSource } from '../../app/workspace.svelte';
+  import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
@@ -41,8 +42,10 @@
   const lost = $derived(setback?.outcome === 'conflicted' ? setback.fork : undefined);
   const fork = $derived(live.fork?.verdict === 'conflict' ? live.fork : (lost ?? live.fork));
   const isStale = $derived(setback !== null || fork?.verdict === 'conflict');
+  // A browser cannot cancel a call and still hear how it ended.
+  const canStop = $derived(Boolean(host.desktop && review.plan.value?.work));
   const waiting = $derived(
-    committing ? 'The commit is under way, and cannot be stopped.' : undefined,
+    committing ? `The commit is under way${canStop ? '' : ', and cannot be stopped'}.` : undefined,
   );
   const notReady = $derived(
     waiting ?? (review.ready && !isStale ? undefined : 'There is no current plan.'),
@@ -103,7 +106,11 @@
   {#snippet footer()}
     <div class="grow row options">
       {#if committing}
-        <Waiting label="Committing" progress={null} />
+        <Waiting
+          label="Committing"
+          progress={review.progress}
+          oncancel={canStop ? () => review.stop() : undefined}
+        />
       {:else}
         <Button icon={Download} refusal={notReady} onclick={() => review.save()}>Save plan…</Button>
         {#if runsOnSpark(intent)}

@@ -1,4 +1,5 @@
 import { toErrorData, type ErrorData } from '../../../src-main/contract/errors';
+import type { Progress } from '../../../src-main/contract/methods';
 import type { ApplyResult, Intent, Plan } from '../../../src-main/contract/plans';
 import type { TableAddress } from '../../../src-main/contract/tables';
 import { workspace, type PlanSource } from '../../app/workspace.svelte';
@@ -17,6 +18,8 @@ export class Review {
   intent: Intent;
   setback = $state.raw<Setback | null>(null);
   committing = $state(false);
+  progress = $state.raw<Progress | null>(null);
+  #applying = new AbortController();
   /** Asked afresh for each plan, and never read from one. */
   upgradeProtocol = $state(false);
 
@@ -51,13 +54,24 @@ export class Review {
     if (plan) void this.saving.run(() => host.savePlan(plan));
   }
 
+  /** Stops the writing of data files. A commit in flight still finishes, and is reported. */
+  stop(): void {
+    this.#applying.abort();
+  }
+
   /** Whether the plan was committed. */
   async apply(): Promise<boolean> {
     const { ready: plan, address } = this;
     if (!plan) return false;
     this.committing = true;
+    this.progress = null;
+    this.#applying = new AbortController();
+    const options = {
+      signal: this.#applying.signal,
+      onProgress: (progress: Progress) => (this.progress = progress),
+    };
     const result = await host
-      .call('plan.apply', { address, plan, upgradeProtocol: this.upgradeProtocol })
+      .call('plan.apply', { address, plan, upgradeProtocol: this.upgradeProtocol }, options)
       .catch((error: unknown): Setback => ({ outcome: 'refused', error: toErrorData(error) }));
     this.committing = false;
     workspace.reloads++;

@@ -1,10 +1,12 @@
 <script lang="ts">
   import type { CheckedEdit } from '../../../src-main/contract/schema';
   import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
+  import { workspace } from '../../app/workspace.svelte';
   import { oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import { X } from '../../ui/icons';
+  import { getSession } from '../table/session.svelte';
   import { lookOf } from './looks';
 
   const {
@@ -13,6 +15,7 @@
   }: { checked: CheckedEdit; onreplace: (edit: SchemaEdit | null) => void } = $props();
 
   const { clause, reason, wayForward, notes, evidence, collision, awaitsData } = $derived(checked);
+  const { address } = getSession();
   const look = $derived(lookOf([checked]));
 </script>
 
@@ -61,6 +64,14 @@
     </div>
   {:else if wayForward && !awaitsData}
     <p class="wrap muted">{wayForward}</p>
+    {#if checked.verdict === 'rewrite' && checked.edit.op === 'retype'}
+      {const { column, type } = $derived(checked.edit)}
+      <div>
+        <Button onclick={() => workspace.review(address, { kind: 'rewrite-column', column, type })}>
+          Review rewrite…
+        </Button>
+      </div>
+    {/if}
   {/if}
   {#each notes as { message }, place (place)}<p class="wrap muted">{message}</p>{/each}
 </li>
