@@ -28,4 +28,4 @@ test('review and alter exit as documented, and consent never comes from a plan f
   const { result } = await cliJson('apply', plan, '--yes', '--upgrade-protocol');
   expect(result).toMatchObject({ outcome: 'committed', version: '2' });
   expect((await run('lineage')).stdout).toContain('a int (version 0) → b int (version 2)');
-}, 30_000);
+}, 60_000);

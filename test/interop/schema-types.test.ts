@@ -76,14 +76,15 @@ async function expectAgreement(types, create) {
 
 test('Delta: Spark agrees on every pair of primitive types', async () => {
   const allowed = await expectAgreement(Object.keys(VALUES), async (name, select) => {
-    const widening = "TBLPROPERTIES ('delta.enableTypeWidening' = 'true')";
+    const widening =
+      "TBLPROPERTIES ('delta.enableTypeWidening' = 'true', 'delta.feature.timestampNtz' = 'supported')";
     // On our twin, the upgrade is ours to make.
     const table = await SharedTable.bySpark(
       `CREATE TABLE $t USING delta ${name === 'ours' ? '' : widening} AS ${select}`,
     );
     return { name: table.name, ours: altering(table.ours), rows: () => table.ourRows() };
   });
-  expect(allowed).toBeGreaterThan(20);
+  expect(allowed).toBe(28);
 }, 240_000);
 
 const lake = sharedLake('schema_types');
