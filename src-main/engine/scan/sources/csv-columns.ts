@@ -8,6 +8,8 @@ import { NON_FINITE, readDate, readNumber, type Spelling } from './spellings';
 /** After this many values that are neither numbers nor dates, a column is plainly text. */
 const ENOUGH_TEXT = 1000;
 
+const WITH_UNIT = /^-?\p{Sc} ?-?\d[\d., ]*$|^-?\d[\d., ]*(\p{Sc}|%|[kmc]?[gm]|EUR|USD|GBP)$/u;
+
 /** Counts the values that only one of two spellings can read. */
 class Votes<Choice extends string> {
   /** Whether some value has two readings. */
@@ -97,6 +99,12 @@ export class CsvColumn {
       const reason = `line ${example.line} has ${shown(example.text)} among its ${kind}s`;
       doubts.push({ path: [this.name], reason });
     }
+    const text = this.#firsts.text;
+    if (kind === 'text' && text && WITH_UNIT.test(text.text))
+      doubts.push({
+        path: [this.name],
+        reason: `line ${text.line} has a unit in ${shown(text.text)}`,
+      });
     if (example || kind === 'text' || this.#isCode) return { kind: 'string' };
     if (kind === 'boolean') return { kind };
     return kind === 'date' ? this.#dates.type() : this.#numbers[decimal].type();

@@ -7,6 +7,8 @@ import { textOf } from './text';
 const TOTALS =
   /^(grand |sub)?(totals?|totaal|totale|sum|summe|gesamt(summe)?|合计|合計|итого)\s*:?$/i;
 
+const UNITS = /^(\p{Sc}|%|°[CF]?|[kmc]?[gm]|m?s|EUR|USD|GBP|[([][^\d]{1,12}[)\]])$/u;
+
 /** The data rows of a CSV file, each as wide as its header. */
 export class CsvRows {
   #blank = 0;
@@ -26,6 +28,8 @@ export class CsvRows {
     let [held, toSkip, seen]: [CsvRecord[], number, number] = [[], skipRows, 0];
     const take = (piece: string | null) => {
       const rows = parser.read(piece).filter((row) => this.#isData(row) && toSkip-- <= 0);
+      if (seen === 0 && rows[0] && file.options.skipRows === undefined)
+        this.#requireNoUnits(rows[0]);
       seen += rows.length;
       const all = held.concat(rows);
       held = all.splice(Math.max(0, all.length - (skipFooter ?? 1)), all.length);
@@ -92,6 +96,16 @@ export class CsvRows {
       isUnnamed
         ? 'Name the column in the file, or choose another line with --header-line.'
         : 'Put values that hold the separator in quotes. --skip-footer leaves out notes at the end, and --delimiter names the separator.',
+    );
+  }
+
+  #requireNoUnits({ fields, line }: CsvRecord): void {
+    if (fields.length < 2 || !fields.every((field) => field === null || UNITS.test(field))) return;
+    throw faultAt(
+      this.pass.file,
+      line,
+      'the first row may hold units rather than data',
+      'Use --skip-rows 1 to leave it out, or --skip-rows 0 to import it.',
     );
   }
 
