@@ -142,6 +142,16 @@ describe('a lost commit', () => {
     expect(await table.doctor.ids()).toEqual(without(1));
   });
 
+  test('a cut that only took a vector is not excused by a checksum that still adds up', async () => {
+    const table = await filledDelta(VECTORS);
+    await table.deleteByVector((await table.live())[0], [1]);
+    await table.checksum({ allFiles: await table.live() });
+    const path = keepLines(table.commitPath(5), 1);
+    await expect(table.doctor.ids()).rejects.toThrow(basename(path));
+    await table.doctor.repair();
+    expect(await table.doctor.ids()).toEqual(without(1));
+  });
+
   test('a rewrite whose output is gone too is taken back whole', async () => {
     const table = await filledDelta();
     lose(await table.compact());

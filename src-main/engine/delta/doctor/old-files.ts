@@ -1,18 +1,17 @@
-import { plural } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
 import type { Problem } from '../../model/doctor';
 import { collectFiles } from '../../model/file-sets';
-import { faultOf, neededFiles } from '../../scan/presence';
-import { isInside, relativeTo } from '../../storage/locations';
+import { lostOldFiles } from '../../model/old-files';
+import { neededFiles } from '../../scan/presence';
+import { isInside } from '../../storage/locations';
 import { DeltaFile } from '../data-file';
 import { operationOf } from '../log/completeness';
 import { actionFileName } from '../log/paths';
 import type { DeltaSnapshot } from '../snapshot';
 import { deletedFileRetention } from '../write/retention';
-import { span, type Survey } from './survey';
+import type { Survey } from './survey';
 
 const REMOVES_TO_CHECK = 200;
-const FILES_TO_NAME = 5;
+
 /** A repair removes files because they are damaged. */
 const EXPLAINS_LOSS = /^(?:FSCK|REPAIR)$/;
 
@@ -34,36 +33,13 @@ export async function oldFileAdvice(survey: Survey, snapshot: DeltaSnapshot): Pr
   const needed = removes.toReversed().flatMap(({ version, remove }) => {
     const { size, deletionTimestamp } = remove;
     if (typeof size !== 'number') return [];
-    const mayBeVacuumed =
+    const mayBeGone =
       version < vacuumed || typeof deletionTimestamp !== 'number' || deletionTimestamp < expired;
     return neededFiles(new DeltaFile(log, snapshot.definition, { ...remove, size }))
       .filter(
         ({ location }) => isInside(log.root, location) && !seen.has(location) && seen.add(location),
       )
-      .map((file) => ({ file, version, mayBeVacuumed }));
+      .map((file) => ({ ...file, version: String(version - 1), mayBeGone }));
   });
-  const faults = await mapBounded(needed, async ({ file, version, mayBeVacuumed }) => {
-    // Advice is no reason to fail, and a refusal is no sign of loss.
-    const entry = await context.storage.stat(file.location).catch(() => undefined);
-    const fault = entry === undefined || (!entry && mayBeVacuumed) ? null : faultOf(file, entry);
-    return fault === null ? [] : [{ location: file.location, version, fault }];
-  });
-  const found = faults.flat();
-  const [newest] = found;
-  if (!newest) return [];
-  return [
-    {
-      code: 'history-lost',
-      severity: 'advice',
-      title: `Older versions have lost ${plural(found.length, 'file')}`,
-      location: newest.location,
-      evidence: found
-        .slice(0, FILES_TO_NAME)
-        .map(({ location, fault }) => `${relativeTo(log.root, location)} ${fault}.`),
-      versions: span(newest.version - 1),
-      rows: null,
-      remedy: null,
-      hint: 'The current version is whole. Versions that need these files cannot be read or restored.',
-    },
-  ];
+  return lostOldFiles(context.storage, log.root, needed);
 }

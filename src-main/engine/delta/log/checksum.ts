@@ -5,7 +5,7 @@ import type { Task } from '../../model/context';
 import { isJsonObject, jsonText, member, parseJson, type JsonObject } from '../../model/json';
 import { join } from '../../storage/locations';
 import type { Actions } from './actions';
-import { isVouchedFor, shortfall } from './completeness';
+import { escapesChecksum, isVouchedFor, shortfall } from './completeness';
 import { LogDamage } from './damage';
 import { commitName, type LogListing } from './listing';
 import type { DeltaLog } from './log';
@@ -88,10 +88,11 @@ export async function findShortCommit(
   tail: Map<number, Actions>,
   task: Task,
 ): Promise<ShortCommit | null> {
-  const [short = null] = [...tail].flatMap(([version, actions]) => {
+  const shorts = [...tail].flatMap(([version, actions]) => {
     const reason = shortfall(actions, version);
-    return reason === null ? [] : [{ version, reason }];
+    return reason === null ? [] : [{ version, reason, escapes: escapesChecksum(actions, version) }];
   });
+  const [short = null] = shorts;
   const suspects = [...tail]
     .filter(([, actions]) => !isVouchedFor(actions))
     .map(([version]) => version);
@@ -99,7 +100,7 @@ export async function findShortCommit(
   const checksum = await readChecksum(log, listing, state.version);
   if (!checksum) return short;
   const reason = await disagreement(checksum, state, task);
-  if (reason === null) return state.protocol && state.metadata ? null : short;
+  if (reason === null) return shorts.find(({ escapes }) => escapes) ?? null;
   // A checksum of another transaction is merely stale.
   if (short || !isChecksumOf(checksum, tail.get(state.version))) return short;
   if (await listsPhantoms(log, checksum)) return null;

@@ -107,6 +107,18 @@ export function shortfall(actions: Actions, version: number): string | null {
     : null;
 }
 
+/** Whether what the commit may have lost would leave the number and size of the files as they are. */
+export function escapesChecksum(
+  { commitInfo, protocol, metadata }: Actions,
+  version: number,
+): boolean {
+  return (
+    Boolean(expectationOf(commitInfo).vectors) ||
+    CHANGES_METADATA.test(operationOf(commitInfo)) ||
+    (version === 0 && !(protocol && metadata))
+  );
+}
+
 /** Whether the commit shows by itself that no file action was cut from it. */
 export function isVouchedFor({ commitInfo, opensWithInfo, adds, removes }: Actions): boolean {
   if (!commitInfo) return false;
