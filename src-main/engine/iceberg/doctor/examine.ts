@@ -3,6 +3,8 @@ import { worstGrade, type Check } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
 import type { Examination, Problem } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
+import { lostOldFiles } from '../../model/old-files';
+import { neededFiles } from '../../scan/presence';
 import type { TablePointer } from '../catalogs';
 import type { IcebergDataFile } from '../files/data-file';
 import { encodeManifestList } from '../manifests/write';
@@ -160,6 +162,11 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
   settleCommitted(problems, commitRefusal);
   problems.push(...history.problems, ...place.problems);
   checks.push(history.check, place.check);
+
+  const inUse = new Set(files.flatMap(neededFiles).map(({ location }) => location));
+  const old =
+    isListed && !fault ? (history.needed ?? []).filter(({ location }) => !inUse.has(location)) : [];
+  problems.push(...(await lostOldFiles(bench.services.storage, state.loaded.location, old)));
 
   const live = files.filter((file) => !duplicates.extras.has(file));
   const compactions = new Compactions(state, live, task);

@@ -4,6 +4,7 @@ import { plural } from '../../../contract/text';
 import { mapBounded } from '../../model/concurrency';
 import type { Problem } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
+import type { OldFile } from '../../model/old-files';
 import { isInside } from '../../storage/locations';
 import { readMetadataFile } from '../catalogs';
 import type { TableState } from '../state';
@@ -78,6 +79,8 @@ interface HistoryReport {
   check: Check;
   /** Null if a manifest cannot be read. */
   referenced: Set<string> | null;
+  /** What any retained snapshot needs. Gathered only in a deep run. */
+  needed?: OldFile[];
 }
 
 /** `reported` are the files that other findings name. Old files that are closed to us stop nothing else. */
@@ -99,11 +102,15 @@ async function readHistory(
 ): Promise<HistoryReport> {
   const survivors = await Survivors.read(state, bench.inquiry.task);
   const referenced = new Set<string>();
+  const needed = new Map<string, OldFile>();
   await survivors.visitListed(({ entries }) => {
-    for (const { file } of entries) {
+    for (const { file, isLive, snapshotId } of entries) {
       const location = state.locations.resolve(file.file_path);
       // Metadata from before a relocation still names the delete file that it rewrote.
       referenced.add(location).add(beforeRelocation(location));
+      const size = { exactly: Number(file.file_size_in_bytes) };
+      if (isLive && bench.inquiry.deep)
+        needed.set(location, { location, size, version: snapshotId?.toString() ?? null });
     }
   });
   const gaps = [...survivors.gaps.values()]
@@ -118,5 +125,10 @@ async function readHistory(
     ...checkOf(...HISTORY_CHECK, detail, problems),
     ...(problems.length > 0 && { outcome: 'failed' }),
   };
-  return { problems, check, referenced: survivors.gaps.size > 0 ? null : referenced };
+  return {
+    problems,
+    check,
+    referenced: survivors.gaps.size > 0 ? null : referenced,
+    needed: [...needed.values()],
+  };
 }
