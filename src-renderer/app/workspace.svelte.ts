@@ -24,6 +24,8 @@ export type OpenDialog =
   | { name: 'attach-catalog'; table?: TableEntry }
   | { name: 'create-ref'; address: TableAddress; refKind: Ref['kind']; at: string }
   | { name: 'spark'; address: TableAddress; intent: Intent }
+  | { name: 'import'; table?: TableEntry }
+  | { name: 'convert'; folder?: string }
   | { name: 'refused-plan'; error: ErrorData }
   | { name: 'plan'; source: PlanSource };
 
@@ -92,6 +94,18 @@ class Workspace {
     const { source } = this;
     this.reloads++;
     if (source) this.lake.refresh((options) => this.#load(source, options));
+  }
+
+  /** Shows a table that has just been created: in the open lake, or else by itself. */
+  async reveal(success: Success): Promise<void> {
+    const { address } = success;
+    const isIt = (entry: TableEntry) => entry.address.table === address.table;
+    const { source } = this;
+    const listing = source && (await this.lake.run((options) => this.#load(source, options)));
+    const found = listing?.tables.find(isIt);
+    if (found) this.table = found;
+    else if (address.catalog === undefined) this.open({ kind: 'folder', path: address.table });
+    this.success = success;
   }
 
   /** Reaches `table` by another address from now on, as when its catalog has been attached. */

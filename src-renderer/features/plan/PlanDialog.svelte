@@ -1,5 +1,6 @@
 <script lang="ts">
   import { onDestroy, untrack } from 'svelte';
+  import { isCreationIntent } from '../../../src-main/contract/imports';
   import { isChoreIntent } from '../../../src-main/contract/maintenance';
   import { runsOnSpark } from '../../../src-main/contract/spark';
   import { upgradesOf } from '../../../src-main/contract/schema-edits';
@@ -33,8 +34,8 @@
   // A repair starts from a table that cannot be read, so it has no base to judge commits by.
   const live = watchFork(() => {
     const { value: plan, running } = review.plan;
-    const isOpen =
-      plan && !plan.repair && !isChoreIntent(intent) && !running && setback?.outcome !== 'unknown';
+    const hasBase = !isChoreIntent(intent) && !isCreationIntent(intent);
+    const isOpen = plan && !plan.repair && hasBase && !running && setback?.outcome !== 'unknown';
     return isOpen && !committing
       ? { address, intent: plan.intent, baseToken: plan.baseToken }
       : null;
