@@ -95,7 +95,7 @@ function report(session: Session, address: TableAddress, result: SparkResult): v
     case 'committed':
       output.text([
         [],
-        [green('Spark has committed.')],
+        [green(result.isMarked ? 'Spark has committed.' : 'Spark has finished.')],
         ...section(
           result.isMarked ? 'Its commit' : 'Committed while it ran',
           grid(result.commits.map(commitRow), commitHeadings),

@@ -28,6 +28,8 @@ export interface SparkDialect {
   readonly likelyName: string[];
   /** The session setting whose value Spark records in its commits. */
   readonly markSetting: string;
+  /** False where a commit without the mark may still be the job's. */
+  readonly marksEveryCommit: boolean;
   view(query: SparkQuery, name: SparkName, base: Snapshot): Promise<SparkView>;
   compaction(name: SparkName, how: SparkCompaction): string[];
 }

@@ -12,7 +12,7 @@
 
 {#if end.outcome === 'committed'}
   <Banner tone="success" inset>
-    <strong>Spark has committed.</strong>
+    <strong>Spark has {end.isMarked ? 'committed' : 'finished'}.</strong>
     {end.isMarked ? 'The log shows its commit:' : 'These commits were made while it ran:'}
   </Banner>
   {#each end.commits as commit (commit.id)}

@@ -121,11 +121,11 @@ describe.each(FORMATS)('%s', (format) => {
       { list: failing(/region=eu$/) },
       { read: failing(new RegExp(`01\\.json$|snap-${table.versions[0]}-`)) },
     ]) {
-      await expect((await choresOver(table.path, faults)).apply(VACUUM)).rejects.toMatchObject(
+      await expect((await choresOver(table.address, faults)).apply(VACUUM)).rejects.toMatchObject(
         refused('storage-failed', 'No answer'),
       );
     }
-    const fast = await choresOver(table.path, {}, { now: () => Date.now() + 10 * DAY });
+    const fast = await choresOver(table.address, {}, { now: () => Date.now() + 10 * DAY });
     await expect(fast.apply(retire(format))).rejects.toMatchObject(
       refused('unsafe-operation', "the table's storage says"),
     );
@@ -135,7 +135,7 @@ describe.each(FORMATS)('%s', (format) => {
   test('counts a deletion only once storage confirms it', async () => {
     const table = await pastTable(format);
     leaveFile(join(table.path, 'held.parquet'), 30);
-    const chores = await choresOver(table.path, {
+    const chores = await choresOver(table.address, {
       delete: (real, path) => (path.endsWith('held.parquet') ? Promise.resolve() : real()),
     });
     expect((await chores.apply(VACUUM)).cleanup).toMatchObject({
@@ -157,7 +157,7 @@ describe('Delta', () => {
   test('spares a file that a restore brings back after the last check', async () => {
     const table = await lived('delta');
     let restoring;
-    const chores = await choresOver(table.path, {
+    const chores = await choresOver(table.address, {
       async write(real) {
         await (restoring ??= table.apply({ kind: 'restore', to: '1' }));
         return real();
@@ -169,7 +169,7 @@ describe('Delta', () => {
 
   test('tells of a restore that raced the deletion itself', async () => {
     const table = await lived('delta');
-    const chores = await choresOver(table.path, {
+    const chores = await choresOver(table.address, {
       async delete(real, path) {
         if (path.endsWith('.parquet')) await table.apply({ kind: 'restore', to: '1' });
         return real();
@@ -314,12 +314,12 @@ describe('Iceberg', () => {
     const table = await lived('iceberg');
     const before = table.dataFiles();
     const isCommit = (path) => path.endsWith('.metadata.json');
-    const silent = await choresOver(table.path, {
+    const silent = await choresOver(table.address, {
       write: (real, path) => (isCommit(path) ? Promise.resolve('unknown') : real()),
     });
     expect((await silent.apply(EXPIRE)).outcome).toBe('unknown');
     let tagging;
-    const raced = await choresOver(table.path, {
+    const raced = await choresOver(table.address, {
       async write(real, path) {
         if (isCommit(path)) await (tagging ??= table.update(0, ref('t', 'tag', table.versions[0])));
         return real();

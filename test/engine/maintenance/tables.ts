@@ -87,14 +87,22 @@ export const retire = (format, options = {}) => ({
 });
 
 /** Runs chores over a disk of which some methods are replaced. Each is given the real one first. */
-export async function choresOver(path, faults, overrides = {}) {
+export async function choresOver(address, faults, overrides = {}) {
   const [storage, disk] = [new LocalStorage(), new LocalStorage()];
   for (const [name, fault] of Object.entries(faults))
     storage[name] = (...args) => fault(() => disk[name](...args), ...args);
   const tables = enginesWith({ storage, ...overrides });
-  const [chores, table] = [new Chores(tables), await tables.open({ table: path }, UNATTENDED)];
+  const [chores, table] = [new Chores(tables), await tables.open(address, UNATTENDED)];
   const plan = (intent) => chores.create(table, intent, UNATTENDED);
   return { plan, apply: async (intent) => chores.apply(table, await plan(intent), UNATTENDED) };
+}
+
+/** Chores as they would run in a month, by this machine's clock and the disk's. */
+export function choresLater(address) {
+  const now = () => Date.now() + 30 * DAY;
+  const stat = async (real, path) =>
+    path.includes('.lakewright-clock-') ? { ...(await real()), modified: now() } : real();
+  return choresOver(address, { stat }, { now });
 }
 
 export const fatesOf = (plan) => plan.cleanup.versions.map(({ fate, count }) => `${count} ${fate}`);

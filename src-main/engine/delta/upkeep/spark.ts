@@ -5,6 +5,7 @@ export function deltaDialect(root: string): SparkDialect {
   return {
     likelyName: ['delta', root],
     markSetting: 'spark.databricks.delta.commitInfo.userMetadata',
+    marksEveryCommit: true,
 
     async view(query, name, base) {
       const [detail] = await query(`DESCRIBE DETAIL ${name.join('.')}`);

@@ -14,6 +14,7 @@ export function icebergDialect(pointer: TablePointer): SparkDialect {
   return {
     likelyName: likelyName(pointer),
     markSetting: 'spark.sql.iceberg.snapshot-property.lakewright.job',
+    marksEveryCommit: false,
 
     async view(query, name, base) {
       const { loaded } = asIceberg(base).state;

@@ -51,11 +51,15 @@ async function arrivals(table: Table, base: Snapshot): Promise<Commit[]> {
 }
 
 /** Only the log says what happened. */
-function verdict(arrived: Commit[], mark: string, ending: Ending): SparkResult {
+function verdict(
+  arrived: Commit[],
+  { mark, mayBeOurs }: { mark: string; mayBeOurs: (unmarked: Commit) => boolean },
+  ending: Ending,
+): SparkResult {
   const { failure, wasCancelled, reachedLast } = ending;
   const marked = arrived.filter(({ details }) => details.some(({ value }) => value === mark));
   const finished = reachedLast && !failure;
-  const commits = marked.length > 0 ? marked : arrived;
+  const commits = marked.length > 0 ? marked : arrived.filter(mayBeOurs);
   const [newest] = commits;
   if (newest && (finished || (reachedLast && marked.length > 0))) {
     const { version, category } = newest;
@@ -67,7 +71,7 @@ function verdict(arrived: Commit[], mark: string, ending: Ending): SparkResult {
     return { outcome: 'conflicted', message: failure.message, winners: arrived };
   if (newest || failure?.leavesDoubt) {
     const log = newest
-      ? `The log has ${plural(arrived.length, 'new commit')}, which may or may not be the job's work.`
+      ? `The log has ${plural(commits.length, 'new commit')}, which may or may not be the job's work.`
       : 'The log has no commit from it so far, but the job may still be running.';
     return {
       outcome: 'unknown',
@@ -76,10 +80,10 @@ function verdict(arrived: Commit[], mark: string, ending: Ending): SparkResult {
     };
   }
   if (failure && !wasCancelled)
-    throw LakewrightError.from({ ...failure.data, hint: 'The log shows that nothing changed.' });
+    throw LakewrightError.from({ ...failure.data, hint: 'The log shows that it changed nothing.' });
   const message = finished
     ? 'Spark found nothing to change, and made no commit.'
-    : 'Spark has stopped, and the log shows that nothing changed.';
+    : 'Spark has stopped, and the log shows that it changed nothing.';
   return { outcome: 'unchanged', message, wasCancelled: !finished };
 }
 
@@ -122,6 +126,10 @@ export async function runOnSpark(
         hint: `Before you repeat the change, look in the history for a commit marked ${mark}.`,
       };
     }
-    return verdict(arrived, mark, ending);
+    const mayBeOurs = ({ version, category }: Commit) =>
+      !table.spark.marksEveryCommit &&
+      version !== null &&
+      (category === 'compaction') === (intent.kind === 'optimize');
+    return verdict(arrived, { mark, mayBeOurs }, ending);
   });
 }
