@@ -141,6 +141,7 @@ test('a copied Iceberg table is relocated', async () => {
   const copy = join(window.userData, 'copy');
   cpSync(inLake(), copy, { recursive: true });
   await window.open(copy);
+  await expect(window.button('copy')).toBeVisible();
   await window.goTo('inventory');
   await window.show('Doctor');
   await window.button('Relocate…').click();
