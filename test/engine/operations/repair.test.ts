@@ -156,6 +156,19 @@ describe('undo', () => {
     await expect(table.doctor.plan(undo)).rejects.toThrow('undone already');
   });
 
+  test('leaves no rows of the undone repair in a cache', async () => {
+    const table = await filledDelta();
+    await table.write({ deleteWhere: 'true' });
+    await table.add([12]);
+    const backup = backUp(table.path);
+    lose(table.commitPath(5));
+    const { undo } = await table.doctor.apply(LOSSY);
+    expect(await table.doctor.ids()).toEqual(range(0, 13));
+    await table.doctor.apply(undo);
+    await table.doctor.repair('lossless', { backup });
+    expect(await table.doctor.ids()).toEqual([12]);
+  });
+
   test('ends when someone else commits', async () => {
     const table = await battered();
     const { undo } = await table.doctor.apply(LOSSY);
