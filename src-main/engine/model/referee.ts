@@ -30,6 +30,8 @@ export interface Trace extends CommitLabel {
   /** File names. */
   added: string[];
   removed: string[];
+  /** Values that tell it from other commits, which an error may quote. */
+  stamps?: string[];
   /** The rules that it could have made another writer break. */
   causes: ConflictRule[];
 }
@@ -49,6 +51,8 @@ export interface WinnerClues {
   version?: string;
   /** The version that the loser had read, so that the winner is the next. */
   after?: string;
+  /** One of the winner's `stamps`. */
+  stamp?: string;
 }
 
 /** A format's rules of concurrency, and its record of who wrote what. */

@@ -140,3 +140,12 @@ test('Delta: a writer that records no read version, or an impossible one, is sai
     'records no read version',
   );
 });
+
+test("Delta: Spark's quote of a commit leads to it, though it gives no version", async () => {
+  const t = await filled('Delta');
+  const { commitInfo } = t.actions(2)[0];
+  for (const quoted of [commitInfo, { ...commitInfo, txnId: undefined }]) {
+    const text = `ConcurrentAppendException Conflicting commit: ${JSON.stringify(quoted)}`;
+    expect(await t.explain(text)).toMatchObject({ evidence: 'recorded', winner: { version: '2' } });
+  }
+});

@@ -22,14 +22,16 @@ export const DELTA_ERRORS: ErrorPattern[] = [
   ]),
 ];
 
-/** Spark names the version, in its prose or in the winner's `commitInfo`. delta-rs seldom does. */
+/** Spark names the version, or quotes the winner's `commitInfo`. delta-rs seldom does either. */
 export function deltaClues(error: string): WinnerClues {
-  // The parameters of a restore hold a "version" too, after the commit's own.
-  const [commitInfo = ''] =
-    error.split('Conflicting commit:')[1]?.split('operationParameters') ?? [];
+  const commitInfo = error.split('Conflicting commit:')[1] ?? '';
+  // The parameters of a restore hold a "version" and a "timestamp" too, after the commit's own.
+  const [start = ''] = commitInfo.split('operationParameters');
   const version =
     /committed at version (\d+)/.exec(error) ??
     /version (\d+) already exists/.exec(error) ??
-    /\bversion\\?": ?(\d+)/.exec(commitInfo);
-  return { version: version?.[1] };
+    /\bversion\\?": ?(\d+)/.exec(start);
+  const stamp =
+    /txnId\\?": ?\\?"([\w-]{36})/.exec(commitInfo) ?? /\btimestamp\\?": ?(\d+)/.exec(start);
+  return { version: version?.[1], stamp: stamp?.[1] };
 }

@@ -71,6 +71,9 @@ export async function tracesOf(versions: Versions, wanted: number[], task: Task)
       partitions: partitionsIn([...actions.adds, ...actions.removes], snapshot?.definition),
       added: actions.adds.map(actionFileName),
       removed: actions.removes.map(actionFileName),
+      stamps: [actions.commitInfo?.txnId, actions.commitInfo?.timestamp].flatMap((value) =>
+        typeof value === 'string' || typeof value === 'number' ? [String(value)] : [],
+      ),
       causes: causesIn(actions),
     };
   });

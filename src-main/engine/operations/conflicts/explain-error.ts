@@ -62,6 +62,18 @@ async function byVersion(
   };
 }
 
+function byStamp({ traces }: Search, { stamp }: WinnerClues): Finding | undefined {
+  if (stamp === undefined) return undefined;
+  const winner = traces.find(({ stamps }) => stamps?.includes(stamp));
+  if (winner) return certain(winner, "The error quotes this commit's own record.");
+  return {
+    commits: [],
+    evidence: 'unrecorded',
+    basis:
+      'The error quotes a commit that is not among the recent ones. It may be from another table.',
+  };
+}
+
 async function byFiles(
   { table, rule, traces, task }: Search,
   text: string,
@@ -134,12 +146,14 @@ export async function explainError(
   const { engine, rule } = known;
   const { traces } = await referee.traces({ limit: COMMITS_SEARCHED }, task);
   const search = { table, rule, traces: traces.toReversed(), task };
+  const clues = referee.cluesIn(text);
   const namesFiles = ['data-added', 'both-removed', 'read-removed', 'rows-deleted'].includes(rule);
   const {
     commits,
     files = [],
     ...how
-  } = (await byVersion(search, referee.cluesIn(text))) ??
+  } = (await byVersion(search, clues)) ??
+  byStamp(search, clues) ??
   (namesFiles ? await byFiles(search, text) : undefined) ??
   (await byKind(search));
   const [winner, ...others] = commits.slice(0, MOST_ALTERNATIVES + 1).map(labelOf);
