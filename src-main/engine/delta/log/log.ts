@@ -95,7 +95,18 @@ export class DeltaLog {
     const older = listing.commits.findLastIndex((commit) => commit <= version);
     const base = listing.checkpoints.find((checkpoint) => checkpoint.version <= version);
     const key = `${version}/${older}/${await this.#tags(listing, base?.names ?? [])}/${await this.tagOf(listing, version)}`;
-    return this.#states.get(key, () => this.#rebuild(listing, version, task));
+    const replaced = await this.#tailTag(listing, base?.version ?? -1, version);
+    return this.#states.get(`${key}/${replaced}`, () => this.#rebuild(listing, version, task));
+  }
+
+  /** Changes when a repair replaces a commit in mid-log. On a disk, that touches the folder. */
+  async #tailTag(listing: LogListing, after: number, version: number): Promise<string> {
+    if (listing.entries.size === 0)
+      return (await this.context.storage.stat(this.folder))?.tag ?? '';
+    return listing.commits
+      .filter((commit) => commit > after && commit < version)
+      .map((commit) => listing.entries.get(commitName(commit))?.tag)
+      .join();
   }
 
   /** Tries the newest checkpoint first. A damaged one only matters if nothing older will do. */
