@@ -32,7 +32,7 @@
     if (health !== 'damaged' || readableVersion === version) return '';
     return readableVersion === null
       ? ` No ${session.noun} can be read as it stands.`
-      : ` It opens as far as ${session.name(readableVersion)}.`;
+      : ` As it stands, ${session.name(readableVersion)} is the last that opens.`;
   });
 </script>
 
