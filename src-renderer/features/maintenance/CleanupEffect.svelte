@@ -134,6 +134,9 @@
   .files {
     table-layout: fixed;
   }
+  .files td {
+    vertical-align: middle;
+  }
   .files .number {
     width: 96px;
   }

@@ -23,11 +23,13 @@
   interface Props {
     address: TableAddress;
     intent: Intent;
+    /** The base of the plan that was reviewed, if one was. */
+    reviewedBase?: string | undefined;
     onclose: () => void;
   }
 
   const { onclose, ...subject }: Props = $props();
-  const { address, intent } = untrack(() => ({ ...subject }));
+  const { address, intent, reviewedBase } = untrack(() => ({ ...subject }));
 
   let table = $state('');
   const run = new SparkRun();
@@ -53,7 +55,7 @@
 
   function start(): void {
     if (!job.value) return;
-    const { baseToken, digest } = job.value;
+    const [baseToken, { digest }] = [reviewedBase ?? job.value.baseToken, job.value];
     void run.start({ address, intent, baseToken, digest, cluster: clusterFor(table) });
   }
 </script>

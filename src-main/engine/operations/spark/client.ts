@@ -16,6 +16,9 @@ const STOP_MS = 30_000;
 const STOP_AGAIN_MS = 1000;
 const LONGEST_MESSAGE = 600;
 
+const GRPC_NOISE =
+  /^No connection established\. Last error: | \(\d{4}-[\d:.TZ-]+\)| Resolution note: *$/g;
+
 const CHANNEL = {
   // A statement must never be sent twice, nor to any host but the one that was named.
   'grpc.enable_retries': 0,
@@ -137,7 +140,7 @@ export class SparkSession {
 
   #failure({ code, details, message, metadata }: Partial<ServiceError>): SparkFailure {
     const { authority } = this.endpoint;
-    const whole = this.endpoint.redact(details ?? message ?? '');
+    const whole = this.endpoint.redact(details ?? message ?? '').replace(GRPC_NOISE, '');
     const said = whole.split(/\n\s*(?:at |JVM stack|\n)/)[0]?.slice(0, LONGEST_MESSAGE) ?? '';
     if (code === status.UNAUTHENTICATED || code === status.PERMISSION_DENIED)
       return new SparkFailure('denied', authority, said);

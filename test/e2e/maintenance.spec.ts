@@ -1,0 +1,70 @@
+import { expect } from '@playwright/test';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { ageFolder, DAY, leaveFile } from '../support/aged';
+import { countingTable } from './tables';
+import { test } from './window';
+
+test('a table is vacuumed, compacted and checkpointed from the Maintenance view', async ({
+  window,
+  folder,
+}) => {
+  const { page, dialog, button } = window;
+  const table = await countingTable(join(folder, 'events'), 4);
+  const deletionTimestamp = Date.now() - 20 * DAY;
+  table.commit('DELETE', {
+    remove: { path: 'part-1.parquet', deletionTimestamp, dataChange: true },
+  });
+  const orphan = leaveFile(join(table.path, 'crashed.parquet'), 20);
+  ageFolder(table.path, 20);
+  await window.open(table.path);
+  await window.show('Maintenance');
+  const card = (name: string) => page.getByRole('form', { name });
+
+  await test.step('vacuum keeps its floor, shows its cost and asks first', async () => {
+    const days = card('Vacuum').getByLabel('Keep the last');
+    await days.fill('2');
+    await expect(card('Vacuum')).toContainText('Keep at least 7 days');
+    await days.fill('10');
+    await days.press('Enter');
+    await expect(dialog.getByRole('row', { name: /Lost for good/ })).toContainText('1 to 4');
+    await dialog.getByText('that will be deleted').click();
+    await expect(dialog.getByRole('table', { name: 'Files to delete' })).toContainText(
+      'crashed.parquet',
+    );
+    await expect(button('Delete 2 files')).toBeDisabled();
+    await dialog.getByRole('checkbox', { name: /2 files and 4 versions will be gone/ }).check();
+    await button('Delete 2 files').click();
+    await expect(page.getByText('Deleted 2 files and freed')).toBeVisible();
+    expect(existsSync(orphan)).toBe(false);
+  });
+
+  await test.step('a compaction can be copied as Spark SQL, and says when no cluster answers', async () => {
+    await card('Compaction').getByLabel('Sort by').fill('id');
+    await button('Review compaction…').click();
+    await button('Spark…').click();
+    await button('Copy as Spark SQL').click();
+    await expect
+      .poll(window.clipboard)
+      .toContain(`OPTIMIZE delta.\`${table.path}\`\nZORDER BY (id);`);
+    const mute = createServer((socket) => socket.destroy()).unref();
+    await once(mute.listen(0, '127.0.0.1'), 'listening');
+    const { port } = mute.address() as AddressInfo;
+    await dialog.getByLabel('Spark Connect address').fill(`sc://127.0.0.1:${port}`);
+    await button('Run on Spark').click();
+    await expect(dialog.getByRole('alert')).toContainText('did not answer');
+    mute.close();
+    await button('Close').click();
+  });
+
+  await test.step('it runs here instead, and a checkpoint follows', async () => {
+    await button('Review compaction…').click();
+    await button('Compact 3 files').click();
+    await expect(card('Compaction')).toContainText('Nothing to merge among 1 file');
+    await button('Review checkpoint…').click();
+    await button('Write a checkpoint').click();
+    await expect(card('Checkpoint')).toContainText('The last is of version 6');
+  });
+});
