@@ -157,6 +157,26 @@ test('duplicates go by the deciding column, null keys stay, and a tie is a warni
   ]);
 });
 
+test.each(['name', 'id'])(
+  'fields inside lists and maps survive a rewrite under %s mapping',
+  async (mode) => {
+    const schema = schemaOf({ id: 'int', stops: 'array<map<string, struct<zip: int>>>' });
+    const table = await deltaTable({ schema, properties: { 'delta.columnMapping.mode': mode } });
+    await table.append([{ id: 1, stops: [{ home: { zip: 7 } }] }]);
+    await table.apply({ kind: 'update', set: ['id = 2'], where: 'true' });
+    expect(await table.cells()).toEqual([['2', '[{"home":{"zip":7}}]']]);
+  },
+);
+
+test('a file whose statistics understate its rows keeps those that do not match', async () => {
+  const table = await deltaTable({ properties: { 'delta.enableDeletionVectors': 'true' } });
+  await table.append(idRows([1, 2]));
+  const { add } = table.actions(1).find((action) => action.add);
+  table.commit(2, { add: { ...add, stats: '{"numRecords":1}' } });
+  await table.apply({ kind: 'delete', where: 'id = 1' });
+  expect(await table.ids()).toEqual([2]);
+});
+
 test('a merge is refused once its source has changed', async () => {
   const table = await deltaTable();
   const intent = upsert('id,region,regoin\n1,eu,x\n1,us,y\n');

@@ -1,6 +1,6 @@
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, sqlNames } from '../../duckdb/sql';
-import type { DataFile } from '../../model/data-file';
+import { liveRows, type DataFile } from '../../model/data-file';
 import type { ChangeKind, VectorFile, WriteTarget } from '../../model/writing';
 import { ID_COLUMN, VERSION_COLUMN } from '../../scan/writing/lineage';
 import { columnList } from '../../scan/writing/survey';
@@ -26,13 +26,12 @@ export function inBins<T extends { file: DataFile }>(items: T[], binBytes: numbe
 
 /** Which files get a deletion vector, and which have rows that must go to a new file. */
 export function treatmentOf({ layout }: WriteTarget, { touches }: Hits) {
-  // A vector needs the file's row count on record.
-  const isMarked = ({ kept }: Touch) => Boolean(layout.duties.newVectorFile) && (kept ?? 0) > 0;
+  // A vector needs the file's true row count on record.
+  const isMarked = ({ file, kept, deleted, updated }: Touch) =>
+    Boolean(layout.duties.newVectorFile) && kept > 0 && liveRows(file) === kept + deleted + updated;
   return {
     marked: touches.filter(isMarked),
-    rewritten: touches.filter(
-      (touch) => !isMarked(touch) && (touch.kept !== 0 || touch.updated > 0),
-    ),
+    rewritten: touches.filter((touch) => !isMarked(touch) && touch.kept + touch.updated > 0),
   };
 }
 

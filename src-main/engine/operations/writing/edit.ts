@@ -101,8 +101,9 @@ async function expectation(
   const partitions =
     newRows.length > 0 ? await partitionsOf(session, target, unionOf(newRows)) : [];
 
-  const copiedBytes = total(rewritten, ({ file, kept, updated }) =>
-    kept === null || !file.records ? file.size : (file.size * (kept + updated)) / file.records,
+  const copiedBytes = total(
+    rewritten,
+    ({ file, kept, updated }) => file.size * Math.min(1, (kept + updated) / (file.records ?? 1)),
   );
   const fresh = added + total(marked, ({ updated }) => updated);
   const freshBytes = Math.min(fresh * rowBytes, (added === fresh && source?.bytes) || Infinity);

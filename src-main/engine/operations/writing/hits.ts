@@ -3,7 +3,7 @@ import type { Risk } from '../../../contract/plans';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
 import type { EngineContext } from '../../model/context';
-import { liveRows, type DataFile } from '../../model/data-file';
+import type { DataFile } from '../../model/data-file';
 import type { Schema } from '../../model/schema';
 import { scan } from '../../scan/scan';
 import type { Enforcer, NewRows, Rule } from '../../scan/writing/duties';
@@ -31,8 +31,8 @@ export interface Touch {
   index: number;
   deleted: number;
   updated: number;
-  /** The live rows that stay as they are. Null where metadata does not say. */
-  kept: number | null;
+  /** The live rows that stay as they are. */
+  kept: number;
 }
 
 export interface Hits {
@@ -57,12 +57,15 @@ export async function keep(session: Session, stem: string, sql: string): Promise
   return name;
 }
 
-function touchOf(files: DataFile[], [place, deleted, updated]: DuckDBValue[]): Touch {
-  const file = files[Number(place)] as DataFile;
-  const live = liveRows(file);
-  const counts = { deleted: Number(deleted), updated: Number(updated) };
-  const kept = live === null ? null : live - counts.deleted - counts.updated;
-  return { file, index: Number(place), ...counts, kept };
+function touchOf(files: DataFile[], row: DuckDBValue[]): Touch {
+  const [index = 0, deleted = 0, updated = 0, live = 0] = row.map(Number);
+  return {
+    file: files[index] as DataFile,
+    index,
+    deleted,
+    updated,
+    kept: live - deleted - updated,
+  };
 }
 
 /** Evaluates a change once, and checks every row that it would write. */
@@ -90,9 +93,11 @@ export async function findHits(
     ...(updated ? [`SELECT ${PLACE}, false FROM (${updated})`] : []),
   ];
   const positions = await keep(session, 'hits', unionOf(places));
+  // Live rows are counted, since a wrong count in metadata would drop a file that still has some.
   const counts = await session.rows(
-    `SELECT ${FILE_COLUMN}, count(*) FILTER (is_deleted), count(*) FILTER (NOT is_deleted)
-     FROM ${positions} GROUP BY ALL ORDER BY ALL`,
+    `FROM (SELECT ${FILE_COLUMN}, count(*) FILTER (is_deleted), count(*) FILTER (NOT is_deleted) FROM ${positions} GROUP BY ALL)
+     JOIN (SELECT ${FILE_COLUMN}, count(*) FROM (${scanned.sql}) GROUP BY ALL) USING (${FILE_COLUMN})
+     ORDER BY ${FILE_COLUMN}`,
   );
 
   const admitted: Hits['inserts'] = [];

@@ -26,17 +26,17 @@ export function asStored(field: Field): Field {
   };
 }
 
+/** In Delta a list's element has no id, and the fields inside it do. */
 function fieldIdsSql(fields: Field[], names = sqlNames(fields)): string[] {
   return fields.flatMap((field, index) => {
-    if (field.id === undefined) return [];
     const { type } = field;
     const childNames =
       type.kind === 'struct' ? undefined : type.kind === 'list' ? ['element'] : ['key', 'value'];
     const members = [
-      `__duckdb_field_id: ${field.id}`,
+      ...(field.id === undefined ? [] : [`__duckdb_field_id: ${field.id}`]),
       ...fieldIdsSql(childrenOf(type), childNames),
     ];
-    return [`${quoteName(names[index] ?? '')}: {${members.join(', ')}}`];
+    return members.length > 0 ? [`${quoteName(names[index] ?? '')}: {${members.join(', ')}}`] : [];
   });
 }
 
