@@ -21,7 +21,12 @@
   {#if dialog.name === 'plan'}
     <PlanDialog source={dialog.source} {onclose} />
   {:else if dialog.name === 'spark'}
-    <SparkDialog address={dialog.address} intent={dialog.intent} {onclose} />
+    <SparkDialog
+      address={dialog.address}
+      intent={dialog.intent}
+      reviewedBase={dialog.baseToken}
+      {onclose}
+    />
   {:else if dialog.name === 'refused-plan'}
     <Dialog title="Open a plan" {onclose}>
       <Failure error={dialog.error} />

@@ -23,7 +23,7 @@ export type OpenDialog =
   | { name: 'connect'; saved?: SavedConnection }
   | { name: 'attach-catalog'; table?: TableEntry }
   | { name: 'create-ref'; address: TableAddress; refKind: Ref['kind']; at: string }
-  | { name: 'spark'; address: TableAddress; intent: Intent }
+  | { name: 'spark'; address: TableAddress; intent: Intent; baseToken?: string }
   | { name: 'import'; table?: TableEntry }
   | { name: 'convert'; folder?: string }
   | { name: 'refused-plan'; error: ErrorData }

@@ -44,7 +44,9 @@
   const fork = $derived(live.fork?.verdict === 'conflict' ? live.fork : (lost ?? live.fork));
   const isStale = $derived(setback !== null || fork?.verdict === 'conflict');
   // A browser cannot cancel a call and still hear how it ended.
-  const canStop = $derived(Boolean(host.desktop && review.plan.value?.work));
+  const canStop = $derived(
+    isChoreIntent(intent) || Boolean(host.desktop && review.plan.value?.work),
+  );
   const waiting = $derived(
     committing ? `The commit is under way${canStop ? '' : ', and cannot be stopped'}.` : undefined,
   );
@@ -115,7 +117,15 @@
       {:else}
         <Button icon={Download} refusal={notReady} onclick={() => review.save()}>Save plan…</Button>
         {#if runsOnSpark(intent)}
-          <Button onclick={() => (workspace.dialog = { name: 'spark', address, intent })}>
+          <Button
+            onclick={() =>
+              (workspace.dialog = {
+                name: 'spark',
+                address,
+                intent,
+                baseToken: review.plan.value?.baseToken,
+              })}
+          >
             Spark…
           </Button>
         {/if}
