@@ -101,11 +101,15 @@
       0 1px 2px #0000001a;
   }
   .tabs {
+    container-type: inline-size;
+    overflow: auto hidden;
+    scrollbar-width: none;
     height: 33px;
     padding: 0 6px;
-    border-bottom: 1px solid var(--border);
+    box-shadow: inset 0 -1px var(--border);
   }
   .tabs button {
+    flex: none;
     position: relative;
     padding: 0 10px;
     border-radius: var(--radius);
@@ -114,9 +118,19 @@
   .tabs .chosen::after {
     content: '';
     position: absolute;
-    inset: auto 8px -1px;
+    inset: auto 6px 0;
     height: 2px;
     border-radius: 1px;
     background: var(--accent);
+  }
+  @container (width < 940px) {
+    .tabs button :global(svg) {
+      display: none;
+    }
+  }
+  @container (width < 740px) {
+    .tabs button:has(:global(svg)) {
+      padding: 0 6px;
+    }
   }
 </style>
