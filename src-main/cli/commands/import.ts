@@ -3,6 +3,7 @@ import { hasCode, LakewrightError } from '../../contract/errors';
 import { REPLACE_ALL, type ColumnChoice } from '../../contract/imports';
 import type { Intent } from '../../contract/plans';
 import { formatNames, type FormatName } from '../../contract/tables';
+import { toLocation } from '../../engine/storage/locations';
 import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
 import { repeated, tableCommand, textOption } from '../options';
 import type { Session } from '../session';
@@ -55,9 +56,8 @@ async function importFiles(session: Session, table: string, files: string[], opt
   try {
     await planChange(session, table, intentOf(files, options), options);
   } catch (error) {
-    const isAbsent =
-      hasCode(error, 'not-found') && !options.create && !error.message.startsWith('Cannot read');
-    if (!isAbsent) throw error;
+    if (!hasCode(error, 'not-found') || options.create) throw error;
+    if (files.map(toLocation).includes(error.data.path ?? '')) throw error;
     const hint = `${error.data.hint ?? ''} To make a new table, add --create ${formatNames.join(' or --create ')}.`;
     throw LakewrightError.from({ ...error.data, hint: hint.trim() });
   }

@@ -49,7 +49,7 @@
       {const { name } = $derived(column)}
       {const choice = $derived(draft.choiceOf(name))}
       {const target = $derived(existing?.find((own) => own.name === draft.targetOf(column, names)))}
-      <tr class:excluded={choice.exclude}>
+      <tr class={{ excluded: choice.exclude }}>
         <td>
           <input
             type="checkbox"
@@ -129,6 +129,9 @@
   .sheet td {
     padding-block: 3px;
     vertical-align: middle;
+  }
+  [type='checkbox'] {
+    display: block;
   }
   .settled {
     padding-left: 9px;

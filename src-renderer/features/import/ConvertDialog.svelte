@@ -97,11 +97,13 @@
     {:else if report}
       {#each report.findings.toSorted((a, b) => order(a) - order(b)) as { needs, message, hint, paths, count }, index (index)}
         <Banner tone={TONES[needs]} inset>
-          {message} <span class="muted">{hint}</span>
-          <ul class="mono wrap">
-            {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li>{path}</li>{/each}
-            {#if count > PATHS_SHOWN}<li>and {count - PATHS_SHOWN} more</li>{/if}
-          </ul>
+          <div class="finding">
+            {message} <span class="muted">{hint}</span>
+            <ul class="mono wrap">
+              {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li>{path}</li>{/each}
+              {#if count > PATHS_SHOWN}<li>and {count - PATHS_SHOWN} more</li>{/if}
+            </ul>
+          </div>
         </Banner>
       {:else}
         <Banner tone="success" inset>
@@ -165,6 +167,9 @@
 {/if}
 
 <style>
+  .finding {
+    white-space: normal;
+  }
   table {
     table-layout: fixed;
   }

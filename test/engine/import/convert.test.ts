@@ -153,4 +153,9 @@ test('into a catalog, with a chosen partition type', async () => {
     columns: [{ name: 'month', type: 'int' }],
   });
   expect(await table.cells()).toEqual([['1', '1']]);
+
+  const bad = await hive('iceberg', { 'n=2/a.parquet': ids(3, 3, ', 5 AS n') });
+  const other = tableAt({ ...table.address, table: 'sales.other' });
+  await expect(other.apply({ ...bad.intent, folder: bad.path })).rejects.toThrow('other than');
+  await expect(other.ids()).rejects.toMatchObject({ code: 'not-found' });
 });

@@ -190,6 +190,12 @@ describe('values stay exact', () => {
     expect((await read('id,price\n1,$5.00')).said).toContain('line 2 has a unit in "$5.00"');
   });
 
+  test('local dates in JSON are dates only in a column that says so', async () => {
+    const text = '{"day":"31.01.2024"}';
+    expect((await json(text)).said).toContain('not in ISO form');
+    expect((await json(text, { ddl: 'day date' })).rows).toEqual([['2024-01-31']]);
+  });
+
   test('a single column keeps its commas', async () => {
     expect((await read('price\n1,5\n2,25\n')).rows).toEqual([['1.5'], ['2.25']]);
     expect((await read('name\nDoe, Jane\nRoe\nPoe\n')).rows.flat()).toEqual([

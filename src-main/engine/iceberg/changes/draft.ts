@@ -117,6 +117,18 @@ async function createInCatalog(
   }
 }
 
+/** To an empty table the user's files would be orphans, so whatever can fail comes before it. */
+async function filledAhead(expected: WriteTarget, fill: Fill): Promise<Fill> {
+  const files = await fill(expected);
+  const ids = ({ schema }: WriteTarget) => JSON.stringify(mappingOf(schema));
+  return (target) => {
+    if (ids(target) === ids(expected)) return Promise.resolve(files);
+    throw new LakewrightError('catalog-failed', 'The catalog gave the columns other ids.', {
+      hint: 'Drop the table without purging it, since its folder holds your files.',
+    });
+  };
+}
+
 export function draftTable(
   services: Services,
   address: TableAddress,
@@ -144,9 +156,11 @@ export function draftTable(
       },
     ],
     risks: isFolder ? [] : [note('created-first', twoSteps)],
-    commit: async (fill, task) =>
-      isFolder
-        ? createInFolder(state, table, create, fill, task)
-        : createInCatalog(services, await create(table), fill),
+    async commit(fill, task) {
+      if (isFolder) return createInFolder(state, table, create, fill, task);
+      const first = plan.adopts ? await filledAhead(targetOf(state), fill) : fill;
+      task.signal.throwIfAborted();
+      return createInCatalog(services, await create(table), first);
+    },
   };
 }

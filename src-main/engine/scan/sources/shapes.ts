@@ -166,6 +166,17 @@ export class JsonShape {
       doubts.push({ path, reason: `it mixes ${mix}` });
       return { kind: 'string' };
     }
+    const example = this.#example;
+    if (
+      kind === 'string' &&
+      typeof example === 'string' &&
+      !/^\d{4}-/.test(example) &&
+      (readDate(example, 'dmy') ?? readDate(example, 'mdy'))
+    )
+      doubts.push({
+        path,
+        reason: `"${example}" is not in ISO form. Give it a type to read dates`,
+      });
     if (kind === 'number') return this.#numbers.type();
     if (kind === 'date') return this.#dates.type();
     if (kind === 'list') {
