@@ -86,23 +86,31 @@ export const retire = (format, options = {}) => ({
   ...options,
 });
 
-/** Runs chores over a disk of which some methods are replaced. Each is given the real one first. */
-export async function choresOver(address, faults, overrides = {}) {
-  const [storage, disk] = [new LocalStorage(), new LocalStorage()];
-  for (const [name, fault] of Object.entries(faults))
-    storage[name] = (...args) => fault(() => disk[name](...args), ...args);
-  const tables = enginesWith({ storage, ...overrides });
+/** Runs chores over a store of which some methods are replaced. Each is given the real call first. */
+export async function choresOver(
+  address,
+  faults,
+  { now = Date.now, store = new LocalStorage() } = {},
+) {
+  const storage = new Proxy(store, {
+    get: (_, name) =>
+      name in faults
+        ? (...args) => faults[name](() => store[name](...args), ...args)
+        : store[name]?.bind(store),
+  });
+  const { context, formats } = enginesWith({ storage });
+  const tables = new Tables({ ...context, now }, formats);
   const [chores, table] = [new Chores(tables), await tables.open(address, UNATTENDED)];
   const plan = (intent) => chores.create(table, intent, UNATTENDED);
   return { plan, apply: async (intent) => chores.apply(table, await plan(intent), UNATTENDED) };
 }
 
-/** Chores as they would run in a month, by this machine's clock and the disk's. */
-export function choresLater(address) {
+/** Chores as they would run in a month, by this machine's clock and the store's. */
+export function choresLater(address, store?) {
   const now = () => Date.now() + 30 * DAY;
   const stat = async (real, path) =>
     path.includes('.lakewright-clock-') ? { ...(await real()), modified: now() } : real();
-  return choresOver(address, { stat }, { now });
+  return choresOver(address, { stat }, { now, store });
 }
 
 export const fatesOf = (plan) => plan.cleanup.versions.map(({ fate, count }) => `${count} ${fate}`);
