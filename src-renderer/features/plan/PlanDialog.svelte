@@ -45,7 +45,7 @@
   const isStale = $derived(setback !== null || fork?.verdict === 'conflict');
   // A browser cannot cancel a call and still hear how it ended.
   const canStop = $derived(
-    isChoreIntent(intent) || Boolean(host.desktop && review.plan.value?.work),
+    Boolean(host.desktop && (review.plan.value?.work ?? review.plan.value?.cleanup)),
   );
   const waiting = $derived(
     committing ? `The commit is under way${canStop ? '' : ', and cannot be stopped'}.` : undefined,
