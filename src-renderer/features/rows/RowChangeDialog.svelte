@@ -137,21 +137,23 @@
       </div>
       {#if draft.keys.length > 0}
         <div class="row">
-          <span>Keep the row with the</span>
-          <Choices
-            label="Which end to keep"
-            bind:value={draft.keepEnd}
-            choices={[
-              { value: 'highest', label: 'highest' },
-              { value: 'lowest', label: 'lowest' },
-            ]}
-          />
+          <span>Which row stays depends on</span>
           <ColumnSelect
             label="Deciding column"
             {columns}
-            none="(any row)"
+            none="no column"
             bind:value={draft.keepColumn}
           />
+          {#if draft.keepColumn}
+            <Choices
+              label="Which value wins"
+              bind:value={draft.keepEnd}
+              choices={[
+                { value: 'highest', label: 'Highest' },
+                { value: 'lowest', label: 'Lowest' },
+              ]}
+            />
+          {/if}
         </div>
       {:else}
         <p class="muted">With no key, rows are duplicates where all their columns are equal.</p>

@@ -4,7 +4,8 @@ import type { RowSource } from '../../../src-main/contract/sources';
 
 export type FormKind = 'delete' | 'update' | 'merge' | 'deduplicate';
 
-const lines = (text: string) => text.split('\n').filter((line) => line.trim() !== '');
+/** A clause may run over several lines. */
+const CLAUSE_BREAK = /\n\s*(?=WHEN\s+(?:NOT\s+)?MATCHED\b)/i;
 
 /** What has been typed into the form of a row change. It outlasts a review that is cancelled. */
 export class RowDraft {
@@ -39,13 +40,10 @@ export class RowDraft {
     }
     if (kind === 'merge') {
       const on = this.matchBy === 'keys' ? equalKeys(keys) : this.on.trim();
-      const clauses = lines(this.clauses);
+      const clauses = this.clauses.trim().split(CLAUSE_BREAK);
       if (source.files.length === 0) return 'Add a file first.';
       if (on === '') return 'Say how rows match first.';
-      // A clause may run over several lines.
-      return clauses.length > 0
-        ? { kind, source, on, clauses: [clauses.join('\n')] }
-        : 'Write a WHEN clause first.';
+      return clauses[0] ? { kind, source, on, clauses } : 'Write a WHEN clause first.';
     }
     if (where === '') return 'Write a condition first. For every row, write true.';
     if (kind === 'delete') return { kind, where };
