@@ -1,6 +1,6 @@
 import { quotedPath } from '../../../contract/schema-edits';
 import { parseDataType } from '../../expression';
-import { refusal, type Era, type Eras, type Evolution } from '../../model/evolution';
+import { refusal, type Design, type Era, type Eras, type Evolution } from '../../model/evolution';
 import { member, type Json } from '../../model/json';
 import { typeName, type DataType, type Schema } from '../../model/schema';
 import type { TablePointer } from '../catalogs';
@@ -15,6 +15,7 @@ import { select } from '../time-travel';
 import { termsOf } from './partitioning';
 import { branchesOf, proposeAlteration } from './proposal';
 import { Rules } from './rules';
+import { undoing } from './undo';
 
 const TYPES =
   'string boolean int bigint float double decimal(18,2) date time timestamp timestamp_ntz uuid binary';
@@ -58,18 +59,19 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
   const rules = new Rules(metadata);
   const usedIds = [...metadata.schemas.values()].flatMap(jsonFields).map(({ id }) => id);
   const { table, catalog } = pointer.address;
+  const saved: Design = {
+    schema: metadata.schema(),
+    properties: metadata.properties,
+    constraints: null,
+    partitioning: termsOf(metadata),
+    features: [],
+    lastId: usedIds.reduce(
+      (highest, id) => Math.max(highest, id),
+      numberAt(metadata.json, 'last-column-id') ?? 0,
+    ),
+  };
   return {
-    design: {
-      schema: metadata.schema(),
-      properties: metadata.properties,
-      constraints: null,
-      partitioning: termsOf(metadata),
-      features: [],
-      lastId: usedIds.reduce(
-        (highest, id) => Math.max(highest, id),
-        numberAt(metadata.json, 'last-column-id') ?? 0,
-      ),
-    },
+    design: saved,
     types: (metadata.formatVersion < 3 ? TYPES : `${TYPES} ${VERSION_3_TYPES}`)
       .split(' ')
       .map(parseDataType),
@@ -94,10 +96,11 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
     },
     apply: (design, step) => rules.apply(design, step),
     sparkProperties: () => ({}),
-    stage: (alteration) =>
-      Promise.resolve(
-        stageProposal(pointer, base, proposeAlteration(metadata, alteration), 'alter'),
-      ),
+    stage(alteration) {
+      const undo = () => undoing(metadata, saved, alteration);
+      const proposal = { ...proposeAlteration(metadata, alteration), undo };
+      return Promise.resolve(stageProposal(pointer, base, proposal, 'alter'));
+    },
   };
 }
 

@@ -1,0 +1,142 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { AlterIntent, SchemaEdit } from '../../../contract/schema-edits';
+import type { Alteration, Design, PartitionTerm } from '../../model/evolution';
+import { allPaths, idsOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
+import { allFields, childrenOf, typeName } from '../../model/schema';
+import type { Field, FieldPath } from '../../model/schema';
+import { NAME_MAPPING } from '../metadata/name-mapping';
+import { jsonFields } from '../metadata/schemas';
+import type { SchemaJson } from '../metadata/shapes';
+import type { TableMetadata } from '../metadata/table-metadata';
+
+/** An alter makes no snapshot to return to, so another alter takes it back. */
+
+const twinOf = (field: Field, among: Field[]) =>
+  among.find(({ identity }) => identity === field.identity);
+
+/** Names and presence. A column whose name is still taken waits under a spare one. */
+function namingEdits(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[] {
+  const at = (name: string) => [...namesOf(parent), name];
+  const basis = (field: Field) => ({ ids: idsOf([...parent, field]) });
+  const [first, drops, last]: [SchemaEdit[], SchemaEdit[], SchemaEdit[]] = [[], [], []];
+  for (const field of was) {
+    const now = twinOf(field, is);
+    if (now?.name === field.name) continue;
+    const others = is.filter((other) => other !== now);
+    const isTaken = others.some(({ name }) => name.toLowerCase() === field.name.toLowerCase());
+    const name = isTaken ? `${field.name}_${field.identity}_undone` : field.name;
+    first.push(
+      now
+        ? { op: 'rename', column: at(now.name), to: name, basis: basis(field) }
+        : {
+            op: 'restore',
+            column: at(field.name),
+            ...(isTaken && { as: name }),
+            basis: basis(field),
+          },
+    );
+    if (isTaken) last.push({ op: 'rename', column: at(name), to: field.name });
+  }
+  for (const field of is)
+    if (!twinOf(field, was))
+      drops.push({ op: 'drop', column: at(field.name), basis: basis(field) });
+  return [...first, ...drops, ...last];
+}
+
+/** Once the names are back, when restored columns stand last. */
+function moves(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[] {
+  const order = [...new Set([...is.flatMap((field) => twinOf(field, was) ?? []), ...was])];
+  return was.flatMap((field, index): SchemaEdit[] => {
+    if (order[index] === field) return [];
+    order.splice(index, 0, ...order.splice(order.indexOf(field), 1));
+    const column = namesOf([...parent, field]);
+    return [{ op: 'move', column, after: was[index - 1]?.name ?? null }];
+  });
+}
+
+function columnEdits(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[] {
+  const details = was.flatMap((field): SchemaEdit[] => {
+    const path = [...parent, field];
+    const { nullable, comment = '' } = field;
+    const [column, now] = [namesOf(path), twinOf(field, is) ?? { ...field, nullable: true }];
+    return [
+      ...(now.nullable === nullable ? [] : [{ op: 'nullability', column, nullable } as const]),
+      ...((now.comment ?? '') === comment ? [] : [{ op: 'comment', column, comment } as const]),
+      ...columnEdits(path, childrenOf(field.type), childrenOf(now.type)),
+    ];
+  });
+  return [...namingEdits(parent, was, is), ...moves(parent, was, is), ...details];
+}
+
+/** The name mapping only gains names, which do no harm. */
+function propertyEdits({ properties: was }: Design, { properties: is }: Design): SchemaEdit[] {
+  return Object.keys({ ...was, ...is })
+    .filter((key) => key !== NAME_MAPPING && was[key] !== is[key])
+    .map((key) => {
+      const value = was[key];
+      return value === undefined
+        ? { op: 'unset-property', key, ifExists: true }
+        : { op: 'set-property', key, value };
+    });
+}
+
+const termsOnlyIn = (one: Design, other: Design) =>
+  one.partitioning.filter(({ id }) => !other.partitioning.some((term) => term.id === id));
+
+const spelt = ({ schema }: Design, { source, transform }: PartitionTerm) => ({
+  column: namesOf(pathByIds(schema, source) ?? []),
+  transform,
+});
+
+function isWidened(before: Design, after: Design): boolean {
+  return allPaths(before.schema).some((path) => {
+    const [{ type }, now] = [lastOf(path), pathByIds(after.schema, idsOf(path))];
+    return now && childrenOf(type).length === 0 && typeName(type) !== typeName(lastOf(now).type);
+  });
+}
+
+/**
+ * A restore takes a column from the highest schema that has its name. After a return to an earlier
+ * schema, that may be another column, or this one in another shape.
+ */
+function wouldRestoreAnother({ schemas, currentSchema }: TableMetadata, after: Design): boolean {
+  const live = new Set(allFields(after.schema).map(({ id }) => id));
+  const gone = (schema: SchemaJson) => jsonFields(schema).filter(({ id }) => !live.has(id));
+  const higher = [...schemas.values()]
+    .filter((schema) => schema['schema-id'] > currentSchema['schema-id'])
+    .flatMap(gone);
+  return gone(currentSchema).some((field) =>
+    higher.some(
+      (other) =>
+        (other.id === field.id || other.name.toLowerCase() === field.name.toLowerCase()) &&
+        !isDeepStrictEqual(other, field),
+    ),
+  );
+}
+
+/** Null where Iceberg has no way back. */
+export function undoing(
+  metadata: TableMetadata,
+  before: Design,
+  { design: after, steps }: Alteration,
+): AlterIntent | null {
+  const [added, removed] = [termsOnlyIn(after, before), termsOnlyIn(before, after)];
+  const isForGood =
+    isWidened(before, after) ||
+    wouldRestoreAnother(metadata, after) ||
+    // The source of a partition field can never be dropped.
+    added.some(({ source }) => !pathByIds(before.schema, source)) ||
+    // Version 1 keeps a dropped partition field, and so its name.
+    (metadata.formatVersion === 1 && removed.length > 0) ||
+    steps.some((step) => step.op === 'property' && step.key === NAME_MAPPING);
+  if (isForGood) return null;
+  const edits: SchemaEdit[] = [
+    ...added.map((term) => ({ op: 'drop-partition', ...spelt(after, term) }) as const),
+    ...columnEdits([], before.schema, after.schema),
+    ...removed.map(
+      (term) => ({ op: 'add-partition', ...spelt(before, term), name: term.name }) as const,
+    ),
+    ...propertyEdits(before, after),
+  ];
+  return edits.length > 0 ? { kind: 'alter', edits } : null;
+}
