@@ -42,13 +42,8 @@ test('every clause reads back from its own text', () => {
 });
 
 test('differences from every kind of source are classified for readers and writers', async () => {
-  const [table, folder] = [await evolving('delta', DDL), tempFolder()];
-  const against = async (name, content) => {
-    writeFileSync(join(folder, name), content);
-    return outline(
-      await table.call('schema.compare', { source: { kind: 'path', path: join(folder, name) } }),
-    );
-  };
+  const table = await evolving('delta', DDL);
+  const against = comparing(table);
   const ddl = `-- next\r\nCREATE TABLE t (id BIGINT, name VARCHAR(9) DEFAULT f(1, 2) NOT NULL,\r\n s STRUCT<a: SMALLINT, b: INT>) USING delta;\r\n`;
   const expected = [
     'day dropped bb',
@@ -91,6 +86,41 @@ test('differences from every kind of source are classified for readers and write
   await table.alter('RENAME COLUMN name TO title');
   expect(await compare({ kind: 'version', at: '0' })).toEqual(['title renamed bb']);
   expect(await compare({ kind: 'version' })).toEqual(['title renamed bb']);
+});
+
+/** Compares a table with a file that it saves first. */
+function comparing(table) {
+  const folder = tempFolder();
+  return async (name, content) => {
+    const path = join(folder, name);
+    writeFileSync(path, content);
+    return outline(await table.call('schema.compare', { source: { kind: 'path', path } }));
+  };
+}
+
+test('the script that made a table differs from it in nothing', async () => {
+  const against = comparing(await evolving('iceberg', 'id int, note string, day date'));
+  const create = "CREATE EXTERNAL TABLE t (id smallint, note string DEFAULT ';')";
+  const script = `USE shop; -- it's here; really
+    DROP TABLE IF EXISTS t;
+    ${create} PARTITIONED BY (bucket(4, id), day date);
+    GRANT SELECT ON t TO \`a;b\`; /* done; */`;
+  expect(await against('a.sql', script)).toEqual([]);
+  await expect(against('b.sql', `${create};\n${create}`)).rejects.toThrow(/Line 2: A second table/);
+  await expect(against('c.sql', `${create};\nALTER TABLE t DROP COLUMN id`)).rejects.toThrow(
+    /Line 2: ALTER TABLE/,
+  );
+  await expect(against('d.sql', 'id int, ID int')).rejects.toThrow(/column ID twice/);
+});
+
+test('JSON Lines are read as an import reads them', async () => {
+  const ddl = 'id int, n int, day date, s struct<a: int>, m map<int, string>';
+  const against = comparing(await evolving('delta', ddl));
+  const row = '{"id":1,"n":null,"day":"2026-03-01","s":{},"m":[{"key":1,"value":"a"}]}';
+  expect(await against('a.jsonl', Buffer.from(`\ufeff${row}\r\n\r\n`, 'utf16le'))).toEqual([]);
+  const late = '{"id":0.12345678901234567891,"day":"2026-03-01T10:00:00Z"}';
+  expect(await against('b.jsonl', `${row}\n${late}`)).toEqual(['id retyped cb', 'day retyped cb']);
+  await expect(against('c.jsonl', `${row}\n{"id":`)).rejects.toThrow(/line 2/);
 });
 
 test('a report keeps names as text, and rows out of it', async () => {

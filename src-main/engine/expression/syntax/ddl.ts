@@ -1,4 +1,5 @@
 import type { Field, Schema } from '../../model/schema';
+import { invalid } from '../errors';
 import { Cursor } from './cursor';
 import { TypeReader } from './data-types';
 
@@ -32,11 +33,51 @@ function readColumns(cursor: Cursor): Schema {
   return entries.flat();
 }
 
-/** The columns of a CREATE TABLE statement, or of a bare list such as `id bigint, name string`. */
-export function parseDdl(text: string): Schema {
-  // A semicolon is no token. It stays harmless inside a comment or a string.
-  const cursor = new Cursor(text.replace(/;(?=(?:\s|--.*)*$)/, ''));
-  if (cursor.keyword() !== 'CREATE' && cursor.keyword() !== '(') {
+/** Comments and quoted text are matched too, so that a semicolon inside them ends nothing. */
+const STATEMENT = /(?:--.*|\/\*[^]*?\*\/|'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"|`[^`]*`|[^;])+/g;
+const COMMENT = /--.*|\/\*[^]*?\*\//g;
+const CREATES_TABLE = /^\s*(CREATE|REPLACE)\s+(\w+\s+){0,3}?TABLE\b/i;
+
+/** The statement that has the columns, padded so that positions stay those of the script. */
+function columnStatement(script: string): string {
+  const statements = [...script.matchAll(STATEMENT)]
+    .map(({ 0: text, index }) => ({ text, index, code: text.replaceAll(COMMENT, ' ') }))
+    .filter(({ code }) => code.trim() !== '');
+  const [table, another] = statements.filter(({ code }) => CREATES_TABLE.test(code));
+  if (another) {
+    const position = another.index + another.text.search(/\S/);
+    throw invalid('A second table is created here.', 'Keep one table to a file.', position);
+  }
+  const changed = statements.find(({ code }) => /^\s*ALTER\s+TABLE\b.*\bCOLUMNS?\b/is.test(code));
+  if (changed) {
+    const position = changed.index + changed.text.search(/\S/);
+    throw invalid('ALTER TABLE is not read from a file.', 'Give its clauses to review.', position);
+  }
+  const chosen = table ?? (statements.length === 1 ? statements[0] : undefined);
+  return chosen ? ' '.repeat(chosen.index) + chosen.text : script;
+}
+
+/** In Hive's form of PARTITIONED BY, a name with a type is a further column. */
+function partitionColumns(cursor: Cursor): Schema {
+  while (!cursor.accept('PARTITIONED', 'BY', '(')) {
+    if (cursor.peek().kind === 'end') return [];
+    cursor.next();
+  }
+  const types = new TypeReader(cursor, 'ignore');
+  const entries = cursor.list((): Field[] => {
+    const name = cursor.identifier();
+    const fields = cursor.peek().kind === 'word' ? [types.definition(name)] : [];
+    skipRest(cursor);
+    return fields;
+  });
+  return entries.flat();
+}
+
+/** The columns of a script's CREATE TABLE, or of a bare list such as `id bigint, name string`. */
+export function parseDdl(script: string): Schema {
+  const text = columnStatement(script);
+  const cursor = new Cursor(text);
+  if (!CREATES_TABLE.test(text.replaceAll(COMMENT, ' ')) && cursor.keyword() !== '(') {
     const columns = readColumns(cursor);
     cursor.take('end', 'a comma or the end');
     return columns;
@@ -45,5 +86,5 @@ export function parseDdl(text: string): Schema {
   cursor.expect('(');
   const columns = readColumns(cursor);
   cursor.expect(')');
-  return columns;
+  return [...columns, ...partitionColumns(cursor)];
 }

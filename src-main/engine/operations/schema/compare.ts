@@ -1,19 +1,17 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
 import { isBreaking, type SchemaComparison, type SchemaSource } from '../../../contract/schema';
 import type { TableAddress } from '../../../contract/tables';
 import { decodeUserText } from '../../model/user-text';
 import type { Schema } from '../../model/schema';
+import { unreadable } from '../../scan/sources/file';
 import { baseName, toLocation } from '../../storage/locations';
 import type { Tables } from '../tables';
 import type { Subject } from './check';
 import { schemaDifferences } from './differences';
-import { alignByName, schemaFromRows, schemaFromText } from './foreign-schemas';
+import { alignByName, asStored, schemaFromRows, schemaFromText } from './foreign-schemas';
 
 const LARGEST_SCHEMA_FILE = 16 * 2 ** 20;
-const ROW_FILES = [
-  ['parquet', /\.(parquet|parq|pq)$/i],
-  ['jsonl', /\.(jsonl|ndjson)(\.gz)?$/i],
-] as const;
+/** A `.json` file is taken for a schema. */
+const ROW_FILE = /\.(parquet|parq|pq|(jsonl|ndjson)(\.gz)?)$/i;
 
 interface Other {
   label: string;
@@ -33,28 +31,13 @@ async function otherPath(tables: Tables, path: string, subject: Subject): Promis
   if (entry?.kind !== 'file' || /\.metadata\.json(\.gz)?$/.test(location))
     return otherTable(tables, { table: location }, subject);
   const label = baseName(location);
-  const invalid = (reason: string, hint: string) =>
-    new LakewrightError('invalid-input', `Cannot read ${label}: ${reason}`, { path, hint });
-  const rows = ROW_FILES.find(([, pattern]) => pattern.test(location))?.[0];
-  if (entry.size === 0) throw invalid('it is empty.', 'Choose another file.');
-  if (rows) {
-    const local = await context.storage.localPath(location);
-    const schema = await schemaFromRows(context, local, rows, task).catch((error: unknown) => {
-      if (!hasCode(error, 'query-failed')) throw error;
-      throw invalid(
-        error.message.split('\n')[0] ?? '',
-        rows === 'parquet'
-          ? 'Is it a whole Parquet file?'
-          : 'Each line must be one JSON object, in UTF-8.',
-      );
-    });
-    return { label, schema, rows };
+  if (ROW_FILE.test(location)) return { label, ...(await schemaFromRows(context, location, task)) };
+  const file = { name: label, location };
+  if (entry.size === 0) throw unreadable(file, 'it is empty', 'Choose another file.');
+  if (entry.size > LARGEST_SCHEMA_FILE) {
+    const hint = 'Name a file of rows *.parquet or *.jsonl.';
+    throw unreadable(file, 'it is too large for a schema file', hint);
   }
-  if (entry.size > LARGEST_SCHEMA_FILE)
-    throw invalid(
-      'it is too large for a schema file.',
-      'Name a file of rows *.parquet or *.jsonl.',
-    );
   const text = decodeUserText(await context.storage.read(location));
   return { label, schema: schemaFromText(tables.formats, text, label) };
 }
@@ -89,7 +72,9 @@ export async function compareSchema(
       : source.kind === 'table'
         ? await otherTable(tables, source.address, subject)
         : await otherPath(tables, source.path, subject);
-  const aligned = alignByName(base.schema, schema, rows === 'jsonl' ? 'inferred' : 'stated');
+  const evolution = table.evolution(base);
+  const stored = schema.map((column) => asStored(evolution, column));
+  const aligned = alignByName(base.schema, stored, rows === 'jsonl' ? 'inferred' : 'stated');
   const differences = schemaDifferences(base.schema, aligned, rows ? 'rows' : 'schema');
   return { from: table.name, to: label, differences, breaking: differences.some(isBreaking) };
 }

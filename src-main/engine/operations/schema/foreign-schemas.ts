@@ -2,12 +2,15 @@ import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
 import { parseDdl } from '../../expression';
 import { isNumeric } from '../../expression/numeric-types';
 import type { EngineContext, Task } from '../../model/context';
+import type { Evolution } from '../../model/evolution';
+import { mapFields } from '../../model/field-paths';
 import type { Format } from '../../model/format';
 import { parseJson, type Json } from '../../model/json';
-import { childrenOf, findByName, isInteger, isPrimitive, namedField } from '../../model/schema';
+import { childrenOf, findByName, isInteger, isPrimitive } from '../../model/schema';
 import { mapChildren, type DataType, type Field, type Schema } from '../../model/schema';
-import { readParquetSql } from '../../scan/parquet-schema';
-import { resultType } from '../../scan/result-types';
+import { openFile, unreadable } from '../../scan/sources/file';
+import { ParquetReader } from '../../scan/sources/parquet-reader';
+import { textReader } from '../../scan/sources/text-readers';
 
 /** Schemas from outside the table: they share no identities with it, so names must do. */
 
@@ -28,38 +31,42 @@ function parsedJson(text: string, origin: string): Json {
 /** Delta or Iceberg JSON, or SQL DDL. */
 export function schemaFromText(formats: Format[], text: string, origin: string): Schema {
   const hint = 'Give Delta or Iceberg schema JSON, a CREATE TABLE statement, or a list of columns.';
-  const invalid = (reason: string) =>
-    new LakewrightError('invalid-input', `${origin} is not a schema. ${reason}`, { hint });
+  const invalid = (reason: string, advice = hint) =>
+    new LakewrightError('invalid-input', `${origin} is not a schema. ${reason}`, { hint: advice });
+  const distinct = (schema: Schema) => {
+    const names = schema.map(({ name }) => name.toLowerCase());
+    const again = schema.find(({ name }, index) => names.indexOf(name.toLowerCase()) < index);
+    if (again) throw invalid(`It has the column ${again.name} twice.`, 'Remove or rename one.');
+    return schema;
+  };
   if (!/^\s*[{[]/.test(text)) {
     try {
-      return parseDdl(text);
+      return distinct(parseDdl(text));
     } catch (error) {
       if (!hasCode(error, 'invalid-expression')) throw error;
       const line = text.slice(0, error.data.position).split(/\r\n?|\n/).length;
-      throw invalid(`Line ${line}: ${error.message}`);
+      throw invalid(`Line ${line}: ${error.message}`, error.data.hint);
     }
   }
   const json = parsedJson(text, origin);
   const schema = formats.map((format) => format.readSchema(json)).find((found) => found);
   if (!schema) throw invalid('Its JSON is not a struct whose fields all have a name and a type.');
-  return schema;
+  return distinct(schema);
 }
 
-/** JSON is read to its end, since a column may first appear in the last row. */
-export function schemaFromRows(
-  { database }: EngineContext,
+/** The columns as an import finds them, but `void` where they hold no value. */
+export async function schemaFromRows(
+  context: EngineContext,
   path: string,
-  kind: 'parquet' | 'jsonl',
   task: Task,
-): Promise<Schema> {
-  return database.withSession(task, async (session) => {
-    const source =
-      kind === 'parquet'
-        ? await readParquetSql(session, [path])
-        : `read_json(${await session.fileList([path])}, format = 'newline_delimited', records = true, sample_size = -1, hive_partitioning = false, map_inference_threshold = -1)`;
-    const columns = await session.columns(`FROM ${source}`);
-    return [...columns].map(([name, type]) => namedField(name, resultType(type)));
-  });
+): Promise<{ schema: Schema; rows: 'parquet' | 'jsonl' }> {
+  const file = await openFile(context, path, {}, task);
+  const reader = file.isParquet
+    ? new ParquetReader(file)
+    : await textReader(context, file, [], task);
+  const { schema } = await context.database.withSession(task, (session) => reader.survey(session));
+  if (schema.length === 0) throw unreadable(file, 'it holds no columns', 'Choose another file.');
+  return { schema, rows: file.isParquet ? 'parquet' : 'jsonl' };
 }
 
 /** Whether JSON would hold a value of the table's type as it holds one of the inferred type. */
@@ -67,11 +74,28 @@ function looksAlikeInJson(inferred: DataType, own: DataType): boolean {
   const isText = (type: DataType) =>
     isPrimitive(type) && !isNumeric(type) && type.kind !== 'boolean';
   if (inferred.kind === 'void' || own.kind === 'variant') return true;
+  // An object with no keys, or very many, is taken for a map.
+  if (inferred.kind === 'map') return own.kind === 'map' || own.kind === 'struct';
   if (inferred.kind === 'struct') return own.kind === 'map';
-  if (isNumeric(inferred)) return isInteger(own) ? inferred.kind !== 'double' : isNumeric(own);
-  if (own.kind === 'date' || own.kind === 'timestamp')
-    return inferred.kind === 'date' || inferred.kind === own.kind;
+  if (inferred.kind === 'list') return own.kind === 'map' && own.key.type.kind !== 'string';
+  if (isNumeric(inferred)) return isInteger(own) ? isInteger(inferred) : isNumeric(own);
+  if (own.kind === 'date') return inferred.kind === 'date';
+  // Nanoseconds are taken for text.
+  if (own.kind === 'timestamp' && own.unit !== 'nanos')
+    return inferred.kind === 'date' || inferred.kind === 'timestamp';
   return isText(inferred) && isText(own);
+}
+
+/** As the table's format would keep the column: Iceberg has `smallint` as `int`. */
+export function asStored(evolution: Evolution, column: Field): Field {
+  return mapFields(column, (field) => {
+    try {
+      return isPrimitive(field.type) ? { ...field, type: evolution.storedType(field.type) } : field;
+    } catch (error) {
+      if (error instanceof LakewrightError) return field;
+      throw error;
+    }
+  });
 }
 
 /** Gives each foreign field the identity of the table's field of the same name. */
