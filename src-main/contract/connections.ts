@@ -109,6 +109,8 @@ export interface ConnectionStatus {
   colour: ConnectionColour;
   writable: boolean;
   writersConfirmed: boolean;
+  /** What points a command at the same store. */
+  flags: string[];
 }
 
 export interface SavedConnection extends ConnectionStatus {
@@ -138,6 +140,15 @@ export interface ConnectionOutputs {
   'connection.of': ConnectionStatus | null;
   'connection.setWritable': ConnectionStatus;
   'connection.confirmWriters': null;
+}
+
+/** The flags for those of the settings that are set. Without them, a URL can mean another store. */
+export function storeFlags(
+  settings: Partial<Record<'connection' | 'endpoint' | 'region' | 'profile', string>> = {},
+): string[] {
+  return (['connection', 'endpoint', 'region', 'profile'] as const).flatMap((name) =>
+    settings[name] ? [`--${name}`, settings[name]] : [],
+  );
 }
 
 export function bucketUrl(store: StoreSettings, bucket: string): string {

@@ -21,6 +21,8 @@ import type { Engine, Handlers } from './engine';
 
 export type { Keychain };
 
+const PATIENCE_MS = 500;
+
 interface StoreOptions {
   roots?: string[];
   env: Properties;
@@ -34,6 +36,8 @@ export class Stores {
   readonly connections: Connections;
   readonly cache: FileCache;
   readonly isConfined: boolean;
+  readonly #routed: RoutedStorage;
+  readonly #abandoned = new Set<Promise<unknown>>();
 
   constructor({ roots, env, dataDir, keychain }: StoreOptions) {
     const inData = (name: string) => dataDir && join(dataDir, name);
@@ -42,6 +46,7 @@ export class Stores {
     this.cache = new FileCache(inData('file-cache'), env.LAKEWRIGHT_CACHE_MIB);
     this.isConfined = roots !== undefined;
     const routed = new RoutedStorage(new LocalStorage(), this.connections, this.cache, Date.now);
+    this.#routed = routed;
     this.storage = roots ? new ConfinedStorage(routed, roots.map(toLocation)) : routed;
     for (const root of roots ?? []) this.connections.admit(root);
   }
@@ -62,8 +67,41 @@ export class Stores {
     }
   }
 
-  async close(): Promise<void> {
+  /**
+   * Answers a cancel without waiting for a store that has stalled. The request itself goes on, since
+   * other calls may share its result. Never for work that may commit.
+   */
+  async unlessStalled<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+    let timer: NodeJS.Timeout | undefined;
+    let watch = (): void => undefined;
+    const givenUp = new Promise<never>((_, reject) => {
+      const check = () => {
+        if (!this.#routed.isWaiting) return;
+        const ending: Promise<unknown> = Promise.allSettled([work]).then(() =>
+          this.#abandoned.delete(ending),
+        );
+        this.#abandoned.add(ending);
+        reject(new LakewrightError('cancelled', 'Cancelled.'));
+      };
+      watch = () => void (timer = setInterval(check, PATIENCE_MS));
+    });
+    signal.addEventListener('abort', watch);
+    try {
+      return await Promise.race([work, givenUp]);
+    } finally {
+      signal.removeEventListener('abort', watch);
+      clearInterval(timer);
+    }
+  }
+
+  /** Ends every request, and waits for the cancelled work that had sent them. */
+  async disconnect(): Promise<void> {
     this.connections.close();
+    await Promise.all(this.#abandoned);
+  }
+
+  async close(): Promise<void> {
+    await this.disconnect();
     await this.cache.close();
   }
 }

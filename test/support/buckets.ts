@@ -35,8 +35,8 @@ export async function writableAt(env, url) {
 }
 
 /** A new table of (id, region) at a URL. `append` gives the commit's outcome. */
-export async function tableInBucket(env, url, formatName = 'delta') {
-  const context = testContext({ storage: bucketStorage(env, url) });
+export async function tableInBucket(env, url, formatName = 'delta', overrides = {}) {
+  const context = testContext({ storage: bucketStorage(env, url), ...overrides });
   const format =
     formatName === 'delta'
       ? createDeltaFormat(context)

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -14,10 +15,17 @@ const LEASE = /^in-use-(\d+)-/;
 
 type Fill = (file: fs.FileHandle) => Promise<void>;
 
+interface Copy {
+  path: Promise<string>;
+  size: number;
+  /** The batches that read it. A reader outside any is `undefined`, and stays until the lease ends. */
+  readers: Set<symbol | undefined>;
+}
+
 /** The copies that running work may be reading. */
 interface Lease {
   folder: Promise<string>;
-  copies: Map<string, Promise<string>>;
+  copies: Map<string, Copy>;
   bytes: number;
 }
 
@@ -41,6 +49,7 @@ export class FileCache {
   #root: Promise<string> | undefined;
   #lease: Lease | undefined;
   #users = 0;
+  readonly #batch = new AsyncLocalStorage<symbol>();
   /** Bytes that may still be added before the folder has to be measured again. */
   #room = 0;
   #keeping = Promise.resolve();
@@ -70,6 +79,16 @@ export class FileCache {
     }
   }
 
+  /** Paths that are given out within `work` stay good until it ends. */
+  async batch<T>(work: () => Promise<T>): Promise<T> {
+    const batch = Symbol();
+    try {
+      return await this.#batch.run(batch, work);
+    } finally {
+      await this.#leave(batch);
+    }
+  }
+
   requireRoom(size: number): void {
     if (size <= this.#limit) return;
     throw new LakewrightError(
@@ -85,22 +104,25 @@ export class FileCache {
 
   /** The path of the copy called `name`. If there is none, `fill` writes one of about `size` bytes. */
   async get(name: string, size: number, fill: Fill): Promise<string> {
+    this.requireRoom(size);
     const root = await this.#open();
     const lease = (this.#lease ??= {
       folder: fs.mkdtemp(join(root, `in-use-${process.pid}-`)),
-      copies: new Map<string, Promise<string>>(),
+      copies: new Map<string, Copy>(),
       bytes: 0,
     });
-    if (!lease.copies.has(name)) {
+    const known = lease.copies.get(name);
+    if (!known) {
       // Taking a copy from its reader would make a sound file look torn, so the work stops instead.
       this.requireRoom(lease.bytes + size);
       lease.bytes += size;
     }
     const fetch = async () => this.#fetch(join(root, name), await lease.folder, size, fill);
     // A download that failed, perhaps because its own caller cancelled, is not held against others.
-    const copy = lease.copies.get(name)?.catch(fetch) ?? fetch();
-    lease.copies.set(name, copy);
-    return copy.catch((error: unknown) => {
+    const path = known?.path.catch(fetch) ?? fetch();
+    const readers = (known?.readers ?? new Set<symbol | undefined>()).add(this.#batch.getStore());
+    lease.copies.set(name, { path, size: known?.size ?? size, readers });
+    return path.catch((error: unknown) => {
       throw this.#explained(error);
     });
   }
@@ -169,9 +191,24 @@ export class FileCache {
     this.#room = room;
   }
 
+  async #leave(batch: symbol): Promise<void> {
+    const lease = this.#lease;
+    if (!lease) return;
+    const unread: Promise<void>[] = [];
+    for (const [name, { path, size, readers }] of lease.copies) {
+      if (!readers.delete(batch) || readers.size > 0) continue;
+      lease.copies.delete(name);
+      lease.bytes -= size;
+      unread.push(path.then(discard));
+    }
+    await Promise.allSettled(unread);
+  }
+
   #release(): void {
     const folder = this.#lease?.folder;
     this.#lease = undefined;
+    // While it is on, it slows every promise.
+    this.#batch.disable();
     if (!folder) return;
     // Other processes may fill the cache meanwhile.
     this.#room = 0;

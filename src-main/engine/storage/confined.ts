@@ -1,18 +1,19 @@
 import { realpath } from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
 import { baseName, isInside, isUrl, join, normalise, parentOf, toLocation } from './locations';
-import type {
-  ByteRange,
-  CatalogGrant,
-  Child,
-  Content,
-  CopyOptions,
-  Entry,
-  ListOptions,
-  ObjectVersion,
-  Storage,
-  WriteCondition,
-  WriteResult,
+import {
+  inBatch,
+  type ByteRange,
+  type CatalogGrant,
+  type Child,
+  type Content,
+  type CopyOptions,
+  type Entry,
+  type ListOptions,
+  type ObjectVersion,
+  type Storage,
+  type WriteCondition,
+  type WriteResult,
 } from './storage';
 
 /** Follows links as far as the path exists. */
@@ -67,6 +68,10 @@ export class ConfinedStorage implements Storage {
 
   async downloadSize(files: { location: string; entry: Entry }[]): Promise<number> {
     return (await this.inner.downloadSize?.(files)) ?? 0;
+  }
+
+  batch<T>(work: () => Promise<T>): Promise<T> {
+    return inBatch(this.inner, work);
   }
 
   async requireWritable(location: string): Promise<void> {

@@ -1,9 +1,16 @@
 import { homedir } from 'node:os';
 import { posix, resolve, sep } from 'node:path';
+import { LakewrightError } from '../../contract/errors';
 
 const URL_PREFIX = /^[a-z][a-z\d+.-]+:\/\/[^/]*/i;
 const FILE_PREFIX = /^file:(?:\/\/(?:localhost)?(?=\/))?(?=\/(?!\/))/i;
 const DRIVE = /^\/?([a-z]:\/)/i;
+/** A shared access signature, a presigned URL's signature, or a password before the host. */
+const SECRET = /\?(.*&)?(sig|(x-\w+-)?signature)=|^[^/]+\/\/[^/]*:[^/]*@/i;
+
+export function holdsSecret(url: string): boolean {
+  return SECRET.test(url);
+}
 
 export function isUrl(location: string): boolean {
   return URL_PREFIX.test(location);
@@ -22,9 +29,14 @@ export function normalise(location: string): string {
   return prefix + posix.normalize(path).replace(prefix ? /\/$/ : /(?<=.)\/$/, '');
 }
 
-/** A path or URL as a user typed it. */
+/** A path or URL as a user typed it. One with a secret in it is refused before anything can repeat it. */
 export function toLocation(input: string): string {
   if (/^file:/i.test(input)) return normalise(decodePercents(input));
+  if (isUrl(input) && holdsSecret(input)) {
+    throw new LakewrightError('invalid-input', 'That URL has a key or a token in it.', {
+      hint: 'Write s3://bucket/path or abfss://container@account.dfs.core.windows.net/path, and give the credentials in a connection or in the environment.',
+    });
+  }
   if (isUrl(input)) return normalise(input);
   const expanded = input.replace(/^~(?=$|[/\\])/, () => homedir());
   return resolve(expanded).replaceAll(sep, '/');

@@ -20,12 +20,19 @@ import type {
 
 /** Sends each location to the disk or to its connection. Every write passes the connection's lock. */
 export class RoutedStorage implements Storage {
+  #waiting = 0;
+
   constructor(
     private readonly disk: Storage,
     private readonly connections: Connections,
     private readonly cache: FileCache,
     private readonly now: () => number,
   ) {}
+
+  /** Whether any work is waiting for a bucket. */
+  get isWaiting(): boolean {
+    return this.#waiting > 0;
+  }
 
   stat(location: string): Promise<Entry | null> {
     if (!isBucketUrl(location)) return this.disk.stat(location);
@@ -67,6 +74,10 @@ export class RoutedStorage implements Storage {
     return sizes.reduce((total, size) => total + size, 0);
   }
 
+  batch<T>(work: () => Promise<T>): Promise<T> {
+    return this.cache.batch(work);
+  }
+
   async versions(location: string): Promise<ObjectVersion[]> {
     if (!isBucketUrl(location)) return [];
     return this.#remote('list the versions of', location, (bucket, { key }) =>
@@ -100,6 +111,7 @@ export class RoutedStorage implements Storage {
     work: (bucket: Bucket, place: Place) => Promise<T>,
   ): Promise<T> {
     const place = placeOf(location);
+    this.#waiting += 1;
     try {
       const { connection, bucket } = await this.connections.route(place);
       if (verb === 'write' || verb === 'delete')
@@ -107,6 +119,8 @@ export class RoutedStorage implements Storage {
       return await work(bucket, place);
     } catch (error) {
       throw error instanceof Fault ? error.explain(verb, location) : error;
+    } finally {
+      this.#waiting -= 1;
     }
   }
 }

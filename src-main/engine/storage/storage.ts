@@ -22,10 +22,20 @@ export interface Storage {
   versions?(location: string): Promise<ObjectVersion[]>;
   /** The bytes that `localPath` would download for these files. Throws if they cannot all be held. */
   downloadSize?(files: { location: string; entry: Entry }[]): Promise<number>;
+  /** Use `inBatch`. */
+  batch?<T>(work: () => Promise<T>): Promise<T>;
   /** For a commit that writes no file, as through a REST catalog. Throws where `write` would refuse. */
   requireWritable?(location: string): Promise<void>;
   /** Takes what a catalog of the user's says about reaching its files. */
   grant?(grant: CatalogGrant): void;
+}
+
+/**
+ * The paths that `localPath` gives within `work` are good only until it ends. So a job that goes
+ * batch by batch can read more than the cache holds.
+ */
+export function inBatch<T>(storage: Storage, work: () => Promise<T>): Promise<T> {
+  return storage.batch ? storage.batch(work) : work();
 }
 
 export type Properties = Record<string, string | undefined>;

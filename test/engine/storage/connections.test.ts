@@ -121,6 +121,20 @@ describe('a saved connection', () => {
     );
   });
 
+  test('names the flags that point a command at its store', async () => {
+    const { lake, table } = await connected();
+    const flags = ['--endpoint', lake.endpoint, '--region', 'eu-west-2'];
+    const unsaved = tableAt(lake.address, testService({ env: lake.env }));
+    for (const each of [table, unsaved])
+      expect((await each.call('connection.of')).flags).toEqual(flags);
+    const store = { kind: 's3', signIn: 'anonymous', endpoint: lake.endpoint };
+    const open = { name: 'Open', colour: 'grey', store, buckets: ['open'] };
+    expect((await table.service.call('connection.save', open)).flags).toEqual([
+      '--connection',
+      'Open',
+    ]);
+  });
+
   test('in a damaged file is reported, and never overwritten', async () => {
     const { lake, restart, file } = await connected();
     writeFileSync(file, '{"formatVersion": 1, "connec');
@@ -177,16 +191,19 @@ describe('only the user chooses a host:', () => {
       expect(await call).toBe('outside-roots');
   });
 
-  test.each(['s3://key:SECRET@lake/orders', 'az://lake/orders?sv=1&sig=SECRET', 's3:///SECRET'])(
-    '%s is refused without being repeated',
-    async (path) => {
-      const { data } = await testService()
-        .call('lake.tables', { path })
-        .catch((error) => error);
-      expect(data.code).toBe('invalid-input');
-      expect(JSON.stringify(data)).not.toContain('SECRET');
-    },
-  );
+  test.each([
+    's3://key:SECRET@lake/orders',
+    'az://lake/orders?sv=1&sig=SECRET',
+    's3:///SECRET',
+    'https://127.0.0.1/lake/orders?sv=1&sig=SECRET',
+    'https://key:SECRET@127.0.0.1/lake/orders',
+  ])('%s is refused without being repeated', async (path) => {
+    const { data } = await testService()
+      .call('lake.tables', { path })
+      .catch((error) => error);
+    expect(data.code).toBe('invalid-input');
+    expect(JSON.stringify(data)).not.toContain('SECRET');
+  });
 });
 
 describe('credentials that a REST catalog vends', () => {

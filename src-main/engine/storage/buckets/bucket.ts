@@ -60,9 +60,9 @@ export class Bucket {
   readonly #identity: string;
   #probe: Promise<void> | undefined;
 
-  constructor(access: Access, name: string) {
+  constructor(access: Access, name: string, ended?: AbortSignal) {
     const { store } = access;
-    this.#requests = new Requests(access, name);
+    this.#requests = new Requests(access, name, ended);
     this.#identity = JSON.stringify([
       store.endpoint,
       store.kind === 'azure' && store.account,

@@ -1,11 +1,9 @@
 import { accountName, bucketName, type StoreSettings } from '../../../contract/connections';
 import { LakewrightError } from '../../../contract/errors';
-import { normalise } from '../locations';
+import { holdsSecret, normalise } from '../locations';
 
 const BUCKET_URL = /^(s3[an]?|abfss?|wasbs?|az):\/\/([^/]*)\/?(.*)$/is;
 const AZURE_AUTHORITY = /^([^@]+)(?:@([^.]+)\.(?:dfs|blob)\.([a-z\d.-]+))?$/i;
-/** What a shared access signature or a presigned URL ends with. */
-const SIGNATURE = /\?(.*&)?(sig|x-amz-signature)=/i;
 
 /** A location in object storage. A URL only ever selects a connection: no request goes to its host. */
 export interface Place {
@@ -26,7 +24,7 @@ export function isBucketUrl(location: string): boolean {
 /** Undefined for anything but a sound URL of object storage. */
 export function findPlace(location: string): Place | undefined {
   const [, scheme, authority = '', key = ''] = BUCKET_URL.exec(normalise(location)) ?? [];
-  if (!scheme || SIGNATURE.test(location)) return undefined;
+  if (!scheme || holdsSecret(location)) return undefined;
   const root = `${scheme}://${authority}`;
   if (/^s3/i.test(scheme)) {
     const isSound = bucketName.safeParse(authority).success;

@@ -52,6 +52,8 @@ export class Requests {
   constructor(
     private readonly access: Access,
     private readonly bucket: string,
+    /** Ends every request, now and later. */
+    private readonly ended?: AbortSignal,
   ) {}
 
   /** Sends again only after refused credentials, when the store has certainly not acted. */
@@ -65,7 +67,9 @@ export class Requests {
       throw error;
     });
     try {
-      return await this.#inTurn(() => watched((attempt) => request(driver, attempt), options));
+      return await this.#inTurn(() =>
+        watched((attempt) => request(driver, attempt), options, this.ended),
+      );
     } catch (error) {
       if (!isFault(error, 'expired', 'bad-credentials', 'no-credentials')) throw error;
       this.#wasRefused = true;
@@ -115,20 +119,21 @@ const STALLED = 'no reply in time';
 async function watched<T>(
   work: (attempt: Attempt) => Promise<T>,
   { signal, uploadBytes = 0 }: RequestOptions,
+  ended: AbortSignal | undefined,
 ): Promise<T> {
-  signal?.throwIfAborted();
+  const cancel = AbortSignal.any([signal, ended].filter((stop) => stop !== undefined));
+  cancel.throwIfAborted();
   const controller = new AbortController();
   const abort = () => controller.abort();
   const watchdog = setTimeout(abort, STALLED_MS + uploadBytes / SLOWEST_UPLOAD);
-  const cancel = signal && AbortSignal.any([signal]);
-  cancel?.addEventListener('abort', abort);
+  cancel.addEventListener('abort', abort);
   try {
     return await work({ signal: controller.signal, alive: () => watchdog.refresh() });
   } catch (error) {
-    signal?.throwIfAborted();
+    cancel.throwIfAborted();
     throw controller.signal.aborted ? new Fault('dropped', STALLED) : error;
   } finally {
     clearTimeout(watchdog);
-    cancel?.removeEventListener('abort', abort);
+    cancel.removeEventListener('abort', abort);
   }
 }

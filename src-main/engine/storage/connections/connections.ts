@@ -1,5 +1,6 @@
 import {
   OTHER_WRITERS,
+  storeFlags,
   takesSecrets,
   type ConnectionStatus,
   type StoreSecrets,
@@ -24,6 +25,7 @@ import type { ConnectionRecord, SavedConnections } from './saved';
 /** A saved connection, or one that a catalog or the environment stands for. */
 export type Connection = Pick<ConnectionStatus, 'id' | 'name' | 'colour'> & {
   writersConfirmed?: boolean;
+  store?: StoreSettings;
 };
 
 export interface Route {
@@ -58,6 +60,7 @@ export class Connections {
   readonly #buckets = new Map<string, Map<string, Bucket>>();
   readonly #unsaved = new Map<string, Connection>();
   readonly #writable = new Set<string>();
+  readonly #ended = new AbortController();
   #allWritable = false;
 
   constructor(
@@ -108,13 +111,16 @@ export class Connections {
     );
   }
 
-  statusOf({ id, name, colour, writersConfirmed = false }: Connection): ConnectionStatus {
+  statusOf({ id, name, colour, store, writersConfirmed = false }: Connection): ConnectionStatus {
+    // The command line cannot open the keychain, so it is pointed at the store instead.
+    const isNameable = store && !takesSecrets(store) && !this.#unsaved.has(id);
     return {
       id,
       name,
       colour,
       writersConfirmed,
       writable: this.#allWritable || this.#writable.has(id),
+      flags: isNameable ? ['--connection', name] : storeFlags(store),
     };
   }
 
@@ -166,7 +172,9 @@ export class Connections {
     this.#writable.delete(id);
   }
 
+  /** Ends the requests that are under way, and refuses more. */
   close(): void {
+    this.#ended.abort();
     for (const id of [...this.#buckets.keys()]) this.reset(id);
   }
 
@@ -244,17 +252,12 @@ export class Connections {
     if (!spellings.some((each) => this.#named.has(bucketId({ ...place, account: each }))))
       return undefined;
     const id = bucketId({ ...place, account: place.account ?? account });
-    return this.#through(
-      this.#unsavedConnection(`environment:${id}`, place.bucket),
-      id,
-      place,
-      () => {
-        const { store, secrets } = fromEnvironment(env, place);
-        return accessFor(env, checkedSettings(store, 'the environment or a flag'), () =>
-          Promise.resolve(secrets),
-        );
-      },
-    );
+    const connection = this.#unsavedConnection(`environment:${id}`, place.bucket);
+    return this.#through(connection, id, place, () => {
+      const { store, secrets } = fromEnvironment(env, place);
+      connection.store = checkedSettings(store, 'the environment or a flag');
+      return accessFor(env, store, () => Promise.resolve(secrets));
+    });
   }
 
   #unsavedConnection(id: string, name: string): Connection {
@@ -265,7 +268,7 @@ export class Connections {
 
   #through(connection: Connection, scope: string, place: Place, access: () => Access): Route {
     const buckets = this.#buckets.get(connection.id) ?? new Map<string, Bucket>();
-    const bucket = buckets.get(scope) ?? new Bucket(access(), place.bucket);
+    const bucket = buckets.get(scope) ?? new Bucket(access(), place.bucket, this.#ended.signal);
     this.#buckets.set(connection.id, buckets.set(scope, bucket));
     return { connection, bucket };
   }
