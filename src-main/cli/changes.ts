@@ -48,7 +48,9 @@ export function reportResult(session: Session, plan: Plan, result: ApplyResult):
           green('Committed.'),
           result.version === null ? '' : ` The table is now at ${result.version}.`,
         ],
-        ...(result.undo ? [[dim('To undo: '), commandLine(plan.table.address, result.undo)]] : []),
+        ...(result.undo
+          ? [[dim('To undo: '), commandLine(plan.table.address, result.undo, session.storeFlags)]]
+          : []),
       ]);
       return;
     case 'conflicted':
@@ -58,7 +60,10 @@ export function reportResult(session: Session, plan: Plan, result: ApplyResult):
           ? [[], ...forkLines(result.fork, plan.title)]
           : section('Committed meanwhile', grid(result.winners.map(commitRow), commitHeadings))),
         [],
-        ['To plan again on the latest version: ', commandLine(plan.table.address, plan.intent)],
+        [
+          'To plan again on the latest version: ',
+          commandLine(plan.table.address, plan.intent, session.storeFlags),
+        ],
       ]);
       session.exitCode = exitCodes.conflicted;
       return;

@@ -30,7 +30,9 @@ export function reportRepair(
     [],
     [green('Done. '), verification],
     [dim('Report:  '), report],
-    ...(result.undo ? [[dim('To undo: '), commandLine(table.address, result.undo)]] : []),
+    ...(result.undo
+      ? [[dim('To undo: '), commandLine(table.address, result.undo, session.storeFlags)]]
+      : []),
     ...findingSection('Damage that remains', remaining),
   ]);
   exitByDamage(session, intent.kind === 'repair' ? remaining : []);

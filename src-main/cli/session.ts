@@ -10,6 +10,8 @@ export class Session {
   exitCode: number = exitCodes.done;
   /** Once set, the exit code must tell what became of the commit, whatever else happens. */
   commitSent = false;
+  /** The flags that chose the store, which every suggested command must repeat. */
+  storeFlags: string[] = [];
   readonly #interrupt = new AbortController();
   #service: Promise<Service> | undefined;
 

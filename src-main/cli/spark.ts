@@ -100,7 +100,9 @@ function report(session: Session, address: TableAddress, result: SparkResult): v
           result.isMarked ? 'Its commit' : 'Committed while it ran',
           grid(result.commits.map(commitRow), commitHeadings),
         ),
-        ...(result.undo ? [[], [dim('To undo: '), commandLine(address, result.undo)]] : []),
+        ...(result.undo
+          ? [[], [dim('To undo: '), commandLine(address, result.undo, session.storeFlags)]]
+          : []),
       ]);
       return;
     case 'unchanged':

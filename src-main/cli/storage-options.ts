@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command, type Option } from 'commander';
+import { storeFlags } from '../contract/connections';
 import { findPlace } from '../engine/storage/buckets/place';
 import { repeated, textOption } from './options';
 import type { Session } from './session';
@@ -81,6 +82,7 @@ export function addStorageOptions(program: Command, session: Session): void {
   program.addHelpText('after', helpText()).hook('preAction', async (_, command) => {
     const options = command.opts<StorageOptions>();
     exportOptions(options);
+    session.storeFlags = storeFlags(options);
     allowTypedBuckets(command);
     if (options.confirmWriters) await session.call('connection.confirmWriters', {});
   });

@@ -45,11 +45,19 @@ function quoted(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-/** The command that prints this intent's plan, quoted for a POSIX shell. */
-export function commandLine({ table, catalog }: TableAddress, intent: Intent): string {
+/** The command that prints this intent's plan, quoted for a POSIX shell. `storeFlags` reach its bucket. */
+export function commandLine(
+  { table, catalog }: TableAddress,
+  intent: Intent,
+  storeFlags: string[] = [],
+): string {
   const { command, operands = [], options = [] } = partsOf(intent);
   const named = [table, ...operands];
-  const flags = catalog === undefined ? options : [...options, '--catalog', catalog];
+  const flags = [
+    ...options,
+    ...(catalog === undefined ? [] : ['--catalog', catalog]),
+    ...storeFlags,
+  ];
   // A ref's name comes from the table, and could be "--yes".
   const words = named.some((word) => /^-(?!\d+$)/.test(word))
     ? [...flags, '--', ...named]

@@ -10,6 +10,7 @@ import {
   type Method,
   type Output,
 } from '../contract/methods';
+import { mayCommit } from '../contract/transport/commits';
 import type { Task } from '../engine/model/context';
 import { catalogHandlers } from './catalogs';
 import { connectionHandlers } from './connections';
@@ -83,7 +84,7 @@ export class Service {
     input: Input<M>,
     options?: CallOptions,
   ): Promise<Output<M>> =>
-    this.#run(options, (task) => {
+    this.#run({ ...options, mustFinish: mayCommit(method) }, (task) => {
       if (!Object.hasOwn(inputs, method))
         throw new LakewrightError('invalid-input', `There is no method ${method}.`);
       return handlers[method](this.#engine, this.#accepted(inputs[method], input), task);
@@ -121,6 +122,7 @@ export class Service {
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.allSettled(this.#running);
+    await this.#engine.stores.disconnect();
     await Promise.all([this.#engine.catalogs.close(), this.#engine.context.database.close()]);
     await this.#engine.stores.close();
   }
@@ -132,7 +134,7 @@ export class Service {
   }
 
   async #run<T>(
-    { signal, onProgress }: CallOptions = {},
+    { signal, onProgress, mustFinish }: CallOptions & { mustFinish?: boolean } = {},
     work: (task: Task) => Promise<T>,
   ): Promise<T> {
     let lastReport = 0;
@@ -144,9 +146,11 @@ export class Service {
         onProgress?.(progress);
       },
     };
+    const { stores } = this.#engine;
     const running = Promise.resolve().then(() => {
       task.signal.throwIfAborted();
-      return this.#engine.stores.cache.during(() => work(task));
+      const working = stores.cache.during(() => work(task));
+      return mustFinish ? working : stores.unlessStalled(working, task.signal);
     });
     this.#running.add(running);
     try {

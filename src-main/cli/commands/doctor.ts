@@ -30,7 +30,11 @@ export function printDiagnosis(
   const damage = diagnosis.findings.filter(({ severity }) => severity === 'damage');
   const offers = damage.flatMap(({ repairs }) => repairs.slice(0, 1));
   const accept = worstGrade(offers.map(({ grade }) => grade));
-  const next = commandLine(diagnosis.table.address, { kind: 'repair', accept, deep, backup });
+  const next = commandLine(
+    diagnosis.table.address,
+    { kind: 'repair', accept, deep, backup },
+    session.storeFlags,
+  );
   output.text(diagnosisLines(diagnosis));
   if (offers.length > 0) output.text([[], [dim('To see the plan: '), next]]);
   for (const obstacle of diagnosis.obstacles) output.warn(obstacle);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { mapBounded } from '../model/concurrency';
@@ -70,7 +71,10 @@ async function undecodable(
   paths: string[],
 ): Promise<LakewrightError | undefined> {
   for (const [index, file] of files.entries()) {
-    const rows = `read_parquet(${await session.fileList([paths[index] ?? ''])}, hive_partitioning = false)`;
+    const path = paths[index] ?? '';
+    // The copies of an earlier batch were read, and are gone.
+    if (path !== file.location && !existsSync(path)) continue;
+    const rows = `read_parquet(${await session.fileList([path])}, hive_partitioning = false)`;
     try {
       await session.run(`SELECT max(hash(COLUMNS(*))) FROM ${rows}`);
     } catch (error) {

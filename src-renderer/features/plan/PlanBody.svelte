@@ -17,7 +17,7 @@
   import WorkEffect from '../rows/WorkEffect.svelte';
   import FormatBadge from '../tables/FormatBadge.svelte';
 
-  const { plan }: { plan: Plan } = $props();
+  const { plan, storeFlags }: { plan: Plan; storeFlags: string[] | undefined } = $props();
 
   const topics: Record<PlanTopic, string> = {
     constraint: 'Constraint',
@@ -30,7 +30,7 @@
   let showFiles = $state(false);
 
   const { effect, table } = $derived(plan);
-  const command = $derived(commandLine(table.address, plan.intent));
+  const command = $derived(commandLine(table.address, plan.intent, storeFlags));
   const items = $derived(effect.items.map((item) => valueLine(topics[item.topic], item)));
   const changes = $derived([
     ...effect.schema.map(schemaLine),

@@ -87,7 +87,7 @@
     />{/if}
   <div class={['plan fill', { stale: isStale }]}>
     <Loadable task={review.plan} label="Planning, and checking files">
-      {#snippet children(plan)}<PlanBody {plan} />{/snippet}
+      {#snippet children(plan)}<PlanBody {plan} storeFlags={connection.value?.flags} />{/snippet}
     </Loadable>
   </div>
   <WriteGate connection={connection.value} />

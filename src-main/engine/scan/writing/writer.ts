@@ -7,7 +7,7 @@ import type { EngineContext, Task } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import type { Field, FieldPath } from '../../model/schema';
 import type { Partition, WriteTarget, Written } from '../../model/writing';
-import type { Content } from '../../storage/storage';
+import { inBatch, type Content } from '../../storage/storage';
 import { Enforcer, type NewRows } from './duties';
 import { ID_COLUMN, scanWithLineage, VERSION_COLUMN } from './lineage';
 import { rebuildSql } from './nested-sql';
@@ -60,7 +60,9 @@ export class RowWriter {
 
   /** Copies the live rows of some files as they are, with their ids. */
   async move(files: DataFile[], options: FileOptions = {}): Promise<void> {
-    await this.put(await this.scan(files), { ...options, hasLineage: true });
+    await inBatch(this.context.storage, async () =>
+      this.put(await this.scan(files), { ...options, hasLineage: true }),
+    );
   }
 
   /** The live rows of some files, with the ids that they must keep. */
