@@ -2,7 +2,14 @@ import { createHash } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
 import { baseName, parentOf } from './locations';
-import type { ByteRange, Child, CopyOptions, Entry, Storage } from './storage';
+import {
+  inBatch,
+  type ByteRange,
+  type Child,
+  type CopyOptions,
+  type Entry,
+  type Storage,
+} from './storage';
 
 interface VirtualFile {
   bytes: Uint8Array;
@@ -67,6 +74,10 @@ export class OverlayStorage implements Storage {
       await writeFile(path, file.bytes);
       return path;
     }));
+  }
+
+  batch<T>(work: () => Promise<T>): Promise<T> {
+    return inBatch(this.inner, work);
   }
 
   write(location: string): Promise<never> {

@@ -7,11 +7,12 @@ import type { DataFile, Deletes } from '../../model/data-file';
 import type { Original } from '../../model/doctor';
 import type { Schema } from '../../model/schema';
 import { faultOf } from '../../scan/presence';
-import type { Entry } from '../../storage/storage';
+import { inBatch, type Entry } from '../../storage/storage';
 import { decodeFiles, type Decoded } from '../../scan/decode';
 import type { Obstacles } from './obstacles';
 
 const FILES_DECODED_AT_ONCE = 64;
+const BYTES_DECODED_AT_ONCE = 2 ** 30;
 
 /** What is wrong with a data file, or with one of its delete files. */
 export interface Fault {
@@ -133,8 +134,8 @@ export class FileInspector {
   async #decode(files: Parquet[], schema: Schema): Promise<Map<Parquet, Decoded | undefined>> {
     const { storage, database } = this.context;
     const results = new Map<Parquet, Decoded | undefined>();
-    for (let start = 0; start < files.length; start += FILES_DECODED_AT_ONCE) {
-      const reached = await mapBounded(files.slice(start, start + FILES_DECODED_AT_ONCE), (file) =>
+    const decode = async (some: Parquet[]) => {
+      const reached = await mapBounded(some, (file) =>
         this.obstacles.attempt(async () => {
           // DuckDB could not tell a file that is out of reach from one that is torn.
           await storage.read(file.location, { offset: 0, length: 1 });
@@ -147,6 +148,16 @@ export class FileInspector {
         database.withSession(this.task, (session) => decodeFiles(session, batch, schema)),
       );
       batch.forEach(({ file }, index) => results.set(file, decoded?.[index]));
+    };
+    let [some, bytes]: [Parquet[], number] = [[], 0];
+    for (const [index, file] of files.entries()) {
+      some.push(file);
+      bytes += (await this.#entry(file.location))?.size ?? 0;
+      const isFull = some.length === FILES_DECODED_AT_ONCE || bytes >= BYTES_DECODED_AT_ONCE;
+      if (!isFull && index < files.length - 1) continue;
+      const batch = some;
+      await inBatch(storage, () => decode(batch));
+      [some, bytes] = [[], 0];
     }
     return results;
   }

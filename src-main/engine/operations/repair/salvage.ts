@@ -14,6 +14,7 @@ import { scan } from '../../scan/scan';
 import { asStored } from '../../scan/writing/parquet-files';
 import { realLocation } from '../../storage/confined';
 import { isInside, relativeTo, toLocation } from '../../storage/locations';
+import { inBatch } from '../../storage/storage';
 import { FileInspector } from '../doctor/file-inspector';
 import { Obstacles } from '../doctor/obstacles';
 import type { Tables } from '../tables';
@@ -109,11 +110,16 @@ function batches(files: DataFile[]): DataFile[][] {
 }
 
 async function countRows({ context }: Tables, snapshot: Snapshot, task: Task): Promise<number> {
-  const files = await collectFiles(snapshot.files(task));
-  return context.database.withSession(task, async (session) => {
-    const { sql } = await scan(session, context.storage, files, snapshot.schema);
-    return Number((await session.rows(`SELECT count(*) FROM (${sql})`))[0]?.[0]);
-  });
+  let rows = 0;
+  for (const files of batches(await collectFiles(snapshot.files(task)))) {
+    rows += await inBatch(context.storage, () =>
+      context.database.withSession(task, async (session) => {
+        const { sql } = await scan(session, context.storage, files, snapshot.schema);
+        return Number((await session.rows(`SELECT count(*) FROM (${sql})`))[0]?.[0]);
+      }),
+    );
+  }
+  return rows;
 }
 
 async function copy(
@@ -139,7 +145,7 @@ async function copy(
   for (const [index, files] of all.entries()) {
     task.report({ label: 'Copying rows', fraction: index / all.length });
     const written = await context.database.withSession(task, (session) =>
-      copyRows(context, session, { schema, files }, target),
+      inBatch(context.storage, () => copyRows(context, session, { schema, files }, target)),
     );
     add.push(...written);
   }

@@ -83,7 +83,9 @@ export class CurrentFile {
     const hinted = /^\d{1,15}$/.test(hint) ? Number(hint) : undefined;
     const usable = hinted !== undefined && (listed.has(hinted) || hinted > top);
     let version = usable ? hinted : top;
-    while (listed.has(version + 1) || (await this.folder.probe(version + 1))) version += 1;
+    const isLast = () => this.folder.isAlwaysListed && version === top;
+    while (!isLast() && (listed.has(version + 1) || (await this.folder.probe(version + 1))))
+      version += 1;
     // Before a gap, a commit would be buried under the versions that follow it.
     const due = version < top ? version + 1 : version;
     const name = await this.folder.probe(due);

@@ -1,5 +1,5 @@
 import { hasCode } from '../../../../contract/errors';
-import { join } from '../../../storage/locations';
+import { isUrl, join } from '../../../storage/locations';
 import type { Child, Storage } from '../../../storage/storage';
 import { hadoopVersion, isMetadataName, METADATA_SUFFIXES } from '../metadata/file';
 
@@ -28,9 +28,14 @@ export class MetadataFolder {
     return join(this.location, name);
   }
 
+  /** A bucket's folder has no time of its own, so no listing of it is ever reused. */
+  get isAlwaysListed(): boolean {
+    return isUrl(this.location);
+  }
+
   /** The metadata files. Manifests can make the folder huge, so an idle one is not listed again. */
   async names(): Promise<string[]> {
-    const tag = (await this.storage.stat(this.location))?.tag;
+    const tag = this.isAlwaysListed ? undefined : (await this.storage.stat(this.location))?.tag;
     const known = this.#listing?.tag === tag ? this.#listing : undefined;
     if (known?.settled) return known.names;
     const started = performance.now();
