@@ -2,6 +2,8 @@ import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { UNATTENDED } from '../../src-main/engine/model/context';
+import { collectFiles } from '../../src-main/engine/model/file-sets';
 import { bucketStorage, range, tableInBucket, writableAt } from '../support/buckets';
 import { idRows } from '../support/lake';
 import { useServers } from './servers';
@@ -48,24 +50,37 @@ test('200 commits by rival writers, over a link that fails, lose and duplicate n
     return faults[name](pass);
   });
 
-  // Four short logs, because every commit and every lost race reads its log again.
-  const formats = ['delta', 'delta', 'delta', 'iceberg'];
+  // Short logs, because every commit and every lost race reads its log again.
+  const formats = [...Array(8).fill('delta'), 'iceberg', 'iceberg'];
   const run = async (format, index) => {
     const url = `${root}/table${index}`;
-    const table = await tableInBucket(env, url, format);
+    const { table } = await tableInBucket(env, url, format);
+    // The files need not exist. Each is known by its size.
+    const commit = async (size) => {
+      const base = await table.snapshot(undefined, UNATTENDED);
+      const add = [
+        { location: `${url}/data/${size}.parquet`, partition: [], size, records: 1, columns: [] },
+      ];
+      return (await table.stage(base, { kind: 'write', add, remove: [] }, UNATTENDED)).commit(
+        UNATTENDED,
+      );
+    };
     const write = async (ids) => {
       for (const id of ids) {
         let result;
-        do result = await table.append(idRows([id]));
+        do result = await commit(id);
         while (result.outcome === 'conflicted');
         expect(result.outcome).toBe('committed');
       }
     };
-    await Promise.all([write(range(25)), write(range(25, 25))]);
+    await Promise.all([write(range(10, 1)), write(range(10, 11))]);
     const judge = await writableAt(server.env(), url);
-    expect(await judge.ids()).toEqual(range(50));
+    const files = await collectFiles(
+      (await table.snapshot(undefined, UNATTENDED)).files(UNATTENDED),
+    );
+    expect(files.map(({ size }) => size).sort((a, b) => a - b)).toEqual(range(20, 1));
     const { commits } = await judge.call('history.page', { limit: 100 });
-    expect(commits.filter(({ rows }) => rows.added === 1)).toHaveLength(50);
+    expect(commits.filter(({ rows }) => rows.added === 1)).toHaveLength(20);
   };
   await Promise.all(formats.map(run));
   expect(Math.min(...Object.values(commitFaults))).toBeGreaterThan(2);

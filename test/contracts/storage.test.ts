@@ -5,6 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { mapBounded } from '../../src-main/engine/model/concurrency';
+import { Bucket } from '../../src-main/engine/storage/buckets/bucket';
 import { bucketStorage, range, tableInBucket } from '../support/buckets';
 import { idRows, tableAt, tempFolder, testService } from '../support/lake';
 import { useServers } from './servers';
@@ -112,14 +113,20 @@ describe.each(['disk', 'minio', 'azurite'])('storage on %s', (kind) => {
     expect((await server.client.send(left)).Uploads ?? []).toEqual([]);
   });
 
-  test('lists more than a page, also from part-way', async () => {
-    const { storage, at, put } = await storeOf(kind);
-    const names = range(1010).map((index) => String(index).padStart(4, '0'));
-    await mapBounded(names, (name) => put(`log/${name}`));
+  test('lists a folder whole, and from part-way', async () => {
+    const { server, storage, at, put } = await storeOf(kind);
+    // More than a page of S3's. Azure's pages hold 5,000, and have a test of their own.
+    const count = kind === 'minio' ? 1010 : 10;
+    const names = range(count).map((index) => String(index).padStart(4, '0'));
+    if (kind === 'minio') {
+      const folder = tempFolder();
+      for (const name of names) writeFileSync(join(folder, name), `log/${name}`);
+      await server.upload(folder, at('log'));
+    } else await mapBounded(names, (name) => put(`log/${name}`));
     const listed = async (options?) =>
       (await storage.list(at('log'), options)).map(({ name }) => name).sort();
     expect(await listed()).toEqual(names);
-    expect((await listed({ after: '0004' })).slice(-1005)).toEqual(names.slice(5));
+    expect((await listed({ after: '0004' })).slice(5 - count)).toEqual(names.slice(5));
     const [child] = await storage.list(at('log'));
     const { size, tag } = await storage.stat(child.location);
     expect(child.entry ?? { size, tag }).toMatchObject({ size: 8, tag });
@@ -170,6 +177,21 @@ describe.each(['minio', 'azurite'])('a lake on %s', (kind) => {
       code: 'access-denied',
     });
   });
+});
+
+test("a listing on Azurite goes on from a page's token", async () => {
+  const { server, root, put } = await storeOf('azurite');
+  await mapBounded(['a', 'b', 'c'], (name) => put(`log/${name}`));
+  const { account, accountKey, endpoint } = server;
+  const store = { kind: 'azure', signIn: 'key', account, endpoint } as const;
+  const bucket = new Bucket(
+    { store, secrets: async () => ({ accountKey }) },
+    new URL(root).username,
+  );
+  const first = await bucket.page('log', { limit: 2 });
+  const second = await bucket.page('log', { limit: 2, token: first.next });
+  const keys = [first, second].map(({ files }) => files.map(({ key }) => key));
+  expect([keys, second.next]).toEqual([[['log/a', 'log/b'], ['log/c']], undefined]);
 });
 
 test('each spelling of a scheme reaches the same file', async () => {

@@ -44,6 +44,7 @@ export async function tableInBucket(env, url, formatName = 'delta', overrides = 
   const table = await format.create({ table: url }, { schema: ID_AND_REGION }, UNATTENDED);
   return {
     ...(await writableAt(env, url)),
+    table,
     storage: context.storage,
     append: (rows) => writeRows(context, table, { rows }, UNATTENDED),
   };
