@@ -20,6 +20,7 @@ const VALUES = {
   ),
   ...{ float: '0.1', double: '0.1', boolean: 'true', string: "'7'", binary: "'7'" },
   ...Object.fromEntries(['date', 'timestamp', 'timestamp_ntz'].map((t) => [t, "'2026-03-01'"])),
+  void: 'NULL',
 };
 const pairsOf = (types) =>
   types.flatMap((from) => types.filter((to) => to !== from).map((to) => [from, to]));
@@ -36,32 +37,34 @@ async function inMetadata(table, types, spell = (type) => type) {
   return allowed;
 }
 
-const TRY_EACH = `
-def runs(statement):
-    try:
-        spark.sql(statement)
-        return True
-    except Exception:
-        return False
-[statement for statement in statements if runs(statement)]`;
+/** The checks that ALTER TABLE makes of a new type. A statement for each pair would take far longer. */
+const DELTA_CHECK = `
+sql = spark._jvm.org.apache.spark.sql
+parse, can_change = sql.types.DataType.fromDDL, sql.delta.schema.SchemaUtils.canChangeDataType
+resolver = spark._jsparkSession.sessionState().conf().resolver()
+unmapped = sql.delta.DeltaColumnMappingMode.apply("none")
+path = spark._jvm.PythonUtils.toSeq(["c"])
+allows = lambda a, b: can_change(a, b, resolver, unmapped, path, False, True).isEmpty()`;
+const ICEBERG_CHECK = `
+iceberg, from_ddl = spark._jvm.org.apache.iceberg, spark._jvm.org.apache.spark.sql.types.DataType.fromDDL
+parse = lambda text: iceberg.spark.SparkSchemaUtil.convert(from_ddl(text))
+allows = iceberg.types.TypeUtil.isPromotionAllowed`;
+const EVERY_PAIR = `
+parsed = {text: parse(text) for text in types}
+[[a, b] for a in types for b in types if a != b and allows(parsed[a], parsed[b])]`;
 
 /**
- * Spark must reject each change that we would not make in metadata. Then it makes all the others
- * on one table and we on its twin, and both engines must read both alike.
+ * Spark's check must pass just the changes that we would make in metadata. Then Spark makes them
+ * all on one table and we on its twin, and both engines must read both alike.
  */
-async function expectAgreement(types, create) {
+async function expectAgreement(types, check, create) {
   const table = async (name, columns) => {
     const select = columns.map((type, n) => `CAST(${VALUES[type]} AS ${type}) AS c${n}`);
     return create(name, `SELECT ${select.join()}`);
   };
   const probe = await table('probe', types);
   const allowed = await inMetadata(probe.ours, types);
-  const statements = pairsOf(types)
-    .filter((pair) => !allowed.map(label).includes(label(pair)))
-    .map(
-      ([from, to]) => `ALTER TABLE ${probe.name} ALTER COLUMN c${types.indexOf(from)} TYPE ${to}`,
-    );
-  expect(await spark.python(TRY_EACH, { statements })).toEqual([]);
+  expect(allowed).toEqual(await spark.python(check + EVERY_PAIR, { types }));
 
   const sources = allowed.map(([from]) => from);
   const [theirs, ours] = [await table('theirs', sources), await table('ours', sources)];
@@ -75,7 +78,7 @@ async function expectAgreement(types, create) {
 }
 
 test('Delta: Spark agrees on every pair of primitive types', async () => {
-  const allowed = await expectAgreement(Object.keys(VALUES), async (name, select) => {
+  const allowed = await expectAgreement(Object.keys(VALUES), DELTA_CHECK, async (name, select) => {
     const widening =
       "TBLPROPERTIES ('delta.enableTypeWidening' = 'true', 'delta.feature.timestampNtz' = 'supported')";
     // On our twin, the upgrade is ours to make.
@@ -84,7 +87,7 @@ test('Delta: Spark agrees on every pair of primitive types', async () => {
     );
     return { name: table.name, ours: altering(table.ours), rows: () => table.ourRows() };
   });
-  expect(allowed).toBe(28);
+  expect(allowed).toBe(45);
 }, 240_000);
 
 const lake = sharedLake('schema_types');
@@ -92,8 +95,10 @@ const icebergTable = (name) =>
   altering(tableAt({ table: `shop.${name}`, catalog: `sqlite:///${lake.warehouse}/catalog.db` }));
 
 test('Iceberg: Spark agrees on every pair of the types that it has', async () => {
-  const types = Object.keys(VALUES).filter((type) => !['tinyint', 'smallint'].includes(type));
-  const allowed = await expectAgreement(types, async (name, select) => {
+  const types = Object.keys(VALUES).filter(
+    (type) => !['tinyint', 'smallint', 'void'].includes(type),
+  );
+  const allowed = await expectAgreement(types, ICEBERG_CHECK, async (name, select) => {
     await spark.sql(`CREATE TABLE ${lake.sparkName(name)} USING iceberg AS ${select}`);
     const rows = () => lake.ourRows(name);
     return { name: lake.sparkName(name), ours: icebergTable(name), rows };
@@ -103,35 +108,30 @@ test('Iceberg: Spark agrees on every pair of the types that it has', async () =>
 
 const BY_JAVA = `
 iceberg = spark._jvm.org.apache.iceberg
-parse = iceberg.types.Types.fromPrimitiveString
-table = iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, name)
-update = table.updateSchema()
+parse, allows = iceberg.types.Types.fromPrimitiveString, iceberg.types.TypeUtil.isPromotionAllowed
+update = iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, name).updateSchema()
 for index, text in enumerate(types): update.addColumn(f"c{index}", parse(text))
-update.commit()
-def allows(source, target):
-    try:
-        table.updateSchema().updateColumn(f"c{types.index(source)}", parse(target)).apply()
-        return True
-    except Exception:
-        return False
-[f"{a} to {b}" for a in types for b in types if a != b and allows(a, b)]`;
+update.commit()`;
 
 test("Iceberg 3: Spark's Java library agrees on the further types, but for the spec's own additions", async () => {
   const types = [
     ...'boolean int long float double date time timestamp timestamptz string uuid binary'.split(
       ' ',
     ),
-    ...['fixed[16]', 'decimal(9,2)', 'decimal(12,2)', 'timestamp_ns', 'timestamptz_ns'],
+    ...['fixed[16]', 'decimal(9,2)', 'decimal(12,2)', 'timestamp_ns', 'timestamptz_ns', 'unknown'],
   ];
   const name = lake.sparkName('three');
   await spark.sql(
     `CREATE TABLE ${name} (id int) USING iceberg TBLPROPERTIES ('format-version' = '3')`,
   );
-  const java = await spark.python<string[]>(BY_JAVA, { name, types });
+  const java = await spark.python<string[][]>(BY_JAVA + EVERY_PAIR, { name, types });
   const ours = await inMetadata(icebergTable('three'), types, (type) =>
     typeSql(parseTypeName(type)),
   );
-  expect(ours.map(label).sort()).toEqual(
-    [...java, 'date to timestamp', 'date to timestamp_ns'].sort(),
-  );
+  const additions = [
+    ['date', 'timestamp'],
+    ['date', 'timestamp_ns'],
+    ...pairsOf(types).filter(([from]) => from === 'unknown'),
+  ];
+  expect(ours.map(label).sort()).toEqual([...java, ...additions].map(label).sort());
 }, 120_000);
