@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { commandLine } from '../../../src-main/contract/command-line';
@@ -7,7 +7,7 @@ import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { filesIn, leaveFile } from '../../support/aged';
-import { deltaTable, fingerprint, idRows, testContext } from '../../support/lake';
+import { deltaTable, fingerprint, idRows, tempFolder, testContext } from '../../support/lake';
 import { FORMATS, pastTable, refused } from './tables';
 
 const OPTIMIZE = { kind: 'optimize' };
@@ -56,6 +56,21 @@ describe.each(FORMATS)('%s', (format) => {
     expect((await table.call('plan.apply', { plan })).outcome).toBe('conflicted');
     expect(table.dataFiles()).toEqual(before);
   });
+});
+
+test('a sort that fills several files gives each a range of its own', async () => {
+  const [table, source] = [
+    await pastTable('delta', { partitioning: [] }),
+    join(tempFolder(), 'a.csv'),
+  ];
+  const rows = Array.from({ length: 300_000 }, (_, index) => `${(index * 7919) % 300_000},eu`);
+  writeFileSync(source, ['id,region', ...rows].join('\n'));
+  await table.apply({ kind: 'import', source: { files: [source] } });
+  await table.apply({ ...OPTIMIZE, sortBy: ['id'], targetBytes: 2 ** 16 });
+  const page = { where: 'id = 150000', show: 'all', offset: 0, limit: 1 };
+  const { kept, skipped } = await table.call('files.page', page);
+  expect(kept.files).toBe(1);
+  expect(skipped.files).toBeGreaterThan(0);
 });
 
 describe('checkpoints', () => {
