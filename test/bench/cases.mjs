@@ -95,4 +95,14 @@ const compact = {
   },
 };
 
-export const cases = [importJsonLines, compact];
+const sort = {
+  ...compact,
+  name: 'sort',
+  title: 'Compact the same table, sorted by a column in random order',
+  contenders: {
+    Lakewright: (input, table) =>
+      lakewright('optimize', linkedTable(input, table), '--sort-by', 'customer', '--yes'),
+  },
+};
+
+export const cases = [importJsonLines, compact, sort];

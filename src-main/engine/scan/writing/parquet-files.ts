@@ -50,6 +50,15 @@ export interface Copy {
   fileBytes: number;
 }
 
+/** Only for an isolated session, since the setting is the whole database's. */
+async function onOneThread<T>(session: Session, work: () => Promise<T>): Promise<T> {
+  const [[threads] = []] = await session.rows(`SELECT current_setting('threads')`);
+  await session.run('SET threads = 1');
+  const result = await work();
+  await session.run(`SET threads = ${Number(threads)}`);
+  return result;
+}
+
 /** Streams rows into Parquet files in a local folder. Gives each with the index of its partition. */
 export async function copyToFolder(
   session: Session,
@@ -62,11 +71,15 @@ export async function copyToFolder(
     `FILE_SIZE_BYTES ${Math.ceil(fileBytes)}, ROW_GROUP_SIZE_BYTES ${ROW_GROUP_BYTES}`,
     ...(ids.length > 0 ? [`FIELD_IDS {${ids.join(', ')}}`] : []),
     ...(isSplit ? [`PARTITION_BY (${PARTITION_COLUMN})`] : []),
-    ...(orderBy.length > 0 ? [`ORDER_BY (${orderBy.join(', ')})`] : []),
+    ...(orderBy.length > 0 && isSplit ? [`ORDER_BY (${orderBy.join(', ')})`] : []),
   ];
-  const [[, paths] = []] = await session.rows(`COPY (${sql}) TO $1 (${options.join(', ')})`, [
-    folder,
-  ]);
+  const copy = (rows: string) =>
+    session.rows(`COPY (${rows}) TO $1 (${options.join(', ')})`, [folder]);
+  // ORDER_BY sorts each file by itself, so that their ranges overlap, and runs out of memory on
+  // gigabytes. A sorted query spills, and one thread writes its rows in order.
+  const [[, paths] = []] = await (orderBy.length > 0 && !isSplit
+    ? onOneThread(session, () => copy(`FROM (${sql}) ORDER BY ${orderBy.join(', ')}`))
+    : copy(sql));
   const partitionOf = (path: string) =>
     isSplit ? Number(/=(\d+)[/\\][^/\\]+$/.exec(path)?.[1]) : 0;
   return itemsOf(paths)
