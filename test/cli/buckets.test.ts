@@ -6,7 +6,7 @@ import { runCli, scratchFolder } from '../support/cli';
 import { KEYS } from '../support/folder-store';
 
 test('writing to a bucket takes --confirm-writers', async () => {
-  const { env, local, address } = await servedLake();
+  const { env, endpoint, local, address } = await servedLake();
   const restore = ['restore', address.table, '--to', '1', '--yes'];
   const refused = await runCli(restore, { env });
   expect(refused).toMatchObject({
@@ -14,8 +14,13 @@ test('writing to a bucket takes --confirm-writers', async () => {
     stderr: expect.stringMatching(/DynamoDB.*--confirm-writers/s),
   });
   expect(await local.ids()).toEqual([1, 2]);
-  expect(await runCli([...restore, '--confirm-writers'], { env })).toMatchObject({
+  expect(
+    await runCli([...restore, '--confirm-writers', '--endpoint', endpoint], { env }),
+  ).toMatchObject({
     code: 0,
+    stdout: expect.stringContaining(
+      `To undo: lakewright revert ${address.table} 3 --endpoint ${endpoint}`,
+    ),
     stderr: '',
   });
   expect(await local.ids()).toEqual([1]);
