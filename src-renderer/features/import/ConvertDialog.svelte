@@ -99,8 +99,8 @@
         <Banner tone={TONES[needs]} inset>
           <div class="finding">
             {message} <span class="muted">{hint}</span>
-            <ul class="mono wrap">
-              {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li>{path}</li>{/each}
+            <ul class="mono">
+              {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li class="wrap">{path}</li>{/each}
               {#if count > PATHS_SHOWN}<li>and {count - PATHS_SHOWN} more</li>{/if}
             </ul>
           </div>
