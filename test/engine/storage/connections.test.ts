@@ -137,6 +137,8 @@ describe('a saved connection', () => {
 
   test('in a damaged file is reported, and never overwritten', async () => {
     const { lake, restart, file } = await connected();
+    writeFileSync(file, readFileSync(file, 'utf8').replace('"red"', '"Red"'));
+    await expect(restart().ids()).rejects.toThrow('connections.0.colour is missing or not valid');
     writeFileSync(file, '{"formatVersion": 1, "connec');
     await expect(restart().service.call('connection.save', draftFor(lake))).rejects.toThrow(
       'is damaged',

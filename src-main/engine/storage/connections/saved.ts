@@ -11,6 +11,7 @@ import {
   type StoreSettings,
 } from '../../../contract/connections';
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import { decodeUserText } from '../../model/user-text';
 import { fileError, LocalStorage } from '../local';
 
 const FORMAT_VERSION = 1;
@@ -113,18 +114,20 @@ export class SavedConnections {
   async #read(): Promise<ConnectionRecord[]> {
     const { path } = this;
     if (path === undefined) return [];
-    try {
-      const bytes = await new LocalStorage().read(path);
-      const encoding = { 0xff: 'utf-16le', 0xfe: 'utf-16be' }[bytes[0] ?? 0] ?? 'utf-8';
-      const found = parseJson(document, new TextDecoder(encoding).decode(bytes));
-      if (found) return found.connections;
-    } catch (error) {
-      if (hasCode(error, 'not-found')) return [];
+    const bytes = await new LocalStorage().read(path).catch((error: unknown) => {
+      if (hasCode(error, 'not-found')) return undefined;
       throw error;
-    }
+    });
+    if (!bytes) return [];
+    const json = parseJson(z.unknown(), decodeUserText(bytes));
+    const { data, error } = document.safeParse(json);
+    if (data) return data.connections;
+    // It names the place alone, since someone may have typed a secret there.
+    const place = error.issues[0]?.path.join('.');
+    const cause = place ? `${place} is missing or not valid` : 'it is not a JSON object';
     throw new LakewrightError(
       'invalid-input',
-      `${path} is damaged, or is from a later Lakewright.`,
+      `${path} is damaged, or is from a later Lakewright: ${cause}.`,
       {
         path,
         hint: 'It has been left as it is. Correct it, or move it aside and add the connections again.',
