@@ -128,6 +128,9 @@ test("Iceberg 3: Spark's Java library agrees on the further types, but for the s
   const ours = await inMetadata(icebergTable('three'), types, (type) =>
     typeSql(parseTypeName(type)),
   );
+  const unknown = `c${types.indexOf('unknown')}`;
+  const required = await icebergTable('three').judge(`ALTER COLUMN ${unknown} SET NOT NULL`);
+  expect(required.reason).toMatch(/must be nullable/);
   const additions = [
     ['date', 'timestamp'],
     ['date', 'timestamp_ns'],

@@ -188,6 +188,13 @@ describe('Delta', () => {
     ]);
   });
 
+  test('a partition column keeps its values under a wider type', async () => {
+    const table = await evolving('delta', 'id int, d date, n int', { partitioning: ['d', 'n'] });
+    await table.append([{ id: 1, d: '2026-03-01', n: 5 }]);
+    await table.alter('ALTER COLUMN d TYPE timestamp_ntz', 'ALTER COLUMN n TYPE decimal(12,2)');
+    expect(await table.rows()).toEqual([{ id: 1, d: '2026-03-01T00:00:00', n: 5 }]);
+  });
+
   test('without column mapping, a name that live files still hold is refused', async () => {
     const table = await evolving('delta', 'id int, secret string');
     await table.append([{ id: 1, secret: 'old' }]);
@@ -222,6 +229,8 @@ describe('Iceberg', () => {
       ['ADD PARTITION FIELD day(n)', /cannot be partitioned/],
       ['ADD PARTITION FIELD bucket(0, n)', /cannot be partitioned/],
       ['ALTER COLUMN scores.key TYPE bigint', /map's keys/],
+      ['ADD COLUMN `place.city` int', /two columns would be called place.city/],
+      ['RENAME COLUMN n TO `tags.element`', /two columns/],
       ['ADD COLUMN v variant', /format version 3/],
       ['ADD CONSTRAINT c CHECK (id > 0)', /no CHECK constraints/],
       ["SET TBLPROPERTIES ('format-version' = '3')", /not a setting/],

@@ -1,7 +1,15 @@
 import type { Upgrade } from '../../../contract/schema';
 import { refusal, withEntry, type Design, type Ruling, type Step } from '../../model/evolution';
-import { idsOf, isInMapKey, lastOf, mapFields, reshape } from '../../model/field-paths';
-import { pathName, typeName, type DataType, type FieldPath } from '../../model/schema';
+import {
+  allPaths,
+  idsOf,
+  isInMapKey,
+  lastOf,
+  mapFields,
+  namesOf,
+  reshape,
+} from '../../model/field-paths';
+import { pathName, typeName, type DataType, type FieldPath, type Schema } from '../../model/schema';
 import { isActive, sourceIds } from '../metadata/partition-spec';
 import { jsonFields } from '../metadata/schemas';
 import type { TableMetadata } from '../metadata/table-metadata';
@@ -28,6 +36,23 @@ interface Dependant {
 
 const IDENTIFIER = 'the identifier fields';
 
+/** Java cannot load a table with a schema that breaks these. */
+function requireLoadable(schema: Schema): void {
+  const names = new Set<string>();
+  for (const path of allPaths(schema)) {
+    const [name, { type, nullable }] = [namesOf(path).join('.'), lastOf(path)];
+    if (type.kind === 'void' && !nullable)
+      throw refusal(`${name} is void, so it must be nullable.`, 'Give it another type first.');
+    if (names.has(name)) {
+      throw refusal(
+        `Iceberg joins nested names with dots, so two columns would be called ${name}.`,
+        'Choose another name.',
+      );
+    }
+    names.add(name);
+  }
+}
+
 /** What Iceberg allows of each step, and what else the step then changes. */
 export class Rules {
   readonly #lasting: Dependant[];
@@ -42,14 +67,12 @@ export class Rules {
       ...(metadata.currentSchema['identifier-field-ids'] ?? []).flatMap((id) =>
         using(id, { label: IDENTIFIER, wayForward: 'Change them with Spark first.' }),
       ),
-      ...metadata.sortOrder
-        .flatMap(sourceIds)
-        .flatMap((id) =>
-          using(id, {
-            label: 'the sort order',
-            wayForward: 'Change the sort order with Spark first.',
-          }),
-        ),
+      ...metadata.sortOrder.flatMap(sourceIds).flatMap((id) =>
+        using(id, {
+          label: 'the sort order',
+          wayForward: 'Change the sort order with Spark first.',
+        }),
+      ),
       ...[...fields.filter(isActive), ...fields].flatMap((field) =>
         using(field.sourceId, {
           label: 'an earlier partitioning',
@@ -133,6 +156,7 @@ export class Rules {
       );
     }
     const schema = reshape(design.schema, step);
+    if (step.op !== 'drop') requireLoadable(schema);
     const isNaming = ['add', 'restore', 'rename', 'drop'].includes(step.op);
     return {
       design: { ...design, schema, ...(isNaming && { properties: followColumns(design, schema) }) },
