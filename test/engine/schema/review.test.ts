@@ -69,6 +69,9 @@ test('differences from every kind of source are classified for readers and write
     'extra added cb',
   ]);
   await expect(against('cut.json', '{"type":"str')).rejects.toThrow(/not valid JSON/);
+  await expect(against('noted.json', '// next\n{}')).rejects.toThrow(/not valid JSON/);
+  const latin = Buffer.from('`café` string', 'latin1');
+  await expect(against('latin.sql', latin)).rejects.toThrow(/not UTF-8/);
   await expect(against('bad.sql', 'id int,\nname')).rejects.toThrow(/Line 2: Expected a type/);
   await expect(against('bad.parquet', 'nope')).rejects.toThrow(/Cannot read bad.parquet/);
 

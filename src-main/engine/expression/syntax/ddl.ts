@@ -34,7 +34,8 @@ function readColumns(cursor: Cursor): Schema {
 }
 
 /** Comments and quoted text are matched too, so that a semicolon inside them ends nothing. */
-const STATEMENT = /(?:--.*|\/\*[^]*?\*\/|'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"|`[^`]*`|[^;])+/g;
+const STATEMENT =
+  /(?:--.*|\/\*[^]*?\*\/|'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"|`[^`]*`|[\w\s]+|[^;])+/g;
 const COMMENT = /--.*|\/\*[^]*?\*\//g;
 const CREATES_TABLE = /^\s*(CREATE|REPLACE)\s+(\w+\s+){0,3}?TABLE\b/i;
 

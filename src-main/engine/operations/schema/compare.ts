@@ -39,6 +39,8 @@ async function otherPath(tables: Tables, path: string, subject: Subject): Promis
     throw unreadable(file, 'it is too large for a schema file', hint);
   }
   const text = decodeUserText(await context.storage.read(location));
+  if (text.includes('\0') || text.includes('\ufffd'))
+    throw unreadable(file, 'its text is not UTF-8', 'Save it as UTF-8.');
   return { label, schema: schemaFromText(tables.formats, text, label) };
 }
 

@@ -14,6 +14,9 @@ import { textReader } from '../../scan/sources/text-readers';
 
 /** Schemas from outside the table: they share no identities with it, so names must do. */
 
+/** Behind a comment or a Markdown fence, JSON is still best told that it is not valid JSON. */
+const JSON_START = /^\s*((\/\/|```).*[\r\n]\s*)*[{[]/;
+
 function parsedJson(text: string, origin: string): Json {
   try {
     return parseJson(text);
@@ -39,13 +42,13 @@ export function schemaFromText(formats: Format[], text: string, origin: string):
     if (again) throw invalid(`It has the column ${again.name} twice.`, 'Remove or rename one.');
     return schema;
   };
-  if (!/^\s*[{[]/.test(text)) {
+  if (!JSON_START.test(text)) {
     try {
       return distinct(parseDdl(text));
     } catch (error) {
       if (!hasCode(error, 'invalid-expression')) throw error;
       const line = text.slice(0, error.data.position).split(/\r\n?|\n/).length;
-      throw invalid(`Line ${line}: ${error.message}`, error.data.hint);
+      throw invalid(`Line ${line}: ${error.message}`, `${error.data.hint ?? ''} ${hint}`.trim());
     }
   }
   const json = parsedJson(text, origin);
