@@ -11,6 +11,7 @@ describe.each(Object.keys(KINDS))('random changes to %s', (kind) => {
     async (seed) => {
       const run = await ModelRun.play(kind, seed);
       expect(run.done.length).toBeGreaterThan(7);
+      expect(run.done.at(-1)).toMatch(/vacuum|expire/);
       expect(run.versions.size).toBeGreaterThan(2);
       for (const [version, rows] of run.versions)
         expect(inOrder(await run.read(version)), `version ${version}`).toEqual(inOrder(rows));
