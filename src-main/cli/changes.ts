@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { isRepeat } from '../contract/conflict-text';
 import { commandLine } from '../contract/command-line';
 import type { ApplyResult, Intent, Plan } from '../contract/plans';
 import { upgradesOf } from '../contract/schema-edits';
@@ -61,7 +62,9 @@ export function reportResult(session: Session, plan: Plan, result: ApplyResult):
           : section('Committed meanwhile', grid(result.winners.map(commitRow), commitHeadings))),
         [],
         [
-          'To plan again on the latest version: ',
+          isRepeat(result.fork)
+            ? 'To make the change a second time: '
+            : 'To plan again on the latest version: ',
           commandLine(plan.table.address, plan.intent, session.storeFlags),
         ],
       ]);

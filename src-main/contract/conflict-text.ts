@@ -1,4 +1,4 @@
-import type { Overlap, TrailCommit, WhatIf, Remedy } from './conflicts';
+import type { Fork, Overlap, TrailCommit, WhatIf, Remedy } from './conflicts';
 import { count } from './text';
 
 /** Wording that the window and the command line share. */
@@ -47,4 +47,8 @@ export function whatIfVerdict(result: WhatIf): string {
 export function remedyEffect({ conflictsLeft }: Remedy, result: WhatIf): string {
   if (conflictsLeft === 0) return 'Avoids it';
   return conflictsLeft < conflictCount(result) ? 'Helps in one order' : 'Would not help';
+}
+
+export function isRepeat(fork: Fork | null | undefined): boolean {
+  return fork?.parts.some(({ broken }) => broken?.clash.rule === 'already-applied') ?? false;
 }

@@ -39,7 +39,7 @@ export function overFiles(
   rule: ConflictRule,
   part: ChangePart,
   files: TouchedFile[],
-  exception: string,
+  exception: string | null,
   deed: (files: string) => string,
 ): Clash[] {
   if (files.length === 0) return [];
@@ -106,6 +106,13 @@ export function unreviewed(ours: Footprint, theirs: Footprint, exception: string
     files: written,
     ...namesIn(theirs.definition),
   });
+}
+
+export function repeated(ours: Footprint, theirs: Footprint): Clash[] | undefined {
+  if (ours.planId === undefined || ours.planId !== theirs.planId) return undefined;
+  const part = ours.reads.kind === 'pinned' ? 'result' : mainPart(ours);
+  const deed = 'has already applied this plan. To repeat the change, make a new plan.';
+  return [clash('already-applied', part, deed, null)];
 }
 
 export function unreadable(ours: Footprint): Clash {

@@ -62,7 +62,12 @@ export type CommitOutcome =
 export interface CommitOptions {
   /** The job or person to record as the writer. */
   writer?: string;
+  /** Recorded in the commit, so that the same plan cannot land again. */
+  planId?: string;
 }
+
+/** Holds `planId` in a Delta commit's tags, and in an Iceberg snapshot's summary. */
+export const PLAN_KEY = 'lakewright.plan-id';
 
 export interface StagedChange {
   /** The table's files that come and go. Newly written files are not listed. */
@@ -78,7 +83,7 @@ export interface StagedChange {
   /** What it read and what it writes, for the conflict checker. */
   footprint: Footprint;
   /** What `commit` would find now. Writes nothing. */
-  judge(task: Task): Promise<Fork>;
+  judge(task: Task, options?: CommitOptions): Promise<Fork>;
   /** Confirms the table's identity and checks every commit since the base. Cannot be cancelled. */
   commit(task: Task, options?: CommitOptions): Promise<CommitOutcome>;
 }

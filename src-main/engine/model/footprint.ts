@@ -11,8 +11,11 @@ export type Reads =
   | { kind: 'nothing' }
   /** These files and no others, as a compaction does. */
   | { kind: 'files'; files: TouchedFile[] }
-  /** Every row that matches, which then lay in `files`. A null predicate is the whole table. */
-  | { kind: 'rows'; predicate: string | null; files: TouchedFile[] }
+  /**
+   * Every row that matches, which then lay in `files`. A null predicate is the whole table.
+   * `mustStay` where rows go only because others remain, as duplicates do.
+   */
+  | { kind: 'rows'; predicate: string | null; files: TouchedFile[]; mustStay?: boolean }
   /** The result was reviewed on one exact state, as for a restore: no commit may come between. */
   | { kind: 'pinned' };
 
@@ -37,6 +40,8 @@ export interface Footprint {
   /** The ids of the applications whose progress it records. */
   transactions: string[];
   domains: string[];
+  /** Identifies the reviewed plan that it carries out. */
+  planId?: string;
   /** It lands beside the rows that are read, as a tag or a commit to another branch does. */
   isAside: boolean;
   /** What it did can no longer be read. */

@@ -1,5 +1,6 @@
 <!-- @component What has arrived while a plan or a draft was open. A conflict is drawn at once. -->
 <script lang="ts">
+  import { isRepeat } from '../../../src-main/contract/conflict-text';
   import type { Fork } from '../../../src-main/contract/conflicts';
   import { plural } from '../../../src-main/contract/text';
   import Banner from '../../ui/Banner.svelte';
@@ -21,7 +22,12 @@
       if (isStopped) node.scrollIntoView({ block: 'nearest' });
     }}
   >
-    {#if isStopped}
+    {#if isRepeat(fork)}
+      <Banner tone="warning" inset>
+        <strong>This plan has already been applied.</strong>
+        <p>Plan it again only if you want the change made a second time.</p>
+      </Banner>
+    {:else if isStopped}
       <Banner tone="danger" inset>
         <strong>The table has moved on, and this change conflicts.</strong>
         <p>Nothing was changed. Plan it again on the latest {fork.versionNoun}, or discard it.</p>

@@ -7,6 +7,7 @@ import {
   mainPart,
   namesIn,
   overFiles,
+  repeated,
   unreadable,
   unreviewed,
 } from '../../conflicts/clashes';
@@ -109,6 +110,8 @@ function markerClashes(ours: Footprint, theirs: Footprint): Clash[] {
 }
 
 export const checkDelta: Checker = (ours, theirs, base) => {
+  const repeat = repeated(ours, theirs);
+  if (repeat) return repeat;
   if (ours.reads.kind === 'pinned') {
     const whole = unreviewed(ours, theirs, 'ConcurrentWriteException');
     return [whole, ...removalClashes(ours, theirs), ...markerClashes(ours, theirs)];

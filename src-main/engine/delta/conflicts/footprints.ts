@@ -1,4 +1,5 @@
 import type { CommitLabel } from '../../../contract/conflicts';
+import { PLAN_KEY } from '../../model/change';
 import {
   changedKeys,
   definitionChanges,
@@ -8,6 +9,7 @@ import {
   type Footprint,
   type TouchedFile,
 } from '../../model/footprint';
+import { member } from '../../model/json';
 import { formatInstant } from '../../model/temporal';
 import { describeCommit } from '../commit-info';
 import { DeltaFile } from '../data-file';
@@ -60,7 +62,9 @@ export function footprintOf(
   const { adds, removes, commitInfo } = actions;
   const after = definitionAfter(before, actions);
   const removed = removes.map((remove) => touched(log, before, remove));
+  const planId = member(commitInfo?.tags, PLAN_KEY);
   return footprint({
+    ...(typeof planId === 'string' && { planId }),
     ...fileMoves({ added: adds.map((add) => touched(log, after, add)), removed }),
     category: describeCommit(actions, version).category,
     isolation: levelNamed(commitInfo?.isolationLevel),

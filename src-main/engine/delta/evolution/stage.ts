@@ -98,13 +98,17 @@ export async function stageAlter(
   const definition = await definitionAfter(base, alteration, task);
   const refusal = definition.writeRefusal();
   if (refusal) throw refusal;
+  // The preview of type widening records the version that the change lands at.
+  const namesVersion =
+    featureName(definition, 'typeWidening') !== 'typeWidening' &&
+    steps.some(({ op }) => op === 'retype');
   const staged = stage(
     base,
     {
       operation: operationName(steps),
       parameters: { clauses: JSON.stringify(clauses) },
       metrics: {},
-      reads: { kind: restsOnData ? 'pinned' : 'nothing' },
+      reads: { kind: restsOnData || namesVersion ? 'pinned' : 'nothing' },
       definition,
       adds: [],
       removes: [],

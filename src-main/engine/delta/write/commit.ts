@@ -1,5 +1,5 @@
 import { PRODUCT_VERSION } from '../../../contract/product';
-import type { CommitOptions, CommitOutcome } from '../../model/change';
+import { PLAN_KEY, type CommitOptions, type CommitOutcome } from '../../model/change';
 import { UNATTENDED } from '../../model/context';
 import type { Reads } from '../../model/footprint';
 import { conflictWith } from '../../model/outcomes';
@@ -89,6 +89,10 @@ async function serialise(
   const timestamp = await commitTime(log, tip, draft);
   const recordsTime = draft.definition.uses('inCommitTimestamp');
   const enablesTimes = recordsTime && base !== null && !base.definition.uses('inCommitTimestamp');
+  const tags = {
+    ...(draft.definition.uses('rowTracking') && { 'delta.rowTracking.preserved': 'true' }),
+    ...(options.planId !== undefined && { [PLAN_KEY]: options.planId }),
+  };
   const commitInfo = {
     inCommitTimestamp: recordsTime ? timestamp : undefined,
     timestamp,
@@ -101,9 +105,7 @@ async function serialise(
     operationMetrics: Object.fromEntries(
       Object.entries(draft.metrics).map(([name, value]) => [name, String(value)]),
     ),
-    tags: draft.definition.uses('rowTracking')
-      ? { 'delta.rowTracking.preserved': 'true' }
-      : undefined,
+    tags: Object.keys(tags).length > 0 ? tags : undefined,
     engineInfo: `Lakewright/${PRODUCT_VERSION}`,
     txnId,
   };

@@ -42,16 +42,17 @@ export function stage(
     fingerprint: { [Symbol.iterator]: () => fingerprint(onBase, base) },
     undo: (version) => (version === null ? null : { kind: 'revert', version }),
     footprint,
-    async judge(task) {
+    async judge(task, options) {
+      const ours = { ...footprint, planId: options?.planId };
       const arrivals = await Arrivals.after(base, task);
-      await arrivals.admit(footprint, task);
-      return arrivals.fork(footprint, task);
+      await arrivals.admit(ours, task);
+      return arrivals.fork(ours, task);
     },
     commit: async (_task, options) =>
       checkpointIfDue(
         base.log,
         draft.definition,
-        await commitOnto(base, draft, footprint, options),
+        await commitOnto(base, draft, { ...footprint, planId: options?.planId }, options),
       ),
   };
 }

@@ -10,6 +10,7 @@ import { fileLayout } from '../files/new-files';
 import type { TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import type { Head, Proposal } from './attempt';
+import { headOf } from './refs';
 import { isSameSchema } from './restored-schema';
 
 /** Rows and a change of schema, in one commit. */
@@ -63,17 +64,19 @@ export function schemaIdAfter(metadata: TableMetadata, alteration: Alteration): 
 export function withAlteration(base: Head, write: Proposal, alteration: Alteration): Proposal {
   const { metadata } = base.state;
   const alter = proposeAlteration(metadata, renumbered(metadata, alteration));
+  // Going back to the base would also drop the commits that this one went on top of.
+  let parent = base.version;
   return {
     ...write,
     schema: alter.schema,
     items: alter.items,
     risks: alter.risks,
-    undo: () =>
-      base.version === null ? null : { kind: 'restore', to: base.version, withSchema: true },
+    undo: () => (parent === null ? null : { kind: 'restore', to: parent, withSchema: true }),
     refs: [...new Set([...write.refs, ...alter.refs])],
     footprint: { ...write.footprint, definition: alter.footprint?.definition ?? [] },
     conflictWith: async (later) => (await alter.conflictWith(later)) ?? write.conflictWith(later),
     async prepare(attempt) {
+      parent = headOf(attempt.state.metadata, base.branch)?.id ?? null;
       const [first, second] = [await alter.prepare(attempt), await write.prepare(attempt)];
       return { ...second, updates: [...first.updates, ...second.updates] };
     },

@@ -39,7 +39,6 @@ function requirementsOn({ metadata }: TableState, refs: string[]): Requirement[]
 /** Commits a proposal by compare-and-swap, checking it again each time that it loses a race. */
 export class Committer {
   readonly footprint: Footprint;
-  readonly #arrivals: Arrivals;
 
   constructor(
     private readonly pointer: TablePointer,
@@ -52,21 +51,21 @@ export class Committer {
       ...fileMoves(proposal.files),
       ...proposal.footprint,
     });
-    this.#arrivals = new Arrivals(base, this.footprint);
   }
 
-  async judge(task: Task): Promise<Fork> {
+  async judge(task: Task, options: CommitOptions): Promise<Fork> {
     const state = await this.#load();
-    return this.#arrivals.fork(state, await this.#obstacle(state), task);
+    return this.#arrivals(options).fork(state, await this.#obstacle(state), task);
   }
 
   async commit(options: CommitOptions): Promise<CommitOutcome> {
+    const arrivals = this.#arrivals(options);
     for (let tries = 1; ; tries++) {
       const state = await this.#load();
       requireAllowed(state, this.operation);
       const obstacle = await this.#obstacle(state);
-      if (obstacle !== null || !(await this.#arrivals.admit(state, UNATTENDED)))
-        return this.#conflicted(state, obstacle);
+      if (obstacle !== null || !(await arrivals.admit(state, UNATTENDED)))
+        return this.#conflicted(arrivals, state, obstacle);
 
       const attempt = new Attempt(state, options);
       if (tries === 1) await attempt.checkClock();
@@ -82,9 +81,13 @@ export class Committer {
 
       await attempt.discard();
       if (tries === COMMIT_ATTEMPTS)
-        return this.#conflicted(await this.#load(), `${OUT_OF_TRIES} ${swap.message}`);
+        return this.#conflicted(arrivals, await this.#load(), `${OUT_OF_TRIES} ${swap.message}`);
       await backOff(tries);
     }
+  }
+
+  #arrivals({ planId }: CommitOptions): Arrivals {
+    return new Arrivals(this.base, { ...this.footprint, planId });
   }
 
   async #obstacle(state: TableState): Promise<string | null> {
@@ -108,8 +111,12 @@ export class Committer {
     }
   }
 
-  async #conflicted(state: TableState, obstacle: string | null): Promise<CommitOutcome> {
-    const fork = await this.#arrivals.fork(state, obstacle, UNATTENDED);
+  async #conflicted(
+    arrivals: Arrivals,
+    state: TableState,
+    obstacle: string | null,
+  ): Promise<CommitOutcome> {
+    const fork = await arrivals.fork(state, obstacle, UNATTENDED);
     return lostAt(fork, await new History(state).since(this.base.token));
   }
 

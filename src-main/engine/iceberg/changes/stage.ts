@@ -84,7 +84,7 @@ export function stageProposal(
     fingerprint,
     undo,
     footprint: committer.footprint,
-    judge: (task) => committer.judge(task),
+    judge: (task, options = {}) => committer.judge(task, options),
     commit: (_task, options = {}) => committer.commit(options),
   };
 }

@@ -1,4 +1,4 @@
-import type { CommitOptions } from '../../model/change';
+import { PLAN_KEY, type CommitOptions } from '../../model/change';
 import { WRITER_KEY } from '../history/summaries';
 import { partitionKey } from '../manifests/entry';
 import { Content, type ContentFile } from '../manifests/layout';
@@ -42,7 +42,7 @@ function operationFor(added: NewEntry[], removed: NewEntry[]): string {
 export function snapshotSummary(
   parent: SnapshotRecord | null,
   { added, removed }: { added: NewEntry[]; removed: NewEntry[] },
-  { writer }: CommitOptions,
+  { writer, planId }: CommitOptions,
 ): Record<string, string> {
   const summary: Record<string, string> = { operation: operationFor(added, removed) };
   for (const { measure, total, ...keys } of METRICS) {
@@ -61,5 +61,6 @@ export function snapshotSummary(
     'changed-partition-count': String(new Set(partitions).size),
     'engine-name': 'Lakewright',
     ...(writer !== undefined && { [WRITER_KEY]: writer }),
+    ...(planId !== undefined && { [PLAN_KEY]: planId }),
   };
 }

@@ -1,6 +1,7 @@
 import type { CommitLabel, Fork } from '../../../contract/conflicts';
 import type { Commit } from '../../../contract/history';
 import { forkOf } from '../../conflicts/fork';
+import { PLAN_KEY } from '../../model/change';
 import type { Task } from '../../model/context';
 import { fileMoves, footprint, type Footprint } from '../../model/footprint';
 import type { Arrival } from '../../model/referee';
@@ -11,6 +12,9 @@ import { IcebergSnapshot } from '../snapshot';
 import type { TableState } from '../state';
 import { checkIceberg, dependsOnFiles } from './checker';
 import { metadataChanges, snapshotFootprint, snapshotLabel } from './footprints';
+
+const UNTRACEABLE =
+  'Snapshots made since the plan have expired, so it may already have been applied. Check the rows before you plan again.';
 
 function unnamed(operation: string, category: CommitLabel['category']): CommitLabel {
   return { id: operation, version: null, operation, category, writer: null, timestamp: null };
@@ -37,6 +41,7 @@ export class Arrivals {
   /** Whether the change can go on top of `later`. */
   async admit(later: TableState, task: Task): Promise<boolean> {
     const { base, ours } = this;
+    if (this.#landings(later).length > 0 || this.#isUntraceable(later)) return false;
     const files = dependsOnFiles(ours) ? await this.#onBranch(later, task) : [];
     return [...files, ...this.#toMetadata(later)].every(
       ({ footprint }) => checkIceberg(ours, footprint, base).length === 0,
@@ -47,10 +52,13 @@ export class Arrivals {
     const { base, ours } = this;
     const isSame = later.token === base.state.token;
     const history = isSame ? [] : await new History(later).since(base.token);
-    const judged = [...(await this.#onBranch(later, task)), ...this.#toMetadata(later)].map((one) =>
-      named(one, history),
-    );
-    const aside = history
+    const landings = this.#landings(later);
+    const arrived =
+      landings.length > 0
+        ? landings
+        : [...(await this.#onBranch(later, task)), ...this.#toMetadata(later)];
+    const judged = arrived.map((one) => named(one, history));
+    const aside = (landings.length > 0 ? [] : history)
       .filter(({ id }) => !judged.some(({ label }) => label.id === id))
       .reverse()
       .map((label) => ({
@@ -67,9 +75,31 @@ export class Arrivals {
       root: later.loaded.location,
       versionNoun: 'snapshot',
     };
-    const fork = forkOf(venue, ours, arrivals, obstacle);
+    const fork = forkOf(
+      venue,
+      ours,
+      arrivals,
+      obstacle ?? (this.#isUntraceable(later) ? UNTRACEABLE : null),
+    );
     // That the branch has moved need not be said twice.
     return fork.parts.some(({ broken }) => broken) ? { ...fork, obstacle: null } : fork;
+  }
+
+  /** The snapshots that the same plan has made, also where they have been rolled back since. */
+  #landings({ metadata }: TableState): Arrival[] {
+    const { planId } = this.ours;
+    return [...metadata.snapshots.values()]
+      .filter(({ summary }) => planId !== undefined && summary[PLAN_KEY] === planId)
+      .map((record) => ({ label: snapshotLabel(record), footprint: this.ours }));
+  }
+
+  /** Each snapshot takes the next sequence number, so a gap is one whose plan cannot be told. */
+  #isUntraceable({ metadata }: TableState): boolean {
+    const { planId, adds } = this.ours;
+    if (planId === undefined || adds.length === 0) return false;
+    const start = this.base.state.metadata.lastSequenceNumber;
+    const kept = [...metadata.snapshots.values()].filter((one) => one.sequenceNumber > start);
+    return kept.length < metadata.lastSequenceNumber - start;
   }
 
   async #onBranch(later: TableState, task: Task): Promise<Arrival[]> {

@@ -6,6 +6,7 @@ import {
   inReadRange,
   namesIn,
   overFiles,
+  repeated,
   unreadable,
   unreviewed,
 } from '../../conflicts/clashes';
@@ -52,6 +53,18 @@ function appendClashes(ours: Footprint, theirs: Footprint, { schema }: Snapshot)
   );
 }
 
+/** Java has no such check. Without it, two deduplications can each remove the copy that the other keeps. */
+function readClashes({ reads }: Footprint, theirs: Footprint): Clash[] {
+  if (reads.kind !== 'rows' || !reads.mustStay) return [];
+  return overFiles(
+    'read-removed',
+    'read',
+    among(reads.files, targetsOf(theirs)),
+    null,
+    (files) => `removed or changed ${files} whose rows this change relies on keeping.`,
+  );
+}
+
 function targetClashes(ours: Footprint, theirs: Footprint, base: Snapshot): Clash[] {
   const isDelete = ours.category === 'delete';
   // Marking rows of a file that a plain delete has dropped loses nothing.
@@ -77,6 +90,8 @@ function targetClashes(ours: Footprint, theirs: Footprint, base: Snapshot): Clas
 }
 
 export const checkIceberg: Checker = (ours, theirs, base) => {
+  const repeat = repeated(ours, theirs);
+  if (repeat) return repeat;
   if (theirs.isAside || ours.isAside) return [];
   if (ours.reads.kind === 'pinned')
     return [unreviewed(ours, theirs, null), ...targetClashes(ours, theirs, base)];
@@ -84,6 +99,7 @@ export const checkIceberg: Checker = (ours, theirs, base) => {
   return [
     ...definitionClashes(ours, theirs),
     ...appendClashes(ours, theirs, base),
+    ...readClashes(ours, theirs),
     ...targetClashes(ours, theirs, base),
   ];
 };

@@ -45,6 +45,10 @@ export const RULE_GUIDE: Record<ConflictRule, { explanation: string; advice: str
     explanation: 'Both wrote the same metadata domain, such as the clustering columns.',
     advice: 'Check what the winner set, and run the job again if it is still needed.',
   },
+  'already-applied': {
+    explanation: 'The winner is the same plan, so applying it again would make its change twice.',
+    advice: 'Nothing is left to do. To repeat the change, make a new plan.',
+  },
   'table-moved-on': {
     explanation:
       'The winner took the next place in the log, and the failed job gave up: it ran out of retries, or it is of a kind that never goes on top. Their rows need not overlap.',

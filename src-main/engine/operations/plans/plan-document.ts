@@ -86,6 +86,13 @@ export function sealed(body: Omit<Plan, 'checksum'>): Plan {
   };
 }
 
+/** The same for every copy of a plan, wherever its table is found. */
+export function identityOf({ table, baseToken, intent, digest }: Plan): string {
+  return createHash('sha256')
+    .update(canonical([table.id, baseToken, intent, digest]))
+    .digest('hex');
+}
+
 /** Checks a plan's shape and checksum. That shows edits and accidents; only deriving it again gives trust. */
 export function readPlan(document: unknown): Plan {
   const { formatVersion } = Object(document) as { formatVersion?: unknown };

@@ -20,7 +20,7 @@ import { proposeAlter } from '../schema/propose';
 import { proposeImport } from '../import/propose';
 import { describePlan } from './describe';
 import { FileCheck } from './file-check';
-import { hasSameEffect, invalidPlan } from './plan-document';
+import { hasSameEffect, identityOf, invalidPlan } from './plan-document';
 import type { Ground, Proposal } from './proposal';
 import { proposeNewRef, proposeRefRemoval } from './refs';
 import { proposeRestore, restorability } from './restore';
@@ -94,7 +94,7 @@ export class Planner {
   /** What a commit of the intent would meet now. */
   async judge(table: Table, basis: Basis, task: Task): Promise<Fork> {
     const derived = await this.#remembered(table, basis, task);
-    if (derived) return derived.staged.judge(task);
+    if (derived) return derived.staged.judge(task, { planId: identityOf(derived.plan) });
     return (await this.#lostBase(table, { ...basis, baseVersion: null }, task)).fork;
   }
 
@@ -105,7 +105,7 @@ export class Planner {
     const derived = await this.#deriveOnBase(table, reviewed, latest, task);
     if (!derived) return this.#lostBase(table, reviewed, task);
     if (latest.token !== reviewed.baseToken) {
-      const fork = await derived.staged.judge(task);
+      const fork = await derived.staged.judge(task, { planId: identityOf(reviewed) });
       if (fork.verdict === 'conflict')
         return lostAt(fork, await table.commitsSince(reviewed.baseToken, task));
     }
@@ -120,7 +120,7 @@ export class Planner {
     task.signal.throwIfAborted();
     const staged = (await checked.prepare?.(task)) ?? checked.staged;
     task.report({ label: 'Committing', fraction: null });
-    const result = await staged.commit(UNATTENDED);
+    const result = await staged.commit(UNATTENDED, { planId: identityOf(reviewed) });
     return result.outcome === 'committed'
       ? { ...result, undo: staged.undo(result.version) }
       : result;

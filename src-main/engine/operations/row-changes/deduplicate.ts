@@ -39,6 +39,7 @@ export async function proposeDeduplication(ground: Ground, intent: Intent): Prom
     // Ties go by this order, which must not change when a checkpoint lists the files anew.
     files: [...files, ...whole].sort((left, right) => (left.location < right.location ? -1 : 1)),
     predicate,
+    mustStay: true,
     isNarrower: true,
     whenIdle: 'There are no duplicates.',
     async find(session, scanned) {

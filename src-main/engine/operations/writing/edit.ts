@@ -24,6 +24,8 @@ export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'altera
   files: DataFile[] | null;
   /** Whether the predicate only bounds the rows that were read, and is not to be recorded as the change. */
   isNarrower?: boolean;
+  /** Whether rows go only because others that were read remain. */
+  mustStay?: boolean;
   /** Files that go whole, unread. */
   whole?: DataFile[];
   source?: { bytes: number; fingerprint: string[] };
@@ -138,7 +140,12 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
     if (remove.length > 0) requireAllowed(base, 'delete');
     const counts = countsOf(hits, whole);
     const reads: Write['reads'] = files
-      ? { kind: 'rows', predicate: predicate ?? null, files: [...files, ...whole] }
+      ? {
+          kind: 'rows',
+          predicate: predicate ?? null,
+          files: [...files, ...whole],
+          mustStay: edit.mustStay,
+        }
       : { kind: 'nothing' };
     return {
       intent: edit.intent,
