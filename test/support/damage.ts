@@ -90,7 +90,13 @@ export async function deltaHistory(properties = {}) {
       `region=${partitionValues.region}/${table.context.newId()}.parquet`,
       sql,
     );
-    const output = { ...add, partitionValues, dataChange, stats: `{"numRecords":${rows}}` };
+    const output = {
+      ...add,
+      modificationTime: Date.now(),
+      partitionValues,
+      dataChange,
+      stats: `{"numRecords":${rows}}`,
+    };
     const metrics = { numAddedFiles: '1', numRemovedFiles: String(inputs.length) };
     await commit(operation, metrics, [
       { add: output },

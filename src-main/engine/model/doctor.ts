@@ -90,6 +90,8 @@ export interface Substitution {
   add: DataFile[];
   /** One imperative sentence. */
   summary: string;
+  /** Set if nothing states that the rows are the same, which makes the repair an inferred one. */
+  doubt?: Risk;
 }
 
 /** What the user accepted. The files are objects that the same examination gave out. */
@@ -122,6 +124,8 @@ export interface Examination {
   lossRefusal?: string;
   /** Every data and delete file that retained metadata or a remedy names. Null if unknowable. */
   referenced(): Promise<Set<string> | null>;
+  /** The version that added one of the subject's files, if it is still known. */
+  addedIn?(file: DataFile): string | undefined;
   /** `isSound` tells whether a file and its delete files are whole in storage. */
   substitutes(
     lost: DataFile[],

@@ -1,4 +1,4 @@
-import { copyFileSync, cpSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import {
@@ -99,6 +99,59 @@ describe('a lost commit', () => {
     cut(table.commitPath(5), 0);
     await table.doctor.repair('inferred');
     expect(await table.doctor.ids()).toEqual(range(0, 14));
+  });
+
+  test("a file that is not named as a writer's is left out", async () => {
+    const table = await filledDelta();
+    await crashedJob(table, [70]);
+    await table.add([12]);
+    lose(table.commitPath(4));
+    cut(table.commitPath(5), 0);
+    await table.doctor.repair('inferred');
+    expect(await table.doctor.ids()).toEqual(range(0, 13));
+  });
+
+  test('is lossy if its only file is torn, and warns if none is left', async () => {
+    const table = await filledDelta();
+    const { mtime } = statSync(table.files[1]);
+    lose(table.commitPath(2));
+    utimesSync(cut(table.files[1], 0.5), mtime, mtime);
+    utimesSync(table.commitPath(1), new Date(mtime.getTime() - 1), new Date(mtime.getTime() - 1));
+    const { repair } = await table.plan({ kind: 'repair', accept: 'lossy' });
+    expect(repair.grade).toBe('lossy');
+    expect(repair.losses.map(({ path }) => basename(path))).toEqual([basename(table.files[1])]);
+    lose(table.files[1]);
+    expect(codesOf((await table.doctor.repair('inferred')).risks)).toContain('adds-lost');
+  });
+
+  test.each([
+    ['compacted', (table) => table.compact(), range(0, 14)],
+    [
+      'deleted from',
+      async (table) => {
+        const load = (await table.live()).filter((add) => add.stats.includes('"numRecords":2'));
+        return table.rewrite('DELETE', load, 'id <> 13');
+      },
+      range(0, 13),
+    ],
+  ])('a load that a second lost commit %s is in the table once', async (_, change, ids) => {
+    const table = await filledDelta();
+    await table.add([12, 13]);
+    await change(table);
+    await table.add([20]);
+    for (const version of [5, 6]) lose(table.commitPath(version));
+    const { repair } = await table.doctor.repair('inferred');
+    expect(repair.adopted).toHaveLength(1);
+    expect(await table.doctor.ids()).toEqual([...ids, 20]);
+  });
+
+  test("a delete's count of rows tells which file it removed", async () => {
+    const table = await filledDelta();
+    await table.add([12, 13]);
+    const operationMetrics = { numAddedFiles: '0', numRemovedFiles: '1', numDeletedRows: '2' };
+    table.commit(6, { commitInfo: { operation: 'DELETE', operationMetrics } });
+    await table.doctor.repair('inferred');
+    expect(await table.doctor.ids()).toEqual(ALL);
   });
 
   test('is rebuilt in a copy, whose file times say nothing', async () => {
@@ -450,4 +503,25 @@ describe('lost data', () => {
     const { health, findings } = await patient(table.path).diagnose();
     expect([health, codesOf(findings)]).toEqual(['advice', ['log-long', 'small-files']]);
   });
+});
+
+test('a lost data file is marked from the version that added it', async () => {
+  const table = await filledDelta();
+  const { versions } = await expectDamage(table, 'data-file-missing', lose(table.files[1]));
+  expect(versions).toEqual({ from: '2', to: '4' });
+});
+
+test('a compaction whose commit was cleaned up is inferred from its tombstones', async () => {
+  const table = await filledDelta();
+  const output = await table.compact();
+  await table.add([12]);
+  await table.checkpoint();
+  for (const version of range(0, 6)) lose(table.commitPath(version));
+  lose(output);
+  const input = backUp(table.files[0]);
+  lose(table.files[0]);
+  expect((await table.doctor.damage())[0].repairs).toMatchObject([{ grade: 'lossy' }]);
+  copyFileSync(input, table.files[0]);
+  expect(codesOf((await table.doctor.repair('inferred')).risks)).toContain('taken-for-compaction');
+  expect(await table.doctor.ids()).toEqual(range(0, 13));
 });

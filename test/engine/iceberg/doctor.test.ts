@@ -1,5 +1,13 @@
 import Database from 'libsql';
-import { cpSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { padContainer, readContainer } from '../../../src-main/engine/iceberg/avro/container';
@@ -160,6 +168,17 @@ describe('a lost metadata file', () => {
     );
   });
 
+  test('counts the rows that it adopts, and is lossy if their list is gone too', async () => {
+    const { table, metadata, list } = await filled();
+    rmSync(metadata);
+    const { repair } = await table.plan({ kind: 'repair', accept: 'inferred' });
+    expect(repair.adopted).toMatchObject([{ rows: 3 }]);
+    rmSync(list);
+    const plan = await table.mend(['metadata-missing lossy']);
+    expect(plan.repair.losses).toMatchObject([{ rows: 3 }]);
+    expect(await table.ids()).toEqual(range(9));
+  });
+
   test('gives a commit to a branch back to that branch', async () => {
     const { driver, table, versions } = await filled();
     await driver.createRef('branch', 'trial', versions[0]);
@@ -226,9 +245,17 @@ describe('a lost manifest', () => {
     expect(await table.ids()).toEqual(ALL);
   });
 
-  test('is given up, with its partitions, if its data file is gone too', async () => {
-    const { table, manifests, files } = await filled();
-    for (const path of [manifests[2], files[2].location]) rmSync(path);
+  test("is given up if its data file is gone too, though a later job's has as many rows", async () => {
+    const { driver, table, manifests, files, versions } = await filled();
+    await crash(driver, orders('us', 7e9, 8e12, 9e14));
+    rmSync(files[2].location);
+    expect(await table.damage()).toMatchObject([
+      { versions: { from: versions[1], to: versions[3] } },
+    ]);
+    rmSync(manifests[2]);
+    // As with other writers, the list is older than its snapshot's timestamp.
+    for (const name of readdirSync(dirname(manifests[2])))
+      if (name.startsWith('snap-')) utimesSync(join(dirname(manifests[2]), name), 1, 1);
     const plan = await table.mend(['manifest-missing lossy']);
     expect(plan.repair.losses).toMatchObject([
       { rows: 3, ranges: [{ column: 'region', min: 'us', max: 'us' }] },

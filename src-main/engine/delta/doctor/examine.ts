@@ -6,6 +6,7 @@ import { checkOf, skippedCheck } from '../../model/findings';
 import { LONGEST_LOST_TAIL } from '../log/damage';
 import { DeltaLog } from '../log/log';
 import { Versions } from '../versions';
+import { buriedCompactions } from './buried-compactions';
 import { checkpointProblem, completing, rebuilding } from './checkpoint-problems';
 import { surveyCheckpoints, type BrokenCheckpoint } from './checkpoints';
 import { commitProblems, lostHistory, markShortCommits } from './commit-problems';
@@ -227,8 +228,13 @@ export async function examineLog(
     commitRefusal: snapshot?.definition.writeRefusal()?.message ?? null,
     lossRefusal: snapshot?.definition.removeRefusal()?.message,
     referenced: () => survey.mentioned(),
-    substitutes: async (lost, isSound) =>
-      snapshot ? substitutes(survey, snapshot, lost, isSound) : [],
+    substitutes: async (lost, isSound) => {
+      if (!snapshot) return [];
+      const logged = await substitutes(survey, snapshot, lost, isSound);
+      const rest = lost.filter((file) => !logged.some((each) => each.lost.includes(file)));
+      return [...logged, ...(await buriedCompactions(survey, snapshot, rest))];
+    },
+    addedIn: (file) => survey.addedIn(file.location),
     stage: (treatment) => Promise.resolve(snapshot ? stageCommit(survey, snapshot, treatment) : []),
   };
 }

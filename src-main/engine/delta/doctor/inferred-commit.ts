@@ -14,6 +14,12 @@ import { RowComparison } from './overlap';
 import { findStrays, type Stray, type Strays } from './strays';
 
 const FILES_TO_NAME = 3;
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
+
+const NOTHING_FOUND = warning(
+  'adds-lost',
+  'No file of the commit was found. If it restored files, or added some that are gone too, their rows stay out.',
+);
 
 const rowsOf = (adds: Add[]) => adds.reduce((total, add) => total + (recordCount(add) ?? 0), 0);
 
@@ -27,12 +33,18 @@ function named(files: { path: string }[]): string {
   );
 }
 
+/** A commit has one writer. If some files have a writer's random names, the rest came another way. */
+function namedByWriter(strays: Stray[]): Stray[] {
+  const random = strays.filter(({ path }) => UUID.test(path));
+  return random.length > 0 ? random : strays;
+}
+
 /** `files` and `rows` are what the commit's metrics leave unaccounted for. */
 async function choose(
   { adoptable, earlier, isTimed }: Strays,
   comparison: RowComparison,
   { files, rows }: { files?: number; rows?: number },
-): Promise<{ chosen: Stray[]; reason: string }> {
+): Promise<{ chosen: Stray[]; reason: string; superseded?: Add[]; foreign?: Add[] }> {
   const period = isTimed
     ? 'Nothing names it, and it was written between the commits around the lost one.'
     : 'Nothing names it. File times have been reset, so they cannot tell whose it is.';
@@ -50,10 +62,13 @@ async function choose(
         reason: "Nothing names it, and it makes up the count in the commit's own metrics.",
       };
   }
-  const superseded = new Set(await comparison.superseded(adoptable.map(({ add }) => add)));
+  const alike = namedByWriter(adoptable);
+  const superseded = new Set(await comparison.superseded(alike.map(({ add }) => add)));
   return {
-    chosen: adoptable.filter(({ add }) => !superseded.has(add)).slice(-(files ?? 0)),
+    chosen: alike.filter(({ add }) => !superseded.has(add)).slice(-(files ?? 0)),
     reason: period,
+    superseded: [...superseded],
+    foreign: adoptable.filter((stray) => !alike.includes(stray)).map(({ add }) => add),
   };
 }
 
@@ -84,7 +99,7 @@ function strayRisks(strays: Strays, chosen: Stray[], isCounted: boolean): Risk[]
     passedOver.length > 0 && {
       code: 'left-out',
       severity: 'note',
-      message: `Left out, as from another time, unreadable or repeated by a later file: ${named(passedOver)}.`,
+      message: `Left out, as from another time or writer, unreadable or repeated by a later file: ${named(passedOver)}.`,
     },
   ];
   return risks.filter((risk) => risk !== false);
@@ -133,7 +148,13 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     Boolean(wanted.files),
   );
   survey.commits.delete(version);
-  const { chosen, reason } = await choose(strays, comparison, wanted);
+  const {
+    chosen,
+    reason,
+    superseded = [],
+    foreign = [],
+  } = await choose(strays, comparison, wanted);
+  for (const add of [...superseded, ...foreign]) survey.dismissed.add(survey.locationOf(add));
   const adds = [...known, ...chosen.map(({ add }) => add)];
 
   const rebuilt = { ...remnant.actions, adds };
@@ -157,6 +178,7 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     adds,
     gone,
     candidates,
+    superseded,
   });
 
   const unknownLoss = (path: string, rows: number | null): Loss => ({
@@ -166,6 +188,8 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     ranges: [],
   });
   const commitPath = relativeTo(root, survey.log.commitPath(version));
+  // Beside sound files, a torn one is more likely a crashed task's. Alone, it is all that the commit left.
+  const unusable = [...strays.unplaced, ...(adds.length === 0 ? strays.unreadable : [])];
   const losses = [
     ...(isDoubtful
       ? removes.map((add) =>
@@ -174,10 +198,9 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
       : []),
     ...(isShort
       ? [unknownLoss(commitPath, expected.rows === undefined ? null : expected.rows - rowsOf(adds))]
-      : (wanted.files === undefined ? strays.unplaced : []).map(({ path }) =>
-          unknownLoss(path, null),
-        )),
+      : (wanted.files === undefined ? unusable : []).map(({ path }) => unknownLoss(path, null))),
   ];
+  if (wanted.files === undefined && adds.length === 0) risks.push(NOTHING_FOUND);
   const out = gone.length + removes.length;
   return {
     grade: losses.length > 0 ? 'lossy' : 'inferred',

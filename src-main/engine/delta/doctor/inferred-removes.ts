@@ -5,6 +5,7 @@ import { onlySubset } from '../../model/subset';
 import type { Add } from '../log/actions';
 import { readChecksum } from '../log/checksum';
 import { expectationOf, operationOf } from '../log/completeness';
+import { recordCount } from '../statistics';
 import type { LostCommit } from './lost-commit';
 import type { Overlap, RowComparison } from './overlap';
 
@@ -52,10 +53,10 @@ async function stillToRemove(
 }
 
 /** With no count to go by, shared rows are the only sign that the commit rewrote files. */
-function byOverlap({ sources, fresh, dropped, isTelling }: Overlap): InferredRemoves {
+function byOverlap({ sources, fresh, dropped, isTelling, isCompaction }: Overlap): InferredRemoves {
   if (sources.length === 0) return { removes: [], risks: [] };
   const files = plural(sources.length, 'older file');
-  if (fresh === 0 && dropped === 0 && sources.length > 1) {
+  if (isCompaction) {
     const message = `The adopted files hold exactly the rows of ${files}, so the commit is taken for a compaction, and those files leave the table.`;
     return { removes: sources, risks: [warning('taken-for-rewrite', message)] };
   }
@@ -72,16 +73,57 @@ function byOverlap({ sources, fresh, dropped, isTelling }: Overlap): InferredRem
   };
 }
 
+/** Where several commits are lost, a compaction's inputs may include files that nothing names. */
+async function overlapOf(
+  comparison: RowComparison,
+  written: Add[],
+  candidates: Add[],
+  superseded: Add[],
+): Promise<Overlap | null> {
+  const overlap = await comparison.overlap(written, candidates);
+  if (!overlap?.fresh || superseded.length === 0) return overlap;
+  const wider = await comparison.overlap(written, [...candidates, ...superseded]);
+  return wider?.isCompaction ? { ...wider, sources: overlap.sources } : overlap;
+}
+
+/** The one choice of files that hold the rows which a delete copied or deleted, if it takes in the `sources`. */
+function filesOfDelete(
+  lost: LostCommit,
+  gone: Add[],
+  sources: Add[],
+  candidates: Add[],
+  files: number,
+): Add[] {
+  const { copiedOrDeleted } = expectationOf(lost.remnant.actions.commitInfo);
+  if (copiedOrDeleted === undefined) return [];
+  const weigh = (add: Add) => ({
+    add,
+    rows: (recordCount(add) ?? NaN) - (add.deletionVector?.cardinality ?? 0),
+    bytes: add.size,
+  });
+  const others = candidates.filter((add) => !sources.includes(add)).map(weigh);
+  const rows = [...gone, ...sources].reduce((rest, add) => rest - weigh(add).rows, copiedOrDeleted);
+  if (sources.length > files || [rows, ...others.map((one) => one.rows)].some(Number.isNaN))
+    return [];
+  const rest = onlySubset(others, { files: files - sources.length, rows });
+  return rest ? [...sources, ...rest.map(({ add }) => add)] : [];
+}
+
 /** Which of the `candidates` a lost commit removed, given what it added and what is known to be `gone`. */
 export async function inferRemoves(
   lost: LostCommit,
   comparison: RowComparison,
-  { adds, gone, candidates }: Record<'adds' | 'gone' | 'candidates', Add[]>,
+  {
+    adds,
+    gone,
+    candidates,
+    superseded,
+  }: Record<'adds' | 'gone' | 'candidates' | 'superseded', Add[]>,
 ): Promise<InferredRemoves> {
   const { files, bytes } = await stillToRemove(lost, adds, gone);
   if (files === 0) return { removes: [], risks: [] };
   const written = await comparison.present(adds.filter((add) => !add.deletionVector));
-  const overlap = await comparison.overlap(written, candidates);
+  const overlap = await overlapOf(comparison, written, candidates, superseded);
   const parameters = lost.remnant.actions.commitInfo?.operationParameters;
   const isOverwrite =
     member(parameters, 'mode') === 'Overwrite' && !member(parameters, 'predicate');
@@ -112,6 +154,7 @@ export async function inferRemoves(
     overlap?.sources ?? [],
     candidates,
     bytes === undefined ? [] : filesOfSize(candidates, files, bytes),
+    filesOfDelete(lost, gone, overlap?.isTelling ? overlap.sources : [], candidates, files),
     candidates.filter((add) => !present.has(add)),
     comparison.inPartitionsOf(candidates, written),
   ];

@@ -32,6 +32,15 @@ export interface Reconstruction {
   risks: Risk[];
 }
 
+/** The `add` that a `remove` ended; null if the remove records too little. */
+export function addOf(remove: FileAction): Add | null {
+  const { path, size, partitionValues, stats, tags, deletionVector } = remove;
+  if (typeof size !== 'number' || !partitionValues) return null;
+  const { baseRowId, defaultRowCommitVersion } = remove;
+  const file = { path, size, partitionValues, stats, tags, deletionVector };
+  return { ...file, baseRowId, defaultRowCommitVersion, modificationTime: 0 };
+}
+
 /** What the commits after a lost one show of it. They are read up to `until`, or to the next gap. */
 export function hindsight({ survey, version, live, remnant }: LostCommit, until = survey.latest) {
   const keyOf = (action: FileAction) => actionKey(survey.log.root, action);
@@ -46,28 +55,9 @@ export function hindsight({ survey, version, live, remnant }: LostCommit, until 
     const actions = survey.commits.get(each);
     if (!actions) break;
     for (const remove of actions.removes) {
-      const {
-        path,
-        size,
-        partitionValues,
-        stats,
-        deletionVector,
-        baseRowId,
-        defaultRowCommitVersion,
-      } = remove;
       if (!touched.has(keyOf(remove))) outlived.add(keyOf(remove));
-      if (!known.has(keyOf(remove)) && typeof size === 'number' && partitionValues) {
-        const file = {
-          path,
-          size,
-          partitionValues,
-          stats,
-          deletionVector,
-          baseRowId,
-          defaultRowCommitVersion,
-        };
-        added.push({ ...file, modificationTime: 0, dataChange: true });
-      }
+      const add = known.has(keyOf(remove)) ? null : addOf(remove);
+      if (add) added.push({ ...add, dataChange: true });
     }
     for (const action of [...actions.removes, ...actions.adds]) {
       known.add(keyOf(action));

@@ -20,6 +20,8 @@ export interface Overlap {
   dropped: number;
   /** Whether each shared row occurs once among the older files. Only then is sharing no coincidence. */
   isTelling: boolean;
+  /** Whether the newer files hold exactly the rows of several older ones. */
+  isCompaction?: boolean;
 }
 
 /** Compares the rows of data files, by hash. */
@@ -67,6 +69,7 @@ export class RowComparison {
         fresh: Number(fresh),
         dropped: Number(dropped),
         isTelling: Number(most) <= 1,
+        isCompaction: Number(fresh) === 0 && Number(dropped) === 0 && sources.length > 1,
       };
     });
   }

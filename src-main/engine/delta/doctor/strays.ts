@@ -37,6 +37,8 @@ export interface Strays {
   earlier: Stray[];
   /** Written in the period, with a partition that their folders do not tell. */
   unplaced: Unnamed[];
+  /** Written in the period, and not readable as the table's. */
+  unreadable: Unnamed[];
   /** Parquet files that were passed over for any other reason. */
   others: Unnamed[];
   /** Whether times could be used. A copy resets them. */
@@ -145,11 +147,11 @@ function addFor({ path, size, modified }: Unnamed, partitionFields: Field[]): Ad
 }
 
 /** Those that decode as the table's, with their rows counted. */
-async function readable(
+export async function readable<T extends { location: string; add: Add }>(
   survey: Survey,
   definition: Definition,
-  files: (Unnamed & { add: Add })[],
-): Promise<Stray[]> {
+  files: T[],
+): Promise<(T & Omit<Stray, keyof Unnamed>)[]> {
   if (files.length === 0) return [];
   const { storage, database } = survey.context;
   const local = await mapBounded(files, async (file) => {
@@ -184,7 +186,7 @@ async function readable(
       const add = { ...file.add, stats: JSON.stringify({ numRecords: rows }) };
       return extraColumns.length === columns.length
         ? []
-        : [{ ...file, add, rows, bytes: file.size, extraColumns }];
+        : [{ ...file, add, rows, bytes: add.size, extraColumns }];
     });
   });
 }
@@ -200,6 +202,7 @@ export async function findStrays(
   const isTimed = await timesAreTelling(survey, period.before);
   const [from, to] = isTimed ? await bounds(survey, period) : [-Infinity, Infinity];
   const timely = unnamed
+    .filter(({ location }) => !survey.dismissed.has(location))
     .filter(({ modified }) => modified <= to && (withEarlier || modified >= from))
     .map((file) => ({ ...file, add: addFor(file, definition.partitionFields) }));
   const strays = await readable(
@@ -213,6 +216,9 @@ export async function findStrays(
     adoptable: strays.filter(({ modified }) => modified >= from),
     earlier: strays.filter(({ modified }) => modified < from),
     unplaced,
+    unreadable: timely.filter(
+      ({ location, modified }) => !sorted.has(location) && modified >= from,
+    ),
     others: unnamed.filter(({ location }) => !sorted.has(location)),
     isTimed,
   };

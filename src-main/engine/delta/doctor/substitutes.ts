@@ -8,6 +8,7 @@ import type { Add, FileAction } from '../log/actions';
 import { actionFileName, actionKey } from '../log/paths';
 import { LogState } from '../log/state';
 import type { DeltaSnapshot } from '../snapshot';
+import { addOf } from './lost-commit';
 import type { Survey } from './survey';
 
 /** What one commit did to one partition without changing its rows. */
@@ -23,29 +24,9 @@ const partitionOf = (file: DataFile) => JSON.stringify(file.partition());
 async function addsFor(survey: Survey, removes: FileAction[]): Promise<Map<string, Add>> {
   const { root } = survey.log;
   const adds = new Map<string, Add>();
-  for (const {
-    path,
-    size,
-    partitionValues,
-    stats,
-    tags,
-    deletionVector,
-    baseRowId,
-    defaultRowCommitVersion,
-  } of removes) {
-    if (typeof size !== 'number' || !partitionValues || (deletionVector && !stats)) continue;
-    const add = {
-      path,
-      size,
-      partitionValues,
-      stats,
-      tags,
-      deletionVector,
-      baseRowId,
-      defaultRowCommitVersion,
-      modificationTime: 0,
-    };
-    adds.set(actionKey(root, add), add);
+  for (const remove of removes) {
+    const add = addOf(remove);
+    if (add && (add.stats || !add.deletionVector)) adds.set(actionKey(root, add), add);
   }
   const names = new Set(removes.map(actionFileName));
   const note = (batch: Add[]) => {

@@ -47,8 +47,11 @@ export class Survey {
   readonly broken = new Map<number, BrokenCommit>();
   /** The sound ones that were read, newest first. */
   readonly checkpoints: Checkpoint[] = [];
+  /** Files that one rebuilt commit found foreign, or repeated by a later file. No other may adopt them. */
+  readonly dismissed = new Set<string>();
   /** The newest version that anything gives evidence of. */
   latest: number;
+  #added: Map<string, string> | undefined;
 
   private constructor(
     readonly overlay: OverlayStorage,
@@ -88,6 +91,18 @@ export class Survey {
 
   locationOf({ path }: FileAction): string {
     return resolvePath(this.log.root, path);
+  }
+
+  /** The first surviving commit that adds the file. */
+  addedIn(location: string): string | undefined {
+    this.#added ??= new Map(
+      [...this.commits]
+        .sort(([left], [right]) => right - left)
+        .flatMap(([version, { adds }]) =>
+          adds.map((add) => [this.locationOf(add), String(version)]),
+        ),
+    );
+    return this.#added.get(location);
   }
 
   checkpointBefore(version: number): Checkpoint | null {

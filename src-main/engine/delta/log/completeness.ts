@@ -26,6 +26,7 @@ const METRICS = {
   vectors: ['numDeletionVectorsAdded', 'numTargetDeletionVectorsAdded'],
   rows: ['numOutputRows', 'num_added_rows', 'num_output_rows'],
   copied: ['numCopiedRows', 'num_copied_rows'],
+  deleted: ['numDeletedRows', 'num_deleted_rows'],
   updated: ['numUpdatedRows', 'num_updated_rows'],
 };
 /** Other operations use the same names for files that are no actions. */
@@ -42,6 +43,8 @@ export interface Expectation {
   vectors?: number;
   /** In the files that it wrote. */
   rows?: number;
+  /** The live rows of the files that a delete without vectors removed. */
+  copiedOrDeleted?: number;
 }
 
 export function operationOf(commitInfo: JsonObject | undefined): string {
@@ -55,11 +58,12 @@ export function expectationOf(commitInfo: JsonObject | undefined): Expectation {
       .map((key) => jsonText(member(commitInfo?.operationMetrics, key) ?? ''))
       .filter((text) => /^\d{1,15}$/.test(text))
       .map(Number)[0];
-  const [copied, vectors] = [metric('copied'), metric('vectors')];
+  const [copied, deleted, vectors] = [metric('copied'), metric('deleted'), metric('vectors')];
   return {
     adds: metric('adds'),
     removes: metric('removes'),
     vectors,
+    copiedOrDeleted: deleted === undefined || vectors ? undefined : deleted + (copied ?? 0),
     rows: metric('rows') ?? (copied === undefined ? undefined : copied + (metric('updated') ?? 0)),
   };
 }

@@ -6,7 +6,7 @@ import { checkOf, skippedCheck } from '../../model/findings';
 import { lostOldFiles } from '../../model/old-files';
 import { neededFiles } from '../../scan/presence';
 import type { TablePointer } from '../catalogs';
-import type { IcebergDataFile } from '../files/data-file';
+import { IcebergDataFile } from '../files/data-file';
 import { encodeManifestList } from '../manifests/write';
 import { MAIN } from '../metadata/table-metadata';
 import { newestSound } from '../reading';
@@ -181,6 +181,10 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
     subject: isListed && !fault ? subject : null,
     commitRefusal,
     referenced: () => Promise.resolve(history.referenced),
+    addedIn: (file) =>
+      file instanceof IcebergDataFile
+        ? state.metadata.snapshots.get(String(file.entry.snapshotId))?.id
+        : undefined,
     substitutes: (lost, isSound) => compactions.substitutes(lost, isSound),
     stage: (treatment) => {
       const isTaken = ({ remedy }: Problem) =>

@@ -107,7 +107,7 @@ class MetadataCheck {
       damagedAs(null),
     );
     if (!rebuilt) return null;
-    const { json, adopted, risks } = rebuilt;
+    const { json, adopted, losses, risks } = rebuilt;
     const content = known ? json : { ...json, 'metadata-log': [] };
     if (
       await damageOf(() => new TableState(bench.services, { ...earlier.loaded, metadata: content }))
@@ -125,9 +125,10 @@ class MetadataCheck {
       'With no metadata file left, the table gets a new UUID, and loses its properties, tags and branches.';
     const anew = known ? [] : [{ code: 'identity-lost', severity: 'warning' as const, message }];
     return this.#rewriting(location, content, {
-      grade: 'inferred',
+      grade: losses.length > 0 ? 'lossy' : 'inferred',
       summary,
       adopted,
+      losses,
       risks: [...anew, ...risks],
     });
   }

@@ -15,6 +15,13 @@ export function recordCount(manifests: ManifestFile[]): number | null {
     .reduce(sum, 0);
 }
 
+export function addedRows(manifests: ManifestFile[]): number | null {
+  return manifests
+    .filter((manifest) => !holdsDeletes(manifest))
+    .map((manifest) => manifest.added_rows_count ?? null)
+    .reduce(sum, 0);
+}
+
 /** The totals of a snapshot's summary that its list alone gives. */
 export function listTotals(manifests: ManifestFile[]): Record<string, string> {
   const totals = {

@@ -96,9 +96,11 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
     lost.size === 0
       ? []
       : await examination.substitutes([...lost], (file) => inspector.isSound(file));
-  for (const { add, remove, summary } of substitutions) {
+  for (const { add, remove, summary, doubt } of substitutions) {
     const commit = { added: add, removed: remove, resized: [] };
-    const remedy: CommitRemedy = { grade: 'lossless', summary, commit };
+    const remedy: CommitRemedy = doubt
+      ? { grade: 'inferred', summary, commit, risks: [doubt] }
+      : { grade: 'lossless', summary, commit };
     for (const { location } of remove) substituted.set(location, remedy);
   }
 
@@ -116,6 +118,7 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
     const commit = commitFor(fault, files);
     const refusal = commitRefusal ?? (commit.grade === 'lossy' ? lossRefusal : undefined);
     const remedy = recoveries.get(fault.location) ?? (refusal === undefined ? commit : null);
+    const from = fault.deletes ? undefined : examination.addedIn?.(fault.file);
     const hint = `${refusal ?? ''} If a backup has the file, name its folder and nothing is lost.`;
     return {
       code: fault.code,
@@ -124,7 +127,7 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
       title: TITLES[fault.code] ?? fault.code,
       location: fault.location,
       evidence: fault.evidence,
-      versions: version === null ? null : { from: version, to: version },
+      versions: version === null ? null : { from: from ?? version, to: version },
       rows: totalsOf(files).rows,
       remedy,
       ...(remedy?.grade !== 'lossless' && fault.trueSize === undefined && { hint: hint.trim() }),

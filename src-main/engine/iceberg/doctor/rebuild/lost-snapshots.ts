@@ -1,7 +1,10 @@
+import type { Loss } from '../../../../contract/doctor';
 import { jsonNumber, type JsonObject } from '../../../model/json';
+import { relativeTo } from '../../../storage/locations';
 import { snapshotSummary } from '../../changes/summary';
 import { restated } from '../../changes/new-snapshot';
-import { Status, type ManifestFile } from '../../manifests/layout';
+import type { ManifestEntry } from '../../manifests/entry';
+import { Content, Status, type ManifestFile } from '../../manifests/layout';
 import { holdsDeletes } from '../../manifests/store';
 import type { SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
@@ -35,6 +38,32 @@ export async function lostSnapshots(survivors: Survivors): Promise<LostSnapshot[
     if (manifests) found.push({ id, parentId, sequenceNumber, list, manifests });
   }
   return found;
+}
+
+/** What later commits added, of which only manifests are left: their lists are lost too. */
+export async function strandedLoads(survivors: Survivors, lost: LostSnapshot[]): Promise<Loss[]> {
+  const { metadata, locations, loaded } = survivors.state;
+  const listed = new Set(
+    lost.flatMap(({ manifests }) => manifests.map((one) => locations.resolve(one.manifest_path))),
+  );
+  const later = new Set(
+    (await survivors.unlisted())
+      .filter(({ location, modified }) => modified >= metadata.lastUpdated && !listed.has(location))
+      .map(({ location }) => location),
+  );
+  const isNew = ({ status, snapshotId, content }: ManifestEntry) =>
+    status === Status.added &&
+    content === Content.data &&
+    !metadata.snapshots.has(String(snapshotId));
+  return (await survivors.unlistedManifests())
+    .filter(({ manifest }) => later.has(locations.resolve(manifest.manifest_path)))
+    .flatMap(({ entries }) => entries.filter(isNew))
+    .map(({ file }) => ({
+      path: relativeTo(loaded.location, locations.resolve(file.file_path)),
+      rows: file.record_count,
+      partition: '',
+      ranges: [],
+    }));
 }
 
 /** The snapshot and its lost ancestors, oldest first. */

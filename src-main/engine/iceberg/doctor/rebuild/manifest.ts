@@ -177,10 +177,24 @@ class ManifestSearch {
     const byName = namesakes.length > 0 ? among(await this.#read(namesakes)) : null;
     if (byName) return byName;
     const strays = await this.#read(all);
-    return CLOCK_SLACKS.reduce(
-      (found, slack) => found ?? among(strays.filter((stray) => this.#isTimely(stray, slack))),
-      among(strays),
+    const end = await this.#commitTime();
+    const early = strays.filter(({ modified }) => modified <= end);
+    const timely = CLOCK_SLACKS.reduce(
+      (found, slack) => found ?? among(early.filter((stray) => this.#isTimely(stray, slack))),
+      among(early),
     );
+    // A later file is another job's, unless its size shows that it is the commit's own, put back.
+    if (timely || typeof target.bytes !== 'number') return timely;
+    return onlySubset([...known, ...strays.map((stray) => weighed({ stray }))], target);
+  }
+
+  /** By storage's clock, when the author had written all its files. Infinity if a copy has reset the times. */
+  async #commitTime(): Promise<number> {
+    const { services, locations } = this.#state;
+    if (typeof this.#author?.manifests !== 'string') return Infinity;
+    const list = await services.storage.stat(locations.resolve(this.#author.manifests));
+    const written = list?.modified ?? 0;
+    return written > 0 && Math.floor(written) <= this.#author.timestamp ? written : Infinity;
   }
 
   #isTimely({ modified }: Stray, slack: number): boolean {

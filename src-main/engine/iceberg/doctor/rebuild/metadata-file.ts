@@ -1,4 +1,4 @@
-import type { Adoption } from '../../../../contract/doctor';
+import type { Adoption, Loss } from '../../../../contract/doctor';
 import type { Risk } from '../../../../contract/plans';
 import { plural } from '../../../../contract/text';
 import type { Task } from '../../../model/context';
@@ -32,13 +32,15 @@ import {
   lostSnapshots,
   ownManifests,
   snapshotJson,
+  strandedLoads,
   type LostSnapshot,
 } from './lost-snapshots';
-import { recordCount } from '../totals';
+import { addedRows } from '../totals';
 
 export interface RebuiltMetadata {
   json: JsonObject;
   adopted: Adoption[];
+  losses: Loss[];
   risks: Risk[];
 }
 
@@ -248,6 +250,10 @@ function risksOf(chain: LostSnapshot[], passedOver: LostSnapshot[], remains: Jso
         : 'No new snapshot was found. If the lost file rolled the table back, or its manifest list is gone too, the rows that it removed come back and those that it added stay out.';
     risks.push(warn('commit-inferred', message));
   }
+  if (chain.length > 1 && !('current-snapshot-id' in remains)) {
+    const message = `The ${chain.length} manifest lists are taken for committed ones. The last, ${baseName(chain.at(-1)?.list.location ?? '')}, may be of a later job that crashed.`;
+    risks.push(warn('several-lists', message));
+  }
   if (passedOver.length > 0) {
     const names = passedOver
       .slice(0, 3)
@@ -271,12 +277,16 @@ export async function rebuildMetadata(
 ): Promise<RebuiltMetadata> {
   let state = merged(earlier, remains);
   const usable = state === earlier ? without(remains, 'snapshots', 'metadata-log') : remains;
-  const lost = await lostSnapshots(await Survivors.read(state, task));
+  const survivors = await Survivors.read(state, task);
+  const lost = await lostSnapshots(survivors);
   const chain = chooseChain(state, lost, usable);
+  const isSettled =
+    chain.length > 0 || state.metadata.snapshots.has(String(currentSnapshotId(usable)));
+  const losses = isSettled ? [] : await strandedLoads(survivors, lost);
   for (const snapshot of chain) state = await withSnapshot(state, snapshot);
   const adopted = chain.map((snapshot) => ({
     path: relativeTo(state.loaded.location, snapshot.list.location),
-    rows: recordCount(snapshot.manifests),
+    rows: addedRows(ownManifests(snapshot)),
     reason: `No surviving metadata has this manifest list, whose header makes it snapshot ${snapshot.id}${snapshot.parentId === null ? '' : `, the child of ${snapshot.parentId}`}.`,
   }));
   const passedOver =
@@ -284,6 +294,7 @@ export async function rebuildMetadata(
   return {
     json: settled(earlier, state, chain, usable),
     adopted,
+    losses,
     risks: risksOf(chain, passedOver, usable),
   };
 }
