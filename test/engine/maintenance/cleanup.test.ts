@@ -1,11 +1,28 @@
-import { existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { LakewrightError } from '../../../src-main/contract/errors';
 import { ageFolder, DAY, filesIn, leaveFile, setAge } from '../../support/aged';
 import { fingerprint, idRows, tableAt, tempFolder } from '../../support/lake';
 import { columns } from '../iceberg/tables';
-import { choresOver, fatesOf, FORMATS, lived, pastTable, refused, retire } from './tables';
+import {
+  choresLater,
+  choresOver,
+  fatesOf,
+  FORMATS,
+  lived,
+  pastTable,
+  refused,
+  retire,
+} from './tables';
 
 const VACUUM = { kind: 'vacuum' };
 const failure = (path) => new LakewrightError('storage-failed', `No answer for ${path}.`);
@@ -46,6 +63,7 @@ describe.each(FORMATS)('%s', (format) => {
     const leave = (name, days = 30) => leaveFile(join(table.path, name), days);
     leave('data/region=eu/crashed.parquet');
     leave('data/region=eu/running.parquet', 2);
+    utimesSync(leave('data/region=eu/undated.parquet'), 0, 0);
     for (const name of ['_lakewright/a.parquet', '_temporary/a.parquet', '.a.parquet', 'notes.txt'])
       leave(name);
     symlinkSync(dirname(leaveFile(join(elsewhere, 'a.parquet'), 30)), join(table.path, 'link'));
@@ -85,6 +103,19 @@ describe.each(FORMATS)('%s', (format) => {
       refused('unsafe-operation', 'damaged'),
     );
     expect(filesIn(table.path)).toEqual(before);
+  });
+
+  test('gives what a repair left out the whole retention, counted from the repair', async () => {
+    const table = await lived(format);
+    leaveFile(join(table.path, 'orphan.parquet'), 30);
+    const [file] = (await table.call('files.page', { show: 'all', offset: 0, limit: 1 })).files;
+    rmSync(join(table.path, file.path));
+    await table.apply({ kind: 'repair', accept: 'lossy' });
+    await expect(table.plan(VACUUM)).rejects.toMatchObject(
+      refused('unsafe-operation', 'so soon after the repair'),
+    );
+    const { risks } = await (await choresLater(table.address)).plan(VACUUM);
+    expect(risks.map(({ code }) => code)).toContain('repair-made-final');
   });
 
   test('a plan outlives an append, but not a restore or a change of its files', async () => {
@@ -202,14 +233,17 @@ describe('Delta', () => {
     expect(fatesOf(plan)).toEqual(['1 kept', '1 gone', '2 lost', '1 kept']);
   });
 
-  test('ages a tombstone without a time by its commit', async () => {
+  test.each([
+    ['no time', ''],
+    ['an earlier time', ',"deletionTimestamp":1'],
+  ])('ages a tombstone with %s by its commit', async (_, time) => {
     const table = await lived('delta');
     for (const [version, days] of [
       [2, 20],
       [3, 2],
     ])
       rewrite(commitPath(table, version), days, (text) =>
-        text.replace(/,"deletionTimestamp":\d+/, ''),
+        text.replace(/,"deletionTimestamp":\d+/, time),
       );
     expect(fatesOf(await table.plan(VACUUM))).toEqual(['1 kept', '1 lost', '3 kept']);
   });
@@ -308,6 +342,20 @@ describe('Iceberg', () => {
     await table.call('plan.apply', { plan });
     expect(await tableAt(table.address).ids()).toEqual([1, 2, 3, 9]);
     expect(table.dataFiles()).toHaveLength(3);
+  });
+
+  test('expires a snapshot that cannot be read, and leaves what it hides', async () => {
+    const table = await lived('iceberg');
+    const list = filesIn(table.path).find((name) => name.includes(`snap-${table.versions[0]}-`));
+    writeFileSync(join(table.path, list), 'torn');
+    const fresh = tableAt(table.address);
+    const plan = await fresh.plan(EXPIRE);
+    expect(plan.risks.at(-1).message).toContain(
+      `1 expiring snapshot, such as ${table.versions[0]}`,
+    );
+    await fresh.call('plan.apply', { plan });
+    expect(table.dataFiles()).toHaveLength(4);
+    expect(await fresh.ids({ at: table.versions[2] })).toEqual([3, 5]);
   });
 
   test('deletes nothing if a tag lands before the commit, or its outcome is unknown', async () => {

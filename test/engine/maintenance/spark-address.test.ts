@@ -35,4 +35,6 @@ test('a served page reaches only the cluster that the server was started with', 
   const served = { env: { SPARK_REMOTE: 'sc://ours' }, confined: true };
   expect(endpointOf({}, served).authority).toBe('ours:15002');
   expect(() => endpointOf({ url: 'sc://theirs' }, served)).toThrow('cannot choose');
+  const settings = { 'spark.sql.catalog.mine.uri': 'theirs' };
+  expect(() => endpointOf({ settings }, served)).toThrow('cannot change');
 });

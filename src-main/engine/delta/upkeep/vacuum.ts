@@ -49,19 +49,15 @@ export async function neededFiles(
   const keep = (action: FileAction) => {
     for (const location of locationsOf(log, action)) needed.add(location);
   };
-  /** A tombstone with no time is expired to other engines. Its commit's time says more. */
-  const keepRecent = async (removes: FileAction[], version?: number) => {
-    for (const remove of removes) {
-      const time =
-        remove.deletionTimestamp ??
-        (version === undefined ? null : await (await versions.times(task)).of(version));
-      if (time !== null && !(Number(time) < cutoff)) keep(remove);
-    }
-  };
+  const isRecent = ({ deletionTimestamp: time }: FileAction) => !(Number(time ?? 0) < cutoff);
   for await (const batch of state.adds(task)) batch.forEach(keep);
-  for await (const batch of state.tombstones(task)) await keepRecent(batch);
-  for await (const [version, { removes }] of commitsUpTo(versions, state.version, task))
-    await keepRecent(removes, version);
+  for await (const batch of state.tombstones(task)) batch.filter(isRecent).forEach(keep);
+  const times = await versions.times(task);
+  for await (const [version, actions] of commitsUpTo(versions, state.version, task)) {
+    // A job stamps its tombstones and writes its change data long before it commits, or stamps none.
+    const isRetained = ((await times.of(version)) ?? Infinity) >= cutoff;
+    actions.removes.filter((remove) => isRetained || isRecent(remove)).forEach(keep);
+  }
   return needed;
 }
 

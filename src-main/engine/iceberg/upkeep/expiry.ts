@@ -1,5 +1,7 @@
 import { LakewrightError } from '../../../contract/errors';
 import { FLOOR_HOURS } from '../../../contract/maintenance';
+import type { Risk } from '../../../contract/plans';
+import { plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import { formatInstant } from '../../model/temporal';
 import { HOUR, type CleanupRule, type FatedVersion, type Reckoning } from '../../model/upkeep';
@@ -93,6 +95,12 @@ function proposeExpiry(base: IcebergSnapshot, rule: CleanupRule, going: Expiring
   };
 }
 
+const unreadable = (ids: string[]): Risk => ({
+  code: 'unreadable-expiring',
+  severity: 'note',
+  message: `Lakewright cannot read ${plural(ids.length, 'expiring snapshot')}, such as ${ids[0] ?? ''}. Files that no other snapshot names are left for a vacuum.`,
+});
+
 export function snapshotFates(metadata: TableMetadata, lost: SnapshotRecord[]): FatedVersion[] {
   const going = new Set(lost);
   return [...metadata.snapshots.values()]
@@ -133,7 +141,7 @@ export async function reckonExpiry(
       after: null,
       note: 'It is past its maximum age.',
     })),
-    risks: [],
+    risks: released.broken.length > 0 ? [unreadable(released.broken)] : [],
     fates: () => Promise.resolve(snapshotFates(metadata, going.snapshots)),
     commit: () =>
       new Committer(pointer, base, proposeExpiry(base, rule, going), 'edit-refs').commit({}),

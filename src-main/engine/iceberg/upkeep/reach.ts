@@ -13,6 +13,8 @@ const LISTS_AT_ONCE = 16;
 /** Gathers the files that snapshots lead to. Each manifest is read once. */
 export class Reach {
   readonly locations = new Set<string>();
+  /** The ids of the snapshots that `addWhatCanBeRead` could not read. */
+  readonly broken: string[] = [];
 
   constructor(
     private readonly state: TableState,
@@ -47,6 +49,7 @@ export class Reach {
     for (const snapshot of snapshots) {
       await this.add([snapshot]).catch((error: unknown) => {
         if (!hasCode(error, 'broken-table')) throw error;
+        this.broken.push(snapshot.id);
       });
     }
     return this;

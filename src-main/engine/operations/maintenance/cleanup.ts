@@ -20,9 +20,9 @@ import {
   type UpkeepTerms,
 } from '../../model/upkeep';
 import { isInside } from '../../storage/locations';
-import { diagnose, isDamage } from '../doctor/doctor';
 import type { Tables } from '../tables';
 import { chorePlan, refuse, type Chore } from './chore';
+import { repairRisks, requireHealthy, requireRepairsSettled } from './health';
 import { requireStoreAgrees, sweep } from './sweep';
 import { missingAmong, takeInventory, type StoredFile } from './inventory';
 import { unneeded } from './unneeded';
@@ -50,24 +50,6 @@ function requireFloor(hours: number, { floorHours, floorSetting }: Retention): v
       hint: `A job that is still running may be reading younger files, or be about to commit them. Retain at least ${floorHours} hours.${lower}`,
     },
   );
-}
-
-/** What looks like a leftover in a damaged table may be all that a repair has to work from. */
-async function requireHealthy(tables: Tables, table: Table, task: Task): Promise<void> {
-  const { findings, obstacles } = await diagnose(tables, table.address, {}, task);
-  const damage = findings.find(isDamage);
-  const [obstacle] = obstacles;
-  if (damage) {
-    throw new LakewrightError(
-      'unsafe-operation',
-      `Cannot clean up ${table.name} while it is damaged: ${damage.title} (${damage.path}).`,
-      { hint: 'A repair may need the files that would go. Run lakewright doctor, and repair it.' },
-    );
-  }
-  if (obstacle) {
-    const message = `Cannot clean up ${table.name}, since not all of it could be checked. ${obstacle.message}`;
-    throw LakewrightError.from({ ...obstacle, message });
-  }
 }
 
 function runsOf(versions: FatedVersion[]): VersionRun[] {
@@ -124,7 +106,7 @@ export async function planCleanup(
   task: Task,
 ): Promise<Chore> {
   const { upkeep, location: root } = table;
-  await requireHealthy(tables, table, task);
+  const repairs = await requireHealthy(tables, table, task);
   const before = upkeep.terms(await table.snapshot(undefined, task));
   refuse(retentionFor(table, before, asked).refusal);
   // Listed first, so that whatever is committed meanwhile is known to be needed.
@@ -139,11 +121,13 @@ export async function planCleanup(
   const asOf = Math.min(now, asked.asOf === undefined ? now : Date.parse(asked.asOf));
   const cutoff = Math.floor(asOf - retainHours * HOUR);
   const rule: CleanupRule = { ...asked, asOf, cutoff };
+  if (rule.kind === 'vacuum') requireRepairsSettled(table, repairs, rule);
   const reckoning = await upkeep.reckon(base, rule, [...inventory.locations], task);
   const { released } = reckoning;
   const isTableFile = ({ path }: StoredFile) => released !== undefined || TABLE_FILE.test(path);
+  // A store that does not tell a file's time gives 0, and such a file may be brand new.
   const ripe = inventory.files.filter(({ location, entry }) =>
-    released ? released.has(location) : entry.modified < cutoff,
+    released ? released.has(location) : entry.modified > 0 && entry.modified < cutoff,
   );
   const free = await unneeded(inventory, ripe, reckoning.needed);
   const doomed = free.filter(isTableFile);
@@ -178,6 +162,7 @@ export async function planCleanup(
     risks: [
       ...(retainHours < retention.hours ? [shortened] : []),
       ...risksOf(root, reckoning, strays),
+      ...(rule.kind === 'vacuum' ? repairRisks(repairs) : []),
       ...reckoning.risks,
     ],
     cleanup,

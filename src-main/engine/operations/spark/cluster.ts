@@ -12,6 +12,7 @@ import { endpointOf, type Surroundings } from './endpoint';
 /** What the statements mean depends on these. */
 export const SEMANTICS = {
   'spark.sql.ansi.enabled': 'true',
+  'spark.sql.parser.escapedStringLiterals': 'false',
   'spark.sql.session.timeZone': 'UTC',
   'spark.sql.sources.partitionOverwriteMode': 'static',
   'spark.sql.variable.substitute': 'false',

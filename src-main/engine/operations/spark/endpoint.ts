@@ -50,6 +50,12 @@ export function endpointOf(cluster: SparkCluster, { env, confined }: Surrounding
       hint: 'Start the server with SPARK_REMOTE set, and leave the address empty.',
     });
   }
+  // A setting can define a catalog, which has the cluster contact any host under the server's token.
+  if (confined && cluster.settings !== undefined) {
+    throw new LakewrightError('outside-roots', "A served page cannot change Spark's settings.", {
+      hint: 'Set them on the cluster.',
+    });
+  }
   const url = (cluster.url ?? env.SPARK_REMOTE ?? '').trim();
   if (url === '') throw invalid('none was given, and SPARK_REMOTE is not set');
   const [, host, port = DEFAULT_PORT, list = ''] = ADDRESS.exec(url) ?? [];

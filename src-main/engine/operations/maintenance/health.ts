@@ -1,0 +1,70 @@
+import type { RepairRecord } from '../../../contract/doctor';
+import { LakewrightError } from '../../../contract/errors';
+import type { Risk } from '../../../contract/plans';
+import type { Task } from '../../model/context';
+import type { Table } from '../../model/table';
+import { formatInstant } from '../../model/temporal';
+import type { CleanupRule } from '../../model/upkeep';
+import { diagnose, isDamage } from '../doctor/doctor';
+import type { Tables } from '../tables';
+
+/**
+ * What looks like a leftover in a damaged table may be all that a repair has to work from.
+ * Gives the repairs that the table has had, newest first.
+ */
+export async function requireHealthy(
+  tables: Tables,
+  table: Table,
+  task: Task,
+): Promise<RepairRecord[]> {
+  const { findings, obstacles, repairs } = await diagnose(tables, table.address, {}, task);
+  const damage = findings.find(isDamage);
+  const [obstacle] = obstacles;
+  if (damage) {
+    throw new LakewrightError(
+      'unsafe-operation',
+      `Cannot clean up ${table.name} while it is damaged: ${damage.title} (${damage.path}).`,
+      { hint: 'A repair may need the files that would go. Run lakewright doctor, and repair it.' },
+    );
+  }
+  if (obstacle) {
+    const message = `Cannot clean up ${table.name}, since not all of it could be checked. ${obstacle.message}`;
+    throw LakewrightError.from({ ...obstacle, message });
+  }
+  return repairs;
+}
+
+/**
+ * A repair can leave old files out of the table and no record of when. They are the only way to
+ * undo it or to get rows back, so they are given the whole retention, counted from the repair.
+ */
+export function requireRepairsSettled(
+  { name }: Table,
+  repairs: RepairRecord[],
+  { asOf, cutoff }: CleanupRule,
+): void {
+  const recent = repairs.find(
+    ({ startedAt, grade, canUndo }) =>
+      Date.parse(startedAt) >= cutoff && (canUndo || grade !== 'lossless'),
+  );
+  if (!recent) return;
+  const settled = formatInstant(Date.parse(recent.startedAt) + asOf - cutoff);
+  throw new LakewrightError(
+    'unsafe-operation',
+    `Cannot vacuum ${name} so soon after the repair of ${recent.startedAt}.`,
+    {
+      path: recent.report,
+      hint: `Undoing or correcting it may need files that now look like leftovers. Vacuum after ${settled}.`,
+    },
+  );
+}
+
+export function repairRisks(repairs: RepairRecord[]): Risk[] {
+  return repairs
+    .filter(({ canUndo }) => canUndo)
+    .map(({ startedAt }) => ({
+      code: 'repair-made-final',
+      severity: 'warning',
+      message: `Do not undo the repair of ${startedAt} after this: the table as it was may name the deleted files.`,
+    }));
+}
