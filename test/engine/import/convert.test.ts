@@ -114,6 +114,16 @@ test.each([
   ).rejects.toThrow('deleted rows would come back');
 });
 
+test('a copy in a plain folder does not double the rows in silence', async () => {
+  const table = await hive('delta', {
+    'backup/n=1/a.parquet': ids(1, 2),
+    'n=1/a.parquet': ids(1, 2),
+  });
+  expect(await table.findings()).toEqual(['misplaced-file skipBadFiles backup/n=1/a.parquet']);
+  const runs = await hive('delta', { 'old/a.parquet': ids(1, 2), 'new/a.parquet': ids(1, 2) });
+  expect((await runs.plan(runs.intent)).risks[0].message).toContain('join the table: new, old.');
+});
+
 test('files that job markers disown are found', async () => {
   const table = await hive('delta', {
     'part-tid-1-a.parquet': ids(1, 1),

@@ -87,6 +87,8 @@ describe('files as people save them give the rows of a clean file', () => {
       'a row of group names': [`Who,,What,\n${CSV}`],
       'spaces after separators': [CSV.replace(/,(?! ")/g, ', ')],
       'a trailing separator': [CSV.replaceAll('\n', ',\n')],
+      'a separator after every row but the header': [CSV.replace(/(?<!day)\n/g, ',\n')],
+      'month first, with dots': [dated('01.15.2024', '02.03.2024'), { dateOrder: 'mdy' }],
       'every field in quotes': [
         '"id","name","amount","day"\n"1","Zoë","1,234.50","2024-01-15"\n"2","a, ""b""","(7.25)","2024-02-03"\n"3","","",""',
       ],
@@ -190,6 +192,23 @@ describe('values stay exact', () => {
     expect((await read('id,price\n1,$5.00')).said).toContain('line 2 has a unit in "$5.00"');
   });
 
+  test('in addresses and phone numbers, which say nothing of the decimal mark', async () => {
+    const rows = [
+      ['192.168.100.101', '+34 612 345 678', '1.234'],
+      ['10.100.200.150', '+34 698 765 432', '2.125'],
+    ];
+    const text = [['host', 'phone', 'load'], ...rows].map((row) => row.join('\t')).join('\n');
+    expect((await read(text)).rows).toEqual(rows);
+    expect((await read('id;n\n1;1.100.200.150\n2;2.500.000')).rows.flat()).toContain('1100200150');
+  });
+
+  test('in a first row of text that is wider than its header', async () => {
+    expect((await read('name,city\nAnn,Paris,\nBob,Rome,\n')).rows).toEqual([
+      ['Ann', 'Paris'],
+      ['Bob', 'Rome'],
+    ]);
+  });
+
   test('local dates in JSON are dates only in a column that says so', async () => {
     const text = '{"day":"31.01.2024"}';
     expect((await json(text)).said).toContain('not in ISO form');
@@ -227,6 +246,7 @@ describe('what does not fit, or is in doubt, is named', () => {
       'column n.a.element is int, and cannot hold true',
     ],
     ['{"n":{"b":1}}', 'n struct<a: int>', 'the table has no column n.b'],
+    ['{"n":[{"key":"a","val":1}]}', 'n map<string, int>', 'cannot hold [{"key":"a","val":1}]'],
     ['{"n":1,"N":2}', 'n int', 'column n is given twice'],
     ['{"n":1}\n{}', 'n int not null', 'line 2: column n cannot be null'],
     ['{"n":1}\n{"n":', 'n int', 'line 2: this is not valid JSON'],
@@ -241,6 +261,7 @@ describe('what does not fit, or is in doubt, is named', () => {
     ['id,n\n1,NULL', 'cannot hold "NULL"', "--null 'NULL'"],
     ['id;n\n1;1.000', 'in column n, "1.000" can be 1.000 or 1000', '--decimal'],
     ['id,n\n1,"1,000"', 'can be 1000 or 1.000', '--decimal'],
+    ['id,n\n"1,0",1.000', 'can be 1.000 or 1000', '--decimal'],
     ['id,day\n1,01/02/2024', 'can be 2024-02-01 or 2024-01-02', '--date-order'],
     ['id,n\n1,2\nTotal,2', 'line 3: the last row starts with "Total"', '--skip-footer 1'],
     ['id,n\n,kg\n1,2', 'line 2: the first row may hold units', '--skip-rows 1'],

@@ -24,32 +24,42 @@ const CANDIDATES: PrimitiveType[] = [
   { kind: 'boolean' },
 ];
 
-function segmentsOf(
-  folder: string,
-  { location }: ListedFile,
-): { key: string; text: string | null }[] {
-  return relativeTo(folder, parentOf(location))
-    .split('/')
-    .flatMap((segment) => {
-      const [, key, text = ''] = /^([^=]+)=(.*)$/s.exec(segment) ?? [];
-      return key === undefined
-        ? []
-        : [
-            {
-              key: decodePercents(key),
-              text: text === '' || text === NULL_FOLDER ? null : decodePercents(text),
-            },
-          ];
-    });
+const PARTITION_FOLDER = /^([^=]+)=(.*)$/s;
+
+function foldersOf(root: string, { location }: ListedFile): string[] {
+  return relativeTo(root, parentOf(location)).split('/').filter(Boolean);
 }
 
-/** The files that lie as most do. The others go into `findings`. */
+function segmentsOf(root: string, file: ListedFile): { key: string; text: string | null }[] {
+  return foldersOf(root, file).flatMap((segment) => {
+    const [, key, text = ''] = PARTITION_FOLDER.exec(segment) ?? [];
+    return key === undefined
+      ? []
+      : [
+          {
+            key: decodePercents(key),
+            text: text === '' || text === NULL_FOLDER ? null : decodePercents(text),
+          },
+        ];
+  });
+}
+
+/** The files that lie as most do. The others, such as a copy in `backup/`, go into `findings`. */
 export function wellPlaced<File extends ListedFile>(files: File[], findings: Findings): File[] {
   const keysOf = (file: File) =>
-    segmentsOf(findings.folder, file)
-      .map(({ key }) => `${key}=…`)
+    foldersOf(findings.folder, file)
+      .map((name) => PARTITION_FOLDER.exec(name)?.[1])
+      .map((key) => (key === undefined ? '…' : `${decodePercents(key)}=…`))
       .join('/');
-  const [usual = [], ...others] = [...groupBy(files, keysOf)].sort((a, b) => b.length - a.length);
+  const plainFolders = ([file]: File[]) =>
+    file
+      ? keysOf(file)
+          .split('/')
+          .filter((name) => name === '…').length
+      : 0;
+  const [usual = [], ...others] = [...groupBy(files, keysOf)].sort(
+    (a, b) => b.length - a.length || plainFolders(a) - plainFolders(b),
+  );
   const strays = others.flat().map(({ location }) => location);
   const layout = usual[0] && keysOf(usual[0]);
   findings.about(strays, {
@@ -57,6 +67,19 @@ export function wellPlaced<File extends ListedFile>(files: File[], findings: Fin
     needs: 'skipBadFiles',
     message: `Most files lie in ${layout ? `folders named ${layout}` : 'no partition folder'}, unlike ${plural(strays.length, 'other')}.`,
     hint: 'Move each to its partition, or import it afterwards.',
+  });
+  const plain = new Set(
+    usual.map((file) =>
+      foldersOf(findings.folder, file)
+        .filter((name) => !PARTITION_FOLDER.test(name))
+        .join('/'),
+    ),
+  );
+  findings.about(plain.size > 1 ? [findings.folder] : [], {
+    code: 'misplaced-file',
+    needs: 'nothing',
+    message: `The rows of ${plural(plain.size, 'folder')} whose names are not key=value all join the table: ${[...plain].slice(0, 3).join(', ')}${plain.size > 3 ? ', …' : '.'}`,
+    hint: 'Their names become no column. Move out any that is a copy of another.',
   });
   return usual;
 }

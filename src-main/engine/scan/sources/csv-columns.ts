@@ -10,6 +10,11 @@ const ENOUGH_TEXT = 1000;
 
 const WITH_UNIT = /^-?\p{Sc} ?-?\d[\d., ]*$|^-?\d[\d., ]*(\p{Sc}|%|[kmc]?[gm]|EUR|USD|GBP)$/u;
 
+/** An address such as 10.100.200.150 also reads as a number with a decimal comma. */
+const ADDRESS = /^(?:(?:1?\d?\d|2[0-4]\d|25[0-5])(?:\.(?!$)|$)){4}$/;
+/** A postcode or a phone number would lose its first character. */
+const CODE = /^(0\d|\+\d[\d ]{6,}$)/;
+
 /** Counts the values that only one of two spellings can read. */
 class Votes<Choice extends string> {
   /** Whether some value has two readings. */
@@ -36,8 +41,12 @@ export class CsvColumn {
   readonly #counts = { boolean: 0, number: 0, date: 0, text: 0 };
   readonly #firsts: Partial<Record<string, { text: string; line: number }>> = {};
   #isCode = false;
+  #hasAddress = false;
 
-  constructor(readonly name: string) {}
+  constructor(
+    readonly name: string,
+    private readonly statedOrder?: DateOrder,
+  ) {}
 
   add(text: string | null | undefined, line: number): void {
     if (!text || this.#counts.text > ENOUGH_TEXT) return;
@@ -58,17 +67,20 @@ export class CsvColumn {
     if (point !== undefined) this.#numbers.point.add(point);
     if (comma !== undefined) this.#numbers.comma.add(comma);
     if (point === undefined && comma === undefined) return false;
+    if (point === undefined && ADDRESS.test(text)) {
+      this.#hasAddress = true;
+      return true;
+    }
     if (point === undefined || comma === undefined) this.marks.add(point ? 'point' : 'comma');
     else if (point !== comma) this.doubtfulMark ??= text.includes(',') ? ',' : '.';
-    // A postcode or a phone number would lose its first character.
-    this.#isCode ||= /^(0\d|\+\d{7,}$)/.test(text);
+    this.#isCode ||= CODE.test(text);
     return true;
   }
 
   #takeDate(text: string): boolean {
     if (this.#dates.addPlain(text)) return true;
     if (text.length < 8 || /^-?\d*\.?\d*$/.test(text)) return false;
-    const [dmy, mdy] = [readDate(text, 'dmy'), readDate(text, 'mdy')];
+    const [dmy, mdy] = [readDate(text, 'dmy'), readDate(text, 'mdy', this.statedOrder === 'mdy')];
     const iso = dmy ?? mdy;
     if (iso === undefined) return false;
     if (!dmy || !mdy) this.orders.add(dmy ? 'dmy' : 'mdy');
@@ -105,7 +117,8 @@ export class CsvColumn {
         path: [this.name],
         reason: `line ${text.line} has a unit in ${shown(text.text)}`,
       });
-    if (example || kind === 'text' || this.#isCode) return { kind: 'string' };
+    const isCode = this.#isCode || (this.#hasAddress && this.marks.winner !== 'comma');
+    if (example || kind === 'text' || isCode) return { kind: 'string' };
     if (kind === 'boolean') return { kind };
     return kind === 'date' ? this.#dates.type() : this.#numbers[decimal].type();
   }
@@ -125,11 +138,14 @@ export function spellingOf(
 ): Spelling {
   const witnesses = all.filter(({ isText }) => !isText);
   const elsewhere = agreed(witnesses.map(({ marks }) => marks.winner));
-  const isPlain = !column.doubtfulMark || (column.doubtfulMark === '.' && delimiter === ',');
   const usual = column.doubtfulMark === '.' && delimiter !== ';' ? 'point' : undefined;
+  // Between commas, "1,5" in another column may be a list, so it only raises a doubt.
+  const isContested = usual && delimiter === ',' && elsewhere === 'comma';
+  const inferred = isContested ? undefined : (elsewhere ?? usual);
   return {
     isCsv: true,
-    decimal: options.decimal ?? column.marks.winner ?? (isPlain ? 'point' : (elsewhere ?? usual)),
+    decimal: options.decimal ?? column.marks.winner ?? (column.doubtfulMark ? inferred : 'point'),
+    isOrderStated: options.dateOrder !== undefined,
     dateOrder:
       options.dateOrder ??
       column.orders.winner ??

@@ -33,6 +33,15 @@ function commonest(values: number[]): { value: number; times: number } {
   return { value, times };
 }
 
+/** Those that could be the header. A separator may end every row but that one. */
+function wideRecords(records: CsvRecord[], width: number): CsvRecord[] {
+  const isPadded =
+    width > 2 && records.every(({ fields }) => fields.length !== width || fields.at(-1) === null);
+  return records.filter(
+    (record) => record.fields.length >= width || (isPadded && filled(record) === width - 1),
+  );
+}
+
 function sample(file: SourceFile, text: string, delimiter: string) {
   const dialect = { delimiter, hasBackslashes: /[^\\]\\"[^",;\t|\r\n]/.test(text) };
   const records = new CsvParser(file, dialect, () => true)
@@ -42,7 +51,7 @@ function sample(file: SourceFile, text: string, delimiter: string) {
   const widths = records.map(({ fields }) => fields.length);
   const { value: width, times } = commonest(widths.filter((length) => length > 1));
   // Commas in the values of one column do not make the header any wider.
-  const header = records.find(({ fields }) => fields.length === width);
+  const header = wideRecords(records, width).find(({ fields }) => fields.length <= width);
   const isTable = header === records[0] || (header !== undefined && !looksLikeData(header));
   return isTable && times > 0 && (times > 1 || header === records[0] || records.length < 3)
     ? { dialect, records, width, times }
@@ -67,7 +76,7 @@ function findHeader(file: SourceFile, records: CsvRecord[], width: number, known
     if (named) return named;
     throw faultAt(file, headerLine, 'no row of names starts there', HEADER_HINT);
   }
-  const wide = records.filter(({ fields }) => fields.length >= width);
+  const wide = wideRecords(records, width);
   const matches = ({ fields }: CsvRecord) =>
     fields.filter((text) => known.has(nameKey(text ?? '')));
   const isNamed = (record: CsvRecord) => matches(record).length * 2 > filled(record);

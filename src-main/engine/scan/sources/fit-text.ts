@@ -57,7 +57,8 @@ function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): 
   };
 }
 
-function dateFit(type: PrimitiveType, column: string, { dateOrder }: Spelling): Exact {
+function dateFit(type: PrimitiveType, column: string, spelling: Spelling): Exact {
+  const { dateOrder, isOrderStated } = spelling;
   const hint = 'Name the order: --date-order dmy or --date-order mdy.';
   const isZoned = type.kind === 'timestamp' && type.zoned;
   const isMicros = type.kind === 'timestamp' && type.unit === 'micros';
@@ -65,7 +66,7 @@ function dateFit(type: PrimitiveType, column: string, { dateOrder }: Spelling): 
     if (type.kind === 'date' ? PLAIN_DATE.test(text) : isMicros && PLAIN_TIMESTAMP.test(text))
       return text;
     const iso = dateOrder
-      ? readDate(text, dateOrder)
+      ? readDate(text, dateOrder, isOrderStated)
       : eitherOf(column, text, [readDate(text, 'dmy'), readDate(text, 'mdy')], hint);
     // With no zone to keep, neither the clock nor the instant would be the right one to store.
     if (iso === undefined || (!isZoned && /[1-9]/.test(zoneOf(iso) ?? ''))) return undefined;

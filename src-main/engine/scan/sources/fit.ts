@@ -158,6 +158,10 @@ function mapFit(type: DataType & { kind: 'map' }, column: string, manner: Manner
   };
 }
 
+function isMapEntry(entry: Json | undefined): boolean {
+  return isJsonObject(entry) && Object.keys(entry).every((name) => /^(key|value)$/.test(name));
+}
+
 function presentFit(field: Field, column: string, manner: Manner): Fit<Json> {
   const { type } = field;
   const refuse = (value: Json): never => {
@@ -177,7 +181,7 @@ function presentFit(field: Field, column: string, manner: Manner): Fit<Json> {
       const entries = mapFit(type, column, manner);
       return (value) => {
         if (isJsonObject(value)) return entries(Object.entries(value));
-        if (!Array.isArray(value)) return refuse(value);
+        if (!Array.isArray(value) || !value.every(isMapEntry)) return refuse(value);
         return entries(value.map((entry) => [member(entry, 'key'), member(entry, 'value')]));
       };
     }

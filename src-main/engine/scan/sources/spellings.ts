@@ -51,15 +51,15 @@ function monthOf(text: string): string {
   return String(MONTHS.findIndex((name) => name.startsWith(text.toLowerCase())) + 1);
 }
 
-/** A date, with or without a time and a zone, in ISO form. Dots always put the day first. */
-export function readDate(text: string, order: DateOrder): string | undefined {
+/** A date, with or without a time and a zone, in ISO form. Dots put the day first, unless the user has said otherwise. */
+export function readDate(text: string, order: DateOrder, isStated = false): string | undefined {
   const trimmed = text.trim();
   const match = YEAR_FIRST.exec(trimmed) ?? YEAR_LAST.exec(trimmed) ?? NAME_FIRST.exec(trimmed);
   if (!match) return undefined;
   const [, first = '', separator, second = '', third = '', hours, clock = '', half, zone = ''] =
     match;
   const isMonthFirst =
-    /^\D/.test(first) || (order === 'mdy' && separator !== '.' && /\d/.test(second));
+    /^\D/.test(first) || (order === 'mdy' && (isStated || separator !== '.') && /\d/.test(second));
   const date = /\d{4}/.test(first)
     ? [first, second, third]
     : [third, monthOf(isMonthFirst ? first : second), isMonthFirst ? second : first];
@@ -79,5 +79,6 @@ export function zoneOf(iso: string): string | undefined {
 export interface Spelling {
   decimal?: DecimalMark;
   dateOrder?: DateOrder;
+  isOrderStated?: boolean;
   isCsv?: boolean;
 }

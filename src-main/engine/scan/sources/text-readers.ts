@@ -51,7 +51,8 @@ class JsonReader implements Reader {
   async load(session: Session, target: Target): Promise<Loaded> {
     const { file } = this;
     const { decimal = 'point', dateOrder } = file.options;
-    const members = new MembersFit(target.fields, '', { decimal, dateOrder }, target.excluded);
+    const spelling = { decimal, dateOrder, isOrderStated: true };
+    const members = new MembersFit(target.fields, '', spelling, target.excluded);
     const pass = new Pass(file, session.task, 'Checking');
     const rows = fitted(file, jsonRecords(pass, this.start), ({ value }) => members.fit(value));
     await carry(this.context, session, target, rows);
@@ -127,7 +128,7 @@ class CsvReader implements Reader {
   async #spelled(task: Task) {
     const { names, dialect } = this.layout;
     const all = await this.#columns.get('', async () => {
-      const columns = names.map((name) => new CsvColumn(name ?? ''));
+      const columns = names.map((name) => new CsvColumn(name ?? '', this.file.options.dateOrder));
       for await (const rows of new CsvRows(new Pass(this.file, task), this.layout).batches())
         for (const { fields, line } of rows)
           columns.forEach((column, at) => {
