@@ -187,6 +187,15 @@ describe('a lost commit', () => {
     expect(await table.doctor.ids()).toEqual(ALL);
   });
 
+  test('a delete by vector, which a checksum cannot show, says that its rows come back', async () => {
+    const table = await filledDelta(VECTORS);
+    await table.deleteByVector((await table.live())[0], [1]);
+    await table.checksum();
+    cut(table.commitPath(5), 0);
+    expect(codesOf((await table.doctor.repair('inferred')).risks)).toContain('deletes-lost');
+    expect(await table.doctor.ids()).toEqual(ALL);
+  });
+
   test('a vector whose remove was cut off still ends the old entry', async () => {
     const table = await filledDelta(VECTORS);
     await table.deleteByVector((await table.live())[0], [1]);

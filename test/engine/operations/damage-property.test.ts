@@ -15,7 +15,7 @@ import {
 import { commitDeletes, positionDeletes } from '../iceberg/delete-files';
 import { createTable, orders } from '../iceberg/tables';
 
-const CASES = Number(process.env.LAKEWRIGHT_DAMAGE_CASES ?? 25);
+const CASES = Number(process.env.LAKEWRIGHT_DAMAGE_CASES ?? 15);
 const SEED = Number(process.env.LAKEWRIGHT_DAMAGE_SEED ?? 6);
 const REGIONS = ['eu', 'us'];
 

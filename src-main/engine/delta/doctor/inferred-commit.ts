@@ -6,7 +6,7 @@ import { onlySubset } from '../../model/subset';
 import { relativeTo } from '../../storage/locations';
 import { DeltaFile } from '../data-file';
 import type { Add } from '../log/actions';
-import { expectationOf, lacksAdds, lacksVectors } from '../log/completeness';
+import { expectationOf, lacksAdds, lacksVectors, operationOf } from '../log/completeness';
 import { recordCount } from '../statistics';
 import { inferRemoves, warning } from './inferred-removes';
 import { hindsight, type LostCommit, type Reconstruction } from './lost-commit';
@@ -19,6 +19,12 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const NOTHING_FOUND = warning(
   'adds-lost',
   'No file of the commit was found. If it restored files, or added some that are gone too, their rows stay out.',
+);
+
+/** A new vector leaves the number and size of the files as they were, and older writers do not count it. */
+const VECTORS_LOST = warning(
+  'deletes-lost',
+  'Nothing counts the deletion vectors that the commit wrote. Rows that it deleted by a lost one come back.',
 );
 
 const rowsOf = (adds: Add[]) => adds.reduce((total, add) => total + (recordCount(add) ?? 0), 0);
@@ -201,6 +207,11 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
       : (wanted.files === undefined ? unusable : []).map(({ path }) => unknownLoss(path, null))),
   ];
   if (wanted.files === undefined && adds.length === 0) risks.push(NOTHING_FOUND);
+  const mayHaveMarked =
+    definition.supports('deletionVectors') &&
+    expected.vectors === undefined &&
+    /^(?:DELETE|UPDATE|MERGE|RESTORE|)$/.test(operationOf(remnant.actions.commitInfo));
+  if (mayHaveMarked && !risks.some(({ code }) => code === 'deletes-lost')) risks.push(VECTORS_LOST);
   const out = gone.length + removes.length;
   return {
     grade: losses.length > 0 ? 'lossy' : 'inferred',
