@@ -28,7 +28,7 @@
   let skipUnreadable = $state(false);
   let shown = $state(PAGE);
 
-  const search = $derived({ ...(deep && { deep }), ...(backup !== undefined && { backup }) });
+  const search = $derived({ deep: deep || undefined, backup });
   const diagnosis = query('doctor.table', () => ({ address, ...search }));
 
   $effect(() => {

@@ -82,7 +82,7 @@
       {#if running}
         <Waiting label="Running on Spark" progress={run.progress} oncancel={() => run.stop()} />
       {:else if end?.outcome === 'committed' && end.undo}
-        {const { undo } = $derived(end)}
+        {const undo = $derived(end.undo)}
         <Button icon={Undo2} onclick={() => review(undo)}>Undo…</Button>
       {:else if !isOver}
         <Button
