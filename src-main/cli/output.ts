@@ -74,7 +74,10 @@ export class Output {
   }
 
   progress({ label, fraction, isNotice }: Progress): void {
-    if (isNotice) return this.note([[`${label}.`]]);
+    if (isNotice) {
+      this.note([[`${label}.`]]);
+      return;
+    }
     if (!process.stderr.isTTY || Date.now() - this.#quietSince < PROGRESS_DELAY_MS) return;
     const text = fraction === null ? `${label}…` : `${label} ${Math.floor(fraction * 100)}%`;
     const line = render(

@@ -12,10 +12,10 @@ export type Pair = [name: string, value: string];
 
 export function pairOption(flags: string, description: string): Option {
   return new Option(flags, `${description} (repeatable)`).argParser(
-    (text, earlier: Pair[] = []): Pair[] => {
+    (text, earlier: Pair[] | undefined): Pair[] => {
       const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
       if (name === undefined) throw new InvalidArgumentError('It needs an equals sign.');
-      return [...earlier, [name.trim(), value]];
+      return [...(earlier ?? []), [name.trim(), value]];
     },
   );
 }

@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-deprecated -- Electron 41 has only the synchronous calls. */
 import { safeStorage } from 'electron';
 import type { Keychain } from '../service/connections';
 

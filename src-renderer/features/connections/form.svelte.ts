@@ -83,7 +83,7 @@ export class ConnectionForm {
     const names = this.text.buckets
       .split(/[\s,]+/)
       .map((word) => word.replace(/^\w+:\/\/|[@/].*/g, ''));
-    return [...new Set(names.filter(Boolean))];
+    return names.filter((name, index) => name && names.indexOf(name) === index);
   }
 
   /** Makes it the lake that the connection opens. */

@@ -112,8 +112,8 @@ export class Grid<Item> {
 
   beginEdit(): void {
     const [{ editRefusal, selection }, { item }] = [this, this.#focused];
-    if (editRefusal) return announce(editRefusal);
-    if (!selection || item === undefined) return;
+    if (editRefusal) announce(editRefusal);
+    if (editRefusal || !selection || item === undefined) return;
     this.#reveal(selection.focus);
     this.editor = { ...selection.focus, item };
   }

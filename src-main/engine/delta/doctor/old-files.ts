@@ -1,6 +1,6 @@
 import type { Problem } from '../../model/doctor';
 import { collectFiles } from '../../model/file-sets';
-import { lostOldFiles } from '../../model/old-files';
+import { lostOldFiles } from '../../scan/old-files';
 import { neededFiles } from '../../scan/presence';
 import { isInside } from '../../storage/locations';
 import { DeltaFile } from '../data-file';

@@ -3,7 +3,7 @@ import { worstGrade, type Check } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
 import type { Examination, Problem } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
-import { lostOldFiles } from '../../model/old-files';
+import { lostOldFiles } from '../../scan/old-files';
 import { neededFiles } from '../../scan/presence';
 import type { TablePointer } from '../catalogs';
 import { IcebergDataFile } from '../files/data-file';

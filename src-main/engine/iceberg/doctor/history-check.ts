@@ -4,7 +4,7 @@ import { plural } from '../../../contract/text';
 import { mapBounded } from '../../model/concurrency';
 import type { Problem } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
-import type { OldFile } from '../../model/old-files';
+import type { OldFile } from '../../scan/old-files';
 import { isInside } from '../../storage/locations';
 import { readMetadataFile } from '../catalogs';
 import type { TableState } from '../state';
@@ -108,7 +108,7 @@ async function readHistory(
       const location = state.locations.resolve(file.file_path);
       // Metadata from before a relocation still names the delete file that it rewrote.
       referenced.add(location).add(beforeRelocation(location));
-      const size = { exactly: Number(file.file_size_in_bytes) };
+      const size = { exactly: file.file_size_in_bytes };
       if (isLive && bench.inquiry.deep)
         needed.set(location, { location, size, version: snapshotId?.toString() ?? null });
     }

@@ -52,7 +52,7 @@ export class SmallFiles {
       {
         ...ADVICE,
         code: 'small-files',
-        title: `${plural(this.#files, 'small data file')}`,
+        title: plural(this.#files, 'small data file'),
         location: root,
         evidence: [
           `They average ${bytes(this.#bytes / this.#files)}, in ${plural(this.#partitions.size, 'partition')}.`,

@@ -41,10 +41,20 @@ for (const [name, fields] of Object.entries<Record<string, Field>>(MESSAGES)) {
   root.add(message);
 }
 
-function method<Reply>(name: string, request: keyof typeof MESSAGES, reply: keyof typeof MESSAGES) {
+type Method<Reply> = readonly [
+  path: string,
+  encode: (value: object) => Buffer,
+  decode: (bytes: Buffer) => Reply,
+];
+
+function method<Reply>(
+  name: string,
+  request: keyof typeof MESSAGES,
+  reply: keyof typeof MESSAGES,
+): Method<Reply> {
   const encode = (value: object) => Buffer.from(root.lookupType(request).encode(value).finish());
   const decode = (bytes: Buffer) => root.lookupType(reply).decode(bytes) as Reply;
-  return [`/spark.connect.SparkConnectService/${name}`, encode, decode] as const;
+  return [`/spark.connect.SparkConnectService/${name}`, encode, decode];
 }
 
 export const METHODS = {

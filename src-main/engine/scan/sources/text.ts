@@ -19,7 +19,10 @@ export function lineBreaks(text: string): number {
 }
 
 async function* unpacked(pass: Pass): AsyncGenerator<Buffer> {
-  if (!pass.file.isGzip) return yield* pass.bytes();
+  if (!pass.file.isGzip) {
+    yield* pass.bytes();
+    return;
+  }
   try {
     const gunzip = createGunzip({ chunkSize: 2 ** 18 });
     yield* pipeline(Readable.from(pass.bytes()), gunzip, () => undefined) as AsyncIterable<Buffer>;

@@ -1,9 +1,9 @@
 import { plural } from '../../contract/text';
-import { faultOf, type NeededFile } from '../scan/presence';
+import { faultOf, type NeededFile } from './presence';
 import { relativeTo } from '../storage/locations';
 import type { Storage } from '../storage/storage';
-import { mapBounded } from './concurrency';
-import type { Problem } from './doctor';
+import { mapBounded } from '../model/concurrency';
+import type { Problem } from '../model/doctor';
 
 const FILES_TO_NAME = 5;
 
