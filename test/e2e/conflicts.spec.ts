@@ -3,6 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { busyLog } from '../support/busy-log';
+import { savePicture } from './pictures';
 import { cli, test, type AppWindow } from './window';
 
 let lake: string;
@@ -20,17 +21,11 @@ const exported = (...args: string[]) =>
     .split('\n')
     .sort();
 
-/** Saves the pictures in the docs, when SCREENSHOTS names their folder. */
-async function picture({ page }: AppWindow, name: string) {
-  if (!process.env.SCREENSHOTS) return;
-  await page.mouse.move(100, 500);
-  await page.waitForTimeout(500);
-  const [dialog, view] = [
-    page.getByRole('dialog'),
-    page.getByRole('tabpanel', { name: 'Conflicts' }),
-  ];
-  const subject = (await dialog.isVisible()) ? dialog : view;
-  await subject.screenshot({ path: join(process.env.SCREENSHOTS, `conflicts-${name}.png`) });
+async function picture({ page, dialog }: AppWindow, name: string) {
+  const part = (await dialog.isVisible())
+    ? dialog
+    : page.getByRole('tabpanel', { name: 'Conflicts' });
+  await savePicture(page, `conflicts-${name}`, part);
 }
 
 for (const [name, table] of Object.entries({
