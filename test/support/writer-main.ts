@@ -5,32 +5,33 @@ import { UNATTENDED } from '../../src-main/engine/model/context';
 import { stageRows } from '../../src-main/engine/operations/write-rows';
 import { createEngine } from '../../src-main/service/engine';
 
-/** Dies at the nth change to the disk from now on. A file is left half written. */
-function dieAtStep(step) {
+/** Dies at the nth change to the disk from now on, counting from the first file whose name has `from`. A file is left half written. */
+function dieAtStep(step, from = '') {
   const { open } = fs;
-  const isFatal = () => --step < 0;
+  let isCounting = false;
+  const isFatal = (args) => (isCounting ||= args.join().includes(from)) && --step < 0;
   const die = () => process.kill(process.pid, 'SIGKILL');
   for (const name of ['link', 'rename', 'rm']) {
     const real = fs[name];
-    fs[name] = (...args) => (isFatal() ? die() : real(...args));
+    fs[name] = (...args) => (isFatal(args) ? die() : real(...args));
   }
   fs.open = async (...args) => {
     const file = await open(...args);
     const writeFile = file.writeFile.bind(file);
     file.writeFile = (bytes) =>
-      isFatal() ? writeFile(bytes.slice(0, bytes.length >> 1)).then(die) : writeFile(bytes);
+      isFatal(args) ? writeFile(bytes.slice(0, bytes.length >> 1)).then(die) : writeFile(bytes);
     return file;
   };
   syncBuiltinESMExports();
 }
 
-async function main({ address, ids, deleteWhere, fatalStep }) {
+async function main({ address, ids, deleteWhere, fatalStep, from }) {
   const { context, tables, catalogs } = createEngine({ env: {} });
   const table = await tables.open(address, UNATTENDED);
   for (const id of ids) {
     const rows = ['eu', 'us'].map((region) => ({ id, region }));
     const staged = await stageRows(context, table, { rows, deleteWhere }, UNATTENDED);
-    if (fatalStep !== undefined) dieAtStep(fatalStep);
+    if (fatalStep !== undefined) dieAtStep(fatalStep, from);
     let result;
     do result = await staged.commit(UNATTENDED);
     while (result.outcome === 'conflicted' && result.message.includes('times in a row'));

@@ -8,8 +8,10 @@ test.each(Object.keys(emptyTables))(
   '%s: a writer killed at each step of a commit leaves the old version or the new one',
   async (kind) => {
     const table = await emptyTables[kind]();
+    // Up to its metadata file, a commit through a catalog takes the same steps as one in a folder.
+    const from = kind === 'Iceberg in SQLite' ? '.metadata.json' : undefined;
     const overwrite = (id, fatalStep?) =>
-      write({ address: table.address, ids: [id], deleteWhere: 'true', fatalStep });
+      write({ address: table.address, ids: [id], deleteWhere: 'true', fatalStep, from });
     await overwrite(0);
     const left = new Set();
     let current = 0;

@@ -169,6 +169,24 @@ describe('Delta', () => {
     });
   });
 
+  test('a deletion vector goes on top with its row ids, unless its file has gained another', async () => {
+    const properties = { 'delta.enableDeletionVectors': 'true', 'delta.enableRowTracking': 'true' };
+    const t = await deltaTable({ properties });
+    await t.append(idRows([1, 2, 3]));
+    const remove = (id) => t.plan({ kind: 'delete', where: `region = 'eu' AND id = ${id}` });
+    const [first, second] = [await remove(1), await remove(2)];
+    await t.append(idRows([4], 'us'));
+    await t.call('plan.apply', { plan: first });
+    expect(Object.assign({}, ...t.actions(3)).add).toMatchObject({
+      deletionVector: { cardinality: 1 },
+      baseRowId: 0,
+      defaultRowCommitVersion: 1,
+    });
+    const lost = await t.call('plan.apply', { plan: second });
+    expect(clashesOf(lost).map(({ rule }) => rule)).toContain('both-removed');
+    expect(await t.ids()).toEqual([2, 3, 4]);
+  });
+
   test('an append honours a feature that arrives, and stops at one that is unknown or dropped', async () => {
     const t = await twoRegions(deltaTable);
     const stage = () => t.stage({ rows: idRows([3]) });

@@ -65,10 +65,11 @@ test.each(Object.keys(peers))(
 
     // A commit is two rows in two files, so a reader that saw part of one would see an id once.
     const sizes = new Set();
-    for (let before = []; !(await Promise.race([ended, setTimeout(250)]));) {
+    for (let before = []; !(await Promise.race([ended, setTimeout(Math.max(250, commits * 2))]));) {
       const ids = await table.ids();
       expect(ids).toEqual(twice([...new Set(ids)]));
-      expect(ids).toEqual(expect.arrayContaining(before));
+      const present = new Set(ids);
+      expect(before.filter((id) => !present.has(id))).toEqual([]);
       sizes.add((before = ids).length);
     }
     expect(sizes.size).toBeGreaterThan(2);

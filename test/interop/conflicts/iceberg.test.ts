@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { commitDeletes, equalityDeletes } from '../../engine/iceberg/delete-files';
 import { createTable, orders } from '../../engine/iceberg/tables';
 import { tableAt, tempFolder } from '../../support/lake';
 import { spark } from '../harness';
@@ -25,6 +26,7 @@ def run(kind, where=None):
     if kind == "overwrite":
         options = {"isolation-level": "serializable", "validate-from-snapshot-id": snapshot}
         spark.sql("SELECT 30L id, 'eu' region").writeTo(name).options(**options).overwrite(expr(where))
+    if kind == "insert overwrite": spark.sql(f"INSERT OVERWRITE {name} PARTITION (region = 'eu') VALUES (30)")
     if kind == "delete": spark.sql(f"DELETE FROM {name} WHERE {where}")
     if kind == "update": spark.sql(f"UPDATE {name} SET id = id + 100 WHERE {where}")
     if kind == "merge": spark.sql(f"MERGE INTO {name} t USING (SELECT explode(array(1L, 3L, 40L)) id, 'eu' region) s ON t.region = 'eu' AND t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *")
@@ -47,6 +49,7 @@ def reset():
 namespace = spark.sparkContext._gateway.new_array(spark._jvm.java.lang.String, 1)
 namespace[0] = "shop"
 for winner in dict(pairs):
+    if os.path.exists(f"{scratch}/{winner}"): continue
     reset()
     run(**operations[winner])
     shutil.copy(following, f"{scratch}/{winner}")
@@ -65,6 +68,27 @@ const everywhere = (setting, value) =>
   Object.fromEntries(
     ['delete', 'update', 'merge'].map((kind) => [`write.${kind}.${setting}`, value]),
   );
+
+async function sparkTable(properties = {}) {
+  const [warehouse, scratch, catalog] = [
+    tempFolder(),
+    tempFolder(),
+    `c${randomUUID().slice(0, 8)}`,
+  ];
+  const path = join(warehouse, 'shop', 'orders');
+  const driver = await createTable({ partitioning: ['region'], properties }, path);
+  let snapshot;
+  for (const [region, ...ids] of FILES) snapshot = await driver.append(orders(region, ...ids));
+  await spark.addIcebergCatalog(catalog, {
+    type: 'hadoop',
+    warehouse,
+    'cache-enabled': 'true',
+    'cache.expiration-interval-ms': '-1',
+  });
+  const race = (pairs, operations = OPERATIONS) =>
+    spark.python(RACE_IN_SPARK, { catalog, path, scratch, snapshot, pairs, operations });
+  return { path, scratch, driver, race };
+}
 
 test.each([
   {
@@ -92,24 +116,9 @@ test.each([
     known: [],
   },
 ])('Spark does what we say: $name', async ({ properties, pairs, known }) => {
-  const [warehouse, scratch, catalog] = [
-    tempFolder(),
-    tempFolder(),
-    `c${randomUUID().slice(0, 8)}`,
-  ];
-  const path = join(warehouse, 'shop', 'orders');
-  const driver = await createTable({ partitioning: ['region'], properties }, path);
-  let snapshot;
-  for (const [region, ...ids] of FILES) snapshot = await driver.append(orders(region, ...ids));
+  const { path, scratch, race } = await sparkTable(properties);
   const verdicts = await ourVerdicts(tableAt({ table: path }), pairs);
-  await spark.addIcebergCatalog(catalog, {
-    type: 'hadoop',
-    warehouse,
-    'cache-enabled': 'true',
-    'cache.expiration-interval-ms': '-1',
-  });
-  const variables = { catalog, path, scratch, snapshot, pairs, operations: OPERATIONS };
-  const [errors, following] = await spark.python(RACE_IN_SPARK, variables);
+  const [errors, following] = await race(pairs);
   // Each of these is in docs/conflicts.md, with its reason.
   expect(differences(pairs, verdicts, errors)).toEqual(known);
 
@@ -122,6 +131,36 @@ test.each([
       winner: { version: (await raced.call('table.info')).version },
     });
   }
+});
+
+test('Spark commits in the three cases where the docs say that we are stricter', async () => {
+  const { path, scratch, driver, race } = await sparkTable();
+  const table = tableAt({ table: path });
+  const where = "region = 'eu'";
+  const operations = { ...OPERATIONS, 'delete eu': { kind: 'delete', where } };
+  const pairs = everyPair(['append eu'], ['overwrite eu', 'delete eu']);
+  const verdicts = await ourVerdicts(table, pairs, operations);
+
+  // Spark writes no equality deletes, so this winner is made here and put aside.
+  const { intent, baseToken } = await table.plan({ kind: 'optimize', where });
+  const deletes = await equalityDeletes(driver, 'SELECT 1::BIGINT AS id', { id: 1 });
+  await commitDeletes(driver, [{ ...deletes, region: 'eu' }]);
+  verdicts.push(await table.call('conflicts.judge', { intent, baseToken }));
+  renameSync(
+    join(path, 'metadata', `v${FILES.length + 2}.metadata.json`),
+    join(scratch, 'equality'),
+  );
+  pairs.push(['equality', 'compact eu']);
+
+  const [errors] = await race(pairs, {
+    ...operations,
+    'overwrite eu': { kind: 'insert overwrite' },
+  });
+  expect(differences(pairs, verdicts, errors)).toEqual([
+    'append eu, then overwrite eu: the engine commits',
+    'append eu, then delete eu: the engine commits',
+    'equality, then compact eu: the engine commits',
+  ]);
 });
 
 const lake = sharedLake('contended');
