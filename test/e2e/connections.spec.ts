@@ -2,6 +2,7 @@ import { expect } from '@playwright/test';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KEYS, startFolderStore } from '../support/folder-store';
+import { savePicture } from './pictures';
 import { countingTable } from './tables';
 import { test } from './window';
 
@@ -10,11 +11,7 @@ test('a bucket is connected, browsed, unlocked and restored', async ({ window, f
   const { path } = await countingTable(join(folder, 'lake/shop/numbers'), 2);
   const store = await startFolderStore(folder);
   const field = (name: string) => dialog.getByLabel(name, { exact: true });
-  const picture = async (name: string) => {
-    if (!process.env.SCREENSHOTS) return;
-    await page.waitForTimeout(500);
-    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
-  };
+  const picture = (name: string) => savePicture(page, name);
   try {
     await button(/^Connect to object storage/).click();
     await field('Name').fill('Production');

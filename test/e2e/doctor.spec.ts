@@ -2,6 +2,7 @@ import { expect, test } from '@playwright/test';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { answerDialogs } from '../support/app';
+import { savePicture } from './pictures';
 import { cli, startWindow, type AppWindow } from './window';
 
 // One bad morning in the demo lake: each test goes on from where the last one ended.
@@ -27,14 +28,7 @@ const finding = (title: string | RegExp) => window.page.getByRole('article', { n
 const badge = (table: string, health: string) =>
   window.page.getByRole('treeitem', { name: table }).getByRole('img', { name: health });
 
-/** Saves a picture, when SCREENSHOTS names a folder. */
-async function picture(name: string) {
-  if (!process.env.SCREENSHOTS) return;
-  await window.page.screenshot({
-    path: join(process.env.SCREENSHOTS, `${name}.png`),
-    animations: 'disabled',
-  });
-}
+const picture = (name: string) => savePicture(window.page, name);
 
 async function apply(title: string | RegExp, consent?: string | RegExp) {
   const button = window.dialog.getByRole('button', { name: title });

@@ -1,6 +1,7 @@
 import { expect } from '@playwright/test';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { savePicture } from './pictures';
 import { foreignTable } from './tables';
 import { cellsOf, cli, test } from './window';
 
@@ -21,13 +22,7 @@ test('rows are edited, de-duplicated, updated, merged, deleted and rewritten', a
   const sample = dialog.getByRole('table', { name: 'Sample rows' });
   const field = (name: string) => dialog.getByRole('textbox', { name, exact: true });
 
-  async function photograph(name: string) {
-    const folder = process.env.SCREENSHOTS;
-    for (const colorScheme of folder ? (['dark', 'light'] as const) : []) {
-      await page.emulateMedia({ colorScheme });
-      await page.screenshot({ path: join(folder ?? '', `rows-${name}-${colorScheme}.png`) });
-    }
-  }
+  const photograph = (name: string) => savePicture(page, `rows-${name}`);
   async function commit(title: string) {
     await button(title).click();
     await expect(dialog).toBeHidden();

@@ -1,5 +1,6 @@
 import { expect, test } from '@playwright/test';
 import { join } from 'node:path';
+import { savePicture } from './pictures';
 import { cellsOf, cli, startWindow, type AppWindow } from './window';
 
 // Each test goes on from where the last one ended, as one user's morning would.
@@ -8,7 +9,8 @@ test.describe.configure({ mode: 'serial' });
 let window: AppWindow;
 
 test.beforeAll(async () => {
-  window = await startWindow();
+  // The docs' pictures show the lake's path, so they can ask for a plain one.
+  window = await startWindow({ userData: process.env.SCREENSHOTS_DATA_DIR });
 });
 test.afterEach(() => expect(window.faults).toEqual([]));
 test.afterAll(() => window.close());
@@ -20,13 +22,7 @@ const exported = (...args: string[]) =>
     .split('\n')
     .sort();
 
-/** Saves the pictures in the docs, when SCREENSHOTS names their folder. */
-async function picture(name: string) {
-  if (!process.env.SCREENSHOTS) return;
-  await window.page.mouse.move(100, 500);
-  await window.page.waitForTimeout(2000);
-  await window.page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
-}
+const picture = (name: string) => savePicture(window.page, name);
 
 /** Finds the flagged commit on the chart, and shows the cells that it changed. */
 async function findBadLoad(writer: string, key: string) {
