@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { busyLog } from '../support/busy-log';
 import { savePicture } from './pictures';
+import { foreignTable } from './tables';
 import { cli, test, type AppWindow } from './window';
 
 let lake: string;
@@ -72,6 +73,30 @@ for (const [name, table] of Object.entries({
     expect(exported(...table())).toEqual(exported(...table(), '--at', target.version));
   });
 }
+
+test('a schema draft is merged onto the edits of another process', async ({ window, folder }) => {
+  const { page, dialog } = window;
+  const table = foreignTable(join(folder, 'events'), { id: 'long', kind: 'string' });
+  await window.open(table.path);
+  await window.show('Schema');
+  await page.getByRole('textbox', { name: 'Comment on kind', exact: true }).fill('mine');
+  await expect(window.button('Review…')).toBeEnabled();
+
+  cli('alter', table.path, 'ADD COLUMN note string', "ALTER COLUMN kind COMMENT 'theirs'", '--yes');
+  await expect(page.getByText('merged onto it and checked again, with 1 collision')).toBeVisible();
+  await expect(window.button('Review…')).toBeDisabled();
+  await window.button('What arrived').click();
+  await expect(page.getByRole('img', { name: /They conflict/ })).toBeVisible();
+  await window.button('Use mine').click();
+  await window.button('Review…').click();
+  await dialog.getByRole('button', { name: 'Commit 1 edit' }).click();
+  await expect(dialog).toBeHidden();
+  expect(info([table.path]).columns).toMatchObject([
+    { name: 'id' },
+    { name: 'kind', comment: 'mine' },
+    { name: 'note' },
+  ]);
+});
 
 test('the demo: a staged race, its history, a what-if and a pasted error', async ({ window }) => {
   const { page, dialog } = window;
