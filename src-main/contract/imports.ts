@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { flag, option, repeatedOption } from './flags';
 import type { Risk } from './plans';
 import { rowSource, type RowSource } from './sources';
 import { formatNames, tableAddress } from './tables';
@@ -128,10 +129,6 @@ export interface ImportOutputs {
   'convert.inspect': FolderReport;
 }
 
-const option = (name: string, value?: string | number) =>
-  value === undefined ? [] : [name, String(value)];
-const flag = (name: string, isOn?: boolean) => (isOn ? [name] : []);
-
 export function sourceFlags(source: RowSource): string[] {
   return [
     ...option('--input-format', source.format),
@@ -142,7 +139,7 @@ export function sourceFlags(source: RowSource): string[] {
     ...option('--skip-footer', source.skipFooter),
     ...option('--decimal', source.decimal),
     ...option('--date-order', source.dateOrder),
-    ...(source.nulls ?? []).flatMap((word) => ['--null', word]),
+    ...repeatedOption('--null', source.nulls),
     ...flag('--keep-spaces', source.keepSpaces),
   ];
 }
@@ -174,8 +171,8 @@ export function importCommand(intent: ImportIntent | CreationIntent) {
     pair.join('='),
   ]);
   if (intent.kind === 'create') {
-    const { source, format, partitioning = [] } = intent;
-    const parts = partitioning.flatMap((term) => ['--partition-by', term]);
+    const { source, format, partitioning } = intent;
+    const parts = repeatedOption('--partition-by', partitioning);
     const options = [
       '--create',
       format,

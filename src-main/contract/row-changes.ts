@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { option, repeatedOption } from './flags';
 import { sourceFlags } from './imports';
 import { quotedName, quotedPath } from './schema-edits';
 import { rowSource } from './sources';
@@ -53,9 +54,6 @@ export function equalKeys(keys: string[]): string {
   return keys.map((key) => `t.${quotedName(key)} = s.${quotedName(key)}`).join(' AND ');
 }
 
-const flagged = (flag: string, values: (string | undefined)[]) =>
-  values.flatMap((value) => (value === undefined ? [] : [flag, value]));
-
 export function rowCommand(intent: RowIntent) {
   switch (intent.kind) {
     case 'delete':
@@ -63,7 +61,7 @@ export function rowCommand(intent: RowIntent) {
     case 'update':
       return {
         command: ['update'],
-        options: [...flagged('--set', intent.set), '--where', intent.where],
+        options: [...repeatedOption('--set', intent.set), '--where', intent.where],
       };
     case 'merge':
       return {
@@ -72,7 +70,7 @@ export function rowCommand(intent: RowIntent) {
         options: [
           '--on',
           intent.on,
-          ...flagged('--when', intent.clauses),
+          ...repeatedOption('--when', intent.clauses),
           ...sourceFlags(intent.source),
         ],
       };
@@ -80,9 +78,9 @@ export function rowCommand(intent: RowIntent) {
       return {
         command: ['deduplicate'],
         options: [
-          ...flagged('--key', intent.keys),
+          ...repeatedOption('--key', intent.keys),
           ...(intent.keep ? [`--keep-${intent.keep.end}`, intent.keep.column] : []),
-          ...flagged('--where', [intent.where]),
+          ...option('--where', intent.where),
         ],
       };
     case 'edit-cells':

@@ -5,7 +5,14 @@ import { plural } from '../../../contract/text';
 import { parsePredicate, typeSql } from '../../expression';
 import { castTests } from '../../expression/casts/loss';
 import type { Task } from '../../model/context';
-import { note, refusal, type Design, type Evolution, type Step } from '../../model/evolution';
+import {
+  note,
+  refusal,
+  warning,
+  type Design,
+  type Evolution,
+  type Step,
+} from '../../model/evolution';
 import { fieldsUnder, idsOf, keyOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
 import { findByName, pathName, type Field, type FieldPath } from '../../model/schema';
 import { mergeEdit } from './basis';
@@ -83,6 +90,7 @@ export class Judge {
     const added = 'parent' in step ? newcomer(design, step.parent) : undefined;
     if (added && step.op === 'add') await this.#checkNameHistory(result, added);
     if (added && step.op === 'restore') await this.#checkStillHeld(result, added);
+    if (edit.op === 'restore' && !edit.basis?.ids) await this.#checkNamesakes(result, edit);
     if (added && edit.op === 'add' && edit.after !== undefined) {
       const move = moveStep(design.schema, added, edit.after);
       if (move) design = evolution.apply(design, move).design;
@@ -129,6 +137,17 @@ export class Judge {
     }
     requireFreeName(fieldsUnder(this.design.schema, parent), edit.as ?? old.name);
     return { op: 'restore', parent, field: { ...old, name: edit.as ?? old.name, nullable: true } };
+  }
+
+  /** A name cannot say which is meant, and Iceberg does not record which was dropped last. */
+  async #checkNamesakes(result: CheckedEdit, { column }: EditOf<'restore'>): Promise<void> {
+    const former = await this.#formerFields(requireParent(this.design.schema, column));
+    const [taken, ...others] = former.filter((field) => findByName([field], column.at(-1) ?? ''));
+    if (!taken || others.length === 0) return;
+    const described = ({ type, id }: Field) =>
+      typeSql(type) + (id === undefined ? '' : `, id ${id}`);
+    const message = `${others.length + 1} dropped columns were called ${taken.name}. This brings back one (${described(taken)}). For another (${others.map(described).join('; ')}), restore it from the schema's history in the app.`;
+    result.notes.push(warning('namesakes', message));
   }
 
   async #checkNameHistory(result: CheckedEdit, path: FieldPath): Promise<void> {
