@@ -1,10 +1,12 @@
 import type { Session } from '../duckdb/session';
+import { quoteName, sqlNames } from '../duckdb/sql';
 import type { WrittenFile } from '../model/change';
 import type { EngineContext } from '../model/context';
 import type { DataFile } from '../model/data-file';
 import type { Schema } from '../model/schema';
 import type { WriteTarget } from '../model/writing';
 import { scan } from './scan';
+import { rebuildSql } from './writing/nested-sql';
 import { RowWriter, writeIn } from './writing/writer';
 
 /** Writes the live rows of some files as files of another table, whose columns are the same. */
@@ -14,6 +16,13 @@ export async function copyRows(
   source: { schema: Schema; files: DataFile[] },
   target: WriteTarget,
 ): Promise<WrittenFile[]> {
-  const { sql } = await scan(session, context.storage, source.files, source.schema);
+  const { sql: rows, columns } = await scan(session, context.storage, source.files, source.schema);
+  // By position, since the target may have renamed columns whose names clash.
+  const names = sqlNames(target.schema);
+  const named = source.schema.map((field, index) => {
+    const value = rebuildSql(columns[index] ?? '', field, target.schema[index] ?? field);
+    return `${value} AS ${quoteName(names[index] ?? '')}`;
+  });
+  const sql = `SELECT ${named.join(', ')} FROM (${rows})`;
   return (await writeIn(new RowWriter(context, session, target), (writer) => writer.put(sql))).add;
 }
