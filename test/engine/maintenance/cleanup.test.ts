@@ -248,6 +248,20 @@ describe('Delta', () => {
     expect(fatesOf(await table.plan(VACUUM))).toEqual(['1 kept', '1 lost', '3 kept']);
   });
 
+  test("keeps a retained commit's change data, however long before it was written", async () => {
+    const table = await lived('delta');
+    for (const [version, days] of [
+      [2, 20],
+      [3, 2],
+    ]) {
+      leaveFile(join(table.path, `_change_data/of ${version}.parquet`), 30);
+      const cdc = { path: `_change_data/of%20${version}.parquet`, size: 11, dataChange: false };
+      rewrite(commitPath(table, version), days, (text) => `${text}${JSON.stringify({ cdc })}\n`);
+    }
+    const doomed = await table.doomed(await table.plan(VACUUM));
+    expect(doomed.filter((path) => path.startsWith('_'))).toEqual(['_change_data/of 2.parquet']);
+  });
+
   test('sweeps change data and partitions that start with an underscore, never metadata/', async () => {
     const table = await pastTable('delta', {
       schema: columns({ id: 'long', _day: 'string' }),

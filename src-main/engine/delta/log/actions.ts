@@ -81,12 +81,12 @@ export interface Actions {
   commitInfo?: JsonObject;
   /** Whether the commitInfo is the file's first action. */
   opensWithInfo?: boolean;
-  /** How many `cdc` actions there are. */
-  changeFiles: number;
+  /** The paths of the `cdc` actions. */
+  changeFiles: string[];
 }
 
 export function noActions(): Actions {
-  return { adds: [], removes: [], transactions: [], domains: [], sidecars: [], changeFiles: 0 };
+  return { adds: [], removes: [], transactions: [], domains: [], sidecars: [], changeFiles: [] };
 }
 
 function checked<T>(schema: z.ZodType<T>, kind: string, body: Json): T {
@@ -156,7 +156,7 @@ export function collectAction(actions: Actions, kind: string, body: Json): void 
       actions.metadata = checked(metadata, kind, body);
       break;
     case 'cdc':
-      actions.changeFiles++;
+      if (isJsonObject(body) && typeof body.path === 'string') actions.changeFiles.push(body.path);
       break;
     case 'commitInfo':
       if (isJsonObject(body)) actions.commitInfo ??= body;

@@ -71,7 +71,7 @@ export function expectationOf(commitInfo: JsonObject | undefined): Expectation {
 /** Whether files that the commit says it wrote are not among its actions. */
 export function lacksAdds({ adds, changeFiles }: Actions, expected: Expectation): boolean {
   const written = expected.vectors ? adds.filter((add) => !add.deletionVector) : adds;
-  if (written.length + changeFiles >= (expected.adds ?? 0)) return false;
+  if (written.length + changeFiles.length >= (expected.adds ?? 0)) return false;
   // Spark counts files that came out empty, and leaves them out of the commit.
   const rows = written.reduce((total, add) => total + (recordCount(add) ?? 0), 0);
   return rows < (expected.rows ?? Infinity);

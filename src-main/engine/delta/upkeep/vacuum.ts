@@ -57,6 +57,7 @@ export async function neededFiles(
     // A job stamps its tombstones and writes its change data long before it commits, or stamps none.
     const isRetained = ((await times.of(version)) ?? Infinity) >= cutoff;
     actions.removes.filter((remove) => isRetained || isRecent(remove)).forEach(keep);
+    if (isRetained) for (const path of actions.changeFiles) keep({ path });
   }
   return needed;
 }
