@@ -54,6 +54,10 @@ export class LakewrightError extends Error {
   }
 }
 
+export function refuse(reason: ErrorData | null | undefined): void {
+  if (reason) throw LakewrightError.from(reason);
+}
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is LakewrightError {
   return error instanceof LakewrightError && codes.includes(error.code);
 }

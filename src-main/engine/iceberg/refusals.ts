@@ -1,4 +1,4 @@
-import { LakewrightError, type ErrorData } from '../../contract/errors';
+import { refuse, type ErrorData } from '../../contract/errors';
 import type { OperationName } from '../../contract/tables';
 import { isPrimitive } from '../model/schema';
 import { NAME_MAPPING } from './metadata/name-mapping';
@@ -81,10 +81,6 @@ export function refusalsOf(state: TableState, schema: SchemaJson): Refusals {
     alter: readOnly,
   };
   return Object.fromEntries(Object.entries(refusals).filter(([, reason]) => reason));
-}
-
-export function refuse(reason: ErrorData | undefined): void {
-  if (reason) throw LakewrightError.from(reason);
 }
 
 export function requireAllowed(state: TableState, operation: OperationName): void {

@@ -1,3 +1,4 @@
+import { refuse } from '../../../contract/errors';
 import { UNATTENDED } from '../../model/context';
 import { groupBy } from '../../model/collections';
 import { jsonNumber } from '../../model/json';
@@ -13,7 +14,7 @@ import {
   type NewEntry,
 } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
-import { refuse, whyNoSnapshots } from '../refusals';
+import { whyNoSnapshots } from '../refusals';
 import type { TableState } from '../state';
 import type { Attempt, Prepared } from './attempt';
 import { headOf, moveBranch } from './refs';

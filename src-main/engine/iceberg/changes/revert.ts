@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, refuse } from '../../../contract/errors';
 import type { Task } from '../../model/context';
 import type { DataFile, Deletes, FileChanges } from '../../model/data-file';
 import { READ_KEY } from '../conflicts/settings';
@@ -9,7 +9,7 @@ import { Content, Status } from '../manifests/layout';
 import { collectLiveEntries, withoutShared } from '../manifests/snapshot-manifests';
 import type { NewEntry } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
-import { refuse, whyNoSnapshots } from '../refusals';
+import { whyNoSnapshots } from '../refusals';
 import type { IcebergSnapshot } from '../snapshot';
 import type { Head, Proposal } from './attempt';
 import { restated, writeSnapshot } from './new-snapshot';

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { LakewrightError, type ErrorData } from '../../../contract/errors';
 import {
   PLAN_FORMAT_VERSION,
   type ApplyResult,
@@ -17,10 +16,6 @@ export interface Chore {
   plan: Plan;
   doomed: StoredFile[];
   apply(task: Task): Promise<ApplyResult>;
-}
-
-export function refuse(reason: ErrorData | null): void {
-  if (reason) throw LakewrightError.from(reason);
 }
 
 interface Parts extends Pick<Plan, 'intent' | 'title' | 'summary' | 'risks' | 'cleanup'> {

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError, refuse } from '../../../contract/errors';
 import { isChoreIntent, type ChoreIntent, type DoomedFile } from '../../../contract/maintenance';
 import type { ApplyResult, Plan } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
@@ -9,7 +9,7 @@ import type { Page, Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
 import { invalidPlan } from '../plans/plan-document';
 import type { Tables } from '../tables';
-import { chorePlan, refuse, type Chore } from './chore';
+import { chorePlan, type Chore } from './chore';
 import { planCleanup } from './cleanup';
 
 export type ChorePlan = Plan & { intent: ChoreIntent };

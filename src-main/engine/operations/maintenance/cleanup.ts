@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, refuse } from '../../../contract/errors';
 import {
   duration,
   versionsWith,
@@ -21,7 +21,7 @@ import {
 } from '../../model/upkeep';
 import { isInside } from '../../storage/locations';
 import type { Tables } from '../tables';
-import { chorePlan, refuse, type Chore } from './chore';
+import { chorePlan, type Chore } from './chore';
 import { repairRisks, requireHealthy, requireRepairsSettled } from './health';
 import { requireStoreAgrees, sweep } from './sweep';
 import { missingAmong, takeInventory, type StoredFile } from './inventory';

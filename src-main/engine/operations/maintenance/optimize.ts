@@ -1,11 +1,10 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, refuse } from '../../../contract/errors';
 import type { OptimizeIntent } from '../../../contract/maintenance';
 import { bytes, plural } from '../../../contract/text';
 import { pathName } from '../../model/schema';
 import type { Ground, Proposal } from '../plans/proposal';
 import { proposeJob } from '../writing/job';
 import { packBins, sortColumns, totalsOfBins } from './bins';
-import { refuse } from './chore';
 
 /** Plans from metadata alone. Bins are written one at a time, so memory does not grow with the table. */
 export async function proposeOptimize(ground: Ground, intent: OptimizeIntent): Promise<Proposal> {

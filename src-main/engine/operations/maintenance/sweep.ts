@@ -1,4 +1,4 @@
-import { LakewrightError, toErrorData } from '../../../contract/errors';
+import { LakewrightError, refuse, toErrorData } from '../../../contract/errors';
 import type { CleanupOutcome } from '../../../contract/maintenance';
 import { mapBounded } from '../../model/concurrency';
 import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
@@ -6,7 +6,6 @@ import { tableReplaced } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
-import { refuse } from './chore';
 import { isLinked, type Inventory, type StoredFile } from './inventory';
 import { unneeded } from './unneeded';
 
