@@ -13,7 +13,7 @@ export const ruleTitles = {
   'rows-deleted': 'Rows were deleted from its files',
   'same-transaction': 'Both use the same transaction id',
   'same-domain': 'Both write the same domain',
-  'already-applied': 'The plan has already been applied',
+  'already-applied': 'A plan lands only once',
   'table-moved-on': 'Another commit came first',
   'history-gone': 'A commit in between cannot be read',
 } as const;

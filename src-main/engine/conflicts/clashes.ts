@@ -111,7 +111,7 @@ export function unreviewed(ours: Footprint, theirs: Footprint, exception: string
 export function repeated(ours: Footprint, theirs: Footprint): Clash[] | undefined {
   if (ours.planId === undefined || ours.planId !== theirs.planId) return undefined;
   const part = ours.reads.kind === 'pinned' ? 'result' : mainPart(ours);
-  const deed = 'has already applied this plan. To repeat the change, make a new plan.';
+  const deed = 'has already applied this plan.';
   return [clash('already-applied', part, deed, null)];
 }
 
