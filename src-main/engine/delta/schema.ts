@@ -83,6 +83,8 @@ function parseField(json: Json, mode: MappingMode, depth: number): Field {
     member(member(metadata, '__COLLATIONS'), name),
   ];
   const type = parseType(member(json, 'type'), mode, depth);
+  const declared = member(metadata, '__CHAR_VARCHAR_TYPE_STRING') ?? member(json, 'type');
+  const width = typeof declared === 'string' && /^char\((\d+)\)$/.exec(declared)?.[1];
   const field: Field = {
     ...unnamed(
       name,
@@ -90,6 +92,7 @@ function parseField(json: Json, mode: MappingMode, depth: number): Field {
       member(json, 'nullable'),
     ),
     ...(typeof comment === 'string' && { comment }),
+    ...(width && { paddedTo: Number(width) }),
   };
   if (mode === 'none') return field;
   const [physicalName, id] = [member(metadata, PHYSICAL_NAME), member(metadata, COLUMN_ID)];

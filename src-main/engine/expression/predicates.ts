@@ -3,6 +3,7 @@ import { cast, isNanoseconds } from './casts/cast';
 import { castValue } from './casts/values';
 import { commonType, operandTypes } from './coercion';
 import { invalid, unsupported } from './errors';
+import { ignoringPadding } from './padding';
 import { BOOLEAN, constantOf, literal, STRING, TIMESTAMP } from './tree';
 import type { Branch, Comparison, Expression } from './tree';
 
@@ -65,12 +66,13 @@ export function compare(operator: Comparison, left: Expression, right: Expressio
   const type = comparedType(left, [right], operandTypes(left, right));
   const side = sideBeyondRange(right, type);
   if (!side) {
+    const [first = left, second = right] = ignoringPadding(left, [right]);
     return {
       kind: 'compare',
       type: BOOLEAN,
       operator,
-      left: cast(left, type),
-      right: cast(right, type),
+      left: cast(first, type),
+      right: cast(second, type),
     };
   }
   if (operator === '<=>') return literal(BOOLEAN, false);
@@ -82,11 +84,12 @@ export function compare(operator: Comparison, left: Expression, right: Expressio
 export function isIn(operand: Expression, list: Expression[]): Expression {
   const types = [operand, ...list].map((item) => item.type);
   const type = comparedType(operand, list, types);
+  const [subject = operand, ...items] = ignoringPadding(operand, list);
   return {
     kind: 'in',
     type: BOOLEAN,
-    operand: cast(operand, type),
-    list: list.map((item) => cast(item, type)),
+    operand: cast(subject, type),
+    list: items.map((item) => cast(item, type)),
   };
 }
 

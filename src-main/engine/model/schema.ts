@@ -39,6 +39,8 @@ export interface Field {
   stored: { id?: number; names: string[] };
   /** What a file that lacks the field holds in its place, if not null. */
   missingValue?: Scalar;
+  /** The length of a `char(n)`, whose values are padded with spaces. */
+  paddedTo?: number;
 }
 
 export type Schema = Field[];

@@ -307,6 +307,21 @@ describe("a Delta table's rules for new rows", () => {
     );
   });
 
+  test('pad a char column, which still equals the text that was given', async () => {
+    const table = await ruledTable(
+      [column('code', 'string', { __CHAR_VARCHAR_TYPE_STRING: 'char(3)' })],
+      { 'delta.constraints.known': "code IN ('a', 'ab', 'abc')" },
+    );
+    const byCode = (text) => ({ ...upsert(`id,code\n${text}`), on: 't.code = s.code' });
+    await table.apply(byCode('1,a\n2,ab\n3,abc'));
+    await table.apply(byCode('4,ab'));
+    await table.apply({ kind: 'delete', where: "code <> 'ab' AND code <> 'abc'" });
+    expect(await sortedCells(table)).toEqual([
+      ['3', 'abc'],
+      ['4', 'ab '],
+    ]);
+  });
+
   test('that cannot be evaluated exactly stop new rows by name, and no delete', async () => {
     const table = await ruledTable([]);
     await table.append([{ id: 1 }, { id: 2 }]);

@@ -108,6 +108,14 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
     ]);
     expect(steps[1].differences.map(({ kind }) => kind)).toEqual(['dropped', 'dropped']);
   });
+
+  test('restoring a name that two dropped columns had says which returns', async () => {
+    const table = await evolving(format, 'id int, n int');
+    for (const clause of ['DROP COLUMN n', 'ADD COLUMN n string', 'DROP COLUMN n'])
+      await table.alter(clause);
+    const { risks } = await table.planAlter('RESTORE COLUMN n');
+    expect(risks.map(({ message }) => message).join()).toMatch(/one \(string.*another \(int/);
+  });
 });
 
 test('casts count what is lost, and not what is only spelt otherwise', async () => {

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { FolderFinding } from '../../../contract/imports';
-import { count, plural } from '../../../contract/text';
+import { plural } from '../../../contract/text';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
 import { formatOfFolder } from '../discover';
@@ -8,6 +8,7 @@ import { UNFINISHED_MARK } from '../import/founding';
 import type { Tables } from '../tables';
 import { join, parentOf, relativeTo } from '../../storage/locations';
 import type { Child, Entry } from '../../storage/storage';
+import { isHidden, walk } from '../../storage/walk';
 
 const PATHS_SHOWN = 20;
 const STAGING =
@@ -33,35 +34,6 @@ export class Findings {
     if (paths.length > 0)
       this.all.push({ ...finding, paths: paths.filter(Boolean), count: locations.length });
   }
-}
-
-const isHidden = ({ name, kind }: Child) =>
-  (/^[._]/.test(name) && !(kind === 'folder' && name.includes('='))) || name.endsWith('_$folder$');
-
-async function walk({ context: { storage }, formats }: Tables, root: string, task: Task) {
-  const [children, tables, seen] = [[] as Child[], [] as string[], new Set<string>()];
-  const visit = async (folder: string): Promise<Child[]> => {
-    task.signal.throwIfAborted();
-    const listed = await storage.list(folder);
-    // On a disk, links can lead back to a folder that has been seen.
-    const identity = listed.some(({ entry }) => entry)
-      ? folder
-      : (await storage.stat(folder))?.tag || folder;
-    if (seen.has(identity)) return [];
-    seen.add(identity);
-    if (!(await formatOfFolder(formats, listed))) return listed;
-    tables.push(folder);
-    return [];
-  };
-  for (let level = [root]; level.length > 0;) {
-    const found = (await mapBounded(level, visit)).flat();
-    for (const child of found) children.push(child);
-    level = found
-      .filter((child) => child.kind === 'folder' && !isHidden(child))
-      .map(({ location }) => location);
-    task.report({ label: `Listed ${count(children.length)} files`, fraction: null });
-  }
-  return { children: children.sort((a, b) => (a.location < b.location ? -1 : 1)), tables };
 }
 
 /** Databricks marks the start and the end of each job, and lists the files that a job replaced. */
@@ -107,7 +79,12 @@ export async function listFolder(
       path: folder,
       hint: 'Name the folder that holds the Parquet files.',
     });
-  const { children, tables: inner } = await walk(tables, folder, task);
+  const inner: string[] = [];
+  const children = await walk(storage, folder, task, async (location, listed) => {
+    const isTable = Boolean(await formatOfFolder(tables.formats, listed));
+    if (isTable) inner.push(location);
+    return isTable;
+  });
   const named = (pattern: RegExp) =>
     children.filter(({ name }) => pattern.test(name)).map(({ location }) => location);
   findings.about([...inner, ...named(TABLE_TRACES), ...named(new RegExp(`^${UNFINISHED_MARK}$`))], {
@@ -138,6 +115,7 @@ export async function listFolder(
     (child) =>
       child.kind === 'file' &&
       !isHidden(child) &&
+      !child.name.endsWith('_$folder$') &&
       !STAGING.test(child.name) &&
       !stale.has(child.location),
   );
