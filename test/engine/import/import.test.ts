@@ -167,6 +167,17 @@ test("the table's constraints name the line, and a new column's upgrade needs co
   expect(await table.columns()).toContain('seen timestamp_ntz');
 });
 
+test('a file that lacks a column which the others have is named', async () => {
+  const table = site();
+  const files = [table.source('a.csv', 'id,name\n1,x'), table.source('b.csv', 'id\n2')].flatMap(
+    (one) => one.files,
+  );
+  const { risks } = await table.plan({ kind: 'create', format: 'delta', source: { files } });
+  expect(risks.map(({ message }) => message)).toEqual([
+    'b.csv: its rows get null in name, which only other files have.',
+  ]);
+});
+
 test('a new table goes neither among other files nor inside a table', async () => {
   const table = await filled('delta');
   const intent = { kind: 'create', format: 'iceberg', source: table.source('a.csv', CSV) };

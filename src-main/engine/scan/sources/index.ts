@@ -171,7 +171,7 @@ async function load(
 ) {
   const slots = [...target.fields.map((_, index) => slotOf(index)), ROW_COLUMN].join(', ');
   const digest = createHash('sha256');
-  const [present, notes] = [new Set<number>(), [] as Risk[]];
+  const [held, notes] = [new Map<SourceFile, Field[]>(), [] as Risk[]];
   let rows = 0;
   for (const [index, { file, reader }] of opened.entries()) {
     const keep = async (sql: string) => {
@@ -186,15 +186,22 @@ async function load(
     };
     const found = await reader.load(session, { ...target, keep });
     digest.update(found.digest);
-    for (const at of found.present) present.add(at);
+    const own = new Set(found.present);
+    held.set(
+      file,
+      target.fields.filter((_, at) => own.has(at)),
+    );
     notes.push(...found.remarks.map((remark) => noteOn(file, remark, 'note')));
   }
-  return {
-    rows,
-    notes,
-    digest: digest.digest('hex'),
-    present: target.fields.filter((_, at) => present.has(at)),
-  };
+  const present = target.fields.filter((field) =>
+    [...held.values()].some((own) => own.includes(field)),
+  );
+  for (const [file, own] of held) {
+    const lacking = present.filter((field) => !own.includes(field)).map(({ name }) => name);
+    const remark = `its rows get null in ${lacking.join(', ')}, which only other files have`;
+    if (lacking.length > 0) notes.push(noteOn(file, remark, 'warning'));
+  }
+  return { rows, notes, present, digest: digest.digest('hex') };
 }
 
 async function keptSql(session: Session, fields: Schema, parts: string[]): Promise<string> {
