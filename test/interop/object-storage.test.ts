@@ -7,7 +7,8 @@ import { deltaTable, ID_AND_REGION, idRows } from '../support/lake';
 import { python } from './harness';
 
 const servers = useServers();
-const IDLE_COMMITS = 1005;
+/** Our commits follow these, and must stop short of the next automatic checkpoint. */
+const IDLE_COMMITS = 1001;
 const REPAIR = { kind: 'repair', accept: 'lossless' };
 const ADD_NOTE = { kind: 'alter', edits: [{ op: 'add', column: ['note'], type: 'STRING' }] };
 

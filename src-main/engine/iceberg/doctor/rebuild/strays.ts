@@ -65,8 +65,9 @@ export class StrayReader {
   async read(location: string): Promise<Stray[]> {
     const known = described.get(this.spec) ?? new Map<string, Stray[]>();
     const strays = known.get(location) ?? (await this.#describe(location));
-    // Position deletes cannot be placed until the manifest of their data files has been rebuilt.
-    if (strays.length > 0) described.set(this.spec, known.set(location, strays));
+    // More of a file's position deletes can be placed once their data files' manifests are rebuilt.
+    if (strays.some(({ file }) => file.content !== Content.positionDeletes))
+      described.set(this.spec, known.set(location, strays));
     return strays;
   }
 
