@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { flag, option } from './flags';
 import type { ErrorData } from './errors';
 import { tableAddress, type FormatName, type TableAddress, type TableEntry } from './tables';
 
@@ -242,7 +243,6 @@ export interface DoctorOutputs {
 
 /** The words of the command that prints the intent's plan, around the table's name. */
 export function repairCommand(intent: RepairIntent): { command: string[]; options: string[] } {
-  const option = (name: string, value?: string) => (value === undefined ? [] : [name, value]);
   const accept = (grade?: Grade) => option('--accept', grade === 'lossless' ? undefined : grade);
   switch (intent.kind) {
     case 'repair':
@@ -251,8 +251,8 @@ export function repairCommand(intent: RepairIntent): { command: string[]; option
         options: [
           ...accept(intent.accept),
           ...option('--backup', intent.backup),
-          ...(intent.deep ? ['--deep'] : []),
-          ...(intent.advice ? ['--advice'] : []),
+          ...flag('--deep', intent.deep),
+          ...flag('--advice', intent.advice),
         ],
       };
     case 'relocate':

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { option, repeatedOption } from './flags';
 import type { ErrorData } from './errors';
 import { tableAddress } from './tables';
 import { bytes, plural } from './text';
@@ -52,14 +53,12 @@ export function isMaintenanceIntent(intent: { kind: string }): intent is Mainten
 }
 
 export function maintenanceCommand(intent: MaintenanceIntent) {
-  const flag = (name: string, value: string | number | undefined) =>
-    value === undefined ? [] : [name, String(value)];
   const options = [
-    ...('where' in intent ? flag('--where', intent.where) : []),
-    ...('sortBy' in intent ? (intent.sortBy ?? []).flatMap((by) => flag('--sort-by', by)) : []),
-    ...('targetBytes' in intent ? flag('--target-size', intent.targetBytes) : []),
-    ...('retainHours' in intent ? flag('--retain-hours', intent.retainHours) : []),
-    ...('retainLast' in intent ? flag('--retain-last', intent.retainLast) : []),
+    ...('where' in intent ? option('--where', intent.where) : []),
+    ...('sortBy' in intent ? repeatedOption('--sort-by', intent.sortBy) : []),
+    ...('targetBytes' in intent ? option('--target-size', intent.targetBytes) : []),
+    ...('retainHours' in intent ? option('--retain-hours', intent.retainHours) : []),
+    ...('retainLast' in intent ? option('--retain-last', intent.retainLast) : []),
   ];
   return { command: [intent.kind], options };
 }

@@ -7,7 +7,7 @@ import type { Task } from '../../model/context';
 import { conflictWith, tableReplaced, type Conflict } from '../../model/outcomes';
 import type { Page, Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
-import { invalidPlan } from '../plans/plan-document';
+import { hasSeenWarnings, invalidPlan } from '../plans/plan-document';
 import type { Tables } from '../tables';
 import { chorePlan, type Chore } from './chore';
 import { planCleanup } from './cleanup';
@@ -85,11 +85,9 @@ export class Chores {
       if (hasMoved && hasCode(error, 'nothing-to-change')) return null;
       throw error;
     });
-    const wasSeen = fresh?.plan.risks.every(
-      ({ code, severity }) =>
-        severity === 'note' || reviewed.risks.some((risk) => risk.code === code),
-    );
-    if (fresh?.plan.digest === reviewed.digest && wasSeen) return fresh;
+
+    if (fresh?.plan.digest === reviewed.digest && hasSeenWarnings(reviewed, fresh.plan))
+      return fresh;
     if (hasMoved) return conflictWith(await table.commitsSince(reviewed.baseToken, task));
     throw invalidPlan('the files that it would delete are no longer those that were reviewed');
   }

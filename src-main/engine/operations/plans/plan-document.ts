@@ -122,9 +122,12 @@ export function hasSameEffect(reviewed: Plan, fresh: Plan): boolean {
       .map(({ topic, key, before, after }) => [topic, key, before, after]);
     return canonical({ intent, baseVersion, digest, ...effect, items });
   };
-  const wasSeen = fresh.risks.every(
+  return hasSeenWarnings(reviewed, fresh) && substance(reviewed) === substance(fresh);
+}
+
+export function hasSeenWarnings(reviewed: Plan, fresh: Plan): boolean {
+  return fresh.risks.every(
     ({ code, severity }) =>
       severity === 'note' || reviewed.risks.some((risk) => risk.code === code),
   );
-  return wasSeen && substance(reviewed) === substance(fresh);
 }

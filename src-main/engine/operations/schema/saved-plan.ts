@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Plan } from '../../../contract/plans';
 import type { Task } from '../../model/context';
 import type { Table } from '../../model/table';
+import { hasSeenWarnings } from '../plans/plan-document';
 import type { Planner } from '../plans/planner';
 
 /**
@@ -18,8 +19,6 @@ export async function checkedAfresh(
   const { tableId, token } = await table.snapshot(undefined, task);
   if (tableId !== saved.table.id || token === saved.baseToken) return null;
   const fresh = await planner.create(table, saved.intent, task);
-  const isSeen = fresh.risks.every(
-    ({ code, severity }) => severity === 'note' || saved.risks.some((risk) => risk.code === code),
-  );
+  const isSeen = hasSeenWarnings(saved, fresh);
   return isSeen && isDeepStrictEqual(fresh.effect.schema, saved.effect.schema) ? fresh : null;
 }
