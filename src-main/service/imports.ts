@@ -1,19 +1,15 @@
 import { LakewrightError } from '../contract/errors';
-import { isCreationIntent, type CreationIntent, type ImportOutputs } from '../contract/imports';
+import type { CreationIntent, ImportOutputs } from '../contract/imports';
 import type { Intent, Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import type { Task } from '../engine/model/context';
 import { folderOf, inspectFolder } from '../engine/operations/convert/convert';
-import { vacantSite, type CreationPlan } from '../engine/operations/import/creations';
+import { vacantSite } from '../engine/operations/import/creations';
 import { previewSource } from '../engine/operations/import/preview';
 import type { Tables } from '../engine/operations/tables';
 import { toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
 import { requireOutsideTables } from './user-files';
-
-export function isCreationPlan(plan: Plan): plan is CreationPlan {
-  return isCreationIntent(plan.intent);
-}
 
 /** A table inside another would lose its files to the outer one's vacuum. */
 export async function siteFor(

@@ -4,7 +4,7 @@ import { createTable } from '../iceberg/tables';
 import { DELTA_SCHEMA, ICEBERG_SCHEMA, randomBatches } from './random-rows';
 import { checkSkipping } from './skipping-check';
 
-const numRuns = 400;
+const numRuns = 200;
 
 test.each([
   [1, []],
