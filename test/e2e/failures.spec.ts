@@ -42,10 +42,13 @@ test('a broken log opens at its last good version and names the file', async ({
   await countingTable(folder, 3);
   writeFileSync(commitPath(folder, 3), '{"add":{"path":"part-3.parq');
   await window.open(folder);
+  await expect(window.page.getByRole('tabpanel', { name: 'Doctor' })).toContainText(
+    '00000000000000000003.json',
+  );
+  await window.show('Data');
   const banner = window.page.getByRole('alert').first();
   await expect(banner).toContainText('open as far as version 2');
   await expect(banner).toContainText('00000000000000000003.json');
-  await window.show('Data');
   await expect(window.grid('Rows').getByRole('gridcell')).toHaveText(['1', '2']);
   await window.show('History');
   await expect(window.commits.first()).toContainText('Damaged');

@@ -78,8 +78,8 @@ test('Iceberg: the grid, the console, the files, a saved plan and lost files', a
     rmSync(join(data, partition), { recursive: true });
     await window.show('Data');
     await window.enter('Filter rows', `${where} AND units > 0`);
-    await expect(page.getByRole('alert').filter({ hasText: 'is missing' }).first()).toContainText(
-      partition,
-    );
+    await expect(
+      page.getByRole('alert').filter({ hasText: 'Cannot read these rows' }),
+    ).toContainText(partition);
   });
 });

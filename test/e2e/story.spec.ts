@@ -135,5 +135,9 @@ test('Iceberg: a table opened by path is read-only until its catalog is attached
 
   await window.choose('inventory', 'Close this lake');
   await window.button(/catalog\.db/).click();
-  await expect(window.page.getByRole('treeitem')).toHaveText([/warehouse/, /inventory/]);
+  await expect(window.page.getByRole('treeitem')).toHaveText([
+    /warehouse/,
+    /inventory/,
+    /restocks/,
+  ]);
 });

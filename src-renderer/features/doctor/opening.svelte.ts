@@ -15,9 +15,10 @@ export function openOnFindings(session: TableSession): void {
     if (isSettled || (!value && !error)) return;
     isSettled = true;
     untrack(() => {
-      const isBroken =
-        value?.damage ??
-        (error?.code === 'broken-table' || checkups.of(session.address)?.health === 'damaged');
+      // A feature that we lack stops a read too, and is no damage.
+      const isBroken = value?.damage
+        ? value.damage.code !== 'unsupported'
+        : error?.code === 'broken-table' || checkups.of(session.address)?.health === 'damaged';
       if (isBroken && workspace.view === view) workspace.view = 'doctor';
     });
   });

@@ -2,8 +2,8 @@ import type { Column } from '../../../src-main/contract/tables';
 import { clamp } from '../../text/numbers';
 import type { GridRow } from './types';
 
-/** Of the grid's monospaced type, in pixels. */
-export const CHARACTER = 6.7;
+/** Of the grid's monospaced type, in pixels, where hinting rounds it up. */
+export const CHARACTER = 7;
 export const MIN_WIDTH = 56;
 const MAX_FITTED = 340;
 const PADDING = 22;
