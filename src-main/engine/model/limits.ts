@@ -1,0 +1,84 @@
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { LakewrightError } from '../../contract/errors';
+import { bytes, count } from '../../contract/text';
+
+const MIB = 2 ** 20;
+
+/** Each lies above what real tables have, and bounds the memory or the stack that input can claim. */
+export const LIMITS = {
+  /** Structs, lists and maps inside one another, in one column. */
+  typeDepth: 100,
+  /** Arrays and objects inside one another, in JSON or in an Avro schema. A struct takes three. */
+  jsonDepth: 500,
+  /** Everything that walks an expression recurses, and so does DuckDB. */
+  expressionDepth: 64,
+  /** BETWEEN and the like use an operand twice, so a short text can stand for a vast tree. */
+  expressionNodes: 1_000_000,
+  /** In one schema or source, nested fields included. */
+  columns: 100_000,
+  /** One action of a Delta log, or one record of a text source. */
+  lineLength: 64 * MIB,
+  /** One Avro file, Iceberg metadata file or catalog reply, once decompressed. */
+  unpackedBytes: 256 * MIB,
+  /** A plan, a schema file, a draft or a settings file. */
+  documentBytes: 64 * MIB,
+  /** In one deletion vector, where six bytes can stand for 65,536 rows. */
+  deletedRows: 100_000_000,
+} as const;
+
+export type Limit = keyof typeof LIMITS;
+
+const EXCESSES: Record<Limit, (most: number) => string> = {
+  typeDepth: (most) => `has a type nested more than ${most} deep`,
+  jsonDepth: (most) => `is nested more than ${most} deep`,
+  expressionDepth: (most) => `is nested more than ${most} deep`,
+  expressionNodes: (most) => `has more than ${count(most)} parts`,
+  columns: (most) => `has more than ${count(most)} columns`,
+  lineLength: (most) => `has a line longer than ${bytes(most)}`,
+  unpackedBytes: (most) => `holds more than ${bytes(most)} once decompressed`,
+  documentBytes: (most) => `is larger than ${bytes(most)}`,
+  deletedRows: (most) => `deletes more than ${count(most)} rows of one file`,
+};
+
+/** Input past a limit may well be sound. It is never damage, so no repair may replace or drop it. */
+export class PastLimit extends LakewrightError {
+  /** `subject` starts the sentence, as "The schema" does. */
+  constructor(
+    readonly limit: Limit,
+    subject = 'The input',
+    path?: string,
+  ) {
+    const excess = EXCESSES[limit](LIMITS[limit]);
+    super('unsupported', `${subject} ${excess}, which is past Lakewright's limit.`, {
+      path,
+      hint: 'That does not mean that it is damaged. Read it with the tool that wrote it.',
+    });
+  }
+}
+
+export function requireWithin(limit: Limit, amount: number, subject?: string): void {
+  if (amount > LIMITS[limit]) throw new PastLimit(limit, subject);
+}
+
+/**
+ * Goes first in every `catch` that turns a parser's error into damage. It names the file, which the
+ * parser did not know. `kind` is what the file is to the user, such as "manifest list".
+ */
+export function rethrowPastLimit(error: unknown, kind: string, path?: string): void {
+  if (!(error instanceof PastLimit)) return;
+  if (error.data.path !== undefined) throw error;
+  throw new PastLimit(error.limit, path ? `The ${kind} ${path}` : `The ${kind}`, path);
+}
+
+/** Whether zlib stopped at its `maxOutputLength`. */
+export function isOutputTooLong(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException | null)?.code === 'ERR_BUFFER_TOO_LARGE';
+}
+
+export async function gunzipWithinLimit(packed: Uint8Array): Promise<Buffer> {
+  const options = { maxOutputLength: LIMITS.unpackedBytes, chunkSize: MIB / 4 };
+  return promisify(gunzip)(packed, options).catch((error: unknown) => {
+    throw isOutputTooLong(error) ? new PastLimit('unpackedBytes') : error;
+  });
+}
