@@ -1,29 +1,35 @@
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { DuckDBInstance } from '@duckdb/node-api';
 import { root } from '../setup/shell.mjs';
 
-const PYTHON = join(root, '.tools/interop/venv/bin/python');
-const CLI = join(root, process.env.LAKEWRIGHT_OUT ?? 'out', 'main/cli.js');
+export const PYTHON = join(root, '.tools/interop/venv/bin/python');
+export const GIGABYTE = 1e9;
 
-/** Command lines, for `output` or `measure`. */
-export const lakewright = (...args) => [process.execPath, CLI, ...args];
-export const python = (code, ...args) => [PYTHON, '-c', code, ...args];
-
-export function output([program, ...args]) {
-  return execFileSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
-}
-
-/** Runs it in a fresh process. The operating system keeps the figures, native memory included. */
-export function measure(command) {
-  return JSON.parse(output([PYTHON, join(import.meta.dirname, 'measure.py'), ...command]));
-}
-
+/** Runs one statement on a database of its own, and gives its rows. */
 export async function duckdb(sql, ...values) {
+  const { DuckDBInstance } = await import('@duckdb/node-api');
   const database = await DuckDBInstance.create();
   try {
-    await (await database.connect()).run(sql, values);
+    return (await (await database.connect()).runAndReadAll(sql, values)).getRowsJson();
   } finally {
     database.closeSync();
   }
+}
+
+/** Loads a test fixture, given its path in the project. */
+export async function importTypeScript(path) {
+  const { runnerImport } = await import('vite');
+  return (await runnerImport(join(root, path))).module;
+}
+
+/** A query's whole result, with every value as text. */
+export async function query(service, address, sql) {
+  const rows = [];
+  await service.queryAll({ address, sql }, (_, batch) => void rows.push(...batch));
+  return rows;
+}
+
+export async function planAndApply(service, address, intent) {
+  const plan = await service.call('plan.create', { address, intent });
+  const result = await service.call('plan.apply', { address, plan });
+  if (result.outcome !== 'committed') throw new Error(`Not committed: ${result.message}`);
 }
