@@ -1,21 +1,16 @@
 import type { Command } from 'commander';
-import { isRepeat } from '../contract/conflict-text';
 import { commandLine } from '../contract/command-line';
 import type { ApplyResult, Intent, Plan } from '../contract/plans';
 import { upgradesOf } from '../contract/schema-edits';
 import { runsOnSpark } from '../contract/spark';
 import { reportChore } from './cleanups';
-import { exitCodes } from './exit-codes';
 import { addressOf, textOption, withJson, type TableOptions } from './options';
+import { reportSetback, undoLines } from './outcomes';
 import { exitByDamage, reportRepair } from './repairs';
 import type { Session } from './session';
 import { handToSpark, type SparkOptions } from './spark';
-import { commitHeadings, commitRow } from './text/commits';
-import { forkLines } from './text/conflicts';
-import { grid } from './text/grid';
-import { dim, green, red, section, yellow } from './text/lines';
+import { green } from './text/lines';
 import { planLines } from './text/plan';
-import { problem } from './text/values';
 
 export interface ChangeOptions extends TableOptions, SparkOptions {
   yes?: boolean;
@@ -41,39 +36,14 @@ export function reportResult(session: Session, plan: Plan, result: ApplyResult):
   const { output } = session;
   output.members({ result });
   if (reportRepair(session, plan, result) || reportChore(session, plan, result)) return;
-  switch (result.outcome) {
-    case 'committed':
-      output.text([
-        [],
-        [
-          green('Committed.'),
-          result.version === null ? '' : ` The table is now at ${result.version}.`,
-        ],
-        ...(result.undo
-          ? [[dim('To undo: '), commandLine(plan.table.address, result.undo, session.storeFlags)]]
-          : []),
-      ]);
-      return;
-    case 'conflicted':
-      output.note([
-        ...problem(red('conflict:'), result),
-        ...(result.fork
-          ? [[], ...forkLines(result.fork, plan.title)]
-          : section('Committed meanwhile', grid(result.winners.map(commitRow), commitHeadings))),
-        [],
-        [
-          isRepeat(result.fork)
-            ? 'To make the change a second time: '
-            : 'To plan again on the latest version: ',
-          commandLine(plan.table.address, plan.intent, session.storeFlags),
-        ],
-      ]);
-      session.exitCode = exitCodes.conflicted;
-      return;
-    case 'unknown':
-      output.note(problem(yellow('outcome unknown:'), result));
-      session.exitCode = exitCodes.unknown;
+  const { address } = plan.table;
+  if (result.outcome !== 'committed') {
+    const retry = commandLine(address, plan.intent, session.storeFlags);
+    reportSetback(session, result, { title: plan.title, retry });
+    return;
   }
+  const now = result.version === null ? '' : ` The table is now at ${result.version}.`;
+  output.text([[], [green('Committed.'), now], ...undoLines(session, address, result.undo)]);
 }
 
 /** Prints a plan, then saves it and applies it as asked. */

@@ -1,9 +1,9 @@
 import { Option } from 'commander';
-import { commandLine } from '../contract/command-line';
 import { grades, type Finding } from '../contract/doctor';
 import type { ApplyResult, Plan } from '../contract/plans';
 import { exitCodes } from './exit-codes';
 import { textOption } from './options';
+import { undoLines } from './outcomes';
 import type { Session } from './session';
 import { findingSection } from './text/doctor';
 import { dim, green } from './text/lines';
@@ -30,9 +30,7 @@ export function reportRepair(
     [],
     [green('Done. '), verification],
     [dim('Report:  '), report],
-    ...(result.undo
-      ? [[dim('To undo: '), commandLine(table.address, result.undo, session.storeFlags)]]
-      : []),
+    ...undoLines(session, table.address, result.undo),
     ...findingSection('Damage that remains', remaining),
   ]);
   exitByDamage(session, intent.kind === 'repair' ? remaining : []);

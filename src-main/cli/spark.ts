@@ -3,17 +3,16 @@ import type { Intent } from '../contract/plans';
 import type { SparkJob, SparkResult } from '../contract/spark';
 import type { SparkCluster } from '../contract/spark-cluster';
 import type { TableAddress } from '../contract/tables';
-import { commandLine } from '../contract/command-line';
 import { LakewrightError } from '../contract/errors';
 import { bytes, plural } from '../contract/text';
 import { toLocation } from '../engine/storage/locations';
 import { exitCodes } from './exit-codes';
 import { nonEmpty, textOption } from './options';
+import { reportSetback, undoLines } from './outcomes';
 import type { Session } from './session';
 import { commitHeadings, commitRow } from './text/commits';
 import { facts, grid } from './text/grid';
-import { bold, dim, green, red, section, yellow, type Line } from './text/lines';
-import { problem } from './text/values';
+import { bold, green, section, yellow, type Line } from './text/lines';
 
 export interface SparkOptions {
   spark?: string | true;
@@ -100,25 +99,15 @@ function report(session: Session, address: TableAddress, result: SparkResult): v
           result.isMarked ? 'Its commit' : 'Committed while it ran',
           grid(result.commits.map(commitRow), commitHeadings),
         ),
-        ...(result.undo
-          ? [[], [dim('To undo: '), commandLine(address, result.undo, session.storeFlags)]]
-          : []),
+        ...(result.undo ? [[], ...undoLines(session, address, result.undo)] : []),
       ]);
       return;
     case 'unchanged':
       output.text([[], [result.message]]);
       if (result.wasCancelled) session.exitCode = exitCodes.interrupted;
       return;
-    case 'conflicted':
-      output.note([
-        ...problem(red('conflict:'), result),
-        ...section('Committed meanwhile', grid(result.winners.map(commitRow), commitHeadings)),
-      ]);
-      session.exitCode = exitCodes.conflicted;
-      return;
-    case 'unknown':
-      output.note(problem(yellow('outcome unknown:'), result));
-      session.exitCode = exitCodes.unknown;
+    default:
+      reportSetback(session, result, { title: 'The job on Spark' });
   }
 }
 
