@@ -8,7 +8,8 @@ import type { Task } from '../engine/model/context';
 import { describeCheck, judgeEdits, type Subject } from '../engine/operations/schema/check';
 import { compareSchema } from '../engine/operations/schema/compare';
 import { schemaHistory } from '../engine/operations/schema/lineage';
-import { checkMarkdown, comparisonMarkdown, sparkSql } from '../engine/operations/schema/write-up';
+import { sparkSql } from '../engine/operations/schema/spark-sql';
+import { checkMarkdown, comparisonMarkdown } from '../engine/operations/schema/write-up';
 import { checkRowsOnSpark } from '../engine/operations/spark/row-checks';
 import type { Engine, Handlers } from './engine';
 

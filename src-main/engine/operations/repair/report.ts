@@ -1,29 +1,18 @@
 import { rangesLabel, type Finding } from '../../../contract/doctor';
 import type { Plan } from '../../../contract/plans';
 import { PRODUCT_VERSION } from '../../../contract/product';
-import { count, showUnseen } from '../../../contract/text';
+import { count } from '../../../contract/text';
+import { escaped, markdownTable } from '../markdown';
 import type { JournalStep } from './journal';
 
-/** Names and values come from the table, and must stay text. */
-function escaped(text: string): string {
-  return showUnseen(text, {}).replace(/[\\`*[\]<>|&]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
-}
-
 const bullets = (items: string[]) => items.map((item) => `- ${escaped(item)}`);
-
-function table(headings: string[], rows: string[][]): string[] {
-  if (rows.length === 0) return [];
-  return [headings, headings.map(() => '---'), ...rows].map(
-    (cells) => `| ${cells.map(escaped).join(' | ')} |`,
-  );
-}
 
 function section(title: string, lines: string[]): string {
   return lines.length === 0 ? '' : `\n## ${title}\n\n${lines.join('\n')}\n`;
 }
 
 function findingRows(findings: Finding[]): string[] {
-  return table(
+  return markdownTable(
     ['Code', 'File', 'Rows', 'Evidence'],
     findings.map(({ code, path, rows, title, evidence }) => [
       code,
@@ -66,9 +55,9 @@ export function reportOpening(
   return [
     `# Incident report: ${escaped(plan.title)}\n\n${escaped(plan.summary)}\n\n${facts.join('\n')}\n`,
     section('What was found', findingRows(findings)),
-    section('Repairs', table(['Grade', 'File', 'Repair'], fixes ?? [])),
-    section('Files adopted', table(['File', 'Rows', 'Why'], adopted ?? [])),
-    section('Rows given up', table(['File', 'Rows', 'Partition', 'Values'], losses ?? [])),
+    section('Repairs', markdownTable(['Grade', 'File', 'Repair'], fixes ?? [])),
+    section('Files adopted', markdownTable(['File', 'Rows', 'Why'], adopted ?? [])),
+    section('Rows given up', markdownTable(['File', 'Rows', 'Partition', 'Values'], losses ?? [])),
     section('Risks accepted', bullets(risks.map(({ message }) => message))),
     section(
       'Steps',

@@ -1,0 +1,18 @@
+import type { Cell } from '../../contract/rows';
+import { showUnseen } from '../../contract/text';
+
+/** An underscore inside a word is no markup. */
+const MARKUP = /[\\`*[\]<>|&~#@]|(?<![a-z\d])_|_(?![a-z\d])/gi;
+
+/** Names and values come from the table, so none may become markup or start a new line. */
+export function escaped(text: string): string {
+  return showUnseen(text, {}).replaceAll(MARKUP, '\\$&');
+}
+
+/** No lines where there are no rows. */
+export function markdownTable(headings: string[], rows: Cell[][]): string[] {
+  if (rows.length === 0) return [];
+  return [headings, headings.map(() => '---'), ...rows].map(
+    (cells) => `| ${cells.map((cell) => (cell === null ? '*null*' : escaped(cell))).join(' | ')} |`,
+  );
+}
