@@ -21,6 +21,11 @@ export function plural(value: number, noun: string): string {
   return `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
 }
 
+/** As in "a, b and c". */
+export function listed(items: string[]): string {
+  return new Intl.ListFormat('en-GB').format(items);
+}
+
 export function partitionLabel(values: PartitionValue[]): string {
   return values.map(({ name, value }) => `${name}=${value ?? 'NULL'}`).join(', ');
 }

@@ -1,6 +1,6 @@
 import type { ChangePart, Clash, ConflictRule, Overlap } from '../../contract/conflicts';
 import { hasCode } from '../../contract/errors';
-import { partitionLabel, plural } from '../../contract/text';
+import { listed, partitionLabel, plural } from '../../contract/text';
 import { mayMatch, parsePredicate, type Expression } from '../expression';
 import type { DefinitionChange, Footprint, TouchedFile } from '../model/footprint';
 import type { Schema } from '../model/schema';
@@ -86,7 +86,7 @@ export function aspectsIn(changes: DefinitionChange[]): string {
   const aspects = changes.map(({ aspect }) =>
     aspect === 'dropped-features' ? 'protocol' : aspect,
   );
-  return new Intl.ListFormat('en-GB').format([...new Set(aspects)].map((one) => `the ${one}`));
+  return listed([...new Set(aspects)].map((one) => `the ${one}`));
 }
 
 /** The part that a change to the table's definition undermines first. */

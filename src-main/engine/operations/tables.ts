@@ -33,6 +33,10 @@ async function notATable({ storage }: EngineContext, path: string): Promise<Lake
   );
 }
 
+export function resolvedAddress({ table, catalog }: TableAddress): TableAddress {
+  return catalog === undefined ? { table: toLocation(table) } : { table, catalog };
+}
+
 /** Opens tables in whichever format they have, and keeps the recent ones with their caches. */
 export class Tables {
   readonly #open = new Cache<Table>(OPEN_TABLES);
@@ -42,13 +46,13 @@ export class Tables {
     readonly formats: Format[],
   ) {}
 
-  async open({ table, catalog }: TableAddress, task: Task): Promise<Table> {
-    const address = catalog === undefined ? { table: toLocation(table) } : { table, catalog };
+  async open(given: TableAddress, task: Task): Promise<Table> {
+    const address = resolvedAddress(given);
     for (const format of this.formats) {
       // Asked each time, since the folder may have been dropped and the name reused.
       const found = await format.open(address, task);
       // A catalog keeps its own caches, and its credentials may have been renewed.
-      if (found && catalog !== undefined) return found;
+      if (found && address.catalog !== undefined) return found;
       if (found)
         return this.#open.get(JSON.stringify([format.name, found.address, found.location]), () =>
           Promise.resolve(found),

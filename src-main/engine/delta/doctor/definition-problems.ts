@@ -1,5 +1,6 @@
 import { messageOf } from '../../../contract/errors';
 import type { Problem, Remedy } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { isJsonObject, parseJson, stringifyJson, type Json } from '../../model/json';
 import { allFields, childrenOf, type Schema } from '../../model/schema';
 import { Definition } from '../definition';
@@ -13,7 +14,6 @@ import {
 import type { Metadata, Protocol } from '../log/actions';
 import type { LogState } from '../log/state';
 import { guessedProtocol } from './first-commit';
-import { warning } from './inferred-removes';
 import { span, type Survey } from './survey';
 
 /** A remedy that commits a new protocol or new metadata. */

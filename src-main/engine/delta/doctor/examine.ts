@@ -2,6 +2,7 @@ import { worstGrade, type Check } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
 import type { EngineContext } from '../../model/context';
 import type { Examination, Inquiry, Problem } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { LONGEST_LOST_TAIL } from '../log/damage';
 import { DeltaLog } from '../log/log';
@@ -11,7 +12,6 @@ import { checkpointProblem, completing, rebuilding } from './checkpoint-problems
 import { surveyCheckpoints, type BrokenCheckpoint } from './checkpoints';
 import { commitProblems, lostHistory, markShortCommits } from './commit-problems';
 import { definitionProblems } from './definition-problems';
-import { warning } from './inferred-removes';
 import {
   checksumProblems,
   compactionProblems,

@@ -1,14 +1,13 @@
-import { createHash } from 'node:crypto';
 import { hasCode } from '../../../contract/errors';
 import { stringifyJson } from '../../model/json';
 import { findByName, namedField, type Field } from '../../model/schema';
 import { decodeFiles } from '../../scan/decode';
 import { readParquetSql } from '../../scan/parquet-schema';
 import { resultType } from '../../scan/result-types';
-import { Definition } from '../definition';
-import { FEATURES, lowestProtocol } from '../features';
+import { derivedId } from '../derived-id';
 import type { Metadata, Protocol } from '../log/actions';
 import { serialiseType } from '../schema';
+import { protocolFor } from '../write/create';
 import { folderValues, unnamedFiles } from './strays';
 import type { Survey } from './survey';
 
@@ -58,12 +57,8 @@ export async function guessedMetadata(survey: Survey): Promise<Metadata | null> 
     const schemaString = stringifyJson(
       serialiseType({ kind: 'struct', fields: columns.fields }, () => ({})),
     );
-    // Derived, so that planning again gives the same table.
-    const digits = createHash('sha256')
-      .update(survey.log.root + schemaString)
-      .digest('hex');
     return {
-      id: digits.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5'),
+      id: derivedId(survey.log.root + schemaString),
       format: { provider: 'parquet', options: {} },
       schemaString,
       partitionColumns: columns.partitionColumns,
@@ -77,12 +72,8 @@ export async function guessedMetadata(survey: Survey): Promise<Metadata | null> 
 
 /** The lowest protocol that covers the metadata, and the files that commits have added. */
 export function guessedProtocol(survey: Survey, metadata: Metadata): Protocol {
-  const bare = new Definition(lowestProtocol([]), metadata);
   const hasVectors = [...survey.commits.values()].some(({ adds }) =>
     adds.some((add) => add.deletionVector),
   );
-  const called = [...FEATURES]
-    .filter(([name, { usage }]) => usage && !name.endsWith('-preview') && bare.calls(usage))
-    .flatMap(([name]) => (name === 'rowTracking' ? [name, 'domainMetadata'] : [name]));
-  return lowestProtocol([...new Set([...called, ...(hasVectors ? ['deletionVectors'] : [])])]);
+  return protocolFor(metadata, hasVectors ? ['deletionVectors'] : []);
 }

@@ -1,6 +1,7 @@
 import type { Loss } from '../../../contract/doctor';
 import type { Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
+import { warning } from '../../model/evolution';
 import { lossOf } from '../../model/findings';
 import { onlySubset } from '../../model/subset';
 import { relativeTo } from '../../storage/locations';
@@ -8,7 +9,7 @@ import { DeltaFile } from '../data-file';
 import type { Add } from '../log/actions';
 import { expectationOf, lacksAdds, lacksVectors, operationOf } from '../log/completeness';
 import { recordCount } from '../statistics';
-import { inferRemoves, warning } from './inferred-removes';
+import { inferRemoves } from './inferred-removes';
 import { hindsight, type LostCommit, type Reconstruction } from './lost-commit';
 import { RowComparison } from './overlap';
 import { findStrays, type Stray, type Strays } from './strays';

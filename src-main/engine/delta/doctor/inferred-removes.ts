@@ -1,5 +1,6 @@
 import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
+import { warning } from '../../model/evolution';
 import { member } from '../../model/json';
 import { onlySubset } from '../../model/subset';
 import type { Add } from '../log/actions';
@@ -8,12 +9,6 @@ import { expectationOf, operationOf } from '../log/completeness';
 import { recordCount } from '../statistics';
 import type { LostCommit } from './lost-commit';
 import type { Overlap, RowComparison } from './overlap';
-
-export const warning = (code: string, message: string): Risk => ({
-  code,
-  severity: 'warning',
-  message,
-});
 
 export interface InferredRemoves {
   removes: Add[];

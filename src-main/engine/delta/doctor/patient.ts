@@ -10,11 +10,10 @@ import { conflictWith } from '../../model/outcomes';
 import { childrenOf, mapChildren, type Field } from '../../model/schema';
 import { baseName } from '../../storage/locations';
 import { DeltaLog } from '../log/log';
+import { MAPPING_MODE, mapsColumns } from '../property-names';
 import { distinctNames } from './definition-problems';
 import { examineLog } from './examine';
 import { readIfPresent } from './survey';
-
-const MAPPING_MODE = 'delta.columnMapping.mode';
 
 function withoutClashes(fields: Field[]): Field[] {
   const names = distinctNames(fields.map(({ name }) => name));
@@ -76,11 +75,10 @@ export class DeltaPatient implements Patient {
   }
 
   copyDefinition(definition: TableDefinition, properties: Record<string, string>): TableDefinition {
-    const isMapped = /^(?:name|id)$/i.test(properties[MAPPING_MODE] ?? '');
     return {
       ...definition,
       schema: withoutClashes(definition.schema),
-      properties: isMapped ? { [MAPPING_MODE]: 'name' } : {},
+      properties: mapsColumns(properties) ? { [MAPPING_MODE]: 'name' } : {},
     };
   }
 }

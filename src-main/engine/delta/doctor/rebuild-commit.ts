@@ -1,5 +1,6 @@
 import type { Risk } from '../../../contract/plans';
 import type { Original, Remedy, Step } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { recovery } from '../../model/findings';
 import { stringifyJson, type JsonObject } from '../../model/json';
 import { DeltaFile } from '../data-file';
@@ -13,7 +14,6 @@ import { addAgain, assignRowIds, removeOf, withoutNulls } from '../write/file-ac
 import { commitText, recordedTime, remnantOf, type Remnant } from './commit-text';
 import { guessedMetadata, guessedProtocol } from './first-commit';
 import { inferredCommit } from './inferred-commit';
-import { warning } from './inferred-removes';
 import type { LostCommit, Reconstruction } from './lost-commit';
 import { checksumActions, findWitness, statedCommit } from './stated-commit';
 import { liveAdds, readIfPresent, type BrokenCommit, type Survey } from './survey';

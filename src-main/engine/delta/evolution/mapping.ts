@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import type { Design } from '../../model/evolution';
 import { mapFields } from '../../model/field-paths';
 import { allFields, type Field } from '../../model/schema';
+import { derivedId } from '../derived-id';
+import { MAPPING_MODE } from '../property-names';
 import { MAX_COLUMN_ID } from '../write/settled-metadata';
-import { MAPPING_MODE } from './properties';
 
 export const isMapped = ({ features }: Design) => features.includes('columnMapping');
 
@@ -23,12 +23,6 @@ export function withMapping(design: Design): Design {
   return withLastId({ ...design, schema, properties, features }, lastId);
 }
 
-/** Shaped like Spark's, and derived from the state: a plan must come out the same each time. */
-function physicalName(token: string, id: number): string {
-  const hex = createHash('sha256').update(`${token}/${id}`).digest('hex');
-  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, 'col-$1-$2-4$3-8$4-$5');
-}
-
 /** Numbers a column that joins a mapped table. One that returns keeps its place in the files. */
 export function mapped(
   design: Design,
@@ -42,7 +36,7 @@ export function mapped(
     if (!isNamed) return field;
     const id = field.id === undefined || taken.has(field.id) ? lastId + 1 : field.id;
     lastId = Math.max(lastId, id);
-    const identity = arrival.isNew ? physicalName(arrival.token, id) : field.identity;
+    const identity = arrival.isNew ? `col-${derivedId(`${arrival.token}/${id}`)}` : field.identity;
     return { ...field, id, identity, stored: byId ? { id, names: [] } : { names: [identity] } };
   });
   return [withLastId(design, lastId), result];

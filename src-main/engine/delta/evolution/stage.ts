@@ -9,10 +9,10 @@ import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import { Definition } from '../definition';
 import { describeProtocol, supportedFeatures } from '../features';
 import type { Protocol } from '../log/actions';
+import { CONSTRAINT_PREFIX } from '../property-names';
 import type { DeltaSnapshot } from '../snapshot';
 import { stage } from '../write/staging';
 import { erasOf } from './eras';
-import { CONSTRAINT_PREFIX } from './properties';
 import { SchemaWriter } from './schema-json';
 import { featureName, needsConsent, raisedProtocol } from './upgrades';
 

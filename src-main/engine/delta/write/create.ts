@@ -6,8 +6,9 @@ import { stringifyJson } from '../../model/json';
 import { allFields, childrenOf, type Schema } from '../../model/schema';
 import { Definition } from '../definition';
 import { FEATURES, lowestProtocol } from '../features';
-import type { Metadata } from '../log/actions';
+import { type Metadata, type Protocol } from '../log/actions';
 import { DeltaLog } from '../log/log';
+import { mapsColumns } from '../property-names';
 import { COLUMN_ID, NEEDS_MAPPING, PHYSICAL_NAME, serialiseType } from '../schema';
 import { publish } from './commit';
 import { MAX_COLUMN_ID, ROW_TRACKING_COLUMNS } from './settled-metadata';
@@ -33,7 +34,7 @@ function newMetadata(
   { schema, partitioning = [], properties = {}, description }: TableDefinition,
   keepsNames: boolean,
 ): Metadata {
-  const isMapped = /^(name|id)$/i.test(properties['delta.columnMapping.mode'] ?? '');
+  const isMapped = mapsColumns(properties);
   requireSoundNames(schema, isMapped);
   if (partitioning.length >= schema.length)
     throw invalid('it needs a column that is not a partition column');
@@ -61,17 +62,18 @@ function newMetadata(
   };
 }
 
-/** The metadata under the lowest protocol that supports what it calls for. */
+/** The lowest protocol that supports what the metadata calls for, and the `others` too. */
+export function protocolFor(metadata: Metadata, others: string[] = []): Protocol {
+  const bare = new Definition(lowestProtocol([]), metadata);
+  const called = [...FEATURES]
+    .filter(([name, { usage }]) => usage && !name.endsWith('-preview') && bare.calls(usage))
+    .flatMap(([name]) => (name === 'rowTracking' ? [name, 'domainMetadata'] : [name]));
+  return lowestProtocol([...new Set([...called, ...others])]);
+}
+
 function define(metadata: Metadata): Definition {
   try {
-    const bare = new Definition(lowestProtocol([]), metadata);
-    const called = [...FEATURES].filter(
-      ([name, { usage }]) => usage && !name.endsWith('-preview') && bare.calls(usage),
-    );
-    const features = called.flatMap(([name]) =>
-      name === 'rowTracking' ? [name, 'domainMetadata'] : [name],
-    );
-    return new Definition(lowestProtocol(features), metadata);
+    return new Definition(protocolFor(metadata), metadata);
   } catch (error) {
     throw invalid(messageOf(error));
   }

@@ -7,12 +7,11 @@ import { allFields } from '../../model/schema';
 import type { Definition } from '../definition';
 import { describeProtocol } from '../features';
 import { DeltaLog } from '../log/log';
+import { MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
 import { claim, type Draft } from './commit';
 import { newDefinition } from './create';
 import { addForNewFile, fileLayout } from './new-files';
-
-const MAPPING_MODE = 'delta.columnMapping.mode';
 
 function risksOf({ protocol, mappingMode }: Definition, awkward: string | undefined): Risk[] {
   const risks: Risk[] = [];

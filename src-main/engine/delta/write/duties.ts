@@ -11,10 +11,9 @@ import { allFields, childrenOf, namedField, type Field } from '../../model/schem
 import { noDuties, type Duties, type Identity, type Lineage } from '../../model/writing';
 import { DeltaFile } from '../data-file';
 import { Definition } from '../definition';
+import { constraintsOf, IDENTITY_MARK } from '../property-names';
 import { rawFields } from '../schema';
 
-const CONSTRAINT = /^delta\.constraints\./i;
-const HIGH_WATER_MARK = 'delta.identity.highWaterMark';
 /** Each text type in a type such as `struct<a:char(2),b:string>`. A name would have a colon after it. */
 const TEXT_TYPES = /(?<=^|[<,:])\s*(?:string[^>,:]*|(var)?char\((\d+)\))\s*(?=$|[>,])/gi;
 
@@ -33,7 +32,7 @@ function identityOf(field: Field, metadata: Json | undefined): Identity {
   const setting = (name: string) => member(metadata, `delta.identity.${name}`);
   const [start, step] = [integer(setting('start')), integer(setting('step'))];
   if (start === undefined || !step) throw unreadable(`the identity column ${field.name}`);
-  const mark = integer(member(metadata, HIGH_WATER_MARK));
+  const mark = integer(member(metadata, IDENTITY_MARK));
   // The first value of the sequence that lies beyond the mark.
   const taken = mark === undefined || (mark - start) * step < 0n ? 0n : (mark - start) / step + 1n;
   return {
@@ -119,10 +118,8 @@ export function rowDuties(definition: Definition): Duties {
   const duties = { ...noDuties(), lineage: lineageOf(definition) };
   const root = namedField('', { kind: 'struct', fields: schema });
   addColumnDuties(duties, root, parseJson(metadata.schemaString ?? 'null'));
-  for (const [key, sql] of Object.entries(metadata.configuration)) {
-    if (CONSTRAINT.test(key))
-      duties.conditions.push({ title: `the constraint ${key.replace(CONSTRAINT, '')}`, sql });
-  }
+  for (const [name, sql] of constraintsOf(metadata.configuration))
+    duties.conditions.push({ title: `the constraint ${name}`, sql });
   return duties;
 }
 
@@ -143,7 +140,7 @@ export function withIdentityMarks(
     const columns = member(schema, 'fields') as { metadata: Record<string, Json> }[];
     for (const [index, { identity }] of definition.schema.entries()) {
       const [mark, column] = [marks.get(identity), columns[index]];
-      if (mark !== undefined && column) column.metadata[HIGH_WATER_MARK] = jsonNumber(mark);
+      if (mark !== undefined && column) column.metadata[IDENTITY_MARK] = jsonNumber(mark);
     }
   });
 }

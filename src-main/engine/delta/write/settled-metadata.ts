@@ -5,6 +5,7 @@ import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import { Definition } from '../definition';
 import { mergeProtocols } from '../features';
 import type { Metadata, Protocol } from '../log/actions';
+import { IDENTITY_MARK } from '../property-names';
 import { rawFields } from '../schema';
 import { withoutNulls } from './file-actions';
 
@@ -13,7 +14,7 @@ export const ROW_TRACKING_COLUMNS = [
   'delta.rowTracking.materializedRowIdColumnName',
   'delta.rowTracking.materializedRowCommitVersionColumnName',
 ];
-export const IDENTITY_MARK = 'delta.identity.highWaterMark';
+export { IDENTITY_MARK };
 
 /** Properties that record what has happened to the table, so that going back would make them lie. */
 export const BOOKKEEPING = new Map([

@@ -4,19 +4,18 @@ import type { LakeListing, TableAddress } from '../../../contract/tables';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
 import type { Patient } from '../../model/doctor';
-import { toLocation } from '../../storage/locations';
 import { interruption, Journals, toRecord } from '../repair/journal';
-import type { Tables } from '../tables';
+import { resolvedAddress, type Tables } from '../tables';
 import { examine, toFinding, type Search } from './examine';
 
 const TABLES_AT_ONCE = 4;
 
 export async function openPatient(
   tables: Tables,
-  { table, catalog }: TableAddress,
+  given: TableAddress,
   task: Task,
 ): Promise<Patient> {
-  const address = catalog === undefined ? { table: toLocation(table) } : { table, catalog };
+  const address = resolvedAddress(given);
   for (const format of tables.formats) {
     const patient = await format.patient?.(address, task);
     if (patient) return patient;

@@ -9,6 +9,7 @@ import {
 import type { Risk } from '../../../contract/plans';
 import { bytes, plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
+import { note } from '../../model/evolution';
 import type { Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
 import {
@@ -29,8 +30,6 @@ import { unneeded } from './unneeded';
 
 /** What engines write. Anything else in a table's folder is somebody's own, and stays. */
 const TABLE_FILE = /\.(?:parquet|orc|avro|bin|puffin|stats|metadata\.json(?:\.gz)?)$/i;
-
-const note = (code: string, message: string): Risk => ({ code, severity: 'note', message });
 
 function retentionFor(table: Table, terms: UpkeepTerms, { kind }: CleanupIntent): Retention {
   const retention = kind === 'vacuum' ? terms.vacuum : terms.expiry;

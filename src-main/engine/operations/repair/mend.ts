@@ -7,7 +7,7 @@ import {
 } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
-import { plural } from '../../../contract/text';
+import { listed, plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import { fileKey, type DataFile, type FileChanges } from '../../model/data-file';
 import type { Patient, Problem, Remedy, Step } from '../../model/doctor';
@@ -97,7 +97,7 @@ function summaryOf({ grade, fixes, adopted, losses, remaining }: RepairDetail): 
     ...(grade === 'lossless' ? ['loses no rows'] : []),
     ...(remaining.length > 0 ? [`leaves ${plural(remaining.length, 'finding')}`] : []),
   ];
-  return `This ${grade} repair ${new Intl.ListFormat('en-GB').format(parts)}.`;
+  return `This ${grade} repair ${listed(parts)}.`;
 }
 
 function detailOf(

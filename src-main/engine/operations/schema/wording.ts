@@ -1,10 +1,8 @@
 import type { Risk } from '../../../contract/plans';
 import type { Evidence, Upgrade } from '../../../contract/schema';
 import { UPGRADE_RISK } from '../../../contract/schema-edits';
-import { count, plural } from '../../../contract/text';
+import { count, listed, plural } from '../../../contract/text';
 import { warning, type Step } from '../../model/evolution';
-
-export const listed = (items: string[]) => new Intl.ListFormat('en-GB').format(items);
 
 /** Why a step that passed does no harm, or what it does. */
 export function reasonFor(step: Step): string {
