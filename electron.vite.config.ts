@@ -1,29 +1,31 @@
 import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { resolve } from 'node:path';
 import { defineConfig, type MainViteConfig } from 'electron-vite';
+import type { Plugin } from 'vite';
 
-/** Loading these from node_modules, file by file, would double the command line's start-up. */
-const bundled = [
-  '@duckdb/node-api',
-  'apache-arrow',
-  'avsc',
-  'commander',
-  'lossless-json',
-  'lru-cache',
-  'yaml',
-  'zod',
-];
-const native = ['@duckdb/node-bindings'];
-
+const license = { fileName: 'third-party-licenses.md' };
 const outDir = (part: string) => resolve(process.env.LAKEWRIGHT_OUT ?? 'out', part);
 const commandLine = { cli: 'src-main/cli/main.ts', worker: 'src-main/ipc/worker.ts' };
 
+/** electron-vite declares `require` and `__dirname` even in chunks that have their own, as Azure's does. */
+const withoutShims: Plugin = {
+  name: 'without-commonjs-shims',
+  configResolved({ plugins }) {
+    delete plugins.find(({ name }) => name === 'vite:esm-shim')?.renderChunk;
+  },
+};
+
+/**
+ * Every library is bundled but those in `dependencies`, which carry binaries. So an install runs
+ * the versions in the lock file, and the command line starts in half the time.
+ */
 function nodeSide(input: Record<string, string>): MainViteConfig {
   return {
+    plugins: [withoutShims],
     build: {
       outDir: outDir('main'),
       target: 'node20',
-      externalizeDeps: { exclude: bundled, include: native },
+      license,
       rolldownOptions: {
         input,
         // Chunks lie beside the entries, so that any of them finds the worker and the renderer.
@@ -56,6 +58,7 @@ export default defineConfig(({ mode }) => {
         // Not Electron's own Chromium, since `serve` gives the same page to any browser.
         target: 'es2023',
         minify: true,
+        license,
         chunkSizeWarningLimit: 2000,
         // The content security policy allows no data: URLs for scripts or fonts.
         assetsInlineLimit: 0,

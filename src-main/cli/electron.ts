@@ -1,40 +1,84 @@
-import { spawn } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { spawn, type ChildProcess } from 'node:child_process';
+import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
 /** An app that fails this soon never got as far as a window. */
 const START_MS = 15_000;
+const KEPT_OUTPUT = 8192;
 
-/** Where the `electron` package keeps it. Asking the package would start a download. */
-function electronBinary(): string | null {
+type Electron = { binary: string } | { obstacle: string };
+
+function packageFolder(): string | null {
   try {
-    const folder = dirname(createRequire(import.meta.url).resolve('electron/package.json'));
-    const pathFile = join(folder, 'path.txt');
-    const name = existsSync(pathFile) ? readFileSync(pathFile, 'utf8') : 'electron';
-    const binary = join(process.env.ELECTRON_OVERRIDE_DIST_PATH ?? join(folder, 'dist'), name);
-    return existsSync(binary) ? binary : null;
+    return dirname(createRequire(import.meta.url).resolve('electron/package.json'));
   } catch {
     return null;
   }
 }
 
-export function findElectron(): { binary: string } | { obstacle: string } {
+/** Where the `electron` package keeps it. Asking the package would start a silent download. */
+function binaryIn(folder: string): Electron {
+  const pathFile = join(folder, 'path.txt');
+  const name = existsSync(pathFile) ? readFileSync(pathFile, 'utf8') : 'electron';
+  const dist = process.env.ELECTRON_OVERRIDE_DIST_PATH ?? join(folder, 'dist');
+  const binary = [name, `${name}.exe`].map((one) => join(dist, one)).find(existsSync);
+  return binary ? { binary } : { obstacle: 'There is no Electron binary' };
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Null if it succeeded. Otherwise how it ended, and the last thing that it said. */
+function failureOf(child: ChildProcess, interrupted: AbortSignal): Promise<string | null> {
+  let said = '';
+  child.stderr?.on('data', (text: Buffer) => (said = (said + text.toString()).slice(-KEPT_OUTPUT)));
+  interrupted.addEventListener('abort', () => child.kill());
+  return new Promise((resolve) => {
+    child.on('error', ({ message }) => resolve(message));
+    child.on('exit', (code, signal) => {
+      const lastWords = said.split('\n').findLast((line) => /^\S/.test(line));
+      const cause = [signal ?? `exit code ${String(code)}`, lastWords].filter(Boolean).join(': ');
+      resolve(code === 0 || interrupted.aborted ? null : cause);
+    });
+  });
+}
+
+/** The `electron` package comes without its binary, and checks the download against its own sums. */
+export async function findElectron(
+  onDownload: () => void,
+  interrupted: AbortSignal,
+): Promise<Electron> {
   if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     return { obstacle: 'There is no display' };
   }
-  const binary = electronBinary();
-  return binary ? { binary } : { obstacle: 'There is no Electron binary' };
+  const folder = packageFolder();
+  if (!folder) return { obstacle: 'The electron package is not installed' };
+  const found = binaryIn(folder);
+  if ('binary' in found || process.env.ELECTRON_OVERRIDE_DIST_PATH) return found;
+  const installer = join(folder, 'install.js');
+  if (!isWritable(folder)) {
+    return { obstacle: `Electron is not downloaded yet (run: sudo node "${installer}")` };
+  }
+  onDownload();
+  const download = spawn(process.execPath, [installer], { stdio: ['ignore', 'ignore', 'pipe'] });
+  const failure = await failureOf(download, interrupted);
+  return failure ? { obstacle: `Electron could not be downloaded (${failure})` } : binaryIn(folder);
 }
 
 export interface Failure {
   atStart: boolean;
-  /** How it ended, and the last thing that it said. */
   cause: string;
 }
 
 /** Runs the desktop app until it quits. Null means that all went well. */
-export function runApp(
+export async function runApp(
   binary: string,
   paths: string[],
   interrupted: AbortSignal,
@@ -50,21 +94,6 @@ export function runApp(
     detached: process.platform !== 'win32',
     stdio: ['ignore', 'ignore', env.LAKEWRIGHT_DEBUG ? 'inherit' : 'pipe'],
   });
-  let lastWords = '';
-  app.stderr?.on(
-    'data',
-    (text: Buffer) => (lastWords = text.toString().trim().split('\n').at(-1) ?? ''),
-  );
-  interrupted.addEventListener('abort', () => app.kill());
-  return new Promise((resolve) => {
-    app.on('error', ({ message }) => resolve({ atStart: true, cause: message }));
-    app.on('exit', (code, signal) => {
-      const cause = [signal ?? `exit code ${String(code)}`, lastWords].filter(Boolean).join(': ');
-      resolve(
-        code === 0 || interrupted.aborted
-          ? null
-          : { atStart: Date.now() - started < START_MS, cause },
-      );
-    });
-  });
+  const cause = await failureOf(app, interrupted);
+  return cause === null ? null : { atStart: Date.now() - started < START_MS, cause };
 }

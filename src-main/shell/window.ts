@@ -1,6 +1,7 @@
-import { BrowserWindow, nativeTheme, screen, type Rectangle } from 'electron';
+/// <reference types="vite/client" />
+import { BrowserWindow, nativeImage, nativeTheme, screen, type Rectangle } from 'electron';
 import { join } from 'node:path';
-import icon from '../../resources/icon.png?asset';
+import icon from '../../resources/icon.png?inline';
 import { APP_ORIGIN } from './security';
 import type { WindowPlace } from './settings';
 
@@ -35,7 +36,7 @@ export function createWindow(place: WindowPlace | null): BrowserWindow {
     minWidth: 820,
     minHeight: 540,
     title: 'Lakewright',
-    icon,
+    icon: nativeImage.createFromDataURL(icon),
     show: false,
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#1b1e23' : '#ffffff',
     webPreferences: {

@@ -17,7 +17,9 @@ function matchesLockFile() {
 export function ensurePackages() {
   if (matchesLockFile()) return;
   say('Installing the npm packages.');
-  run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']);
+  // Within another npm command, its settings would otherwise apply to this one too.
+  const here = ['--global=false', '--location=project', '--dry-run=false', '--include=dev'];
+  run('npm', ['ci', ...here, '--no-audit', '--no-fund', '--loglevel=error']);
 }
 
 export function build() {

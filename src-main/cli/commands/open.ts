@@ -11,7 +11,11 @@ async function tryDesktop(
   paths: string[],
 ): Promise<string | null> {
   const { findElectron, runApp } = await import('../electron');
-  const electron = findElectron();
+  const electron = await findElectron(
+    () => output.note([['Downloading Electron for this first start.']]),
+    interrupted,
+  );
+  if (interrupted.aborted) return null;
   if ('obstacle' in electron) return electron.obstacle;
   output.note([[`Opening ${paths[0] ?? 'Lakewright'}.`]]);
   const failure = await runApp(electron.binary, paths, interrupted);
