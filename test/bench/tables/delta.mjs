@@ -198,14 +198,14 @@ export class TableWriter {
 
 /**
  * A table with this many commits of a file each, in `folder/orders`. Every tenth rewrites a file.
- * `checkpointed` gives it the two newest checkpoints of a writer that makes one every ten commits.
+ * `checkpointed` gives it the five newest checkpoints of a writer that makes one every hundred.
  */
 export async function longLogTable(folder, commits, { checkpointed = true } = {}) {
   const writer = await TableWriter.create(join(folder, 'orders'), 1440);
   while (writer.version < commits - 1) {
     if (writer.version % 10 === 6) writer.update(writer.files - 3, 1);
     else writer.append(1);
-    if (checkpointed && writer.version % 10 === 0 && writer.version >= commits - 20)
+    if (checkpointed && writer.version % 100 === 90 && writer.version >= commits - 500)
       writer.checkpoint();
   }
   return writer.table;
