@@ -1,5 +1,6 @@
 import { LakewrightError, messageOf } from '../../contract/errors';
 import type { PositionDeletes } from '../model/data-file';
+import { rethrowPastLimit } from '../model/limits';
 import { decodePositions, FRAME_BYTES, unframe } from '../model/roaring';
 import { checkedPath } from '../scan/presence';
 import { join } from '../storage/locations';
@@ -87,8 +88,9 @@ export function vectorDeletes(
     count: vector.cardinality,
     async positions() {
       try {
-        return await decodePositions(await readBitmap(), vector.cardinality);
+        return decodePositions(await readBitmap(), vector.cardinality);
       } catch (error) {
+        rethrowPastLimit(error, 'deletion vector of', dataFile);
         throw damaged(error, dataFile, location);
       }
     },

@@ -7,7 +7,8 @@ import {
   type Json,
   type JsonObject,
 } from '../model/json';
-import { typeName, type DataType, type Field, type Schema } from '../model/schema';
+import { schemaWithinLimits } from '../model/limits';
+import { isDecimal, typeName, type DataType, type Field, type Schema } from '../model/schema';
 
 export type MappingMode = 'none' | 'name' | 'id';
 
@@ -15,7 +16,6 @@ export const PHYSICAL_NAME = 'delta.columnMapping.physicalName';
 export const COLUMN_ID = 'delta.columnMapping.id';
 /** Parquet readers of unmapped tables reject these in a name. */
 export const NEEDS_MAPPING = /[ ,;{}()\n\t=]/;
-const MAX_DEPTH = 200;
 
 const PRIMITIVES = new Map<string, DataType>([
   ['string', { kind: 'string' }],
@@ -37,8 +37,7 @@ const PRIMITIVES = new Map<string, DataType>([
 export function parseTypeName(name: string): DataType {
   const decimal = /^decimal\((\d+),\s*(\d+)\)$/.exec(name === 'decimal' ? 'decimal(10,0)' : name);
   const [precision, scale] = [Number(decimal?.[1]), Number(decimal?.[2])];
-  if (precision >= 1 && precision <= 38 && scale <= precision)
-    return { kind: 'decimal', precision, scale };
+  if (isDecimal(precision, scale)) return { kind: 'decimal', precision, scale };
   if (/^(var)?char\(\d+\)$/.test(name)) return { kind: 'string' };
   return PRIMITIVES.get(name === 'null' ? 'void' : name) ?? { kind: 'unsupported', name };
 }
@@ -47,17 +46,16 @@ function unnamed(name: string, type: DataType, nullable: Json | undefined): Fiel
   return { name, type, nullable: nullable !== false, identity: name, stored: { names: [name] } };
 }
 
-function parseType(json: Json | undefined, mode: MappingMode, depth: number): DataType {
+function parseType(json: Json | undefined, mode: MappingMode): DataType {
   if (typeof json === 'string') return parseTypeName(json);
   if (!isJsonObject(json)) throw new Error('a column has no type');
-  if (depth > MAX_DEPTH) throw new Error(`it is nested more than ${MAX_DEPTH} deep`);
-  const inner = (key: string) => parseType(json[key], mode, depth + 1);
+  const inner = (key: string) => parseType(json[key], mode);
   switch (json.type) {
     case 'struct':
       if (!Array.isArray(json.fields)) throw new Error('a struct has no fields');
       return {
         kind: 'struct',
-        fields: json.fields.map((field) => parseField(field, mode, depth + 1)),
+        fields: json.fields.map((field) => parseField(field, mode)),
       };
     case 'array':
       return { kind: 'list', element: unnamed('element', inner('elementType'), json.containsNull) };
@@ -74,7 +72,7 @@ function parseType(json: Json | undefined, mode: MappingMode, depth: number): Da
   }
 }
 
-function parseField(json: Json, mode: MappingMode, depth: number): Field {
+function parseField(json: Json, mode: MappingMode): Field {
   const name = member(json, 'name');
   if (typeof name !== 'string') throw new Error('a column has no name');
   const metadata = member(json, 'metadata');
@@ -82,7 +80,7 @@ function parseField(json: Json, mode: MappingMode, depth: number): Field {
     member(metadata, 'comment'),
     member(member(metadata, '__COLLATIONS'), name),
   ];
-  const type = parseType(member(json, 'type'), mode, depth);
+  const type = parseType(member(json, 'type'), mode);
   const declared = member(metadata, '__CHAR_VARCHAR_TYPE_STRING') ?? member(json, 'type');
   const width = typeof declared === 'string' && /^char\((\d+)\)$/.exec(declared)?.[1];
   const field: Field = {
@@ -109,9 +107,9 @@ function parseField(json: Json, mode: MappingMode, depth: number): Field {
 
 /** A field's identity is its physical name. Throws a plain error that gives the reason. */
 export function parseSchema(schemaString: string, mode: MappingMode): Schema {
-  const type = parseType(parseJson(schemaString), mode, 0);
+  const type = parseType(parseJson(schemaString), mode);
   if (type.kind !== 'struct') throw new Error('it is not a struct');
-  return type.fields;
+  return schemaWithinLimits(type.fields);
 }
 
 /** A field as the log has it, with the physical names that lead to it. */

@@ -1,12 +1,12 @@
 import { sqlType } from '../duckdb/sql';
 import { formatDecimal } from '../model/scalars';
-import { isInteger, typeName, type DataType } from '../model/schema';
+import { isInteger, MAX_PRECISION, typeName, type DataType } from '../model/schema';
 import { cast } from './casts/cast';
 import { commonType } from './coercion';
 import { failureSql, invalid, unsupported } from './errors';
 import { call } from './functions';
 import { asDecimalType, boundedDecimal, decimalType, isNumeric } from './numeric-types';
-import { MAX_PRECISION, scaleOf, wholeDigits, type DecimalType } from './numeric-types';
+import { scaleOf, wholeDigits, type DecimalType } from './numeric-types';
 import { DOUBLE, LONG, type ArithmeticOperator, type Expression, type Node } from './tree';
 
 const KEPT_SCALE = 6;

@@ -1,9 +1,8 @@
-import { isInteger, type DataType, type IntegerKind } from '../model/schema';
+import { isInteger, MAX_PRECISION, type DataType, type IntegerKind } from '../model/schema';
 import { constantOf, type Expression } from './tree';
 
 export type DecimalType = DataType & { kind: 'decimal' };
 
-export const MAX_PRECISION = 38;
 const INTEGER_DIGITS: Record<IntegerKind, number> = { byte: 3, short: 5, int: 10, long: 20 };
 
 export function isFloating(type: DataType): boolean {

@@ -1,4 +1,5 @@
-import { isLosslessNumber, isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json';
+import { isLosslessNumber, isSafeNumber, LosslessNumber, stringify } from 'lossless-json';
+import { isSurelyWithinLimits, parseKeeping } from './json-text';
 
 /** JSON in which a number that a double would round is kept as its text. */
 export type Json = null | boolean | number | LosslessNumber | string | Json[] | JsonObject;
@@ -9,13 +10,26 @@ export interface JsonObject {
 /** A number with sixteen digits or more, or a large exponent. Matches inside strings only cost time. */
 const MAY_ROUND = /[:,[]\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
 
-/** Throws a `SyntaxError` on bad input. */
+/** Throws a `SyntaxError` on bad input, and `PastLimit`. */
 export function parseJson(text: string): Json {
-  if (!MAY_ROUND.test(text)) return JSON.parse(text) as Json;
-  return parse(text, null, {
-    parseNumber: (digits) => (isSafeNumber(digits) ? Number(digits) : new LosslessNumber(digits)),
-    onDuplicateKey: ({ newValue }) => newValue,
+  const isPlain = !MAY_ROUND.test(text) && isSurelyWithinLimits(text);
+  return (isPlain ? JSON.parse(text) : parseKeeping(text, isSafeNumber)) as Json;
+}
+
+/**
+ * Keeps the spelling of every number, for JSON that is written back. Java cannot load a table in
+ * which a double's default of `1.0` has become `1`.
+ */
+export function parseVerbatim(text: string): Json {
+  return parseKeeping(text, (digits) => {
+    const value = Number(digits);
+    return String(value) === digits && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
   }) as Json;
+}
+
+/** For documents of our own, in which every number is a double. */
+export function parseDocument(text: string): unknown {
+  return parseKeeping(text, () => true);
 }
 
 /** Also writes a `bigint` as a number. */

@@ -2,6 +2,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { LakewrightError } from '../../contract/errors';
 import { bytes, count } from '../../contract/text';
+import { childrenOf, type Schema } from './schema';
 
 const MIB = 2 ** 20;
 
@@ -11,6 +12,8 @@ export const LIMITS = {
   typeDepth: 100,
   /** Arrays and objects inside one another, in JSON or in an Avro schema. A struct takes three. */
   jsonDepth: 500,
+  /** In one JSON text, where three characters can stand for an object. */
+  jsonValues: 10_000_000,
   /** Everything that walks an expression recurses, and so does DuckDB. */
   expressionDepth: 64,
   /** BETWEEN and the like use an operand twice, so a short text can stand for a vast tree. */
@@ -32,6 +35,7 @@ export type Limit = keyof typeof LIMITS;
 const EXCESSES: Record<Limit, (most: number) => string> = {
   typeDepth: (most) => `has a type nested more than ${most} deep`,
   jsonDepth: (most) => `is nested more than ${most} deep`,
+  jsonValues: (most) => `holds more than ${count(most)} values`,
   expressionDepth: (most) => `is nested more than ${most} deep`,
   expressionNodes: (most) => `has more than ${count(most)} parts`,
   columns: (most) => `has more than ${count(most)} columns`,
@@ -69,6 +73,17 @@ export function rethrowPastLimit(error: unknown, kind: string, path?: string): v
   if (!(error instanceof PastLimit)) return;
   if (error.data.path !== undefined) throw error;
   throw new PastLimit(error.limit, path ? `The ${kind} ${path}` : `The ${kind}`, path);
+}
+
+/** Gives the schema back. */
+export function schemaWithinLimits(schema: Schema): Schema {
+  let columns = 0;
+  for (let [level, depth] = [schema, 0]; level.length > 0; depth++) {
+    requireWithin('typeDepth', depth, 'The schema');
+    requireWithin('columns', (columns += level.length), 'The schema');
+    level = level.flatMap(({ type }) => childrenOf(type));
+  }
+  return schema;
 }
 
 /** Whether zlib stopped at its `maxOutputLength`. */

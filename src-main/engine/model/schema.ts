@@ -86,6 +86,14 @@ export function isInteger(type: DataType): type is { kind: IntegerKind } {
   return type.kind in INTEGER_BITS;
 }
 
+export const MAX_PRECISION = 38;
+
+/** Whether there is such a decimal type. */
+export function isDecimal(precision: number, scale: number): boolean {
+  const isWhole = Number.isInteger(precision) && Number.isInteger(scale);
+  return isWhole && precision >= Math.max(1, scale) && precision <= MAX_PRECISION;
+}
+
 export function typeName(type: DataType): string {
   switch (type.kind) {
     case 'string':

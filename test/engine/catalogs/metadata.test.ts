@@ -1,12 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatIdentifier, parseIdentifier } from '../../../src-main/engine/iceberg/catalogs';
-import { parseVerbatim } from '../../../src-main/engine/iceberg/catalogs/metadata/fields';
 import {
   firstMetadata,
   nextMetadata,
 } from '../../../src-main/engine/iceberg/catalogs/metadata/next';
-import { stringifyJson } from '../../../src-main/engine/model/json';
+import { parseVerbatim, stringifyJson } from '../../../src-main/engine/model/json';
 import { appendTo, definition, ID, oldestMetadata, REGION, setRef } from './fixtures';
 import { testContext } from '../../support/lake';
 

@@ -1,6 +1,7 @@
 import { PRODUCT_VERSION } from '../../../contract/product';
 import type { EngineContext } from '../../model/context';
 import { isJsonObject, parseJson, stringifyJson, type JsonObject } from '../../model/json';
+import { rethrowPastLimit } from '../../model/limits';
 import type { Definition } from '../definition';
 import { collectAction, noActions, type Actions } from '../log/actions';
 
@@ -22,8 +23,9 @@ export function remnantOf(bytes: Uint8Array | null): Remnant {
         collectAction(remnant.actions, kind, body);
         if (!['add', 'remove', 'commitInfo'].includes(kind)) remnant.others.push({ [kind]: body });
       }
-    } catch {
-      // This is the damage.
+    } catch (error) {
+      // Anything else is the damage.
+      rethrowPastLimit(error, 'damaged commit');
     }
   }
   return remnant;

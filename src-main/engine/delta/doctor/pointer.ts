@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import type { Problem, Remedy, Step } from '../../model/doctor';
+import { parseDocument } from '../../model/json';
+import { requireWithin, rethrowPastLimit } from '../../model/limits';
 import { baseName } from '../../storage/locations';
 import type { Checkpoint } from '../log/checkpoint';
 import type { CheckpointFiles } from '../log/listing';
@@ -22,8 +24,10 @@ export async function readPointer(survey: Survey): Promise<Pointer | 'absent' | 
   const bytes = await readIfPresent(survey.context, survey.inLog(POINTER_NAME));
   if (!bytes) return 'absent';
   try {
-    return pointerDocument.parse(JSON.parse(new TextDecoder().decode(bytes)));
-  } catch {
+    requireWithin('lineLength', bytes.length);
+    return pointerDocument.parse(parseDocument(new TextDecoder().decode(bytes)));
+  } catch (error) {
+    rethrowPastLimit(error, 'pointer', survey.inLog(POINTER_NAME));
     return 'torn';
   }
 }

@@ -1,4 +1,5 @@
 import { isJsonObject, jsonNumber, stringifyJson, type Json } from '../../model/json';
+import { rethrowPastLimit } from '../../model/limits';
 import { collectAction, noActions, type Actions } from '../log/actions';
 import { checksumName, readChecksum, type Checksum } from '../log/checksum';
 import { parseCompaction } from '../log/compaction';
@@ -57,6 +58,7 @@ export async function readCompaction(survey: Survey, name: string): Promise<Acti
   try {
     return parseCompaction(survey.log.root, bytes ?? new Uint8Array());
   } catch (error) {
+    rethrowPastLimit(error, 'log compaction', survey.inLog(name));
     return error as Error;
   }
 }

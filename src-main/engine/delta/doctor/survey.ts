@@ -3,6 +3,7 @@ import { hasCode, messageOf } from '../../../contract/errors';
 import { mapBounded } from '../../model/concurrency';
 import type { EngineContext } from '../../model/context';
 import type { Inquiry } from '../../model/doctor';
+import { rethrowPastLimit } from '../../model/limits';
 import { join } from '../../storage/locations';
 import { OverlayStorage } from '../../storage/overlay';
 import { parseActions, type Actions, type Add, type FileAction } from '../log/actions';
@@ -165,6 +166,7 @@ export class Survey {
     try {
       this.commits.set(version, parseActions(bytes));
     } catch (error) {
+      rethrowPastLimit(error, 'commit', this.log.commitPath(version));
       const reason = messageOf(error);
       const isEmpty = bytes.every((byte) => byte <= 0x20);
       const invalid = reason.startsWith('its protocol') ? 'protocol-invalid' : 'commit-torn';

@@ -2,6 +2,7 @@ import type { Upgrade } from '../../../contract/schema';
 import { parseDataType } from '../../expression';
 import { refusal, type Design, type Evolution } from '../../model/evolution';
 import { isJsonObject, member, stringifyJson, type Json } from '../../model/json';
+import { rethrowPastLimit } from '../../model/limits';
 import { allFields, type DataType, type Schema } from '../../model/schema';
 import type { Definition } from '../definition';
 import { parseSchema, serialiseType } from '../schema';
@@ -82,7 +83,8 @@ export function readDeltaSchema(json: Json): Schema | undefined {
   const isIceberg = Array.isArray(fields) && fields.some((f) => isJsonObject(f) && 'required' in f);
   try {
     return typeof text === 'string' && !isIceberg ? parseSchema(text, 'none') : undefined;
-  } catch {
+  } catch (error) {
+    rethrowPastLimit(error, 'schema');
     return undefined;
   }
 }

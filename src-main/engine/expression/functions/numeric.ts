@@ -1,9 +1,9 @@
 import { sqlType } from '../../duckdb/sql';
-import { isInteger, type DataType } from '../../model/schema';
+import { isInteger, MAX_PRECISION, type DataType } from '../../model/schema';
 import { plainDigitsSql } from '../casts/sql';
 import { coerce } from '../coercion';
 import { unsupported } from '../errors';
-import { decimalType, isFloating, isNumeric, MAX_PRECISION, wholeDigits } from '../numeric-types';
+import { decimalType, isFloating, isNumeric, wholeDigits } from '../numeric-types';
 import { BOOLEAN, constantOf, DOUBLE, INT, literal, LONG } from '../tree';
 import type { Expression, Node } from '../tree';
 import { native, signature, type Evaluated, type Functions } from './definition';

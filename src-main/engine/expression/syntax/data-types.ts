@@ -1,11 +1,11 @@
 import { quotedName, quotedText } from '../../../contract/schema-edits';
+import { LIMITS } from '../../model/limits';
 import { namedField, typeName, type DataType, type Field } from '../../model/schema';
 import { invalid, nearestNames } from '../errors';
 import { STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../tree';
 import { Cursor } from './cursor';
 import { readType, typeNamed } from './type-names';
 
-const MAX_DEPTH = 100;
 const FURTHER_TYPES = new Map<string, DataType>([
   ['UUID', { kind: 'uuid' }],
   ['VARIANT', { kind: 'variant' }],
@@ -34,8 +34,10 @@ export class TypeReader {
 
   type(): DataType {
     const { cursor } = this;
-    if (++this.#depth > MAX_DEPTH)
-      throw invalid(`The type is nested more than ${MAX_DEPTH} deep.`, undefined, cursor.position);
+    if (this.#depth++ > LIMITS.typeDepth) {
+      const message = `The type is nested more than ${LIMITS.typeDepth} deep.`;
+      throw invalid(message, 'Flatten it, or keep the inner part as text.', cursor.position);
+    }
     const type = this.#nested() ?? this.#unnested();
     this.#depth--;
     return type;

@@ -1,11 +1,7 @@
 import type { LakewrightError } from '../../../contract/errors';
+import { LIMITS } from '../../model/limits';
 import { invalid } from '../errors';
 import { operandsOf, type Expression } from '../tree';
-
-/** Everything that walks a tree recurses, and so does DuckDB. Lists of any length stay flat. */
-export const MAX_DEPTH = 64;
-/** BETWEEN and the like use an operand twice, so a short text can stand for a vast tree. */
-const MAX_NODES = 1_000_000;
 
 const measures = new WeakMap<Expression, { depth: number; nodes: number }>();
 
@@ -25,13 +21,13 @@ function measure(expression: Expression): { depth: number; nodes: number } {
 export function tooComplex(position?: number): LakewrightError {
   return invalid(
     'The expression is too deeply nested.',
-    `Keep it within ${MAX_DEPTH} levels. Lists joined by AND, OR or IN count as one.`,
+    `Keep it within ${LIMITS.expressionDepth} levels. Lists joined by AND, OR or IN count as one.`,
     position,
   );
 }
 
 export function withinLimits(expression: Expression): Expression {
   const { depth, nodes } = measure(expression);
-  if (depth > MAX_DEPTH || nodes > MAX_NODES) throw tooComplex();
+  if (depth > LIMITS.expressionDepth || nodes > LIMITS.expressionNodes) throw tooComplex();
   return expression;
 }

@@ -1,9 +1,9 @@
 import { parseDecimal, parseScalar } from '../../model/scalars';
-import type { PrimitiveType } from '../../model/schema';
+import { MAX_PRECISION, type PrimitiveType } from '../../model/schema';
 import { cast } from '../casts/cast';
 import { nearestFloat } from '../casts/from-text';
 import { invalid } from '../errors';
-import { decimalType, digitCount, MAX_PRECISION } from '../numeric-types';
+import { decimalType, digitCount } from '../numeric-types';
 import { BINARY, BOOLEAN, DOUBLE, INT, literal, LONG, NULL, STRING } from '../tree';
 import type { Expression } from '../tree';
 import type { Cursor } from './cursor';

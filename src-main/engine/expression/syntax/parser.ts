@@ -1,3 +1,4 @@
+import { LIMITS } from '../../model/limits';
 import type { Schema } from '../../model/schema';
 import { member, subscript } from '../access';
 import { arithmetic } from '../arithmetic';
@@ -9,7 +10,7 @@ import { asCondition, compare, isIn, isNull, junction, not } from '../predicates
 import { BOOLEAN, literal } from '../tree';
 import type { ArithmeticOperator, Comparison, Expression } from '../tree';
 import { Cursor } from './cursor';
-import { MAX_DEPTH, tooComplex, withinLimits } from './limits';
+import { tooComplex, withinLimits } from './limits';
 import { readPrimary, type Reader } from './primary';
 import { readType } from './type-names';
 
@@ -72,7 +73,7 @@ export class ExpressionParser implements Reader {
   }
 
   #nested(read: () => Expression): Expression {
-    if (++this.#depth > MAX_DEPTH) throw tooComplex(this.cursor.position);
+    if (++this.#depth > LIMITS.expressionDepth) throw tooComplex(this.cursor.position);
     const expression = this.#located(read);
     this.#depth--;
     return expression;

@@ -1,8 +1,16 @@
-import type { PrimitiveType } from '../../model/schema';
+import { isDecimal, MAX_PRECISION, type PrimitiveType } from '../../model/schema';
 import { invalid, unsupported } from '../errors';
-import { MAX_PRECISION } from '../numeric-types';
-import { BINARY, BOOLEAN, DATE, DOUBLE, INT, LONG, STRING, TIMESTAMP } from '../tree';
-import { TIMESTAMP_NTZ } from '../tree';
+import {
+  BINARY,
+  BOOLEAN,
+  DATE,
+  DOUBLE,
+  INT,
+  LONG,
+  STRING,
+  TIMESTAMP,
+  TIMESTAMP_NTZ,
+} from '../tree';
 import type { Cursor } from './cursor';
 
 /** The first name of each is the one that we write. */
@@ -33,10 +41,7 @@ function readDecimalType(cursor: Cursor): PrimitiveType {
   const precision = Number(cursor.take('number', 'a precision'));
   const scale = cursor.accept(',') ? Number(cursor.take('number', 'a scale')) : 0;
   cursor.expect(')');
-  const whole = Number.isInteger(precision) && Number.isInteger(scale);
-  if (whole && precision >= Math.max(1, scale) && precision <= MAX_PRECISION) {
-    return { kind: 'decimal', precision, scale };
-  }
+  if (isDecimal(precision, scale)) return { kind: 'decimal', precision, scale };
   throw invalid(
     'There is no such decimal type.',
     `The precision is 1 to ${MAX_PRECISION}, and the scale 0 to the precision.`,

@@ -1,3 +1,5 @@
+import { parseDocument } from '../../model/json';
+import { rethrowPastLimit } from '../../model/limits';
 import { childrenOf, type Field } from '../../model/schema';
 import { nameMappingShape, type MappedField } from './shapes';
 
@@ -7,8 +9,9 @@ export const NAME_MAPPING = 'schema.name-mapping.default';
 /** Undefined if malformed. */
 export function parseNameMapping(text: string): MappedField[] | undefined {
   try {
-    return nameMappingShape.parse(JSON.parse(text));
-  } catch {
+    return nameMappingShape.parse(parseDocument(text));
+  } catch (error) {
+    rethrowPastLimit(error, 'name mapping');
     return undefined;
   }
 }

@@ -1,5 +1,7 @@
+import { schemaWithinLimits } from '../../model/limits';
 import {
   childrenOf,
+  isDecimal,
   isPrimitive,
   typeName,
   type DataType,
@@ -28,9 +30,10 @@ export const VERSION_3_TYPE = /^(variant|unknown|.*_ns)$/;
 export function parseTypeName(name: string): DataType {
   const text = name.toLowerCase().replaceAll(' ', '');
   const [, length] = /^fixed\[(\d+)\]$/.exec(text) ?? [];
-  if (length) return { kind: 'fixed', length: Number(length) };
+  if (length && Number(length) < 2 ** 31) return { kind: 'fixed', length: Number(length) };
   const [, precision, scale] = /^decimal\((\d+),(\d+)\)$/.exec(text) ?? [];
-  if (precision) return { kind: 'decimal', precision: Number(precision), scale: Number(scale) };
+  if (isDecimal(Number(precision), Number(scale)))
+    return { kind: 'decimal', precision: Number(precision), scale: Number(scale) };
   return NAMED_TYPES.get(text) ?? { kind: 'unsupported', name };
 }
 
@@ -93,7 +96,7 @@ function toField(json: FieldJson, mapped: MappedNames): Field {
 
 /** Only a name mapping says what a field is called in a file without ids. */
 export function toSchema(json: StructJson, mapped?: MappedNames): Schema {
-  return json.fields.map((field) => toField(field, mapped));
+  return schemaWithinLimits(json.fields.map((field) => toField(field, mapped)));
 }
 
 /** The way down to every field, at any depth. */

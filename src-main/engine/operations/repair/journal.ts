@@ -3,6 +3,8 @@ import { grades, type RepairRecord } from '../../../contract/doctor';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { mapBounded } from '../../model/concurrency';
 import { OWN_FOLDER, type Problem } from '../../model/doctor';
+import { parseDocument } from '../../model/json';
+import { rethrowPastLimit } from '../../model/limits';
 import { join } from '../../storage/locations';
 import type { Content, Storage } from '../../storage/storage';
 
@@ -118,9 +120,10 @@ export class Journals {
   async #read(id: string): Promise<Journal | undefined> {
     const text = await this.#text(this.location(id, 'journal.json'));
     try {
-      const { data } = journalDocument.safeParse(JSON.parse(text ?? ''));
+      const { data } = journalDocument.safeParse(parseDocument(text ?? ''));
       return data?.id === id ? data : undefined;
-    } catch {
+    } catch (error) {
+      rethrowPastLimit(error, 'repair journal', this.location(id));
       return undefined;
     }
   }

@@ -1,5 +1,6 @@
 import { isBreaking, type SchemaComparison, type SchemaSource } from '../../../contract/schema';
 import type { TableAddress } from '../../../contract/tables';
+import { LIMITS } from '../../model/limits';
 import { decodeUserText } from '../../model/user-text';
 import type { Schema } from '../../model/schema';
 import { unreadable } from '../../scan/sources/file';
@@ -9,7 +10,6 @@ import type { Subject } from './check';
 import { schemaDifferences } from './differences';
 import { alignByName, asStored, schemaFromRows, schemaFromText } from './foreign-schemas';
 
-const LARGEST_SCHEMA_FILE = 16 * 2 ** 20;
 /** A `.json` file is taken for a schema. */
 const ROW_FILE = /\.(parquet|parq|pq|(jsonl|ndjson)(\.gz)?)$/i;
 
@@ -34,7 +34,7 @@ async function otherPath(tables: Tables, path: string, subject: Subject): Promis
   if (ROW_FILE.test(location)) return { label, ...(await schemaFromRows(context, location, task)) };
   const file = { name: label, location };
   if (entry.size === 0) throw unreadable(file, 'it is empty', 'Choose another file.');
-  if (entry.size > LARGEST_SCHEMA_FILE) {
+  if (entry.size > LIMITS.documentBytes) {
     const hint = 'Name a file of rows *.parquet or *.jsonl.';
     throw unreadable(file, 'it is too large for a schema file', hint);
   }

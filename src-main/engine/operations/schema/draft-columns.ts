@@ -1,8 +1,13 @@
 import type { ColumnState, DraftColumn } from '../../../contract/schema';
 import { typeSql } from '../../expression';
-import { MAX_PRECISION } from '../../expression/numeric-types';
 import { idsOf, isNamed, keyOf, namesOf } from '../../model/field-paths';
-import { childrenOf, type DataType, type Field, type FieldPath } from '../../model/schema';
+import {
+  childrenOf,
+  MAX_PRECISION,
+  type DataType,
+  type Field,
+  type FieldPath,
+} from '../../model/schema';
 import type { Judge } from './judge';
 
 export function stateOf({ name, type, nullable, comment = '' }: Field): ColumnState {

@@ -6,6 +6,7 @@ import type { Evolution } from '../../model/evolution';
 import { mapFields } from '../../model/field-paths';
 import type { Format } from '../../model/format';
 import { parseJson, type Json } from '../../model/json';
+import { PastLimit, schemaWithinLimits } from '../../model/limits';
 import { childrenOf, findByName, isInteger, isPrimitive } from '../../model/schema';
 import { mapChildren, type DataType, type Field, type Schema } from '../../model/schema';
 import { openFile, unreadable } from '../../scan/sources/file';
@@ -21,6 +22,7 @@ function parsedJson(text: string, origin: string): Json {
   try {
     return parseJson(text);
   } catch (error) {
+    if (error instanceof PastLimit) throw new PastLimit(error.limit, origin);
     throw new LakewrightError(
       'invalid-input',
       `${origin} is not valid JSON: ${messageOf(error)}.`,
@@ -37,10 +39,10 @@ export function schemaFromText(formats: Format[], text: string, origin: string):
   const invalid = (reason: string, advice = hint) =>
     new LakewrightError('invalid-input', `${origin} is not a schema. ${reason}`, { hint: advice });
   const distinct = (schema: Schema) => {
-    const names = schema.map(({ name }) => name.toLowerCase());
-    const again = schema.find(({ name }, index) => names.indexOf(name.toLowerCase()) < index);
+    const seen = new Set<string>();
+    const again = schema.find(({ name }) => seen.size === seen.add(name.toLowerCase()).size);
     if (again) throw invalid(`It has the column ${again.name} twice.`, 'Remove or rename one.');
-    return schema;
+    return schemaWithinLimits(schema);
   };
   if (!JSON_START.test(text)) {
     try {

@@ -1,18 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../../contract/errors';
-import { jsonNumber, stringifyJson, type JsonObject } from '../../../model/json';
+import { jsonNumber, parseVerbatim, stringifyJson, type JsonObject } from '../../../model/json';
 import { LAST_ADDED, type SetSnapshotRef, type Update } from '../updates';
 import { removeSnapshots } from './expire';
-import {
-  highest,
-  listAt,
-  longAt,
-  numberAt,
-  objectAt,
-  parseVerbatim,
-  textAt,
-  without,
-} from './fields';
+import { highest, listAt, longAt, numberAt, objectAt, textAt, without } from './fields';
 import {
   currentSchemaId,
   defaultSpecId,

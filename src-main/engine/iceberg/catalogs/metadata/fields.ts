@@ -1,20 +1,4 @@
-import { LosslessNumber, parse } from 'lossless-json';
 import { isJsonObject, jsonInteger, member, type Json, type JsonObject } from '../../../model/json';
-
-/**
- * Keeps the spelling of every number, for JSON that is written back. Java cannot load a table in
- * which a double's default of `1.0` has become `1`.
- */
-export function parseVerbatim(text: string): Json {
-  return parse(text, null, {
-    parseNumber: (digits) => {
-      const value = Number(digits);
-      const exact = String(value) === digits && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-      return exact ? value : new LosslessNumber(digits);
-    },
-    onDuplicateKey: ({ newValue }) => newValue,
-  }) as Json;
-}
 
 export function textAt(value: Json | undefined, key: string): string | undefined {
   const found = member(value, key);

@@ -1,9 +1,15 @@
-import { promisify } from 'node:util';
-import { gunzip, gzipSync } from 'node:zlib';
+import { gzipSync } from 'node:zlib';
 import { hasCode, LakewrightError } from '../../../../contract/errors';
-import { isJsonObject, stringifyJson, type Json, type JsonObject } from '../../../model/json';
+import {
+  isJsonObject,
+  parseVerbatim,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '../../../model/json';
+import { gunzipWithinLimit, requireWithin, rethrowPastLimit } from '../../../model/limits';
 import type { Storage } from '../../../storage/storage';
-import { numberAt, parseVerbatim, propertyOf, textAt } from './fields';
+import { numberAt, propertyOf, textAt } from './fields';
 
 const NEWEST_FORMAT_VERSION = 3;
 const PLAIN = '.metadata.json';
@@ -61,9 +67,11 @@ async function decode(bytes: Uint8Array, location: string): Promise<Json> {
   if (bytes.length === 0) throw brokenMetadata(location, 'is empty');
   try {
     const gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-    const plain = gzipped ? await promisify(gunzip)(bytes) : bytes;
+    const plain = gzipped ? await gunzipWithinLimit(bytes) : bytes;
+    requireWithin('unpackedBytes', plain.length);
     return parseVerbatim(new TextDecoder('utf-8', { fatal: true }).decode(plain));
   } catch (error) {
+    rethrowPastLimit(error, 'metadata file', location);
     throw brokenMetadata(location, 'is cut short or is not JSON', error);
   }
 }

@@ -1,10 +1,7 @@
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { buffer } from 'node:stream/consumers';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
-import type { Json } from '../../../model/json';
-import { parseVerbatim } from '../metadata/fields';
+import { parseVerbatim, type Json } from '../../../model/json';
+import { gunzipWithinLimit, PastLimit, requireWithin } from '../../../model/limits';
 import { readPem, reasonOf } from '../network';
 import type { Properties } from '../uri';
 
@@ -41,11 +38,18 @@ export class NoReply extends Error {
 
 async function readReply(response: http.IncomingMessage): Promise<Reply> {
   const { statusCode: status = 0, headers } = response;
-  const raw = await buffer(response);
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    requireWithin('unpackedBytes', (length += chunk.length), 'its reply');
+    chunks.push(chunk);
+  }
+  const raw = Buffer.concat(chunks);
   try {
-    const bytes = headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(raw) : raw;
+    const bytes = headers['content-encoding'] === 'gzip' ? await gunzipWithinLimit(raw) : raw;
     return { status, headers, body: parseVerbatim(bytes.toString()) };
-  } catch {
+  } catch (error) {
+    if (error instanceof PastLimit) throw new PastLimit(error.limit, 'its reply');
     return { status, headers, body: undefined };
   }
 }
@@ -74,6 +78,8 @@ export class HttpClient {
       return await this.#exchange(request, progress);
     } catch (error) {
       request.signal?.throwIfAborted();
+      // After a POST this leaves the outcome unknown, as any lost reply does.
+      if (error instanceof PastLimit) throw new NoReply(error.message.slice(0, -1), true);
       // The server closed an idle connection. Only a GET ever travels on a reused one.
       const reset = (error as NodeJS.ErrnoException).code === 'ECONNRESET';
       if (progress.reused && reset) return this.send(request);

@@ -1,10 +1,11 @@
 import { constants, gunzipSync } from 'node:zlib';
-import { isJsonObject, type JsonObject } from '../../../model/json';
-import { parseVerbatim } from '../../catalogs/metadata/fields';
+import { isJsonObject, parseVerbatim, type JsonObject } from '../../../model/json';
+import { LIMITS } from '../../../model/limits';
 
 function textOf(bytes: Uint8Array): string {
   const gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-  const plain = gzipped ? gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }) : bytes;
+  const options = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: LIMITS.unpackedBytes };
+  const plain = gzipped ? gunzipSync(bytes, options) : bytes;
   return new TextDecoder().decode(plain);
 }
 

@@ -2,7 +2,13 @@ import type { Adoption, Loss } from '../../../../contract/doctor';
 import type { Risk } from '../../../../contract/plans';
 import { plural } from '../../../../contract/text';
 import type { Task } from '../../../model/context';
-import { isJsonObject, jsonNumber, type Json, type JsonObject } from '../../../model/json';
+import {
+  isJsonObject,
+  jsonNumber,
+  parseVerbatim,
+  type Json,
+  type JsonObject,
+} from '../../../model/json';
 import { baseName, relativeTo } from '../../../storage/locations';
 import { readContainer } from '../../avro/container';
 import {
@@ -11,7 +17,6 @@ import {
   longAt,
   numberAt,
   objectAt,
-  parseVerbatim,
   without,
 } from '../../catalogs/metadata/fields';
 import {
