@@ -2,7 +2,7 @@
 import { CommanderError } from 'commander';
 import { inspect } from 'node:util';
 import { toErrorData, type ErrorData } from '../contract/errors';
-import { fileError } from '../engine/storage/local';
+import { fileError } from '../engine/storage/file-errors';
 import { exitCodeOf } from './exit-codes';
 import { Output } from './output';
 import { createProgram, withDefaultCommand } from './program';

@@ -1,7 +1,7 @@
 import { opendir, stat } from 'node:fs/promises';
 import { LakewrightError } from '../contract/errors';
 import { isBucketUrl, placeOf } from '../engine/storage/buckets/place';
-import { fileError } from '../engine/storage/local';
+import { fileError } from '../engine/storage/file-errors';
 import { toLocation } from '../engine/storage/locations';
 
 /** Checks a path while there is still a terminal to say what is wrong with it. */

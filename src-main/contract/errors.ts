@@ -33,6 +33,12 @@ export interface ErrorData {
   position?: number;
 }
 
+export const OUT_OF_MEMORY: ErrorData = {
+  code: 'engine-stopped',
+  message: 'Lakewright ran out of memory, and stopped the work.',
+  hint: 'Ask for less at a time, with a filter or a limit, and try again.',
+};
+
 type ErrorDetails = Pick<ErrorData, 'hint' | 'path' | 'position'> & { cause?: unknown };
 
 /** A refusal that the user can act on. Anything else that is thrown is a bug. */

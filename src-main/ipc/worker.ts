@@ -1,33 +1,39 @@
 import { parentPort, workerData } from 'node:worker_threads';
+import { messageOf, type ErrorData } from '../contract/errors';
 import type { Send } from '../contract/transport/messages';
 import { createService } from '../service';
-import { CLOSE, type EngineOptions } from './engine-thread';
+import { CLOSE, type EngineMessage, type EngineOptions } from './engine-thread';
 import { offeredKeychain } from './keychain-channel';
 import { Responder } from './responder';
+
+const post = (message: EngineMessage) => parentPort?.postMessage(message);
 
 const { hasKeychain, ...options } = workerData as EngineOptions;
 const service = createService({
   ...options,
   keychain: hasKeychain ? offeredKeychain() : undefined,
+  onHalt: (reason: ErrorData) => post({ type: 'halted', reason }),
 });
-const send: Send = (...call) => (service.call as Send)(...call);
-const responder = new Responder(send, (reply) => parentPort?.postMessage(reply));
+const responder = new Responder(service.call as Send, post);
 
 /** A thread that ends while DuckDB is at work takes the whole process with it. */
-async function stop(code: number): Promise<void> {
-  try {
-    await Promise.all([responder.cancelAll(), service.close()]);
-  } finally {
-    process.exit(code);
-  }
+async function stop(): Promise<void> {
+  await Promise.allSettled([responder.cancelAll(), service.close()]);
+  process.exit();
+}
+
+function halt(error: unknown): void {
+  console.error(error);
+  service.halt({
+    code: 'engine-stopped',
+    message: `The engine stopped because of a bug in Lakewright (${messageOf(error)}).`,
+    hint: 'Try again: it restarts by itself.',
+  });
 }
 
 parentPort?.on('message', (message) => {
-  if (message === CLOSE) void stop(0);
+  if (message === CLOSE) void stop();
   else responder.receive(message);
 });
-
-process.on('uncaughtException', (error) => {
-  console.error(error);
-  void stop(1);
-});
+process.on('uncaughtException', halt);
+process.on('unhandledRejection', halt);

@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { mkdtemp, rm, stat } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { SavedFile } from '../contract/transport/door-methods';
 import { DOWNLOAD_ROUTE } from '../contract/transport/http';
-import { fileError } from '../engine/storage/local';
+import { makeScratchFolder } from '../engine/storage/scratch';
 import { HttpRefusal } from './guards';
 
 /**
@@ -20,12 +19,7 @@ export class Downloads {
   private constructor(private readonly folder: string) {}
 
   static async create(): Promise<Downloads> {
-    const folder = await mkdtemp(join(tmpdir(), 'lakewright-downloads-')).catch(
-      (error: unknown) => {
-        throw fileError(error, 'write in', tmpdir());
-      },
-    );
-    return new Downloads(folder);
+    return new Downloads(await makeScratchFolder());
   }
 
   async prepare(name: string, write: (path: string) => Promise<unknown>): Promise<SavedFile> {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { ErrorData } from '../contract/errors';
 import type { Input, Method, Output } from '../contract/methods';
 import { createDeltaFormat } from '../engine/delta';
 import { Database } from '../engine/duckdb/database';
@@ -23,6 +24,8 @@ export interface ServiceOptions {
   dataDir?: string;
   /** The desktop app's. Only with it do saved connections apply without being named. */
   keychain?: Keychain;
+  /** Told when the service has stopped for good, as it does when the heap is nearly full. */
+  onHalt?: (reason: ErrorData) => void;
 }
 
 /** The engine's parts, wired together. */
@@ -73,6 +76,6 @@ export function createEngine({
     chores: new Chores(tables),
     clusters: new Clusters({ env, confined: roots !== undefined }),
     rowDiffs: new RowDiffs(context),
-    schemaDrafts: new SchemaDrafts(tables, dataDir),
+    schemaDrafts: new SchemaDrafts(dataDir),
   };
 }

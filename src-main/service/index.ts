@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { LakewrightError, toErrorData } from '../contract/errors';
+import { LakewrightError, type ErrorData } from '../contract/errors';
 import {
   exportRequest,
   inputs,
@@ -12,6 +12,7 @@ import {
 } from '../contract/methods';
 import { mayCommit } from '../contract/transport/commits';
 import type { Task } from '../engine/model/context';
+import { Calls } from './calls';
 import { catalogHandlers } from './catalogs';
 import { connectionHandlers } from './connections';
 import { conflictHandlers } from './conflicts';
@@ -27,7 +28,6 @@ import { saveUserText } from './user-files';
 
 export type { ServiceOptions };
 
-const PROGRESS_INTERVAL = 100;
 const handlers: Handlers<Method> = {
   ...catalogHandlers,
   ...connectionHandlers,
@@ -72,11 +72,11 @@ function writeTo(
 /** The one entrance to the engine, shared by the window, the CLI and the server. */
 export class Service {
   readonly #engine: Engine;
-  readonly #closing = new AbortController();
-  readonly #running = new Set<Promise<unknown>>();
+  readonly #calls: Calls;
 
   constructor(options: ServiceOptions) {
     this.#engine = createEngine(options);
+    this.#calls = new Calls(options.onHalt);
   }
 
   readonly call: Call = <M extends Method>(
@@ -118,10 +118,14 @@ export class Service {
     );
   }
 
+  /** For an engine that can no longer be trusted. Calls fail with `reason`; a commit in flight finishes. */
+  halt(reason: ErrorData): void {
+    this.#calls.halt(reason);
+  }
+
   /** Cancels what can be cancelled, and waits for the rest, such as a commit in flight. */
   async close(): Promise<void> {
-    this.#closing.abort();
-    await Promise.allSettled(this.#running);
+    await this.#calls.end();
     await this.#engine.stores.disconnect();
     await Promise.all([this.#engine.catalogs.close(), this.#engine.context.database.close()]);
     await this.#engine.stores.close();
@@ -133,37 +137,15 @@ export class Service {
     return accepted;
   }
 
-  async #run<T>(
-    { signal, onProgress, mustFinish }: CallOptions & { mustFinish?: boolean } = {},
+  #run<T>(
+    { mustFinish, ...options }: CallOptions & { mustFinish?: boolean } = {},
     work: (task: Task) => Promise<T>,
   ): Promise<T> {
-    let lastReport = 0;
-    const task: Task = {
-      signal: AbortSignal.any(signal ? [signal, this.#closing.signal] : [this.#closing.signal]),
-      report(progress) {
-        if (!progress.isNotice && Date.now() - lastReport < PROGRESS_INTERVAL) return;
-        lastReport = Date.now();
-        onProgress?.(progress);
-      },
-    };
     const { stores } = this.#engine;
-    const running = Promise.resolve().then(() => {
-      task.signal.throwIfAborted();
+    return this.#calls.run(options, (task) => {
       const working = stores.cache.during(() => work(task));
       return mustFinish ? working : stores.unlessStalled(working, task.signal);
     });
-    this.#running.add(running);
-    try {
-      return await running;
-    } catch (error) {
-      if (error instanceof LakewrightError) throw error;
-      if (task.signal.aborted && error === task.signal.reason)
-        throw new LakewrightError('cancelled', 'Cancelled.');
-      const { code, message, hint } = toErrorData(error);
-      throw new LakewrightError(code, message, { hint, cause: error });
-    } finally {
-      this.#running.delete(running);
-    }
   }
 }
 

@@ -1,13 +1,9 @@
 import { createHash } from 'node:crypto';
-import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { hasCode, messageOf } from '../contract/errors';
 import type { SchemaDraft } from '../contract/schema';
 import { schemaEdits, type SchemaEdit } from '../contract/schema-edits';
-import type { Tables } from '../engine/operations/tables';
-import { fileError } from '../engine/storage/local';
-import { readUserText, saveUserText } from './user-files';
+import { StoredFile } from '../engine/storage/stored-file';
 
 const FORMAT_VERSION = 1;
 const draftFile = z.object({ formatVersion: z.literal(FORMAT_VERSION), edits: schemaEdits });
@@ -22,48 +18,32 @@ export interface DraftOwner {
 export class SchemaDrafts {
   readonly #unsaved = new Map<string, SchemaEdit[]>();
 
-  constructor(
-    private readonly tables: Tables,
-    private readonly dataDir: string | undefined,
-  ) {}
+  constructor(private readonly dataDir: string | undefined) {}
 
   async read(owner: DraftOwner): Promise<SchemaDraft> {
-    const path = this.#pathOf(owner);
-    if (this.dataDir === undefined) return { edits: this.#unsaved.get(path) ?? [], damage: null };
-    const text = await readUserText(path).catch((error: unknown) => {
-      if (hasCode(error, 'not-found')) return null;
-      throw error;
-    });
-    try {
-      return { edits: text === null ? [] : draftFile.parse(JSON.parse(text)).edits, damage: null };
-    } catch (error) {
-      const aside = `${path}.${Date.now()}.bak`;
-      await rename(path, aside);
-      const cause = error instanceof SyntaxError ? messageOf(error) : 'it is not in a known format';
-      const message = `The saved draft could not be read: ${cause}.`;
-      return {
-        edits: [],
-        damage: { code: 'invalid-input', message, hint: `It is kept as ${aside}.` },
-      };
-    }
+    const file = this.#fileOf(owner);
+    if (this.dataDir === undefined)
+      return { edits: this.#unsaved.get(file.path) ?? [], damage: null };
+    const content = await file.read();
+    if (!content) return { edits: [], damage: null };
+    const { data } = draftFile.safeParse(content.json);
+    if (data) return { edits: data.edits, damage: null };
+    const hint = `It is kept as ${await file.keepCopy(content)}.`;
+    await file.remove();
+    const cause = content.json ? 'it is not in a known format' : 'it is not a JSON object';
+    const message = `The saved draft could not be read: ${cause}.`;
+    return { edits: [], damage: { code: 'invalid-input', message, hint } };
   }
 
   async write(owner: DraftOwner, edits: SchemaEdit[]): Promise<void> {
-    const path = this.#pathOf(owner);
-    if (this.dataDir === undefined) {
-      this.#unsaved.set(path, edits);
-      return;
-    }
-    if (edits.length === 0) return rm(path, { force: true });
-    await mkdir(join(path, '..'), { recursive: true, mode: 0o700 }).catch((error: unknown) => {
-      throw fileError(error, 'write', path);
-    });
-    const text = JSON.stringify({ formatVersion: FORMAT_VERSION, table: owner, edits }, null, 2);
-    await saveUserText(this.tables, path, `${text}\n`);
+    const file = this.#fileOf(owner);
+    if (this.dataDir === undefined) this.#unsaved.set(file.path, edits);
+    else await (edits.length === 0 ? file.remove() : file.write({ table: owner, edits }));
   }
 
-  #pathOf({ id, location }: DraftOwner): string {
+  #fileOf({ id, location }: DraftOwner): StoredFile {
     const name = createHash('sha256').update(`${id}\0${location}`).digest('hex').slice(0, 32);
-    return join(this.dataDir ?? '', 'schema-drafts', `${name}.json`);
+    const path = join(this.dataDir ?? '', 'schema-drafts', `${name}.json`);
+    return new StoredFile(path, FORMAT_VERSION);
   }
 }

@@ -1,13 +1,14 @@
-import { randomUUID } from 'node:crypto';
-import { open, readFile, rename, rm, stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { LakewrightError } from '../contract/errors';
 import { decodeUserText } from '../engine/model/user-text';
 import { formatOfFolder } from '../engine/operations/discover';
-import type { Write } from '../engine/operations/export';
 import type { Tables } from '../engine/operations/tables';
 import { realLocation } from '../engine/storage/confined';
-import { fileError, LocalStorage } from '../engine/storage/local';
-import { join, parentOf, toLocation } from '../engine/storage/locations';
+import { fileError } from '../engine/storage/file-errors';
+import { LocalStorage } from '../engine/storage/local';
+import { parentOf, toLocation } from '../engine/storage/locations';
+import { StoredFile, storedText } from '../engine/storage/stored-file';
+import { replaceFile, writeInPlace, type Write } from '../engine/storage/whole-file';
 
 /** Files that a user names for themselves, such as exports and plans. They are part of no table. */
 
@@ -60,27 +61,9 @@ export async function saveUserFile<T>(
 ): Promise<T> {
   await requireOutsideTables(tables, location);
   await requireNoDatabase(location);
-  const explain = (error: unknown): never => {
-    throw fileError(error, 'write', location);
-  };
-  // A pipe or a device must be written to, not replaced.
-  const isDirect = await stat(location).then(
-    (entry) => !entry.isFile(),
-    () => false,
-  );
-  const target = await realLocation(location);
-  const draft = join(parentOf(target), `.lakewright-${randomUUID()}.tmp`);
-  const file = await (isDirect ? open(location, 'w') : open(draft, 'wx')).catch(explain);
-  try {
-    const result = await produce((chunk) => file.writeFile(chunk).catch(explain));
-    if (!isDirect) await file.sync().catch(explain);
-    await file.close();
-    if (!isDirect) await rename(draft, target).catch(explain);
-    return result;
-  } finally {
-    await file.close();
-    if (!isDirect) await rm(draft, { force: true });
-  }
+  const entry = await stat(location).catch(() => null);
+  if (entry && !entry.isFile()) return writeInPlace(location, produce);
+  return replaceFile(await realLocation(location), produce);
 }
 
 export async function saveUserText(
@@ -91,6 +74,16 @@ export async function saveUserText(
   const location = toLocation(path);
   await saveUserFile(tables, location, (write) => write(text));
   return { path: location };
+}
+
+/** A stored file in a place of the user's choosing, such as a plan. */
+export async function saveUserDocument(
+  tables: Tables,
+  path: string,
+  document: { formatVersion: number },
+): Promise<{ path: string }> {
+  await new StoredFile(toLocation(path), document.formatVersion).requireNotNewer();
+  return saveUserText(tables, path, storedText(document.formatVersion, document));
 }
 
 /** As editors and shells save text: UTF-8, or UTF-16 with its mark. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Call, CallOptions } from '../contract/methods';
-import { fileError } from '../engine/storage/local';
+import { fileError } from '../engine/storage/file-errors';
 import { dataFolder } from './data-folder';
 
 export function demoFolder(): string {

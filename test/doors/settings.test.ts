@@ -49,7 +49,7 @@ test.each([
     { ...chosen, theme: 'system' },
     'bad value for theme',
   ],
-  ['of a later format', sound.replace(': 1', ': 2'), chosen, 'unknown format version'],
+  ['of no known format', sound.replace(': 1', ': null'), chosen, 'unknown format version'],
 ])('a file that is %s gives what it can, and is copied', async (_, content, settings, cause) => {
   const { store, warnings, copies } = await open(content);
   expect(store.settings).toEqual(settings);

@@ -36,8 +36,11 @@ export class Caller {
     else pending?.settle(reply);
   }
 
-  /** Ends the calls that will now never be answered. */
-  abandon(outcomeOf: (method: string) => Outcome): void {
-    for (const pending of this.#pending.values()) pending.settle(outcomeOf(pending.method));
+  /** Ends the calls that will now never be answered. Null leaves a call waiting. */
+  abandon(outcomeOf: (method: string) => Outcome | null): void {
+    for (const pending of this.#pending.values()) {
+      const outcome = outcomeOf(pending.method);
+      if (outcome) pending.settle(outcome);
+    }
   }
 }

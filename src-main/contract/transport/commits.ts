@@ -1,3 +1,4 @@
+import type { ErrorData } from '../errors';
 import type { Method } from '../methods';
 import type { ApplyResult } from '../plans';
 import type { Outcome } from './messages';
@@ -8,13 +9,11 @@ export function mayCommit(method: string): boolean {
 }
 
 /** What became of a call that was sent and never answered. A commit may have landed. */
-export function lostOutcome(method: string, cause: string, hint: string): Outcome {
-  if (!mayCommit(method)) {
-    return { type: 'error', error: { code: 'engine-stopped', message: cause, hint } };
-  }
+export function lostOutcome(method: string, error: ErrorData): Outcome {
+  if (!mayCommit(method)) return { type: 'error', error };
   const value: ApplyResult = {
     outcome: 'unknown',
-    message: `${cause} The change may or may not have been committed.`,
+    message: `${error.message} The change may or may not have been committed.`,
     hint: "Look for it in the table's history before you try again.",
   };
   return { type: 'result', value };

@@ -24,11 +24,11 @@ export function sendOverHttp(origin: string, token: string): Send {
   return async (method, input, options) => {
     const outcome = await exchange(method, input, options).catch((): Outcome => {
       if (options?.signal?.aborted && !mayCommit(method)) return CANCELLED;
-      return lostOutcome(
-        method,
-        'The connection to the Lakewright server was lost.',
-        'Check that it is still running, and any tunnel to it, then try again.',
-      );
+      return lostOutcome(method, {
+        code: 'engine-stopped',
+        message: 'The connection to the Lakewright server was lost.',
+        hint: 'Check that it is still running, and any tunnel to it, then try again.',
+      });
     });
     return valueOf(outcome);
   };

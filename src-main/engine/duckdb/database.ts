@@ -1,9 +1,8 @@
 import { DuckDBInstance } from '@duckdb/node-api';
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Task } from '../model/context';
+import { discard, makeScratchFolder } from '../storage/scratch';
 import { Session } from './session';
 
 const SETTINGS = {
@@ -58,7 +57,11 @@ export class Database {
 
   /** A fresh local path that is removed, at the latest, when the database closes. */
   async scratchPath(): Promise<string> {
-    return join(await (this.#scratch ??= mkdtemp(join(tmpdir(), 'lakewright-'))), randomUUID());
+    const folder = await (this.#scratch ??= makeScratchFolder().catch((error: unknown) => {
+      this.#scratch = undefined;
+      throw error;
+    }));
+    return join(folder, randomUUID());
   }
 
   /** Interrupts and awaits running queries: ending a thread in mid-query aborts the process. */
@@ -67,13 +70,14 @@ export class Database {
     const [instance, scratch] = [this.#instance, this.#scratch];
     this.#instance = this.#scratch = undefined;
     (await instance)?.closeSync();
-    if (scratch) await rm(await scratch, { recursive: true, force: true });
+    await scratch?.then(discard, () => undefined);
   }
 
   async #start(): Promise<DuckDBInstance> {
     const instance = await DuckDBInstance.create(':memory:', {
       ...SETTINGS,
-      temp_directory: await this.scratchPath(),
+      // With nowhere to spill, whatever fits in memory can still be read.
+      temp_directory: await this.scratchPath().catch(() => ''),
     });
     const connection = await instance.connect();
     await connection.run(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'`);

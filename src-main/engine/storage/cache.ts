@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { LakewrightError } from '../../contract/errors';
 import { bytes } from '../../contract/text';
 import { mapBounded } from '../model/concurrency';
-import { fileError } from './local';
+import { fileError, isSystemError } from './file-errors';
+import { discard, isRunning, makeScratchFolder } from './scratch';
 
 const MIB = 2 ** 20;
 const DEFAULT_LIMIT = 10_240 * MIB;
@@ -28,17 +29,6 @@ interface Lease {
   copies: Map<string, Copy>;
   bytes: number;
 }
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
-}
-
-const discard = (path: string) =>
-  fs.rm(path, { recursive: true, force: true }).catch(() => undefined);
 
 /**
  * Local copies of remote files, of which the least recently used go first. Several processes share
@@ -226,7 +216,7 @@ export class FileCache {
 
   async #prepare(): Promise<string> {
     const { folder } = this;
-    if (folder === undefined) return fs.mkdtemp(join(tmpdir(), 'lakewright-cache-'));
+    if (folder === undefined) return makeScratchFolder();
     await fs.mkdir(folder, { recursive: true, mode: 0o700 });
     await fs.chmod(folder, 0o700);
     for (const name of await fs.readdir(folder)) {
@@ -238,7 +228,7 @@ export class FileCache {
 
   /** Trouble with the cache must never look like a file that the table has lost. */
   #explained(error: unknown): unknown {
-    if (!(error instanceof Error && 'syscall' in error)) return error;
+    if (!isSystemError(error)) return error;
     this.#root = undefined;
     const { message, hint } = fileError(error, 'use the cache in', this.folder ?? tmpdir()).data;
     return new LakewrightError('storage-failed', message, { hint });

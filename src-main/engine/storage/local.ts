@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
 import * as fs from 'node:fs/promises';
-import { LakewrightError, messageOf } from '../../contract/errors';
+import { LakewrightError } from '../../contract/errors';
+import { fileError, isAbsence, systemCode } from './file-errors';
 import { isUrl, join, parentOf } from './locations';
 import type {
   ByteRange,
@@ -12,16 +12,13 @@ import type {
   WriteCondition,
   WriteResult,
 } from './storage';
+import { draftIn } from './whole-file';
 
-function systemCode(error: unknown): string {
-  return (error as NodeJS.ErrnoException).code ?? '';
-}
-
-const ABSENT = new Set(['ENOENT', 'ENOTDIR']);
 const NO_HARD_LINKS = new Set(['EPERM', 'ENOTSUP', 'ENOSYS', 'EMLINK']);
 /** With these the call certainly did nothing. With any other, a network disk may have acted. */
 const CERTAIN_FAILURES = new Set([
-  ...ABSENT,
+  'ENOENT',
+  'ENOTDIR',
   'EACCES',
   'EROFS',
   'ENOSPC',
@@ -29,37 +26,6 @@ const CERTAIN_FAILURES = new Set([
   'EISDIR',
   'ENAMETOOLONG',
 ]);
-
-/** A file system error in the user's terms. */
-export function fileError(error: unknown, verb: string, path: string): LakewrightError {
-  if (error instanceof LakewrightError) return error;
-  const code = systemCode(error);
-  const failure = (kind: LakewrightError['code'], reason: string, hint: string) =>
-    new LakewrightError(kind, `Cannot ${verb} ${path}: ${reason}.`, { path, hint, cause: error });
-  if (ABSENT.has(code) && isUrl(path))
-    return failure('unsupported', 'this has to be a file on this machine', 'Give a local path.');
-  if (ABSENT.has(code)) {
-    return failure(
-      'not-found',
-      'it does not exist',
-      'Check the path, and that its disk is mounted.',
-    );
-  }
-  if (code === 'EACCES' || code === 'EPERM') {
-    return failure(
-      'access-denied',
-      'permission denied',
-      'Check its permissions, or run as a user who has access.',
-    );
-  }
-  if (code === 'EROFS')
-    return failure('access-denied', 'the disk is read-only', 'Mount it for writing.');
-  if (code === 'EISDIR') return failure('invalid-input', 'it is a folder', 'Name a file instead.');
-  if (code === 'ENOSPC' || code === 'EDQUOT') {
-    return failure('storage-failed', 'the disk is full', 'Free some space and try again.');
-  }
-  return failure('storage-failed', messageOf(error), 'Check the disk and try again.');
-}
 
 async function attempt<T>(verb: string, location: string, work: () => Promise<T>): Promise<T> {
   if (isUrl(location)) {
@@ -162,7 +128,7 @@ export class LocalStorage implements Storage {
           tag: `${stats.ino}-${stats.size}-${stats.mtimeMs}`,
         };
       } catch (error) {
-        if (ABSENT.has(systemCode(error))) return null;
+        if (isAbsence(error)) return null;
         throw error;
       }
     });
@@ -213,8 +179,7 @@ export class LocalStorage implements Storage {
   write(location: string, content: Content, condition: WriteCondition): Promise<WriteResult> {
     return attempt('write', location, async () => {
       const folder = parentOf(location);
-      // Every engine ignores names that start with a dot.
-      const draft = join(folder, `.lakewright-${randomUUID()}.tmp`);
+      const draft = draftIn(folder);
       await makeFolder(folder);
       try {
         await writeSynced(draft, content);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { messageOf } from '../../../contract/errors';
-import { fileError } from '../../storage/local';
+import { fileError } from '../../storage/file-errors';
 import { toLocation } from '../../storage/locations';
 
 /** A host with several addresses fails with one error for each, and no message of its own. */

@@ -2,7 +2,7 @@ import { open, rm } from 'node:fs/promises';
 import type { Session } from '../../duckdb/session';
 import { sqlType } from '../../duckdb/sql';
 import type { EngineContext } from '../../model/context';
-import { fileError } from '../../storage/local';
+import { fileError } from '../../storage/file-errors';
 import { carrierType, slotOf, type CarriedRow } from './fit';
 import type { Target } from './reader';
 import { reshapeSql, type Reshaping } from './reshape';

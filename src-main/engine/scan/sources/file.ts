@@ -5,7 +5,7 @@ import { LakewrightError } from '../../../contract/errors';
 import type { ReadOptions, SourceFormat } from '../../../contract/sources';
 import { count } from '../../../contract/text';
 import type { EngineContext, Task } from '../../model/context';
-import { fileError } from '../../storage/local';
+import { fileError } from '../../storage/file-errors';
 import { baseName, toLocation } from '../../storage/locations';
 
 const CHUNK_BYTES = 2 ** 18;

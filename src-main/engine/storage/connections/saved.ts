@@ -1,6 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { z } from 'zod';
 import {
   connectionFields,
@@ -10,9 +7,8 @@ import {
   type StoreSecrets,
   type StoreSettings,
 } from '../../../contract/connections';
-import { hasCode, LakewrightError } from '../../../contract/errors';
-import { decodeUserText } from '../../model/user-text';
-import { fileError, LocalStorage } from '../local';
+import { LakewrightError } from '../../../contract/errors';
+import { StoredFile } from '../stored-file';
 
 const FORMAT_VERSION = 1;
 
@@ -57,11 +53,14 @@ export class SavedConnections {
   #records: Promise<ConnectionRecord[]> | undefined;
   #updating: Promise<unknown> = Promise.resolve();
   readonly #unsealed = new Map<string, Envelope>();
+  readonly #file: StoredFile | undefined;
 
   constructor(
-    private readonly path: string | undefined,
+    path: string | undefined,
     private readonly keychain: Keychain | undefined,
-  ) {}
+  ) {
+    this.#file = path === undefined ? undefined : new StoredFile(path, FORMAT_VERSION);
+  }
 
   all(): Promise<ConnectionRecord[]> {
     return (this.#records ??= this.#read().catch((error: unknown) => {
@@ -75,8 +74,8 @@ export class SavedConnections {
     change: (records: ConnectionRecord[]) => ConnectionRecord[] | Promise<ConnectionRecord[]>,
   ): Promise<void> {
     const updating = this.#updating.then(async () => {
-      const records = await change(await (this.path === undefined ? this.all() : this.#read()));
-      await this.#write(records);
+      const records = await change(await (this.#file ? this.#read() : this.all()));
+      await this.#file?.write({ connections: records });
       this.#records = Promise.resolve(records);
     });
     this.#updating = updating.catch(() => undefined);
@@ -112,41 +111,17 @@ export class SavedConnections {
   }
 
   async #read(): Promise<ConnectionRecord[]> {
-    const { path } = this;
-    if (path === undefined) return [];
-    const bytes = await new LocalStorage().read(path).catch((error: unknown) => {
-      if (hasCode(error, 'not-found')) return undefined;
-      throw error;
-    });
-    if (!bytes) return [];
-    const json = parseJson(z.unknown(), decodeUserText(bytes));
-    const { data, error } = document.safeParse(json);
+    const content = await this.#file?.read();
+    if (!this.#file || !content) return [];
+    const { path } = this.#file;
+    const { data, error } = document.safeParse(content.json);
     if (data) return data.connections;
     // It names the place alone, since someone may have typed a secret there.
     const place = error.issues[0]?.path.join('.');
     const cause = place ? `${place} is missing or not valid` : 'it is not a JSON object';
-    throw new LakewrightError(
-      'invalid-input',
-      `${path} is damaged, or is from a later Lakewright: ${cause}.`,
-      {
-        path,
-        hint: 'It has been left as it is. Correct it, or move it aside and add the connections again.',
-      },
-    );
-  }
-
-  async #write(connections: ConnectionRecord[]): Promise<void> {
-    const { path } = this;
-    if (path === undefined) return;
-    const draft = `${path}.${randomUUID()}.tmp`;
-    const json = JSON.stringify({ formatVersion: FORMAT_VERSION, connections }, null, 2);
-    try {
-      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-      await writeFile(draft, `${json}\n`, { mode: 0o600, flush: true });
-      await rename(draft, path);
-    } catch (error) {
-      await rm(draft, { force: true }).catch(() => undefined);
-      throw fileError(error, 'write', path);
-    }
+    throw new LakewrightError('invalid-input', `${path} is damaged: ${cause}.`, {
+      path,
+      hint: 'It has been left as it is. Correct it, or move it aside and add the connections again.',
+    });
   }
 }

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { LakewrightError } from '../../../../contract/errors';
-import { fileError } from '../../../storage/local';
+import { fileError } from '../../../storage/file-errors';
 import { join, toLocation } from '../../../storage/locations';
 import type { Properties } from '../uri';
 

@@ -1,9 +1,9 @@
-import { copyFile, mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { copyFile, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import type Libsql from 'libsql';
 import { LakewrightError, messageOf } from '../../../../contract/errors';
+import { makeScratchFolder } from '../../../storage/scratch';
 import { realLocation } from '../../../storage/confined';
 import { join } from '../../../storage/locations';
 import type { Storage } from '../../../storage/storage';
@@ -180,7 +180,7 @@ export class SqliteDatabase implements SqlDatabase {
 
 /** For a log without its index, as a backup leaves it: SQLite must write one to read it. */
 async function readCopy<T>(path: string, work: Work<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), 'lakewright-catalog-'));
+  const folder = await makeScratchFolder();
   const copy = join(folder, 'catalog.db');
   try {
     await copyFile(path, copy);

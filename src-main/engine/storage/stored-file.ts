@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto';
+import { mkdir, readFile, rm, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { LakewrightError } from '../../contract/errors';
+import { decodeUserText } from '../model/user-text';
+import { fileError, isAbsence } from './file-errors';
+import { replaceFile } from './whole-file';
+
+const PRIVATE_FILE = 0o600;
+const PRIVATE_FOLDER = 0o700;
+/** Far above any file of ours. A larger one is not read just to see whether it is a newer one. */
+const LARGEST_BYTES = 2 ** 26;
+
+export interface StoredContent {
+  bytes: Uint8Array;
+  /** Undefined where the file is not a JSON object. The caller checks the members. */
+  json: Record<string, unknown> | undefined;
+}
+
+export function storedText(formatVersion: number, members: object): string {
+  // First in the file, and ours whatever the members say.
+  const document = Object.assign({ formatVersion }, members, { formatVersion });
+  return `${JSON.stringify(document, null, 2)}\n`;
+}
+
+function parseObject(bytes: Uint8Array): StoredContent['json'] {
+  try {
+    return z.looseObject({}).safeParse(JSON.parse(decodeUserText(bytes))).data;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * A JSON file that outlives a release: settings, connections, a draft or a plan. One whose
+ * `formatVersion` is later than ours is never read, replaced or removed.
+ */
+export class StoredFile {
+  constructor(
+    readonly path: string,
+    private readonly formatVersion: number,
+  ) {}
+
+  /** Null if there is no file. */
+  async read(): Promise<StoredContent | null> {
+    const bytes = await readFile(this.path).catch((error: unknown) => {
+      if (isAbsence(error)) return null;
+      throw fileError(error, 'read', this.path);
+    });
+    if (!bytes) return null;
+    const json = parseObject(bytes);
+    const found = json?.formatVersion;
+    if (typeof found !== 'number' || found <= this.formatVersion) return { bytes, json };
+    throw new LakewrightError(
+      'unsupported',
+      `${this.path} is from a newer Lakewright: its format is ${found}, and this release knows ${this.formatVersion}.`,
+      { path: this.path, hint: 'It has been left as it is. Upgrade Lakewright, or move it aside.' },
+    );
+  }
+
+  /** Asked before every change, since a newer release may have run in the meantime. */
+  async requireNotNewer(): Promise<void> {
+    const entry = await stat(this.path).catch(() => null);
+    if (entry?.isFile() && entry.size <= LARGEST_BYTES) await this.read();
+  }
+
+  /** Atomic, and for this user's eyes alone. */
+  async write(members: object): Promise<void> {
+    await this.requireNotNewer();
+    await this.#save(this.path, storedText(this.formatVersion, members));
+  }
+
+  async remove(): Promise<void> {
+    await this.requireNotNewer();
+    await rm(this.path, { force: true }).catch((error: unknown) => {
+      throw fileError(error, 'delete', this.path);
+    });
+  }
+
+  /** Copies damaged content to a file beside this one, and gives its path. */
+  async keepCopy({ bytes }: StoredContent): Promise<string> {
+    const copy = `${this.path}.${createHash('sha256').update(bytes).digest('hex').slice(0, 8)}.bak`;
+    await this.#save(copy, bytes);
+    return copy;
+  }
+
+  async #save(path: string, content: string | Uint8Array): Promise<void> {
+    await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER }).catch(
+      (error: unknown) => {
+        throw fileError(error, 'write', path);
+      },
+    );
+    await replaceFile(path, (write) => write(content), PRIVATE_FILE);
+  }
+}

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { open, rename, rm, type FileHandle } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { fileError } from './file-errors';
+
+export type Write = (chunk: string | Uint8Array) => Promise<void>;
+
+/** Where a file is written before it takes its name. Every engine ignores names that start with a dot. */
+export function draftIn(folder: string): string {
+  return join(folder, `.lakewright-${randomUUID()}.tmp`);
+}
+
+const explaining =
+  (path: string) =>
+  (error: unknown): never => {
+    throw fileError(error, 'write', path);
+  };
+
+async function fill<T>(
+  opening: Promise<FileHandle>,
+  name: string,
+  produce: (write: Write, file: FileHandle) => Promise<T>,
+): Promise<T> {
+  const explain = explaining(name);
+  const file = await opening.catch(explain);
+  try {
+    return await produce((chunk) => file.writeFile(chunk).catch(explain), file);
+  } finally {
+    await file.close().catch(explain);
+  }
+}
+
+/** The file appears whole or not at all, and an older one survives a failure. */
+export async function replaceFile<T>(
+  path: string,
+  produce: (write: Write) => Promise<T>,
+  mode?: number,
+): Promise<T> {
+  const draft = draftIn(dirname(path));
+  try {
+    const result = await fill(open(draft, 'wx', mode), path, async (write, file) => {
+      const produced = await produce(write);
+      await file.sync().catch(explaining(path));
+      return produced;
+    });
+    await rename(draft, path).catch(explaining(path));
+    return result;
+  } finally {
+    await rm(draft, { force: true }).catch(() => undefined);
+  }
+}
+
+/** For a pipe or a device, which must be written to and not replaced. */
+export function writeInPlace<T>(path: string, produce: (write: Write) => Promise<T>): Promise<T> {
+  return fill(open(path, 'w'), path, (write) => produce(write));
+}
