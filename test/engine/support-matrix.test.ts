@@ -1,0 +1,198 @@
+// Tries every operation on a table with each feature, and holds docs/support.md to the outcome.
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { LakewrightError } from '../../src-main/contract/errors';
+import { tableAt, tempFolder, testService } from '../support/lake';
+
+const page = readFileSync(join(import.meta.dirname, '../../docs/support.md'), 'utf8');
+const REFUSALS = ['unsupported', 'unsafe-operation', 'read-only'];
+
+/** The table under a heading, as `{ feature: { operation: 'yes' | 'no' } }`. */
+function documented(heading) {
+  const lines = page.split(`## ${heading}\n`)[1].split('\n## ')[0].split('\n');
+  const [[, ...operations], , ...rows] = lines
+    .filter((line) => line.startsWith('|'))
+    .map((line) =>
+      line
+        .split('|')
+        .slice(1, -1)
+        .map((cell) => cell.replaceAll('*', '').trim()),
+    );
+  const cellsOf = (cells) => Object.fromEntries(operations.map((name, at) => [name, cells[at]]));
+  return Object.fromEntries(rows.map(([feature, ...cells]) => [feature, cellsOf(cells)]));
+}
+
+async function committed(table, intent) {
+  expect(await table.apply(intent)).toMatchObject({ outcome: 'committed' });
+}
+
+const OPERATIONS = {
+  Rows: async (table) => expect(await table.ids()).toEqual([1, 2, 3, 4, 5, 6]),
+  Restore: (table, { versions }) => committed(table, { kind: 'restore', to: versions[0] }),
+  Revert: (table, { versions }) => committed(table, { kind: 'revert', version: versions[1] }),
+  Alter: (table) =>
+    committed(table, { kind: 'alter', edits: [{ op: 'add', column: ['extra'], type: 'int' }] }),
+  Import: (table, { source }) => committed(table, { kind: 'import', source: source(7) }),
+  Update: (table) => committed(table, { kind: 'update', set: ["note = 'z'"], where: 'id = 1' }),
+  Compact: (table) => committed(table, { kind: 'optimize' }),
+  Checkpoint: (table) => committed(table, { kind: 'checkpoint' }),
+  Tag: (table) => committed(table, { kind: 'create-ref', refKind: 'tag', name: 'kept' }),
+  // Every file is young, so being allowed means finding nothing to delete.
+  'Clean up': (table) =>
+    table.plan({ kind: 'vacuum' }).catch((error) => {
+      if (error.code !== 'nothing-to-change') throw error;
+    }),
+};
+
+/** Three commits of two rows each, and a way to try an operation on them with a feature added. */
+async function bench(format) {
+  const folder = tempFolder();
+  const [path, pristine] = [join(folder, 'table'), join(folder, 'pristine')];
+  const source = (first) => {
+    const file = join(folder, `${first}.csv`);
+    writeFileSync(file, `id,note\n${first},a\n${first + 1},b\n`);
+    return { files: [file] };
+  };
+  const service = testService();
+  const table = tableAt({ table: path }, service);
+  const versions = [(await table.apply({ kind: 'create', format, source: source(1) })).version];
+  for (const first of [3, 5])
+    versions.push((await table.apply({ kind: 'import', source: source(first) })).version);
+  cpSync(path, pristine, { recursive: true });
+
+  return async function outcome(addFeature, operation) {
+    rmSync(path, { recursive: true });
+    cpSync(pristine, path, { recursive: true });
+    const address = { table: addFeature(path) ?? path };
+    const fresh = testService();
+    try {
+      await OPERATIONS[operation](tableAt(address, fresh), { versions, source });
+      return 'yes';
+    } catch (error) {
+      if (error instanceof LakewrightError && REFUSALS.includes(error.code)) return 'no';
+      throw error;
+    } finally {
+      await fresh.close();
+    }
+  };
+}
+
+/** Rewrites a Delta table's first commit. `column` is one more, and `onNote` an old one's metadata. */
+function delta({ reader = [], writer = [], properties = {}, column, onNote = {} }) {
+  return (path) => {
+    const file = join(path, '_delta_log', `${'0'.repeat(20)}.json`);
+    const actions = readFileSync(file, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const { metaData } = actions.find((action) => action.metaData);
+    const schema = JSON.parse(metaData.schemaString);
+    Object.assign(schema.fields[1].metadata, onNote);
+    if (column) schema.fields.push({ name: 'more', nullable: true, metadata: {}, ...column });
+    if (properties['delta.columnMapping.mode']) {
+      for (const [index, { name, metadata }] of schema.fields.entries()) {
+        metadata['delta.columnMapping.id'] = index + 1;
+        metadata['delta.columnMapping.physicalName'] = name;
+      }
+    }
+    Object.assign(metaData, { schemaString: JSON.stringify(schema), configuration: properties });
+    actions.find((action) => action.protocol).protocol = {
+      minReaderVersion: 3,
+      minWriterVersion: 7,
+      readerFeatures: reader,
+      writerFeatures: [...reader, ...writer],
+    };
+    writeFileSync(file, actions.map((action) => `${JSON.stringify(action)}\n`).join(''));
+  };
+}
+
+const on = (name) => ({ [`delta.${name}`]: 'true' });
+const mapped = { 'delta.columnMapping.mode': 'name', 'delta.columnMapping.maxColumnId': '2' };
+const DELTA = {
+  'Column mapping': delta({ reader: ['columnMapping'], properties: mapped }),
+  'Deletion vectors': delta({
+    reader: ['deletionVectors'],
+    properties: on('enableDeletionVectors'),
+  }),
+  'Change data feed': delta({ writer: ['changeDataFeed'], properties: on('enableChangeDataFeed') }),
+  'Constraints, generated columns, defaults': delta({
+    writer: ['checkConstraints', 'generatedColumns', 'allowColumnDefaults'],
+    properties: { 'delta.constraints.positive': 'id > 0' },
+    column: { type: 'long', metadata: { 'delta.generationExpression': 'id + 1' } },
+    onNote: { CURRENT_DEFAULT: "'none'" },
+  }),
+  'Type widening, zoneless timestamps': delta({
+    reader: ['typeWidening', 'timestampNtz'],
+    properties: on('enableTypeWidening'),
+    column: { type: 'timestamp_ntz' },
+  }),
+  'V2 checkpoints, vacuum protocol check': delta({
+    reader: ['v2Checkpoint', 'vacuumProtocolCheck'],
+    properties: { 'delta.checkpointPolicy': 'v2' },
+  }),
+  'Liquid clustering': delta({ writer: ['domainMetadata', 'clustering'] }),
+  Collations: delta({
+    writer: ['domainMetadata', 'collations'],
+    onNote: { __COLLATIONS: { note: 'spark.UTF8_LCASE' } },
+  }),
+  'Variant columns': delta({ reader: ['variantType'], column: { type: 'variant' } }),
+  'Append-only': delta({ writer: ['appendOnly'], properties: on('appendOnly') }),
+  'Iceberg compatibility': delta({
+    reader: ['columnMapping'],
+    writer: ['icebergCompatV2'],
+    properties: { ...mapped, ...on('enableIcebergCompatV2') },
+  }),
+  UniForm: delta({ properties: { 'delta.universalFormat.enabledFormats': 'iceberg' } }),
+  'Symlink manifests': delta({ properties: on('compatibility.symlinkFormatManifest.enabled') }),
+  'An unknown writer feature': delta({ writer: ['fromTheFuture'] }),
+  'An unknown reader feature': delta({ reader: ['fromTheFuture'] }),
+  'Catalog-managed': delta({ reader: ['catalogManaged'] }),
+};
+
+function newestMetadata(path) {
+  const names = readdirSync(join(path, 'metadata')).filter((name) => name.endsWith('.json'));
+  return join(path, 'metadata', names.sort().at(-1));
+}
+
+/** Edits the text of an Iceberg table's metadata, since its snapshot ids do not survive parsing. */
+function iceberg(pattern, replacement) {
+  return (path) => {
+    const text = readFileSync(newestMetadata(path), 'utf8');
+    expect(text).toMatch(pattern);
+    writeFileSync(newestMetadata(path), text.replace(pattern, replacement));
+  };
+}
+
+const version = (members) => iceberg(/"format-version": ?2/, members);
+const property = (entry) =>
+  iceberg(/"properties": ?\{(\s*\})?/, (_, end) => `"properties":{${entry}${end ?? ','}`);
+const ICEBERG = {
+  'Format version 2': () => undefined,
+  'Format version 1': version('"format-version":1'),
+  'Format version 3': version('"format-version":3,"next-row-id":6'),
+  '`gc.enabled=false`': property('"gc.enabled":"false"'),
+  'Kept by UniForm': property('"delta-version":"2"'),
+  'Opened by a metadata file': newestMetadata,
+  'Moved or copied': (path) => {
+    rmSync(`${path}-copy`, { recursive: true, force: true });
+    cpSync(path, `${path}-copy`, { recursive: true });
+    return `${path}-copy`;
+  },
+  'Format version 4': version('"format-version":4'),
+};
+
+test.each([
+  ['Delta Lake', 'delta', DELTA],
+  ['Apache Iceberg', 'iceberg', ICEBERG],
+])('the support matrix for %s is true', async (heading, format, features) => {
+  const [matrix, outcome] = [documented(heading), await bench(format)];
+  const operations = Object.keys(Object.values(matrix)[0]);
+  const found = {};
+  for (const [feature, addFeature] of Object.entries(features)) {
+    found[feature] = {};
+    for (const operation of operations)
+      found[feature][operation] = await outcome(addFeature, operation);
+  }
+  expect(found).toEqual(matrix);
+});
