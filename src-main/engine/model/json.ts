@@ -1,4 +1,5 @@
 import { isLosslessNumber, isSafeNumber, LosslessNumber, stringify } from 'lossless-json';
+import type { ZodType } from 'zod';
 import { isSurelyWithinLimits, parseKeeping } from './json-text';
 
 /** JSON in which a number that a double would round is kept as its text. */
@@ -70,4 +71,14 @@ export function jsonText(value: Json): string {
 /** An object's own member: a column may well be called `constructor`. */
 export function member(value: Json | undefined, key: string): Json | undefined {
   return isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
+/** The value as its shape reads it, or else a clause about its first fault. */
+export function fitShape<T>(shape: ZodType<T>, value: unknown): { data: T } | { fault: string } {
+  const result = shape.safeParse(value);
+  if (result.success) return { data: result.data };
+  const { path = [], message = '' } = result.error.issues[0] ?? {};
+  const found = path.reduce<unknown>((parent, key) => Reflect.get(Object(parent), key), value);
+  const place = path.join('.') || 'its top level';
+  return { fault: found === undefined ? `${place} is missing` : `${place} is wrong (${message})` };
 }

@@ -24,6 +24,10 @@ export const LIMITS = {
   lineLength: 64 * MIB,
   /** One Avro file, Iceberg metadata file or catalog reply, once decompressed. */
   unpackedBytes: 256 * MIB,
+  /** Blocks or records in one Avro file, or items in the arrays that are decoded from it at once. */
+  avroItems: 1_000_000,
+  /** The schema in an Avro file's header. A manifest's takes about 4 KiB. */
+  avroSchemaBytes: MIB,
   /** A plan, a schema file, a draft or a settings file. */
   documentBytes: 64 * MIB,
   /** In one deletion vector, where six bytes can stand for 65,536 rows. */
@@ -41,6 +45,8 @@ const EXCESSES: Record<Limit, (most: number) => string> = {
   columns: (most) => `has more than ${count(most)} columns`,
   lineLength: (most) => `has a line longer than ${bytes(most)}`,
   unpackedBytes: (most) => `holds more than ${bytes(most)} once decompressed`,
+  avroItems: (most) => `has more than ${count(most)} entries`,
+  avroSchemaBytes: (most) => `has an Avro schema larger than ${bytes(most)}`,
   documentBytes: (most) => `is larger than ${bytes(most)}`,
   deletedRows: (most) => `deletes more than ${count(most)} rows of one file`,
 };

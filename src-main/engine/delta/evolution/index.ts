@@ -5,11 +5,12 @@ import { isJsonObject, member, stringifyJson, type Json } from '../../model/json
 import { rethrowPastLimit } from '../../model/limits';
 import { allFields, type DataType, type Schema } from '../../model/schema';
 import type { Definition } from '../definition';
+import { constraintName, constraintsOf, MAPPING_MODE } from '../property-names';
 import { parseSchema, serialiseType } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
 import { MAX_COLUMN_ID } from '../write/settled-metadata';
 import { erasOf } from './eras';
-import { CONSTRAINT_PREFIX, MAPPING_MODE, TYPE_WIDENING } from './properties';
+import { TYPE_WIDENING } from './properties';
 import { Rules } from './rules';
 import { stageAlter } from './stage';
 
@@ -18,14 +19,11 @@ const TYPES =
 
 function designOf({ schema, metadata, partitionFields, mappingMode }: Definition): Design {
   const entries = Object.entries(metadata.configuration);
-  const isConstraint = ([key]: [string, string]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX);
   return {
     schema,
-    properties: Object.fromEntries(entries.filter((entry) => !isConstraint(entry))),
+    properties: Object.fromEntries(entries.filter(([key]) => constraintName(key) === undefined)),
     constraints: Object.fromEntries(
-      entries
-        .filter(isConstraint)
-        .map(([key, condition]) => [key.slice(CONSTRAINT_PREFIX.length).toLowerCase(), condition]),
+      constraintsOf(metadata.configuration).map(([name, sql]) => [name.toLowerCase(), sql]),
     ),
     partitioning: partitionFields.map(({ name, identity }) => ({
       name,

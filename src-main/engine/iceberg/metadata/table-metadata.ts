@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { JsonObject } from '../../model/json';
+import { fitShape, type JsonObject } from '../../model/json';
 import type { FieldPath, Schema } from '../../model/schema';
 import { damaged } from '../damage';
 import { NAME_MAPPING, namesById, parseNameMapping } from './name-mapping';
@@ -49,12 +49,9 @@ function checkShape(json: JsonObject, file: string): MetadataJson {
       hint: `Lakewright reads versions 1 to ${NEWEST_FORMAT_VERSION}.`,
     });
   }
-  const { data, error } = metadataShape.safeParse(json);
-  if (data) return data;
-  const faults = error.issues
-    .slice(0, 1)
-    .map(({ path, message }) => `${path.join('.')} is wrong (${message})`);
-  throw damaged('metadata file', file, faults.join());
+  const fitted = fitShape(metadataShape, json);
+  if ('fault' in fitted) throw damaged('metadata file', file, fitted.fault);
+  return fitted.data;
 }
 
 /** One metadata file, with the forms of version 1 brought up to date. */

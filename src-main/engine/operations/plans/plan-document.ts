@@ -7,6 +7,7 @@ import { cleanupDetail } from '../../../contract/maintenance';
 import { intent, PLAN_FORMAT_VERSION, planTopics, type Plan } from '../../../contract/plans';
 import { formatNames, tableAddress } from '../../../contract/tables';
 import { planWork } from '../../../contract/work';
+import { fitShape } from '../../model/json';
 
 const maybeText = z.string().nullable();
 const maybeCount = z.number().nullable();
@@ -99,13 +100,9 @@ export function readPlan(document: unknown): Plan {
   if (typeof formatVersion !== 'number') throw invalidPlan('it is not a Lakewright plan');
   if (formatVersion > PLAN_FORMAT_VERSION)
     throw invalidPlan(`its format, ${formatVersion}, is from a newer Lakewright`);
-  const { data: plan, error } = planDocument.safeParse(document);
-  if (!plan) {
-    const [issue] = error.issues;
-    throw invalidPlan(
-      `it was edited after it was made (${issue?.path.join('.') || 'top level'}: ${issue?.message ?? ''})`,
-    );
-  }
+  const fitted = fitShape(planDocument, document);
+  if ('fault' in fitted) throw invalidPlan(`it was edited after it was made, and ${fitted.fault}`);
+  const plan = fitted.data;
   if (sealed(plan).checksum !== plan.checksum)
     throw invalidPlan('it was edited after it was made, and no longer matches its checksum');
   return plan;
