@@ -4,6 +4,10 @@ export class Cache<V> {
 
   constructor(private readonly capacity: number) {}
 
+  has(key: string): boolean {
+    return this.#entries.has(key);
+  }
+
   /** A load that fails, perhaps because its own caller cancelled, is not held against others. */
   async get(key: string, load: () => Promise<V>): Promise<V> {
     const known = this.#entries.get(key);

@@ -4,18 +4,21 @@ import type { Bucket } from './buckets/bucket';
 import type { FileCache } from './cache';
 import type { Connections } from './connections/connections';
 import { mapBounded } from '../model/concurrency';
-import type {
-  ByteRange,
-  CatalogGrant,
-  Child,
-  Content,
-  CopyOptions,
-  Entry,
-  ListOptions,
-  ObjectVersion,
-  Storage,
-  WriteCondition,
-  WriteResult,
+import {
+  readAll,
+  statAll,
+  type ByteRange,
+  type CatalogGrant,
+  type Child,
+  type Content,
+  type CopyOptions,
+  type Entry,
+  type KnownFile,
+  type ListOptions,
+  type ObjectVersion,
+  type Storage,
+  type WriteCondition,
+  type WriteResult,
 } from './storage';
 
 /** Sends each location to the disk or to its connection. Every write passes the connection's lock. */
@@ -37,6 +40,16 @@ export class RoutedStorage implements Storage {
   stat(location: string): Promise<Entry | null> {
     if (!isBucketUrl(location)) return this.disk.stat(location);
     return this.#remote('read', location, (bucket, { key }) => bucket.stat(key));
+  }
+
+  statAll(locations: string[]): Promise<(Entry | null)[]> {
+    if (!locations.some(isBucketUrl)) return statAll(this.disk, locations);
+    return mapBounded(locations, (location) => this.stat(location));
+  }
+
+  readAll(files: KnownFile[]): Promise<Uint8Array[]> {
+    if (!files.some(({ location }) => isBucketUrl(location))) return readAll(this.disk, files);
+    return mapBounded(files, ({ location }) => this.read(location));
   }
 
   list(folder: string, options?: ListOptions): Promise<Child[]> {
@@ -62,7 +75,7 @@ export class RoutedStorage implements Storage {
     });
   }
 
-  async downloadSize(files: { location: string; entry: Entry }[]): Promise<number> {
+  async downloadSize(files: KnownFile[]): Promise<number> {
     const remote = files.filter(({ location }) => isBucketUrl(location));
     if (remote.length === 0) return 0;
     this.cache.requireRoom(remote.reduce((total, { entry }) => total + entry.size, 0));

@@ -1,3 +1,5 @@
+import { mapBounded } from '../model/concurrency';
+
 /**
  * A location is an absolute local path or a URL, with `/` between its parts and nothing escaped.
  * Failures are `LakewrightError`s that carry the location. Only true absence is `not-found`: a
@@ -21,7 +23,11 @@ export interface Storage {
    */
   versions?(location: string): Promise<ObjectVersion[]>;
   /** The bytes that `localPath` would download for these files. Throws if they cannot all be held. */
-  downloadSize?(files: { location: string; entry: Entry }[]): Promise<number>;
+  downloadSize?(files: KnownFile[]): Promise<number>;
+  /** Use the function `statAll`. */
+  statAll?(locations: string[]): Promise<(Entry | null)[]>;
+  /** Use the function `readAll`. */
+  readAll?(files: KnownFile[]): Promise<Uint8Array[]>;
   /** Use `inBatch`. */
   batch?<T>(work: () => Promise<T>): Promise<T>;
   /** For a commit that writes no file, as through a REST catalog. Throws where `write` would refuse. */
@@ -36,6 +42,22 @@ export interface Storage {
  */
 export function inBatch<T>(storage: Storage, work: () => Promise<T>): Promise<T> {
   return storage.batch ? storage.batch(work) : work();
+}
+
+/** Like `stat` on each, and much quicker on a disk. */
+export function statAll(storage: Storage, locations: string[]): Promise<(Entry | null)[]> {
+  return storage.statAll?.(locations) ?? mapBounded(locations, (each) => storage.stat(each));
+}
+
+/** Like `read` on each, and much quicker for small files on a disk. */
+export function readAll(storage: Storage, files: KnownFile[]): Promise<Uint8Array[]> {
+  return storage.readAll?.(files) ?? mapBounded(files, ({ location }) => storage.read(location));
+}
+
+/** A file, and what `stat` or a listing has just said of it. */
+export interface KnownFile {
+  location: string;
+  entry: Entry;
 }
 
 export type Properties = Record<string, string | undefined>;

@@ -1,0 +1,38 @@
+import { setImmediate } from 'node:timers/promises';
+import { mapBounded } from '../model/concurrency';
+
+const BURST_MS = 10;
+/** A disk that answers fewer calls than this in a burst is one to wait for, as over a network. */
+const FEWEST_CALLS = 20;
+const WAITED_CALLS = 128;
+
+/**
+ * Many small calls on a disk. Where the system has the answers cached, a blocking call costs a tenth
+ * of one through the thread pool, so `quick` runs in short bursts between turns of the event loop.
+ * `patient` takes over where the disk is slow, and wherever `quick` throws or gives undefined.
+ */
+export async function inBursts<T, R>(
+  items: readonly T[],
+  quick: (item: T) => R | undefined,
+  patient: (item: T) => Promise<R>,
+): Promise<R[]> {
+  const results: R[] = [];
+  while (results.length < items.length) {
+    const [first, end] = [results.length, performance.now() + BURST_MS];
+    while (results.length < items.length && performance.now() < end) {
+      const item = items[results.length] as T;
+      let result: R | undefined;
+      try {
+        result = quick(item);
+      } catch {
+        // `patient` words the error.
+      }
+      results.push(result === undefined ? await patient(item) : result);
+    }
+    if (results.length - first < FEWEST_CALLS) {
+      const next = items.slice(results.length, results.length + WAITED_CALLS);
+      results.push(...(await mapBounded(next, patient)));
+    } else if (results.length < items.length) await setImmediate();
+  }
+  return results;
+}
