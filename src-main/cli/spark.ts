@@ -12,7 +12,7 @@ import { reportSetback, undoLines } from './outcomes';
 import type { Session } from './session';
 import { commitHeadings, commitRow } from './text/commits';
 import { facts, grid } from './text/grid';
-import { bold, green, section, yellow, type Line } from './text/lines';
+import { bold, green, linesOf, section, yellow, type Line } from './text/lines';
 
 export interface SparkOptions {
   spark?: string | true;
@@ -64,12 +64,6 @@ export async function clusterOf(options: SparkOptions): Promise<SparkCluster | u
   return { url: spark === true ? undefined : spark, table, certificate, settings };
 }
 
-const sqlLines = ({ sql }: SparkJob): Line[] =>
-  sql
-    .trimEnd()
-    .split('\n')
-    .map((line) => [line]);
-
 function jobLines(job: SparkJob): Line[] {
   const { files, bytes: size } = job.atMost;
   return [
@@ -79,7 +73,7 @@ function jobLines(job: SparkJob): Line[] {
       ['Based on', job.baseVersion],
       ['Rewrites', `at most ${plural(files, 'file')}, of ${bytes(size)}`],
     ]),
-    ...section('Spark SQL', sqlLines(job)),
+    ...section('Spark SQL', linesOf(job.sql)),
     ...section(
       'Risks',
       job.risks.map(({ severity, message }) => [yellow(severity), '  ', message]),
@@ -128,7 +122,7 @@ export async function handToSpark(
   }
   const job = await session.call('spark.job', { address, intent, table: options.sparkTable });
   output.members({ job });
-  output.text(cluster ? jobLines(job) : sqlLines(job));
+  output.text(cluster ? jobLines(job) : linesOf(job.sql));
   if (cluster && options.yes) {
     const { baseToken, digest } = job;
     const result = await session.call('spark.run', { address, intent, baseToken, digest, cluster });

@@ -12,7 +12,7 @@ import {
   type TableOptions,
 } from '../options';
 import { printLimit, printPages } from '../paging';
-import { rowChangeCells, rowChangeJson, rowChanges, rowCountLines } from '../row-changes';
+import { rowChangeCells, rowChangeJson, rowChanges, rowCountLines } from '../text/row-diff';
 import type { Session } from '../session';
 import { fileHeadings, fileRow } from '../text/files';
 import { Grid, grid } from '../text/grid';

@@ -8,7 +8,7 @@ import { exitCodes } from '../exit-codes';
 import { addressOf, tableCommand, textOption, withJson, type TableOptions } from '../options';
 import type { Session } from '../session';
 import { clusterOf, withClusterOptions, type SparkOptions } from '../spark';
-import { bold, green, red, section, type Line } from '../text/lines';
+import { bold, green, linesOf, red, section, type Line } from '../text/lines';
 import { checkLines, differenceLines } from '../text/schema';
 
 interface Options extends TableOptions, SparkOptions {
@@ -20,12 +20,6 @@ interface Options extends TableOptions, SparkOptions {
 
 const misuse = (message: string) =>
   new LakewrightError('invalid-input', message, { hint: 'Add --help to see how to use it.' });
-
-const asLines = (text: string): Line[] =>
-  text
-    .trimEnd()
-    .split('\n')
-    .map((line) => [line]);
 
 function effectLines(differences: Difference[]): Line[] {
   const breaking = differences.filter(isBreaking).length;
@@ -56,7 +50,7 @@ async function reviewClauses(
   session.output.members({ breaking, differences, version, verdict, edits: check.edits, upgrades });
   session.output.text(
     format
-      ? asLines(await session.call('schema.write-up', { address, edits, as: format }))
+      ? linesOf(await session.call('schema.write-up', { address, edits, as: format }))
       : [...checkLines(check), ...(differences.length > 0 ? effectLines(differences) : [])],
   );
   return breaking;
@@ -82,7 +76,7 @@ async function reviewSource(
   session.output.members(comparison);
   session.output.text(
     options.format
-      ? asLines(markdown)
+      ? linesOf(markdown)
       : [[bold(`From ${from} to ${to}`)], ...effectLines(differences)],
   );
   return breaking;

@@ -20,7 +20,7 @@ import {
 } from '../../contract/conflicts';
 import { count, plural } from '../../contract/text';
 import { facts, grid, right } from './grid';
-import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';
+import { bold, capped, dim, green, indent, red, section, yellow, type Line } from './lines';
 import { time } from './values';
 
 const MOST_ROWS = 30;
@@ -84,12 +84,6 @@ const noteLines = (notes: string[]): Line[] =>
     notes.map((note) => [note]),
   );
 
-function capped<T>(items: T[], rows: (shown: T[]) => Line[]): Line[] {
-  const more = items.length - MOST_ROWS;
-  const rest = more > 0 ? [[dim(`and ${count(more)} more, which --json lists`)]] : [];
-  return [...rows(items.slice(0, MOST_ROWS)), ...rest];
-}
-
 export function contentionLines({ commits, writers, partitions, hasMore }: Contention): Line[] {
   const contended = commits.filter(isContended).reverse();
   const races = contended.filter(({ passed }) => passed > 0).length;
@@ -116,7 +110,7 @@ export function contentionLines({ commits, writers, partitions, hasMore }: Conte
     commit.contested.slice(0, MOST_ITEMS).map(partitionName).join('; '),
   ]);
   const table = (rows: Line[], headings: Parameters<typeof grid>[1]) =>
-    capped(rows, (shown) => grid(shown, headings));
+    capped(rows, MOST_ROWS, (shown) => grid(shown, headings));
   return [
     [
       bold(

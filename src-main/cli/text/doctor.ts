@@ -9,7 +9,18 @@ import {
 } from '../../contract/doctor';
 import { count, plural } from '../../contract/text';
 import { facts, grid, right } from './grid';
-import { bold, dim, green, indent, red, section, yellow, type Line, type Span } from './lines';
+import {
+  bold,
+  capped,
+  dim,
+  green,
+  indent,
+  red,
+  section,
+  yellow,
+  type Line,
+  type Span,
+} from './lines';
 
 const ITEMS_TO_PRINT = 50;
 
@@ -24,14 +35,6 @@ const OUTCOMES: Record<Check['outcome'], Span> = {
   failed: red('failed'),
   skipped: yellow('skipped'),
 };
-
-function capped<T>(items: T[], print: (shown: T[]) => Line[]): Line[] {
-  const more = items.length - ITEMS_TO_PRINT;
-  return [
-    ...print(items.slice(0, ITEMS_TO_PRINT)),
-    ...(more > 0 ? [[dim(`and ${count(more)} more, which --json lists`)]] : []),
-  ];
-}
 
 function findingLines({
   code,
@@ -69,7 +72,9 @@ function findingLines({
 export function findingSection(title: string, findings: Finding[]): Line[] {
   return section(
     title,
-    capped(findings, (shown) => shown.flatMap((found) => [[], ...findingLines(found)]).slice(1)),
+    capped(findings, ITEMS_TO_PRINT, (shown) =>
+      shown.flatMap((found) => [[], ...findingLines(found)]).slice(1),
+    ),
   );
 }
 
@@ -136,7 +141,7 @@ export function repairLines({ fixes, adopted, losses, remaining }: RepairDetail)
       ? []
       : section(
           title,
-          capped(items, (shown) => grid(shown.map(row), headings)),
+          capped(items, ITEMS_TO_PRINT, (shown) => grid(shown.map(row), headings)),
         );
   return [
     ...list('Repairs', fixes, ['Grade', 'File', 'Repair'], ({ grade, path, summary }) => [

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { showUnseen } from '../../contract/text';
+import { count, showUnseen } from '../../contract/text';
 
 type Tone = 'bold' | 'dim' | 'red' | 'green' | 'yellow';
 export type Span = string | { text: string; tone: Tone };
@@ -42,4 +42,18 @@ export function indent(lines: Line[]): Line[] {
 /** Nothing at all where there is no body. */
 export function section(title: string, body: Line[]): Line[] {
   return body.length === 0 ? [] : [[], [bold(title)], ...indent(body)];
+}
+
+export function linesOf(text: string): Line[] {
+  return text
+    .trimEnd()
+    .split('\n')
+    .map((line) => [line]);
+}
+
+/** Prints the first `most` items, and says how many more there are. */
+export function capped<T>(items: T[], most: number, print: (shown: T[]) => Line[]): Line[] {
+  const more = items.length - most;
+  const rest = more > 0 ? [[dim(`and ${count(more)} more, which --json lists`)]] : [];
+  return [...print(items.slice(0, most)), ...rest];
 }

@@ -1,6 +1,6 @@
 import { bytes } from '../../contract/text';
 import { changedCells, type PlanWork } from '../../contract/work';
-import { rowChangeCells } from '../row-changes';
+import { rowChangeCells } from './row-diff';
 import { facts, grid } from './grid';
 import { section, type Line } from './lines';
 

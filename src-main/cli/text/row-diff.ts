@@ -1,9 +1,9 @@
-import type { RowChangeKind, RowDiffPage } from '../contract/diff';
-import { decodeRows, rowJson, type Cell } from '../contract/rows';
-import type { Column } from '../contract/tables';
-import { count } from '../contract/text';
-import { dim, section, yellow, type Line, type Span } from './text/lines';
-import { cell, marks } from './text/values';
+import type { RowChangeKind, RowDiffPage } from '../../contract/diff';
+import { decodeRows, rowJson, type Cell } from '../../contract/rows';
+import type { Column } from '../../contract/tables';
+import { count } from '../../contract/text';
+import { dim, section, yellow, type Line, type Span } from './lines';
+import { cell, marks } from './values';
 
 export interface RowChange {
   kind: RowChangeKind;
