@@ -1,6 +1,7 @@
-import { constants } from 'node:fs';
+import { constants, readFileSync, statSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
+import { inBursts } from './bursts';
 import { fileError, isAbsence, systemCode } from './file-errors';
 import { isUrl, join, parentOf } from './locations';
 import type {
@@ -8,12 +9,15 @@ import type {
   Child,
   Content,
   Entry,
+  KnownFile,
+  ListOptions,
   Storage,
   WriteCondition,
   WriteResult,
 } from './storage';
 import { draftIn } from './whole-file';
 
+const SMALL_FILE_BYTES = 2 ** 20;
 const NO_HARD_LINKS = new Set(['EPERM', 'ENOTSUP', 'ENOSYS', 'EMLINK']);
 /** With these the call certainly did nothing. With any other, a network disk may have acted. */
 const CERTAIN_FAILURES = new Set([
@@ -116,17 +120,20 @@ async function publish(
   return 'written';
 }
 
+function entryOf(stats: Stats): Entry {
+  return {
+    kind: stats.isDirectory() ? 'folder' : 'file',
+    size: stats.size,
+    modified: Math.floor(stats.mtimeMs),
+    tag: `${stats.ino}-${stats.size}-${stats.mtimeMs}`,
+  };
+}
+
 export class LocalStorage implements Storage {
   stat(location: string): Promise<Entry | null> {
     return attempt('read', location, async () => {
       try {
-        const stats = await fs.stat(location);
-        return {
-          kind: stats.isDirectory() ? 'folder' : 'file',
-          size: stats.size,
-          modified: Math.floor(stats.mtimeMs),
-          tag: `${stats.ino}-${stats.size}-${stats.mtimeMs}`,
-        };
+        return entryOf(await fs.stat(location));
       } catch (error) {
         if (isAbsence(error)) return null;
         throw error;
@@ -134,10 +141,27 @@ export class LocalStorage implements Storage {
     });
   }
 
-  list(folder: string): Promise<Child[]> {
+  statAll(locations: string[]): Promise<(Entry | null)[]> {
+    const quick = (location: string) => {
+      if (isUrl(location)) return undefined;
+      const stats = statSync(location, { throwIfNoEntry: false });
+      return stats ? entryOf(stats) : null;
+    };
+    return inBursts(locations, quick, (location) => this.stat(location));
+  }
+
+  readAll(files: KnownFile[]): Promise<Uint8Array[]> {
+    // A pipe has no size, and reading one would block.
+    const quick = ({ location, entry: { size } }: KnownFile) =>
+      size > 0 && size <= SMALL_FILE_BYTES && !isUrl(location) ? readFileSync(location) : undefined;
+    return inBursts(files, quick, ({ location }) => this.read(location));
+  }
+
+  list(folder: string, { after = '' }: ListOptions = {}): Promise<Child[]> {
     return attempt('list', folder, async () => {
       const children: Child[] = [];
       for (const entry of await fs.readdir(folder, { withFileTypes: true })) {
+        if (entry.name <= after) continue;
         const location = join(folder, entry.name);
         const target = entry.isSymbolicLink() ? await fs.stat(location).catch(() => entry) : entry;
         children.push({
