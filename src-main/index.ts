@@ -1,10 +1,10 @@
 /// <reference types="electron-vite/node" />
 import { app, dialog } from 'electron';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { version } from '../package.json';
 import { messageOf } from './contract/errors';
-import { isUrl } from './engine/storage/locations';
+import { isUrl, toLocation } from './engine/storage/locations';
 import { EngineThread } from './ipc/engine-thread';
 import { offerKeychain } from './ipc/keychain-channel';
 import { dataFolder } from './shell/data-folder';
@@ -16,7 +16,9 @@ import { SettingsStore } from './shell/settings';
 function pathArguments(): string[] {
   const operands = process.argv.filter((argument) => !argument.startsWith('-'));
   // Unpackaged, Electron is also given the app's own path.
-  return operands.slice(app.isPackaged ? 1 : 2).map((path) => (isUrl(path) ? path : resolve(path)));
+  return operands
+    .slice(app.isPackaged ? 1 : 2)
+    .map((path) => (isUrl(path) ? path : toLocation(path)));
 }
 
 function warn(detail: string): void {

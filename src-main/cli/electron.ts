@@ -36,10 +36,14 @@ function isWritable(folder: string): boolean {
 }
 
 /** Null if it succeeded. Otherwise how it ended, and the last thing that it said. */
-function failureOf(child: ChildProcess, interrupted: AbortSignal): Promise<string | null> {
+function failureOf(
+  child: ChildProcess,
+  interrupted: AbortSignal,
+  stop: () => unknown = () => child.kill(),
+): Promise<string | null> {
   let said = '';
   child.stderr?.on('data', (text: Buffer) => (said = (said + text.toString()).slice(-KEPT_OUTPUT)));
-  interrupted.addEventListener('abort', () => child.kill());
+  interrupted.addEventListener('abort', stop);
   return new Promise((resolve) => {
     child.on('error', ({ message }) => resolve(message));
     child.on('exit', (code, signal) => {
@@ -77,6 +81,13 @@ export interface Failure {
   cause: string;
 }
 
+/** On Windows `kill` is no request, and would not wait for a commit in flight. */
+function askToQuit(app: ChildProcess): void {
+  if (process.platform === 'win32')
+    spawn('taskkill', ['/pid', String(app.pid)], { stdio: 'ignore' });
+  else app.kill();
+}
+
 /** Runs the desktop app until it quits. Null means that all went well. */
 export async function runApp(
   binary: string,
@@ -89,11 +100,12 @@ export async function runApp(
   const flags = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
   const started = Date.now();
   const app = spawn(binary, [join(import.meta.dirname, 'index.js'), ...flags, ...paths], {
-    env,
+    // Each running query holds one of these threads, and only a new process reads the number.
+    env: { UV_THREADPOOL_SIZE: '16', ...env },
     // It must hear a signal once, from us: a second would end it before a commit in flight.
     detached: process.platform !== 'win32',
     stdio: ['ignore', 'ignore', env.LAKEWRIGHT_DEBUG ? 'inherit' : 'pipe'],
   });
-  const cause = await failureOf(app, interrupted);
+  const cause = await failureOf(app, interrupted, () => askToQuit(app));
   return cause === null ? null : { atStart: Date.now() - started < START_MS, cause };
 }

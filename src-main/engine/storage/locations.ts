@@ -1,10 +1,13 @@
 import { homedir } from 'node:os';
-import { posix, resolve, sep } from 'node:path';
+import thisSystem, { posix, type PlatformPath } from 'node:path';
 import { LakewrightError } from '../../contract/errors';
 
 const URL_PREFIX = /^[a-z][a-z\d+.-]+:\/\/[^/]*/i;
 const FILE_PREFIX = /^file:(?:\/\/(?:localhost)?(?=\/))?(?=\/(?!\/))/i;
-const DRIVE = /^\/?([a-z]:\/)/i;
+const DRIVE = /^(?:\/|file:\/\/)?([a-z]):[/\\]/i;
+const SHARE = /^\/\/([^/]+)\/([^/]+)/;
+/** Most locations have none of these, and a table can hold millions. */
+const IRREGULAR = /^file:|^\/?[a-z]:|\\|\/\/(?<!^[a-z][a-z\d+.-]+:\/\/)|\/\.|\/$/i;
 /** A shared access signature, a presigned URL's signature, or a password before the host. */
 const SECRET = /\?(.*&)?(sig|(x-\w+-)?signature)=|^[^/]+\/\/[^/]*:[^/]*@/i;
 
@@ -16,30 +19,92 @@ export function isUrl(location: string): boolean {
   return URL_PREFIX.test(location);
 }
 
-export function isAbsolute(path: string): boolean {
-  return path.startsWith('/') || /^[a-z][a-z\d+.-]*:\//i.test(path);
-}
+/**
+ * The rules that differ between systems. A location has forward slashes everywhere, so on Windows
+ * it reads `C:/lake` or `//server/share/lake`.
+ */
+export function locationsOn(system: PlatformPath) {
+  const isWindows = system.sep === '\\';
+  /** Windows signs in to any server that a path names, so a table may lead only to the user's own. */
+  const namedServers = new Set<string>();
 
-/** One spelling for each absolute location: no `file:`, no `.` or `..`, no closing slash. */
-export function normalise(location: string): string {
-  const plain = location.replace(FILE_PREFIX, '').replace(DRIVE, '$1');
-  const prefix = URL_PREFIX.exec(plain)?.[0] ?? '';
-  const path = plain.slice(prefix.length);
-  if (!/\/\/|\/\.|\/$/.test(path)) return plain;
-  return prefix + posix.normalize(path).replace(prefix ? /\/$/ : /(?<=.)\/$/, '');
-}
-
-/** A path or URL as a user typed it. One with a secret in it is refused before anything can repeat it. */
-export function toLocation(input: string): string {
-  if (/^file:/i.test(input)) return normalise(decodePercents(input));
-  if (isUrl(input) && holdsSecret(input)) {
-    throw new LakewrightError('invalid-input', 'That URL has a key or a token in it.', {
-      hint: 'Write s3://bucket/path or abfss://container@account.dfs.core.windows.net/path, and give the credentials in a connection or in the environment.',
-    });
+  function isAbsolute(path: string): boolean {
+    if (path.startsWith('/') || /^[a-z][a-z\d+.-]*:\//i.test(path)) return true;
+    return DRIVE.test(path) || (isWindows && path.startsWith('\\'));
   }
-  if (isUrl(input)) return normalise(input);
-  const expanded = input.replace(/^~(?=$|[/\\])/, () => homedir());
-  return resolve(expanded).replaceAll(sep, '/');
+
+  /** The drive, share or bucket, which `..` never leaves, and the path within it. */
+  function split(location: string): [string, string] {
+    const plain = location.replace(FILE_PREFIX, '');
+    const drive = DRIVE.exec(plain);
+    if (drive) {
+      const path = plain.slice(drive[0].length).replaceAll('\\', '/');
+      return [`${drive[1]?.toUpperCase() ?? ''}:`, `/${path}`];
+    }
+    const url = URL_PREFIX.exec(plain)?.[0];
+    if (!isWindows || (url && !/^file:/i.test(url))) return [url ?? '', plain.slice(url?.length)];
+    const path = plain.replaceAll('\\', '/').replace(/^file:\/{2,}/i, '//');
+    const [share = '', server = '', name = ''] = SHARE.exec(path) ?? [];
+    return namedServers.has(server.toLowerCase())
+      ? [`//${server.toLowerCase()}/${name}`, path.slice(share.length)]
+      : ['', path];
+  }
+
+  /** One spelling for each absolute location: no `file:`, no `.` or `..`, no closing slash. */
+  function normalise(location: string): string {
+    if (!IRREGULAR.test(location)) return location;
+    const [root, path] = split(location);
+    if (!/\/\/|\/\.|\/$/.test(path)) return root + path;
+    const isBareSlashKept = root === '' || root.endsWith(':');
+    return root + posix.normalize(path).replace(isBareSlashKept ? /(?<=.)\/$/ : /\/$/, '');
+  }
+
+  function fromWindowsPath(input: string): string {
+    const path = input
+      .replaceAll('\\', '/')
+      .replace(FILE_PREFIX, '')
+      .replace(DRIVE, '$1:/')
+      .replace(/^(file:\/{2,}|\/\/[?.]\/UNC\/)/i, '//')
+      .replace(/^\/\/[?.]\//, '');
+    const resolved = system.resolve(path).replaceAll('\\', '/');
+    const server = SHARE.exec(resolved)?.[1];
+    if (server) namedServers.add(server.toLowerCase());
+    return normalise(resolved);
+  }
+
+  /** A path or URL as a user typed it. One with a secret in it is refused before anything can repeat it. */
+  function toLocation(input: string): string {
+    if (/^file:/i.test(input))
+      return (isWindows ? fromWindowsPath : normalise)(decodePercents(input));
+    if (isUrl(input) && holdsSecret(input)) {
+      throw new LakewrightError('invalid-input', 'That URL has a key or a token in it.', {
+        hint: 'Write s3://bucket/path or abfss://container@account.dfs.core.windows.net/path, and give the credentials in a connection or in the environment.',
+      });
+    }
+    if (isUrl(input)) return normalise(input);
+    const expanded = input.replace(/^~(?=$|[/\\])/, () => homedir());
+    return isWindows ? fromWindowsPath(expanded) : system.resolve(expanded);
+  }
+
+  function join(folder: string, ...parts: string[]): string {
+    return normalise([folder, ...parts].join('/'));
+  }
+
+  /** The root of a disk or a share is its own parent. */
+  function parentOf(location: string): string {
+    if (isWindows && SHARE.exec(location)?.[0] === location) return location;
+    const parent = location.slice(0, location.lastIndexOf('/'));
+    return /^([a-z]:)?$/i.test(parent) ? `${parent}/` : parent;
+  }
+
+  return { isAbsolute, normalise, toLocation, join, parentOf };
+}
+
+export const { isAbsolute, normalise, toLocation, join, parentOf } = locationsOn(thisSystem);
+
+/** With nothing escaped. A share's server goes into the path, since SQLite takes no host. */
+export function toFileUri(location: string): string {
+  return `file://${location.startsWith('/') ? '' : '/'}${location}`;
 }
 
 /** Decodes once. `+` is literal, and so is a `%` that starts no valid escape. */
@@ -54,16 +119,8 @@ export function decodePercents(text: string): string {
   });
 }
 
-export function join(folder: string, ...parts: string[]): string {
-  return normalise([folder, ...parts].join('/'));
-}
-
 export function baseName(location: string): string {
   return location.slice(location.lastIndexOf('/') + 1);
-}
-
-export function parentOf(location: string): string {
-  return location.slice(0, location.lastIndexOf('/')) || '/';
 }
 
 /** True also for the folder itself. */

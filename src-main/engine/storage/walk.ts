@@ -1,6 +1,7 @@
 import { count } from '../../contract/text';
 import { mapBounded } from '../model/concurrency';
 import type { Task } from '../model/context';
+import { realLocation } from './confined';
 import type { Child, Storage } from './storage';
 
 /** Every engine passes over these, but for partition folders such as `_day=1`. */
@@ -25,7 +26,7 @@ export async function walk(
     const children = await storage.list(folder);
     // On a disk, links can lead back to a folder that has been seen.
     if (!children.some(({ entry }) => entry)) {
-      const identity = (await storage.stat(folder))?.tag || folder;
+      const identity = await realLocation(folder);
       if (visited.has(identity)) return [];
       visited.add(identity);
     }

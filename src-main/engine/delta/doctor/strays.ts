@@ -4,6 +4,7 @@ import { findByName, type Field } from '../../model/schema';
 import { decodeFiles } from '../../scan/decode';
 import { groupBySchema } from '../../scan/parquet-schema';
 import { decodePercents, relativeTo } from '../../storage/locations';
+import { notAmong } from '../../storage/portability';
 import type { Entry } from '../../storage/storage';
 import { visibleFiles } from '../../storage/walk';
 import { DeltaFile } from '../data-file';
@@ -54,8 +55,10 @@ export interface Period {
 export async function unnamedFiles(survey: Survey): Promise<Unnamed[]> {
   const { storage } = survey.context;
   const mentioned = await survey.mentioned();
-  const files = (await visibleFiles(storage, survey.log.root, survey.inquiry.task)).filter(
-    ({ name, location }) => name.endsWith('.parquet') && !mentioned.has(location),
+  const visible = await visibleFiles(storage, survey.log.root, survey.inquiry.task);
+  const files = notAmong(
+    visible.filter(({ name }) => name.endsWith('.parquet')),
+    mentioned,
   );
   const found = await mapBounded(files, async ({ location, entry: listed }) => {
     const entry = listed ?? (await storage.stat(location));

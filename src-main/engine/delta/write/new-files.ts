@@ -2,6 +2,7 @@ import type { FileLayout, WrittenFile } from '../../model/change';
 import { mapChildren, namedField, type Field, type Scalar } from '../../model/schema';
 import { targetBytesOf, type Partition } from '../../model/writing';
 import { join, relativeTo } from '../../storage/locations';
+import { portableName } from '../../storage/portability';
 import type { Definition } from '../definition';
 import type { Add } from '../log/actions';
 import type { DeltaLog } from '../log/log';
@@ -35,7 +36,9 @@ function partitionFolders(
 ): string[] {
   const folders = partitionFields.map((field, index) => {
     const value = serialisePartitionValue(field, partition[index] ?? null);
-    return `${escapeFolderName(field.name)}=${escapeFolderName(value ?? NULL_FOLDER)}`;
+    return portableName(
+      `${escapeFolderName(field.name)}=${escapeFolderName(value ?? NULL_FOLDER)}`,
+    );
   });
   const fit =
     mappingMode === 'none' && folders.every((name) => Buffer.byteLength(name) <= MAX_FOLDER_NAME);

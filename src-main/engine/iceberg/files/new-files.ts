@@ -9,6 +9,7 @@ import {
 } from '../../model/schema';
 import { noDuties, targetBytesOf } from '../../model/writing';
 import { join } from '../../storage/locations';
+import { portableName } from '../../storage/portability';
 import { Content, type ContentFile, type Metrics } from '../manifests/layout';
 import { describePartition } from '../metadata/partition-spec';
 import { requireAllowed } from '../refusals';
@@ -53,7 +54,11 @@ export function fileLayout(state: TableState, schema = state.metadata.schema()):
       const folders = describePartition(spec, partition).map(({ name, value }) =>
         `${escapeName(name)}=${escapeName(value ?? 'null')}`.slice(0, LONGEST_FOLDER_NAME),
       );
-      return join(locations.folder('data'), ...folders, `${services.newId()}.parquet`);
+      return join(
+        locations.folder('data'),
+        ...folders.map(portableName),
+        `${services.newId()}.parquet`,
+      );
     },
   };
 }

@@ -2,6 +2,7 @@ import { bytes, plural } from '../../../contract/text';
 import type { DataFile } from '../../model/data-file';
 import type { Problem } from '../../model/doctor';
 import { relativeTo } from '../../storage/locations';
+import { notAmong } from '../../storage/portability';
 import type { Child } from '../../storage/storage';
 
 const FILES_TO_NAME = 5;
@@ -12,8 +13,9 @@ const SMALL_FILES_WORTH_MERGING = 100;
 const ADVICE = { severity: 'advice', versions: null, rows: null, remedy: null } as const;
 
 export function orphanAdvice(root: string, listed: Child[], referenced: Set<string>): Problem[] {
-  const orphans = listed.filter(
-    ({ name, location }) => /\.(?:parquet|orc)$/.test(name) && !referenced.has(location),
+  const orphans = notAmong(
+    listed.filter(({ name }) => /\.(?:parquet|orc)$/.test(name)),
+    referenced,
   );
   const [first] = orphans;
   if (!first) return [];

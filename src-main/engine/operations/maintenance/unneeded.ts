@@ -2,10 +2,8 @@ import { LakewrightError } from '../../../contract/errors';
 import { mapBounded } from '../../model/concurrency';
 import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
+import { folded } from '../../storage/portability';
 import { isLinked, type Inventory, type StoredFile } from './inventory';
-
-/** Disks differ in whether they tell cases apart, and in how they compose accents. */
-const folded = (location: string): string => location.normalize('NFC').toLowerCase();
 
 function otherSpelling(named: string, file: StoredFile): LakewrightError {
   return new LakewrightError(

@@ -10,6 +10,7 @@ import { fileRelation } from '../../../scan/file-relation';
 import { readFooter } from '../../../scan/footer';
 import { readParquetSql } from '../../../scan/parquet-schema';
 import { decodePercents, isInside } from '../../../storage/locations';
+import { notAmong } from '../../../storage/portability';
 import { visibleFiles } from '../../../storage/walk';
 import { absentAs } from '../../catalogs/folder/metadata-folder';
 import { partitionKey, type ManifestEntry } from '../../manifests/entry';
@@ -44,11 +45,10 @@ export async function findStrays(
   const listings = await mapBounded(roots, (root) =>
     visibleFiles(services.storage, root, task).catch(absentAs([])),
   );
-  const files = listings
-    .flat()
-    .flatMap(({ location }) => (/\.(parquet|puffin)$/i.test(location) ? location : []));
+  const listed = listings.flat().filter(({ name }) => /\.(parquet|puffin)$/i.test(name));
+  const files = notAmong(listed, known).map(({ location }) => location);
   const outdated = outdatedTwins(loaded, [...files, ...known]);
-  return files.filter((file) => !known.has(file) && !outdated.has(file));
+  return files.filter((file) => !outdated.has(file));
 }
 
 /** Works out the manifest entries that strays would have had under one partition spec. */

@@ -2,7 +2,7 @@ import { hasCode } from '../../../../contract/errors';
 import type { Task } from '../../../model/context';
 import type { Step } from '../../../model/doctor';
 import { isJsonObject, type Json, type JsonObject } from '../../../model/json';
-import { isAbsolute, isInside, isUrl, relativeTo } from '../../../storage/locations';
+import { isAbsolute, isInside, isUrl, relativeTo, toFileUri } from '../../../storage/locations';
 import { readContainer } from '../../avro/container';
 import { listAt, longAt, objectAt, textAt } from '../../catalogs/metadata/fields';
 import { nextMetadata } from '../../catalogs/metadata/next';
@@ -52,9 +52,7 @@ export class Relocation {
   ) {
     const { location } = state.loaded;
     const isSpeltAsUrl = state.metadata.recordedLocation.startsWith('file:') && !isUrl(location);
-    this.#root = isSpeltAsUrl
-      ? `file://${location.startsWith('/') ? '' : '/'}${location}`
-      : location;
+    this.#root = isSpeltAsUrl ? toFileUri(location) : location;
   }
 
   /** The next metadata file. */
