@@ -39,16 +39,15 @@ export async function queryAll(
   onRows: RowListener,
   task: Task,
 ): Promise<void> {
-  const { snapshot } = await openVersion(engine, query, task);
-  const deliver = async ({ columns, batches }: QueryRows) => {
+  const deliver = async ({ version, columns, batches }: QueryRows) => {
     let isEmpty = true;
     for await (const rows of batches) {
       isEmpty = false;
-      await onRows(columns, rows, snapshot.version);
+      await onRows(columns, rows, version);
     }
-    if (isEmpty) await onRows(columns, [], snapshot.version);
+    if (isEmpty) await onRows(columns, [], version);
   };
-  await runQuery(engine.context, snapshot, query.sql, deliver, task);
+  await runQuery(engine.context, openVersion(engine, query, task), query.sql, deliver, task);
 }
 
 export const rowHandlers: Handlers<Method & `rows.${string}`> = {
@@ -68,17 +67,16 @@ export const rowHandlers: Handlers<Method & `rows.${string}`> = {
     countRows(engine.context, await select(engine, input, task), task),
 
   async 'rows.query'(engine, input, task) {
-    const { snapshot } = await openVersion(engine, input, task);
-    const firstRows = async ({ columns, batches }: QueryRows) => {
+    const firstRows = async ({ version, columns, batches }: QueryRows) => {
       const rows: Cell[][] = [];
       for await (const batch of batches) if (rows.push(...batch) > input.limit) break;
       return {
-        version: snapshot.version,
+        version,
         truncated: rows.length > input.limit,
         ...encodeRows(columns, rows.slice(0, input.limit)),
       };
     };
-    return runQuery(engine.context, snapshot, input.sql, firstRows, task);
+    return runQuery(engine.context, openVersion(engine, input, task), input.sql, firstRows, task);
   },
 
   async 'rows.export'(engine, { request, path }, task) {

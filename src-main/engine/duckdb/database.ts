@@ -12,8 +12,12 @@ const SETTINGS = {
   allow_persistent_secrets: 'false',
   // A repaired file can return under its old name and time.
   enable_external_file_cache: 'false',
-  // In DuckDB 2.0 it fails on a top-N query that uses `file_index`.
-  disabled_optimizers: 'late_materialization',
+  disabled_optimizers: [
+    // In DuckDB 2.0 it fails on a top-N query that uses `file_index`.
+    'late_materialization',
+    // It lets a scan's own join be reordered among others, which can copy a file's mask to every row.
+    'projection_pullup',
+  ].join(),
 };
 
 /** An in-memory DuckDB, started on first use, and a private folder for its spills and ours. */

@@ -13,6 +13,7 @@ import {
 } from '@duckdb/node-api';
 import { LakewrightError, messageOf } from '../../contract/errors';
 import type { Task } from '../model/context';
+import { scratchFailureIn } from '../storage/scratch';
 
 const CHUNK_ROWS = 2048;
 const POLL_MILLISECONDS = 100;
@@ -48,26 +49,26 @@ export class Session {
     return (await this.#guard(() => this.connection.runAndReadAll(sql, values))).getRows();
   }
 
-  async stream(sql: string): Promise<RowStream> {
-    const result = await this.#guard(() => this.connection.stream(sql));
-    return {
-      names: result.columnNames(),
-      types: result.columnTypes(),
-      batches: this.#drain(result),
-    };
+  /** `approve` sees what kind of statement DuckDB has prepared, and throws to keep it from running. */
+  async stream(sql: string, approve?: (type: StatementType) => void): Promise<RowStream> {
+    const statement = await this.#guard(() => this.connection.prepare(sql));
+    try {
+      approve?.(statement.statementType);
+      const result = await this.#guard(() => statement.stream());
+      return {
+        names: result.columnNames(),
+        types: result.columnTypes(),
+        batches: this.#drain(result),
+      };
+    } finally {
+      statement.destroySync();
+    }
   }
 
   /** The columns that a query would give, in order. */
   async columns(sql: string): Promise<Map<string, DuckDBType>> {
     const result = await this.#guard(() => this.connection.run(`FROM (${sql}) LIMIT 0`));
     return new Map(result.columnTypes().map((type, index) => [result.columnName(index), type]));
-  }
-
-  async statementType(sql: string): Promise<StatementType> {
-    const statement = await this.#guard(() => this.connection.prepare(sql));
-    const type = statement.statementType;
-    statement.destroySync();
-    return type;
   }
 
   explainFailures(explainer: Explainer): void {
@@ -163,6 +164,8 @@ export class Session {
       this.#throwIfStopped();
       if (error instanceof LakewrightError) throw error;
       const [message = ''] = messageOf(error).split(/\s*Stack Trace:/);
+      const noRoom = scratchFailureIn(message);
+      if (noRoom) throw noRoom;
       // Taken out, since their own queries may fail too.
       for (const explain of this.#explainers.splice(0)) {
         const explained = await explain(message);

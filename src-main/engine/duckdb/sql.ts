@@ -108,3 +108,10 @@ function untypedSql(type: DataType, value: Scalar): string {
 export function literalSql(type: DataType, value: Scalar | null): string {
   return `CAST(${value === null ? 'NULL' : untypedSql(type, value)} AS ${sqlType(type)})`;
 }
+
+/** Balanced, because a long chain of unions overruns DuckDB's depth limit. */
+export function unionAll(selects: string[]): string {
+  if (selects.length <= 2) return selects.map((select) => `(${select})`).join(' UNION ALL ');
+  const half = Math.ceil(selects.length / 2);
+  return unionAll([unionAll(selects.slice(0, half)), unionAll(selects.slice(half))]);
+}

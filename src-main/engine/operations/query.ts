@@ -12,20 +12,25 @@ import { scan } from '../scan/scan';
 import { requireAllowed } from './requirements';
 
 export interface QueryRows {
+  version: string | null;
   columns: Column[];
   /** Leaving the loop early stops the query. */
   batches: AsyncIterable<Cell[][]>;
 }
 
+/** The query's own database starts while the table is still being opened. */
 export function runQuery<T>(
   { database, storage }: EngineContext,
-  snapshot: Snapshot,
+  opening: Promise<{ snapshot: Snapshot }>,
   sql: string,
   consume: (result: QueryRows) => Promise<T>,
   task: Task,
 ): Promise<T> {
-  requireAllowed(snapshot, 'read-rows');
+  // It is awaited below, and may fail before then.
+  opening.catch(() => undefined);
   return database.withIsolatedSession(task, async (session) => {
+    const { snapshot } = await opening;
+    requireAllowed(snapshot, 'read-rows');
     const prepareScan = async () =>
       scan(session, storage, await collectFiles(snapshot.files(task)), snapshot.schema);
     const { names, types, batches } = await runUserQuery(session, prepareScan, sql);
@@ -34,6 +39,6 @@ export function runQuery<T>(
     async function* cells(): AsyncGenerator<Cell[][]> {
       for await (const rows of batches) yield rows.map(encode);
     }
-    return consume({ columns: schema.map(toColumn), batches: cells() });
+    return consume({ version: snapshot.version, columns: schema.map(toColumn), batches: cells() });
   });
 }

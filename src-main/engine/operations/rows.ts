@@ -4,7 +4,7 @@ import type { Session } from '../duckdb/session';
 import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
 import type { EngineContext, Task } from '../model/context';
 import { liveRows, type DataFile } from '../model/data-file';
-import { collectFiles } from '../model/file-sets';
+import { collectFiles, sum } from '../model/file-sets';
 import type { Schema } from '../model/schema';
 import type { Page } from '../model/table';
 import { scanEncoder } from '../scan/cells';
@@ -58,6 +58,20 @@ export async function countRows(
   return context.database.withSession(task, async (session) =>
     count(session, (await selectionSql(context, session, selection, files)).from),
   );
+}
+
+/** The most rows that deletes remove from any one of the files; null if metadata does not say. */
+function mostDeleted(files: DataFile[]): number | null {
+  let most = 0;
+  for (const { deletes } of files) {
+    const deleted = deletes.reduce<number | null>(
+      (total, one) => sum(total, one.kind === 'positions' ? one.count : null),
+      0,
+    );
+    if (deleted === null) return null;
+    most = Math.max(most, deleted);
+  }
+  return most;
 }
 
 /** Fills a page in stored order from as few files as will do. */
@@ -117,10 +131,10 @@ class PageReader {
   #window(): string {
     const [skip, wanted] = [this.#toSkip, this.#wanted];
     const limit = `ORDER BY ${STORED_ORDER} LIMIT ${wanted}`;
-    if (this.selection.predicate || this.#step.some((file) => file.deletes.length > 0))
-      return `${limit} OFFSET ${skip}`;
-    const end = `AND ${ROW_COLUMN} < ${skip + wanted}`;
-    if (this.#stepRows === null) return `${end} ${limit} OFFSET ${skip}`;
+    const deleted = mostDeleted(this.#step);
+    if (this.selection.predicate || deleted === null) return `${limit} OFFSET ${skip}`;
+    const end = `AND ${ROW_COLUMN} < ${skip + wanted + deleted}`;
+    if (this.#stepRows === null || deleted > 0) return `${end} ${limit} OFFSET ${skip}`;
     return `${end} AND (${ROW_COLUMN} >= ${skip}${this.#step.length > 1 ? ` OR ${FILE_COLUMN} > 0` : ''}) ${limit}`;
   }
 

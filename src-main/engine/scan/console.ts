@@ -1,4 +1,4 @@
-import { listValue, StatementType } from '@duckdb/node-api';
+import { listValue, StatementType, VARCHAR, type DuckDBValue } from '@duckdb/node-api';
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { RowStream, Session } from '../duckdb/session';
 import { isJsonObject, member, parseJson, type Json } from '../model/json';
@@ -12,6 +12,8 @@ const HARMLESS_TABLE_FUNCTIONS = new Set([
   'json_each',
   'json_tree',
 ]);
+
+const EXPLAIN = /^\s*explain\s+(?:analy[sz]e\s+)?(?=\w)/i;
 
 function refusal(message: string): LakewrightError {
   return new LakewrightError('query-refused', message, {
@@ -57,6 +59,24 @@ async function requireOneSelect(session: Session, sql: string): Promise<void> {
   }
 }
 
+async function lockDown(session: Session, { sql, columns, paths }: Scan): Promise<void> {
+  await session.run(`CREATE TEMP VIEW t AS SELECT ${columns.join(', ')} FROM (${sql})`);
+  if (paths.length > 0) await session.run('SET VARIABLE table_files = $1', [listValue(paths)]);
+  await session.run(`${paths.length > 0 ? `SET allowed_paths = getvariable('table_files');` : ''}
+    SET enable_external_access = false; SET lock_configuration = true`);
+}
+
+/** A plan comes as one drawing, which a grid can show only line by line. */
+function planLines({ batches }: RowStream): RowStream {
+  async function* lines(): AsyncGenerator<DuckDBValue[][]> {
+    for await (const rows of batches) {
+      const drawing = rows.map(([, plan]) => String(plan).trimEnd()).join('\n');
+      yield drawing.split('\n').map((line) => [line.trimEnd()]);
+    }
+  }
+  return { names: ['plan'], types: [VARCHAR], batches: lines() };
+}
+
 /**
  * Runs a user's SQL over a scan named `t`. It locks the session's whole database, so that must be
  * an isolated one. DuckDB's allow-list also permits writes to the listed files, which is why the
@@ -67,19 +87,19 @@ export async function runUserQuery(
   prepareScan: () => Promise<Scan>,
   sql: string,
 ): Promise<RowStream> {
-  await requireOneSelect(session, sql);
-  const scan = await prepareScan();
-  await session.run(`CREATE TEMP VIEW t AS SELECT ${scan.columns.join(', ')} FROM (${scan.sql})`);
-  if (scan.paths.length > 0) {
-    await session.run('SET VARIABLE table_files = $1', [listValue(scan.paths)]);
-    await session.run(`SET allowed_paths = getvariable('table_files')`);
-  }
-  await session.run('SET enable_external_access = false; SET lock_configuration = true');
+  const isExplained = EXPLAIN.test(sql);
+  // Blanked, so that the position of a syntax error stays true.
+  await requireOneSelect(
+    session,
+    sql.replace(EXPLAIN, (words) => ' '.repeat(words.length)),
+  );
+  await lockDown(session, await prepareScan());
   try {
-    if ((await session.statementType(sql)) !== StatementType.SELECT) {
-      throw refusal('Only SELECT statements can run here.');
-    }
-    return await session.stream(sql);
+    const rows = await session.stream(sql, (type) => {
+      if (type !== (isExplained ? StatementType.EXPLAIN : StatementType.SELECT))
+        throw refusal('Only SELECT statements can run here.');
+    });
+    return isExplained ? planLines(rows) : rows;
   } catch (error) {
     if (hasCode(error, 'query-failed') && error.message.includes('Permission Error')) {
       throw refusal('The query reads a file outside this table.');

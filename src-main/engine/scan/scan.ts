@@ -3,10 +3,11 @@ import { FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../duckdb/sql';
 import type { DataFile } from '../model/data-file';
 import type { Schema } from '../model/schema';
 import type { Storage } from '../storage/storage';
-import { liveRowFilter } from './deletes';
+import { equalityFilter } from './equality-deletes';
 import { fileRelation } from './file-relation';
 import { parquetPaths } from './presence';
 import type { FilePart } from './row-groups';
+import { maskLoaders } from './row-masks';
 
 export interface Scan {
   /** The live rows: `FILE_COLUMN`, `ROW_COLUMN` and `columns`. Valid in its session only. */
@@ -26,11 +27,13 @@ export async function scan(
   part?: FilePart,
 ): Promise<Scan> {
   const paths = await parquetPaths(session, storage, files, part?.ranges);
+  const masks = await maskLoaders(session, files, paths);
   const local = files.map((file, index) => ({
     path: paths[index] ?? '',
     constant: file.constant.bind(file),
+    mask: masks[index],
   }));
-  const live = await liveRowFilter(session, storage, files, schema.length);
+  const live = await equalityFilter(session, storage, files, schema.length);
   const relation = await fileRelation(session, local, [...schema, ...live.extraFields], part);
   const columns = sqlNames(schema).map(quoteName);
   const values = columns.map((name, index) => `, scanned.c${index} AS ${name}`).join('');

@@ -28,6 +28,18 @@ test('runs one SELECT over any version', async () => {
   expect(decodeRows(await query('DESCRIBE t')).map(([name]) => name)).toEqual(['id', 'region']);
 });
 
+test('explains a SELECT, a line to a row', async () => {
+  const { query } = await setUp();
+  const planOf = async (sql) => decodeRows(await query(sql)).map(([line]) => line);
+  expect(await planOf('explain SELECT sum(id) FROM t')).toContainEqual(
+    expect.stringMatching(/^[^\n]*Aggregate[^\n]*$/i),
+  );
+  expect((await planOf('EXPLAIN ANALYZE FROM t')).join()).toContain('Total Time');
+  await expect(query('EXPLAIN FROM t WHERE WHERE')).rejects.toMatchObject({
+    data: { position: 21 },
+  });
+});
+
 test('shows a struct without names as a list', async () => {
   const { query } = await setUp();
   expect(decodeRows(await query(`SELECT (1, 'a'), list_zip([1], [2])`))).toEqual([
@@ -61,6 +73,9 @@ test('refuses all else, and the table stays byte for byte the same', async () =>
     `COPY (SELECT 1) TO '${own}' (FORMAT parquet, USE_TMP_FILE false)`,
     `COPY t TO '${output}'`,
     `EXPLAIN ANALYZE COPY t TO '${own}'`,
+    `EXPLAIN (ANALYZE) COPY t TO '${own}'`,
+    `EXPLAIN ANALYZE SELECT 1; COPY t TO '${own}'`,
+    `EXPLAIN ANALYZE FROM read_text('${other}')`,
     `ATTACH '${output}'`,
     'SET enable_external_access = true',
     'PRAGMA version',
@@ -99,4 +114,19 @@ test('cancelling stops a query that would never end, and so does closing', async
   await expect(
     service.call('rows.query', input, { onProgress: closeWhenReading }),
   ).rejects.toMatchObject({ code: 'cancelled' });
+});
+
+test('other calls are answered while a query runs', async () => {
+  const { service, address, ids, query } = await setUp();
+  const input = { address, sql: 'SELECT sum(hash(range)) FROM range(1000000000000000)', limit: 1 };
+  const controller = new AbortController();
+  let endless;
+  await new Promise((isRunning) => {
+    const onProgress = ({ label }) => label === 'Reading' && isRunning(null);
+    endless = service.call('rows.query', input, { signal: controller.signal, onProgress });
+  });
+  expect(await ids()).toEqual([1, 2, 3]);
+  expect(decodeRows(await query('SELECT count(*) FROM t'))).toEqual([['3']]);
+  controller.abort();
+  await expect(endless).rejects.toMatchObject({ code: 'cancelled' });
 });

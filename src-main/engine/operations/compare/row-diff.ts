@@ -2,19 +2,16 @@ import { createHash } from 'node:crypto';
 import type { RowChangeKind, RowDiffPage } from '../../../contract/diff';
 import type { Session } from '../../duckdb/session';
 import { SharedResults } from '../../duckdb/shared-results';
-import { FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
 import { toColumn } from '../../model/columns';
 import type { EngineContext, Task } from '../../model/context';
-import { fileKey, type DataFile } from '../../model/data-file';
+import { fileKey } from '../../model/data-file';
 import type { Page } from '../../model/table';
 import { encodeRows } from '../../scan/arrow';
 import { scanEncoder } from '../../scan/cells';
-import { scan } from '../../scan/scan';
 import { requireAllowed, requireColumn } from '../requirements';
 import { alignColumns, type AlignedColumn } from './aligned-columns';
-import { sortChanges, type Comparison } from './versions';
-
-type Side = 'before' | 'after';
+import { differingRows } from './differing-rows';
+import type { Comparison } from './versions';
 
 export interface RowDiffRequest extends Page {
   key?: string[];
@@ -22,15 +19,6 @@ export interface RowDiffRequest extends Page {
 }
 
 const names = (prefix: string, indexes: number[]) => indexes.map((index) => `${prefix}${index}`);
-
-/** SQL holds 0.0 and -0.0 equal, and the grid does not. */
-function comparedSql({ compared, shown: { type } }: AlignedColumn, index: number): string[] {
-  if (!compared) return [];
-  const value = `c${index}`;
-  return type.kind === 'float' || type.kind === 'double'
-    ? [value, `(${value} = 0 AND signbit(${value}))`]
-    : [value];
-}
 
 /** Finds the rows that differ between two versions, reading only the files that do. */
 export class RowDiffs {
@@ -53,7 +41,12 @@ export class RowDiffs {
     return this.#results.use(
       identity.digest('hex'),
       task,
-      (session, table) => this.#compute(session, table, comparison, columns, key),
+      async (session, table) => {
+        const found = await differingRows(session, this.context.storage, files, columns);
+        const all = columns.map((_, index) => index);
+        await session.run(`CREATE TABLE ${table} AS ${pairedSql(found.table, all, key)}`);
+        return { rewritten: found.rewritten };
+      },
       async (session, table, { rewritten }) => ({
         counts: { ...(await countKinds(session, table)), rewritten },
         filesRead: new Set([...files.added, ...files.removed].map(({ location }) => location)).size,
@@ -62,77 +55,15 @@ export class RowDiffs {
       }),
     );
   }
-
-  async #sideSql(
-    session: Session,
-    files: DataFile[],
-    columns: AlignedColumn[],
-    side: Side,
-  ): Promise<string> {
-    const rows = await scan(
-      session,
-      this.context.storage,
-      files,
-      columns.map((column) => column[side]),
-    );
-    const values = rows.columns.map(
-      (name, index) =>
-        `, ${columns[index]?.asText ? `CAST(${name} AS VARCHAR)` : name} AS c${index}`,
-    );
-    return `SELECT ${side === 'after'} AS is_after, ${FILE_COLUMN} AS file, ${ROW_COLUMN} AS pos${values.join('')} FROM (${rows.sql})`;
-  }
-
-  async #compute(
-    session: Session,
-    table: string,
-    { files }: Comparison,
-    columns: AlignedColumn[],
-    key: number[],
-  ): Promise<{ rewritten: number }> {
-    const { added, removed, changed } = sortChanges(files);
-    // Files on both sides come first, so they have the same number on each.
-    const before = await this.#sideSql(
-      session,
-      [...changed.map((pair) => pair.before), ...removed],
-      columns,
-      'before',
-    );
-    const after = await this.#sideSql(
-      session,
-      [...changed.map((pair) => pair.after), ...added],
-      columns,
-      'after',
-    );
-    const notIn = (own: string, other: string) =>
-      changed.length === 0
-        ? own
-        : `FROM (${own}) AS own ANTI JOIN (FROM (${other}) WHERE file < ${changed.length}) AS other USING (file, pos)`;
-    await session.run(
-      `CREATE TEMP TABLE touched AS (${notIn(before, after)}) UNION ALL (${notIn(after, before)})`,
-    );
-
-    const all = columns.map((_, index) => index);
-    const compared = columns.flatMap(comparedSql).join(', ');
-    // Equal rows cancel out one for one, so a duplicate that was added or removed still shows.
-    await session.run(`
-      CREATE TEMP TABLE differing AS FROM touched
-      QUALIFY row_number() OVER (PARTITION BY is_after, ${compared} ORDER BY file, pos)
-        > count(*) OVER (PARTITION BY ${compared}) - count(*) OVER (PARTITION BY is_after, ${compared})`);
-    await session.run(`CREATE TABLE ${table} AS ${pairedSql(all, key)}`);
-    const [rewritten] = await session.rows(
-      'SELECT (SELECT count(*) FROM touched WHERE is_after) - (SELECT count(*) FROM differing WHERE is_after)',
-    );
-    return { rewritten: Number(rewritten?.[0]) };
-  }
 }
 
 /** A key pairs two rows only where it names one on each side: anything else would be a guess. */
-function pairedSql(all: number[], key: number[]): string {
+function pairedSql(differing: string, all: number[], key: number[]): string {
   const keys = names('c', key);
   const isUnique = key.length > 0 ? `count(*) OVER (PARTITION BY ${keys.join(', ')}) = 1` : 'false';
   // A null marker equals nothing, which leaves its row unpaired.
   const side = (condition: string) =>
-    `(SELECT *, CASE WHEN ${isUnique} THEN 1 END AS marker FROM differing WHERE ${condition})`;
+    `(SELECT *, CASE WHEN ${isUnique} THEN 1 END AS marker FROM ${differing} WHERE ${condition})`;
   const matches = [
     'b.marker = a.marker',
     ...keys.map((name) => `b.${name} IS NOT DISTINCT FROM a.${name}`),

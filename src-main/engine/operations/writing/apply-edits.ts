@@ -1,11 +1,11 @@
 import type { Session } from '../../duckdb/session';
-import { FILE_COLUMN, quoteName, sqlNames } from '../../duckdb/sql';
+import { FILE_COLUMN, quoteName, sqlNames, unionAll } from '../../duckdb/sql';
 import { liveRows, type DataFile } from '../../model/data-file';
 import type { ChangeKind, VectorFile, WriteTarget } from '../../model/writing';
 import { ID_COLUMN, VERSION_COLUMN } from '../../scan/writing/lineage';
 import { columnList } from '../../scan/writing/survey';
 import { KIND_COLUMN, type RowWriter } from '../../scan/writing/writer';
-import { deletedPositions, keep, PLACE, renumbered, unionOf, type Hits, type Touch } from './hits';
+import { deletedPositions, keep, PLACE, renumbered, type Hits, type Touch } from './hits';
 
 /** Neighbours of one partition, about a file's worth at a time, so that rows stay clustered as they were. */
 export function inBins<T extends { file: DataFile }>(items: T[], binBytes: number): T[][] {
@@ -79,7 +79,7 @@ async function recordChanges(writer: RowWriter, hits: Hits, whole: DataFile[]): 
   const hit = (test: string) =>
     `FROM (${old}) SEMI JOIN (FROM ${hits.positions} WHERE ${test}) USING (${PLACE})`;
   await writer.record(
-    unionOf([
+    unionAll([
       as('delete', hit('is_deleted')),
       ...(whole.length > 0 ? [as('delete', await writer.scan(whole))] : []),
       ...(hits.updated
@@ -113,5 +113,5 @@ export async function applyEdits(writer: RowWriter, hits: Hits, whole: DataFile[
     for (const rows of hits.inserts) rows.sql = `FROM ${await keep(session, 'new', rows.sql)}`;
     await recordChanges(writer, hits, whole);
   }
-  if (hits.inserts.length > 0) await writer.put(unionOf(hits.inserts.map(({ sql }) => sql)));
+  if (hits.inserts.length > 0) await writer.put(unionAll(hits.inserts.map(({ sql }) => sql)));
 }

@@ -1,8 +1,9 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Intent, Risk } from '../../../contract/plans';
-import { plural } from '../../../contract/text';
+import { listed, plural } from '../../../contract/text';
 import type { RowCounts } from '../../../contract/work';
 import type { Session } from '../../duckdb/session';
+import { unionAll } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
 import { sum, totalsOf } from '../../model/file-sets';
 import type { Write, WriteTarget } from '../../model/writing';
@@ -12,7 +13,7 @@ import { withBoundedSession } from '../../scan/writing/writer';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { applyEdits, inBins, markAll, needsChangeData, treatmentOf } from './apply-edits';
-import { findHits, unionOf, type FindEdits, type Hits } from './hits';
+import { findHits, type FindEdits, type Hits } from './hits';
 import { proposeJob, targetOf, type Job } from './job';
 import { sampleOf } from './sample';
 
@@ -65,11 +66,10 @@ function summaryOf(
   hits: Hits,
   whole: number,
 ) {
-  const list = new Intl.ListFormat('en-GB');
   const { marked, rewritten } = treatmentOf(target, hits);
   const dropped = whole + hits.touches.length - marked.length - rewritten.length;
   const said = (parts: [number | null, string][]) =>
-    list.format(parts.filter(([count]) => count !== 0).map(([, text]) => text));
+    listed(parts.filter(([count]) => count !== 0).map(([, text]) => text));
   const rows = said([
     [counts.changed, `updates ${rowsText(counts.changed)}`],
     [counts.removed, `deletes ${rowsText(counts.removed)}`],
@@ -101,7 +101,7 @@ async function expectation(
     ...hits.inserts.map(({ sql }) => sql),
   ].map((sql) => `SELECT ${columnList(target.schema)} FROM (${sql})`);
   const partitions =
-    newRows.length > 0 ? await partitionsOf(session, target, unionOf(newRows)) : [];
+    newRows.length > 0 ? await partitionsOf(session, target, unionAll(newRows)) : [];
 
   const copiedBytes = total(
     rewritten,

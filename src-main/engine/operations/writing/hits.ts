@@ -1,7 +1,7 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import type { Risk } from '../../../contract/plans';
 import type { Session } from '../../duckdb/session';
-import { FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
+import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
 import type { EngineContext } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import type { Schema } from '../../model/schema';
@@ -47,10 +47,6 @@ export interface Hits {
 
 export const PLACE = `${FILE_COLUMN}, ${ROW_COLUMN}`;
 
-export function unionOf(selects: string[]): string {
-  return selects.map((select) => `(${select})`).join(' UNION ALL ');
-}
-
 export async function keep(session: Session, stem: string, sql: string): Promise<string> {
   const name = session.freshName(stem);
   await session.run(`CREATE TEMP TABLE ${name} AS ${sql}`);
@@ -84,7 +80,7 @@ export async function findHits(
     risks = [],
   } = await find(session, scanned.sql);
 
-  const newValues = unionOf(updates.map((rows) => enforcer.complete(rows, [PLACE])));
+  const newValues = unionAll(updates.map((rows) => enforcer.complete(rows, [PLACE])));
   const updated = updates.length > 0 ? `FROM ${await keep(session, 'updated', newValues)}` : null;
   if (updated) await enforcer.check(session, updated);
   const places = [
@@ -92,7 +88,7 @@ export async function findHits(
     ...deletes.map((sql) => `SELECT ${PLACE}, true FROM (${sql})`),
     ...(updated ? [`SELECT ${PLACE}, false FROM (${updated})`] : []),
   ];
-  const positions = await keep(session, 'hits', unionOf(places));
+  const positions = await keep(session, 'hits', unionAll(places));
   // Live rows are counted, since a wrong count in metadata would drop a file that still has some.
   const counts = await session.rows(
     `FROM (SELECT ${FILE_COLUMN}, count(*) FILTER (is_deleted), count(*) FILTER (NOT is_deleted) FROM ${positions} GROUP BY ALL)

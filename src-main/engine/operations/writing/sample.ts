@@ -1,12 +1,13 @@
 import { hasCode } from '../../../contract/errors';
 import type { RowSample, SampleRow } from '../../../contract/work';
 import type { Session } from '../../duckdb/session';
+import { unionAll } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
 import type { Schema } from '../../model/schema';
 import { scan } from '../../scan/scan';
 import { firstRows, SAMPLE_ROWS } from '../../scan/writing/survey';
 import type { Storage } from '../../storage/storage';
-import { PLACE, renumbered, unionOf, type Hits } from './hits';
+import { PLACE, renumbered, type Hits } from './hits';
 
 const IN_ORDER = `ORDER BY ${PLACE}`;
 
@@ -47,7 +48,7 @@ export async function sampleOf(
   const before = await oldRows('updated');
   const after = hits.updated ? await first(hits.updated, IN_ORDER) : [];
   const inserts = hits.inserts.map(({ sql }) => sql);
-  const added = inserts.length > 0 ? await first(unionOf(inserts)) : [];
+  const added = inserts.length > 0 ? await first(unionAll(inserts)) : [];
   const row = (kind: SampleRow['kind'], was?: SampleRow['before'], is?: SampleRow['after']) => ({
     kind,
     before: was ?? null,

@@ -1,6 +1,5 @@
-import type { DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../duckdb/session';
-import { FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
+import { FILE_COLUMN } from '../duckdb/sql';
 import { groupBy } from '../model/collections';
 import type { DataFile, EqualityDeletes } from '../model/data-file';
 import type { Field, FieldPath } from '../model/schema';
@@ -8,30 +7,13 @@ import type { Storage } from '../storage/storage';
 import { fileRelation } from './file-relation';
 import { parquetPaths } from './presence';
 
-const POSITIONS_PER_BATCH = 65_536;
-
-/** Conditions on a file relation called `scanned` that keep only live rows. */
-export interface LiveRowFilter {
+/** Conditions on a file relation called `scanned` that leave out what equality deletes match. */
+export interface EqualityFilter {
   conditions: string[];
   /** Fields that the relation must also hold, after the caller's own. */
   extraFields: Field[];
   /** The files that the conditions read when they run. */
   paths: string[];
-}
-
-async function* positionRows(files: DataFile[]): AsyncGenerator<DuckDBValue[][]> {
-  let rows: DuckDBValue[][] = [];
-  for (const [index, file] of files.entries()) {
-    for (const deletes of file.deletes) {
-      if (deletes.kind !== 'positions') continue;
-      for (const position of Array.from(await deletes.positions())) {
-        if (rows.push([index, BigInt(position)]) < POSITIONS_PER_BATCH) continue;
-        yield rows;
-        rows = [];
-      }
-    }
-  }
-  yield rows;
 }
 
 /** The top-level field of a path, with every struct cut down to the next step of it. */
@@ -56,7 +38,7 @@ async function addEqualityDeletes(
   session: Session,
   storage: Storage,
   uses: EqualityUse[],
-  filter: LiveRowFilter,
+  filter: EqualityFilter,
   fieldCount: number,
 ): Promise<void> {
   const columns = uses[0]?.deletes.columns ?? [];
@@ -85,21 +67,13 @@ async function addEqualityDeletes(
   filter.paths = filter.paths.concat(paths);
 }
 
-export async function liveRowFilter(
+export async function equalityFilter(
   session: Session,
   storage: Storage,
   files: DataFile[],
   fieldCount: number,
-): Promise<LiveRowFilter> {
-  const filter: LiveRowFilter = { conditions: [], extraFields: [], paths: [] };
-  if (files.some((file) => file.deletes.some((deletes) => deletes.kind === 'positions'))) {
-    const table = await session.temporaryTable(
-      'file INTEGER, position BIGINT',
-      positionRows(files),
-    );
-    filter.conditions.push(`NOT EXISTS (
-      FROM ${table} AS gone WHERE gone.file = scanned.${FILE_COLUMN} AND gone.position = scanned.${ROW_COLUMN})`);
-  }
+): Promise<EqualityFilter> {
+  const filter: EqualityFilter = { conditions: [], extraFields: [], paths: [] };
   const uses = files.flatMap((dataFile, file) =>
     dataFile.deletes.flatMap((deletes) => (deletes.kind === 'equality' ? [{ file, deletes }] : [])),
   );

@@ -1,0 +1,185 @@
+import type { DuckDBValue } from '@duckdb/node-api';
+import type { Session } from '../../duckdb/session';
+import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
+import { mapBounded } from '../../model/concurrency';
+import type { DataFile, FileChanges } from '../../model/data-file';
+import { positionDeletes } from '../../scan/row-masks';
+import { scan } from '../../scan/scan';
+import type { Storage } from '../../storage/storage';
+import type { AlignedColumn } from './aligned-columns';
+import { sortChanges } from './versions';
+
+/** Rows here have the columns `is_after`, `file` and `pos`, then `c0`, `c1`… */
+
+type Side = 'before' | 'after';
+/** The same data file on both sides, with other deletes. */
+type Pair = Record<Side, DataFile>;
+
+const OTHER = { before: 'after', after: 'before' } as const;
+const FILES_AT_ONCE = 16;
+
+/** SQL holds 0.0 and -0.0 equal, and the grid does not. */
+function comparedSql({ compared, shown: { type } }: AlignedColumn, index: number): string[] {
+  if (!compared) return [];
+  const value = `c${index}`;
+  return type.kind === 'float' || type.kind === 'double'
+    ? [value, `(${value} = 0 AND signbit(${value}))`]
+    : [value];
+}
+
+/** Whether positions alone tell the two sides apart. */
+function differsByPosition({ before, after }: Pair): boolean {
+  const equalities = ({ deletes }: DataFile) =>
+    JSON.stringify(deletes.flatMap(({ kind, id }) => (kind === 'equality' ? [id] : [])).sort());
+  return equalities(before) === equalities(after);
+}
+
+async function sortedPositions(file: DataFile): Promise<Float64Array> {
+  const lists: ArrayLike<number>[] = [];
+  for (const deletes of positionDeletes(file)) lists.push(await deletes.positions());
+  const all = new Float64Array(lists.reduce((total, { length }) => total + length, 0));
+  let filled = 0;
+  for (const list of lists) {
+    all.set(list, filled);
+    filled += list.length;
+  }
+  return all.sort();
+}
+
+function without(sorted: Float64Array, others: Float64Array): Float64Array {
+  let at = 0;
+  return sorted.filter((position) => {
+    while ((others[at] ?? Infinity) < position) at++;
+    return others[at] !== position;
+  });
+}
+
+/** For each side, the positions that only the other side deletes. */
+async function spared(pair: Pair): Promise<Record<Side, Float64Array>> {
+  const [before, after] = [await sortedPositions(pair.before), await sortedPositions(pair.after)];
+  return { before: without(after, before), after: without(before, after) };
+}
+
+function* placeRows(positions: Float64Array[]): Generator<DuckDBValue[]> {
+  for (const [file, list] of positions.entries())
+    for (const position of list) yield [file, BigInt(position)];
+}
+
+/** Queries for the rows that one side has and the other has not, going by file and position. */
+class TouchedRows {
+  readonly before: string[] = [];
+  readonly after: string[] = [];
+  #files = 0;
+
+  constructor(
+    private readonly session: Session,
+    private readonly storage: Storage,
+    private readonly columns: AlignedColumn[],
+  ) {}
+
+  async addWhole(side: Side, files: DataFile[]): Promise<void> {
+    if (files.length > 0) this.#add(side, await this.#scan(side, files), files.length);
+  }
+
+  /** Reads a file only on the side that still has rows which the other deleted. */
+  async addByPosition(pairs: Pair[]): Promise<void> {
+    const found = await mapBounded(
+      pairs,
+      async (pair) => {
+        this.session.task.signal.throwIfAborted();
+        return { pair, positions: await spared(pair) };
+      },
+      FILES_AT_ONCE,
+    );
+    for (const side of ['before', 'after'] as const) {
+      const own = found.filter(({ positions }) => positions[side].length > 0);
+      if (own.length === 0) continue;
+      const places = await this.session.temporaryTable(
+        'file INTEGER, pos BIGINT',
+        placeRows(own.map(({ positions }) => positions[side])),
+      );
+      const files = own.map(({ pair }) => pair[side]);
+      const rows = await this.#scan(side, files);
+      this.#add(side, `FROM (${rows}) SEMI JOIN ${places} USING (file, pos)`, files.length);
+    }
+  }
+
+  async addByReading(pairs: Pair[]): Promise<void> {
+    if (pairs.length === 0) return;
+    const filesOf = (side: Side) => pairs.map((pair) => pair[side]);
+    const rows = {
+      before: await this.#scan('before', filesOf('before')),
+      after: await this.#scan('after', filesOf('after')),
+    };
+    for (const side of ['before', 'after'] as const) {
+      const sql = `FROM (${rows[side]}) AS own ANTI JOIN (${rows[OTHER[side]]}) AS other USING (file, pos)`;
+      this.#add(side, sql, pairs.length);
+    }
+  }
+
+  /** Rows of neither side, for their columns. */
+  none(): Promise<string> {
+    return this.#scan('after', []);
+  }
+
+  #add(side: Side, sql: string, files: number): void {
+    this[side].push(`SELECT * REPLACE (file + ${this.#files} AS file) FROM (${sql})`);
+    this.#files += files;
+  }
+
+  async #scan(side: Side, files: DataFile[]): Promise<string> {
+    const { session, storage, columns } = this;
+    const schema = columns.map((column) => column[side]);
+    const rows = await scan(session, storage, files, schema);
+    const values = rows.columns.map(
+      (name, index) =>
+        `, ${columns[index]?.asText ? `CAST(${name} AS VARCHAR)` : name} AS c${index}`,
+    );
+    return `SELECT ${side === 'after'} AS is_after, ${FILE_COLUMN} AS file, ${ROW_COLUMN} AS pos${values.join('')} FROM (${rows.sql})`;
+  }
+}
+
+/**
+ * Equal rows cancel out one for one, so a duplicate that was added or removed still shows. One
+ * grouping finds the values whose counts differ, and only their rows are sorted.
+ */
+function uncancelledSql(touched: string, compared: string[]): string {
+  const keys = compared.map((value, index) => `${value} AS key${index}`);
+  const matches = compared.map((value, index) => `${value} IS NOT DISTINCT FROM key${index}`);
+  return `
+    SELECT touched.* FROM (${touched}) AS touched JOIN (
+      SELECT ${keys.join(', ')}, sum(CASE WHEN is_after THEN 1 ELSE -1 END) AS surplus
+      FROM (${touched}) GROUP BY ALL HAVING surplus <> 0
+    ) ON ${matches.join(' AND ')}
+    WHERE is_after = (surplus > 0)
+    QUALIFY row_number() OVER (PARTITION BY ${compared.join(', ')} ORDER BY file DESC, pos DESC) <= abs(surplus)`;
+}
+
+/** Fills a temporary table with the rows that differ, and counts those that were only written again. */
+export async function differingRows(
+  session: Session,
+  storage: Storage,
+  files: FileChanges,
+  columns: AlignedColumn[],
+): Promise<{ table: string; rewritten: number }> {
+  const { added, removed, changed } = sortChanges(files);
+  const touched = new TouchedRows(session, storage, columns);
+  await touched.addByPosition(changed.filter(differsByPosition));
+  await touched.addByReading(changed.filter((pair) => !differsByPosition(pair)));
+  await touched.addWhole('before', removed);
+  await touched.addWhole('after', added);
+
+  const { before, after } = touched;
+  const table = session.freshName('differing');
+  const all = unionAll([...before, ...after]) || (await touched.none());
+  if (before.length === 0 || after.length === 0) {
+    await session.run(`CREATE TEMP TABLE ${table} AS ${all}`);
+    return { table, rewritten: 0 };
+  }
+  const compared = columns.flatMap(comparedSql);
+  await session.run(`CREATE TEMP TABLE ${table} AS ${uncancelledSql(all, compared)}`);
+  const [[rewritten] = []] = await session.rows(
+    `SELECT (SELECT count(*) FROM (${unionAll(after)})) - count(*) FROM ${table} WHERE is_after`,
+  );
+  return { table, rewritten: Number(rewritten) };
+}
