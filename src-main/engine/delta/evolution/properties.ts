@@ -1,12 +1,11 @@
 import { nearestNames } from '../../expression/errors';
 import { refusal } from '../../model/evolution';
+import { constraintName } from '../property-names';
 import { BOOKKEEPING } from '../write/settled-metadata';
 
-export const MAPPING_MODE = 'delta.columnMapping.mode';
 export const TYPE_WIDENING = 'delta.enableTypeWidening';
 export const CHANGE_FEED = 'delta.enableChangeDataFeed';
 export const STATISTICS_COLUMNS = 'delta.dataSkippingStatsColumns';
-export const CONSTRAINT_PREFIX = 'delta.constraints.';
 
 interface Setting {
   accepts: RegExp;
@@ -72,7 +71,7 @@ export function checkProperty(written: string, value: string | null): PropertyCh
   if (!/^delta\./i.test(written)) return { key: written };
   const spelt = (keys: Iterable<string>) =>
     [...keys].find((key) => key.toLowerCase() === written.toLowerCase());
-  if (written.toLowerCase().startsWith(CONSTRAINT_PREFIX))
+  if (constraintName(written) !== undefined)
     throw refusal(`${written} is a constraint.`, 'Use ADD CONSTRAINT or DROP CONSTRAINT.');
   const purpose = BOOKKEEPING.get(spelt(BOOKKEEPING.keys()) ?? '');
   if (purpose)
