@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { dictionary } from './dictionary';
 import { option, repeatedOption } from './flags';
 import { sourceFlags } from './imports';
 import { quotedName, quotedPath } from './schema-edits';
@@ -10,7 +11,7 @@ export const MAX_EDITED_ROWS = 200;
 const sql = z.string().regex(/\S/, 'It is empty.');
 const name = z.string().min(1);
 /** By column, each value as the grid shows it. */
-const cells = z.record(z.string(), z.string().nullable());
+const cells = dictionary(z.string().nullable());
 
 /** A row, known by its values, and the cells to change in it. */
 export const cellEdit = z.strictObject({ row: cells, set: cells });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { dictionary } from '../../../contract/dictionary';
 import { LakewrightError } from '../../../contract/errors';
 import type { CommitOutcome } from '../../model/change';
 import { UNATTENDED } from '../../model/context';
@@ -22,7 +23,7 @@ const commitRequest = z.strictObject({
   snapshot: z.string().optional(),
   schema: z.string().optional(),
   /** Snapshot ids by the names of new tags. */
-  tags: z.record(z.string(), snapshotId).default({}),
+  tags: dictionary(snapshotId).default({}),
   untag: z.array(z.string()).default([]),
 });
 export type RepairCommit = z.infer<typeof commitRequest>;

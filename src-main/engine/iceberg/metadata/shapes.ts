@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { jsonInteger, jsonText, type Json } from '../../model/json';
+import { dictionary } from '../../../contract/dictionary';
+import { isJsonObject, jsonInteger, jsonText, type Json, type JsonObject } from '../../model/json';
 
 /** The JSON of table metadata, as far as Lakewright reads it. */
 
@@ -12,7 +13,13 @@ const snapshotId = z.unknown().transform((value, context) => {
 
 const long = snapshotId.transform(BigInt);
 const anyJson = z.custom<Json>();
-const strings = z.record(z.string(), anyJson.transform(jsonText));
+const strings = z
+  .custom<JsonObject>((value) => isJsonObject(value as Json), 'expected an object')
+  .transform((members) =>
+    Object.fromEntries(
+      Object.entries(members).map(([key, value = null]) => [key, jsonText(value)]),
+    ),
+  );
 
 export interface FieldJson {
   id: number;
@@ -135,7 +142,7 @@ export const metadataShape = z.object({
   properties: strings.nullish(),
   'current-snapshot-id': snapshotId.nullish(),
   snapshots: z.array(snapshot).nullish(),
-  refs: z.record(z.string(), ref).nullish(),
+  refs: dictionary(ref).nullish(),
   'snapshot-log': z
     .array(z.object({ 'snapshot-id': snapshotId, 'timestamp-ms': z.int() }))
     .nullish(),

@@ -179,7 +179,8 @@ function settled(
   remains: JsonObject,
 ): JsonObject {
   const { json, snapshots, refs: known, snapshotLog } = state.metadata;
-  const refs = { ...refsOf(json) };
+  // With no prototype, a ref may be called `__proto__`.
+  const refs = Object.assign(Object.create(null) as JsonObject, refsOf(json));
   const point = (name: string, id: string) =>
     (refs[name] = { ...objectAt(refs, name), type: 'branch', 'snapshot-id': jsonNumber(id) });
   const head = String(currentSnapshotId(remains));
