@@ -1,4 +1,12 @@
-import { existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { isInstalled, output, root, run, say } from './shell.mjs';
 
@@ -6,6 +14,11 @@ const electronPackage = join(root, 'node_modules/electron');
 const pathFile = join(electronPackage, 'path.txt');
 const condaCopy = join(root, '.tools/electron');
 const DOWNLOAD_TIMEOUT_MS = 5 * 60_000;
+
+/** The folder of the Electron that `ensureElectron` left. */
+export function electronFolder() {
+  return realpathSync(process.env.ELECTRON_OVERRIDE_DIST_PATH ?? join(electronPackage, 'dist'));
+}
 
 function hasElectron() {
   if (process.env.ELECTRON_OVERRIDE_DIST_PATH) return true;

@@ -4,4 +4,4 @@ import { runnerImport } from 'vite';
 import { root, script } from './shell.mjs';
 
 const { module } = await runnerImport(join(root, 'test/interop/harness/install.ts'));
-script(module.installEngines);
+await script(module.installEngines);

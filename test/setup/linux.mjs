@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { hasDisplay, isInstalled, run, say } from './shell.mjs';
 
 /** The libraries that Electron loads, each with the names that its Debian package has had. */
-const libraries = {
+export const electronLibraries = {
   'libgtk-3.so.0': 'libgtk-3-0t64 | libgtk-3-0',
   'libnss3.so': 'libnss3',
   'libgbm.so.1': 'libgbm1',
@@ -11,7 +11,7 @@ const libraries = {
 
 function missingPackages() {
   const known = spawnSync('/sbin/ldconfig', ['-p'], { encoding: 'utf8' }).stdout;
-  const missing = Object.entries(libraries)
+  const missing = Object.entries(electronLibraries)
     .filter(([library]) => known && !known.includes(library))
     .map(([, name]) => name);
   return hasDisplay() || isInstalled('Xvfb') ? missing : [...missing, 'xvfb'];

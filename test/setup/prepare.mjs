@@ -25,10 +25,9 @@ function unlinkClone() {
   mkdirSync(target);
 }
 
-script(() => {
+await script(() => {
   if (isInnerInstall && isGlobal) unlinkClone();
   if (isInnerInstall || isOwnInstall) return;
-  delete env.LAKEWRIGHT_OUT;
   ensurePackages();
-  build();
+  build('out');
 });

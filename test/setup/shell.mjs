@@ -39,9 +39,9 @@ export function hasDisplay() {
 }
 
 /** Runs a script's steps. A failed one ends it with a message, and no stack trace. */
-export function script(steps) {
+export async function script(steps) {
   try {
-    steps();
+    await steps();
   } catch (error) {
     say(error.message);
     process.exit(1);

@@ -2,7 +2,7 @@ import { ensureElectron } from './electron.mjs';
 import { build, ensurePackages } from './packages.mjs';
 import { hasDisplay, say, script } from './shell.mjs';
 
-script(() => {
+await script(() => {
   ensurePackages();
   build();
 });

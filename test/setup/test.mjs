@@ -3,7 +3,7 @@ import { ensureLinuxDesktop } from './linux.mjs';
 import { build, ensurePackages } from './packages.mjs';
 import { run, script } from './shell.mjs';
 
-script(() => {
+await script(() => {
   ensurePackages();
   ensureLinuxDesktop();
   ensureElectron();

@@ -1,0 +1,124 @@
+import { FuseV1Options as Fuse, getCurrentFuseWire } from '@electron/fuses';
+import { chromium, expect, test } from '@playwright/test';
+import { chownSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cellsOf, controls } from '../e2e/window';
+import { root } from '../setup/shell.mjs';
+import { run, start, useScratch, userEnv } from './machine';
+
+const NOBODY = 65_534;
+const folder = useScratch();
+
+function made(extension: string) {
+  const packages = folder('out/package');
+  return join(packages, readdirSync(packages).find((name) => name.endsWith(extension)) ?? '');
+}
+
+/** Starts the app as no root, so with Chromium's sandbox, and attaches to its page. */
+async function launch(program: string, home: string, args: string[] = [], env = {}) {
+  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+  if (user.uid) chownSync(home, NOBODY, NOBODY);
+  const options = { cwd: home, env: { ...userEnv(home), ...env }, ...user };
+  const app = start(program, ['--remote-debugging-port=0', ...args], options);
+  const address = /DevTools listening on (ws:\/\/127\.0\.0\.1:\S+)\n/;
+  try {
+    await expect.poll(() => app.seen.stderr).toMatch(address);
+    const browser = await chromium.connectOverCDP(address.exec(app.seen.stderr)?.[1] ?? '');
+    const [context] = browser.contexts();
+    const page = context.pages()[0] ?? (await context.waitForEvent('page'));
+    return { ...app, ...controls(page) };
+  } catch (error) {
+    await app.stop();
+    throw error;
+  }
+}
+
+test.describe.configure({ mode: 'serial' });
+
+test('`npm run package` makes an archive and a .deb', async () => {
+  const env = { ...process.env, LAKEWRIGHT_OUT: folder('out') };
+  await run(root, 'npm', ['run', 'package', '--', '--quick'], env);
+  await run(folder('archive'), 'tar', ['-xf', made('.tar.gz')]);
+  await run(root, 'dpkg-deb', ['--extract', made('.deb'), folder('deb')]);
+});
+
+test('the .deb has a launcher, icons and the sandbox helper', async () => {
+  const installed = (path: string) => join(folder('deb'), path);
+  const entry = readFileSync(installed('usr/share/applications/lakewright.desktop'), 'utf8');
+  const [program, icon] = [/^Exec=(\S+)/m, /^Icon=(.+)/m].map((field) => field.exec(entry)?.[1]);
+  expect(existsSync(installed(`usr/bin/${program}`))).toBe(true);
+  expect(readFileSync(installed(`usr/share/icons/hicolor/512x512/apps/${icon}.png`))).toEqual(
+    readFileSync(join(root, 'resources/icon.png')),
+  );
+  const contents = (await run(root, 'dpkg-deb', ['--contents', made('.deb')])).trim().split('\n');
+  expect(contents.filter((line) => !/^(.rw.r-.r-.|lrwxrwxrwx) root\/root /.test(line))).toEqual([]);
+  expect(contents.filter((line) => line.startsWith('-rws'))).toEqual([
+    expect.stringMatching(/\/opt\/lakewright\/chrome-sandbox$/),
+  ]);
+});
+
+test('the fuses are set in the binary', async () => {
+  const wire = await getCurrentFuseWire(join(folder('archive'), 'lakewright/lakewright-desktop'));
+  const states = (...fuses: Fuse[]) => String.fromCharCode(...fuses.map((fuse) => wire[fuse]));
+  expect(
+    states(
+      Fuse.RunAsNode,
+      Fuse.EnableNodeOptionsEnvironmentVariable,
+      Fuse.EnableNodeCliInspectArguments,
+      Fuse.GrantFileProtocolExtraPrivileges,
+    ),
+  ).toBe('0000');
+  expect(
+    states(
+      Fuse.OnlyLoadAppFromAsar,
+      Fuse.EnableEmbeddedAsarIntegrityValidation,
+      Fuse.EnableCookieEncryption,
+    ),
+  ).toBe('111');
+});
+
+test('the app shows history and rows, applies a plan, and reads a SQLite catalog', async () => {
+  const home = folder('home');
+  const window = await launch(join(folder('deb'), 'usr/bin/lakewright-desktop'), home);
+  const log = join(home, '.config/Lakewright/demo/shop/orders/_delta_log');
+  const commitFiles = () => readdirSync(log).filter((name) => /^\d+\.json$/.test(name)).length;
+  try {
+    await window.button(/Try the demo lake/).click();
+    await window.commits.filter({ hasText: 'vat-backfill' }).click({ timeout: 180_000 });
+    const before = commitFiles();
+    await window.choose('Restore', 'just before this');
+    await window.dialog.getByRole('button', { name: /^Restore version/ }).click();
+    await expect(window.commits.first()).toContainText('RESTORE');
+    expect(commitFiles()).toBe(before + 1);
+
+    for (const table of ['orders', 'inventory']) {
+      await window.goTo(table);
+      await window.show('Data');
+      await expect(cellsOf(window.page.getByRole('grid'), 1).first()).toHaveText(/\d/);
+    }
+    await expect(window.status).toContainText('Snapshot');
+    await expect(window.status).not.toContainText('Read-only');
+    await window.page.screenshot({ path: test.info().outputPath('packaged.png') });
+  } finally {
+    expect.soft(await window.stop(), window.seen.stderr).toBe(0);
+  }
+});
+
+test('the app opens the path that it is given, and cannot be made to run other code', async () => {
+  const home = folder('home');
+  const [script, trace] = [join(home, 'other.cjs'), join(home, 'ran')];
+  writeFileSync(script, `require('fs').writeFileSync(${JSON.stringify(trace)}, '')`);
+  const window = await launch(
+    join(folder('deb'), 'usr/bin/lakewright-desktop'),
+    home,
+    ['--inspect=127.0.0.1:0', '.config/Lakewright/demo/shop/customers'],
+    { ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: `--require ${script}` },
+  );
+  try {
+    await expect(window.page.getByRole('heading', { level: 1 })).toHaveText('customers');
+    expect(window.seen.stderr).not.toContain('Debugger listening');
+    expect(existsSync(trace)).toBe(false);
+  } finally {
+    await window.stop();
+  }
+});
