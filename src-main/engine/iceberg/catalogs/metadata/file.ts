@@ -63,24 +63,33 @@ export function checkOutline(metadata: Json | undefined, location: string): Json
   return metadata;
 }
 
-async function decode(bytes: Uint8Array, location: string): Promise<Json> {
+type Parse = (bytes: Uint8Array) => Json;
+
+const parseWhole: Parse = (bytes) =>
+  parseVerbatim(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+
+async function decode(bytes: Uint8Array, location: string, parse: Parse): Promise<Json> {
   if (bytes.length === 0) throw brokenMetadata(location, 'is empty');
   try {
     const gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
     const plain = gzipped ? await gunzipWithinLimit(bytes) : bytes;
     requireWithin('unpackedBytes', plain.length);
-    return parseVerbatim(new TextDecoder('utf-8', { fatal: true }).decode(plain));
+    return parse(plain);
   } catch (error) {
     rethrowPastLimit(error, 'metadata file', location);
     throw brokenMetadata(location, 'is cut short or is not JSON', error);
   }
 }
 
-export async function readMetadataFile(storage: Storage, location: string): Promise<JsonObject> {
+export async function readMetadataFile(
+  storage: Storage,
+  location: string,
+  parse = parseWhole,
+): Promise<JsonObject> {
   const bytes = await storage.read(location).catch((error: unknown) => {
     throw hasCode(error, 'not-found') ? brokenMetadata(location, 'is missing', error) : error;
   });
-  return checkOutline(await decode(bytes, location), location);
+  return checkOutline(await decode(bytes, location, parse), location);
 }
 
 /** How the names of the table's new metadata files end. */
