@@ -1,13 +1,12 @@
-import { readFile, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { LakewrightError } from '../contract/errors';
 import { decodeUserText } from '../engine/model/user-text';
 import { formatOfFolder } from '../engine/operations/discover';
 import type { Tables } from '../engine/operations/tables';
 import { realLocation } from '../engine/storage/confined';
-import { fileError } from '../engine/storage/file-errors';
 import { LocalStorage } from '../engine/storage/local';
 import { parentOf, toLocation } from '../engine/storage/locations';
-import { StoredFile, storedText } from '../engine/storage/stored-file';
+import { readDocument, StoredFile, storedText } from '../engine/storage/stored-file';
 import { replaceFile, writeInPlace, type Write } from '../engine/storage/whole-file';
 
 /** Files that a user names for themselves, such as exports and plans. They are part of no table. */
@@ -88,8 +87,5 @@ export async function saveUserDocument(
 
 /** As editors and shells save text: UTF-8, or UTF-16 with its mark. */
 export async function readUserText(location: string): Promise<string> {
-  const bytes = await readFile(location).catch((error: unknown) => {
-    throw fileError(error, 'read', location);
-  });
-  return decodeUserText(bytes);
+  return decodeUserText(await readDocument(location));
 }

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { appPath } from './build';
 
 interface LaunchOptions {
+  /** A script that starts the app, in place of its own entry. */
+  entry?: string;
   args?: string[];
   env?: Record<string, string>;
   /** Kept after `close`. By default the app gets a temporary folder. */
@@ -12,10 +14,15 @@ interface LaunchOptions {
 }
 
 /** Starts the built app in real Electron, apart from the user's own settings and catalogs. */
-export async function launchApp({ args = [], env = {}, userData }: LaunchOptions = {}) {
+export async function launchApp({
+  entry = appPath,
+  args = [],
+  env = {},
+  userData,
+}: LaunchOptions = {}) {
   const folder = userData ?? mkdtempSync(join(tmpdir(), 'lakewright-app-'));
   const app = await _electron.launch({
-    args: [appPath, ...args],
+    args: [entry, ...args],
     // Chromium's sandbox cannot start as root.
     chromiumSandbox: process.getuid?.() !== 0,
     colorScheme: null,

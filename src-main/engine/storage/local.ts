@@ -4,6 +4,7 @@ import { LakewrightError } from '../../contract/errors';
 import { inBursts } from './bursts';
 import { fileError, isAbsence, systemCode } from './file-errors';
 import { isUrl, join, parentOf } from './locations';
+import { renameOver } from './portability';
 import type {
   ByteRange,
   Child,
@@ -18,7 +19,10 @@ import type {
 import { draftIn } from './whole-file';
 
 const SMALL_FILE_BYTES = 2 ** 20;
-const NO_HARD_LINKS = new Set(['EPERM', 'ENOTSUP', 'ENOSYS', 'EMLINK']);
+/** Windows answers EISDIR on a FAT disk. */
+const NO_HARD_LINKS = new Set(['EPERM', 'ENOTSUP', 'ENOSYS', 'EMLINK', 'EISDIR']);
+/** Some network disks, as macOS mounts them, cannot sync a folder. */
+const NO_FOLDER_SYNC = new Set(['EINVAL', 'ENOTSUP']);
 /** With these the call certainly did nothing. With any other, a network disk may have acted. */
 const CERTAIN_FAILURES = new Set([
   'ENOENT',
@@ -64,7 +68,10 @@ async function withFile<T>(
 
 async function syncFolder(path: string): Promise<void> {
   // Windows cannot open a folder, and NTFS journals its entries anyway.
-  if (process.platform !== 'win32') await withFile(path, 'r', (folder) => folder.sync());
+  if (process.platform === 'win32') return;
+  await withFile(path, 'r', (folder) => folder.sync()).catch((error: unknown) => {
+    if (!NO_FOLDER_SYNC.has(systemCode(error))) throw error;
+  });
 }
 
 async function makeFolder(path: string): Promise<void> {
@@ -96,7 +103,7 @@ async function publish(
   condition: WriteCondition,
 ): Promise<WriteResult> {
   try {
-    await (condition === 'replace' ? fs.rename(draft, location) : fs.link(draft, location));
+    await (condition === 'replace' ? renameOver(draft, location) : fs.link(draft, location));
   } catch (error) {
     const code = systemCode(error);
     if (condition === 'create-if-absent' && NO_HARD_LINKS.has(code)) {

@@ -1,16 +1,17 @@
 import { createHash } from 'node:crypto';
-import { mkdir, readFile, rm, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { mkdir, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { LakewrightError } from '../../contract/errors';
+import { hasCode, LakewrightError } from '../../contract/errors';
+import { parseDocument } from '../model/json';
+import { LIMITS, PastLimit } from '../model/limits';
 import { decodeUserText } from '../model/user-text';
-import { fileError, isAbsence } from './file-errors';
+import { fileError } from './file-errors';
 import { replaceFile } from './whole-file';
 
 const PRIVATE_FILE = 0o600;
 const PRIVATE_FOLDER = 0o700;
-/** Far above any file of ours. A larger one is not read just to see whether it is a newer one. */
-const LARGEST_BYTES = 2 ** 26;
 
 export interface StoredContent {
   bytes: Uint8Array;
@@ -24,9 +25,26 @@ export function storedText(formatVersion: number, members: object): string {
   return `${JSON.stringify(document, null, 2)}\n`;
 }
 
+/** Counts as it reads, since a pipe has no size to ask for. */
+export async function readDocument(path: string): Promise<Uint8Array> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > LIMITS.documentBytes)
+        throw new PastLimit('documentBytes', `The file ${path}`, path);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw fileError(error, 'read', path);
+  }
+  return Buffer.concat(chunks);
+}
+
 function parseObject(bytes: Uint8Array): StoredContent['json'] {
   try {
-    return z.looseObject({}).safeParse(JSON.parse(decodeUserText(bytes))).data;
+    return z.looseObject({}).safeParse(parseDocument(decodeUserText(bytes))).data;
   } catch {
     return undefined;
   }
@@ -44,9 +62,9 @@ export class StoredFile {
 
   /** Null if there is no file. */
   async read(): Promise<StoredContent | null> {
-    const bytes = await readFile(this.path).catch((error: unknown) => {
-      if (isAbsence(error)) return null;
-      throw fileError(error, 'read', this.path);
+    const bytes = await readDocument(this.path).catch((error: unknown) => {
+      if (hasCode(error, 'not-found')) return null;
+      throw error;
     });
     if (!bytes) return null;
     const json = parseObject(bytes);
@@ -62,7 +80,7 @@ export class StoredFile {
   /** Asked before every change, since a newer release may have run in the meantime. */
   async requireNotNewer(): Promise<void> {
     const entry = await stat(this.path).catch(() => null);
-    if (entry?.isFile() && entry.size <= LARGEST_BYTES) await this.read();
+    if (entry?.isFile() && entry.size <= LIMITS.documentBytes) await this.read();
   }
 
   /** Atomic, and for this user's eyes alone. */

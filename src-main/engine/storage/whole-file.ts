@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { open, rename, rm, type FileHandle } from 'node:fs/promises';
+import { open, rm, type FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileError } from './file-errors';
+import { renameOver } from './portability';
 
 export type Write = (chunk: string | Uint8Array) => Promise<void>;
 
@@ -43,7 +44,7 @@ export async function replaceFile<T>(
       await file.sync().catch(explaining(path));
       return produced;
     });
-    await rename(draft, path).catch(explaining(path));
+    await renameOver(draft, path).catch(explaining(path));
     return result;
   } finally {
     await rm(draft, { force: true }).catch(() => undefined);

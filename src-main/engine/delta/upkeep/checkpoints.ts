@@ -2,6 +2,7 @@ import { LakewrightError } from '../../../contract/errors';
 import { FLOOR_HOURS } from '../../../contract/maintenance';
 import type { CommitOutcome } from '../../model/change';
 import { UNATTENDED, type Task } from '../../model/context';
+import { tableReplaced } from '../../model/outcomes';
 import { HOUR } from '../../model/upkeep';
 import { join } from '../../storage/locations';
 import type { Definition } from '../definition';
@@ -26,11 +27,23 @@ async function tombstoneCutoff(snapshot: DeltaSnapshot): Promise<number> {
   return now - Math.max(retention, FLOOR_HOURS * HOUR);
 }
 
+async function pointAt(log: DeltaLog, version: number, pointer: Uint8Array): Promise<void> {
+  const { storage } = log.context;
+  if (((await log.hintedVersion()) ?? -1) > version) return;
+  const result = await storage.write(join(log.folder, '_last_checkpoint'), pointer, 'replace');
+  // Hadoop would check the new pointer against the checksum of the old one.
+  const checksum = join(log.folder, '._last_checkpoint.crc');
+  if (result === 'written' && (await storage.stat(checksum))) await storage.delete(checksum);
+}
+
 export async function takeCheckpoint(snapshot: DeltaSnapshot, task: Task): Promise<void> {
   const { log, state } = snapshot;
   const { storage } = log.context;
   task.report({ label: 'Writing the checkpoint', fraction: null });
   const built = await buildCheckpoint(snapshot, task, await tombstoneCutoff(snapshot));
+  // In the log of a table that was made anew meanwhile, it would pass for that table's state.
+  const latest = await (await Versions.recent(log)).latest(task);
+  if (latest.tableId !== snapshot.tableId) throw tableReplaced(log.root);
   task.signal.throwIfAborted();
   const path = join(log.folder, built.name);
   const result = await storage.write(path, built.bytes, 'create-if-absent');
@@ -46,15 +59,8 @@ export async function takeCheckpoint(snapshot: DeltaSnapshot, task: Task): Promi
           : 'The table is unharmed. Try again.',
     });
   }
-  if (((await log.hintedVersion()) ?? -1) > state.version) return;
-  const pointer = await storage.write(
-    join(log.folder, '_last_checkpoint'),
-    built.pointer,
-    'replace',
-  );
-  // Hadoop would check the new pointer against the checksum of the old one.
-  const checksum = join(log.folder, '._last_checkpoint.crc');
-  if (pointer === 'written' && (await storage.stat(checksum))) await storage.delete(checksum);
+  // The checkpoint is in place whatever becomes of the pointer, since readers list past it.
+  await pointAt(log, state.version, built.pointer).catch(() => undefined);
 }
 
 /** The commit has landed whatever becomes of this. If it fails, the next interval makes up for it. */

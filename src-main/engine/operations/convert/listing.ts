@@ -119,9 +119,9 @@ export async function listFolder(
       !STAGING.test(child.name) &&
       !stale.has(child.location),
   );
-  const listed = await mapBounded(files, async ({ location, entry }) => ({
-    location,
-    entry: entry ?? (await storage.stat(location)),
-  }));
+  const listed = await mapBounded(files, async ({ location, entry }) => {
+    task.signal.throwIfAborted();
+    return { location, entry: entry ?? (await storage.stat(location)) };
+  });
   return listed.filter((file): file is ListedFile => file.entry !== null);
 }

@@ -92,6 +92,7 @@ export class FileInspector {
   }
 
   async #deleteFault(file: DataFile, deletes: Deletes, decodes: boolean): Promise<Fault | null> {
+    this.task.signal.throwIfAborted();
     const { location, fileSize } = deletes;
     const fault = (code: FindingCode, evidence: string): Fault => ({
       code,
@@ -137,6 +138,7 @@ export class FileInspector {
     const decode = async (some: Parquet[]) => {
       const reached = await mapBounded(some, (file) =>
         this.obstacles.attempt(async () => {
+          this.task.signal.throwIfAborted();
           // DuckDB could not tell a file that is out of reach from one that is torn.
           await storage.read(file.location, { offset: 0, length: 1 });
           const path = await storage.localPath(file.location, { signal: this.task.signal });
@@ -164,6 +166,7 @@ export class FileInspector {
 
   /** Undefined where storage would not say. Only storage's own answer counts as absence. */
   #entry(location: string): Promise<Entry | null | undefined> {
+    this.task.signal.throwIfAborted();
     const listed = this.listed.get(location);
     if (listed) return Promise.resolve(listed);
     const entry =

@@ -2,6 +2,7 @@ import type { Intent, Risk } from '../../../contract/plans';
 import { NO_SAMPLE, type RowSample } from '../../../contract/work';
 import type { StagedChange, WrittenFile } from '../../model/change';
 import { UNATTENDED, type Task } from '../../model/context';
+import { tableReplaced } from '../../model/outcomes';
 import { fileKey, type DataFile } from '../../model/data-file';
 import { totalsOf } from '../../model/file-sets';
 import type { Partition, Write, WriteTarget, Written } from '../../model/writing';
@@ -66,6 +67,9 @@ function tidy({ table, base }: Ground, staged: StagedChange, files: Discardable)
 async function carryOut(ground: Ground, job: Job, target: WriteTarget, task: Task) {
   const files = await withWriter(ground.context, target, task, (writer) => job.write(writer));
   try {
+    // Writing can take hours. Until the commit is sent, a failure can still take the files back.
+    const { tableId } = await ground.table.snapshot(undefined, task);
+    if (tableId !== ground.base.tableId) throw tableReplaced(ground.table.location);
     const change: Write = { kind: 'write', ...job.change, ...files };
     const staged = await ground.table.stage(ground.base, change, task);
     task.signal.throwIfAborted();

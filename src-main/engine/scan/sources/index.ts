@@ -90,6 +90,7 @@ async function openAll(
   const names = known.map((field) => field.sourceName ?? field.name);
   const all: Opened[] = [];
   for (const path of files) {
+    task.signal.throwIfAborted();
     const file = await openFile(context, path, options, task);
     if (all.some((other) => other.file.location === file.location))
       throw unreadable(file, 'it is named twice', 'Name each file once.');

@@ -1,11 +1,10 @@
 import { copyFile, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
 import type Libsql from 'libsql';
 import { LakewrightError, messageOf } from '../../../../contract/errors';
 import { makeScratchFolder } from '../../../storage/scratch';
 import { realLocation } from '../../../storage/confined';
-import { join } from '../../../storage/locations';
+import { join, toFileUri } from '../../../storage/locations';
 import type { Storage } from '../../../storage/storage';
 import type { Row, SqlDatabase } from './database';
 
@@ -42,7 +41,11 @@ let shared: Libsql.Database | undefined;
 async function transact<T>(path: string, mode: string, work: Work<T>): Promise<T> {
   shared ??= new (await import('libsql')).default(':memory:');
   const connection = shared;
-  const uri = `${pathToFileURL(path).href}?mode=${mode}`.replaceAll("'", '%27');
+  const uri =
+    `${toFileUri(encodeURI(path)).replace(/[?#]/g, encodeURIComponent)}?mode=${mode}`.replaceAll(
+      "'",
+      '%27',
+    );
   let stage: 'attaching' | 'working' | 'committing' = 'attaching';
   try {
     connection.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; ATTACH '${uri}' AS catalog`);
