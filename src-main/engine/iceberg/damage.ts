@@ -1,4 +1,5 @@
 import { hasCode, LakewrightError, messageOf } from '../../contract/errors';
+import { rethrowPastLimit } from '../model/limits';
 import type { ByteRange, Storage } from '../storage/storage';
 
 /** `kind` says what the file is to the table, for example "manifest list". */
@@ -28,6 +29,7 @@ export async function readTableFile<T>(
   try {
     return await decode(bytes);
   } catch (error) {
+    rethrowPastLimit(error, kind, location);
     if (error instanceof LakewrightError) throw error;
     throw damaged(kind, location, messageOf(error), error);
   }

@@ -10,6 +10,7 @@ import {
   compareSnapshots,
   emptyTotals,
 } from '../model/file-sets';
+import { pause } from '../model/pause';
 import type { Schema } from '../model/schema';
 import type { Page, Snapshot } from '../model/table';
 import { describeFacts, describeFeatures, describeRefs } from './describe';
@@ -18,19 +19,22 @@ import { DeleteIndex } from './files/delete-index';
 import { fileLayout } from './files/new-files';
 import { summaryRange } from './files/ranges';
 import { metadataChildren } from './history/metadata-tree';
-import type { ManifestFile } from './manifests/layout';
+import { holdsDeletes, type ManifestFile } from './manifests/layout';
 import {
   collectLiveEntries,
   liveEntries,
+  liveTotals,
   manifestsOf,
   withoutShared,
 } from './manifests/snapshot-manifests';
-import { holdsDeletes } from './manifests/store';
 import { describeSpec } from './metadata/partition-spec';
 import type { SchemaJson } from './metadata/shapes';
 import type { SnapshotRecord } from './metadata/table-metadata';
 import { refusalsOf, type Refusals } from './refusals';
 import type { TableState } from './state';
+
+/** One manifest can hold all of a table's files, and a caller works through a batch without a pause. */
+const BATCH_FILES = 2048;
 
 /** A snapshot, and how it was reached. */
 export interface Selection {
@@ -103,6 +107,7 @@ export class IcebergSnapshot implements Snapshot {
 
   /** From the manifests: a summary's totals count deleted rows, and delete files' bytes. */
   async totals(task: Task): Promise<Totals> {
+    if (this.deleteManifests.length === 0) return liveTotals(this.state, this.manifests, task);
     const totals = emptyTotals();
     for await (const batch of this.files(task)) for (const file of batch) addFile(totals, file);
     return totals;
@@ -146,12 +151,15 @@ export class IcebergSnapshot implements Snapshot {
       this.schemaJson,
       await collectLiveEntries(state, this.deleteManifests, task),
     ));
+    const columnIds: number[] = [];
     for await (const { manifest, entries } of liveEntries(state, manifests, task)) {
-      const spec = state.specOf(manifest);
-      yield entries.map((entry) => {
-        const location = state.locations.resolve(entry.file.file_path);
-        return new IcebergDataFile(location, entry, spec, deletes.forFile(entry));
-      });
+      const source = { locations: state.locations, spec: state.specOf(manifest), columnIds };
+      for (let start = 0; start < entries.length; start += BATCH_FILES) {
+        await pause(task);
+        yield entries
+          .slice(start, start + BATCH_FILES)
+          .map((entry) => new IcebergDataFile(source, entry, deletes.forFile(entry)));
+      }
     }
   }
 }

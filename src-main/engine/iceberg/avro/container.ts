@@ -1,7 +1,10 @@
-import avro from 'avsc';
 import { randomBytes } from 'node:crypto';
 import { deflateRawSync } from 'node:zlib';
+import { UNATTENDED } from '../../model/context';
+import { LIMITS, PastLimit, requireWithin } from '../../model/limits';
+import { pause } from '../../model/pause';
 import { CODECS } from './codecs';
+import { compile, decodeAt, Decoding, endsEarly, mapAsArray } from './decoding';
 
 /**
  * Avro's object container. The library's own streams pass over a torn last block in silence and
@@ -11,8 +14,13 @@ import { CODECS } from './codecs';
 const MAGIC = Buffer.from('Obj\x01');
 const SYNC_BYTES = 16;
 const BLOCK_RECORDS = 256;
-const PROPERTIES = avro.Type.forSchema({ type: 'map', values: 'bytes' });
-const LONG = avro.Type.forSchema('long');
+const PROPERTIES = compile(mapAsArray('property', 'bytes'));
+const LONG = compile('long');
+
+interface Property {
+  key: string;
+  value: Buffer;
+}
 
 export interface Block {
   count: number;
@@ -31,54 +39,53 @@ function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
-/** One value, and the offset after it. */
-export function decodeAt(
-  type: avro.Type,
-  bytes: Buffer,
-  offset: number,
-  resolver?: avro.Resolver,
-): { value: unknown; offset: number } {
-  const decoded = type.decode(bytes, offset, resolver);
-  if (decoded.offset < 0) throw new Error('it ends early');
-  return decoded;
+function readHeader(file: Buffer): { properties: Property[]; end: number } {
+  if (file.length === 0) throw new Error('it is empty');
+  if (!MAGIC.equals(file.subarray(0, MAGIC.length))) throw new Error('it is not an Avro file');
+  const { value, offset } = decodeAt(PROPERTIES, file, MAGIC.length, new Decoding());
+  return { properties: value as Property[], end: offset };
 }
 
 function* storedBlocks(file: Buffer, start: number): Generator<Block> {
-  const sync = file.subarray(start, start + SYNC_BYTES);
-  if (sync.length < SYNC_BYTES) throw new Error('it ends early');
+  const decoding = new Decoding();
+  if (start + SYNC_BYTES > file.length) throw endsEarly();
   for (let offset = start + SYNC_BYTES; offset < file.length;) {
-    const count = decodeAt(LONG, file, offset);
-    const size = decodeAt(LONG, file, count.offset);
+    const count = decodeAt(LONG, file, offset, decoding);
+    const size = decodeAt(LONG, file, count.offset, decoding);
     const end = size.offset + Math.max(0, size.value as number);
     offset = end + SYNC_BYTES;
-    if (offset > file.length) throw new Error('it ends early');
-    if (!sync.equals(file.subarray(end, offset))) throw new Error('a block is corrupt');
+    if (offset > file.length) throw endsEarly();
+    if ((count.value as number) < 0 || file.compare(file, start, start + SYNC_BYTES, end, offset))
+      throw new Error('a block is corrupt');
     yield { count: count.value as number, bytes: file.subarray(size.offset, end) };
   }
 }
 
-/** Throws a plain error that gives the reason. */
+/** Throws `PastLimit`, or a plain error that gives the reason. */
 export async function readContainer(bytes: Uint8Array): Promise<Container> {
   const file = asBuffer(bytes);
-  if (file.length === 0) throw new Error('it is empty');
-  if (!MAGIC.equals(file.subarray(0, MAGIC.length))) throw new Error('it is not an Avro file');
-  const header = decodeAt(PROPERTIES, file, MAGIC.length);
-  const properties = new Map(
-    Object.entries(header.value as Record<string, Buffer>).map(([key, value]) => [
-      key,
-      value.toString(),
-    ]),
-  );
+  const header = readHeader(file);
+  let room = LIMITS.unpackedBytes - header.end;
+  requireWithin('unpackedBytes', header.end);
+  const properties = new Map(header.properties.map(({ key, value }) => [key, value.toString()]));
   const codec = properties.get('avro.codec') ?? 'null';
   const decompress = CODECS.get(codec);
-  if (!decompress) throw new Error(`its codec, ${codec}, is not one of Avro's`);
+  if (!decompress) throw new Error(`its codec, ${codec.slice(0, 40)}, is not one of Avro's`);
   const blocks: Block[] = [];
-  for (const block of storedBlocks(file, header.offset)) {
+  let records = 0;
+  for (const { count, bytes: packed } of storedBlocks(file, header.end)) {
+    let unpacked: Buffer;
     try {
-      blocks.push({ count: block.count, bytes: asBuffer(await decompress(block.bytes)) });
+      unpacked = asBuffer(await decompress(packed, room));
     } catch (cause) {
+      if (cause instanceof PastLimit) throw cause;
       throw new Error(`one of its ${codec} blocks is corrupt`, { cause });
     }
+    if ((room -= unpacked.length) < 0) throw new PastLimit('unpackedBytes');
+    if (count > unpacked.length) throw endsEarly();
+    requireWithin('avroItems', (records += Math.max(count, 1)));
+    blocks.push({ count, bytes: unpacked });
+    await pause(UNATTENDED);
   }
   return { schema: properties.get('avro.schema') ?? '', properties, blocks };
 }
@@ -88,12 +95,15 @@ const PADDING = 'lakewright.padding';
 /** The same file, grown to exactly `length` bytes by a property. Null if it is too long already. */
 export function padContainer(file: Buffer, length: number): Buffer | null {
   if (file.length === length) return file;
-  const header = decodeAt(PROPERTIES, file, MAGIC.length);
+  const { properties, end } = readHeader(file);
   const padded = (key: string, size: number) =>
     Buffer.concat([
       MAGIC,
-      PROPERTIES.toBuffer({ ...(header.value as object), [key]: Buffer.alloc(size, ' ') }),
-      file.subarray(header.offset),
+      PROPERTIES.toBuffer([
+        ...properties.filter((property) => property.key !== key),
+        { key, value: Buffer.alloc(size, ' ') },
+      ]),
+      file.subarray(end),
     ]);
   // The value's own length takes a varying number of bytes, which leaves gaps that a longer key fills.
   for (const key of [PADDING, `${PADDING}.`]) {
@@ -116,7 +126,7 @@ export function writeContainer(
   const sync = randomBytes(SYNC_BYTES);
   const parts = [
     MAGIC,
-    PROPERTIES.toBuffer(Object.fromEntries(header.map(([key, text]) => [key, Buffer.from(text)]))),
+    PROPERTIES.toBuffer(header.map(([key, text]) => ({ key, value: Buffer.from(text) }))),
     sync,
   ];
   for (let start = 0; start < records.length; start += BLOCK_RECORDS) {

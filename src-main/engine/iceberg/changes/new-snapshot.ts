@@ -4,9 +4,8 @@ import { groupBy } from '../../model/collections';
 import { jsonNumber } from '../../model/json';
 import type { Update } from '../catalogs';
 import { countEntries, type ManifestEntry } from '../manifests/entry';
-import { Content, Status, type ManifestFile } from '../manifests/layout';
+import { Content, liveFileCount, Status, type ManifestFile } from '../manifests/layout';
 import { entriesOf, liveEntries, manifestsOf } from '../manifests/snapshot-manifests';
-import { liveFileCount } from '../manifests/store';
 import {
   encodeManifest,
   encodeManifestList,

@@ -5,9 +5,8 @@ import { longAt } from '../catalogs/metadata/fields';
 import { newSnapshotId } from '../changes/new-snapshot';
 import { snapshotSummary } from '../changes/summary';
 import type { ManifestEntry } from '../manifests/entry';
-import { Content, Status, type ManifestFile } from '../manifests/layout';
+import { Content, liveFileCount, Status, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
-import { liveFileCount } from '../manifests/store';
 import {
   encodeManifest,
   encodeManifestList,

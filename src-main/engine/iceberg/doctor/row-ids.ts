@@ -1,9 +1,8 @@
 import { longAt, listAt } from '../catalogs/metadata/fields';
 import { restated } from '../changes/new-snapshot';
 import type { ManifestEntry } from '../manifests/entry';
-import { Content, type ManifestFile } from '../manifests/layout';
+import { Content, holdsDeletes, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
-import { holdsDeletes } from '../manifests/store';
 import type { Authorship, NewEntry } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';

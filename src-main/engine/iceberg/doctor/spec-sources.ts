@@ -1,7 +1,6 @@
 import type { Problem } from '../../model/doctor';
 import { pathName } from '../../model/schema';
-import type { ManifestFile } from '../manifests/layout';
-import { liveFileCount } from '../manifests/store';
+import { liveFileCount, type ManifestFile } from '../manifests/layout';
 import { isActive, sourceIds, type PartitionSpec } from '../metadata/partition-spec';
 import { jsonFields } from '../metadata/schemas';
 import type { FieldJson, SchemaJson, StructJson } from '../metadata/shapes';

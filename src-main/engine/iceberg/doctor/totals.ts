@@ -1,9 +1,8 @@
 import { mapBounded } from '../../model/concurrency';
 import { sum } from '../../model/file-sets';
 import { countEntries } from '../manifests/entry';
-import type { ManifestFile } from '../manifests/layout';
+import { holdsDeletes, type ManifestFile } from '../manifests/layout';
 import { entriesOf, fileCount } from '../manifests/snapshot-manifests';
-import { holdsDeletes } from '../manifests/store';
 import type { TableState } from '../state';
 import { damagedAs } from './bench';
 import { liveRowCount } from './row-ids';

@@ -1,28 +1,48 @@
 import type { PartitionValue } from '../../../contract/tables';
-import type { DataFile, Deletes, RangeLookup, RecordedStatistics } from '../../model/data-file';
+import type {
+  ColumnRange,
+  DataFile,
+  Deletes,
+  RangeLookup,
+  RecordedStatistics,
+} from '../../model/data-file';
 import type { Field, FieldPath, Scalar } from '../../model/schema';
 import type { ManifestEntry } from '../manifests/entry';
 import type { Metrics } from '../manifests/layout';
+import type { Locations } from '../metadata/locations';
 import { describePartition, type PartitionSpec } from '../metadata/partition-spec';
 import { intersect, metricsRange, partitionRange, recordedStatistics } from './ranges';
 
-let lastDecoded: { entry: ManifestEntry; metrics: Metrics } | undefined;
+/** What the files of one manifest share. */
+export interface FileSource {
+  locations: Locations;
+  spec: PartitionSpec;
+  /** The columns asked about so far. The next file will be asked about the same ones. */
+  columnIds: number[];
+}
 
-/** Callers ask about one file at a time, and may keep many: decoded metrics must not pile up. */
-function metricsOf(entry: ManifestEntry): Metrics {
-  if (lastDecoded?.entry !== entry) lastDecoded = { entry, metrics: entry.details() };
-  return lastDecoded.metrics;
+/** With more, to pick the columns out costs more than to decode them all. */
+const MOST_PICKED_COLUMNS = 16;
+
+let lastDecoded: { file: IcebergDataFile; columns: number; metrics: Metrics } | undefined;
+
+function isSource(spec: PartitionSpec, { id }: Field): boolean {
+  return spec.fields.some(({ sourceId }) => sourceId === id);
 }
 
 export class IcebergDataFile implements DataFile {
+  #location: string | undefined;
   #values: (Scalar | null)[] | undefined;
 
   constructor(
-    readonly location: string,
+    private readonly source: FileSource,
     readonly entry: ManifestEntry,
-    private readonly spec: PartitionSpec,
     readonly deletes: Deletes[],
   ) {}
+
+  get location(): string {
+    return (this.#location ??= this.source.locations.resolve(this.entry.file.file_path));
+  }
 
   get fileFormat(): string {
     return this.entry.file.file_format.toLowerCase();
@@ -32,40 +52,65 @@ export class IcebergDataFile implements DataFile {
     return this.entry.file.file_size_in_bytes;
   }
 
-  /** Tables imported from Hive by early versions record -1. */
   get records(): number | null {
-    return this.entry.file.record_count < 0 ? null : this.entry.file.record_count;
+    return this.entry.records;
   }
 
   partition(): PartitionValue[] {
-    return describePartition(this.spec, this.#partitionValues());
+    return describePartition(this.source.spec, this.#partitionValues());
   }
 
   constant(field: Field): Scalar | null | undefined {
-    const index = this.spec.fields.findIndex(
+    const index = this.source.spec.fields.findIndex(
       ({ sourceId, transformName }) => sourceId === field.id && transformName === 'identity',
     );
     return index < 0 ? undefined : this.#partitionValues()[index];
   }
 
-  readonly partitionRange: RangeLookup = (column) => {
-    const field = column.at(-1);
-    return field ? partitionRange(this.spec, this.#partitionValues(), field) : {};
-  };
+  /** Made on demand, since most files are never asked. */
+  get partitionRange(): RangeLookup {
+    return (column) => this.#partitionRange(column.at(-1));
+  }
 
-  readonly range: RangeLookup = (column) => {
-    const field = column.at(-1);
-    const fromPartition = this.partitionRange(column);
-    if (!field || this.records === null || this.constant(field) !== undefined) return fromPartition;
-    return intersect(fromPartition, metricsRange(metricsOf(this.entry), this.records, field));
-  };
+  get range(): RangeLookup {
+    return (column) => this.#range(column.at(-1));
+  }
 
   statistics(column: FieldPath): RecordedStatistics {
     const field = column.at(-1);
-    return field ? recordedStatistics(metricsOf(this.entry), field) : {};
+    return field ? recordedStatistics(this.#metrics(field), field) : {};
+  }
+
+  #partitionRange(field: Field | undefined): ColumnRange {
+    const { spec } = this.source;
+    return field && isSource(spec, field)
+      ? partitionRange(spec, this.#partitionValues(), field)
+      : {};
+  }
+
+  #range(field: Field | undefined): ColumnRange {
+    const { records } = this;
+    if (!field || records === null || this.constant(field) !== undefined)
+      return this.#partitionRange(field);
+    const fromMetrics = metricsRange(this.#metrics(field), records, field);
+    return isSource(this.source.spec, field)
+      ? intersect(this.#partitionRange(field), fromMetrics)
+      : fromMetrics;
+  }
+
+  /** Callers ask about one file at a time, and may keep many: decoded metrics must not pile up. */
+  #metrics({ id }: Field): Metrics {
+    const { columnIds } = this.source;
+    const wantsAll = () => columnIds.length > MOST_PICKED_COLUMNS;
+    if (typeof id === 'number' && !wantsAll() && !columnIds.includes(id)) columnIds.push(id);
+    if (lastDecoded?.file !== this || lastDecoded.columns !== columnIds.length) {
+      const metrics = wantsAll() ? this.entry.details() : this.entry.metrics(columnIds);
+      lastDecoded = { file: this, columns: columnIds.length, metrics };
+    }
+    return lastDecoded.metrics;
   }
 
   #partitionValues(): (Scalar | null)[] {
-    return (this.#values ??= this.entry.partition(this.spec));
+    return (this.#values ??= this.entry.partition(this.source.spec));
   }
 }

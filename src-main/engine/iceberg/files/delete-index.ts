@@ -3,12 +3,10 @@ import type { Deletes } from '../../model/data-file';
 import type { FieldPath } from '../../model/schema';
 import { damaged } from '../damage';
 import { partitionKey, type ManifestEntry } from '../manifests/entry';
-import { Content, type ByColumn } from '../manifests/layout';
+import { Content, FILE_PATH_FIELD, type ByColumn } from '../manifests/layout';
 import { isActive } from '../metadata/partition-spec';
 import type { SchemaJson } from '../metadata/shapes';
 import type { TableState } from '../state';
-
-const FILE_PATH_FIELD = 2147483546;
 
 /** A position delete file, with the bounds of the data files' paths in it. */
 interface Scoped {
@@ -75,7 +73,7 @@ export class DeleteIndex {
       return;
     }
     if (entry.isVector) throw this.#fault(entry, 'is a deletion vector that names no data file');
-    const metrics = entry.details();
+    const metrics = entry.metrics([FILE_PATH_FIELD]);
     const bound = (bounds?: ByColumn<Buffer>) =>
       bounds?.find(({ key }) => key === FILE_PATH_FIELD)?.value;
     const [lower, upper] = [bound(metrics.lower_bounds), bound(metrics.upper_bounds)];

@@ -1,6 +1,7 @@
 import { LakewrightError, type ErrorData } from '../../../contract/errors';
 import type { Commit, HistoryPage } from '../../../contract/history';
 import type { Task } from '../../model/context';
+import { pause } from '../../model/pause';
 import { formatInstant } from '../../model/temporal';
 import { factsOf } from '../describe';
 import type { SnapshotRecord } from '../metadata/table-metadata';
@@ -8,9 +9,12 @@ import type { TableState } from '../state';
 import { eventsOf, type FileEvent, type HistoryEvent, type MoveEvent } from './events';
 import { creation, metadataChanges } from './metadata-changes';
 import { outlineOf, type Outline } from './outline';
+import { Skimmer } from './skim';
 import { flowsOf, hasForgottenParent, operationOf, totalsOf, writerOf } from './summaries';
 
 const MOST_WINNERS = 200;
+/** Metadata files are read ahead as far as this many entries, to hide a bucket's delay. */
+const READ_AHEAD = 8;
 const UNRECORDED = { added: null, removed: null };
 const NOTHING = { added: 0, removed: 0 };
 
@@ -37,18 +41,27 @@ function plainEntry({ id, timestamp }: Pick<HistoryEvent, 'id' | 'timestamp'>): 
 
 const UNKNOWN_FLOWS = { rows: UNRECORDED, files: UNRECORDED, bytes: UNRECORDED };
 
+/** Worked out once for a state, however many pages are asked for. */
+const known = new WeakMap<TableState, { events: HistoryEvent[]; lineage: Set<SnapshotRecord> }>();
+
 /** Snapshots on every branch, moves of the main branch, and the changes in the metadata log. */
 export class History {
   readonly #events: HistoryEvent[];
   readonly #lineage: Set<SnapshotRecord>;
+  readonly #skimmer = new Skimmer();
 
   /** `damage` is what keeps the state after this one from being read. */
   constructor(
     readonly state: TableState,
     private readonly damage: ErrorData | null = null,
   ) {
-    this.#events = eventsOf(state);
-    this.#lineage = state.metadata.ancestry(state.metadata.current);
+    const { events, lineage } = known.get(state) ?? {
+      events: eventsOf(state),
+      lineage: state.metadata.ancestry(state.metadata.current),
+    };
+    known.set(state, { events, lineage });
+    this.#events = events;
+    this.#lineage = lineage;
   }
 
   async page(
@@ -57,8 +70,10 @@ export class History {
   ): Promise<HistoryPage> {
     const start = cursor === undefined ? 0 : this.#events.indexOf(this.event(cursor));
     const commits = cursor === undefined ? this.#damageEntries() : [];
-    for (const event of this.#events.slice(start)) {
-      task.signal.throwIfAborted();
+    const events = this.#events.slice(start);
+    for (const [index, event] of events.entries()) {
+      await pause(task);
+      this.#readAhead(events[index + Math.min(READ_AHEAD, limit - commits.length)]);
       const commit = await this.#describe(event);
       if (commit && commits.length >= limit) return { commits, next: event.id, truncated: false };
       if (commit) commits.push(commit);
@@ -91,6 +106,12 @@ export class History {
     throw new LakewrightError('version-unavailable', `The table's history has no entry ${id}.`, {
       hint: 'It may have expired. Load the history again.',
     });
+  }
+
+  /** A failure is met again when the file's turn comes. */
+  #readAhead(event: HistoryEvent | undefined): void {
+    if (event?.kind === 'file' && event.previous !== null)
+      this.#outline(event.previous).catch(() => undefined);
   }
 
   #lacksParent(snapshot: SnapshotRecord): boolean {
@@ -169,6 +190,6 @@ export class History {
     const { metadata, services, tableId } = this.state;
     return location === metadata.file
       ? outlineOf(metadata)
-      : services.outlines.read(tableId, location);
+      : services.outlines.read(tableId, location, this.#skimmer);
   }
 }

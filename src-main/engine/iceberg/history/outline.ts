@@ -3,9 +3,11 @@ import { Cache } from '../../model/cache';
 import { pathName, typeName, type Schema } from '../../model/schema';
 import type { Storage } from '../../storage/storage';
 import { readMetadataFile } from '../catalogs';
+import { highest } from '../catalogs/metadata/fields';
 import { describeSpec } from '../metadata/partition-spec';
 import { pathsById } from '../metadata/schemas';
 import { MAIN, TableMetadata } from '../metadata/table-metadata';
+import type { Skimmer } from './skim';
 
 /** What a metadata file says apart from its snapshots: small enough to keep for a whole log. */
 export interface Outline {
@@ -35,11 +37,15 @@ function describeColumns(schema: Schema): Outline['columns'] {
   return columns;
 }
 
-export function outlineOf(metadata: TableMetadata): Outline {
+/** `times` are those of all its snapshots, which a skimmed file no longer lists. */
+export function outlineOf(
+  metadata: TableMetadata,
+  times = [...metadata.snapshots.values()].map(({ timestamp }) => timestamp),
+): Outline {
   const refs = [...metadata.refs].filter(([name]) => name !== MAIN);
   const timeOf = (id: string): number => metadata.snapshots.get(id)?.timestamp ?? 0;
   return {
-    isFirst: metadata.metadataLog.length === 0 && metadata.snapshots.size <= 1,
+    isFirst: metadata.metadataLog.length === 0 && times.length <= 1,
     formatVersion: metadata.formatVersion,
     location: metadata.recordedLocation,
     columns: describeColumns(metadata.schema()),
@@ -53,11 +59,8 @@ export function outlineOf(metadata: TableMetadata): Outline {
         { kind: type, id, time: timeOf(id) },
       ]),
     ),
-    snapshots: metadata.snapshots.size,
-    newestSnapshotTime: [...metadata.snapshots.keys()].reduce(
-      (a, id) => Math.max(a, timeOf(id)),
-      0,
-    ),
+    snapshots: times.length,
+    newestSnapshotTime: highest(times, 0),
   };
 }
 
@@ -69,11 +72,17 @@ export class OutlineStore {
   constructor(private readonly storage: Storage) {}
 
   /** Null if the file cannot be read: old metadata files are routinely deleted. */
-  async read(tableId: string, location: string): Promise<Outline | null> {
+  async read(tableId: string, location: string, skimmer: Skimmer): Promise<Outline | null> {
     try {
-      return await this.#outlines.get(`${tableId}\0${location}`, async () =>
-        outlineOf(new TableMetadata(await readMetadataFile(this.storage, location), location)),
-      );
+      return await this.#outlines.get(`${tableId}\0${location}`, async () => {
+        let times: number[] = [];
+        const json = await readMetadataFile(this.storage, location, (bytes) => {
+          const skimmed = skimmer.skim(bytes);
+          times = skimmed.times;
+          return skimmed.json;
+        });
+        return outlineOf(new TableMetadata(json, location), times);
+      });
     } catch (error) {
       if (hasCode(error, 'broken-table', 'not-found', 'unsupported', 'outside-roots')) return null;
       throw error;

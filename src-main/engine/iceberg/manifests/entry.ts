@@ -1,3 +1,4 @@
+import { rethrowPastLimit } from '../../model/limits';
 import type { Scalar } from '../../model/schema';
 import type { RecordCodec, RecordPosition } from '../avro/records';
 import { damaged } from '../damage';
@@ -62,6 +63,11 @@ export class ManifestEntry {
     return this.file.content ?? Content.data;
   }
 
+  /** Tables imported from Hive by early versions record -1. */
+  get records(): number | null {
+    return this.file.record_count < 0 ? null : this.file.record_count;
+  }
+
   get specId(): number {
     return this.source.manifest.partition_spec_id;
   }
@@ -87,8 +93,17 @@ export class ManifestEntry {
       return (this.source.codec.whole(this.position) as EntryRecord<ContentFile & Metrics>)
         .data_file;
     } catch (error) {
-      const reason = `the statistics of ${this.file.file_path} are corrupt`;
-      throw damaged('manifest', this.source.location, reason, error);
+      throw this.#corrupt(error);
+    }
+  }
+
+  /** Far cheaper than `details`, since it passes over all other columns. */
+  metrics(columnIds: readonly number[]): Metrics {
+    try {
+      return (this.source.codec.statistics(this.position, columnIds) as EntryRecord<Metrics>)
+        .data_file;
+    } catch (error) {
+      throw this.#corrupt(error);
     }
   }
 
@@ -104,6 +119,12 @@ export class ManifestEntry {
       const reason = `${this.file.file_path} has no valid value for the partition field ${name}`;
       throw damaged('manifest', this.source.location, reason);
     });
+  }
+
+  #corrupt(error: unknown): Error {
+    rethrowPastLimit(error, 'manifest', this.source.location);
+    const reason = `the statistics of ${this.file.file_path} are corrupt`;
+    return damaged('manifest', this.source.location, reason, error);
   }
 }
 

@@ -1,6 +1,8 @@
 import { LRUCache } from 'lru-cache';
+import { sum } from '../../model/file-sets';
 import type { PrimitiveType } from '../../model/schema';
-import { RecordCodec, type AvroField, type AvroSchema, type FieldRole } from '../avro/records';
+import { RecordCodec } from '../avro/records';
+import type { AvroField, AvroSchema, FieldRole, Projection } from '../avro/schema';
 import { decimalBytes, type AvroValue } from '../values';
 
 /** The Avro schemas of manifest lists and manifests. Versions 2 and 3 are written; any is read. */
@@ -64,7 +66,7 @@ export function listSchema(formatVersion = 2): AvroSchema {
 }
 
 export interface FieldSummary {
-  contains_null: boolean;
+  contains_null?: boolean | null;
   contains_nan?: boolean | null;
   lower_bound?: Buffer | null;
   upper_bound?: Buffer | null;
@@ -93,13 +95,17 @@ export type ManifestFile = { [K in keyof ManifestCounts]?: number | null } & {
   key_metadata?: Buffer | null;
 };
 
-const DETAILS = [
-  optional(108, 'column_sizes', byColumn(117, 'long')),
+const METRICS = [
   optional(109, 'value_counts', byColumn(119, 'long')),
   optional(110, 'null_value_counts', byColumn(121, 'long')),
   optional(137, 'nan_value_counts', byColumn(138, 'long')),
   optional(125, 'lower_bounds', byColumn(126, 'bytes')),
   optional(128, 'upper_bounds', byColumn(129, 'bytes')),
+];
+
+const DETAILS = [
+  optional(108, 'column_sizes', byColumn(117, 'long')),
+  ...METRICS,
   optional(132, 'split_offsets', list(133, 'long')),
   optional(140, 'sort_order_id', 'int'),
 ];
@@ -159,6 +165,15 @@ export const POSITION_FIELD = 2147483545;
 
 export const Status = { existing: 0, added: 1, deleted: 2 } as const;
 export const Content = { data: 0, positionDeletes: 1, equalityDeletes: 2 } as const;
+
+export function holdsDeletes(manifest: ManifestFile): boolean {
+  return (manifest.content ?? Content.data) !== Content.data;
+}
+
+/** Null where a list from version 1 does not say. */
+export function liveFileCount(manifest: ManifestFile): number | null {
+  return sum(manifest.added_files_count ?? null, manifest.existing_files_count ?? null);
+}
 
 function avroType(type: PrimitiveType, name: string): AvroSchema {
   switch (type.kind) {
@@ -226,16 +241,25 @@ function fieldsWithin(schema: AvroSchema): AvroField[] {
 
 const KNOWN_FIELDS = fieldsWithin([listSchema(3), entrySchema([], 3)]);
 
+function projectionsOf(field: AvroField): Projection[] {
+  if (['data_file', 'key', 'value'].includes(field.name)) return ['outline', 'statistics'];
+  if (METRICS.includes(field)) return ['statistics'];
+  return DETAILS.includes(field) ? [] : ['outline'];
+}
+
 /** Names differ between writers, so they count only where a writer left the id out. */
-function roleOf(field: AvroField): FieldRole | undefined {
-  const key = field['field-id'] === undefined ? 'name' : 'field-id';
-  const known = KNOWN_FIELDS.find((candidate) => candidate[key] === field[key]);
+function roleOf(field: AvroField, parent: FieldRole | undefined): FieldRole | undefined {
+  const candidates = parent ? fieldsWithin(parent.type ?? []) : KNOWN_FIELDS;
+  const by = (key: 'name' | 'field-id') => candidates.find((one) => one[key] === field[key]);
+  const goesByName = field['field-id'] === undefined || candidates[0]?.name === 'key';
+  const known = by('field-id') ?? (goesByName ? by('name') : undefined);
   if (!known) return undefined;
   return {
     name: known.name,
+    type: known.type,
+    projections: projectionsOf(known),
     exact: /(snapshot|row)_id$/.test(known.name),
     tuple: known.name === 'partition',
-    deferred: DETAILS.includes(known),
   };
 }
 

@@ -1,15 +1,19 @@
 import { LakewrightError } from '../../../contract/errors';
+import type { Totals } from '../../../contract/tables';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
-import { sum } from '../../model/file-sets';
+import { emptyTotals, sum } from '../../model/file-sets';
+import { pause } from '../../model/pause';
 import { damaged } from '../damage';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import type { ManifestEntry } from './entry';
-import type { ManifestFile } from './layout';
-import { holdsDeletes, liveFileCount } from './store';
+import { holdsDeletes, liveFileCount, type ManifestFile } from './layout';
+import { describeManifest } from './read';
 
-const READ_AHEAD = 16;
+/** A caller may want only the first files, so reading ahead starts small. */
+const READ_AHEAD = { step: 4, manifests: 32, bytes: 8 * 2 ** 20 };
+const MANIFESTS_PER_REPORT = 16;
 
 function encrypted(what: string): LakewrightError {
   return new LakewrightError('unsupported', `${what} is encrypted, and Lakewright has no keys.`, {
@@ -23,7 +27,7 @@ function listManifests(state: TableState, snapshot: SnapshotRecord): Promise<Man
   return typeof snapshot.manifests === 'string'
     ? services.manifests.list(locations.resolve(snapshot.manifests))
     : mapBounded(snapshot.manifests, (path) =>
-        services.manifests.describe(locations.resolve(path), path),
+        describeManifest(services.storage, locations.resolve(path), path),
       );
 }
 
@@ -81,28 +85,74 @@ export async function manifestsOf(
   return manifests;
 }
 
-/** Deleted entries too. */
-export function entriesOf(state: TableState, manifest: ManifestFile): Promise<ManifestEntry[]> {
+function locate(state: TableState, manifest: ManifestFile): string {
   const location = state.locations.resolve(manifest.manifest_path);
   if (manifest.key_metadata?.length) throw encrypted(`The manifest ${location}`);
-  return state.services.manifests.entries(location, manifest);
+  return location;
 }
 
-/** The live entries, a manifest at a time and in order, with a few read ahead. */
-export async function* liveEntries(
+/** Deleted entries too. */
+export function entriesOf(state: TableState, manifest: ManifestFile): Promise<ManifestEntry[]> {
+  return state.services.manifests.entries(locate(state, manifest), manifest);
+}
+
+/** What `read` gives for each manifest that has live files, in order, with a few read ahead. */
+async function* readInTurn<T>(
+  manifests: ManifestFile[],
+  task: Task,
+  read: (manifest: ManifestFile) => Promise<T>,
+): AsyncGenerator<T> {
+  const wanted = manifests.filter((manifest) => liveFileCount(manifest) !== 0);
+  const ahead: Promise<T>[] = [];
+  let bytesAhead = 0;
+  for (const [index, { manifest_length: length }] of wanted.entries()) {
+    await pause(task);
+    if (index > 0 && index % MANIFESTS_PER_REPORT === 0)
+      task.report({ label: 'Reading manifests', fraction: index / wanted.length });
+    const most = Math.min((index + 1) * READ_AHEAD.step, READ_AHEAD.manifests);
+    for (const next of wanted.slice(index + ahead.length, index + most)) {
+      if (ahead.length > 0 && bytesAhead + next.manifest_length > READ_AHEAD.bytes) break;
+      const reading = read(next);
+      // Its failure counts when its turn comes, and the caller may stop before then.
+      reading.catch(() => undefined);
+      ahead.push(reading);
+      bytesAhead += next.manifest_length;
+    }
+    yield await (ahead.shift() as Promise<T>);
+    bytesAhead -= length;
+  }
+}
+
+/** The live entries, a manifest at a time and in order. */
+export function liveEntries(
   state: TableState,
   manifests: ManifestFile[],
   task: Task,
 ): AsyncGenerator<{ manifest: ManifestFile; entries: ManifestEntry[] }> {
-  const wanted = manifests.filter((manifest) => liveFileCount(manifest) !== 0);
-  for (let start = 0; start < wanted.length; start += READ_AHEAD) {
-    task.signal.throwIfAborted();
-    if (start > 0) task.report({ label: 'Reading manifests', fraction: start / wanted.length });
-    yield* await mapBounded(wanted.slice(start, start + READ_AHEAD), async (manifest) => ({
-      manifest,
-      entries: (await entriesOf(state, manifest)).filter((entry) => entry.isLive),
-    }));
+  return readInTurn(manifests, task, async (manifest) => ({
+    manifest,
+    entries: (await entriesOf(state, manifest)).filter((entry) => entry.isLive),
+  }));
+}
+
+/** Before any deletes. A list has no sizes and cannot show a corrupt manifest, so each is read once. */
+export async function liveTotals(
+  state: TableState,
+  manifests: ManifestFile[],
+  task: Task,
+): Promise<Totals> {
+  const totals = emptyTotals();
+  const read = async (manifest: ManifestFile) => {
+    // Throws if the manifest's spec is lost, as reading its files would.
+    state.specOf(manifest);
+    return state.services.manifests.totals(locate(state, manifest), manifest);
+  };
+  for await (const { rows, bytes, files } of readInTurn(manifests, task, read)) {
+    totals.rows = sum(totals.rows, rows);
+    totals.bytes += bytes;
+    totals.files += files;
   }
+  return totals;
 }
 
 export async function collectLiveEntries(

@@ -148,7 +148,7 @@ export function encodeManifestList(manifests: ManifestFile[], author: Authorship
     first_row_id: manifest.first_row_id ?? null,
     partitions:
       manifest.partitions?.map((summary) => ({
-        contains_null: summary.contains_null,
+        contains_null: summary.contains_null ?? true,
         contains_nan: summary.contains_nan ?? null,
         lower_bound: summary.lower_bound ?? null,
         upper_bound: summary.upper_bound ?? null,

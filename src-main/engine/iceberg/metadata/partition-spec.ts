@@ -66,14 +66,17 @@ export function describePartition(
   spec: PartitionSpec,
   values: (Scalar | null)[],
 ): PartitionValue[] {
-  return spec.fields.flatMap((field, index) => {
+  const described: PartitionValue[] = [];
+  for (const [index, field] of spec.fields.entries()) {
     const value = values[index] ?? null;
+    if (!isActive(field)) continue;
     const text =
       value === null
         ? null
         : (field.transform?.format(value) ?? formatScalar({ kind: 'long' }, value));
-    return isActive(field) ? [{ name: field.name, value: text }] : [];
-  });
+    described.push({ name: field.name, value: text });
+  }
+  return described;
 }
 
 export function specJson({ fields }: PartitionSpec): PartitionFieldJson[] {

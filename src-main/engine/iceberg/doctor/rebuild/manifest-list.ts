@@ -2,9 +2,14 @@ import type { Adoption } from '../../../../contract/doctor';
 import { sum } from '../../../model/file-sets';
 import { relativeTo } from '../../../storage/locations';
 import { countEntries } from '../../manifests/entry';
-import { Content, Status, type ManifestFile } from '../../manifests/layout';
+import {
+  Content,
+  holdsDeletes,
+  liveFileCount,
+  Status,
+  type ManifestFile,
+} from '../../manifests/layout';
 import { fileCount } from '../../manifests/snapshot-manifests';
-import { holdsDeletes, liveFileCount } from '../../manifests/store';
 import { encodeManifestList, summaries } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';

@@ -6,9 +6,14 @@ import { compareScalars } from '../../../model/scalars';
 import { onlySubset, type Target, type Weight } from '../../../model/subset';
 import { relativeTo } from '../../../storage/locations';
 import type { ManifestEntry } from '../../manifests/entry';
-import { Content, Status, type ManifestFile } from '../../manifests/layout';
+import {
+  Content,
+  holdsDeletes,
+  liveFileCount,
+  Status,
+  type ManifestFile,
+} from '../../manifests/layout';
 import { withoutShared } from '../../manifests/snapshot-manifests';
-import { holdsDeletes, liveFileCount } from '../../manifests/store';
 import type { NewEntry } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';

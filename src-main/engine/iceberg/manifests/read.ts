@@ -1,0 +1,119 @@
+import type { Totals } from '../../../contract/tables';
+import { emptyTotals, sum } from '../../model/file-sets';
+import type { Storage } from '../../storage/storage';
+import { readContainer, type Block } from '../avro/container';
+import { readTableFile } from '../damage';
+import { ManifestEntry } from './entry';
+import {
+  codecFor,
+  liveFileCount,
+  type ContentFile,
+  type EntryRecord,
+  type ManifestFile,
+} from './layout';
+
+/** The live files of a manifest, and the length of its own file. */
+export interface Tally {
+  totals: Totals;
+  length: number;
+}
+
+export interface Manifest extends Tally {
+  /** Deleted entries too. */
+  entries: ManifestEntry[];
+  /** The bytes that the entries keep in memory, for their statistics. */
+  held: number;
+}
+
+/** A file cut at the end of a block is still good Avro, so only its list can give that away. */
+function checkComplete(manifest: ManifestFile, { totals: { files: found }, length }: Tally): void {
+  const expected = liveFileCount(manifest);
+  if (length < manifest.manifest_length && (expected === null || found < expected)) {
+    throw new Error(`it has ${length} of its ${manifest.manifest_length} bytes`);
+  }
+  if (length !== manifest.manifest_length && expected !== null && found !== expected) {
+    throw new Error(`it lists ${found} files, and its manifest list says ${expected}`);
+  }
+}
+
+function asListRow(record: unknown): ManifestFile {
+  const row = record as Partial<ManifestFile>;
+  if (
+    !row.manifest_path ||
+    !Number.isInteger(row.manifest_length) ||
+    !Number.isInteger(row.partition_spec_id)
+  )
+    throw new Error('it is no manifest list');
+  return row as ManifestFile;
+}
+
+function asEntryRecord(record: unknown): EntryRecord {
+  const { status, data_file: file } = record as Partial<EntryRecord<Partial<ContentFile> | null>>;
+  const isWhole =
+    Number.isInteger(status) &&
+    typeof file?.file_path === 'string' &&
+    typeof file.file_format === 'string' &&
+    Number.isInteger(file.record_count) &&
+    Number.isInteger(file.file_size_in_bytes);
+  if (!isWhole) throw new Error('it is no manifest');
+  file.partition ??= {};
+  return record as EntryRecord;
+}
+
+function liveTotals(entries: ManifestEntry[]): Totals {
+  const totals = emptyTotals();
+  for (const entry of entries) {
+    if (!entry.isLive) continue;
+    totals.files += 1;
+    totals.bytes += entry.file.file_size_in_bytes;
+    totals.rows = sum(totals.rows, entry.records);
+  }
+  return totals;
+}
+
+/** Small blocks share their memory, and a large one may hold more than it shows. */
+function heldBy(blocks: Block[]): number {
+  const buffers = new Set(blocks.map(({ bytes }) => bytes.buffer));
+  return [...buffers].reduce((total, { byteLength }) => total + byteLength, 1);
+}
+
+export function readManifestList(storage: Storage, location: string): Promise<ManifestFile[]> {
+  return readTableFile(storage, { kind: 'manifest list', location }, async (bytes) => {
+    const { schema, blocks } = await readContainer(bytes);
+    return codecFor(schema).outlines(blocks, asListRow);
+  });
+}
+
+export function readManifest(
+  storage: Storage,
+  location: string,
+  manifest: ManifestFile,
+): Promise<Manifest> {
+  return readTableFile(storage, { kind: 'manifest', location }, async (bytes) => {
+    const { schema, blocks } = await readContainer(bytes);
+    const source = { location, manifest, codec: codecFor(schema) };
+    let index = 0;
+    const entries = source.codec.outlines(
+      blocks,
+      (record, position) => new ManifestEntry(asEntryRecord(record), source, position, index++),
+    );
+    const tally = { totals: liveTotals(entries), length: bytes.length };
+    checkComplete(manifest, tally);
+    return { ...tally, entries, held: heldBy(blocks) };
+  });
+}
+
+/** The row that a manifest list would have, for a snapshot from before there were any. */
+export function describeManifest(
+  storage: Storage,
+  location: string,
+  path: string,
+): Promise<ManifestFile> {
+  return readTableFile(storage, { kind: 'manifest', location }, async (bytes) => ({
+    manifest_path: path,
+    manifest_length: bytes.length,
+    partition_spec_id: Number(
+      (await readContainer(bytes)).properties.get('partition-spec-id') ?? 0,
+    ),
+  }));
+}
