@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { connectionHostInputs, connectionInputs, type ConnectionOutputs } from './connections';
 import { conflictInputs, type ConflictOutputs } from './conflict-methods';
 import { rowChangeKinds, type FileChangePage, type RowDiffPage, type VersionDiff } from './diff';
-import { doctorInputs, repairConsent, type DoctorOutputs } from './doctor';
+import { doctorInputs, repairConsent, type RepairConsent, type DoctorOutputs } from './doctor';
 import type { FileDetail, FilePage, ParquetFooter } from './files';
 import {
   commitCategories,
@@ -128,6 +128,8 @@ export const hostInputs = {
   'rows.export': z.strictObject({ request: exportRequest, path: text }),
   'text.save': z.strictObject({ text: z.string(), path: text }),
   'plan.save': z.strictObject({ ...table, plan, path: text }),
+  /** What `plan.load` needs the user to name again. Only the plan file is read. */
+  'plan.demands': z.strictObject({ path: text }),
   /** Reads a plan file and derives the plan again. `address` overrides the table it names. */
   'plan.load': z.strictObject({
     path: text,
@@ -180,6 +182,7 @@ export interface Outputs
   'text.save': { path: string };
   'plan.save': { path: string };
   /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */
+  'plan.demands': { sources: string[]; consent: RepairConsent };
   'plan.load': { plan: Plan; conflict: Extract<ApplyResult, { outcome: 'conflicted' }> | null };
 }
 

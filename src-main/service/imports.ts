@@ -24,7 +24,7 @@ export async function siteFor(
   return site;
 }
 
-function pathsIn(intent: Intent): string[] {
+export function pathsIn(intent: Intent): string[] {
   if (intent.kind === 'convert') return intent.folder === undefined ? [] : [intent.folder];
   return 'source' in intent ? intent.source.files : [];
 }

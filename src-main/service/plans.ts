@@ -3,21 +3,24 @@ import type { Method } from '../contract/methods';
 import type { Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { isNetworkUri } from '../engine/iceberg/catalogs';
+import { parseDocument } from '../engine/model/json';
+import { rethrowPastLimit } from '../engine/model/limits';
 import { invalidPlan, readPlan, sealed } from '../engine/operations/plans/plan-document';
 import { isRepairPlan, requireConsent } from '../engine/operations/repair/repairs';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
-import { requireNamedSources } from './imports';
+import { pathsIn, requireNamedSources } from './imports';
 import { routeFor } from './plan-routes';
 import { requireUpgradeConsent } from './schema';
-import { readUserText, saveUserText } from './user-files';
+import { readUserText, saveUserDocument } from './user-files';
 
 async function readPlanFile(path: string): Promise<Plan> {
   const text = await readUserText(toLocation(path));
   let document: unknown;
   try {
-    document = JSON.parse(text);
-  } catch {
+    document = parseDocument(text);
+  } catch (error) {
+    rethrowPastLimit(error, 'plan', path);
     throw invalidPlan(`${path} is not JSON, or has been cut short`);
   }
   return readPlan(document);
@@ -64,8 +67,17 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
     return (await routeFor(engine, address, plan.intent, task)).apply(plan);
   },
 
-  'plan.save': ({ tables }, { plan, path }) =>
-    saveUserText(tables, path, `${JSON.stringify(readPlan(plan), null, 2)}\n`),
+  'plan.save': ({ tables }, { plan, path }) => saveUserDocument(tables, path, readPlan(plan)),
+
+  async 'plan.demands'(_, { path }) {
+    const { intent } = await readPlanFile(path);
+    const consent = {
+      accept: 'accept' in intent ? intent.accept : undefined,
+      backup: intent.kind === 'repair' ? intent.backup : undefined,
+      to: intent.kind === 'salvage' ? intent.to : undefined,
+    };
+    return { sources: pathsIn(intent), consent };
+  },
 
   async 'plan.load'(engine, { path, address, consent, sources }, task) {
     const saved = await readPlanFile(path);

@@ -1,14 +1,38 @@
 import { dialog, type BrowserWindow, type OpenDialogOptions } from 'electron';
 import { extname } from 'node:path';
-import type { Call } from '../contract/methods';
+import type { Call, Output } from '../contract/methods';
+import { showUnseen } from '../contract/text';
 import type { DoorHandlers } from '../contract/transport/door-methods';
+import { toLocation } from '../engine/storage/locations';
 import { exportFileName, planFileName, textFileName } from './file-names';
+
+/** A plan file cannot choose what is read or written. A loss is confirmed later, in the review. */
+async function allowsPlaces(
+  window: BrowserWindow,
+  { sources, consent: { backup, to } }: Output<'plan.demands'>,
+): Promise<boolean> {
+  const places = [
+    ...sources.map((path) => `Reads ${path}`),
+    ...(backup === undefined ? [] : [`Reads the backup in ${backup}`]),
+    ...(to === undefined ? [] : [`Writes a new table to ${to}`]),
+  ];
+  if (places.length === 0) return true;
+  const { response } = await dialog.showMessageBox(window, {
+    type: 'question',
+    message: 'This plan reaches outside its table. Go on only if you expect these places.',
+    detail: places.map((place) => showUnseen(place, {})).join('\n'),
+    buttons: ['Cancel', 'Review the Plan'],
+    defaultId: 0,
+    cancelId: 0,
+  });
+  return response === 1;
+}
 
 /** The requests that need a path, which only the user's own choice in a dialog can give. */
 export function dialogHandlers(window: BrowserWindow, call: Call): DoorHandlers {
   const choose = async (options: OpenDialogOptions) => {
     const { filePaths } = await dialog.showOpenDialog(window, options);
-    return filePaths[0] ?? null;
+    return filePaths.map(toLocation)[0] ?? null;
   };
 
   const save = async (title: string, name: string, write: (path: string) => Promise<unknown>) => {
@@ -44,7 +68,10 @@ export function dialogHandlers(window: BrowserWindow, call: Call): DoorHandlers 
         properties: ['openFile'],
         filters: [{ name: 'Plans', extensions: ['json'] }],
       });
-      return path === null ? null : call('plan.load', { path }, options);
+      if (path === null) return null;
+      const demands = await call('plan.demands', { path }, options);
+      if (!(await allowsPlaces(window, demands))) return null;
+      return call('plan.load', { path, ...demands }, options);
     },
   };
 }

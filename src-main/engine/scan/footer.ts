@@ -7,6 +7,9 @@ import { groupBySchema, type ParquetNode } from './parquet-schema';
 
 const optionalText = (value: DuckDBValue | undefined) => (typeof value === 'string' ? value : null);
 
+/** DuckDB prints a time unit as a Thrift union, with every member that is not set. */
+const plainType = (type: string) => type.replace(/TimeUnit\(.*?(\w+)=\w+\(\).*?\)/, '$1');
+
 function leafColumns(node: ParquetNode, parents: string[]): ParquetFooter['schema'] {
   return node.children.flatMap((child) => {
     const path = [...parents, child.name];
@@ -15,7 +18,7 @@ function leafColumns(node: ParquetNode, parents: string[]): ParquetFooter['schem
       {
         path: path.join('.'),
         physicalType: child.physicalType,
-        logicalType: child.logicalType,
+        logicalType: child.logicalType && plainType(child.logicalType),
         fieldId: child.id,
       },
     ];
