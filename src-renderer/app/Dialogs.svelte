@@ -5,7 +5,6 @@
   import ImportDialog from '../features/import/ImportDialog.svelte';
   import CreateRef from '../features/plan/CreateRef.svelte';
   import PlanDialog from '../features/plan/PlanDialog.svelte';
-  import SparkDialog from '../features/spark/SparkDialog.svelte';
   import QuickOpen from '../features/tables/QuickOpen.svelte';
   import Button from '../ui/Button.svelte';
   import Dialog from '../ui/Dialog.svelte';
@@ -20,13 +19,6 @@
 {#each workspace.dialog ? [workspace.dialog] : [] as dialog (dialog)}
   {#if dialog.name === 'plan'}
     <PlanDialog source={dialog.source} {onclose} />
-  {:else if dialog.name === 'spark'}
-    <SparkDialog
-      address={dialog.address}
-      intent={dialog.intent}
-      reviewedBase={dialog.baseToken}
-      {onclose}
-    />
   {:else if dialog.name === 'refused-plan'}
     <Dialog title="Open a plan" {onclose}>
       <Failure error={dialog.error} />

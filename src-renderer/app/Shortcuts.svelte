@@ -12,12 +12,25 @@
     Everywhere: {
       ...(host.desktop && { 'Open a folder': shortcut('O') }),
       'Go to a table': shortcut('K'),
+      'Hide or show the table list': shortcut('B'),
       Refresh: 'F5',
+      'Open the context menu': 'Shift+F10',
       'Show shortcuts': shortcut('/'),
     },
     Views: Object.fromEntries(
       viewChoices.map(({ label }, index) => [label, shortcut(String((index + 1) % 10))]),
     ),
+    Charts: {
+      Move: '← →',
+      'Previous flagged commit': 'Page Down',
+      'Next flagged commit': 'Page Up',
+      'Zoom the races': '+ −',
+    },
+    Schema: {
+      'Move a column': 'Alt+↑ ↓',
+      'Undo an edit': shortcut('Z'),
+      'Review the edits': shortcut('S'),
+    },
     'Lists and SQL': {
       Move: '↑ ↓',
       'Close or open a folder': '← →',
@@ -30,13 +43,14 @@
       'Select all': shortcut('A'),
       Copy: shortcut('C'),
       'Show the whole value': 'Enter',
+      'Resize the column': 'Alt+← →',
       'Edit the cell': 'F2',
       'Set it to NULL': 'Delete',
     },
   };
 </script>
 
-<Dialog title="Keyboard shortcuts" width={580} {onclose}>
+<Dialog title="Keyboard shortcuts" width={790} {onclose}>
   <div class="groups">
     {#each Object.entries(groups) as [title, keys] (title)}
       <Section {title}>
@@ -51,8 +65,12 @@
 
 <style>
   .groups {
-    display: grid;
-    grid-template-columns: 1fr 1fr;
-    gap: 20px 36px;
+    columns: 3;
+    column-gap: 28px;
+  }
+  .groups > :global(*) {
+    margin-bottom: 14px;
+    gap: 4px;
+    break-inside: avoid;
   }
 </style>

@@ -8,7 +8,7 @@
   import { capitalised } from '../text/names';
   import { announcement } from '../ui/announcer.svelte';
   import Button from '../ui/Button.svelte';
-  import { Keyboard, Monitor, Moon, Sun } from '../ui/icons';
+  import { Keyboard, Monitor, Moon, PanelLeft, Sun } from '../ui/icons';
   import { shortcut } from '../ui/keys';
   import Menu from '../ui/Menu.svelte';
   import { run } from './commands';
@@ -36,6 +36,14 @@
     {announcement.text}
   </span>
   <span class="row">
+    {#if workspace.table}
+      <Button
+        variant="ghost"
+        icon={PanelLeft}
+        tip="{workspace.showsTables ? 'Hide' : 'Show'} the table list ({shortcut('B')})"
+        onclick={() => (workspace.showsTables = !workspace.showsTables)}
+      />
+    {/if}
     <Button
       variant="ghost"
       icon={Keyboard}

@@ -82,7 +82,12 @@ function commandFor(event: KeyboardEvent): HostCommand | undefined {
 
 /** The shortcuts that work in a browser too, which has no native menus. */
 export function handleShortcut(event: KeyboardEvent): void {
-  const command = event.defaultPrevented ? undefined : commandFor(event);
+  if (event.defaultPrevented) return;
+  if (hasModifier(event) && event.key === 'b' && workspace.table && !workspace.dialog) {
+    event.preventDefault();
+    workspace.showsTables = !workspace.showsTables;
+  }
+  const command = commandFor(event);
   if (!command) return;
   event.preventDefault();
   run(command);

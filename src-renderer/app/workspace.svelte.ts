@@ -23,7 +23,6 @@ export type OpenDialog =
   | { name: 'connect'; saved?: SavedConnection }
   | { name: 'attach-catalog'; table?: TableEntry }
   | { name: 'create-ref'; address: TableAddress; refKind: Ref['kind']; at: string }
-  | { name: 'spark'; address: TableAddress; intent: Intent; baseToken?: string }
   | { name: 'import'; table?: TableEntry }
   | { name: 'convert'; folder?: string }
   | { name: 'refused-plan'; error: ErrorData }
@@ -56,6 +55,7 @@ class Workspace {
   startupPaths = $state.raw<string[]>([]);
   table = $state.raw<TableEntry | null>(null);
   view = $state<TableView>('overview');
+  showsTables = $state(true);
   dialog = $state.raw<OpenDialog | null>(null);
   success = $state.raw<Success | null>(null);
   /** Counts the times that everything on screen was asked to load again. */

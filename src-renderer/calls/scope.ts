@@ -10,12 +10,25 @@ export interface Scope {
 
 const KEY = Symbol('scope');
 
+/** For queries that run whether or not their view is shown, and again when `revision` changes. */
+export function revisedBy(revision: () => string | number): Scope {
+  return {
+    visible: true,
+    get revision() {
+      return String(revision());
+    },
+  };
+}
+
+/** For queries that run again only when their input changes. */
+export const steady = revisedBy(() => '');
+
 export function setScope(scope: Scope): void {
   setContext(KEY, scope);
 }
 
 export function getScope(): Scope {
-  return hasContext(KEY) ? getContext(KEY) : { revision: '', visible: true };
+  return hasContext(KEY) ? getContext(KEY) : steady;
 }
 
 /** For components that read only fixed versions, which new commits cannot change. */

@@ -12,6 +12,11 @@ export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** What was typed, or undefined if it is blank. */
+export function optional(text: string): string | undefined {
+  return text.trim() || undefined;
+}
+
 /** Splits before the last name, which keeps its separator. */
 export function splitPath(path: string): [folder: string, name: string] {
   const cut = path.search(/[/\\][^/\\]+[/\\]*$/);

@@ -22,6 +22,7 @@
   function step(event: KeyboardEvent, from: number): void {
     const by = STEPS[event.key];
     if (!by) return;
+    event.preventDefault();
     const to = (from + by + choices.length) % choices.length;
     group?.querySelectorAll('button')[to]?.focus();
     choose(choices[to]);
@@ -77,7 +78,7 @@
     cursor: not-allowed;
   }
   .detail {
-    color: var(--faint);
+    color: var(--muted);
     font-size: 11px;
     font-weight: 400;
   }
@@ -122,6 +123,11 @@
     height: 2px;
     border-radius: 1px;
     background: var(--accent);
+  }
+  @media (width < 960px) {
+    .segments button {
+      padding: 0 7px;
+    }
   }
   @container (width < 940px) {
     .tabs button :global(svg) {

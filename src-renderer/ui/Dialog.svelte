@@ -1,7 +1,9 @@
 <!-- @component A modal that is open while it is mounted. Focus starts on its `data-initial-focus` element. -->
 <script lang="ts">
   import { Dialog } from 'bits-ui';
-  import type { Snippet } from 'svelte';
+  import { onDestroy, type Snippet } from 'svelte';
+  import { returnFocus } from './focus';
+  import { scrollable } from './scrollable';
 
   interface Props {
     title: string;
@@ -13,16 +15,31 @@
     onclose: () => void;
     onsubmit?: () => void;
     children: Snippet;
+    /** Stays in view below the children, however far they scroll. */
+    pinned?: Snippet;
     footer?: Snippet;
   }
 
-  const { title, width = 440, bare, locked, onclose, onsubmit, children, footer }: Props = $props();
+  const {
+    title,
+    width = 440,
+    bare,
+    locked,
+    onclose,
+    onsubmit,
+    children,
+    pinned,
+    footer,
+  }: Props = $props();
 
   let content = $state<HTMLElement | null>(null);
 
+  onDestroy(() => setTimeout(returnFocus));
+
   function focusInitial(event: Event): void {
     event.preventDefault();
-    (content?.querySelector<HTMLElement>('[data-initial-focus]') ?? content)?.focus();
+    const find = (selector: string) => content?.querySelector<HTMLElement>(selector);
+    (find('[data-initial-focus]') ?? find('[type="submit"]') ?? content)?.focus();
   }
 
   function submit(event: SubmitEvent): void {
@@ -40,12 +57,16 @@
       escapeKeydownBehavior={locked ? 'ignore' : 'close'}
       interactOutsideBehavior={footer ? 'ignore' : 'close'}
       onOpenAutoFocus={focusInitial}
+      onCloseAutoFocus={(event) => event.preventDefault()}
     >
       {#snippet child({ props })}
         <div {...props} class={['dialog floating', { bare }]} style:width="{width}px">
           <form class="fill" onsubmit={submit}>
             {#if !bare}<header class="wrap"><Dialog.Title>{title}</Dialog.Title></header>{/if}
-            <div class={['body stack', { padded: !bare }]}>{@render children()}</div>
+            <div class={['body stack', { padded: !bare }]} {@attach scrollable}>
+              {@render children()}
+            </div>
+            {#if pinned}<div class="pinned stack" {@attach scrollable}>{@render pinned()}</div>{/if}
             {#if footer}<footer class="row">{@render footer()}</footer>{/if}
           </form>
         </div>
@@ -69,7 +90,7 @@
     display: flex;
     translate: -50% -50%;
     max-width: calc(100vw - 32px);
-    max-height: calc(100vh - 48px);
+    max-height: calc(100vh - 32px);
     overflow: hidden;
     border-radius: 10px;
     background: var(--surface);
@@ -88,8 +109,21 @@
   .body {
     min-height: 0;
     overflow: auto;
+    outline-offset: -2px;
   }
-  .body > :global(*) {
+  .pinned {
+    flex: none;
+    gap: 8px;
+    max-height: 40vh;
+    padding: 10px 16px;
+    overflow: auto;
+    border-top: 1px solid var(--border);
+  }
+  .pinned:not(:has(> :global(*))) {
+    display: none;
+  }
+  .body > :global(*),
+  .pinned > :global(*) {
     flex: none;
   }
   footer {

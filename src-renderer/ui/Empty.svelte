@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import type { Icon } from './icons';
+  import { scrollable } from './scrollable';
   import type { Tone } from './types';
 
   interface Props {
@@ -14,7 +15,7 @@
   const { icon: Glyph, title, tone = 'neutral', children, actions }: Props = $props();
 </script>
 
-<div class="empty" role={tone === 'danger' ? 'alert' : undefined}>
+<div class="empty" role={tone === 'danger' ? 'alert' : undefined} {@attach scrollable}>
   <span class="icon" data-tone={tone}><Glyph /></span>
   <h3>{title}</h3>
   {#if children}<div class={['text', { muted: tone !== 'danger' }]}>{@render children()}</div>{/if}

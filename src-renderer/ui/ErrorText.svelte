@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { ErrorData } from '../../src-main/contract/errors';
+  import { forWindow } from '../text/hints';
 
   const { error }: { error: ErrorData } = $props();
 </script>
@@ -8,4 +9,4 @@
 {#if error.path && !error.message.includes(error.path)}
   <p class="mono muted wrap">{error.path}</p>
 {/if}
-{#if error.hint}<p class="muted wrap">{error.hint}</p>{/if}
+{#if error.hint}<p class="muted wrap">{forWindow(error.hint)}</p>{/if}

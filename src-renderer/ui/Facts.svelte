@@ -1,15 +1,21 @@
 <script lang="ts">
   import type { Fact } from '../../src-main/contract/tables';
+  import { scrollable } from './scrollable';
 
   const { facts }: { facts: Fact[] } = $props();
+
+  /** Shorter values never need to scroll. */
+  const LONG = 120;
 </script>
 
-<dl>
-  {#each facts as { label, value }, index (index)}
-    <dt class="muted wrap">{label}</dt>
-    <dd class="mono wrap">{value}</dd>
-  {/each}
-</dl>
+<div>
+  <dl>
+    {#each facts as { label, value }, index (index)}
+      <dt class="muted wrap">{label}</dt>
+      <dd class="mono wrap" {@attach value.length > LONG && scrollable}>{value}</dd>
+    {/each}
+  </dl>
+</div>
 
 <style>
   dl {
@@ -21,5 +27,17 @@
   dd {
     max-height: 160px;
     overflow: auto;
+  }
+  div {
+    container-type: inline-size;
+  }
+  @container (width < 270px) {
+    dl {
+      grid-template-columns: minmax(0, 1fr);
+      gap: 0;
+    }
+    dd:not(:last-child) {
+      margin-bottom: 6px;
+    }
   }
 </style>

@@ -4,6 +4,8 @@
   import Button from './Button.svelte';
 
   interface Props extends ComponentProps<typeof Button> {
+    /** Also names the panel. */
+    tip: string;
     open?: boolean;
     panel: Snippet;
   }
@@ -20,7 +22,13 @@
       />{/snippet}
   </Popover.Trigger>
   <Popover.Portal>
-    <Popover.Content class="floating" align="end" sideOffset={4} collisionPadding={8}>
+    <Popover.Content
+      class="floating"
+      aria-label={button.tip}
+      align="end"
+      sideOffset={4}
+      collisionPadding={8}
+    >
       {@render panel()}
     </Popover.Content>
   </Popover.Portal>

@@ -35,6 +35,7 @@
     grid-template-columns: minmax(0, 1fr);
     gap: 6px;
     width: 240px;
+    min-width: 0;
     max-width: 100%;
   }
   .track {

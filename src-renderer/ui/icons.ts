@@ -46,6 +46,7 @@ export { default as LockOpen } from '@lucide/svelte/icons/lock-open';
 export { default as Minus } from '@lucide/svelte/icons/minus';
 export { default as Monitor } from '@lucide/svelte/icons/monitor';
 export { default as Moon } from '@lucide/svelte/icons/moon';
+export { default as PanelLeft } from '@lucide/svelte/icons/panel-left';
 export { default as PanelRight } from '@lucide/svelte/icons/panel-right';
 export { default as Pencil } from '@lucide/svelte/icons/pencil';
 export { default as Play } from '@lucide/svelte/icons/play';

@@ -1,21 +1,15 @@
 import { expect, type Locator } from '@playwright/test';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+
 import { join } from 'node:path';
 import { busyLog } from '../support/busy-log';
 import { savePicture } from './pictures';
 import { foreignTable } from './tables';
-import { cli, test, type AppWindow } from './window';
+import { cli, demoLake, test, type AppWindow } from './window';
 
-let lake: string;
-test.beforeAll(() => {
-  lake = join(realpathSync(mkdtempSync(join(tmpdir(), 'lakewright-conflicts-'))), 'demo');
-  cli('demo', lake);
-});
-test.afterAll(() => rmSync(join(lake, '..'), { recursive: true, force: true }));
+const inLake = demoLake();
 
-const shipments = () => [join(lake, 'shop', 'shipments')];
-const inventory = () => ['warehouse.inventory', '--catalog', join(lake, 'catalog.db')];
+const shipments = () => [inLake('shop', 'shipments')];
+const inventory = () => ['warehouse.inventory', '--catalog', inLake('catalog.db')];
 const info = (table: string[]) => JSON.parse(cli('info', ...table, '--json'));
 const exported = (...args: string[]) =>
   cli('export', ...args, '--format', 'jsonl')
@@ -30,7 +24,7 @@ async function picture({ page, dialog }: AppWindow, name: string) {
 }
 
 for (const [name, table] of Object.entries({
-  orders: () => [join(lake, 'shop', 'orders')],
+  orders: () => [inLake('shop', 'orders')],
   inventory,
 })) {
   test(`${name}: another process overtakes an open plan, which is drawn and planned again`, async ({
@@ -41,7 +35,7 @@ for (const [name, table] of Object.entries({
     const [newest, , target] = commits.filter(
       (one) => one.version !== null && one.inCurrentLineage,
     );
-    await window.open(lake);
+    await window.open(inLake());
     await window.goTo(name);
     await window.show('History');
     await window.commits
@@ -100,8 +94,8 @@ test('a schema draft is merged onto the edits of another process', async ({ wind
 
 test('the demo: a staged race, its history, a what-if and a pasted error', async ({ window }) => {
   const { page, dialog } = window;
-  const part = (name: string) => page.getByRole('radio', { name }).click();
-  await window.open(lake);
+  const { part } = window;
+  await window.open(inLake());
   await window.goTo('shipments');
   await window.show('Conflicts');
   const race = page.getByRole('region', { name: 'Race', exact: true });
@@ -131,9 +125,9 @@ test('the demo: a staged race, its history, a what-if and a pasted error', async
   await expect(
     page.getByRole('heading', { name: 'They conflict if B commits first.' }),
   ).toBeVisible();
-  await expect(window.button(/Try: Narrow A to depot IN/)).toBeVisible();
+  await expect(window.button(/Try it:  Narrow A to depot IN/)).toBeVisible();
   await picture(window, 'what-if');
-  await window.button(/Try: Narrow A/).click();
+  await window.button(/Try it:  Narrow A/).click();
   await expect(page.getByRole('heading', { name: 'Both land, in either order.' })).toBeVisible();
 
   await part('Explain an error');

@@ -2,6 +2,7 @@ import { expect } from '@playwright/test';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KEYS, startFolderStore } from '../support/folder-store';
+import { audit } from './audit';
 import { savePicture } from './pictures';
 import { countingTable } from './tables';
 import { test } from './window';
@@ -41,15 +42,29 @@ test('a bucket is connected, browsed, unlocked and restored', async ({ window, f
     const apply = dialog.getByRole('button', { name: /^Restore/ });
     await expect(dialog).toContainText('DynamoDB');
     await expect(apply).toBeDisabled();
-    await picture('connection-locked');
+    await audit(window, 'connection-locked');
     await dialog.getByRole('checkbox', { name: /^Other writers/ }).check();
     await button('Allow writes').click();
     await apply.click();
     await expect(status).toContainText(/Writes allowed.*Version 3/s);
     expect(readdirSync(join(path, '_delta_log'))).toHaveLength(4);
     await status.getByRole('button', { name: /Production/ }).click();
+    await audit(window, 'write-lock');
     await button('Make read-only').click();
     await expect(status).toContainText('Read-only');
+
+    await window.open(path);
+    await window.show('Doctor');
+    await expect(status).not.toContainText('Production');
+    await button('Salvage…').click();
+    await window.enter('Folder', 's3://lake/shop/rescued');
+    const salvage = dialog.getByRole('button', { name: /^Salvage / });
+    await expect(dialog).toContainText('Production is read-only');
+    await expect(salvage).toBeDisabled();
+    await button('Allow writes').click();
+    await salvage.click();
+    await expect(dialog).toBeHidden();
+    expect(readdirSync(join(folder, 'lake/shop/rescued'))).toContain('_delta_log');
 
     await page.reload();
     await button('Edit Production').click();

@@ -56,7 +56,8 @@ test('a table is vacuumed, compacted and checkpointed from the Maintenance view'
     await button('Run on Spark').click();
     await expect(dialog.getByRole('alert')).toContainText('did not answer');
     mute.close();
-    await button('Close').click();
+    await button('Back').click();
+    await button('Cancel').click();
   });
 
   await test.step('it runs here instead, and a checkpoint follows', async () => {

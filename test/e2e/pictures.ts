@@ -5,7 +5,7 @@ import { join } from 'node:path';
 export async function savePicture(page: Page, name: string, part: Page | Locator = page) {
   if (!process.env.SCREENSHOTS) return;
   await page.mouse.move(100, 700);
-  await page.waitForTimeout(1500);
+  await page.waitForTimeout(500);
   await part.screenshot({
     path: join(process.env.SCREENSHOTS, `${name}.png`),
     animations: 'disabled',

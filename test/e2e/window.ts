@@ -22,6 +22,8 @@ export function controls(page: Page) {
     grid: (name: string) => page.getByRole('grid', { name, exact: true }),
     show: (view: string) =>
       page.getByRole('tablist', { name: 'Views' }).getByRole('tab', { name: view }).click(),
+    /** Picks one of a segmented control's choices. */
+    part: (name: string) => page.getByRole('radio', { name, exact: true }).click(),
     async choose(menu: string, item: string | RegExp) {
       await page.getByRole('button', { name: menu, exact: true }).click();
       await page.getByRole('menuitem', { name: item }).click();
@@ -80,6 +82,7 @@ export const test = base.extend<{ window: AppWindow; folder: string }, { shared:
   async window({ shared }, use) {
     await use(shared);
     expect(shared.faults.splice(0)).toEqual([]);
+    await shared.page.emulateMedia({ colorScheme: null });
     await shared.page.reload();
     await expect(shared.page.getByRole('heading', { name: 'Lakewright' })).toBeVisible();
   },
@@ -90,3 +93,16 @@ export const test = base.extend<{ window: AppWindow; folder: string }, { shared:
     rmSync(folder, { recursive: true, force: true });
   },
 });
+
+/** Writes a demo lake for the tests of one file, and gives a way to name paths in it. */
+export function demoLake() {
+  // The docs' pictures show the lake's path, so they can ask for a plain one.
+  const plain = process.env.SCREENSHOTS_DATA_DIR;
+  let folder: string;
+  test.beforeAll(() => {
+    folder = plain ?? realpathSync(mkdtempSync(join(tmpdir(), 'lakewright-')));
+    cli('demo', join(folder, 'demo'));
+  });
+  test.afterAll(() => rmSync(plain ? join(folder, 'demo') : folder, { recursive: true }));
+  return (...names: string[]) => join(folder, 'demo', ...names);
+}

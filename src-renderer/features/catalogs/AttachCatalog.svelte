@@ -7,13 +7,12 @@
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
   import { Task } from '../../calls/task.svelte';
-  import Banner from '../../ui/Banner.svelte';
-  import Button from '../../ui/Button.svelte';
+  import { optional } from '../../text/names';
   import Choices from '../../ui/Choices.svelte';
-  import Dialog from '../../ui/Dialog.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
+  import Field from '../../ui/Field.svelte';
+  import FormDialog from '../../ui/FormDialog.svelte';
   import { Database } from '../../ui/icons';
-  import Waiting from '../../ui/Waiting.svelte';
 
   const { table, onclose }: { table: TableEntry | undefined; onclose: () => void } = $props();
 
@@ -29,7 +28,7 @@
       'catalog.attach',
       {
         uri: form.uri.trim(),
-        warehouse: form.warehouse.trim() || undefined,
+        warehouse: optional(form.warehouse),
         token: signIn === 'token' ? form.token : undefined,
         credential: signIn === 'client' ? `${form.clientId}:${form.secret}` : undefined,
       },
@@ -52,24 +51,9 @@
   }
 </script>
 
-{#snippet field(label: string, name: keyof typeof form, type: string, placeholder = '')}
-  <label class="labelled">
-    <span class="caption">{label}</span>
-    <span class="field">
-      <input
-        {type}
-        {placeholder}
-        bind:value={form[name]}
-        required={name !== 'warehouse'}
-        autocomplete="off"
-        spellcheck="false"
-        data-initial-focus={name === 'uri' || undefined}
-      />
-    </span>
-  </label>
-{/snippet}
-
-<Dialog
+<FormDialog
+  action="Attach"
+  work={{ task: attaching, label: 'Connecting' }}
   title={table ? `Attach the catalog of ${table.name}` : 'Attach a catalog'}
   width={480}
   {onclose}
@@ -87,8 +71,14 @@
       {/each}
     </div>
   {/if}
-  {@render field('URI', 'uri', 'text', 'https://…, postgresql://… or sqlite:///…')}
-  {@render field('Warehouse', 'warehouse', 'text', 'Optional')}
+  <Field
+    label="URI"
+    placeholder="https://…, postgresql://… or sqlite:///…"
+    required
+    data-initial-focus
+    bind:value={form.uri}
+  />
+  <Field label="Warehouse" placeholder="Optional" bind:value={form.warehouse} />
   <Choices
     label="Sign-in"
     bind:value={signIn}
@@ -99,20 +89,11 @@
     ]}
   />
   {#if signIn === 'token'}
-    {@render field('Bearer token', 'token', 'password')}
+    <Field label="Bearer token" type="password" required bind:value={form.token} />
   {:else if signIn === 'client'}
-    {@render field('Client id', 'clientId', 'text')}
-    {@render field('Client secret', 'secret', 'password')}
+    <Field label="Client id" required bind:value={form.clientId} />
+    <Field label="Client secret" type="password" required bind:value={form.secret} />
   {/if}
   <p class="muted">Kept in memory until Lakewright quits, and never written to disk.</p>
-  {#if attaching.error}<Banner tone="danger" inset>
-      <ErrorText error={attaching.error} />
-    </Banner>{/if}
-  {#snippet footer()}
-    <div class="grow">
-      {#if attaching.slow}<Waiting label="Connecting" progress={attaching.progress} />{/if}
-    </div>
-    <Button onclick={onclose}>Cancel</Button>
-    <Button type="submit" variant="primary">Attach</Button>
-  {/snippet}
-</Dialog>
+  {#snippet pinned()}<ErrorBanner error={attaching.error} inset />{/snippet}
+</FormDialog>

@@ -3,10 +3,9 @@
   import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { Play } from '../../ui/icons';
   import { getSession } from '../table/session.svelte';
   import ViewPanel from '../table/ViewPanel.svelte';
@@ -52,7 +51,7 @@
     </Button>
   {/if}
 </div>
-{#if staged.error}<Banner tone="danger"><ErrorText error={staged.error} /></Banner>{/if}
+<ErrorBanner error={staged.error} />
 <div class="fill">
   <ViewPanel label="Races" visible={part === 'races'}>
     <RaceHistory bind:this={history} />

@@ -3,15 +3,16 @@
   import { partitionName } from '../../../src-main/contract/conflict-text';
   import { ruleTitles, type CommitLabel } from '../../../src-main/contract/conflicts';
   import { query } from '../../calls/query.svelte';
+  import { steady } from '../../calls/scope';
   import { capitalised, oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { GitCompareArrows, Search } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import Time from '../../ui/Time.svelte';
   import { getSession } from '../table/session.svelte';
@@ -27,10 +28,7 @@
   const explained = query(
     'conflicts.explain',
     () => (text.trim() ? { address: session.address, text } : null),
-    {
-      visible: true,
-      revision: '',
-    },
+    steady,
   );
 </script>
 
@@ -61,7 +59,7 @@
       nowhere.
     </Empty>
   {/snippet}
-  {#snippet failed(error)}<Banner tone="warning"><ErrorText {error} /></Banner>{/snippet}
+  {#snippet failed(error)}<ErrorBanner {error} tone="warning" />{/snippet}
   {#snippet children({
     engine,
     rule,
@@ -73,7 +71,7 @@
     files,
     alternatives,
   })}
-    <div class="scroll padded">
+    <div class="scroll padded" {@attach scrollable}>
       <div class="stack answer">
         <div class="row">
           <h2>{ruleTitles[rule]}</h2>

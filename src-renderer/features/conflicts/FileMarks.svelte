@@ -23,7 +23,7 @@
       </span>
     {/if}
   {/each}
-  {#if !use}<span class="muted" aria-label="Nothing">—</span>{/if}
+  {#if !use}<span class="muted" role="img" aria-label="Nothing">—</span>{/if}
 </span>
 
 <style>

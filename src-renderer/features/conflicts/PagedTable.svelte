@@ -1,6 +1,7 @@
 <script lang="ts" generics="Item">
   import type { Snippet } from 'svelte';
   import Pager from '../../ui/Pager.svelte';
+  import { scrollable } from '../../ui/scrollable';
 
   interface Props {
     label: string;
@@ -22,17 +23,26 @@
 {#if items.length === 0}
   <p class="muted">None.</p>
 {:else}
-  <table class="sheet" aria-label={label}>
-    <thead>
-      <tr>
-        {#each headings as heading (heading)}<th>{heading}</th>{/each}
-      </tr>
-    </thead>
-    <tbody>
-      {#each items.slice(offset, offset + PAGE) as item, index (index)}<tr>
-          {@render row(item)}
-        </tr>{/each}
-    </tbody>
-  </table>
+  <div class="frame" {@attach scrollable}>
+    <table class="sheet" aria-label={label}>
+      <thead>
+        <tr>
+          {#each headings as heading (heading)}<th>{heading}</th>{/each}
+        </tr>
+      </thead>
+      <tbody>
+        {#each items.slice(offset, offset + PAGE) as item, index (index)}<tr>
+            {@render row(item)}
+          </tr>{/each}
+      </tbody>
+    </table>
+  </div>
   <Pager bind:offset limit={PAGE} total={items.length} />
 {/if}
+
+<style>
+  .frame {
+    overflow-x: auto;
+    white-space: nowrap;
+  }
+</style>

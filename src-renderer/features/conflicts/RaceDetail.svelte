@@ -5,6 +5,7 @@
   import { capitalised } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Loadable from '../../ui/Loadable.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import { getSession } from '../table/session.svelte';
   import ForkView from './ForkView.svelte';
   import { commitTitle } from './labels';
@@ -20,7 +21,7 @@
 <Loadable task={race} label="Replaying the race">
   {#snippet children({ commit, fork, explanation, notes })}
     {const name = $derived(capitalised(session.name(commit.version)))}
-    <section class="scroll padded" aria-label="Race">
+    <section class="scroll padded" aria-label="Race" {@attach scrollable}>
       <div class="stack">
         <header>
           <div class="row">

@@ -9,6 +9,7 @@
   import Empty from '../../ui/Empty.svelte';
   import { ChevronLeft, ChevronRight, History, Minus, Plus } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import SplitPane from '../../ui/SplitPane.svelte';
   import { getSession } from '../table/session.svelte';
   import RaceDetail from './RaceDetail.svelte';
@@ -57,7 +58,7 @@
         {#snippet side()}
           {#if trail.selectedId}<RaceDetail version={trail.selectedId} />{/if}
         {/snippet}
-        <div class="scroll padded">
+        <div class="scroll padded" {@attach scrollable}>
           <div class="stack">
             <header class="row">
               <div class="lead">

@@ -38,17 +38,17 @@
           type="button"
           class="link mono"
           aria-pressed={index === trail.index}
-          aria-label="Explain {commit.id}"
+          aria-label="Explain {versionText(commit.version)}"
           onclick={() => trail.select(index)}
         >
           {versionText(commit.version)}
         </button>
       </td>
       <td class="mono">{versionText(commit.readVersion) || '—'}</td>
-      <td class="wrap">{oneLine(commit.writer ?? UNNAMED_WRITER)}</td>
+      <td>{oneLine(commit.writer ?? UNNAMED_WRITER)}</td>
       <td class="muted">{exactTime(commit.timestamp)}</td>
       <td>{raceOutcome(commit)}</td>
-      <td class="mono wrap">{oneLine(commit.contested.map(partitionName).join('; '))}</td>
+      <td class="mono">{oneLine(commit.contested.map(partitionName).join('; '))}</td>
     {/snippet}
   </PagedTable>
 </Section>
@@ -59,7 +59,7 @@
     items={contention.writers}
   >
     {#snippet row({ name, commits, races, unrecorded })}
-      <td class="wrap">{oneLine(name ?? UNNAMED_WRITER)}</td>
+      <td>{oneLine(name ?? UNNAMED_WRITER)}</td>
       {#each [commits, races, unrecorded] as value, index (index)}<td>{count(value)}</td>{/each}
     {/snippet}
   </PagedTable>
@@ -71,7 +71,7 @@
     items={contention.partitions}
   >
     {#snippet row({ name, commits, contested })}
-      <td class="mono wrap">{oneLine(partitionName(name))}</td>
+      <td class="mono">{oneLine(partitionName(name))}</td>
       <td>{count(commits)}</td>
       <td>{count(contested)}</td>
     {/snippet}

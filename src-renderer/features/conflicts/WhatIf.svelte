@@ -9,11 +9,11 @@
   import { query } from '../../calls/query.svelte';
   import { capitalised } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { CircleAlert, CircleCheck } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import { getSession } from '../table/session.svelte';
   import ForkView from './ForkView.svelte';
@@ -65,11 +65,11 @@
   </div>
 </div>
 <Loadable task={outcome} label="Trying both orders">
-  {#snippet failed(error)}<Banner tone="danger"><ErrorText {error} /></Banner>{/snippet}
+  {#snippet failed(error)}<ErrorBanner {error} />{/snippet}
   {#snippet children(result)}
     {const clashes = $derived(conflictCount(result) > 0)}
     {const Glyph = $derived(clashes ? CircleAlert : CircleCheck)}
-    <div class="scroll padded">
+    <div class="scroll padded" {@attach scrollable}>
       <div class="stack">
         <h2 class="row toned" data-tone={clashes ? 'danger' : 'success'} aria-live="polite">
           <Glyph />{whatIfVerdict(result)}
@@ -90,7 +90,7 @@
                   <strong>{remedy.title}.</strong> <span class="muted">{remedy.detail}</span>
                 </p>
                 <Button
-                  aria-label="Try: {remedy.title}"
+                  aria-label="Try it: {remedy.title}"
                   onclick={() => (scenario = remedy.scenario)}
                 >
                   Try it

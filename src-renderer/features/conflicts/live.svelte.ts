@@ -3,6 +3,7 @@ import type { Fork } from '../../../src-main/contract/conflicts';
 import type { Input } from '../../../src-main/contract/methods';
 import { host } from '../../calls/host';
 import { follow } from '../../calls/query.svelte';
+import { revisedBy } from '../../calls/scope';
 
 const POLL_MS = 1000;
 
@@ -35,12 +36,7 @@ export function watchFork(input: () => Input<'conflicts.judge'> | null): {
       baseToken: asked.baseToken,
       fork: await host.call('conflicts.judge', asked, options),
     }),
-    {
-      visible: true,
-      get revision() {
-        return token;
-      },
-    },
+    revisedBy(() => token),
   );
   return {
     get fork() {

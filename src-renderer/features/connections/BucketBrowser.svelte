@@ -3,9 +3,8 @@
   import type { BucketListing } from '../../../src-main/contract/connections';
   import { plural } from '../../../src-main/contract/text';
   import type { Task } from '../../calls/task.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { ArrowUp, CircleCheck, Cloud, Folder } from '../../ui/icons';
   import PathText from '../../ui/PathText.svelte';
   import Waiting from '../../ui/Waiting.svelte';
@@ -49,7 +48,7 @@
     {#if listing.slow}
       <div class="note"><Waiting label="Connecting" progress={null} /></div>
     {:else if listing.error}
-      <Banner tone="danger" inset><ErrorText error={listing.error} /></Banner>
+      <ErrorBanner error={listing.error} inset />
     {:else if shown}
       {#each shown.folders as name (name)}
         <button type="button" class="menu-item" onclick={() => go([...path, name])}>

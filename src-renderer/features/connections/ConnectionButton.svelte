@@ -7,7 +7,7 @@
   const { connection }: { connection: ConnectionStatus } = $props();
 </script>
 
-<Popover variant="ghost" icon={connection.writable ? LockOpen : Lock}>
+<Popover variant="ghost" tip="Allow or forbid writes" icon={connection.writable ? LockOpen : Lock}>
   <strong class="toned truncate">{connection.name}</strong>
   {connection.writable ? 'Writes allowed' : 'Read-only'}
   {#snippet panel()}<div class="padded"><WriteLock {connection} /></div>{/snippet}

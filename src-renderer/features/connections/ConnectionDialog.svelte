@@ -11,10 +11,9 @@
   import { settings } from '../../calls/settings.svelte';
   import { Task } from '../../calls/task.svelte';
   import { announce } from '../../ui/announcer.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import BucketBrowser from './BucketBrowser.svelte';
   import ConnectionFields from './ConnectionFields.svelte';
   import { ConnectionForm } from './form.svelte';
@@ -85,11 +84,11 @@
   {onclose}
   onsubmit={save}
 >
-  {#if saving.error}<Banner tone="danger" inset><ErrorText error={saving.error} /></Banner>{/if}
   <div class="columns">
     <ConnectionFields bind:form />
     <div class="fill"><BucketBrowser {listing} {path} onbrowse={browse} /></div>
   </div>
+  {#snippet pinned()}<ErrorBanner error={saving.error} inset />{/snippet}
   {#snippet footer()}
     <div class="grow">
       {#if saved}

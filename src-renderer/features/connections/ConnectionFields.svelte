@@ -2,6 +2,7 @@
   import { connectionColours, takesSecrets } from '../../../src-main/contract/connections';
   import { capitalised } from '../../text/names';
   import Choices from '../../ui/Choices.svelte';
+  import Field from '../../ui/Field.svelte';
   import { toneOf } from './colours';
   import type { ConnectionForm } from './form.svelte';
 
@@ -11,20 +12,14 @@
 </script>
 
 {#snippet field(label: string, name: keyof typeof form.text, placeholder = '', type = 'text')}
-  <label class="labelled grow">
-    <span class="caption">{label}</span>
-    <span class="field">
-      <input
-        {type}
-        {placeholder}
-        bind:value={form.text[name]}
-        oninput={() => name === 'buckets' && (form.folder = '')}
-        autocomplete="off"
-        spellcheck="false"
-        data-initial-focus={name === 'name' || undefined}
-      />
-    </span>
-  </label>
+  <Field
+    {label}
+    {type}
+    {placeholder}
+    bind:value={form.text[name]}
+    oninput={() => name === 'buckets' && (form.folder = '')}
+    data-initial-focus={name === 'name' || undefined}
+  />
 {/snippet}
 
 <div class="stack">
@@ -125,6 +120,9 @@
 <style>
   .stack {
     gap: 10px;
+  }
+  .stack > :global(*) {
+    flex: none;
   }
   .pair {
     display: grid;

@@ -11,14 +11,13 @@ import {
 import { LakewrightError } from '../../../src-main/contract/errors';
 import type { Input } from '../../../src-main/contract/methods';
 import type { z } from 'zod';
+import { optional } from '../../text/names';
 
 const SECRETS_OF: Partial<Record<StoreSettings['signIn'], (keyof StoreSecrets)[]>> = {
   keys: ['accessKeyId', 'secretAccessKey', 'sessionToken'],
   key: ['accountKey'],
   sas: ['sasToken'],
 };
-
-const optional = (text: string) => text.trim() || undefined;
 
 /** `field` names what is checked, unless the fault lies in a member of it. */
 function checked<T>(schema: z.ZodType<T>, value: unknown, field: string): T {

@@ -2,18 +2,14 @@ import type { ConnectionStatus, SavedConnection } from '../../../src-main/contra
 import type { TableAddress } from '../../../src-main/contract/tables';
 import { host } from '../../calls/host';
 import { query } from '../../calls/query.svelte';
-import type { Scope } from '../../calls/scope';
+
+import { revisedBy } from '../../calls/scope';
 import type { Task } from '../../calls/task.svelte';
 
 let changes = $state(0);
 
 /** New commits change nothing about a connection, so its queries follow these changes alone. */
-const scope: Scope = {
-  get revision() {
-    return String(changes);
-  },
-  visible: true,
-};
+const scope = revisedBy(() => changes);
 
 /** Makes a change to a connection, and then has everything that shows one load again. */
 export async function changing<T>(change: Promise<T>): Promise<T> {
@@ -37,6 +33,11 @@ export function connectionOf(
     return current ? { address: current } : null;
   };
   return query('connection.of', input, scope);
+}
+
+/** Why a change cannot be made through this connection yet. */
+export function lockOn(connection: ConnectionStatus | null | undefined): string | undefined {
+  return connection?.writable === false ? 'The connection is read-only.' : undefined;
 }
 
 export function setWritable(id: string, writable: boolean, confirmWriters: boolean) {

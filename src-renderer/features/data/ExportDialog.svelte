@@ -5,13 +5,10 @@
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
   import { announce } from '../../ui/announcer.svelte';
-  import Banner from '../../ui/Banner.svelte';
-  import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
-  import Dialog from '../../ui/Dialog.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Facts from '../../ui/Facts.svelte';
-  import Waiting from '../../ui/Waiting.svelte';
+  import FormDialog from '../../ui/FormDialog.svelte';
   import { getSession } from '../table/session.svelte';
 
   const { rows, onclose }: { rows: Omit<ExportRequest, 'format'>; onclose: () => void } = $props();
@@ -36,7 +33,14 @@
   }
 </script>
 
-<Dialog title="Export rows" {onclose} onsubmit={save}>
+<FormDialog
+  title="Export rows"
+  action="Export"
+  refusal={exporting.running ? 'The export is under way.' : undefined}
+  work={{ task: exporting, label: 'Exporting' }}
+  {onclose}
+  onsubmit={save}
+>
   <Choices
     label="Format"
     bind:value={format}
@@ -59,21 +63,5 @@
       formulas
     </label>
   {/if}
-  {#if exporting.error}<Banner tone="danger" inset>
-      <ErrorText error={exporting.error} />
-    </Banner>{/if}
-  {#snippet footer()}
-    <div class="grow">
-      {#if exporting.slow}<Waiting label="Exporting" progress={exporting.progress} />{/if}
-    </div>
-    <Button onclick={onclose}>Cancel</Button>
-    <Button
-      type="submit"
-      variant="primary"
-      data-initial-focus
-      refusal={exporting.running ? 'The export is under way.' : undefined}
-    >
-      Export
-    </Button>
-  {/snippet}
-</Dialog>
+  <ErrorBanner error={exporting.error} inset />
+</FormDialog>

@@ -7,6 +7,7 @@
   import { ignoreRevisions } from '../../calls/scope';
   import Choices from '../../ui/Choices.svelte';
   import Loadable from '../../ui/Loadable.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import { getSession, type Comparison } from '../table/session.svelte';
   import { schemaLine, valueLine } from './change-lines';
   import ChangeTable from './ChangeTable.svelte';
@@ -48,7 +49,7 @@
     ...diff.properties.map((change) => valueLine('Property', change)),
     ...diff.settings.map((change) => valueLine('Setting', change)),
   ])}
-  <div class={['summary stack', { stale: summary.slow }]}>
+  <div class={['summary stack', { stale: summary.slow }]} {@attach scrollable}>
     <TotalsChange before={diff.from} after={diff.to} />
     {#if lines.length > 0}<ChangeTable {lines} />{/if}
   </div>

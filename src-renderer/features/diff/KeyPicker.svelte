@@ -11,7 +11,11 @@
   }
 </script>
 
-<Popover icon={KeyRound} tip="Match rows by a key, to see which cells changed">
+<Popover
+  icon={KeyRound}
+  aria-pressed={key.length > 0}
+  tip="Match rows by a key, to see which cells changed"
+>
   <span class="key truncate">{key.length > 0 ? key.join(', ') : 'No key'}</span>
   {#snippet panel()}
     <div class="menu" role="group" aria-label="Key columns">
@@ -31,6 +35,12 @@
   .key,
   .type {
     max-width: 120px;
+  }
+  @media (width < 960px) {
+    .key {
+      position: absolute;
+      clip-path: inset(50%);
+    }
   }
   label:hover {
     background: var(--hover);

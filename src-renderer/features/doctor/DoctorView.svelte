@@ -3,12 +3,12 @@
   import { count } from '../../../src-main/contract/text';
   import { workspace } from '../../app/workspace.svelte';
   import { query } from '../../calls/query.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { FolderSearch, LifeBuoy, RefreshCw, X } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import { getSession } from '../table/session.svelte';
   import CheckList from './CheckList.svelte';
@@ -71,12 +71,12 @@
 <Loadable task={diagnosis} label="Examining the table">
   {#snippet children(found)}
     {const findings = $derived(found.findings.slice(0, shown))}
-    <div class="scroll padded page">
+    <div class="scroll padded page" {@attach scrollable}>
       <div class="columns">
         <div class="stack">
           <Verdict diagnosis={found} onrepair={repair} />
           {#each found.obstacles as error, index (index)}
-            <Banner tone="warning" inset><ErrorText {error} /></Banner>
+            <ErrorBanner {error} tone="warning" inset />
           {/each}
           {#if found.repairs.length > 0}
             <Section title="Repairs made"><PastRepairs repairs={found.repairs} /></Section>

@@ -2,6 +2,7 @@
   import type { Finding, Grade } from '../../../src-main/contract/doctor';
   import { plural } from '../../../src-main/contract/text';
   import { workspace } from '../../app/workspace.svelte';
+  import { forWindow } from '../../text/hints';
   import { shortVersion } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
@@ -64,7 +65,7 @@
         {/if}
       </p>
     {/each}
-    {#if finding.hint}<p class="muted wrap">{finding.hint}</p>{/if}
+    {#if finding.hint}<p class="muted wrap">{forWindow(finding.hint)}</p>{/if}
   </div>
 </article>
 

@@ -3,7 +3,8 @@
   import { untrack, type Snippet } from 'svelte';
   import { host } from '../../calls/host';
   import Button from '../../ui/Button.svelte';
-  import Dialog from '../../ui/Dialog.svelte';
+  import Field from '../../ui/Field.svelte';
+  import FormDialog from '../../ui/FormDialog.svelte';
 
   interface Props {
     title: string;
@@ -28,32 +29,9 @@
   }
 </script>
 
-<Dialog {title} width={520} {onclose} onsubmit={submit}>
-  <div class="row entry">
-    <label class="labelled grow">
-      <span class="caption">Folder</span>
-      <span class="field">
-        <input
-          class="mono"
-          bind:value={folder}
-          required
-          pattern=".*\S.*"
-          spellcheck="false"
-          data-initial-focus
-        />
-      </span>
-    </label>
+<FormDialog {title} {action} width={520} {onclose} onsubmit={submit}>
+  <Field label="Folder" mono required pattern=".*\S.*" data-initial-focus bind:value={folder}>
     {#if host.desktop}<Button onclick={browse}>Choose…</Button>{/if}
-  </div>
+  </Field>
   {@render children()}
-  {#snippet footer()}
-    <Button onclick={onclose}>Cancel</Button>
-    <Button type="submit" variant="primary">{action}</Button>
-  {/snippet}
-</Dialog>
-
-<style>
-  .entry {
-    align-items: flex-end;
-  }
-</style>
+</FormDialog>

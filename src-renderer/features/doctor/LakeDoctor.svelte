@@ -6,10 +6,9 @@
   import { query } from '../../calls/query.svelte';
   import { oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import FormatBadge from '../tables/FormatBadge.svelte';
@@ -21,7 +20,13 @@
 
   const { onclose }: { onclose: () => void } = $props();
 
-  const URGENCY: Health[] = ['damaged', 'unchecked', 'advice', 'healthy'];
+  /** The most urgent first. */
+  const URGENCY: Record<Health, string> = {
+    damaged: 'damaged',
+    unchecked: 'not fully checked',
+    advice: 'with advice',
+    healthy: 'healthy',
+  };
   let deep = $state(false);
   let active = $state(0);
 
@@ -35,9 +40,14 @@
     );
   });
   const healthOf = ({ diagnosis }: Examined) => diagnosis?.health ?? 'unchecked';
-  const urgency = (table: Examined) => URGENCY.indexOf(healthOf(table));
+  const urgency = (table: Examined) => Object.keys(URGENCY).indexOf(healthOf(table));
   const tables = $derived((lake.value?.tables ?? []).toSorted((a, b) => urgency(a) - urgency(b)));
-  const having = (health: Health) => count(tables.filter((one) => healthOf(one) === health).length);
+  const tally = $derived(
+    Object.entries(URGENCY).flatMap(([health, words]) => {
+      const { length } = tables.filter((table) => healthOf(table) === health);
+      return length > 0 ? `${count(length)} ${words}` : [];
+    }),
+  );
 
   $effect(() => {
     for (const { address, diagnosis } of tables) if (diagnosis) checkups.record(address, diagnosis);
@@ -60,11 +70,10 @@
       {#snippet children({ problems })}
         <p class="summary" role="status">
           <strong>{plural(tables.length, 'table')}:</strong>
-          {having('damaged')} damaged, {having('unchecked')} not fully checked, {having('advice')} with
-          advice, {having('healthy')} healthy.
+          {tally.join(', ')}.
         </p>
         {#each problems as error, index (index)}
-          <Banner tone="warning" inset><ErrorText {error} /></Banner>
+          <ErrorBanner {error} tone="warning" inset />
         {/each}
         <div class="list fill">
           <VirtualList

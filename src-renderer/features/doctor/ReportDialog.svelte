@@ -4,10 +4,9 @@
   import { query } from '../../calls/query.svelte';
   import { Task } from '../../calls/task.svelte';
   import { copy } from '../../ui/announcer.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { Copy, Download } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
@@ -62,7 +61,7 @@
       {/each}
     </div>
   </Loadable>
-  {#if saving.error}<Banner tone="danger" inset><ErrorText error={saving.error} /></Banner>{/if}
+  <ErrorBanner error={saving.error} inset />
   {#snippet footer()}
     <span class="grow muted row"><PathText path={saving.value ?? report.value?.path ?? ''} /></span>
     <Button icon={Copy} {refusal} onclick={() => copy(markdown, 'the report')}>

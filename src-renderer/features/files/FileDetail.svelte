@@ -7,6 +7,7 @@
   import { X } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import { getSession } from '../table/session.svelte';
   import BoundsTable from './BoundsTable.svelte';
@@ -38,7 +39,7 @@
   {:else}
     <Loadable task={detail} label="Reading metadata">
       {#snippet children(file)}
-        <div class="scroll padded stack">
+        <div class="scroll padded stack" {@attach scrollable}>
           <Facts
             facts={[
               { label: 'Location', value: file.location },

@@ -5,6 +5,7 @@
   import Facts from '../../ui/Facts.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import Pager from '../../ui/Pager.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import { getSession } from '../table/session.svelte';
   import BoundsTable from './BoundsTable.svelte';
@@ -23,7 +24,7 @@
 
 <Loadable task={footer} label="Reading the footer">
   {#snippet children({ createdBy, rows, keyValues, schema, rowGroupCount, rowGroups })}
-    <div class="scroll padded stack">
+    <div class="scroll padded stack" {@attach scrollable}>
       <Facts
         facts={[
           { label: 'Written by', value: createdBy ?? '—' },

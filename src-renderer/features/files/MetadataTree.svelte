@@ -7,6 +7,7 @@
   import Facts from '../../ui/Facts.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
   import Twisty from '../../ui/Twisty.svelte';
@@ -52,7 +53,7 @@
 <Loadable task={tree} label="Reading metadata">
   <SplitPane name="metadata detail" edge="right" initial={340} share={0.45}>
     {#snippet side()}
-      <aside class="scroll padded" aria-label="Metadata file">
+      <aside class="scroll padded" aria-label="Metadata file" {@attach scrollable}>
         {#if node}<Section title={node.kind}>
             <Facts facts={[{ label: 'Path', value: node.path }, ...node.facts]} />
           </Section>{/if}

@@ -5,6 +5,7 @@
   import CopyButton from '../../ui/CopyButton.svelte';
   import { X } from '../../ui/icons';
   import JsonView from '../../ui/JsonView.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import CellText from './CellText.svelte';
 
   interface Props {
@@ -34,7 +35,7 @@
     {#if cell}<CopyButton text={cell} what="the value" />{/if}
     <Button variant="ghost" icon={X} tip="Close the viewer" onclick={onclose} />
   </header>
-  <div class="scroll padded stack">
+  <div class="scroll padded stack" {@attach scrollable}>
     {#if column && cell !== undefined}
       {#if before !== undefined}
         <h4 class="caption">Before</h4>
@@ -42,7 +43,7 @@
         <h4 class="caption">After</h4>
       {/if}
       {@render value(cell)}
-      <p class="mono muted wrap">{column.type}</p>
+      <p class="mono muted wrap type">{column.type}</p>
     {:else}
       <p class="muted">Select a cell to see its whole value.</p>
     {/if}
@@ -50,6 +51,10 @@
 </aside>
 
 <style>
+  .type {
+    padding-top: 8px;
+    border-top: 1px solid var(--border-soft);
+  }
   header {
     flex: none;
     gap: 0;

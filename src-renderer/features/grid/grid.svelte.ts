@@ -17,6 +17,7 @@ import { CHARACTER, fittedWidth, MIN_WIDTH } from './widths';
 export const ROW_HEIGHT = 24;
 export const HEADER_HEIGHT = 38;
 const SAMPLE_ROWS = 200;
+const WIDTH_STEPS: Record<string, number> = { ArrowLeft: -32, ArrowRight: 32 };
 
 /** Getters, so that each part follows only what it reads. */
 interface GridInput<Item> {
@@ -72,6 +73,11 @@ export class Grid<Item> {
         this.selection = this.editor = null;
         this.scroller.scrollTo(0);
       },
+    );
+    // The viewer takes room from the grid, and must not cover the cell that it shows.
+    watch(
+      () => this.viewerOpen && this.scroller.width,
+      (isOpen) => isOpen && this.selection && this.#reveal(this.selection.focus),
     );
   }
 
@@ -159,6 +165,7 @@ export class Grid<Item> {
     else if (modified && event.key === 'a') this.selection = everything(size);
     else if (this.isEditable && event.key === 'F2') this.beginEdit();
     else if (this.isEditable && event.key === 'Delete') this.setNull();
+    else if (event.altKey && event.key in WIDTH_STEPS) this.#widen(WIDTH_STEPS[event.key]);
     else if (event.key === 'Enter' && !modified) this.viewerOpen = !this.viewerOpen;
     else {
       const pageRows = Math.max(1, Math.floor((this.scroller.height - HEADER_HEIGHT) / ROW_HEIGHT));
@@ -190,6 +197,12 @@ export class Grid<Item> {
       return clipboardText(columns, rows.map(cut), style);
     });
     void copy(text, `${plural(rowCount, 'row')} × ${plural(columns.length, 'column')}`);
+  }
+
+  #widen(by = 0): void {
+    const index = this.selection?.focus.column ?? -1;
+    const column = this.columns[index];
+    if (column) this.resize(column, this.width(index) + by);
   }
 
   #reveal({ row, column }: Position): void {

@@ -3,10 +3,11 @@
   import { capitalised, oneLine } from '../../text/names';
   import { exactTime } from '../../text/time';
   import Banner from '../../ui/Banner.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Facts from '../../ui/Facts.svelte';
   import { Ellipsis, RotateCcw } from '../../ui/icons';
   import Menu from '../../ui/Menu.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import DiffPanel from '../diff/DiffPanel.svelte';
   import { checkups } from '../doctor/checkups.svelte';
   import { getSession } from '../table/session.svelte';
@@ -44,7 +45,7 @@
 </script>
 
 {#snippet details()}
-  <div class="scroll padded stack">
+  <div class="scroll padded stack" {@attach scrollable}>
     {#if commit.version !== null}<CommitEffect {commit} />{/if}
     {#if commit.details.length > 0}<Facts facts={commit.details} />{:else}<p class="muted">
         The writer recorded no details.
@@ -67,7 +68,7 @@
       />{/if}
   </DetailHeader>
   {#if commit.damage}
-    <Banner tone="danger"><ErrorText error={commit.damage} /></Banner>
+    <ErrorBanner error={commit.damage} />
   {:else if findings.length > 0}
     <Banner tone="danger">
       <strong>Doctor has found damage here.</strong>

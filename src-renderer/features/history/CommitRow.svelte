@@ -53,11 +53,13 @@
         to {shortVersion(commit.restoredVersion)}
       </span>
     {:else}
-      <FlowText
-        flow={hasRows ? commit.rows : commit.files}
-        noun={hasRows ? 'rows' : 'files'}
-        named={!hasRows}
-      />
+      <span class={{ minor: outlier && !undone }}>
+        <FlowText
+          flow={hasRows ? commit.rows : commit.files}
+          noun={hasRows ? 'rows' : 'files'}
+          named={!hasRows}
+        />
+      </span>
     {/if}
   </div>
   <div class="row muted second">
@@ -94,7 +96,13 @@
     pointer-events: none;
   }
   .text {
+    container-type: inline-size;
     margin-left: 3px;
+  }
+  @container (width < 230px) {
+    .minor {
+      display: none;
+    }
   }
   .badges {
     flex: 1 100 auto;

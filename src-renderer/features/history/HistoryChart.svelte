@@ -10,7 +10,7 @@
 
   const { history }: { history: HistoryState } = $props();
 
-  const [LEFT, RIGHT, TOP, BOTTOM] = [52, 66, 14, 18];
+  const [LEFT, RIGHT, TOP, BOTTOM] = [52, 66, 18, 18];
   const MAX_LABELS = 5;
   const session = getSession();
   let width = $state(0);
@@ -42,9 +42,20 @@
     return clamp(Math.floor(offset / slot), 0, points.length - 1);
   }
 
-  function onkeydown({ key }: KeyboardEvent): void {
-    if (key === 'ArrowLeft') choose(active < 0 ? points.length - 1 : active - 1);
-    if (key === 'ArrowRight') choose(active + 1);
+  function onkeydown(event: KeyboardEvent): void {
+    const from = active < 0 ? points.length : active;
+    const targets: Record<string, number> = {
+      ArrowLeft: from - 1,
+      ArrowRight: from + 1,
+      Home: 0,
+      End: points.length - 1,
+      PageUp: outliers.findIndex((outlier, index) => outlier && index > from),
+      PageDown: outliers.findLastIndex((outlier, index) => outlier && index < from),
+    };
+    const target = targets[event.key];
+    if (target === undefined) return;
+    event.preventDefault();
+    choose(target);
   }
 </script>
 
@@ -152,6 +163,15 @@
   }
   strong {
     color: var(--text);
+  }
+  @media (height < 620px) {
+    figure {
+      flex-basis: 68px;
+      padding-top: 2px;
+    }
+    figcaption {
+      display: none;
+    }
   }
   .key {
     flex: none;

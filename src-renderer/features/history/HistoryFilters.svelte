@@ -1,6 +1,7 @@
 <script lang="ts">
   import { commitCategories, type CommitCategory } from '../../../src-main/contract/history';
   import Button from '../../ui/Button.svelte';
+  import Field from '../../ui/Field.svelte';
   import { ListFilter } from '../../ui/icons';
   import Popover from '../../ui/Popover.svelte';
   import SearchField from '../../ui/SearchField.svelte';
@@ -33,18 +34,14 @@
 </script>
 
 {#snippet day(label: string, edge: keyof typeof DAY_EDGES)}
-  <label class="labelled">
-    <span class="caption">{label}</span>
-    <span class="field">
-      <input
-        type="date"
-        max="9999-12-30"
-        value={localDay(filter?.[edge])}
-        onchange={({ currentTarget: { value } }) =>
-          update({ [edge]: value ? new Date(value + DAY_EDGES[edge]).toISOString() : undefined })}
-      />
-    </span>
-  </label>
+  <Field
+    {label}
+    type="date"
+    max="9999-12-30"
+    value={localDay(filter?.[edge])}
+    onenter={(value) =>
+      update({ [edge]: value ? new Date(value + DAY_EDGES[edge]).toISOString() : undefined })}
+  />
 {/snippet}
 
 <div class="toolbar">

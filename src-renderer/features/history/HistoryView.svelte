@@ -18,7 +18,7 @@
 </script>
 
 <HistoryChart {history} />
-<SplitPane name="history" initial={340} min={230} share={0.4}>
+<SplitPane name="history" initial={340} min={230} share={0.36}>
   {#snippet side()}
     <HistoryFilters bind:filter={history.filter} />
     <Loadable task={history.feed.task} label="Reading the history">

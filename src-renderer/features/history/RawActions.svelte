@@ -46,7 +46,6 @@
   summary {
     height: 28px;
     padding: 0 12px;
-    cursor: pointer;
   }
   summary:hover {
     background: var(--hover);

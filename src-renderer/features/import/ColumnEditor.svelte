@@ -141,6 +141,7 @@
     background: var(--accent-soft);
   }
   .excluded > :not(:first-child) {
-    opacity: 0.45;
+    color: var(--muted);
+    text-decoration: line-through;
   }
 </style>

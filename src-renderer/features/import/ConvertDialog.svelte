@@ -10,16 +10,16 @@
   import { bytes, plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
+  import { forWindow } from '../../text/hints';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
-  import Dialog from '../../ui/Dialog.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
+  import Field from '../../ui/Field.svelte';
+  import FormDialog from '../../ui/FormDialog.svelte';
   import Section from '../../ui/Section.svelte';
-  import Waiting from '../../ui/Waiting.svelte';
-  import { formatChoices } from './formats';
-  import Reviewing from './Reviewing.svelte';
-  import TextField from './TextField.svelte';
+  import PlanDialog from '../plan/PlanDialog.svelte';
+  import { defaultFormat, formatChoices } from '../tables/formats';
 
   const { start = '', onclose }: { start?: string; onclose: () => void } = $props();
 
@@ -36,7 +36,7 @@
   ] as const;
 
   let folder = $state(untrack(() => start));
-  let format = $state<FormatName>('delta');
+  let format = $state<FormatName>(defaultFormat);
   let types = $state<Record<string, string>>({});
   let waived = $state({ skipBadFiles: false, acceptUnfinished: false });
   let isReviewing = $state(false);
@@ -62,15 +62,18 @@
 </script>
 
 {#if isReviewing}
-  <Reviewing source={{ address, intent }} onback={() => (isReviewing = false)} ondone={onclose} />
+  <PlanDialog source={{ address, intent }} onclose={() => (isReviewing = false)} ondone={onclose} />
 {:else}
-  <Dialog
+  <FormDialog
+    action="Review…"
+    {refusal}
+    work={{ task: inspection, label: 'Checking the folder' }}
     title="Convert a Parquet folder"
     width={680}
     {onclose}
-    onsubmit={() => (isReviewing = !refusal)}
+    onsubmit={() => (isReviewing = true)}
   >
-    <TextField
+    <Field
       label="Folder"
       placeholder="Its files stay where they are"
       data-initial-focus
@@ -86,19 +89,18 @@
         </Button>
       {/if}
       <Choices label="Format" bind:value={format} choices={formatChoices} />
-    </TextField>
+    </Field>
     {#if inspection.error}
-      <Banner tone="danger" inset>
-        <ErrorText error={inspection.error} />
+      <ErrorBanner error={inspection.error} inset>
         {#snippet actions()}
           {#if columns.length > 0}<Button onclick={() => (types = {})}>Reset the types</Button>{/if}
         {/snippet}
-      </Banner>
+      </ErrorBanner>
     {:else if report}
       {#each report.findings.toSorted((a, b) => order(a) - order(b)) as { needs, message, hint, paths, count }, index (index)}
         <Banner tone={TONES[needs]} inset>
           <div class="finding">
-            {message} <span class="muted">{hint}</span>
+            {message} <span class="muted">{forWindow(hint)}</span>
             <ul class="mono">
               {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li class="wrap">{path}</li>{/each}
               {#if count > PATHS_SHOWN}<li>and {count - PATHS_SHOWN} more</li>{/if}
@@ -110,11 +112,7 @@
           Every footer is whole, the schemas agree, and the job finished.
         </Banner>
       {/each}
-      {#each WAIVERS as [name, text] (name)}
-        {#if report.findings.some(({ needs }) => needs === name)}
-          <label class="row"><input type="checkbox" bind:checked={waived[name]} />{text}</label>
-        {/if}
-      {/each}
+
       {#if report.files > 0}
         {const partitions = $derived(
           report.partitions > 0 ? ` in ${plural(report.partitions, 'partition')}` : '',
@@ -153,17 +151,15 @@
         </Section>
       {/if}
     {/if}
-    {#snippet footer()}
-      <div class="grow">
-        {#if inspection.slow}<Waiting
-            label="Checking the folder"
-            progress={inspection.progress}
-          />{/if}
-      </div>
-      <Button onclick={onclose}>Cancel</Button>
-      <Button type="submit" variant="primary" {refusal}>Review…</Button>
+
+    {#snippet pinned()}
+      {#each WAIVERS as [name, text] (name)}
+        {#if report?.findings.some(({ needs }) => needs === name)}
+          <label class="row"><input type="checkbox" bind:checked={waived[name]} />{text}</label>
+        {/if}
+      {/each}
     {/snippet}
-  </Dialog>
+  </FormDialog>
 {/if}
 
 <style>

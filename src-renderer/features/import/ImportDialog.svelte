@@ -4,25 +4,25 @@
   import type { FormatName, TableAddress, TableEntry } from '../../../src-main/contract/tables';
   import { workspace } from '../../app/workspace.svelte';
   import { query } from '../../calls/query.svelte';
+  import { namesReadingOption, forWindow } from '../../text/hints';
   import { baseName } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
-  import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
-  import Dialog from '../../ui/Dialog.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
-  import Waiting from '../../ui/Waiting.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
+  import Field from '../../ui/Field.svelte';
+  import FormDialog from '../../ui/FormDialog.svelte';
+  import PlanDialog from '../plan/PlanDialog.svelte';
+  import { defaultFormat, formatChoices } from '../tables/formats';
   import ColumnEditor from './ColumnEditor.svelte';
   import { ImportDraft } from './draft.svelte';
-  import { formatChoices } from './formats';
-  import Reviewing from './Reviewing.svelte';
+
   import SourceFields from './SourceFields.svelte';
-  import TextField from './TextField.svelte';
 
   const { table, onclose }: { table: TableEntry | undefined; onclose: () => void } = $props();
 
   const draft = new ImportDraft();
   const catalog = workspace.source?.kind === 'catalog' ? workspace.source.name : undefined;
-  let format = $state<FormatName>(workspace.table?.format ?? 'delta');
+  let format = $state<FormatName>(workspace.table?.format ?? defaultFormat);
   let place = $state('');
   let showOptions = $state(false);
   let reviewing = $state.raw<{ address: TableAddress; intent: Intent } | null>(null);
@@ -49,11 +49,11 @@
   });
 
   $effect(() => {
-    if (preview.error?.hint?.includes('--')) showOptions = true;
+    if (namesReadingOption(preview.error?.hint)) showOptions = true;
   });
 
   function review(): void {
-    if (refusal || !preview.value) return;
+    if (!preview.value) return;
     const { columns } = preview.value;
     const existing = info.value?.columns.map(({ name }) => name) ?? [];
     reviewing = table
@@ -66,9 +66,12 @@
 </script>
 
 {#each reviewing ? [reviewing] : [] as source (source)}
-  <Reviewing {source} onback={() => (reviewing = null)} ondone={onclose} />
+  <PlanDialog {source} onclose={() => (reviewing = null)} ondone={onclose} />
 {:else}
-  <Dialog
+  <FormDialog
+    action="Review…"
+    {refusal}
+    work={{ task: preview, label: 'Reading the files' }}
     title={table ? `Import into ${table.name}` : 'New table from files'}
     width={720}
     {onclose}
@@ -76,57 +79,47 @@
   >
     <SourceFields bind:source={draft.source} bind:showOptions />
     {#if preview.error}
-      <Banner tone="danger" inset><ErrorText error={preview.error} /></Banner>
+      <ErrorBanner error={preview.error} inset />
     {:else if preview.value}
       <div>
         <ColumnEditor {draft} columns={preview.value.columns} existing={info.value?.columns} />
       </div>
       {#each preview.value.doubts as { message }, index (index)}
-        <Banner tone="warning" inset>{message}</Banner>
+        <Banner tone="warning" inset>{forWindow(message)}</Banner>
       {/each}
     {/if}
-    <div class="row settings">
-      {#if table}
-        <Choices
-          label="Existing rows"
-          bind:value={draft.mode}
-          choices={[
-            { value: 'append', label: 'Append' },
-            { value: 'overwrite', label: 'Overwrite all' },
-            { value: 'replace', label: 'Overwrite where' },
-          ]}
-        />
-        {#if draft.mode === 'replace'}
-          <label class="field grow mono">
-            <span class="muted">WHERE</span>
-            <input aria-label="Rows to replace" spellcheck="false" bind:value={draft.predicate} />
-          </label>
-        {/if}
-      {:else}
-        <TextField
-          label={catalog === undefined ? 'Folder of the new table' : 'Namespace and name'}
-          value={place || suggestion}
-          onenter={(text) => (place = text)}
-        />
-        <div class="partitioning">
-          <TextField
-            label="Partition by"
-            placeholder="Optional"
-            value={draft.partitioning}
-            onenter={(text) => (draft.partitioning = text)}
+    {#snippet pinned()}
+      <div class="row settings">
+        {#if table}
+          <Choices
+            label="Existing rows"
+            bind:value={draft.mode}
+            choices={[
+              { value: 'append', label: 'Append' },
+              { value: 'overwrite', label: 'Overwrite all' },
+              { value: 'replace', label: 'Overwrite where' },
+            ]}
           />
-        </div>
-        <Choices label="Format" bind:value={format} choices={formatChoices} />
-      {/if}
-    </div>
-    {#snippet footer()}
-      <div class="grow">
-        {#if preview.slow}<Waiting label="Reading the files" progress={preview.progress} />{/if}
+          {#if draft.mode === 'replace'}
+            <label class="field grow mono">
+              <span class="muted">WHERE</span>
+              <input aria-label="Rows to replace" spellcheck="false" bind:value={draft.predicate} />
+            </label>
+          {/if}
+        {:else}
+          <Field
+            label={catalog === undefined ? 'Folder of the new table' : 'Namespace and name'}
+            value={place || suggestion}
+            onenter={(text) => (place = text)}
+          />
+          <div class="partitioning">
+            <Field label="Partition by" placeholder="Optional" bind:value={draft.partitioning} />
+          </div>
+          <Choices label="Format" bind:value={format} choices={formatChoices} />
+        {/if}
       </div>
-      <Button onclick={onclose}>Cancel</Button>
-      <Button type="submit" variant="primary" {refusal}>Review…</Button>
     {/snippet}
-  </Dialog>
+  </FormDialog>
 {/each}
 
 <style>

@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { RowSource } from '../../../src-main/contract/sources';
-  import TextField from './TextField.svelte';
+  import Field from '../../ui/Field.svelte';
 
   type Picked = 'delimiter' | 'decimal' | 'dateOrder';
 
@@ -10,8 +10,8 @@
   const whole = (text: string) => (/^\d+$/.test(text) ? Number(text) : undefined);
 </script>
 
-{#snippet pick(label: string, flag: string, name: Picked, choices: Record<string, string>)}
-  <label class="labelled" title={flag}>
+{#snippet pick(label: string, name: Picked, choices: Record<string, string>)}
+  <label class="labelled">
     <span class="caption">{label}</span>
     <select
       class="field"
@@ -24,15 +24,9 @@
   </label>
 {/snippet}
 
-{#snippet count(
-  label: string,
-  flag: string,
-  name: 'headerLine' | 'skipRows' | 'skipFooter',
-  placeholder: string,
-)}
-  <TextField
+{#snippet count(label: string, name: 'headerLine' | 'skipRows' | 'skipFooter', placeholder: string)}
+  <Field
     {label}
-    {flag}
     {placeholder}
     type="number"
     min="0"
@@ -42,33 +36,31 @@
 {/snippet}
 
 <div class="options">
-  {@render pick('Delimiter', '--delimiter', 'delimiter', {
+  {@render pick('Delimiter', 'delimiter', {
     ',': 'Comma',
     ';': 'Semicolon',
     '\t': 'Tab',
     '|': 'Bar',
   })}
-  {@render pick('Decimal mark', '--decimal', 'decimal', {
+  {@render pick('Decimal mark', 'decimal', {
     point: 'Point: 1,234.5',
     comma: 'Comma: 1.234,5',
   })}
-  {@render pick('Date order', '--date-order', 'dateOrder', {
+  {@render pick('Date order', 'dateOrder', {
     dmy: 'Day first',
     mdy: 'Month first',
   })}
-  <TextField
+  <Field
     label="Encoding"
-    flag="--encoding"
     placeholder="UTF-8 or UTF-16"
     value={source.encoding}
     onenter={(text) => set({ encoding: text || undefined })}
   />
-  {@render count('Header line', '--header-line', 'headerLine', 'Detect; 0 for none')}
-  {@render count('Skip rows', '--skip-rows', 'skipRows', 'Below the header')}
-  {@render count('Skip footer', '--skip-footer', 'skipFooter', 'Rows at the end')}
-  <TextField
+  {@render count('Header line', 'headerLine', 'Detect; 0 for none')}
+  {@render count('Skip rows', 'skipRows', 'Below the header')}
+  {@render count('Skip footer', 'skipFooter', 'Rows at the end')}
+  <Field
     label="Null texts"
-    flag="--null"
     placeholder="NULL, n/a"
     value={source.nulls?.join(', ')}
     onenter={(text) => set({ nulls: text ? text.split(/\s*,\s*/) : undefined })}

@@ -3,10 +3,10 @@
   import type { RowSource } from '../../../src-main/contract/sources';
   import { host } from '../../calls/host';
   import Button from '../../ui/Button.svelte';
+  import Field from '../../ui/Field.svelte';
   import { FileText, X } from '../../ui/icons';
   import PathText from '../../ui/PathText.svelte';
   import ReadOptionFields from './ReadOptionFields.svelte';
-  import TextField from './TextField.svelte';
 
   let {
     source = $bindable(),
@@ -24,12 +24,11 @@
   }
 </script>
 
-<TextField
+<Field
   label={source.files.length > 0 ? 'Another file' : 'File'}
   placeholder="The path of a JSON Lines, CSV or Parquet file"
   data-initial-focus
-  value={typed}
-  oninput={({ currentTarget }) => (typed = currentTarget.value)}
+  bind:value={typed}
   onenter={add}
 >
   {#if host.desktop}
@@ -37,7 +36,7 @@
       Choose…
     </Button>
   {/if}
-</TextField>
+</Field>
 {#if source.files.length > 0}
   <ul aria-label="Files">
     {#each source.files as path (path)}
@@ -68,8 +67,5 @@
   }
   li + li {
     margin-top: 3px;
-  }
-  summary {
-    cursor: pointer;
   }
 </style>

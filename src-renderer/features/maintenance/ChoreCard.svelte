@@ -4,9 +4,8 @@
   import type { ErrorData } from '../../../src-main/contract/errors';
   import type { Intent } from '../../../src-main/contract/plans';
   import { workspace } from '../../app/workspace.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import type { Icon } from '../../ui/icons';
   import { getSession } from '../table/session.svelte';
 
@@ -43,7 +42,7 @@
   <div class="stack">
     <p class="standing">{text.standing}</p>
     {#if refusal}
-      <Banner tone="warning" inset><ErrorText error={refusal} /></Banner>
+      <ErrorBanner error={refusal} tone="warning" inset />
     {:else}
       <div class="options">
         {@render children?.()}
@@ -79,6 +78,9 @@
   .standing {
     font-size: 13px;
     font-weight: 500;
+  }
+  .options > :global(.grow) {
+    flex-basis: 130px;
   }
   .options {
     display: flex;

@@ -128,9 +128,6 @@
     min-width: 3px;
     background: var(--tone);
   }
-  summary {
-    cursor: pointer;
-  }
   .files {
     table-layout: fixed;
   }

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { MIN_TARGET_BYTES, type MaintenanceStatus } from '../../../src-main/contract/maintenance';
   import { bytes, count, plural } from '../../../src-main/contract/text';
+  import Field from '../../ui/Field.svelte';
   import { Shrink } from '../../ui/icons';
   import ChoreCard from './ChoreCard.svelte';
   import NumberOption from './NumberOption.svelte';
@@ -42,18 +43,8 @@
     ? `Aim for files of at least ${bytes(MIN_TARGET_BYTES)}.`
     : undefined}
 >
-  <label class="labelled">
-    <span class="caption">Only where</span>
-    <span class="field mono">
-      <input bind:value={where} placeholder="Whole table" spellcheck="false" />
-    </span>
-  </label>
-  <label class="labelled">
-    <span class="caption">Sort by</span>
-    <span class="field mono">
-      <input bind:value={order} placeholder="No sorting" spellcheck="false" />
-    </span>
-  </label>
+  <Field label="Only where" placeholder="Whole table" mono bind:value={where} />
+  <Field label="Sort by" placeholder="No sorting" mono bind:value={order} />
   <NumberOption
     label="File size"
     unit="MiB"
@@ -61,9 +52,3 @@
     usual={Number((status.targetBytes / MEBIBYTE).toFixed(2))}
   />
 </ChoreCard>
-
-<style>
-  label {
-    flex: 1 1 130px;
-  }
-</style>

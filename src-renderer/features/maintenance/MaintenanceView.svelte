@@ -2,8 +2,10 @@
   import { duration, type RetentionTerms } from '../../../src-main/contract/maintenance';
   import { plural } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
+  import { capitalised } from '../../text/names';
   import { Clock, Eraser, FileText } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import { getSession } from '../table/session.svelte';
   import ChoreCard from './ChoreCard.svelte';
   import CompactionCard from './CompactionCard.svelte';
@@ -29,7 +31,7 @@
 
 <Loadable task={status} label="Reading the file list">
   {#snippet children({ compaction, checkpoints, expiry, vacuum })}
-    <div class="scroll padded">
+    <div class="scroll padded" {@attach scrollable}>
       <div class="stack">
         <CompactionCard status={compaction} />
         {#if checkpoints}
@@ -49,12 +51,12 @@
         {/if}
         {#if expiry}
           <ChoreCard
-            title="Snapshot expiry"
+            title="{capitalised(session.noun)} expiry"
             icon={Clock}
-            purpose="Drops old snapshots and deletes the files that only they use. Branches and tags keep theirs."
+            purpose="Drops old {session.noun}s and deletes the files that only they use. Branches and tags keep theirs."
             standing="The table has {plural(
               expiry.versions,
-              'snapshot',
+              session.noun,
             )}, and keeps them for {duration(expiry.hours)}."
             action="Review expiry…"
             intent={{
@@ -73,7 +75,7 @@
             />
             <NumberOption
               label="And at least"
-              unit="snapshots"
+              unit="{session.noun}s"
               bind:value={retainLast}
               usual={expiry.retainLast}
             />
@@ -83,7 +85,7 @@
           title={expiry ? 'Orphan files' : 'Vacuum'}
           icon={Eraser}
           purpose={expiry
-            ? 'Deletes files that no snapshot names, such as those that a failed job left.'
+            ? `Deletes files that no ${session.noun} names, such as those that a failed job left.`
             : 'Deletes files that only old versions use, and those that a failed job left.'}
           standing="Files from the last {duration(
             vacuum.hours,

@@ -1,4 +1,6 @@
 <script lang="ts">
+  import Field from '../../ui/Field.svelte';
+
   interface Props {
     label: string;
     unit: string;
@@ -11,19 +13,20 @@
   let { label, unit, value = $bindable(), usual }: Props = $props();
 </script>
 
-<label class="labelled">
-  <span class="caption">{label}</span>
-  <span class="field">
-    <input type="number" min="0" bind:value placeholder={String(usual)} aria-label={label} />
-    <span class="muted">{unit}</span>
-  </span>
-</label>
+<div>
+  <Field
+    {label}
+    {unit}
+    aria-label={label}
+    type="number"
+    min="0"
+    placeholder={String(usual)}
+    bind:value
+  />
+</div>
 
 <style>
-  label {
+  div {
     width: 136px;
-  }
-  input::-webkit-inner-spin-button {
-    display: none;
   }
 </style>

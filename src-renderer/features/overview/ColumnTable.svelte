@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Column } from '../../../src-main/contract/tables';
   import { oneLine } from '../../text/names';
+  import { scrollable } from '../../ui/scrollable';
 
   const { columns }: { columns: Column[] } = $props();
 
@@ -22,7 +23,9 @@
   {/each}
 {/snippet}
 
-<div class="scroll"><table class="sheet"><tbody>{@render rows(columns, 0)}</tbody></table></div>
+<div class="scroll" {@attach scrollable}>
+  <table class="sheet"><tbody>{@render rows(columns, 0)}</tbody></table>
+</div>
 
 <style>
   div {

@@ -6,6 +6,7 @@
   import { clock } from '../../ui/clock.svelte';
   import Facts from '../../ui/Facts.svelte';
   import Loadable from '../../ui/Loadable.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import { getSession } from '../table/session.svelte';
   import ColumnTable from './ColumnTable.svelte';
@@ -38,7 +39,7 @@
         value,
       })),
     )}
-    <div class="scroll padded">
+    <div class="scroll padded" {@attach scrollable}>
       <div class="stack">
         {#if info.description}<p class="wrap">{info.description}</p>{/if}
         <dl class="tiles">

@@ -1,13 +1,14 @@
 <script lang="ts">
   import type { PartitionTotals } from '../../../src-main/contract/tables';
   import { bytes, count, partitionLabel } from '../../../src-main/contract/text';
+  import { scrollable } from '../../ui/scrollable';
 
   const { partitions }: { partitions: PartitionTotals[] } = $props();
 
   const largest = $derived(Math.max(1, ...partitions.map((partition) => partition.bytes)));
 </script>
 
-<div class="scroll">
+<div class="scroll" {@attach scrollable}>
   <table class="sheet">
     <thead>
       <tr>

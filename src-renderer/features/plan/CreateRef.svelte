@@ -1,8 +1,8 @@
 <script lang="ts">
   import type { Ref, TableAddress } from '../../../src-main/contract/tables';
   import { workspace } from '../../app/workspace.svelte';
-  import Button from '../../ui/Button.svelte';
-  import Dialog from '../../ui/Dialog.svelte';
+  import Field from '../../ui/Field.svelte';
+  import FormDialog from '../../ui/FormDialog.svelte';
 
   interface Props {
     address: TableAddress;
@@ -21,16 +21,7 @@
   }
 </script>
 
-<Dialog title="Create a {refKind}" width={380} {onclose} onsubmit={review}>
-  <label class="labelled">
-    <span class="caption">Name</span>
-    <span class="field">
-      <input bind:value={name} required pattern=".*\S.*" spellcheck="false" data-initial-focus />
-    </span>
-  </label>
+<FormDialog title="Create a {refKind}" action="Review…" width={380} {onclose} onsubmit={review}>
+  <Field label="Name" required pattern=".*\S.*" data-initial-focus bind:value={name} />
   <p class="muted">It will point at <span class="mono">{at}</span>.</p>
-  {#snippet footer()}
-    <Button onclick={onclose}>Cancel</Button>
-    <Button type="submit" variant="primary">Review…</Button>
-  {/snippet}
-</Dialog>
+</FormDialog>

@@ -4,7 +4,6 @@
   import { plural } from '../../../src-main/contract/text';
   import { isEstimated } from '../../../src-main/contract/work';
   import { Paged } from '../../calls/paged.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
   import PathText from '../../ui/PathText.svelte';
   import Section from '../../ui/Section.svelte';
@@ -16,6 +15,7 @@
   import CleanupEffect from '../maintenance/CleanupEffect.svelte';
   import WorkEffect from '../rows/WorkEffect.svelte';
   import FormatBadge from '../tables/FormatBadge.svelte';
+  import Risks from './Risks.svelte';
 
   const { plan, storeFlags }: { plan: Plan; storeFlags: string[] | undefined } = $props();
 
@@ -71,10 +71,8 @@
         isEstimate={isEstimated(plan)}
       />
     </div>{/if}
+  <Risks risks={plan.risks} />
   {#if plan.repair}<RepairEffect repair={plan.repair} />{/if}
-  {#each plan.risks as { severity, message }, index (index)}
-    <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>{message}</Banner>
-  {/each}
   {#if plan.work}<WorkEffect work={plan.work} />{/if}
   {#if changes.length + stays.length > 0}
     <Section
@@ -96,7 +94,7 @@
     </details>
   {/if}
   <div class="command row">
-    <code class="grow wrap" aria-label="Equivalent command">{command}</code>
+    <code class="grow wrap" role="group" aria-label="Equivalent command">{command}</code>
     <CopyButton text={command} what="the command" />
   </div>
 </div>
@@ -113,9 +111,6 @@
     padding: 9px 14px;
     border: 1px solid var(--border);
     border-radius: 8px;
-  }
-  summary {
-    cursor: pointer;
   }
   .files {
     height: 184px;

@@ -1,7 +1,9 @@
 <script lang="ts">
+  import { forWindow } from '../../text/hints';
   import { shortVersion } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Time from '../../ui/Time.svelte';
   import type { Setback } from './review.svelte';
 
@@ -12,7 +14,7 @@
   <Banner tone="warning" inset>
     <strong>The table has moved on, so nothing was changed.</strong>
     <p>{setback.message}</p>
-    <ul aria-label="Commits that arrived">
+    <ul aria-label="Commits that arrived" {@attach scrollable}>
       {#each setback.winners as { id, version, operation, writer, timestamp } (id)}
         <li class="row">
           {#if version !== null}<span class="mono" title={version}>
@@ -31,7 +33,7 @@
       The commit may or may not have landed. Look at the history before you plan again.
     </strong>
     <p>{setback.message}</p>
-    <p class="muted">{setback.hint}</p>
+    <p class="muted">{forWindow(setback.hint)}</p>
   </Banner>
 {:else}
   <Banner tone="danger" inset>

@@ -1,28 +1,29 @@
-import { toErrorData, type ErrorData } from '../../../src-main/contract/errors';
-import type { Progress } from '../../../src-main/contract/methods';
+import { isCreationIntent } from '../../../src-main/contract/imports';
+import { isChoreIntent } from '../../../src-main/contract/maintenance';
 import type { ApplyResult, Intent, Plan } from '../../../src-main/contract/plans';
 import type { TableAddress } from '../../../src-main/contract/tables';
 import { workspace, type PlanSource } from '../../app/workspace.svelte';
+import { CommitCall, type Refusal } from '../../calls/commit.svelte';
 import { host } from '../../calls/host';
 import { Task } from '../../calls/task.svelte';
+import { watchFork } from '../conflicts/live.svelte';
+import { Consents } from './consents.svelte';
 
 /** Why a plan has not been committed. */
-export type Setback =
-  Exclude<ApplyResult, { outcome: 'committed' }> | { outcome: 'refused'; error: ErrorData };
+export type Setback = Exclude<ApplyResult, { outcome: 'committed' }> | Refusal;
 
 /** One plan under review, from deriving it to the outcome of its commit. */
 export class Review {
   readonly address: TableAddress;
   readonly plan = new Task<Plan>();
   readonly saving = new Task<string | null>();
+  readonly commit = new CommitCall();
+  readonly consents: Consents;
   intent: Intent;
   setback = $state.raw<Setback | null>(null);
-  committing = $state(false);
-  progress = $state.raw<Progress | null>(null);
-  #applying = new AbortController();
-  /** Asked afresh for each plan, and never read from one. */
-  upgradeProtocol = $state(false);
+  readonly #live: ReturnType<typeof watchFork>;
 
+  /** Call it while a component initialises. */
   constructor(source: PlanSource) {
     const loaded = 'loaded' in source ? source.loaded : null;
     const { address, intent } =
@@ -31,18 +32,39 @@ export class Review {
     this.intent = $state.raw(intent);
     this.plan.value = loaded?.plan;
     this.setback = loaded?.conflict ?? null;
+    this.consents = new Consents(address, intent, () => this.plan.value);
+    this.#live = watchFork(() => this.#watched);
     if (!loaded) this.replan();
+  }
+
+  /** The plan against the commits that have followed its base. */
+  get fork() {
+    const live = this.#live.fork;
+    const lost = this.setback?.outcome === 'conflicted' ? this.setback.fork : undefined;
+    return live?.verdict === 'conflict' ? live : (lost ?? live);
+  }
+
+  get isStale(): boolean {
+    return this.setback !== null || this.fork?.verdict === 'conflict';
   }
 
   /** Only the plan on screen can be applied, and only once. */
   get ready(): Plan | undefined {
-    return this.plan.running || this.committing || this.setback ? undefined : this.plan.value;
+    return this.plan.running || this.commit.running || this.isStale ? undefined : this.plan.value;
+  }
+
+  /** Repairs, clean-ups and new tables have no base to judge commits by. */
+  get #watched() {
+    const { address, intent } = this;
+    const { value: plan, running } = this.plan;
+    if (!plan || plan.repair || isChoreIntent(intent) || isCreationIntent(intent)) return null;
+    if (running || this.commit.running || this.setback?.outcome === 'unknown') return null;
+    return { address, intent: plan.intent, baseToken: plan.baseToken };
   }
 
   replan(intent = this.intent): void {
     this.intent = intent;
     this.setback = null;
-    this.upgradeProtocol = false;
     this.saving.reset();
     void this.plan.run((options) =>
       host.call('plan.create', { address: this.address, intent }, options),
@@ -54,39 +76,22 @@ export class Review {
     if (plan) void this.saving.run(() => host.savePlan(plan));
   }
 
-  /** Stops the writing of data files. A commit in flight still finishes, and is reported. */
-  stop(): void {
-    this.#applying.abort();
-  }
-
   /** Whether the plan was committed. */
   async apply(): Promise<boolean> {
     const { ready: plan, address } = this;
     if (!plan) return false;
-    this.committing = true;
-    this.progress = null;
-    this.#applying = new AbortController();
-    const options = {
-      signal: this.#applying.signal,
-      onProgress: (progress: Progress) => (this.progress = progress),
-    };
-    const result = await host
-      .call('plan.apply', { address, plan, upgradeProtocol: this.upgradeProtocol }, options)
-      .catch((error: unknown): Setback => ({ outcome: 'refused', error: toErrorData(error) }));
-    this.committing = false;
+    const input = { address, plan, upgradeProtocol: this.consents.has('upgrade') };
+    const result = await this.commit.run((options) => host.call('plan.apply', input, options));
     workspace.reloads++;
     if (result.outcome !== 'committed') {
       this.setback = result;
       return false;
     }
-    workspace.success = {
-      title: plan.title,
-      table: plan.table.name,
-      address: plan.table.address,
-      undo: result.undo,
-      repair: result.repair,
-      cleanup: result.cleanup,
-    };
+    const { undo, repair, cleanup } = result;
+    const { title, table } = plan;
+    const success = { title, table: table.name, address: table.address, undo, repair, cleanup };
+    workspace.success = success;
+    if (isCreationIntent(plan.intent)) void workspace.reveal(success);
     return true;
   }
 }

@@ -2,7 +2,7 @@
   import type { RowIntent } from '../../../src-main/contract/row-changes';
   import { plural } from '../../../src-main/contract/text';
   import Button from '../../ui/Button.svelte';
-  import Reviewing from '../import/Reviewing.svelte';
+  import PlanDialog from '../plan/PlanDialog.svelte';
   import { getSession } from '../table/session.svelte';
   import type { CellEdits } from './cell-edits.svelte';
 
@@ -28,7 +28,7 @@
   </div>
 {/if}
 {#each intent ? [{ address, intent }] : [] as source (source.intent)}
-  <Reviewing {source} onback={() => (intent = null)} ondone={done} />
+  <PlanDialog {source} onclose={() => (intent = null)} ondone={done} />
 {/each}
 
 <style>

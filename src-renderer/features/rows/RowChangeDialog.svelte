@@ -5,10 +5,11 @@
   import type { Column } from '../../../src-main/contract/tables';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
-  import Dialog from '../../ui/Dialog.svelte';
+  import Field from '../../ui/Field.svelte';
+  import FormDialog from '../../ui/FormDialog.svelte';
   import { Plus, X } from '../../ui/icons';
-  import Reviewing from '../import/Reviewing.svelte';
   import SourceFields from '../import/SourceFields.svelte';
+  import PlanDialog from '../plan/PlanDialog.svelte';
   import { getSession } from '../table/session.svelte';
   import ColumnSelect from './ColumnSelect.svelte';
   import { RowDraft, type FormKind } from './draft.svelte';
@@ -42,23 +43,26 @@
 </script>
 
 {#snippet condition(caption: string, placeholder: string)}
-  <label class="labelled">
-    <span class="caption">{caption}</span>
-    <span class="field mono">
-      <input
-        bind:value={draft.where}
-        {placeholder}
-        spellcheck="false"
-        data-initial-focus={kind === 'delete' || undefined}
-      />
-    </span>
-  </label>
+  <Field
+    label={caption}
+    {placeholder}
+    mono
+    data-initial-focus={kind === 'delete' || undefined}
+    bind:value={draft.where}
+  />
 {/snippet}
 
 {#each intent ? [{ address, intent }] : [] as source (source.intent)}
-  <Reviewing {source} onback={() => (intent = null)} ondone={onclose} />
+  <PlanDialog {source} onclose={() => (intent = null)} ondone={onclose} />
 {:else}
-  <Dialog title={TITLES[kind]} width={600} {onclose} onsubmit={review}>
+  <FormDialog
+    title={TITLES[kind]}
+    action="Review…"
+    refusal={typeof outcome === 'string' ? outcome : undefined}
+    width={600}
+    {onclose}
+    onsubmit={review}
+  >
     {#if kind === 'update'}
       <div class="labelled">
         <span class="caption">Set</span>
@@ -112,14 +116,7 @@
       {#if draft.matchBy === 'keys'}
         <KeyColumns {columns} bind:keys={draft.keys} />
       {:else}
-        <span class="field mono">
-          <input
-            bind:value={draft.on}
-            aria-label="Matching condition"
-            placeholder="t.id = s.id"
-            spellcheck="false"
-          />
-        </span>
+        <Field label="Matching condition" placeholder="t.id = s.id" mono bind:value={draft.on} />
       {/if}
       <label class="labelled">
         <span class="caption">Clauses</span>
@@ -162,18 +159,10 @@
     {:else}
       {@render condition('Where', 'A Spark SQL condition, or true for every row')}
     {/if}
-    {#snippet footer()}
-      <span class="grow muted">Nothing changes until you have seen the plan.</span>
-      <Button onclick={onclose}>Cancel</Button>
-      <Button
-        type="submit"
-        variant="primary"
-        refusal={typeof outcome === 'string' ? outcome : undefined}
-      >
-        Review…
-      </Button>
-    {/snippet}
-  </Dialog>
+    {#snippet aside()}<span class="muted">
+        Nothing changes until you have seen the plan.
+      </span>{/snippet}
+  </FormDialog>
 {/each}
 
 <style>

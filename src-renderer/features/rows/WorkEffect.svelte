@@ -3,6 +3,7 @@
   import { bytes, count } from '../../../src-main/contract/text';
   import { changedCells, type PlanWork } from '../../../src-main/contract/work';
   import { oneLine } from '../../text/names';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import { changeLooks } from '../diff/looks';
   import CellText from '../grid/CellText.svelte';
@@ -29,8 +30,7 @@
 </p>
 {#if sample.rows.length > 0}
   <Section title="Sample rows" detail={total === null ? shown : `${shown} of ${count(total)}`}>
-    <!-- svelte-ignore a11y_no_noninteractive_tabindex (It scrolls, so the keyboard must reach it.) -->
-    <div class="sample" tabindex="0" {@attach revealChange}>
+    <div class="sample" {@attach scrollable} {@attach revealChange}>
       <table class="sheet mono" aria-label="Sample rows">
         <thead>
           <tr>

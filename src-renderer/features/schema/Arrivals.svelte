@@ -4,6 +4,7 @@
   import { plural } from '../../../src-main/contract/text';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import ForkView from '../conflicts/ForkView.svelte';
   import { watchFork } from '../conflicts/live.svelte';
   import { getSession } from '../table/session.svelte';
@@ -36,7 +37,9 @@
     {/snippet}
   </Banner>
   {#if isDrawn && live.fork}
-    <div class="padded fork"><ForkView fork={live.fork} title="Your draft" /></div>
+    <div class="padded fork" {@attach scrollable}>
+      <ForkView fork={live.fork} title="Your draft" />
+    </div>
   {/if}
 {/if}
 

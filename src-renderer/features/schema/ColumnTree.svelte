@@ -35,8 +35,8 @@
 <EditSheet
   title="Columns"
   headings={[
-    ['Column', '27%'],
-    ['Type', '18%'],
+    ['Column', '30%'],
+    ['Type', '20%'],
     ['Not null', '60px'],
     ['Comment', 'auto'],
   ]}

@@ -19,10 +19,10 @@
 <table class="sheet" aria-label={label}>
   <thead>
     <tr>
-      <th scope="col" style:width="18%">Column</th>
-      <th scope="col" style:width="28%">Change</th>
-      <th scope="col" style:width="104px">Readers</th>
-      <th scope="col" style:width="104px">Writers</th>
+      <th scope="col" style:width="15%">Column</th>
+      <th scope="col" style:width="21%">Change</th>
+      <th scope="col" style:width="98px">Readers</th>
+      <th scope="col" style:width="98px">Writers</th>
       <th scope="col">Why</th>
     </tr>
   </thead>

@@ -7,10 +7,11 @@
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
   import { Download, Pencil } from '../../ui/icons';
   import { shortcut } from '../../ui/keys';
   import Menu from '../../ui/Menu.svelte';
+  import SaveOutcome from '../../ui/SaveOutcome.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Waiting from '../../ui/Waiting.svelte';
   import { watch } from '../../ui/watch.svelte';
   import SparkCheck from '../spark/SparkCheck.svelte';
@@ -48,6 +49,8 @@
   }
 </script>
 
+{#snippet onSpark()}<Button onclick={() => (asksSpark = true)}>On Spark…</Button>{/snippet}
+
 <aside class="fill" aria-label="Pending edits">
   <div class="top">
     <ClauseField {draft} label="Clause" placeholder="Type a clause: DROP COLUMN c" />
@@ -58,7 +61,7 @@
       committed until you review it.
     </Empty>
   {:else}
-    <div class="scroll">
+    <div class="scroll" {@attach scrollable}>
       <ol>
         {#each check.edits as checked, index (index)}
           <VerdictCard {checked} onreplace={(edit) => draft.replace(index, edit)} />
@@ -84,14 +87,16 @@
         progress={draft.byData.progress}
         oncancel={() => draft.byData.cancel()}
       />
+      {@render onSpark()}
     </div>
   {:else if draft.byData.error}
     <Banner tone="warning">
-      The data has not been checked. {draft.byData.error.message}
-      {#snippet actions()}
-        <Button onclick={() => draft.byData.retry()}>Check</Button>
-        <Button onclick={() => (asksSpark = true)}>On Spark…</Button>
-      {/snippet}
+      The data has not been checked. {draft.byData.error.code === 'cancelled'
+        ? ''
+        : draft.byData.error.message}
+      <p class="row ways">
+        <Button onclick={() => draft.byData.retry()}>Check</Button>{@render onSpark()}
+      </p>
     </Banner>
   {/if}
   {#if asksSpark}
@@ -102,8 +107,7 @@
       onclose={() => (asksSpark = false)}
     />
   {/if}
-  {#if saving.value}<Banner tone="success"><p class="wrap">Saved to {saving.value}</p></Banner>{/if}
-  {#if saving.error}<Banner tone="danger"><ErrorText error={saving.error} /></Banner>{/if}
+  <SaveOutcome {saving} />
   <div class="bottom labelled">
     <p class="muted" role="status">
       {plural(check.edits.length, 'edit')}{breaking > 0
@@ -136,8 +140,12 @@
 </aside>
 
 <style>
+  .ways {
+    margin-top: 6px;
+  }
   .top {
     display: flex;
+    gap: 10px;
     padding: 8px 10px;
     border-bottom: 1px solid var(--border-soft);
   }

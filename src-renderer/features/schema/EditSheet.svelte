@@ -30,7 +30,7 @@
 <style>
   section {
     container-type: inline-size;
-    min-width: 380px;
+    min-width: 350px;
     margin-bottom: 10px;
   }
   table {

@@ -8,6 +8,7 @@
   import { oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import { RotateCcw } from '../../ui/icons';
+  import { scrollable } from '../../ui/scrollable';
   import type { Tone } from '../../ui/types';
 
   const {
@@ -38,13 +39,19 @@
     });
     return stretches;
   }
+
+  function showNewest(frame: HTMLElement): () => void {
+    const observer = new ResizeObserver(() => (frame.scrollLeft = frame.scrollWidth));
+    observer.observe(frame);
+    return () => observer.disconnect();
+  }
 </script>
 
-<div class="frame">
-  <table aria-label="Column lineage" style:min-width="{320 + history.steps.length * 130}px">
+<div class="frame" {@attach scrollable} {@attach showNewest}>
+  <table aria-label="Column lineage" style:min-width="{290 + history.steps.length * 110}px">
     <thead>
       <tr>
-        <th scope="col" style:width="160px">Column</th>
+        <th scope="col" style:width="146px">Column</th>
         <th scope="col" style:width="36px">Id</th>
         {#each history.steps as { label }, step (step)}<th scope="col">{label}</th>{/each}
         <th scope="col" aria-label="Actions" style:width="108px"></th>
@@ -59,7 +66,7 @@
           {#each stretchesOf(column) as { span, text, tone }, place (place)}
             <td colspan={span}>
               <p class={['truncate mono', tone ? 'bar' : 'absent']} data-tone={tone} title={text}>
-                {oneLine(text)}
+                <span>{oneLine(text)}</span>
               </p>
             </td>
           {/each}
@@ -100,13 +107,26 @@
     color: var(--muted);
     font-size: 11px;
   }
+  th:first-child {
+    position: sticky;
+    left: 0;
+    z-index: 1;
+    background: var(--surface);
+  }
   .gone {
     color: var(--muted);
     text-decoration: line-through;
   }
   p {
     padding: 2px 8px;
+    overflow: clip;
     white-space: pre;
+  }
+  /* A label stays beside the column names while its bar scrolls under them. */
+  p > span {
+    position: sticky;
+    left: 154px;
+    display: inline-block;
   }
   .bar {
     border-left: 2px solid var(--tone);

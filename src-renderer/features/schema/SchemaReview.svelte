@@ -12,12 +12,14 @@
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
   import { Download, FolderOpen, GitCompareArrows, Table2 } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import Menu from '../../ui/Menu.svelte';
+  import SaveOutcome from '../../ui/SaveOutcome.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import { getSession } from '../table/session.svelte';
   import VersionPicker from '../table/VersionPicker.svelte';
+  import { qualifiedName } from '../tables/tree';
   import DifferenceTable from './DifferenceTable.svelte';
 
   const { switcher }: { switcher: Snippet } = $props();
@@ -79,7 +81,7 @@
       icon={Table2}
       align="start"
       entries={(workspace.lake.value?.tables ?? []).map((entry) => ({
-        label: oneLine([...entry.parents, entry.name].join('/')),
+        label: oneLine(qualifiedName(entry)),
         run: () => (other = entry),
       }))}
     >
@@ -105,8 +107,7 @@
     spellcheck="false"
     bind:value={text}></textarea>
 {/if}
-{#if saving.value}<Banner tone="success">Saved to {saving.value}</Banner>{/if}
-{#if saving.error}<Banner tone="danger"><ErrorText error={saving.error} /></Banner>{/if}
+<SaveOutcome {saving} />
 <Loadable task={comparison} label="Comparing schemas">
   {#snippet children({ from, to, differences, breaking, markdown })}
     <Banner tone={breaking ? 'warning' : 'success'}>
@@ -117,7 +118,9 @@
         </Button>{/snippet}
     </Banner>
     {#if differences.length > 0}
-      <div class="scroll padded"><DifferenceTable label="Differences" {differences} /></div>
+      <div class="scroll padded" {@attach scrollable}>
+        <DifferenceTable label="Differences" {differences} />
+      </div>
     {/if}
   {/snippet}
   {#snippet idle()}

@@ -4,6 +4,7 @@
   import { oneLine } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
   import Loadable from '../../ui/Loadable.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import Time from '../../ui/Time.svelte';
   import { getSession } from '../table/session.svelte';
@@ -28,7 +29,7 @@
     {#if !history.isComplete}<Banner tone="accent">
         Earlier schemas have been cleaned up.
       </Banner>{/if}
-    <div class="scroll padded">
+    <div class="scroll padded" {@attach scrollable}>
       <div class="stack">
         <Section
           card

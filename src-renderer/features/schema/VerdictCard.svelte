@@ -2,10 +2,12 @@
   import type { CheckedEdit } from '../../../src-main/contract/schema';
   import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
   import { workspace } from '../../app/workspace.svelte';
+  import { forWindow } from '../../text/hints';
   import { oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import { X } from '../../ui/icons';
+  import { scrollable } from '../../ui/scrollable';
   import { getSession } from '../table/session.svelte';
   import { lookOf } from './looks';
 
@@ -20,7 +22,7 @@
 </script>
 
 {#snippet sheet(label: string, headings: string[], rows: (string | null)[][], absent: string)}
-  <div class="samples">
+  <div class="samples" {@attach scrollable}>
     <table class="sheet mono" aria-label={label}>
       <thead>
         <tr>
@@ -50,7 +52,7 @@
   </div>
   <code class="wrap">{clause}</code>
   <p class="wrap">
-    {awaitsData && checked.verdict !== 'refused' ? 'It is being checked on the data.' : reason}
+    {awaitsData && checked.verdict !== 'refused' ? 'Its verdict depends on the data.' : reason}
   </p>
   {#if evidence && evidence.samples.rows.length > 0}
     {@render sheet('Sample rows', evidence.samples.columns, evidence.samples.rows, 'null')}
@@ -63,7 +65,7 @@
       {#if override}<Button onclick={() => onreplace(override)}>Use mine</Button>{/if}
     </div>
   {:else if wayForward && !awaitsData}
-    <p class="wrap muted">{wayForward}</p>
+    <p class="wrap muted">{forWindow(wayForward)}</p>
     {#if checked.verdict === 'rewrite' && checked.edit.op === 'retype'}
       {const { column, type } = $derived(checked.edit)}
       <div>

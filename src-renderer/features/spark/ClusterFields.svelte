@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Field from '../../ui/Field.svelte';
   import { clusterForm } from './cluster.svelte';
 
   interface Props {
@@ -14,36 +15,21 @@
 
 <fieldset class="stack" {disabled}>
   <div class="pair">
-    <label class="labelled">
-      <span class="caption">Spark Connect address</span>
-      <span class="field mono">
-        <input
-          bind:value={clusterForm.url}
-          placeholder="sc://host:443/;use_ssl=true"
-          autocomplete="off"
-          spellcheck="false"
-          data-initial-focus
-        />
-      </span>
-    </label>
-    <label class="labelled">
-      <span class="caption">Token</span>
-      <span class="field">
-        <input
-          type="password"
-          bind:value={clusterForm.token}
-          placeholder="Optional; never saved"
-          autocomplete="off"
-        />
-      </span>
-    </label>
+    <Field
+      label="Spark Connect address"
+      placeholder="sc://host:443/;use_ssl=true"
+      mono
+      data-initial-focus
+      bind:value={clusterForm.url}
+    />
+    <Field
+      label="Token"
+      type="password"
+      placeholder="Optional; never saved"
+      bind:value={clusterForm.token}
+    />
   </div>
-  <label class="labelled">
-    <span class="caption">The table's name on the cluster</span>
-    <span class="field mono">
-      <input bind:value={table} placeholder={usualTable} spellcheck="false" />
-    </span>
-  </label>
+  <Field label="The table's name on the cluster" placeholder={usualTable} mono bind:value={table} />
   <details open={clusterForm.certificate !== ''}>
     <summary class="muted">Trust a private certificate</summary>
     <textarea
@@ -66,9 +52,6 @@
     display: grid;
     grid-template-columns: 3fr 2fr;
     gap: 10px;
-  }
-  summary {
-    cursor: pointer;
   }
   textarea {
     width: 100%;

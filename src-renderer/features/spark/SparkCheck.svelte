@@ -5,11 +5,8 @@
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
-  import Banner from '../../ui/Banner.svelte';
-  import Button from '../../ui/Button.svelte';
-  import Dialog from '../../ui/Dialog.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
-  import Waiting from '../../ui/Waiting.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
+  import FormDialog from '../../ui/FormDialog.svelte';
   import { clusterFor } from './cluster.svelte';
   import ClusterFields from './ClusterFields.svelte';
 
@@ -35,21 +32,16 @@
   }
 </script>
 
-<Dialog title="Check the data on Spark" width={560} {onclose} onsubmit={check}>
+<FormDialog
+  title="Check the data on Spark"
+  action="Check on Spark"
+  refusal={checking.running ? 'It is running.' : undefined}
+  work={{ task: checking, label: 'Checking' }}
+  width={560}
+  {onclose}
+  onsubmit={check}
+>
   <p class="muted">Spark reads the rows, and writes nothing.</p>
   <ClusterFields bind:table usualTable="Optional" disabled={checking.running} />
-  {#if checking.error}<Banner tone="danger" inset><ErrorText error={checking.error} /></Banner>{/if}
-  {#snippet footer()}
-    <div class="grow">
-      {#if checking.slow}<Waiting label="Checking" progress={checking.progress} />{/if}
-    </div>
-    <Button onclick={onclose}>Cancel</Button>
-    <Button
-      type="submit"
-      variant="primary"
-      refusal={checking.running ? 'It is running.' : undefined}
-    >
-      Check on Spark
-    </Button>
-  {/snippet}
-</Dialog>
+  {#snippet pinned()}<ErrorBanner error={checking.error} inset />{/snippet}
+</FormDialog>

@@ -2,22 +2,27 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { Intent } from '../../../src-main/contract/plans';
+  import type { SparkResult } from '../../../src-main/contract/spark';
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { bytes, plural } from '../../../src-main/contract/text';
   import { workspace } from '../../app/workspace.svelte';
+  import { CommitCall, type Refusal } from '../../calls/commit.svelte';
+  import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
+  import { steady } from '../../calls/scope';
   import { copy } from '../../ui/announcer.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
   import { Copy, Undo2 } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import Waiting from '../../ui/Waiting.svelte';
-  import { connectionOf } from '../connections/status.svelte';
+  import { connectionOf, lockOn } from '../connections/status.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
+  import Risks from '../plan/Risks.svelte';
   import { clusterFor } from './cluster.svelte';
   import ClusterFields from './ClusterFields.svelte';
-  import { SparkRun } from './run.svelte';
+
   import SparkOutcome from './SparkOutcome.svelte';
 
   interface Props {
@@ -25,38 +30,44 @@
     intent: Intent;
     /** The base of the plan that was reviewed, if one was. */
     reviewedBase?: string | undefined;
-    onclose: () => void;
+    /** Returns to the plan, which Spark has not carried out. */
+    onback: () => void;
+    onreplan: () => void;
+    /** Spark has made the change, or may have. */
+    ondone: () => void;
   }
-
-  const { onclose, ...subject }: Props = $props();
+  const { onback, onreplan, ondone, ...subject }: Props = $props();
   const { address, intent, reviewedBase } = untrack(() => ({ ...subject }));
 
   let table = $state('');
-  const run = new SparkRun();
+  let end = $state.raw<SparkResult | Refusal | null>(null);
+  const run = new CommitCall();
   // The base stays the one that was shown, whatever is committed meanwhile.
-  const job = query('spark.job', () => ({ address, intent, table: table.trim() || undefined }), {
-    visible: true,
-    revision: '',
-  });
+  const job = query(
+    'spark.job',
+    () => ({ address, intent, table: table.trim() || undefined }),
+    steady,
+  );
   const connection = connectionOf(() => address);
 
-  const { end, running } = $derived(run);
+  const { running } = $derived(run);
   /** After these, running it again could make the change twice. */
   const isOver = $derived(end?.outcome === 'committed' || end?.outcome === 'unknown');
   const notReady = $derived(job.value && !job.running ? undefined : 'There is no job to run.');
-  const locked = $derived(
-    connection.value?.writable === false ? 'The connection is read-only.' : undefined,
-  );
+  const onclose = () => (isOver ? ondone() : onback());
 
-  function review(next: Intent): void {
-    onclose();
-    workspace.review(address, next);
+  function reviewUndo(undo: Intent): void {
+    ondone();
+    workspace.review(address, undo);
   }
 
-  function start(): void {
+  async function start(): Promise<void> {
     if (!job.value) return;
     const [baseToken, { digest }] = [reviewedBase ?? job.value.baseToken, job.value];
-    void run.start({ address, intent, baseToken, digest, cluster: clusterFor(table) });
+    const input = { address, intent, baseToken, digest, cluster: clusterFor(table) };
+    end = null;
+    end = await run.run((options) => host.call('spark.run', input, options));
+    workspace.reloads++;
   }
 </script>
 
@@ -67,23 +78,25 @@
     <Loadable task={job} label="Writing the statements">
       {#snippet children({ sql, atMost, risks })}
         <div class="stack">
-          <pre class="wrap" aria-label="Spark SQL">{sql.trimEnd()}</pre>
+          <pre
+            class="wrap"
+            role="group"
+            aria-label="Spark SQL"
+            {@attach scrollable}>{sql.trimEnd()}</pre>
           <p>It rewrites at most {plural(atMost.files, 'file')}, of {bytes(atMost.bytes)}.</p>
-          {#each risks as { code, severity, message } (code)}
-            <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>{message}</Banner>
-          {/each}
+          <Risks {risks} />
         </div>
       {/snippet}
     </Loadable>
-    <WriteGate connection={connection.value} />
   {/if}
+  {#snippet pinned()}{#if !isOver}<WriteGate connection={connection.value} />{/if}{/snippet}
   {#snippet footer()}
     <div class="grow">
       {#if running}
         <Waiting label="Running on Spark" progress={run.progress} oncancel={() => run.stop()} />
       {:else if end?.outcome === 'committed' && end.undo}
         {const undo = $derived(end.undo)}
-        <Button icon={Undo2} onclick={() => review(undo)}>Undo…</Button>
+        <Button icon={Undo2} onclick={() => reviewUndo(undo)}>Undo…</Button>
       {:else if !isOver}
         <Button
           icon={Copy}
@@ -94,13 +107,15 @@
         </Button>
       {/if}
     </div>
-    <Button refusal={running ? 'Stop the job first.' : undefined} onclick={onclose}>Close</Button>
+    <Button refusal={running ? 'Stop the job first.' : undefined} onclick={onclose}>
+      {isOver ? 'Close' : 'Back'}
+    </Button>
     {#if end?.outcome === 'conflicted'}
-      <Button variant="primary" onclick={() => review(intent)}>Plan again</Button>
+      <Button variant="primary" onclick={onreplan}>Plan again</Button>
     {:else if !isOver}
       <Button
         variant="primary"
-        refusal={running ? 'It is running.' : (notReady ?? locked)}
+        refusal={running ? 'It is running.' : (notReady ?? lockOn(connection.value))}
         onclick={start}
       >
         Run on Spark

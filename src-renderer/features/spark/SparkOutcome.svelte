@@ -1,13 +1,14 @@
 <script lang="ts">
+  import type { SparkResult } from '../../../src-main/contract/spark';
+  import type { Refusal } from '../../calls/commit.svelte';
   import { shortVersion } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
   import Facts from '../../ui/Facts.svelte';
   import Section from '../../ui/Section.svelte';
   import CommitEffect from '../history/CommitEffect.svelte';
   import SetbackNotice from '../plan/SetbackNotice.svelte';
-  import type { SparkEnd } from './run.svelte';
 
-  const { end }: { end: SparkEnd } = $props();
+  const { end }: { end: SparkResult | Refusal } = $props();
 </script>
 
 {#if end.outcome === 'committed'}
@@ -33,6 +34,5 @@
 <style>
   summary {
     margin: 4px 0;
-    cursor: pointer;
   }
 </style>

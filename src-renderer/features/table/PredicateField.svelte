@@ -38,7 +38,7 @@
         bind:value={draft}
         aria-label={label}
         aria-invalid={fault !== null}
-        placeholder={column ? `${column.name} IS NOT NULL` : 'A Spark SQL predicate'}
+        placeholder={column ? `for example ${column.name} IS NOT NULL` : 'A Spark SQL predicate'}
         spellcheck="false"
       />
       {#if draft.trim() !== applied}<kbd>Enter</kbd>{/if}

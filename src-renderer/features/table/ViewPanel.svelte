@@ -1,7 +1,8 @@
 <!-- @component Mounts a view when it is first shown, then keeps it, so its selection and scroll survive. -->
 <script lang="ts">
-  import type { Snippet } from 'svelte';
+  import { tick, type Snippet } from 'svelte';
   import { getScope, setScope } from '../../calls/scope';
+  import { rescueFocus } from '../../ui/focus';
   import Guard from '../../ui/Guard.svelte';
   import { getSession } from './session.svelte';
 
@@ -23,15 +24,35 @@
   $effect.pre(() => {
     if (visible) visited = true;
   });
+
+  /** The control that switched the view may have gone with the old one. If so, its twin is here. */
+  function takeOver(panel: HTMLElement): void {
+    if (!visible) return;
+    const group = document.activeElement?.closest('[role="radiogroup"]')?.ariaLabel;
+    const twin = [...panel.querySelectorAll('[aria-checked="true"]')].find(
+      (choice) => choice.parentElement?.ariaLabel === group,
+    );
+    void tick().then(() => rescueFocus(twin, panel));
+  }
 </script>
 
 {#if visited}
-  <div class={['fill', { away: !visible }]} role="tabpanel" aria-label={label} inert={!visible}>
+  <div
+    class={['fill', { away: !visible }]}
+    role="tabpanel"
+    aria-label={label}
+    inert={!visible}
+    tabindex="-1"
+    {@attach takeOver}
+  >
     <Guard>{@render children()}</Guard>
   </div>
 {/if}
 
 <style>
+  div {
+    outline: none;
+  }
   .away {
     position: absolute;
     inset: 0;

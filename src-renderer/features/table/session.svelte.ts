@@ -10,6 +10,7 @@ import type {
 import { workspace } from '../../app/workspace.svelte';
 import { host } from '../../calls/host';
 import { query } from '../../calls/query.svelte';
+import { revisedBy } from '../../calls/scope';
 import type { Task } from '../../calls/task.svelte';
 import { shortVersion } from '../../text/names';
 
@@ -41,17 +42,11 @@ export class TableSession {
   /** Call it while a component initialises. */
   constructor(address: TableAddress) {
     this.address = address;
-    const scope = (revision: () => string) => ({
-      visible: true,
-      get revision() {
-        return revision();
-      },
-    });
-    const onCommit = scope(() => this.revision);
+    const onCommit = revisedBy(() => this.revision);
     this.status = query(
       'table.status',
       () => ({ address }),
-      scope(() => String(workspace.reloads)),
+      revisedBy(() => workspace.reloads),
     );
     this.latest = query(
       'table.info',

@@ -4,17 +4,18 @@
   import { addressKey, workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { settings } from '../../calls/settings.svelte';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { FolderSearch } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
   import TableScreen from '../table/TableScreen.svelte';
+  import { formatLooks } from './formats';
   import Sidebar from './Sidebar.svelte';
 
   const { source, table } = $derived(workspace);
+  const markers = Object.values(formatLooks).map(({ marker }) => marker);
   const recent = $derived(
     settings.current.recentLakes.find((path) => source?.kind === 'folder' && source.path === path),
   );
@@ -36,7 +37,7 @@
 <Loadable task={workspace.lake} label="Looking for tables" {remedies}>
   {#snippet children(listing)}
     {#if table}
-      <SplitPane name="tables" initial={224} share={0.24}>
+      <SplitPane name="tables" initial={224} share={0.2} open={workspace.showsTables}>
         {#snippet side()}<Sidebar {listing} />{/snippet}
         {#each [table] as entry (addressKey(entry.address))}<TableScreen {entry} />{/each}
       </SplitPane>
@@ -44,7 +45,7 @@
       <Empty icon={FolderSearch} title="No tables here" actions={remedies}>
         <p>Found no Delta or Iceberg table in <span class="mono">{listing.root}</span>.</p>
         {#if source?.kind === 'folder'}
-          <p>A table’s folder holds a <code>_delta_log</code> or a <code>metadata</code> folder.</p>
+          <p>A table’s folder holds a folder named {markers.join(' or ')}.</p>
         {/if}
         <p class="row makers">
           <button class="link" onclick={() => run({ name: 'new-table' })}>
@@ -60,7 +61,7 @@
           {/if}
         </p>
         {#each listing.problems as error, index (index)}
-          <Banner tone="warning" inset><ErrorText {error} /></Banner>
+          <ErrorBanner {error} tone="warning" inset />
         {/each}
       </Empty>
       <StatusBar />

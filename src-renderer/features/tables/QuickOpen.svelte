@@ -30,17 +30,19 @@
       <Command.Input bind:value={text} placeholder="Go to a table…" data-initial-focus />
       <kbd>Esc</kbd>
     </div>
-    <Command.List class="results">
-      {#each matches as table, index (`${text} ${index}`)}
-        <Command.Item class="menu-item" value={String(index)} onSelect={() => open(table)}>
-          <Table2 />
-          <span class="truncate">{oneLine(table.name)}</span>
-          <span class="grow truncate muted">{table.parents.join(' / ')}</span>
-          <FormatBadge format={table.format} />
-        </Command.Item>
-      {:else}
-        <p class="padded muted">No table matches.</p>
-      {/each}
+    <Command.List class="results" aria-label="Tables">
+      <Command.Viewport>
+        {#each matches as table, index (`${text} ${index}`)}
+          <Command.Item class="menu-item" value={String(index)} onSelect={() => open(table)}>
+            <Table2 />
+            <span class="truncate">{oneLine(table.name)}</span>
+            <span class="grow truncate muted">{table.parents.join(' / ')}</span>
+            <FormatBadge format={table.format} />
+          </Command.Item>
+        {:else}
+          <p class="padded muted">No table matches.</p>
+        {/each}
+      </Command.Viewport>
     </Command.List>
   </Command.Root>
 </Dialog>

@@ -83,6 +83,7 @@
 
 <style>
   nav {
+    container-type: inline-size;
     background: var(--panel);
   }
   header {
@@ -93,6 +94,11 @@
   strong {
     color: var(--text);
     font-size: 13px;
+  }
+  @container (width < 190px) {
+    header .grow :global(svg:first-child) {
+      display: none;
+    }
   }
   details {
     flex: none;

@@ -100,7 +100,7 @@
     {:else}
       <Table2 class="muted" />
       <span class="grow truncate" title={qualifiedName(row.table)}>{oneLine(row.table.name)}</span>
-      <FormatBadge format={row.table.format} />
+      <span class="format row"><FormatBadge format={row.table.format} /></span>
       <HealthBadge address={row.table.address} />
     {/if}
   {/snippet}
@@ -109,5 +109,18 @@
 <style>
   .filter {
     padding: 0 10px 8px;
+  }
+  .format {
+    flex: none;
+  }
+  /* The name matters more, and the table's own header gives its format. */
+  @container (width < 210px) {
+    .format {
+      display: none;
+    }
+    .filter {
+      gap: 2px;
+      padding-inline: 8px 6px;
+    }
   }
 </style>

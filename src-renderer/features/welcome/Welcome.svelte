@@ -7,9 +7,8 @@
   import { query } from '../../calls/query.svelte';
   import { settings } from '../../calls/settings.svelte';
   import { baseName } from '../../text/names';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { Cloud, Database, FileText, Folder, FolderOpen, Plug, Sparkles, X } from '../../ui/icons';
   import SavedConnections from '../connections/SavedConnections.svelte';
   import { savedConnections } from '../connections/status.svelte';
@@ -76,7 +75,7 @@
     </ul>
 
     {#if connections.error}
-      <Banner tone="warning" inset><ErrorText error={connections.error} /></Banner>
+      <ErrorBanner error={connections.error} tone="warning" inset />
     {:else if connections.value?.length}
       <section>
         <h2 class="caption">Connections</h2>
@@ -109,7 +108,7 @@
     {/if}
 
     {#if catalogs.error}
-      <Banner tone="warning" inset><ErrorText error={catalogs.error} /></Banner>
+      <ErrorBanner error={catalogs.error} tone="warning" inset />
     {:else if catalogs.value?.length}
       <section>
         <h2 class="caption">Catalogs</h2>

@@ -138,7 +138,7 @@
         {const selected = $derived(isSelected?.(index) ?? index === active)}
         <div
           id="{id}-{index}"
-          class="item"
+          class={['item', { active: index === active }]}
           style:top="{scroller.place(axis.start(index))}px"
           style:height="{axis.start(index + 1) - axis.start(index)}px"
           {...canSelect(index)
@@ -187,6 +187,7 @@
   .list:focus .item[aria-selected='true'] {
     box-shadow: inset 2px 0 var(--accent);
   }
+  .list:focus-visible .active,
   .list:focus-visible:not([aria-activedescendant]) {
     outline: 2px solid var(--accent);
     outline-offset: -2px;

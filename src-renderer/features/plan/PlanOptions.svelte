@@ -1,0 +1,33 @@
+<!-- @component What can be done with a plan other than applying it here, as it is. -->
+<script lang="ts">
+  import { runsOnSpark } from '../../../src-main/contract/spark';
+  import { query } from '../../calls/query.svelte';
+  import Button from '../../ui/Button.svelte';
+  import { Download } from '../../ui/icons';
+  import type { Review } from './review.svelte';
+
+  const { review, onspark }: { review: Review; onspark: () => void } = $props();
+
+  const { address, intent } = $derived(review);
+  const table = query('table.info', () => (intent.kind === 'restore' ? { address } : null));
+</script>
+
+<Button
+  icon={Download}
+  refusal={review.ready ? undefined : 'There is no current plan.'}
+  onclick={() => review.save()}
+>
+  Save plan…
+</Button>
+{#if runsOnSpark(intent)}<Button onclick={onspark}>Spark…</Button>{/if}
+{#if intent.kind === 'restore' && table.value?.traits.optionalSchemaRestore}
+  <label class="row" title="Also brings back dropped columns, with their values">
+    <input
+      type="checkbox"
+      checked={intent.withSchema ?? false}
+      onchange={({ currentTarget }) =>
+        review.replan({ ...intent, withSchema: currentTarget.checked })}
+    />
+    With schema
+  </label>
+{/if}

@@ -1,0 +1,53 @@
+import type { ConnectionStatus } from '../../../src-main/contract/connections';
+import type { Intent, Plan } from '../../../src-main/contract/plans';
+import { upgradesOf } from '../../../src-main/contract/schema-edits';
+import type { TableAddress } from '../../../src-main/contract/tables';
+import type { Task } from '../../calls/task.svelte';
+import { connectionOf, lockOn } from '../connections/status.svelte';
+import { repairConsent } from '../doctor/consent';
+import { cleanupConsent } from '../maintenance/consent';
+
+type Topic = 'statement' | 'upgrade';
+
+/** What the user must allow before a plan is applied. Each plan asks anew, and none can agree for itself. */
+export class Consents {
+  /** The connection that is written through. */
+  readonly connection: Task<ConnectionStatus | null>;
+  readonly #plan: () => Plan | undefined;
+  /** The plan for which each was agreed. */
+  #agreed = $state.raw<Partial<Record<Topic, Plan | undefined>>>({});
+
+  /** Call it while a component initialises. */
+  constructor(address: TableAddress, intent: Intent, plan: () => Plan | undefined) {
+    this.#plan = plan;
+    // A salvage only reads its table.
+    this.connection = connectionOf(() =>
+      intent.kind === 'salvage' ? { table: intent.to } : address,
+    );
+  }
+
+  /** A loss or a risk, in the first person. */
+  get statement(): string | undefined {
+    const plan = this.#plan();
+    return plan && (repairConsent(plan) ?? cleanupConsent(plan));
+  }
+
+  get upgrades(): number {
+    return upgradesOf(this.#plan() ?? { risks: [] }).length;
+  }
+
+  /** What has yet to be allowed. */
+  get lacking(): string | undefined {
+    if (this.statement && !this.has('statement')) return 'Confirm the statement above first.';
+    if (this.upgrades > 0 && !this.has('upgrade')) return 'Agree to the protocol upgrade first.';
+    return lockOn(this.connection.value);
+  }
+
+  has(topic: Topic): boolean {
+    return this.#agreed[topic] !== undefined && this.#agreed[topic] === this.#plan();
+  }
+
+  set(topic: Topic, isAgreed: boolean): void {
+    this.#agreed = { ...this.#agreed, [topic]: isAgreed ? this.#plan() : undefined };
+  }
+}

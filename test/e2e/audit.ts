@@ -1,0 +1,47 @@
+import { expect, type Page } from '@playwright/test';
+import axe from 'axe-core';
+import { savePicture } from './pictures';
+import type { AppWindow } from './window';
+
+const SIZES = { usual: [1360, 860], smallest: [820, 540] } as const;
+
+async function resize({ app, page }: AppWindow, size: keyof typeof SIZES) {
+  const [width, height] = SIZES[size];
+  await app.evaluate(
+    ({ BrowserWindow }, bounds) => BrowserWindow.getAllWindows()[0].setBounds(bounds),
+    { width, height },
+  );
+  await expect.poll(() => page.evaluate('outerWidth')).toBe(width);
+}
+
+async function graveViolations(page: Page) {
+  if (!(await page.evaluate('"axe" in globalThis'))) await page.evaluate(axe.source);
+  // Behind a dialog lies a view that has had its own audit.
+  const { violations } = await page.evaluate<axe.AxeResults>(
+    `axe.run(document.querySelector('[aria-modal="true"]') ?? document, { resultTypes: ['violations'] })
+      .then(({ violations }) => ({ violations }))`,
+  );
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 160)} ${failureSummary}`),
+    );
+}
+
+/**
+ * Runs all of axe's default rules on what is on screen: in the light theme at the usual size, and
+ * in the dark theme at the smallest, where more of it scrolls.
+ */
+export async function audit(window: AppWindow, name: string) {
+  const { page } = window;
+  for (const [colorScheme, size] of [
+    ['dark', 'smallest'],
+    ['light', 'usual'],
+  ] as const) {
+    await page.emulateMedia({ colorScheme });
+    await resize(window, size);
+    await expect(page.locator('[aria-busy="true"]:visible')).toHaveCount(0);
+    await savePicture(page, size === 'usual' ? name : `${name}-dark`);
+    expect.soft(await graveViolations(page), `${name}, ${colorScheme}`).toEqual([]);
+  }
+}
