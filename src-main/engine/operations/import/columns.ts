@@ -5,6 +5,7 @@ import { FILE_COLUMN, literalSql, quoteName, ROW_COLUMN, sqlNames } from '../../
 import { parseDataType } from '../../expression';
 import type { DataType, Schema } from '../../model/schema';
 import { indexOfName, nameKey, type LoadedSource, type SourceField } from '../../scan/sources';
+import { firstRepeated } from '../../scan/sources/names';
 import type { NewRows } from '../../scan/writing/duties';
 import { baseName } from '../../storage/locations';
 
@@ -53,10 +54,9 @@ export function withChoices(inferred: SourceField[], choices: ColumnChoice[]): S
     const chosen = type === undefined ? field.type : chosenType(field.name, type);
     return [{ ...field, name, sourceName: field.name, type: chosen, nullable: !required }];
   });
-  const keys = fields.map(({ name }) => nameKey(name));
-  const twice = fields.find(({ name }, index) => keys.indexOf(nameKey(name)) !== index);
-  if (twice)
-    throw badChoice(`Two columns would be called ${twice.name}.`, 'Rename one, or leave it out.');
+  const twice = firstRepeated(fields.map(({ name }) => name));
+  if (twice !== undefined)
+    throw badChoice(`Two columns would be called ${twice}.`, 'Rename one, or leave it out.');
   if (fields.length === 0) throw badChoice('Every column is left out.', 'Keep at least one.');
   return fields;
 }

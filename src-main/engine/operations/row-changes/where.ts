@@ -42,6 +42,7 @@ export async function proposeDelete(
     intent,
     operation: 'delete',
     title: ({ removed }) => `Delete ${rowsText(removed)}`,
+    isRowByRow: true,
     whenIdle: noMatch(intent.where),
     find: (_session, scanned) => ({ deletes: [`FROM (${scanned}) WHERE ${condition}`] }),
   });
@@ -60,6 +61,7 @@ export async function proposeUpdate(
     title: ({ changed }) => `Update ${rowsText(changed)}`,
     files: [...files, ...whole],
     predicate,
+    isRowByRow: true,
     whenIdle: noMatch(intent.where),
     find(_session, scanned) {
       const scope = tableScope(target.schema, `(${scanned}) WHERE ${condition}`);

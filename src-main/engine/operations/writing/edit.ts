@@ -27,6 +27,8 @@ export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'altera
   isNarrower?: boolean;
   /** Whether rows go only because others that were read remain. */
   mustStay?: boolean;
+  /** Whether what happens to a row depends on that row alone. */
+  isRowByRow?: boolean;
   /** Files that go whole, unread. */
   whole?: DataFile[];
   source?: { bytes: number; fingerprint: string[] };
@@ -160,7 +162,12 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
       risks: [...(edit.risks ?? []), ...hits.risks],
       fingerprint: [...outline(hits), ...(edit.source?.fingerprint ?? [])],
       async write(writer) {
-        const again = await findHits(context, writer.session, writer.enforcer, search);
+        // This plan was derived a moment ago, so the other files are known to hold nothing to change.
+        const narrowed = edit.isRowByRow && { files: hits.touches.map(({ file }) => file) };
+        const again = await findHits(context, writer.session, writer.enforcer, {
+          ...search,
+          ...narrowed,
+        });
         if (outline(again).join('\n') !== outline(hits).join('\n')) {
           throw new LakewrightError('invalid-plan', 'The rows are not those that were reviewed.', {
             hint: 'A file has changed since. Nothing was committed. Make a new plan.',

@@ -1,6 +1,6 @@
 import { CsvParser, type CsvRecord, type Dialect } from './csv-records';
 import { faultAt, unreadable, type SourceFile } from './file';
-import { nameKey } from './names';
+import { firstRepeated, nameKey } from './names';
 import { readDate, readNumber } from './spellings';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -95,8 +95,7 @@ function findHeader(file: SourceFile, records: CsvRecord[], width: number, known
 
 function namesIn(file: SourceFile, header: CsvRecord): (string | null)[] {
   const names = header.fields.map((text) => text?.trim().normalize() || null);
-  const keys = names.map((name) => name && nameKey(name));
-  const twice = names.find((_, index) => keys[index] && keys.indexOf(keys[index]) !== index);
+  const twice = firstRepeated(names.filter((name) => name !== null));
   if (twice)
     throw faultAt(
       file,

@@ -1,5 +1,6 @@
-import { faultAt, type SourceFile } from './file';
-import { lineBreaks, LONGEST_RECORD } from './text';
+import { LIMITS } from '../../model/limits';
+import { faultAt, pastLimitAt, requireShortRecord, type SourceFile } from './file';
+import { lineBreaks } from './text';
 
 const [LF, CR, SPACE, QUOTE] = [10, 13, 32, 34];
 
@@ -22,6 +23,8 @@ export interface CsvRecord {
 export class CsvParser {
   #rest = '';
   #line = 1;
+  /** A record that has not ended is tried again at twice the length, so that it costs linear time. */
+  #nextTry = 0;
 
   /** `isLenient` is for the lines above a header, where a stray quote is only text. */
   constructor(
@@ -32,15 +35,22 @@ export class CsvParser {
 
   /** Null stands for the end of the file. */
   read(piece: string | null): CsvRecord[] {
-    const text = this.#rest + (piece ?? (this.#rest ? '\n' : ''));
+    const text = this.#rest + (piece ?? (/^$|[\r\n]/.test(this.#rest.slice(-1)) ? '' : '\n'));
     const records: CsvRecord[] = [];
+    if (piece !== null && text.length < this.#nextTry) {
+      this.#rest = text;
+      return records;
+    }
     let at = 0;
     for (let end; (end = this.#record(text, at, records)) >= 0;) at = end;
     this.#rest = text.slice(at);
-    if (this.#rest.length > (piece === null ? 0 : LONGEST_RECORD) && !this.isLenient(this.#line)) {
+    this.#nextTry = Math.min(2 * this.#rest.length, LIMITS.lineLength);
+    const isOpen = piece === null ? this.#rest !== '' : this.#rest.length > LIMITS.lineLength;
+    if (isOpen && /[\r\n]/.test(this.#rest) && !this.isLenient(this.#line)) {
       const hint = 'The file may be cut short. Otherwise close the quote, or double it.';
       throw faultAt(this.file, this.#line, 'a quote opens and never closes', hint);
     }
+    requireShortRecord(this.file, this.#line, this.#rest);
     return records;
   }
 
@@ -70,6 +80,8 @@ export class CsvParser {
         this.#addBare(text.slice(at, end), record);
       }
       at = end + 1;
+      if (record.fields.length > LIMITS.columns)
+        throw pastLimitAt(this.file, this.#line, 'columns');
       if (code === delimiter) continue;
       records.push(record);
       this.#line += breaks;

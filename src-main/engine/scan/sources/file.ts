@@ -5,6 +5,7 @@ import { LakewrightError } from '../../../contract/errors';
 import type { ReadOptions, SourceFormat } from '../../../contract/sources';
 import { count } from '../../../contract/text';
 import type { EngineContext, Task } from '../../model/context';
+import { LIMITS, PastLimit, type Limit } from '../../model/limits';
 import { fileError } from '../../storage/file-errors';
 import { baseName, toLocation } from '../../storage/locations';
 
@@ -47,6 +48,15 @@ export function faultAt(file: SourceFile, line: number, fault: string, hint: str
     path: file.location,
     hint: `Nothing was written. ${hint}`,
   });
+}
+
+export function pastLimitAt(file: SourceFile, line: number, limit: Limit): PastLimit {
+  return new PastLimit(limit, `At line ${count(line)}, ${file.name}`, file.location);
+}
+
+/** `unfinished` is as much of a record as has been read. */
+export function requireShortRecord(file: SourceFile, line: number, unfinished: string): void {
+  if (unfinished.length > LIMITS.lineLength) throw pastLimitAt(file, line, 'lineLength');
 }
 
 async function magicOf(path: string): Promise<string> {
@@ -98,7 +108,7 @@ export class Pass {
 
   constructor(
     readonly file: SourceFile,
-    private readonly task: Task,
+    readonly task: Task,
     private readonly verb = 'Reading',
   ) {}
 

@@ -2,38 +2,25 @@ import { LakewrightError } from '../../../contract/errors';
 import { isNumeric } from '../../expression/numeric-types';
 import { isJsonObject, member, numberText, stringifyJson, type Json } from '../../model/json';
 import type { JsonObject } from '../../model/json';
-import { isPrimitive, mapChildren, namedField, typeName } from '../../model/schema';
+import { requireWithin } from '../../model/limits';
+import { isPrimitive, typeName } from '../../model/schema';
 import type { DataType, Field, PrimitiveType } from '../../model/schema';
+import { slotOf, type Carried, type CarriedRow } from './carried';
 import { exactNumber, textFit } from './fit-text';
+import type { JsonLayout } from './json-layout';
 import { parseRowJson } from './json-records';
 import { cannotBeNull, cannotHold, givenTwice, Misfit, noSuchColumn, shown } from './misfit';
 import { indexOfName, nameKey, type SourceField } from './names';
 import { NON_FINITE, type Spelling } from './spellings';
 
-/** A checked value on its way to DuckDB: plain JSON, whose shape is `carrierType`. */
-export type Carried = null | boolean | number | string | Carried[] | CarriedRow;
-export interface CarriedRow {
-  [slot: string]: Carried;
-}
+export { slotOf };
+
 type Fit<T> = (value: T) => Carried;
-
-export const slotOf = (index: number) => `c${index}`;
-
-/** Members go by position, bytes as Base64, and maps as lists of entries. */
-export function carrierType(type: DataType): DataType {
-  const struct = (fields: Field[]): DataType => ({
-    kind: 'struct',
-    fields: fields.map((field, index) => namedField(slotOf(index), carrierType(field.type))),
-  });
-  if (type.kind === 'struct') return struct(type.fields);
-  if (type.kind === 'map')
-    return { kind: 'list', element: namedField('element', struct([type.key, type.value])) };
-  if (['binary', 'fixed', 'variant'].includes(type.kind)) return { kind: 'string' };
-  return mapChildren(type, (child) => ({ ...child, type: carrierType(child.type) }));
-}
 
 interface Manner extends Spelling {
   isChosen?: boolean;
+  /** Is told the keys under which the value's members occur. */
+  layout?: JsonLayout;
 }
 
 function primitiveFit(
@@ -92,13 +79,14 @@ export class MembersFit {
   constructor(
     private readonly fields: SourceField[],
     private readonly prefix: string,
-    manner: Manner,
+    private readonly manner: Manner,
     private readonly excluded: string[] = [],
   ) {
-    this.#fits = fields.map((field) =>
+    this.#fits = fields.map((field, index) =>
       jsonFit(field, prefix + field.name, {
         ...manner,
         isChosen: manner.isChosen ?? field.isChosen,
+        layout: manner.layout?.child(index),
       }),
     );
     this.#slots = fields.map((_, index) => slotOf(index));
@@ -126,7 +114,9 @@ export class MembersFit {
   #learn(key: string): number {
     const index = placeOfColumn(this.fields, key, this.excluded, this.prefix);
     this.#indexes.set(key, index);
+    requireWithin('columns', this.#indexes.size);
     this.present.add(index);
+    this.manner.layout?.learn(index, key);
     return index;
   }
 }
@@ -174,11 +164,14 @@ function presentFit(field: Field, column: string, manner: Manner): Fit<Json> {
       return (value) => (isJsonObject(value) ? members.fit(value) : refuse(value));
     }
     case 'list': {
-      const element = jsonFit(type.element, `${column}.element`, manner);
+      const element = jsonFit(type.element, `${column}.element`, {
+        ...manner,
+        layout: manner.layout?.child(0),
+      });
       return (value) => (Array.isArray(value) ? value.map(element) : refuse(value));
     }
     case 'map': {
-      const entries = mapFit(type, column, manner);
+      const entries = mapFit(type, column, { ...manner, layout: undefined });
       return (value) => {
         if (isJsonObject(value)) return entries(Object.entries(value));
         if (!Array.isArray(value) || !value.every(isMapEntry)) return refuse(value);

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../../contract/errors';
 import { isJsonObject, jsonNumber, type Json, type JsonObject } from '../../model/json';
-import { faultAt, type Pass, type SourceFile } from './file';
-import { LONGEST_RECORD, textOf } from './text';
+import { isSurelyWithinLimits, parseKeeping } from '../../model/json-text';
+import { PastLimit } from '../../model/limits';
+import { faultAt, pastLimitAt, requireShortRecord, type Pass, type SourceFile } from './file';
+import type { RoutineLines } from './json-patterns';
+import { textOf } from './text';
 
-export interface JsonRecord {
-  line: number;
-  value: JsonObject;
-}
+/** A routine line is left as text. */
+export type JsonRecord = { line: number } & ({ value: JsonObject } | { text: string });
 
 const HINT = 'Each line must be one JSON object. If this is the last, the file may be cut short.';
 const NOT_DATA = /^(\/\/|#|```|$)/;
@@ -38,7 +39,8 @@ function revive(value: Json | undefined): Json | undefined {
 
 /** Like `parseJson`, but it takes NaN and trailing commas, and stays fast on long numbers. */
 export function parseRowJson(text: string): Json {
-  if (!MAY_ROUND.test(text)) {
+  const isSmall = isSurelyWithinLimits(text);
+  if (isSmall && !MAY_ROUND.test(text)) {
     try {
       return JSON.parse(text) as Json;
     } catch {
@@ -46,7 +48,7 @@ export function parseRowJson(text: string): Json {
     }
   }
   const mended = text.replace(TOKENS, protect);
-  const value = JSON.parse(mended) as Json;
+  const value = (isSmall ? JSON.parse(mended) : parseKeeping(mended, () => true)) as Json;
   return mended.includes(DIGITS_MARK) ? (revive(value) ?? null) : value;
 }
 
@@ -55,6 +57,7 @@ function recordOf(file: SourceFile, text: string, line: number): JsonRecord {
   try {
     value = parseRowJson(text);
   } catch (error) {
+    if (error instanceof PastLimit) throw pastLimitAt(file, line, error.limit);
     const reason = messageOf(error).replace(/(,| in JSON) .*/s, '');
     throw faultAt(file, line, `this is not valid JSON (${reason})`, HINT);
   }
@@ -62,7 +65,7 @@ function recordOf(file: SourceFile, text: string, line: number): JsonRecord {
   throw faultAt(file, line, `${text.slice(0, 40)} is not a JSON object`, HINT);
 }
 
-async function* byLine(pass: Pass): AsyncGenerator<JsonRecord[]> {
+async function* byLine(pass: Pass, routine: RoutineLines): AsyncGenerator<JsonRecord[]> {
   let [rest, line] = ['', 0];
   const records = (lines: string[]) => {
     const found: JsonRecord[] = [];
@@ -70,7 +73,8 @@ async function* byLine(pass: Pass): AsyncGenerator<JsonRecord[]> {
       const text = raw.trim();
       line++;
       if (!text.startsWith('{') && NOT_DATA.test(text)) continue;
-      found.push(recordOf(pass.file, text.endsWith(',') ? text.slice(0, -1) : text, line));
+      if (routine.has(text)) found.push({ line, text });
+      else found.push(recordOf(pass.file, text.endsWith(',') ? text.slice(0, -1) : text, line));
     }
     return found;
   };
@@ -78,9 +82,10 @@ async function* byLine(pass: Pass): AsyncGenerator<JsonRecord[]> {
     const lines = piece.includes('\r') ? piece.split(/\r\n?|\n/) : piece.split('\n');
     lines[0] = rest + (lines[0] ?? '');
     rest = lines.pop() ?? '';
-    yield records(lines);
-    if (rest.length > LONGEST_RECORD)
-      throw faultAt(pass.file, line + 1, 'the line never ends', HINT);
+    const found = records(lines);
+    yield found;
+    if (found.some((record) => 'value' in record)) routine.update();
+    requireShortRecord(pass.file, line + 1, rest);
   }
   yield records([rest]);
 }
@@ -121,7 +126,7 @@ async function* byBrace(pass: Pass): AsyncGenerator<JsonRecord[]> {
     }
     if (depth > 0) open += piece.slice(start);
     yield records;
-    if (open.length > LONGEST_RECORD) break;
+    requireShortRecord(pass.file, firstLine, open);
   }
   if (depth + arrays > 0) {
     const fault = `${depth > 0 ? 'an object' : 'the array'} never closes`;
@@ -142,6 +147,11 @@ export function looksLikeJson(start: string): boolean {
   return /^(\[\s*)?\{\s*("|\}|$)|^\[$/.test(firstDataLine(start));
 }
 
-export function jsonRecords(pass: Pass, start: string): AsyncGenerator<JsonRecord[]> {
-  return /^\{.*\},?$/s.test(firstDataLine(start)) ? byLine(pass) : byBrace(pass);
+/** `routine` is updated between batches, from what the caller has made of them. */
+export function jsonRecords(
+  pass: Pass,
+  start: string,
+  routine: RoutineLines,
+): AsyncGenerator<JsonRecord[]> {
+  return /^\{.*\},?$/s.test(firstDataLine(start)) ? byLine(pass, routine) : byBrace(pass);
 }

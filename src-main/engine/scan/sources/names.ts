@@ -15,9 +15,16 @@ export function nameKey(name: string): string {
   return name.normalize('NFKC').trim().toLowerCase();
 }
 
+/** The first name that means the same column as an earlier one. */
+export function firstRepeated(names: string[]): string | undefined {
+  const seen = new Set<string>();
+  return names.find((name) => seen.size === seen.add(nameKey(name)).size);
+}
+
 /** The index of the field that a file's name means; -1 if none does. The exact name wins. */
 export function indexOfName(fields: SourceField[], name: string): number {
-  const names = fields.map((field) => field.sourceName ?? field.name);
-  const exact = names.indexOf(name);
-  return exact >= 0 ? exact : names.map(nameKey).indexOf(nameKey(name));
+  const names = (field: SourceField) => field.sourceName ?? field.name;
+  const exact = fields.findIndex((field) => names(field) === name);
+  const key = nameKey(name);
+  return exact >= 0 ? exact : fields.findIndex((field) => nameKey(names(field)) === key);
 }

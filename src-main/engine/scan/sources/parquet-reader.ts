@@ -2,6 +2,7 @@ import { hasCode } from '../../../contract/errors';
 import type { Session } from '../../duckdb/session';
 import { literalSql, sqlType } from '../../duckdb/sql';
 import { isNumeric } from '../../expression/numeric-types';
+import { rethrowPastLimit, schemaWithinLimits } from '../../model/limits';
 import { isPrimitive, mapChildren, namedField, typeName } from '../../model/schema';
 import type { DataType, Field, Schema } from '../../model/schema';
 import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from '../parquet-schema';
@@ -102,7 +103,8 @@ export class ParquetReader implements Reader {
   async survey(session: Session): Promise<Survey> {
     try {
       const [group] = await groupBySchema(session, [this.file.localPath]);
-      const schema = parquetFields(group ? await storedColumns(session, group) : []);
+      const columns = group ? await storedColumns(session, group) : [];
+      const schema = schemaWithinLimits(parquetFields(columns));
       const reader = await readParquetSql(session, [this.file.localPath]);
       const [first = []] = await session.rows(
         `SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ${reader} LIMIT 1`,
@@ -113,6 +115,7 @@ export class ParquetReader implements Reader {
       ]);
       return { schema, doubts: [], examples };
     } catch (error) {
+      rethrowPastLimit(error, 'file', this.file.location);
       throw this.#torn(error);
     }
   }

@@ -1,13 +1,17 @@
 import { isSafeNumber } from 'lossless-json';
 import { isJsonObject, jsonText, numberText, type Json } from '../../model/json';
-import { namedField, type DataType, type Field } from '../../model/schema';
+import { requireWithin } from '../../model/limits';
+import { MAX_PRECISION, namedField, type DataType, type Field } from '../../model/schema';
+import * as patterns from './json-patterns';
 import { nameKey } from './names';
 import type { Doubt, Survey } from './reader';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
 
-/** Each of these watches values go by, and then names the narrowest type that holds them all. */
+/**
+ * Each of these watches values go by, and then names the narrowest type that holds them all.
+ * Its `pattern` matches JSON values that would change nothing about it.
+ */
 
-const MAX_PRECISION = 38;
 /** An object with more keys than this, over all rows, is a map. */
 const MOST_MEMBERS = 1000;
 
@@ -42,6 +46,14 @@ export class NumberShape {
     this.#scale = Math.max(this.#scale, scale);
   }
 
+  pattern(): string {
+    const digits = Math.min(this.#whole, 15);
+    const whole = `0|${patterns.wholeNumber(digits)}${digits > 1 ? `|-0|-${patterns.wholeNumber(digits - 1)}` : ''}`;
+    const fraction =
+      this.#isLong || this.#scale < 1 ? '' : `(?:\\.\\d{1,${Math.min(this.#scale, 15)}})?`;
+    return `(?![-\\d.]{16})(?:${whole})${fraction}`;
+  }
+
   type(): DataType {
     if (this.#isLong) return { kind: 'long' };
     const fitsDecimal = this.#isFinite && this.#whole + this.#scale <= MAX_PRECISION;
@@ -70,6 +82,11 @@ export class DateShape {
     this.#isFine ||= /[.,]\d{6}\d*[1-9]/.test(iso);
   }
 
+  pattern(): string {
+    const timestamp = this.#hasZone ? patterns.TIMESTAMP : patterns.ZONELESS_TIMESTAMP;
+    return this.#hasTime ? `${timestamp}|${patterns.DATE}` : patterns.DATE;
+  }
+
   /** Nanoseconds stay text, since a new table has no type that keeps them. */
   type(): DataType {
     if (this.#isFine) return { kind: 'string' };
@@ -92,13 +109,53 @@ export class JsonShape {
   #isMap = false;
   #example: Json | undefined;
 
-  constructor(private readonly isRow = false) {}
+  /** The row itself has a depth of 0. `keys` counts those of every object in the file. */
+  constructor(
+    private readonly depth = 0,
+    private readonly keys = { count: 0 },
+  ) {}
 
   add(value: Json | undefined, line: number): void {
     if (value === null || value === undefined) return;
     const kind = this.#take(value, line);
     if (!this.#kinds.has(kind)) this.#kinds.set(kind, line);
     this.#example ??= value;
+  }
+
+  pattern(): string {
+    const kinds = [...this.#kinds.keys()].filter(
+      (kind) => kind !== 'date' || !this.#kinds.has('string'),
+    );
+    return [
+      ...kinds.map((kind) => this.#patternOf(kind)),
+      ...(this.depth > 0 ? ['null'] : []),
+    ].join('|');
+  }
+
+  #patternOf(kind: Kind): string {
+    switch (kind) {
+      case 'boolean':
+        return patterns.BOOLEAN;
+      case 'number':
+        return this.#numbers.pattern();
+      case 'date':
+        return this.#dates.pattern();
+      case 'string':
+        return patterns.STRING;
+      case 'list':
+        return patterns.listPattern(this.#element?.pattern() ?? patterns.NOTHING);
+      case 'object':
+        return patterns.objectPattern(
+          [...this.#byKey]
+            .filter(([key]) => patterns.PLAIN_KEY.test(key))
+            .map(([key, shape]) => ({ key, value: shape.pattern() })),
+        );
+    }
+  }
+
+  #child(): JsonShape {
+    requireWithin('typeDepth', this.depth);
+    return new JsonShape(this.depth + 1, this.keys);
   }
 
   examples(): Survey['examples'] {
@@ -112,7 +169,7 @@ export class JsonShape {
     if (typeof value === 'string') return this.#takeText(value);
     if (typeof value === 'boolean') return 'boolean';
     if (Array.isArray(value)) {
-      this.#element ??= new JsonShape();
+      this.#element ??= this.#child();
       for (const item of value) this.#element.add(item, line);
       return 'list';
     }
@@ -120,7 +177,10 @@ export class JsonShape {
       this.#numbers.add(numberText(value) ?? '');
       return 'number';
     }
-    if (!this.#isMap) for (const key of Object.keys(value)) this.#member(key).add(value[key], line);
+    for (const key of Object.keys(value)) {
+      if (this.#isMap) break;
+      this.#member(key).add(value[key], line);
+    }
     return 'object';
   }
 
@@ -142,11 +202,16 @@ export class JsonShape {
     if (known) return known;
     const found = this.#members.get(nameKey(name)) ?? {
       name: name.trim().normalize(),
-      shape: new JsonShape(),
+      shape: this.#child(),
     };
     this.#members.set(nameKey(name), found);
     this.#byKey.set(name, found.shape);
-    this.#isMap = !this.isRow && this.#members.size > MOST_MEMBERS;
+    requireWithin('columns', ++this.keys.count);
+    if (this.depth > 0 && this.#members.size > MOST_MEMBERS) {
+      this.#isMap = true;
+      this.keys.count -= this.#byKey.size;
+      this.#byKey.clear();
+    }
     return found.shape;
   }
 

@@ -1,12 +1,16 @@
 import type { Session } from '../../duckdb/session';
 import { Cache } from '../../model/cache';
 import type { EngineContext, Task } from '../../model/context';
-import { carried, carry } from './carrier';
+import { PastLimit } from '../../model/limits';
+import { slotOf, type CarriedRow } from './carried';
+import { carried, carriedRoutine, carry } from './carrier';
 import { CsvRows } from './csv';
 import { CsvColumn, spellingOf } from './csv-columns';
 import { findLayout, type Layout } from './csv-layout';
-import { formatByName, Pass, type SourceFile } from './file';
-import { csvFit, MembersFit, placeOfColumn, slotOf, type CarriedRow } from './fit';
+import { formatByName, Pass, pastLimitAt, type SourceFile } from './file';
+import { csvFit, MembersFit, placeOfColumn } from './fit';
+import { JsonLayout } from './json-layout';
+import { RoutineLines } from './json-patterns';
 import { jsonRecords, looksLikeJson } from './json-records';
 import { cannotBeNull, givenTwice, Misfit } from './misfit';
 import type { Doubt, Loaded, Reader, Survey, Target } from './reader';
@@ -20,6 +24,7 @@ function located<T>(file: SourceFile, line: number, work: () => T): T {
   try {
     return work();
   } catch (error) {
+    if (error instanceof PastLimit) throw pastLimitAt(file, line, error.limit);
     throw error instanceof Misfit ? error.at(file, line) : error;
   }
 }
@@ -27,10 +32,10 @@ function located<T>(file: SourceFile, line: number, work: () => T): T {
 async function* fitted<Row extends { line: number }>(
   file: SourceFile,
   batches: AsyncIterable<Row[]>,
-  fit: (row: Row) => CarriedRow,
+  fit: (row: Row) => string,
 ): AsyncGenerator<string> {
   for await (const rows of batches)
-    yield rows.map((row) => located(file, row.line, () => carried(fit(row), row.line))).join('');
+    yield rows.map((row) => located(file, row.line, () => fit(row))).join('');
 }
 
 class JsonReader implements Reader {
@@ -41,9 +46,14 @@ class JsonReader implements Reader {
   ) {}
 
   async survey({ task }: Session): Promise<Survey> {
-    const shape = new JsonShape(true);
-    for await (const records of jsonRecords(new Pass(this.file, task), this.start))
-      for (const { value, line } of records) shape.add(value, line);
+    const shape = new JsonShape();
+    const routine = new RoutineLines(() => shape.pattern());
+    for await (const records of jsonRecords(new Pass(this.file, task), this.start, routine)) {
+      for (const record of records) {
+        const { line } = record;
+        if ('value' in record) located(this.file, line, () => shape.add(record.value, line));
+      }
+    }
     const doubts: Doubt[] = [];
     return { schema: shape.fields(doubts), doubts, examples: shape.examples() };
   }
@@ -51,11 +61,18 @@ class JsonReader implements Reader {
   async load(session: Session, target: Target): Promise<Loaded> {
     const { file } = this;
     const { decimal = 'point', dateOrder } = file.options;
-    const spelling = { decimal, dateOrder, isOrderStated: true };
-    const members = new MembersFit(target.fields, '', spelling, target.excluded);
+    const layout = new JsonLayout({ kind: 'struct', fields: target.fields });
+    const manner = { decimal, dateOrder, isOrderStated: true, layout };
+    const members = new MembersFit(target.fields, '', manner, target.excluded);
     const pass = new Pass(file, session.task, 'Checking');
-    const rows = fitted(file, jsonRecords(pass, this.start), ({ value }) => members.fit(value));
-    await carry(this.context, session, target, rows);
+    const records = jsonRecords(pass, this.start, new RoutineLines(() => layout.pattern()));
+    let hasRoutine = false;
+    const rows = fitted(file, records, (record) => {
+      if ('value' in record) return carried(members.fit(record.value), record.line);
+      hasRoutine = true;
+      return carriedRoutine(record.text, record.line);
+    });
+    await carry(this.context, session, target, rows, () => (hasRoutine ? layout : undefined));
     return { digest: pass.digest(), present: members.present, remarks: [] };
   }
 }
@@ -84,9 +101,13 @@ class CsvReader implements Reader {
     const { fields, excluded } = target;
     const columns = await this.#spelled(session.task);
     const plan = located(file, Math.max(1, layout.headerLine), () => {
-      const places = columns.map(({ column }) => placeOfColumn(fields, column.name, excluded));
+      const byPlace = new Map<number, typeof columns>();
+      for (const one of columns) {
+        const place = placeOfColumn(fields, one.column.name, excluded);
+        byPlace.set(place, [...(byPlace.get(place) ?? []), one]);
+      }
       return fields.flatMap((field, index) => {
-        const [found, again] = columns.filter((_, at) => places[at] === index);
+        const [found, again] = byPlace.get(index) ?? [];
         if (again) throw givenTwice(field.name);
         if (!found && !field.nullable) throw cannotBeNull(field.name);
         return found
@@ -99,7 +120,7 @@ class CsvReader implements Reader {
     const batches = fitted(file, rows.batches(), (record) => {
       const row: CarriedRow = {};
       for (const { slot, fit, at } of plan) row[slot] = fit(record.fields[at]);
-      return row;
+      return carried(row, record.line);
     });
     await carry(this.context, session, target, batches);
     const guesses = plan.flatMap(({ field, column, spelling }) =>
@@ -153,9 +174,11 @@ export async function textReader(
   known: string[],
   task: Task,
 ): Promise<Reader> {
-  const { text, isWhole } = await startOf(new Pass(file, task), SAMPLE_LENGTH);
+  const start = await startOf(new Pass(file, task), SAMPLE_LENGTH);
   const format =
-    file.options.format ?? formatByName(file.name) ?? (looksLikeJson(text) ? 'jsonl' : 'csv');
-  if (format === 'jsonl') return new JsonReader(context, file, text);
+    file.options.format ?? formatByName(file.name) ?? (looksLikeJson(start.text) ? 'jsonl' : 'csv');
+  if (format === 'jsonl') return new JsonReader(context, file, start.text);
+  // A header and a row, however wide they are.
+  const { text, isWhole } = await startOf(new Pass(file, task), SAMPLE_LENGTH, 2);
   return new CsvReader(context, file, findLayout(file, isWhole ? `${text}\n` : text, known));
 }

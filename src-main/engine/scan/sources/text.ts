@@ -3,10 +3,8 @@ import { pipeline, Readable } from 'node:stream';
 import { TextDecoder } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { LakewrightError } from '../../../contract/errors';
-import { faultAt, unreadable, type Pass, type SourceFile } from './file';
+import { faultAt, requireShortRecord, unreadable, type Pass, type SourceFile } from './file';
 
-/** A record may be this long. Past it, a quote or a bracket has surely been left open. */
-export const LONGEST_RECORD = 2 ** 26;
 const ENCODING_HINT =
   'Name its encoding, for example --encoding windows-1252 for a file from Excel, or save it as UTF-8.';
 
@@ -101,16 +99,22 @@ export async function* textOf(pass: Pass): AsyncGenerator<string> {
     line += lineBreaks(piece);
     return piece;
   };
-  for await (const bytes of unpacked(pass)) yield next(bytes);
+  for await (const bytes of unpacked(pass)) {
+    // One chunk of a gzip file can hold a thousand of these.
+    pass.task.signal.throwIfAborted();
+    yield next(bytes);
+  }
   yield next(null);
 }
 
-/** At least `length` characters, unless that is more than the file has. */
-export async function startOf(pass: Pass, length: number) {
-  let text = '';
+/** At least `length` characters and `lines` whole lines, unless that is more than the file has. */
+export async function startOf(pass: Pass, length: number, lines = 0) {
+  let [text, breaks] = ['', 0];
   for await (const piece of textOf(pass)) {
-    if (text.length >= length) return { text, isWhole: false };
+    if (text.length >= length && breaks >= lines) return { text, isWhole: false };
+    requireShortRecord(pass.file, breaks + 1, text);
     text += piece;
+    breaks += lineBreaks(piece);
   }
   return { text, isWhole: true };
 }

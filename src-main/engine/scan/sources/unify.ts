@@ -2,11 +2,12 @@ import {
   INTEGER_BITS,
   isInteger,
   mapChildren,
+  MAX_PRECISION,
+  typeName,
   type DataType,
   type Field,
 } from '../../model/schema';
-import { typeName } from '../../model/schema';
-import { indexOfName } from './names';
+import { indexOfName, nameKey } from './names';
 
 const INTEGER_DIGITS = { byte: 3, short: 5, int: 10, long: 19 };
 
@@ -27,7 +28,11 @@ export function widerOf(one: DataType, other: DataType): DataType | undefined {
   const [a, b] = [digitsOf(one), digitsOf(other)];
   if (a && b) {
     const scale = Math.max(a.scale, b.scale);
-    return { kind: 'decimal', precision: Math.min(38, Math.max(a.whole, b.whole) + scale), scale };
+    return {
+      kind: 'decimal',
+      precision: Math.min(MAX_PRECISION, Math.max(a.whole, b.whole) + scale),
+      scale,
+    };
   }
   const isNumber = (type: DataType) => digitsOf(type) ?? ['float', 'double'].includes(type.kind);
   if (isNumber(one) && isNumber(other)) return { kind: 'double' };
@@ -55,8 +60,10 @@ function unifyTypes(column: string, one: DataType, other: DataType, decide: Arbi
 /** Every field of either list, matched by name, in the order in which they first appear. */
 export function unifyFields(some: Field[], others: Field[], decide: Arbiter, prefix = ''): Field[] {
   const fields = [...some];
+  const keys = new Set(fields.map(({ name }) => nameKey(name)));
   for (const field of others) {
-    const index = indexOfName(fields, field.name);
+    const index = keys.has(nameKey(field.name)) ? indexOfName(fields, field.name) : -1;
+    keys.add(nameKey(field.name));
     const known = fields[index];
     if (known)
       fields[index] = {

@@ -1,0 +1,64 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Risk } from '../../../contract/plans';
+import type { RowSource } from '../../../contract/sources';
+import type { EngineContext, Task } from '../../model/context';
+import type { Schema } from '../../model/schema';
+import { indexOfName, nameKey, type SourceField } from './names';
+import type { Doubt } from './reader';
+import { settled, unifyFields, widerOf } from './unify';
+import { noteOn, openAll } from './opened';
+
+const LONGEST_EXAMPLE = 80;
+
+/** The files' own columns, each with the narrowest type that holds every value in them. */
+export async function inferSchema(
+  context: EngineContext,
+  source: RowSource,
+  known: Schema,
+  task: Task,
+) {
+  let schema: Schema = [];
+  const doubts: { column: string; risk: Risk }[] = [];
+  const examples = new Map<string, string | undefined>();
+  const opened = await openAll(context, source, known, task);
+  await context.database.withSession(task, async (session) => {
+    for (const one of opened) {
+      const doubt = ({ path, reason }: Doubt) => {
+        const remark = `column ${path.join('.')} is read as text, since ${reason}`;
+        doubts.push({ column: path[0] ?? '', risk: noteOn(one.file, remark, 'warning') });
+      };
+      const found = await one.survey(session);
+      found.doubts.forEach(doubt);
+      for (const [name, value] of found.examples)
+        examples.set(
+          nameKey(name),
+          examples.get(nameKey(name)) ?? value?.slice(0, LONGEST_EXAMPLE),
+        );
+      schema = unifyFields(schema, found.schema, (column, earlier, type) => {
+        const wider = widerOf(earlier, type);
+        if (!wider) doubt({ path: [column], reason: 'the files disagree on its type' });
+        return wider ?? { kind: 'string' };
+      });
+    }
+  });
+  if (schema.length === 0)
+    throw new LakewrightError('invalid-input', 'The files hold no columns.', {
+      hint: 'The export may have failed.',
+    });
+  return {
+    schema: schema.map((field): SourceField => ({ ...settled(field), isChosen: true })),
+    doubts,
+    examples,
+  };
+}
+
+/** The files' columns: as the table has them where it does, and otherwise inferred. */
+export async function sourceSchema(
+  context: EngineContext,
+  source: RowSource,
+  table: Schema,
+  task: Task,
+): Promise<{ schema: SourceField[] }> {
+  const { schema } = await inferSchema(context, source, table, task);
+  return { schema: schema.map((field) => table[indexOfName(table, field.name)] ?? field) };
+}

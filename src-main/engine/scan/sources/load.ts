@@ -1,0 +1,175 @@
+import { createHash } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { LRUCache } from 'lru-cache';
+import type { Risk } from '../../../contract/plans';
+import type { RowSource } from '../../../contract/sources';
+import type { Database } from '../../duckdb/database';
+import type { Session } from '../../duckdb/session';
+import {
+  FILE_COLUMN,
+  literalSql,
+  quoteName,
+  ROW_COLUMN,
+  sqlNames,
+  sqlType,
+} from '../../duckdb/sql';
+import type { EngineContext, Task } from '../../model/context';
+import { allFields, typeName, type Field, type Schema } from '../../model/schema';
+import { readParquetSql } from '../parquet-schema';
+import { placeIn, unreadable, type SourceFile } from './file';
+import { slotOf } from './carried';
+import type { SourceField } from './names';
+import { noteOn, openAll, type Opened } from './opened';
+
+/** Roughly what is left of text once it is Parquet. */
+const PACKED_SHARE = 0.35;
+
+/** The rows of a user's files, every value checked, kept in scratch files. */
+export interface LoadedSource {
+  /** With absolute locations. */
+  source: RowSource;
+  rows: number;
+  /** The size of the user's files. */
+  bytes: number;
+  /** An estimate of their size as Parquet, the same on every machine. */
+  packedBytes: number;
+  /** Of their content. */
+  digest: string;
+  /** What was made of anything untidy. */
+  notes: Risk[];
+  /** The fields that any of the files has. The others are null throughout. */
+  present: Field[];
+  /** A query for the fields under their `sqlNames`, then `FILE_COLUMN` and `ROW_COLUMN`. */
+  sql(session: Session): Promise<string>;
+  /** Where a row came from, given those two: "orders.csv, line 7". */
+  place(file: number, row: number): string;
+}
+
+type Memory = LRUCache<string, { loaded: LoadedSource; parts: string[] }>;
+
+/** A plan is derived several times on its way to a commit, and loads its files once. */
+const memories = new WeakMap<Database, Memory>();
+
+function memoryOf({ database }: EngineContext): Memory {
+  const memory: Memory =
+    memories.get(database) ??
+    new LRUCache({ max: 4, dispose: ({ parts }) => void removeAll(parts) });
+  memories.set(database, memory);
+  return memory;
+}
+
+async function removeAll(paths: string[]): Promise<void> {
+  await Promise.allSettled(paths.map((path) => rm(path, { force: true })));
+}
+
+async function load(
+  context: EngineContext,
+  session: Session,
+  opened: Opened[],
+  target: { fields: SourceField[]; excluded: string[] },
+  parts: string[],
+) {
+  const slots = [...target.fields.map((_, index) => slotOf(index)), ROW_COLUMN].join(', ');
+  const digest = createHash('sha256');
+  const [held, notes] = [new Map<SourceFile, Field[]>(), [] as Risk[]];
+  let rows = 0;
+  for (const [index, { file, reader }] of opened.entries()) {
+    const keep = async (sql: string) => {
+      const path = await context.database.scratchPath();
+      parts.push(path);
+      const query = `SELECT *, ${index} AS ${FILE_COLUMN} FROM (${sql}) AS checked(${slots})`;
+      const [[written] = []] = await session.rows(
+        `COPY (${query}) TO $1 (FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE 32768)`,
+        [path],
+      );
+      rows += Number(written);
+    };
+    const found = await reader.load(session, { ...target, keep });
+    digest.update(found.digest);
+    const own = new Set(found.present);
+    held.set(
+      file,
+      target.fields.filter((_, at) => own.has(at)),
+    );
+    notes.push(...found.remarks.map((remark) => noteOn(file, remark, 'note')));
+  }
+  const present = target.fields.filter((field) =>
+    [...held.values()].some((own) => own.includes(field)),
+  );
+  for (const [file, own] of held) {
+    const lacking = present.filter((field) => !own.includes(field)).map(({ name }) => name);
+    const remark = `its rows get null in ${lacking.join(', ')}, which only other files have`;
+    if (lacking.length > 0) notes.push(noteOn(file, remark, 'warning'));
+  }
+  return { rows, notes, present, digest: digest.digest('hex') };
+}
+
+async function keptSql(session: Session, fields: Schema, parts: string[]): Promise<string> {
+  const names = sqlNames(fields).map(quoteName);
+  const columns = fields.map(({ type }, index) => {
+    const value =
+      parts.length > 0 ? `CAST(${slotOf(index)} AS ${sqlType(type)})` : literalSql(type, null);
+    return `${value} AS ${names[index] ?? ''}`;
+  });
+  const from =
+    parts.length > 0
+      ? await readParquetSql(session, parts)
+      : `(SELECT 0 AS ${FILE_COLUMN}, 0 AS ${ROW_COLUMN} WHERE false)`;
+  return `SELECT ${[...columns, FILE_COLUMN, ROW_COLUMN].join(', ')} FROM ${from}`;
+}
+
+function outline({ name, type, nullable, sourceName, isChosen }: SourceField): unknown[] {
+  return [name, typeName(type), nullable, sourceName, isChosen];
+}
+
+/**
+ * Reads the files to their end as rows of `fields`. It refuses the first value that its field
+ * cannot hold exactly, and any column that is neither among the fields nor `excluded`.
+ */
+export async function loadSource(
+  context: EngineContext,
+  source: RowSource,
+  fields: SourceField[],
+  task: Task,
+  { excluded = [], known = fields }: { excluded?: string[]; known?: Schema } = {},
+): Promise<LoadedSource> {
+  const opened = await openAll(context, source, known, task);
+  const files = opened.map(({ file }) => file);
+  const key = JSON.stringify([
+    files,
+    known.map(({ name }) => name),
+    allFields(fields).map(outline),
+    excluded,
+  ]);
+  const remembered = memoryOf(context).get(key);
+  if (remembered) return remembered.loaded;
+  const parts: string[] = [];
+  try {
+    const found = await context.database.withSession(task, (session) =>
+      load(context, session, opened, { fields, excluded }, parts),
+    );
+    for (const file of files) {
+      if ((await context.storage.stat(file.location))?.tag !== file.tag)
+        throw unreadable(file, 'it changed while it was being read', 'Wait until it is complete.');
+    }
+    const loaded: LoadedSource = {
+      ...found,
+      source: { ...source, files: files.map(({ location }) => location) },
+      bytes: files.reduce((total, { size }) => total + size, 0),
+      packedBytes: Math.ceil(
+        files.reduce(
+          (total, { size, isParquet, isGzip }) =>
+            total + size * (isParquet || isGzip ? 1 : PACKED_SHARE),
+          0,
+        ),
+      ),
+      sql: (session) => keptSql(session, fields, parts),
+      place: (file, row) => (files[file] ? placeIn(files[file], row) : `line ${row}`),
+    };
+    memoryOf(context).set(key, { loaded, parts });
+    return loaded;
+  } catch (error) {
+    await removeAll(parts);
+    throw error;
+  }
+}
