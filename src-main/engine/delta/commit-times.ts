@@ -1,8 +1,9 @@
 import { LakewrightError } from '../../contract/errors';
+import { Cache } from '../model/cache';
 import { firstWhere } from '../model/collections';
-import { mapBounded } from '../model/concurrency';
 import { formatInstant } from '../model/temporal';
 import type { Definition } from './definition';
+import type { Actions } from './log/actions';
 import { LogDamage } from './log/damage';
 import { commitName, type LogListing } from './log/listing';
 import type { DeltaLog } from './log/log';
@@ -10,13 +11,22 @@ import type { DeltaLog } from './log/log';
 export const ENABLEMENT_VERSION = 'delta.inCommitTimestampEnablementVersion';
 export const ENABLEMENT_TIMESTAMP = 'delta.inCommitTimestampEnablementTimestamp';
 
+interface FileTimes {
+  byVersion: Map<number, number>;
+  /** How many had to be moved forward. */
+  forced: number;
+}
+
+/** They hold for as long as the listing does. By the version at which they end. */
+const fileTimes = new WeakMap<LogListing, Cache<FileTimes>>();
+
 /**
  * When each commit happened, as Spark reckons it: the in-commit timestamp from the version that
  * enabled those, and before that the file's time, forced to increase. Never `commitInfo.timestamp`.
  */
 export class CommitTimes {
   readonly #inCommitFrom: number;
-  #fileTimes: Promise<Map<number, number>> | undefined;
+  #read: Promise<FileTimes> | undefined;
 
   /** `latest` is the newest definition that can be read. */
   constructor(
@@ -29,19 +39,25 @@ export class CommitTimes {
       : Infinity;
   }
 
-  /** Null where the commit is gone. */
-  async of(version: number): Promise<number | null> {
+  /** Null where the commit is gone. `actions` saves reading it. */
+  async of(version: number, actions?: Actions): Promise<number | null> {
     if (!this.listing.names.has(commitName(version))) return null;
     if (version < this.#inCommitFrom)
-      return (await (this.#fileTimes ??= this.#readFileTimes())).get(version) ?? null;
-    const recorded = await this.log.commit(version, this.listing).then(
-      ({ commitInfo }) => commitInfo?.inCommitTimestamp,
-      (error: unknown) => {
+      return (await this.#fileTimes()).byVersion.get(version) ?? null;
+    const commit =
+      actions ??
+      (await this.log.commit(version, this.listing).catch((error: unknown) => {
         if (!(error instanceof LogDamage)) throw error;
-      },
-    );
+      }));
+    const recorded = commit?.commitInfo?.inCommitTimestamp;
     if (typeof recorded === 'number') return recorded;
     return (await this.log.entryOf(commitName(version), this.listing))?.modified ?? null;
+  }
+
+  /** Whether the listed files' times rise by themselves, as they do unless the log has been copied. */
+  async standAlone(): Promise<boolean> {
+    const { byVersion, forced } = await this.#fileTimes();
+    return forced <= byVersion.size / 10;
   }
 
   /** The newest version that had been committed by then. */
@@ -69,17 +85,24 @@ export class CommitTimes {
     );
   }
 
-  async #readFileTimes(): Promise<Map<number, number>> {
+  #fileTimes(): Promise<FileTimes> {
+    if (this.#read) return this.#read;
+    const cache = fileTimes.get(this.listing) ?? new Cache<FileTimes>(1);
+    fileTimes.set(this.listing, cache);
+    return (this.#read = cache.get(String(this.#inCommitFrom), () => this.#readFileTimes()));
+  }
+
+  async #readFileTimes(): Promise<FileTimes> {
     const versions = this.listing.commits.filter((version) => version < this.#inCommitFrom);
-    const entries = await mapBounded(versions, (version) =>
-      this.log.entryOf(commitName(version), this.listing),
-    );
+    const entries = await this.log.entriesOf(versions.map(commitName), this.listing);
+    const times: FileTimes = { byVersion: new Map(), forced: 0 };
     let previous = -Infinity;
-    return new Map(
-      versions.map((version, index) => [
-        version,
-        (previous = Math.max(previous + 1, entries[index]?.modified ?? 0)),
-      ]),
-    );
+    versions.forEach((version, index) => {
+      const modified = entries[index]?.modified ?? 0;
+      if (modified <= previous) times.forced += 1;
+      previous = Math.max(previous + 1, modified);
+      times.byVersion.set(version, previous);
+    });
+    return times;
   }
 }

@@ -1,19 +1,18 @@
 import { LakewrightError } from '../../contract/errors';
 import type { Commit, HistoryPage, RawActions } from '../../contract/history';
-import { mapBounded } from '../model/concurrency';
 import type { Task } from '../model/context';
 import { flowsOf, type FileWeight } from '../model/file-sets';
+import { LIMITS, PastLimit } from '../model/limits';
+import { pause } from '../model/pause';
 import type { Page } from '../model/table';
 import { formatInstant } from '../model/temporal';
 import { describeCommit } from './commit-info';
 import { noActions, type Actions, type Add, type FileAction } from './log/actions';
-import type { FileSums } from './log/checkpoint';
 import { LogDamage } from './log/damage';
 import type { LogListing } from './log/listing';
 import type { DeltaLog } from './log/log';
 import { actionFileName, actionKey, resolvePath } from './log/paths';
-import { liveRecords, tally } from './log/state';
-import { toTotals } from './snapshot';
+import { liveRecords, noSums, tally, toTotals, type FileSums } from './log/sums';
 import { isUnreadableVersion, type Versions } from './versions';
 
 const MAX_COMMITS_AFTER = 1000;
@@ -32,13 +31,16 @@ async function ledgerAt(
   task: Task,
 ): Promise<Ledger | null> {
   const live = new Map<string, Add>();
-  if (version < 0) return { sums: { files: 0, bytes: 0, rows: 0, uncounted: 0 }, live };
+  if (version < 0) return { sums: noSums(), live };
   try {
     const state = await versions.log.state(versions.listing, version, task);
-    for await (const batch of state.adds(task, names)) {
-      for (const add of batch) live.set(actionKey(state.root, add), add);
-    }
-    return { sums: await state.sums(task), live };
+    const gather = async () => {
+      for await (const batch of state.adds(task, names)) {
+        for (const add of batch) live.set(actionKey(state.root, add), add);
+      }
+    };
+    const [sums] = await Promise.all([state.sums(task), gather()]);
+    return { sums, live };
   } catch (error) {
     if (isUnreadableVersion(error)) return null;
     throw error;
@@ -82,22 +84,27 @@ function flowsOfCommit(
   return flowsOf(adds.map(weigh), removes.map(weigh));
 }
 
-/** The commits, and the first missing version of each gap, so that damage shows in its place. */
-function listedVersions({ commits, checkpoints, latest }: LogListing): number[] {
-  const gaps = commits.filter(
-    (version, index) => version < latest && commits[index + 1] !== version + 1,
-  );
-  const onlyCheckpoint = commits.length === 0 && checkpoints[0] ? [checkpoints[0].version] : [];
-  return [...commits, ...gaps.map((version) => version + 1), ...onlyCheckpoint].sort(
-    (left, right) => left - right,
-  );
-}
-
-function readCommit({ log, listing }: Versions, version: number): Promise<Actions | LogDamage> {
-  return log.commit(version, listing).catch((error: unknown) => {
-    if (error instanceof LogDamage) return error;
-    throw error;
-  });
+/**
+ * The last `count` versions up to `newest`, ascending. They are the commits, and the first missing
+ * version of each gap, so that damage shows in its place.
+ */
+function listedVersions(
+  { commits, checkpoints, latest }: LogListing,
+  newest: number,
+  count: number,
+): number[] {
+  if (commits.length === 0)
+    return checkpoints.slice(0, 1).flatMap(({ version }) => (version <= newest ? [version] : []));
+  const end = commits.findLastIndex((version) => version <= newest) + 1;
+  const start = Math.max(0, end - count);
+  return commits
+    .slice(start, end)
+    .flatMap((version, index) => {
+      const isBeforeGap =
+        version < Math.min(latest, newest) && commits[start + index + 1] !== version + 1;
+      return isBeforeGap ? [version, version + 1] : [version];
+    })
+    .slice(-count);
 }
 
 /** `wanted` ascends, and so does the result. */
@@ -107,17 +114,20 @@ async function summariseCommits(
   task: Task,
 ): Promise<Commit[]> {
   const { log, listing } = versions;
-  const contents = await mapBounded(wanted, (version) => readCommit(versions, version));
+  const contents = await log.commits(wanted, task, listing);
   const sound = contents.map((content) => (content instanceof LogDamage ? noActions() : content));
   const names = new Set(
     sound.flatMap(({ adds, removes }) => [...adds, ...removes].map(actionFileName)),
   );
-  const times = await versions.times(task);
+  const [times, opening] = await Promise.all([
+    versions.times(task),
+    ledgerAt(versions, (wanted[0] ?? 0) - 1, names, task),
+  ]);
   const commits: Commit[] = [];
-  let ledger = await ledgerAt(versions, (wanted[0] ?? 0) - 1, names, task);
+  let ledger = opening;
   let time = 0;
   for (const [index, version] of wanted.entries()) {
-    task.signal.throwIfAborted();
+    await pause(task);
     const [content, actions = noActions()] = [contents[index], sound[index]];
     const damage = content instanceof LogDamage ? content.data : null;
     const flows = damage
@@ -129,7 +139,7 @@ async function summariseCommits(
     }
     // A missing commit has no time of its own, and is filed with a neighbour.
     time =
-      (await times.of(version)) ??
+      (await times.of(version, actions)) ??
       (time ||
         ((await times.of(listing.commits.find((next) => next > version) ?? version - 1)) ?? 0));
     commits.push({
@@ -171,7 +181,7 @@ export async function historyPage(
 ): Promise<HistoryPage> {
   const newest = cursor === undefined ? Infinity : requireVersion(cursor);
   const versions = await recent.reaching(Math.min(newest, recent.listing.latest) - limit);
-  const available = listedVersions(versions.listing).filter((version) => version <= newest);
+  const available = listedVersions(versions.listing, newest, limit + 1);
   const next = available.at(-limit - 1);
   if (next === undefined && versions.listing.from > 0)
     return historyPage(await versions.reaching(0), { cursor, limit }, task);
@@ -189,13 +199,17 @@ export async function rawActions(
   { offset, limit }: Page,
 ): Promise<RawActions> {
   const path = log.commitPath(requireVersion(commit));
-  const text = new TextDecoder().decode(await log.context.storage.read(path));
-  const lines = text
-    .split('\n')
-    .map((line) => line.trim())
-    .filter((line) => line !== '');
-  const actions = lines
-    .slice(offset, offset + limit)
-    .map((json) => ({ kind: /^\{\s*"(\w+)"/.exec(json)?.[1] ?? 'unreadable', json }));
-  return { path, total: lines.length, actions };
+  const bytes = Buffer.from(await log.context.storage.read(path));
+  const page: RawActions = { path, total: 0, actions: [] };
+  for (let start = 0; start < bytes.length;) {
+    const newline = bytes.indexOf('\n', start);
+    const end = newline < 0 ? bytes.length : newline;
+    if (end - start > LIMITS.lineLength)
+      throw new PastLimit('lineLength', `The commit ${path}`, path);
+    const json = bytes.toString('utf8', start, end).trim();
+    start = end + 1;
+    if (json === '' || page.total++ < offset || page.actions.length >= limit) continue;
+    page.actions.push({ kind: /^\{\s*"(\w+)"/.exec(json)?.[1] ?? 'unreadable', json });
+  }
+  return page;
 }

@@ -1,19 +1,20 @@
 import { LakewrightError } from '../../contract/errors';
 import type { MetadataNode, MetadataPage } from '../../contract/history';
-import { pageOfBatches } from '../model/collections';
 import { mapBounded } from '../model/concurrency';
 import type { Task } from '../model/context';
 import type { Page } from '../model/table';
 import { baseName, relativeTo } from '../storage/locations';
 import type { FileAction } from './log/actions';
+import { isCompaction } from './log/listing';
 import type { DeltaLog } from './log/log';
 import { resolvePath } from './log/paths';
-import { liveRecords, type LogState } from './log/state';
+import type { LogState } from './log/state';
+import { liveRecords } from './log/sums';
 
 function kindOf(location: string): string {
   if (location.includes('/_sidecars/')) return 'Checkpoint sidecar';
   if (baseName(location).includes('.checkpoint.')) return 'Checkpoint';
-  return location.endsWith('.compacted.json') ? 'Log compaction' : 'Commit';
+  return isCompaction(location) ? 'Log compaction' : 'Commit';
 }
 
 function fileNode(log: DeltaLog, kind: string, action: FileAction): MetadataNode {
@@ -38,7 +39,7 @@ async function logFiles(
   { offset, limit }: Page,
 ): Promise<MetadataPage> {
   const checkpoint = state.checkpoint?.locations ?? [];
-  const locations = [...state.replayed.toReversed(), ...checkpoint];
+  const locations = [...state.replayed.map((name) => log.pathOf(name)).reverse(), ...checkpoint];
   const nodes = await mapBounded(locations.slice(offset, offset + limit), async (location) => ({
     id: baseName(location),
     kind: kindOf(location),
@@ -62,10 +63,11 @@ export async function metadataChildren(
   if (parent === undefined) return logFiles(log, state, page);
   const { checkpoint } = state;
   if (checkpoint?.locations.some((location) => baseName(location) === parent)) {
-    const { items, total } = await pageOfBatches(checkpoint.adds(task), page);
-    return { nodes: items.map((add) => fileNode(log, 'Data file', add)), total };
+    const adds = (await checkpoint.stored?.page(page, task)) ?? [];
+    const nodes = adds.map((add) => fileNode(log, 'Data file', add));
+    return { nodes, total: checkpoint.stored?.count ?? 0 };
   }
-  if (!state.replayed.some((location) => baseName(location) === parent)) {
+  if (!state.replayed.includes(parent)) {
     throw new LakewrightError(
       'not-found',
       `Version ${state.version} is not built from ${parent}.`,

@@ -3,25 +3,25 @@ import type { MetadataPage } from '../../contract/history';
 import type { Fact, Totals } from '../../contract/tables';
 import type { FileLayout } from '../model/change';
 import type { Task } from '../model/context';
+import { rethrowPastLimit } from '../model/limits';
 import type { Page, Snapshot } from '../model/table';
 import { DeltaFile } from './data-file';
 import { requireReadableProtocol, Definition } from './definition';
 import { CLUSTERING_DOMAIN, clusteringColumns } from './domains';
 import { describeProtocol } from './features';
-import type { FileSums } from './log/checkpoint';
+import { DeltaFileIndex } from './file-index';
+import type { Add } from './log/actions';
+import { FEW_FILES } from './log/checkpoint-adds';
 import { LogDamage } from './log/damage';
 import type { DeltaLog } from './log/log';
 import type { LogState } from './log/state';
+import { toTotals } from './log/sums';
 import { metadataChildren } from './metadata-tree';
 import { fileLayout } from './write/new-files';
 
 const NO_REFS = new LakewrightError('unsupported', 'Delta Lake tables have no branches or tags.', {
   hint: 'Refer to a version by its number or its time.',
 });
-
-export function toTotals({ files, bytes, rows, uncounted }: FileSums): Totals {
-  return { rows: uncounted > 0 ? null : rows, bytes, files };
-}
 
 function define(log: DeltaLog, { protocol, metadata, version }: LogState): Definition {
   const damage = (fault: string) =>
@@ -36,6 +36,7 @@ function define(log: DeltaLog, { protocol, metadata, version }: LogState): Defin
   try {
     return new Definition(protocol, metadata);
   } catch (error) {
+    rethrowPastLimit(error, 'schema in', log.folder);
     throw damage(`the metadata is invalid: ${messageOf(error)}`);
   }
 }
@@ -142,8 +143,17 @@ export class DeltaSnapshot implements Snapshot {
   /** At least the live files that have these file names. */
   async *filesNamed(names: Set<string> | undefined, task: Task): AsyncGenerator<DeltaFile[]> {
     for await (const batch of this.state.adds(task, names)) {
-      yield batch.map((add) => new DeltaFile(this.log, this.definition, add));
+      yield batch.map((add) => this.fileOf(add));
     }
+  }
+
+  fileOf(add: Add): DeltaFile {
+    return new DeltaFile(this.log, this.definition, add);
+  }
+
+  get index(): DeltaFileIndex | undefined {
+    const stored = this.state.checkpoint?.stored;
+    return stored && stored.count > FEW_FILES ? new DeltaFileIndex(this, stored) : undefined;
   }
 
   metadataChildren(parent: string | undefined, page: Page, task: Task): Promise<MetadataPage> {

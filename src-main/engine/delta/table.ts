@@ -14,6 +14,7 @@ import { DeltaReferee } from './conflicts/referee';
 import { deltaEvolution } from './evolution';
 import { definitionAfter } from './evolution/stage';
 import { commitsAfter, historyPage, rawActions } from './history';
+import { LONG_LOG } from './log/listings';
 import { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
 import { deltaDialect } from './upkeep/spark';
@@ -56,8 +57,10 @@ export class DeltaTable implements Table {
     const versions = await Versions.recent(this.#log);
     const { listing } = versions;
     const { snapshot, damage } = await versions.newestReadable(task);
+    // How far back a listing goes can differ from call to call.
+    const recent = listing.commits.filter((version) => version > listing.latest - LONG_LOG);
     return {
-      token: `${snapshot?.token ?? ''}/${listing.commits.length}/${await this.#log.tagOf(listing, listing.latest)}`,
+      token: `${snapshot?.token ?? ''}/${recent.length}/${await this.#log.tagOf(listing, listing.latest)}`,
       version: snapshot?.version ?? null,
       damage: damage?.data ?? null,
     };

@@ -3,12 +3,14 @@ import type { Task } from '../model/context';
 import { parseInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
 import { CommitTimes } from './commit-times';
-import { LogDamage, LONGEST_LOST_TAIL } from './log/damage';
+import { LogDamage } from './log/damage';
+import type { Hint } from './log/hint';
 import { earliestVersion, type LogListing } from './log/listing';
+import { LONG_LOG } from './log/listings';
 import type { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
 
-/** How far before a version to list: enough to find its checkpoint, and to settle its commit time. */
+/** How far before a version to list a bucket: enough to find its checkpoint, and to settle its commit time. */
 const LOOK_BACK = 100;
 
 export interface Readable {
@@ -23,19 +25,6 @@ export function isUnreadableVersion(error: unknown): error is LakewrightError {
   return hasCode(error, 'broken-table', 'unsupported', 'version-unavailable');
 }
 
-/** A checkpoint was written at the version that `_last_checkpoint` names, so that version existed. */
-async function withLostTail(
-  log: DeltaLog,
-  listing: LogListing,
-  known?: number,
-): Promise<LogListing> {
-  const hinted = known ?? (await log.hintedVersion()) ?? -1;
-  if (hinted <= listing.latest || hinted > listing.latest + LONGEST_LOST_TAIL) return listing;
-  // It may have been written since the listing.
-  const fresh = await log.list();
-  return { ...fresh, latest: Math.max(fresh.latest, hinted) };
-}
-
 /** The table's versions as one listing of the log showed them. */
 export class Versions {
   #times: Promise<CommitTimes> | undefined;
@@ -47,41 +36,38 @@ export class Versions {
   ) {}
 
   /**
-   * Lists a bucket from shortly before the last checkpoint, so that the cost does not grow with the
-   * log. `listing` may then lack older files, which `snapshot` and `at` fetch when they need them.
+   * Lists from shortly before the last checkpoint, so that the cost does not grow with the log.
+   * `listing` may then lack older files, which `snapshot` and `at` fetch when they need them.
    */
   static async recent(log: DeltaLog): Promise<Versions> {
-    if (!isUrl(log.root)) return Versions.list(log);
-    const hinted = (await log.hintedVersion()) ?? -1;
-    return Versions.#reaching(log, hinted, hinted);
+    const hint = await log.hint();
+    const [versions] = await Promise.all([
+      Versions.#reaching(log, hint.version ?? -1, hint),
+      // There is a checkpoint to read, and DuckDB can start while the log is listed.
+      hint.version !== undefined && log.startDatabase(),
+    ]);
+    return versions;
   }
 
-  static async #reaching(log: DeltaLog, version: number, hinted?: number): Promise<Versions> {
-    for (let margin = LOOK_BACK; ; margin *= 32) {
-      const versions = await Versions.list(log, Math.max(0, version - margin), hinted);
+  static async #reaching(log: DeltaLog, version: number, hint: Hint): Promise<Versions> {
+    // A disk gives every name at each listing, so one that goes back goes at least twice as far.
+    const least = isUrl(log.root) ? LOOK_BACK : Math.max(LONG_LOG, (hint.version ?? 0) - version);
+    for (let margin = least; ; margin *= 32) {
+      const listing = await log.listings.current(Math.max(0, version - margin), hint);
+      const versions = new Versions(log, listing);
       if (versions.#reaches(version)) return versions;
     }
   }
 
-  /** `hinted` saves reading `_last_checkpoint` again. */
-  static async list(log: DeltaLog, from = 0, hinted?: number): Promise<Versions> {
-    const listing = await log.list(from).catch((error: unknown) => {
-      if (!hasCode(error, 'not-found')) throw error;
-      throw new LakewrightError(
-        'not-a-table',
-        `${log.root} is no longer a table: its log is gone.`,
-        {
-          path: log.folder,
-          hint: 'It may have been dropped or moved. Check the path.',
-        },
-      );
-    });
-    return new Versions(log, await withLostTail(log, listing, hinted));
+  /** The whole log, as it is now. */
+  static async list(log: DeltaLog): Promise<Versions> {
+    return new Versions(log, await log.listings.fresh(0, await log.hint()));
   }
 
   /** These, or a longer listing, so that the version can be rebuilt. With 0, the whole log. */
   async reaching(version: number): Promise<Versions> {
-    return this.#reaches(version) ? this : Versions.#reaching(this.log, version);
+    if (this.#reaches(version)) return this;
+    return Versions.#reaching(this.log, version, this.listing.hint ?? {});
   }
 
   #reaches(version: number): boolean {
@@ -97,7 +83,7 @@ export class Versions {
       // Older files may stand in for a damaged checkpoint, and a refusal names the oldest version.
       if (versions.listing.from === 0 || !hasCode(error, 'broken-table', 'version-unavailable'))
         throw error;
-      return (await (this.#whole ??= Versions.list(this.log))).#rebuild(version, task);
+      return (await (this.#whole ??= this.reaching(0))).#rebuild(version, task);
     }
   }
 
@@ -159,8 +145,14 @@ export class Versions {
   }
 
   times(task: Task): Promise<CommitTimes> {
-    return (this.#times ??= this.newestReadable(task).then(
-      ({ snapshot }) => new CommitTimes(this.log, this.listing, snapshot?.definition),
-    ));
+    return (this.#times ??= this.#readTimes(task));
+  }
+
+  async #readTimes(task: Task): Promise<CommitTimes> {
+    const { log, listing } = this;
+    const definition = (await this.newestReadable(task)).snapshot?.definition;
+    const times = new CommitTimes(log, listing, definition);
+    if (listing.from === 0 || isUrl(log.root) || (await times.standAlone())) return times;
+    return new CommitTimes(log, (await this.reaching(0)).listing, definition);
   }
 }

@@ -1,3 +1,4 @@
+export { testedColumns } from './landmarks';
 export { mayMatch, mustMatch } from './skipping';
 export { parseExpression, parsePredicate } from './syntax/parser';
 export { toDuckDb } from './to-duckdb';

@@ -23,16 +23,3 @@ export async function firstWhere<T>(
   }
   return low;
 }
-
-/** One page of a stream, and the length of the whole. */
-export async function pageOfBatches<T>(
-  batches: AsyncIterable<T[]>,
-  { offset, limit }: { offset: number; limit: number },
-): Promise<{ items: T[]; total: number }> {
-  const items: T[] = [];
-  let total = 0;
-  for await (const batch of batches) {
-    for (const item of batch) if (total++ >= offset && items.length < limit) items.push(item);
-  }
-  return { items, total };
-}

@@ -77,6 +77,12 @@ export interface DataFile {
   statistics(column: FieldPath): RecordedStatistics;
 }
 
+/** A file that some rows depend on. */
+export interface NeededFile {
+  location: string;
+  size: Deletes['fileSize'];
+}
+
 /** Equal keys hold the same live rows. */
 export function fileKey(file: DataFile): string {
   return [file.location, ...file.deletes.map((deletes) => deletes.id).sort()].join('\0');

@@ -19,6 +19,12 @@ export function addFile(totals: Totals, file: DataFile): void {
   totals.files += 1;
 }
 
+export function addTotals(totals: Totals, more: Totals): void {
+  totals.rows = sum(totals.rows, more.rows);
+  totals.bytes += more.bytes;
+  totals.files += more.files;
+}
+
 export function totalsOf(files: Iterable<DataFile>): Totals {
   const totals = emptyTotals();
   for (const file of files) addFile(totals, file);

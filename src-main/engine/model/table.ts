@@ -15,6 +15,7 @@ import type { Change, FileLayout, StagedChange } from './change';
 import type { Task } from './context';
 import type { DataFile, FileChanges, RangeLookup } from './data-file';
 import type { Alteration, Evolution } from './evolution';
+import type { FileIndex } from './file-index';
 import type { Referee } from './referee';
 import type { Schema } from './schema';
 import type { SparkDialect } from './spark';
@@ -53,6 +54,8 @@ export interface Snapshot {
    * whole groups of files; the caller still tests each file.
    */
   files(task: Task, mayMatch?: (ranges: RangeLookup) => boolean): AsyncIterable<DataFile[]>;
+  /** Where there are so many files that going through them is worth avoiding. */
+  readonly index?: FileIndex;
   /** The tree from this version's root metadata down to its files, one level at a time. */
   metadataChildren(parent: string | undefined, page: Page, task: Task): Promise<MetadataPage>;
   /** How new data files must be written. */

@@ -2,6 +2,7 @@ import { LakewrightError } from '../../contract/errors';
 import type { FileDetail, FileInfo, FilePage, ParquetFooter } from '../../contract/files';
 import type { EngineContext, Task } from '../model/context';
 import { liveRows, type DataFile } from '../model/data-file';
+import type { Side } from '../model/file-index';
 import { addFile, emptyTotals } from '../model/file-sets';
 import { formatScalar } from '../model/scalars';
 import { leavesOf, pathName, typeName } from '../model/schema';
@@ -9,7 +10,7 @@ import type { Page, Snapshot, Table } from '../model/table';
 import { readFooter } from '../scan/footer';
 import { parquetPaths } from '../scan/presence';
 import { footerRanges } from '../scan/row-groups';
-import { relativeTo } from '../storage/locations';
+import { baseName, relativeTo } from '../storage/locations';
 import type { Selection } from './selection';
 
 export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileInfo {
@@ -30,11 +31,22 @@ export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileIn
 export async function filePage(
   table: Table,
   selection: Selection,
-  { show, offset, limit }: Page & { show: 'all' | 'kept' | 'skipped' },
+  { show, offset, limit }: Page & { show: Side },
   task: Task,
 ): Promise<FilePage> {
+  const { version } = selection.snapshot;
+  const sifting = await selection.sift(task);
+  if (sifting) {
+    const { kept, skipped } = sifting;
+    const files = (await sifting.page(show, { offset, limit }, task)).map(({ file, isKept }) => ({
+      ...fileInfo(table, file),
+      skipped: !isKept,
+    }));
+    const total = show === 'all' ? kept.files + skipped.files : sifting[show].files;
+    return { version, files, total, kept, skipped };
+  }
   const page: FilePage = {
-    version: selection.snapshot.version,
+    version,
     files: [],
     total: 0,
     kept: emptyTotals(),
@@ -59,7 +71,7 @@ async function findFile(
   path: string,
   task: Task,
 ): Promise<DataFile> {
-  for await (const batch of snapshot.files(task)) {
+  for await (const batch of snapshot.index?.named(baseName(path), task) ?? snapshot.files(task)) {
     const found = batch.find((file) => relativeTo(table.location, file.location) === path);
     if (found) return found;
   }

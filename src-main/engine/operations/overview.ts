@@ -7,7 +7,8 @@ import {
 } from '../../contract/tables';
 import { toColumn } from '../model/columns';
 import type { Task } from '../model/context';
-import { addFile, emptyTotals } from '../model/file-sets';
+import type { FileGroup } from '../model/file-index';
+import { addTotals, emptyTotals, totalsOf } from '../model/file-sets';
 import type { Snapshot, Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
 
@@ -90,6 +91,13 @@ export async function tableInfo(
   };
 }
 
+async function* fileGroups(snapshot: Snapshot, task: Task): AsyncGenerator<FileGroup[]> {
+  const groups = await snapshot.index?.groups(SIZE_STEPS, task);
+  if (groups) return yield groups;
+  for await (const batch of snapshot.files(task))
+    yield batch.map((file) => ({ sample: file, totals: totalsOf([file]) }));
+}
+
 export async function tableLayout(snapshot: Snapshot, task: Task): Promise<TableLayout> {
   const histogram = SIZE_STEPS.map((from, index) => ({
     from,
@@ -97,16 +105,16 @@ export async function tableLayout(snapshot: Snapshot, task: Task): Promise<Table
     files: 0,
   }));
   const partitions = new Map<string, PartitionTotals>();
-  for await (const batch of snapshot.files(task)) {
-    for (const file of batch) {
-      const bucket = histogram.findLast(({ from }) => file.size >= from);
-      if (bucket) bucket.files += 1;
-      const values = file.partition();
+  for await (const batch of fileGroups(snapshot, task)) {
+    for (const { sample, totals } of batch) {
+      const bucket = histogram.findLast(({ from }) => sample.size >= from);
+      if (bucket) bucket.files += totals.files;
+      const values = sample.partition();
       if (values.length === 0) continue;
       const key = JSON.stringify(values);
-      const totals = partitions.get(key) ?? { values, ...emptyTotals() };
-      partitions.set(key, totals);
-      addFile(totals, file);
+      const partition = partitions.get(key) ?? { values, ...emptyTotals() };
+      partitions.set(key, partition);
+      addTotals(partition, totals);
     }
   }
   return {

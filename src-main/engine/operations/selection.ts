@@ -1,7 +1,18 @@
-import { mayMatch, parsePredicate, toDuckDb, type Expression } from '../expression';
+import { mayMatch, parsePredicate, testedColumns, toDuckDb, type Expression } from '../expression';
 import type { Task } from '../model/context';
 import type { DataFile } from '../model/data-file';
+import type { Sifting } from '../model/file-index';
 import type { Snapshot } from '../model/table';
+
+const [FIRST_BATCH, LARGEST_BATCH] = [1024, 16_384];
+
+async function* keptFiles(sifting: Sifting, task: Task): AsyncGenerator<DataFile[]> {
+  for (let offset = 0; offset < sifting.kept.files;) {
+    const limit = Math.min(FIRST_BATCH + offset, LARGEST_BATCH);
+    yield (await sifting.page('kept', { offset, limit }, task)).map(({ file }) => file);
+    offset += limit;
+  }
+}
 
 /** A version's rows, narrowed by a predicate if there is one. */
 export class Selection {
@@ -23,9 +34,20 @@ export class Selection {
     return !this.predicate || mayMatch(this.predicate, (column) => file.range(column));
   }
 
+  /** Undefined where the files have to be tested one by one. */
+  async sift(task: Task): Promise<Sifting | undefined> {
+    const { index } = this.snapshot;
+    if (!index) return undefined;
+    const columns = this.predicate ? testedColumns(this.predicate) : [];
+    const test = { key: this.condition, columns, keeps: (file: DataFile) => this.keeps(file) };
+    return index.sift(test, task);
+  }
+
   /** The files that data skipping leaves. */
   async *files(task: Task): AsyncGenerator<DataFile[]> {
     const { predicate } = this;
+    const sifting = predicate && (await this.sift(task));
+    if (sifting) return yield* keptFiles(sifting, task);
     for await (const batch of this.snapshot.files(
       task,
       predicate && ((ranges) => mayMatch(predicate, ranges)),

@@ -1,5 +1,6 @@
 import { plural } from '../../contract/text';
-import { faultOf, type NeededFile } from './presence';
+import type { NeededFile } from '../model/data-file';
+import { faultOf } from './presence';
 import { relativeTo } from '../storage/locations';
 import type { Storage } from '../storage/storage';
 import { mapBounded } from '../model/concurrency';

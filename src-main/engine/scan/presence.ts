@@ -2,15 +2,9 @@ import { existsSync } from 'node:fs';
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { mapBounded } from '../model/concurrency';
-import type { DataFile, Deletes } from '../model/data-file';
+import type { DataFile, NeededFile } from '../model/data-file';
 import type { ByteRange, Entry, Storage } from '../storage/storage';
 import { localCopies } from './downloads';
-
-/** A file that some rows depend on. */
-export interface NeededFile {
-  location: string;
-  size: Deletes['fileSize'];
-}
 
 export function neededFiles(file: DataFile): NeededFile[] {
   return [

@@ -1,7 +1,8 @@
 import type { FindingCode, Grade } from '../../../contract/doctor';
 import type { Problem, Remedy, Step } from '../../model/doctor';
 import { relativeTo } from '../../storage/locations';
-import { LogState, liveRecords } from '../log/state';
+import { LogState } from '../log/state';
+import { liveRecords } from '../log/sums';
 import type { DeltaSnapshot } from '../snapshot';
 import { buildCheckpoint, checkpointName, checkpointRefusal } from '../write/checkpoint';
 import { unlistedFiles, type BrokenCheckpoint } from './checkpoints';

@@ -1,5 +1,9 @@
 import { z } from 'zod';
+import { dictionary } from '../../../contract/dictionary';
+import type { Task } from '../../model/context';
 import { isJsonObject, parseJson, type Json, type JsonObject } from '../../model/json';
+import { PastLimit, requireWithin } from '../../model/limits';
+import { pause } from '../../model/pause';
 
 export interface VectorDescriptor extends JsonObject {
   storageType: string;
@@ -44,8 +48,7 @@ const metadata = z.looseObject({
     .array(z.string())
     .nullish()
     .transform((columns) => columns ?? []),
-  configuration: z
-    .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]))
+  configuration: dictionary(z.union([z.string(), z.number(), z.boolean(), z.null()]))
     .nullish()
     .transform((entries) =>
       Object.fromEntries(
@@ -163,31 +166,60 @@ export function collectAction(actions: Actions, kind: string, body: Json): void 
   }
 }
 
-export function actionLines(bytes: Uint8Array): string[] {
-  return new TextDecoder('utf-8', { fatal: true }).decode(bytes).split('\n');
+const PIECE_BYTES = 2 ** 20;
+const NEWLINE = 0x0a;
+const UTF8 = new TextDecoder('utf-8', { fatal: true });
+
+/** The lines, a piece of the file at a time: a whole one can be more than a string holds. */
+export function* actionLines(bytes: Uint8Array): Generator<string[]> {
+  for (let start = 0; start < bytes.length;) {
+    const cut = start + PIECE_BYTES;
+    const newline = bytes.indexOf(NEWLINE, cut);
+    const end = newline < 0 ? bytes.length : newline;
+    if (end > cut) requireWithin('lineLength', end - bytes.lastIndexOf(NEWLINE, cut) - 1);
+    yield UTF8.decode(bytes.subarray(start, end)).split('\n');
+    start = end + 1;
+  }
 }
 
 function parseLine(line: string, number: number): JsonObject {
   try {
     const value = parseJson(line);
     if (isJsonObject(value)) return value;
-  } catch {
-    // Reported below, with the line's number.
+  } catch (error) {
+    if (error instanceof PastLimit) throw error;
   }
   throw new Error(`line ${number} is cut short or is not JSON`);
 }
 
-/** Throws a plain error that gives the reason. */
+/** Stops after each piece. */
+function* collectActions(actions: Actions, bytes: Uint8Array): Generator<void> {
+  let number = 0;
+  for (const lines of actionLines(bytes)) {
+    if (number > 0) yield;
+    for (const line of lines) {
+      number += 1;
+      if (line.trim() === '') continue;
+      for (const [kind, body] of Object.entries(parseLine(line, number))) {
+        if (body !== null && body !== undefined) collectAction(actions, kind, body);
+      }
+      actions.opensWithInfo ??= actions.commitInfo !== undefined;
+    }
+  }
+  if (actions.opensWithInfo === undefined) throw new Error('it is empty');
+}
+
+/** Throws a plain error that gives the reason, or `PastLimit`. */
 export function parseActions(bytes: Uint8Array): Actions {
   const actions = noActions();
-  const lines = actionLines(bytes);
-  if (lines.every((line) => line.trim() === '')) throw new Error('it is empty');
-  lines.forEach((line, index) => {
-    if (line.trim() === '') return;
-    for (const [kind, body] of Object.entries(parseLine(line, index + 1))) {
-      if (body !== null && body !== undefined) collectAction(actions, kind, body);
-    }
-    actions.opensWithInfo ??= actions.commitInfo !== undefined;
-  });
+  Array.from(collectActions(actions, bytes));
+  return actions;
+}
+
+/** The same, with pauses for other work. */
+export async function parseActionsGradually(bytes: Uint8Array, task: Task): Promise<Actions> {
+  const actions = noActions();
+  const pieces = collectActions(actions, bytes);
+  while (!pieces.next().done) await pause(task);
   return actions;
 }

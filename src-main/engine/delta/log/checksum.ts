@@ -1,12 +1,11 @@
-import { hasCode } from '../../../contract/errors';
 import { count, plural } from '../../../contract/text';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
-import { isJsonObject, jsonText, member, parseJson, type JsonObject } from '../../model/json';
-import { join } from '../../storage/locations';
+import { isJsonObject, jsonText, member, type JsonObject } from '../../model/json';
 import type { Actions } from './actions';
 import { escapesChecksum, isVouchedFor, shortfall } from './completeness';
 import { LogDamage } from './damage';
+import { readOptionalJson } from './hint';
 import { commitName, type LogListing } from './listing';
 import type { DeltaLog } from './log';
 import { resolvePath } from './paths';
@@ -29,18 +28,12 @@ export async function readChecksum(
   version: number,
 ): Promise<Checksum | null> {
   if (!listing.names.has(checksumName(version))) return null;
-  try {
-    const bytes = await log.context.storage.read(join(log.folder, checksumName(version)));
-    const json = parseJson(new TextDecoder().decode(bytes));
-    const isSound =
-      isJsonObject(json) &&
-      typeof json.numFiles === 'number' &&
-      typeof json.tableSizeBytes === 'number';
-    return isSound ? (json as Checksum) : null;
-  } catch (error) {
-    if (error instanceof SyntaxError || hasCode(error, 'not-found')) return null;
-    throw error;
-  }
+  const json = await readOptionalJson(log.context.storage, log.pathOf(checksumName(version)));
+  const isSound =
+    isJsonObject(json) &&
+    typeof json.numFiles === 'number' &&
+    typeof json.tableSizeBytes === 'number';
+  return isSound ? (json as Checksum) : null;
 }
 
 /** How a checksum differs from the log, as a clause; null if it does not. */

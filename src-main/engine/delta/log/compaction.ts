@@ -11,9 +11,9 @@ export function parseCompaction(root: string, bytes: Uint8Array): Actions {
     ...[...actions.adds, ...actions.removes].map((file) => `the file ${actionKey(root, file)}`),
     ...actions.transactions.map(({ appId }) => `the application ${appId}`),
     ...actions.domains.map(({ domain }) => `the domain ${domain}`),
-    ...actionLines(bytes).flatMap(
-      (line) => /^\s*\{\s*"(metaData|protocol)"\s*:\s*\{/.exec(line)?.[1] ?? [],
-    ),
+    ...[...actionLines(bytes)]
+      .flat()
+      .flatMap((line) => /^\s*\{\s*"(metaData|protocol)"\s*:\s*\{/.exec(line)?.[1] ?? []),
   ];
   const seen = new Set<string>();
   for (const subject of subjects) {

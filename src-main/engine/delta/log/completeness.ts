@@ -51,13 +51,24 @@ export function operationOf(commitInfo: JsonObject | undefined): string {
   return jsonText(commitInfo?.operation ?? '').toUpperCase();
 }
 
-export function expectationOf(commitInfo: JsonObject | undefined): Expectation {
+const expectations = new WeakMap<JsonObject, Expectation>();
+
+export function expectationOf(commitInfo: JsonObject | undefined): Readonly<Expectation> {
+  if (!commitInfo) return {};
+  const expected = expectations.get(commitInfo) ?? readExpectation(commitInfo);
+  expectations.set(commitInfo, expected);
+  return expected;
+}
+
+function readExpectation(commitInfo: JsonObject): Expectation {
   if (!COUNTS_ACTIONS.test(operationOf(commitInfo))) return {};
-  const metric = (name: keyof typeof METRICS) =>
-    METRICS[name]
-      .map((key) => jsonText(member(commitInfo?.operationMetrics, key) ?? ''))
-      .filter((text) => /^\d{1,15}$/.test(text))
-      .map(Number)[0];
+  const metric = (name: keyof typeof METRICS): number | undefined => {
+    for (const key of METRICS[name]) {
+      const value = member(commitInfo.operationMetrics, key);
+      if (value !== undefined && /^\d{1,15}$/.test(jsonText(value))) return Number(jsonText(value));
+    }
+    return undefined;
+  };
   const [copied, deleted, vectors] = [metric('copied'), metric('deleted'), metric('vectors')];
   return {
     adds: metric('adds'),

@@ -1,5 +1,6 @@
 import { groupBy } from '../../model/collections';
 import type { Child, Entry } from '../../storage/storage';
+import type { Hint } from './hint';
 
 export const LOG_FOLDER = '_delta_log';
 
@@ -34,6 +35,8 @@ export interface LogListing {
   entries: Map<string, Entry>;
   /** The version that the listing starts at. Unless it is 0, there may be older files. */
   from: number;
+  /** What `_last_checkpoint` said just before, if it was read. */
+  hint?: Hint;
 }
 
 /** What the names of all of a version's files start with. */
@@ -43,6 +46,10 @@ export function versionPrefix(version: number): string {
 
 export function commitName(version: number): string {
   return `${versionPrefix(version)}.json`;
+}
+
+export function isCompaction(name: string): boolean {
+  return name.endsWith('.compacted.json');
 }
 
 function matches(names: string[], pattern: RegExp): { name: string; numbers: number[] }[] {
@@ -76,21 +83,27 @@ function completeCheckpoints(names: string[]): CheckpointFiles[] {
 
 export function parseListing(children: Pick<Child, 'name' | 'entry'>[], from = 0): LogListing {
   const start = from > 0 ? versionPrefix(from) : '';
-  const names = children.flatMap(({ name }) => (name > start ? [name] : [])).sort();
-  const entries = new Map(
-    children.flatMap(({ name, entry }) => (entry ? [[name, entry] as const] : [])),
-  );
-  const versionsOf = (pattern: RegExp) =>
-    matches(names, pattern).map(({ numbers: [version = 0] }) => version);
-  const commits = versionsOf(COMMIT);
-  const checkpoints = completeCheckpoints(names);
-  const compactions = matches(names, COMPACTION)
+  const names: string[] = [];
+  const entries = new Map<string, Entry>();
+  const commits: number[] = [];
+  const others: string[] = [];
+  for (const { name, entry } of children) {
+    if (name <= start) continue;
+    names.push(name);
+    if (entry) entries.set(name, entry);
+    if (COMMIT.test(name)) commits.push(parseInt(name, 10));
+    else others.push(name);
+  }
+  commits.sort((left, right) => left - right);
+  others.sort();
+  const checkpoints = completeCheckpoints(others);
+  const compactions = matches(others, COMPACTION)
     .map(({ name, numbers: [start = 0, end = 0] }) => ({ name, start, end }))
     .filter(({ start, end }) => end > start);
   const latest = [
     commits.at(-1),
     checkpoints[0]?.version,
-    versionsOf(CHECKSUM).at(-1),
+    matches(others, CHECKSUM).at(-1)?.numbers[0],
     ...compactions.map(({ end }) => end),
   ].reduce<number>((newest, version) => Math.max(newest, version ?? -1), -1);
   return { commits, checkpoints, compactions, latest, names: new Set(names), entries, from };

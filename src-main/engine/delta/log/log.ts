@@ -1,49 +1,46 @@
-import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
-import { Cache } from '../../model/cache';
-import { mapBounded } from '../../model/concurrency';
-import type { EngineContext, Task } from '../../model/context';
-import { member, parseJson, type Json } from '../../model/json';
+import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
 import { join } from '../../storage/locations';
-import type { Entry } from '../../storage/storage';
-import { parseActions, type Actions } from './actions';
-import { Checkpoint } from './checkpoint';
-import { requireWhole } from './checksum';
-import { parseCompaction } from './compaction';
-import { LogDamage, missingCommit } from './damage';
+import { statAll, type Entry } from '../../storage/storage';
+import type { Actions } from './actions';
+import { CommitReader, markOf, type StepFile } from './commit-reader';
+import { LogDamage } from './damage';
+import { readHint, type Hint } from './hint';
 import {
   commitName,
-  earliestVersion,
   LOG_FOLDER,
   parseListing,
-  replaySteps,
   versionPrefix,
-  type CheckpointFiles,
-  type Compaction,
   type LogListing,
   type ReplayStep,
 } from './listing';
-import { LogState } from './state';
-
-const SMALL_FILE_BYTES = 16_384;
-const FILES_READ_AT_ONCE = 256;
+import { Listings } from './listings';
+import type { LogState } from './state';
+import { States } from './states';
 
 /** One table's `_delta_log`. What it caches is keyed by each file's tag, since files get replaced. */
 export class DeltaLog {
   readonly folder: string;
-  readonly #smallFiles = new Cache<Actions>(10_000);
-  readonly #largeFiles = new Cache<Actions>(16);
-  readonly #checkpoints = new Cache<Checkpoint>(8);
-  readonly #states = new Cache<LogState>(8);
+  readonly listings = new Listings(this);
+  readonly #reader: CommitReader;
+  readonly #states: States;
+  #started: Promise<void> | undefined;
 
   constructor(
     readonly context: EngineContext,
     readonly root: string,
   ) {
     this.folder = join(root, LOG_FOLDER);
+    this.#reader = new CommitReader(context.storage, root);
+    this.#states = new States(this, this.#reader);
+  }
+
+  /** `name` is as a listing gives it. */
+  pathOf(name: string): string {
+    return `${this.folder}/${name}`;
   }
 
   commitPath(version: number): string {
-    return join(this.folder, commitName(version));
+    return this.pathOf(commitName(version));
   }
 
   /** The files of version `from` and later. */
@@ -57,171 +54,86 @@ export class DeltaLog {
     return listing.latest - first + 1 === listing.commits.length ? listing : read();
   }
 
+  /** If it fails, so will the query that needs it. */
+  startDatabase(): Promise<void> {
+    return (this.#started ??= this.context.database
+      .withSession(UNATTENDED, () => Promise.resolve())
+      .catch(() => undefined));
+  }
+
+  hint(): Promise<Hint> {
+    return readHint(this.context.storage, this.folder);
+  }
+
+  /** The version that `_last_checkpoint` names, if it names one. */
+  async hintedVersion(): Promise<number | undefined> {
+    return (await this.hint()).version;
+  }
+
+  state(listing: LogListing, version: number, task: Task): Promise<LogState> {
+    return this.#states.at(listing, version, task);
+  }
+
   /** A listing that has the commit saves a request. */
   commit(version: number, listing?: LogListing): Promise<Actions> {
     return this.actions({ name: commitName(version), version }, listing);
   }
 
-  async entryOf(name: string, listing?: LogListing): Promise<Entry | null> {
-    return listing?.entries.get(name) ?? this.context.storage.stat(join(this.folder, name));
+  /** Each one's actions, or what is wrong with it. */
+  async commits(
+    versions: number[],
+    task: Task,
+    listing?: LogListing,
+  ): Promise<(Actions | LogDamage)[]> {
+    const steps = versions.map((version) => ({ name: commitName(version), version }));
+    return this.#reader.read(await this.filesOf(steps, listing), task);
   }
 
-  /** The version that `_last_checkpoint` names, if it names one. */
-  async hintedVersion(): Promise<number | undefined> {
-    const version = member(await this.#hint(), 'version');
-    return Number.isSafeInteger(version) ? (version as number) : undefined;
+  async actions(step: ReplayStep, listing?: LogListing): Promise<Actions> {
+    const [actions] = await this.#reader.read(await this.filesOf([step], listing), UNATTENDED);
+    if (actions instanceof LogDamage) throw actions;
+    return actions as Actions;
+  }
+
+  async entryOf(name: string, listing?: LogListing): Promise<Entry | null> {
+    return listing?.entries.get(name) ?? this.context.storage.stat(this.pathOf(name));
+  }
+
+  async entriesOf(names: string[], listing?: LogListing): Promise<(Entry | null)[]> {
+    const unlisted = names.filter((name) => !listing?.entries.has(name));
+    const paths = unlisted.map((name) => this.pathOf(name));
+    const asked = (await statAll(this.context.storage, paths)).reverse();
+    return names.map((name) => listing?.entries.get(name) ?? asked.pop() ?? null);
+  }
+
+  async filesOf(steps: ReplayStep[], listing?: LogListing): Promise<StepFile[]> {
+    const entries = await this.entriesOf(
+      steps.map(({ name }) => name),
+      listing,
+    );
+    return steps.map(({ name, version }, index) => ({
+      name,
+      version,
+      location: this.pathOf(name),
+      entry: entries[index] ?? null,
+    }));
   }
 
   /** Changes whenever a file of that version is replaced, as when a table is dropped and recreated. */
-  async tagOf(listing: LogListing, version: number): Promise<string> {
+  tagOf(listing: LogListing, version: number): Promise<string> {
     const checkpoints = listing.checkpoints.filter((checkpoint) => checkpoint.version === version);
     const compactions = listing.compactions.filter(({ end }) => end === version);
-    return this.#tags(listing, [
+    return this.tagOfAll(listing, [
       commitName(version),
       ...checkpoints.flatMap(({ names }) => names),
       ...compactions.map(({ name }) => name),
     ]);
   }
 
-  async state(listing: LogListing, version: number, task: Task): Promise<LogState> {
-    const earliest = earliestVersion(listing);
-    if (earliest !== undefined && version < earliest) {
-      throw new LakewrightError(
-        'version-unavailable',
-        `Version ${version} can no longer be read: the log before version ${earliest} has been cleaned up.`,
-        { hint: `Choose a version from ${earliest} to ${listing.latest}.` },
-      );
-    }
-    const older = listing.commits.findLastIndex((commit) => commit <= version);
-    const base = listing.checkpoints.find((checkpoint) => checkpoint.version <= version);
-    const key = `${version}/${older}/${await this.#tags(listing, base?.names ?? [])}/${await this.tagOf(listing, version)}`;
-    const replaced = await this.#tailTag(listing, base?.version ?? -1, version);
-    return this.#states.get(`${key}/${replaced}`, () => this.#rebuild(listing, version, task));
-  }
-
-  /** Changes when a repair replaces a commit in mid-log. On a disk, that touches the folder. */
-  async #tailTag(listing: LogListing, after: number, version: number): Promise<string> {
-    if (listing.entries.size === 0)
-      return (await this.context.storage.stat(this.folder))?.tag ?? '';
-    return listing.commits
-      .filter((commit) => commit > after && commit < version)
-      .map((commit) => listing.entries.get(commitName(commit))?.tag)
-      .join();
-  }
-
-  /** Tries the newest checkpoint first. A damaged one only matters if nothing older will do. */
-  async #rebuild(listing: LogListing, version: number, task: Task): Promise<LogState> {
-    let firstDamage: LogDamage | undefined;
-    for (const files of [
-      ...listing.checkpoints.filter((found) => found.version <= version),
-      null,
-    ]) {
-      try {
-        const checkpoint = files && (await this.#checkpoint(listing, files, task));
-        return await this.#replay(listing, checkpoint, version, listing.compactions, task);
-      } catch (error) {
-        if (!(error instanceof LogDamage)) throw error;
-        firstDamage ??= error;
-        if (error.version > (files?.version ?? -1)) break;
-      }
-    }
-    throw firstDamage ?? missingCommit(0, this.commitPath(0));
-  }
-
-  async #replay(
-    listing: LogListing,
-    checkpoint: Checkpoint | null,
-    version: number,
-    compactions: Compaction[],
-    task: Task,
-  ): Promise<LogState> {
-    const steps = replaySteps(listing, checkpoint?.version ?? -1, version, compactions);
-    if (!Array.isArray(steps)) throw missingCommit(steps.missing, this.commitPath(steps.missing));
-    const state = new LogState(
-      this.root,
-      version,
-      checkpoint,
-      steps.map(({ name }) => join(this.folder, name)),
-    );
-    const commits = new Map<number, Actions>();
-    try {
-      for (let start = 0; start < steps.length; start += FILES_READ_AT_ONCE) {
-        task.signal.throwIfAborted();
-        if (start > 0) task.report({ label: 'Replaying the log', fraction: start / steps.length });
-        const files = await mapBounded(steps.slice(start, start + FILES_READ_AT_ONCE), (step) =>
-          this.actions(step, listing),
-        );
-        files.forEach((actions, index) => {
-          state.apply(actions);
-          const step = steps[start + index];
-          if (step?.name === commitName(step?.version ?? 0)) commits.set(step.version, actions);
-        });
-      }
-      await requireWhole(this, listing, state, commits, task);
-      return state;
-    } catch (error) {
-      const path = error instanceof LogDamage ? error.data.path : undefined;
-      const sound = compactions.filter(({ name }) => join(this.folder, name) !== path);
-      if (sound.length === compactions.length) throw error;
-      return this.#replay(listing, checkpoint, version, sound, task);
-    }
-  }
-
-  async actions({ name, version }: ReplayStep, listing?: LogListing): Promise<Actions> {
-    const location = join(this.folder, name);
-    const entry = await this.entryOf(name, listing);
-    if (entry?.kind !== 'file') throw missingCommit(version, location);
-    const cache = entry.size <= SMALL_FILE_BYTES ? this.#smallFiles : this.#largeFiles;
-    return cache.get(`${name}/${entry.tag}`, async () => {
-      const bytes = await this.context.storage.read(location);
-      try {
-        return name === commitName(version)
-          ? parseActions(bytes)
-          : parseCompaction(this.root, bytes);
-      } catch (error) {
-        throw new LogDamage(
-          version,
-          location,
-          `Commit ${version} is damaged (${location}): ${messageOf(error)}.`,
-        );
-      }
-    });
-  }
-
-  async #checkpoint(listing: LogListing, files: CheckpointFiles, task: Task): Promise<Checkpoint> {
-    return this.#checkpoints.get(await this.#tags(listing, files.names), async () =>
-      Checkpoint.load(
-        this.context,
-        this.folder,
-        files,
-        await this.#recordedFileCount(files.version),
-        task,
-      ),
-    );
-  }
-
-  async #recordedFileCount(version: number): Promise<number | undefined> {
-    const hint = await this.#hint();
-    const count = member(hint, 'numOfAddFiles');
-    return member(hint, 'version') === version && typeof count === 'number' ? count : undefined;
-  }
-
-  /** `_last_checkpoint` is only a hint, so one that is missing or torn says nothing. */
-  async #hint(): Promise<Json | undefined> {
-    try {
-      return parseJson(
-        new TextDecoder().decode(
-          await this.context.storage.read(join(this.folder, '_last_checkpoint')),
-        ),
-      );
-    } catch (error) {
-      if (error instanceof SyntaxError || hasCode(error, 'not-found')) return undefined;
-      throw error;
-    }
-  }
-
-  async #tags(listing: LogListing, names: string[]): Promise<string> {
-    const entries = await mapBounded(names, (name) => this.entryOf(name, listing));
-    return entries.map((entry, index) => `${names[index] ?? ''}:${entry?.tag ?? ''}`).join();
+  /** Of those that the listing has. */
+  async tagOfAll(listing: LogListing, names: string[]): Promise<string> {
+    const listed = names.filter((name) => listing.names.has(name));
+    const entries = await this.entriesOf(listed, listing);
+    return listed.map((name, index) => markOf({ name, entry: entries[index] ?? null })).join();
   }
 }

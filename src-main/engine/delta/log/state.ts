@@ -1,24 +1,14 @@
 import type { Task } from '../../model/context';
 import { jsonText } from '../../model/json';
-import { recordCount } from '../statistics';
+import { pause } from '../../model/pause';
 import type { Actions, Add, FileAction, Metadata, Protocol } from './actions';
-import type { Checkpoint, FileSums } from './checkpoint';
-import { actionFileName, actionKey } from './paths';
+import type { Checkpoint } from './checkpoint';
+import type { PlacedAdd } from './checkpoint-adds';
+import { Journal } from './journal';
+import { actionKey } from './paths';
+import { addSums, tally, type FileSums } from './sums';
 
 const BATCH_FILES = 2048;
-
-export function liveRecords(action: FileAction): number | null {
-  const records = recordCount(action);
-  return records === null ? null : records - (action.deletionVector?.cardinality ?? 0);
-}
-
-export function tally(sums: FileSums, add: Add, sign: 1 | -1): void {
-  const rows = liveRecords(add);
-  sums.files += sign;
-  sums.bytes += sign * add.size;
-  sums.rows += sign * (rows ?? 0);
-  sums.uncounted += rows === null ? sign : 0;
-}
 
 /** The reconciled log at one version: a checkpoint, and what later commits did to it. */
 export class LogState {
@@ -27,43 +17,46 @@ export class LogState {
   /** Each application's last committed batch. */
   readonly transactions = new Map<string, string>();
   readonly domains = new Map<string, string>();
-  /** By key; null once removed. These override the checkpoint. */
-  readonly #tail = new Map<string, Add | null>();
-  readonly #tombstones = new Map<string, FileAction>();
-  readonly #tailNames = new Set<string>();
+  /** Its first `#length` steps override the checkpoint. */
+  #journal: Journal;
+  #length = 0;
   #sums: FileSums | undefined;
 
   constructor(
     readonly root: string,
     readonly version: number,
     readonly checkpoint: Checkpoint | null,
-    /** The commits and compactions after the checkpoint, oldest first. */
+    /** The names of the commits and compactions after the checkpoint, oldest first. */
     readonly replayed: string[],
   ) {
+    this.#journal = new Journal(root);
     if (checkpoint) this.apply(checkpoint.actions);
   }
 
   apply(actions: Actions): void {
-    this.protocol = actions.protocol ?? this.protocol;
-    this.metadata = actions.metadata ?? this.metadata;
-    for (const { appId, version } of actions.transactions)
-      this.transactions.set(appId, jsonText(version));
-    for (const { domain, configuration, removed } of actions.domains) {
-      if (removed) this.domains.delete(domain);
-      else this.domains.set(domain, configuration ?? '');
-    }
-    for (const remove of actions.removes) this.#record(remove, null);
-    for (const add of actions.adds) this.#record(add, add);
+    this.#applyDefinitions(actions);
+    this.#journal.append(actions);
+    this.#length += 1;
+  }
+
+  /** Like `apply` on each of a journal's first steps, without going through their files. Comes last. */
+  adopt(journal: Journal, length: number): void {
+    const steps = journal.steps.slice(0, length);
+    // A checkpoint in JSON can list files itself, and the shared journal lacks those.
+    if (this.tailNames().size > 0) return steps.forEach((actions) => this.apply(actions));
+    for (const actions of steps) this.#applyDefinitions(actions);
+    [this.#journal, this.#length] = [journal, length];
   }
 
   /** The live files. With `names`, at least those of these file names. */
   async *adds(task: Task, names?: Set<string>): AsyncGenerator<Add[]> {
     if (this.checkpoint) {
-      for await (const batch of this.checkpoint.adds(task, names)) yield this.#notOverridden(batch);
+      for await (const batch of this.checkpoint.adds(task, names))
+        yield batch.filter((add) => this.#stands(add));
     }
-    const tail = this.#liveTail().filter((add) => !names || names.has(actionFileName(add)));
+    const tail = this.tailAdds(names);
     for (let start = 0; start < tail.length; start += BATCH_FILES) {
-      task.signal.throwIfAborted();
+      await pause(task);
       yield tail.slice(start, start + BATCH_FILES);
     }
   }
@@ -71,43 +64,59 @@ export class LogState {
   /** The `remove` actions that nothing has overridden, expired or not. */
   async *tombstones(task: Task): AsyncGenerator<FileAction[]> {
     if (this.checkpoint) {
-      for await (const batch of this.checkpoint.removes(task)) yield this.#notOverridden(batch);
+      for await (const batch of this.checkpoint.removes(task))
+        yield batch.filter((remove) => this.#stands(remove));
     }
-    yield [...this.#tombstones.values()];
+    yield this.#journal
+      .lastMentions(this.#length)
+      .flatMap(({ action, isAdd }) => (isAdd ? [] : [action]));
   }
 
   async sums(task: Task): Promise<FileSums> {
     return { ...(this.#sums ??= await this.#addUp(task)) };
   }
 
+  /** The file names that anything but the checkpoint's Parquet mentions. */
+  tailNames(): Set<string> {
+    return this.#journal.names(this.#length);
+  }
+
+  /** The live files that do not come from the checkpoint's Parquet. */
+  tailAdds(names?: Set<string>): Add[] {
+    return this.#journal
+      .lastMentions(this.#length, names)
+      .flatMap(({ action, isAdd }) => (isAdd ? [action as Add] : []));
+  }
+
+  /** The checkpoint's files that have one of the tail's names, and whether each is still live. */
+  async namesakes(task: Task): Promise<(PlacedAdd & { isLive: boolean })[]> {
+    const named = (await this.checkpoint?.stored?.named(this.tailNames(), task)) ?? [];
+    return named.map((placed) => ({ ...placed, isLive: this.#stands(placed.add) }));
+  }
+
   async #addUp(task: Task): Promise<FileSums> {
-    const sums = (await this.checkpoint?.sumsWithout(this.#tailNames, task)) ?? {
-      files: 0,
-      bytes: 0,
-      rows: 0,
-      uncounted: 0,
-    };
-    for await (const batch of this.adds(task, this.#tailNames)) {
-      for (const add of batch) tally(sums, add, 1);
-    }
+    const sums = this.#journal.sums(this.#length);
+    const [stored, namesakes] = await Promise.all([
+      this.checkpoint?.stored?.sums(task),
+      this.namesakes(task),
+    ]);
+    if (stored) addSums(sums, stored);
+    for (const { add, isLive } of namesakes) if (!isLive) tally(sums, add, -1);
     return sums;
   }
 
-  #record(action: FileAction, live: Add | null): void {
-    const key = actionKey(this.root, action);
-    this.#tail.set(key, live);
-    if (live) this.#tombstones.delete(key);
-    else this.#tombstones.set(key, action);
-    this.#tailNames.add(actionFileName(action));
+  #applyDefinitions({ protocol, metadata, transactions, domains }: Actions): void {
+    this.protocol = protocol ?? this.protocol;
+    this.metadata = metadata ?? this.metadata;
+    for (const { appId, version } of transactions) this.transactions.set(appId, jsonText(version));
+    for (const { domain, configuration, removed } of domains) {
+      if (removed) this.domains.delete(domain);
+      else this.domains.set(domain, configuration ?? '');
+    }
   }
 
-  #notOverridden<T extends FileAction>(batch: T[]): T[] {
-    return this.#tail.size === 0
-      ? batch
-      : batch.filter((add) => !this.#tail.has(actionKey(this.root, add)));
-  }
-
-  #liveTail(): Add[] {
-    return [...this.#tail.values()].filter((add) => add !== null);
+  /** Whether no later action overrides this one of the checkpoint. */
+  #stands(action: FileAction): boolean {
+    return !this.#journal.lastMention(actionKey(this.root, action), this.#length);
   }
 }

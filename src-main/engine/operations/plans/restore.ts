@@ -17,7 +17,7 @@ async function stageRestore(
   // Every file, not only those that return: the restored table must read.
   await files.require(
     table,
-    target.files(task),
+    target,
     `restore ${table.traits.versionNoun} ${requireVersion(table, target)}`,
   );
   return staged;
@@ -31,7 +31,7 @@ async function withAlternative(
 ): Promise<LakewrightError> {
   const later = ((await lineageAfter(table, version, base.version, task)) ?? []).slice(0, -1);
   const isComplete = async (candidate: string) =>
-    (await files.faults((await table.snapshot(candidate, task)).files(task))).size === 0;
+    (await files.faults(table, await table.snapshot(candidate, task))).size === 0;
   const complete = later[await firstWhere(later, isComplete)];
   if (complete === undefined) return error;
   return LakewrightError.from({

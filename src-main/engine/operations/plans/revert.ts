@@ -127,7 +127,7 @@ export async function proposeRevert(
   const undo = await table.changedFiles(commit, parent, task);
   await requireNoClash(ground, commit, version, undo);
   const staged = await table.stage(base, { kind: 'revert', commit, parent, undo }, task);
-  await files.require(table, [staged.files.added], `revert ${noun} ${version}`);
+  await files.require(table, staged.files.added, `revert ${noun} ${version}`);
   const isNewest = version === base.version;
   return {
     intent: { kind: 'revert', version },

@@ -1,0 +1,65 @@
+import type { DuckDBValue } from '@duckdb/node-api';
+import type { Session } from '../../duckdb/session';
+import { membersOf, type Members } from './checkpoint-source';
+import type { FileSums } from './sums';
+
+/** SQL over a checkpoint's `add` column. Each piece gives what its namesake in JavaScript does. */
+
+export const PATH = '"add".path';
+export const SIZE = '"add".size';
+export const IS_ADD = `${PATH} IS NOT NULL`;
+
+/** A row's place orders it among all of a checkpoint's parts, and is exact as a double. */
+export const PLACES_PER_PART = 2 ** 32;
+export const PLACE = `CAST(CAST(file_index AS BIGINT) * ${PLACES_PER_PART} + file_row_number AS DOUBLE)`;
+
+/** Matches `actionFileName`. Null where DuckDB cannot decode the path, and then we must look. */
+export const FILE_NAME = `parse_filename(
+  CASE WHEN contains(${PATH}, '%') THEN try(url_decode(${PATH})) ELSE ${PATH} END, false, 'forward_slash')`;
+
+export async function namedIn(session: Session, names: Set<string>): Promise<string> {
+  if (names.size === 0) return 'false';
+  const rows = [...names].map((name) => [name]);
+  return `coalesce(${FILE_NAME} IN (FROM ${await session.temporaryTable('name VARCHAR', rows)}), true)`;
+}
+
+/** At least the rows between two places, in a form that lets DuckDB pass over the others. */
+export function around(first: number, last: number): string {
+  const [from = 0, to = 0] = [first, last].map((place) => Math.floor(place / PLACES_PER_PART));
+  const parts = `file_index BETWEEN ${from} AND ${to}`;
+  if (from !== to) return parts;
+  return `${parts} AND file_row_number BETWEEN ${first % PLACES_PER_PART} AND ${last % PLACES_PER_PART}`;
+}
+
+/** The aggregates that `toSums` reads, over the columns `size` and `live`. */
+export const SUMS = 'count(*), sum(size), sum(live), count(*) - count(live)';
+
+export function toSums(row: DuckDBValue[]): FileSums {
+  const [files = 0, bytes = 0, rows = 0, uncounted = 0] = row.slice(0, 4).map(Number);
+  return { files, bytes, rows, uncounted };
+}
+
+/** The pieces that depend on which members a writer gave the column. */
+export class AddColumns {
+  constructor(readonly members: Members) {}
+
+  /** Null for a member that the writer left out. */
+  member(name: string, inner?: string): string {
+    const type = this.members.get(name);
+    if (!type || (inner !== undefined && !membersOf(type).has(inner))) return 'NULL';
+    return `"add".${name}${inner === undefined ? '' : `.${inner}`}`;
+  }
+
+  get stats(): string {
+    return `CAST(${this.member('stats')} AS VARCHAR)`;
+  }
+
+  /** Matches `liveRecords`. */
+  get liveRecords(): string {
+    return `coalesce(
+      TRY_CAST(regexp_extract(${this.stats}, '^\\{"numRecords":(\\d{1,15})[,}]', 1) AS BIGINT),
+      try(CAST(${this.stats} ->> '$.numRecords' AS BIGINT)),
+      ${this.member('stats_parsed', 'numRecords')}
+    ) - coalesce(${this.member('deletionVector', 'cardinality')}, 0)`;
+  }
+}

@@ -1,0 +1,128 @@
+import { literalSql } from '../../duckdb/sql';
+import type { Landmark, TestedColumn } from '../../model/file-index';
+import { formatScalar } from '../../model/scalars';
+import { INTEGER_BITS, isPrimitive, type PrimitiveType } from '../../model/schema';
+
+/**
+ * SQL that puts recorded bounds into classes, such that data skipping cannot tell two of a class
+ * apart. It decides nothing. A bound that is plainly spelled, and further from every landmark than
+ * `statisticsRange` could move it, is classed by the side that it lies on. Any other is a class of
+ * its own: its JSON text.
+ */
+export type Classifier = (json: string) => string;
+
+const MOST_LANDMARKS = 100;
+/** Beyond this, a decimal does not survive DuckDB's JSON parser. */
+const DOUBLE_DIGITS = 15;
+/** Above the blur of a float, and far above that of a double. */
+const [FLOAT_SLACK, DOUBLE_SLACK] = [1e-6, 1e-12];
+const [SECOND, DAY] = [1e6, 86_400e6];
+const TIMESTAMP = String.raw`"[1-9]\d{3}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?(Z|[+-](0\d|1[0-4]):[0-5]\d)?"`;
+
+export const textSql = (text: string): string => literalSql({ kind: 'string' }, text);
+const doubleSql = (value: number): string => literalSql({ kind: 'double' }, value);
+
+function classOf(json: string, isPlain: string, isNear: string[], isPast: string[]): string {
+  const side = isPast.map((test) => `CAST(${test} AS INTEGER)`).join(' + ') || '0';
+  const isClear = `${isPlain} AND NOT (${isNear.join(' OR ') || 'false'})`;
+  return `CASE WHEN ${isClear} THEN '~' || (${side}) ELSE ${json} END`;
+}
+
+function byDistance(
+  json: string,
+  isPlain: string,
+  value: string,
+  marks: number[],
+  slack: (mark: number) => string,
+): string {
+  const finite = marks.filter(Number.isFinite);
+  return classOf(
+    json,
+    `${isPlain} AND isfinite(${value})`,
+    finite.map((mark) => `abs(${value} - ${doubleSql(mark)}) <= ${slack(mark)}`),
+    finite.map((mark) => `${value} > ${doubleSql(mark)}`),
+  );
+}
+
+/** `pattern` and `limit` admit only what `parseScalar` does. */
+function numbers(
+  pattern: string | null,
+  limit: number,
+  slack: number,
+  landmarks: Landmark[],
+): Classifier {
+  const marks = landmarks.map(({ type, value }) => Number(formatScalar(type, value)));
+  return (json) => {
+    const value = `TRY_CAST(${json} AS DOUBLE)`;
+    const isSpelled = pattern === null ? 'true' : `regexp_full_match(${json}, '${pattern}')`;
+    const isPlain = `${isSpelled} AND abs(${value}) < ${doubleSql(limit)}`;
+    // The floats nearest to zero are far apart for their size.
+    return byDistance(json, isPlain, value, marks, (mark) =>
+      doubleSql(Math.abs(mark) * slack + 1e-37),
+    );
+  };
+}
+
+function timestamps(landmarks: Landmark[]): Classifier {
+  const marks = landmarks.map(({ value }) => Number(value));
+  return (json) =>
+    byDistance(
+      json,
+      `regexp_full_match(${json}, '${TIMESTAMP}')`,
+      `CAST(epoch_us(TRY_CAST(substr(${json}, 2, 19) AS TIMESTAMP)) AS DOUBLE)`,
+      marks,
+      () => `CASE WHEN suffix(${json}, 'Z"') THEN ${2 * SECOND} ELSE ${DAY} END`,
+    );
+}
+
+/** A maximum that may have been cut stands for all that starts with it, less its last character. */
+function strings(landmarks: Landmark[]): Classifier | undefined {
+  if (landmarks.some(({ value }) => typeof value !== 'string' || !value.isWellFormed()))
+    return undefined;
+  const marks = landmarks.map(({ value }) => textSql(value as string));
+  return (json) => {
+    const [value, stem] = [`${json}[2:-2]`, `${json}[2:-3]`];
+    return classOf(
+      json,
+      `prefix(${json}, '"') AND NOT contains(${json}, '\\')`,
+      marks.map((mark) => `prefix(${mark}, ${stem})`),
+      // LIKE also asks whether a bound starts with its prefix.
+      marks.flatMap((mark) => [
+        `${value} > ${mark}`,
+        `(${value} > ${mark} AND NOT prefix(${value}, ${mark}))`,
+      ]),
+    );
+  };
+}
+
+function byLandmarks(type: PrimitiveType, landmarks: Landmark[]): Classifier | undefined {
+  switch (type.kind) {
+    case 'int':
+    case 'long':
+      return numbers('-?\\d+', 2 ** (INTEGER_BITS[type.kind] - 1), DOUBLE_SLACK, landmarks);
+    case 'float':
+    case 'double':
+      return numbers(null, 3e38, FLOAT_SLACK, landmarks);
+    case 'decimal': {
+      if (type.precision > DOUBLE_DIGITS) return undefined;
+      const pattern = `-?\\d+(\\.\\d{0,${type.scale}}0*)?`;
+      return numbers(pattern, 10 ** (type.precision - type.scale), DOUBLE_SLACK, landmarks);
+    }
+    case 'timestamp':
+      return timestamps(landmarks);
+    case 'string':
+      return strings(landmarks);
+    default:
+      return undefined;
+  }
+}
+
+/** Undefined where nearly every file would be a class of its own. */
+export function classifierOf({ path, landmarks }: TestedColumn): Classifier | undefined {
+  const type = path.at(-1)?.type;
+  // No bounds are read for these.
+  if (!type || !isPrimitive(type) || type.kind === 'binary') return () => 'NULL';
+  // These have few values.
+  if (['boolean', 'byte', 'short', 'date'].includes(type.kind)) return (json) => json;
+  return landmarks && landmarks.length <= MOST_LANDMARKS ? byLandmarks(type, landmarks) : undefined;
+}

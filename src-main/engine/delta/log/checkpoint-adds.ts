@@ -1,0 +1,157 @@
+import type { DuckDBValue } from '@duckdb/node-api';
+import type { Session } from '../../duckdb/session';
+import { Cache } from '../../model/cache';
+import type { Task } from '../../model/context';
+import { parseJson } from '../../model/json';
+import { namedField } from '../../model/schema';
+import type { Page } from '../../model/table';
+import { resultEncoder } from '../../scan/cells';
+import { resultType } from '../../scan/result-types';
+import { toAdd, type Add } from './actions';
+import {
+  around,
+  FILE_NAME,
+  IS_ADD,
+  namedIn,
+  PLACE,
+  SIZE,
+  SUMS,
+  toSums,
+  type AddColumns,
+} from './add-columns';
+import { actionJson, type CheckpointSource } from './checkpoint-source';
+import { actionFileName } from './paths';
+import type { FileSums } from './sums';
+
+/** A first page of rows seldom needs more files than this, and then the rest is never read. */
+const FIRST_FILES = 64;
+/** Up to this many files, one query for all of them is as quick as any short cut. */
+export const FEW_FILES = 2048;
+const REMEMBERED_NAMES = 50_000;
+
+export interface PlacedAdd {
+  place: number;
+  add: Add;
+}
+
+/** The `add` actions that lie in a checkpoint's Parquet files. Only those asked for become objects. */
+export class CheckpointAdds {
+  readonly #sums = new Cache<FileSums>(1);
+  /** What searches have found, also where that was nothing. */
+  #byName = new Map<string, PlacedAdd[]>();
+  /** By place. DuckDB cannot tell their names, so every search finds them. */
+  readonly #undecodable = new Map<number, PlacedAdd>();
+
+  constructor(
+    readonly source: CheckpointSource,
+    readonly columns: AddColumns,
+    readonly count: number,
+    /** The first and last place of an `add` in each part that has any. */
+    readonly spans: [first: number, last: number][],
+  ) {}
+
+  /** In order of place. */
+  async *all(task: Task): AsyncGenerator<Add[]> {
+    if (this.count <= FEW_FILES) return yield* this.#stream('', task);
+    yield* this.#stream(`LIMIT ${FIRST_FILES}`, task);
+    yield* this.#stream(`OFFSET ${FIRST_FILES}`, task);
+  }
+
+  async page({ offset, limit }: Page, task: Task): Promise<Add[]> {
+    const adds: Add[] = [];
+    for await (const batch of this.#stream(`LIMIT ${limit} OFFSET ${offset}`, task))
+      adds.push(...batch);
+    return adds;
+  }
+
+  /** `places` ascends, and so does the result. */
+  async at(places: ArrayLike<number>, task: Task): Promise<PlacedAdd[]> {
+    if (places.length === 0) return [];
+    return this.source.query(task, (session, from) => this.#fetch(session, from, places));
+  }
+
+  /** Exactly the files that `namedIn` selects, in order of place. */
+  async named(names: Set<string>, task: Task): Promise<PlacedAdd[]> {
+    if (names.size === 0) return [];
+    const known = this.#byName;
+    const unknown = new Set([...names].filter((name) => !known.has(name)));
+    if (unknown.size > 0) {
+      const found = new Map([...unknown].map((name): [string, PlacedAdd[]] => [name, []]));
+      for (const placed of await this.#search(unknown, task))
+        found.get(actionFileName(placed.add))?.push(placed);
+      for (const [name, files] of found) known.set(name, files);
+      if (known.size > REMEMBERED_NAMES) this.#byName = new Map();
+    }
+    return [...names]
+      .flatMap((name) => known.get(name) ?? [])
+      .filter(({ place }) => !this.#undecodable.has(place))
+      .concat([...this.#undecodable.values()])
+      .sort((left, right) => left.place - right.place);
+  }
+
+  sums(task: Task): Promise<FileSums> {
+    return this.#sums.get('', () =>
+      this.source.query(task, async (session, from) => {
+        const [row = []] = await session.rows(`
+          SELECT ${SUMS} FROM (
+            SELECT ${SIZE} AS size, ${this.columns.liveRecords} AS live FROM ${from} WHERE ${IS_ADD})`);
+        return toSums(row);
+      }),
+    );
+  }
+
+  #stream(window: string, task: Task): AsyncGenerator<Add[]> {
+    const { select, decode } = this.#decoder();
+    const query = (from: string) => `SELECT ${select} FROM ${from} WHERE ${IS_ADD} ${window}`;
+    return this.source.stream(task, query, decode);
+  }
+
+  /** Reads the paths alone first, since most searches find nothing. */
+  #search(names: Set<string>, task: Task): Promise<PlacedAdd[]> {
+    return this.source.query(task, async (session, from) => {
+      const rows = await session.rows(`
+        SELECT ${PLACE} AS place, ${FILE_NAME} IS NULL FROM ${from}
+        WHERE ${IS_ADD} AND ${await namedIn(session, names)} ORDER BY place`);
+      if (rows.length === 0) return [];
+      const places = rows.map(([place]) => Number(place));
+      const found = await this.#fetch(session, from, places);
+      found.forEach((placed, index) => {
+        if (rows[index]?.[1] === true) this.#undecodable.set(placed.place, placed);
+      });
+      return found;
+    });
+  }
+
+  async #fetch(session: Session, from: string, places: ArrayLike<number>): Promise<PlacedAdd[]> {
+    const { select, decode } = this.#decoder();
+    const wanted = await session.temporaryTable(
+      'place DOUBLE',
+      Array.from(places, (place) => [place]),
+    );
+    const { batches } = await session.stream(`
+      SELECT ${select}, ${PLACE} FROM ${from}
+      WHERE ${around(places[0] ?? 0, places[places.length - 1] ?? 0)} AND ${PLACE} IN (FROM ${wanted})`);
+    const found: PlacedAdd[] = [];
+    for await (const rows of batches)
+      for (const row of rows) found.push({ place: Number(row[2]), add: decode(row) });
+    if (found.length !== places.length) throw new Error('it changed while it was being read');
+    return found.sort((left, right) => left.place - right.place);
+  }
+
+  #decoder(): { select: string; decode: (row: DuckDBValue[]) => Add } {
+    const { members, stats: statsSql } = this.columns;
+    const parsedType = members.get('stats_parsed');
+    const parsed = parsedType
+      ? `CASE WHEN ${statsSql} IS NULL THEN "add".stats_parsed END`
+      : 'NULL';
+    const encode = resultEncoder(parsedType ? [namedField('stats', resultType(parsedType))] : []);
+    return {
+      select: `${parsed}, ${actionJson('add', members)}`,
+      decode(row) {
+        const add = toAdd(parseJson(String(row[1])));
+        const [stats] = encode(row);
+        return stats ? { ...add, stats, statsFromStruct: true } : add;
+      },
+    };
+  }
+}

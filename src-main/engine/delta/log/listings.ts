@@ -1,0 +1,68 @@
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import { isUrl } from '../../storage/locations';
+import { LONGEST_LOST_TAIL } from './damage';
+import type { Hint } from './hint';
+import { commitName, type LogListing } from './listing';
+import type { DeltaLog } from './log';
+
+/** A shorter log is listed at every call. */
+export const LONG_LOG = 1000;
+/** Some file systems keep times to two seconds, so a change within those may leave no mark. */
+const SETTLED_MS = 2500;
+/** A file that is overwritten in place does not touch its folder. */
+const KEPT_MS = 30_000;
+
+interface Kept {
+  stamp: string;
+  from: number;
+  until: number;
+  listing: Promise<LogListing>;
+}
+
+/** Lists a log for its readers. A long one on a disk is not listed again while its folder is untouched. */
+export class Listings {
+  #kept: Kept | undefined;
+
+  constructor(private readonly log: DeltaLog) {}
+
+  /** `hint` must have been read first: then the version that it names existed before the listing. */
+  async fresh(from: number, hint: Hint): Promise<LogListing> {
+    const { root, folder } = this.log;
+    const listing = await this.log.list(from).catch((error: unknown) => {
+      if (!hasCode(error, 'not-found')) throw error;
+      throw new LakewrightError('not-a-table', `${root} is no longer a table: its log is gone.`, {
+        path: folder,
+        hint: 'It may have been dropped or moved. Check the path.',
+      });
+    });
+    const lost = (hint.version ?? -1) - listing.latest;
+    const latest = listing.latest + (lost > 0 && lost <= LONGEST_LOST_TAIL ? lost : 0);
+    return { ...listing, latest, hint };
+  }
+
+  /** From that version, or from an earlier one. */
+  async current(from: number, hint: Hint): Promise<LogListing> {
+    const stamp = await this.#stamp(hint);
+    const kept = this.#kept;
+    if (kept && kept.stamp === stamp && kept.from <= from && Date.now() < kept.until) {
+      const listing = await kept.listing.catch(() => undefined);
+      if (listing && (await this.#isStillGood(listing))) return listing;
+    }
+    const listing = this.fresh(from, hint);
+    this.#kept = stamp ? { stamp, from, until: Date.now() + KEPT_MS, listing } : undefined;
+    return listing;
+  }
+
+  /** A network disk can cache a folder's time, so the next commit is looked for as well. */
+  async #isStillGood({ from, commits, latest }: LogListing): Promise<boolean> {
+    const isLong = from > 0 || commits.length > LONG_LOG;
+    return isLong && (await this.log.entryOf(commitName(latest + 1))) === null;
+  }
+
+  async #stamp({ version, files }: Hint): Promise<string | undefined> {
+    const { context, folder } = this.log;
+    const entry = isUrl(folder) ? null : await context.storage.stat(folder);
+    const isSettled = entry !== null && Date.now() - entry.modified > SETTLED_MS;
+    return isSettled ? [entry.tag, version, files].join() : undefined;
+  }
+}

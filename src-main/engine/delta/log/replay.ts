@@ -1,0 +1,74 @@
+import type { Task } from '../../model/context';
+import type { Actions } from './actions';
+import { batchFrom, type CommitReader, type StepFile } from './commit-reader';
+import { isVouchedFor, shortfall } from './completeness';
+import { LogDamage } from './damage';
+import { Journal } from './journal';
+import { isCompaction } from './listing';
+
+/** The log files after one checkpoint, read once for all the versions that they lead through. */
+export class Replay {
+  readonly journal: Journal;
+  readonly #files: StepFile[] = [];
+  /** The index of the first commit that does not show by itself that it is whole. */
+  #firstDoubt = Infinity;
+  #reading: Promise<void> | undefined;
+
+  constructor(
+    root: string,
+    private readonly reader: CommitReader,
+  ) {
+    this.journal = new Journal(root);
+  }
+
+  /** Whether what has been read is the start of these files, or they are the start of it. */
+  agreesWith(files: StepFile[]): boolean {
+    return this.#files.every(({ name, entry }, index) => {
+      const other = files[index];
+      return !other || (other.name === name && other.entry?.tag === entry?.tag);
+    });
+  }
+
+  /** Reads on to the end of these files. False if another caller has taken it another way. */
+  async extend(files: StepFile[], task: Task): Promise<boolean> {
+    while (this.#files.length < files.length) {
+      task.signal.throwIfAborted();
+      const done = this.#files.length;
+      if (done > 0) task.report({ label: 'Replaying the log', fraction: done / files.length });
+      // Another caller's failure may be its own cancel, or lie past the files that we need.
+      if (this.#reading) await this.#reading.catch(() => undefined);
+      else {
+        this.#reading = this.#append(batchFrom(files, done), task);
+        await this.#reading.finally(() => (this.#reading = undefined));
+      }
+    }
+    return this.agreesWith(files);
+  }
+
+  /** The commits among the first steps, by version, if any of them may have been cut short. */
+  doubtfulCommits(length: number): Map<number, Actions> | undefined {
+    if (this.#firstDoubt >= length) return undefined;
+    const commits = new Map<number, Actions>();
+    this.#files.slice(0, length).forEach(({ name, version }, index) => {
+      const actions = this.journal.steps[index];
+      if (actions && !isCompaction(name)) commits.set(version, actions);
+    });
+    return commits;
+  }
+
+  async #append(files: StepFile[], task: Task): Promise<void> {
+    const contents = await this.reader.read(files, task);
+    files.forEach((file, index) => {
+      const actions = contents[index] as Actions | LogDamage;
+      if (actions instanceof LogDamage) throw actions;
+      if (this.#firstDoubt === Infinity && isDoubtful(file, actions))
+        this.#firstDoubt = this.#files.length;
+      this.journal.append(actions);
+      this.#files.push(file);
+    });
+  }
+}
+
+function isDoubtful({ name, version }: StepFile, actions: Actions): boolean {
+  return !isCompaction(name) && (!isVouchedFor(actions) || shortfall(actions, version) !== null);
+}

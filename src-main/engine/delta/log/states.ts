@@ -1,0 +1,174 @@
+import { LakewrightError } from '../../../contract/errors';
+import { Cache } from '../../model/cache';
+import type { Task } from '../../model/context';
+import { Checkpoint } from './checkpoint';
+import { checksumName, requireWhole } from './checksum';
+import type { CommitReader, StepFile } from './commit-reader';
+import { LogDamage, missingCommit } from './damage';
+import {
+  earliestVersion,
+  replaySteps,
+  type CheckpointFiles,
+  type Compaction,
+  type LogListing,
+  type ReplayStep,
+} from './listing';
+import type { DeltaLog } from './log';
+import { Replay } from './replay';
+import { LogState } from './state';
+
+const KEPT_REPLAYS = 4;
+/** However long a replay, its last files are looked at anew. */
+const RECHECKED_FILES = 100;
+
+/** What has been worked out from one listing, for as long as that is in use. */
+interface Memo {
+  id: number;
+  files: Map<string, StepFile>;
+}
+
+/** Rebuilds a log's versions, and reads no file twice while its tag stays the same. */
+export class States {
+  readonly #checkpoints = new Cache<Checkpoint>(8);
+  /** By listing and version, which spares even the look at each file. */
+  readonly #byListing = new Cache<LogState>(4);
+  /** By what they were built from, so that they outlast later commits. */
+  readonly #bySource = new Cache<LogState>(8);
+  /** The most recently used first. */
+  #replays: { base: number; id: number; replay: Replay }[] = [];
+  readonly #memos = new WeakMap<LogListing, Memo>();
+  #ids = 0;
+
+  constructor(
+    private readonly log: DeltaLog,
+    private readonly reader: CommitReader,
+  ) {}
+
+  async at(listing: LogListing, version: number, task: Task): Promise<LogState> {
+    const earliest = earliestVersion(listing);
+    if (earliest !== undefined && version < earliest) {
+      throw new LakewrightError(
+        'version-unavailable',
+        `Version ${version} can no longer be read: the log before version ${earliest} has been cleaned up.`,
+        { hint: `Choose a version from ${earliest} to ${listing.latest}.` },
+      );
+    }
+    const bases = listing.checkpoints.filter((found) => found.version <= version);
+    const tags = await Promise.all([
+      this.log.tagOfAll(listing, bases[0]?.names ?? []),
+      this.log.tagOf(listing, version),
+    ]);
+    return this.#byListing.get([this.#memo(listing).id, version, ...tags].join(), () =>
+      this.#rebuild(listing, bases, version, task),
+    );
+  }
+
+  /** Tries the newest checkpoint first. A damaged one only matters if nothing older will do. */
+  async #rebuild(
+    listing: LogListing,
+    bases: CheckpointFiles[],
+    version: number,
+    task: Task,
+  ): Promise<LogState> {
+    let firstDamage: LogDamage | undefined;
+    for (const base of [...bases, null]) {
+      try {
+        return await this.#build(listing, base, version, listing.compactions, task);
+      } catch (error) {
+        if (!(error instanceof LogDamage)) throw error;
+        firstDamage ??= error;
+        if (error.version > (base?.version ?? -1)) break;
+      }
+    }
+    throw firstDamage ?? missingCommit(0, this.log.commitPath(0));
+  }
+
+  async #build(
+    listing: LogListing,
+    base: CheckpointFiles | null,
+    version: number,
+    compactions: Compaction[],
+    task: Task,
+  ): Promise<LogState> {
+    const { log } = this;
+    const baseTag = await log.tagOfAll(listing, base?.names ?? []);
+    const steps = replaySteps(listing, base?.version ?? -1, version, compactions);
+    const loading = base && this.#checkpoint(listing, base, baseTag, task);
+    const replaying = this.#replay(listing, base?.version ?? -1, steps, task);
+    // Side by side, but damage to the checkpoint comes first.
+    await Promise.allSettled([loading, replaying]);
+    try {
+      const [checkpoint, { id, replay, names }] = [await loading, await replaying];
+      const checksumTag = await log.tagOfAll(listing, [checksumName(version)]);
+      return await this.#bySource.get([version, baseTag, id, checksumTag].join(), async () => {
+        const state = new LogState(log.root, version, checkpoint, names);
+        state.adopt(replay.journal, names.length);
+        const doubtful = replay.doubtfulCommits(names.length);
+        if (doubtful) await requireWhole(log, listing, state, doubtful, task);
+        return state;
+      });
+    } catch (error) {
+      const path = error instanceof LogDamage ? error.data.path : undefined;
+      const sound = compactions.filter(({ name }) => log.pathOf(name) !== path);
+      if (sound.length === compactions.length) throw error;
+      return this.#build(listing, base, version, sound, task);
+    }
+  }
+
+  #checkpoint(
+    listing: LogListing,
+    files: CheckpointFiles,
+    tag: string,
+    task: Task,
+  ): Promise<Checkpoint> {
+    const { context, folder } = this.log;
+    return this.#checkpoints.get(tag, async () => {
+      const hint = listing.hint ?? (await this.log.hint());
+      const expectedFiles = hint.version === files.version ? hint.files : undefined;
+      return Checkpoint.load(
+        context,
+        folder,
+        { ...files, entries: listing.entries },
+        expectedFiles,
+        task,
+      );
+    });
+  }
+
+  async #replay(
+    listing: LogListing,
+    base: number,
+    steps: ReturnType<typeof replaySteps>,
+    task: Task,
+  ): Promise<{ id: number; replay: Replay; names: string[] }> {
+    if (!Array.isArray(steps))
+      throw missingCommit(steps.missing, this.log.commitPath(steps.missing));
+    const files = await this.#filesOf(listing, steps);
+    for (;;) {
+      const kept = this.#replays.find(
+        (each) => each.base === base && each.replay.agreesWith(files),
+      ) ?? { base, id: this.#ids++, replay: new Replay(this.log.root, this.reader) };
+      this.#replays = [...new Set([kept, ...this.#replays])].slice(0, KEPT_REPLAYS);
+      if (await kept.replay.extend(files, task))
+        return { ...kept, names: steps.map(({ name }) => name) };
+    }
+  }
+
+  async #filesOf(listing: LogListing, steps: ReplayStep[]): Promise<StepFile[]> {
+    const { files } = this.#memo(listing);
+    const wanted = steps.filter(
+      ({ name }, index) => index >= steps.length - RECHECKED_FILES || !files.has(name),
+    );
+    for (const file of await this.log.filesOf(wanted, listing)) files.set(file.name, file);
+    return steps.map(({ name }) => files.get(name) as StepFile);
+  }
+
+  #memo(listing: LogListing): Memo {
+    const memo = this.#memos.get(listing) ?? {
+      id: this.#ids++,
+      files: new Map<string, StepFile>(),
+    };
+    this.#memos.set(listing, memo);
+    return memo;
+  }
+}

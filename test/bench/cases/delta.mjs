@@ -1,0 +1,150 @@
+import { createHash } from 'node:crypto';
+import { dayOf, longLogTable, manyFilesTable, ROWS_PER_FILE, timeOf } from '../tables/delta.mjs';
+import { GIGABYTE } from '../tools.mjs';
+
+/** As many as the command line asks for at a time. */
+const HISTORY_PAGE = 500;
+const peer = (name) => ({ name: 'delta-rs', python: `delta.${name}` });
+const digest = (lines) => createHash('sha256').update(lines.join('\n')).digest('hex');
+const callOn =
+  ({ service, input }) =>
+  (method, more) =>
+    service.call(method, { address: { table: input.table }, ...more });
+
+/** Both sides give the version, the columns, and the numbers of files, rows and bytes. */
+export async function summarise(job, at) {
+  const { version, columns, files, rows, bytes } = await job.timed(() =>
+    callOn(job)('table.info', { at }),
+  );
+  return { version, columns: columns.map(({ name }) => name), files, rows, bytes };
+}
+
+async function planFilter(job) {
+  const request = { where: job.input.where, show: 'kept', offset: 0, limit: 10_000 };
+  const { files, total } = await job.timed(() => callOn(job)('files.page', request));
+  return { total, paths: digest(files.map(({ path }) => path).sort()) };
+}
+
+async function planRestore(job) {
+  const intent = { kind: 'restore', to: String(job.input.earlier) };
+  return (await job.timed(() => callOn(job)('plan.create', { intent }))).effect.files;
+}
+
+async function compareVersions(job) {
+  const { earlier, latest } = job.input;
+  const request = { from: String(earlier), to: String(latest) };
+  const { added, removed } = (await job.timed(() => callOn(job)('diff.summary', request))).files;
+  return { added, removed };
+}
+
+/** All that the window asks of the engine when its overview, files, history and rows are visited. */
+async function browse(job) {
+  const call = callOn(job);
+  await job.timed(async () => {
+    await Promise.all([call('table.status'), call('table.info'), call('table.layout')]);
+    await call('files.page', { show: 'all', offset: 0, limit: 200 });
+    await call('rows.page', { offset: 0, limit: 200 });
+    const { commits } = await call('history.page', { limit: 200 });
+    const versions = commits.slice(0, 20).map(({ version }) => version);
+    await Promise.all([
+      call('history.timeline', { limit: 300 }),
+      call('history.restorable', { versions }),
+    ]);
+  });
+  return null;
+}
+
+async function fullHistory(job) {
+  const commits = [];
+  await job.timed(async () => {
+    for (let cursor; cursor !== null;) {
+      const page = await callOn(job)('history.page', { cursor, limit: HISTORY_PAGE });
+      commits.push(...page.commits);
+      cursor = page.next;
+    }
+  });
+  return digest(commits.map(({ version, operation }) => `${version} ${operation}`));
+}
+
+const manyFiles = {
+  name: 'delta-files',
+  unit: 'files',
+  size: 1_000_000,
+  async prepare(folder, files) {
+    const firstId = Math.floor(files * 0.3) * ROWS_PER_FILE;
+    const ids = `id >= ${firstId} AND id < ${firstId + (files / 500) * ROWS_PER_FILE}`;
+    return {
+      table: await manyFilesTable(folder, files),
+      // A partition column and a column's statistics each rule files out.
+      where: `day >= '${dayOf(30)}' AND region = 'eu' AND ${ids}`,
+      earlier: 201,
+      latest: 205,
+    };
+  },
+  works: [
+    {
+      name: 'open',
+      title: 'Open and summarise',
+      ours: summarise,
+      peer: peer('summarise'),
+      faster: 3,
+    },
+    {
+      name: 'filter',
+      title: 'Plan a filter',
+      ours: planFilter,
+      peer: peer('plan_filter'),
+      faster: 3,
+    },
+    // delta-rs has no dry run. It loads both versions and compares their files, and then, as our
+    // plan does, checks that every file of the earlier one is there with its recorded size.
+    {
+      name: 'restore',
+      title: 'Plan a restore',
+      ours: planRestore,
+      peer: peer('plan_restore'),
+      faster: 3,
+    },
+    // The same without that check, on either side.
+    {
+      name: 'compare',
+      title: 'Compare two versions',
+      ours: compareVersions,
+      peer: peer('compare_versions'),
+    },
+    {
+      name: 'browse',
+      title: 'Overview, files, rows and history, as the window asks',
+      ours: browse,
+    },
+  ].map((work) => ({ ...work, memoryLimit: GIGABYTE })),
+};
+
+const manyCommits = {
+  name: 'delta-commits',
+  unit: 'commits',
+  size: 10_000,
+  async prepare(folder, commits) {
+    const version = Math.floor(commits / 2);
+    const table = await longLogTable(folder, commits, { checkpointed: false });
+    return { table, version, time: new Date(timeOf(version) + 1000).toISOString() };
+  },
+  works: [
+    { name: 'open', title: 'Open and summarise', ours: summarise, peer: peer('summarise') },
+    { name: 'history', title: 'Full history', ours: fullHistory, peer: peer('full_history') },
+    {
+      name: 'version',
+      title: 'Travel to the middle version',
+      ours: (job) => summarise(job, String(job.input.version)),
+      peer: peer('at_version'),
+    },
+    {
+      name: 'time',
+      title: 'Travel to its time',
+      ours: (job) => summarise(job, job.input.time),
+      peer: peer('at_time'),
+    },
+  ].map((work) => ({ ...work, faster: 3 })),
+};
+
+export default [manyFiles, manyCommits];
