@@ -79,6 +79,7 @@ test.describe('the tarball', () => {
     const build = /^out\/(main|preload|renderer)\/.*\.(c?js|css|html|svg|md)$/;
     expect(paths.filter((path) => !build.test(path))).toEqual(['README.md', 'package.json']);
     expect(paths).toContain('out/main/third-party-licenses.md');
+    expect(readJson(clone, 'package.json')).toEqual(manifest);
   });
 
   test('installs globally, and downloads Electron on the first start only', async () => {

@@ -16,6 +16,10 @@ const isOwnInstall =
 /**
  * The second npm inherits `--global`, and so links the temporary clone where the first is about
  * to unpack. Left there, the link would take the install with it when the clone is deleted.
+ *
+ * Making the link also deletes any dependencies that the first has unpacked so far. Hence
+ * `bundleDependencies`, by which they come from the clone instead. `prepack` leaves that field out
+ * of a tarball, which must suit every system.
  */
 function unlinkClone() {
   const target = join(output('npm', ['root', '--global']).trim(), env.npm_package_name);
