@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { dictionary } from './dictionary';
 import { option, repeatedOption } from './flags';
 import { sourceFlags } from './imports';
-import { quotedName, quotedPath } from './schema-edits';
 import { rowSource } from './sources';
+import { quotedName, quotedPath } from './spark-quoting';
 
 export const MAX_EDITED_ROWS = 200;
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { LakewrightError } from './errors';
 import type { Risk } from './plans';
 import type { CheckedEdit } from './schema';
+import { quotedName, quotedPath, quotedText } from './spark-quoting';
 
 const MAX_EDITS = 1000;
 const name = z.string().min(1);
@@ -79,22 +80,6 @@ export function objectionTo(edits: CheckedEdit[]): LakewrightError | undefined {
   return new LakewrightError('unsafe-operation', `Cannot ${blocked.clause}. ${blocked.reason}`, {
     hint: `Nothing was changed. ${blocked.wayForward ?? ''}`.trim(),
   });
-}
-
-const NEEDS_QUOTES = /^(column|columns|constraint|partition|if|first|after)$/i;
-
-export function quotedName(text: string): string {
-  const isPlain = /^[a-z_]\w*$/i.test(text) && !NEEDS_QUOTES.test(text);
-  return isPlain ? text : `\`${text.replaceAll('`', '``')}\``;
-}
-
-export function quotedText(text: string): string {
-  const escaped = text.replaceAll(/['\\]/g, '\\$&');
-  return `'${escaped.replaceAll('\n', '\\n').replaceAll('\r', '\\r')}'`;
-}
-
-export function quotedPath(path: string[]): string {
-  return path.map(quotedName).join('.');
 }
 
 /** As in Spark SQL: `region`, `day(ordered_at)`, `bucket(16, id)`. */

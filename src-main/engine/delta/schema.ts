@@ -14,8 +14,8 @@ export type MappingMode = 'none' | 'name' | 'id';
 
 export const PHYSICAL_NAME = 'delta.columnMapping.physicalName';
 export const COLUMN_ID = 'delta.columnMapping.id';
-/** Parquet readers of unmapped tables reject these in a name. */
-export const NEEDS_MAPPING = /[ ,;{}()\n\t=]/;
+/** Parquet readers of unmapped tables reject such names, or else our writer cannot spell them. */
+export const NEEDS_MAPPING = /[ ,;{}()\n\t=\0]|^__proto__$/i;
 
 const PRIMITIVES = new Map<string, DataType>([
   ['string', { kind: 'string' }],

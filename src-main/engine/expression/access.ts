@@ -1,34 +1,35 @@
-import { findByName, leavesOf, typeName } from '../model/schema';
-import type { Field, FieldPath, Schema } from '../model/schema';
+import { quotedName, quotedPath } from '../../contract/spark-quoting';
+import { namesOf } from '../model/field-paths';
+import { nearestNames } from '../model/nearest-names';
+import {
+  findByName,
+  leavesOf,
+  typeName,
+  type Field,
+  type FieldPath,
+  type Schema,
+} from '../model/schema';
 import { coerce } from './coercion';
-import { invalid, nearestNames, unsupported } from './errors';
+import { invalid, unsupported } from './errors';
 import { constantOf, INT, literal, STRING, type Expression } from './tree';
 
-const KEYWORD =
-  /^(and|or|not|null|true|false|case|when|then|else|end|in|is|like|between|div|select|from|interval|current_\w+)$/i;
-
-export function sparkName(name: string): string {
-  const isPlain = /^[a-z_]\w*$/i.test(name) && !KEYWORD.test(name);
-  return isPlain ? name : `\`${name.replaceAll('`', '``')}\``;
-}
-
 export function sparkPath(path: FieldPath): string {
-  return path.map((field) => sparkName(field.name)).join('.');
+  return quotedPath(namesOf(path));
 }
 
 function fieldNamed(fields: Field[], name: string, noun: 'column' | 'field'): Field {
   const field = findByName(fields, name);
   if (field?.type.kind === 'unsupported' || field?.type.kind === 'variant') {
-    throw unsupported(`The ${typeName(field.type)} ${noun} ${sparkName(name)}`);
+    throw unsupported(`The ${typeName(field.type)} ${noun} ${quotedName(name)}`);
   }
   if (field) return field;
   const nested = leavesOf(fields)
     .filter(({ path }) => path.length > 1 && findByName(path.slice(-1), name))
     .map(({ path }) => sparkPath(path));
   const siblings = fields.map((sibling) => sibling.name);
-  const nearest = [...nested.slice(0, 1), ...nearestNames(name, siblings).map(sparkName)];
+  const nearest = [...nested.slice(0, 1), ...nearestNames(name, siblings).map(quotedName)];
   throw invalid(
-    `There is no ${noun} named ${sparkName(name)}.`,
+    `There is no ${noun} named ${quotedName(name)}.`,
     `The nearest names are ${nearest.join(', ')}. Text needs 'quotes'.`,
   );
 }
@@ -44,7 +45,7 @@ export function member(operand: Expression, name: string): Expression {
   if (type.kind === 'map') return subscript(operand, literal(STRING, name));
   if (type.kind !== 'struct') {
     const hint = type.kind === 'list' ? 'Pick an element first, as in items[0].name.' : undefined;
-    throw invalid(`A value of type ${typeName(type)} has no field ${sparkName(name)}.`, hint);
+    throw invalid(`A value of type ${typeName(type)} has no field ${quotedName(name)}.`, hint);
   }
   const field = fieldNamed(type.fields, name, 'field');
   return operand.kind === 'column'

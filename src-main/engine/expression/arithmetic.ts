@@ -3,10 +3,18 @@ import { formatDecimal } from '../model/scalars';
 import { isInteger, MAX_PRECISION, typeName, type DataType } from '../model/schema';
 import { cast } from './casts/cast';
 import { commonType } from './coercion';
-import { failureSql, invalid, unsupported } from './errors';
+import { invalid, unsupported } from './errors';
 import { call } from './functions';
-import { asDecimalType, boundedDecimal, decimalType, isNumeric } from './numeric-types';
-import { scaleOf, wholeDigits, type DecimalType } from './numeric-types';
+import {
+  asDecimalType,
+  boundedDecimal,
+  decimalType,
+  isNumeric,
+  scaleOf,
+  wholeDigits,
+  type DecimalType,
+} from './numeric-types';
+import { failureSql } from './sql-text';
 import { DOUBLE, LONG, type ArithmeticOperator, type Expression, type Node } from './tree';
 
 const KEPT_SCALE = 6;

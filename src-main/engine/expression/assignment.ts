@@ -1,3 +1,4 @@
+import { lastOf, overlaps } from '../model/field-paths';
 import { typeName, type Field, type FieldPath, type Schema } from '../model/schema';
 import { sparkPath } from './access';
 import { cast } from './casts/cast';
@@ -5,7 +6,6 @@ import { coerce } from './coercion';
 import { invalid, locatedAt } from './errors';
 import type { Cursor } from './syntax/cursor';
 import { ExpressionParser } from './syntax/parser';
-import { overlaps } from '../model/field-paths';
 import type { Expression } from './tree';
 
 export interface Assignment {
@@ -41,7 +41,7 @@ export function readValue(cursor: Cursor, path: FieldPath, scope: Schema): Assig
   const isDefault = cursor.keyword() === 'DEFAULT' && ['', ',', ')'].includes(cursor.keyword(1));
   if (isDefault && path.length === 1 && cursor.accept('DEFAULT')) return { path, value: null };
   const value = new ExpressionParser(cursor, scope).expression();
-  return { path, value: locatedAt(position, () => assignedValue(value, path.at(-1) as Field)) };
+  return { path, value: locatedAt(position, () => assignedValue(value, lastOf(path))) };
 }
 
 /** `a = 1, b.c = a + 1`. `readPath` reads a left side; the values may use all of `scope`. */

@@ -1,8 +1,14 @@
 import { INTEGER_BITS, isInteger, isPrimitive, typeName, type DataType } from '../model/schema';
 import { cast, isTemporal, requireUncollated, sameType } from './casts/cast';
 import { invalid } from './errors';
-import { asDecimalType, boundedDecimal, isFloating, isNumeric } from './numeric-types';
-import { scaleOf, wholeDigits } from './numeric-types';
+import {
+  asDecimalType,
+  boundedDecimal,
+  isFloating,
+  isNumeric,
+  scaleOf,
+  wholeDigits,
+} from './numeric-types';
 import { BINARY, DOUBLE, LONG, STRING, type Expression } from './tree';
 
 /** Spark's implicit conversions in ANSI mode. */

@@ -4,8 +4,16 @@ import { castValue } from './casts/values';
 import { commonType, operandTypes } from './coercion';
 import { invalid, unsupported } from './errors';
 import { ignoringPadding } from './padding';
-import { BOOLEAN, constantOf, literal, STRING, TIMESTAMP } from './tree';
-import type { Branch, Comparison, Expression } from './tree';
+import {
+  BOOLEAN,
+  constantOf,
+  literal,
+  STRING,
+  TIMESTAMP,
+  type Branch,
+  type Comparison,
+  type Expression,
+} from './tree';
 
 const MIRRORED = { '=': '=', '<=>': '<=>', '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
 const UNKNOWN = literal(BOOLEAN, null);

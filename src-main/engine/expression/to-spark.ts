@@ -1,6 +1,7 @@
+import { quotedName, quotedText } from '../../contract/spark-quoting';
 import { formatScalar } from '../model/scalars';
 import { isPrimitive, type DataType, type PrimitiveType, type Scalar } from '../model/schema';
-import { sparkName, sparkPath } from './access';
+import { sparkPath } from './access';
 import { isNanoseconds } from './casts/cast';
 import { digitCount } from './numeric-types';
 import { sparkTypeName } from './syntax/type-names';
@@ -17,21 +18,10 @@ const SUFFIXES: Partial<Record<DataType['kind'], string>> = {
 /** Nodes that need no brackets as an operand. */
 const TIGHT = new Set(['literal', 'column', 'member', 'case', 'cast', 'subscript', 'call']);
 
-/** `$` is escaped as well, since Spark substitutes `${name}` even inside strings. */
-function quoted(text: string): string {
-  const escaped = text
-    .replace(/['\\]/g, '\\$&')
-    .replace(
-      /\p{Cc}|\$(?=\{)/gu,
-      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
-  return `'${escaped}'`;
-}
-
 function valueText(type: PrimitiveType, value: Scalar): string {
   if (value instanceof Uint8Array) return `X'${Buffer.from(value).toString('hex')}'`;
   const text = formatScalar(type, value);
-  if (typeof value === 'string') return quoted(text);
+  if (typeof value === 'string') return quotedText(text);
   if (typeof value === 'boolean') return text.toUpperCase();
   if (['date', 'time', 'timestamp'].includes(type.kind)) return `${sparkTypeName(type)} '${text}'`;
   if (typeof value === 'number' && !Number.isFinite(value)) {
@@ -70,7 +60,7 @@ export function toSparkSql(node: Expression): string {
     case 'column':
       return sparkPath(node.path);
     case 'member':
-      return `${operandText(node.operand)}.${sparkName(node.field.name)}`;
+      return `${operandText(node.operand)}.${quotedName(node.field.name)}`;
     case 'and':
     case 'or':
       return node.operands.map(conditionText).join(` ${node.kind.toUpperCase()} `);
@@ -86,7 +76,7 @@ export function toSparkSql(node: Expression): string {
     case 'in':
       return `${operandText(node.operand)} IN (${node.list.map(toSparkSql).join(', ')})`;
     case 'like':
-      return `${operandText(node.operand)} LIKE ${quoted(node.pattern)}`;
+      return `${operandText(node.operand)} LIKE ${quotedText(node.pattern)}`;
     case 'case': {
       const branches = node.branches.map(
         ({ when, then }) => `WHEN ${toSparkSql(when)} THEN ${toSparkSql(then)}`,

@@ -1,3 +1,4 @@
+import { keyOf } from '../model/field-paths';
 import type { DataType, Field, FieldPath, Scalar } from '../model/schema';
 
 export type Comparison = '=' | '<=>' | '<' | '<=' | '>' | '>=';
@@ -86,7 +87,7 @@ export function referencedColumns(expression: Expression): FieldPath[] {
   const found = new Map<string, FieldPath>();
   const visit = (node: Expression): void => {
     if (node.kind === 'column') {
-      found.set(JSON.stringify(node.path.map((field) => field.identity)), node.path);
+      found.set(keyOf(node.path), node.path);
     }
     operandsOf(node).forEach(visit);
   };

@@ -8,8 +8,8 @@ const MIB = 2 ** 20;
 
 /** Each lies above what real tables have, and bounds the memory or the stack that input can claim. */
 export const LIMITS = {
-  /** Structs, lists and maps inside one another, in one column. */
-  typeDepth: 100,
+  /** Structs, lists and maps inside one another, in one column. DuckDB's time grows as its cube. */
+  typeDepth: 50,
   /** Arrays and objects inside one another, in JSON or in an Avro schema. A struct takes three. */
   jsonDepth: 500,
   /** In one JSON text, where three characters can stand for an object. */

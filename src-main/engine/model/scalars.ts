@@ -79,7 +79,8 @@ function within(value: bigint | undefined, least: bigint, limit: bigint): bigint
   return value !== undefined && value >= least && value < limit ? value : undefined;
 }
 
-function signed(value: bigint | undefined, bits: number): bigint | undefined {
+/** The value, if that many bits hold it. */
+export function signed(value: bigint | undefined, bits: number): bigint | undefined {
   const limit = 1n << BigInt(bits - 1);
   return within(value, -limit, limit);
 }

@@ -1,6 +1,6 @@
 import { equalKeys, UPSERT, type RowIntent } from '../../../src-main/contract/row-changes';
-import { quotedName } from '../../../src-main/contract/schema-edits';
 import type { RowSource } from '../../../src-main/contract/sources';
+import { quotedName } from '../../../src-main/contract/spark-quoting';
 
 export type FormKind = 'delete' | 'update' | 'merge' | 'deduplicate';
 

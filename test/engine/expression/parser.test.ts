@@ -56,7 +56,7 @@ test.each([
   ['f = 0.1', 'CAST(f AS DOUBLE) = 0.1D'],
   ["day >= '2024-2-9'", "day >= DATE '2024-02-09'"],
   ["at < '2024-02-09 10:30:00+01:00'", "at < TIMESTAMP '2024-02-09T09:30:00Z'"],
-  ['s = "it\'s\\n"', String.raw`s = 'it\'s\u000a'`],
+  ['s = "it\'s\\n"', String.raw`s = 'it\'s\n'`],
   ["CAST(name AS STRING) = 'a'", "CAST(name AS STRING) = 'a'"],
 ])('%s is read as %s', (text, printed) => {
   expect(toSparkSql(parsePredicate(text, schema))).toBe(printed);

@@ -1,5 +1,5 @@
 import { hasCode } from '../../../contract/errors';
-import { quotedPath } from '../../../contract/schema-edits';
+import { quotedPath } from '../../../contract/spark-quoting';
 import { Cursor } from '../../expression/syntax/cursor';
 import { refusal, type Design } from '../../model/evolution';
 import { idsOf, namesOf, pathByIds, pathByNames } from '../../model/field-paths';

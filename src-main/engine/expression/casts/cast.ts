@@ -1,6 +1,5 @@
 import { formatScalar } from '../../model/scalars';
-import { INTEGER_BITS, isInteger, isPrimitive, typeName } from '../../model/schema';
-import type { DataType } from '../../model/schema';
+import { INTEGER_BITS, isInteger, isPrimitive, typeName, type DataType } from '../../model/schema';
 import { invalid, unsupported } from '../errors';
 import { isExact, isFloating, isNumeric, scaleOf, wholeDigits } from '../numeric-types';
 import { literal, type Expression, type Node } from '../tree';

@@ -1,7 +1,7 @@
 import { INTEGER_BITS, isInteger, namedField, type DataType } from '../../model/schema';
 import type { ColumnRange } from '../../model/data-file';
-import { textSql } from '../errors';
 import { isExact, isFloating, scaleOf } from '../numeric-types';
+import { textSql } from '../sql-text';
 import { toDuckDb } from '../to-duckdb';
 import type { Expression } from '../tree';
 import { cast, isLossless } from './cast';

@@ -1,7 +1,7 @@
 import { sqlType } from '../../duckdb/sql';
 import { isInteger, typeName, type DataType } from '../../model/schema';
-import { failureSql, textSql } from '../errors';
 import { isFloating } from '../numeric-types';
+import { textSql, failureSql } from '../sql-text';
 import { INT, TIMESTAMP_NTZ, type Node } from '../tree';
 import { isNanoseconds, isTemporal, isTotal } from './cast';
 import * as formats from './from-text';

@@ -1,17 +1,19 @@
 import { floorDivide } from '../../model/calendar';
-import { formatDecimal, formatScalar } from '../../model/scalars';
-import { INTEGER_BITS, isInteger, isPrimitive } from '../../model/schema';
-import type { DataType, PrimitiveType, Scalar } from '../../model/schema';
+import { formatDecimal, formatScalar, signed } from '../../model/scalars';
+import {
+  INTEGER_BITS,
+  isInteger,
+  isPrimitive,
+  type DataType,
+  type PrimitiveType,
+  type Scalar,
+} from '../../model/schema';
 import { SECONDS_PER_DAY, TICKS_PER_SECOND } from '../../model/temporal';
 import { scaleOf } from '../numeric-types';
 import { INT } from '../tree';
 import { decimalWithin, fromText, nearestFloat, roundedDecimal } from './from-text';
 
 /** Spark's casts of single values, for literals and bounds. `sql.ts` does the same for rows. */
-
-function signed(bits: number, value: bigint): bigint | undefined {
-  return BigInt.asIntN(bits, value) === value ? value : undefined;
-}
 
 function fromExact(value: bigint, scale: number, to: PrimitiveType): Scalar | undefined {
   if (to.kind === 'decimal') {
@@ -24,7 +26,7 @@ function fromExact(value: bigint, scale: number, to: PrimitiveType): Scalar | un
   if (to.kind === 'boolean') return value !== 0n;
   if (to.kind === 'double') return Number(formatDecimal(value, scale));
   if (!isInteger(to)) return nearestFloat(formatDecimal(value, scale));
-  return signed(INTEGER_BITS[to.kind], scale === 0 ? value : value / 10n ** BigInt(scale));
+  return signed(scale === 0 ? value : value / 10n ** BigInt(scale), INTEGER_BITS[to.kind]);
 }
 
 function fromFloating(value: number, to: PrimitiveType): Scalar | null | undefined {
@@ -63,5 +65,5 @@ export function castValue(value: Scalar, from: DataType, to: DataType): Scalar |
   if (typeof value === 'boolean') return castValue(BigInt(value), INT, to);
   if (typeof value === 'number') return fromFloating(value, to);
   if (to.kind !== 'date' && to.kind !== 'timestamp') return fromExact(value, scaleOf(from), to);
-  return signed(64, floorDivide(value * ticksPerDay(to), ticksPerDay(from)));
+  return signed(floorDivide(value * ticksPerDay(to), ticksPerDay(from)), 64);
 }

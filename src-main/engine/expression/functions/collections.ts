@@ -1,7 +1,8 @@
 import { isPrimitive, typeName, type DataType } from '../../model/schema';
 import { cast, sameType } from '../casts/cast';
 import { coerce, commonType } from '../coercion';
-import { failureSql, invalid, unsupported } from '../errors';
+import { invalid, unsupported } from '../errors';
+import { failureSql } from '../sql-text';
 import { BOOLEAN, INT, NULL, type Expression, type Node } from '../tree';
 import type { Evaluated, Functions } from './definition';
 

@@ -1,4 +1,5 @@
-import { invalid, nearestNames, unsupported } from '../errors';
+import { nearestNames } from '../../model/nearest-names';
+import { invalid, unsupported } from '../errors';
 import type { Expression, Node } from '../tree';
 import { COLLECTION_FUNCTIONS } from './collections';
 import { CONDITIONAL_FUNCTIONS } from './conditional';
@@ -7,7 +8,7 @@ import { NUMERIC_FUNCTIONS } from './numeric';
 import { TEMPORAL_FUNCTIONS } from './temporal';
 import { TEXT_FUNCTIONS } from './text';
 
-export const FUNCTIONS = new Map(
+const FUNCTIONS = new Map(
   Object.entries({
     ...CONDITIONAL_FUNCTIONS,
     ...TEXT_FUNCTIONS,
@@ -17,7 +18,7 @@ export const FUNCTIONS = new Map(
   }),
 );
 
-export const ALIASES = new Map(
+const ALIASES = new Map(
   Object.entries({
     array_size: 'size',
     cardinality: 'size',

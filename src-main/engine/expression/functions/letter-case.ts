@@ -1,4 +1,4 @@
-import { textSql } from '../errors';
+import { textSql } from '../sql-text';
 
 /**
  * Spark changes case by Unicode's full rules, as JavaScript does. DuckDB maps one character to

@@ -4,8 +4,16 @@ import { plainDigitsSql } from '../casts/sql';
 import { coerce } from '../coercion';
 import { unsupported } from '../errors';
 import { decimalType, isFloating, isNumeric, wholeDigits } from '../numeric-types';
-import { BOOLEAN, constantOf, DOUBLE, INT, literal, LONG } from '../tree';
-import type { Expression, Node } from '../tree';
+import {
+  BOOLEAN,
+  constantOf,
+  DOUBLE,
+  INT,
+  literal,
+  LONG,
+  type Expression,
+  type Node,
+} from '../tree';
 import { native, signature, type Evaluated, type Functions } from './definition';
 
 /** A double has at most this many significant digits. */

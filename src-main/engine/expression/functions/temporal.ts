@@ -3,9 +3,18 @@ import { isInteger, typeName } from '../../model/schema';
 import { cast } from '../casts/cast';
 import { temporalSql } from '../casts/sql';
 import { coerce } from '../coercion';
-import { failureSql, invalid, textSql, unsupported } from '../errors';
-import { constantOf, DATE, INT, NULL, STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../tree';
-import type { Expression } from '../tree';
+import { invalid, unsupported } from '../errors';
+import { textSql, failureSql } from '../sql-text';
+import {
+  constantOf,
+  DATE,
+  INT,
+  NULL,
+  STRING,
+  TIMESTAMP,
+  TIMESTAMP_NTZ,
+  type Expression,
+} from '../tree';
 import { native, signature, type Evaluated, type Functions } from './definition';
 
 const DATE_UNITS = new Map(

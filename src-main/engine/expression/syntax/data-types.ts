@@ -1,7 +1,8 @@
-import { quotedName, quotedText } from '../../../contract/schema-edits';
+import { quotedName, quotedText } from '../../../contract/spark-quoting';
 import { LIMITS } from '../../model/limits';
+import { nearestNames } from '../../model/nearest-names';
 import { namedField, typeName, type DataType, type Field } from '../../model/schema';
-import { invalid, nearestNames } from '../errors';
+import { invalid } from '../errors';
 import { STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../tree';
 import { Cursor } from './cursor';
 import { readType, typeNamed } from './type-names';

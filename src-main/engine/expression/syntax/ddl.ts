@@ -33,23 +33,32 @@ function readColumns(cursor: Cursor): Schema {
   return entries.flat();
 }
 
-/** Comments and quoted text are matched too, so that a semicolon inside them ends nothing. */
-const STATEMENT =
-  /(?:--.*|\/\*[^]*?\*\/|'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"|`[^`]*`|[\w\s]+|[^;])+/g;
-const COMMENT = /--.*|\/\*[^]*?\*\//g;
+/** One piece of a script. A semicolon in a comment or in quotes ends nothing. */
+const PIECE =
+  /--.*|\/\*[^]*?(?:\*\/|$)|'[^'\\]*(?:\\[^][^'\\]*)*'?|"[^"\\]*(?:\\[^][^"\\]*)*"?|`[^`]*`?|;/g;
+const COMMENT = /--.*|\/\*[^]*?(?:\*\/|$)/g;
 const CREATES_TABLE = /^\s*(CREATE|REPLACE)\s+(\w+\s+){0,3}?TABLE\b/i;
+
+function statementsOf(script: string): { text: string; index: number; code: string }[] {
+  const ends: number[] = [];
+  for (const { 0: piece, index } of script.matchAll(PIECE)) if (piece === ';') ends.push(index);
+  return [...ends, script.length].flatMap((end, place) => {
+    const index = (ends[place - 1] ?? -1) + 1;
+    const text = script.slice(index, end);
+    const code = text.replaceAll(COMMENT, ' ');
+    return code.trim() === '' ? [] : [{ text, index, code }];
+  });
+}
 
 /** The statement that has the columns, padded so that positions stay those of the script. */
 function columnStatement(script: string): string {
-  const statements = [...script.matchAll(STATEMENT)]
-    .map(({ 0: text, index }) => ({ text, index, code: text.replaceAll(COMMENT, ' ') }))
-    .filter(({ code }) => code.trim() !== '');
+  const statements = statementsOf(script);
   const [table, another] = statements.filter(({ code }) => CREATES_TABLE.test(code));
   if (another) {
     const position = another.index + another.text.search(/\S/);
     throw invalid('A second table is created here.', 'Keep one table to a file.', position);
   }
-  const changed = statements.find(({ code }) => /^\s*ALTER\s+TABLE\b.*\bCOLUMNS?\b/is.test(code));
+  const changed = statements.find(({ code }) => /^\s*ALTER\s+TABLE\b.*?\bCOLUMNS?\b/is.test(code));
   if (changed) {
     const position = changed.index + changed.text.search(/\S/);
     throw invalid('ALTER TABLE is not read from a file.', 'Give its clauses to review.', position);

@@ -4,8 +4,17 @@ import { cast } from '../casts/cast';
 import { nearestFloat } from '../casts/from-text';
 import { invalid } from '../errors';
 import { decimalType, digitCount } from '../numeric-types';
-import { BINARY, BOOLEAN, DOUBLE, INT, literal, LONG, NULL, STRING } from '../tree';
-import type { Expression } from '../tree';
+import {
+  BINARY,
+  BOOLEAN,
+  DOUBLE,
+  INT,
+  literal,
+  LONG,
+  NULL,
+  STRING,
+  type Expression,
+} from '../tree';
 import type { Cursor } from './cursor';
 import { typeNamed } from './type-names';
 

@@ -1,6 +1,12 @@
+import { groupBy } from '../../model/collections';
 import { findByName, namedField, type FieldPath, type Schema } from '../../model/schema';
-import { assignedValue, readAssignments, readColumnPath, readValue } from '../assignment';
-import type { Assignment } from '../assignment';
+import {
+  assignedValue,
+  readAssignments,
+  readColumnPath,
+  readValue,
+  type Assignment,
+} from '../assignment';
 import { invalid, locatedAt } from '../errors';
 import { asCondition } from '../predicates';
 import type { Expression } from '../tree';
@@ -39,10 +45,9 @@ export class MergeScope {
       'NOT MATCHED BY SOURCE': [this.t],
     }[match];
     const all = sides.flatMap((side) => (side === this.t ? this.target : this.source));
-    const isUnique = (name: string) =>
-      [...sides, ...all].filter((field) => field.name.toLowerCase() === name.toLowerCase())
-        .length === 1;
-    return [...sides, ...all.filter(({ name }) => isUnique(name))];
+    const namesakes = groupBy([...sides, ...all], ({ name }) => name.toLowerCase());
+    const unique = new Set(namesakes.filter(({ length }) => length === 1).flat());
+    return [...sides, ...all.filter((field) => unique.has(field))];
   }
 
   /** The same column, starting from `t` or `s`. */
@@ -127,8 +132,11 @@ export class MergeScope {
   }
 
   #sameNames(fields: Schema): Assignment[] {
+    const twins = new Map(
+      this.source.toReversed().map((twin) => [findByName(this.target, twin.name), twin]),
+    );
     const assignments = fields.flatMap((field) => {
-      const twin = this.source.find(({ name }) => findByName(this.target, name) === field);
+      const twin = twins.get(field);
       const value =
         twin && ({ kind: 'column', type: twin.type, path: [this.s, twin] } satisfies Expression);
       return value ? [{ path: [field], value: assignedValue(value, field) }] : [];

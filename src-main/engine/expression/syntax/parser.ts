@@ -7,8 +7,13 @@ import { locatedAt, unsupported } from '../errors';
 import { call } from '../functions';
 import { like } from '../like';
 import { asCondition, compare, isIn, isNull, junction, not } from '../predicates';
-import { BOOLEAN, literal } from '../tree';
-import type { ArithmeticOperator, Comparison, Expression } from '../tree';
+import {
+  BOOLEAN,
+  literal,
+  type ArithmeticOperator,
+  type Comparison,
+  type Expression,
+} from '../tree';
 import { Cursor } from './cursor';
 import { tooComplex, withinLimits } from './limits';
 import { readPrimary, type Reader } from './primary';

@@ -1,4 +1,4 @@
-import { quotedPath } from '../../../contract/schema-edits';
+import { quotedPath } from '../../../contract/spark-quoting';
 import { parseDataType } from '../../expression';
 import { refusal, type Design, type Era, type Eras, type Evolution } from '../../model/evolution';
 import { member, type Json } from '../../model/json';

@@ -1,9 +1,10 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { RowIntent, RowIntentOf } from '../../../contract/row-changes';
+import { quotedName } from '../../../contract/spark-quoting';
 import { count } from '../../../contract/text';
 import { toScalar } from '../../duckdb/values';
 import { parsePredicate, toSparkSql, type Expression } from '../../expression';
-import { sparkName, sparkPath } from '../../expression/access';
+import { sparkPath } from '../../expression/access';
 import { requireDistinctTargets, type Assignment } from '../../expression/assignment';
 import { MATCHES, type MergeClause } from '../../expression/syntax/merge';
 import { literal } from '../../expression/tree';
@@ -22,7 +23,7 @@ function notForSpark(reason: string, hint = 'Apply the plan here instead.'): Lak
   return new LakewrightError('unsupported', `This has no Spark SQL: ${reason}.`, { hint });
 }
 
-const names = (fields: Field[]) => fields.map(({ name }) => sparkName(name)).join(', ');
+const names = (fields: Field[]) => fields.map(({ name }) => quotedName(name)).join(', ');
 
 function setList(assignments: Assignment[], print = toSparkSql): string {
   requireDistinctTargets(assignments);
@@ -85,9 +86,9 @@ function deduplicationSql(schema: Schema, intent: RowIntentOf<'deduplicate'>, ta
     intent.where === undefined
       ? 'TRUE'
       : `(${toSparkSql(parsePredicate(intent.where, schema))}) IS TRUE`,
-    ...keys.map(({ name }) => `${sparkName(name)} IS NOT NULL`),
+    ...keys.map(({ name }) => `${quotedName(name)} IS NOT NULL`),
   ].join(' AND ');
-  const order = ranking ? `${sparkName(ranking.name)} ${direction}` : names(compared);
+  const order = ranking ? `${quotedName(ranking.name)} ${direction}` : names(compared);
   return [
     `INSERT OVERWRITE ${table}`,
     `SELECT ${names(schema)} FROM (`,

@@ -7,8 +7,16 @@ import { mapFields } from '../../model/field-paths';
 import type { Format } from '../../model/format';
 import { parseJson, type Json } from '../../model/json';
 import { PastLimit, schemaWithinLimits } from '../../model/limits';
-import { childrenOf, findByName, isInteger, isPrimitive } from '../../model/schema';
-import { mapChildren, type DataType, type Field, type Schema } from '../../model/schema';
+import {
+  childrenOf,
+  findByName,
+  isInteger,
+  isPrimitive,
+  mapChildren,
+  type DataType,
+  type Field,
+  type Schema,
+} from '../../model/schema';
 import { openFile, unreadable } from '../../scan/sources/file';
 import { ParquetReader } from '../../scan/sources/parquet-reader';
 import { textReader } from '../../scan/sources/text-readers';

@@ -1,6 +1,7 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { CheckedEdit, Evidence, Upgrade } from '../../../contract/schema';
-import { clauseOf, quotedPath, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
+import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
+import { quotedPath } from '../../../contract/spark-quoting';
 import { plural } from '../../../contract/text';
 import { parsePredicate, typeSql } from '../../expression';
 import { castTests } from '../../expression/casts/loss';

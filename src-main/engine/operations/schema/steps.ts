@@ -1,6 +1,5 @@
 import { describeTransform, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { parseDataType, parsePredicate } from '../../expression';
-import { nearestNames } from '../../expression/errors';
 import { refusal, type Design, type Evolution, type Step } from '../../model/evolution';
 import {
   allPaths,
@@ -11,6 +10,7 @@ import {
   mapFields,
   pathByNames,
 } from '../../model/field-paths';
+import { nearestNames } from '../../model/nearest-names';
 import { childrenOf, findByName, namedField, pathName, typeName } from '../../model/schema';
 import type { Field, FieldPath, Schema } from '../../model/schema';
 

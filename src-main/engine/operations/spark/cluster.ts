@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { SparkCluster } from '../../../contract/spark-cluster';
-import { sparkName } from '../../expression/access';
+import { quotedName } from '../../../contract/spark-quoting';
 import type { Task } from '../../model/context';
 import type { SparkName } from '../../model/spark';
 import type { Snapshot, Table } from '../../model/table';
@@ -21,14 +21,14 @@ export const SEMANTICS = {
 const PART = /`((?:[^`]|``)+)`|[^`.\s]+/g;
 
 export function nameOnCluster(table: Table, given: string | undefined): SparkName {
-  if (given === undefined) return table.spark.likelyName.map(sparkName);
+  if (given === undefined) return table.spark.likelyName.map(quotedName);
   const parts = [...given.matchAll(PART)];
   if (parts.map(([part]) => part).join('.') !== given.trim()) {
     throw new LakewrightError('invalid-input', `"${given}" is not a table's name in Spark.`, {
       hint: 'Write it as catalog.namespace.name, with backticks around any odd part.',
     });
   }
-  return parts.map(([part, quoted]) => sparkName(quoted?.replaceAll('``', '`') ?? part));
+  return parts.map(([part, quoted]) => quotedName(quoted?.replaceAll('``', '`') ?? part));
 }
 
 async function placeOf(location: string): Promise<string> {

@@ -12,18 +12,28 @@ const ROW_GROUP_BYTES = 32 * 1024 * 1024;
 
 /** The field under the name that it has in new files. */
 export function asStored(field: Field): Field {
-  if (UNWRITABLE.has(field.type.kind)) {
-    throw new LakewrightError(
-      'unsupported',
-      `Lakewright cannot write ${field.name}, of type ${typeName(field.type)}.`,
-      { hint: 'Nothing was changed. Make this change with another engine.' },
-    );
-  }
-  return {
-    ...field,
-    name: field.stored.names[0] ?? field.name,
-    type: mapChildren(field.type, asStored),
-  };
+  if (UNWRITABLE.has(field.type.kind))
+    throw unwritable(`${field.name}, of type ${typeName(field.type)}`);
+  const type = mapChildren(field.type, asStored);
+  const stored = { ...field, name: field.stored.names[0] ?? field.name, type };
+  requireOwnNames([stored]);
+  requireOwnNames(childrenOf(type));
+  return stored;
+}
+
+function unwritable(what: string): LakewrightError {
+  return new LakewrightError('unsupported', `Lakewright cannot write ${what}.`, {
+    hint: 'Nothing was changed. Make this change with another engine.',
+  });
+}
+
+/** A field that is found by name, and were written under another, would read as null. */
+export function requireOwnNames(stored: Field[]): void {
+  const names = sqlNames(stored);
+  const renamed = stored.find(
+    (field, at) => field.stored.id === undefined && field.name !== names[at],
+  );
+  if (renamed) throw unwritable(`a column that its files call ${renamed.name}`);
 }
 
 /** In Delta a list's element has no id, and the fields inside it do. */

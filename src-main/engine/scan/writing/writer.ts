@@ -11,7 +11,7 @@ import { inBatch, type Content } from '../../storage/storage';
 import { Enforcer, type NewRows } from './duties';
 import { ID_COLUMN, scanWithLineage, VERSION_COLUMN } from './lineage';
 import { rebuildSql } from './nested-sql';
-import { asStored, copyToFolder, measure } from './parquet-files';
+import { asStored, copyToFolder, measure, requireOwnNames } from './parquet-files';
 import { PARTITION_COLUMN, splitByPartition } from './partitions';
 
 /** Holds a `ChangeKind` in the rows that are given to `record`. */
@@ -112,6 +112,7 @@ export class RowWriter {
     if (partitions.length === 0) return;
     const isSplit = partitions.length > 1;
     const stored = [...layout.fields, ...batch.extras.map(([field]) => field)].map(asStored);
+    requireOwnNames(stored);
     const values = stored.map((field, index) => {
       const source = schema.find(({ identity }) => identity === field.identity);
       return source && index < layout.fields.length

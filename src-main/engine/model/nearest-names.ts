@@ -1,0 +1,25 @@
+function editDistance(left: string, right: string): number {
+  let previous = Array.from({ length: right.length + 1 }, (_, index) => index);
+  for (let row = 0; row < left.length; row++) {
+    const current = [row + 1];
+    for (let column = 0; column < right.length; column++) {
+      const replace = (previous[column] ?? 0) + Number(left[row] !== right[column]);
+      current.push(Math.min(replace, (previous[column + 1] ?? 0) + 1, (current[column] ?? 0) + 1));
+    }
+    previous = current;
+  }
+  return previous[right.length] ?? 0;
+}
+
+const SUGGESTIONS = 3;
+const COMPARED_LENGTH = 64;
+
+/** For "did you mean". */
+export function nearestNames(wanted: string, names: string[]): string[] {
+  const plain = (name: string): string => name.slice(0, COMPARED_LENGTH).toLowerCase();
+  return names
+    .map((name) => ({ name, distance: editDistance(plain(wanted), plain(name)) }))
+    .sort((left, right) => left.distance - right.distance)
+    .slice(0, SUGGESTIONS)
+    .map(({ name }) => name);
+}
