@@ -9,6 +9,7 @@
   import { getSession, type Comparison } from '../table/session.svelte';
   import VersionPicker from '../table/VersionPicker.svelte';
   import DiffPanel from './DiffPanel.svelte';
+  import { sideOf } from './sides';
 
   /** Enough to find the current version's commit behind those of other branches. */
   const SEARCHED = 100;
@@ -16,32 +17,44 @@
   const { address } = session;
   const latest = $derived(session.status.value?.version ?? null);
 
-  /** Refs and times become versions here, so that every part of the diff reads the same two. */
+  /** The latest as a branch, where the table has them, since its schema may be newer than its rows. */
+  const head = $derived(
+    session.latest.value?.refs.find((ref) => ref.isDefault && ref.version === latest)?.name ??
+      latest,
+  );
+  const isKnown = $derived(Boolean(session.latest.value ?? session.latest.error));
+
   const resolved = follow(
-    () => (latest === null ? null : { asked: session.comparison, latest }),
-    async ({ asked, latest }, options): Promise<Comparison> => {
-      if (!asked) {
+    () => (head === null || !isKnown ? null : { asked: session.comparison, head, latest }),
+    async ({ asked, head, latest }, options) => {
+      const lastCommit = async (): Promise<Comparison> => {
         const { commits } = await host.call('history.page', { address, limit: SEARCHED }, options);
         return {
           from: commits.find(({ version }) => version === latest)?.parent ?? null,
-          to: latest,
+          to: head,
         };
-      }
-      const resolve = async (at: string | null) =>
-        at === null ? null : (await host.call('table.info', { address, at }, options)).version;
-      return { from: await resolve(asked.from), to: (await resolve(asked.to)) ?? latest };
+      };
+      const wanted = asked ?? (await lastCommit());
+      const infoAt = (at: string) => host.call('table.info', { address, at }, options);
+      const from = wanted.from === null ? null : await sideOf(wanted.from, infoAt);
+      const to = await sideOf(wanted.to, infoAt);
+      return {
+        range: { from: from?.at ?? null, to: to.at ?? head },
+        versions: { from: from?.version ?? null, to: to.version },
+        schemas: [from?.laterSchema, to.laterSchema].join(),
+      };
     },
   );
-  const asked = $derived(session.comparison ?? resolved.value);
-  const range = $derived(resolved.running ? undefined : resolved.value);
+  const asked = $derived(session.comparison ?? resolved.value?.range);
+  const versions = $derived(resolved.running ? undefined : resolved.value?.versions);
 
-  // The first comparison is the latest commit, and later commits do not move it.
+  // The first comparison is the latest commit, and later commits do not move its start.
   $effect(() => {
-    if (resolved.value) session.comparison ??= resolved.value;
+    if (resolved.value) session.comparison ??= resolved.value.range;
   });
 </script>
 
-{#if latest === null}
+{#if head === null}
   <Empty icon={GitCompareArrows} title="Nothing to compare">
     The table has no {session.noun} to read.
   </Empty>
@@ -54,15 +67,15 @@
         label="Compare from"
         none="The empty table"
         value={from}
-        resolved={range?.from}
+        resolved={versions?.from}
         onpick={(at) => (session.comparison = { from: at, to })}
       />
       <span class="muted">to</span>
       <VersionPicker
         label="Compare to"
         value={to}
-        resolved={range?.to}
-        onpick={(at) => (session.comparison = { from, to: at ?? latest })}
+        resolved={versions?.to}
+        onpick={(at) => (session.comparison = { from, to: at ?? head })}
       />
       <Button
         variant="ghost"
@@ -72,8 +85,8 @@
         onclick={() => (session.comparison = { from: to, to: from ?? to })}
       />
       <span class="grow"></span>
-      {#if range?.from}
-        {const restore = $derived(restoreAction(session, range.from))}
+      {#if versions?.from}
+        {const restore = $derived(restoreAction(session, versions.from))}
         <Button icon={restore.icon} refusal={restore.refusal} onclick={() => restore.run()}>
           {restore.label}
         </Button>
@@ -81,7 +94,9 @@
     </div>
   {/if}
   <Loadable task={resolved} label="Finding the versions">
-    {#snippet children(range)}<DiffPanel {range} />{/snippet}
+    {#snippet children({ range, schemas })}
+      {#key schemas}<DiffPanel {range} />{/key}
+    {/snippet}
   </Loadable>
 {/if}
 
