@@ -61,6 +61,8 @@ function run(paths: string[]): void {
   });
 }
 
+// Each running query holds a thread of this pool, which takes its size when it is first used.
+process.env.UV_THREADPOOL_SIZE ??= '16';
 app.setName('Lakewright');
 app.setPath('userData', dataFolder());
 app.setPath('sessionData', join(dataFolder(), 'chromium'));

@@ -100,8 +100,7 @@ export async function runApp(
   const flags = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
   const started = Date.now();
   const app = spawn(binary, [join(import.meta.dirname, 'index.js'), ...flags, ...paths], {
-    // Each running query holds one of these threads, and only a new process reads the number.
-    env: { UV_THREADPOOL_SIZE: '16', ...env },
+    env,
     // It must hear a signal once, from us: a second would end it before a commit in flight.
     detached: process.platform !== 'win32',
     stdio: ['ignore', 'ignore', env.LAKEWRIGHT_DEBUG ? 'inherit' : 'pipe'],

@@ -104,7 +104,7 @@ test('the app shows history and rows, applies a plan, and reads a SQLite catalog
   }
 });
 
-test('the app opens the path that it is given, and cannot be made to run other code', async () => {
+test('the app opens a given path, with threads for its queries, and runs no other code', async () => {
   const home = folder('home');
   const [script, trace] = [join(home, 'other.cjs'), join(home, 'ran')];
   writeFileSync(script, `require('fs').writeFileSync(${JSON.stringify(trace)}, '')`);
@@ -118,6 +118,9 @@ test('the app opens the path that it is given, and cannot be made to run other c
     await expect(window.page.getByRole('heading', { level: 1 })).toHaveText('customers');
     expect(window.seen.stderr).not.toContain('Debugger listening');
     expect(existsSync(trace)).toBe(false);
+    const threads = `/proc/${window.pid}/task`;
+    const names = readdirSync(threads).map((id) => readFileSync(join(threads, id, 'comm'), 'utf8'));
+    expect(names.filter((name) => name.startsWith('libuv'))).toHaveLength(16);
   } finally {
     await window.stop();
   }

@@ -26,11 +26,15 @@ export async function unneeded(
   inventory: Inventory,
   candidates: StoredFile[],
   needed: Set<string>,
+  signal?: AbortSignal,
 ): Promise<StoredFile[]> {
   const { root, realRoot } = inventory;
   const unnamed = candidates.filter(({ location }) => !needed.has(location));
   if (unnamed.length === 0) return [];
-  const real = await mapBounded([...needed], realLocation);
+  const real = await mapBounded([...needed], (location) => {
+    signal?.throwIfAborted();
+    return realLocation(location);
+  });
   const kept = new Set(real.map(folded));
   const free = unnamed.filter(
     ({ location }) => !kept.has(folded(join(realRoot, relativeTo(root, location)))),
@@ -43,6 +47,9 @@ export async function unneeded(
       if (twin) throw otherSpelling(location, twin);
     }
   }
-  const links = await mapBounded(free, ({ location }) => isLinked(inventory, location));
+  const links = await mapBounded(free, ({ location }) => {
+    signal?.throwIfAborted();
+    return isLinked(inventory, location);
+  });
   return free.filter((_, index) => !links[index]);
 }
