@@ -3,11 +3,11 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { RoaringBitmap32, roaringLibraryInitialize } from 'roaring-wasm';
+import { codecFor } from '../../../src-main/engine/iceberg/manifests/layout';
 import {
-  codecFor,
   entrySchema,
   OPTIONAL_FILE_FIELDS,
-} from '../../../src-main/engine/iceberg/manifests/layout';
+} from '../../../src-main/engine/iceberg/manifests/schemas';
 import { encodeManifestList } from '../../../src-main/engine/iceberg/manifests/write';
 import { jsonNumber } from '../../../src-main/engine/model/json';
 import { task } from './tables';

@@ -63,7 +63,7 @@ function readItem(items: Decodable, tap: Tap): unknown {
 }
 
 /** The library's own array trusts its counts, so that a few bytes can keep it busy for ever. */
-export class BoundedArray extends avro.types.ArrayType {
+class BoundedArray extends avro.types.ArrayType {
   _read(tap: Tap): unknown[] {
     const values: unknown[] = [];
     for (let count = nextCount(tap); count > 0; count = nextCount(tap)) {
@@ -81,7 +81,7 @@ export class BoundedArray extends avro.types.ArrayType {
 }
 
 /** Of records that start with an integer key. It passes over those that are not asked for. */
-export class KeyedArray extends BoundedArray {
+class KeyedArray extends BoundedArray {
   override _read(tap: Tap): unknown[] {
     const items = this.itemsType as unknown as Decodable;
     const values: unknown[] = [];
@@ -103,7 +103,7 @@ export class KeyedArray extends BoundedArray {
   }
 }
 
-export const EXACT_LONG = avro.types.LongType.__with({
+const EXACT_LONG = avro.types.LongType.__with({
   fromBuffer: (bytes: Buffer) => bytes.readBigInt64LE(),
   toBuffer: (value: bigint) => {
     const bytes = Buffer.alloc(8);

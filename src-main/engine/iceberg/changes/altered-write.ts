@@ -11,7 +11,7 @@ import type { TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import type { Head, Proposal } from './attempt';
 import { headOf } from './refs';
-import { isSameSchema } from './restored-schema';
+import { isSameSchema, nextSchemaId } from './restored-schema';
 
 /** Rows and a change of schema, in one commit. */
 
@@ -58,7 +58,7 @@ export function targetAfter(state: TableState, alteration: Alteration): WriteTar
 export function schemaIdAfter(metadata: TableMetadata, alteration: Alteration): number {
   const schema = schemaJson(metadata, renumbered(metadata, alteration).design.schema);
   const seen = [...metadata.schemas].find(([, old]) => isSameSchema(old, schema));
-  return seen?.[0] ?? Math.max(...metadata.schemas.keys()) + 1;
+  return seen?.[0] ?? nextSchemaId(metadata);
 }
 
 export function withAlteration(base: Head, write: Proposal, alteration: Alteration): Proposal {

@@ -5,11 +5,9 @@ import type { Footprint } from '../../model/footprint';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
 import type { Update } from '../catalogs';
+import { TOLERATED_SKEW_MS } from '../catalogs/metadata/clock';
 import type { IcebergSnapshot } from '../snapshot';
 import type { TableState } from '../state';
-
-/** The most by which Java lets a table's times run backwards. */
-const TOLERATED_SKEW = 60_000;
 
 /** The head of the branch that a change goes to. */
 export type Head = IcebergSnapshot & { branch: string };
@@ -76,7 +74,7 @@ export class Attempt {
     try {
       await this.write(name, new Uint8Array());
       const theirs = (await storage.stat(this.#locationOf(name)))?.modified ?? ours;
-      if (ours - theirs <= TOLERATED_SKEW) return;
+      if (ours - theirs <= TOLERATED_SKEW_MS) return;
       throw new LakewrightError(
         'unsafe-operation',
         `This machine's clock says ${formatInstant(ours)}, and the table's storage says ${formatInstant(theirs)}.`,

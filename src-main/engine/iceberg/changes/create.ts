@@ -1,12 +1,12 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { TableDefinition } from '../../model/format';
-import type { Json, JsonObject } from '../../model/json';
+import type { JsonObject } from '../../model/json';
 import { leavesOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
 import type { NewTable } from '../catalogs';
 import { FIRST_PARTITION_ID } from '../metadata/partition-spec';
 import { nameOfType, toSchema, VERSION_3_TYPE } from '../metadata/schemas';
 import type { FieldJson, StructJson, TypeJson } from '../metadata/shapes';
-import { bindTransform } from '../metadata/transforms';
+import { bindTransform, isByTime } from '../metadata/transforms';
 import { WRITTEN_FORMAT_VERSION } from '../refusals';
 
 function invalid(message: string, hint: string): LakewrightError {
@@ -97,10 +97,8 @@ function partitionField(schema: Schema, text: string, index: number): JsonObject
 
 /** Java cannot load a spec that has a name twice, or two time transforms of one column. */
 function requireDistinct(fields: JsonObject[], texts: string[]): void {
-  const isTemporal = (transform: Json | undefined) =>
-    ['year', 'month', 'day', 'hour'].includes(transform as string);
   const keys = fields.map((field) =>
-    isTemporal(field.transform) ? field['source-id'] : field.name,
+    isByTime(field.transform as string) ? field['source-id'] : field.name,
   );
   const repeated = texts.find((_, index) => keys.indexOf(keys[index]) !== index);
   if (repeated)

@@ -9,8 +9,7 @@ import type { WriteTarget } from '../../model/writing';
 import { join } from '../../storage/locations';
 import type { NewTable, TablePointer } from '../catalogs';
 import { firstMetadata, nextMetadata } from '../catalogs/metadata/next';
-import { describeWritten, fileLayout } from '../files/new-files';
-import { Status } from '../manifests/layout';
+import { fileLayout } from '../files/new-files';
 import { mappingOf, NAME_MAPPING } from '../metadata/name-mapping';
 import { MAIN } from '../metadata/table-metadata';
 import { WRITTEN_FORMAT_VERSION } from '../refusals';
@@ -19,6 +18,7 @@ import { IcebergTable } from '../table';
 import { Attempt } from './attempt';
 import { newTable } from './create';
 import { writeSnapshot } from './new-snapshot';
+import { addedEntry } from './write';
 
 type Fill = Parameters<TableDraft['commit']>[0];
 type Create = (table: NewTable) => Promise<TablePointer>;
@@ -56,14 +56,7 @@ async function createInFolder(
   try {
     await attempt.checkClock();
     if (files.add.length > 0) {
-      const inherited = { snapshotId: null, sequenceNumber: null, fileSequenceNumber: null };
-      const add = files.add.map((file) => ({
-        ...inherited,
-        status: Status.added,
-        specId: 0,
-        partition: file.partition,
-        file: describeWritten(state, file),
-      }));
+      const add = files.add.map((file) => addedEntry(state, file));
       const prepared = await writeSnapshot(attempt, { branch: MAIN, add, remove: new Set() });
       const next = nextMetadata(
         metadata,

@@ -1,14 +1,14 @@
 import { refuse } from '../../../contract/errors';
 import { UNATTENDED } from '../../model/context';
-import { groupBy } from '../../model/collections';
 import { jsonNumber } from '../../model/json';
 import type { Update } from '../catalogs';
-import { countEntries, type ManifestEntry } from '../manifests/entry';
-import { Content, liveFileCount, Status, type ManifestFile } from '../manifests/layout';
+import { completed, type ManifestEntry } from '../manifests/entry';
+import { liveFileCount, Status, type ManifestFile } from '../manifests/layout';
 import { entriesOf, liveEntries, manifestsOf } from '../manifests/snapshot-manifests';
 import {
   encodeManifest,
   encodeManifestList,
+  manifestGroups,
   type Authorship,
   type NewEntry,
 } from '../manifests/write';
@@ -18,9 +18,6 @@ import type { TableState } from '../state';
 import type { Attempt, Prepared } from './attempt';
 import { headOf, moveBranch } from './refs';
 import { snapshotSummary } from './summary';
-
-/** Keeps a manifest near the size that other engines aim for. */
-const ENTRIES_PER_MANIFEST = 10_000;
 
 export interface SnapshotEdit {
   branch: string;
@@ -49,23 +46,6 @@ export function restated(state: TableState, entry: ManifestEntry): NewEntry {
 export function newSnapshotId(uuid: string): bigint {
   const bits = BigInt(`0x${uuid.replaceAll('-', '')}`);
   return BigInt.asUintN(63, bits ^ (bits >> 64n));
-}
-
-/** Fills in what version 2 requires, and a list from before an upgrade may lack. */
-async function completed(
-  state: TableState,
-  manifest: ManifestFile,
-  parentId: string,
-): Promise<ManifestFile> {
-  const isComplete = Object.keys(countEntries([])).every(
-    (count) => typeof manifest[count as keyof ManifestFile] === 'number',
-  );
-  const counts = isComplete ? {} : countEntries(await entriesOf(state, manifest));
-  return {
-    ...manifest,
-    ...counts,
-    added_snapshot_id: manifest.added_snapshot_id ?? BigInt(parentId),
-  };
 }
 
 class SnapshotWriter {
@@ -132,7 +112,9 @@ class SnapshotWriter {
     const inherited: ManifestFile[] = [];
     for (const manifest of manifests.filter((one) => liveFileCount(one) !== 0)) {
       inherited.push(
-        ...(rewritten.get(manifest) ?? [await completed(state, manifest, this.#parent.id)]),
+        ...(rewritten.get(manifest) ?? [
+          await completed(manifest, this.#parent.id, () => entriesOf(state, manifest)),
+        ]),
       );
     }
     return inherited;
@@ -156,24 +138,13 @@ class SnapshotWriter {
   }
 
   async #writeManifests(entries: NewEntry[]): Promise<ManifestFile[]> {
-    const { metadata } = this.attempt.state;
-    const kindOf = ({ specId, file }: NewEntry) =>
-      `${specId}:${(file.content ?? Content.data) === Content.data}`;
+    const { attempt } = this;
     const manifests: ManifestFile[] = [];
-    for (const alike of groupBy(entries, kindOf)) {
-      const spec = metadata.specs.get(alike[0]?.specId ?? -1);
-      if (!spec) throw new Error('The table has lost a partition spec.');
-      for (let start = 0; start < alike.length; start += ENTRIES_PER_MANIFEST) {
-        const name = `${this.#stem}-m${this.#manifestCount++}.avro`;
-        const { bytes, manifest } = encodeManifest(
-          this.attempt.pathOf(name),
-          alike.slice(start, start + ENTRIES_PER_MANIFEST),
-          { schema: metadata.currentSchema, spec },
-          this.#author,
-        );
-        await this.attempt.write(name, bytes);
-        manifests.push(manifest);
-      }
+    for (const { entries: some, table } of manifestGroups(attempt.state.metadata, entries)) {
+      const name = `${this.#stem}-m${this.#manifestCount++}.avro`;
+      const { bytes, manifest } = encodeManifest(attempt.pathOf(name), some, table, this.#author);
+      await attempt.write(name, bytes);
+      manifests.push(manifest);
     }
     return manifests;
   }

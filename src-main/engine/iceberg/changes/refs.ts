@@ -1,6 +1,7 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import type { Change } from '../../model/change';
+import { note, warning } from '../../model/evolution';
 import { parseInstant } from '../../model/temporal';
 import type { SetSnapshotRef } from '../catalogs';
 import { requireManifestsPresent } from '../manifests/snapshot-manifests';
@@ -92,11 +93,10 @@ export async function proposeNewRef(
   return {
     ...refEdit(base, change, target.id),
     risks: [
-      {
-        code: 'ref-retains-files',
-        severity: 'note',
-        message: `While the ${refKind} exists, snapshot expiry keeps its snapshot and every file that it needs.`,
-      },
+      note(
+        'ref-retains-files',
+        `While the ${refKind} exists, snapshot expiry keeps its snapshot and every file that it needs.`,
+      ),
     ],
     undo: () => ({ kind: 'remove-ref', refKind, name }),
     conflictWith: (later) =>
@@ -119,18 +119,20 @@ function removalRisks(metadata: TableMetadata, name: string, id: string): Risk[]
   );
   const risks: Risk[] = [];
   if (!kept.has(metadata.snapshots.get(id) ?? null)) {
-    risks.push({
-      code: 'snapshot-unreferenced',
-      severity: 'warning',
-      message: `No other branch or tag leads to snapshot ${id}, so the next snapshot expiry can delete it and its files.`,
-    });
+    risks.push(
+      warning(
+        'snapshot-unreferenced',
+        `No other branch or tag leads to snapshot ${id}, so the next snapshot expiry can delete it and its files.`,
+      ),
+    );
   }
   if (name === REVERT_TAG_PREFIX + id) {
-    risks.push({
-      code: 'revert-unprotected',
-      severity: 'warning',
-      message: `A revert brought back files that snapshot ${id} had removed. Once it expires, an incremental clean-up can delete them while the table still uses them. Rewrite those files first.`,
-    });
+    risks.push(
+      warning(
+        'revert-unprotected',
+        `A revert brought back files that snapshot ${id} had removed. Once it expires, an incremental clean-up can delete them while the table still uses them. Rewrite those files first.`,
+      ),
+    );
   }
   return risks;
 }

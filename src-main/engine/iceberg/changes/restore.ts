@@ -3,6 +3,7 @@ import { LakewrightError } from '../../../contract/errors';
 import type { Intent, PlanItem, Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
+import { note, warning } from '../../model/evolution';
 import { stringifyJson, type JsonObject } from '../../model/json';
 import { LAST_ADDED, type Update } from '../catalogs';
 import { requireManifestsPresent } from '../manifests/snapshot-manifests';
@@ -24,10 +25,6 @@ interface SchemaOutcome {
   updates: Update[];
   items: PlanItem[];
   risks: Risk[];
-}
-
-function warning(code: string, message: string): Risk {
-  return { code, severity: 'warning', message };
 }
 
 const SCHEMA_NOT_UNDONE = warning(
@@ -129,11 +126,10 @@ function lineageRisks({ state: { metadata }, record }: Head, target: SnapshotRec
   const left = [...metadata.ancestry(record)].filter((snapshot) => !kept.has(snapshot)).length;
   if (left === 0) return [];
   return [
-    {
-      code: 'snapshots-left-behind',
-      severity: 'note',
-      message: `${plural(left, 'snapshot')} will leave the branch. Their rows can be restored until the next snapshot expiry, or for good if you tag the newest first.`,
-    },
+    note(
+      'snapshots-left-behind',
+      `${plural(left, 'snapshot')} will leave the branch. Their rows can be restored until the next snapshot expiry, or for good if you tag the newest first.`,
+    ),
     warning(
       'incremental-readers',
       'Streaming and incremental readers that have read past this snapshot will fail, and must start again. Streaming writers may not send the undone rows again.',

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
+import { note } from '../../model/evolution';
 import { isWidening } from '../../model/widening';
+import { highest } from '../catalogs/metadata/fields';
 import { sourceIds } from '../metadata/partition-spec';
 import { jsonChildren, jsonFields, parseTypeName } from '../metadata/schemas';
 import type { FieldJson, SchemaJson, StructJson, TypeJson } from '../metadata/shapes';
@@ -83,7 +85,7 @@ class Restoration {
   }
 
   #note(message: string): void {
-    this.risks.push({ code: 'schema-partly-restored', severity: 'note', message });
+    this.risks.push(note('schema-partly-restored', message));
   }
 }
 
@@ -99,6 +101,10 @@ export function isSameSchema(left: SchemaJson, right: SchemaJson): boolean {
   return isDeepStrictEqual([left.fields, identifiers(left)], [right.fields, identifiers(right)]);
 }
 
+export function nextSchemaId({ schemas }: TableMetadata): number {
+  return highest([...schemas.keys()], -1) + 1;
+}
+
 /** `isNew` where the table has no schema just like it. */
 export function restoredSchema(
   metadata: TableMetadata,
@@ -109,9 +115,8 @@ export function restoredSchema(
   checkPartitionNames(metadata, wanted);
   const known = [metadata.currentSchema, old, ...metadata.schemas.values()];
   const existing = known.find((schema) => isSameSchema(schema, wanted));
-  const nextId = Math.max(...metadata.schemas.keys()) + 1;
   return {
-    schema: existing ?? { ...wanted, 'schema-id': nextId },
+    schema: existing ?? { ...wanted, 'schema-id': nextSchemaId(metadata) },
     isNew: !existing,
     risks: restoration.risks,
   };

@@ -1,6 +1,7 @@
 import { LakewrightError, refuse } from '../../../contract/errors';
 import type { Task } from '../../model/context';
 import type { DataFile, Deletes, FileChanges } from '../../model/data-file';
+import { note } from '../../model/evolution';
 import { READ_KEY } from '../conflicts/settings';
 import { DeleteIndex } from '../files/delete-index';
 import { REVERTED_KEY } from '../history/summaries';
@@ -107,11 +108,10 @@ function describeTag(tag: string | null, id: string): Pick<Proposal, 'items' | '
   return {
     items: [{ topic: 'ref', key: `tag ${tag}`, before: null, after: id }],
     risks: [
-      {
-        code: 'revert-tag',
-        severity: 'note',
-        message: `The tag ${tag} keeps snapshot expiry from deleting the files that come back. Keep it until they have been rewritten.`,
-      },
+      note(
+        'revert-tag',
+        `The tag ${tag} keeps snapshot expiry from deleting the files that come back. Keep it until they have been rewritten.`,
+      ),
     ],
   };
 }

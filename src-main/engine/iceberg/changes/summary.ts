@@ -1,7 +1,7 @@
 import { PLAN_KEY, type CommitOptions } from '../../model/change';
 import { WRITER_KEY } from '../history/summaries';
 import { partitionKey } from '../manifests/entry';
-import { Content, type ContentFile } from '../manifests/layout';
+import { Content, contentOf, isDataFile, type ContentFile } from '../manifests/layout';
 import type { NewEntry } from '../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 
@@ -12,10 +12,9 @@ interface Metric {
   measure: (file: ContentFile) => number;
 }
 
-const kind = (file: ContentFile): number => file.content ?? Content.data;
-const filesOf = (content: number) => (file: ContentFile) => Number(kind(file) === content);
+const filesOf = (content: number) => (file: ContentFile) => Number(contentOf(file) === content);
 const rowsOf = (content: number) => (file: ContentFile) =>
-  kind(file) === content ? file.record_count : 0;
+  contentOf(file) === content ? file.record_count : 0;
 
 function metric(name: string, measure: Metric['measure'], removed = 'removed'): Metric {
   return { added: `added-${name}`, removed: `${removed}-${name}`, total: `total-${name}`, measure };
@@ -25,7 +24,7 @@ const METRICS: Metric[] = [
   metric('data-files', filesOf(Content.data), 'deleted'),
   metric('records', rowsOf(Content.data), 'deleted'),
   metric('files-size', (file) => file.file_size_in_bytes),
-  metric('delete-files', (file) => Number(kind(file) !== Content.data)),
+  metric('delete-files', (file) => Number(!isDataFile(file))),
   metric('position-deletes', rowsOf(Content.positionDeletes)),
   metric('equality-deletes', rowsOf(Content.equalityDeletes)),
   { ...metric('position-delete-files', filesOf(Content.positionDeletes)), total: undefined },
@@ -34,7 +33,7 @@ const METRICS: Metric[] = [
 
 /** Other engines skip snapshots by their operation, so it must claim no less than was done. */
 function operationFor(added: NewEntry[], removed: NewEntry[]): string {
-  const isData = ({ file }: NewEntry): boolean => kind(file) === Content.data;
+  const isData = ({ file }: NewEntry): boolean => isDataFile(file);
   if (removed.length === 0 && added.every(isData)) return 'append';
   return added.length === 0 && removed.every(isData) ? 'delete' : 'overwrite';
 }

@@ -1,14 +1,13 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { CommitCategory } from '../../../contract/history';
 import type { WrittenFile } from '../../model/change';
-import { fileKey, type DataFile } from '../../model/data-file';
+import { fileKey } from '../../model/data-file';
 import { readsOfWrite, type TouchedFile } from '../../model/footprint';
 import type { Write } from '../../model/writing';
 import { PREDICATE_KEY, READ_KEY, settingsFor } from '../conflicts/settings';
-import { IcebergDataFile } from '../files/data-file';
+import { entryOf } from '../files/data-file';
 import { describeWritten } from '../files/new-files';
-import { Status } from '../manifests/layout';
-import type { NewEntry } from '../manifests/write';
+import { NEWLY_ADDED, type NewEntry } from '../manifests/write';
 import { describePartition } from '../metadata/partition-spec';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
@@ -28,9 +27,13 @@ function categoryOf({ add, remove, operation, counts }: Write): CommitCategory {
   return add.length === 0 && !counts?.added ? 'delete' : 'overwrite';
 }
 
-function entryKey(file: DataFile): string {
-  if (file instanceof IcebergDataFile) return file.entry.key;
-  throw new Error(`${file.location} is not a file of an Iceberg table.`);
+export function addedEntry(state: TableState, file: WrittenFile): NewEntry {
+  return {
+    ...NEWLY_ADDED,
+    specId: state.metadata.defaultSpec.id,
+    partition: file.partition,
+    file: describeWritten(state, file),
+  };
 }
 
 /** A file that is not in the table yet. Only its place and its partition are ever asked for. */
@@ -68,15 +71,7 @@ export function proposeWrite(base: Head, change: Write): Proposal {
   if (add.length + remove.length === 0 && !alteration) {
     throw new LakewrightError('nothing-to-change', 'There are no files to add or remove.');
   }
-  const entries = add.map((file): NewEntry => ({
-    status: Status.added,
-    snapshotId: null,
-    sequenceNumber: null,
-    fileSequenceNumber: null,
-    specId: state.metadata.defaultSpec.id,
-    partition: file.partition,
-    file: describeWritten(state, file),
-  }));
+  const entries = add.map((file) => addedEntry(state, file));
   const summary = {
     // Incremental readers pass over a snapshot that says that it changes no rows.
     ...(operation === 'compact' && { operation: 'replace' }),
@@ -110,7 +105,7 @@ export function proposeWrite(base: Head, change: Write): Proposal {
       writeSnapshot(attempt, {
         branch,
         add: entries,
-        remove: new Set(remove.map(entryKey)),
+        remove: new Set(remove.map((file) => entryOf(file).key)),
         summary,
         schemaId: alteration && schemaIdAfter(attempt.state.metadata, alteration),
       }),

@@ -1,4 +1,4 @@
-import { plural } from '../../../contract/text';
+import { listed, plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import type { Substitution } from '../../model/doctor';
@@ -63,7 +63,7 @@ export class Compactions {
       lost: asEntries(lost).filter((file) => remove.has(file)),
       remove: [...remove],
       add,
-      summary: `Bring back ${plural(add.length, 'file')} from before the compaction in snapshot ${[...ids].join(' and ')}, under a ${REVERT_TAG_PREFIX}… tag that keeps expiry from deleting them.`,
+      summary: `Bring back ${plural(add.length, 'file')} from before the compaction in snapshot ${listed([...ids])}, under a ${REVERT_TAG_PREFIX}… tag that keeps expiry from deleting them.`,
     }));
   }
 

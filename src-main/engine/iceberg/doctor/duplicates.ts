@@ -2,6 +2,7 @@ import { plural } from '../../../contract/text';
 import { groupBy } from '../../model/collections';
 import { fileKey } from '../../model/data-file';
 import type { Problem } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { baseName } from '../../storage/locations';
 import type { IcebergDataFile } from '../files/data-file';
 import type { TableState } from '../state';
@@ -41,7 +42,7 @@ export function findDuplicates(
         grade: isAlike ? 'lossless' : 'inferred',
         summary: 'Commit a snapshot that lists the file once.',
         files: { removed: extras },
-        risks: isAlike ? [] : [{ code: 'deletes-differ', severity: 'warning', message }],
+        risks: isAlike ? [] : [warning('deletes-differ', message)],
       },
     });
   });

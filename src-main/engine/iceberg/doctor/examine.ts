@@ -87,6 +87,10 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
   const { task } = bench.inquiry;
   const { found, mended: state, keeper, ...metadata } = await checkMetadata(bench, pointer);
   const problems = [...metadata.problems];
+  // A table can have more problems than a call can have arguments.
+  const report = (...lists: Problem[][]) => {
+    for (const problem of lists.flat()) problems.push(problem);
+  };
   const checks: Check[] = [...metadata.checks];
   const asFound = found && new TableState(bench.real, found.loaded);
   const examination: Examination = {
@@ -115,7 +119,7 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
   const { current } = state.metadata;
   const manifests = current && (await new ManifestCheck(bench, state, current).run());
   const head = manifests?.head ?? null;
-  problems.push(...(manifests?.problems ?? []));
+  report(manifests?.problems ?? []);
   checks.push(...(manifests?.checks ?? skippedManifestChecks('The table has no snapshot.')));
 
   let files: IcebergDataFile[] = [];
@@ -140,7 +144,7 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
     );
   }
   const specs = checkSpecSources(state.metadata, head?.manifests ?? []);
-  problems.push(...ofEntries, ...specs.problems);
+  report(ofEntries, specs.problems);
   checks.push(
     isListed
       ? checkOf(...ENTRY_CHECK, `${plural(files.length, 'data file')} compared.`, ofEntries)
@@ -160,13 +164,13 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
   const place = checkPlace(bench, keeper, state, problems);
   const commitRefusal = whyNoCommit(state);
   settleCommitted(problems, commitRefusal);
-  problems.push(...history.problems, ...place.problems);
+  report(history.problems, place.problems);
   checks.push(history.check, place.check);
 
   const inUse = new Set(files.flatMap(neededFiles).map(({ location }) => location));
   const old =
     isListed && !fault ? (history.needed ?? []).filter(({ location }) => !inUse.has(location)) : [];
-  problems.push(...(await lostOldFiles(bench.services.storage, state.loaded.location, old)));
+  report(await lostOldFiles(bench.services.storage, state.loaded.location, old));
 
   const live = files.filter((file) => !duplicates.extras.has(file));
   const compactions = new Compactions(state, live, task);

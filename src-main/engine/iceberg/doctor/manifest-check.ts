@@ -1,25 +1,21 @@
-import type { Check, Loss } from '../../../contract/doctor';
+import type { Check } from '../../../contract/doctor';
 import type { LakewrightError } from '../../../contract/errors';
-import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { mapBounded } from '../../model/concurrency';
 import type { Problem, Remedy } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
-import { baseName, join, parentOf, relativeTo } from '../../storage/locations';
-import { padContainer, readContainer } from '../avro/container';
-import { holdsDeletes, liveFileCount, type ManifestFile } from '../manifests/layout';
+import { relativeTo } from '../../storage/locations';
+import { readContainer } from '../avro/container';
+import { liveFileCount, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
-import { encodeManifest, encodeManifestList } from '../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
-import { fromBytes } from '../values';
 import { damageOf, writing, type Bench } from './bench';
+import { rebuiltManifest, withoutManifest } from './manifest-remedies';
 import { damage, FROM_BACKUP, withoutPath } from './problems';
-import { rebuildManifest } from './rebuild/manifest';
 import { rebuildList } from './rebuild/manifest-list';
-import { authorOf, liveRowCount } from './row-ids';
 import { Survivors } from './survivors';
-import { withCounts } from './totals';
 
 /** What the main branch holds once the remedies are applied. */
 export interface Head {
@@ -31,8 +27,6 @@ export interface Head {
 
 const LIST_CHECK = ['manifest-list', 'The current manifest list is whole'] as const;
 const MANIFEST_CHECK = ['manifests', 'Every current manifest is whole'] as const;
-
-const warning = (code: string, message: string): Risk => ({ code, severity: 'warning', message });
 
 function recorded(source: string, files: number | null, rows: number | null): string[] {
   if (files === null || rows === null) return [];
@@ -196,8 +190,8 @@ export class ManifestCheck {
         !(await damageOf(() => this.#decode(manifest)));
       const remedy =
         (await bench.recover(location, isGenuine)) ??
-        (await this.#rebuiltManifest(head, manifest, location)) ??
-        this.#withoutManifest(head, manifest, location);
+        (await rebuiltManifest(bench, await this.#survivors(), head, manifest)) ??
+        withoutManifest(state, head, manifest);
       (await this.#read)?.noteMended(location, head.manifests);
       const author = String(manifest.added_snapshot_id);
       const versions = {
@@ -218,85 +212,5 @@ export class ManifestCheck {
   async #decode(manifest: ManifestFile): Promise<void> {
     const entries = await entriesOf(this.state, manifest);
     if (this.bench.inquiry.deep) for (const entry of entries) entry.details();
-  }
-
-  /** Java trusts the length in a list, so a manifest of the old length mends every snapshot that has it. */
-  async #rebuiltManifest(head: Head, lost: ManifestFile, location: string): Promise<Remedy | null> {
-    const { state, bench } = this;
-    const rebuilt = await rebuildManifest(await this.#survivors(), head, lost);
-    if (!rebuilt) return null;
-    const { entries, adopted, isExact } = rebuilt;
-    const owner = authorOf(state, head.record);
-    const author = {
-      ...owner,
-      snapshotId: lost.added_snapshot_id ?? owner.snapshotId,
-      sequenceNumber: lost.sequence_number ?? 0,
-    };
-    const schema = state.metadata.schemaOf(head.record) ?? state.metadata.currentSchema;
-    const { bytes } = encodeManifest(
-      lost.manifest_path,
-      entries,
-      { schema, spec: state.specOf(lost) },
-      author,
-    );
-    const padded = padContainer(bytes, lost.manifest_length);
-    const files = new Map([[location, padded ?? bytes]]);
-    if (!padded) {
-      if (typeof head.record.manifests !== 'string') return null;
-      const twin = join(parentOf(location), `rebuilt-${baseName(location)}`);
-      const row = {
-        ...lost,
-        manifest_path: state.locations.record(twin),
-        manifest_length: bytes.length,
-      };
-      head.manifests = head.manifests.map((manifest) => (manifest === lost ? row : manifest));
-      const listed = (await manifestsOf(state, head.record)).map((one) =>
-        one.manifest_path === lost.manifest_path ? row : one,
-      );
-      files.clear();
-      files
-        .set(twin, bytes)
-        .set(
-          state.locations.resolve(head.record.manifests),
-          encodeManifestList(await withCounts(state, listed, head.record.id), owner),
-        );
-    }
-    for (const [at, content] of files) bench.presume(at, content);
-    const message =
-      'Adopted files get no column statistics, so queries cannot skip them until they are compacted.';
-    return {
-      grade: isExact ? 'lossless' : 'inferred',
-      summary: `Rebuild the manifest from ${plural(entries.length, 'file')} that ${isExact ? 'earlier manifests list' : 'add up to its recorded counts'}.`,
-      adopted: isExact ? [] : adopted,
-      risks: entries.some(({ file }) => !file.value_counts)
-        ? [{ code: 'no-statistics', severity: 'note', message }]
-        : [],
-      steps: writing(files),
-    };
-  }
-
-  /** Leaving out a manifest of deletes would bring back rows that nothing can name, so it is not offered. */
-  #withoutManifest(head: Head, lost: ManifestFile, location: string): Remedy | null {
-    if (holdsDeletes(lost)) return null;
-    head.manifests = head.manifests.filter((manifest) => manifest !== lost);
-    head.isReduced = true;
-    const ranges = this.state
-      .specOf(lost)
-      .fields.flatMap(({ name, transform }, index): Loss['ranges'] => {
-        const { lower_bound: lower, upper_bound: upper } = lost.partitions?.[index] ?? {};
-        const [min, max] = [lower, upper].map((bound) =>
-          bound && transform ? fromBytes(transform.resultType, bound) : undefined,
-        );
-        if (!transform || min === undefined || max === undefined) return [];
-        return [{ column: name, min: transform.format(min), max: transform.format(max) }];
-      });
-    const rows = liveRowCount(lost);
-    return {
-      grade: 'lossy',
-      summary: `Give up the manifest's ${rows === null ? 'rows' : plural(rows, 'row')}: no single choice of surviving files matches it.`,
-      losses: [
-        { path: relativeTo(this.state.loaded.location, location), rows, partition: '', ranges },
-      ],
-    };
   }
 }

@@ -1,7 +1,8 @@
 import type { Check } from '../../../contract/doctor';
 import type { ErrorData } from '../../../contract/errors';
-import { plural } from '../../../contract/text';
+import { listed, plural } from '../../../contract/text';
 import type { Problem, Remedy } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import type { JsonObject } from '../../model/json';
 import { baseName, parentOf } from '../../storage/locations';
@@ -120,10 +121,10 @@ class MetadataCheck {
         ? [`${plural(adopted.length, 'manifest list')} that no snapshot has`]
         : []),
     ];
-    const summary = `Rebuild the metadata file from ${new Intl.ListFormat('en-GB').format(sources)}.`;
+    const summary = `Rebuild the metadata file from ${listed(sources)}.`;
     const message =
       'With no metadata file left, the table gets a new UUID, and loses its properties, tags and branches.';
-    const anew = known ? [] : [{ code: 'identity-lost', severity: 'warning' as const, message }];
+    const anew = known ? [] : [warning('identity-lost', message)];
     return this.#rewriting(location, content, {
       grade: losses.length > 0 ? 'lossy' : 'inferred',
       summary,

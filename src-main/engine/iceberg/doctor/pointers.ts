@@ -1,5 +1,6 @@
 import { plural } from '../../../contract/text';
 import type { Problem, Step } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { baseName, parentOf } from '../../storage/locations';
 import { readMetadataFile, type CatalogRow, type TablePointer } from '../catalogs';
 import { byVersion } from '../catalogs/folder/current-file';
@@ -157,7 +158,7 @@ export async function checkCatalogPointer(
     remedy: {
       grade: 'inferred',
       summary: `Point the catalog at ${newest}.`,
-      risks: [{ code: 'pointer-moves-forward', severity: 'warning', message }],
+      risks: [warning('pointer-moves-forward', message)],
       adopted: [
         {
           path: `${baseName(parentOf(to))}/${newest}`,

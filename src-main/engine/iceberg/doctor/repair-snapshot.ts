@@ -1,15 +1,15 @@
-import { groupBy } from '../../model/collections';
 import { jsonNumber, type JsonObject } from '../../model/json';
 import { join } from '../../storage/locations';
 import { longAt } from '../catalogs/metadata/fields';
 import { newSnapshotId } from '../changes/new-snapshot';
 import { snapshotSummary } from '../changes/summary';
 import type { ManifestEntry } from '../manifests/entry';
-import { Content, liveFileCount, Status, type ManifestFile } from '../manifests/layout';
+import { liveFileCount, Status, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
 import {
   encodeManifest,
   encodeManifestList,
+  manifestGroups,
   type Authorship,
   type NewEntry,
 } from '../manifests/write';
@@ -121,17 +121,8 @@ export class RepairSnapshot {
   }
 
   #encode(entries: NewEntry[]): ManifestFile[] {
-    const { metadata } = this.state;
-    const kindOf = ({ specId, file }: NewEntry) =>
-      `${specId}:${(file.content ?? Content.data) === Content.data}`;
-    return groupBy(entries, kindOf).map((alike) => {
-      const spec = metadata.specs.get(alike[0]?.specId ?? -1) ?? metadata.defaultSpec;
-      const { bytes, manifest } = encodeManifest(
-        '',
-        alike,
-        { schema: metadata.currentSchema, spec },
-        this.#author,
-      );
+    return manifestGroups(this.state.metadata, entries).map((group) => {
+      const { bytes, manifest } = encodeManifest('', group.entries, group.table, this.#author);
       return {
         ...manifest,
         manifest_path: this.#keep(`${this.#stem}-m${this.files.size}.avro`, bytes),

@@ -1,7 +1,8 @@
-import { longAt, listAt } from '../catalogs/metadata/fields';
+import { longAt } from '../catalogs/metadata/fields';
+import { snapshotJsonIn } from '../catalogs/metadata/state';
 import { restated } from '../changes/new-snapshot';
 import type { ManifestEntry } from '../manifests/entry';
-import { Content, holdsDeletes, type ManifestFile } from '../manifests/layout';
+import { Content, holdsDeletes, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
 import type { Authorship, NewEntry } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
@@ -9,20 +10,10 @@ import type { TableState } from '../state';
 
 /** Version 3 numbers every row, and a file that moves to another manifest must keep its numbers. */
 
-export function liveRowCount({
-  added_rows_count,
-  existing_rows_count,
-}: ManifestFile): number | null {
-  if (typeof added_rows_count !== 'number' || typeof existing_rows_count !== 'number') return null;
-  return added_rows_count + existing_rows_count;
-}
-
 /** The author of a snapshot that exists, for files that are written in its name. */
 export function authorOf({ metadata }: TableState, snapshot: SnapshotRecord): Authorship {
   const snapshotId = BigInt(snapshot.id);
-  const json = listAt(metadata.json, 'snapshots').find(
-    (one) => longAt(one, 'snapshot-id') === snapshotId,
-  );
+  const json = snapshotJsonIn(metadata.json, snapshot.id);
   const { parentId, sequenceNumber } = snapshot;
   const firstRowId = metadata.formatVersion >= 3 ? longAt(json, 'first-row-id') : undefined;
   return { snapshotId, parentId, sequenceNumber, firstRowId };

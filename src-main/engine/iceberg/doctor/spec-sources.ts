@@ -1,5 +1,7 @@
 import type { Problem } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { pathName } from '../../model/schema';
+import { nextSchemaId } from '../changes/restored-schema';
 import { liveFileCount, type ManifestFile } from '../manifests/layout';
 import { isActive, sourceIds, type PartitionSpec } from '../metadata/partition-spec';
 import { jsonFields } from '../metadata/schemas';
@@ -83,14 +85,14 @@ export function checkSpecSources(
       ? {
           grade: 'lossless',
           summary: `Bring back ${names(needed)} as optional, under its old id.`,
-          risks: [{ code: 'column-returns', severity: 'warning', message }],
+          risks: [warning('column-returns', message)],
         }
       : null,
     ...(!isKnown && {
       hint: 'No schema on record has the column. Salvage the table into a new one.',
     }),
   });
-  const id = Math.max(...metadata.schemas.keys()) + 1;
+  const id = nextSchemaId(metadata);
   return {
     problems: [problem],
     schema: isKnown ? { ...currentSchema, fields, 'schema-id': id } : null,

@@ -6,8 +6,7 @@ import { baseName } from '../../storage/locations';
 import { nextMetadata } from '../catalogs/metadata/next';
 import { Attempt } from '../changes/attempt';
 import { REVERT_TAG_PREFIX } from '../changes/refs';
-import { IcebergDataFile } from '../files/data-file';
-import type { ManifestEntry } from '../manifests/entry';
+import { entryOf, type IcebergDataFile } from '../files/data-file';
 import { holdsDeletes } from '../manifests/layout';
 import { collectLiveEntries } from '../manifests/snapshot-manifests';
 import type { SchemaJson } from '../metadata/shapes';
@@ -29,11 +28,6 @@ export interface Mended {
   live: IcebergDataFile[];
   duplicates: Set<IcebergDataFile>;
   compactions: Compactions;
-}
-
-function entryOf(file: DataFile): ManifestEntry {
-  if (file instanceof IcebergDataFile) return file.entry;
-  throw new Error(`${file.location} is not a file of an Iceberg table.`);
 }
 
 async function editOf(

@@ -1,11 +1,10 @@
 import { mapBounded } from '../../model/concurrency';
 import { sum } from '../../model/file-sets';
-import { countEntries } from '../manifests/entry';
-import { holdsDeletes, type ManifestFile } from '../manifests/layout';
+import { completed } from '../manifests/entry';
+import { holdsDeletes, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { entriesOf, fileCount } from '../manifests/snapshot-manifests';
 import type { TableState } from '../state';
 import { damagedAs } from './bench';
-import { liveRowCount } from './row-ids';
 
 export function recordCount(manifests: ManifestFile[]): number | null {
   return manifests
@@ -41,11 +40,7 @@ export function withCounts(
   manifests: ManifestFile[],
   snapshotId: string,
 ): Promise<ManifestFile[]> {
-  const counts = Object.keys(countEntries([])) as (keyof ManifestFile)[];
-  return mapBounded(manifests, async (manifest) => ({
-    ...manifest,
-    ...(counts.some((count) => typeof manifest[count] !== 'number') &&
-      countEntries(await entriesOf(state, manifest).catch(damagedAs([])))),
-    added_snapshot_id: manifest.added_snapshot_id ?? BigInt(snapshotId),
-  }));
+  return mapBounded(manifests, (manifest) =>
+    completed(manifest, snapshotId, () => entriesOf(state, manifest).catch(damagedAs([]))),
+  );
 }

@@ -6,9 +6,8 @@ import { isPrimitive, pathName, typeName } from '../../model/schema';
 import { lastPartitionId } from '../catalogs/metadata/state';
 import { isActive, specJson, type SpecField } from '../metadata/partition-spec';
 import type { TableMetadata } from '../metadata/table-metadata';
-import { bindTransform } from '../metadata/transforms';
+import { bindTransform, isByTime } from '../metadata/transforms';
 
-const TEMPORAL = ['year', 'month', 'day', 'hour'];
 const LARGEST_WIDTH = 2 ** 31 - 1;
 
 export const specFields = ({ specs }: TableMetadata): SpecField[] =>
@@ -54,8 +53,7 @@ export function newTerm(
   const twin = partitioning.find(
     (term) =>
       term.source.at(-1) === identity &&
-      (term.transform === transform ||
-        [term.transform, transform].every((t) => TEMPORAL.includes(t))),
+      (term.transform === transform || [term.transform, transform].every(isByTime)),
   );
   if (twin)
     throw refusal(`${text} repeats the partition field ${twin.name}.`, 'Drop that field first.');

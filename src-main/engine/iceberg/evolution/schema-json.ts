@@ -1,4 +1,5 @@
 import { childrenOf, typeName, type Field, type Schema } from '../../model/schema';
+import { nextSchemaId } from '../changes/restored-schema';
 import { jsonFields, nameOfType, parseTypeName } from '../metadata/schemas';
 import type { FieldJson, SchemaJson, TypeJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
@@ -54,7 +55,7 @@ export function schemaJson(metadata: TableMetadata, schema: Schema): SchemaJson 
 
   return {
     ...metadata.currentSchema,
-    'schema-id': Math.max(...metadata.schemas.keys()) + 1,
+    'schema-id': nextSchemaId(metadata),
     fields: schema.map(fieldJson),
   };
 }

@@ -114,3 +114,8 @@ export class IcebergDataFile implements DataFile {
     return (this.#values ??= this.entry.partition(this.source.spec));
   }
 }
+
+export function entryOf(file: DataFile): ManifestEntry {
+  if (file instanceof IcebergDataFile) return file.entry;
+  throw new Error(`${file.location} is not a file of an Iceberg table.`);
+}

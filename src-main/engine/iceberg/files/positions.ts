@@ -24,6 +24,9 @@ export class PositionReader {
     sizeCalculation: sizeOf,
   });
 
+  /** A scan asks for the deletes of several data files at once. */
+  readonly #underWay = new Map<string, Promise<PositionsByFile>>();
+
   constructor(private readonly context: EngineContext) {}
 
   vector(location: string, file: ContentFile): Promise<Float64Array> {
@@ -36,9 +39,23 @@ export class PositionReader {
   }
 
   async inParquet(location: string, file: ContentFile, dataPath: string): Promise<Float64Array> {
-    const positions = this.#files.get(location) ?? (await this.#read(location, file));
-    this.#files.set(location, positions);
+    const positions = this.#files.get(location) ?? (await this.#readOnce(location, file));
     return positions.get(dataPath) ?? new Float64Array();
+  }
+
+  #readOnce(location: string, file: ContentFile): Promise<PositionsByFile> {
+    const read = async () => {
+      try {
+        const positions = await this.#read(location, file);
+        this.#files.set(location, positions);
+        return positions;
+      } finally {
+        this.#underWay.delete(location);
+      }
+    };
+    const reading = this.#underWay.get(location) ?? read();
+    this.#underWay.set(location, reading);
+    return reading;
   }
 
   async #read(location: string, file: ContentFile): Promise<PositionsByFile> {

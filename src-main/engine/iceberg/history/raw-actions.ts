@@ -1,10 +1,11 @@
 import type { RawActions } from '../../../contract/history';
 import type { Task } from '../../model/context';
-import { jsonInteger, member, stringifyJson, type Json, type JsonObject } from '../../model/json';
+import { member, stringifyJson, type JsonObject } from '../../model/json';
 import { formatScalar } from '../../model/scalars';
 import { isPrimitive } from '../../model/schema';
 import type { Page } from '../../model/table';
 import { readMetadataFile } from '../catalogs';
+import { snapshotJsonIn } from '../catalogs/metadata/state';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, Status } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
@@ -59,23 +60,12 @@ function entryJson(state: TableState, entry: ManifestEntry): unknown {
   };
 }
 
-function elements(json: JsonObject, key: string): Json[] {
-  const value = json[key];
-  return Array.isArray(value) ? value : [];
-}
-
-function isOfSnapshot(json: Json, id: string): boolean {
-  return String(jsonInteger(member(json, 'snapshot-id'))) === id;
-}
-
 async function snapshotActions(
   state: TableState,
   snapshot: SnapshotRecord,
   task: Task,
 ): Promise<Action[]> {
-  const json = elements(state.metadata.json, 'snapshots').find((one) =>
-    isOfSnapshot(one, snapshot.id),
-  );
+  const json = snapshotJsonIn(state.metadata.json, snapshot.id);
   const actions: Action[] = [{ kind: 'snapshot', value: () => json }];
   for (const manifest of await manifestsOf(state, snapshot)) {
     task.signal.throwIfAborted();

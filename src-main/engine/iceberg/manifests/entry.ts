@@ -5,7 +5,7 @@ import { damaged } from '../damage';
 import type { PartitionSpec } from '../metadata/partition-spec';
 import { fromAvro } from '../values';
 import {
-  Content,
+  contentOf,
   Status,
   type ContentFile,
   type EntryRecord,
@@ -60,7 +60,7 @@ export class ManifestEntry {
   }
 
   get content(): number {
-    return this.file.content ?? Content.data;
+    return contentOf(this.file);
   }
 
   /** Tables imported from Hive by early versions record -1. */
@@ -135,6 +135,21 @@ export function partitionKey(specId: number, values: (Scalar | null)[]): string 
     return Object.is(value, -0) ? '-0' : value === null ? null : String(value);
   });
   return JSON.stringify([specId, ...texts]);
+}
+
+/** Fills in what version 2 requires of a list's row, and one from version 1 may lack. */
+export async function completed(
+  manifest: ManifestFile,
+  presumedAuthor: string,
+  read: () => Promise<ManifestEntry[]>,
+): Promise<ManifestFile> {
+  const counts = Object.keys(countEntries([])) as (keyof ManifestCounts)[];
+  const isCounted = counts.every((count) => typeof manifest[count] === 'number');
+  return {
+    ...manifest,
+    ...(!isCounted && countEntries(await read())),
+    added_snapshot_id: manifest.added_snapshot_id ?? BigInt(presumedAuthor),
+  };
 }
 
 export function countEntries(entries: { status: number; file: ContentFile }[]): ManifestCounts {

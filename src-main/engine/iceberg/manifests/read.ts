@@ -60,7 +60,7 @@ function asEntryRecord(record: unknown): EntryRecord {
   return record as EntryRecord;
 }
 
-function liveTotals(entries: ManifestEntry[]): Totals {
+function totalsOfLive(entries: ManifestEntry[]): Totals {
   const totals = emptyTotals();
   for (const entry of entries) {
     if (!entry.isLive) continue;
@@ -97,7 +97,7 @@ export function readManifest(
       blocks,
       (record, position) => new ManifestEntry(asEntryRecord(record), source, position, index++),
     );
-    const tally = { totals: liveTotals(entries), length: bytes.length };
+    const tally = { totals: totalsOfLive(entries), length: bytes.length };
     checkComplete(manifest, tally);
     return { ...tally, entries, held: heldBy(blocks) };
   });

@@ -3,17 +3,13 @@ import type { Totals } from '../../../contract/tables';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
 import { emptyTotals, sum } from '../../model/file-sets';
-import { pause } from '../../model/pause';
 import { damaged } from '../damage';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import type { ManifestEntry } from './entry';
 import { holdsDeletes, liveFileCount, type ManifestFile } from './layout';
 import { describeManifest } from './read';
-
-/** A caller may want only the first files, so reading ahead starts small. */
-const READ_AHEAD = { step: 4, manifests: 32, bytes: 8 * 2 ** 20 };
-const MANIFESTS_PER_REPORT = 16;
+import { readInTurn } from './read-ahead';
 
 function encrypted(what: string): LakewrightError {
   return new LakewrightError('unsupported', `${what} is encrypted, and Lakewright has no keys.`, {
@@ -94,33 +90,6 @@ function locate(state: TableState, manifest: ManifestFile): string {
 /** Deleted entries too. */
 export function entriesOf(state: TableState, manifest: ManifestFile): Promise<ManifestEntry[]> {
   return state.services.manifests.entries(locate(state, manifest), manifest);
-}
-
-/** What `read` gives for each manifest that has live files, in order, with a few read ahead. */
-async function* readInTurn<T>(
-  manifests: ManifestFile[],
-  task: Task,
-  read: (manifest: ManifestFile) => Promise<T>,
-): AsyncGenerator<T> {
-  const wanted = manifests.filter((manifest) => liveFileCount(manifest) !== 0);
-  const ahead: Promise<T>[] = [];
-  let bytesAhead = 0;
-  for (const [index, { manifest_length: length }] of wanted.entries()) {
-    await pause(task);
-    if (index > 0 && index % MANIFESTS_PER_REPORT === 0)
-      task.report({ label: 'Reading manifests', fraction: index / wanted.length });
-    const most = Math.min((index + 1) * READ_AHEAD.step, READ_AHEAD.manifests);
-    for (const next of wanted.slice(index + ahead.length, index + most)) {
-      if (ahead.length > 0 && bytesAhead + next.manifest_length > READ_AHEAD.bytes) break;
-      const reading = read(next);
-      // Its failure counts when its turn comes, and the caller may stop before then.
-      reading.catch(() => undefined);
-      ahead.push(reading);
-      bytesAhead += next.manifest_length;
-    }
-    yield await (ahead.shift() as Promise<T>);
-    bytesAhead -= length;
-  }
 }
 
 /** The live entries, a manifest at a time and in order. */

@@ -1,23 +1,23 @@
+import { groupBy } from '../../model/collections';
 import { stringifyJson } from '../../model/json';
 import { compareScalars } from '../../model/scalars';
 import type { PrimitiveType, Scalar } from '../../model/schema';
 import { boundBytes, toAvro } from '../values';
 import { specJson, type PartitionSpec } from '../metadata/partition-spec';
 import type { SchemaJson } from '../metadata/shapes';
+import type { TableMetadata } from '../metadata/table-metadata';
 import { countEntries } from './entry';
 import {
   codecFor,
   Content,
-  entrySchema,
-  listSchema,
-  OPTIONAL_FILE_FIELDS,
+  isDataFile,
   Status,
-  VERSION_3_FIELDS,
   type ContentFile,
   type FieldSummary,
   type ManifestFile,
   type Metrics,
 } from './layout';
+import { entrySchema, listSchema, OPTIONAL_FILE_FIELDS, VERSION_3_FIELDS } from './schemas';
 
 /** An entry for a new manifest. Null numbers are inherited from the manifest list. */
 export interface NewEntry {
@@ -30,6 +30,14 @@ export interface NewEntry {
   /** Its own `partition` is ignored. */
   file: ContentFile & Metrics;
 }
+
+/** For an entry of a file that the snapshot being written adds. */
+export const NEWLY_ADDED = {
+  status: Status.added,
+  snapshotId: null,
+  sequenceNumber: null,
+  fileSequenceNumber: null,
+} as const;
 
 /** The snapshot that is being written. */
 export interface Authorship {
@@ -83,6 +91,23 @@ export function summaries(
   );
 }
 
+/** Keeps a manifest near the size that other engines aim for. */
+const ENTRIES_PER_MANIFEST = 10_000;
+
+/** The entries of each manifest that they need, and what `encodeManifest` must know of the table. */
+export function manifestGroups(metadata: TableMetadata, entries: NewEntry[]) {
+  const kinds = groupBy(entries, ({ specId, file }) => `${specId}:${isDataFile(file)}`);
+  return kinds.flatMap((alike) => {
+    const specId = alike[0]?.specId ?? -1;
+    const spec = metadata.specs.get(specId);
+    if (!spec) throw new Error(`The table has no partition spec ${specId}.`);
+    return Array.from({ length: Math.ceil(alike.length / ENTRIES_PER_MANIFEST) }, (_, index) => ({
+      entries: alike.slice(index * ENTRIES_PER_MANIFEST, (index + 1) * ENTRIES_PER_MANIFEST),
+      table: { schema: metadata.currentSchema, spec },
+    }));
+  });
+}
+
 /** The entries share a spec, and are all data files or all delete files. */
 export function encodeManifest(
   path: string,
@@ -91,7 +116,7 @@ export function encodeManifest(
   author: Authorship,
 ): { bytes: Buffer; manifest: ManifestFile } {
   const columns = partitionColumns(table.spec);
-  const holdsData = entries.every(({ file }) => (file.content ?? Content.data) === Content.data);
+  const holdsData = entries.every(({ file }) => isDataFile(file));
   const records = entries.map((entry) => ({
     status: entry.status,
     snapshot_id: entry.snapshotId ?? author.snapshotId,

@@ -120,6 +120,10 @@ const PERIODS = {
   },
 } satisfies Record<string, Period>;
 
+export function isByTime(transformName: string): boolean {
+  return Object.hasOwn(PERIODS, transformName);
+}
+
 function temporal(type: PrimitiveType, name: keyof typeof PERIODS): Transform | undefined {
   if (type.kind !== 'timestamp' && (type.kind !== 'date' || name === 'hour')) return undefined;
   const period: Period = PERIODS[name];

@@ -3,6 +3,7 @@ import { FLOOR_HOURS } from '../../../contract/maintenance';
 import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
+import { note } from '../../model/evolution';
 import { formatInstant } from '../../model/temporal';
 import { HOUR, type CleanupRule, type FatedVersion, type Reckoning } from '../../model/upkeep';
 import type { TablePointer, Update } from '../catalogs';
@@ -95,11 +96,11 @@ function proposeExpiry(base: IcebergSnapshot, rule: CleanupRule, going: Expiring
   };
 }
 
-const unreadable = (ids: string[]): Risk => ({
-  code: 'unreadable-expiring',
-  severity: 'note',
-  message: `Lakewright cannot read ${plural(ids.length, 'expiring snapshot')}, such as ${ids[0] ?? ''}. Files that no other snapshot names are left for a vacuum.`,
-});
+const unreadable = (ids: string[]): Risk =>
+  note(
+    'unreadable-expiring',
+    `Lakewright cannot read ${plural(ids.length, 'expiring snapshot')}, such as ${ids[0] ?? ''}. Files that no other snapshot names are left for a vacuum.`,
+  );
 
 export function snapshotFates(metadata: TableMetadata, lost: SnapshotRecord[]): FatedVersion[] {
   const going = new Set(lost);

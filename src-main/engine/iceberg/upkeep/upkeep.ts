@@ -1,6 +1,6 @@
 import { FLOOR_HOURS, MAX_RETAIN_HOURS, MIN_TARGET_BYTES } from '../../../contract/maintenance';
-import type { Risk } from '../../../contract/plans';
 import type { Task } from '../../model/context';
+import { note } from '../../model/evolution';
 import type { Snapshot } from '../../model/table';
 import {
   HOUR,
@@ -35,11 +35,10 @@ export class IcebergUpkeep implements Upkeep {
     const partitions = [...metadata.specs.values()].flatMap(({ fields }) =>
       fields.map(({ name }) => name),
     );
-    const unsorted: Risk = {
-      code: 'sort-order-ignored',
-      severity: 'note',
-      message: `The table has a sort order (${metadata.describeSortOrder()}). The new files are sorted only by the columns that you name.`,
-    };
+    const unsorted = note(
+      'sort-order-ignored',
+      `The table has a sort order (${metadata.describeSortOrder()}). The new files are sorted only by the columns that you name.`,
+    );
     return {
       vacuum: { ...shared, hours: ORPHAN_HOURS },
       expiry: {

@@ -2,7 +2,7 @@ import { LakewrightError } from '../../../../contract/errors';
 import { formatInstant } from '../../../model/temporal';
 
 /** Java rejects metadata whose times run backwards by more than this. */
-const TOLERATED_SKEW_MS = 60_000;
+export const TOLERATED_SKEW_MS = 60_000;
 
 function skewed(now: number, other: string): LakewrightError {
   return new LakewrightError(

@@ -1,9 +1,9 @@
 /** Reads raw metadata, filling in what version 1 may leave out. */
 import { isJsonObject, jsonNumber, type Json, type JsonObject } from '../../../model/json';
+import { FIRST_PARTITION_ID } from '../../metadata/partition-spec';
 import { highest, listAt, longAt, numberAt, objectAt } from './fields';
 
 export const MAIN = 'main';
-const FIRST_PARTITION_FIELD_ID = 1000;
 
 export function formatVersion(metadata: JsonObject): number {
   return numberAt(metadata, 'format-version') ?? 1;
@@ -12,6 +12,10 @@ export function formatVersion(metadata: JsonObject): number {
 export function currentSnapshotId(metadata: JsonObject): bigint | undefined {
   const id = longAt(metadata, 'current-snapshot-id');
   return id === -1n ? undefined : id;
+}
+
+export function snapshotJsonIn(metadata: JsonObject, id: string): Json | undefined {
+  return listAt(metadata, 'snapshots').find((one) => longAt(one, 'snapshot-id') === BigInt(id));
 }
 
 export function refsOf(metadata: JsonObject): JsonObject {
@@ -43,10 +47,10 @@ export function specsOf(metadata: JsonObject): JsonObject[] {
 export function highestPartitionId(specs: JsonObject[]): number {
   const ids = specs.flatMap((spec) =>
     listAt(spec, 'fields').map(
-      (field, index) => numberAt(field, 'field-id') ?? FIRST_PARTITION_FIELD_ID + index,
+      (field, index) => numberAt(field, 'field-id') ?? FIRST_PARTITION_ID + index,
     ),
   );
-  return highest(ids, FIRST_PARTITION_FIELD_ID - 1);
+  return highest(ids, FIRST_PARTITION_ID - 1);
 }
 
 export function lastPartitionId(metadata: JsonObject): number {

@@ -4,11 +4,16 @@ import { relativeTo } from '../../../storage/locations';
 import { snapshotSummary } from '../../changes/summary';
 import { restated } from '../../changes/new-snapshot';
 import type { ManifestEntry } from '../../manifests/entry';
-import { Content, holdsDeletes, Status, type ManifestFile } from '../../manifests/layout';
+import {
+  Content,
+  holdsDeletes,
+  liveRowCount,
+  Status,
+  type ManifestFile,
+} from '../../manifests/layout';
 import type { SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import { damagedAs } from '../bench';
-import { liveRowCount } from '../row-ids';
 import { readManifests, type Survivors, type Unlisted } from '../survivors';
 import { listTotals } from '../totals';
 

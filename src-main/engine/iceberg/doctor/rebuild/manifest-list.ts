@@ -6,6 +6,7 @@ import {
   Content,
   holdsDeletes,
   liveFileCount,
+  liveRowCount,
   Status,
   type ManifestFile,
 } from '../../manifests/layout';
@@ -13,7 +14,7 @@ import { fileCount } from '../../manifests/snapshot-manifests';
 import { encodeManifestList, summaries } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
-import { assignRowIds, authorOf, liveRowCount } from '../row-ids';
+import { assignRowIds, authorOf } from '../row-ids';
 import { commitUuid, readManifests, type ReadManifest, type Survivors } from '../survivors';
 import { recordCount, withCounts } from '../totals';
 

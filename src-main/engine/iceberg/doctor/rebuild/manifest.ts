@@ -7,18 +7,19 @@ import { onlySubset, type Target, type Weight } from '../../../model/subset';
 import { relativeTo } from '../../../storage/locations';
 import type { ManifestEntry } from '../../manifests/entry';
 import {
-  Content,
   holdsDeletes,
+  isDataFile,
   liveFileCount,
+  liveRowCount,
   Status,
   type ManifestFile,
 } from '../../manifests/layout';
 import { withoutShared } from '../../manifests/snapshot-manifests';
-import type { NewEntry } from '../../manifests/write';
+import { NEWLY_ADDED, type NewEntry } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import { fromBytes } from '../../values';
-import { carried, liveRowCount } from '../row-ids';
+import { carried } from '../row-ids';
 import { commitUuid, type Survivors } from '../survivors';
 import { findStrays, StrayReader, type Stray } from './strays';
 
@@ -152,12 +153,12 @@ class ManifestSearch {
   }
 
   #fits({ file, partition }: Pick<Stray, 'file' | 'partition'>): boolean {
-    if (((file.content ?? Content.data) !== Content.data) !== holdsDeletes(this.lost)) return false;
+    if (isDataFile(file) === holdsDeletes(this.lost)) return false;
     return this.#state.specOf(this.lost).fields.every(({ transform }, index) => {
       const [summary, value = null] = [this.lost.partitions?.[index], partition[index]];
       if (!summary || !transform || transform.resultType.kind === 'uuid' || Number.isNaN(value))
         return true;
-      if (value === null) return summary.contains_null;
+      if (value === null) return summary.contains_null !== false;
       const [least, greatest] = [summary.lower_bound, summary.upper_bound].map((bound) =>
         bound ? fromBytes(transform.resultType, bound) : undefined,
       );
@@ -259,14 +260,8 @@ class ManifestSearch {
       all.flatMap((one) => ('entry' in one ? one.entry : [])),
     );
     const oldest = lost.min_sequence_number ?? 0;
-    const inherited = {
-      status: Status.added,
-      snapshotId: null,
-      sequenceNumber: null,
-      fileSequenceNumber: null,
-    };
     const undated = {
-      ...inherited,
+      ...NEWLY_ADDED,
       status: Status.existing,
       sequenceNumber: oldest,
       fileSequenceNumber: oldest,
@@ -274,8 +269,8 @@ class ManifestSearch {
     let next = 0;
     const entries = all.map((one, index): NewEntry => {
       const isAdded = index < added.length;
-      if ('entry' in one) return { ...(known[next++] as NewEntry), ...(isAdded && inherited) };
-      return { ...(isAdded ? inherited : undated), ...one.stray, specId: lost.partition_spec_id };
+      if ('entry' in one) return { ...(known[next++] as NewEntry), ...(isAdded && NEWLY_ADDED) };
+      return { ...(isAdded ? NEWLY_ADDED : undated), ...one.stray, specId: lost.partition_spec_id };
     });
     const recorded = `${plural(all.length, 'file')} and ${plural(liveRowCount(lost) ?? 0, 'row')}`;
     const adopted = entries.map(({ file }, index) => ({

@@ -1,6 +1,7 @@
 import type { Check } from '../../../../contract/doctor';
 import type { Risk } from '../../../../contract/plans';
 import type { Problem } from '../../../model/doctor';
+import { note } from '../../../model/evolution';
 import { checkOf } from '../../../model/findings';
 import { isInside } from '../../../storage/locations';
 import type { TableState } from '../../state';
@@ -28,7 +29,6 @@ function whyNot(
 }
 
 function risksOf({ kind }: Keeper): Risk[] {
-  const note = (code: string, message: string): Risk => ({ code, severity: 'note', message });
   const register =
     'Lakewright goes by the newest metadata file here, and tells no catalog. Register the new file in one before other engines write to the table.';
   return [
