@@ -18,7 +18,7 @@ export interface QueryRows {
   batches: AsyncIterable<Cell[][]>;
 }
 
-/** The query's own database starts while the table is still being opened. */
+/** The query's own database starts, and checks the SQL, while the table is still being opened. */
 export function runQuery<T>(
   { database, storage }: EngineContext,
   opening: Promise<{ snapshot: Snapshot }>,
@@ -26,19 +26,25 @@ export function runQuery<T>(
   consume: (result: QueryRows) => Promise<T>,
   task: Task,
 ): Promise<T> {
-  // It is awaited below, and may fail before then.
-  opening.catch(() => undefined);
-  return database.withIsolatedSession(task, async (session) => {
-    const { snapshot } = await opening;
+  const opened = opening.then(({ snapshot }) => {
     requireAllowed(snapshot, 'read-rows');
-    const prepareScan = async () =>
-      scan(session, storage, await collectFiles(snapshot.files(task)), snapshot.schema);
+    return snapshot;
+  });
+  opened.catch(() => undefined);
+  const result = database.withIsolatedSession(task, async (session) => {
+    const prepareScan = async () => {
+      const snapshot = await opened;
+      return scan(session, storage, await collectFiles(snapshot.files(task)), snapshot.schema);
+    };
     const { names, types, batches } = await runUserQuery(session, prepareScan, sql);
     const schema = types.map((type, index) => namedField(names[index] ?? '', resultType(type)));
     const encode = resultEncoder(schema);
     async function* cells(): AsyncGenerator<Cell[][]> {
       for await (const rows of batches) yield rows.map(encode);
     }
-    return consume({ version: snapshot.version, columns: schema.map(toColumn), batches: cells() });
+    const { version } = await opened;
+    return consume({ version, columns: schema.map(toColumn), batches: cells() });
   });
+  // A fault of the table's is reported before one of the query's.
+  return result.finally(() => opened);
 }

@@ -44,14 +44,33 @@ function buildTree(elements: DuckDBStructValue[]): ParquetNode {
   return take();
 }
 
+const ELEMENT = `struct_pack(name, type, type_length, repetition_type, num_children, converted_type,
+  scale, "precision", field_id, logical_type)`;
+
+/** Most sets of files have one schema, which takes half the time and no memory to confirm. */
+async function sharedSchema(
+  session: Session,
+  files: string,
+  count: number,
+): Promise<ParquetNode | undefined> {
+  const rows = await session.rows(
+    `SELECT ${ELEMENT}, column_id, count(*) FROM parquet_schema(${files}) GROUP BY ALL`,
+  );
+  if (rows.length === 0 || rows.some(([, , found]) => Number(found) !== count)) return undefined;
+  rows.sort(([, one], [, other]) => Number(one) - Number(other));
+  return buildTree(rows.map(([element]) => element as DuckDBStructValue));
+}
+
 /** Reads every footer, and gathers the files that have the very same schema. */
 export async function groupBySchema(session: Session, paths: string[]): Promise<SchemaGroup[]> {
+  const distinct = [...new Set(paths)];
+  const files = await session.fileList(distinct);
+  const root = await sharedSchema(session, files, distinct.length);
+  if (root) return [{ root, paths: distinct }];
   const rows = await session.rows(`
     SELECT elements, list(file_name) FROM (
-      SELECT file_name, list(struct_pack(
-        name, type, type_length, repetition_type, num_children, converted_type,
-        scale, "precision", field_id, logical_type) ORDER BY column_id) AS elements
-      FROM parquet_schema(${await session.fileList([...new Set(paths)])}) GROUP BY file_name
+      SELECT file_name, list(${ELEMENT} ORDER BY column_id) AS elements
+      FROM parquet_schema(${files}) GROUP BY file_name
     ) GROUP BY elements ORDER BY min(file_name)`);
   return rows.map(([elements, names]) => ({
     root: buildTree(itemsOf(elements) as DuckDBStructValue[]),
