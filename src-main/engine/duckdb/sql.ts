@@ -12,10 +12,11 @@ export const ROW_COLUMN = '__lakewright_row';
 
 /**
  * The names that sibling fields have in DuckDB, which ignores case where Iceberg does not, and
- * whose JavaScript client cannot hold a struct member called `__proto__`.
+ * whose JavaScript client cannot hold a struct member called `__proto__`. Its Parquet writer
+ * keeps `__duckdb_field_id` for itself.
  */
 export function sqlNames(fields: { name: string }[]): string[] {
-  const taken = new Set(['', '__proto__', FILE_COLUMN, ROW_COLUMN]);
+  const taken = new Set(['', '__proto__', '__duckdb_field_id', FILE_COLUMN, ROW_COLUMN]);
   return fields.map((field) => {
     const base = field.name.replaceAll('\0', '_');
     let name = base;
