@@ -108,7 +108,7 @@ function parseField(json: Json, mode: MappingMode): Field {
 /** A field's identity is its physical name. Throws a plain error that gives the reason. */
 export function parseSchema(schemaString: string, mode: MappingMode): Schema {
   const type = parseType(parseJson(schemaString), mode);
-  if (type.kind !== 'struct') throw new Error('it is not a struct');
+  if (type.kind !== 'struct') throw new Error('its type is not "struct"');
   return schemaWithinLimits(type.fields);
 }
 

@@ -5,7 +5,7 @@ import type { CommitOptions } from './change';
 import type { Task } from './context';
 import type { Blueprint, TableDraft } from './creation';
 import type { Patient } from './doctor';
-import type { Json } from './json';
+import type { Fitted, Json } from './json';
 import type { Schema } from './schema';
 import type { Table } from './table';
 
@@ -36,8 +36,8 @@ export interface Format {
   open(address: TableAddress, task: Task): Promise<Table | null>;
   /** Like `open`, for a table however broken. */
   patient?(address: TableAddress, task: Task): Promise<Patient | null>;
-  /** A schema in the format's own JSON; undefined if it is not one. */
-  readSchema(json: Json): Schema | undefined;
+  /** A schema in the format's own JSON; undefined if it looks like another format's. */
+  readSchema(json: Json): Fitted<Schema> | undefined;
   /** A table that is to be created together with its first files. */
   draft(address: TableAddress, blueprint: Blueprint): TableDraft;
   /** Refuses if a table is there already. */

@@ -73,8 +73,10 @@ export function member(value: Json | undefined, key: string): Json | undefined {
   return isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
-/** The value as its shape reads it, or else a clause about its first fault. */
-export function fitShape<T>(shape: ZodType<T>, value: unknown): { data: T } | { fault: string } {
+/** What was read, or else a clause about the first fault. */
+export type Fitted<T> = { data: T } | { fault: string };
+
+export function fitShape<T>(shape: ZodType<T>, value: unknown): Fitted<T> {
   const result = shape.safeParse(value);
   if (result.success) return { data: result.data };
   const { path = [], message = '' } = result.error.issues[0] ?? {};

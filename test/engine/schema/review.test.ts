@@ -69,6 +69,15 @@ test('differences from every kind of source are classified for readers and write
     'extra added cb',
   ]);
   await expect(against('cut.json', '{"type":"str')).rejects.toThrow(/not valid JSON/);
+  const typed = (field) => JSON.stringify({ type: 'struct', fields: [{ type: 'long', ...field }] });
+  await expect(against('a.json', typed({}))).rejects.toThrow('a column has no name');
+  await expect(against('b.json', typed({ name: 'id', required: true }))).rejects.toThrow(
+    'fields.0.id is missing',
+  );
+  await expect(against('c.sql', 'id \x1b[1mint')).rejects.toThrow('character \\u001b.');
+  expect(await against('d.md', '```sql\r\nid bigint\r\n```\r\n')).toEqual(
+    await against('d.md', 'id bigint'),
+  );
   await expect(against('noted.json', '// next\n{}')).rejects.toThrow(/not valid JSON/);
   const latin = Buffer.from('`café` string', 'latin1');
   await expect(against('latin.sql', latin)).rejects.toThrow(/not UTF-8/);

@@ -1,7 +1,15 @@
+import { messageOf } from '../../../contract/errors';
 import type { Upgrade } from '../../../contract/schema';
 import { parseDataType } from '../../expression';
 import { refusal, type Design, type Evolution } from '../../model/evolution';
-import { isJsonObject, member, stringifyJson, type Json } from '../../model/json';
+import {
+  isJsonObject,
+  jsonText,
+  member,
+  stringifyJson,
+  type Fitted,
+  type Json,
+} from '../../model/json';
 import { rethrowPastLimit } from '../../model/limits';
 import { allFields, type DataType, type Schema } from '../../model/schema';
 import type { Definition } from '../definition';
@@ -74,15 +82,16 @@ export function deltaEvolution(base: DeltaSnapshot): Evolution {
   };
 }
 
-/** From Spark's JSON for a struct, or a `metaData` action. Undefined for anything else. */
-export function readDeltaSchema(json: Json): Schema | undefined {
+/** From Spark's JSON for a struct, or a `metaData` action. */
+export function readDeltaSchema(json: Json): Fitted<Schema> | undefined {
   const text = member(member(json, 'metaData') ?? json, 'schemaString') ?? stringifyJson(json);
-  const fields = member(json, 'fields');
+  const fields = member(member(json, 'schema') ?? json, 'fields');
   const isIceberg = Array.isArray(fields) && fields.some((f) => isJsonObject(f) && 'required' in f);
+  if (isIceberg) return undefined;
   try {
-    return typeof text === 'string' && !isIceberg ? parseSchema(text, 'none') : undefined;
+    return { data: parseSchema(jsonText(text), 'none') };
   } catch (error) {
     rethrowPastLimit(error, 'schema');
-    return undefined;
+    return { fault: messageOf(error) };
   }
 }

@@ -1,3 +1,4 @@
+import { showUnseen } from '../../../contract/text';
 import { invalid } from '../errors';
 
 export interface Token {
@@ -96,8 +97,9 @@ function readToken(source: string, position: number): [Token | undefined, number
     const text = matchAt(pattern, source, position);
     if (text) return [{ kind, text, position }, position + text.length];
   }
+  const character = String.fromCodePoint(source.codePointAt(position) ?? 0);
   throw invalid(
-    `Unexpected character ${String.fromCodePoint(source.codePointAt(position) ?? 0)}.`,
+    `Unexpected character ${showUnseen(character, {})}.`,
     "Put text in 'straight quotes' and unusual column names in `backticks`.",
     position,
   );

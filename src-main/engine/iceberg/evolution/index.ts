@@ -1,10 +1,10 @@
 import { quotedPath } from '../../../contract/spark-quoting';
 import { parseDataType } from '../../expression';
 import { refusal, type Design, type Era, type Eras, type Evolution } from '../../model/evolution';
-import { member, type Json } from '../../model/json';
+import { fitShape, member, type Fitted, type Json } from '../../model/json';
 import { typeName, type DataType, type Schema } from '../../model/schema';
 import type { TablePointer } from '../catalogs';
-import { numberAt } from '../catalogs/metadata/fields';
+import { listAt, numberAt } from '../catalogs/metadata/fields';
 import { stageProposal } from '../changes/stage';
 import { writerOf } from '../history/summaries';
 import { jsonFields, nameOfType, toSchema, VERSION_3_TYPE } from '../metadata/schemas';
@@ -104,8 +104,10 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
   };
 }
 
-/** From a schema's JSON. Undefined for anything else. */
-export function readIcebergSchema(json: Json): Schema | undefined {
-  const { data } = schemaShape.safeParse(member(json, 'schema') ?? json);
-  return data && toSchema(data);
+export function readIcebergSchema(json: Json): Fitted<Schema> | undefined {
+  const struct = member(json, 'schema') ?? json;
+  if (!listAt(struct, 'fields').some((field) => member(field, 'required') !== undefined))
+    return undefined;
+  const fitted = fitShape(schemaShape, struct);
+  return 'data' in fitted ? { data: toSchema(fitted.data) } : fitted;
 }

@@ -23,8 +23,10 @@ import { textReader } from '../../scan/sources/text-readers';
 
 /** Schemas from outside the table: they share no identities with it, so names must do. */
 
-/** Behind a comment or a Markdown fence, JSON is still best told that it is not valid JSON. */
-const JSON_START = /^\s*((\/\/|```).*[\r\n]\s*)*[{[]/;
+/** Behind a comment, JSON is still best told that it is not valid JSON. */
+const JSON_START = /^\s*(\/\/.*[\r\n]\s*)*[{[]/;
+/** Around text that was copied from a document or a chat. Line numbers stay as they were. */
+const FENCE = /^```\w*[ \t]*$/gm;
 
 function parsedJson(text: string, origin: string): Json {
   try {
@@ -42,7 +44,8 @@ function parsedJson(text: string, origin: string): Json {
 }
 
 /** Delta or Iceberg JSON, or SQL DDL. */
-export function schemaFromText(formats: Format[], text: string, origin: string): Schema {
+export function schemaFromText(formats: Format[], given: string, origin: string): Schema {
+  const text = given.trimStart().startsWith('```') ? given.replace(FENCE, '') : given;
   const hint = 'Give Delta or Iceberg schema JSON, a CREATE TABLE statement, or a list of columns.';
   const invalid = (reason: string, advice = hint) =>
     new LakewrightError('invalid-input', `${origin} is not a schema. ${reason}`, { hint: advice });
@@ -62,9 +65,9 @@ export function schemaFromText(formats: Format[], text: string, origin: string):
     }
   }
   const json = parsedJson(text, origin);
-  const schema = formats.map((format) => format.readSchema(json)).find((found) => found);
-  if (!schema) throw invalid('Its JSON is not a struct whose fields all have a name and a type.');
-  return distinct(schema);
+  const read = formats.map((format) => format.readSchema(json)).find((found) => found);
+  if (read && 'data' in read) return distinct(read.data);
+  throw invalid(`In its JSON, ${read?.fault ?? 'there is no struct'}.`);
 }
 
 /** The columns as an import finds them, but `void` where they hold no value. */
