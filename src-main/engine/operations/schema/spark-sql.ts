@@ -33,5 +33,7 @@ export function sparkSql({ evolution, edits, upgrades }: Judge): string {
     });
     return [...enabling, statement(checked.clause)];
   });
-  return `${lines.join('\n')}\n`;
+  const script = `${lines.join('\n')}\n`;
+  // Spark would put its own settings in place of `${name}`, even inside quotes.
+  return script.includes('${') ? `SET spark.sql.variable.substitute = false;\n${script}` : script;
 }
