@@ -42,7 +42,10 @@ function partsOf(intent: Intent): Parts {
 }
 
 function quoted(word: string): string {
-  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  if (/^[\w@%+:,./-]+$/.test(word)) return word;
+  // SQL is full of single quotes, and reads better in double ones where the shell expands nothing.
+  if (word.includes("'") && !/["$`\\!]/.test(word)) return `"${word}"`;
+  return `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** The command that prints this intent's plan, quoted for a POSIX shell. `storeFlags` reach its bucket. */

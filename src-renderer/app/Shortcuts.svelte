@@ -9,6 +9,9 @@
   const { onclose }: { onclose: () => void } = $props();
 
   const groups: Record<string, Record<string, string>> = {
+    Views: Object.fromEntries(
+      viewChoices.map(({ label }, index) => [label, shortcut(String((index + 1) % 10))]),
+    ),
     Everywhere: {
       ...(host.desktop && { 'Open a folder': shortcut('O') }),
       'Go to a table': shortcut('K'),
@@ -17,9 +20,6 @@
       'Open the context menu': 'Shift+F10',
       'Show shortcuts': shortcut('/'),
     },
-    Views: Object.fromEntries(
-      viewChoices.map(({ label }, index) => [label, shortcut(String((index + 1) % 10))]),
-    ),
     Charts: {
       Move: '← →',
       'Previous flagged commit': 'Page Down',
@@ -34,7 +34,7 @@
     'Lists and SQL': {
       Move: '↑ ↓',
       'Close or open a folder': '← →',
-      'Compare a range of commits': 'Shift+↑ ↓',
+      'Compare two commits': 'Shift+↑ ↓',
       'Run the query': shortcut('Enter'),
     },
     Grids: {

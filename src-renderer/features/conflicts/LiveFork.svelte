@@ -11,6 +11,12 @@
 
   let isOpen = $state(false);
   const isStopped = $derived(fork?.verdict === 'conflict');
+  const landedAs = $derived.by(() => {
+    const own = fork?.rivals.find(({ clashes }) =>
+      clashes.some(({ rule }) => rule === 'already-applied'),
+    );
+    return fork && own?.version ? `, as ${fork.versionNoun} ${own.version}` : '';
+  });
 </script>
 
 {#if fork && fork.verdict !== 'current'}
@@ -24,7 +30,7 @@
   >
     {#if isRepeat(fork)}
       <Banner tone="warning" inset>
-        <strong>This plan has already been applied.</strong>
+        <strong>This plan has already been applied{landedAs}.</strong>
         <p>Plan it again only if you want the change made a second time.</p>
       </Banner>
     {:else if isStopped}
@@ -42,6 +48,10 @@
         {/snippet}
       </Banner>
     {/if}
-    {#if isStopped || isOpen}<ForkView {fork} {title} ourName="Your change" />{/if}
+    {#if !isRepeat(fork) && (isStopped || isOpen)}<ForkView
+        {fork}
+        {title}
+        ourName="Your change"
+      />{/if}
   </section>
 {/if}

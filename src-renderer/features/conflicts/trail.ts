@@ -11,7 +11,7 @@ const NARROWEST_COMMIT = 7;
 const BIN_WIDTH = 9;
 /** A pause widens its gap by at most this many commits, so that a burst stays readable. */
 const LONGEST_PAUSE = 1.5;
-export const FEWEST_SHOWN = 10;
+const FEWEST_SHOWN = 10;
 
 /** Indexes into the commits; `to` is exclusive. */
 export interface Range {

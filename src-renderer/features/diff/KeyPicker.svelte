@@ -1,14 +1,11 @@
 <script lang="ts">
   import type { Column } from '../../../src-main/contract/tables';
+  import { toggled } from '../../text/lists';
   import { oneLine } from '../../text/names';
   import { KeyRound } from '../../ui/icons';
   import Popover from '../../ui/Popover.svelte';
 
   let { columns, key = $bindable() }: { columns: Column[]; key: string[] } = $props();
-
-  function toggle(name: string): void {
-    key = key.includes(name) ? key.filter((other) => other !== name) : [...key, name];
-  }
 </script>
 
 <Popover
@@ -22,7 +19,11 @@
       <p class="menu-item caption">Columns that identify a row</p>
       {#each columns as { name, type } (name)}
         <label class="menu-item">
-          <input type="checkbox" checked={key.includes(name)} onchange={() => toggle(name)} />
+          <input
+            type="checkbox"
+            checked={key.includes(name)}
+            onchange={() => (key = toggled(key, name))}
+          />
           <span class="grow truncate">{oneLine(name)}</span>
           <span class="type mono muted truncate">{type}</span>
         </label>

@@ -1,6 +1,7 @@
 <!-- @component The review of any plan, and the only way from the window to a commit. -->
 <script lang="ts">
   import { onDestroy, untrack } from 'svelte';
+  import { isRepeat } from '../../../src-main/contract/conflict-text';
   import type { PlanSource } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import Button from '../../ui/Button.svelte';
@@ -69,7 +70,7 @@
         {setback}
       />{/if}
     <LiveFork {fork} title={plan.value?.title ?? 'Your plan'} />
-    {#if isStale && plan.value}<h3 class="caption">The plan, which no longer holds</h3>{/if}
+    {#if isStale && plan.value}<h3 class="caption">The plan as it was made</h3>{/if}
     <div class={['plan fill', { stale: isStale }]}>
       <Loadable task={plan} label="Planning, and checking files">
         {#snippet children(value)}
@@ -97,10 +98,12 @@
         {/if}
       </div>
       <Button data-initial-focus refusal={waiting} onclick={onclose}>
-        {fork?.verdict === 'conflict' ? 'Discard' : setback ? 'Close' : 'Cancel'}
+        {fork?.verdict === 'conflict' && !isRepeat(fork) ? 'Discard' : isStale ? 'Close' : 'Cancel'}
       </Button>
       {#if isStale}
-        <Button variant="primary" onclick={replan}>Plan again</Button>
+        <Button variant={isRepeat(fork) ? 'default' : 'primary'} onclick={replan}>
+          Plan again
+        </Button>
       {:else}
         <Button variant="primary" {refusal} onclick={apply}>
           <span class="action truncate">{plan.value?.title ?? 'Apply'}</span>

@@ -1,18 +1,19 @@
 <script lang="ts">
   import type { Column } from '../../../src-main/contract/tables';
+  import { toggled } from '../../text/lists';
   import { oneLine } from '../../text/names';
 
   let { columns, keys = $bindable() }: { columns: Column[]; keys: string[] } = $props();
-
-  function toggle(name: string): void {
-    keys = keys.includes(name) ? keys.filter((other) => other !== name) : [...keys, name];
-  }
 </script>
 
 <div class="keys" role="group" aria-label="Key columns">
   {#each columns as { name } (name)}
     <label class="row">
-      <input type="checkbox" checked={keys.includes(name)} onchange={() => toggle(name)} />
+      <input
+        type="checkbox"
+        checked={keys.includes(name)}
+        onchange={() => (keys = toggled(keys, name))}
+      />
       <span class="mono truncate">{oneLine(name)}</span>
     </label>
   {/each}

@@ -11,7 +11,7 @@ interface Look {
 /** The worst first. */
 const LOOKS: Record<Verdict | 'checking', Look> = {
   refused: { label: 'Refused', tone: 'danger', icon: Ban },
-  checking: { label: 'Checking', tone: 'neutral', icon: Clock },
+  checking: { label: 'Not yet checked', tone: 'neutral', icon: Clock },
   rewrite: { label: 'Needs a rewrite', tone: 'violet', icon: RefreshCw },
   upgrade: { label: 'Needs an upgrade', tone: 'warning', icon: ArrowUp },
   safe: { label: 'Safe', tone: 'success', icon: CircleCheck },

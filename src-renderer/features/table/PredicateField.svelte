@@ -38,7 +38,9 @@
         bind:value={draft}
         aria-label={label}
         aria-invalid={fault !== null}
-        placeholder={column ? `for example ${column.name} IS NOT NULL` : 'A Spark SQL predicate'}
+        placeholder={column
+          ? `A Spark SQL predicate, such as ${column.name} IS NOT NULL`
+          : 'A Spark SQL predicate'}
         spellcheck="false"
       />
       {#if draft.trim() !== applied}<kbd>Enter</kbd>{/if}
