@@ -1,4 +1,4 @@
-import { LakewrightError } from '../contract/errors';
+import { LakewrightError, messageOf } from '../contract/errors';
 import type { Method } from '../contract/methods';
 import type { Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
@@ -21,7 +21,7 @@ async function readPlanFile(path: string): Promise<Plan> {
     document = parseDocument(text);
   } catch (error) {
     rethrowPastLimit(error, 'plan', path);
-    throw invalidPlan(`${path} is not JSON, or has been cut short`);
+    throw invalidPlan(`${path} is not JSON, or has been cut short (${messageOf(error)})`);
   }
   return readPlan(document);
 }

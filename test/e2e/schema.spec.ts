@@ -98,9 +98,7 @@ test("the demo's drift is reviewed, and Iceberg is edited alike", async ({ windo
   await answerDialogs(window.app, report);
   await button('Save report…').click();
   await expect(page.getByText(`Saved to ${report}`)).toBeVisible();
-  expect(readFileSync(report, 'utf8')).toContain(
-    '| parcel\\_id | retyped | bigint | int | breaking',
-  );
+  expect(readFileSync(report, 'utf8')).toContain('| parcel_id | retyped | bigint | int | breaking');
   await part(/Edit/);
   await button('Discard').click();
 
