@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { SchemaDraft } from '../contract/schema';
 import { schemaEdits, type SchemaEdit } from '../contract/schema-edits';
+import { fitShape } from '../engine/model/json';
 import { StoredFile } from '../engine/storage/stored-file';
 
 const FORMAT_VERSION = 1;
@@ -26,11 +27,11 @@ export class SchemaDrafts {
       return { edits: this.#unsaved.get(file.path) ?? [], damage: null };
     const content = await file.read();
     if (!content) return { edits: [], damage: null };
-    const { data } = draftFile.safeParse(content.json);
-    if (data) return { edits: data.edits, damage: null };
+    const fitted = fitShape(draftFile, content.json);
+    if ('data' in fitted) return { edits: fitted.data.edits, damage: null };
     const hint = `It is kept as ${await file.keepCopy(content)}.`;
     await file.remove();
-    const cause = content.json ? 'it is not in a known format' : 'it is not a JSON object';
+    const cause = content.json ? fitted.fault : 'it is not a JSON object';
     const message = `The saved draft could not be read: ${cause}.`;
     return { edits: [], damage: { code: 'invalid-input', message, hint } };
   }

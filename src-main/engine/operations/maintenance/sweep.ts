@@ -78,7 +78,7 @@ export async function sweep(
       if (latest.token !== known) {
         refuse(table.upkeep.terms(latest).vacuum.refusal);
         const needed = await table.upkeep.needed(latest, cutoff, task);
-        const still = await unneeded(inventory, waiting, needed);
+        const still = await unneeded(inventory, waiting, needed, task.signal);
         outcome.spared += waiting.length - still.length;
         [known, waiting] = [latest.token, still];
       }
