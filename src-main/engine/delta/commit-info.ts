@@ -27,9 +27,10 @@ function categoryByEffect({ adds, removes, metadata }: Actions, version: number)
 }
 
 function facts(section: Json | undefined): Fact[] {
-  return Object.entries(isJsonObject(section) ? section : {}).flatMap(([label, value]) =>
-    value === null || value === undefined ? [] : [{ label, value: jsonText(value) }],
-  );
+  const found: Fact[] = [];
+  for (const [label, value] of Object.entries(isJsonObject(section) ? section : {}))
+    if (value !== null && value !== undefined) found.push({ label, value: jsonText(value) });
+  return found;
 }
 
 const optionalText = (value: Json | undefined) =>
@@ -43,18 +44,10 @@ export function describeCommit(
   Commit,
   'operation' | 'category' | 'writer' | 'details' | 'restoredVersion' | 'revertedVersion'
 > {
-  const {
-    operation,
-    operationParameters,
-    operationMetrics,
-    job,
-    userName,
-    engineInfo,
-    clientVersion,
-    ...rest
-  } = actions.commitInfo ?? {};
+  const info = actions.commitInfo ?? {};
+  const { operation, operationParameters, operationMetrics, job, userName, userMetadata } = info;
+  const { engineInfo, clientVersion, readVersion, isolationLevel, isBlindAppend } = info;
   const name = optionalText(operation) ?? 'UNKNOWN';
-  const { readVersion, isolationLevel, isBlindAppend, userMetadata } = rest;
   const named = /^\d+$/.exec(optionalText(member(operationParameters, 'version')) ?? '')?.[0];
   return {
     operation: name,

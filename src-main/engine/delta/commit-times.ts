@@ -5,7 +5,7 @@ import { formatInstant } from '../model/temporal';
 import type { Definition } from './definition';
 import type { Actions } from './log/actions';
 import { LogDamage } from './log/damage';
-import { commitName, type LogListing } from './log/listing';
+import { commitName, commitSteps, type LogListing } from './log/listing';
 import type { DeltaLog } from './log/log';
 
 export const ENABLEMENT_VERSION = 'delta.inCommitTimestampEnablementVersion';
@@ -54,6 +54,15 @@ export class CommitTimes {
     return (await this.log.entryOf(commitName(version), this.listing))?.modified ?? null;
   }
 
+  /** Like `of` on each. */
+  async ofEach(versions: number[], actions: Actions[]): Promise<(number | null)[]> {
+    const { byVersion } = await this.#fileTimes();
+    const times: (number | null)[] = [];
+    for (const [index, version] of versions.entries())
+      times.push(byVersion.get(version) ?? (await this.of(version, actions[index])));
+    return times;
+  }
+
   /** Whether the listed files' times rise by themselves, as they do unless the log has been copied. */
   async standAlone(): Promise<boolean> {
     const { byVersion, forced } = await this.#fileTimes();
@@ -93,16 +102,16 @@ export class CommitTimes {
   }
 
   async #readFileTimes(): Promise<FileTimes> {
-    const versions = this.listing.commits.filter((version) => version < this.#inCommitFrom);
-    const entries = await this.log.entriesOf(versions.map(commitName), this.listing);
+    const steps = commitSteps(this.listing).filter(({ version }) => version < this.#inCommitFrom);
+    const files = await this.log.filesOf(steps, this.listing);
     const times: FileTimes = { byVersion: new Map(), forced: 0 };
     let previous = -Infinity;
-    versions.forEach((version, index) => {
-      const modified = entries[index]?.modified ?? 0;
+    for (const { version, entry } of files) {
+      const modified = entry?.modified ?? 0;
       if (modified <= previous) times.forced += 1;
       previous = Math.max(previous + 1, modified);
       times.byVersion.set(version, previous);
-    });
+    }
     return times;
   }
 }

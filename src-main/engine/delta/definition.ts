@@ -19,6 +19,7 @@ import {
   type Usage,
 } from './features';
 import type { Metadata, Protocol } from './log/actions';
+import { MAPPING_MODE } from './property-names';
 import { parseSchema, parseTypeName, rawFields, type MappingMode, type RawField } from './schema';
 
 /** Other engines keep a view of the table up to date at each commit, and we would not. */
@@ -67,7 +68,7 @@ export class Definition {
   ) {
     if (!metadata.schemaString) throw new Error('it has no schema');
     this.#supported = supportedFeatures(protocol);
-    const mode = this.property('delta.columnMapping.mode')?.toLowerCase() ?? 'none';
+    const mode = this.property(MAPPING_MODE)?.toLowerCase() ?? 'none';
     if (mode !== 'none' && mode !== 'name' && mode !== 'id')
       throw new Error(`the column mapping mode ${mode} is unknown`);
     this.mappingMode = this.supports('columnMapping') ? mode : 'none';

@@ -22,7 +22,7 @@ const siftings = new WeakMap<LogState, Cache<Sifting | undefined>>();
 function groupOfOne({ place, add }: PlacedAdd): AddGroup {
   const sums = noSums();
   tally(sums, add, 1);
-  return { sample: add, sums, place, places: () => Float64Array.of(place) };
+  return { sample: add, sums, place, places: [place] };
 }
 
 function sortedPlaces(runs: Float64Array[]): Float64Array {
@@ -108,7 +108,7 @@ export class DeltaFileIndex implements FileIndex {
       await pause(task);
       const side = test.keeps(this.snapshot.fileOf(sample)) ? kept : skipped;
       addSums(side.sums, sums);
-      side.runs.push(places());
+      side.runs.push(new Float64Array(places));
     }
     return {
       kept: toTotals(kept.sums),

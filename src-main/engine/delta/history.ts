@@ -124,11 +124,12 @@ async function summariseCommits(
     ledgerAt(versions, (wanted[0] ?? 0) - 1, names, task),
   ]);
   const commits: Commit[] = [];
+  const ownTimes = await times.ofEach(wanted, sound);
   let ledger = opening;
   let time = 0;
   for (const [index, version] of wanted.entries()) {
-    await pause(task);
     const [content, actions = noActions()] = [contents[index], sound[index]];
+    if (index % 64 === 0 || actions.adds.length > 64) await pause(task);
     const damage = content instanceof LogDamage ? content.data : null;
     const flows = damage
       ? { rows: UNKNOWN, files: UNKNOWN, bytes: UNKNOWN }
@@ -139,7 +140,7 @@ async function summariseCommits(
     }
     // A missing commit has no time of its own, and is filed with a neighbour.
     time =
-      (await times.of(version, actions)) ??
+      ownTimes[index] ??
       (time ||
         ((await times.of(listing.commits.find((next) => next > version) ?? version - 1)) ?? 0));
     commits.push({

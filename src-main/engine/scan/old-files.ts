@@ -4,6 +4,7 @@ import { faultOf } from './presence';
 import { relativeTo } from '../storage/locations';
 import type { Storage } from '../storage/storage';
 import { mapBounded } from '../model/concurrency';
+import { UNATTENDED } from '../model/context';
 import type { Problem } from '../model/doctor';
 
 const FILES_TO_NAME = 5;
@@ -21,8 +22,10 @@ export async function lostOldFiles(
   storage: Storage,
   root: string,
   files: OldFile[],
+  task = UNATTENDED,
 ): Promise<Problem[]> {
   const faults = await mapBounded(files, async (file) => {
+    task.signal.throwIfAborted();
     // Advice is no reason to fail, and a refusal is no sign of loss.
     const entry = await storage.stat(file.location).catch(() => undefined);
     const fault = entry === undefined || (!entry && file.mayBeGone) ? null : faultOf(file, entry);

@@ -41,5 +41,5 @@ export async function oldFileAdvice(survey: Survey, snapshot: DeltaSnapshot): Pr
       )
       .map((file) => ({ ...file, version: String(version - 1), mayBeGone }));
   });
-  return lostOldFiles(context.storage, log.root, needed);
+  return lostOldFiles(context.storage, log.root, needed, inquiry.task);
 }

@@ -9,7 +9,12 @@ import { INTEGER_BITS, isPrimitive, type PrimitiveType } from '../../model/schem
  * `statisticsRange` could move it, is classed by the side that it lies on. Any other is a class of
  * its own: its JSON text.
  */
-export type Classifier = (json: string) => string;
+export interface Classifier {
+  /** From the bound's JSON text. Null unless that is plainly spelled. */
+  value(json: string): string;
+  /** Two keys: the side, and the text where the side will not do. */
+  keys(json: string, value: string): [string, string];
+}
 
 const MOST_LANDMARKS = 100;
 /** Beyond this, a decimal does not survive DuckDB's JSON parser. */
@@ -22,76 +27,77 @@ const TIMESTAMP = String.raw`"[1-9]\d{3}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]
 export const textSql = (text: string): string => literalSql({ kind: 'string' }, text);
 const doubleSql = (value: number): string => literalSql({ kind: 'double' }, value);
 
-function classOf(json: string, isPlain: string, isNear: string[], isPast: string[]): string {
-  const side = isPast.map((test) => `CAST(${test} AS INTEGER)`).join(' + ') || '0';
-  const isClear = `${isPlain} AND NOT (${isNear.join(' OR ') || 'false'})`;
-  return `CASE WHEN ${isClear} THEN '~' || (${side}) ELSE ${json} END`;
+/** DuckDB writes every other JSON number with a point or an exponent. */
+const isWhole = (json: string): string =>
+  `NOT contains(${json}, '.') AND NOT contains(${json}, 'e')`;
+
+function keysOf(json: string, value: string, isNear: string[], isPast: string[]): [string, string] {
+  const side = isPast.map((test) => `CAST(${test} AS INTEGER)`).join(' + ') || `${value} IS NULL`;
+  return [side, `CASE WHEN ${[`${value} IS NULL`, ...isNear].join(' OR ')} THEN ${json} END`];
 }
 
 function byDistance(
-  json: string,
-  isPlain: string,
-  value: string,
   marks: number[],
-  slack: (mark: number) => string,
-): string {
+  slack: (mark: number, json: string) => string,
+): Classifier['keys'] {
   const finite = marks.filter(Number.isFinite);
-  return classOf(
-    json,
-    `${isPlain} AND isfinite(${value})`,
-    finite.map((mark) => `abs(${value} - ${doubleSql(mark)}) <= ${slack(mark)}`),
-    finite.map((mark) => `${value} > ${doubleSql(mark)}`),
-  );
+  return (json, value) =>
+    keysOf(
+      json,
+      value,
+      finite.map((mark) => `abs(${value} - ${doubleSql(mark)}) <= ${slack(mark, json)}`),
+      finite.map((mark) => `${value} > ${doubleSql(mark)}`),
+    );
 }
 
-/** `pattern` and `limit` admit only what `parseScalar` does. */
+/** `isSpelled` and `limit` admit only what `parseScalar` does. */
 function numbers(
-  pattern: string | null,
+  isSpelled: (json: string) => string,
   limit: number,
   slack: number,
   landmarks: Landmark[],
 ): Classifier {
   const marks = landmarks.map(({ type, value }) => Number(formatScalar(type, value)));
-  return (json) => {
-    const value = `TRY_CAST(${json} AS DOUBLE)`;
-    const isSpelled = pattern === null ? 'true' : `regexp_full_match(${json}, '${pattern}')`;
-    const isPlain = `${isSpelled} AND abs(${value}) < ${doubleSql(limit)}`;
+  return {
+    value(json) {
+      const number = `TRY_CAST(${json} AS DOUBLE)`;
+      return `CASE WHEN ${isSpelled(json)} AND abs(${number}) < ${doubleSql(limit)} THEN ${number} END`;
+    },
     // The floats nearest to zero are far apart for their size.
-    return byDistance(json, isPlain, value, marks, (mark) =>
-      doubleSql(Math.abs(mark) * slack + 1e-37),
-    );
+    keys: byDistance(marks, (mark) => doubleSql(Math.abs(mark) * slack + 1e-37)),
   };
 }
 
 function timestamps(landmarks: Landmark[]): Classifier {
-  const marks = landmarks.map(({ value }) => Number(value));
-  return (json) =>
-    byDistance(
-      json,
-      `regexp_full_match(${json}, '${TIMESTAMP}')`,
-      `CAST(epoch_us(TRY_CAST(substr(${json}, 2, 19) AS TIMESTAMP)) AS DOUBLE)`,
-      marks,
-      () => `CASE WHEN suffix(${json}, 'Z"') THEN ${2 * SECOND} ELSE ${DAY} END`,
-    );
+  return {
+    value: (json) => `CASE WHEN regexp_full_match(${json}, '${TIMESTAMP}')
+      THEN CAST(epoch_us(TRY_CAST(substr(${json}, 2, 19) AS TIMESTAMP)) AS DOUBLE) END`,
+    keys: byDistance(
+      landmarks.map(({ value }) => Number(value)),
+      (_, json) => `CASE WHEN suffix(${json}, 'Z"') THEN ${2 * SECOND} ELSE ${DAY} END`,
+    ),
+  };
 }
 
-/** A maximum that may have been cut stands for all that starts with it, less its last character. */
 function strings(landmarks: Landmark[]): Classifier | undefined {
   if (landmarks.some(({ value }) => typeof value !== 'string' || !value.isWellFormed()))
     return undefined;
   const marks = landmarks.map(({ value }) => textSql(value as string));
-  return (json) => {
-    const [value, stem] = [`${json}[2:-2]`, `${json}[2:-3]`];
-    return classOf(
-      json,
-      `prefix(${json}, '"') AND NOT contains(${json}, '\\')`,
-      marks.map((mark) => `prefix(${mark}, ${stem})`),
-      // LIKE also asks whether a bound starts with its prefix.
-      marks.flatMap((mark) => [
-        `${value} > ${mark}`,
-        `(${value} > ${mark} AND NOT prefix(${value}, ${mark}))`,
-      ]),
-    );
+  return {
+    value: (json) =>
+      `CASE WHEN prefix(${json}, '"') AND NOT contains(${json}, '\\') THEN ${json}[2:-2] END`,
+    keys: (json, value) =>
+      keysOf(
+        json,
+        value,
+        // A maximum that may have been cut stands for all that starts with it, less its last character.
+        marks.map((mark) => `prefix(${mark}, left(${value}, -1))`),
+        // LIKE also asks whether a bound starts with its prefix.
+        marks.flatMap((mark) => [
+          `${value} > ${mark}`,
+          `(${value} > ${mark} AND NOT prefix(${value}, ${mark}))`,
+        ]),
+      ),
   };
 }
 
@@ -99,14 +105,15 @@ function byLandmarks(type: PrimitiveType, landmarks: Landmark[]): Classifier | u
   switch (type.kind) {
     case 'int':
     case 'long':
-      return numbers('-?\\d+', 2 ** (INTEGER_BITS[type.kind] - 1), DOUBLE_SLACK, landmarks);
+      return numbers(isWhole, 2 ** (INTEGER_BITS[type.kind] - 1), DOUBLE_SLACK, landmarks);
     case 'float':
     case 'double':
-      return numbers(null, 3e38, FLOAT_SLACK, landmarks);
+      return numbers(() => 'true', 3e38, FLOAT_SLACK, landmarks);
     case 'decimal': {
       if (type.precision > DOUBLE_DIGITS) return undefined;
       const pattern = `-?\\d+(\\.\\d{0,${type.scale}}0*)?`;
-      return numbers(pattern, 10 ** (type.precision - type.scale), DOUBLE_SLACK, landmarks);
+      const isSpelled = (json: string) => `regexp_full_match(${json}, '${pattern}')`;
+      return numbers(isSpelled, 10 ** (type.precision - type.scale), DOUBLE_SLACK, landmarks);
     }
     case 'timestamp':
       return timestamps(landmarks);
@@ -121,8 +128,10 @@ function byLandmarks(type: PrimitiveType, landmarks: Landmark[]): Classifier | u
 export function classifierOf({ path, landmarks }: TestedColumn): Classifier | undefined {
   const type = path.at(-1)?.type;
   // No bounds are read for these.
-  if (!type || !isPrimitive(type) || type.kind === 'binary') return () => 'NULL';
+  if (!type || !isPrimitive(type) || type.kind === 'binary')
+    return { value: () => 'NULL', keys: (_, value) => [value, value] };
   // These have few values.
-  if (['boolean', 'byte', 'short', 'date'].includes(type.kind)) return (json) => json;
+  if (['boolean', 'byte', 'short', 'date'].includes(type.kind))
+    return { value: () => 'NULL', keys: (json, value) => [value, json] };
   return landmarks && landmarks.length <= MOST_LANDMARKS ? byLandmarks(type, landmarks) : undefined;
 }

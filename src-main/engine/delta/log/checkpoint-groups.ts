@@ -3,16 +3,15 @@ import { itemsOf } from '../../duckdb/values';
 import type { Task } from '../../model/context';
 import type { TestedColumn } from '../../model/file-index';
 import { parseJson } from '../../model/json';
-import type { FieldPath } from '../../model/schema';
 import { toAdd, type Add } from './actions';
-import { IS_ADD, namedIn, PATH, PLACE, SIZE, SUMS, toSums } from './add-columns';
+import { around, IS_ADD, namedIn, PATH, PLACE, SIZE, SUMS, toSums } from './add-columns';
 import { classifierOf, textSql } from './bound-classes';
 import type { CheckpointAdds } from './checkpoint-adds';
 import type { FileSums } from './sums';
 
 /** With more, the groups would cost about what the files do. */
 const MOST_GROUPS = 200_000;
-const SECTIONS = ['minValues', 'maxValues', 'nullCount'];
+const HALVED_FILES = 2048;
 
 /** What the files of a group must have in common. */
 export interface Likeness {
@@ -30,12 +29,13 @@ export interface AddGroup {
   /** Of its first file. */
   place: number;
   /** Of all its files, if `columns` was given. */
-  places: () => Float64Array;
+  places: readonly number[];
 }
 
-function pointerTo(section: string, path: FieldPath): string {
-  const escaped = path.map(({ identity }) => identity.replaceAll('~', '~0').replaceAll('/', '~1'));
-  return ['', section, ...escaped].join('/');
+function pointerSql(path: string[]): string {
+  return textSql(
+    path.map((name) => `/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`).join(''),
+  );
 }
 
 /** JSON with these members, each given by its path and its JSON text. */
@@ -59,23 +59,82 @@ function statisticsWith(paths: string[][], values: readonly DuckDBValue[]): stri
   );
 }
 
-/** Keys over the list `recorded`: the row count, then each column's sections. */
-function statisticsKeys(columns: TestedColumn[]): string[] | undefined {
-  const keys: string[] = [];
-  for (const [index, column] of columns.entries()) {
-    const classOf = classifierOf(column);
-    if (!classOf) return undefined;
-    const [min = '', max = '', nulls = ''] = SECTIONS.map(
-      (_, at) => `recorded_${1 + index * SECTIONS.length + at}`,
-    );
-    const areAlike = `regexp_full_match(${nulls}, '[1-9]\\d{0,14}') AND regexp_full_match(recorded_0, '\\d{1,15}')`;
-    keys.push(
-      classOf(min),
-      classOf(max),
-      `CASE WHEN ${nulls} = '0' THEN '0' || (recorded_0 = '0') WHEN ${areAlike} THEN '~' || (${nulls} = recorded_0) ELSE ${nulls} || '/' || coalesce(recorded_0, '') END`,
-    );
+interface StatisticsSql {
+  /** The members of the statistics that are read: the row count, then each column's sections. */
+  paths: string[][];
+  /** Select lists. `texts` is over the list `recorded`, `values` over `texts`, and `keys` over both. */
+  texts: string[];
+  values: string[];
+  keys: string[];
+}
+
+function statisticsSql(columns: TestedColumn[]): StatisticsSql | undefined {
+  const sql: StatisticsSql = { paths: [], texts: [], values: [], keys: [] };
+  const read = (...path: string[]): string => {
+    const position = sql.paths.push(path);
+    sql.texts.push(`recorded[${position}] AS text_${position}`);
+    return `text_${position}`;
+  };
+  const records = columns.length > 0 ? read('numRecords') : '';
+  for (const column of columns) {
+    const classifier = classifierOf(column);
+    if (!classifier) return undefined;
+    const names = column.path.map(({ identity }) => identity);
+    for (const bound of [read('minValues', ...names), read('maxValues', ...names)]) {
+      sql.values.push(`${classifier.value(bound)} AS value_of_${bound}`);
+      sql.keys.push(...classifier.keys(bound, `value_of_${bound}`));
+    }
+    // All that matters of a count of nulls is whether it is none or all.
+    const nulls = read('nullCount', ...names);
+    sql.keys
+      .push(`CASE WHEN ${nulls} = '0' AND ${records} = '0' THEN 'empty' WHEN ${nulls} = '0' THEN 'none'
+      WHEN regexp_full_match(${nulls} || '/' || ${records}, '\\d{1,15}/\\d{1,15}')
+      THEN CAST(${nulls} = ${records} AS VARCHAR)
+      ELSE ${nulls} || '/' || coalesce(${records}, '') END`);
   }
-  return keys;
+  return sql;
+}
+
+/** A large row group is read by one thread. Its two halves, asked for apart, are read by two. */
+function halvesOf({ spans }: CheckpointAdds): string[] {
+  const [[first, last] = [0, 0], ...others] = spans;
+  if (others.length > 0 || last - first < HALVED_FILES) return ['true'];
+  const middle = Math.floor((first + last) / 2);
+  return [around(first, middle), around(middle + 1, last)];
+}
+
+/** `named` is the condition for the files that are left out. */
+function groupsSql(
+  stored: CheckpointAdds,
+  likeness: Likeness,
+  statistics: StatisticsSql,
+  from: string,
+  named: string,
+): string {
+  const { columns: add } = stored;
+  const { paths, texts, values, keys } = statistics;
+  const [recorded, onlyStruct] =
+    paths.length > 0
+      ? [
+          `try(CAST(json_extract(${add.stats}, [${paths.map(pointerSql).join(', ')}]) AS VARCHAR[]))`,
+          `${add.stats} IS NULL AND ${add.member('stats_parsed')} IS NOT NULL`,
+        ]
+      : ['NULL', 'false'];
+  const files = halvesOf(stored).map(
+    (half) => `
+      SELECT ${PLACE} AS place, ${PATH} AS path, ${SIZE} AS size, ${add.liveRecords} AS live,
+        ${likeness.partition ? add.member('partitionValues') : 'NULL'} AS partition, ${recorded} AS recorded,
+        ${SIZE} IS NULL OR ${PATH} = '' OR ${onlyStruct} AS irregular
+      FROM ${from} WHERE ${half} AND ${IS_ADD} AND NOT ${named}`,
+  );
+  const step = likeness.sizeSteps?.map((least) => `CAST(size >= ${least} AS INTEGER)`).join(' + ');
+  return `
+    WITH files AS (${files.join(' UNION ALL ')}),
+      texts AS (SELECT ${['*', ...texts].join(', ')} FROM files),
+      valued AS (SELECT ${['*', ...values].join(', ')} FROM texts)
+    SELECT ${SUMS}, bool_or(irregular), min(place), min(size), arg_min(path, place), to_json(partition),
+      first(recorded), ${likeness.columns ? 'list(place)' : 'NULL'}
+    FROM valued GROUP BY ${['partition', ...(step ? [step] : []), ...keys].join(', ')} LIMIT ${MOST_GROUPS}`;
 }
 
 /**
@@ -83,65 +142,32 @@ function statisticsKeys(columns: TestedColumn[]): string[] | undefined {
  * would not pay, or where a file is too irregular for SQL to speak for it.
  */
 export async function groupAdds(
-  { source, columns: add }: CheckpointAdds,
-  { partition, sizeSteps = [], columns }: Likeness,
+  stored: CheckpointAdds,
+  likeness: Likeness,
   except: Set<string>,
   task: Task,
 ): Promise<AddGroup[] | undefined> {
-  const tested = columns ?? [];
-  const keys = statisticsKeys(tested);
-  if (!keys) return undefined;
-  const paths = [
-    ['numRecords'],
-    ...tested.flatMap(({ path }) =>
-      SECTIONS.map((section) => [section, ...path.map(({ identity }) => identity)]),
-    ),
-  ];
-  const pointers = [
-    '/numRecords',
-    ...tested.flatMap(({ path }) => SECTIONS.map((section) => pointerTo(section, path))),
-  ];
-  const readsStatistics = tested.length > 0;
-  const recorded = readsStatistics
-    ? `try(CAST(json_extract(${add.stats}, [${pointers.map(textSql).join(', ')}]) AS VARCHAR[]))`
-    : 'CAST(NULL AS VARCHAR[])';
-  const onlyStruct = readsStatistics
-    ? `${add.stats} IS NULL AND ${add.member('stats_parsed')} IS NOT NULL`
-    : 'false';
-  const step = sizeSteps.map((from) => `CAST(size >= ${from} AS INTEGER)`).join(' + ') || 'NULL';
-
-  const rows = await source.query(task, async (session, from) =>
-    session.rows(`
-      SELECT ${SUMS}, min(place), bool_or(irregular), min(size), arg_min(path, place), to_json(partition), first(recorded),
-        ${columns ? 'list(place)' : 'NULL'}
-      FROM (
-        SELECT *, ${pointers.map((_, index) => `recorded[${index + 1}] AS recorded_${index}`).join(', ')}
-        FROM (
-          SELECT ${PLACE} AS place, ${PATH} AS path, ${SIZE} AS size, ${add.liveRecords} AS live, ${recorded} AS recorded,
-            ${partition ? add.member('partitionValues') : 'NULL'} AS partition,
-            ${SIZE} IS NULL OR ${PATH} = '' OR ${onlyStruct} AS irregular
-          FROM ${from} WHERE ${IS_ADD} AND NOT ${await namedIn(session, except)}))
-      GROUP BY ${['partition', ...(sizeSteps.length > 0 ? [step] : []), ...keys].join(', ')}
-      LIMIT ${MOST_GROUPS}`),
-  );
-  if (rows.length === MOST_GROUPS || rows.some((row) => row[5] === true)) return undefined;
-  return source.guarded(() =>
-    Promise.resolve(
-      rows.map((row) => {
-        const [place, , size, path, values, found, places] = row.slice(4);
-        const sample = toAdd({
-          path: String(path),
-          size: Number(size),
-          partitionValues: typeof values === 'string' ? parseJson(values) : null,
-          stats: statisticsWith(paths, itemsOf(found)),
-        });
-        return {
-          sample,
-          sums: toSums(row),
-          place: Number(place),
-          places: () => Float64Array.from(itemsOf(places) as number[]),
-        };
-      }),
-    ),
-  );
+  const statistics = statisticsSql(likeness.columns ?? []);
+  if (!statistics) return undefined;
+  return stored.source.query(task, async (session, from) => {
+    const rows = await session.rows(
+      groupsSql(stored, likeness, statistics, from, await namedIn(session, except)),
+    );
+    if (rows.length === MOST_GROUPS || rows.some((row) => row[4] === true)) return undefined;
+    return rows.map((row) => {
+      const [place, size, path, partition, recorded, places] = row.slice(5);
+      const sample = toAdd({
+        path: String(path),
+        size: Number(size),
+        partitionValues: typeof partition === 'string' ? parseJson(partition) : null,
+        stats: statisticsWith(statistics.paths, itemsOf(recorded)),
+      });
+      return {
+        sample,
+        sums: toSums(row),
+        place: Number(place),
+        places: itemsOf(places) as number[],
+      };
+    });
+  });
 }

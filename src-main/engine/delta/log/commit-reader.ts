@@ -3,13 +3,14 @@ import { Cache } from '../../model/cache';
 import type { Task } from '../../model/context';
 import { rethrowPastLimit } from '../../model/limits';
 import { pause } from '../../model/pause';
-import { readAll, type Entry, type Storage } from '../../storage/storage';
-import { parseActionsGradually, type Actions } from './actions';
+import { readAll, type Entry, type KnownFile, type Storage } from '../../storage/storage';
+import { parseActions, parseActionsGradually, type Actions } from './actions';
 import { parseCompaction } from './compaction';
 import { LogDamage, missingCommit } from './damage';
 import { isCompaction, type ReplayStep } from './listing';
 
 const SMALL_FILE_BYTES = 16_384;
+const KEPT_SMALL_FILES = 10_000;
 const FILES_AT_ONCE = 256;
 const BYTES_AT_ONCE = 2 ** 24;
 
@@ -18,6 +19,13 @@ export interface StepFile extends ReplayStep {
   location: string;
   entry: Entry | null;
 }
+
+interface Parsed {
+  tag: string;
+  actions: Actions;
+}
+
+const isSmall = ({ entry }: StepFile): boolean => (entry?.size ?? 0) <= SMALL_FILE_BYTES;
 
 /** Changes whenever the file's content does. */
 export function markOf({ name, entry }: Pick<StepFile, 'name' | 'entry'>): string {
@@ -32,10 +40,17 @@ export function batchFrom(files: StepFile[], start: number): StepFile[] {
     .filter(({ entry }, index) => (bytes += entry?.size ?? 0) <= BYTES_AT_ONCE || index === 0);
 }
 
-/** Reads and parses commits, and keeps the recent ones by their marks. */
+function damageOf({ version, location }: StepFile, error: unknown): LogDamage {
+  rethrowPastLimit(error, 'commit', location);
+  const message = `Commit ${version} is damaged (${location}): ${messageOf(error)}.`;
+  return new LogDamage(version, location, message);
+}
+
+/** Reads and parses commits, and keeps the recent ones for as long as their tags stay the same. */
 export class CommitReader {
-  readonly #smallFiles = new Cache<Actions>(10_000);
-  readonly #largeFiles = new Cache<Actions>(16);
+  /** By name. When the newer map is full, it replaces the older. */
+  #small = { newer: new Map<string, Parsed>(), older: new Map<string, Parsed>() };
+  readonly #large = new Cache<Actions>(16);
 
   constructor(
     private readonly storage: Storage,
@@ -46,64 +61,70 @@ export class CommitReader {
   async read(files: StepFile[], task: Task): Promise<(Actions | LogDamage)[]> {
     const results: (Actions | LogDamage)[] = [];
     while (results.length < files.length) {
+      await pause(task);
       const batch = batchFrom(files, results.length);
-      const fetched = await this.#fetchUnknown(batch);
-      for (const file of batch) {
-        await pause(task);
-        results.push(await this.#actions(file, fetched.get(file.location), task));
+      const known = batch.map((file) => this.#known(file));
+      const unknown = batch.filter(
+        (file, index): file is StepFile & KnownFile =>
+          !known[index] &&
+          file.entry?.kind === 'file' &&
+          (isSmall(file) || !this.#large.has(markOf(file))),
+      );
+      const contents = await readAll(this.storage, unknown);
+      const fetched = new Map<StepFile, Uint8Array | undefined>(
+        unknown.map((file, index) => [file, contents[index]]),
+      );
+      for (const [index, file] of batch.entries()) {
+        const bytes = fetched.get(file);
+        // A promise for each of many small files would cost as much as parsing them.
+        const quick =
+          known[index] ?? (bytes && isSmall(file) ? this.#parseSmall(file, bytes) : undefined);
+        results.push(quick ?? (await this.#readLarge(file, bytes, task)));
       }
     }
     return results;
   }
 
-  async #fetchUnknown(files: StepFile[]): Promise<Map<string, Uint8Array | undefined>> {
-    const unknown = files.flatMap(({ name, location, entry }) =>
-      entry?.kind === 'file' && !this.#cacheFor(entry).has(markOf({ name, entry }))
-        ? [{ location, entry }]
-        : [],
-    );
-    const contents = await readAll(this.storage, unknown);
-    return new Map(unknown.map(({ location }, index) => [location, contents[index]]));
+  #known({ name, entry }: StepFile): Actions | undefined {
+    const parsed = this.#small.newer.get(name) ?? this.#small.older.get(name);
+    return parsed?.tag === entry?.tag ? parsed?.actions : undefined;
   }
 
-  async #actions(
+  #parseSmall(file: StepFile, bytes: Uint8Array): Actions | LogDamage {
+    try {
+      const actions = isCompaction(file.name)
+        ? parseCompaction(this.root, bytes)
+        : parseActions(bytes);
+      if (this.#small.newer.size >= KEPT_SMALL_FILES)
+        this.#small = { newer: new Map(), older: this.#small.newer };
+      this.#small.newer.set(file.name, { tag: file.entry?.tag ?? '', actions });
+      return actions;
+    } catch (error) {
+      return damageOf(file, error);
+    }
+  }
+
+  async #readLarge(
     file: StepFile,
     fetched: Uint8Array | undefined,
     task: Task,
   ): Promise<Actions | LogDamage> {
-    const { version, location, entry } = file;
-    if (entry?.kind !== 'file') return missingCommit(version, location);
-    try {
-      return await this.#cacheFor(entry).get(markOf(file), async () =>
-        this.#parse(file, fetched ?? (await this.storage.read(location)), task),
-      );
-    } catch (error) {
+    if (file.entry?.kind !== 'file') return missingCommit(file.version, file.location);
+    const parse = async () => {
+      const bytes = fetched ?? (await this.storage.read(file.location));
+      await pause(task);
+      try {
+        return isCompaction(file.name)
+          ? parseCompaction(this.root, bytes)
+          : await parseActionsGradually(bytes, task);
+      } catch (error) {
+        task.signal.throwIfAborted();
+        throw damageOf(file, error);
+      }
+    };
+    return this.#large.get(markOf(file), parse).catch((error: unknown) => {
       if (error instanceof LogDamage) return error;
       throw error;
-    }
-  }
-
-  async #parse(
-    { name, version, location }: StepFile,
-    bytes: Uint8Array,
-    task: Task,
-  ): Promise<Actions> {
-    try {
-      return isCompaction(name)
-        ? parseCompaction(this.root, bytes)
-        : await parseActionsGradually(bytes, task);
-    } catch (error) {
-      task.signal.throwIfAborted();
-      rethrowPastLimit(error, 'commit', location);
-      throw new LogDamage(
-        version,
-        location,
-        `Commit ${version} is damaged (${location}): ${messageOf(error)}.`,
-      );
-    }
-  }
-
-  #cacheFor({ size }: Entry): Cache<Actions> {
-    return size <= SMALL_FILE_BYTES ? this.#smallFiles : this.#largeFiles;
+    });
   }
 }

@@ -1,5 +1,5 @@
 import { plural } from '../../../contract/text';
-import { jsonText, member, type JsonObject } from '../../model/json';
+import { isJsonObject, jsonText, member, type JsonObject } from '../../model/json';
 import { recordCount } from '../statistics';
 import type { Actions } from './actions';
 
@@ -29,6 +29,12 @@ const METRICS = {
   deleted: ['numDeletedRows', 'num_deleted_rows'],
   updated: ['numUpdatedRows', 'num_updated_rows'],
 };
+/** Of two names for one metric, the earlier counts. */
+const METRIC_NAMES = new Map(
+  Object.entries(METRICS).flatMap(([metric, names]) =>
+    names.map((name, rank) => [name, { metric, rank }] as const),
+  ),
+);
 /** Other operations use the same names for files that are no actions. */
 const COUNTS_ACTIONS =
   /^(?:WRITE|STREAMING UPDATE|DELETE|UPDATE|MERGE|OPTIMIZE|RESTORE|TRUNCATE|.*TABLE AS SELECT)$/;
@@ -51,24 +57,17 @@ export function operationOf(commitInfo: JsonObject | undefined): string {
   return jsonText(commitInfo?.operation ?? '').toUpperCase();
 }
 
-const expectations = new WeakMap<JsonObject, Expectation>();
-
-export function expectationOf(commitInfo: JsonObject | undefined): Readonly<Expectation> {
-  if (!commitInfo) return {};
-  const expected = expectations.get(commitInfo) ?? readExpectation(commitInfo);
-  expectations.set(commitInfo, expected);
-  return expected;
-}
-
-function readExpectation(commitInfo: JsonObject): Expectation {
+export function expectationOf(commitInfo: JsonObject | undefined): Expectation {
   if (!COUNTS_ACTIONS.test(operationOf(commitInfo))) return {};
-  const metric = (name: keyof typeof METRICS): number | undefined => {
-    for (const key of METRICS[name]) {
-      const value = member(commitInfo.operationMetrics, key);
-      if (value !== undefined && /^\d{1,15}$/.test(jsonText(value))) return Number(jsonText(value));
-    }
-    return undefined;
-  };
+  const metrics = commitInfo?.operationMetrics;
+  const stated = new Map<string, { rank: number; value: number }>();
+  for (const [key, json] of Object.entries(isJsonObject(metrics) ? metrics : {})) {
+    const { metric = '', rank = 0 } = METRIC_NAMES.get(key) ?? {};
+    const text = metric && jsonText(json ?? '');
+    if (/^\d{1,15}$/.test(text) && rank < (stated.get(metric)?.rank ?? Infinity))
+      stated.set(metric, { rank, value: Number(text) });
+  }
+  const metric = (name: keyof typeof METRICS) => stated.get(name)?.value;
   const [copied, deleted, vectors] = [metric('copied'), metric('deleted'), metric('vectors')];
   return {
     adds: metric('adds'),

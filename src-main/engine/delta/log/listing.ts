@@ -121,6 +121,19 @@ export interface ReplayStep {
   version: number;
 }
 
+export function commitStep(version: number): ReplayStep {
+  return { name: commitName(version), version };
+}
+
+const listedSteps = new WeakMap<number[], ReplayStep[]>();
+
+/** One for each listed commit. A long log is gone through many times, and its names are made once. */
+export function commitSteps({ commits }: LogListing): ReplayStep[] {
+  const steps = listedSteps.get(commits) ?? commits.map(commitStep);
+  listedSteps.set(commits, steps);
+  return steps;
+}
+
 /**
  * The files that lead from just after `base` to `target`, or the first version that none covers.
  * `compactions` are those that may stand in for their commits.
@@ -131,6 +144,10 @@ export function replaySteps(
   target: number,
   compactions: Compaction[],
 ): ReplayStep[] | { missing: number } {
+  const start = listing.commits.indexOf(base + 1);
+  const end = start + target - base;
+  if (compactions.length === 0 && start >= 0 && listing.commits[end - 1] === target)
+    return commitSteps(listing).slice(start, end);
   const longest = new Map(
     compactions.filter(({ end }) => end <= target).map((found) => [found.start, found]),
   );

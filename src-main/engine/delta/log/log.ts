@@ -7,6 +7,7 @@ import { LogDamage } from './damage';
 import { readHint, type Hint } from './hint';
 import {
   commitName,
+  commitStep,
   LOG_FOLDER,
   parseListing,
   versionPrefix,
@@ -17,12 +18,16 @@ import { Listings } from './listings';
 import type { LogState } from './state';
 import { States } from './states';
 
+/** However long a replay, a change to one of its last files is seen at once. */
+const RECHECKED_FILES = 100;
+
 /** One table's `_delta_log`. What it caches is keyed by each file's tag, since files get replaced. */
 export class DeltaLog {
   readonly folder: string;
   readonly listings = new Listings(this);
   readonly #reader: CommitReader;
   readonly #states: States;
+  readonly #files = new WeakMap<LogListing, Map<string, StepFile>>();
   #started: Promise<void> | undefined;
 
   constructor(
@@ -76,7 +81,7 @@ export class DeltaLog {
 
   /** A listing that has the commit saves a request. */
   commit(version: number, listing?: LogListing): Promise<Actions> {
-    return this.actions({ name: commitName(version), version }, listing);
+    return this.actions(commitStep(version), listing);
   }
 
   /** Each one's actions, or what is wrong with it. */
@@ -85,12 +90,13 @@ export class DeltaLog {
     task: Task,
     listing?: LogListing,
   ): Promise<(Actions | LogDamage)[]> {
-    const steps = versions.map((version) => ({ name: commitName(version), version }));
-    return this.#reader.read(await this.filesOf(steps, listing), task);
+    const steps = versions.map(commitStep);
+    const files = await (listing ? this.filesOf(steps, listing) : this.#lookAt(steps));
+    return this.#reader.read(files, task);
   }
 
   async actions(step: ReplayStep, listing?: LogListing): Promise<Actions> {
-    const [actions] = await this.#reader.read(await this.filesOf([step], listing), UNATTENDED);
+    const [actions] = await this.#reader.read(await this.#lookAt([step], listing), UNATTENDED);
     if (actions instanceof LogDamage) throw actions;
     return actions as Actions;
   }
@@ -99,24 +105,15 @@ export class DeltaLog {
     return listing?.entries.get(name) ?? this.context.storage.stat(this.pathOf(name));
   }
 
-  async entriesOf(names: string[], listing?: LogListing): Promise<(Entry | null)[]> {
-    const unlisted = names.filter((name) => !listing?.entries.has(name));
-    const paths = unlisted.map((name) => this.pathOf(name));
-    const asked = (await statAll(this.context.storage, paths)).reverse();
-    return names.map((name) => listing?.entries.get(name) ?? asked.pop() ?? null);
-  }
-
-  async filesOf(steps: ReplayStep[], listing?: LogListing): Promise<StepFile[]> {
-    const entries = await this.entriesOf(
-      steps.map(({ name }) => name),
-      listing,
+  /** A listing remembers what was found, except for the last files of each call. */
+  async filesOf(steps: ReplayStep[], listing: LogListing): Promise<StepFile[]> {
+    const known = this.#files.get(listing) ?? new Map<string, StepFile>();
+    this.#files.set(listing, known);
+    const wanted = steps.filter(
+      ({ name }, index) => index >= steps.length - RECHECKED_FILES || !known.has(name),
     );
-    return steps.map(({ name, version }, index) => ({
-      name,
-      version,
-      location: this.pathOf(name),
-      entry: entries[index] ?? null,
-    }));
+    for (const file of await this.#lookAt(wanted, listing)) known.set(file.name, file);
+    return steps.map(({ name }) => known.get(name) as StepFile);
   }
 
   /** Changes whenever a file of that version is replaced, as when a table is dropped and recreated. */
@@ -133,7 +130,27 @@ export class DeltaLog {
   /** Of those that the listing has. */
   async tagOfAll(listing: LogListing, names: string[]): Promise<string> {
     const listed = names.filter((name) => listing.names.has(name));
-    const entries = await this.entriesOf(listed, listing);
+    const entries = await this.#entriesOf(listed, listing);
     return listed.map((name, index) => markOf({ name, entry: entries[index] ?? null })).join();
+  }
+
+  async #lookAt(steps: ReplayStep[], listing?: LogListing): Promise<StepFile[]> {
+    const entries = await this.#entriesOf(
+      steps.map(({ name }) => name),
+      listing,
+    );
+    return steps.map(({ name, version }, index) => ({
+      name,
+      version,
+      location: this.pathOf(name),
+      entry: entries[index] ?? null,
+    }));
+  }
+
+  async #entriesOf(names: string[], listing?: LogListing): Promise<(Entry | null)[]> {
+    const unlisted = names.filter((name) => !listing?.entries.has(name));
+    const paths = unlisted.map((name) => this.pathOf(name));
+    const asked = (await statAll(this.context.storage, paths)).reverse();
+    return names.map((name) => listing?.entries.get(name) ?? asked.pop() ?? null);
   }
 }

@@ -1,8 +1,17 @@
 import { baseName, decodePercents, isAbsolute, join, normalise } from '../../storage/locations';
 import type { FileAction, VectorDescriptor } from './actions';
 
+/** Anything in a path that could make it absolute, or that decoding or normalising would change. */
+const NEEDS_CARE = /[%:\\]|^[./]|\/[./]|\/$|^$/;
+/** What a path with none of that is appended to, for the root that was last used. There can be millions. */
+let plain: { root?: string; prefix: string } = { prefix: '' };
+
 /** Paths in the log are URIs, relative to `root` or absolute. */
 export function resolvePath(root: string, path: string): string {
+  if (!NEEDS_CARE.test(path)) {
+    if (root !== plain.root) plain = { root, prefix: join(root, '-').slice(0, -1) };
+    return plain.prefix + path;
+  }
   const decoded = decodePercents(path);
   return isAbsolute(path) ? normalise(decoded) : join(root, decoded);
 }

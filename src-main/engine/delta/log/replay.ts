@@ -12,6 +12,8 @@ export class Replay {
   readonly #files: StepFile[] = [];
   /** The index of the first commit that does not show by itself that it is whole. */
   #firstDoubt = Infinity;
+  /** And of the first that shows that it is not. */
+  #firstShort = Infinity;
   #reading: Promise<void> | undefined;
 
   constructor(
@@ -45,9 +47,10 @@ export class Replay {
     return this.agreesWith(files);
   }
 
-  /** The commits among the first steps, by version, if any of them may have been cut short. */
-  doubtfulCommits(length: number): Map<number, Actions> | undefined {
-    if (this.#firstDoubt >= length) return undefined;
+  /** The commits among the first steps, by version, if there is a way to show that one was cut short. */
+  doubtfulCommits(length: number, hasChecksum: boolean): Map<number, Actions> | undefined {
+    if (this.#firstShort >= length && (this.#firstDoubt >= length || !hasChecksum))
+      return undefined;
     const commits = new Map<number, Actions>();
     this.#files.slice(0, length).forEach(({ name, version }, index) => {
       const actions = this.journal.steps[index];
@@ -61,14 +64,13 @@ export class Replay {
     files.forEach((file, index) => {
       const actions = contents[index] as Actions | LogDamage;
       if (actions instanceof LogDamage) throw actions;
-      if (this.#firstDoubt === Infinity && isDoubtful(file, actions))
-        this.#firstDoubt = this.#files.length;
+      if (!isCompaction(file.name)) {
+        const step = this.#files.length;
+        if (step < this.#firstDoubt && !isVouchedFor(actions)) this.#firstDoubt = step;
+        if (step < this.#firstShort && shortfall(actions, file.version)) this.#firstShort = step;
+      }
       this.journal.append(actions);
       this.#files.push(file);
     });
   }
-}
-
-function isDoubtful({ name, version }: StepFile, actions: Actions): boolean {
-  return !isCompaction(name) && (!isVouchedFor(actions) || shortfall(actions, version) !== null);
 }

@@ -3,7 +3,7 @@ import { Cache } from '../../model/cache';
 import type { Task } from '../../model/context';
 import { Checkpoint } from './checkpoint';
 import { checksumName, requireWhole } from './checksum';
-import type { CommitReader, StepFile } from './commit-reader';
+import type { CommitReader } from './commit-reader';
 import { LogDamage, missingCommit } from './damage';
 import {
   earliestVersion,
@@ -11,21 +11,12 @@ import {
   type CheckpointFiles,
   type Compaction,
   type LogListing,
-  type ReplayStep,
 } from './listing';
 import type { DeltaLog } from './log';
 import { Replay } from './replay';
 import { LogState } from './state';
 
 const KEPT_REPLAYS = 4;
-/** However long a replay, its last files are looked at anew. */
-const RECHECKED_FILES = 100;
-
-/** What has been worked out from one listing, for as long as that is in use. */
-interface Memo {
-  id: number;
-  files: Map<string, StepFile>;
-}
 
 /** Rebuilds a log's versions, and reads no file twice while its tag stays the same. */
 export class States {
@@ -36,7 +27,7 @@ export class States {
   readonly #bySource = new Cache<LogState>(8);
   /** The most recently used first. */
   #replays: { base: number; id: number; replay: Replay }[] = [];
-  readonly #memos = new WeakMap<LogListing, Memo>();
+  readonly #listingIds = new WeakMap<LogListing, number>();
   #ids = 0;
 
   constructor(
@@ -58,7 +49,7 @@ export class States {
       this.log.tagOfAll(listing, bases[0]?.names ?? []),
       this.log.tagOf(listing, version),
     ]);
-    return this.#byListing.get([this.#memo(listing).id, version, ...tags].join(), () =>
+    return this.#byListing.get([this.#idOf(listing), version, ...tags].join(), () =>
       this.#rebuild(listing, bases, version, task),
     );
   }
@@ -103,7 +94,7 @@ export class States {
       return await this.#bySource.get([version, baseTag, id, checksumTag].join(), async () => {
         const state = new LogState(log.root, version, checkpoint, names);
         state.adopt(replay.journal, names.length);
-        const doubtful = replay.doubtfulCommits(names.length);
+        const doubtful = replay.doubtfulCommits(names.length, checksumTag !== '');
         if (doubtful) await requireWhole(log, listing, state, doubtful, task);
         return state;
       });
@@ -143,7 +134,7 @@ export class States {
   ): Promise<{ id: number; replay: Replay; names: string[] }> {
     if (!Array.isArray(steps))
       throw missingCommit(steps.missing, this.log.commitPath(steps.missing));
-    const files = await this.#filesOf(listing, steps);
+    const files = await this.log.filesOf(steps, listing);
     for (;;) {
       const kept = this.#replays.find(
         (each) => each.base === base && each.replay.agreesWith(files),
@@ -154,21 +145,9 @@ export class States {
     }
   }
 
-  async #filesOf(listing: LogListing, steps: ReplayStep[]): Promise<StepFile[]> {
-    const { files } = this.#memo(listing);
-    const wanted = steps.filter(
-      ({ name }, index) => index >= steps.length - RECHECKED_FILES || !files.has(name),
-    );
-    for (const file of await this.log.filesOf(wanted, listing)) files.set(file.name, file);
-    return steps.map(({ name }) => files.get(name) as StepFile);
-  }
-
-  #memo(listing: LogListing): Memo {
-    const memo = this.#memos.get(listing) ?? {
-      id: this.#ids++,
-      files: new Map<string, StepFile>(),
-    };
-    this.#memos.set(listing, memo);
-    return memo;
+  #idOf(listing: LogListing): number {
+    const id = this.#listingIds.get(listing) ?? this.#ids++;
+    this.#listingIds.set(listing, id);
+    return id;
   }
 }

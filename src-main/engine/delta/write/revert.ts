@@ -11,12 +11,13 @@ import { changedFiles } from '../changed-files';
 import type { Definition } from '../definition';
 import { CLUSTERING_DOMAIN } from '../domains';
 import type { Metadata } from '../log/actions';
+import { constraintName, IDENTITY_MARK } from '../property-names';
 import { rawFields } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
 import { Versions } from '../versions';
 import { vacuumRisks } from './retention';
-import { CONSTRAINT_PREFIX, stageRollback, streamsBetween } from './rollback';
-import { BOOKKEEPING, IDENTITY_MARK, settleDefinition } from './settled-metadata';
+import { stageRollback, streamsBetween } from './rollback';
+import { BOOKKEEPING, settleDefinition } from './settled-metadata';
 
 const RULES_ON_COLUMNS = [
   'delta.invariants',
@@ -69,7 +70,7 @@ function losesColumns(from: Field[], to: Field[]): boolean {
 function rowRules({ metadata, rawFields: fields }: Definition): string[] {
   return [
     ...Object.entries(metadata.configuration)
-      .filter(([key]) => CONSTRAINT_PREFIX.test(key))
+      .filter(([key]) => constraintName(key) !== undefined)
       .map(([, condition]) => condition),
     ...fields.flatMap(({ path, metadata: column }) =>
       RULES_ON_COLUMNS.filter((key) => key in column).map((key) =>

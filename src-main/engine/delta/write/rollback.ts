@@ -7,13 +7,12 @@ import { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
 import { CLUSTERING_DOMAIN, clusteringColumns, NO_CLUSTERING } from '../domains';
 import { describeProtocol, supportedFeatures } from '../features';
+import { constraintName, IDENTITY_MARK } from '../property-names';
 import type { DeltaSnapshot } from '../snapshot';
 import type { Draft } from './commit';
 import { addAgain, removeOf } from './file-actions';
-import { BOOKKEEPING, IDENTITY_MARK } from './settled-metadata';
+import { BOOKKEEPING } from './settled-metadata';
 import { stage } from './staging';
-
-export const CONSTRAINT_PREFIX = /^delta\.constraints\./i;
 
 /** What restore and revert have in common: going back to files and metadata that were there before. */
 export interface Rollback extends Pick<Draft, 'operation' | 'parameters' | 'definition'> {
@@ -32,8 +31,9 @@ function propertyItems(before: Definition, after: Definition): PlanItem[] {
   return [...keys].sort().map((key) => {
     const values = { before: before.property(key) ?? null, after: after.property(key) ?? null };
     const note = values.before === values.after ? BOOKKEEPING.get(key) : undefined;
-    const topic = CONSTRAINT_PREFIX.test(key) ? 'constraint' : 'property';
-    return { topic, key: key.replace(CONSTRAINT_PREFIX, ''), ...values, ...(note && { note }) };
+    const constraint = constraintName(key);
+    const topic = constraint === undefined ? 'property' : 'constraint';
+    return { topic, key: constraint ?? key, ...values, ...(note && { note }) };
   });
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { PLAN_FORMAT_VERSION, type Plan, type PlanEffect } from '../../../contract/plans';
 import type { Totals } from '../../../contract/tables';
-import { plural } from '../../../contract/text';
+import { listed, plural } from '../../../contract/text';
 import { flowsOf, sum, weightOf } from '../../model/file-sets';
 import { schemaChanges } from '../compare/schema-changes';
 import { sealed } from './plan-document';
@@ -55,7 +55,7 @@ function summaryOf(lead: string, { rows, files, schema, items }: PlanEffect): st
     ...(schema.length > 0 ? [`makes ${plural(schema.length, 'schema change')}`] : []),
     ...(settings > 0 ? [`changes ${plural(settings, 'setting')}`] : []),
   ];
-  return `${lead} ${new Intl.ListFormat('en-GB').format(parts)}.`;
+  return `${lead} ${listed(parts)}.`;
 }
 
 export async function describePlan(ground: Ground, proposal: Proposal): Promise<Plan> {

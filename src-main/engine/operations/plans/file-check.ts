@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError } from '../../../contract/errors';
 import { count } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import type { DataFile, NeededFile } from '../../model/data-file';
@@ -12,6 +12,10 @@ const FILES_TO_NAME = 5;
 const FILES_AT_ONCE = 2048;
 /** A large table's files are asked about once, and remembering them all would not fit. */
 const REMEMBERED_FILES = 50_000;
+const WHOLE_FOR_MS = 120_000;
+
+/** For each large table, a version that had all its files. Of another, only the difference is checked. */
+export type WholeVersions = WeakMap<Table, { snapshot: Snapshot; until: number }>;
 
 /** What is wrong, by location. */
 type Faults = Map<string, string>;
@@ -25,22 +29,21 @@ async function* neededBy(snapshot: Snapshot, task: Task): AsyncGenerator<NeededF
 export class FileCheck {
   readonly #entries = new Map<string, Entry | null>();
   #checked = 0;
-  /** A version with too many files to remember, and what is wrong with them. */
-  #large: { snapshot: Snapshot; faults: Faults } | undefined;
 
+  /** `whole` may come from an earlier request, where an answer that is a little stale will do. */
   constructor(
     private readonly storage: Storage,
     private readonly task: Task,
+    private readonly whole: WholeVersions = new WeakMap(),
   ) {}
 
   /** Of a version's data files and their delete files. */
   async faults(table: Table, snapshot: Snapshot): Promise<Faults> {
-    if (this.#large?.faults.size === 0) {
-      const { added } = await table.changedFiles(this.#large.snapshot, snapshot, this.task);
-      return this.#check([added.flatMap(neededFiles)]);
-    }
+    const added = await this.#addedToWhole(table, snapshot);
+    if (added) return this.#check([added.flatMap(neededFiles)]);
     const faults = await this.#check(neededBy(snapshot, this.task));
-    if (this.#entries.size >= REMEMBERED_FILES) this.#large = { snapshot, faults };
+    if (faults.size === 0 && this.#entries.size >= REMEMBERED_FILES)
+      this.whole.set(table, { snapshot, until: Date.now() + WHOLE_FOR_MS });
     return faults;
   }
 
@@ -70,6 +73,18 @@ export class FileCheck {
         hint: 'Nothing was changed. A clean-up may have deleted them: put them back from a backup.',
       },
     );
+  }
+
+  async #addedToWhole(table: Table, snapshot: Snapshot): Promise<DataFile[] | undefined> {
+    const whole = this.whole.get(table);
+    if (whole?.snapshot.tableId !== snapshot.tableId || Date.now() > whole.until) return undefined;
+    try {
+      return (await table.changedFiles(whole.snapshot, snapshot, this.task)).added;
+    } catch (error) {
+      // That version may have been cleaned up since.
+      if (hasCode(error, 'broken-table', 'not-found')) return undefined;
+      throw error;
+    }
   }
 
   async #check(batches: AsyncIterable<NeededFile[]> | Iterable<NeededFile[]>): Promise<Faults> {

@@ -19,7 +19,7 @@ import { proposeRowChange } from '../row-changes';
 import { proposeAlter } from '../schema/propose';
 import { proposeImport } from '../import/propose';
 import { describePlan } from './describe';
-import { FileCheck } from './file-check';
+import { FileCheck, type WholeVersions } from './file-check';
 import { hasSameEffect, identityOf, invalidPlan } from './plan-document';
 import type { Ground, Proposal } from './proposal';
 import { proposeNewRef, proposeRefRemoval } from './refs';
@@ -74,6 +74,8 @@ const keyOf = ({ location }: Table, { intent, baseToken }: Basis): string =>
 export class Planner {
   /** For paging through a plan under review, and for judging it. Applying never uses it. */
   readonly #reviewed = new Cache<Derived | null>(4);
+  /** For marking versions as restorable while the history scrolls. Plans never use it. */
+  readonly #wholeVersions: WholeVersions = new WeakMap();
 
   constructor(private readonly context: EngineContext) {}
 
@@ -129,7 +131,8 @@ export class Planner {
   async restorable(table: Table, versions: string[], task: Task): Promise<Restorability[]> {
     const { damage } = await table.status(task);
     if (damage) return versions.map((version) => ({ version, state: 'blocked', reason: damage }));
-    const ground = await this.#ground(table, task);
+    const files = new FileCheck(this.context.storage, task, this.#wholeVersions);
+    const ground = { ...(await this.#ground(table, task)), files };
     const verdicts: Restorability[] = [];
     for (const version of versions) verdicts.push(await restorability(ground, version));
     return verdicts;
