@@ -4,12 +4,14 @@ import { mapBounded } from '../../model/concurrency';
 import type { EngineContext } from '../../model/context';
 import type { Inquiry } from '../../model/doctor';
 import { rethrowPastLimit } from '../../model/limits';
-import { join } from '../../storage/locations';
+import { baseName, join } from '../../storage/locations';
 import { OverlayStorage } from '../../storage/overlay';
+import type { Entry } from '../../storage/storage';
 import { parseActions, type Actions, type Add, type FileAction } from '../log/actions';
 import type { Checkpoint } from '../log/checkpoint';
 import type { LogListing } from '../log/listing';
 import { DeltaLog } from '../log/log';
+import { requireShortLines } from '../log/long-lines';
 import { resolvePath } from '../log/paths';
 import { LogState } from '../log/state';
 import { DeltaSnapshot } from '../snapshot';
@@ -23,11 +25,15 @@ export interface BrokenCommit {
   bytes: Uint8Array | null;
 }
 
+/** A log file of JSON. */
 export async function readIfPresent(
   { storage }: EngineContext,
   location: string,
+  listed?: Entry,
 ): Promise<Uint8Array | null> {
   try {
+    const entry = listed ?? (await storage.stat(location));
+    await requireShortLines(storage, location, entry?.size ?? 0);
     return await storage.read(location);
   } catch (error) {
     if (hasCode(error, 'not-found')) return null;
@@ -161,12 +167,13 @@ export class Survey {
   }
 
   async #readCommit(version: number): Promise<void> {
-    const bytes = await readIfPresent(this.context, this.log.commitPath(version));
+    const path = this.log.commitPath(version);
+    const bytes = await readIfPresent(this.context, path, this.listing.entries.get(baseName(path)));
     if (!bytes) return;
     try {
       this.commits.set(version, parseActions(bytes));
     } catch (error) {
-      rethrowPastLimit(error, 'commit', this.log.commitPath(version));
+      rethrowPastLimit(error, 'commit', path);
       const reason = messageOf(error);
       const isEmpty = bytes.every((byte) => byte <= 0x20);
       const invalid = reason.startsWith('its protocol') ? 'protocol-invalid' : 'commit-torn';
