@@ -26,17 +26,30 @@ export function sqlNames(fields: { name: string }[]): string[] {
   });
 }
 
+const namesByIdentity = new WeakMap<Field[], Map<string, { name: string; type: DataType }>>();
+
+/** Remembered, since callers ask for each column in turn, and a table can have thousands. */
+function siblingOf(siblings: Field[], { identity }: Field) {
+  let known = namesByIdentity.get(siblings);
+  if (!known) {
+    const names = sqlNames(siblings);
+    const entries = siblings.map(
+      (field, index) => [field.identity, { name: names[index] ?? '', type: field.type }] as const,
+    );
+    namesByIdentity.set(siblings, (known = new Map(entries.reverse())));
+  }
+  return known.get(identity);
+}
+
 /** A column of a scan of `schema`, or a field inside one. */
 export function columnSql(schema: Schema, path: FieldPath): string {
   let siblings: Field[] = schema;
   let sql = '';
   for (const field of path) {
-    const index = siblings.findIndex((sibling) => sibling.identity === field.identity);
-    const name = sqlNames(siblings)[index];
-    if (name === undefined) throw new Error(`The schema has no field ${field.name}.`);
-    sql = sql ? `(${sql}).${quoteName(name)}` : quoteName(name);
-    const type = siblings[index]?.type;
-    siblings = type?.kind === 'struct' ? type.fields : [];
+    const found = siblingOf(siblings, field);
+    if (!found) throw new Error(`The schema has no field ${field.name}.`);
+    sql = sql ? `(${sql}).${quoteName(found.name)}` : quoteName(found.name);
+    siblings = found.type.kind === 'struct' ? found.type.fields : [];
   }
   return sql;
 }

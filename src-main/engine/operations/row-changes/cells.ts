@@ -106,7 +106,7 @@ export async function proposeCellEdits(
         `FROM (SELECT *, ${which} AS ${EDIT_COLUMN} FROM (${scanned})) WHERE ${EDIT_COLUMN} IS NOT NULL`,
       );
       const [counts = []] = await session.rows(
-        `SELECT count(*), ${tests.map((test) => `count(*) FILTER (${test})`).join(', ')} FROM ${found}`,
+        `SELECT count(*), ${tests.map((test) => `count(CASE WHEN ${test} THEN 1 END)`).join(', ')} FROM ${found}`,
       );
       const [total, ...each] = counts.map(Number);
       for (const [index, edit] of intent.edits.entries())

@@ -130,25 +130,24 @@ function agreed<Choice>(choices: (Choice | undefined)[]): Choice | undefined {
 }
 
 /** A column's own values decide, then the file's other columns. What stays open is asked for. */
-export function spellingOf(
-  column: CsvColumn,
+export function speller(
   all: CsvColumn[],
   delimiter: string,
   options: ReadOptions,
-): Spelling {
+): (column: CsvColumn) => Spelling {
   const witnesses = all.filter(({ isText }) => !isText);
   const elsewhere = agreed(witnesses.map(({ marks }) => marks.winner));
-  const usual = column.doubtfulMark === '.' && delimiter !== ';' ? 'point' : undefined;
-  // Between commas, "1,5" in another column may be a list, so it only raises a doubt.
-  const isContested = usual && delimiter === ',' && elsewhere === 'comma';
-  const inferred = isContested ? undefined : (elsewhere ?? usual);
-  return {
-    isCsv: true,
-    decimal: options.decimal ?? column.marks.winner ?? (column.doubtfulMark ? inferred : 'point'),
-    isOrderStated: options.dateOrder !== undefined,
-    dateOrder:
-      options.dateOrder ??
-      column.orders.winner ??
-      agreed(witnesses.map(({ orders }) => orders.winner)),
+  const orderElsewhere = agreed(witnesses.map(({ orders }) => orders.winner));
+  return ({ doubtfulMark, marks, orders }) => {
+    const usual = doubtfulMark === '.' && delimiter !== ';' ? 'point' : undefined;
+    // Between commas, "1,5" in another column may be a list, so it only raises a doubt.
+    const isContested = usual && delimiter === ',' && elsewhere === 'comma';
+    const inferred = isContested ? undefined : (elsewhere ?? usual);
+    return {
+      isCsv: true,
+      decimal: options.decimal ?? marks.winner ?? (doubtfulMark ? inferred : 'point'),
+      isOrderStated: options.dateOrder !== undefined,
+      dateOrder: options.dateOrder ?? orders.winner ?? orderElsewhere,
+    };
   };
 }

@@ -5,7 +5,7 @@ import { PastLimit } from '../../model/limits';
 import { slotOf, type CarriedRow } from './carried';
 import { carried, carriedRoutine, carry } from './carrier';
 import { CsvRows } from './csv';
-import { CsvColumn, spellingOf } from './csv-columns';
+import { CsvColumn, speller } from './csv-columns';
 import { findLayout, type Layout } from './csv-layout';
 import { formatByName, Pass, pastLimitAt, type SourceFile } from './file';
 import { csvFit, MembersFit, placeOfColumn } from './fit';
@@ -157,12 +157,9 @@ class CsvReader implements Reader {
           });
       return columns;
     });
+    const spellingOf = speller(all, dialect.delimiter, this.file.options);
     return all
-      .map((column, at) => ({
-        column,
-        at,
-        spelling: spellingOf(column, all, dialect.delimiter, this.file.options),
-      }))
+      .map((column, at) => ({ column, at, spelling: spellingOf(column) }))
       .filter(({ column }) => column.name !== '');
   }
 }
