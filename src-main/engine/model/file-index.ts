@@ -45,6 +45,8 @@ export interface FileGroup {
  * an object of each file. Undefined means that this time it cannot, and the caller must go through them.
  */
 export interface FileIndex {
+  /** Its first `sift` goes through every file, so it helps only a caller that wants pages. */
+  readonly isOnlyForPages?: true;
   sift(test: FileTest, task: Task): Promise<Sifting | undefined>;
   /** `sizeSteps` ascends. The groups come in the order of their first files. */
   groups(sizeSteps: number[], task: Task): Promise<FileGroup[] | undefined>;

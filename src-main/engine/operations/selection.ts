@@ -46,7 +46,7 @@ export class Selection {
   /** The files that data skipping leaves. */
   async *files(task: Task): AsyncGenerator<DataFile[]> {
     const { predicate } = this;
-    const sifting = predicate && (await this.sift(task));
+    const sifting = predicate && !this.snapshot.index?.isOnlyForPages && (await this.sift(task));
     if (sifting) return yield* keptFiles(sifting, task);
     for await (const batch of this.snapshot.files(
       task,
