@@ -1,110 +1,14 @@
-import { join } from 'node:path';
 import { LakewrightError } from '../contract/errors';
 import type { Method } from '../contract/methods';
-import type { TableAddress } from '../contract/tables';
 import { findPlace } from '../engine/storage/buckets/place';
-import { FileCache } from '../engine/storage/cache';
-import { ConfinedStorage } from '../engine/storage/confined';
-import { Connections } from '../engine/storage/connections/connections';
+import type { Connections } from '../engine/storage/connections/connections';
 import {
   browse,
   describeConnection,
   removeConnection,
   saveConnection,
 } from '../engine/storage/connections/editing';
-import { SavedConnections, type Keychain } from '../engine/storage/connections/saved';
-import { LocalStorage } from '../engine/storage/local';
-import { toLocation } from '../engine/storage/locations';
-import { RoutedStorage } from '../engine/storage/routed';
-import type { Properties, Storage } from '../engine/storage/storage';
 import type { Engine, Handlers } from './engine';
-
-export type { Keychain };
-
-const PATIENCE_MS = 500;
-
-interface StoreOptions {
-  roots?: string[];
-  env: Properties;
-  dataDir?: string;
-  keychain?: Keychain;
-}
-
-/** The disk and the buckets, as one service reaches them. */
-export class Stores {
-  readonly storage: Storage;
-  readonly connections: Connections;
-  readonly cache: FileCache;
-  readonly isConfined: boolean;
-  readonly #routed: RoutedStorage;
-  readonly #abandoned = new Set<Promise<unknown>>();
-
-  constructor({ roots, env, dataDir, keychain }: StoreOptions) {
-    const inData = (name: string) => dataDir && join(dataDir, name);
-    const saved = new SavedConnections(inData('connections.json'), keychain);
-    this.connections = new Connections(saved, { env, usesAllSaved: keychain !== undefined });
-    this.cache = new FileCache(inData('file-cache'), env.LAKEWRIGHT_CACHE_MIB);
-    this.isConfined = roots !== undefined;
-    const routed = new RoutedStorage(new LocalStorage(), this.connections, this.cache, Date.now);
-    this.#routed = routed;
-    this.storage = roots ? new ConfinedStorage(routed, roots.map(toLocation)) : routed;
-    for (const root of roots ?? []) this.connections.admit(root);
-  }
-
-  /**
-   * The table, lake or warehouse that a call is about is the user's own choice. Beside an address,
-   * a `path` is one from the table's metadata, and admits nothing.
-   */
-  admitSubjectOf(input: unknown): void {
-    if (this.isConfined) return;
-    const { address, path, catalog } = input as {
-      address?: Partial<TableAddress>;
-      path?: unknown;
-      catalog?: unknown;
-    };
-    for (const named of [address ? (address.catalog ?? address.table) : path, catalog]) {
-      if (typeof named === 'string') this.connections.admit(named);
-    }
-  }
-
-  /**
-   * Answers a cancel without waiting for a store that has stalled. The request itself goes on, since
-   * other calls may share its result. Never for work that may commit.
-   */
-  async unlessStalled<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-    let timer: NodeJS.Timeout | undefined;
-    let watch = (): void => undefined;
-    const givenUp = new Promise<never>((_, reject) => {
-      const check = () => {
-        if (!this.#routed.isWaiting) return;
-        const ending: Promise<unknown> = Promise.allSettled([work]).then(() =>
-          this.#abandoned.delete(ending),
-        );
-        this.#abandoned.add(ending);
-        reject(new LakewrightError('cancelled', 'Cancelled.'));
-      };
-      watch = () => void (timer = setInterval(check, PATIENCE_MS));
-    });
-    signal.addEventListener('abort', watch);
-    try {
-      return await Promise.race([work, givenUp]);
-    } finally {
-      signal.removeEventListener('abort', watch);
-      clearInterval(timer);
-    }
-  }
-
-  /** Ends every request, and waits for the cancelled work that had sent them. */
-  async disconnect(): Promise<void> {
-    this.connections.close();
-    await Promise.all(this.#abandoned);
-  }
-
-  async close(): Promise<void> {
-    await this.disconnect();
-    await this.cache.close();
-  }
-}
 
 /** A browser must not be able to aim the server, or its user's credentials, at a host. */
 function editable({ stores }: Engine): Connections {

@@ -12,8 +12,9 @@ import { Planner } from '../engine/operations/plans/planner';
 import { Repairs } from '../engine/operations/repair/repairs';
 import { Clusters } from '../engine/operations/spark/cluster';
 import { Tables } from '../engine/operations/tables';
-import { Stores, type Keychain } from './connections';
+import type { Keychain } from '../engine/storage/connections/saved';
 import { SchemaDrafts } from './schema-drafts';
+import { Stores } from './stores';
 
 export interface ServiceOptions {
   /** Confines storage to these folders. */

@@ -1,6 +1,6 @@
 /* eslint-disable @typescript-eslint/no-deprecated -- Electron 41 has only the synchronous calls. */
 import { safeStorage } from 'electron';
-import type { Keychain } from '../service/connections';
+import type { Keychain } from '../engine/storage/connections/saved';
 
 /** With no keyring on Linux, Chromium encrypts with a password that is in its source. */
 function isReal(): boolean {

@@ -6,7 +6,7 @@ import { createIcebergFormat } from '../../src-main/engine/iceberg';
 import { CatalogRegistry } from '../../src-main/engine/iceberg/catalogs';
 import { UNATTENDED } from '../../src-main/engine/model/context';
 import { writeRows } from '../../src-main/engine/operations/write-rows';
-import { Stores } from '../../src-main/service/connections';
+import { Stores } from '../../src-main/service/stores';
 import { startFolderStore } from './folder-store';
 import {
   deltaTable,
