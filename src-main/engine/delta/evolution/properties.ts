@@ -1,5 +1,5 @@
-import { nearestNames } from '../../expression/errors';
 import { refusal } from '../../model/evolution';
+import { nearestNames } from '../../model/nearest-names';
 import { constraintName } from '../property-names';
 import { BOOKKEEPING } from '../write/settled-metadata';
 

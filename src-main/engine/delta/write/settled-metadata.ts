@@ -14,7 +14,6 @@ export const ROW_TRACKING_COLUMNS = [
   'delta.rowTracking.materializedRowIdColumnName',
   'delta.rowTracking.materializedRowCommitVersionColumnName',
 ];
-export { IDENTITY_MARK };
 
 /** Properties that record what has happened to the table, so that going back would make them lie. */
 export const BOOKKEEPING = new Map([

@@ -128,7 +128,7 @@ export async function planCleanup(
   const ripe = inventory.files.filter(({ location, entry }) =>
     released ? released.has(location) : entry.modified > 0 && entry.modified < cutoff,
   );
-  const free = await unneeded(inventory, ripe, reckoning.needed);
+  const free = await unneeded(inventory, ripe, reckoning.needed, task.signal);
   const doomed = free.filter(isTableFile);
   if (doomed.length === 0 && !reckoning.commit) {
     throw new LakewrightError(
