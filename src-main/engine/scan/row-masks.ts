@@ -18,8 +18,21 @@ export type LoadMask = () => Promise<DuckDBBitValue>;
 
 type MaskedFile = Pick<DataFile, 'location' | 'records' | 'deletes'>;
 
-export function positionDeletes({ deletes }: Pick<DataFile, 'deletes'>): PositionDeletes[] {
+function positionDeletes({ deletes }: Pick<DataFile, 'deletes'>): PositionDeletes[] {
   return deletes.filter((one) => one.kind === 'positions');
+}
+
+/** Sorted, and with any position that is deleted twice given twice. */
+export async function deletedIn(file: DataFile): Promise<Float64Array> {
+  const lists: ArrayLike<number>[] = [];
+  for (const deletes of positionDeletes(file)) lists.push(await deletes.positions());
+  const all = new Float64Array(lists.reduce((total, { length }) => total + length, 0));
+  let filled = 0;
+  for (const list of lists) {
+    all.set(list, filled);
+    filled += list.length;
+  }
+  return all.sort();
 }
 
 export function isLiveSql(mask: string, position: string): string {

@@ -3,7 +3,7 @@ import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
 import { mapBounded } from '../../model/concurrency';
 import type { DataFile, FileChanges } from '../../model/data-file';
-import { positionDeletes } from '../../scan/row-masks';
+import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import type { Storage } from '../../storage/storage';
 import type { AlignedColumn } from './aligned-columns';
@@ -34,18 +34,6 @@ function differsByPosition({ before, after }: Pair): boolean {
   return equalities(before) === equalities(after);
 }
 
-async function sortedPositions(file: DataFile): Promise<Float64Array> {
-  const lists: ArrayLike<number>[] = [];
-  for (const deletes of positionDeletes(file)) lists.push(await deletes.positions());
-  const all = new Float64Array(lists.reduce((total, { length }) => total + length, 0));
-  let filled = 0;
-  for (const list of lists) {
-    all.set(list, filled);
-    filled += list.length;
-  }
-  return all.sort();
-}
-
 function without(sorted: Float64Array, others: Float64Array): Float64Array {
   let at = 0;
   return sorted.filter((position) => {
@@ -56,7 +44,7 @@ function without(sorted: Float64Array, others: Float64Array): Float64Array {
 
 /** For each side, the positions that only the other side deletes. */
 async function spared(pair: Pair): Promise<Record<Side, Float64Array>> {
-  const [before, after] = [await sortedPositions(pair.before), await sortedPositions(pair.after)];
+  const [before, after] = [await deletedIn(pair.before), await deletedIn(pair.after)];
   return { before: without(after, before), after: without(before, after) };
 }
 

@@ -5,6 +5,7 @@ import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
 import type { EngineContext } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import type { Schema } from '../../model/schema';
+import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import type { Enforcer, NewRows, Rule } from '../../scan/writing/duties';
 
@@ -119,11 +120,7 @@ export async function deletedPositions(
   { positions }: Hits,
   { file, index }: Touch,
 ): Promise<number[]> {
-  const all: number[] = [];
-  for (const deletes of file.deletes) {
-    if (deletes.kind !== 'positions') continue;
-    for (const position of Array.from(await deletes.positions())) all.push(position);
-  }
+  const all = Array.from(await deletedIn(file));
   const { batches } = await session.stream(
     `SELECT CAST(${ROW_COLUMN} AS DOUBLE) FROM ${positions} WHERE ${FILE_COLUMN} = ${index}`,
   );
