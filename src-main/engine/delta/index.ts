@@ -14,7 +14,7 @@ export function createDeltaFormat(context: EngineContext): Format {
   const rootOf = async ({ table, catalog }: TableAddress): Promise<string | null> => {
     if (catalog !== undefined) return null;
     const root = baseName(table) === LOG_FOLDER ? parentOf(table) : table;
-    const log = await context.storage.stat(join(root, LOG_FOLDER));
+    const log = await context.storage.stat(join(root, LOG_FOLDER), 'folder');
     return log?.kind === 'folder' ? root : null;
   };
 

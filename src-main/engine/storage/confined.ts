@@ -38,8 +38,8 @@ export class ConfinedStorage implements Storage {
     this.#realRoots = Promise.all(roots.map(realLocation));
   }
 
-  async stat(location: string): Promise<Entry | null> {
-    return this.inner.stat(await this.#admit(location));
+  async stat(location: string, expected?: 'folder'): Promise<Entry | null> {
+    return this.inner.stat(await this.#admit(location), expected);
   }
 
   async list(folder: string, options?: ListOptions): Promise<Child[]> {

@@ -37,9 +37,9 @@ export class RoutedStorage implements Storage {
     return this.#waiting > 0;
   }
 
-  stat(location: string): Promise<Entry | null> {
+  stat(location: string, expected?: 'folder'): Promise<Entry | null> {
     if (!isBucketUrl(location)) return this.disk.stat(location);
-    return this.#remote('read', location, (bucket, { key }) => bucket.stat(key));
+    return this.#remote('read', location, (bucket, { key }) => bucket.stat(key, expected));
   }
 
   statAll(locations: string[]): Promise<(Entry | null)[]> {

@@ -6,8 +6,8 @@ import { mapBounded } from '../model/concurrency';
  * permission error or a time-out is never taken for a missing file.
  */
 export interface Storage {
-  /** Null if there is nothing at the location. */
-  stat(location: string): Promise<Entry | null>;
+  /** Null if there is nothing at the location. `expected` can save a round trip, and changes no answer. */
+  stat(location: string, expected?: 'folder'): Promise<Entry | null>;
   /** The names directly inside a folder, in no particular order. */
   list(folder: string, options?: ListOptions): Promise<Child[]>;
   read(location: string, range?: ByteRange): Promise<Uint8Array>;

@@ -2,6 +2,7 @@ import { cpSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
+import { FileCheck } from '../../../src-main/engine/operations/plans/file-check';
 import { Selection } from '../../../src-main/engine/operations/selection';
 import { range } from '../../support/buckets';
 import {
@@ -11,8 +12,9 @@ import {
   metadata,
   padded,
   remove,
+  stateAt,
 } from '../../support/delta-log';
-import { deltaTable, tableAt, tempFolder } from '../../support/lake';
+import { deltaTable, ID_AND_REGION, tableAt, tempFolder } from '../../support/lake';
 
 /**
  * A checkpoint of over 2,048 files is queried, not gone through. Each test asks the same of a twin
@@ -340,4 +342,35 @@ test('damage is reported, and never summed over', async () => {
   await expect(table.call('files.page', page)).rejects.toMatchObject({
     data: { code: 'broken-table', path: parts[1] },
   });
+});
+
+test('once a version of very many files is found whole, only what another adds is looked for', async () => {
+  const table = await deltaTable({ schema: ID_AND_REGION });
+  const addOf = (name) => ({ add: { path: String(name), size: 1 } });
+  table.commit(1, addOf('lost'));
+  table.commit(2, remove({ path: 'lost' }), ...range(50_000).map(addOf));
+  await checkpointFile(table, `${padded(2)}.checkpoint.parquet`, [
+    ...stateAt(table, 0),
+    ...range(50_000).map(addOf),
+  ]);
+  table.commit(3, addOf('late'));
+  const asked = [];
+  const storage = {
+    async statAll(locations) {
+      asked.push(...locations);
+      return locations.map((location) =>
+        /\/(lost|late)$/.test(location) ? null : { kind: 'file', size: 1 },
+      );
+    },
+  };
+  const check = new FileCheck(storage, UNATTENDED);
+  const faultsAt = async (at) => [
+    ...(await check.faults(table.table, await table.table.snapshot(at, UNATTENDED))).keys(),
+  ];
+  expect([await faultsAt('2'), new Set(asked).size]).toEqual([[], 50_000]);
+  expect([await faultsAt('1'), await faultsAt('3')]).toEqual([
+    [join(table.path, 'lost')],
+    [join(table.path, 'late')],
+  ]);
+  expect(asked).toHaveLength(50_002);
 });

@@ -112,5 +112,6 @@ test('a cancel, and closing, do not wait for a store that has stalled', async ()
   await expect(call).rejects.toMatchObject({ code: 'cancelled' });
   await service.close();
   // Had it waited for the request to time out, it would have sent it again.
-  expect(silent.requests).toHaveLength(1);
+  const sent = silent.requests.map(({ method, url }) => `${method} ${url}`);
+  expect(sent).toEqual([...new Set(sent)]);
 });

@@ -8,6 +8,7 @@ import { parseActions, parseActionsGradually, type Actions } from './actions';
 import { parseCompaction } from './compaction';
 import { LogDamage, missingCommit } from './damage';
 import { isCompaction, type ReplayStep } from './listing';
+import { requireShortLines } from './long-lines';
 
 const SMALL_FILE_BYTES = 16_384;
 const KEPT_SMALL_FILES = 10_000;
@@ -70,6 +71,8 @@ export class CommitReader {
           file.entry?.kind === 'file' &&
           (isSmall(file) || !this.#large.has(markOf(file))),
       );
+      for (const { location, entry } of unknown.filter((file) => !isSmall(file)))
+        await requireShortLines(this.storage, location, entry.size);
       const contents = await readAll(this.storage, unknown);
       const fetched = new Map<StepFile, Uint8Array | undefined>(
         unknown.map((file, index) => [file, contents[index]]),

@@ -88,7 +88,10 @@ export class Bucket {
   }
 
   /** The listing also confirms an absence: a HEAD says 404 for a missing bucket or a wrong endpoint too. */
-  async stat(key: string): Promise<Entry | null> {
+  async stat(key: string, expected?: 'folder'): Promise<Entry | null> {
+    const early = expected && this.page(key, { limit: 2 });
+    // The HEAD may settle the matter, and its failure is the one to report.
+    early?.catch(() => undefined);
     let denial: Fault | undefined;
     // Rights are often given on `table/*`, which leaves out the name `table` itself.
     const entry = await (key === '' ? Promise.resolve(null) : this.head(key)).catch(
@@ -101,7 +104,8 @@ export class Bucket {
     if (entry && entry.size > 0) return entry;
     let token: string | undefined;
     do {
-      const { files, folders, next } = await this.page(key, { limit: 2, token });
+      const listing = early && token === undefined ? early : this.page(key, { limit: 2, token });
+      const { files, folders, next } = await listing;
       if (key === '' || files.length + folders.length > 0) return folderEntry();
       token = next;
     } while (token !== undefined);
