@@ -16,6 +16,14 @@ export function damaged(
   });
 }
 
+/** For a `catch`, where storage is closed to us. That is no damage. */
+export function unreachableAs<T>(fallback: T): (error: unknown) => T {
+  return (error) => {
+    if (hasCode(error, 'outside-roots', 'access-denied', 'unsupported')) return fallback;
+    throw error;
+  };
+}
+
 /** Reads and decodes a file that the table needs. Absence and plain errors are its damage. */
 export async function readTableFile<T>(
   storage: Storage,

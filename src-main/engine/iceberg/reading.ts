@@ -9,6 +9,7 @@ import { byVersion } from './catalogs/folder/current-file';
 import { MetadataFolder } from './catalogs/folder/metadata-folder';
 import { catalogVersion, hadoopVersion } from './catalogs/metadata/file';
 import { MetadataReader } from './catalogs/metadata/reader';
+import { unreachableAs } from './damage';
 import { requireManifestsPresent } from './manifests/snapshot-manifests';
 import { Locations } from './metadata/locations';
 import { stateOf, type Services, type TableState } from './state';
@@ -55,10 +56,7 @@ async function lastGood(
 ): Promise<LoadedTable | null> {
   const known = await pointer.loadLastGood(task);
   if (known || path === undefined || pointer.address.catalog === undefined) return known;
-  return soundFileBefore(storage, path).catch((error: unknown) => {
-    if (hasCode(error, 'unsupported', 'outside-roots', 'access-denied')) return null;
-    throw error;
-  });
+  return soundFileBefore(storage, path).catch(unreachableAs(null));
 }
 
 export async function readTable(

@@ -3,6 +3,7 @@ import type { Fact, FeatureInfo, Ref, Totals } from '../../contract/tables';
 import type { FileLayout } from '../model/change';
 import type { Task } from '../model/context';
 import type { FileChanges, RangeLookup } from '../model/data-file';
+import type { FileIndex } from '../model/file-index';
 import {
   addFile,
   collectFiles,
@@ -16,6 +17,8 @@ import type { Page, Snapshot } from '../model/table';
 import { describeFacts, describeFeatures, describeRefs } from './describe';
 import { IcebergDataFile } from './files/data-file';
 import { DeleteIndex } from './files/delete-index';
+import { IcebergFileIndex } from './files/file-index';
+import { MetricsReader } from './files/metrics';
 import { fileLayout } from './files/new-files';
 import { summaryRange } from './files/ranges';
 import { metadataChildren } from './history/metadata-tree';
@@ -61,6 +64,7 @@ export class IcebergSnapshot implements Snapshot {
   readonly refs: Ref[];
   readonly refusals: Refusals;
   readonly needsCatalog: boolean;
+  readonly index: FileIndex;
   #deletes: DeleteIndex | undefined;
 
   private constructor(
@@ -87,6 +91,7 @@ export class IcebergSnapshot implements Snapshot {
     this.refs = describeRefs(metadata);
     this.refusals = refusalsOf(state, this.schemaJson);
     this.needsCatalog = state.loaded.needsCatalog;
+    this.index = new IcebergFileIndex(this, (some, task) => this.#filesIn(some, task));
   }
 
   static async load(state: TableState, selection: Selection): Promise<IcebergSnapshot> {
@@ -151,9 +156,14 @@ export class IcebergSnapshot implements Snapshot {
       this.schemaJson,
       await collectLiveEntries(state, this.deleteManifests, task),
     ));
-    const columnIds: number[] = [];
+    const statistics = new MetricsReader();
     for await (const { manifest, entries } of liveEntries(state, manifests, task)) {
-      const source = { locations: state.locations, spec: state.specOf(manifest), columnIds };
+      const source = {
+        manifest,
+        locations: state.locations,
+        spec: state.specOf(manifest),
+        statistics,
+      };
       for (let start = 0; start < entries.length; start += BATCH_FILES) {
         await pause(task);
         yield entries

@@ -6,6 +6,8 @@ import { collectFiles, totalsOf } from '../../../src-main/engine/model/file-sets
 import { jsonNumber, parseVerbatim, stringifyJson } from '../../../src-main/engine/model/json';
 import { LIMITS } from '../../../src-main/engine/model/limits';
 import { leavesOf } from '../../../src-main/engine/model/schema';
+import { filePage } from '../../../src-main/engine/operations/files';
+import { Selection } from '../../../src-main/engine/operations/selection';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { BLOCK_BYTES, writeEvents } from '../../bench/tables/iceberg-events.mjs';
 import { tempFolder } from '../../support/lake';
@@ -105,6 +107,33 @@ test('a walk over one cached manifest can be cancelled from the event loop', asy
   };
   setImmediate(() => stop.abort());
   await expect(walk()).rejects.toMatchObject({ name: 'AbortError' });
+});
+
+test('pages from remembered verdicts are those of a walk over every file', async () => {
+  const { table, snapshot } = await events({ commits: 6, filesEach: 8 });
+  const walked = { ...snapshot, index: undefined, files: (...all) => snapshot.files(...all) };
+  const filters = ['customer < 100', `id >= 200000000 AND id < 400000000`, 'id < 0', undefined];
+  for (const where of filters) {
+    for (const show of ['all', 'kept', 'skipped']) {
+      for (const [offset, limit] of [
+        [0, 100],
+        [3, 6],
+        [8, 8],
+        [15, 1],
+        [60, 5],
+      ]) {
+        const pageOf = (version) =>
+          filePage(table.table, new Selection(version, where), { show, offset, limit }, task);
+        expect(await pageOf(snapshot)).toEqual(await pageOf(walked));
+      }
+    }
+  }
+});
+
+test('rows under a filter cost only the manifests that their summaries leave', async () => {
+  const { snapshot, manifestsRead } = await events({ commits: 12, filesEach: 2 });
+  const selection = new Selection(snapshot, `at < '2025-01-01 05:00:00Z'`);
+  expect([(await collectFiles(selection.files(task))).length, manifestsRead()]).toEqual([2, 4]);
 });
 
 const ID = 2n ** 62n;

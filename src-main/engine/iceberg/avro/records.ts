@@ -1,6 +1,6 @@
 import type avro from 'avsc';
 import { writeContainer, type Block } from './container';
-import { compile, decodeAt, Decoding } from './decoding';
+import { compile, decodeAt, Decoding, endsEarly } from './decoding';
 import { parseSchema, restate, type Projection, type RoleOf } from './schema';
 
 /** Where a record lies, for reading more of it later. */
@@ -11,23 +11,22 @@ export interface RecordPosition {
 
 type Decode = (block: Buffer, offset: number, decoding: Decoding) => ReturnType<typeof decodeAt>;
 
-function eachRecord<T>(
-  blocks: Block[],
-  decode: Decode,
-  convert: (record: unknown, position: RecordPosition) => T,
-): T[] {
-  const results: T[] = [];
-  const decoding = new Decoding();
-  for (const { count, bytes } of blocks) {
-    let offset = 0;
-    for (let index = 0; index < count; index++) {
-      const decoded = decode(bytes, offset, decoding);
-      results.push(convert(decoded.value, { block: bytes, offset }));
-      offset = decoded.offset;
-    }
-    if (offset !== bytes.length) throw new Error('a block holds more than its records');
+type Convert<T> = (record: unknown, position: RecordPosition) => T;
+
+const RUN_BYTES = 2 ** 20;
+const BATCH_RECORDS = 2048;
+
+/** Blocks are joined, since a position keeps its buffer alive, and a block's own has room to spare. */
+function* runsOf(blocks: Block[]): Generator<{ joined: Buffer; parts: Block[] }> {
+  let [start, size] = [0, 0];
+  for (const [index, { bytes }] of blocks.entries()) {
+    size += bytes.length;
+    if (size < RUN_BYTES && index < blocks.length - 1) continue;
+    const parts = blocks.slice(start, index + 1);
+    const isLarge = parts.length === 1 && size >= RUN_BYTES;
+    yield { joined: isLarge ? bytes : Buffer.concat(parts.map((part) => part.bytes)), parts };
+    [start, size] = [index + 1, 0];
   }
-  return results;
 }
 
 /** Reads and writes the records of one Avro schema, resolving its fields by Iceberg field id. */
@@ -55,8 +54,29 @@ export class RecordCodec {
   }
 
   /** Each record without its bulky fields. */
-  outlines<T>(blocks: Block[], convert: (record: unknown, position: RecordPosition) => T): T[] {
-    return eachRecord(blocks, this.#outline, convert);
+  outlines<T>(blocks: Block[], convert: Convert<T>): T[] {
+    return [...this.outlineBatches(blocks, convert)].flat();
+  }
+
+  /** The same, for a caller that pauses between batches. */
+  *outlineBatches<T>(blocks: Block[], convert: Convert<T>): Generator<T[]> {
+    const results: T[] = [];
+    const decoding = new Decoding();
+    for (const { joined, parts } of runsOf(blocks)) {
+      let offset = 0;
+      for (const { count, bytes } of parts) {
+        const end = offset + bytes.length;
+        for (let index = 0; index < count; index++) {
+          const decoded = this.#outline(joined, offset, decoding);
+          if (decoded.offset > end) throw endsEarly();
+          results.push(convert(decoded.value, { block: joined, offset }));
+          offset = decoded.offset;
+          if (results.length === BATCH_RECORDS) yield results.splice(0);
+        }
+        if (offset !== end) throw new Error('a block holds more than its records');
+      }
+    }
+    yield results;
   }
 
   /** One record's statistics, for these keys at least. */

@@ -170,7 +170,7 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
   const inUse = new Set(files.flatMap(neededFiles).map(({ location }) => location));
   const old =
     isListed && !fault ? (history.needed ?? []).filter(({ location }) => !inUse.has(location)) : [];
-  report(await lostOldFiles(bench.services.storage, state.loaded.location, old));
+  report(await lostOldFiles(bench.services.storage, state.loaded.location, old, task));
 
   const live = files.filter((file) => !duplicates.extras.has(file));
   const compactions = new Compactions(state, live, task);

@@ -8,23 +8,19 @@ import type {
 } from '../../model/data-file';
 import type { Field, FieldPath, Scalar } from '../../model/schema';
 import type { ManifestEntry } from '../manifests/entry';
-import type { Metrics } from '../manifests/layout';
+import type { ManifestFile } from '../manifests/layout';
 import type { Locations } from '../metadata/locations';
 import { describePartition, type PartitionSpec } from '../metadata/partition-spec';
-import { intersect, metricsRange, partitionRange, recordedStatistics } from './ranges';
+import type { MetricsReader } from './metrics';
+import { intersect, partitionRange, recordedStatistics } from './ranges';
 
 /** What the files of one manifest share. */
 export interface FileSource {
+  manifest: ManifestFile;
   locations: Locations;
   spec: PartitionSpec;
-  /** The columns asked about so far. The next file will be asked about the same ones. */
-  columnIds: number[];
+  statistics: MetricsReader;
 }
-
-/** With more, to pick the columns out costs more than to decode them all. */
-const MOST_PICKED_COLUMNS = 16;
-
-let lastDecoded: { file: IcebergDataFile; columns: number; metrics: Metrics } | undefined;
 
 function isSource(spec: PartitionSpec, { id }: Field): boolean {
   return spec.fields.some(({ sourceId }) => sourceId === id);
@@ -35,7 +31,7 @@ export class IcebergDataFile implements DataFile {
   #values: (Scalar | null)[] | undefined;
 
   constructor(
-    private readonly source: FileSource,
+    readonly source: FileSource,
     readonly entry: ManifestEntry,
     readonly deletes: Deletes[],
   ) {}
@@ -78,7 +74,9 @@ export class IcebergDataFile implements DataFile {
 
   statistics(column: FieldPath): RecordedStatistics {
     const field = column.at(-1);
-    return field ? recordedStatistics(this.#metrics(field), field) : {};
+    return field
+      ? recordedStatistics(this.source.statistics.metrics(this.entry, field), field)
+      : {};
   }
 
   #partitionRange(field: Field | undefined): ColumnRange {
@@ -92,22 +90,10 @@ export class IcebergDataFile implements DataFile {
     const { records } = this;
     if (!field || records === null || this.constant(field) !== undefined)
       return this.#partitionRange(field);
-    const fromMetrics = metricsRange(this.#metrics(field), records, field);
+    const fromMetrics = this.source.statistics.range(this.entry, records, field);
     return isSource(this.source.spec, field)
       ? intersect(this.#partitionRange(field), fromMetrics)
       : fromMetrics;
-  }
-
-  /** Callers ask about one file at a time, and may keep many: decoded metrics must not pile up. */
-  #metrics({ id }: Field): Metrics {
-    const { columnIds } = this.source;
-    const wantsAll = () => columnIds.length > MOST_PICKED_COLUMNS;
-    if (typeof id === 'number' && !wantsAll() && !columnIds.includes(id)) columnIds.push(id);
-    if (lastDecoded?.file !== this || lastDecoded.columns !== columnIds.length) {
-      const metrics = wantsAll() ? this.entry.details() : this.entry.metrics(columnIds);
-      lastDecoded = { file: this, columns: columnIds.length, metrics };
-    }
-    return lastDecoded.metrics;
   }
 
   #partitionValues(): (Scalar | null)[] {

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { hasCode } from '../../../contract/errors';
 import { UNATTENDED, type EngineContext } from '../../model/context';
 import { decodePositions, unframe } from '../../model/roaring';
+import { UnderWay } from '../../model/under-way';
 import { parquetPaths } from '../../scan/presence';
 import { damaged, readTableFile } from '../damage';
 import type { ContentFile } from '../manifests/layout';
@@ -25,7 +26,7 @@ export class PositionReader {
   });
 
   /** A scan asks for the deletes of several data files at once. */
-  readonly #underWay = new Map<string, Promise<PositionsByFile>>();
+  readonly #underWay = new UnderWay<PositionsByFile>();
 
   constructor(private readonly context: EngineContext) {}
 
@@ -44,18 +45,11 @@ export class PositionReader {
   }
 
   #readOnce(location: string, file: ContentFile): Promise<PositionsByFile> {
-    const read = async () => {
-      try {
-        const positions = await this.#read(location, file);
-        this.#files.set(location, positions);
-        return positions;
-      } finally {
-        this.#underWay.delete(location);
-      }
-    };
-    const reading = this.#underWay.get(location) ?? read();
-    this.#underWay.set(location, reading);
-    return reading;
+    return this.#underWay.share(location, async () => {
+      const positions = await this.#read(location, file);
+      this.#files.set(location, positions);
+      return positions;
+    });
   }
 
   async #read(location: string, file: ContentFile): Promise<PositionsByFile> {

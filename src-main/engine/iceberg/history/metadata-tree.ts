@@ -1,9 +1,10 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { LakewrightError } from '../../../contract/errors';
 import type { MetadataNode, MetadataPage } from '../../../contract/history';
 import { partitionLabel } from '../../../contract/text';
 import type { Page } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
 import { relativeTo } from '../../storage/locations';
+import { unreachableAs } from '../damage';
 import { factsOf } from '../describe';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, holdsDeletes, type ManifestFile } from '../manifests/layout';
@@ -23,12 +24,7 @@ function shownPath(state: TableState, recorded: string): string {
 
 /** A REST catalog can hand over metadata whose file is out of our reach. */
 async function sizeOf(state: TableState, location: string): Promise<number | null> {
-  try {
-    return (await state.services.storage.stat(location))?.size ?? null;
-  } catch (error) {
-    if (hasCode(error, 'unsupported', 'outside-roots', 'access-denied')) return null;
-    throw error;
-  }
+  return (await state.services.storage.stat(location).catch(unreachableAs(null)))?.size ?? null;
 }
 
 async function rootNode(state: TableState, snapshot: SnapshotRecord | null): Promise<MetadataNode> {

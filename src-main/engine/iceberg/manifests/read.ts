@@ -1,7 +1,10 @@
 import type { Totals } from '../../../contract/tables';
+import { UNATTENDED } from '../../model/context';
 import { emptyTotals, sum } from '../../model/file-sets';
+import { pause } from '../../model/pause';
 import type { Storage } from '../../storage/storage';
-import { readContainer, type Block } from '../avro/container';
+import { readContainer } from '../avro/container';
+import type { RecordPosition } from '../avro/records';
 import { readTableFile } from '../damage';
 import { ManifestEntry } from './entry';
 import {
@@ -71,12 +74,6 @@ function totalsOfLive(entries: ManifestEntry[]): Totals {
   return totals;
 }
 
-/** Small blocks share their memory, and a large one may hold more than it shows. */
-function heldBy(blocks: Block[]): number {
-  const buffers = new Set(blocks.map(({ bytes }) => bytes.buffer));
-  return [...buffers].reduce((total, { byteLength }) => total + byteLength, 1);
-}
-
 export function readManifestList(storage: Storage, location: string): Promise<ManifestFile[]> {
   return readTableFile(storage, { kind: 'manifest list', location }, async (bytes) => {
     const { schema, blocks } = await readContainer(bytes);
@@ -93,13 +90,21 @@ export function readManifest(
     const { schema, blocks } = await readContainer(bytes);
     const source = { location, manifest, codec: codecFor(schema) };
     let index = 0;
-    const entries = source.codec.outlines(
-      blocks,
-      (record, position) => new ManifestEntry(asEntryRecord(record), source, position, index++),
-    );
+    const toEntry = (record: unknown, position: RecordPosition) =>
+      new ManifestEntry(asEntryRecord(record), source, position, index++);
+    const entries: ManifestEntry[] = [];
+    for (const batch of source.codec.outlineBatches(blocks, toEntry)) {
+      entries.push(...batch);
+      // Calls share this reading, so none of them may cancel it.
+      await pause(UNATTENDED);
+    }
     const tally = { totals: totalsOfLive(entries), length: bytes.length };
     checkComplete(manifest, tally);
-    return { ...tally, entries, held: heldBy(blocks) };
+    return {
+      ...tally,
+      entries,
+      held: blocks.reduce((total, block) => total + block.bytes.length, 1),
+    };
   });
 }
 

@@ -3,6 +3,7 @@ import type { Totals } from '../../../contract/tables';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
 import { emptyTotals, sum } from '../../model/file-sets';
+import { statAll } from '../../storage/storage';
 import { damaged } from '../damage';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
@@ -148,11 +149,13 @@ export async function requireManifestsPresent(
   if (typeof snapshot.manifests === 'string') {
     services.manifests.forget(locations.resolve(snapshot.manifests));
   }
-  await mapBounded(await manifestsOf(state, snapshot), async (manifest) => {
-    const location = locations.resolve(manifest.manifest_path);
-    if ((await services.storage.stat(location))?.size === manifest.manifest_length) return;
-    // Tools that rewrite paths leave wrong lengths behind, so only reading it can tell.
-    services.manifests.forget(location);
+  const manifests = await manifestsOf(state, snapshot);
+  const locationOf = (manifest: ManifestFile) => locations.resolve(manifest.manifest_path);
+  const found = await statAll(services.storage, manifests.map(locationOf));
+  // Tools that rewrite paths leave wrong lengths behind, so only reading those can tell.
+  const doubtful = manifests.filter((one, index) => found[index]?.size !== one.manifest_length);
+  await mapBounded(doubtful, async (manifest) => {
+    services.manifests.forget(locationOf(manifest));
     await entriesOf(state, manifest);
   });
 }

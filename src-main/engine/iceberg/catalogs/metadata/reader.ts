@@ -1,4 +1,6 @@
 import { hasCode, LakewrightError, type ErrorData } from '../../../../contract/errors';
+import { LIMITS, PastLimit } from '../../../model/limits';
+import { UnderWay } from '../../../model/under-way';
 import type { Storage } from '../../../storage/storage';
 import type { LoadedTable } from '../catalog';
 import { readMetadataFile } from './file';
@@ -14,22 +16,28 @@ export interface MetadataTarget {
 /** Loads a table's metadata files, and gives the same object for as long as nothing changes. */
 export class MetadataReader {
   #last: { key: string; table: LoadedTable } | undefined;
+  readonly #underWay = new UnderWay<LoadedTable>();
 
   constructor(private readonly storage: Storage) {}
 
   async load(target: MetadataTarget): Promise<LoadedTable> {
-    const key = JSON.stringify([target, (await this.storage.stat(target.location))?.tag]);
+    const { location } = target;
+    const entry = await this.storage.stat(location);
+    if (entry && entry.size > LIMITS.unpackedBytes)
+      throw new PastLimit('unpackedBytes', `The metadata file ${location}`, location);
+    const key = JSON.stringify([target, entry?.tag]);
     if (this.#last?.key === key) return this.#last.table;
-    const metadata = await readMetadataFile(this.storage, target.location);
-    const placed = await placeTable(target.location, metadata);
-    const table = {
-      ...placed,
-      readOnly: placed.readOnly ?? target.readOnly ?? null,
-      needsCatalog: target.needsCatalog ?? false,
-    };
-    // Another call may have loaded the same file meanwhile.
-    if (this.#last?.key !== key) this.#last = { key, table };
-    return this.#last.table;
+    return this.#underWay.share(key, async () => {
+      const metadata = await readMetadataFile(this.storage, location);
+      const placed = await placeTable(location, metadata);
+      const table = {
+        ...placed,
+        readOnly: placed.readOnly ?? target.readOnly ?? null,
+        needsCatalog: target.needsCatalog ?? false,
+      };
+      this.#last = { key, table };
+      return table;
+    });
   }
 
   /** The first of these files that is sound. */

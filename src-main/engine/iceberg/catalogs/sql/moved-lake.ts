@@ -1,19 +1,13 @@
-import { hasCode, type ErrorData } from '../../../../contract/errors';
+import type { ErrorData } from '../../../../contract/errors';
 import { baseName, isAbsolute, join, normalise, parentOf } from '../../../storage/locations';
 import type { Storage } from '../../../storage/storage';
+import { unreachableAs } from '../../damage';
 import { MetadataFolder } from '../folder/metadata-folder';
 import { isSamePlace, liesWithin } from '../metadata/placement';
 import type { MetadataTarget } from '../metadata/reader';
 
 /** How far above a catalog file the root of its lake may be. */
 const LEVELS_ABOVE = 2;
-
-function unreachableAs<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (hasCode(error, 'outside-roots', 'access-denied', 'unsupported')) return fallback;
-    throw error;
-  };
-}
 
 function travelled(location: string, original: string): MetadataTarget {
   const readOnly: ErrorData = {
