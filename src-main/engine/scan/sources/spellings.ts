@@ -3,7 +3,7 @@ import { parseTimestamp } from '../../model/temporal';
 
 /** How people write numbers and dates. Each reader gives the one spelling that the model parses. */
 
-export const PLAIN_NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?$/i;
+const PLAIN_NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?$/i;
 export const NON_FINITE = /^(nan|[+-]?inf(inity)?)$/i;
 
 function numberPattern(groups: string, mark: string): RegExp {
