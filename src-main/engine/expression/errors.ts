@@ -22,5 +22,3 @@ export function locatedAt<T>(position: number, build: () => T): T {
     throw LakewrightError.from({ ...error.data, position });
   }
 }
-
-export { nearestNames } from '../model/nearest-names';

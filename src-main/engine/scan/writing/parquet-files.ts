@@ -107,9 +107,10 @@ export async function measure(
   const stored = fields.map(asStored);
   const aggregates = leaves.map(({ path, type }) => {
     const column = columnSql(stored, path);
-    const isNaN = type.kind === 'float' || type.kind === 'double' ? `isnan(${column})` : 'false';
-    const bounds = `min(${column}) FILTER (NOT ${isNaN}), max(${column}) FILTER (NOT ${isNaN})`;
-    return `, ${bounds}, count(*) - count(${column}), count(*) FILTER (${isNaN})`;
+    const isFloat = type.kind === 'float' || type.kind === 'double';
+    // With FILTER, DuckDB's time and memory grow with the square of the number of columns.
+    const bounded = isFloat ? `CASE WHEN NOT isnan(${column}) THEN ${column} END` : column;
+    return `, min(${bounded}), max(${bounded}), count(*) - count(${column}), count(${column}) - count(${bounded})`;
   });
   const source = `read_parquet(${await session.fileList([localFile])}, hive_partitioning = false)`;
   const [[records, ...results] = []] = await session.rows(
