@@ -34,13 +34,11 @@ async function ledgerAt(
   if (version < 0) return { sums: noSums(), live };
   try {
     const state = await versions.log.state(versions.listing, version, task);
-    const gather = async () => {
-      for await (const batch of state.adds(task, names)) {
-        for (const add of batch) live.set(actionKey(state.root, add), add);
-      }
-    };
-    const [sums] = await Promise.all([state.sums(task), gather()]);
-    return { sums, live };
+    await state.prepare(names, task);
+    for await (const batch of state.adds(task, names)) {
+      for (const add of batch) live.set(actionKey(state.root, add), add);
+    }
+    return { sums: await state.sums(task), live };
   } catch (error) {
     if (isUnreadableVersion(error)) return null;
     throw error;

@@ -54,7 +54,7 @@ export class DeltaTable implements Table {
   }
 
   async status(task: Task): Promise<TableStatus> {
-    const versions = await Versions.recent(this.#log);
+    const versions = await Versions.recent(this.#log, task);
     const { listing } = versions;
     const { snapshot, damage } = await versions.newestReadable(task);
     // How far back a listing goes can differ from call to call.
@@ -67,12 +67,12 @@ export class DeltaTable implements Table {
   }
 
   async snapshot(at: string | undefined, task: Task): Promise<Snapshot> {
-    const versions = await Versions.recent(this.#log);
+    const versions = await Versions.recent(this.#log, task);
     return at === undefined ? versions.latest(task) : versions.at(at, task);
   }
 
   async history(page: { cursor?: string; limit: number }, task: Task): Promise<HistoryPage> {
-    return historyPage(await Versions.recent(this.#log), page, task);
+    return historyPage(await Versions.recent(this.#log, task), page, task);
   }
 
   async commitsSince(token: string, task: Task): Promise<Commit[]> {

@@ -1,5 +1,5 @@
 import { hasCode, LakewrightError } from '../../contract/errors';
-import type { Task } from '../model/context';
+import { UNATTENDED, type Task } from '../model/context';
 import { parseInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
 import { CommitTimes } from './commit-times';
@@ -39,12 +39,11 @@ export class Versions {
    * Lists from shortly before the last checkpoint, so that the cost does not grow with the log.
    * `listing` may then lack older files, which `snapshot` and `at` fetch when they need them.
    */
-  static async recent(log: DeltaLog): Promise<Versions> {
+  static async recent(log: DeltaLog, task = UNATTENDED): Promise<Versions> {
     const hint = await log.hint();
     const [versions] = await Promise.all([
       Versions.#reaching(log, hint.version ?? -1, hint),
-      // There is a checkpoint to read, and DuckDB can start while the log is listed.
-      hint.version !== undefined && log.startDatabase(),
+      log.anticipate(hint, task),
     ]);
     return versions;
   }

@@ -1,3 +1,5 @@
+import type { Dirent } from 'node:fs';
+import { opendir } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { mapBounded } from '../model/concurrency';
 
@@ -5,6 +7,7 @@ const BURST_MS = 10;
 /** A disk that answers fewer calls than this in a burst is one to wait for, as over a network. */
 const FEWEST_CALLS = 20;
 const WAITED_CALLS = 128;
+const BUFFERED_ENTRIES = 4096;
 
 /**
  * Many small calls on a disk. Where the system has the answers cached, a blocking call costs a tenth
@@ -35,4 +38,20 @@ export async function inBursts<T, R>(
     } else if (results.length < items.length) await setImmediate();
   }
   return results;
+}
+
+/** A folder's entries whose names sort after this one. `readdir` would sort them all, and hold them all. */
+export async function entriesAfter(folder: string, after: string): Promise<Dirent[]> {
+  const entries: Dirent[] = [];
+  const open = await opendir(folder, { bufferSize: BUFFERED_ENTRIES });
+  try {
+    for (let index = 0; ; index++) {
+      // Only the read that fills the buffer goes to the disk.
+      const entry = index % BUFFERED_ENTRIES === 0 ? await open.read() : open.readSync();
+      if (!entry) return entries;
+      if (entry.name > after) entries.push(entry);
+    }
+  } finally {
+    await open.close();
+  }
 }

@@ -5,6 +5,8 @@ import {
   copyFileSync,
   linkSync,
   mkdirSync,
+  readFileSync,
+  renameSync,
   rmSync,
   statSync,
   utimesSync,
@@ -15,6 +17,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import { root } from '../../setup/shell.mjs';
 
 const PYTHON = join(root, '.tools/interop/venv/bin/python');
+const HINT = '_delta_log/_last_checkpoint';
 const START = Date.UTC(2025, 0, 1);
 const [MINUTE, DAY] = [60_000, 86_400_000];
 /** Below the limits of ext4 and APFS. */
@@ -154,9 +157,33 @@ export class TableWriter {
     );
   }
 
-  checkpoint() {
+  checkpoint(table = this.table) {
     const code = 'import sys, deltalake; deltalake.DeltaTable(sys.argv[1]).create_checkpoint()';
-    execFileSync(PYTHON, ['-c', code, this.table], { stdio: 'inherit' });
+    execFileSync(PYTHON, ['-c', code, table], { stdio: 'inherit' });
+  }
+
+  /** delta-rs takes minutes over a long log, so it is given the reconciled actions as one commit. */
+  firstCheckpoint() {
+    const byFile = new Map();
+    for (let version = 1; version <= this.version; version++) {
+      const [, ...lines] = readFileSync(this.#commitPath(version), 'utf8').trim().split('\n');
+      for (const line of lines) byFile.set(/"path":"[^"]*"/.exec(line)[0], line);
+    }
+    const [twin, name] = [
+      `${this.table}.twin`,
+      (version, end) => `_delta_log/${padded(version, 20)}.${end}`,
+    ];
+    mkdirSync(join(twin, '_delta_log'), { recursive: true });
+    copyFileSync(this.#commitPath(0), join(twin, name(0, 'json')));
+    writeFileSync(join(twin, name(1, 'json')), [...byFile.values()].join('\n'));
+    this.checkpoint(twin);
+    renameSync(
+      join(twin, name(1, 'checkpoint.parquet')),
+      join(this.table, name(this.version, 'checkpoint.parquet')),
+    );
+    const hint = JSON.parse(readFileSync(join(twin, HINT), 'utf8'));
+    writeFileSync(join(this.table, HINT), JSON.stringify({ ...hint, version: this.version }));
+    rmSync(twin, { recursive: true });
   }
 
   /** Deletes the commits before a version, as log retention does. */
@@ -205,8 +232,9 @@ export async function longLogTable(folder, commits, { checkpointed = true } = {}
   while (writer.version < commits - 1) {
     if (writer.version % 10 === 6) writer.update(writer.files - 3, 1);
     else writer.append(1);
-    if (checkpointed && writer.version % 100 === 90 && writer.version >= commits - 500)
-      writer.checkpoint();
+    if (!checkpointed || writer.version % 100 !== 90 || writer.version < commits - 500) continue;
+    if (writer.version < commits - 400) writer.firstCheckpoint();
+    else writer.checkpoint();
   }
   return writer.table;
 }

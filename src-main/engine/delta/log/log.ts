@@ -1,5 +1,5 @@
 import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
-import { join } from '../../storage/locations';
+import { isUrl, join } from '../../storage/locations';
 import { statAll, type Entry } from '../../storage/storage';
 import type { Actions } from './actions';
 import { CommitReader, markOf, type StepFile } from './commit-reader';
@@ -14,7 +14,7 @@ import {
   type LogListing,
   type ReplayStep,
 } from './listing';
-import { Listings } from './listings';
+import { Listings, LONG_LOG } from './listings';
 import type { LogState } from './state';
 import { States } from './states';
 
@@ -59,11 +59,17 @@ export class DeltaLog {
     return listing.latest - first + 1 === listing.commits.length ? listing : read();
   }
 
-  /** If it fails, so will the query that needs it. */
-  startDatabase(): Promise<void> {
-    return (this.#started ??= this.context.database
-      .withSession(UNATTENDED, () => Promise.resolve())
-      .catch(() => undefined));
+  /** Gets on with the checkpoint that the hint names, while the log is listed. A failure shows later. */
+  async anticipate(hint: Hint, task: Task): Promise<void> {
+    const { version } = hint;
+    if (version === undefined) return;
+    this.#started ??= this.context.database.withSession(UNATTENDED, () => Promise.resolve());
+    // Only on a disk does a listing take longer as the log grows.
+    const isSlowToList = version > LONG_LOG && !isUrl(this.root);
+    await Promise.allSettled([
+      this.#started,
+      isSlowToList && this.#states.preload(version, hint, task),
+    ]);
   }
 
   hint(): Promise<Hint> {

@@ -76,6 +76,15 @@ export class LogState {
     return { ...(this.#sums ??= await this.#addUp(task)) };
   }
 
+  /** Does in one search what `sums` and `adds` with these names would each need one for. */
+  async prepare(names: Set<string>, task: Task): Promise<void> {
+    const stored = this.checkpoint?.stored;
+    await Promise.all([
+      stored?.sums(task),
+      stored?.named(new Set([...names, ...this.tailNames()]), task),
+    ]);
+  }
+
   /** The file names that anything but the checkpoint's Parquet mentions. */
   tailNames(): Set<string> {
     return this.#journal.names(this.#length);

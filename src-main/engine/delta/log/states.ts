@@ -3,11 +3,13 @@ import { Cache } from '../../model/cache';
 import type { Task } from '../../model/context';
 import { Checkpoint } from './checkpoint';
 import { checksumName, requireWhole } from './checksum';
-import type { CommitReader } from './commit-reader';
+import { markOf, type CommitReader } from './commit-reader';
 import { LogDamage, missingCommit } from './damage';
+import type { Hint } from './hint';
 import {
   earliestVersion,
   replaySteps,
+  versionPrefix,
   type CheckpointFiles,
   type Compaction,
   type LogListing,
@@ -52,6 +54,14 @@ export class States {
     return this.#byListing.get([this.#idOf(listing), version, ...tags].join(), () =>
       this.#rebuild(listing, bases, version, task),
     );
+  }
+
+  /** Loads that version's checkpoint, if it has one in a single file, for a listing to find later. */
+  async preload(version: number, hint: Hint, task: Task): Promise<void> {
+    const name = `${versionPrefix(version)}.checkpoint.parquet`;
+    const entry = await this.log.entryOf(name);
+    if (entry)
+      await this.#checkpoint({ hint }, { version, names: [name] }, markOf({ name, entry }), task);
   }
 
   /** Tries the newest checkpoint first. A damaged one only matters if nothing older will do. */
@@ -107,7 +117,7 @@ export class States {
   }
 
   #checkpoint(
-    listing: LogListing,
+    listing: Partial<Pick<LogListing, 'hint' | 'entries'>>,
     files: CheckpointFiles,
     tag: string,
     task: Task,
