@@ -50,10 +50,16 @@ function mutateRecords(schema: string, data: Buffer, changes: Mutation[]) {
   for (let shift = 0; shift < 50; shift++) {
     const shifted = changes.map((change) => change.map((number) => number + shift) as Mutation);
     const mutated = [mutateTree(records, shifted)].flat();
-    if (!mutated.every((record) => type.isValid(record))) continue;
-    return { count: mutated.length, data: Buffer.concat(mutated.map((one) => type.toBuffer(one))) };
+    try {
+      return {
+        count: mutated.length,
+        data: Buffer.concat(mutated.map((one) => type.toBuffer(one))),
+      };
+    } catch {
+      continue;
+    }
   }
-  return {};
+  throw new Error('No change fits the schema.');
 }
 
 export function mutateAvro(file: Buffer, changes: Mutation[]): Buffer {
