@@ -2,6 +2,7 @@ import { listed, plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import type { Substitution } from '../../model/doctor';
+import { pause } from '../../model/pause';
 import { REVERT_TAG_PREFIX } from '../changes/refs';
 import { IcebergDataFile } from '../files/data-file';
 import { partitionKey, type ManifestEntry } from '../manifests/entry';
@@ -50,7 +51,9 @@ export class Compactions {
     const live = new Map(this.live.map((file) => [file.location, file]));
     const found: { remove: Set<IcebergDataFile>; add: IcebergDataFile[]; ids: Set<string> }[] = [];
     for (const file of asEntries(lost)) {
-      if (!live.has(file.location)) continue;
+      await pause(this.task);
+      // A trial copies every live file, and all of a table's files may be lost.
+      if (!live.has(file.location) || !(await this.#compactionOf(file))) continue;
       const trial = new Map(live);
       const ids = new Set<string>();
       if (!(await this.#expand(file, trial, ids, isSound))) continue;
