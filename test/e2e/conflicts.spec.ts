@@ -2,6 +2,7 @@ import { expect, type Locator } from '@playwright/test';
 
 import { join } from 'node:path';
 import { busyLog } from '../support/busy-log';
+import { audit } from './audit';
 import { savePicture } from './pictures';
 import { foreignTable } from './tables';
 import { cli, demoLake, test, type AppWindow } from './window';
@@ -59,7 +60,7 @@ for (const [name, table] of Object.entries({
     await expect(apply).toBeHidden();
     await expect(window.button('Discard')).toBeVisible();
     expect(info(table()).version).toBe(rival);
-    await picture(window, `live-${name}`);
+    await audit(window, `conflicts-live-${name}`);
 
     await window.button('Plan again').click();
     await apply.click();
@@ -125,9 +126,9 @@ test('the demo: a staged race, its history, a what-if and a pasted error', async
   await expect(
     page.getByRole('heading', { name: 'They conflict if B commits first.' }),
   ).toBeVisible();
-  await expect(window.button(/Try it:  Narrow A to depot IN/)).toBeVisible();
+  await expect(window.button(/Try it: Narrow A to depot IN/)).toBeVisible();
   await picture(window, 'what-if');
-  await window.button(/Try it:  Narrow A/).click();
+  await window.button(/Try it: Narrow A/).click();
   await expect(page.getByRole('heading', { name: 'Both land, in either order.' })).toBeVisible();
 
   await part('Explain an error');

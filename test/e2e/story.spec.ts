@@ -60,6 +60,8 @@ test('a first run offers the demo lake', async () => {
   await expect(window.page.getByRole('heading', { level: 1 })).toHaveText('orders', {
     timeout: 90_000,
   });
+  const restocks = window.page.getByRole('treeitem', { name: 'restocks' });
+  await expect(restocks.getByRole('img', { name: 'Damaged' })).toBeVisible({ timeout: 90_000 });
 });
 
 test('Delta: find the bad overwrite, see its rows, restore the version before, and undo', async () => {

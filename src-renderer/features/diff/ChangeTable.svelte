@@ -12,7 +12,7 @@
         <td class="narrow"><Badge {tone}>{verb}</Badge></td>
         <td class="narrow muted">{topic}</td>
         <td>
-          <span class="mono wrap key">{key}</span>
+          {#if key !== topic}<span class="mono wrap key">{key}</span>{/if}
           <span class="mono wrap muted">
             {before === after
               ? after
