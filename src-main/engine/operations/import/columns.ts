@@ -1,11 +1,12 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { ColumnChoice } from '../../../contract/imports';
 import type { Session } from '../../duckdb/session';
-import { FILE_COLUMN, literalSql, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
+import { FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
 import { parseDataType } from '../../expression';
 import type { DataType, Schema } from '../../model/schema';
 import { indexOfName, nameKey, type LoadedSource, type SourceField } from '../../scan/sources';
 import { firstRepeated } from '../../scan/sources/names';
+import { placeSql } from '../../scan/sources/place-sql';
 import type { NewRows } from '../../scan/writing/duties';
 import { baseName } from '../../storage/locations';
 
@@ -67,15 +68,11 @@ export async function newRows(
   loaded: LoadedSource,
   schema: Schema,
 ): Promise<NewRows> {
-  const text = (value: string) => literalSql({ kind: 'string' }, value);
-  const places = loaded.source.files.map((_, index) =>
-    text(loaded.place(index, 0).replace(/0$/, '')),
-  );
   const names = [...sqlNames(schema).map(quoteName), FILE_COLUMN, ROW_COLUMN].join(', ');
   return {
     sql: `FROM (${await loaded.sql(session)}) AS loaded(${names})`,
     omitted: schema.filter(({ name }) => !loaded.present.some((field) => field.name === name)),
-    label: `[${places.join(', ')}][${FILE_COLUMN} + 1] || ${ROW_COLUMN}`,
+    label: placeSql(loaded, FILE_COLUMN, ROW_COLUMN),
   };
 }
 

@@ -2,11 +2,10 @@ import { LakewrightError } from '../../../contract/errors';
 import type { RowIntentOf } from '../../../contract/row-changes';
 import { plural } from '../../../contract/text';
 import type { Session } from '../../duckdb/session';
-import { literalSql } from '../../duckdb/sql';
 import { MATCHES, type Match } from '../../expression/syntax/merge';
 import { warning } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
-import { baseName } from '../../storage/locations';
+import { placeSql } from '../../scan/sources/place-sql';
 import type { Ground, Proposal } from '../plans/proposal';
 import { proposeEdit, rowsText } from '../writing/edit';
 import { keep, PLACE, type Edits } from '../writing/hits';
@@ -39,10 +38,7 @@ async function editsOf(session: Session, merge: MergePlan, target: WriteTarget, 
     'NOT MATCHED': `${s} ANTI JOIN ${t} ON ${on}`,
     'NOT MATCHED BY SOURCE': `${t} ANTI JOIN ${s} ON ${on}`,
   };
-  const names = merge.source.source.files.map((file) =>
-    literalSql({ kind: 'string' }, baseName(file)),
-  );
-  const origin = `[${names.join(', ')}][__lakewright_source + 1] || ', line ' || __lakewright_line`;
+  const origin = placeSql(merge.source, '__lakewright_source', '__lakewright_line');
   const edits = { deletes: [], updates: [], inserts: [], risks: [] } as Required<
     Omit<Edits, 'rules'>
   >;
