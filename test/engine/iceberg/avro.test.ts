@@ -135,6 +135,11 @@ describe('counts', () => {
       await expect(read(file)).rejects.toMatchObject(past('avroItems'));
   });
 
+  test('a union that is passed over may name no branch', async () => {
+    const schema = recordOf({ name: 'unknown', type: ['null', 'int'] });
+    await expect(read(container(schema, 'null', 1, longs(5)))).rejects.toThrow('record is corrupt');
+  });
+
   test('an array may come in parts that state their size', async () => {
     const file = container(listIn(135), 'null', 1, longs(-2, 2, 7, 8, 1, 9, 0));
     expect(await read(file)).toEqual([{ equality_ids: [7, 8, 9] }]);

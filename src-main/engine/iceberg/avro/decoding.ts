@@ -40,7 +40,13 @@ export function decodeAt(
   resolver?: avro.Resolver,
 ): { value: unknown; offset: number } {
   current = decoding;
-  const decoded = type.decode(bytes, offset, resolver);
+  let decoded;
+  try {
+    decoded = type.decode(bytes, offset, resolver);
+  } catch (cause) {
+    // The library does not check the branch of a union that it passes over.
+    throw cause instanceof TypeError ? new Error('a record is corrupt', { cause }) : cause;
+  }
   // A length that is too long for a double leaves the offset at NaN.
   if (!(decoded.offset >= offset)) throw endsEarly();
   return decoded;
