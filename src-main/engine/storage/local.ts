@@ -1,7 +1,7 @@
 import { constants, readFileSync, statSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
-import { inBursts } from './bursts';
+import { entriesAfter, inBursts } from './bursts';
 import { fileError, isAbsence, systemCode } from './file-errors';
 import { isUrl, join, parentOf } from './locations';
 import { renameOver } from './portability';
@@ -167,8 +167,10 @@ export class LocalStorage implements Storage {
   list(folder: string, { after = '' }: ListOptions = {}): Promise<Child[]> {
     return attempt('list', folder, async () => {
       const children: Child[] = [];
-      for (const entry of await fs.readdir(folder, { withFileTypes: true })) {
-        if (entry.name <= after) continue;
+      const entries = after
+        ? entriesAfter(folder, after)
+        : fs.readdir(folder, { withFileTypes: true });
+      for (const entry of await entries) {
         const location = join(folder, entry.name);
         const target = entry.isSymbolicLink() ? await fs.stat(location).catch(() => entry) : entry;
         children.push({

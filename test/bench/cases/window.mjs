@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import setUpJourneys from '../../setup/journeys.mjs';
 import { run } from '../../setup/shell.mjs';
-import { TableWriter } from '../tables/delta.mjs';
-import { importTypeScript, planAndApply } from '../tools.mjs';
+import { longLogTable } from '../tables/delta.mjs';
+import { importTypeScript } from '../tools.mjs';
 
 const FEW_COMMITS = 100;
 const SCROLLED_FRAMES = 300;
@@ -13,18 +13,10 @@ const COMMITS = '[role=listbox][aria-label=Commits]';
 const CELLS = '[role=grid][aria-label=Rows] [aria-rowindex="2"] [role=gridcell]';
 const ENDLESS = 'SELECT count(*) FROM range(1000000000000000) WHERE hash(range) = 0';
 
-/** A file to a commit. The last checkpoint is by delta-rs, which needs minutes unless it has an earlier one. */
-async function tableOf(service, table, commits) {
-  const writer = await TableWriter.create(table, 1440);
-  while (writer.version < commits - 1) {
-    if (writer.version % 10 === 6) writer.update(writer.files - 3, 1);
-    else writer.append(1);
-    if (writer.version === commits - 110)
-      await planAndApply(service, { table }, { kind: 'checkpoint' });
-    if (writer.version === commits - 10) writer.checkpoint();
-  }
-  return { table, commits };
-}
+const tableOf = async (folder, commits) => ({
+  table: await longLogTable(folder, commits),
+  commits,
+});
 
 /** Gives `work` a new app at its welcome screen, with its engine started. */
 function inApp(work) {
@@ -155,9 +147,9 @@ export default [
     unit: 'commits',
     size: 100_000,
     growth: false,
-    prepare: async (folder, size, { service }) => ({
-      few: await tableOf(service, join(folder, 'few/orders'), FEW_COMMITS),
-      many: await tableOf(service, join(folder, 'many/orders'), size),
+    prepare: async (folder, size) => ({
+      few: await tableOf(join(folder, 'few'), FEW_COMMITS),
+      many: await tableOf(join(folder, 'many'), size),
     }),
     async serve(input) {
       run('npm', ['run', '--silent', 'build']);
