@@ -14,6 +14,11 @@ const DENIED: Explanation = [
   'Check its permissions, or run as a user who has access.',
 ];
 const FULL: Explanation = ['storage-failed', 'the disk is full', 'Free some space and try again.'];
+const NO_SUCH_NAME: Explanation = [
+  'storage-failed',
+  'no file can have that name',
+  'Check the path for a NUL character or an overlong name.',
+];
 const NOT_LOCAL: Explanation = [
   'unsupported',
   'this has to be a file on this machine',
@@ -33,6 +38,9 @@ const explanations: Partial<Record<string, Explanation>> = {
     'Raise the limit on file size, or use another disk.',
   ],
   EROFS: ['access-denied', 'the disk is read-only', 'Mount it for writing.'],
+  ENAMETOOLONG: NO_SUCH_NAME,
+  // Node's own refusal of a path with NUL in it.
+  ERR_INVALID_ARG_VALUE: NO_SUCH_NAME,
   EISDIR: ['invalid-input', 'it is a folder', 'Name a file instead.'],
 };
 
