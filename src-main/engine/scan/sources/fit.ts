@@ -13,8 +13,6 @@ import { cannotBeNull, cannotHold, givenTwice, Misfit, noSuchColumn, shown } fro
 import { indexOfName, nameKey, type SourceField } from './names';
 import { NON_FINITE, type Spelling } from './spellings';
 
-export { slotOf };
-
 type Fit<T> = (value: T) => Carried;
 
 interface Manner extends Spelling {
