@@ -9,6 +9,7 @@ import type { Add } from './log/actions';
 import type { CheckpointAdds, PlacedAdd } from './log/checkpoint-adds';
 import { groupAdds, type AddGroup, type Likeness } from './log/checkpoint-groups';
 import { bareAdds } from './log/checkpoint-paths';
+import { resolvePath } from './log/paths';
 import type { LogState } from './log/state';
 import { addSums, noSums, tally, toTotals } from './log/sums';
 import type { DeltaSnapshot } from './snapshot';
@@ -63,7 +64,15 @@ export class DeltaFileIndex implements FileIndex {
   }
 
   async *needed(task: Task): AsyncGenerator<NeededFile[]> {
-    const neededBy = (adds: Add[]) => adds.flatMap((add) => neededFiles(this.snapshot.fileOf(add)));
+    const { root } = this.snapshot.log;
+    const neededBy = (adds: Add[]) => {
+      const needed: NeededFile[] = [];
+      for (const add of adds) {
+        if (add.deletionVector) needed.push(...neededFiles(this.snapshot.fileOf(add)));
+        else needed.push({ location: resolvePath(root, add.path), size: { exactly: add.size } });
+      }
+      return needed;
+    };
     for await (const adds of bareAdds(this.stored, this.snapshot.state.tailNames(), task))
       yield neededBy(adds);
     yield neededBy((await this.#loose(task)).map(({ add }) => add));

@@ -111,18 +111,22 @@ function isVector(value: Json): boolean {
   );
 }
 
+function invalid(kind: string, path: string, part: string): Error {
+  return new Error(`its ${kind} action for ${path} has no valid ${part}`);
+}
+
 /** Checked by hand, because there can be millions. */
 function toFileAction(kind: string, body: Json): FileAction {
   if (!isJsonObject(body) || typeof body.path !== 'string' || body.path === '') {
     throw new Error(`one of its ${kind} actions has no path`);
   }
   const { path, size, deletionVector = null, partitionValues = null, stats } = body;
-  const invalid = (part: string) =>
-    new Error(`its ${kind} action for ${path} has no valid ${part}`);
-  if (!Number.isSafeInteger(kind === 'add' ? size : (size ?? 0))) throw invalid('size');
-  if (deletionVector !== null && !isVector(deletionVector)) throw invalid('deletion vector');
-  if (partitionValues !== null && !isJsonObject(partitionValues)) throw invalid('partition values');
-  if (typeof (stats ?? '') !== 'string') throw invalid('statistics');
+  if (!Number.isSafeInteger(kind === 'add' ? size : (size ?? 0))) throw invalid(kind, path, 'size');
+  if (deletionVector !== null && !isVector(deletionVector))
+    throw invalid(kind, path, 'deletion vector');
+  if (partitionValues !== null && !isJsonObject(partitionValues))
+    throw invalid(kind, path, 'partition values');
+  if (typeof (stats ?? '') !== 'string') throw invalid(kind, path, 'statistics');
   return body as FileAction;
 }
 

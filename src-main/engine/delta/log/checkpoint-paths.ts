@@ -1,10 +1,9 @@
 import type { Task } from '../../model/context';
-import { parseJson } from '../../model/json';
 import { toAdd, type Add } from './actions';
 import { around, FILE_NAME, IS_ADD, namedIn, PATH, SIZE } from './add-columns';
 import type { CheckpointAdds } from './checkpoint-adds';
 
-const SLICE_ROWS = 32_768;
+const SLICE_ROWS = 16_384;
 
 /** Runs of places that hold every file: large parts are cut up, and small ones joined. */
 function slicesOf({ spans }: CheckpointAdds): [first: number, last: number][] {
@@ -40,7 +39,8 @@ export async function* bareAdds(
       const [[json] = []] = await session.rows(`
         SELECT '[' || string_agg(json_array(${PATH}, ${SIZE}, ${columns.member('deletionVector')}), ',') || ']'
         FROM ${from} WHERE ${around(first, last)} AND ${IS_ADD} AND NOT ${await namedIn(session, except)}`);
-      const rows = (typeof json === 'string' ? parseJson(json) : []) as [string, number, null][];
+      // A size that this would round is refused by `toAdd`.
+      const rows = (typeof json === 'string' ? JSON.parse(json) : []) as [string, number, null][];
       return rows.map(([path, size, deletionVector]) => toAdd({ path, size, deletionVector }));
     });
   // DuckDB reads the next slice while the caller works on this one.
