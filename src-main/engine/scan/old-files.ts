@@ -4,7 +4,7 @@ import { faultOf } from './presence';
 import { relativeTo } from '../storage/locations';
 import type { Storage } from '../storage/storage';
 import { mapBounded } from '../model/concurrency';
-import { UNATTENDED } from '../model/context';
+import type { Task } from '../model/context';
 import type { Problem } from '../model/doctor';
 
 const FILES_TO_NAME = 5;
@@ -22,7 +22,7 @@ export async function lostOldFiles(
   storage: Storage,
   root: string,
   files: OldFile[],
-  task = UNATTENDED,
+  task: Task,
 ): Promise<Problem[]> {
   const faults = await mapBounded(files, async (file) => {
     task.signal.throwIfAborted();
