@@ -1,4 +1,5 @@
 import { expect } from '@playwright/test';
+import Sqlite from 'libsql';
 import { linkSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { answerDialogs } from '../support/app';
@@ -8,6 +9,9 @@ import { countingTable, foreignTable } from './tables';
 import { cellsOf, startWindow, test as journey, type AppWindow } from './window';
 
 const ENDLESS = 'SELECT count(*) FROM t, range(1000000000000000) WHERE hash(range, id) = 0';
+const EMPTY_CATALOG = `
+  CREATE TABLE iceberg_tables (catalog_name, table_namespace, table_name, metadata_location, previous_metadata_location);
+  CREATE TABLE iceberg_namespace_properties (catalog_name, namespace, property_key, property_value)`;
 
 const test = journey.extend({
   shared: [
@@ -52,6 +56,18 @@ async function expectUsable(window: AppWindow, sum: string) {
   await expect(cellsOf(window.grid('Result'), 1)).toHaveText(sum);
 }
 
+/** Calls the engine as the page does. */
+const ask = ({ page }: AppWindow, method: string, input = {}) =>
+  page.evaluate(
+    (call) =>
+      new Promise((resolve) => {
+        const id = crypto.randomUUID();
+        window.lakewright.onReply((reply) => reply.id === id && !reply.progress && resolve(reply));
+        window.lakewright.post({ type: 'call', id, ...call });
+      }),
+    { method, input },
+  );
+
 async function stop(window: AppWindow, method: string, button = window.button('Stop')) {
   await button.click();
   await cause(window, 'mend');
@@ -63,8 +79,13 @@ test('an engine that throws or runs out of heap is replaced, even in mid-query',
   folder,
 }) => {
   const threads = () => window.app.evaluate(() => globalThis.engine.threads);
-  await countingTable(folder, 3);
-  await window.open(folder);
+  const { path } = await countingTable(join(folder, 'numbers'), 3);
+  const catalog = new Sqlite(join(folder, 'catalog.db'));
+  catalog.exec(EMPTY_CATALOG);
+  catalog.close();
+  const uri = `sqlite:///${join(folder, 'catalog.db')}`;
+  expect(await ask(window, 'catalog.attach', { uri, name: 'kept' })).toHaveProperty('value.name');
+  await window.open(path);
   for (const [fault, message] of [
     ['bug', 'undefined is not a function'],
     ['leak', 'ran out of memory'],
@@ -84,6 +105,7 @@ test('an engine that throws or runs out of heap is replaced, even in mid-query',
     await expect(window.page.getByText('ran out of memory').first()).toBeVisible();
     await expectUsable(window, '6');
   });
+  expect(await ask(window, 'catalog.list')).toMatchObject({ value: [{ name: 'kept' }] });
 });
 
 test('a commit is refused on a full disk and in a read-only folder, and then lands', async ({
