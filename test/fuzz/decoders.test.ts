@@ -2,9 +2,16 @@ import fc from 'fast-check';
 import { parse as referenceParse } from 'lossless-json';
 import { expect, test } from 'vitest';
 import { encodeZ85, vectorDeletes } from '../../src-main/engine/delta/deletion-vectors';
+import { parseSchema } from '../../src-main/engine/delta/schema';
 import { joinPuffin, splitPuffin } from '../../src-main/engine/iceberg/doctor/puffin';
 import { Skimmer } from '../../src-main/engine/iceberg/history/skim';
-import { parseJson, parseVerbatim, stringifyJson } from '../../src-main/engine/model/json';
+import { schemaShape } from '../../src-main/engine/iceberg/metadata/shapes';
+import {
+  fitShape,
+  parseJson,
+  parseVerbatim,
+  stringifyJson,
+} from '../../src-main/engine/model/json';
 import { decodePositions, encodePositions } from '../../src-main/engine/model/roaring';
 import { LocalStorage } from '../../src-main/engine/storage/local';
 import { choice, mutateBytes, mutateJson, mutateText, mutations, pick } from './mutations';
@@ -73,4 +80,20 @@ fuzz('the skimming of old Iceberg metadata', 500, mutations, async () => {
     const text = String(mutateJson(seed, changes));
     return attempt(() => withReason(() => skimmer.skim(Buffer.from(text))));
   };
+});
+
+test('columns that share an identity are refused, so that neither shows the values of the other', () => {
+  const metadata = { 'delta.columnMapping.physicalName': 'p', 'delta.columnMapping.id': 1 };
+  const fields = ['a', 'b'].map((name) => ({
+    name,
+    type: 'long',
+    metadata,
+    id: 1,
+    required: true,
+  }));
+  const struct = { type: 'struct', fields };
+  expect(() => parseSchema(JSON.stringify(struct), 'name')).toThrow('the same physical name');
+  expect(fitShape(schemaShape, struct)).toEqual({
+    fault: 'fields is wrong (two have the same id)',
+  });
 });

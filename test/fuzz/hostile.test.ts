@@ -169,3 +169,12 @@ test('an Iceberg tag may be called __proto__', async () => {
   await table.commit({ kind: 'delete', where: 'true' });
   expect(await table.ids({ at: '__proto__' })).toEqual([1]);
 });
+
+test.each(['a\0b', 'x'.repeat(5000)])(
+  'a path that no file can have is named (%#)',
+  async (path) => {
+    const table = await deltaTable();
+    table.commit(1, { add: { path, size: 1, partitionValues: { region: 'eu' } } });
+    await expect(table.cells()).rejects.toThrow('no file can have that name');
+  },
+);

@@ -51,12 +51,14 @@ function parseType(json: Json | undefined, mode: MappingMode): DataType {
   if (!isJsonObject(json)) throw new Error('a column has no type');
   const inner = (key: string) => parseType(json[key], mode);
   switch (json.type) {
-    case 'struct':
+    case 'struct': {
       if (!Array.isArray(json.fields)) throw new Error('a struct has no fields');
-      return {
-        kind: 'struct',
-        fields: json.fields.map((field) => parseField(field, mode)),
-      };
+      const fields = json.fields.map((field) => parseField(field, mode));
+      // One would be read in the other's place. Without mapping, the doctor reports a clash.
+      if (mode !== 'none' && new Set(fields.map(({ identity }) => identity)).size < fields.length)
+        throw new Error('two columns have the same physical name');
+      return { kind: 'struct', fields };
+    }
     case 'array':
       return { kind: 'list', element: unnamed('element', inner('elementType'), json.containsNull) };
     case 'map':

@@ -58,7 +58,10 @@ const field: z.ZodType<FieldJson> = z.looseObject({
   'initial-default': anyJson.optional(),
 });
 
-const struct = z.object({ type: z.literal('struct'), fields: z.array(field) });
+const fields = z
+  .array(field)
+  .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, 'two have the same id');
+const struct = z.object({ type: z.literal('struct'), fields });
 
 const type: z.ZodType<TypeJson> = z.lazy(() =>
   z.union([
