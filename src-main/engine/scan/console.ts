@@ -13,6 +13,9 @@ const HARMLESS_TABLE_FUNCTIONS = new Set([
   'json_tree',
 ]);
 
+/** DuckDB calls a statement a SELECT even if its WITH clause holds a COPY, an INSERT or a DELETE. */
+const READING_NODES = new Set(['SELECT_NODE', 'SET_OPERATION_NODE', 'RECURSIVE_CTE_NODE']);
+
 const EXPLAIN = /^\s*explain\s+(?:analy[sz]e\s+)?(?=\w)/i;
 
 function refusal(message: string): LakewrightError {
@@ -21,13 +24,24 @@ function refusal(message: string): LakewrightError {
   });
 }
 
-function* tableFunctions(node: Json | undefined): Generator<string> {
-  if (member(node, 'type') === 'TABLE_FUNCTION') {
-    const name = member(member(node, 'function'), 'function_name');
-    yield typeof name === 'string' ? name.toLowerCase() : 'without a name';
-  }
+function* objectsIn(node: Json | undefined): Generator<Json> {
+  if (isJsonObject(node)) yield node;
   const children = Array.isArray(node) ? node : isJsonObject(node) ? Object.values(node) : [];
-  for (const child of children) yield* tableFunctions(child);
+  for (const child of children) yield* objectsIn(child);
+}
+
+function requireHarmless(node: Json): void {
+  const type = member(node, 'type');
+  if (typeof type === 'string' && type.endsWith('_NODE') && !READING_NODES.has(type))
+    throw refusal('Only SELECT statements can run here, in a WITH clause too.');
+  // It binds SQL that it is given as text, which these checks would never see.
+  if (member(node, 'function_name') === 'json_serialize_plan')
+    throw refusal('The function json_serialize_plan cannot be used here.');
+  if (type !== 'TABLE_FUNCTION') return;
+  const found = member(member(node, 'function'), 'function_name');
+  const name = typeof found === 'string' ? found.toLowerCase() : 'without a name';
+  if (!HARMLESS_TABLE_FUNCTIONS.has(name))
+    throw refusal(`The table function ${name} cannot be used here.`);
 }
 
 /** Judges the text by DuckDB's own parse of it, before anything is bound. */
@@ -53,10 +67,7 @@ async function requireOneSelect(session: Session, sql: string): Promise<void> {
   if (!Array.isArray(statements)) throw refusal('Only SELECT statements can run here.');
   if (statements.length === 0) throw refusal('The query is empty.');
   if (statements.length > 1) throw refusal('Only one statement can run at a time.');
-  for (const name of tableFunctions(statements)) {
-    if (!HARMLESS_TABLE_FUNCTIONS.has(name))
-      throw refusal(`The table function ${name} cannot be used here.`);
-  }
+  for (const node of objectsIn(statements)) requireHarmless(node);
 }
 
 async function lockDown(session: Session, { sql, columns, paths }: Scan): Promise<void> {

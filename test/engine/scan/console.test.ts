@@ -26,6 +26,9 @@ test('runs one SELECT over any version', async () => {
   expect(decodeRows(await query(sql, { at: '1' }))).toEqual([['eu', '3']]);
   expect(decodeRows(await query(sql, { at: '0' }))).toEqual([]);
   expect(decodeRows(await query('DESCRIBE t')).map(([name]) => name)).toEqual(['id', 'region']);
+  const recursive = `WITH RECURSIVE n(i) AS (VALUES (1) UNION FROM n SELECT i + 1 WHERE i < 4),
+    m AS MATERIALIZED (FROM n EXCEPT SELECT id FROM t) SELECT i, {type: 'A_NODE'}.type FROM m`;
+  expect(decodeRows(await query(recursive))).toEqual([['4', 'A_NODE']]);
 });
 
 test('explains a SELECT, a line to a row', async () => {
@@ -69,6 +72,7 @@ test('refuses all else, and the table stays byte for byte the same', async () =>
   const [other, output] = [join(tempFolder(), 'other.csv'), join(tempFolder(), 'output')];
   writeFileSync(other, 'a\n1\n');
   const before = fingerprint(table.path);
+  const overwriting = `WITH x AS (COPY (SELECT 1) TO '${own}' (USE_TMP_FILE false))`;
   for (const sql of [
     `COPY (SELECT 1) TO '${own}' (FORMAT parquet, USE_TMP_FILE false)`,
     `COPY t TO '${output}'`,
@@ -76,6 +80,14 @@ test('refuses all else, and the table stays byte for byte the same', async () =>
     `EXPLAIN (ANALYZE) COPY t TO '${own}'`,
     `EXPLAIN ANALYZE SELECT 1; COPY t TO '${own}'`,
     `EXPLAIN ANALYZE FROM read_text('${other}')`,
+    `${overwriting} FROM x`,
+    `${overwriting} SELECT 1 UNION SELECT 2`,
+    `EXPLAIN ANALYZE ${overwriting} FROM x`,
+    `SUMMARIZE ${overwriting} FROM x`,
+    `SELECT (${overwriting} FROM x)`,
+    'WITH x AS (DELETE FROM t RETURNING id) FROM x',
+    'WITH x AS (UPDATE t SET id = 1) SELECT 1',
+    'WITH x AS (INSERT INTO t FROM t) SELECT 1',
     `ATTACH '${output}'`,
     'SET enable_external_access = true',
     'PRAGMA version',
@@ -87,6 +99,8 @@ test('refuses all else, and the table stays byte for byte the same', async () =>
     `SELECT (SELECT count(*) FROM glob('${table.path}/*'))`,
     `WITH x AS (FROM enable_logging(storage = 'file', storage_path = '${own}')) FROM x`,
     `FROM query('FROM t')`,
+    `SELECT "JSON_serialize_plan"('FROM t')`,
+    `SELECT ('FROM t').json_serialize_plan()`,
     ' -- nothing',
   ]) {
     await expect(table.query(sql), sql).rejects.toMatchObject({ code: 'query-refused' });
