@@ -23,11 +23,13 @@
     ...rest
   }: Props = $props();
 
+  /** A tooltip would cover the menu that the button has opened. */
+  const isExpanded = $derived(String(rest['aria-expanded']) === 'true');
   const inert = { onpointerdown: null, onpointerup: null, onkeydown: null, onclick: null };
 </script>
 
 <Tip
-  text={refusal ?? tip}
+  text={refusal ?? (isExpanded ? undefined : tip)}
   aria-label={children ? undefined : tip}
   {...rest}
   {...refusal ? { ...inert, 'aria-disabled': true } : {}}

@@ -11,7 +11,9 @@ async function resize({ app, page }: AppWindow, size: keyof typeof SIZES) {
     ({ BrowserWindow }, bounds) => BrowserWindow.getAllWindows()[0].setBounds(bounds),
     { width, height },
   );
-  await expect.poll(() => page.evaluate('outerWidth')).toBe(width);
+  await page.waitForFunction(
+    `outerWidth === ${width} && outerWidth - innerWidth < 50 && innerWidth <= outerWidth`,
+  );
 }
 
 async function graveViolations(page: Page) {
@@ -41,6 +43,10 @@ export async function audit(window: AppWindow, name: string) {
     await page.emulateMedia({ colorScheme });
     await resize(window, size);
     await expect(page.locator('[aria-busy="true"]:visible')).toHaveCount(0);
+    // What observes sizes hears of a change only with the next frame.
+    await page.evaluate(
+      'new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))',
+    );
     await savePicture(page, size === 'usual' ? name : `${name}-dark`);
     expect.soft(await graveViolations(page), `${name}, ${colorScheme}`).toEqual([]);
   }

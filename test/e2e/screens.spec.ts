@@ -15,6 +15,8 @@ async function visit(window: AppWindow, name: string, text: string | RegExp) {
   const { page } = window;
   const popup = page.locator('.floating').filter({ hasText: text });
   await expect(popup).toBeVisible();
+  // Resizing could bring a button under the pointer, and its tooltip would take the Escape.
+  await page.mouse.move(0, 0);
   await audit(window, name);
   await page.keyboard.press('Escape');
   await expect(popup).toBeHidden();
