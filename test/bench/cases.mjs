@@ -6,6 +6,7 @@
  *   serve(input)              optional: starts servers; gives `{ input, stop }`, with `input` added to
  *   serviceOptions(input)     optional: for our service
  *   runs, growth, byName      optional: most runs; false for no smaller run; true to run only if named
+ *   timeOnly                  optional: the work is done in other processes, whose memory is unseen
  *   works                     each has name, title, ours, and optionally peer and the targets
  *                             `faster` (times), `within` (times) and `memoryLimit` (bytes)
  *

@@ -18,8 +18,9 @@ function summary(runs) {
   };
 }
 
-function side(runs) {
+function side(runs, { timeOnly }) {
   const { seconds, cpuSeconds, peakBytes } = summary(runs);
+  if (timeOnly) return time(seconds);
   return `${time(seconds)} (CPU ${time(cpuSeconds)}), ${megabytes(peakBytes)}`;
 }
 
@@ -64,8 +65,8 @@ export function printWork(work, { ours, theirs, smaller }, factor) {
   );
   printRow(
     [work.title, ...notes].join('; '),
-    side(ours),
-    theirs.length > 0 ? `${work.peer.name}: ${side(theirs)}` : '',
+    side(ours, work),
+    theirs.length > 0 ? `${work.peer.name}: ${side(theirs, work)}` : '',
     ratio,
     targets.filter(Boolean).join('; '),
     smaller.length > 0 ? growth(ours, smaller, factor) : '',

@@ -69,7 +69,7 @@ async function runCase(one, works) {
     printHeading(`${one.name}: ${count(size)} ${one.unit}`, GROWTH);
     for (const work of works) {
       const runs = await measure(one, work, { input, smallerInput });
-      printWork(work, runs, GROWTH);
+      printWork({ ...work, timeOnly: one.timeOnly }, runs, GROWTH);
       if (isOverMemoryLimit(work, runs.ours)) process.exitCode = 1;
     }
   } finally {
