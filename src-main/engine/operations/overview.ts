@@ -93,7 +93,10 @@ export async function tableInfo(
 
 async function* fileGroups(snapshot: Snapshot, task: Task): AsyncGenerator<FileGroup[]> {
   const groups = await snapshot.index?.groups(SIZE_STEPS, task);
-  if (groups) return yield groups;
+  if (groups) {
+    yield groups;
+    return;
+  }
   for await (const batch of snapshot.files(task))
     yield batch.map((file) => ({ sample: file, totals: totalsOf([file]) }));
 }

@@ -47,7 +47,10 @@ export class Selection {
   async *files(task: Task): AsyncGenerator<DataFile[]> {
     const { predicate } = this;
     const sifting = predicate && !this.snapshot.index?.isOnlyForPages && (await this.sift(task));
-    if (sifting) return yield* keptFiles(sifting, task);
+    if (sifting) {
+      yield* keptFiles(sifting, task);
+      return;
+    }
     for await (const batch of this.snapshot.files(
       task,
       predicate && ((ranges) => mayMatch(predicate, ranges)),

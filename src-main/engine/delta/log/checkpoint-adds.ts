@@ -52,9 +52,9 @@ export class CheckpointAdds {
 
   /** In order of place. */
   async *all(task: Task): AsyncGenerator<Add[]> {
-    if (this.count <= FEW_FILES) return yield* this.#stream('', task);
-    yield* this.#stream(`LIMIT ${FIRST_FILES}`, task);
-    yield* this.#stream(`OFFSET ${FIRST_FILES}`, task);
+    const windows =
+      this.count <= FEW_FILES ? [''] : [`LIMIT ${FIRST_FILES}`, `OFFSET ${FIRST_FILES}`];
+    for (const window of windows) yield* this.#stream(window, task);
   }
 
   async page({ offset, limit }: Page, task: Task): Promise<Add[]> {

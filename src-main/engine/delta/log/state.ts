@@ -43,7 +43,10 @@ export class LogState {
   adopt(journal: Journal, length: number): void {
     const steps = journal.steps.slice(0, length);
     // A checkpoint in JSON can list files itself, and the shared journal lacks those.
-    if (this.tailNames().size > 0) return steps.forEach((actions) => this.apply(actions));
+    if (this.tailNames().size > 0) {
+      for (const actions of steps) this.apply(actions);
+      return;
+    }
     for (const actions of steps) this.#applyDefinitions(actions);
     [this.#journal, this.#length] = [journal, length];
   }
