@@ -51,9 +51,10 @@ class Thread {
       this.#worker.on('error', (error) => (this.failure ??= stoppedBy(error)));
       this.#worker.on('exit', end);
       this.#worker.on('message', (message: EngineMessage) => {
-        if (message.type !== 'halted') return this.#caller.receive(message);
-        this.#retire(message.reason);
-        setTimeout(end, GRACE_MS).unref();
+        if (message.type === 'halted') {
+          this.#retire(message.reason);
+          setTimeout(end, GRACE_MS).unref();
+        } else this.#caller.receive(message);
       });
     });
   }
