@@ -41,14 +41,16 @@ export function summaryNumber(
   return text !== undefined && /^\d+$/.test(text) ? Number(text) : null;
 }
 
+export function refuseNewerFormat(version: unknown, file: string): void {
+  if (typeof version !== 'number' || version <= NEWEST_FORMAT_VERSION) return;
+  throw new LakewrightError('unsupported', `${file} has Iceberg format version ${version}.`, {
+    path: file,
+    hint: `Lakewright reads versions 1 to ${NEWEST_FORMAT_VERSION}.`,
+  });
+}
+
 function checkShape(json: JsonObject, file: string): MetadataJson {
-  const version = json['format-version'];
-  if (typeof version === 'number' && version > NEWEST_FORMAT_VERSION) {
-    throw new LakewrightError('unsupported', `${file} uses Iceberg format version ${version}.`, {
-      path: file,
-      hint: `Lakewright reads versions 1 to ${NEWEST_FORMAT_VERSION}.`,
-    });
-  }
+  refuseNewerFormat(json['format-version'], file);
   const fitted = fitShape(metadataShape, json);
   if ('fault' in fitted) throw damaged('metadata file', file, fitted.fault);
   return fitted.data;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../../contract/errors';
 import { jsonNumber, parseVerbatim, stringifyJson, type JsonObject } from '../../../model/json';
+import { MAIN } from '../../metadata/table-metadata';
 import { LAST_ADDED, type SetSnapshotRef, type Update } from '../updates';
 import { removeSnapshots } from './expire';
 import { highest, listAt, longAt, numberAt, objectAt, textAt, without } from './fields';
@@ -11,7 +12,6 @@ import {
   formatVersion,
   highestPartitionId,
   lastPartitionId,
-  MAIN,
   refsOf,
   schemasOf,
   specsOf,

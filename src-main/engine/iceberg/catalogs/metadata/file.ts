@@ -9,9 +9,9 @@ import {
 } from '../../../model/json';
 import { gunzipWithinLimit, requireWithin, rethrowPastLimit } from '../../../model/limits';
 import type { Storage } from '../../../storage/storage';
+import { refuseNewerFormat } from '../../metadata/table-metadata';
 import { numberAt, propertyOf, textAt } from './fields';
 
-const NEWEST_FORMAT_VERSION = 3;
 const PLAIN = '.metadata.json';
 const GZIPPED = '.gz.metadata.json';
 
@@ -44,12 +44,7 @@ export function brokenMetadata(path: string, fault: string, cause?: unknown): La
 
 export function checkOutline(metadata: Json | undefined, location: string): JsonObject {
   const version = numberAt(metadata, 'format-version') ?? 0;
-  if (version > NEWEST_FORMAT_VERSION) {
-    throw new LakewrightError('unsupported', `${location} has Iceberg format version ${version}.`, {
-      path: location,
-      hint: `Lakewright reads versions 1 to ${NEWEST_FORMAT_VERSION}.`,
-    });
-  }
+  refuseNewerFormat(version, location);
   if (!isJsonObject(metadata) || version < 1) {
     throw brokenMetadata(location, 'has no format-version');
   }
