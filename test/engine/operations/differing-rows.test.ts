@@ -67,3 +67,31 @@ test('rewritten rows cancel out whatever their types', async () => {
     rewritten: 2,
   });
 });
+
+test('a zero that changes its sign shows, at any depth', async () => {
+  const table = await deltaTable({ schema: [namedField('id', { kind: 'long' })] });
+  const struct = { type: 'struct', fields: [column('n', 'long'), column('x', 'float')] };
+  const list = { type: 'array', elementType: struct };
+  const fields = (first) => [
+    ...first,
+    column('m', { type: 'map', keyType: 'double', valueType: list }),
+  ];
+  const zero = (odd) => `CASE WHEN range = ${odd} THEN '-0.0' ELSE '0.0' END`;
+  const file = (name, key, value) =>
+    parquetFile(
+      table,
+      name,
+      `SELECT range AS id, MAP {${zero(key)}::DOUBLE: [NULL, {n: 1, x: ${zero(value)}::FLOAT}]} AS m FROM range(4)`,
+    );
+  const before = await file('before.parquet', 0, 3);
+  table.commit(1, metadata(table, { fields }), before);
+  table.commit(2, remove(before.add), await file('after.parquet', 1, 3));
+  table.commit(
+    3,
+    remove({ ...before.add, path: 'after.parquet' }),
+    await file('last.parquet', 1, 2),
+  );
+  const changed = (...ids) => ({ removed: ids, added: ids, rewritten: 2 });
+  expect(await diffOf(table, '1', '2')).toEqual(changed('0', '1'));
+  expect(await diffOf(table, '2', '3')).toEqual(changed('2', '3'));
+});

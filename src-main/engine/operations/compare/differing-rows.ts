@@ -3,6 +3,7 @@ import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
 import { mapBounded } from '../../model/concurrency';
 import type { DataFile, FileChanges } from '../../model/data-file';
+import type { DataType, Field } from '../../model/schema';
 import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import type { Storage } from '../../storage/storage';
@@ -18,13 +19,34 @@ type Pair = Record<Side, DataFile>;
 const OTHER = { before: 'after', after: 'before' } as const;
 const FILES_AT_ONCE = 16;
 
-/** SQL holds 0.0 and -0.0 equal, and the grid does not. */
-function comparedSql({ compared, shown: { type } }: AlignedColumn, index: number): string[] {
-  if (!compared) return [];
-  const value = `c${index}`;
-  return type.kind === 'float' || type.kind === 'double'
-    ? [value, `(${value} = 0 AND signbit(${value}))`]
-    : [value];
+/** SQL holds 0.0 and -0.0 equal, and the grid does not. These tell them apart, at any depth. */
+function negativeZeros(value: string, type: DataType, depth = 0): string[] {
+  const inEach = (list: string, { type: itemType }: Field) =>
+    negativeZeros(`item${depth}`, itemType, depth + 1).map(
+      (test) => `list_transform(${list}, lambda item${depth}: ${test})`,
+    );
+  switch (type.kind) {
+    case 'float':
+    case 'double':
+      return [`(${value} = 0 AND signbit(${value}))`];
+    case 'struct':
+      return type.fields.flatMap((field, index) =>
+        negativeZeros(`struct_extract_at(${value}, ${index + 1})`, field.type, depth),
+      );
+    case 'list':
+      return inEach(value, type.element);
+    case 'map':
+      return [
+        ...inEach(`map_keys(${value})`, type.key),
+        ...inEach(`map_values(${value})`, type.value),
+      ];
+    default:
+      return [];
+  }
+}
+
+function comparedSql({ compared, shown }: AlignedColumn, index: number): string[] {
+  return compared ? [`c${index}`, ...negativeZeros(`c${index}`, shown.type)] : [];
 }
 
 /** Whether positions alone tell the two sides apart. */
