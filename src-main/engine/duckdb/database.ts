@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Task } from '../model/context';
 import { discard, makeScratchFolder } from '../storage/scratch';
 import { Session } from './session';
+import { literalSql } from './sql';
 
 const SETTINGS = {
   autoinstall_known_extensions: 'false',
@@ -78,13 +79,14 @@ export class Database {
   }
 
   async #start(): Promise<DuckDBInstance> {
-    const instance = await DuckDBInstance.create(':memory:', {
-      ...SETTINGS,
+    const [instance, spills] = await Promise.all([
+      DuckDBInstance.create(':memory:', { ...SETTINGS, temp_directory: '' }),
       // With nowhere to spill, whatever fits in memory can still be read.
-      temp_directory: await this.scratchPath().catch(() => ''),
-    });
+      this.scratchPath().catch(() => ''),
+    ]);
     const connection = await instance.connect();
-    await connection.run(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'`);
+    await connection.run(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
+      SET GLOBAL temp_directory = ${literalSql({ kind: 'string' }, spills)}`);
     connection.closeSync();
     return instance;
   }

@@ -13,6 +13,7 @@ import {
 } from '@duckdb/node-api';
 import { LakewrightError, messageOf } from '../../contract/errors';
 import type { Task } from '../model/context';
+import { pause } from '../model/pause';
 import { scratchFailureIn } from '../storage/scratch';
 
 const CHUNK_ROWS = 2048;
@@ -27,6 +28,17 @@ export interface RowStream {
 
 /** Looks into a failed query, and gives a better error if it finds the cause. */
 type Explainer = (message: string) => Promise<LakewrightError | undefined>;
+
+/** Takes rows only as they are needed, since a generator may have more than memory holds. */
+function* inChunks<Row>(rows: Iterable<Row>): Generator<Row[]> {
+  let chunk: Row[] = [];
+  for (const row of rows) {
+    if (chunk.push(row) < CHUNK_ROWS) continue;
+    yield chunk;
+    chunk = [];
+  }
+  if (chunk.length > 0) yield chunk;
+}
 
 /** One connection, bound to one task: cancelling the task interrupts its query. */
 export class Session {
@@ -102,13 +114,13 @@ export class Session {
         const types = Array.from({ length: appender.columnCount }, (_, index) =>
           appender.columnType(index),
         );
-        for await (const batch of Symbol.iterator in rows ? [[...rows]] : rows) {
-          for (let start = 0; start < batch.length; start += CHUNK_ROWS) {
+        for await (const batch of Symbol.iterator in rows ? [rows] : rows) {
+          for (const some of inChunks(batch)) {
             const chunk = DuckDBDataChunk.create(types);
-            chunk.setRows(batch.slice(start, start + CHUNK_ROWS));
+            chunk.setRows(some);
             appender.appendDataChunk(chunk);
+            await pause(this.task);
           }
-          this.task.signal.throwIfAborted();
         }
       } finally {
         appender.closeSync();
