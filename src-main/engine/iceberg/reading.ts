@@ -2,12 +2,9 @@ import { hasCode, type ErrorData, type LakewrightError } from '../../contract/er
 import type { TableStatus } from '../../contract/tables';
 import type { Task } from '../model/context';
 import { member } from '../model/json';
-import { baseName, parentOf } from '../storage/locations';
 import type { Storage } from '../storage/storage';
 import { readMetadataFile, type LoadedTable, type TablePointer } from './catalogs';
-import { byVersion } from './catalogs/folder/current-file';
-import { MetadataFolder } from './catalogs/folder/metadata-folder';
-import { catalogVersion, hadoopVersion } from './catalogs/metadata/file';
+import { filesBefore } from './catalogs/folder/current-file';
 import { MetadataReader } from './catalogs/metadata/reader';
 import { unreachableAs } from './damage';
 import { requireManifestsPresent } from './manifests/snapshot-manifests';
@@ -40,11 +37,7 @@ export async function soundFileBefore(
   storage: Storage,
   broken: string,
 ): Promise<LoadedTable | null> {
-  const versionOf = (name: string) => catalogVersion(name) ?? hadoopVersion(name);
-  const limit = versionOf(baseName(broken)) ?? 0;
-  const folder = new MetadataFolder(storage, parentOf(broken));
-  const older = (await folder.names()).filter((name) => (versionOf(name) ?? limit) < limit);
-  return new MetadataReader(storage).loadFallback(byVersion(older).map((name) => folder.at(name)));
+  return new MetadataReader(storage).loadFallback(await filesBefore(storage, broken));
 }
 
 /** A REST catalog cannot tell of earlier metadata, and a row may name none, but storage may have it. */

@@ -1,5 +1,6 @@
 import { hasCode, type ErrorData } from '../../../../contract/errors';
 import { mapBounded } from '../../../model/concurrency';
+import { baseName, parentOf } from '../../../storage/locations';
 import type { Storage } from '../../../storage/storage';
 import { highest, numberAt } from '../metadata/fields';
 import {
@@ -10,7 +11,9 @@ import {
   readMetadataFile,
 } from '../metadata/file';
 import type { MetadataTarget } from '../metadata/reader';
-import type { MetadataFolder } from './metadata-folder';
+import { MetadataFolder } from './metadata-folder';
+
+const versionOf = (name: string) => catalogVersion(name) ?? hadoopVersion(name);
 
 export function ownedByCatalog(location: string, choice: string): MetadataTarget {
   const readOnly: ErrorData = {
@@ -27,9 +30,17 @@ export function ownedByCatalog(location: string, choice: string): MetadataTarget
  * copy, or a commit of Java's that is not yet in place.
  */
 export function byVersion(names: string[]): string[] {
-  const version = (name: string) => catalogVersion(name) ?? hadoopVersion(name) ?? -1;
+  const version = (name: string) => versionOf(name) ?? -1;
   const numbered = names.filter((name) => version(name) >= 0);
   return (numbered.length > 0 ? numbered : names).toSorted((a, b) => version(b) - version(a));
+}
+
+/** The metadata files that lie beside this one and are numbered before it, newest first. */
+export async function filesBefore(storage: Storage, location: string): Promise<string[]> {
+  const limit = versionOf(baseName(location)) ?? 0;
+  const folder = new MetadataFolder(storage, parentOf(location));
+  const older = (await folder.names()).filter((name) => (versionOf(name) ?? limit) < limit);
+  return byVersion(older).map((name) => folder.at(name));
 }
 
 /** The files that may be the newest, of those that a catalog named. */

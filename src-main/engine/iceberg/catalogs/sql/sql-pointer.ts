@@ -1,26 +1,19 @@
 import { LakewrightError } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
 import type { EngineContext } from '../../../model/context';
-import type { JsonObject } from '../../../model/json';
-import { baseName, isAbsolute, normalise, parentOf } from '../../../storage/locations';
+import { baseName, isAbsolute, normalise } from '../../../storage/locations';
 import type { CatalogRow, LoadedTable, SwapOutcome, TablePointer } from '../catalog';
 import { addressOf, noSuchTable } from '../entries';
-import { byVersion } from '../folder/current-file';
-import { MetadataFolder } from '../folder/metadata-folder';
+import { filesBefore } from '../folder/current-file';
 import type { TableIdentifier } from '../identifier';
 import { requireNotAheadOfServer } from '../metadata/clock';
-import {
-  brokenMetadata,
-  catalogName,
-  catalogVersion,
-  declaredMetadataFolder,
-  encodeMetadata,
-} from '../metadata/file';
+import { brokenMetadata, catalogVersion } from '../metadata/file';
 import { nextMetadata } from '../metadata/next';
 import { placeTable } from '../metadata/placement';
 import { MetadataReader, requireWritable, type MetadataTarget } from '../metadata/reader';
 import type { CommitRequest } from '../updates';
 import { MovedLake } from './moved-lake';
+import { publish } from './publish';
 import type { CatalogStore, TableKey, TableRow } from './store';
 
 /** Where a pointer from the catalog's table leads. */
@@ -31,35 +24,6 @@ export function followPointer(
 ): Promise<MetadataTarget> {
   if (database.file) return new MovedLake(storage, database.file).resolve(pointer);
   return Promise.resolve({ location: normalise(pointer) });
-}
-
-/** Writes a metadata file, then lets `point` make it current. */
-export async function publish(
-  { storage, newId }: EngineContext,
-  metadata: JsonObject,
-  version: number,
-  point: (file: string) => Promise<number | 'unknown'>,
-): Promise<{ result: 'written' | 'lost' | 'unknown'; location: string }> {
-  const file = `${declaredMetadataFolder(metadata)}/${catalogName(metadata, version, newId())}`;
-  const location = normalise(file);
-  const written =
-    isAbsolute(location) &&
-    (await storage.write(location, encodeMetadata(metadata, location), 'create-if-absent'));
-  if (written !== 'written') {
-    throw new LakewrightError('storage-failed', `Cannot write ${location}.`, {
-      path: location,
-      hint: "The table is unchanged. Check that the folder's path is absolute and its disk is sound.",
-    });
-  }
-  // Left behind, a file that never became current would mislead whoever opens the table by path.
-  const withdraw = () => storage.delete(location).catch(() => undefined);
-  const changed = await point(file).catch(async (error: unknown) => {
-    if (error instanceof LakewrightError) await withdraw();
-    throw error;
-  });
-  if (changed === 'unknown') return { result: 'unknown', location };
-  if (changed === 0) await withdraw();
-  return { result: changed === 0 ? 'lost' : 'written', location };
 }
 
 /** One row of a SQL catalog. */
@@ -97,13 +61,8 @@ export class SqlPointer implements TablePointer {
     const { previous } = await this.#row();
     if (previous === null) return null;
     const { location } = await this.#follow(previous);
-    const folder = new MetadataFolder(this.context.storage, parentOf(location));
-    const limit = catalogVersion(baseName(location)) ?? 0;
-    const older = (await folder.names()).filter((name) => (catalogVersion(name) ?? limit) < limit);
-    return this.#reader.loadFallback([
-      location,
-      ...byVersion(older).map((name) => folder.at(name)),
-    ]);
+    const older = await filesBefore(this.context.storage, location);
+    return this.#reader.loadFallback([location, ...older]);
   }
 
   async commit(request: CommitRequest): Promise<SwapOutcome> {
