@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { readContainer } from '../../../src-main/engine/iceberg/avro/container';
 import { Skimmer } from '../../../src-main/engine/iceberg/history/skim';
+import { codecFor } from '../../../src-main/engine/iceberg/manifests/layout';
 import { collectFiles, totalsOf } from '../../../src-main/engine/model/file-sets';
 import { jsonNumber, parseVerbatim, stringifyJson } from '../../../src-main/engine/model/json';
 import { LIMITS } from '../../../src-main/engine/model/limits';
@@ -11,7 +13,7 @@ import { Selection } from '../../../src-main/engine/operations/selection';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { BLOCK_BYTES, writeEvents } from '../../bench/tables/iceberg-events.mjs';
 import { tempFolder } from '../../support/lake';
-import { container, recordOf } from './avro-files';
+import { container, encode, recordOf } from './avro-files';
 import { columns, createTable, engine, orders, refusedWith, task } from './tables';
 
 /** A generated table, opened with a record of the files that are read. */
@@ -42,6 +44,24 @@ test.each(Object.keys(BLOCK_BYTES))(
       for (const [name, pairs] of Object.entries(picked))
         expect(pairs).toEqual(whole[name].filter(({ key }) => ids.includes(key)));
     }
+  },
+);
+
+test.each([0, 1, 2])(
+  'statistics are right with an unknown field at %i in each pair',
+  async (at) => {
+    const fields = [
+      { name: 'key', type: 'int', 'field-id': 119 },
+      { name: 'value', type: 'long', 'field-id': 120 },
+    ].toSpliced(at, 0, { name: 'extra', type: 'int', 'field-id': 9999 });
+    const type = { type: 'array', items: { type: 'record', name: 'pair', fields } };
+    const schema = recordOf({ name: 'value_counts', type, 'field-id': 109 });
+    const pairs = [1, 2].map((key) => ({ key, value: key * 10, extra: 0 }));
+    const record = encode(JSON.parse(schema), { value_counts: pairs });
+    const { blocks } = await readContainer(container(schema, 'null', 1, record));
+    const codec = codecFor(schema);
+    const [picked] = codec.outlines(blocks, (_, position) => codec.statistics(position, [2]));
+    expect(picked.value_counts.find(({ key }) => key === 2)).toEqual({ key: 2, value: 20 });
   },
 );
 
@@ -77,6 +97,15 @@ test('totals report a manifest that is corrupt at its full length', async () => 
   const path = snapshot.manifests[2].manifest_path;
   writeFileSync(path, readFileSync(path).fill(0, snapshot.manifests[2].manifest_length - 200));
   await expect(snapshot.totals(task)).rejects.toMatchObject(refusedWith('broken-table', path));
+});
+
+test('totals are remembered for a manifest whose list has the wrong length', async () => {
+  const { snapshot, manifestsRead } = await events({ commits: 1, filesEach: 5 });
+  snapshot.manifests[0].manifest_length += 7;
+  const totals = [await snapshot.totals(task), await snapshot.totals(task)];
+  expect([...totals.map(({ files }) => files), manifestsRead()]).toEqual([5, 5, 1]);
+  snapshot.manifests[0].added_files_count += 1;
+  await expect(snapshot.totals(task)).rejects.toMatchObject({ code: 'broken-table' });
 });
 
 test('a manifest past a limit is named, and is not damage', async () => {

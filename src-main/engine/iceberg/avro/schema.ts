@@ -66,9 +66,10 @@ function takesNoBytes(schema: AvroSchema): boolean {
   return schema.fields?.every((field) => takesNoBytes(field.type)) ?? false;
 }
 
-function startsWithKey(items: AvroSchema): boolean {
-  const [first] = (items as Partial<AvroDefinition>).fields ?? [];
-  return first?.name === 'key' && first.type === 'int';
+/** Whether the items are an integer key and a value, and the writer has put nothing else in them. */
+function arePairs(items: AvroSchema, written: AvroDefinition): boolean {
+  const [key, value] = (items as Partial<AvroDefinition>).fields ?? [];
+  return key?.name === 'key' && key.type === 'int' && !!value && written.fields?.length === 2;
 }
 
 /**
@@ -108,7 +109,11 @@ class Restatement {
       case 'array': {
         const items = this.type(definition.items, role);
         if (!this.projection && takesNoBytes(items)) throw invalid('has a list of nothing');
-        return { type, items, keyed: this.projection === 'statistics' && startsWithKey(items) };
+        const keyed =
+          this.projection === 'statistics' &&
+          !Array.isArray(definition.items) &&
+          arePairs(items, this.#define(definition.items));
+        return { type, items, keyed };
       }
       case 'map':
         return mapAsArray(name, this.type(definition.values)) as AvroDefinition;

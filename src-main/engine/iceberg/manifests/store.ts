@@ -3,7 +3,7 @@ import type { Totals } from '../../../contract/tables';
 import { isInside } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
 import type { ManifestEntry } from './entry';
-import type { ManifestFile } from './layout';
+import { liveFileCount, type ManifestFile } from './layout';
 import { readManifest, readManifestList, type Manifest, type Tally } from './read';
 
 const MEGABYTE = 2 ** 20;
@@ -68,7 +68,9 @@ export class ManifestStore {
   /** Of the live files, before any deletes. */
   async totals(location: string, manifest: ManifestFile): Promise<Totals> {
     const tally = this.#tallies.get(location);
-    const isKnown = tally?.length === manifest.manifest_length;
+    // Tools that rewrite paths leave wrong lengths behind, and right counts.
+    const isKnown =
+      tally?.length === manifest.manifest_length || tally?.totals.files === liveFileCount(manifest);
     return (isKnown ? tally : await this.#read(location, manifest)).totals;
   }
 
