@@ -67,6 +67,22 @@ describe('decompressing', () => {
     await expect(unpack(8)).rejects.toMatchObject(past('unpackedBytes'));
   });
 
+  test('small deflate blocks inflate as zlib has them, whatever came before', () => {
+    const inflate = (block) => CODECS.get('deflate')(block, LIMITS.unpackedBytes);
+    const texts = [0, 1, 2 ** 14, 2 ** 14 + 1, 100_000, 3].map((size) =>
+      Buffer.alloc(size, `of ${size}`),
+    );
+    const blocks = texts.map((text) => deflateRawSync(text));
+    // PyIceberg leaves three bytes of a zlib checksum after each block.
+    const padded = blocks.map((block) => Buffer.concat([block, hex('010203')]));
+    const results = [...blocks, ...padded].map(inflate);
+    expect(results.map(String)).toEqual([...texts, ...texts].map(String));
+    for (const torn of [hex(''), hex('07'), ...blocks.map((block) => block.subarray(0, -1))]) {
+      expect(() => inflate(torn)).toThrow();
+      expect(inflate(blocks[5])).toEqual(texts[5]);
+    }
+  });
+
   test('the limit is on all blocks together', async () => {
     const block = deflateRawSync(Buffer.alloc(LIMITS.unpackedBytes / 32));
     const file = container(IDS, 'deflate', 1, ...Array(33).fill(block));

@@ -1,10 +1,13 @@
-import { crc32, inflateRawSync } from 'node:zlib';
+import { constants, crc32, inflateRawSync } from 'node:zlib';
+import { InflateRaw } from 'minizlib';
 import { isOutputTooLong, PastLimit } from '../../model/limits';
 
 /** Stops with `PastLimit` as soon as the result would be longer than `room`. */
 type Decompress = (block: Buffer, room: number) => Uint8Array | Promise<Uint8Array>;
 
 const CHUNK_BYTES = 2 ** 16;
+/** Such a block cannot inflate to more than a few megabytes, so it needs no limit on the way. */
+const SMALL_BLOCK_BYTES = 4096;
 /** Snappy's longest copy takes three bytes and gives 64. */
 const BEST_SNAPPY_RATIO = 22;
 
@@ -12,9 +15,25 @@ function requireRoom(size: number, room: number): void {
   if (size > room) throw new PastLimit('unpackedBytes');
 }
 
+let idleInflater: InflateRaw | undefined;
+
+/** PyIceberg makes a block of every entry, and setting zlib up costs as much as inflating one. */
+function inflateSmall(block: Buffer, room: number): Buffer {
+  const inflater = idleInflater ?? new InflateRaw({ flush: constants.Z_FINISH });
+  // One that throws is of no further use.
+  idleInflater = undefined;
+  inflater.write(block);
+  const bytes = inflater.read() ?? Buffer.alloc(0);
+  inflater.reset();
+  idleInflater = inflater;
+  requireRoom(bytes.length, room);
+  return bytes;
+}
+
 function deflate(block: Buffer, room: number): Uint8Array {
-  // The result keeps its chunk alive, and PyIceberg makes a block of every entry.
-  const chunkSize = Math.min(64 + block.length * 2, CHUNK_BYTES);
+  if (block.length <= SMALL_BLOCK_BYTES) return inflateSmall(block, room);
+  // The result keeps its chunk alive.
+  const chunkSize = Math.min(block.length * 2, CHUNK_BYTES);
   try {
     return inflateRawSync(block, { chunkSize, maxOutputLength: Math.max(room, 1) });
   } catch (error) {
