@@ -68,7 +68,10 @@ function givingUp(
     summary: forDeletes
       ? `Give up ${what}: without this file, nothing tells live rows from deleted ones.`
       : `Give up ${what}.`,
-    losses: files.map((file) => lossOf(root, subject.schema, file)),
+    // Only a repair shows them, and they take far more room than all the rest of a finding.
+    get losses() {
+      return files.map((file) => lossOf(root, subject.schema, file));
+    },
     commit: { added: [], removed: files, resized: [] },
   };
 }
