@@ -1,9 +1,8 @@
 /** Reads raw metadata, filling in what version 1 may leave out. */
 import { isJsonObject, jsonNumber, type Json, type JsonObject } from '../../../model/json';
 import { FIRST_PARTITION_ID } from '../../metadata/partition-spec';
+import { MAIN } from '../../metadata/table-metadata';
 import { highest, listAt, longAt, numberAt, objectAt } from './fields';
-
-export const MAIN = 'main';
 
 export function formatVersion(metadata: JsonObject): number {
   return numberAt(metadata, 'format-version') ?? 1;
