@@ -20,7 +20,9 @@ export function notAmong<T extends { location: string }>(
   const unmatched = files.filter(({ location }) => !named.has(location));
   if (unmatched.length === 0) return [];
   const missing = new Set(unmatched.map(({ location }) => folded(location)));
-  for (const location of named) missing.delete(folded(location));
+  const listed = new Set(files.map(({ location }) => location));
+  // Where both spellings are listed they are two files: Spark gives partitions like-named files.
+  for (const location of named) if (!listed.has(location)) missing.delete(folded(location));
   return unmatched.filter(({ location }) => missing.has(folded(location)));
 }
 

@@ -132,3 +132,8 @@ test('a file is no stray because its disk spells it otherwise', () => {
   const files = listed.map((location) => ({ location }));
   expect(notAmong(files, named)).toEqual([{ location: '/t/city=Oslo/3' }]);
 });
+
+test('a file is a stray beside its namesake, on a disk that tells cases apart', () => {
+  const files = [{ location: '/t/country=US/part-0' }, { location: '/t/country=us/part-0' }];
+  expect(notAmong(files, new Set(['/t/country=US/part-0']))).toEqual([files[1]]);
+});
