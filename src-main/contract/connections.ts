@@ -88,8 +88,8 @@ export const connectionInputs = {
     bucket: bucketName.optional(),
     folder: z.string().optional(),
   }),
-  /** The connection that a table or a lake is reached through. */
-  'connection.of': z.strictObject({ address: tableAddress }),
+  /** The connection that a table or a lake is reached through, or else one of its files, `path`. */
+  'connection.of': z.strictObject({ address: tableAddress, path: text.optional() }),
   /** Lasts until the service ends. `confirmWriters` is needed once for each connection. */
   'connection.setWritable': z.strictObject({
     id: text,
