@@ -1,20 +1,32 @@
-import { getHeapStatistics } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { resourceLimits } from 'node:worker_threads';
 
 const MIB = 2 ** 20;
 const INTERVAL_MS = 10;
 /** Node's own, where a thread's limits do not say. V8 counts it in the limit; nothing stays in it. */
 const YOUNG_GENERATION_MIB = 48;
-/**
- * V8 collects before the heap is halfway from what is live to the limit. So garbage alone never
- * reaches this share: at least half of the heap is then in use.
- */
-const FULL_SHARE = 0.75;
+/** Garbage counts towards this share, so reaching it only calls for a closer look. */
+const CROWDED_SHARE = 0.75;
+/** Of what is live. The gap between the two keeps the collections few. */
+const FULL_SHARE = 0.65;
 
-function isFull(): boolean {
+function usesMoreThan(share: number): boolean {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   const young = (resourceLimits.maxYoungGenerationSizeMb ?? YOUNG_GENERATION_MIB) * MIB;
-  return used > FULL_SHARE * (limit - young) + young / 3;
+  return used > share * (limit - young) + young / 3;
+}
+
+function collectGarbage(): void {
+  // Only a context that is made after the flag is set has the function.
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc()');
+}
+
+function isFull(): boolean {
+  if (!usesMoreThan(CROWDED_SHARE)) return false;
+  collectGarbage();
+  return usesMoreThan(FULL_SHARE);
 }
 
 /**
@@ -23,15 +35,17 @@ function isFull(): boolean {
  */
 export class HeapGuard {
   #checkedAt = 0;
+  #wasFull = false;
 
   constructor(private readonly onFull: () => void) {}
 
   /** Cheap enough for a loop, which gives the timer no turn. */
   readonly check = (): void => {
     const now = performance.now();
-    if (now - this.#checkedAt < INTERVAL_MS / 2) return;
+    if (this.#wasFull || now - this.#checkedAt < INTERVAL_MS / 2) return;
     this.#checkedAt = now;
-    if (isFull()) this.onFull();
+    this.#wasFull = isFull();
+    if (this.#wasFull) this.onFull();
   };
 
   async during<T>(work: () => Promise<T>): Promise<T> {
