@@ -1,7 +1,8 @@
 import { hasCode } from '../../contract/errors';
 import type { Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
-import { collectFiles, compareFiles, compareSnapshots } from '../model/file-sets';
+import { collectFiles, compareFiles, compareSnapshots, totalsOf } from '../model/file-sets';
+import { DeltaFile } from './data-file';
 import { namesThatDiffer } from './log/checkpoint-paths';
 import { LogDamage } from './log/damage';
 import { actionFileName } from './log/paths';
@@ -45,17 +46,28 @@ async function namesInCheckpoints(
   return names && new Set([...names, ...from.tailNames(), ...to.tailNames()]);
 }
 
+/** A version's files of these names, and the number and size of its others. */
+async function split(snapshot: DeltaSnapshot, names: Set<string>, task: Task) {
+  await snapshot.state.prepare(names, task);
+  const named = await collectFiles(snapshot.filesNamed(names, task), (file) =>
+    names.has(actionFileName(DeltaFile.of(file).add)),
+  );
+  const [all, some] = [await snapshot.totals(task), totalsOf(named)];
+  return { named, others: [all.files - some.files, all.bytes - some.bytes].join() };
+}
+
 /** Looks only at the files that can differ, by the commits in between or else by the checkpoints. */
 export async function changedFiles(
   from: DeltaSnapshot,
   to: DeltaSnapshot,
   task: Task,
 ): Promise<FileChanges> {
-  const names =
-    (await namesInCommits(from, to, task)) ?? (await namesInCheckpoints(from, to, task));
-  if (!names) return compareSnapshots(from, to, task);
-  return compareFiles(
-    await collectFiles(from.filesNamed(names, task)),
-    await collectFiles(to.filesNamed(names, task)),
-  );
+  for (const findNames of [namesInCommits, namesInCheckpoints]) {
+    const names = await findNames(from, to, task);
+    if (!names) continue;
+    const [before, after] = [await split(from, names, task), await split(to, names, task)];
+    // A commit that was cut at a line end still parses, and behind a checkpoint nothing else reads it.
+    if (before.others === after.others) return compareFiles(before.named, after.named);
+  }
+  return compareSnapshots(from, to, task);
 }

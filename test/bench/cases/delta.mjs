@@ -97,7 +97,7 @@ const manyFiles = {
       faster: 3,
     },
     // delta-rs has no dry run. It loads both versions and compares their files, and then, as our
-    // plan does, checks that every file of the earlier one is there with its recorded size.
+    // plan and its own restore do, checks the files that come back. We check the others on applying.
     {
       name: 'restore',
       title: 'Plan a restore',

@@ -64,21 +64,23 @@ def both_versions(input):
     return earlier, adds_of(table)
 
 
-def count_only_in(adds, others):
-    return adds.num_rows - compute.sum(compute.is_in(adds["path"], others["path"].combine_chunks())).as_py()
+def only_in(adds, others):
+    is_shared = compute.is_in(adds["path"], others["path"].combine_chunks())
+    return adds.select(["path", "size_bytes"]).filter(compute.invert(is_shared))
 
 
 def compare_versions(input, timed):
     with timed():
         earlier, latest = both_versions(input)
-        added = count_only_in(latest, earlier)
+        added = only_in(latest, earlier).num_rows
         return {"added": added, "removed": earlier.num_rows - (latest.num_rows - added)}
 
 
 def plan_restore(input, timed):
     with timed():
         earlier, latest = both_versions(input)
-        added = count_only_in(earlier, latest)
-        for path, size in zip(earlier["path"].to_pylist(), earlier["size_bytes"].to_pylist()):
+        returning = only_in(earlier, latest)
+        for path, size in zip(returning["path"].to_pylist(), returning["size_bytes"].to_pylist()):
             assert os.stat(f"{input['table']}/{path}").st_size == size
+        added = returning.num_rows
         return {"added": added, "removed": latest.num_rows - (earlier.num_rows - added)}

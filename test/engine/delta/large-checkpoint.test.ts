@@ -1,8 +1,8 @@
-import { cpSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
-import { FileCheck } from '../../../src-main/engine/operations/plans/file-check';
+import { Planner } from '../../../src-main/engine/operations/plans/planner';
 import { Selection } from '../../../src-main/engine/operations/selection';
 import { range } from '../../support/buckets';
 import {
@@ -344,33 +344,74 @@ test('damage is reported, and never summed over', async () => {
   });
 });
 
-test('once a version of very many files is found whole, only what another adds is looked for', async () => {
+/** Version 1 has very many files. The later ones remove and add a few. */
+async function veryManyFiles() {
   const table = await deltaTable({ schema: ID_AND_REGION });
-  const addOf = (name) => ({ add: { path: String(name), size: 1 } });
-  table.commit(1, addOf('lost'));
-  table.commit(2, remove({ path: 'lost' }), ...range(50_000).map(addOf));
-  await checkpointFile(table, `${padded(2)}.checkpoint.parquet`, [
+  const addOf = (name) => ({ add: { path: String(name), size: 2 } });
+  const named = ['staying', 'returning', 'late'];
+  for (const name of named) writeFileSync(join(table.path, name), 'ab');
+  await checkpointFile(table, `${padded(1)}.checkpoint.parquet`, [
     ...stateAt(table, 0),
-    ...range(50_000).map(addOf),
+    ...[...range(50_000), 'staying', 'returning'].map(addOf),
   ]);
+  table.commit(2, remove({ path: 'returning' }));
   table.commit(3, addOf('late'));
+  table.commit(4, remove({ path: 'late' }), remove({ path: '0' }));
+
+  // The numbered files are only said to be there.
   const asked = [];
-  const storage = {
-    async statAll(locations) {
-      asked.push(...locations);
-      return locations.map((location) =>
-        /\/(lost|late)$/.test(location) ? null : { kind: 'file', size: 1 },
+  const { storage } = table.context;
+  vi.spyOn(storage, 'statAll').mockImplementation(async (locations) => {
+    const entries = [];
+    for (const location of locations) {
+      if (!location.includes('_delta_log')) asked.push(location);
+      entries.push(
+        /\/\d+$/.test(location) ? { kind: 'file', size: 2 } : await storage.stat(location),
       );
-    },
-  };
-  const check = new FileCheck(storage, UNATTENDED);
-  const faultsAt = async (at) => [
-    ...(await check.faults(table.table, await table.table.snapshot(at, UNATTENDED))).keys(),
-  ];
-  expect([await faultsAt('2'), new Set(asked).size]).toEqual([[], 50_000]);
-  expect([await faultsAt('1'), await faultsAt('3')]).toEqual([
-    [join(table.path, 'lost')],
-    [join(table.path, 'late')],
-  ]);
-  expect(asked).toHaveLength(50_002);
+    }
+    return entries;
+  });
+  return { table, asked, planner: new Planner(table.context) };
+}
+
+test('with very many files, a plan checks those that return and applying checks them all', async () => {
+  const { table, asked, planner } = await veryManyFiles();
+  const create = () => planner.create(table.table, { kind: 'restore', to: '1' }, UNATTENDED);
+  truncateSync(join(table.path, 'staying'), 1);
+  const plan = await create();
+  expect(asked.sort()).toEqual([join(table.path, '0'), join(table.path, 'returning')]);
+  expect(plan.risks.at(-1)).toMatchObject({ code: 'files-checked-on-apply', severity: 'note' });
+  await expect(planner.apply(table.table, plan, UNATTENDED)).rejects.toMatchObject({
+    code: 'files-missing',
+    message: expect.stringMatching(/^Cannot restore version 1: .* staying has 1 bytes, not the/),
+  });
+  expect(existsSync(table.commitPath(5))).toBe(false);
+
+  writeFileSync(join(table.path, 'staying'), 'ab');
+  expect(await planner.apply(table.table, plan, UNATTENDED)).toMatchObject({ version: '5' });
+});
+
+test('marks reuse one check of very many files, and still see a clean-up at once', async () => {
+  const { table, asked, planner } = await veryManyFiles();
+  const marks = async () =>
+    (await planner.restorable(table.table, ['1', '2', '3'], UNATTENDED)).map(({ state }) => state);
+  expect(await marks()).toEqual(['restorable', 'restorable', 'restorable']);
+  asked.length = 0;
+  for (const name of ['returning', 'late']) rmSync(join(table.path, name));
+  expect(await marks()).toEqual(['blocked', 'restorable', 'blocked']);
+  expect(asked.length).toBeLessThan(10);
+});
+
+test('a difference is exact across a checkpoint, whatever the commits before it still say', async () => {
+  const table = await deltaTable({ schema: ID_AND_REGION });
+  const addOf = (path) => ({ add: { path, size: 1 } });
+  const changed = async () =>
+    (await table.call('diff.summary', { from: '1', to: '2' })).files.added;
+  // DuckDB cannot decode this path, so a search of the checkpoint always finds it.
+  table.commit(1, addOf('a%ff'));
+  table.commit(2, addOf('b'), addOf('c'));
+  await checkpointFile(table, `${padded(2)}.checkpoint.parquet`, stateAt(table, 2));
+  expect(await changed()).toBe(2);
+  table.commit(2, addOf('b'));
+  expect(await changed()).toBe(2);
 });

@@ -10,8 +10,8 @@ import { statAll, type Entry, type Storage } from '../../storage/storage';
 
 const FILES_TO_NAME = 5;
 const FILES_AT_ONCE = 2048;
-/** A large table's files are asked about once, and remembering them all would not fit. */
-const REMEMBERED_FILES = 50_000;
+/** More than this take seconds to ask about, and the answers are too many to remember. */
+export const MANY_FILES = 50_000;
 const WHOLE_FOR_MS = 120_000;
 
 /** For each large table, a version that had all its files. Of another, only the difference is checked. */
@@ -42,7 +42,7 @@ export class FileCheck {
     const added = await this.#addedToWhole(table, snapshot);
     if (added) return this.#check([added.flatMap(neededFiles)]);
     const faults = await this.#check(neededBy(snapshot, this.task));
-    if (faults.size === 0 && this.#entries.size >= REMEMBERED_FILES)
+    if (faults.size === 0 && this.#entries.size >= MANY_FILES)
       this.whole.set(table, { snapshot, until: Date.now() + WHOLE_FOR_MS });
     return faults;
   }
@@ -106,7 +106,7 @@ export class FileCheck {
 
   async #stat(locations: string[]): Promise<(Entry | null | undefined)[]> {
     const known = this.#entries;
-    if (known.size >= REMEMBERED_FILES) {
+    if (known.size >= MANY_FILES) {
       this.#checked += locations.length;
       return statAll(this.storage, locations);
     }

@@ -1,26 +1,43 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Restorability } from '../../../contract/history';
-import type { Intent } from '../../../contract/plans';
+import type { Intent, Risk } from '../../../contract/plans';
+import type { StagedChange } from '../../model/change';
 import { firstWhere } from '../../model/collections';
 import type { Snapshot } from '../../model/table';
 import { lineageAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
+import { MANY_FILES } from './file-check';
 import type { Ground, Proposal } from './proposal';
+
+const CHECKED_LATER: Risk = {
+  code: 'files-checked-on-apply',
+  severity: 'note',
+  message:
+    'The files that come back are there. Those that stay are checked when the plan is applied, before anything is written.',
+};
+
+interface Restore {
+  staged: StagedChange;
+  /** The check of all the files, if it has been left for later. */
+  checkRest?: () => Promise<void>;
+}
 
 async function stageRestore(
   { table, base, files, task }: Ground,
   target: Snapshot,
   withSchema: boolean,
-) {
+): Promise<Restore> {
   requireAllowed(base, 'restore');
   const staged = await table.stage(base, { kind: 'restore', target, withSchema }, task);
+  const action = `restore ${table.traits.versionNoun} ${requireVersion(table, target)}`;
   // Every file, not only those that return: the restored table must read.
-  await files.require(
-    table,
-    target,
-    `restore ${table.traits.versionNoun} ${requireVersion(table, target)}`,
-  );
-  return staged;
+  const checkAll = () => files.require(table, target, action);
+  if ((await target.totals(task)).files <= MANY_FILES) {
+    await checkAll();
+    return { staged };
+  }
+  await files.require(table, staged.files.added, action);
+  return { staged: { ...staged, risks: [...staged.risks, CHECKED_LATER] }, checkRest: checkAll };
 }
 
 /** Adds the nearest later version that still has all its files, found by bisection. */
@@ -48,11 +65,12 @@ export async function proposeRestore(
   const target = await table.snapshot(intent.to, task);
   const version = requireVersion(table, target);
   const withSchema = table.traits.optionalSchemaRestore && intent.withSchema === true;
-  const staged = await stageRestore(ground, target, withSchema).catch(async (error: unknown) => {
+  const refuse = async (error: unknown): Promise<never> => {
     throw hasCode(error, 'files-missing')
       ? await withAlternative(ground, version, error).catch(() => error)
       : error;
-  });
+  };
+  const { staged, checkRest } = await stageRestore(ground, target, withSchema).catch(refuse);
   const noun = table.traits.versionNoun;
   return {
     intent: { kind: 'restore', to: version, ...(withSchema && { withSchema }) },
@@ -60,6 +78,7 @@ export async function proposeRestore(
     lead: `Restoring ${table.name} to ${noun} ${version}`,
     staged,
     result: target,
+    prepare: checkRest && (() => checkRest().then(() => staged, refuse)),
   };
 }
 
@@ -67,7 +86,8 @@ export async function proposeRestore(
 export async function restorability(ground: Ground, version: string): Promise<Restorability> {
   if (version === ground.base.version) return { version, state: 'current' };
   try {
-    await stageRestore(ground, await ground.table.snapshot(version, ground.task), false);
+    const target = await ground.table.snapshot(version, ground.task);
+    await (await stageRestore(ground, target, false)).checkRest?.();
     return { version, state: 'restorable' };
   } catch (error) {
     if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;
