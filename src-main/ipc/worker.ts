@@ -31,8 +31,10 @@ function halt(error: unknown): void {
   });
 }
 
+let stopping: Promise<void> | undefined;
 parentPort?.on('message', (message) => {
-  if (message === CLOSE) void stop();
+  // A halted thread is told again when the app quits.
+  if (message === CLOSE) stopping ??= stop();
   else responder.receive(message);
 });
 process.on('uncaughtException', halt);

@@ -78,7 +78,15 @@ test('an engine that throws or runs out of heap is replaced, even in mid-query',
   window,
   folder,
 }) => {
-  const threads = () => window.app.evaluate(() => globalThis.engine.threads);
+  let ended = 0;
+  /** The window alone cannot say so: it keeps an earlier fault's message, and an earlier result. */
+  const expectReplaced = async (message: string) => {
+    ended++;
+    await expect.poll(() => window.app.evaluate(() => globalThis.engine.ended)).toBe(ended);
+    await expect(window.page.getByRole('alert').filter({ hasText: message }).first()).toBeVisible();
+    await runSql(window, `SELECT sum(id) + ${ended} FROM t`);
+    await expect(cellsOf(window.grid('Result'), 1)).toHaveText(String(6 + ended));
+  };
   const { path } = await countingTable(join(folder, 'numbers'), 3);
   const catalog = new Sqlite(join(folder, 'catalog.db'));
   catalog.exec(EMPTY_CATALOG);
@@ -92,9 +100,7 @@ test('an engine that throws or runs out of heap is replaced, even in mid-query',
   ]) {
     await startEndlessQuery(window);
     await cause(window, fault);
-    await expect(window.page.getByRole('alert').filter({ hasText: message }).first()).toBeVisible();
-    await expectUsable(window, '6');
-    await expect.poll(threads).toBe(1);
+    await expectReplaced(message);
   }
 
   await test.step('so is one that reaches the hard limit', async () => {
@@ -102,8 +108,7 @@ test('an engine that throws or runs out of heap is replaced, even in mid-query',
     await runSql(window, 'SELECT 1');
     await expect(window.button('Stop')).toBeVisible();
     await cause(window, 'burst');
-    await expect(window.page.getByText('ran out of memory').first()).toBeVisible();
-    await expectUsable(window, '6');
+    await expectReplaced('ran out of memory');
   });
   expect(await ask(window, 'catalog.list')).toMatchObject({ value: [{ name: 'kept' }] });
 });

@@ -1,4 +1,5 @@
 // Starts the built app, and lets a test watch its engine's thread and bring faults about in it.
+import { once } from 'node:events';
 import { syncBuiltinESMExports } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import threads from 'node:worker_threads';
@@ -6,26 +7,32 @@ import { beforeReads, fillDisk } from './disk.mjs';
 import { grow, leak } from './leak.mjs';
 
 const HEAP_MIB = 256;
-const channel = new threads.BroadcastChannel('faults').unref();
 
 if (threads.isMainThread) {
   /** Every call that an engine was sent, with its progress and its outcome once there are any. */
   const calls = new Map();
+  /** To the latest thread. Unlike a broadcast, it keeps a message until the thread listens. */
+  let port;
   globalThis.engine = {
     calls,
-    threads: 0,
-    cause: (fault, ...args) =>
-      new Promise((resolve) => {
-        channel.onmessage = () => resolve();
-        channel.postMessage([fault, ...args]);
-      }),
+    ended: 0,
+    async cause(...fault) {
+      port.postMessage(fault);
+      await once(port, 'message', { signal: AbortSignal.timeout(30_000) });
+    },
   };
   threads.Worker = class extends threads.Worker {
     constructor(script, options) {
       const resourceLimits = { ...options.resourceLimits, maxOldGenerationSizeMb: HEAP_MIB };
-      super(new URL(import.meta.url), { ...options, resourceLimits, argv: [script] });
-      globalThis.engine.threads++;
-      this.on('exit', () => globalThis.engine.threads--);
+      const { port1, port2: faultPort } = new threads.MessageChannel();
+      super(new URL(import.meta.url), {
+        workerData: { ...options.workerData, faultPort },
+        transferList: [faultPort],
+        resourceLimits,
+        argv: [script],
+      });
+      port = port1;
+      this.on('exit', () => globalThis.engine.ended++);
       this.on('message', ({ id, type, progress, error }) => {
         const news = progress ? { label: progress.label } : { outcome: error?.code ?? type };
         if (calls.has(id)) Object.assign(calls.get(id), news);
@@ -60,9 +67,10 @@ if (threads.isMainThread) {
       for (;;) grow();
     },
   };
-  channel.onmessage = ({ data: [fault, ...args] }) => {
-    channel.postMessage('heard');
+  const { faultPort } = threads.workerData;
+  faultPort.on('message', ([fault, ...args]) => {
+    faultPort.postMessage('heard');
     faults[fault](...args);
-  };
+  });
   await import(pathToFileURL(process.argv.at(-1)).href);
 }
