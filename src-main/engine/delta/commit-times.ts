@@ -1,7 +1,9 @@
 import { LakewrightError } from '../../contract/errors';
 import { Cache } from '../model/cache';
 import { firstWhere } from '../model/collections';
+import type { Task } from '../model/context';
 import { formatInstant } from '../model/temporal';
+import { isUrl } from '../storage/locations';
 import type { Definition } from './definition';
 import type { Actions } from './log/actions';
 import { LogDamage } from './log/damage';
@@ -11,10 +13,29 @@ import type { DeltaLog } from './log/log';
 export const ENABLEMENT_VERSION = 'delta.inCommitTimestampEnablementVersion';
 export const ENABLEMENT_TIMESTAMP = 'delta.inCommitTimestampEnablementTimestamp';
 
+interface FileTime {
+  version: number;
+  modified: number;
+}
+
 interface FileTimes {
+  /** As storage gives them. */
+  recorded: FileTime[];
+  /** Each moved forward where it is not later than the one before. */
   byVersion: Map<number, number>;
-  /** How many had to be moved forward. */
-  forced: number;
+  /** Whether they rise by themselves, as they do unless the log has been copied. */
+  standAlone: boolean;
+}
+
+function rising(recorded: FileTime[]): FileTimes {
+  const byVersion = new Map<number, number>();
+  let [previous, forced] = [-Infinity, 0];
+  for (const { version, modified } of recorded) {
+    if (modified <= previous) forced += 1;
+    previous = Math.max(previous + 1, modified);
+    byVersion.set(version, previous);
+  }
+  return { recorded, byVersion, standAlone: forced <= recorded.length / 10 };
 }
 
 /** They hold for as long as the listing does. By the version at which they end. */
@@ -33,6 +54,7 @@ export class CommitTimes {
     private readonly log: DeltaLog,
     private readonly listing: LogListing,
     latest: Definition | undefined,
+    private readonly task: Task,
   ) {
     this.#inCommitFrom = latest?.uses('inCommitTimestamp')
       ? Number(latest.property(ENABLEMENT_VERSION) ?? 0)
@@ -63,10 +85,21 @@ export class CommitTimes {
     return times;
   }
 
-  /** Whether the listed files' times rise by themselves, as they do unless the log has been copied. */
-  async standAlone(): Promise<boolean> {
-    const { byVersion, forced } = await this.#fileTimes();
-    return forced <= byVersion.size / 10;
+  /** Whether the history may show these times, though older commits are not listed. */
+  async willDo(): Promise<boolean> {
+    return isUrl(this.log.root) || (await this.#fileTimes()).standAlone;
+  }
+
+  /**
+   * The version at that time if only `span` commits lead up to it, as in the history of a long log.
+   * An old commit with a late time moves every later one for `versionAt`, and not here.
+   */
+  async shownAt(instant: number, span: number): Promise<number | undefined> {
+    const { recorded } = await this.#fileTimes();
+    const end = recorded.findLastIndex(({ modified }) => modified <= instant) + 1;
+    const { byVersion, standAlone } = rising(recorded.slice(Math.max(0, end - span), end));
+    if (!standAlone && !isUrl(this.log.root)) return undefined;
+    return [...byVersion].findLast(([, time]) => time <= instant)?.[0];
   }
 
   /** The newest version that had been committed by then. */
@@ -103,15 +136,7 @@ export class CommitTimes {
 
   async #readFileTimes(): Promise<FileTimes> {
     const steps = commitSteps(this.listing).filter(({ version }) => version < this.#inCommitFrom);
-    const files = await this.log.filesOf(steps, this.listing);
-    const times: FileTimes = { byVersion: new Map(), forced: 0 };
-    let previous = -Infinity;
-    for (const { version, entry } of files) {
-      const modified = entry?.modified ?? 0;
-      if (modified <= previous) times.forced += 1;
-      previous = Math.max(previous + 1, modified);
-      times.byVersion.set(version, previous);
-    }
-    return times;
+    const files = await this.log.filesOf(steps, this.listing, this.task);
+    return rising(files.map(({ version, entry }) => ({ version, modified: entry?.modified ?? 0 })));
   }
 }

@@ -10,6 +10,7 @@ import { describeCommit } from './commit-info';
 import { noActions, type Actions, type Add, type FileAction } from './log/actions';
 import { LogDamage } from './log/damage';
 import type { LogListing } from './log/listing';
+import { LONG_LOG } from './log/listings';
 import type { DeltaLog } from './log/log';
 import { actionFileName, actionKey, resolvePath } from './log/paths';
 import { liveRecords, noSums, tally, toTotals, type FileSums } from './log/sums';
@@ -68,12 +69,17 @@ function post(
   return { adds, removes };
 }
 
+/** Without a ledger. A commit that changes no data and removes nothing can only restate files. */
+function guessAt({ adds, removes }: Actions): { adds: Add[]; removes: FileAction[] } {
+  return { adds: adds.filter((add) => removes.length > 0 || add.dataChange !== false), removes };
+}
+
 function flowsOfCommit(
   root: string,
   ledger: Ledger | null,
   actions: Actions,
 ): Pick<Commit, 'rows' | 'files' | 'bytes'> {
-  const { adds, removes } = ledger ? post(root, ledger, actions) : actions;
+  const { adds, removes } = ledger ? post(root, ledger, actions) : guessAt(actions);
   const weigh = (action: FileAction): FileWeight => ({
     location: resolvePath(root, action.path),
     bytes: action.size ?? null,
@@ -105,11 +111,21 @@ function listedVersions(
     .slice(-count);
 }
 
-/** `wanted` ascends, and so does the result. */
+/** Whether rebuilding that version takes a long replay, of which the latest version needs none. */
+function isFarOff({ checkpoints }: LogListing, version: number): boolean {
+  const base = checkpoints.find((checkpoint) => checkpoint.version <= version)?.version ?? -1;
+  return version - base > LONG_LOG && (checkpoints[0]?.version ?? -1) > version;
+}
+
+/**
+ * `wanted` ascends, and so does the result. `isUrgent` leaves totals unknown where they would take
+ * a long replay. They cannot be worked backwards, since an `add` does not say whether its file is new.
+ */
 async function summariseCommits(
   versions: Versions,
   wanted: number[],
   task: Task,
+  isUrgent = false,
 ): Promise<Commit[]> {
   const { log, listing } = versions;
   const contents = await log.commits(wanted, task, listing);
@@ -117,9 +133,10 @@ async function summariseCommits(
   const names = new Set(
     sound.flatMap(({ adds, removes }) => [...adds, ...removes].map(actionFileName)),
   );
+  const before = (wanted[0] ?? 0) - 1;
   const [times, opening] = await Promise.all([
     versions.times(task),
-    ledgerAt(versions, (wanted[0] ?? 0) - 1, names, task),
+    isUrgent && isFarOff(listing, before) ? null : ledgerAt(versions, before, names, task),
   ]);
   const commits: Commit[] = [];
   const ownTimes = await times.ofEach(wanted, sound);
@@ -178,14 +195,16 @@ export async function historyPage(
   { cursor, limit }: { cursor?: string; limit: number },
   task: Task,
 ): Promise<HistoryPage> {
-  const newest = cursor === undefined ? Infinity : requireVersion(cursor);
-  const versions = await recent.reaching(Math.min(newest, recent.listing.latest) - limit);
+  const isFirst = cursor === undefined;
+  const newest = isFirst ? Infinity : requireVersion(cursor);
+  const before = Math.min(newest, recent.listing.latest) - limit;
+  const versions = await (isFirst ? recent.near(before) : recent.reaching(before));
   const available = listedVersions(versions.listing, newest, limit + 1);
   const next = available.at(-limit - 1);
   if (next === undefined && versions.listing.from > 0)
     return historyPage(await versions.reaching(0), { cursor, limit }, task);
   return {
-    commits: (await summariseCommits(versions, available.slice(-limit), task)).reverse(),
+    commits: (await summariseCommits(versions, available.slice(-limit), task, isFirst)).reverse(),
     next: next === undefined ? null : String(next),
     truncated: next === undefined && (available[0] ?? 0) > 0,
   };

@@ -1,6 +1,6 @@
 import { hasCode, LakewrightError } from '../../contract/errors';
 import { UNATTENDED, type Task } from '../model/context';
-import { parseInstant } from '../model/temporal';
+import { formatInstant, parseInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
 import { CommitTimes } from './commit-times';
 import { LogDamage } from './log/damage';
@@ -12,6 +12,8 @@ import { DeltaSnapshot } from './snapshot';
 
 /** How far before a version to list a bucket: enough to find its checkpoint, and to settle its commit time. */
 const LOOK_BACK = 100;
+
+const lookBack = ({ root }: DeltaLog): number => (isUrl(root) ? LOOK_BACK : LONG_LOG);
 
 export interface Readable {
   /** The newest version that can be read, if any. */
@@ -69,6 +71,17 @@ export class Versions {
     return Versions.#reaching(this.log, version, this.listing.hint ?? {});
   }
 
+  /** Like `reaching`, but looks for a checkpoint no more than `LONG_LOG` versions back. */
+  async near(version: number): Promise<Versions> {
+    const { log, listing } = this;
+    // Nearer first, since a bucket's listing grows with the distance.
+    const from = [lookBack(log), LONG_LOG]
+      .map((margin) => Math.max(0, version - margin))
+      .find((start) => start < listing.from);
+    if (from === undefined || this.#reaches(version)) return this;
+    return new Versions(log, await log.listings.current(from, listing.hint ?? {})).near(version);
+  }
+
   #reaches(version: number): boolean {
     const { from, checkpoints } = this.listing;
     return from === 0 || checkpoints.some((checkpoint) => checkpoint.version <= version);
@@ -115,16 +128,28 @@ export class Versions {
   async at(reference: string, task: Task): Promise<DeltaSnapshot> {
     if (/^-?\d+$/.test(reference.trim())) return this.snapshot(Number(reference), task);
     const instant = parseInstant(reference);
-    if (instant !== undefined) {
-      const whole = await this.reaching(0);
-      return whole.snapshot(await (await whole.times(task)).versionAt(instant), task);
-    }
+    if (instant !== undefined) return (await this.reaching(0)).#atTime(instant, task);
     throw new LakewrightError(
       'invalid-input',
       `"${reference}" is neither a version nor a timestamp.`,
       {
         hint: `Give a version up to ${this.listing.latest}, or an ISO timestamp such as 2026-03-01T09:30:00Z.`,
       },
+    );
+  }
+
+  /** The listing must be whole. */
+  async #atTime(instant: number, task: Task): Promise<DeltaSnapshot> {
+    const times = await this.times(task);
+    const version = await times.versionAt(instant);
+    const span = lookBack(this.log);
+    const isListedInPart = (this.listing.hint?.version ?? 0) > span;
+    const shown = isListedInPart ? await times.shownAt(instant, span) : undefined;
+    if (shown === undefined || shown <= version) return this.snapshot(version, task);
+    throw new LakewrightError(
+      'version-unavailable',
+      `${formatInstant(instant)} could mean version ${version} or version ${shown}: the times of the log's files are out of order.`,
+      { hint: 'Choose a version by number. A copy of the log, or a wrong clock, can do this.' },
     );
   }
 
@@ -150,8 +175,8 @@ export class Versions {
   async #readTimes(task: Task): Promise<CommitTimes> {
     const { log, listing } = this;
     const definition = (await this.newestReadable(task)).snapshot?.definition;
-    const times = new CommitTimes(log, listing, definition);
-    if (listing.from === 0 || isUrl(log.root) || (await times.standAlone())) return times;
-    return new CommitTimes(log, (await this.reaching(0)).listing, definition);
+    const times = new CommitTimes(log, listing, definition, task);
+    if (listing.from === 0 || (await times.willDo())) return times;
+    return new CommitTimes(log, (await this.reaching(0)).listing, definition, task);
   }
 }

@@ -1,4 +1,4 @@
-import { rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { parseActions } from '../../../src-main/engine/delta/log/actions';
@@ -8,8 +8,8 @@ import { LIMITS } from '../../../src-main/engine/model/limits';
 import { inBursts } from '../../../src-main/engine/storage/bursts';
 import { join as joinLocation } from '../../../src-main/engine/storage/locations';
 import { range } from '../../support/buckets';
-import { padded, remove } from '../../support/delta-log';
-import { deltaTable } from '../../support/lake';
+import { checkpointFile, padded, remove, stateAt } from '../../support/delta-log';
+import { deltaTable, idRows } from '../../support/lake';
 import { longLog } from '../../support/long-log';
 
 const addOf = (name, numRecords) => ({
@@ -76,6 +76,32 @@ test('a long log is listed once, and whatever then changes in it is seen', async
   );
 });
 
+test('a commit never goes by a kept listing', async () => {
+  const { table } = await churned(1100);
+  settle(table);
+  await table.table.status(UNATTENDED);
+  writeFileSync(table.commitPath(500), '{"add":');
+  await expect(table.append(idRows([1]))).rejects.toThrow('Commit 500 is damaged');
+  expect(existsSync(table.commitPath(1101))).toBe(false);
+});
+
+test('the first page of history does not replay a long log up to its only checkpoint', async () => {
+  const table = await deltaTable();
+  for (const version of range(2500, 1)) table.commit(version, addOf(`f${version}`, 1));
+  await checkpointFile(table, `${padded(2498)}.checkpoint.parquet`, stateAt(table, 2498));
+  writeFileSync(join(table.path, '_delta_log/_last_checkpoint'), '{"version":2498}');
+  table.commit(2496, { add: { ...addOf('f1', 1).add, dataChange: false } }, addOf('f2496', 1));
+  const read = vi.spyOn(table.context.storage, 'readAll');
+  const page = async (cursor) => {
+    const { commits } = await table.table.history({ cursor, limit: 5 }, UNATTENDED);
+    return commits.map(({ totals, rows }) => [totals?.rows, rows.added]);
+  };
+  const known = [2500, 2499, 2498, 2497, 2496].map((rows) => [rows, 1]);
+  expect(await page()).toEqual([...known.slice(0, 3), [undefined, 1], [undefined, 1]]);
+  expect(read.mock.calls.flatMap(([files]) => files)).toHaveLength(5);
+  expect(await page('2500')).toEqual(known);
+});
+
 test('only the end of a long log is looked at, unless its times show that it was copied', async () => {
   const table = await longLog(2000);
   const setTimes = (seconds) =>
@@ -86,6 +112,11 @@ test('only the end of a long log is looked at, unless its times show that it was
   setTimes((version) => version);
   expect(await timeNow()).toBe('1970-01-01T00:33:23.000Z');
   expect(stat.mock.calls.flat(2)).not.toContain(table.commitPath(999));
+  // By Spark's rule every later commit is then from the year 2001, which the history does not show.
+  setTimes((version) => (version === 10 ? 1e9 : version));
+  await expect(table.call('table.info', { at: await timeNow() })).rejects.toThrow(
+    'could mean version 9 or version 2003',
+  );
   setTimes(() => 60);
   const time = await timeNow();
   expect([time, (await table.call('table.info', { at: time })).version]).toEqual([
@@ -110,6 +141,20 @@ test('a cancel stops a replay, and the next call goes on from there', async () =
   expect(read.mock.calls.flatMap(([files]) => files).length).toBeLessThan(600);
   const snapshot = await table.table.snapshot(undefined, UNATTENDED);
   expect((await snapshot.totals(UNATTENDED)).rows).toBe(rows[1000]);
+});
+
+test('a cancel stops the look at each commit', async () => {
+  const { table } = await churned(1100);
+  const controller = new AbortController();
+  const { storage } = table.context;
+  const statAll = storage.statAll.bind(storage);
+  const stat = vi.spyOn(storage, 'statAll').mockImplementation((locations) => {
+    if (locations.length > 100) controller.abort();
+    return statAll(locations);
+  });
+  const task = { signal: controller.signal, report() {} };
+  await expect(table.table.snapshot(undefined, task)).rejects.toMatchObject({ name: 'AbortError' });
+  expect(stat.mock.calls.flat(2)).not.toContain(table.commitPath(1099));
 });
 
 test('a commit is read in pieces, and a line past the limit is not damage', async () => {

@@ -40,6 +40,8 @@ export class Arrivals {
 
   /** A plan may have sat open for days, and after a drop or a clean-up a free number proves nothing. */
   static async after(base: DeltaSnapshot, task: Task): Promise<Arrivals> {
+    // A kept listing would not show a commit that has been torn in place since.
+    base.log.listings.forget();
     const versions = await Versions.recent(base.log);
     const latest = await versions.latest(task);
     if (latest.tableId !== base.tableId || latest.state.version < base.state.version)

@@ -53,10 +53,18 @@ export class Listings {
     return listing;
   }
 
-  /** A network disk can cache a folder's time, so the next commit is looked for as well. */
+  /** The next call lists again, and looks again at every file that it needs. */
+  forget(): void {
+    this.#kept = undefined;
+  }
+
+  /** A network disk can cache a folder's time, so the log must also still end where it did. */
   async #isStillGood({ from, commits, latest }: LogListing): Promise<boolean> {
-    const isLong = from > 0 || commits.length > LONG_LOG;
-    return isLong && (await this.log.entryOf(commitName(latest + 1))) === null;
+    if (from === 0 && commits.length <= LONG_LOG) return false;
+    const [last, next] = await Promise.all(
+      [latest, latest + 1].map((version) => this.log.entryOf(commitName(version))),
+    );
+    return (last !== null) === (commits.at(-1) === latest) && next === null;
   }
 
   async #stamp({ version, files }: Hint): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
+import { pause } from '../../model/pause';
 import { isUrl, join } from '../../storage/locations';
 import { statAll, type Entry } from '../../storage/storage';
 import type { Actions } from './actions';
@@ -20,6 +21,7 @@ import { States } from './states';
 
 /** However long a replay, a change to one of its last files is seen at once. */
 const RECHECKED_FILES = 100;
+const FILES_AT_ONCE = 1024;
 
 /** One table's `_delta_log`. What it caches is keyed by each file's tag, since files get replaced. */
 export class DeltaLog {
@@ -97,7 +99,7 @@ export class DeltaLog {
     listing?: LogListing,
   ): Promise<(Actions | LogDamage)[]> {
     const steps = versions.map(commitStep);
-    const files = await (listing ? this.filesOf(steps, listing) : this.#lookAt(steps));
+    const files = await (listing ? this.filesOf(steps, listing, task) : this.#lookAt(steps));
     return this.#reader.read(files, task);
   }
 
@@ -112,13 +114,17 @@ export class DeltaLog {
   }
 
   /** A listing remembers what was found, except for the last files of each call. */
-  async filesOf(steps: ReplayStep[], listing: LogListing): Promise<StepFile[]> {
+  async filesOf(steps: ReplayStep[], listing: LogListing, task: Task): Promise<StepFile[]> {
     const known = this.#files.get(listing) ?? new Map<string, StepFile>();
     this.#files.set(listing, known);
     const wanted = steps.filter(
       ({ name }, index) => index >= steps.length - RECHECKED_FILES || !known.has(name),
     );
-    for (const file of await this.#lookAt(wanted, listing)) known.set(file.name, file);
+    for (let start = 0; start < wanted.length; start += FILES_AT_ONCE) {
+      await pause(task);
+      const files = await this.#lookAt(wanted.slice(start, start + FILES_AT_ONCE), listing);
+      for (const file of files) known.set(file.name, file);
+    }
     return steps.map(({ name }) => known.get(name) as StepFile);
   }
 

@@ -144,7 +144,7 @@ export class States {
   ): Promise<{ id: number; replay: Replay; names: string[] }> {
     if (!Array.isArray(steps))
       throw missingCommit(steps.missing, this.log.commitPath(steps.missing));
-    const files = await this.log.filesOf(steps, listing);
+    const files = await this.log.filesOf(steps, listing, task);
     for (;;) {
       const kept = this.#replays.find(
         (each) => each.base === base && each.replay.agreesWith(files),
