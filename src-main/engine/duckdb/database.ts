@@ -28,6 +28,11 @@ export class Database {
   readonly #sessions = new Set<Session>();
   readonly #children = new Set<Database>();
 
+  /** Starts it ahead of its first use. A failure shows then. */
+  warmUp(): void {
+    (this.#instance ??= this.#start()).catch(() => undefined);
+  }
+
   /** The caller closes it. Its temporary tables and variables are its own. */
   async connect(task: Task): Promise<Session> {
     task.signal.throwIfAborted();
