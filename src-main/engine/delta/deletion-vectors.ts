@@ -75,8 +75,13 @@ export function vectorDeletes(
   const fileSize = { atLeast: range.offset + range.length };
   const readBitmap = async (): Promise<Uint8Array> => {
     if (location === null) return decodeZ85(vector.pathOrInlineDv).subarray(0, vector.sizeInBytes);
-    await checkedPath(storage, { location, size: fileSize });
-    return unframe(await storage.read(location, range));
+    try {
+      return unframe(await storage.read(location, range));
+    } catch (error) {
+      // Asked only now, since a frame that passes its checksum proves that the file is there.
+      await checkedPath(storage, { location, size: fileSize });
+      throw error;
+    }
   };
   return {
     kind: 'positions',

@@ -67,9 +67,14 @@ function* containersOf(bitmap: Buffer): Generator<Container> {
 
 /** Gives the number of positions that it found. Those beyond the room in `into` are lost. */
 function unpack({ kind, base, body }: Container, into: Float64Array): number {
-  let found = 0;
+  let [found, last] = [0, -1];
   if (kind === 'array') {
-    for (let at = 0; at < body.length; at += 2) into[found++] = base + body.readUInt16LE(at);
+    const view = new DataView(body.buffer, body.byteOffset, body.length);
+    for (let at = 0; at < body.length; at += 2) {
+      const low = view.getUint16(at, true);
+      if (low <= last) throw corrupt();
+      into[found++] = base + (last = low);
+    }
   } else if (kind === 'bitset') {
     for (let at = 0; at < body.length; at += 4) {
       for (let word = body.readInt32LE(at); word !== 0; word &= word - 1)
@@ -78,7 +83,8 @@ function unpack({ kind, base, body }: Container, into: Float64Array): number {
   } else {
     for (let at = 0; at < body.length && found <= into.length; at += 4) {
       const first = body.readUInt16LE(at);
-      const last = first + body.readUInt16LE(at + 2);
+      if (first <= last) throw corrupt();
+      last = first + body.readUInt16LE(at + 2);
       if (last >= CONTAINER_SPAN) throw corrupt();
       for (let low = first; low <= last; low++) into[found++] = base + low;
     }
@@ -94,12 +100,12 @@ export function readPositions(bitmap: Buffer, cardinality: number): Float64Array
     throw new Error(`it does not hold the recorded ${cardinality} rows`);
   requireWithin('deletedRows', cardinality);
   const positions = new Float64Array(cardinality);
-  let filled = 0;
+  let [filled, base] = [0, -1];
   for (const container of containersOf(bitmap)) {
+    if (container.base <= base) throw corrupt();
+    base = container.base;
     const room = positions.subarray(filled, (filled += container.count));
     if (unpack(container, room) !== container.count) throw corrupt();
   }
-  for (let at = 1; at < cardinality; at++)
-    if ((positions[at] ?? 0) <= (positions[at - 1] ?? 0)) throw corrupt();
   return positions;
 }

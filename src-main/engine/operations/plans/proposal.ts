@@ -28,6 +28,6 @@ export interface Proposal {
   summary?: string;
   flows?: Pick<PlanEffect, 'rows' | 'files' | 'bytes'>;
   work?: PlanWork;
-  /** Writes the data files, and gives the change to commit in place of `staged`. Only for applying. */
+  /** Work that only applying does, such as writing data files. Gives the change to commit. */
   prepare?: (task: Task) => Promise<StagedChange>;
 }
