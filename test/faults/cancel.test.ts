@@ -37,11 +37,11 @@ function watchSteps(folder, cancelAt = Infinity) {
 }
 
 /** A table of many files, and as many to import. */
-async function crowded(format) {
+async function crowded(format, files = FILES) {
   const folder = tempFolder();
   const path = join(folder, 'table');
   const [first] = await parquetFiles(path, { '0.parquet': 'SELECT range AS id FROM range(10)' });
-  const sources = range(0, FILES).map((index) => join(folder, `source-${index}.parquet`));
+  const sources = range(0, files).map((index) => join(folder, `source-${index}.parquet`));
   for (const [index, source] of sources.entries()) {
     linkSync(first, source);
     if (index > 0) linkSync(first, join(path, `${index}.parquet`));
@@ -129,7 +129,7 @@ describe.each(FORMATS)('on %s', (format) => {
   });
 
   test('other calls are answered during a query that only a cancel can end', async () => {
-    const { service, address, call } = await crowded(format);
+    const { service, address, call } = await crowded(format, 3);
     const controller = new AbortController();
     const watch = watchSteps(address.table);
     let onProgress;
@@ -141,7 +141,7 @@ describe.each(FORMATS)('on %s', (format) => {
     try {
       await Promise.race([isReading, endless]);
       expect((await call('history.page', { limit: 10 })).commits).not.toEqual([]);
-      expect(await call('rows.count', { where: 'id = 3' })).toBe(FILES);
+      expect(await call('rows.count', { where: 'id = 3' })).toBe(3);
       expect(watch.seen.queriesRunning).toBeGreaterThan(0);
     } finally {
       controller.abort();

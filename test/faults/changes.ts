@@ -1,12 +1,13 @@
-import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parseClause } from '../../src-main/engine/expression';
 import { createService } from '../../src-main/service';
-import { lived, retire } from '../engine/maintenance/tables';
+import { retire } from '../engine/maintenance/tables';
 import { filesIn } from '../support/aged';
-import { backUp, cut, patient } from '../support/damage';
+import { cut, patient } from '../support/damage';
 import { tempFolder } from '../support/lake';
+import { livedOnce, remember } from './lived-once';
 
 const HELD = [5, 6];
 
@@ -51,10 +52,9 @@ export async function afresh(path, work) {
 
 /** A table with a past, and a change that is waiting to be made to it. */
 export async function pendingChange(format, kind) {
-  const { path, versions } = await lived(format);
+  const { path, versions } = await livedOnce(format);
   const { intent, after = HELD, harm } = kinds[kind];
   harm?.[format](path);
-  const original = backUp(path);
   const expectHealthy = async (table, ids) => {
     expect(await table.damage()).toEqual([]);
     expect(await table.ids()).toEqual(ids);
@@ -62,10 +62,8 @@ export async function pendingChange(format, kind) {
   return {
     path,
     intent: intent({ format, versions }),
-    reset() {
-      rmSync(path, { recursive: true });
-      cpSync(original, path, { recursive: true, preserveTimestamps: true });
-    },
+    after,
+    reset: remember(path),
     expectDone: (table) => expectHealthy(table, after),
     /** No worse than it was, and with no half-written file. */
     async expectWhole(table) {

@@ -6,13 +6,19 @@ import { contents, patient } from '../support/damage';
 import { beforeWrites } from '../support/disk.mjs';
 import { idRows } from '../support/lake';
 import { changesTo, failureOf, pendingChange } from './changes';
+import { remember } from './lived-once';
 
 const drop = (path) => rmSync(path, { recursive: true });
 
+const successors = new Map();
+
 /** With as many versions as the old one had, so that no number gives the change away. */
 async function makeAnew(format, path) {
+  successors.get(path)?.();
+  if (successors.has(path)) return;
   const table = await pastTable(format, {}, path);
   for (const id of [11, 12, 13, 14]) await table.write(30, { rows: idRows([id]) });
+  successors.set(path, remember(path));
 }
 
 describe.each(FORMATS)('a %s table that is deleted', (format) => {

@@ -30,8 +30,9 @@ describe.each(FORMATS)('a %s table on a disk that fills at any write', (format) 
     const change = await pendingChange(format, kind);
     const before = contents(change.path);
     let table = patient(change.path);
+    let plan;
     const planned = async () => {
-      const plan = await table.plan(change.intent);
+      plan ??= await table.plan(change.intent);
       return () => table.call('plan.apply', { plan });
     };
     for await (const { attempt, value } of withEverLessFullDisk(planned)) {
@@ -50,11 +51,13 @@ describe.each(FORMATS)('a %s table on a disk that fills at any write', (format) 
         // Iceberg's version hint is written after the commit, and may not have fitted.
         const [finding] = await later.damage();
         if (finding?.code === 'version-hint-stale') await later.repair('lossless');
-        await change.expectDone(later);
+        else expect(finding).toBeUndefined();
+        expect(await later.ids()).toEqual(change.after);
       });
       await table.service.close();
       change.reset();
       table = patient(change.path);
+      plan = undefined;
     }
   });
 
