@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { lstat, mkdtemp, readdir, readlink, rm } from 'node:fs/promises';
+import { lstat, mkdtemp, readdir, readFile, readlink, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LakewrightError } from '../../contract/errors';
@@ -21,10 +21,17 @@ export function discard(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true }).catch(() => undefined);
 }
 
-/** A process id means nothing on another host, or in another container, that shares the folder. */
+/**
+ * A process id means nothing on another host, or in another container, that shares the folder.
+ * Hosts can have the same name, and every Linux gives its first namespace the same number.
+ */
 async function machineTag(): Promise<string> {
-  const namespace = await readlink('/proc/self/ns/pid').catch(() => '');
-  return createHash('sha256').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 8);
+  const marks = [
+    hostname(),
+    await readFile('/proc/sys/kernel/random/boot_id', 'utf8').catch(() => ''),
+    await readlink('/proc/self/ns/pid').catch(() => ''),
+  ];
+  return createHash('sha256').update(marks.join(' ')).digest('hex').slice(0, 8);
 }
 
 /** Removes only real folders of this user's, made on this machine by a process that has ended. */
