@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { SchemaDraft } from '../contract/schema';
 import { schemaEdits, type SchemaEdit } from '../contract/schema-edits';
 import { fitShape } from '../engine/model/json';
-import { StoredFile } from '../engine/storage/stored-file';
+import { notAnObject, StoredFile } from '../engine/storage/stored-file';
 
 const FORMAT_VERSION = 1;
 const draftFile = z.object({ formatVersion: z.literal(FORMAT_VERSION), edits: schemaEdits });
@@ -31,7 +31,7 @@ export class SchemaDrafts {
     if ('data' in fitted) return { edits: fitted.data.edits, damage: null };
     const hint = `It is kept as ${await file.keepCopy(content)}.`;
     await file.remove();
-    const cause = content.json ? fitted.fault : 'it is not a JSON object';
+    const cause = content.json ? fitted.fault : `it ${notAnObject(content)}`;
     const message = `The saved draft could not be read: ${cause}.`;
     return { edits: [], damage: { code: 'invalid-input', message, hint } };
   }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { LakewrightError, messageOf } from '../contract/errors';
 import type { Settings } from '../contract/host';
 import { settingsFields } from '../contract/transport/door-methods';
-import { StoredFile, type StoredContent } from '../engine/storage/stored-file';
+import { notAnObject, StoredFile, type StoredContent } from '../engine/storage/stored-file';
 
 const FORMAT_VERSION = 1;
 
@@ -23,8 +23,9 @@ const fields = { ...settingsFields, window: windowPlace.nullable() };
 const defaults: Stored = { theme: 'system', recentLakes: [], paneSizes: {}, window: null };
 
 /** Keeps each setting that is sound, and those that a later release added. */
-function salvage({ json: found }: StoredContent): { values: Stored; fault: string | null } {
-  if (!found) return { values: defaults, fault: 'is not a JSON object' };
+function salvage(content: StoredContent): { values: Stored; fault: string | null } {
+  const found = content.json;
+  if (!found) return { values: defaults, fault: notAnObject(content) };
   const bad = Object.entries(fields)
     .filter(([name, field]) => name in found && !field.safeParse(found[name]).success)
     .map(([name]) => name);

@@ -41,6 +41,12 @@ test.each([
 
 test.each([
   ['cut short', sound.slice(0, 40), defaults, 'is not a JSON object'],
+  [
+    'with a comma too many',
+    '{\n"theme": "dark",\n}',
+    defaults,
+    'is not a JSON object (see line 3)',
+  ],
   ['empty', '', defaults, 'is not a JSON object'],
   ['a list', '[]', defaults, 'is not a JSON object'],
   [

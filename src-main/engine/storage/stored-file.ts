@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { mkdir, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { hasCode, LakewrightError } from '../../contract/errors';
+import { hasCode, LakewrightError, messageOf } from '../../contract/errors';
 import { parseDocument } from '../model/json';
 import { LIMITS, PastLimit } from '../model/limits';
 import { decodeUserText } from '../model/user-text';
@@ -17,6 +17,8 @@ export interface StoredContent {
   bytes: Uint8Array;
   /** Undefined where the file is not a JSON object. The caller checks the members. */
   json: Record<string, unknown> | undefined;
+  /** The line at which it stops being JSON, where the parser says. */
+  badLine?: number;
 }
 
 export function storedText(formatVersion: number, members: object): string {
@@ -42,12 +44,21 @@ export async function readDocument(path: string): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-function parseObject(bytes: Uint8Array): StoredContent['json'] {
+function parseContent(bytes: Uint8Array): StoredContent {
+  let text = '';
   try {
-    return z.looseObject({}).safeParse(parseDocument(decodeUserText(bytes))).data;
-  } catch {
-    return undefined;
+    text = decodeUserText(bytes);
+    return { bytes, json: z.looseObject({}).safeParse(parseDocument(text)).data };
+  } catch (error) {
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    if (position === undefined) return { bytes, json: undefined };
+    return { bytes, json: undefined, badLine: text.slice(0, Number(position)).split('\n').length };
   }
+}
+
+/** For content without `json`. It quotes nothing, since someone may have typed a secret there. */
+export function notAnObject({ badLine }: StoredContent): string {
+  return `is not a JSON object${badLine === undefined ? '' : ` (see line ${badLine})`}`;
 }
 
 /**
@@ -67,9 +78,9 @@ export class StoredFile {
       throw error;
     });
     if (!bytes) return null;
-    const json = parseObject(bytes);
-    const found = json?.formatVersion;
-    if (typeof found !== 'number' || found <= this.formatVersion) return { bytes, json };
+    const content = parseContent(bytes);
+    const found = content.json?.formatVersion;
+    if (typeof found !== 'number' || found <= this.formatVersion) return content;
     throw new LakewrightError(
       'unsupported',
       `${this.path} is from a newer Lakewright: its format is ${found}, and this release knows ${this.formatVersion}.`,

@@ -8,7 +8,7 @@ import {
   type StoreSettings,
 } from '../../../contract/connections';
 import { LakewrightError } from '../../../contract/errors';
-import { StoredFile } from '../stored-file';
+import { notAnObject, StoredFile } from '../stored-file';
 
 const FORMAT_VERSION = 1;
 
@@ -118,7 +118,7 @@ export class SavedConnections {
     if (data) return data.connections;
     // It names the place alone, since someone may have typed a secret there.
     const place = error.issues[0]?.path.join('.');
-    const cause = place ? `${place} is missing or not valid` : 'it is not a JSON object';
+    const cause = place ? `${place} is missing or not valid` : `it ${notAnObject(content)}`;
     throw new LakewrightError('invalid-input', `${path} is damaged: ${cause}.`, {
       path,
       hint: 'It has been left as it is. Correct it, or move it aside and add the connections again.',
