@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { Agent, createServer, request } from 'node:http';
+import { Agent, createServer, get, request } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { longLogTable } from '../tables/delta.mjs';
 import { importTypeScript } from '../tools.mjs';
@@ -47,7 +48,8 @@ async function startSlowProxy(upstream) {
 async function open(job) {
   // Loading a library is start-up, as the peer's import is.
   await import('@aws-sdk/client-s3');
-  const tally = async () => (await fetch(job.input.tally)).text();
+  // `fetch` would go on compiling its parser in the background while the clock runs.
+  const tally = async () => text((await once(get(job.input.tally), 'response'))[0]);
   await tally();
   const summary = await summarise(job);
   job.note('Requests', await tally());

@@ -71,10 +71,12 @@ async function openBody(
   source: CheckpointSource,
   task: Task,
 ): Promise<Body> {
-  // Reading first lets storage tell a file that is out of reach from one that is torn. A download does.
-  const unfetched = source.parts.filter(({ entry }) => !entry);
+  // Reading first lets storage tell a file that is out of reach from one that is torn.
   await source.guarded(() =>
-    mapBounded(unfetched, ({ location }) => storage.read(location, { offset: 0, length: 1 })),
+    mapBounded(source.parts, async ({ location, entry }) => {
+      if (entry) await storage.localPath(location, { entry });
+      else await storage.read(location, { offset: 0, length: 1 });
+    }),
   );
   const columns = await source.query(task, (session, from) => session.columns(`FROM ${from}`));
   return { source, columns };

@@ -30,7 +30,6 @@ export class DeltaLog {
   readonly #reader: CommitReader;
   readonly #states: States;
   readonly #files = new WeakMap<LogListing, Map<string, StepFile>>();
-  #started: Promise<void> | undefined;
 
   constructor(
     readonly context: EngineContext,
@@ -65,13 +64,10 @@ export class DeltaLog {
   async anticipate(hint: Hint, task: Task): Promise<void> {
     const { version } = hint;
     if (version === undefined) return;
-    this.#started ??= this.context.database.withSession(UNATTENDED, () => Promise.resolve());
+    this.context.database.warmUp();
     // Only on a disk does a listing take longer as the log grows.
-    const isSlowToList = version > LONG_LOG && !isUrl(this.root);
-    await Promise.allSettled([
-      this.#started,
-      isSlowToList && this.#states.preload(version, hint, task),
-    ]);
+    if (version > LONG_LOG && !isUrl(this.root))
+      await this.#states.preload(version, hint, task).catch(() => undefined);
   }
 
   hint(): Promise<Hint> {
