@@ -121,8 +121,9 @@ function clashes(schema: Schema): { name: string; renamed: string; first: string
     const names = siblings.map(({ name }) => name);
     const distinct = distinctNames(names);
     return names.flatMap((name, index) => {
+      if (distinct[index] === name) return [];
       const first = names.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name;
-      return distinct[index] === name ? [] : [{ name, first, renamed: distinct[index] ?? name }];
+      return [{ name, first, renamed: distinct[index] ?? name }];
     });
   });
 }

@@ -24,10 +24,11 @@ function widenings({ evolution }: Judge, from: DataType): string[] {
 /** The draft's fields, with each dropped one back behind the sibling that it followed. */
 function withDropped(saved: Field[], drafted: Field[]): Field[] {
   const fields = [...drafted];
+  const kept = new Set(drafted.map(({ identity }) => identity));
   const placeOf = (wanted?: Field) =>
     fields.findIndex(({ identity }) => identity === wanted?.identity);
   saved.forEach((field, index) => {
-    if (placeOf(field) < 0) fields.splice(placeOf(saved[index - 1]) + 1, 0, field);
+    if (!kept.has(field.identity)) fields.splice(placeOf(saved[index - 1]) + 1, 0, field);
   });
   return fields;
 }
@@ -38,10 +39,12 @@ function columnsUnder(
   saved: Field[],
   drafted: Field[],
 ): DraftColumn[] {
+  const originals = new Map(saved.map((field) => [field.identity, field]));
+  const kept = new Set(drafted);
   return withDropped(saved, drafted).map((field) => {
     const path = [...parent, field];
-    const original = saved.find(({ identity }) => identity === field.identity);
-    const isDropped = !drafted.includes(field);
+    const original = originals.get(field.identity);
+    const isDropped = !kept.has(field);
     const { kind } = field.type;
     return {
       ...stateOf(field),
