@@ -28,31 +28,35 @@ function fieldChanges(before: Field, after: Field, column: string): TracedChange
   ];
 }
 
+/** Fields that kept their order, ending in this one, which was at `place`. */
+interface Run {
+  field: Field;
+  place: number;
+  previous: Run | undefined;
+}
+
 /** The fewest fields whose moving explains the new order: those off a longest run that kept it. */
-function movedFields(before: Field[], after: Field[]): Set<Field> {
-  const runs: { field: Field; place: number; length: number; previous?: (typeof runs)[number] }[] =
-    [];
-  const longest = (candidates: typeof runs) =>
-    candidates.reduce<(typeof runs)[number] | undefined>(
-      (best, run) => (run.length > (best?.length ?? 0) ? run : best),
-      undefined,
-    );
+function movedFields(places: Map<Field['identity'], number>, after: Field[]): Set<Field> {
+  // Among runs of one length, the last has the lowest place.
+  const byLength: Run[][] = [];
   for (const field of after) {
-    const place = before.findIndex(({ identity }) => identity === field.identity);
-    const previous = longest(runs.filter((run) => run.place < place));
-    if (place >= 0) runs.push({ field, place, length: (previous?.length ?? 0) + 1, previous });
+    const place = places.get(field.identity);
+    if (place === undefined) continue;
+    const longest = byLength.findLastIndex((runs) => (runs.at(-1)?.place ?? place) < place);
+    const previous = byLength[longest]?.find((run) => run.place < place);
+    (byLength[longest + 1] ??= []).push({ field, place, previous });
   }
-  const moved = new Set(runs.map(({ field }) => field));
-  for (let run = longest(runs); run; run = run.previous) moved.delete(run.field);
+  const moved = new Set(byLength.flat().map(({ field }) => field));
+  for (let run = byLength.at(-1)?.[0]; run; run = run.previous) moved.delete(run.field);
   return moved;
 }
 
 /** Fields are followed by identity, so a rename is not a drop and an add, and a reused name is. */
 export function tracedChanges(before: Field[], after: Field[], prefix = ''): TracedChange[] {
-  const moved = movedFields(before, after);
-  const dropped = before.filter(
-    (field) => !after.some(({ identity }) => identity === field.identity),
-  );
+  const places = new Map(before.map(({ identity }, place) => [identity, place] as const).reverse());
+  const kept = new Set(after.map(({ identity }) => identity));
+  const moved = movedFields(places, after);
+  const dropped = before.filter(({ identity }) => !kept.has(identity));
   return [
     ...dropped.map((field): TracedChange => ({
       kind: 'dropped',
@@ -63,13 +67,14 @@ export function tracedChanges(before: Field[], after: Field[], prefix = ''): Tra
     })),
     ...after.flatMap((field, index): TracedChange[] => {
       const column = prefix + field.name;
-      const earlier = before.find(({ identity }) => identity === field.identity);
+      const place = places.get(field.identity) ?? -1;
+      const earlier = before[place];
       if (!earlier)
         return [{ kind: 'added', column, before: null, after: typeName(field.type), later: field }];
       const move: SchemaChange = {
         kind: 'moved',
         column,
-        before: `position ${before.indexOf(earlier) + 1}`,
+        before: `position ${place + 1}`,
         after: `position ${index + 1}`,
       };
       return [...fieldChanges(earlier, field, column), ...(moved.has(field) ? [move] : [])];
