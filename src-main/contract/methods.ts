@@ -182,7 +182,7 @@ export interface Outputs
   'text.save': { path: string };
   'plan.save': { path: string };
   /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */
-  'plan.demands': { sources: string[]; consent: RepairConsent };
+  'plan.demands': { sources: string[]; consent: RepairConsent; creates: TableAddress | null };
   'plan.load': { plan: Plan; conflict: Extract<ApplyResult, { outcome: 'conflicted' }> | null };
 }
 

@@ -1,4 +1,5 @@
 import { LakewrightError, messageOf } from '../contract/errors';
+import { isCreationIntent } from '../contract/imports';
 import type { Method } from '../contract/methods';
 import type { Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
@@ -70,13 +71,14 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
   'plan.save': ({ tables }, { plan, path }) => saveUserDocument(tables, path, readPlan(plan)),
 
   async 'plan.demands'(_, { path }) {
-    const { intent } = await readPlanFile(path);
+    const { intent, table } = await readPlanFile(path);
     const consent = {
       accept: 'accept' in intent ? intent.accept : undefined,
       backup: intent.kind === 'repair' ? intent.backup : undefined,
       to: intent.kind === 'salvage' ? intent.to : undefined,
     };
-    return { sources: pathsIn(intent), consent };
+    const creates = isCreationIntent(intent) ? table.address : null;
+    return { sources: pathsIn(intent), consent, creates };
   },
 
   async 'plan.load'(engine, { path, address, consent, sources }, task) {

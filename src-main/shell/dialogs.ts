@@ -1,26 +1,18 @@
 import { dialog, type BrowserWindow, type OpenDialogOptions } from 'electron';
 import { extname } from 'node:path';
-import type { Call, Output } from '../contract/methods';
-import { showUnseen } from '../contract/text';
+import type { Call } from '../contract/methods';
 import type { DoorHandlers } from '../contract/transport/door-methods';
 import { toLocation } from '../engine/storage/locations';
 import { exportFileName, planFileName, textFileName } from './file-names';
+import { placesIn } from './plan-places';
 
 /** A plan file cannot choose what is read or written. A loss is confirmed later, in the review. */
-async function allowsPlaces(
-  window: BrowserWindow,
-  { sources, consent: { backup, to } }: Output<'plan.demands'>,
-): Promise<boolean> {
-  const places = [
-    ...sources.map((path) => `Reads ${path}`),
-    ...(backup === undefined ? [] : [`Reads the backup in ${backup}`]),
-    ...(to === undefined ? [] : [`Writes a new table to ${to}`]),
-  ];
+async function allowsPlaces(window: BrowserWindow, places: string[]): Promise<boolean> {
   if (places.length === 0) return true;
   const { response } = await dialog.showMessageBox(window, {
     type: 'question',
-    message: 'This plan reaches outside its table. Go on only if you expect these places.',
-    detail: places.map((place) => showUnseen(place, {})).join('\n'),
+    message: 'This plan names the places below. Go on only if you expect them.',
+    detail: places.join('\n'),
     buttons: ['Cancel', 'Review the Plan'],
     defaultId: 0,
     cancelId: 0,
@@ -70,8 +62,9 @@ export function dialogHandlers(window: BrowserWindow, call: Call): DoorHandlers 
       });
       if (path === null) return null;
       const demands = await call('plan.demands', { path }, options);
-      if (!(await allowsPlaces(window, demands))) return null;
-      return call('plan.load', { path, ...demands }, options);
+      if (!(await allowsPlaces(window, placesIn(demands)))) return null;
+      const { sources, consent } = demands;
+      return call('plan.load', { path, sources, consent }, options);
     },
   };
 }

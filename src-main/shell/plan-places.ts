@@ -1,0 +1,33 @@
+import { LakewrightError } from '../contract/errors';
+import type { Output } from '../contract/methods';
+import { count, plural, showUnseen } from '../contract/text';
+
+/** A system dialog does not scroll, so further lines would be agreed to unseen. */
+const MOST_READS = 12;
+
+function readsOf(sources: string[]): string[] {
+  if (sources.length <= MOST_READS) return sources;
+  const folders = new Map<string, number>();
+  for (const path of sources) {
+    const folder = path.slice(0, path.lastIndexOf('/') + 1);
+    folders.set(folder, (folders.get(folder) ?? 0) + 1);
+  }
+  if (folders.size <= MOST_READS)
+    return [...folders].map(([folder, files]) => `${plural(files, 'file')} in ${folder}`);
+  throw new LakewrightError(
+    'invalid-plan',
+    `The plan reads files in ${count(folders.size)} folders, which are too many to confirm here.`,
+    { hint: 'Make the plan again in the app, or apply the file on the command line.' },
+  );
+}
+
+/** What a plan file would have read or written, a line each, for the user to agree to. */
+export function placesIn({ sources, consent, creates }: Output<'plan.demands'>): string[] {
+  const catalog = creates?.catalog === undefined ? '' : ` in the catalog ${creates.catalog}`;
+  return [
+    ...(creates ? [`Creates the table ${creates.table}${catalog}`] : []),
+    ...(consent.to === undefined ? [] : [`Writes a new table to ${consent.to}`]),
+    ...(consent.backup === undefined ? [] : [`Reads the backup in ${consent.backup}`]),
+    ...readsOf(sources).map((source) => `Reads ${source}`),
+  ].map((place) => showUnseen(place, {}));
+}
