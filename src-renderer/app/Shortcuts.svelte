@@ -16,6 +16,7 @@
       ...(host.desktop && { 'Open a folder': shortcut('O') }),
       'Go to a table': shortcut('K'),
       'Hide or show the table list': shortcut('B'),
+      ...(host.desktop && { 'New table from files': shortcut('N') }),
       Refresh: 'F5',
       'Open the context menu': 'Shift+F10',
       'Show shortcuts': shortcut('/'),

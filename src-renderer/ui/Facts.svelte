@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Fact } from '../../src-main/contract/tables';
+  import Capped from './Capped.svelte';
   import { scrollable } from './scrollable';
 
   const { facts }: { facts: Fact[] } = $props();
@@ -9,12 +10,16 @@
 </script>
 
 <div>
-  <dl>
-    {#each facts as { label, value }, index (index)}
-      <dt class="muted wrap">{label}</dt>
-      <dd class="mono wrap" {@attach value.length > LONG && scrollable}>{value}</dd>
-    {/each}
-  </dl>
+  <Capped items={facts}>
+    {#snippet children(shown)}
+      <dl>
+        {#each shown as { label, value }, index (index)}
+          <dt class="muted wrap">{label}</dt>
+          <dd class="mono wrap" {@attach value.length > LONG && scrollable}>{value}</dd>
+        {/each}
+      </dl>
+    {/snippet}
+  </Capped>
 </div>
 
 <style>

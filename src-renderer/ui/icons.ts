@@ -14,6 +14,7 @@ export { default as ChevronLeft } from '@lucide/svelte/icons/chevron-left';
 export { default as ChevronRight } from '@lucide/svelte/icons/chevron-right';
 export { default as CircleAlert } from '@lucide/svelte/icons/circle-alert';
 export { default as CircleCheck } from '@lucide/svelte/icons/circle-check';
+export { default as CircleDashed } from '@lucide/svelte/icons/circle-dashed';
 export { default as Clock } from '@lucide/svelte/icons/clock';
 export { default as Cloud } from '@lucide/svelte/icons/cloud';
 export { default as Columns2 } from '@lucide/svelte/icons/columns-2';

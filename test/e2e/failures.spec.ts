@@ -1,6 +1,7 @@
 import { expect } from '@playwright/test';
 import { chmodSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { audit } from './audit';
 import { commitPath, countingTable } from './tables';
 import { test } from './window';
 
@@ -50,6 +51,7 @@ test('a broken log opens at its last good version and names the file', async ({
   await expect(banner).toContainText('open as far as version 2');
   await expect(banner).toContainText('00000000000000000003.json');
   await expect(window.grid('Rows').getByRole('gridcell')).toHaveText(['1', '2']);
+  await audit(window, 'broken-log');
   await window.show('History');
   await expect(window.commits.first()).toContainText('Damaged');
   await window.commits.nth(1).click();
@@ -86,6 +88,7 @@ test('a version out of range says which there are', async ({ window, folder }) =
   await window.button(/^Latest/).click();
   await window.enter(/ISO time/, '99');
   await expect(window.page.getByRole('alert')).toContainText(/version 99.*\b2\b/is);
+  await audit(window, 'failure');
   await window.button('Show the latest').click();
   await expect(window.status).toContainText('Version 2');
 });
@@ -101,4 +104,26 @@ test('a table that vanishes stays on screen, with a warning, until it returns', 
   await expect(window.page.getByText('The table cannot be reached')).toBeVisible();
   renameSync(`${path}-away`, path);
   await expect(window.page.getByText('The table cannot be reached')).toBeHidden();
+});
+
+test('a table that has outgrown the checkup is no longer called healthy', async ({
+  window,
+  folder,
+}) => {
+  const table = await countingTable(folder, 1);
+  const mark = (name: string) => window.page.getByRole('treeitem').getByRole('img', { name });
+  await window.open(folder);
+  await expect(mark('Healthy')).toBeVisible();
+  const missing = Array.from({ length: 50_000 }, (_, index) => ({
+    add: {
+      path: `${index}.parquet`,
+      size: 1,
+      partitionValues: {},
+      modificationTime: 0,
+      dataChange: true,
+    },
+  }));
+  table.commit('WRITE', ...missing);
+  await window.button(/^Refresh/).click();
+  await expect(mark('Not examined')).toBeVisible();
 });

@@ -4,8 +4,9 @@ import { existsSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { ageFolder, DAY, leaveFile } from '../support/aged';
+import { audit } from './audit';
 import { countingTable } from './tables';
-import { test } from './window';
+import { answerNext, cli, test } from './window';
 
 test('a table is vacuumed, compacted and checkpointed from the Maintenance view', async ({
   window,
@@ -57,7 +58,27 @@ test('a table is vacuumed, compacted and checkpointed from the Maintenance view'
     await expect(dialog.getByRole('alert')).toContainText('did not answer');
     mute.close();
     await button('Back').click();
-    await button('Cancel').click();
+  });
+
+  await test.step('neither an unknown outcome nor a commit by Spark can be tried again', async () => {
+    const unknown = { outcome: 'unknown', message: 'No reply came.', hint: 'Look for version 6.' };
+    await answerNext(window, 'plan.apply', unknown);
+    await button('Compact 3 files').click();
+    await expect(dialog).toContainText('may or may not have landed');
+    await expect(button('Compact 3 files')).toBeHidden();
+    await expect(button('Spark…')).toBeDisabled();
+    await audit(window, 'plan-unknown');
+
+    const { commits } = JSON.parse(cli('history', table.path, '--limit', '1', '--json'));
+    const committed = { outcome: 'committed', version: '5', commits, isMarked: true, undo: null };
+    await answerNext(window, 'spark.run', committed);
+    await button('Plan again').click();
+    await button('Spark…').click();
+    await button('Run on Spark').click();
+    await expect(dialog).toContainText('Spark has committed');
+    await expect(button('Run on Spark')).toBeHidden();
+    await audit(window, 'spark-outcome');
+    await button('Close').click();
   });
 
   await test.step('it runs here instead, and a checkpoint follows', async () => {

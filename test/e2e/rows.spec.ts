@@ -1,6 +1,7 @@
 import { expect } from '@playwright/test';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { audit } from './audit';
 import { savePicture } from './pictures';
 import { foreignTable } from './tables';
 import { cellsOf, cli, test } from './window';
@@ -92,6 +93,7 @@ test('rows are edited, de-duplicated, updated, merged, deleted and rewritten', a
   await test.step("a delete starts from the grid's filter", async () => {
     await window.enter('Filter rows', 'id = 1');
     await window.choose('Change rows', 'Delete…');
+    await audit(window, 'delete');
     await button('Review…').click();
     await commit('Delete 1 row');
     await expect(page.getByText('No rows match')).toBeVisible();

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { channels } from '../../src-main/contract/transport/channels';
 import { answerDialogs, chooseMenuItem } from '../support/app';
 import { audit } from './audit';
-import { commitPath, countingTable } from './tables';
+import { commitPath, countingTable, foreignTable } from './tables';
 import { cli, demoLake, test, type AppWindow } from './window';
 
 // Every view and dialog is audited here, except those that the keyboard journey passes.
@@ -170,6 +170,29 @@ test('a schema check that takes long can move to Spark', async ({ window, folder
   await button('Discard').click();
 });
 
+test('a very wide table is drawn in part, and can be searched', async ({ window, folder }) => {
+  const { page, button, dialog } = window;
+  const names = Array.from({ length: 1000 }, (_, index) => `c${index}`);
+  foreignTable(folder, Object.fromEntries(names.map((name) => [name, 'long'])));
+  await window.open(folder);
+  const rows = page.getByRole('region', { name: 'Columns' }).locator('tr');
+  await expect(rows).toHaveCount(200);
+  await button('Show more (800 left)').click();
+  await expect(rows).toHaveCount(400);
+  await page.getByLabel('Find a column').fill('C999');
+  await expect(rows).toHaveText([/c999/]);
+  await window.show('Schema');
+  await window.part('Timeline');
+  await expect(page.locator('[aria-label="Column lineage"] tbody tr')).toHaveCount(200);
+  await window.show('Data');
+  await window.choose('Change rows', 'Remove duplicates');
+  await dialog.getByLabel('Find a column').fill('c999');
+  await dialog.getByLabel('c999', { exact: true }).check();
+  await dialog.getByLabel('Find a column').clear();
+  await expect(dialog.locator('[type="checkbox"]')).toHaveCount(201);
+  await expect(dialog.getByLabel('c999', { exact: true })).toBeChecked();
+});
+
 test('advice is repaired on request', async ({ window, folder }) => {
   const { page, button } = window;
   const { path } = await countingTable(join(folder, 'numbers'), 2);
@@ -181,6 +204,8 @@ test('advice is repaired on request', async ({ window, folder }) => {
   await audit(window, 'advice');
   await button('Salvage…').click();
   await visit(window, 'salvage', 'Leave out files');
+  await button('Use a backup…').click();
+  await visit(window, 'backup', 'Nothing in the folder is changed');
   await button('Review repair…').click();
   await button('Repair numbers').click();
   await expect(page.getByRole('heading', { name: 'No damage found', exact: true })).toBeVisible();

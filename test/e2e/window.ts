@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { channels } from '../../src-main/contract/transport/channels';
 import { answerDialogs, chooseMenuItem, launchApp } from '../support/app';
 import { cliPath } from '../support/build';
 
@@ -63,6 +64,23 @@ export async function startWindow(options?: Parameters<typeof launchApp>[0]) {
 }
 
 export type AppWindow = Awaited<ReturnType<typeof startWindow>>;
+
+/** Answers the next call of `method` in the engine's place, for a screen that is costly to reach. */
+export function answerNext({ app }: AppWindow, method: string, value: unknown) {
+  return app.evaluate(
+    ({ BrowserWindow }, { request, reply, method, value }) => {
+      const { webContents } = BrowserWindow.getAllWindows()[0];
+      const { ipc } = webContents;
+      const [listener] = ipc.listeners(request) as ((...args: unknown[]) => void)[];
+      ipc.removeAllListeners(request).on(request, (event, message) => {
+        if (message.method !== method) return listener(event, message);
+        ipc.removeAllListeners(request).on(request, listener);
+        webContents.send(reply, { id: message.id, type: 'result', value });
+      });
+    },
+    { ...channels, method, value },
+  );
+}
 
 export function cellsOf(grid: Locator, row: number) {
   return grid.locator(`[aria-rowindex="${row + 1}"]`).getByRole('gridcell');

@@ -52,7 +52,7 @@
   {#if form.kind === 's3'}
     <div class="pair">
       {@render field('Endpoint', 'endpoint', 'Empty for AWS')}
-      {@render field('Region', 'region', 'Found by itself')}
+      {@render field('Region', 'region', 'Detected if empty')}
     </div>
     {#if form.text.endpoint.trim()}
       <label class="row">

@@ -2,7 +2,6 @@ import type { ConnectionStatus, SavedConnection } from '../../../src-main/contra
 import type { TableAddress } from '../../../src-main/contract/tables';
 import { host } from '../../calls/host';
 import { query } from '../../calls/query.svelte';
-
 import { revisedBy } from '../../calls/scope';
 import type { Task } from '../../calls/task.svelte';
 
@@ -24,13 +23,14 @@ export function savedConnections(): Task<SavedConnection[]> {
   return query('connection.list', () => ({}), scope);
 }
 
-/** Its value is null for a table on this machine. */
+/** Its value is null for a table on this machine. With `path`, it is that file's connection. */
 export function connectionOf(
   address: () => TableAddress | undefined,
+  path?: () => string | undefined,
 ): Task<ConnectionStatus | null> {
   const input = () => {
     const current = address();
-    return current ? { address: current } : null;
+    return current ? { address: current, path: path?.() } : null;
   };
   return query('connection.of', input, scope);
 }

@@ -2,6 +2,7 @@
   import type { Column } from '../../../src-main/contract/tables';
   import { toggled } from '../../text/lists';
   import { oneLine } from '../../text/names';
+  import Capped from '../../ui/Capped.svelte';
   import { KeyRound } from '../../ui/icons';
   import Popover from '../../ui/Popover.svelte';
 
@@ -17,17 +18,25 @@
   {#snippet panel()}
     <div class="menu" role="group" aria-label="Key columns">
       <p class="menu-item caption">Columns that identify a row</p>
-      {#each columns as { name, type } (name)}
-        <label class="menu-item">
-          <input
-            type="checkbox"
-            checked={key.includes(name)}
-            onchange={() => (key = toggled(key, name))}
-          />
-          <span class="grow truncate">{oneLine(name)}</span>
-          <span class="type mono muted truncate">{type}</span>
-        </label>
-      {/each}
+      <Capped
+        items={columns}
+        matters={({ name }) => key.includes(name)}
+        nameOf={({ name }) => name}
+      >
+        {#snippet children(shown)}
+          {#each shown as { name, type } (name)}
+            <label class="menu-item">
+              <input
+                type="checkbox"
+                checked={key.includes(name)}
+                onchange={() => (key = toggled(key, name))}
+              />
+              <span class="grow truncate">{oneLine(name)}</span>
+              <span class="type mono muted truncate">{type}</span>
+            </label>
+          {/each}
+        {/snippet}
+      </Capped>
     </div>
   {/snippet}
 </Popover>

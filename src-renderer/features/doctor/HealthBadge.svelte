@@ -3,6 +3,7 @@
   import { untrack } from 'svelte';
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { workspace } from '../../app/workspace.svelte';
+  import { CircleDashed } from '../../ui/icons';
   import { checkups } from './checkups.svelte';
   import { headline, healthLooks } from './looks';
 
@@ -35,6 +36,15 @@
       class={['toned', { quiet: diagnosis.health === 'healthy' }]}
     >
       <Glyph />
+    </span>
+  {:else if checkups.isPassedOver(address)}
+    <span
+      role="img"
+      aria-label="Not examined"
+      title="Not examined: open its Doctor view to check it"
+      class="muted quiet"
+    >
+      <CircleDashed />
     </span>
   {/if}
 </span>

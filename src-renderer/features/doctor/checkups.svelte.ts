@@ -1,4 +1,5 @@
-import { SvelteMap } from 'svelte/reactivity';
+import { untrack } from 'svelte';
+import { SvelteMap, SvelteSet } from 'svelte/reactivity';
 import type { Diagnosis, Finding } from '../../../src-main/contract/doctor';
 import type { TableAddress } from '../../../src-main/contract/tables';
 import { addressKey, workspace } from '../../app/workspace.svelte';
@@ -21,10 +22,18 @@ async function isLarge(address: TableAddress, signal: AbortSignal): Promise<bool
 /** The latest diagnosis of each table, which the table list, the timeline and the Doctor view share. */
 class Checkups {
   readonly #diagnoses = new SvelteMap<string, Diagnosis>();
+  readonly #passedOver = new SvelteSet<string>();
+  /** The refresh during which each table was last examined. */
+  readonly #examinedAt = new SvelteMap<string, number>();
   #queue: Promise<unknown> = Promise.resolve();
 
   of(address: TableAddress): Diagnosis | undefined {
     return this.#diagnoses.get(addressKey(address));
+  }
+
+  /** Whether a table that has no diagnosis will get none until the user asks. */
+  isPassedOver(address: TableAddress): boolean {
+    return this.#passedOver.has(addressKey(address));
   }
 
   /** The damage that starts at a version. */
@@ -35,6 +44,10 @@ class Checkups {
 
   record(address: TableAddress, diagnosis: Diagnosis): void {
     this.#diagnoses.set(addressKey(address), diagnosis);
+    this.#examinedAt.set(
+      addressKey(address),
+      untrack(() => workspace.reloads),
+    );
   }
 
   /**
@@ -50,15 +63,25 @@ class Checkups {
       // A look at metadata alone must not replace what a deep check has found.
       const known = this.of(address);
       if (signal.aborted || (known?.deep && known.health === 'damaged')) return;
-      if (await isLarge(address, signal)) return;
-      this.record(address, await host.call('doctor.table', { address }, { signal }));
+      if (await isLarge(address, signal)) this.#passOver(address);
+      else this.record(address, await host.call('doctor.table', { address }, { signal }));
     };
     if (source?.kind === 'folder' && !source.path.includes('://')) {
       this.#queue = this.#queue.then(examine).catch(() => {
-        if (!signal.aborted) this.#diagnoses.delete(addressKey(address));
+        if (signal.aborted) return;
+        this.#diagnoses.delete(addressKey(address));
+        this.#passOver(address);
       });
-    }
+    } else this.#passOver(address);
     return () => controller.abort();
+  }
+
+  /** Damage is remembered, but a clean result from before the last refresh no longer holds. */
+  #passOver(address: TableAddress): void {
+    const key = addressKey(address);
+    const isOld = this.#examinedAt.get(key) !== workspace.reloads;
+    if (isOld && this.of(address)?.health !== 'damaged') this.#diagnoses.delete(key);
+    this.#passedOver.add(key);
   }
 }
 

@@ -18,7 +18,7 @@
   const footer = query('files.footer', () => ({ ...session.reading, path, offset, limit }));
 
   function storage(chunk: ColumnChunkInfo): string {
-    return `${bytes(chunk.compressedBytes)} of ${bytes(chunk.uncompressedBytes)} · ${chunk.compression} · ${chunk.encodings}`;
+    return `${bytes(chunk.compressedBytes)} (${bytes(chunk.uncompressedBytes)} uncompressed) · ${chunk.compression} · ${chunk.encodings}`;
   }
 </script>
 

@@ -63,10 +63,13 @@
     {/if}
   </div>
   <div class="row muted second">
-    {#if commit.version !== null}<span class="mono" title={commit.version}>
+    {#if commit.version !== null}<span
+        class={['mono', { 'long-version': shortVersion(commit.version) !== commit.version }]}
+        title={commit.version}
+      >
         {shortVersion(commit.version)}
       </span>{/if}
-    <span class="grow truncate">{commit.writer ?? subject ?? ''}</span>
+    <span class="writer grow truncate">{commit.writer ?? subject ?? ''}</span>
     <Time iso={commit.timestamp} />
     <span class="mark">
       {#if restorability?.state === 'blocked'}
@@ -102,6 +105,12 @@
   @container (width < 230px) {
     .minor {
       display: none;
+    }
+  }
+  /* Beside a snapshot id there is room for only a letter of it. */
+  @container (width < 170px) {
+    .long-version + .writer {
+      visibility: hidden;
     }
   }
   .badges {

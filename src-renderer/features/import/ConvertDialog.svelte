@@ -13,6 +13,7 @@
   import { forWindow } from '../../text/hints';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
+  import Capped from '../../ui/Capped.svelte';
   import Choices from '../../ui/Choices.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Field from '../../ui/Field.svelte';
@@ -123,31 +124,35 @@
             report.bytes,
           )}"
         >
-          <table class="sheet" aria-label="Columns">
-            <tbody>
-              {#each report.columns as { name, type, isPartition } (name)}
-                <tr>
-                  <td class="truncate">
-                    {name}
-                    {#if isPartition}<span class="muted">· partition</span>{/if}
-                  </td>
-                  <td class="mono truncate">
-                    {#if isPartition}
-                      <span class="field">
-                        <input
-                          aria-label="Type of {name}"
-                          spellcheck="false"
-                          value={type}
-                          onchange={({ currentTarget }) =>
-                            (types[name] = currentTarget.value.trim())}
-                        />
-                      </span>
-                    {:else}<span class="settled" title={type}>{type}</span>{/if}
-                  </td>
-                </tr>
-              {/each}
-            </tbody>
-          </table>
+          <Capped items={report.columns} matters={({ isPartition }) => isPartition}>
+            {#snippet children(columns)}
+              <table class="sheet" aria-label="Columns">
+                <tbody>
+                  {#each columns as { name, type, isPartition } (name)}
+                    <tr>
+                      <td class="truncate">
+                        {name}
+                        {#if isPartition}<span class="muted">· partition</span>{/if}
+                      </td>
+                      <td class="mono truncate">
+                        {#if isPartition}
+                          <span class="field">
+                            <input
+                              aria-label="Type of {name}"
+                              spellcheck="false"
+                              value={type}
+                              onchange={({ currentTarget }) =>
+                                (types[name] = currentTarget.value.trim())}
+                            />
+                          </span>
+                        {:else}<span class="settled" title={type}>{type}</span>{/if}
+                      </td>
+                    </tr>
+                  {/each}
+                </tbody>
+              </table>
+            {/snippet}
+          </Capped>
         </Section>
       {/if}
     {/if}

@@ -15,7 +15,6 @@
   import { defaultFormat, formatChoices } from '../tables/formats';
   import ColumnEditor from './ColumnEditor.svelte';
   import { ImportDraft } from './draft.svelte';
-
   import SourceFields from './SourceFields.svelte';
 
   const { table, onclose }: { table: TableEntry | undefined; onclose: () => void } = $props();

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Column } from '../../../src-main/contract/tables';
   import { oneLine } from '../../text/names';
+  import Capped from '../../ui/Capped.svelte';
   import { scrollable } from '../../ui/scrollable';
 
   const { columns }: { columns: Column[] } = $props();
@@ -8,24 +9,38 @@
   /** A nested type's parts get rows of their own. */
   const shortType = ({ type, children }: Column) =>
     children?.length ? type.replace(/<.*/s, '') : type;
+
+  function flattened(level: Column[], parents: string[]): { column: Column; path: string[] }[] {
+    return level.flatMap((column) => {
+      const path = [...parents, column.name];
+      return [{ column, path }, ...flattened(column.children ?? [], path)];
+    });
+  }
 </script>
 
-{#snippet rows(level: Column[], depth: number)}
-  {#each level as column, index (index)}
-    <tr>
-      <td class="wrap" style:padding-left="{depth * 14}px">
-        {oneLine(column.name)}{#if column.comment}<p class="muted">{column.comment}</p>{/if}
-      </td>
-      <td class="mono muted" title={column.type}>{shortType(column)}</td>
-      <td class="muted number">{column.nullable ? '' : 'not null'}</td>
-    </tr>
-    {@render rows(column.children ?? [], depth + 1)}
-  {/each}
-{/snippet}
-
-<div class="scroll" {@attach scrollable}>
-  <table class="sheet"><tbody>{@render rows(columns, 0)}</tbody></table>
-</div>
+<Capped items={flattened(columns, [])} nameOf={({ path }) => path.join('.')}>
+  {#snippet children(shown)}
+    <div class="scroll" {@attach scrollable}>
+      <table class="sheet">
+        <tbody>
+          {#each shown as { column, path }, index (index)}
+            <tr>
+              <td
+                class="wrap"
+                style:padding-left="{(path.length - 1) * 14}px"
+                title={path.join('.')}
+              >
+                {oneLine(column.name)}{#if column.comment}<p class="muted">{column.comment}</p>{/if}
+              </td>
+              <td class="mono muted" title={column.type}>{shortType(column)}</td>
+              <td class="muted number">{column.nullable ? '' : 'not null'}</td>
+            </tr>
+          {/each}
+        </tbody>
+      </table>
+    </div>
+  {/snippet}
+</Capped>
 
 <style>
   div {

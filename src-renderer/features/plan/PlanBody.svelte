@@ -4,6 +4,7 @@
   import { plural } from '../../../src-main/contract/text';
   import { isEstimated } from '../../../src-main/contract/work';
   import { Paged } from '../../calls/paged.svelte';
+  import { oneLine } from '../../text/names';
   import CopyButton from '../../ui/CopyButton.svelte';
   import PathText from '../../ui/PathText.svelte';
   import Section from '../../ui/Section.svelte';
@@ -27,6 +28,7 @@
     streaming: 'Streaming marker',
     ref: 'Ref',
   };
+  const MOST_NAMES = 50;
   let showFiles = $state(false);
 
   const { effect, table } = $derived(plan);
@@ -40,7 +42,9 @@
     ...(effect.unchangedColumns.length > 0
       ? [
           valueLine(plural(effect.unchangedColumns.length, 'column'), {
-            key: effect.unchangedColumns.join(', '),
+            key:
+              effect.unchangedColumns.slice(0, MOST_NAMES).join(', ') +
+              (effect.unchangedColumns.length > MOST_NAMES ? ', …' : ''),
             before: null,
             after: null,
           }),
@@ -60,6 +64,9 @@
     <p class="summary wrap">{plan.summary}</p>
     <p class="row target">
       <FormatBadge format={table.format} /><PathText path={table.address.table} />
+      {#if table.address.catalog !== undefined}
+        <span class="catalog mono muted wrap">in {oneLine(table.address.catalog)}</span>
+      {/if}
     </p>
   </div>
   {#if plan.cleanup}<CleanupEffect {plan} cleanup={plan.cleanup} />{:else}
@@ -94,7 +101,13 @@
     </details>
   {/if}
   <div class="command row">
-    <code class="grow wrap" role="group" aria-label="Equivalent command">{command}</code>
+    <code class="grow wrap" role="group" aria-label="Equivalent command">
+      {#each command.split(/(--[a-z-]+)/) as part, index (index)}<span
+          class={{ flag: index % 2 === 1 }}
+        >
+          {part}
+        </span>{/each}
+    </code>
     <CopyButton text={command} what="the command" />
   </div>
 </div>
@@ -107,6 +120,9 @@
   .target {
     margin-top: 5px;
   }
+  .catalog {
+    flex: 1 1 40%;
+  }
   .totals {
     padding: 9px 14px;
     border: 1px solid var(--border);
@@ -118,6 +134,10 @@
     overflow: hidden;
     border: 1px solid var(--border);
     border-radius: var(--radius);
+  }
+  /* A line would otherwise break after its dashes. */
+  .flag {
+    white-space: nowrap;
   }
   .command {
     padding: 3px 3px 3px 10px;

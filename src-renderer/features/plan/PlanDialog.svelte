@@ -11,6 +11,7 @@
   import Waiting from '../../ui/Waiting.svelte';
   import LiveFork from '../conflicts/LiveFork.svelte';
   import { connectionOf } from '../connections/status.svelte';
+  import WriteGate from '../connections/WriteGate.svelte';
   import SparkDialog from '../spark/SparkDialog.svelte';
   import ConsentFields from './ConsentFields.svelte';
   import PlanBody from './PlanBody.svelte';
@@ -83,7 +84,9 @@
     </div>
     {#snippet pinned()}
       <SaveOutcome saving={review.saving} inset />
-      {#if !isStale}<ConsentFields {consents} />{/if}
+      {#if !isStale}<ConsentFields {consents} />{:else if consents.refusedAt}<WriteGate
+          connection={consents.connection.value}
+        />{/if}
     {/snippet}
     {#snippet footer()}
       <div class="grow row options">
@@ -101,7 +104,10 @@
         {fork?.verdict === 'conflict' && !isRepeat(fork) ? 'Discard' : isStale ? 'Close' : 'Cancel'}
       </Button>
       {#if isStale}
-        <Button variant={isRepeat(fork) ? 'default' : 'primary'} onclick={replan}>
+        <Button
+          variant={isRepeat(fork) || review.isInDoubt ? 'default' : 'primary'}
+          onclick={replan}
+        >
           Plan again
         </Button>
       {:else}

@@ -19,7 +19,12 @@
 >
   Save plan…
 </Button>
-{#if runsOnSpark(intent)}<Button onclick={onspark}>Spark…</Button>{/if}
+{#if runsOnSpark(intent)}<Button
+    refusal={review.isInDoubt ? 'Look at the history first.' : undefined}
+    onclick={onspark}
+  >
+    Spark…
+  </Button>{/if}
 {#if intent.kind === 'restore' && table.value?.traits.optionalSchemaRestore}
   <label class="row" title="Also brings back dropped columns, with their values">
     <input

@@ -13,6 +13,8 @@ type Topic = 'statement' | 'upgrade';
 export class Consents {
   /** The connection that is written through. */
   readonly connection: Task<ConnectionStatus | null>;
+  /** Where a write was refused. A catalog says where a new table goes only as it is created. */
+  refusedAt = $state<string>();
   readonly #plan: () => Plan | undefined;
   /** The plan for which each was agreed. */
   #agreed = $state.raw<Partial<Record<Topic, Plan | undefined>>>({});
@@ -21,8 +23,10 @@ export class Consents {
   constructor(address: TableAddress, intent: Intent, plan: () => Plan | undefined) {
     this.#plan = plan;
     // A salvage only reads its table.
-    this.connection = connectionOf(() =>
-      intent.kind === 'salvage' ? { table: intent.to } : address,
+    const target = intent.kind === 'salvage' ? { table: intent.to } : address;
+    this.connection = connectionOf(
+      () => target,
+      () => this.refusedAt,
     );
   }
 

@@ -48,6 +48,11 @@ export class Review {
     return this.setback !== null || this.fork?.verdict === 'conflict';
   }
 
+  /** Trying again could make the change twice. */
+  get isInDoubt(): boolean {
+    return this.setback?.outcome === 'unknown';
+  }
+
   /** Only the plan on screen can be applied, and only once. */
   get ready(): Plan | undefined {
     return this.plan.running || this.commit.running || this.isStale ? undefined : this.plan.value;
@@ -58,7 +63,7 @@ export class Review {
     const { address, intent } = this;
     const { value: plan, running } = this.plan;
     if (!plan || plan.repair || isChoreIntent(intent) || isCreationIntent(intent)) return null;
-    if (running || this.commit.running || this.setback?.outcome === 'unknown') return null;
+    if (running || this.commit.running || this.isInDoubt) return null;
     return { address, intent: plan.intent, baseToken: plan.baseToken };
   }
 
@@ -85,6 +90,8 @@ export class Review {
     workspace.reloads++;
     if (result.outcome !== 'committed') {
       this.setback = result;
+      if (result.outcome === 'refused' && result.error.code === 'read-only')
+        this.consents.refusedAt = result.error.path;
       return false;
     }
     const { undo, repair, cleanup } = result;

@@ -2,22 +2,27 @@
   import type { Column } from '../../../src-main/contract/tables';
   import { toggled } from '../../text/lists';
   import { oneLine } from '../../text/names';
+  import Capped from '../../ui/Capped.svelte';
 
   let { columns, keys = $bindable() }: { columns: Column[]; keys: string[] } = $props();
 </script>
 
-<div class="keys" role="group" aria-label="Key columns">
-  {#each columns as { name } (name)}
-    <label class="row">
-      <input
-        type="checkbox"
-        checked={keys.includes(name)}
-        onchange={() => (keys = toggled(keys, name))}
-      />
-      <span class="mono truncate">{oneLine(name)}</span>
-    </label>
-  {/each}
-</div>
+<Capped items={columns} matters={({ name }) => keys.includes(name)} nameOf={({ name }) => name}>
+  {#snippet children(shown)}
+    <div class="keys" role="group" aria-label="Key columns">
+      {#each shown as { name } (name)}
+        <label class="row">
+          <input
+            type="checkbox"
+            checked={keys.includes(name)}
+            onchange={() => (keys = toggled(keys, name))}
+          />
+          <span class="mono truncate">{oneLine(name)}</span>
+        </label>
+      {/each}
+    </div>
+  {/snippet}
+</Capped>
 
 <style>
   .keys {

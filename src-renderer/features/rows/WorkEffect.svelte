@@ -3,6 +3,7 @@
   import { bytes, count } from '../../../src-main/contract/text';
   import { changedCells, type PlanWork } from '../../../src-main/contract/work';
   import { oneLine } from '../../text/names';
+  import Capped from '../../ui/Capped.svelte';
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import { changeLooks } from '../diff/looks';
@@ -14,6 +15,7 @@
   const total = $derived(
     counts.removed === null ? null : counts.added + counts.changed + counts.removed,
   );
+  const changedColumns = $derived(new Set(sample.rows.flatMap(changedCells)));
   const shown = $derived(count(sample.rows.length));
 
   /** In a wide table, the changed cells could otherwise all be out of sight. */
@@ -30,35 +32,42 @@
 </p>
 {#if sample.rows.length > 0}
   <Section title="Sample rows" detail={total === null ? shown : `${shown} of ${count(total)}`}>
-    <div class="sample" {@attach scrollable} {@attach revealChange}>
-      <table class="sheet mono" aria-label="Sample rows">
-        <thead>
-          <tr>
-            <th scope="col" aria-label="Change"></th>
-            {#each sample.columns as name (name)}<th scope="col">{oneLine(name)}</th>{/each}
-          </tr>
-        </thead>
-        <tbody>
-          {#each sample.rows as row, index (index)}
-            {const look = $derived(changeLooks[row.kind])}
-            {const changed = $derived(changedCells(row))}
-            {const cells = $derived(row.after ?? row.before ?? [])}
-            <tr data-tone={look.tone} class={{ tinted: row.kind !== 'changed' }}>
-              <td class="sign" aria-label={row.kind}>{look.sign}</td>
-              {#each cells as cell, column (column)}
-                <td>
-                  {#if changed.includes(column)}
-                    <del data-tone="danger"><CellText cell={row.before?.[column]} /></del>
-                    <span class="muted">→</span>
-                    <mark data-tone="success"><CellText {cell} /></mark>
-                  {:else}<CellText {cell} />{/if}
-                </td>
+    <Capped items={[...sample.columns.keys()]} matters={(column) => changedColumns.has(column)}>
+      {#snippet children(columns)}
+        <div class="sample" {@attach scrollable} {@attach revealChange}>
+          <table class="sheet mono" aria-label="Sample rows">
+            <thead>
+              <tr>
+                <th scope="col" aria-label="Change"></th>
+                {#each columns as column (column)}<th scope="col">
+                    {oneLine(sample.columns[column] ?? '')}
+                  </th>{/each}
+              </tr>
+            </thead>
+            <tbody>
+              {#each sample.rows as row, index (index)}
+                {const look = $derived(changeLooks[row.kind])}
+                {const changed = $derived(changedCells(row))}
+                {const cells = $derived(row.after ?? row.before ?? [])}
+                <tr data-tone={look.tone} class={{ tinted: row.kind !== 'changed' }}>
+                  <td class="sign" aria-label={row.kind}>{look.sign}</td>
+                  {#each columns as column (column)}
+                    {const cell = $derived(cells[column])}
+                    <td>
+                      {#if changed.includes(column)}
+                        <del data-tone="danger"><CellText cell={row.before?.[column]} /></del>
+                        <span class="muted">→</span>
+                        <mark data-tone="success"><CellText {cell} /></mark>
+                      {:else}<CellText {cell} />{/if}
+                    </td>
+                  {/each}
+                </tr>
               {/each}
-            </tr>
-          {/each}
-        </tbody>
-      </table>
-    </div>
+            </tbody>
+          </table>
+        </div>
+      {/snippet}
+    </Capped>
   </Section>
 {/if}
 

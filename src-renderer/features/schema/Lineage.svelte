@@ -7,6 +7,7 @@
   } from '../../../src-main/contract/schema';
   import { oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
+  import Capped from '../../ui/Capped.svelte';
   import { RotateCcw } from '../../ui/icons';
   import { scrollable } from '../../ui/scrollable';
   import type { Tone } from '../../ui/types';
@@ -47,45 +48,59 @@
   }
 </script>
 
-<div class="frame" {@attach scrollable} {@attach showNewest}>
-  <table aria-label="Column lineage" style:min-width="{290 + history.steps.length * 110}px">
-    <thead>
-      <tr>
-        <th scope="col" style:width="146px">Column</th>
-        <th scope="col" style:width="36px">Id</th>
-        {#each history.steps as { label }, step (step)}<th scope="col">{label}</th>{/each}
-        <th scope="col" aria-label="Actions" style:width="108px"></th>
-      </tr>
-    </thead>
-    <tbody>
-      {#each history.columns as column (JSON.stringify(column.ids))}
-        {const name = $derived(oneLine(column.path.join('.')))}
-        <tr>
-          <th scope="row" class={['truncate', { gone: column.isDropped }]} title={name}>{name}</th>
-          <td class="mono muted">{column.fieldId}</td>
-          {#each stretchesOf(column) as { span, text, tone }, place (place)}
-            <td colspan={span}>
-              <p class={['truncate mono', tone ? 'bar' : 'absent']} data-tone={tone} title={text}>
-                <span>{oneLine(text)}</span>
-              </p>
-            </td>
+<Capped
+  items={history.columns}
+  matters={({ canRestore }) => canRestore}
+  nameOf={({ path }) => path.join('.')}
+>
+  {#snippet children(shown)}
+    <div class="frame" {@attach scrollable} {@attach showNewest}>
+      <table aria-label="Column lineage" style:min-width="{290 + history.steps.length * 110}px">
+        <thead>
+          <tr>
+            <th scope="col" style:width="146px">Column</th>
+            <th scope="col" style:width="36px">Id</th>
+            {#each history.steps as { label }, step (step)}<th scope="col">{label}</th>{/each}
+            <th scope="col" aria-label="Actions" style:width="108px"></th>
+          </tr>
+        </thead>
+        <tbody>
+          {#each shown as column (JSON.stringify(column.ids))}
+            {const name = $derived(oneLine(column.path.join('.')))}
+            <tr>
+              <th scope="row" class={['truncate', { gone: column.isDropped }]} title={name}>
+                {name}
+              </th>
+              <td class="mono muted">{column.fieldId}</td>
+              {#each stretchesOf(column) as { span, text, tone }, place (place)}
+                <td colspan={span}>
+                  <p
+                    class={['truncate mono', tone ? 'bar' : 'absent']}
+                    data-tone={tone}
+                    title={text}
+                  >
+                    <span>{oneLine(text)}</span>
+                  </p>
+                </td>
+              {/each}
+              <td>
+                {#if column.canRestore}
+                  <Button
+                    icon={RotateCcw}
+                    aria-label="Bring back {name}"
+                    onclick={() => onrestore(column)}
+                  >
+                    Bring back
+                  </Button>
+                {/if}
+              </td>
+            </tr>
           {/each}
-          <td>
-            {#if column.canRestore}
-              <Button
-                icon={RotateCcw}
-                aria-label="Bring back {name}"
-                onclick={() => onrestore(column)}
-              >
-                Bring back
-              </Button>
-            {/if}
-          </td>
-        </tr>
-      {/each}
-    </tbody>
-  </table>
-</div>
+        </tbody>
+      </table>
+    </div>
+  {/snippet}
+</Capped>
 
 <style>
   .frame {

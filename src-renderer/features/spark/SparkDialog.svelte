@@ -22,7 +22,6 @@
   import Risks from '../plan/Risks.svelte';
   import { clusterFor } from './cluster.svelte';
   import ClusterFields from './ClusterFields.svelte';
-
   import SparkOutcome from './SparkOutcome.svelte';
 
   interface Props {

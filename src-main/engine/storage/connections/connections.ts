@@ -124,12 +124,13 @@ export class Connections {
     };
   }
 
-  requireWritable(connection: Connection, { root }: Place): void {
+  requireWritable(connection: Connection, { root, key }: Place): void {
     if (this.statusOf(connection).writable) return;
     throw new LakewrightError(
       'read-only',
       `Cannot write to ${root}: the connection is read-only.`,
       {
+        path: `${root}/${key}`,
         hint: `${OTHER_WRITERS} If the other writers use them or are paused, add --confirm-writers, or in the app choose Allow writes.`,
       },
     );
