@@ -38,9 +38,10 @@ export const connectionHandlers: Handlers<Method & `connection.${string}`> = {
   'connection.browse': async (engine, request, { signal }) =>
     browse(editable(engine), request, signal),
 
-  async 'connection.of'({ stores: { connections }, tables }, { address }, task) {
+  async 'connection.of'({ stores: { connections }, tables }, { address, path }, task) {
     const location =
-      address.catalog === undefined ? address.table : (await tables.open(address, task)).location;
+      path ??
+      (address.catalog === undefined ? address.table : (await tables.open(address, task)).location);
     const place = findPlace(location);
     return place ? connections.statusOf((await connections.route(place)).connection) : null;
   },

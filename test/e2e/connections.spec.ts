@@ -1,11 +1,11 @@
 import { expect } from '@playwright/test';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KEYS, startFolderStore } from '../support/folder-store';
 import { audit } from './audit';
 import { savePicture } from './pictures';
 import { countingTable } from './tables';
-import { test } from './window';
+import { cli, test } from './window';
 
 test('a bucket is connected, browsed, unlocked and restored', async ({ window, folder }) => {
   const { page, dialog, button, status } = window;
@@ -34,6 +34,7 @@ test('a bucket is connected, browsed, unlocked and restored', async ({ window, f
     await picture('connection');
     await button('Save and open').click();
     await expect(status).toContainText(/Production\s+Read-only.*Version 2/s);
+    await expect(page.getByRole('img', { name: 'Not examined' })).toBeVisible();
     await expect(status).toHaveAttribute('data-tone', 'danger');
 
     await window.show('History');
@@ -65,6 +66,29 @@ test('a bucket is connected, browsed, unlocked and restored', async ({ window, f
     await salvage.click();
     await expect(dialog).toBeHidden();
     expect(readdirSync(join(folder, 'lake/shop/rescued'))).toContain('_delta_log');
+
+    // Only as a catalog creates a table does it say which bucket is written to.
+    const [rows, catalog] = [join(folder, 'rows.jsonl'), join(window.userData, 'catalog.db')];
+    writeFileSync(rows, '{"id":1}\n');
+    cli('import', 'default.first', rows, '--create', 'iceberg', '--catalog', catalog, '--yes');
+    await page.reload();
+    await button(/^Production/).click();
+    await status.getByRole('button', { name: /Production/ }).click();
+    await button('Make read-only').click();
+    await page.reload();
+    await button(/^Attach a catalog/).click();
+    await field('URI').fill(`sqlite:///${catalog}`);
+    await window.enter('Warehouse', 's3://lake/warehouse');
+    await window.choose('New table', 'from files');
+    await window.enter('File', rows);
+    await window.part('Iceberg');
+    await button('Review…').click();
+    await button('Create default.rows').click();
+    await button('Allow writes').click();
+    await button('Plan again').click();
+    await button('Create default.rows').click();
+    await expect(dialog).toBeHidden();
+    expect(readdirSync(join(folder, 'lake/warehouse/default/rows'))).toContain('data');
 
     await page.reload();
     await button('Edit Production').click();
