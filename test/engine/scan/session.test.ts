@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { testContext } from '../../support/lake';
 
-function* numbers(count, onEach = (_number) => {}) {
+function* numbers(count, onEach?) {
   for (let number = 0; number < count; number++) {
-    onEach(number);
+    onEach?.(number);
     yield [number];
   }
 }
