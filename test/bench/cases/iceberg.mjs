@@ -81,6 +81,13 @@ export default [
     works: [
       ...planning,
       {
+        name: 'list',
+        title: 'Plan all files and hand over every one, a page at a time',
+        memoryLimit: GIGABYTE,
+        ours: plan({ pages: 'all' }),
+        peer: peer('list_all'),
+      },
+      {
         name: 'window',
         title: 'Answer all that the window asks on opening the table',
         memoryLimit: GIGABYTE,
@@ -92,16 +99,7 @@ export default [
     ...writtenBy('pyiceberg'),
     name: 'iceberg-small-blocks',
     byName: true,
-    works: [
-      ...planning,
-      {
-        name: 'list',
-        title: 'List every file, a page at a time',
-        memoryLimit: GIGABYTE,
-        ours: plan({ pages: 'all' }),
-        peer: peer('list_all'),
-      },
-    ],
+    works: planning,
   },
   {
     name: 'iceberg-history',
