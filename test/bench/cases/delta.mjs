@@ -133,12 +133,6 @@ const manyCommits = {
     { name: 'open', title: 'Open and summarise', ours: summarise, peer: peer('summarise') },
     { name: 'history', title: 'Full history', ours: fullHistory, peer: peer('full_history') },
     {
-      name: 'history-alone',
-      title: 'Full history, where the peer skips the replay',
-      ours: fullHistory,
-      peer: peer('history_alone'),
-    },
-    {
       name: 'version',
       title: 'Travel to the middle version',
       ours: (job) => summarise(job, String(job.input.version)),

@@ -43,15 +43,10 @@ def at_time(input, timed):
         return summary_of(table)
 
 
-def full_history(input, timed, version=None):
+def full_history(input, timed):
     with timed():
-        commits = list(DeltaTable(input["table"], version=version).history())
+        commits = list(DeltaTable(input["table"]).history())
     return digest(f"{commit['version']} {commit['operation']}" for commit in commits)
-
-
-def history_alone(input, timed):
-    """A table opened at version 0 lists every commit too, and replays none."""
-    return full_history(input, timed, version=0)
 
 
 def plan_filter(input, timed):
