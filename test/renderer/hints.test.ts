@@ -5,8 +5,8 @@ import { forWindow, namesReadingOption } from '../../src-renderer/text/hints';
 
 const COMMAND_LINE = /(?<![\w-])--[a-z]{2}|(?<!_)lakewright (?!serve)[a-z]/;
 const LITERAL = /'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`.*`/g;
-/** These refuse a plan file's demands, which the window has asked about before, or build a command. */
-const NEVER_SHOWN = /--source|^--(accept \$|connection$|endpoint$|region$|profile$)/;
+/** These refuse a plan file's demands, which the window has asked about before, or are no advice. */
+const NEVER_SHOWN = /--source|^--(accept \$|connection$|endpoint$|region$|profile$|expose-gc$)/;
 
 function sentencesIn(folder: string): string[] {
   return readdirSync(folder, { recursive: true, encoding: 'utf8' })
