@@ -68,10 +68,17 @@ const ask = ({ page }: AppWindow, method: string, input = {}) =>
     { method, input },
   );
 
+/** The disk is mended only once the cancel has been sent, or a small job could finish first. */
 async function stop(window: AppWindow, method: string, button = window.button('Stop')) {
+  const calls = () => window.app.evaluate(() => [...globalThis.engine.calls.values()]);
+  const isStopped = (call) => call.method === method && call.isStopped;
+  const earlier = await calls();
+  const stopped = async () =>
+    (await calls()).findLast((call, at) => isStopped(call) && !earlier[at]?.isStopped);
   await button.click();
+  await expect.poll(stopped).toBeDefined();
   await cause(window, 'mend');
-  await latest(window, method).toMatchObject({ outcome: 'cancelled' });
+  await expect.poll(stopped).toMatchObject({ outcome: 'cancelled' });
 }
 
 test('an engine that throws or runs out of heap is replaced, even in mid-query', async ({

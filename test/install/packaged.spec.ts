@@ -23,7 +23,12 @@ async function launch(program: string, home: string, args: string[] = [], env = 
   const address = /DevTools listening on (ws:\/\/127\.0\.0\.1:\S+)\n/;
   try {
     await expect.poll(() => app.seen.stderr).toMatch(address);
-    const browser = await chromium.connectOverCDP(address.exec(app.seen.stderr)?.[1] ?? '');
+    const endpoint = new URL(address.exec(app.seen.stderr)?.[1] ?? '');
+    // Attaching while the window is still being made can wait for ever.
+    const titles = async () =>
+      (await (await fetch(`http://${endpoint.host}/json/list`)).json()).map(({ title }) => title);
+    await expect.poll(titles).toContainEqual(expect.stringContaining('Lakewright'));
+    const browser = await chromium.connectOverCDP(endpoint.href);
     const [context] = browser.contexts();
     const page = context.pages()[0] ?? (await context.waitForEvent('page'));
     return { ...app, ...controls(page) };

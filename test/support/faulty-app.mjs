@@ -41,6 +41,8 @@ if (threads.isMainThread) {
 
     postMessage(message) {
       if (message.type === 'call') calls.set(message.id, { method: message.method });
+      if (message.type === 'cancel' && calls.has(message.id))
+        calls.get(message.id).isStopped = true;
       super.postMessage(message);
     }
   };

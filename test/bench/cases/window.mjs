@@ -1,4 +1,4 @@
-// The app itself, in Electron. Memory in the report is that of the script that drives it.
+// The app itself, in Electron.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import setUpJourneys from '../../setup/journeys.mjs';
@@ -116,12 +116,14 @@ const heavyWork = (address) => [
 const stopping = (size, start) =>
   inApp(async ({ input, timed, page, open }) => {
     await start(page, (view) => open(input[size].table, view));
+    // Taken late, since the table's opening has a Stop button of its own.
+    await page.waitForTimeout(3000);
     const stop = await page.getByRole('button', { name: 'Stop', exact: true }).elementHandle();
-    await page.waitForTimeout(1500);
     return timed(() =>
       stop.evaluate(
         (button) =>
-          new Promise((resolve) => {
+          new Promise((resolve, reject) => {
+            setTimeout(() => reject(new Error('The work did not stop.')), 30_000);
             globalThis.lakewright.onReply(({ error }) => error && resolve(error.code));
             button.click();
           }),
@@ -147,6 +149,7 @@ export default [
     unit: 'commits',
     size: 100_000,
     growth: false,
+    timeOnly: true,
     prepare: async (folder, size) => ({
       few: await tableOf(join(folder, 'few'), FEW_COMMITS),
       many: await tableOf(join(folder, 'many'), size),
