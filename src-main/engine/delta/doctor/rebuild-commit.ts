@@ -109,7 +109,7 @@ async function restoreDefinition(
     actions.protocol ?? stated?.protocol ?? before.protocol ?? guessedProtocol(survey, metadata);
   const differs = (left: unknown, right: unknown) => stringifyJson(left) !== stringifyJson(right);
   if (!actions.protocol && differs(protocol, before.protocol))
-    others.push({ protocol: withoutNulls(protocol) });
+    others.push({ protocol: withoutNulls(protocol) as JsonObject });
   if (!actions.metadata && differs(metadata, before.metadata))
     others.push({ metaData: withoutNulls(metadata) as JsonObject });
   Object.assign(actions, { protocol, metadata });

@@ -1,4 +1,5 @@
-import { isJsonObject, jsonNumber, stringifyJson, type Json } from '../../model/json';
+import { isDeepStrictEqual } from 'node:util';
+import { isJsonObject, stringifyJson, type Json } from '../../model/json';
 import { rethrowPastLimit } from '../../model/limits';
 import { collectAction, noActions, type Actions } from '../log/actions';
 import { checksumName, readChecksum, type Checksum } from '../log/checksum';
@@ -109,8 +110,11 @@ export async function statedCommit(
         transactions.some(({ appId }) => appId === key) ||
         domains.some(({ domain }) => domain === key),
     );
-  const news = (now: Map<string, string>, then: Map<string, string>) =>
-    [...now].filter(([key, value]) => then.get(key) !== value && !isLater(key));
+  const news = <T extends object>(now: Map<string, T>, then: Map<string, T>) =>
+    [...now].flatMap(([key, action]) => {
+      const isSame = isDeepStrictEqual(withoutNulls(action), withoutNulls(then.get(key) ?? {}));
+      return isSame || isLater(key) ? [] : [withoutNulls(action)];
+    });
   const early = remnant.actions.adds.filter((add) => touched.has(keyOf(add)));
   return {
     grade: 'lossless',
@@ -124,11 +128,9 @@ export async function statedCommit(
     others: [
       ...(protocol ? [{ protocol: withoutNulls(protocol) }] : []),
       ...(metaData ? [{ metaData: withoutNulls(metaData) }] : []),
-      ...news(state.transactions, before.transactions).map(([appId, batch]) => ({
-        txn: { appId, version: jsonNumber(batch) },
-      })),
-      ...news(state.domains, before.domains).map(([domain, configuration]) => ({
-        domainMetadata: { domain, configuration, removed: false },
+      ...news(state.transactionActions, before.transactionActions).map((txn) => ({ txn })),
+      ...news(state.domainActions, before.domainActions).map((domain) => ({
+        domainMetadata: { configuration: '', ...domain, removed: false },
       })),
     ],
     adopted: [],

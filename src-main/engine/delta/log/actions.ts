@@ -29,7 +29,7 @@ export interface Add extends FileAction {
 }
 
 const featureNames = z.array(z.string()).nullish();
-const protocol = z.object({
+const protocol = z.looseObject({
   minReaderVersion: z.int(),
   minWriterVersion: z.int(),
   readerFeatures: featureNames,
@@ -60,10 +60,10 @@ const metadata = z.looseObject({
 });
 export type Metadata = z.infer<typeof metadata>;
 
-const transaction = z.object({ appId: z.string(), version: z.custom<Json>() });
+const transaction = z.looseObject({ appId: z.string(), version: z.custom<Json>() });
 export type Transaction = z.infer<typeof transaction>;
 
-const domain = z.object({
+const domain = z.looseObject({
   domain: z.string(),
   configuration: z.string().nullish(),
   removed: z.boolean().nullish(),

@@ -143,6 +143,11 @@ export class Checkpoint {
     });
   }
 
+  /** Those of the Parquet files that hold its file actions. */
+  get columns(): Members | undefined {
+    return this.body?.columns;
+  }
+
   /** Those in Parquet, in file order. With `names`, at least the files of those names, and few others. */
   async *adds(task: Task, names?: Set<string>): AsyncGenerator<Add[]> {
     if (!this.stored) return;

@@ -1,7 +1,7 @@
 import type { Task } from '../../model/context';
 import { jsonText } from '../../model/json';
 import { pause } from '../../model/pause';
-import type { Actions, Add, FileAction, Metadata, Protocol } from './actions';
+import type { Actions, Add, Domain, FileAction, Metadata, Protocol, Transaction } from './actions';
 import type { Checkpoint } from './checkpoint';
 import type { PlacedAdd } from './checkpoint-adds';
 import { Journal } from './journal';
@@ -14,9 +14,9 @@ const BATCH_FILES = 2048;
 export class LogState {
   protocol: Protocol | undefined;
   metadata: Metadata | undefined;
-  /** Each application's last committed batch. */
-  readonly transactions = new Map<string, string>();
-  readonly domains = new Map<string, string>();
+  /** The `txn` and `domainMetadata` actions that stand, whole. */
+  readonly transactionActions = new Map<string, Transaction>();
+  readonly domainActions = new Map<string, Domain>();
   /** Its first `#length` steps override the checkpoint. */
   #journal: Journal;
   #length = 0;
@@ -31,6 +31,16 @@ export class LogState {
   ) {
     this.#journal = new Journal(root);
     if (checkpoint) this.apply(checkpoint.actions);
+  }
+
+  /** Each application's last committed batch. */
+  get transactions(): Map<string, string> {
+    return new Map([...this.transactionActions].map(([id, txn]) => [id, jsonText(txn.version)]));
+  }
+
+  /** Each domain's configuration. */
+  get domains(): Map<string, string> {
+    return new Map([...this.domainActions].map(([name, one]) => [name, one.configuration ?? '']));
   }
 
   apply(actions: Actions): void {
@@ -120,10 +130,10 @@ export class LogState {
   #applyDefinitions({ protocol, metadata, transactions, domains }: Actions): void {
     this.protocol = protocol ?? this.protocol;
     this.metadata = metadata ?? this.metadata;
-    for (const { appId, version } of transactions) this.transactions.set(appId, jsonText(version));
-    for (const { domain, configuration, removed } of domains) {
-      if (removed) this.domains.delete(domain);
-      else this.domains.set(domain, configuration ?? '');
+    for (const action of transactions) this.transactionActions.set(action.appId, action);
+    for (const action of domains) {
+      if (action.removed) this.domainActions.delete(action.domain);
+      else this.domainActions.set(action.domain, action);
     }
   }
 

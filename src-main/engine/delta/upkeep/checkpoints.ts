@@ -9,22 +9,29 @@ import type { Definition } from '../definition';
 import type { DeltaLog } from '../log/log';
 import type { DeltaSnapshot } from '../snapshot';
 import { Versions } from '../versions';
-import { buildCheckpoint } from '../write/checkpoint';
-import { statedRetention } from '../write/retention';
+import { buildCheckpoint, type Cutoffs } from '../write/checkpoint';
+import { parseInterval, statedRetention } from '../write/retention';
 
 const DEFAULT_INTERVAL = 10;
+const TRANSACTION_RETENTION = 'delta.setTransactionRetentionDuration';
 
 export function checkpointInterval(definition: Definition): number {
   const interval = Number(definition.property('delta.checkpointInterval'));
   return Number.isSafeInteger(interval) && interval > 0 ? interval : DEFAULT_INTERVAL;
 }
 
-/** A dropped tombstone lets any engine's vacuum take the file, so a fast clock must not drop one. */
-async function tombstoneCutoff(snapshot: DeltaSnapshot): Promise<number> {
-  const [retention, committed] = [statedRetention(snapshot), await snapshot.timestamp()];
-  if (retention === null || committed === null) return 0;
-  const now = Math.min(snapshot.log.context.now(), committed);
-  return now - Math.max(retention, FLOOR_HOURS * HOUR);
+/**
+ * A dropped tombstone lets any engine's vacuum take the file, and a dropped transaction lets a
+ * batch land again, so a fast clock must drop neither.
+ */
+async function cutoffs(snapshot: DeltaSnapshot): Promise<Cutoffs> {
+  const now = Math.min(snapshot.log.context.now(), (await snapshot.timestamp()) ?? 0);
+  const files = statedRetention(snapshot);
+  const batches = parseInterval(snapshot.definition.property(TRANSACTION_RETENTION) ?? '');
+  return {
+    tombstones: files === null ? undefined : now - Math.max(files, FLOOR_HOURS * HOUR),
+    transactions: batches === null ? undefined : now - batches,
+  };
 }
 
 async function pointAt(log: DeltaLog, version: number, pointer: Uint8Array): Promise<void> {
@@ -40,7 +47,7 @@ export async function takeCheckpoint(snapshot: DeltaSnapshot, task: Task): Promi
   const { log, state } = snapshot;
   const { storage } = log.context;
   task.report({ label: 'Writing the checkpoint', fraction: null });
-  const built = await buildCheckpoint(snapshot, task, await tombstoneCutoff(snapshot));
+  const built = await buildCheckpoint(snapshot, task, await cutoffs(snapshot));
   // In the log of a table that was made anew meanwhile, it would pass for that table's state.
   const latest = await (await Versions.recent(log)).latest(task);
   if (latest.tableId !== snapshot.tableId) throw tableReplaced(log.root);

@@ -1,29 +1,16 @@
 import { open, readFile, rm } from 'node:fs/promises';
 import { LakewrightError } from '../../../contract/errors';
 import type { Task } from '../../model/context';
-import { jsonNumber, stringifyJson } from '../../model/json';
+import { stringifyJson } from '../../model/json';
+import type { DeltaFile } from '../data-file';
+import type { Definition } from '../definition';
 import { FEATURES, NAMED_WRITER } from '../features';
 import { commitName } from '../log/listing';
 import type { DeltaSnapshot } from '../snapshot';
+import { CheckpointColumns } from './checkpoint-columns';
 import { addAgain } from './file-actions';
+import { ParsedColumns } from './parsed-columns';
 
-const TEXT_MAP = 'MAP(VARCHAR, VARCHAR)';
-const FILE = `path VARCHAR, partitionValues ${TEXT_MAP}, size BIGINT, dataChange BOOLEAN, baseRowId BIGINT, defaultRowCommitVersion BIGINT,
-  deletionVector STRUCT(storageType VARCHAR, pathOrInlineDv VARCHAR, "offset" INTEGER, sizeInBytes INTEGER, cardinality BIGINT)`;
-const COLUMNS = {
-  txn: 'appId VARCHAR, version BIGINT, lastUpdated BIGINT',
-  add: `${FILE}, modificationTime BIGINT, stats VARCHAR, tags ${TEXT_MAP}, clusteringProvider VARCHAR`,
-  remove: `${FILE}, deletionTimestamp BIGINT, extendedFileMetadata BOOLEAN`,
-  metaData: `id VARCHAR, name VARCHAR, description VARCHAR, format STRUCT(provider VARCHAR, options ${TEXT_MAP}),
-    schemaString VARCHAR, partitionColumns VARCHAR[], configuration ${TEXT_MAP}, createdTime BIGINT`,
-  protocol:
-    'minReaderVersion INTEGER, minWriterVersion INTEGER, readerFeatures VARCHAR[], writerFeatures VARCHAR[]',
-  domainMetadata: 'domain VARCHAR, configuration VARCHAR, removed BOOLEAN',
-};
-const V2_COLUMNS = {
-  checkpointMetadata: `version BIGINT, tags ${TEXT_MAP}`,
-  sidecar: `path VARCHAR, sizeInBytes BIGINT, modificationTime BIGINT, tags ${TEXT_MAP}`,
-};
 const LONGEST_ACTION_BYTES = 2 ** 27;
 
 /** A checkpoint that is ready to be put in the log. */
@@ -52,82 +39,106 @@ export function checkpointRefusal({ definition }: DeltaSnapshot): LakewrightErro
   );
 }
 
+/** Actions from before these times have expired, and are left out. */
+export interface Cutoffs {
+  tombstones?: number;
+  transactions?: number;
+}
+
+/** What the table's properties ask of a checkpoint. */
+function formOf(definition: Definition) {
+  const setting = (name: string) => definition.property(`delta.${name}`)?.toLowerCase();
+  const asJson = setting('checkpoint.writeStatsAsJson') !== 'false';
+  const struct = setting('checkpoint.writeStatsAsStruct');
+  return {
+    asJson,
+    // Unasked, the struct is written only where it is the one copy of the statistics.
+    asStruct: struct === undefined ? !asJson : struct === 'true',
+    isV2: definition.supports('v2Checkpoint') && setting('checkpointPolicy') === 'v2',
+  };
+}
+
 async function* actionsOf(
   snapshot: DeltaSnapshot,
-  expiredBefore: number,
+  { tombstones = 0, transactions = 0 }: Cutoffs,
   task: Task,
-): AsyncGenerator<object[]> {
+): AsyncGenerator<{ action: object; file?: DeltaFile }[]> {
   const { state, definition } = snapshot;
   const { protocol, metadata } = definition;
+  const format = {
+    ...metadata.format,
+    provider: 'parquet',
+    options: metadata.format?.options ?? {},
+  };
   yield [
-    ...(definition.supports('v2Checkpoint')
-      ? [{ checkpointMetadata: { version: state.version } }]
-      : []),
+    ...(formOf(definition).isV2 ? [{ checkpointMetadata: { version: state.version } }] : []),
     { protocol },
-    {
-      metaData: {
-        ...metadata,
-        format: { provider: 'parquet', options: metadata.format?.options ?? {} },
-      },
-    },
-    ...[...state.transactions].map(([appId, version]) => ({
-      txn: { appId, version: jsonNumber(version) },
+    { metaData: { ...metadata, format } },
+    ...[...state.transactionActions.values()]
+      .filter(({ lastUpdated: at }) => typeof at !== 'number' || at >= transactions)
+      .map((txn) => ({ txn })),
+    ...[...state.domainActions.values()].map((domain) => ({
+      domainMetadata: { ...domain, configuration: domain.configuration ?? '', removed: false },
     })),
-    ...[...state.domains].map(([domain, configuration]) => ({
-      domainMetadata: { domain, configuration, removed: false },
-    })),
-  ];
+  ].map((action) => ({ action }));
   for await (const files of snapshot.files(task))
     yield files.map((file) => ({
-      add: { modificationTime: 0, ...addAgain(file), dataChange: false },
+      action: { modificationTime: 0, ...addAgain(file), dataChange: false },
+      file,
     }));
   for await (const removes of state.tombstones(task)) {
     yield removes
-      .filter(({ deletionTimestamp: at }) => (typeof at === 'number' ? at : 0) >= expiredBefore)
-      .map((remove) => ({ remove: { ...remove, dataChange: false } }));
+      .filter(({ deletionTimestamp: at }) => (typeof at === 'number' ? at : 0) >= tombstones)
+      .map((remove) => ({ action: { remove: { ...remove, dataChange: false } } }));
   }
 }
 
-/**
- * One Parquet file under the classic name, which every reader finds, also on tables with V2
- * checkpoints. Statistics are JSON. Tombstones from before `expiredBefore` are left out.
- */
+/** One Parquet file under the classic name, which every reader finds, also of a V2 checkpoint. */
 export async function buildCheckpoint(
   snapshot: DeltaSnapshot,
   task: Task,
-  expiredBefore = 0,
+  cutoffs: Cutoffs = {},
 ): Promise<BuiltCheckpoint> {
   const refusal = checkpointRefusal(snapshot);
   if (refusal) throw refusal;
+  const { definition, state } = snapshot;
   const { database } = snapshot.log.context;
-  const { version } = snapshot.state;
+  const { version } = state;
+  const { asJson, asStruct, isV2 } = formOf(definition);
+  const columns = new CheckpointColumns(isV2, state.checkpoint?.columns);
+  const parsed = asStruct ? new ParsedColumns(definition) : undefined;
   const [lines, parquet] = [await database.scratchPath(), await database.scratchPath()];
-  const columns = Object.entries({
-    ...COLUMNS,
-    ...(snapshot.definition.supports('v2Checkpoint') && V2_COLUMNS),
-  })
-    .map(([kind, fields]) => `${kind}: 'STRUCT(${fields})'`)
-    .join(', ');
-  const file = await open(lines, 'wx');
+  const output = await open(lines, 'wx');
   try {
     let size = 0;
-    for await (const actions of actionsOf(snapshot, expiredBefore, task)) {
-      await file.appendFile(actions.map((action) => `${stringifyJson(action)}\n`).join(''));
+    for await (const actions of actionsOf(snapshot, cutoffs, task)) {
+      const texts = actions.map(({ action, file }) => {
+        const line = file ? { add: action } : action;
+        columns.admit(line);
+        return `${stringifyJson(file && parsed ? { add: { ...action, ...parsed.of(file) } } : line)}\n`;
+      });
+      await output.appendFile(texts.join(''));
       size += actions.length;
     }
+    if (!asJson) for (const kind of ['add', 'remove']) columns.set(kind, 'stats', undefined);
+    columns.set('add', 'partitionValues_parsed', parsed?.partitionType);
+    columns.set('add', 'stats_parsed', parsed?.statisticsType);
     await database.withSession(task, async (session) => {
-      const source = `read_json($1, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = ${LONGEST_ACTION_BYTES}, columns = {${columns}})`;
+      const types = columns.types();
+      const list = types.map(([kind], index) => `"${kind}": $${index + 3}`).join(', ');
+      const source = `read_json($1, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = ${LONGEST_ACTION_BYTES}, columns = {${list}})`;
       await session.run(`COPY (FROM ${source}) TO $2 (FORMAT parquet, COMPRESSION snappy)`, [
         lines,
         parquet,
+        ...types.map(([, type]) => type),
       ]);
     });
     const bytes = await readFile(parquet);
-    const { files: numOfAddFiles } = await snapshot.state.sums(task);
+    const { files: numOfAddFiles } = await state.sums(task);
     const pointer = JSON.stringify({ version, size, sizeInBytes: bytes.length, numOfAddFiles });
     return { name: checkpointName(version), bytes, pointer: Buffer.from(`${pointer}\n`) };
   } finally {
-    await file.close();
+    await output.close();
     await Promise.all([lines, parquet].map((path) => rm(path, { force: true })));
   }
 }

@@ -1,28 +1,17 @@
 import { LakewrightError } from '../../../contract/errors';
-import { jsonNumber, member, stringifyJson, type JsonObject } from '../../model/json';
-import { leavesOf } from '../../model/schema';
+import { jsonNumber, stringifyJson, type JsonObject } from '../../model/json';
 import type { Tip } from '../conflicts/arrivals';
 import type { DeltaFile } from '../data-file';
 import { ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
 import type { Add, Domain, FileAction } from '../log/actions';
-import { parseStatistics, recordCount, serialiseStatistics } from '../statistics';
+import { recordCount } from '../statistics';
+import { statisticsJson } from './parsed-columns';
 
 /** A checkpoint spells out absent fields as null, and a commit leaves them out. */
 export function withoutNulls<T extends object>(object: T): T {
   return Object.fromEntries(
     Object.entries(object).filter(([, value]) => value !== null && value !== undefined),
   ) as T;
-}
-
-/** Statistics from `stats_parsed` need the table's types before other engines can read them as JSON. */
-function statisticsOf(file: DeltaFile): string | null | undefined {
-  if (!file.add.statsFromStruct) return file.add.stats;
-  const columns = leavesOf(file.definition.schema).map(({ path }) => {
-    const { min, max } = file.range(path);
-    return { path, min, max, nulls: file.statistics(path).nulls };
-  });
-  const tight = member(parseStatistics(file.add), 'tightBounds');
-  return serialiseStatistics(file.records, columns, typeof tight === 'boolean' ? false : undefined);
 }
 
 /** Brings a file back exactly as it was: same path spelling, vector and row ids. */
@@ -32,7 +21,7 @@ export function addAgain(file: DeltaFile): Add {
     ...file.add,
     partitionValues: partitionValues ?? {},
     dataChange: true,
-    stats: statisticsOf(file),
+    stats: statisticsJson(file),
     deletionVector: deletionVector && withoutNulls(deletionVector),
     statsFromStruct: undefined,
   });

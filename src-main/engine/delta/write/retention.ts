@@ -17,16 +17,20 @@ const UNITS: Record<string, number> = {
 
 const PART = /(\d+(?:\.\d+)?)\s*([a-z]+?)s?\b/g;
 
-/** In milliseconds. Null where the setting is not an interval that Spark would take. */
-export function statedRetention({ definition }: DeltaSnapshot): number | null {
-  const text = definition.property(RETENTION_SETTING)?.toLowerCase();
-  if (text === undefined) return DEFAULT_RETENTION;
+/** In milliseconds. Null where it is not an interval that Spark would take. */
+export function parseInterval(written: string): number | null {
+  const text = written.toLowerCase();
   const parts = [...text.matchAll(PART)].map(
     ([, count, unit = '']) => Number(count) * (UNITS[unit] ?? NaN),
   );
   const total = parts.reduce((sum, part) => sum + part, 0);
   const isWhole = /^\s*(?:interval)?\s*$/.test(text.replaceAll(PART, ''));
   return isWhole && parts.length > 0 && Number.isFinite(total) ? total : null;
+}
+
+export function statedRetention({ definition }: DeltaSnapshot): number | null {
+  const text = definition.property(RETENTION_SETTING);
+  return text === undefined ? DEFAULT_RETENTION : parseInterval(text);
 }
 
 export function deletedFileRetention(snapshot: DeltaSnapshot): number {
