@@ -15,6 +15,7 @@ import { planLines } from './text/plan';
 export interface ChangeOptions extends TableOptions, SparkOptions {
   yes?: boolean;
   savePlan?: string;
+  details?: boolean;
   upgradeProtocol?: boolean;
 }
 
@@ -28,6 +29,7 @@ export function withUpgradeOption(command: Command): Command {
 export function withChangeOptions(command: Command): Command {
   command
     .option('--yes', 'apply the plan')
+    .option('--details', "also print the plan's general notes, and what stays as it is")
     .addOption(textOption('--save-plan <FILE>', 'save the plan, for `lakewright apply`'));
   return withJson(command, 'plan, savedTo, result (null unless applied)');
 }
@@ -50,12 +52,12 @@ export function reportResult(session: Session, plan: Plan, result: ApplyResult):
 export async function reviewPlan(
   session: Session,
   plan: Plan,
-  { yes, savePlan, upgradeProtocol }: ChangeOptions,
+  { yes, savePlan, details, upgradeProtocol }: ChangeOptions,
 ): Promise<void> {
   const { output } = session;
   const { address } = plan.table;
   output.members({ plan });
-  output.text(planLines(plan));
+  output.text(planLines(plan, { details }));
   const saved = savePlan
     ? await session.call('plan.save', { address, plan, path: savePlan })
     : null;

@@ -12,7 +12,8 @@ import { reportSetback, undoLines } from './outcomes';
 import type { Session } from './session';
 import { commitHeadings, commitRow } from './text/commits';
 import { facts, grid } from './text/grid';
-import { bold, green, linesOf, section, yellow, type Line } from './text/lines';
+import { bold, green, linesOf, section, type Line } from './text/lines';
+import { noteLines, warningLines } from './text/plan';
 
 export interface SparkOptions {
   spark?: string | true;
@@ -74,10 +75,8 @@ function jobLines(job: SparkJob): Line[] {
       ['Rewrites', `at most ${plural(files, 'file')}, of ${bytes(size)}`],
     ]),
     ...section('Spark SQL', linesOf(job.sql)),
-    ...section(
-      'Risks',
-      job.risks.map(({ severity, message }) => [yellow(severity), '  ', message]),
-    ),
+    ...warningLines(job.risks),
+    ...noteLines(job.risks),
   ];
 }
 

@@ -49,3 +49,17 @@ export function changedCells({ before, after }: SampleRow): number[] {
   if (!before || !after) return [];
   return after.flatMap((cell, index) => (cell === before[index] ? [] : [index]));
 }
+
+/**
+ * The sample's columns in the order to show them, and the names of those that change. These follow
+ * the first column, which tells the rows apart, so that a wide table cannot hide them.
+ */
+export function sampleLayout({ columns, rows }: RowSample): { order: number[]; changed: string[] } {
+  const changed = new Set(rows.flatMap(changedCells));
+  const leads = (column: number) => column === 0 || changed.has(column);
+  const all = [...columns.keys()];
+  return {
+    order: [...all.filter(leads), ...all.filter((column) => !leads(column))],
+    changed: columns.filter((_, column) => changed.has(column)),
+  };
+}

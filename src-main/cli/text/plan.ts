@@ -1,9 +1,10 @@
-import type { Plan, PlanEffect, PlanItem } from '../../contract/plans';
-import { bytes, count } from '../../contract/text';
+import { sortedRisks, takenAway, whatStays } from '../../contract/plan-text';
+import type { Plan, PlanEffect, PlanItem, Risk } from '../../contract/plans';
+import { bytes, count, listed, plural } from '../../contract/text';
 import { isEstimated } from '../../contract/work';
 import { repairLines } from './doctor';
 import { facts, grid, right } from './grid';
-import { bold, dim, section, yellow, type Line, type Span } from './lines';
+import { bold, dim, red, section, yellow, type Line, type Span } from './lines';
 import { cleanupLines } from './maintenance';
 import { schemaChanges, valueChange } from './values';
 import { workLines } from './work';
@@ -36,23 +37,43 @@ function itemRow(item: PlanItem): Span[] {
   return [mark, dim(item.topic), ...rest, dim(item.note ?? '')];
 }
 
+function riskLines(title: string, risks: Risk[]): Line[] {
+  const rows = risks.map(({ severity, message }) => [
+    (severity === 'warning' ? yellow : dim)(severity),
+    message,
+  ]);
+  return section(title, grid(rows));
+}
+
+export const warningLines = (risks: Risk[]) => riskLines('Risks', sortedRisks(risks).shown);
+export const noteLines = (risks: Risk[]) => riskLines('Good to know', sortedRisks(risks).general);
+
+function detailLines({ effect: { unchangedColumns, items }, risks }: Plan): Line[] {
+  const columns = unchangedColumns.length > 0 ? [['=  ', unchangedColumns.join(', ')]] : [];
+  return [
+    ...section('Stays as it is', [...columns, ...grid(items.filter(stays).map(itemRow))]),
+    ...noteLines(risks),
+  ];
+}
+
+function foldedLines(plan: Plan): Line[] {
+  const [same, notes] = [whatStays(plan), sortedRisks(plan.risks).general.length];
+  const folded = [
+    ...(same ? [`what stays as it is (${same})`] : []),
+    ...(notes > 0 ? [plural(notes, 'general note')] : []),
+  ];
+  return folded.length > 0 ? [[], [dim(`Add --details to see ${listed(folded)}.`)]] : [];
+}
+
 /** The one printer for every kind of plan. */
-export function planLines({
-  title,
-  summary,
-  table,
-  baseVersion,
-  effect,
-  risks,
-  repair,
-  work,
-  cleanup,
-}: Plan): Line[] {
-  const { unchangedColumns, items } = effect;
-  const sameColumns = unchangedColumns.length > 0 ? [['=  ', unchangedColumns.join(', ')]] : [];
+export function planLines(plan: Plan, { details }: { details?: boolean } = {}): Line[] {
+  const { title, summary, table, baseVersion, effect, risks, repair, work, cleanup } = plan;
+  const losses = takenAway(plan);
   return [
     [bold(title)],
     [summary],
+    ...(losses.length > 0 ? [[], [red('Takes away: '), losses.join('; ')]] : []),
+    ...warningLines(risks),
     [],
     ...facts([
       ['Table', table.address.table],
@@ -64,17 +85,8 @@ export function planLines({
       : section('Effect', effectLines(effect, isEstimated({ effect, work })))),
     ...(work ? workLines(work) : []),
     ...(repair ? repairLines(repair) : []),
-    ...section('Columns', [...schemaChanges(effect.schema), ...sameColumns]),
-    ...section('Also changes', grid(items.filter((item) => !stays(item)).map(itemRow))),
-    ...section('Stays as it is', grid(items.filter(stays).map(itemRow))),
-    ...section(
-      'Risks',
-      grid(
-        risks.map(({ severity, message }) => [
-          (severity === 'warning' ? yellow : dim)(severity),
-          message,
-        ]),
-      ),
-    ),
+    ...section('Columns', schemaChanges(effect.schema)),
+    ...section('Also changes', grid(effect.items.filter((item) => !stays(item)).map(itemRow))),
+    ...(details ? detailLines(plan) : foldedLines(plan)),
   ];
 }

@@ -1,18 +1,21 @@
 import { bytes } from '../../contract/text';
-import { changedCells, type PlanWork } from '../../contract/work';
+import { changedCells, sampleLayout, type PlanWork } from '../../contract/work';
 import { rowChangeCells } from './row-diff';
 import { facts, grid } from './grid';
-import { section, type Line } from './lines';
+import { dim, section, type Line } from './lines';
 
 export function workLines({ readBytes, writeBytes, sample }: PlanWork): Line[] {
-  const rows = sample.rows.map((row) =>
-    rowChangeCells({
+  const { order, changed } = sampleLayout(sample);
+  const inOrder = <T>(cells: T[]) => order.flatMap((column) => cells.slice(column, column + 1));
+  const rows = sample.rows.map((row) => {
+    const [mark = '', ...cells] = rowChangeCells({
       kind: row.kind,
       changed: changedCells(row),
       before: row.before ?? [],
       after: row.after ?? [],
-    }),
-  );
+    });
+    return [mark, ...inOrder(cells)];
+  });
   return [
     ...section(
       'Work',
@@ -21,6 +24,9 @@ export function workLines({ readBytes, writeBytes, sample }: PlanWork): Line[] {
         ['Writes', writeBytes === 0 ? 'no data' : `about ${bytes(writeBytes)}`],
       ]),
     ),
-    ...section('Sample rows', rows.length > 0 ? grid(rows, ['', ...sample.columns]) : []),
+    ...section('Sample rows', [
+      ...(changed.length > 0 ? [[dim('Changed in these rows: '), changed.join(', ')]] : []),
+      ...(rows.length > 0 ? grid(rows, ['', ...inOrder(sample.columns)]) : []),
+    ]),
   ];
 }

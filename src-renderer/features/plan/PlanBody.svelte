@@ -1,5 +1,6 @@
 <script lang="ts">
   import { commandLine } from '../../../src-main/contract/command-line';
+  import { takenAway, whatStays } from '../../../src-main/contract/plan-text';
   import type { Plan, PlanTopic } from '../../../src-main/contract/plans';
   import { plural } from '../../../src-main/contract/text';
   import { isEstimated } from '../../../src-main/contract/work';
@@ -33,6 +34,7 @@
 
   const { effect, table } = $derived(plan);
   const command = $derived(commandLine(table.address, plan.intent, storeFlags));
+  const losses = $derived(takenAway(plan));
   const items = $derived(effect.items.map((item) => valueLine(topics[item.topic], item)));
   const changes = $derived([
     ...effect.schema.map(schemaLine),
@@ -69,6 +71,13 @@
       {/if}
     </p>
   </div>
+  {#if losses.length > 0}
+    <p class="losses wrap" data-tone="danger" role="note" aria-label="Takes away">
+      <strong class="toned">Takes away</strong>
+      {losses.join('; ')}
+    </p>
+  {/if}
+  <Risks risks={plan.risks} only="shown" />
   {#if plan.cleanup}<CleanupEffect {plan} cleanup={plan.cleanup} />{:else}
     <div class="totals">
       <TotalsChange
@@ -78,16 +87,21 @@
         isEstimate={isEstimated(plan)}
       />
     </div>{/if}
-  <Risks risks={plan.risks} />
   {#if plan.repair}<RepairEffect repair={plan.repair} />{/if}
   {#if plan.work}<WorkEffect work={plan.work} />{/if}
-  {#if changes.length + stays.length > 0}
-    <Section
-      title="Columns and settings"
-      detail={changes.length > 0 ? plural(changes.length, 'change') : 'no changes'}
-    >
-      <ChangeTable lines={[...changes, ...stays]} />
+  {#if changes.length > 0}
+    <Section title="Columns and settings" detail={plural(changes.length, 'change')}>
+      <ChangeTable lines={changes} />
     </Section>
+  {/if}
+  {#if stays.length > 0}
+    <details>
+      <summary>
+        <strong>Stays as it is</strong>
+        <span class="muted">{whatStays(plan)}</span>
+      </summary>
+      <ChangeTable lines={stays} />
+    </details>
   {/if}
   {#if (!plan.work && effect.files.added !== 0) || effect.files.removed !== 0}
     <details bind:open={showFiles}>
@@ -100,6 +114,7 @@
       <div class="files fill"><FileChanges {files} /></div>
     </details>
   {/if}
+  <Risks risks={plan.risks} only="general" />
   <div class="command row">
     <code class="grow wrap" role="group" aria-label="Equivalent command">
       {#each command.split(/(--[a-z-]+)/) as part, index (index)}<span
@@ -122,6 +137,16 @@
   }
   .catalog {
     flex: 1 1 40%;
+  }
+  .losses {
+    padding: 8px 12px;
+    border-left: 3px solid var(--tone);
+    border-radius: var(--radius);
+    background: var(--tint);
+    font-weight: 500;
+  }
+  .losses strong {
+    margin-right: 6px;
   }
   .totals {
     padding: 9px 14px;

@@ -13,6 +13,7 @@
   import { connectionOf } from '../connections/status.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
   import SparkDialog from '../spark/SparkDialog.svelte';
+  import CommitButton from './CommitButton.svelte';
   import ConsentFields from './ConsentFields.svelte';
   import PlanBody from './PlanBody.svelte';
   import PlanOptions from './PlanOptions.svelte';
@@ -111,9 +112,9 @@
           Plan again
         </Button>
       {:else}
-        <Button variant="primary" {refusal} onclick={apply}>
+        <CommitButton subject={review.ready} {refusal} oncommit={apply}>
           <span class="action truncate">{plan.value?.title ?? 'Apply'}</span>
-        </Button>
+        </CommitButton>
       {/if}
     {/snippet}
   </Dialog>

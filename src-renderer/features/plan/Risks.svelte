@@ -1,15 +1,40 @@
+<!-- @component A plan's warnings, with its general notes behind one disclosure. -->
 <script lang="ts">
+  import { sortedRisks } from '../../../src-main/contract/plan-text';
   import type { Risk } from '../../../src-main/contract/plans';
+  import { plural } from '../../../src-main/contract/text';
   import { forWindow } from '../../text/hints';
   import Banner from '../../ui/Banner.svelte';
 
-  const { risks }: { risks: Risk[] } = $props();
+  /** `only` is for showing the two in different places. */
+  const { risks, only }: { risks: Risk[]; only?: 'shown' | 'general' } = $props();
 
-  const rank = ({ severity }: Risk) => (severity === 'warning' ? 0 : 1);
+  const { shown, general } = $derived(sortedRisks(risks));
 </script>
 
-{#each risks.toSorted((a, b) => rank(a) - rank(b)) as { code, severity, message }, index (index)}
+{#each only === 'general' ? [] : shown as { code, severity, message }, index (index)}
   <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>
     {code === 'source-reading' ? forWindow(message) : message}
   </Banner>
 {/each}
+{#if only !== 'shown' && general.length > 0}
+  <details>
+    <summary>
+      <strong>Good to know</strong>
+      <span class="muted">{plural(general.length, 'note')}</span>
+    </summary>
+    <ul>
+      {#each general as { message }, index (index)}<li class="wrap">{message}</li>{/each}
+    </ul>
+  </details>
+{/if}
+
+<style>
+  ul {
+    display: grid;
+    gap: 4px;
+    margin-top: 6px;
+    padding-left: 28px;
+    list-style: disc;
+  }
+</style>

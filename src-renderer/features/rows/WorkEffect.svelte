@@ -1,7 +1,7 @@
 <!-- @component What a plan reads and writes, and some of its rows before and after. -->
 <script lang="ts">
   import { bytes, count } from '../../../src-main/contract/text';
-  import { changedCells, type PlanWork } from '../../../src-main/contract/work';
+  import { changedCells, sampleLayout, type PlanWork } from '../../../src-main/contract/work';
   import { oneLine } from '../../text/names';
   import Capped from '../../ui/Capped.svelte';
   import { scrollable } from '../../ui/scrollable';
@@ -15,14 +15,9 @@
   const total = $derived(
     counts.removed === null ? null : counts.added + counts.changed + counts.removed,
   );
+  const layout = $derived(sampleLayout(sample));
   const changedColumns = $derived(new Set(sample.rows.flatMap(changedCells)));
   const shown = $derived(count(sample.rows.length));
-
-  /** In a wide table, the changed cells could otherwise all be out of sight. */
-  function revealChange(sheet: HTMLElement): void {
-    const cell = sheet.querySelector('mark')?.closest('td');
-    if (cell) sheet.scrollLeft = cell.offsetLeft + cell.offsetWidth - sheet.clientWidth;
-  }
 </script>
 
 <p class="muted">
@@ -32,9 +27,15 @@
 </p>
 {#if sample.rows.length > 0}
   <Section title="Sample rows" detail={total === null ? shown : `${shown} of ${count(total)}`}>
-    <Capped items={[...sample.columns.keys()]} matters={(column) => changedColumns.has(column)}>
+    {#if layout.changed.length > 0}
+      <p class="wrap">
+        <span class="muted">Changed in these rows:</span>
+        <span class="mono">{layout.changed.map(oneLine).join(', ')}</span>
+      </p>
+    {/if}
+    <Capped items={layout.order} matters={(column) => changedColumns.has(column)}>
       {#snippet children(columns)}
-        <div class="sample" {@attach scrollable} {@attach revealChange}>
+        <div class="sample" {@attach scrollable}>
           <table class="sheet mono" aria-label="Sample rows">
             <thead>
               <tr>

@@ -19,6 +19,7 @@
   import Waiting from '../../ui/Waiting.svelte';
   import { connectionOf, lockOn } from '../connections/status.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
+  import CommitButton from '../plan/CommitButton.svelte';
   import Risks from '../plan/Risks.svelte';
   import { clusterFor } from './cluster.svelte';
   import ClusterFields from './ClusterFields.svelte';
@@ -112,13 +113,13 @@
     {#if end?.outcome === 'conflicted'}
       <Button variant="primary" onclick={onreplan}>Plan again</Button>
     {:else if !isOver}
-      <Button
-        variant="primary"
+      <CommitButton
+        subject={running || notReady ? undefined : job.value}
         refusal={running ? 'It is running.' : (notReady ?? lockOn(connection.value))}
-        onclick={start}
+        oncommit={start}
       >
         Run on Spark
-      </Button>
+      </CommitButton>
     {/if}
   {/snippet}
 </Dialog>

@@ -1,0 +1,81 @@
+import { versionsWith } from './maintenance';
+import type { Plan, PlanItem, Risk } from './plans';
+import { count, listed, plural } from './text';
+
+/** What the window and the command line both say of a plan, and in what order. */
+
+const MOST_NAMES = 5;
+
+function named(noun: string, names: string[]): string[] {
+  if (names.length === 0) return [];
+  const more = names.length > MOST_NAMES ? [`${count(names.length - MOST_NAMES)} more`] : [];
+  const list = listed([...names.slice(0, MOST_NAMES), ...more]);
+  return [noun ? `the ${noun}${names.length > 1 ? 's' : ''} ${list}` : `the ${list}`];
+}
+
+function lostRows({ intent, effect: { before, after }, work, repair }: Plan): string[] {
+  if (repair?.losses.length) {
+    const rows = repair.losses.map((loss) => loss.rows);
+    const files = plural(rows.length, 'file');
+    if (rows.includes(null)) return [`the rows of ${files}`];
+    const total = rows.reduce((sum: number, each) => sum + (each ?? 0), 0);
+    return [`${plural(total, 'row')} in ${files}`];
+  }
+  if (work) {
+    const { removed, changed } = work.counts;
+    // A rewrite is refused if it would lose a value.
+    const overwrites = changed > 0 && intent.kind !== 'rewrite-column';
+    return [
+      ...(removed === 0 ? [] : [removed === null ? 'rows, uncounted' : plural(removed, 'row')]),
+      ...(overwrites ? [`the old values in ${plural(changed, 'row')}`] : []),
+    ];
+  }
+  const fewer = before.rows === null || after.rows === null ? 0 : before.rows - after.rows;
+  return fewer > 0 && !repair ? [`${plural(fewer, 'row')} on balance`] : [];
+}
+
+/** What the plan takes away, as phrases such as "6 rows" and "the column email". */
+export function takenAway(plan: Plan): string[] {
+  const { effect, cleanup } = plan;
+  const removed = (topic: PlanItem['topic']) =>
+    effect.items
+      .filter((item) => item.topic === topic && item.before !== null && item.after === null)
+      .map(({ key }) => key);
+  const dropped = effect.schema.filter(({ kind }) => kind === 'dropped');
+  const versions = cleanup ? versionsWith('lost', cleanup.versions) : 0;
+  return [
+    ...lostRows(plan),
+    ...named(
+      'column',
+      dropped.map(({ column }) => column),
+    ),
+    ...named('constraint', removed('constraint')),
+    ...named('setting', removed('property')),
+    ...named('', removed('ref')),
+    ...(cleanup && versions > 0 ? [plural(versions, cleanup.versionNoun)] : []),
+    ...(cleanup?.files ? [`${plural(cleanup.files, 'file')}, for good`] : []),
+  ];
+}
+
+/** `shown` are in plain view, warnings first. `general` are shown on request. */
+export function sortedRisks(risks: Risk[]): { shown: Risk[]; general: Risk[] } {
+  const notes = risks.filter(({ severity }) => severity === 'note');
+  // How a file was read decides the values that are written, so it is never general.
+  const isGeneral = ({ code }: Risk) => code !== 'source-reading';
+  return {
+    shown: [
+      ...risks.filter(({ severity }) => severity === 'warning'),
+      ...notes.filter((note) => !isGeneral(note)),
+    ],
+    general: notes.filter(isGeneral),
+  };
+}
+
+/** As in "5 columns and 2 settings". Empty if the plan lists nothing that stays. */
+export function whatStays({ effect: { unchangedColumns, items } }: Plan): string {
+  const settings = items.filter(({ before, after }) => before === after);
+  return listed([
+    ...(unchangedColumns.length > 0 ? [plural(unchangedColumns.length, 'column')] : []),
+    ...(settings.length > 0 ? [plural(settings.length, 'setting')] : []),
+  ]);
+}
