@@ -1,8 +1,9 @@
 import type { DateOrder, DecimalMark, ReadOptions } from '../../../contract/sources';
-import { namedField, type DataType, type Field } from '../../model/schema';
+import { namedField, type Field } from '../../model/schema';
+import { CodeSigns } from './codes';
 import { shown } from './misfit';
 import type { Doubt } from './reader';
-import { DateShape, NumberShape } from './shapes';
+import { DateShape, NumberShape, typeOrText, type Inferred } from './shapes';
 import { NON_FINITE, readDate, readNumber, type Spelling } from './spellings';
 
 /** After this many values that are neither numbers nor dates, a column is plainly text. */
@@ -12,8 +13,6 @@ const WITH_UNIT = /^-?\p{Sc} ?-?\d[\d., ]*$|^-?\d[\d., ]*(\p{Sc}|%|[kmc]?[gm]|EU
 
 /** An address such as 10.100.200.150 also reads as a number with a decimal comma. */
 const ADDRESS = /^(?:(?:1?\d?\d|2[0-4]\d|25[0-5])(?:\.(?!$)|$)){4}$/;
-/** A postcode or a phone number would lose its first character. */
-const CODE = /^(0\d|\+\d[\d ]{6,}$)/;
 
 /** Counts the values that only one of two spellings can read. */
 class Votes<Choice extends string> {
@@ -40,7 +39,7 @@ export class CsvColumn {
   readonly #dates = new DateShape();
   readonly #counts = { boolean: 0, number: 0, date: 0, text: 0 };
   readonly #firsts: Partial<Record<string, { text: string; line: number }>> = {};
-  #isCode = false;
+  readonly #codes = new CodeSigns();
   #hasAddress = false;
 
   constructor(
@@ -50,9 +49,9 @@ export class CsvColumn {
 
   add(text: string | null | undefined, line: number): void {
     if (!text || this.#counts.text > ENOUGH_TEXT) return;
-    const kind = this.#takeDate(text)
+    const kind = this.#takeDate(text, line)
       ? 'date'
-      : this.#takeNumber(text)
+      : this.#takeNumber(text, line)
         ? 'number'
         : /^(true|false)$/i.test(text)
           ? 'boolean'
@@ -60,7 +59,7 @@ export class CsvColumn {
     if (this.#counts[kind]++ === 0) this.#firsts[kind] = { text, line };
   }
 
-  #takeNumber(text: string): boolean {
+  #takeNumber(text: string, line: number): boolean {
     const isBare = /^-?\d+$/.test(text) || NON_FINITE.test(text);
     const point = isBare ? text : readNumber(text, 'point');
     const comma = isBare ? text : readNumber(text, 'comma');
@@ -73,11 +72,11 @@ export class CsvColumn {
     }
     if (point === undefined || comma === undefined) this.marks.add(point ? 'point' : 'comma');
     else if (point !== comma) this.doubtfulMark ??= text.includes(',') ? ',' : '.';
-    this.#isCode ||= CODE.test(text);
+    this.#codes.add(text, point ?? comma ?? text, line);
     return true;
   }
 
-  #takeDate(text: string): boolean {
+  #takeDate(text: string, line: number): boolean {
     if (this.#dates.addPlain(text)) return true;
     if (text.length < 8 || /^-?\d*\.?\d*$/.test(text)) return false;
     const [dmy, mdy] = [readDate(text, 'dmy'), readDate(text, 'mdy', this.statedOrder === 'mdy')];
@@ -85,7 +84,7 @@ export class CsvColumn {
     if (iso === undefined) return false;
     if (!dmy || !mdy) this.orders.add(dmy ? 'dmy' : 'mdy');
     else this.orders.hasDoubts ||= dmy !== mdy;
-    this.#dates.add(iso);
+    this.#dates.add(text, iso, line);
     return true;
   }
 
@@ -98,10 +97,10 @@ export class CsvColumn {
   }
 
   field({ decimal = 'point' }: Spelling, doubts: Doubt[]): Field {
-    return namedField(this.name, this.#type(decimal, doubts));
+    return namedField(this.name, typeOrText(this.#type(decimal, doubts), [this.name], doubts));
   }
 
-  #type(decimal: DecimalMark, doubts: Doubt[]): DataType {
+  #type(decimal: DecimalMark, doubts: Doubt[]): Inferred {
     const [[kind] = [], [odd] = []] = Object.entries(this.#counts)
       .filter(([, times]) => times > 0)
       .sort((a, b) => b[1] - a[1]);
@@ -117,10 +116,12 @@ export class CsvColumn {
         path: [this.name],
         reason: `line ${text.line} has a unit in ${shown(text.text)}`,
       });
-    const isCode = this.#isCode || (this.#hasAddress && this.marks.winner !== 'comma');
-    if (example || kind === 'text' || isCode) return { kind: 'string' };
+    if (example || kind === 'text') return { kind: 'string' };
     if (kind === 'boolean') return { kind };
-    return kind === 'date' ? this.#dates.type() : this.#numbers[decimal].type();
+    if (kind === 'date') return this.#dates.type();
+    if (this.#hasAddress && this.marks.winner !== 'comma')
+      return { reason: 'it holds IP addresses', isCertain: true };
+    return this.#codes.objection ?? this.#numbers[decimal].type();
   }
 }
 

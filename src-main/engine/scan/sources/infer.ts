@@ -23,9 +23,12 @@ export async function inferSchema(
   const opened = await openAll(context, source, known, task);
   await context.database.withSession(task, async (session) => {
     for (const one of opened) {
-      const doubt = ({ path, reason }: Doubt) => {
+      const doubt = ({ path, reason, isCertain }: Doubt) => {
         const remark = `column ${path.join('.')} is read as text, since ${reason}`;
-        doubts.push({ column: path[0] ?? '', risk: noteOn(one.file, remark, 'warning') });
+        doubts.push({
+          column: path[0] ?? '',
+          risk: noteOn(one.file, remark, isCertain ? 'note' : 'warning'),
+        });
       };
       const found = await one.survey(session);
       found.doubts.forEach(doubt);

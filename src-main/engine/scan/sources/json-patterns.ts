@@ -20,6 +20,7 @@ const quoted = ({ source }: RegExp) => `"${source.slice(1, -1)}"`;
 export const DATE = quoted(PLAIN_DATE);
 export const TIMESTAMP = quoted(PLAIN_TIMESTAMP);
 export const ZONELESS_TIMESTAMP = TIMESTAMP.replace('Z?', '');
+export const ZONED_TIMESTAMP = TIMESTAMP.replace('Z?', 'Z');
 
 /** Such a key is spelled alike in JSON and in SQL. */
 export const PLAIN_KEY = /^[\w .$@:-]+$/;

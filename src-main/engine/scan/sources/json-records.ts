@@ -13,16 +13,19 @@ export type JsonRecord = { line: number } & ({ value: JsonObject } | { text: str
 const HINT = 'Each line must be one JSON object. If this is the last, the file may be cut short.';
 const NOT_DATA = /^(\/\/|#|```|$)/;
 const MAY_ROUND = /[:,[]\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+/** A number that JavaScript spells otherwise, such as 1.10, 1E5, -0 or 0.0000001. */
+const MAY_RESPELL = /[:,[]\s*(?:-0\b|-?[\d.]+[eE]|-?\d+\.(?:\d*0\b|0{6}))/;
 /** Strings, so as to step over them; numbers; Python's words for what JSON lacks; stray commas. */
 const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|NaN|-?Infinity|,(?=\s*[}\]])/g;
 /** No file can hold this, so it can carry a number's digits through `JSON.parse`. */
 const DIGITS_MARK = randomUUID().slice(0, 18);
 
-function protect(token: string): string {
+function protect(token: string, keepsSpelling: boolean): string {
   if (token.startsWith('"')) return token;
   if (token === ',') return '';
   if (!/\d/.test(token)) return `"${DIGITS_MARK}${token}"`;
-  const isExact = (token.length < 16 && !/e[+-]?\d{3}/i.test(token)) || String(+token) === token;
+  const isShort = !keepsSpelling && token.length < 16 && !/e[+-]?\d{3}/i.test(token);
+  const isExact = isShort || String(+token) === token;
   return isExact || Number.isNaN(+token) ? token : `"${DIGITS_MARK}${token}"`;
 }
 
@@ -38,24 +41,24 @@ function revive(value: Json | undefined): Json | undefined {
 }
 
 /** Like `parseJson`, but it takes NaN and trailing commas, and stays fast on long numbers. */
-export function parseRowJson(text: string): Json {
+export function parseRowJson(text: string, keepsSpelling = false): Json {
   const isSmall = isSurelyWithinLimits(text);
-  if (isSmall && !MAY_ROUND.test(text)) {
+  if (isSmall && !MAY_ROUND.test(text) && !(keepsSpelling && MAY_RESPELL.test(text))) {
     try {
       return JSON.parse(text) as Json;
     } catch {
       // Tried again below.
     }
   }
-  const mended = text.replace(TOKENS, protect);
+  const mended = text.replace(TOKENS, (token) => protect(token, keepsSpelling));
   const value = (isSmall ? JSON.parse(mended) : parseKeeping(mended, () => true)) as Json;
   return mended.includes(DIGITS_MARK) ? (revive(value) ?? null) : value;
 }
 
-function recordOf(file: SourceFile, text: string, line: number): JsonRecord {
+function recordOf(file: SourceFile, text: string, line: number, keepsSpelling = false): JsonRecord {
   let value: Json;
   try {
-    value = parseRowJson(text);
+    value = parseRowJson(text, keepsSpelling);
   } catch (error) {
     if (error instanceof PastLimit) throw pastLimitAt(file, line, error.limit);
     const reason = messageOf(error).replace(/(,| in JSON) .*/s, '');
@@ -65,7 +68,11 @@ function recordOf(file: SourceFile, text: string, line: number): JsonRecord {
   throw faultAt(file, line, `${text.slice(0, 40)} is not a JSON object`, HINT);
 }
 
-async function* byLine(pass: Pass, routine: RoutineLines): AsyncGenerator<JsonRecord[]> {
+async function* byLine(
+  pass: Pass,
+  routine: RoutineLines,
+  keepsSpelling: boolean,
+): AsyncGenerator<JsonRecord[]> {
   let [rest, line] = ['', 0];
   const records = (lines: string[]) => {
     const found: JsonRecord[] = [];
@@ -74,7 +81,10 @@ async function* byLine(pass: Pass, routine: RoutineLines): AsyncGenerator<JsonRe
       line++;
       if (!text.startsWith('{') && NOT_DATA.test(text)) continue;
       if (routine.has(text)) found.push({ line, text });
-      else found.push(recordOf(pass.file, text.endsWith(',') ? text.slice(0, -1) : text, line));
+      else
+        found.push(
+          recordOf(pass.file, text.endsWith(',') ? text.slice(0, -1) : text, line, keepsSpelling),
+        );
     }
     return found;
   };
@@ -91,7 +101,7 @@ async function* byLine(pass: Pass, routine: RoutineLines): AsyncGenerator<JsonRe
 }
 
 /** For objects that span lines or share one: an array, or the output of a pretty-printer. */
-async function* byBrace(pass: Pass): AsyncGenerator<JsonRecord[]> {
+async function* byBrace(pass: Pass, keepsSpelling: boolean): AsyncGenerator<JsonRecord[]> {
   let [open, line, firstLine, depth, arrays] = ['', 1, 1, 0, 0];
   let state: 'code' | 'string' | 'escape' | 'comment' = 'code';
   for await (const piece of textOf(pass)) {
@@ -110,7 +120,9 @@ async function* byBrace(pass: Pass): AsyncGenerator<JsonRecord[]> {
       } else if (depth > 0) {
         if (character === '"') state = 'string';
         if (character !== '}' || --depth > 0) continue;
-        records.push(recordOf(pass.file, open + piece.slice(start, at + 1), firstLine));
+        records.push(
+          recordOf(pass.file, open + piece.slice(start, at + 1), firstLine, keepsSpelling),
+        );
         open = '';
       } else if (character === (arrays === 0 ? '[' : ']')) arrays = 1 - arrays;
       else if ('/#`'.includes(character)) state = 'comment';
@@ -147,11 +159,17 @@ export function looksLikeJson(start: string): boolean {
   return /^(\[\s*)?\{\s*("|\}|$)|^\[$/.test(firstDataLine(start));
 }
 
-/** `routine` is updated between batches, from what the caller has made of them. */
+/**
+ * `routine` is updated between batches, from what the caller has made of them. `keepsSpelling` is
+ * for numbers that may go into a column of text, where 1.10 must not become 1.1.
+ */
 export function jsonRecords(
   pass: Pass,
   start: string,
   routine: RoutineLines,
+  keepsSpelling = false,
 ): AsyncGenerator<JsonRecord[]> {
-  return /^\{.*\},?$/s.test(firstDataLine(start)) ? byLine(pass, routine) : byBrace(pass);
+  return /^\{.*\},?$/s.test(firstDataLine(start))
+    ? byLine(pass, routine, keepsSpelling)
+    : byBrace(pass, keepsSpelling);
 }

@@ -2,10 +2,16 @@ import type { Session } from '../../duckdb/session';
 import type { Schema } from '../../model/schema';
 import type { SourceField } from './names';
 
-/** Why a column, or a field inside it, is read as text. */
-export interface Doubt {
-  path: string[];
+/** Why values that look like numbers or dates are read as text. */
+export interface Objection {
   reason: string;
+  /** No other type would keep them, so the user has nothing to decide. */
+  isCertain?: boolean;
+}
+
+/** Why a column, or a field inside it, is read as text. */
+export interface Doubt extends Objection {
+  path: string[];
 }
 
 /** What a whole file turned out to hold. A column with no value in it is `void`. */

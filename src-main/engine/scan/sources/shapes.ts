@@ -2,9 +2,11 @@ import { isSafeNumber } from 'lossless-json';
 import { isJsonObject, jsonText, numberText, type Json } from '../../model/json';
 import { requireWithin } from '../../model/limits';
 import { MAX_PRECISION, namedField, type DataType, type Field } from '../../model/schema';
+import { dateCodeObjection, mayBeCode } from './codes';
 import * as patterns from './json-patterns';
+import { shown } from './misfit';
 import { nameKey } from './names';
-import type { Doubt, Survey } from './reader';
+import type { Doubt, Objection, Survey } from './reader';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
 
 /**
@@ -15,11 +17,31 @@ import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spe
 /** An object with more keys than this, over all rows, is a map. */
 const MOST_MEMBERS = 1000;
 
+/** A type, or why there is none but text. */
+export type Inferred = DataType | Objection;
+
+/** The type, with a doubt added where it is text for a reason. */
+export function typeOrText(inferred: Inferred, path: string[], doubts: Doubt[]): DataType {
+  if ('kind' in inferred) return inferred;
+  doubts.push({ ...inferred, path });
+  return { kind: 'string' };
+}
+
+/** Whether these are the digits of a double, as `%.17g` or `%.18e` prints them. */
+function isPrintedDouble(digits: string, significant: string): boolean {
+  if (significant.length > 100) return false;
+  const printed = Math.abs(Number(digits)).toExponential(Math.max(0, significant.length - 1));
+  return printed.replace(/\.|e.*/g, '') === significant;
+}
+
 export class NumberShape {
   #whole = 1;
   #scale = 0;
   #isLong = true;
+  #isWhole = true;
   #isDouble = true;
+  /** The first number of which a double would lose digits. */
+  #rounded: string | undefined;
   #isFinite = true;
 
   /** `digits` is a number in plain form, or the name of one that is not finite. */
@@ -27,6 +49,7 @@ export class NumberShape {
     const point = digits.indexOf('.');
     if (digits.length < 16 && /^-?[\d.]+$/.test(digits)) {
       this.#widen(point < 0 ? digits.length : point, point < 0 ? 0 : digits.length - point - 1);
+      this.#isWhole &&= point < 0;
       this.#isLong &&= point < 0;
     } else if (NON_FINITE.test(digits)) {
       this.#isFinite = this.#isLong = false;
@@ -35,9 +58,12 @@ export class NumberShape {
         /(\d*)\.?(\d*)(?:e(.+))?$/i.exec(digits) ?? [];
       const shift = Number(exponent ?? 0);
       this.#widen(whole.length + shift, fraction.length - shift);
-      this.#isLong &&=
-        point < 0 && !exponent && BigInt.asIntN(64, BigInt(digits)) === BigInt(digits);
-      this.#isDouble &&= isSafeNumber(digits.replace(/^\+/, ''));
+      this.#isWhole &&= point < 0 && !exponent;
+      this.#isLong &&= this.#isWhole && BigInt.asIntN(64, BigInt(digits)) === BigInt(digits);
+      if (this.#rounded !== undefined || isSafeNumber(digits.replace(/^\+/, ''))) return;
+      this.#isDouble = false;
+      if (!isPrintedDouble(digits, (whole + fraction).replace(/^0+|0+$/g, '')))
+        this.#rounded = digits;
     }
   }
 
@@ -54,44 +80,61 @@ export class NumberShape {
     return `(?![-\\d.]{16})(?:${whole})${fraction}`;
   }
 
-  type(): DataType {
+  type(): Inferred {
     if (this.#isLong) return { kind: 'long' };
-    const fitsDecimal = this.#isFinite && this.#whole + this.#scale <= MAX_PRECISION;
-    if (this.#isDouble || !fitsDecimal) return { kind: 'double' };
-    return { kind: 'decimal', precision: MAX_PRECISION, scale: this.#scale };
+    const isId = this.#isWhole && this.#isFinite;
+    if (this.#isDouble && !isId) return { kind: 'double' };
+    if (this.#isFinite && this.#whole + this.#scale <= MAX_PRECISION)
+      return { kind: 'decimal', precision: MAX_PRECISION, scale: this.#scale };
+    if (this.#rounded === undefined && !isId) return { kind: 'double' };
+    const what = this.#rounded === undefined ? 'its numbers' : shown(this.#rounded);
+    return { reason: `no type of number keeps every digit of ${what} in this column` };
   }
 }
 
 export class DateShape {
-  #hasTime = false;
-  #hasZone = false;
-  #isFine = false;
+  #hasZoned = false;
+  #hasZoneless = false;
+  #objection: Objection | undefined;
 
   /** Whether the text is a date or timestamp in a form that nearly all are in. */
   addPlain(text: string): boolean {
     if (text.length === 10) return PLAIN_DATE.test(text);
     if (!PLAIN_TIMESTAMP.test(text)) return false;
-    this.#hasTime = true;
-    this.#hasZone ||= text.endsWith('Z');
+    this.#addTime(text.endsWith('Z'));
     return true;
   }
 
-  add(iso: string): void {
-    this.#hasTime ||= iso.includes('T');
-    this.#hasZone ||= zoneOf(iso) !== undefined;
-    this.#isFine ||= /[.,]\d{6}\d*[1-9]/.test(iso);
+  /** `iso` is what `text` reads as. */
+  add(text: string, iso: string, line: number): void {
+    if (iso.includes('T')) this.#addTime(zoneOf(iso) !== undefined);
+    if (mayBeCode(text, iso)) this.#objection ??= dateCodeObjection({ text, line });
+    if (!/[.,]\d{6}\d*[1-9]/.test(iso)) return;
+    const reason = `line ${line} has nanoseconds, which a new table's timestamps do not keep`;
+    this.#objection ??= { reason, isCertain: true };
+  }
+
+  #addTime(isZoned: boolean): void {
+    if (isZoned) this.#hasZoned = true;
+    else this.#hasZoneless = true;
   }
 
   pattern(): string {
-    const timestamp = this.#hasZone ? patterns.TIMESTAMP : patterns.ZONELESS_TIMESTAMP;
-    return this.#hasTime ? `${timestamp}|${patterns.DATE}` : patterns.DATE;
+    return [
+      ...(this.#hasZoned ? [patterns.ZONED_TIMESTAMP] : []),
+      ...(this.#hasZoneless ? [patterns.ZONELESS_TIMESTAMP] : []),
+      patterns.DATE,
+    ].join('|');
   }
 
-  /** Nanoseconds stay text, since a new table has no type that keeps them. */
-  type(): DataType {
-    if (this.#isFine) return { kind: 'string' };
-    return this.#hasTime
-      ? { kind: 'timestamp', zoned: this.#hasZone, unit: 'micros' }
+  type(): Inferred {
+    if (this.#objection) return this.#objection;
+    if (this.#hasZoned && this.#hasZoneless)
+      return {
+        reason: 'only some of its times have a zone. Give it a type to read the others as UTC',
+      };
+    return this.#hasZoned || this.#hasZoneless
+      ? { kind: 'timestamp', zoned: this.#hasZoned, unit: 'micros' }
       : { kind: 'date' };
   }
 }
@@ -166,7 +209,7 @@ export class JsonShape {
   }
 
   #take(value: NonNullable<Json>, line: number): Kind {
-    if (typeof value === 'string') return this.#takeText(value);
+    if (typeof value === 'string') return this.#takeText(value, line);
     if (typeof value === 'boolean') return 'boolean';
     if (Array.isArray(value)) {
       this.#element ??= this.#child();
@@ -184,7 +227,7 @@ export class JsonShape {
     return 'object';
   }
 
-  #takeText(text: string): Kind {
+  #takeText(text: string, line: number): Kind {
     if (this.#kinds.has('string')) return 'string';
     if (this.#dates.addPlain(text)) return 'date';
     // Export writes NaN as a string.
@@ -193,7 +236,7 @@ export class JsonShape {
       return 'number';
     }
     const iso = /^\d{4}-/.test(text) ? readDate(text, 'dmy') : undefined;
-    if (iso !== undefined) this.#dates.add(iso);
+    if (iso !== undefined) this.#dates.add(text, iso, line);
     return iso === undefined ? 'string' : 'date';
   }
 
@@ -242,8 +285,8 @@ export class JsonShape {
         path,
         reason: `"${example}" is not in ISO form. Give it a type to read dates`,
       });
-    if (kind === 'number') return this.#numbers.type();
-    if (kind === 'date') return this.#dates.type();
+    if (kind === 'number') return typeOrText(this.#numbers.type(), path, doubts);
+    if (kind === 'date') return typeOrText(this.#dates.type(), path, doubts);
     if (kind === 'list') {
       const type = (this.#element ?? new JsonShape()).#type(doubts, [...path, 'element']);
       return { kind, element: namedField('element', type) };

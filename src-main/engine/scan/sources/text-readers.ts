@@ -65,7 +65,9 @@ class JsonReader implements Reader {
     const manner = { decimal, dateOrder, isOrderStated: true, layout };
     const members = new MembersFit(target.fields, '', manner, target.excluded);
     const pass = new Pass(file, session.task, 'Checking');
-    const records = jsonRecords(pass, this.start, new RoutineLines(() => layout.pattern()));
+    const routine = new RoutineLines(() => layout.pattern());
+    const takesAnyValue = target.fields.some(({ isChosen }) => isChosen);
+    const records = jsonRecords(pass, this.start, routine, takesAnyValue);
     let hasRoutine = false;
     const rows = fitted(file, records, (record) => {
       if ('value' in record) return carried(members.fit(record.value), record.line);

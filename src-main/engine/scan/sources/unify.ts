@@ -10,6 +10,7 @@ import {
 import { indexOfName, nameKey } from './names';
 
 const INTEGER_DIGITS = { byte: 3, short: 5, int: 10, long: 19 };
+const DOUBLE_DIGITS = 15;
 
 /** Decides between two unnested types that have no common type. */
 export type Arbiter = (column: string, one: DataType, other: DataType) => DataType;
@@ -35,8 +36,14 @@ export function widerOf(one: DataType, other: DataType): DataType | undefined {
     };
   }
   const isNumber = (type: DataType) => digitsOf(type) ?? ['float', 'double'].includes(type.kind);
-  if (isNumber(one) && isNumber(other)) return { kind: 'double' };
+  // Whole numbers are checked as they are read, where a long fraction would be rounded unseen.
+  const isFine = [a, b].some(
+    (digits) => digits && digits.scale > 0 && digits.whole + digits.scale > DOUBLE_DIGITS,
+  );
+  if (isNumber(one) && isNumber(other)) return isFine ? undefined : { kind: 'double' };
   if (![one, other].every(({ kind }) => kind === 'date' || kind === 'timestamp')) return undefined;
+  if (one.kind === 'timestamp' && other.kind === 'timestamp' && one.zoned !== other.zoned)
+    return undefined;
   const zoned = [one, other].some((type) => type.kind === 'timestamp' && type.zoned);
   return { kind: 'timestamp', zoned, unit: 'micros' };
 }

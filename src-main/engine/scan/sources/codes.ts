@@ -1,0 +1,91 @@
+import { shown } from './misfit';
+import type { Objection } from './reader';
+
+interface Seen {
+  text: string;
+  line: number;
+}
+
+const LEADING_ZERO = /^[+-]?0\d/;
+const PHONE = /^\+\d[\d ]{6,}$/;
+/** Programs write a point or a sign, as in 1.0E5 and 1e+05. */
+const BARE_EXPONENT = /^\d+e\d+$/i;
+/** Its short first part also bounds what is remembered. */
+const VERSION = /^(\d{1,4})\.([1-9]\d*)$/;
+
+const at = ({ text, line }: Seen) => `line ${line} has ${shown(text)}`;
+
+/** Watches text that reads as numbers for signs that it is codes, whose spelling matters. */
+export class CodeSigns {
+  #certain: Objection | undefined;
+  #bareExponent: Seen | undefined;
+  #plus: Seen | undefined;
+  #minusZero: Seen | undefined;
+  #versions: [Seen, Seen] | undefined;
+  /** By whole part: the value with the fewest decimals, and the longest that ends in a zero. */
+  readonly #spellings = new Map<string, { shortest: Seen; padded?: Seen }>();
+  #hasDigits = false;
+  #hasFraction = false;
+  #hasNegative = false;
+  #isScientific = false;
+
+  /** `plain` is the number that `text` reads as. */
+  add(text: string, plain: string, line: number): void {
+    if (this.#certain) return;
+    this.#hasDigits ||= /\d/.test(plain);
+    if (LEADING_ZERO.test(text) || PHONE.test(text)) {
+      const reason = `${at({ text, line })}, whose ${PHONE.test(text) ? 'plus sign' : 'leading zero'} a number would lose`;
+      this.#certain = { reason, isCertain: true };
+      return;
+    }
+    if (text === '-0') this.#minusZero ??= { text, line };
+    else if (plain.startsWith('-')) this.#hasNegative = true;
+    else if (text.startsWith('+')) this.#plus ??= { text, line };
+    if (plain.includes('e') || plain.includes('E')) {
+      if (BARE_EXPONENT.test(text)) this.#bareExponent ??= { text, line };
+      else this.#isScientific = true;
+    } else if (plain.includes('.')) {
+      this.#hasFraction = true;
+      if (!this.#versions && !this.#hasNegative) this.#compare(text, line);
+    }
+  }
+
+  /** Prices have one length, so 1.10 is a version only beside the likes of 1.1 or 1.9. */
+  #compare(text: string, line: number): void {
+    const whole = VERSION.exec(text)?.[1];
+    if (whole === undefined) return;
+    const known = this.#spellings.get(whole) ?? { shortest: { text, line } };
+    this.#spellings.set(whole, known);
+    if (text.length < known.shortest.text.length) known.shortest = { text, line };
+    if (text.endsWith('0') && text.length > (known.padded?.text.length ?? 0))
+      known.padded = { text, line };
+    if (known.padded && known.padded.text.length > known.shortest.text.length)
+      this.#versions = [known.padded, known.shortest];
+  }
+
+  /** What is only a hint gives way to signs that the column holds quantities. */
+  get objection(): Objection | undefined {
+    if (this.#certain || this.#isScientific) return this.#certain;
+    const mayBe = (seen: string, what: string) => ({
+      reason: `${seen}, which may be ${what}. Give it a type to read numbers`,
+    });
+    if (!this.#hasDigits) return mayBe('it holds only words such as NaN', 'names');
+    const exponent = this.#bareExponent;
+    if (exponent && !(this.#hasFraction && exponent.text.includes('e')))
+      return mayBe(at(exponent), 'a code');
+    if (this.#hasNegative) return undefined;
+    if (this.#versions) return mayBe(this.#versions.map(at).join(' and '), 'versions or codes');
+    const signed = this.#plus ?? this.#minusZero;
+    return signed && !this.#hasFraction ? mayBe(at(signed), 'a code') : undefined;
+  }
+}
+
+/** A release such as 2024.1.2 reads as a date, and so does a part number such as 10-11-4711. */
+export function mayBeCode(text: string, iso: string): boolean {
+  if (iso.includes('T') || text.trim() === iso || /[a-z]/i.test(text)) return false;
+  return /^\d{4}\.(\d\.|\d\d\.\d$)/.test(text) || !/^(1[89]|2[01]|9999|0001)/.test(iso);
+}
+
+export function dateCodeObjection(seen: Seen): Objection {
+  return { reason: `${at(seen)}, which may be a code. Give it a type to read dates` };
+}
