@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { flag, option, repeatedOption } from './flags';
 import type { Risk } from './plans';
 import { rowSource, type RowSource } from './sources';
+import { sql } from './sql';
 import { formatNames, tableAddress } from './tables';
 
 const text = z.string().min(1);
@@ -26,7 +27,7 @@ const importIntent = z.strictObject({
   source: rowSource,
   columns,
   /** A predicate for the rows that the new ones replace; `true` for all. */
-  replace: text.optional(),
+  replace: sql.optional(),
   addColumns: z.boolean().optional(),
 });
 

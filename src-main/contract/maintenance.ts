@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { option, repeatedOption } from './flags';
 import type { ErrorData } from './errors';
+import { sql } from './sql';
 import { tableAddress } from './tables';
 import { bytes, plural } from './text';
 
@@ -20,7 +21,7 @@ const retention = {
 const optimizeIntent = z.strictObject({
   kind: z.literal('optimize'),
   /** Only the files that may hold a matching row. */
-  where: text.optional(),
+  where: sql.optional(),
   sortBy: z.array(text).min(1).optional(),
   targetBytes: z.int().min(MIN_TARGET_BYTES).optional(),
 });

@@ -3,12 +3,11 @@ import { dictionary } from './dictionary';
 import { option, repeatedOption } from './flags';
 import { sourceFlags } from './imports';
 import { rowSource } from './sources';
+import { sql } from './sql';
 import { quotedName, quotedPath } from './spark-quoting';
 
 export const MAX_EDITED_ROWS = 200;
 
-/** Spark SQL. It is never blank, so that a missing condition cannot mean every row. */
-const sql = z.string().regex(/\S/, 'It is empty.');
 const name = z.string().min(1);
 /** By column, each value as the grid shows it. */
 const cells = dictionary(z.string().nullable());

@@ -1,4 +1,5 @@
 import type { Method } from '../contract/methods';
+import { filterOf } from '../contract/sql';
 import { writeDemoLake } from '../engine/demo';
 import { compare, fileChangePage, summarise } from '../engine/operations/compare/versions';
 import { discoverTables } from '../engine/operations/discover';
@@ -53,7 +54,7 @@ export const inspectionHandlers: Handlers<Method & `${Group}.${string}`> = {
 
   async 'files.page'(engine, input, task) {
     const { table, snapshot } = await openVersion(engine, input, task);
-    return filePage(table, new Selection(snapshot, input.where), input, task);
+    return filePage(table, new Selection(snapshot, filterOf(input.where)), input, task);
   },
 
   async 'files.detail'(engine, input, task) {

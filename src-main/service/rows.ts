@@ -1,5 +1,6 @@
 import type { ExportRequest, Input, Method } from '../contract/methods';
 import type { Cell } from '../contract/rows';
+import { filterOf } from '../contract/sql';
 import type { Column } from '../contract/tables';
 import { toColumn } from '../engine/model/columns';
 import type { Task } from '../engine/model/context';
@@ -21,7 +22,7 @@ export type RowListener = (
 ) => void | Promise<void>;
 
 async function select(engine: Engine, input: Input<'rows.count'>, task: Task): Promise<Selection> {
-  return new Selection((await openVersion(engine, input, task)).snapshot, input.where);
+  return new Selection((await openVersion(engine, input, task)).snapshot, filterOf(input.where));
 }
 
 export async function exportWith(

@@ -14,7 +14,7 @@ async function* keptFiles(sifting: Sifting, task: Task): AsyncGenerator<DataFile
   }
 }
 
-/** A version's rows, narrowed by a predicate if there is one. */
+/** A version's rows, narrowed by a predicate if there is one. A blank predicate is an error. */
 export class Selection {
   readonly predicate: Expression | undefined;
 
@@ -22,7 +22,7 @@ export class Selection {
     readonly snapshot: Snapshot,
     where: string | undefined,
   ) {
-    this.predicate = where?.trim() ? parsePredicate(where, snapshot.schema) : undefined;
+    this.predicate = where === undefined ? undefined : parsePredicate(where, snapshot.schema);
   }
 
   /** The predicate over a scan of the snapshot. */

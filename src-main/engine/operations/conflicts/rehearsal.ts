@@ -89,7 +89,7 @@ export class Rehearser {
     }
     const where = operation.where?.trim() ?? '';
     const title = rehearsedNames[kind] + (where && ` where ${where}`);
-    const selection = new Selection(base, where);
+    const selection = new Selection(base, where || undefined);
     const matched = await this.#remembered(where, () => collectFiles(selection.files(task)));
     const known = await this.#rows(kind, selection, where || null, matched, deletionVectors);
     return supposed(title, known, matched);
