@@ -7,3 +7,4 @@ export { referencedColumns, type Expression } from './tree';
 export { parseClause } from './syntax/clauses';
 export { parseDataType, typeSql } from './syntax/data-types';
 export { parseDdl } from './syntax/ddl';
+export { dependsOnZone, inZone } from './zones';

@@ -1,11 +1,12 @@
 import { constantRange, type ColumnRange, type RangeLookup } from '../model/data-file';
 import { compareScalars } from '../model/scalars';
 import { isPrimitive, type DataType, type Scalar } from '../model/schema';
-import { isLossless, isTemporal, isTotal } from './casts/cast';
+import type { TimeZone } from '../model/time-zone';
+import { castValueIn, isLossless, isTemporal, isTotal } from './casts/cast';
 import { castValue } from './casts/values';
 import { definitionOf } from './functions';
 import { isFloating, isNumeric } from './numeric-types';
-import type { Expression, Node } from './tree';
+import { DATE, type Expression, type Node } from './tree';
 
 /** What the columns' ranges say about the values of an expression. Only floats can have NaN. */
 export type RangeOf = (ranges: RangeLookup) => ColumnRange;
@@ -44,16 +45,36 @@ function risingCastRange(range: ColumnRange, from: DataType, to: DataType): Colu
 }
 
 /** A string partition column that is compared with a number or a date is cast like this. */
-function constantCastRange(range: ColumnRange, from: DataType, to: DataType): ColumnRange {
+function constantCastRange(
+  range: ColumnRange,
+  from: DataType,
+  to: DataType,
+  zone?: TimeZone,
+): ColumnRange {
   const { min, max, hasNulls, hasValues } = range;
   if (hasValues === false) return { hasNulls, hasValues };
   if (min === undefined || max === undefined || isFloating(from)) return UNKNOWN;
-  const value = compareScalars(min, max) === 0 ? castValue(min, from, to) : undefined;
+  const value = compareScalars(min, max) === 0 ? castValueIn(zone, min, from, to) : undefined;
   return value === undefined || value === null ? UNKNOWN : { ...constantRange(value), hasNulls };
 }
 
-function castRange({ type: to, operand }: Node<'cast'>): RangeOf {
+/** Clocks are put back now and then, so order is kept only to within a day. */
+function zonedCastRange(range: ColumnRange, from: DataType, to: DataType, zone: TimeZone) {
+  const exact = constantCastRange(range, from, to, zone);
+  if (exact !== UNKNOWN || !isTemporal(from) || !isTemporal(to) || !isTotal(from, to)) return exact;
+  const { min, max, hasNulls, hasValues } = risingCastRange(range, from, to);
+  const day = castValue(1n, DATE, to) as bigint;
+  return {
+    min: mapBound(min, (bound) => (bound as bigint) - day),
+    max: mapBound(max, (bound) => (bound as bigint) + day),
+    hasNulls,
+    hasValues,
+  };
+}
+
+function castRange({ type: to, operand, zone }: Node<'cast'>): RangeOf {
   const [from, inner] = [operand.type, rangeOf(operand)];
+  if (zone) return (ranges) => zonedCastRange(inner(ranges), from, to, zone);
   const keepsOrder = [isNumeric, isTemporal].some((family) => family(from) && family(to));
   const convert =
     isLossless(from, to) || (keepsOrder && isTotal(from, to)) ? risingCastRange : constantCastRange;

@@ -1,5 +1,6 @@
 import { keyOf } from '../model/field-paths';
 import type { DataType, Field, FieldPath, Scalar } from '../model/schema';
+import type { TimeZone } from '../model/time-zone';
 
 export type Comparison = '=' | '<=>' | '<' | '<=' | '>' | '>=';
 export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%' | 'div';
@@ -16,6 +17,8 @@ export type Expression = { type: DataType } & (
       value: Scalar | null;
       /** Spark cuts a timestamp to microseconds. This keeps the rest for finer columns. */
       nanos?: Scalar;
+      /** The cast that gave this value, where it gives another in another time zone. */
+      origin?: Expression;
     }
   | { kind: 'column'; path: FieldPath }
   /** A field of a struct that is not itself a column, such as an array's element. */
@@ -28,9 +31,9 @@ export type Expression = { type: DataType } & (
   | { kind: 'like'; operand: Expression; pattern: string }
   | { kind: 'arithmetic'; operator: ArithmeticOperator; left: Expression; right: Expression }
   | { kind: 'case'; branches: Branch[]; otherwise: Expression }
-  | { kind: 'cast'; operand: Expression; onFailure: 'error' | 'null' }
+  | { kind: 'cast'; operand: Expression; onFailure: 'error' | 'null'; zone?: TimeZone }
   | { kind: 'subscript'; operand: Expression; key: Expression }
-  | { kind: 'call'; name: string; operands: Expression[] }
+  | { kind: 'call'; name: string; operands: Expression[]; zone?: TimeZone }
 );
 
 export type Node<Kind extends Expression['kind']> = Expression & { kind: Kind };

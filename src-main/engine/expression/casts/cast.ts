@@ -1,8 +1,11 @@
 import { formatScalar } from '../../model/scalars';
 import { INTEGER_BITS, isInteger, isPrimitive, typeName, type DataType } from '../../model/schema';
+import type { Scalar } from '../../model/schema';
+import { TICKS_PER_SECOND } from '../../model/temporal';
+import { isZoneless, type TimeZone } from '../../model/time-zone';
 import { invalid, unsupported } from '../errors';
 import { isExact, isFloating, isNumeric, scaleOf, wholeDigits } from '../numeric-types';
-import { literal, type Expression, type Node } from '../tree';
+import { constantOf, literal, type Expression, type Node } from '../tree';
 import { castValue } from './values';
 
 const EXAMPLES: Partial<Record<DataType['kind'], string>> = {
@@ -19,6 +22,34 @@ export function isTemporal(type: DataType): boolean {
 
 export function isNanoseconds(type: DataType): boolean {
   return type.kind === 'timestamp' && type.unit === 'nanos';
+}
+
+export function isInstant(type: DataType): boolean {
+  return type.kind === 'timestamp' && type.zoned;
+}
+
+/** Whether a cast leads from an instant to what a clock or a calendar shows, or back. */
+export function crossesZone(operand: Expression, to: DataType): boolean {
+  const text = constantOf(operand);
+  if (typeof text === 'string' && !isZoneless(text)) return false;
+  return isInstant(operand.type) !== isInstant(to);
+}
+
+/** `castValue` in a session of that zone. */
+export function castValueIn(
+  zone: TimeZone | undefined,
+  value: Scalar,
+  from: DataType,
+  to: DataType,
+) {
+  const perSecond = (type: DataType) => TICKS_PER_SECOND[isNanoseconds(type) ? 'nanos' : 'micros'];
+  if (!zone || isInstant(from) === isInstant(to)) return castValue(value, from, to);
+  if (isInstant(from)) return castValue(zone.toLocal(value as bigint, perSecond(from)), from, to);
+  const converted = castValue(value, from, to);
+  const isLocal = typeof value !== 'string' || isZoneless(value);
+  return isLocal && typeof converted === 'bigint'
+    ? zone.toInstant(converted, perSecond(to))
+    : converted;
 }
 
 export function sameType(left: DataType, right: DataType): boolean {
@@ -71,15 +102,20 @@ function castLiteral(
   operand: Node<'literal'>,
   type: DataType,
   onFailure: 'error' | 'null',
+  zone: TimeZone | undefined,
 ): Expression {
   const { value, type: from } = operand;
   if (value === null || !isPrimitive(from)) return literal(type, null);
+  const finer = zone && crossesZone(operand, type) ? undefined : operand.nanos;
   const converted =
-    (isNanoseconds(type) ? operand.nanos : undefined) ?? castValue(value, from, type);
+    (isNanoseconds(type) ? finer : undefined) ?? castValueIn(zone, value, from, type);
   if (converted !== undefined) {
-    if (type.kind !== 'timestamp') return literal(type, converted);
-    const nanos = operand.nanos ?? castValue(value, from, { ...type, unit: 'nanos' }) ?? undefined;
-    return { ...literal(type, converted), nanos };
+    const folded = literal(type, converted);
+    if (operand.origin ?? crossesZone(operand, type))
+      folded.origin = { kind: 'cast', type, operand, onFailure };
+    if (type.kind !== 'timestamp') return folded;
+    const nanos = finer ?? castValueIn(zone, value, from, { ...type, unit: 'nanos' }) ?? undefined;
+    return { ...folded, nanos };
   }
   // To Spark, literals such as 'today' are dates.
   if (onFailure === 'null' && !isTemporal(type)) return { kind: 'cast', type, operand, onFailure };
@@ -93,12 +129,13 @@ export function cast(
   operand: Expression,
   type: DataType,
   onFailure: 'error' | 'null' = 'error',
+  zone?: TimeZone,
 ): Expression {
   if (typeName(operand.type) === typeName(type)) return operand;
   if (operand.type.kind === 'void') return literal(type, null);
   if (!isSupported(operand, type)) {
     throw unsupported(`A cast from ${typeName(operand.type)} to ${typeName(type)}`);
   }
-  if (operand.kind === 'literal') return castLiteral(operand, type, onFailure);
-  return { kind: 'cast', type, operand, onFailure };
+  if (operand.kind === 'literal') return castLiteral(operand, type, onFailure, zone);
+  return { kind: 'cast', type, operand, onFailure, ...(zone && { zone }) };
 }

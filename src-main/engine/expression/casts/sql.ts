@@ -1,10 +1,12 @@
 import { sqlType } from '../../duckdb/sql';
 import { isInteger, typeName, type DataType } from '../../model/schema';
+import { STATES_ZONE } from '../../model/time-zone';
 import { isFloating } from '../numeric-types';
 import { textSql, failureSql } from '../sql-text';
 import { INT, TIMESTAMP_NTZ, type Node } from '../tree';
-import { isNanoseconds, isTemporal, isTotal } from './cast';
+import { isInstant, isNanoseconds, isTemporal, isTotal } from './cast';
 import * as formats from './from-text';
+import { toInstantSql, toLocalSql } from './zone-sql';
 
 /** Text that Spark may be able to cast although we cannot, so that TRY_CAST must not give null. */
 const DOUBTFUL_TEXT: Partial<Record<DataType['kind'], string>> = {
@@ -123,7 +125,7 @@ function numberSql(sql: string, from: DataType, to: DataType): string {
   return isTotal(from, to) ? as(sql, to) : tryAs(sql, to);
 }
 
-export function castSql(
+function utcCastSql(
   { type: to, operand: { type: from }, onFailure }: Node<'cast'>,
   sql: string,
 ): string {
@@ -141,4 +143,18 @@ export function castSql(
   if (!mustFail) return attempt;
   const failure = failureSql(`Cannot cast this value to ${typeName(to)}: `, sql);
   return `coalesce(${attempt}, CASE WHEN ${mustFail} THEN ${failure} END)`;
+}
+
+export function castSql(node: Node<'cast'>, sql: string): string {
+  const {
+    type: to,
+    operand: { type: from },
+    zone,
+  } = node;
+  if (!zone || isInstant(from) === isInstant(to)) return utcCastSql(node, sql);
+  if (isInstant(from)) return utcCastSql(node, toLocalSql(sql, from, zone));
+  const inUtc = utcCastSql(node, sql);
+  const instant = toInstantSql(inUtc, to, zone);
+  if (from.kind !== 'string') return instant;
+  return `CASE WHEN ${matches(sql, STATES_ZONE)} THEN ${inUtc} ELSE ${instant} END`;
 }

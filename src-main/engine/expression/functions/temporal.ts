@@ -1,7 +1,9 @@
 import { fromEpochDay } from '../../model/calendar';
 import { isInteger, typeName } from '../../model/schema';
+import type { TimeZone } from '../../model/time-zone';
 import { cast } from '../casts/cast';
 import { temporalSql } from '../casts/sql';
+import { localOffsetSql, offsetSql, toLocalSql } from '../casts/zone-sql';
 import { coerce } from '../coercion';
 import { invalid, unsupported } from '../errors';
 import { textSql, failureSql } from '../sql-text';
@@ -58,14 +60,26 @@ function strftimeFormat(operand: Expression | undefined): string {
   });
 }
 
-const zoneless = (sql = ''): string => temporalSql(sql, TIMESTAMP, TIMESTAMP_NTZ);
+const zoneless = (sql = '', zone?: TimeZone): string =>
+  temporalSql(toLocalSql(sql, TIMESTAMP, zone), TIMESTAMP, TIMESTAMP_NTZ);
+
+/** Where the result occurs twice, Spark keeps the time's own offset for a day or less. */
+function truncatedInZone(time: string, unit: string, zone: TimeZone): string {
+  const own = offsetSql(zone, 'epoch_us(moment)');
+  const local = `epoch_us(date_trunc('${unit}', make_timestamp(epoch_us(moment) + ${own})))`;
+  const offset = localOffsetSql(zone, local, DATE_UNITS.has(unit) ? undefined : own);
+  return `list_transform([${time}], lambda moment: make_timestamptz(${local} - (${offset})))[1]`;
+}
 
 function datePart(name: string): Evaluated {
   return { ...signature([DATE], INT), sql: native(name) };
 }
 
 function timePart(name: string): Evaluated {
-  return { ...signature([TIMESTAMP], INT), sql: ([time]) => `${name}(${zoneless(time)})` };
+  return {
+    ...signature([TIMESTAMP], INT),
+    sql: ([time], { zone }) => `${name}(${zoneless(time, zone)})`,
+  };
 }
 
 function shifting(operator: '+' | '-'): Evaluated {
@@ -106,16 +120,18 @@ export const TEMPORAL_FUNCTIONS: Functions = {
   date_trunc: {
     ...signature([STRING, TIMESTAMP], TIMESTAMP),
     check: ([unit]) => unitOf(unit, TIME_UNITS),
-    sql: ([, time], { operands }) => {
-      const truncated = `date_trunc('${unitOf(operands[0], TIME_UNITS)}', ${zoneless(time)})`;
+    sql: ([, time = ''], { operands, zone }) => {
+      const unit = unitOf(operands[0], TIME_UNITS);
+      if (zone) return truncatedInZone(time, unit, zone);
+      const truncated = `date_trunc('${unit}', ${zoneless(time)})`;
       return temporalSql(truncated, TIMESTAMP_NTZ, TIMESTAMP);
     },
   },
   date_format: {
     ...signature([TIMESTAMP, STRING], STRING),
     check: ([, pattern]) => strftimeFormat(pattern),
-    sql: ([zoned], { operands }) => {
-      const time = zoneless(zoned);
+    sql: ([zoned], { operands, zone }) => {
+      const time = zoneless(zoned, zone);
       const failure = failureSql('Only the years 1 to 9999 can be formatted, not ', time);
       const text = `strftime(${time}, ${textSql(strftimeFormat(operands[1]))})`;
       return `CASE WHEN year(${time}) NOT BETWEEN 1 AND 9999 THEN ${failure} ELSE ${text} END`;

@@ -1,0 +1,54 @@
+import type { Field } from '../model/schema';
+import type { TimeZone } from '../model/time-zone';
+import { cast, crossesZone, isInstant } from './casts/cast';
+import { mapOperands } from './map-columns';
+import { operandsOf, type Expression } from './tree';
+
+/** Text is parsed as for a session in UTC. This tells what another zone would change. */
+
+const CLOCK_FUNCTIONS = new Set(['hour', 'minute', 'second', 'date_trunc', 'date_format']);
+
+function consultsZone(node: Expression): boolean {
+  if (node.kind === 'cast') return crossesZone(node.operand, node.type);
+  return node.kind === 'call' && CLOCK_FUNCTIONS.has(node.name);
+}
+
+export function dependsOnZone(node: Expression): boolean {
+  if (node.kind === 'literal') return node.origin !== undefined;
+  return consultsZone(node) || operandsOf(node).some(dependsOnZone);
+}
+
+/** What the same text means in a session of that zone. */
+export function inZone(node: Expression, zone: TimeZone | undefined): Expression {
+  if (!zone || !dependsOnZone(node)) return node;
+  const own = node.kind === 'literal' ? (node.origin ?? node) : node;
+  if (own.kind === 'cast') {
+    const operand = inZone(own.operand, zone);
+    return cast(operand, own.type, own.onFailure, consultsZone(own) ? zone : undefined);
+  }
+  const moved = mapOperands(own, (operand) => inZone(operand, zone));
+  return moved.kind === 'call' && consultsZone(moved) ? { ...moved, zone } : moved;
+}
+
+/**
+ * Whether it needs the instant of a column for which only the clock's time is known. It does not
+ * where it only reads that clock, or sets it against other times that have no zone.
+ */
+export function needsInstant(root: Expression, isLocal: (column: Field) => boolean): boolean {
+  const isColumn = (node: Expression): boolean =>
+    node.kind === 'column' ? node.path.some(isLocal) : isTruncation(node, isColumn);
+  const isTruncation = (node: Expression, test: (operand: Expression) => boolean) =>
+    node.kind === 'call' && node.name === 'date_trunc' && node.operands.some(test);
+  const isClock = (node: Expression): boolean => {
+    if (node.kind === 'literal') return node.value === null || node.origin !== undefined;
+    return isColumn(node) || (node.kind === 'cast' && consultsZone(node));
+  };
+  const visit = (node: Expression): boolean => {
+    const operands = operandsOf(node);
+    const isComparison = node.kind === 'compare' || node.kind === 'in';
+    const isSafe =
+      node.kind === 'is-null' || consultsZone(node) || (isComparison && operands.every(isClock));
+    return (!isSafe && operands.some(isColumn)) || operands.some(visit);
+  };
+  return (isInstant(root.type) && isColumn(root)) || visit(root);
+}
