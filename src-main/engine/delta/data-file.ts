@@ -20,6 +20,7 @@ import { parseStatistics, recordCount, recordedStatistics, statisticsRange } fro
 /** A view of an `add` action, which decodes only what is asked for. */
 export class DeltaFile implements DataFile {
   readonly fileFormat = 'parquet';
+  readonly honoursLegacyCalendar = true;
   readonly location: string;
   readonly deletes: Deletes[];
   #statistics: Json | undefined;

@@ -1,5 +1,5 @@
 import type { WrittenColumn } from '../model/change';
-import { floorDivide } from '../model/calendar';
+import { floorDivide, GREGORIAN_START_DAY, ZONES_AGREE_MICROS } from '../model/calendar';
 import type { ColumnRange, RecordedStatistics } from '../model/data-file';
 import {
   isJsonObject,
@@ -67,6 +67,15 @@ export function recordedStatistics(statistics: Json, path: FieldPath): RecordedS
   };
 }
 
+/** More than rebasing moves a value. A bound that was copied from a legacy footer is not rebased. */
+function calendarSlack({ kind }: PrimitiveType, bound: bigint): bigint {
+  const isOld =
+    kind === 'date'
+      ? bound < GREGORIAN_START_DAY
+      : kind === 'timestamp' && bound < ZONES_AGREE_MICROS;
+  return isOld ? -bound / 10_000n : 0n;
+}
+
 /** Moves a recorded bound outwards, past every way in which writers are known to blur it. */
 function safeBound(
   type: PrimitiveType,
@@ -90,6 +99,7 @@ function safeBound(
   if (typeof bound !== 'bigint') return bound;
   if (type.kind === 'decimal')
     return bound + outwards * ((bound < 0n ? -bound : bound) / DOUBLE_PRECISION);
+  bound += outwards * calendarSlack(type, bound);
   if (type.kind !== 'timestamp') return bound;
   // Timestamps are cut to milliseconds, and historical zone offsets to minutes.
   const hasOffset = typeof raw === 'string' && /T.*[+-]\d\d:\d\d$/.test(raw);

@@ -4,6 +4,11 @@ const DAYS_PER_ERA = 146_097;
 /** From 0000-03-01, where eras start so that leap days fall at a year's end, to 1970-01-01. */
 const EPOCH_DAY = 719_468;
 
+/** 1582-10-15. Spark's legacy calendar is Julian before it. */
+export const GREGORIAN_START_DAY = -141_427n;
+/** 1900-01-01 in UTC. From then on, a timestamp is the same in the legacy calendar in every zone. */
+export const ZONES_AGREE_MICROS = -2_208_988_800_000_000n;
+
 export interface CivilDate {
   year: number;
   month: number;

@@ -20,6 +20,8 @@ export interface TableDraft extends WriteTarget {
   /** What the format settles by itself, such as the protocol. */
   items: PlanItem[];
   risks: Risk[];
+  /** As for its data files. */
+  honoursLegacyCalendar?: boolean;
   /**
    * Creates the table with its first files. `fill` is given the target to write them for, which
    * may differ from the draft's in its ids and its folder.

@@ -66,6 +66,8 @@ export interface DataFile {
   /** Rows in the file, before deletes. */
   records: number | null;
   deletes: Deletes[];
+  /** Whether the format's readers rebase old dates where the footer names Spark's legacy calendar. */
+  honoursLegacyCalendar?: boolean;
   /** For display and grouping. */
   partition(): PartitionValue[];
   /** The value that metadata gives a top-level field in every row; undefined if it gives none. */

@@ -131,6 +131,6 @@ export async function fileFooter(
       [file],
       await footerRanges(storage, file),
     );
-    return readFooter(session, local, rowGroups);
+    return readFooter(session, local, rowGroups, file.honoursLegacyCalendar);
   });
 }

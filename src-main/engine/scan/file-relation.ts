@@ -1,18 +1,25 @@
 import type { Session } from '../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, sqlType, unionAll } from '../duckdb/sql';
 import { groupBy } from '../model/collections';
-import type { Field } from '../model/schema';
+import type { DataFile } from '../model/data-file';
+import { allFields, type Field } from '../model/schema';
 import { fileValues, type NumberedFile } from './file-values';
-import { groupBySchema, readParquetSql, storedColumns } from './parquet-schema';
+import { rebasesOf } from './legacy-calendar';
+import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from './parquet-schema';
 import { Projection } from './projection';
 import type { FilePart } from './row-groups';
 
-export interface LocalFile extends Omit<NumberedFile, 'index'> {
+export interface LocalFile
+  extends Omit<NumberedFile, 'index'>, Pick<DataFile, 'honoursLegacyCalendar'> {
   path: string;
 }
 
 function constantFields(file: LocalFile, fields: Field[]): Field[] {
   return fields.filter((field) => file.constant(field) !== undefined);
+}
+
+function hasDates(field: Field): boolean {
+  return allFields([field]).some(({ type }) => type.kind === 'date' || type.kind === 'timestamp');
 }
 
 /** `files` share one Parquet schema, and take the same things from metadata. */
@@ -57,23 +64,32 @@ export async function fileRelation(
     return `SELECT 0 AS ${FILE_COLUMN}, CAST(0 AS BIGINT) AS ${ROW_COLUMN}${values.join('')} WHERE false`;
   }
   const paths = files.map(({ path }) => path);
+  const dated = fields.filter(hasDates);
   const groups = await groupBySchema(session, paths);
   const groupOf = new Map(groups.flatMap((group, at) => group.paths.map((path) => [path, at])));
-  const projections: Projection[] = [];
-  for (const group of groups)
-    projections.push(new Projection(await storedColumns(session, group), group.paths[0] ?? ''));
+  const columnsOf: StoredColumn[][] = [];
+  for (const group of groups) columnsOf.push(await storedColumns(session, group));
+  const mayBeLegacy = (file: LocalFile) =>
+    file.honoursLegacyCalendar && dated.some((field) => file.constant(field) === undefined);
+  const rebases = await rebasesOf(
+    session,
+    files.filter(mayBeLegacy).map(({ path }) => path),
+  );
 
   const shapeOf = (file: LocalFile) =>
     [
       groupOf.get(file.path),
+      rebases.get(file.path)?.key,
       file.mask !== undefined,
       ...constantFields(file, fields).map(({ identity }) => identity),
     ].join('\0');
   const numbered = files.map((file, index) => ({ ...file, index }));
   const selects: string[] = [];
   for (const alike of groupBy(numbered, shapeOf)) {
-    const projection = projections[groupOf.get(alike[0]?.path ?? '') ?? -1];
-    if (!projection) throw new Error(`DuckDB gave no schema for ${alike[0]?.path}.`);
+    const path = alike[0]?.path ?? '';
+    const columns = columnsOf[groupOf.get(path) ?? -1];
+    if (!columns) throw new Error(`DuckDB gave no schema for ${path}.`);
+    const projection = new Projection(columns, path, rebases.get(path));
     selects.push(await groupSql(session, alike, fields, projection, part));
   }
   return unionAll(selects);

@@ -8,6 +8,7 @@ import {
   type Field,
   type PrimitiveType,
 } from '../model/schema';
+import type { Rebase } from './legacy-calendar';
 import type { StoredColumn } from './parquet-schema';
 
 const SMALL_INTEGERS = [Id.TINYINT, Id.SMALLINT, Id.INTEGER, Id.UTINYINT, Id.USMALLINT];
@@ -71,6 +72,7 @@ export class Projection {
   constructor(
     private readonly columns: StoredColumn[],
     private readonly path: string,
+    private readonly rebase?: Rebase,
   ) {}
 
   /** The names to give the file's columns, by position, so that its own never enter SQL. */
@@ -138,8 +140,19 @@ export class Projection {
         return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: {'key': ${key}, 'value': ${value}}))`;
       }
       default:
-        return primitiveSql(type, column.type, sql);
+        return this.#primitive(type, column, sql);
     }
+  }
+
+  /** As in Spark, the table's type decides whether a timestamp is zoned, and so is rebased. */
+  #primitive(type: PrimitiveType, column: StoredColumn, sql: string): string | undefined {
+    const { rebase } = this;
+    if (rebase && column.type.typeId === Id.DATE)
+      return primitiveSql(type, column.type, rebase.date(sql));
+    const value = primitiveSql(type, column.type, sql);
+    return rebase && value && type.kind === 'timestamp' && type.zoned
+      ? rebase.timestamp(value, column.physicalType === 'INT96')
+      : value;
   }
 
   #struct(fields: Field[], column: StoredColumn, sql: string): string {

@@ -32,6 +32,7 @@ export async function scan(
     path: paths[index] ?? '',
     constant: file.constant.bind(file),
     mask: masks[index],
+    honoursLegacyCalendar: file.honoursLegacyCalendar,
   }));
   const live = await equalityFilter(session, storage, files, schema.length);
   const relation = await fileRelation(session, local, [...schema, ...live.extraFields], part);

@@ -22,7 +22,8 @@ const DOUBLE_DIGITS = 15;
 /** Above the blur of a float, and far above that of a double. */
 const [FLOAT_SLACK, DOUBLE_SLACK] = [1e-6, 1e-12];
 const [SECOND, DAY] = [1e6, 86_400e6];
-const TIMESTAMP = String.raw`"[1-9]\d{3}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?(Z|[+-](0\d|1[0-4]):[0-5]\d)?"`;
+/** From 1901, since older bounds allow for the legacy calendar. */
+const TIMESTAMP = String.raw`"(190[1-9]|19[1-9]\d|[2-9]\d{3})-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?(Z|[+-](0\d|1[0-4]):[0-5]\d)?"`;
 
 export const textSql = (text: string): string => literalSql({ kind: 'string' }, text);
 const doubleSql = (value: number): string => literalSql({ kind: 'double' }, value);

@@ -20,6 +20,7 @@ import {
   type AddColumns,
 } from './add-columns';
 import { actionJson, type CheckpointSource } from './checkpoint-source';
+import { parsedStatsSql } from './parsed-stats';
 import { actionFileName } from './paths';
 import type { FileSums } from './sums';
 
@@ -37,6 +38,7 @@ export interface PlacedAdd {
 /** The `add` actions that lie in a checkpoint's Parquet files. Only those asked for become objects. */
 export class CheckpointAdds {
   readonly #sums = new Cache<FileSums>(1);
+  readonly #parsedStats = new Cache<string>(1);
   /** What searches have found, also where that was nothing. */
   #byName = new Map<string, PlacedAdd[]>();
   /** By place. DuckDB cannot tell their names, so every search finds them. */
@@ -100,10 +102,10 @@ export class CheckpointAdds {
     );
   }
 
-  #stream(window: string, task: Task): AsyncGenerator<Add[]> {
-    const { select, decode } = this.#decoder();
+  async *#stream(window: string, task: Task): AsyncGenerator<Add[]> {
+    const { select, decode } = await this.#decoder(task);
     const query = (from: string) => `SELECT ${select} FROM ${from} WHERE ${IS_ADD} ${window}`;
-    return this.source.stream(task, query, decode);
+    yield* this.source.stream(task, query, decode);
   }
 
   /** Reads the paths alone first, since most searches find nothing. */
@@ -123,7 +125,7 @@ export class CheckpointAdds {
   }
 
   async #fetch(session: Session, from: string, places: ArrayLike<number>): Promise<PlacedAdd[]> {
-    const { select, decode } = this.#decoder();
+    const { select, decode } = await this.#decoder(session.task);
     const wanted = await session.temporaryTable(
       'place DOUBLE',
       Array.from(places, (place) => [place]),
@@ -138,11 +140,11 @@ export class CheckpointAdds {
     return found.sort((left, right) => left.place - right.place);
   }
 
-  #decoder(): { select: string; decode: (row: DuckDBValue[]) => Add } {
+  async #decoder(task: Task): Promise<{ select: string; decode: (row: DuckDBValue[]) => Add }> {
     const { members, stats: statsSql } = this.columns;
     const parsedType = members.get('stats_parsed');
     const parsed = parsedType
-      ? `CASE WHEN ${statsSql} IS NULL THEN "add".stats_parsed END`
+      ? `CASE WHEN ${statsSql} IS NULL THEN ${await this.#parsedStats.get('', () => parsedStatsSql(this.source, parsedType, task))} END`
       : 'NULL';
     const encode = resultEncoder(parsedType ? [namedField('stats', resultType(parsedType))] : []);
     return {

@@ -69,12 +69,17 @@ export class CheckpointSource {
     }
   }
 
-  async relation(session: Session): Promise<string> {
-    const paths = await mapBounded(this.parts, async ({ location, entry }) => {
+  /** The local file of each part. */
+  paths(): Promise<string[]> {
+    return mapBounded(this.parts, async ({ location, entry }) => {
       const path = await this.context.storage.localPath(location, { entry });
       this.#locationsByPath.set(path, location);
       return path;
     });
+  }
+
+  async relation(session: Session): Promise<string> {
+    const paths = await this.paths();
     // Writers put a million files in one row group, and a prefetch holds its whole columns in memory.
     await session.run('SET SESSION disable_parquet_prefetching = true');
     return `read_parquet(${await session.fileList(paths)}, hive_partitioning = false, union_by_name = true)`;

@@ -72,6 +72,7 @@ export function draftTable(context: EngineContext, root: string, plan: Blueprint
     ...target,
     items: [{ topic: 'protocol', key: 'Protocol', before: null, after: protocol }],
     risks: risksOf(definition, awkward),
+    honoursLegacyCalendar: true,
     async commit(fill, task) {
       const files = await fill(target);
       try {

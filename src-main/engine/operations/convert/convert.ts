@@ -13,8 +13,11 @@ import { typeSql } from '../../expression';
 import type { WrittenFile } from '../../model/change';
 import type { EngineContext } from '../../model/context';
 import { note, warning } from '../../model/evolution';
+import type { TableDraft } from '../../model/creation';
 import type { Field, Schema } from '../../model/schema';
 import type { WriteTarget } from '../../model/writing';
+import { readRebasedSql } from '../../scan/legacy-calendar';
+import { readParquetSql } from '../../scan/parquet-schema';
 import { measure } from '../../scan/writing/parquet-files';
 import { withBoundedSession } from '../../scan/writing/writer';
 import { relativeTo, toLocation } from '../../storage/locations';
@@ -115,6 +118,28 @@ function presentIn(fields: Field[], own: Schema): Field[] {
   });
 }
 
+/** For a format whose readers take every date as it is stored. */
+async function requireSameDates(
+  session: Session,
+  { location }: ParquetFile,
+  path: string,
+  rebased: string,
+): Promise<void> {
+  const stored = await readParquetSql(session, [path]);
+  const moved = await session.rows(`
+    SELECT 1 FROM ${stored} AS lakewright_stored POSITIONAL JOIN ${rebased} AS lakewright_rebased
+    WHERE lakewright_stored IS DISTINCT FROM lakewright_rebased LIMIT 1`);
+  if (moved.length === 0) return;
+  throw new LakewrightError(
+    'unsafe-operation',
+    `${location} has old dates in Spark's legacy calendar, which a table of this format would read as other dates.`,
+    {
+      path: location,
+      hint: 'Nothing was converted. Use lakewright import --create, which rebases them.',
+    },
+  );
+}
+
 /** Statistics come from the rows, since footers leave out NaN and may be wrong. That decodes them too. */
 async function adopted(
   { storage }: EngineContext,
@@ -122,6 +147,7 @@ async function adopted(
   file: ParquetFile,
   target: WriteTarget,
   partitioning: Partitioning,
+  draft: TableDraft,
 ): Promise<WrittenFile> {
   const { location, entry } = file;
   const failure = (fault: string) =>
@@ -130,14 +156,15 @@ async function adopted(
       hint: 'Nothing was converted. Replace the file, or move it out of the folder.',
     });
   const path = await storage.localPath(location, { entry, signal: session.task.signal });
-  const contents = await measure(session, path, presentIn(target.schema, file.shape.schema)).catch(
-    (error: unknown) => {
-      throw hasCode(error, 'query-failed')
-        ? failure(`is damaged inside (${error.message.split('\n')[0] ?? ''})`)
-        : error;
-    },
-  );
+  const rebased = await readRebasedSql(session, path);
+  const fields = presentIn(target.schema, file.shape.schema);
+  const contents = await measure(session, path, fields, rebased).catch((error: unknown) => {
+    throw hasCode(error, 'query-failed')
+      ? failure(`is damaged inside (${error.message.split('\n')[0] ?? ''})`)
+      : error;
+  });
   if (contents.records !== file.records) throw failure('has changed since it was reviewed');
+  if (rebased && !draft.honoursLegacyCalendar) await requireSameDates(session, file, path, rebased);
   const partition = partitioning.valuesOf(file);
   for (const [index, { name }] of partitioning.fields.entries()) {
     const column = contents.columns.find(({ path: [top] }) => top?.name === name);
@@ -200,7 +227,7 @@ export async function foundInPlace(site: Site, intent: ConvertIntent): Promise<F
             const add: WrittenFile[] = [];
             for (const file of files) {
               task.report({ label: 'Gathering statistics', fraction: add.length / files.length });
-              add.push(await adopted(context, session, file, target, partitioning));
+              add.push(await adopted(context, session, file, target, partitioning, draft));
             }
             // The files are the user's own, whatever becomes of the commit.
             return { add, discard: () => Promise.resolve() };

@@ -5,6 +5,7 @@ import { isNumeric } from '../../expression/numeric-types';
 import { rethrowPastLimit, schemaWithinLimits } from '../../model/limits';
 import { isPrimitive, mapChildren, namedField, typeName } from '../../model/schema';
 import type { DataType, Field, Schema } from '../../model/schema';
+import { readRebasedSql } from '../legacy-calendar';
 import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from '../parquet-schema';
 import { resultType } from '../result-types';
 import { Pass, unreadable, type SourceFile } from './file';
@@ -105,7 +106,7 @@ export class ParquetReader implements Reader {
       const [group] = await groupBySchema(session, [this.file.localPath]);
       const columns = group ? await storedColumns(session, group) : [];
       const schema = schemaWithinLimits(parquetFields(columns));
-      const reader = await readParquetSql(session, [this.file.localPath]);
+      const reader = await this.#readSql(session);
       const [first = []] = await session.rows(
         `SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ${reader} LIMIT 1`,
       );
@@ -131,7 +132,7 @@ export class ParquetReader implements Reader {
         return reshapeSql(casts, `s${at}`, schema[at]?.type ?? { kind: 'void' }, field, field.name);
       });
       const aliases = schema.map((_, index) => `s${index}`).join(', ');
-      const reader = `${await readParquetSql(session, [file.localPath])} AS stored(${aliases})`;
+      const reader = `${await this.#readSql(session)} AS stored(${aliases})`;
       const numbered = `SELECT *, row_number() OVER () AS ${ROW} FROM ${reader}`;
       await target.keep(`SELECT ${[...values, ROW].join(', ')} FROM (${numbered})`);
       const pass = new Pass(file, session.task);
@@ -147,6 +148,11 @@ export class ParquetReader implements Reader {
         (hasCode(error, 'query-failed') && casts.explain(file, error.message)) || this.#torn(error)
       );
     }
+  }
+
+  async #readSql(session: Session): Promise<string> {
+    const path = this.file.localPath;
+    return (await readRebasedSql(session, path)) ?? readParquetSql(session, [path]);
   }
 
   #torn(error: unknown): unknown {

@@ -4,6 +4,7 @@ import { columnSql, quoteName, sqlNames } from '../../duckdb/sql';
 import { itemsOf, toScalar } from '../../duckdb/values';
 import type { WrittenColumn, WrittenFile } from '../../model/change';
 import { childrenOf, leavesOf, mapChildren, typeName, type Field } from '../../model/schema';
+import { PROLEPTIC_CALENDAR } from '../legacy-calendar';
 import { PARTITION_COLUMN } from './partitions';
 
 /** DuckDB cannot write these as the formats prescribe. */
@@ -78,6 +79,7 @@ export async function copyToFolder(
   const ids = fieldIdsSql(stored);
   const options = [
     'FORMAT parquet, COMPRESSION snappy, RETURN_FILES',
+    PROLEPTIC_CALENDAR,
     `FILE_SIZE_BYTES ${Math.ceil(fileBytes)}, ROW_GROUP_SIZE_BYTES ${ROW_GROUP_BYTES}`,
     ...(ids.length > 0 ? [`FIELD_IDS {${ids.join(', ')}}`] : []),
     ...(isSplit ? [`PARTITION_BY (${PARTITION_COLUMN})`] : []),
@@ -97,11 +99,12 @@ export async function copyToFolder(
     .sort((left, right) => left.path.localeCompare(right.path, 'en', { numeric: true }));
 }
 
-/** Reads a new file back, so that its statistics are those of what it really holds. */
+/** Reads a new file back, so that its statistics are those of what it really holds. `reader` is SQL that reads it another way. */
 export async function measure(
   session: Session,
   localFile: string,
   fields: Field[],
+  reader?: string,
 ): Promise<Pick<WrittenFile, 'records' | 'columns'>> {
   const leaves = leavesOf(fields);
   const stored = fields.map(asStored);
@@ -112,7 +115,8 @@ export async function measure(
     const bounded = isFloat ? `CASE WHEN NOT isnan(${column}) THEN ${column} END` : column;
     return `, min(${bounded}), max(${bounded}), count(*) - count(${column}), count(${column}) - count(${bounded})`;
   });
-  const source = `read_parquet(${await session.fileList([localFile])}, hive_partitioning = false)`;
+  const source =
+    reader ?? `read_parquet(${await session.fileList([localFile])}, hive_partitioning = false)`;
   const [[records, ...results] = []] = await session.rows(
     `SELECT count(*)${aggregates.join('')} FROM ${source}`,
   );

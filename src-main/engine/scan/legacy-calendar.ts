@@ -1,0 +1,159 @@
+import { DuckDBTypeId as Id, type DuckDBType } from '@duckdb/node-api';
+import { LakewrightError } from '../../contract/errors';
+import type { Session } from '../duckdb/session';
+import { literalSql, quoteName } from '../duckdb/sql';
+import { itemsOf } from '../duckdb/values';
+import { GREGORIAN_START_DAY, ZONES_AGREE_MICROS } from '../model/calendar';
+import { legacyZone, type LegacyZone } from './legacy-zones';
+import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from './parquet-schema';
+
+/**
+ * Spark 2, and later versions in their LEGACY mode, count days in the Julian calendar up to 1582,
+ * and give a zone its modern offset up to 1900. Spark rebases such values on reading, so that they
+ * keep their date and time of day. A file's footer says whether it needs that.
+ */
+
+const VERSION_KEY = 'org.apache.spark.version';
+const DATETIME_KEY = 'org.apache.spark.legacyDateTime';
+const INT96_KEY = 'org.apache.spark.legacyINT96';
+const ZONE_KEY = 'org.apache.spark.timeZone';
+
+/** An option of COPY. Without it, a Spark that is set to LEGACY rebases our dates, or refuses them. */
+export const PROLEPTIC_CALENDAR = `KV_METADATA {'${VERSION_KEY}': '4.0.0'}`;
+
+/** From 0000-03-01 in the Julian calendar to 1970-01-01. */
+const JULIAN_EPOCH_DAY = 719_470;
+const JULIAN_CENTURY_DAYS = 36_525;
+const REFUSAL = 'Cannot rebase a timestamp before 1900 from the time zone';
+
+/** The days to add to a date. Three centuries in four end with a leap day in the Julian calendar only. */
+function driftSql(date: string): string {
+  const day = `(${date} - DATE '1970-01-01')`;
+  const century = `floor((${day} + ${JULIAN_EPOCH_DAY}) / ${JULIAN_CENTURY_DAYS})`;
+  return `CASE WHEN ${day} < ${GREGORIAN_START_DAY} THEN CAST(2 - ${century} + floor(${century} / 4) AS INTEGER) ELSE 0 END`;
+}
+
+/** How to read the dates and timestamps of files that are alike in their footers. */
+export class Rebase {
+  constructor(
+    /** For dates, and for timestamps that are stored as integers. */
+    private readonly datetime: boolean,
+    private readonly int96: boolean,
+    private readonly zoneName: string,
+    private readonly zone: LegacyZone | undefined,
+  ) {}
+
+  get key(): string {
+    return `${this.datetime} ${this.int96} ${this.zoneName}`;
+  }
+
+  date(sql: string): string {
+    return this.datetime ? `(${sql} + ${driftSql(sql)})` : sql;
+  }
+
+  /** `sql` and the result are zoned. A value that cannot be rebased exactly becomes `otherwise`. */
+  timestamp(sql: string, isInt96: boolean, otherwise = this.#refusalSql()): string {
+    if (!(isInt96 ? this.int96 : this.datetime)) return sql;
+    const local = `make_timestamp(epoch_us(${sql}) + ${this.zone?.modernOffset ?? 0})`;
+    const rebased = this.zone?.instantSql(
+      `${local} + to_days(${driftSql(`CAST(${local} AS DATE)`)})`,
+    );
+    return `CASE WHEN epoch_us(${sql}) < ${ZONES_AGREE_MICROS} THEN ${rebased ?? otherwise} ELSE ${sql} END`;
+  }
+
+  /** A column of the type that the file gives it, with all that it contains rebased. */
+  column(column: StoredColumn, sql: string, depth = 0): string {
+    const { type, physicalType, children } = column;
+    if (!holdsDates(type)) return sql;
+    const item = `old${depth}`;
+    const child = (index: number, value: string) =>
+      children[index] ? this.column(children[index], value, depth + 1) : value;
+    switch (type.typeId) {
+      case Id.DATE:
+        return this.date(sql);
+      case Id.LIST:
+        return `list_transform(${sql}, lambda ${item}: ${child(0, item)})`;
+      case Id.MAP:
+        return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}:
+          {'key': ${child(0, `(${item}).key`)}, 'value': ${child(1, `(${item}).value`)}}))`;
+      case Id.STRUCT: {
+        const members = type.entryNames
+          .map(quoteName)
+          .map((name, index) => `${name} := ${child(index, `(${sql}).${name}`)}`);
+        return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
+      }
+      default:
+        // DuckDB reads INT96 without a zone.
+        if (physicalType === 'INT96')
+          return `CAST(${this.timestamp(`CAST(${sql} AS TIMESTAMPTZ)`, true)} AS TIMESTAMP)`;
+        return type.typeId === Id.TIMESTAMP_TZ ? this.timestamp(sql, false) : sql;
+    }
+  }
+
+  #refusalSql(): string {
+    return `error(${literalSql({ kind: 'string' }, `${REFUSAL} ${this.zoneName}`)})`;
+  }
+}
+
+export function holdsDates(type: DuckDBType): boolean {
+  switch (type.typeId) {
+    case Id.STRUCT:
+      return type.entryTypes.some(holdsDates);
+    case Id.LIST:
+      return holdsDates(type.valueType);
+    case Id.MAP:
+      return holdsDates(type.keyType) || holdsDates(type.valueType);
+    default:
+      return [Id.DATE, Id.TIMESTAMP, Id.TIMESTAMP_TZ, Id.TIMESTAMP_MS].includes(type.typeId);
+  }
+}
+
+function explainRefusal(message: string): LakewrightError | undefined {
+  const zone = message.split(`${REFUSAL} `)[1]?.split('\n')[0];
+  if (zone === undefined) return undefined;
+  return new LakewrightError(
+    'unsupported',
+    `Cannot read a timestamp before 1900 that Spark wrote in its legacy calendar, in the time zone ${zone}: Lakewright does not have the offsets that Spark gives that zone.`,
+    {
+      hint: 'Rewrite those rows in Spark, with spark.sql.parquet.datetimeRebaseModeInWrite and int96RebaseModeInWrite set to CORRECTED.',
+    },
+  );
+}
+
+/** By path, for those of the files that are in the legacy calendar. */
+export async function rebasesOf(session: Session, paths: string[]): Promise<Map<string, Rebase>> {
+  const rebases = new Map<string, Rebase>();
+  if (paths.length === 0) return rebases;
+  const valueOf = (key: string) =>
+    `any_value(CASE WHEN key = '${key}' THEN coalesce(try(decode(value)), '') END)`;
+  // Spark compares versions as text, and takes a file that names none to be proleptic.
+  const rows = await session.rows(`
+    SELECT datetime, int96, coalesce(zone, 'UTC'), list(file_name) FROM (
+      SELECT file_name, ${valueOf(VERSION_KEY)} AS version, ${valueOf(ZONE_KEY)} AS zone,
+        version < '3.0.0' OR ${valueOf(DATETIME_KEY)} IS NOT NULL AS datetime,
+        version < '3.1.0' OR ${valueOf(INT96_KEY)} IS NOT NULL AS int96
+      FROM parquet_kv_metadata(${await session.fileList([...new Set(paths)])}) GROUP BY file_name
+    ) WHERE version IS NOT NULL AND (datetime OR int96) GROUP BY ALL`);
+  for (const [datetime, int96, zoneName, files] of rows) {
+    const zone = await legacyZone(session, String(zoneName));
+    if (!zone) session.explainFailures((message) => Promise.resolve(explainRefusal(message)));
+    const rebase = new Rebase(datetime === true, int96 === true, String(zoneName), zone);
+    for (const path of itemsOf(files)) rebases.set(String(path), rebase);
+  }
+  return rebases;
+}
+
+/** Like `readParquetSql`, with the dates that Spark reads. Undefined unless the file is legacy. */
+export async function readRebasedSql(session: Session, path: string): Promise<string | undefined> {
+  const rebase = (await rebasesOf(session, [path])).get(path);
+  const [group] = rebase ? await groupBySchema(session, [path]) : [];
+  if (!rebase || !group) return undefined;
+  const reader = await readParquetSql(session, [path]);
+  const columns = await storedColumns(session, group);
+  const names = [...(await session.columns(`FROM ${reader}`)).keys()];
+  const values = columns.map(
+    (column, at) => `${rebase.column(column, `s${at}`)} AS ${quoteName(names[at] ?? '')}`,
+  );
+  const aliases = columns.map((_, at) => `s${at}`);
+  return `(SELECT ${values.join(', ')} FROM ${reader} AS stored(${aliases.join(', ')}))`;
+}
