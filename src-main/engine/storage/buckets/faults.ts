@@ -123,7 +123,11 @@ export function replyFault(
 ): Fault {
   const name = plainCode(code);
   const general = status >= 500 ? 'server' : status < 400 ? 'redirected' : 'refused';
-  const kind = Object.hasOwn(known, name) ? known[name] : BY_STATUS[status];
+  const named = Object.hasOwn(known, name) ? known[name] : undefined;
+  // A store that is failing or throttling has not said whether the object exists.
+  const isUnfounded =
+    (status >= 500 || status === 429) && (named === 'absent' || named === 'taken');
+  const kind = (isUnfounded ? undefined : named) ?? BY_STATUS[status];
   return new Fault(kind ?? general, `HTTP ${status}${name && ` ${name}`}`);
 }
 

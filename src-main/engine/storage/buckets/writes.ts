@@ -50,7 +50,7 @@ async function publish(
       if (owner === 'us') return 'written';
       if (owner === 'other' && ifAbsent) return 'exists';
       if (owner === 'unknown' && (mayLand || isTaken)) return 'unknown';
-      if (isTaken) return mayLand ? 'unknown' : 'exists';
+      if (isTaken && ifAbsent) return mayLand ? 'unknown' : 'exists';
       if (!isPassing(error) || tries === TRIES || owner === 'unknown') {
         if (mayLand) return 'unknown';
         throw error;
@@ -119,13 +119,21 @@ export async function deleteObject(requests: Requests, key: string): Promise<voi
     .catch(faultAs(undefined, 'absent'));
 }
 
-/** Creates a scratch object twice. A store that allows it would let two commits take one version. */
+/**
+ * Creates a scratch object twice. A store that allows it would let two commits take one version.
+ * The only proof is the store's own refusal of the second put. `writeObject` also says `exists` after
+ * throttling or a server error, which is right only once the store is known to honour the condition.
+ */
 async function honoursCondition(requests: Requests, key: string): Promise<boolean | undefined> {
-  const create = () => writeObject(requests, key, Buffer.from('probe'), 'create-if-absent');
+  const bytes = Buffer.from('probe');
+  const again = { ifAbsent: true, mark: randomUUID() };
   try {
-    if ((await create()) === 'unknown') return undefined;
-    const second = await create();
-    return second === 'unknown' ? undefined : second === 'exists';
+    const first = await writeObject(requests, key, bytes, 'create-if-absent');
+    // Nobody else knows the key, so a store that calls it taken cannot be believed.
+    if (first !== 'written') return undefined;
+    return await requests
+      .retried((driver, attempt) => driver.put(key, bytes, again, attempt))
+      .then(() => false, faultAs(true, 'taken'));
   } catch (error) {
     return faultAs(false, 'unsupported')(error);
   } finally {
@@ -145,7 +153,7 @@ export async function requireSafeStore(
   if (verdict === undefined) {
     throw new LakewrightError(
       'storage-failed',
-      `Cannot write to ${root}: a trial write went unanswered.`,
+      `Cannot write to ${root}: the store did not confirm a trial write.`,
       {
         hint: 'Nothing was changed. Check the network and try again.',
       },
