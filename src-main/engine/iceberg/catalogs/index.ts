@@ -4,6 +4,7 @@ export { createAtPath, openPath } from './folder/open-path';
 export { formatIdentifier, parseIdentifier, type TableIdentifier } from './identifier';
 export { locateTable } from './locate';
 export { readMetadataFile } from './metadata/file';
+export { requirementsFor } from './metadata/requirements';
 export { CatalogRegistry } from './registry/registry';
 export { catalogFileTables } from './sql/catalog-files';
 export * from './updates';

@@ -8,11 +8,11 @@ import { parseIdentifier } from './identifier';
 import { textAt } from './metadata/fields';
 import { isSamePlace } from './metadata/placement';
 
-async function loadIfSound(catalog: Catalog, address: TableAddress, task: Task) {
+async function loadOrFailure(catalog: Catalog, address: TableAddress, task: Task) {
   try {
     return await (await catalog.table(parseIdentifier(address.table), task)).load(task);
   } catch (error) {
-    if (error instanceof LakewrightError) return null;
+    if (error instanceof LakewrightError) return error;
     throw error;
   }
 }
@@ -41,7 +41,8 @@ export async function locateTable(
   task: Task,
 ): Promise<TableAddress> {
   const wanted = await loadByPath(context, path, task);
-  const { tables } = await catalog.list(task);
+  const { tables, problems } = await catalog.list(task);
+  const failures = [...problems];
   const uuid = textAt(wanted.metadata, 'table-uuid');
   const likely = (name: string) => Number(baseName(wanted.location).startsWith(name));
   const candidates = tables.toSorted((a, b) => likely(b.name) - likely(a.name));
@@ -51,11 +52,20 @@ export async function locateTable(
     task.report({ label: 'Looking for the table', fraction: index / candidates.length });
     if (location !== null && (await isSamePlace(location, wanted.location))) return address;
     if (location !== null && !likely(name)) continue;
-    const table = await loadIfSound(catalog, address, task);
-    if (!table || textAt(table.metadata, 'table-uuid') !== uuid) continue;
+    const table = await loadOrFailure(catalog, address, task);
+    if (table instanceof LakewrightError) {
+      failures.push(table.data);
+      continue;
+    }
+    if (textAt(table.metadata, 'table-uuid') !== uuid) continue;
     if (await isSamePlace(table.location, wanted.location)) return address;
     elsewhere = `Its ${address.table} is the same table, but lies in ${table.location}.`;
   }
+  // An entry that went unanswered may be the one that is wanted.
+  const unanswered = failures.find(
+    ({ code }) => code === 'catalog-failed' || code === 'storage-failed',
+  );
+  if (unanswered) throw LakewrightError.from(unanswered);
   throw new LakewrightError(
     'not-found',
     `The catalog ${catalog.reference} has no table in ${wanted.location}.`,

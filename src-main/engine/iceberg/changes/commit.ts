@@ -1,11 +1,12 @@
 import type { Fork } from '../../../contract/conflicts';
+import { hasCode, messageOf } from '../../../contract/errors';
 import type { OperationName } from '../../../contract/tables';
 import { lostAt } from '../../conflicts/fork';
 import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../model/backoff';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
 import { UNATTENDED, type Task } from '../../model/context';
 import { fileMoves, footprint, type Footprint } from '../../model/footprint';
-import type { Requirement, SwapOutcome, TablePointer } from '../catalogs';
+import { requirementsFor, type SwapOutcome, type TablePointer } from '../catalogs';
 import { Arrivals } from '../conflicts/arrivals';
 import { History } from '../history/history';
 import { requireAllowed } from '../refusals';
@@ -15,26 +16,6 @@ import { Attempt, type Prepared, type Proposal } from './attempt';
 
 const UNKNOWN_HINT =
   "Look for the change in the table's history before making it again. None of its files has been deleted.";
-
-/** Pins all that a proposal was checked against, since a catalog checks nothing else. */
-function requirementsOn({ metadata }: TableState, refs: string[]): Requirement[] {
-  const onRefs = refs.map((ref): Requirement => {
-    const id = metadata.refs.get(ref)?.['snapshot-id'];
-    return {
-      type: 'assert-ref-snapshot-id',
-      ref,
-      'snapshot-id': id === undefined ? null : BigInt(id),
-    };
-  });
-  return [
-    ...(metadata.uuid === null
-      ? []
-      : [{ type: 'assert-table-uuid', uuid: metadata.uuid } as const]),
-    { type: 'assert-current-schema-id', 'current-schema-id': metadata.currentSchema['schema-id'] },
-    { type: 'assert-default-spec-id', 'default-spec-id': metadata.defaultSpec.id },
-    ...onRefs,
-  ];
-}
 
 /** Commits a proposal by compare-and-swap, checking it again each time that it loses a race. */
 export class Committer {
@@ -101,11 +82,24 @@ export class Committer {
   }
 
   async #swap(attempt: Attempt): Promise<[Prepared, SwapOutcome]> {
+    let prepared: Prepared | undefined;
     try {
-      const prepared = await this.proposal.prepare(attempt);
-      const requirements = requirementsOn(attempt.state, this.proposal.refs);
-      return [prepared, await this.pointer.commit({ requirements, updates: prepared.updates })];
+      prepared = await this.proposal.prepare(attempt);
+      const { updates } = prepared;
+      const requirements = requirementsFor(
+        attempt.state.metadata.json,
+        updates,
+        this.proposal.refs,
+      );
+      return [prepared, await this.pointer.commit({ requirements, updates })];
     } catch (error) {
+      // A gateway can resend a request that had landed, and pass on the refusal of the second.
+      if (
+        prepared &&
+        hasCode(error, 'catalog-failed', 'access-denied') &&
+        (await this.#hasLanded(prepared))
+      )
+        return [prepared, { outcome: 'unknown', message: messageOf(error) }];
       await attempt.discard();
       throw error;
     }

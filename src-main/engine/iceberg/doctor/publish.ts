@@ -7,7 +7,13 @@ import type { Step } from '../../model/doctor';
 import { isJsonObject, parseVerbatim, type JsonObject } from '../../model/json';
 import { conflictWith } from '../../model/outcomes';
 import { baseName, isInside } from '../../storage/locations';
-import { LAST_ADDED, type CatalogRow, type TablePointer, type Update } from '../catalogs';
+import {
+  LAST_ADDED,
+  requirementsFor,
+  type CatalogRow,
+  type TablePointer,
+  type Update,
+} from '../catalogs';
 import { Attempt } from '../changes/attempt';
 import { moveBranch, setRef } from '../changes/refs';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
@@ -131,22 +137,18 @@ async function commit(
   const { metadata } = state;
   if (hasLanded(metadata)) return { outcome: 'committed', version: to };
   await new Attempt(state, {}).checkClock();
+  const updates = updatesOf(metadata, wanted);
   const swap = await pointer.commit({
     requirements: [
-      ...(metadata.uuid === null
-        ? []
-        : [{ type: 'assert-table-uuid', uuid: metadata.uuid } as const]),
+      ...requirementsFor(metadata.json, updates, []),
+      // The repair was worked out on `from`, which may be older than this state.
       {
         type: 'assert-ref-snapshot-id',
         ref: MAIN,
         'snapshot-id': from === null ? null : BigInt(from),
       },
-      {
-        type: 'assert-current-schema-id',
-        'current-schema-id': metadata.currentSchema['schema-id'],
-      },
     ],
-    updates: updatesOf(metadata, wanted),
+    updates,
   });
   const landed =
     swap.outcome === 'committed' ||

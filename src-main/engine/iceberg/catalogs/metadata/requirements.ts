@@ -1,5 +1,5 @@
 import { member, type JsonObject } from '../../../model/json';
-import type { Requirement } from '../updates';
+import type { Requirement, Update } from '../updates';
 import { longAt, numberAt, textAt } from './fields';
 import { currentSchemaId, defaultSpecId, lastPartitionId, refsOf } from './state';
 
@@ -36,6 +36,45 @@ function compare(metadata: JsonObject, requirement: Requirement): [string, Value
         lastPartitionId(metadata),
       ];
   }
+}
+
+/**
+ * Pins all that the updates were built on, since a REST catalog checks nothing else. It includes
+ * what Java's `UpdateRequirements` asks for. `refs` are those that were read and are not being moved.
+ */
+export function requirementsFor(
+  metadata: JsonObject,
+  updates: Update[],
+  refs: string[],
+): Requirement[] {
+  const requirements: Requirement[] = [
+    { type: 'assert-current-schema-id', 'current-schema-id': currentSchemaId(metadata) },
+    { type: 'assert-default-spec-id', 'default-spec-id': defaultSpecId(metadata) },
+  ];
+  const uuid = textAt(metadata, 'table-uuid');
+  if (uuid !== undefined) requirements.unshift({ type: 'assert-table-uuid', uuid });
+  // A rival that adds a field and drops it again leaves the same schema or spec current. Its id is
+  // used up all the same, and files may hold values under it.
+  const lastFieldId = numberAt(metadata, 'last-column-id');
+  if (updates.some(({ action }) => action === 'add-schema') && lastFieldId !== undefined) {
+    requirements.push({
+      type: 'assert-last-assigned-field-id',
+      'last-assigned-field-id': lastFieldId,
+    });
+  }
+  if (updates.some(({ action }) => action === 'add-spec')) {
+    requirements.push({
+      type: 'assert-last-assigned-partition-id',
+      'last-assigned-partition-id': lastPartitionId(metadata),
+    });
+  }
+  const moved = updates.flatMap((update) => ('ref-name' in update ? [update['ref-name']] : []));
+  const known = refsOf(metadata);
+  for (const ref of new Set([...refs, ...moved])) {
+    const id = longAt(member(known, ref), 'snapshot-id') ?? null;
+    requirements.push({ type: 'assert-ref-snapshot-id', ref, 'snapshot-id': id });
+  }
+  return requirements;
 }
 
 /** Describes the first requirement that the table does not meet. */

@@ -19,6 +19,8 @@ import { vendedFolder, vendedProperties } from './vended';
 const STALE_SNAPSHOT =
   /older than last sequence number|behind table next-row-id|to unknown snapshot/;
 const METADATA_FILE = /[^\s'"]+\.metadata\.json(?:\.gz)?/;
+/** These say nothing of a file, even where their text names one. */
+const BUSY = new Set([408, 429, 502, 503, 504]);
 
 /** With any other status, a proxy may have given up on a request that went on to succeed. */
 export function certainlyRefused(status: number): boolean {
@@ -126,7 +128,7 @@ export class RestPointer implements TablePointer {
     }
     const refusal = this.client.refusal(`load ${this.address.table}`, reply);
     const file = METADATA_FILE.exec(this.client.reasonOf(reply))?.[0];
-    if (file && refusal.code !== 'access-denied') {
+    if (file && refusal.code !== 'access-denied' && !BUSY.has(reply.status)) {
       throw new LakewrightError('broken-table', refusal.message, {
         path: normalise(file),
         hint: "Bring the file back from a backup. The table's folder opens without the catalog.",
