@@ -49,7 +49,7 @@ export interface WrittenFile {
 export type Change =
   | Write
   | { kind: 'restore'; target: Snapshot; withSchema: boolean }
-  /** `undo` leads from `commit` back to `parent`, and no later commit has touched its files. */
+  /** `undo` leads from `commit` to `parent`, the state before it, and no later commit has touched its files. */
   | { kind: 'revert'; commit: Snapshot; parent: Snapshot; undo: FileChanges }
   | { kind: 'create-ref'; refKind: 'branch' | 'tag'; name: string; target: Snapshot }
   | { kind: 'remove-ref'; refKind: 'branch' | 'tag'; name: string };
@@ -84,6 +84,8 @@ export interface StagedChange {
   footprint: Footprint;
   /** What `commit` would find now. Writes nothing. */
   judge(task: Task, options?: CommitOptions): Promise<Fork>;
+  /** The long part of `commit`, for a caller that wants progress and to cancel. `commit` must follow. */
+  writeFiles?(task: Task): Promise<void>;
   /** Confirms the table's identity and checks every commit since the base. Cannot be cancelled. */
   commit(task: Task, options?: CommitOptions): Promise<CommitOutcome>;
 }

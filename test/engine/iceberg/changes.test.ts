@@ -129,7 +129,7 @@ describe('restore', () => {
 });
 
 describe('revert', () => {
-  test('undoes one commit, keeps the later ones, and shields what comes back from expiry', async () => {
+  test('undoes one commit, keeps the later ones, and needs no tag', async () => {
     const { table, bad } = await threeCommits();
     const version = await table.revert(bad);
     expect(await table.ids()).toEqual([1, 2, 3, 4]);
@@ -138,14 +138,19 @@ describe('revert', () => {
       rows: { added: 2, removed: 1 },
       totals: { rows: 4, files: 3 },
     });
+    expect((await table.snapshot()).refs).toHaveLength(1);
+  });
+
+  test('warns before removing the tag by which an earlier release kept returned files', async () => {
+    const { table, bad } = await threeCommits();
     const tag = { refKind: 'tag', name: `reverted-${bad}` };
-    expect((await table.snapshot(tag.name)).version).toBe(bad);
+    await table.createRef('tag', tag.name, bad);
     expect(riskCodes(await table.stage({ kind: 'remove-ref', ...tag }))).toEqual([
       'revert-unprotected',
     ]);
   });
 
-  test('of an append needs no tag, and of the newest commit is a rollback', async () => {
+  test('of an append, and of the newest commit is a rollback', async () => {
     const { table, last } = await threeCommits();
     const newest = await table.append(orders('uk', 5));
     const reverting = await table.revert(last);

@@ -1,9 +1,11 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Intent } from '../../../contract/plans';
 import type { CommitOptions, StagedChange } from '../../model/change';
+import type { Task } from '../../model/context';
 import type { Footprint } from '../../model/footprint';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
+import type { Content } from '../../storage/storage';
 import type { Update } from '../catalogs';
 import { TOLERATED_SKEW_MS } from '../catalogs/metadata/clock';
 import type { IcebergSnapshot } from '../snapshot';
@@ -21,7 +23,10 @@ export interface Prepared {
 }
 
 /** A change that has been worked out, and knows how to commit itself to a later state. */
-export interface Proposal extends Omit<StagedChange, 'commit' | 'undo' | 'footprint' | 'judge'> {
+export interface Proposal extends Omit<
+  StagedChange,
+  'commit' | 'undo' | 'footprint' | 'judge' | 'writeFiles'
+> {
   undo: (version: string | null) => Intent | null;
   /** The refs that must not move between `conflictWith` and the commit. */
   refs: string[];
@@ -29,10 +34,12 @@ export interface Proposal extends Omit<StagedChange, 'commit' | 'undo' | 'footpr
   footprint?: Partial<Footprint>;
   /** What rules the change out in a later state, apart from the commits that led there. */
   conflictWith(later: TableState): Promise<string | null> | string | null;
+  /** Writes, once, the data and delete files that every try at committing shares. */
+  writeFiles?(attempt: Attempt, task: Task): Promise<void>;
   prepare(attempt: Attempt): Promise<Prepared> | Prepared;
 }
 
-/** One try at committing to one state, and the metadata files that it has written. */
+/** One try at committing to one state, and the files that it has written. */
 export class Attempt {
   readonly #written: string[] = [];
 
@@ -46,9 +53,12 @@ export class Attempt {
     return this.state.locations.record(this.#locationOf(name));
   }
 
-  async write(name: string, bytes: Uint8Array): Promise<void> {
-    const location = this.#locationOf(name);
-    const result = await this.state.services.storage.write(location, bytes, 'create-if-absent');
+  write(name: string, bytes: Uint8Array): Promise<void> {
+    return this.put(this.#locationOf(name), bytes);
+  }
+
+  async put(location: string, content: Content): Promise<void> {
+    const result = await this.state.services.storage.write(location, content, 'create-if-absent');
     if (result !== 'exists') this.#written.push(location);
     if (result === 'written') return;
     throw new LakewrightError('storage-failed', `Could not write ${location}.`, {

@@ -11,8 +11,8 @@ import type { Proposal } from './attempt';
 
 type RefChange = Pick<Extract<Change, { kind: 'remove-ref' }>, 'refKind' | 'name'>;
 
-/** Marks the tag that keeps a reverted snapshot from expiring. */
-export const REVERT_TAG_PREFIX = 'reverted-';
+/** Earlier releases brought files back under their old names, and kept them with such a tag. */
+const REVERT_TAG_PREFIX = 'reverted-';
 
 function refId(metadata: TableMetadata, name: string): string | null {
   return metadata.refs.get(name)?.['snapshot-id'] ?? null;

@@ -1,21 +1,25 @@
 import { LakewrightError, refuse } from '../../../contract/errors';
+import { plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
-import type { DataFile, Deletes, FileChanges } from '../../model/data-file';
+import { originOf } from '../../model/copies';
+import type { Deletes, FileChanges } from '../../model/data-file';
 import { note } from '../../model/evolution';
 import { READ_KEY } from '../conflicts/settings';
+import { entryOf } from '../files/data-file';
 import { DeleteIndex } from '../files/delete-index';
-import { REVERTED_KEY } from '../history/summaries';
+import { REVERTED_KEY, UNDONE_MOVE_KEY } from '../history/summaries';
 import type { ManifestEntry } from '../manifests/entry';
-import { Content, Status } from '../manifests/layout';
+import { Content } from '../manifests/layout';
 import { collectLiveEntries, withoutShared } from '../manifests/snapshot-manifests';
 import type { NewEntry } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import { whyNoSnapshots } from '../refusals';
 import type { IcebergSnapshot } from '../snapshot';
 import type { Head, Proposal } from './attempt';
+import { Copier, type Returning } from './copies';
 import { restated, writeSnapshot } from './new-snapshot';
-import { describeExpiry, REVERT_TAG_PREFIX, setRef } from './refs';
-import { proposeRestore, requireReadable, returnTo, unreviewedChange } from './restore';
+import { describeExpiry } from './refs';
+import { proposeRestore, requireReadable, unreviewedChange } from './restore';
 
 interface Revert {
   commit: IcebergSnapshot;
@@ -23,7 +27,7 @@ interface Revert {
   undo: FileChanges;
 }
 
-/** The data and delete files to put back and to take out. */
+/** The data and delete files to put back and to take out, as the commit knew them. */
 interface EntryChanges {
   returning: ManifestEntry[];
   leaving: Set<string>;
@@ -31,19 +35,17 @@ interface EntryChanges {
 
 const keysOf = (entries: ManifestEntry[]) => new Set(entries.map((entry) => entry.key));
 const isData = (entry: ManifestEntry): boolean => entry.content === Content.data;
+const isByPosition = (entry: ManifestEntry): boolean => entry.content === Content.positionDeletes;
 
 function without(entries: ManifestEntry[], keys: Set<string>): ManifestEntry[] {
   return entries.filter((entry) => !keys.has(entry.key));
 }
 
-async function entryChanges({ commit, parent }: Revert, task: Task): Promise<EntryChanges> {
+async function entryChanges({ commit, parent }: Revert, task: Task) {
   const onlyIn = (side: IcebergSnapshot, other: IcebergSnapshot) =>
     collectLiveEntries(side.state, withoutShared(side.manifests, other.manifests), task);
   const [before, after] = [await onlyIn(parent, commit), await onlyIn(commit, parent)];
-  return {
-    returning: without(before, keysOf(after)),
-    leaving: keysOf(without(after, keysOf(before))),
-  };
+  return { returning: without(before, keysOf(after)), added: without(after, keysOf(before)) };
 }
 
 function inexact({ commit, parent }: Revert, reason: string): LakewrightError {
@@ -56,23 +58,37 @@ function inexact({ commit, parent }: Revert, reason: string): LakewrightError {
   );
 }
 
+/** The first of the deletes that has no original or copy among the others. */
+function missingFrom(deletes: Deletes[], others: Deletes[]): Deletes | undefined {
+  return deletes.find(
+    ({ id }) => !others.some((other) => other.id === id || originOf(other.id) === originOf(id)),
+  );
+}
+
+function originIn({ state }: Head, entry: ManifestEntry): string {
+  return originOf(isData(entry) ? state.locations.resolve(entry.file.file_path) : entry.key);
+}
+
 /**
- * Returning files keep their sequence numbers, so later delete files can reach them, and theirs can
- * reach later files. This plans the scan that would follow and compares it with the one promised.
+ * Returning files keep their sequence numbers, so later equality deletes can reach them, and theirs
+ * can reach later files. This plans the scan that would follow and compares it with the one
+ * promised. Gives the data files that need a copy, or position deletes of their own.
  */
-async function requireExact(
+async function planReturn(
   base: Head,
   revert: Revert,
+  live: ManifestEntry[],
   { returning, leaving }: EntryChanges,
   task: Task,
-): Promise<void> {
+): Promise<Returning[]> {
   const { state } = base;
-  const live = await collectLiveEntries(state, base.manifests, task);
-  const liveKeys = keysOf(live);
-  const present = returning.find((entry) => liveKeys.has(entry.key));
+  const staying = without(live, leaving);
+  const copied = returning.filter((entry) => !isByPosition(entry));
+  const origins = new Set(copied.map((entry) => originIn(base, entry)));
+  const present = staying.find((entry) => origins.has(originIn(base, entry)));
   if (present) throw inexact(revert, `a later commit has added ${present.file.file_path} again`);
 
-  const after = [...without(live, leaving), ...returning];
+  const after = [...staying, ...copied];
   const indexOf = (entries: ManifestEntry[]) =>
     new DeleteIndex(
       state,
@@ -80,40 +96,46 @@ async function requireExact(
       entries.filter((entry) => !isData(entry)),
     );
   const [now, then] = [indexOf(live), indexOf(after)];
-  const promised = new Map(
-    revert.undo.added.map((file: DataFile) => [file.location, file.deletes]),
-  );
-  const missingFrom = (deletes: Deletes[], others: Deletes[]) =>
-    deletes.find(({ id }) => !others.some((other) => other.id === id))?.location;
+  const promised = new Map(revert.undo.added.map((file) => [originOf(file.location), file]));
+  const oldDeletes = await collectLiveEntries(state, revert.parent.deleteManifests, task);
+  const sources = new Map(oldDeletes.map((entry) => [entry.key, entry]));
+  const isEquality = ({ kind }: Deletes) => kind === 'equality';
+  const files: Returning[] = [];
   for (const entry of after.filter(isData)) {
+    const origin = originIn(base, entry);
+    const [file, isLive] = [promised.get(origin), !origins.has(origin)];
+    const expected = file?.deletes ?? now.forFile(entry);
+    // No position delete names a copy that has yet to be made.
+    const actual = then.forFile(entry).filter((deletes) => isLive || isEquality(deletes));
+    const gained = missingFrom(actual, expected)?.location;
+    const lost = missingFrom(file ? expected.filter(isEquality) : expected, actual)?.location;
     const location = state.locations.resolve(entry.file.file_path);
-    const [expected, actual] = [promised.get(location) ?? now.forFile(entry), then.forFile(entry)];
-    const [gained, lost] = [missingFrom(actual, expected), missingFrom(expected, actual)];
     if (gained) throw inexact(revert, `the deletes in ${gained} would also apply to ${location}`);
     if (lost) throw inexact(revert, `the deletes in ${lost} would no longer apply to ${location}`);
+    if (!file) continue;
+    const deletes = expected
+      .filter((one) => missingFrom([one], actual))
+      .flatMap(({ id }) => sources.get(id) ?? []);
+    files.push({ file, entry: restated(state, isLive ? entry : entryOf(file)), isLive, deletes });
   }
+  return files;
 }
 
-/**
- * Java's incremental expiry deletes whatever an expired ancestor removed, without looking whether it
- * has come back. A tag keeps that snapshot from expiring.
- */
-function protectingTag(base: Head, id: string, { returning }: EntryChanges): string | null {
-  const isTagged = base.state.metadata.refs.has(REVERT_TAG_PREFIX + id);
-  return returning.length > 0 && !isTagged ? REVERT_TAG_PREFIX + id : null;
+/** What a commit added may have left since, and come back as a copy. */
+function writtenBy(base: Head, { commit, undo }: Revert, added: ManifestEntry[]) {
+  const [keys, origins] = [keysOf(added), new Set(added.map((entry) => originIn(base, entry)))];
+  const changed = new Set(undo.removed.map((file) => entryOf(file).key));
+  return (entry: ManifestEntry): boolean =>
+    keys.has(entry.key) ||
+    ((entry.fileSequenceNumber ?? 0) > (commit.record?.sequenceNumber ?? 0) &&
+      origins.has(originIn(base, entry)) &&
+      (!isByPosition(entry) || changed.has(entry.file.referenced_data_file ?? '')));
 }
 
-function describeTag(tag: string | null, id: string): Pick<Proposal, 'items' | 'risks'> {
-  if (tag === null) return { items: [], risks: [] };
-  return {
-    items: [{ topic: 'ref', key: `tag ${tag}`, before: null, after: id }],
-    risks: [
-      note(
-        'revert-tag',
-        `The tag ${tag} keeps snapshot expiry from deleting the files that come back. Keep it until they have been rewritten.`,
-      ),
-    ],
-  };
+function copyNotes(files: Returning[]) {
+  const count = files.filter(({ isLive }) => !isLive).length;
+  const message = `The rows return in ${plural(count, 'copied file')}, since snapshot expiry may delete the originals.`;
+  return count > 0 ? [note('files-copied', message)] : [];
 }
 
 /** The newest snapshot is reverted by a rollback, and an older one by a snapshot that inverts it. */
@@ -130,42 +152,46 @@ export async function proposeRevert(base: Head, revert: Revert, task: Task): Pro
   if (!state.metadata.ancestry(base.record).has(commit)) {
     throw inexact(revert, `it is not in the history of the branch ${branch}`);
   }
-  const changes = await entryChanges(revert, task);
-  if (changes.returning.length + changes.leaving.size === 0) {
+  const { returning, added } = await entryChanges(revert, task);
+  if (returning.length + added.length === 0) {
     throw new LakewrightError('nothing-to-change', `Snapshot ${commit.id} changed no files.`);
   }
-  if (changes.returning.length > 0) requireReadable(state.metadata, parent);
-  await requireExact(base, revert, changes, task);
+  if (returning.length > 0) requireReadable(state.metadata, parent);
+  const live = await collectLiveEntries(state, base.manifests, task);
+  const leaving = keysOf(live.filter(writtenBy(base, revert, added)));
+  const files = await planReturn(base, revert, live, { returning, leaving }, task);
+  const equalityDeletes = returning.filter((entry) => entry.content === Content.equalityDeletes);
 
-  const tag = protectingTag(base, commit.id, changes);
-  const addedAgain = (entry: ManifestEntry): NewEntry => ({
-    ...restated(state, entry),
-    status: Status.added,
-    snapshotId: null,
-    fileSequenceNumber: null,
-  });
+  let copies: NewEntry[] = [];
   return {
-    ...describeTag(tag, commit.id),
+    items: [],
+    risks: copyNotes(files),
     files: revert.undo,
     schema: base.schema,
     fingerprint: [
-      ...changes.returning.map((entry) => `+${entry.key}@${entry.sequenceNumber}`),
-      ...[...changes.leaving].map((key) => `-${key}`),
+      ...returning.map((entry) => `+${entry.key}@${entry.sequenceNumber}`),
+      ...added.map(({ key }) => `-${key}`),
     ],
-    undo: () => returnTo(base),
-    refs: tag === null ? [branch] : [branch, tag],
+    undo: (made) => (made === null ? null : { kind: 'revert', version: made }),
+    refs: [branch],
     footprint: { category: 'restore' },
     conflictWith: (later) =>
       unreviewedChange(base, later) ?? describeExpiry(commit.id, later.metadata),
-    prepare: async (attempt) => {
-      const prepared = await writeSnapshot(attempt, {
-        branch,
-        add: changes.returning.map(addedAgain),
-        remove: changes.leaving,
-        summary: { [REVERTED_KEY]: commit.id, [READ_KEY]: base.version ?? '' },
-      });
-      if (tag !== null) prepared.updates.push(setRef(tag, 'tag', commit.id));
-      return prepared;
+    async writeFiles(attempt, writing) {
+      const copier = new Copier(state, attempt.put.bind(attempt), writing);
+      copies = await copier.write(files, equalityDeletes);
     },
+    prepare: (attempt) =>
+      writeSnapshot(attempt, {
+        branch,
+        add: copies,
+        remove: leaving,
+        summary: {
+          ...(commit.parentId === parent.id
+            ? { [REVERTED_KEY]: commit.id }
+            : { [UNDONE_MOVE_KEY]: `${parent.id} to ${commit.id}` }),
+          [READ_KEY]: base.version ?? '',
+        },
+      }),
   };
 }

@@ -1,14 +1,14 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { OperationName } from '../../../contract/tables';
 import type { Change, StagedChange } from '../../model/change';
-import type { Task } from '../../model/context';
+import { UNATTENDED, type Task } from '../../model/context';
 import type { Snapshot } from '../../model/table';
 import type { TablePointer } from '../catalogs';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import { requireAllowed } from '../refusals';
 import { asIceberg, IcebergSnapshot } from '../snapshot';
 import { snapshotById } from '../time-travel';
-import type { Head, Proposal } from './attempt';
+import { Attempt, type Head, type Proposal } from './attempt';
 import { Committer } from './commit';
 import { proposeNewRef, proposeRefRemoval } from './refs';
 import { proposeRestore } from './restore';
@@ -76,6 +76,15 @@ export function stageProposal(
 ): StagedChange {
   const { files, schema, items, risks, fingerprint, undo } = proposal;
   const committer = new Committer(pointer, base, proposal, operation);
+  const written = new Attempt(base.state, {});
+  // A commit throws only where it has certainly not landed.
+  const discard = async (error: unknown): Promise<never> => {
+    await written.discard();
+    throw error;
+  };
+  let writing: Promise<void> | undefined;
+  const writeFiles = async (task: Task) =>
+    (writing ??= proposal.writeFiles?.(written, task).catch(discard));
   return {
     files,
     schema,
@@ -85,6 +94,12 @@ export function stageProposal(
     undo,
     footprint: committer.footprint,
     judge: (task, options = {}) => committer.judge(task, options),
-    commit: (_task, options = {}) => committer.commit(options),
+    writeFiles,
+    async commit(_task, options = {}) {
+      await writeFiles(UNATTENDED);
+      const result = await committer.commit(options).catch(discard);
+      if (result.outcome === 'conflicted') await written.discard();
+      return result;
+    },
   };
 }

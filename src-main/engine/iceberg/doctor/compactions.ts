@@ -3,7 +3,6 @@ import type { Task } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import type { Substitution } from '../../model/doctor';
 import { pause } from '../../model/pause';
-import { REVERT_TAG_PREFIX } from '../changes/refs';
 import { IcebergDataFile } from '../files/data-file';
 import { partitionKey, type ManifestEntry } from '../manifests/entry';
 import { Content } from '../manifests/layout';
@@ -21,13 +20,6 @@ interface Compaction {
   deletes: Map<string, ManifestEntry>;
 }
 
-/** What must come back with an input of a compaction. */
-export interface Return {
-  deletes: ManifestEntry[];
-  /** The snapshot that removed it. */
-  removedBy: string;
-}
-
 const asEntries = (files: DataFile[]) => files.filter((file) => file instanceof IcebergDataFile);
 
 /**
@@ -35,7 +27,8 @@ const asEntries = (files: DataFile[]) => files.filter((file) => file instanceof 
  * numbers, with their old delete files, so that later equality deletes apply to them too.
  */
 export class Compactions {
-  readonly returns = new Map<DataFile, Return>();
+  /** The delete files that must come back with each input. */
+  readonly returns = new Map<DataFile, ManifestEntry[]>();
   readonly #read = new Map<SnapshotRecord, Promise<Compaction | null>>();
 
   constructor(
@@ -66,7 +59,7 @@ export class Compactions {
       lost: asEntries(lost).filter((file) => remove.has(file)),
       remove: [...remove],
       add,
-      summary: `Bring back ${plural(add.length, 'file')} from before the compaction in snapshot ${listed([...ids])}, under a ${REVERT_TAG_PREFIX}… tag that keeps expiry from deleting them.`,
+      summary: `Bring back ${plural(add.length, 'file')} from before the compaction in snapshot ${listed([...ids])}, as copies under new names.`,
     }));
   }
 
@@ -91,13 +84,13 @@ export class Compactions {
     for (const { location } of group.outputs) files.delete(location);
     ids.add(compaction.id);
     // Equality deletes that a later generation applied may have left the table with it.
-    const inherited = (this.returns.get(file)?.deletes ?? []).filter(
+    const inherited = (this.returns.get(file) ?? []).filter(
       ({ content }) => content === Content.equalityDeletes,
     );
     for (const input of group.inputs) {
       files.set(input.location, input);
       const deletes = input.deletes.flatMap(({ id }) => compaction.deletes.get(id) ?? []);
-      this.returns.set(input, { deletes: [...deletes, ...inherited], removedBy: compaction.id });
+      this.returns.set(input, [...deletes, ...inherited]);
     }
     for (const input of group.inputs) {
       if (files.get(input.location) !== input || (await isSound(input))) continue;

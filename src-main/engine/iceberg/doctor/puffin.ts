@@ -3,7 +3,7 @@ import { parseJson, stringifyJson, type Json } from '../../model/json';
 
 /** A Puffin file ends with: magic, a JSON payload, its length, flags, magic. */
 
-const MAGIC = Buffer.from('PFA1');
+export const PUFFIN_MAGIC = Buffer.from('PFA1');
 const TRAILER_BYTES = 12;
 export const REFERENCED_FILE = 'referenced-data-file';
 
@@ -23,7 +23,7 @@ export type PuffinFooter = z.infer<typeof footerShape>;
 export function splitPuffin(bytes: Uint8Array): { body: Buffer; footer: PuffinFooter } | null {
   const file = Buffer.from(bytes);
   const end = file.length - TRAILER_BYTES;
-  if (end < 0 || !MAGIC.equals(file.subarray(-MAGIC.length))) return null;
+  if (end < 0 || !PUFFIN_MAGIC.equals(file.subarray(-PUFFIN_MAGIC.length))) return null;
   const start = end - file.readUInt32LE(end);
   if (start < 0 || file.readUInt32LE(end + 4) !== 0) return null;
   let payload: Json;
@@ -40,5 +40,5 @@ export function joinPuffin(body: Buffer, footer: PuffinFooter): Buffer {
   const payload = Buffer.from(stringifyJson(footer));
   const lengthAndFlags = Buffer.alloc(8);
   lengthAndFlags.writeUInt32LE(payload.length);
-  return Buffer.concat([body, payload, lengthAndFlags, MAGIC]);
+  return Buffer.concat([body, payload, lengthAndFlags, PUFFIN_MAGIC]);
 }

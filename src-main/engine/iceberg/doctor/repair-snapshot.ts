@@ -3,7 +3,6 @@ import { join } from '../../storage/locations';
 import { longAt } from '../catalogs/metadata/fields';
 import { newSnapshotId } from '../changes/new-snapshot';
 import { snapshotSummary } from '../changes/summary';
-import type { ManifestEntry } from '../manifests/entry';
 import { liveFileCount, Status, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
 import {
@@ -25,7 +24,7 @@ export interface RepairEdit {
   head: Head;
   /** By the entries' places. */
   fates: Map<string, Fate>;
-  returning: ManifestEntry[];
+  added: NewEntry[];
   keepsRows: boolean;
   schemaId: number;
 }
@@ -55,12 +54,7 @@ export class RepairSnapshot {
   async build(): Promise<{ id: string; json: JsonObject }> {
     const { state, edit } = this;
     const { snapshotId, sequenceNumber, firstRowId } = this.#author;
-    const added = (await carried(state, edit.returning)).map((entry) => ({
-      ...entry,
-      status: Status.added,
-      snapshotId: null,
-      fileSequenceNumber: null,
-    }));
+    const { added } = edit;
     const { manifests, assigned } = assignRowIds(
       [...this.#encode(added), ...(await this.#inherit())],
       this.#author,

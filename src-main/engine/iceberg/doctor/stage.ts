@@ -2,13 +2,14 @@ import { LakewrightError } from '../../../contract/errors';
 import type { DataFile } from '../../model/data-file';
 import type { Step, Treatment } from '../../model/doctor';
 import { stringifyJson } from '../../model/json';
-import { baseName } from '../../storage/locations';
+import { baseName, isInside, isUrl } from '../../storage/locations';
 import { nextMetadata } from '../catalogs/metadata/next';
 import { Attempt } from '../changes/attempt';
-import { REVERT_TAG_PREFIX } from '../changes/refs';
+import { Copier } from '../changes/copies';
 import { entryOf, type IcebergDataFile } from '../files/data-file';
-import { holdsDeletes } from '../manifests/layout';
+import { Content, holdsDeletes } from '../manifests/layout';
 import { collectLiveEntries } from '../manifests/snapshot-manifests';
+import type { NewEntry } from '../manifests/write';
 import type { SchemaJson } from '../metadata/shapes';
 import { TableState } from '../state';
 import { writeStep, type Bench } from './bench';
@@ -18,6 +19,7 @@ import { nextFileSteps } from './next-file';
 import type { Keeper } from './pointers';
 import { commitStep, updatesOf, type RepairCommit } from './publish';
 import { RepairSnapshot, type Fate, type RepairEdit } from './repair-snapshot';
+import { carried } from './row-ids';
 
 /** The table as the examination left it, with its essential remedies presumed. */
 export interface Mended {
@@ -30,12 +32,43 @@ export interface Mended {
   compactions: Compactions;
 }
 
+type Put = ConstructorParameters<typeof Copier>[1];
+
+/** The inputs of undone compactions, and their deletes. `present` are the delete files that stay. */
+async function copiesOf(
+  bench: Bench,
+  { state, compactions }: Mended,
+  inputs: DataFile[],
+  present: Set<string>,
+  put: Put,
+): Promise<NewEntry[]> {
+  const entries = await carried(state, inputs.map(entryOf));
+  const deletesOf = (file: DataFile, content: number) =>
+    (compactions.returns.get(file) ?? []).filter((entry) => entry.content === content);
+  const equalities = new Map(
+    inputs
+      .flatMap((file) => deletesOf(file, Content.equalityDeletes))
+      .filter(({ key }) => !present.has(key))
+      .map((entry) => [entry.key, entry]),
+  );
+  return new Copier(state, put, bench.inquiry.task).write(
+    inputs.map((file, index) => ({
+      file,
+      entry: entries[index] as NewEntry,
+      isLive: false,
+      deletes: deletesOf(file, Content.positionDeletes),
+    })),
+    [...equalities.values()],
+  );
+}
+
 async function editOf(
   bench: Bench,
   mended: Mended & { head: Head },
   treatment: Treatment,
+  put: Put,
 ): Promise<Omit<RepairEdit, 'schemaId'>> {
-  const { state, head, live, duplicates, compactions } = mended;
+  const { state, head, live, duplicates } = mended;
   const { files, resized, keepsRows } = treatment;
   const fates = new Map<string, Fate>();
   // Where a list has a whole manifest twice, both files are one entry, and the manifest is kept once.
@@ -65,16 +98,11 @@ async function editOf(
     if (released.has(entry.key) && !isNeeded)
       fates.set(entry.place, entry.isVector ? 'unlisted' : 'deleted');
   }
-  const returning = new Map(
-    files.added
-      .flatMap((file) => [entryOf(file), ...(compactions.returns.get(file)?.deletes ?? [])])
-      .map((entry) => [entry.key, entry]),
-  );
-  for (const { key } of present) returning.delete(key);
+  const staying = new Set(present.map(({ key }) => key));
   return {
     head,
     fates,
-    returning: [...returning.values()],
+    added: await copiesOf(bench, mended, files.added, staying, put),
     keepsRows: keepsRows && duplicates.size === 0,
   };
 }
@@ -90,7 +118,7 @@ export async function stageRepair(
   treatment: Treatment,
   schema: SchemaJson | null,
 ): Promise<Step[]> {
-  const { state, keeper, head, duplicates, compactions } = mended;
+  const { state, keeper, head, duplicates } = mended;
   const { metadata } = state;
   const from = metadata.current?.id ?? null;
   const commit: RepairCommit = {
@@ -101,6 +129,15 @@ export async function stageRepair(
     untag: [],
   };
   if (schema) commit.schema = stringifyJson(schema);
+  const attempt = new Attempt(new TableState(bench.real, state.loaded), {});
+  const isCommit = keeper.kind === 'server' || (keeper.kind === 'hint' && !schema);
+  const copies: Step[] = [];
+  const put: Put = async (location, content) => {
+    // A file from a bucket may have left the cache by the time that a step is taken.
+    if (isCommit || isUrl(location) || !isInside(state.loaded.location, location))
+      return attempt.put(location, content);
+    copies.push({ kind: 'write', location, content });
+  };
   let files = new Map<string, Uint8Array>();
   const { added, removed } = treatment.files;
   if (
@@ -110,21 +147,16 @@ export async function stageRepair(
   ) {
     const schemaId = metadata.currentSchema['schema-id'];
     const snapshot = new RepairSnapshot(state, {
-      ...(await editOf(bench, { ...mended, head }, treatment)),
+      ...(await editOf(bench, { ...mended, head }, treatment, put)),
       schemaId,
     });
     const { id, json } = await snapshot.build();
     Object.assign(commit, { to: id, snapshot: stringifyJson(json) });
     files = snapshot.files;
   }
-  // Java's expiry deletes whatever an expired snapshot removed, even if it has come back.
-  for (const id of added.flatMap((file) => compactions.returns.get(file)?.removedBy ?? [])) {
-    if (!metadata.refs.has(REVERT_TAG_PREFIX + id)) commit.tags[REVERT_TAG_PREFIX + id] = id;
-  }
   if (commit.to === from && !schema) return [];
 
-  const attempt = new Attempt(new TableState(bench.real, state.loaded), {});
-  if (keeper.kind === 'server' || (keeper.kind === 'hint' && !schema)) {
+  if (isCommit) {
     for (const [location, bytes] of files) await attempt.write(baseName(location), bytes);
     return [commitStep(commit)];
   }
@@ -139,5 +171,5 @@ export async function stageRepair(
   if ('conflict' in next)
     throw new LakewrightError('unsafe-operation', next.conflict, { hint: 'Run doctor again.' });
   const writes = [...files].map((file) => writeStep(...file));
-  return [...writes, ...(await nextFileSteps(keeper, state, next.metadata))];
+  return [...copies, ...writes, ...(await nextFileSteps(keeper, state, next.metadata))];
 }

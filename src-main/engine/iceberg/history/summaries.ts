@@ -6,6 +6,8 @@ import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 
 export const WRITER_KEY = 'lakewright.writer';
 export const REVERTED_KEY = 'lakewright.reverted-snapshot-id';
+/** Marks a snapshot that takes back a move of its branch, such as a restore. */
+export const UNDONE_MOVE_KEY = 'lakewright.undone-move';
 
 const CATEGORIES = new Map<string, CommitCategory>([
   ['append', 'append'],
@@ -19,6 +21,7 @@ export function operationOf(
 ): Pick<Commit, 'operation' | 'category' | 'revertedVersion'> {
   const { operation = 'unknown', [REVERTED_KEY]: reverted } = snapshot.summary;
   if (reverted) return { operation: 'revert', category: 'restore', revertedVersion: reverted };
+  if (UNDONE_MOVE_KEY in snapshot.summary) return { operation: 'revert', category: 'restore' };
   return { operation, category: CATEGORIES.get(operation) ?? 'other' };
 }
 
@@ -75,7 +78,7 @@ function rowFlow(snapshot: SnapshotRecord, parent: SnapshotRecord | undefined): 
   const dropsDeletes = Boolean(count(snapshot, 'removed-delete-files'));
   const hadDeletes = dropsDeletes || mayHaveDeletes(parent ?? snapshot);
   // A revert brings rows back by dropping delete files, and files back with their deletes.
-  const isRevert = REVERTED_KEY in snapshot.summary;
+  const isRevert = operationOf(snapshot).category === 'restore';
   return {
     added: isRevert && (hadDeletes || addsDeletes) ? null : added,
     removed: addsDeletes || (removed !== 0 && hadDeletes) ? null : removed,

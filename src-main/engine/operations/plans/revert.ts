@@ -3,7 +3,8 @@ import type { Commit } from '../../../contract/history';
 import type { Intent, Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { firstWhere } from '../../model/collections';
-import { fileKey, type FileChanges } from '../../model/data-file';
+import { originOf, separateCopies } from '../../model/copies';
+import { fileKey, type DataFile, type FileChanges } from '../../model/data-file';
 import { revertBlocked } from '../../model/outcomes';
 import type { Snapshot } from '../../model/table';
 import { commitsAfter } from '../history';
@@ -17,13 +18,15 @@ const STALE_ROWS: Risk = {
     'Rows return as they were then. Later updates and deletes did not see them, and rows loaded again since will be there twice.',
 };
 
+const originIn = ({ location }: DataFile) => originOf(location);
+
 /** What later commits did to the files that the revert needs, as the end of a sentence. */
 function clash(undo: FileChanges, since: FileChanges): string | undefined {
   const leaving = new Set(undo.removed.map(fileKey));
   const gone = since.removed.filter((file) => leaving.has(fileKey(file)));
   if (gone.length > 0) return `changed or removed ${plural(gone.length, 'file')} that it wrote`;
-  const returning = new Set(undo.added.map(({ location }) => location));
-  const back = since.added.filter(({ location }) => returning.has(location));
+  const returning = new Set(undo.added.map(originIn));
+  const back = since.added.filter((file) => returning.has(originIn(file)));
   return back.length > 0
     ? `already brought back ${plural(back.length, 'file')} that it removed`
     : undefined;
@@ -39,10 +42,8 @@ async function undoneBy(
   later: Commit[],
   undo: FileChanges,
 ): Promise<Commit | undefined> {
-  const rewritten = new Set(undo.removed.map(({ location }) => location));
-  const returning = new Set(
-    undo.added.map(({ location }) => location).filter((location) => !rewritten.has(location)),
-  );
+  const rewritten = new Set(undo.removed.map(originIn));
+  const returning = new Set(undo.added.map(originIn).filter((origin) => !rewritten.has(origin)));
   const takenBack = new Set<string | null | undefined>();
   for (let index = later.length - 1; index >= 0 && returning.size > 0; index--) {
     const commit = later[index];
@@ -58,7 +59,7 @@ async function undoneBy(
         await table.snapshot(commit.version, task),
       ];
       const { added } = await table.changedFiles(before, after, task);
-      if (added.some(({ location }) => returning.has(location))) return commit;
+      if (added.some((file) => returning.has(originIn(file)))) return commit;
       takenBack.add(revertedVersion);
     }
   }
@@ -84,7 +85,7 @@ async function requireNoClash(
     );
   }
   const clashAt = async (snapshot: Snapshot) =>
-    clash(undo, await table.changedFiles(commit, snapshot, task));
+    clash(undo, separateCopies(await table.changedFiles(commit, snapshot, task)).changes);
   const deed = await clashAt(base);
   if (deed === undefined) {
     const undoer = await undoneBy(ground, version, commits, undo);
@@ -124,8 +125,10 @@ export async function proposeRevert(
     );
   }
   const parent = await table.snapshot(commit.parent, task);
-  const undo = await table.changedFiles(commit, parent, task);
-  await requireNoClash(ground, commit, version, undo);
+  const { added, removed } = await table.changedFiles(commit, parent, task);
+  await requireNoClash(ground, commit, version, { added, removed });
+  const { copies } = separateCopies(await table.changedFiles(commit, base, task));
+  const undo = { added, removed: removed.map((file) => copies.get(fileKey(file)) ?? file) };
   const staged = await table.stage(base, { kind: 'revert', commit, parent, undo }, task);
   await files.require(table, staged.files.added, `revert ${noun} ${version}`);
   const isNewest = version === base.version;
@@ -138,5 +141,9 @@ export async function proposeRevert(
         ? staged
         : { ...staged, risks: [STALE_ROWS, ...staged.risks] },
     ...(isNewest && { result: parent }),
+    async prepare(applying) {
+      await staged.writeFiles?.(applying);
+      return staged;
+    },
   };
 }

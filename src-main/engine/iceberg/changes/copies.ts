@@ -1,0 +1,184 @@
+import { readFile, rm } from 'node:fs/promises';
+import type { Task } from '../../model/context';
+import { copyName, originOf } from '../../model/copies';
+import type { DataFile, PositionDeletes } from '../../model/data-file';
+import { baseName, isInside, join } from '../../storage/locations';
+import { inBatch, type Content as Bytes } from '../../storage/storage';
+import { joinPuffin, PUFFIN_MAGIC, REFERENCED_FILE } from '../doctor/puffin';
+import type { ManifestEntry } from '../manifests/entry';
+import { Content, FILE_PATH_FIELD, POSITION_FIELD, Status } from '../manifests/layout';
+import type { NewEntry } from '../manifests/write';
+import type { TableState } from '../state';
+import { restated } from './new-snapshot';
+
+/** What the copies of one data file consist of. */
+export interface Returning {
+  /** With the deletes that it must have. */
+  file: DataFile;
+  entry: NewEntry;
+  /** True if the entry is in the table, so that only deletes return. */
+  isLive: boolean;
+  /** The position deletes to write for it. */
+  deletes: ManifestEntry[];
+}
+
+const FILES_AT_ONCE = 8;
+/** The id by which a deletion vector names the position of a row. */
+const ROW_POSITION_FIELD = 2147483645;
+
+const asAdded = (entry: NewEntry, file: Partial<NewEntry['file']>): NewEntry => ({
+  ...entry,
+  status: Status.added,
+  snapshotId: null,
+  fileSequenceNumber: null,
+  file: { ...entry.file, ...file },
+});
+
+/**
+ * Java's incremental expiry deletes whatever an expired ancestor removed, without looking whether
+ * it is in use again. So a file returns as a copy, byte for byte, with its partition, statistics
+ * and data sequence number. Position deletes name paths, so they are written anew.
+ */
+export class Copier {
+  constructor(
+    private readonly state: TableState,
+    private readonly put: (location: string, content: Bytes) => Promise<void>,
+    private readonly task: Task,
+  ) {}
+
+  /** Gives the entries to add. When it fails, no write is still under way. */
+  async write(files: Returning[], equalityDeletes: ManifestEntry[]): Promise<NewEntry[]> {
+    const { state, task } = this;
+    const jobs = [
+      ...files.map((file) => () => this.#withDeletes(file)),
+      ...equalityDeletes.map((entry) => async () => [
+        await this.#copy(restated(state, entry), originOf(entry.key)),
+      ]),
+    ];
+    const added: NewEntry[] = [];
+    for (let done = 0; done < jobs.length; done += FILES_AT_ONCE) {
+      task.signal.throwIfAborted();
+      task.report({ label: 'Copying the files that return', fraction: done / jobs.length });
+      const results = await inBatch(state.services.storage, () =>
+        Promise.allSettled(jobs.slice(done, done + FILES_AT_ONCE).map((job) => job())),
+      );
+      for (const result of results) {
+        if (result.status === 'rejected') throw result.reason;
+        added.push(...result.value);
+      }
+    }
+    return added;
+  }
+
+  async #withDeletes({ file, entry, isLive, deletes }: Returning): Promise<NewEntry[]> {
+    const data = isLive ? entry : await this.#copy(entry, originOf(file.location));
+    const added = isLive ? [] : [data];
+    for (const source of deletes) {
+      const rows = file.deletes.find(({ id }) => id === source.key) as PositionDeletes;
+      added.push(
+        ...(await (source.isVector
+          ? this.#vector(source, data.file.file_path)
+          : this.#positions(source, rows, data))),
+      );
+    }
+    return added;
+  }
+
+  async #copy(entry: NewEntry, origin: string): Promise<NewEntry> {
+    const { locations, services } = this.state;
+    const original = locations.resolve(entry.file.file_path);
+    const localFile = await services.storage.localPath(original, { signal: this.task.signal });
+    return asAdded(entry, {
+      file_path: await this.#store(entry.file.file_path, origin, { localFile }),
+    });
+  }
+
+  async #positions(
+    source: ManifestEntry,
+    rows: PositionDeletes,
+    { specId, partition, file: { file_path: target } }: NewEntry,
+  ): Promise<NewEntry[]> {
+    const positions = Array.from(await rows.positions());
+    // Its bounds covered the data file, but it did not name it.
+    if (positions.length === 0) return [];
+    const bytes = await this.#encode(target, positions);
+    const bounds = [{ key: FILE_PATH_FIELD, value: Buffer.from(target) }];
+    const file = {
+      content: Content.positionDeletes,
+      file_path: await this.#store(source.file.file_path, originOf(source.key), bytes),
+      file_format: 'PARQUET',
+      partition: {},
+      record_count: positions.length,
+      file_size_in_bytes: bytes.length,
+      referenced_data_file: target,
+      lower_bounds: bounds,
+      upper_bounds: bounds,
+    };
+    return [asAdded({ ...restated(this.state, source), specId, partition, file }, {})];
+  }
+
+  async #encode(target: string, positions: number[]): Promise<Uint8Array> {
+    const { database } = this.state.services;
+    const scratch = await database.scratchPath();
+    try {
+      await database.withSession(this.task, async (session) => {
+        const rows = await session.temporaryTable(
+          'pos BIGINT',
+          positions.map((position) => [BigInt(position)]),
+        );
+        await session.run(
+          `COPY (SELECT $2::VARCHAR AS file_path, pos FROM ${rows} ORDER BY pos)
+           TO $1 (FORMAT parquet, FIELD_IDS {file_path: ${FILE_PATH_FIELD}, pos: ${POSITION_FIELD}})`,
+          [scratch, target],
+        );
+      });
+      return await readFile(scratch);
+    } finally {
+      await rm(scratch, { force: true });
+    }
+  }
+
+  async #vector(source: ManifestEntry, target: string): Promise<NewEntry[]> {
+    const { locations, services } = this.state;
+    const { file } = source;
+    const range = { offset: file.content_offset ?? 0, length: file.content_size_in_bytes ?? 0 };
+    const blob = await services.storage.read(locations.resolve(file.file_path), range);
+    const offset = PUFFIN_MAGIC.length;
+    const bytes = joinPuffin(Buffer.concat([PUFFIN_MAGIC, blob, PUFFIN_MAGIC]), {
+      blobs: [
+        {
+          type: 'deletion-vector-v1',
+          fields: [ROW_POSITION_FIELD],
+          'snapshot-id': -1,
+          'sequence-number': -1,
+          offset,
+          length: blob.length,
+          properties: { [REFERENCED_FILE]: target, cardinality: String(file.record_count) },
+        },
+      ],
+    });
+    return [
+      asAdded(restated(this.state, source), {
+        file_path: await this.#store(file.file_path, originOf(source.key), bytes),
+        file_size_in_bytes: bytes.length,
+        content_offset: offset,
+        referenced_data_file: target,
+      }),
+    ];
+  }
+
+  /** Beside the original, unless that was imported from a folder that is not the table's. */
+  async #store(original: string, origin: string, content: Bytes): Promise<string> {
+    const { locations, services, loaded } = this.state;
+    const name = copyName(baseName(original), origin, services.newId());
+    const folder = locations.folder('data');
+    const isOwn = [folder, loaded.location].some((own) =>
+      isInside(own, locations.resolve(original)),
+    );
+    const path = isOwn
+      ? original.slice(0, original.lastIndexOf('/') + 1) + name
+      : locations.record(join(folder, name));
+    await this.put(locations.resolve(path), content);
+    return path;
+  }
+}

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { fileKey, type DataFile, type FileChanges } from './data-file';
+
+/**
+ * A file that returns under a new name carries a digest of its first name. So a revert of the
+ * commit that wrote it can still find its rows.
+ */
+
+const COPY_MARK = /-copy-([0-9a-f]{20})-[0-9a-f-]{36}(?=(\.\w+)?$)/;
+const LONGEST_STEM = 120;
+
+/** The same for a file and for all its copies. */
+export function originOf(path: string): string {
+  return COPY_MARK.exec(path)?.[1] ?? createHash('sha256').update(path).digest('hex').slice(0, 20);
+}
+
+/** Starts like the original's, so that bounds on paths cover both or neither. */
+export function copyName(name: string, origin: string, uuid: string): string {
+  const [, stem = '', extension = ''] = /^(.*?)(\.\w+)?$/s.exec(name.replace(COPY_MARK, '')) ?? [];
+  return `${stem.slice(0, LONGEST_STEM)}-copy-${origin}-${uuid}${extension}`;
+}
+
+/** Like `fileKey`, and the same for copies. */
+export function originKey({ location, deletes }: DataFile): string {
+  return [originOf(location), ...new Set(deletes.map(({ id }) => originOf(id)).sort())].join('\0');
+}
+
+/** Takes out of the changes the files that only became copies, and gives those by their originals' keys. */
+export function separateCopies({ added, removed }: FileChanges): {
+  changes: FileChanges;
+  copies: Map<string, DataFile>;
+} {
+  const byOrigin = new Map(added.map((file) => [originKey(file), file]));
+  const copies = new Map<string, DataFile>();
+  for (const file of removed) {
+    const copy = byOrigin.get(originKey(file));
+    if (copy) copies.set(fileKey(file), copy);
+  }
+  const taken = new Set(copies.values());
+  return {
+    changes: {
+      added: added.filter((file) => !taken.has(file)),
+      removed: removed.filter((file) => !copies.has(fileKey(file))),
+    },
+    copies,
+  };
+}
