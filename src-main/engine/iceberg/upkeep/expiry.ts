@@ -12,12 +12,15 @@ import { Committer } from '../changes/commit';
 import { headOf } from '../changes/refs';
 import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
 import type { IcebergSnapshot } from '../snapshot';
+import { FINISHED_STREAMS, latestMarkers, type Marker } from './markers';
 import { neededBy, Reach } from './reach';
 import { gcRefusal, positiveSetting, SETTINGS } from './settings';
 
 interface Expiring {
   refs: string[];
   snapshots: SnapshotRecord[];
+  /** The markers that keep snapshots past their retention. */
+  markers: Marker[];
 }
 
 /** Readers that began on these may still be running, and undoing a restore leads back to them. */
@@ -34,6 +37,7 @@ function expiring(metadata: TableMetadata, { asOf, cutoff, retainLast }: Cleanup
   const kept = new Set(recentlyCurrent(metadata, floor));
   const onBranches = new Set<string>();
   const refs: string[] = [];
+  const paths = new Map<Marker, SnapshotRecord[]>();
   for (const [name, ref] of metadata.refs) {
     const head = headOf(metadata, name);
     const refAge = ref['max-ref-age-ms'] ?? positiveSetting(metadata, SETTINGS.refAge) ?? Infinity;
@@ -50,15 +54,20 @@ function expiring(metadata: TableMetadata, { asOf, cutoff, retainLast }: Cleanup
       ref['min-snapshots-to-keep'] ?? 1,
       retainLast ?? positiveSetting(metadata, SETTINGS.retainLast) ?? 1,
     );
-    [...metadata.ancestry(head)].forEach(({ id, timestamp }, index) => {
+    const ancestry = [...metadata.ancestry(head)];
+    for (const marker of latestMarkers(metadata, ancestry))
+      paths.set(marker, ancestry.slice(0, marker.depth + 1));
+    ancestry.forEach(({ id, timestamp }, index) => {
       onBranches.add(id);
       if (index < least || timestamp >= since) kept.add(id);
     });
   }
+  const holding = [...paths].filter(([, path]) => path.some(({ id }) => !kept.has(id)));
+  for (const [, path] of holding) for (const { id } of path) kept.add(id);
   const snapshots = [...metadata.snapshots.values()].filter(
     ({ id, timestamp }) => !kept.has(id) && (onBranches.has(id) || timestamp < cutoff),
   );
-  return { refs, snapshots };
+  return { refs, snapshots, markers: holding.map(([marker]) => marker) };
 }
 
 function proposeExpiry(base: IcebergSnapshot, rule: CleanupRule, going: Expiring): Proposal {
@@ -102,6 +111,18 @@ const unreadable = (ids: string[]): Risk =>
     `Lakewright cannot read ${plural(ids.length, 'expiring snapshot')}, such as ${ids[0] ?? ''}. Files that no other snapshot names are left for a vacuum.`,
   );
 
+function keptForStreams(markers: Marker[]): Risk[] {
+  const names = [...new Set(markers.map(({ name }) => name))];
+  if (names.length === 0) return [];
+  const ids = [...new Set(markers.map(({ id }) => id))];
+  return [
+    note(
+      'stream-markers-kept',
+      `Snapshots are kept back to the last commit of ${names.join(', ')}, since a stream that cannot find it writes its last batch again. Add those that will never run again (${ids.join(',')}) to the table property ${FINISHED_STREAMS}.`,
+    ),
+  ];
+}
+
 export function snapshotFates(metadata: TableMetadata, lost: SnapshotRecord[]): FatedVersion[] {
   const going = new Set(lost);
   return [...metadata.snapshots.values()]
@@ -122,10 +143,12 @@ export async function reckonExpiry(
   const { state } = base;
   const { metadata } = state;
   const going = expiring(metadata, rule);
+  const streams = keptForStreams(going.markers);
   if (going.snapshots.length + going.refs.length === 0) {
     throw new LakewrightError(
       'nothing-to-change',
-      `No snapshot can expire: each is from after ${formatInstant(rule.cutoff)}, is kept by a branch or tag, or was current in the last ${FLOOR_HOURS} hours.`,
+      `No snapshot can expire: each is from after ${formatInstant(rule.cutoff)}, is kept by a branch, tag or stream, or was current in the last ${FLOOR_HOURS} hours.`,
+      { hint: streams[0]?.message },
     );
   }
   const leaving = new Set(going.snapshots);
@@ -142,7 +165,7 @@ export async function reckonExpiry(
       after: null,
       note: 'It is past its maximum age.',
     })),
-    risks: released.broken.length > 0 ? [unreadable(released.broken)] : [],
+    risks: [...streams, ...(released.broken.length > 0 ? [unreadable(released.broken)] : [])],
     fates: () => Promise.resolve(snapshotFates(metadata, going.snapshots)),
     commit: () =>
       new Committer(pointer, base, proposeExpiry(base, rule, going), 'edit-refs').commit({}),
