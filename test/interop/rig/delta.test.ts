@@ -1,0 +1,4 @@
+import { testSeeds } from './play';
+import { deltaRecipe } from './recipes';
+
+testSeeds(deltaRecipe);

@@ -1,0 +1,4 @@
+import { testSeeds } from './play';
+import { icebergRecipe } from './recipes';
+
+testSeeds(icebergRecipe);
