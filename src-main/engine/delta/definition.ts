@@ -10,6 +10,7 @@ import {
   type Schema,
 } from '../model/schema';
 import { isWidening } from '../model/widening';
+import { plaintextRefusal } from '../model/write-properties';
 import {
   FEATURES,
   NAMED_READER,
@@ -86,6 +87,10 @@ export class Definition {
     return member(this.metadata.configuration, key) as string | undefined;
   }
 
+  isOn(key: string): boolean {
+    return this.property(key)?.toLowerCase() === 'true';
+  }
+
   supports(feature: string): boolean {
     return this.#supported.has(feature);
   }
@@ -159,6 +164,8 @@ export class Definition {
   }
 
   appendRefusal(): LakewrightError | undefined {
+    const plaintext = plaintextRefusal(this.metadata.configuration);
+    if (plaintext) return LakewrightError.from(plaintext);
     return this.writeRefusal() ?? this.#featureRefusal('new rows', 'add rows');
   }
 

@@ -122,20 +122,21 @@ export function statisticsRange(statistics: Json, path: FieldPath): ColumnRange 
   };
 }
 
-function stringBound(value: string, isMaximum: boolean): string | undefined {
-  const characters = Array.from(value.slice(0, STRING_PREFIX * 2 + 2));
-  if (characters.length <= STRING_PREFIX) return value;
-  const prefix = characters.slice(0, STRING_PREFIX).join('');
+function stringBound(value: string, isMaximum: boolean, length: number): string | undefined {
+  const characters = Array.from(value.slice(0, length * 2 + 2));
+  if (characters.length <= length) return value;
+  const prefix = characters.slice(0, length).join('');
   if (!isMaximum) return prefix;
-  return characters[STRING_PREFIX] === HIGHEST_CHARACTER ? undefined : prefix + HIGHEST_CHARACTER;
+  return characters[length] === HIGHEST_CHARACTER ? undefined : prefix + HIGHEST_CHARACTER;
 }
 
 function boundJson(
   type: PrimitiveType,
   value: Scalar | undefined,
   isMaximum: boolean,
+  stringPrefix: number,
 ): Json | undefined {
-  if (typeof value === 'string') return stringBound(value, isMaximum);
+  if (typeof value === 'string') return stringBound(value, isMaximum, stringPrefix);
   if (typeof value === 'number')
     return Number.isFinite(value) ? jsonNumber(String(value)) : undefined;
   if (typeof value !== 'bigint') return undefined;
@@ -165,7 +166,7 @@ function place(section: JsonObject, path: FieldPath, value: Json | undefined): v
 export function serialiseStatistics(
   numRecords: number | null,
   columns: (RecordedStatistics & Pick<WrittenColumn, 'path'> & { nans?: number })[],
-  tightBounds?: boolean,
+  stringPrefix = STRING_PREFIX,
 ): string {
   const [minValues, maxValues, nullCount] = [{}, {}, {}];
   for (const { path, min, max, nulls, nans } of columns) {
@@ -173,14 +174,13 @@ export function serialiseStatistics(
     place(nullCount, path, nulls);
     // Spark ranks NaN above every number, so bounds that leave it out would hide rows.
     if (!type || !isPrimitive(type) || nans) continue;
-    place(minValues, path, boundJson(type, min, false));
-    place(maxValues, path, boundJson(type, max, true));
+    place(minValues, path, boundJson(type, min, false, stringPrefix));
+    place(maxValues, path, boundJson(type, max, true, stringPrefix));
   }
   return stringifyJson({
     numRecords: numRecords ?? undefined,
     minValues,
     maxValues,
     nullCount,
-    tightBounds,
   });
 }

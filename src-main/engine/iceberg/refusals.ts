@@ -1,6 +1,7 @@
 import { refuse, type ErrorData } from '../../contract/errors';
 import type { OperationName } from '../../contract/tables';
 import { isPrimitive } from '../model/schema';
+import { plaintextRefusal } from '../model/write-properties';
 import { NAME_MAPPING } from './metadata/name-mapping';
 import { jsonFields, parseTypeName } from './metadata/schemas';
 import type { FieldJson, SchemaJson } from './metadata/shapes';
@@ -72,7 +73,7 @@ export function refusalsOf(state: TableState, schema: SchemaJson): Refusals {
   const noSnapshots = readOnly ?? whyNoSnapshots(state.metadata);
   const refusals: Record<OperationName, ErrorData | undefined> = {
     'read-rows': whyNoRows(state.metadata, schema),
-    append: noSnapshots,
+    append: noSnapshots ?? plaintextRefusal(state.metadata.properties),
     delete: noSnapshots,
     restore: readOnly,
     // The newest snapshot can be reverted without a new one.

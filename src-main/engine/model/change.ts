@@ -6,6 +6,7 @@ import type { FileChanges } from './data-file';
 import type { Footprint } from './footprint';
 import type { FieldPath, Scalar, Schema } from './schema';
 import type { Snapshot } from './table';
+import type { Codec, ParquetSettings } from './write-properties';
 import type { Duties, Write } from './writing';
 
 export interface PartitionField {
@@ -21,9 +22,12 @@ export interface FileLayout {
   fields: Schema;
   partitionFields: PartitionField[];
   /** A fresh location for a data file of the partition. */
-  newLocation(partition: (Scalar | null)[]): string;
+  newLocation(partition: (Scalar | null)[], codec?: Codec): string;
   /** The size at which to start another file. */
   targetBytes: number;
+  parquet: ParquetSettings;
+  /** The table's settings that new files do not follow. */
+  notes: Risk[];
   duties: Duties;
 }
 

@@ -4,6 +4,7 @@ import type { DataFile } from './data-file';
 import type { Alteration } from './evolution';
 import type { Reads } from './footprint';
 import type { Field, Scalar, Schema } from './schema';
+import type { Codec } from './write-properties';
 
 export type Partition = (Scalar | null)[];
 
@@ -31,7 +32,7 @@ export type ChangeKind = 'insert' | 'delete' | 'update_preimage' | 'update_posti
 export interface ChangeFeed {
   /** Holds a `ChangeKind`. */
   kind: Field;
-  newLocation(partition: Partition): string;
+  newLocation(partition: Partition, codec?: Codec): string;
 }
 
 /** A side file of deleted positions, while it is being put together. */
@@ -47,7 +48,8 @@ export interface Duties {
   /** Each must be true, and not null, in every new row. */
   conditions: { title: string; sql: string }[];
   generated: Map<Field, string>;
-  defaults: Map<Field, string>;
+  /** An expression, or the value itself: undefined where the table's own makes no sense to us. */
+  defaults: Map<Field, string | { value: Scalar | undefined }>;
   identities: Map<Field, Identity>;
   lengths: Map<Field, LengthLimit>;
   lineage?: Lineage;

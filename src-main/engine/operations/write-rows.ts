@@ -7,6 +7,7 @@ import { collectFiles } from '../model/file-sets';
 import type { Table } from '../model/table';
 import type { InputRow } from '../scan/input-rows';
 import { writeDataFiles } from '../scan/write-files';
+import { withKeptCodec } from '../scan/writing/kept-codec';
 import { requireAllowed } from './requirements';
 import { Selection } from './selection';
 
@@ -53,7 +54,15 @@ export async function stageRows(
     });
   }
   const add =
-    rows.length > 0 ? await writeDataFiles(context, base.schema, base.layout(), rows, task) : [];
+    rows.length > 0
+      ? await writeDataFiles(
+          context,
+          base.schema,
+          await withKeptCodec(context, base.layout(), base, task),
+          rows,
+          task,
+        )
+      : [];
   return table.stage(base, { kind: 'write', add, remove, predicate: deleteWhere }, task);
 }
 

@@ -44,6 +44,23 @@ const SETTINGS = new Map<string, Setting>([
   ['delta.deletedFileRetentionDuration', INTERVAL],
   ['delta.setTransactionRetentionDuration', INTERVAL],
   ['delta.dataSkippingNumIndexedCols', { accepts: /^(-1|\d{1,9})$/, expected: '-1 or a count' }],
+  ['delta.dataSkippingStringPrefixLength', { accepts: /^\d{1,9}$/, expected: 'a count' }],
+  [
+    'delta.parquet.compression.codec',
+    {
+      accepts: /^(none|uncompressed|snappy|gzip|lz4|lz4_raw|zstd)$/i,
+      expected: 'zstd, snappy, gzip, lz4_raw or uncompressed',
+    },
+  ],
+  [
+    'delta.parquet.format.version',
+    { accepts: /^(1\.0\.0|2\.\d+\.\d+)$/, expected: '1.0.0 or 2.12.0' },
+  ],
+  [
+    'delta.targetFileSize',
+    { accepts: /^[1-9]\d{0,14}([kmg]b?)?$/i, expected: 'a size such as 134217728 or 128mb' },
+  ],
+  ['delta.writePartitionColumnsToParquet', flag()],
   ['delta.isolationLevel', { accepts: /^Serializable$/, expected: 'Serializable' }],
   [STATISTICS_COLUMNS, { accepts: /\S/, expected: 'a list of columns' }],
   [

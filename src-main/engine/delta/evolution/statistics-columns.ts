@@ -8,7 +8,7 @@ import { STATISTICS_COLUMNS } from './properties';
 
 /** Spark refuses to write while this property names a column that the table lacks. */
 
-function parseColumns(text: string): string[][] {
+export function parseColumns(text: string): string[][] {
   const cursor = new Cursor(text);
   const columns = cursor.list(() => {
     const path = [cursor.identifier()];

@@ -2,6 +2,8 @@ import { open, readFile, rm } from 'node:fs/promises';
 import { LakewrightError } from '../../../contract/errors';
 import type { Task } from '../../model/context';
 import { stringifyJson } from '../../model/json';
+import { codecNamed } from '../../model/write-properties';
+import { compressionSql } from '../../scan/writing/parquet-files';
 import type { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
 import { FEATURES, NAMED_WRITER } from '../features';
@@ -10,6 +12,7 @@ import type { DeltaSnapshot } from '../snapshot';
 import { CheckpointColumns } from './checkpoint-columns';
 import { addAgain } from './file-actions';
 import { ParsedColumns } from './parsed-columns';
+import { CODEC } from './properties';
 
 const LONGEST_ACTION_BYTES = 2 ** 27;
 
@@ -124,10 +127,11 @@ export async function buildCheckpoint(
     columns.set('add', 'partitionValues_parsed', parsed?.partitionType);
     columns.set('add', 'stats_parsed', parsed?.statisticsType);
     await database.withSession(task, async (session) => {
+      const compression = compressionSql({ codec: codecNamed(definition.property(CODEC)) });
       const types = columns.types();
       const list = types.map(([kind], index) => `"${kind}": $${index + 3}`).join(', ');
       const source = `read_json($1, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = ${LONGEST_ACTION_BYTES}, columns = {${list}})`;
-      await session.run(`COPY (FROM ${source}) TO $2 (FORMAT parquet, COMPRESSION snappy)`, [
+      await session.run(`COPY (FROM ${source}) TO $2 (FORMAT parquet, ${compression})`, [
         lines,
         parquet,
         ...types.map(([, type]) => type),

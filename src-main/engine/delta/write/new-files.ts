@@ -1,5 +1,6 @@
 import type { FileLayout, WrittenFile } from '../../model/change';
 import { mapChildren, namedField, type Field, type Scalar } from '../../model/schema';
+import { codecNamed, DEFAULT_CODEC, unhonoured, type Codec } from '../../model/write-properties';
 import { targetBytesOf, type Partition } from '../../model/writing';
 import { join, relativeTo } from '../../storage/locations';
 import { portableName } from '../../storage/portability';
@@ -10,9 +11,20 @@ import { encodePath } from '../log/paths';
 import { NULL_FOLDER, serialisePartitionValue } from '../partition-values';
 import { serialiseStatistics } from '../statistics';
 import { rowDuties } from './duties';
+import { isIndexed } from './indexed-columns';
+import { CODEC, WRITE_PROPERTIES } from './properties';
 import { newVectorFile } from './vector-file';
 
 const MAX_FOLDER_NAME = 200;
+/** As Spark names its files. */
+const EXTENSIONS: Record<Codec, string> = {
+  uncompressed: '',
+  snappy: '.snappy',
+  gzip: '.gz',
+  zstd: '.zstd',
+  brotli: '.br',
+  lz4_raw: '.lz4raw',
+};
 
 function underPhysicalName(field: Field): Field {
   return {
@@ -45,16 +57,29 @@ function partitionFolders(
   return fit ? folders : [];
 }
 
+/** Empty unless the table asks for one. Lower case, since not every file system tells cases apart. */
+function randomPrefix({ context }: DeltaLog, definition: Definition): string {
+  if (!definition.isOn('delta.randomizeFilePrefixes')) return '';
+  const length = Number(definition.property('delta.randomPrefixLength')) || 2;
+  return context.newId().replaceAll('-', '').slice(0, length);
+}
+
 export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
   const { schema, partitionFields } = definition;
-  const storesPartitions = definition.supports('materializePartitionColumns');
-  const locate = (top: string[], stem: string) => (partition: Partition) =>
-    join(
-      log.root,
-      ...top,
-      ...partitionFolders(definition, partition),
-      `${stem}-00000-${log.context.newId()}-c000.snappy.parquet`,
-    );
+  const storesPartitions =
+    definition.supports('materializePartitionColumns') ||
+    definition.isOn('delta.writePartitionColumnsToParquet');
+  const locate =
+    (top: string[], stem: string) =>
+    (partition: Partition, codec = DEFAULT_CODEC) => {
+      const prefix = randomPrefix(log, definition);
+      return join(
+        log.root,
+        ...top,
+        ...(prefix ? [prefix] : partitionFolders(definition, partition)),
+        `${stem}-00000-${log.context.newId()}-c000${EXTENSIONS[codec]}.parquet`,
+      );
+    };
   const changeFeed = {
     kind: namedField('_change_type', { kind: 'string' }),
     newLocation: locate(['_change_data'], 'cdc'),
@@ -72,32 +97,36 @@ export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
     })),
     newLocation: locate([], 'part'),
     targetBytes: targetBytesOf(definition.property('delta.targetFileSize')),
+    parquet: { codec: codecNamed(definition.property(CODEC)) },
+    notes: unhonoured(definition.metadata.configuration, WRITE_PROPERTIES),
     duties: {
       ...rowDuties(definition),
       ...(definition.uses('changeDataFeed') && { changeFeed }),
-      ...(definition.uses('deletionVectors') && { newVectorFile: () => newVectorFile(log) }),
+      ...(definition.uses('deletionVectors') && {
+        newVectorFile: () => newVectorFile(log, randomPrefix(log, definition)),
+      }),
     },
   };
 }
 
-export function addForNewFile(
-  log: DeltaLog,
-  { partitionFields }: Definition,
-  file: WrittenFile,
-): Add {
+export function addForNewFile(log: DeltaLog, definition: Definition, file: WrittenFile): Add {
+  const { partitionFields } = definition;
   const values = partitionFields.map(
     (field, index) =>
       [field.identity, serialisePartitionValue(field, file.partition[index] ?? null)] as const,
   );
-  const dataColumns = file.columns.filter(
-    ({ path: [top] }) => !partitionFields.some(({ identity }) => identity === top?.identity),
-  );
+  const indexed = file.columns.filter(({ path }) => isIndexed(definition, path));
+  const prefix = definition.property('delta.dataSkippingStringPrefixLength') ?? '';
   return {
     path: encodePath(relativeTo(log.root, file.location)),
     partitionValues: Object.fromEntries(values),
     size: file.size,
     modificationTime: Math.floor(log.context.now()),
     dataChange: true,
-    stats: serialiseStatistics(file.records, dataColumns),
+    stats: serialiseStatistics(
+      file.records,
+      indexed,
+      /^\d+$/.test(prefix) ? Number(prefix) : undefined,
+    ),
   };
 }

@@ -11,13 +11,13 @@ import { addAgain } from './file-actions';
 const FORMAT_VERSION = 1;
 
 /** One file for all the deletion vectors of a commit. */
-export function newVectorFile(log: DeltaLog): VectorFile {
+export function newVectorFile(log: DeltaLog, prefix: string): VectorFile {
   const id = log.context.newId();
-  const pathOrInlineDv = encodeZ85(Buffer.from(id.replaceAll('-', ''), 'hex'));
+  const pathOrInlineDv = prefix + encodeZ85(Buffer.from(id.replaceAll('-', ''), 'hex'));
   const parts: Uint8Array[] = [Uint8Array.of(FORMAT_VERSION)];
   let offset = 1;
   return {
-    location: join(log.root, `deletion_vector_${id}.bin`),
+    location: join(log.root, ...(prefix ? [prefix] : []), `deletion_vector_${id}.bin`),
     async mark(file, positions) {
       const old = DeltaFile.of(file);
       const add = addAgain(old);

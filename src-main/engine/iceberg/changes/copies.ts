@@ -2,9 +2,11 @@ import { readFile, rm } from 'node:fs/promises';
 import type { Task } from '../../model/context';
 import { copyName, originOf } from '../../model/copies';
 import type { DataFile, PositionDeletes } from '../../model/data-file';
+import { compressionSql } from '../../scan/writing/parquet-files';
 import { baseName, isInside, join } from '../../storage/locations';
 import { inBatch, type Content as Bytes } from '../../storage/storage';
 import { joinPuffin, PUFFIN_MAGIC, REFERENCED_FILE } from '../doctor/puffin';
+import { parquetSettings } from '../files/properties';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, FILE_PATH_FIELD, POSITION_FIELD, Status } from '../manifests/layout';
 import type { NewEntry } from '../manifests/write';
@@ -119,6 +121,7 @@ export class Copier {
 
   async #encode(target: string, positions: number[]): Promise<Uint8Array> {
     const { database } = this.state.services;
+    const compression = compressionSql(parquetSettings(this.state.metadata, 'delete'));
     const scratch = await database.scratchPath();
     try {
       await database.withSession(this.task, async (session) => {
@@ -128,7 +131,7 @@ export class Copier {
         );
         await session.run(
           `COPY (SELECT $2::VARCHAR AS file_path, pos FROM ${rows} ORDER BY pos)
-           TO $1 (FORMAT parquet, FIELD_IDS {file_path: ${FILE_PATH_FIELD}, pos: ${POSITION_FIELD}})`,
+           TO $1 (FORMAT parquet, ${compression}, FIELD_IDS {file_path: ${FILE_PATH_FIELD}, pos: ${POSITION_FIELD}})`,
           [scratch, target],
         );
       });

@@ -18,7 +18,7 @@ import { IcebergTable } from '../table';
 import { Attempt } from './attempt';
 import { newTable } from './create';
 import { writeSnapshot } from './new-snapshot';
-import { addedEntry } from './write';
+import { addedEntries } from './write';
 
 type Fill = Parameters<TableDraft['commit']>[0];
 type Create = (table: NewTable) => Promise<TablePointer>;
@@ -56,7 +56,7 @@ async function createInFolder(
   try {
     await attempt.checkClock();
     if (files.add.length > 0) {
-      const add = files.add.map((file) => addedEntry(state, file));
+      const add = addedEntries(state, files.add);
       const prepared = await writeSnapshot(attempt, { branch: MAIN, add, remove: new Set() });
       const next = nextMetadata(
         metadata,

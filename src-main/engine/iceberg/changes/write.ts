@@ -6,6 +6,7 @@ import { readsOfWrite, type TouchedFile } from '../../model/footprint';
 import type { Write } from '../../model/writing';
 import { PREDICATE_KEY, READ_KEY, settingsFor } from '../conflicts/settings';
 import { entryOf } from '../files/data-file';
+import { metricsModes } from '../files/metrics-modes';
 import { describeWritten } from '../files/new-files';
 import { NEWLY_ADDED, type NewEntry } from '../manifests/write';
 import { describePartition } from '../metadata/partition-spec';
@@ -27,13 +28,18 @@ function categoryOf({ add, remove, operation, counts }: Write): CommitCategory {
   return add.length === 0 && !counts?.added ? 'delete' : 'overwrite';
 }
 
-export function addedEntry(state: TableState, file: WrittenFile): NewEntry {
-  return {
+export function addedEntries(
+  state: TableState,
+  files: WrittenFile[],
+  schema = state.metadata.schema(),
+): NewEntry[] {
+  const modeOf = metricsModes(state.metadata, schema);
+  return files.map((file) => ({
     ...NEWLY_ADDED,
     specId: state.metadata.defaultSpec.id,
     partition: file.partition,
-    file: describeWritten(state, file),
-  };
+    file: describeWritten(state, file, modeOf),
+  }));
 }
 
 /** A file that is not in the table yet. Only its place and its partition are ever asked for. */
@@ -71,7 +77,7 @@ export function proposeWrite(base: Head, change: Write): Proposal {
   if (add.length + remove.length === 0 && !alteration) {
     throw new LakewrightError('nothing-to-change', 'There are no files to add or remove.');
   }
-  const entries = add.map((file) => addedEntry(state, file));
+  const entries = addedEntries(state, add, alteration?.design.schema);
   const summary = {
     // Incremental readers pass over a snapshot that says that it changes no rows.
     ...(operation === 'compact' && { operation: 'replace' }),

@@ -1,23 +1,28 @@
 import type { FileLayout, WrittenColumn, WrittenFile } from '../../model/change';
 import {
+  allFields,
+  isPrimitive,
   leavesOf,
   mapChildren,
-  pathName,
   type Field,
+  type FieldPath,
   type PrimitiveType,
   type Scalar,
+  type Schema,
 } from '../../model/schema';
-import { noDuties, targetBytesOf } from '../../model/writing';
-import { join } from '../../storage/locations';
+import { noDuties, targetBytesOf, type Duties } from '../../model/writing';
+import { baseName, isInside, join, parentOf } from '../../storage/locations';
 import { portableName } from '../../storage/portability';
 import { Content, type ContentFile, type Metrics } from '../manifests/layout';
+import { usesObjectStorage } from '../metadata/locations';
+import { murmur3 } from '../metadata/murmur3';
 import { describePartition } from '../metadata/partition-spec';
+import { jsonFields } from '../metadata/schemas';
 import { requireAllowed } from '../refusals';
 import type { TableState } from '../state';
-import { above, boundBytes, lengthOf, prefixOf } from '../values';
+import { above, boundBytes, fromJson, lengthOf, prefixOf } from '../values';
+import { parquetSettings, writeNotes } from './properties';
 
-const METRICS_MODE = 'write.metadata.metrics';
-const DEFAULT_METRICS_MODE = 'truncate(16)';
 /** Well inside a file system's limit on a name. Readers take values from manifests, not folders. */
 const LONGEST_FOLDER_NAME = 120;
 
@@ -32,6 +37,37 @@ function underOwnName(field: Field): Field {
 
 function escapeName(text: string): string {
   return new URLSearchParams({ text }).toString().slice('text='.length).replaceAll('*', '%2A');
+}
+
+/** Java's layout for object storage, where 20 bits of a hash spread the files over prefixes. */
+function dataLocation(
+  { metadata, locations, loaded }: TableState,
+  folders: string[],
+  name: string,
+) {
+  const root = locations.folder('data');
+  if (!usesObjectStorage(metadata.properties)) return join(root, ...folders, name);
+  const isFlat = /^false$/i.test(
+    metadata.properties['write.object-storage.partitioned-paths'] ?? '',
+  );
+  const path = isFlat ? name : [...folders, name].join('/');
+  const bits = (murmur3(Buffer.from(path)) & 0xfffff).toString(2).padStart(20, '0');
+  const hash = bits.replace(/^(.{4})(.{4})(.{4})/, '$1/$2/$3/');
+  const table = loaded.location;
+  if (isInside(table, root)) return join(root, `${hash}${isFlat ? '-' : '/'}${path}`);
+  // Tables may share a folder that is outside them.
+  return join(root, hash, baseName(parentOf(table)), baseName(table), path);
+}
+
+function writeDefaults({ metadata }: TableState, schema: Schema): Duties['defaults'] {
+  const recorded = new Map(jsonFields(metadata.currentSchema).map((field) => [field.id, field]));
+  return new Map(
+    allFields(schema).flatMap((field) => {
+      const json = recorded.get(field.id ?? -1)?.['write-default'] ?? null;
+      if (json === null) return [];
+      return [[field, { value: isPrimitive(field.type) ? fromJson(field.type, json) : undefined }]];
+    }),
+  );
 }
 
 export function fileLayout(state: TableState, schema = state.metadata.schema()): FileLayout {
@@ -49,16 +85,14 @@ export function fileLayout(state: TableState, schema = state.metadata.schema()):
       isByTime: /^(year|month|day|hour)$/.test(transformName),
     })),
     targetBytes: targetBytesOf(metadata.properties['write.target-file-size-bytes']),
-    duties: noDuties(),
+    parquet: parquetSettings(metadata),
+    notes: writeNotes(metadata),
+    duties: { ...noDuties(), defaults: writeDefaults(state, schema) },
     newLocation: (partition) => {
       const folders = describePartition(spec, partition).map(({ name, value }) =>
         `${escapeName(name)}=${escapeName(value ?? 'null')}`.slice(0, LONGEST_FOLDER_NAME),
       );
-      return join(
-        locations.folder('data'),
-        ...folders.map(portableName),
-        `${services.newId()}.parquet`,
-      );
+      return dataLocation(state, folders.map(portableName), `${services.newId()}.parquet`);
     },
   };
 }
@@ -81,15 +115,14 @@ function columnBounds(type: PrimitiveType, { min, max }: WrittenColumn, mode: st
 }
 
 /** Records as much as the table's metrics modes allow, which may keep values out of metadata. */
-export function describeWritten(state: TableState, file: WrittenFile): ContentFile & Metrics {
-  const { properties } = state.metadata;
+export function describeWritten(
+  state: TableState,
+  file: WrittenFile,
+  modeOf: (path: FieldPath) => string,
+): ContentFile & Metrics {
   const columns = file.columns.flatMap((column) => {
     const { id, type } = column.path.at(-1) as Field & { id: number; type: PrimitiveType };
-    const mode = (
-      properties[`${METRICS_MODE}.column.${pathName(column.path)}`] ??
-      properties[`${METRICS_MODE}.default`] ??
-      DEFAULT_METRICS_MODE
-    ).toLowerCase();
+    const mode = modeOf(column.path);
     const nans = type.kind === 'float' || type.kind === 'double' ? column.nans : undefined;
     const counts = { values: file.records, nulls: column.nulls, nans };
     return mode === 'none' ? [] : [{ id, ...counts, ...columnBounds(type, column, mode) }];

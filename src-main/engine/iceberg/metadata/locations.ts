@@ -8,6 +8,10 @@ export function canonical(path: string): string {
   return normalise(path.replace(/^s3[an]:/i, 's3:').replace(/^file:\/\/(?!\/|localhost\/)/i, ''));
 }
 
+export function usesObjectStorage(properties: Record<string, string>): boolean {
+  return properties['write.object-storage.enabled']?.toLowerCase() === 'true';
+}
+
 /** Translates between the paths that metadata records and the locations where the files lie. */
 export class Locations {
   readonly #recordedRoot: string;
@@ -46,7 +50,12 @@ export class Locations {
 
   #base(kind: 'data' | 'metadata'): string {
     const trim = (path: string): string => path.replace(/\/+$/, '');
-    const path = trim(this.metadata.properties[`write.${kind}.path`] ?? kind);
+    const { properties } = this.metadata;
+    const olderSetting =
+      (usesObjectStorage(properties) ? properties['write.object-storage.path'] : undefined) ??
+      properties['write.folder-storage.path'];
+    const fallback = kind === 'data' ? (olderSetting ?? kind) : kind;
+    const path = trim(properties[`write.${kind}.path`] ?? fallback);
     return isAbsolute(path) ? path : `${trim(this.metadata.recordedLocation)}/${path}`;
   }
 }

@@ -28,6 +28,7 @@ export interface FieldJson {
   type: TypeJson;
   doc?: string | null;
   'initial-default'?: Json;
+  'write-default'?: Json;
 }
 
 export interface StructJson {
@@ -56,6 +57,7 @@ const field: z.ZodType<FieldJson> = z.looseObject({
   type: z.lazy(() => type),
   doc: z.string().nullish(),
   'initial-default': anyJson.optional(),
+  'write-default': anyJson.optional(),
 });
 
 const fields = z

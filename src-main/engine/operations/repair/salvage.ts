@@ -11,6 +11,7 @@ import { lossOf } from '../../model/findings';
 import type { Snapshot, Table } from '../../model/table';
 import { copyRows } from '../../scan/copy-rows';
 import { scan } from '../../scan/scan';
+import { withKeptCodec } from '../../scan/writing/kept-codec';
 import { asStored } from '../../scan/writing/parquet-files';
 import { realLocation } from '../../storage/confined';
 import { isInside, relativeTo, toLocation } from '../../storage/locations';
@@ -139,7 +140,8 @@ async function copy(
   const definition = patient.copyDefinition?.(plain, snapshot.properties) ?? plain;
   const table = await format.create({ table: to }, definition, task);
   const base = await table.snapshot(undefined, task);
-  const target = { schema: base.schema, layout: base.layout() };
+  const layout = await withKeptCodec(context, base.layout(), base, task, sound);
+  const target = { schema: base.schema, layout };
   const add: WrittenFile[] = [];
   const all = batches(sound);
   for (const [index, files] of all.entries()) {

@@ -6,6 +6,7 @@ import { tableReplaced } from '../../model/outcomes';
 import { fileKey, type DataFile } from '../../model/data-file';
 import { totalsOf } from '../../model/file-sets';
 import type { Partition, Write, WriteTarget, Written } from '../../model/writing';
+import { withKeptCodec } from '../../scan/writing/kept-codec';
 import { asStored } from '../../scan/writing/parquet-files';
 import { withWriter, type Discardable, type RowWriter } from '../../scan/writing/writer';
 import type { Ground, Proposal } from '../plans/proposal';
@@ -65,7 +66,11 @@ function tidy({ table, base }: Ground, staged: StagedChange, files: Discardable)
 }
 
 async function carryOut(ground: Ground, job: Job, target: WriteTarget, task: Task) {
-  const files = await withWriter(ground.context, target, task, (writer) => job.write(writer));
+  const { context, base } = ground;
+  const layout = await withKeptCodec(context, target.layout, base, task, job.change.remove);
+  const files = await withWriter(context, { ...target, layout }, task, (writer) =>
+    job.write(writer),
+  );
   try {
     // Writing can take hours. Until the commit is sent, a failure can still take the files back.
     const { tableId } = await ground.table.snapshot(undefined, task);
@@ -96,6 +101,10 @@ export async function proposeJob(ground: Ground, job: Job): Promise<Proposal> {
     return { location, partition, size: 0, records: 0, columns: [] };
   });
   const staged = await table.stage(base, { kind: 'write', ...change, add, marked }, task);
+  const said = [...risks, ...staged.risks];
+  const notes = target.layout.notes.filter(
+    ({ code }) => files > 0 && !said.some((risk) => risk.code === code),
+  );
   const staying = new Set(marked.map(({ location }) => location));
   const gone = totalsOf(change.remove.filter(({ location }) => !staying.has(location)));
   return {
@@ -105,7 +114,7 @@ export async function proposeJob(ground: Ground, job: Job): Promise<Proposal> {
     summary,
     staged: {
       ...staged,
-      risks: [...risks, ...staged.risks],
+      risks: [...said, ...notes],
       fingerprint: [
         JSON.stringify([base.token, counts, change.alteration?.clauses]),
         ...change.remove.map(fileKey).sort(),

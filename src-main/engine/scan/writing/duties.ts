@@ -142,6 +142,10 @@ export class Enforcer {
       return `CAST((${this.#nextIdentity(field)}) + ${offset} AS ${sqlType(field.type)})`;
     }
     if (text === undefined) return literalSql(field.type, null);
+    if (typeof text !== 'string') {
+      if (text.value !== undefined) return literalSql(field.type, text.value);
+      throw rejection(`Lakewright cannot apply the default of ${field.name}.`, 'Give it a value.');
+    }
     return compiled(`the default of ${field.name}`, text, () =>
       toDuckDb(assignedValue(parseExpression(text, []), field), []),
     );

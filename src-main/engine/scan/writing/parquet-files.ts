@@ -4,12 +4,16 @@ import { columnSql, quoteName, sqlNames } from '../../duckdb/sql';
 import { itemsOf, toScalar } from '../../duckdb/values';
 import type { WrittenColumn, WrittenFile } from '../../model/change';
 import { childrenOf, leavesOf, mapChildren, typeName, type Field } from '../../model/schema';
+import {
+  DEFAULT_CODEC,
+  MOST_ROW_GROUP_BYTES,
+  type ParquetSettings,
+} from '../../model/write-properties';
 import { PROLEPTIC_CALENDAR } from '../legacy-calendar';
 import { PARTITION_COLUMN } from './partitions';
 
 /** DuckDB cannot write these as the formats prescribe. */
 const UNWRITABLE = new Set(['fixed', 'variant', 'unsupported', 'void']);
-const ROW_GROUP_BYTES = 32 * 1024 * 1024;
 
 /** The field under the name that it has in new files. */
 export function asStored(field: Field): Field {
@@ -59,6 +63,12 @@ export interface Copy {
   /** Names of its columns, quoted. */
   orderBy: string[];
   fileBytes: number;
+  parquet: ParquetSettings;
+}
+
+/** Options of `COPY`. */
+export function compressionSql({ codec = DEFAULT_CODEC, zstdLevel }: ParquetSettings): string {
+  return `COMPRESSION ${codec}${zstdLevel === undefined ? '' : `, COMPRESSION_LEVEL ${zstdLevel}`}`;
 }
 
 /** Only for an isolated session, since the setting is the whole database's. */
@@ -74,13 +84,14 @@ async function onOneThread<T>(session: Session, work: () => Promise<T>): Promise
 export async function copyToFolder(
   session: Session,
   folder: string,
-  { sql, stored, isSplit, orderBy, fileBytes }: Copy,
+  { sql, stored, isSplit, orderBy, fileBytes, parquet }: Copy,
 ): Promise<{ path: string; partition: number }[]> {
   const ids = fieldIdsSql(stored);
   const options = [
-    'FORMAT parquet, COMPRESSION snappy, RETURN_FILES',
+    'FORMAT parquet, RETURN_FILES',
+    compressionSql(parquet),
     PROLEPTIC_CALENDAR,
-    `FILE_SIZE_BYTES ${Math.ceil(fileBytes)}, ROW_GROUP_SIZE_BYTES ${ROW_GROUP_BYTES}`,
+    `FILE_SIZE_BYTES ${Math.ceil(fileBytes)}, ROW_GROUP_SIZE_BYTES ${parquet.rowGroupBytes ?? MOST_ROW_GROUP_BYTES}`,
     ...(ids.length > 0 ? [`FIELD_IDS {${ids.join(', ')}}`] : []),
     ...(isSplit ? [`PARTITION_BY (${PARTITION_COLUMN})`] : []),
     ...(orderBy.length > 0 && isSplit ? [`ORDER_BY (${orderBy.join(', ')})`] : []),

@@ -81,15 +81,17 @@ export class RowWriter {
           [lineage.version, VERSION_COLUMN],
         ]
       : [];
-    const newLocation = (partition: Partition) => layout.newLocation(partition);
+    const newLocation = (partition: Partition) =>
+      layout.newLocation(partition, layout.parquet.codec);
     return this.#write(sql, { ...options, extras, newLocation }, this.#add);
   }
 
   /** Writes rows to the change feed, if the table has one. */
   async record(sql: string): Promise<void> {
-    const feed = this.target.layout.duties.changeFeed;
+    const { duties, parquet } = this.target.layout;
+    const feed = duties.changeFeed;
     if (!feed) return;
-    const newLocation = (partition: Partition) => feed.newLocation(partition);
+    const newLocation = (partition: Partition) => feed.newLocation(partition, parquet.codec);
     await this.#write(sql, { extras: [[feed.kind, KIND_COLUMN]], newLocation }, this.#changeData);
   }
 
@@ -135,6 +137,7 @@ export class RowWriter {
         isSplit,
         orderBy,
         fileBytes: batch.targetBytes ?? layout.targetBytes,
+        parquet: layout.parquet,
       });
       for (const [done, { path, partition: index }] of files.entries()) {
         const partition = partitions[index];

@@ -1,8 +1,10 @@
 import { readFile, rm } from 'node:fs/promises';
 import { hasCode } from '../../../../contract/errors';
 import type { EngineContext, Task } from '../../../model/context';
+import type { ParquetSettings } from '../../../model/write-properties';
 import { readParquetSql } from '../../../scan/parquet-schema';
 import { parquetPaths } from '../../../scan/presence';
+import { compressionSql } from '../../../scan/writing/parquet-files';
 import { damaged, readTableFile } from '../../damage';
 import { FILE_PATH_FIELD, POSITION_FIELD, type ContentFile } from '../../manifests/layout';
 import { joinPuffin, REFERENCED_FILE, splitPuffin } from '../puffin';
@@ -34,7 +36,7 @@ export function moveVectors(
 /** Leaves out the optional copies of the deleted rows, which no reader needs. */
 export async function movePositions(
   { storage, database }: EngineContext,
-  { location, file }: { location: string; file: ContentFile },
+  { location, file, parquet }: { location: string; file: ContentFile; parquet: ParquetSettings },
   move: Move,
   task: Task,
 ): Promise<MovedDeletes> {
@@ -55,7 +57,7 @@ export async function movePositions(
       );
       await session.run(
         `COPY (SELECT moved AS file_path, pos FROM ${source} JOIN ${moves} ON recorded = file_path::VARCHAR ORDER BY ALL)
-         TO $1 (FORMAT parquet, FIELD_IDS {file_path: ${FILE_PATH_FIELD}, pos: ${POSITION_FIELD}})`,
+         TO $1 (FORMAT parquet, ${compressionSql(parquet)}, FIELD_IDS {file_path: ${FILE_PATH_FIELD}, pos: ${POSITION_FIELD}})`,
         [scratch],
       );
       const targets = paths.map(move).sort((a, b) => Buffer.from(a).compare(Buffer.from(b)));

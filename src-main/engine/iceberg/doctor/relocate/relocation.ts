@@ -7,6 +7,7 @@ import { readContainer } from '../../avro/container';
 import { listAt, longAt, objectAt, textAt } from '../../catalogs/metadata/fields';
 import { nextMetadata } from '../../catalogs/metadata/next';
 import { readTableFile } from '../../damage';
+import { parquetSettings } from '../../files/properties';
 import {
   codecFor,
   Content,
@@ -176,7 +177,12 @@ export class Relocation {
     const location = locations.resolve(file.file_path);
     const moved = await (file.file_format.toLowerCase() === 'puffin'
       ? moveVectors(services, location, this.#move)
-      : movePositions(services, { location, file }, this.#move, this.task));
+      : movePositions(
+          services,
+          { location, file, parquet: parquetSettings(this.state.metadata, 'delete') },
+          this.#move,
+          this.task,
+        ));
     this.#deletes.set(file.file_path, moved);
     this.#keep(file.file_path, moved.bytes);
   }

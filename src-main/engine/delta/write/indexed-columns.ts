@@ -1,0 +1,49 @@
+import { hasCode } from '../../../contract/errors';
+import type { Field, FieldPath } from '../../model/schema';
+import type { Definition } from '../definition';
+import { STATISTICS_COLUMNS } from '../evolution/properties';
+import { parseColumns } from '../evolution/statistics-columns';
+
+const DEFAULT_COUNT = 32;
+
+/** As Spark counts them: a struct by its fields, and a list or a map as one. */
+function countedPaths(fields: Field[], parents: FieldPath = []): FieldPath[] {
+  return fields.flatMap((field) => {
+    const path = [...parents, field];
+    return field.type.kind === 'struct' ? countedPaths(field.type.fields, path) : [path];
+  });
+}
+
+/** A list that makes no sense names nothing, since it may be there to keep values out of the log. */
+function listedColumns(text: string): string[][] {
+  try {
+    return parseColumns(text.toLowerCase());
+  } catch (error) {
+    if (hasCode(error, 'invalid-expression')) return [];
+    throw error;
+  }
+}
+
+function indexedPaths(definition: Definition): FieldPath[] {
+  const { schema, partitionFields } = definition;
+  const paths = countedPaths(schema.filter((field) => !partitionFields.includes(field)));
+  const text = definition.property(STATISTICS_COLUMNS);
+  if (text?.trim()) {
+    const listed = listedColumns(text);
+    return paths.filter((path) =>
+      listed.some((names) => names.every((name, at) => name === path[at]?.name.toLowerCase())),
+    );
+  }
+  const count = Number(definition.property('delta.dataSkippingNumIndexedCols') ?? DEFAULT_COUNT);
+  return count < 0 ? paths : paths.slice(0, count);
+}
+
+const keyOf = (path: FieldPath) => JSON.stringify(path.map(({ identity }) => identity));
+const known = new WeakMap<Definition, Set<string>>();
+
+/** Whether the table wants the column's statistics in its log. */
+export function isIndexed(definition: Definition, path: FieldPath): boolean {
+  const keys = known.get(definition) ?? new Set(indexedPaths(definition).map(keyOf));
+  known.set(definition, keys);
+  return keys.has(keyOf(path));
+}

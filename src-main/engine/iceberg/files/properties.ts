@@ -1,0 +1,89 @@
+import type { Risk } from '../../../contract/plans';
+import { note } from '../../model/evolution';
+import {
+  CODEC_PROPERTY,
+  codecNamed,
+  MOST_ROW_GROUP_BYTES,
+  unhonoured,
+  type ParquetSettings,
+  type WriteProperty,
+} from '../../model/write-properties';
+import type { TableMetadata } from '../metadata/table-metadata';
+
+const OFF = /^(false|0)$/i;
+
+/** What a write does about each property. `refusals.ts` refuses encryption. */
+const writeProperties = ({ zstdLevel }: ParquetSettings): WriteProperty[] => [
+  [/^write\.parquet\.compression-codec$/, ...CODEC_PROPERTY],
+  [
+    /^write\.parquet\.compression-level$/,
+    zstdLevel !== undefined,
+    'Only zstd takes a level, up to 22',
+  ],
+  [
+    /^write\.parquet\.row-group-size-bytes$/,
+    (value) => Number(value) <= MOST_ROW_GROUP_BYTES,
+    'Row groups hold at most 32 MiB',
+  ],
+  [/^write\.parquet\.page-version$/, /^v1$/i, 'Lakewright writes version 1 data pages'],
+  [
+    /^write\.parquet\.bloom-filter-/,
+    false,
+    'New files have bloom filters for just those columns that get a dictionary',
+  ],
+  [
+    /^write\.parquet\.stats-enabled\./,
+    /^true$/i,
+    'Parquet footers have statistics for every column',
+  ],
+  [/^write\.format\.default$/, /^parquet$/i, 'New files are Parquet'],
+  [/^write\.target-file-size-bytes$/, true],
+  [/^write\.metadata\.(metrics\..*|path|compression-codec|previous-versions-max)$/s, true],
+  [/^write\.(data\.path|folder-storage\.path|object-storage\.)/, true],
+  [/^write\.(py-)?location-provider\.impl$/, false, "New files go to the table's data folder"],
+  [/^write\.\w+\.isolation-level$/, true],
+  [
+    /^write\.(delete|update|merge)\.mode$/,
+    /^copy-on-write$/i,
+    'Lakewright rewrites data files, and adds no delete files',
+  ],
+  [/^write\.(\w+\.)?distribution-mode$/, /^(none|hash)$/i, 'Rows are split by partition alone'],
+  [/^write\.manifest\.compression-codec$/, /^gzip$/i, 'New manifests are compressed with gzip'],
+  [
+    /^write\.metadata\.delete-after-commit\.enabled$/,
+    OFF,
+    'Old metadata files stay until you run vacuum',
+  ],
+  [/^write\.wap\.enabled$/, OFF, 'The change is published at once'],
+  [/^write\.upsert\.enabled$/, OFF, 'As in Spark, only a merge replaces rows by their key'],
+  [/^write\.summary\.partition-limit$/, OFF, "The snapshot's summary lists no partitions"],
+  // For files that a change of rows does not write, or for one engine alone.
+  [/^write\.(delete|avro|orc|spark)\./, true],
+  [/^commit\.manifest(\.|-merge\.)/, false],
+  [/^(write|parquet)\./, false],
+];
+
+/** A delete file takes the settings of data files, unless it has its own. */
+export function parquetSettings(
+  { properties }: TableMetadata,
+  kind: 'data' | 'delete' = 'data',
+): ParquetSettings {
+  const setting = (name: string) =>
+    (kind === 'delete' ? properties[`write.delete.parquet.${name}`] : undefined) ??
+    properties[`write.parquet.${name}`];
+  const upTo = (most: number, text = '') =>
+    /^[1-9]\d*$/.test(text) && Number(text) <= most ? Number(text) : undefined;
+  const codec = codecNamed(setting('compression-codec'));
+  return {
+    codec,
+    zstdLevel: codec === 'zstd' ? upTo(22, setting('compression-level')) : undefined,
+    rowGroupBytes: upTo(MOST_ROW_GROUP_BYTES, setting('row-group-size-bytes')),
+  };
+}
+
+export function writeNotes(metadata: TableMetadata): Risk[] {
+  const notes = unhonoured(metadata.properties, writeProperties(parquetSettings(metadata)));
+  if (metadata.sortOrder.length === 0) return notes;
+  const message = `The table has a sort order (${metadata.describeSortOrder()}), which the new files do not follow.`;
+  return [...notes, note('sort-order-ignored', message)];
+}

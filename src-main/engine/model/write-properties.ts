@@ -1,0 +1,70 @@
+import type { ErrorData } from '../../contract/errors';
+import type { Risk } from '../../contract/plans';
+import { note } from './evolution';
+
+const CODECS = ['uncompressed', 'snappy', 'gzip', 'zstd', 'brotli', 'lz4_raw'] as const;
+export type Codec = (typeof CODECS)[number];
+
+export interface ParquetSettings {
+  /** Absent where the table does not say. New files then follow those that it has. */
+  codec?: Codec;
+  zstdLevel?: number;
+  rowGroupBytes?: number;
+}
+
+export const DEFAULT_CODEC: Codec = 'snappy';
+/** Each thread holds a row group in memory. */
+export const MOST_ROW_GROUP_BYTES = 32 * 1024 * 1024;
+
+/** From a property or a footer. Undefined for a codec that we cannot write. */
+export function codecNamed(text = ''): Codec | undefined {
+  const name = text.trim().toLowerCase();
+  return name === 'none' ? 'uncompressed' : CODECS.find((codec) => codec === name);
+}
+
+/** Keys, which of their values a write follows, and what it does where it follows none. */
+export type WriteProperty = [
+  key: RegExp,
+  honours: boolean | RegExp | ((value: string) => boolean),
+  instead?: string,
+];
+
+export const CODEC_PROPERTY = [
+  (value: string) => codecNamed(value) !== undefined,
+  "Lakewright cannot write that codec, and keeps that of the table's files",
+] as const;
+
+/** A note for each property that a write does not follow. The first rule that matches decides. */
+export function unhonoured(properties: Record<string, string>, rules: WriteProperty[]): Risk[] {
+  const settings = new Map<string, string[]>();
+  for (const [key, value] of Object.entries(properties)) {
+    const [, honours = true, instead = 'Lakewright does not apply that'] =
+      rules.find(([pattern]) => pattern.test(key)) ?? [];
+    const isHonoured =
+      honours instanceof RegExp
+        ? honours.test(value)
+        : honours && (honours === true || honours(value));
+    if (!isHonoured) settings.set(instead, [...(settings.get(instead) ?? []), `${key}=${value}`]);
+  }
+  return [...settings].map(([instead, named]) =>
+    note(
+      'property-not-applied',
+      `The table sets ${named.sort().join(', ')}. ${instead}. No value is affected.`,
+    ),
+  );
+}
+
+/** Parquet's own encryption is set up by these, in either format. */
+export function plaintextRefusal(properties: Record<string, string>): ErrorData | undefined {
+  const key = Object.keys(properties).find((name) =>
+    /^parquet\.(crypto\.factory\.class|encryption\.(column\.keys|footer\.key|uniform\.key))$/.test(
+      name,
+    ),
+  );
+  if (key === undefined) return undefined;
+  return {
+    code: 'unsupported',
+    message: `The table asks for encrypted files (${key}), and Lakewright would write plain ones.`,
+    hint: 'Write the rows with an engine that has the keys.',
+  };
+}

@@ -1,0 +1,55 @@
+import { hasCode } from '../../../contract/errors';
+import type { Session } from '../../duckdb/session';
+import type { FileLayout } from '../../model/change';
+import type { EngineContext, Task } from '../../model/context';
+import type { DataFile } from '../../model/data-file';
+import type { Snapshot } from '../../model/table';
+import { codecNamed, type Codec } from '../../model/write-properties';
+import type { Storage } from '../../storage/storage';
+import { parquetPaths } from '../presence';
+import { footerRanges } from '../row-groups';
+
+const SAMPLE_FILES = 5;
+
+async function firstFiles(base: Snapshot, task: Task): Promise<DataFile[]> {
+  for await (const batch of base.files(task)) if (batch.length > 0) return batch;
+  return [];
+}
+
+/** A file that cannot be read has no say, and does not stop a write that never needed it. */
+async function codecOf(session: Session, storage: Storage, file: DataFile) {
+  try {
+    const paths = await parquetPaths(session, storage, [file], await footerRanges(storage, file));
+    const [[name] = []] = await session.rows(
+      `SELECT mode(compression) FROM parquet_metadata(${await session.fileList(paths)})`,
+    );
+    return codecNamed(String(name));
+  } catch (error) {
+    if (hasCode(error, 'cancelled')) throw error;
+    return undefined;
+  }
+}
+
+/**
+ * A codec is often a setting of the writer and not of the table. New files then take the one that
+ * holds the most rows in the largest files: of those they replace, or else of the table's first.
+ */
+export async function withKeptCodec(
+  { database, storage }: EngineContext,
+  layout: FileLayout,
+  base: Snapshot,
+  task: Task,
+  replaced: DataFile[] = [],
+): Promise<FileLayout> {
+  if (layout.parquet.codec) return layout;
+  const files = replaced.length > 0 ? replaced : await firstFiles(base, task);
+  const rows = new Map<Codec, number>();
+  await database.withSession(task, async (session) => {
+    for (const file of files.toSorted((a, b) => b.size - a.size).slice(0, SAMPLE_FILES)) {
+      const codec = await codecOf(session, storage, file);
+      if (codec) rows.set(codec, (rows.get(codec) ?? 0) + (file.records ?? 1));
+    }
+  });
+  const codec = [...rows].sort(([, a], [, b]) => b - a)[0]?.[0];
+  return { ...layout, parquet: { ...layout.parquet, codec } };
+}
