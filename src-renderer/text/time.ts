@@ -43,3 +43,22 @@ export function dayLabel(iso: string, now: number): string {
   today.setDate(today.getDate() - 1);
   return day === today.toDateString() ? 'Yesterday' : formatted(dayFormat, iso);
 }
+
+const ZONELESS = /^(\d{4})-(\d\d?)-(\d\d?)(?:[T ](\d\d?):(\d\d?)(?::(\d\d?)([.,]\d+)?)?)? ?$/i;
+
+const pad = (value: number | string) => String(value).padStart(2, '0');
+
+/**
+ * Gives a typed time that names no zone the one in which the window shows times. Other text
+ * stays. Commits are shown to the second, so a whole second takes in the commits made during it.
+ */
+export function withLocalZone(text: string): string {
+  const [, year, month = '', day = '', hours = 0, minutes = 0, seconds, fraction] =
+    ZONELESS.exec(text) ?? [];
+  if (year === undefined) return text;
+  const clock = `${year}-${pad(month)}-${pad(day)}T${pad(hours)}:${pad(minutes)}:${pad(seconds ?? 0)}`;
+  const east = Math.round((Date.parse(`${clock}Z`) - Date.parse(clock)) / MINUTE);
+  if (Number.isNaN(east)) return text;
+  const offset = `${pad(Math.floor(Math.abs(east) / 60))}:${pad(Math.abs(east) % 60)}`;
+  return `${clock}${fraction ?? (seconds ? '.999' : '')}${east < 0 ? '-' : '+'}${offset}`;
+}

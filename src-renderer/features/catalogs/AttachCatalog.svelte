@@ -3,6 +3,7 @@
   import { onDestroy } from 'svelte';
   import type { CallOptions } from '../../../src-main/contract/methods';
   import type { TableEntry } from '../../../src-main/contract/tables';
+  import { fullPath } from '../../app/paths';
   import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
@@ -23,12 +24,22 @@
 
   onDestroy(() => attaching.reset());
 
+  /** A SQLite catalog is a path, by itself or after its scheme. A name or a server is not. */
+  function fullUri(uri: string): string {
+    const [, scheme, path] = /^(sqlite[\w+]*:\/\/\/|jdbc:sqlite:)([^:]+)$/i.exec(uri) ?? [];
+    if (scheme && path) return scheme + fullPath(path);
+    const isName = known.value?.some(({ name }) => name === uri);
+    return isName || /[:@=]/.test(uri) ? uri : fullPath(uri);
+  }
+
   async function attach(options: CallOptions): Promise<string> {
+    const uri = fullUri(form.uri.trim());
     const { name } = await host.call(
       'catalog.attach',
       {
-        uri: form.uri.trim(),
-        warehouse: optional(form.warehouse),
+        uri,
+        // To a REST catalog, a warehouse is a name.
+        warehouse: optional(/^https?:/i.test(uri) ? form.warehouse : fullPath(form.warehouse)),
         token: signIn === 'token' ? form.token : undefined,
         credential: signIn === 'client' ? `${form.clientId}:${form.secret}` : undefined,
       },

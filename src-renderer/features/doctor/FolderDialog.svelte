@@ -1,6 +1,7 @@
 <!-- @component Asks for a folder, typed or chosen. -->
 <script lang="ts">
   import { untrack, type Snippet } from 'svelte';
+  import { fullPath } from '../../app/paths';
   import { host } from '../../calls/host';
   import Button from '../../ui/Button.svelte';
   import Field from '../../ui/Field.svelte';
@@ -24,7 +25,7 @@
   }
 
   function submit(): void {
-    onchoose(folder.trim());
+    onchoose(fullPath(folder));
     onclose();
   }
 </script>

@@ -8,6 +8,7 @@
   } from '../../../src-main/contract/imports';
   import type { FormatName } from '../../../src-main/contract/tables';
   import { bytes, plural } from '../../../src-main/contract/text';
+  import { fullPath } from '../../app/paths';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
   import { forWindow } from '../../text/hints';
@@ -79,7 +80,7 @@
       placeholder="Its files stay where they are"
       data-initial-focus
       value={folder}
-      onenter={choose}
+      onenter={(text) => choose(fullPath(text))}
     >
       {#if host.desktop}
         <Button

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Intent } from '../../../src-main/contract/plans';
   import type { FormatName, TableAddress, TableEntry } from '../../../src-main/contract/tables';
+  import { baseFolder, fullPath } from '../../app/paths';
   import { workspace } from '../../app/workspace.svelte';
   import { query } from '../../calls/query.svelte';
   import { namesReadingOption, forWindow } from '../../text/hints';
@@ -34,17 +35,14 @@
     const stem = baseName(draft.source.files[0] ?? '').replace(/\..*/, '') || 'new_table';
     if (catalog !== undefined)
       return [...(workspace.table?.parents ?? ['default']), stem].join('.');
-    const root = workspace.lake.value?.root;
-    // A table that was opened by itself is its own lake, and the new one goes beside it.
-    const folder = root === workspace.table?.address.table ? root?.replace(/\/[^/]*$/, '') : root;
-    return folder === undefined ? '' : `${folder}/${stem}`;
+    return `${baseFolder()}/${stem}`;
   });
   const refusal = $derived.by(() => {
     if (draft.source.files.length === 0) return 'Add a file first.';
     if (preview.running || (table && !info.value)) return 'The files are being read.';
     if (!preview.value) return 'The files cannot be read yet.';
-    if (!table) return place || suggestion ? undefined : 'Name the new table first.';
-    return draft.mode === 'replace' && !draft.predicate ? 'Say which rows to replace.' : undefined;
+    const isUnsaid = draft.mode === 'replace' && draft.predicate.trim() === '';
+    return isUnsaid ? 'Say which rows to replace.' : undefined;
   });
 
   $effect(() => {
@@ -109,7 +107,7 @@
           <Field
             label={catalog === undefined ? 'Folder of the new table' : 'Namespace and name'}
             value={place || suggestion}
-            onenter={(text) => (place = text)}
+            onenter={(text) => (place = catalog === undefined ? fullPath(text) : text)}
           />
           <div class="partitioning">
             <Field label="Partition by" placeholder="Optional" bind:value={draft.partitioning} />

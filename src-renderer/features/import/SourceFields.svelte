@@ -1,6 +1,7 @@
 <!-- @component The files to read, and how to read them. `source.files` is empty until one is added. -->
 <script lang="ts">
   import type { RowSource } from '../../../src-main/contract/sources';
+  import { fullPath } from '../../app/paths';
   import { host } from '../../calls/host';
   import Button from '../../ui/Button.svelte';
   import Field from '../../ui/Field.svelte';
@@ -18,8 +19,7 @@
   const setFiles = (files: string[]) => (source = { ...source, files: [...new Set(files)] });
 
   function add(path: string | null | undefined): void {
-    // Windows puts quotes around a copied path.
-    if (path) setFiles([...source.files, path.replace(/^"(.*)"$/, '$1')]);
+    if (path) setFiles([...source.files, fullPath(path)]);
     typed = '';
   }
 </script>

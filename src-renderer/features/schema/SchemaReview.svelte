@@ -3,6 +3,7 @@
   import type { Snippet } from 'svelte';
   import { isBreaking, type SchemaSource } from '../../../src-main/contract/schema';
   import { plural } from '../../../src-main/contract/text';
+  import { fullPath } from '../../app/paths';
   import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
@@ -93,7 +94,7 @@
         aria-label="Path of the file"
         placeholder="A Parquet, JSON Lines or schema file, or a table's folder"
         value={path}
-        onchange={({ currentTarget }) => (path = currentTarget.value)}
+        onchange={({ currentTarget }) => (path = fullPath(currentTarget.value))}
       />
     </label>
     {#if host.desktop}<Button icon={FolderOpen} onclick={chooseFile}>Choose…</Button>{/if}

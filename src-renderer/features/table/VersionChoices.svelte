@@ -1,6 +1,7 @@
 <script lang="ts">
   import { query } from '../../calls/query.svelte';
   import { capitalised, shortVersion } from '../../text/names';
+  import { withLocalZone } from '../../text/time';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
   import Time from '../../ui/Time.svelte';
@@ -19,14 +20,14 @@
   let typed = $state('');
   let localTime = $state('');
 
-  function submit(event: SubmitEvent, at: () => string): void {
+  function submit(event: SubmitEvent, at: string): void {
     event.preventDefault();
-    onpick(at());
+    onpick(refs.some(({ name }) => name === at) ? at : withLocalZone(at));
   }
 </script>
 
 <div class="inputs">
-  <form class="row" onsubmit={(event) => submit(event, () => typed.trim())}>
+  <form class="row" onsubmit={(event) => submit(event, typed.trim())}>
     <span class="field grow">
       <input
         bind:value={typed}
@@ -39,7 +40,7 @@
     </span>
     <Button type="submit">Go</Button>
   </form>
-  <form class="row" onsubmit={(event) => submit(event, () => new Date(localTime).toISOString())}>
+  <form class="row" onsubmit={(event) => submit(event, localTime.replace(/T\d\d:\d\d$/, '$&:00'))}>
     <label class="field grow">
       <span class="muted">As of</span><input
         type="datetime-local"
