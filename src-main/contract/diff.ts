@@ -1,6 +1,7 @@
 import type { FileInfo } from './files';
 import type { RowBatch } from './rows';
 import type { Totals } from './tables';
+import { count } from './text';
 
 export const schemaChangeKinds = [
   'added',
@@ -64,6 +65,10 @@ export interface RowDiffPage {
   filesRead: number;
   /** Columns that only `from` has. They are shown, and not compared. */
   droppedColumns: string[];
+  /** The indexes of the key's columns. */
+  keyColumns: number[];
+  /** For each column, the changed rows of the whole diff that differ in it. */
+  changedCells: number[];
   /** For each row of the page, what happened to it. */
   kinds: RowChangeKind[];
   /** For each row of the page, the indexes of the columns that differ. Empty unless changed. */
@@ -71,4 +76,11 @@ export interface RowDiffPage {
   /** Both have the same columns and one row for each of `kinds`; the absent side is all null. */
   before: RowBatch;
   after: RowBatch;
+}
+
+/** Each column that has changed cells, as in `total (173)`. */
+export function changedColumnLabels({ after, changedCells }: RowDiffPage): string[] {
+  return after.columns.flatMap(({ name }, index) =>
+    changedCells[index] ? [`${name} (${count(changedCells[index])})`] : [],
+  );
 }

@@ -13,10 +13,13 @@ export function announce(text: string): void {
   timer = setTimeout(() => (announcement.text = ''), SHOWN_MS);
 }
 
-export async function copy(text: string | Promise<string>, what: string): Promise<void> {
+export async function copy(
+  text: string | Promise<string>,
+  what: string | (() => string),
+): Promise<void> {
   try {
     await navigator.clipboard.writeText(await text);
-    announce(`Copied ${what}`);
+    announce(`Copied ${typeof what === 'string' ? what : what()}`);
   } catch (error) {
     announce(`Nothing was copied. ${messageOf(error)}`);
   }

@@ -1,4 +1,4 @@
-import type { RowChangeKind, RowDiffPage } from '../../contract/diff';
+import { changedColumnLabels, type RowChangeKind, type RowDiffPage } from '../../contract/diff';
 import { decodeRows, rowJson, type Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
 import { count } from '../../contract/text';
@@ -46,9 +46,11 @@ export function rowChangeCells({ kind, changed, before, after }: RowChange): Spa
   return [marks[kind], ...cells];
 }
 
-export function rowCountLines({ counts, droppedColumns }: RowDiffPage, isKeyed: boolean): Line[] {
+export function rowCountLines(page: RowDiffPage, isKeyed: boolean): Line[] {
+  const { counts, droppedColumns } = page;
   const changed = isKeyed ? `, ${count(counts.changed)} changed` : '';
   const notes = [
+    counts.changed > 0 && `Changed cells: ${changedColumnLabels(page).join(', ')}.`,
     counts.rewritten > 0 && `Not shown: ${count(counts.rewritten)} rewritten with the same values.`,
     droppedColumns.length > 0 && `Dropped, so not compared: ${droppedColumns.join(', ')}.`,
   ];

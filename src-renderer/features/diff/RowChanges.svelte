@@ -1,12 +1,13 @@
 <script lang="ts">
   import {
+    changedColumnLabels,
     rowChangeKinds,
     type RowChangeKind,
     type VersionDiff,
   } from '../../../src-main/contract/diff';
   import { count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
-  import { capitalised } from '../../text/names';
+  import { capitalised, oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Empty from '../../ui/Empty.svelte';
@@ -15,7 +16,7 @@
   import DataGrid from '../grid/DataGrid.svelte';
   import { getSession } from '../table/session.svelte';
   import KeyPicker from './KeyPicker.svelte';
-  import { rowChanges, splitPanes, unifiedPane } from './row-changes';
+  import { columnOrder, rowChanges, splitPanes, unifiedPane } from './row-changes';
 
   const { diff }: { diff: VersionDiff } = $props();
 
@@ -111,7 +112,10 @@
           Compare without a key
         </Button>{/if}
     {/snippet}
-    {#snippet children({ after, counts, filesRead, droppedColumns })}
+    {#snippet children(page)}
+      {const { after, counts, filesRead, droppedColumns } = $derived(page)}
+      {const columns = $derived(columnOrder(page).flatMap((index) => after.columns[index] ?? []))}
+      {const changed = $derived(changedColumnLabels(page).map(oneLine).join(', '))}
       {#if rows.count === 0}
         <Empty
           icon={Equal}
@@ -120,10 +124,13 @@
           {#if kind === 'all' && counts.rewritten > 0}They only moved between files.{/if}
         </Empty>
       {:else}
-        <DataGrid columns={after.columns} source={rows} {panes} />
+        <DataGrid {columns} source={rows} {panes} />
       {/if}
       <div class="footer">
         <span class="number">Read {plural(filesRead, 'file')}</span>
+        {#if changed}<span class="truncate" title={changed}>
+            Changed cells: <strong>{changed}</strong>
+          </span>{/if}
         {#if counts.rewritten > 0}<span class="truncate">
             {plural(counts.rewritten, 'row')} rewritten unchanged, and hidden
           </span>{/if}

@@ -9,13 +9,22 @@ export interface RowChange {
   after: Cell[];
 }
 
+/** The key, then the columns with changed cells, so that those are in view however wide the table. */
+export function columnOrder({ keyColumns, changedCells }: RowDiffPage): number[] {
+  const indexes = changedCells.map((_, index) => index);
+  if (!changedCells.some(Boolean)) return indexes;
+  const rank = (index: number) => (keyColumns.includes(index) ? 0 : changedCells[index] ? 1 : 2);
+  return indexes.sort((a, b) => rank(a) - rank(b));
+}
+
 export function rowChanges(page: RowDiffPage): RowChange[] {
+  const order = columnOrder(page);
   const [before, after] = [decodeRows(page.before), decodeRows(page.after)];
   return page.kinds.map((kind, index) => ({
     kind,
-    columns: page.changedColumns[index] ?? [],
-    before: before[index] ?? [],
-    after: after[index] ?? [],
+    columns: (page.changedColumns[index] ?? []).map((column) => order.indexOf(column)),
+    before: order.map((column) => before[index]?.[column] ?? null),
+    after: order.map((column) => after[index]?.[column] ?? null),
   }));
 }
 

@@ -29,7 +29,10 @@
             </td>
             <td class="mono">
               {#each [min, max] as bound, side (side)}
-                <p class={['truncate', { muted: !bound }]} title={bound}>
+                <p
+                  class={[/^[+-]?\d/.test(bound ?? '') ? 'wrap' : 'truncate', { muted: !bound }]}
+                  title={bound}
+                >
                   {bound === null ? '—' : oneLine(bound) || '(empty)'}
                 </p>
               {/each}

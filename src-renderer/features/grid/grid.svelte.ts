@@ -4,6 +4,7 @@ import { MAX_PAGE } from '../../../src-main/contract/methods';
 import type { Cell } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
 import { count, plural } from '../../../src-main/contract/text';
+import type { Range } from '../../calls/page-cache';
 import { announce, copy } from '../../ui/announcer.svelte';
 import { hasModifier } from '../../ui/keys';
 import { indexesOf, revealing, sizedAxis, uniformAxis, visibleRange } from '../../ui/virtual/axis';
@@ -12,7 +13,7 @@ import { watch } from '../../ui/watch.svelte';
 import { clipboardText, type CopyStyle } from './clipboard';
 import { boundsOf, destination, everything, type Position, type Selection } from './selection';
 import type { CellEditing, GridRow, GridSource, Pane } from './types';
-import { CHARACTER, fittedWidth, MIN_WIDTH } from './widths';
+import { CHARACTER, fittedWidth, leastWidth, MIN_WIDTH } from './widths';
 
 export const ROW_HEIGHT = 24;
 export const HEADER_HEIGHT = 38;
@@ -37,17 +38,22 @@ export class Grid<Item> {
 
   readonly #input: GridInput<Item>;
   readonly #resized = new SvelteMap<string, number>();
+  /** By column. They only grow, so that columns do not shift to and fro as rows scroll by. */
+  readonly #least = new SvelteMap<string, number>();
   readonly scroller = new Scroller(() => HEADER_HEIGHT + this.source.count * ROW_HEIGHT);
 
   readonly #fitted = $derived.by(() => {
     const { columns, panes } = this.#input;
-    const sample = untrack(() => this.#sample(panes));
+    const sample = untrack(() => this.#rowsIn({ start: 0, end: SAMPLE_ROWS }, panes));
     return columns.map((column, index) => fittedWidth(column, index, sample));
   });
   readonly across = $derived(
     sizedAxis(
-      this.columns.map(
-        ({ name }, index) => this.#resized.get(name) ?? this.#fitted[index] ?? MIN_WIDTH,
+      this.columns.map(({ name }, index) =>
+        Math.max(
+          this.#resized.get(name) ?? this.#fitted[index] ?? MIN_WIDTH,
+          this.#least.get(name) ?? 0,
+        ),
       ),
     ),
   );
@@ -71,9 +77,17 @@ export class Grid<Item> {
       () => this.source.identity,
       () => {
         this.selection = this.editor = null;
+        this.#least.clear();
         this.scroller.scrollTo(0);
       },
     );
+    $effect(() => {
+      const rows = this.#rowsIn(this.visibleRows, input.panes);
+      for (const [index, column] of this.columns.entries()) {
+        const width = leastWidth(column, index, rows);
+        if (width > (this.#least.get(column.name) ?? 0)) this.#least.set(column.name, width);
+      }
+    });
     // The viewer takes room from the grid, and must not cover the cell that it shows.
     watch(
       () => this.viewerOpen && this.scroller.width,
@@ -192,11 +206,17 @@ export class Grid<Item> {
     }
     const cut = <T>(all: T[]) => all.slice(bounds.columns.start, bounds.columns.end);
     const columns = cut(this.columns);
+    const what = `${plural(rowCount, 'row')} × ${plural(columns.length, 'column')}`;
+    let guarded = 0;
     const text = this.source.read(bounds.rows).then((items) => {
       const rows = items.map((item) => pane.row(item).cells).filter((cells) => cells !== null);
-      return clipboardText(columns, rows.map(cut), style);
+      return clipboardText(columns, rows.map(cut), style, () => guarded++);
     });
-    void copy(text, `${plural(rowCount, 'row')} × ${plural(columns.length, 'column')}`);
+    void copy(text, () =>
+      guarded > 0
+        ? `${what}, with a ' put before ${plural(guarded, 'value')} that a spreadsheet would run`
+        : what,
+    );
   }
 
   #widen(by = 0): void {
@@ -213,8 +233,8 @@ export class Grid<Item> {
     );
   }
 
-  #sample(panes: Pane<Item>[]): GridRow[] {
-    return indexesOf({ start: 0, end: SAMPLE_ROWS }).flatMap((index) => {
+  #rowsIn(range: Range, panes: Pane<Item>[]): GridRow[] {
+    return indexesOf(range).flatMap((index) => {
       const item = this.source.item(index);
       return item === undefined ? [] : panes.map((pane) => pane.row(item));
     });

@@ -23,7 +23,7 @@ const names = (prefix: string, indexes: number[]) => indexes.map((index) => `${p
 /** Finds the rows that differ between two versions, reading only the files that do. */
 export class RowDiffs {
   /** Paging through a diff should not compute it again. */
-  readonly #results: SharedResults<{ rewritten: number }>;
+  readonly #results: SharedResults<{ rewritten: number; changedCells: number[] }>;
 
   constructor(private readonly context: EngineContext) {
     this.#results = new SharedResults(context.database);
@@ -45,9 +45,13 @@ export class RowDiffs {
         const found = await differingRows(session, this.context.storage, files, columns);
         const all = columns.map((_, index) => index);
         await session.run(`CREATE TABLE ${table} AS ${pairedSql(found.table, all, key)}`);
-        return { rewritten: found.rewritten };
+        const changedCells =
+          key.length > 0 ? await countChanges(session, table, columns) : all.map(() => 0);
+        return { rewritten: found.rewritten, changedCells };
       },
-      async (session, table, { rewritten }) => ({
+      async (session, table, { rewritten, changedCells }) => ({
+        keyColumns: key,
+        changedCells,
         counts: { ...(await countKinds(session, table)), rewritten },
         filesRead: new Set([...files.added, ...files.removed].map(({ location }) => location)).size,
         droppedColumns: columns.flatMap(({ dropped }) => dropped),
@@ -89,6 +93,23 @@ async function countKinds(session: Session, table: string): Promise<Record<RowCh
     counts[kind as RowChangeKind] = Number(count);
   }
   return counts;
+}
+
+async function countChanges(
+  session: Session,
+  table: string,
+  columns: AlignedColumn[],
+): Promise<number[]> {
+  // As text too, since SQL holds 0.0 and -0.0 equal.
+  const counts = columns.map(({ compared }, index) =>
+    compared
+      ? `count(CASE WHEN b${index} IS DISTINCT FROM a${index} OR b${index}::VARCHAR <> a${index}::VARCHAR THEN 1 END)`
+      : '0',
+  );
+  const [row = []] = await session.rows(
+    `SELECT ${counts.join(', ')} FROM ${table} WHERE kind = 'changed'`,
+  );
+  return row.map(Number);
 }
 
 async function readPage(
