@@ -27,6 +27,11 @@ test('a bucket is connected, browsed, unlocked and restored', async ({ window, f
 
     await field('Access key id').fill(KEYS.accessKeyId);
     await button('Test').click();
+    await expect(dialog.getByText('Connected')).toBeVisible();
+    await field('Endpoint').fill(`${store.endpoint}/other`);
+    await expect(dialog.getByText('Connected')).toBeHidden();
+    await field('Endpoint').fill(store.endpoint);
+    await button('Test').click();
     await button('lake').click();
     await expect(field('Buckets')).toHaveValue('lake');
     await button('shop').click();

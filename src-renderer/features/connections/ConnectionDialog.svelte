@@ -14,6 +14,7 @@
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
+  import { watch } from '../../ui/watch.svelte';
   import BucketBrowser from './BucketBrowser.svelte';
   import ConnectionFields from './ConnectionFields.svelte';
   import { ConnectionForm } from './form.svelte';
@@ -30,6 +31,15 @@
   let visited: string | undefined;
 
   onDestroy(() => listing.reset());
+  // A test speaks only for the settings that it used.
+  watch(
+    () => form.accessKey,
+    () => listing.reset(),
+  );
+  watch(
+    () => form.buckets[0],
+    (bucket) => bucket !== path[0] && listing.reset(),
+  );
 
   function browse(to: string[]): void {
     const [bucket, ...folders] = to;
@@ -41,7 +51,7 @@
         { ...form.access(), bucket, folder },
         options,
       );
-      if (bucket === undefined) return found;
+      if (bucket === undefined || options.signal?.aborted) return found;
       const isNew = !form.buckets.includes(bucket);
       form.chooseLake(bucket, folder, visited);
       if (bucket !== visited) visited = isNew ? bucket : undefined;

@@ -85,6 +85,11 @@ export class ConnectionForm {
     return names.filter((name, index) => name && names.indexOf(name) === index);
   }
 
+  /** Differs once a test would reach another store, or sign in otherwise. */
+  get accessKey(): string {
+    return JSON.stringify([this.#store(), SECRETS_OF[this.signIn]?.map((name) => this.text[name])]);
+  }
+
   /** Makes it the lake that the connection opens. */
   chooseLake(bucket: string, folder: string, replaces: string | undefined): void {
     const others = this.buckets.filter((name) => name !== bucket && name !== replaces);
