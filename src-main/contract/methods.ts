@@ -14,6 +14,7 @@ import {
 } from './history';
 import { maintenanceInputs, type MaintenanceOutputs } from './maintenance';
 import { intent, type ApplyResult, type Plan } from './plans';
+import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
 import { importInputs, type ImportOutputs } from './imports';
 import { schemaInputs, type SchemaOutputs } from './schema';
@@ -52,6 +53,12 @@ export const exportRequest = z.strictObject({
   raw: z.boolean().optional(),
 });
 export type ExportRequest = z.infer<typeof exportRequest>;
+
+export interface Exported {
+  rows: number;
+  /** How many values got an apostrophe, if any did. */
+  guarded?: number;
+}
 
 /** What a window may call. */
 export const windowInputs = {
@@ -105,6 +112,11 @@ export const windowInputs = {
   'files.footer': z.strictObject({ ...version, path: text, ...page }),
   'rows.page': z.strictObject({ ...filtered, sort, ...page }),
   'rows.count': z.strictObject(filtered),
+  /** For each edit, why it no longer names one row, or null. */
+  'rows.outdatedEdits': z.strictObject({
+    ...table,
+    edits: z.array(cellEdit).min(1).max(MAX_EDITED_ROWS),
+  }),
   /** `sql` is one DuckDB SELECT, with the table named `t`. */
   'rows.query': z.strictObject({ ...version, sql: z.string(), limit }),
   'diff.summary': z.strictObject(range),
@@ -170,6 +182,7 @@ export interface Outputs
   'files.footer': ParquetFooter;
   'rows.page': RowPage;
   'rows.count': number;
+  'rows.outdatedEdits': (string | null)[];
   'rows.query': QueryResult;
   'diff.summary': VersionDiff;
   'diff.files': FileChangePage;
@@ -178,7 +191,7 @@ export interface Outputs
   'plan.files': FileChangePage;
   'plan.apply': ApplyResult;
   'demo.create': LakeListing;
-  'rows.export': { path: string; rows: number };
+  'rows.export': Exported & { path: string };
   'text.save': { path: string };
   'plan.save': { path: string };
   /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */

@@ -5,6 +5,7 @@ import {
   inputs,
   type Call,
   type CallOptions,
+  type Exported,
   type ExportRequest,
   type Input,
   type Method,
@@ -95,15 +96,15 @@ export class Service {
     request: ExportRequest,
     sink: NodeJS.WritableStream,
     options?: CallOptions,
-  ): Promise<{ rows: number }> {
-    return this.#run(options, async (task) => ({
-      rows: await exportWith(
+  ): Promise<Exported> {
+    return this.#run(options, (task) =>
+      exportWith(
         this.#engine,
         this.#accepted(exportRequest, request),
         (chunk) => writeTo(sink, chunk, task.signal),
         task,
       ),
-    }));
+    );
   }
 
   /** A query with no row limit. `onRows` is called at least once. */

@@ -1,4 +1,4 @@
-import type { ExportRequest, Input, Method } from '../contract/methods';
+import type { Exported, ExportRequest, Input, Method } from '../contract/methods';
 import type { Cell } from '../contract/rows';
 import { filterOf } from '../contract/sql';
 import type { Column } from '../contract/tables';
@@ -6,6 +6,7 @@ import { toColumn } from '../engine/model/columns';
 import type { Task } from '../engine/model/context';
 import { exportRows, type Write } from '../engine/operations/export';
 import { runQuery, type QueryRows } from '../engine/operations/query';
+import { outdatedEdits } from '../engine/operations/row-changes/outdated-edits';
 import { countRows, readRows } from '../engine/operations/rows';
 import { Selection } from '../engine/operations/selection';
 import { encodeRows } from '../engine/scan/arrow';
@@ -30,7 +31,7 @@ export async function exportWith(
   request: ExportRequest,
   write: Write,
   task: Task,
-): Promise<number> {
+): Promise<Exported> {
   return exportRows(engine.context, await select(engine, request, task), request, write, task);
 }
 
@@ -67,6 +68,11 @@ export const rowHandlers: Handlers<Method & `rows.${string}`> = {
   'rows.count': async (engine, input, task) =>
     countRows(engine.context, await select(engine, input, task), task),
 
+  async 'rows.outdatedEdits'(engine, { address, edits }, task) {
+    const { snapshot } = await openVersion(engine, { address }, task);
+    return outdatedEdits(engine.context, snapshot, edits, task);
+  },
+
   async 'rows.query'(engine, input, task) {
     const firstRows = async ({ version, columns, batches }: QueryRows) => {
       const rows: Cell[][] = [];
@@ -84,9 +90,9 @@ export const rowHandlers: Handlers<Method & `rows.${string}`> = {
     const location = toLocation(path);
     return {
       path: location,
-      rows: await saveUserFile(engine.tables, location, (write) =>
+      ...(await saveUserFile(engine.tables, location, (write) =>
         exportWith(engine, request, write, task),
-      ),
+      )),
     };
   },
 };

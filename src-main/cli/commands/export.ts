@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
-import type { ExportRequest } from '../../contract/methods';
+import type { Exported, ExportRequest } from '../../contract/methods';
 import { exportFormats, type ExportFormat } from '../../contract/rows';
 import { plural } from '../../contract/text';
 import {
@@ -20,7 +20,7 @@ interface Options extends VersionOptions {
   raw?: boolean;
 }
 
-async function toStandardOutput(session: Session, request: ExportRequest): Promise<void> {
+async function toStandardOutput(session: Session, request: ExportRequest): Promise<Exported> {
   const { isTTY } = process.stdout;
   if (request.format === 'parquet' && isTTY) {
     throw new LakewrightError(
@@ -32,12 +32,20 @@ async function toStandardOutput(session: Session, request: ExportRequest): Promi
     );
   }
   const service = await session.service();
-  await session.streaming(({ signal, onProgress }) =>
-    service.exportTo(request, process.stdout, {
+  let exported: Exported = { rows: 0 };
+  await session.streaming(async ({ signal, onProgress }) => {
+    exported = await service.exportTo(request, process.stdout, {
       signal,
       onProgress: isTTY ? undefined : onProgress,
-    }),
-  );
+    });
+  });
+  return exported;
+}
+
+async function toFile(session: Session, request: ExportRequest, out: string): Promise<Exported> {
+  const exported = await session.call('rows.export', { request, path: out });
+  session.output.note([[`Wrote ${plural(exported.rows, 'row')} to ${exported.path}.`]]);
+  return exported;
 }
 
 async function exportRows(session: Session, table: string, options: Options): Promise<void> {
@@ -46,9 +54,14 @@ async function exportRows(session: Session, table: string, options: Options): Pr
     throw new LakewrightError('invalid-input', '--raw applies only to --format csv.');
   }
   const request = { address: addressOf(table, options), at, where, format, raw };
-  if (!out) return toStandardOutput(session, request);
-  const { path, rows } = await session.call('rows.export', { request, path: out });
-  session.output.note([[`Wrote ${plural(rows, 'row')} to ${path}.`]]);
+  const { guarded } = await (out
+    ? toFile(session, request, out)
+    : toStandardOutput(session, request));
+  if (!guarded) return;
+  session.output.warn({
+    message: `The CSV differs from the table: a ' was put before ${plural(guarded, 'value')} that a spreadsheet would run as a formula.`,
+    hint: 'Add --raw for the exact text.',
+  });
 }
 
 export function addExport(program: Command, session: Session): void {
@@ -61,6 +74,6 @@ export function addExport(program: Command, session: Session): void {
         .makeOptionMandatory(),
     )
     .addOption(textOption('--out <FILE>', 'where to write them (default: standard output)'))
-    .option('--raw', 'in CSV, leave text that a spreadsheet would run as a formula as it is')
+    .option('--raw', "in CSV, write exact text: put no ' before what starts with =, +, - or @")
     .action((table: string, options: Options) => exportRows(session, table, options));
 }

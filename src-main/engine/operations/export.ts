@@ -1,12 +1,14 @@
 import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import type { ExportRequest } from '../../contract/methods';
+import { LakewrightError } from '../../contract/errors';
+import type { Exported, ExportRequest } from '../../contract/methods';
 import { rowJson, type Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
 import { count } from '../../contract/text';
 import { toColumn } from '../model/columns';
 import type { EngineContext, Task } from '../model/context';
 import { collectFiles } from '../model/file-sets';
+import { allFields, childrenOf, type Schema } from '../model/schema';
 import { scanEncoder } from '../scan/cells';
 import { orderBy, selectionSql } from './rows';
 import type { Selection } from './selection';
@@ -17,34 +19,53 @@ export type Write = (chunk: string | Uint8Array) => Promise<void>;
 const FORMULA_START = /^[=+\-@\t\r]/;
 
 /** Null is an empty field, and the empty string is two quotes. */
-function csvField(cell: Cell, defuse: boolean): string {
-  if (cell === null) return '';
-  const text = defuse && FORMULA_START.test(cell) ? `'${cell}` : cell;
+function csvField(text: Cell): string {
+  if (text === null) return '';
   return text === '' || /[",;\t\r\n]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 function textFormat(
   columns: Column[],
   { format, raw = false }: ExportOptions,
+  onguard: () => void,
 ): { header: string; line: (row: Cell[]) => string } {
   if (format === 'jsonl') return { header: '', line: (row) => `${rowJson(columns, row)}\n` };
-  const defused = columns.map(({ kind }) => !raw && kind === 'text');
+  const guarded = (cell: Cell) => {
+    if (raw || cell === null || !FORMULA_START.test(cell)) return cell;
+    onguard();
+    return `'${cell}`;
+  };
+  const isText = columns.map(({ kind }) => kind === 'text');
   return {
-    header: `${columns.map(({ name }) => csvField(name, !raw)).join(',')}\n`,
+    header: `${columns.map(({ name }) => csvField(guarded(name))).join(',')}\n`,
     line: (row) =>
-      `${row.map((cell, index) => csvField(cell, defused[index] ?? false)).join(',')}\n`,
+      `${row.map((cell, index) => csvField(isText[index] ? guarded(cell) : cell)).join(',')}\n`,
   };
 }
 
-/** Streams the rows to `write`, and gives their number. Missing files are found before any output. */
+/** DuckDB writes a variant only as a column of its own. */
+function requireParquetTypes(schema: Schema): void {
+  const holder = schema.find(({ type }) =>
+    allFields(childrenOf(type)).some((field) => field.type.kind === 'variant'),
+  );
+  if (!holder) return;
+  throw new LakewrightError(
+    'unsupported',
+    `Column ${holder.name} has a variant inside it, which Lakewright cannot write to Parquet.`,
+    { hint: 'Export as JSON Lines or CSV, which hold it as JSON.' },
+  );
+}
+
+/** Streams the rows to `write`. Missing files are found before any output. */
 export async function exportRows(
   context: EngineContext,
   selection: Selection,
   options: ExportOptions,
   write: Write,
   task: Task,
-): Promise<number> {
+): Promise<Exported> {
   const { schema } = selection.snapshot;
+  if (options.format === 'parquet') requireParquetTypes(schema);
   // An empty sort asks for the grid's own order. With none, rows stream as they are read.
   const order = options.sort ? orderBy(schema, options.sort) : '';
   const files = await collectFiles(selection.files(task));
@@ -56,13 +77,14 @@ export async function exportRows(
       try {
         const [written] = await session.rows(`COPY (${sql}) TO $1 (FORMAT parquet)`, [path]);
         for await (const chunk of createReadStream(path)) await write(chunk as Buffer);
-        return Number(written?.[0]);
+        return { rows: Number(written?.[0]) };
       } finally {
         await rm(path, { force: true });
       }
     }
     const encode = scanEncoder(schema);
-    const { header, line } = textFormat(schema.map(toColumn), options);
+    let guarded = 0;
+    const { header, line } = textFormat(schema.map(toColumn), options, () => guarded++);
     const { batches } = await session.stream(sql);
     let exported = 0;
     if (header) await write(header);
@@ -71,6 +93,6 @@ export async function exportRows(
       exported += rows.length;
       task.report({ label: `Exported ${count(exported)} rows`, fraction: null });
     }
-    return exported;
+    return { rows: exported, ...(guarded > 0 && { guarded }) };
   });
 }

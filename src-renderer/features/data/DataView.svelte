@@ -16,6 +16,7 @@
   import RowChangeDialog from '../rows/RowChangeDialog.svelte';
   import PredicateField from '../table/PredicateField.svelte';
   import { getSession } from '../table/session.svelte';
+  import { unsavedOf } from '../table/unsaved';
   import ExportDialog from './ExportDialog.svelte';
 
   /** Larger tables are counted only on request, since a count reads every row. */
@@ -63,6 +64,7 @@
   }
 
   const edits = new CellEdits(
+    unsavedOf(session.address).cellEdits,
     () => rows.value?.columns ?? [],
     () => refusal('delete', 'append'),
   );

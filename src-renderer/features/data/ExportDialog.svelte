@@ -62,6 +62,16 @@
       <input type="checkbox" bind:checked={guarded} />Keep spreadsheets from running text as
       formulas
     </label>
+    <p class="muted">
+      {#if guarded}
+        This alters values: text that starts with =, +, -, @, a tab or a return gets an apostrophe,
+        so
+        <code>+44 20</code> becomes <code>'+44 20</code>. Turn it off for a file that a program will
+        read.
+      {:else}
+        Every value is written exactly. A spreadsheet may run text such as <code>=A1</code>.
+      {/if}
+    </p>
   {/if}
   <ErrorBanner error={exporting.error} inset />
 </FormDialog>

@@ -1,7 +1,15 @@
 <script lang="ts">
-  import type { RowIntent } from '../../../src-main/contract/row-changes';
-  import { plural } from '../../../src-main/contract/text';
+  import { onDestroy } from 'svelte';
+  import type { CellEdit, RowIntent } from '../../../src-main/contract/row-changes';
+  import { count, plural } from '../../../src-main/contract/text';
+  import { host } from '../../calls/host';
+  import { Task } from '../../calls/task.svelte';
+  import { oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
+  import { scrollable } from '../../ui/scrollable';
+  import Waiting from '../../ui/Waiting.svelte';
+  import CellText from '../grid/CellText.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import { getSession } from '../table/session.svelte';
   import type { CellEdits } from './cell-edits.svelte';
@@ -9,34 +17,116 @@
   const { edits }: { edits: CellEdits } = $props();
 
   const { address } = getSession();
-  let intent = $state.raw<RowIntent | null>(null);
+  const checking = new Task<(string | null)[]>();
+  let reviewing = $state.raw<Extract<RowIntent, { kind: 'edit-cells' }> | null>(null);
+  let reasons = $state.raw(new Map<CellEdit, string | null | undefined>());
+
+  const outdated = $derived(edits.all.filter((edit) => reasons.get(edit)));
+  const current = $derived(edits.all.filter((edit) => !reasons.get(edit)));
+
+  onDestroy(() => checking.reset());
+
+  /** An edit is left out only once the user has seen that it will be. */
+  async function review(): Promise<void> {
+    const [asked, seen] = [edits.all, outdated];
+    const found = await checking.run((options) =>
+      host.call('rows.outdatedEdits', { address, edits: asked }, options),
+    );
+    if (!found) return;
+    reasons = new Map(asked.map((edit, index) => [edit, found[index]]));
+    if (current.length > 0 && outdated.every((edit) => seen.includes(edit)))
+      reviewing = { kind: 'edit-cells', edits: current };
+  }
 
   function done(): void {
-    edits.clear();
-    intent = null;
+    edits.discard(reviewing?.edits ?? []);
+    reviewing = null;
   }
+
+  const described = ({ row }: CellEdit) =>
+    Object.entries(row)
+      .map(([name, cell]) => `${name}: ${cell ?? 'NULL'}`)
+      .join(', ');
 </script>
 
 {#if edits.rows > 0}
-  <div class="pending row" data-tone="warning" role="region" aria-label="Pending edits">
-    <span class="grow truncate">
-      <strong>{plural(edits.cells, 'cell')} edited</strong> in {plural(edits.rows, 'row')}. The
-      table has not changed.
-    </span>
-    <Button onclick={() => edits.clear()}>Discard</Button>
-    <Button variant="primary" onclick={() => (intent = edits.intent)}>Review edits…</Button>
+  <div class="pending" data-tone="warning" role="region" aria-label="Pending edits">
+    <ErrorBanner error={checking.error} inset />
+    {#if outdated.length > 0}
+      <div class="row">
+        <strong class="grow">Edits to {plural(outdated.length, 'row')} cannot be made</strong>
+        <Button onclick={() => edits.discard(outdated)}>Discard these</Button>
+      </div>
+      <div class="outdated" {@attach scrollable}>
+        <table class="sheet" aria-label="Outdated edits">
+          <thead><tr><th>The row was</th><th>Your edit</th><th>Why not</th></tr></thead>
+          <tbody>
+            {#each outdated as edit (edit)}
+              <tr>
+                <td class="mono wrap">{oneLine(described(edit))}</td>
+                <td class="mono">
+                  {#each Object.entries(edit.set) as [name, cell] (name)}
+                    <p class="wrap">{oneLine(name)} → <CellText {cell} /></p>
+                  {/each}
+                </td>
+                <td>{reasons.get(edit)}</td>
+              </tr>
+            {/each}
+          </tbody>
+        </table>
+      </div>
+    {/if}
+    <div class="row">
+      <span class="grow truncate">
+        <strong>{plural(edits.cells, 'cell')} edited</strong> in {plural(edits.rows, 'row')}, not
+        yet committed.
+      </span>
+      {#if checking.slow}
+        <Waiting
+          label="Finding the rows"
+          progress={checking.progress}
+          oncancel={() => checking.reset()}
+        />
+      {/if}
+      <Button onclick={() => edits.discard(edits.all)}>Discard</Button>
+      <Button
+        variant="primary"
+        refusal={current.length === 0 ? 'No edit can be made.' : undefined}
+        onclick={review}
+      >
+        {outdated.length > 0 && current.length > 0
+          ? `Review the other ${count(current.length)}…`
+          : 'Review edits…'}
+      </Button>
+    </div>
   </div>
 {/if}
-{#each intent ? [{ address, intent }] : [] as source (source.intent)}
-  <PlanDialog {source} onclose={() => (intent = null)} ondone={done} />
+{#each reviewing ? [{ address, intent: reviewing }] : [] as source (source.intent)}
+  <PlanDialog {source} onclose={() => (reviewing = null)} ondone={done} />
 {/each}
 
 <style>
   .pending {
+    display: grid;
     flex: none;
-    gap: 8px;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 6px;
     padding: 6px 12px;
     border-top: 1px solid var(--border);
     background: var(--tint);
+  }
+  .row {
+    gap: 8px;
+  }
+  .outdated {
+    max-height: 20vh;
+    padding: 0 10px;
+    overflow: auto;
+    border: 1px solid var(--border);
+    border-radius: var(--radius);
+    background: var(--surface);
+  }
+  table {
+    table-layout: fixed;
   }
 </style>

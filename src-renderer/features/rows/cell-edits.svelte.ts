@@ -1,32 +1,31 @@
-import { SvelteMap } from 'svelte/reactivity';
-import {
-  MAX_EDITED_ROWS,
-  type CellEdit,
-  type RowIntent,
-} from '../../../src-main/contract/row-changes';
+import type { SvelteMap } from 'svelte/reactivity';
+import { MAX_EDITED_ROWS, type CellEdit } from '../../../src-main/contract/row-changes';
 import type { Cell } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
 import type { CellEditing, GridRow } from '../grid/types';
 
 /** Edits that wait for review. A row is known by its values, so they follow it through a sort or a filter. */
 export class CellEdits implements CellEditing<Cell[]> {
-  readonly #edits = new SvelteMap<string, CellEdit>();
+  readonly #edits: SvelteMap<string, CellEdit>;
 
   constructor(
+    edits: SvelteMap<string, CellEdit>,
     private readonly columns: () => Column[],
     private readonly whyReadOnly: () => string | undefined,
-  ) {}
+  ) {
+    this.#edits = edits;
+  }
 
   get rows(): number {
     return this.#edits.size;
   }
 
   get cells(): number {
-    return [...this.#edits.values()].reduce((all, { set }) => all + Object.keys(set).length, 0);
+    return this.all.reduce((all, { set }) => all + Object.keys(set).length, 0);
   }
 
-  get intent(): RowIntent {
-    return { kind: 'edit-cells', edits: [...this.#edits.values()] };
+  get all(): CellEdit[] {
+    return [...this.#edits.values()];
   }
 
   refusal(cells: Cell[], column: Column): string | undefined {
@@ -45,8 +44,8 @@ export class CellEdits implements CellEditing<Cell[]> {
     else this.#edits.set(key, { row, set: Object.fromEntries(changes) });
   }
 
-  clear(): void {
-    this.#edits.clear();
+  discard(edits: CellEdit[]): void {
+    for (const [key, edit] of [...this.#edits]) if (edits.includes(edit)) this.#edits.delete(key);
   }
 
   /** The row as it would be. */
@@ -73,7 +72,11 @@ export class CellEdits implements CellEditing<Cell[]> {
     );
   }
 
+  /** An edit still belongs to its row after columns have been added or moved. */
   #keyOf(cells: Cell[]): string {
-    return JSON.stringify(this.#valuesOf(cells));
+    const values = this.#valuesOf(cells);
+    const isOfRow = ({ row }: CellEdit) =>
+      Object.keys(row).every((name) => row[name] === values[name]);
+    return [...this.#edits].find(([, edit]) => isOfRow(edit))?.[0] ?? JSON.stringify(values);
   }
 }

@@ -16,9 +16,11 @@
   import DataGrid from '../grid/DataGrid.svelte';
   import { plainPane } from '../grid/types';
   import { getSession } from '../table/session.svelte';
+  import { unsavedOf } from '../table/unsaved';
   import { createEditor, type SqlEditor } from './editor';
 
   const session = getSession();
+  const unsaved = unsavedOf(session.address);
   const result = new Task<QueryResult & { rows: Cell[][]; started: number; seconds: number }>();
   const panes = [plainPane('Result')];
   let editor = $state.raw<SqlEditor>();
@@ -27,7 +29,12 @@
   onDestroy(() => result.reset());
 
   function attachEditor(element: HTMLElement): () => void {
-    const created = createEditor(element, 'SELECT *\nFROM t\nLIMIT 100', () => void run());
+    const created = createEditor(
+      element,
+      unsaved.query ?? 'SELECT *\nFROM t\nLIMIT 100',
+      () => void run(),
+      (text) => (unsaved.query = text),
+    );
     editor = created;
     return () => created.destroy();
   }
@@ -59,7 +66,8 @@
     Run
   </Button>
   <p class="grow truncate muted">
-    One read-only SELECT in DuckDB’s dialect. The table is named <code>t</code>.
+    One read-only SELECT in DuckDB’s dialect. The table is named <code>t</code>. Tab completes a
+    word.
   </p>
 </div>
 <SplitPane name="SQL editor" edge="top" initial={150} min={60} share={0.75}>

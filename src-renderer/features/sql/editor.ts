@@ -1,8 +1,13 @@
-import { autocompletion, closeBrackets } from '@codemirror/autocomplete';
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  completionKeymap,
+} from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { PostgreSQL, sql } from '@codemirror/lang-sql';
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from '@codemirror/language';
-import { Compartment } from '@codemirror/state';
+import { Compartment, Prec } from '@codemirror/state';
 import { EditorView, keymap, lineNumbers } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 
@@ -33,6 +38,12 @@ const theme = EditorView.theme({
   },
 });
 
+/** Enter always ends the line: after `FROM t` it would otherwise write TABLE. */
+const completionKeys = [
+  ...completionKeymap.filter(({ key }) => key !== 'Enter'),
+  { key: 'Tab', run: acceptCompletion },
+];
+
 export interface SqlEditor {
   text(): string;
   /** Offers these names as completions. */
@@ -42,7 +53,12 @@ export interface SqlEditor {
   destroy(): void;
 }
 
-export function createEditor(parent: HTMLElement, doc: string, onrun: () => void): SqlEditor {
+export function createEditor(
+  parent: HTMLElement,
+  doc: string,
+  onrun: () => void,
+  onchange: (text: string) => void,
+): SqlEditor {
   const language = new Compartment();
   const run = () => {
     onrun();
@@ -58,7 +74,11 @@ export function createEditor(parent: HTMLElement, doc: string, onrun: () => void
       history(),
       bracketMatching(),
       closeBrackets(),
-      autocompletion({ icons: false }),
+      autocompletion({ icons: false, defaultKeymap: false }),
+      Prec.highest(keymap.of(completionKeys)),
+      EditorView.updateListener.of(({ docChanged, state }) => {
+        if (docChanged) onchange(state.doc.toString());
+      }),
       syntaxHighlighting(colours),
       theme,
       EditorView.contentAttributes.of({ 'aria-label': 'SQL query' }),

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
+import { foreignTable } from '../../e2e/tables';
 import { actionsOf, features, remove, withVector } from '../../support/delta-log';
 import { deltaTable, idRows, tempFolder } from '../../support/lake';
 
@@ -75,6 +76,18 @@ describe('export', () => {
     expect(await table.exported({ format: 'csv', raw: true, where: 'id < 0' })).toBe(
       'id,region\n-1,=1+1\n',
     );
+    expect(await exportTo(table, join(tempFolder(), 'a.csv'))).toMatchObject({ guarded: 1 });
+  });
+
+  test('to Parquet refuses a variant inside another column, and names a format that works', async () => {
+    const type = { type: 'array', elementType: 'variant', containsNull: true };
+    const { path } = foreignTable(join(tempFolder(), 'events'), { tags: type });
+    const table = { service: (await deltaTable()).service, address: { table: path } };
+    await expect(exportTo(table, join(tempFolder(), 'a'), 'parquet')).rejects.toMatchObject({
+      message: expect.stringContaining('Column tags has a variant inside it'),
+      hint: expect.stringContaining('JSON Lines'),
+    });
+    expect(await exportTo(table, join(tempFolder(), 'a'), 'jsonl')).toMatchObject({ rows: 0 });
   });
 
   test('to Parquet includes partition columns', async () => {

@@ -1,0 +1,19 @@
+import { SvelteMap } from 'svelte/reactivity';
+import type { CellEdit } from '../../../src-main/contract/row-changes';
+import type { TableAddress } from '../../../src-main/contract/tables';
+import { addressKey } from '../../app/workspace.svelte';
+
+interface Unsaved {
+  query?: string;
+  /** By the values of the row. */
+  cellEdits: SvelteMap<string, CellEdit>;
+}
+
+const byTable = new Map<string, Unsaved>();
+
+/** What the user has typed for a table. It holds row values, so it stays in memory. */
+export function unsavedOf(address: TableAddress): Unsaved {
+  const unsaved = byTable.get(addressKey(address)) ?? { cellEdits: new SvelteMap() };
+  byTable.set(addressKey(address), unsaved);
+  return unsaved;
+}
