@@ -22,6 +22,8 @@ const basis = z.strictObject({
   after: z.string().optional(),
   /** The value in the table that the edit replaces. */
   value: z.string().nullable().optional(),
+  /** For a new column whose name is being changed, the name that later edits still have for it. */
+  knownAs: z.string().optional(),
 });
 export type Basis = z.infer<typeof basis>;
 
@@ -43,8 +45,8 @@ export const schemaEdit = z.discriminatedUnion('op', [
     after: after.optional(),
   }),
   edit('drop', { column, ifExists: z.boolean().optional() }),
-  /** Brings a dropped column back with its values. Its basis names the dropped column itself. */
-  edit('restore', { column, as: z.string().optional() }),
+  /** Brings a dropped column back. Its basis names the dropped column itself, as `id` can. */
+  edit('restore', { column, id: name.optional(), as: z.string().optional() }),
   edit('rename', { column, to: z.string() }),
   edit('retype', { column, type: z.string() }),
   edit('nullability', { column, nullable: z.boolean() }),
@@ -107,8 +109,10 @@ export function clauseOf(edit: SchemaEdit): string {
     }
     case 'drop':
       return `DROP COLUMN ${ifExists}${path}`;
-    case 'restore':
-      return `RESTORE COLUMN ${path}${alias(edit.as)}`;
+    case 'restore': {
+      const id = edit.id && ` ID ${/^\d+$/.test(edit.id) ? edit.id : quotedText(edit.id)}`;
+      return `RESTORE COLUMN ${path}${id ?? ''}${alias(edit.as)}`;
+    }
     case 'rename':
       return `RENAME COLUMN ${path} TO ${quotedName(edit.to)}`;
     case 'retype':

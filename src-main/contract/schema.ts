@@ -63,6 +63,8 @@ export interface CheckedEdit {
   upgrades: string[];
   evidence: Evidence | null;
   collision: Collision | null;
+  /** Where the edit could mean several things, an edit for each. */
+  choices?: { label: string; edit: SchemaEdit }[];
 }
 
 export interface ColumnState {

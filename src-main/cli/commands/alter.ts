@@ -10,7 +10,7 @@ const CLAUSES = `
 Each CLAUSE is one argument, and all go in as one commit:
   ADD COLUMN c TYPE [COMMENT 'text'] [FIRST | AFTER other]
   DROP COLUMN [IF EXISTS] c
-  RESTORE COLUMN c [AS name]
+  RESTORE COLUMN c [ID n] [AS name]
   RENAME COLUMN a TO b
   ALTER COLUMN c TYPE t | SET NOT NULL | DROP NOT NULL | COMMENT 'text'
   ALTER COLUMN c FIRST | AFTER other

@@ -47,6 +47,50 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
     await expect(testService().call('plan.load', { path })).rejects.toThrow(/null in 1 row/);
   });
 
+  test.each([
+    ['ADD COLUMN memo int', ['RENAME COLUMN a TO memo'], /was called a/],
+    ['ADD COLUMN memo int', ['DROP COLUMN a', 'RESTORE COLUMN a AS memo'], /was called a/],
+    ["ADD COLUMN memo int COMMENT 'mine'", ['ADD COLUMN memo int'], /another comment/],
+    ['ADD COLUMN memo int FIRST', ['ADD COLUMN Memo int'], /called Memo, in another place/],
+    ['DROP COLUMN a', ['DROP COLUMN a', 'RENAME COLUMN b TO a'], /another column/],
+  ])('%s is not done by %s', async (ours, theirs, reason) => {
+    const table = await sample();
+    const { edit } = await table.judge(ours);
+    for (const clause of theirs) await table.alter(clause);
+    const [checked] = (await table.call('schema.check', { edits: [edit] })).edits;
+    expect([checked.verdict, checked.collision.theirs]).toEqual([
+      'refused',
+      expect.stringMatching(reason),
+    ]);
+  });
+
+  test('later edits follow a new column to its new name, once that is free', async () => {
+    const table = await sample();
+    const later = [
+      "ALTER COLUMN date COMMENT 'x'",
+      'ALTER COLUMN a AFTER date',
+      "ADD CONSTRAINT c CHECK (`date` IS NULL OR Date > DATE '2026-01-01' OR 'date' = '')",
+      'RENAME COLUMN date TO last',
+      'ADD COLUMN date int',
+      "ALTER COLUMN date COMMENT 'y'",
+    ];
+    const clausesAs = async (name) => {
+      const add = { op: 'add', column: [name], type: 'date', basis: { knownAs: 'date' } };
+      const { edits } = await table.call('schema.check', {
+        edits: [add, ...later.flatMap(parseClause)],
+      });
+      return edits.slice(1).map(({ clause }) => clause.replaceAll('`', ''));
+    };
+    expect((await clausesAs('id'))[0]).toBe(later[0]);
+    expect(await clausesAs('due')).toEqual([
+      "ALTER COLUMN due COMMENT 'x'",
+      'ALTER COLUMN a AFTER due',
+      "ADD CONSTRAINT c CHECK (due IS NULL OR due > DATE '2026-01-01' OR 'date' = '')",
+      'RENAME COLUMN due TO last',
+      ...later.slice(4),
+    ]);
+  });
+
   test('edits merge onto a newer schema by identity, and collide on the same thing', async () => {
     const table = await sample();
     const { edits: draft } = await table.check(

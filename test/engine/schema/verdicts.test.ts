@@ -109,12 +109,17 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
     expect(steps[1].differences.map(({ kind }) => kind)).toEqual(['dropped', 'dropped']);
   });
 
-  test('restoring a name that two dropped columns had says which returns', async () => {
+  test('restoring a name that two dropped columns had asks which is meant', async () => {
     const table = await evolving(format, 'id int, n int');
+    await table.append([{ id: 1, n: 7 }]);
     for (const clause of ['DROP COLUMN n', 'ADD COLUMN n string', 'DROP COLUMN n'])
       await table.alter(clause);
-    const { risks } = await table.planAlter('RESTORE COLUMN n');
-    expect(risks.map(({ message }) => message).join()).toMatch(/one \(string.*another \(int/);
+    await expect(table.planAlter('RESTORE COLUMN n')).rejects.toThrow(/2 dropped columns/);
+    const { choices, wayForward } = await table.judge('RESTORE COLUMN n AS m');
+    expect(choices.map(({ label }) => label).join()).toMatch(/^string, id 3.*,int, id /);
+    expect((await table.judge('RESTORE COLUMN n ID 1')).verdict).toBe('refused');
+    await table.alter(/RESTORE COLUMN n ID \S+ AS m(?= \(int)/.exec(wayForward)[0]);
+    expect(await table.rows()).toEqual([{ id: 1, m: 7 }]);
   });
 });
 
@@ -272,4 +277,12 @@ describe('Iceberg', () => {
       'write.metadata.metrics.column.key',
     ]);
   });
+});
+
+test('Delta: a float partition keeps its values, and only a shorter retention is warned of', async () => {
+  const table = await evolving('delta', 'id int, f float', { partitioning: ['f'] });
+  expect((await table.judge('ALTER COLUMN f TYPE double')).verdict).toBe('refused');
+  const notesOn = async (days) =>
+    (await table.judge(`SET TBLPROPERTIES ('delta.logRetentionDuration' = '${days} days')`)).notes;
+  expect([await notesOn(31), await notesOn(29)]).toMatchObject([[], [{ severity: 'warning' }]]);
 });

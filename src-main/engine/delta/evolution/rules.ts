@@ -16,6 +16,7 @@ import type { Definition } from '../definition';
 import { CONSTRAINT_PREFIX, MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
+import { parseInterval } from '../write/retention';
 import { Dependants, type Dependant } from './dependants';
 import { isMapped, mapped, withMapping } from './mapping';
 import { CHANGE_FEED, checkProperty } from './properties';
@@ -53,6 +54,20 @@ function requireNoFeedColumns(design: Design): void {
     `The change data feed keeps the name ${reserved.name} for itself.`,
     'Give the column another name.',
   );
+}
+
+const DEFAULT_RETENTION: Partial<Record<string, string>> = {
+  'delta.logRetentionDuration': 'interval 30 days',
+  'delta.deletedFileRetentionDuration': 'interval 7 days',
+};
+
+function retentionRisks(key: string, before: string | undefined, after: string | null): Risk[] {
+  const fallback = DEFAULT_RETENTION[key];
+  if (fallback === undefined) return [];
+  const [was, is] = [before ?? fallback, after ?? fallback];
+  if ((parseInterval(is) ?? 0) >= (parseInterval(was) ?? Infinity)) return [];
+  const message = `${key} falls from ${was} to ${is}. After the next clean-up, the table can be restored only that far back.`;
+  return [warning('retention-changed', message)];
 }
 
 /** What Delta allows of each step, and what else the step then changes. */
@@ -199,14 +214,16 @@ export class Rules {
     const from = lastOf(path).type;
     if (from.kind === 'void') return { design, needs: featuresOf(field) };
     const isPartition = before.partitioning.some(({ source }) => source[0] === field.identity);
-    const shifts = warning(
-      'partition-values-shift',
-      `The log holds ${field.name} as text, so each value becomes the double nearest that text, not the float it was.`,
-    );
+    if (isPartition && from.kind === 'float' && field.type.kind === 'double') {
+      throw refusal(
+        `The log holds the partition values of ${field.name} as text, so each would become the double nearest that text, not the float it was.`,
+        'Add a new column of that type.',
+      );
+    }
     return {
       design: { ...design, properties: { ...design.properties, [TYPE_WIDENING]: 'true' } },
       needs: ['typeWidening', ...featuresOf(field)],
-      notes: isPartition && from.kind === 'float' ? [STREAMS, shifts] : [STREAMS],
+      notes: [STREAMS],
     };
   }
 
@@ -230,14 +247,10 @@ export class Rules {
       return { design, needs, notes: [note('protocol-property', message)] };
     }
     if (key === STATISTICS_COLUMNS && value !== null) requireStatisticsColumns(design, value);
-    const retention = warning(
-      'retention-changed',
-      `${key} decides how far back the table can be restored. The next clean-up acts on the new value.`,
-    );
     return {
       design: { ...design, properties: withEntry(design.properties, key, value) },
       needs,
-      notes: /^delta\.(log|deletedFile)Retention/.test(key) ? [retention] : [],
+      notes: retentionRisks(key, design.properties[key], value),
     };
   }
 

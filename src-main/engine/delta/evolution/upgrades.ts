@@ -8,12 +8,16 @@ const sparkBefore = (version: string) => ({
   engine: `Spark with Delta Lake before ${version}`,
   source: VERSIONING,
 });
-const PYARROW = { engine: "delta-rs 1.7's PyArrow reader", source: 'deltalake/table.py' };
+const deltaRs = (what: string) => ({
+  engine: `delta-rs 1.7's ${what}`,
+  source: "Lakewright's tests",
+});
+const PYARROW = deltaRs('PyArrow reader');
 
-/** Only what a source states. That an engine is absent does not mean that it copes. */
+/** Only what a source states or a test shows. That an engine is absent does not mean that it copes. */
 const LOCKED_OUT: Partial<Record<string, Upgrade['locksOut']>> = {
-  columnMapping: [sparkBefore('1.2'), PYARROW],
-  typeWidening: [sparkBefore('4.0'), PYARROW],
+  columnMapping: [sparkBefore('1.2'), PYARROW, deltaRs('compaction'), deltaRs('schema merging')],
+  typeWidening: [sparkBefore('4.0'), deltaRs('reads and writes, all of them')],
   timestampNtz: [sparkBefore('2.4')],
   deletionVectors: [sparkBefore('2.3'), PYARROW],
   variantType: [sparkBefore('4.0')],

@@ -34,8 +34,8 @@ class ClauseReader {
       return this.#list(() => ({ op: 'drop', column: this.#path(), ...ifExists }));
     }
     if (onColumns('RESTORE')) {
-      const [column, as] = [this.#path(), this.#alias()];
-      return [{ op: 'restore', column, ...(as !== undefined && { as }) }];
+      const [column, id, as] = [this.#path(), this.#id(), this.#alias()];
+      return [{ op: 'restore', column, ...(id && { id }), ...(as !== undefined && { as }) }];
     }
     if (cursor.accept('RENAME', 'COLUMN')) {
       const column = this.#path();
@@ -87,6 +87,12 @@ class ClauseReader {
 
   #ifExists(): { ifExists?: true } {
     return this.#cursor.accept('IF', 'EXISTS') ? { ifExists: true } : {};
+  }
+
+  #id(): string | undefined {
+    const cursor = this.#cursor;
+    if (!cursor.accept('ID')) return undefined;
+    return cursor.take(cursor.peek().kind === 'string' ? 'string' : 'number', "the column's id");
   }
 
   #alias(): string | undefined {

@@ -23,6 +23,7 @@ const DATE_PROMOTION: Upgrade = {
   affects: 'readers and writers',
   locksOut: [
     { engine: 'Spark and other engines on Iceberg for Java 1.12', source: 'TypeUtil.java' },
+    { engine: "PyIceberg 0.12's filters on that column", source: "Lakewright's tests" },
   ],
 };
 

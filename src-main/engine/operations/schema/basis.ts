@@ -1,5 +1,5 @@
 import type { Collision } from '../../../contract/schema';
-import type { Basis, SchemaEdit } from '../../../contract/schema-edits';
+import type { Basis, EditOf, SchemaEdit } from '../../../contract/schema-edits';
 import { typeSql } from '../../expression';
 import type { Design } from '../../model/evolution';
 import {
@@ -11,7 +11,7 @@ import {
   pathByNames,
 } from '../../model/field-paths';
 import { member } from '../../model/json';
-import { findByName, type Field, type FieldPath, type Schema } from '../../model/schema';
+import { findByName, pathName, type Field, type FieldPath, type Schema } from '../../model/schema';
 
 /** The three-way merge of edits: an edit's basis is the base, the table is theirs, the edit is ours. */
 
@@ -69,6 +69,8 @@ function sides(
 
 export type Merged =
   | { edit: SchemaEdit; state: 'applies' | 'already made' }
+  /** Already made if that column is new too, which only the table's history can tell. */
+  | { edit: SchemaEdit; state: 'has a twin'; twin: FieldPath }
   | { edit: SchemaEdit; state: 'collides'; collision: Collision };
 
 /** The edit under the names that its columns have in `draft`, where they still exist. */
@@ -102,24 +104,52 @@ function pinned(table: Design, draft: Schema, edit: SchemaEdit): SchemaEdit {
   return respelt(draft, { ...edit, basis: { ...basis, ...edit.basis } });
 }
 
+/** An addition whose name the table has given out since. */
+function mergeAddition(draft: Schema, edit: EditOf<'add'>, base: string | null): Merged {
+  const twin = pathByNames(draft, edit.column);
+  if (!twin) return { edit, state: 'applies' };
+  const { name, type, nullable, comment = '', missingValue } = lastOf(twin);
+  const siblings = fieldsUnder(draft, twin.slice(0, -1));
+  const after = siblings[siblings.indexOf(lastOf(twin)) - 1]?.name ?? null;
+  const details = [
+    name !== edit.column.at(-1) && `called ${name}`,
+    nullable !== (edit.nullable ?? true) && nullability(nullable),
+    edit.comment && comment !== edit.comment && 'with another comment',
+    missingValue !== undefined && 'with a default',
+    edit.after !== undefined && after !== edit.after && 'in another place',
+  ].filter(Boolean);
+  const theirs = [typeSql(type), ...details].join(', ');
+  if (theirs === edit.type) return { edit, state: 'has a twin', twin };
+  return { edit, state: 'collides', collision: { base, theirs, ours: edit.type, override: null } };
+}
+
+/** An edit whose column is gone. A rewrite, too, puts another column in its place. */
+function mergeOrphan(draft: Schema, edit: SchemaEdit, base: string | null): Merged {
+  const heir = edit.op === 'drop' && pathByNames(draft, edit.column);
+  if (heir) {
+    const theirs = `another column, ${pathName(heir)} ${typeSql(lastOf(heir).type)}`;
+    const override: SchemaEdit = { op: 'drop', column: edit.column, basis: { ids: idsOf(heir) } };
+    return { edit, state: 'collides', collision: { base, theirs, ours: null, override } };
+  }
+  if (edit.op === 'drop' || edit.op === 'drop-partition') return { edit, state: 'already made' };
+  const collision = { base, theirs: 'dropped', ours: null, override: null };
+  return { edit, state: 'collides', collision };
+}
+
 /** Carries an edit onto the table as it is now. `draft` is its schema after the earlier edits. */
 export function mergeEdit(table: Design, draft: Schema, written: SchemaEdit): Merged {
   const ids = anchorIds(written);
   const base = written.basis?.value ?? null;
   const anchor = ids?.length || !('column' in written) || createsColumn(written) ? ids : undefined;
   const found = pathByIds(table.schema, anchor ?? []);
-  if (!found) {
-    if (written.op === 'drop' || written.op === 'drop-partition')
-      return { edit: written, state: 'already made' };
-    const collision = { base, theirs: 'dropped', ours: null, override: null };
-    return { edit: written, state: 'collides', collision };
-  }
+  if (!found) return mergeOrphan(draft, written, base);
   const edit = pinned(table, draft, respelt(draft, written));
   const isComparable = written.basis?.value !== undefined && (anchor ?? !('column' in written));
   const both = isComparable ? sides(table, edit, found) : undefined;
   if (!both || both[0] === base) return { edit, state: 'applies' };
+  if (edit.op === 'add') return mergeAddition(draft, edit, base);
   const [theirs, ours] = both;
   if (theirs === ours) return { edit, state: 'already made' };
-  const override = edit.op === 'add' ? null : { ...edit, basis: { ...edit.basis, value: theirs } };
+  const override = { ...edit, basis: { ...edit.basis, value: theirs } };
   return { edit, state: 'collides', collision: { base, theirs, ours, override } };
 }

@@ -6,6 +6,7 @@ import type { Snapshot, Table } from '../../model/table';
 import { designDifferences, rulesOf } from './differences';
 import { draftColumns } from './draft-columns';
 import { Judge } from './judge';
+import { withNewName } from './new-names';
 import { TableData, type RemoteCheck } from './table-data';
 
 const WORST_FIRST: Verdict[] = ['refused', 'rewrite', 'upgrade'];
@@ -26,9 +27,11 @@ export async function judgeEdits(
   const evolution = table.evolution(base);
   const data = skipData ? null : new TableData(context, base, evolution, task, elsewhere);
   const judge = new Judge(evolution, data, task);
-  for (const edit of edits) {
+  let pending = edits;
+  for (const [index, written] of edits.entries()) {
     task.signal.throwIfAborted();
-    await judge.consider(edit);
+    const { changes } = await judge.consider(pending[index] ?? written);
+    if (changes) pending = withNewName(pending, index);
   }
   return judge;
 }

@@ -16,7 +16,8 @@ import {
 } from '../../model/evolution';
 import { fieldsUnder, idsOf, keyOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
 import { findByName, pathName, type Field, type FieldPath } from '../../model/schema';
-import { mergeEdit } from './basis';
+import { mergeEdit, type Merged } from './basis';
+import { choicesAmong, formerColumns, meantBy, whyNotNew } from './former-columns';
 import type { RowRule } from './row-checks';
 import { moveStep, requireFreeName, requireParent, stepOf } from './steps';
 import type { TableData } from './table-data';
@@ -44,8 +45,8 @@ export class Judge {
     this.design = evolution.design;
   }
 
-  async consider(written: SchemaEdit): Promise<void> {
-    const merged = mergeEdit(this.evolution.design, this.design.schema, written);
+  async consider(written: SchemaEdit): Promise<CheckedEdit> {
+    const merged = await this.#merged(written);
     const result: CheckedEdit = {
       edit: merged.edit,
       clause: clauseOf(merged.edit),
@@ -73,14 +74,30 @@ export class Judge {
       const { message: reason, hint: wayForward = null } = error.data;
       Object.assign(result, { verdict: 'refused', reason, wayForward, notes: [], upgrades: [] });
     }
+    // From here on, the later edits have its new name.
+    if (result.changes) delete result.edit.basis?.knownAs;
     this.edits.push(result);
+    return result;
+  }
+
+  async #merged(written: SchemaEdit): Promise<Merged> {
+    const merged = mergeEdit(this.evolution.design, this.design.schema, structuredClone(written));
+    if (merged.state !== 'has a twin') return merged;
+    const { edit, twin } = merged;
+    const theirs = whyNotNew((await this.evolution.eras(this.task)).eras, twin);
+    if (theirs === undefined) return { edit, state: 'already made' };
+    const ours = `a new ${typeSql(lastOf(twin).type)}`;
+    const base = edit.basis?.value ?? null;
+    return { edit, state: 'collides', collision: { base, theirs, ours, override: null } };
   }
 
   async #try(result: CheckedEdit): Promise<void> {
     const { edit } = result;
     const { evolution } = this;
     const step =
-      edit.op === 'restore' ? await this.#restoration(edit) : stepOf(evolution, this.design, edit);
+      edit.op === 'restore'
+        ? await this.#restoration(result, edit)
+        : stepOf(evolution, this.design, edit);
     if (!step) return;
     const ruling = evolution.apply(this.design, step);
     if (step.op === 'retype' && !evolution.promotes(lastOf(step.path).type, step.field.type))
@@ -91,7 +108,6 @@ export class Judge {
     const added = 'parent' in step ? newcomer(design, step.parent) : undefined;
     if (added && step.op === 'add') await this.#checkNameHistory(result, added);
     if (added && step.op === 'restore') await this.#checkStillHeld(result, added);
-    if (edit.op === 'restore' && !edit.basis?.ids) await this.#checkNamesakes(result, edit);
     if (added && edit.op === 'add' && edit.after !== undefined) {
       const move = moveStep(design.schema, added, edit.after);
       if (move) design = evolution.apply(design, move).design;
@@ -111,51 +127,37 @@ export class Judge {
       'Check that every engine on this table supports it, then confirm the upgrade.';
   }
 
-  /** The columns that the struct once had and has no longer, each as it last was, newest first. */
-  async #formerFields(parent: FieldPath): Promise<Field[]> {
-    const { eras } = await this.evolution.eras(this.task);
-    const seen = new Set(idsOf(fieldsUnder(this.design.schema, parent)));
-    return eras.toReversed().flatMap(({ schema }) => {
-      const then = pathByIds(schema, idsOf(parent));
-      const isSameKind = then?.at(-1)?.type.kind === parent.at(-1)?.type.kind;
-      const fields = then && isSameKind ? fieldsUnder(schema, then) : [];
-      return fields.filter(({ identity }) => !seen.has(identity) && seen.add(identity));
-    });
-  }
-
-  async #restoration(edit: EditOf<'restore'>): Promise<Step> {
-    const parent = requireParent(this.design.schema, edit.column);
-    const former = await this.#formerFields(parent);
-    const [name = '', id] = [edit.column.at(-1), edit.basis?.ids?.at(-1)];
-    const matches = (field: Field) =>
-      id === undefined ? field.name.toLowerCase() === name.toLowerCase() : field.identity === id;
-    const old = former.find(matches);
+  async #restoration(result: CheckedEdit, edit: EditOf<'restore'>): Promise<Step> {
+    const { schema } = this.design;
+    const parent = requireParent(schema, edit.column);
+    const former = formerColumns((await this.evolution.eras(this.task)).eras, schema, parent);
+    const meant = meantBy(edit, former);
+    const [name, old] = [edit.column.join('.'), meant[0]?.field];
     if (!old) {
+      const known = former.map(({ field: { name, id } }) => (id ? `${name} (id ${id})` : name));
       throw refusal(
-        `The table's history has no dropped column ${edit.column.join('.')}.`,
-        `Dropped columns on record: ${former.map((field) => field.name).join(', ') || 'none'}.`,
+        `The table's history has no dropped column ${name}${edit.id ? ` with id ${edit.id}` : ''}.`,
+        `Dropped columns on record: ${known.join(', ') || 'none'}.`,
       );
     }
-    requireFreeName(fieldsUnder(this.design.schema, parent), edit.as ?? old.name);
+    if (meant.length > 1) {
+      result.choices = choicesAmong(edit, meant);
+      const ways = result.choices.map(({ label, edit }) => `${clauseOf(edit)} (${label})`);
+      throw refusal(
+        `${meant.length} dropped columns were called ${name}.`,
+        `Choose one: ${ways.join('; ')}.`,
+      );
+    }
+    requireFreeName(fieldsUnder(schema, parent), edit.as ?? old.name);
     return { op: 'restore', parent, field: { ...old, name: edit.as ?? old.name, nullable: true } };
-  }
-
-  /** A name cannot say which is meant, and Iceberg does not record which was dropped last. */
-  async #checkNamesakes(result: CheckedEdit, { column }: EditOf<'restore'>): Promise<void> {
-    const former = await this.#formerFields(requireParent(this.design.schema, column));
-    const [taken, ...others] = former.filter((field) => findByName([field], column.at(-1) ?? ''));
-    if (!taken || others.length === 0) return;
-    const described = ({ type, id }: Field) =>
-      typeSql(type) + (id === undefined ? '' : `, id ${id}`);
-    const message = `${others.length + 1} dropped columns were called ${taken.name}. This brings back one (${described(taken)}). For another (${others.map(described).join('; ')}), restore it from the schema's history in the app.`;
-    result.notes.push(warning('namesakes', message));
   }
 
   async #checkNameHistory(result: CheckedEdit, path: FieldPath): Promise<void> {
     const { name, stored } = lastOf(path);
     const parent = pathByIds(this.design.schema, idsOf(path.slice(0, -1))) ?? [];
-    const former = await this.#formerFields(parent);
-    const old = former.find((field) => findByName([field], name));
+    const { eras, isComplete } = await this.evolution.eras(this.task);
+    const former = formerColumns(eras, this.design.schema, parent);
+    const old = former.find(({ field }) => findByName([field], name))?.field;
     const restore = `RESTORE COLUMN ${quotedPath(namesOf(path))}`;
     if (stored.id !== undefined || !stored.names.includes(name)) {
       if (!old) return;
@@ -164,7 +166,10 @@ export class Judge {
       return;
     }
     result.awaitsData = !this.data;
-    const { holding = 0 } = (await this.data?.holders(path, old ? 'likely' : 'unlikely')) ?? {};
+    // Only a whole history, of files that were written for this table, rules a leftover out.
+    const isAdopted = eras.some(({ operation }) => /CONVERT|CLONE/i.test(operation ?? ''));
+    const odds = old || !isComplete || isAdopted ? 'likely' : 'unlikely';
+    const { holding = 0 } = (await this.data?.holders(path, odds)) ?? {};
     if (holding === 0) return;
     const isRetyped = old && typeSql(old.type) !== typeSql(lastOf(path).type);
     throw refusal(
@@ -184,7 +189,10 @@ export class Judge {
         'Its files were rewritten or deleted. Restore a version from before the drop, or add a new column.',
       );
     }
-    result.reason = `Its values are still in ${holding} of ${plural(files, 'live file')}. Rows in other files read as null.`;
+    result.reason = `Its values are still in ${holding} of ${plural(files, 'live file')}.`;
+    if (holding === files) return;
+    const message = `${pathName(path)} comes back as null in the rows of ${plural(files - holding, 'file')} written without it.`;
+    result.notes.push(warning('partly-restored', message));
   }
 
   async #prove(result: CheckedEdit, rule: RowRule): Promise<Evidence | null> {
@@ -212,9 +220,22 @@ export class Judge {
             'Correct or delete those rows first. To let nulls pass, add "OR column IS NULL".',
           );
     }
-    if (rule.kind === 'not-null') await this.#requireInEveryFile(rule.path, evidence);
+    if (rule.kind === 'not-null') {
+      await this.#requireNoDeletedNulls(rule);
+      await this.#requireInEveryFile(rule.path, evidence);
+    }
     this.restsOnData = true;
     result.reason = `${describeEvidence(evidence)} ${result.reason}`;
+  }
+
+  /** Readers decode a file by the schema before they leave its deleted rows out. */
+  async #requireNoDeletedNulls(rule: RowRule & { kind: 'not-null' }): Promise<void> {
+    const { failing = 0 } = (await this.data?.checkDeleted(this.design.schema, rule)) ?? {};
+    if (failing === 0) return;
+    throw refusal(
+      `${pathName(rule.path)} is null in ${plural(failing, 'deleted row')} that the files still hold, and other engines can fail to read such a file.`,
+      'Compact the table first, which leaves deleted rows out: `lakewright optimize TABLE`, or Maintenance in the window.',
+    );
   }
 
   /** Readers reject a file that lacks a required column, even if none of its rows is live. */

@@ -1,5 +1,6 @@
 import type { Evidence } from '../../../contract/schema';
 import { Cache } from '../../model/cache';
+import { mapBounded } from '../../model/concurrency';
 import type { EngineContext, Task } from '../../model/context';
 import { fileKey, type DataFile } from '../../model/data-file';
 import type { Evolution } from '../../model/evolution';
@@ -10,6 +11,7 @@ import type { Snapshot } from '../../model/table';
 import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parquet-schema';
 import { parquetPaths } from '../../scan/presence';
 import { findStored } from '../../scan/projection';
+import { footerRanges } from '../../scan/row-groups';
 import { requireAllowed } from '../requirements';
 import { checkRows, type Findings, type RowRule } from './row-checks';
 
@@ -41,6 +43,24 @@ function isStored(path: FieldPath, columns: StoredColumn[]): boolean {
   });
 }
 
+/** With its deleted rows too. Tight statistics leave those out, so they prove nothing here. */
+function undeleted(file: DataFile): DataFile {
+  const partitionRange = file.partitionRange.bind(file);
+  return {
+    location: file.location,
+    fileFormat: file.fileFormat,
+    size: file.size,
+    records: file.records,
+    honoursLegacyCalendar: file.honoursLegacyCalendar,
+    deletes: [],
+    partition: file.partition.bind(file),
+    constant: file.constant.bind(file),
+    range: partitionRange,
+    partitionRange,
+    statistics: () => ({}),
+  };
+}
+
 /** Answers questions about the rows and files that readers see through a table's current schema. */
 export class TableData {
   #files: Promise<DataFile[]> | undefined;
@@ -60,6 +80,15 @@ export class TableData {
         (await this.elsewhere?.(rule)) ??
         (await checkRows(this.context, await this.#live(), schema, rule, this.task));
       return { version: this.base.version, ...findings };
+    });
+  }
+
+  /** Tests every stored row of the files that have deletes. No cluster can see those rows. */
+  checkDeleted(schema: Schema, rule: RowRule): Promise<Findings> {
+    return this.#remembered(['deleted', rule, schema.map(({ name }) => name)], async () => {
+      const marked = (await this.#live()).filter(({ deletes }) => deletes.length > 0);
+      const files = new Map(marked.map((file) => [file.location, undeleted(file)]));
+      return checkRows(this.context, [...files.values()], schema, rule, this.task);
     });
   }
 
@@ -86,7 +115,11 @@ export class TableData {
   async #inFooters(files: DataFile[], path: FieldPath): Promise<number> {
     if (files.length === 0) return 0;
     return this.context.database.withSession(this.task, async (session) => {
-      const paths = await parquetPaths(session, this.context.storage, files);
+      const { storage } = this.context;
+      const copies = await mapBounded(files, async (file) =>
+        parquetPaths(session, storage, [file], await footerRanges(storage, file)),
+      );
+      const paths = copies.flat();
       const holding = new Set<string>();
       for (const group of await groupBySchema(session, paths)) {
         if (!isStored(path, await storedColumns(session, group))) continue;
