@@ -88,7 +88,9 @@
           oncancel={() => checking.reset()}
         />
       {/if}
-      <Button onclick={() => edits.discard(edits.all)}>Discard</Button>
+      <Button onclick={() => edits.discard(edits.all)}>
+        {outdated.length > 0 ? 'Discard all' : 'Discard'}
+      </Button>
       <Button
         variant="primary"
         refusal={current.length === 0 ? 'No edit can be made.' : undefined}

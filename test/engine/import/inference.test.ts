@@ -24,6 +24,8 @@ describe('codes come back as they were written, and the plan says why', () => {
     ['4711 12e3', 'line 3 has "12e3"'],
     ['1.10 1.1', 'line 2 has "1.10" and line 3 has "1.1"'],
     ['1.9 1.10 1.11 2.0', 'line 3 has "1.10" and line 2 has "1.9"'],
+    ['1.10', 'line 2 has "1.10"'],
+    ['2.3 1.10 3.0', 'line 3 has "1.10"'],
     ['+5 +44', '"+5"'],
     ['0 -0', '"-0"'],
     ['7 007', 'leading zero'],
@@ -53,6 +55,7 @@ describe('quantities become numbers with the same values', () => {
   test.each([
     ['1.10 2.50 19.99 5', 'double', '1.1 2.5 19.99 5'],
     ['1.10 2.5 1.05', 'double', '1.1 2.5 1.05'],
+    ['9.50', 'double', '9.5'],
     ['1.0 1.25 1.5', 'double', '1 1.25 1.5'],
     ['0.0120 0.120 1.20 12.0', 'double', '0.012 0.12 1.2 12'],
     ['-1.5 1.50 1.5', 'double', '-1.5 1.5 1.5'],
@@ -64,6 +67,11 @@ describe('quantities become numbers with the same values', () => {
   ])('%s', async (text, type, values) => {
     expect(await column(text.split(' '))).toEqual({ type, values: values.split(' '), said: '' });
   });
+});
+
+test("a column's name tells versions of one length from prices", async () => {
+  const { rows } = await read('appVersion,paid\n1.10,1.10\n1.11,1.11');
+  expect(rows[0]).toEqual(['1.10', '1.1']);
 });
 
 describe('in JSON', () => {

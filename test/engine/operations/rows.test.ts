@@ -85,7 +85,7 @@ describe('export', () => {
     const table = { service: (await deltaTable()).service, address: { table: path } };
     await expect(exportTo(table, join(tempFolder(), 'a'), 'parquet')).rejects.toMatchObject({
       message: expect.stringContaining('Column tags has a variant inside it'),
-      hint: expect.stringContaining('JSON Lines'),
+      data: { hint: expect.stringContaining('JSON Lines') },
     });
     expect(await exportTo(table, join(tempFolder(), 'a'), 'jsonl')).toMatchObject({ rows: 0 });
   });

@@ -13,6 +13,10 @@ const BARE_EXPONENT = /^\d+e\d+$/i;
 /** Its short first part also bounds what is remembered. */
 const VERSION = /^(\d{1,4})\.([1-9]\d*)$/;
 
+/** With nothing to compare it to, 1.10 is more likely a release than 0.20 or 9.50 is. */
+const LIKELY_VERSION = /^[1-9]\d?\.[1-4]0$/;
+const CODE_NAME = /(^|[^a-z])(version|ver|release|revision|code|sku|id|section|chapter)$/;
+
 const at = ({ text, line }: Seen) => `line ${line} has ${shown(text)}`;
 
 /** Watches text that reads as numbers for signs that it is codes, whose spelling matters. */
@@ -24,14 +28,23 @@ export class CodeSigns {
   #versions: [Seen, Seen] | undefined;
   /** By whole part: the value with the fewest decimals, and the longest that ends in a zero. */
   readonly #spellings = new Map<string, { shortest: Seen; padded?: Seen }>();
+  #padded: Seen | undefined;
+  #oneDecimal: Seen | undefined;
+  #first: string | undefined;
+  #isConstant = true;
+  /** As in 1.05, which no version is. */
+  #hasHundredths = false;
   #hasDigits = false;
   #hasFraction = false;
   #hasNegative = false;
   #isScientific = false;
 
+  constructor(private readonly column: string) {}
+
   /** `plain` is the number that `text` reads as. */
   add(text: string, plain: string, line: number): void {
     if (this.#certain) return;
+    this.#isConstant &&= text === (this.#first ??= text);
     this.#hasDigits ||= /\d/.test(plain);
     if (LEADING_ZERO.test(text) || PHONE.test(text)) {
       const reason = `${at({ text, line })}, whose ${PHONE.test(text) ? 'plus sign' : 'leading zero'} a number would lose`;
@@ -46,14 +59,17 @@ export class CodeSigns {
       else this.#isScientific = true;
     } else if (plain.includes('.')) {
       this.#hasFraction = true;
+      this.#hasHundredths ||= /\.0\d/.test(plain);
       if (!this.#versions && !this.#hasNegative) this.#compare(text, line);
     }
   }
 
-  /** Prices have one length, so 1.10 is a version only beside the likes of 1.1 or 1.9. */
+  /** Prices have one length, so 1.10 is a version beside the likes of 1.1 or 1.9. */
   #compare(text: string, line: number): void {
     const whole = VERSION.exec(text)?.[1];
     if (whole === undefined) return;
+    if (text.endsWith('0')) this.#padded ??= { text, line };
+    else if (text.length === whole.length + 2) this.#oneDecimal ??= { text, line };
     const known = this.#spellings.get(whole) ?? { shortest: { text, line } };
     this.#spellings.set(whole, known);
     if (text.length < known.shortest.text.length) known.shortest = { text, line };
@@ -61,6 +77,15 @@ export class CodeSigns {
       known.padded = { text, line };
     if (known.padded && known.padded.text.length > known.shortest.text.length)
       this.#versions = [known.padded, known.shortest];
+  }
+
+  /** A number whose closing zero may be part of a name. */
+  get #paddedCode(): Seen | undefined {
+    const padded = this.#padded;
+    const words = this.column.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
+    const isUneven = this.#oneDecimal !== undefined && !this.#hasHundredths;
+    const isLone = this.#isConstant && LIKELY_VERSION.test(padded?.text ?? '');
+    return CODE_NAME.test(words) || isUneven || isLone ? padded : undefined;
   }
 
   /** What is only a hint gives way to signs that the column holds quantities. */
@@ -75,6 +100,8 @@ export class CodeSigns {
       return mayBe(at(exponent), 'a code');
     if (this.#hasNegative) return undefined;
     if (this.#versions) return mayBe(this.#versions.map(at).join(' and '), 'versions or codes');
+    const padded = this.#paddedCode;
+    if (padded) return mayBe(at(padded), 'a version or a code');
     const signed = this.#plus ?? this.#minusZero;
     return signed && !this.#hasFraction ? mayBe(at(signed), 'a code') : undefined;
   }

@@ -39,13 +39,15 @@ export class CsvColumn {
   readonly #dates = new DateShape();
   readonly #counts = { boolean: 0, number: 0, date: 0, text: 0 };
   readonly #firsts: Partial<Record<string, { text: string; line: number }>> = {};
-  readonly #codes = new CodeSigns();
+  readonly #codes: CodeSigns;
   #hasAddress = false;
 
   constructor(
     readonly name: string,
     private readonly statedOrder?: DateOrder,
-  ) {}
+  ) {
+    this.#codes = new CodeSigns(name);
+  }
 
   add(text: string | null | undefined, line: number): void {
     if (!text || this.#counts.text > ENOUGH_TEXT) return;
