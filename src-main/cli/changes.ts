@@ -13,6 +13,7 @@ import { green } from './text/lines';
 import { planLines } from './text/plan';
 
 export interface ChangeOptions extends TableOptions, SparkOptions {
+  timeZone?: string;
   yes?: boolean;
   savePlan?: string;
   details?: boolean;
@@ -81,9 +82,11 @@ export async function reviewPlan(
 export async function planChange(
   session: Session,
   table: string,
-  intent: Intent,
+  asked: Intent,
   options: ChangeOptions,
 ): Promise<void> {
+  const { timeZone } = options;
+  const intent = { ...asked, ...(timeZone !== undefined && { timeZone }) };
   const address = addressOf(table, options);
   if (runsOnSpark(intent) && (await handToSpark(session, address, intent, options))) return;
   const plan = await session.call('plan.create', { address, intent });

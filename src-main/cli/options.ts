@@ -36,6 +36,11 @@ export const catalogOption = () =>
   textOption('--catalog <NAME_OR_URI>', 'the Iceberg catalog that holds TABLE');
 export const atOption = () => textOption('--at <V>', 'the version to read (default: the latest)');
 export const whereOption = (description: string) => textOption('--where <SQL>', description);
+export const timeZoneOption = () =>
+  textOption(
+    '--time-zone <ZONE>',
+    'for times that state none, such as America/Los_Angeles (default: UTC)',
+  );
 export const limitOption = (things: string) =>
   new Option('--limit <N>', `list at most N ${things} (default: all)`).argParser(wholeNumber(1));
 

@@ -1,4 +1,5 @@
 import { isRepairIntent, repairCommand } from './doctor';
+import { option } from './flags';
 import { isMaintenanceIntent, maintenanceCommand } from './maintenance';
 import { importCommand } from './imports';
 import type { Intent } from './plans';
@@ -58,6 +59,7 @@ export function commandLine(
   const named = [table, ...operands];
   const flags = [
     ...options,
+    ...option('--time-zone', 'timeZone' in intent ? intent.timeZone : undefined),
     ...(catalog === undefined ? [] : ['--catalog', catalog]),
     ...storeFlags,
   ];

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { flag, option, repeatedOption } from './flags';
 import type { Risk } from './plans';
 import { rowSource, type RowSource } from './sources';
-import { sql } from './sql';
+import { sql, zoned } from './sql';
 import { formatNames, tableAddress } from './tables';
 
 const text = z.string().min(1);
@@ -24,6 +24,7 @@ const newTable = { format: z.enum(formatNames), properties: z.record(text, z.str
 
 const importIntent = z.strictObject({
   kind: z.literal('import'),
+  ...zoned,
   source: rowSource,
   columns,
   /** A predicate for the rows that the new ones replace; `true` for all. */
@@ -33,6 +34,7 @@ const importIntent = z.strictObject({
 
 const createIntent = z.strictObject({
   kind: z.literal('create'),
+  ...zoned,
   ...newTable,
   source: rowSource,
   columns,

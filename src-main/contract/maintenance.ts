@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { option, repeatedOption } from './flags';
 import type { ErrorData } from './errors';
-import { sql } from './sql';
+import { sql, zoned } from './sql';
 import { tableAddress } from './tables';
 import { bytes, plural } from './text';
 
@@ -20,6 +20,7 @@ const retention = {
 
 const optimizeIntent = z.strictObject({
   kind: z.literal('optimize'),
+  ...zoned,
   /** Only the files that may hold a matching row. */
   where: sql.optional(),
   sortBy: z.array(text).min(1).optional(),

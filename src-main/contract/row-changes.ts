@@ -3,7 +3,7 @@ import { dictionary } from './dictionary';
 import { option, repeatedOption } from './flags';
 import { sourceFlags } from './imports';
 import { rowSource } from './sources';
-import { sql } from './sql';
+import { sql, zoned } from './sql';
 import { quotedName, quotedPath } from './spark-quoting';
 
 export const MAX_EDITED_ROWS = 200;
@@ -17,12 +17,13 @@ export const cellEdit = z.strictObject({ row: cells, set: cells });
 export type CellEdit = z.infer<typeof cellEdit>;
 
 export const rowIntents = [
-  z.strictObject({ kind: z.literal('delete'), where: sql }),
+  z.strictObject({ kind: z.literal('delete'), ...zoned, where: sql }),
   /** Each of `set` is one or more of `column = value`. */
-  z.strictObject({ kind: z.literal('update'), set: z.array(sql).min(1), where: sql }),
+  z.strictObject({ kind: z.literal('update'), ...zoned, set: z.array(sql).min(1), where: sql }),
   /** The table is `t` and the source `s`. A clause is what follows WHEN in Spark's MERGE. */
   z.strictObject({
     kind: z.literal('merge'),
+    ...zoned,
     source: rowSource,
     on: sql,
     clauses: z.array(sql).min(1),
@@ -30,15 +31,22 @@ export const rowIntents = [
   /** Without keys, rows are duplicates where all their columns are equal. */
   z.strictObject({
     kind: z.literal('deduplicate'),
+    ...zoned,
     keys: z.array(name),
     keep: z.strictObject({ end: z.enum(['highest', 'lowest']), column: name }).optional(),
     where: sql.optional(),
   }),
   z.strictObject({
     kind: z.literal('edit-cells'),
+    ...zoned,
     edits: z.array(cellEdit).min(1).max(MAX_EDITED_ROWS),
   }),
-  z.strictObject({ kind: z.literal('rewrite-column'), column: z.array(name).min(1), type: sql }),
+  z.strictObject({
+    kind: z.literal('rewrite-column'),
+    ...zoned,
+    column: z.array(name).min(1),
+    type: sql,
+  }),
 ] as const;
 
 export type RowIntent = z.infer<(typeof rowIntents)[number]>;

@@ -7,3 +7,6 @@ export const sql = z.string().regex(/\S/, 'It is empty.');
 export function filterOf(where: string | undefined): string | undefined {
   return where?.trim() ? where : undefined;
 }
+
+/** An IANA name or an offset. It plays the part of Spark's session time zone, and is UTC by default. */
+export const zoned = { timeZone: z.string().trim().min(1).optional() };

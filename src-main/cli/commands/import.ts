@@ -5,7 +5,7 @@ import type { Intent } from '../../contract/plans';
 import { formatNames, type FormatName } from '../../contract/tables';
 import { toLocation } from '../../engine/storage/locations';
 import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
-import { repeated, tableCommand, textOption } from '../options';
+import { repeated, tableCommand, textOption, timeZoneOption } from '../options';
 import type { Session } from '../session';
 import { addReadOptions, pairOption, sourceOf, type Pair, type ReadFlags } from '../source-options';
 
@@ -88,7 +88,7 @@ export function addImport(program: Command, session: Session): void {
     .option('--required <COLUMN>', "make a new table's column NOT NULL (repeatable)", repeated)
     .addOption(pairOption('--rename <COLUMN=NAME>', "put a file's column into the column NAME"))
     .option('--exclude <COLUMN>', "leave a file's column out (repeatable)", repeated);
-  withChangeOptions(withUpgradeOption(addReadOptions(command))).action(
+  withChangeOptions(withUpgradeOption(addReadOptions(command).addOption(timeZoneOption()))).action(
     (table: string, files: string[], options: Options) =>
       importFiles(session, table, files, options),
   );

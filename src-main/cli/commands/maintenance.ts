@@ -6,7 +6,15 @@ import {
   type CleanupIntent,
 } from '../../contract/maintenance';
 import { planChange, reviewPlan, withChangeOptions, type ChangeOptions } from '../changes';
-import { addressOf, nonEmpty, repeated, tableCommand, whereOption, wholeNumber } from '../options';
+import {
+  addressOf,
+  nonEmpty,
+  repeated,
+  tableCommand,
+  timeZoneOption,
+  whereOption,
+  wholeNumber,
+} from '../options';
 import type { Session } from '../session';
 import { listDoomed } from '../cleanups';
 import { withSparkOptions } from '../spark';
@@ -37,7 +45,8 @@ function addOptimize(program: Command, session: Session): void {
       'rewrite every file, with each partition in this order; repeat for more columns',
       (name: string, earlier?: string[]) => repeated(nonEmpty(name), earlier),
     )
-    .option('--target-size <SIZE>', "for example 128MB (default: the table's)", size);
+    .option('--target-size <SIZE>', "for example 128MB (default: the table's)", size)
+    .addOption(timeZoneOption());
   withChangeOptions(withSparkOptions(command)).action((table: string, options: OptimizeOptions) => {
     const { where, sortBy, targetSize: targetBytes } = options;
     return planChange(session, table, { kind: 'optimize', where, sortBy, targetBytes }, options);

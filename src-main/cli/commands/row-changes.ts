@@ -2,12 +2,20 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
 import { cellEdit, equalKeys, UPSERT, type CellEdit } from '../../contract/row-changes';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
-import { nonEmpty, repeated, tableCommand, textOption, whereOption } from '../options';
+import {
+  nonEmpty,
+  repeated,
+  tableCommand,
+  textOption,
+  timeZoneOption,
+  whereOption,
+} from '../options';
 import type { Session } from '../session';
 import { addReadOptions, sourceOf, type ReadFlags } from '../source-options';
 import { withSparkOptions } from '../spark';
 
-const withRowOptions = (command: Command) => withChangeOptions(withSparkOptions(command));
+const withRowOptions = (command: Command) =>
+  withChangeOptions(withSparkOptions(command.addOption(timeZoneOption())));
 
 const MERGE_HELP = `
 The table is t and the files are s. Each --when is a clause of Spark's MERGE:
@@ -118,7 +126,7 @@ export function addRewrite(program: Command, session: Session): void {
   const command = tableCommand(program, 'rewrite', 'Convert a column by writing every file again')
     .argument('<COLUMN>', 'a column, or a path such as address.zip', nonEmpty)
     .argument('<TYPE>', 'its new type, in Spark SQL', nonEmpty);
-  withChangeOptions(command).action(
+  withChangeOptions(command.addOption(timeZoneOption())).action(
     async (table: string, path: string, type: string, options: ChangeOptions) => {
       const clauses = [`ALTER COLUMN ${path} TYPE ${type}`];
       const [edit, ...others] = await session.call('schema.parse', { clauses });

@@ -5,16 +5,18 @@ import {
   type DataFile,
   type Deletes,
   type RecordedStatistics,
+  type ZonelessValue,
 } from '../model/data-file';
 import type { Json } from '../model/json';
 import { formatScalar } from '../model/scalars';
 import { isPrimitive, type Field, type FieldPath, type Scalar } from '../model/schema';
+import type { TimeZone } from '../model/time-zone';
 import type { Definition } from './definition';
 import { vectorDeletes } from './deletion-vectors';
 import type { Add } from './log/actions';
 import type { DeltaLog } from './log/log';
 import { resolvePath } from './log/paths';
-import { partitionValue } from './partition-values';
+import { partitionValue, zonelessText } from './partition-values';
 import { parseStatistics, recordCount, recordedStatistics, statisticsRange } from './statistics';
 
 /** A view of an `add` action, which decodes only what is asked for. */
@@ -26,9 +28,10 @@ export class DeltaFile implements DataFile {
   #statistics: Json | undefined;
 
   constructor(
-    log: DeltaLog,
+    private readonly log: DeltaLog,
     readonly definition: Definition,
     readonly add: Add,
+    private readonly zone?: TimeZone,
   ) {
     this.location = resolvePath(log.root, add.path);
     const vector = add.deletionVector;
@@ -65,7 +68,18 @@ export class DeltaFile implements DataFile {
     const isPartition = this.definition.partitionFields.some(
       ({ identity }) => identity === field.identity,
     );
-    return isPartition ? partitionValue(this.add, field) : undefined;
+    return isPartition ? partitionValue(this.add, field, this.zone) : undefined;
+  }
+
+  zonelessValues(): ZonelessValue[] {
+    return this.definition.partitionFields.flatMap((field, place) => {
+      const text = zonelessText(this.add, field);
+      return text === undefined ? [] : [{ field, place, text }];
+    });
+  }
+
+  inZone(zone: TimeZone): DeltaFile {
+    return new DeltaFile(this.log, this.definition, this.add, zone);
   }
 
   range(column: FieldPath): ColumnRange {

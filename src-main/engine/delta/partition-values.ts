@@ -3,6 +3,8 @@ import { jsonText, member } from '../model/json';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, typeName, type Field, type Scalar } from '../model/schema';
 import type { FileAction } from './log/actions';
+import { TICKS_PER_SECOND } from '../model/temporal';
+import { isZoneless, type TimeZone } from '../model/time-zone';
 
 export const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 
@@ -15,13 +17,22 @@ function recordedText({ partitionValues }: FileAction, physicalName: string): st
   return jsonText(member(partitionValues, key ?? physicalName) ?? '');
 }
 
-/** A timestamp without a zone is read as UTC: the log does not record the writer's zone. */
-export function partitionValue(action: FileAction, field: Field): Scalar | null {
+/** The text of an instant that was logged as its writer's clock showed it. */
+export function zonelessText(action: FileAction, { type, identity }: Field): string | undefined {
+  if (type.kind !== 'timestamp' || !type.zoned) return undefined;
+  const text = recordedText(action, identity);
+  return text !== '' && text !== NULL_FOLDER && isZoneless(text) ? text : undefined;
+}
+
+/** As in Spark, a timestamp that states no zone is read in the session's. */
+export function partitionValue(action: FileAction, field: Field, zone?: TimeZone): Scalar | null {
   const { type } = field;
   const text = recordedText(action, field.identity);
   if (text === '' || (text === NULL_FOLDER && type.kind !== 'string')) return null;
   if (type.kind === 'binary') return new TextEncoder().encode(text);
   const value = isPrimitive(type) ? parseScalar(type, text) : undefined;
+  if (zone && typeof value === 'bigint' && zonelessText(action, field))
+    return zone.toInstant(value, TICKS_PER_SECOND.micros);
   if (value !== undefined) return value;
   throw new LakewrightError(
     'broken-table',
@@ -30,11 +41,13 @@ export function partitionValue(action: FileAction, field: Field): Scalar | null 
   );
 }
 
+/** A timestamp that is given as text is logged as it is. */
 export function serialisePartitionValue(
   { name, type }: Field,
   value: Scalar | null,
 ): string | null {
   if (value === null || !isPrimitive(type)) return null;
+  if (type.kind === 'timestamp' && typeof value === 'string') return value;
   const text =
     value instanceof Uint8Array ? Buffer.from(value).toString() : formatScalar(type, value);
   if (text === '' || (value instanceof Uint8Array && !Buffer.from(text).equals(value))) {

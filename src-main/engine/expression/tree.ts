@@ -97,3 +97,8 @@ export function referencedColumns(expression: Expression): FieldPath[] {
   visit(expression);
   return [...found.values()];
 }
+
+/** The top-level columns that it reads. */
+export function inputsOf(expression: Expression): Field[] {
+  return referencedColumns(expression).flatMap((path) => path.slice(0, 1));
+}

@@ -1,5 +1,6 @@
 import type { PartitionValue } from '../../contract/tables';
 import type { Field, FieldPath, Scalar } from './schema';
+import type { TimeZone } from './time-zone';
 
 /** What metadata promises about one column of some rows. Anything absent is unknown. */
 export interface ColumnRange {
@@ -58,6 +59,14 @@ export interface EqualityDeletes extends DeletesBase {
 
 export type Deletes = PositionDeletes | EqualityDeletes;
 
+/** A partition value that stands for an instant, and was logged without its writer's time zone. */
+export interface ZonelessValue {
+  field: Field;
+  /** Its index among the partition's values. */
+  place: number;
+  text: string;
+}
+
 export interface DataFile {
   location: string;
   /** For example `parquet`. */
@@ -72,6 +81,9 @@ export interface DataFile {
   partition(): PartitionValue[];
   /** The value that metadata gives a top-level field in every row; undefined if it gives none. */
   constant(field: Field): Scalar | null | undefined;
+  /** Absent where the format has none. They are read as UTC, except in the view that `inZone` gives. */
+  zonelessValues?(): ZonelessValue[];
+  inZone?(zone: TimeZone): DataFile;
   /** From partition values and statistics together: safe for skipping the file. */
   range: RangeLookup;
   /** From partition values alone: safe for deleting the file. */
@@ -88,6 +100,15 @@ export interface NeededFile {
 /** Equal keys hold the same live rows. */
 export function fileKey(file: DataFile): string {
   return [file.location, ...file.deletes.map((deletes) => deletes.id).sort()].join('\0');
+}
+
+/** Rows may go into one new file only if they come from files for which this is equal. */
+export function spellingKey(file: DataFile | undefined): string {
+  return JSON.stringify((file?.zonelessValues?.() ?? []).map(({ place, text }) => [place, text]));
+}
+
+export function fileInZone(file: DataFile, zone: TimeZone | undefined): DataFile {
+  return (zone && file.inZone?.(zone)) ?? file;
 }
 
 /** Null where only reading the file can tell. */

@@ -4,6 +4,7 @@ import type { DataFile } from './data-file';
 import type { Alteration } from './evolution';
 import type { Reads } from './footprint';
 import type { Field, Scalar, Schema } from './schema';
+import type { TimeZone } from './time-zone';
 import type { Codec } from './write-properties';
 
 export type Partition = (Scalar | null)[];
@@ -72,6 +73,8 @@ export function noDuties(): Duties {
 export interface WriteTarget {
   schema: Schema;
   layout: FileLayout;
+  /** In which the table's own expressions are evaluated. */
+  zone?: TimeZone;
 }
 
 const DEFAULT_FILE_BYTES = 128 * 1024 * 1024;

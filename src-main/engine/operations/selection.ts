@@ -1,8 +1,16 @@
-import { mayMatch, parsePredicate, testedColumns, toDuckDb, type Expression } from '../expression';
+import {
+  inZone,
+  mayMatch,
+  parsePredicate,
+  testedColumns,
+  toDuckDb,
+  type Expression,
+} from '../expression';
 import type { Task } from '../model/context';
-import type { DataFile } from '../model/data-file';
+import { fileInZone, type DataFile } from '../model/data-file';
 import type { Sifting } from '../model/file-index';
 import type { Snapshot } from '../model/table';
+import type { TimeZone } from '../model/time-zone';
 
 const [FIRST_BATCH, LARGEST_BATCH] = [1024, 16_384];
 
@@ -21,8 +29,11 @@ export class Selection {
   constructor(
     readonly snapshot: Snapshot,
     where: string | undefined,
+    /** For the predicate, and for partition values that state none. */
+    readonly zone?: TimeZone,
   ) {
-    this.predicate = where === undefined ? undefined : parsePredicate(where, snapshot.schema);
+    this.predicate =
+      where === undefined ? undefined : inZone(parsePredicate(where, snapshot.schema), zone);
   }
 
   /** The predicate over a scan of the snapshot. */
@@ -31,7 +42,8 @@ export class Selection {
   }
 
   keeps(file: DataFile): boolean {
-    return !this.predicate || mayMatch(this.predicate, (column) => file.range(column));
+    const seen = fileInZone(file, this.zone);
+    return !this.predicate || mayMatch(this.predicate, (column) => seen.range(column));
   }
 
   /** Undefined where the files have to be tested one by one. */
@@ -39,12 +51,21 @@ export class Selection {
     const { index } = this.snapshot;
     if (!index) return undefined;
     const columns = this.predicate ? testedColumns(this.predicate) : [];
-    const test = { key: this.condition, columns, keeps: (file: DataFile) => this.keeps(file) };
+    const test = {
+      key: this.condition + (this.zone?.name ?? ''),
+      columns,
+      keeps: (file: DataFile) => this.keeps(file),
+    };
     return index.sift(test, task);
   }
 
   /** The files that data skipping leaves. */
   async *files(task: Task): AsyncGenerator<DataFile[]> {
+    for await (const batch of this.#kept(task))
+      yield batch.map((file) => fileInZone(file, this.zone));
+  }
+
+  async *#kept(task: Task): AsyncGenerator<DataFile[]> {
     const { predicate } = this;
     const sifting = predicate && !this.snapshot.index?.isOnlyForPages && (await this.sift(task));
     if (sifting) {

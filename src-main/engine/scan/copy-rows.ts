@@ -2,7 +2,8 @@ import type { Session } from '../duckdb/session';
 import { quoteName, sqlNames } from '../duckdb/sql';
 import type { WrittenFile } from '../model/change';
 import type { EngineContext } from '../model/context';
-import type { DataFile } from '../model/data-file';
+import { groupBy } from '../model/collections';
+import { spellingKey, type DataFile } from '../model/data-file';
 import type { Schema } from '../model/schema';
 import type { WriteTarget } from '../model/writing';
 import { scan } from './scan';
@@ -16,13 +17,17 @@ export async function copyRows(
   source: { schema: Schema; files: DataFile[] },
   target: WriteTarget,
 ): Promise<WrittenFile[]> {
-  const { sql: rows, columns } = await scan(session, context.storage, source.files, source.schema);
   // By position, since the target may have renamed columns whose names clash.
   const names = sqlNames(target.schema);
-  const named = source.schema.map((field, index) => {
-    const value = rebuildSql(columns[index] ?? '', field, target.schema[index] ?? field);
-    return `${value} AS ${quoteName(names[index] ?? '')}`;
-  });
-  const sql = `SELECT ${named.join(', ')} FROM (${rows})`;
-  return (await writeIn(new RowWriter(context, session, target), (writer) => writer.put(sql))).add;
+  const copy = async (writer: RowWriter) => {
+    for (const files of groupBy(source.files, spellingKey)) {
+      const { sql: rows, columns } = await scan(session, context.storage, files, source.schema);
+      const named = source.schema.map((field, index) => {
+        const value = rebuildSql(columns[index] ?? '', field, target.schema[index] ?? field);
+        return `${value} AS ${quoteName(names[index] ?? '')}`;
+      });
+      await writer.put(`SELECT ${named.join(', ')} FROM (${rows})`, { origin: files[0] });
+    }
+  };
+  return (await writeIn(new RowWriter(context, session, target), copy)).add;
 }

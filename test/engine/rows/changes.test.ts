@@ -63,6 +63,36 @@ describe.each([
     expect(whole.work).toMatchObject({ readBytes: 0, writeBytes: 0, counts: { removed: 1 } });
   });
 
+  test('a merge keeps what a line or a file leaves out, at any depth, and a null clears', async () => {
+    const schema = schemaOf({
+      id: 'int',
+      note: 'string',
+      to: 'struct<zip:int,geo:struct<x:int,y:int>>',
+    });
+    const table = await create({ schema });
+    const old = { note: 'a', to: { zip: 1, geo: { x: 2, y: 3 } } };
+    await table.append([1, 2, 3, 4, 5].map((id) => ({ id, ...old })));
+    const lines = join(tempFolder(), 'rows.jsonl');
+    const changes = [
+      { id: 1, note: null },
+      { id: 2, to: { geo: { y: 9 } } },
+      { id: 3, to: { geo: null } },
+      { id: 4, to: null },
+      { id: 6, to: { zip: 7 } },
+    ];
+    writeFileSync(lines, changes.map((row) => JSON.stringify(row)).join('\n'));
+    const merge = upsert('id,note\n5,b\n');
+    await table.apply({ ...merge, source: { files: [lines, ...merge.source.files] } });
+    expect(await sortedCells(table)).toEqual([
+      ['1', null, '{"zip":1,"geo":{"x":2,"y":3}}'],
+      ['2', 'a', '{"zip":1,"geo":{"x":2,"y":9}}'],
+      ['3', 'a', '{"zip":1,"geo":null}'],
+      ['4', 'a', null],
+      ['5', 'b', '{"zip":1,"geo":{"x":2,"y":3}}'],
+      ['6', null, '{"zip":7,"geo":null}'],
+    ]);
+  });
+
   test('a change lands after rows that it could not match, and loses to rows that it could', async () => {
     const table = await create();
     await table.append(idRows([1, 2]));

@@ -3,8 +3,10 @@ import type { ColumnChoice } from '../../../contract/imports';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
 import { parseDataType } from '../../expression';
-import type { DataType, Schema } from '../../model/schema';
+import { STRING } from '../../expression/tree';
+import { namedField, type DataType, type Field, type Schema } from '../../model/schema';
 import { indexOfName, nameKey, type LoadedSource, type SourceField } from '../../scan/sources';
+import { lackingPattern, shapesOf } from '../../scan/sources/absence';
 import { firstRepeated } from '../../scan/sources/names';
 import { placeSql } from '../../scan/sources/place-sql';
 import type { NewRows } from '../../scan/writing/duties';
@@ -74,6 +76,36 @@ export async function newRows(
     omitted: schema.filter(({ name }) => !loaded.present.some((field) => field.name === name)),
     label: placeSql(loaded, FILE_COLUMN, ROW_COLUMN),
   };
+}
+
+const ABSENT_COLUMN = '__lakewright_absent';
+
+/** The same, split by which of the columns that the table fills in a row leaves out. */
+export async function rowsByShape(
+  session: Session,
+  loaded: LoadedSource,
+  schema: Schema,
+  filled: Field[],
+): Promise<NewRows[]> {
+  if (filled.length === 0) return [await newRows(session, loaded, schema)];
+  const rows = await newRows(session, loaded, [...schema, namedField(ABSENT_COLUMN, STRING)]);
+  const keys = schema.flatMap(({ name }, index) =>
+    filled.some((field) => field.name === name) ? [String(index)] : [],
+  );
+  return shapesOf(loaded.absences, keys).map((shape) => {
+    const tests = keys.map(
+      (key) =>
+        `(coalesce(${ABSENT_COLUMN}, '') LIKE '${lackingPattern(key)}') = ${shape.includes(key)}`,
+    );
+    return {
+      ...rows,
+      sql: `${rows.sql} WHERE ${tests.join(' AND ')}`,
+      omitted: [
+        ...(rows.omitted ?? []),
+        ...schema.filter((_, index) => shape.includes(String(index))),
+      ],
+    };
+  });
 }
 
 export function filesLabel({ source: { files } }: LoadedSource): string {

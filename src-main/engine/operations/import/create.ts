@@ -3,6 +3,7 @@ import type { CreateIntent } from '../../../contract/imports';
 import { plural } from '../../../contract/text';
 import type { CommitOutcome } from '../../model/change';
 import { warning } from '../../model/evolution';
+import { TimeZone } from '../../model/time-zone';
 import { inferSchema, loadSource, nameKey, indexOfName } from '../../scan/sources';
 import { surveyRows } from '../../scan/writing/survey';
 import { withBoundedSession, withWriter } from '../../scan/writing/writer';
@@ -61,6 +62,7 @@ export async function foundFromFiles(site: Site, intent: CreateIntent): Promise<
   const loaded = await loadSource(context, source, fields, task, {
     excluded: excludedBy(columns),
     known: [],
+    zone: TimeZone.parse(intent.timeZone),
   });
   const { count, partitions, sample } = await withBoundedSession(context, task, async (session) =>
     surveyRows(session, draft, await newRows(session, loaded, draft.schema)),

@@ -8,13 +8,15 @@ import { childrenOf, type Field, type Schema } from '../../model/schema';
 import type { Duties, WriteTarget } from '../../model/writing';
 import { indexOfName, inferSchema, loadSource, nameKey } from '../../scan/sources';
 import type { LoadedSource, SourceField } from '../../scan/sources';
+import { ABSENT } from '../../scan/sources/absence';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from '../schema/check';
 import { upgradeRisk } from '../schema/wording';
 import { proposeInsert } from '../writing/insert';
 import { targetOf } from '../writing/job';
-import { badChoice, excludedBy, filesLabel, newRows, withChoices } from './columns';
+import { columnsNeedingZone, groundInZone } from '../zones/check';
+import { badChoice, excludedBy, filesLabel, rowsByShape, withChoices } from './columns';
 
 /** An edit for each field that the table lacks, at any depth. */
 function additions(own: Field[], offered: Field[], parent: string[] = []): SchemaEdit[] {
@@ -119,17 +121,27 @@ function absences({ schema, layout: { duties } }: WriteTarget, loaded: LoadedSou
   ];
 }
 
-export async function proposeImport(ground: Ground, intent: ImportIntent): Promise<Proposal> {
-  const { context, base, task } = ground;
+export async function proposeImport(given: Ground, intent: ImportIntent): Promise<Proposal> {
+  const ground = groundInZone(given, intent);
+  const { context, base, task, zone } = ground;
   const { source, columns = [], replace } = intent;
   requireAllowed(base, 'append');
   const { alteration, doubts = [] } = intent.addColumns ? await newColumns(ground, intent) : {};
   const target = await targetOf(ground, { alteration });
   requireFitting(columns, base.schema, target.schema);
-  const fields = fieldsToRead(target, base.schema, columns);
+  const needing = await columnsNeedingZone(ground, intent);
+  const filled = target.schema.filter((field) => isFilled(target.layout.duties, field));
+  const fields = [
+    ...fieldsToRead(target, base.schema, columns).map((field) => ({
+      ...field,
+      needsZone: needing.includes(field.name),
+    })),
+    ...(filled.length > 0 ? [ABSENT] : []),
+  ];
   const loaded = await loadSource(context, source, fields, task, {
     excluded: excludedBy(columns),
     known: base.schema,
+    zone,
   });
   const rows = plural(loaded.rows, 'row');
   return proposeInsert(ground, {
@@ -143,7 +155,7 @@ export async function proposeImport(ground: Ground, intent: ImportIntent): Promi
     source: {
       bytes: loaded.bytes,
       fingerprint: [loaded.digest],
-      rows: (session, { schema }) => newRows(session, loaded, schema),
+      rows: (session, { schema }) => rowsByShape(session, loaded, schema, filled),
     },
     replace,
     alteration,

@@ -2,9 +2,10 @@ import { LakewrightError } from '../../../contract/errors';
 import type { OptimizeIntent } from '../../../contract/maintenance';
 import { parseExpression } from '../../expression';
 import type { Task } from '../../model/context';
-import type { DataFile } from '../../model/data-file';
+import { spellingKey, type DataFile } from '../../model/data-file';
 import { findByName, isPrimitive, type FieldPath } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
+import { TimeZone } from '../../model/time-zone';
 import { Selection } from '../selection';
 
 /** A file this near to the target is not worth rewriting. */
@@ -35,17 +36,17 @@ export function sortColumns({ schema }: Snapshot, { sortBy = [] }: OptimizeInten
  */
 export async function packBins(
   base: Snapshot,
-  { where, sortBy }: Pick<OptimizeIntent, 'where' | 'sortBy'>,
+  { where, sortBy, timeZone }: Pick<OptimizeIntent, 'where' | 'sortBy' | 'timeZone'>,
   targetBytes: number,
   task: Task,
 ): Promise<Bin[]> {
   const bins: Bin[] = [];
   const open = new Map<string, Bin>();
   const hasDeletes = (file: DataFile) => file.deletes.length > 0;
-  for await (const batch of new Selection(base, where).files(task)) {
+  for await (const batch of new Selection(base, where, TimeZone.parse(timeZone)).files(task)) {
     for (const file of batch) {
       if (!sortBy && file.size >= targetBytes * FULL && !hasDeletes(file)) continue;
-      const key = JSON.stringify(file.partition());
+      const key = JSON.stringify(file.partition()) + spellingKey(file);
       let bin = open.get(key);
       if (!bin || (!sortBy && bin.bytes + file.size > targetBytes)) {
         bin = { files: [], bytes: 0 };

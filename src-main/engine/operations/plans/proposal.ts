@@ -3,6 +3,7 @@ import type { PlanWork } from '../../../contract/work';
 import type { StagedChange } from '../../model/change';
 import type { EngineContext, Task } from '../../model/context';
 import type { Snapshot, Table } from '../../model/table';
+import type { TimeZone } from '../../model/time-zone';
 import type { FileCheck } from './file-check';
 
 /** What an intent is worked out against. */
@@ -12,6 +13,8 @@ export interface Ground {
   base: Snapshot;
   files: FileCheck;
   task: Task;
+  /** The intent's time zone, unless that is UTC. */
+  zone?: TimeZone;
 }
 
 /** An intent, worked out. */

@@ -2,12 +2,15 @@ import { LakewrightError } from '../../../contract/errors';
 import type { CellEdit, RowIntentOf } from '../../../contract/row-changes';
 import type { Cell } from '../../../contract/rows';
 import { plural } from '../../../contract/text';
-import { mayMatch, toDuckDb, toSparkSql, type Expression } from '../../expression';
+import { inZone, mayMatch, toDuckDb, toSparkSql, type Expression } from '../../expression';
 import type { Assignment } from '../../expression/assignment';
-import { BOOLEAN, literal } from '../../expression/tree';
+import { cast, isInstant } from '../../expression/casts/cast';
+import { BOOLEAN, literal, STRING } from '../../expression/tree';
+import { fileInZone } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import { parseScalar } from '../../model/scalars';
 import { isPrimitive, typeName, type Field, type Schema } from '../../model/schema';
+import { isZoneless, type TimeZone } from '../../model/time-zone';
 import { describeRow } from '../../scan/writing/brief-rows';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireColumn } from '../requirements';
@@ -24,11 +27,13 @@ function rejection(message: string, hint: string): LakewrightError {
 }
 
 /** Exactly, with none of a cast's rounding. */
-function valueOf({ name, type }: Field, cell: Cell): Expression {
+function valueOf({ name, type }: Field, cell: Cell, zone: TimeZone | undefined): Expression {
   if (cell === null) return literal(type, null);
   if (!isPrimitive(type))
     throw rejection(`${name} is ${typeName(type)}, and is not edited as text.`, 'Use an update.');
   const value = parseScalar(type, cell);
+  if (value !== undefined && isInstant(type) && isZoneless(cell))
+    return inZone(cast(literal(STRING, cell), type), zone);
   if (value !== undefined) return literal(type, value);
   throw rejection(
     `Column ${name} is ${typeName(type)}, and cannot hold ${JSON.stringify(cell)}.`,
@@ -39,12 +44,12 @@ function valueOf({ name, type }: Field, cell: Cell): Expression {
 const anyOf = (kind: 'and' | 'or', operands: Expression[]): Expression =>
   operands.length === 1 && operands[0] ? operands[0] : { kind, type: BOOLEAN, operands };
 
-export function parseCellEdits(schema: Schema, edits: CellEdit[]) {
+export function parseCellEdits(schema: Schema, edits: CellEdit[], zone?: TimeZone) {
   const parsed = edits.map(({ row, set }) => {
     const entries = (cells: CellEdit['row']) =>
       Object.entries(cells).map(([name, cell]) => {
         const field = requireColumn(schema, name);
-        return { path: [field], value: valueOf(field, cell) };
+        return { path: [field], value: valueOf(field, cell, zone) };
       });
     const tests = entries(row).map(({ path, value: right }): Expression => {
       const left: Expression = { kind: 'column', type: right.type, path };
@@ -87,15 +92,18 @@ export async function proposeCellEdits(
 ): Promise<Proposal> {
   const target = await targetOf(ground, {});
   const { schema } = target;
-  const { parsed, predicate } = parseCellEdits(schema, intent.edits);
+  const { parsed, predicate } = parseCellEdits(schema, intent.edits, ground.zone);
   const tests = parsed.map(({ test }) => toDuckDb(test, schema));
   return proposeEdit(ground, {
     intent,
     operation: 'update',
     title: ({ changed }) => `Edit ${rowsText(changed)}`,
-    files: await collectFiles(ground.base.files(ground.task), (file) =>
-      mayMatch(predicate, (column) => file.range(column)),
-    ),
+    files: (
+      await collectFiles(ground.base.files(ground.task), (file) =>
+        mayMatch(predicate, (column) => fileInZone(file, ground.zone).range(column)),
+      )
+    ).map((file) => fileInZone(file, ground.zone)),
+    use: { assignments: parsed.flatMap(({ assignments }) => assignments) },
     predicate: toSparkSql(predicate),
     whenIdle: 'No row is edited.',
     async find(session, scanned) {

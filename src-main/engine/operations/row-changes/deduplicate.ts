@@ -1,6 +1,7 @@
 import type { RowIntentOf } from '../../../contract/row-changes';
 import { plural } from '../../../contract/text';
 import { columnSql } from '../../duckdb/sql';
+import { parsePredicate } from '../../expression';
 import { requireUncollated } from '../../expression/casts/cast';
 import { warning } from '../../model/evolution';
 import { allFields, type Field, type Schema } from '../../model/schema';
@@ -39,6 +40,10 @@ export async function proposeDeduplication(ground: Ground, intent: Intent): Prom
     // Ties go by this order, which must not change when a checkpoint lists the files anew.
     files: [...files, ...whole].sort((left, right) => (left.location < right.location ? -1 : 1)),
     predicate,
+    use: {
+      conditions: intent.where === undefined ? [] : [parsePredicate(intent.where, schema)],
+      compared: [...compared, ...(ranking ? [ranking] : [])],
+    },
     mustStay: true,
     isNarrower: true,
     whenIdle: 'There are no duplicates.',

@@ -1,12 +1,14 @@
 import type { RowIntent } from '../../../contract/row-changes';
 import type { Ground, Proposal } from '../plans/proposal';
+import { groundInZone } from '../zones/check';
 import { proposeCellEdits } from './cells';
 import { proposeDeduplication } from './deduplicate';
 import { proposeMerge } from './merge';
 import { proposeRewrite } from './rewrite-column';
 import { proposeDelete, proposeUpdate } from './where';
 
-export function proposeRowChange(ground: Ground, intent: RowIntent): Promise<Proposal> {
+export function proposeRowChange(given: Ground, intent: RowIntent): Promise<Proposal> {
+  const ground = groundInZone(given, intent);
   switch (intent.kind) {
     case 'delete':
       return proposeDelete(ground, intent);

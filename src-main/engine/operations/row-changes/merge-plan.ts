@@ -2,19 +2,35 @@ import type { RowIntentOf } from '../../../contract/row-changes';
 import type { Session } from '../../duckdb/session';
 import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
 import { toScalar } from '../../duckdb/values';
-import { referencedColumns, toDuckDb, toSparkSql, type Expression } from '../../expression';
+import { inZone, referencedColumns, toDuckDb, toSparkSql, type Expression } from '../../expression';
 import { invalid } from '../../expression/errors';
 import { mapColumns } from '../../expression/map-columns';
 import { MergeScope, type MergeClause } from '../../expression/syntax/merge';
 import { BOOLEAN, literal } from '../../expression/tree';
-import { isPrimitive, namedField, type Field, type FieldPath } from '../../model/schema';
+import {
+  isPrimitive,
+  mapChildren,
+  namedField,
+  type Field,
+  type FieldPath,
+} from '../../model/schema';
 import type { Schema } from '../../model/schema';
 import { loadSource, sourceSchema, type LoadedSource } from '../../scan/sources';
+import { ABSENT } from '../../scan/sources/absence';
 import type { Ground } from '../plans/proposal';
+import { columnsNeedingZone, type ZoneUse } from '../zones/check';
+import { tableRules } from '../zones/evidence';
+import { AbsentKeys } from './absent-keys';
+import { assignmentsInZone } from './new-values';
 
 /** The file and line of a source row, in the relation that `sourceSql` gives. */
 export const SOURCE_PLACE = '__lakewright_source, __lakewright_line';
 const RANGED = new Set(['byte', 'short', 'int', 'long', 'decimal', 'string', 'date', 'timestamp']);
+
+function optional(field: Field): Field {
+  const type = field.type.kind === 'struct' ? mapChildren(field.type, optional) : field.type;
+  return { ...field, type, nullable: true };
+}
 
 /** A merge that has been parsed, with its source read. */
 export class MergePlan {
@@ -27,9 +43,17 @@ export class MergePlan {
     readonly scope: MergeScope,
     readonly source: LoadedSource,
     intent: RowIntentOf<'merge'>,
+    { base, zone }: Ground,
   ) {
-    this.on = scope.parseCondition(intent.on);
-    this.clauses = scope.parseClauses(intent.clauses);
+    this.on = inZone(scope.parseCondition(intent.on), zone);
+    const absent = new AbsentKeys(scope, source.absences, base.layout().duties, tableRules(base));
+    this.clauses = scope.parseClauses(intent.clauses).flatMap(({ match, condition, assignments }) =>
+      absent.clausesFor({
+        match,
+        condition: condition && inZone(condition, zone),
+        assignments: assignments && assignmentsInZone(assignments, zone),
+      }),
+    );
     this.#joined = new Map(
       [...scope.target, ...scope.source].map((field, index) => [
         field,
@@ -38,13 +62,42 @@ export class MergePlan {
     );
   }
 
-  static async of({ context, base, task }: Ground, intent: RowIntentOf<'merge'>) {
+  static async of(ground: Ground, intent: RowIntentOf<'merge'>) {
+    const { context, base, task, zone } = ground;
     const { schema } = await sourceSchema(context, intent.source, base.schema, task);
     // Only what is written must be present: a row that asks for a delete may hold just its key.
-    const fields = schema.map((field) => ({ ...field, nullable: true, identity: field.name }));
-    const scope = new MergeScope(base.schema, fields, [...base.layout().duties.identities.keys()]);
-    const source = await loadSource(context, intent.source, fields, task, { known: base.schema });
-    return new MergePlan(scope, source, intent);
+    const needing = await columnsNeedingZone(ground, intent);
+    const own = schema.map((field) => ({
+      ...optional(field),
+      identity: field.name,
+      needsZone: needing.includes(field.name),
+    }));
+    const fields = [...own, ABSENT];
+    const source = await loadSource(context, intent.source, fields, task, {
+      known: base.schema,
+      zone,
+    });
+    const hasGaps = source.absences.some((keys) => keys.length > 0);
+    const fixed = [...base.layout().duties.identities.keys()];
+    return new MergePlan(
+      new MergeScope(base.schema, hasGaps ? fields : own, fixed),
+      source,
+      intent,
+      ground,
+    );
+  }
+
+  get zoneUse(): ZoneUse {
+    const assignedIn = (isInsert: boolean) =>
+      this.clauses.flatMap(({ match, assignments }) =>
+        (match === 'NOT MATCHED') === isInsert ? (assignments ?? []) : [],
+      );
+    return {
+      conditions: [this.on, ...this.clauses.flatMap(({ condition }) => condition ?? [])],
+      assignments: assignedIn(false),
+      values: assignedIn(true).flatMap(({ value }) => value ?? []),
+      inserts: this.clauses.some(({ match }) => match === 'NOT MATCHED'),
+    };
   }
 
   /** A column of either side, in `targetSql` or `sourceSql`. */

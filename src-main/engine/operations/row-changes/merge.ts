@@ -5,6 +5,7 @@ import type { Session } from '../../duckdb/session';
 import { MATCHES, type Match } from '../../expression/syntax/merge';
 import { warning } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
+import { ABSENT } from '../../scan/sources/absence';
 import { placeSql } from '../../scan/sources/place-sql';
 import type { Ground, Proposal } from '../plans/proposal';
 import { proposeEdit, rowsText } from '../writing/edit';
@@ -95,7 +96,7 @@ function unusedColumns(merge: MergePlan) {
     ...(assignments ?? []).map(({ value }) => value),
   ]);
   const used = merge.sourceColumns([merge.on, ...values.flatMap((value) => value ?? [])]);
-  const unused = merge.scope.source.filter((field) => !used.includes(field));
+  const unused = merge.scope.source.filter((field) => field !== ABSENT && !used.includes(field));
   const message = `The merge makes no use of these columns of the source: ${unused.map(({ name }) => name).join(', ')}.`;
   return unused.length > 0 ? [warning('unused-columns', message)] : [];
 }
@@ -113,6 +114,7 @@ export async function proposeMerge(
   return proposeEdit(ground, {
     intent: { ...intent, source: source.source },
     operation: 'merge',
+    use: merge.zoneUse,
     title: () => `Merge ${rowsText(source.rows)}`,
     files: [...files, ...whole],
     predicate,

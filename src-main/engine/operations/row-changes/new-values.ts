@@ -1,11 +1,24 @@
 import { columnSql, quoteName, sqlNames, sqlType } from '../../duckdb/sql';
-import type { Expression } from '../../expression';
+import { inZone, type Expression } from '../../expression';
 import { requireDistinctTargets, type Assignment } from '../../expression/assignment';
 import { invalid } from '../../expression/errors';
-import type { Field } from '../../model/schema';
+import type { Field, FieldPath } from '../../model/schema';
+import type { TimeZone } from '../../model/time-zone';
 import type { WriteTarget } from '../../model/writing';
 import type { NewRows } from '../../scan/writing/duties';
 import { PLACE } from '../writing/hits';
+
+export interface Patch extends Assignment {
+  /** Fields inside the value that stay as they are in the rows for which `when` is true. */
+  unchanged?: { path: FieldPath; when: Expression }[];
+}
+
+export function assignmentsInZone(
+  assignments: Assignment[],
+  zone: TimeZone | undefined,
+): Assignment[] {
+  return assignments.map(({ path, value }) => ({ path, value: value && inZone(value, zone) }));
+}
 
 /** The relation that values are worked out from. */
 export interface Scope {
@@ -16,38 +29,67 @@ export interface Scope {
   label?: string;
 }
 
+/** `value`, but with `old`'s fields wherever they are to stay. */
+function patchedSql(
+  { type }: Field,
+  value: string,
+  old: string,
+  unchanged: { path: FieldPath; when: string }[],
+): string {
+  if (type.kind !== 'struct' || unchanged.length === 0) return value;
+  const members = sqlNames(type.fields)
+    .map(quoteName)
+    .map((name, index) => {
+      const child = type.fields[index] as Field;
+      const own = unchanged.filter(({ path }) => path[0]?.name === child.name);
+      const inner = own.flatMap(({ path: [, ...path], when }) =>
+        path.length > 0 ? [{ path, when }] : [],
+      );
+      const sql = patchedSql(child, `(${value}).${name}`, `(${old}).${name}`, inner);
+      const stays = own.find(({ path }) => path.length === 1)?.when;
+      return `${name} := ${stays ? `CASE WHEN ${stays} THEN (${old}).${name} ELSE ${sql} END` : sql}`;
+    });
+  return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
+}
+
 /** As in Spark, setting a field of a null struct makes one whose other fields are null. */
-function valueSql(field: Field, old: string, assignments: Assignment[], scope: Scope): string {
+function valueSql(field: Field, old: string, assignments: Patch[], scope: Scope): string {
   const [first] = assignments;
   if (!first) return old;
-  if (first.path.length === 1 && first.value)
-    return `CAST(${scope.compile(first.value)} AS ${sqlType(field.type)})`;
+  if (first.path.length === 1 && first.value) {
+    const value = `CAST(${scope.compile(first.value)} AS ${sqlType(field.type)})`;
+    const unchanged = (first.unchanged ?? []).map(({ path, when }) => ({
+      path,
+      when: scope.compile(when),
+    }));
+    return patchedSql(field, value, old, unchanged);
+  }
   const fields = field.type.kind === 'struct' ? field.type.fields : [];
   const members = sqlNames(fields).map((name, index) => {
     const child = fields[index] as Field;
     const inner = assignments
       .filter(({ path }) => path[1] === child)
-      .map(({ path, value }) => ({ path: path.slice(1), value }));
+      .map((assignment) => ({ ...assignment, path: assignment.path.slice(1) }));
     return `${quoteName(name)} := ${valueSql(child, `(${old}).${quoteName(name)}`, inner, scope)}`;
   });
   return `struct_pack(${members.join(', ')})`;
 }
 
-/** Rows with some columns set. In an update the others stay, but generated ones are computed again. */
+/** Rows with some columns set. In an update the others stay. */
 export function newValues(
   { schema, layout }: WriteTarget,
-  assignments: Assignment[],
+  assignments: Patch[],
   scope: Scope,
 ): NewRows {
   requireDistinctTargets(assignments);
-  const { generated, identities } = layout.duties;
+  const { identities } = layout.duties;
   const { current, from, label } = scope;
   const omitted: Field[] = [];
   const columns = schema.flatMap((field) => {
     const own = assignments.filter(({ path }) => path[0] === field);
     if (current && own.length > 0 && identities.has(field))
       throw invalid(`${field.name} is an identity column, and cannot be updated.`, 'Leave it out.');
-    const isLeft = own.length === 0 && (!current || generated.has(field));
+    const isLeft = own.length === 0 && !current;
     if (isLeft || own[0]?.value === null) {
       omitted.push(field);
       return [];
@@ -59,6 +101,7 @@ export function newValues(
   return {
     sql: `SELECT ${[...columns, ...extras].join(', ')} FROM ${from}`,
     omitted,
+    assigned: current && assignments.flatMap(({ path }) => path.slice(0, 1)),
     label: '__lakewright_origin',
   };
 }

@@ -2,15 +2,17 @@ import type { RowIntentOf } from '../../../contract/row-changes';
 import { objectionTo } from '../../../contract/schema-edits';
 import { plural } from '../../../contract/text';
 import { columnSql } from '../../duckdb/sql';
-import { toDuckDb, typeSql } from '../../expression';
-import { cast } from '../../expression/casts/cast';
+import { dependsOnZone, inZone, toDuckDb, typeSql, type Expression } from '../../expression';
+import { cast, isTemporal } from '../../expression/casts/cast';
 import { note, refusal, warning, type Alteration, type Step } from '../../model/evolution';
 import { idsOf, lastOf, pathByIds, reshape } from '../../model/field-paths';
+import type { DataFile } from '../../model/data-file';
 import { collectFiles, totalsOf } from '../../model/file-sets';
 import { namedField, pathName, type Schema } from '../../model/schema';
+import type { TimeZone } from '../../model/time-zone';
 import { scan } from '../../scan/scan';
 import { ID_COLUMN, VERSION_COLUMN } from '../../scan/writing/lineage';
-import { rebuildSql } from '../../scan/writing/nested-sql';
+import { anyAtSql, rebuildSql } from '../../scan/writing/nested-sql';
 import { firstRows } from '../../scan/writing/survey';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
@@ -19,6 +21,7 @@ import { stepOf } from '../schema/steps';
 import { inBins } from '../writing/apply-edits';
 import { PLACE } from '../writing/hits';
 import { proposeJob } from '../writing/job';
+import { checkZone } from '../zones/check';
 
 type Intent = RowIntentOf<'rewrite-column'>;
 type Retype = Extract<Step, { field: unknown; path: unknown }>;
@@ -51,18 +54,51 @@ async function provenStep(ground: Ground, { column, type }: Intent) {
   return { step, design, checked };
 }
 
-/** The table's columns, with one of them, or a field inside one, converted. */
-function convertedColumns(schema: Schema, { path, field: to }: Retype): string {
+/** The cast, and SQL for an expression like it over a given old value. */
+function conversionOf({ path, field: to }: Retype) {
   const value = namedField('value', lastOf(path).type);
-  const converted = toDuckDb(cast({ kind: 'column', type: value.type, path: [value] }, to.type), [
-    value,
-  ]);
-  const leaf = pathByIds(schema, idsOf(path))?.at(-1);
+  return {
+    converted: cast({ kind: 'column', type: value.type, path: [value] }, to.type),
+    over: (expression: Expression, old: string) =>
+      `list_transform([${old}], lambda "value": ${toDuckDb(expression, [value])})[1]`,
+  };
+}
+
+/** The proof was in UTC. In another zone, midnight is another instant, and some times occur twice or never. */
+async function requireExactInZone(
+  { context, base, task, zone }: Ground,
+  step: Retype,
+  files: DataFile[],
+) {
+  const { converted, over } = conversionOf(step);
+  const [path, { type }] = [pathByIds(base.schema, idsOf(step.path)), lastOf(step.path)];
+  if (!zone || !path || !isTemporal(type) || !dependsOnZone(converted)) return;
+  const back = inZone(cast(converted, type), zone);
+  const isLost = anyAtSql(
+    columnSql(base.schema, path.slice(0, 1)),
+    path,
+    (old) => `${over(back, old)} <> ${old}`,
+  );
+  const lost = await context.database.withSession(task, async (session) => {
+    const { sql } = await scan(session, context.storage, files, base.schema);
+    return session.rows(`SELECT 1 FROM (${sql}) WHERE ${isLost} LIMIT 1`);
+  });
+  if (lost.length > 0)
+    throw refusal(
+      `In ${zone.name}, some values of ${pathName(path)} do not convert exactly.`,
+      OTHERWISE,
+    );
+}
+
+/** The table's columns, with one of them, or a field inside one, converted. */
+function convertedColumns(schema: Schema, step: Retype, zone: TimeZone | undefined): string {
+  const { converted, over } = conversionOf(step);
+  const leaf = pathByIds(schema, idsOf(step.path))?.at(-1);
   return schema
     .map((field) => {
       const name = columnSql(schema, [field]);
       const sql = rebuildSql(name, field, field, (part, old) =>
-        part === leaf ? `list_transform([${old}], lambda "value": ${converted})[1]` : undefined,
+        part === leaf ? over(inZone(converted, zone), old) : undefined,
       );
       return `${sql} AS ${name}`;
     })
@@ -90,7 +126,9 @@ export async function proposeRewrite(ground: Ground, intent: Intent): Promise<Pr
     base.layout().targetBytes,
   );
   const { bytes, rows } = totalsOf(files);
-  const columns = convertedColumns(base.schema, step);
+  const zoneRisks = await checkZone(ground, intent, { values: [conversionOf(step).converted] });
+  await requireExactInZone(ground, step, files);
+  const columns = convertedColumns(base.schema, step, ground.zone);
   const [count, sample] = await context.database.withSession(task, async (session) => {
     const scanned = async (some: typeof files) =>
       (await scan(session, context.storage, some, base.schema)).sql;
@@ -132,6 +170,7 @@ export async function proposeRewrite(ground: Ground, intent: Intent): Promise<Pr
         `Queries and jobs that expect ${name} to be ${typeSql(lastOf(step.path).type)} may fail. Streams and readers of changes see every row removed and added again, and must be restarted.`,
       ),
       note('checked-on-data', `${checked.reason} Any later commit voids the proof.`),
+      ...zoneRisks,
     ],
     async write(writer) {
       for (const bin of bins) {
@@ -140,7 +179,10 @@ export async function proposeRewrite(ground: Ground, intent: Intent): Promise<Pr
           base.schema,
         );
         const lineage = `${ID_COLUMN}, CAST(NULL AS BIGINT) AS ${VERSION_COLUMN}`;
-        await writer.put(`SELECT ${columns}, ${lineage} FROM (${old})`, { hasLineage: true });
+        await writer.put(`SELECT ${columns}, ${lineage} FROM (${old})`, {
+          hasLineage: true,
+          origin: bin[0]?.file,
+        });
       }
     },
   });

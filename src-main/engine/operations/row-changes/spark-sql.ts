@@ -3,12 +3,12 @@ import type { RowIntent, RowIntentOf } from '../../../contract/row-changes';
 import { quotedName } from '../../../contract/spark-quoting';
 import { count } from '../../../contract/text';
 import { toScalar } from '../../duckdb/values';
-import { parsePredicate, toSparkSql, type Expression } from '../../expression';
+import { inZone, parsePredicate, toSparkSql, type Expression } from '../../expression';
 import { sparkPath } from '../../expression/access';
 import { requireDistinctTargets, type Assignment } from '../../expression/assignment';
 import { MATCHES, type MergeClause } from '../../expression/syntax/merge';
 import { literal } from '../../expression/tree';
-import { isPrimitive, type Field, type Schema } from '../../model/schema';
+import { isPrimitive, type Field } from '../../model/schema';
 import { columnList } from '../../scan/writing/survey';
 import type { Ground } from '../plans/proposal';
 import { PLACE } from '../writing/hits';
@@ -33,10 +33,18 @@ function setList(assignments: Assignment[], print = toSparkSql): string {
 }
 
 function clauseSql(merge: MergePlan, { match, condition, assignments }: MergeClause): string {
+  // A row may leave out every key, and Spark's clause must set something.
+  const idle = merge.scope.target
+    .slice(0, 1)
+    .map((field): Assignment => ({
+      path: [field],
+      value: { kind: 'column', type: field.type, path: [field] },
+    }));
   const print = (value: Expression) => merge.spark(value);
   const head = `WHEN ${match}${condition ? ` AND (${print(condition)})` : ''} THEN`;
   if (!assignments) return `${head} DELETE`;
-  if (match !== 'NOT MATCHED') return `${head} UPDATE SET ${setList(assignments, print)}`;
+  if (match !== 'NOT MATCHED')
+    return `${head} UPDATE SET ${setList(assignments.length > 0 ? assignments : idle, print)}`;
   const columns = assignments.map(({ path }) => sparkPath(path));
   const values = assignments.map(({ value }) => (value ? print(value) : 'DEFAULT'));
   return `${head} INSERT (${columns.join(', ')}) VALUES (${values.join(', ')})`;
@@ -80,12 +88,16 @@ async function mergeSql(ground: Ground, intent: RowIntentOf<'merge'>, table: str
 }
 
 /** Spark SQL cannot name one of two equal rows, so it writes the whole table again. */
-function deduplicationSql(schema: Schema, intent: RowIntentOf<'deduplicate'>, table: string) {
+function deduplicationSql(
+  { base: { schema }, zone }: Ground,
+  intent: RowIntentOf<'deduplicate'>,
+  table: string,
+) {
   const { keys, compared, ranking, direction } = duplicateRule(schema, intent);
   const eligible = [
     intent.where === undefined
       ? 'TRUE'
-      : `(${toSparkSql(parsePredicate(intent.where, schema))}) IS TRUE`,
+      : `(${toSparkSql(inZone(parsePredicate(intent.where, schema), zone))}) IS TRUE`,
     ...keys.map(({ name }) => `${quotedName(name)} IS NOT NULL`),
   ].join(' AND ');
   const order = ranking ? `${quotedName(ranking.name)} ${direction}` : names(compared);
@@ -98,8 +110,12 @@ function deduplicationSql(schema: Schema, intent: RowIntentOf<'deduplicate'>, ta
   ].join('\n');
 }
 
-function cellsSql(schema: Schema, intent: RowIntentOf<'edit-cells'>, table: string): string {
-  const { parsed, predicate } = parseCellEdits(schema, intent.edits);
+function cellsSql(
+  { base: { schema }, zone }: Ground,
+  intent: RowIntentOf<'edit-cells'>,
+  table: string,
+): string {
+  const { parsed, predicate } = parseCellEdits(schema, intent.edits, zone);
   const assignments = schema.flatMap((field): Assignment[] => {
     const [path, { type }] = [[field], field];
     const branches = parsed.flatMap(({ test, assignments: own }) =>
@@ -116,19 +132,22 @@ function cellsSql(schema: Schema, intent: RowIntentOf<'edit-cells'>, table: stri
 }
 
 async function statementOf(ground: Ground, intent: RowIntent, table: string): Promise<string> {
-  const { schema } = ground.base;
-  const where = (text: string) => `WHERE ${toSparkSql(parsePredicate(text, schema))}`;
+  const {
+    base: { schema },
+    zone,
+  } = ground;
+  const where = (text: string) => `WHERE ${toSparkSql(inZone(parsePredicate(text, schema), zone))}`;
   switch (intent.kind) {
     case 'delete':
       return `DELETE FROM ${table} ${where(intent.where)}`;
     case 'update':
-      return `UPDATE ${table} SET ${setList(parseAssignments(intent.set, schema))} ${where(intent.where)}`;
+      return `UPDATE ${table} SET ${setList(parseAssignments(intent.set, schema, zone))} ${where(intent.where)}`;
     case 'merge':
       return mergeSql(ground, intent, table);
     case 'deduplicate':
-      return deduplicationSql(schema, intent, table);
+      return deduplicationSql(ground, intent, table);
     case 'edit-cells':
-      return cellsSql(schema, intent, table);
+      return cellsSql(ground, intent, table);
     case 'rewrite-column':
       throw notForSpark(
         "Spark can change such a type only by replacing the table, which loses the table's settings",
@@ -136,7 +155,7 @@ async function statementOf(ground: Ground, intent: RowIntent, table: string): Pr
   }
 }
 
-/** For a session in UTC and ANSI mode. `table` is quoted already. */
+/** For a session in the ground's time zone and in ANSI mode. `table` is quoted already. */
 export async function sparkStatements(
   ground: Ground,
   intent: RowIntent,

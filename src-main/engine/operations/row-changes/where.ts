@@ -1,23 +1,24 @@
 import type { RowIntentOf } from '../../../contract/row-changes';
 import { columnSql } from '../../duckdb/sql';
-import { toDuckDb } from '../../expression';
+import { parsePredicate, toDuckDb } from '../../expression';
 import { readAssignments, readColumnPath, type Assignment } from '../../expression/assignment';
 import { Cursor } from '../../expression/syntax/cursor';
 import type { Schema } from '../../model/schema';
+import type { TimeZone } from '../../model/time-zone';
 import type { Ground, Proposal } from '../plans/proposal';
 import { proposeEdit, rowsText } from '../writing/edit';
 import { targetOf } from '../writing/job';
 import { matching } from '../writing/matching';
-import { newValues, type Scope } from './new-values';
+import { assignmentsInZone, newValues, type Scope } from './new-values';
 
 /** DELETE and UPDATE. */
 
-export function parseAssignments(texts: string[], schema: Schema): Assignment[] {
+export function parseAssignments(texts: string[], schema: Schema, zone?: TimeZone): Assignment[] {
   return texts.flatMap((text) => {
     const cursor = new Cursor(text);
     const assignments = readAssignments(cursor, () => readColumnPath(cursor, schema), schema);
     cursor.take('end', 'a comma or the end', 'Write column = value, with commas between several.');
-    return assignments;
+    return assignmentsInZone(assignments, zone);
   });
 }
 
@@ -41,6 +42,7 @@ export async function proposeDelete(
     ...found,
     intent,
     operation: 'delete',
+    use: { conditions: [parsePredicate(intent.where, ground.base.schema)] },
     title: ({ removed }) => `Delete ${rowsText(removed)}`,
     isRowByRow: true,
     whenIdle: noMatch(intent.where),
@@ -53,11 +55,12 @@ export async function proposeUpdate(
   intent: RowIntentOf<'update'>,
 ): Promise<Proposal> {
   const target = await targetOf(ground, {});
-  const assignments = parseAssignments(intent.set, target.schema);
+  const assignments = parseAssignments(intent.set, target.schema, ground.zone);
   const { files, whole, predicate, condition } = await matching(ground, intent.where);
   return proposeEdit(ground, {
     intent,
     operation: 'update',
+    use: { conditions: [parsePredicate(intent.where, target.schema)], assignments },
     title: ({ changed }) => `Update ${rowsText(changed)}`,
     files: [...files, ...whole],
     predicate,

@@ -4,19 +4,24 @@ import { quotedName } from '../../../contract/spark-quoting';
 import type { Task } from '../../model/context';
 import type { SparkName } from '../../model/spark';
 import type { Snapshot, Table } from '../../model/table';
+import type { TimeZone } from '../../model/time-zone';
 import { realLocation } from '../../storage/confined';
 import { normalise } from '../../storage/locations';
 import type { SparkSession } from './client';
 import { endpointOf, type Surroundings } from './endpoint';
 
 /** What the statements mean depends on these. */
-export const SEMANTICS = {
+const SEMANTICS = {
   'spark.sql.ansi.enabled': 'true',
   'spark.sql.parser.escapedStringLiterals': 'false',
   'spark.sql.session.timeZone': 'UTC',
   'spark.sql.sources.partitionOverwriteMode': 'static',
   'spark.sql.variable.substitute': 'false',
 };
+
+export function semanticsIn(zone: TimeZone | undefined): Record<string, string> {
+  return { ...SEMANTICS, ...(zone && { 'spark.sql.session.timeZone': zone.name }) };
+}
 
 const PART = /`((?:[^`]|``)+)`|[^`.\s]+/g;
 

@@ -12,7 +12,8 @@ import { FileCheck } from '../plans/file-check';
 import type { Ground } from '../plans/proposal';
 import { sparkStatements } from '../row-changes/spark-sql';
 import { Selection } from '../selection';
-import { nameOnCluster, SEMANTICS } from './cluster';
+import { checkZone, groundInZone } from '../zones/check';
+import { nameOnCluster, semanticsIn } from './cluster';
 
 const AFRESH: Risk = {
   code: 'spark-plans-afresh',
@@ -31,8 +32,8 @@ const OVERWRITES: Risk = {
 const literal = (value: string): string =>
   toSparkSql({ kind: 'literal', type: { kind: 'string' }, value });
 
-function compaction({ table, base }: Ground, intent: OptimizeIntent, name: SparkName) {
-  const { predicate } = new Selection(base, intent.where);
+function compaction({ table, base, zone }: Ground, intent: OptimizeIntent, name: SparkName) {
+  const { predicate } = new Selection(base, intent.where, zone);
   return table.spark.compaction(name, {
     where: predicate && toSparkSql(predicate),
     sortBy: sortColumns(base, intent).map(sparkPath),
@@ -49,7 +50,7 @@ async function statementsOf(ground: Ground, intent: Intent, name: SparkName): Pr
   });
 }
 
-/** Reads none of the table's rows, so it serves a table of any size. */
+/** Reads at most a sample of the table's rows, so it serves a table of any size. */
 export async function sparkJob(
   subject: Omit<Ground, 'files'>,
   intent: Intent,
@@ -57,16 +58,22 @@ export async function sparkJob(
 ): Promise<SparkJob> {
   const { context, table, base, task } = subject;
   const name = nameOnCluster(table, givenName);
-  const ground = { ...subject, files: new FileCheck(context.storage, task) };
+  const ground = groundInZone({ ...subject, files: new FileCheck(context.storage, task) }, intent);
   const statements = await statementsOf(ground, intent, name);
+  // Spark spells partition values anew, and evaluates the table's rules on every row that it copies.
+  const doubts = (await checkZone(ground, intent, { isEveryColumn: true })).filter(
+    ({ severity }) => severity === 'warning',
+  );
   const atMost = { files: 0, bytes: 0 };
   const overwrites = intent.kind === 'deduplicate';
   const where = 'where' in intent && !overwrites ? intent.where : undefined;
-  for await (const batch of new Selection(base, where).files(task)) {
+  for await (const batch of new Selection(base, where, ground.zone).files(task)) {
     atMost.files += batch.length;
     atMost.bytes += batch.reduce((total, { size }) => total + size, 0);
   }
-  const settings = Object.entries(SEMANTICS).map(([key, value]) => `SET ${key} = ${value}`);
+  const settings = Object.entries(semanticsIn(ground.zone)).map(
+    ([key, value]) => `SET ${key} = ${value}`,
+  );
   return {
     table: name.join('.'),
     statements,
@@ -75,6 +82,6 @@ export async function sparkJob(
     baseToken: base.token,
     atMost,
     digest: createHash('sha256').update(JSON.stringify(statements)).digest('hex'),
-    risks: overwrites ? [AFRESH, OVERWRITES] : [AFRESH],
+    risks: [...doubts, AFRESH, ...(overwrites ? [OVERWRITES] : [])],
   };
 }

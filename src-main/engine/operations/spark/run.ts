@@ -8,8 +8,9 @@ import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
 import { conflictWith, tableReplaced } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
 import { invalidPlan } from '../plans/plan-document';
+import { zoneOf } from '../zones/check';
 import type { SparkSession } from './client';
-import { isAtBase, nameOnCluster, type Clusters } from './cluster';
+import { isAtBase, nameOnCluster, semanticsIn, type Clusters } from './cluster';
 import { SparkFailure } from './failure';
 import { sparkJob } from './job';
 
@@ -103,7 +104,7 @@ export async function runOnSpark(
     throw invalidPlan('its statements are no longer those that were reviewed');
   const name = nameOnCluster(table, cluster.table);
   const mark = `lakewright-${context.newId()}`;
-  const settings = { [table.spark.markSetting]: mark };
+  const settings = { ...semanticsIn(zoneOf(intent)), [table.spark.markSetting]: mark };
   return clusters.withSession(cluster, settings, task, async (session) => {
     if (!(await isAtBase(session, { table, base, name }, task))) {
       const winners = await arrivals(table, base);

@@ -1,6 +1,7 @@
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, sqlNames, unionAll } from '../../duckdb/sql';
-import { liveRows, type DataFile } from '../../model/data-file';
+import { groupBy } from '../../model/collections';
+import { liveRows, spellingKey, type DataFile } from '../../model/data-file';
 import type { ChangeKind, VectorFile, WriteTarget } from '../../model/writing';
 import { ID_COLUMN, VERSION_COLUMN } from '../../scan/writing/lineage';
 import { columnList } from '../../scan/writing/survey';
@@ -12,7 +13,7 @@ export function inBins<T extends { file: DataFile }>(items: T[], binBytes: numbe
   const bins: T[][] = [];
   const open = new Map<string, { bin: T[]; bytes: number }>();
   for (const item of items) {
-    const key = JSON.stringify(item.file.partition());
+    const key = JSON.stringify(item.file.partition()) + spellingKey(item.file);
     let current = open.get(key);
     if (!current || current.bytes + item.file.size > binBytes) {
       open.set(key, (current = { bin: [], bytes: 0 }));
@@ -47,13 +48,17 @@ export async function markAll(
   return marked;
 }
 
+const bySpelling = (touches: Touch[]) => groupBy(touches, ({ file }) => spellingKey(file));
+const among = (touches: Touch[]) =>
+  `${FILE_COLUMN} IN (${touches.map(({ index }) => index).join(', ')})`;
+
 async function scanOf(writer: RowWriter, touches: Touch[]): Promise<string> {
   return renumbered(await writer.scan(touches.map(({ file }) => file)), touches);
 }
 
 /** An updated row keeps its id, and takes the version of the commit. */
 async function rewrite(writer: RowWriter, hits: Hits, bin: Touch[], only: 'updated' | 'live') {
-  const within = `${FILE_COLUMN} IN (${bin.map(({ index }) => index).join(', ')})`;
+  const within = among(bin);
   const isKept = hits.updated ? 'hit.is_deleted IS NULL' : 'true';
   const values = sqlNames(writer.target.schema)
     .map(quoteName)
@@ -67,7 +72,7 @@ async function rewrite(writer: RowWriter, hits: Hits, bin: Touch[], only: 'updat
     LEFT JOIN (FROM ${hits.positions} WHERE ${within}) AS hit USING (${PLACE})
     ${hits.updated ? `LEFT JOIN (FROM (${hits.updated}) WHERE ${within}) AS fresh USING (${PLACE})` : ''}
     WHERE hit.is_deleted IS ${only === 'updated' ? 'FALSE' : 'NOT TRUE'}`;
-  await writer.put(sql, { hasLineage: true });
+  await writer.put(sql, { hasLineage: true, origin: bin[0]?.file });
 }
 
 /** Once a commit has change data, readers look nowhere else, so it covers whole files and inserts too. */
@@ -75,19 +80,25 @@ async function recordChanges(writer: RowWriter, hits: Hits, whole: DataFile[]): 
   const columns = columnList(writer.target.schema);
   const as = (kind: ChangeKind, from: string) =>
     `SELECT ${columns}, '${kind}' AS ${KIND_COLUMN} FROM (${from})`;
-  const old = await scanOf(writer, hits.touches);
-  const hit = (test: string) =>
-    `FROM (${old}) SEMI JOIN (FROM ${hits.positions} WHERE ${test}) USING (${PLACE})`;
-  await writer.record(
-    unionAll([
-      as('delete', hit('is_deleted')),
-      ...(whole.length > 0 ? [as('delete', await writer.scan(whole))] : []),
-      ...(hits.updated
-        ? [as('update_preimage', hit('NOT is_deleted')), as('update_postimage', hits.updated)]
-        : []),
-      ...hits.inserts.map(({ sql }) => as('insert', sql)),
-    ]),
-  );
+  const parts: { sql: string; origin?: DataFile }[] = [];
+  for (const touches of bySpelling(hits.touches)) {
+    const old = await scanOf(writer, touches);
+    const hit = (test: string) =>
+      `FROM (${old}) SEMI JOIN (FROM ${hits.positions} WHERE ${test}) USING (${PLACE})`;
+    const updates = hits.updated
+      ? [
+          as('update_preimage', hit('NOT is_deleted')),
+          as('update_postimage', `FROM (${hits.updated}) WHERE ${among(touches)}`),
+        ]
+      : [];
+    for (const sql of [as('delete', hit('is_deleted')), ...updates])
+      parts.push({ sql, origin: touches[0]?.file });
+  }
+  for (const files of groupBy(whole, spellingKey))
+    parts.push({ sql: as('delete', await writer.scan(files)), origin: files[0] });
+  parts.push(...hits.inserts.map(({ sql }) => ({ sql: as('insert', sql) })));
+  for (const alike of groupBy(parts, ({ origin }) => spellingKey(origin)))
+    await writer.record(unionAll(alike.map(({ sql }) => sql)), alike[0]?.origin);
 }
 
 export function needsChangeData({ layout }: WriteTarget, { touches }: Hits): boolean {
@@ -105,7 +116,7 @@ export async function applyEdits(writer: RowWriter, hits: Hits, whole: DataFile[
     const files = await markAll(session, hits, marked, vectors);
     await writer.mark(vectors.location, vectors.bytes(), files);
     const moved = marked.filter(({ updated }) => updated > 0);
-    if (moved.length > 0) await rewrite(writer, hits, moved, 'updated');
+    for (const alike of bySpelling(moved)) await rewrite(writer, hits, alike, 'updated');
   }
 
   if (needsChangeData(target, hits)) {

@@ -4,14 +4,19 @@ import { listed, plural } from '../../../contract/text';
 import type { RowCounts } from '../../../contract/work';
 import type { Session } from '../../duckdb/session';
 import { unionAll } from '../../duckdb/sql';
+import { dependsOnZone, parsePredicate, referencedColumns } from '../../expression';
+import { isInstant } from '../../expression/casts/cast';
 import type { DataFile } from '../../model/data-file';
+import { lastOf } from '../../model/field-paths';
 import { sum, totalsOf } from '../../model/file-sets';
+import type { Schema } from '../../model/schema';
 import type { Write, WriteTarget } from '../../model/writing';
 import { Enforcer } from '../../scan/writing/duties';
 import { columnList, partitionsOf } from '../../scan/writing/survey';
 import { withBoundedSession } from '../../scan/writing/writer';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
+import { checkZone, type ZoneUse } from '../zones/check';
 import { applyEdits, inBins, markAll, needsChangeData, treatmentOf } from './apply-edits';
 import { findHits, type FindEdits, type Hits } from './hits';
 import { proposeJob, targetOf, type Job } from './job';
@@ -33,6 +38,8 @@ export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'altera
   whole?: DataFile[];
   source?: { bytes: number; fingerprint: string[] };
   risks?: Risk[];
+  /** What the change makes of the table's columns, by which its time zone is judged. */
+  use: ZoneUse;
   /** Says why nothing would change. */
   whenIdle: string;
   find: FindEdits;
@@ -45,6 +52,13 @@ const outline = ({ touches, inserts }: Hits): string[] => [
   ...touches.map(({ file, deleted, updated }) => `${file.location} -${deleted} ~${updated}`).sort(),
   ...inserts.map(({ count }) => `+${count}`),
 ];
+
+function namesInstant(predicate: string, schema: Schema): boolean {
+  const parsed = parsePredicate(predicate, schema);
+  return (
+    dependsOnZone(parsed) || referencedColumns(parsed).some((path) => isInstant(lastOf(path).type))
+  );
+}
 
 function countsOf({ touches, inserts }: Hits, whole: DataFile[]): RowCounts {
   return {
@@ -131,6 +145,7 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
   const { operation, predicate, alteration, files, whole = [], find } = edit;
   requireAllowed(base, 'read-rows');
   const target = await targetOf(ground, edit);
+  const zoneRisks = await checkZone(ground, edit.intent, edit.use);
   const search = { files: files ?? [], schema: target.schema, find };
   const job = await withBoundedSession(context, task, async (session): Promise<Job> => {
     const hits = await findHits(context, session, new Enforcer(target), search);
@@ -144,7 +159,11 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
     const reads: Write['reads'] = files
       ? {
           kind: 'rows',
-          predicate: predicate ?? null,
+          // The conflict checker reads a predicate, and partition values, in UTC.
+          predicate:
+            predicate === undefined || (ground.zone && namesInstant(predicate, base.schema))
+              ? null
+              : predicate,
           files: [...files, ...whole],
           mustStay: edit.mustStay,
         }
@@ -159,7 +178,7 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
       },
       expected: await expectation(ground, session, edit, target, hits),
       sample: await sampleOf(session, context.storage, target.schema, hits, whole),
-      risks: [...(edit.risks ?? []), ...hits.risks],
+      risks: [...(edit.risks ?? []), ...zoneRisks, ...hits.risks],
       fingerprint: [...outline(hits), ...(edit.source?.fingerprint ?? [])],
       async write(writer) {
         // This plan was derived a moment ago, so the other files are known to hold nothing to change.

@@ -9,7 +9,7 @@ import { requireAllowed } from '../requirements';
 import { proposeEdit } from './edit';
 import { targetOf } from './job';
 import { matching } from './matching';
-import { parsePredicate, toDuckDb } from '../../expression';
+import { inZone, parsePredicate, toDuckDb } from '../../expression';
 
 export interface Insert {
   intent: Intent;
@@ -19,7 +19,7 @@ export interface Insert {
     /** Changes whenever the rows do. */
     fingerprint: string[];
     /** Called to plan, and again to write. `omitted` fields are matched by name. */
-    rows(session: Session, target: WriteTarget): Promise<NewRows>;
+    rows(session: Session, target: WriteTarget): Promise<NewRows[]>;
   };
   /** Deletes the rows that match this, in the same commit. The new rows must match it too. */
   replace?: string;
@@ -35,7 +35,8 @@ export async function proposeInsert(ground: Ground, insert: Insert): Promise<Pro
   const target = await targetOf(ground, insert);
   const { schema } = target;
   const old = replace === undefined ? undefined : await matching(ground, replace);
-  const bounds = old?.predicate === undefined ? [] : [old.predicate];
+  const bounds =
+    replace === undefined ? [] : [inZone(parsePredicate(replace, schema), ground.zone)];
   return proposeEdit(ground, {
     ...rest,
     title: typeof title === 'string' ? () => title : title,
@@ -43,12 +44,13 @@ export async function proposeInsert(ground: Ground, insert: Insert): Promise<Pro
     predicate: old?.predicate,
     files: old?.files ?? null,
     whole: old?.whole,
+    use: { conditions: bounds, inserts: true },
     whenIdle: 'There are no rows to add.',
     async find(session, scanned) {
-      const conditions = bounds.map((text) => toDuckDb(parsePredicate(text, schema), schema));
+      const conditions = bounds.map((bound) => toDuckDb(bound, schema));
       return {
         deletes: conditions.map((condition) => `FROM (${scanned}) WHERE ${condition}`),
-        inserts: [await source.rows(session, target)],
+        inserts: await source.rows(session, target),
         rules: conditions.map((condition) => ({
           isBroken: `(${condition}) IS NOT TRUE`,
           fault: `is outside the rows being replaced (${replace ?? ''})`,

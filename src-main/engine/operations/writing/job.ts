@@ -35,12 +35,12 @@ export interface Job {
   write(writer: RowWriter): Promise<void>;
 }
 
-export function targetOf(
-  { table, base, task }: Ground,
+export async function targetOf(
+  { table, base, task, zone }: Ground,
   { alteration }: Pick<Write, 'alteration'>,
 ): Promise<WriteTarget> {
-  if (alteration) return table.targetAfter(base, alteration, task);
-  return Promise.resolve({ schema: base.schema, layout: base.layout() });
+  if (alteration) return { ...(await table.targetAfter(base, alteration, task)), zone };
+  return { schema: base.schema, layout: base.layout(), zone };
 }
 
 /** Deletes the new files again once it is certain that no commit holds them. */

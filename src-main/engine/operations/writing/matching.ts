@@ -17,10 +17,10 @@ export interface Matching {
 
 /** Column bounds can be blurred, so only partition values may condemn a whole file. */
 export async function matching(
-  { base, task }: Ground,
+  { base, task, zone }: Ground,
   where: string | undefined,
 ): Promise<Matching> {
-  const selection = new Selection(base, where);
+  const selection = new Selection(base, where, zone);
   const { predicate, condition } = selection;
   const found: Matching = {
     files: [],

@@ -1,6 +1,9 @@
 import { formatScalar, parseScalar } from '../../model/scalars';
-import { INTEGER_BITS, isInteger, type Field, type PrimitiveType } from '../../model/schema';
-import { cannotHold, Misfit, nullHint, shown } from './misfit';
+import { INTEGER_BITS, isInteger, type PrimitiveType } from '../../model/schema';
+import { TICKS_PER_SECOND } from '../../model/temporal';
+import { isZoneless } from '../../model/time-zone';
+import { cannotHold, lacksZone, Misfit, nullHint, shown } from './misfit';
+import type { SourceField } from './names';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, readNumber } from './spellings';
 import { zoneOf, type Spelling } from './spellings';
 
@@ -104,11 +107,30 @@ const DATE_HINT =
   'Write it as 2026-03-01 or 2026-03-01T09:30:00Z, no finer than the column, and with an offset only if the column has a zone.';
 
 /** Reads a primitive from text. Throws a `Misfit` unless the field holds it exactly. */
-export function textFit(field: Field, type: PrimitiveType, column: string, spelling: Spelling) {
+export function textFit(
+  field: SourceField,
+  type: PrimitiveType,
+  column: string,
+  spelling: Spelling,
+) {
   const exact = exactFor(type, column, spelling);
   const hint = type.kind === 'date' || type.kind === 'timestamp' ? DATE_HINT : undefined;
+  const { zone, dateOrder = 'dmy' } = spelling;
+  const heedsZone = type.kind === 'timestamp' && type.zoned && (zone ?? field.needsZone);
   return (text: string): string => {
     const fitted = exact(text);
+    if (
+      heedsZone &&
+      fitted !== undefined &&
+      isZoneless(readDate(text, dateOrder, true) ?? readDate(text, 'mdy', true) ?? text)
+    ) {
+      if (!zone) throw lacksZone(column, shown(text));
+      const instant = zone.toInstant(
+        parseScalar(type, fitted) as bigint,
+        TICKS_PER_SECOND[type.unit],
+      );
+      return formatScalar(type, instant).replace(/^\+/, '');
+    }
     if (fitted !== undefined) return fitted;
     throw cannotHold(column, field, shown(text), (spelling.isCsv && nullHint(text)) || hint);
   };

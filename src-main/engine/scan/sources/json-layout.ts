@@ -1,5 +1,6 @@
 import { sqlNames } from '../../duckdb/sql';
 import { childrenOf, type DataType } from '../../model/schema';
+import { ABSENT } from './absence';
 import { carrierType } from './carried';
 import { listPattern, NOTHING, objectPattern, PLAIN_KEY, primitivePattern } from './json-patterns';
 
@@ -16,8 +17,13 @@ export class JsonLayout {
   constructor(
     private readonly type: DataType,
     private readonly isNullable = false,
+    /** Where absent keys are to be listed, only a line that has them all can go unparsed. */
+    private readonly needsEveryKey = childrenOf(type).at(-1) === ABSENT,
   ) {
-    this.#children = childrenOf(type).map((field) => new JsonLayout(field.type, field.nullable));
+    this.#children = childrenOf(type).map(
+      (field) =>
+        new JsonLayout(field.type, field.nullable, needsEveryKey && type.kind === 'struct'),
+    );
   }
 
   child(index: number): JsonLayout | undefined {
@@ -56,13 +62,15 @@ export class JsonLayout {
     const patternAt = (index: number) => this.#children[index]?.pattern() ?? NOTHING;
     if (type.kind === 'list') return listPattern(patternAt(0));
     if (type.kind !== 'struct') return primitivePattern(type);
-    if (type.fields.some(({ nullable }, index) => !nullable && !this.#keys.has(index)))
-      return NOTHING;
+    const required = type.fields.map(
+      (field) => !field.nullable || (this.needsEveryKey && field !== ABSENT),
+    );
+    if (required.some((isRequired, index) => isRequired && !this.#keys.has(index))) return NOTHING;
     return objectPattern(
       [...this.#keys].map(([index, key]) => ({
         key,
         value: patternAt(index),
-        isRequired: !type.fields[index]?.nullable,
+        isRequired: required[index] ?? false,
       })),
     );
   }

@@ -15,11 +15,14 @@ import {
 } from '../../duckdb/sql';
 import type { EngineContext, Task } from '../../model/context';
 import { allFields, typeName, type Field, type Schema } from '../../model/schema';
+import type { TimeZone } from '../../model/time-zone';
 import { readParquetSql } from '../parquet-schema';
 import { placeIn, unreadable, type SourceFile } from './file';
+import { ABSENT, keysIn } from './absence';
 import { slotOf } from './carried';
 import type { SourceField } from './names';
 import { noteOn, openAll, type Opened } from './opened';
+import type { Target } from './reader';
 
 /** Roughly what is left of text once it is Parquet. */
 const PACKED_SHARE = 0.35;
@@ -41,6 +44,8 @@ export interface LoadedSource {
   present: Field[];
   /** A query for the fields under their `sqlNames`, then `FILE_COLUMN` and `ROW_COLUMN`. */
   sql(session: Session): Promise<string>;
+  /** Each distinct list of keys that a row leaves out. Empty unless `ABSENT` is among the fields. */
+  absences: string[][];
   /** Where a row came from, given those two: "orders.csv, line 7". */
   place(file: number, row: number): string;
 }
@@ -66,7 +71,7 @@ async function load(
   context: EngineContext,
   session: Session,
   opened: Opened[],
-  target: { fields: SourceField[]; excluded: string[] },
+  target: Omit<Target, 'keep'>,
   parts: string[],
 ) {
   const slots = [...target.fields.map((_, index) => slotOf(index)), ROW_COLUMN].join(', ');
@@ -98,10 +103,18 @@ async function load(
   );
   for (const [file, own] of held) {
     const lacking = present.filter((field) => !own.includes(field)).map(({ name }) => name);
-    const remark = `its rows get null in ${lacking.join(', ')}, which only other files have`;
+    const outcome = target.fields.includes(ABSENT) ? 'give no value for' : 'get null in';
+    const remark = `its rows ${outcome} ${lacking.join(', ')}, which only other files have`;
     if (lacking.length > 0) notes.push(noteOn(file, remark, 'warning'));
   }
-  return { rows, notes, present, digest: digest.digest('hex') };
+  const lists =
+    target.fields.includes(ABSENT) && parts.length > 0
+      ? await session.rows(
+          `SELECT DISTINCT ${slotOf(target.fields.length - 1)} FROM ${await readParquetSql(session, parts)} ORDER BY ALL`,
+        )
+      : [];
+  const absences = lists.map(([list]) => keysIn(list as string | null));
+  return { rows, notes, present, absences, digest: digest.digest('hex') };
 }
 
 async function keptSql(session: Session, fields: Schema, parts: string[]): Promise<string> {
@@ -118,8 +131,15 @@ async function keptSql(session: Session, fields: Schema, parts: string[]): Promi
   return `SELECT ${[...columns, FILE_COLUMN, ROW_COLUMN].join(', ')} FROM ${from}`;
 }
 
-function outline({ name, type, nullable, sourceName, isChosen }: SourceField): unknown[] {
-  return [name, typeName(type), nullable, sourceName, isChosen];
+function outline({
+  name,
+  type,
+  nullable,
+  sourceName,
+  isChosen,
+  needsZone,
+}: SourceField): unknown[] {
+  return [name, typeName(type), nullable, sourceName, isChosen, needsZone];
 }
 
 /**
@@ -131,7 +151,11 @@ export async function loadSource(
   source: RowSource,
   fields: SourceField[],
   task: Task,
-  { excluded = [], known = fields }: { excluded?: string[]; known?: Schema } = {},
+  {
+    excluded = [],
+    known = fields,
+    zone,
+  }: { excluded?: string[]; known?: Schema; zone?: TimeZone } = {},
 ): Promise<LoadedSource> {
   const opened = await openAll(context, source, known, task);
   const files = opened.map(({ file }) => file);
@@ -140,13 +164,14 @@ export async function loadSource(
     known.map(({ name }) => name),
     allFields(fields).map(outline),
     excluded,
+    zone?.name,
   ]);
   const remembered = memoryOf(context).get(key);
   if (remembered) return remembered.loaded;
   const parts: string[] = [];
   try {
     const found = await context.database.withSession(task, (session) =>
-      load(context, session, opened, { fields, excluded }, parts),
+      load(context, session, opened, { fields, excluded, zone }, parts),
     );
     for (const file of files) {
       if ((await context.storage.stat(file.location))?.tag !== file.tag)

@@ -53,3 +53,10 @@ export function noSuchColumn(column: string, isNested: boolean): Misfit {
 export function givenTwice(column: string): Misfit {
   return new Misfit(`column ${column} is given twice`, 'Remove or rename one of the two.');
 }
+
+export function lacksZone(column: string, value: string): Misfit {
+  return new Misfit(
+    `in column ${column}, ${value} has no time zone, and the table does not record its own`,
+    'Give the time zone of the jobs that write this table, with --time-zone or in Time zone.',
+  );
+}

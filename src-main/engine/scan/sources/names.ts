@@ -8,6 +8,8 @@ export interface SourceField extends Field {
    * value text. A table's own columns take no such conversion.
    */
   isChosen?: boolean;
+  /** A time that states no zone is refused. */
+  needsZone?: boolean;
 }
 
 /** Names with the same key are the same column, however they were typed. */

@@ -1,16 +1,20 @@
 import { hasCode } from '../../../contract/errors';
 import type { Session } from '../../duckdb/session';
 import { literalSql, sqlType } from '../../duckdb/sql';
+import { isInstant } from '../../expression/casts/cast';
+import { toInstantSql } from '../../expression/casts/zone-sql';
 import { isNumeric } from '../../expression/numeric-types';
 import { rethrowPastLimit, schemaWithinLimits } from '../../model/limits';
 import { isPrimitive, mapChildren, namedField, typeName } from '../../model/schema';
 import type { DataType, Field, Schema } from '../../model/schema';
+import type { TimeZone } from '../../model/time-zone';
 import { readRebasedSql } from '../legacy-calendar';
 import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from '../parquet-schema';
 import { resultType } from '../result-types';
+import { ABSENT, absenceIn } from './absence';
 import { Pass, unreadable, type SourceFile } from './file';
 import { placeOfColumn } from './fit';
-import { cannotBeNull, cannotHold, givenTwice, Misfit, shown } from './misfit';
+import { cannotBeNull, cannotHold, givenTwice, lacksZone, Misfit, shown } from './misfit';
 import type { SourceField } from './names';
 import type { Loaded, Reader, Survey, Target } from './reader';
 import { reshapeSql, type Reshaping } from './reshape';
@@ -48,6 +52,8 @@ function familyOf(type: DataType): string {
 class CheckedCasts implements Reshaping {
   readonly #faults: ((value: string) => Misfit)[] = [];
 
+  constructor(private readonly zone: TimeZone | undefined) {}
+
   match(from: Field[], to: SourceField[], column?: string, excluded: string[] = []): number[] {
     const prefix = column === undefined ? '' : `${column}.`;
     const places = from.map(({ name }) => placeOfColumn(to, name, excluded, prefix));
@@ -76,8 +82,12 @@ class CheckedCasts implements Reshaping {
           : `the ${typeName(from)} ${value.slice(0, 80)}`,
       ),
     );
-    const passes =
-      isKin && isPrimitive(from) ? `WHEN ${fits} THEN TRY_CAST(${sql} AS ${type})` : '';
+    const isLocal = isInstant(to.type) && !isInstant(from);
+    const converted =
+      isLocal && to.needsZone
+        ? this.#failSql(sql, (value) => lacksZone(column, value))
+        : toInstantSql(`TRY_CAST(${sql} AS ${type})`, to.type, isLocal ? this.zone : undefined);
+    const passes = isKin && isPrimitive(from) ? `WHEN ${fits} THEN ${converted}` : '';
     return `CASE WHEN ${sql} IS NULL THEN ${literalSql(to.type, null)} ${passes} ELSE ${fail} END`;
   }
 
@@ -124,10 +134,11 @@ export class ParquetReader implements Reader {
   async load(session: Session, target: Target): Promise<Loaded> {
     const { file } = this;
     const { schema } = await this.survey(session);
-    const casts = new CheckedCasts();
+    const casts = new CheckedCasts(target.zone);
     try {
       const places = casts.match(schema, target.fields, undefined, target.excluded);
       const values = target.fields.map((field, index) => {
+        if (field === ABSENT) return literalSql(field.type, absenceIn(target.fields, schema));
         const at = places[index] ?? -1;
         return reshapeSql(casts, `s${at}`, schema[at]?.type ?? { kind: 'void' }, field, field.name);
       });

@@ -1,5 +1,6 @@
 import type { Session } from '../../duckdb/session';
 import type { Schema } from '../../model/schema';
+import type { TimeZone } from '../../model/time-zone';
 import type { SourceField } from './names';
 
 /** Why values that look like numbers or dates are read as text. */
@@ -26,6 +27,8 @@ export interface Target {
   fields: SourceField[];
   /** Columns of the files to leave out. */
   excluded: string[];
+  /** Of the times that state none. */
+  zone?: TimeZone;
   /**
    * Keeps the rows of a query: the fields in order, then the line.
    * It reads the query to its end before it returns.

@@ -1,5 +1,6 @@
 import type { DateOrder, DecimalMark } from '../../../contract/sources';
 import { parseTimestamp } from '../../model/temporal';
+import type { TimeZone } from '../../model/time-zone';
 
 /** How people write numbers and dates. Each reader gives the one spelling that the model parses. */
 
@@ -81,4 +82,6 @@ export interface Spelling {
   dateOrder?: DateOrder;
   isOrderStated?: boolean;
   isCsv?: boolean;
+  /** Of the times that state none. */
+  zone?: TimeZone;
 }

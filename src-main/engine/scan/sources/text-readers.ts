@@ -2,6 +2,7 @@ import type { Session } from '../../duckdb/session';
 import { Cache } from '../../model/cache';
 import type { EngineContext, Task } from '../../model/context';
 import { PastLimit } from '../../model/limits';
+import { withAbsence } from './absence';
 import { slotOf, type CarriedRow } from './carried';
 import { carried, carriedRoutine, carry } from './carrier';
 import { CsvRows } from './csv';
@@ -10,7 +11,7 @@ import { findLayout, type Layout } from './csv-layout';
 import { formatByName, Pass, pastLimitAt, type SourceFile } from './file';
 import { csvFit, MembersFit, placeOfColumn } from './fit';
 import { JsonLayout } from './json-layout';
-import { RoutineLines } from './json-patterns';
+import { NOTHING, RoutineLines } from './json-patterns';
 import { jsonRecords, looksLikeJson } from './json-records';
 import { cannotBeNull, givenTwice, Misfit } from './misfit';
 import type { Doubt, Loaded, Reader, Survey, Target } from './reader';
@@ -62,15 +63,18 @@ class JsonReader implements Reader {
     const { file } = this;
     const { decimal = 'point', dateOrder } = file.options;
     const layout = new JsonLayout({ kind: 'struct', fields: target.fields });
-    const manner = { decimal, dateOrder, isOrderStated: true, layout };
+    const manner = { decimal, dateOrder, isOrderStated: true, layout, zone: target.zone };
     const members = new MembersFit(target.fields, '', manner, target.excluded);
     const pass = new Pass(file, session.task, 'Checking');
-    const routine = new RoutineLines(() => layout.pattern());
+    // DuckDB would read a time that states no zone as UTC.
+    const heedsZone = target.zone ?? target.fields.some(({ needsZone }) => needsZone);
+    const routine = new RoutineLines(() => (heedsZone ? NOTHING : layout.pattern()));
     const takesAnyValue = target.fields.some(({ isChosen }) => isChosen);
     const records = jsonRecords(pass, this.start, routine, takesAnyValue);
     let hasRoutine = false;
     const rows = fitted(file, records, (record) => {
-      if ('value' in record) return carried(members.fit(record.value), record.line);
+      if ('value' in record)
+        return carried(withAbsence(target.fields, members.fit(record.value)), record.line);
       hasRoutine = true;
       return carriedRoutine(record.text, record.line);
     });
@@ -113,7 +117,15 @@ class CsvReader implements Reader {
         if (again) throw givenTwice(field.name);
         if (!found && !field.nullable) throw cannotBeNull(field.name);
         return found
-          ? [{ ...found, field, index, slot: slotOf(index), fit: csvFit(field, found.spelling) }]
+          ? [
+              {
+                ...found,
+                field,
+                index,
+                slot: slotOf(index),
+                fit: csvFit(field, { ...found.spelling, zone: target.zone }),
+              },
+            ]
           : [];
       });
     });
@@ -122,7 +134,7 @@ class CsvReader implements Reader {
     const batches = fitted(file, rows.batches(), (record) => {
       const row: CarriedRow = {};
       for (const { slot, fit, at } of plan) row[slot] = fit(record.fields[at]);
-      return carried(row, record.line);
+      return carried(withAbsence(fields, row), record.line);
     });
     await carry(this.context, session, target, batches);
     const guesses = plan.flatMap(({ field, column, spelling }) =>

@@ -1,8 +1,15 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Session } from '../../duckdb/session';
 import { columnSql, literalSql, sqlType } from '../../duckdb/sql';
-import { parseExpression, parsePredicate, toDuckDb } from '../../expression';
+import {
+  inZone,
+  parseExpression,
+  parsePredicate,
+  toDuckDb,
+  type Expression,
+} from '../../expression';
 import { assignedValue } from '../../expression/assignment';
+import { inputsOf } from '../../expression/tree';
 import { allPaths, lastOf } from '../../model/field-paths';
 import { pathName, type Field } from '../../model/schema';
 import type { WriteTarget } from '../../model/writing';
@@ -10,6 +17,8 @@ import { briefCells, describeRow } from './brief-rows';
 import { anyAtSql, rebuildSql } from './nested-sql';
 
 const LABEL_COLUMN = '__lakewright_label';
+/** The indexes of the columns that an update sets. Null in a new row. */
+const SET_COLUMN = '__lakewright_set';
 
 /** Rows on their way into a table. */
 export interface NewRows {
@@ -17,6 +26,8 @@ export interface NewRows {
   sql: string;
   /** Columns that it lacks. Each gets its generated value, its default, or null. */
   omitted?: Field[];
+  /** For an update, the columns that it sets. The others stay, unless they are generated from these. */
+  assigned?: Field[];
   /** SQL over its columns that says where a row is from, such as "a.csv, line 7". */
   label?: string;
 }
@@ -33,7 +44,7 @@ function rejection(message: string, hint: string): LakewrightError {
 }
 
 /** An expression of the table's own is not the user's to correct, so it is refused by name. */
-function compiled(title: string, text: string, compile: () => string): string {
+function compiled<T>(title: string, text: string, compile: () => T): T {
   try {
     return compile();
   } catch (error) {
@@ -79,8 +90,11 @@ export class Enforcer {
 
   /** SQL for the rows with every column of the schema, a label, and the columns in `carried`. */
   complete(rows: NewRows, carried: string[] = []): string {
-    const [{ sql, label }, omitted] = [rows, this.#omitted(rows)];
+    const { sql, label, assigned } = rows;
     const { schema, layout } = this.target;
+    const outdated = assigned ? this.#outdated(assigned) : [];
+    const omitted = [...this.#omitted(rows), ...outdated];
+    const set = assigned && [...assigned, ...outdated];
     const select = (values: string[], others: string[], from: string) => {
       const named = schema.map((field, index) => `${values[index] ?? ''} AS ${this.#name(field)}`);
       return `SELECT ${[...named, ...others, ...carried].join(', ')} FROM (${from})`;
@@ -89,7 +103,9 @@ export class Enforcer {
       omitted.includes(field) ? this.#fallback(field) : this.#name(field),
     );
     const inner = select(
-      schema.map((field, index) => this.#fitted(field, given[index] ?? '')),
+      schema.map((field, index) =>
+        set && !set.includes(field) ? this.#name(field) : this.#fitted(field, given[index] ?? ''),
+      ),
       [`CAST(${label ?? 'NULL'} AS VARCHAR) AS ${LABEL_COLUMN}`],
       sql,
     );
@@ -98,7 +114,11 @@ export class Enforcer {
         ? this.#generated(field)
         : this.#name(field),
     );
-    return select(values, [LABEL_COLUMN], inner);
+    return select(
+      values,
+      [LABEL_COLUMN, `CAST(${set ? this.#indexes(set) : 'NULL'} AS INTEGER[]) AS ${SET_COLUMN}`],
+      inner,
+    );
   }
 
   /** Refuses the first of some completed rows that breaks a rule. */
@@ -124,6 +144,23 @@ export class Enforcer {
     return this.target.schema.filter((field) => omitted.some(({ name }) => name === field.name));
   }
 
+  #outdated(assigned: Field[]): Field[] {
+    return [...this.target.layout.duties.generated.keys()].filter(
+      (field) =>
+        !assigned.includes(field) &&
+        inputsOf(this.#generation(field)).some((input) => assigned.includes(input)),
+    );
+  }
+
+  #indexes(fields: Field[]): string {
+    return `[${fields.map((field) => this.target.schema.indexOf(field)).join(', ')}]`;
+  }
+
+  /** What an update leaves alone met the rule when it was written, perhaps in another time zone. */
+  #ifSet(inputs: Field[], isBroken: string): string {
+    return `CASE WHEN ${SET_COLUMN} IS NULL OR list_has_any(${SET_COLUMN}, ${this.#indexes(inputs)}) THEN ${isBroken} END`;
+  }
+
   #name(field: Field): string {
     return columnSql(this.target.schema, [field]);
   }
@@ -147,17 +184,20 @@ export class Enforcer {
       throw rejection(`Lakewright cannot apply the default of ${field.name}.`, 'Give it a value.');
     }
     return compiled(`the default of ${field.name}`, text, () =>
-      toDuckDb(assignedValue(parseExpression(text, []), field), []),
+      toDuckDb(inZone(assignedValue(parseExpression(text, []), field), this.target.zone), []),
+    );
+  }
+
+  #generation(field: Field): Expression {
+    const { schema, layout, zone } = this.target;
+    const text = layout.duties.generated.get(field) ?? '';
+    return compiled(`the generated column ${field.name}`, text, () =>
+      inZone(assignedValue(parseExpression(text, schema), field), zone),
     );
   }
 
   #generated(field: Field): string {
-    const { schema, layout } = this.target;
-    const text = layout.duties.generated.get(field) ?? '';
-    const sql = compiled(`the generated column ${field.name}`, text, () =>
-      toDuckDb(assignedValue(parseExpression(text, schema), field), schema),
-    );
-    return this.#fitted(field, `(${sql})`);
+    return this.#fitted(field, `(${toDuckDb(this.#generation(field), this.target.schema)})`);
   }
 
   /** As in Spark, spaces beyond the limit are dropped, and a char is padded to it. */
@@ -188,13 +228,19 @@ export class Enforcer {
     }
     for (const [field, text] of generated) {
       rules.push({
-        isBroken: `${this.#name(field)} IS DISTINCT FROM ${this.#generated(field)}`,
+        isBroken: this.#ifSet(
+          [field, ...inputsOf(this.#generation(field))],
+          `${this.#name(field)} IS DISTINCT FROM ${this.#generated(field)}`,
+        ),
         fault: `gives the generated column ${field.name} a value other than ${text}`,
       });
     }
     for (const { title, sql } of conditions) {
-      const holds = compiled(title, sql, () => toDuckDb(parsePredicate(sql, schema), schema));
-      rules.push({ isBroken: `(${holds}) IS NOT TRUE`, fault: `breaks ${title} (${sql})` });
+      const holds = compiled(title, sql, () =>
+        inZone(parsePredicate(sql, schema), this.target.zone),
+      );
+      const isBroken = this.#ifSet(inputsOf(holds), `(${toDuckDb(holds, schema)}) IS NOT TRUE`);
+      rules.push({ isBroken, fault: `breaks ${title} (${sql})` });
     }
     return rules;
   }

@@ -24,6 +24,19 @@ const MOST_THREADS = 4;
 export interface FileOptions {
   orderBy?: FieldPath[];
   targetBytes?: number;
+  /** One of the files that the rows come from, all of which have its `spellingKey`. */
+  origin?: DataFile;
+}
+
+/** A zoneless value that has not changed keeps its text, since only its writer knows the instant. */
+function spelledAs(origin: DataFile | undefined, partition: Partition): Partition {
+  const zoneless = origin?.zonelessValues?.() ?? [];
+  return partition.map((value, index) => {
+    const same = zoneless.find(
+      ({ place, field }) => place === index && origin?.constant(field) === value,
+    );
+    return same?.text ?? value;
+  });
 }
 
 interface Batch extends FileOptions {
@@ -58,10 +71,10 @@ export class RowWriter {
     await this.put((await this.enforcer.admit(this.session, rows)).sql, options);
   }
 
-  /** Copies the live rows of some files as they are, with their ids. */
+  /** Copies the live rows of some files of one `spellingKey` as they are, with their ids. */
   async move(files: DataFile[], options: FileOptions = {}): Promise<void> {
     await inBatch(this.context.storage, async () =>
-      this.put(await this.scan(files), { ...options, hasLineage: true }),
+      this.put(await this.scan(files), { ...options, hasLineage: true, origin: files[0] }),
     );
   }
 
@@ -87,12 +100,16 @@ export class RowWriter {
   }
 
   /** Writes rows to the change feed, if the table has one. */
-  async record(sql: string): Promise<void> {
+  async record(sql: string, origin?: DataFile): Promise<void> {
     const { duties, parquet } = this.target.layout;
     const feed = duties.changeFeed;
     if (!feed) return;
     const newLocation = (partition: Partition) => feed.newLocation(partition, parquet.codec);
-    await this.#write(sql, { extras: [[feed.kind, KIND_COLUMN]], newLocation }, this.#changeData);
+    await this.#write(
+      sql,
+      { extras: [[feed.kind, KIND_COLUMN]], newLocation, origin },
+      this.#changeData,
+    );
   }
 
   /** Stores a side file, by which `marked` have more rows deleted. */
@@ -140,8 +157,9 @@ export class RowWriter {
         parquet: layout.parquet,
       });
       for (const [done, { path, partition: index }] of files.entries()) {
-        const partition = partitions[index];
-        if (!partition) throw new Error('Some rows belong to no partition.');
+        const found = partitions[index];
+        if (!found) throw new Error('Some rows belong to no partition.');
+        const partition = spelledAs(batch.origin, found);
         const contents = await measure(session, path, layout.fields);
         if (contents.records === 0) continue;
         session.task.report({ label: 'Writing files', fraction: done / files.length });

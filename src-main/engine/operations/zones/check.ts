@@ -1,0 +1,123 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Intent, Risk } from '../../../contract/plans';
+import { listed } from '../../../contract/text';
+import { dependsOnZone, referencedColumns, type Expression } from '../../expression';
+import type { Assignment } from '../../expression/assignment';
+import { inputsOf } from '../../expression/tree';
+import { needsInstant } from '../../expression/zones';
+import { note, warning } from '../../model/evolution';
+import type { Field } from '../../model/schema';
+import { TimeZone } from '../../model/time-zone';
+import type { Ground } from '../plans/proposal';
+import { contradiction, tableRules } from './evidence';
+import { zonelessColumns } from './zoneless';
+
+/** What a change does that a time zone may bear on. Its columns are those of the base. */
+export interface ZoneUse {
+  conditions?: Expression[];
+  /** To rows that exist. */
+  assignments?: Assignment[];
+  /** Of new rows. */
+  values?: Expression[];
+  inserts?: boolean;
+  /** Columns in which rows are set against each other. */
+  compared?: Field[];
+  /** Whether even the rows that stay are evaluated afresh, as Spark does it. */
+  isEveryColumn?: boolean;
+}
+
+const HOW =
+  'Give the time zone of the jobs that write this table, with --time-zone or in Time zone';
+
+const statedZone = (intent: Intent) => ('timeZone' in intent ? intent.timeZone : undefined);
+
+export const zoneOf = (intent: Intent) => TimeZone.parse(statedZone(intent));
+
+export function groundInZone(ground: Ground, intent: Intent): Ground {
+  return { ...ground, zone: zoneOf(intent) };
+}
+
+/** The columns into which a time that states no zone cannot be read, since nothing says which is meant. */
+export async function columnsNeedingZone({ base, task }: Ground, intent: Intent) {
+  return statedZone(intent) ? [] : (await zonelessColumns(base, task)).map(({ name }) => name);
+}
+
+function refusal(message: string, hint: string): LakewrightError {
+  return new LakewrightError('invalid-input', message, { hint: `Nothing was changed. ${hint}` });
+}
+
+/** Refuses a change whose result hangs on a zone that is unknown, or that the table's rows contradict. */
+export async function checkZone(ground: Ground, intent: Intent, use: ZoneUse): Promise<Risk[]> {
+  const { base, task, zone } = ground;
+  const { conditions = [], assignments = [], values = [], compared = [], isEveryColumn } = use;
+  const isStated = statedZone(intent) !== undefined;
+  const assigned = assignments.flatMap(({ path }) => path.slice(0, 1));
+  const rules = tableRules(base);
+  const rechecked = rules
+    .map(({ holds }) => holds)
+    .filter((holds) => isEveryColumn ?? inputsOf(holds).some((field) => assigned.includes(field)));
+  const evaluated = [
+    ...conditions,
+    ...values,
+    ...assignments.flatMap(({ value }) => value ?? []),
+    ...rechecked,
+  ];
+  const named = new Set([
+    ...evaluated.flatMap((one) => referencedColumns(one).flat()),
+    ...assigned,
+    ...compared,
+  ]);
+  const zoneless = (await zonelessColumns(base, task)).flatMap(({ name, isMixed }) =>
+    base.schema.filter((field) => field.name === name).map((field) => ({ field, isMixed })),
+  );
+  const needed = zoneless.filter(
+    ({ field, isMixed }) =>
+      isEveryColumn ??
+      (assigned.includes(field) ||
+        (isMixed && named.has(field)) ||
+        evaluated.some((one) => needsInstant(one, (column) => column === field))),
+  );
+  const telling = rules.filter(
+    ({ holds }) =>
+      dependsOnZone(holds) || zoneless.some(({ field }) => inputsOf(holds).includes(field)),
+  );
+  const matters =
+    needed.length > 0 ||
+    evaluated.some(dependsOnZone) ||
+    (use.inserts === true && telling.length > 0);
+  if (!matters) return [];
+
+  const contradicted = await contradiction(ground, telling);
+  const fitting = contradicted?.fitting;
+  const [name, titles] = [zone?.name ?? 'UTC', listed(telling.map(({ title }) => title))];
+  const doubt = `Going by ${titles}, the rows of this table were not all written in ${name}`;
+  if (fitting)
+    throw refusal(
+      `${doubt}, and this change depends on the time zone. They fit ${fitting}.`,
+      `${HOW}.`,
+    );
+  if (contradicted && !isStated)
+    throw refusal(
+      `${doubt}, nor in any other one zone, and this change depends on the time zone.`,
+      `${HOW}.`,
+    );
+  if (needed.length > 0 && !isStated) {
+    throw refusal(
+      `The log gives the times in ${listed(needed.map(({ field }) => field.name))} without their time zone, and this change depends on it.`,
+      `${HOW}, such as UTC or America/Los_Angeles.`,
+    );
+  }
+  return contradicted
+    ? [
+        warning(
+          'mixed-time-zones',
+          `${doubt}, nor in any other one zone. This change uses ${name}.`,
+        ),
+      ]
+    : [
+        note(
+          'time-zone',
+          `Times without a zone, and the days and hours of instants, are those of ${name}.`,
+        ),
+      ];
+}
