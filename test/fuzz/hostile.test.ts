@@ -71,7 +71,7 @@ describe.each(FORMATS)('%s', (format) => {
     const path = join(table.folder, 'out');
     const exportTo = (options) =>
       table.service.call('rows.export', { request: { address: table.address, ...options }, path });
-    expect(await exportTo({ format: 'parquet' })).toMatchObject({ rows: 3 });
+    await expect(exportTo({ format: 'parquet' })).rejects.toThrow('is reserved');
     await exportTo({ format: 'csv', raw: true });
     await table.commit({
       kind: 'import',

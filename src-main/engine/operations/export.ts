@@ -5,6 +5,7 @@ import type { Exported, ExportRequest } from '../../contract/methods';
 import { rowJson, type Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
 import { count } from '../../contract/text';
+import { sqlNames } from '../duckdb/sql';
 import { toColumn } from '../model/columns';
 import type { EngineContext, Task } from '../model/context';
 import { collectFiles } from '../model/file-sets';
@@ -43,17 +44,30 @@ function textFormat(
   };
 }
 
-/** DuckDB writes a variant only as a column of its own. */
-function requireParquetTypes(schema: Schema): void {
+function notForParquet(reason: string): LakewrightError {
+  return new LakewrightError(
+    'unsupported',
+    `${reason}, so Lakewright cannot write it to Parquet.`,
+    {
+      hint: 'Export as JSON Lines or CSV instead.',
+    },
+  );
+}
+
+/** DuckDB writes a variant only as a column of its own, and renames what it cannot spell. */
+function requireFitForParquet(schema: Schema): void {
   const holder = schema.find(({ type }) =>
     allFields(childrenOf(type)).some((field) => field.type.kind === 'variant'),
   );
-  if (!holder) return;
-  throw new LakewrightError(
-    'unsupported',
-    `Column ${holder.name} has a variant inside it, which Lakewright cannot write to Parquet.`,
-    { hint: 'Export as JSON Lines or CSV, which hold it as JSON.' },
-  );
+  if (holder) throw notForParquet(`Column ${holder.name} has a variant inside it`);
+  for (const fields of [schema, ...allFields(schema).map(({ type }) => childrenOf(type))]) {
+    const names = sqlNames(fields);
+    const renamed = fields.find(({ name }, index) => name !== names[index]);
+    if (renamed)
+      throw notForParquet(
+        `The name ${JSON.stringify(renamed.name)} is reserved, or differs from another only in case`,
+      );
+  }
 }
 
 /** Streams the rows to `write`. Missing files are found before any output. */
@@ -65,7 +79,7 @@ export async function exportRows(
   task: Task,
 ): Promise<Exported> {
   const { schema } = selection.snapshot;
-  if (options.format === 'parquet') requireParquetTypes(schema);
+  if (options.format === 'parquet') requireFitForParquet(schema);
   // An empty sort asks for the grid's own order. With none, rows stream as they are read.
   const order = options.sort ? orderBy(schema, options.sort) : '';
   const files = await collectFiles(selection.files(task));

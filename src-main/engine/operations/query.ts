@@ -1,5 +1,6 @@
 import type { Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
+import { sqlNames } from '../duckdb/sql';
 import { toColumn } from '../model/columns';
 import type { EngineContext, Task } from '../model/context';
 import { collectFiles } from '../model/file-sets';
@@ -37,7 +38,10 @@ export function runQuery<T>(
       return scan(session, storage, await collectFiles(snapshot.files(task)), snapshot.schema);
     };
     const { names, types, batches } = await runUserQuery(session, prepareScan, sql);
-    const schema = types.map((type, index) => namedField(names[index] ?? '', resultType(type)));
+    // A row as JSON would keep only one of two columns with the same name.
+    const keys =
+      new Set(names).size < names.length ? sqlNames(names.map((name) => ({ name }))) : names;
+    const schema = types.map((type, index) => namedField(keys[index] ?? '', resultType(type)));
     const encode = resultEncoder(schema);
     async function* cells(): AsyncGenerator<Cell[][]> {
       for await (const rows of batches) yield rows.map(encode);

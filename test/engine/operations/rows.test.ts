@@ -58,6 +58,12 @@ describe('pages', () => {
   });
 });
 
+test("a query's columns of one name are told apart", async () => {
+  const table = await deltaTable();
+  const { columns } = await table.call('rows.query', { sql: 'SELECT 1 AS a, 2 AS a', limit: 1 });
+  expect(columns.map(({ name }) => name)).toEqual(['a', 'a_1']);
+});
+
 describe('export', () => {
   const exportTo = (table, path, format = 'csv') =>
     table.service.call('rows.export', { request: { address: table.address, format }, path });
