@@ -21,7 +21,12 @@ function partsOf(intent: Intent): Parts {
     case 'restore':
       return {
         command: ['restore'],
-        options: ['--to', intent.to, ...(intent.withSchema ? ['--with-schema'] : [])],
+        options: [
+          '--to',
+          intent.to,
+          ...(intent.withSchema ? ['--with-schema'] : []),
+          ...(intent.keepAfter === undefined ? [] : ['--keep-after', intent.keepAfter]),
+        ],
       };
     case 'alter':
       return { command: ['alter'], operands: intent.edits.map(clauseOf) };

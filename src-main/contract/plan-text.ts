@@ -1,3 +1,4 @@
+import type { Flow } from './history';
 import { versionsWith } from './maintenance';
 import type { Plan, PlanItem, Risk } from './plans';
 import { count, listed, plural } from './text';
@@ -13,7 +14,7 @@ function named(noun: string, names: string[]): string[] {
   return [noun ? `the ${noun}${names.length > 1 ? 's' : ''} ${list}` : `the ${list}`];
 }
 
-function lostRows({ intent, effect: { before, after }, work, repair }: Plan): string[] {
+function lostRows({ intent, effect: { before, after }, work, repair, netRows }: Plan): string[] {
   if (repair?.losses.length) {
     const rows = repair.losses.map((loss) => loss.rows);
     const files = plural(rows.length, 'file');
@@ -30,6 +31,7 @@ function lostRows({ intent, effect: { before, after }, work, repair }: Plan): st
       ...(overwrites ? [`the old values in ${plural(changed, 'row')}`] : []),
     ];
   }
+  if (netRows) return netRows.removed ? [plural(netRows.removed, 'row')] : [];
   const fewer = before.rows === null || after.rows === null ? 0 : before.rows - after.rows;
   return fewer > 0 && !repair ? [`${plural(fewer, 'row')} on balance`] : [];
 }
@@ -42,8 +44,10 @@ export function takenAway(plan: Plan): string[] {
       .filter((item) => item.topic === topic && item.before !== null && item.after === null)
       .map(({ key }) => key);
   const dropped = effect.schema.filter(({ kind }) => kind === 'dropped');
+  const undone = plan.undoes?.commits.length ?? 0;
   const versions = cleanup ? versionsWith('lost', cleanup.versions) : 0;
   return [
+    ...(undone > 0 ? [`the work of ${plural(undone, 'commit')}`] : []),
     ...lostRows(plan),
     ...named(
       'column',
@@ -55,6 +59,23 @@ export function takenAway(plan: Plan): string[] {
     ...(cleanup && versions > 0 ? [plural(versions, cleanup.versionNoun)] : []),
     ...(cleanup?.files ? [`${plural(cleanup.files, 'file')}, for good`] : []),
   ];
+}
+
+export const UNDONE_GAP = 'Older commits are undone too, which the history no longer holds.';
+
+/** The effect, without the rows that only change files. */
+export function netEffect({ effect, netRows }: Plan): Plan['effect'] {
+  return { ...effect, rows: netRows ?? effect.rows };
+}
+
+/** What a commit did to the rows. Its record counts a rewritten row on both sides, so the balance leads. */
+export function rowsWritten({ added, removed }: Flow): string {
+  if (added === null || removed === null)
+    return added ? `added ${plural(added, 'row')}, and removed some` : 'rows not counted';
+  const change = `${added > removed ? 'added' : 'removed'} ${plural(Math.abs(added - removed), 'row')}`;
+  const replaced = Math.min(added, removed);
+  if (added === removed) return replaced > 0 ? `rewrote ${plural(replaced, 'row')}` : 'no rows';
+  return replaced > 0 ? `${change}, rewrote ${count(replaced)}` : change;
 }
 
 /** `shown` are in plain view, warnings first. `general` are shown on request. */

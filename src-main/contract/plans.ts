@@ -16,7 +16,13 @@ const refName = z.string().min(1);
 export const intent = z.discriminatedUnion('kind', [
   alterIntent,
   ...rowIntents,
-  z.strictObject({ kind: z.literal('restore'), to: version, withSchema: z.boolean().optional() }),
+  z.strictObject({
+    kind: z.literal('restore'),
+    to: version,
+    withSchema: z.boolean().optional(),
+    /** The commits that followed this version stay, or the restore is refused. */
+    keepAfter: version.optional(),
+  }),
   z.strictObject({ kind: z.literal('revert'), version }),
   z.strictObject({
     kind: z.literal('create-ref'),
@@ -70,6 +76,20 @@ export interface PlanEffect {
   items: PlanItem[];
 }
 
+export type UndoneCommit = Pick<
+  Commit,
+  'id' | 'version' | 'timestamp' | 'operation' | 'writer' | 'rows'
+>;
+
+/** The commits whose work a plan takes away. */
+export interface Undoes {
+  versionNoun: string;
+  /** Newest first. */
+  commits: UndoneCommit[];
+  /** False where the history no longer holds them all. */
+  isComplete: boolean;
+}
+
 export const PLAN_FORMAT_VERSION = 1;
 
 export interface Plan {
@@ -87,6 +107,9 @@ export interface Plan {
   summary: string;
   effect: PlanEffect;
   risks: Risk[];
+  undoes?: Undoes;
+  /** The rows that a restore or revert really brings back and removes, where they were counted. */
+  netRows?: Flow;
   repair?: RepairDetail;
   cleanup?: CleanupDetail;
   /** Present where the plan writes data files. */

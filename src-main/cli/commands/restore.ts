@@ -6,13 +6,18 @@ import type { Session } from '../session';
 interface Options extends ChangeOptions {
   to: string;
   withSchema?: boolean;
+  keepAfter?: string;
 }
 
 export function addRestore(program: Command, session: Session): void {
   const command = tableCommand(program, 'restore', 'Return a table to an earlier version')
     .addOption(textOption('--to <V>', 'the version to return to').makeOptionMandatory())
-    .option('--with-schema', "bring back that version's columns too (Delta always does)");
-  withChangeOptions(command).action((table: string, { to, withSchema, ...options }: Options) =>
-    planChange(session, table, { kind: 'restore', to, withSchema }, options),
+    .option('--with-schema', "bring back that version's columns too (Delta always does)")
+    .addOption(
+      textOption('--keep-after <V>', 'keep the commits that followed this one, or refuse'),
+    );
+  withChangeOptions(command).action(
+    (table: string, { to, withSchema, keepAfter, ...options }: Options) =>
+      planChange(session, table, { kind: 'restore', to, withSchema, keepAfter }, options),
   );
 }

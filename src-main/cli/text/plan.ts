@@ -1,13 +1,23 @@
-import { sortedRisks, takenAway, whatStays } from '../../contract/plan-text';
-import type { Plan, PlanEffect, PlanItem, Risk } from '../../contract/plans';
+import { UNNAMED_WRITER } from '../../contract/conflict-text';
+import {
+  netEffect,
+  rowsWritten,
+  sortedRisks,
+  takenAway,
+  UNDONE_GAP,
+  whatStays,
+} from '../../contract/plan-text';
+import type { Plan, PlanEffect, PlanItem, Risk, Undoes } from '../../contract/plans';
 import { bytes, count, listed, plural } from '../../contract/text';
 import { isEstimated } from '../../contract/work';
 import { repairLines } from './doctor';
 import { facts, grid, right } from './grid';
 import { bold, dim, red, section, yellow, type Line, type Span } from './lines';
 import { cleanupLines } from './maintenance';
-import { schemaChanges, valueChange } from './values';
+import { schemaChanges, time, valueChange } from './values';
 import { workLines } from './work';
+
+const MOST_UNDONE = 20;
 
 function effectLines(effect: PlanEffect, isEstimate: boolean): Line[] {
   const row = (label: string, measure: 'rows' | 'files' | 'bytes', format = count) => [
@@ -26,6 +36,23 @@ function effectLines(effect: PlanEffect, isEstimate: boolean): Line[] {
     [row('Rows', 'rows'), row('Files', 'files'), row('Size', 'bytes', bytes)],
     ['', ...['Now', 'In', 'Out', 'After'].map(right)],
   );
+}
+
+function undoneLines({ commits, isComplete }: Undoes, all = false): Line[] {
+  const shown = all ? commits : commits.slice(0, MOST_UNDONE);
+  const more = commits.length - shown.length;
+  const rows = shown.map(({ version, timestamp, operation, writer, rows }) => [
+    version ?? '',
+    time(timestamp),
+    operation,
+    writer ?? dim(UNNAMED_WRITER),
+    rowsWritten(rows),
+  ]);
+  return section('Undoes', [
+    ...grid(rows),
+    ...(more > 0 ? [[dim(`and ${count(more)} older. Add --details to see them all.`)]] : []),
+    ...(isComplete ? [] : [[yellow(UNDONE_GAP)]]),
+  ]);
 }
 
 const stays = ({ before, after }: PlanItem) => before === after;
@@ -74,6 +101,7 @@ export function planLines(plan: Plan, { details }: { details?: boolean } = {}): 
     [summary],
     ...(losses.length > 0 ? [[], [red('Takes away: '), losses.join('; ')]] : []),
     ...warningLines(risks),
+    ...(plan.undoes ? undoneLines(plan.undoes, details) : []),
     [],
     ...facts([
       ['Table', table.address.table],
@@ -82,7 +110,7 @@ export function planLines(plan: Plan, { details }: { details?: boolean } = {}): 
     ]),
     ...(cleanup
       ? cleanupLines(cleanup)
-      : section('Effect', effectLines(effect, isEstimated({ effect, work })))),
+      : section('Effect', effectLines(netEffect(plan), isEstimated({ effect, work })))),
     ...(work ? workLines(work) : []),
     ...(repair ? repairLines(repair) : []),
     ...section('Columns', schemaChanges(effect.schema)),

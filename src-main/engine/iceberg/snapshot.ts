@@ -55,6 +55,7 @@ export class IcebergSnapshot implements Snapshot {
   readonly parent: string | null;
   readonly schemaJson: SchemaJson;
   readonly schema: Schema;
+  readonly rowKey: string[];
   readonly partitioning: string[];
   readonly properties: Record<string, string>;
   readonly description: string | null;
@@ -81,6 +82,7 @@ export class IcebergSnapshot implements Snapshot {
     this.parent = record?.parentId ?? null;
     this.schemaJson = ownSchema ?? metadata.currentSchema;
     this.schema = metadata.schema(this.schemaJson);
+    this.rowKey = (this.schemaJson['identifier-field-ids'] ?? []).map(String);
     this.token = [state.token, this.version, this.schemaJson['schema-id']].join(':');
     this.partitioning = describeSpec(metadata.defaultSpec);
     this.properties = metadata.properties;

@@ -37,6 +37,8 @@ export interface Snapshot {
   /** The version that this one was built on, whether or not it can still be read. */
   readonly parent: string | null;
   readonly schema: Schema;
+  /** The identities of the fields that tell its rows apart, where the table declares them. */
+  readonly rowKey?: string[];
   readonly partitioning: string[];
   readonly properties: Record<string, string>;
   readonly description: string | null;

@@ -4,6 +4,7 @@ import type { Task } from '../model/context';
 import type { Table } from '../model/table';
 import { parseInstant, requireInstant } from '../model/temporal';
 
+const FIRST_PAGE = 20;
 const SEARCH_PAGE = 500;
 
 type Filter = NonNullable<Input<'history.page'>['filter']>;
@@ -66,6 +67,17 @@ export async function timeline(table: Table, limit: number, task: Task): Promise
   return { points, hasMore: next !== null };
 }
 
+/** Newest first. The first page is short, since most callers want only recent commits. */
+export async function* eachCommit(table: Table, task: Task): AsyncGenerator<Commit> {
+  let cursor: string | undefined;
+  do {
+    const limit = cursor === undefined ? FIRST_PAGE : SEARCH_PAGE;
+    const page = await table.history({ cursor, limit }, task);
+    yield* page.commits;
+    cursor = page.next ?? undefined;
+  } while (cursor !== undefined);
+}
+
 /** The commits that lead from just after `ancestor` to `head`, or undefined if none do. */
 export async function commitsAfter(
   table: Table,
@@ -75,17 +87,12 @@ export async function commitsAfter(
 ): Promise<Commit[] | undefined> {
   const lineage: Commit[] = [];
   let wanted = head;
-  let cursor: string | undefined;
-  do {
-    const page = await table.history({ cursor, limit: SEARCH_PAGE }, task);
-    for (const commit of page.commits) {
-      const { version, parent } = commit;
-      if (version === null || version !== wanted || wanted === ancestor) continue;
-      lineage.push(commit);
-      wanted = parent;
-    }
-    cursor = page.next ?? undefined;
-  } while (wanted !== ancestor && cursor !== undefined);
+  for await (const commit of eachCommit(table, task)) {
+    if (wanted === ancestor) break;
+    if (commit.version === null || commit.version !== wanted) continue;
+    lineage.push(commit);
+    wanted = commit.parent;
+  }
   return wanted === ancestor ? lineage.reverse() : undefined;
 }
 

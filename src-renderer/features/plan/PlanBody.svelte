@@ -1,6 +1,6 @@
 <script lang="ts">
   import { commandLine } from '../../../src-main/contract/command-line';
-  import { takenAway, whatStays } from '../../../src-main/contract/plan-text';
+  import { netEffect, takenAway, whatStays } from '../../../src-main/contract/plan-text';
   import type { Plan, PlanTopic } from '../../../src-main/contract/plans';
   import { plural } from '../../../src-main/contract/text';
   import { isEstimated } from '../../../src-main/contract/work';
@@ -18,6 +18,7 @@
   import WorkEffect from '../rows/WorkEffect.svelte';
   import FormatBadge from '../tables/FormatBadge.svelte';
   import Risks from './Risks.svelte';
+  import UndoneCommits from './UndoneCommits.svelte';
 
   const { plan, storeFlags }: { plan: Plan; storeFlags: string[] | undefined } = $props();
 
@@ -78,12 +79,13 @@
     </p>
   {/if}
   <Risks risks={plan.risks} only="shown" />
+  {#if plan.undoes}<UndoneCommits undoes={plan.undoes} />{/if}
   {#if plan.cleanup}<CleanupEffect {plan} cleanup={plan.cleanup} />{:else}
     <div class="totals">
       <TotalsChange
         before={effect.before}
         after={effect.after}
-        flows={effect}
+        flows={netEffect(plan)}
         isEstimate={isEstimated(plan)}
       />
     </div>{/if}

@@ -204,6 +204,12 @@ export async function stageRevert(
   undo: FileChanges,
   task: Task,
 ): Promise<StagedChange> {
+  if (commit.parent !== parent.version) {
+    throw new LakewrightError(
+      'unsupported',
+      'A Delta commit can be taken back from under later ones only by itself.',
+    );
+  }
   const revert = new Revert(commit, parent, undo);
   if ((await revert.obstacle(base, task)) !== undefined)
     throw await blockedBy(revert, commit, base, task);

@@ -71,7 +71,10 @@ export function withAlteration(base: Head, write: Proposal, alteration: Alterati
     schema: alter.schema,
     items: alter.items,
     risks: alter.risks,
-    undo: () => (parent === null ? null : { kind: 'restore', to: parent, withSchema: true }),
+    undo: (made) =>
+      parent === null || made === null
+        ? null
+        : { kind: 'restore', to: parent, withSchema: true, keepAfter: made },
     refs: [...new Set([...write.refs, ...alter.refs])],
     footprint: { ...write.footprint, definition: alter.footprint?.definition ?? [] },
     conflictWith: async (later) => (await alter.conflictWith(later)) ?? write.conflictWith(later),

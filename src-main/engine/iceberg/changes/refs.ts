@@ -60,12 +60,22 @@ function checkNewName(metadata: TableMetadata, name: string): void {
     const message = `The table already has a ${existing?.type ?? 'branch'} called ${name}.`;
     throw invalid(message, 'Choose another name.');
   }
-  if (/^-?\d*$|^\s|\s$/.test(name) || parseInstant(name) !== undefined) {
-    throw invalid(
-      `"${name}" cannot be told from a snapshot id, a timestamp or another name.`,
-      'Start the name with a letter, and put no spaces around it.',
-    );
-  }
+}
+
+/** Other engines take any name, so a ref that they made must be possible to put back. */
+function nameRisks(metadata: TableMetadata, { refKind, name }: RefChange): Risk[] {
+  const doubts: [applies: boolean, message: string][] = [
+    [
+      metadata.snapshots.has(name),
+      `As a version, ${name} will still mean the snapshot with that id, and not this ${refKind}.`,
+    ],
+    [
+      parseInstant(name) !== undefined,
+      `As a version, ${name} will mean this ${refKind}, and no longer that time.`,
+    ],
+    [name !== name.trim(), `The name "${name}" starts or ends with a space.`],
+  ];
+  return doubts.flatMap(([applies, text]) => (applies ? [warning('ambiguous-name', text)] : []));
 }
 
 /** What creating and removing a ref have in common. */
@@ -93,6 +103,7 @@ export async function proposeNewRef(
   return {
     ...refEdit(base, change, target.id),
     risks: [
+      ...nameRisks(metadata, change),
       note(
         'ref-retains-files',
         `While the ${refKind} exists, snapshot expiry keeps its snapshot and every file that it needs.`,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
 import type { Intent, PlanItem, Risk } from '../../../contract/plans';
-import { plural } from '../../../contract/text';
+import { listed, plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import { note, warning } from '../../model/evolution';
 import { stringifyJson, type JsonObject } from '../../model/json';
@@ -13,10 +13,11 @@ import type { MappedField, SchemaJson } from '../metadata/shapes';
 import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
 import { IcebergSnapshot } from '../snapshot';
 import type { TableState } from '../state';
+import { latestMarkers } from '../upkeep/markers';
 import type { Head, Proposal } from './attempt';
 import { describeExpiry, describeMove, headOf, moveBranch } from './refs';
 import { isSameSchema, restoredSchema } from './restored-schema';
-import { whyUnreadable } from './schema-fit';
+import { droppedFields, whyUnreadable } from './schema-fit';
 
 /** What a restore does to the schema and the name mapping. */
 interface SchemaOutcome {
@@ -47,14 +48,17 @@ export function requireReadable(metadata: TableMetadata, snapshot: SnapshotRecor
 function keepSchema(metadata: TableMetadata, target: SnapshotRecord): SchemaOutcome {
   requireReadable(metadata, target);
   const { currentSchema: schema, nameMapping: mapping } = metadata;
-  const risks = isSameSchema(metadata.schemaOf(target) ?? schema, schema)
-    ? []
-    : [
-        warning(
+  const old = metadata.schemaOf(target) ?? schema;
+  const lost = droppedFields(old, schema).map(({ field }) => field.name);
+  const stays = `The schema has changed since snapshot ${target.id}, and stays as it is now`;
+  const risk =
+    lost.length > 0
+      ? warning(
           'schema-stays',
-          `The schema has changed since snapshot ${target.id}, and stays as it is now. To bring back dropped columns too, restore with the schema.`,
-        ),
-      ];
+          `${stays}, so the old values of ${listed(lost)} do not return. To bring them back too, restore with the schema.`,
+        )
+      : note('schema-stays', `${stays}.`);
+  const risks = isSameSchema(old, schema) ? [] : [risk];
   return { schema, mapping, updates: [], items: [], risks };
 }
 
@@ -89,7 +93,7 @@ function bringBackSchema(base: Head, target: SnapshotRecord): SchemaOutcome {
   if (schema === metadata.currentSchema) return outcome;
 
   risks.push(
-    warning('schema-changes', 'Writers that are running with the present schema may fail.'),
+    note('schema-changes', 'Writers that are running with the present schema may fail.'),
     ...branchRisks(metadata, base.branch, schema),
   );
   if (isNew) {
@@ -123,17 +127,20 @@ function withReclaimedNames(metadata: TableMetadata, outcome: SchemaOutcome): Sc
 
 function lineageRisks({ state: { metadata }, record }: Head, target: SnapshotRecord): Risk[] {
   const kept = metadata.ancestry(target);
-  const left = [...metadata.ancestry(record)].filter((snapshot) => !kept.has(snapshot)).length;
-  if (left === 0) return [];
+  const left = [...metadata.ancestry(record)].filter((snapshot) => !kept.has(snapshot));
+  if (left.length === 0) return [];
+  const streams = latestMarkers(metadata, left).map(({ name }) => name);
+  const notResent = `This undoes batches of ${listed(streams)}, which may not be sent again.`;
   return [
     note(
       'snapshots-left-behind',
-      `${plural(left, 'snapshot')} will leave the branch. Their rows can be restored until the next snapshot expiry, or for good if you tag the newest first.`,
+      `${plural(left.length, 'snapshot')} will leave the branch. Their rows can be restored until the next snapshot expiry, or for good if you tag the newest first.`,
     ),
-    warning(
+    note(
       'incremental-readers',
-      'Streaming and incremental readers that have read past this snapshot will fail, and must start again. Streaming writers may not send the undone rows again.',
+      'Streaming and incremental readers that have read past this snapshot will fail, and must start again.',
     ),
+    ...(streams.length > 0 ? [warning('incremental-readers', notResent)] : []),
   ];
 }
 
@@ -155,7 +162,10 @@ export function unreviewedChange(base: Head, { metadata: later }: TableState): s
 }
 
 /** Going back to the base's snapshot, and to its schema where that is the one being replaced. */
-export function returnTo(base: Head, replacesSchema = false): Intent | null {
+export function returnTo(
+  base: Head,
+  replacesSchema = false,
+): (Intent & { kind: 'restore' }) | null {
   const { record, state, branch } = base;
   if (!record || branch !== MAIN) return null;
   if (!replacesSchema) return { kind: 'restore', to: record.id };
@@ -187,7 +197,8 @@ export async function proposeRestore(
     );
   }
   await requireManifestsPresent(state, target);
-  const isFinal = replacesSchema && returnTo(base) !== null && returnTo(base, true) === null;
+  const back = returnTo(base, replacesSchema);
+  const isFinal = back === null && returnTo(base) !== null;
   const restored = await IcebergSnapshot.load(state, { record: target, branch });
   return {
     files: await base.changesTo(restored, task),
@@ -202,7 +213,7 @@ export async function proposeRestore(
       ...(isFinal ? [SCHEMA_NOT_UNDONE] : []),
     ],
     fingerprint: [stringifyJson([branch, base.version, target.id, outcome.updates])],
-    undo: () => returnTo(base, replacesSchema),
+    undo: () => back && { ...back, keepAfter: target.id },
     refs: [branch],
     footprint: { category: 'restore' },
     conflictWith: (later) =>

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError, refuse } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
@@ -20,6 +21,7 @@ import { Copier, type Returning } from './copies';
 import { restated, writeSnapshot } from './new-snapshot';
 import { describeExpiry } from './refs';
 import { proposeRestore, requireReadable, unreviewedChange } from './restore';
+import { droppedFields } from './schema-fit';
 
 interface Revert {
   commit: IcebergSnapshot;
@@ -132,6 +134,19 @@ function writtenBy(base: Head, { commit, undo }: Revert, added: ManifestEntry[])
       (!isByPosition(entry) || changed.has(entry.file.referenced_data_file ?? '')));
 }
 
+/** A column that was rewritten as another type has a new id, under which older files hold nothing. */
+function requireNotRewritten({ state, schemaJson }: Head, parent: SnapshotRecord): void {
+  const rewritten = droppedFields(state.metadata.schemaOf(parent) ?? schemaJson, schemaJson).find(
+    ({ field, namesake }) => namesake && !isDeepStrictEqual(namesake.type, field.type),
+  );
+  if (!rewritten) return;
+  throw new LakewrightError(
+    'unsafe-operation',
+    `Cannot bring back files of snapshot ${parent.id}: ${rewritten.field.name} has been rewritten as another type since, and would be null in their rows.`,
+    { hint: `Restore snapshot ${parent.id} with its schema instead.` },
+  );
+}
+
 function copyNotes(files: Returning[]) {
   const count = files.filter(({ isLive }) => !isLive).length;
   const message = `The rows return in ${plural(count, 'copied file')}, since snapshot expiry may delete the originals.`;
@@ -145,6 +160,7 @@ export async function proposeRevert(base: Head, revert: Revert, task: Task): Pro
     SnapshotRecord,
     SnapshotRecord,
   ];
+  if (revert.undo.added.length > 0) requireNotRewritten(base, parent);
   if (commit === base.record)
     return proposeRestore(base, { target: parent, withSchema: false }, task);
 

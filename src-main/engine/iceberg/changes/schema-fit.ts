@@ -24,3 +24,16 @@ export function whyUnreadable(written: TypeJson, wanted: TypeJson): string | und
     .map((field) => fieldMisfit(stored.get(field.id), field))
     .find((misfit) => misfit !== undefined);
 }
+
+/** The fields whose values the files of one schema hold and the other no longer reads. */
+export function droppedFields(
+  written: TypeJson,
+  wanted: TypeJson,
+): { field: FieldJson; namesake: FieldJson | undefined }[] {
+  const read = jsonChildren(wanted);
+  return jsonChildren(written).flatMap((field) => {
+    const twin = read.find(({ id }) => id === field.id);
+    if (twin) return droppedFields(field.type, twin.type);
+    return [{ field, namesake: read.find(({ name }) => name === field.name) }];
+  });
+}

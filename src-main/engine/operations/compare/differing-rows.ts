@@ -165,6 +165,21 @@ function uncancelledSql(touched: string, compared: string[]): string {
     QUALIFY row_number() OVER (PARTITION BY ${compared.join(', ')} ORDER BY file DESC, pos DESC) <= abs(surplus)`;
 }
 
+async function touchedRows(
+  session: Session,
+  storage: Storage,
+  files: FileChanges,
+  columns: AlignedColumn[],
+): Promise<TouchedRows> {
+  const { added, removed, changed } = sortChanges(files);
+  const touched = new TouchedRows(session, storage, columns);
+  await touched.addByPosition(changed.filter(differsByPosition));
+  await touched.addByReading(changed.filter((pair) => !differsByPosition(pair)));
+  await touched.addWhole('before', removed);
+  await touched.addWhole('after', added);
+  return touched;
+}
+
 /** Fills a temporary table with the rows that differ, and counts those that were only written again. */
 export async function differingRows(
   session: Session,
@@ -172,13 +187,7 @@ export async function differingRows(
   files: FileChanges,
   columns: AlignedColumn[],
 ): Promise<{ table: string; rewritten: number }> {
-  const { added, removed, changed } = sortChanges(files);
-  const touched = new TouchedRows(session, storage, columns);
-  await touched.addByPosition(changed.filter(differsByPosition));
-  await touched.addByReading(changed.filter((pair) => !differsByPosition(pair)));
-  await touched.addWhole('before', removed);
-  await touched.addWhole('after', added);
-
+  const touched = await touchedRows(session, storage, files, columns);
   const { before, after } = touched;
   const table = session.freshName('differing');
   const all = unionAll([...before, ...after]) || (await touched.none());
@@ -192,4 +201,29 @@ export async function differingRows(
     `SELECT (SELECT count(*) FROM (${unionAll(after)})) - count(*) FROM ${table} WHERE is_after`,
   );
   return { table, rewritten: Number(rewritten) };
+}
+
+/** How many of the rows that one change adds are added by the other too. Only the first's are held. */
+export async function countAddedByBoth(
+  session: Session,
+  storage: Storage,
+  first: FileChanges,
+  second: FileChanges,
+  columns: AlignedColumn[],
+): Promise<number> {
+  const { table } = await differingRows(session, storage, first, columns);
+  const { before, after } = await touchedRows(session, storage, second, columns);
+  if (after.length === 0) return 0;
+  const names = columns.map((_, index) => `c${index}`);
+  const matches = names.map((name) => `own.${name} IS NOT DISTINCT FROM other.${name}`);
+  const [[count] = []] = await session.rows(`
+    SELECT coalesce(sum(least(copies, surplus)), 0) FROM (
+      SELECT copies, sum(CASE WHEN is_after THEN 1 ELSE -1 END) AS surplus
+      FROM (${unionAll([...before, ...after])}) AS other JOIN (
+        SELECT ${names.join(', ')}, count(*) AS copies, row_number() OVER () AS value
+        FROM ${table} WHERE is_after GROUP BY ${names.join(', ')}
+      ) AS own ON ${matches.join(' AND ')}
+      GROUP BY value, copies
+    ) WHERE surplus > 0`);
+  return Number(count);
 }

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Flow } from '../../../contract/history';
 import { PLAN_FORMAT_VERSION, type Plan, type PlanEffect } from '../../../contract/plans';
 import type { Totals } from '../../../contract/tables';
 import { listed, plural } from '../../../contract/text';
@@ -38,18 +39,26 @@ async function effectOf({ base, task }: Ground, proposal: Proposal): Promise<Pla
   };
 }
 
-function summaryOf(lead: string, { rows, files, schema, items }: PlanEffect): string {
-  const moves = (verb: string, side: 'added' | 'removed') => {
-    const [rowCount, fileCount] = [rows[side], files[side] ?? 0];
-    if (fileCount === 0 || (rowCount === 0 && rows.added !== rows.removed)) return [];
-    return [
-      `${verb} ${rowCount === null ? '' : `${plural(rowCount, 'row')} in `}${plural(fileCount, 'file')}`,
-    ];
-  };
+/** Rows that only change files are left out. Where they were not counted, only the balance is sure. */
+function rowPhrases({ rows, files }: PlanEffect, net: Flow | undefined): string[] {
+  const moves = (verb: string, amount: number | null, noun: string) =>
+    amount ? [`${verb} ${plural(amount, noun)}`] : [];
+  const both = ({ added, removed }: Flow, noun: string) => [
+    ...moves('brings back', added, noun),
+    ...moves('removes', removed, noun),
+  ];
+  if (net) return both(net, 'row');
+  const gain = rows.added === null || rows.removed === null ? 0 : rows.added - rows.removed;
+  const balance = moves(gain > 0 ? 'gains' : 'loses', Math.abs(gain), 'row');
+  return [...both(files, 'file'), ...balance.map((text) => `${text} on balance`)];
+}
+
+function summaryOf({ lead, netRows }: Proposal, effect: PlanEffect): string {
+  const { schema, items } = effect;
   const settings = items.filter(
     ({ topic, before, after }) => topic !== 'ref' && before !== after,
   ).length;
-  const data = [...moves('brings back', 'added'), ...moves('removes', 'removed')];
+  const data = rowPhrases(effect, netRows);
   const parts = [
     ...(data.length > 0 ? data : ['changes no rows']),
     ...(schema.length > 0 ? [`makes ${plural(schema.length, 'schema change')}`] : []),
@@ -70,9 +79,11 @@ export async function describePlan(ground: Ground, proposal: Proposal): Promise<
     baseVersion: base.version,
     baseToken: base.token,
     title: proposal.title,
-    summary: proposal.summary ?? summaryOf(proposal.lead, effect),
+    summary: proposal.summary ?? summaryOf(proposal, effect),
     effect,
     risks: proposal.staged.risks,
+    ...(proposal.undoes && { undoes: proposal.undoes }),
+    ...(proposal.netRows && { netRows: proposal.netRows }),
     ...(proposal.work && { work: proposal.work }),
     digest: digest.digest('hex'),
   });

@@ -54,6 +54,23 @@ const planDocument: z.ZodType<Plan> = z.strictObject({
       message: z.string(),
     }),
   ),
+  undoes: z
+    .strictObject({
+      versionNoun: z.string(),
+      commits: z.array(
+        z.strictObject({
+          id: z.string(),
+          version: maybeText,
+          timestamp: z.string(),
+          operation: z.string(),
+          writer: maybeText,
+          rows: flow,
+        }),
+      ),
+      isComplete: z.boolean(),
+    })
+    .optional(),
+  netRows: flow.optional(),
   repair: repairDetail.optional(),
   cleanup: cleanupDetail.optional(),
   work: planWork.optional(),

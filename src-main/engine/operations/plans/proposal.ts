@@ -1,4 +1,4 @@
-import type { Intent, PlanEffect } from '../../../contract/plans';
+import type { Intent, Plan, PlanEffect } from '../../../contract/plans';
 import type { PlanWork } from '../../../contract/work';
 import type { StagedChange } from '../../model/change';
 import type { EngineContext, Task } from '../../model/context';
@@ -18,7 +18,7 @@ export interface Ground {
 }
 
 /** An intent, worked out. */
-export interface Proposal {
+export interface Proposal extends Pick<Plan, 'undoes' | 'netRows'> {
   /** With timestamps and refs resolved. */
   intent: Intent;
   title: string;

@@ -1,6 +1,7 @@
-import type { Intent } from '../../../contract/plans';
+import type { Intent, Undoes } from '../../../contract/plans';
 import { requireAllowed, requireVersion } from '../requirements';
 import type { Ground, Proposal } from './proposal';
+import { undoneCommits } from './undone';
 
 export async function proposeNewRef(
   { table, base, task }: Ground,
@@ -18,15 +19,27 @@ export async function proposeNewRef(
   };
 }
 
+/** The commits that only this branch or tag leads to. */
+async function leftBehind(ground: Ground, name: string): Promise<Undoes | undefined> {
+  const { refs } = ground.base;
+  const ref = refs.find((one) => one.name === name);
+  const others = refs.flatMap((one) => (one === ref ? [] : one.version));
+  const left = ref && (await undoneCommits(ground, ref.version, others));
+  // Past a gap in the history, an old tag cannot be told from an ancestor of the main branch.
+  return left?.isComplete || ref?.kind === 'branch' ? left : undefined;
+}
+
 export async function proposeRefRemoval(
-  { table, base, task }: Ground,
+  ground: Ground,
   intent: Intent & { kind: 'remove-ref' },
 ): Promise<Proposal> {
+  const { table, base, task } = ground;
   requireAllowed(base, 'edit-refs');
   return {
     intent,
     title: `Remove ${intent.refKind} ${intent.name}`,
     lead: `Removing the ${intent.refKind} ${intent.name} from ${table.name}`,
     staged: await table.stage(base, intent, task),
+    undoes: await leftBehind(ground, intent.name),
   };
 }

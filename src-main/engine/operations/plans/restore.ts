@@ -4,10 +4,14 @@ import type { Intent, Risk } from '../../../contract/plans';
 import type { StagedChange } from '../../model/change';
 import { firstWhere } from '../../model/collections';
 import type { Snapshot } from '../../model/table';
+import { schemaChanges } from '../compare/schema-changes';
 import { lineageAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
 import { MANY_FILES } from './file-check';
+import { netRows } from './net-rows';
 import type { Ground, Proposal } from './proposal';
+import { proposeStepBack } from './revert';
+import { undoneCommits } from './undone';
 
 const CHECKED_LATER: Risk = {
   code: 'files-checked-on-apply',
@@ -57,25 +61,73 @@ async function withAlternative(
   });
 }
 
+/** Takes back what led from `target` to `made`, where others have committed on top of that. */
+async function keepingLater(
+  ground: Ground,
+  target: Snapshot,
+  made: Snapshot,
+  withSchema: boolean,
+): Promise<Omit<Proposal, 'intent' | 'title' | 'lead'> | undefined> {
+  const { table, base } = ground;
+  const noun = table.traits.versionNoun;
+  const refusal = (reason: string) =>
+    new LakewrightError(
+      'unsafe-operation',
+      `Cannot go back to ${noun} ${target.version ?? ''} and keep what followed ${noun} ${made.version ?? ''}: ${reason}.`,
+      {
+        hint: `Restore ${noun} ${target.version ?? ''}${withSchema ? ' with its schema' : ''} from the history instead. That plan lists the later commits that it undoes too.`,
+      },
+    );
+  if (withSchema && schemaChanges(made.schema, base.schema).length > 0)
+    throw refusal(`the schema is no longer that ${noun}'s`);
+  if (made.version === base.version) return undefined;
+  if (withSchema) throw refusal('later commits were written with the schema that would go');
+  try {
+    requireAllowed(base, 'revert');
+    return await proposeStepBack(ground, made, target);
+  } catch (error) {
+    if (!hasCode(error, 'unsafe-operation', 'unsupported')) throw error;
+    throw refusal(error.message.replace(/^Cannot [^:]*: |\.$/g, ''));
+  }
+}
+
 export async function proposeRestore(
   ground: Ground,
   intent: Intent & { kind: 'restore' },
 ): Promise<Proposal> {
-  const { table, task } = ground;
+  const { table, base, task } = ground;
+  const noun = table.traits.versionNoun;
   const target = await table.snapshot(intent.to, task);
   const version = requireVersion(table, target);
   const withSchema = table.traits.optionalSchemaRestore && intent.withSchema === true;
+  const made =
+    intent.keepAfter === undefined ? undefined : await table.snapshot(intent.keepAfter, task);
+  const named = {
+    intent: {
+      kind: 'restore' as const,
+      to: version,
+      ...(withSchema && { withSchema }),
+      ...(made && { keepAfter: requireVersion(table, made) }),
+    },
+    title: `Restore ${noun} ${version}`,
+    lead: `Restoring ${table.name} to ${noun} ${version}`,
+  };
+  const partial = made && (await keepingLater(ground, target, made, withSchema));
+  if (partial) {
+    const lead = `${named.lead}, with the commits since ${noun} ${made.version ?? ''} kept,`;
+    return { ...partial, ...named, lead };
+  }
   const refuse = async (error: unknown): Promise<never> => {
     throw hasCode(error, 'files-missing')
       ? await withAlternative(ground, version, error).catch(() => error)
       : error;
   };
   const { staged, checkRest } = await stageRestore(ground, target, withSchema).catch(refuse);
-  const noun = table.traits.versionNoun;
+  const changesSchema = withSchema && schemaChanges(base.schema, staged.schema).length > 0;
   return {
-    intent: { kind: 'restore', to: version, ...(withSchema && { withSchema }) },
-    title: `Restore ${noun} ${version}`,
-    lead: `Restoring ${table.name} to ${noun} ${version}`,
+    ...named,
+    undoes: await undoneCommits(ground, base.version, [version], changesSchema),
+    netRows: await netRows(ground, staged),
     staged,
     result: target,
     prepare: checkRest && (() => checkRest().then(() => staged, refuse)),

@@ -1,22 +1,23 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
-import type { Commit } from '../../../contract/history';
+import type { Commit, CommitCategory } from '../../../contract/history';
 import type { Intent, Risk } from '../../../contract/plans';
-import { plural } from '../../../contract/text';
+import { count, listed, plural } from '../../../contract/text';
 import { firstWhere } from '../../model/collections';
 import { originOf, separateCopies } from '../../model/copies';
+import { warning } from '../../model/evolution';
 import { fileKey, type DataFile, type FileChanges } from '../../model/data-file';
 import { revertBlocked } from '../../model/outcomes';
+import type { Schema } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
 import { commitsAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
+import { netRows } from './net-rows';
 import type { Ground, Proposal } from './proposal';
+import { countReloaded, identifyingColumns, nearReturning } from './reloaded-rows';
+import { undoneCommits } from './undone';
 
-const STALE_ROWS: Risk = {
-  code: 'later-changes-not-applied',
-  severity: 'warning',
-  message:
-    'Rows return as they were then. Later updates and deletes did not see them, and rows loaded again since will be there twice.',
-};
+const MOST_NAMED = 3;
 
 const originIn = ({ location }: DataFile) => originOf(location);
 
@@ -66,12 +67,13 @@ async function undoneBy(
   return undefined;
 }
 
+/** Gives the later commits. */
 async function requireNoClash(
   ground: Ground,
   commit: Snapshot,
   version: string,
   undo: FileChanges,
-): Promise<void> {
+): Promise<Commit[]> {
   const { table, base, task } = ground;
   const noun = table.traits.versionNoun;
   const commits = await commitsAfter(table, version, base.version, task);
@@ -89,7 +91,7 @@ async function requireNoClash(
   const deed = await clashAt(base);
   if (deed === undefined) {
     const undoer = await undoneBy(ground, version, commits, undo);
-    if (!undoer) return;
+    if (!undoer) return commits;
     throw new LakewrightError(
       'unsafe-operation',
       `Cannot revert ${noun} ${version}: ${noun} ${undoer.id} has undone it already.`,
@@ -106,11 +108,96 @@ async function requireNoClash(
   throw revertBlocked(noun, version, culprit, (await deedOf(culprit)) ?? deed);
 }
 
+/** A step in the table's life to take back: one commit, or one move of its branch. */
+interface Step {
+  commit: Snapshot;
+  parent: Snapshot;
+  undo: FileChanges;
+  later: Commit[];
+}
+
+/** Refuses to double rows. Gives whether later files hold rows that might be theirs, changed. */
+async function requireNotReloaded(ground: Ground, step: Step, schema: Schema): Promise<boolean> {
+  const { table, base, task } = ground;
+  const { commit, parent, undo, later } = step;
+  if (undo.added.length === 0 || later.length === 0) return false;
+  const columns = identifyingColumns(base, parent, schema);
+  const changesUpTo = async (snapshot: Snapshot) =>
+    nearReturning(
+      undo,
+      separateCopies(await table.changedFiles(commit, snapshot, task)).changes,
+      isDeepStrictEqual(parent.partitioning, snapshot.partitioning),
+    );
+  const since = await changesUpTo(base);
+  const doubled = await countReloaded(ground, undo, since, columns);
+  if (doubled === 0) return since.added.length > 0;
+  const hasReloaded = async ({ id }: Commit) => {
+    const changes = await changesUpTo(await table.snapshot(id, task));
+    return (await countReloaded(ground, undo, changes, columns)) > 0;
+  };
+  throw revertBlocked(
+    table.traits.versionNoun,
+    commit.version ?? '',
+    later[await firstWhere(later, hasReloaded)]?.id ?? base.version ?? '',
+    `loaded rows again that it removed, and ${plural(doubled, 'row')} would be there twice`,
+  );
+}
+
+/** What the later commits would have done to the returning rows, had those been there. */
+function staleRowRisks(noun: string, later: Commit[], hasNeighbours: boolean): Risk[] {
+  const named = (...categories: CommitCategory[]) => {
+    const ids = later.filter(({ category }) => categories.includes(category)).map(({ id }) => id);
+    const more = ids.length > MOST_NAMED ? [`${count(ids.length - MOST_NAMED)} more`] : [];
+    const list = listed([...ids.slice(0, MOST_NAMED), ...more]);
+    return list && `${noun}${ids.length > 1 ? 's' : ''} ${list}`;
+  };
+  const changers = named('delete', 'update', 'merge', 'overwrite');
+  const loaders = hasNeighbours && named('append', 'merge', 'overwrite', 'other');
+  const sentences = [
+    changers && `Rows return as they were, without the updates and deletes of ${changers}.`,
+    loaders &&
+      `No returning row is among those of ${loaders}, but one that was loaded again with other values would be there twice.`,
+  ].filter(Boolean);
+  return sentences.length > 0 ? [warning('later-changes-not-applied', sentences.join(' '))] : [];
+}
+
+/** Takes back the step from `parent` to `commit`, and keeps the commits that followed. */
+export async function proposeStepBack(
+  ground: Ground,
+  commit: Snapshot,
+  parent: Snapshot,
+): Promise<Omit<Proposal, 'intent' | 'title' | 'lead'>> {
+  const { table, base, files, task } = ground;
+  const noun = table.traits.versionNoun;
+  const version = requireVersion(table, commit);
+  const { added, removed } = await table.changedFiles(commit, parent, task);
+  const later = await requireNoClash(ground, commit, version, { added, removed });
+  const { copies } = separateCopies(await table.changedFiles(commit, base, task));
+  const undo = { added, removed: removed.map((file) => copies.get(fileKey(file)) ?? file) };
+  const staged = await table.stage(base, { kind: 'revert', commit, parent, undo }, task);
+  await files.require(table, staged.files.added, `revert ${noun} ${version}`);
+  const step = { commit, parent, undo, later };
+  const hasNeighbours = await requireNotReloaded(ground, step, staged.schema);
+  const net = await netRows(ground, staged);
+  const returnsRows = added.length > 0 && net?.added !== 0;
+  const risks = returnsRows ? staleRowRisks(noun, later, hasNeighbours) : [];
+  return {
+    staged: { ...staged, risks: [...risks, ...staged.risks] },
+    undoes: await undoneCommits(ground, version, [requireVersion(table, parent)]),
+    netRows: net,
+    ...(later.length === 0 && { result: parent }),
+    async prepare(applying) {
+      await staged.writeFiles?.(applying);
+      return staged;
+    },
+  };
+}
+
 export async function proposeRevert(
   ground: Ground,
   intent: Intent & { kind: 'revert' },
 ): Promise<Proposal> {
-  const { table, base, files, task } = ground;
+  const { table, base, task } = ground;
   requireAllowed(base, 'revert');
   const noun = table.traits.versionNoun;
   const commit = await table.snapshot(intent.version, task);
@@ -124,26 +211,10 @@ export async function proposeRevert(
       },
     );
   }
-  const parent = await table.snapshot(commit.parent, task);
-  const { added, removed } = await table.changedFiles(commit, parent, task);
-  await requireNoClash(ground, commit, version, { added, removed });
-  const { copies } = separateCopies(await table.changedFiles(commit, base, task));
-  const undo = { added, removed: removed.map((file) => copies.get(fileKey(file)) ?? file) };
-  const staged = await table.stage(base, { kind: 'revert', commit, parent, undo }, task);
-  await files.require(table, staged.files.added, `revert ${noun} ${version}`);
-  const isNewest = version === base.version;
   return {
+    ...(await proposeStepBack(ground, commit, await table.snapshot(commit.parent, task))),
     intent: { kind: 'revert', version },
     title: `Revert ${noun} ${version}`,
     lead: `Reverting ${noun} ${version} of ${table.name}`,
-    staged:
-      isNewest || undo.added.length === 0
-        ? staged
-        : { ...staged, risks: [STALE_ROWS, ...staged.risks] },
-    ...(isNewest && { result: parent }),
-    async prepare(applying) {
-      await staged.writeFiles?.(applying);
-      return staged;
-    },
   };
 }

@@ -1,0 +1,36 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Flow } from '../../../contract/history';
+import type { StagedChange } from '../../model/change';
+import { flowsOf, weightOf } from '../../model/file-sets';
+import { alignColumns } from '../compare/aligned-columns';
+import { differingRows } from '../compare/differing-rows';
+import type { Ground } from './proposal';
+
+/** Going back costs only metadata, and its plan should not cost much more. */
+const MOST_BYTES_READ = 64 * 2 ** 20;
+
+/** The rows that return and go, without those that only change files. Undefined if uncounted. */
+export async function netRows(
+  { context, base, task }: Ground,
+  { files, schema }: StagedChange,
+): Promise<Flow | undefined> {
+  const { rows, bytes } = flowsOf(files.added.map(weightOf), files.removed.map(weightOf));
+  const isCounted = rows.added !== null && rows.removed !== null;
+  if (isCounted && (rows.added === 0 || rows.removed === 0)) return rows;
+  const isCostly = (bytes.added ?? 0) + (bytes.removed ?? 0) > MOST_BYTES_READ;
+  if (isCostly || base.refusals['read-rows']) return undefined;
+  try {
+    return await context.database.withSession(task, async (session) => {
+      const columns = alignColumns(base.schema, schema);
+      const { table } = await differingRows(session, context.storage, files, columns);
+      const [[added, removed] = []] = await session.rows(
+        `SELECT count(*) FILTER (is_after), count(*) FILTER (NOT is_after) FROM ${table}`,
+      );
+      return { added: Number(added), removed: Number(removed) };
+    });
+  } catch (error) {
+    // Files that cannot be read may be the very reason for going back.
+    if (error instanceof LakewrightError && error.code !== 'cancelled') return undefined;
+    throw error;
+  }
+}

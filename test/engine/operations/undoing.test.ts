@@ -1,0 +1,110 @@
+import { describe, expect, test } from 'vitest';
+import { writeRows } from '../../../src-main/engine/operations/write-rows';
+import { idRows } from '../../support/lake';
+import { emptyTables, task } from '../../support/writers';
+
+async function filled(kind) {
+  const t = await emptyTables[kind]();
+  const load = async (ids, region = 'eu') =>
+    (await writeRows(t.context, t.table, { rows: idRows(ids, region) }, task)).version;
+  const remove = async (where) => (await t.apply({ kind: 'delete', where })).version;
+  return { ...t, load, remove, first: await load([1, 2, 3, 4]) };
+}
+
+const undone = (plan) => plan.undoes.commits.map(({ version }) => version);
+const warnings = ({ risks }) => risks.filter(({ severity }) => severity === 'warning');
+const revert = (version) => ({ kind: 'revert', version });
+
+describe.each(['Delta', 'Iceberg'])('%s', (kind) => {
+  test('a plan names the commits that it undoes, and counts only rows that change', async () => {
+    const t = await filled(kind);
+    const bad = await t.remove('id < 3');
+    const late = await t.load([9], 'us');
+    const restore = await t.plan({ kind: 'restore', to: t.first });
+    expect(restore).toMatchObject({
+      summary: expect.stringMatching(/brings back 2 rows and removes 1 row\.$/),
+      netRows: { added: 2, removed: 1 },
+      undoes: {
+        isComplete: true,
+        commits: [{ version: late, rows: { added: 1, removed: 0 } }, { version: bad }],
+      },
+    });
+    const reverting = await t.plan(revert(bad));
+    expect([undone(reverting), reverting.netRows]).toEqual([[bad], { added: 2, removed: 0 }]);
+    expect([...warnings(restore), ...warnings(reverting)]).toEqual([]);
+  });
+
+  test.each([
+    ['a restore', (t) => ({ kind: 'restore', to: t.first })],
+    ['a revert of the newest commit', (_, bad) => revert(bad)],
+  ])('the undo of %s keeps later commits', async (_, intent) => {
+    const t = await filled(kind);
+    const { undo } = await t.apply(intent(t, await t.remove('id = 1')));
+    await t.load([9], 'us');
+    await t.apply(undo);
+    expect(await t.ids()).toEqual([2, 3, 4, 9]);
+  });
+
+  test('the undo of a restore is refused where it would lose or double later work', async () => {
+    const t = await filled(kind);
+    await t.load([5]);
+    const { undo } = await t.apply({ kind: 'restore', to: t.first });
+    const again = await t.load([5]);
+    await expect(t.plan(undo)).rejects.toThrow(`${again} loaded rows again`);
+  });
+
+  test('a revert is refused while its rows have been loaded again', async () => {
+    const t = await filled(kind);
+    const bad = await t.remove('id < 3');
+    await t.load([7], 'us');
+    // The same as a row that the delete only rewrote.
+    const near = await t.load([4]);
+    expect(warnings(await t.plan(revert(bad)))).toMatchObject([
+      { message: expect.stringContaining(near) },
+    ]);
+    const again = await t.load([2, 8]);
+    await t.load([6]);
+    await expect(t.plan(revert(bad))).rejects.toThrow(
+      `${again} loaded rows again that it removed, and 1 row would be there twice`,
+    );
+    await t.apply(revert(again));
+    await t.apply(revert(bad));
+    expect(await t.ids()).toEqual([1, 2, 3, 4, 4, 6, 7]);
+  });
+});
+
+describe('Iceberg', () => {
+  const tag = (kind, name) => ({ kind, refKind: 'tag', name });
+
+  test('a restore across branches names only the commits that leave', async () => {
+    const t = await filled('Iceberg');
+    const left = await t.load([5]);
+    await t.apply({ kind: 'create-ref', refKind: 'branch', name: 'old' });
+    await t.apply({ kind: 'restore', to: t.first });
+    const own = await t.load([6]);
+    expect(undone(await t.plan({ kind: 'restore', to: 'old' }))).toEqual([own]);
+    const removal = await t.plan({ kind: 'remove-ref', refKind: 'branch', name: 'old' });
+    expect(undone(removal)).toEqual([left]);
+  });
+
+  test('a rewritten column is neither emptied by a revert nor undone under later rows', async () => {
+    const t = await filled('Iceberg');
+    const rewrite = { kind: 'rewrite-column', column: ['id'], type: 'string' };
+    const { version, undo } = await t.apply(rewrite);
+    await expect(t.plan(revert(version))).rejects.toThrow('id has been rewritten');
+    expect((await t.plan(undo)).effect.schema).not.toEqual([]);
+    await t.remove("id = '1'");
+    await expect(t.plan(undo)).rejects.toThrow('later commits were written with the schema');
+  });
+
+  test.each(['2026-12-31', '2026-12-31T10:00:00Z', '12', '-1', ' x'])(
+    'the tag "%s" can be removed and put back',
+    async (name) => {
+      const t = await filled('Iceberg');
+      await t.apply(tag('create-ref', name));
+      await t.load([5]);
+      await t.apply((await t.apply(tag('remove-ref', name))).undo);
+      expect((await t.call('table.info', { at: name })).version).toBe(t.first);
+    },
+  );
+});
