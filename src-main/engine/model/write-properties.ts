@@ -16,10 +16,16 @@ export const DEFAULT_CODEC: Codec = 'snappy';
 /** Each thread holds a row group in memory. */
 export const MOST_ROW_GROUP_BYTES = 32 * 1024 * 1024;
 
-/** From a property or a footer. Undefined for a codec that we cannot write. */
+/** Undefined for a codec that we cannot write. */
 export function codecNamed(text = ''): Codec | undefined {
   const name = text.trim().toLowerCase();
   return name === 'none' ? 'uncompressed' : CODECS.find((codec) => codec === name);
+}
+
+/** Spark reads brotli only with a library of its own, so it is used only where files already have it. */
+export function codecAskedFor(text?: string): Codec | undefined {
+  const codec = codecNamed(text);
+  return codec === 'brotli' ? undefined : codec;
 }
 
 /** Keys, which of their values a write follows, and what it does where it follows none. */
@@ -30,8 +36,8 @@ export type WriteProperty = [
 ];
 
 export const CODEC_PROPERTY = [
-  (value: string) => codecNamed(value) !== undefined,
-  "Lakewright cannot write that codec, and keeps that of the table's files",
+  (value: string) => codecAskedFor(value) !== undefined,
+  'New files take the codec of those that the table has',
 ] as const;
 
 /** A note for each property that a write does not follow. The first rule that matches decides. */
@@ -44,7 +50,9 @@ export function unhonoured(properties: Record<string, string>, rules: WritePrope
       honours instanceof RegExp
         ? honours.test(value)
         : honours && (honours === true || honours(value));
-    if (!isHonoured) settings.set(instead, [...(settings.get(instead) ?? []), `${key}=${value}`]);
+    // The value of a property that we do not know may be a secret.
+    const setting = honours === false ? key : `${key}=${value}`;
+    if (!isHonoured) settings.set(instead, [...(settings.get(instead) ?? []), setting]);
   }
   return [...settings].map(([instead, named]) =>
     note(

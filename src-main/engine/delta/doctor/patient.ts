@@ -15,6 +15,9 @@ import { distinctNames } from './definition-problems';
 import { examineLog } from './examine';
 import { readIfPresent } from './survey';
 
+/** What a table keeps out of its log stays out of its copy's. */
+const COPIED = /^delta\.(dataSkipping|parquet\.compression\.codec$)/;
+
 function withoutClashes(fields: Field[]): Field[] {
   const names = distinctNames(fields.map(({ name }) => name));
   return fields.map((field, index) => {
@@ -78,7 +81,10 @@ export class DeltaPatient implements Patient {
     return {
       ...definition,
       schema: withoutClashes(definition.schema),
-      properties: mapsColumns(properties) ? { [MAPPING_MODE]: 'name' } : {},
+      properties: {
+        ...Object.fromEntries(Object.entries(properties).filter(([key]) => COPIED.test(key))),
+        ...(mapsColumns(properties) && { [MAPPING_MODE]: 'name' }),
+      },
     };
   }
 }

@@ -1,4 +1,5 @@
-import { refusal } from '../../model/evolution';
+import type { Risk } from '../../../contract/plans';
+import { note, refusal, type Design } from '../../model/evolution';
 import { nearestNames } from '../../model/nearest-names';
 import { constraintName } from '../property-names';
 import { BOOKKEEPING } from '../write/settled-metadata';
@@ -76,6 +77,25 @@ const PLAIN_FEATURES = [
 ];
 const NOT_OURS =
   /^delta\.(enableRowTracking|enableIcebergCompat|universalFormat\.|compatibility\.)/i;
+
+const FEED_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
+
+export function requireNoFeedColumns({
+  schema,
+  properties,
+}: Pick<Design, 'schema' | 'properties'>): void {
+  const reserved = schema.find(({ name }) => FEED_COLUMNS.includes(name.toLowerCase()));
+  if (!reserved || properties[CHANGE_FEED]?.toLowerCase() !== 'true') return;
+  throw refusal(
+    `The change data feed keeps the name ${reserved.name} for itself.`,
+    'Give the column another name.',
+  );
+}
+
+export function unstoredNote(key: string): Risk {
+  const message = `${key} is not stored. The protocol rises as far as the features in use need.`;
+  return note('protocol-property', message);
+}
 
 export interface PropertyChange {
   /** As Delta spells it; null where nothing is stored. */

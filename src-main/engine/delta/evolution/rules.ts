@@ -19,12 +19,11 @@ import type { DeltaSnapshot } from '../snapshot';
 import { parseInterval } from '../write/retention';
 import { Dependants, type Dependant } from './dependants';
 import { isMapped, mapped, withMapping } from './mapping';
-import { CHANGE_FEED, checkProperty } from './properties';
+import { checkProperty, requireNoFeedColumns, unstoredNote } from './properties';
 import { STATISTICS_COLUMNS, TYPE_WIDENING } from './properties';
 import { followStatisticsColumns, requireStatisticsColumns } from './statistics-columns';
 import { needsConsent, upgradeTo } from './upgrades';
 
-const FEED_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
 const TYPE_FEATURES: Partial<Record<string, string>> = {
   timestamp_ntz: 'timestampNtz',
   variant: 'variantType',
@@ -40,21 +39,11 @@ interface Outcome {
   notes?: Risk[];
 }
 
-const isOn = ({ properties }: Design, key: string) => properties[key]?.toLowerCase() === 'true';
 const featuresOf = (field: Field) =>
   allFields([field]).flatMap(({ type }) => TYPE_FEATURES[typeName(type)] ?? []);
 
 const mimicsIceberg = (definition: Definition) =>
   definition.uses('icebergCompatV1') || definition.uses('icebergCompatV2');
-
-function requireNoFeedColumns(design: Design): void {
-  const reserved = design.schema.find(({ name }) => FEED_COLUMNS.includes(name.toLowerCase()));
-  if (!reserved || !isOn(design, CHANGE_FEED)) return;
-  throw refusal(
-    `The change data feed keeps the name ${reserved.name} for itself.`,
-    'Give the column another name.',
-  );
-}
 
 const DEFAULT_RETENTION: Partial<Record<string, string>> = {
   'delta.logRetentionDuration': 'interval 30 days',
@@ -242,10 +231,7 @@ export class Rules {
     if (feature === 'deletionVectors' && mimicsIceberg(this.base.definition))
       throw refusal('An Iceberg-compatible table cannot have deletion vectors.', 'Leave them off.');
     const needs = feature ? [feature] : [];
-    if (key === null) {
-      const message = `${written} is not stored. The protocol rises as far as the features in use need.`;
-      return { design, needs, notes: [note('protocol-property', message)] };
-    }
+    if (key === null) return { design, needs, notes: [unstoredNote(written)] };
     if (key === STATISTICS_COLUMNS && value !== null) requireStatisticsColumns(design, value);
     return {
       design: { ...design, properties: withEntry(design.properties, key, value) },

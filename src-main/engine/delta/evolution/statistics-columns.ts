@@ -19,7 +19,10 @@ export function parseColumns(text: string): string[][] {
   return columns;
 }
 
-export function requireStatisticsColumns({ schema, partitioning }: Design, text: string): void {
+export function requireStatisticsColumns(
+  { schema, partitioning }: Pick<Design, 'schema' | 'partitioning'>,
+  text: string,
+): void {
   for (const names of parseColumns(text)) {
     const top = pathByNames(schema, names)?.[0];
     if (top && !partitioning.some(({ source }) => source[0] === top.identity)) continue;

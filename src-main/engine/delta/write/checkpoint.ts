@@ -2,7 +2,7 @@ import { open, readFile, rm } from 'node:fs/promises';
 import { LakewrightError } from '../../../contract/errors';
 import type { Task } from '../../model/context';
 import { stringifyJson } from '../../model/json';
-import { codecNamed } from '../../model/write-properties';
+import { codecAskedFor } from '../../model/write-properties';
 import { compressionSql } from '../../scan/writing/parquet-files';
 import type { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
@@ -127,7 +127,7 @@ export async function buildCheckpoint(
     columns.set('add', 'partitionValues_parsed', parsed?.partitionType);
     columns.set('add', 'stats_parsed', parsed?.statisticsType);
     await database.withSession(task, async (session) => {
-      const compression = compressionSql({ codec: codecNamed(definition.property(CODEC)) });
+      const compression = compressionSql({ codec: codecAskedFor(definition.property(CODEC)) });
       const types = columns.types();
       const list = types.map(([kind], index) => `"${kind}": $${index + 3}`).join(', ');
       const source = `read_json($1, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = ${LONGEST_ACTION_BYTES}, columns = {${list}})`;

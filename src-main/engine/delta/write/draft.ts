@@ -4,13 +4,15 @@ import type { EngineContext } from '../../model/context';
 import { createdMeanwhile, type Blueprint, type TableDraft } from '../../model/creation';
 import { refusal, warning } from '../../model/evolution';
 import { allFields } from '../../model/schema';
-import type { Definition } from '../definition';
+import { Definition } from '../definition';
+import { raisedProtocol } from '../evolution/upgrades';
 import { describeProtocol } from '../features';
 import { DeltaLog } from '../log/log';
 import { MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
 import { claim, type Draft } from './commit';
 import { newDefinition } from './create';
+import { firstProperties } from './first-properties';
 import { addForNewFile, fileLayout } from './new-files';
 
 function risksOf({ protocol, mappingMode }: Definition, awkward: string | undefined): Risk[] {
@@ -56,13 +58,12 @@ function firstCommit(
 /** Version 0 holds the definition and the files together. */
 export function draftTable(context: EngineContext, root: string, plan: Blueprint): TableDraft {
   const awkward = allFields(plan.schema).find(({ name }) => NEEDS_MAPPING.test(name))?.name;
-  const properties = { ...(awkward && { [MAPPING_MODE]: 'name' }), ...plan.properties };
-  const definition = newDefinition(context, { ...plan, properties }, plan.adopts);
-  if (definition.supports('rowTracking'))
-    throw refusal(
-      'Lakewright cannot import into a new table that tracks rows.',
-      'Leave that property out.',
-    );
+  const chosen = firstProperties(plan);
+  const properties = { ...(awkward && { [MAPPING_MODE]: 'name' }), ...chosen.properties };
+  const least = newDefinition(context, { ...plan, properties }, plan.adopts);
+  const definition = new Definition(raisedProtocol(least, chosen.features), least.metadata);
+  const unwritable = definition.appendRefusal();
+  if (unwritable) throw unwritable;
   if (plan.adopts && definition.mappingMode === 'id')
     throw refusal('Files that exist already are found by name.', `Set ${MAPPING_MODE} to name.`);
   const log = new DeltaLog(context, root);
@@ -71,7 +72,11 @@ export function draftTable(context: EngineContext, root: string, plan: Blueprint
   return {
     ...target,
     items: [{ topic: 'protocol', key: 'Protocol', before: null, after: protocol }],
-    risks: risksOf(definition, awkward),
+    risks: [
+      ...risksOf(definition, awkward),
+      ...chosen.notes,
+      ...(plan.adopts ? [] : target.layout.notes),
+    ],
     honoursLegacyCalendar: true,
     async commit(fill, task) {
       const files = await fill(target);

@@ -1,6 +1,6 @@
 import type { FileLayout, WrittenFile } from '../../model/change';
 import { mapChildren, namedField, type Field, type Scalar } from '../../model/schema';
-import { codecNamed, DEFAULT_CODEC, unhonoured, type Codec } from '../../model/write-properties';
+import { codecAskedFor, DEFAULT_CODEC, unhonoured, type Codec } from '../../model/write-properties';
 import { targetBytesOf, type Partition } from '../../model/writing';
 import { join, relativeTo } from '../../storage/locations';
 import { portableName } from '../../storage/portability';
@@ -97,7 +97,7 @@ export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
     })),
     newLocation: locate([], 'part'),
     targetBytes: targetBytesOf(definition.property('delta.targetFileSize')),
-    parquet: { codec: codecNamed(definition.property(CODEC)) },
+    parquet: { codec: codecAskedFor(definition.property(CODEC)) },
     notes: unhonoured(definition.metadata.configuration, WRITE_PROPERTIES),
     duties: {
       ...rowDuties(definition),

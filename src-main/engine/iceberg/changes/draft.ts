@@ -8,7 +8,9 @@ import type { JsonObject } from '../../model/json';
 import type { WriteTarget } from '../../model/writing';
 import { join } from '../../storage/locations';
 import type { NewTable, TablePointer } from '../catalogs';
+import { requireOwnMetadataFolder } from '../catalogs/folder/folder-pointer';
 import { firstMetadata, nextMetadata } from '../catalogs/metadata/next';
+import { firstProperties } from '../evolution/properties';
 import { fileLayout } from '../files/new-files';
 import { mappingOf, NAME_MAPPING } from '../metadata/name-mapping';
 import { MAIN } from '../metadata/table-metadata';
@@ -130,16 +132,18 @@ export function draftTable(
 ): TableDraft {
   const isFolder = address.catalog === undefined;
   const location = isFolder ? address.table : (plan.location ?? UNPLACED);
-  const table = newTable(plan);
+  const table = newTable({ ...plan, properties: firstProperties(plan) });
+  if (isFolder) requireOwnMetadataFolder({ properties: table.properties });
   if (plan.adopts) {
     const { schema } = targetOf(stateAt(services, table, location));
     table.properties[NAME_MAPPING] = JSON.stringify(mappingOf(schema));
   }
   const state = stateAt(services, table, location);
+  const target = targetOf(state);
   const twoSteps =
     'The catalog creates the table first, and the rows follow in one commit. If that is stopped, an empty table remains.';
   return {
-    ...targetOf(state),
+    ...target,
     items: [
       {
         topic: 'protocol',
@@ -148,10 +152,13 @@ export function draftTable(
         after: String(WRITTEN_FORMAT_VERSION),
       },
     ],
-    risks: isFolder ? [] : [note('created-first', twoSteps)],
+    risks: [
+      ...(isFolder ? [] : [note('created-first', twoSteps)]),
+      ...(plan.adopts ? [] : target.layout.notes),
+    ],
     async commit(fill, task) {
       if (isFolder) return createInFolder(state, table, create, fill, task);
-      const first = plan.adopts ? await filledAhead(targetOf(state), fill) : fill;
+      const first = plan.adopts ? await filledAhead(target, fill) : fill;
       task.signal.throwIfAborted();
       return createInCatalog(services, await create(table), first);
     },

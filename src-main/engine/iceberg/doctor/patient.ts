@@ -3,7 +3,10 @@ import { hasCode } from '../../../contract/errors';
 import type { CommitOutcome } from '../../model/change';
 import type { Task } from '../../model/context';
 import type { Examination, Inquiry, Patient } from '../../model/doctor';
+import { allPaths } from '../../model/field-paths';
+import type { TableDefinition } from '../../model/format';
 import type { JsonObject } from '../../model/json';
+import { pathName } from '../../model/schema';
 import { baseName, parentOf } from '../../storage/locations';
 import type { TablePointer } from '../catalogs';
 import { distrustCaches, readTable } from '../reading';
@@ -51,6 +54,18 @@ export class IcebergPatient implements Patient {
     // What a repair has just written, or damage has just taken, must show in the rest of the app too.
     distrustCaches(this.services, this.location);
     return examine(new Bench(this.services, inquiry), this.pointer);
+  }
+
+  /** What a table keeps out of its manifests stays out of its copy's. */
+  copyDefinition(definition: TableDefinition, properties: Record<string, string>): TableDefinition {
+    const columns = allPaths(definition.schema).map(pathName);
+    const copied = Object.entries(properties).filter(([key]) => {
+      const column = /^write\.metadata\.metrics\.column\.(.+)/s.exec(key)?.[1];
+      return column === undefined
+        ? /^write\.(metadata\.metrics\.|parquet\.compression-)/.test(key)
+        : columns.includes(column);
+    });
+    return { ...definition, properties: Object.fromEntries(copied) };
   }
 
   publish(request: JsonObject): Promise<CommitOutcome> {

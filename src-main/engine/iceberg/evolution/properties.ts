@@ -1,18 +1,60 @@
 import { refusal, type Design } from '../../model/evolution';
 import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
+import type { TableDefinition } from '../../model/format';
 import { childrenOf, pathName, type Field, type Schema } from '../../model/schema';
 import { NAME_MAPPING, parseNameMapping } from '../metadata/name-mapping';
 import type { MappedField } from '../metadata/shapes';
+import { WRITTEN_FORMAT_VERSION } from '../refusals';
 
 const RESERVED =
   /^(format-version|uuid|snapshot-count|current-(snapshot-(id|summary|timestamp-ms)|schema)|default-(partition-spec|sort-order)|encryption\.key-id|delta-version)$/;
 const PER_COLUMN =
-  /^(write\.metadata\.metrics\.column\.|write\.parquet\.(?:bloom-filter-(?:enabled|fpp|ndv)|stats-enabled)\.column\.)(.+)$/s;
+  /^(write\.metadata\.metrics\.column\.|write\.parquet\.(?:bloom-filter-(?:enabled|fpp|ndv)|(?:stats|dict-encoding)-enabled)\.column\.)(.+)$/s;
 
 /** Java fails every later commit or read on a value here that it cannot parse. */
 const VALUES: [key: RegExp, value: RegExp, expected: string][] = [
+  // These come first, since a column's name may end like another key.
   [
-    /^(commit|write|read|history)\..*(-ms|-bytes|-retries|-size|-to-keep|-to-merge|-versions-max)$/,
+    /^write\.metadata\.metrics\.(default$|column\.)/,
+    /^(none|counts|full|truncate\([1-9]\d{0,8}\))$/i,
+    'none, counts, full or truncate(N)',
+  ],
+  [/^write\.parquet\.[\w-]+-enabled\.column\./, /^(true|false)$/i, 'true or false'],
+  [/^write\.parquet\.bloom-filter-fpp\./, /^0?\.\d*[1-9]\d*$/, 'between 0 and 1'],
+  [
+    /^(write\.parquet\.bloom-filter-ndv\.|(write\.(delete\.)?target-file-size-bytes|read\.split\.target-size)$)/,
+    /^[1-9]\d{0,17}$/,
+    'a whole number from 1 up',
+  ],
+  [
+    /^(write\.(delete\.)?parquet\..*(-bytes|-limit|-count)|read\..*(-lookback|batch-size))$/,
+    /^([1-9]\d{0,8}|1\d{9})$/,
+    'a whole number from 1 up, below two billion',
+  ],
+  [
+    /^(commit|write)\..*(-retries|-to-merge|-versions-max|-limit|-defaults)$/,
+    /^\d{1,9}$/,
+    'a whole number of up to nine digits',
+  ],
+  [/^write\..*\.compression-level$/, /^-?\d{1,2}$/, 'a whole number of up to two digits'],
+  // Spark needs a library of its own for brotli and lzo.
+  [
+    /^write\.(delete\.)?parquet\.compression-codec$/,
+    /^(zstd|snappy|gzip|lz4|lz4_raw|uncompressed)$/i,
+    'zstd, snappy, gzip, lz4, lz4_raw or uncompressed',
+  ],
+  [
+    /^write\.((delete\.)?avro|manifest)\.compression-codec$/,
+    /^(zstd|snappy|gzip|uncompressed)$/i,
+    'zstd, snappy, gzip or uncompressed',
+  ],
+  [/^write\.metadata\.compression-codec$/, /^(none|gzip)$/i, 'none or gzip'],
+  [/^write\.(delete\.)?parquet\.page-version$/, /^v[12]$/i, 'v1 or v2'],
+  [/^write\.delete\.granularity$/, /^(file|partition)$/i, 'file or partition'],
+  [/^read\.\w+-planning-mode$/, /^(auto|local|distributed)$/i, 'auto, local or distributed'],
+  [/^write\.(data|metadata)\.path$/, /^(\/|[a-z][a-z\d]*:)/i, 'an absolute path or a URL'],
+  [
+    /^(commit|write|read|history)\..*(-ms|-bytes|-size|-to-keep|-cost)$/,
     /^\d{1,18}$/,
     'a whole number',
   ],
@@ -25,14 +67,13 @@ const VALUES: [key: RegExp, value: RegExp, expected: string][] = [
   ],
   [/^write\.\w+\.isolation-level$/, /^(serializable|snapshot)$/i, 'serializable or snapshot'],
   [/^write\.(\w+\.)?distribution-mode$/, /^(none|hash|range)$/i, 'none, hash or range'],
-  [
-    /^write\.metadata\.metrics\.(default$|column\.)/,
-    /^(none|counts|full|truncate\([1-9]\d*\))$/i,
-    'none, counts, full or truncate(N)',
-  ],
 ];
 
-export function checkProperty({ schema }: Design, key: string, value: string | null): void {
+export function checkProperty(
+  { schema }: Pick<Design, 'schema'>,
+  key: string,
+  value: string | null,
+): void {
   if (RESERVED.test(key))
     throw refusal(`${key} is not a setting that Lakewright changes.`, 'Change it with Spark.');
   if (key === NAME_MAPPING && (value === null || !parseNameMapping(value))) {
@@ -42,12 +83,30 @@ export function checkProperty({ schema }: Design, key: string, value: string | n
     );
   }
   if (value === null) return;
+  if (/^write\.(object|folder)-storage\.path$/.test(key))
+    throw refusal(`Spark no longer writes to a table that has ${key}.`, 'Set write.data.path.');
   const rule = VALUES.find(([pattern]) => pattern.test(key));
   if (rule && !rule[1].test(value))
     throw refusal(`${key} cannot be "${value}".`, `It must be ${rule[2]}.`);
   const column = PER_COLUMN.exec(key)?.[2];
   if (column !== undefined && !allPaths(schema).some((path) => pathName(path) === column))
     throw refusal(`There is no column ${column}.`, 'End the key with the exact name of a column.');
+}
+
+/** A new table's properties, checked as by `alter`. The format version is asked for, not stored. */
+export function firstProperties({
+  schema,
+  properties = {},
+}: TableDefinition): Design['properties'] {
+  const { 'format-version': version, ...others } = properties;
+  if (version !== undefined && version !== String(WRITTEN_FORMAT_VERSION)) {
+    throw refusal(
+      `Lakewright creates tables of format version ${WRITTEN_FORMAT_VERSION}, and format-version is "${version}".`,
+      'Leave the property out. Spark can upgrade the table afterwards.',
+    );
+  }
+  for (const [key, value] of Object.entries(others)) checkProperty({ schema }, key, value);
+  return others;
 }
 
 /**

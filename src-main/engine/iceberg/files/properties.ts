@@ -2,7 +2,7 @@ import type { Risk } from '../../../contract/plans';
 import { note } from '../../model/evolution';
 import {
   CODEC_PROPERTY,
-  codecNamed,
+  codecAskedFor,
   MOST_ROW_GROUP_BYTES,
   unhonoured,
   type ParquetSettings,
@@ -73,7 +73,7 @@ export function parquetSettings(
     properties[`write.parquet.${name}`];
   const upTo = (most: number, text = '') =>
     /^[1-9]\d*$/.test(text) && Number(text) <= most ? Number(text) : undefined;
-  const codec = codecNamed(setting('compression-codec'));
+  const codec = codecAskedFor(setting('compression-codec'));
   return {
     codec,
     zstdLevel: codec === 'zstd' ? upTo(22, setting('compression-level')) : undefined,

@@ -4,7 +4,7 @@ import { objectionTo, type SchemaEdit } from '../../../contract/schema-edits';
 import { plural } from '../../../contract/text';
 import { typeSql } from '../../expression';
 import { note, warning, type Alteration } from '../../model/evolution';
-import { childrenOf, type Field, type Schema } from '../../model/schema';
+import { childrenOf, mapChildren, type Field, type Schema } from '../../model/schema';
 import type { Duties, WriteTarget } from '../../model/writing';
 import { indexOfName, inferSchema, loadSource, nameKey } from '../../scan/sources';
 import type { LoadedSource, SourceField } from '../../scan/sources';
@@ -81,6 +81,19 @@ function isFilled({ defaults, generated, identities }: Duties, field: Field): bo
   return defaults.has(field) || generated.has(field) || identities.has(field);
 }
 
+/** Once a struct is loaded, a field that was left out cannot be told from a null. */
+function withInnerDefaults(duties: Duties, { type }: Field): Field['type'] {
+  return mapChildren(type, (child): SourceField => {
+    const fallback = duties.defaults.get(child);
+    const field = { ...child, type: withInnerDefaults(duties, child) };
+    if (typeof fallback !== 'object') return field;
+    // A default that we cannot apply must not turn into null.
+    return fallback.value === undefined
+      ? { ...field, nullable: false }
+      : { ...field, whenAbsent: fallback.value };
+  });
+}
+
 /** The table's columns as the reader must find them. One that the table fills in may be absent. */
 function fieldsToRead(
   { schema, layout: { duties } }: WriteTarget,
@@ -93,6 +106,7 @@ function fieldsToRead(
     const isTaken = renames.some(({ name }) => nameKey(name) === nameKey(field.name));
     return {
       ...field,
+      type: withInnerDefaults(duties, field),
       nullable: field.nullable || isFilled(duties, field),
       // No file's column has an empty name.
       sourceName: renamed?.name ?? (isTaken ? '' : undefined),

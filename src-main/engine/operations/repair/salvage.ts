@@ -193,7 +193,7 @@ export async function proposeSalvage(
       code: 'new-table',
       severity: 'note',
       message:
-        'The new table has the columns, partitioning and rows. History, properties and constraints stay behind.',
+        'The new table has the columns, partitioning, rows and settings for statistics and compression. History, other properties and constraints stay behind.',
     },
   ];
   if (status.damage || status.version !== snapshot.version) {

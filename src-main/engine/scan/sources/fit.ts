@@ -3,6 +3,7 @@ import { isNumeric } from '../../expression/numeric-types';
 import { isJsonObject, member, numberText, stringifyJson, type Json } from '../../model/json';
 import type { JsonObject } from '../../model/json';
 import { requireWithin } from '../../model/limits';
+import { formatScalar } from '../../model/scalars';
 import { isPrimitive, typeName } from '../../model/schema';
 import type { DataType, Field, PrimitiveType } from '../../model/schema';
 import { slotOf, type Carried, type CarriedRow } from './carried';
@@ -72,6 +73,7 @@ export class MembersFit {
   readonly #fits: Fit<Json | undefined>[];
   readonly #slots: string[];
   readonly #required: number[];
+  readonly #defaults: [slot: string, value: Carried][];
   readonly #indexes = new Map<string, number>();
 
   constructor(
@@ -88,6 +90,12 @@ export class MembersFit {
       }),
     );
     this.#slots = fields.map((_, index) => slotOf(index));
+    this.#defaults = fields.flatMap((field, index): [string, Carried][] => {
+      const { type, name, whenAbsent } = field;
+      if (whenAbsent === undefined || !isPrimitive(type)) return [];
+      const fit = textFit(field, type, prefix + name, { decimal: 'point' });
+      return [[slotOf(index), fit(formatScalar(type, whenAbsent))]];
+    });
     this.#required = fields.flatMap((field, index) => (field.nullable ? [] : [index]));
   }
 
@@ -100,6 +108,7 @@ export class MembersFit {
       if (row[slot] !== undefined) throw givenTwice(this.#nameAt(index));
       row[slot] = this.#fits[index]?.(members[key]) ?? null;
     }
+    for (const [slot, value] of this.#defaults) if (row[slot] === undefined) row[slot] = value;
     for (const index of this.#required)
       if (row[slotOf(index)] === undefined) throw cannotBeNull(this.#nameAt(index));
     return row;

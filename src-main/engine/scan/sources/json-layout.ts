@@ -3,6 +3,7 @@ import { childrenOf, type DataType } from '../../model/schema';
 import { ABSENT } from './absence';
 import { carrierType } from './carried';
 import { listPattern, NOTHING, objectPattern, PLAIN_KEY, primitivePattern } from './json-patterns';
+import type { SourceField } from './names';
 
 /**
  * The keys under which a file gives the members of a type, in the order of their first use. DuckDB
@@ -63,7 +64,10 @@ export class JsonLayout {
     if (type.kind === 'list') return listPattern(patternAt(0));
     if (type.kind !== 'struct') return primitivePattern(type);
     const required = type.fields.map(
-      (field) => !field.nullable || (this.needsEveryKey && field !== ABSENT),
+      (field: SourceField) =>
+        !field.nullable ||
+        field.whenAbsent !== undefined ||
+        (this.needsEveryKey && field !== ABSENT),
     );
     if (required.some((isRequired, index) => isRequired && !this.#keys.has(index))) return NOTHING;
     return objectPattern(

@@ -138,8 +138,9 @@ function outline({
   sourceName,
   isChosen,
   needsZone,
+  whenAbsent,
 }: SourceField): unknown[] {
-  return [name, typeName(type), nullable, sourceName, isChosen, needsZone];
+  return [name, typeName(type), nullable, sourceName, isChosen, needsZone, whenAbsent?.toString()];
 }
 
 /**

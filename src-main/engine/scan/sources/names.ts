@@ -1,4 +1,4 @@
-import type { Field } from '../../model/schema';
+import type { Field, Scalar } from '../../model/schema';
 
 export interface SourceField extends Field {
   /** Its name in the files, if that is another. */
@@ -8,6 +8,8 @@ export interface SourceField extends Field {
    * value text. A table's own columns take no such conversion.
    */
   isChosen?: boolean;
+  /** For a field of a struct: what it holds where a struct that is given leaves it out. */
+  whenAbsent?: Scalar;
   /** A time that states no zone is refused. */
   needsZone?: boolean;
 }

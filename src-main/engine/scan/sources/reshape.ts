@@ -1,5 +1,6 @@
 import { literalSql, quoteName, sqlNames } from '../../duckdb/sql';
 import { childrenOf, type DataType, type Field } from '../../model/schema';
+import type { SourceField } from './names';
 
 /** The two ways in which files differ: how members are found, and how a value is converted. */
 export interface Reshaping {
@@ -38,9 +39,13 @@ function shapedSql(how: Reshaping, sql: string, from: DataType, to: Field, colum
   if (type.kind === 'struct' && from.kind === 'struct') {
     const names = sqlNames(type.fields);
     const places = how.match(from.fields, type.fields, column);
-    const members = type.fields.map((field, index) => {
+    const members = type.fields.map((field: SourceField, index) => {
       const at = places[index] ?? -1;
-      return `${quoteName(names[index] ?? '')} := ${inner(`struct_extract_at(${sql}, ${at + 1})`, from.fields[at], field)}`;
+      const value =
+        at < 0 && field.whenAbsent !== undefined
+          ? literalSql(field.type, field.whenAbsent)
+          : inner(`struct_extract_at(${sql}, ${at + 1})`, from.fields[at], field);
+      return `${quoteName(names[index] ?? '')} := ${value}`;
     });
     return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
   }

@@ -26,6 +26,14 @@ function checksumOf(name: string): string {
   return `.${name}.crc`;
 }
 
+export function requireOwnMetadataFolder(metadata: JsonObject): void {
+  if (propertyOf(metadata, 'write.metadata.path') !== undefined) {
+    throw new LakewrightError('unsupported', 'A Hadoop table cannot have write.metadata.path.', {
+      hint: 'Other engines look for its metadata in the metadata folder alone. Remove the property.',
+    });
+  }
+}
+
 /** A table known by its folder. Only one in the Hadoop layout takes commits. */
 export class FolderPointer implements TablePointer {
   readonly name: string;
@@ -96,11 +104,7 @@ export class FolderPointer implements TablePointer {
   }
 
   async #publish(location: string, version: number, metadata: JsonObject): Promise<WriteResult> {
-    if (propertyOf(metadata, 'write.metadata.path') !== undefined) {
-      throw new LakewrightError('unsupported', 'A Hadoop table cannot have write.metadata.path.', {
-        hint: 'Other engines look for its metadata in the metadata folder alone. Remove the property.',
-      });
-    }
+    requireOwnMetadataFolder(metadata);
     const bytes = encodeMetadata(metadata, location);
     const result = await this.context.storage.write(location, bytes, 'create-if-absent');
     // The commit has landed whatever becomes of the hint, since readers probe past it.
