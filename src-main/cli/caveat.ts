@@ -1,7 +1,21 @@
 import type { Command } from 'commander';
-import type { TableOptions } from './options';
+import { zonelessDoubt } from '../contract/rows';
+import type { TableOptions, VersionOptions } from './options';
 import type { Session } from './session';
 import { yellow } from './text/lines';
+
+const SHOW_ROWS = new Set(['export', 'query', 'diff']);
+
+async function noteZoneless(session: Session, table: string, command: Command): Promise<void> {
+  const { at, timeZone } = command.opts<VersionOptions & { timeZone?: string }>();
+  if (!SHOW_ROWS.has(command.name()) || timeZone !== undefined) return;
+  const columns = await session
+    .call('rows.zonelessColumns', { address: { table }, at })
+    .catch(() => []);
+  const hint =
+    'For the true instants, export with --time-zone and the zone of the jobs that write this table.';
+  if (columns.length > 0) session.output.warn({ message: zonelessDoubt(columns), hint });
+}
 
 /** After any command on a table by path: what it showed may be a commit that never landed. */
 export async function noteCaveat(session: Session, command: Command): Promise<void> {
@@ -9,6 +23,7 @@ export async function noteCaveat(session: Session, command: Command): Promise<vo
   const isByPath =
     command.registeredArguments[0]?.name() === 'TABLE' && !command.opts<TableOptions>().catalog;
   if (!isByPath || table === undefined) return;
+  await noteZoneless(session, table, command);
   const caveat = await session.call('table.caveat', { address: { table } }).catch(() => null);
   if (caveat !== null)
     session.output.note([[yellow('note:'), ` ${caveat} Use --catalog to be sure.`]]);

@@ -36,11 +36,8 @@ export const catalogOption = () =>
   textOption('--catalog <NAME_OR_URI>', 'the Iceberg catalog that holds TABLE');
 export const atOption = () => textOption('--at <V>', 'the version to read (default: the latest)');
 export const whereOption = (description: string) => textOption('--where <SQL>', description);
-export const timeZoneOption = () =>
-  textOption(
-    '--time-zone <ZONE>',
-    'for times that state none, such as America/Los_Angeles (default: UTC)',
-  );
+export const timeZoneOption = (subject = 'for times that state none') =>
+  textOption('--time-zone <ZONE>', `${subject}, such as America/Los_Angeles (default: UTC)`);
 export const limitOption = (things: string) =>
   new Option('--limit <N>', `list at most N ${things} (default: all)`).argParser(wholeNumber(1));
 

@@ -18,6 +18,7 @@ import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
 import { importInputs, type ImportOutputs } from './imports';
 import { schemaInputs, type SchemaOutputs } from './schema';
+import { zoned } from './sql';
 import { sparkInputs, type SparkOutputs } from './spark';
 import {
   tableAddress,
@@ -40,7 +41,7 @@ const version = { ...table, at: text.optional() };
 /** A null `from` is the empty table before the first commit. */
 const range = { ...table, from: text.nullable(), to: text };
 /** `where` is a Spark SQL predicate. */
-const filtered = { ...version, where: z.string().optional() };
+const filtered = { ...version, ...zoned, where: z.string().optional() };
 const sort = z.array(z.strictObject({ column: z.string(), descending: z.boolean() })).optional();
 /** Unchecked here: a plan is trusted only once it has been derived again. */
 const plan = z.unknown();
@@ -112,13 +113,16 @@ export const windowInputs = {
   'files.footer': z.strictObject({ ...version, path: text, ...page }),
   'rows.page': z.strictObject({ ...filtered, sort, ...page }),
   'rows.count': z.strictObject(filtered),
+  /** The partition columns whose times were logged without a zone, and are read in `timeZone`. */
+  'rows.zonelessColumns': z.strictObject(version),
   /** For each edit, why it no longer names one row, or null. */
   'rows.outdatedEdits': z.strictObject({
     ...table,
+    ...zoned,
     edits: z.array(cellEdit).min(1).max(MAX_EDITED_ROWS),
   }),
   /** `sql` is one DuckDB SELECT, with the table named `t`. */
-  'rows.query': z.strictObject({ ...version, sql: z.string(), limit }),
+  'rows.query': z.strictObject({ ...version, ...zoned, sql: z.string(), limit }),
   'diff.summary': z.strictObject(range),
   'diff.files': z.strictObject({ ...range, ...page }),
   'diff.rows': z.strictObject({
@@ -182,6 +186,7 @@ export interface Outputs
   'files.footer': ParquetFooter;
   'rows.page': RowPage;
   'rows.count': number;
+  'rows.zonelessColumns': string[];
   'rows.outdatedEdits': (string | null)[];
   'rows.query': QueryResult;
   'diff.summary': VersionDiff;

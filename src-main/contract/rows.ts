@@ -1,5 +1,6 @@
 import { tableFromIPC } from 'apache-arrow';
 import type { Column } from './tables';
+import { listed } from './text';
 
 /** A value's exact text, as export writes it but without quotes. Nested values are JSON. */
 export type Cell = string | null;
@@ -45,4 +46,8 @@ export function rowJson(columns: Column[], row: Cell[]): string {
     (column, index) => `${JSON.stringify(column.name)}:${cellJson(column, row[index] ?? null)}`,
   );
   return `{${members.join(',')}}`;
+}
+
+export function zonelessDoubt(columns: string[]): string {
+  return `The log records no time zone for the partition values of ${listed(columns)}. They are read as UTC, and may be hours off.`;
 }

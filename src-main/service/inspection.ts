@@ -6,6 +6,7 @@ import { discoverTables } from '../engine/operations/discover';
 import { fileDetail, fileFooter, filePage } from '../engine/operations/files';
 import { historyPage, timeline } from '../engine/operations/history';
 import { tableInfo, tableLayout } from '../engine/operations/overview';
+import { TimeZone } from '../engine/model/time-zone';
 import { Selection } from '../engine/operations/selection';
 import { toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
@@ -54,7 +55,12 @@ export const inspectionHandlers: Handlers<Method & `${Group}.${string}`> = {
 
   async 'files.page'(engine, input, task) {
     const { table, snapshot } = await openVersion(engine, input, task);
-    return filePage(table, new Selection(snapshot, filterOf(input.where)), input, task);
+    const selection = new Selection(
+      snapshot,
+      filterOf(input.where),
+      TimeZone.parse(input.timeZone),
+    );
+    return filePage(table, selection, input, task);
   },
 
   async 'files.detail'(engine, input, task) {

@@ -4,11 +4,13 @@ import { filterOf } from '../contract/sql';
 import type { Column } from '../contract/tables';
 import { toColumn } from '../engine/model/columns';
 import type { Task } from '../engine/model/context';
+import { TimeZone } from '../engine/model/time-zone';
 import { exportRows, type Write } from '../engine/operations/export';
 import { runQuery, type QueryRows } from '../engine/operations/query';
 import { outdatedEdits } from '../engine/operations/row-changes/outdated-edits';
 import { countRows, readRows } from '../engine/operations/rows';
 import { Selection } from '../engine/operations/selection';
+import { zonelessColumns } from '../engine/operations/zones/zoneless';
 import { encodeRows } from '../engine/scan/arrow';
 import { toLocation } from '../engine/storage/locations';
 import type { Engine, Handlers } from './engine';
@@ -22,8 +24,14 @@ export type RowListener = (
   version: string | null,
 ) => void | Promise<void>;
 
+async function openInZone(engine: Engine, input: Input<'rows.count'>, task: Task) {
+  const zone = TimeZone.parse(input.timeZone);
+  return { ...(await openVersion(engine, input, task)), zone };
+}
+
 async function select(engine: Engine, input: Input<'rows.count'>, task: Task): Promise<Selection> {
-  return new Selection((await openVersion(engine, input, task)).snapshot, filterOf(input.where));
+  const { snapshot, zone } = await openInZone(engine, input, task);
+  return new Selection(snapshot, filterOf(input.where), zone);
 }
 
 export async function exportWith(
@@ -49,7 +57,7 @@ export async function queryAll(
     }
     if (isEmpty) await onRows(columns, [], version);
   };
-  await runQuery(engine.context, openVersion(engine, query, task), query.sql, deliver, task);
+  await runQuery(engine.context, openInZone(engine, query, task), query.sql, deliver, task);
 }
 
 export const rowHandlers: Handlers<Method & `rows.${string}`> = {
@@ -68,9 +76,13 @@ export const rowHandlers: Handlers<Method & `rows.${string}`> = {
   'rows.count': async (engine, input, task) =>
     countRows(engine.context, await select(engine, input, task), task),
 
-  async 'rows.outdatedEdits'(engine, { address, edits }, task) {
-    const { snapshot } = await openVersion(engine, { address }, task);
-    return outdatedEdits(engine.context, snapshot, edits, task);
+  async 'rows.outdatedEdits'(engine, input, task) {
+    return outdatedEdits(engine.context, await openInZone(engine, input, task), input.edits, task);
+  },
+
+  async 'rows.zonelessColumns'(engine, input, task) {
+    const { snapshot } = await openVersion(engine, input, task);
+    return (await zonelessColumns(snapshot, task)).map(({ name }) => name);
   },
 
   async 'rows.query'(engine, input, task) {
@@ -83,7 +95,7 @@ export const rowHandlers: Handlers<Method & `rows.${string}`> = {
         ...encodeRows(columns, rows.slice(0, input.limit)),
       };
     };
-    return runQuery(engine.context, openVersion(engine, input, task), input.sql, firstRows, task);
+    return runQuery(engine.context, openInZone(engine, input, task), input.sql, firstRows, task);
   },
 
   async 'rows.export'(engine, { request, path }, task) {

@@ -28,6 +28,7 @@ const PHRASES: [string | RegExp, string][] = [
   [/, or give namespace\.name with --catalog and --folder/, ''],
   [/(, or| or) (with --region|with --endpoint|give --allow-bucket \S+(?=\.$))/, ''],
   ['add --confirm-writers, or in the app choose', 'choose'],
+  ['with --time-zone', 'under “Time zone”'],
   ['add --upgrade-protocol', 'tick “Upgrade the protocol”'],
   [/name it yourself with .*(?=\.$)/, 'add it as a connection or a configured catalog first'],
   [/Add it with --add-columns.*/, 'Add it in the Schema view first, or leave it out of the files.'],

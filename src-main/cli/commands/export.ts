@@ -8,6 +8,7 @@ import {
   atOption,
   tableCommand,
   textOption,
+  timeZoneOption,
   whereOption,
   type VersionOptions,
 } from '../options';
@@ -16,6 +17,7 @@ import type { Session } from '../session';
 interface Options extends VersionOptions {
   format: ExportFormat;
   where?: string;
+  timeZone?: string;
   out?: string;
   raw?: boolean;
 }
@@ -49,11 +51,11 @@ async function toFile(session: Session, request: ExportRequest, out: string): Pr
 }
 
 async function exportRows(session: Session, table: string, options: Options): Promise<void> {
-  const { at, where, format, raw, out } = options;
+  const { at, where, timeZone, format, raw, out } = options;
   if (raw && format !== 'csv') {
     throw new LakewrightError('invalid-input', '--raw applies only to --format csv.');
   }
-  const request = { address: addressOf(table, options), at, where, format, raw };
+  const request = { address: addressOf(table, options), at, where, timeZone, format, raw };
   const { guarded } = await (out
     ? toFile(session, request, out)
     : toStandardOutput(session, request));
@@ -68,6 +70,7 @@ export function addExport(program: Command, session: Session): void {
   tableCommand(program, 'export', "Write a version's rows as JSON Lines, CSV or Parquet")
     .addOption(atOption())
     .addOption(whereOption('only the rows that match this Spark SQL predicate'))
+    .addOption(timeZoneOption())
     .addOption(
       new Option('--format <FORMAT>', 'how to write them')
         .choices(exportFormats)

@@ -8,6 +8,7 @@ import {
   atOption,
   nonEmpty,
   tableCommand,
+  timeZoneOption,
   withJson,
   type VersionOptions,
 } from '../options';
@@ -46,13 +47,14 @@ async function printResult(
 export function addQuery(program: Command, session: Session): void {
   const command = tableCommand(program, 'query', 'Run read-only SQL over a version')
     .argument('<SQL>', 'one DuckDB SELECT, with the table named t', nonEmpty)
-    .addOption(atOption());
+    .addOption(atOption())
+    .addOption(timeZoneOption('of partition values that were logged without one'));
   withJson(command, 'version, columns, rows').action(
-    (table: string, sql: string, options: VersionOptions) =>
+    (table: string, sql: string, options: VersionOptions & { timeZone?: string }) =>
       session.streaming((callOptions) =>
         printResult(
           session,
-          { address: addressOf(table, options), at: options.at, sql },
+          { address: addressOf(table, options), at: options.at, timeZone: options.timeZone, sql },
           callOptions,
         ),
       ),

@@ -14,11 +14,15 @@ import { baseName, relativeTo } from '../storage/locations';
 import type { Selection } from './selection';
 
 export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileInfo {
+  const zoneless = file.zonelessValues?.() ?? [];
   return {
     path: relativeTo(table.location, file.location),
     bytes: file.size,
     rows: liveRows(file),
-    partition: file.partition(),
+    partition: file.partition().map(({ name, value }, index) => ({
+      name,
+      value: zoneless.find(({ place }) => place === index)?.text ?? value,
+    })),
     deletes: file.deletes.map((deletes) => ({
       kind: deletes.label,
       path: deletes.location === null ? null : relativeTo(table.location, deletes.location),

@@ -3,9 +3,11 @@ import type { Column } from '../../contract/tables';
 import { sqlNames } from '../duckdb/sql';
 import { toColumn } from '../model/columns';
 import type { EngineContext, Task } from '../model/context';
+import { fileInZone } from '../model/data-file';
 import { collectFiles } from '../model/file-sets';
 import { namedField } from '../model/schema';
 import type { Snapshot } from '../model/table';
+import type { TimeZone } from '../model/time-zone';
 import { resultEncoder } from '../scan/cells';
 import { runUserQuery } from '../scan/console';
 import { resultType } from '../scan/result-types';
@@ -22,7 +24,7 @@ export interface QueryRows {
 /** The query's own database starts, and checks the SQL, while the table is still being opened. */
 export function runQuery<T>(
   { database, storage }: EngineContext,
-  opening: Promise<{ snapshot: Snapshot }>,
+  opening: Promise<{ snapshot: Snapshot; zone?: TimeZone }>,
   sql: string,
   consume: (result: QueryRows) => Promise<T>,
   task: Task,
@@ -35,7 +37,14 @@ export function runQuery<T>(
   const result = database.withIsolatedSession(task, async (session) => {
     const prepareScan = async () => {
       const snapshot = await opened;
-      return scan(session, storage, await collectFiles(snapshot.files(task)), snapshot.schema);
+      const { zone } = await opening;
+      const files = await collectFiles(snapshot.files(task));
+      return scan(
+        session,
+        storage,
+        files.map((file) => fileInZone(file, zone)),
+        snapshot.schema,
+      );
     };
     const { names, types, batches } = await runUserQuery(session, prepareScan, sql);
     // A row as JSON would keep only one of two columns with the same name.

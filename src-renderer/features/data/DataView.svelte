@@ -1,8 +1,9 @@
 <script lang="ts">
-  import { decodeRows, type Cell } from '../../../src-main/contract/rows';
+  import { decodeRows, zonelessDoubt, type Cell } from '../../../src-main/contract/rows';
   import { count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
+  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import { Copy, Download, Eraser, GitMerge, Pencil, Table2 } from '../../ui/icons';
@@ -16,6 +17,8 @@
   import RowChangeDialog from '../rows/RowChangeDialog.svelte';
   import PredicateField from '../table/PredicateField.svelte';
   import { getSession } from '../table/session.svelte';
+  import { chooseZone, zoneOf } from '../table/time-zone';
+  import TimeZoneField from '../table/TimeZoneField.svelte';
   import { unsavedOf } from '../table/unsaved';
   import ExportDialog from './ExportDialog.svelte';
 
@@ -29,9 +32,12 @@
   let exporting = $state(false);
   let form = $state<FormKind | null>(null);
 
-  const filtered = $derived({ ...session.reading, where: where || undefined });
+  const zone = $derived(zoneOf(session.address));
+  const filtered = $derived({ ...session.reading, ...zone, where: where || undefined });
   const info = $derived(session.shown.value);
   const stated = $derived(where ? null : (info?.rows ?? null));
+  const hasTimes = $derived(info?.columns.some(({ type }) => type.includes('timestamp')));
+  const zoneless = query('rows.zonelessColumns', () => (hasTimes ? session.reading : null));
 
   const rows = new Paged(
     'rows.page',
@@ -96,11 +102,22 @@
 </script>
 
 <PredicateField label="Filter rows" bind:applied={where} error={rows.error}>
+  {#if hasTimes || zone.timeZone}
+    <TimeZoneField
+      value={zone.timeZone ?? ''}
+      onenter={(text) => chooseZone(session.address, text)}
+    />
+  {/if}
   <Menu icon={Pencil} entries={changes}>Change rows</Menu>
   <Button icon={Download} refusal={rows.error?.message} onclick={() => (exporting = true)}>
     Export…
   </Button>
 </PredicateField>
+{#if zoneless.value?.length && !zone.timeZone}
+  <Banner tone="warning">
+    {zonelessDoubt(zoneless.value)} Give the time zone of the jobs that write this table.
+  </Banner>
+{/if}
 {#if rows.error?.code !== 'invalid-expression'}
   <Loadable task={rows} label="Reading rows">
     {#snippet remedies()}

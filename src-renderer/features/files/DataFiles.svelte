@@ -13,6 +13,7 @@
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import PredicateField from '../table/PredicateField.svelte';
   import { getSession } from '../table/session.svelte';
+  import { zoneOf } from '../table/time-zone';
   import { copyPathAction } from './actions';
   import FileDetail from './FileDetail.svelte';
 
@@ -27,6 +28,7 @@
     'files.page',
     () => ({
       ...session.reading,
+      ...zoneOf(session.address),
       where: where || undefined,
       show: where ? show : ('all' as const),
     }),

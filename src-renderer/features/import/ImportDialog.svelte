@@ -13,6 +13,8 @@
   import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
+  import { zoned, zoneOf } from '../table/time-zone';
+  import TimeZoneField from '../table/TimeZoneField.svelte';
   import { defaultFormat, formatChoices } from '../tables/formats';
   import ColumnEditor from './ColumnEditor.svelte';
   import { ImportDraft } from './draft.svelte';
@@ -24,6 +26,7 @@
   const catalog = workspace.source?.kind === 'catalog' ? workspace.source.name : undefined;
   let format = $state<FormatName>(workspace.table?.format ?? defaultFormat);
   let place = $state('');
+  let timeZone = $derived((table && zoneOf(table.address).timeZone) ?? '');
   let showOptions = $state(false);
   let reviewing = $state.raw<{ address: TableAddress; intent: Intent } | null>(null);
 
@@ -54,10 +57,13 @@
     const { columns } = preview.value;
     const existing = info.value?.columns.map(({ name }) => name) ?? [];
     reviewing = table
-      ? { address: table.address, intent: draft.importIntent(columns, existing) }
+      ? {
+          address: table.address,
+          intent: { ...draft.importIntent(columns, existing), ...zoned(timeZone) },
+        }
       : {
           address: { table: place || suggestion, catalog },
-          intent: draft.createIntent(columns, format),
+          intent: { ...draft.createIntent(columns, format), ...zoned(timeZone) },
         };
   }
 </script>
@@ -81,6 +87,9 @@
       <div>
         <ColumnEditor {draft} columns={preview.value.columns} existing={info.value?.columns} />
       </div>
+      {#if [...preview.value.columns, ...(info.value?.columns ?? [])].some( ({ type }) => type.includes('timestamp') )}
+        <TimeZoneField bind:value={timeZone} />
+      {/if}
       {#each preview.value.doubts as { message }, index (index)}
         <Banner tone="warning" inset>{forWindow(message)}</Banner>
       {/each}

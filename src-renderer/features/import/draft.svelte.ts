@@ -1,9 +1,10 @@
 import {
   REPLACE_ALL,
   type ColumnChoice,
+  type CreateIntent,
+  type ImportIntent,
   type SourceColumn,
 } from '../../../src-main/contract/imports';
-import type { Intent } from '../../../src-main/contract/plans';
 import type { RowSource } from '../../../src-main/contract/sources';
 import type { FormatName } from '../../../src-main/contract/tables';
 
@@ -33,7 +34,7 @@ export class ImportDraft {
     return existing.find((column) => column.toLowerCase() === as.toLowerCase());
   }
 
-  importIntent(columns: SourceColumn[], existing: string[]): Intent {
+  importIntent(columns: SourceColumn[], existing: string[]): ImportIntent {
     const isNew = (column: SourceColumn) => this.targetOf(column, existing) === undefined;
     const adds = columns.some((column) => isNew(column) && !this.choiceOf(column.name).exclude);
     return {
@@ -45,7 +46,7 @@ export class ImportDraft {
     };
   }
 
-  createIntent(columns: SourceColumn[], format: FormatName): Intent {
+  createIntent(columns: SourceColumn[], format: FormatName): CreateIntent {
     // The comma in bucket(16, id) separates nothing.
     const terms = this.partitioning.split(/,(?![^(]*\))/).map((term) => term.trim());
     const partitioning = terms.filter(Boolean);

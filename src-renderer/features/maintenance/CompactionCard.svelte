@@ -3,6 +3,8 @@
   import { bytes, count, plural } from '../../../src-main/contract/text';
   import Field from '../../ui/Field.svelte';
   import { Shrink } from '../../ui/icons';
+  import { getSession } from '../table/session.svelte';
+  import { zoneOf } from '../table/time-zone';
   import ChoreCard from './ChoreCard.svelte';
   import NumberOption from './NumberOption.svelte';
 
@@ -10,6 +12,7 @@
 
   const { status }: { status: MaintenanceStatus['compaction'] } = $props();
 
+  const { address } = getSession();
   let where = $state('');
   let order = $state('');
   let size = $state<number | null>(null);
@@ -34,6 +37,7 @@
   action="Review compaction…"
   intent={{
     kind: 'optimize',
+    ...zoneOf(address),
     ...(where.trim() && { where: where.trim() }),
     ...(sortBy.length > 0 && { sortBy }),
     ...(targetBytes !== undefined && { targetBytes }),

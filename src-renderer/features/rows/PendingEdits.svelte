@@ -12,6 +12,7 @@
   import CellText from '../grid/CellText.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import { getSession } from '../table/session.svelte';
+  import { zoneOf } from '../table/time-zone';
   import type { CellEdits } from './cell-edits.svelte';
 
   const { edits }: { edits: CellEdits } = $props();
@@ -30,12 +31,12 @@
   async function review(): Promise<void> {
     const [asked, seen] = [edits.all, outdated];
     const found = await checking.run((options) =>
-      host.call('rows.outdatedEdits', { address, edits: asked }, options),
+      host.call('rows.outdatedEdits', { address, ...zoneOf(address), edits: asked }, options),
     );
     if (!found) return;
     reasons = new Map(asked.map((edit, index) => [edit, found[index]]));
     if (current.length > 0 && outdated.every((edit) => seen.includes(edit)))
-      reviewing = { kind: 'edit-cells', edits: current };
+      reviewing = { kind: 'edit-cells', edits: current, ...zoneOf(address) };
   }
 
   function done(): void {

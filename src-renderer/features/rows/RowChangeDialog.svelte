@@ -7,6 +7,8 @@
   import FormDialog from '../../ui/FormDialog.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import { getSession } from '../table/session.svelte';
+  import { zoned, zoneOf } from '../table/time-zone';
+  import TimeZoneField from '../table/TimeZoneField.svelte';
   import AssignmentFields from './AssignmentFields.svelte';
   import { RowDraft, type FormKind } from './draft.svelte';
   import DuplicateFields from './DuplicateFields.svelte';
@@ -31,10 +33,11 @@
   const { address } = getSession();
   let draft = $state.raw(untrack(() => new RowDraft(kind, where, columns[0]?.name ?? '')));
   const outcome = $derived(draft.outcome);
+  let timeZone = $state(zoneOf(address).timeZone ?? '');
   let intent = $state.raw<RowIntent | null>(null);
 
   function review(): void {
-    if (typeof outcome !== 'string') intent = outcome;
+    if (typeof outcome !== 'string') intent = { ...outcome, ...zoned(timeZone) };
   }
 </script>
 
@@ -69,6 +72,9 @@
       {@render condition('Only among rows where', 'Optional')}
     {:else}
       {@render condition('Where', 'A Spark SQL condition, or true for every row')}
+    {/if}
+    {#if columns.some(({ type }) => type.includes('timestamp'))}
+      <TimeZoneField bind:value={timeZone} />
     {/if}
     {#snippet aside()}
       <span class="muted"> Nothing changes until you have seen the plan. </span>

@@ -16,6 +16,7 @@
   import DataGrid from '../grid/DataGrid.svelte';
   import { plainPane } from '../grid/types';
   import { getSession } from '../table/session.svelte';
+  import { zoneOf } from '../table/time-zone';
   import { unsavedOf } from '../table/unsaved';
   import { createEditor, type SqlEditor } from './editor';
 
@@ -42,7 +43,12 @@
   async function run(): Promise<void> {
     await result.run(async (options) => {
       const started = performance.now();
-      const input = { ...session.reading, sql: editor?.text() ?? '', limit: MAX_PAGE };
+      const input = {
+        ...session.reading,
+        ...zoneOf(session.address),
+        sql: editor?.text() ?? '',
+        limit: MAX_PAGE,
+      };
       const output = await host.call('rows.query', input, options);
       return {
         ...output,

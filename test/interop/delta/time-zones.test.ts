@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { UPSERT } from '../../../src-main/contract/row-changes';
+import { decodeRows } from '../../../src-main/contract/rows';
 import { tempFolder } from '../../support/lake';
 import { spark } from '../harness';
 import { create, SharedTable } from './tables';
@@ -51,7 +52,7 @@ test.each([false, true])(
     await apply({ kind: 'delete', where: 'id = 4' });
     await apply({ kind: 'optimize' });
     const midnight = { kind: 'delete', where: "hour = '2024-01-01 00:00:00' AND id > 4" } as const;
-    await expect(apply(midnight)).rejects.toThrow('without their time zone');
+    await expect(apply(midnight)).rejects.toThrow('records no time zone');
     await apply({ ...midnight, timeZone });
     const later = merging({ id: 2, hour: '2024-07-01 00:00:00' });
     await expect(apply(later)).rejects.toThrow('has no time zone');
@@ -63,6 +64,10 @@ test.each([false, true])(
       '3 old 2024-01-01 00:00:00',
       '7 new 2023-12-31 16:00:00',
     ]);
+    const [first] = await table.ours.cells({ where: 'id = 1 AND hour(hour) = 0', timeZone });
+    expect(first).toEqual(['1', 'new', '2024-01-01T08:00:00Z']);
+    const query = { sql: 'SELECT hour FROM t WHERE id = 1', limit: 1, timeZone };
+    expect(decodeRows(await table.ours.call('rows.query', query))).toEqual([[first[2]]]);
     const feed = `table_changes('$t', 3) WHERE id IN (1, 4, 7)`;
     expect(await texts(table, 'id, _change_type, hour', feed)).toEqual([
       '1 update_postimage 2024-01-01 00:00:00',
@@ -136,3 +141,39 @@ test('a key that a line leaves out stays or takes its default, here and on Spark
   });
   expect(await texts(table, 'id, status', '$t WHERE id > 4')).toEqual(['5 new', '6 x']);
 });
+
+test.each([timeZone, 'Australia/Lord_Howe', 'America/Sao_Paulo', '+05:30'])(
+  'values in %s are those of Spark, around each change of the clocks',
+  async (zone) => {
+    const values = [
+      ['DATE', 'CAST(at AS DATE)'],
+      ['STRING', "concat(CAST(at AS STRING), ' ', date_format(at, 'yyyy-MM-dd HH:mm'))"],
+      ['INT', 'hour(at) * 100 + minute(at) + year(at) * 10000'],
+      ['TIMESTAMP_NTZ', 'CAST(at AS TIMESTAMP_NTZ)'],
+      ...['HOUR', 'DAY', 'MONTH'].map((unit) => ['TIMESTAMP', `date_trunc('${unit}', at)`]),
+      ...[
+        'clock',
+        'CAST(clock AS DATE)',
+        'CAST(clock AS STRING)',
+        "concat(CAST(clock AS STRING), '+02:00')",
+      ].map((from) => ['TIMESTAMP', `CAST(${from} AS TIMESTAMP)`]),
+      [
+        'BOOLEAN',
+        "at < '2018-11-04 01:30:00' AND at >= date'2018-03-11' OR at IN (timestamp'2018-04-01 01:30:00')",
+      ],
+    ].map(([type, sql], index) => ({ name: `c${index}`, type, sql }));
+    const days = ['02-17', '03-10', '03-31', '10-06', '11-03'].map(
+      (day) => `timestamp'2018-${day}'`,
+    );
+    await spark.configure({ 'spark.sql.session.timeZone': 'UTC' });
+    const table = await SharedTable.bySpark(
+      `CREATE TABLE $t USING delta AS SELECT /*+ COALESCE(1) */ at, CAST(at AS TIMESTAMP_NTZ) AS clock, ${values.map(({ name, type }) => `CAST(NULL AS ${type}) AS ${name}`).join()}
+     FROM (SELECT timestampadd(MINUTE, id * 15, col) AS at FROM explode(array(${days.join()})), range(192))`,
+    );
+    const set = values.map(({ name, sql }) => `${name} = ${sql}`);
+    await table.ours.apply({ kind: 'update', set, where: 'true', timeZone: zone });
+    await spark.configure({ 'spark.sql.session.timeZone': zone });
+    const wrong = values.map(({ name, sql }) => `IF(${name} <=> (${sql}), NULL, '${name}')`);
+    expect(new Set(await texts(table, wrong.join()))).toEqual(new Set(['']));
+  },
+);

@@ -3,9 +3,11 @@ import type { CellEdit } from '../../../contract/row-changes';
 import { plural } from '../../../contract/text';
 import { mayMatch, toDuckDb, type Expression } from '../../expression';
 import type { EngineContext, Task } from '../../model/context';
+import { fileInZone } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import type { Schema } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
+import type { TimeZone } from '../../model/time-zone';
 import { scan } from '../../scan/scan';
 import { requireAllowed } from '../requirements';
 import { parseCellEdits } from './cells';
@@ -24,7 +26,7 @@ function rowTest(schema: Schema, { row, set }: CellEdit): Expression | undefined
 /** For each edit, why it does not name exactly one row of the snapshot, or null if it does. */
 export async function outdatedEdits(
   { database, storage }: EngineContext,
-  snapshot: Snapshot,
+  { snapshot, zone }: { snapshot: Snapshot; zone?: TimeZone },
   edits: CellEdit[],
   task: Task,
 ): Promise<(string | null)[]> {
@@ -32,10 +34,15 @@ export async function outdatedEdits(
   const { schema } = snapshot;
   const tests = edits.map((edit) => rowTest(schema, edit));
   const files = await collectFiles(snapshot.files(task), (file) =>
-    tests.some((test) => test && mayMatch(test, (column) => file.range(column))),
+    tests.some((test) => test && mayMatch(test, (column) => fileInZone(file, zone).range(column))),
   );
   const [counts = []] = await database.withSession(task, async (session) => {
-    const { sql } = await scan(session, storage, files, schema);
+    const { sql } = await scan(
+      session,
+      storage,
+      files.map((file) => fileInZone(file, zone)),
+      schema,
+    );
     const each = tests.map(
       (test) => `count(CASE WHEN ${test ? toDuckDb(test, schema) : 'false'} THEN 1 END)`,
     );

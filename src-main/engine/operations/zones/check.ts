@@ -26,8 +26,7 @@ export interface ZoneUse {
   isEveryColumn?: boolean;
 }
 
-const HOW =
-  'Give the time zone of the jobs that write this table, with --time-zone or in Time zone';
+const HOW = 'Give the time zone of the jobs that write this table, with --time-zone';
 
 const statedZone = (intent: Intent) => ('timeZone' in intent ? intent.timeZone : undefined);
 
@@ -103,7 +102,7 @@ export async function checkZone(ground: Ground, intent: Intent, use: ZoneUse): P
     );
   if (needed.length > 0 && !isStated) {
     throw refusal(
-      `The log gives the times in ${listed(needed.map(({ field }) => field.name))} without their time zone, and this change depends on it.`,
+      `The log records no time zone for the partition values of ${listed(needed.map(({ field }) => field.name))}, and this change depends on it.`,
       `${HOW}, such as UTC or America/Los_Angeles.`,
     );
   }

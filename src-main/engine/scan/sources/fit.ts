@@ -212,7 +212,7 @@ function jsonFit(field: Field, column: string, manner: Manner): Fit<Json | undef
 /** For a field of a CSV row. A nested value is JSON, as export writes it. */
 export function csvFit(field: Field, spelling: Spelling): Fit<string | null | undefined> {
   const { type, name } = field;
-  const fromJson = jsonFit(field, name, { decimal: 'point' });
+  const fromJson = jsonFit(field, name, { decimal: 'point', zone: spelling.zone });
   const nested = (text: string) => {
     try {
       return fromJson(parseRowJson(text));

@@ -57,6 +57,6 @@ export function givenTwice(column: string): Misfit {
 export function lacksZone(column: string, value: string): Misfit {
   return new Misfit(
     `in column ${column}, ${value} has no time zone, and the table does not record its own`,
-    'Give the time zone of the jobs that write this table, with --time-zone or in Time zone.',
+    'Give the time zone of the jobs that write this table, with --time-zone.',
   );
 }

@@ -1,0 +1,40 @@
+<!-- @component The time zone of times that state none, as Spark's session has one. -->
+<script lang="ts">
+  import Field from '../../ui/Field.svelte';
+
+  interface Props {
+    value: string;
+    /** For a toolbar, where the text counts only once it is entered. */
+    onenter?: (text: string) => void;
+  }
+
+  let { value = $bindable(), onenter }: Props = $props();
+
+  const list = $props.id();
+  const ZONES = ['UTC', ...Intl.supportedValuesOf('timeZone')];
+</script>
+
+{#if onenter}
+  <label class="field" title="The time zone of times that state none">
+    <span class="muted">Time zone</span>
+    <input
+      {list}
+      {value}
+      placeholder="UTC"
+      spellcheck="false"
+      onchange={({ currentTarget }) => onenter(currentTarget.value)}
+    />
+  </label>
+{:else}
+  <Field label="Time zone" placeholder="UTC" {list} bind:value />
+{/if}
+<datalist id={list}>
+  {#each ZONES as zone (zone)}<option value={zone}></option>{/each}
+</datalist>
+
+<style>
+  label {
+    flex: 0 1 240px;
+    white-space: nowrap;
+  }
+</style>
