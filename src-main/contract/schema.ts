@@ -112,8 +112,18 @@ export interface TableRules {
 export type Impact = 'compatible' | 'breaking';
 
 export interface Difference extends Omit<SchemaChange, 'kind'> {
-  /** For the further kinds, `column` holds the name of the constraint, property or feature. */
-  kind: SchemaChange['kind'] | 'constraint' | 'property' | 'partitioning' | 'protocol';
+  /** For the last four kinds, `column` holds the name of the constraint, property or feature. */
+  kind:
+    | SchemaChange['kind']
+    | 'length'
+    | 'default'
+    | 'generated'
+    | 'identity'
+    | 'identifier'
+    | 'constraint'
+    | 'property'
+    | 'partitioning'
+    | 'protocol';
   readers: Impact;
   writers: Impact;
   reason: string;
@@ -182,6 +192,8 @@ export interface SchemaComparison {
   to: string;
   differences: Difference[];
   breaking: boolean;
+  /** A sentence for each thing that could not be compared. */
+  unchecked: string[];
 }
 
 export interface SchemaDraft {

@@ -8,7 +8,7 @@ import { exitCodes } from '../exit-codes';
 import { addressOf, tableCommand, textOption, withJson, type TableOptions } from '../options';
 import type { Session } from '../session';
 import { clusterOf, withClusterOptions, type SparkOptions } from '../spark';
-import { bold, green, linesOf, red, section, type Line } from '../text/lines';
+import { bold, green, linesOf, red, section, yellow, type Line } from '../text/lines';
 import { checkLines, differenceLines } from '../text/schema';
 
 interface Options extends TableOptions, SparkOptions {
@@ -21,12 +21,20 @@ interface Options extends TableOptions, SparkOptions {
 const misuse = (message: string) =>
   new LakewrightError('invalid-input', message, { hint: 'Add --help to see how to use it.' });
 
-function effectLines(differences: Difference[]): Line[] {
+function effectLines(differences: Difference[], unchecked: string[] = []): Line[] {
   const breaking = differences.filter(isBreaking).length;
+  const none =
+    unchecked.length > 0
+      ? yellow('No breaking change in what was compared.')
+      : green('No breaking change.');
   return [
     ...section('Differences', differenceLines(differences)),
+    ...section(
+      'Not compared',
+      unchecked.map((text) => [text]),
+    ),
     [],
-    [breaking > 0 ? red(`${plural(breaking, 'breaking change')}.`) : green('No breaking change.')],
+    [breaking > 0 ? red(`${plural(breaking, 'breaking change')}.`) : none],
   ];
 }
 
@@ -72,12 +80,12 @@ async function reviewSource(
     address,
     source: sourceOf(options),
   });
-  const { from, to, differences, breaking } = comparison;
+  const { from, to, differences, breaking, unchecked } = comparison;
   session.output.members(comparison);
   session.output.text(
     options.format
       ? linesOf(markdown)
-      : [[bold(`From ${from} to ${to}`)], ...effectLines(differences)],
+      : [[bold(`From ${from} to ${to}`)], ...effectLines(differences, unchecked)],
   );
   return breaking;
 }
@@ -86,7 +94,9 @@ export function addReview(program: Command, session: Session): void {
   const command = tableCommand(program, 'review', 'Judge a schema change without making it')
     .argument('[CLAUSE...]', 'proposed clauses, as for alter')
     .addOption(
-      textOption('--since <V>', "compare that version's schema with today's").conflicts('against'),
+      textOption('--since <V>', "compare that version's definition with today's").conflicts(
+        'against',
+      ),
     )
     .addOption(
       textOption(
@@ -105,15 +115,16 @@ export function addReview(program: Command, session: Session): void {
       '\nWith nothing to compare, it reviews the latest schema change. It exits 1 if\na change is breaking, is refused or needs a rewrite.',
     );
   withClusterOptions(command, 'check the rows');
-  withJson(command, 'breaking, differences; for clauses, verdict, edits and upgrades').action(
-    async (table: string, clauses: string[], options: Options) => {
-      if (options.againstCatalog && !options.against)
-        throw misuse('--against-catalog needs --against.');
-      const address = addressOf(table, options);
-      const hasFindings = await (clauses.length > 0
-        ? reviewClauses(session, address, clauses, options)
-        : reviewSource(session, address, options));
-      if (hasFindings) session.exitCode = exitCodes.findings;
-    },
-  );
+  withJson(
+    command,
+    'breaking, differences, unchecked; for clauses, verdict, edits and upgrades',
+  ).action(async (table: string, clauses: string[], options: Options) => {
+    if (options.againstCatalog && !options.against)
+      throw misuse('--against-catalog needs --against.');
+    const address = addressOf(table, options);
+    const hasFindings = await (clauses.length > 0
+      ? reviewClauses(session, address, clauses, options)
+      : reviewSource(session, address, options));
+    if (hasFindings) session.exitCode = exitCodes.findings;
+  });
 }

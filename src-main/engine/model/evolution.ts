@@ -3,6 +3,7 @@ import type { PlanItem, Risk } from '../../contract/plans';
 import type { Upgrade } from '../../contract/schema';
 import type { StagedChange } from './change';
 import type { Task } from './context';
+import type { Declaration } from './declaration';
 import type { DataType, Field, FieldPath, Schema } from './schema';
 import type { Snapshot } from './table';
 
@@ -54,6 +55,8 @@ export interface Era {
   operation: string | null;
   writer: string | null;
   schema: Schema;
+  /** The identities of a column that took another in a rewrite, as this era began. */
+  rewrite?: { from: string; to: string };
 }
 
 export interface Eras {
@@ -84,6 +87,15 @@ export interface Evolution {
   /** The table's name in Spark SQL. */
   readonly sparkName: string;
   eras(task: Task): Promise<Eras>;
+  declaration(): Declaration;
+  /** As it was at an earlier version; without one, before the latest change of schema. */
+  pastDeclaration(version: Snapshot | undefined, task: Task): Promise<Declaration>;
+  /** What the table would declare if it followed a schema file. Its other properties would stay. */
+  following(stated: Declaration): Declaration;
+  /** Whom a change of a property stops, and why; undefined if nobody. */
+  readonly breakage: (
+    change: PlanItem,
+  ) => { side: 'readers' | 'writers'; reason: string } | undefined;
   /** Every snapshot that readers see through the current schema. */
   witnesses(task: Task): Promise<Snapshot[]>;
   /** The type that the format keeps for this unnested one. Throws if it has none. */

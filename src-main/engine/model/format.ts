@@ -4,6 +4,7 @@ import type { Child } from '../storage/storage';
 import type { CommitOptions } from './change';
 import type { Task } from './context';
 import type { Blueprint, TableDraft } from './creation';
+import type { Declaration } from './declaration';
 import type { Patient } from './doctor';
 import type { Fitted, Json } from './json';
 import type { Schema } from './schema';
@@ -37,7 +38,7 @@ export interface Format {
   /** Like `open`, for a table however broken. */
   patient?(address: TableAddress, task: Task): Promise<Patient | null>;
   /** A schema in the format's own JSON; undefined if it looks like another format's. */
-  readSchema(json: Json): Fitted<Schema> | undefined;
+  readSchema(json: Json): Fitted<Declaration> | undefined;
   /** A table that is to be created together with its first files. */
   draft(address: TableAddress, blueprint: Blueprint): TableDraft;
   /** Refuses if a table is there already. */

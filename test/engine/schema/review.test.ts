@@ -1,6 +1,7 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { isBreaking } from '../../../src-main/contract/schema';
 import { clauseOf } from '../../../src-main/contract/schema-edits';
 import { parseClause } from '../../../src-main/engine/expression';
 import { evolving } from '../../support/evolving';
@@ -52,6 +53,9 @@ test('differences from every kind of source are classified for readers and write
     'name nullability cb',
     's.a retyped bb',
     's.b added cc',
+    'name length cb',
+    'name default cc',
+    'Protocol protocol cb',
   ];
   expect(await against('a.sql', ddl)).toEqual(expected);
   expect(await against('b.sql', Buffer.from(`\ufeff${ddl}`, 'utf16le'))).toEqual(expected);
@@ -96,8 +100,13 @@ test('differences from every kind of source are classified for readers and write
   expect(await compare({ kind: 'path', path: other.path })).toEqual(['id retyped cc']);
   expect(await compare({ kind: 'path', path: join(other.path, file) })).toEqual(['id retyped cb']);
   await table.alter('RENAME COLUMN name TO title');
-  expect(await compare({ kind: 'version', at: '0' })).toEqual(['title renamed bb']);
-  expect(await compare({ kind: 'version' })).toEqual(['title renamed bb']);
+  const renaming = [
+    'title renamed bb',
+    'Protocol protocol bb',
+    'delta.columnMapping.mode property cc',
+  ];
+  expect(await compare({ kind: 'version', at: '0' })).toEqual(renaming);
+  expect(await compare({ kind: 'version' })).toEqual(renaming);
 });
 
 /** Compares a table with a file that it saves first. */
@@ -111,8 +120,12 @@ function comparing(table) {
 }
 
 test('the script that made a table differs from it in nothing', async () => {
-  const against = comparing(await evolving('iceberg', 'id int, note string, day date'));
-  const create = "CREATE EXTERNAL TABLE t (id smallint, note string DEFAULT ';')";
+  const against = comparing(
+    await evolving('iceberg', 'id int, note string, day date', {
+      partitioning: ['bucket(4, id)', 'day'],
+    }),
+  );
+  const create = "CREATE EXTERNAL TABLE t (id smallint, note string) COMMENT ';'";
   const script = `USE shop; -- it's here; really
     DROP TABLE IF EXISTS t;
     ${create} PARTITIONED BY (bucket(4, id), day date);
@@ -143,4 +156,41 @@ test('a report keeps names as text, and rows out of it', async () => {
   expect(report).toContain('\\<b\\>\\|x');
   expect(report).toContain('day is null in 1 row');
   expect(report).not.toContain('confidential');
+});
+
+const since = (table, at?) => table.call('schema.compare', { source: { kind: 'version', at } });
+
+test.each([
+  ['ADD CONSTRAINT c CHECK (id > 0)', ['c constraint cb', 'Protocol protocol cb']],
+  ["SET TBLPROPERTIES ('delta.appendOnly' = 'true')", ['delta.appendOnly property cb']],
+  ["SET TBLPROPERTIES ('delta.feature.deletionVectors' = 'supported')", ['Protocol protocol bb']],
+  ["SET TBLPROPERTIES ('owner' = 'me')", ['owner property cc']],
+])('Delta: a review across %s sees it', async (clause, expected) => {
+  const table = await evolving('delta', DDL);
+  const proposed = (await table.check(clause)).differences.some(isBreaking);
+  await table.alter(clause);
+  for (const at of ['0', undefined]) {
+    const comparison = await since(table, at);
+    expect([outline(comparison), comparison.breaking]).toEqual([expected, proposed]);
+  }
+});
+
+test('Iceberg: a review follows a rewrite and a new layout, and says what is no longer known', async () => {
+  const table = await evolving('iceberg', 'id int, code string');
+  const { version } = await table.append([{ id: 1, code: '7' }]);
+  await table.alter('ADD PARTITION FIELD id');
+  await table.apply({ kind: 'rewrite-column', column: ['code'], type: 'int' });
+  expect(outline(await since(table))).toEqual(['code retyped bb']);
+  expect(outline((await table.call('schema.history')).steps[1])).toEqual(['code retyped bb']);
+  expect(outline(await since(table, version))).toEqual([
+    'code retyped bb',
+    'Partitioning partitioning cc',
+  ]);
+
+  const folder = join(table.path, 'metadata');
+  const files = readdirSync(folder).filter((name) => name.endsWith('.metadata.json'));
+  for (const name of files.sort().slice(0, 2)) rmSync(join(folder, name));
+  const comparison = await since(table, version);
+  expect(outline(comparison)).toEqual(['code retyped bb']);
+  expect(comparison.markdown).toMatch(/Not compared\s+- The earlier properties and partitioning/);
 });

@@ -12,6 +12,8 @@ import { isUnreadableVersion, Versions } from '../versions';
 export interface DeltaEras {
   eras: (Era & { definition: Definition })[];
   isComplete: boolean;
+  /** The oldest that is left. Each era has its newest. */
+  oldest: Definition | undefined;
 }
 
 const known = new WeakMap<LogState, DeltaEras>();
@@ -62,9 +64,11 @@ async function readEras(base: DeltaSnapshot, task: Task): Promise<DeltaEras> {
   const eras: DeltaEras['eras'] = [];
   const times = await versions.times(task);
   let definition: Definition | undefined;
+  let oldest: Definition | undefined;
   for (const { version, operation, writer, ...actions } of commits.flat()) {
     definition = definitionOf(definition, actions) ?? definition;
     if (!definition) continue;
+    oldest ??= definition;
     const [last, { schema }] = [eras.at(-1), definition];
     if (last && outline(last.definition) === outline(definition)) {
       Object.assign(last, { definition, schema });
@@ -73,7 +77,7 @@ async function readEras(base: DeltaSnapshot, task: Task): Promise<DeltaEras> {
     const [label, timestamp] = [`Version ${version}`, await times.of(version)];
     eras.push({ label, version: `${version}`, timestamp, operation, writer, schema, definition });
   }
-  return { eras, isComplete };
+  return { eras, isComplete, oldest };
 }
 
 /** Reads every retained commit, once for each state of the log. */

@@ -1,6 +1,7 @@
 import { messageOf } from '../../../contract/errors';
 import type { Upgrade } from '../../../contract/schema';
 import { parseDataType } from '../../expression';
+import type { Declaration } from '../../model/declaration';
 import { refusal, type Design, type Evolution } from '../../model/evolution';
 import {
   isJsonObject,
@@ -11,12 +12,14 @@ import {
   type Json,
 } from '../../model/json';
 import { rethrowPastLimit } from '../../model/limits';
-import { allFields, type DataType, type Schema } from '../../model/schema';
-import type { Definition } from '../definition';
+import { allFields, type DataType } from '../../model/schema';
+import { Definition } from '../definition';
+import { lowestProtocol } from '../features';
 import { constraintName, constraintsOf, MAPPING_MODE } from '../property-names';
-import { parseSchema, serialiseType } from '../schema';
-import type { DeltaSnapshot } from '../snapshot';
+import { serialiseType } from '../schema';
+import { DeltaSnapshot } from '../snapshot';
 import { MAX_COLUMN_ID } from '../write/settled-metadata';
+import { breakage, columnDeclaration, declarationOf, following } from './declaration';
 import { erasOf } from './eras';
 import { TYPE_WIDENING } from './properties';
 import { Rules } from './rules';
@@ -70,6 +73,14 @@ export function deltaEvolution(base: DeltaSnapshot): Evolution {
     nullParentsCount: true,
     sparkName: `delta.\`${base.log.root.replaceAll('`', '``')}\``,
     eras: (task) => erasOf(base, task),
+    declaration: () => declarationOf(base.definition),
+    async pastDeclaration(version, task) {
+      if (version) return declarationOf(DeltaSnapshot.of(version).definition);
+      const { eras, oldest = base.definition } = await erasOf(base, task);
+      return declarationOf(eras.at(-2)?.definition ?? oldest);
+    },
+    following: (stated) => following(base.definition, stated),
+    breakage,
     witnesses: () => Promise.resolve([base]),
     storedType,
     promotes: (from, to) => rules.promotes(from, to),
@@ -83,13 +94,19 @@ export function deltaEvolution(base: DeltaSnapshot): Evolution {
 }
 
 /** From Spark's JSON for a struct, or a `metaData` action. */
-export function readDeltaSchema(json: Json): Fitted<Schema> | undefined {
+export function readDeltaSchema(json: Json): Fitted<Declaration> | undefined {
   const text = member(member(json, 'metaData') ?? json, 'schemaString') ?? stringifyJson(json);
   const fields = member(member(json, 'schema') ?? json, 'fields');
   const isIceberg = Array.isArray(fields) && fields.some((f) => isJsonObject(f) && 'required' in f);
   if (isIceberg) return undefined;
   try {
-    return { data: parseSchema(jsonText(text), 'none') };
+    const definition = new Definition(lowestProtocol([]), {
+      id: '',
+      schemaString: jsonText(text),
+      partitionColumns: [],
+      configuration: {},
+    });
+    return { data: { ...columnDeclaration(definition), constraints: undefined } };
   } catch (error) {
     rethrowPastLimit(error, 'schema');
     return { fault: messageOf(error) };

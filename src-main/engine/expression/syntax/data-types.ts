@@ -23,14 +23,21 @@ const RESPELT: Partial<Record<DataType['kind'], string>> = {
   long: 'bigint',
 };
 
+/** With its provider, as Delta records it. */
+function collated(written: string): DataType {
+  const name = /^(UTF8_|UNICODE)/i.test(written) ? written.toUpperCase() : written;
+  if (name === 'UTF8_BINARY') return STRING;
+  return { kind: 'string', collation: `${name.startsWith('UTF8_') ? 'spark' : 'icu'}.${name}` };
+}
+
 /** Reads column types and column definitions, nested ones included. */
 export class TypeReader {
   #depth = 0;
 
-  /** `lengths` says what becomes of `varchar(n)`, whose limit Lakewright cannot record. */
+  /** `lengths` takes each `char(n)` and `varchar(n)`, whose limit no type holds. Without it, they are refused. */
   constructor(
     private readonly cursor: Cursor,
-    private readonly lengths: 'refuse' | 'ignore' = 'refuse',
+    private readonly lengths?: Map<DataType, string>,
   ) {}
 
   type(): DataType {
@@ -91,11 +98,12 @@ export class TypeReader {
     const [keyword, { position, text }] = [cursor.keyword(), cursor.peek()];
     if (cursor.accept('FIXED', '(')) return { kind: 'fixed', length: this.#length() };
     if (cursor.accept('VARCHAR', '(') || cursor.accept('CHAR', '(')) {
-      this.#length();
-      if (this.lengths === 'ignore') return STRING;
+      const [type, length] = [{ ...STRING }, this.#length()];
+      if (this.lengths?.set(type, `${keyword.toLowerCase()}(${length})`)) return type;
       const hint = 'Use string, with a CHECK constraint on its length if need be.';
       throw invalid(`Lakewright does not make ${text}(n) columns.`, hint, position);
     }
+    if (this.lengths && cursor.accept('STRING', 'COLLATE')) return collated(cursor.identifier());
     const further = FURTHER_TYPES.get(keyword);
     if (further && cursor.accept(keyword)) return further;
     if (typeNamed(keyword) ?? /^(DEC|DECIMAL|NUMERIC)$/.test(keyword)) return readType(cursor);

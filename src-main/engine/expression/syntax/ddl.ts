@@ -1,43 +1,17 @@
-import type { Field, Schema } from '../../model/schema';
+import { hasCode } from '../../../contract/errors';
+import type { Declaration } from '../../model/declaration';
+import type { Schema } from '../../model/schema';
 import { invalid } from '../errors';
-import { Cursor } from './cursor';
-import { TypeReader } from './data-types';
-
-/** Passes over whatever else an entry says, such as a default, up to its comma or bracket. */
-function skipRest(cursor: Cursor, field?: Field): void {
-  for (let depth = 0; cursor.peek().kind !== 'end';) {
-    if (depth === 0 && [',', ')'].includes(cursor.keyword())) return;
-    if (depth === 0 && field && cursor.accept('NOT', 'NULL')) field.nullable = false;
-    else if (depth === 0 && field && cursor.accept('COMMENT'))
-      field.comment = cursor.take('string', 'a quoted comment');
-    else {
-      depth += Number(cursor.keyword() === '(') - Number(cursor.keyword() === ')');
-      cursor.next();
-    }
-  }
-}
-
-const COLUMN_OPTIONS = ['DEFAULT', 'GENERATED', 'COLLATE', 'PRIMARY', 'NULL'];
-
-function readColumns(cursor: Cursor): Schema {
-  const types = new TypeReader(cursor, 'ignore');
-  const entries = cursor.list((): Field[] => {
-    if (cursor.accept('CONSTRAINT') || cursor.accept('PRIMARY', 'KEY')) {
-      skipRest(cursor);
-      return [];
-    }
-    const field = types.field();
-    if (COLUMN_OPTIONS.includes(cursor.keyword())) skipRest(cursor, field);
-    return [field];
-  });
-  return entries.flat();
-}
+import { TableReader } from './create-table';
 
 /** One piece of a script. A semicolon in a comment or in quotes ends nothing. */
 const PIECE =
   /--.*|\/\*[^]*?(?:\*\/|$)|'[^'\\]*(?:\\[^][^'\\]*)*'?|"[^"\\]*(?:\\[^][^"\\]*)*"?|`[^`]*`?|;/g;
 const COMMENT = /--.*|\/\*[^]*?(?:\*\/|$)/g;
 const CREATES_TABLE = /^\s*(CREATE|REPLACE)\s+(\w+\s+){0,3}?TABLE\b/i;
+const ALTERS_TABLE = /^\s*ALTER\s+TABLE\b/i;
+const DEFINES_NOTHING =
+  /^\s*(USE|SET|GRANT|REVOKE|INSERT|DROP|CREATE\s+(SCHEMA|DATABASE|NAMESPACE))\b/i;
 
 function statementsOf(script: string): { text: string; index: number; code: string }[] {
   const ends: number[] = [];
@@ -50,51 +24,41 @@ function statementsOf(script: string): { text: string; index: number; code: stri
   });
 }
 
-/** The statement that has the columns, padded so that positions stay those of the script. */
-function columnStatement(script: string): string {
+/** A script's CREATE TABLE and ALTER TABLE statements, or a bare list such as `id bigint, name string`. */
+export function readDdl(script: string): Declaration {
   const statements = statementsOf(script);
+  const startOf = ({ index, text }: (typeof statements)[number]) => index + text.search(/\S/);
   const [table, another] = statements.filter(({ code }) => CREATES_TABLE.test(code));
-  if (another) {
-    const position = another.index + another.text.search(/\S/);
-    throw invalid('A second table is created here.', 'Keep one table to a file.', position);
-  }
-  const changed = statements.find(({ code }) => /^\s*ALTER\s+TABLE\b.*?\bCOLUMNS?\b/is.test(code));
-  if (changed) {
-    const position = changed.index + changed.text.search(/\S/);
-    throw invalid('ALTER TABLE is not read from a file.', 'Give its clauses to review.', position);
-  }
+  if (another)
+    throw invalid('A second table is created here.', 'Keep one table to a file.', startOf(another));
+  const changed = statements.find(
+    ({ code }) => ALTERS_TABLE.test(code) && /\bCOLUMNS?\b/i.test(code),
+  );
+  if (changed)
+    throw invalid(
+      'ALTER TABLE cannot change columns in a file.',
+      'Give its clauses to review.',
+      startOf(changed),
+    );
+
   const chosen = table ?? (statements.length === 1 ? statements[0] : undefined);
-  return chosen ? ' '.repeat(chosen.index) + chosen.text : script;
-}
-
-/** In Hive's form of PARTITIONED BY, a name with a type is a further column. */
-function partitionColumns(cursor: Cursor): Schema {
-  while (!cursor.accept('PARTITIONED', 'BY', '(')) {
-    if (cursor.peek().kind === 'end') return [];
-    cursor.next();
+  // Padded, so that positions stay those of the script.
+  const reader = new TableReader(chosen ? ' '.repeat(chosen.index) + chosen.text : script);
+  if (!table) return reader.columnList();
+  reader.createTable();
+  for (const statement of statements) {
+    const { text, code } = statement;
+    if (statement === table || DEFINES_NOTHING.test(code)) continue;
+    try {
+      reader.alterTable(text);
+    } catch (error) {
+      if (!hasCode(error, 'invalid-expression')) throw error;
+      reader.passOver(code);
+    }
   }
-  const types = new TypeReader(cursor, 'ignore');
-  const entries = cursor.list((): Field[] => {
-    const name = cursor.identifier();
-    const fields = cursor.peek().kind === 'word' ? [types.definition(name)] : [];
-    skipRest(cursor);
-    return fields;
-  });
-  return entries.flat();
+  return reader.declaration();
 }
 
-/** The columns of a script's CREATE TABLE, or of a bare list such as `id bigint, name string`. */
 export function parseDdl(script: string): Schema {
-  const text = columnStatement(script);
-  const cursor = new Cursor(text);
-  if (!CREATES_TABLE.test(text.replaceAll(COMMENT, ' ')) && cursor.keyword() !== '(') {
-    const columns = readColumns(cursor);
-    cursor.take('end', 'a comma or the end');
-    return columns;
-  }
-  while (cursor.peek().kind !== 'end' && cursor.keyword() !== '(') cursor.next();
-  cursor.expect('(');
-  const columns = readColumns(cursor);
-  cursor.expect(')');
-  return [...columns, ...partitionColumns(cursor)];
+  return readDdl(script).schema;
 }

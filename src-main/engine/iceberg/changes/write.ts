@@ -2,6 +2,7 @@ import { LakewrightError } from '../../../contract/errors';
 import type { CommitCategory } from '../../../contract/history';
 import type { WrittenFile } from '../../model/change';
 import { fileKey } from '../../model/data-file';
+import { lastOf } from '../../model/field-paths';
 import { readsOfWrite, type TouchedFile } from '../../model/footprint';
 import type { Write } from '../../model/writing';
 import { PREDICATE_KEY, READ_KEY, settingsFor } from '../conflicts/settings';
@@ -10,6 +11,7 @@ import { metricsModes } from '../files/metrics-modes';
 import { describeWritten } from '../files/new-files';
 import { NEWLY_ADDED, type NewEntry } from '../manifests/write';
 import { describePartition } from '../metadata/partition-spec';
+import { REWRITTEN_KEY } from '../history/summaries';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { schemaIdAfter, withAlteration } from './altered-write';
@@ -78,7 +80,9 @@ export function proposeWrite(base: Head, change: Write): Proposal {
     throw new LakewrightError('nothing-to-change', 'There are no files to add or remove.');
   }
   const entries = addedEntries(state, add, alteration?.design.schema);
+  const retyped = operation === 'rewrite' && alteration?.steps.find((step) => 'path' in step);
   const summary = {
+    ...(retyped && { [REWRITTEN_KEY]: lastOf(retyped.path).identity }),
     // Incremental readers pass over a snapshot that says that it changes no rows.
     ...(operation === 'compact' && { operation: 'replace' }),
     ...(predicate !== undefined && { [PREDICATE_KEY]: predicate }),

@@ -1,17 +1,20 @@
 import { quotedPath } from '../../../contract/spark-quoting';
 import { parseDataType } from '../../expression';
+import type { Declaration } from '../../model/declaration';
 import { refusal, type Design, type Era, type Eras, type Evolution } from '../../model/evolution';
 import { fitShape, member, type Fitted, type Json } from '../../model/json';
-import { typeName, type DataType, type Schema } from '../../model/schema';
+import { allFields, typeName, type DataType, type Schema } from '../../model/schema';
 import type { TablePointer } from '../catalogs';
-import { listAt, numberAt } from '../catalogs/metadata/fields';
+import { highest, listAt, numberAt } from '../catalogs/metadata/fields';
 import { stageProposal } from '../changes/stage';
-import { writerOf } from '../history/summaries';
-import { jsonFields, nameOfType, toSchema, VERSION_3_TYPE } from '../metadata/schemas';
-import { schemaShape } from '../metadata/shapes';
-import type { TableMetadata } from '../metadata/table-metadata';
-import { IcebergSnapshot } from '../snapshot';
+import { REWRITTEN_KEY, writerOf } from '../history/summaries';
+import { jsonFields, nameOfType, VERSION_3_TYPE } from '../metadata/schemas';
+import { schemaShape, type SchemaJson } from '../metadata/shapes';
+import type { SnapshotRecord, TableMetadata } from '../metadata/table-metadata';
+import { asIceberg, IcebergSnapshot } from '../snapshot';
 import { select } from '../time-travel';
+import { columnDeclaration, declarationAt, declarationBefore } from './declaration';
+import { declarationOf, following } from './declaration';
 import { termsOf } from './partitioning';
 import { branchesOf, proposeAlteration } from './proposal';
 import { Rules } from './rules';
@@ -31,11 +34,27 @@ function storedType({ formatVersion }: TableMetadata, type: DataType): DataType 
   );
 }
 
+/** Oldest first. After a return to an earlier schema, that one is there twice. */
+function schemasInOrder({ schemas, currentSchema }: TableMetadata): SchemaJson[] {
+  const sorted = [...schemas.values()].sort((a, b) => a['schema-id'] - b['schema-id']);
+  return sorted.at(-1) === currentSchema ? sorted : [...sorted, currentSchema];
+}
+
+function rewriteIn(schema: Schema, first?: SnapshotRecord): Era['rewrite'] {
+  const from = first?.summary[REWRITTEN_KEY];
+  if (from === undefined) return undefined;
+  // It is the newest field, since the rewrite gave out its id.
+  const to = highest(
+    allFields(schema).map(({ id = 0 }) => id),
+    0,
+  );
+  return { from, to: String(to) };
+}
+
 /** Iceberg keeps no time for a schema, so each goes by the first snapshot that was written with it. */
 function erasOf(metadata: TableMetadata): Eras {
-  const schemas = [...metadata.schemas.values()].sort((a, b) => a['schema-id'] - b['schema-id']);
-  const isComplete = schemas.every((schema, index) => schema['schema-id'] === index);
-  if (schemas.at(-1) !== metadata.currentSchema) schemas.push(metadata.currentSchema);
+  const schemas = schemasInOrder(metadata);
+  const isComplete = [...new Set(schemas)].every((schema, index) => schema['schema-id'] === index);
   const snapshots = [...metadata.snapshots.values()];
   const eras = schemas.map((schema, index): Era => {
     const isReturn = schemas.indexOf(schema) < index;
@@ -48,6 +67,7 @@ function erasOf(metadata: TableMetadata): Eras {
       operation: first ? 'first write' : null,
       writer: first ? writerOf(first) : null,
       schema: metadata.schema(schema),
+      rewrite: rewriteIn(metadata.schema(schema), first),
     };
   });
   return { eras, isComplete };
@@ -79,6 +99,16 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
     nullParentsCount: false,
     sparkName: quotedPath(catalog === undefined ? [pointer.name] : table.split('.')),
     eras: () => Promise.resolve(erasOf(metadata)),
+    declaration: () => declarationOf(metadata),
+    async pastDeclaration(version) {
+      if (!version) return declarationBefore(state, schemasInOrder(metadata).at(-2));
+      const { record, branch, schemaJson } = asIceberg(version);
+      return record && branch === null
+        ? declarationAt(state, record, schemaJson)
+        : declarationOf(metadata);
+    },
+    following: (stated) => following(metadata, stated),
+    breakage: () => undefined,
     witnesses: async () => [
       base,
       ...(await Promise.all(
@@ -104,10 +134,10 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
   };
 }
 
-export function readIcebergSchema(json: Json): Fitted<Schema> | undefined {
+export function readIcebergSchema(json: Json): Fitted<Declaration> | undefined {
   const struct = member(json, 'schema') ?? json;
   if (!listAt(struct, 'fields').some((field) => member(field, 'required') !== undefined))
     return undefined;
   const fitted = fitShape(schemaShape, struct);
-  return 'data' in fitted ? { data: toSchema(fitted.data) } : fitted;
+  return 'data' in fitted ? { data: columnDeclaration(fitted.data) } : fitted;
 }

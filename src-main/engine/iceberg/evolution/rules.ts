@@ -17,7 +17,7 @@ import { newTerm, specFields } from './partitioning';
 import { checkProperty, followColumns } from './properties';
 
 /** Version 3 of the spec allows it without a change of version, so it is gated like an upgrade. */
-const DATE_PROMOTION: Upgrade = {
+export const DATE_PROMOTION: Upgrade = {
   feature: 'datePromotion',
   title: 'reading dates as timestamps',
   affects: 'readers and writers',

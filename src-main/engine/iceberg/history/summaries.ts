@@ -5,6 +5,8 @@ import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 /** What a snapshot's summary tells of it. Its row counts are before deletes, so often it cannot. */
 
 export const WRITER_KEY = 'lakewright.writer';
+/** The field id that a column had before it was rewritten as another type. */
+export const REWRITTEN_KEY = 'lakewright.rewritten-field-id';
 export const REVERTED_KEY = 'lakewright.reverted-snapshot-id';
 /** Marks a snapshot that takes back a move of its branch, such as a restore. */
 export const UNDONE_MOVE_KEY = 'lakewright.undone-move';

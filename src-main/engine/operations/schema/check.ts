@@ -45,7 +45,7 @@ export function describeCheck(base: Snapshot, judge: Judge): SchemaCheck {
     verdict: WORST_FIRST.find((worst) => edits.some(({ verdict }) => verdict === worst)) ?? 'safe',
     edits,
     upgrades,
-    differences: designDifferences(evolution.design, judge.design, upgrades),
+    differences: designDifferences(evolution.design, judge.design, upgrades, evolution.breakage),
     columns: draftColumns(judge),
     rules: rulesOf(evolution.design),
     types: evolution.types.map(typeSql),

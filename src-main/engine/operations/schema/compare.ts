@@ -1,27 +1,48 @@
 import { isBreaking, type SchemaComparison, type SchemaSource } from '../../../contract/schema';
 import type { TableAddress } from '../../../contract/tables';
+import type { Declaration } from '../../model/declaration';
+import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
 import { LIMITS } from '../../model/limits';
 import { decodeUserText } from '../../model/user-text';
-import type { Schema } from '../../model/schema';
 import { unreadable } from '../../scan/sources/file';
 import { baseName, toLocation } from '../../storage/locations';
 import type { Tables } from '../tables';
 import type { Subject } from './check';
+import { declaredDifferences, unstated } from './declared-differences';
 import { schemaDifferences } from './differences';
-import { alignByName, asStored, schemaFromRows, schemaFromText } from './foreign-schemas';
+import { alignByName, asStored, declaredIn, schemaFromRows } from './foreign-schemas';
+import { throughRewrites } from './lineage';
 
 /** A `.json` file is taken for a schema. */
 const ROW_FILE = /\.(parquet|parq|pq|(jsonl|ndjson)(\.gz)?)$/i;
+const VALUES_UNCHECKED =
+  "Whether each value fits its column's range, length, NOT NULL and constraints. An import checks that before it commits.";
 
 interface Other {
   label: string;
-  schema: Schema;
+  declaration: Declaration;
   rows?: 'parquet' | 'jsonl';
 }
 
-async function otherTable(tables: Tables, address: TableAddress, { task }: Subject) {
+async function otherTable(
+  tables: Tables,
+  address: TableAddress,
+  { table: own, task }: Subject,
+): Promise<Other> {
   const table = await tables.open(address, task);
-  return { label: table.name, schema: (await table.snapshot(undefined, task)).schema };
+  const declaration = table.evolution(await table.snapshot(undefined, task)).declaration();
+  const foreign = table.format !== own.format && { protocol: undefined, properties: undefined };
+  return { label: table.name, declaration: { ...declaration, ...foreign } };
+}
+
+function otherText(
+  { formats }: Tables,
+  text: string,
+  label: string,
+  { table, base }: Subject,
+): Other {
+  const stated = declaredIn(formats, text, label.replace(/^the /, 'The '));
+  return { label, declaration: table.evolution(base).following(stated) };
 }
 
 async function otherPath(tables: Tables, path: string, subject: Subject): Promise<Other> {
@@ -31,7 +52,10 @@ async function otherPath(tables: Tables, path: string, subject: Subject): Promis
   if (entry?.kind !== 'file' || /\.metadata\.json(\.gz)?$/.test(location))
     return otherTable(tables, { table: location }, subject);
   const label = baseName(location);
-  if (ROW_FILE.test(location)) return { label, ...(await schemaFromRows(context, location, task)) };
+  if (ROW_FILE.test(location)) {
+    const { schema, rows } = await schemaFromRows(context, location, task);
+    return { label, declaration: { schema }, rows };
+  }
   const file = { name: label, location };
   if (entry.size === 0) throw unreadable(file, 'it is empty', 'Choose another file.');
   if (entry.size > LIMITS.documentBytes) {
@@ -41,20 +65,53 @@ async function otherPath(tables: Tables, path: string, subject: Subject): Promis
   const text = decodeUserText(await context.storage.read(location));
   if (text.includes('\0') || text.includes('\ufffd'))
     throw unreadable(file, 'its text is not UTF-8', 'Save it as UTF-8.');
-  return { label, schema: schemaFromText(tables.formats, text, label) };
+  return otherText(tables, text, label, subject);
 }
 
-async function earlierSchema(
+type Comparison = Omit<SchemaComparison, 'breaking'>;
+
+async function sinceVersion(
   { table, base, task }: Subject,
   at: string | undefined,
-): Promise<Other> {
-  if (at !== undefined) {
-    const { version, schema } = await table.snapshot(at, task);
-    return { label: `${table.traits.versionNoun} ${version ?? at}`, schema };
+): Promise<Comparison> {
+  const evolution = table.evolution(base);
+  const version = at === undefined ? undefined : await table.snapshot(at, task);
+  const [past, present] = [await evolution.pastDeclaration(version, task), evolution.declaration()];
+  // Reading the eras can take every commit, and a rewrite shows as a column that has gone.
+  const hasLost = allPaths(past.schema).some((path) => !pathByIds(present.schema, idsOf(path)));
+  const { eras } = version && !hasLost ? { eras: [] } : await evolution.eras(task);
+  const followed = (side: Declaration) => ({ ...side, schema: throughRewrites(side.schema, eras) });
+  return {
+    from: version
+      ? `${table.traits.versionNoun} ${version.version ?? at ?? ''}`
+      : ((eras.at(-2) ?? eras.at(-1))?.label.toLowerCase() ?? table.name),
+    to: table.name,
+    differences: declaredDifferences(followed(past), followed(present), evolution),
+    unchecked: [...new Set([...(past.unread ?? []), ...(present.unread ?? [])])],
+  };
+}
+
+function against({ table, base }: Subject, { label, declaration, rows }: Other): Comparison {
+  const evolution = table.evolution(base);
+  const own = evolution.declaration();
+  const stored = declaration.schema.map((column) => asStored(evolution, column));
+  const schema = alignByName(own.schema, stored, rows === 'jsonl' ? 'inferred' : 'stated');
+  const sides = { from: table.name, to: label };
+  if (rows) {
+    const differences = schemaDifferences(own.schema, schema, 'rows');
+    return { ...sides, differences, unchecked: [VALUES_UNCHECKED] };
   }
-  const { eras } = await table.evolution(base).eras(task);
-  const era = eras.at(-2) ?? eras.at(-1);
-  return { label: era?.label.toLowerCase() ?? table.name, schema: era?.schema ?? base.schema };
+  const other = { ...declaration, schema };
+  return {
+    ...sides,
+    differences: declaredDifferences(own, other, evolution),
+    unchecked: [
+      ...unstated(own, other, label),
+      ...unstated(other, own, table.name),
+      ...(own.unread ?? []),
+      ...(other.unread ?? []),
+    ],
+  };
 }
 
 export async function compareSchema(
@@ -62,21 +119,16 @@ export async function compareSchema(
   subject: Subject,
   source: SchemaSource,
 ): Promise<SchemaComparison> {
-  const { table, base } = subject;
-  if (source.kind === 'version') {
-    const { label, schema } = await earlierSchema(subject, source.at);
-    const differences = schemaDifferences(schema, base.schema);
-    return { from: label, to: table.name, differences, breaking: differences.some(isBreaking) };
-  }
-  const { label, schema, rows }: Other =
-    source.kind === 'text'
-      ? { label: 'the text', schema: schemaFromText(tables.formats, source.text, 'The text') }
-      : source.kind === 'table'
-        ? await otherTable(tables, source.address, subject)
-        : await otherPath(tables, source.path, subject);
-  const evolution = table.evolution(base);
-  const stored = schema.map((column) => asStored(evolution, column));
-  const aligned = alignByName(base.schema, stored, rows === 'jsonl' ? 'inferred' : 'stated');
-  const differences = schemaDifferences(base.schema, aligned, rows ? 'rows' : 'schema');
-  return { from: table.name, to: label, differences, breaking: differences.some(isBreaking) };
+  const comparison =
+    source.kind === 'version'
+      ? await sinceVersion(subject, source.at)
+      : against(
+          subject,
+          source.kind === 'text'
+            ? otherText(tables, source.text, 'the text', subject)
+            : source.kind === 'table'
+              ? await otherTable(tables, source.address, subject)
+              : await otherPath(tables, source.path, subject),
+        );
+  return { ...comparison, breaking: comparison.differences.some(isBreaking) };
 }

@@ -2,16 +2,17 @@ import type { PlanItem } from '../../../contract/plans';
 import type { Difference, Impact, TableRules, Upgrade } from '../../../contract/schema';
 import { describeTransform } from '../../../contract/schema-edits';
 import { typeSql } from '../../expression';
-import type { Design } from '../../model/evolution';
+import type { Design, Evolution } from '../../model/evolution';
 import { namesOf, pathByIds } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
 import { isWidening } from '../../model/widening';
 import { tracedChanges, type TracedChange } from '../compare/schema-changes';
 
-type Judgement = [readers: Impact, writers: Impact, reason: string];
-const [OK, BREAKS] = ['compatible', 'breaking'] as const;
+export type Judgement = [readers: Impact, writers: Impact, reason: string];
+export const [OK, BREAKS] = ['compatible', 'breaking'] as const;
 
-const REPLACED = 'Another column has taken its name, so queries find null in older rows.';
+const REPLACED =
+  'Another column has taken its name. Rows read null there, unless a value was written since.';
 
 const widens = (from?: TracedChange['earlier'], to?: TracedChange['later']) =>
   from !== undefined && to !== undefined && isWidening(from.type, to.type);
@@ -28,6 +29,8 @@ function asSchema({ kind, earlier, later }: TracedChange): Judgement {
     case 'renamed':
       return [BREAKS, BREAKS, 'Queries and writes that use the old name fail.'];
     case 'retyped':
+      if (earlier?.type.kind === 'string' && later?.type.kind === 'string')
+        return [BREAKS, OK, 'Filters, joins and sorts compare its text by other rules.'];
       return widens(earlier, later)
         ? [OK, OK, 'Every old value fits. Readers get the wider type.']
         : [BREAKS, BREAKS, 'The new type does not hold every value of the old one.'];
@@ -99,7 +102,7 @@ export function rulesOf({ schema, properties, constraints, partitioning }: Desig
   };
 }
 
-function recordItems(
+export function recordItems(
   topic: PlanItem['topic'],
   from: Record<string, string> | null,
   to: Record<string, string> | null,
@@ -127,7 +130,8 @@ export function ruleChanges(from: Design, to: Design): PlanItem[] {
   ];
 }
 
-function ruleDifference({ topic, key: column, before, after }: PlanItem): Difference {
+export function ruleDifference(item: PlanItem, breakage?: Evolution['breakage']): Difference {
+  const { topic, key: column, before, after } = item;
   const change = { column, before, after, readers: OK, writers: OK };
   if (topic === 'layout')
     return {
@@ -135,21 +139,32 @@ function ruleDifference({ topic, key: column, before, after }: PlanItem): Differ
       kind: 'partitioning',
       reason: 'Overwrites of whole partitions reach other rows.',
     };
-  if (topic !== 'constraint') return { ...change, kind: 'property', reason: 'No row changes.' };
-  return after === null
-    ? {
-        ...change,
-        kind: 'constraint',
-        readers: BREAKS,
-        reason: 'Readers can no longer count on it.',
-      }
-    : { ...change, kind: 'constraint', writers: BREAKS, reason: 'Writes that break it fail.' };
+  if (topic !== 'constraint') {
+    const { side, reason = 'No row changes.' } = breakage?.(item) ?? {};
+    return { ...change, kind: 'property', reason, ...(side && { [side]: BREAKS }) };
+  }
+  const reasons = [
+    before !== null && `Readers can no longer count on ${after === null ? 'it' : 'the old one'}.`,
+    after !== null && 'Writes that break it fail.',
+  ];
+  return {
+    ...change,
+    kind: 'constraint',
+    readers: before === null ? OK : BREAKS,
+    writers: after === null ? OK : BREAKS,
+    reason: reasons.filter(Boolean).join(' '),
+  };
 }
 
-export function designDifferences(from: Design, to: Design, upgrades: Upgrade[]): Difference[] {
+export function designDifferences(
+  from: Design,
+  to: Design,
+  upgrades: Upgrade[],
+  breakage?: Evolution['breakage'],
+): Difference[] {
   return [
     ...schemaDifferences(from.schema, to.schema),
-    ...ruleChanges(from, to).map(ruleDifference),
+    ...ruleChanges(from, to).map((item) => ruleDifference(item, breakage)),
     ...upgrades.map(({ title, affects }): Difference => ({
       kind: 'protocol',
       column: title,

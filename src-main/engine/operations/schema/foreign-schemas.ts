@@ -1,7 +1,8 @@
 import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
-import { parseDdl } from '../../expression';
+import { readDdl } from '../../expression';
 import { isNumeric } from '../../expression/numeric-types';
 import type { EngineContext, Task } from '../../model/context';
+import type { Declaration } from '../../model/declaration';
 import type { Evolution } from '../../model/evolution';
 import { mapFields } from '../../model/field-paths';
 import type { Format } from '../../model/format';
@@ -44,20 +45,21 @@ function parsedJson(text: string, origin: string): Json {
 }
 
 /** Delta or Iceberg JSON, or SQL DDL. */
-export function schemaFromText(formats: Format[], given: string, origin: string): Schema {
+export function declaredIn(formats: Format[], given: string, origin: string): Declaration {
   const text = given.trimStart().startsWith('```') ? given.replace(FENCE, '') : given;
   const hint = 'Give Delta or Iceberg schema JSON, a CREATE TABLE statement, or a list of columns.';
   const invalid = (reason: string, advice = hint) =>
     new LakewrightError('invalid-input', `${origin} is not a schema. ${reason}`, { hint: advice });
-  const distinct = (schema: Schema) => {
+  const distinct = (declaration: Declaration) => {
+    const { schema } = declaration;
     const seen = new Set<string>();
     const again = schema.find(({ name }) => seen.size === seen.add(name.toLowerCase()).size);
     if (again) throw invalid(`It has the column ${again.name} twice.`, 'Remove or rename one.');
-    return schemaWithinLimits(schema);
+    return { ...declaration, schema: schemaWithinLimits(schema) };
   };
   if (!JSON_START.test(text)) {
     try {
-      return distinct(parseDdl(text));
+      return distinct(readDdl(text));
     } catch (error) {
       if (!hasCode(error, 'invalid-expression')) throw error;
       const line = text.slice(0, error.data.position).split(/\r\n?|\n/).length;

@@ -1,14 +1,33 @@
 import type { ColumnLineage, SchemaHistory } from '../../../contract/schema';
 import { typeSql } from '../../expression';
-import type { Eras } from '../../model/evolution';
-import { allPaths, idsOf, isNamed, keyOf, lastOf, namesOf } from '../../model/field-paths';
-import { childrenOf, type Field, type FieldPath } from '../../model/schema';
+import type { Era, Eras } from '../../model/evolution';
+import {
+  allPaths,
+  idsOf,
+  isNamed,
+  keyOf,
+  lastOf,
+  mapFields,
+  namesOf,
+} from '../../model/field-paths';
+import { allFields, childrenOf, type Field, type FieldPath, type Schema } from '../../model/schema';
 import { formatInstant } from '../../model/temporal';
 import { schemaDifferences } from './differences';
 import { stateOf } from './draft-columns';
 
 /** A container goes by its kind, since its parts have lineages of their own. */
 const shortType = ({ type }: Field) => (childrenOf(type).length > 0 ? type.kind : typeSql(type));
+
+/** Gives each column that was later rewritten its new identity, since its values went with it. */
+export function throughRewrites(schema: Schema, eras: Pick<Era, 'rewrite'>[]): Schema {
+  return eras.reduce((fields, { rewrite }) => {
+    if (!rewrite || allFields(fields).some(({ identity }) => identity === rewrite.to))
+      return fields;
+    const renumbered = (field: Field) =>
+      field.identity === rewrite.from ? { ...field, identity: rewrite.to } : field;
+    return fields.map((top) => mapFields(top, renumbered));
+  }, schema);
+}
 
 export function schemaHistory({ eras, isComplete }: Eras): SchemaHistory {
   const byEra = eras.map(
@@ -38,13 +57,18 @@ export function schemaHistory({ eras, isComplete }: Eras): SchemaHistory {
       }),
     };
   });
-  const steps = eras.map(({ label, version, operation, writer, timestamp, schema }, index) => ({
-    label,
-    version,
-    operation,
-    writer,
-    timestamp: timestamp === null ? null : formatInstant(timestamp),
-    differences: schemaDifferences(eras[index - 1]?.schema ?? schema, schema),
-  }));
+  const steps = eras.map(
+    ({ label, version, operation, writer, timestamp, schema, rewrite }, index) => ({
+      label,
+      version,
+      operation,
+      writer,
+      timestamp: timestamp === null ? null : formatInstant(timestamp),
+      differences: schemaDifferences(
+        throughRewrites(eras[index - 1]?.schema ?? schema, [{ rewrite }]),
+        schema,
+      ),
+    }),
+  );
   return { steps, columns, isComplete };
 }

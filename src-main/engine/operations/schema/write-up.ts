@@ -19,13 +19,16 @@ function differenceLines(differences: Difference[]): string[] {
 const breakingCount = (differences: Difference[]) =>
   plural(differences.filter(isBreaking).length, 'breaking change');
 
-export function comparisonMarkdown({ from, to, differences }: SchemaComparison): string {
+export function comparisonMarkdown({ from, to, differences, unchecked }: SchemaComparison): string {
   return [
     `## Schema review: ${escaped(from)} → ${escaped(to)}`,
     '',
-    `**${breakingCount(differences)}.**`,
+    `**${breakingCount(differences)}${unchecked.length > 0 ? ' in what was compared' : ''}.**`,
     '',
     ...differenceLines(differences),
+    ...(unchecked.length > 0
+      ? ['### Not compared', '', ...unchecked.map((text) => `- ${escaped(text)}`), '']
+      : []),
   ].join('\n');
 }
 

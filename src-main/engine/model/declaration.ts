@@ -1,0 +1,28 @@
+import type { Upgrade } from '../../contract/schema';
+import type { Schema } from './schema';
+
+export type ColumnRuleKind = 'length' | 'default' | 'generated' | 'identity' | 'identifier';
+
+export interface ColumnRule {
+  /** Names from the top down. */
+  column: string[];
+  /** For example `varchar(9)`, or an expression in Spark SQL. */
+  value: string;
+}
+
+/** All that a table or a schema file says of itself. What is absent is unknown, and not empty. */
+export interface Declaration extends Partial<Record<ColumnRuleKind, ColumnRule[]>> {
+  schema: Schema;
+  /** Conditions by name. */
+  constraints?: Record<string, string>;
+  partitioning?: { column: string[]; transform: string }[];
+  properties?: Record<string, string>;
+  protocol?: { label: string; features: Pick<Upgrade, 'title' | 'affects'>[] };
+  /** A sentence for each further thing that could not be read. */
+  unread?: string[];
+}
+
+/** The value of an `identity` rule. */
+export function identityRule(allowsExplicit: boolean, step: bigint | string): string {
+  return `${allowsExplicit ? 'by default' : 'always'}, in steps of ${step}`;
+}

@@ -1,0 +1,190 @@
+import { hasCode } from '../../../contract/errors';
+import type { Difference } from '../../../contract/schema';
+import { describeTransform } from '../../../contract/schema-edits';
+import { listed } from '../../../contract/text';
+import { tokenize } from '../../expression/syntax/tokens';
+import type { ColumnRuleKind, Declaration } from '../../model/declaration';
+import type { Evolution } from '../../model/evolution';
+import { allPaths, keyOf, pathByNames } from '../../model/field-paths';
+import { pathName } from '../../model/schema';
+import {
+  BREAKS,
+  OK,
+  recordItems,
+  ruleDifference,
+  schemaDifferences,
+  type Judgement,
+} from './differences';
+
+/** Compares two whole definitions, whose fields have the same identities where they are the same. */
+
+/** Without what engines change in storing an expression: spacing, case, backticks, outer brackets. */
+function essence(sql: string): string {
+  try {
+    const parts = tokenize(sql).map(({ kind, text }) =>
+      kind === 'string' ? `'${text}` : text.toLowerCase(),
+    );
+    while (parts[0] === '(' && parts.at(-1) === ')')
+      parts.splice(0, Infinity, ...parts.slice(1, -1));
+    return parts.join('\0');
+  } catch (error) {
+    if (hasCode(error, 'invalid-expression')) return sql;
+    throw error;
+  }
+}
+
+const limitOf = (type: string | null) => Number(/\d+/.exec(type ?? '')?.[0] ?? Infinity);
+const computed = (_: string | null, after: string | null): Judgement =>
+  after === null
+    ? [BREAKS, BREAKS, 'Writers that leave it out no longer get a value.']
+    : [OK, BREAKS, 'Writes that give it a value of their own can fail.'];
+
+const COLUMN_RULES: Record<
+  ColumnRuleKind,
+  (before: string | null, after: string | null) => Judgement
+> = {
+  length(before, after) {
+    const isShorter = limitOf(after) < limitOf(before);
+    const writes = isShorter ? 'Writes of longer text fail.' : 'Every old value fits.';
+    const isPadded = [before, after].some((type) => type?.startsWith('char'));
+    return [
+      isPadded ? BREAKS : OK,
+      isShorter ? BREAKS : OK,
+      isPadded ? `${writes} Values are padded otherwise.` : writes,
+    ];
+  },
+  default: (_, after) =>
+    after === null
+      ? [OK, BREAKS, 'Writers that leave it out no longer get a value.']
+      : [OK, OK, 'Writers that leave it out get the new default.'],
+  generated: computed,
+  identity: computed,
+  identifier: () => [OK, BREAKS, 'Upserts tell rows apart by other columns.'],
+};
+
+function columnRuleDifferences(
+  kind: ColumnRuleKind,
+  from: Declaration,
+  to: Declaration,
+): Difference[] {
+  if (!from[kind] || !to[kind]) return [];
+  const [was, is] = [from, to].map(
+    ({ schema, [kind]: rules = [] }) =>
+      new Map(rules.map(({ column, value }) => [keyOf(pathByNames(schema, column) ?? []), value])),
+  );
+  const kept = new Set(allPaths(from.schema).map(keyOf));
+  return allPaths(to.schema).flatMap((path) => {
+    const key = keyOf(path);
+    const [before, after] = [was?.get(key) ?? null, is?.get(key) ?? null];
+    if (!kept.has(key) || essence(before ?? '') === essence(after ?? '')) return [];
+    const [readers, writers, reason] = COLUMN_RULES[kind](before, after);
+    return [{ kind, column: pathName(path), before, after, readers, writers, reason }];
+  });
+}
+
+/** A condition that both sides have is no difference, whatever they call it. */
+function constraintDifferences(
+  { constraints: was }: Declaration,
+  { constraints: is }: Declaration,
+): Difference[] {
+  if (!was || !is) return [];
+  const only = (one: Record<string, string>, other: Record<string, string>) => {
+    const shared = new Set(Object.values(other).map(essence));
+    const entries = Object.entries(one).filter(([, sql]) => !shared.has(essence(sql)));
+    return Object.fromEntries(entries.map(([name, sql]) => [name.toLowerCase(), sql]));
+  };
+  return recordItems('constraint', only(was, is), only(is, was)).map((item) =>
+    ruleDifference(item),
+  );
+}
+
+function layoutDifferences(
+  from: Declaration,
+  to: Declaration,
+  canRepartition: boolean,
+): Difference[] {
+  if (!from.partitioning || !to.partitioning) return [];
+  const [was, is] = [from, to].map(({ schema, partitioning = [] }) =>
+    partitioning
+      .map(({ column, transform }) => transform + keyOf(pathByNames(schema, column) ?? []))
+      .join(),
+  );
+  if (was === is) return [];
+  const [before = null, after = null] = [from, to].map(
+    ({ partitioning = [] }) =>
+      partitioning
+        .map(({ column, transform }) => describeTransform(transform, column.join('.')))
+        .join(', ') || null,
+  );
+  const difference = ruleDifference({ topic: 'layout', key: 'Partitioning', before, after });
+  const reason = 'Every file must be rewritten, and writes that name the old partitioning fail.';
+  return [canRepartition ? difference : { ...difference, writers: BREAKS, reason }];
+}
+
+function protocolDifferences(
+  { protocol: was }: Declaration,
+  { protocol: is }: Declaration,
+): Difference[] {
+  if (!was || !is) return [];
+  const only = (one: typeof was, other: typeof was) =>
+    one.features.filter(({ title }) => !other.features.some((known) => known.title === title));
+  const [added, removed] = [only(is, was), only(was, is)];
+  if (added.length + removed.length === 0 && was.label === is.label) return [];
+  const titles = (features: typeof added) =>
+    listed(features.map(({ title }) => title)) || 'that protocol';
+  const isRelaxed = added.length === 0 && removed.length > 0;
+  const stopsReaders = added.some(({ affects }) => affects !== 'writers');
+  return [
+    {
+      kind: 'protocol',
+      column: 'Protocol',
+      before: was.label === is.label ? null : was.label,
+      after: is.label,
+      readers: stopsReaders ? BREAKS : OK,
+      writers: isRelaxed ? OK : BREAKS,
+      reason: isRelaxed
+        ? `Engines no longer need ${titles(removed)}.`
+        : `${stopsReaders ? 'Engines' : 'Writers'} need ${titles(added)}, or are locked out.`,
+    },
+  ];
+}
+
+export function declaredDifferences(
+  from: Declaration,
+  to: Declaration,
+  { canRepartition, breakage }: Evolution,
+): Difference[] {
+  const properties =
+    from.properties && to.properties && recordItems('property', from.properties, to.properties);
+  return [
+    ...schemaDifferences(from.schema, to.schema),
+    ...(Object.keys(COLUMN_RULES) as ColumnRuleKind[]).flatMap((kind) =>
+      columnRuleDifferences(kind, from, to),
+    ),
+    ...constraintDifferences(from, to),
+    ...layoutDifferences(from, to, canRepartition),
+    ...protocolDifferences(from, to),
+    ...(properties ?? []).map((item) => ruleDifference(item, breakage)),
+  ];
+}
+
+const ASPECTS: Record<Exclude<keyof Declaration, 'schema' | 'unread'>, string> = {
+  length: 'lengths',
+  default: 'defaults',
+  generated: 'generated columns',
+  identity: 'identity columns',
+  identifier: 'identifier fields',
+  constraints: 'constraints',
+  partitioning: 'partitioning',
+  properties: 'properties',
+  protocol: 'protocol',
+};
+
+/** What `one` has and `other` is silent on, as a sentence. */
+export function unstated(one: Declaration, other: Declaration, otherName: string): string[] {
+  const aspects = (Object.keys(ASPECTS) as (keyof typeof ASPECTS)[]).filter(
+    (aspect) => !other[aspect] && Object.keys(one[aspect] ?? {}).length > 0,
+  );
+  const names = listed(aspects.map((aspect) => ASPECTS[aspect]));
+  return names ? [`The ${names}, of which ${otherName} says nothing to compare with.`] : [];
+}
