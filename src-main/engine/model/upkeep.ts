@@ -36,12 +36,37 @@ export interface FatedVersion {
   fate: VersionFate;
 }
 
+/** Files that a clean-up leaves although the table does not need them. */
+export interface Spared {
+  code: string;
+  /** Follows "Left in place, ". */
+  reason: string;
+  /** Given where the user should look into it. */
+  advice?: string;
+  locations: Set<string>;
+}
+
+/** What tells a table's own rubbish from other files in its folder. */
+export interface Ownership {
+  /** Locations that metadata names as having been the table's. */
+  named: Set<string>;
+  /** Whether the table's writers put files in the folder that holds this one. */
+  writesIn: (location: string) => boolean;
+  /** When the table was made, by each source that tells. */
+  createdAt: number[];
+  /** Whether it may have been made from files that were in the folder already. */
+  mayHaveAdopted: boolean;
+}
+
 /** What metadata says of a clean-up. The shared code decides, from this, which files go. */
 export interface Reckoning {
   /** Every location that must outlive the clean-up. */
   needed: Set<string>;
   /** Where given, only these may go, at any age. Otherwise whatever is older than the cut-off. */
   released?: Set<string>;
+  /** Given where files go by age. */
+  ownership?: Ownership;
+  spared?: Spared[];
   items: PlanItem[];
   risks: Risk[];
   /** Every version that metadata still has, oldest first. */

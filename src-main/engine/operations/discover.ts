@@ -8,7 +8,7 @@ import type { Child } from '../storage/storage';
 import type { Tables } from './tables';
 
 const MAX_FOLDERS = 50_000;
-const NEVER_A_LAKE = /^(\..*|node_modules|__pycache__|lost\+found)$/;
+export const NEVER_A_LAKE = /^(\..*|node_modules|__pycache__|lost\+found)$/;
 
 export async function formatOfFolder(
   formats: Format[],

@@ -33,7 +33,7 @@
     never: 'danger',
   } as const;
   const WAIVERS = [
-    ['skipBadFiles', 'Leave the bad files out. A vacuum of the table would delete them.'],
+    ['skipBadFiles', 'Leave the bad files out. They stay in the folder.'],
     ['acceptUnfinished', 'Go ahead although a job never finished.'],
   ] as const;
 

@@ -107,7 +107,7 @@ describe.each(FORMATS)('%s', (format) => {
 
   test('gives what a repair left out the whole retention, counted from the repair', async () => {
     const table = await lived(format);
-    leaveFile(join(table.path, 'orphan.parquet'), 30);
+    leaveFile(join(table.path, 'data/orphan.parquet'), 30);
     const [file] = (await table.call('files.page', { show: 'all', offset: 0, limit: 1 })).files;
     rmSync(join(table.path, file.path));
     await table.apply({ kind: 'repair', accept: 'lossy' });
@@ -120,13 +120,13 @@ describe.each(FORMATS)('%s', (format) => {
 
   test('a plan outlives an append, but not a restore or a change of its files', async () => {
     const table = await lived(format);
-    const orphan = leaveFile(join(table.path, 'orphan.parquet'), 30);
+    const orphan = leaveFile(join(table.path, 'data/orphan.parquet'), 30);
     const [retiring, vacuum] = [await table.plan(retire(format)), await table.plan(VACUUM)];
-    leaveFile(join(table.path, 'unreviewed.parquet'), 30);
+    leaveFile(join(table.path, 'data/unreviewed.parquet'), 30);
     await expect(table.call('plan.apply', { plan: vacuum })).rejects.toMatchObject(
       refused('invalid-plan'),
     );
-    rmSync(join(table.path, 'unreviewed.parquet'));
+    rmSync(join(table.path, 'data/unreviewed.parquet'));
 
     await table.apply({ kind: 'restore', to: table.versions[0] });
     expect((await table.call('plan.apply', { plan: retiring })).outcome).toBe('conflicted');
@@ -144,7 +144,7 @@ describe.each(FORMATS)('%s', (format) => {
 
   test('deletes nothing after a failed listing or read, or by a fast clock', async () => {
     const table = await lived(format);
-    leaveFile(join(table.path, 'orphan.parquet'), 30);
+    leaveFile(join(table.path, 'data/orphan.parquet'), 30);
     const before = filesIn(table.path);
     const failing = (pattern) => (real, path) =>
       pattern.test(path) ? Promise.reject(failure(path)) : real();
@@ -165,7 +165,7 @@ describe.each(FORMATS)('%s', (format) => {
 
   test('counts a deletion only once storage confirms it', async () => {
     const table = await pastTable(format);
-    leaveFile(join(table.path, 'held.parquet'), 30);
+    leaveFile(join(table.path, 'data/held.parquet'), 30);
     const chores = await choresOver(table.address, {
       delete: (real, path) => (path.endsWith('held.parquet') ? Promise.resolve() : real()),
     });
@@ -298,7 +298,7 @@ describe('Delta', () => {
     ['a garbled retention', {}, { 'delta.deletedFileRetentionDuration': '3 months' }, 'interval'],
   ])('refuses a table with %s', async (_, protocol, configuration, cause) => {
     const table = await pastTable('delta');
-    leaveFile(join(table.path, 'orphan.parquet'), 400);
+    leaveFile(join(table.path, 'data/orphan.parquet'), 400);
     rewrite(commitPath(table, 0), 40, (text) =>
       text.replace(/^.+$/gm, (line) => {
         const action = JSON.parse(line);

@@ -1,7 +1,8 @@
 import type { Risk } from '../../../contract/plans';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
-import type { FatedVersion, Reckoning } from '../../model/upkeep';
+import type { FatedVersion, Ownership, Reckoning } from '../../model/upkeep';
+import { parentOf, relativeTo } from '../../storage/locations';
 import { vectorDeletes } from '../deletion-vectors';
 import type { Actions, FileAction } from '../log/actions';
 import type { DeltaLog } from '../log/log';
@@ -37,11 +38,13 @@ async function* commitsUpTo(
 /**
  * Live files, and those removed since the cut-off. Every commit that is left is read, since a
  * checkpoint keeps tombstones only for the table's own retention, and the user may ask for more.
+ * `named` gathers every file that the log names, needed or not.
  */
 export async function neededFiles(
   base: DeltaSnapshot,
   cutoff: number,
   task: Task,
+  named?: Set<string>,
 ): Promise<Set<string>> {
   const { log, state } = base;
   const versions = await Versions.list(log);
@@ -49,15 +52,23 @@ export async function neededFiles(
   const keep = (action: FileAction) => {
     for (const location of locationsOf(log, action)) needed.add(location);
   };
+  const name = (action: FileAction) => {
+    if (named) for (const location of locationsOf(log, action)) named.add(location);
+  };
   const isRecent = ({ deletionTimestamp: time }: FileAction) => !(Number(time ?? 0) < cutoff);
   for await (const batch of state.adds(task)) batch.forEach(keep);
-  for await (const batch of state.tombstones(task)) batch.filter(isRecent).forEach(keep);
+  for await (const batch of state.tombstones(task)) {
+    batch.filter(isRecent).forEach(keep);
+    batch.forEach(name);
+  }
   const times = await versions.times(task);
   for await (const [version, actions] of commitsUpTo(versions, state.version, task)) {
     // A job stamps its tombstones and writes its change data long before it commits, or stamps none.
     const isRetained = ((await times.of(version)) ?? Infinity) >= cutoff;
     actions.removes.filter((remove) => isRetained || isRecent(remove)).forEach(keep);
     if (isRetained) for (const path of actions.changeFiles) keep({ path });
+    [...actions.adds, ...actions.removes].forEach(name);
+    for (const path of actions.changeFiles) name({ path });
   }
   return needed;
 }
@@ -124,6 +135,33 @@ async function versionFates(
   return fates;
 }
 
+async function ownershipOf(
+  { log, definition }: DeltaSnapshot,
+  named: Set<string>,
+): Promise<Ownership> {
+  const first = await log.context.storage.stat(log.commitPath(0));
+  const operation = first && (await log.commit(0)).commitInfo?.operation;
+  const hasPrefixes =
+    definition.mappingMode !== 'none' ||
+    definition.property('delta.randomizeFilePrefixes')?.toLowerCase() === 'true';
+  const prefixLength = Number(definition.property('delta.randomPrefixLength') ?? 2);
+  const isPrefix = (part: string) =>
+    hasPrefixes && part.length === prefixLength && /^[a-z\d]+$/i.test(part);
+  return {
+    named,
+    createdAt: [first?.modified ?? 0, Number(definition.metadata.createdTime)].filter(
+      (time) => time > 0,
+    ),
+    mayHaveAdopted: typeof operation !== 'string' || operation.startsWith('CONVERT'),
+    writesIn: (location) =>
+      relativeTo(log.root, parentOf(location))
+        // Spark's dataFilesToSubdir setting puts everything beneath data/.
+        .replace(/^data(?:\/|$)/, '')
+        .split('/')
+        .every((part) => /^$|=|^_change_data$|^_delta_index$/.test(part) || isPrefix(part)),
+  };
+}
+
 export async function reckonVacuum(
   base: DeltaSnapshot,
   cutoff: number,
@@ -134,8 +172,10 @@ export async function reckonVacuum(
     severity: 'note',
     message: 'The change feed will no longer be readable from before the cut-off.',
   };
+  const named = new Set<string>();
   return {
-    needed: await neededFiles(base, cutoff, task),
+    needed: await neededFiles(base, cutoff, task, named),
+    ownership: await ownershipOf(base, named),
     items: [],
     risks: base.definition.uses('changeDataFeed') ? [feed] : [],
     fates: (...given) => versionFates(base, given, task),

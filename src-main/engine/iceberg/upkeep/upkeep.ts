@@ -16,7 +16,8 @@ import { VERSION_HINT } from '../catalogs/folder/metadata-folder';
 import { hadoopVersion } from '../catalogs/metadata/file';
 import { asIceberg } from '../snapshot';
 import { reckonExpiry, snapshotFates } from './expiry';
-import { requireSoleOwner } from './neighbours';
+import { kinOf } from './neighbours';
+import { ownershipOf } from './ownership';
 import { neededBy } from './reach';
 import { gcRefusal, positiveSetting, SETTINGS } from './settings';
 
@@ -65,8 +66,9 @@ export class IcebergUpkeep implements Upkeep {
     task: Task,
   ): Promise<Reckoning> {
     const base = asIceberg(snapshot);
-    await requireSoleOwner(base.state, listed, task);
-    if (rule.kind === 'expire') return reckonExpiry(this.pointer, base, rule, task);
+    const { lineage, spared } = await kinOf(base.state, listed, task);
+    if (rule.kind === 'expire')
+      return { ...(await reckonExpiry(this.pointer, base, rule, task)), spared };
     const needed = await this.needed(base, rule.cutoff, task);
     // Readers probe upwards from a hint that may be stale, and a free number can be claimed again.
     for (const location of listed) {
@@ -74,7 +76,8 @@ export class IcebergUpkeep implements Upkeep {
       if (name === VERSION_HINT || hadoopVersion(name) !== undefined) needed.add(location);
     }
     const fates = () => Promise.resolve(snapshotFates(base.state.metadata, []));
-    return { needed, items: [], risks: [], fates };
+    const ownership = await ownershipOf(base.state, listed, lineage);
+    return { needed, ownership, spared, items: [], risks: [], fates };
   }
 
   needed(base: Snapshot, _cutoff: number, task: Task): Promise<Set<string>> {

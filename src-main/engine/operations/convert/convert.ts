@@ -27,6 +27,7 @@ import { agree, checkIds } from './agreement';
 import { readFooters, type ParquetFile } from './footers';
 import { Findings, listFolder } from './listing';
 import { partitioningOf, wellPlaced, type Partitioning } from './partitions';
+import { recordSkipped } from './skipped';
 
 const FLAGS = { skipBadFiles: '--skip-bad-files', acceptUnfinished: '--accept-unfinished' };
 
@@ -89,7 +90,7 @@ export async function inspectFolder(site: Site, intent: ConvertIntent) {
     })),
     findings: findings.all,
   };
-  return { report, files, partitioning, draft };
+  return { report, files, partitioning, draft, skipped: findings.skipped };
 }
 
 function described({ message, paths, count }: FolderFinding): string {
@@ -102,7 +103,7 @@ function riskOf(finding: FolderFinding): Risk {
   if (needs === 'nothing') return note(code, described(finding));
   const fate =
     needs === 'skipBadFiles'
-      ? ' Such files stay out of the table, and a vacuum of it would delete them.'
+      ? ' Such files stay out of the table, and a vacuum leaves them in the folder.'
       : '';
   return warning(code, described(finding) + fate);
 }
@@ -182,7 +183,7 @@ async function adopted(
 
 export async function foundInPlace(site: Site, intent: ConvertIntent): Promise<Founding> {
   const { context } = site.tables;
-  const { report, files, partitioning, draft } = await inspectFolder(site, intent);
+  const { report, files, partitioning, draft, skipped } = await inspectFolder(site, intent);
   const { folder, rows, bytes } = report;
   const obstacles = obstaclesIn(report, intent);
   if (obstacles.length > 0 || !draft) {
@@ -214,7 +215,7 @@ export async function foundInPlace(site: Site, intent: ConvertIntent): Promise<F
       ...report.findings.map(riskOf),
       note(
         'plain-writers',
-        'From now on, write only through the table. Files that a job merely puts in the folder are not read, and a vacuum deletes them.',
+        'From now on, write only through the table. Files that a job merely puts in the folder are not read, and a vacuum can take them for a failed write.',
       ),
     ],
     fingerprint: files.map(
@@ -229,6 +230,7 @@ export async function foundInPlace(site: Site, intent: ConvertIntent): Promise<F
               task.report({ label: 'Gathering statistics', fraction: add.length / files.length });
               add.push(await adopted(context, session, file, target, partitioning, draft));
             }
+            await recordSkipped(context.storage, folder, skipped);
             // The files are the user's own, whatever becomes of the commit.
             return { add, discard: () => Promise.resolve() };
           }),

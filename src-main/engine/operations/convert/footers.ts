@@ -134,7 +134,7 @@ export async function readFooters(
       code: 'foreign-file',
       needs: 'skipBadFiles',
       message: `The folder has ${plural(foreign.size, 'file')} in another format than Parquet.`,
-      hint: 'Move each out of the folder, since a vacuum of the table would delete it.',
+      hint: 'Its rows, if it has any, are missing from the table.',
     },
   );
   return sound;

@@ -25,11 +25,14 @@ export interface ListedFile {
 /** Gathers findings, each about some paths in the folder. */
 export class Findings {
   readonly all: FolderFinding[] = [];
+  /** The files that stay out of the table, if the user agrees. */
+  readonly skipped: string[] = [];
 
   constructor(readonly folder: string) {}
 
   /** Adds nothing if there are no locations. */
   about(locations: string[], finding: Omit<FolderFinding, 'paths' | 'count'>): void {
+    if (finding.needs === 'skipBadFiles') for (const one of locations) this.skipped.push(one);
     const paths = locations.slice(0, PATHS_SHOWN).map((path) => relativeTo(this.folder, path));
     if (paths.length > 0)
       this.all.push({ ...finding, paths: paths.filter(Boolean), count: locations.length });

@@ -9,7 +9,7 @@ import {
 import type { Risk } from '../../../contract/plans';
 import { bytes, plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
-import { note } from '../../model/evolution';
+import { note, warning } from '../../model/evolution';
 import type { Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
 import {
@@ -18,6 +18,7 @@ import {
   type FatedVersion,
   type Reckoning,
   type Retention,
+  type Spared,
   type UpkeepTerms,
 } from '../../model/upkeep';
 import { isInside } from '../../storage/locations';
@@ -26,10 +27,9 @@ import { chorePlan, type Chore } from './chore';
 import { repairRisks, requireHealthy, requireRepairsSettled } from './health';
 import { requireStoreAgrees, sweep } from './sweep';
 import { missingAmong, takeInventory, type StoredFile } from './inventory';
+import { notItsOwn } from './ownership';
+import { sharedFiles } from './sharing';
 import { unneeded } from './unneeded';
-
-/** What engines write. Anything else in a table's folder is somebody's own, and stays. */
-const TABLE_FILE = /\.(?:parquet|orc|avro|bin|puffin|stats|metadata\.json(?:\.gz)?)$/i;
 
 function retentionFor(table: Table, terms: UpkeepTerms, { kind }: CleanupIntent): Retention {
   const retention = kind === 'vacuum' ? terms.vacuum : terms.expiry;
@@ -62,39 +62,53 @@ function runsOf(versions: FatedVersion[]): VersionRun[] {
   return runs;
 }
 
-function risksOf(root: string, { released }: Reckoning, strays: StoredFile[]): Risk[] {
+function risksOf(root: string, { released }: Reckoning): Risk[] {
   const outside = [...(released ?? [])].filter((location) => !isInside(root, location)).length;
-  const risks: Risk[] = [
-    {
-      code: 'deletes-for-good',
-      severity: 'warning',
-      message:
-        'This cannot be undone. It also breaks any clone that shares the deleted files, which cannot be seen from here, and any restore that is running now.',
-    },
+  const risks = [
+    warning('deletes-for-good', 'This cannot be undone.'),
+    note(
+      'running-restore',
+      'A restore that is running now can lose the files that it brings back.',
+    ),
   ];
   if (outside > 0) {
     const message = `Left in place, for lying outside the table's folder: ${plural(outside, 'file')}.`;
     risks.push(note('files-outside', message));
   }
-  if (strays[0]) {
-    const message = `Left in place, for being of a kind that no table holds: ${plural(strays.length, 'file')}, such as ${strays[0].path}.`;
-    risks.push(note('other-files', message));
-  }
   return risks;
 }
 
-function wording(table: Table, { kind }: CleanupIntent, detail: CleanupDetail) {
+/** Takes the spared files out, and tells of each under the first reason that holds for it. */
+function sparing(files: StoredFile[], reasons: Spared[]): { rest: StoredFile[]; told: Risk[] } {
+  let rest = files;
+  const told: Risk[] = [];
+  for (const { code, reason, advice, locations } of reasons) {
+    const spared = locations.size > 0 ? rest.filter(({ location }) => locations.has(location)) : [];
+    if (!spared[0]) continue;
+    rest = rest.filter(({ location }) => !locations.has(location));
+    const message = `Left in place, ${reason}: ${plural(spared.length, 'file')}, such as ${spared[0].path}.`;
+    told.push(advice ? warning(code, `${message} ${advice}`) : note(code, message));
+  }
+  return { rest, told };
+}
+
+function wording(table: Table, { kind }: CleanupIntent, detail: CleanupDetail, spared: number) {
   const lost = versionsWith('lost', detail.versions);
   const [versions, files] = [plural(lost, detail.versionNoun), plural(detail.files, 'file')];
   const frees = `deletes ${files} and frees ${bytes(detail.bytes)}`;
+  const spares =
+    spared > 0 ? ` It spares ${plural(spared, 'file')} that may not be its own to delete.` : '';
   if (kind === 'expire') {
     return {
       title: `Expire ${versions}`,
-      summary: `Expiring ${versions} of ${table.name} ${frees}.`,
+      summary: `Expiring ${versions} of ${table.name} ${frees}.${spares}`,
     };
   }
   const fate = lost === 0 ? `No ${detail.versionNoun} is lost` : `${versions} will be unrestorable`;
-  return { title: `Delete ${files}`, summary: `Vacuuming ${table.name} ${frees}. ${fate}.` };
+  return {
+    title: `Delete ${files}`,
+    summary: `Vacuuming ${table.name} ${frees}. ${fate}.${spares}`,
+  };
 }
 
 /** Works out a vacuum or an expiry on the table as it is now, and writes nothing. */
@@ -122,18 +136,25 @@ export async function planCleanup(
   const rule: CleanupRule = { ...asked, asOf, cutoff };
   if (rule.kind === 'vacuum') requireRepairsSettled(table, repairs, rule);
   const reckoning = await upkeep.reckon(base, rule, [...inventory.locations], task);
-  const { released } = reckoning;
-  const isTableFile = ({ path }: StoredFile) => released !== undefined || TABLE_FILE.test(path);
+  const { released, ownership } = reckoning;
   // A store that does not tell a file's time gives 0, and such a file may be brand new.
   const ripe = inventory.files.filter(({ location, entry }) =>
     released ? released.has(location) : entry.modified > 0 && entry.modified < cutoff,
   );
   const free = await unneeded(inventory, ripe, reckoning.needed, task.signal);
-  const doomed = free.filter(isTableFile);
+  const own = sparing(free, [
+    ...(reckoning.spared ?? []),
+    ...(ownership ? await notItsOwn(tables.context.storage, root, free, ownership, task) : []),
+  ]);
+  const shared = await sharedFiles(tables, { table, base, inventory, asOf }, own.rest, task);
+  const { rest: doomed, told } = sparing(own.rest, shared.spared);
+  const spared = [...own.told, ...told];
   if (doomed.length === 0 && !reckoning.commit) {
     throw new LakewrightError(
       'nothing-to-change',
-      `There is nothing to clean up in ${table.name}: all that it no longer needs is younger than ${duration(retainHours)}.`,
+      spared.length > 0
+        ? `There is nothing to clean up in ${table.name}. ${spared.map(({ message }) => message).join(' ')}`
+        : `There is nothing to clean up in ${table.name}: all that it no longer needs is younger than ${duration(retainHours)}.`,
     );
   }
 
@@ -148,7 +169,6 @@ export async function planCleanup(
     versionNoun: table.traits.versionNoun,
     versions: runsOf(fates),
   };
-  const strays = free.filter((file) => !isTableFile(file));
   const shortened: Risk = {
     code: 'short-retention',
     severity: 'warning',
@@ -156,11 +176,13 @@ export async function planCleanup(
   };
   const plan = await chorePlan(table, base, task, {
     intent: { ...asked, retainHours, asOf: new Date(asOf).toISOString() },
-    ...wording(table, asked, cleanup),
+    ...wording(table, asked, cleanup, free.length - doomed.length),
     items: reckoning.items,
     risks: [
       ...(retainHours < retention.hours ? [shortened] : []),
-      ...risksOf(root, reckoning, strays),
+      ...spared,
+      ...shared.risks,
+      ...risksOf(root, reckoning),
       ...(rule.kind === 'vacuum' ? repairRisks(repairs) : []),
       ...reckoning.risks,
     ],

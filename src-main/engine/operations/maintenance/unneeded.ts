@@ -17,7 +17,7 @@ function otherSpelling(named: string, file: StoredFile): LakewrightError {
 }
 
 /** `a/b/c`, `b/c` and `c`. */
-function endingsOf(location: string): string[] {
+export function endingsOf(location: string): string[] {
   return location.split('/').map((_, start, parts) => parts.slice(start).join('/'));
 }
 

@@ -1,0 +1,111 @@
+import type { Risk } from '../../../contract/plans';
+import { plural } from '../../../contract/text';
+import { groupBy } from '../../model/collections';
+import { mapBounded } from '../../model/concurrency';
+import type { Task } from '../../model/context';
+import { note, warning } from '../../model/evolution';
+import type { Snapshot, Table } from '../../model/table';
+import { HOUR, type Spared } from '../../model/upkeep';
+import { neededFiles } from '../../scan/presence';
+import { realLocation } from '../../storage/confined';
+import { isInside } from '../../storage/locations';
+import { folded } from '../../storage/portability';
+import type { Tables } from '../tables';
+import type { Inventory, StoredFile } from './inventory';
+import { isLasting, Surroundings, type Neighbour } from './surroundings';
+import { endingsOf } from './unneeded';
+
+const TABLES_AT_ONCE = 4;
+
+interface Search {
+  table: Table;
+  base: Snapshot;
+  inventory: Inventory;
+  asOf: number;
+}
+
+/** What its own vacuum would keep. */
+async function neededBy(table: Table, asOf: number, task: Task): Promise<Set<string>> {
+  const latest = await table.snapshot(undefined, task);
+  return table.upkeep.needed(latest, asOf - table.upkeep.terms(latest).vacuum.hours * HOUR, task);
+}
+
+async function filesAt(table: Table, version: string, task: Task): Promise<Set<string>> {
+  const locations = new Set<string>();
+  for await (const batch of (await table.snapshot(version, task)).files(task))
+    for (const { location } of batch.flatMap(neededFiles)) locations.add(location);
+  return locations;
+}
+
+/** What a neighbour needs, or if it is damaged its last good version, that may lie in the folder being cleaned. */
+async function borrowedBy(
+  { format, address }: Neighbour,
+  { table, base, inventory: { realRoot }, asOf }: Search,
+  task: Task,
+  onGap: (error: Error) => void,
+): Promise<string[]> {
+  const isByPath = address.catalog === undefined;
+  if (isByPath && format.name === table.format && (await realLocation(address.table)) === realRoot)
+    return [];
+  const other = await format.open(address, task);
+  if (!other) return [];
+  const home = await realLocation(other.location);
+  const { token, version } = await other.status(task);
+  // A catalog's entry for this folder is another table only if it points at another state.
+  if (home === realRoot && token === base.token) return [];
+  const needed = await neededBy(other, asOf, task).catch((error: unknown) => {
+    if (!isLasting(error) || version === null) throw error;
+    onGap(error);
+    return filesAt(other, version, task);
+  });
+  const real = await mapBounded([...needed], realLocation);
+  // A full copy has files of the same names, in its own folder.
+  return real.filter((location) => isInside(realRoot, location) || !isInside(home, location));
+}
+
+/** Finds those of the files that a clone, or any other table in the lake around, still reads. */
+export async function sharedFiles(
+  tables: Tables,
+  search: Search,
+  files: StoredFile[],
+  task: Task,
+): Promise<{ spared: Spared[]; risks: Risk[] }> {
+  if (files.length === 0) return { spared: [], risks: [] };
+  const { root, realRoot } = search.inventory;
+  const around = new Surroundings(tables, task);
+  for (const start of new Set([realRoot, root])) await around.search(start);
+  const gaps = new Map(around.gaps.map((gap) => [gap, gap]));
+  const byPath = new Map(
+    groupBy(files, ({ path }) => folded(path)).map((group) => [
+      folded(group[0]?.path ?? ''),
+      group,
+    ]),
+  );
+  const sparedFor = async (neighbour: Neighbour): Promise<Spared> => {
+    const name = neighbour.address.table;
+    const onGap = ({ message }: Error) => gaps.set(name, `${name}: ${message}`);
+    const borrowed = await borrowedBy(neighbour, search, task, onGap).catch((error: unknown) => {
+      if (!isLasting(error)) throw error;
+      onGap(error);
+      return [];
+    });
+    // Another scheme, host or mount point can lead to this folder, so only the end of a path counts.
+    const shared = borrowed.flatMap((location) =>
+      endingsOf(folded(location)).flatMap((ending) => byPath.get(ending) ?? []),
+    );
+    const locations = new Set(shared.map(({ location }) => location));
+    return { code: 'shared-files', reason: `for being used by ${name}`, locations };
+  };
+  const spared = await mapBounded(around.neighbours, sparedFor, TABLES_AT_ONCE);
+  const risks = [
+    note(
+      'clones-searched',
+      `Tables that share these files were looked for in ${around.extent}. One that lies elsewhere cannot be seen, and would break.`,
+    ),
+  ];
+  if (gaps.size > 0) {
+    const message = `${plural(gaps.size, 'place')} nearby could not be fully checked for a clone, which this would break. ${[...gaps.values()].sort()[0] ?? ''}`;
+    risks.push(warning('clones-unchecked', message));
+  }
+  return { spared, risks };
+}
