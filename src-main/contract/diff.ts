@@ -84,3 +84,12 @@ export function changedColumnLabels({ after, changedCells }: RowDiffPage): strin
     changedCells[index] ? [`${name} (${count(changedCells[index])})`] : [],
   );
 }
+
+/** A row diff reads only the files that differ, but a column that comes or goes alters every row. */
+export function uncomparedColumns({ from, schema }: VersionDiff): string | undefined {
+  const names = schema.flatMap(({ kind, column }) =>
+    kind === 'added' || kind === 'dropped' ? column : [],
+  );
+  if (from.version === null || names.length === 0) return undefined;
+  return `Rows are not listed for gaining or losing a column: ${[...new Set(names)].join(', ')}.`;
+}

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { DiffSide, VersionDiff } from '../../contract/diff';
+import { uncomparedColumns, type DiffSide, type VersionDiff } from '../../contract/diff';
 import type { Input } from '../../contract/methods';
 import { count } from '../../contract/text';
 import {
@@ -85,7 +85,10 @@ async function printDiff(session: Session, asked: Versions, options: Options) {
   session.output.text(summaryLines(summary));
   // A branch or a timestamp could mean another version by the next page.
   const versions = { ...asked, from: summary.from.version, to: summary.to.version ?? asked.to };
-  await ((options.rows ?? options.key) ? printRows : printFiles)(session, versions, options);
+  if (!(options.rows ?? options.key)) return printFiles(session, versions, options);
+  await printRows(session, versions, options);
+  const caveat = uncomparedColumns(summary);
+  if (caveat) session.output.text(indent([[dim(caveat)]]));
 }
 
 export function addDiff(program: Command, session: Session): void {

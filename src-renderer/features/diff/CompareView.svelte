@@ -24,8 +24,14 @@
   );
   const isKnown = $derived(Boolean(session.latest.value ?? session.latest.error));
 
+  const chosen = $derived(
+    session.comparison?.isToLatest && head !== null
+      ? { ...session.comparison, to: head }
+      : session.comparison,
+  );
+
   const resolved = follow(
-    () => (head === null || !isKnown ? null : { asked: session.comparison, head, latest }),
+    () => (head === null || !isKnown ? null : { asked: chosen, head, latest }),
     async ({ asked, head, latest }, options) => {
       const lastCommit = async (): Promise<Comparison> => {
         const { commits } = await host.call('history.page', { address, limit: SEARCHED }, options);
@@ -41,11 +47,14 @@
       return {
         range: { from: from?.at ?? null, to: to.at ?? head },
         versions: { from: from?.version ?? null, to: to.version },
-        schemas: [from?.laterSchema, to.laterSchema].join(),
+        // A branch that stays in the range by name can move, and the panel must then start again.
+        branches: [from, to]
+          .map((side) => side?.laterSchema && [side.version, side.laterSchema])
+          .join(),
       };
     },
   );
-  const asked = $derived(session.comparison ?? resolved.value?.range);
+  const asked = $derived(chosen ?? resolved.value?.range);
   const versions = $derived(resolved.running ? undefined : resolved.value?.versions);
 
   // The first comparison is the latest commit, and later commits do not move its start.
@@ -68,14 +77,14 @@
         none="The empty table"
         value={from}
         resolved={versions?.from}
-        onpick={(at) => (session.comparison = { from: at, to })}
+        onpick={(at) => (session.comparison = { ...asked, from: at })}
       />
       <span class="muted">to</span>
       <VersionPicker
         label="Compare to"
         value={to}
         resolved={versions?.to}
-        onpick={(at) => (session.comparison = { from, to: at ?? head })}
+        onpick={(at) => (session.comparison = { from, to: at ?? head, isToLatest: at === null })}
       />
       <Button
         variant="ghost"
@@ -94,8 +103,8 @@
     </div>
   {/if}
   <Loadable task={resolved} label="Finding the versions">
-    {#snippet children({ range, schemas })}
-      {#key schemas}<DiffPanel {range} />{/key}
+    {#snippet children({ range, branches })}
+      {#key branches}<DiffPanel {range} />{/key}
     {/snippet}
   </Loadable>
 {/if}

@@ -92,7 +92,7 @@ export function versionActions(session: TableSession, version: string): MenuEntr
       label: 'Compare with the latest',
       icon: GitCompareArrows,
       refusal: latest === version ? `This is the latest ${session.noun}.` : undefined,
-      run: () => session.compare({ from: version, to: latest }),
+      run: () => session.compare({ from: version, to: latest, isToLatest: true }),
     },
     {
       label: `Copy ${session.name(version)}`,

@@ -21,6 +21,8 @@ const BUCKET_POLL_MS = 10_000;
 export interface Comparison {
   from: string | null;
   to: string;
+  /** Set where the user asked for the latest, so that `to` moves on with the table. */
+  isToLatest?: boolean;
 }
 
 /** One open table: its latest state, kept current, and what its views share. */
