@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  rehearsed,
   scenario,
   type Contention,
   type ErrorExplanation,
@@ -21,7 +22,8 @@ export const conflictInputs = {
   'conflicts.history': z.strictObject({ ...table, limit: z.int().min(1).max(MAX_TRAIL) }),
   'conflicts.race': z.strictObject({ ...table, version: z.string().min(1) }),
   'conflicts.whatIf': z.strictObject({ ...table, scenario }),
-  'conflicts.explain': z.strictObject({ ...table, text: z.string() }),
+  /** `job` is what the failed job was doing, where the user knows. */
+  'conflicts.explain': z.strictObject({ ...table, text: z.string(), job: rehearsed.optional() }),
   /** Commits to the demo's table, and refuses any other. */
   'conflicts.stageRace': z.strictObject(table),
 };

@@ -1,4 +1,4 @@
-import type { Fork, Overlap, TrailCommit, WhatIf, Remedy } from './conflicts';
+import type { ErrorExplanation, Fork, Overlap, TrailCommit, WhatIf, Remedy } from './conflicts';
 import { count } from './text';
 
 /** Wording that the window and the command line share. */
@@ -47,6 +47,11 @@ export function whatIfVerdict(result: WhatIf): string {
 export function remedyEffect({ conflictsLeft }: Remedy, result: WhatIf): string {
   if (conflictsLeft === 0) return 'Avoids it';
   return conflictsLeft < conflictCount(result) ? 'Helps in one order' : 'Would not help';
+}
+
+export function suspectsTitle({ evidence, alternatives }: ErrorExplanation): string {
+  if (alternatives.length > 0) return evidence === 'inferred' ? 'Several commits fit' : 'Winners';
+  return evidence === 'inferred' ? 'Likely winner (inferred)' : 'Winner';
 }
 
 export function isRepeat(fork: Fork | null | undefined): boolean {

@@ -202,12 +202,15 @@ export interface WhatIf {
   notes: string[];
 }
 
+export type Suspect = CommitLabel & { change: ChangeOutline | null };
+
 export interface ErrorExplanation {
   engine: string;
   rule: ConflictRule;
   explanation: string;
   advice: string;
-  winner: (CommitLabel & { change: ChangeOutline | null }) | null;
+  /** Where there are `alternatives`, only the first of several, and no likelier than they. */
+  winner: Suspect | null;
   /** `recorded` where the error names the winner or its files. */
   evidence: Evidence;
   /** How the winner was found, or why it was not. */
@@ -215,7 +218,7 @@ export interface ErrorExplanation {
   /** The winner's files that the error names. */
   files: string[];
   /** Other commits that fit, newest first. */
-  alternatives: CommitLabel[];
+  alternatives: Suspect[];
 }
 
 export interface StagedRace {

@@ -31,6 +31,7 @@ interface Options extends TableOptions {
   isolation?: Isolation;
   deletionVectors?: 'on' | 'off';
   explain?: string;
+  job?: Rehearsed;
 }
 
 function operation(text: string): Rehearsed {
@@ -67,7 +68,12 @@ async function conflicts(
   options: Options,
 ): Promise<void> {
   const address = addressOf(table, options);
-  const { race, whatIf: a, against: b, isolation, deletionVectors, explain } = options;
+  const { race, whatIf: a, against: b, isolation, deletionVectors, explain, job } = options;
+  if (job && explain === undefined) {
+    throw new LakewrightError('invalid-input', '--job describes the job behind an exception.', {
+      hint: 'Add --explain FILE.',
+    });
+  }
   const show = <T extends object>(result: T, lines: (result: T) => Line[]) => {
     output.members(result);
     output.text(lines(result));
@@ -86,7 +92,7 @@ async function conflicts(
     });
   } else if (explain !== undefined) {
     show(
-      await call('conflicts.explain', { address, text: await errorText(explain) }),
+      await call('conflicts.explain', { address, text: await errorText(explain), job }),
       explanationLines,
     );
   } else if (race !== undefined) {
@@ -130,6 +136,7 @@ export function addConflicts(program: Command, session: Session): void {
         'find the winner behind an exception; - reads stdin',
       ).conflicts(whatIfFlags),
     )
+    .option('--job <OPERATION>', 'for --explain: what the failed job was doing', operation)
     .addHelpText(
       'after',
       `

@@ -4,6 +4,7 @@ import {
   partitionName,
   raceOutcome,
   remedyEffect,
+  suspectsTitle,
   UNNAMED_WRITER,
   whatIfVerdict,
 } from '../../contract/conflict-text';
@@ -165,25 +166,23 @@ export function whatIfLines(result: WhatIf): Line[] {
 }
 
 export function explanationLines(result: ErrorExplanation): Line[] {
-  const { engine, rule, explanation, advice, winner, evidence, basis, files, alternatives } =
-    result;
-  const winnerFacts = facts([
-    ['Commit', winner && commitText(winner)],
-    ['Did', winner?.change?.summary],
-    ['Partitions', winner?.change?.partitions.map(({ name }) => name).join('; ')],
-    ['Files', files.join(', ')],
+  const { engine, rule, explanation, advice, winner, basis, files, alternatives } = result;
+  const suspects = [...(winner ? [winner] : []), ...alternatives].flatMap((commit) => [
+    ...facts([
+      ['Commit', commitText(commit)],
+      ['Did', commit.change?.summary],
+      ['Partitions', commit.change?.partitions.map(({ name }) => name).join('; ')],
+    ]),
+    [],
   ]);
   return [
     [bold(ruleTitles[rule]), dim(` (${engine})`)],
     [explanation],
-    ...section(evidence === 'inferred' ? 'Likely winner (inferred)' : 'Winner', [
-      ...winnerFacts,
+    ...section(suspectsTitle(result), [
+      ...suspects,
+      ...facts([['Files', files.join(', ')]]),
       [basis],
     ]),
-    ...section(
-      'Others that fit',
-      alternatives.map((commit) => [commitText(commit)]),
-    ),
     ...section('What to do', [[advice]]),
   ];
 }

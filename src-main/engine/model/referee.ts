@@ -48,9 +48,12 @@ export function errorsOf(engine: string, rules: [RegExp, ConflictRule][]): Error
 
 /** What an error's text says of the winner. */
 export interface WinnerClues {
-  version?: string;
-  /** The version that the loser had read, so that the winner is the next. */
+  /** The versions that it names as conflicting. */
+  versions: string[];
+  /** The version that the loser had read. */
   after?: string;
+  /** The version that it found in its place. */
+  until?: string;
   /** One of the winner's `stamps`. */
   stamp?: string;
 }

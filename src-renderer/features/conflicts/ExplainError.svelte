@@ -1,7 +1,11 @@
 <!-- @component From another engine's exception to the commit that caused it. -->
 <script lang="ts">
-  import { partitionName } from '../../../src-main/contract/conflict-text';
-  import { ruleTitles, type CommitLabel } from '../../../src-main/contract/conflicts';
+  import { partitionName, suspectsTitle } from '../../../src-main/contract/conflict-text';
+  import {
+    ruleTitles,
+    type CommitLabel,
+    type Rehearsed,
+  } from '../../../src-main/contract/conflicts';
   import { query } from '../../calls/query.svelte';
   import { steady } from '../../calls/scope';
   import { capitalised, oneLine } from '../../text/names';
@@ -19,15 +23,17 @@
   import FileMarks from './FileMarks.svelte';
   import { commitTitle } from './labels';
   import Notes from './Notes.svelte';
+  import OperationPicker from './OperationPicker.svelte';
 
   const { onshow }: { onshow: (version: string) => void } = $props();
 
   const MOST_PARTITIONS = 6;
   const session = getSession();
   let text = $state('');
+  let job = $state.raw<Rehearsed>();
   const explained = query(
     'conflicts.explain',
-    () => (text.trim() ? { address: session.address, text } : null),
+    () => (text.trim() ? { address: session.address, text, job } : null),
     steady,
   );
 </script>
@@ -51,6 +57,21 @@
     placeholder="Paste an exception from Spark, delta-rs or PyIceberg"
     spellcheck="false"
     bind:value={text}></textarea>
+  <div class="row job">
+    <label class="row">
+      <input
+        type="checkbox"
+        checked={job !== undefined}
+        onchange={() => (job = job ? undefined : { kind: 'overwrite' })}
+      />
+      Say what the job did
+    </label>
+    {#if job}
+      <div class="grow">
+        <OperationPicker name="the job" isBare operation={job} onchange={(next) => (job = next)} />
+      </div>
+    {/if}
+  </div>
 </div>
 <Loadable task={explained} label="Looking for the winner">
   {#snippet idle()}
@@ -60,17 +81,9 @@
     </Empty>
   {/snippet}
   {#snippet failed(error)}<ErrorBanner {error} tone="warning" />{/snippet}
-  {#snippet children({
-    engine,
-    rule,
-    explanation,
-    advice,
-    winner,
-    evidence,
-    basis,
-    files,
-    alternatives,
-  })}
+  {#snippet children(result)}
+    {const { engine, rule, explanation, advice, winner, basis, files, alternatives } =
+      $derived(result)}
     <div class="scroll padded" {@attach scrollable}>
       <div class="stack answer">
         <div class="row">
@@ -78,27 +91,24 @@
           <Badge>{engine}</Badge>
         </div>
         <p>{explanation}</p>
-        <Section title={evidence === 'inferred' ? 'Likely winner (inferred)' : 'Winner'} card>
-          {#if winner}
-            {@render commitLine(winner)}
-            {#if winner.change}
-              <p>{winner.change.summary}.</p>
-              {#each winner.change.partitions.slice(0, MOST_PARTITIONS) as use (use.name)}
-                <div class="row line">
-                  <code>{oneLine(partitionName(use.name))}</code><FileMarks {use} />
-                </div>
-              {/each}
-            {/if}
-            {#each files as path (path)}<PathText {path} />{/each}
-          {/if}
+        <Section title={suspectsTitle(result)} card>
           <Notes notes={[basis]} />
+          {#each winner ? [winner, ...alternatives] : [] as commit (commit.id)}
+            <div class="suspect">
+              {@render commitLine(commit)}
+              {#if commit.change}
+                <p>{commit.change.summary}.</p>
+                {#each commit.change.partitions.slice(0, MOST_PARTITIONS) as use (use.name)}
+                  <div class="row line">
+                    <code>{oneLine(partitionName(use.name))}</code><FileMarks {use} />
+                  </div>
+                {/each}
+              {/if}
+            </div>
+          {/each}
+          {#each files as path (path)}<PathText {path} />{/each}
         </Section>
         <Section title="What to do"><p>{advice}</p></Section>
-        {#if alternatives.length > 0}
-          <Section title="Others that fit">
-            {#each alternatives as commit (commit.id)}{@render commitLine(commit)}{/each}
-          </Section>
-        {/if}
       </div>
     </div>
   {/snippet}
@@ -120,6 +130,18 @@
     background: var(--surface);
     color: inherit;
     resize: vertical;
+  }
+  .job {
+    gap: 12px;
+    min-height: var(--control);
+    margin-top: 8px;
+  }
+  .suspect {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 4px;
+    padding-top: 8px;
+    border-top: 1px solid var(--border-soft);
   }
   .answer {
     max-width: 760px;

@@ -9,11 +9,13 @@
 
   interface Props {
     name: string;
+    /** Leaves out the badge with its name. */
+    isBare?: boolean;
     operation: Rehearsed;
     onchange: (operation: Rehearsed) => void;
   }
 
-  const { name, operation, onchange }: Props = $props();
+  const { name, isBare = false, operation, onchange }: Props = $props();
 
   const session = getSession();
   const { kind, where = '', version = '' } = $derived(operation);
@@ -30,7 +32,7 @@
 </script>
 
 <div class="row" role="group" aria-label="Operation {name}">
-  <b aria-hidden="true">{name}</b>
+  {#if !isBare}<b aria-hidden="true">{name}</b>{/if}
   <select class="field" aria-label="Kind of {name}" bind:value={() => kind, choose}>
     {#each rehearsedKinds as one (one)}<option value={one}>{rehearsedNames[one]}</option>{/each}
   </select>

@@ -20,7 +20,7 @@ async function filled(kind) {
     write,
     versions,
     whatIf,
-    explain: (text) => made.call('conflicts.explain', { text }),
+    explain: (text, job) => made.call('conflicts.explain', { text, job }),
   };
 }
 
@@ -120,13 +120,45 @@ test('Delta: an error that names no commit gets an inferred winner, or none', as
   expect((await t.explain('ConcurrentDeleteDeleteException')).winner).toBeNull();
 });
 
-test('Iceberg: a moved branch leads to the snapshot after the expected one', async () => {
+test.each([
+  ['Delta', () => 'Commit failed: a concurrent transactions added new data.'],
+  [
+    'Iceberg',
+    (read, found) =>
+      `Requirement failed: branch main has changed: expected id ${read}, found ${found}`,
+  ],
+])('%s: all that fit are shown, until the job is described', async (kind, error) => {
+  const t = await filled(kind);
+  const eu = await t.write({ rows: idRows([7], 'eu') });
+  const us = await t.write({ rows: idRows([8], 'us') });
+  const text = error(t.versions[2], us);
+  const open = await t.explain(text);
+  expect([open.evidence, open.winner.version, open.alternatives[0].version]).toEqual([
+    'inferred',
+    us,
+    eu,
+  ]);
+  const { winner, alternatives } = await t.explain(text, {
+    kind: 'overwrite',
+    where: "region = 'eu'",
+  });
+  expect(winner.version).toBe(eu);
+  expect(alternatives.map(({ version }) => version)).not.toContain(us);
+});
+
+test('Iceberg: the winner is certain if it alone landed, or the error names it', async () => {
   const t = await filled('Iceberg');
-  const [read, winner, newest] = t.versions;
-  const text = `CommitFailedException: Requirement failed: branch main has changed: expected id ${read}, found ${newest}`;
-  expect(await t.explain(text)).toMatchObject({
-    rule: 'table-moved-on',
-    winner: { version: winner },
+  const [read, next, newest] = t.versions;
+  const moved = `Requirement failed: branch main has changed: expected id ${read} != ${next}`;
+  expect(await t.explain(moved)).toMatchObject({
+    evidence: 'recorded',
+    winner: { version: next },
+    alternatives: [],
+  });
+  const named = `${moved} Added data files were found matching the filter for snapshots {${newest}}!`;
+  expect(await t.explain(named)).toMatchObject({
+    evidence: 'recorded',
+    winner: { version: newest },
   });
 });
 

@@ -187,3 +187,27 @@ text`,
     });
   }
 });
+
+test('of two commits that PyIceberg passed, only the checker picks one', async () => {
+  const driver = await lake.create('passed', { partitioning: ['region'] });
+  await driver.append(orders('eu', 1));
+  const text = await lake.pyiceberg(
+    'passed',
+    `import pyarrow as pa, traceback
+row = lambda region: pa.table({"id": [2], "region": [region]})
+for region in ["us", "eu"]: table.catalog.load_table(table.name()).append(row(region))
+try: table.overwrite(row("eu"), overwrite_filter="region = 'eu'")
+except Exception: text = traceback.format_exc()
+text`,
+  );
+  const explain = async (job) => {
+    const found = await tableAt(driver.table.address).call('conflicts.explain', { text, job });
+    const suspects = [found.winner, ...found.alternatives];
+    return [found.evidence, ...suspects.map(({ change }) => change.partitions[0].name)];
+  };
+  expect(await explain(), text).toEqual(['inferred', 'region=eu', 'region=us']);
+  expect(await explain({ kind: 'overwrite', where: "region = 'eu'" })).toEqual([
+    'inferred',
+    'region=eu',
+  ]);
+});

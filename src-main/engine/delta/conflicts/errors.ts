@@ -33,5 +33,5 @@ export function deltaClues(error: string): WinnerClues {
     /\bversion\\?": ?(\d+)/.exec(start);
   const stamp =
     /txnId\\?": ?\\?"([\w-]{36})/.exec(commitInfo) ?? /\btimestamp\\?": ?(\d+)/.exec(start);
-  return { version: version?.[1], stamp: stamp?.[1] };
+  return { versions: version?.slice(1, 2) ?? [], stamp: stamp?.[1] };
 }

@@ -26,9 +26,14 @@ export const ICEBERG_ERRORS: ErrorPattern[] = [
   ]),
 ];
 
+/** A traceback has one failed requirement for each try. */
 export function icebergClues(error: string): WinnerClues {
+  const moves = [
+    ...error.matchAll(/has changed: expected id (-?\d+)(?:(?:, found| !=) (-?\d+))?/g),
+  ];
   return {
-    version: /for snapshots [{[](-?\d+)/.exec(error)?.[1],
-    after: /has changed: expected id (-?\d+)/.exec(error)?.[1],
+    versions: /for snapshots [{[]([-\d, ]+)/.exec(error)?.[1]?.match(/-?\d+/g) ?? [],
+    after: moves[0]?.[1],
+    until: moves.at(-1)?.[2],
   };
 }

@@ -1,6 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { CommitLabel, ConflictRule, ErrorExplanation } from '../../../contract/conflicts';
+import type {
+  CommitLabel,
+  ConflictRule,
+  ErrorExplanation,
+  Rehearsed,
+  Suspect,
+} from '../../../contract/conflicts';
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import { listed, plural } from '../../../contract/text';
 import { labelOf } from '../../conflicts/fork';
 import { outlineOf } from '../../conflicts/outline';
 import type { Task } from '../../model/context';
@@ -9,13 +16,15 @@ import type { Trace, WinnerClues } from '../../model/referee';
 import type { Table } from '../../model/table';
 import { baseName } from '../../storage/locations';
 import { RULE_GUIDE } from './rule-guide';
+import { couldStop, FILE_RULES, unlessGone } from './suspects';
 
 const COMMITS_SEARCHED = 2000;
 const ROW_DELETES_SEARCHED = 50;
-const MOST_ALTERNATIVES = 5;
+const MOST_CHECKED = 50;
+const MOST_SHOWN = 10;
 
 type Finding = Pick<ErrorExplanation, 'evidence' | 'basis'> & {
-  /** The winner first. */
+  /** Newest first. */
   commits: CommitLabel[];
   files?: string[];
 };
@@ -25,53 +34,49 @@ interface Search {
   rule: ConflictRule;
   /** Newest first. */
   traces: Trace[];
+  job: Rehearsed | undefined;
   task: Task;
 }
 
-const certain = (winner: CommitLabel, basis: string, files?: string[]): Finding => ({
-  commits: [winner],
-  evidence: 'recorded',
-  basis,
-  files,
-});
+const unfound = (basis: string): Finding => ({ commits: [], evidence: 'unrecorded', basis });
 
-async function byVersion(
-  { table, traces, task }: Search,
-  { version, after }: WinnerClues,
-): Promise<Finding | undefined> {
-  const noun = table.traits.versionNoun;
-  const next = traces[traces.findIndex(({ id }) => id === after) - 1];
-  if (next)
-    return certain(next, `The job had read ${noun} ${after ?? ''}, and this one came next.`);
-  const named = version ?? after;
-  if (named === undefined) return undefined;
+/** The commits that led to a version, newest first. None if the table does not have it. */
+async function tracesUpTo({ table, task }: Search, until: string, limit: number): Promise<Trace[]> {
   try {
-    const { traces: found } = await table.referee.traces(
-      { until: version ?? named, limit: 1 },
-      task,
-    );
-    if (found[0]?.id === version && found[0])
-      return certain(found[0], `The error names this ${noun}.`);
+    return (await table.referee.traces({ until, limit }, task)).traces.toReversed();
   } catch (error) {
-    if (!hasCode(error, 'version-unavailable', 'invalid-input')) throw error;
+    if (hasCode(error, 'version-unavailable', 'invalid-input')) return [];
+    throw error;
   }
-  return {
-    commits: [],
-    evidence: 'unrecorded',
-    basis: `The error names ${noun} ${named}, and this table's history does not show the winner there. It may have expired, or the error may be from another table.`,
-  };
+}
+
+async function byVersion(search: Search, { versions }: WinnerClues): Promise<Finding | undefined> {
+  if (versions.length === 0) return undefined;
+  const noun = search.table.traits.versionNoun;
+  const commits: CommitLabel[] = [];
+  for (const version of versions.slice(0, MOST_SHOWN))
+    commits.push(...(await tracesUpTo(search, version, 1)).filter(({ id }) => id === version));
+  if (commits.length === 0) {
+    return unfound(
+      `The error names ${noun} ${listed(versions)}, which this table's history does not have. It may have expired, or the error may be from another table.`,
+    );
+  }
+  const basis = `The error names ${commits.length > 1 ? 'each of these' : `this ${noun}`}.`;
+  return { commits, evidence: 'recorded', basis };
 }
 
 function byStamp({ traces }: Search, { stamp }: WinnerClues): Finding | undefined {
   if (stamp === undefined) return undefined;
   const winner = traces.find(({ stamps }) => stamps?.includes(stamp));
-  if (winner) return certain(winner, "The error quotes this commit's own record.");
-  return {
-    commits: [],
-    evidence: 'unrecorded',
-    basis:
-      'The error quotes a commit that is not among the recent ones. It may be from another table.',
-  };
+  if (winner)
+    return {
+      commits: [winner],
+      evidence: 'recorded',
+      basis: "The error quotes this commit's own record.",
+    };
+  return unfound(
+    'The error quotes a commit that is not among the recent ones. It may be from another table.',
+  );
 }
 
 async function byFiles(
@@ -80,7 +85,7 @@ async function byFiles(
 ): Promise<Finding | undefined> {
   const names = new Set(text.match(/[^\s/\\'"[\]{}(),]{1,255}\.(?:parquet|orc|avro|puffin)\b/g));
   if (names.size === 0) return undefined;
-  const basis = 'The error names files that this commit touched.';
+  const found: { trace: Trace; files: string[] }[] = [];
   const candidates = traces.filter(({ causes }) => causes.includes(rule));
   for (const [index, trace] of candidates.entries()) {
     const own = rule === 'data-added' || rule === 'rows-deleted' ? trace.added : trace.removed;
@@ -92,45 +97,116 @@ async function byFiles(
         .map(({ location }) => baseName(location))
         .filter((name) => names.has(name));
     }
-    if (files.length > 0) return certain(trace, basis, files);
+    if (files.length > 0) found.push({ trace, files });
   }
-  return {
-    commits: [],
-    evidence: 'unrecorded',
-    basis:
+  if (found.length === 0) {
+    return unfound(
       'No recent commit of this table touched the files that the error names. It may have expired, or the error may be from another table.',
+    );
+  }
+  const files = found.flatMap((one) => one.files);
+  // A file that several commits touched does not say which of them the job met.
+  const isShared = new Set(files).size < files.length;
+  return {
+    commits: found.map(({ trace }) => trace),
+    files: [...new Set(files)],
+    evidence: isShared ? 'inferred' : 'recorded',
+    basis: isShared
+      ? 'Each of these touched files that the error names, and it does not say when the job ran.'
+      : `The error names files that ${found.length > 1 ? 'each of these' : 'this commit'} touched.`,
   };
 }
 
-async function byKind({ table, rule, traces, task }: Search): Promise<Finding> {
-  let commits: CommitLabel[] = traces.filter(
-    ({ causes }) => rule === 'table-moved-on' || causes.includes(rule),
-  );
+const ofKind = ({ rule }: Search, traces: Trace[]) =>
+  traces.filter(({ causes }) => rule === 'table-moved-on' || causes.includes(rule));
+
+/** The candidates that the checker does not rule out, and what to say of that. */
+async function narrowed(
+  { table, rule, job, task }: Search,
+  candidates: CommitLabel[],
+): Promise<{ commits: CommitLabel[]; verdict: string }> {
+  const turnsOnJob = FILE_RULES.includes(rule) || rule === 'table-moved-on';
+  const checked = candidates.slice(0, MOST_CHECKED);
+  const fitting: CommitLabel[] = [];
+  for (const commit of checked) {
+    const isChecked = turnsOnJob && (job !== undefined || rule !== 'table-moved-on');
+    if (!isChecked || (await couldStop(table, commit.id, rule, job, task))) fitting.push(commit);
+  }
+  const commits = fitting.length > 0 ? fitting : checked;
+  const sentences = [
+    fitting.length === 0 &&
+      'By our checker none conflicts with the job, so none is singled out. Its engine may be stricter.',
+    fitting.length === 1 && checked.length > 1 && 'The checker rules out all but this one.',
+    fitting.length > 1 && `${plural(fitting.length, 'commit')} could each have stopped it.`,
+    fitting.length > 1 && turnsOnJob && !job && 'Say what the job did to narrow them down.',
+    commits.length > MOST_SHOWN && `The newest ${MOST_SHOWN} are shown.`,
+    candidates.length > checked.length && `Only the newest ${MOST_CHECKED} were checked.`,
+  ];
+  return { commits, verdict: sentences.filter(Boolean).join(' ') };
+}
+
+/** The error says where the branch stood when the job read it, and when it first tried to commit. */
+async function bySpan(search: Search, { after, until }: WinnerClues): Promise<Finding | undefined> {
+  if (after === undefined) return undefined;
+  const { table, rule, traces } = search;
+  const read = `${table.traits.versionNoun} ${after}`;
+  const upTo = until === undefined ? [] : await tracesUpTo(search, until, COMMITS_SEARCHED);
+  const line = upTo.length > 0 ? upTo : traces;
+  const before = (all: Trace[], version: string | undefined) =>
+    all.slice(
+      0,
+      Math.max(
+        0,
+        all.findIndex(({ id }) => id === version),
+      ),
+    );
+  const span = before(line, after);
+  // A job that tries again is checked against what has landed in the meantime too.
+  const later = rule === 'table-moved-on' ? [] : ofKind(search, before(traces, until));
+  const fitting = ofKind(search, span);
+  const candidates = fitting.length > 0 ? fitting : later;
+  if (span.length === 0) {
+    return unfound(
+      `The job had read ${read}, and this table's history does not show what followed. It may have expired or been rolled back, or the error may be from another table.`,
+    );
+  }
+  if (candidates.length === 0) return undefined;
+  if (fitting.length === 1 && later.length === 0) {
+    const basis = `The job had read ${read}, and only this one could have stopped it.`;
+    return { commits: fitting, evidence: 'recorded', basis };
+  }
+  const { commits, verdict } = await narrowed(search, candidates);
+  const basis = [
+    `The job had read ${read}, and ${plural(span.length, 'commit')} landed before it tried to commit. The error does not say which it met.`,
+    verdict,
+    fitting.length > 0 && later.length > 0 && 'Its last try may also have met a later commit.',
+  ];
+  return { commits, evidence: 'inferred', basis: basis.filter(Boolean).join(' ') };
+}
+
+async function byKind(search: Search): Promise<Finding> {
+  const { table, rule, traces, task } = search;
+  let candidates: CommitLabel[] = ofKind(search, traces);
   // Not every format makes a version for a change of schema.
-  if (commits.length === 0 && (rule === 'metadata-changed' || rule === 'history-gone')) {
+  if (candidates.length === 0 && (rule === 'metadata-changed' || rule === 'history-gone')) {
     const wanted = rule === 'metadata-changed' ? ['schema'] : ['restore', 'maintenance'];
     const history = await table.history({ limit: COMMITS_SEARCHED }, task);
-    commits = history.commits.filter(({ category }) => wanted.includes(category));
+    candidates = history.commits.filter(({ category }) => wanted.includes(category));
   }
-  return commits.length > 0
-    ? {
-        commits,
-        evidence: 'inferred',
-        basis:
-          'The error names no commit, so this is the newest one that could have caused it. If the job failed earlier, look at the others.',
-      }
-    : {
-        commits,
-        evidence: 'unrecorded',
-        basis:
-          'The error names no commit, and none of the recent ones could have caused it. It may be from another table.',
-      };
+  if (candidates.length === 0) {
+    return unfound(
+      'The error names no commit, and none of the recent ones could have caused it. It may be from another table.',
+    );
+  }
+  const { commits, verdict } = await narrowed(search, candidates);
+  const basis = `The error names no commit, and does not say when the job ran. ${verdict}`;
+  return { commits, evidence: 'inferred', basis: basis.trim() };
 }
 
 /** Finds the commit behind another engine's exception. */
 export async function explainError(
   table: Table,
-  pasted: string,
+  { text: pasted, job }: { text: string; job?: Rehearsed },
   task: Task,
 ): Promise<ErrorExplanation> {
   const { referee, traits } = table;
@@ -145,24 +221,29 @@ export async function explainError(
   }
   const { engine, rule } = known;
   const { traces } = await referee.traces({ limit: COMMITS_SEARCHED }, task);
-  const search = { table, rule, traces: traces.toReversed(), task };
+  const search = { table, rule, traces: traces.toReversed(), job, task };
   const clues = referee.cluesIn(text);
-  const namesFiles = ['data-added', 'both-removed', 'read-removed', 'rows-deleted'].includes(rule);
   const {
     commits,
     files = [],
     ...how
   } = (await byVersion(search, clues)) ??
   byStamp(search, clues) ??
-  (namesFiles ? await byFiles(search, text) : undefined) ??
+  (FILE_RULES.includes(rule) ? await byFiles(search, text) : undefined) ??
+  (await bySpan(search, clues)) ??
   (await byKind(search));
-  const [winner, ...others] = commits.slice(0, MOST_ALTERNATIVES + 1).map(labelOf);
-  const past = winner?.version ? await referee.past(winner.version, task) : null;
+  const suspects: Suspect[] = [];
+  for (const commit of commits.slice(0, MOST_SHOWN)) {
+    const past =
+      commit.version === null ? null : await referee.past(commit.version, task).catch(unlessGone);
+    suspects.push({ ...labelOf(commit), change: past && outlineOf(past.footprint) });
+  }
+  const [winner = null, ...others] = suspects;
   return {
     engine,
     rule,
     ...RULE_GUIDE[rule],
-    winner: winner ? { ...winner, change: past && outlineOf(past.footprint) } : null,
+    winner,
     ...how,
     files,
     alternatives: others,

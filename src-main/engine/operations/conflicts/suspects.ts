@@ -1,0 +1,55 @@
+import type { ConflictRule, Rehearsed } from '../../../contract/conflicts';
+import { hasCode } from '../../../contract/errors';
+import type { Task } from '../../model/context';
+import { footprint, targetsOf } from '../../model/footprint';
+import type { Table } from '../../model/table';
+import { Rehearser } from './rehearsal';
+
+/** The rules that turn on which files the failed job read and replaced. */
+export const FILE_RULES: ConflictRule[] = [
+  'data-added',
+  'both-removed',
+  'read-removed',
+  'rows-deleted',
+];
+
+/** For an old commit, whose parent or files may have been cleaned up. */
+export function unlessGone(error: unknown): null {
+  if (hasCode(error, 'version-unavailable', 'not-found', 'broken-table')) return null;
+  throw error;
+}
+
+/**
+ * Whether the checker lets a commit stop the job by this rule. An undescribed job is taken to have
+ * read and rewritten everything. A commit that can no longer be read is not ruled out.
+ */
+export async function couldStop(
+  table: Table,
+  version: string,
+  rule: ConflictRule,
+  job: Rehearsed | undefined,
+  task: Task,
+): Promise<boolean> {
+  const { referee } = table;
+  try {
+    const { footprint: theirs } = await referee.past(version, task);
+    const { parent } = await table.snapshot(version, task);
+    const base = await table.snapshot(parent ?? version, task);
+    const files = targetsOf(theirs);
+    const ours = job
+      ? (await new Rehearser(table, base, task).rehearse(job, {})).footprint
+      : footprint({
+          category: 'merge',
+          isolation: referee.settings(base, 'merge').isolation,
+          reads: { kind: 'rows', predicate: null, files },
+          removes: files,
+        });
+    const clashes = referee.check(ours, theirs, base);
+    return (
+      theirs.isUnknown || clashes.some((one) => rule === 'table-moved-on' || one.rule === rule)
+    );
+  } catch (error) {
+    unlessGone(error);
+    return true;
+  }
+}
