@@ -16,6 +16,25 @@ const cells = dictionary(z.string().nullable());
 export const cellEdit = z.strictObject({ row: cells, set: cells });
 export type CellEdit = z.infer<typeof cellEdit>;
 
+/** Where a row lies, and the columns by whose values it was named. */
+const rowPlace = z.strictObject({
+  file: z.string(),
+  position: z.int().min(0),
+  columns: z.array(name).min(1),
+});
+export type RowPlace = z.infer<typeof rowPlace>;
+
+/** Planning adds `at`, and a saved plan has it in place of `row`. */
+export const plannedEdit = cellEdit.extend({ row: cells.optional(), at: rowPlace.optional() });
+export type PlannedEdit = z.infer<typeof plannedEdit>;
+
+/** The intent without the values of the rows that it edits. */
+export function byPlace<I extends { kind: string }>(intent: I): I {
+  if (!isRowIntent(intent) || intent.kind !== 'edit-cells') return intent;
+  const edits = intent.edits.map((edit) => (edit.at ? { at: edit.at, set: edit.set } : edit));
+  return { ...intent, edits };
+}
+
 export const rowIntents = [
   z.strictObject({ kind: z.literal('delete'), ...zoned, where: sql }),
   /** Each of `set` is one or more of `column = value`. */
@@ -39,7 +58,7 @@ export const rowIntents = [
   z.strictObject({
     kind: z.literal('edit-cells'),
     ...zoned,
-    edits: z.array(cellEdit).min(1).max(MAX_EDITED_ROWS),
+    edits: z.array(plannedEdit).min(1).max(MAX_EDITED_ROWS),
   }),
   z.strictObject({
     kind: z.literal('rewrite-column'),
@@ -92,7 +111,12 @@ export function rowCommand(intent: RowIntent) {
         ],
       };
     case 'edit-cells':
-      return { command: ['edit'], operands: intent.edits.map((edit) => JSON.stringify(edit)) };
+      return {
+        command: ['edit'],
+        operands: intent.edits.map(({ row, at, set }) =>
+          JSON.stringify(row ? { row, set } : { at, set }),
+        ),
+      };
     case 'rewrite-column':
       return { command: ['rewrite'], operands: [quotedPath(intent.column), intent.type] };
   }

@@ -7,7 +7,7 @@ import type { Task } from '../../model/context';
 import { conflictWith, tableReplaced, type Conflict } from '../../model/outcomes';
 import type { Page, Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
-import { hasSeenWarnings, invalidPlan } from '../plans/plan-document';
+import { invalidPlan } from '../plans/plan-document';
 import type { Tables } from '../tables';
 import { chorePlan, type Chore } from './chore';
 import { planCleanup } from './cleanup';
@@ -86,8 +86,7 @@ export class Chores {
       throw error;
     });
 
-    if (fresh?.plan.digest === reviewed.digest && hasSeenWarnings(reviewed, fresh.plan))
-      return fresh;
+    if (fresh?.plan.digest === reviewed.digest) return fresh;
     if (hasMoved) return conflictWith(await table.commitsSince(reviewed.baseToken, task));
     throw invalidPlan('the files that it would delete are no longer those that were reviewed');
   }

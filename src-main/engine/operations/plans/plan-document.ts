@@ -5,6 +5,8 @@ import { repairDetail } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import { cleanupDetail } from '../../../contract/maintenance';
 import { intent, PLAN_FORMAT_VERSION, planTopics, type Plan } from '../../../contract/plans';
+import { byPlace } from '../../../contract/row-changes';
+import { upgradesOf } from '../../../contract/schema-edits';
 import { formatNames, tableAddress } from '../../../contract/tables';
 import { planWork } from '../../../contract/work';
 import { fitShape } from '../../model/json';
@@ -107,7 +109,7 @@ export function sealed(body: Omit<Plan, 'checksum'>): Plan {
 /** The same for every copy of a plan, wherever its table is found. */
 export function identityOf({ table, baseToken, intent, digest }: Plan): string {
   return createHash('sha256')
-    .update(canonical([table.id, baseToken, intent, digest]))
+    .update(canonical([table.id, baseToken, byPlace(intent), digest]))
     .digest('hex');
 }
 
@@ -126,17 +128,26 @@ export function readPlan(document: unknown): Plan {
 }
 
 /**
- * Whether two plans do the same. Wording is left out, so that a plan outlives a release that
- * rewords it; a warning that the reviewer did not see is a difference.
+ * Whether a plan that was derived again does what was reviewed. Sizes, counts of files and the
+ * wording of risks are left out, so that a plan outlives a release that changes only those.
  */
 export function hasSameEffect(reviewed: Plan, fresh: Plan): boolean {
-  const substance = ({ intent, baseVersion, digest, effect }: Plan) => {
-    const items = effect.items
+  const substance = ({
+    baseVersion,
+    digest,
+    effect: { before, after, rows, schema },
+    work,
+  }: Plan) => canonical([baseVersion, digest, before.rows, after.rows, rows, schema, work?.counts]);
+  const needsReview = (plan: Plan) => [
+    ...upgradesOf(plan).map(({ code }) => code),
+    ...plan.effect.items
       .filter(({ before, after }) => before !== after)
-      .map(({ topic, key, before, after }) => [topic, key, before, after]);
-    return canonical({ intent, baseVersion, digest, ...effect, items });
-  };
-  return hasSeenWarnings(reviewed, fresh) && substance(reviewed) === substance(fresh);
+      .map(({ topic, key, before, after }) => canonical([topic, key, before, after])),
+  ];
+  const seen = new Set(needsReview(reviewed));
+  return (
+    substance(reviewed) === substance(fresh) && needsReview(fresh).every((each) => seen.has(each))
+  );
 }
 
 export function hasSeenWarnings(reviewed: Plan, fresh: Plan): boolean {
