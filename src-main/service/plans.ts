@@ -7,6 +7,7 @@ import { isNetworkUri } from '../engine/iceberg/catalogs';
 import { parseDocument } from '../engine/model/json';
 import { rethrowPastLimit } from '../engine/model/limits';
 import { invalidPlan, readPlan, sealed } from '../engine/operations/plans/plan-document';
+import { withoutRowValues } from '../engine/operations/plans/without-values';
 import { isRepairPlan, requireConsent } from '../engine/operations/repair/repairs';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
@@ -68,7 +69,8 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
     return (await routeFor(engine, address, plan.intent, task)).apply(plan);
   },
 
-  'plan.save': ({ tables }, { plan, path }) => saveUserDocument(tables, path, readPlan(plan)),
+  'plan.save': ({ tables }, { plan, path }) =>
+    saveUserDocument(tables, path, withoutRowValues(readPlan(plan))),
 
   async 'plan.demands'(_, { path }) {
     const { intent, table } = await readPlanFile(path);

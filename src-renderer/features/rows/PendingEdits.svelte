@@ -1,6 +1,6 @@
 <script lang="ts">
   import { onDestroy } from 'svelte';
-  import type { CellEdit, RowIntent } from '../../../src-main/contract/row-changes';
+  import type { CellEdit } from '../../../src-main/contract/row-changes';
   import { count, plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
@@ -19,7 +19,7 @@
 
   const { address } = getSession();
   const checking = new Task<(string | null)[]>();
-  let reviewing = $state.raw<Extract<RowIntent, { kind: 'edit-cells' }> | null>(null);
+  let reviewing = $state.raw<{ kind: 'edit-cells'; edits: CellEdit[] } | null>(null);
   let reasons = $state.raw(new Map<CellEdit, string | null | undefined>());
 
   const outdated = $derived(edits.all.filter((edit) => reasons.get(edit)));

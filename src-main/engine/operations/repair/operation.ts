@@ -8,6 +8,7 @@ import type { Patient, Step } from '../../model/doctor';
 import { join } from '../../storage/locations';
 import { isDamage } from '../doctor/doctor';
 import { examine, toFinding } from '../doctor/examine';
+import { withoutRowValues } from '../plans/without-values';
 import type { Tables } from '../tables';
 import { JOURNAL_FORMAT_VERSION, repairId, undoRefusal, type Journal } from './journal';
 import { reportClosing, reportOpening } from './report';
@@ -52,7 +53,7 @@ export class Operation {
       steps: await this.#run.prepare(id, steps, this.task),
       token: plan.baseToken,
       taken: 0,
-      plan,
+      plan: withoutRowValues(plan),
     };
     if ((await this.patient.token(this.task)) !== plan.baseToken) {
       const message =

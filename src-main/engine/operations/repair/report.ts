@@ -1,4 +1,4 @@
-import { rangesLabel, type Finding } from '../../../contract/doctor';
+import type { Finding } from '../../../contract/doctor';
 import type { Plan } from '../../../contract/plans';
 import { PRODUCT_VERSION } from '../../../contract/product';
 import { count } from '../../../contract/text';
@@ -46,18 +46,13 @@ export function reportOpening(
   ]);
   const fixes = repair?.fixes.map(({ grade, path, summary }) => [grade, path, summary]);
   const adopted = repair?.adopted.map(({ path, rows, reason }) => [path, count(rows), reason]);
-  const losses = repair?.losses.map(({ path, rows, partition, ranges }) => [
-    path,
-    count(rows),
-    partition,
-    rangesLabel(ranges),
-  ]);
+  const losses = repair?.losses.map(({ path, rows }) => [path, count(rows)]);
   return [
     `# Incident report: ${escaped(plan.title)}\n\n${escaped(plan.summary)}\n\n${facts.join('\n')}\n`,
     section('What was found', findingRows(findings)),
     section('Repairs', markdownTable(['Grade', 'File', 'Repair'], fixes ?? [])),
     section('Files adopted', markdownTable(['File', 'Rows', 'Why'], adopted ?? [])),
-    section('Rows given up', markdownTable(['File', 'Rows', 'Partition', 'Values'], losses ?? [])),
+    section('Rows given up', markdownTable(['File', 'Rows'], losses ?? [])),
     section('Risks accepted', bullets(risks.map(({ message }) => message))),
     section(
       'Steps',

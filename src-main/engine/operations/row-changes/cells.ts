@@ -6,7 +6,7 @@ import { inZone, mayMatch, toDuckDb, toSparkSql, type Expression } from '../../e
 import type { Assignment } from '../../expression/assignment';
 import { cast, isInstant } from '../../expression/casts/cast';
 import { BOOLEAN, literal, STRING } from '../../expression/tree';
-import { fileInZone } from '../../model/data-file';
+import { fileInZone, type DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import { parseScalar } from '../../model/scalars';
 import { isPrimitive, typeName, type Field, type Schema } from '../../model/schema';
@@ -15,9 +15,10 @@ import { describeRow } from '../../scan/writing/brief-rows';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireColumn } from '../requirements';
 import { proposeEdit, rowsText } from '../writing/edit';
-import { keep } from '../writing/hits';
+import { keep, PLACE } from '../writing/hits';
 import { targetOf } from '../writing/job';
 import { newValues } from './new-values';
+import { placeOf, withRows } from './row-places';
 import { tableScope } from './where';
 
 const EDIT_COLUMN = '__lakewright_edit';
@@ -51,7 +52,8 @@ export function parseCellEdits(schema: Schema, edits: CellEdit[], zone?: TimeZon
         const field = requireColumn(schema, name);
         return { path: [field], value: valueOf(field, cell, zone) };
       });
-    const tests = entries(row).map(({ path, value: right }): Expression => {
+    const keys = entries(row);
+    const tests = keys.map(({ path, value: right }): Expression => {
       const left: Expression = { kind: 'column', type: right.type, path };
       return right.kind === 'literal' && right.value === null
         ? { kind: 'is-null', type: BOOLEAN, operand: left }
@@ -60,7 +62,7 @@ export function parseCellEdits(schema: Schema, edits: CellEdit[], zone?: TimeZon
     const assignments: Assignment[] = entries(set);
     if (tests.length === 0 || assignments.length === 0)
       throw rejection('An edit names no row, or sets nothing.', 'Give both "row" and "set".');
-    return { test: anyOf('and', tests), assignments };
+    return { test: anyOf('and', tests), keys, assignments };
   });
   return {
     parsed,
@@ -92,19 +94,24 @@ export async function proposeCellEdits(
 ): Promise<Proposal> {
   const target = await targetOf(ground, {});
   const { schema } = target;
-  const { parsed, predicate } = parseCellEdits(schema, intent.edits, ground.zone);
+  const edits = await withRows(ground, intent);
+  const { parsed, predicate } = parseCellEdits(schema, edits, ground.zone);
   const tests = parsed.map(({ test }) => toDuckDb(test, schema));
-  return proposeEdit(ground, {
+  const files = (
+    await collectFiles(ground.base.files(ground.task), (file) =>
+      mayMatch(predicate, (column) => fileInZone(file, ground.zone).range(column)),
+    )
+  ).map((file) => fileInZone(file, ground.zone));
+  let places: number[][] = [];
+  const proposal = await proposeEdit(ground, {
     intent,
     operation: 'update',
     title: ({ changed }) => `Edit ${rowsText(changed)}`,
-    files: (
-      await collectFiles(ground.base.files(ground.task), (file) =>
-        mayMatch(predicate, (column) => fileInZone(file, ground.zone).range(column)),
-      )
-    ).map((file) => fileInZone(file, ground.zone)),
+    files,
     use: { assignments: parsed.flatMap(({ assignments }) => assignments) },
     predicate: toSparkSql(predicate),
+    // It holds the rows' values, which a commit must not record.
+    isNarrower: true,
     whenIdle: 'No row is edited.',
     async find(session, scanned) {
       const which = `CASE ${tests.map((test, index) => `WHEN ${test} THEN ${index}`).join(' ')} END`;
@@ -117,10 +124,12 @@ export async function proposeCellEdits(
         `SELECT count(*), ${tests.map((test) => `count(CASE WHEN ${test} THEN 1 END)`).join(', ')} FROM ${found}`,
       );
       const [total, ...each] = counts.map(Number);
-      for (const [index, edit] of intent.edits.entries())
+      for (const [index, edit] of edits.entries())
         if (each[index] !== 1) throw notOneRow(edit, each[index] ?? 0);
       if (total !== each.length)
         throw rejection('Two edits name the same row.', 'Put its cells in one edit.');
+      const rows = await session.rows(`SELECT ${PLACE} FROM ${found} ORDER BY ${EDIT_COLUMN}`);
+      places = rows.map((row) => row.map(Number));
       const scope = (index: number) =>
         tableScope(schema, `${found} WHERE ${EDIT_COLUMN} = ${index}`);
       return {
@@ -130,4 +139,9 @@ export async function proposeCellEdits(
       };
     },
   });
+  const placed = edits.map((edit, index) => {
+    const [file = 0, position = 0] = places[index] ?? [];
+    return { ...edit, at: placeOf(files[file] as DataFile, position, edit) };
+  });
+  return { ...proposal, intent: { ...(proposal.intent as typeof intent), edits: placed } };
 }

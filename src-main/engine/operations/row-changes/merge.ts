@@ -118,6 +118,8 @@ export async function proposeMerge(
     title: () => `Merge ${rowsText(source.rows)}`,
     files: [...files, ...whole],
     predicate,
+    // It holds the lowest and highest of the source's keys, which a commit must not record.
+    isNarrower: true,
     source: { bytes: source.bytes, fingerprint: [source.digest] },
     risks: [...source.notes, ...unusedColumns(merge)],
     whenIdle: 'No clause of the merge applies to any row.',

@@ -15,6 +15,7 @@ import { PLACE } from '../writing/hits';
 import { parseCellEdits } from './cells';
 import { duplicateRule } from './deduplicate';
 import { MergePlan } from './merge-plan';
+import { withRows } from './row-places';
 import { parseAssignments } from './where';
 
 const MOST_INLINE_ROWS = 5000;
@@ -34,12 +35,10 @@ function setList(assignments: Assignment[], print = toSparkSql): string {
 
 function clauseSql(merge: MergePlan, { match, condition, assignments }: MergeClause): string {
   // A row may leave out every key, and Spark's clause must set something.
-  const idle = merge.scope.target
-    .slice(0, 1)
-    .map((field): Assignment => ({
-      path: [field],
-      value: { kind: 'column', type: field.type, path: [field] },
-    }));
+  const idle = merge.scope.target.slice(0, 1).map((field): Assignment => ({
+    path: [field],
+    value: { kind: 'column', type: field.type, path: [field] },
+  }));
   const print = (value: Expression) => merge.spark(value);
   const head = `WHEN ${match}${condition ? ` AND (${print(condition)})` : ''} THEN`;
   if (!assignments) return `${head} DELETE`;
@@ -110,25 +109,27 @@ function deduplicationSql(
   ].join('\n');
 }
 
-function cellsSql(
-  { base: { schema }, zone }: Ground,
-  intent: RowIntentOf<'edit-cells'>,
-  table: string,
-): string {
-  const { parsed, predicate } = parseCellEdits(schema, intent.edits, zone);
-  const assignments = schema.flatMap((field): Assignment[] => {
-    const [path, { type }] = [[field], field];
-    const branches = parsed.flatMap(({ test, assignments: own }) =>
-      own.flatMap(({ path: [top], value }) =>
-        top === field && value ? [{ when: test, then: value }] : [],
-      ),
-    );
-    const otherwise: Expression = { kind: 'column', type, path };
-    return branches.length > 0
-      ? [{ path, value: { kind: 'case', type, branches, otherwise } }]
-      : [];
+/** Spark records a statement's condition in the commit, so the rows' values go in a source. */
+async function cellsSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, table: string) {
+  const { parsed } = parseCellEdits(
+    ground.base.schema,
+    await withRows(ground, intent),
+    ground.zone,
+  );
+  const source: string[] = [];
+  const clauses = parsed.map(({ keys, assignments }) => {
+    const tests = keys.map(({ path, value }) => {
+      source.push(`${toSparkSql(value)} AS lakewright_${source.length}`);
+      return `t.${sparkPath(path)} <=> s.lakewright_${source.length - 1}`;
+    });
+    return { test: `(${tests.join(' AND ')})`, set: setList(assignments) };
   });
-  return `UPDATE ${table} SET ${setList(assignments)} WHERE ${toSparkSql(predicate)}`;
+  return [
+    `MERGE INTO ${table} AS t`,
+    `USING (SELECT ${source.join(', ')}) AS s`,
+    `ON ${clauses.map(({ test }) => test).join(' OR ')}`,
+    ...clauses.map(({ test, set }) => `WHEN MATCHED AND ${test} THEN UPDATE SET ${set}`),
+  ].join('\n');
 }
 
 async function statementOf(ground: Ground, intent: RowIntent, table: string): Promise<string> {

@@ -1,0 +1,26 @@
+import type { Plan, Risk } from '../../../contract/plans';
+import { byPlace } from '../../../contract/row-changes';
+import { NO_SAMPLE } from '../../../contract/work';
+import { sealed } from './plan-document';
+
+/** The reason for a column's inferred type quotes the file. */
+function unquoted(risk: Risk): Risk {
+  if (risk.code !== 'source-reading') return risk;
+  return { ...risk, message: risk.message.replace(/(?<= is read as text), since .*/s, '.') };
+}
+
+/**
+ * A plan as it is stored. Plan files go into pull requests, and journals outlive erasures, so the
+ * values that a review shows stay on the screen. Opening the file derives them again.
+ */
+export function withoutRowValues(plan: Plan): Plan {
+  const { work, repair, risks } = plan;
+  const losses = repair?.losses.map((loss) => ({ ...loss, partition: '', ranges: [] })) ?? [];
+  return sealed({
+    ...plan,
+    intent: byPlace(plan.intent),
+    risks: risks.map(unquoted),
+    ...(work && { work: { ...work, sample: NO_SAMPLE } }),
+    ...(repair && { repair: { ...repair, losses } }),
+  });
+}
