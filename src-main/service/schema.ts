@@ -9,6 +9,7 @@ import { describeCheck, judgeEdits, type Subject } from '../engine/operations/sc
 import { compareSchema } from '../engine/operations/schema/compare';
 import { schemaHistory } from '../engine/operations/schema/lineage';
 import { sparkSql } from '../engine/operations/schema/spark-sql';
+import type { RemoteCheck } from '../engine/operations/schema/table-data';
 import { checkMarkdown, comparisonMarkdown } from '../engine/operations/schema/write-up';
 import { checkRowsOnSpark } from '../engine/operations/spark/row-checks';
 import type { Engine, Handlers } from './engine';
@@ -48,8 +49,18 @@ export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
 
   async 'schema.check'(engine, { address, edits, skipData, cluster }, task) {
     const subject = await subjectAt(engine, address, task);
-    const elsewhere = cluster && checkRowsOnSpark.bind(null, engine.clusters, cluster, subject);
-    return describeCheck(subject.base, await judgeEdits(subject, edits, { skipData, elsewhere }));
+    // The judge takes any error for a refusal, but a cluster's failure says nothing of the edit.
+    const failures: unknown[] = [];
+    const elsewhere: RemoteCheck | undefined =
+      cluster &&
+      ((rule) =>
+        checkRowsOnSpark(engine.clusters, cluster, subject, rule).catch((error: unknown) => {
+          failures.push(error);
+          throw error;
+        }));
+    const judge = await judgeEdits(subject, edits, { skipData, elsewhere });
+    if (failures.length > 0) throw failures[0];
+    return describeCheck(subject.base, judge);
   },
 
   async 'schema.write-up'(engine, { address, edits, as }, task) {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
-import { note } from '../../model/evolution';
+import { warning } from '../../model/evolution';
 import { isWidening } from '../../model/widening';
 import { highest } from '../catalogs/metadata/fields';
 import { sourceIds } from '../metadata/partition-spec';
@@ -47,7 +47,7 @@ class Restoration {
       const isPinned = [field, ...jsonFields(field.type)].some(({ id }) => this.#pinned.has(id));
       if (!isPinned || fields.some(({ id }) => id === field.id)) continue;
       if (fields.some(({ name }) => name === field.name)) throw clash(field.name);
-      this.#note(`The column ${field.name} stays, since the partitioning or sort order uses it.`);
+      this.#warn(`The column ${field.name} stays, since the partitioning or sort order uses it.`);
       fields.push({ ...field, required: false });
     }
     return { type: 'struct', fields };
@@ -67,7 +67,7 @@ class Restoration {
       if (typeof newest === 'string' && isWidening(parseTypeName(newest), parseTypeName(type))) {
         return type;
       }
-      this.#note(`The column ${name} keeps its wider type, since Iceberg cannot narrow one.`);
+      this.#warn(`The column ${name} keeps its wider type, since Iceberg cannot narrow one.`);
       return newest;
     }
     switch (type.type) {
@@ -84,8 +84,8 @@ class Restoration {
     }
   }
 
-  #note(message: string): void {
-    this.risks.push(note('schema-partly-restored', message));
+  #warn(message: string): void {
+    this.risks.push(warning('schema-partly-restored', message));
   }
 }
 

@@ -17,7 +17,7 @@ import { nameOnCluster, semanticsIn } from './cluster';
 
 const AFRESH: Risk = {
   code: 'spark-plans-afresh',
-  severity: 'warning',
+  severity: 'note',
   message:
     'Spark plans afresh, by its own rules. Lakewright checks first that the table has not changed, but the rows and files of the commit are decided on the cluster.',
 };
