@@ -72,7 +72,7 @@ function writeDefaults({ metadata }: TableState, schema: Schema): Duties['defaul
 
 export function fileLayout(state: TableState, schema = state.metadata.schema()): FileLayout {
   requireAllowed(state, 'append');
-  const { metadata, locations, services } = state;
+  const { metadata, services } = state;
   const spec = metadata.defaultSpec;
   const fields = schema.map(underOwnName);
   const leaves = leavesOf(fields);
