@@ -92,6 +92,7 @@ function merge(table: Subject) {
 function deduplicate(table: Subject) {
   const keys = ['region', 'born'];
   const isOutdone = (row) =>
+    keys.every((key) => row[key] !== null) &&
     table.rows.some((other) => other.id > row.id && keys.every((key) => other[key] === row[key]));
   return table.write(
     { kind: 'deduplicate', keys, keep: { end: 'highest', column: 'id' } },
