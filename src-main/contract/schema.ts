@@ -112,7 +112,7 @@ export interface TableRules {
 export type Impact = 'compatible' | 'breaking';
 
 export interface Difference extends Omit<SchemaChange, 'kind'> {
-  /** For the last four kinds, `column` holds the name of the constraint, property or feature. */
+  /** For the last five kinds, `column` holds the name of the file, constraint, property or feature. */
   kind:
     | SchemaChange['kind']
     | 'length'
@@ -120,6 +120,7 @@ export interface Difference extends Omit<SchemaChange, 'kind'> {
     | 'generated'
     | 'identity'
     | 'identifier'
+    | 'value'
     | 'constraint'
     | 'property'
     | 'partitioning'
@@ -237,7 +238,12 @@ export const schemaInputs = {
   'schema.compare': z.strictObject({ ...table, source: schemaSource }),
   'schema.draft': z.strictObject(table),
   /** No edits discard the draft. */
-  'schema.keep-draft': z.strictObject({ ...table, edits: schemaEdits }),
+  'schema.keep-draft': z.strictObject({
+    ...table,
+    edits: schemaEdits,
+    /** The draft as the caller last saw it. */
+    replaces: schemaEdits.optional(),
+  }),
 };
 
 export interface SchemaOutputs {
@@ -247,5 +253,6 @@ export interface SchemaOutputs {
   'schema.history': SchemaHistory;
   'schema.compare': SchemaComparison & { markdown: string };
   'schema.draft': SchemaDraft;
-  'schema.keep-draft': null;
+  /** Null once it is kept. If the draft is not what it `replaces`, that stays and is given. */
+  'schema.keep-draft': SchemaEdit[] | null;
 }

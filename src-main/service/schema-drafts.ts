@@ -18,6 +18,7 @@ export interface DraftOwner {
 /** Each table's pending edits: a file each, or in memory where there is no folder for them. */
 export class SchemaDrafts {
   readonly #unsaved = new Map<string, SchemaEdit[]>();
+  #writing: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly dataDir: string | undefined) {}
 
@@ -36,7 +37,24 @@ export class SchemaDrafts {
     return { edits: [], damage: { code: 'invalid-input', message, hint } };
   }
 
-  async write(owner: DraftOwner, edits: SchemaEdit[]): Promise<void> {
+  /** Writes unless another window has changed the draft, and gives that window's edits if so. */
+  replace(
+    owner: DraftOwner,
+    edits: SchemaEdit[],
+    seen?: SchemaEdit[],
+  ): Promise<SchemaEdit[] | null> {
+    const work = this.#writing.then(async () => {
+      const stored = seen && (await this.read(owner)).edits;
+      // Both have been through the same parser, so their members are in one order.
+      if (stored && JSON.stringify(stored) !== JSON.stringify(seen)) return stored;
+      await this.#write(owner, edits);
+      return null;
+    });
+    this.#writing = work.catch(() => null);
+    return work;
+  }
+
+  async #write(owner: DraftOwner, edits: SchemaEdit[]): Promise<void> {
     const file = this.#fileOf(owner);
     if (this.dataDir === undefined) this.#unsaved.set(file.path, edits);
     else await (edits.length === 0 ? file.remove() : file.write({ table: owner, edits }));

@@ -84,8 +84,6 @@ export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
   'schema.draft': async (engine, { address }, task) =>
     engine.schemaDrafts.read(await ownerAt(engine, address, task)),
 
-  async 'schema.keep-draft'(engine, { address, edits }, task) {
-    await engine.schemaDrafts.write(await ownerAt(engine, address, task), edits);
-    return null;
-  },
+  'schema.keep-draft': async (engine, { address, edits, replaces }, task) =>
+    engine.schemaDrafts.replace(await ownerAt(engine, address, task), edits, replaces),
 };

@@ -1,11 +1,8 @@
-import { _electron, expect } from '@playwright/test';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { expect } from '@playwright/test';
 import { join } from 'node:path';
-import { cliPath } from '../support/build';
+import { inBrowser } from './browser';
 import { countingTable } from './tables';
-import { controls, startWindow, test } from './window';
+import { startWindow, test } from './window';
 
 test('a dropped folder opens, and its tables can be filtered and walked', async ({
   window,
@@ -53,30 +50,11 @@ test('a browser gets the same screens and shortcuts from serve', async ({ folder
     ['more', 2],
   ] as const)
     await countingTable(join(lake, name), rows);
-  const env = { ...process.env, LAKEWRIGHT_DATA_DIR: folder };
-  const server = spawn(process.execPath, [cliPath, 'serve', lake], { env });
-  const stopped = once(server, 'exit');
-  try {
-    const [printed] = await once(server.stdout, 'data');
-    const address = /http:\S+/.exec(String(printed))?.[0];
-    // Electron without the preload script is a plain Chromium.
-    const script = join(folder, 'browser.cjs');
-    writeFileSync(
-      script,
-      `const { app, BrowserWindow } = require('electron');
-      app.setPath('userData', __dirname);
-      app.whenReady().then(() => new BrowserWindow({ width: 1100 }).loadURL(${JSON.stringify(address)}));`,
-    );
-    const browser = await _electron.launch({ args: [script] });
-    const window = controls(await browser.firstWindow());
+  await inBrowser({ lake, folder }, async (window) => {
     await window.goTo('more');
     await window.page.keyboard.press('ControlOrMeta+4');
     await expect(window.grid('Rows').getByRole('gridcell')).toHaveText(['1', '2']);
     await window.page.keyboard.press('ControlOrMeta+/');
     await expect(window.dialog).toContainText('Keyboard shortcuts');
-    await browser.close();
-  } finally {
-    server.kill();
-    await stopped;
-  }
+  });
 });

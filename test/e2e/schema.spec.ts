@@ -2,6 +2,7 @@ import { expect, type Page } from '@playwright/test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { answerDialogs } from '../support/app';
+import { inBrowser } from './browser';
 import { foreignTable } from './tables';
 import { cli, test } from './window';
 
@@ -94,6 +95,7 @@ test("the demo's drift is reviewed, and Iceberg is edited alike", async ({ windo
   await part('Text');
   await field(page, 'Schema text').fill('parcel_id int NOT NULL, extra string');
   await expect(page.getByRole('row', { name: /extra Added/ })).not.toContainText('Breaking');
+  await expect(page.getByRole('list', { name: 'Not compared' })).toContainText('properties');
   const report = join(folder, 'review.md');
   await answerDialogs(window.app, report);
   await button('Save report…').click();
@@ -110,4 +112,73 @@ test("the demo's drift is reviewed, and Iceberg is edited alike", async ({ windo
   await button('Review…').click();
   await dialog.getByRole('button', { name: 'Commit 2 edits' }).click();
   await expect(button('Stop partitioning by bucket(4, shelf)')).toBeVisible();
+});
+
+test('edits keep their meaning while the draft changes around them', async ({ window, folder }) => {
+  const { page, button } = window;
+  const table = foreignTable(join(folder, 'events'), { id: 'long', kind: 'string', n: 'long' });
+  await table.append("SELECT 1::BIGINT AS id, 'click' AS kind, 7::BIGINT AS n");
+  for (const clause of ['DROP COLUMN n', 'ADD COLUMN n string', 'DROP COLUMN n'])
+    cli('alter', table.path, clause, '--yes', '--upgrade-protocol');
+  await window.open(table.path);
+  await window.show('Schema');
+  const clauses = pending(page).locator('code');
+  const enter = async (clause: string) => {
+    await window.enter('Clause', clause);
+    await expect(clauses.last()).toHaveText(clause);
+  };
+
+  await test.step('a refused rename passes once its name is free', async () => {
+    await field(page, 'Name of id').fill('kind');
+    await expect(pending(page)).toContainText('There is a column called kind already');
+    await field(page, 'Name of kind').fill('sort');
+    await expect(clauses).toHaveText(['RENAME COLUMN kind TO sort', 'RENAME COLUMN id TO kind']);
+    await expect(button('Review…')).toBeEnabled();
+    await button('Discard').click();
+  });
+
+  await test.step("a new column's edits follow it, and never land on another column", async () => {
+    const edits = (name: string) => [
+      `ADD COLUMN ${name} int`,
+      `ALTER COLUMN ${name} COMMENT 'new'`,
+      `ADD CONSTRAINT c CHECK (${name} IS NULL)`,
+    ];
+    for (const clause of edits('memo')) await enter(clause);
+    await field(page, 'Name of the new column').fill('id');
+    await expect(pending(page)).toContainText('There is a column called id already');
+    await page.keyboard.type('ea');
+    await expect(clauses).toHaveText(edits('idea'));
+    await expect(button('Review…')).toBeEnabled();
+    await button('Discard').click();
+  });
+
+  await test.step('of two dropped namesakes, the user chooses', async () => {
+    await enter('RESTORE COLUMN n');
+    await expect(button(/^Choose /)).toHaveCount(2);
+    await button(/^Choose bigint/).click();
+    await expect(pending(page)).toContainText('still in 1 of 1 live file');
+  });
+});
+
+test("two windows keep each other's edits", async ({ window, folder }) => {
+  const lake = join(folder, 'lake');
+  const table = foreignTable(join(lake, 'events'), { id: 'long' });
+  await table.append('SELECT 1::BIGINT AS id');
+  await window.open(table.path);
+  await window.show('Schema');
+  await inBrowser({ lake, folder, dataDir: window.userData }, async (other) => {
+    await other.goTo('events');
+    await other.show('Schema');
+    const clauses = ({ page }: typeof other) => pending(page).locator('code');
+    await expect(pending(other.page)).toContainText('No edits yet');
+    await window.enter('Clause', 'ADD COLUMN a int');
+    await expect(window.button('Review…')).toBeEnabled();
+    await other.enter('Clause', 'ADD COLUMN b int');
+    await expect(clauses(other)).toHaveText(['ADD COLUMN b int', 'ADD COLUMN a int']);
+    await expect(other.button('Review…')).toBeEnabled();
+
+    await window.button('Discard').click();
+    await expect(clauses(window)).toHaveText(['ADD COLUMN b int']);
+    await expect(window.page.getByText('Another window changed this draft')).toBeVisible();
+  });
 });

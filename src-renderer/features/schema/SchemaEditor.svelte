@@ -65,6 +65,14 @@
       </Button>{/snippet}
   </Banner>
 {/if}
+{#if draft.isCombined}
+  <Banner tone="accent">
+    Another window changed this draft too. It now has the edits of both.
+    {#snippet actions()}<Button variant="ghost" onclick={() => (draft.isCombined = false)}>
+        Dismiss
+      </Button>{/snippet}
+  </Banner>
+{/if}
 {#if draft.check}
   {const check = $derived(draft.check)}
   {#if check.refusal}

@@ -110,10 +110,16 @@
 {/if}
 <SaveOutcome {saving} />
 <Loadable task={comparison} label="Comparing schemas">
-  {#snippet children({ from, to, differences, breaking, markdown })}
-    <Banner tone={breaking ? 'warning' : 'success'}>
+  {#snippet children({ from, to, differences, breaking, unchecked, markdown })}
+    <Banner tone={breaking ? 'warning' : unchecked.length > 0 ? 'accent' : 'success'}>
       From {oneLine(from)} to {oneLine(to)}: {plural(differences.length, 'difference')},
       <strong>{differences.filter(isBreaking).length || 'none'} breaking</strong>.
+      {#if unchecked.length > 0}
+        Not compared:
+        <ul aria-label="Not compared">
+          {#each unchecked as sentence, index (index)}<li>{oneLine(sentence)}</li>{/each}
+        </ul>
+      {/if}
       {#snippet actions()}<Button icon={Download} onclick={() => saveReport(markdown)}>
           Save report…
         </Button>{/snippet}
@@ -132,6 +138,11 @@
 </Loadable>
 
 <style>
+  ul {
+    margin-top: 3px;
+    padding-left: 16px;
+    list-style: disc;
+  }
   textarea {
     flex: none;
     height: 130px;

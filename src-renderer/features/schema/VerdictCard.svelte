@@ -64,6 +64,13 @@
       <Button onclick={() => onreplace(null)}>Keep theirs</Button>
       {#if override}<Button onclick={() => onreplace(override)}>Use mine</Button>{/if}
     </div>
+  {:else if checked.choices}
+    {#each checked.choices as { label, edit } (label)}
+      <div class="row">
+        <span class="grow wrap">{oneLine(label)}</span>
+        <Button aria-label="Choose {label}" onclick={() => onreplace(edit)}>Choose</Button>
+      </div>
+    {/each}
   {:else if wayForward && !awaitsData}
     <p class="wrap muted">{forWindow(wayForward)}</p>
     {#if checked.verdict === 'rewrite' && checked.edit.op === 'retype'}

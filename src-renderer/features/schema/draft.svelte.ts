@@ -8,7 +8,7 @@ import { follow } from '../../calls/query.svelte';
 import type { Task } from '../../calls/task.svelte';
 import { watch } from '../../ui/watch.svelte';
 import type { TableSession } from '../table/session.svelte';
-import { isSame } from './edit-list';
+import { combined, isSame } from './edit-list';
 
 interface Judged {
   edits: SchemaEdit[];
@@ -20,6 +20,8 @@ export class Draft {
   edits = $state.raw<SchemaEdit[]>([]);
   /** Why the draft could not be loaded or saved. */
   trouble = $state.raw<ErrorData | null>(null);
+  /** Whether another window's changes have been taken in. */
+  isCombined = $state(false);
   /** The state of the table in which the draft began. */
   baseToken = $state<string | null>(null);
   /** The index of an edit whose first field should take the focus when it appears. */
@@ -34,6 +36,8 @@ export class Draft {
   /** The field being typed in, whose keystrokes make one step of undo. */
   #typingIn: string | undefined;
   #saving: Promise<unknown> = Promise.resolve();
+  /** The draft as this window last read or wrote it. */
+  #stored: SchemaEdit[] = [];
   /** While the plan is open, the last success before it. */
   #underReview: { since: Success | null } | null = null;
 
@@ -51,7 +55,7 @@ export class Draft {
     }, judge(false));
     watch(
       () => this.byRule.value,
-      (judged) => judged && this.#pin(judged),
+      (judged) => judged && this.#settle(judged),
     );
     watch(
       () => workspace.dialog,
@@ -140,16 +144,58 @@ export class Draft {
     this.edits = edits;
     // One after another, so that the last to be saved is the newest.
     this.#saving = this.#saving
-      .then(() => host.call('schema.keep-draft', { address: this.session.address, edits }))
+      .then(() => this.#save())
       .catch((error: unknown) => (this.trouble = toErrorData(error)));
   }
 
+  async #save(): Promise<void> {
+    const { address } = this.session;
+    while (this.edits !== this.#stored) {
+      const [edits, replaces] = [this.edits, this.#stored];
+      const theirs = await host.call('schema.keep-draft', { address, edits, replaces });
+      this.#stored = theirs ?? edits;
+      if (!theirs) continue;
+      const withTheirs = (ours: SchemaEdit[]) => combined(replaces, ours, theirs);
+      const merged = withTheirs(this.edits);
+      this.isCombined ||= !isSame(merged, this.edits);
+      [this.#past, this.#future] = [this.#past.map(withTheirs), this.#future.map(withTheirs)];
+      this.edits = merged;
+    }
+  }
+
   /** Keeps what each edit was made on, by which the engine later merges it onto a newer schema. */
-  #pin({ edits, check }: Judged): void {
+  #settle({ edits, check }: Judged): void {
     this.baseToken ??= check.token;
     if (!isSame(edits, this.edits)) return;
-    const pinned = edits.map((edit, index) => ({ ...edit, basis: check.edits[index]?.edit.basis }));
-    if (!isSame(pinned, edits)) this.#set(pinned);
+    const judged = check.edits.map(({ edit }) => edit);
+    const hasNewName = edits.some(
+      ({ basis }, index) => basis?.knownAs !== judged[index]?.basis?.knownAs,
+    );
+    const pinned = hasNewName
+      ? judged
+      : edits.map((edit, index) => ({ ...edit, basis: judged[index]?.basis }));
+    if (isSame(pinned, edits)) void this.#retryRefused(check);
+    else this.#set(pinned);
+  }
+
+  /** Edits are judged in order, so a refused one goes behind a later one that clears its way. */
+  async #retryRefused(check: SchemaCheck): Promise<void> {
+    const { edits } = this;
+    const refusedIn = (judged: SchemaCheck) =>
+      judged.edits.map(({ verdict }) => verdict === 'refused');
+    const refused = refusedIn(check);
+    const reordered = [false, true].flatMap((last) =>
+      edits.filter((_, index) => refused[index] === last),
+    );
+    if (isSame(reordered, edits)) return;
+    try {
+      const input = { address: this.session.address, edits: reordered, skipData: true };
+      const still = refusedIn(await host.call('schema.check', input));
+      const isBetter = still.filter(Boolean).length < refused.filter(Boolean).length;
+      if (isBetter && this.edits === edits) this.#set(reordered);
+    } catch (error) {
+      this.trouble = toErrorData(error);
+    }
   }
 
   #endReview(): void {
@@ -163,7 +209,7 @@ export class Draft {
   async #load(): Promise<void> {
     try {
       const { edits, damage } = await host.call('schema.draft', { address: this.session.address });
-      [this.edits, this.trouble] = [edits, damage];
+      [this.edits, this.#stored, this.trouble] = [edits, edits, damage];
     } catch (error) {
       this.trouble = toErrorData(error);
     }

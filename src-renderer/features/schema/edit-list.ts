@@ -1,5 +1,5 @@
 import type { ColumnState, DraftColumn } from '../../../src-main/contract/schema';
-import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
+import { clauseOf, type SchemaEdit } from '../../../src-main/contract/schema-edits';
 
 /** Turns what is typed in the tree into edits. A column has at most one edit for each of its cells. */
 
@@ -62,26 +62,21 @@ function cellEdit(column: string[], cell: Cell, state: ColumnState): SchemaEdit 
   }
 }
 
-/** Changes the edit that adds a column, and the later edits that know the column by its name. */
+/** Changes the edit that adds a column. The engine gives later edits its new name, once that is free. */
 function withNewColumn(
-  edits: SchemaEdit[],
-  index: number,
+  edit: SchemaEdit,
   column: DraftColumn,
+  cell: Cell,
   state: ColumnState,
-) {
-  const [was, parent] = [typed(edits, column).name, column.path.slice(0, -1)];
-  const path = [...parent, state.name];
-  return edits.map((edit, at): SchemaEdit => {
-    if (at === index && edit.op === 'restore') return { ...edit, as: state.name };
-    if (at === index && edit.op === 'add') {
-      const { type, nullable, comment } = state;
-      return { ...edit, column: path, type, nullable, comment, basis: { ids: edit.basis?.ids } };
-    }
-    if (at < index || edit.op !== 'move') return edit;
-    if (!edit.basis?.ids && isSame(edit.column, [...parent, was])) return { ...edit, column: path };
-    const follows = edit.after === was && edit.basis?.after === undefined;
-    return follows ? { ...edit, after: state.name } : edit;
-  });
+): SchemaEdit {
+  // A refused addition is in no schema, so nothing can have known it by that name.
+  const knownAs = edit.basis?.knownAs ?? (column.ids.length > 0 ? valuesOf(edit).name : undefined);
+  const basis = { ...edit.basis, knownAs };
+  delete basis.value;
+  if (edit.op === 'restore') return { ...edit, as: state.name, basis };
+  if (edit.op !== 'add') return edit;
+  if (cell !== 'name') return { ...edit, [cell]: state[cell] };
+  return { ...edit, column: edit.column.with(-1, state.name), basis };
 }
 
 /** Typing the table's own value again takes the edit away. */
@@ -92,8 +87,13 @@ export function withCell<C extends Cell>(
   value: ColumnState[C],
 ): SchemaEdit[] {
   const state = { ...typed(edits, column), [cell]: value };
-  if (column.addedBy !== null) return withNewColumn(edits, column.addedBy, column, state);
   const old = edits.find((edit) => edit.op === OPS[cell] && touches(edit, column));
+  if (column.addedBy !== null) {
+    return edits.map((edit, index) => {
+      if (old) return edit === old && 'column' in edit ? cellEdit(edit.column, cell, state) : edit;
+      return index === column.addedBy ? withNewColumn(edit, column, cell, state) : edit;
+    });
+  }
   if (value === column.saved?.[cell]) return edits.filter((edit) => edit !== old);
   const fresh = { ...cellEdit(column.path, cell, state), basis: old?.basis ?? { ids: column.ids } };
   return old ? edits.map((edit) => (edit === old ? fresh : edit)) : [...edits, fresh];
@@ -119,10 +119,28 @@ export function withMove(
   const last = edits.at(-1);
   const kept = last?.op === 'move' && touches(last, column) ? edits.slice(0, -1) : edits;
   // The tree can be a keystroke behind what is typed, and a new column has only its name.
-  const nameOf = (named: DraftColumn) => (named.saved ? named.name : typed(edits, named).name);
+  const nameOf = (named: DraftColumn) =>
+    named.saved
+      ? named.name
+      : (edits[named.addedBy ?? -1]?.basis?.knownAs ?? typed(edits, named).name);
   const path = [...column.path.slice(0, -1), nameOf(column)];
   const basis = column.saved ? { basis: { ids: column.ids } } : {};
   return [...kept, { op: 'move', column: path, after: after && nameOf(after), ...basis }];
+}
+
+/** Ours, without the edits that another window has taken back and with those that it has made. */
+export function combined(
+  base: SchemaEdit[],
+  ours: SchemaEdit[],
+  theirs: SchemaEdit[],
+): SchemaEdit[] {
+  // Each window fills in a basis by itself, and storing can reorder an edit's members.
+  const isIn = (edits: SchemaEdit[], edit: SchemaEdit) =>
+    edits.some((other) => clauseOf(other) === clauseOf(edit));
+  return [
+    ...ours.filter((edit) => isIn(theirs, edit) || !isIn(base, edit)),
+    ...theirs.filter((edit) => !isIn(ours, edit) && !isIn(base, edit)),
+  ];
 }
 
 export function freeName(stem: string, taken: string[]): string {

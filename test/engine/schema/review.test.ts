@@ -143,6 +143,7 @@ test('JSON Lines are read as an import reads them', async () => {
   const against = comparing(await evolving('delta', ddl));
   const row = '{"id":1,"n":null,"day":"2026-03-01","s":{},"m":[{"key":1,"value":"a"}]}';
   expect(await against('a.jsonl', Buffer.from(`\ufeff${row}\r\n\r\n`, 'utf16le'))).toEqual([]);
+  expect(await against('big.jsonl', `${row}\n{"id":3000000000}`)).toEqual(['big.jsonl value cb']);
   const late = '{"id":0.12345678901234567891,"day":"2026-03-01T10:00:00Z"}';
   expect(await against('b.jsonl', `${row}\n${late}`)).toEqual(['id retyped cb', 'day retyped cb']);
   await expect(against('c.jsonl', `${row}\n{"id":`)).rejects.toThrow(/line 2/);

@@ -1,27 +1,34 @@
-import { isBreaking, type SchemaComparison, type SchemaSource } from '../../../contract/schema';
+import { hasCode } from '../../../contract/errors';
+import {
+  isBreaking,
+  type Difference,
+  type SchemaComparison,
+  type SchemaSource,
+} from '../../../contract/schema';
 import type { TableAddress } from '../../../contract/tables';
 import type { Declaration } from '../../model/declaration';
 import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
 import { LIMITS } from '../../model/limits';
 import { decodeUserText } from '../../model/user-text';
+import { loadSource } from '../../scan/sources';
 import { unreadable } from '../../scan/sources/file';
 import { baseName, toLocation } from '../../storage/locations';
 import type { Tables } from '../tables';
 import type { Subject } from './check';
 import { declaredDifferences, unstated } from './declared-differences';
-import { schemaDifferences } from './differences';
+import { BREAKS, OK, schemaDifferences } from './differences';
 import { alignByName, asStored, declaredIn, schemaFromRows } from './foreign-schemas';
 import { throughRewrites } from './lineage';
 
 /** A `.json` file is taken for a schema. */
 const ROW_FILE = /\.(parquet|parq|pq|(jsonl|ndjson)(\.gz)?)$/i;
-const VALUES_UNCHECKED =
-  "Whether each value fits its column's range, length, NOT NULL and constraints. An import checks that before it commits.";
+const RULES_UNCHECKED =
+  'Whether the rows keep to the constraints, lengths and generated columns. An import checks that.';
 
 interface Other {
   label: string;
   declaration: Declaration;
-  rows?: 'parquet' | 'jsonl';
+  rows?: { format: 'parquet' | 'jsonl'; location: string };
 }
 
 async function otherTable(
@@ -54,7 +61,7 @@ async function otherPath(tables: Tables, path: string, subject: Subject): Promis
   const label = baseName(location);
   if (ROW_FILE.test(location)) {
     const { schema, rows } = await schemaFromRows(context, location, task);
-    return { label, declaration: { schema }, rows };
+    return { label, declaration: { schema }, rows: { format: rows, location } };
   }
   const file = { name: label, location };
   if (entry.size === 0) throw unreadable(file, 'it is empty', 'Choose another file.');
@@ -91,15 +98,36 @@ async function sinceVersion(
   };
 }
 
-function against({ table, base }: Subject, { label, declaration, rows }: Other): Comparison {
+/** Reads the rows as an import would. The value itself is left out, since a report may be shared. */
+async function misfits({ context, base, task }: Subject, location: string): Promise<Difference[]> {
+  try {
+    await loadSource(context, { files: [location] }, base.schema, task);
+    return [];
+  } catch (error) {
+    const place =
+      hasCode(error, 'invalid-input') && /\b(line|row) [\d,]+(?=: )/.exec(error.message);
+    if (!place) throw error;
+    const reason =
+      'It holds a value that its column cannot. Plan an import of the file to see which.';
+    const sides = { before: null, after: place[0], readers: OK, writers: BREAKS };
+    return [{ kind: 'value', column: baseName(location), ...sides, reason }];
+  }
+}
+
+async function against(subject: Subject, { label, declaration, rows }: Other): Promise<Comparison> {
+  const { table, base } = subject;
   const evolution = table.evolution(base);
   const own = evolution.declaration();
   const stored = declaration.schema.map((column) => asStored(evolution, column));
-  const schema = alignByName(own.schema, stored, rows === 'jsonl' ? 'inferred' : 'stated');
+  const schema = alignByName(own.schema, stored, rows?.format === 'jsonl' ? 'inferred' : 'stated');
   const sides = { from: table.name, to: label };
   if (rows) {
     const differences = schemaDifferences(own.schema, schema, 'rows');
-    return { ...sides, differences, unchecked: [VALUES_UNCHECKED] };
+    if (!differences.some(isBreaking)) differences.push(...(await misfits(subject, rows.location)));
+    const hasRules = [own.constraints, own.length, own.generated, own.identity, own.unread].some(
+      (rules) => Object.keys(rules ?? {}).length > 0,
+    );
+    return { ...sides, differences, unchecked: hasRules ? [RULES_UNCHECKED] : [] };
   }
   const other = { ...declaration, schema };
   return {
@@ -122,7 +150,7 @@ export async function compareSchema(
   const comparison =
     source.kind === 'version'
       ? await sinceVersion(subject, source.at)
-      : against(
+      : await against(
           subject,
           source.kind === 'text'
             ? otherText(tables, source.text, 'the text', subject)
