@@ -132,16 +132,26 @@ describe.each(FORMATS)('%s', (format) => {
   });
 });
 
+test('spares the data of an Iceberg table whose metadata alone was copied', async () => {
+  const table = await lived('iceberg');
+  cpSync(join(table.path, 'metadata'), `${table.path}_fork/metadata`, { recursive: true });
+  const before = table.dataFiles();
+  await table.apply({ kind: 'expire' });
+  expect(table.dataFiles()).toEqual(before);
+});
+
 test('spares a commit that the catalog has lost, also after later commits', async () => {
   const catalog = join(tempFolder(), 'catalog.db');
   const address = { table: 'shop.orders', catalog: `sqlite:///${catalog}` };
   const location = join(dirname(catalog), 'orders');
   const properties = { 'write.metadata.previous-versions-max': '1' };
   const table = await createTable({ partitioning: ['region'], location, properties }, address);
-  for (const id of [1, 2]) await table.replace('eu', idRows([id]));
+  await table.replace('eu', idRows([1]));
   const database = new Database(catalog);
+  database.exec('CREATE TEMP TABLE backup AS SELECT * FROM iceberg_tables');
+  await table.replace('eu', idRows([2]));
   const lost = database.prepare('SELECT metadata_location FROM iceberg_tables').get();
-  database.exec('UPDATE iceberg_tables SET metadata_location = previous_metadata_location');
+  database.exec('DELETE FROM iceberg_tables; INSERT INTO iceberg_tables SELECT * FROM backup');
   const before = filesIn(location);
   const later = await choresLater(address);
 

@@ -152,7 +152,7 @@ async function ownershipOf(
     createdAt: [first?.modified ?? 0, Number(definition.metadata.createdTime)].filter(
       (time) => time > 0,
     ),
-    mayHaveAdopted: typeof operation !== 'string' || operation.startsWith('CONVERT'),
+    mayHaveAdopted: !first || (typeof operation === 'string' && operation.startsWith('CONVERT')),
     writesIn: (location) =>
       relativeTo(log.root, parentOf(location))
         // Spark's dataFilesToSubdir setting puts everything beneath data/.

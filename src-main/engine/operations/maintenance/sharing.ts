@@ -8,8 +8,9 @@ import type { Snapshot, Table } from '../../model/table';
 import { HOUR, type Spared } from '../../model/upkeep';
 import { neededFiles } from '../../scan/presence';
 import { realLocation } from '../../storage/confined';
-import { isInside } from '../../storage/locations';
+import { isInside, join, relativeTo } from '../../storage/locations';
 import { folded } from '../../storage/portability';
+import { statAll, type Storage } from '../../storage/storage';
 import type { Tables } from '../tables';
 import type { Inventory, StoredFile } from './inventory';
 import { isLasting, Surroundings, type Neighbour } from './surroundings';
@@ -39,8 +40,9 @@ async function filesAt(table: Table, version: string, task: Task): Promise<Set<s
 
 /** What a neighbour needs, or if it is damaged its last good version, that may lie in the folder being cleaned. */
 async function borrowedBy(
+  storage: Storage,
   { format, address }: Neighbour,
-  { table, base, inventory: { realRoot }, asOf }: Search,
+  { table, base, inventory: { root, realRoot, locations }, asOf }: Search,
   task: Task,
   onGap: (error: Error) => void,
 ): Promise<string[]> {
@@ -59,8 +61,13 @@ async function borrowedBy(
     return filesAt(other, version, task);
   });
   const real = await mapBounded([...needed], realLocation);
-  // A full copy has files of the same names, in its own folder.
-  return real.filter((location) => isInside(realRoot, location) || !isInside(home, location));
+  const isOwn = (location: string) => isInside(home, location) && !isInside(realRoot, location);
+  // A copy has files of the same names in its own folder, unless only its metadata was copied.
+  const twins = real.filter(
+    (one) => isOwn(one) && locations.has(join(root, relativeTo(home, one))),
+  );
+  const entries = await statAll(storage, twins);
+  return [...real.filter((one) => !isOwn(one)), ...twins.filter((_, index) => !entries[index])];
 }
 
 /** Finds those of the files that a clone, or any other table in the lake around, still reads. */
@@ -82,13 +89,16 @@ export async function sharedFiles(
     ]),
   );
   const sparedFor = async (neighbour: Neighbour): Promise<Spared> => {
-    const name = neighbour.address.table;
+    const { table, catalog } = neighbour.address;
+    const name = catalog === undefined ? table : `${table} in ${catalog}`;
     const onGap = ({ message }: Error) => gaps.set(name, `${name}: ${message}`);
-    const borrowed = await borrowedBy(neighbour, search, task, onGap).catch((error: unknown) => {
-      if (!isLasting(error)) throw error;
-      onGap(error);
-      return [];
-    });
+    const borrowed = await borrowedBy(tables.context.storage, neighbour, search, task, onGap).catch(
+      (error: unknown) => {
+        if (!isLasting(error)) throw error;
+        onGap(error);
+        return [];
+      },
+    );
     // Another scheme, host or mount point can lead to this folder, so only the end of a path counts.
     const shared = borrowed.flatMap((location) =>
       endingsOf(folded(location)).flatMap((ending) => byPath.get(ending) ?? []),
