@@ -128,7 +128,7 @@
       {/if}
       <div class="footer">
         <span class="number">Read {plural(filesRead, 'file')}</span>
-        {#if changed}<span class="truncate" title={changed}>
+        {#if changed}<span class="changed truncate" title={changed}>
             Changed cells: <strong>{changed}</strong>
           </span>{/if}
         {#if counts.rewritten > 0}<span class="truncate">
@@ -143,6 +143,10 @@
 {/if}
 
 <style>
+  .changed {
+    flex: none;
+    max-width: 60%;
+  }
   .options {
     margin-left: auto;
   }
