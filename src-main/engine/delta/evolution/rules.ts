@@ -51,7 +51,7 @@ const DEFAULT_RETENTION: Partial<Record<string, string>> = {
 };
 
 function retentionRisks(key: string, before: string | undefined, after: string | null): Risk[] {
-  const fallback = DEFAULT_RETENTION[key];
+  const fallback = Object.hasOwn(DEFAULT_RETENTION, key) ? DEFAULT_RETENTION[key] : undefined;
   if (fallback === undefined) return [];
   const [was, is] = [before ?? fallback, after ?? fallback];
   if ((parseInterval(is) ?? 0) >= (parseInterval(was) ?? Infinity)) return [];
