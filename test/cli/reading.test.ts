@@ -146,7 +146,9 @@ describe('export', () => {
   });
 
   test('disarms formulas in CSV, unless told not to', async () => {
-    expect(await cliText('export', orders, ...big, '--format', 'csv')).toContain(`"'=1+1`);
+    const { stdout, stderr } = await runCli(['export', orders, ...big, '--format', 'csv']);
+    expect(stdout).toContain(`"'=1+1`);
+    expect(stderr).toMatch(/put before 1 value.*--raw/s);
     expect(await cliText('export', orders, ...big, '--format', 'csv', '--raw')).toContain(`"=1+1`);
   });
 
