@@ -157,3 +157,23 @@ test('the Spark SQL of a change gives the rows that Lakewright does', async () =
   expect(await theirs.ourRows()).toEqual(await new SharedTable(ours.path).ourRows());
   expect(await ours.ids()).toEqual([2, 3, 8, 10]);
 });
+
+test('on Spark, an edit of twins is refused, and removing duplicates leaves other files alone', async () => {
+  const name = lake.sparkName('twins');
+  await spark.sql(
+    `CREATE TABLE ${name} USING iceberg PARTITIONED BY (region) AS
+     SELECT * FROM VALUES (1, 'eu'), (1, 'eu'), (2, 'eu'), (2, 'eu'), (NULL, 'eu'), (NULL, 'eu'), (3, 'us') AS rows(id, region)`,
+  );
+  const ours = tableAt((await lake.open('twins')).table.address);
+  const run = async (intent) => {
+    const { statements } = await ours.call('spark.job', { intent, table: name });
+    for (const statement of statements) await spark.sql(statement);
+  };
+  const edits = [{ row: { id: '1' }, set: { id: '9' } }];
+  await expect(run({ kind: 'edit-cells', edits })).rejects.toThrow('exactly one row');
+  const untouched = () => spark.sql(`SELECT _file FROM ${name} WHERE region = 'us'`);
+  const before = await untouched();
+  await run({ kind: 'deduplicate', keys: ['id'], where: 'id <> 2' });
+  expect((await ours.cells()).map(([id]) => id).sort()).toEqual(['1', '2', '2', '3', null, null]);
+  expect(await untouched()).toEqual(before);
+});

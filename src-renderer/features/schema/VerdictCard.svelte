@@ -9,6 +9,7 @@
   import { X } from '../../ui/icons';
   import { scrollable } from '../../ui/scrollable';
   import { getSession } from '../table/session.svelte';
+  import { zoneOf } from '../table/time-zone';
   import { lookOf } from './looks';
 
   const {
@@ -76,7 +77,10 @@
     {#if checked.verdict === 'rewrite' && checked.edit.op === 'retype'}
       {const { column, type } = $derived(checked.edit)}
       <div>
-        <Button onclick={() => workspace.review(address, { kind: 'rewrite-column', column, type })}>
+        <Button
+          onclick={() =>
+            workspace.review(address, { kind: 'rewrite-column', column, type, ...zoneOf(address) })}
+        >
           Review rewrite…
         </Button>
       </div>

@@ -46,8 +46,9 @@ function fromGroups(
   pattern: string,
   build: (group: (index: number) => string) => string,
 ): string {
-  const group = (index: number): string => `regexp_extract(${text}, ${textSql(pattern)}, ${index})`;
-  return `CASE WHEN ${matches(text, pattern)} THEN ${build(group)} END`;
+  const group = (index: number): string => `regexp_extract(spelled, ${textSql(pattern)}, ${index})`;
+  // Bound first, since DuckDB refuses TRY around an operand that can raise an error of ours.
+  return `list_transform([${text}], lambda spelled: CASE WHEN ${matches('spelled', pattern)} THEN ${build(group)} END)[1]`;
 }
 
 function dateFromGroups(group: (index: number) => string): string {

@@ -86,26 +86,40 @@ async function mergeSql(ground: Ground, intent: RowIntentOf<'merge'>, table: str
   ].join('\n');
 }
 
-/** Spark SQL cannot name one of two equal rows, so it writes the whole table again. */
+/**
+ * Spark SQL cannot name one of two equal rows, so all rows of a repeated key go and the best comes
+ * back. Unlike an overwrite, a merge leaves other rows alone and loses none that arrive meanwhile.
+ */
 function deduplicationSql(
-  { base: { schema }, zone }: Ground,
+  { base, zone }: Ground,
   intent: RowIntentOf<'deduplicate'>,
   table: string,
 ) {
+  const { schema } = base;
+  if (base.layout().duties.lineage)
+    throw notForSpark('the rows that stay would lose their row ids');
   const { keys, compared, ranking, direction } = duplicateRule(schema, intent);
   const eligible = [
-    intent.where === undefined
-      ? 'TRUE'
-      : `(${toSparkSql(inZone(parsePredicate(intent.where, schema), zone))}) IS TRUE`,
+    ...(intent.where === undefined
+      ? []
+      : [`(${toSparkSql(inZone(parsePredicate(intent.where, schema), zone))})`]),
     ...keys.map(({ name }) => `${quotedName(name)} IS NOT NULL`),
-  ].join(' AND ');
+  ];
+  const slot = (field: Field) => `lakewright_${schema.indexOf(field)}`;
+  const group = `PARTITION BY ${names(compared)}`;
   const order = ranking ? `${quotedName(ranking.name)} ${direction}` : names(compared);
+  const same = compared.map((field) => `t.${quotedName(field.name)} <=> ${slot(field)}`);
   return [
-    `INSERT OVERWRITE ${table}`,
-    `SELECT ${names(schema)} FROM (`,
-    `  SELECT *, row_number() OVER (PARTITION BY ${names(compared)}, ${eligible} ORDER BY ${order}) AS lakewright_rank`,
-    `  FROM ${table})`,
-    `WHERE lakewright_rank = 1 OR NOT (${eligible})`,
+    `MERGE INTO ${table} AS t`,
+    `USING (`,
+    `  SELECT ${schema.map((field) => `${quotedName(field.name)} AS ${slot(field)}`).join(', ')}, explode(array(TRUE, FALSE)) AS lakewright_deletes`,
+    `  FROM (`,
+    `    SELECT *, row_number() OVER (${group} ORDER BY ${order}) AS lakewright_rank, count(*) OVER (${group}) AS lakewright_copies`,
+    `    FROM ${table} WHERE ${eligible.join(' AND ') || 'TRUE'})`,
+    `  WHERE lakewright_rank = 1 AND lakewright_copies > 1) AS s`,
+    `ON ${['lakewright_deletes', ...same, ...eligible].join(' AND ')}`,
+    'WHEN MATCHED THEN DELETE',
+    `WHEN NOT MATCHED AND NOT lakewright_deletes THEN INSERT (${names(schema)}) VALUES (${schema.map(slot).join(', ')})`,
   ].join('\n');
 }
 
@@ -130,6 +144,20 @@ async function cellsSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, table
     `ON ${clauses.map(({ test }) => test).join(' OR ')}`,
     ...clauses.map(({ test, set }) => `WHEN MATCHED AND ${test} THEN UPDATE SET ${set}`),
   ].join('\n');
+}
+
+/** Spark would edit both of two equal rows, and pass over one that has changed. */
+async function oneRowEachSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, table: string) {
+  const { parsed, predicate } = parseCellEdits(
+    ground.base.schema,
+    await withRows(ground, intent),
+    ground.zone,
+  );
+  const counts = [
+    `count(*) = ${parsed.length}`,
+    ...parsed.map(({ test }) => `count_if(${toSparkSql(test)}) = 1`),
+  ];
+  return `SELECT assert_true(${counts.join(' AND ')}, 'Each edit must name exactly one row.') IS NULL FROM ${table} WHERE ${toSparkSql(predicate)}`;
 }
 
 async function statementOf(ground: Ground, intent: RowIntent, table: string): Promise<string> {
@@ -162,5 +190,6 @@ export async function sparkStatements(
   intent: RowIntent,
   table: string,
 ): Promise<string[]> {
-  return [await statementOf(ground, intent, table)];
+  const checks = intent.kind === 'edit-cells' ? [await oneRowEachSql(ground, intent, table)] : [];
+  return [...checks, await statementOf(ground, intent, table)];
 }

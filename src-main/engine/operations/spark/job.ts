@@ -22,13 +22,6 @@ const AFRESH: Risk = {
     'Spark plans afresh, by its own rules. Lakewright checks first that the table has not changed, but the rows and files of the commit are decided on the cluster.',
 };
 
-const OVERWRITES: Risk = {
-  code: 'spark-overwrites',
-  severity: 'warning',
-  message:
-    'Spark writes the whole table again. Pause other writers: rows that they add while it runs can be lost.',
-};
-
 const literal = (value: string): string =>
   toSparkSql({ kind: 'literal', type: { kind: 'string' }, value });
 
@@ -65,8 +58,7 @@ export async function sparkJob(
     ({ severity }) => severity === 'warning',
   );
   const atMost = { files: 0, bytes: 0 };
-  const overwrites = intent.kind === 'deduplicate';
-  const where = 'where' in intent && !overwrites ? intent.where : undefined;
+  const where = 'where' in intent ? intent.where : undefined;
   for await (const batch of new Selection(base, where, ground.zone).files(task)) {
     atMost.files += batch.length;
     atMost.bytes += batch.reduce((total, { size }) => total + size, 0);
@@ -82,6 +74,6 @@ export async function sparkJob(
     baseToken: base.token,
     atMost,
     digest: createHash('sha256').update(JSON.stringify(statements)).digest('hex'),
-    risks: [...doubts, AFRESH, ...(overwrites ? [OVERWRITES] : [])],
+    risks: [...doubts, AFRESH],
   };
 }
