@@ -31,9 +31,11 @@ const definition = (metadata: TableMetadata) => [
 
 function schemaUpdates(metadata: TableMetadata, schema: SchemaJson, lastId: number): Update[] {
   if (isSameSchema(schema, metadata.currentSchema)) return [];
+  // Java adds no schema that it has already, and then knows of no "last added" one.
+  const known = [...metadata.schemas.values()].find((other) => isSameSchema(schema, other));
   return [
     { action: 'add-schema', schema: schema as unknown as JsonObject, 'last-column-id': lastId },
-    { action: 'set-current-schema', 'schema-id': LAST_ADDED },
+    { action: 'set-current-schema', 'schema-id': known?.['schema-id'] ?? LAST_ADDED },
   ];
 }
 
@@ -43,9 +45,22 @@ function specUpdates(metadata: TableMetadata, { partitioning }: Design): Update[
     'spec-id': Math.max(...metadata.specs.keys()) + 1,
     fields: specFieldsJson(metadata, partitioning),
   };
+  // The same goes for a spec.
+  const terms = spec.fields.map((field) => [
+    field['field-id'],
+    field.name,
+    field.transform,
+    field['source-id'],
+  ]);
+  const known = [...metadata.specs.values()].find(({ fields }) =>
+    isDeepStrictEqual(
+      terms,
+      fields.map(({ id, name, transformName, sourceId }) => [id, name, transformName, sourceId]),
+    ),
+  );
   return [
     { action: 'add-spec', spec },
-    { action: 'set-default-spec', 'spec-id': LAST_ADDED },
+    { action: 'set-default-spec', 'spec-id': known?.id ?? LAST_ADDED },
   ];
 }
 
