@@ -150,6 +150,8 @@ test('spares a commit that the catalog has lost, also after later commits', asyn
   const database = new Database(catalog);
   database.exec('CREATE TEMP TABLE backup AS SELECT * FROM iceberg_tables');
   await table.replace('eu', idRows([2]));
+  // The catalog beside the table lists the table itself, which is no clone.
+  expect((await (await choresLater(address)).plan({ kind: 'expire' })).cleanup.files).toBe(3);
   const lost = database.prepare('SELECT metadata_location FROM iceberg_tables').get();
   database.exec('DELETE FROM iceberg_tables; INSERT INTO iceberg_tables SELECT * FROM backup');
   const before = filesIn(location);

@@ -146,7 +146,7 @@ export async function planCleanup(
     ...(reckoning.spared ?? []),
     ...(ownership ? await notItsOwn(tables.context.storage, root, free, ownership, task) : []),
   ]);
-  const shared = await sharedFiles(tables, { table, base, inventory, asOf }, own.rest, task);
+  const shared = await sharedFiles(tables, { table, inventory, asOf }, own.rest, task);
   const { rest: doomed, told } = sparing(own.rest, shared.spared);
   const spared = [...own.told, ...told];
   if (doomed.length === 0 && !reckoning.commit) {

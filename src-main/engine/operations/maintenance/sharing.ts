@@ -4,7 +4,7 @@ import { groupBy } from '../../model/collections';
 import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
 import { note, warning } from '../../model/evolution';
-import type { Snapshot, Table } from '../../model/table';
+import type { Table } from '../../model/table';
 import { HOUR, type Spared } from '../../model/upkeep';
 import { neededFiles } from '../../scan/presence';
 import { realLocation } from '../../storage/confined';
@@ -20,7 +20,6 @@ const TABLES_AT_ONCE = 4;
 
 interface Search {
   table: Table;
-  base: Snapshot;
   inventory: Inventory;
   asOf: number;
 }
@@ -42,7 +41,7 @@ async function filesAt(table: Table, version: string, task: Task): Promise<Set<s
 async function borrowedBy(
   storage: Storage,
   { format, address }: Neighbour,
-  { table, base, inventory: { root, realRoot, locations }, asOf }: Search,
+  { table, inventory: { root, realRoot, locations }, asOf }: Search,
   task: Task,
   onGap: (error: Error) => void,
 ): Promise<string[]> {
@@ -54,7 +53,7 @@ async function borrowedBy(
   const home = await realLocation(other.location);
   const { token, version } = await other.status(task);
   // A catalog's entry for this folder is another table only if it points at another state.
-  if (home === realRoot && token === base.token) return [];
+  if (home === realRoot && token === (await table.status(task)).token) return [];
   const needed = await neededBy(other, asOf, task).catch((error: unknown) => {
     if (!isLasting(error) || version === null) throw error;
     onGap(error);
