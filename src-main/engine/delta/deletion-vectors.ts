@@ -27,6 +27,16 @@ function decodeZ85(text: string): Buffer {
   return bytes;
 }
 
+/**
+ * Spark pads the last group's bytes with zeros. Rust's encoder instead starts a short group with
+ * one `#` for each byte that it lacks, which no whole group can start with.
+ */
+function decodeInline(text: string): Buffer {
+  const lacking = /^#{0,3}/.exec(text.slice(-5))?.[0].length ?? 0;
+  const last = text.slice(-5).slice(lacking).padStart(5, '0');
+  return Buffer.concat([decodeZ85(text.slice(0, -5)), decodeZ85(last).subarray(lacking)]);
+}
+
 export function encodeZ85(bytes: Buffer): string {
   let text = '';
   for (let start = 0; start < bytes.length; start += 4) {
@@ -74,7 +84,8 @@ export function vectorDeletes(
   const range = { offset: vector.offset ?? HEADER_BYTES, length: vector.sizeInBytes + FRAME_BYTES };
   const fileSize = { atLeast: range.offset + range.length };
   const readBitmap = async (): Promise<Uint8Array> => {
-    if (location === null) return decodeZ85(vector.pathOrInlineDv).subarray(0, vector.sizeInBytes);
+    if (location === null)
+      return decodeInline(vector.pathOrInlineDv).subarray(0, vector.sizeInBytes);
     try {
       return unframe(await storage.read(location, range));
     } catch (error) {
