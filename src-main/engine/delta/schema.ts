@@ -8,12 +8,21 @@ import {
   type JsonObject,
 } from '../model/json';
 import { schemaWithinLimits } from '../model/limits';
-import { isDecimal, typeName, type DataType, type Field, type Schema } from '../model/schema';
+import {
+  childrenOf,
+  isDecimal,
+  mapChildren,
+  typeName,
+  type DataType,
+  type Field,
+  type Schema,
+} from '../model/schema';
 
 export type MappingMode = 'none' | 'name' | 'id';
 
 export const PHYSICAL_NAME = 'delta.columnMapping.physicalName';
 export const COLUMN_ID = 'delta.columnMapping.id';
+export const COLLATIONS = '__COLLATIONS';
 /** Parquet readers of unmapped tables reject such names, or else our writer cannot spell them. */
 export const NEEDS_MAPPING = /[ ,;{}()\n\t=\0]|^__proto__$/i;
 
@@ -74,23 +83,38 @@ function parseType(json: Json | undefined, mode: MappingMode): DataType {
   }
 }
 
+/** The nearest struct field holds the collations inside lists and maps, by paths such as `tags.element`. */
+function collated(type: DataType, path: string, collations: Json | undefined): DataType {
+  if (collations === undefined || type.kind === 'struct') return type;
+  const collation = member(collations, path);
+  if (type.kind === 'string' && typeof collation === 'string') return { ...type, collation };
+  return mapChildren(type, (child) => ({
+    ...child,
+    type: collated(child.type, `${path}.${child.name}`, collations),
+  }));
+}
+
+/** The inverse of `collated`. Undefined for a field that has none. */
+export function collationsOf(field: Field): JsonObject | undefined {
+  const entries = (type: DataType, path: string): [string, string][] => {
+    if (type.kind === 'string') return type.collation ? [[path, type.collation]] : [];
+    const children = type.kind === 'struct' ? [] : childrenOf(type);
+    return children.flatMap((child) => entries(child.type, `${path}.${child.name}`));
+  };
+  const found = entries(field.type, field.name);
+  return found.length > 0 ? Object.fromEntries(found) : undefined;
+}
+
 function parseField(json: Json, mode: MappingMode): Field {
   const name = member(json, 'name');
   if (typeof name !== 'string') throw new Error('a column has no name');
   const metadata = member(json, 'metadata');
-  const [comment, collation] = [
-    member(metadata, 'comment'),
-    member(member(metadata, '__COLLATIONS'), name),
-  ];
+  const comment = member(metadata, 'comment');
   const type = parseType(member(json, 'type'), mode);
   const declared = member(metadata, '__CHAR_VARCHAR_TYPE_STRING') ?? member(json, 'type');
   const width = typeof declared === 'string' && /^char\((\d+)\)$/.exec(declared)?.[1];
   const field: Field = {
-    ...unnamed(
-      name,
-      type.kind === 'string' && typeof collation === 'string' ? { ...type, collation } : type,
-      member(json, 'nullable'),
-    ),
+    ...unnamed(name, collated(type, name, member(metadata, COLLATIONS)), member(json, 'nullable')),
     ...(typeof comment === 'string' && { comment }),
     ...(width && { paddedTo: Number(width) }),
   };
@@ -139,8 +163,9 @@ export function* rawFields(schema: Json | undefined, parent = ''): Generator<Raw
 export function serialiseType(type: DataType, mapping: (name: string) => JsonObject): Json {
   switch (type.kind) {
     case 'struct': {
-      const fields = type.fields.map(({ name, type: inner, nullable, comment }) => {
-        const metadata = { comment, ...mapping(name) };
+      const fields = type.fields.map((field) => {
+        const { name, type: inner, nullable, comment } = field;
+        const metadata = { comment, [COLLATIONS]: collationsOf(field), ...mapping(name) };
         return { name, type: serialiseType(inner, mapping), nullable, metadata };
       });
       return { type: 'struct', fields };
@@ -158,6 +183,8 @@ export function serialiseType(type: DataType, mapping: (name: string) => JsonObj
         valueType: serialiseType(type.value.type, mapping),
         valueContainsNull: type.value.nullable,
       };
+    case 'string':
+      return 'string';
     case 'decimal':
       return typeName(type);
     default:

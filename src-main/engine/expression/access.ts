@@ -9,6 +9,7 @@ import {
   type FieldPath,
   type Schema,
 } from '../model/schema';
+import { requireUncollated } from './casts/cast';
 import { coerce } from './coercion';
 import { invalid, unsupported } from './errors';
 import { constantOf, INT, literal, STRING, type Expression } from './tree';
@@ -60,6 +61,7 @@ export function subscript(operand: Expression, key: Expression): Expression {
     return { kind: 'subscript', type: type.element.type, operand, key: coerce(key, INT) };
   }
   if (type.kind === 'map') {
+    requireUncollated(type.key.type);
     return { kind: 'subscript', type: type.value.type, operand, key: coerce(key, type.key.type) };
   }
   const name = constantOf(key);

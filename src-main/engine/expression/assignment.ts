@@ -1,7 +1,13 @@
 import { lastOf, overlaps } from '../model/field-paths';
-import { typeName, type Field, type FieldPath, type Schema } from '../model/schema';
+import {
+  mapChildren,
+  typeName,
+  type DataType,
+  type Field,
+  type FieldPath,
+  type Schema,
+} from '../model/schema';
 import { sparkPath } from './access';
-import { cast } from './casts/cast';
 import { coerce } from './coercion';
 import { invalid, locatedAt } from './errors';
 import type { Cursor } from './syntax/cursor';
@@ -14,12 +20,15 @@ export interface Assignment {
   value: Expression | null;
 }
 
-/** The value as the field holds it, by Spark's conversions. */
+function uncollated(type: DataType): DataType {
+  if (type.kind === 'string') return { kind: 'string' };
+  return mapChildren(type, (child) => ({ ...child, type: uncollated(child.type) }));
+}
+
+/** The value as the field holds it, by Spark's conversions. A collation changes no stored byte. */
 export function assignedValue(value: Expression, { type }: Field): Expression {
-  if (typeName(value.type) === typeName(type)) return value;
-  return value.type.kind === 'string' && type.kind === 'string'
-    ? cast(value, type)
-    : coerce(value, type);
+  const isSame = typeName(uncollated(value.type)) === typeName(uncollated(type));
+  return isSame ? value : coerce(value, type);
 }
 
 /** A column of `schema`, or a field inside one. */

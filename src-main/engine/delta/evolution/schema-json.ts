@@ -1,7 +1,7 @@
 import { isJsonObject, member, parseJson, type Json, type JsonObject } from '../../model/json';
 import { childrenOf, typeName, type DataType, type Field, type Schema } from '../../model/schema';
 import type { Definition } from '../definition';
-import { COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';
+import { COLLATIONS, collationsOf, COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';
 
 const TYPE_CHANGES = 'delta.typeChanges';
 /** Rules that the rows written since a column was dropped were never held to. */
@@ -69,12 +69,7 @@ export class SchemaWriter {
       metadata[COLUMN_ID] = field.id;
       metadata[PHYSICAL_NAME] = field.id === undefined ? undefined : field.identity;
     }
-    if (latest && isJsonObject(metadata.__COLLATIONS)) {
-      const entries = Object.entries(metadata.__COLLATIONS);
-      metadata.__COLLATIONS = Object.fromEntries(
-        entries.map(([key, value]) => [field.name + key.slice(latest.old.name.length), value]),
-      );
-    }
+    metadata[COLLATIONS] = collationsOf(field);
     return { ...objectOf(latest?.raw), name: field.name, type, nullable: field.nullable, metadata };
   }
 

@@ -67,7 +67,9 @@ export function protocolFor(metadata: Metadata, others: string[] = []): Protocol
   const bare = new Definition(lowestProtocol([]), metadata);
   const called = [...FEATURES]
     .filter(([name, { usage }]) => usage && !name.endsWith('-preview') && bare.calls(usage))
-    .flatMap(([name]) => (name === 'rowTracking' ? [name, 'domainMetadata'] : [name]));
+    .flatMap(([name]) =>
+      ['rowTracking', 'collations'].includes(name) ? [name, 'domainMetadata'] : [name],
+    );
   return lowestProtocol([...new Set([...called, ...others])]);
 }
 
