@@ -1,14 +1,19 @@
-import { hasCode } from '../../contract/errors';
+import { hasCode, type LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { FILE_COLUMN } from '../duckdb/sql';
 import { allFields, type Schema } from '../model/schema';
+import { decodeStored, failureOf } from './corruption';
 import { fileRelation, type LocalFile } from './file-relation';
 
-/** Failures of ours or of the machine's, which say nothing about the file. */
-const NOT_THE_FILE =
-  /^(?:Out of Memory|Not implemented|Permission) Error|Cannot open file|encrypt/i;
+/** Failures of the machine's, which say nothing about the file. */
+const NOT_THE_FILE = /^(?:Out of Memory|Permission) Error|Cannot open file/i;
 
-export type Decoded = { rows: number } | { fault: 'torn' | 'types'; reason: string };
+/**
+ * `misfit` is set for a whole file with a value that we cannot hold, though other engines may.
+ * `declined` is for one of which we cannot tell whether it is whole.
+ */
+export type Decoded =
+  { rows: number; misfit?: string } | { fault: 'torn' | 'types' | 'declined'; reason: string };
 
 async function rowCounts(session: Session, files: LocalFile[], schema: Schema): Promise<number[]> {
   const fields = schema.filter((field) =>
@@ -23,6 +28,16 @@ async function rowCounts(session: Session, files: LocalFile[], schema: Schema): 
   return files.map((_, index) => counts.get(index) ?? 0);
 }
 
+/** Tells a damaged file from one that merely failed to read as the table's. */
+async function judged(session: Session, path: string, error: LakewrightError): Promise<Decoded> {
+  const stored = await decodeStored(session, path, 'replace');
+  if ('reason' in stored)
+    return { fault: stored.isCorrupt ? 'torn' : 'declined', reason: stored.reason };
+  return error.code === 'broken-table'
+    ? { fault: 'types', reason: error.message.replaceAll(` ${path}`, '') }
+    : { rows: stored.rows, misfit: failureOf(error, path).reason };
+}
+
 /** Decodes every value of some Parquet files as `schema`. A failure is narrowed down by halving. */
 export async function decodeFiles(
   session: Session,
@@ -35,12 +50,7 @@ export async function decodeFiles(
     if (!hasCode(error, 'query-failed', 'broken-table') || NOT_THE_FILE.test(error.message))
       throw error;
     const [only] = files;
-    if (only && files.length === 1) {
-      const isTypes = error.code === 'broken-table' || error.message.startsWith('Conversion');
-      const [line = ''] = error.message.replaceAll(` ${only.path}`, '').split('\n');
-      const reason = line.replaceAll(only.path, 'the file').replace(/\.?$/, '.');
-      return [{ fault: isTypes ? 'types' : 'torn', reason }];
-    }
+    if (only && files.length === 1) return [await judged(session, only.path, error)];
     const half = Math.ceil(files.length / 2);
     return [
       ...(await decodeFiles(session, files.slice(0, half), schema)),

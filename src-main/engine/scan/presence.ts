@@ -4,6 +4,7 @@ import type { Session } from '../duckdb/session';
 import { mapBounded } from '../model/concurrency';
 import type { DataFile, NeededFile } from '../model/data-file';
 import type { ByteRange, Entry, Storage } from '../storage/storage';
+import { declined, decodeStored } from './corruption';
 import { localCopies } from './downloads';
 
 export function neededFiles(file: DataFile): NeededFile[] {
@@ -68,13 +69,11 @@ async function undecodable(
     const path = paths[index] ?? '';
     // The copies of an earlier batch were read, and are gone.
     if (path !== file.location && !existsSync(path)) continue;
-    const rows = `read_parquet(${await session.fileList([path])}, hive_partitioning = false)`;
-    try {
-      await session.run(`SELECT max(hash(COLUMNS(*))) FROM ${rows}`);
-    } catch (error) {
-      if (!hasCode(error, 'query-failed')) throw error;
-      if (DECODING_FAILURE.test(error.message)) return unreadable(file.location, 'is corrupt');
-    }
+    const stored = await decodeStored(session, path, 'strict');
+    if ('rows' in stored || stored.reason.startsWith('Conversion')) continue;
+    return stored.isCorrupt
+      ? unreadable(file.location, 'is corrupt')
+      : declined(file.location, stored.reason);
   }
   return undefined;
 }

@@ -52,6 +52,13 @@ function primitiveSql(type: PrimitiveType, stored: DuckDBType, sql: string): str
 function variantSql(column: StoredColumn, sql: string): string | undefined {
   if (column.type.typeId === Id.VARIANT) return sql;
   const parts = column.children.map((child) => child.name).sort();
+  if (parts.includes('typed_value')) {
+    throw new LakewrightError(
+      'unsupported',
+      "Lakewright cannot read a shredded variant that lacks Parquet's variant annotation.",
+      { hint: 'Read the rows with the engine that wrote them.' },
+    );
+  }
   if (parts.join() !== 'metadata,value') return undefined;
   return `CASE WHEN ${sql} IS NOT NULL THEN variant_bytes_to_variant((${sql}).metadata || (${sql}).value) END`;
 }

@@ -487,8 +487,8 @@ describe('lost data', () => {
       'data-file-torn',
       'data-file-types',
     ]);
-    await table.doctor.repair('lossy', { deep: true });
-    expect(await table.doctor.ids()).toEqual(range(3, 12));
+    const { repair } = await table.doctor.plan({ kind: 'repair', accept: 'lossy', deep: true });
+    expect(repair.losses.map(({ path }) => basename(path))).toEqual([basename(table.files[0])]);
   });
 
   test('a whole file of another size is advice, which a repair takes on request', async () => {

@@ -1,6 +1,7 @@
 import { hasCode } from '../../../contract/errors';
 import { mapBounded } from '../../model/concurrency';
 import { findByName, type Field } from '../../model/schema';
+import { declined } from '../../scan/corruption';
 import { decodeFiles } from '../../scan/decode';
 import { groupBySchema } from '../../scan/parquet-schema';
 import { decodePercents, relativeTo } from '../../storage/locations';
@@ -171,6 +172,9 @@ export async function readable<T extends { location: string; add: Add }>(
     const decoded = await decodeFiles(session, local, definition.schema);
     const whole = local.flatMap((each, index) => {
       const result = decoded[index];
+      // To leave it out would give up rows that other engines may read.
+      if (result && 'fault' in result && result.fault === 'declined')
+        throw declined(each.file.location, result.reason);
       return result && 'rows' in result && result.rows > 0 ? [{ ...each, rows: result.rows }] : [];
     });
     const groups =

@@ -1,9 +1,9 @@
 import { DuckDBListValue } from '@duckdb/node-api';
 import { LRUCache } from 'lru-cache';
-import { hasCode } from '../../../contract/errors';
 import { UNATTENDED, type EngineContext } from '../../model/context';
 import { decodePositions, unframe } from '../../model/roaring';
 import { UnderWay } from '../../model/under-way';
+import { failureOf } from '../../scan/corruption';
 import { parquetPaths } from '../../scan/presence';
 import { damaged, readTableFile } from '../damage';
 import type { ContentFile } from '../manifests/layout';
@@ -75,7 +75,9 @@ export class PositionReader {
         ]),
       );
     } catch (error) {
-      if (!hasCode(error, 'query-failed')) throw error;
+      const { isCorrupt, reason } = failureOf(error, location);
+      // A binder error means that it lacks the two columns.
+      if (!isCorrupt && !reason.startsWith('Binder')) throw error;
       throw damaged('position delete file', location, 'it is corrupt', error);
     }
   }

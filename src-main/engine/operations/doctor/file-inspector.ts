@@ -6,6 +6,7 @@ import type { EngineContext, Task } from '../../model/context';
 import type { DataFile, Deletes } from '../../model/data-file';
 import type { Original } from '../../model/doctor';
 import type { Schema } from '../../model/schema';
+import { declined } from '../../scan/corruption';
 import { faultOf } from '../../scan/presence';
 import { inBatch, type Entry } from '../../storage/storage';
 import { decodeFiles, type Decoded } from '../../scan/decode';
@@ -24,6 +25,8 @@ export interface Fault {
   deletes?: Deletes;
   /** For a file that is whole, and of another size than recorded. */
   trueSize?: number;
+  /** For a file that is whole, with a value that only some engines read. */
+  isReadElsewhere?: boolean;
 }
 
 type Parquet = Pick<DataFile, 'location' | 'constant'>;
@@ -66,11 +69,14 @@ export class FileInspector {
   async isSound(file: DataFile): Promise<boolean> {
     const before = this.obstacles.count;
     const faults = await this.faults([file], () => true);
-    return faults.length === 0 && this.obstacles.count === before;
+    return faults.every((fault) => fault.isReadElsewhere) && this.obstacles.count === before;
   }
 
   /** Whether a candidate is the file that metadata describes. */
-  async isOriginal({ file, deletes, location }: Fault, candidate: Original): Promise<boolean> {
+  async isOriginal(
+    { code, file, deletes, location }: Fault,
+    candidate: Original,
+  ): Promise<boolean> {
     const size = deletes?.fileSize ?? { exactly: file.size };
     const entry: Entry = { kind: 'file', size: candidate.size, modified: 0, tag: '' };
     if (faultOf({ location, size }, entry) !== null) return false;
@@ -86,9 +92,9 @@ export class FileInspector {
     const [decoded] = await this.context.database.withSession(this.task, (session) =>
       decodeFiles(session, [local], this.schema),
     );
-    return (
-      decoded !== undefined && 'rows' in decoded && decoded.rows === (file.records ?? decoded.rows)
-    );
+    if (decoded === undefined || !('rows' in decoded)) return false;
+    const isNoBetter = code === 'data-file-types' && decoded.misfit !== undefined;
+    return !isNoBetter && decoded.rows === (file.records ?? decoded.rows);
   }
 
   async #deleteFault(file: DataFile, deletes: Deletes, decodes: boolean): Promise<Fault | null> {
@@ -120,7 +126,9 @@ export class FileInspector {
       const parquet = { location: deletes.location, constant: () => undefined };
       const fields = deletes.columns.flatMap((path) => (path.length === 1 ? path : []));
       const decoded = (await this.#decode([parquet], fields)).get(parquet);
-      return decoded && 'reason' in decoded ? decoded.reason : null;
+      if (!decoded || 'rows' in decoded) return null;
+      if (decoded.fault === 'torn') return decoded.reason;
+      throw declined(deletes.location, decoded.reason);
     }
     try {
       await deletes.positions();
@@ -131,7 +139,7 @@ export class FileInspector {
     }
   }
 
-  /** Files that could not be reached are left out. */
+  /** Files that could not be reached or judged are left out. */
   async #decode(files: Parquet[], schema: Schema): Promise<Map<Parquet, Decoded | undefined>> {
     const { storage, database } = this.context;
     const results = new Map<Parquet, Decoded | undefined>();
@@ -149,7 +157,14 @@ export class FileInspector {
       const decoded = await this.obstacles.attempt(() =>
         database.withSession(this.task, (session) => decodeFiles(session, batch, schema)),
       );
-      batch.forEach(({ file }, index) => results.set(file, decoded?.[index]));
+      for (const [index, { file }] of batch.entries()) {
+        const result = decoded?.[index];
+        if (result && 'fault' in result && result.fault === 'declined')
+          await this.obstacles.attempt(() =>
+            Promise.reject(declined(file.location, result.reason)),
+          );
+        else results.set(file, result);
+      }
     };
     let [some, bytes]: [Parquet[], number] = [[], 0];
     for (const [index, file] of files.entries()) {
@@ -190,12 +205,17 @@ function dataFault(
   const sizes = misfit === null ? [] : [`It ${misfit}.`];
   if (!isParquet(file)) return entry.size < size ? fault('data-file-torn', ...sizes) : null;
   if (!decoded) return null;
-  if ('fault' in decoded) return fault(`data-file-${decoded.fault}`, ...sizes, decoded.reason);
-  if (misfit === null) return null;
-  if (decoded.rows !== (records ?? decoded.rows)) {
+  if ('fault' in decoded) {
+    const code = decoded.fault === 'torn' ? 'data-file-torn' : 'data-file-types';
+    return fault(code, ...sizes, decoded.reason);
+  }
+  if (misfit !== null && decoded.rows !== (records ?? decoded.rows)) {
     const rows = `It holds ${count(decoded.rows)} rows, not the recorded ${count(records)}, so it is another file.`;
     return fault('data-file-torn', ...sizes, rows);
   }
+  if (decoded.misfit !== undefined)
+    return { ...fault('data-file-types', ...sizes, decoded.misfit), isReadElsewhere: true };
+  if (misfit === null) return null;
   const whole = `It decodes whole, to ${count(decoded.rows)} rows. Engines that trust the recorded size fail on it.`;
   return { ...fault('data-file-size', ...sizes, whole), trueSize: entry.size };
 }

@@ -18,10 +18,13 @@ const TITLES: Partial<Record<FindingCode, string>> = {
   'data-file-missing': 'A data file is missing',
   'data-file-torn': 'A data file is torn',
   'data-file-size': 'A data file is not of its recorded size',
-  'data-file-types': "A data file's types contradict the schema",
+  'data-file-types': "A data file's types or values contradict the schema",
   'delete-file-missing': 'A file that records deleted rows is missing',
   'delete-file-torn': 'A file that records deleted rows is torn',
 };
+
+const WHOLE_FILE =
+  'The file is whole, and other engines may read it, so no repair gives up its rows. Rewrite them with such an engine, or revert the commit that added them.';
 
 /** A remedy that takes a commit. One commit holds all of them. */
 export interface CommitRemedy extends Remedy {
@@ -119,7 +122,8 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
   const { commitRefusal, lossRefusal } = examination;
   return groups.map(({ fault, files }): Problem => {
     const commit = commitFor(fault, files);
-    const refusal = commitRefusal ?? (commit.grade === 'lossy' ? lossRefusal : undefined);
+    const noLoss = fault.code === 'data-file-types' ? WHOLE_FILE : lossRefusal;
+    const refusal = commitRefusal ?? (commit.grade === 'lossy' ? noLoss : undefined);
     const remedy = recoveries.get(fault.location) ?? (refusal === undefined ? commit : null);
     const from = fault.deletes ? undefined : examination.addedIn?.(fault.file);
     const hint = `${refusal ?? ''} If a backup has the file, name its folder and nothing is lost.`;

@@ -6,6 +6,7 @@ import { mapBounded } from '../../../model/concurrency';
 import type { Task } from '../../../model/context';
 import { parseScalar } from '../../../model/scalars';
 import { isPrimitive, type FieldPath, type Scalar } from '../../../model/schema';
+import { declined, failureOf } from '../../../scan/corruption';
 import { fileRelation } from '../../../scan/file-relation';
 import { readFooter } from '../../../scan/footer';
 import { readParquetSql } from '../../../scan/parquet-schema';
@@ -88,8 +89,11 @@ export class StrayReader {
         : this.#parquet(location, file));
       return found.map((one) => ({ ...one, location, modified: entry.modified }));
     } catch (error) {
-      if (hasCode(error, 'query-failed', 'broken-table', 'unsupported')) return [];
-      throw error;
+      if (hasCode(error, 'broken-table', 'unsupported')) return [];
+      const { isCorrupt, reason } = failureOf(error, location);
+      if (isCorrupt || reason.startsWith('Binder')) return [];
+      // To leave it out would give up rows that other engines may read.
+      throw declined(location, reason);
     }
   }
 
