@@ -16,11 +16,11 @@ const cells = dictionary(z.string().nullable());
 export const cellEdit = z.strictObject({ row: cells, set: cells });
 export type CellEdit = z.infer<typeof cellEdit>;
 
-/** Where a row lies, and the columns by whose values it was named. */
+/** Where a row lies, and the columns by whose values it was named: by default, all unnested ones. */
 const rowPlace = z.strictObject({
   file: z.string(),
   position: z.int().min(0),
-  columns: z.array(name).min(1),
+  columns: z.array(name).min(1).optional(),
 });
 export type RowPlace = z.infer<typeof rowPlace>;
 

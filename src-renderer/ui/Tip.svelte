@@ -17,9 +17,9 @@
     {#snippet child({ props })}{@render trigger(props)}{/snippet}
   </Tooltip.Trigger>
   <Tooltip.Portal>
-    <Tooltip.Content class="floating" sideOffset={5} collisionPadding={8} side="bottom">
-      <p class="wrap" role="tooltip">{text}</p>
-    </Tooltip.Content>
+    {#if text}<Tooltip.Content class="floating" sideOffset={5} collisionPadding={8} side="bottom">
+        <p class="wrap" role="tooltip">{text}</p>
+      </Tooltip.Content>{/if}
   </Tooltip.Portal>
 </Tooltip.Root>
 

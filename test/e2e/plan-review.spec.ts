@@ -7,7 +7,7 @@ import { answerDialogs } from '../support/app';
 import { audit } from './audit';
 import { savePicture } from './pictures';
 import { commitPath, countingTable, foreignTable } from './tables';
-import { cellsOf, test, type AppWindow } from './window';
+import { cellsOf, cli, test, type AppWindow } from './window';
 
 async function photograph({ page }: AppWindow, name: string) {
   for (const colorScheme of ['dark', 'light'] as const) {
@@ -72,6 +72,9 @@ test('a plan names a changed cell far to the right, and stores none of its row',
   await expect(dialog.locator('mark')).toHaveText('typed');
   await expect(dialog.locator('mark')).toBeInViewport({ ratio: 1 });
   await photograph(window, 'wide');
+  const command = await dialog.getByRole('group', { name: 'Equivalent command' }).innerText();
+  expect(command).not.toContain('private');
+  expect(cli('edit', table.path, command.split("'")[1])).toContain('updates 1 row');
 
   const saved = join(folder, 'plan.json');
   await answerDialogs(app, saved);

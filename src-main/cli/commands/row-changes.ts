@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
-import { cellEdit, equalKeys, UPSERT, type CellEdit } from '../../contract/row-changes';
+import { equalKeys, plannedEdit, UPSERT, type PlannedEdit } from '../../contract/row-changes';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import {
   nonEmpty,
@@ -26,7 +26,8 @@ Without --when, matched rows are updated and the others inserted.`;
 
 const EDIT_HELP = `
 Each EDIT names exactly one row by its values, all as text or null:
-  {"row": {"id": "7"}, "set": {"status": "paid", "note": null}}`;
+  {"row": {"id": "7"}, "set": {"status": "paid", "note": null}}
+A command from the app, or from a saved plan, has the row's place as "at" instead.`;
 
 const several = (flags: string, help: string) =>
   new Option(flags, `${help} (repeatable)`).argParser((value, earlier: string[] | undefined) =>
@@ -103,9 +104,9 @@ export function addDeduplicate(program: Command, session: Session): void {
   });
 }
 
-function moreEdits(text: string, earlier: CellEdit[] = []): CellEdit[] {
+function moreEdits(text: string, earlier: PlannedEdit[] = []): PlannedEdit[] {
   try {
-    return [...earlier, cellEdit.parse(JSON.parse(text))];
+    return [...earlier, plannedEdit.parse(JSON.parse(text))];
   } catch {
     throw new InvalidArgumentError(
       'It must be JSON with "row" and "set", whose values are text or null.',
@@ -117,7 +118,7 @@ export function addEdit(program: Command, session: Session): void {
   const command = tableCommand(program, 'edit', 'Change single cells, as in the grid')
     .argument('<EDIT...>', 'a row and its new cells, as JSON', moreEdits)
     .addHelpText('after', EDIT_HELP);
-  withRowOptions(command).action((table: string, edits: CellEdit[], options: ChangeOptions) =>
+  withRowOptions(command).action((table: string, edits: PlannedEdit[], options: ChangeOptions) =>
     planChange(session, table, { kind: 'edit-cells', edits }, options),
   );
 }

@@ -2,6 +2,7 @@
   import { commandLine } from '../../../src-main/contract/command-line';
   import { netEffect, takenAway, whatStays } from '../../../src-main/contract/plan-text';
   import type { Plan, PlanTopic } from '../../../src-main/contract/plans';
+  import { byPlace } from '../../../src-main/contract/row-changes';
   import { plural } from '../../../src-main/contract/text';
   import { isEstimated } from '../../../src-main/contract/work';
   import { Paged } from '../../calls/paged.svelte';
@@ -34,7 +35,7 @@
   let showFiles = $state(false);
 
   const { effect, table } = $derived(plan);
-  const command = $derived(commandLine(table.address, plan.intent, storeFlags));
+  const command = $derived(commandLine(table.address, byPlace(plan.intent), storeFlags));
   const losses = $derived(takenAway(plan));
   const items = $derived(effect.items.map((item) => valueLine(topics[item.topic], item)));
   const changes = $derived([

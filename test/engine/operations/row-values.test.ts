@@ -44,6 +44,11 @@ describe.each(FORMATS)('row values stay out of what is stored: %s', (format) => 
       'no longer where the plan found it',
     );
 
+    await table.throughFile({
+      kind: 'edit-cells',
+      edits: [{ row: { id: '77001' }, set: { code: null } }],
+    });
+
     const source = table.source('more.csv', 'id,email,code\n77003,secret-c,x\n77004,secret-c,y\n');
     const merge = { kind: 'merge', source, on: 't.id = s.id', clauses: UPSERT };
     await table.throughFile(merge, { sources: source.files });

@@ -169,7 +169,7 @@ export async function reckonVacuum(
 ): Promise<Reckoning> {
   const feed: Risk = {
     code: 'change-feed-cut',
-    severity: 'note',
+    severity: 'warning',
     message: 'The change feed will no longer be readable from before the cut-off.',
   };
   const named = new Set<string>();

@@ -141,7 +141,7 @@ export async function proposeCellEdits(
   });
   const placed = edits.map((edit, index) => {
     const [file = 0, position = 0] = places[index] ?? [];
-    return { ...edit, at: placeOf(files[file] as DataFile, position, edit) };
+    return { ...edit, at: placeOf(schema, files[file] as DataFile, position, edit) };
   });
   return { ...proposal, intent: { ...(proposal.intent as typeof intent), edits: placed } };
 }

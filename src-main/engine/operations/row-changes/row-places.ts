@@ -4,6 +4,7 @@ import type { CellEdit, RowIntentOf, RowPlace } from '../../../contract/row-chan
 import { ROW_COLUMN } from '../../duckdb/sql';
 import { fileInZone, type DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
+import { isPrimitive, type Schema } from '../../model/schema';
 import { scanEncoder } from '../../scan/cells';
 import { scan } from '../../scan/scan';
 import { columnList } from '../../scan/writing/survey';
@@ -16,12 +17,22 @@ import { requireColumn } from '../requirements';
 const fileId = ({ location }: DataFile): string =>
   createHash('sha256').update(location).digest('hex').slice(0, 16);
 
-export function placeOf(file: DataFile, position: number, { row }: CellEdit): RowPlace {
-  return { file: fileId(file), position, columns: Object.keys(row) };
+const unnested = (schema: Schema) => schema.filter(({ type }) => isPrimitive(type));
+
+export function placeOf(
+  schema: Schema,
+  file: DataFile,
+  position: number,
+  edit: CellEdit,
+): RowPlace {
+  const columns = Object.keys(edit.row);
+  const isWhole = unnested(schema).every(({ name }) => columns.includes(name));
+  return { file: fileId(file), position, ...(!isWhole && { columns }) };
 }
 
 async function rowAt({ context, base, task, zone }: Ground, files: DataFile[], place: RowPlace) {
-  const fields = place.columns.map((name) => requireColumn(base.schema, name));
+  const fields =
+    place.columns?.map((name) => requireColumn(base.schema, name)) ?? unnested(base.schema);
   const holders = files
     .filter((file) => fileId(file) === place.file)
     .map((file) => fileInZone(file, zone));
@@ -37,7 +48,7 @@ async function rowAt({ context, base, task, zone }: Ground, files: DataFile[], p
     });
   }
   const cells = scanEncoder(fields)(values);
-  return Object.fromEntries(place.columns.map((name, index) => [name, cells[index] ?? null]));
+  return Object.fromEntries(fields.map(({ name }, index) => [name, cells[index] ?? null]));
 }
 
 /** Gives the edits of a saved plan their rows' values again. */
