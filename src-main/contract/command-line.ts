@@ -37,13 +37,12 @@ function partsOf(intent: Intent): Parts {
     case 'revert':
       return { command: ['revert'], operands: [intent.version] };
     case 'create-ref':
+    case 'remove-ref':
       return {
-        command: [intent.refKind, 'create'],
+        command: [intent.refKind, intent.kind === 'create-ref' ? 'create' : 'remove'],
         operands: [intent.name],
         options: intent.at === undefined ? [] : ['--at', intent.at],
       };
-    case 'remove-ref':
-      return { command: [intent.refKind, 'remove'], operands: [intent.name] };
   }
 }
 

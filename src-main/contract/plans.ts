@@ -34,6 +34,8 @@ export const intent = z.discriminatedUnion('kind', [
     kind: z.literal('remove-ref'),
     refKind: z.enum(['branch', 'tag']),
     name: refName,
+    /** The removal is refused unless the ref is still there. */
+    at: version.optional(),
   }),
   ...repairIntents,
   ...importIntents,

@@ -19,7 +19,8 @@ test('restore prints its plan and stops, then applies it with --yes', async () =
   const table = await ordersTable();
   const plan = await cliText('restore', table, '--to', '1');
   expect(plan).toMatch(/^Restore version 1\n/);
-  expect(plan).toMatch(/^ {2}Rows +3 +2 +3 +2$/m);
+  expect(plan).toMatch(/^ {2}Rows +3 +1 +2 +2$/m);
+  expect(plan).toMatch(/^Undoes\n {2}3 .*WRITE.*rewrote 3 rows\n {2}2 .*added 1 row$/m);
   expect(plan).toContain('Add --yes to apply this plan.');
   expect(hasCommitted(table)).toBe(false);
 

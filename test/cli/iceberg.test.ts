@@ -60,7 +60,9 @@ test('and over HTTP', async () => {
 
 test.each(['tag', 'branch'])('a %s is created, listed and removed', async (kind) => {
   const text = await cliText(kind, 'create', ...table, 'audit', '--at', older, '--yes');
-  expect(text).toContain(`To undo: lakewright ${kind} remove ${address.table} audit --catalog `);
+  expect(text).toContain(
+    `To undo: lakewright ${kind} remove ${address.table} audit --at ${older} --catalog `,
+  );
   expect(await cliText('refs', ...table)).toMatch(new RegExp(`^${kind} +audit +${older}$`, 'm'));
   await cliText(kind, 'remove', ...table, 'audit', '--yes');
   expect((await cliJson('refs', ...table)).refs.map(({ name }) => name)).not.toContain('audit');

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { namedField } from '../../src-main/engine/model/schema';
 import { columns, orders } from '../engine/iceberg/tables';
+import { tableAt } from '../support/lake';
 import { sharedLake } from './iceberg-lake';
 import { parseJsonLines, sorted, spark } from './harness';
 
@@ -221,6 +222,21 @@ table.expireSnapshots().expireOlderThan(2**62).commit()`,
       ...orders('us', 4, 5),
       ...orders('uk', 6),
     ]);
+  });
+
+  test('the undo of a rollback, under a later commit and through an expiry', async () => {
+    const table = await writtenBySpark('returned');
+    const name = lake.sparkName('returned');
+    const { version, parent } = await table.snapshot();
+    await table.restore(parent);
+    await spark.sql(`INSERT INTO ${name} VALUES (5, 'us')`);
+    await tableAt(table.table.address).apply({ kind: 'restore', to: version, keepAfter: parent });
+    await spark.python(
+      `table = spark._jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, name)
+table.expireSnapshots().expireOlderThan(2**62).commit()`,
+      { name },
+    );
+    await expectAllToCarryOn('returned', [...orders('eu', 2), ...orders('us', 4, 5)]);
   });
 
   test('a revert of row deletes', async () => {

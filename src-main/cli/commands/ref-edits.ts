@@ -21,9 +21,12 @@ export function addRefEdits(program: Command, session: Session): void {
         planChange(session, table, { kind: 'create-ref', refKind, name, at: options.at }, options),
     );
 
-    withChangeOptions(subcommand('remove', `Remove a ${refKind}, and keep its snapshots`)).action(
-      (table: string, name: string, options: ChangeOptions) =>
-        planChange(session, table, { kind: 'remove-ref', refKind, name }, options),
+    const remove = subcommand('remove', `Remove a ${refKind}, and keep its snapshots`).addOption(
+      textOption('--at <V>', 'refuse unless it still names this snapshot'),
+    );
+    withChangeOptions(remove).action(
+      (table: string, name: string, options: ChangeOptions & VersionOptions) =>
+        planChange(session, table, { kind: 'remove-ref', refKind, name, at: options.at }, options),
     );
   }
 }

@@ -2,6 +2,7 @@
   import {
     changedColumnLabels,
     rowChangeKinds,
+    uncomparedColumns,
     type RowChangeKind,
     type VersionDiff,
   } from '../../../src-main/contract/diff';
@@ -33,6 +34,8 @@
     (fileCount * (from.bytes + to.bytes)) / (from.files + to.files) > CHEAP_BYTES &&
       allowed !== diff,
   );
+  const caveat = $derived(uncomparedColumns(diff));
+  const sameTitle = $derived(caveat ? 'No row was added or removed' : 'The rows are the same');
   const key = $derived(session.rowKey);
   const kind = $derived(chosenKind === 'changed' && key.length === 0 ? 'all' : chosenKind);
   const panes = $derived(
@@ -76,8 +79,8 @@
 </script>
 
 {#if fileCount === 0}
-  <Empty icon={Equal} title="The rows are the same">
-    No data file was added, removed or changed.
+  <Empty icon={Equal} title={sameTitle}>
+    No data file was added, removed or changed. {caveat}
   </Empty>
 {:else if isCostly}
   <Empty icon={Files} title="This comparison reads a lot of data">
@@ -117,11 +120,9 @@
       {const columns = $derived(columnOrder(page).flatMap((index) => after.columns[index] ?? []))}
       {const changed = $derived(changedColumnLabels(page).map(oneLine).join(', '))}
       {#if rows.count === 0}
-        <Empty
-          icon={Equal}
-          title={kind === 'all' ? 'The rows are the same' : `No rows were ${kind}`}
-        >
+        <Empty icon={Equal} title={kind === 'all' ? sameTitle : `No rows were ${kind}`}>
           {#if kind === 'all' && counts.rewritten > 0}They only moved between files.{/if}
+          {caveat}
         </Empty>
       {:else}
         <DataGrid {columns} source={rows} {panes} />

@@ -30,6 +30,6 @@ test("the demo's bad recount can be found and reverted, keeping the commit after
   expect(after).toHaveLength(before.length + newest.rows.added);
   expect(await table.call('plan.apply', { plan: stale })).toMatchObject({
     outcome: 'conflicted',
-    winners: [{ operation: 'create tag' }, { version: result.version }],
+    winners: [{ version: result.version }],
   });
 });

@@ -346,6 +346,15 @@ describe('Iceberg', () => {
     await expect(table.ids({ at: then })).rejects.toMatchObject(refused('version-unavailable'));
   });
 
+  test("lets a released revert's tag age out only with its snapshot", async () => {
+    const table = await lived('iceberg');
+    const id = table.versions[1];
+    const tag = { action: 'set-snapshot-ref', 'ref-name': `reverted-${id}`, type: 'tag' };
+    await table.update(1, { ...tag, 'snapshot-id': BigInt(id), 'max-ref-age-ms': 1n });
+    expect((await table.plan({ ...EXPIRE, retainLast: 2 })).effect.items).toEqual([]);
+    expect((await table.plan(EXPIRE)).effect.items).toMatchObject([{ after: null }]);
+  });
+
   test('keeps files that a rollback brought back, and what was current within the floor', async () => {
     const table = await lived('iceberg');
     await table.commit(1.2, { kind: 'restore', at: table.versions[0], withSchema: false });

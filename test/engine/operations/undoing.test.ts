@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { writeRows } from '../../../src-main/engine/operations/write-rows';
-import { idRows } from '../../support/lake';
+import { idRows, tableAt } from '../../support/lake';
 import { emptyTables, task } from '../../support/writers';
+import { createTable, orders } from '../iceberg/tables';
 
 async function filled(kind) {
   const t = await emptyTables[kind]();
@@ -85,6 +86,36 @@ describe('Iceberg', () => {
     expect(undone(await t.plan({ kind: 'restore', to: 'old' }))).toEqual([own]);
     const removal = await t.plan({ kind: 'remove-ref', refKind: 'branch', name: 'old' });
     expect(undone(removal)).toEqual([left]);
+  });
+
+  test('the undo of a new branch is refused once it has commits', async () => {
+    const driver = await createTable();
+    await driver.append(orders('eu', 1));
+    const t = tableAt(driver.table.address);
+    const { undo } = await t.apply({ kind: 'create-ref', refKind: 'branch', name: 'fix' });
+    expect(undone(await t.plan(undo))).toEqual([]);
+    const later = await driver.append(orders('eu', 2), 'fix');
+    await expect(t.plan(undo)).rejects.toThrow(`fix is at snapshot ${later}`);
+  });
+
+  test('a row that is back under its identifier with other values is not doubled', async () => {
+    const driver = await createTable();
+    const fields = [
+      { id: 1, name: 'id', type: 'long', required: true },
+      { id: 2, name: 'region', type: 'string', required: false },
+    ];
+    await driver.update(
+      {
+        action: 'add-schema',
+        schema: { type: 'struct', 'schema-id': 1, 'identifier-field-ids': [1], fields },
+      },
+      { action: 'set-current-schema', 'schema-id': -1 },
+    );
+    await driver.append(orders('eu', 1, 2));
+    const t = tableAt(driver.table.address);
+    const { undo } = await t.apply({ kind: 'delete', where: 'id = 1' });
+    await driver.append(orders('us', 1));
+    await expect(t.plan(undo)).rejects.toThrow('1 row would be there twice');
   });
 
   test('a rewritten column is neither emptied by a revert nor undone under later rows', async () => {

@@ -1,5 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
+import { listed } from '../../../contract/text';
 import type { Change } from '../../model/change';
 import { note, warning } from '../../model/evolution';
 import { parseInstant } from '../../model/temporal';
@@ -12,7 +13,7 @@ import type { Proposal } from './attempt';
 type RefChange = Pick<Extract<Change, { kind: 'remove-ref' }>, 'refKind' | 'name'>;
 
 /** Earlier releases brought files back under their old names, and kept them with such a tag. */
-const REVERT_TAG_PREFIX = 'reverted-';
+export const revertTagOf = (id: string): string => `reverted-${id}`;
 
 function refId(metadata: TableMetadata, name: string): string | null {
   return metadata.refs.get(name)?.['snapshot-id'] ?? null;
@@ -109,7 +110,7 @@ export async function proposeNewRef(
         `While the ${refKind} exists, snapshot expiry keeps its snapshot and every file that it needs.`,
       ),
     ],
-    undo: () => ({ kind: 'remove-ref', refKind, name }),
+    undo: () => ({ kind: 'remove-ref', refKind, name, at: target.id }),
     conflictWith: (later) =>
       describeMove(name, metadata, later.metadata) ?? describeExpiry(target.id, later.metadata),
     prepare: ({ state }) => ({
@@ -137,7 +138,14 @@ function removalRisks(metadata: TableMetadata, name: string, id: string): Risk[]
       ),
     );
   }
-  if (name === REVERT_TAG_PREFIX + id) {
+  const settings = Object.entries(metadata.refs.get(name) ?? {}).filter(
+    ([key, value]) => /^m(in|ax)-/.test(key) && value !== null,
+  );
+  if (settings.length > 0) {
+    const keys = listed(settings.map(([key]) => key));
+    risks.push(note('ref-settings-lost', `Its own ${keys} will not return if you put it back.`));
+  }
+  if (name === revertTagOf(id)) {
     risks.push(
       warning(
         'revert-unprotected',

@@ -9,7 +9,7 @@ import { HOUR, type CleanupRule, type FatedVersion, type Reckoning } from '../..
 import type { TablePointer, Update } from '../catalogs';
 import type { Proposal } from '../changes/attempt';
 import { Committer } from '../changes/commit';
-import { headOf } from '../changes/refs';
+import { headOf, revertTagOf } from '../changes/refs';
 import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
 import type { IcebergSnapshot } from '../snapshot';
 import { FINISHED_STREAMS, latestMarkers, type Marker } from './markers';
@@ -67,7 +67,13 @@ function expiring(metadata: TableMetadata, { asOf, cutoff, retainLast }: Cleanup
   const snapshots = [...metadata.snapshots.values()].filter(
     ({ id, timestamp }) => !kept.has(id) && (onBranches.has(id) || timestamp < cutoff),
   );
-  return { refs, snapshots, markers: holding.map(([marker]) => marker) };
+  // Such a tag keeps Java's expiry from deleting live files, so it goes only with its snapshot.
+  const protecting = new Set([...kept].map(revertTagOf));
+  return {
+    refs: refs.filter((name) => !protecting.has(name)),
+    snapshots,
+    markers: holding.map(([marker]) => marker),
+  };
 }
 
 function proposeExpiry(base: IcebergSnapshot, rule: CleanupRule, going: Expiring): Proposal {

@@ -1,3 +1,4 @@
+import { LakewrightError } from '../../../contract/errors';
 import type { Intent, Undoes } from '../../../contract/plans';
 import { requireAllowed, requireVersion } from '../requirements';
 import type { Ground, Proposal } from './proposal';
@@ -35,8 +36,21 @@ export async function proposeRefRemoval(
 ): Promise<Proposal> {
   const { table, base, task } = ground;
   requireAllowed(base, 'edit-refs');
+  const { kind, refKind, name } = intent;
+  const at = intent.at === undefined ? null : (await table.snapshot(intent.at, task)).version;
+  const now = base.refs.find((ref) => ref.name === name)?.version ?? at;
+  if (at !== null && now !== at) {
+    const noun = table.traits.versionNoun;
+    throw new LakewrightError(
+      'unsafe-operation',
+      `The ${refKind} ${name} is at ${noun} ${now ?? ''}, and not at ${at}.`,
+      {
+        hint: `To remove it with what others have committed to it, leave the ${noun} out, or remove it from the history.`,
+      },
+    );
+  }
   return {
-    intent,
+    intent: { kind, refKind, name, ...(at !== null && { at }) },
     title: `Remove ${intent.refKind} ${intent.name}`,
     lead: `Removing the ${intent.refKind} ${intent.name} from ${table.name}`,
     staged: await table.stage(base, intent, task),

@@ -9,17 +9,17 @@ import type { Ground } from './proposal';
 
 /** Finds the rows that a revert would bring back, and that later commits have loaded again. */
 
-/** The changes in the partitions to which rows return. No row elsewhere can equal one of those. */
+/** The changes in the partitions to which rows return. A key, unlike a whole row, can be back in another. */
 export function nearReturning(
   undo: FileChanges,
   since: FileChanges,
-  isSameLayout: boolean,
+  staysInPartition: boolean,
 ): FileChanges {
   if (undo.added.length === 0) return { added: [], removed: [] };
   const fields = (file: FileChanges['added'][number]) =>
     JSON.stringify(file.partition().map(({ name }) => name));
   const layouts = new Set([...undo.added, ...since.added, ...since.removed].map(fields));
-  if (!isSameLayout || layouts.size > 1) return since;
+  if (!staysInPartition || layouts.size > 1) return since;
   const partitions = new Set(undo.added.map(partitionOf));
   const near = (files: FileChanges['added']) =>
     files.filter((file) => partitions.has(partitionOf(file)));

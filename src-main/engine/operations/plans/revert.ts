@@ -126,7 +126,7 @@ async function requireNotReloaded(ground: Ground, step: Step, schema: Schema): P
     nearReturning(
       undo,
       separateCopies(await table.changedFiles(commit, snapshot, task)).changes,
-      isDeepStrictEqual(parent.partitioning, snapshot.partitioning),
+      !base.rowKey?.length && isDeepStrictEqual(parent.partitioning, snapshot.partitioning),
     );
   const since = await changesUpTo(base);
   const doubled = await countReloaded(ground, undo, since, columns);
