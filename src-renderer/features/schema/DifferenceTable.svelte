@@ -25,7 +25,7 @@
     <table class="sheet" aria-label={label}>
       <thead>
         <tr>
-          <th scope="col" style:width="15%">Column</th>
+          <th scope="col" style:width="15%">What</th>
           <th scope="col" style:width="21%">Change</th>
           <th scope="col" style:width="98px">Readers</th>
           <th scope="col" style:width="98px">Writers</th>

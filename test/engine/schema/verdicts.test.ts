@@ -1,6 +1,8 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { evolving } from '../../support/evolving';
-import { fingerprint } from '../../support/lake';
+import { altering, evolving } from '../../support/evolving';
+import { fingerprint, tableAt, tempFolder } from '../../support/lake';
 
 const DDL = `id int, region string, n bigint, day string, price decimal(8,2),
   place struct<city: string, zip: int>, tags array<bigint>, scores map<int, float>`;
@@ -116,7 +118,7 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
       await table.alter(clause);
     await expect(table.planAlter('RESTORE COLUMN n')).rejects.toThrow(/2 dropped columns/);
     const { choices, wayForward } = await table.judge('RESTORE COLUMN n AS m');
-    expect(choices.map(({ label }) => label).join()).toMatch(/^string, id 3.*,int, id /);
+    expect(choices.map(({ label }) => label).join()).toMatch(/^string, id 3.*,int, /);
     expect((await table.judge('RESTORE COLUMN n ID 1')).verdict).toBe('refused');
     await table.alter(/RESTORE COLUMN n ID \S+ AS m(?= \(int)/.exec(wayForward)[0]);
     expect(await table.rows()).toEqual([{ id: 1, m: 7 }]);
@@ -285,4 +287,20 @@ test('Delta: a float partition keeps its values, and only a shorter retention is
   const notesOn = async (days) =>
     (await table.judge(`SET TBLPROPERTIES ('delta.logRetentionDuration' = '${days} days')`)).notes;
   expect([await notesOn(31), await notesOn(29)]).toMatchObject([[], [{ severity: 'warning' }]]);
+});
+
+test('Delta: a leftover column is found in a large table whose log never names it', async () => {
+  const properties = { 'delta.dataSkippingNumIndexedCols': '0' };
+  const made = await evolving('delta', 'id int, n int, old int', {
+    partitioning: ['id'],
+    properties,
+  });
+  await made.append(Array.from({ length: 201 }, (_, id) => ({ id, n: 1, old: 7 })));
+  const copy = tempFolder();
+  cpSync(made.path, copy, { recursive: true });
+  const first = join(copy, '_delta_log', `${'0'.repeat(20)}.json`);
+  const text = readFileSync(first, 'utf8').replace('\\"old\\"', '\\"other\\"');
+  writeFileSync(first, text.replace(/"operation":"[^"]*"/, '"operation":"CONVERT"'));
+  const { reason } = await altering(tableAt({ table: copy })).judge('ADD COLUMN old int');
+  expect(reason).toMatch(/still in 201 live files/);
 });

@@ -132,7 +132,10 @@ export class TableReader {
     const name = cursor.accept('CONSTRAINT')
       ? cursor.identifier()
       : `check ${Object.keys(constraints).length + 1}`;
-    if (!cursor.accept('CHECK')) return this.passOver(this.#textUpTo([',', ')']));
+    if (!cursor.accept('CHECK')) {
+      this.passOver(this.#textUpTo([',', ')']));
+      return;
+    }
     this.#apply({ op: 'add-constraint', name, condition: this.#bracketed() });
     cursor.accept('ENFORCED');
     if (!cursor.accept('RELY')) cursor.accept('NORELY');
@@ -168,8 +171,10 @@ export class TableReader {
   /** In Hive's form, a name with a type is a further column. */
   #partitionField(): void {
     const cursor = this.#cursor;
-    if (cursor.peek(1).kind !== 'word')
-      return this.#clause(`ADD PARTITION FIELD ${this.#textUpTo([',', ')'])}`);
+    if (cursor.peek(1).kind !== 'word') {
+      this.#clause(`ADD PARTITION FIELD ${this.#textUpTo([',', ')'])}`);
+      return;
+    }
     const field = this.#types.field();
     this.#column(field);
     this.#apply({ op: 'add-partition', column: [field.name], transform: 'identity' });

@@ -186,5 +186,5 @@ export function unstated(one: Declaration, other: Declaration, otherName: string
     (aspect) => !other[aspect] && Object.keys(one[aspect] ?? {}).length > 0,
   );
   const names = listed(aspects.map((aspect) => ASPECTS[aspect]));
-  return names ? [`The ${names}, of which ${otherName} says nothing to compare with.`] : [];
+  return names ? [`The ${names}, which ${otherName} does not state.`] : [];
 }

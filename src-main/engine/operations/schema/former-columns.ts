@@ -45,7 +45,8 @@ export function choicesAmong(
   return namesakes.map(({ field, lastSeen }) => {
     const isShared = namesakes.filter((other) => other.field.id === field.id).length > 1;
     const id = field.id === undefined || isShared ? field.identity : String(field.id);
-    const label = `${typeSql(field.type)}, id ${id}, last in ${lastSeen.label.toLowerCase()}`;
+    const numbered = field.id === undefined ? '' : `, id ${field.id}`;
+    const label = `${typeSql(field.type)}${numbered}, last in ${lastSeen.label.toLowerCase()}`;
     return { label, edit: { ...edit, id } };
   });
 }
