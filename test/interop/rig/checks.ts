@@ -96,9 +96,9 @@ export async function expectSparkToAgree(table: Subject) {
   if (recipe.hidesSecret) expect(found.hasSecretBounds, 'bounds for secret').toBe(false);
 }
 
-/** The stream repeats its batch, and on Iceberg Java then expires every old snapshot. */
-export async function expectStreamToResume(table: Subject) {
-  const { marker, rows } = await table.inSpark('resume');
+/** With `expire`, Java expires every old snapshot before the rows are read. */
+export async function expectStreamToResume(table: Subject, options: { expire: boolean }) {
+  const { marker, rows } = await table.inSpark('resume', options);
   expect(marker, "the stream's marker").toBe(7);
   expectRows(table, rows, table.rows, 'the rows after the clean-up');
 }

@@ -51,7 +51,7 @@ class SparkTable(Table):
     def has_secret_bounds(self):
         return any("sesame" in commit.read_text() for commit in Path(self.path, "_delta_log").glob("*.json"))
 
-    def resume(self):
+    def resume(self, **_):
         self.refresh()
         marker = self.log().startTransaction().txnVersion(STREAM)
         return {"marker": marker, "rows": self.sql("SELECT * FROM $t")}

@@ -56,8 +56,9 @@ class SparkTable(Table):
             snapshot = parent and table.snapshot(parent)
         return snapshot and int(snapshot.summary().get(FLINK_CHECKPOINT))
 
-    def resume(self):
+    def resume(self, expire):
         table = self.in_java()
         marker = self.marker(table)
-        table.expireSnapshots().expireOlderThan(int(time.time() * 1000)).commit()
+        if expire:
+            table.expireSnapshots().expireOlderThan(int(time.time() * 1000)).commit()
         return {"marker": marker, "rows": self.sql("SELECT * FROM $t")}

@@ -1,4 +1,5 @@
 import { onTestFailed, onTestFinished, test, vi } from 'vitest';
+import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { expectOurRows, expectSparkToAgree, expectStreamToResume } from './checks';
 import { randomFrom, type Random } from './random';
 import type { Recipe } from './recipes';
@@ -17,10 +18,21 @@ function seeds(ranges = process.env.LAKEWRIGHT_RIG_SEEDS ?? DEFAULT_SEEDS) {
   });
 }
 
-async function play(recipe: Recipe, random: Random) {
+/** Gives a function that moves the clock, and that of the disk, which a clean-up consults. */
+function clocks() {
   let offset = 0;
-  const clock = vi.spyOn(Date, 'now').mockImplementation(() => new Date().getTime() + offset);
-  onTestFinished(() => clock.mockRestore());
+  const { stat } = LocalStorage.prototype;
+  vi.spyOn(Date, 'now').mockImplementation(() => new Date().getTime() + offset);
+  vi.spyOn(LocalStorage.prototype, 'stat').mockImplementation(async function (path) {
+    const found = await stat.call(this, path);
+    return found && path.includes('-clock-') ? { ...found, modified: Date.now() } : found;
+  });
+  onTestFinished(() => void vi.restoreAllMocks());
+  return (milliseconds: number) => (offset += milliseconds);
+}
+
+async function play(recipe: Recipe, random: Random) {
+  const wait = clocks();
   const table = new Subject(recipe, random);
   onTestFailed(() => console.log([JSON.stringify(recipe), ...table.story].join('\n')));
 
@@ -33,11 +45,12 @@ async function play(recipe: Recipe, random: Random) {
   await expectOurRows(table);
   await expectSparkToAgree(table);
 
-  // Clean-up leaves whatever is recent.
-  offset = MONTH;
-  if (recipe.format === 'iceberg') await table.write({ kind: 'expire' });
+  // Clean-up leaves whatever is recent. Java cannot commit after our expiry, a month from now.
+  wait(MONTH);
+  const javaExpires = recipe.format === 'iceberg' && random.chance(50);
+  if (recipe.format === 'iceberg' && !javaExpires) await table.write({ kind: 'expire' });
   await table.write({ kind: 'vacuum' });
-  await expectStreamToResume(table);
+  await expectStreamToResume(table, { expire: javaExpires });
 }
 
 export function testSeeds(recipeFor: (random: Random) => Recipe) {
