@@ -19,19 +19,21 @@ type Pair = Record<Side, DataFile>;
 const OTHER = { before: 'after', after: 'before' } as const;
 const FILES_AT_ONCE = 16;
 
-/** SQL holds 0.0 and -0.0 equal, and the grid does not. These tell them apart, at any depth. */
-function negativeZeros(value: string, type: DataType, depth = 0): string[] {
+/** SQL holds 0.0 and -0.0 equal, and the variants 1 and 1.0. These tell them apart, at any depth. */
+function distinctions(value: string, type: DataType, depth = 0): string[] {
   const inEach = (list: string, { type: itemType }: Field) =>
-    negativeZeros(`item${depth}`, itemType, depth + 1).map(
+    distinctions(`item${depth}`, itemType, depth + 1).map(
       (test) => `list_transform(${list}, lambda item${depth}: ${test})`,
     );
   switch (type.kind) {
     case 'float':
     case 'double':
       return [`(${value} = 0 AND signbit(${value}))`];
+    case 'variant':
+      return [`CAST(CAST(variant_normalize(${value}) AS JSON) AS VARCHAR)`];
     case 'struct':
       return type.fields.flatMap((field, index) =>
-        negativeZeros(`struct_extract_at(${value}, ${index + 1})`, field.type, depth),
+        distinctions(`struct_extract_at(${value}, ${index + 1})`, field.type, depth),
       );
     case 'list':
       return inEach(value, type.element);
@@ -46,7 +48,7 @@ function negativeZeros(value: string, type: DataType, depth = 0): string[] {
 }
 
 function comparedSql({ compared, shown }: AlignedColumn, index: number): string[] {
-  return compared ? [`c${index}`, ...negativeZeros(`c${index}`, shown.type)] : [];
+  return compared ? [`c${index}`, ...distinctions(`c${index}`, shown.type)] : [];
 }
 
 /** Whether positions alone tell the two sides apart. */
