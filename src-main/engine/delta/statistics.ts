@@ -174,6 +174,8 @@ export function serialiseStatistics(
     place(nullCount, path, nulls);
     // Spark ranks NaN above every number, so bounds that leave it out would hide rows.
     if (!type || !isPrimitive(type) || nans) continue;
+    // A reader that compares by the collation would skip the wrong files on bounds in byte order.
+    if (type.kind === 'string' && type.collation) continue;
     place(minValues, path, boundJson(type, min, false, stringPrefix));
     place(maxValues, path, boundJson(type, max, true, stringPrefix));
   }

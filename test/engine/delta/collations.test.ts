@@ -78,6 +78,7 @@ test('writes and a salvage keep collations, and a column that is no longer text 
   const table = await collatedTable();
   await table.apply({ kind: 'update', set: ['tags = plain', "name = '8'"], where: 'true' });
   expect((await table.cells()).map((row) => row[2])).toEqual(['["7"]', '["7"]']);
+  expect(JSON.parse(actionsOf(table, 2, 'add')[0].stats).minValues).toEqual({ id: 1 });
 
   const to = join(tempFolder(), 'copy');
   await table.apply({ kind: 'salvage', to });

@@ -3,9 +3,16 @@ import type { RowIntent, RowIntentOf } from '../../../contract/row-changes';
 import { quotedName } from '../../../contract/spark-quoting';
 import { count } from '../../../contract/text';
 import { toScalar } from '../../duckdb/values';
-import { inZone, parsePredicate, toSparkSql, type Expression } from '../../expression';
+import {
+  inZone,
+  parsePredicate,
+  referencedColumns,
+  toSparkSql,
+  type Expression,
+} from '../../expression';
 import { sparkPath } from '../../expression/access';
 import { requireDistinctTargets, type Assignment } from '../../expression/assignment';
+import { requireUncollated } from '../../expression/casts/cast';
 import { MATCHES, type MergeClause } from '../../expression/syntax/merge';
 import { literal } from '../../expression/tree';
 import { isPrimitive, type Field } from '../../model/schema';
@@ -130,6 +137,9 @@ async function cellsSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, table
     await withRows(ground, intent),
     ground.zone,
   );
+  // Spark would also change the rows that are equal only by their collation.
+  for (const { type } of parsed.flatMap(({ test }) => referencedColumns(test).flat()))
+    requireUncollated(type);
   const source: string[] = [];
   const clauses = parsed.map(({ keys, assignments }) => {
     const tests = keys.map(({ path, value }) => {
