@@ -11,6 +11,7 @@ import type { EngineContext, Task } from '../model/context';
 import { collectFiles } from '../model/file-sets';
 import { allFields, childrenOf, type Schema } from '../model/schema';
 import { scanEncoder } from '../scan/cells';
+import { PROLEPTIC_CALENDAR } from '../scan/legacy-calendar';
 import { orderBy, selectionSql } from './rows';
 import type { Selection } from './selection';
 
@@ -89,7 +90,10 @@ export async function exportRows(
     if (options.format === 'parquet') {
       const path = await context.database.scratchPath();
       try {
-        const [written] = await session.rows(`COPY (${sql}) TO $1 (FORMAT parquet)`, [path]);
+        const [written] = await session.rows(
+          `COPY (${sql}) TO $1 (FORMAT parquet, ${PROLEPTIC_CALENDAR})`,
+          [path],
+        );
         for await (const chunk of createReadStream(path)) await write(chunk as Buffer);
         return { rows: Number(written?.[0]) };
       } finally {

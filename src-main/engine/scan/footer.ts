@@ -28,7 +28,7 @@ function leafColumns(node: ParquetNode, parents: string[]): ParquetFooter['schem
 
 /** A bound, as the value that the table's readers take it for. */
 function boundSql(text: string, schema: ParquetFooter['schema'], rebase?: Rebase): string {
-  if (!rebase) return text;
+  if (!rebase?.isKnown) return text;
   const ifTyped = (pattern: RegExp, value: string) => {
     const ids = schema.flatMap(({ logicalType }, id) =>
       pattern.test(logicalType ?? '') ? [id] : [],

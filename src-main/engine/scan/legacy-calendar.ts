@@ -16,6 +16,7 @@ import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from 
 const VERSION_KEY = 'org.apache.spark.version';
 const DATETIME_KEY = 'org.apache.spark.legacyDateTime';
 const INT96_KEY = 'org.apache.spark.legacyINT96';
+const SCHEMA_KEY = 'org.apache.spark.sql.parquet.row.metadata';
 const ZONE_KEY = 'org.apache.spark.timeZone';
 
 /** An option of COPY. Without it, a Spark that is set to LEGACY rebases our dates, or refuses them. */
@@ -25,6 +26,7 @@ export const PROLEPTIC_CALENDAR = `KV_METADATA {'${VERSION_KEY}': '4.0.0'}`;
 const JULIAN_EPOCH_DAY = 719_470;
 const JULIAN_CENTURY_DAYS = 36_525;
 const REFUSAL = 'Cannot rebase a timestamp before 1900 from the time zone';
+const UNMARKED_REFUSAL = 'Cannot tell the calendar of a date before 1582';
 
 /** The days to add to a date. Three centuries in four end with a leap day in the Julian calendar only. */
 function driftSql(date: string): string {
@@ -35,6 +37,9 @@ function driftSql(date: string): string {
 
 /** How to read the dates and timestamps of files that are alike in their footers. */
 export class Rebase {
+  /** Whether the footer says which calendar it is. */
+  readonly isKnown: boolean = true;
+
   constructor(
     /** For dates, and for timestamps that are stored as integers. */
     private readonly datetime: boolean,
@@ -95,6 +100,26 @@ export class Rebase {
   }
 }
 
+/**
+ * Spark before 2.4.6 names neither its version nor its calendar. Later versions read such a file
+ * either way, or refuse to, as they are set. So we refuse the values that would differ.
+ */
+class Unmarked extends Rebase {
+  override readonly isKnown = false;
+
+  constructor() {
+    super(true, true, '', undefined);
+  }
+
+  override date(sql: string): string {
+    return `CASE WHEN ${sql} < DATE '1582-10-15' THEN error('${UNMARKED_REFUSAL}') ELSE ${sql} END`;
+  }
+
+  override timestamp(sql: string): string {
+    return `CASE WHEN ${sql} < TIMESTAMPTZ '1582-10-15 00:00:00+00' THEN error('${UNMARKED_REFUSAL}') ELSE ${sql} END`;
+  }
+}
+
 export function holdsDates(type: DuckDBType): boolean {
   switch (type.typeId) {
     case Id.STRUCT:
@@ -109,6 +134,15 @@ export function holdsDates(type: DuckDBType): boolean {
 }
 
 function explainRefusal(message: string): LakewrightError | undefined {
+  if (message.includes(UNMARKED_REFUSAL)) {
+    return new LakewrightError(
+      'unsupported',
+      'Cannot read a date before 1582-10-15 in a file of Spark before 2.4.6: the file does not name its calendar, so engines read different dates from it.',
+      {
+        hint: 'Rewrite those rows in Spark, with spark.sql.parquet.datetimeRebaseModeInRead and int96RebaseModeInRead set to LEGACY.',
+      },
+    );
+  }
   const zone = message.split(`${REFUSAL} `)[1]?.split('\n')[0];
   if (zone === undefined) return undefined;
   return new LakewrightError(
@@ -126,18 +160,21 @@ export async function rebasesOf(session: Session, paths: string[]): Promise<Map<
   if (paths.length === 0) return rebases;
   const valueOf = (key: string) =>
     `any_value(CASE WHEN key = '${key}' THEN coalesce(try(decode(value)), '') END)`;
-  // Spark compares versions as text, and takes a file that names none to be proleptic.
+  // Spark compares versions as text. Other writers' files are proleptic.
   const rows = await session.rows(`
-    SELECT datetime, int96, coalesce(zone, 'UTC'), list(file_name) FROM (
+    SELECT version IS NULL, datetime, int96, coalesce(zone, 'UTC'), list(file_name) FROM (
       SELECT file_name, ${valueOf(VERSION_KEY)} AS version, ${valueOf(ZONE_KEY)} AS zone,
+        bool_or(key = '${SCHEMA_KEY}') AS by_spark,
         version < '3.0.0' OR ${valueOf(DATETIME_KEY)} IS NOT NULL AS datetime,
         version < '3.1.0' OR ${valueOf(INT96_KEY)} IS NOT NULL AS int96
       FROM parquet_kv_metadata(${await session.fileList([...new Set(paths)])}) GROUP BY file_name
-    ) WHERE version IS NOT NULL AND (datetime OR int96) GROUP BY ALL`);
-  for (const [datetime, int96, zoneName, files] of rows) {
-    const zone = await legacyZone(session, String(zoneName));
+    ) WHERE CASE WHEN version IS NULL THEN by_spark ELSE datetime OR int96 END GROUP BY ALL`);
+  for (const [isUnmarked, datetime, int96, zoneName, files] of rows) {
+    const zone = isUnmarked ? undefined : await legacyZone(session, String(zoneName));
     if (!zone) session.explainFailures((message) => Promise.resolve(explainRefusal(message)));
-    const rebase = new Rebase(datetime === true, int96 === true, String(zoneName), zone);
+    const rebase = isUnmarked
+      ? new Unmarked()
+      : new Rebase(datetime === true, int96 === true, String(zoneName), zone);
     for (const path of itemsOf(files)) rebases.set(String(path), rebase);
   }
   return rebases;

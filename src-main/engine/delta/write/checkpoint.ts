@@ -3,6 +3,7 @@ import { LakewrightError } from '../../../contract/errors';
 import type { Task } from '../../model/context';
 import { stringifyJson } from '../../model/json';
 import { codecAskedFor } from '../../model/write-properties';
+import { PROLEPTIC_CALENDAR } from '../../scan/legacy-calendar';
 import { compressionSql } from '../../scan/writing/parquet-files';
 import type { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
@@ -131,7 +132,8 @@ export async function buildCheckpoint(
       const types = columns.types();
       const list = types.map(([kind], index) => `"${kind}": $${index + 3}`).join(', ');
       const source = `read_json($1, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = ${LONGEST_ACTION_BYTES}, columns = {${list}})`;
-      await session.run(`COPY (FROM ${source}) TO $2 (FORMAT parquet, ${compression})`, [
+      const options = `FORMAT parquet, ${compression}, ${PROLEPTIC_CALENDAR}`;
+      await session.run(`COPY (FROM ${source}) TO $2 (${options})`, [
         lines,
         parquet,
         ...types.map(([, type]) => type),
