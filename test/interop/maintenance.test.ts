@@ -42,6 +42,21 @@ test("Delta: Spark's table with vectors and row ids survives compaction, a check
   expect(await table.deltaRsRows()).toEqual(ids(2, 3, 4));
 });
 
+test("Delta: Spark's shallow clone keeps its files and vectors through a vacuum of its source", async () => {
+  const table = await SharedTable.bySpark(
+    `CREATE TABLE $t USING delta TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')
+      AS SELECT /*+ COALESCE(1) */ id FROM range(3)`,
+    'DELETE FROM $t WHERE id = 0',
+  );
+  const clone = `delta.\`${table.path}_clone\``;
+  await table.sql(`CREATE TABLE ${clone} SHALLOW CLONE $t`);
+  await table.sql('INSERT OVERWRITE $t VALUES (7)');
+  await expect((await choresLater(table.ours.address)).apply({ kind: 'vacuum' })).rejects.toThrow(
+    '_clone: 2 files',
+  );
+  expect(sorted(await table.sql(`SELECT id FROM ${clone}`))).toEqual(ids(1, 2));
+});
+
 test("Iceberg: Spark's merge-on-read table survives compaction, expiry and orphan removal", async () => {
   const name = lake.sparkName('events');
   await spark.sql(
