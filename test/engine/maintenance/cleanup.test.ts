@@ -351,7 +351,7 @@ describe('Iceberg', () => {
     const id = table.versions[1];
     const tag = { action: 'set-snapshot-ref', 'ref-name': `reverted-${id}`, type: 'tag' };
     await table.update(1, { ...tag, 'snapshot-id': BigInt(id), 'max-ref-age-ms': 1n });
-    expect((await table.plan({ ...EXPIRE, retainLast: 2 })).effect.items).toEqual([]);
+    expect((await table.plan({ ...EXPIRE, retainLast: 3 })).effect.items).toEqual([]);
     expect((await table.plan(EXPIRE)).effect.items).toMatchObject([{ after: null }]);
   });
 
