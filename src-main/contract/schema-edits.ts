@@ -3,6 +3,7 @@ import { LakewrightError } from './errors';
 import type { Risk } from './plans';
 import type { CheckedEdit } from './schema';
 import { quotedName, quotedPath, quotedText } from './spark-quoting';
+import { zoned } from './sql';
 
 const MAX_EDITS = 1000;
 const name = z.string().min(1);
@@ -65,7 +66,11 @@ export type EditOf<Op extends SchemaEdit['op']> = Extract<SchemaEdit, { op: Op }
 export const schemaEdits = z.array(schemaEdit).max(MAX_EDITS);
 
 /** Consent to an upgrade goes with the call that applies the plan, so that no file can hold it. */
-export const alterIntent = z.strictObject({ kind: z.literal('alter'), edits: schemaEdits.min(1) });
+export const alterIntent = z.strictObject({
+  kind: z.literal('alter'),
+  ...zoned,
+  edits: schemaEdits.min(1),
+});
 export type AlterIntent = z.infer<typeof alterIntent>;
 
 export const UPGRADE_RISK = 'protocol-upgrade';

@@ -5,6 +5,7 @@ import type { Risk } from './plans';
 import type { Cell } from './rows';
 import { schemaEdits, type SchemaEdit } from './schema-edits';
 import { sparkCluster } from './spark-cluster';
+import { zoned } from './sql';
 import { tableAddress } from './tables';
 
 export type Verdict = 'safe' | 'upgrade' | 'rewrite' | 'refused';
@@ -224,6 +225,7 @@ export const schemaInputs = {
   /** Also merges: an edit with a basis is carried onto today's schema, or collides. */
   'schema.check': z.strictObject({
     ...table,
+    ...zoned,
     edits: schemaEdits,
     skipData: z.boolean().optional(),
     /** Has this cluster read the rows. Its findings stand until the table changes. */
@@ -231,6 +233,7 @@ export const schemaInputs = {
   }),
   'schema.write-up': z.strictObject({
     ...table,
+    ...zoned,
     edits: schemaEdits,
     as: z.enum(['markdown', 'sql']),
   }),

@@ -47,8 +47,8 @@ export function requireUpgradeConsent(plan: Plan, consents: boolean | undefined)
 export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
   'schema.parse': (_engine, { clauses }) => Promise.resolve(clauses.flatMap(readClause)),
 
-  async 'schema.check'(engine, { address, edits, skipData, cluster }, task) {
-    const subject = await subjectAt(engine, address, task);
+  async 'schema.check'(engine, { address, edits, skipData, cluster, timeZone }, task) {
+    const subject = { ...(await subjectAt(engine, address, task)), timeZone };
     // The judge takes any error for a refusal, but a cluster's failure says nothing of the edit.
     const failures: unknown[] = [];
     const elsewhere: RemoteCheck | undefined =
@@ -63,8 +63,8 @@ export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
     return describeCheck(subject.base, judge);
   },
 
-  async 'schema.write-up'(engine, { address, edits, as }, task) {
-    const subject = await subjectAt(engine, address, task);
+  async 'schema.write-up'(engine, { address, edits, as, timeZone }, task) {
+    const subject = { ...(await subjectAt(engine, address, task)), timeZone };
     const [{ table, base }, judge] = [subject, await judgeEdits(subject, edits)];
     if (as === 'sql') return sparkSql(judge);
     return checkMarkdown(table.name, table.traits.versionNoun, describeCheck(base, judge));

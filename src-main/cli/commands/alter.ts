@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { objectionTo } from '../../contract/schema-edits';
 import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
-import { addressOf, tableCommand } from '../options';
+import { addressOf, tableCommand, timeZoneOption } from '../options';
 import type { Session } from '../session';
 import { clusterOf, withClusterOptions } from '../spark';
 import { checkLines } from '../text/schema';
@@ -22,7 +22,12 @@ Each CLAUSE is one argument, and all go in as one commit:
 async function alter(session: Session, table: string, clauses: string[], options: ChangeOptions) {
   const edits = await session.call('schema.parse', { clauses });
   const [address, cluster] = [addressOf(table, options), await clusterOf(options)];
-  const check = await session.call('schema.check', { address, edits, cluster });
+  const check = await session.call('schema.check', {
+    address,
+    edits,
+    cluster,
+    timeZone: options.timeZone,
+  });
   session.output.members({ edits: check.edits, upgrades: check.upgrades });
   session.output.text([...checkLines(check), []]);
   const objection = objectionTo(check.edits);
@@ -40,6 +45,7 @@ export function addAlter(program: Command, session: Session): void {
   )
     .argument('<CLAUSE...>', "a clause of Spark's ALTER TABLE")
     .addHelpText('after', CLAUSES);
+  command.addOption(timeZoneOption('in which to check a new constraint'));
   withClusterOptions(command, 'check the rows');
   withChangeOptions(withUpgradeOption(command)).action(
     (table: string, clauses: string[], options: ChangeOptions) =>

@@ -5,13 +5,21 @@ import { objectionTo } from '../../contract/schema-edits';
 import type { TableAddress } from '../../contract/tables';
 import { plural } from '../../contract/text';
 import { exitCodes } from '../exit-codes';
-import { addressOf, tableCommand, textOption, withJson, type TableOptions } from '../options';
+import {
+  addressOf,
+  tableCommand,
+  textOption,
+  timeZoneOption,
+  withJson,
+  type TableOptions,
+} from '../options';
 import type { Session } from '../session';
 import { clusterOf, withClusterOptions, type SparkOptions } from '../spark';
 import { bold, green, linesOf, red, section, yellow, type Line } from '../text/lines';
 import { checkLines, differenceLines } from '../text/schema';
 
 interface Options extends TableOptions, SparkOptions {
+  timeZone?: string;
   since?: string;
   against?: string;
   againstCatalog?: string;
@@ -45,12 +53,13 @@ async function reviewClauses(
   clauses: string[],
   options: Options,
 ): Promise<boolean> {
-  const { format, since, against } = options;
+  const { format, since, against, timeZone } = options;
   if (since ?? against) throw misuse('Give clauses, --since or --against, and only one of them.');
   const edits = await session.call('schema.parse', { clauses });
   const check = await session.call('schema.check', {
     address,
     edits,
+    timeZone,
     cluster: await clusterOf(options),
   });
   const { version, verdict, upgrades, differences } = check;
@@ -58,7 +67,7 @@ async function reviewClauses(
   session.output.members({ breaking, differences, version, verdict, edits: check.edits, upgrades });
   session.output.text(
     format
-      ? linesOf(await session.call('schema.write-up', { address, edits, as: format }))
+      ? linesOf(await session.call('schema.write-up', { address, edits, timeZone, as: format }))
       : [...checkLines(check), ...(differences.length > 0 ? effectLines(differences) : [])],
   );
   return breaking;
@@ -114,6 +123,7 @@ export function addReview(program: Command, session: Session): void {
       'after',
       '\nWith nothing to compare, it reviews the latest schema change. It exits 1 if\na change is breaking, is refused or needs a rewrite.',
     );
+  command.addOption(timeZoneOption('in which to check a new constraint'));
   withClusterOptions(command, 'check the rows');
   withJson(
     command,

@@ -8,6 +8,7 @@
   import ForkView from '../conflicts/ForkView.svelte';
   import { watchFork } from '../conflicts/live.svelte';
   import { getSession } from '../table/session.svelte';
+  import { zoneOf } from '../table/time-zone';
   import type { Draft } from './draft.svelte';
 
   const { draft, check }: { draft: Draft; check: SchemaCheck } = $props();
@@ -20,7 +21,9 @@
   const collisions = $derived(check.edits.filter(({ collision }) => collision).length);
   const live = watchFork(() => {
     const { edits, baseToken } = draft;
-    return hasMoved && baseToken ? { address, intent: { kind: 'alter', edits }, baseToken } : null;
+    return hasMoved && baseToken
+      ? { address, intent: { kind: 'alter', edits, ...zoneOf(address) }, baseToken }
+      : null;
   });
 </script>
 

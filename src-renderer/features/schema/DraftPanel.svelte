@@ -16,6 +16,7 @@
   import { watch } from '../../ui/watch.svelte';
   import SparkCheck from '../spark/SparkCheck.svelte';
   import { getSession } from '../table/session.svelte';
+  import { zoneOf } from '../table/time-zone';
   import ClauseField from './ClauseField.svelte';
   import type { Draft } from './draft.svelte';
   import VerdictCard from './VerdictCard.svelte';
@@ -36,13 +37,17 @@
 
   function writeUp(as: 'markdown' | 'sql', extension: string): void {
     void saving.run(async (options) => {
-      const text = await host.call('schema.write-up', { address, edits: draft.edits, as }, options);
+      const text = await host.call(
+        'schema.write-up',
+        { address, edits: draft.edits, as, ...zoneOf(address) },
+        options,
+      );
       return host.saveText(`${session.latest.value?.name ?? 'table'}-schema.${extension}`, text);
     });
   }
 
   function savePlan(): void {
-    const intent = { kind: 'alter', edits: draft.edits } as const;
+    const intent = { kind: 'alter', edits: draft.edits, ...zoneOf(address) } as const;
     void saving.run(async (options) =>
       host.savePlan(await host.call('plan.create', { address, intent }, options)),
     );

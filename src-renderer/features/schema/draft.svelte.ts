@@ -8,6 +8,7 @@ import { follow } from '../../calls/query.svelte';
 import type { Task } from '../../calls/task.svelte';
 import { watch } from '../../ui/watch.svelte';
 import type { TableSession } from '../table/session.svelte';
+import { zoneOf } from '../table/time-zone';
 import { combined, isSame } from './edit-list';
 
 interface Judged {
@@ -46,7 +47,11 @@ export class Draft {
     const { address } = session;
     const judge = (skipData: boolean) => async (edits: SchemaEdit[], options: CallOptions) => ({
       edits,
-      check: await host.call('schema.check', { address, edits, skipData }, options),
+      check: await host.call(
+        'schema.check',
+        { address, edits, skipData, ...zoneOf(address) },
+        options,
+      ),
     });
     this.byRule = follow(() => (this.#isLoaded ? this.edits : null), judge(true));
     this.byData = follow(() => {
@@ -127,7 +132,7 @@ export class Draft {
   review(): void {
     if (this.obstacle) return;
     this.#underReview = { since: workspace.success };
-    const intent = { kind: 'alter', edits: this.edits } as const;
+    const intent = { kind: 'alter', edits: this.edits, ...zoneOf(this.session.address) } as const;
     workspace.show({ name: 'plan', source: { address: this.session.address, intent } });
   }
 

@@ -7,6 +7,7 @@
   import { Task } from '../../calls/task.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
+  import { zoneOf } from '../table/time-zone';
   import { clusterFor } from './cluster.svelte';
   import ClusterFields from './ClusterFields.svelte';
 
@@ -25,7 +26,7 @@
   onDestroy(() => checking.reset());
 
   async function check(): Promise<void> {
-    const input = { address, edits, cluster: clusterFor(table) };
+    const input = { address, edits, cluster: clusterFor(table), ...zoneOf(address) };
     if (!(await checking.run((options) => host.call('schema.check', input, options)))) return;
     onchecked();
     onclose();

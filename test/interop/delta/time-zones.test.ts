@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { UPSERT } from '../../../src-main/contract/row-changes';
@@ -80,6 +80,21 @@ test.each([false, true])(
   },
 );
 
+test('a repair gives a file the instant of its folder, and not the clock in its name', async () => {
+  await spark.configure({ [ZONELESS]: 'true' });
+  const table = await SharedTable.bySpark(
+    create('id INT, hour TIMESTAMP', {}, 'PARTITIONED BY (hour)'),
+    ...[1, 2, 3].map((id) => `INSERT INTO $t VALUES (${id}, timestamp'2024-01-01 00:00:00')`),
+  );
+  for (const end of ['2.json', '2.crc', '3.crc'])
+    rmSync(join(table.path, '_delta_log', '0'.repeat(19) + end));
+  const plan = await table.ours.plan({ kind: 'repair', accept: 'inferred' });
+  await table.ours.call('plan.apply', { plan, consent: { accept: 'inferred' } });
+  expect(await table.ours.cells()).toEqual(
+    Array(3).fill([expect.any(String), '2024-01-01T08:00:00Z']),
+  );
+});
+
 test('a generated day is kept, or computed in a zone that fits the rows', async () => {
   const table = await SharedTable.bySpark(
     create(
@@ -102,6 +117,12 @@ test('a generated day is kept, or computed in a zone that fits the rows', async 
   }
   const { sql } = await call('spark.job', { intent: { ...move, timeZone } });
   expect(sql).toContain(`timeZone = ${timeZone};`);
+  const edits = await table.ours.service.call('schema.parse', {
+    clauses: ['ADD CONSTRAINT late CHECK (hour(seen) > 2 AND hour(seen) <> 4)'],
+  });
+  await expect(apply({ kind: 'alter', edits })).rejects.toThrow('They fit');
+  const plan = await table.ours.plan({ kind: 'alter', edits, timeZone });
+  await call('plan.apply', { plan, upgradeProtocol: true });
   await apply({ ...move, timeZone });
   const lines = [
     { id: 3, seen: '2024-03-10 02:30:00' },

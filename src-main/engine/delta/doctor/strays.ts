@@ -1,4 +1,5 @@
 import { hasCode } from '../../../contract/errors';
+import { groupBy } from '../../model/collections';
 import { mapBounded } from '../../model/concurrency';
 import { findByName, type Field } from '../../model/schema';
 import { declined } from '../../scan/corruption';
@@ -12,7 +13,7 @@ import { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
 import type { Add } from '../log/actions';
 import { encodePath } from '../log/paths';
-import { NULL_FOLDER, partitionValue } from '../partition-values';
+import { NULL_FOLDER, partitionValue, zonelessText } from '../partition-values';
 import type { Survey } from './survey';
 
 const COMMITS_TO_SAMPLE = 5;
@@ -124,6 +125,34 @@ export function folderValues(path: string): [name: string, value: string][] {
     });
 }
 
+const folderOf = (location: string) => location.slice(0, location.lastIndexOf('/'));
+
+function loggedByFolder(survey: Survey): Map<string, Add[]> {
+  const folder = (add: Add) => folderOf(survey.locationOf(add));
+  const groups = groupBy(
+    [...survey.commits.values()].flatMap(({ adds }) => adds),
+    folder,
+  );
+  return new Map(groups.map((adds) => [folder(adds[0] as Add), adds]));
+}
+
+/** A folder's name gives a time by its writer's clock, where the log may have given the instant. */
+function spelledAsNeighbours(survey: Survey, fields: Field[]) {
+  let neighbours: Map<string, Add[]> | undefined;
+  return (location: string, add: Add | null): Add | null => {
+    const zoneless = add ? fields.filter((field) => zonelessText(add, field)) : [];
+    if (!add || zoneless.length === 0) return add;
+    neighbours ??= loggedByFolder(survey);
+    const partitionValues = { ...add.partitionValues };
+    for (const { identity } of zoneless) {
+      const logged = neighbours.get(folderOf(location)) ?? [];
+      const [text, other] = new Set(logged.map((one) => one.partitionValues?.[identity]));
+      if (text && other === undefined) partitionValues[identity] = text;
+    }
+    return { ...add, partitionValues };
+  };
+}
+
 /** Null if the folders do not give a valid value for every partition column. */
 function addFor({ path, size, modified }: Unnamed, partitionFields: Field[]): Add | null {
   const folders = new Map(folderValues(path));
@@ -208,10 +237,14 @@ export async function findStrays(
   const unnamed = await unnamedFiles(survey);
   const isTimed = await timesAreTelling(survey, period.before);
   const [from, to] = isTimed ? await bounds(survey, period) : [-Infinity, Infinity];
+  const spelled = spelledAsNeighbours(survey, definition.partitionFields);
   const timely = unnamed
     .filter(({ location }) => !survey.dismissed.has(location))
     .filter(({ modified }) => modified <= to && (withEarlier || modified >= from))
-    .map((file) => ({ ...file, add: addFor(file, definition.partitionFields) }));
+    .map((file) => ({
+      ...file,
+      add: spelled(file.location, addFor(file, definition.partitionFields)),
+    }));
   const strays = await readable(
     survey,
     definition,

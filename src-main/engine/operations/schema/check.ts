@@ -17,15 +17,18 @@ export interface Subject {
   table: Table;
   base: Snapshot;
   task: Task;
+  /** In which a new constraint is checked. */
+  timeZone?: string;
 }
 
 export async function judgeEdits(
-  { context, table, base, task }: Subject,
+  subject: Subject,
   edits: SchemaEdit[],
   { skipData = false, elsewhere }: { skipData?: boolean; elsewhere?: RemoteCheck } = {},
 ): Promise<Judge> {
+  const { table, base, task } = subject;
   const evolution = table.evolution(base);
-  const data = skipData ? null : new TableData(context, base, evolution, task, elsewhere);
+  const data = skipData ? null : new TableData(subject, evolution, elsewhere);
   const judge = new Judge(evolution, data, task);
   let pending = edits;
   for (const [index, written] of edits.entries()) {

@@ -31,7 +31,7 @@ function risksOf({ evolution, design, edits, upgrades }: Judge): Risk[] {
 export async function proposeAlter(subject: Subject, intent: AlterIntent): Promise<Proposal> {
   const { table, base, task } = subject;
   requireAllowed(base, 'alter');
-  const judge = await judgeEdits(subject, intent.edits);
+  const judge = await judgeEdits({ ...subject, timeZone: intent.timeZone }, intent.edits);
   const objection = objectionTo(judge.edits);
   if (objection) throw objection;
   const { evolution, design, steps, restsOnData } = judge;
@@ -43,7 +43,7 @@ export async function proposeAlter(subject: Subject, intent: AlterIntent): Promi
   const clauses = judge.edits.filter(({ changes }) => changes).map(({ clause }) => clause);
   const [items, risks] = [ruleChanges(evolution.design, design), risksOf(judge)];
   return {
-    intent: { kind: 'alter', edits: judge.edits.map(({ edit }) => edit) },
+    intent: { ...intent, edits: judge.edits.map(({ edit }) => edit) },
     title: `Commit ${plural(clauses.length, 'edit')}`,
     lead: `Altering ${table.name}`,
     staged: await evolution.stage({ design, steps, clauses, items, risks, restsOnData }, task),

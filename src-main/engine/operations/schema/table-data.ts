@@ -1,18 +1,19 @@
 import type { Evidence } from '../../../contract/schema';
 import { Cache } from '../../model/cache';
 import { mapBounded } from '../../model/concurrency';
-import type { EngineContext, Task } from '../../model/context';
-import { fileKey, type DataFile } from '../../model/data-file';
+import type { EngineContext } from '../../model/context';
+import { fileInZone, fileKey, type DataFile } from '../../model/data-file';
 import type { Evolution } from '../../model/evolution';
 import { isInCollection, isNamed, lastOf } from '../../model/field-paths';
 import { stringifyJson } from '../../model/json';
 import { childrenOf, type FieldPath, type Schema } from '../../model/schema';
-import type { Snapshot } from '../../model/table';
 import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parquet-schema';
 import { parquetPaths } from '../../scan/presence';
 import { findStored } from '../../scan/projection';
 import { footerRanges } from '../../scan/row-groups';
 import { requireAllowed } from '../requirements';
+import { conditionInZone, zoneOf } from '../zones/check';
+import type { Subject } from './check';
 import { checkRows, type Findings, type RowRule } from './row-checks';
 
 const KEPT_RESULTS = 256;
@@ -66,21 +67,32 @@ export class TableData {
   #files: Promise<DataFile[]> | undefined;
 
   constructor(
-    private readonly context: EngineContext,
-    private readonly base: Snapshot,
+    private readonly subject: Subject,
     private readonly evolution: Evolution,
-    private readonly task: Task,
     private readonly elsewhere?: RemoteCheck,
   ) {}
 
-  check(schema: Schema, rule: RowRule): Promise<Evidence> {
-    return this.#remembered([rule, schema.map(({ name }) => name)], async () => {
-      requireAllowed(this.base, 'read-rows');
-      const findings =
-        (await this.elsewhere?.(rule)) ??
-        (await checkRows(this.context, await this.#live(), schema, rule, this.task));
-      return { version: this.base.version, ...findings };
-    });
+  async check(schema: Schema, asked: RowRule): Promise<Evidence> {
+    const rule =
+      asked.kind === 'condition'
+        ? { ...asked, condition: await conditionInZone(this.subject, asked.condition) }
+        : asked;
+    return this.#remembered(
+      [asked, this.subject.timeZone ?? null, schema.map(({ name }) => name)],
+      async () => {
+        requireAllowed(this.subject.base, 'read-rows');
+        const findings =
+          (await this.elsewhere?.(rule)) ??
+          (await checkRows(
+            this.subject.context,
+            await this.#live(),
+            schema,
+            rule,
+            this.subject.task,
+          ));
+        return { version: this.subject.base.version, ...findings };
+      },
+    );
   }
 
   /** Tests every stored row of the files that have deletes. No cluster can see those rows. */
@@ -88,7 +100,7 @@ export class TableData {
     return this.#remembered(['deleted', rule, schema.map(({ name }) => name)], async () => {
       const marked = (await this.#live()).filter(({ deletes }) => deletes.length > 0);
       const files = new Map(marked.map((file) => [file.location, undeleted(file)]));
-      return checkRows(this.context, [...files.values()], schema, rule, this.task);
+      return checkRows(this.subject.context, [...files.values()], schema, rule, this.subject.task);
     });
   }
 
@@ -114,8 +126,8 @@ export class TableData {
 
   async #inFooters(files: DataFile[], path: FieldPath): Promise<number> {
     if (files.length === 0) return 0;
-    return this.context.database.withSession(this.task, async (session) => {
-      const { storage } = this.context;
+    return this.subject.context.database.withSession(this.subject.task, async (session) => {
+      const { storage } = this.subject.context;
       const copies = await mapBounded(files, async (file) =>
         parquetPaths(session, storage, [file], await footerRanges(storage, file)),
       );
@@ -132,18 +144,19 @@ export class TableData {
   #live(): Promise<DataFile[]> {
     return (this.#files ??= (async () => {
       const files = new Map<string, DataFile>();
-      for (const snapshot of await this.evolution.witnesses(this.task)) {
-        for await (const batch of snapshot.files(this.task))
-          for (const file of batch) files.set(fileKey(file), file);
+      const zone = zoneOf(this.subject);
+      for (const snapshot of await this.evolution.witnesses(this.subject.task)) {
+        for await (const batch of snapshot.files(this.subject.task))
+          for (const file of batch) files.set(fileKey(file), fileInZone(file, zone));
       }
       return [...files.values()];
     })());
   }
 
   #remembered<T>(question: unknown, work: () => Promise<T>): Promise<T> {
-    const cache = results.get(this.context) ?? new Cache<unknown>(KEPT_RESULTS);
-    results.set(this.context, cache);
-    const key = stringifyJson([this.evolution.sparkName, this.base.token, question]);
+    const cache = results.get(this.subject.context) ?? new Cache<unknown>(KEPT_RESULTS);
+    results.set(this.subject.context, cache);
+    const key = stringifyJson([this.evolution.sparkName, this.subject.base.token, question]);
     return cache.get(key, work) as Promise<T>;
   }
 }

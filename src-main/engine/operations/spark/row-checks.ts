@@ -7,7 +7,8 @@ import { idsOf, isInCollection, lastOf, pathByIds } from '../../model/field-path
 import { isPrimitive, pathName, typeName, type FieldPath } from '../../model/schema';
 import type { Snapshot, Table } from '../../model/table';
 import type { Findings, RowRule } from '../schema/row-checks';
-import { isAtBase, nameOnCluster, type Clusters } from './cluster';
+import { zoneOf } from '../zones/check';
+import { isAtBase, nameOnCluster, semanticsIn, type Clusters } from './cluster';
 
 const SAMPLES = 5;
 const LANDMARKS = 2;
@@ -40,7 +41,7 @@ function offenceOf(rule: RowRule): string {
 export async function checkRowsOnSpark(
   clusters: Clusters,
   cluster: SparkCluster,
-  { table, base, task }: { table: Table; base: Snapshot; task: Task },
+  { table, base, task, timeZone }: { table: Table; base: Snapshot; task: Task; timeZone?: string },
   rule: RowRule,
 ): Promise<Findings> {
   if (base.refs.some(({ kind, isDefault }) => kind === 'branch' && !isDefault))
@@ -60,7 +61,7 @@ export async function checkRowsOnSpark(
     return `${text} AS c${index}`;
   });
 
-  return clusters.withSession(cluster, {}, task, async (session) => {
+  return clusters.withSession(cluster, semanticsIn(zoneOf({ timeZone })), task, async (session) => {
     const requireBase = async () => {
       if (await isAtBase(session, { table, base, name }, task)) return;
       throw new LakewrightError('version-unavailable', 'The table changed during the check.', {

@@ -1,8 +1,9 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Intent, Risk } from '../../../contract/plans';
 import { listed } from '../../../contract/text';
-import { dependsOnZone, referencedColumns, type Expression } from '../../expression';
+import { dependsOnZone, inZone, referencedColumns, type Expression } from '../../expression';
 import type { Assignment } from '../../expression/assignment';
+import { mapColumns } from '../../expression/map-columns';
 import { inputsOf } from '../../expression/tree';
 import { needsInstant } from '../../expression/zones';
 import { note, warning } from '../../model/evolution';
@@ -28,9 +29,11 @@ export interface ZoneUse {
 
 const HOW = 'Give the time zone of the jobs that write this table, with --time-zone';
 
-const statedZone = (intent: Intent) => ('timeZone' in intent ? intent.timeZone : undefined);
+type Asked = Intent | { timeZone?: string };
 
-export const zoneOf = (intent: Intent) => TimeZone.parse(statedZone(intent));
+const statedZone = (intent: Asked) => ('timeZone' in intent ? intent.timeZone : undefined);
+
+export const zoneOf = (intent: Asked) => TimeZone.parse(statedZone(intent));
 
 export function groundInZone(ground: Ground, intent: Intent): Ground {
   return { ...ground, zone: zoneOf(intent) };
@@ -46,7 +49,11 @@ function refusal(message: string, hint: string): LakewrightError {
 }
 
 /** Refuses a change whose result hangs on a zone that is unknown, or that the table's rows contradict. */
-export async function checkZone(ground: Ground, intent: Intent, use: ZoneUse): Promise<Risk[]> {
+export async function checkZone(
+  ground: Omit<Ground, 'files'>,
+  intent: Asked,
+  use: ZoneUse,
+): Promise<Risk[]> {
   const { base, task, zone } = ground;
   const { conditions = [], assignments = [], values = [], compared = [], isEveryColumn } = use;
   const isStated = statedZone(intent) !== undefined;
@@ -119,4 +126,19 @@ export async function checkZone(ground: Ground, intent: Intent, use: ZoneUse): P
           `Times without a zone, and the days and hours of instants, are those of ${name}.`,
         ),
       ];
+}
+
+/** A new constraint's condition, as it is meant in the stated zone. Refuses as `checkZone` does. */
+export async function conditionInZone(
+  subject: Omit<Ground, 'files'> & { timeZone?: string },
+  condition: Expression,
+): Promise<Expression> {
+  const zone = zoneOf(subject);
+  const overBase = mapColumns(condition, (path) =>
+    path.map(
+      (field) => subject.base.schema.find(({ identity }) => identity === field.identity) ?? field,
+    ),
+  );
+  await checkZone({ ...subject, zone }, subject, { conditions: [overBase] });
+  return inZone(condition, zone);
 }

@@ -91,7 +91,7 @@ function describe(regions: string[], offsets: string[]): string | undefined {
 
 /** Undefined if the rows meet the rules in the ground's zone. Otherwise the zones that fit, in words, if any do. */
 export async function contradiction(
-  { context, base, task, zone }: Ground,
+  { context, base, task, zone }: Omit<Ground, 'files'>,
   rules: TableRule[],
 ): Promise<{ fitting: string | undefined } | undefined> {
   const files = rules.length > 0 ? await collectFiles(base.files(task)) : [];
