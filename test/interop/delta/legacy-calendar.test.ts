@@ -133,6 +133,25 @@ test("a checkpoint's statistics and a column that was widened from date are reba
   expect((await table.expectSameAsSpark()).map(({ day }) => day)).toContain('0001-01-01T00:00:00');
 });
 
+test('an update moves no old date in the rows, the diff or the change feed', async () => {
+  const feed = ", 'delta.enableChangeDataFeed' = true";
+  const table = await written(
+    new SharedTable(),
+    [settings('LEGACY', 'LEGACY', 'Asia/Tokyo')],
+    feed,
+  );
+  const before = await table.sparkRows();
+  await table.ours.apply({ kind: 'update', set: ['id = 99'], where: "day = DATE '0001-01-01'" });
+  const diff = await table.ours.call('diff.rows', { from: '0', to: '1', offset: 0, limit: 9 });
+  expect(diff.counts).toEqual({ added: 1, removed: 1, changed: 0, rewritten: 7 });
+  const first = before.find(({ id }) => id === 0);
+  const changes = await table.sql("SELECT id, day, at, local, nest FROM table_changes('$t', 1)");
+  expect(sorted(changes)).toEqual(sorted([first, { ...first, id: 99 }]));
+  expect(await table.sparkRows()).toEqual(
+    sorted(before.map((row) => (row === first ? { ...row, id: 99 } : row))),
+  );
+});
+
 test('the files of Spark 2 and 3.0 are known by their version', async () => {
   for (const version of ['2.4.8', '3.0.3']) {
     const table = await written(new SharedTable(), [settings('CORRECTED')]);
