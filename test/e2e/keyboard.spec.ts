@@ -35,6 +35,7 @@ async function start(window: AppWindow, table: string) {
   };
   const use = async (target: Locator, key?: string) => {
     await reach(target, key);
+    await expect(target).toBeEnabled();
     await press('Enter');
   };
   const enter = async (target: Locator, text: string) => {

@@ -88,7 +88,7 @@ test('a plan names a changed cell far to the right, and stores none of its row',
 });
 
 test('a plan leads with what it takes away, and folds the rest', async ({ window, folder }) => {
-  const { page, dialog, button } = window;
+  const { dialog, button } = window;
   const table = foreignTable(folder, { id: 'long', email: 'string', note: 'string' });
   await table.append(`SELECT 1::BIGINT AS id, 'a' AS email, 'b' AS note`);
   await window.open(folder);
