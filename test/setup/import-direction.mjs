@@ -10,6 +10,7 @@ const layers = [
   { name: 'operations', paths: /^src-main\/engine\/operations\b/ },
   { name: 'formats', paths: /^src-main\/engine\/(delta|iceberg)\b/ },
   { name: 'conflicts', paths: /^src-main\/engine\/conflicts\b/ },
+  { name: 'sources', paths: /^src-main\/engine\/sources\b/ },
   { name: 'scan', paths: /^src-main\/engine\/(scan|expression)\b/ },
   { name: 'model', paths: /^src-main\/engine\/(model|duckdb|storage)\b/ },
   { name: 'contract', paths: /^src-main\/contract\b/ },

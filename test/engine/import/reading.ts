@@ -8,7 +8,7 @@ import { parseDdl } from '../../../src-main/engine/expression';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { typeName } from '../../../src-main/engine/model/schema';
 import { scanEncoder } from '../../../src-main/engine/scan/cells';
-import { inferSchema, loadSource } from '../../../src-main/engine/scan/sources';
+import { inferSchema, loadSource } from '../../../src-main/engine/sources';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { saved } from './files';
 

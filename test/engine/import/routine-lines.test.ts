@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseDdl } from '../../../src-main/engine/expression';
-import { MembersFit } from '../../../src-main/engine/scan/sources/fit';
-import { JsonLayout } from '../../../src-main/engine/scan/sources/json-layout';
-import { parseRowJson } from '../../../src-main/engine/scan/sources/json-records';
-import { JsonShape } from '../../../src-main/engine/scan/sources/shapes';
+import { MembersFit } from '../../../src-main/engine/sources/fit';
+import { JsonLayout } from '../../../src-main/engine/sources/json-layout';
+import { parseRowJson } from '../../../src-main/engine/sources/json-records';
+import { JsonShape } from '../../../src-main/engine/sources/shapes';
 import { sourceReader } from './reading';
 
 const { read } = sourceReader();

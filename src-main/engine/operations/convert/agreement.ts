@@ -3,8 +3,8 @@ import { plural } from '../../../contract/text';
 import { allPaths, lastOf } from '../../model/field-paths';
 import { childrenOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
 import type { StoredColumn } from '../../scan/parquet-schema';
-import { nameKey } from '../../scan/sources';
-import { unifyFields } from '../../scan/sources/unify';
+import { nameKey } from '../../sources';
+import { unifyFields } from '../../sources/unify';
 import type { ParquetFile, Shape } from './footers';
 import type { Findings } from './listing';
 

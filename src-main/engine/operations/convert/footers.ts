@@ -4,7 +4,7 @@ import type { Session } from '../../duckdb/session';
 import { mapBounded } from '../../model/concurrency';
 import type { Schema } from '../../model/schema';
 import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parquet-schema';
-import { parquetFields } from '../../scan/sources/parquet-reader';
+import { parquetFields } from '../../sources/parquet-reader';
 import type { Storage } from '../../storage/storage';
 import type { Findings, ListedFile } from './listing';
 

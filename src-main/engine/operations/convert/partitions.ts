@@ -11,7 +11,7 @@ import {
   type Schema,
 } from '../../model/schema';
 import type { Partition } from '../../model/writing';
-import { indexOfName } from '../../scan/sources';
+import { indexOfName } from '../../sources';
 import { decodePercents, parentOf, relativeTo } from '../../storage/locations';
 import { badChoice, choiceFor, chosenType, requireKnown } from '../import/columns';
 import type { Findings, ListedFile } from './listing';

@@ -5,10 +5,10 @@ import { FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
 import { parseDataType } from '../../expression';
 import { STRING } from '../../expression/tree';
 import { namedField, type DataType, type Field, type Schema } from '../../model/schema';
-import { indexOfName, nameKey, type LoadedSource, type SourceField } from '../../scan/sources';
-import { lackingPattern, shapesOf } from '../../scan/sources/absence';
-import { firstRepeated } from '../../scan/sources/names';
-import { placeSql } from '../../scan/sources/place-sql';
+import { indexOfName, nameKey, type LoadedSource, type SourceField } from '../../sources';
+import { lackingPattern, shapesOf } from '../../sources/absence';
+import { firstRepeated } from '../../sources/names';
+import { placeSql } from '../../sources/place-sql';
 import type { NewRows } from '../../scan/writing/duties';
 import { baseName } from '../../storage/locations';
 

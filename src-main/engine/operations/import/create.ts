@@ -4,7 +4,7 @@ import { plural } from '../../../contract/text';
 import type { CommitOutcome } from '../../model/change';
 import { warning } from '../../model/evolution';
 import { TimeZone } from '../../model/time-zone';
-import { inferSchema, loadSource, nameKey, indexOfName } from '../../scan/sources';
+import { inferSchema, loadSource, nameKey, indexOfName } from '../../sources';
 import { surveyRows } from '../../scan/writing/survey';
 import { withBoundedSession, withWriter } from '../../scan/writing/writer';
 import { join } from '../../storage/locations';

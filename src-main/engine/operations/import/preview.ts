@@ -3,7 +3,7 @@ import type { RowSource } from '../../../contract/sources';
 import { typeSql } from '../../expression';
 import type { EngineContext, Task } from '../../model/context';
 import type { Schema } from '../../model/schema';
-import { indexOfName, inferSchema, nameKey } from '../../scan/sources';
+import { indexOfName, inferSchema, nameKey } from '../../sources';
 
 export async function previewSource(
   context: EngineContext,

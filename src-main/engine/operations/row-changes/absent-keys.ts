@@ -5,7 +5,7 @@ import type { MergeClause, MergeScope } from '../../expression/syntax/merge';
 import { BOOLEAN, inputsOf, literal, STRING } from '../../expression/tree';
 import { childrenOf, type Field, type FieldPath } from '../../model/schema';
 import type { Duties } from '../../model/writing';
-import { ABSENT, lackingPattern, shapesOf } from '../../scan/sources/absence';
+import { ABSENT, lackingPattern, shapesOf } from '../../sources/absence';
 import type { TableRule } from '../zones/evidence';
 import type { Patch } from './new-values';
 

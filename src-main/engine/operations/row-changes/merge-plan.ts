@@ -15,8 +15,8 @@ import {
   type FieldPath,
 } from '../../model/schema';
 import type { Schema } from '../../model/schema';
-import { loadSource, sourceSchema, type LoadedSource } from '../../scan/sources';
-import { ABSENT } from '../../scan/sources/absence';
+import { loadSource, sourceSchema, type LoadedSource } from '../../sources';
+import { ABSENT } from '../../sources/absence';
 import type { Ground } from '../plans/proposal';
 import { columnsNeedingZone, type ZoneUse } from '../zones/check';
 import { tableRules } from '../zones/evidence';

@@ -18,9 +18,9 @@ import {
   type Field,
   type Schema,
 } from '../../model/schema';
-import { openFile, unreadable } from '../../scan/sources/file';
-import { ParquetReader } from '../../scan/sources/parquet-reader';
-import { textReader } from '../../scan/sources/text-readers';
+import { openFile, unreadable } from '../../sources/file';
+import { ParquetReader } from '../../sources/parquet-reader';
+import { textReader } from '../../sources/text-readers';
 
 /** Schemas from outside the table: they share no identities with it, so names must do. */
 

@@ -6,7 +6,7 @@ import {
   typeName,
   type DataType,
   type Field,
-} from '../../model/schema';
+} from '../model/schema';
 import { indexOfName, nameKey } from './names';
 
 const INTEGER_DIGITS = { byte: 3, short: 5, int: 10, long: 19 };

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { pipeline, Readable } from 'node:stream';
 import { TextDecoder } from 'node:util';
 import { createGunzip } from 'node:zlib';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError } from '../../contract/errors';
 import { faultAt, requireShortRecord, unreadable, type Pass, type SourceFile } from './file';
 
 const ENCODING_HINT =

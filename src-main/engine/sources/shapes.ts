@@ -1,7 +1,7 @@
 import { isSafeNumber } from 'lossless-json';
-import { isJsonObject, jsonText, numberText, type Json } from '../../model/json';
-import { requireWithin } from '../../model/limits';
-import { MAX_PRECISION, namedField, type DataType, type Field } from '../../model/schema';
+import { isJsonObject, jsonText, numberText, type Json } from '../model/json';
+import { requireWithin } from '../model/limits';
+import { MAX_PRECISION, namedField, type DataType, type Field } from '../model/schema';
 import { dateCodeObjection, mayBeCode } from './codes';
 import * as patterns from './json-patterns';
 import { shown } from './misfit';

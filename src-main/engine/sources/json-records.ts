@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../../contract/errors';
-import { isJsonObject, jsonNumber, type Json, type JsonObject } from '../../model/json';
-import { isSurelyWithinLimits, parseKeeping } from '../../model/json-text';
-import { PastLimit } from '../../model/limits';
+import { messageOf } from '../../contract/errors';
+import { isJsonObject, jsonNumber, type Json, type JsonObject } from '../model/json';
+import { isSurelyWithinLimits, parseKeeping } from '../model/json-text';
+import { PastLimit } from '../model/limits';
 import { faultAt, pastLimitAt, requireShortRecord, type Pass, type SourceFile } from './file';
 import type { RoutineLines } from './json-patterns';
 import { textOf } from './text';

@@ -1,4 +1,4 @@
-import { literalSql } from '../../duckdb/sql';
+import { literalSql } from '../duckdb/sql';
 import type { LoadedSource } from './load';
 
 /** `LoadedSource.place` in SQL, given the columns that hold a row's file and line. */

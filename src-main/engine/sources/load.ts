@@ -1,22 +1,15 @@
 import { createHash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
-import type { Risk } from '../../../contract/plans';
-import type { RowSource } from '../../../contract/sources';
-import type { Database } from '../../duckdb/database';
-import type { Session } from '../../duckdb/session';
-import {
-  FILE_COLUMN,
-  literalSql,
-  quoteName,
-  ROW_COLUMN,
-  sqlNames,
-  sqlType,
-} from '../../duckdb/sql';
-import type { EngineContext, Task } from '../../model/context';
-import { allFields, typeName, type Field, type Schema } from '../../model/schema';
-import type { TimeZone } from '../../model/time-zone';
-import { readParquetSql } from '../parquet-schema';
+import type { Risk } from '../../contract/plans';
+import type { RowSource } from '../../contract/sources';
+import type { Database } from '../duckdb/database';
+import type { Session } from '../duckdb/session';
+import { FILE_COLUMN, literalSql, quoteName, ROW_COLUMN, sqlNames, sqlType } from '../duckdb/sql';
+import type { EngineContext, Task } from '../model/context';
+import { allFields, typeName, type Field, type Schema } from '../model/schema';
+import type { TimeZone } from '../model/time-zone';
+import { readParquetSql } from '../scan/parquet-schema';
 import { placeIn, unreadable, type SourceFile } from './file';
 import { ABSENT, keysIn } from './absence';
 import { slotOf } from './carried';

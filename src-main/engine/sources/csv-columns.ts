@@ -1,5 +1,5 @@
-import type { DateOrder, DecimalMark, ReadOptions } from '../../../contract/sources';
-import { namedField, type Field } from '../../model/schema';
+import type { DateOrder, DecimalMark, ReadOptions } from '../../contract/sources';
+import { namedField, type Field } from '../model/schema';
 import { CodeSigns } from './codes';
 import { shown } from './misfit';
 import type { Doubt } from './reader';

@@ -1,4 +1,4 @@
-import { plural } from '../../../contract/text';
+import { plural } from '../../contract/text';
 import { isWrapping, type Layout } from './csv-layout';
 import { CsvParser, type CsvRecord } from './csv-records';
 import { faultAt, type Pass } from './file';

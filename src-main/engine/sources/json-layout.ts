@@ -1,5 +1,5 @@
-import { sqlNames } from '../../duckdb/sql';
-import { childrenOf, type DataType } from '../../model/schema';
+import { sqlNames } from '../duckdb/sql';
+import { childrenOf, type DataType } from '../model/schema';
 import { ABSENT } from './absence';
 import { carrierType } from './carried';
 import { listPattern, NOTHING, objectPattern, PLAIN_KEY, primitivePattern } from './json-patterns';

@@ -1,6 +1,6 @@
-import type { Session } from '../../duckdb/session';
-import type { Schema } from '../../model/schema';
-import type { TimeZone } from '../../model/time-zone';
+import type { Session } from '../duckdb/session';
+import type { Schema } from '../model/schema';
+import type { TimeZone } from '../model/time-zone';
 import type { SourceField } from './names';
 
 /** Why values that look like numbers or dates are read as text. */

@@ -1,5 +1,5 @@
-import { literalSql, quoteName, sqlNames } from '../../duckdb/sql';
-import { childrenOf, type DataType, type Field } from '../../model/schema';
+import { literalSql, quoteName, sqlNames } from '../duckdb/sql';
+import { childrenOf, type DataType, type Field } from '../model/schema';
 import type { SourceField } from './names';
 
 /** The two ways in which files differ: how members are found, and how a value is converted. */

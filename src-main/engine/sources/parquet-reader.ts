@@ -1,16 +1,21 @@
-import { hasCode } from '../../../contract/errors';
-import type { Session } from '../../duckdb/session';
-import { literalSql, sqlType } from '../../duckdb/sql';
-import { isInstant } from '../../expression/casts/cast';
-import { toInstantSql } from '../../expression/casts/zone-sql';
-import { isNumeric } from '../../expression/numeric-types';
-import { rethrowPastLimit, schemaWithinLimits } from '../../model/limits';
-import { isPrimitive, mapChildren, namedField, typeName } from '../../model/schema';
-import type { DataType, Field, Schema } from '../../model/schema';
-import type { TimeZone } from '../../model/time-zone';
-import { readRebasedSql } from '../legacy-calendar';
-import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from '../parquet-schema';
-import { resultType } from '../result-types';
+import { hasCode } from '../../contract/errors';
+import type { Session } from '../duckdb/session';
+import { literalSql, sqlType } from '../duckdb/sql';
+import { isInstant } from '../expression/casts/cast';
+import { toInstantSql } from '../expression/casts/zone-sql';
+import { isNumeric } from '../expression/numeric-types';
+import { rethrowPastLimit, schemaWithinLimits } from '../model/limits';
+import { isPrimitive, mapChildren, namedField, typeName } from '../model/schema';
+import type { DataType, Field, Schema } from '../model/schema';
+import type { TimeZone } from '../model/time-zone';
+import { readRebasedSql } from '../scan/legacy-calendar';
+import {
+  groupBySchema,
+  readParquetSql,
+  storedColumns,
+  type StoredColumn,
+} from '../scan/parquet-schema';
+import { resultType } from '../scan/result-types';
 import { ABSENT, absenceIn } from './absence';
 import { Pass, unreadable, type SourceFile } from './file';
 import { placeOfColumn } from './fit';

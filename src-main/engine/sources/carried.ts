@@ -1,4 +1,4 @@
-import { mapChildren, namedField, type DataType, type Field } from '../../model/schema';
+import { mapChildren, namedField, type DataType, type Field } from '../model/schema';
 
 /** A checked value on its way to DuckDB: plain JSON, whose shape is `carrierType`. */
 export type Carried = null | boolean | number | string | Carried[] | CarriedRow;

@@ -1,4 +1,4 @@
-import { LIMITS } from '../../model/limits';
+import { LIMITS } from '../model/limits';
 import { faultAt, pastLimitAt, requireShortRecord, type SourceFile } from './file';
 import { lineBreaks } from './text';
 

@@ -1,4 +1,4 @@
-import { INTEGER_BITS, isInteger, type DataType } from '../../model/schema';
+import { INTEGER_BITS, isInteger, type DataType } from '../model/schema';
 import { PLAIN_DATE, PLAIN_TIMESTAMP } from './spellings';
 
 /**

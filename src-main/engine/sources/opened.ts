@@ -1,9 +1,9 @@
-import type { Risk } from '../../../contract/plans';
-import type { RowSource } from '../../../contract/sources';
-import type { Database } from '../../duckdb/database';
-import type { Session } from '../../duckdb/session';
-import { Cache } from '../../model/cache';
-import type { EngineContext, Task } from '../../model/context';
+import type { Risk } from '../../contract/plans';
+import type { RowSource } from '../../contract/sources';
+import type { Database } from '../duckdb/database';
+import type { Session } from '../duckdb/session';
+import { Cache } from '../model/cache';
+import type { EngineContext, Task } from '../model/context';
 import { openFile, unreadable, type SourceFile } from './file';
 import type { SourceField } from './names';
 import { ParquetReader } from './parquet-reader';

@@ -1,4 +1,4 @@
-import type { Field, Scalar } from '../../model/schema';
+import type { Field, Scalar } from '../model/schema';
 
 export interface SourceField extends Field {
   /** Its name in the files, if that is another. */

@@ -1,8 +1,8 @@
-import { LakewrightError } from '../../../contract/errors';
-import type { Risk } from '../../../contract/plans';
-import type { RowSource } from '../../../contract/sources';
-import type { EngineContext, Task } from '../../model/context';
-import type { Schema } from '../../model/schema';
+import { LakewrightError } from '../../contract/errors';
+import type { Risk } from '../../contract/plans';
+import type { RowSource } from '../../contract/sources';
+import type { EngineContext, Task } from '../model/context';
+import type { Schema } from '../model/schema';
 import { indexOfName, nameKey, type SourceField } from './names';
 import type { Doubt } from './reader';
 import { settled, unifyFields, widerOf } from './unify';

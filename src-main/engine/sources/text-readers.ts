@@ -1,7 +1,7 @@
-import type { Session } from '../../duckdb/session';
-import { Cache } from '../../model/cache';
-import type { EngineContext, Task } from '../../model/context';
-import { PastLimit } from '../../model/limits';
+import type { Session } from '../duckdb/session';
+import { Cache } from '../model/cache';
+import type { EngineContext, Task } from '../model/context';
+import { PastLimit } from '../model/limits';
 import { withAbsence } from './absence';
 import { slotOf, type CarriedRow } from './carried';
 import { carried, carriedRoutine, carry } from './carrier';

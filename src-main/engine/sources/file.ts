@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { LakewrightError } from '../../../contract/errors';
-import type { ReadOptions, SourceFormat } from '../../../contract/sources';
-import { count } from '../../../contract/text';
-import type { EngineContext, Task } from '../../model/context';
-import { LIMITS, PastLimit, type Limit } from '../../model/limits';
-import { fileError } from '../../storage/file-errors';
-import { baseName, toLocation } from '../../storage/locations';
+import { LakewrightError } from '../../contract/errors';
+import type { ReadOptions, SourceFormat } from '../../contract/sources';
+import { count } from '../../contract/text';
+import type { EngineContext, Task } from '../model/context';
+import { LIMITS, PastLimit, type Limit } from '../model/limits';
+import { fileError } from '../storage/file-errors';
+import { baseName, toLocation } from '../storage/locations';
 
 const CHUNK_BYTES = 2 ** 18;
 const FOREIGN: [magic: string, what: string, hint: string][] = [

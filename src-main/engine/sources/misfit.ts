@@ -1,6 +1,6 @@
-import { showUnseen } from '../../../contract/text';
-import { stringifyJson, type Json } from '../../model/json';
-import { typeName, type Field } from '../../model/schema';
+import { showUnseen } from '../../contract/text';
+import { stringifyJson, type Json } from '../model/json';
+import { typeName, type Field } from '../model/schema';
 import { faultAt, type SourceFile } from './file';
 
 const LONGEST_SHOWN = 80;

@@ -1,6 +1,6 @@
-import type { DateOrder, DecimalMark } from '../../../contract/sources';
-import { parseTimestamp } from '../../model/temporal';
-import type { TimeZone } from '../../model/time-zone';
+import type { DateOrder, DecimalMark } from '../../contract/sources';
+import { parseTimestamp } from '../model/temporal';
+import type { TimeZone } from '../model/time-zone';
 
 /** How people write numbers and dates. Each reader gives the one spelling that the model parses. */
 

@@ -1,8 +1,8 @@
 import { open, rm } from 'node:fs/promises';
-import type { Session } from '../../duckdb/session';
-import { sqlType } from '../../duckdb/sql';
-import type { EngineContext } from '../../model/context';
-import { fileError } from '../../storage/file-errors';
+import type { Session } from '../duckdb/session';
+import { sqlType } from '../duckdb/sql';
+import type { EngineContext } from '../model/context';
+import { fileError } from '../storage/file-errors';
 import { carrierType, slotOf, type CarriedRow } from './carried';
 import type { JsonLayout } from './json-layout';
 import type { Target } from './reader';

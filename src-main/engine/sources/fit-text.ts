@@ -1,7 +1,7 @@
-import { formatScalar, parseScalar } from '../../model/scalars';
-import { INTEGER_BITS, isInteger, type PrimitiveType } from '../../model/schema';
-import { TICKS_PER_SECOND } from '../../model/temporal';
-import { isZoneless } from '../../model/time-zone';
+import { formatScalar, parseScalar } from '../model/scalars';
+import { INTEGER_BITS, isInteger, type PrimitiveType } from '../model/schema';
+import { TICKS_PER_SECOND } from '../model/temporal';
+import { isZoneless } from '../model/time-zone';
 import { cannotHold, lacksZone, Misfit, nullHint, shown } from './misfit';
 import type { SourceField } from './names';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, readNumber } from './spellings';
