@@ -88,8 +88,7 @@ test('a repair gives a file the instant of its folder, and not the clock in its 
   );
   for (const end of ['2.json', '2.crc', '3.crc'])
     rmSync(join(table.path, '_delta_log', '0'.repeat(19) + end));
-  const plan = await table.ours.plan({ kind: 'repair', accept: 'inferred' });
-  await table.ours.call('plan.apply', { plan, consent: { accept: 'inferred' } });
+  await table.ours.apply({ kind: 'repair', accept: 'inferred' });
   expect(await table.ours.cells()).toEqual(
     Array(3).fill([expect.any(String), '2024-01-01T08:00:00Z']),
   );
