@@ -4,14 +4,14 @@
   import { host } from '../calls/host';
   import { settings } from '../calls/settings.svelte';
   import { Task } from '../calls/task.svelte';
-  import LakeScreen from '../features/tables/LakeScreen.svelte';
-  import Welcome from '../features/welcome/Welcome.svelte';
+  import { handleShortcut, run } from '../state/commands';
+  import { workspace } from '../state/workspace.svelte';
   import Guard from '../ui/Guard.svelte';
   import Loadable from '../ui/Loadable.svelte';
-  import { handleShortcut, run } from './commands';
   import Dialogs from './Dialogs.svelte';
   import DropZone from './DropZone.svelte';
-  import { workspace } from './workspace.svelte';
+  import LakeScreen from './LakeScreen.svelte';
+  import Welcome from './Welcome.svelte';
 
   const startup = new Task<true>();
 

@@ -6,11 +6,11 @@
   import CreateRef from '../features/plan/CreateRef.svelte';
   import PlanDialog from '../features/plan/PlanDialog.svelte';
   import QuickOpen from '../features/tables/QuickOpen.svelte';
+  import { workspace } from '../state/workspace.svelte';
   import Button from '../ui/Button.svelte';
   import Dialog from '../ui/Dialog.svelte';
   import Failure from '../ui/Failure.svelte';
   import Shortcuts from './Shortcuts.svelte';
-  import { workspace } from './workspace.svelte';
 
   const onclose = () => workspace.dismiss();
 </script>

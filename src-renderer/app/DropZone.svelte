@@ -1,8 +1,8 @@
 <script lang="ts">
   import { host } from '../calls/host';
+  import { run } from '../state/commands';
   import Empty from '../ui/Empty.svelte';
   import { FolderOpen } from '../ui/icons';
-  import { run } from './commands';
 
   let hovering = $state(false);
 

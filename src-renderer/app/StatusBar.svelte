@@ -5,14 +5,14 @@
   import { toneOf } from '../features/connections/colours';
   import ConnectionButton from '../features/connections/ConnectionButton.svelte';
   import { connectionOf } from '../features/connections/status.svelte';
+  import { run } from '../state/commands';
+  import { workspace } from '../state/workspace.svelte';
+  import { announcement } from '../text/announcer.svelte';
   import { capitalised } from '../text/names';
-  import { announcement } from '../ui/announcer.svelte';
   import Button from '../ui/Button.svelte';
   import { Keyboard, Monitor, Moon, PanelLeft, Sun } from '../ui/icons';
   import { shortcut } from '../ui/keys';
   import Menu from '../ui/Menu.svelte';
-  import { run } from './commands';
-  import { workspace } from './workspace.svelte';
 
   const { children }: { children?: Snippet } = $props();
 

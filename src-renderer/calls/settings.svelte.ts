@@ -1,6 +1,6 @@
 import { messageOf } from '../../src-main/contract/errors';
 import type { Settings, Theme } from '../../src-main/contract/host';
-import { announce } from '../ui/announcer.svelte';
+import { announce } from '../text/announcer.svelte';
 import { host } from './host';
 
 const MAX_RECENT = 8;

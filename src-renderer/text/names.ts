@@ -1,3 +1,4 @@
+import type { TableEntry } from '../../src-main/contract/tables';
 import { showUnseen } from '../../src-main/contract/text';
 
 const MAX_SHOWN = 300;
@@ -6,6 +7,10 @@ const SYMBOLS: Record<string, string> = { '\n': '↵', '\t': '⇥' };
 /** Snapshot ids run to 19 digits, and their start tells them apart. */
 export function shortVersion(version: string): string {
   return /^-?\d{11,}$/.test(version) ? `${version.slice(0, 7)}…` : version;
+}
+
+export function qualifiedName({ parents, name }: TableEntry): string {
+  return [...parents, name].join('/');
 }
 
 export function capitalised(text: string): string {

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { copy } from './announcer.svelte';
+  import { copy } from '../text/announcer.svelte';
   import Button from './Button.svelte';
   import { Copy } from './icons';
 

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { TableEntry } from '../../src-main/contract/tables';
-import { qualifiedName, searchTables, treeRows } from '../../src-renderer/features/tables/tree';
+import { searchTables, treeRows } from '../../src-renderer/features/tables/tree';
+import { qualifiedName } from '../../src-renderer/text/names';
 
 const tables = ['shop/old_orders', 'shop/eu/orders', 'events_10', 'events_9'].map(
   (path): TableEntry => {

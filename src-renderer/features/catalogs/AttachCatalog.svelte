@@ -3,11 +3,11 @@
   import { onDestroy } from 'svelte';
   import type { CallOptions } from '../../../src-main/contract/methods';
   import type { TableEntry } from '../../../src-main/contract/tables';
-  import { fullPath } from '../../app/paths';
-  import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
   import { Task } from '../../calls/task.svelte';
+  import { fullPath } from '../../state/paths';
+  import { workspace } from '../../state/workspace.svelte';
   import { optional } from '../../text/names';
   import Choices from '../../ui/Choices.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';

@@ -1,13 +1,13 @@
 <script lang="ts">
   import { RACE_PROPERTY, type StagedRace } from '../../../src-main/contract/conflicts';
-  import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { Play } from '../../ui/icons';
-  import { getSession } from '../table/session.svelte';
   import ViewPanel from '../table/ViewPanel.svelte';
   import ExplainError from './ExplainError.svelte';
   import RaceHistory from './RaceHistory.svelte';

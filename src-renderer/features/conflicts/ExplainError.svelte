@@ -8,6 +8,7 @@
   } from '../../../src-main/contract/conflicts';
   import { query } from '../../calls/query.svelte';
   import { steady } from '../../calls/scope';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised, oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
@@ -19,7 +20,6 @@
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import Time from '../../ui/Time.svelte';
-  import { getSession } from '../table/session.svelte';
   import FileMarks from './FileMarks.svelte';
   import { commitTitle } from './labels';
   import Notes from './Notes.svelte';

@@ -4,8 +4,8 @@
     rehearsedNames,
     type Rehearsed,
   } from '../../../src-main/contract/conflicts';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised } from '../../text/names';
-  import { getSession } from '../table/session.svelte';
 
   interface Props {
     name: string;

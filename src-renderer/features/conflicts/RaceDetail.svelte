@@ -2,11 +2,11 @@
   import { raceOutcome } from '../../../src-main/contract/conflict-text';
   import { query } from '../../calls/query.svelte';
   import { ignoreRevisions } from '../../calls/scope';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
-  import { getSession } from '../table/session.svelte';
   import ForkView from './ForkView.svelte';
   import { commitTitle } from './labels';
   import Notes from './Notes.svelte';

@@ -3,6 +3,7 @@
   import { partitionName } from '../../../src-main/contract/conflict-text';
   import { count, plural } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import { oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
@@ -11,7 +12,6 @@
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
   import SplitPane from '../../ui/SplitPane.svelte';
-  import { getSession } from '../table/session.svelte';
   import RaceDetail from './RaceDetail.svelte';
   import { TrailState } from './trail.svelte';
   import TrailChart from './TrailChart.svelte';

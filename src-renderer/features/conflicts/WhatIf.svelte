@@ -7,6 +7,7 @@
   } from '../../../src-main/contract/conflict-text';
   import type { Isolation, Scenario } from '../../../src-main/contract/conflicts';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
@@ -15,7 +16,6 @@
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
-  import { getSession } from '../table/session.svelte';
   import ForkView from './ForkView.svelte';
   import Notes from './Notes.svelte';
   import OperationPicker from './OperationPicker.svelte';

@@ -6,11 +6,11 @@
     type BucketListing,
     type SavedConnection,
   } from '../../../src-main/contract/connections';
-  import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { settings } from '../../calls/settings.svelte';
   import { Task } from '../../calls/task.svelte';
-  import { announce } from '../../ui/announcer.svelte';
+  import { workspace } from '../../state/workspace.svelte';
+  import { announce } from '../../text/announcer.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';

@@ -1,9 +1,9 @@
 <script lang="ts">
   import type { SavedConnection } from '../../../src-main/contract/connections';
-  import { workspace } from '../../app/workspace.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import { Cloud, Pencil } from '../../ui/icons';
-  import WelcomeItem from '../welcome/WelcomeItem.svelte';
+  import WelcomeItem from '../../ui/WelcomeItem.svelte';
   import { toneOf } from './colours';
 
   const { connections }: { connections: SavedConnection[] } = $props();

@@ -3,6 +3,9 @@
   import { count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { chooseZone, zoneOf } from '../../state/time-zone';
+  import { unsavedOf } from '../../state/unsaved';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
@@ -16,10 +19,7 @@
   import PendingEdits from '../rows/PendingEdits.svelte';
   import RowChangeDialog from '../rows/RowChangeDialog.svelte';
   import PredicateField from '../table/PredicateField.svelte';
-  import { getSession } from '../table/session.svelte';
-  import { chooseZone, zoneOf } from '../table/time-zone';
   import TimeZoneField from '../table/TimeZoneField.svelte';
-  import { unsavedOf } from '../table/unsaved';
   import ExportDialog from './ExportDialog.svelte';
 
   /** Larger tables are counted only on request, since a count reads every row. */

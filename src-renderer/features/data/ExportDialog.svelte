@@ -4,12 +4,12 @@
   import type { ExportFormat } from '../../../src-main/contract/rows';
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
-  import { announce } from '../../ui/announcer.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { announce } from '../../text/announcer.svelte';
   import Choices from '../../ui/Choices.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Facts from '../../ui/Facts.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
-  import { getSession } from '../table/session.svelte';
 
   const { rows, onclose }: { rows: Omit<ExportRequest, 'format'>; onclose: () => void } = $props();
 

@@ -1,12 +1,12 @@
 <script lang="ts">
   import { host } from '../../calls/host';
   import { follow } from '../../calls/query.svelte';
+  import { getSession, type Comparison } from '../../state/session.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import { ArrowLeftRight, GitCompareArrows } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
-  import { restoreAction } from '../history/commit-actions';
-  import { getSession, type Comparison } from '../table/session.svelte';
+  import { restoreAction } from '../table/commit-actions';
   import VersionPicker from '../table/VersionPicker.svelte';
   import DiffPanel from './DiffPanel.svelte';
   import { sideOf } from './sides';

@@ -5,10 +5,10 @@
   import { Paged } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
   import { ignoreRevisions } from '../../calls/scope';
+  import { getSession, type Comparison } from '../../state/session.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
-  import { getSession, type Comparison } from '../table/session.svelte';
   import { schemaLine, valueLine } from './change-lines';
   import ChangeTable from './ChangeTable.svelte';
   import FileChanges from './FileChanges.svelte';

@@ -9,7 +9,7 @@
   import PathText from '../../ui/PathText.svelte';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { copyPathAction } from '../files/actions';
-  import { changeLooks } from './looks';
+  import { changeLooks } from '../grid/looks';
 
   const { files }: { files: ItemSource<FileChange> & Loading<unknown> } = $props();
 

@@ -8,6 +8,7 @@
   } from '../../../src-main/contract/diff';
   import { count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised, oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
@@ -15,7 +16,6 @@
   import { Columns2, Equal, Files } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import DataGrid from '../grid/DataGrid.svelte';
-  import { getSession } from '../table/session.svelte';
   import KeyPicker from './KeyPicker.svelte';
   import { columnOrder, rowChanges, splitPanes, unifiedPane } from './row-changes';
 

@@ -1,8 +1,9 @@
 <script lang="ts">
   import type { Grade } from '../../../src-main/contract/doctor';
   import { count } from '../../../src-main/contract/text';
-  import { workspace } from '../../app/workspace.svelte';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { FolderSearch, LifeBuoy, RefreshCw, X } from '../../ui/icons';
@@ -10,7 +11,6 @@
   import PathText from '../../ui/PathText.svelte';
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
-  import { getSession } from '../table/session.svelte';
   import CheckList from './CheckList.svelte';
   import { checkups } from './checkups.svelte';
   import FindingCard from './FindingCard.svelte';

@@ -1,14 +1,14 @@
 <script lang="ts">
   import type { Finding, Grade } from '../../../src-main/contract/doctor';
   import { plural } from '../../../src-main/contract/text';
-  import { workspace } from '../../app/workspace.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import { forWindow } from '../../text/hints';
   import { shortVersion } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
   import { CircleAlert, Info } from '../../ui/icons';
   import PathText from '../../ui/PathText.svelte';
-  import { getSession } from '../table/session.svelte';
   import GradeBadge from './GradeBadge.svelte';
   import { isDamage } from './looks';
 

@@ -1,8 +1,8 @@
 <!-- @component Asks for a folder, typed or chosen. -->
 <script lang="ts">
   import { untrack, type Snippet } from 'svelte';
-  import { fullPath } from '../../app/paths';
   import { host } from '../../calls/host';
+  import { fullPath } from '../../state/paths';
   import Button from '../../ui/Button.svelte';
   import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';

@@ -2,7 +2,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { TableAddress } from '../../../src-main/contract/tables';
-  import { workspace } from '../../app/workspace.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import { CircleDashed } from '../../ui/icons';
   import { checkups } from './checkups.svelte';
   import { headline, healthLooks } from './looks';

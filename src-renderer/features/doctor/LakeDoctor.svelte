@@ -1,18 +1,17 @@
 <script lang="ts">
   import type { Health, LakeDiagnosis } from '../../../src-main/contract/doctor';
   import { count, plural } from '../../../src-main/contract/text';
-  import { addressKey, workspace } from '../../app/workspace.svelte';
   import { arraySource } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
-  import { oneLine } from '../../text/names';
+  import { addressKey, workspace } from '../../state/workspace.svelte';
+  import { oneLine, qualifiedName } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
-  import FormatBadge from '../tables/FormatBadge.svelte';
-  import { qualifiedName } from '../tables/tree';
+  import FormatBadge from '../table/FormatBadge.svelte';
   import { checkups } from './checkups.svelte';
   import { headline, healthLooks } from './looks';
 

@@ -1,11 +1,11 @@
 <script lang="ts">
   import type { RepairRecord } from '../../../src-main/contract/doctor';
-  import { workspace } from '../../app/workspace.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import { capitalised } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import { FileText, Undo2 } from '../../ui/icons';
   import Time from '../../ui/Time.svelte';
-  import { getSession } from '../table/session.svelte';
   import GradeBadge from './GradeBadge.svelte';
   import ReportDialog from './ReportDialog.svelte';
 

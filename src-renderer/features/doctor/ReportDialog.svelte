@@ -3,7 +3,7 @@
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
   import { Task } from '../../calls/task.svelte';
-  import { copy } from '../../ui/announcer.svelte';
+  import { copy } from '../../text/announcer.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';

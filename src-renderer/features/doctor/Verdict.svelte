@@ -2,8 +2,8 @@
 <script lang="ts">
   import { grades, isWithin, type Diagnosis, type Grade } from '../../../src-main/contract/doctor';
   import { count, plural } from '../../../src-main/contract/text';
+  import { getSession } from '../../state/session.svelte';
   import Button from '../../ui/Button.svelte';
-  import { getSession } from '../table/session.svelte';
   import GradeBadge from './GradeBadge.svelte';
   import { gradeLooks, healthLooks, isDamage } from './looks';
 

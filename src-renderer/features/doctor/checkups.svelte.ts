@@ -2,8 +2,8 @@ import { untrack } from 'svelte';
 import { SvelteMap, SvelteSet } from 'svelte/reactivity';
 import type { Diagnosis, Finding } from '../../../src-main/contract/doctor';
 import type { TableAddress } from '../../../src-main/contract/tables';
-import { addressKey, workspace } from '../../app/workspace.svelte';
 import { host } from '../../calls/host';
+import { addressKey, workspace } from '../../state/workspace.svelte';
 import { isDamage } from './looks';
 
 const MOST_FILES_UNASKED = 50_000;

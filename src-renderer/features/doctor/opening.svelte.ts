@@ -1,6 +1,6 @@
 import { untrack } from 'svelte';
-import { workspace } from '../../app/workspace.svelte';
-import type { TableSession } from '../table/session.svelte';
+import type { TableSession } from '../../state/session.svelte';
+import { workspace } from '../../state/workspace.svelte';
 import { checkups } from './checkups.svelte';
 
 /**

@@ -2,6 +2,8 @@
   import type { Snippet } from 'svelte';
   import { bytes, count, partitionLabel, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import { percent } from '../../text/numbers';
   import Badge from '../../ui/Badge.svelte';
   import Choices from '../../ui/Choices.svelte';
@@ -12,8 +14,6 @@
   import SplitPane from '../../ui/SplitPane.svelte';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import PredicateField from '../table/PredicateField.svelte';
-  import { getSession } from '../table/session.svelte';
-  import { zoneOf } from '../table/time-zone';
   import { copyPathAction } from './actions';
   import FileDetail from './FileDetail.svelte';
 

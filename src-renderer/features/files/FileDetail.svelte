@@ -1,6 +1,7 @@
 <script lang="ts">
   import { bytes, count, partitionLabel, plural } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Facts from '../../ui/Facts.svelte';
@@ -9,7 +10,6 @@
   import PathText from '../../ui/PathText.svelte';
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
-  import { getSession } from '../table/session.svelte';
   import BoundsTable from './BoundsTable.svelte';
   import Footer from './Footer.svelte';
 

@@ -1,6 +1,6 @@
 <script lang="ts">
+  import { getSession } from '../../state/session.svelte';
   import Choices from '../../ui/Choices.svelte';
-  import { getSession } from '../table/session.svelte';
   import ViewPanel from '../table/ViewPanel.svelte';
   import DataFiles from './DataFiles.svelte';
   import MetadataTree from './MetadataTree.svelte';

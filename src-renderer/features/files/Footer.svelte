@@ -2,12 +2,12 @@
   import type { ColumnChunkInfo } from '../../../src-main/contract/files';
   import { bytes, count, plural } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import Facts from '../../ui/Facts.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import Pager from '../../ui/Pager.svelte';
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
-  import { getSession } from '../table/session.svelte';
   import BoundsTable from './BoundsTable.svelte';
 
   const { path }: { path: string } = $props();

@@ -3,6 +3,7 @@
   import { host } from '../../calls/host';
   import { arraySource } from '../../calls/paged.svelte';
   import { follow } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import Badge from '../../ui/Badge.svelte';
   import Facts from '../../ui/Facts.svelte';
   import Loadable from '../../ui/Loadable.svelte';
@@ -12,7 +13,6 @@
   import SplitPane from '../../ui/SplitPane.svelte';
   import Twisty from '../../ui/Twisty.svelte';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
-  import { getSession } from '../table/session.svelte';
   import { copyPathAction } from './actions';
   import { METADATA_PAGE, MetadataLevels, type MetadataRow } from './metadata-tree.svelte';
 

@@ -1,4 +1,4 @@
-import { copy } from '../../ui/announcer.svelte';
+import { copy } from '../../text/announcer.svelte';
 import { Copy } from '../../ui/icons';
 import type { Action } from '../../ui/types';
 

@@ -2,10 +2,10 @@
   import type { Snippet } from 'svelte';
   import { count } from '../../../src-main/contract/text';
   import { indexesOf } from '../../ui/virtual/axis';
-  import { changeLooks } from '../diff/looks';
   import CellEditor from './CellEditor.svelte';
   import CellText from './CellText.svelte';
   import { HEADER_HEIGHT, ROW_HEIGHT, type Grid } from './grid.svelte';
+  import { changeLooks } from './looks';
   import { holds } from './selection';
   import type { GridRow, Pane } from './types';
 

@@ -5,7 +5,7 @@ import type { Cell } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
 import { count, plural } from '../../../src-main/contract/text';
 import type { Range } from '../../calls/page-cache';
-import { announce, copy } from '../../ui/announcer.svelte';
+import { announce, copy } from '../../text/announcer.svelte';
 import { hasModifier } from '../../ui/keys';
 import { indexesOf, revealing, sizedAxis, uniformAxis, visibleRange } from '../../ui/virtual/axis';
 import { Scroller } from '../../ui/virtual/scroller.svelte';

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Commit } from '../../../src-main/contract/history';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised, oneLine } from '../../text/names';
   import { exactTime } from '../../text/time';
   import Banner from '../../ui/Banner.svelte';
@@ -10,9 +11,8 @@
   import { scrollable } from '../../ui/scrollable';
   import DiffPanel from '../diff/DiffPanel.svelte';
   import { checkups } from '../doctor/checkups.svelte';
-  import { getSession } from '../table/session.svelte';
+  import { goBackActions, versionActions } from '../table/commit-actions';
   import CategoryIcon from './CategoryIcon.svelte';
-  import { goBackActions, versionActions } from './commit-actions';
   import CommitEffect from './CommitEffect.svelte';
   import DetailHeader from './DetailHeader.svelte';
   import { versionAfter } from './entries';

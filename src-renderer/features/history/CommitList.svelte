@@ -1,13 +1,13 @@
 <script lang="ts">
   import type { Commit } from '../../../src-main/contract/history';
   import type { Range } from '../../calls/page-cache';
+  import { getSession } from '../../state/session.svelte';
   import { clock } from '../../ui/clock.svelte';
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { watch } from '../../ui/watch.svelte';
   import { checkups } from '../doctor/checkups.svelte';
-  import { getSession } from '../table/session.svelte';
-  import { goBackActions, versionActions } from './commit-actions';
+  import { goBackActions, versionActions } from '../table/commit-actions';
   import CommitRow from './CommitRow.svelte';
   import { entryHeights, timelineEntries, type Entry } from './entries';
   import GraphCell from './GraphCell.svelte';

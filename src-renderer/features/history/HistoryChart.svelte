@@ -1,10 +1,10 @@
 <script lang="ts">
   import { bytes, count } from '../../../src-main/contract/text';
+  import { getSession } from '../../state/session.svelte';
   import { oneLine } from '../../text/names';
   import { clamp, compactCount } from '../../text/numbers';
   import { exactTime, shortDate } from '../../text/time';
   import Loadable from '../../ui/Loadable.svelte';
-  import { getSession } from '../table/session.svelte';
   import { isPointOf } from './entries';
   import type { HistoryState } from './history.svelte';
 

@@ -1,10 +1,10 @@
 <script lang="ts">
+  import { getSession } from '../../state/session.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import { History, Search } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
-  import { getSession } from '../table/session.svelte';
   import CommitDetail from './CommitDetail.svelte';
   import CommitList from './CommitList.svelte';
   import { HistoryState } from './history.svelte';

@@ -1,11 +1,11 @@
 <script lang="ts">
   import type { Commit } from '../../../src-main/contract/history';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import { GitCompareArrows } from '../../ui/icons';
   import DiffPanel from '../diff/DiffPanel.svelte';
-  import { getSession } from '../table/session.svelte';
   import DetailHeader from './DetailHeader.svelte';
   import { versionAfter } from './entries';
 

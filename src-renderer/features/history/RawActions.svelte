@@ -1,5 +1,6 @@
 <script lang="ts">
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import { oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
@@ -7,7 +8,6 @@
   import Loadable from '../../ui/Loadable.svelte';
   import Pager from '../../ui/Pager.svelte';
   import PathText from '../../ui/PathText.svelte';
-  import { getSession } from '../table/session.svelte';
 
   const { commit }: { commit: string } = $props();
 

@@ -6,7 +6,7 @@ import type {
 } from '../../../src-main/contract/history';
 import { query } from '../../calls/query.svelte';
 import type { Task } from '../../calls/task.svelte';
-import type { TableSession } from '../table/session.svelte';
+import type { TableSession } from '../../state/session.svelte';
 import { isPointOf } from './entries';
 import { HistoryFeed, type HistoryFilter } from './feed.svelte';
 import { findOutliers, type Outlier } from './outliers';

@@ -8,9 +8,9 @@
   } from '../../../src-main/contract/imports';
   import type { FormatName } from '../../../src-main/contract/tables';
   import { bytes, plural } from '../../../src-main/contract/text';
-  import { fullPath } from '../../app/paths';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
+  import { fullPath } from '../../state/paths';
   import { forWindow } from '../../text/hints';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
@@ -21,7 +21,7 @@
   import FormDialog from '../../ui/FormDialog.svelte';
   import Section from '../../ui/Section.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
-  import { defaultFormat, formatChoices } from '../tables/formats';
+  import { defaultFormat, formatChoices } from '../table/formats';
 
   const { start = '', onclose }: { start?: string; onclose: () => void } = $props();
 

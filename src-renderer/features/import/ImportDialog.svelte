@@ -2,9 +2,10 @@
 <script lang="ts">
   import type { Intent } from '../../../src-main/contract/plans';
   import type { FormatName, TableAddress, TableEntry } from '../../../src-main/contract/tables';
-  import { baseFolder, fullPath } from '../../app/paths';
-  import { workspace } from '../../app/workspace.svelte';
   import { query } from '../../calls/query.svelte';
+  import { baseFolder, fullPath } from '../../state/paths';
+  import { zoned, zoneOf } from '../../state/time-zone';
+  import { workspace } from '../../state/workspace.svelte';
   import { namesReadingOption, forWindow } from '../../text/hints';
   import { baseName } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
@@ -13,9 +14,8 @@
   import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
-  import { zoned, zoneOf } from '../table/time-zone';
+  import { defaultFormat, formatChoices } from '../table/formats';
   import TimeZoneField from '../table/TimeZoneField.svelte';
-  import { defaultFormat, formatChoices } from '../tables/formats';
   import ColumnEditor from './ColumnEditor.svelte';
   import { ImportDraft } from './draft.svelte';
   import SourceFields from './SourceFields.svelte';

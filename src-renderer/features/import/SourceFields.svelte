@@ -1,8 +1,8 @@
 <!-- @component The files to read, and how to read them. `source.files` is empty until one is added. -->
 <script lang="ts">
   import type { RowSource } from '../../../src-main/contract/sources';
-  import { fullPath } from '../../app/paths';
   import { host } from '../../calls/host';
+  import { fullPath } from '../../state/paths';
   import Button from '../../ui/Button.svelte';
   import Field from '../../ui/Field.svelte';
   import { FileText, X } from '../../ui/icons';

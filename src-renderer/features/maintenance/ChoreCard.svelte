@@ -3,11 +3,11 @@
   import type { Snippet } from 'svelte';
   import type { ErrorData } from '../../../src-main/contract/errors';
   import type { Intent } from '../../../src-main/contract/plans';
-  import { workspace } from '../../app/workspace.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import type { Icon } from '../../ui/icons';
-  import { getSession } from '../table/session.svelte';
 
   interface Props {
     title: string;

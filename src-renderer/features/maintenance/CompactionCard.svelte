@@ -1,10 +1,10 @@
 <script lang="ts">
   import { MIN_TARGET_BYTES, type MaintenanceStatus } from '../../../src-main/contract/maintenance';
   import { bytes, count, plural } from '../../../src-main/contract/text';
+  import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import Field from '../../ui/Field.svelte';
   import { Shrink } from '../../ui/icons';
-  import { getSession } from '../table/session.svelte';
-  import { zoneOf } from '../table/time-zone';
   import ChoreCard from './ChoreCard.svelte';
   import NumberOption from './NumberOption.svelte';
 

@@ -2,11 +2,11 @@
   import { duration, type RetentionTerms } from '../../../src-main/contract/maintenance';
   import { plural } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised } from '../../text/names';
   import { Clock, Eraser, FileText } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
-  import { getSession } from '../table/session.svelte';
   import ChoreCard from './ChoreCard.svelte';
   import CompactionCard from './CompactionCard.svelte';
   import NumberOption from './NumberOption.svelte';

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { bytes, count, plural } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import { exactTime, relativeTime } from '../../text/time';
   import Button from '../../ui/Button.svelte';
   import { clock } from '../../ui/clock.svelte';
@@ -8,7 +9,6 @@
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
-  import { getSession } from '../table/session.svelte';
   import ColumnTable from './ColumnTable.svelte';
   import Features from './Features.svelte';
   import Histogram from './Histogram.svelte';

@@ -1,10 +1,10 @@
 <script lang="ts">
   import type { Ref } from '../../../src-main/contract/tables';
+  import { getSession } from '../../state/session.svelte';
   import Button from '../../ui/Button.svelte';
   import { X } from '../../ui/icons';
-  import { removeRefAction } from '../history/commit-actions';
+  import { removeRefAction } from '../table/commit-actions';
   import RefBadge from '../table/RefBadge.svelte';
-  import { getSession } from '../table/session.svelte';
 
   const { refs }: { refs: Ref[] } = $props();
 

@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Ref, TableAddress } from '../../../src-main/contract/tables';
-  import { workspace } from '../../app/workspace.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
 

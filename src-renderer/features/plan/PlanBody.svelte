@@ -16,10 +16,10 @@
   import TotalsChange from '../diff/TotalsChange.svelte';
   import RepairEffect from '../doctor/RepairEffect.svelte';
   import CleanupEffect from '../maintenance/CleanupEffect.svelte';
-  import WorkEffect from '../rows/WorkEffect.svelte';
-  import FormatBadge from '../tables/FormatBadge.svelte';
+  import FormatBadge from '../table/FormatBadge.svelte';
   import Risks from './Risks.svelte';
   import UndoneCommits from './UndoneCommits.svelte';
+  import WorkEffect from './WorkEffect.svelte';
 
   const { plan, storeFlags }: { plan: Plan; storeFlags: string[] | undefined } = $props();
 

@@ -2,8 +2,8 @@
 <script lang="ts">
   import { onDestroy, untrack } from 'svelte';
   import { isRepeat } from '../../../src-main/contract/conflict-text';
-  import type { PlanSource } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
+  import type { PlanSource } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
   import Loadable from '../../ui/Loadable.svelte';
@@ -12,13 +12,13 @@
   import LiveFork from '../conflicts/LiveFork.svelte';
   import { connectionOf } from '../connections/status.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
-  import SparkDialog from '../spark/SparkDialog.svelte';
   import CommitButton from './CommitButton.svelte';
   import ConsentFields from './ConsentFields.svelte';
   import PlanBody from './PlanBody.svelte';
   import PlanOptions from './PlanOptions.svelte';
   import { Review } from './review.svelte';
   import SetbackNotice from './SetbackNotice.svelte';
+  import SparkDialog from './SparkDialog.svelte';
 
   interface Props {
     source: PlanSource;

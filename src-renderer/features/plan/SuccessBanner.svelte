@@ -1,6 +1,6 @@
 <script lang="ts">
   import { describeSweep } from '../../../src-main/contract/maintenance';
-  import { workspace } from '../../app/workspace.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';

@@ -2,10 +2,10 @@ import { isCreationIntent } from '../../../src-main/contract/imports';
 import { isChoreIntent } from '../../../src-main/contract/maintenance';
 import type { ApplyResult, Intent, Plan } from '../../../src-main/contract/plans';
 import type { TableAddress } from '../../../src-main/contract/tables';
-import { workspace, type PlanSource } from '../../app/workspace.svelte';
 import { CommitCall, type Refusal } from '../../calls/commit.svelte';
 import { host } from '../../calls/host';
 import { Task } from '../../calls/task.svelte';
+import { workspace, type PlanSource } from '../../state/workspace.svelte';
 import { watchFork } from '../conflicts/live.svelte';
 import { Consents } from './consents.svelte';
 

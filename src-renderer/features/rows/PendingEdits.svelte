@@ -4,6 +4,8 @@
   import { count, plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import { oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
@@ -11,8 +13,6 @@
   import Waiting from '../../ui/Waiting.svelte';
   import CellText from '../grid/CellText.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
-  import { getSession } from '../table/session.svelte';
-  import { zoneOf } from '../table/time-zone';
   import type { CellEdits } from './cell-edits.svelte';
 
   const { edits }: { edits: CellEdits } = $props();

@@ -3,11 +3,11 @@
   import { untrack } from 'svelte';
   import type { RowIntent } from '../../../src-main/contract/row-changes';
   import type { Column } from '../../../src-main/contract/tables';
+  import { getSession } from '../../state/session.svelte';
+  import { zoned, zoneOf } from '../../state/time-zone';
   import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
-  import { getSession } from '../table/session.svelte';
-  import { zoned, zoneOf } from '../table/time-zone';
   import TimeZoneField from '../table/TimeZoneField.svelte';
   import AssignmentFields from './AssignmentFields.svelte';
   import { RowDraft, type FormKind } from './draft.svelte';

@@ -2,13 +2,13 @@
 <script lang="ts">
   import type { SchemaCheck } from '../../../src-main/contract/schema';
   import { plural } from '../../../src-main/contract/text';
+  import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import { scrollable } from '../../ui/scrollable';
   import ForkView from '../conflicts/ForkView.svelte';
   import { watchFork } from '../conflicts/live.svelte';
-  import { getSession } from '../table/session.svelte';
-  import { zoneOf } from '../table/time-zone';
   import type { Draft } from './draft.svelte';
 
   const { draft, check }: { draft: Draft; check: SchemaCheck } = $props();

@@ -4,6 +4,8 @@
   import { plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
@@ -15,8 +17,6 @@
   import Waiting from '../../ui/Waiting.svelte';
   import { watch } from '../../ui/watch.svelte';
   import SparkCheck from '../spark/SparkCheck.svelte';
-  import { getSession } from '../table/session.svelte';
-  import { zoneOf } from '../table/time-zone';
   import ClauseField from './ClauseField.svelte';
   import type { Draft } from './draft.svelte';
   import VerdictCard from './VerdictCard.svelte';

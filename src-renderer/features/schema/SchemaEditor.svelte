@@ -1,7 +1,7 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
-  import { workspace } from '../../app/workspace.svelte';
   import { getScope } from '../../calls/scope';
+  import { workspace } from '../../state/workspace.svelte';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';

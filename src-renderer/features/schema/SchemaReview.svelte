@@ -3,12 +3,13 @@
   import type { Snippet } from 'svelte';
   import { isBreaking, type SchemaSource } from '../../../src-main/contract/schema';
   import { plural } from '../../../src-main/contract/text';
-  import { fullPath } from '../../app/paths';
-  import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
   import { Task } from '../../calls/task.svelte';
-  import { oneLine } from '../../text/names';
+  import { fullPath } from '../../state/paths';
+  import { getSession } from '../../state/session.svelte';
+  import { workspace } from '../../state/workspace.svelte';
+  import { oneLine, qualifiedName } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
@@ -18,9 +19,7 @@
   import Menu from '../../ui/Menu.svelte';
   import SaveOutcome from '../../ui/SaveOutcome.svelte';
   import { scrollable } from '../../ui/scrollable';
-  import { getSession } from '../table/session.svelte';
   import VersionPicker from '../table/VersionPicker.svelte';
-  import { qualifiedName } from '../tables/tree';
   import DifferenceTable from './DifferenceTable.svelte';
 
   const { switcher }: { switcher: Snippet } = $props();

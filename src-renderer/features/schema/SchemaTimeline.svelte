@@ -1,13 +1,13 @@
 <script lang="ts">
   import type { ColumnLineage } from '../../../src-main/contract/schema';
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import { oneLine } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import Time from '../../ui/Time.svelte';
-  import { getSession } from '../table/session.svelte';
   import DifferenceTable from './DifferenceTable.svelte';
   import Lineage from './Lineage.svelte';
 

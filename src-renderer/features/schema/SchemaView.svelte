@@ -1,8 +1,8 @@
 <script lang="ts">
   import type { ColumnLineage } from '../../../src-main/contract/schema';
   import { count } from '../../../src-main/contract/text';
+  import { getSession } from '../../state/session.svelte';
   import Choices from '../../ui/Choices.svelte';
-  import { getSession } from '../table/session.svelte';
   import ViewPanel from '../table/ViewPanel.svelte';
   import { Draft } from './draft.svelte';
   import SchemaEditor from './SchemaEditor.svelte';

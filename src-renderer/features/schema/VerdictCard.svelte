@@ -1,15 +1,15 @@
 <script lang="ts">
   import type { CheckedEdit } from '../../../src-main/contract/schema';
   import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
-  import { workspace } from '../../app/workspace.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
+  import { workspace } from '../../state/workspace.svelte';
   import { forWindow } from '../../text/hints';
   import { oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import { X } from '../../ui/icons';
   import { scrollable } from '../../ui/scrollable';
-  import { getSession } from '../table/session.svelte';
-  import { zoneOf } from '../table/time-zone';
   import { lookOf } from './looks';
 
   const {

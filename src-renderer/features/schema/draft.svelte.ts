@@ -2,13 +2,13 @@ import { toErrorData, type ErrorData } from '../../../src-main/contract/errors';
 import type { CallOptions } from '../../../src-main/contract/methods';
 import type { SchemaCheck } from '../../../src-main/contract/schema';
 import { objectionTo, type SchemaEdit } from '../../../src-main/contract/schema-edits';
-import { workspace, type Success } from '../../app/workspace.svelte';
 import { host } from '../../calls/host';
 import { follow } from '../../calls/query.svelte';
 import type { Task } from '../../calls/task.svelte';
+import type { TableSession } from '../../state/session.svelte';
+import { zoneOf } from '../../state/time-zone';
+import { workspace, type Success } from '../../state/workspace.svelte';
 import { watch } from '../../ui/watch.svelte';
-import type { TableSession } from '../table/session.svelte';
-import { zoneOf } from '../table/time-zone';
 import { combined, isSame } from './edit-list';
 
 interface Judged {

@@ -5,9 +5,9 @@
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { host } from '../../calls/host';
   import { Task } from '../../calls/task.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
-  import { zoneOf } from '../table/time-zone';
   import { clusterFor } from './cluster.svelte';
   import ClusterFields from './ClusterFields.svelte';
 

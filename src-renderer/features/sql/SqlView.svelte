@@ -6,6 +6,9 @@
   import { host } from '../../calls/host';
   import { arraySource } from '../../calls/paged.svelte';
   import { Task } from '../../calls/task.svelte';
+  import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
+  import { unsavedOf } from '../../state/unsaved';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
@@ -15,9 +18,6 @@
   import SplitPane from '../../ui/SplitPane.svelte';
   import DataGrid from '../grid/DataGrid.svelte';
   import { plainPane } from '../grid/types';
-  import { getSession } from '../table/session.svelte';
-  import { zoneOf } from '../table/time-zone';
-  import { unsavedOf } from '../table/unsaved';
   import { createEditor, type SqlEditor } from './editor';
 
   const session = getSession();

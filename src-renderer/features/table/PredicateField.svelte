@@ -2,11 +2,11 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import type { ErrorData } from '../../../src-main/contract/errors';
+  import { getSession } from '../../state/session.svelte';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
   import { X } from '../../ui/icons';
-  import { getSession } from './session.svelte';
 
   interface Props {
     label: string;

@@ -1,12 +1,12 @@
 <script lang="ts">
   import { query } from '../../calls/query.svelte';
+  import { getSession } from '../../state/session.svelte';
   import { capitalised, shortVersion } from '../../text/names';
   import { withLocalZone } from '../../text/time';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
   import Time from '../../ui/Time.svelte';
   import RefBadge from './RefBadge.svelte';
-  import { getSession } from './session.svelte';
 
   const { none, onpick }: { none: string; onpick: (at: string | null) => void } = $props();
 

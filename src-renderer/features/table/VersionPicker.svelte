@@ -1,8 +1,8 @@
 <script lang="ts">
+  import { getSession } from '../../state/session.svelte';
   import { capitalised, shortVersion } from '../../text/names';
   import { Clock } from '../../ui/icons';
   import Popover from '../../ui/Popover.svelte';
-  import { getSession } from './session.svelte';
   import VersionChoices from './VersionChoices.svelte';
 
   interface Props {

@@ -2,9 +2,9 @@
 <script lang="ts">
   import { tick, type Snippet } from 'svelte';
   import { getScope, setScope } from '../../calls/scope';
+  import { getSession } from '../../state/session.svelte';
   import { rescueFocus } from '../../ui/focus';
   import Guard from '../../ui/Guard.svelte';
-  import { getSession } from './session.svelte';
 
   const { label, visible, children }: { label: string; visible: boolean; children: Snippet } =
     $props();

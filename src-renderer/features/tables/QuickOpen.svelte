@@ -1,11 +1,11 @@
 <script lang="ts">
   import { Command } from 'bits-ui';
   import type { TableEntry } from '../../../src-main/contract/tables';
-  import { workspace } from '../../app/workspace.svelte';
+  import { workspace } from '../../state/workspace.svelte';
   import { oneLine } from '../../text/names';
   import Dialog from '../../ui/Dialog.svelte';
   import { Search, Table2 } from '../../ui/icons';
-  import FormatBadge from './FormatBadge.svelte';
+  import FormatBadge from '../table/FormatBadge.svelte';
   import { searchTables } from './tree';
 
   const { onclose }: { onclose: () => void } = $props();

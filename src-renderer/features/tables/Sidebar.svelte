@@ -1,10 +1,10 @@
 <script lang="ts">
   import type { LakeListing } from '../../../src-main/contract/tables';
   import { plural } from '../../../src-main/contract/text';
-  import { run } from '../../app/commands';
-  import { workspace } from '../../app/workspace.svelte';
   import { host } from '../../calls/host';
   import { settings } from '../../calls/settings.svelte';
+  import { run } from '../../state/commands';
+  import { workspace } from '../../state/workspace.svelte';
   import { baseName } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';

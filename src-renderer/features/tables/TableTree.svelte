@@ -1,10 +1,10 @@
 <script lang="ts">
   import { SvelteSet } from 'svelte/reactivity';
   import type { TableEntry } from '../../../src-main/contract/tables';
-  import { addressKey, workspace } from '../../app/workspace.svelte';
   import { arraySource } from '../../calls/paged.svelte';
-  import { oneLine } from '../../text/names';
-  import { copy } from '../../ui/announcer.svelte';
+  import { addressKey, workspace } from '../../state/workspace.svelte';
+  import { copy } from '../../text/announcer.svelte';
+  import { oneLine, qualifiedName } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import { Copy, Folder, Stethoscope, Table2 } from '../../ui/icons';
   import SearchField from '../../ui/SearchField.svelte';
@@ -14,9 +14,9 @@
   import { watch } from '../../ui/watch.svelte';
   import HealthBadge from '../doctor/HealthBadge.svelte';
   import LakeDoctor from '../doctor/LakeDoctor.svelte';
+  import FormatBadge from '../table/FormatBadge.svelte';
   import { viewChoices } from '../table/views';
-  import FormatBadge from './FormatBadge.svelte';
-  import { qualifiedName, searchTables, treeRows, type TreeRow } from './tree';
+  import { searchTables, treeRows, type TreeRow } from './tree';
 
   const { tables }: { tables: TableEntry[] } = $props();
 

@@ -1,14 +1,11 @@
 import type { TableEntry } from '../../../src-main/contract/tables';
+import { qualifiedName } from '../../text/names';
 
 export type TreeRow =
   | { kind: 'folder'; key: string; name: string; depth: number; open: boolean }
   | { kind: 'table'; table: TableEntry; depth: number };
 
 const byName = new Intl.Collator('en', { numeric: true }).compare;
-
-export function qualifiedName({ parents, name }: TableEntry): string {
-  return [...parents, name].join('/');
-}
 
 /** The tables whose path holds every word of `text`, with the closest names first. */
 export function searchTables(tables: TableEntry[], text: string): TableEntry[] {

@@ -6,7 +6,7 @@
   import Facts from '../../ui/Facts.svelte';
   import Section from '../../ui/Section.svelte';
   import CommitEffect from '../history/CommitEffect.svelte';
-  import SetbackNotice from '../plan/SetbackNotice.svelte';
+  import SetbackNotice from './SetbackNotice.svelte';
 
   const { end }: { end: SparkResult | Refusal } = $props();
 </script>

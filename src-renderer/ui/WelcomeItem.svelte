@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
-  import type { Icon } from '../../ui/icons';
+  import type { Icon } from './icons';
 
   interface Props {
     icon: Icon;

@@ -6,8 +6,8 @@
   import Capped from '../../ui/Capped.svelte';
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
-  import { changeLooks } from '../diff/looks';
   import CellText from '../grid/CellText.svelte';
+  import { changeLooks } from '../grid/looks';
 
   const { work }: { work: PlanWork } = $props();
 

@@ -1,14 +1,14 @@
 <script lang="ts">
-  import type { TableEntry } from '../../../src-main/contract/tables';
-  import { workspace } from '../../app/workspace.svelte';
-  import Banner from '../../ui/Banner.svelte';
-  import Button from '../../ui/Button.svelte';
-  import ErrorText from '../../ui/ErrorText.svelte';
-  import { Plug, Stethoscope } from '../../ui/icons';
-  import { checkups } from '../doctor/checkups.svelte';
-  import { headline } from '../doctor/looks';
-  import { openOnFindings } from '../doctor/opening.svelte';
-  import { getSession } from './session.svelte';
+  import type { TableEntry } from '../../src-main/contract/tables';
+  import { checkups } from '../features/doctor/checkups.svelte';
+  import { headline } from '../features/doctor/looks';
+  import { openOnFindings } from '../features/doctor/opening.svelte';
+  import { getSession } from '../state/session.svelte';
+  import { workspace } from '../state/workspace.svelte';
+  import Banner from '../ui/Banner.svelte';
+  import Button from '../ui/Button.svelte';
+  import ErrorText from '../ui/ErrorText.svelte';
+  import { Plug, Stethoscope } from '../ui/icons';
 
   const { entry }: { entry: TableEntry } = $props();
 

@@ -1,18 +1,18 @@
 <script lang="ts">
-  import { run } from '../../app/commands';
-  import StatusBar from '../../app/StatusBar.svelte';
-  import { addressKey, workspace } from '../../app/workspace.svelte';
-  import { host } from '../../calls/host';
-  import { settings } from '../../calls/settings.svelte';
-  import Button from '../../ui/Button.svelte';
-  import Empty from '../../ui/Empty.svelte';
-  import ErrorBanner from '../../ui/ErrorBanner.svelte';
-  import { FolderSearch } from '../../ui/icons';
-  import Loadable from '../../ui/Loadable.svelte';
-  import SplitPane from '../../ui/SplitPane.svelte';
-  import TableScreen from '../table/TableScreen.svelte';
-  import { formatLooks } from './formats';
-  import Sidebar from './Sidebar.svelte';
+  import { host } from '../calls/host';
+  import { settings } from '../calls/settings.svelte';
+  import { formatLooks } from '../features/table/formats';
+  import Sidebar from '../features/tables/Sidebar.svelte';
+  import { run } from '../state/commands';
+  import { addressKey, workspace } from '../state/workspace.svelte';
+  import Button from '../ui/Button.svelte';
+  import Empty from '../ui/Empty.svelte';
+  import ErrorBanner from '../ui/ErrorBanner.svelte';
+  import { FolderSearch } from '../ui/icons';
+  import Loadable from '../ui/Loadable.svelte';
+  import SplitPane from '../ui/SplitPane.svelte';
+  import StatusBar from './StatusBar.svelte';
+  import TableScreen from './TableScreen.svelte';
 
   const { source, table } = $derived(workspace);
   const markers = Object.values(formatLooks).map(({ marker }) => marker);

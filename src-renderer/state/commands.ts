@@ -2,7 +2,7 @@ import { messageOf, toErrorData } from '../../src-main/contract/errors';
 import { tableViews, type Desktop, type HostCommand } from '../../src-main/contract/host';
 import { host } from '../calls/host';
 import { settings } from '../calls/settings.svelte';
-import { announce } from '../ui/announcer.svelte';
+import { announce } from '../text/announcer.svelte';
 import { hasModifier } from '../ui/keys';
 import { workspace } from './workspace.svelte';
 

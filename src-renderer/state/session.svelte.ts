@@ -1,18 +1,18 @@
 import { createContext, onDestroy } from 'svelte';
-import { toErrorData, type ErrorData } from '../../../src-main/contract/errors';
-import type { TableView } from '../../../src-main/contract/host';
+import { toErrorData, type ErrorData } from '../../src-main/contract/errors';
+import type { TableView } from '../../src-main/contract/host';
 import type {
   OperationName,
   TableAddress,
   TableInfo,
   TableStatus,
-} from '../../../src-main/contract/tables';
-import { workspace } from '../../app/workspace.svelte';
-import { host } from '../../calls/host';
-import { query } from '../../calls/query.svelte';
-import { revisedBy } from '../../calls/scope';
-import type { Task } from '../../calls/task.svelte';
-import { shortVersion } from '../../text/names';
+} from '../../src-main/contract/tables';
+import { host } from '../calls/host';
+import { query } from '../calls/query.svelte';
+import { revisedBy } from '../calls/scope';
+import type { Task } from '../calls/task.svelte';
+import { shortVersion } from '../text/names';
+import { workspace } from './workspace.svelte';
 
 const POLL_MS = 2000;
 /** Each request to a bucket is billed. */

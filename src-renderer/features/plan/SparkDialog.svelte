@@ -5,12 +5,12 @@
   import type { SparkResult } from '../../../src-main/contract/spark';
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { bytes, plural } from '../../../src-main/contract/text';
-  import { workspace } from '../../app/workspace.svelte';
   import { CommitCall, type Refusal } from '../../calls/commit.svelte';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
   import { steady } from '../../calls/scope';
-  import { copy } from '../../ui/announcer.svelte';
+  import { workspace } from '../../state/workspace.svelte';
+  import { copy } from '../../text/announcer.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
   import { Copy, Undo2 } from '../../ui/icons';
@@ -19,10 +19,10 @@
   import Waiting from '../../ui/Waiting.svelte';
   import { connectionOf, lockOn } from '../connections/status.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
-  import CommitButton from '../plan/CommitButton.svelte';
-  import Risks from '../plan/Risks.svelte';
-  import { clusterFor } from './cluster.svelte';
-  import ClusterFields from './ClusterFields.svelte';
+  import { clusterFor } from '../spark/cluster.svelte';
+  import ClusterFields from '../spark/ClusterFields.svelte';
+  import CommitButton from './CommitButton.svelte';
+  import Risks from './Risks.svelte';
   import SparkOutcome from './SparkOutcome.svelte';
 
   interface Props {

@@ -1,7 +1,7 @@
 import { SvelteMap } from 'svelte/reactivity';
-import type { CellEdit } from '../../../src-main/contract/row-changes';
-import type { TableAddress } from '../../../src-main/contract/tables';
-import { addressKey } from '../../app/workspace.svelte';
+import type { CellEdit } from '../../src-main/contract/row-changes';
+import type { TableAddress } from '../../src-main/contract/tables';
+import { addressKey } from './workspace.svelte';
 
 interface Unsaved {
   query?: string;

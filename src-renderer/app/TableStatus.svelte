@@ -1,11 +1,11 @@
 <script lang="ts">
-  import { bytes, plural } from '../../../src-main/contract/text';
-  import { workspace } from '../../app/workspace.svelte';
-  import { capitalised } from '../../text/names';
-  import Badge from '../../ui/Badge.svelte';
-  import { CircleAlert, History, Lock } from '../../ui/icons';
-  import { getSession } from './session.svelte';
-  import { showsOneVersion } from './views';
+  import { bytes, plural } from '../../src-main/contract/text';
+  import { showsOneVersion } from '../features/table/views';
+  import { getSession } from '../state/session.svelte';
+  import { workspace } from '../state/workspace.svelte';
+  import { capitalised } from '../text/names';
+  import Badge from '../ui/Badge.svelte';
+  import { CircleAlert, History, Lock } from '../ui/icons';
 
   const session = getSession();
   const info = $derived((showsOneVersion(workspace.view) ? session.shown : session.latest).value);

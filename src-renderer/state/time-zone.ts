@@ -1,6 +1,6 @@
 import { SvelteMap } from 'svelte/reactivity';
-import type { TableAddress } from '../../../src-main/contract/tables';
-import { addressKey } from '../../app/workspace.svelte';
+import type { TableAddress } from '../../src-main/contract/tables';
+import { addressKey } from './workspace.svelte';
 
 const byTable = new SvelteMap<string, string>();
 

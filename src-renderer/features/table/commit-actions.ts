@@ -1,7 +1,8 @@
 import type { Commit, Restorability } from '../../../src-main/contract/history';
 import type { Ref } from '../../../src-main/contract/tables';
-import { workspace } from '../../app/workspace.svelte';
-import { copy } from '../../ui/announcer.svelte';
+import type { TableSession } from '../../state/session.svelte';
+import { workspace } from '../../state/workspace.svelte';
+import { copy } from '../../text/announcer.svelte';
 import {
   Copy,
   Files,
@@ -14,7 +15,6 @@ import {
   X,
 } from '../../ui/icons';
 import type { Action, MenuEntry } from '../../ui/types';
-import type { TableSession } from '../table/session.svelte';
 
 export type RestorabilityOf = (version: string) => Restorability | undefined;
 

@@ -1,19 +1,19 @@
 <script lang="ts">
-  import logo from '../../../resources/icon.svg';
-  import { run } from '../../app/commands';
-  import StatusBar from '../../app/StatusBar.svelte';
-  import { workspace } from '../../app/workspace.svelte';
-  import { host } from '../../calls/host';
-  import { query } from '../../calls/query.svelte';
-  import { settings } from '../../calls/settings.svelte';
-  import { baseName } from '../../text/names';
-  import Button from '../../ui/Button.svelte';
-  import ErrorBanner from '../../ui/ErrorBanner.svelte';
-  import { Cloud, Database, FileText, Folder, FolderOpen, Plug, Sparkles, X } from '../../ui/icons';
-  import SavedConnections from '../connections/SavedConnections.svelte';
-  import { savedConnections } from '../connections/status.svelte';
-  import SuccessBanner from '../plan/SuccessBanner.svelte';
-  import WelcomeItem from './WelcomeItem.svelte';
+  import logo from '../../resources/icon.svg';
+  import { host } from '../calls/host';
+  import { query } from '../calls/query.svelte';
+  import { settings } from '../calls/settings.svelte';
+  import SavedConnections from '../features/connections/SavedConnections.svelte';
+  import { savedConnections } from '../features/connections/status.svelte';
+  import SuccessBanner from '../features/plan/SuccessBanner.svelte';
+  import { run } from '../state/commands';
+  import { workspace } from '../state/workspace.svelte';
+  import { baseName } from '../text/names';
+  import Button from '../ui/Button.svelte';
+  import ErrorBanner from '../ui/ErrorBanner.svelte';
+  import { Cloud, Database, FileText, Folder, FolderOpen, Plug, Sparkles, X } from '../ui/icons';
+  import WelcomeItem from '../ui/WelcomeItem.svelte';
+  import StatusBar from './StatusBar.svelte';
 
   const catalogs = query('catalog.list', () => ({}));
   const connections = savedConnections();
