@@ -13,8 +13,10 @@ const BARE_EXPONENT = /^\d+e\d+$/i;
 /** Its short first part also bounds what is remembered. */
 const VERSION = /^(\d{1,4})\.([1-9]\d*)$/;
 
-/** With nothing to compare it to, 1.10 is more likely a release than 0.20 or 9.50 is. */
-const LIKELY_VERSION = /^[1-9]\d?\.[1-4]0$/;
+/** 1.10 and 1.11 are more likely releases than 0.20 or 9.50 is. */
+const LIKELY_VERSION = /^([1-9]\d?)\.[1-4]\d$/;
+const QUANTITY_NAME =
+  /(^|[^a-z])(price|paid|amount|cost|total|fee|rate|ratio|factor|value)s?($|[^a-z])/;
 const CODE_NAME = /(^|[^a-z])(version|ver|release|revision|code|sku|id|section|chapter)$/;
 
 const at = ({ text, line }: Seen) => `line ${line} has ${shown(text)}`;
@@ -30,8 +32,9 @@ export class CodeSigns {
   readonly #spellings = new Map<string, { shortest: Seen; padded?: Seen }>();
   #padded: Seen | undefined;
   #oneDecimal: Seen | undefined;
-  #first: string | undefined;
-  #isConstant = true;
+  #major: string | undefined;
+  /** Whether all could be releases of one major version. */
+  #isSeries = true;
   /** As in 1.05, which no version is. */
   #hasHundredths = false;
   #hasDigits = false;
@@ -44,7 +47,10 @@ export class CodeSigns {
   /** `plain` is the number that `text` reads as. */
   add(text: string, plain: string, line: number): void {
     if (this.#certain) return;
-    this.#isConstant &&= text === (this.#first ??= text);
+    if (this.#isSeries) {
+      const major = LIKELY_VERSION.exec(text)?.[1];
+      this.#isSeries = major !== undefined && major === (this.#major ??= major);
+    }
     this.#hasDigits ||= /\d/.test(plain);
     if (LEADING_ZERO.test(text) || PHONE.test(text)) {
       const reason = `${at({ text, line })}, whose ${PHONE.test(text) ? 'plus sign' : 'leading zero'} a number would lose`;
@@ -84,8 +90,8 @@ export class CodeSigns {
     const padded = this.#padded;
     const words = this.column.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
     const isUneven = this.#oneDecimal !== undefined && !this.#hasHundredths;
-    const isLone = this.#isConstant && LIKELY_VERSION.test(padded?.text ?? '');
-    return CODE_NAME.test(words) || isUneven || isLone ? padded : undefined;
+    const isSeries = this.#isSeries && !QUANTITY_NAME.test(words);
+    return CODE_NAME.test(words) || isUneven || isSeries ? padded : undefined;
   }
 
   /** What is only a hint gives way to signs that the column holds quantities. */

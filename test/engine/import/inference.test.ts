@@ -25,6 +25,7 @@ describe('codes come back as they were written, and the plan says why', () => {
     ['1.10 1.1', 'line 2 has "1.10" and line 3 has "1.1"'],
     ['1.9 1.10 1.11 2.0', 'line 3 has "1.10" and line 2 has "1.9"'],
     ['1.10', 'line 2 has "1.10"'],
+    ['3.11 3.10 3.12', 'line 3 has "3.10"'],
     ['2.3 1.10 3.0', 'line 3 has "1.10"'],
     ['+5 +44', '"+5"'],
     ['0 -0', '"-0"'],
