@@ -7,6 +7,7 @@ import { decodeFiles } from '../../scan/decode';
 import { groupBySchema } from '../../scan/parquet-schema';
 import { decodePercents, relativeTo } from '../../storage/locations';
 import { notAmong } from '../../storage/portability';
+import { notSkipped } from '../../storage/skipped';
 import type { Entry } from '../../storage/storage';
 import { visibleFiles } from '../../storage/walk';
 import { DeltaFile } from '../data-file';
@@ -58,10 +59,8 @@ export async function unnamedFiles(survey: Survey): Promise<Unnamed[]> {
   const { storage } = survey.context;
   const mentioned = await survey.mentioned();
   const visible = await visibleFiles(storage, survey.log.root, survey.inquiry.task);
-  const files = notAmong(
-    visible.filter(({ name }) => name.endsWith('.parquet')),
-    mentioned,
-  );
+  const parquet = visible.filter(({ name }) => name.endsWith('.parquet'));
+  const files = notAmong(await notSkipped(storage, survey.log.root, parquet), mentioned);
   const found = await mapBounded(files, async ({ location, entry: listed }) => {
     const entry = listed ?? (await storage.stat(location));
     return entry ? [{ ...entry, location, path: relativeTo(survey.log.root, location) }] : [];

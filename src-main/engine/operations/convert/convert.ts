@@ -27,7 +27,7 @@ import { agree, checkIds } from './agreement';
 import { readFooters, type ParquetFile } from './footers';
 import { Findings, listFolder } from './listing';
 import { partitioningOf, wellPlaced, type Partitioning } from './partitions';
-import { recordSkipped } from './skipped';
+import { recordSkipped } from '../../storage/skipped';
 
 const FLAGS = { skipBadFiles: '--skip-bad-files', acceptUnfinished: '--accept-unfinished' };
 

@@ -2,8 +2,8 @@ import { mapBounded } from '../../model/concurrency';
 import type { Task } from '../../model/context';
 import { HOUR, type Ownership, type Spared } from '../../model/upkeep';
 import { baseName, join } from '../../storage/locations';
+import { readSkipped } from '../../storage/skipped';
 import type { Storage } from '../../storage/storage';
-import { readSkipped } from '../convert/skipped';
 import type { StoredFile } from './inventory';
 
 const TABLE_FILE = /\.(?:parquet|orc|avro|bin|puffin|stats|metadata\.json(?:\.gz)?)$/i;

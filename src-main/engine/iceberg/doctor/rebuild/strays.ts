@@ -12,6 +12,7 @@ import { readFooter } from '../../../scan/footer';
 import { readParquetSql } from '../../../scan/parquet-schema';
 import { decodePercents, isInside } from '../../../storage/locations';
 import { notAmong } from '../../../storage/portability';
+import { notSkipped } from '../../../storage/skipped';
 import { visibleFiles } from '../../../storage/walk';
 import { absentAs } from '../../catalogs/folder/metadata-folder';
 import { partitionKey, type ManifestEntry } from '../../manifests/entry';
@@ -46,7 +47,8 @@ export async function findStrays(
   const listings = await mapBounded(roots, (root) =>
     visibleFiles(services.storage, root, task).catch(absentAs([])),
   );
-  const listed = listings.flat().filter(({ name }) => /\.(parquet|puffin)$/i.test(name));
+  const visible = await notSkipped(services.storage, loaded.location, listings.flat());
+  const listed = visible.filter(({ name }) => /\.(parquet|puffin)$/i.test(name));
   const files = notAmong(listed, known).map(({ location }) => location);
   const outdated = outdatedTwins(loaded, [...files, ...known]);
   return files.filter((file) => !outdated.has(file));

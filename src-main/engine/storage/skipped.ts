@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { LakewrightError } from '../../../contract/errors';
-import { join, relativeTo } from '../../storage/locations';
-import type { Storage } from '../../storage/storage';
+import { LakewrightError } from '../../contract/errors';
+import { join, relativeTo } from './locations';
+import type { Storage } from './storage';
 
 /** Every engine passes over a name that starts with an underscore. */
 const RECORD = '_lakewright_skipped.json';
 const record = z.object({ formatVersion: z.literal(1), paths: z.array(z.string()) });
 
-/** Skipped files look like a failed write's, so a vacuum has to be told of them. */
+/** Skipped files look like a failed write's, so a vacuum and a repair have to be told of them. */
 export async function recordSkipped(
   storage: Storage,
   folder: string,
@@ -38,4 +38,15 @@ export async function readSkipped(storage: Storage, folder: string): Promise<Set
       { path, cause, hint: 'Move the skipped files out of the folder, and delete this one.' },
     );
   }
+}
+
+/** Those that a conversion of the folder did not skip. */
+export async function notSkipped<T extends { location: string }>(
+  storage: Storage,
+  folder: string,
+  files: T[],
+): Promise<T[]> {
+  const paths = (await readSkipped(storage, folder)) ?? [];
+  const skipped = new Set([...paths].map((path) => join(folder, path)));
+  return files.filter(({ location }) => !skipped.has(location));
 }
