@@ -6,7 +6,9 @@ import { baseName, join, parentOf } from '../storage/locations';
 import { DeltaPatient } from './doctor/patient';
 import { readDeltaSchema } from './evolution';
 import { LOG_FOLDER } from './log/listing';
+import { DeltaLog } from './log/log';
 import { DeltaTable } from './table';
+import { mentionedFiles } from './upkeep/mentions';
 import { createTable } from './write/create';
 import { draftTable } from './write/draft';
 
@@ -34,6 +36,8 @@ export function createDeltaFormat(context: EngineContext): Format {
       const root = await rootOf(address);
       return root === null ? null : new DeltaPatient(context, root);
     },
+
+    mentionedFiles: ({ table }, task) => mentionedFiles(new DeltaLog(context, table), task),
 
     draft({ table, catalog }, blueprint) {
       if (catalog === undefined) return draftTable(context, table, blueprint);

@@ -37,6 +37,8 @@ export interface Format {
   open(address: TableAddress, task: Task): Promise<Table | null>;
   /** Like `open`, for a table however broken. */
   patient?(address: TableAddress, task: Task): Promise<Patient | null>;
+  /** Every location that the metadata is seen to name, for a table that cannot be read. */
+  mentionedFiles?(address: TableAddress, task: Task): Promise<Set<string>>;
   /** A schema in the format's own JSON; undefined if it looks like another format's. */
   readSchema(json: Json): Fitted<Declaration> | undefined;
   /** A table that is to be created together with its first files. */

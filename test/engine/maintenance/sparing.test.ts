@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, test } from 'vitest';
 import { ageFolder, filesIn, leaveFile, setAge } from '../../support/aged';
+import { serveFolder, writableAt } from '../../support/buckets';
 import { idRows, tableAt, tempFolder } from '../../support/lake';
 import { createTable } from '../iceberg/tables';
 import { choresLater, FORMATS, lived, pastTable, refused, retire } from './tables';
@@ -130,6 +131,75 @@ describe.each(FORMATS)('%s', (format) => {
     expect(messageOf(plan, 'clones-unchecked')).toContain(clone);
     expect(messageOf(plan, 'shared-files')).toContain(clone);
   });
+});
+
+test('spares the files of a clone that cannot be read at any version', async () => {
+  const table = await lived('delta');
+  const [plain, staged, torn, rubbish] = [written(), written(), written(), written()];
+  for (const name of [plain, staged, torn, rubbish]) leaveFile(join(table.path, name), 20);
+  const before = await table.doomed(await table.plan(VACUUM));
+  const clone = join(table.path, '../managed');
+  await cloneOf([join(table.path, plain)], clone);
+  await tableAt({ table: clone }).apply({ kind: 'checkpoint' });
+  const log = join(clone, '_delta_log');
+  const commit = (version) => join(log, `${String(version).padStart(20, '0')}.json`);
+  const add = (name) => JSON.stringify({ add: { path: encodeURI(join(table.path, name)) } });
+  const features = { readerFeatures: ['catalogManaged'], writerFeatures: ['catalogManaged'] };
+  const protocol = { minReaderVersion: 3, minWriterVersion: 7, ...features };
+  for (const version of [0, 1]) rmSync(commit(version));
+  writeFileSync(commit(2), JSON.stringify({ protocol }));
+  writeFileSync(commit(3), add(torn).slice(0, -2));
+  leaveFile(join(log, '_staged_commits/4.json'), 0, add(staged));
+  const after = await table.doomed(await table.plan(VACUUM));
+  expect(before.filter((name) => !after.includes(name)).sort()).toEqual(
+    [plain, staged, torn].sort(),
+  );
+  expect(after).toContain(rubbish);
+});
+
+test('spares the files of a clone in the same bucket', async () => {
+  const root = tempFolder();
+  const table = await lived('delta');
+  const [shared, ...others] = await table.doomed(await table.plan(VACUUM));
+  leaveFile(join(table.path, written()), 20);
+  renameSync(dirname(table.path), join(root, 'lake'));
+  await cloneOf([`s3a://lake/orders/${shared}`], join(root, 'lake/dev/clone'));
+  const served = await writableAt((await serveFolder(root)).env, 's3://lake/orders');
+  expect((await served.apply(VACUUM)).cleanup.files).toBe(others.length + 1);
+  expect(filesIn(join(root, 'lake/orders'))).toContain(shared);
+});
+
+test('passes over the tables that a catalog nearby keeps in a bucket', async () => {
+  const table = await lived('delta');
+  const catalog = join(table.path, '../catalog.db');
+  const address = { table: 'shop.far', catalog: `sqlite:///${catalog}` };
+  await createTable({ location: join(tempFolder(), 'far') }, address);
+  const database = new Database(catalog);
+  database.exec(
+    "UPDATE iceberg_tables SET metadata_location = 's3://lake/far/metadata/1.metadata.json'",
+  );
+  database.close();
+  expect(messageOf(await table.plan(VACUUM), 'clones-unchecked')).toBeUndefined();
+});
+
+test.each(FORMATS)('a repair of %s adopts no file that the conversion skipped', async (format) => {
+  const source = await pastTable(format, { partitioning: [] });
+  for (const id of [1, 2, 3]) await source.write(30, { rows: idRows([id]) });
+  const path = join(tempFolder(), 'orders');
+  for (const [index, name] of ['a.parquet', 'b.parquet', 'backup/a.parquet'].entries())
+    copy(join(source.path, source.dataFiles()[index]), join(path, name), 0);
+  const table = tableAt({ table: path });
+  await table.apply({ kind: 'convert', format, skipBadFiles: true });
+  const first = filesIn(path).find((name) => /0{20}\.json$|-m\d+\.avro$/.test(name));
+  writeFileSync(join(path, first), '');
+  await table.apply({ kind: 'repair', accept: 'lossy' });
+  const { files } = await table.call('files.page', {
+    address: { table: path },
+    show: 'all',
+    offset: 0,
+    limit: 9,
+  });
+  expect(files.map((file) => file.path).sort()).toEqual(['a.parquet', 'b.parquet']);
 });
 
 test('spares the data of an Iceberg table whose metadata alone was copied', async () => {

@@ -30,14 +30,16 @@ async function neededBy(table: Table, asOf: number, task: Task): Promise<Set<str
   return table.upkeep.needed(latest, asOf - table.upkeep.terms(latest).vacuum.hours * HOUR, task);
 }
 
-async function filesAt(table: Table, version: string, task: Task): Promise<Set<string>> {
+async function lastGoodFiles(table: Table, task: Task): Promise<Set<string>> {
+  const { version } = await table.status(task);
   const locations = new Set<string>();
+  if (version === null) return locations;
   for await (const batch of (await table.snapshot(version, task)).files(task))
     for (const { location } of batch.flatMap(neededFiles)) locations.add(location);
   return locations;
 }
 
-/** What a neighbour needs, or if it is damaged its last good version, that may lie in the folder being cleaned. */
+/** What a neighbour needs, as far as it can be read, that may lie in the folder being cleaned. */
 async function borrowedBy(
   storage: Storage,
   { format, address }: Neighbour,
@@ -51,13 +53,14 @@ async function borrowedBy(
   const other = await format.open(address, task);
   if (!other) return [];
   const home = await realLocation(other.location);
-  const { token, version } = await other.status(task);
+  const tokenOf = async (one: Table) => (await one.status(task)).token;
   // A catalog's entry for this folder is another table only if it points at another state.
-  if (home === realRoot && token === (await table.status(task)).token) return [];
-  const needed = await neededBy(other, asOf, task).catch((error: unknown) => {
-    if (!isLasting(error) || version === null) throw error;
+  if (home === realRoot && !isByPath && (await tokenOf(other)) === (await tokenOf(table)))
+    return [];
+  const needed = await neededBy(other, asOf, task).catch(async (error: unknown) => {
+    if (!isLasting(error)) throw error;
     onGap(error);
-    return filesAt(other, version, task);
+    return format.mentionedFiles?.(address, task) ?? lastGoodFiles(other, task);
   });
   const real = await mapBounded([...needed], realLocation);
   const isOwn = (location: string) => isInside(home, location) && !isInside(realRoot, location);

@@ -104,7 +104,10 @@ export class Surroundings {
     const isInTable = [folder, parentOf(folder)].some((one) => this.#tableFolders.has(one));
     for (const format of isInTable || isUrl(folder) ? [] : tables.formats) {
       const listing = await format.catalogTables?.(children, task);
-      for (const { address } of listing?.tables ?? []) this.neighbours.push({ format, address });
+      // A table in a bucket uses no file on this disk, and reading it is slow.
+      for (const { address, location } of listing?.tables ?? [])
+        if (!isUrl(location ?? '')) this.neighbours.push({ format, address });
+      for (const { message } of listing?.problems ?? []) this.gaps.push(message);
     }
     return children
       .filter(({ kind, name }) => kind === 'folder' && !NEVER_A_LAKE.test(name))
