@@ -42,6 +42,7 @@ export const intent = z.discriminatedUnion('kind', [
   ...maintenanceIntents,
 ]);
 export type Intent = z.infer<typeof intent>;
+export type IntentOf<Kind extends Intent['kind']> = Extract<Intent, { kind: Kind }>;
 
 export const planTopics = [
   'constraint',

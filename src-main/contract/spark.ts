@@ -40,17 +40,19 @@ export type SparkResult =
   | { outcome: 'unchanged'; message: string; wasCancelled: boolean }
   | Exclude<ApplyResult, { outcome: 'committed' }>;
 
-const change = { address: tableAddress, intent };
+const request = z.strictObject({
+  intent,
+  baseToken: z.string(),
+  digest: z.string(),
+  cluster: sparkCluster,
+});
+/** A job that was reviewed, and where to run it. */
+export type SparkRequest = z.infer<typeof request>;
 
 export const sparkInputs = {
-  'spark.job': z.strictObject({ ...change, table: sparkCluster.shape.table }),
+  'spark.job': z.strictObject({ address: tableAddress, intent, table: sparkCluster.shape.table }),
   /** A cancel asks Spark to stop. The result then tells what the log shows. */
-  'spark.run': z.strictObject({
-    ...change,
-    baseToken: z.string(),
-    digest: z.string(),
-    cluster: sparkCluster,
-  }),
+  'spark.run': request.extend({ address: tableAddress }),
 };
 
 export interface SparkOutputs {

@@ -6,8 +6,8 @@ import { whatIf } from '../engine/operations/conflicts/what-if';
 import type { Handlers } from './engine';
 
 export const conflictHandlers: Handlers<Method & `conflicts.${string}`> = {
-  'conflicts.judge': async ({ tables, planner }, { address, ...basis }, task) =>
-    planner.judge(await tables.open(address, task), basis, task),
+  'conflicts.judge': ({ planner }, { address, ...basis }, task) =>
+    planner.judge(address, basis, task),
 
   'conflicts.history': async ({ tables }, { address, limit }, task) =>
     contention(await tables.open(address, task), limit, task),

@@ -7,9 +7,7 @@ import { createIcebergFormat } from '../engine/iceberg';
 import { CatalogRegistry } from '../engine/iceberg/catalogs';
 import type { EngineContext, Task } from '../engine/model/context';
 import { RowDiffs } from '../engine/operations/compare/row-diff';
-import { Chores } from '../engine/operations/maintenance/chores';
 import { Planner } from '../engine/operations/plans/planner';
-import { Repairs } from '../engine/operations/repair/repairs';
 import { Clusters } from '../engine/operations/spark/cluster';
 import { Tables } from '../engine/operations/tables';
 import type { Keychain } from '../engine/storage/connections/saved';
@@ -37,8 +35,6 @@ export interface Engine {
   catalogs: CatalogRegistry;
   tables: Tables;
   planner: Planner;
-  repairs: Repairs;
-  chores: Chores;
   clusters: Clusters;
   rowDiffs: RowDiffs;
   schemaDrafts: SchemaDrafts;
@@ -66,16 +62,15 @@ export function createEngine({
     createDeltaFormat(context),
     createIcebergFormat(context, catalogs),
   ]);
+  const clusters = new Clusters({ env, confined: roots !== undefined });
   return {
     context,
     dataDir,
     stores,
     catalogs,
     tables,
-    planner: new Planner(context),
-    repairs: new Repairs(tables),
-    chores: new Chores(tables),
-    clusters: new Clusters({ env, confined: roots !== undefined }),
+    planner: new Planner(tables, clusters),
+    clusters,
     rowDiffs: new RowDiffs(context),
     schemaDrafts: new SchemaDrafts(dataDir),
   };

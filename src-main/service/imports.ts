@@ -1,28 +1,11 @@
 import { LakewrightError } from '../contract/errors';
-import type { CreationIntent, ImportOutputs } from '../contract/imports';
+import type { ImportOutputs } from '../contract/imports';
 import type { Intent, Plan } from '../contract/plans';
-import type { TableAddress } from '../contract/tables';
-import type { Task } from '../engine/model/context';
-import { folderOf, inspectFolder } from '../engine/operations/convert/convert';
-import { vacantSite } from '../engine/operations/import/creations';
+import { inspectFolder } from '../engine/operations/convert/convert';
+import { siteFor } from '../engine/operations/import/founding';
 import { previewSource } from '../engine/operations/import/preview';
-import type { Tables } from '../engine/operations/tables';
 import { toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
-import { requireOutsideTables } from './user-files';
-
-/** A table inside another would lose its files to the outer one's vacuum. */
-export async function siteFor(
-  tables: Tables,
-  address: TableAddress,
-  intent: CreationIntent,
-  task: Task,
-) {
-  const site = await vacantSite(tables, address, task);
-  if (intent.kind === 'convert') await requireOutsideTables(tables, folderOf(site, intent));
-  else if (address.catalog === undefined) await requireOutsideTables(tables, site.address.table);
-  return site;
-}
 
 export function pathsIn(intent: Intent): string[] {
   if (intent.kind === 'convert') return intent.folder === undefined ? [] : [intent.folder];

@@ -2,16 +2,16 @@ import type { Method } from '../contract/methods';
 import { filterOf } from '../contract/sql';
 import { writeDemoLake } from '../engine/demo';
 import { compare, fileChangePage, summarise } from '../engine/operations/compare/versions';
-import { discoverTables } from '../engine/operations/discover';
+import { discoverTables, requireOutsideTables } from '../engine/operations/discover';
 import { fileDetail, fileFooter, filePage } from '../engine/operations/files';
 import { historyPage, timeline } from '../engine/operations/history';
 import { tableInfo, tableLayout } from '../engine/operations/overview';
 import { TimeZone } from '../engine/model/time-zone';
+import { restorableVersions } from '../engine/operations/plans/restore';
 import { Selection } from '../engine/operations/selection';
 import { toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
 import { openVersion } from './open';
-import { requireOutsideTables } from './user-files';
 
 type Group = 'lake' | 'demo' | 'table' | 'history' | 'metadata' | 'files' | 'diff';
 
@@ -45,8 +45,8 @@ export const inspectionHandlers: Handlers<Method & `${Group}.${string}`> = {
   'history.actions': async ({ tables }, { address, commit, ...page }, task) =>
     (await tables.open(address, task)).rawActions(commit, page, task),
 
-  'history.restorable': async ({ tables, planner }, { address, versions }, task) =>
-    planner.restorable(await tables.open(address, task), versions, task),
+  'history.restorable': async ({ tables, context }, { address, versions }, task) =>
+    restorableVersions(context, await tables.open(address, task), versions, task),
 
   async 'metadata.children'(engine, input, task) {
     const { snapshot } = await openVersion(engine, input, task);

@@ -1,27 +1,26 @@
 import type { Method } from '../contract/methods';
-import { isChorePlan } from '../engine/operations/maintenance/chores';
+import { formatInstant } from '../engine/model/temporal';
 import { maintenanceStatus } from '../engine/operations/maintenance/status';
 import { readPlan } from '../engine/operations/plans/plan-document';
-import { sparkJob } from '../engine/operations/spark/job';
-import { runOnSpark } from '../engine/operations/spark/run';
 import type { Handlers } from './engine';
 
 export const maintenanceHandlers: Handlers<Method & `${'maintenance' | 'spark'}.${string}`> = {
   'maintenance.status': async ({ tables }, { address }, task) =>
     maintenanceStatus(await tables.open(address, task), task),
 
-  async 'maintenance.files'({ tables, chores }, { address, plan: document, ...page }, task) {
-    const plan = readPlan(document);
-    if (!isChorePlan(plan)) return { files: [], total: 0 };
-    return chores.files(await tables.open(address, task), plan, page, task);
+  async 'maintenance.files'({ planner }, { address, plan, offset, limit }, task) {
+    const { doomed = [] } = await planner.derivationOf(address, readPlan(plan), task);
+    const files = doomed.slice(offset, offset + limit).map(({ path, entry }) => ({
+      path,
+      size: entry.size,
+      modified: formatInstant(entry.modified),
+    }));
+    return { files, total: doomed.length };
   },
 
-  async 'spark.job'({ context, tables }, { address, intent, table: name }, task) {
-    const table = await tables.open(address, task);
-    const base = await table.snapshot(undefined, task);
-    return sparkJob({ context, table, base, task }, intent, name);
-  },
+  'spark.job': ({ planner }, { address, intent, table }, task) =>
+    planner.sparkJob(address, intent, table, task),
 
-  'spark.run': async ({ context, tables, clusters }, { address, ...request }, task) =>
-    runOnSpark(context, clusters, await tables.open(address, task), request, task),
+  'spark.run': ({ planner }, { address, ...request }, task) =>
+    planner.applyOnSpark(address, request, task),
 };

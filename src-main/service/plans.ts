@@ -1,3 +1,4 @@
+import { isWithin, type RepairConsent } from '../contract/doctor';
 import { LakewrightError, messageOf } from '../contract/errors';
 import { isCreationIntent } from '../contract/imports';
 import type { Method } from '../contract/methods';
@@ -6,13 +7,12 @@ import type { TableAddress } from '../contract/tables';
 import { isNetworkUri } from '../engine/iceberg/catalogs';
 import { parseDocument } from '../engine/model/json';
 import { rethrowPastLimit } from '../engine/model/limits';
-import { invalidPlan, readPlan, sealed } from '../engine/operations/plans/plan-document';
+import { fileChangePage } from '../engine/operations/compare/versions';
+import { invalidPlan, readPlan } from '../engine/operations/plans/plan-document';
 import { withoutRowValues } from '../engine/operations/plans/without-values';
-import { isRepairPlan, requireConsent } from '../engine/operations/repair/repairs';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
 import { pathsIn, requireNamedSources } from './imports';
-import { routeFor } from './plan-routes';
 import { requireUpgradeConsent } from './schema';
 import { readUserText, saveUserDocument } from './user-files';
 
@@ -54,19 +54,42 @@ function addressFor(
   return catalog === undefined ? { table } : { table, catalog };
 }
 
-export const planHandlers: Handlers<Method & `plan.${string}`> = {
-  'plan.create': async (engine, { address, intent }, task) =>
-    (await routeFor(engine, address, intent, task)).create(),
+/** A plan file can neither consent to a loss nor name a folder: whoever applies it must. */
+function requireConsent({ intent }: Plan, given: RepairConsent = {}): void {
+  const missing: string[] = [];
+  const accept = ('accept' in intent ? intent.accept : undefined) ?? 'lossless';
+  if (!isWithin(accept, given.accept ?? 'lossless')) missing.push(`--accept ${accept}`);
+  const folders = {
+    backup: intent.kind === 'repair' ? intent.backup : undefined,
+    to: intent.kind === 'salvage' ? intent.to : undefined,
+  };
+  for (const name of ['backup', 'to'] as const) {
+    const [wanted, named] = [folders[name], given[name]];
+    if (wanted !== undefined && (named === undefined || toLocation(named) !== wanted))
+      missing.push(`--${name} ${wanted}`);
+  }
+  if (missing.length === 0) return;
+  throw new LakewrightError(
+    'invalid-plan',
+    'A plan file cannot accept a risk or choose a folder on your behalf.',
+    {
+      hint: `Nothing was changed. If you agree with the plan, apply it with ${missing.join(' ')}.`,
+    },
+  );
+}
 
-  async 'plan.files'(engine, { address, plan: document, ...page }, task) {
-    const plan = readPlan(document);
-    return (await routeFor(engine, address, plan.intent, task)).files(plan, page);
+export const planHandlers: Handlers<Method & `plan.${string}`> = {
+  'plan.create': ({ planner }, { address, intent }, task) => planner.create(address, intent, task),
+
+  async 'plan.files'({ planner }, { address, plan, ...page }, task) {
+    const derived = await planner.derivationOf(address, readPlan(plan), task);
+    return fileChangePage(derived, derived.files ?? { added: [], removed: [] }, page);
   },
 
-  async 'plan.apply'(engine, { address, plan: document, upgradeProtocol }, task) {
+  async 'plan.apply'({ planner }, { address, plan: document, upgradeProtocol }, task) {
     const plan = readPlan(document);
     requireUpgradeConsent(plan, upgradeProtocol);
-    return (await routeFor(engine, address, plan.intent, task)).apply(plan);
+    return planner.apply(address, plan, task);
   },
 
   'plan.save': ({ tables }, { plan, path }) =>
@@ -88,11 +111,7 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
     const isConnected = await engine.stores.connections.isSaved(saved.table.address.table);
     const target = addressFor(saved, isConnected, address);
     requireNamedSources(saved, sources);
-    if (isRepairPlan(saved)) requireConsent(saved, consent);
-    const route = await routeFor(engine, target, saved.intent, task);
-    const checked = await route.reopen(saved);
-    if ('plan' in checked) return { plan: checked.plan, conflict: null };
-    const table = { ...saved.table, address: route.address };
-    return { plan: sealed({ ...saved, table }), conflict: checked };
+    requireConsent(saved, consent);
+    return engine.planner.reopen(target, saved, task);
   },
 };

@@ -1,35 +1,15 @@
 import { stat } from 'node:fs/promises';
 import { LakewrightError } from '../contract/errors';
 import { decodeUserText } from '../engine/model/user-text';
-import { formatOfFolder } from '../engine/operations/discover';
+import { requireOutsideTables } from '../engine/operations/discover';
 import type { Tables } from '../engine/operations/tables';
 import { realLocation } from '../engine/storage/confined';
 import { LocalStorage } from '../engine/storage/local';
-import { parentOf, toLocation } from '../engine/storage/locations';
+import { toLocation } from '../engine/storage/locations';
 import { readDocument, StoredFile, storedText } from '../engine/storage/stored-file';
 import { replaceFile, writeInPlace, type Write } from '../engine/storage/whole-file';
 
 /** Files that a user names for themselves, such as exports and plans. They are part of no table. */
-
-export async function requireOutsideTables(
-  { context, formats }: Tables,
-  location: string,
-): Promise<void> {
-  const real = await realLocation(location);
-  for (let folder = parentOf(real); folder !== parentOf(folder); folder = parentOf(folder)) {
-    const children = await context.storage.list(folder).catch(() => []);
-    if (await formatOfFolder(formats, children).catch(() => undefined)) {
-      throw new LakewrightError(
-        'unsafe-operation',
-        `Cannot write ${location}: it lies inside the table ${folder}.`,
-        {
-          path: location,
-          hint: "It could replace one of the table's files, and a vacuum would delete it. Choose a place outside.",
-        },
-      );
-    }
-  }
-}
 
 const SQLITE_HEADER = 'SQLite format 3\0';
 

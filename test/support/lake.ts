@@ -16,6 +16,7 @@ import { createDeltaFormat } from '../../src-main/engine/delta';
 import { Database } from '../../src-main/engine/duckdb/database';
 import { UNATTENDED } from '../../src-main/engine/model/context';
 import { namedField } from '../../src-main/engine/model/schema';
+import { Planner } from '../../src-main/engine/operations/plans/planner';
 import { writeRows } from '../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../src-main/engine/storage/local';
 import { createService } from '../../src-main/service';
@@ -121,4 +122,9 @@ export function fingerprint(folder) {
       .digest('hex');
     return `${name} ${statSync(join(folder, name)).mtimeMs} ${hash}`;
   });
+}
+
+/** A planner that finds the given table, with its storage and caches, at any address. */
+export function plannerOf({ context, table }) {
+  return new Planner({ context, open: async () => table });
 }

@@ -8,6 +8,10 @@ export class Cache<V> {
     return this.#entries.has(key);
   }
 
+  set(key: string, value: V): void {
+    this.#keep(key, Promise.resolve(value));
+  }
+
   /** A load that fails, perhaps because its own caller cancelled, is not held against others. */
   async get(key: string, load: () => Promise<V>): Promise<V> {
     const known = this.#entries.get(key);

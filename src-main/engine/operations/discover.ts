@@ -3,6 +3,7 @@ import type { LakeListing, TableEntry } from '../../contract/tables';
 import { mapBounded } from '../model/concurrency';
 import type { Task } from '../model/context';
 import type { Format } from '../model/format';
+import { realLocation } from '../storage/confined';
 import { baseName, isInside, isUrl, parentOf, relativeTo, toLocation } from '../storage/locations';
 import type { Child } from '../storage/storage';
 import type { Tables } from './tables';
@@ -132,5 +133,25 @@ export async function discoverTables(
   } catch (error) {
     if (entry?.kind === 'folder' && hasCode(error, 'not-a-table')) return listing;
     throw error;
+  }
+}
+
+export async function requireOutsideTables(
+  { context, formats }: Tables,
+  location: string,
+): Promise<void> {
+  const real = await realLocation(location);
+  for (let folder = parentOf(real); folder !== parentOf(folder); folder = parentOf(folder)) {
+    const children = await context.storage.list(folder).catch(() => []);
+    if (await formatOfFolder(formats, children).catch(() => undefined)) {
+      throw new LakewrightError(
+        'unsafe-operation',
+        `Cannot write ${location}: it lies inside the table ${folder}.`,
+        {
+          path: location,
+          hint: "It could replace one of the table's files, and a vacuum would delete it. Choose a place outside.",
+        },
+      );
+    }
   }
 }

@@ -1,15 +1,15 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Planner } from '../../../src-main/engine/operations/plans/planner';
+import { plannerOf } from '../../support/lake';
 import { commitDeletes, equalityDeletes, positionDeletes } from './delete-files';
 import { createTable, filesUnder, orders, task } from './tables';
 
 const inEu = async (file) => ({ ...(await file), region: 'eu' });
 
 async function revert(table, version) {
-  const planner = new Planner(table.context);
-  const plan = await planner.create(table.table, { kind: 'revert', version }, task);
-  const result = await planner.apply(table.table, plan, task);
+  const planner = plannerOf(table);
+  const plan = await planner.create(table.table.address, { kind: 'revert', version }, task);
+  const result = await planner.apply(table.table.address, plan, task);
   expect(result.outcome).toBe('committed');
   return result.version;
 }

@@ -4,7 +4,7 @@ import { createDeltaFormat } from '../../../src-main/engine/delta';
 import { createIcebergFormat } from '../../../src-main/engine/iceberg';
 import { CatalogRegistry, openPath } from '../../../src-main/engine/iceberg/catalogs';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
-import { Chores } from '../../../src-main/engine/operations/maintenance/chores';
+import { Planner } from '../../../src-main/engine/operations/plans/planner';
 import { Tables } from '../../../src-main/engine/operations/tables';
 import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
@@ -86,7 +86,7 @@ export const retire = (format, options = {}) => ({
   ...options,
 });
 
-/** Runs chores over a store of which some methods are replaced. Each is given the real call first. */
+/** Runs maintenance over a store of which some methods are replaced. Each is given the real call first. */
 export async function choresOver(
   address,
   faults,
@@ -100,12 +100,12 @@ export async function choresOver(
   });
   const { context, formats } = enginesWith({ storage });
   const tables = new Tables({ ...context, now }, formats);
-  const [chores, table] = [new Chores(tables), await tables.open(address, UNATTENDED)];
-  const plan = (intent) => chores.create(table, intent, UNATTENDED);
-  return { plan, apply: async (intent) => chores.apply(table, await plan(intent), UNATTENDED) };
+  const planner = new Planner(tables);
+  const plan = (intent) => planner.create(address, intent, UNATTENDED);
+  return { plan, apply: async (intent) => planner.apply(address, await plan(intent), UNATTENDED) };
 }
 
-/** Chores as they would run in a month, by this machine's clock and the store's. */
+/** Maintenance as it would run in a month, by this machine's clock and the store's. */
 export function choresLater(address, store?) {
   const now = () => Date.now() + 30 * DAY;
   const stat = async (real, path) =>

@@ -5,13 +5,13 @@ import { UPSERT } from '../../../src-main/contract/row-changes';
 import { parseDataType } from '../../../src-main/engine/expression';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { namedField } from '../../../src-main/engine/model/schema';
-import { Planner } from '../../../src-main/engine/operations/plans/planner';
 import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import {
   deltaTable,
   fingerprint,
   idRows,
+  plannerOf,
   tableAt,
   tempFolder,
   testContext,
@@ -222,9 +222,9 @@ describe('files that were written for a commit', () => {
     const storage = new LocalStorage();
     const table = await deltaTable({}, { context: testContext({ storage }) });
     await table.append(idRows([1, 2]));
-    const planner = new Planner(table.context);
+    const planner = plannerOf(table);
     const plan = await planner.create(
-      table.table,
+      table.table.address,
       { kind: 'update', set: ['id = 5'], where: 'id = 1' },
       UNATTENDED,
     );
@@ -238,7 +238,9 @@ describe('files that were written for a commit', () => {
       return result;
     };
     const task = { ...UNATTENDED, signal: controller.signal };
-    const { outcome, name } = await planner.apply(table.table, plan, task).catch((error) => error);
+    const { outcome, name } = await planner
+      .apply(table.table.address, plan, task)
+      .catch((error) => error);
     return [outcome ?? name, (await storage.stat(written)) !== null];
   }
 

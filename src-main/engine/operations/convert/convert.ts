@@ -20,9 +20,8 @@ import { readRebasedSql } from '../../scan/legacy-calendar';
 import { readParquetSql } from '../../scan/parquet-schema';
 import { measure } from '../../scan/writing/parquet-files';
 import { withBoundedSession } from '../../scan/writing/writer';
-import { relativeTo, toLocation } from '../../storage/locations';
-import { badChoice } from '../import/columns';
-import { draftAt, type Founding, type Site } from '../import/founding';
+import { relativeTo } from '../../storage/locations';
+import { draftAt, folderOf, type Founding, type Site } from '../import/founding';
 import { agree, checkIds } from './agreement';
 import { readFooters, type ParquetFile } from './footers';
 import { Findings, listFolder } from './listing';
@@ -30,17 +29,6 @@ import { partitioningOf, wellPlaced, type Partitioning } from './partitions';
 import { recordSkipped } from '../../storage/skipped';
 
 const FLAGS = { skipBadFiles: '--skip-bad-files', acceptUnfinished: '--accept-unfinished' };
-
-export function folderOf({ address }: Pick<Site, 'address'>, { folder }: ConvertIntent): string {
-  if ((address.catalog === undefined) === (folder === undefined))
-    return toLocation(folder ?? address.table);
-  throw badChoice(
-    folder === undefined
-      ? "A catalog's table needs the folder that holds its files."
-      : 'A folder is converted where it lies.',
-    'Name the folder alone, or give namespace.name with --catalog and --folder.',
-  );
-}
 
 /** Reads listings and footers, and no rows. */
 export async function inspectFolder(site: Site, intent: ConvertIntent) {

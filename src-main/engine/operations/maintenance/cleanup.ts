@@ -22,8 +22,9 @@ import {
   type UpkeepTerms,
 } from '../../model/upkeep';
 import { isInside } from '../../storage/locations';
+import type { Derivation } from '../plans/derivation';
+import { baseOf, digestOf } from '../plans/plan-document';
 import type { Tables } from '../tables';
-import { chorePlan, type Chore } from './chore';
 import { repairRisks, requireHealthy, requireRepairsSettled } from './health';
 import { requireStoreAgrees, sweep } from './sweep';
 import { missingAmong, takeInventory, type StoredFile } from './inventory';
@@ -112,12 +113,12 @@ function wording(table: Table, { kind }: CleanupIntent, detail: CleanupDetail, s
 }
 
 /** Works out a vacuum or an expiry on the table as it is now, and writes nothing. */
-export async function planCleanup(
+export async function deriveCleanup(
   tables: Tables,
   table: Table,
   asked: CleanupIntent,
   task: Task,
-): Promise<Chore> {
+): Promise<Derivation> {
   const { upkeep, location: root } = table;
   const repairs = await requireHealthy(tables, table, task);
   const before = upkeep.terms(await table.snapshot(undefined, task));
@@ -174,10 +175,11 @@ export async function planCleanup(
     severity: 'warning',
     message: `The table's own retention is ${duration(retention.hours)}, and this keeps ${duration(retainHours)}. A job that has run for longer than that can fail, or commit files that are gone.`,
   };
-  const plan = await chorePlan(table, base, task, {
+  return {
+    ...baseOf(base),
     intent: { ...asked, retainHours, asOf: new Date(asOf).toISOString() },
     ...wording(table, asked, cleanup, free.length - doomed.length),
-    items: reckoning.items,
+    effect: { before: await base.totals(task), items: reckoning.items },
     risks: [
       ...(retainHours < retention.hours ? [shortened] : []),
       ...spared,
@@ -187,14 +189,11 @@ export async function planCleanup(
       ...reckoning.risks,
     ],
     cleanup,
-    actions: [
+    digest: digestOf([
       ...doomed.map(({ path, entry }) => `delete ${entry.size} ${path}`),
       ...fates.filter(({ fate }) => fate === 'lost').map(({ version }) => `lose ${version}`),
       ...reckoning.items.map(({ key }) => `remove ${key}`),
-    ],
-  });
-  return {
-    plan,
+    ]),
     doomed,
     async apply(applying) {
       await requireStoreAgrees(tables.context, root, asOf);

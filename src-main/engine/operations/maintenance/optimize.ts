@@ -1,8 +1,12 @@
 import { LakewrightError, refuse } from '../../../contract/errors';
 import type { OptimizeIntent } from '../../../contract/maintenance';
 import { bytes, plural } from '../../../contract/text';
+import { toSparkSql } from '../../expression';
+import { sparkPath } from '../../expression/access';
 import { pathName } from '../../model/schema';
+import type { SparkName } from '../../model/spark';
 import type { Ground, Proposal } from '../plans/proposal';
+import { Selection } from '../selection';
 import { proposeJob } from '../writing/job';
 import { packBins, sortColumns, totalsOfBins } from './bins';
 
@@ -36,5 +40,22 @@ export async function proposeOptimize(ground: Ground, intent: OptimizeIntent): P
         await writer.move(bin.files, { orderBy, targetBytes });
       }
     },
+  });
+}
+
+const literal = (value: string): string =>
+  toSparkSql({ kind: 'literal', type: { kind: 'string' }, value });
+
+export function compactionSql(
+  { table, base, zone }: Ground,
+  intent: OptimizeIntent,
+  name: SparkName,
+) {
+  const { predicate } = new Selection(base, intent.where, zone);
+  return table.spark.compaction(name, {
+    where: predicate && toSparkSql(predicate),
+    sortBy: sortColumns(base, intent).map(sparkPath),
+    targetBytes: intent.targetBytes ?? table.upkeep.terms(base).targetBytes,
+    literal,
   });
 }

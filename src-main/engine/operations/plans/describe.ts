@@ -1,11 +1,12 @@
-import { createHash } from 'node:crypto';
 import type { Flow } from '../../../contract/history';
-import { PLAN_FORMAT_VERSION, type Plan, type PlanEffect } from '../../../contract/plans';
+import type { PlanEffect } from '../../../contract/plans';
 import type { Totals } from '../../../contract/tables';
 import { listed, plural } from '../../../contract/text';
+import { UNATTENDED } from '../../model/context';
 import { flowsOf, sum, weightOf } from '../../model/file-sets';
 import { schemaChanges } from '../compare/schema-changes';
-import { sealed } from './plan-document';
+import type { Derivation } from './derivation';
+import { baseOf, digestOf } from './plan-document';
 import type { Ground, Proposal } from './proposal';
 
 function afterFlows(
@@ -67,24 +68,25 @@ function summaryOf({ lead, netRows }: Proposal, effect: PlanEffect): string {
   return `${lead} ${listed(parts)}.`;
 }
 
-export async function describePlan(ground: Ground, proposal: Proposal): Promise<Plan> {
-  const { table, base } = ground;
+export async function deriveCommit(ground: Ground, proposal: Proposal): Promise<Derivation> {
+  const { lead, result, flows, staged, prepare, ...stated } = proposal;
   const effect = await effectOf(ground, proposal);
-  const digest = createHash('sha256');
-  for (const action of proposal.staged.fingerprint) digest.update(`${action}\n`);
-  return sealed({
-    formatVersion: PLAN_FORMAT_VERSION,
-    intent: proposal.intent,
-    table: { address: table.address, id: base.tableId, name: table.name, format: table.format },
-    baseVersion: base.version,
-    baseToken: base.token,
-    title: proposal.title,
-    summary: proposal.summary ?? summaryOf(proposal, effect),
+  return {
+    ...stated,
+    ...baseOf(ground.base),
+    summary: stated.summary ?? summaryOf(proposal, effect),
     effect,
-    risks: proposal.staged.risks,
-    ...(proposal.undoes && { undoes: proposal.undoes }),
-    ...(proposal.netRows && { netRows: proposal.netRows }),
-    ...(proposal.work && { work: proposal.work }),
-    digest: digest.digest('hex'),
-  });
+    risks: staged.risks,
+    digest: digestOf(staged.fingerprint),
+    files: staged.files,
+    judge: (task, planId) => staged.judge(task, { planId }),
+    async apply(task, { planId }) {
+      const ready = (await prepare?.(task)) ?? staged;
+      task.report({ label: 'Committing', fraction: null });
+      const landed = await ready.commit(UNATTENDED, { planId });
+      return landed.outcome === 'committed'
+        ? { ...landed, undo: ready.undo(landed.version) }
+        : landed;
+    },
+  };
 }

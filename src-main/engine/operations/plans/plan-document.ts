@@ -7,9 +7,11 @@ import { cleanupDetail } from '../../../contract/maintenance';
 import { intent, PLAN_FORMAT_VERSION, planTopics, type Plan } from '../../../contract/plans';
 import { byPlace } from '../../../contract/row-changes';
 import { upgradesOf } from '../../../contract/schema-edits';
-import { formatNames, tableAddress } from '../../../contract/tables';
+import { formatNames, tableAddress, type TableAddress } from '../../../contract/tables';
 import { planWork } from '../../../contract/work';
 import { fitShape } from '../../model/json';
+import type { Snapshot } from '../../model/table';
+import type { Derivation, Target } from './derivation';
 
 const maybeText = z.string().nullable();
 const maybeCount = z.number().nullable();
@@ -80,6 +82,8 @@ const planDocument: z.ZodType<Plan> = z.strictObject({
   checksum: z.string(),
 });
 
+const NO_FLOW = { added: 0, removed: 0 };
+
 export function invalidPlan(reason: string): LakewrightError {
   return new LakewrightError('invalid-plan', `The plan cannot be used: ${reason}.`, {
     hint: 'Nothing was changed. Make a new plan.',
@@ -97,20 +101,62 @@ function canonical(value: unknown): string {
   );
 }
 
+export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+/** A plan's digest, from its actions as text. */
+export function digestOf(actions: Iterable<string>): string {
+  const digest = createHash('sha256');
+  for (const action of actions) digest.update(`${action}\n`);
+  return digest.digest('hex');
+}
+
+export function baseOf({ tableId, version, token }: Snapshot) {
+  return { tableId, baseVersion: version, baseToken: token };
+}
+
 export function sealed(body: Omit<Plan, 'checksum'>): Plan {
-  return {
-    ...body,
-    checksum: createHash('sha256')
-      .update(canonical({ ...body, checksum: undefined }))
-      .digest('hex'),
-  };
+  return { ...body, checksum: sha256(canonical({ ...body, checksum: undefined })) };
+}
+
+/** The document that states a derivation. */
+export function planOf(
+  { address, name, format }: Target['table'],
+  derivation: Omit<Derivation, 'apply'>,
+): Plan {
+  const { intent, tableId, baseVersion, baseToken, title, summary, effect, risks } = derivation;
+  const { undoes, netRows, repair, cleanup, work, digest } = derivation;
+  const { before, after = before, schema = [], unchangedColumns = [], items = [] } = effect;
+  const { rows = NO_FLOW, files = NO_FLOW, bytes = NO_FLOW } = effect;
+  return sealed({
+    formatVersion: PLAN_FORMAT_VERSION,
+    intent,
+    table: { address, id: tableId, name, format },
+    baseVersion,
+    baseToken,
+    title,
+    summary,
+    effect: { before, after, rows, files, bytes, schema, unchangedColumns, items },
+    risks,
+    ...(undoes && { undoes }),
+    ...(netRows && { netRows }),
+    ...(repair && { repair }),
+    ...(cleanup && { cleanup }),
+    ...(work && { work }),
+    digest,
+  });
 }
 
 /** The same for every copy of a plan, wherever its table is found. */
 export function identityOf({ table, baseToken, intent, digest }: Plan): string {
-  return createHash('sha256')
-    .update(canonical([table.id, baseToken, byPlace(intent), digest]))
-    .digest('hex');
+  return sha256(canonical([table.id, baseToken, byPlace(intent), digest]));
+}
+
+/** Names an intent on one state of one table. */
+export function keyOf(
+  address: TableAddress,
+  { intent, baseToken }: Pick<Plan, 'intent' | 'baseToken'>,
+): string {
+  return canonical([address, baseToken, intent]);
 }
 
 /** Checks a plan's shape and checksum. That shows edits and accidents; only deriving it again gives trust. */
@@ -147,12 +193,5 @@ export function hasSameEffect(reviewed: Plan, fresh: Plan): boolean {
   const seen = new Set(needsReview(reviewed));
   return (
     substance(reviewed) === substance(fresh) && needsReview(fresh).every((each) => seen.has(each))
-  );
-}
-
-export function hasSeenWarnings(reviewed: Plan, fresh: Plan): boolean {
-  return fresh.risks.every(
-    ({ code, severity }) =>
-      severity === 'note' || reviewed.risks.some((risk) => risk.code === code),
   );
 }

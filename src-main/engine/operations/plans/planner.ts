@@ -1,184 +1,172 @@
 import type { Fork } from '../../../contract/conflicts';
-import type { FileChangePage } from '../../../contract/diff';
-import { hasCode, LakewrightError } from '../../../contract/errors';
-import { isRepairIntent } from '../../../contract/doctor';
-import type { Restorability } from '../../../contract/history';
-import { isCreationIntent } from '../../../contract/imports';
-import { isChoreIntent } from '../../../contract/maintenance';
+import { LakewrightError } from '../../../contract/errors';
 import type { ApplyResult, Intent, Plan } from '../../../contract/plans';
-import { isRowIntent } from '../../../contract/row-changes';
-import { forkWithoutBase, lostAt } from '../../conflicts/fork';
+import type { SparkJob, SparkRequest, SparkResult } from '../../../contract/spark';
+import type { TableAddress } from '../../../contract/tables';
 import { Cache } from '../../model/cache';
-import type { StagedChange } from '../../model/change';
-import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
+import type { Task } from '../../model/context';
 import { tableReplaced, type Conflict } from '../../model/outcomes';
-import type { Page, Snapshot, Table } from '../../model/table';
-import { fileChangePage } from '../compare/versions';
-import { proposeOptimize } from '../maintenance/optimize';
-import { proposeRowChange } from '../row-changes';
-import { proposeAlter } from '../schema/propose';
-import { proposeImport } from '../import/propose';
-import { describePlan } from './describe';
-import { FileCheck, type WholeVersions } from './file-check';
-import { hasSameEffect, identityOf, invalidPlan } from './plan-document';
-import type { Ground, Proposal } from './proposal';
-import { proposeNewRef, proposeRefRemoval } from './refs';
-import { proposeRestore, restorability } from './restore';
-import { proposeRevert } from './revert';
+import type { Clusters } from '../spark/cluster';
+import { openForSpark } from '../spark/job';
+import { runOnSpark } from '../spark/run';
+import type { Tables } from '../tables';
+import type { Derivation, PlanBase, Target } from './derivation';
+import { hasSameEffect, identityOf, invalidPlan, keyOf, planOf } from './plan-document';
+import { registrationOf } from './registry';
 
-interface Derived {
-  plan: Plan;
-  staged: StagedChange;
-  prepare?: Proposal['prepare'];
-}
+/** A derivation, and the plan that states it. */
+type Derived = Derivation & { plan: Plan; location: string };
 
-function propose(ground: Ground, intent: Intent): Promise<Proposal> {
-  if (isRepairIntent(intent)) throw invalidPlan('a repair is not an ordinary commit');
-  if (isChoreIntent(intent) || isCreationIntent(intent))
-    throw invalidPlan(`${intent.kind} is not an ordinary commit`);
-  if (isRowIntent(intent)) return proposeRowChange(ground, intent);
-  switch (intent.kind) {
-    case 'optimize':
-      return proposeOptimize(ground, intent);
-    case 'restore':
-      return proposeRestore(ground, intent);
-    case 'alter':
-      return proposeAlter(ground, intent);
-    case 'import':
-      return proposeImport(ground, intent);
-    case 'revert':
-      return proposeRevert(ground, intent);
-    case 'create-ref':
-      return proposeNewRef(ground, intent);
-    case 'remove-ref':
-      return proposeRefRemoval(ground, intent);
-  }
-}
-
-async function derive(ground: Ground, intent: Intent): Promise<Derived> {
-  const proposal = await propose(ground, intent);
-  return {
-    plan: await describePlan(ground, proposal),
-    staged: proposal.staged,
-    prepare: proposal.prepare,
-  };
-}
-
-/** An intent, and the state that it was worked out on. */
 type Basis = Pick<Plan, 'intent' | 'baseToken'>;
+type Stamp = Pick<Plan, 'baseToken' | 'digest'> & Partial<Pick<Derivation, 'tableId' | 'judge'>>;
 
-const keyOf = ({ location }: Table, { intent, baseToken }: Basis): string =>
-  JSON.stringify([location, baseToken, intent]);
+/**
+ * The one rule for staleness. A plan is derived again, and holds if the table is the same one, no
+ * commit since its base conflicts with it, and it does what was reviewed.
+ */
+async function revalidate<D extends Stamp>(
+  target: Target<D>,
+  reviewed: Stamp & PlanBase & { planId?: string },
+  isAsReviewed: (fresh: D) => boolean,
+  task: Task,
+): Promise<D | Conflict> {
+  const requireSameTable = ({ tableId = reviewed.tableId }: { tableId?: string }) => {
+    if (tableId !== (reviewed.tableId ?? tableId)) throw tableReplaced(target.location);
+  };
+  const state = await target.state();
+  requireSameTable(state);
+  const isStale = state.token !== reviewed.baseToken;
+  const fresh = await (isStale ? target.deriveStale?.(reviewed.baseToken) : target.derive());
+  if (!fresh) return target.conflict(reviewed);
+  requireSameTable(fresh);
+  if (fresh.baseToken !== reviewed.baseToken) {
+    // On a later state the totals differ, so it is the actions that must be the same.
+    const holds = target.deriveStale !== undefined && fresh.digest === reviewed.digest;
+    return holds ? fresh : target.conflict(reviewed);
+  }
+  const fork = isStale ? await fresh.judge?.(task, reviewed.planId) : undefined;
+  if (fork?.verdict === 'conflict') return target.conflict(reviewed, fork);
+  if (isAsReviewed(fresh)) return fresh;
+  throw invalidPlan('its effect or its risks are no longer those that were reviewed');
+}
+
+function described({ table, location }: Target, derivation: Derivation): Derived {
+  return { ...derivation, plan: planOf(table, derivation), location };
+}
 
 /** Makes plans and applies them. A plan never supplies actions: they are derived from its intent. */
 export class Planner {
   /** For paging through a plan under review, and for judging it. Applying never uses it. */
   readonly #reviewed = new Cache<Derived | null>(4);
-  /** For marking versions as restorable while the history scrolls. Plans never use it. */
-  readonly #wholeVersions: WholeVersions = new WeakMap();
 
-  constructor(private readonly context: EngineContext) {}
+  constructor(
+    private readonly tables: Tables,
+    private readonly clusters: Clusters,
+  ) {}
 
-  async create(table: Table, intent: Intent, task: Task): Promise<Plan> {
-    const derived = await derive(await this.#ground(table, task), intent);
-    await this.#reviewed.get(keyOf(table, derived.plan), () => Promise.resolve(derived));
-    return derived.plan;
+  async create(address: TableAddress, intent: Intent, task: Task): Promise<Plan> {
+    const target = await this.#open(address, intent, task);
+    return this.#remember(described(target, await target.derive()));
   }
 
-  async files(table: Table, plan: Plan, page: Page, task: Task): Promise<FileChangePage> {
-    const derived = await this.#remembered(table, plan, task);
-    if (derived) return fileChangePage(table, derived.staged.files, page);
+  /** A saved plan as it is derived today. After a conflict, it is as the file has it. */
+  async reopen(address: TableAddress, saved: Plan, task: Task) {
+    const target = await this.#open(address, saved.intent, task);
+    const checked = (await this.#renew(target, saved)) ?? (await this.#check(target, saved, task));
+    if ('plan' in checked) return { plan: this.#remember(checked), conflict: null };
+    return { plan: planOf(target.table, { ...saved, tableId: saved.table.id }), conflict: checked };
+  }
+
+  /** What lies behind a plan under review, such as its lists of files. */
+  async derivationOf(address: TableAddress, plan: Plan, task: Task): Promise<Derived> {
+    const derived = await this.#recall(await this.#open(address, plan.intent, task), plan);
+    if (derived?.digest === plan.digest) return derived;
     throw new LakewrightError('invalid-plan', 'The table has changed since the plan was made.', {
       hint: 'Make a new plan to see its files.',
     });
   }
 
   /** What a commit of the intent would meet now. */
-  async judge(table: Table, basis: Basis, task: Task): Promise<Fork> {
-    const derived = await this.#remembered(table, basis, task);
-    if (derived) return derived.staged.judge(task, { planId: identityOf(derived.plan) });
-    return (await this.#lostBase(table, { ...basis, baseVersion: null }, task)).fork;
+  async judge(address: TableAddress, basis: Basis, task: Task): Promise<Fork> {
+    const target = await this.#open(address, basis.intent, task);
+    const derived = await this.#recall(target, basis);
+    const fork = derived
+      ? await derived.judge?.(task, identityOf(derived.plan))
+      : (await target.conflict({ ...basis, baseVersion: null })).fork;
+    if (fork) return fork;
+    throw invalidPlan(`${basis.intent.kind} is not an ordinary commit`);
   }
 
-  /** Derives a reviewed plan again on its base, and judges it against what has arrived since. */
-  async check(table: Table, reviewed: Plan, task: Task): Promise<Derived | Conflict> {
-    const latest = await table.snapshot(undefined, task);
-    if (latest.tableId !== reviewed.table.id) throw tableReplaced(table.location);
-    const derived = await this.#deriveOnBase(table, reviewed, latest, task);
-    if (!derived) return this.#lostBase(table, reviewed, task);
-    if (latest.token !== reviewed.baseToken) {
-      const fork = await derived.staged.judge(task, { planId: identityOf(reviewed) });
-      if (fork.verdict === 'conflict')
-        return lostAt(fork, await table.commitsSince(reviewed.baseToken, task));
-    }
-    if (!hasSameEffect(reviewed, derived.plan))
-      throw invalidPlan('its effect or its risks are no longer those that were reviewed');
-    return derived;
-  }
-
-  async apply(table: Table, reviewed: Plan, task: Task): Promise<ApplyResult> {
-    const checked = await this.check(table, reviewed, task);
-    if (!('staged' in checked)) return checked;
+  async apply(address: TableAddress, reviewed: Plan, task: Task): Promise<ApplyResult> {
+    const target = await this.#open(address, reviewed.intent, task);
+    const checked = await this.#check(target, reviewed, task);
+    if (!('plan' in checked)) return checked;
+    await checked.verify?.(task);
     task.signal.throwIfAborted();
-    const staged = (await checked.prepare?.(task)) ?? checked.staged;
-    task.report({ label: 'Committing', fraction: null });
-    const result = await staged.commit(UNATTENDED, { planId: identityOf(reviewed) });
-    return result.outcome === 'committed'
-      ? { ...result, undo: staged.undo(result.version) }
-      : result;
+    return checked.apply(task, { plan: checked.plan, planId: identityOf(reviewed) });
   }
 
-  async restorable(table: Table, versions: string[], task: Task): Promise<Restorability[]> {
-    const { damage } = await table.status(task);
-    if (damage) return versions.map((version) => ({ version, state: 'blocked', reason: damage }));
-    const files = new FileCheck(this.context.storage, task, this.#wholeVersions);
-    const ground = { ...(await this.#ground(table, task)), files };
-    const verdicts: Restorability[] = [];
-    for (const version of versions) verdicts.push(await restorability(ground, version));
-    return verdicts;
-  }
-
-  #remembered(table: Table, basis: Basis, task: Task): Promise<Derived | null> {
-    return this.#reviewed.get(keyOf(table, basis), async () =>
-      this.#deriveOnBase(table, basis, await table.snapshot(undefined, task), task),
-    );
-  }
-
-  /** Null where the table has moved on, and taken with it the base or something that the intent needs. */
-  async #deriveOnBase(
-    table: Table,
-    { intent, baseToken }: Basis,
-    latest: Snapshot,
+  /** The intent as Spark SQL. `name` is what the cluster calls the table. */
+  async sparkJob(
+    address: TableAddress,
+    intent: Intent,
+    name: string | undefined,
     task: Task,
-  ): Promise<Derived | null> {
-    if (latest.token === baseToken) return derive(await this.#ground(table, task, latest), intent);
-    const base = await table.referee.baseAt(baseToken, task);
-    try {
-      return base && (await derive(await this.#ground(table, task, base), intent));
-    } catch (error) {
-      if (hasCode(error, 'files-missing', 'version-unavailable', 'not-found', 'broken-table'))
-        return null;
-      throw error;
-    }
+  ): Promise<SparkJob> {
+    const { spark } = registrationOf(intent);
+    const target = await openForSpark(this.tables, address, { intent, spark, name }, task);
+    return target.derive();
   }
 
-  async #lostBase(
-    table: Table,
-    { baseToken, baseVersion }: Pick<Plan, 'baseToken' | 'baseVersion'>,
+  /** Has a cluster carry the change out, if the table is still as it was reviewed. */
+  async applyOnSpark(
+    address: TableAddress,
+    { intent, cluster, ...reviewed }: SparkRequest,
     task: Task,
-  ): Promise<Conflict & { fork: Fork }> {
-    const winners = await table.commitsSince(baseToken, task);
-    const fork = forkWithoutBase({ versionNoun: table.traits.versionNoun, baseVersion }, winners);
-    return { ...lostAt(fork, winners), fork };
+  ): Promise<SparkResult> {
+    const change = { intent, spark: registrationOf(intent).spark, name: cluster.table };
+    const target = await openForSpark(this.tables, address, change, task);
+    await this.tables.context.storage.requireWritable?.(target.location);
+    const isAsReviewed = ({ digest }: SparkJob) => digest === reviewed.digest;
+    const job = await revalidate(target, { ...reviewed, baseVersion: null }, isAsReviewed, task);
+    if ('outcome' in job) return job;
+    return runOnSpark(await target.ground(), this.clusters, { intent, cluster, job });
   }
 
-  async #ground(table: Table, task: Task, base?: Snapshot): Promise<Ground> {
-    return {
-      context: this.context,
-      table,
-      base: base ?? (await table.snapshot(undefined, task)),
-      files: new FileCheck(this.context.storage, task),
+  #open(address: TableAddress, intent: Intent, task: Task): Promise<Target> {
+    return registrationOf(intent).open(this.tables, address, intent, task);
+  }
+
+  async #check(target: Target, reviewed: Plan, task: Task): Promise<Derived | Conflict> {
+    const fresh = await revalidate(
+      target,
+      { ...reviewed, tableId: reviewed.table.id, planId: identityOf(reviewed) },
+      (derivation) => hasSameEffect(reviewed, planOf(target.table, derivation)),
       task,
-    };
+    );
+    return 'outcome' in fresh ? fresh : described(target, fresh);
+  }
+
+  /** A new plan on today's table, where the intent allows one in place of a stale saved plan. */
+  async #renew(target: Target, saved: Plan): Promise<Derived | null> {
+    const { isRenewal } = registrationOf(saved.intent);
+    if (!isRenewal) return null;
+    const { tableId, token } = await target.state();
+    if (tableId !== saved.table.id || token === saved.baseToken) return null;
+    const fresh = described(target, await target.derive());
+    return isRenewal(saved, fresh.plan) ? fresh : null;
+  }
+
+  #remember(derived: Derived): Plan {
+    this.#reviewed.set(keyOf(derived.plan.table.address, derived), derived);
+    return derived.plan;
+  }
+
+  #recall(target: Target, basis: Basis): Promise<Derived | null> {
+    return this.#reviewed.get(keyOf(target.table.address, basis), async () => {
+      const isStale = (await target.state()).token !== basis.baseToken;
+      const fresh = await (isStale ? target.deriveStale?.(basis.baseToken) : target.derive());
+      return fresh ? described(target, fresh) : null;
+    });
   }
 }

@@ -1,9 +1,9 @@
-import type { Intent, Plan, PlanEffect } from '../../../contract/plans';
-import type { PlanWork } from '../../../contract/work';
+import type { Intent, PlanEffect } from '../../../contract/plans';
 import type { StagedChange } from '../../model/change';
 import type { EngineContext, Task } from '../../model/context';
 import type { Snapshot, Table } from '../../model/table';
 import type { TimeZone } from '../../model/time-zone';
+import type { Derivation } from './derivation';
 import type { FileCheck } from './file-check';
 
 /** What an intent is worked out against. */
@@ -17,8 +17,8 @@ export interface Ground {
   zone?: TimeZone;
 }
 
-/** An intent, worked out. */
-export interface Proposal extends Pick<Plan, 'undoes' | 'netRows'> {
+/** An intent that ends in one commit, staged. */
+export interface Proposal extends Pick<Derivation, 'undoes' | 'netRows' | 'work' | 'verify'> {
   /** With timestamps and refs resolved. */
   intent: Intent;
   title: string;
@@ -30,7 +30,6 @@ export interface Proposal extends Pick<Plan, 'undoes' | 'netRows'> {
   /** In place of those that would be worked out from `staged`. */
   summary?: string;
   flows?: Pick<PlanEffect, 'rows' | 'files' | 'bytes'>;
-  work?: PlanWork;
   /** Work that only applying does, such as writing data files. Gives the change to commit. */
   prepare?: (task: Task) => Promise<StagedChange>;
 }

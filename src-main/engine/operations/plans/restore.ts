@@ -3,11 +3,12 @@ import type { Restorability } from '../../../contract/history';
 import type { Intent, Risk } from '../../../contract/plans';
 import type { StagedChange } from '../../model/change';
 import { firstWhere } from '../../model/collections';
-import type { Snapshot } from '../../model/table';
+import type { EngineContext, Task } from '../../model/context';
+import type { Snapshot, Table } from '../../model/table';
 import { schemaChanges } from '../compare/schema-changes';
 import { lineageAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
-import { MANY_FILES } from './file-check';
+import { FileCheck, MANY_FILES, type WholeVersions } from './file-check';
 import { netRows } from './net-rows';
 import type { Ground, Proposal } from './proposal';
 import { proposeStepBack } from './revert';
@@ -130,12 +131,12 @@ export async function proposeRestore(
     netRows: await netRows(ground, staged),
     staged,
     result: target,
-    prepare: checkRest && (() => checkRest().then(() => staged, refuse)),
+    verify: checkRest && (() => checkRest().catch(refuse)),
   };
 }
 
 /** By the very checks that a restore makes. */
-export async function restorability(ground: Ground, version: string): Promise<Restorability> {
+async function restorability(ground: Ground, version: string): Promise<Restorability> {
   if (version === ground.base.version) return { version, state: 'current' };
   try {
     const target = await ground.table.snapshot(version, ground.task);
@@ -147,4 +148,22 @@ export async function restorability(ground: Ground, version: string): Promise<Re
       ? { version, state: 'restorable' }
       : { version, state: 'blocked', reason: error.data };
   }
+}
+
+/** Spares repeated checks while the history scrolls. Plans never use it. */
+const wholeVersions: WholeVersions = new WeakMap();
+
+export async function restorableVersions(
+  context: EngineContext,
+  table: Table,
+  versions: string[],
+  task: Task,
+): Promise<Restorability[]> {
+  const { damage } = await table.status(task);
+  if (damage) return versions.map((version) => ({ version, state: 'blocked', reason: damage }));
+  const files = new FileCheck(context.storage, task, wholeVersions);
+  const ground = { context, table, base: await table.snapshot(undefined, task), files, task };
+  const verdicts: Restorability[] = [];
+  for (const version of versions) verdicts.push(await restorability(ground, version));
+  return verdicts;
 }

@@ -1,44 +1,46 @@
-import { createHash } from 'node:crypto';
 import { isWithin, type RepairIntent } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import type { Flow } from '../../../contract/history';
-import type { Plan } from '../../../contract/plans';
+import type { IntentOf, Plan } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import type { Patient } from '../../model/doctor';
-import { readPlan, sealed } from '../plans/plan-document';
+import { toLocation } from '../../storage/locations';
+import type { Derivation } from '../plans/derivation';
+import { readPlan, sha256 } from '../plans/plan-document';
 import type { Tables } from '../tables';
-import { Journals, undoRefusal, type Journal } from './journal';
+import { isUnfinished, Journals, undoRefusal, type Journal } from './journal';
+import { deriveMending } from './mend';
 import { Operation } from './operation';
-import { NO_DETAIL, NO_FILES, type RepairProposal } from './proposal';
+import { NO_DETAIL } from './proposal';
 
 /** Plans that come from a journal: finishing a repair, and undoing one. */
 
-async function recordedPlan(patient: Patient, journal: Journal, task: Task): Promise<Plan> {
-  const plan = readPlan(journal.plan);
+type Statement = Omit<Derivation, 'apply'> & Pick<Plan, 'effect'>;
+
+async function recordedPlan(patient: Patient, journal: Journal, task: Task): Promise<Statement> {
+  const { table, ...plan } = readPlan(journal.plan);
   return {
     ...plan,
-    table: { ...plan.table, address: patient.address },
+    tableId: table.id,
     baseToken: await patient.token(task),
-    digest: createHash('sha256')
-      .update(JSON.stringify([journal.id, journal.steps]))
-      .digest('hex'),
+    digest: sha256(JSON.stringify([journal.id, journal.steps])),
   };
 }
 
 const back = ({ added, removed }: Flow): Flow => ({ added: removed, removed: added });
 
 function undoPlan(
-  { effect, ...recorded }: Plan,
+  { effect, ...recorded }: Statement,
   { id, startedAt, steps }: Journal,
   intent: RepairIntent,
-): Plan {
+): Statement {
   const files = steps.filter(({ kind }) => kind === 'file').length;
   const deeds = [
     ...(files < steps.length ? ['takes back its commit'] : []),
     ...(files > 0 ? [`puts ${plural(files, 'file')} back as it found them`] : []),
   ];
-  return sealed({
+  return {
     ...recorded,
     intent,
     title: `Undo repair ${id}`,
@@ -59,16 +61,16 @@ function undoPlan(
       },
     ],
     repair: NO_DETAIL,
-  });
+  };
 }
 
-export async function proposeResumption(
+async function deriveResumption(
   tables: Tables,
   patient: Patient,
   journal: Journal,
   intent: RepairIntent,
   task: Task,
-): Promise<RepairProposal> {
+): Promise<Derivation> {
   const recorded = await recordedPlan(patient, journal, task);
   const accept = intent.kind === 'repair' ? intent.accept : 'lossless';
   if (journal.state === 'running' && !isWithin(journal.grade, accept)) {
@@ -80,23 +82,38 @@ export async function proposeResumption(
       },
     );
   }
-  const plan =
+  const stated =
     journal.state === 'undoing'
       ? undoPlan(recorded, journal, intent)
-      : sealed({ ...recorded, intent, title: `Finish the interrupted repair of ${patient.name}` });
+      : { ...recorded, intent, title: `Finish the interrupted repair of ${patient.name}` };
   return {
-    plan,
-    files: NO_FILES,
-    apply: (applying) => new Operation(tables, patient, applying).resume(journal, plan),
+    ...stated,
+    apply: (applying, { plan }) => new Operation(tables, patient, applying).resume(journal, plan),
   };
 }
 
-export async function proposeUndo(
+/** An interrupted repair is finished before another is begun. */
+export async function deriveRepair(
+  tables: Tables,
+  patient: Patient,
+  asked: IntentOf<'repair' | 'relocate'>,
+  task: Task,
+): Promise<Derivation> {
+  const backup = 'backup' in asked ? asked.backup : undefined;
+  const intent = { ...asked, ...(backup !== undefined && { backup: toLocation(backup) }) };
+  const journals = await new Journals(tables.context.storage, patient.location).list();
+  const unfinished = journals.find(isUnfinished);
+  return unfinished
+    ? deriveResumption(tables, patient, unfinished, intent, task)
+    : deriveMending(tables, patient, intent, task);
+}
+
+export async function deriveUndo(
   tables: Tables,
   patient: Patient,
   { id }: RepairIntent & { kind: 'undo-repair' },
   task: Task,
-): Promise<RepairProposal> {
+): Promise<Derivation> {
   const journals = new Journals(tables.context.storage, patient.location);
   const all = await journals.list();
   const journal =
@@ -107,7 +124,7 @@ export async function proposeUndo(
     });
   }
   const intent: RepairIntent = { kind: 'undo-repair', id: journal.id };
-  if (journal.state === 'undoing') return proposeResumption(tables, patient, journal, intent, task);
+  if (journal.state === 'undoing') return deriveResumption(tables, patient, journal, intent, task);
   const recorded = await recordedPlan(patient, journal, task);
   const refusal = undoRefusal(journal, all, recorded.baseToken);
   if (refusal !== null) {
@@ -115,10 +132,8 @@ export async function proposeUndo(
       hint: `Nothing was changed. What it replaced is kept in ${journals.location(journal.id)}.`,
     });
   }
-  const plan = undoPlan(recorded, journal, intent);
   return {
-    plan,
-    files: NO_FILES,
-    apply: (applying) => new Operation(tables, patient, applying).undo(journal, plan),
+    ...undoPlan(recorded, journal, intent),
+    apply: (applying, { plan }) => new Operation(tables, patient, applying).undo(journal, plan),
   };
 }

@@ -15,9 +15,10 @@ import { sum } from '../../model/file-sets';
 import { isDamage } from '../doctor/doctor';
 import { examine, toFinding, type Case } from '../doctor/examine';
 import { isCommitRemedy } from '../doctor/file-problems';
+import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
 import { Operation } from './operation';
-import { repairPlan, shifted, type RepairProposal } from './proposal';
+import { describeRepair, shifted } from './proposal';
 
 type Intent = RepairIntent & { kind: 'repair' | 'relocate' };
 type Treated = Problem & { remedy: Remedy };
@@ -123,12 +124,12 @@ function detailOf(
 }
 
 /** Takes the best remedy for each piece of damage, as far as the user accepts. */
-export async function proposeMending(
+export async function deriveMending(
   tables: Tables,
   patient: Patient,
   intent: Intent,
   task: Task,
-): Promise<RepairProposal> {
+): Promise<Derivation> {
   const found = await examine(
     tables.context,
     patient,
@@ -153,17 +154,7 @@ export async function proposeMending(
     ? shifted(totals, { added: presumed.removed, removed: presumed.added })
     : { rows: null, bytes: 0, files: 0 };
   const repair = detailOf(patient.location, problems, treated, remedies);
-  const plan = repairPlan({
-    patient,
-    token,
-    tableId: examination.tableId,
-    version: examination.version,
-    intent,
-    title: `${intent.kind === 'repair' ? 'Repair' : 'Relocate'} ${patient.name}`,
-    summary:
-      intent.kind === 'repair'
-        ? summaryOf(repair)
-        : remedies.map(({ summary }) => summary).join(' '),
+  const described = describeRepair({
     before,
     after: shifted(before, files),
     files,
@@ -188,9 +179,17 @@ export async function proposeMending(
   };
   const findings = problems.map((problem) => toFinding(patient.location, problem));
   return {
-    plan,
-    files,
-    apply: async (applying) =>
+    ...described,
+    tableId: examination.tableId ?? '',
+    baseVersion: examination.version,
+    baseToken: token,
+    intent,
+    title: `${intent.kind === 'repair' ? 'Repair' : 'Relocate'} ${patient.name}`,
+    summary:
+      intent.kind === 'repair'
+        ? summaryOf(repair)
+        : remedies.map(({ summary }) => summary).join(' '),
+    apply: async (applying, { plan }) =>
       new Operation(tables, patient, applying).begin(plan, findings, await stage(), files),
   };
 }

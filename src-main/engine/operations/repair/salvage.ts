@@ -18,9 +18,10 @@ import { isInside, relativeTo, toLocation } from '../../storage/locations';
 import { inBatch } from '../../storage/storage';
 import { FileInspector } from '../doctor/file-inspector';
 import { Obstacles } from '../doctor/obstacles';
+import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
 import { Journals, repairId } from './journal';
-import { NO_DETAIL, repairPlan, type RepairProposal } from './proposal';
+import { describeRepair, NO_DETAIL } from './proposal';
 import { reportClosing, reportOpening } from './report';
 
 type Intent = RepairIntent & { kind: 'salvage' };
@@ -172,12 +173,12 @@ async function copy(
 }
 
 /** Copies the rows of one version into a new table, and leaves the old one alone. */
-export async function proposeSalvage(
+export async function deriveSalvage(
   tables: Tables,
   patient: Patient,
   intent: Intent,
   task: Task,
-): Promise<RepairProposal> {
+): Promise<Derivation> {
   const to = toLocation(intent.to);
   await requireFreshFolder(tables, patient.location, to);
   const token = await patient.token(task);
@@ -205,19 +206,20 @@ export async function proposeSalvage(
   const losses = lost.map((file) => lossOf(table.location, snapshot.schema, file));
   const without =
     lost.length > 0 ? `, without ${plural(lost.length, 'file')} that cannot be read` : '';
-  const plan = repairPlan({
-    patient,
-    token,
+  return {
     tableId: snapshot.tableId,
-    version: snapshot.version,
+    baseVersion: snapshot.version,
+    baseToken: token,
     intent: { ...intent, to, at: snapshot.version ?? undefined },
     title: `Salvage ${named}`,
     summary: `Salvaging copies ${after.rows === null ? 'the rows' : plural(after.rows, 'row')} of ${named} into a new table in ${to}${without}. This table is not changed.`,
-    before: emptyTotals(),
-    after,
-    files,
-    risks,
-    repair: { ...NO_DETAIL, grade: lost.length > 0 ? 'lossy' : 'lossless', losses },
-  });
-  return { plan, files, apply: (applying) => copy(tables, patient, source, plan, to, applying) };
+    ...describeRepair({
+      before: emptyTotals(),
+      after,
+      files,
+      risks,
+      repair: { ...NO_DETAIL, grade: lost.length > 0 ? 'lossy' : 'lossless', losses },
+    }),
+    apply: (applying, { plan }) => copy(tables, patient, source, plan, to, applying),
+  };
 }

@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { RowIntent, RowIntentOf } from '../../../contract/row-changes';
+import type { RowIntentOf } from '../../../contract/row-changes';
 import { quotedName } from '../../../contract/spark-quoting';
 import { count } from '../../../contract/text';
 import { toScalar } from '../../duckdb/values';
@@ -16,6 +16,7 @@ import { requireUncollated } from '../../expression/casts/cast';
 import { MATCHES, type MergeClause } from '../../expression/syntax/merge';
 import { literal } from '../../expression/tree';
 import { isPrimitive, type Field } from '../../model/schema';
+import type { SparkName } from '../../model/spark';
 import { columnList } from '../../scan/writing/survey';
 import type { Ground } from '../plans/proposal';
 import { PLACE } from '../writing/hits';
@@ -81,7 +82,8 @@ async function inlineSource({ context, task }: Ground, merge: MergePlan): Promis
   return `(SELECT * FROM VALUES\n${values}\n  AS source(${names(fields)}))`;
 }
 
-async function mergeSql(ground: Ground, intent: RowIntentOf<'merge'>, table: string) {
+export async function mergeSql(ground: Ground, intent: RowIntentOf<'merge'>, name: SparkName) {
+  const table = name.join('.');
   const merge = await MergePlan.of(ground, intent);
   return [
     `MERGE INTO ${table} AS t`,
@@ -97,11 +99,12 @@ async function mergeSql(ground: Ground, intent: RowIntentOf<'merge'>, table: str
  * Spark SQL cannot name one of two equal rows, so all rows of a repeated key go and the best comes
  * back. Unlike an overwrite, a merge leaves other rows alone and loses none that arrive meanwhile.
  */
-function deduplicationSql(
+export function deduplicationSql(
   { base, zone }: Ground,
   intent: RowIntentOf<'deduplicate'>,
-  table: string,
+  tableName: SparkName,
 ) {
+  const table = tableName.join('.');
   const { schema } = base;
   if (base.layout().duties.lineage)
     throw notForSpark('the rows that stay would lose their row ids');
@@ -170,36 +173,29 @@ async function oneRowEachSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, 
   return `SELECT assert_true(${counts.join(' AND ')}, 'Each edit must name exactly one row.') IS NULL FROM ${table} WHERE ${toSparkSql(predicate)}`;
 }
 
-async function statementOf(ground: Ground, intent: RowIntent, table: string): Promise<string> {
-  const {
-    base: { schema },
-    zone,
-  } = ground;
-  const where = (text: string) => `WHERE ${toSparkSql(inZone(parsePredicate(text, schema), zone))}`;
-  switch (intent.kind) {
-    case 'delete':
-      return `DELETE FROM ${table} ${where(intent.where)}`;
-    case 'update':
-      return `UPDATE ${table} SET ${setList(parseAssignments(intent.set, schema, zone))} ${where(intent.where)}`;
-    case 'merge':
-      return mergeSql(ground, intent, table);
-    case 'deduplicate':
-      return deduplicationSql(ground, intent, table);
-    case 'edit-cells':
-      return cellsSql(ground, intent, table);
-    case 'rewrite-column':
-      throw notForSpark(
-        "Spark can change such a type only by replacing the table, which loses the table's settings",
-      );
-  }
+export async function cellEditSql(
+  ground: Ground,
+  intent: RowIntentOf<'edit-cells'>,
+  name: SparkName,
+) {
+  const table = name.join('.');
+  return [await oneRowEachSql(ground, intent, table), await cellsSql(ground, intent, table)];
 }
 
-/** For a session in the ground's time zone and in ANSI mode. `table` is quoted already. */
-export async function sparkStatements(
-  ground: Ground,
-  intent: RowIntent,
-  table: string,
-): Promise<string[]> {
-  const checks = intent.kind === 'edit-cells' ? [await oneRowEachSql(ground, intent, table)] : [];
-  return [...checks, await statementOf(ground, intent, table)];
+const whereSql = ({ base, zone }: Ground, text: string) =>
+  `WHERE ${toSparkSql(inZone(parsePredicate(text, base.schema), zone))}`;
+
+export function deleteSql(ground: Ground, { where }: RowIntentOf<'delete'>, name: SparkName) {
+  return `DELETE FROM ${name.join('.')} ${whereSql(ground, where)}`;
+}
+
+export function updateSql(ground: Ground, { set, where }: RowIntentOf<'update'>, name: SparkName) {
+  const assignments = parseAssignments(set, ground.base.schema, ground.zone);
+  return `UPDATE ${name.join('.')} SET ${setList(assignments)} ${whereSql(ground, where)}`;
+}
+
+export function refuseRewrite(): never {
+  throw notForSpark(
+    "Spark can change such a type only by replacing the table, which loses the table's settings",
+  );
 }

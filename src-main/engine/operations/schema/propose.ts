@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
-import type { Risk } from '../../../contract/plans';
+import type { Plan, Risk } from '../../../contract/plans';
 import { isBreaking } from '../../../contract/schema';
 import { objectionTo, type AlterIntent } from '../../../contract/schema-edits';
 import { plural } from '../../../contract/text';
@@ -48,4 +49,11 @@ export async function proposeAlter(subject: Subject, intent: AlterIntent): Promi
     lead: `Altering ${table.name}`,
     staged: await evolution.stage({ design, steps, clauses, items, risks, restsOnData }, task),
   };
+}
+
+/** Whether an alter that was judged again, on a later table, does only what its reviewer saw. */
+export function isSameAlter(saved: Plan, fresh: Plan): boolean {
+  const isSeen = ({ code, severity }: Risk) =>
+    severity === 'note' || saved.risks.some((risk) => risk.code === code);
+  return fresh.risks.every(isSeen) && isDeepStrictEqual(fresh.effect.schema, saved.effect.schema);
 }

@@ -1,17 +1,14 @@
-import { createHash } from 'node:crypto';
 import { LakewrightError } from '../../../contract/errors';
-import type { OptimizeIntent } from '../../../contract/maintenance';
 import type { Intent, Risk } from '../../../contract/plans';
-import { isRowIntent } from '../../../contract/row-changes';
 import type { SparkJob } from '../../../contract/spark';
-import { toSparkSql } from '../../expression';
-import { sparkPath } from '../../expression/access';
+import type { TableAddress } from '../../../contract/tables';
+import type { Task } from '../../model/context';
 import type { SparkName } from '../../model/spark';
-import { sortColumns } from '../maintenance/bins';
-import { FileCheck } from '../plans/file-check';
+import { sha256 } from '../plans/plan-document';
 import type { Ground } from '../plans/proposal';
-import { sparkStatements } from '../row-changes/spark-sql';
+import { openReadable } from '../plans/targets';
 import { Selection } from '../selection';
+import type { Tables } from '../tables';
 import { checkZone, groundInZone } from '../zones/check';
 import { nameOnCluster, semanticsIn } from './cluster';
 
@@ -22,37 +19,31 @@ const AFRESH: Risk = {
     'Spark plans afresh, by its own rules. Lakewright checks first that the table has not changed, but the rows and files of the commit are decided on the cluster.',
 };
 
-const literal = (value: string): string =>
-  toSparkSql({ kind: 'literal', type: { kind: 'string' }, value });
+/** For a session in the ground's time zone and in ANSI mode. */
+export type SparkStatements<I> = (
+  ground: Ground,
+  intent: I,
+  name: SparkName,
+) => string | string[] | Promise<string | string[]>;
 
-function compaction({ table, base, zone }: Ground, intent: OptimizeIntent, name: SparkName) {
-  const { predicate } = new Selection(base, intent.where, zone);
-  return table.spark.compaction(name, {
-    where: predicate && toSparkSql(predicate),
-    sortBy: sortColumns(base, intent).map(sparkPath),
-    targetBytes: intent.targetBytes ?? table.upkeep.terms(base).targetBytes,
-    literal,
-  });
-}
-
-async function statementsOf(ground: Ground, intent: Intent, name: SparkName): Promise<string[]> {
-  if (intent.kind === 'optimize') return compaction(ground, intent, name);
-  if (isRowIntent(intent)) return sparkStatements(ground, intent, name.join('.'));
-  throw new LakewrightError('unsupported', `Spark cannot be asked to run ${intent.kind}.`, {
-    hint: 'It takes row changes and compactions. The rest needs no cluster.',
-  });
+interface SparkChange {
+  intent: Intent;
+  spark: SparkStatements<Intent> | undefined;
+  /** The table's name on the cluster, if the user gave one. */
+  name: string | undefined;
 }
 
 /** Reads at most a sample of the table's rows, so it serves a table of any size. */
-export async function sparkJob(
-  subject: Omit<Ground, 'files'>,
-  intent: Intent,
-  givenName: string | undefined,
-): Promise<SparkJob> {
-  const { context, table, base, task } = subject;
-  const name = nameOnCluster(table, givenName);
-  const ground = groundInZone({ ...subject, files: new FileCheck(context.storage, task) }, intent);
-  const statements = await statementsOf(ground, intent, name);
+async function jobFor(ground: Ground, change: SparkChange): Promise<SparkJob> {
+  const { table, base, task } = ground;
+  const { intent, spark } = change;
+  const name = nameOnCluster(table, change.name);
+  if (!spark) {
+    throw new LakewrightError('unsupported', `Spark cannot be asked to run ${intent.kind}.`, {
+      hint: 'It takes row changes and compactions. The rest needs no cluster.',
+    });
+  }
+  const statements = [await spark(ground, intent, name)].flat();
   // Spark spells partition values anew, and evaluates the table's rules on every row that it copies.
   const doubts = (await checkZone(ground, intent, { isEveryColumn: true })).filter(
     ({ severity }) => severity === 'warning',
@@ -73,7 +64,19 @@ export async function sparkJob(
     baseVersion: base.version,
     baseToken: base.token,
     atMost,
-    digest: createHash('sha256').update(JSON.stringify(statements)).digest('hex'),
+    digest: sha256(JSON.stringify(statements)),
     risks: [...doubts, AFRESH],
   };
+}
+
+/** Spark plans afresh, so any commit since the review conflicts with a job. */
+export async function openForSpark(
+  tables: Tables,
+  address: TableAddress,
+  change: SparkChange,
+  task: Task,
+) {
+  const { latest, groundOn, target } = await openReadable(tables, address, task);
+  const ground = async () => groundInZone(groundOn(await latest()), change.intent);
+  return { ...target, ground, derive: async () => jobFor(await ground(), change) };
 }

@@ -1,25 +1,16 @@
 import { LakewrightError, messageOf } from '../../../contract/errors';
 import type { Commit } from '../../../contract/history';
 import type { Intent } from '../../../contract/plans';
-import type { SparkResult } from '../../../contract/spark';
+import type { SparkJob, SparkResult } from '../../../contract/spark';
 import type { SparkCluster } from '../../../contract/spark-cluster';
 import { plural } from '../../../contract/text';
-import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
+import { UNATTENDED, type Task } from '../../model/context';
 import { conflictWith, tableReplaced } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
-import { invalidPlan } from '../plans/plan-document';
-import { zoneOf } from '../zones/check';
+import type { Ground } from '../plans/proposal';
 import type { SparkSession } from './client';
 import { isAtBase, nameOnCluster, semanticsIn, type Clusters } from './cluster';
 import { SparkFailure } from './failure';
-import { sparkJob } from './job';
-
-interface Request {
-  intent: Intent;
-  baseToken: string;
-  digest: string;
-  cluster: SparkCluster;
-}
 
 /** How the statements ended, as far as the connection told. */
 interface Ending {
@@ -88,23 +79,15 @@ function verdict(
   return { outcome: 'unchanged', message, wasCancelled: !finished };
 }
 
-/** Has a cluster make a change, if the table is still as it was reviewed, here and there. */
+/** Runs a job, if the cluster sees the table at the job's base. */
 export async function runOnSpark(
-  context: EngineContext,
+  { context, table, base, zone, task }: Ground,
   clusters: Clusters,
-  table: Table,
-  { intent, baseToken, digest, cluster }: Request,
-  task: Task,
+  { intent, cluster, job }: { intent: Intent; cluster: SparkCluster; job: SparkJob },
 ): Promise<SparkResult> {
-  await context.storage.requireWritable?.(table.location);
-  const base = await table.snapshot(undefined, task);
-  if (base.token !== baseToken) return conflictWith(await table.commitsSince(baseToken, task));
-  const job = await sparkJob({ context, table, base, task }, intent, cluster.table);
-  if (job.digest !== digest)
-    throw invalidPlan('its statements are no longer those that were reviewed');
   const name = nameOnCluster(table, cluster.table);
   const mark = `lakewright-${context.newId()}`;
-  const settings = { ...semanticsIn(zoneOf(intent)), [table.spark.markSetting]: mark };
+  const settings = { ...semanticsIn(zone), [table.spark.markSetting]: mark };
   return clusters.withSession(cluster, settings, task, async (session) => {
     if (!(await isAtBase(session, { table, base, name }, task))) {
       const winners = await arrivals(table, base);

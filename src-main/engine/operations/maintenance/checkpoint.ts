@@ -1,0 +1,42 @@
+import { LakewrightError, refuse } from '../../../contract/errors';
+import type { IntentOf } from '../../../contract/plans';
+import { plural } from '../../../contract/text';
+import type { Task } from '../../model/context';
+import type { Table } from '../../model/table';
+import type { Derivation } from '../plans/derivation';
+import { baseOf, digestOf } from '../plans/plan-document';
+import type { Tables } from '../tables';
+
+export async function deriveCheckpoint(
+  _: Tables,
+  table: Table,
+  intent: IntentOf<'checkpoint'>,
+  task: Task,
+): Promise<Derivation> {
+  const { upkeep, traits, name } = table;
+  const base = await table.snapshot(undefined, task);
+  const { checkpoints } = upkeep.terms(base);
+  if (!checkpoints) {
+    throw new LakewrightError('unsupported', `${traits.title} has no checkpoints.`, {
+      hint: `Each ${traits.versionNoun} already lists all of its files.`,
+    });
+  }
+  refuse(checkpoints.refusal);
+  const version = `${traits.versionNoun} ${base.version ?? ''}`;
+  if (checkpoints.commitsSince === 0)
+    throw new LakewrightError('nothing-to-change', `There is a checkpoint of ${version} already.`);
+  return {
+    ...baseOf(base),
+    intent,
+    title: 'Write a checkpoint',
+    summary: `A checkpoint of ${name} at ${version} saves readers from replaying ${plural(checkpoints.commitsSince, 'commit')}. It makes no new version and deletes nothing.`,
+    effect: { before: await base.totals(task) },
+    risks: [],
+    // Any later state serves as well, so a busy table does not outrun the plan.
+    digest: digestOf(['checkpoint']),
+    async apply(applying) {
+      await upkeep.checkpoint?.(base, applying);
+      return { outcome: 'committed', version: base.version, undo: null };
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import type { Fork } from '../../../contract/conflicts';
+import type { ApplyResult, Plan, PlanEffect } from '../../../contract/plans';
+import type { Task } from '../../model/context';
+import type { FileChanges } from '../../model/data-file';
+import type { Conflict } from '../../model/outcomes';
+import type { StoredFile } from '../maintenance/inventory';
+import type { Tables } from '../tables';
+
+/** An intent, worked out: what its plan says, and how to carry it out. Making one writes nothing. */
+export interface Derivation extends Omit<Plan, 'formatVersion' | 'table' | 'effect' | 'checksum'> {
+  tableId: string;
+  /** What is left out does not change. */
+  effect: Pick<PlanEffect, 'before'> & Partial<PlanEffect>;
+  /** The table's files that come and go. */
+  files?: FileChanges;
+  /** The files that are deleted from storage. */
+  doomed?: StoredFile[];
+  /** The conflict checker's verdict on the commits that have followed the base. */
+  judge?: (task: Task, planId?: string) => Promise<Fork>;
+  /** Checks that are too slow for a review. They run before anything is written. */
+  verify?: (task: Task) => Promise<void>;
+  apply: (task: Task, applied: { plan: Plan; planId: string }) => Promise<ApplyResult>;
+}
+
+/** The state of a table that a plan was made on. */
+export type PlanBase = Pick<Plan, 'baseToken' | 'baseVersion'>;
+
+/** A table, or the place for one, opened for one intent. */
+export interface Target<D = Derivation> {
+  table: Omit<Plan['table'], 'id'>;
+  location: string;
+  /** A damaged table's id is known only from its derivation. */
+  state(): Promise<{ token: string; tableId?: string }>;
+  /** On the table as it is now. */
+  derive(): Promise<D>;
+  /** For a plan whose base is no longer the latest. Absent or null, the plan has lost to the commits since. */
+  deriveStale?(baseToken: string): Promise<D | null>;
+  /** Names the commits since the base, with the conflict checker's verdict if there is one. */
+  conflict(base: PlanBase, fork?: Fork): Promise<Conflict>;
+}
+
+export type OpenTarget<I> = (
+  tables: Tables,
+  address: Plan['table']['address'],
+  intent: I,
+  task: Task,
+) => Promise<Target>;

@@ -1,0 +1,65 @@
+import type { Intent, IntentOf, Plan } from '../../../contract/plans';
+import { foundInPlace } from '../convert/convert';
+import { foundFromFiles } from '../import/create';
+import { asNewTable } from '../import/founding';
+import { proposeImport } from '../import/propose';
+import { deriveCheckpoint } from '../maintenance/checkpoint';
+import { deriveCleanup } from '../maintenance/cleanup';
+import { compactionSql, proposeOptimize } from '../maintenance/optimize';
+import { deriveRepair, deriveUndo } from '../repair/from-journal';
+import { deriveSalvage } from '../repair/salvage';
+import { asRepair } from '../repair/target';
+import { proposeCellEdits } from '../row-changes/cells';
+import { proposeDeduplication } from '../row-changes/deduplicate';
+import { proposeMerge } from '../row-changes/merge';
+import { proposeRewrite } from '../row-changes/rewrite-column';
+import * as sql from '../row-changes/spark-sql';
+import { proposeDelete, proposeUpdate } from '../row-changes/where';
+import { isSameAlter, proposeAlter } from '../schema/propose';
+import type { SparkStatements } from '../spark/job';
+import { groundInZone } from '../zones/check';
+import type { OpenTarget } from './derivation';
+import type { Ground, Proposal } from './proposal';
+import { proposeNewRef, proposeRefRemoval } from './refs';
+import { proposeRestore } from './restore';
+import { proposeRevert } from './revert';
+import { asCommit, asMaintenance } from './targets';
+
+interface Registration<I> {
+  open: OpenTarget<I>;
+  /** How a cluster would make the same change. */
+  spark?: SparkStatements<I>;
+  /** Whether a plan made afresh may stand in for a saved one whose table has moved on. */
+  isRenewal?: (saved: Plan, fresh: Plan) => boolean;
+}
+
+const asRowChange = <I extends Intent>(propose: (ground: Ground, intent: I) => Promise<Proposal>) =>
+  asCommit<I>((ground, intent) => propose(groundInZone(ground, intent), intent));
+
+/** How each intent of the contract is derived. The compiler asks for one line for each. */
+const registry: { [Kind in Intent['kind']]: Registration<IntentOf<Kind>> } = {
+  restore: { open: asCommit(proposeRestore) },
+  revert: { open: asCommit(proposeRevert) },
+  'create-ref': { open: asCommit(proposeNewRef) },
+  'remove-ref': { open: asCommit(proposeRefRemoval) },
+  alter: { open: asCommit(proposeAlter), isRenewal: isSameAlter },
+  delete: { open: asRowChange(proposeDelete), spark: sql.deleteSql },
+  update: { open: asRowChange(proposeUpdate), spark: sql.updateSql },
+  merge: { open: asRowChange(proposeMerge), spark: sql.mergeSql },
+  deduplicate: { open: asRowChange(proposeDeduplication), spark: sql.deduplicationSql },
+  'edit-cells': { open: asRowChange(proposeCellEdits), spark: sql.cellEditSql },
+  'rewrite-column': { open: asRowChange(proposeRewrite), spark: sql.refuseRewrite },
+  import: { open: asCommit(proposeImport) },
+  create: { open: asNewTable(foundFromFiles) },
+  convert: { open: asNewTable(foundInPlace) },
+  optimize: { open: asCommit(proposeOptimize), spark: compactionSql },
+  checkpoint: { open: asMaintenance(deriveCheckpoint) },
+  vacuum: { open: asMaintenance(deriveCleanup) },
+  expire: { open: asMaintenance(deriveCleanup) },
+  repair: { open: asRepair(deriveRepair) },
+  relocate: { open: asRepair(deriveRepair) },
+  salvage: { open: asRepair(deriveSalvage) },
+  'undo-repair': { open: asRepair(deriveUndo) },
+};
+
+export const registrationOf = ({ kind }: Intent) => registry[kind] as Registration<Intent>;

@@ -1,0 +1,84 @@
+import { hasCode } from '../../../contract/errors';
+import type { TableAddress } from '../../../contract/tables';
+import { forkWithoutBase, lostAt } from '../../conflicts/fork';
+import type { Task } from '../../model/context';
+import { conflictWith } from '../../model/outcomes';
+import type { Snapshot, Table } from '../../model/table';
+import type { Tables } from '../tables';
+import type { Derivation, OpenTarget, PlanBase } from './derivation';
+import { deriveCommit } from './describe';
+import { FileCheck } from './file-check';
+import type { Ground, Proposal } from './proposal';
+
+/** What the targets on a readable table share. `latest` is read once, so that all see one state. */
+export async function openReadable(tables: Tables, given: TableAddress, task: Task) {
+  const { context } = tables;
+  const table = await tables.open(given, task);
+  const { address, name, format, location } = table;
+  let snapshot: Promise<Snapshot> | undefined;
+  const latest = () => (snapshot ??= table.snapshot(undefined, task));
+  const groundOn = (base: Snapshot): Ground => ({
+    context,
+    table,
+    base,
+    files: new FileCheck(context.storage, task),
+    task,
+  });
+  const target = {
+    table: { address, name, format },
+    location,
+    state: latest,
+    conflict: async ({ baseToken }: PlanBase) =>
+      conflictWith(await table.commitsSince(baseToken, task)),
+  };
+  return { table, latest, groundOn, target };
+}
+
+/** For an intent that ends in one commit. A stale plan is staged on its old base, for the conflict checker. */
+export function asCommit<I>(
+  propose: (ground: Ground, intent: I) => Promise<Proposal>,
+): OpenTarget<I> {
+  return async (tables, address, intent, task) => {
+    const { table, latest, groundOn, target } = await openReadable(tables, address, task);
+    const deriveOn = async (ground: Ground) => deriveCommit(ground, await propose(ground, intent));
+    return {
+      ...target,
+      derive: async () => deriveOn(groundOn(await latest())),
+      async deriveStale(baseToken) {
+        const base = await table.referee.baseAt(baseToken, task);
+        try {
+          return base && (await deriveOn(groundOn(base)));
+        } catch (error) {
+          // The later commits took something that the intent needs.
+          if (hasCode(error, 'files-missing', 'version-unavailable', 'not-found', 'broken-table'))
+            return null;
+          throw error;
+        }
+      },
+      async conflict({ baseToken, baseVersion }, fork) {
+        const winners = await table.commitsSince(baseToken, task);
+        const { versionNoun } = table.traits;
+        return lostAt(fork ?? forkWithoutBase({ versionNoun, baseVersion }, winners), winners);
+      },
+    };
+  };
+}
+
+/** For an intent that changes no rows. It is always derived on the latest state. */
+export function asMaintenance<I>(
+  deriveOn: (tables: Tables, table: Table, intent: I, task: Task) => Promise<Derivation>,
+): OpenTarget<I> {
+  return async (tables, address, intent, task) => {
+    const { table, target } = await openReadable(tables, address, task);
+    const derive = () => deriveOn(tables, table, intent, task);
+    return {
+      ...target,
+      derive,
+      deriveStale: () =>
+        derive().catch((error: unknown) => {
+          if (hasCode(error, 'nothing-to-change')) return null;
+          throw error;
+        }),
+    };
+  };
+}

@@ -1,0 +1,47 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Commit } from '../../../contract/history';
+import type { TableAddress } from '../../../contract/tables';
+import type { Task } from '../../model/context';
+import type { Patient } from '../../model/doctor';
+import { conflictWith } from '../../model/outcomes';
+import { openPatient } from '../doctor/doctor';
+import type { Derivation, OpenTarget } from '../plans/derivation';
+import type { Tables } from '../tables';
+
+const WINNERS_TO_SHOW = 20;
+
+/** As far as a table that may still be broken can tell. */
+async function commitsAfter(
+  tables: Tables,
+  address: TableAddress,
+  baseVersion: string | null,
+  task: Task,
+): Promise<Commit[]> {
+  try {
+    const table = await tables.open(address, task);
+    const { commits } = await table.history({ limit: WINNERS_TO_SHOW }, task);
+    const base = commits.findIndex(({ version }) => version === baseVersion);
+    return commits.slice(0, Math.max(0, base));
+  } catch (error) {
+    if (error instanceof LakewrightError && error.code !== 'cancelled') return [];
+    throw error;
+  }
+}
+
+/** For an intent that cannot assume a readable table. Any commit since the plan conflicts with it. */
+export function asRepair<I>(
+  derive: (tables: Tables, patient: Patient, intent: I, task: Task) => Promise<Derivation>,
+): OpenTarget<I> {
+  return async (tables, given, intent, task) => {
+    const patient = await openPatient(tables, given, task);
+    const { address, name, format, location } = patient;
+    return {
+      table: { address, name, format },
+      location,
+      state: async () => ({ token: await patient.token(task) }),
+      derive: () => derive(tables, patient, intent, task),
+      conflict: async ({ baseVersion }) =>
+        conflictWith(await commitsAfter(tables, address, baseVersion, task)),
+    };
+  };
+}
