@@ -152,3 +152,8 @@ export function namedField(name: string, type: DataType, nullable = true): Field
 export function allFields(fields: Field[]): Field[] {
   return fields.flatMap((field) => [field, ...allFields(childrenOf(field.type))]);
 }
+
+/** Whether it is text that Spark does not compare by its bytes. */
+export function isCollated(type: DataType): type is { kind: 'string'; collation: string } {
+  return type.kind === 'string' && !!type.collation && !/\bUTF8_BINARY$/i.test(type.collation);
+}

@@ -39,12 +39,13 @@ export function runQuery<T>(
       const snapshot = await opened;
       const { zone } = await opening;
       const files = await collectFiles(snapshot.files(task));
-      return scan(
+      const scanned = await scan(
         session,
         storage,
         files.map((file) => fileInZone(file, zone)),
         snapshot.schema,
       );
+      return { ...scanned, schema: snapshot.schema };
     };
     const { names, types, batches } = await runUserQuery(session, prepareScan, sql);
     // A row as JSON would keep only one of two columns with the same name.

@@ -2,6 +2,8 @@ import { listValue, StatementType, VARCHAR, type DuckDBValue } from '@duckdb/nod
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { RowStream, Session } from '../duckdb/session';
 import { isJsonObject, member, parseJson, type Json } from '../model/json';
+import type { Schema } from '../model/schema';
+import { requireNoCollatedComparison } from './collated-query';
 import type { Scan } from './scan';
 
 /** These make rows from their arguments alone. Others read files, run SQL, or change settings. */
@@ -45,7 +47,7 @@ function requireHarmless(node: Json): void {
 }
 
 /** Judges the text by DuckDB's own parse of it, before anything is bound. */
-async function requireOneSelect(session: Session, sql: string): Promise<void> {
+async function requireOneSelect(session: Session, sql: string): Promise<Json | undefined> {
   const [row] = await session.rows('SELECT json_serialize_sql(CAST($1 AS VARCHAR))', [sql]);
   const parsed = parseJson(String(row?.[0]));
   if (member(parsed, 'error_type') === 'parser') {
@@ -68,6 +70,7 @@ async function requireOneSelect(session: Session, sql: string): Promise<void> {
   if (statements.length === 0) throw refusal('The query is empty.');
   if (statements.length > 1) throw refusal('Only one statement can run at a time.');
   for (const node of objectsIn(statements)) requireHarmless(node);
+  return member(statements[0], 'node');
 }
 
 async function lockDown(session: Session, { sql, columns, paths }: Scan): Promise<void> {
@@ -95,16 +98,18 @@ function planLines({ batches }: RowStream): RowStream {
  */
 export async function runUserQuery(
   session: Session,
-  prepareScan: () => Promise<Scan>,
+  prepareScan: () => Promise<Scan & { schema: Schema }>,
   sql: string,
 ): Promise<RowStream> {
   const isExplained = EXPLAIN.test(sql);
   // Blanked, so that the position of a syntax error stays true.
-  await requireOneSelect(
+  const query = await requireOneSelect(
     session,
     sql.replace(EXPLAIN, (words) => ' '.repeat(words.length)),
   );
-  await lockDown(session, await prepareScan());
+  const scanned = await prepareScan();
+  requireNoCollatedComparison(query, scanned.schema);
+  await lockDown(session, scanned);
   try {
     const rows = await session.stream(sql, (type) => {
       if (type !== (isExplained ? StatementType.EXPLAIN : StatementType.SELECT))

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { decodeRows } from '../../../src-main/contract/rows';
 import { namedField } from '../../../src-main/engine/model/schema';
 import { actionsOf, column, metadata, parquetFile } from '../../support/delta-log';
 import { deltaTable, tableAt, tempFolder } from '../../support/lake';
@@ -90,4 +91,27 @@ test('writes and a salvage keep collations, and a column that is no longer text 
 
   await table.apply({ kind: 'rewrite-column', column: ['tags', 'element'], type: 'int' });
   expect(fieldsAt(table, 3)).toEqual(FIELDS.with(2, column('tags', list('integer'))));
+});
+
+test('the console shows collated text, and compares it only if it is cast', async () => {
+  const table = await collatedTable();
+  const rows = async (sql) => decodeRows(await table.call('rows.query', { sql, limit: 9 }));
+  for (const sql of [
+    "SELECT id FROM t WHERE t.NAME = 'a'",
+    "SELECT list_contains(tags, 'a') FROM t",
+    'SELECT DISTINCT name FROM t',
+    'SELECT name, count(*) FROM t GROUP BY 1',
+    'SELECT name AS n FROM t ORDER BY n',
+    'SELECT * FROM t ORDER BY 2',
+    'SELECT count(*) FROM t JOIN t AS u USING (name)',
+    "SELECT n FROM (SELECT name AS n FROM t) WHERE n = 'a'",
+    'FROM t UNION FROM t',
+    'SUMMARIZE t',
+  ])
+    await expect(rows(sql), sql).rejects.toThrow(/collation/);
+  expect(await rows("SELECT id, name FROM t WHERE CAST(name AS STRING) = 'A'")).toEqual([
+    ['2', 'A'],
+  ]);
+  expect(await rows('FROM t WHERE name IS NOT NULL ORDER BY id LIMIT 5')).toHaveLength(2);
+  expect(await rows('SELECT count(*), max(id) FROM t')).toEqual([['2', '2']]);
 });

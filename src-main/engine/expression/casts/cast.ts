@@ -1,5 +1,12 @@
 import { formatScalar } from '../../model/scalars';
-import { INTEGER_BITS, isInteger, isPrimitive, typeName, type DataType } from '../../model/schema';
+import {
+  INTEGER_BITS,
+  isCollated,
+  isInteger,
+  isPrimitive,
+  typeName,
+  type DataType,
+} from '../../model/schema';
 import type { Scalar } from '../../model/schema';
 import { TICKS_PER_SECOND } from '../../model/temporal';
 import { isZoneless, type TimeZone } from '../../model/time-zone';
@@ -58,7 +65,7 @@ export function sameType(left: DataType, right: DataType): boolean {
 }
 
 export function requireUncollated(type: DataType): void {
-  if (type.kind !== 'string' || !type.collation || /\bUTF8_BINARY$/i.test(type.collation)) return;
+  if (!isCollated(type)) return;
   throw unsupported(
     `Text with the collation ${type.collation}`,
     'CAST(… AS STRING) gives the same text, to be compared byte by byte.',
