@@ -47,6 +47,8 @@ export interface Commit {
   restoredVersion: string | null;
   /** The version whose commit this one took back. */
   revertedVersion?: string;
+  /** The restore, from one version to another, that this commit took back. */
+  revertedMove?: { from: string; to: string };
   /** False on side branches, and for snapshots that a rollback left behind. */
   inCurrentLineage: boolean;
   /** Set where the commit cannot be read. */

@@ -40,6 +40,12 @@ describe('the span that a restore undid', () => {
     expect([...undoneCommits([revert('6', '5', '5'), ...restored])]).toEqual(['5', '3', '2']);
   });
 
+  it('is only the restore, once a snapshot has taken it back and kept the later ones', () => {
+    const back = { ...commit('5', '4'), revertedMove: { from: '3', to: '1' } };
+    const kept = [back, commit('4', '1'), rollback('a', '3', '1'), ...older];
+    expect([...undoneCommits(kept)]).toEqual(['a']);
+  });
+
   it('leaves out other branches', () => {
     expect([...undoneCommits([rollback('a', '3', '1'), commit('side', '2'), ...older])]).toEqual([
       '3',

@@ -1,8 +1,9 @@
 import type { Commit } from '../../../src-main/contract/history';
 
-type Entry = Pick<Commit, 'id' | 'version' | 'parent' | 'restoredVersion'> & {
-  revertedVersion?: string;
-};
+type Entry = Pick<
+  Commit,
+  'id' | 'version' | 'parent' | 'restoredVersion' | 'revertedVersion' | 'revertedMove'
+>;
 
 /**
  * The ids of the commits, given newest first, that a restore or a revert has undone. One that was
@@ -11,11 +12,14 @@ type Entry = Pick<Commit, 'id' | 'version' | 'parent' | 'restoredVersion'> & {
 export function undoneCommits(commits: Entry[]): Set<string> {
   const undone = new Set<string>();
   const reverted = new Set<string | null>();
+  const revertedMoves = new Set<string>();
   let span: { target: string; next: string | null } | null = null;
-  for (const { id, version, parent, restoredVersion, revertedVersion } of commits) {
+  for (const { id, version, parent, restoredVersion, revertedVersion, revertedMove } of commits) {
     if (span && version === span.target) span = null;
     if (!span) {
-      if (reverted.has(version)) undone.add(id);
+      const move = `${parent ?? ''} ${restoredVersion ?? ''}`;
+      if (reverted.has(version) || revertedMoves.delete(move)) undone.add(id);
+      else if (revertedMove) revertedMoves.add(`${revertedMove.from} ${revertedMove.to}`);
       else if (revertedVersion !== undefined) reverted.add(revertedVersion);
       else if (restoredVersion !== null) span = { target: restoredVersion, next: parent };
     } else if (version === null) {

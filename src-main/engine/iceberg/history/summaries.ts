@@ -20,10 +20,11 @@ const CATEGORIES = new Map<string, CommitCategory>([
 
 export function operationOf(
   snapshot: SnapshotRecord,
-): Pick<Commit, 'operation' | 'category' | 'revertedVersion'> {
+): Pick<Commit, 'operation' | 'category' | 'revertedVersion' | 'revertedMove'> {
   const { operation = 'unknown', [REVERTED_KEY]: reverted } = snapshot.summary;
   if (reverted) return { operation: 'revert', category: 'restore', revertedVersion: reverted };
-  if (UNDONE_MOVE_KEY in snapshot.summary) return { operation: 'revert', category: 'restore' };
+  const [from, to] = snapshot.summary[UNDONE_MOVE_KEY]?.split(' to ') ?? [];
+  if (from && to) return { operation: 'revert', category: 'restore', revertedMove: { from, to } };
   return { operation, category: CATEGORIES.get(operation) ?? 'other' };
 }
 
