@@ -45,7 +45,8 @@ export const schemaEdit = z.discriminatedUnion('op', [
     comment: z.string().optional(),
     after: after.optional(),
   }),
-  edit('drop', { column, ifExists: z.boolean().optional() }),
+  /** With `ifEmpty`, it is refused if the column holds a value. */
+  edit('drop', { column, ifExists: z.boolean().optional(), ifEmpty: z.boolean().optional() }),
   /** Brings a dropped column back. Its basis names the dropped column itself, as `id` can. */
   edit('restore', { column, id: name.optional(), as: z.string().optional() }),
   edit('rename', { column, to: z.string() }),
@@ -113,7 +114,7 @@ export function clauseOf(edit: SchemaEdit): string {
       return `ADD COLUMN ${path} ${edit.type}${required}${comment}${position(edit.after)}`;
     }
     case 'drop':
-      return `DROP COLUMN ${ifExists}${path}`;
+      return `DROP COLUMN ${ifExists}${path}${edit.ifEmpty ? ' IF EMPTY' : ''}`;
     case 'restore': {
       const id = edit.id && ` ID ${/^\d+$/.test(edit.id) ? edit.id : quotedText(edit.id)}`;
       return `RESTORE COLUMN ${path}${id ?? ''}${alias(edit.as)}`;

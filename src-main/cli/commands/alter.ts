@@ -9,7 +9,7 @@ import { checkLines } from '../text/schema';
 const CLAUSES = `
 Each CLAUSE is one argument, and all go in as one commit:
   ADD COLUMN c TYPE [COMMENT 'text'] [FIRST | AFTER other]
-  DROP COLUMN [IF EXISTS] c
+  DROP COLUMN [IF EXISTS] c [IF EMPTY]
   RESTORE COLUMN c [ID n] [AS name]
   RENAME COLUMN a TO b
   ALTER COLUMN c TYPE t | SET NOT NULL | DROP NOT NULL | COMMENT 'text'

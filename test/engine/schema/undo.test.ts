@@ -49,3 +49,19 @@ test('no undo is offered where Iceberg has no way back, and one that rows forbid
   await table.append([{ id: null }]);
   await expect(table.apply(undo)).rejects.toThrow(/id is null in 1 row/);
 });
+
+test('the undo of a new column is refused once others have filled it', async () => {
+  const table = await sample();
+  const undoOf = async (clause) => (await table.alter(clause)).undo;
+  const memo = await undoOf('ADD COLUMN memo string');
+  const inStruct = await undoOf('ADD COLUMN s.z int');
+  const inList = await undoOf('ADD COLUMN items.element.m int');
+  await table.append([{ ...ROW, memo: 'theirs', items: [{ n: 4, m: 5 }] }]);
+  await expect(table.apply(memo)).rejects.toThrow('memo has been written to, in 1 row');
+  await expect(table.alter(...memo.edits.map(clauseOf))).rejects.toThrow('has been written to');
+  await expect(table.apply(inList)).rejects.toThrow('has been written to, in 1 file');
+  await table.apply(inStruct);
+  await table.alter('DROP COLUMN memo');
+  await table.apply(await undoOf('RESTORE COLUMN memo'));
+  expect((await table.rows())[0]).not.toHaveProperty('memo');
+});

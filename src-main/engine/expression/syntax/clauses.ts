@@ -31,7 +31,12 @@ class ClauseReader {
     if (onColumns('ADD')) return this.#list(() => this.#addition());
     if (onColumns('DROP')) {
       const ifExists = this.#ifExists();
-      return this.#list(() => ({ op: 'drop', column: this.#path(), ...ifExists }));
+      return this.#list(() => ({
+        op: 'drop',
+        column: this.#path(),
+        ...ifExists,
+        ...(cursor.accept('IF', 'EMPTY') && { ifEmpty: true }),
+      }));
     }
     if (onColumns('RESTORE')) {
       const [column, id, as] = [this.#path(), this.#id(), this.#alias()];

@@ -130,9 +130,15 @@ export function undoing(
     (metadata.formatVersion === 1 && removed.length > 0) ||
     steps.some((step) => step.op === 'property' && step.key === NAME_MAPPING);
   if (isForGood) return null;
+  // Others may have filled a new column since. One that was restored came with its values.
+  const restored = steps.flatMap((step) => (step.op === 'restore' ? step.field.identity : []));
+  const guarded = (edit: SchemaEdit): SchemaEdit =>
+    edit.op === 'drop' && !edit.basis?.ids?.some((id) => restored.includes(id))
+      ? { ...edit, ifEmpty: true }
+      : edit;
   const edits: SchemaEdit[] = [
     ...added.map((term) => ({ op: 'drop-partition', ...spelt(after, term) }) as const),
-    ...columnEdits([], before.schema, after.schema),
+    ...columnEdits([], before.schema, after.schema).map(guarded),
     ...removed.map(
       (term) => ({ op: 'add-partition', ...spelt(before, term), name: term.name }) as const,
     ),

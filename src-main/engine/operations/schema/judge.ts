@@ -3,8 +3,9 @@ import type { CheckedEdit, Evidence, Upgrade } from '../../../contract/schema';
 import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { plural } from '../../../contract/text';
-import { parsePredicate, typeSql } from '../../expression';
+import { parsePredicate, typeSql, type Expression } from '../../expression';
 import { castTests } from '../../expression/casts/loss';
+import { BOOLEAN } from '../../expression/tree';
 import type { Task } from '../../model/context';
 import {
   note,
@@ -14,7 +15,15 @@ import {
   type Evolution,
   type Step,
 } from '../../model/evolution';
-import { fieldsUnder, idsOf, keyOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
+import {
+  fieldsUnder,
+  idsOf,
+  isInCollection,
+  keyOf,
+  lastOf,
+  namesOf,
+  pathByIds,
+} from '../../model/field-paths';
 import { findByName, pathName, type Field, type FieldPath } from '../../model/schema';
 import { mergeEdit, type Merged } from './basis';
 import { choicesAmong, formerColumns, meantBy, whyNotNew } from './former-columns';
@@ -112,6 +121,8 @@ export class Judge {
       const move = moveStep(design.schema, added, edit.after);
       if (move) design = evolution.apply(design, move).design;
     }
+    if (step.op === 'drop' && edit.op === 'drop' && edit.ifEmpty)
+      await this.#requireEmpty(result, step.path);
     await this.#checkRows(result, step);
 
     this.design = design;
@@ -193,6 +204,23 @@ export class Judge {
     if (holding === files) return;
     const message = `${pathName(path)} comes back as null in the rows of ${plural(files - holding, 'file')} written without it.`;
     result.notes.push(warning('partly-restored', message));
+  }
+
+  /** No condition reaches into a list or map, so there any file that has the field counts. */
+  async #requireEmpty(result: CheckedEdit, path: FieldPath): Promise<void> {
+    result.awaitsData = !this.data;
+    if (!this.data) return;
+    this.restsOnData = true;
+    const operand: Expression = { kind: 'column', type: lastOf(path).type, path };
+    const condition: Expression = { kind: 'is-null', type: BOOLEAN, operand };
+    const [found, unit] = isInCollection(path)
+      ? [(await this.data.holders(path, 'likely')).holding, 'file']
+      : [(await this.#prove(result, { kind: 'condition', condition }))?.failing, 'row'];
+    if (!found) return;
+    throw refusal(
+      `${pathName(path)} has been written to, in ${plural(found, unit)}.`,
+      `To drop it with those values, use DROP COLUMN ${quotedPath(namesOf(path))}.`,
+    );
   }
 
   async #prove(result: CheckedEdit, rule: RowRule): Promise<Evidence | null> {
