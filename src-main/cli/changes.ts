@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import { commandLine } from '../contract/command-line';
-import type { ApplyResult, Intent, Plan } from '../contract/plans';
-import { upgradesOf } from '../contract/schema-edits';
-import { runsOnSpark } from '../contract/spark';
-import { reportChore } from './cleanups';
+import { rulesOf, type Intent } from '../contract/intents';
+import { upgradesOf, type ApplyResult, type Plan } from '../contract/plans';
+import { reportMaintenance } from './cleanups';
 import { addressOf, textOption, withJson, type TableOptions } from './options';
 import { reportSetback, undoLines } from './outcomes';
 import { exitByDamage, reportRepair } from './repairs';
@@ -38,7 +37,7 @@ export function withChangeOptions(command: Command): Command {
 export function reportResult(session: Session, plan: Plan, result: ApplyResult): void {
   const { output } = session;
   output.members({ result });
-  if (reportRepair(session, plan, result) || reportChore(session, plan, result)) return;
+  if (reportRepair(session, plan, result) || reportMaintenance(session, plan, result)) return;
   const { address } = plan.table;
   if (result.outcome !== 'committed') {
     const retry = commandLine(address, plan.intent, session.storeFlags);
@@ -88,7 +87,7 @@ export async function planChange(
   const { timeZone } = options;
   const intent = { ...asked, ...(timeZone !== undefined && { timeZone }) };
   const address = addressOf(table, options);
-  if (runsOnSpark(intent) && (await handToSpark(session, address, intent, options))) return;
+  if (rulesOf(intent).runsOnSpark && (await handToSpark(session, address, intent, options))) return;
   const plan = await session.call('plan.create', { address, intent });
   await reviewPlan(session, plan, options);
 }

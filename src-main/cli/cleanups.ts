@@ -1,4 +1,5 @@
-import { describeSweep, isChoreIntent } from '../contract/maintenance';
+import { rulesOf } from '../contract/intents';
+import { describeSweep } from '../contract/maintenance';
 import { MAX_PAGE } from '../contract/methods';
 import type { ApplyResult, Plan } from '../contract/plans';
 import { bytes } from '../contract/text';
@@ -23,8 +24,12 @@ export async function listDoomed({ call, output }: Session, plan: Plan): Promise
 }
 
 /** False for the result of any other kind of plan. */
-export function reportChore(session: Session, { intent }: Plan, result: ApplyResult): boolean {
-  if (result.outcome !== 'committed' || !isChoreIntent(intent)) return false;
+export function reportMaintenance(
+  session: Session,
+  { intent }: Plan,
+  result: ApplyResult,
+): boolean {
+  if (result.outcome !== 'committed' || rulesOf(intent).makes !== 'maintenance') return false;
   const { cleanup, version } = result;
   const text = cleanup ? describeSweep(cleanup) : `Version ${version ?? ''} has a checkpoint.`;
   session.output.text([[], [cleanup?.stopped ? yellow('Stopped. ') : green('Done. '), text]]);

@@ -1,6 +1,7 @@
 import { commandLine } from '../contract/command-line';
 import { isRepeat } from '../contract/conflict-text';
-import type { ApplyResult, Intent } from '../contract/plans';
+import type { Intent } from '../contract/intents';
+import type { ApplyResult } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { exitCodes } from './exit-codes';
 import type { Session } from './session';

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { Intent } from '../contract/plans';
+import type { Intent } from '../contract/intents';
 import type { SparkJob, SparkResult } from '../contract/spark';
 import type { SparkCluster } from '../contract/spark-cluster';
 import type { TableAddress } from '../contract/tables';

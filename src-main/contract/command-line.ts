@@ -1,50 +1,6 @@
-import { isRepairIntent, repairCommand } from './doctor';
 import { option } from './flags';
-import { isMaintenanceIntent, maintenanceCommand } from './maintenance';
-import { importCommand } from './imports';
-import type { Intent } from './plans';
-import { isRowIntent, rowCommand } from './row-changes';
-import { clauseOf } from './schema-edits';
+import { rulesOf, type Intent } from './intents';
 import type { TableAddress } from './tables';
-
-interface Parts {
-  command: string[];
-  operands?: string[];
-  options?: string[];
-}
-
-function partsOf(intent: Intent): Parts {
-  if (isRepairIntent(intent)) return repairCommand(intent);
-  if (isMaintenanceIntent(intent)) return maintenanceCommand(intent);
-  if (isRowIntent(intent)) return rowCommand(intent);
-  switch (intent.kind) {
-    case 'restore':
-      return {
-        command: ['restore'],
-        options: [
-          '--to',
-          intent.to,
-          ...(intent.withSchema ? ['--with-schema'] : []),
-          ...(intent.keepAfter === undefined ? [] : ['--keep-after', intent.keepAfter]),
-        ],
-      };
-    case 'alter':
-      return { command: ['alter'], operands: intent.edits.map(clauseOf) };
-    case 'import':
-    case 'create':
-    case 'convert':
-      return importCommand(intent);
-    case 'revert':
-      return { command: ['revert'], operands: [intent.version] };
-    case 'create-ref':
-    case 'remove-ref':
-      return {
-        command: [intent.refKind, intent.kind === 'create-ref' ? 'create' : 'remove'],
-        operands: [intent.name],
-        options: intent.at === undefined ? [] : ['--at', intent.at],
-      };
-  }
-}
 
 function quoted(word: string): string {
   if (/^[\w@%+:,./-]+$/.test(word)) return word;
@@ -59,7 +15,11 @@ export function commandLine(
   intent: Intent,
   storeFlags: string[] = [],
 ): string {
-  const { command, operands = [], options = [] } = partsOf(intent);
+  const {
+    command = [intent.kind],
+    operands = [],
+    options = [],
+  } = rulesOf(intent).words?.(intent) ?? {};
   const named = [table, ...operands];
   const flags = [
     ...options,

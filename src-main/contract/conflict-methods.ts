@@ -9,7 +9,7 @@ import {
   type StagedRace,
   type WhatIf,
 } from './conflicts';
-import { intent } from './plans';
+import { intent } from './intents';
 import { tableAddress } from './tables';
 
 export const MAX_TRAIL = 100_000;

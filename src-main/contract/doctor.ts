@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { flag, option } from './flags';
 import type { ErrorData } from './errors';
 import { tableAddress, type FormatName, type TableAddress, type TableEntry } from './tables';
 
@@ -156,7 +155,7 @@ const loss = z.strictObject({
 });
 export type Loss = z.infer<typeof loss>;
 
-/** What a plan of the kinds in `repairIntents` says beyond any other plan. */
+/** What a repair's plan says beyond any other plan. */
 export const repairDetail = z.strictObject({
   /** The worst among the fixes. */
   grade: z.enum(grades),
@@ -180,47 +179,12 @@ export interface RepairOutcome {
   remaining: Finding[];
 }
 
-const search = {
+export const search = {
   /** Decode every data file. */
   deep: z.boolean().optional(),
   /** A folder that holds a copy of the table, or of some of its files. */
   backup: text.optional(),
 };
-
-export const repairIntents = [
-  /** `accept` is the worst grade allowed. It also finishes a repair that was interrupted. */
-  z.strictObject({
-    kind: z.literal('repair'),
-    accept: z.enum(grades),
-    /** Also take the repairs that are offered for advice. */
-    advice: z.boolean().optional(),
-    ...search,
-  }),
-  z.strictObject({ kind: z.literal('relocate') }),
-  /** Copies version `at`, by default the last good one, into a new table in the folder `to`. */
-  z.strictObject({
-    kind: z.literal('salvage'),
-    to: text,
-    at: text.optional(),
-    /** With `lossy`, files that cannot be read are left out. */
-    accept: z.enum(grades).optional(),
-  }),
-  /** By default, the newest repair. */
-  z.strictObject({ kind: z.literal('undo-repair'), id: text.optional() }),
-] as const;
-export type RepairIntent = z.infer<(typeof repairIntents)[number]>;
-
-export function isRepairIntent(intent: { kind: string }): intent is RepairIntent {
-  return repairIntents.some(({ shape }) => shape.kind.value === intent.kind);
-}
-
-/** What a saved plan cannot supply, so that whoever applies it must say it again. */
-export const repairConsent = z.strictObject({
-  accept: z.enum(grades).optional(),
-  backup: text.optional(),
-  to: text.optional(),
-});
-export type RepairConsent = z.infer<typeof repairConsent>;
 
 export const doctorInputs = {
   /** Opens any table, however broken. */
@@ -239,32 +203,6 @@ export interface DoctorOutputs {
   'doctor.table': Diagnosis;
   'doctor.lake': LakeDiagnosis;
   'doctor.report': { path: string; markdown: string };
-}
-
-/** The words of the command that prints the intent's plan, around the table's name. */
-export function repairCommand(intent: RepairIntent): { command: string[]; options: string[] } {
-  const accept = (grade?: Grade) => option('--accept', grade === 'lossless' ? undefined : grade);
-  switch (intent.kind) {
-    case 'repair':
-      return {
-        command: ['repair'],
-        options: [
-          ...accept(intent.accept),
-          ...option('--backup', intent.backup),
-          ...flag('--deep', intent.deep),
-          ...flag('--advice', intent.advice),
-        ],
-      };
-    case 'relocate':
-      return { command: ['relocate'], options: [] };
-    case 'salvage':
-      return {
-        command: ['salvage'],
-        options: ['--to', intent.to, ...option('--at', intent.at), ...accept(intent.accept)],
-      };
-    case 'undo-repair':
-      return { command: ['undo-repair'], options: option('--id', intent.id) };
-  }
 }
 
 export function rangesLabel(ranges: Loss['ranges']): string {

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { option, repeatedOption } from './flags';
 import type { ErrorData } from './errors';
-import { sql, zoned } from './sql';
 import { tableAddress } from './tables';
 import { bytes, plural } from './text';
 
@@ -9,61 +7,6 @@ import { bytes, plural } from './text';
 export const FLOOR_HOURS = 24;
 export const MAX_RETAIN_HOURS = 1_000_000;
 export const MIN_TARGET_BYTES = 2 ** 16;
-
-const text = z.string().min(1);
-const retention = {
-  /** By default, what the table says. */
-  retainHours: z.number().min(0).max(MAX_RETAIN_HOURS).optional(),
-  /** The time that ages are measured from. A plan fixes it, so that waiting never widens it. */
-  asOf: z.iso.datetime().optional(),
-};
-
-const optimizeIntent = z.strictObject({
-  kind: z.literal('optimize'),
-  ...zoned,
-  /** Only the files that may hold a matching row. */
-  where: sql.optional(),
-  sortBy: z.array(text).min(1).optional(),
-  targetBytes: z.int().min(MIN_TARGET_BYTES).optional(),
-});
-const checkpointIntent = z.strictObject({ kind: z.literal('checkpoint') });
-const vacuumIntent = z.strictObject({ kind: z.literal('vacuum'), ...retention });
-const expireIntent = z.strictObject({
-  kind: z.literal('expire'),
-  ...retention,
-  retainLast: z.int().min(1).optional(),
-});
-
-export const maintenanceIntents = [
-  optimizeIntent,
-  checkpointIntent,
-  vacuumIntent,
-  expireIntent,
-] as const;
-export type OptimizeIntent = z.infer<typeof optimizeIntent>;
-export type CleanupIntent = z.infer<typeof vacuumIntent | typeof expireIntent>;
-/** Maintenance that is not an ordinary commit. */
-export type ChoreIntent = CleanupIntent | z.infer<typeof checkpointIntent>;
-export type MaintenanceIntent = ChoreIntent | OptimizeIntent;
-
-export function isChoreIntent(intent: { kind: string }): intent is ChoreIntent {
-  return ['checkpoint', 'vacuum', 'expire'].includes(intent.kind);
-}
-
-export function isMaintenanceIntent(intent: { kind: string }): intent is MaintenanceIntent {
-  return intent.kind === 'optimize' || isChoreIntent(intent);
-}
-
-export function maintenanceCommand(intent: MaintenanceIntent) {
-  const options = [
-    ...('where' in intent ? option('--where', intent.where) : []),
-    ...('sortBy' in intent ? repeatedOption('--sort-by', intent.sortBy) : []),
-    ...('targetBytes' in intent ? option('--target-size', intent.targetBytes) : []),
-    ...('retainHours' in intent ? option('--retain-hours', intent.retainHours) : []),
-    ...('retainLast' in intent ? option('--retain-last', intent.retainLast) : []),
-  ];
-  return { command: [intent.kind], options };
-}
 
 /** `gone`: some of its files had been deleted already. */
 export const versionFates = ['gone', 'lost', 'kept'] as const;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { connectionHostInputs, connectionInputs, type ConnectionOutputs } from './connections';
 import { conflictInputs, type ConflictOutputs } from './conflict-methods';
 import { rowChangeKinds, type FileChangePage, type RowDiffPage, type VersionDiff } from './diff';
-import { doctorInputs, repairConsent, type RepairConsent, type DoctorOutputs } from './doctor';
+import { doctorInputs, type DoctorOutputs } from './doctor';
 import type { FileDetail, FilePage, ParquetFooter } from './files';
 import {
   commitCategories,
@@ -12,8 +12,10 @@ import {
   type Restorability,
   type Timeline,
 } from './history';
+import { intent } from './intents';
+import { consent, type Consent } from './intents/define';
 import { maintenanceInputs, type MaintenanceOutputs } from './maintenance';
-import { intent, type ApplyResult, type Plan } from './plans';
+import type { ApplyResult, Plan } from './plans';
 import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
 import { importInputs, type ImportOutputs } from './imports';
@@ -150,7 +152,7 @@ export const hostInputs = {
   'plan.load': z.strictObject({
     path: text,
     address: tableAddress.partial().optional(),
-    consent: repairConsent.optional(),
+    consent: consent.optional(),
     /** The files that the plan reads, as the user has named them again. */
     sources: z.array(text).optional(),
   }),
@@ -200,7 +202,7 @@ export interface Outputs
   'text.save': { path: string };
   'plan.save': { path: string };
   /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */
-  'plan.demands': { sources: string[]; consent: RepairConsent; creates: TableAddress | null };
+  'plan.demands': { sources: string[]; consent: Consent; creates: TableAddress | null };
   'plan.load': { plan: Plan; conflict: Extract<ApplyResult, { outcome: 'conflicted' }> | null };
 }
 

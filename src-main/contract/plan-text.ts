@@ -100,3 +100,8 @@ export function whatStays({ effect: { unchangedColumns, items } }: Plan): string
     ...(settings.length > 0 ? [plural(settings.length, 'setting')] : []),
   ]);
 }
+
+/** Whether the plan's effect counts files that have yet to be written. */
+export function isEstimated({ effect, work }: Pick<Plan, 'effect' | 'work'>): boolean {
+  return work !== undefined && effect.files.added !== 0;
+}

@@ -1,126 +1,112 @@
 import { z } from 'zod';
 import type { Fork } from './conflicts';
-import type { SchemaChange, ValueChange } from './diff';
-import { repairIntents, type RepairDetail, type RepairOutcome } from './doctor';
-import type { Commit, Flow } from './history';
-import { maintenanceIntents, type CleanupDetail, type CleanupOutcome } from './maintenance';
-import { importIntents } from './imports';
-import { rowIntents } from './row-changes';
-import { alterIntent } from './schema-edits';
-import type { FormatName, TableAddress, Totals } from './tables';
-import type { PlanWork } from './work';
+import { schemaChangeKinds } from './diff';
+import { repairDetail, type RepairOutcome } from './doctor';
+import type { Commit } from './history';
+import { intent, type Intent } from './intents';
+import { cleanupDetail, type CleanupOutcome } from './maintenance';
+import { formatNames, tableAddress } from './tables';
+import { planWork } from './work';
 
-const version = z.string().min(1);
-const refName = z.string().min(1);
-
-export const intent = z.discriminatedUnion('kind', [
-  alterIntent,
-  ...rowIntents,
-  z.strictObject({
-    kind: z.literal('restore'),
-    to: version,
-    withSchema: z.boolean().optional(),
-    /** The commits that followed this version stay, or the restore is refused. */
-    keepAfter: version.optional(),
-  }),
-  z.strictObject({ kind: z.literal('revert'), version }),
-  z.strictObject({
-    kind: z.literal('create-ref'),
-    refKind: z.enum(['branch', 'tag']),
-    name: refName,
-    at: version.optional(),
-  }),
-  z.strictObject({
-    kind: z.literal('remove-ref'),
-    refKind: z.enum(['branch', 'tag']),
-    name: refName,
-    /** The removal is refused unless the ref is still there. */
-    at: version.optional(),
-  }),
-  ...repairIntents,
-  ...importIntents,
-  ...maintenanceIntents,
-]);
-export type Intent = z.infer<typeof intent>;
-export type IntentOf<Kind extends Intent['kind']> = Extract<Intent, { kind: Kind }>;
-
-export const planTopics = [
-  'constraint',
-  'property',
-  'protocol',
-  'layout',
-  'streaming',
-  'ref',
-] as const;
-export type PlanTopic = (typeof planTopics)[number];
+const maybeText = z.string().nullable();
+const maybeCount = z.number().nullable();
+const totals = z.strictObject({ rows: maybeCount, bytes: z.number(), files: z.number() });
+const flow = z.strictObject({ added: maybeCount, removed: maybeCount });
+const change = { before: maybeText, after: maybeText };
 
 /** One thing that a plan changes, or leaves alone where a reviewer might expect otherwise. */
-export interface PlanItem extends ValueChange {
-  topic: PlanTopic;
+const planItem = z.strictObject({
+  topic: z.enum(['constraint', 'property', 'protocol', 'layout', 'streaming', 'ref']),
+  key: z.string(),
+  ...change,
   /** Equal `before` and `after` mean that it stays; this may say why. */
-  note?: string;
-}
+  note: z.string().optional(),
+});
+export type PlanItem = z.infer<typeof planItem>;
 
-export interface Risk {
-  code: string;
-  severity: 'note' | 'warning';
-  message: string;
-}
+const risk = z.strictObject({
+  code: z.string(),
+  severity: z.enum(['note', 'warning']),
+  message: z.string(),
+});
+export type Risk = z.infer<typeof risk>;
 
-export interface PlanEffect {
-  before: Totals;
-  after: Totals;
-  rows: Flow;
-  files: Flow;
-  bytes: Flow;
-  schema: SchemaChange[];
+const effect = z.strictObject({
+  before: totals,
+  after: totals,
+  rows: flow,
+  files: flow,
+  bytes: flow,
+  schema: z.array(
+    z.strictObject({ kind: z.enum(schemaChangeKinds), column: z.string(), ...change }),
+  ),
   /** Top-level columns that stay as they are. */
-  unchangedColumns: string[];
-  items: PlanItem[];
-}
+  unchangedColumns: z.array(z.string()),
+  items: z.array(planItem),
+});
+export type PlanEffect = z.infer<typeof effect>;
 
-export type UndoneCommit = Pick<
-  Commit,
-  'id' | 'version' | 'timestamp' | 'operation' | 'writer' | 'rows'
->;
+const undoneCommit = z.strictObject({
+  id: z.string(),
+  version: maybeText,
+  timestamp: z.string(),
+  operation: z.string(),
+  writer: maybeText,
+  rows: flow,
+});
+export type UndoneCommit = z.infer<typeof undoneCommit>;
 
 /** The commits whose work a plan takes away. */
-export interface Undoes {
-  versionNoun: string;
+const undoes = z.strictObject({
+  versionNoun: z.string(),
   /** Newest first. */
-  commits: UndoneCommit[];
+  commits: z.array(undoneCommit),
   /** False where the history no longer holds them all. */
-  isComplete: boolean;
-}
+  isComplete: z.boolean(),
+});
+export type Undoes = z.infer<typeof undoes>;
 
 export const PLAN_FORMAT_VERSION = 1;
 
-export interface Plan {
-  formatVersion: typeof PLAN_FORMAT_VERSION;
+export const planDocument = z.strictObject({
+  formatVersion: z.literal(PLAN_FORMAT_VERSION),
   /** With timestamps and refs resolved to versions. */
-  intent: Intent;
-  table: { address: TableAddress; id: string; name: string; format: FormatName };
+  intent,
+  table: z.strictObject({
+    address: tableAddress,
+    id: z.string(),
+    name: z.string(),
+    format: z.enum(formatNames),
+  }),
   /** The version that the plan was made against. */
-  baseVersion: string | null;
+  baseVersion: maybeText,
   /** Identifies the base's exact state, which can change without a new version. */
-  baseToken: string;
+  baseToken: z.string(),
   /** Names the action, for a button: "Restore version 41". */
-  title: string;
+  title: z.string(),
   /** One sentence with the counts and the target. */
-  summary: string;
-  effect: PlanEffect;
-  risks: Risk[];
-  undoes?: Undoes;
+  summary: z.string(),
+  effect,
+  risks: z.array(risk),
+  undoes: undoes.optional(),
   /** The rows that a restore or revert really brings back and removes, where they were counted. */
-  netRows?: Flow;
-  repair?: RepairDetail;
-  cleanup?: CleanupDetail;
+  netRows: flow.optional(),
+  repair: repairDetail.optional(),
+  cleanup: cleanupDetail.optional(),
   /** Present where the plan writes data files. */
-  work?: PlanWork;
+  work: planWork.optional(),
   /** SHA-256 over the actions. */
-  digest: string;
+  digest: z.string(),
   /** SHA-256 over everything above. */
-  checksum: string;
+  checksum: z.string(),
+});
+export type Plan = z.infer<typeof planDocument>;
+
+export const UPGRADE_RISK = 'protocol-upgrade';
+
+/** The risks of a plan that need the user's consent to a protocol upgrade. No file can hold it. */
+export function upgradesOf({ risks }: { risks: Risk[] }): Risk[] {
+  return risks.filter(({ code }) => code.startsWith(UPGRADE_RISK));
 }
 
 export type ApplyResult =

@@ -1,9 +1,5 @@
 import { z } from 'zod';
-import { LakewrightError } from './errors';
-import type { Risk } from './plans';
-import type { CheckedEdit } from './schema';
 import { quotedName, quotedPath, quotedText } from './spark-quoting';
-import { zoned } from './sql';
 
 const MAX_EDITS = 1000;
 const name = z.string().min(1);
@@ -65,30 +61,6 @@ export type SchemaEdit = z.infer<typeof schemaEdit>;
 export type EditOf<Op extends SchemaEdit['op']> = Extract<SchemaEdit, { op: Op }>;
 
 export const schemaEdits = z.array(schemaEdit).max(MAX_EDITS);
-
-/** Consent to an upgrade goes with the call that applies the plan, so that no file can hold it. */
-export const alterIntent = z.strictObject({
-  kind: z.literal('alter'),
-  ...zoned,
-  edits: schemaEdits.min(1),
-});
-export type AlterIntent = z.infer<typeof alterIntent>;
-
-export const UPGRADE_RISK = 'protocol-upgrade';
-
-/** The risks of a plan that need the user's consent to a protocol upgrade. */
-export function upgradesOf({ risks }: { risks: Risk[] }): Risk[] {
-  return risks.filter(({ code }) => code.startsWith(UPGRADE_RISK));
-}
-
-/** Why judged edits cannot be committed, if they cannot. */
-export function objectionTo(edits: CheckedEdit[]): LakewrightError | undefined {
-  const blocked = edits.find(({ verdict }) => verdict === 'refused' || verdict === 'rewrite');
-  if (!blocked) return undefined;
-  return new LakewrightError('unsafe-operation', `Cannot ${blocked.clause}. ${blocked.reason}`, {
-    hint: `Nothing was changed. ${blocked.wayForward ?? ''}`.trim(),
-  });
-}
 
 /** As in Spark SQL: `region`, `day(ordered_at)`, `bucket(16, id)`. */
 export function describeTransform(transform: string, source: string): string {

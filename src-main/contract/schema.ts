@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { SchemaChange } from './diff';
-import type { ErrorData } from './errors';
+import { LakewrightError, type ErrorData } from './errors';
 import type { Risk } from './plans';
 import type { Cell } from './rows';
 import { schemaEdits, type SchemaEdit } from './schema-edits';
@@ -66,6 +66,15 @@ export interface CheckedEdit {
   collision: Collision | null;
   /** Where the edit could mean several things, an edit for each. */
   choices?: { label: string; edit: SchemaEdit }[];
+}
+
+/** Why judged edits cannot be committed, if they cannot. */
+export function objectionTo(edits: CheckedEdit[]): LakewrightError | undefined {
+  const blocked = edits.find(({ verdict }) => verdict === 'refused' || verdict === 'rewrite');
+  if (!blocked) return undefined;
+  return new LakewrightError('unsafe-operation', `Cannot ${blocked.clause}. ${blocked.reason}`, {
+    hint: `Nothing was changed. ${blocked.wayForward ?? ''}`.trim(),
+  });
 }
 
 export interface ColumnState {

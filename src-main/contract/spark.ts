@@ -1,14 +1,9 @@
 import { z } from 'zod';
 import type { Commit } from './history';
-import { intent, type ApplyResult, type Intent, type Risk } from './plans';
+import { intent, type Intent } from './intents';
+import type { ApplyResult, Risk } from './plans';
 import { sparkCluster } from './spark-cluster';
 import { tableAddress } from './tables';
-
-const SPARK_KINDS = ['optimize', 'delete', 'update', 'merge', 'deduplicate', 'edit-cells'];
-
-export function runsOnSpark({ kind }: { kind: string }): boolean {
-  return SPARK_KINDS.includes(kind);
-}
 
 /** A change as Spark would be asked to make it. Working it out reads only metadata. */
 export interface SparkJob {

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { rowChangeKinds } from './diff';
-import type { Plan } from './plans';
 
 const cells = z.array(z.string().nullable());
 
@@ -39,11 +38,6 @@ export const planWork = z.strictObject({
 export type PlanWork = z.infer<typeof planWork>;
 
 export const NO_SAMPLE: RowSample = { columns: [], rows: [] };
-
-/** Whether the plan's effect counts files that have yet to be written. */
-export function isEstimated({ effect, work }: Pick<Plan, 'effect' | 'work'>): boolean {
-  return work !== undefined && effect.files.added !== 0;
-}
 
 export function changedCells({ before, after }: SampleRow): number[] {
   if (!before || !after) return [];

@@ -1,6 +1,7 @@
-import { isWithin, type RepairConsent } from '../contract/doctor';
+import { isWithin } from '../contract/doctor';
 import { LakewrightError, messageOf } from '../contract/errors';
-import { isCreationIntent } from '../contract/imports';
+import { consentOf, rulesOf, sourcesOf } from '../contract/intents';
+import type { Consent } from '../contract/intents/define';
 import type { Method } from '../contract/methods';
 import type { Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
@@ -12,7 +13,6 @@ import { invalidPlan, readPlan } from '../engine/operations/plans/plan-document'
 import { withoutRowValues } from '../engine/operations/plans/without-values';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
-import { pathsIn, requireNamedSources } from './imports';
 import { requireUpgradeConsent } from './schema';
 import { readUserText, saveUserDocument } from './user-files';
 
@@ -55,14 +55,10 @@ function addressFor(
 }
 
 /** A plan file can neither consent to a loss nor name a folder: whoever applies it must. */
-function requireConsent({ intent }: Plan, given: RepairConsent = {}): void {
+function requireConsent({ intent }: Plan, given: Consent = {}): void {
   const missing: string[] = [];
-  const accept = ('accept' in intent ? intent.accept : undefined) ?? 'lossless';
+  const { accept = 'lossless', ...folders } = consentOf(intent);
   if (!isWithin(accept, given.accept ?? 'lossless')) missing.push(`--accept ${accept}`);
-  const folders = {
-    backup: intent.kind === 'repair' ? intent.backup : undefined,
-    to: intent.kind === 'salvage' ? intent.to : undefined,
-  };
   for (const name of ['backup', 'to'] as const) {
     const [wanted, named] = [folders[name], given[name]];
     if (wanted !== undefined && (named === undefined || toLocation(named) !== wanted))
@@ -74,6 +70,25 @@ function requireConsent({ intent }: Plan, given: RepairConsent = {}): void {
     'A plan file cannot accept a risk or choose a folder on your behalf.',
     {
       hint: `Nothing was changed. If you agree with the plan, apply it with ${missing.join(' ')}.`,
+    },
+  );
+}
+
+/** A plan file never chooses what is read: the user names the same files again. */
+function requireNamedSources({ intent }: Plan, named: string[] = []): void {
+  const given = new Set(named.map(toLocation));
+  const paths = sourcesOf(intent);
+  if (paths.every((path) => given.has(path)) && given.size === paths.length) return;
+  throw new LakewrightError(
+    'invalid-plan',
+    paths.length === 0
+      ? 'The plan reads no files of yours.'
+      : `The plan reads ${paths.join(', ')}, and a plan file cannot choose what is read.`,
+    {
+      hint:
+        paths.length === 0
+          ? 'Leave --source out.'
+          : 'If that is what you mean, name each with --source in lakewright apply.',
     },
   );
 }
@@ -97,13 +112,8 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
 
   async 'plan.demands'(_, { path }) {
     const { intent, table } = await readPlanFile(path);
-    const consent = {
-      accept: 'accept' in intent ? intent.accept : undefined,
-      backup: intent.kind === 'repair' ? intent.backup : undefined,
-      to: intent.kind === 'salvage' ? intent.to : undefined,
-    };
-    const creates = isCreationIntent(intent) ? table.address : null;
-    return { sources: pathsIn(intent), consent, creates };
+    const creates = rulesOf(intent).makes === 'table' ? table.address : null;
+    return { sources: sourcesOf(intent), consent: consentOf(intent), creates };
   },
 
   async 'plan.load'(engine, { path, address, consent, sources }, task) {

@@ -1,7 +1,6 @@
 import { hasCode, LakewrightError } from '../contract/errors';
 import type { Method } from '../contract/methods';
-import type { Plan } from '../contract/plans';
-import { upgradesOf } from '../contract/schema-edits';
+import { upgradesOf, type Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { parseClause } from '../engine/expression';
 import type { Task } from '../engine/model/context';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { freshNamespace, useServers } from '../contracts/servers';
 import { createTable } from '../engine/iceberg/tables';
-import { choresLater, fatesOf } from '../engine/maintenance/tables';
+import { maintenanceLater, fatesOf } from '../engine/maintenance/tables';
 import { filesIn } from '../support/aged';
 import { bucketStorage, tableInBucket } from '../support/buckets';
 import { idRows, tableAt, testService } from '../support/lake';
@@ -22,7 +22,7 @@ test("Delta: Spark's table with vectors and row ids survives compaction, a check
   );
   const vectors = () => filesIn(table.path).filter((name) => /^deletion_vector/.test(name));
   const withRowIds = async () => sorted(await table.sql('SELECT id, _metadata.row_id FROM $t'));
-  const later = await choresLater(table.ours.address);
+  const later = await maintenanceLater(table.ours.address);
   expect(vectors()).toHaveLength(2);
   expect((await later.apply({ kind: 'vacuum' })).cleanup.files).toBe(1);
   const before = await withRowIds();
@@ -51,9 +51,9 @@ test("Delta: Spark's shallow clone keeps its files and vectors through a vacuum 
   const clone = `delta.\`${table.path}_clone\``;
   await table.sql(`CREATE TABLE ${clone} SHALLOW CLONE $t`);
   await table.sql('INSERT OVERWRITE $t VALUES (7)');
-  await expect((await choresLater(table.ours.address)).apply({ kind: 'vacuum' })).rejects.toThrow(
-    '_clone: 2 files',
-  );
+  await expect(
+    (await maintenanceLater(table.ours.address)).apply({ kind: 'vacuum' }),
+  ).rejects.toThrow('_clone: 2 files');
   expect(sorted(await table.sql(`SELECT id FROM ${clone}`))).toEqual(ids(1, 2));
 });
 
@@ -68,7 +68,7 @@ test("Iceberg: Spark's merge-on-read table survives compaction, expiry and orpha
   );
   const { address } = (await lake.open('events')).table;
   expect((await tableAt(address).apply({ kind: 'optimize' })).outcome).toBe('committed');
-  const later = await choresLater(address);
+  const later = await maintenanceLater(address);
   expect(fatesOf(await later.plan({ kind: 'expire' }))).toEqual([
     '1 lost',
     '1 kept',
@@ -86,7 +86,7 @@ test('a REST catalog expires snapshots for us', async () => {
   const address = { table: `${freshNamespace()}.orders`, catalog: (await servers.rest()).uri };
   const table = await createTable({ partitioning: ['region'] }, address);
   for (const id of [1, 2, 3]) await table.replace('eu', idRows([id]));
-  const result = await (await choresLater(address)).apply({ kind: 'expire' });
+  const result = await (await maintenanceLater(address)).apply({ kind: 'expire' });
   expect(result).toMatchObject({ outcome: 'committed', cleanup: { stopped: null } });
   expect(filesIn(table.location).filter((name) => name.endsWith('.parquet'))).toHaveLength(1);
   expect(await tableAt(address).ids()).toEqual([3]);
@@ -108,7 +108,9 @@ test('a bucket is vacuumed, and a read-only connection refuses a job for Spark',
   const store = bucketStorage(minio.env(), root);
   const neighbour = `${root}/orders_old/part.parquet`;
   await store.write(neighbour, Buffer.from('rows'), 'create-if-absent');
-  const { cleanup } = await (await choresLater(table.address, store)).apply({ kind: 'vacuum' });
+  const { cleanup } = await (
+    await maintenanceLater(table.address, store)
+  ).apply({ kind: 'vacuum' });
   expect(cleanup).toMatchObject({ files: 2, spared: 0, stopped: null });
   expect(await store.stat(neighbour)).not.toBeNull();
   expect(await looker.ids()).toEqual([1, 2]);

@@ -7,7 +7,7 @@ import { Output } from '../../src-main/cli/output';
 import { createProgram } from '../../src-main/cli/program';
 import { Session } from '../../src-main/cli/session';
 import { toErrorData } from '../../src-main/contract/errors';
-import { upgradesOf } from '../../src-main/contract/schema-edits';
+import { upgradesOf } from '../../src-main/contract/plans';
 import { sealed } from '../../src-main/engine/operations/plans/plan-document';
 import { createService } from '../../src-main/service';
 import { SettingsStore } from '../../src-main/shell/settings';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { objectionTo } from '../../contract/schema-edits';
+import { objectionTo } from '../../contract/schema';
 import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
 import { addressOf, tableCommand, timeZoneOption } from '../options';
 import type { Session } from '../session';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { RepairConsent } from '../../contract/doctor';
+import type { Consent } from '../../contract/intents/define';
 import {
   reportResult,
   reviewPlan,
@@ -11,7 +11,7 @@ import { catalogOption, nonEmpty, repeated, textOption } from '../options';
 import { acceptOption, backupOption } from '../repairs';
 import type { Session } from '../session';
 
-interface Options extends ChangeOptions, RepairConsent {
+interface Options extends ChangeOptions, Consent {
   table?: string;
   source?: string[];
 }

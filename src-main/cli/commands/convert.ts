@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
-import { obstaclesIn, type ConvertIntent, type FolderFinding } from '../../contract/imports';
+import { obstaclesIn, type FolderFinding } from '../../contract/imports';
+import type { IntentOf } from '../../contract/intents';
 import { formatNames, type FormatName } from '../../contract/tables';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import { addressOf, catalogOption, nonEmpty, textOption } from '../options';
@@ -9,7 +10,7 @@ import { pairOption, type Pair } from '../source-options';
 import { dim, red, section, type Line } from '../text/lines';
 
 interface Options
-  extends ChangeOptions, Pick<ConvertIntent, 'folder' | 'skipBadFiles' | 'acceptUnfinished'> {
+  extends ChangeOptions, Pick<IntentOf<'convert'>, 'folder' | 'skipBadFiles' | 'acceptUnfinished'> {
   to: FormatName;
   type?: Pair[];
   property?: Pair[];
@@ -31,7 +32,7 @@ function findingLines({ code, message, hint, paths, count }: FolderFinding): Lin
 
 async function convert(session: Session, table: string, options: Options): Promise<void> {
   const { to: format, folder, skipBadFiles, acceptUnfinished, type, property } = options;
-  const intent: ConvertIntent = {
+  const intent: IntentOf<'convert'> = {
     kind: 'convert',
     format,
     folder,

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { hasCode, LakewrightError } from '../../contract/errors';
-import { REPLACE_ALL, type ColumnChoice } from '../../contract/imports';
-import type { Intent } from '../../contract/plans';
+import type { Intent } from '../../contract/intents';
+import { REPLACE_ALL, type ColumnChoice } from '../../contract/intents/imports';
 import { formatNames, type FormatName } from '../../contract/tables';
 import { toLocation } from '../../engine/storage/locations';
 import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';

@@ -1,10 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import {
-  MAX_RETAIN_HOURS,
-  MIN_TARGET_BYTES,
-  parseSize,
-  type CleanupIntent,
-} from '../../contract/maintenance';
+import type { IntentOf } from '../../contract/intents';
+import { MAX_RETAIN_HOURS, MIN_TARGET_BYTES, parseSize } from '../../contract/maintenance';
 import { planChange, reviewPlan, withChangeOptions, type ChangeOptions } from '../changes';
 import {
   addressOf,
@@ -61,7 +57,11 @@ function addCheckpoint(program: Command, session: Session): void {
   );
 }
 
-function addCleanup(command: Command, session: Session, kind: CleanupIntent['kind']): void {
+function addCleanup(
+  command: Command,
+  session: Session,
+  kind: IntentOf<'vacuum' | 'expire'>['kind'],
+): void {
   command
     .addOption(
       new Option(

@@ -1,7 +1,6 @@
 import { Option, type Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
-import { isBreaking, type Difference, type SchemaSource } from '../../contract/schema';
-import { objectionTo } from '../../contract/schema-edits';
+import { isBreaking, objectionTo, type Difference, type SchemaSource } from '../../contract/schema';
 import type { TableAddress } from '../../contract/tables';
 import { plural } from '../../contract/text';
 import { exitCodes } from '../exit-codes';

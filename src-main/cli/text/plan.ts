@@ -1,5 +1,6 @@
 import { UNNAMED_WRITER } from '../../contract/conflict-text';
 import {
+  isEstimated,
   netEffect,
   rowsWritten,
   sortedRisks,
@@ -9,7 +10,6 @@ import {
 } from '../../contract/plan-text';
 import type { Plan, PlanEffect, PlanItem, Risk, Undoes } from '../../contract/plans';
 import { bytes, count, listed, plural } from '../../contract/text';
-import { isEstimated } from '../../contract/work';
 import { repairLines } from './doctor';
 import { facts, grid, right } from './grid';
 import { bold, dim, red, section, yellow, type Line, type Span } from './lines';

@@ -1,6 +1,7 @@
 import type { Fork } from '../../contract/conflicts';
 import type { Commit } from '../../contract/history';
-import type { Intent, PlanItem, Risk } from '../../contract/plans';
+import type { Intent } from '../../contract/intents';
+import type { PlanItem, Risk } from '../../contract/plans';
 import type { Task } from './context';
 import type { FileChanges } from './data-file';
 import type { Footprint } from './footprint';

@@ -1,11 +1,8 @@
 <!-- @component Shows what is wrong with a folder of Parquet files, and then plans to make it a table. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import {
-    obstaclesIn,
-    type ConvertIntent,
-    type FolderFinding,
-  } from '../../../src-main/contract/imports';
+  import { obstaclesIn, type FolderFinding } from '../../../src-main/contract/imports';
+  import type { IntentOf } from '../../../src-main/contract/intents';
   import type { FormatName } from '../../../src-main/contract/tables';
   import { bytes, plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
@@ -47,7 +44,7 @@
   const columns = $derived(
     Object.entries(types).flatMap(([name, type]) => (type ? [{ name, type }] : [])),
   );
-  const asked: ConvertIntent = $derived({ kind: 'convert', format, columns });
+  const asked: IntentOf<'convert'> = $derived({ kind: 'convert', format, columns });
   const inspection = query('convert.inspect', () => (folder ? { address, intent: asked } : null));
   const report = $derived(inspection.value);
   const intent = $derived({ ...asked, ...waived });

@@ -1,6 +1,6 @@
 <!-- @component Imports files into `table`, or into a new table in the open lake. -->
 <script lang="ts">
-  import type { Intent } from '../../../src-main/contract/plans';
+  import type { Intent } from '../../../src-main/contract/intents';
   import type { FormatName, TableAddress, TableEntry } from '../../../src-main/contract/tables';
   import { query } from '../../calls/query.svelte';
   import { baseFolder, fullPath } from '../../state/paths';

@@ -1,10 +1,6 @@
-import {
-  REPLACE_ALL,
-  type ColumnChoice,
-  type CreateIntent,
-  type ImportIntent,
-  type SourceColumn,
-} from '../../../src-main/contract/imports';
+import type { SourceColumn } from '../../../src-main/contract/imports';
+import type { IntentOf } from '../../../src-main/contract/intents';
+import { REPLACE_ALL, type ColumnChoice } from '../../../src-main/contract/intents/imports';
 import type { RowSource } from '../../../src-main/contract/sources';
 import type { FormatName } from '../../../src-main/contract/tables';
 
@@ -34,7 +30,7 @@ export class ImportDraft {
     return existing.find((column) => column.toLowerCase() === as.toLowerCase());
   }
 
-  importIntent(columns: SourceColumn[], existing: string[]): ImportIntent {
+  importIntent(columns: SourceColumn[], existing: string[]): IntentOf<'import'> {
     const isNew = (column: SourceColumn) => this.targetOf(column, existing) === undefined;
     const adds = columns.some((column) => isNew(column) && !this.choiceOf(column.name).exclude);
     return {
@@ -46,7 +42,7 @@ export class ImportDraft {
     };
   }
 
-  createIntent(columns: SourceColumn[], format: FormatName): CreateIntent {
+  createIntent(columns: SourceColumn[], format: FormatName): IntentOf<'create'> {
     // The comma in bucket(16, id) separates nothing.
     const terms = this.partitioning.split(/,(?![^(]*\))/).map((term) => term.trim());
     const partitioning = terms.filter(Boolean);

@@ -5,7 +5,7 @@
   import { zoneOf } from '../../state/time-zone';
   import Field from '../../ui/Field.svelte';
   import { Shrink } from '../../ui/icons';
-  import ChoreCard from './ChoreCard.svelte';
+  import MaintenanceCard from './MaintenanceCard.svelte';
   import NumberOption from './NumberOption.svelte';
 
   const MEBIBYTE = 2 ** 20;
@@ -27,7 +27,7 @@
   );
 </script>
 
-<ChoreCard
+<MaintenanceCard
   title="Compaction"
   icon={Shrink}
   purpose="Merges small files and drops deleted rows, so that reads are faster. No row changes."
@@ -55,4 +55,4 @@
     bind:value={size}
     usual={Number((status.targetBytes / MEBIBYTE).toFixed(2))}
   />
-</ChoreCard>
+</MaintenanceCard>

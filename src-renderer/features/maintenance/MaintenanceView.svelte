@@ -7,7 +7,7 @@
   import { Clock, Eraser, FileText } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
-  import ChoreCard from './ChoreCard.svelte';
+  import MaintenanceCard from './MaintenanceCard.svelte';
   import CompactionCard from './CompactionCard.svelte';
   import NumberOption from './NumberOption.svelte';
 
@@ -36,7 +36,7 @@
         <CompactionCard status={compaction} />
         {#if checkpoints}
           {const { lastVersion, commitsSince, interval, refusal } = $derived(checkpoints)}
-          <ChoreCard
+          <MaintenanceCard
             title="Checkpoint"
             icon={FileText}
             purpose="Saves readers from replaying the log. Lakewright also writes one when its own commit falls on the table's interval of {interval}."
@@ -50,7 +50,7 @@
           />
         {/if}
         {#if expiry}
-          <ChoreCard
+          <MaintenanceCard
             title="{capitalised(session.noun)} expiry"
             icon={Clock}
             purpose="Drops old {session.noun}s and deletes the files that only they use. Branches and tags keep theirs."
@@ -79,9 +79,9 @@
               bind:value={retainLast}
               usual={expiry.retainLast}
             />
-          </ChoreCard>
+          </MaintenanceCard>
         {/if}
-        <ChoreCard
+        <MaintenanceCard
           title={expiry ? 'Orphan files' : 'Vacuum'}
           icon={Eraser}
           purpose={expiry
@@ -101,7 +101,7 @@
             bind:value={vacuumDays}
             usual={inDays(vacuum)}
           />
-        </ChoreCard>
+        </MaintenanceCard>
       </div>
     </div>
   {/snippet}

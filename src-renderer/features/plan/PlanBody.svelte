@@ -1,10 +1,14 @@
 <script lang="ts">
   import { commandLine } from '../../../src-main/contract/command-line';
-  import { netEffect, takenAway, whatStays } from '../../../src-main/contract/plan-text';
+  import { storedIntent } from '../../../src-main/contract/intents';
+  import {
+    isEstimated,
+    netEffect,
+    takenAway,
+    whatStays,
+  } from '../../../src-main/contract/plan-text';
   import type { Plan, PlanTopic } from '../../../src-main/contract/plans';
-  import { byPlace } from '../../../src-main/contract/row-changes';
   import { plural } from '../../../src-main/contract/text';
-  import { isEstimated } from '../../../src-main/contract/work';
   import { Paged } from '../../calls/paged.svelte';
   import { oneLine } from '../../text/names';
   import CopyButton from '../../ui/CopyButton.svelte';
@@ -35,7 +39,7 @@
   let showFiles = $state(false);
 
   const { effect, table } = $derived(plan);
-  const command = $derived(commandLine(table.address, byPlace(plan.intent), storeFlags));
+  const command = $derived(commandLine(table.address, storedIntent(plan.intent), storeFlags));
   const losses = $derived(takenAway(plan));
   const items = $derived(effect.items.map((item) => valueLine(topics[item.topic], item)));
   const changes = $derived([

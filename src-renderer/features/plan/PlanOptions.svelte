@@ -1,6 +1,6 @@
 <!-- @component What can be done with a plan other than applying it here, as it is. -->
 <script lang="ts">
-  import { runsOnSpark } from '../../../src-main/contract/spark';
+  import { rulesOf } from '../../../src-main/contract/intents';
   import { query } from '../../calls/query.svelte';
   import Button from '../../ui/Button.svelte';
   import { Download } from '../../ui/icons';
@@ -19,7 +19,7 @@
 >
   Save plan…
 </Button>
-{#if runsOnSpark(intent)}<Button
+{#if rulesOf(intent).runsOnSpark}<Button
     refusal={review.isInDoubt ? 'Look at the history first.' : undefined}
     onclick={onspark}
   >

@@ -1,7 +1,7 @@
 <!-- @component A change as Spark SQL: to copy, or to run on the user's cluster. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import type { Intent } from '../../../src-main/contract/plans';
+  import type { Intent } from '../../../src-main/contract/intents';
   import type { SparkResult } from '../../../src-main/contract/spark';
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { bytes, plural } from '../../../src-main/contract/text';

@@ -1,6 +1,6 @@
 import type { ConnectionStatus } from '../../../src-main/contract/connections';
-import type { Intent, Plan } from '../../../src-main/contract/plans';
-import { upgradesOf } from '../../../src-main/contract/schema-edits';
+import { consentOf, type Intent } from '../../../src-main/contract/intents';
+import { upgradesOf, type Plan } from '../../../src-main/contract/plans';
 import type { TableAddress } from '../../../src-main/contract/tables';
 import type { Task } from '../../calls/task.svelte';
 import { connectionOf, lockOn } from '../connections/status.svelte';
@@ -23,7 +23,8 @@ export class Consents {
   constructor(address: TableAddress, intent: Intent, plan: () => Plan | undefined) {
     this.#plan = plan;
     // A salvage only reads its table.
-    const target = intent.kind === 'salvage' ? { table: intent.to } : address;
+    const { to } = consentOf(intent);
+    const target = to === undefined ? address : { table: to };
     this.connection = connectionOf(
       () => target,
       () => this.refusedAt,

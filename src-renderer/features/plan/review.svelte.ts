@@ -1,6 +1,5 @@
-import { isCreationIntent } from '../../../src-main/contract/imports';
-import { isChoreIntent } from '../../../src-main/contract/maintenance';
-import type { ApplyResult, Intent, Plan } from '../../../src-main/contract/plans';
+import { rulesOf, type Intent } from '../../../src-main/contract/intents';
+import type { ApplyResult, Plan } from '../../../src-main/contract/plans';
 import type { TableAddress } from '../../../src-main/contract/tables';
 import { CommitCall, type Refusal } from '../../calls/commit.svelte';
 import { host } from '../../calls/host';
@@ -62,7 +61,7 @@ export class Review {
   get #watched() {
     const { address, intent } = this;
     const { value: plan, running } = this.plan;
-    if (!plan || plan.repair || isChoreIntent(intent) || isCreationIntent(intent)) return null;
+    if (!plan || rulesOf(intent).makes) return null;
     if (running || this.commit.running || this.isInDoubt) return null;
     return { address, intent: plan.intent, baseToken: plan.baseToken };
   }
@@ -98,7 +97,7 @@ export class Review {
     const { title, table } = plan;
     const success = { title, table: table.name, address: table.address, undo, repair, cleanup };
     workspace.success = success;
-    if (isCreationIntent(plan.intent)) void workspace.reveal(success);
+    if (rulesOf(plan.intent).makes === 'table') void workspace.reveal(success);
     return true;
   }
 }

@@ -1,7 +1,7 @@
 <!-- @component The form for a delete, an update, a merge or the removal of duplicates, and then its review. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import type { RowIntent } from '../../../src-main/contract/row-changes';
+  import type { Intent } from '../../../src-main/contract/intents';
   import type { Column } from '../../../src-main/contract/tables';
   import { getSession } from '../../state/session.svelte';
   import { zoned, zoneOf } from '../../state/time-zone';
@@ -34,7 +34,7 @@
   let draft = $state.raw(untrack(() => new RowDraft(kind, where, columns[0]?.name ?? '')));
   const outcome = $derived(draft.outcome);
   let timeZone = $state(zoneOf(address).timeZone ?? '');
-  let intent = $state.raw<RowIntent | null>(null);
+  let intent = $state.raw<Intent | null>(null);
 
   function review(): void {
     if (typeof outcome !== 'string') intent = { ...outcome, ...zoned(timeZone) };

@@ -1,4 +1,5 @@
-import { equalKeys, UPSERT, type RowIntent } from '../../../src-main/contract/row-changes';
+import type { Intent } from '../../../src-main/contract/intents';
+import { equalKeys, UPSERT } from '../../../src-main/contract/row-changes';
 import type { RowSource } from '../../../src-main/contract/sources';
 import { quotedName } from '../../../src-main/contract/spark-quoting';
 
@@ -29,7 +30,7 @@ export class RowDraft {
   }
 
   /** The intent, or else what it still lacks. */
-  get outcome(): RowIntent | string {
+  get outcome(): Intent | string {
     const [{ kind, keys, source }, where] = [this, this.where.trim()];
     if (kind === 'deduplicate') {
       const keep =

@@ -1,7 +1,7 @@
 import { toErrorData, type ErrorData } from '../../../src-main/contract/errors';
 import type { CallOptions } from '../../../src-main/contract/methods';
-import type { SchemaCheck } from '../../../src-main/contract/schema';
-import { objectionTo, type SchemaEdit } from '../../../src-main/contract/schema-edits';
+import { objectionTo, type SchemaCheck } from '../../../src-main/contract/schema';
+import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
 import { host } from '../../calls/host';
 import { follow } from '../../calls/query.svelte';
 import type { Task } from '../../calls/task.svelte';

@@ -14,8 +14,8 @@ import { ageFolder, DAY, filesIn, leaveFile, setAge } from '../../support/aged';
 import { fingerprint, idRows, tableAt, tempFolder } from '../../support/lake';
 import { columns } from '../iceberg/tables';
 import {
-  choresLater,
-  choresOver,
+  maintenanceLater,
+  maintenanceOver,
   fatesOf,
   FORMATS,
   lived,
@@ -114,7 +114,7 @@ describe.each(FORMATS)('%s', (format) => {
     await expect(table.plan(VACUUM)).rejects.toMatchObject(
       refused('unsafe-operation', 'so soon after the repair'),
     );
-    const { risks } = await (await choresLater(table.address)).plan(VACUUM);
+    const { risks } = await (await maintenanceLater(table.address)).plan(VACUUM);
     expect(risks.map(({ code }) => code)).toContain('repair-made-final');
   });
 
@@ -152,11 +152,11 @@ describe.each(FORMATS)('%s', (format) => {
       { list: failing(/region=eu$/) },
       { read: failing(new RegExp(`01\\.json$|snap-${table.versions[0]}-`)) },
     ]) {
-      await expect((await choresOver(table.address, faults)).apply(VACUUM)).rejects.toMatchObject(
-        refused('storage-failed', 'No answer'),
-      );
+      await expect(
+        (await maintenanceOver(table.address, faults)).apply(VACUUM),
+      ).rejects.toMatchObject(refused('storage-failed', 'No answer'));
     }
-    const fast = await choresOver(table.address, {}, { now: () => Date.now() + 10 * DAY });
+    const fast = await maintenanceOver(table.address, {}, { now: () => Date.now() + 10 * DAY });
     await expect(fast.apply(retire(format))).rejects.toMatchObject(
       refused('unsafe-operation', "the table's storage says"),
     );
@@ -166,10 +166,10 @@ describe.each(FORMATS)('%s', (format) => {
   test('counts a deletion only once storage confirms it', async () => {
     const table = await pastTable(format);
     leaveFile(join(table.path, 'data/held.parquet'), 30);
-    const chores = await choresOver(table.address, {
+    const maintenance = await maintenanceOver(table.address, {
       delete: (real, path) => (path.endsWith('held.parquet') ? Promise.resolve() : real()),
     });
-    expect((await chores.apply(VACUUM)).cleanup).toMatchObject({
+    expect((await maintenance.apply(VACUUM)).cleanup).toMatchObject({
       files: 0,
       bytes: 0,
       stopped: refused('storage-failed', 'still there'),
@@ -188,25 +188,25 @@ describe('Delta', () => {
   test('spares a file that a restore brings back after the last check', async () => {
     const table = await lived('delta');
     let restoring;
-    const chores = await choresOver(table.address, {
+    const maintenance = await maintenanceOver(table.address, {
       async write(real) {
         await (restoring ??= table.apply({ kind: 'restore', to: '1' }));
         return real();
       },
     });
-    expect((await chores.apply(VACUUM)).cleanup).toMatchObject({ files: 0, spared: 1 });
+    expect((await maintenance.apply(VACUUM)).cleanup).toMatchObject({ files: 0, spared: 1 });
     expect(await table.ids()).toEqual([1, 2, 3]);
   });
 
   test('tells of a restore that raced the deletion itself', async () => {
     const table = await lived('delta');
-    const chores = await choresOver(table.address, {
+    const maintenance = await maintenanceOver(table.address, {
       async delete(real, path) {
         if (path.endsWith('.parquet')) await table.apply({ kind: 'restore', to: '1' });
         return real();
       },
     });
-    expect((await chores.apply(VACUUM)).cleanup.stopped).toMatchObject(
+    expect((await maintenance.apply(VACUUM)).cleanup.stopped).toMatchObject(
       refused('files-missing', 'brought'),
     );
   });
@@ -385,12 +385,12 @@ describe('Iceberg', () => {
     const table = await lived('iceberg');
     const before = table.dataFiles();
     const isCommit = (path) => path.endsWith('.metadata.json');
-    const silent = await choresOver(table.address, {
+    const silent = await maintenanceOver(table.address, {
       write: (real, path) => (isCommit(path) ? Promise.resolve('unknown') : real()),
     });
     expect((await silent.apply(EXPIRE)).outcome).toBe('unknown');
     let tagging;
-    const raced = await choresOver(table.address, {
+    const raced = await maintenanceOver(table.address, {
       async write(real, path) {
         if (isCommit(path)) await (tagging ??= table.update(0, ref('t', 'tag', table.versions[0])));
         return real();

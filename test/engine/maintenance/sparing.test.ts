@@ -7,7 +7,7 @@ import { ageFolder, filesIn, leaveFile, setAge } from '../../support/aged';
 import { serveFolder, writableAt } from '../../support/buckets';
 import { idRows, tableAt, tempFolder } from '../../support/lake';
 import { createTable } from '../iceberg/tables';
-import { choresLater, FORMATS, lived, pastTable, refused, retire } from './tables';
+import { maintenanceLater, FORMATS, lived, pastTable, refused, retire } from './tables';
 
 const VACUUM = { kind: 'vacuum' };
 const written = () => `part-00000-${randomUUID()}.parquet`;
@@ -221,11 +221,11 @@ test('spares a commit that the catalog has lost, also after later commits', asyn
   database.exec('CREATE TEMP TABLE backup AS SELECT * FROM iceberg_tables');
   await table.replace('eu', idRows([2]));
   // The catalog beside the table lists the table itself, which is no clone.
-  expect((await (await choresLater(address)).plan({ kind: 'expire' })).cleanup.files).toBe(3);
+  expect((await (await maintenanceLater(address)).plan({ kind: 'expire' })).cleanup.files).toBe(3);
   const lost = database.prepare('SELECT metadata_location FROM iceberg_tables').get();
   database.exec('DELETE FROM iceberg_tables; INSERT INTO iceberg_tables SELECT * FROM backup');
   const before = filesIn(location);
-  const later = await choresLater(address);
+  const later = await maintenanceLater(address);
 
   for (const id of [3, 4, 5]) {
     leaveFile(join(location, 'data', written()), 0);

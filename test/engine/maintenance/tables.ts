@@ -87,7 +87,7 @@ export const retire = (format, options = {}) => ({
 });
 
 /** Runs maintenance over a store of which some methods are replaced. Each is given the real call first. */
-export async function choresOver(
+export async function maintenanceOver(
   address,
   faults,
   { now = Date.now, store = new LocalStorage() } = {},
@@ -106,11 +106,11 @@ export async function choresOver(
 }
 
 /** Maintenance as it would run in a month, by this machine's clock and the store's. */
-export function choresLater(address, store?) {
+export function maintenanceLater(address, store?) {
   const now = () => Date.now() + 30 * DAY;
   const stat = async (real, path) =>
     path.includes('.lakewright-clock-') ? { ...(await real()), modified: now() } : real();
-  return choresOver(address, { stat }, { now, store });
+  return maintenanceOver(address, { stat }, { now, store });
 }
 
 export const fatesOf = (plan) => plan.cleanup.versions.map(({ fate, count }) => `${count} ${fate}`);

@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import type { Intent } from '../../../src-main/contract/plans';
+import type { Intent } from '../../../src-main/contract/intents';
 import { tableAt, tempFolder } from '../../support/lake';
 import { parseJsonLines, python, sorted, spark, type Row } from '../harness';
 

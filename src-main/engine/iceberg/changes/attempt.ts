@@ -1,5 +1,5 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
-import type { Intent } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
 import type { CommitOptions, StagedChange } from '../../model/change';
 import type { Task } from '../../model/context';
 import type { Footprint } from '../../model/footprint';

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
-import type { Intent, PlanItem, Risk } from '../../../contract/plans';
+import type { IntentOf } from '../../../contract/intents';
+import type { PlanItem, Risk } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import { note, warning } from '../../model/evolution';
@@ -162,10 +163,7 @@ export function unreviewedChange(base: Head, { metadata: later }: TableState): s
 }
 
 /** Going back to the base's snapshot, and to its schema where that is the one being replaced. */
-export function returnTo(
-  base: Head,
-  replacesSchema = false,
-): (Intent & { kind: 'restore' }) | null {
+export function returnTo(base: Head, replacesSchema = false): IntentOf<'restore'> | null {
   const { record, state, branch } = base;
   if (!record || branch !== MAIN) return null;
   if (!replacesSchema) return { kind: 'restore', to: record.id };

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { AlterIntent, SchemaEdit } from '../../../contract/schema-edits';
+import type { IntentOf } from '../../../contract/intents';
+import type { SchemaEdit } from '../../../contract/schema-edits';
 import type { Alteration, Design, PartitionTerm } from '../../model/evolution';
 import { allPaths, idsOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
 import { allFields, childrenOf, typeName } from '../../model/schema';
@@ -119,7 +120,7 @@ export function undoing(
   metadata: TableMetadata,
   before: Design,
   { design: after, steps }: Alteration,
-): AlterIntent | null {
+): IntentOf<'alter'> | null {
   const [added, removed] = [termsOnlyIn(after, before), termsOnlyIn(before, after)];
   const isForGood =
     isWidened(before, after) ||

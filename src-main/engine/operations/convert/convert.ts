@@ -1,10 +1,6 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
-import {
-  obstaclesIn,
-  type ConvertIntent,
-  type FolderFinding,
-  type FolderReport,
-} from '../../../contract/imports';
+import { obstaclesIn, type FolderFinding, type FolderReport } from '../../../contract/imports';
+import type { IntentOf } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { NO_SAMPLE } from '../../../contract/work';
@@ -31,7 +27,7 @@ import { recordSkipped } from '../../storage/skipped';
 const FLAGS = { skipBadFiles: '--skip-bad-files', acceptUnfinished: '--accept-unfinished' };
 
 /** Reads listings and footers, and no rows. */
-export async function inspectFolder(site: Site, intent: ConvertIntent) {
+export async function inspectFolder(site: Site, intent: IntentOf<'convert'>) {
   const { tables, task } = site;
   const { database, storage } = tables.context;
   const folder = folderOf(site, intent);
@@ -169,7 +165,7 @@ async function adopted(
   return { location, size: entry.size, partition, ...contents };
 }
 
-export async function foundInPlace(site: Site, intent: ConvertIntent): Promise<Founding> {
+export async function foundInPlace(site: Site, intent: IntentOf<'convert'>): Promise<Founding> {
   const { context } = site.tables;
   const { report, files, partitioning, draft, skipped } = await inspectFolder(site, intent);
   const { folder, rows, bytes } = report;

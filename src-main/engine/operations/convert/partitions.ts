@@ -1,4 +1,4 @@
-import type { ColumnChoice } from '../../../contract/imports';
+import type { ColumnChoice } from '../../../contract/intents/imports';
 import { plural } from '../../../contract/text';
 import { groupBy } from '../../model/collections';
 import { formatScalar, parseScalar } from '../../model/scalars';

@@ -1,5 +1,5 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
-import type { ColumnChoice } from '../../../contract/imports';
+import type { ColumnChoice } from '../../../contract/intents/imports';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
 import { parseDataType } from '../../expression';

@@ -1,5 +1,5 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
-import type { CreateIntent } from '../../../contract/imports';
+import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
 import type { CommitOutcome } from '../../model/change';
 import { warning } from '../../model/evolution';
@@ -39,7 +39,7 @@ async function marked(storage: Storage, folder: string, work: () => Promise<Comm
   return result;
 }
 
-export async function foundFromFiles(site: Site, intent: CreateIntent): Promise<Founding> {
+export async function foundFromFiles(site: Site, intent: IntentOf<'create'>): Promise<Founding> {
   const {
     tables: { context },
     address,

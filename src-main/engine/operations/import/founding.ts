@@ -1,5 +1,5 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
-import type { ConvertIntent, CreationIntent } from '../../../contract/imports';
+import type { IntentOf } from '../../../contract/intents';
 import type { PlanItem, Risk } from '../../../contract/plans';
 import type { FormatName, TableAddress, Totals } from '../../../contract/tables';
 import type { PlanWork } from '../../../contract/work';
@@ -28,7 +28,7 @@ export interface Site {
 
 /** An intent to make a table, worked out. */
 export interface Founding {
-  intent: CreationIntent;
+  intent: IntentOf<'create' | 'convert'>;
   title: string;
   summary: string;
   draft: TableDraft;
@@ -65,7 +65,10 @@ async function vacantSite(tables: Tables, given: TableAddress, task: Task): Prom
   });
 }
 
-export function folderOf({ address }: Pick<Site, 'address'>, { folder }: ConvertIntent): string {
+export function folderOf(
+  { address }: Pick<Site, 'address'>,
+  { folder }: IntentOf<'convert'>,
+): string {
   if ((address.catalog === undefined) === (folder === undefined))
     return toLocation(folder ?? address.table);
   throw badChoice(
@@ -80,7 +83,7 @@ export function folderOf({ address }: Pick<Site, 'address'>, { folder }: Convert
 export async function siteFor(
   tables: Tables,
   address: TableAddress,
-  intent: CreationIntent,
+  intent: IntentOf<'create' | 'convert'>,
   task: Task,
 ) {
   const site = await vacantSite(tables, address, task);
@@ -138,7 +141,7 @@ function deriveCreation(founding: Founding): Derivation {
 }
 
 /** For an intent that makes a table where none is. */
-export function asNewTable<I extends CreationIntent>(
+export function asNewTable<I extends IntentOf<'create' | 'convert'>>(
   found: (site: Site, intent: I) => Promise<Founding>,
 ): OpenTarget<I> {
   return async (tables, address, intent, task) => {

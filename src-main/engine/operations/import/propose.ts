@@ -1,6 +1,8 @@
-import { REPLACE_ALL, type ColumnChoice, type ImportIntent } from '../../../contract/imports';
+import type { IntentOf } from '../../../contract/intents';
+import { REPLACE_ALL, type ColumnChoice } from '../../../contract/intents/imports';
 import type { Risk } from '../../../contract/plans';
-import { objectionTo, type SchemaEdit } from '../../../contract/schema-edits';
+import { objectionTo } from '../../../contract/schema';
+import type { SchemaEdit } from '../../../contract/schema-edits';
 import { plural } from '../../../contract/text';
 import { typeSql } from '../../expression';
 import { note, warning, type Alteration } from '../../model/evolution';
@@ -56,7 +58,7 @@ async function alterationOf(ground: Ground, wanted: SchemaEdit[]): Promise<Alter
   };
 }
 
-async function newColumns(ground: Ground, { source, columns = [] }: ImportIntent) {
+async function newColumns(ground: Ground, { source, columns = [] }: IntentOf<'import'>) {
   const { context, base, task } = ground;
   const inferred = await inferSchema(context, source, base.schema, task);
   const edits = additions(base.schema, withChoices(inferred.schema, columns));
@@ -135,7 +137,7 @@ function absences({ schema, layout: { duties } }: WriteTarget, loaded: LoadedSou
   ];
 }
 
-export async function proposeImport(given: Ground, intent: ImportIntent): Promise<Proposal> {
+export async function proposeImport(given: Ground, intent: IntentOf<'import'>): Promise<Proposal> {
   const ground = groundInZone(given, intent);
   const { context, base, task, zone } = ground;
   const { source, columns = [], replace } = intent;

@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { OptimizeIntent } from '../../../contract/maintenance';
+import type { IntentOf } from '../../../contract/intents';
 import { parseExpression } from '../../expression';
 import type { Task } from '../../model/context';
 import { spellingKey, type DataFile } from '../../model/data-file';
@@ -17,7 +17,10 @@ export interface Bin {
   bytes: number;
 }
 
-export function sortColumns({ schema }: Snapshot, { sortBy = [] }: OptimizeIntent): FieldPath[] {
+export function sortColumns(
+  { schema }: Snapshot,
+  { sortBy = [] }: IntentOf<'optimize'>,
+): FieldPath[] {
   return sortBy.map((name) => {
     const field = findByName(schema, name);
     const node = field
@@ -36,7 +39,7 @@ export function sortColumns({ schema }: Snapshot, { sortBy = [] }: OptimizeInten
  */
 export async function packBins(
   base: Snapshot,
-  { where, sortBy, timeZone }: Pick<OptimizeIntent, 'where' | 'sortBy' | 'timeZone'>,
+  { where, sortBy, timeZone }: Pick<IntentOf<'optimize'>, 'where' | 'sortBy' | 'timeZone'>,
   targetBytes: number,
   task: Task,
 ): Promise<Bin[]> {

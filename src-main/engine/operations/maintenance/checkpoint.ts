@@ -1,5 +1,5 @@
 import { LakewrightError, refuse } from '../../../contract/errors';
-import type { IntentOf } from '../../../contract/plans';
+import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import type { Table } from '../../model/table';

@@ -1,9 +1,9 @@
 import { LakewrightError, refuse } from '../../../contract/errors';
+import type { IntentOf } from '../../../contract/intents';
 import {
   duration,
   versionsWith,
   type CleanupDetail,
-  type CleanupIntent,
   type VersionRun,
 } from '../../../contract/maintenance';
 import type { Risk } from '../../../contract/plans';
@@ -32,7 +32,11 @@ import { notItsOwn } from './ownership';
 import { sharedFiles } from './sharing';
 import { unneeded } from './unneeded';
 
-function retentionFor(table: Table, terms: UpkeepTerms, { kind }: CleanupIntent): Retention {
+function retentionFor(
+  table: Table,
+  terms: UpkeepTerms,
+  { kind }: IntentOf<'vacuum' | 'expire'>,
+): Retention {
   const retention = kind === 'vacuum' ? terms.vacuum : terms.expiry;
   if (retention) return retention;
   throw new LakewrightError('unsupported', `${table.traits.title} has no snapshot expiry.`, {
@@ -93,7 +97,12 @@ function sparing(files: StoredFile[], reasons: Spared[]): { rest: StoredFile[]; 
   return { rest, told };
 }
 
-function wording(table: Table, { kind }: CleanupIntent, detail: CleanupDetail, spared: number) {
+function wording(
+  table: Table,
+  { kind }: IntentOf<'vacuum' | 'expire'>,
+  detail: CleanupDetail,
+  spared: number,
+) {
   const lost = versionsWith('lost', detail.versions);
   const [versions, files] = [plural(lost, detail.versionNoun), plural(detail.files, 'file')];
   const frees = `deletes ${files} and frees ${bytes(detail.bytes)}`;
@@ -116,7 +125,7 @@ function wording(table: Table, { kind }: CleanupIntent, detail: CleanupDetail, s
 export async function deriveCleanup(
   tables: Tables,
   table: Table,
-  asked: CleanupIntent,
+  asked: IntentOf<'vacuum' | 'expire'>,
   task: Task,
 ): Promise<Derivation> {
   const { upkeep, location: root } = table;

@@ -1,5 +1,5 @@
 import { LakewrightError, refuse } from '../../../contract/errors';
-import type { OptimizeIntent } from '../../../contract/maintenance';
+import type { IntentOf } from '../../../contract/intents';
 import { bytes, plural } from '../../../contract/text';
 import { toSparkSql } from '../../expression';
 import { sparkPath } from '../../expression/access';
@@ -11,7 +11,10 @@ import { proposeJob } from '../writing/job';
 import { packBins, sortColumns, totalsOfBins } from './bins';
 
 /** Plans from metadata alone. Bins are written one at a time, so memory does not grow with the table. */
-export async function proposeOptimize(ground: Ground, intent: OptimizeIntent): Promise<Proposal> {
+export async function proposeOptimize(
+  ground: Ground,
+  intent: IntentOf<'optimize'>,
+): Promise<Proposal> {
   const { table, base, task } = ground;
   const terms = table.upkeep.terms(base);
   refuse(terms.compactionRefusal);
@@ -48,7 +51,7 @@ const literal = (value: string): string =>
 
 export function compactionSql(
   { table, base, zone }: Ground,
-  intent: OptimizeIntent,
+  intent: IntentOf<'optimize'>,
   name: SparkName,
 ) {
   const { predicate } = new Selection(base, intent.where, zone);

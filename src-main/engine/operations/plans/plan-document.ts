@@ -1,86 +1,11 @@
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
-import { schemaChangeKinds } from '../../../contract/diff';
-import { repairDetail } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
-import { cleanupDetail } from '../../../contract/maintenance';
-import { intent, PLAN_FORMAT_VERSION, planTopics, type Plan } from '../../../contract/plans';
-import { byPlace } from '../../../contract/row-changes';
-import { upgradesOf } from '../../../contract/schema-edits';
-import { formatNames, tableAddress, type TableAddress } from '../../../contract/tables';
-import { planWork } from '../../../contract/work';
+import { storedIntent } from '../../../contract/intents';
+import { PLAN_FORMAT_VERSION, planDocument, upgradesOf, type Plan } from '../../../contract/plans';
+import type { TableAddress } from '../../../contract/tables';
 import { fitShape } from '../../model/json';
 import type { Snapshot } from '../../model/table';
 import type { Derivation, Target } from './derivation';
-
-const maybeText = z.string().nullable();
-const maybeCount = z.number().nullable();
-const totals = z.strictObject({ rows: maybeCount, bytes: z.number(), files: z.number() });
-const flow = z.strictObject({ added: maybeCount, removed: maybeCount });
-const change = { before: maybeText, after: maybeText };
-
-const planDocument: z.ZodType<Plan> = z.strictObject({
-  formatVersion: z.literal(PLAN_FORMAT_VERSION),
-  intent,
-  table: z.strictObject({
-    address: tableAddress,
-    id: z.string(),
-    name: z.string(),
-    format: z.enum(formatNames),
-  }),
-  baseVersion: maybeText,
-  baseToken: z.string(),
-  title: z.string(),
-  summary: z.string(),
-  effect: z.strictObject({
-    before: totals,
-    after: totals,
-    rows: flow,
-    files: flow,
-    bytes: flow,
-    schema: z.array(
-      z.strictObject({ kind: z.enum(schemaChangeKinds), column: z.string(), ...change }),
-    ),
-    unchangedColumns: z.array(z.string()),
-    items: z.array(
-      z.strictObject({
-        topic: z.enum(planTopics),
-        key: z.string(),
-        ...change,
-        note: z.string().optional(),
-      }),
-    ),
-  }),
-  risks: z.array(
-    z.strictObject({
-      code: z.string(),
-      severity: z.enum(['note', 'warning']),
-      message: z.string(),
-    }),
-  ),
-  undoes: z
-    .strictObject({
-      versionNoun: z.string(),
-      commits: z.array(
-        z.strictObject({
-          id: z.string(),
-          version: maybeText,
-          timestamp: z.string(),
-          operation: z.string(),
-          writer: maybeText,
-          rows: flow,
-        }),
-      ),
-      isComplete: z.boolean(),
-    })
-    .optional(),
-  netRows: flow.optional(),
-  repair: repairDetail.optional(),
-  cleanup: cleanupDetail.optional(),
-  work: planWork.optional(),
-  digest: z.string(),
-  checksum: z.string(),
-});
 
 const NO_FLOW = { added: 0, removed: 0 };
 
@@ -148,7 +73,7 @@ export function planOf(
 
 /** The same for every copy of a plan, wherever its table is found. */
 export function identityOf({ table, baseToken, intent, digest }: Plan): string {
-  return sha256(canonical([table.id, baseToken, byPlace(intent), digest]));
+  return sha256(canonical([table.id, baseToken, storedIntent(intent), digest]));
 }
 
 /** Names an intent on one state of one table. */

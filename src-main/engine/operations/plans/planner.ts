@@ -1,6 +1,7 @@
 import type { Fork } from '../../../contract/conflicts';
 import { LakewrightError } from '../../../contract/errors';
-import type { ApplyResult, Intent, Plan } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
+import type { ApplyResult, Plan } from '../../../contract/plans';
 import type { SparkJob, SparkRequest, SparkResult } from '../../../contract/spark';
 import type { TableAddress } from '../../../contract/tables';
 import { Cache } from '../../model/cache';

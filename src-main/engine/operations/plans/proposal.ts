@@ -1,4 +1,5 @@
-import type { Intent, PlanEffect } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
+import type { PlanEffect } from '../../../contract/plans';
 import type { StagedChange } from '../../model/change';
 import type { EngineContext, Task } from '../../model/context';
 import type { Snapshot, Table } from '../../model/table';

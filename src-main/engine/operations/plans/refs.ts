@@ -1,12 +1,13 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { Intent, Undoes } from '../../../contract/plans';
+import type { IntentOf } from '../../../contract/intents';
+import type { Undoes } from '../../../contract/plans';
 import { requireAllowed, requireVersion } from '../requirements';
 import type { Ground, Proposal } from './proposal';
 import { undoneCommits } from './undone';
 
 export async function proposeNewRef(
   { table, base, task }: Ground,
-  intent: Intent & { kind: 'create-ref' },
+  intent: IntentOf<'create-ref'>,
 ): Promise<Proposal> {
   requireAllowed(base, 'edit-refs');
   const { kind, refKind, name } = intent;
@@ -32,7 +33,7 @@ async function leftBehind(ground: Ground, name: string): Promise<Undoes | undefi
 
 export async function proposeRefRemoval(
   ground: Ground,
-  intent: Intent & { kind: 'remove-ref' },
+  intent: IntentOf<'remove-ref'>,
 ): Promise<Proposal> {
   const { table, base, task } = ground;
   requireAllowed(base, 'edit-refs');

@@ -1,4 +1,5 @@
-import type { Intent, IntentOf, Plan } from '../../../contract/plans';
+import type { Intent, IntentOf } from '../../../contract/intents';
+import type { Plan } from '../../../contract/plans';
 import { foundInPlace } from '../convert/convert';
 import { foundFromFiles } from '../import/create';
 import { asNewTable } from '../import/founding';

@@ -1,6 +1,7 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Restorability } from '../../../contract/history';
-import type { Intent, Risk } from '../../../contract/plans';
+import type { IntentOf } from '../../../contract/intents';
+import type { Risk } from '../../../contract/plans';
 import type { StagedChange } from '../../model/change';
 import { firstWhere } from '../../model/collections';
 import type { EngineContext, Task } from '../../model/context';
@@ -94,7 +95,7 @@ async function keepingLater(
 
 export async function proposeRestore(
   ground: Ground,
-  intent: Intent & { kind: 'restore' },
+  intent: IntentOf<'restore'>,
 ): Promise<Proposal> {
   const { table, base, task } = ground;
   const noun = table.traits.versionNoun;

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
 import type { Commit, CommitCategory } from '../../../contract/history';
-import type { Intent, Risk } from '../../../contract/plans';
+import type { IntentOf } from '../../../contract/intents';
+import type { Risk } from '../../../contract/plans';
 import { count, listed, plural } from '../../../contract/text';
 import { firstWhere } from '../../model/collections';
 import { originOf, separateCopies } from '../../model/copies';
@@ -193,10 +194,7 @@ export async function proposeStepBack(
   };
 }
 
-export async function proposeRevert(
-  ground: Ground,
-  intent: Intent & { kind: 'revert' },
-): Promise<Proposal> {
+export async function proposeRevert(ground: Ground, intent: IntentOf<'revert'>): Promise<Proposal> {
   const { table, base, task } = ground;
   requireAllowed(base, 'revert');
   const noun = table.traits.versionNoun;

@@ -1,5 +1,5 @@
+import { storedIntent } from '../../../contract/intents';
 import type { Plan, Risk } from '../../../contract/plans';
-import { byPlace } from '../../../contract/row-changes';
 import { NO_SAMPLE } from '../../../contract/work';
 import { sealed } from './plan-document';
 
@@ -18,7 +18,7 @@ export function withoutRowValues(plan: Plan): Plan {
   const losses = repair?.losses.map((loss) => ({ ...loss, partition: '', ranges: [] })) ?? [];
   return sealed({
     ...plan,
-    intent: byPlace(plan.intent),
+    intent: storedIntent(plan.intent),
     risks: risks.map(unquoted),
     ...(work && { work: { ...work, sample: NO_SAMPLE } }),
     ...(repair && { repair: { ...repair, losses } }),

@@ -1,7 +1,8 @@
-import { isWithin, type RepairIntent } from '../../../contract/doctor';
+import { isWithin } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import type { Flow } from '../../../contract/history';
-import type { IntentOf, Plan } from '../../../contract/plans';
+import type { Intent, IntentOf } from '../../../contract/intents';
+import type { Plan } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
 import type { Patient } from '../../model/doctor';
@@ -33,7 +34,7 @@ const back = ({ added, removed }: Flow): Flow => ({ added: removed, removed: add
 function undoPlan(
   { effect, ...recorded }: Statement,
   { id, startedAt, steps }: Journal,
-  intent: RepairIntent,
+  intent: Intent,
 ): Statement {
   const files = steps.filter(({ kind }) => kind === 'file').length;
   const deeds = [
@@ -68,7 +69,7 @@ async function deriveResumption(
   tables: Tables,
   patient: Patient,
   journal: Journal,
-  intent: RepairIntent,
+  intent: Intent,
   task: Task,
 ): Promise<Derivation> {
   const recorded = await recordedPlan(patient, journal, task);
@@ -111,7 +112,7 @@ export async function deriveRepair(
 export async function deriveUndo(
   tables: Tables,
   patient: Patient,
-  { id }: RepairIntent & { kind: 'undo-repair' },
+  { id }: IntentOf<'undo-repair'>,
   task: Task,
 ): Promise<Derivation> {
   const journals = new Journals(tables.context.storage, patient.location);
@@ -123,7 +124,7 @@ export async function deriveUndo(
       hint: 'To take back an ordinary commit, revert it.',
     });
   }
-  const intent: RepairIntent = { kind: 'undo-repair', id: journal.id };
+  const intent: Intent = { kind: 'undo-repair', id: journal.id };
   if (journal.state === 'undoing') return deriveResumption(tables, patient, journal, intent, task);
   const recorded = await recordedPlan(patient, journal, task);
   const refusal = undoRefusal(journal, all, recorded.baseToken);

@@ -1,11 +1,6 @@
-import {
-  isWithin,
-  worstGrade,
-  type Grade,
-  type RepairDetail,
-  type RepairIntent,
-} from '../../../contract/doctor';
+import { isWithin, worstGrade, type Grade, type RepairDetail } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
+import type { IntentOf } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
 import type { Task } from '../../model/context';
@@ -20,7 +15,7 @@ import type { Tables } from '../tables';
 import { Operation } from './operation';
 import { describeRepair, shifted } from './proposal';
 
-type Intent = RepairIntent & { kind: 'repair' | 'relocate' };
+type Intent = IntentOf<'repair' | 'relocate'>;
 type Treated = Problem & { remedy: Remedy };
 
 const PAUSE_WRITERS: Risk = {

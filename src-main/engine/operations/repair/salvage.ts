@@ -1,5 +1,5 @@
-import type { RepairIntent } from '../../../contract/doctor';
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import type { IntentOf } from '../../../contract/intents';
 import type { ApplyResult, Plan, Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
 import type { WrittenFile } from '../../model/change';
@@ -24,7 +24,7 @@ import { Journals, repairId } from './journal';
 import { describeRepair, NO_DETAIL } from './proposal';
 import { reportClosing, reportOpening } from './report';
 
-type Intent = RepairIntent & { kind: 'salvage' };
+type Intent = IntentOf<'salvage'>;
 
 const BATCH_BYTES = 256 * 2 ** 20;
 const VERSIONS_TO_TRY = 100;

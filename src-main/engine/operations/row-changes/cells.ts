@@ -1,5 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { CellEdit, RowIntentOf } from '../../../contract/row-changes';
+import type { IntentOf } from '../../../contract/intents';
+import type { CellEdit } from '../../../contract/row-changes';
 import type { Cell } from '../../../contract/rows';
 import { plural } from '../../../contract/text';
 import { inZone, mayMatch, toDuckDb, toSparkSql, type Expression } from '../../expression';
@@ -90,7 +91,7 @@ function notOneRow({ row }: CellEdit, count: number): LakewrightError {
 /** Rows are found by their values, so an edit survives a compaction and never lands on another row. */
 export async function proposeCellEdits(
   ground: Ground,
-  intent: RowIntentOf<'edit-cells'>,
+  intent: IntentOf<'edit-cells'>,
 ): Promise<Proposal> {
   const target = await targetOf(ground, {});
   const { schema } = target;

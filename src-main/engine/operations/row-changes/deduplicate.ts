@@ -1,4 +1,4 @@
-import type { RowIntentOf } from '../../../contract/row-changes';
+import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
 import { columnSql } from '../../duckdb/sql';
 import { parsePredicate } from '../../expression';
@@ -12,7 +12,7 @@ import { proposeEdit, rowsText } from '../writing/edit';
 import { keep, PLACE } from '../writing/hits';
 import { matching } from '../writing/matching';
 
-type Intent = RowIntentOf<'deduplicate'>;
+type Intent = IntentOf<'deduplicate'>;
 
 export function duplicateRule(schema: Schema, intent: Intent) {
   const keys = intent.keys.map((name) => requireColumn(schema, name));

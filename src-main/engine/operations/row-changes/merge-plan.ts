@@ -1,4 +1,4 @@
-import type { RowIntentOf } from '../../../contract/row-changes';
+import type { IntentOf } from '../../../contract/intents';
 import type { Session } from '../../duckdb/session';
 import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
 import { toScalar } from '../../duckdb/values';
@@ -42,7 +42,7 @@ export class MergePlan {
   private constructor(
     readonly scope: MergeScope,
     readonly source: LoadedSource,
-    intent: RowIntentOf<'merge'>,
+    intent: IntentOf<'merge'>,
     { base, zone }: Ground,
   ) {
     this.on = inZone(scope.parseCondition(intent.on), zone);
@@ -62,7 +62,7 @@ export class MergePlan {
     );
   }
 
-  static async of(ground: Ground, intent: RowIntentOf<'merge'>) {
+  static async of(ground: Ground, intent: IntentOf<'merge'>) {
     const { context, base, task, zone } = ground;
     const { schema } = await sourceSchema(context, intent.source, base.schema, task);
     // Only what is written must be present: a row that asks for a delete may hold just its key.

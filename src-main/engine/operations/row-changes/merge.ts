@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { RowIntentOf } from '../../../contract/row-changes';
+import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
 import type { Session } from '../../duckdb/session';
 import { MATCHES, type Match } from '../../expression/syntax/merge';
@@ -101,10 +101,7 @@ function unusedColumns(merge: MergePlan) {
   return unused.length > 0 ? [warning('unused-columns', message)] : [];
 }
 
-export async function proposeMerge(
-  ground: Ground,
-  intent: RowIntentOf<'merge'>,
-): Promise<Proposal> {
+export async function proposeMerge(ground: Ground, intent: IntentOf<'merge'>): Promise<Proposal> {
   const { context, task } = ground;
   const target = await targetOf(ground, {});
   const merge = await MergePlan.of(ground, intent);

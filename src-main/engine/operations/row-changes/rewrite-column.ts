@@ -1,5 +1,5 @@
-import type { RowIntentOf } from '../../../contract/row-changes';
-import { objectionTo } from '../../../contract/schema-edits';
+import type { IntentOf } from '../../../contract/intents';
+import { objectionTo } from '../../../contract/schema';
 import { plural } from '../../../contract/text';
 import { columnSql } from '../../duckdb/sql';
 import { dependsOnZone, inZone, toDuckDb, typeSql, type Expression } from '../../expression';
@@ -23,7 +23,7 @@ import { PLACE } from '../writing/hits';
 import { proposeJob } from '../writing/job';
 import { checkZone } from '../zones/check';
 
-type Intent = RowIntentOf<'rewrite-column'>;
+type Intent = IntentOf<'rewrite-column'>;
 type Retype = Extract<Step, { field: unknown; path: unknown }>;
 
 const OTHERWISE = 'Add a column of the new type, and fill it with an update.';

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { LakewrightError } from '../../../contract/errors';
-import type { CellEdit, RowIntentOf, RowPlace } from '../../../contract/row-changes';
+import type { IntentOf } from '../../../contract/intents';
+import type { CellEdit, RowPlace } from '../../../contract/row-changes';
 import { ROW_COLUMN } from '../../duckdb/sql';
 import { fileInZone, type DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
@@ -54,7 +55,7 @@ async function rowAt({ context, base, task, zone }: Ground, files: DataFile[], p
 /** Gives the edits of a saved plan their rows' values again. */
 export async function withRows(
   ground: Ground,
-  { edits }: RowIntentOf<'edit-cells'>,
+  { edits }: IntentOf<'edit-cells'>,
 ): Promise<CellEdit[]> {
   const wanted = new Set(edits.flatMap(({ row, at }) => (at && !row ? [at.file] : [])));
   const files =

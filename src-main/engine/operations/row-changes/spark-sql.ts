@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { RowIntentOf } from '../../../contract/row-changes';
+import type { IntentOf } from '../../../contract/intents';
 import { quotedName } from '../../../contract/spark-quoting';
 import { count } from '../../../contract/text';
 import { toScalar } from '../../duckdb/values';
@@ -82,7 +82,7 @@ async function inlineSource({ context, task }: Ground, merge: MergePlan): Promis
   return `(SELECT * FROM VALUES\n${values}\n  AS source(${names(fields)}))`;
 }
 
-export async function mergeSql(ground: Ground, intent: RowIntentOf<'merge'>, name: SparkName) {
+export async function mergeSql(ground: Ground, intent: IntentOf<'merge'>, name: SparkName) {
   const table = name.join('.');
   const merge = await MergePlan.of(ground, intent);
   return [
@@ -101,7 +101,7 @@ export async function mergeSql(ground: Ground, intent: RowIntentOf<'merge'>, nam
  */
 export function deduplicationSql(
   { base, zone }: Ground,
-  intent: RowIntentOf<'deduplicate'>,
+  intent: IntentOf<'deduplicate'>,
   tableName: SparkName,
 ) {
   const table = tableName.join('.');
@@ -134,7 +134,7 @@ export function deduplicationSql(
 }
 
 /** Spark records a statement's condition in the commit, so the rows' values go in a source. */
-async function cellsSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, table: string) {
+async function cellsSql(ground: Ground, intent: IntentOf<'edit-cells'>, table: string) {
   const { parsed } = parseCellEdits(
     ground.base.schema,
     await withRows(ground, intent),
@@ -160,7 +160,7 @@ async function cellsSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, table
 }
 
 /** Spark would edit both of two equal rows, and pass over one that has changed. */
-async function oneRowEachSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, table: string) {
+async function oneRowEachSql(ground: Ground, intent: IntentOf<'edit-cells'>, table: string) {
   const { parsed, predicate } = parseCellEdits(
     ground.base.schema,
     await withRows(ground, intent),
@@ -173,11 +173,7 @@ async function oneRowEachSql(ground: Ground, intent: RowIntentOf<'edit-cells'>, 
   return `SELECT assert_true(${counts.join(' AND ')}, 'Each edit must name exactly one row.') IS NULL FROM ${table} WHERE ${toSparkSql(predicate)}`;
 }
 
-export async function cellEditSql(
-  ground: Ground,
-  intent: RowIntentOf<'edit-cells'>,
-  name: SparkName,
-) {
+export async function cellEditSql(ground: Ground, intent: IntentOf<'edit-cells'>, name: SparkName) {
   const table = name.join('.');
   return [await oneRowEachSql(ground, intent, table), await cellsSql(ground, intent, table)];
 }
@@ -185,11 +181,11 @@ export async function cellEditSql(
 const whereSql = ({ base, zone }: Ground, text: string) =>
   `WHERE ${toSparkSql(inZone(parsePredicate(text, base.schema), zone))}`;
 
-export function deleteSql(ground: Ground, { where }: RowIntentOf<'delete'>, name: SparkName) {
+export function deleteSql(ground: Ground, { where }: IntentOf<'delete'>, name: SparkName) {
   return `DELETE FROM ${name.join('.')} ${whereSql(ground, where)}`;
 }
 
-export function updateSql(ground: Ground, { set, where }: RowIntentOf<'update'>, name: SparkName) {
+export function updateSql(ground: Ground, { set, where }: IntentOf<'update'>, name: SparkName) {
   const assignments = parseAssignments(set, ground.base.schema, ground.zone);
   return `UPDATE ${name.join('.')} SET ${setList(assignments)} ${whereSql(ground, where)}`;
 }

@@ -1,4 +1,4 @@
-import type { RowIntentOf } from '../../../contract/row-changes';
+import type { IntentOf } from '../../../contract/intents';
 import { columnSql } from '../../duckdb/sql';
 import { parsePredicate, toDuckDb } from '../../expression';
 import { readAssignments, readColumnPath, type Assignment } from '../../expression/assignment';
@@ -33,10 +33,7 @@ export function tableScope(schema: Schema, from: string): Scope {
 
 const noMatch = (where: string) => `No row matches ${where}.`;
 
-export async function proposeDelete(
-  ground: Ground,
-  intent: RowIntentOf<'delete'>,
-): Promise<Proposal> {
+export async function proposeDelete(ground: Ground, intent: IntentOf<'delete'>): Promise<Proposal> {
   const { condition, ...found } = await matching(ground, intent.where);
   return proposeEdit(ground, {
     ...found,
@@ -50,10 +47,7 @@ export async function proposeDelete(
   });
 }
 
-export async function proposeUpdate(
-  ground: Ground,
-  intent: RowIntentOf<'update'>,
-): Promise<Proposal> {
+export async function proposeUpdate(ground: Ground, intent: IntentOf<'update'>): Promise<Proposal> {
   const target = await targetOf(ground, {});
   const assignments = parseAssignments(intent.set, target.schema, ground.zone);
   const { files, whole, predicate, condition } = await matching(ground, intent.where);

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
+import type { IntentOf } from '../../../contract/intents';
 import type { Plan, Risk } from '../../../contract/plans';
-import { isBreaking } from '../../../contract/schema';
-import { objectionTo, type AlterIntent } from '../../../contract/schema-edits';
+import { isBreaking, objectionTo } from '../../../contract/schema';
 import { plural } from '../../../contract/text';
 import { note, warning } from '../../model/evolution';
 import type { Proposal } from '../plans/proposal';
@@ -29,7 +29,7 @@ function risksOf({ evolution, design, edits, upgrades }: Judge): Risk[] {
   ];
 }
 
-export async function proposeAlter(subject: Subject, intent: AlterIntent): Promise<Proposal> {
+export async function proposeAlter(subject: Subject, intent: IntentOf<'alter'>): Promise<Proposal> {
   const { table, base, task } = subject;
   requireAllowed(base, 'alter');
   const judge = await judgeEdits({ ...subject, timeZone: intent.timeZone }, intent.edits);

@@ -1,6 +1,5 @@
-import type { Risk } from '../../../contract/plans';
+import { UPGRADE_RISK, type Risk } from '../../../contract/plans';
 import type { Evidence, Upgrade } from '../../../contract/schema';
-import { UPGRADE_RISK } from '../../../contract/schema-edits';
 import { count, listed, plural } from '../../../contract/text';
 import { warning, type Step } from '../../model/evolution';
 

@@ -1,5 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { Intent, Risk } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
+import type { Risk } from '../../../contract/plans';
 import type { SparkJob } from '../../../contract/spark';
 import type { TableAddress } from '../../../contract/tables';
 import type { Task } from '../../model/context';

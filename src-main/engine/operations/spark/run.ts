@@ -1,6 +1,6 @@
 import { LakewrightError, messageOf } from '../../../contract/errors';
 import type { Commit } from '../../../contract/history';
-import type { Intent } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
 import type { SparkJob, SparkResult } from '../../../contract/spark';
 import type { SparkCluster } from '../../../contract/spark-cluster';
 import { plural } from '../../../contract/text';

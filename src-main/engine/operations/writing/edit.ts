@@ -1,5 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { Intent, Risk } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
+import type { Risk } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
 import type { RowCounts } from '../../../contract/work';
 import type { Session } from '../../duckdb/session';

@@ -1,4 +1,5 @@
-import type { Intent, Risk } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
+import type { Risk } from '../../../contract/plans';
 import type { RowCounts } from '../../../contract/work';
 import type { Session } from '../../duckdb/session';
 import type { Alteration } from '../../model/evolution';

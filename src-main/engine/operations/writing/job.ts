@@ -1,4 +1,5 @@
-import type { Intent, Risk } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
+import type { Risk } from '../../../contract/plans';
 import { NO_SAMPLE, type RowSample } from '../../../contract/work';
 import type { StagedChange, WrittenFile } from '../../model/change';
 import { UNATTENDED, type Task } from '../../model/context';

@@ -1,5 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { Intent, Risk } from '../../../contract/plans';
+import type { Intent } from '../../../contract/intents';
+import type { Risk } from '../../../contract/plans';
 import { listed } from '../../../contract/text';
 import { dependsOnZone, inZone, referencedColumns, type Expression } from '../../expression';
 import type { Assignment } from '../../expression/assignment';

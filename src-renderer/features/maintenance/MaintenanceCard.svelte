@@ -2,7 +2,7 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import type { ErrorData } from '../../../src-main/contract/errors';
-  import type { Intent } from '../../../src-main/contract/plans';
+  import type { Intent } from '../../../src-main/contract/intents';
   import { getSession } from '../../state/session.svelte';
   import { workspace } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';

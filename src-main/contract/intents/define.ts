@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { grades } from '../doctor';
+
+export const text = z.string().min(1);
+
+/** What a plan file cannot supply, so that whoever applies it must say it again. */
+export const consent = z.strictObject({
+  accept: z.enum(grades).optional(),
+  /** The folder that is read for lost files. */
+  backup: text.optional(),
+  /** The folder that is written, in place of the table. */
+  to: text.optional(),
+});
+export type Consent = z.infer<typeof consent>;
+
+/** A command line, around the table's name. */
+interface CommandWords {
+  /** By default, the intent's kind. */
+  command?: string[];
+  operands?: string[];
+  options?: string[];
+}
+
+export interface IntentRules<I> {
+  /** The command that prints the intent's plan. */
+  words?(intent: I): CommandWords;
+  consent?(intent: I): Consent;
+  /** The user's files that it reads. Whoever applies a plan file must name them again. */
+  sources?(intent: I): string[];
+  /** The intent without the row values that a plan file must not hold. */
+  stored?(intent: I): I;
+  /** What applying it makes, if not an ordinary commit. */
+  makes?: 'table' | 'repair' | 'maintenance';
+  runsOnSpark?: boolean;
+}
+
+/** All that both ends know of an intent. How it is derived is in `operations/plans/registry.ts`. */
+export function defineIntent<Kind extends string, Shape extends z.ZodRawShape>(
+  kind: Kind,
+  shape: Shape,
+  rules: IntentRules<z.infer<z.ZodObject<Shape, z.core.$strict>>>,
+) {
+  return { kind, schema: z.strictObject({ kind: z.literal(kind), ...shape }), rules };
+}

@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import type { IntentRules } from './define';
+import { importIntents } from './imports';
+import { maintenanceIntents } from './maintenance';
+import { metadataIntents } from './metadata';
+import { repairIntents } from './repairs';
+import { rowIntents } from './rows';
+
+const definitions = [
+  ...metadataIntents,
+  ...rowIntents,
+  ...importIntents,
+  ...maintenanceIntents,
+  ...repairIntents,
+];
+type Schema = (typeof definitions)[number]['schema'];
+
+/** What a user asks for. */
+export const intent = z.discriminatedUnion(
+  'kind',
+  definitions.map(({ schema }) => schema) as [Schema, ...Schema[]],
+);
+export type Intent = z.infer<typeof intent>;
+export type IntentOf<Kind extends Intent['kind']> = Extract<Intent, { kind: Kind }>;
+
+export function rulesOf({ kind }: Pick<Intent, 'kind'>): IntentRules<Intent> {
+  return definitions.find((definition) => definition.kind === kind)?.rules as IntentRules<Intent>;
+}
+
+export const consentOf = (asked: Intent) => rulesOf(asked).consent?.(asked) ?? {};
+export const sourcesOf = (asked: Intent) => rulesOf(asked).sources?.(asked) ?? [];
+export const storedIntent = (asked: Intent) => rulesOf(asked).stored?.(asked) ?? asked;

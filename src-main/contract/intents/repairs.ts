@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { grades, search, type Grade } from '../doctor';
+import { flag, option } from '../flags';
+import { defineIntent, text } from './define';
+
+const acceptFlag = (grade?: Grade) => option('--accept', grade === 'lossless' ? undefined : grade);
+
+export const repairIntents = [
+  // It also finishes a repair that was interrupted.
+  defineIntent(
+    'repair',
+    {
+      /** The worst grade allowed. */
+      accept: z.enum(grades),
+      /** Also take the repairs that are offered for advice. */
+      advice: z.boolean().optional(),
+      ...search,
+    },
+    {
+      makes: 'repair',
+      consent: ({ accept, backup }) => ({ accept, backup }),
+      words: ({ accept, backup, deep, advice }) => ({
+        options: [
+          ...acceptFlag(accept),
+          ...option('--backup', backup),
+          ...flag('--deep', deep),
+          ...flag('--advice', advice),
+        ],
+      }),
+    },
+  ),
+  defineIntent('relocate', {}, { makes: 'repair' }),
+  // Copies version `at`, by default the last good one, into a new table in the folder `to`.
+  defineIntent(
+    'salvage',
+    {
+      to: text,
+      at: text.optional(),
+      /** With `lossy`, files that cannot be read are left out. */
+      accept: z.enum(grades).optional(),
+    },
+    {
+      makes: 'repair',
+      consent: ({ accept, to }) => ({ accept, to }),
+      words: ({ to, at, accept }) => ({
+        options: ['--to', to, ...option('--at', at), ...acceptFlag(accept)],
+      }),
+    },
+  ),
+  // By default, the newest repair.
+  defineIntent(
+    'undo-repair',
+    { id: text.optional() },
+    { makes: 'repair', words: ({ id }) => ({ options: option('--id', id) }) },
+  ),
+];

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { option, repeatedOption } from '../flags';
+import { MAX_EDITED_ROWS, plannedEdit } from '../row-changes';
+import { rowSource } from '../sources';
+import { quotedPath } from '../spark-quoting';
+import { sql, zoned } from '../sql';
+import { defineIntent, text } from './define';
+import { sourceFlags } from './imports';
+
+export const rowIntents = [
+  defineIntent(
+    'delete',
+    { ...zoned, where: sql },
+    { runsOnSpark: true, words: ({ where }) => ({ options: ['--where', where] }) },
+  ),
+  defineIntent(
+    'update',
+    // Each of `set` is one or more of `column = value`.
+    { ...zoned, set: z.array(sql).min(1), where: sql },
+    {
+      runsOnSpark: true,
+      words: ({ set, where }) => ({ options: [...repeatedOption('--set', set), '--where', where] }),
+    },
+  ),
+  defineIntent(
+    'merge',
+    // The table is `t` and the source `s`. A clause is what follows WHEN in Spark's MERGE.
+    { ...zoned, source: rowSource, on: sql, clauses: z.array(sql).min(1) },
+    {
+      runsOnSpark: true,
+      sources: ({ source }) => source.files,
+      words: ({ source, on, clauses }) => ({
+        operands: source.files,
+        options: ['--on', on, ...repeatedOption('--when', clauses), ...sourceFlags(source)],
+      }),
+    },
+  ),
+  defineIntent(
+    'deduplicate',
+    {
+      ...zoned,
+      /** Without keys, rows are duplicates where all their columns are equal. */
+      keys: z.array(text),
+      keep: z.strictObject({ end: z.enum(['highest', 'lowest']), column: text }).optional(),
+      where: sql.optional(),
+    },
+    {
+      runsOnSpark: true,
+      words: ({ keys, keep, where }) => ({
+        options: [
+          ...repeatedOption('--key', keys),
+          ...(keep ? [`--keep-${keep.end}`, keep.column] : []),
+          ...option('--where', where),
+        ],
+      }),
+    },
+  ),
+  defineIntent(
+    'edit-cells',
+    { ...zoned, edits: z.array(plannedEdit).min(1).max(MAX_EDITED_ROWS) },
+    {
+      runsOnSpark: true,
+      stored: (intent) => ({
+        ...intent,
+        edits: intent.edits.map((edit) => (edit.at ? { at: edit.at, set: edit.set } : edit)),
+      }),
+      words: ({ edits }) => ({
+        command: ['edit'],
+        operands: edits.map(({ row, at, set }) => JSON.stringify(row ? { row, set } : { at, set })),
+      }),
+    },
+  ),
+  defineIntent(
+    'rewrite-column',
+    { ...zoned, column: z.array(text).min(1), type: sql },
+    {
+      words: ({ column, type }) => ({ command: ['rewrite'], operands: [quotedPath(column), type] }),
+    },
+  ),
+];
