@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { UPSERT } from '../../src-main/contract/row-changes';
 import { jsonLines, parquetFiles, saved, site } from '../engine/import/files';
 import { tableAt, tempFolder } from '../support/lake';
 import { create, idsOf, SharedTable } from './delta/tables';
@@ -148,8 +149,10 @@ table.updateSchema().updateColumnDefault('status', lit("it's new")).updateColumn
     'a.parquet': "SELECT {'pin': 7} s, 1 id, 'eu' region, 'x' secret, 'long' note, 5 rank",
   });
   await table.apply({ kind: 'import', source: { files } });
+  const source = sourceOf({ ...row, s: { pin: 7 } });
+  await table.apply({ kind: 'merge', source, on: 't.id < s.id', clauses: UPSERT });
   await table.apply({ kind: 'optimize' });
   expect(await codecs(`${lake.warehouse}/shared/**/*.parquet`)).toEqual(['ZSTD']);
   await spark.sql(`REFRESH TABLE ${name}`);
-  expect(await lake.sparkRows('shaped')).toEqual(Array(3).fill({ ...row, status: "it's new" }));
+  expect(await lake.sparkRows('shaped')).toEqual(Array(4).fill({ ...row, status: "it's new" }));
 });

@@ -1,9 +1,11 @@
 import type { Expression } from '../../expression';
 import type { Assignment } from '../../expression/assignment';
+import { invalid } from '../../expression/errors';
 import { junction, not } from '../../expression/predicates';
 import type { MergeClause, MergeScope } from '../../expression/syntax/merge';
 import { BOOLEAN, inputsOf, literal, STRING } from '../../expression/tree';
-import { childrenOf, type Field, type FieldPath } from '../../model/schema';
+import { lastOf, namesOf, pathByNames } from '../../model/field-paths';
+import { childrenOf, pathName, type Field, type FieldPath } from '../../model/schema';
 import type { Duties } from '../../model/writing';
 import { ABSENT, lackingPattern, shapesOf } from '../../sources/absence';
 import type { TableRule } from '../zones/evidence';
@@ -44,7 +46,7 @@ export class AbsentKeys {
       return {
         match,
         condition: all.length > 1 ? junction('and', all) : all[0],
-        assignments: isInsert ? given : given.map((one) => this.#keeping(one)),
+        assignments: given.map((one) => (isInsert ? this.#defaulting(one) : this.#keeping(one))),
       };
     });
   }
@@ -53,6 +55,24 @@ export class AbsentKeys {
     const { generated, defaults, identities } = this.duties;
     if (isInsert) return generated.has(field) || defaults.has(field) || identities.has(field);
     return this.rules.some(({ holds }) => inputsOf(holds).includes(field));
+  }
+
+  /** In a new row, a field that a struct leaves out takes its default. */
+  #defaulting({ path, value }: Assignment): Patch {
+    const key = this.#keyOf(value);
+    if (!value || key === undefined) return { path, value };
+    const unchanged = this.#inside(value, key).flatMap((absent) => {
+      const target = pathByNames(this.scope.target, namesOf([...path, ...absent.path]));
+      const fallback = target && this.duties.defaults.get(lastOf(target));
+      if (!target || typeof fallback !== 'object') return [];
+      if (fallback.value === undefined)
+        throw invalid(
+          `Lakewright cannot apply the default of ${pathName(target)}.`,
+          'Give it a value.',
+        );
+      return [{ ...absent, instead: literal(lastOf(target).type, fallback.value) }];
+    });
+    return { path, value, unchanged };
   }
 
   #keeping(assignment: Assignment): Patch {

@@ -9,8 +9,8 @@ import type { NewRows } from '../../scan/writing/duties';
 import { PLACE } from '../writing/hits';
 
 export interface Patch extends Assignment {
-  /** Fields inside the value that stay as they are in the rows for which `when` is true. */
-  unchanged?: { path: FieldPath; when: Expression }[];
+  /** Fields inside the value that stay as they are, or take `instead`, where `when` is true. */
+  unchanged?: { path: FieldPath; when: Expression; instead?: Expression }[];
 }
 
 export function assignmentsInZone(
@@ -34,7 +34,7 @@ function patchedSql(
   { type }: Field,
   value: string,
   old: string,
-  unchanged: { path: FieldPath; when: string }[],
+  unchanged: { path: FieldPath; when: string; instead?: string }[],
 ): string {
   if (type.kind !== 'struct' || unchanged.length === 0) return value;
   const members = sqlNames(type.fields)
@@ -42,12 +42,13 @@ function patchedSql(
     .map((name, index) => {
       const child = type.fields[index] as Field;
       const own = unchanged.filter(({ path }) => path[0]?.name === child.name);
-      const inner = own.flatMap(({ path: [, ...path], when }) =>
-        path.length > 0 ? [{ path, when }] : [],
+      const inner = own.flatMap(({ path: [, ...path], ...rest }) =>
+        path.length > 0 ? [{ path, ...rest }] : [],
       );
       const sql = patchedSql(child, `(${value}).${name}`, `(${old}).${name}`, inner);
-      const stays = own.find(({ path }) => path.length === 1)?.when;
-      return `${name} := ${stays ? `CASE WHEN ${stays} THEN (${old}).${name} ELSE ${sql} END` : sql}`;
+      const stays = own.find(({ path }) => path.length === 1);
+      const kept = stays?.instead ?? `(${old}).${name}`;
+      return `${name} := ${stays ? `CASE WHEN ${stays.when} THEN ${kept} ELSE ${sql} END` : sql}`;
     });
   return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
 }
@@ -58,9 +59,10 @@ function valueSql(field: Field, old: string, assignments: Patch[], scope: Scope)
   if (!first) return old;
   if (first.path.length === 1 && first.value) {
     const value = `CAST(${scope.compile(first.value)} AS ${sqlType(field.type)})`;
-    const unchanged = (first.unchanged ?? []).map(({ path, when }) => ({
+    const unchanged = (first.unchanged ?? []).map(({ path, when, instead }) => ({
       path,
       when: scope.compile(when),
+      instead: instead && scope.compile(instead),
     }));
     return patchedSql(field, value, old, unchanged);
   }
