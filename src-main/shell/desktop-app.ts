@@ -7,7 +7,7 @@ import { answerWindow } from '../ipc/bridge';
 import type { EngineThread } from '../ipc/engine-thread';
 import { windowApi } from '../ipc/window-api';
 import { openDemo } from './demo-lake';
-import { dialogHandlers } from './dialogs';
+import { dialogHandlers, discardsEdits } from './dialogs';
 import { installMenu } from './menu';
 import { APP_ORIGIN } from './security';
 import type { SettingsStore } from './settings';
@@ -52,6 +52,9 @@ export class DesktopApp {
     const window = createWindow(this.store.window);
     const door = { ...this.#handlers(paths), ...dialogHandlers(window, this.engine.call) };
     answerWindow(window.webContents, APP_ORIGIN, windowApi(this.engine.send, door));
+    window.webContents.on('will-prevent-unload', (event) => {
+      if (discardsEdits(window)) event.preventDefault();
+    });
     window.on('close', () => {
       this.store.update({ window: placeOf(window) }).catch((error: unknown) => {
         console.warn(messageOf(error));

@@ -6,6 +6,18 @@ import { toLocation } from '../engine/storage/locations';
 import { exportFileName, planFileName, textFileName } from './file-names';
 import { placesIn } from './plan-places';
 
+/** It blocks, since the page's `beforeunload` needs its answer at once. */
+export function discardsEdits(window: BrowserWindow): boolean {
+  const response = dialog.showMessageBoxSync(window, {
+    type: 'question',
+    message: 'Discard the cell edits that you have not committed?',
+    buttons: ['Keep Editing', 'Discard Edits'],
+    defaultId: 0,
+    cancelId: 0,
+  });
+  return response === 1;
+}
+
 /** A plan file cannot choose what is read or written. A loss is confirmed later, in the review. */
 async function allowsPlaces(window: BrowserWindow, places: string[]): Promise<boolean> {
   if (places.length === 0) return true;

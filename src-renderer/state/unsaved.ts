@@ -11,6 +11,10 @@ interface Unsaved {
 
 const byTable = new Map<string, Unsaved>();
 
+addEventListener('beforeunload', (event) => {
+  if ([...byTable.values()].some(({ cellEdits }) => cellEdits.size > 0)) event.preventDefault();
+});
+
 /** What the user has typed for a table. It holds row values, so it stays in memory. */
 export function unsavedOf(address: TableAddress): Unsaved {
   const unsaved = byTable.get(addressKey(address)) ?? { cellEdits: new SvelteMap() };

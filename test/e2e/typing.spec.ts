@@ -1,6 +1,7 @@
 import { expect, type Locator } from '@playwright/test';
 import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { answerDiscard } from '../support/app';
 import { audit } from './audit';
 import { commitPath, countingTable, foreignTable } from './tables';
 import { cellsOf, cli, test } from './window';
@@ -97,6 +98,12 @@ test('edits and SQL outlast another table, and an outdated edit is left out', as
   }
   await window.goTo('other');
   await expect(pending).toBeHidden();
+  await test.step('closing the window asks first', async () => {
+    await answerDiscard(window.app, false);
+    await window.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close());
+    await expect.poll(() => answerDiscard(window.app, false)).toBe(1);
+    await answerDiscard(window.app, true);
+  });
   cli('update', table.path, '--set', "status = 'lost'", '--where', 'id = 2', '--yes');
   cli('alter', table.path, 'ADD COLUMN note string', '--yes');
   await window.goTo('orders');

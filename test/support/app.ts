@@ -35,12 +35,25 @@ export async function launchApp({
     },
   });
   const page = await app.firstWindow();
+  // Playwright would answer `beforeunload`, which Electron leaves to the app's own dialog.
+  page.on('dialog', () => undefined);
+  await answerDiscard(app, true);
   await page.waitForLoadState();
   const close = async () => {
     await app.close();
     if (!userData) rmSync(folder, { recursive: true, force: true });
   };
   return { app, page, userData: folder, close };
+}
+
+/** Answers the question whether to discard pending edits. Gives how often it was asked before. */
+export function answerDiscard(app: ElectronApplication, discards: boolean) {
+  return app.evaluate(({ dialog }, response) => {
+    const { asked = 0 } = dialog.showMessageBoxSync as { asked?: number };
+    const answer = Object.assign(() => (answer.asked++, response), { asked: 0 });
+    dialog.showMessageBoxSync = answer;
+    return asked;
+  }, Number(discards));
 }
 
 /** Makes the native open and save dialogs answer with `path`, or be cancelled for null. */
