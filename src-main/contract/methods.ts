@@ -15,7 +15,7 @@ import {
 import { intent } from './intents';
 import { consent, type Consent } from './intents/define';
 import { maintenanceInputs, type MaintenanceOutputs } from './maintenance';
-import type { ApplyResult, Plan } from './plans';
+import type { ApplyResult, Plan, StepsResult } from './plans';
 import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
 import { importInputs, type ImportOutputs } from './imports';
@@ -47,6 +47,7 @@ const filtered = { ...version, ...zoned, where: z.string().optional() };
 const sort = z.array(z.strictObject({ column: z.string(), descending: z.boolean() })).optional();
 /** Unchecked here: a plan is trusted only once it has been derived again. */
 const plan = z.unknown();
+const upgradeProtocol = z.boolean().optional();
 
 export const exportRequest = z.strictObject({
   ...filtered,
@@ -136,7 +137,12 @@ export const windowInputs = {
   'plan.create': z.strictObject({ ...table, intent }),
   'plan.files': z.strictObject({ ...table, plan, ...page }),
   /** Cannot be cancelled once the commit is in flight. */
-  'plan.apply': z.strictObject({ ...table, plan, upgradeProtocol: z.boolean().optional() }),
+  'plan.apply': z.strictObject({ ...table, plan, upgradeProtocol }),
+  /** A plan over several tables, with one step for each. All are checked before any is applied. */
+  'plan.applySteps': z.strictObject({
+    steps: z.array(z.strictObject({ ...table, plan })).min(1),
+    upgradeProtocol,
+  }),
 };
 
 /** These touch a path that the caller names, so only a door calls them, never a window. */
@@ -197,12 +203,13 @@ export interface Outputs
   'plan.create': Plan;
   'plan.files': FileChangePage;
   'plan.apply': ApplyResult;
+  'plan.applySteps': StepsResult;
   'demo.create': LakeListing;
   'rows.export': Exported & { path: string };
   'text.save': { path: string };
   'plan.save': { path: string };
-  /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */
   'plan.demands': { sources: string[]; consent: Consent; creates: TableAddress | null };
+  /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */
   'plan.load': { plan: Plan; conflict: Extract<ApplyResult, { outcome: 'conflicted' }> | null };
 }
 

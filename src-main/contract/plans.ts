@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Fork } from './conflicts';
 import { schemaChangeKinds } from './diff';
 import { repairDetail, type RepairOutcome } from './doctor';
+import type { ErrorData } from './errors';
 import type { Commit } from './history';
 import { intent, type Intent } from './intents';
 import { cleanupDetail, type CleanupOutcome } from './maintenance';
@@ -120,3 +121,12 @@ export type ApplyResult =
     }
   | { outcome: 'conflicted'; message: string; winners: Commit[]; fork?: Fork }
   | { outcome: 'unknown'; message: string; hint: string };
+
+/** `skipped`: the step was not begun, since another did not pass its check or did not commit. */
+export type StepOutcome =
+  ApplyResult | { outcome: 'refused'; error: ErrorData } | { outcome: 'skipped' };
+
+/** `steps` are in the order given. A call that is never answered has none. */
+export type StepsResult =
+  | { outcome: 'committed' | 'stopped'; steps: StepOutcome[] }
+  | Extract<ApplyResult, { outcome: 'unknown' }>;

@@ -1,15 +1,16 @@
 import { isWithin } from '../contract/doctor';
-import { LakewrightError, messageOf } from '../contract/errors';
+import { LakewrightError, messageOf, toErrorData } from '../contract/errors';
 import { consentOf, rulesOf, sourcesOf } from '../contract/intents';
 import type { Consent } from '../contract/intents/define';
 import type { Method } from '../contract/methods';
-import type { Plan } from '../contract/plans';
+import type { Plan, StepOutcome } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { isNetworkUri } from '../engine/iceberg/catalogs';
 import { parseDocument } from '../engine/model/json';
 import { rethrowPastLimit } from '../engine/model/limits';
 import { fileChangePage } from '../engine/operations/compare/versions';
 import { invalidPlan, readPlan } from '../engine/operations/plans/plan-document';
+import type { StepResult } from '../engine/operations/plans/planner';
 import { withoutRowValues } from '../engine/operations/plans/without-values';
 import { isUrl, toLocation } from '../engine/storage/locations';
 import type { Handlers } from './engine';
@@ -93,6 +94,21 @@ function requireNamedSources({ intent }: Plan, named: string[] = []): void {
   );
 }
 
+function agreedPlan(document: unknown, upgradeProtocol: boolean | undefined): Plan {
+  const plan = readPlan(document);
+  requireUpgradeConsent(plan, upgradeProtocol);
+  return plan;
+}
+
+/** A bug can strike after a commit has landed, so it is no refusal. */
+function outcomeOf(result: StepResult): StepOutcome {
+  if (result.outcome !== 'failed') return result;
+  const error = toErrorData(result.error);
+  if (error.code !== 'internal') return { outcome: 'refused', error };
+  const hint = "Look for the change in the table's history before you try again.";
+  return { outcome: 'unknown', message: error.message, hint };
+}
+
 export const planHandlers: Handlers<Method & `plan.${string}`> = {
   'plan.create': ({ planner }, { address, intent }, task) => planner.create(address, intent, task),
 
@@ -101,10 +117,14 @@ export const planHandlers: Handlers<Method & `plan.${string}`> = {
     return fileChangePage(derived, derived.files ?? { added: [], removed: [] }, page);
   },
 
-  async 'plan.apply'({ planner }, { address, plan: document, upgradeProtocol }, task) {
-    const plan = readPlan(document);
-    requireUpgradeConsent(plan, upgradeProtocol);
-    return planner.apply(address, plan, task);
+  'plan.apply': async ({ planner }, { address, plan, upgradeProtocol }, task) =>
+    planner.apply(address, agreedPlan(plan, upgradeProtocol), task),
+
+  async 'plan.applySteps'({ planner }, { steps, upgradeProtocol }, task) {
+    const agreed = steps.map((step) => ({ ...step, plan: agreedPlan(step.plan, upgradeProtocol) }));
+    const outcomes = (await planner.applySteps(agreed, task)).map(outcomeOf);
+    const isWhole = outcomes.every(({ outcome }) => outcome === 'committed');
+    return { outcome: isWhole ? 'committed' : 'stopped', steps: outcomes };
   },
 
   'plan.save': ({ tables }, { plan, path }) =>

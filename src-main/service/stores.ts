@@ -46,11 +46,18 @@ export class Stores {
    */
   admitSubjectOf(input: unknown): void {
     if (this.isConfined) return;
-    const { address, path, catalog } = input as {
+    const {
+      address,
+      path,
+      catalog,
+      steps = [],
+    } = input as {
       address?: Partial<TableAddress>;
       path?: unknown;
       catalog?: unknown;
+      steps?: unknown[];
     };
+    for (const step of steps) this.admitSubjectOf(step);
     for (const named of [address ? (address.catalog ?? address.table) : path, catalog]) {
       if (typeof named === 'string') this.connections.admit(named);
     }

@@ -3,9 +3,11 @@ import type { Method } from '../methods';
 import type { ApplyResult } from '../plans';
 import type { Outcome } from './messages';
 
+const COMMITTING: string[] = ['plan.apply', 'plan.applySteps', 'spark.run'] satisfies Method[];
+
 /** Whoever sends such a call must hear how it ended, even after cancelling it. */
 export function mayCommit(method: string): boolean {
-  return method === ('plan.apply' satisfies Method) || method === ('spark.run' satisfies Method);
+  return COMMITTING.includes(method);
 }
 
 /** What became of a call that was sent and never answered. A commit may have landed. */

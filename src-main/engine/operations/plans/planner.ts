@@ -1,6 +1,6 @@
 import type { Fork } from '../../../contract/conflicts';
 import { LakewrightError } from '../../../contract/errors';
-import type { Intent } from '../../../contract/intents';
+import { consentOf, type Intent } from '../../../contract/intents';
 import type { ApplyResult, Plan } from '../../../contract/plans';
 import type { SparkJob, SparkRequest, SparkResult } from '../../../contract/spark';
 import type { TableAddress } from '../../../contract/tables';
@@ -17,6 +17,20 @@ import { registrationOf } from './registry';
 
 /** A derivation, and the plan that states it. */
 type Derived = Derivation & { plan: Plan; location: string };
+
+interface PlanStep {
+  address: TableAddress;
+  plan: Plan;
+}
+
+interface CheckedStep {
+  apply(): Promise<ApplyResult>;
+}
+
+export type StepResult = ApplyResult | typeof SKIPPED | ReturnType<typeof failed>;
+
+const SKIPPED = { outcome: 'skipped' } as const;
+const failed = (error: unknown) => ({ outcome: 'failed' as const, error });
 
 type Basis = Pick<Plan, 'intent' | 'baseToken'>;
 type Stamp = Pick<Plan, 'baseToken' | 'digest'> & Partial<Pick<Derivation, 'tableId' | 'judge'>>;
@@ -98,13 +112,30 @@ export class Planner {
     throw invalidPlan(`${basis.intent.kind} is not an ordinary commit`);
   }
 
-  async apply(address: TableAddress, reviewed: Plan, task: Task): Promise<ApplyResult> {
-    const target = await this.#open(address, reviewed.intent, task);
-    const checked = await this.#check(target, reviewed, task);
-    if (!('plan' in checked)) return checked;
-    await checked.verify?.(task);
-    task.signal.throwIfAborted();
-    return checked.apply(task, { plan: checked.plan, planId: identityOf(reviewed) });
+  /** A plan of one step. A refusal is thrown. */
+  async apply(address: TableAddress, plan: Plan, task: Task): Promise<ApplyResult> {
+    const [result] = await this.applySteps([{ address, plan }], task);
+    if (result?.outcome === 'failed') throw result.error;
+    return result as ApplyResult;
+  }
+
+  /**
+   * Checks every step, and only if all pass applies them in order, until one does not commit. No
+   * format has a commit across tables, so the steps before that one stand.
+   */
+  async applySteps(steps: PlanStep[], task: Task): Promise<StepResult[]> {
+    const locations = new Set<string>();
+    const checked: (CheckedStep | StepResult)[] = [];
+    for (const step of steps)
+      checked.push(await this.#checkStep(step, locations, task).catch(failed));
+    if (!checked.every((step) => 'apply' in step))
+      return checked.map((step) => ('apply' in step ? SKIPPED : step));
+    const results: StepResult[] = [];
+    for (const step of checked) {
+      const mayGoOn = results.every(({ outcome }) => outcome === 'committed');
+      results.push(mayGoOn ? await step.apply().catch(failed) : SKIPPED);
+    }
+    return results;
   }
 
   /** The intent as Spark SQL. `name` is what the cluster calls the table. */
@@ -146,6 +177,30 @@ export class Planner {
       task,
     );
     return 'outcome' in fresh ? fresh : described(target, fresh);
+  }
+
+  /** `earlier` gathers the tables of the steps so far. */
+  async #checkStep(
+    { address, plan }: PlanStep,
+    earlier: Set<string>,
+    task: Task,
+  ): Promise<CheckedStep | Conflict> {
+    const target = await this.#open(address, plan.intent, task);
+    // The second would have been checked against a state that the first replaces.
+    if (earlier.has(target.location)) throw invalidPlan(`it has two steps for ${target.location}`);
+    const written = consentOf(plan.intent).to ?? target.location;
+    // The first step meets a read-only store itself, before anything has changed.
+    if (earlier.size > 0) await this.tables.context.storage.requireWritable?.(written);
+    earlier.add(target.location);
+    const checked = await this.#check(target, plan, task);
+    if ('outcome' in checked) return checked;
+    await checked.verify?.(task);
+    return {
+      async apply() {
+        task.signal.throwIfAborted();
+        return checked.apply(task, { plan: checked.plan, planId: identityOf(plan) });
+      },
+    };
   }
 
   /** A new plan on today's table, where the intent allows one in place of a stale saved plan. */
