@@ -9,6 +9,10 @@ const CLEAR_LINE = '\r\x1b[K';
 
 const hasColour = (stream: NodeJS.WriteStream) => stream.isTTY && stream.hasColors();
 
+/** The JSON gives a hint as text. */
+const withoutHintParts = (key: string, value: unknown) =>
+  key === 'hintParts' && Array.isArray(value) ? undefined : value;
+
 /**
  * Results go to standard output, as text or as one JSON object; the rest goes to standard error.
  * The JSON is written a member at a time, so that a list of any length needs no memory.
@@ -36,7 +40,7 @@ export class Output {
 
   members(values: object): void {
     for (const [name, value] of Object.entries(values)) {
-      const json = JSON.stringify(value ?? null, null, 2);
+      const json = JSON.stringify(value ?? null, withoutHintParts, 2);
       this.#member(name, json.replaceAll('\n', '\n  '), 'member');
     }
   }

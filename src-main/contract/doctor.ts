@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { ErrorData } from './errors';
+import type { Report } from './report';
 import { tableAddress, type FormatName, type TableAddress, type TableEntry } from './tables';
 
 /** From best to worst. */
@@ -195,14 +196,14 @@ export const doctorInputs = {
     catalog: text.optional(),
     deep: search.deep,
   }),
-  /** The Markdown incident report of one of `Diagnosis.repairs`. */
+  /** The incident report of one of `Diagnosis.repairs`. */
   'doctor.report': z.strictObject({ address: tableAddress, id: text }),
 };
 
 export interface DoctorOutputs {
   'doctor.table': Diagnosis;
   'doctor.lake': LakeDiagnosis;
-  'doctor.report': { path: string; markdown: string };
+  'doctor.report': Report;
 }
 
 export function rangesLabel(ranges: Loss['ranges']): string {

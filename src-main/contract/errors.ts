@@ -1,3 +1,5 @@
+import { hinted, type Hint, type Hinted } from './hints';
+
 export type ErrorCode =
   | 'invalid-input'
   | 'invalid-expression'
@@ -23,10 +25,9 @@ export type ErrorCode =
   | 'internal';
 
 /** A failure as it crosses a door: the cause, and what to do next. */
-export interface ErrorData {
+export interface ErrorData extends Hinted {
   code: ErrorCode;
   message: string;
-  hint?: string;
   /** The file at fault. */
   path?: string;
   /** Where in a typed expression or query the fault lies, in UTF-16 units. */
@@ -39,16 +40,19 @@ export const OUT_OF_MEMORY: ErrorData = {
   hint: 'Ask for less at a time, with a filter or a limit, and try again.',
 };
 
-type ErrorDetails = Pick<ErrorData, 'hint' | 'path' | 'position'> & { cause?: unknown };
+type ErrorDetails = Pick<ErrorData, 'hintParts' | 'path' | 'position'> & {
+  hint?: Hint;
+  cause?: unknown;
+};
 
 /** A refusal that the user can act on. Anything else that is thrown is a bug. */
 export class LakewrightError extends Error {
   override readonly name = 'LakewrightError';
   readonly data: ErrorData;
 
-  constructor(code: ErrorCode, message: string, { cause, ...details }: ErrorDetails = {}) {
+  constructor(code: ErrorCode, message: string, { hint, cause, ...details }: ErrorDetails = {}) {
     super(message, { cause });
-    this.data = { code, message, ...details };
+    this.data = { code, message, ...(hint !== undefined && hinted(hint)), ...details };
   }
 
   get code(): ErrorCode {

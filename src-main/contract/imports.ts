@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Hinted } from './hints';
 import type { IntentOf } from './intents';
 import { convert } from './intents/imports';
 import type { Risk } from './plans';
@@ -33,7 +34,7 @@ export type FolderFault =
   | 'unsuitable-column'
   | 'partition-in-file';
 
-export interface FolderFinding {
+export interface FolderFinding extends Hinted {
   code: FolderFault;
   /** What must be set for the conversion to go ahead. Nothing lifts `never`. */
   needs: 'nothing' | 'skipBadFiles' | 'acceptUnfinished' | 'never';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { SchemaChange } from './diff';
 import { LakewrightError, type ErrorData } from './errors';
+import type { HintPart } from './hints';
 import type { Risk } from './plans';
 import type { Cell } from './rows';
 import { schemaEdits, type SchemaEdit } from './schema-edits';
@@ -55,6 +56,8 @@ export interface CheckedEdit {
   verdict: Verdict;
   reason: string;
   wayForward: string | null;
+  /** `wayForward` as data, where it names an option or an action. */
+  hintParts?: HintPart[];
   /** False where the table is like that already. */
   changes: boolean;
   /** The verdict rests on a data check that has not run. */
@@ -73,7 +76,7 @@ export function objectionTo(edits: CheckedEdit[]): LakewrightError | undefined {
   const blocked = edits.find(({ verdict }) => verdict === 'refused' || verdict === 'rewrite');
   if (!blocked) return undefined;
   return new LakewrightError('unsafe-operation', `Cannot ${blocked.clause}. ${blocked.reason}`, {
-    hint: `Nothing was changed. ${blocked.wayForward ?? ''}`.trim(),
+    hint: ['Nothing was changed. ', ...(blocked.hintParts ?? [blocked.wayForward ?? ''])],
   });
 }
 

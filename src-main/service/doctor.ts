@@ -27,6 +27,6 @@ export const doctorHandlers: Handlers<Method & `doctor.${string}`> = {
     const { location } = await openPatient(tables, address, task);
     const journals = new Journals(tables.context.storage, location);
     await journals.find(id);
-    return { path: journals.reportLocation(id), markdown: await journals.report(id) };
+    return journals.report(id);
   },
 };

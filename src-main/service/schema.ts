@@ -39,7 +39,14 @@ export function requireUpgradeConsent(plan: Plan, consents: boolean | undefined)
   throw new LakewrightError(
     'unsafe-operation',
     `This needs a protocol upgrade. ${upgrades.map(({ message }) => message).join(' ')}`,
-    { hint: 'Nothing was changed. To agree to it, add --upgrade-protocol.' },
+    {
+      hint: [
+        'Nothing was changed. To agree to it, ',
+        { cli: 'add ', window: 'tick ' },
+        { option: 'upgradeProtocol' },
+        '.',
+      ],
+    },
   );
 }
 

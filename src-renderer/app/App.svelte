@@ -5,8 +5,10 @@
   import { settings } from '../calls/settings.svelte';
   import { Task } from '../calls/task.svelte';
   import { handleShortcut, run } from '../state/commands';
+  import { windowHandlers } from '../state/hint-handlers';
   import { workspace } from '../state/workspace.svelte';
   import Guard from '../ui/Guard.svelte';
+  import { handleHints } from '../ui/hint-buttons';
   import Loadable from '../ui/Loadable.svelte';
   import Dialogs from './Dialogs.svelte';
   import DropZone from './DropZone.svelte';
@@ -14,6 +16,7 @@
   import Welcome from './Welcome.svelte';
 
   const startup = new Task<true>();
+  handleHints(windowHandlers);
 
   onMount(() => {
     void startup.run(async () => {

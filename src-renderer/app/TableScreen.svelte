@@ -18,12 +18,14 @@
   import VersionPicker from '../features/table/VersionPicker.svelte';
   import ViewPanel from '../features/table/ViewPanel.svelte';
   import { showsOneVersion, viewChoices } from '../features/table/views';
+  import { tableHandlers } from '../state/hint-handlers';
   import { setSession, TableSession } from '../state/session.svelte';
   import { workspace } from '../state/workspace.svelte';
   import { oneLine } from '../text/names';
   import Button from '../ui/Button.svelte';
   import Choices from '../ui/Choices.svelte';
   import Failure from '../ui/Failure.svelte';
+  import { handleHints } from '../ui/hint-buttons';
   import { Upload } from '../ui/icons';
   import Loadable from '../ui/Loadable.svelte';
   import PathText from '../ui/PathText.svelte';
@@ -34,6 +36,7 @@
   const { entry }: { entry: TableEntry } = $props();
 
   const session = setSession(new TableSession(untrack(() => entry.address)));
+  handleHints(tableHandlers(() => session.address));
   /** Views open even if the latest state cannot be read, since earlier ones may be. Null until it is known. */
   let tableId = $state<string | null>(null);
   $effect.pre(() => {

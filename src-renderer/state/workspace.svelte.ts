@@ -108,6 +108,24 @@ class Workspace {
     this.success = success;
   }
 
+  /** Leaves any dialog for a view of a table, whose lake is opened if need be. */
+  async showTable(address: TableAddress, view: TableView): Promise<void> {
+    const { catalog, table } = address;
+    const find = () =>
+      this.lake.value?.tables.find((entry) => addressKey(entry.address) === addressKey(address));
+    this.dismiss();
+    if (!find()) {
+      const source: LakeSource =
+        catalog === undefined
+          ? { kind: 'folder', path: table }
+          : { kind: 'catalog', name: catalog };
+      this.close();
+      await this.lake.run((options) => this.#load(source, options));
+    }
+    this.table = find() ?? this.table;
+    this.view = view;
+  }
+
   /** Reaches `table` by another address from now on, as when its catalog has been attached. */
   readdress(table: TableEntry, address: TableAddress): void {
     const moved = { ...table, address };

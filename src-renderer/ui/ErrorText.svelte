@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { ErrorData } from '../../src-main/contract/errors';
-  import { forWindow } from '../text/hints';
+  import HintText from './HintText.svelte';
 
   const { error }: { error: ErrorData } = $props();
 </script>
@@ -9,4 +9,4 @@
 {#if error.path && !error.message.includes(error.path)}
   <p class="mono muted wrap">{error.path}</p>
 {/if}
-{#if error.hint}<p class="muted wrap">{forWindow(error.hint)}</p>{/if}
+{#if error.hint}<p class="muted wrap"><HintText of={error} /></p>{/if}

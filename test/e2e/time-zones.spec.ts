@@ -31,8 +31,8 @@ test('zoneless partition values are in doubt until a time zone is given', async 
     .getByRole('textbox', { name: 'Where' })
     .fill("id = 1 AND hour = '2024-01-01T08:00:00Z'");
   await button('Review…').click();
-  await expect(dialog).toContainText('under “Time zone”');
-  await button('Cancel').click();
+  await button('Time zone').click();
+  await expect(dialog.getByLabel('Time zone')).toBeFocused();
   await dialog.getByLabel('Time zone').fill('America/Los_Angeles');
   await page.emulateMedia({ colorScheme: 'dark' });
   await savePicture(page, 'zones-form');

@@ -12,7 +12,11 @@ export function damaged(
   return new LakewrightError('broken-table', `Cannot read the ${kind} ${path}: ${reason}.`, {
     path,
     cause,
-    hint: 'Run doctor on the table to see the repairs on offer. Snapshots that do not need it can still be read.',
+    hint: [
+      'Run ',
+      { action: 'doctor', cli: 'doctor' },
+      ' on the table to see the repairs on offer. Snapshots that do not need it can still be read.',
+    ],
   });
 }
 

@@ -1,4 +1,5 @@
 import { LakewrightError } from '../../contract/errors';
+import type { Hint } from '../../contract/hints';
 import type { PlanItem, Risk } from '../../contract/plans';
 import type { Upgrade } from '../../contract/schema';
 import type { StagedChange } from './change';
@@ -111,7 +112,7 @@ export interface Evolution {
   stage(alteration: Alteration, task: Task): Promise<StagedChange>;
 }
 
-export function refusal(reason: string, wayForward: string): LakewrightError {
+export function refusal(reason: string, wayForward: Hint): LakewrightError {
   return new LakewrightError('unsafe-operation', reason, { hint: wayForward });
 }
 

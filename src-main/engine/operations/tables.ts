@@ -1,4 +1,5 @@
 import { LakewrightError } from '../../contract/errors';
+import type { Hint } from '../../contract/hints';
 import type { TableAddress } from '../../contract/tables';
 import { Cache } from '../model/cache';
 import type { EngineContext, Task } from '../model/context';
@@ -16,7 +17,7 @@ async function notATable({ storage }: EngineContext, path: string): Promise<Lake
       hint: 'Check the path. For a table in a catalog, name the catalog as well.',
     });
   }
-  const refusal = (cause: string, hint: string) =>
+  const refusal = (cause: string, hint: Hint) =>
     new LakewrightError('not-a-table', `${path} is not a table: ${cause}.`, { path, hint });
   if (entry.kind === 'file')
     return refusal('it is a file', "Name the table's folder, or an Iceberg *.metadata.json file.");
@@ -29,7 +30,11 @@ async function notATable({ storage }: EngineContext, path: string): Promise<Lake
   }
   return refusal(
     children.length === 0 ? 'it is empty' : 'it has no _delta_log or Iceberg metadata folder',
-    "Name a table's own folder. To find the tables beneath this one, open it as a lake, or run lakewright tables.",
+    [
+      "Name a table's own folder. To find the tables beneath this one, open it as a lake",
+      { cli: ', or run lakewright tables' },
+      '.',
+    ],
   );
 }
 

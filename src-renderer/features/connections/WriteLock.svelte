@@ -29,6 +29,7 @@
       </label>
     {/if}
     <Button
+      name="confirmWriters"
       refusal={mustConfirm && !confirmed ? 'First confirm the other writers.' : undefined}
       onclick={() => change.run(() => setWritable(id, !writable, confirmed))}
     >

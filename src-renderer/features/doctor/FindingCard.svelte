@@ -3,7 +3,6 @@
   import { plural } from '../../../src-main/contract/text';
   import { getSession } from '../../state/session.svelte';
   import { workspace } from '../../state/workspace.svelte';
-  import { forWindow } from '../../text/hints';
   import { shortVersion } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
@@ -65,7 +64,7 @@
         {/if}
       </p>
     {/each}
-    {#if finding.hint}<p class="muted wrap">{forWindow(finding.hint)}</p>{/if}
+    {#if finding.hint}<p class="muted wrap">{finding.hint}</p>{/if}
   </div>
 </article>
 

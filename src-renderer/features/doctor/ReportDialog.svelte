@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { TableAddress } from '../../../src-main/contract/tables';
+  import { showUnseen } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
   import { Task } from '../../calls/task.svelte';
@@ -10,7 +11,6 @@
   import { Copy, Download } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
-  import { reportBlocks } from './report-blocks';
 
   interface Props {
     address: TableAddress;
@@ -29,35 +29,34 @@
 <Dialog title="Incident report" width={820} {onclose}>
   <Loadable task={report} label="Reading the report">
     <div class="stack report">
-      {#each reportBlocks(markdown).slice(1) as block, index (index)}
-        {#if block.kind === 'table'}
+      {#each report.value?.sections ?? [] as { title, text, items, isNumbered, table }, index (index)}
+        {#if index > 0}<h3>{title}</h3>{/if}
+        {#if text}<p class="wrap">{showUnseen(text, {})}</p>{/if}
+        {#if items}
+          <svelte:element this={isNumbered ? 'ol' : 'ul'} class="items">
+            {#each items as item, place (place)}<li class="wrap">{showUnseen(item, {})}</li>{/each}
+          </svelte:element>
+        {/if}
+        {#if table}
           <table class="sheet">
             <thead>
               <tr>
-                {#each block.rows[0] ?? [] as cell, column (column)}<th>{cell}</th>{/each}
+                {#each table.headings as heading, column (column)}<th>{heading}</th>{/each}
               </tr>
             </thead>
             <tbody>
-              {#each block.rows.slice(1) as cells, row (row)}
+              {#each table.rows as cells, row (row)}
                 <tr>
-                  {#each cells as cell, column (column)}<td
-                      class={cell.length > 24 ? 'wrap' : 'short'}
-                    >
-                      {cell}
-                    </td>{/each}
+                  {#each cells as cell, column (column)}
+                    <td class={cell.length > 24 ? 'wrap' : 'short'}>{showUnseen(cell, {})}</td>
+                  {/each}
                 </tr>
               {/each}
             </tbody>
           </table>
-        {:else if block.kind === 'list'}
-          <svelte:element this={block.ordered ? 'ol' : 'ul'} class="items">
-            {#each block.items as item, place (place)}<li class="wrap">{item}</li>{/each}
-          </svelte:element>
-        {:else if block.kind === 'heading'}
-          <h3>{block.text}</h3>
-        {:else}
-          <p class="wrap">{block.text}</p>
         {/if}
+      {:else}
+        <pre class="mono wrap">{markdown}</pre>
       {/each}
     </div>
   </Loadable>

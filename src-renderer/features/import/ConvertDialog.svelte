@@ -7,8 +7,8 @@
   import { bytes, plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
+  import { tableHandlers } from '../../state/hint-handlers';
   import { fullPath } from '../../state/paths';
-  import { forWindow } from '../../text/hints';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Capped from '../../ui/Capped.svelte';
@@ -16,6 +16,8 @@
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
+  import { focusOption, handleHints } from '../../ui/hint-buttons';
+  import HintText from '../../ui/HintText.svelte';
   import Section from '../../ui/Section.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import { defaultFormat, formatChoices } from '../table/formats';
@@ -53,6 +55,14 @@
     !report || inspection.running ? 'The folder has not been checked yet.' : obstacle?.message,
   );
   const order = (finding: FolderFinding) => -Object.keys(TONES).indexOf(finding.needs);
+
+  handleHints(tableHandlers(() => address));
+  for (const [name] of WAIVERS) handleHints({ [name]: () => waive(name) });
+
+  function waive(name: keyof typeof waived): void {
+    waived[name] = true;
+    focusOption(name);
+  }
 
   function choose(path: string | null | undefined): void {
     if (path === null || path === undefined || path === folder) return;
@@ -96,10 +106,10 @@
         {/snippet}
       </ErrorBanner>
     {:else if report}
-      {#each report.findings.toSorted((a, b) => order(a) - order(b)) as { needs, message, hint, paths, count }, index (index)}
+      {#each report.findings.toSorted((a, b) => order(a) - order(b)) as { needs, message, paths, count, ...hint }, index (index)}
         <Banner tone={TONES[needs]} inset>
           <div class="finding">
-            {message} <span class="muted">{forWindow(hint)}</span>
+            {message} <span class="muted"><HintText of={hint} /></span>
             <ul class="mono">
               {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li class="wrap">{path}</li>{/each}
               {#if count > PATHS_SHOWN}<li>and {count - PATHS_SHOWN} more</li>{/if}
@@ -157,8 +167,10 @@
 
     {#snippet pinned()}
       {#each WAIVERS as [name, text] (name)}
-        {#if report?.findings.some(({ needs }) => needs === name)}
-          <label class="row"><input type="checkbox" bind:checked={waived[name]} />{text}</label>
+        {#if waived[name] || report?.findings.some(({ needs }) => needs === name)}
+          <label class="row">
+            <input type="checkbox" {name} bind:checked={waived[name]} />{text}
+          </label>
         {/if}
       {/each}
     {/snippet}

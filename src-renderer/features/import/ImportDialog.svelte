@@ -6,18 +6,19 @@
   import { baseFolder, fullPath } from '../../state/paths';
   import { zoned, zoneOf } from '../../state/time-zone';
   import { workspace } from '../../state/workspace.svelte';
-  import { namesReadingOption, forWindow } from '../../text/hints';
   import { baseName } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
   import Choices from '../../ui/Choices.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
+  import { handleHints } from '../../ui/hint-buttons';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import { defaultFormat, formatChoices } from '../table/formats';
   import TimeZoneField from '../table/TimeZoneField.svelte';
   import ColumnEditor from './ColumnEditor.svelte';
   import { ImportDraft } from './draft.svelte';
+  import { sourceHandlers } from './hint-handlers';
   import SourceFields from './SourceFields.svelte';
 
   const { table, onclose }: { table: TableEntry | undefined; onclose: () => void } = $props();
@@ -27,7 +28,6 @@
   let format = $state<FormatName>(workspace.table?.format ?? defaultFormat);
   let place = $state('');
   let timeZone = $derived((table && zoneOf(table.address).timeZone) ?? '');
-  let showOptions = $state(false);
   let reviewing = $state.raw<{ address: TableAddress; intent: Intent } | null>(null);
 
   const info = query('table.info', () => (table ? { address: table.address } : null));
@@ -48,9 +48,7 @@
     return isUnsaid ? 'Say which rows to replace.' : undefined;
   });
 
-  $effect(() => {
-    if (namesReadingOption(preview.error?.hint)) showOptions = true;
-  });
+  handleHints(sourceHandlers(draft));
 
   function review(): void {
     if (!preview.value) return;
@@ -80,7 +78,7 @@
     {onclose}
     onsubmit={review}
   >
-    <SourceFields bind:source={draft.source} bind:showOptions />
+    <SourceFields bind:source={draft.source} />
     {#if preview.error}
       <ErrorBanner error={preview.error} inset />
     {:else if preview.value}
@@ -91,7 +89,7 @@
         <TimeZoneField bind:value={timeZone} />
       {/if}
       {#each preview.value.doubts as { message }, index (index)}
-        <Banner tone="warning" inset>{forWindow(message)}</Banner>
+        <Banner tone="warning" inset>{message}</Banner>
       {/each}
     {/if}
     {#snippet pinned()}

@@ -14,6 +14,7 @@
   <label class="labelled">
     <span class="caption">{label}</span>
     <select
+      {name}
       class="field"
       value={source[name] ?? ''}
       onchange={({ currentTarget }) => set({ [name]: currentTarget.value || undefined })}
@@ -27,6 +28,7 @@
 {#snippet count(label: string, name: 'headerLine' | 'skipRows' | 'skipFooter', placeholder: string)}
   <Field
     {label}
+    {name}
     {placeholder}
     type="number"
     min="0"
@@ -52,6 +54,7 @@
   })}
   <Field
     label="Encoding"
+    name="encoding"
     placeholder="UTF-8 or UTF-16"
     value={source.encoding}
     onenter={(text) => set({ encoding: text || undefined })}
@@ -61,6 +64,7 @@
   {@render count('Skip footer', 'skipFooter', 'Rows at the end')}
   <Field
     label="Null texts"
+    name="nulls"
     placeholder="NULL, n/a"
     value={source.nulls?.join(', ')}
     onenter={(text) => set({ nulls: text ? text.split(/\s*,\s*/) : undefined })}
@@ -68,6 +72,7 @@
   <label class="row spaces">
     <input
       type="checkbox"
+      name="keepSpaces"
       checked={source.keepSpaces ?? false}
       onchange={({ currentTarget }) => set({ keepSpaces: currentTarget.checked || undefined })}
     />

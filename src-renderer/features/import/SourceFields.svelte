@@ -1,5 +1,6 @@
 <!-- @component The files to read, and how to read them. `source.files` is empty until one is added. -->
 <script lang="ts">
+  import { untrack } from 'svelte';
   import type { RowSource } from '../../../src-main/contract/sources';
   import { host } from '../../calls/host';
   import { fullPath } from '../../state/paths';
@@ -9,12 +10,11 @@
   import PathText from '../../ui/PathText.svelte';
   import ReadOptionFields from './ReadOptionFields.svelte';
 
-  let {
-    source = $bindable(),
-    showOptions = $bindable(false),
-  }: { source: RowSource; showOptions?: boolean } = $props();
+  let { source = $bindable() }: { source: RowSource } = $props();
 
   let typed = $state('');
+  // The form comes back after a review, and must not hide what has been set.
+  let showOptions = $state(untrack(() => Object.keys(source).length > 1));
 
   const setFiles = (files: string[]) => (source = { ...source, files: [...new Set(files)] });
 

@@ -3,9 +3,11 @@
   import { onDestroy, untrack } from 'svelte';
   import { isRepeat } from '../../../src-main/contract/conflict-text';
   import { host } from '../../calls/host';
+  import { tableHandlers } from '../../state/hint-handlers';
   import type { PlanSource } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
+  import { focusOption, handleHints, hintHandlers } from '../../ui/hint-buttons';
   import Loadable from '../../ui/Loadable.svelte';
   import SaveOutcome from '../../ui/SaveOutcome.svelte';
   import Waiting from '../../ui/Waiting.svelte';
@@ -46,6 +48,21 @@
   );
 
   onDestroy(() => plan.reset());
+
+  // What a hint names lies behind the review: in the form that led here, or in the table's views.
+  for (const [name, run] of Object.entries({
+    ...tableHandlers(() => address),
+    ...hintHandlers(),
+  })) {
+    handleHints({
+      [name](value?: string | number) {
+        if (commit.running) return;
+        onclose();
+        run(value);
+      },
+    });
+  }
+  handleHints({ confirmWriters: () => focusOption('confirmWriters') });
 
   async function apply(): Promise<void> {
     if (await review.apply()) ondone();

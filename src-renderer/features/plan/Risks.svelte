@@ -3,7 +3,6 @@
   import { sortedRisks } from '../../../src-main/contract/plan-text';
   import type { Risk } from '../../../src-main/contract/plans';
   import { plural } from '../../../src-main/contract/text';
-  import { forWindow } from '../../text/hints';
   import Banner from '../../ui/Banner.svelte';
 
   /** `only` is for showing the two in different places. */
@@ -12,9 +11,9 @@
   const { shown, general } = $derived(sortedRisks(risks));
 </script>
 
-{#each only === 'general' ? [] : shown as { code, severity, message }, index (index)}
+{#each only === 'general' ? [] : shown as { severity, message }, index (index)}
   <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>
-    {code === 'source-reading' ? forWindow(message) : message}
+    {message}
   </Banner>
 {/each}
 {#if only !== 'shown' && general.length > 0}

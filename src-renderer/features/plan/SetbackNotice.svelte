@@ -1,5 +1,4 @@
 <script lang="ts">
-  import { forWindow } from '../../text/hints';
   import { shortVersion } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
@@ -33,7 +32,7 @@
       The commit may or may not have landed. Look at the history before you plan again.
     </strong>
     <p>{setback.message}</p>
-    <p class="muted">{forWindow(setback.hint)}</p>
+    <p class="muted">{setback.hint}</p>
   </Banner>
 {:else}
   <Banner tone="danger" inset>

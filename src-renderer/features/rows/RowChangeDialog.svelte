@@ -7,6 +7,8 @@
   import { zoned, zoneOf } from '../../state/time-zone';
   import Field from '../../ui/Field.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
+  import { handleHints } from '../../ui/hint-buttons';
+  import { sourceHandlers } from '../import/hint-handlers';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import TimeZoneField from '../table/TimeZoneField.svelte';
   import AssignmentFields from './AssignmentFields.svelte';
@@ -35,6 +37,8 @@
   const outcome = $derived(draft.outcome);
   let timeZone = $state(zoneOf(address).timeZone ?? '');
   let intent = $state.raw<Intent | null>(null);
+
+  handleHints(sourceHandlers(untrack(() => draft)));
 
   function review(): void {
     if (typeof outcome !== 'string') intent = { ...outcome, ...zoned(timeZone) };

@@ -4,10 +4,10 @@
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
   import { workspace } from '../../state/workspace.svelte';
-  import { forWindow } from '../../text/hints';
   import { oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
+  import HintText from '../../ui/HintText.svelte';
   import { X } from '../../ui/icons';
   import { scrollable } from '../../ui/scrollable';
   import { lookOf } from './looks';
@@ -73,7 +73,7 @@
       </div>
     {/each}
   {:else if wayForward && !awaitsData}
-    <p class="wrap muted">{forWindow(wayForward)}</p>
+    <p class="wrap muted"><HintText of={{ hint: wayForward, hintParts: checked.hintParts }} /></p>
     {#if checked.verdict === 'rewrite' && checked.edit.op === 'retype'}
       {const { column, type } = $derived(checked.edit)}
       <div>

@@ -18,6 +18,7 @@
   <label class="field" title="The time zone of times that state none">
     <span class="muted">Time zone</span>
     <input
+      name="timeZone"
       {list}
       {value}
       placeholder="UTC"
@@ -26,7 +27,7 @@
     />
   </label>
 {:else}
-  <Field label="Time zone" placeholder="UTC" {list} bind:value />
+  <Field label="Time zone" name="timeZone" placeholder="UTC" {list} bind:value />
 {/if}
 <datalist id={list}>
   {#each ZONES as zone (zone)}<option value={zone}></option>{/each}

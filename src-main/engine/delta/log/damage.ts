@@ -10,7 +10,7 @@ export class LogDamage extends LakewrightError {
     const earlier = version > 0 ? `, or read version ${version - 1} or earlier` : '';
     super('broken-table', message, {
       path,
-      hint: `Run lakewright doctor to see the repairs on offer${earlier}.`,
+      hint: ['Run ', { action: 'doctor' }, ` to see the repairs on offer${earlier}.`],
     });
   }
 }

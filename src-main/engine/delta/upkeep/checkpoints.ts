@@ -62,7 +62,7 @@ export async function takeCheckpoint(snapshot: DeltaSnapshot, task: Task): Promi
       path,
       hint:
         result === 'exists'
-          ? 'A damaged one is in its place. Run lakewright doctor.'
+          ? ['A damaged one is in its place. Run ', { action: 'doctor' }, '.']
           : 'The table is unharmed. Try again.',
     });
   }

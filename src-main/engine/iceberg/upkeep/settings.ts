@@ -1,4 +1,5 @@
 import type { ErrorData } from '../../../contract/errors';
+import { hinted, type Hint } from '../../../contract/hints';
 import type { TableMetadata } from '../metadata/table-metadata';
 import { refusalsOf } from '../refusals';
 import type { TableState } from '../state';
@@ -18,10 +19,10 @@ export function positiveSetting({ properties }: TableMetadata, key: string): num
 /** Why no file of the table may be deleted. */
 export function gcRefusal(state: TableState): ErrorData | null {
   const { metadata, loaded } = state;
-  const unsafe = (message: string, hint: string): ErrorData => ({
+  const unsafe = (message: string, hint: Hint): ErrorData => ({
     code: 'unsafe-operation',
     message,
-    hint,
+    ...hinted(hint),
   });
   // Java reads anything but "true" as false.
   if ((metadata.properties['gc.enabled'] ?? 'true').toLowerCase() !== 'true') {
@@ -35,7 +36,7 @@ export function gcRefusal(state: TableState): ErrorData | null {
   if (loaded.movedFrom !== null) {
     return unsafe(
       `The table lies at ${loaded.location}, and its metadata says ${loaded.movedFrom}.`,
-      'Run lakewright relocate first.',
+      ['Run ', { action: 'relocate' }, ' first.'],
     );
   }
   const garbled = [SETTINGS.snapshotAge, SETTINGS.refAge, SETTINGS.retainLast].find(

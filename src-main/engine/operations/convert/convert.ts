@@ -1,4 +1,5 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import { partsOf, type HintOption, type HintPart } from '../../../contract/hints';
 import { obstaclesIn, type FolderFinding, type FolderReport } from '../../../contract/imports';
 import type { IntentOf } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
@@ -23,8 +24,6 @@ import { readFooters, type ParquetFile } from './footers';
 import { Findings, listFolder } from './listing';
 import { partitioningOf, wellPlaced, type Partitioning } from './partitions';
 import { recordSkipped } from '../../storage/skipped';
-
-const FLAGS = { skipBadFiles: '--skip-bad-files', acceptUnfinished: '--accept-unfinished' };
 
 /** Reads listings and footers, and no rows. */
 export async function inspectFolder(site: Site, intent: IntentOf<'convert'>) {
@@ -52,7 +51,7 @@ export async function inspectFolder(site: Site, intent: IntentOf<'convert'>) {
     code: 'no-files',
     needs: 'never',
     message: 'The folder holds no Parquet file that a table could adopt.',
-    hint: 'For CSV or JSON Lines, use lakewright import --create.',
+    hint: ['For CSV or JSON Lines, use ', { action: 'newTable' }, '.'],
   });
   const blueprint = { schema, partitioning: keys, properties: intent.properties, adopts: true };
   const location = intent.folder === undefined ? undefined : folder;
@@ -80,6 +79,14 @@ export async function inspectFolder(site: Site, intent: IntentOf<'convert'>) {
 function described({ message, paths, count }: FolderFinding): string {
   const more = count > 3 ? ` and ${count - 3} more` : '';
   return paths.length > 0 ? `${message} See ${paths.slice(0, 3).join(', ')}${more}.` : message;
+}
+
+function wayPast(obstacles: FolderFinding[]): HintPart[] {
+  const final = obstacles.find(({ needs }) => needs === 'never');
+  if (final) return partsOf(final);
+  const options = [...new Set(obstacles.map(({ needs }) => needs as HintOption))];
+  const named = options.flatMap((option) => [' and ', { option }]).slice(1);
+  return ['Put that right, or go ahead with ', ...named, '.'];
 }
 
 function riskOf(finding: FolderFinding): Risk {
@@ -120,7 +127,7 @@ async function requireSameDates(
     `${location} has old dates in Spark's legacy calendar, which a table of this format would read as other dates.`,
     {
       path: location,
-      hint: 'Nothing was converted. Use lakewright import --create, which rebases them.',
+      hint: ['Nothing was converted. Use ', { action: 'newTable' }, ', which rebases them.'],
     },
   );
 }
@@ -171,14 +178,12 @@ export async function foundInPlace(site: Site, intent: IntentOf<'convert'>): Pro
   const { folder, rows, bytes } = report;
   const obstacles = obstaclesIn(report, intent);
   if (obstacles.length > 0 || !draft) {
-    const flags = new Set(obstacles.map(({ needs }) => FLAGS[needs as keyof typeof FLAGS]));
-    const final = obstacles.find(({ needs }) => needs === 'never');
     throw new LakewrightError(
       'unsafe-operation',
       `Cannot convert ${folder}. ${obstacles.map(described).join(' ')}`,
       {
         path: folder,
-        hint: `Nothing was changed. ${final?.hint ?? `Put that right, or go ahead with ${[...flags].join(' and ')}.`}`,
+        hint: ['Nothing was changed. ', ...wayPast(obstacles)],
       },
     );
   }

@@ -1,4 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
+import { hinted, type Hint } from '../../../contract/hints';
 import type { FolderFinding } from '../../../contract/imports';
 import { plural } from '../../../contract/text';
 import { mapBounded } from '../../model/concurrency';
@@ -31,11 +32,19 @@ export class Findings {
   constructor(readonly folder: string) {}
 
   /** Adds nothing if there are no locations. */
-  about(locations: string[], finding: Omit<FolderFinding, 'paths' | 'count'>): void {
+  about(
+    locations: string[],
+    finding: Omit<FolderFinding, 'paths' | 'count' | 'hint'> & { hint: Hint },
+  ): void {
     if (finding.needs === 'skipBadFiles') for (const one of locations) this.skipped.push(one);
     const paths = locations.slice(0, PATHS_SHOWN).map((path) => relativeTo(this.folder, path));
     if (paths.length > 0)
-      this.all.push({ ...finding, paths: paths.filter(Boolean), count: locations.length });
+      this.all.push({
+        ...finding,
+        ...hinted(finding.hint),
+        paths: paths.filter(Boolean),
+        count: locations.length,
+      });
   }
 }
 
@@ -95,7 +104,11 @@ export async function listFolder(
     needs: 'never',
     message:
       'The folder holds a table, or what is left of one. Only its log can tell live files from replaced ones, so deleted rows would come back.',
-    hint: 'Run lakewright doctor on it, or import the files that you trust into a new table.',
+    hint: [
+      'Run ',
+      { action: 'doctor' },
+      ' on it, or import the files that you trust into a new table.',
+    ],
   });
   const staging = named(STAGING);
   findings.about(staging, {

@@ -1,4 +1,5 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import type { Hint } from '../../../contract/hints';
 import type { ColumnChoice } from '../../../contract/intents/imports';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
@@ -12,7 +13,7 @@ import { placeSql } from '../../sources/place-sql';
 import type { NewRows } from '../../scan/writing/duties';
 import { baseName } from '../../storage/locations';
 
-export function badChoice(message: string, hint: string): LakewrightError {
+export function badChoice(message: string, hint: Hint): LakewrightError {
   return new LakewrightError('invalid-input', message, { hint });
 }
 

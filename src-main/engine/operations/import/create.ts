@@ -25,7 +25,11 @@ async function requireEmpty(storage: Storage, folder: string): Promise<void> {
     `Cannot create a table in ${folder}: the folder is not empty.`,
     {
       path: folder,
-      hint: 'Choose a new folder. To make a table of the Parquet files in this one, use lakewright convert.',
+      hint: [
+        'Choose a new folder. To make a table of the Parquet files in this one, use ',
+        { action: 'convert' },
+        '.',
+      ],
     },
   );
 }

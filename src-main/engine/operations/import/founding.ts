@@ -61,7 +61,11 @@ async function vacantSite(tables: Tables, given: TableAddress, task: Task): Prom
     return { tables, address, name: isFolder ? baseName(address.table) : address.table, task };
   }
   throw new LakewrightError('unsafe-operation', `${address.table} is a table already.`, {
-    hint: 'Nothing was changed. Choose another name, or import into it without --create.',
+    hint: [
+      'Nothing was changed. Choose another name, or ',
+      { cli: 'import into it without --create', window: 'open it and choose Import' },
+      '.',
+    ],
   });
 }
 

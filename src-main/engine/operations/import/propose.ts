@@ -70,12 +70,17 @@ async function newColumns(ground: Ground, { source, columns = [] }: IntentOf<'im
 function requireFitting(choices: ColumnChoice[], before: Schema, after: Schema): void {
   for (const { name, as, type, required } of choices.filter((one) => !one.exclude)) {
     if (indexOfName(after, as ?? name) < 0)
-      throw badChoice(`The table has no column ${as ?? name}.`, 'Add it with --add-columns.');
+      throw badChoice(`The table has no column ${as ?? name}.`, [
+        'Add it with ',
+        { action: 'alter', cli: '--add-columns' },
+        '.',
+      ]);
     if ((type ?? required) && indexOfName(before, as ?? name) >= 0)
-      throw badChoice(
-        `The table has ${as ?? name} already, so its type stands.`,
-        'Change it with lakewright alter first.',
-      );
+      throw badChoice(`The table has ${as ?? name} already, so its type stands.`, [
+        'Change it with ',
+        { action: 'alter' },
+        ' first.',
+      ]);
   }
 }
 

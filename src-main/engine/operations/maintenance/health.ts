@@ -24,7 +24,13 @@ export async function requireHealthy(
     throw new LakewrightError(
       'unsafe-operation',
       `Cannot clean up ${table.name} while it is damaged: ${damage.title} (${damage.path}).`,
-      { hint: 'A repair may need the files that would go. Run lakewright doctor, and repair it.' },
+      {
+        hint: [
+          'A repair may need the files that would go. Run ',
+          { action: 'doctor' },
+          ', and repair it.',
+        ],
+      },
     );
   }
   if (obstacle) {

@@ -117,7 +117,7 @@ async function requireNoneRevived(
     throw new LakewrightError(
       'files-missing',
       `Another writer brought ${location} back into the table while it was being deleted.`,
-      { path: location, hint: 'Run lakewright doctor now.' },
+      { path: location, hint: ['Run ', { action: 'doctor' }, ' now.'] },
     );
   }
 }

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { grades, type RepairRecord } from '../../../contract/doctor';
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import { reportSection, type Report, type ReportSection } from '../../../contract/report';
 import { mapBounded } from '../../model/concurrency';
 import { OWN_FOLDER, type Problem } from '../../model/doctor';
 import { parseDocument } from '../../model/json';
 import { rethrowPastLimit } from '../../model/limits';
 import { join } from '../../storage/locations';
 import type { Content, Storage } from '../../storage/storage';
+import { reportMarkdown } from '../markdown';
 
 export const JOURNAL_FORMAT_VERSION = 1;
 const ID = /^\d{8}T\d{9}Z-[\da-f]{8}$/;
@@ -101,12 +103,19 @@ export class Journals {
   }
 
   /** Empty if it has been deleted. */
-  async report(id: string): Promise<string> {
-    return (await this.#text(this.reportLocation(id))) ?? '';
+  async report(id: string): Promise<Report> {
+    const path = this.reportLocation(id);
+    const markdown = (await this.#text(path)) ?? '';
+    const sections = await this.#document(id, 'report.json', z.array(reportSection));
+    const isSame = sections !== undefined && reportMarkdown(sections) === markdown;
+    return { path, markdown, sections: isSame ? sections : null };
   }
 
-  async appendReport(id: string, markdown: string): Promise<void> {
-    await this.put(this.reportLocation(id), Buffer.from((await this.report(id)) + markdown));
+  async appendReport(id: string, added: ReportSection[]): Promise<void> {
+    const { path, markdown, sections } = await this.report(id);
+    await this.put(path, Buffer.from(reportMarkdown(added, markdown)));
+    const json = JSON.stringify([...(sections ?? []), ...added]);
+    await this.put(this.location(id, 'report.json'), Buffer.from(json));
   }
 
   async put(location: string, content: Content): Promise<void> {
@@ -118,10 +127,14 @@ export class Journals {
   }
 
   async #read(id: string): Promise<Journal | undefined> {
-    const text = await this.#text(this.location(id, 'journal.json'));
+    const journal = await this.#document(id, 'journal.json', journalDocument);
+    return journal?.id === id ? journal : undefined;
+  }
+
+  async #document<T>(id: string, name: string, shape: z.ZodType<T>): Promise<T | undefined> {
+    const text = await this.#text(this.location(id, name));
     try {
-      const { data } = journalDocument.safeParse(parseDocument(text ?? ''));
-      return data?.id === id ? data : undefined;
+      return shape.safeParse(parseDocument(text ?? '')).data;
     } catch (error) {
       rethrowPastLimit(error, 'repair journal', this.location(id));
       return undefined;

@@ -1,18 +1,21 @@
 import type { Finding } from '../../../contract/doctor';
 import type { Plan } from '../../../contract/plans';
 import { PRODUCT_VERSION } from '../../../contract/product';
+import type { ReportSection } from '../../../contract/report';
 import { count } from '../../../contract/text';
-import { escaped, markdownTable } from '../markdown';
 import type { JournalStep } from './journal';
 
-const bullets = (items: string[]) => items.map((item) => `- ${escaped(item)}`);
-
-function section(title: string, lines: string[]): string {
-  return lines.length === 0 ? '' : `\n## ${title}\n\n${lines.join('\n')}\n`;
+function tableSection(title: string, headings: string[], rows: string[][] = []): ReportSection[] {
+  return rows.length === 0 ? [] : [{ title, table: { headings, rows } }];
 }
 
-function findingRows(findings: Finding[]): string[] {
-  return markdownTable(
+function listSection(title: string, items: string[], isNumbered = false): ReportSection[] {
+  return items.length === 0 ? [] : [{ title, items, isNumbered }];
+}
+
+function findingSection(title: string, findings: Finding[]): ReportSection[] {
+  return tableSection(
+    title,
     ['Code', 'File', 'Rows', 'Evidence'],
     findings.map(({ code, path, rows, title, evidence }) => [
       code,
@@ -35,30 +38,28 @@ export function reportOpening(
   startedAt: string,
   findings: Finding[],
   steps: JournalStep[],
-): string {
+): ReportSection[] {
   const { table: target, effect, repair, risks } = plan;
-  const facts = bullets([
+  const facts = [
     `Table: ${target.address.table}${target.address.catalog ? ` in ${target.address.catalog}` : ''}`,
     `Version: ${plan.baseVersion ?? 'none'}`,
     `Started: ${startedAt}, by Lakewright ${PRODUCT_VERSION}`,
     `Grade: ${repair?.grade ?? 'lossless'}`,
     `Rows: ${count(effect.before.rows)} before, ${count(effect.after.rows)} after`,
-  ]);
+  ];
   const fixes = repair?.fixes.map(({ grade, path, summary }) => [grade, path, summary]);
   const adopted = repair?.adopted.map(({ path, rows, reason }) => [path, count(rows), reason]);
   const losses = repair?.losses.map(({ path, rows }) => [path, count(rows)]);
+  const accepted = risks.map(({ message }) => message);
   return [
-    `# Incident report: ${escaped(plan.title)}\n\n${escaped(plan.summary)}\n\n${facts.join('\n')}\n`,
-    section('What was found', findingRows(findings)),
-    section('Repairs', markdownTable(['Grade', 'File', 'Repair'], fixes ?? [])),
-    section('Files adopted', markdownTable(['File', 'Rows', 'Why'], adopted ?? [])),
-    section('Rows given up', markdownTable(['File', 'Rows'], losses ?? [])),
-    section('Risks accepted', bullets(risks.map(({ message }) => message))),
-    section(
-      'Steps',
-      steps.map((step, index) => `${index + 1}. ${escaped(stepText(step))}`),
-    ),
-  ].join('');
+    { title: `Incident report: ${plan.title}`, text: plan.summary, items: facts },
+    ...findingSection('What was found', findings),
+    ...tableSection('Repairs', ['Grade', 'File', 'Repair'], fixes),
+    ...tableSection('Files adopted', ['File', 'Rows', 'Why'], adopted),
+    ...tableSection('Rows given up', ['File', 'Rows'], losses),
+    ...listSection('Risks accepted', accepted),
+    ...listSection('Steps', steps.map(stepText), true),
+  ];
 }
 
 export function reportClosing(
@@ -66,9 +67,9 @@ export function reportClosing(
   at: string,
   outcome: string,
   remaining: Finding[] = [],
-): string {
-  return (
-    section(title, [`${at}: ${escaped(outcome)}`]) +
-    section('Damage that remains', findingRows(remaining))
-  );
+): ReportSection[] {
+  return [
+    { title, text: `${at}: ${outcome}` },
+    ...findingSection('Damage that remains', remaining),
+  ];
 }

@@ -179,7 +179,11 @@ export class RepairRun {
       `A repair cannot change ${path}: it lies outside the table.`,
       {
         path,
-        hint: 'Put that file right by other means, then run doctor again.',
+        hint: [
+          'Put that file right by other means, then run ',
+          { action: 'doctor', cli: 'doctor' },
+          ' again.',
+        ],
       },
     );
   }

@@ -167,7 +167,7 @@ async function copy(
     new Date(context.now()).toISOString(),
     verification,
   );
-  await journals.appendReport(id, reportOpening(plan, startedAt, [], []) + closing);
+  await journals.appendReport(id, [...reportOpening(plan, startedAt, [], []), ...closing]);
   const repair = { id: null, report: journals.reportLocation(id), verification, remaining: [] };
   return { outcome: 'committed', version: copied.version, undo: null, repair };
 }

@@ -1,4 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
+import { hinted } from '../../../contract/hints';
 import type { CheckedEdit, Evidence, Upgrade } from '../../../contract/schema';
 import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { quotedPath } from '../../../contract/spark-quoting';
@@ -32,8 +33,11 @@ import { moveStep, requireFreeName, requireParent, stepOf } from './steps';
 import type { TableData } from './table-data';
 import { describeEvidence, reasonFor, upgradeReason } from './wording';
 
-const REWRITE =
-  'Rewrite the column, as a commit of its own: `lakewright rewrite TABLE COLUMN TYPE`, or Review rewrite in the editor.';
+const REWRITE = hinted([
+  'Rewrite the column, as a commit of its own',
+  { cli: ': `lakewright rewrite TABLE COLUMN TYPE`, or Review rewrite in the editor' },
+  '.',
+]);
 
 /** Judges edits one after another. An edit that does not pass leaves the draft as it was. */
 export class Judge {
@@ -80,8 +84,15 @@ export class Judge {
       if (merged.state === 'applies') await this.#try(result);
     } catch (error) {
       if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;
-      const { message: reason, hint: wayForward = null } = error.data;
-      Object.assign(result, { verdict: 'refused', reason, wayForward, notes: [], upgrades: [] });
+      const { message: reason, hint: wayForward = null, hintParts } = error.data;
+      Object.assign(result, {
+        verdict: 'refused',
+        reason,
+        wayForward,
+        hintParts,
+        notes: [],
+        upgrades: [],
+      });
     }
     // From here on, the later edits have its new name.
     if (result.changes) delete result.edit.basis?.knownAs;
@@ -262,7 +273,7 @@ export class Judge {
     if (failing === 0) return;
     throw refusal(
       `${pathName(rule.path)} is null in ${plural(failing, 'deleted row')} that the files still hold, and other engines can fail to read such a file.`,
-      'Compact the table first, which leaves deleted rows out: `lakewright optimize TABLE`, or Maintenance in the window.',
+      ['Compact the table first, which leaves deleted rows out: ', { action: 'optimize' }, '.'],
     );
   }
 
@@ -302,7 +313,8 @@ export class Judge {
     }
     result.verdict = 'rewrite';
     result.reason = `The format cannot change ${change} in metadata.${evidence ? ` A rewrite would lose no value. ${describeEvidence(evidence)}` : ''}`;
-    result.wayForward = REWRITE;
+    result.wayForward = REWRITE.hint;
+    result.hintParts = REWRITE.hintParts;
   }
 }
 

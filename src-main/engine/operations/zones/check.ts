@@ -1,4 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
+import type { HintPart } from '../../../contract/hints';
 import type { Intent } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { listed } from '../../../contract/text';
@@ -28,7 +29,10 @@ export interface ZoneUse {
   isEveryColumn?: boolean;
 }
 
-const HOW = 'Give the time zone of the jobs that write this table, with --time-zone';
+const HOW: HintPart[] = [
+  'Give the time zone of the jobs that write this table, with ',
+  { option: 'timeZone' },
+];
 
 type Asked = Intent | { timeZone?: string };
 
@@ -45,8 +49,10 @@ export async function columnsNeedingZone({ base, task }: Ground, intent: Intent)
   return statedZone(intent) ? [] : (await zonelessColumns(base, task)).map(({ name }) => name);
 }
 
-function refusal(message: string, hint: string): LakewrightError {
-  return new LakewrightError('invalid-input', message, { hint: `Nothing was changed. ${hint}` });
+function refusal(message: string, hint: HintPart[]): LakewrightError {
+  return new LakewrightError('invalid-input', message, {
+    hint: ['Nothing was changed. ', ...hint],
+  });
 }
 
 /** Refuses a change whose result hangs on a zone that is unknown, or that the table's rows contradict. */
@@ -99,19 +105,19 @@ export async function checkZone(
   const [name, titles] = [zone?.name ?? 'UTC', listed(telling.map(({ title }) => title))];
   const doubt = `Going by ${titles}, the rows of this table were not all written in ${name}`;
   if (fitting)
-    throw refusal(
-      `${doubt}, and this change depends on the time zone. They fit ${fitting}.`,
-      `${HOW}.`,
-    );
+    throw refusal(`${doubt}, and this change depends on the time zone. They fit ${fitting}.`, [
+      ...HOW,
+      '.',
+    ]);
   if (contradicted && !isStated)
     throw refusal(
       `${doubt}, nor in any other one zone, and this change depends on the time zone.`,
-      `${HOW}.`,
+      [...HOW, '.'],
     );
   if (needed.length > 0 && !isStated) {
     throw refusal(
       `The log records no time zone for the partition values of ${listed(needed.map(({ field }) => field.name))}, and this change depends on it.`,
-      `${HOW}, such as UTC or America/Los_Angeles.`,
+      [...HOW, ', such as UTC or America/Los_Angeles.'],
     );
   }
   return contradicted

@@ -1,4 +1,5 @@
 import { LakewrightError, type ErrorCode } from '../../../contract/errors';
+import type { Hint } from '../../../contract/hints';
 
 const CREDENTIALS =
   'Edit the connection, or set AWS_PROFILE, AWS_ACCESS_KEY_ID, AZURE_STORAGE_KEY or the like.';
@@ -27,7 +28,7 @@ const explanations = {
   'wrong-region': [
     'storage-failed',
     'the bucket is in another region',
-    'Set that region in the connection, or with --region.',
+    ['Set that region in the connection', { cli: ', or with --region' }, '.'],
   ],
   redirected: [
     'storage-failed',
@@ -67,7 +68,7 @@ const explanations = {
     'the request failed',
     "Check that the endpoint is the store's API and not its console, and the connection's path style.",
   ],
-} satisfies Record<string, [ErrorCode, string, string]>;
+} satisfies Record<string, [ErrorCode, string, Hint]>;
 
 export type FaultKind = keyof typeof explanations;
 

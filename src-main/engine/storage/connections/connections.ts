@@ -92,7 +92,12 @@ export class Connections {
       `${place.root} is not a bucket that you have named or connected.`,
       {
         path: `${place.root}/${place.key}`,
-        hint: `Lakewright follows no path into such a bucket. If you trust it, add it to a connection, or give --allow-bucket ${place.root}.`,
+        hint: [
+          'Lakewright follows no path into such a bucket. If you trust it, ',
+          { action: 'connect' },
+          { cli: `, or give --allow-bucket ${place.root}` },
+          '.',
+        ],
       },
     );
   }
@@ -131,7 +136,13 @@ export class Connections {
       `Cannot write to ${root}: the connection is read-only.`,
       {
         path: `${root}/${key}`,
-        hint: `${OTHER_WRITERS} If the other writers use them or are paused, add --confirm-writers, or in the app choose Allow writes.`,
+        hint: [
+          `${OTHER_WRITERS} If the other writers use them or are paused, `,
+          { cli: 'add --confirm-writers, or in the app ' },
+          'choose ',
+          { option: 'confirmWriters', cli: 'Allow writes' },
+          '.',
+        ],
       },
     );
   }

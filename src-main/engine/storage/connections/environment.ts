@@ -74,7 +74,11 @@ function azureFrom(env: Properties, place: Place): Found {
     (cloud && `https://${account}.blob.${cloud}`);
   if (endpoint === undefined && (place.cloud ?? PUBLIC_AZURE) !== PUBLIC_AZURE) {
     throw new LakewrightError('invalid-input', `${place.root} is not in Azure's public cloud.`, {
-      hint: "Give the account's Blob endpoint in a connection, or with --endpoint.",
+      hint: [
+        "Give the account's Blob endpoint in a connection",
+        { cli: ', or with --endpoint' },
+        '.',
+      ],
     });
   }
   const secrets = {

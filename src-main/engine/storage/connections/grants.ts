@@ -48,7 +48,11 @@ function requireOwnEndpoint({ catalog, vended }: CatalogGrant, place: Place, own
     'access-denied',
     `The catalog ${catalog} keeps ${place.root} at ${host}, which you have not configured.`,
     {
-      hint: "If you trust that host, give it as the catalog's s3.endpoint, in a connection, or with --endpoint.",
+      hint: [
+        "If you trust that host, give it as the catalog's s3.endpoint, ",
+        { cli: 'in a connection, or with --endpoint', window: 'or in a connection' },
+        '.',
+      ],
     },
   );
 }

@@ -37,7 +37,11 @@ export function catalogVersion(name: string): number | undefined {
 export function brokenMetadata(path: string, fault: string, cause?: unknown): LakewrightError {
   return new LakewrightError('broken-table', `The metadata file ${path} ${fault}.`, {
     path,
-    hint: 'Run doctor on the table to see the repairs on offer.',
+    hint: [
+      'Run ',
+      { action: 'doctor', cli: 'doctor' },
+      ' on the table to see the repairs on offer.',
+    ],
     cause,
   });
 }

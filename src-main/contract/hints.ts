@@ -1,0 +1,63 @@
+/** A next step, as data, so that the command line can name a flag where the window shows a button. */
+
+const COMMANDS = {
+  doctor: 'lakewright doctor',
+  relocate: 'lakewright relocate',
+  alter: 'lakewright alter',
+  optimize: '`lakewright optimize TABLE`, or Maintenance in the window',
+  newTable: 'lakewright import --create',
+  convert: 'lakewright convert',
+  connect: 'add it to a connection',
+};
+
+const FLAGS = {
+  delimiter: '--delimiter',
+  decimal: '--decimal',
+  dateOrder: '--date-order',
+  encoding: '--encoding',
+  headerLine: '--header-line',
+  skipRows: '--skip-rows',
+  skipFooter: '--skip-footer',
+  nulls: '--null',
+  keepSpaces: '--keep-spaces',
+  timeZone: '--time-zone',
+  skipBadFiles: '--skip-bad-files',
+  acceptUnfinished: '--accept-unfinished',
+  upgradeProtocol: '--upgrade-protocol',
+  confirmWriters: '--confirm-writers',
+};
+
+export type HintAction = keyof typeof COMMANDS;
+export type HintOption = keyof typeof FLAGS;
+
+/** `cli` replaces the command line's usual words for the part. */
+export type HintPart =
+  | string
+  | { action: HintAction; cli?: string }
+  | { option: HintOption; value?: string | number; cli?: string }
+  | { cli: string; window?: string };
+
+export type Hint = string | HintPart[];
+
+/** A hint as it is sent. `hint` is the command line's wording, and `hintParts` is for the window. */
+export interface Hinted {
+  hint?: string;
+  hintParts?: HintPart[];
+}
+
+function forCommandLine(part: HintPart): string {
+  if (typeof part === 'string') return part;
+  if ('action' in part) return part.cli ?? COMMANDS[part.action];
+  if (!('option' in part)) return part.cli;
+  const { option, value, cli } = part;
+  return cli ?? (value === undefined ? FLAGS[option] : `${FLAGS[option]} ${value}`);
+}
+
+export function hinted(hint: Hint): Hinted & { hint: string } {
+  if (typeof hint === 'string') return { hint };
+  return { hint: hint.map(forCommandLine).join('').trim(), hintParts: hint };
+}
+
+export function partsOf({ hint, hintParts }: Hinted): HintPart[] {
+  return hintParts ?? (hint ? [hint] : []);
+}
