@@ -1,10 +1,16 @@
 import { Cache } from '../model/cache';
 import type { Task } from '../model/context';
-import type { DataFile, NeededFile } from '../model/data-file';
-import type { FileGroup, FileIndex, FileTest, Side, Sifting } from '../model/file-index';
+import { neededFiles, type DataFile, type NeededFile } from '../model/data-file';
+import {
+  FileIndex,
+  type FileFilter,
+  type FileGroup,
+  type FilteredPage,
+  type Side,
+  type SidePage,
+} from '../model/file-index';
 import { pause } from '../model/pause';
-import type { Page } from '../model/table';
-import { neededFiles } from '../scan/presence';
+import type { Definition } from './definition';
 import type { Add } from './log/actions';
 import type { CheckpointAdds, PlacedAdd } from './log/checkpoint-adds';
 import { groupAdds, type AddGroup, type Likeness } from './log/checkpoint-groups';
@@ -12,13 +18,28 @@ import { bareAdds } from './log/checkpoint-paths';
 import { resolvePath } from './log/paths';
 import type { LogState } from './log/state';
 import { addSums, noSums, tally, toTotals } from './log/sums';
-import type { DeltaSnapshot } from './snapshot';
 
 /** The files of later commits come after any checkpoint's. */
 const FIRST_TAIL_PLACE = 2 ** 52;
 
-/** Paging asks for the same one again and again. */
-const siftings = new WeakMap<LogState, Cache<Sifting | undefined>>();
+const [FIRST_BATCH, LARGEST_BATCH] = [1024, 16_384];
+
+/** What the index needs of a snapshot. */
+interface Indexed {
+  readonly log: { root: string };
+  readonly state: LogState;
+  readonly definition: Definition;
+  fileOf(add: Add): DataFile;
+  filesNamed(names: Set<string> | undefined, task: Task): AsyncIterable<DataFile[]>;
+}
+
+/** A filter's verdict on every file. */
+interface Verdicts extends Omit<FilteredPage, 'files'> {
+  files(page: SidePage, task: Task): Promise<FilteredPage['files']>;
+}
+
+/** Paging asks for the same ones again and again. */
+const remembered = new WeakMap<LogState, Cache<Verdicts | undefined>>();
 
 function groupOfOne({ place, add }: PlacedAdd): AddGroup {
   const sums = noSums();
@@ -40,22 +61,48 @@ function sortedPlaces(runs: Float64Array[]): Float64Array {
  * DuckDB puts the files of a large checkpoint into groups, and one file is looked at for each. The
  * files that later commits may have touched are loose: those are looked at one by one.
  */
-export class DeltaFileIndex implements FileIndex {
+export class DeltaFileIndex extends FileIndex {
   constructor(
-    private readonly snapshot: DeltaSnapshot,
+    private readonly snapshot: Indexed,
     private readonly stored: CheckpointAdds,
-  ) {}
-
-  sift(test: FileTest, task: Task): Promise<Sifting | undefined> {
-    const { state } = this.snapshot;
-    const cache = siftings.get(state) ?? new Cache<Sifting | undefined>(2);
-    siftings.set(state, cache);
-    return cache.get(test.key, () => this.#sift(test, task));
+  ) {
+    super((task) => snapshot.filesNamed(undefined, task));
   }
 
-  async groups(sizeSteps: number[], task: Task): Promise<FileGroup[] | undefined> {
+  /** Undefined for a filter that files cannot be grouped for. */
+  verdicts(filter: FileFilter, task: Task): Promise<Verdicts | undefined> {
+    const { state } = this.snapshot;
+    const cache = remembered.get(state) ?? new Cache<Verdicts | undefined>(2);
+    remembered.set(state, cache);
+    return cache.get(filter.key, () => this.#evaluate(filter, task));
+  }
+
+  override async *matching(filter: FileFilter, task: Task): AsyncGenerator<DataFile[]> {
+    const verdicts = await this.verdicts(filter, task);
+    if (!verdicts) {
+      yield* super.matching(filter, task);
+      return;
+    }
+    for (let offset = 0; offset < verdicts.kept.files;) {
+      const limit = Math.min(FIRST_BATCH + offset, LARGEST_BATCH);
+      yield (await verdicts.files({ side: 'kept', offset, limit }, task)).map(({ file }) => file);
+      offset += limit;
+    }
+  }
+
+  override async page(filter: FileFilter, page: SidePage, task: Task): Promise<FilteredPage> {
+    const verdicts = await this.verdicts(filter, task);
+    if (!verdicts) return super.page(filter, page, task);
+    return { ...verdicts, files: await verdicts.files(page, task) };
+  }
+
+  override async *groups(sizeSteps: number[], task: Task): AsyncGenerator<FileGroup[]> {
     const found = await this.#group({ partition: true, sizeSteps }, task);
-    return found?.groups
+    if (!found) {
+      yield* super.groups(sizeSteps, task);
+      return;
+    }
+    yield found.groups
       .sort((left, right) => left.place - right.place)
       .map(({ sample, sums }) => ({
         sample: this.snapshot.fileOf(sample),
@@ -63,7 +110,7 @@ export class DeltaFileIndex implements FileIndex {
       }));
   }
 
-  async *needed(task: Task): AsyncGenerator<NeededFile[]> {
+  override async *needed(task: Task): AsyncGenerator<NeededFile[]> {
     const { root } = this.snapshot.log;
     const neededBy = (adds: Add[]) => {
       const needed: NeededFile[] = [];
@@ -78,7 +125,7 @@ export class DeltaFileIndex implements FileIndex {
     yield neededBy((await this.#loose(task)).map(({ add }) => add));
   }
 
-  named(name: string, task: Task): AsyncIterable<DataFile[]> {
+  override named(name: string, task: Task): AsyncIterable<DataFile[]> {
     return this.snapshot.filesNamed(new Set([name]), task);
   }
 
@@ -101,13 +148,13 @@ export class DeltaFileIndex implements FileIndex {
     return groups && { groups: groups.concat(loose.map(groupOfOne)), loose };
   }
 
-  async #sift(test: FileTest, task: Task): Promise<Sifting | undefined> {
+  async #evaluate(filter: FileFilter, task: Task): Promise<Verdicts | undefined> {
     const { partitionFields } = this.snapshot.definition;
-    const columns = test.columns.filter(
+    const columns = filter.columns.filter(
       ({ path: [field] }) => !partitionFields.some(({ identity }) => identity === field?.identity),
     );
     const found = await this.#group(
-      { partition: columns.length < test.columns.length, columns },
+      { partition: columns.length < filter.columns.length, columns },
       task,
     );
     if (!found) return undefined;
@@ -115,14 +162,14 @@ export class DeltaFileIndex implements FileIndex {
     const [kept, skipped] = [newSide(), newSide()];
     for (const { sample, sums, places } of found.groups) {
       await pause(task);
-      const side = test.keeps(this.snapshot.fileOf(sample)) ? kept : skipped;
+      const side = filter.keeps(this.snapshot.fileOf(sample)) ? kept : skipped;
       addSums(side.sums, sums);
       side.runs.push(new Float64Array(places));
     }
     return {
       kept: toTotals(kept.sums),
       skipped: toTotals(skipped.sums),
-      page: this.#pager(kept.runs, skipped.runs, found.loose, test),
+      files: this.#pager(kept.runs, skipped.runs, found.loose, filter),
     };
   }
 
@@ -130,12 +177,12 @@ export class DeltaFileIndex implements FileIndex {
     kept: Float64Array[],
     skipped: Float64Array[],
     loose: PlacedAdd[],
-    test: FileTest,
-  ): Sifting['page'] {
+    filter: FileFilter,
+  ): Verdicts['files'] {
     const runs = { kept, skipped, all: [...kept, ...skipped] };
     const sorted: Partial<Record<Side, Float64Array>> = {};
     const known = new Map(loose.map(({ place, add }) => [place, add]));
-    return async (side: Side, { offset, limit }: Page, task: Task) => {
+    return async ({ side, offset, limit }, task) => {
       const places = (sorted[side] ??= sortedPlaces(runs[side])).subarray(offset, offset + limit);
       const fetched = await this.stored.at(
         places.filter((place) => !known.has(place)),
@@ -144,7 +191,7 @@ export class DeltaFileIndex implements FileIndex {
       const adds = new Map(fetched.map(({ place, add }) => [place, add]));
       return Array.from(places, (place) => {
         const file = this.snapshot.fileOf((known.get(place) ?? adds.get(place)) as Add);
-        return { file, isKept: side === 'all' ? test.keeps(file) : side === 'kept' };
+        return { file, isKept: side === 'all' ? filter.keeps(file) : side === 'kept' };
       });
     };
   }

@@ -3,6 +3,8 @@ import type { MetadataPage } from '../../contract/history';
 import type { Fact, Totals } from '../../contract/tables';
 import type { FileLayout } from '../model/change';
 import type { Task } from '../model/context';
+import type { DataFile } from '../model/data-file';
+import { FileIndex, type FileFilter } from '../model/file-index';
 import { rethrowPastLimit } from '../model/limits';
 import type { Page, Snapshot } from '../model/table';
 import { DeltaFile } from './data-file';
@@ -136,8 +138,8 @@ export class DeltaSnapshot implements Snapshot {
     return toTotals(await this.state.sums(task));
   }
 
-  files(task: Task): AsyncGenerator<DeltaFile[]> {
-    return this.filesNamed(undefined, task);
+  files(task: Task, filter?: FileFilter): AsyncIterable<DataFile[]> {
+    return filter ? this.index.matching(filter, task) : this.filesNamed(undefined, task);
   }
 
   /** At least the live files that have these file names. */
@@ -151,9 +153,11 @@ export class DeltaSnapshot implements Snapshot {
     return new DeltaFile(this.log, this.definition, add);
   }
 
-  get index(): DeltaFileIndex | undefined {
+  get index(): FileIndex {
     const stored = this.state.checkpoint?.stored;
-    return stored && stored.count > FEW_FILES ? new DeltaFileIndex(this, stored) : undefined;
+    return stored && stored.count > FEW_FILES
+      ? new DeltaFileIndex(this, stored)
+      : new FileIndex((task) => this.files(task));
   }
 
   metadataChildren(parent: string | undefined, page: Page, task: Task): Promise<MetadataPage> {

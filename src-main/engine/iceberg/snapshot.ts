@@ -2,8 +2,8 @@ import type { MetadataPage } from '../../contract/history';
 import type { Fact, FeatureInfo, Ref, Totals } from '../../contract/tables';
 import type { FileLayout } from '../model/change';
 import type { Task } from '../model/context';
-import type { FileChanges, RangeLookup } from '../model/data-file';
-import type { FileIndex } from '../model/file-index';
+import type { FileChanges } from '../model/data-file';
+import type { FileFilter } from '../model/file-index';
 import {
   addFile,
   collectFiles,
@@ -20,7 +20,6 @@ import { DeleteIndex } from './files/delete-index';
 import { IcebergFileIndex } from './files/file-index';
 import { MetricsReader } from './files/metrics';
 import { fileLayout } from './files/new-files';
-import { summaryRange } from './files/ranges';
 import { metadataChildren } from './history/metadata-tree';
 import { holdsDeletes, type ManifestFile } from './manifests/layout';
 import {
@@ -65,7 +64,7 @@ export class IcebergSnapshot implements Snapshot {
   readonly refs: Ref[];
   readonly refusals: Refusals;
   readonly needsCatalog: boolean;
-  readonly index: FileIndex;
+  readonly index: IcebergFileIndex;
   #deletes: DeleteIndex | undefined;
 
   private constructor(
@@ -120,16 +119,8 @@ export class IcebergSnapshot implements Snapshot {
     return totals;
   }
 
-  files(task: Task, mayMatch?: (ranges: RangeLookup) => boolean): AsyncIterable<IcebergDataFile[]> {
-    const kept = this.dataManifests.filter((manifest) => {
-      const spec = this.state.specOf(manifest);
-      const ranges: RangeLookup = (column) => {
-        const field = column.at(-1);
-        return field ? summaryRange(spec, manifest.partitions, field) : {};
-      };
-      return mayMatch?.(ranges) ?? true;
-    });
-    return this.#filesIn(kept, task);
+  files(task: Task, filter?: FileFilter): AsyncIterable<IcebergDataFile[]> {
+    return filter ? this.index.matching(filter, task) : this.#filesIn(this.dataManifests, task);
   }
 
   metadataChildren(parent: string | undefined, page: Page): Promise<MetadataPage> {

@@ -97,6 +97,15 @@ export interface NeededFile {
   size: Deletes['fileSize'];
 }
 
+export function neededFiles(file: DataFile): NeededFile[] {
+  return [
+    { location: file.location, size: { exactly: file.size } },
+    ...file.deletes.flatMap(({ location, fileSize }) =>
+      location === null ? [] : [{ location, size: fileSize }],
+    ),
+  ];
+}
+
 /** Equal keys hold the same live rows. */
 export function fileKey(file: DataFile): string {
   return [file.location, ...file.deletes.map((deletes) => deletes.id).sort()].join('\0');

@@ -1,8 +1,8 @@
 import type { Totals } from '../../contract/tables';
 import type { Task } from './context';
-import type { DataFile, NeededFile } from './data-file';
+import { neededFiles, type DataFile, type NeededFile, type RangeLookup } from './data-file';
+import { addFile, emptyTotals, totalsOf } from './file-sets';
 import type { FieldPath, PrimitiveType, Scalar } from './schema';
-import type { Page } from './table';
 
 /** A constant that a column is compared with. Its type may be wider than the column's. */
 export interface Landmark {
@@ -16,22 +16,30 @@ export interface TestedColumn {
   landmarks: Landmark[] | null;
 }
 
-/** Data skipping, and what its verdict on a file depends on. */
-export interface FileTest {
-  /** Equal keys are the same test. */
+/** Data skipping by one predicate. */
+export interface FileFilter {
+  /** Equal keys are the same filter. */
   key: string;
+  /** All that the verdict on a file depends on. */
   columns: TestedColumn[];
+  /** For a whole group of files, such as a manifest. */
+  mayMatch(ranges: RangeLookup): boolean;
   keeps(file: DataFile): boolean;
 }
 
 export type Side = 'all' | 'kept' | 'skipped';
 
-/** A version's files, each with a test's verdict. */
-export interface Sifting {
+export interface SidePage {
+  side: Side;
+  offset: number;
+  limit: number;
+}
+
+/** The totals that a filter keeps and skips, and some of the files in the order of `Snapshot.files`. */
+export interface FilteredPage {
   kept: Totals;
   skipped: Totals;
-  /** In the order of `Snapshot.files`. */
-  page(side: Side, page: Page, task: Task): Promise<{ file: DataFile; isKept: boolean }[]>;
+  files: { file: DataFile; isKept: boolean }[];
 }
 
 /** Files that share a partition and a step of size with `sample`. */
@@ -41,17 +49,45 @@ export interface FileGroup {
 }
 
 /**
- * What going through `Snapshot.files` would tell, from a format that can work it out without making
- * an object of each file. Undefined means that this time it cannot, and the caller must go through them.
+ * Answers questions about a snapshot's files by going through them all. A format overrides the
+ * answers that it can give without making an object of each file.
  */
-export interface FileIndex {
-  /** Its first `sift` goes through every file, so it helps only a caller that wants pages. */
-  readonly isOnlyForPages?: true;
-  sift(test: FileTest, task: Task): Promise<Sifting | undefined>;
-  /** `sizeSteps` ascends. The groups come in the order of their first files. */
-  groups(sizeSteps: number[], task: Task): Promise<FileGroup[] | undefined>;
+export class FileIndex {
+  constructor(protected readonly all: (task: Task) => AsyncIterable<DataFile[]>) {}
+
+  /** The files that the filter keeps. Callers ask `Snapshot.files`. */
+  async *matching(filter: FileFilter, task: Task): AsyncGenerator<DataFile[]> {
+    for await (const batch of this.all(task)) yield batch.filter((file) => filter.keeps(file));
+  }
+
+  async page(filter: FileFilter, wanted: SidePage, task: Task): Promise<FilteredPage> {
+    const page: FilteredPage = { kept: emptyTotals(), skipped: emptyTotals(), files: [] };
+    let seen = 0;
+    for await (const batch of this.all(task)) {
+      for (const file of batch) {
+        const side = filter.keeps(file) ? 'kept' : 'skipped';
+        addFile(page[side], file);
+        if (wanted.side !== 'all' && wanted.side !== side) continue;
+        if (seen++ >= wanted.offset && page.files.length < wanted.limit)
+          page.files.push({ file, isKept: side === 'kept' });
+      }
+    }
+    return page;
+  }
+
+  /** The size steps ascend. The groups come in the order of their first files. */
+  async *groups(_sizeSteps: number[], task: Task): AsyncGenerator<FileGroup[]> {
+    for await (const batch of this.all(task))
+      yield batch.map((file) => ({ sample: file, totals: totalsOf([file]) }));
+  }
+
   /** The data files and their delete files, in any order. */
-  needed(task: Task): AsyncIterable<NeededFile[]>;
+  async *needed(task: Task): AsyncGenerator<NeededFile[]> {
+    for await (const batch of this.all(task)) yield batch.flatMap(neededFiles);
+  }
+
   /** At least the files whose locations end in this name. */
-  named(name: string, task: Task): AsyncIterable<DataFile[]>;
+  named(_name: string, task: Task): AsyncIterable<DataFile[]> {
+    return this.all(task);
+  }
 }

@@ -2,7 +2,6 @@ import type { Flow } from '../../contract/history';
 import type { Totals } from '../../contract/tables';
 import type { Task } from './context';
 import { fileKey, liveRows, type DataFile, type FileChanges } from './data-file';
-import type { Snapshot } from './table';
 
 export function emptyTotals(): Totals {
   return { rows: 0, bytes: 0, files: 0 };
@@ -50,10 +49,14 @@ export function compareFiles(before: DataFile[], after: DataFile[]): FileChanges
   return { added: without(after, before), removed: without(before, after) };
 }
 
+interface HasFiles {
+  files(task: Task): AsyncIterable<DataFile[]>;
+}
+
 /** Works for any two snapshots. It holds the keys of one side, and only the files that differ. */
 export async function compareSnapshots(
-  from: Snapshot,
-  to: Snapshot,
+  from: HasFiles,
+  to: HasFiles,
   task: Task,
 ): Promise<FileChanges> {
   const unmatched = new Set<string>();

@@ -13,9 +13,9 @@ import type {
 } from '../../contract/tables';
 import type { Change, FileLayout, StagedChange } from './change';
 import type { Task } from './context';
-import type { DataFile, FileChanges, RangeLookup } from './data-file';
+import type { DataFile, FileChanges } from './data-file';
 import type { Alteration, Evolution } from './evolution';
-import type { FileIndex } from './file-index';
+import type { FileFilter, FileIndex } from './file-index';
 import type { Referee } from './referee';
 import type { Schema } from './schema';
 import type { SparkDialect } from './spark';
@@ -51,13 +51,10 @@ export interface Snapshot {
   /** Milliseconds since the epoch. */
   timestamp(): Promise<number | null>;
   totals(task: Task): Promise<Totals>;
-  /**
-   * The live files in batches, always in the same order. `mayMatch` lets the format pass over
-   * whole groups of files; the caller still tests each file.
-   */
-  files(task: Task, mayMatch?: (ranges: RangeLookup) => boolean): AsyncIterable<DataFile[]>;
-  /** Where there are so many files that going through them is worth avoiding. */
-  readonly index?: FileIndex;
+  /** The live files that may match the filter, in batches, always in the same order. */
+  files(task: Task, filter?: FileFilter): AsyncIterable<DataFile[]>;
+  /** Pages and summaries of the live files. */
+  readonly index: FileIndex;
   /** The tree from this version's root metadata down to its files, one level at a time. */
   metadataChildren(parent: string | undefined, page: Page, task: Task): Promise<MetadataPage>;
   /** How new data files must be written. */

@@ -3,7 +3,6 @@ import type { FileDetail, FileInfo, FilePage, ParquetFooter } from '../../contra
 import type { EngineContext, Task } from '../model/context';
 import { liveRows, type DataFile } from '../model/data-file';
 import type { Side } from '../model/file-index';
-import { addFile, emptyTotals } from '../model/file-sets';
 import { formatScalar } from '../model/scalars';
 import { leavesOf, pathName, typeName } from '../model/schema';
 import type { Page, Snapshot, Table } from '../model/table';
@@ -34,38 +33,19 @@ export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileIn
 
 export async function filePage(
   table: Table,
-  selection: Selection,
+  { snapshot, filter }: Selection,
   { show, offset, limit }: Page & { show: Side },
   task: Task,
 ): Promise<FilePage> {
-  const { version } = selection.snapshot;
-  const sifting = await selection.sift(task);
-  if (sifting) {
-    const { kept, skipped } = sifting;
-    const files = (await sifting.page(show, { offset, limit }, task)).map(({ file, isKept }) => ({
-      ...fileInfo(table, file),
-      skipped: !isKept,
-    }));
-    const total = show === 'all' ? kept.files + skipped.files : sifting[show].files;
-    return { version, files, total, kept, skipped };
-  }
-  const page: FilePage = {
-    version,
-    files: [],
-    total: 0,
-    kept: emptyTotals(),
-    skipped: emptyTotals(),
+  const page = await snapshot.index.page(filter, { side: show, offset, limit }, task);
+  const { kept, skipped } = page;
+  return {
+    version: snapshot.version,
+    files: page.files.map(({ file, isKept }) => ({ ...fileInfo(table, file), skipped: !isKept })),
+    total: show === 'all' ? kept.files + skipped.files : page[show].files,
+    kept,
+    skipped,
   };
-  for await (const batch of selection.snapshot.files(task)) {
-    for (const file of batch) {
-      const side = selection.keeps(file) ? 'kept' : 'skipped';
-      addFile(page[side], file);
-      if (show !== 'all' && show !== side) continue;
-      if (page.total++ >= offset && page.files.length < limit)
-        page.files.push({ ...fileInfo(table, file), skipped: side === 'skipped' });
-    }
-  }
-  return page;
 }
 
 /** Only a file of that version can be named, so a caller cannot have any other read. */
@@ -75,7 +55,7 @@ async function findFile(
   path: string,
   task: Task,
 ): Promise<DataFile> {
-  for await (const batch of snapshot.index?.named(baseName(path), task) ?? snapshot.files(task)) {
+  for await (const batch of snapshot.index.named(baseName(path), task)) {
     const found = batch.find((file) => relativeTo(table.location, file.location) === path);
     if (found) return found;
   }

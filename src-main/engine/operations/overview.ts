@@ -7,8 +7,7 @@ import {
 } from '../../contract/tables';
 import { toColumn } from '../model/columns';
 import type { Task } from '../model/context';
-import type { FileGroup } from '../model/file-index';
-import { addTotals, emptyTotals, totalsOf } from '../model/file-sets';
+import { addTotals, emptyTotals } from '../model/file-sets';
 import type { Snapshot, Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
 
@@ -91,16 +90,6 @@ export async function tableInfo(
   };
 }
 
-async function* fileGroups(snapshot: Snapshot, task: Task): AsyncGenerator<FileGroup[]> {
-  const groups = await snapshot.index?.groups(SIZE_STEPS, task);
-  if (groups) {
-    yield groups;
-    return;
-  }
-  for await (const batch of snapshot.files(task))
-    yield batch.map((file) => ({ sample: file, totals: totalsOf([file]) }));
-}
-
 export async function tableLayout(snapshot: Snapshot, task: Task): Promise<TableLayout> {
   const histogram = SIZE_STEPS.map((from, index) => ({
     from,
@@ -108,7 +97,7 @@ export async function tableLayout(snapshot: Snapshot, task: Task): Promise<Table
     files: 0,
   }));
   const partitions = new Map<string, PartitionTotals>();
-  for await (const batch of fileGroups(snapshot, task)) {
+  for await (const batch of snapshot.index.groups(SIZE_STEPS, task)) {
     for (const { sample, totals } of batch) {
       const bucket = histogram.findLast(({ from }) => sample.size >= from);
       if (bucket) bucket.files += totals.files;

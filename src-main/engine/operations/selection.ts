@@ -8,19 +8,9 @@ import {
 } from '../expression';
 import type { Task } from '../model/context';
 import { fileInZone, type DataFile } from '../model/data-file';
-import type { Sifting } from '../model/file-index';
+import type { FileFilter } from '../model/file-index';
 import type { Snapshot } from '../model/table';
 import type { TimeZone } from '../model/time-zone';
-
-const [FIRST_BATCH, LARGEST_BATCH] = [1024, 16_384];
-
-async function* keptFiles(sifting: Sifting, task: Task): AsyncGenerator<DataFile[]> {
-  for (let offset = 0; offset < sifting.kept.files;) {
-    const limit = Math.min(FIRST_BATCH + offset, LARGEST_BATCH);
-    yield (await sifting.page('kept', { offset, limit }, task)).map(({ file }) => file);
-    offset += limit;
-  }
-}
 
 /** A version's rows, narrowed by a predicate if there is one. A blank predicate is an error. */
 export class Selection {
@@ -41,42 +31,22 @@ export class Selection {
     return this.predicate ? `(${toDuckDb(this.predicate, this.snapshot.schema)})` : 'true';
   }
 
-  keeps(file: DataFile): boolean {
-    const seen = fileInZone(file, this.zone);
-    return !this.predicate || mayMatch(this.predicate, (column) => seen.range(column));
-  }
-
-  /** Undefined where the files have to be tested one by one. */
-  async sift(task: Task): Promise<Sifting | undefined> {
-    const { index } = this.snapshot;
-    if (!index) return undefined;
-    const columns = this.predicate ? testedColumns(this.predicate) : [];
-    const test = {
-      key: this.condition + (this.zone?.name ?? ''),
-      columns,
-      keeps: (file: DataFile) => this.keeps(file),
+  get filter(): FileFilter {
+    const { predicate, zone } = this;
+    return {
+      key: this.condition + (zone?.name ?? ''),
+      columns: predicate ? testedColumns(predicate) : [],
+      mayMatch: (ranges) => !predicate || mayMatch(predicate, ranges),
+      keeps(file) {
+        const seen = fileInZone(file, zone);
+        return !predicate || mayMatch(predicate, (column) => seen.range(column));
+      },
     };
-    return index.sift(test, task);
   }
 
   /** The files that data skipping leaves. */
   async *files(task: Task): AsyncGenerator<DataFile[]> {
-    for await (const batch of this.#kept(task))
+    for await (const batch of this.snapshot.files(task, this.predicate && this.filter))
       yield batch.map((file) => fileInZone(file, this.zone));
-  }
-
-  async *#kept(task: Task): AsyncGenerator<DataFile[]> {
-    const { predicate } = this;
-    const sifting = predicate && !this.snapshot.index?.isOnlyForPages && (await this.sift(task));
-    if (sifting) {
-      yield* keptFiles(sifting, task);
-      return;
-    }
-    for await (const batch of this.snapshot.files(
-      task,
-      predicate && ((ranges) => mayMatch(predicate, ranges)),
-    )) {
-      yield batch.filter((file) => this.keeps(file));
-    }
   }
 }

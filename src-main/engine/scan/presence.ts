@@ -7,15 +7,6 @@ import type { ByteRange, Entry, Storage } from '../storage/storage';
 import { declined, decodeStored } from './corruption';
 import { localCopies } from './downloads';
 
-export function neededFiles(file: DataFile): NeededFile[] {
-  return [
-    { location: file.location, size: { exactly: file.size } },
-    ...file.deletes.flatMap(({ location, fileSize }) =>
-      location === null ? [] : [{ location, size: fileSize }],
-    ),
-  ];
-}
-
 /** What is wrong with a needed file, as the end of a sentence; null if nothing is. */
 export function faultOf({ size }: NeededFile, entry: Entry | null): string | null {
   if (entry?.kind !== 'file') return 'is missing';

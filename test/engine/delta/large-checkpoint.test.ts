@@ -231,14 +231,15 @@ const GROUPED = [
 test('data skipping keeps the same files', async () => {
   const { table, agreed } = await twins();
   const snapshot = await table.table.snapshot(undefined, UNATTENDED);
+  const verdicts = (where) =>
+    snapshot.index.verdicts(new Selection(snapshot, where).filter, UNATTENDED);
   for (const where of GROUPED) {
-    const selection = new Selection(snapshot, where);
-    expect(await selection.sift(UNATTENDED), where).toBeDefined();
+    expect(await verdicts(where), where).toBeDefined();
     const page = await agreed('files.page', { where, show: 'kept', offset: 30, limit: 20 });
     expect(page.skipped.files, where).toBeGreaterThan(0);
   }
   for (const where of ['year(ts) = 2025', 'id < n']) {
-    expect(await new Selection(snapshot, where).sift(UNATTENDED)).toBeUndefined();
+    expect(await verdicts(where)).toBeUndefined();
     await agreed('files.page', { where, show: 'kept', offset: 0, limit: 5 });
   }
 });

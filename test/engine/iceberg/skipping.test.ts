@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FILE_COLUMN } from '../../../src-main/engine/duckdb/sql';
-import { mayMatch, mustMatch, parsePredicate, toDuckDb } from '../../../src-main/engine/expression';
+import { mustMatch, parsePredicate, toDuckDb } from '../../../src-main/engine/expression';
 import { collectFiles } from '../../../src-main/engine/model/file-sets';
+import { Selection } from '../../../src-main/engine/operations/selection';
 import { scan } from '../../../src-main/engine/scan/scan';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { columns, createTable, engine, orders, task } from './tables';
@@ -88,9 +89,8 @@ test.each([
     });
 
     let skipped = 0;
-    for (const [index, where] of predicates.entries()) {
-      const keeps = (ranges) => mayMatch(where, ranges);
-      const kept = await collectFiles(snapshot.files(task, keeps), (file) => keeps(file.range));
+    for (const [index, where] of texts.entries()) {
+      const kept = await collectFiles(new Selection(snapshot, where).files(task));
       const needed = (matching[index]?.items ?? []).map((file) => files[file].location);
       expect(
         kept.map((file) => file.location),
@@ -117,11 +117,8 @@ test('summaries pass over manifests, and bounds over files', async () => {
   const snapshot = await (
     await engine({ storage: new Watched() }).open(written.location)
   ).snapshot();
-  const where = parsePredicate(`region = 'us' AND id > 4`, snapshot.schema);
-  const keeps = (ranges) => mayMatch(where, ranges);
-  expect(await collectFiles(snapshot.files(task, keeps), (file) => keeps(file.range))).toHaveLength(
-    1,
-  );
+  const selection = new Selection(snapshot, `region = 'us' AND id > 4`);
+  expect(await collectFiles(selection.files(task))).toHaveLength(1);
   expect(manifestsRead).toHaveLength(2);
 });
 

@@ -2,7 +2,6 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { rowJson } from '../../../src-main/contract/rows';
-import { mayMatch, parsePredicate, toDuckDb } from '../../../src-main/engine/expression';
 import { createIcebergFormat } from '../../../src-main/engine/iceberg';
 import { CatalogRegistry, openPath } from '../../../src-main/engine/iceberg/catalogs';
 import { parseTypeName } from '../../../src-main/engine/iceberg/metadata/schemas';
@@ -10,6 +9,7 @@ import { toColumn } from '../../../src-main/engine/model/columns';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { collectFiles } from '../../../src-main/engine/model/file-sets';
 import { namedField } from '../../../src-main/engine/model/schema';
+import { Selection } from '../../../src-main/engine/operations/selection';
 import { scanEncoder } from '../../../src-main/engine/scan/cells';
 import { scan } from '../../../src-main/engine/scan/scan';
 import { writeDataFiles } from '../../../src-main/engine/scan/write-files';
@@ -73,14 +73,12 @@ export class Driver {
   /** As JSON Lines. */
   async export({ at, where } = {}) {
     const snapshot = await this.snapshot(at);
-    const predicate = where && parsePredicate(where, snapshot.schema);
-    const keeps = (ranges) => !predicate || mayMatch(predicate, ranges);
-    const files = await collectFiles(snapshot.files(task, keeps), (file) => keeps(file.range));
+    const selection = new Selection(snapshot, where);
+    const files = await collectFiles(selection.files(task));
     const { database, storage } = this.context;
     const rows = await database.withSession(task, async (session) => {
       const { sql, columns } = await scan(session, storage, files, snapshot.schema);
-      const filter = predicate ? toDuckDb(predicate, snapshot.schema) : 'true';
-      return session.rows(`SELECT ${columns.join()} FROM (${sql}) WHERE ${filter}`);
+      return session.rows(`SELECT ${columns.join()} FROM (${sql}) WHERE ${selection.condition}`);
     });
     const encode = scanEncoder(snapshot.schema);
     return rows.map((row) => rowJson(snapshot.schema.map(toColumn), encode(row))).join('\n');

@@ -1,7 +1,7 @@
+import { neededFiles } from '../../model/data-file';
 import type { Problem } from '../../model/doctor';
 import { collectFiles } from '../../model/file-sets';
 import { lostOldFiles } from '../../scan/old-files';
-import { neededFiles } from '../../scan/presence';
 import { isInside } from '../../storage/locations';
 import { DeltaFile } from '../data-file';
 import { operationOf } from '../log/completeness';

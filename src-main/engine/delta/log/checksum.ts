@@ -7,7 +7,7 @@ import { escapesChecksum, isVouchedFor, shortfall } from './completeness';
 import { LogDamage } from './damage';
 import { readOptionalJson } from './hint';
 import { commitName, type LogListing } from './listing';
-import type { DeltaLog } from './log';
+import type { LogFiles } from './log-files';
 import { resolvePath } from './paths';
 import { LogState } from './state';
 
@@ -23,7 +23,7 @@ export function checksumName(version: number): string {
 
 /** Null if there is none, or none that parses. */
 export async function readChecksum(
-  log: DeltaLog,
+  log: LogFiles,
   listing: LogListing,
   version: number,
 ): Promise<Checksum | null> {
@@ -54,7 +54,7 @@ export function isChecksumOf({ txnId }: Checksum, commit: Actions | undefined): 
 
 /** A checksum that lists files, none of which is in storage, is no witness against the log. */
 async function listsPhantoms(
-  { context, root }: DeltaLog,
+  { context, root }: LogFiles,
   { allFiles }: Checksum,
 ): Promise<boolean> {
   const paths = Array.isArray(allFiles)
@@ -75,7 +75,7 @@ export interface ShortCommit {
  * the commits that were replayed into `state`, by version.
  */
 export async function findShortCommit(
-  log: DeltaLog,
+  log: LogFiles,
   listing: LogListing,
   state: LogState,
   tail: Map<number, Actions>,
@@ -113,7 +113,7 @@ export async function findShortCommit(
 
 /** Rows read from a short commit would be wrong, and nothing would say so. */
 export async function requireWhole(
-  log: DeltaLog,
+  log: LogFiles,
   listing: LogListing,
   state: LogState,
   tail: Map<number, Actions>,

@@ -3,7 +3,7 @@ import { isUrl } from '../../storage/locations';
 import { LONGEST_LOST_TAIL } from './damage';
 import type { Hint } from './hint';
 import { commitName, type LogListing } from './listing';
-import type { DeltaLog } from './log';
+import type { LogFiles } from './log-files';
 
 /** A shorter log is listed at every call. */
 export const LONG_LOG = 1000;
@@ -23,7 +23,7 @@ interface Kept {
 export class Listings {
   #kept: Kept | undefined;
 
-  constructor(private readonly log: DeltaLog) {}
+  constructor(private readonly log: LogFiles) {}
 
   /** `hint` must have been read first: then the version that it names existed before the listing. */
   async fresh(from: number, hint: Hint): Promise<LogListing> {

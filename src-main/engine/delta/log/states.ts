@@ -14,7 +14,7 @@ import {
   type Compaction,
   type LogListing,
 } from './listing';
-import type { DeltaLog } from './log';
+import type { LogFiles } from './log-files';
 import { Replay } from './replay';
 import { LogState } from './state';
 
@@ -33,7 +33,7 @@ export class States {
   #ids = 0;
 
   constructor(
-    private readonly log: DeltaLog,
+    private readonly log: LogFiles,
     private readonly reader: CommitReader,
   ) {}
 

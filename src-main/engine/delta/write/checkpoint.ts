@@ -85,7 +85,7 @@ async function* actionsOf(
       domainMetadata: { ...domain, configuration: domain.configuration ?? '', removed: false },
     })),
   ].map((action) => ({ action }));
-  for await (const files of snapshot.files(task))
+  for await (const files of snapshot.filesNamed(undefined, task))
     yield files.map((file) => ({
       action: { modificationTime: 0, ...addAgain(file), dataChange: false },
       file,

@@ -12,18 +12,10 @@ import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { damageOf, writing, type Bench } from './bench';
-import { rebuiltManifest, withoutManifest } from './manifest-remedies';
+import { rebuiltManifest, withoutManifest, type Head } from './manifest-remedies';
 import { damage, FROM_BACKUP, withoutPath } from './problems';
 import { rebuildList } from './rebuild/manifest-list';
 import { Survivors } from './survivors';
-
-/** What the main branch holds once the remedies are applied. */
-export interface Head {
-  record: SnapshotRecord;
-  manifests: ManifestFile[];
-  /** Whether some of the snapshot's manifests are left out, which takes a new snapshot. */
-  isReduced: boolean;
-}
 
 const LIST_CHECK = ['manifest-list', 'The current manifest list is whole'] as const;
 const MANIFEST_CHECK = ['manifests', 'Every current manifest is whole'] as const;

@@ -7,14 +7,22 @@ import { padContainer } from '../avro/container';
 import { holdsDeletes, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { manifestsOf } from '../manifests/snapshot-manifests';
 import { encodeManifest, encodeManifestList } from '../manifests/write';
+import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { fromBytes } from '../values';
 import { writing, type Bench } from './bench';
-import type { Head } from './manifest-check';
 import { rebuildManifest } from './rebuild/manifest';
 import { authorOf } from './row-ids';
 import type { Survivors } from './survivors';
 import { withCounts } from './totals';
+
+/** What the main branch holds once the remedies are applied. */
+export interface Head {
+  record: SnapshotRecord;
+  manifests: ManifestFile[];
+  /** Whether some of the snapshot's manifests are left out, which takes a new snapshot. */
+  isReduced: boolean;
+}
 
 /** What can be done about a lost manifest of which no copy survives. Each updates `head`. */
 

@@ -13,7 +13,7 @@ import {
   type NewEntry,
 } from '../manifests/write';
 import type { TableState } from '../state';
-import type { Head } from './manifest-check';
+import type { Head } from './manifest-remedies';
 import { assignRowIds, carried } from './row-ids';
 import { listTotals, withCounts } from './totals';
 

@@ -14,7 +14,7 @@ import type { SchemaJson } from '../metadata/shapes';
 import { TableState } from '../state';
 import { writeStep, type Bench } from './bench';
 import type { Compactions } from './compactions';
-import type { Head } from './manifest-check';
+import type { Head } from './manifest-remedies';
 import { nextFileSteps } from './next-file';
 import type { Keeper } from './pointers';
 import { commitStep, updatesOf, type RepairCommit } from './publish';

@@ -1,84 +1,96 @@
 import type { Totals } from '../../../contract/tables';
 import { Cache } from '../../model/cache';
 import type { Task } from '../../model/context';
-import type { NeededFile } from '../../model/data-file';
-import type { FileIndex, FileTest, Side, Sifting } from '../../model/file-index';
+import type { RangeLookup } from '../../model/data-file';
+import {
+  FileIndex,
+  type FileFilter,
+  type FilteredPage,
+  type Side,
+  type SidePage,
+} from '../../model/file-index';
 import { addFile, emptyTotals } from '../../model/file-sets';
-import type { Page } from '../../model/table';
-import { neededFiles } from '../../scan/presence';
 import type { ManifestFile } from '../manifests/layout';
-import type { IcebergSnapshot } from '../snapshot';
+import type { TableState } from '../state';
 import type { IcebergDataFile } from './data-file';
+import { summaryRange } from './ranges';
 
-const TESTS_REMEMBERED = 4;
+const FILTERS_REMEMBERED = 4;
+
+/** What the index needs of a snapshot. */
+interface Indexed {
+  readonly state: TableState;
+  readonly token: string;
+  readonly manifests: ManifestFile[];
+  readonly dataManifests: ManifestFile[];
+}
 
 type FilesIn = (manifests: ManifestFile[], task: Task) => AsyncIterable<IcebergDataFile[]>;
 
-/** A test's verdict on each live file of one manifest, and how many that leaves on each side. */
+/** A filter's verdict on each live file of one manifest, and how many that leaves on each side. */
 type Part = Record<Side, number> & { manifest: ManifestFile; verdicts: boolean[] };
 
-interface Sifted {
+interface Verdicts {
   kept: Totals;
   skipped: Totals;
   parts: Part[];
 }
 
 /** Verdicts go with their manifest list, which is read anew whenever its manifests are in doubt. */
-const remembered = new WeakMap<ManifestFile[], Cache<Sifted>>();
+const remembered = new WeakMap<ManifestFile[], Cache<Verdicts>>();
 
-/** Remembers a test's verdicts, so that a page costs only the manifests that it shows. */
-export class IcebergFileIndex implements FileIndex {
-  readonly isOnlyForPages = true;
-
+/** Passes over manifests by their partition summaries, and reads for a page only those that it shows. */
+export class IcebergFileIndex extends FileIndex {
   constructor(
-    private readonly snapshot: IcebergSnapshot,
+    private readonly snapshot: Indexed,
     private readonly filesIn: FilesIn,
-  ) {}
+  ) {
+    super((task) => filesIn(snapshot.dataManifests, task));
+  }
 
-  async sift(test: FileTest, task: Task): Promise<Sifting> {
+  override async *matching(filter: FileFilter, task: Task): AsyncGenerator<IcebergDataFile[]> {
+    const { state, dataManifests } = this.snapshot;
+    const kept = dataManifests.filter((manifest) => {
+      const spec = state.specOf(manifest);
+      const ranges: RangeLookup = (column) => {
+        const field = column.at(-1);
+        return field ? summaryRange(spec, manifest.partitions, field) : {};
+      };
+      return filter.mayMatch(ranges);
+    });
+    for await (const batch of this.filesIn(kept, task))
+      yield batch.filter((file) => filter.keeps(file));
+  }
+
+  override async page(filter: FileFilter, page: SidePage, task: Task): Promise<FilteredPage> {
     const { manifests, token } = this.snapshot;
-    const known = remembered.get(manifests) ?? new Cache<Sifted>(TESTS_REMEMBERED);
+    const known = remembered.get(manifests) ?? new Cache<Verdicts>(FILTERS_REMEMBERED);
     remembered.set(manifests, known);
-    const { kept, skipped, parts } = await known.get(`${token}\0${test.key}`, () =>
-      this.#test(test, task),
+    const { kept, skipped, parts } = await known.get(`${token}\0${filter.key}`, () =>
+      this.#evaluate(filter, task),
     );
-    return {
-      kept: { ...kept },
-      skipped: { ...skipped },
-      page: (side, page, reader) => this.#page(parts, side, page, reader),
-    };
+    const files = await this.#files(parts, page, task);
+    return { kept: { ...kept }, skipped: { ...skipped }, files };
   }
 
-  groups(): Promise<undefined> {
-    return Promise.resolve(undefined);
-  }
-
-  async *needed(task: Task): AsyncGenerator<NeededFile[]> {
-    for await (const batch of this.snapshot.files(task)) yield batch.flatMap(neededFiles);
-  }
-
-  named(_name: string, task: Task): AsyncIterable<IcebergDataFile[]> {
-    return this.snapshot.files(task);
-  }
-
-  async #test(test: FileTest, task: Task): Promise<Sifted> {
-    const sifted: Sifted = { kept: emptyTotals(), skipped: emptyTotals(), parts: [] };
+  async #evaluate(filter: FileFilter, task: Task): Promise<Verdicts> {
+    const found: Verdicts = { kept: emptyTotals(), skipped: emptyTotals(), parts: [] };
     let part: Part | undefined;
-    for await (const batch of this.snapshot.files(task)) {
+    for await (const batch of this.filesIn(this.snapshot.dataManifests, task)) {
       for (const file of batch) {
         const { manifest } = file.source;
         if (part?.manifest !== manifest)
-          sifted.parts.push((part = { manifest, verdicts: [], all: 0, kept: 0, skipped: 0 }));
-        const side = test.keeps(file) ? 'kept' : 'skipped';
-        addFile(sifted[side], file);
+          found.parts.push((part = { manifest, verdicts: [], all: 0, kept: 0, skipped: 0 }));
+        const side = filter.keeps(file) ? 'kept' : 'skipped';
+        addFile(found[side], file);
         part[side] += 1;
         part.all = part.verdicts.push(side === 'kept');
       }
     }
-    return sifted;
+    return found;
   }
 
-  async #page(parts: Part[], side: Side, { offset, limit }: Page, task: Task) {
+  async #files(parts: Part[], { side, offset, limit }: SidePage, task: Task) {
     const wanted: Part[] = [];
     let [seen, toSkip] = [0, offset];
     for (const part of parts) {

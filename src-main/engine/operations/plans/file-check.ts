@@ -1,10 +1,10 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { count } from '../../../contract/text';
 import type { Task } from '../../model/context';
-import type { DataFile, NeededFile } from '../../model/data-file';
+import { neededFiles, type DataFile, type NeededFile } from '../../model/data-file';
 import { pause } from '../../model/pause';
 import type { Snapshot, Table } from '../../model/table';
-import { faultOf, neededFiles } from '../../scan/presence';
+import { faultOf } from '../../scan/presence';
 import { relativeTo } from '../../storage/locations';
 import { statAll, type Entry, type Storage } from '../../storage/storage';
 
@@ -19,11 +19,6 @@ export type WholeVersions = WeakMap<Table, { snapshot: Snapshot; until: number }
 
 /** What is wrong, by location. */
 type Faults = Map<string, string>;
-
-async function* neededBy(snapshot: Snapshot, task: Task): AsyncGenerator<NeededFile[]> {
-  if (snapshot.index) yield* snapshot.index.needed(task);
-  else for await (const batch of snapshot.files(task)) yield batch.flatMap(neededFiles);
-}
 
 /** Asks storage whether files are there and whole. It remembers answers, so use one for one request. */
 export class FileCheck {
@@ -41,7 +36,7 @@ export class FileCheck {
   async faults(table: Table, snapshot: Snapshot): Promise<Faults> {
     const added = await this.#addedToWhole(table, snapshot);
     if (added) return this.#check([added.flatMap(neededFiles)]);
-    const faults = await this.#check(neededBy(snapshot, this.task));
+    const faults = await this.#check(snapshot.index.needed(this.task));
     if (faults.size === 0 && this.#entries.size >= MANY_FILES)
       this.whole.set(table, { snapshot, until: Date.now() + WHOLE_FOR_MS });
     return faults;

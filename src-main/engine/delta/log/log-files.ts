@@ -1,0 +1,144 @@
+import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
+import { pause } from '../../model/pause';
+import { join } from '../../storage/locations';
+import { statAll, type Entry } from '../../storage/storage';
+import type { Actions } from './actions';
+import { CommitReader, markOf, type StepFile } from './commit-reader';
+import { LogDamage } from './damage';
+import { readHint, type Hint } from './hint';
+import {
+  commitName,
+  commitStep,
+  LOG_FOLDER,
+  parseListing,
+  versionPrefix,
+  type LogListing,
+  type ReplayStep,
+} from './listing';
+
+/** However long a replay, a change to one of its last files is seen at once. */
+const RECHECKED_FILES = 100;
+const FILES_AT_ONCE = 1024;
+
+/** Lists and reads the files in a `_delta_log`. What it caches is keyed by each file's tag, since files get replaced. */
+export class LogFiles {
+  readonly folder: string;
+  readonly reader: CommitReader;
+  readonly #files = new WeakMap<LogListing, Map<string, StepFile>>();
+
+  constructor(
+    readonly context: EngineContext,
+    readonly root: string,
+  ) {
+    this.folder = join(root, LOG_FOLDER);
+    this.reader = new CommitReader(context.storage, root);
+  }
+
+  /** `name` is as a listing gives it. */
+  pathOf(name: string): string {
+    return `${this.folder}/${name}`;
+  }
+
+  commitPath(version: number): string {
+    return this.pathOf(commitName(version));
+  }
+
+  /** The files of version `from` and later. */
+  async list(from = 0): Promise<LogListing> {
+    const after = from > 0 ? versionPrefix(from) : undefined;
+    const read = async () =>
+      parseListing(await this.context.storage.list(this.folder, { after }), from);
+    const listing = await read();
+    const [first = 0] = listing.commits;
+    // A listing is not atomic: while others write, it can show a file and miss the one before it.
+    return listing.latest - first + 1 === listing.commits.length ? listing : read();
+  }
+
+  hint(): Promise<Hint> {
+    return readHint(this.context.storage, this.folder);
+  }
+
+  /** The version that `_last_checkpoint` names, if it names one. */
+  async hintedVersion(): Promise<number | undefined> {
+    return (await this.hint()).version;
+  }
+
+  /** A listing that has the commit saves a request. */
+  commit(version: number, listing?: LogListing): Promise<Actions> {
+    return this.actions(commitStep(version), listing);
+  }
+
+  /** Each one's actions, or what is wrong with it. */
+  async commits(
+    versions: number[],
+    task: Task,
+    listing?: LogListing,
+  ): Promise<(Actions | LogDamage)[]> {
+    const steps = versions.map(commitStep);
+    const files = await (listing ? this.filesOf(steps, listing, task) : this.#lookAt(steps));
+    return this.reader.read(files, task);
+  }
+
+  async actions(step: ReplayStep, listing?: LogListing): Promise<Actions> {
+    const [actions] = await this.reader.read(await this.#lookAt([step], listing), UNATTENDED);
+    if (actions instanceof LogDamage) throw actions;
+    return actions as Actions;
+  }
+
+  async entryOf(name: string, listing?: LogListing): Promise<Entry | null> {
+    return listing?.entries.get(name) ?? this.context.storage.stat(this.pathOf(name));
+  }
+
+  /** A listing remembers what was found, except for the last files of each call. */
+  async filesOf(steps: ReplayStep[], listing: LogListing, task: Task): Promise<StepFile[]> {
+    const known = this.#files.get(listing) ?? new Map<string, StepFile>();
+    this.#files.set(listing, known);
+    const wanted = steps.filter(
+      ({ name }, index) => index >= steps.length - RECHECKED_FILES || !known.has(name),
+    );
+    for (let start = 0; start < wanted.length; start += FILES_AT_ONCE) {
+      await pause(task);
+      const files = await this.#lookAt(wanted.slice(start, start + FILES_AT_ONCE), listing);
+      for (const file of files) known.set(file.name, file);
+    }
+    return steps.map(({ name }) => known.get(name) as StepFile);
+  }
+
+  /** Changes whenever a file of that version is replaced, as when a table is dropped and recreated. */
+  tagOf(listing: LogListing, version: number): Promise<string> {
+    const checkpoints = listing.checkpoints.filter((checkpoint) => checkpoint.version === version);
+    const compactions = listing.compactions.filter(({ end }) => end === version);
+    return this.tagOfAll(listing, [
+      commitName(version),
+      ...checkpoints.flatMap(({ names }) => names),
+      ...compactions.map(({ name }) => name),
+    ]);
+  }
+
+  /** Of those that the listing has. */
+  async tagOfAll(listing: LogListing, names: string[]): Promise<string> {
+    const listed = names.filter((name) => listing.names.has(name));
+    const entries = await this.#entriesOf(listed, listing);
+    return listed.map((name, index) => markOf({ name, entry: entries[index] ?? null })).join();
+  }
+
+  async #lookAt(steps: ReplayStep[], listing?: LogListing): Promise<StepFile[]> {
+    const entries = await this.#entriesOf(
+      steps.map(({ name }) => name),
+      listing,
+    );
+    return steps.map(({ name, version }, index) => ({
+      name,
+      version,
+      location: this.pathOf(name),
+      entry: entries[index] ?? null,
+    }));
+  }
+
+  async #entriesOf(names: string[], listing?: LogListing): Promise<(Entry | null)[]> {
+    const unlisted = names.filter((name) => !listing?.entries.has(name));
+    const paths = unlisted.map((name) => this.pathOf(name));
+    const asked = (await statAll(this.context.storage, paths)).reverse();
+    return names.map((name) => listing?.entries.get(name) ?? asked.pop() ?? null);
+  }
+}
