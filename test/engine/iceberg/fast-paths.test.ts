@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { readContainer } from '../../../src-main/engine/iceberg/avro/container';
 import { Skimmer } from '../../../src-main/engine/iceberg/history/skim';
 import { codecFor } from '../../../src-main/engine/iceberg/manifests/layout';
+import { FileIndex } from '../../../src-main/engine/model/file-index';
 import { collectFiles, totalsOf } from '../../../src-main/engine/model/file-sets';
 import { jsonNumber, parseVerbatim, stringifyJson } from '../../../src-main/engine/model/json';
 import { LIMITS } from '../../../src-main/engine/model/limits';
@@ -140,7 +141,11 @@ test('a walk over one cached manifest can be cancelled from the event loop', asy
 
 test('pages from remembered verdicts are those of a walk over every file', async () => {
   const { table, snapshot } = await events({ commits: 6, filesEach: 8 });
-  const walked = { ...snapshot, index: undefined, files: (...all) => snapshot.files(...all) };
+  const walked = {
+    ...snapshot,
+    index: new FileIndex(() => snapshot.files(task)),
+    files: (...all) => snapshot.files(...all),
+  };
   const filters = ['customer < 100', `id >= 200000000 AND id < 400000000`, 'id < 0', undefined];
   for (const where of filters) {
     for (const show of ['all', 'kept', 'skipped']) {

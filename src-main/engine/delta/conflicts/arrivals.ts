@@ -4,27 +4,12 @@ import type { Task } from '../../model/context';
 import { footprint, type Footprint } from '../../model/footprint';
 import { tableReplaced } from '../../model/outcomes';
 import type { Arrival } from '../../model/referee';
-import type { Definition } from '../definition';
-import { ROW_TRACKING_DOMAIN } from '../domains';
 import { noActions, type Actions } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
+import { tipAfter, tipOf, type Tip } from '../tip';
 import { Versions } from '../versions';
 import { checkDelta } from './checker';
-import { commitLabel, definitionAfter, footprintOf } from './footprints';
-
-/** As much of the newest version as a commit on top of it needs. */
-export interface Tip {
-  version: number;
-  definition: Definition;
-  /** The configuration of the row tracking domain. */
-  rowIds: string | undefined;
-  timestamp(): Promise<number | null>;
-}
-
-export function tipOf({ state, definition, timestamp }: DeltaSnapshot): Tip {
-  const rowIds = state.domains.get(ROW_TRACKING_DOMAIN);
-  return { version: state.version, definition, rowIds, timestamp };
-}
+import { commitLabel, footprintOf } from './footprints';
 
 /** Follows the log from a base, one version at a time, so that a retry never lists it again. */
 export class Arrivals {
@@ -83,16 +68,8 @@ export class Arrivals {
     const theirs = entry
       ? footprintOf(log, tip.definition, actions, version)
       : footprint({ isUnknown: true });
-    const recorded = actions.commitInfo?.inCommitTimestamp;
-    const time = typeof recorded === 'number' ? recorded : (entry?.modified ?? null);
-    const rowIds = actions.domains.find(({ domain }) => domain === ROW_TRACKING_DOMAIN);
     this.#seen.push({ version, actions, footprint: theirs });
-    this.tip = {
-      version,
-      definition: definitionAfter(tip.definition, actions),
-      rowIds: rowIds?.configuration ?? tip.rowIds,
-      timestamp: () => Promise.resolve(time),
-    };
+    this.tip = tipAfter(tip, actions, entry?.modified ?? null);
     return theirs;
   }
 }

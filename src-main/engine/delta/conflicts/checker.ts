@@ -30,7 +30,7 @@ export function levelNamed(name: unknown): Isolation {
 }
 
 /** A table cannot ask for snapshot isolation: engines choose it for commits that change no data. */
-export function tableLevel({ properties }: Snapshot): Isolation {
+export function tableLevel({ properties }: Pick<Snapshot, 'properties'>): Isolation {
   const level = levelNamed(properties['delta.isolationLevel']);
   return level === 'snapshot' ? 'serializable' : level;
 }

@@ -13,18 +13,14 @@ import { member } from '../../model/json';
 import { formatInstant } from '../../model/temporal';
 import { describeCommit } from '../commit-info';
 import { DeltaFile } from '../data-file';
-import { Definition } from '../definition';
+import type { Definition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';
 import { supportedFeatures } from '../features';
 import type { Actions, FileAction } from '../log/actions';
 import type { DeltaLog } from '../log/log';
 import { resolvePath } from '../log/paths';
+import { definitionAfter } from '../tip';
 import { levelNamed } from './checker';
-
-export function definitionAfter(before: Definition, { protocol, metadata }: Actions): Definition {
-  if (!protocol && !metadata) return before;
-  return new Definition(protocol ?? before.protocol, metadata ?? before.metadata);
-}
 
 function protocolChanges(before: Definition, after: Definition): DefinitionChange[] {
   const [had, has] = [supportedFeatures(before.protocol), supportedFeatures(after.protocol)];

@@ -235,6 +235,6 @@ export async function examineLog(
       return [...logged, ...(await buriedCompactions(survey, snapshot, rest))];
     },
     addedIn: (file) => survey.addedIn(file.location),
-    stage: (treatment) => Promise.resolve(snapshot ? stageCommit(survey, snapshot, treatment) : []),
+    stage: async (treatment) => (snapshot ? stageCommit(survey, snapshot, treatment) : []),
   };
 }

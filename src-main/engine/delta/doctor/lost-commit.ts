@@ -1,11 +1,38 @@
 import type { Adoption, Grade, Loss } from '../../../contract/doctor';
 import type { Risk } from '../../../contract/plans';
+import { isJsonObject, parseJson, type JsonObject } from '../../model/json';
+import { rethrowPastLimit } from '../../model/limits';
 import type { Definition } from '../definition';
-import type { Add, FileAction } from '../log/actions';
+import { collectAction, noActions, type Actions, type Add, type FileAction } from '../log/actions';
 import { actionKey } from '../log/paths';
 import type { LogState } from '../log/state';
-import type { Remnant } from './commit-text';
 import type { Survey } from './survey';
+
+/** What is left of a damaged commit. */
+export interface Remnant {
+  actions: Actions;
+  /** Its whole and valid actions, but for the commitInfo and the files that it adds and removes. */
+  others: JsonObject[];
+}
+
+export function remnantOf(bytes: Uint8Array | null): Remnant {
+  const remnant: Remnant = { actions: noActions(), others: [] };
+  for (const line of new TextDecoder().decode(bytes ?? undefined).split('\n')) {
+    try {
+      const action = parseJson(line);
+      if (!isJsonObject(action)) continue;
+      for (const [kind, body = null] of Object.entries(action)) {
+        if (body === null) continue;
+        collectAction(remnant.actions, kind, body);
+        if (!['add', 'remove', 'commitInfo'].includes(kind)) remnant.others.push({ [kind]: body });
+      }
+    } catch (error) {
+      // Anything else is the damage.
+      rethrowPastLimit(error, 'damaged commit');
+    }
+  }
+  return remnant;
+}
 
 /** What is known before anything is inferred about a commit that must be rebuilt. */
 export interface LostCommit {

@@ -11,6 +11,7 @@ import { childrenOf, mapChildren, type Field } from '../../model/schema';
 import { baseName } from '../../storage/locations';
 import { DeltaLog } from '../log/log';
 import { MAPPING_MODE, mapsColumns } from '../property-names';
+import { hasLanded, publishCommit } from '../write/commit';
 import { distinctNames } from './definition-problems';
 import { examineLog } from './examine';
 import { readIfPresent } from './survey';
@@ -61,20 +62,11 @@ export class DeltaPatient implements Patient {
   async publish({ version, text }: JsonObject): Promise<CommitOutcome> {
     if (typeof version !== 'number' || !Number.isSafeInteger(version) || typeof text !== 'string')
       throw new LakewrightError('invalid-plan', "The repair's journal holds no valid commit.");
-    const [path, content] = [this.#log.commitPath(version), Buffer.from(text)];
+    const commit = { version, content: Buffer.from(text) };
     // After a clean-up of the log, a free number proves nothing.
-    const isNext = (await this.#log.list()).latest === version - 1;
-    const result = isNext
-      ? await this.context.storage.write(path, content, 'create-if-absent')
-      : 'exists';
-    const found = result === 'written' ? content : await readIfPresent(this.context, path);
-    if (found && content.equals(found)) return { outcome: 'committed', version: String(version) };
-    if (found || !isNext) return conflictWith([]);
-    return {
-      outcome: 'unknown',
-      message: `Lakewright could not find out whether version ${version} was written.`,
-      hint: `It landed if ${path} exists.`,
-    };
+    if ((await this.#log.list()).latest === version - 1) return publishCommit(this.#log, commit);
+    if (!(await hasLanded(this.#log, commit))) return conflictWith([]);
+    return { outcome: 'committed', version: String(version) };
   }
 
   copyDefinition(definition: TableDefinition, properties: Record<string, string>): TableDefinition {

@@ -10,11 +10,12 @@ import { parseActions, type Actions, type FileAction } from '../log/actions';
 import { checksumName, readChecksum } from '../log/checksum';
 import { shortfall } from '../log/completeness';
 import { actionKey } from '../log/paths';
+import { inCommitTimestamp, type Tip } from '../tip';
+import { buildCommit } from '../write/commit';
 import { addAgain, assignRowIds, removeOf, withoutNulls } from '../write/file-actions';
-import { commitText, recordedTime, remnantOf, type Remnant } from './commit-text';
 import { guessedMetadata, guessedProtocol } from './first-commit';
 import { inferredCommit } from './inferred-commit';
-import type { LostCommit, Reconstruction } from './lost-commit';
+import { remnantOf, type LostCommit, type Reconstruction, type Remnant } from './lost-commit';
 import { checksumActions, findWitness, statedCommit } from './stated-commit';
 import { liveAdds, readIfPresent, type BrokenCommit, type Survey } from './survey';
 
@@ -116,23 +117,27 @@ async function restoreDefinition(
   return true;
 }
 
+/** With the lost commit's own definition, since any change of that is among its other actions. */
+function tipBefore({ version, before, definition }: LostCommit): Tip {
+  const rowIds = before.domains.get(ROW_TRACKING_DOMAIN);
+  return { version: version - 1, definition, rowIds, timestamp: () => Promise.resolve(null) };
+}
+
+/** Its own in-commit timestamp, or else one that lies between its neighbours'. */
+function timeOf({ survey, version, remnant }: LostCommit): number {
+  const timeAt = (each: number) => inCommitTimestamp(survey.commits.get(each));
+  const next = timeAt(version + 1) ?? Math.floor(survey.context.now());
+  return inCommitTimestamp(remnant.actions) ?? (timeAt(version - 1) ?? next - 2) + 1;
+}
+
 /** New row ids are safe only at the head of the log, where no later commit has taken them. */
-function withRowIds(
-  { survey, version, before, definition }: LostCommit,
-  built: Reconstruction,
-): Reconstruction | null {
-  if (!definition.supports('rowTracking') || built.adopted.length === 0) return built;
-  if (version < survey.latest) return null;
-  const tip = {
-    version: version - 1,
-    definition,
-    rowIds: before.domains.get(ROW_TRACKING_DOMAIN),
-    timestamp: () => Promise.resolve(null),
-  };
+function withRowIds(lost: LostCommit, built: Reconstruction): Reconstruction | null {
+  if (!lost.definition.supports('rowTracking') || built.adopted.length === 0) return built;
+  if (lost.version < lost.survey.latest) return null;
   const fresh = built.adds.map((add) =>
     add.deletionVector ? add : { ...add, baseRowId: undefined },
   );
-  const { adds, domains } = assignRowIds(tip, fresh, built.removes);
+  const { adds, domains } = assignRowIds(tipBefore(lost), fresh, built.removes);
   const others = built.others.filter(
     (action) => !stringifyJson(action).includes(ROW_TRACKING_DOMAIN + '"'),
   );
@@ -143,29 +148,26 @@ function withRowIds(
   };
 }
 
-function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]): Remedy {
-  const { survey, version, definition, remnant, live } = lost;
+async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]): Promise<Remedy> {
+  const { survey, version, definition, live } = lost;
   const { grade, summary, adopted, losses } = built;
   const view = (action: FileAction) =>
     new DeltaFile(survey.log, definition, { ...action, size: action.size ?? 0 });
-  const deletionTimestamp = Math.floor(survey.context.now());
-  const text = commitText(survey.context, {
-    operation: 'REPAIR',
-    parameters: { rebuilt: grade },
-    definition,
-    inCommitTimestamp:
-      recordedTime(remnant.actions) ??
-      (recordedTime(survey.commits.get(version - 1)) ??
-        (recordedTime(survey.commits.get(version + 1)) ?? deletionTimestamp) - 2) + 1,
-    actions: [
-      ...built.others,
-      ...built.removes.map((remove) => ({
-        remove: { ...removeOf(view(remove)), deletionTimestamp },
-      })),
-      ...built.adds.map((add) => ({ add: addAgain(view(add)) })),
-    ],
-  });
-  const content = Buffer.from(text);
+  const tip = tipBefore(lost);
+  const { content } = await buildCommit(
+    survey.context,
+    { base: tip, tip },
+    {
+      operation: 'REPAIR',
+      parameters: { rebuilt: grade },
+      metrics: {},
+      definition,
+      adds: built.adds.map((add) => addAgain(view(add))),
+      removes: built.removes.map((remove) => removeOf(view(remove))),
+      domains: [],
+      rebuilt: { inCommitTimestamp: timeOf(lost), otherActions: built.others },
+    },
+  );
   survey.commits.set(version, parseActions(content));
   // Spark trusts a checksum without replaying, so none may outlive a guess.
   const checksums = Array.from(

@@ -1,64 +1,69 @@
 import { plural } from '../../../contract/text';
+import type { DataFile } from '../../model/data-file';
 import type { Step, Treatment } from '../../model/doctor';
 import { DeltaFile } from '../data-file';
+import { Definition } from '../definition';
+import { parseActions } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
-import { addAgain, removeOf, withoutNulls } from '../write/file-actions';
-import { commitText, recordedTime } from './commit-text';
+import { inCommitTimestamp, tipAfter, tipOf, type Tip } from '../tip';
+import { buildCommit, type BuiltCommit, type Draft } from '../write/commit';
+import { addAgain, removeOf } from '../write/file-actions';
 import type { Redefinition } from './definition-problems';
 import type { Survey } from './survey';
 
+const toRequest = ({ version, content }: BuiltCommit) => ({ version, text: content.toString() });
+
 /** The one new commit of a repair, with the commit that would take it back: a number is never reused. */
-export function stageCommit(survey: Survey, snapshot: DeltaSnapshot, treatment: Treatment): Step[] {
-  const { definition, state, log } = snapshot;
+export async function stageCommit(
+  survey: Survey,
+  snapshot: DeltaSnapshot,
+  treatment: Treatment,
+): Promise<Step[]> {
+  const { definition, state } = snapshot;
   const { files, resized, keepsRows } = treatment;
   const redefinitions: Redefinition[] = treatment.remedies;
   const protocol = redefinitions.find((remedy) => remedy.protocol)?.protocol;
   const metadata = redefinitions.find((remedy) => remedy.metadata)?.metadata;
-  const [added, removed] = [
-    files.added.map((file) => DeltaFile.of(file)),
-    files.removed.map((file) => DeltaFile.of(file)),
-  ];
-  if (!protocol && !metadata && added.length + removed.length + resized.length === 0) return [];
+  const actionCount =
+    [protocol, metadata].filter(Boolean).length +
+    files.added.length +
+    files.removed.length +
+    resized.length;
+  if (actionCount === 0) return [];
 
-  const now = Math.floor(log.context.now());
-  const time = Math.max(now, (recordedTime(survey.commits.get(state.version)) ?? 0) + 1);
-  const dataChange = !keepsRows;
-  const swap = (out: DeltaFile[], into: DeltaFile[]) => [
-    ...out.map((file) => ({ remove: { ...removeOf(file), dataChange, deletionTimestamp: now } })),
-    ...into.map((file) => ({ add: { ...addAgain(file), dataChange } })),
-  ];
-  const request = (step: 1 | 2, parameters: Record<string, string>, actions: object[]) => ({
-    version: state.version + step,
-    text: commitText(log.context, {
-      operation: step === 1 && !keepsRows ? 'FSCK' : 'REPAIR',
-      parameters,
-      definition,
-      inCommitTimestamp: time + step - 1,
-      actions,
-    }),
+  const swap = (out: DataFile[], into: DataFile[], sizes: Treatment['resized']) => ({
+    removes: out.map((file) => ({ ...removeOf(DeltaFile.of(file)), dataChange: !keepsRows })),
+    adds: [
+      ...into.map((file) => ({ ...addAgain(DeltaFile.of(file)), dataChange: !keepsRows })),
+      ...sizes.map(({ file, size }) => ({
+        ...addAgain(DeltaFile.of(file)),
+        dataChange: false,
+        size,
+      })),
+    ],
   });
-  const sizes = (isUndo: boolean) =>
-    resized.map(({ file, size }) => ({
-      add: { ...addAgain(DeltaFile.of(file)), dataChange: false, size: isUndo ? file.size : size },
-    }));
-  const forward = [
-    ...(protocol ? [{ protocol }] : []),
-    ...(metadata ? [{ metaData: withoutNulls(metadata) }] : []),
-    ...swap(removed, added),
-    ...sizes(false),
-  ];
-  const back = [
-    ...(protocol ? [{ protocol: withoutNulls(definition.protocol) }] : []),
-    ...(metadata ? [{ metaData: withoutNulls(definition.metadata) }] : []),
-    ...swap(added, removed),
-    ...sizes(true),
-  ];
-  return [
-    {
-      kind: 'publish',
-      summary: `Commit version ${state.version + 1}, with ${plural(forward.length, 'action')}.`,
-      request: request(1, {}, forward),
-      undo: request(2, { undoes: String(state.version + 1) }, back),
-    },
-  ];
+  const build = (tip: Tip, draft: Omit<Draft, 'metrics' | 'domains'>) =>
+    buildCommit(survey.context, { base: tip, tip }, { ...draft, metrics: {}, domains: [] });
+  // The newest commit may be one that this repair has yet to write.
+  const timestamp = () =>
+    Promise.resolve(inCommitTimestamp(survey.commits.get(state.version)) ?? null);
+  const tip = tipOf({ state, definition, timestamp });
+  const forward = await build(tip, {
+    operation: keepsRows ? 'REPAIR' : 'FSCK',
+    parameters: {},
+    definition: new Definition(protocol ?? definition.protocol, metadata ?? definition.metadata),
+    ...swap(files.removed, files.added, resized),
+  });
+  const back = await build(tipAfter(tip, parseActions(forward.content), null), {
+    operation: 'REPAIR',
+    parameters: { undoes: String(forward.version) },
+    definition,
+    ...swap(
+      files.added,
+      files.removed,
+      resized.map(({ file }) => ({ file, size: file.size })),
+    ),
+  });
+  const summary = `Commit version ${forward.version}, with ${plural(actionCount, 'action')}.`;
+  return [{ kind: 'publish', summary, request: toRequest(forward), undo: toRequest(back) }];
 }

@@ -1,19 +1,23 @@
+import { hasCode } from '../../../contract/errors';
 import { PRODUCT_VERSION } from '../../../contract/product';
 import { PLAN_KEY, type CommitOptions, type CommitOutcome } from '../../model/change';
-import { UNATTENDED } from '../../model/context';
+import type { EngineContext } from '../../model/context';
 import type { Reads } from '../../model/footprint';
 import { conflictWith } from '../../model/outcomes';
 import { stringifyJson } from '../../model/json';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
-import { tipOf, type Tip } from '../conflicts/arrivals';
 import { LEVEL_NAMES, tableLevel } from '../conflicts/checker';
 import type { Definition } from '../definition';
-import { commitsAfter } from '../history';
 import type { Add, Domain, FileAction } from '../log/actions';
 import type { DeltaLog } from '../log/log';
-import type { DeltaSnapshot } from '../snapshot';
-import { Versions } from '../versions';
-import { withoutNulls } from './file-actions';
+import type { Tip } from '../tip';
+import { assignRowIds, withoutNulls } from './file-actions';
+
+/**
+ * The one writer of Delta commits. `buildCommit` settles a commit to the byte, and `publishCommit`
+ * makes one attempt to put it in the log. An ordinary commit retries around both (`rebase.ts`). A
+ * repair journals what was built, and publishes it from the journal.
+ */
 
 /** A commit, but for its clock readings and its id. */
 export interface Draft {
@@ -31,142 +35,128 @@ export interface Draft {
   /** `cdc` actions. */
   changeData?: FileAction[];
   domains: Domain[];
+  /** For a lost commit that is made again: its files have their row ids, and its time is settled. */
+  rebuilt?: { inCommitTimestamp: number; otherActions: object[] };
 }
 
+/** The version that a draft was worked out on, and the one that it goes on top of. Null for a new table. */
+export type Place = { base: Pick<Tip, 'version' | 'definition'>; tip: Tip } | null;
+
+export interface BuiltCommit {
+  version: number;
+  content: Buffer;
+}
+
+/** Row ids follow the version that a commit lands on, not the one that it read. */
+export function withRowIds(place: Place, draft: Draft): Draft {
+  if (!place || draft.rebuilt) return draft;
+  const { base, tip } = place;
+  const { definition } = draft.definition.protocol === base.definition.protocol ? tip : draft;
+  const isSuspended = draft.definition.property('delta.rowTrackingSuspended') === 'true';
+  if (!definition.supports('rowTracking') || isSuspended) return draft;
+  const { adds, domains } = assignRowIds(tip, draft.adds, draft.removes);
+  return { ...draft, adds, domains: [...draft.domains, ...domains] };
+}
+
+/** An in-commit timestamp must exceed the time of the commit before it, whatever our clock says. */
+async function commitTime(now: number, place: Place, { definition }: Draft): Promise<number> {
+  const previous = definition.uses('inCommitTimestamp') ? await place?.tip.timestamp() : null;
+  return Math.max(now, (previous ?? -Infinity) + 1);
+}
+
+/** `enablement` is recorded if this commit turns in-commit timestamps on in an existing table. */
 function definitionActions(
-  { definition }: Draft,
-  base: DeltaSnapshot | null,
-  extraProperties = {},
+  before: Definition | undefined,
+  after: Definition,
+  enablement: Record<string, string>,
 ): object[] {
-  const { protocol, metadata } = definition;
-  const configuration = { ...metadata.configuration, ...extraProperties };
+  const { protocol, metadata } = after;
+  const enables = after.uses('inCommitTimestamp') && before?.uses('inCommitTimestamp') === false;
+  const configuration = { ...metadata.configuration, ...(enables && enablement) };
   return [
-    ...(protocol === base?.definition.protocol ? [] : [{ protocol: withoutNulls(protocol) }]),
-    ...(metadata === base?.definition.metadata
+    ...(protocol === before?.protocol ? [] : [{ protocol: withoutNulls(protocol) }]),
+    ...(metadata === before?.metadata && !enables
       ? []
       : [{ metaData: withoutNulls({ ...metadata, configuration }) }]),
   ];
 }
 
-export function* fingerprint(draft: Draft, base: DeltaSnapshot): Generator<string> {
-  const byPath = (left: FileAction, right: FileAction) => (left.path < right.path ? -1 : 1);
-  // Only what identifies a file: a checkpoint in between respells its other fields.
-  const identify = ({ path, size, deletionVector }: FileAction) =>
-    stringifyJson([path, size, deletionVector?.pathOrInlineDv, deletionVector?.offset]);
-  const { protocol, metadata } = draft.definition;
-  yield stringifyJson([
-    base.token,
-    protocol.minWriterVersion,
-    metadata.schemaString,
-    draft.domains,
-  ]);
-  for (const add of draft.adds.toSorted(byPath)) yield `add ${identify(add)}`;
-  for (const remove of draft.removes.toSorted(byPath)) yield `remove ${identify(remove)}`;
-}
-
-/** An in-commit timestamp must exceed the time of the commit before it, whatever our clock says. */
-async function commitTime(log: DeltaLog, tip: Tip | null, draft: Draft): Promise<number> {
-  const now = Math.floor(log.context.now());
-  const previous = draft.definition.uses('inCommitTimestamp') ? await tip?.timestamp() : undefined;
-  return Math.max(now, (previous ?? -Infinity) + 1);
-}
-
-/** The version that a draft was worked out on, and the one that it goes on top of. */
-interface Place {
-  log: DeltaLog;
-  base: DeltaSnapshot | null;
-  tip: Tip | null;
-}
-
-const versionAfter = (tip: Tip | null): number => (tip?.version ?? -1) + 1;
-
-async function serialise(
-  { log, base, tip }: Place,
-  draft: Draft,
-  txnId: string,
-  options: CommitOptions,
-): Promise<Uint8Array> {
-  const timestamp = await commitTime(log, tip, draft);
-  const recordsTime = draft.definition.uses('inCommitTimestamp');
-  const enablesTimes = recordsTime && base !== null && !base.definition.uses('inCommitTimestamp');
+/** Every commit passes through here, with the state that it goes on top of. Nothing is written. */
+export async function buildCommit(
+  context: EngineContext,
+  place: Place,
+  given: Draft,
+  options: CommitOptions = {},
+): Promise<BuiltCommit> {
+  const draft = withRowIds(place, given);
+  const { definition, rebuilt } = draft;
+  const before = place?.base.definition;
+  const version = (place?.tip.version ?? -1) + 1;
+  const timestamp = await commitTime(Math.floor(context.now()), place, draft);
   const tags = {
-    ...(draft.definition.uses('rowTracking') && { 'delta.rowTracking.preserved': 'true' }),
+    ...(definition.uses('rowTracking') && { 'delta.rowTracking.preserved': 'true' }),
     ...(options.planId !== undefined && { [PLAN_KEY]: options.planId }),
   };
   const commitInfo = {
-    inCommitTimestamp: recordsTime ? timestamp : undefined,
+    inCommitTimestamp: definition.uses('inCommitTimestamp')
+      ? (rebuilt?.inCommitTimestamp ?? timestamp)
+      : undefined,
     timestamp,
     userName: options.writer,
     operation: draft.operation,
     operationParameters: draft.parameters,
-    readVersion: base?.state.version,
-    isolationLevel: LEVEL_NAMES[base ? tableLevel(base) : 'serializable'],
+    readVersion: rebuilt ? undefined : place?.base.version,
+    isolationLevel: LEVEL_NAMES[tableLevel({ properties: before?.metadata.configuration ?? {} })],
     isBlindAppend: draft.isBlindAppend ?? false,
     operationMetrics: Object.fromEntries(
       Object.entries(draft.metrics).map(([name, value]) => [name, String(value)]),
     ),
     tags: Object.keys(tags).length > 0 ? tags : undefined,
     engineInfo: `Lakewright/${PRODUCT_VERSION}`,
-    txnId,
+    txnId: context.newId(),
   };
-  const enablement = enablesTimes
-    ? {
-        [ENABLEMENT_VERSION]: String(versionAfter(tip)),
-        [ENABLEMENT_TIMESTAMP]: String(timestamp),
-      }
-    : {};
   const actions = [
     { commitInfo },
-    ...definitionActions(draft, base, enablement),
+    ...definitionActions(before, definition, {
+      [ENABLEMENT_VERSION]: String(version),
+      [ENABLEMENT_TIMESTAMP]: String(timestamp),
+    }),
+    ...(rebuilt?.otherActions ?? []),
     ...draft.domains.map((domainMetadata) => ({ domainMetadata })),
     ...draft.removes.map((remove) => ({ remove: { ...remove, deletionTimestamp: timestamp } })),
     ...draft.adds.map((add) => ({ add })),
     ...(draft.changeData ?? []).map((cdc) => ({ cdc })),
   ];
-  return Buffer.concat(actions.map((action) => Buffer.from(`${stringifyJson(action)}\n`)));
+  const lines = actions.map((action) => Buffer.from(`${stringifyJson(action)}\n`));
+  return { version, content: Buffer.concat(lines) };
 }
 
-/** Writes the version after the tip. Null if another writer has it. Nothing is ever sent twice. */
-export async function claim(
-  place: Place,
-  draft: Draft,
-  options: CommitOptions,
-): Promise<CommitOutcome | null> {
-  const { log, tip } = place;
-  const version = versionAfter(tip);
+/** Whether the log holds this very commit. Null if it has no such version, or only the start of ours. */
+export async function hasLanded(log: DeltaLog, commit: BuiltCommit): Promise<boolean | null> {
+  try {
+    const found = await log.context.storage.read(log.commitPath(commit.version));
+    if (!commit.content.subarray(0, found.length).equals(found)) return false;
+    return found.length === commit.content.length ? true : null;
+  } catch (error) {
+    if (hasCode(error, 'not-found')) return null;
+    throw error;
+  }
+}
+
+/** Writes the commit unless its version exists. Nothing is ever sent twice. */
+export async function publishCommit(log: DeltaLog, commit: BuiltCommit): Promise<CommitOutcome> {
+  const { version, content } = commit;
   const path = log.commitPath(version);
-  const txnId = log.context.newId();
-  const result = await log.context.storage.write(
-    path,
-    await serialise(place, draft, txnId, options),
-    'create-if-absent',
-  );
+  const result = await log.context.storage.write(path, content, 'create-if-absent');
   // Even "exists" can be our own commit, where a reply was lost on the way.
-  const landed =
-    result === 'written' ||
-    (await log.commit(version).then(
-      ({ commitInfo }) => commitInfo?.txnId === txnId,
-      () => undefined,
-    ));
+  const landed = result === 'written' || (await hasLanded(log, commit).catch(() => null));
   if (landed) return { outcome: 'committed', version: String(version) };
-  if (landed === false) return null;
+  if (landed === false) return conflictWith([]);
+  const commitInfo = content.subarray(0, content.indexOf('\n')).toString();
+  const [, txnId = ''] = /"txnId":"([^"]*)"/.exec(commitInfo) ?? [];
   return {
     outcome: 'unknown',
     message: `Lakewright could not find out whether version ${version} was written.`,
     hint: `Do not repeat the change yet. It landed if ${path} exists and has the txnId ${txnId}.`,
   };
-}
-
-/** Writes version `base + 1` unless it exists, with no check and no second try. */
-export async function publish(
-  log: DeltaLog,
-  base: DeltaSnapshot | null,
-  draft: Draft,
-  options: CommitOptions = {},
-): Promise<CommitOutcome> {
-  const tip = base && tipOf(base);
-  return (
-    (await claim({ log, base, tip }, draft, options)) ??
-    conflictWith(await commitsAfter(await Versions.list(log), tip?.version ?? -1, UNATTENDED))
-  );
 }

@@ -10,7 +10,7 @@ import { type Metadata, type Protocol } from '../log/actions';
 import { DeltaLog } from '../log/log';
 import { mapsColumns } from '../property-names';
 import { COLUMN_ID, NEEDS_MAPPING, PHYSICAL_NAME, serialiseType } from '../schema';
-import { publish } from './commit';
+import { buildCommit, publishCommit } from './commit';
 import { MAX_COLUMN_ID, ROW_TRACKING_COLUMNS } from './settled-metadata';
 
 function invalid(reason: string): LakewrightError {
@@ -127,7 +127,10 @@ export async function createTable(
     removes: [],
     domains: [],
   };
-  const result = await publish(new DeltaLog(context, root), null, draft, options);
+  const result = await publishCommit(
+    new DeltaLog(context, root),
+    await buildCommit(context, null, draft, options),
+  );
   if (result.outcome === 'conflicted') throw occupied;
   if (result.outcome === 'unknown')
     throw new LakewrightError('storage-failed', result.message, { hint: result.hint });

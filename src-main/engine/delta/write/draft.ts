@@ -10,7 +10,7 @@ import { describeProtocol } from '../features';
 import { DeltaLog } from '../log/log';
 import { MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
-import { claim, type Draft } from './commit';
+import { buildCommit, publishCommit, type Draft } from './commit';
 import { newDefinition } from './create';
 import { firstProperties } from './first-properties';
 import { addForNewFile, fileLayout } from './new-files';
@@ -83,8 +83,8 @@ export function draftTable(context: EngineContext, root: string, plan: Blueprint
       try {
         task.signal.throwIfAborted();
         const draft = firstCommit(log, definition, plan, files.add);
-        const outcome = await claim({ log, base: null, tip: null }, draft, {});
-        if (outcome) return outcome;
+        const result = await publishCommit(log, await buildCommit(context, null, draft));
+        if (result.outcome !== 'conflicted') return result;
       } catch (error) {
         await files.discard();
         throw error;

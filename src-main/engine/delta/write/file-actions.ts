@@ -1,10 +1,10 @@
 import { LakewrightError } from '../../../contract/errors';
 import { jsonNumber, stringifyJson, type JsonObject } from '../../model/json';
-import type { Tip } from '../conflicts/arrivals';
 import type { DeltaFile } from '../data-file';
 import { ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
 import type { Add, Domain, FileAction } from '../log/actions';
 import { recordCount } from '../statistics';
+import type { Tip } from '../tip';
 import { statisticsJson } from './parsed-columns';
 
 /** A checkpoint spells out absent fields as null, and a commit leaves them out. */

@@ -5,27 +5,19 @@ import type { CommitOptions, CommitOutcome } from '../../model/change';
 import { UNATTENDED } from '../../model/context';
 import type { Footprint } from '../../model/footprint';
 import { join } from '../../storage/locations';
-import { Arrivals, type Tip } from '../conflicts/arrivals';
+import { Arrivals } from '../conflicts/arrivals';
 import { commitsAfter } from '../history';
 import { commitName } from '../log/listing';
 import type { DeltaSnapshot } from '../snapshot';
+import { tipOf, type Tip } from '../tip';
 import { Versions } from '../versions';
-import { claim, type Draft } from './commit';
-import { assignRowIds } from './file-actions';
+import { buildCommit, publishCommit, type Draft } from './commit';
 
-/** The duties that every commit has. They follow the version that it lands on, not the one it read. */
-export function fitOnto(tip: Tip, draft: Draft): Draft {
+export function requireWritable({ definition }: Tip, { removes }: Draft): void {
+  const removesRows = removes.some(({ dataChange }) => dataChange !== false);
   const refusal =
-    tip.definition.writeRefusal() ??
-    (draft.removes.some(({ dataChange }) => dataChange !== false)
-      ? tip.definition.removeRefusal()
-      : undefined);
+    definition.writeRefusal() ?? (removesRows ? definition.removeRefusal() : undefined);
   if (refusal) throw refusal;
-  const tracksRows = [tip, draft].some(({ definition }) => definition.supports('rowTracking'));
-  if (!tracksRows || draft.definition.property('delta.rowTrackingSuspended') === 'true')
-    return draft;
-  const { adds, domains } = assignRowIds(tip, draft.adds, draft.removes);
-  return { ...draft, adds, domains: [...draft.domains, ...domains] };
 }
 
 async function requireNoStaleChecksum({ log, listing }: Versions, version: number): Promise<void> {
@@ -67,8 +59,10 @@ export async function commitOnto(
       if (refusal) throw refusal;
     }
     await requireNoStaleChecksum(arrivals.versions, tip.version + 1);
-    const outcome = await claim({ log, base, tip }, fitOnto(tip, draft), options);
-    if (outcome) return outcome;
+    requireWritable(tip, draft);
+    const commit = await buildCommit(log.context, { base: tipOf(base), tip }, draft, options);
+    const result = await publishCommit(log, commit);
+    if (result.outcome !== 'conflicted') return result;
     await backOff(tries);
   }
 }

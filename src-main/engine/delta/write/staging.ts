@@ -1,13 +1,31 @@
 import type { StagedChange } from '../../model/change';
 import type { Footprint } from '../../model/footprint';
-import { Arrivals, tipOf } from '../conflicts/arrivals';
+import { stringifyJson } from '../../model/json';
+import { Arrivals } from '../conflicts/arrivals';
 import { tableLevel } from '../conflicts/checker';
 import { footprintOf } from '../conflicts/footprints';
-import { noActions } from '../log/actions';
+import { noActions, type FileAction } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
+import { tipOf } from '../tip';
 import { checkpointIfDue } from '../upkeep/checkpoints';
-import { fingerprint, type Draft } from './commit';
-import { commitOnto, fitOnto } from './rebase';
+import { withRowIds, type Draft } from './commit';
+import { commitOnto, requireWritable } from './rebase';
+
+function* fingerprint(draft: Draft, base: DeltaSnapshot): Generator<string> {
+  const byPath = (left: FileAction, right: FileAction) => (left.path < right.path ? -1 : 1);
+  // Only what identifies a file: a checkpoint in between respells its other fields.
+  const identify = ({ path, size, deletionVector }: FileAction) =>
+    stringifyJson([path, size, deletionVector?.pathOrInlineDv, deletionVector?.offset]);
+  const { protocol, metadata } = draft.definition;
+  yield stringifyJson([
+    base.token,
+    protocol.minWriterVersion,
+    metadata.schemaString,
+    draft.domains,
+  ]);
+  for (const add of draft.adds.toSorted(byPath)) yield `add ${identify(add)}`;
+  for (const remove of draft.removes.toSorted(byPath)) yield `remove ${identify(remove)}`;
+}
 
 /** Taken from the actions themselves, so that a draft cannot claim to write less than it does. */
 function footprintOfDraft(base: DeltaSnapshot, draft: Draft): Footprint {
@@ -34,7 +52,9 @@ export function stage(
   draft: Draft,
   review: Pick<StagedChange, 'files' | 'items' | 'risks'>,
 ): StagedChange {
-  const onBase = fitOnto(tipOf(base), draft);
+  const tip = tipOf(base);
+  requireWritable(tip, draft);
+  const onBase = withRowIds({ base: tip, tip }, draft);
   const footprint = footprintOfDraft(base, draft);
   return {
     ...review,

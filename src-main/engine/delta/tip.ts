@@ -1,0 +1,44 @@
+import { Definition } from './definition';
+import { ROW_TRACKING_DOMAIN } from './domains';
+import type { Actions } from './log/actions';
+import type { LogState } from './log/state';
+
+/** As much of the newest version as a commit on top of it needs. */
+export interface Tip {
+  version: number;
+  definition: Definition;
+  /** The configuration of the row tracking domain. */
+  rowIds: string | undefined;
+  timestamp(): Promise<number | null>;
+}
+
+export function tipOf({
+  state,
+  definition,
+  timestamp,
+}: Pick<Tip, 'definition' | 'timestamp'> & { state: LogState }): Tip {
+  const rowIds = state.domains.get(ROW_TRACKING_DOMAIN);
+  return { version: state.version, definition, rowIds, timestamp };
+}
+
+export function definitionAfter(before: Definition, { protocol, metadata }: Actions): Definition {
+  if (!protocol && !metadata) return before;
+  return new Definition(protocol ?? before.protocol, metadata ?? before.metadata);
+}
+
+export function inCommitTimestamp(actions: Actions | undefined): number | undefined {
+  const time = actions?.commitInfo?.inCommitTimestamp;
+  return typeof time === 'number' ? time : undefined;
+}
+
+/** `modified` is the time of the commit's file. */
+export function tipAfter(tip: Tip, actions: Actions, modified: number | null): Tip {
+  const rowIds = actions.domains.find(({ domain }) => domain === ROW_TRACKING_DOMAIN);
+  const time = inCommitTimestamp(actions) ?? modified;
+  return {
+    version: tip.version + 1,
+    definition: definitionAfter(tip.definition, actions),
+    rowIds: rowIds?.configuration ?? tip.rowIds,
+    timestamp: () => Promise.resolve(time),
+  };
+}
