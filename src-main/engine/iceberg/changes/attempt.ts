@@ -48,15 +48,6 @@ export class Attempt {
     readonly options: CommitOptions,
   ) {}
 
-  /** The path that metadata records for a file that `write` is given. */
-  pathOf(name: string): string {
-    return this.state.locations.record(this.#locationOf(name));
-  }
-
-  write(name: string, bytes: Uint8Array): Promise<void> {
-    return this.put(this.#locationOf(name), bytes);
-  }
-
   async put(location: string, content: Content): Promise<void> {
     const result = await this.state.services.storage.write(location, content, 'create-if-absent');
     if (result !== 'exists') this.#written.push(location);
@@ -79,11 +70,11 @@ export class Attempt {
    */
   async checkClock(): Promise<void> {
     const { storage, now, newId } = this.state.services;
-    const name = `.lakewright-clock-${newId()}`;
+    const scratch = join(this.state.locations.folder('metadata'), `.lakewright-clock-${newId()}`);
     const ours = now();
     try {
-      await this.write(name, new Uint8Array());
-      const theirs = (await storage.stat(this.#locationOf(name)))?.modified ?? ours;
+      await this.put(scratch, new Uint8Array());
+      const theirs = (await storage.stat(scratch))?.modified ?? ours;
       if (ours - theirs <= TOLERATED_SKEW_MS) return;
       throw new LakewrightError(
         'unsafe-operation',
@@ -98,9 +89,5 @@ export class Attempt {
     } finally {
       await this.discard();
     }
-  }
-
-  #locationOf(name: string): string {
-    return join(this.state.locations.folder('metadata'), name);
   }
 }

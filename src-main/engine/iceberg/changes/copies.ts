@@ -9,9 +9,8 @@ import { joinPuffin, PUFFIN_MAGIC, REFERENCED_FILE } from '../doctor/puffin';
 import { parquetSettings } from '../files/properties';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, FILE_PATH_FIELD, POSITION_FIELD, Status } from '../manifests/layout';
-import type { NewEntry } from '../manifests/write';
+import { restated, type NewEntry } from '../manifests/write';
 import type { TableState } from '../state';
-import { restated } from './new-snapshot';
 
 /** What the copies of one data file consist of. */
 export interface Returning {

@@ -9,7 +9,7 @@ import type { WriteTarget } from '../../model/writing';
 import { join } from '../../storage/locations';
 import type { NewTable, TablePointer } from '../catalogs';
 import { requireOwnMetadataFolder } from '../catalogs/folder/folder-pointer';
-import { firstMetadata, nextMetadata } from '../catalogs/metadata/next';
+import { firstMetadata } from '../catalogs/metadata/next';
 import { firstProperties } from '../evolution/properties';
 import { fileLayout } from '../files/new-files';
 import { mappingOf, NAME_MAPPING } from '../metadata/name-mapping';
@@ -21,6 +21,7 @@ import { Attempt } from './attempt';
 import { newTable } from './create';
 import { writeSnapshot } from './new-snapshot';
 import { addedEntries } from './write';
+import { metadataAfter } from './writer';
 
 type Fill = Parameters<TableDraft['commit']>[0];
 type Create = (table: NewTable) => Promise<TablePointer>;
@@ -60,14 +61,8 @@ async function createInFolder(
     if (files.add.length > 0) {
       const add = addedEntries(state, files.add);
       const prepared = await writeSnapshot(attempt, { branch: MAIN, add, remove: new Set() });
-      const next = nextMetadata(
-        metadata,
-        '',
-        { requirements: [], updates: prepared.updates },
-        state.services.now(),
-      );
-      if ('conflict' in next) throw new Error(next.conflict);
-      [metadata, version] = [{ ...next.metadata, 'metadata-log': [] }, prepared.version];
+      metadata = { ...metadataAfter(state, prepared.updates), 'metadata-log': [] };
+      version = prepared.version;
     }
     task.signal.throwIfAborted();
   } catch (error) {

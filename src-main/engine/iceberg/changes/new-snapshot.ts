@@ -1,9 +1,11 @@
 import { refuse } from '../../../contract/errors';
 import { UNATTENDED } from '../../model/context';
-import { jsonNumber } from '../../model/json';
-import type { Update } from '../catalogs';
+import { jsonNumber, type JsonObject } from '../../model/json';
+import { join } from '../../storage/locations';
+import { longAt } from '../catalogs/metadata/fields';
 import { completed, type ManifestEntry } from '../manifests/entry';
 import { liveFileCount, Status, type ManifestFile } from '../manifests/layout';
+import { assignRowIds, carried } from '../manifests/row-ids';
 import { entriesOf, liveEntries, manifestsOf } from '../manifests/snapshot-manifests';
 import {
   encodeManifest,
@@ -14,106 +16,100 @@ import {
 } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import { whyNoSnapshots } from '../refusals';
-import type { TableState } from '../state';
 import type { Attempt, Prepared } from './attempt';
 import { headOf, moveBranch } from './refs';
 import { snapshotSummary } from './summary';
 
+/** What becomes of a live entry. An unlisted one gets no tombstone, on which expiry would delete its file. */
+export type Fate = 'deleted' | 'unlisted' | { size: number };
+
 export interface SnapshotEdit {
-  branch: string;
   add: NewEntry[];
-  /** The keys of the live entries to remove. */
-  remove: Set<string>;
+  /** Undefined for an entry that stays as it is. Without it, no manifest of the parent is read. */
+  fateOf?: (entry: ManifestEntry) => Fate | undefined;
   summary?: Record<string, string>;
   /** Where the same commit changes the schema. */
   schemaId?: number;
 }
 
-/** The entry for another manifest, where nothing that it inherited can be inherited again. */
-export function restated(state: TableState, entry: ManifestEntry): NewEntry {
-  return {
-    status: Status.existing,
-    snapshotId: entry.snapshotId,
-    sequenceNumber: entry.sequenceNumber,
-    fileSequenceNumber: entry.fileSequenceNumber ?? entry.sequenceNumber,
-    specId: entry.specId,
-    partition: entry.partition(state.specOf(entry.source.manifest)),
-    file: entry.details(),
-  };
+interface Parent {
+  record: SnapshotRecord;
+  manifests: ManifestFile[];
 }
 
+/** Takes the new manifests and their list, each under a fresh name. */
+type Output = Pick<Attempt, 'state' | 'options' | 'put'>;
+
 /** Positive, and as random as the UUID that it is folded from. */
-export function newSnapshotId(uuid: string): bigint {
+function newSnapshotId(uuid: string): bigint {
   const bits = BigInt(`0x${uuid.replaceAll('-', '')}`);
   return BigInt.asUintN(63, bits ^ (bits >> 64n));
 }
 
-class SnapshotWriter {
+/** Writes the manifests and the manifest list of a new snapshot, in any format version. */
+export class SnapshotProducer {
   readonly #stem: string;
-  readonly #parent: SnapshotRecord | null;
   readonly #author: Authorship;
   readonly #removed: NewEntry[] = [];
   #manifestCount = 0;
 
   constructor(
-    private readonly attempt: Attempt,
+    private readonly output: Output,
+    private readonly parent: Parent | null,
     private readonly edit: SnapshotEdit,
   ) {
-    const { metadata, services } = attempt.state;
+    const { metadata, services } = output.state;
     this.#stem = services.newId();
-    this.#parent = headOf(metadata, edit.branch);
     this.#author = {
       snapshotId: newSnapshotId(services.newId()),
-      parentId: this.#parent?.id ?? null,
-      sequenceNumber: metadata.lastSequenceNumber + 1,
+      parentId: parent?.record.id ?? null,
+      sequenceNumber: metadata.formatVersion > 1 ? metadata.lastSequenceNumber + 1 : 0,
+      firstRowId:
+        metadata.formatVersion > 2 ? (longAt(metadata.json, 'next-row-id') ?? 0n) : undefined,
     };
   }
 
-  async write(): Promise<Prepared> {
-    const manifests = [...(await this.#writeManifests(this.edit.add)), ...(await this.#inherit())];
-    const id = String(this.#author.snapshotId);
-    const name = `snap-${id}-1-${this.#stem}.avro`;
-    await this.attempt.write(name, encodeManifestList(manifests, this.#author));
-    return {
-      version: id,
-      updates: [
-        this.#addSnapshot(name),
-        moveBranch(this.attempt.state.metadata, this.edit.branch, id),
-      ],
-      hasLanded: ({ metadata }) => metadata.snapshots.has(id),
+  /** Gives the snapshot as table metadata holds it. No reader sees it until that is committed. */
+  async apply(): Promise<{ id: string; snapshot: JsonObject }> {
+    const { edit } = this;
+    const { state, options } = this.output;
+    const { snapshotId, parentId, sequenceNumber, firstRowId } = this.#author;
+    const { manifests, assigned } = assignRowIds(
+      [...(await this.#writeManifests(edit.add)), ...(await this.#inherit())],
+      this.#author,
+    );
+    const list = this.#locationOf(`snap-${snapshotId}-1-${this.#stem}.avro`);
+    await this.output.put(list, encodeManifestList(manifests, this.#author));
+    const changes = { added: edit.add, removed: this.#removed };
+    const summary = snapshotSummary(this.parent?.record ?? null, changes, manifests, options);
+    const snapshot = {
+      'snapshot-id': jsonNumber(snapshotId),
+      ...(parentId !== null && { 'parent-snapshot-id': jsonNumber(parentId) }),
+      ...(state.metadata.formatVersion > 1 && { 'sequence-number': sequenceNumber }),
+      // Java refuses to load a table whose times run backwards.
+      'timestamp-ms': Math.max(state.services.now(), state.metadata.lastUpdated + 1),
+      'manifest-list': state.locations.record(list),
+      summary: { ...summary, ...edit.summary },
+      'schema-id': edit.schemaId ?? state.metadata.currentSchema['schema-id'],
+      ...(firstRowId !== undefined && {
+        'first-row-id': jsonNumber(firstRowId),
+        'added-rows': assigned,
+      }),
     };
+    return { id: String(snapshotId), snapshot };
   }
 
-  #addSnapshot(listName: string): Update {
-    const { state, options } = this.attempt;
-    const { snapshotId, parentId, sequenceNumber } = this.#author;
-    const changes = { added: this.edit.add, removed: this.#removed };
-    return {
-      action: 'add-snapshot',
-      snapshot: {
-        'snapshot-id': jsonNumber(snapshotId),
-        ...(parentId !== null && { 'parent-snapshot-id': jsonNumber(parentId) }),
-        'sequence-number': sequenceNumber,
-        // Java refuses to load a table whose times run backwards.
-        'timestamp-ms': Math.max(state.services.now(), state.metadata.lastUpdated + 1),
-        'manifest-list': this.attempt.pathOf(listName),
-        summary: { ...snapshotSummary(this.#parent, changes, options), ...this.edit.summary },
-        'schema-id': this.edit.schemaId ?? state.metadata.currentSchema['schema-id'],
-      },
-    };
-  }
-
-  /** The parent's manifests, with those that hold a removed file written anew. */
+  /** The parent's manifests, with those that hold a changed entry written anew. */
   async #inherit(): Promise<ManifestFile[]> {
-    if (!this.#parent) return [];
-    const { state } = this.attempt;
-    const manifests = await manifestsOf(state, this.#parent);
-    const rewritten = await this.#rewriteAffected(this.edit.remove.size > 0 ? manifests : []);
+    if (!this.parent) return [];
+    const { state } = this.output;
+    const manifests = this.parent.manifests.filter((one) => liveFileCount(one) !== 0);
+    const rewritten = await this.#rewriteAffected(manifests);
     const inherited: ManifestFile[] = [];
-    for (const manifest of manifests.filter((one) => liveFileCount(one) !== 0)) {
+    for (const manifest of manifests) {
       inherited.push(
         ...(rewritten.get(manifest) ?? [
-          await completed(manifest, this.#parent.id, () => entriesOf(state, manifest)),
+          await completed(manifest, this.parent.record.id, () => entriesOf(state, manifest)),
         ]),
       );
     }
@@ -121,37 +117,74 @@ class SnapshotWriter {
   }
 
   async #rewriteAffected(manifests: ManifestFile[]): Promise<Map<ManifestFile, ManifestFile[]>> {
-    const { state } = this.attempt;
+    const { state } = this.output;
+    const { fateOf } = this.edit;
     const rewritten = new Map<ManifestFile, ManifestFile[]>();
-    const isRemoved = (entry: ManifestEntry): boolean => this.edit.remove.has(entry.key);
+    if (!fateOf) return rewritten;
     for await (const { manifest, entries } of liveEntries(state, manifests, UNATTENDED)) {
-      if (!entries.some(isRemoved)) continue;
-      const restatements = entries.map((entry) => {
-        if (!isRemoved(entry)) return restated(state, entry);
-        const deleted = { ...restated(state, entry), status: Status.deleted, snapshotId: null };
-        this.#removed.push(deleted);
-        return deleted;
-      });
-      rewritten.set(manifest, await this.#writeManifests(restatements));
+      const fates = entries.map(fateOf);
+      if (fates.every((fate) => fate === undefined)) continue;
+      const restated = (await carried(state, entries)).flatMap((entry, index) =>
+        this.#withFate(entry, fates[index]),
+      );
+      rewritten.set(manifest, await this.#writeManifests(restated));
     }
     return rewritten;
   }
 
+  #withFate(entry: NewEntry, fate: Fate | undefined): NewEntry[] {
+    if (fate === undefined) return [entry];
+    if (typeof fate === 'object') {
+      const resized = { ...entry.file, file_size_in_bytes: fate.size, split_offsets: null };
+      return [{ ...entry, file: resized }];
+    }
+    const deleted = { ...entry, status: Status.deleted, snapshotId: null };
+    this.#removed.push(deleted);
+    return fate === 'deleted' ? [deleted] : [];
+  }
+
   async #writeManifests(entries: NewEntry[]): Promise<ManifestFile[]> {
-    const { attempt } = this;
+    const { metadata, locations } = this.output.state;
     const manifests: ManifestFile[] = [];
-    for (const { entries: some, table } of manifestGroups(attempt.state.metadata, entries)) {
-      const name = `${this.#stem}-m${this.#manifestCount++}.avro`;
-      const { bytes, manifest } = encodeManifest(attempt.pathOf(name), some, table, this.#author);
-      await attempt.write(name, bytes);
+    for (const { entries: some, table } of manifestGroups(metadata, entries)) {
+      const location = this.#locationOf(`${this.#stem}-m${this.#manifestCount++}.avro`);
+      const { bytes, manifest } = encodeManifest(
+        locations.record(location),
+        some,
+        table,
+        this.#author,
+      );
+      await this.output.put(location, bytes);
       manifests.push(manifest);
     }
     return manifests;
   }
+
+  #locationOf(name: string): string {
+    return join(this.output.state.locations.folder('metadata'), name);
+  }
 }
 
-/** Writes the manifests and the manifest list of a snapshot on top of a branch's head. */
-export function writeSnapshot(attempt: Attempt, edit: SnapshotEdit): Promise<Prepared> {
-  refuse(whyNoSnapshots(attempt.state.metadata));
-  return new SnapshotWriter(attempt, edit).write();
+/** A snapshot on top of a branch's head. `remove` has the keys of the live entries that go. */
+export async function writeSnapshot(
+  attempt: Attempt,
+  {
+    branch,
+    remove,
+    ...edit
+  }: Omit<SnapshotEdit, 'fateOf'> & { branch: string; remove: Set<string> },
+): Promise<Prepared> {
+  const { state } = attempt;
+  refuse(whyNoSnapshots(state.metadata));
+  const record = headOf(state.metadata, branch);
+  const parent = record && { record, manifests: await manifestsOf(state, record) };
+  const { id, snapshot } = await new SnapshotProducer(attempt, parent, {
+    ...edit,
+    ...(remove.size > 0 && { fateOf: ({ key }) => (remove.has(key) ? 'deleted' : undefined) }),
+  }).apply();
+  return {
+    version: id,
+    updates: [{ action: 'add-snapshot', snapshot }, moveBranch(state.metadata, branch, id)],
+    hasLanded: ({ metadata }) => metadata.snapshots.has(id),
+  };
 }

@@ -1,7 +1,14 @@
 import { PLAN_KEY, type CommitOptions } from '../../model/change';
 import { WRITER_KEY } from '../history/summaries';
 import { partitionKey } from '../manifests/entry';
-import { Content, contentOf, isDataFile, type ContentFile } from '../manifests/layout';
+import {
+  Content,
+  contentOf,
+  isDataFile,
+  type ContentFile,
+  type ManifestFile,
+} from '../manifests/layout';
+import { fileCount, recordCount } from '../manifests/snapshot-manifests';
 import type { NewEntry } from '../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 
@@ -38,10 +45,26 @@ function operationFor(added: NewEntry[], removed: NewEntry[]): string {
   return added.length === 0 && removed.every(isData) ? 'delete' : 'overwrite';
 }
 
+/** The totals of a snapshot's summary that its list alone gives. */
+function listTotals(manifests: ManifestFile[]): Record<string, string> {
+  const totals = {
+    'total-data-files': fileCount(manifests, 'data'),
+    'total-delete-files': fileCount(manifests, 'delete'),
+    'total-records': recordCount(manifests),
+  };
+  return Object.fromEntries(
+    Object.entries(totals).flatMap(([key, total]) =>
+      total === null ? [] : [[key, String(total)]],
+    ),
+  );
+}
+
+/** `manifests` are the new snapshot's. The totals that they give outrank the parent's, which drift. */
 export function snapshotSummary(
   parent: SnapshotRecord | null,
   { added, removed }: { added: NewEntry[]; removed: NewEntry[] },
-  { writer, planId }: CommitOptions,
+  manifests: ManifestFile[],
+  { writer, planId }: CommitOptions = {},
 ): Record<string, string> {
   const summary: Record<string, string> = { operation: operationFor(added, removed) };
   for (const { measure, total, ...keys } of METRICS) {
@@ -57,6 +80,7 @@ export function snapshotSummary(
   const partitions = [...added, ...removed].map((one) => partitionKey(one.specId, one.partition));
   return {
     ...summary,
+    ...listTotals(manifests),
     'changed-partition-count': String(new Set(partitions).size),
     'engine-name': 'Lakewright',
     ...(writer !== undefined && { [WRITER_KEY]: writer }),

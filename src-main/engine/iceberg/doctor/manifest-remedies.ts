@@ -5,6 +5,7 @@ import { note } from '../../model/evolution';
 import { baseName, join, parentOf, relativeTo } from '../../storage/locations';
 import { padContainer } from '../avro/container';
 import { holdsDeletes, liveRowCount, type ManifestFile } from '../manifests/layout';
+import { authorOf } from '../manifests/row-ids';
 import { manifestsOf } from '../manifests/snapshot-manifests';
 import { encodeManifest, encodeManifestList } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
@@ -12,7 +13,6 @@ import type { TableState } from '../state';
 import { fromBytes } from '../values';
 import { writing, type Bench } from './bench';
 import { rebuildManifest } from './rebuild/manifest';
-import { authorOf } from './row-ids';
 import type { Survivors } from './survivors';
 import { withCounts } from './totals';
 

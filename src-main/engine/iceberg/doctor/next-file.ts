@@ -14,7 +14,7 @@ import {
 import type { TableState } from '../state';
 import { writeStep } from './bench';
 import { hintStep, type Keeper } from './pointers';
-import { repointStep } from './publish';
+import { repointStep } from './publish-steps';
 
 /** Writes the metadata file that follows the state's, and makes it current wherever we keep the pointer. */
 export async function nextFileSteps(

@@ -13,7 +13,7 @@ import { distrustCaches, readTable } from '../reading';
 import type { Services } from '../state';
 import { Bench } from './bench';
 import { examine } from './examine';
-import { publish } from './publish';
+import { publishStep } from './publish-steps';
 
 export class IcebergPatient implements Patient {
   readonly format = 'iceberg';
@@ -69,6 +69,6 @@ export class IcebergPatient implements Patient {
   }
 
   publish(request: JsonObject): Promise<CommitOutcome> {
-    return publish(this.services, this.pointer, this.location, request);
+    return publishStep(this.services, this.pointer, this.location, request);
   }
 }

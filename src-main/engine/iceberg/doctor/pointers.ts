@@ -10,7 +10,7 @@ import { listAt, textAt } from '../catalogs/metadata/fields';
 import { catalogVersion, hadoopVersion } from '../catalogs/metadata/file';
 import { damagedAs, writeStep, type Bench } from './bench';
 import { advice, damage } from './problems';
-import { repointStep } from './publish';
+import { repointStep } from './publish-steps';
 
 /** What says which metadata file is current, and so how a repair can name another. */
 export type Keeper =

@@ -1,25 +1,24 @@
-import { LakewrightError } from '../../../contract/errors';
 import type { DataFile } from '../../model/data-file';
 import type { Step, Treatment } from '../../model/doctor';
 import { stringifyJson } from '../../model/json';
-import { baseName, isInside, isUrl } from '../../storage/locations';
-import { nextMetadata } from '../catalogs/metadata/next';
+import { isInside, isUrl } from '../../storage/locations';
 import { Attempt } from '../changes/attempt';
 import { Copier } from '../changes/copies';
+import { SnapshotProducer, type Fate, type SnapshotEdit } from '../changes/new-snapshot';
+import { metadataAfter } from '../changes/writer';
 import { entryOf, type IcebergDataFile } from '../files/data-file';
 import { Content, holdsDeletes } from '../manifests/layout';
+import { carried } from '../manifests/row-ids';
 import { collectLiveEntries } from '../manifests/snapshot-manifests';
 import type { NewEntry } from '../manifests/write';
 import type { SchemaJson } from '../metadata/shapes';
 import { TableState } from '../state';
-import { writeStep, type Bench } from './bench';
+import type { Bench } from './bench';
 import type { Compactions } from './compactions';
 import type { Head } from './manifest-remedies';
 import { nextFileSteps } from './next-file';
 import type { Keeper } from './pointers';
-import { commitStep, updatesOf, type RepairCommit } from './publish';
-import { RepairSnapshot, type Fate, type RepairEdit } from './repair-snapshot';
-import { carried } from './row-ids';
+import { commitStep, updatesOf, type RepairCommit } from './publish-steps';
 
 /** The table as the examination left it, with its essential remedies presumed. */
 export interface Mended {
@@ -67,7 +66,7 @@ async function editOf(
   mended: Mended & { head: Head },
   treatment: Treatment,
   put: Put,
-): Promise<Omit<RepairEdit, 'schemaId'>> {
+): Promise<SnapshotEdit> {
   const { state, head, live, duplicates } = mended;
   const { files, resized, keepsRows } = treatment;
   const fates = new Map<string, Fate>();
@@ -99,12 +98,20 @@ async function editOf(
       fates.set(entry.place, entry.isVector ? 'unlisted' : 'deleted');
   }
   const staying = new Set(present.map(({ key }) => key));
+  const add = await copiesOf(bench, mended, files.added, staying, put);
+  const changesRows = !keepsRows || duplicates.size > 0 || head.isReduced;
+  const operation = !changesRows ? 'replace' : add.length > 0 ? 'overwrite' : 'delete';
   return {
-    head,
-    fates,
-    added: await copiesOf(bench, mended, files.added, staying, put),
-    keepsRows: keepsRows && duplicates.size === 0,
+    add,
+    fateOf: ({ place }) => fates.get(place),
+    summary: { operation, 'lakewright.repair': 'true' },
   };
+}
+
+/** Each manifest once. The totals of a snapshot that has lost manifests are not carried on. */
+function asParent({ record, manifests, isReduced }: Head) {
+  const once = new Map(manifests.map((manifest) => [manifest.manifest_path, manifest]));
+  return { record: isReduced ? { ...record, summary: {} } : record, manifests: [...once.values()] };
 }
 
 /**
@@ -131,45 +138,28 @@ export async function stageRepair(
   if (schema) commit.schema = stringifyJson(schema);
   const attempt = new Attempt(new TableState(bench.real, state.loaded), {});
   const isCommit = keeper.kind === 'server' || (keeper.kind === 'hint' && !schema);
-  const copies: Step[] = [];
+  const writes: Step[] = [];
   const put: Put = async (location, content) => {
     // A file from a bucket may have left the cache by the time that a step is taken.
-    if (isCommit || isUrl(location) || !isInside(state.loaded.location, location))
+    const mayVanish = 'localFile' in content && isUrl(location);
+    if (isCommit || mayVanish || !isInside(state.loaded.location, location))
       return attempt.put(location, content);
-    copies.push({ kind: 'write', location, content });
+    writes.push({ kind: 'write', location, content });
   };
-  let files = new Map<string, Uint8Array>();
   const { added, removed } = treatment.files;
   if (
     head &&
     (head.isReduced ||
       duplicates.size + added.length + removed.length + treatment.resized.length > 0)
   ) {
-    const schemaId = metadata.currentSchema['schema-id'];
-    const snapshot = new RepairSnapshot(state, {
-      ...(await editOf(bench, { ...mended, head }, treatment, put)),
-      schemaId,
-    });
-    const { id, json } = await snapshot.build();
-    Object.assign(commit, { to: id, snapshot: stringifyJson(json) });
-    files = snapshot.files;
+    const edit = await editOf(bench, { ...mended, head }, treatment, put);
+    const producer = new SnapshotProducer({ state, options: {}, put }, asParent(head), edit);
+    const { id, snapshot } = await producer.apply();
+    Object.assign(commit, { to: id, snapshot: stringifyJson(snapshot) });
   }
   if (commit.to === from && !schema) return [];
-
-  if (isCommit) {
-    for (const [location, bytes] of files) await attempt.write(baseName(location), bytes);
-    return [commitStep(commit)];
-  }
+  if (isCommit) return [commitStep(commit)];
   await attempt.checkClock();
-  const request = { requirements: [], updates: updatesOf(metadata, commit) };
-  const next = nextMetadata(
-    metadata.json,
-    state.locations.record(metadata.file),
-    request,
-    bench.real.now(),
-  );
-  if ('conflict' in next)
-    throw new LakewrightError('unsafe-operation', next.conflict, { hint: 'Run doctor again.' });
-  const writes = [...files].map((file) => writeStep(...file));
-  return [...copies, ...writes, ...(await nextFileSteps(keeper, state, next.metadata))];
+  const next = metadataAfter(state, updatesOf(metadata, commit));
+  return [...writes, ...(await nextFileSteps(keeper, state, next))];
 }

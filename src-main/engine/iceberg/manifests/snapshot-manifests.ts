@@ -8,7 +8,7 @@ import { damaged } from '../damage';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import type { ManifestEntry } from './entry';
-import { holdsDeletes, liveFileCount, type ManifestFile } from './layout';
+import { holdsDeletes, liveFileCount, liveRowCount, type ManifestFile } from './layout';
 import { describeManifest } from './read';
 import { readInTurn } from './read-ahead';
 
@@ -34,6 +34,13 @@ export function fileCount(manifests: ManifestFile[], kind: FileKind): number | n
   return manifests
     .filter((manifest) => holdsDeletes(manifest) === (kind === 'delete'))
     .map(liveFileCount)
+    .reduce(sum, 0);
+}
+
+export function recordCount(manifests: ManifestFile[]): number | null {
+  return manifests
+    .filter((manifest) => !holdsDeletes(manifest))
+    .map(liveRowCount)
     .reduce(sum, 0);
 }
 

@@ -6,7 +6,8 @@ import { boundBytes, toAvro } from '../values';
 import { specJson, type PartitionSpec } from '../metadata/partition-spec';
 import type { SchemaJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
-import { countEntries } from './entry';
+import type { TableState } from '../state';
+import { countEntries, type ManifestEntry } from './entry';
 import {
   codecFor,
   Content,
@@ -38,6 +39,19 @@ export const NEWLY_ADDED = {
   sequenceNumber: null,
   fileSequenceNumber: null,
 } as const;
+
+/** The entry for another manifest, where nothing that it inherited can be inherited again. */
+export function restated(state: TableState, entry: ManifestEntry): NewEntry {
+  return {
+    status: Status.existing,
+    snapshotId: entry.snapshotId,
+    sequenceNumber: entry.sequenceNumber,
+    fileSequenceNumber: entry.fileSequenceNumber ?? entry.sequenceNumber,
+    specId: entry.specId,
+    partition: entry.partition(state.specOf(entry.source.manifest)),
+    file: entry.details(),
+  };
+}
 
 /** The snapshot that is being written. */
 export interface Authorship {

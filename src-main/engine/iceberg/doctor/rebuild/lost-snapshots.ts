@@ -2,7 +2,6 @@ import type { Loss } from '../../../../contract/doctor';
 import { jsonNumber, type JsonObject } from '../../../model/json';
 import { relativeTo } from '../../../storage/locations';
 import { snapshotSummary } from '../../changes/summary';
-import { restated } from '../../changes/new-snapshot';
 import type { ManifestEntry } from '../../manifests/entry';
 import {
   Content,
@@ -11,11 +10,11 @@ import {
   Status,
   type ManifestFile,
 } from '../../manifests/layout';
+import { restated } from '../../manifests/write';
 import type { SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import { damagedAs } from '../bench';
 import { readManifests, type Survivors, type Unlisted } from '../survivors';
-import { listTotals } from '../totals';
 
 /** A manifest list that no snapshot has, and what its header says of the snapshot that had it. */
 export interface LostSnapshot {
@@ -99,8 +98,8 @@ export async function snapshotJson(
       .filter((entry) => entry.status === status && String(entry.snapshotId) === id)
       .map((entry) => restated(state, entry));
   const changes = { added: having(Status.added), removed: having(Status.deleted) };
-  const { 'engine-name': engine, ...counts } = snapshotSummary(known.parent, changes, {});
-  const summary = { ...counts, ...listTotals(manifests), 'lakewright.rebuilt-by': engine ?? '' };
+  const { 'engine-name': engine, ...counts } = snapshotSummary(known.parent, changes, manifests);
+  const summary = { ...counts, 'lakewright.rebuilt-by': engine ?? '' };
 
   const firstRowId = list.header.get('first-row-id') ?? '';
   const numbered = (manifest: ManifestFile) =>

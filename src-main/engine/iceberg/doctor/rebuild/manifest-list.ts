@@ -10,13 +10,13 @@ import {
   Status,
   type ManifestFile,
 } from '../../manifests/layout';
-import { fileCount } from '../../manifests/snapshot-manifests';
+import { assignRowIds, authorOf } from '../../manifests/row-ids';
+import { fileCount, recordCount } from '../../manifests/snapshot-manifests';
 import { encodeManifestList, summaries } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
-import { assignRowIds, authorOf } from '../row-ids';
 import { commitUuid, readManifests, type ReadManifest, type Survivors } from '../survivors';
-import { recordCount, withCounts } from '../totals';
+import { withCounts } from '../totals';
 
 interface Candidate extends ReadManifest {
   reason: string;

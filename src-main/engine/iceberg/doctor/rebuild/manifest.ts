@@ -14,12 +14,12 @@ import {
   Status,
   type ManifestFile,
 } from '../../manifests/layout';
+import { carried } from '../../manifests/row-ids';
 import { withoutShared } from '../../manifests/snapshot-manifests';
 import { NEWLY_ADDED, type NewEntry } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import { fromBytes } from '../../values';
-import { carried } from '../row-ids';
 import { commitUuid, type Survivors } from '../survivors';
 import { findStrays, StrayReader, type Stray } from './strays';
 

@@ -7,17 +7,14 @@ import type { Step } from '../../model/doctor';
 import { isJsonObject, parseVerbatim, type JsonObject } from '../../model/json';
 import { conflictWith } from '../../model/outcomes';
 import { baseName, isInside } from '../../storage/locations';
-import {
-  LAST_ADDED,
-  requirementsFor,
-  type CatalogRow,
-  type TablePointer,
-  type Update,
-} from '../catalogs';
+import { LAST_ADDED, type CatalogRow, type TablePointer, type Update } from '../catalogs';
 import { Attempt } from '../changes/attempt';
 import { moveBranch, setRef } from '../changes/refs';
+import { buildCommit, publishCommit } from '../changes/writer';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
-import { stateOf, type Services } from '../state';
+import { stateOf, type Services, type TableState } from '../state';
+
+/** A repair's commits and moves of a catalog's pointer, as its journal holds them. */
 
 const snapshotId = z.string().regex(/^-?\d+$/);
 
@@ -39,7 +36,7 @@ const repointRequest = z.strictObject({
   from: z.string(),
   to: z.string(),
 });
-const request = z.discriminatedUnion('kind', [commitRequest, repointRequest]);
+const stepRequest = z.discriminatedUnion('kind', [commitRequest, repointRequest]);
 
 const UNKNOWN_HINT =
   'Run the repair again: it finds out whether this step landed, and goes on from there.';
@@ -129,45 +126,27 @@ async function commit(
   wanted: RepairCommit,
 ): Promise<CommitOutcome> {
   const { from, to, schema } = wanted;
-  const load = async () => stateOf(services, await pointer.load(UNATTENDED));
-  const hasLanded = ({ current, currentSchema }: TableMetadata) =>
+  const hasLanded = ({ metadata: { current, currentSchema } }: TableState) =>
     (current?.id ?? null) === to &&
     (schema === undefined || currentSchema['schema-id'] >= Number(objectIn(schema)['schema-id']));
-  const state = await load();
-  const { metadata } = state;
-  if (hasLanded(metadata)) return { outcome: 'committed', version: to };
+  const state = stateOf(services, await pointer.load(UNATTENDED));
+  if (hasLanded(state)) return { outcome: 'committed', version: to };
+  // The repair was worked out on `from`, which may be older than this state.
+  if ((state.metadata.current?.id ?? null) !== from) return conflictWith([]);
   await new Attempt(state, {}).checkClock();
-  const updates = updatesOf(metadata, wanted);
-  const swap = await pointer.commit({
-    requirements: [
-      ...requirementsFor(metadata.json, updates, []),
-      // The repair was worked out on `from`, which may be older than this state.
-      {
-        type: 'assert-ref-snapshot-id',
-        ref: MAIN,
-        'snapshot-id': from === null ? null : BigInt(from),
-      },
-    ],
-    updates,
-  });
-  const landed =
-    swap.outcome === 'committed' ||
-    (await load().then(
-      (later) => hasLanded(later.metadata),
-      () => null,
-    ));
-  if (swap.outcome === 'committed' || landed) return { outcome: 'committed', version: to };
-  if (swap.outcome === 'conflicted' && landed === false) return conflictWith([]);
-  return { outcome: 'unknown', message: swap.message, hint: UNKNOWN_HINT };
+  const request = buildCommit(state, updatesOf(state.metadata, wanted), [MAIN]);
+  const result = await publishCommit(pointer, state, request, { version: to, hasLanded });
+  if (result.outcome === 'conflicted') return conflictWith([]);
+  return result.outcome === 'unknown' ? { ...result, hint: UNKNOWN_HINT } : result;
 }
 
-export async function publish(
+export async function publishStep(
   services: Services,
   pointer: TablePointer,
   folder: string,
   json: JsonObject,
 ): Promise<CommitOutcome> {
-  const parsed = request.safeParse(json).data;
+  const parsed = stepRequest.safeParse(json).data;
   if (!parsed) throw invalid('it holds a step that is not an Iceberg commit');
   if (parsed.kind === 'commit') return commit(services, pointer, parsed);
   if (!pointer.row)

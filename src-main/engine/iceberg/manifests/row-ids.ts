@@ -1,10 +1,9 @@
 import { longAt } from '../catalogs/metadata/fields';
 import { snapshotJsonIn } from '../catalogs/metadata/state';
-import { restated } from '../changes/new-snapshot';
-import type { ManifestEntry } from '../manifests/entry';
-import { Content, holdsDeletes, liveRowCount, type ManifestFile } from '../manifests/layout';
-import { entriesOf } from '../manifests/snapshot-manifests';
-import type { Authorship, NewEntry } from '../manifests/write';
+import type { ManifestEntry } from './entry';
+import { Content, holdsDeletes, liveRowCount, type ManifestFile } from './layout';
+import { entriesOf } from './snapshot-manifests';
+import { restated, type Authorship, type NewEntry } from './write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 
