@@ -415,6 +415,32 @@ describe('the definition', () => {
     });
   });
 
+  test('a repair and its undo follow the features that the mended protocol has', async () => {
+    const table = await filledDelta();
+    const writerFeatures = ['rowTracking', 'domainMetadata', 'inCommitTimestamp'];
+    const [lost, resized] = await table.live();
+    table.commit(
+      5,
+      { protocol: { minReaderVersion: 1, minWriterVersion: 6, writerFeatures } },
+      metadata(table, { configuration: { 'delta.enableInCommitTimestamps': 'true' } }),
+      { add: { ...resized, size: resized.size + 1 } },
+    );
+    lose(table.fileOf(lost));
+    await table.doctor.repair('lossy');
+    const repair = Object.assign({}, ...table.actions(6));
+    expect(repair).toMatchObject({
+      commitInfo: { readVersion: 5, inCommitTimestamp: expect.any(Number) },
+      metaData: { configuration: { 'delta.inCommitTimestampEnablementVersion': '6' } },
+      add: { size: resized.size, baseRowId: 0, defaultRowCommitVersion: 6 },
+      domainMetadata: { configuration: '{"rowIdHighWaterMark":2}' },
+    });
+    const [{ id }] = (await table.doctor.diagnose()).repairs;
+    await table.doctor.apply({ kind: 'undo-repair', id });
+    const undo = Object.assign({}, ...table.actions(7));
+    expect(undo.protocol).toEqual(table.actions(5)[0].protocol);
+    expect(undo.metaData).toEqual(table.actions(5)[1].metaData);
+  });
+
   test('columns that clash are renamed in place if they are mapped, and otherwise by salvage', async () => {
     const mapping = { 'delta.columnMapping.id': 3, 'delta.columnMapping.physicalName': 'c3' };
     const fields = (all) => [...all, column('ID', 'long', { metadata: mapping })];
