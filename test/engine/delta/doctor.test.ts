@@ -423,7 +423,7 @@ describe('the definition', () => {
       5,
       { protocol: { minReaderVersion: 1, minWriterVersion: 6, writerFeatures } },
       metadata(table, { configuration: { 'delta.enableInCommitTimestamps': 'true' } }),
-      { add: { ...resized, size: resized.size + 1 } },
+      { add: { ...resized, size: resized.size - 1 } },
     );
     lose(table.fileOf(lost));
     await table.doctor.repair('lossy');

@@ -203,3 +203,29 @@ test.each([-10, 10])('a clock that is out by %d minutes is refused', async (minu
   );
   expect(filesUnder(table.location)).toEqual(before);
 });
+
+test("a new snapshot's totals come from its manifests, and not from a parent's that have drifted", async () => {
+  const { table } = await twoRegions();
+  const { snapshots } = (await table.snapshot()).state.metadata.json;
+  const { summary, ...last } = snapshots.at(-1);
+  const snapshot = {
+    ...last,
+    'snapshot-id': 7,
+    'parent-snapshot-id': last['snapshot-id'],
+    'sequence-number': 3,
+    summary: {
+      operation: 'append',
+      'total-records': '90',
+      'total-files-size': summary['total-files-size'],
+    },
+  };
+  await table.update(
+    { action: 'add-snapshot', snapshot },
+    { action: 'set-snapshot-ref', 'ref-name': 'main', type: 'branch', 'snapshot-id': 7n },
+  );
+  await table.append(orders('eu', 3));
+  expect((await table.snapshot()).record.summary).toMatchObject({
+    'total-records': '3',
+    'total-data-files': '3',
+  });
+});
