@@ -426,7 +426,7 @@ describe('the definition', () => {
       { add: { ...resized, size: resized.size - 1 } },
     );
     lose(table.fileOf(lost));
-    await table.doctor.repair('lossy');
+    await table.doctor.repair('lossy', { advice: true });
     const repair = Object.assign({}, ...table.actions(6));
     expect(repair).toMatchObject({
       commitInfo: { readVersion: 5, inCommitTimestamp: expect.any(Number) },
