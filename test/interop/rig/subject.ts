@@ -43,18 +43,21 @@ export class Subject {
     return spark.python([...classes, call].join('\n'), { path, recipe, input });
   }
 
-  /** Has Spark insert, with a stream's marker, and then delete and update. */
+  /** Has Spark insert, with a stream's marker, and then delete or update. */
   async fill() {
     const batches = [this.newRows(7), this.newRows(5)];
     const inserted = batches.flat().map((row) => this.generated(row));
-    const changed = inserted
-      .filter(({ id }) => id !== 2)
-      .map((row) => (row.id === 9 ? { ...row, n: 9 } : row));
+    const [change, changed] = this.random.pick([
+      ['DELETE FROM $t WHERE id = 2', inserted.filter(({ id }) => id !== 2)],
+      [
+        'UPDATE $t SET n = 9 WHERE id = 9',
+        inserted.map((row) => (row.id === 9 ? { ...row, n: 9 } : row)),
+      ],
+    ]);
     const values = batches.map((rows) =>
       rows.map((row) => `(${NAMES.map((name) => literal(row[name], TYPES[name])).join()})`).join(),
     );
-    const changes = ['DELETE FROM $t WHERE id = 2', 'UPDATE $t SET n = 9 WHERE id = 9'];
-    const { versions, marks } = await this.inSpark('fill', { types: TYPES, values, changes });
+    const { versions, marks } = await this.inSpark('fill', { types: TYPES, values, change });
     const marked = (rows) =>
       rows.map((row) => ({ ...row, ...marks.find(({ id }) => id === row.id) }));
     this.versions.push(

@@ -17,8 +17,8 @@ class Table:
     def sql(self, statement):
         return self.spark.sql(statement.replace("$t", self.name))
 
-    def fill(self, types, values, changes):
-        """Gives the versions before and after the changes, and each row's id and identity value."""
+    def fill(self, types, values, change):
+        """Gives the versions before and after the change, and each row's id and identity value."""
         self.create(types)
         casts = ", ".join(f"CAST({name} AS {kind}) AS {name}" for name, kind in types.items())
         first, second = (self.sql(f"SELECT {casts} FROM VALUES {rows} AS v({', '.join(types)})") for rows in values)
@@ -26,8 +26,7 @@ class Table:
         self.append_from_stream(second)
         inserted = self.version()
         marks = self.sql(f"SELECT id{self.marks()} FROM $t").collect() if self.marks() else []
-        for change in changes:
-            self.sql(change)
+        self.sql(change)
         self.finish()
         return {"versions": [inserted, self.version()], "marks": [row.asDict() for row in marks]}
 
