@@ -1,25 +1,14 @@
 import type { SchemaCheck, Verdict } from '../../../contract/schema';
 import type { SchemaEdit } from '../../../contract/schema-edits';
 import { typeSql } from '../../expression';
-import type { EngineContext, Task } from '../../model/context';
-import type { Snapshot, Table } from '../../model/table';
+import type { Snapshot } from '../../model/table';
 import { designDifferences, rulesOf } from './differences';
 import { draftColumns } from './draft-columns';
 import { Judge } from './judge';
 import { withNewName } from './new-names';
-import { TableData, type RemoteCheck } from './table-data';
+import { TableData, type RemoteCheck, type Subject } from './table-data';
 
 const WORST_FIRST: Verdict[] = ['refused', 'rewrite', 'upgrade'];
-
-/** What edits are judged against. */
-export interface Subject {
-  context: EngineContext;
-  table: Table;
-  base: Snapshot;
-  task: Task;
-  /** In which a new constraint is checked. */
-  timeZone?: string;
-}
 
 export async function judgeEdits(
   subject: Subject,

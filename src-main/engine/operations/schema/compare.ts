@@ -14,11 +14,11 @@ import { loadSource } from '../../sources';
 import { unreadable } from '../../sources/file';
 import { baseName, toLocation } from '../../storage/locations';
 import type { Tables } from '../tables';
-import type { Subject } from './check';
 import { declaredDifferences, unstated } from './declared-differences';
 import { BREAKS, OK, schemaDifferences } from './differences';
 import { alignByName, asStored, declaredIn, schemaFromRows } from './foreign-schemas';
 import { throughRewrites } from './lineage';
+import type { Subject } from './table-data';
 
 /** A `.json` file is taken for a schema. */
 const ROW_FILE = /\.(parquet|parq|pq|(jsonl|ndjson)(\.gz)?)$/i;

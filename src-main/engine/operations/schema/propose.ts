@@ -7,9 +7,10 @@ import { plural } from '../../../contract/text';
 import { note, warning } from '../../model/evolution';
 import type { Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
-import { judgeEdits, type Subject } from './check';
+import { judgeEdits } from './check';
 import { designDifferences, ruleChanges } from './differences';
 import type { Judge } from './judge';
+import type { Subject } from './table-data';
 import { upgradeRisk } from './wording';
 
 function risksOf({ evolution, design, edits, upgrades }: Judge): Risk[] {

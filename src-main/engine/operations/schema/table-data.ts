@@ -1,24 +1,34 @@
 import type { Evidence } from '../../../contract/schema';
 import { Cache } from '../../model/cache';
 import { mapBounded } from '../../model/concurrency';
-import type { EngineContext } from '../../model/context';
+import type { EngineContext, Task } from '../../model/context';
 import { fileInZone, fileKey, type DataFile } from '../../model/data-file';
 import type { Evolution } from '../../model/evolution';
 import { isInCollection, isNamed, lastOf } from '../../model/field-paths';
 import { stringifyJson } from '../../model/json';
 import { childrenOf, type FieldPath, type Schema } from '../../model/schema';
+import type { Snapshot, Table } from '../../model/table';
 import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parquet-schema';
 import { parquetPaths } from '../../scan/presence';
 import { findStored } from '../../scan/projection';
 import { footerRanges } from '../../scan/row-groups';
 import { requireAllowed } from '../requirements';
 import { conditionInZone, zoneOf } from '../zones/check';
-import type { Subject } from './check';
 import { checkRows, type Findings, type RowRule } from './row-checks';
 
 const KEPT_RESULTS = 256;
 /** Up to here, reading every footer is cheap enough to do on a mere suspicion. */
 const SMALL_TABLE = { files: 200, bytes: 64 * 2 ** 20 };
+
+/** What edits are judged against. */
+export interface Subject {
+  context: EngineContext;
+  table: Table;
+  base: Snapshot;
+  task: Task;
+  /** In which a new constraint is checked. */
+  timeZone?: string;
+}
 
 /** Has another engine read the rows. */
 export type RemoteCheck = (rule: RowRule) => Promise<Findings>;
