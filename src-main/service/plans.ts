@@ -48,7 +48,14 @@ function addressFor(
       'invalid-plan',
       `The plan is for a table at ${catalog ?? table}, and a plan file cannot choose a host to contact.`,
       {
-        hint: `If you trust that host, name it yourself with ${catalog === undefined ? '--table' : '--catalog'}.`,
+        hint: [
+          'If you trust that host, ',
+          {
+            cli: `name it yourself with ${catalog === undefined ? '--table' : '--catalog'}`,
+            window: 'add it as a connection or a configured catalog first',
+          },
+          '.',
+        ],
       },
     );
   }
