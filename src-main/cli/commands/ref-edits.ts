@@ -1,7 +1,14 @@
 import type { Command } from 'commander';
+import { RETENTION_KEYS, type RefRetention } from '../../contract/intents/metadata';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import { nonEmpty, tableCommand, textOption, type VersionOptions } from '../options';
 import type { Session } from '../session';
+
+const RETENTION_HELP = {
+  'max-ref-age-ms': 'the age at which expiry removes it',
+  'max-snapshot-age-ms': 'the age at which its snapshots expire',
+  'min-snapshots-to-keep': 'how many snapshots expiry leaves it',
+};
 
 /** `tag` and `branch`, which differ only in name. */
 export function addRefEdits(program: Command, session: Session): void {
@@ -16,9 +23,27 @@ export function addRefEdits(program: Command, session: Session): void {
     const create = subcommand('create', `Create a ${refKind}`).addOption(
       textOption('--at <V>', 'the snapshot that it names (default: the current one)'),
     );
+    const settings = RETENTION_KEYS.filter(
+      (key) => refKind === 'branch' || key === 'max-ref-age-ms',
+    ).map((key) => textOption(`--${key} <N>`, `${RETENTION_HELP[key]} (default: the table's)`));
+    for (const setting of settings) create.addOption(setting);
     withChangeOptions(create).action(
-      (table: string, name: string, options: ChangeOptions & VersionOptions) =>
-        planChange(session, table, { kind: 'create-ref', refKind, name, at: options.at }, options),
+      (table: string, name: string, options: ChangeOptions & VersionOptions) => {
+        const given = settings
+          .map((setting) => [
+            setting.name(),
+            create.getOptionValue(setting.attributeName()) as unknown,
+          ])
+          .filter(([, value]) => value !== undefined);
+        const retention =
+          given.length > 0 ? (Object.fromEntries(given) as RefRetention) : undefined;
+        return planChange(
+          session,
+          table,
+          { kind: 'create-ref', refKind, name, at: options.at, retention },
+          options,
+        );
+      },
     );
 
     const remove = subcommand('remove', `Remove a ${refKind}, and keep its snapshots`).addOption(

@@ -4,19 +4,17 @@ import { clauseOf, schemaEdits } from '../schema-edits';
 import { zoned } from '../sql';
 import { defineIntent, text } from './define';
 
+export const RETENTION_KEYS = [
+  'max-ref-age-ms',
+  'max-snapshot-age-ms',
+  'min-snapshots-to-keep',
+] as const;
+/** As text, since an age can be any 64-bit number. */
+const refRetention = z.partialRecord(z.enum(RETENTION_KEYS), text);
+export type RefRetention = z.infer<typeof refRetention>;
+
 /** For a removal, `at` is where the ref must still be. */
-const refEdit = <Verb extends string>(verb: Verb) =>
-  defineIntent(
-    `${verb}-ref`,
-    { refKind: z.enum(['branch', 'tag']), name: text, at: text.optional() },
-    {
-      words: ({ refKind, name, at }) => ({
-        command: [refKind, verb],
-        operands: [name],
-        options: option('--at', at),
-      }),
-    },
-  );
+const ref = { refKind: z.enum(['branch', 'tag']), name: text, at: text.optional() };
 
 export const metadataIntents = [
   defineIntent(
@@ -38,8 +36,27 @@ export const metadataIntents = [
     },
   ),
   defineIntent('revert', { version: text }, { words: ({ version }) => ({ operands: [version] }) }),
-  refEdit('create'),
-  refEdit('remove'),
+  defineIntent(
+    'create-ref',
+    { ...ref, retention: refRetention.optional() },
+    {
+      words: ({ refKind, name, at, retention }) => ({
+        command: [refKind, 'create'],
+        operands: [name],
+        options: [
+          ...option('--at', at),
+          ...RETENTION_KEYS.flatMap((key) => option(`--${key}`, retention?.[key])),
+        ],
+      }),
+    },
+  ),
+  defineIntent('remove-ref', ref, {
+    words: ({ refKind, name, at }) => ({
+      command: [refKind, 'remove'],
+      operands: [name],
+      options: option('--at', at),
+    }),
+  }),
   defineIntent(
     'alter',
     { ...zoned, edits: schemaEdits.min(1) },

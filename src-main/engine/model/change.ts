@@ -1,6 +1,7 @@
 import type { Fork } from '../../contract/conflicts';
 import type { Commit } from '../../contract/history';
 import type { Intent } from '../../contract/intents';
+import type { RefRetention } from '../../contract/intents/metadata';
 import type { PlanItem, Risk } from '../../contract/plans';
 import type { Task } from './context';
 import type { FileChanges } from './data-file';
@@ -56,7 +57,13 @@ export type Change =
   | { kind: 'restore'; target: Snapshot; withSchema: boolean }
   /** `undo` leads from `commit` to `parent`, the state before it, and no later commit has touched its files. */
   | { kind: 'revert'; commit: Snapshot; parent: Snapshot; undo: FileChanges }
-  | { kind: 'create-ref'; refKind: 'branch' | 'tag'; name: string; target: Snapshot }
+  | {
+      kind: 'create-ref';
+      refKind: 'branch' | 'tag';
+      name: string;
+      target: Snapshot;
+      retention?: RefRetention;
+    }
   | { kind: 'remove-ref'; refKind: 'branch' | 'tag'; name: string };
 
 export type CommitOutcome =

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { commandLine } from '../../../src-main/contract/command-line';
 import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { idRows, tableAt } from '../../support/lake';
 import { emptyTables, task } from '../../support/writers';
@@ -126,6 +127,27 @@ describe('Iceberg', () => {
     expect((await t.plan(undo)).effect.schema).not.toEqual([]);
     await t.remove("id = '1'");
     await expect(t.plan(undo)).rejects.toThrow('later commits were written with the schema');
+  });
+
+  test('a branch is put back with its retention settings', async () => {
+    const driver = await createTable();
+    const head = await driver.append(orders('eu', 1));
+    await driver.update({
+      action: 'set-snapshot-ref',
+      'ref-name': 'audit',
+      type: 'branch',
+      'snapshot-id': BigInt(head),
+      'max-ref-age-ms': 2n ** 63n - 1n,
+      'min-snapshots-to-keep': 7,
+    });
+    const refOf = async () => (await driver.snapshot()).state.metadata.refs.get('audit');
+    const [t, before] = [tableAt(driver.table.address), await refOf()];
+    const { undo } = await t.apply({ kind: 'remove-ref', refKind: 'branch', name: 'audit' });
+    expect(commandLine({ table: 't' }, undo)).toContain(
+      '--max-ref-age-ms 9223372036854775807 --min-snapshots-to-keep 7',
+    );
+    await t.apply(undo);
+    expect(await refOf()).toEqual(before);
   });
 
   test.each(['2026-12-31', '2026-12-31T10:00:00Z', '12', '-1', ' x'])(

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
+import { RETENTION_KEYS } from '../../../contract/intents/metadata';
 import type { Risk } from '../../../contract/plans';
-import { listed } from '../../../contract/text';
 import type { Change } from '../../model/change';
 import { note, warning } from '../../model/evolution';
 import { parseInstant } from '../../model/temporal';
@@ -10,7 +10,7 @@ import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table
 import type { IcebergSnapshot } from '../snapshot';
 import type { Proposal } from './attempt';
 
-type RefChange = Pick<Extract<Change, { kind: 'remove-ref' }>, 'refKind' | 'name'>;
+type RefChange = Pick<Extract<Change, { kind: 'create-ref' }>, 'refKind' | 'name' | 'retention'>;
 
 /** Earlier releases brought files back under their old names, and kept them with such a tag. */
 export const revertTagOf = (id: string): string => `reverted-${id}`;
@@ -79,6 +79,18 @@ function nameRisks(metadata: TableMetadata, { refKind, name }: RefChange): Risk[
   return doubts.flatMap(([applies, text]) => (applies ? [warning('ambiguous-name', text)] : []));
 }
 
+function retentionOf({ refKind, retention = {} }: RefChange): Partial<SetSnapshotRef> {
+  const settings = Object.entries(retention).map(([key, text]) => {
+    const isCount = key === 'min-snapshots-to-keep';
+    if (refKind === 'tag' && key !== 'max-ref-age-ms')
+      throw invalid(`A tag has no ${key}.`, 'Leave it out, or create a branch.');
+    if (!/^[1-9]\d*$/.test(text) || BigInt(text) >= 2n ** (isCount ? 31n : 63n))
+      throw invalid(`${key} cannot be ${text}.`, 'Give a whole number from 1 up.');
+    return [key, isCount ? Number(text) : BigInt(text)] as const;
+  });
+  return Object.fromEntries(settings);
+}
+
 /** What creating and removing a ref have in common. */
 function refEdit(base: IcebergSnapshot, { refKind, name }: RefChange, after: string | null) {
   const before = refId(base.state.metadata, name);
@@ -100,9 +112,18 @@ export async function proposeNewRef(
   const { refKind, name } = change;
   const { metadata } = base.state;
   checkNewName(metadata, name);
+  const retention = retentionOf(change);
   await requireManifestsPresent(base.state, target);
+  const edit = refEdit(base, change, target.id);
+  const settings = Object.entries(change.retention ?? {}).map(([key, after]) => ({
+    topic: 'ref' as const,
+    key: `${key} of ${name}`,
+    before: null,
+    after,
+  }));
   return {
-    ...refEdit(base, change, target.id),
+    ...edit,
+    items: [...edit.items, ...settings],
     risks: [
       ...nameRisks(metadata, change),
       note(
@@ -114,7 +135,7 @@ export async function proposeNewRef(
     conflictWith: (later) =>
       describeMove(name, metadata, later.metadata) ?? describeExpiry(target.id, later.metadata),
     prepare: ({ state }) => ({
-      updates: [setRef(name, refKind, target.id)],
+      updates: [{ ...retention, ...setRef(name, refKind, target.id) }],
       version: state.metadata.current?.id ?? null,
       hasLanded: (later) => refId(later.metadata, name) === target.id,
     }),
@@ -137,13 +158,6 @@ function removalRisks(metadata: TableMetadata, name: string, id: string): Risk[]
         `No other branch or tag leads to snapshot ${id}, so the next snapshot expiry can delete it and its files.`,
       ),
     );
-  }
-  const settings = Object.entries(metadata.refs.get(name) ?? {}).filter(
-    ([key, value]) => /^m(in|ax)-/.test(key) && value !== null,
-  );
-  if (settings.length > 0) {
-    const keys = listed(settings.map(([key]) => key));
-    risks.push(note('ref-settings-lost', `Its own ${keys} will not return if you put it back.`));
   }
   if (name === revertTagOf(id)) {
     risks.push(
@@ -169,10 +183,14 @@ export function proposeRefRemoval(base: IcebergSnapshot, change: RefChange): Pro
     });
   }
   const id = ref['snapshot-id'];
+  const settings = RETENTION_KEYS.flatMap((key) =>
+    ref[key] ? [[key, String(ref[key])] as const] : [],
+  );
+  const kept = settings.length > 0 && { retention: Object.fromEntries(settings) };
   return {
     ...refEdit(base, change, null),
     risks: removalRisks(metadata, name, id),
-    undo: () => ({ kind: 'create-ref', refKind, name, at: id }),
+    undo: () => ({ kind: 'create-ref', refKind, name, at: id, ...kept }),
     conflictWith: (later) => describeMove(name, metadata, later.metadata),
     prepare: ({ state }) => ({
       updates: [{ action: 'remove-snapshot-ref', 'ref-name': name }],

@@ -10,14 +10,14 @@ export async function proposeNewRef(
   intent: IntentOf<'create-ref'>,
 ): Promise<Proposal> {
   requireAllowed(base, 'edit-refs');
-  const { kind, refKind, name } = intent;
+  const { kind, refKind, name, retention } = intent;
   const target = intent.at === undefined ? base : await table.snapshot(intent.at, task);
   const at = requireVersion(table, target);
   return {
-    intent: { kind, refKind, name, at },
+    intent: { kind, refKind, name, at, ...(retention && { retention }) },
     title: `Create ${refKind} ${name}`,
     lead: `Creating the ${refKind} ${name} at ${table.traits.versionNoun} ${at} of ${table.name}`,
-    staged: await table.stage(base, { kind, refKind, name, target }, task),
+    staged: await table.stage(base, { kind, refKind, name, target, retention }, task),
   };
 }
 
