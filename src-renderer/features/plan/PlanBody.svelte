@@ -7,7 +7,7 @@
     takenAway,
     whatStays,
   } from '../../../src-main/contract/plan-text';
-  import type { Plan, PlanTopic } from '../../../src-main/contract/plans';
+  import type { Plan, PlanItem } from '../../../src-main/contract/plans';
   import { plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { oneLine } from '../../text/names';
@@ -27,7 +27,7 @@
 
   const { plan, storeFlags }: { plan: Plan; storeFlags: string[] | undefined } = $props();
 
-  const topics: Record<PlanTopic, string> = {
+  const topics: Record<PlanItem['topic'], string> = {
     constraint: 'Constraint',
     property: 'Property',
     protocol: 'Protocol',
