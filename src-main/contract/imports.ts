@@ -32,6 +32,7 @@ export type FolderFault =
   | 'type-conflict'
   | 'missing-columns'
   | 'unsuitable-column'
+  | 'zoneless-partition'
   | 'partition-in-file';
 
 export interface FolderFinding extends Hinted {

@@ -23,6 +23,8 @@ export interface FileLayout {
   /** The fields that a data file holds. */
   fields: Schema;
   partitionFields: PartitionField[];
+  /** Whether a partition value can be the text of a timestamp that states no zone. */
+  keepsZonelessValues?: boolean;
   /** A fresh location for a data file of the partition. */
   newLocation(partition: (Scalar | null)[], codec?: Codec): string;
   /** The size at which to start another file. */

@@ -169,3 +169,17 @@ test('into a catalog, with a chosen partition type', async () => {
   await expect(other.apply({ ...bad.intent, folder: bad.path })).rejects.toThrow('other than');
   await expect(other.ids()).rejects.toMatchObject({ code: 'not-found' });
 });
+
+test('a timestamp folder that names no zone is not taken for UTC', async () => {
+  const files = { 'hour=2024-01-01 00%3A00%3A00/part-0.parquet': ids(1, 1) };
+  const typed = (type: string) => ({ columns: [{ name: 'hour', type }] });
+  const [delta, iceberg] = [await hive('delta', files), await hive('iceberg', files)];
+  await delta.apply({ ...delta.intent, ...typed('timestamp') });
+  expect(await tableAt({ table: delta.path }).cells({ timeZone: 'Asia/Tokyo' })).toEqual([
+    ['1', '2023-12-31T15:00:00Z'],
+  ]);
+  await expect(iceberg.apply({ ...iceberg.intent, ...typed('timestamp') })).rejects.toThrow(
+    'name no time zone',
+  );
+  await iceberg.apply({ ...iceberg.intent, ...typed('timestamp_ntz') });
+});

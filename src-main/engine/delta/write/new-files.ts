@@ -95,6 +95,7 @@ export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
       source: [field],
       transform: (value) => value,
     })),
+    keepsZonelessValues: true,
     newLocation: locate([], 'part'),
     targetBytes: targetBytesOf(definition.property('delta.targetFileSize')),
     parquet: { codec: codecAskedFor(definition.property(CODEC)) },

@@ -57,6 +57,16 @@ export async function inspectFolder(site: Site, intent: IntentOf<'convert'>) {
   const location = intent.folder === undefined ? undefined : folder;
   const draft = files.length > 0 ? draftAt(site, intent.format, { ...blueprint, location }) : null;
   if (draft) checkIds(files, draft.schema, findings);
+  const { zoneless } = partitioning;
+  findings.about(
+    draft && !draft.layout.keepsZonelessValues && zoneless.length > 0 ? [folder] : [],
+    {
+      code: 'zoneless-partition',
+      needs: 'never',
+      message: `The folders of ${zoneless.join(', ')} name no time zone, and a table of this format needs the instant.`,
+      hint: 'Give the column the type timestamp_ntz or string, which keeps the names as they are.',
+    },
+  );
   const report: FolderReport = {
     folder,
     files: files.length,

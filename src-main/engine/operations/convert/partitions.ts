@@ -1,5 +1,6 @@
 import type { ColumnChoice } from '../../../contract/intents/imports';
 import { plural } from '../../../contract/text';
+import { isInstant } from '../../expression/casts/cast';
 import { groupBy } from '../../model/collections';
 import { formatScalar, parseScalar } from '../../model/scalars';
 import {
@@ -10,6 +11,7 @@ import {
   type PrimitiveType,
   type Schema,
 } from '../../model/schema';
+import { isZoneless } from '../../model/time-zone';
 import type { Partition } from '../../model/writing';
 import { indexOfName } from '../../sources';
 import { decodePercents, parentOf, relativeTo } from '../../storage/locations';
@@ -99,6 +101,8 @@ function inferredType(texts: string[]): PrimitiveType {
 
 export interface Partitioning {
   fields: Field[];
+  /** Those whose folders give an instant by its writer's clock alone. Such a value stays text. */
+  zoneless: string[];
   valuesOf(file: ListedFile): Partition;
 }
 
@@ -125,11 +129,21 @@ export function partitioningOf(
     );
   });
   requireKnown(choices, fields, 'The partition folders name');
+  const staysText = (field: Field | undefined, text?: string | null) =>
+    !!field &&
+    !!text &&
+    isInstant(field.type) &&
+    isZoneless(text) &&
+    indexOfName(stored, field.name) < 0;
   return {
     fields,
+    zoneless: fields
+      .filter((field, index) => all.some((segments) => staysText(field, segments[index]?.text)))
+      .map(({ name }) => name),
     valuesOf: (file) =>
       segmentsOf(folder, file).map(({ text }, index) => {
         const type = fields[index]?.type;
+        if (staysText(fields[index], text)) return text;
         if (type?.kind === 'binary' && text !== null) return new TextEncoder().encode(text);
         return text === null || !type || !isPrimitive(type)
           ? null
