@@ -2,7 +2,7 @@ import { cpSync, existsSync, rmSync, truncateSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
-import { Planner } from '../../../src-main/engine/operations/plans/planner';
+import { restorableVersions } from '../../../src-main/engine/operations/plans/restore';
 import { Selection } from '../../../src-main/engine/operations/selection';
 import { range } from '../../support/buckets';
 import {
@@ -14,7 +14,7 @@ import {
   remove,
   stateAt,
 } from '../../support/delta-log';
-import { deltaTable, ID_AND_REGION, tableAt, tempFolder } from '../../support/lake';
+import { deltaTable, ID_AND_REGION, plannerOf, tableAt, tempFolder } from '../../support/lake';
 
 /**
  * A checkpoint of over 2,048 files is queried, not gone through. Each test asks the same of a twin
@@ -372,30 +372,35 @@ async function veryManyFiles() {
     }
     return entries;
   });
-  return { table, asked, planner: new Planner(table.context) };
+  return { table, asked, planner: plannerOf(table) };
 }
 
 test('with very many files, a plan checks those that return and applying checks them all', async () => {
   const { table, asked, planner } = await veryManyFiles();
-  const create = () => planner.create(table.table, { kind: 'restore', to: '1' }, UNATTENDED);
+  const create = () =>
+    planner.create(table.table.address, { kind: 'restore', to: '1' }, UNATTENDED);
   truncateSync(join(table.path, 'staying'), 1);
   const plan = await create();
   expect(asked.sort()).toEqual([join(table.path, '0'), join(table.path, 'returning')]);
   expect(plan.risks.at(-1)).toMatchObject({ code: 'files-checked-on-apply', severity: 'note' });
-  await expect(planner.apply(table.table, plan, UNATTENDED)).rejects.toMatchObject({
+  await expect(planner.apply(table.table.address, plan, UNATTENDED)).rejects.toMatchObject({
     code: 'files-missing',
     message: expect.stringMatching(/^Cannot restore version 1: .* staying has 1 bytes, not the/),
   });
   expect(existsSync(table.commitPath(5))).toBe(false);
 
   writeFileSync(join(table.path, 'staying'), 'ab');
-  expect(await planner.apply(table.table, plan, UNATTENDED)).toMatchObject({ version: '5' });
+  expect(await planner.apply(table.table.address, plan, UNATTENDED)).toMatchObject({
+    version: '5',
+  });
 });
 
 test('marks reuse one check of very many files, and still see a clean-up at once', async () => {
-  const { table, asked, planner } = await veryManyFiles();
+  const { table, asked } = await veryManyFiles();
   const marks = async () =>
-    (await planner.restorable(table.table, ['1', '2', '3'], UNATTENDED)).map(({ state }) => state);
+    (await restorableVersions(table.context, table.table, ['1', '2', '3'], UNATTENDED)).map(
+      ({ state }) => state,
+    );
   expect(await marks()).toEqual(['restorable', 'restorable', 'restorable']);
   asked.length = 0;
   for (const name of ['returning', 'late']) rmSync(join(table.path, name));
