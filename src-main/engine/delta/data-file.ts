@@ -31,7 +31,7 @@ export class DeltaFile implements DataFile {
     private readonly log: DeltaLog,
     readonly definition: Definition,
     readonly add: Add,
-    private readonly zone?: TimeZone,
+    readonly zone?: TimeZone,
   ) {
     this.location = resolvePath(log.root, add.path);
     const vector = add.deletionVector;

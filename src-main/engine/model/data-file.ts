@@ -84,6 +84,8 @@ export interface DataFile {
   /** Absent where the format has none. They are read as UTC, except in the view that `inZone` gives. */
   zonelessValues?(): ZonelessValue[];
   inZone?(zone: TimeZone): DataFile;
+  /** That of such a view. */
+  zone?: TimeZone;
   /** From partition values and statistics together: safe for skipping the file. */
   range: RangeLookup;
   /** From partition values alone: safe for deleting the file. */

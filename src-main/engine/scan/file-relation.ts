@@ -10,7 +10,7 @@ import { Projection } from './projection';
 import type { FilePart } from './row-groups';
 
 export interface LocalFile
-  extends Omit<NumberedFile, 'index'>, Pick<DataFile, 'honoursLegacyCalendar'> {
+  extends Omit<NumberedFile, 'index'>, Pick<DataFile, 'honoursLegacyCalendar' | 'zone'> {
   path: string;
 }
 
@@ -74,6 +74,7 @@ export async function fileRelation(
   const rebases = await rebasesOf(
     session,
     files.filter(mayBeLegacy).map(({ path }) => path),
+    files[0]?.zone?.name,
   );
 
   const shapeOf = (file: LocalFile) =>

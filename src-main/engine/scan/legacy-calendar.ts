@@ -27,6 +27,7 @@ const JULIAN_EPOCH_DAY = 719_470;
 const JULIAN_CENTURY_DAYS = 36_525;
 const REFUSAL = 'Cannot rebase a timestamp before 1900 from the time zone';
 const UNMARKED_REFUSAL = 'Cannot tell the calendar of a date before 1582';
+const ZONELESS_REFUSAL = 'Cannot tell the time zone of a timestamp before 1900';
 
 /** The days to add to a date. Three centuries in four end with a leap day in the Julian calendar only. */
 function driftSql(date: string): string {
@@ -44,6 +45,7 @@ export class Rebase {
     /** For dates, and for timestamps that are stored as integers. */
     private readonly datetime: boolean,
     private readonly int96: boolean,
+    /** Empty if it is unknown. */
     private readonly zoneName: string,
     private readonly zone: LegacyZone | undefined,
   ) {}
@@ -96,7 +98,8 @@ export class Rebase {
   }
 
   #refusalSql(): string {
-    return `error(${literalSql({ kind: 'string' }, `${REFUSAL} ${this.zoneName}`)})`;
+    const text = this.zoneName ? `${REFUSAL} ${this.zoneName}` : ZONELESS_REFUSAL;
+    return `error(${literalSql({ kind: 'string' }, text)})`;
   }
 }
 
@@ -143,6 +146,19 @@ function explainRefusal(message: string): LakewrightError | undefined {
       },
     );
   }
+  if (message.includes(ZONELESS_REFUSAL)) {
+    return new LakewrightError(
+      'invalid-input',
+      'A file of Spark before 3.2 holds a timestamp before 1900, and does not name the time zone that its value depends on.',
+      {
+        hint: [
+          'Nothing was changed. Give the time zone of the jobs that wrote it, with ',
+          { option: 'timeZone' },
+          '.',
+        ],
+      },
+    );
+  }
   const zone = message.split(`${REFUSAL} `)[1]?.split('\n')[0];
   if (zone === undefined) return undefined;
   return new LakewrightError(
@@ -154,27 +170,42 @@ function explainRefusal(message: string): LakewrightError | undefined {
   );
 }
 
-/** By path, for those of the files that are in the legacy calendar. */
-export async function rebasesOf(session: Session, paths: string[]): Promise<Map<string, Rebase>> {
+const writingZones = new WeakMap<Session, string>();
+
+/** A rewrite makes a rebased value permanent, so its session takes a stated zone, or none. */
+export function rebaseForWriting(session: Session, statedZone: string | undefined): void {
+  writingZones.set(session, statedZone ?? '');
+}
+
+/**
+ * By path, for those of the files that are in the legacy calendar. As in Spark, a footer that names
+ * no zone is read in the reader's.
+ */
+export async function rebasesOf(
+  session: Session,
+  paths: string[],
+  readerZone = 'UTC',
+): Promise<Map<string, Rebase>> {
   const rebases = new Map<string, Rebase>();
   if (paths.length === 0) return rebases;
   const valueOf = (key: string) =>
     `any_value(CASE WHEN key = '${key}' THEN coalesce(try(decode(value)), '') END)`;
   // Spark compares versions as text. Other writers' files are proleptic.
   const rows = await session.rows(`
-    SELECT version IS NULL, datetime, int96, coalesce(zone, 'UTC'), list(file_name) FROM (
+    SELECT version IS NULL, datetime, int96, zone, list(file_name) FROM (
       SELECT file_name, ${valueOf(VERSION_KEY)} AS version, ${valueOf(ZONE_KEY)} AS zone,
         bool_or(key = '${SCHEMA_KEY}') AS by_spark,
         version < '3.0.0' OR ${valueOf(DATETIME_KEY)} IS NOT NULL AS datetime,
         version < '3.1.0' OR ${valueOf(INT96_KEY)} IS NOT NULL AS int96
       FROM parquet_kv_metadata(${await session.fileList([...new Set(paths)])}) GROUP BY file_name
     ) WHERE CASE WHEN version IS NULL THEN by_spark ELSE datetime OR int96 END GROUP BY ALL`);
-  for (const [isUnmarked, datetime, int96, zoneName, files] of rows) {
-    const zone = isUnmarked ? undefined : await legacyZone(session, String(zoneName));
+  for (const [isUnmarked, datetime, int96, named, files] of rows) {
+    const zoneName = String(named ?? writingZones.get(session) ?? readerZone);
+    const zone = isUnmarked || !zoneName ? undefined : await legacyZone(session, zoneName);
     if (!zone) session.explainFailures((message) => Promise.resolve(explainRefusal(message)));
     const rebase = isUnmarked
       ? new Unmarked()
-      : new Rebase(datetime === true, int96 === true, String(zoneName), zone);
+      : new Rebase(datetime === true, int96 === true, zoneName, zone);
     for (const path of itemsOf(files)) rebases.set(String(path), rebase);
   }
   return rebases;

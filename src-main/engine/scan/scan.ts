@@ -33,6 +33,7 @@ export async function scan(
     constant: file.constant.bind(file),
     mask: masks[index],
     honoursLegacyCalendar: file.honoursLegacyCalendar,
+    zone: file.zone,
   }));
   const live = await equalityFilter(session, storage, files, schema.length);
   const relation = await fileRelation(session, local, [...schema, ...live.extraFields], part);

@@ -170,6 +170,23 @@ test('the files of Spark 2 and 3.0 are known by their version', async () => {
   }
 });
 
+test('old timestamps of a file that names no zone are rewritten only in a stated one', async () => {
+  const timeZone = 'America/Los_Angeles';
+  const table = await written(new SharedTable(), [settings('LEGACY', 'LEGACY', timeZone)]);
+  const [before, exported] = [await table.sparkRows(), await table.ours.exported()];
+  for (const name of readdirSync(table.path)) {
+    const path = join(table.path, name);
+    if (name.endsWith('.crc')) rmSync(path);
+    if (!name.endsWith('.parquet')) continue;
+    writeFileSync(path, readFileSync(path, 'latin1').replace('.timeZone', '.unheeded'), 'latin1');
+  }
+  expect(await table.ours.exported({ timeZone })).toBe(exported);
+  const removal = { kind: 'delete', where: 'id = 7' } as const;
+  await expect(table.ours.apply(removal)).rejects.toThrow('does not name the time zone');
+  await table.ours.apply({ ...removal, timeZone });
+  expect(await table.sparkRows()).toEqual(before.filter(({ id }) => id !== 7));
+});
+
 test('in a zone whose offsets were revised, only the old timestamps are refused', async () => {
   const { ours } = await written(new SharedTable(), [settings('LEGACY', 'LEGACY', 'Asia/Manila')]);
   await expect(ours.exported()).rejects.toThrow(/legacy calendar, in the time zone Asia\/Manila/);

@@ -7,11 +7,13 @@ import { tableReplaced } from '../../model/outcomes';
 import { fileKey, type DataFile } from '../../model/data-file';
 import { totalsOf } from '../../model/file-sets';
 import type { Partition, Write, WriteTarget, Written } from '../../model/writing';
+import { rebaseForWriting } from '../../scan/legacy-calendar';
 import { withKeptCodec } from '../../scan/writing/kept-codec';
 import { asStored } from '../../scan/writing/parquet-files';
 import { withWriter, type Discardable, type RowWriter } from '../../scan/writing/writer';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
+import { statedZoneName } from '../zones/check';
 
 /** A change that writes files: all that is known when it is planned, and how to write them. */
 export interface Job {
@@ -69,9 +71,10 @@ function tidy({ table, base }: Ground, staged: StagedChange, files: Discardable)
 async function carryOut(ground: Ground, job: Job, target: WriteTarget, task: Task) {
   const { context, base } = ground;
   const layout = await withKeptCodec(context, target.layout, base, task, job.change.remove);
-  const files = await withWriter(context, { ...target, layout }, task, (writer) =>
-    job.write(writer),
-  );
+  const files = await withWriter(context, { ...target, layout }, task, (writer) => {
+    rebaseForWriting(writer.session, statedZoneName(job.intent));
+    return job.write(writer);
+  });
   try {
     // Writing can take hours. Until the commit is sent, a failure can still take the files back.
     const { tableId } = await ground.table.snapshot(undefined, task);

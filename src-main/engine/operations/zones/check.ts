@@ -40,6 +40,10 @@ const statedZone = (intent: Asked) => ('timeZone' in intent ? intent.timeZone : 
 
 export const zoneOf = (intent: Asked) => TimeZone.parse(statedZone(intent));
 
+/** Undefined unless one is stated, even as UTC. */
+export const statedZoneName = (intent: Asked) =>
+  statedZone(intent) && (zoneOf(intent)?.name ?? 'UTC');
+
 export function groundInZone(ground: Ground, intent: Intent): Ground {
   return { ...ground, zone: zoneOf(intent) };
 }
