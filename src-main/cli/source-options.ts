@@ -1,5 +1,11 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { dateOrders, decimalMarks, readOptions, sourceFormats } from '../contract/sources';
+import {
+  dateOrders,
+  decimalMarks,
+  emptyRowRules,
+  readOptions,
+  sourceFormats,
+} from '../contract/sources';
 import type { ReadOptions, RowSource } from '../contract/sources';
 import { repeated, wholeNumber } from './options';
 
@@ -31,11 +37,12 @@ export function addReadOptions<Target extends Command>(command: Target): Target 
     new Option(flags, help).choices(values);
   return command
     .addOption(choice('--input-format <FORMAT>', 'what the files hold', sourceFormats))
-    .option('--encoding <NAME>', 'of text that is neither UTF-8 nor UTF-16, such as windows-1252')
+    .option('--encoding <NAME>', 'unless UTF-8 or with a byte-order mark, such as windows-1252')
     .option('--delimiter <CHARACTER>', 'CSV: the separator', character)
     .option('--header-line <N>', 'CSV: the line of column names, or 0 for none', wholeNumber(0))
     .option('--skip-rows <N>', 'CSV: leave out rows below the header', wholeNumber(0))
     .option('--skip-footer <N>', 'CSV: leave out rows at the end', wholeNumber(0))
+    .addOption(choice('--empty-rows <RULE>', 'CSV: rows with no value', emptyRowRules))
     .addOption(choice('--decimal <MARK>', 'how to read 1,234 and 1.234', decimalMarks))
     .addOption(choice('--date-order <ORDER>', 'how to read 01/02/2026', dateOrders))
     .option('--null <TEXT>', 'CSV: a text that stands for null (repeatable)', repeated)

@@ -9,6 +9,8 @@ export type DateOrder = (typeof dateOrders)[number];
 export const decimalMarks = ['point', 'comma'] as const;
 export type DecimalMark = (typeof decimalMarks)[number];
 
+export const emptyRowRules = ['keep', 'skip'] as const;
+
 const count = z.number().int().nonnegative();
 
 /** How to read a user's files. What is left out is worked out from them, or asked for. */
@@ -21,6 +23,8 @@ export const readOptions = z.strictObject({
   /** Rows to leave out below the header, and at the end. */
   skipRows: count.optional(),
   skipFooter: count.optional(),
+  /** Whether a CSV row with no value is a row of nulls. */
+  emptyRows: z.enum(emptyRowRules).optional(),
   decimal: z.enum(decimalMarks).optional(),
   dateOrder: z.enum(dateOrders).optional(),
   /** Texts that stand for null in CSV, besides an empty field. */

@@ -30,6 +30,7 @@ export function sourceFlags(source: RowSource): string[] {
     ...option('--header-line', source.headerLine),
     ...option('--skip-rows', source.skipRows),
     ...option('--skip-footer', source.skipFooter),
+    ...option('--empty-rows', source.emptyRows),
     ...option('--decimal', source.decimal),
     ...option('--date-order', source.dateOrder),
     ...repeatedOption('--null', source.nulls),

@@ -1,44 +1,35 @@
-/** Keeps the most recently used values. */
-export class Cache<V> {
-  readonly #entries = new Map<string, Promise<V>>();
+import { LRUCache } from 'lru-cache';
 
-  constructor(private readonly capacity: number) {}
+/** Loads each value once, however many ask at a time, and keeps the most recently used. */
+export class Cache<V> {
+  readonly #entries: LRUCache<string, Promise<V>>;
+
+  constructor(capacity: number) {
+    this.#entries = new LRUCache({ max: capacity });
+  }
 
   has(key: string): boolean {
     return this.#entries.has(key);
   }
 
   set(key: string, value: V): void {
-    this.#keep(key, Promise.resolve(value));
+    this.#entries.set(key, Promise.resolve(value));
   }
 
   /** A load that fails, perhaps because its own caller cancelled, is not held against others. */
   async get(key: string, load: () => Promise<V>): Promise<V> {
     const known = this.#entries.get(key);
-    if (known) {
-      this.#keep(key, known);
-      return known.catch(() => this.#load(key, load));
-    }
-    return this.#load(key, load);
+    return known ? known.catch(() => this.#load(key, load)) : this.#load(key, load);
   }
 
   async #load(key: string, load: () => Promise<V>): Promise<V> {
     const loading = load();
-    this.#keep(key, loading);
+    this.#entries.set(key, loading);
     try {
       return await loading;
     } catch (error) {
-      if (this.#entries.get(key) === loading) this.#entries.delete(key);
+      if (this.#entries.peek(key) === loading) this.#entries.delete(key);
       throw error;
-    }
-  }
-
-  #keep(key: string, value: Promise<V>): void {
-    this.#entries.delete(key);
-    this.#entries.set(key, value);
-    for (const oldest of this.#entries.keys()) {
-      if (this.#entries.size <= this.capacity) break;
-      this.#entries.delete(oldest);
     }
   }
 }

@@ -4,13 +4,11 @@ import { sqlType } from '../duckdb/sql';
 import type { EngineContext } from '../model/context';
 import { fileError } from '../storage/file-errors';
 import { carrierType, slotOf, type CarriedRow } from './carried';
-import type { JsonLayout } from './json-layout';
 import type { Target } from './reader';
 import { reshapeSql, type Reshaping } from './reshape';
 
 const PART_BYTES = 2 ** 26;
 const LINE = 'line';
-const ROUTINE = 'routine';
 
 const FROM_CARRIER: Reshaping = {
   match: (_from, to) => to.map((_, index) => index),
@@ -24,20 +22,14 @@ interface Part {
   path: string;
   /** No line has more bytes. */
   longest: number;
-  /** Set if it may hold routine lines. */
-  layout: JsonLayout | undefined;
 }
 
-async function keepPart(session: Session, target: Target, { path, longest, layout }: Part) {
+async function keepPart(session: Session, target: Target, { path, longest }: Part) {
   const types = target.fields.map(({ type }) => carrierType(type));
   const columns = types.map((type, index) => `${slotOf(index)}: '${sqlType(type)}'`);
-  if (layout) columns.push(`${ROUTINE}: '${sqlType(layout.carrierType())}'`);
-  const values = target.fields.map((field, index) => {
-    const from = (sql: string) =>
-      reshapeSql(FROM_CARRIER, sql, types[index] ?? field.type, field, field.name);
-    if (!layout) return from(slotOf(index));
-    return `CASE WHEN ${ROUTINE} IS NULL THEN ${from(slotOf(index))} ELSE ${from(`struct_extract_at(${ROUTINE}, ${index + 1})`)} END`;
-  });
+  const values = target.fields.map((field, index) =>
+    reshapeSql(FROM_CARRIER, slotOf(index), types[index] ?? field.type, field, field.name),
+  );
   const options = `format = 'newline_delimited', records = true, auto_detect = false, hive_partitioning = false, compression = 'uncompressed', maximum_object_size = ${Math.max(longest, 2 ** 22)}`;
   const reader = `read_json(${await session.fileList([path])}, ${options}, columns = {${[...columns, `${LINE}: 'BIGINT'`].join(', ')}})`;
   await target.keep(`SELECT ${[...values, LINE].join(', ')} FROM ${reader}`);
@@ -49,11 +41,6 @@ export function carried(row: CarriedRow, line: number): string {
   return `${JSON.stringify(row)}\n`;
 }
 
-/** A line that `JsonLayout` has vouched for goes as it is. */
-export function carriedRoutine(text: string, line: number): string {
-  return `{"${ROUTINE}":${text},"${LINE}":${line}}\n`;
-}
-
 /**
  * Hands checked rows to DuckDB as plain JSON, which it reads far faster than it takes values one
  * by one. It works on one part while the next is being checked.
@@ -63,7 +50,6 @@ export async function carry(
   session: Session,
   target: Target,
   batches: AsyncIterable<string>,
-  layoutInUse: () => JsonLayout | undefined = () => undefined,
 ): Promise<void> {
   const scratch: string[] = [];
   const failed = (error: unknown): never => {
@@ -79,7 +65,7 @@ export async function carry(
   const finish = async () => {
     await part.handle.close();
     await keeping;
-    if (part.size > 0) keeping = keepPart(session, target, { ...part, layout: layoutInUse() });
+    if (part.size > 0) keeping = keepPart(session, target, part);
     keeping.catch(() => undefined);
   };
   try {

@@ -44,7 +44,7 @@ function wideRecords(records: CsvRecord[], width: number): CsvRecord[] {
 
 function sample(file: SourceFile, text: string, delimiter: string) {
   const dialect = { delimiter, hasBackslashes: /[^\\]\\"[^",;\t|\r\n]/.test(text) };
-  const records = new CsvParser(file, dialect, () => true)
+  const records = new CsvParser(file, dialect, 1, true)
     .read(text)
     .filter((record) => filled(record) > 0 && !isWrapping(record))
     .slice(0, SAMPLE_RECORDS);

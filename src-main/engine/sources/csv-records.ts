@@ -1,8 +1,7 @@
+import Papa from 'papaparse';
 import { LIMITS } from '../model/limits';
-import { faultAt, pastLimitAt, requireShortRecord, type SourceFile } from './file';
+import { faultAt, pastLimitAt, type SourceFile } from './file';
 import { lineBreaks } from './text';
-
-const [LF, CR, SPACE, QUOTE] = [10, 13, 32, 34];
 
 export interface Dialect {
   delimiter: string;
@@ -19,106 +18,94 @@ export interface CsvRecord {
   isTrimmed: boolean;
 }
 
-/** Splits text into records, piece by piece. */
-export class CsvParser {
-  #rest = '';
-  #line = 1;
-  /** A record that has not ended is tried again at twice the length, so that it costs linear time. */
-  #nextTry = 0;
+/**
+ * Rewrites what RFC 4180 lacks, and so Papa Parse: spaces before an opening quote, `\"`, and lines
+ * that end in CR. To be lenient is to drop whatever follows a closing quote.
+ */
+function standardized(text: string, { delimiter, hasBackslashes }: Dialect, isLenient: boolean) {
+  const ends = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}\\r\\n`;
+  const isUnusual = new RegExp(`\\r(?!\\n)|[${ends}] +"|^ +"`).test(text);
+  if (!isUnusual && !isLenient && !hasBackslashes) return text;
+  const inner = hasBackslashes ? String.raw`[^"\\]*(?:(?:""|\\[^])[^"\\]*)*` : '[^"]*(?:""[^"]*)*';
+  const [before, after] = [delimiter === ' ' ? '' : ' *', isLenient ? `[^${ends}]*` : ''];
+  return text.replace(
+    new RegExp(`(?<![^${ends}])${before}("${inner}"?)${after}|\\r(?!\\n)`, 'g'),
+    (_, quoted: string | undefined = '\n') =>
+      hasBackslashes
+        ? quoted.replace(/(\\\\)|\\"/g, (_all, kept?: string) => kept ?? '""')
+        : quoted,
+  );
+}
 
-  /** `isLenient` is for the lines above a header, where a stray quote is only text. */
+/** Splits text into records. Each piece must end with a line. */
+export class CsvParser {
+  /** A record whose quotes are still open. */
+  #open = '';
+  /** Where the next value starts, in the text that is being split. */
+  #at = 0;
+
+  /** `isLenient` is for a sample, whose dialect is a guess and whose first lines may be titles. */
   constructor(
     private readonly file: SourceFile,
     private readonly dialect: Dialect,
-    private readonly isLenient: (line: number) => boolean,
+    private line = 1,
+    private readonly isLenient = false,
   ) {}
 
-  /** Null stands for the end of the file. */
-  read(piece: string | null): CsvRecord[] {
-    const text = this.#rest + (piece ?? (/^$|[\r\n]/.test(this.#rest.slice(-1)) ? '' : '\n'));
-    const records: CsvRecord[] = [];
-    if (piece !== null && text.length < this.#nextTry) {
-      this.#rest = text;
-      return records;
-    }
-    let at = 0;
-    for (let end; (end = this.#record(text, at, records)) >= 0;) at = end;
-    this.#rest = text.slice(at);
-    this.#nextTry = Math.min(2 * this.#rest.length, LIMITS.lineLength);
-    const isOpen = piece === null ? this.#rest !== '' : this.#rest.length > LIMITS.lineLength;
-    if (isOpen && /[\r\n]/.test(this.#rest) && !this.isLenient(this.#line)) {
-      const hint = 'The file may be cut short. Otherwise close the quote, or double it.';
-      throw faultAt(this.file, this.#line, 'a quote opens and never closes', hint);
-    }
-    requireShortRecord(this.file, this.#line, this.#rest);
+  read(piece: string): CsvRecord[] {
+    const text = this.#open + piece;
+    const staysOpen = this.#open !== '' && !piece.includes('"');
+    this.#open = text;
+    const records = staysOpen ? [] : this.#split(standardized(text, this.dialect, this.isLenient));
+    if (this.#open.length > LIMITS.lineLength) this.end();
     return records;
   }
 
-  /** Gives the position after the record, or -1 if the text ends first. */
-  #record(text: string, start: number, records: CsvRecord[]): number {
-    const delimiter = this.dialect.delimiter.charCodeAt(0);
-    const record: CsvRecord = { line: this.#line, fields: [], isAllQuoted: true, isTrimmed: false };
-    let breaks = 1;
-    for (let at = start; ;) {
-      let open = at;
-      if (delimiter !== SPACE) while (text.charCodeAt(open) === SPACE) open++;
-      const isQuoted = text.charCodeAt(open) === QUOTE;
-      const close = isQuoted ? this.#closingQuote(text, open + 1) : at - 1;
-      if (isQuoted && close < 0) return -1;
-      let [end, code] = [close + 1, 0];
-      for (; end < text.length; end++) {
-        code = text.charCodeAt(end);
-        if (code === delimiter || code === LF || code === CR) break;
+  end(): void {
+    if (!this.#open) return;
+    const hint = 'The file may be cut short. Otherwise close the quote, or double it.';
+    throw faultAt(this.file, this.line, 'a quote opens and never closes', hint);
+  }
+
+  #split(text: string): CsvRecord[] {
+    const parser = new Papa.Parser({ delimiter: this.dialect.delimiter, newline: '\n' });
+    const { data, errors } = parser.parse(text, 0, true) as Papa.ParseResult<string[]>;
+    this.#at = 0;
+    const records = data.slice(0, errors[0]?.row).map((values) => this.#record(values, text));
+    this.#open = text.slice(this.#at);
+    if (errors.length === 0) return records;
+    const hint =
+      'Double any quote that belongs to the value, or name the separator with --delimiter.';
+    throw faultAt(this.file, this.line, 'text follows a closing quote', hint);
+  }
+
+  /** Papa Parse does not say which values were in quotes, so each is looked up in the text. */
+  #record(values: string[], text: string): CsvRecord {
+    const { delimiter, hasBackslashes } = this.dialect;
+    if (values.length > LIMITS.columns) throw pastLimitAt(this.file, this.line, 'columns');
+    const record: CsvRecord = {
+      line: this.line++,
+      fields: values,
+      isAllQuoted: true,
+      isTrimmed: false,
+    };
+    for (let index = 0; index < values.length; index++) {
+      const value = values[index] ?? '';
+      const isLast = index === values.length - 1;
+      if (text[this.#at] === '"') {
+        const length = value.replaceAll('"', '""').length + 2;
+        this.#at = text.indexOf(isLast ? '\n' : delimiter, this.#at + length) + 1;
+        this.line += lineBreaks(value);
+        if (hasBackslashes) record.fields[index] = value.replaceAll('\\\\', '\\');
+        continue;
       }
-      if (end >= text.length) return -1;
-      if (isQuoted) {
-        const inner = text.slice(open + 1, close);
-        breaks += lineBreaks(inner);
-        if (end > close + 1) this.#requireBlank(text.slice(close + 1, end), record);
-        record.fields.push(this.#unescape(inner));
-      } else {
-        this.#addBare(text.slice(at, end), record);
-      }
-      at = end + 1;
-      if (record.fields.length > LIMITS.columns)
-        throw pastLimitAt(this.file, this.#line, 'columns');
-      if (code === delimiter) continue;
-      records.push(record);
-      this.#line += breaks;
-      return code === CR && text.charCodeAt(at) === LF ? at + 1 : at;
+      this.#at += value.length + 1;
+      const bare = isLast && value.endsWith('\r') ? value.slice(0, -1) : value;
+      const kept = this.file.options.keepSpaces ? bare : bare.trim();
+      record.isAllQuoted = false;
+      record.isTrimmed ||= kept !== '' && kept.length < bare.length;
+      record.fields[index] = kept || null;
     }
-  }
-
-  #addBare(raw: string, record: CsvRecord): void {
-    const value = this.file.options.keepSpaces ? raw : raw.trim();
-    record.isAllQuoted = false;
-    record.isTrimmed ||= value !== '' && value.length < raw.length;
-    record.fields.push(value || null);
-  }
-
-  #closingQuote(text: string, from: number): number {
-    for (let at = text.indexOf('"', from); at >= 0; at = text.indexOf('"', at + 1)) {
-      let slashes = 0;
-      if (this.dialect.hasBackslashes) while (text[at - slashes - 1] === '\\') slashes++;
-      if (slashes % 2 === 1) continue;
-      if (text.charCodeAt(at + 1) !== QUOTE) return at;
-      at++;
-    }
-    return -1;
-  }
-
-  #unescape(inner: string): string {
-    if (this.dialect.hasBackslashes) return inner.replace(/\\([\\"])|"(")/g, '$1$2');
-    return inner.includes('"') ? inner.replaceAll('""', '"') : inner;
-  }
-
-  #requireBlank(after: string, { line, fields }: CsvRecord): void {
-    if (after.trim() === '' || this.isLenient(line)) return;
-    throw faultAt(
-      this.file,
-      line,
-      `in field ${fields.length + 1}, ${JSON.stringify(after.slice(0, 40))} follows the closing quote`,
-      'Double any quote that belongs to the value, or name the separator with --delimiter.',
-    );
+    return record;
   }
 }

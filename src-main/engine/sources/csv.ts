@@ -2,55 +2,88 @@ import { plural } from '../../contract/text';
 import { isWrapping, type Layout } from './csv-layout';
 import { CsvParser, type CsvRecord } from './csv-records';
 import { faultAt, type Pass } from './file';
-import { textOf } from './text';
+import { wholeLines } from './text';
 
 const TOTALS =
   /^(grand |sub)?(totals?|totaal|totale|sum|summe|gesamt(summe)?|合计|合計|итого)\s*:?$/i;
 
 const UNITS = /^(\p{Sc}|%|°[CF]?|[kmc]?[gm]|m?s|EUR|USD|GBP|[([][^\d]{1,12}[)\]])$/u;
 
+/** The rows with no value that lie between these two lines are rows of nulls. */
+export interface NullRows {
+  after: number;
+  before: number;
+}
+
 /** The data rows of a CSV file, each as wide as its header. */
 export class CsvRows {
-  #blank = 0;
+  readonly #empty = { kept: 0, firstKept: 0, leftOut: 0 };
+  /** Of the last row that `skipRows` leaves out, and of the last that is taken. */
+  readonly #lines = { skipped: 0, last: 0 };
+  #firstBlankLine = Infinity;
+  #hasCarriageReturns = false;
   #trimmed: number | undefined;
   #hasQuotedNulls = false;
 
   constructor(
     private readonly pass: Pass,
     private readonly layout: Layout,
+    private readonly nullRows?: NullRows,
   ) {}
 
   async *batches(): AsyncGenerator<CsvRecord[]> {
     const { file } = this.pass;
-    const { dialect, headerLine } = this.layout;
+    const first = Math.max(1, this.layout.headerLine);
     const { skipRows = 0, skipFooter } = file.options;
-    const parser = new CsvParser(file, dialect, (line) => line < headerLine);
+    const parser = new CsvParser(file, this.layout.dialect, first);
     let [held, toSkip, seen]: [CsvRecord[], number, number] = [[], skipRows, 0];
-    const take = (piece: string | null) => {
-      const rows = parser.read(piece).filter((row) => this.#isData(row) && toSkip-- <= 0);
+    for await (const piece of wholeLines(this.pass, first)) {
+      if (seen === 0) this.#hasCarriageReturns = /^[^\n]*\r/.test(piece);
+      const rows = parser.read(piece).filter((row) => this.#isData(row));
+      for (const { line } of rows.splice(0, toSkip))
+        [this.#lines.skipped, toSkip] = [line, toSkip - 1];
       if (seen === 0 && rows[0] && file.options.skipRows === undefined)
         this.#requireNoUnits(rows[0]);
       seen += rows.length;
       const all = held.concat(rows);
       held = all.splice(Math.max(0, all.length - (skipFooter ?? 1)), all.length);
-      return all.map((row) => this.#checked(row));
-    };
-    for await (const piece of textOf(this.pass)) yield take(piece);
-    yield take(null);
+      yield all.map((row) => this.#checked(row));
+    }
+    parser.end();
     const [last] = held;
     if (skipFooter !== undefined || !last) return;
     if (seen > 1) this.#requireNoTotals(last);
     yield [this.#checked(last)];
   }
 
+  /**
+   * Once the file has been read. A program writes a row of nulls just as a spreadsheet writes a gap,
+   * so the rest of the file decides. Titles or blank lines show that it was laid out for people.
+   * Spreadsheets pad the end, and unlike export they end lines with CR or use another separator.
+   */
+  findNullRows(): NullRows | undefined {
+    const { emptyRows, skipFooter } = this.pass.file.options;
+    const { headerLine, dialect, names } = this.layout;
+    const { skipped, last } = this.#lines;
+    const isLaidOut = this.layout.titleLines > 0 || this.#firstBlankLine < last;
+    if (emptyRows ? emptyRows === 'skip' : isLaidOut) return undefined;
+    const mayBePadded = this.#hasCarriageReturns || (names.length > 1 && dialect.delimiter !== ',');
+    const keepsEnd = !skipFooter && (emptyRows === 'keep' || !mayBePadded);
+    return { after: Math.max(headerLine, skipped), before: keepsEnd ? Infinity : last };
+  }
+
   /** What was made of the file, once it has been read. */
   remarks(): string[] {
     const { titleLines, headerLine } = this.layout;
+    const { kept, firstKept, leftOut } = this.#empty;
+    const empty = (rows: number) =>
+      `${plural(rows, 'row')} with no value ${rows === 1 ? 'is' : 'are'}`;
     return [
       titleLines > 0 &&
         `line ${headerLine} is the header, and the ${plural(titleLines, 'line')} of text above it ${titleLines === 1 ? 'is' : 'are'} left out`,
-      this.#blank > 0 &&
-        `${plural(this.#blank, 'row')} with no value ${this.#blank === 1 ? 'is' : 'are'} left out`,
+      kept > 0 &&
+        `${empty(kept)} read as null in every column, first on line ${firstKept} (--empty-rows skip leaves such rows out)`,
+      leftOut > 0 && `${empty(leftOut)} left out (--empty-rows keep imports such rows)`,
       this.#trimmed !== undefined &&
         `spaces around unquoted values are removed, first on line ${this.#trimmed} (--keep-spaces keeps them)`,
       this.#hasQuotedNulls && 'every field is in quotes, so "" is read as null',
@@ -66,8 +99,15 @@ export class CsvRows {
     if (row.fields.some((field) => field !== null))
       return !(row.fields[0]?.startsWith('```') && isWrapping(row));
     // A blank line is no row at all, unless the file has a single column.
-    if (row.fields.length >= this.layout.names.length) this.#blank++;
-    return false;
+    if (row.fields.length < this.layout.names.length) {
+      this.#firstBlankLine = Math.min(this.#firstBlankLine, row.line);
+      return false;
+    }
+    const { after = Infinity, before = 0 } = this.nullRows ?? {};
+    const isKept = row.line > after && row.line < before;
+    if (!isKept) this.#empty.leftOut++;
+    else if (this.#empty.kept++ === 0) this.#empty.firstKept = row.line;
+    return isKept;
   }
 
   #checked(row: CsvRecord): CsvRecord {
@@ -77,6 +117,7 @@ export class CsvRows {
     for (let index = 0; index < Math.max(fields.length, names.length); index++) {
       if (names[index] ? index >= fields.length : fields[index]) throw this.#ragged(row, index);
     }
+    this.#lines.last = line;
     if (row.isTrimmed) this.#trimmed ??= line;
     const { nulls } = file.options;
     if (nulls)
@@ -100,7 +141,9 @@ export class CsvRows {
   }
 
   #requireNoUnits({ fields, line }: CsvRecord): void {
-    if (fields.length < 2 || !fields.every((field) => field === null || UNITS.test(field))) return;
+    const filled = fields.filter((field) => field !== null);
+    if (fields.length < 2 || filled.length === 0 || !filled.every((text) => UNITS.test(text)))
+      return;
     throw faultAt(
       this.pass.file,
       line,

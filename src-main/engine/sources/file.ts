@@ -104,6 +104,8 @@ export function formatByName(name: string): SourceFormat | undefined {
 
 /** One reading of a file, which shows its progress and learns its digest on the way. */
 export class Pass {
+  /** What the user should know about the text. */
+  readonly remarks: string[] = [];
   readonly #hash = createHash('sha256');
 
   constructor(

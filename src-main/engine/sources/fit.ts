@@ -8,7 +8,6 @@ import { isPrimitive, typeName } from '../model/schema';
 import type { DataType, Field, PrimitiveType } from '../model/schema';
 import { slotOf, type Carried, type CarriedRow } from './carried';
 import { exactNumber, textFit } from './fit-text';
-import type { JsonLayout } from './json-layout';
 import { parseRowJson } from './json-records';
 import { cannotBeNull, cannotHold, givenTwice, Misfit, noSuchColumn, shown } from './misfit';
 import { indexOfName, nameKey, type SourceField } from './names';
@@ -18,8 +17,8 @@ type Fit<T> = (value: T) => Carried;
 
 interface Manner extends Spelling {
   isChosen?: boolean;
-  /** Is told the keys under which the value's members occur. */
-  layout?: JsonLayout;
+  /** Is told when a value that may hold a number is taken as text. */
+  onSpelled?: () => void;
 }
 
 function primitiveFit(
@@ -39,10 +38,12 @@ function primitiveFit(
       hint,
     );
   };
-  const converted: Fit<Json> = (value) =>
-    manner.isChosen
-      ? fromText(typeof value === 'string' ? value : jsonSpelling(value))
-      : refuse(value);
+  const converted: Fit<Json> = (value) => {
+    if (!manner.isChosen) return refuse(value);
+    if (typeof value === 'string') return fromText(value);
+    manner.onSpelled?.();
+    return fromText(numberText(value) ?? stringifyJson(value));
+  };
   if (type.kind === 'boolean')
     return (value) => (typeof value === 'boolean' ? value : converted(value));
   if (!isNumeric(type))
@@ -65,8 +66,6 @@ function primitiveFit(
   };
 }
 
-const jsonSpelling = (value: Json) => numberText(value) ?? stringifyJson(value);
-
 /** Matches an object's members to fields, and learns which fields ever occur. */
 export class MembersFit {
   readonly present = new Set<number>();
@@ -79,14 +78,13 @@ export class MembersFit {
   constructor(
     private readonly fields: SourceField[],
     private readonly prefix: string,
-    private readonly manner: Manner,
+    manner: Manner,
     private readonly excluded: string[] = [],
   ) {
     this.#fits = fields.map((field, index) =>
       jsonFit(field, prefix + field.name, {
         ...manner,
         isChosen: manner.isChosen ?? field.isChosen,
-        layout: manner.layout?.child(index),
       }),
     );
     this.#slots = fields.map((_, index) => slotOf(index));
@@ -123,7 +121,6 @@ export class MembersFit {
     this.#indexes.set(key, index);
     requireWithin('columns', this.#indexes.size);
     this.present.add(index);
-    this.manner.layout?.learn(index, key);
     return index;
   }
 }
@@ -171,14 +168,11 @@ function presentFit(field: Field, column: string, manner: Manner): Fit<Json> {
       return (value) => (isJsonObject(value) ? members.fit(value) : refuse(value));
     }
     case 'list': {
-      const element = jsonFit(type.element, `${column}.element`, {
-        ...manner,
-        layout: manner.layout?.child(0),
-      });
+      const element = jsonFit(type.element, `${column}.element`, manner);
       return (value) => (Array.isArray(value) ? value.map(element) : refuse(value));
     }
     case 'map': {
-      const entries = mapFit(type, column, { ...manner, layout: undefined });
+      const entries = mapFit(type, column, manner);
       return (value) => {
         if (isJsonObject(value)) return entries(Object.entries(value));
         if (!Array.isArray(value) || !value.every(isMapEntry)) return refuse(value);

@@ -3,16 +3,12 @@ import { isJsonObject, jsonText, numberText, type Json } from '../model/json';
 import { requireWithin } from '../model/limits';
 import { MAX_PRECISION, namedField, type DataType, type Field } from '../model/schema';
 import { dateCodeObjection, mayBeCode } from './codes';
-import * as patterns from './json-patterns';
 import { shown } from './misfit';
 import { nameKey } from './names';
 import type { Doubt, Objection, Survey } from './reader';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
 
-/**
- * Each of these watches values go by, and then names the narrowest type that holds them all.
- * Its `pattern` matches JSON values that would change nothing about it.
- */
+/** Each of these watches values go by, and then names the narrowest type that holds them all. */
 
 /** An object with more keys than this, over all rows, is a map. */
 const MOST_MEMBERS = 1000;
@@ -37,6 +33,7 @@ function isPrintedDouble(digits: string, significant: string): boolean {
 export class NumberShape {
   #whole = 1;
   #scale = 0;
+  #largest = 9;
   #isLong = true;
   #isWhole = true;
   #isDouble = true;
@@ -67,17 +64,16 @@ export class NumberShape {
     }
   }
 
+  /** Spares most integers their spelling: only a longer one changes anything. */
+  addInteger(value: number): void {
+    if (Math.abs(value) <= this.#largest) return;
+    this.add(String(value));
+    this.#largest = 10 ** String(Math.abs(value)).length - 1;
+  }
+
   #widen(whole: number, scale: number): void {
     this.#whole = Math.max(this.#whole, whole);
     this.#scale = Math.max(this.#scale, scale);
-  }
-
-  pattern(): string {
-    const digits = Math.min(this.#whole, 15);
-    const whole = `0|${patterns.wholeNumber(digits)}${digits > 1 ? `|-0|-${patterns.wholeNumber(digits - 1)}` : ''}`;
-    const fraction =
-      this.#isLong || this.#scale < 1 ? '' : `(?:\\.\\d{1,${Math.min(this.#scale, 15)}})?`;
-    return `(?![-\\d.]{16})(?:${whole})${fraction}`;
   }
 
   type(): Inferred {
@@ -119,14 +115,6 @@ export class DateShape {
     else this.#hasZoneless = true;
   }
 
-  pattern(): string {
-    return [
-      ...(this.#hasZoned ? [patterns.ZONED_TIMESTAMP] : []),
-      ...(this.#hasZoneless ? [patterns.ZONELESS_TIMESTAMP] : []),
-      patterns.DATE,
-    ].join('|');
-  }
-
   type(): Inferred {
     if (this.#objection) return this.#objection;
     if (this.#hasZoned && this.#hasZoneless)
@@ -165,37 +153,6 @@ export class JsonShape {
     this.#example ??= value;
   }
 
-  pattern(): string {
-    const kinds = [...this.#kinds.keys()].filter(
-      (kind) => kind !== 'date' || !this.#kinds.has('string'),
-    );
-    return [
-      ...kinds.map((kind) => this.#patternOf(kind)),
-      ...(this.depth > 0 ? ['null'] : []),
-    ].join('|');
-  }
-
-  #patternOf(kind: Kind): string {
-    switch (kind) {
-      case 'boolean':
-        return patterns.BOOLEAN;
-      case 'number':
-        return this.#numbers.pattern();
-      case 'date':
-        return this.#dates.pattern();
-      case 'string':
-        return patterns.STRING;
-      case 'list':
-        return patterns.listPattern(this.#element?.pattern() ?? patterns.NOTHING);
-      case 'object':
-        return patterns.objectPattern(
-          [...this.#byKey]
-            .filter(([key]) => patterns.PLAIN_KEY.test(key))
-            .map(([key, shape]) => ({ key, value: shape.pattern() })),
-        );
-    }
-  }
-
   #child(): JsonShape {
     requireWithin('typeDepth', this.depth);
     return new JsonShape(this.depth + 1, this.keys);
@@ -217,7 +174,8 @@ export class JsonShape {
       return 'list';
     }
     if (!isJsonObject(value)) {
-      this.#numbers.add(numberText(value) ?? '');
+      if (Number.isSafeInteger(value)) this.#numbers.addInteger(value as number);
+      else this.#numbers.add(numberText(value) ?? '');
       return 'number';
     }
     for (const key of Object.keys(value)) {

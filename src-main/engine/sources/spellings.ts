@@ -5,6 +5,8 @@ import type { TimeZone } from '../model/time-zone';
 /** How people write numbers and dates. Each reader gives the one spelling that the model parses. */
 
 const PLAIN_NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?$/i;
+/** Its point cannot be one between thousands. */
+const POINT_ONLY = /^-?\d+\.(\d\d?|\d{4,})$/;
 export const NON_FINITE = /^(nan|[+-]?inf(inity)?)$/i;
 
 function numberPattern(groups: string, mark: string): RegExp {
@@ -16,6 +18,7 @@ const NUMBERS = { point: numberPattern(',', '\\.'), comma: numberPattern('.', ',
 
 export function readNumber(text: string, mark: DecimalMark): string | undefined {
   if (mark === 'point' && PLAIN_NUMBER.test(text)) return text;
+  if (mark === 'comma' && POINT_ONLY.test(text)) return undefined;
   const tidy = text
     .replace(/[\uff0b-\uff19\u00a0\u202f\u2009]/g, (wide) => wide.normalize('NFKC'))
     .trim()

@@ -1,23 +1,22 @@
 import type { Session } from '../duckdb/session';
 import { Cache } from '../model/cache';
 import type { EngineContext, Task } from '../model/context';
+import { parseVerbatim, type JsonObject } from '../model/json';
 import { PastLimit } from '../model/limits';
 import { withAbsence } from './absence';
 import { slotOf, type CarriedRow } from './carried';
-import { carried, carriedRoutine, carry } from './carrier';
-import { CsvRows } from './csv';
+import { carried, carry } from './carrier';
+import { CsvRows, type NullRows } from './csv';
 import { CsvColumn, speller } from './csv-columns';
 import { findLayout, type Layout } from './csv-layout';
 import { formatByName, Pass, pastLimitAt, type SourceFile } from './file';
 import { csvFit, MembersFit, placeOfColumn } from './fit';
-import { JsonLayout } from './json-layout';
-import { NOTHING, RoutineLines } from './json-patterns';
-import { jsonRecords, looksLikeJson } from './json-records';
+import { jsonRecords, looksLikeJson, parseRowJson } from './json-records';
 import { cannotBeNull, givenTwice, Misfit } from './misfit';
 import type { Doubt, Loaded, Reader, Survey, Target } from './reader';
 import { JsonShape } from './shapes';
 import type { Spelling } from './spellings';
-import { startOf } from './text';
+import { startOf, textOf, wholeLines } from './text';
 
 const SAMPLE_LENGTH = 2 ** 17;
 
@@ -48,13 +47,8 @@ class JsonReader implements Reader {
 
   async survey({ task }: Session): Promise<Survey> {
     const shape = new JsonShape();
-    const routine = new RoutineLines(() => shape.pattern());
-    for await (const records of jsonRecords(new Pass(this.file, task), this.start, routine)) {
-      for (const record of records) {
-        const { line } = record;
-        if ('value' in record) located(this.file, line, () => shape.add(record.value, line));
-      }
-    }
+    for await (const records of jsonRecords(new Pass(this.file, task), this.start))
+      for (const { value, line } of records) located(this.file, line, () => shape.add(value, line));
     const doubts: Doubt[] = [];
     return { schema: shape.fields(doubts), doubts, examples: shape.examples() };
   }
@@ -62,29 +56,25 @@ class JsonReader implements Reader {
   async load(session: Session, target: Target): Promise<Loaded> {
     const { file } = this;
     const { decimal = 'point', dateOrder } = file.options;
-    const layout = new JsonLayout({ kind: 'struct', fields: target.fields });
-    const manner = { decimal, dateOrder, isOrderStated: true, layout, zone: target.zone };
+    let spelled = 0;
+    const onSpelled = () => void spelled++;
+    const manner = { decimal, dateOrder, isOrderStated: true, zone: target.zone, onSpelled };
     const members = new MembersFit(target.fields, '', manner, target.excluded);
     const pass = new Pass(file, session.task, 'Checking');
-    // DuckDB would read a time that states no zone as UTC.
-    const heedsZone = target.zone ?? target.fields.some(({ needsZone }) => needsZone);
-    const routine = new RoutineLines(() => (heedsZone ? NOTHING : layout.pattern()));
-    const takesAnyValue = target.fields.some(({ isChosen }) => isChosen);
-    const records = jsonRecords(pass, this.start, routine, takesAnyValue);
-    let hasRoutine = false;
-    const rows = fitted(file, records, (record) => {
-      if ('value' in record)
-        return carried(withAbsence(target.fields, members.fit(record.value)), record.line);
-      hasRoutine = true;
-      return carriedRoutine(record.text, record.line);
+    const rows = fitted(file, jsonRecords(pass, this.start), ({ value, text, line }) => {
+      const before = spelled;
+      let row = members.fit(value);
+      // In a column of text, 1.10 must not become 1.1.
+      if (spelled > before) row = members.fit(parseRowJson(text, parseVerbatim) as JsonObject);
+      return carried(withAbsence(target.fields, row), line);
     });
-    await carry(this.context, session, target, rows, () => (hasRoutine ? layout : undefined));
-    return { digest: pass.digest(), present: members.present, remarks: [] };
+    await carry(this.context, session, target, rows);
+    return { digest: pass.digest(), present: members.present, remarks: pass.remarks };
   }
 }
 
 class CsvReader implements Reader {
-  readonly #columns = new Cache<CsvColumn[]>(1);
+  readonly #firstPass = new Cache<{ all: CsvColumn[]; nullRows: NullRows | undefined }>(1);
 
   constructor(
     private readonly context: EngineContext,
@@ -93,7 +83,7 @@ class CsvReader implements Reader {
   ) {}
 
   async survey({ task }: Session): Promise<Survey> {
-    const columns = await this.#spelled(task);
+    const { columns } = await this.#spelled(task);
     const doubts: Doubt[] = [];
     return {
       schema: columns.map(({ column, spelling }) => column.field(spelling, doubts)),
@@ -105,7 +95,7 @@ class CsvReader implements Reader {
   async load(session: Session, target: Target): Promise<Loaded> {
     const { file, layout } = this;
     const { fields, excluded } = target;
-    const columns = await this.#spelled(session.task);
+    const { columns, nullRows } = await this.#spelled(session.task);
     const plan = located(file, Math.max(1, layout.headerLine), () => {
       const byPlace = new Map<number, typeof columns>();
       for (const one of columns) {
@@ -130,7 +120,7 @@ class CsvReader implements Reader {
       });
     });
     const pass = new Pass(file, session.task, 'Checking');
-    const rows = new CsvRows(pass, layout);
+    const rows = new CsvRows(pass, layout, nullRows);
     const batches = fitted(file, rows.batches(), (record) => {
       const row: CarriedRow = {};
       for (const { slot, fit, at } of plan) row[slot] = fit(record.fields[at]);
@@ -143,7 +133,7 @@ class CsvReader implements Reader {
     return {
       digest: pass.digest(),
       present: plan.map(({ index }) => index),
-      remarks: [...rows.remarks(), ...guesses],
+      remarks: [...pass.remarks, ...rows.remarks(), ...guesses],
     };
   }
 
@@ -162,19 +152,21 @@ class CsvReader implements Reader {
   /** Whether 1,234 or 01/02/2026 has one reading can hang on the file's last line. */
   async #spelled(task: Task) {
     const { names, dialect } = this.layout;
-    const all = await this.#columns.get('', async () => {
+    const { all, nullRows } = await this.#firstPass.get('', async () => {
       const columns = names.map((name) => new CsvColumn(name ?? '', this.file.options.dateOrder));
-      for await (const rows of new CsvRows(new Pass(this.file, task), this.layout).batches())
-        for (const { fields, line } of rows)
+      const rows = new CsvRows(new Pass(this.file, task), this.layout);
+      for await (const batch of rows.batches())
+        for (const { fields, line } of batch)
           columns.forEach((column, at) => {
             column.add(fields[at], line);
           });
-      return columns;
+      return { all: columns, nullRows: rows.findNullRows() };
     });
     const spellingOf = speller(all, dialect.delimiter, this.file.options);
-    return all
+    const columns = all
       .map((column, at) => ({ column, at, spelling: spellingOf(column) }))
       .filter(({ column }) => column.name !== '');
+    return { columns, nullRows };
   }
 }
 
@@ -185,11 +177,11 @@ export async function textReader(
   known: string[],
   task: Task,
 ): Promise<Reader> {
-  const start = await startOf(new Pass(file, task), SAMPLE_LENGTH);
+  const start = await startOf(textOf(new Pass(file, task)), SAMPLE_LENGTH);
   const format =
-    file.options.format ?? formatByName(file.name) ?? (looksLikeJson(start.text) ? 'jsonl' : 'csv');
-  if (format === 'jsonl') return new JsonReader(context, file, start.text);
+    file.options.format ?? formatByName(file.name) ?? (looksLikeJson(start) ? 'jsonl' : 'csv');
+  if (format === 'jsonl') return new JsonReader(context, file, start);
   // A header and a row, however wide they are.
-  const { text, isWhole } = await startOf(new Pass(file, task), SAMPLE_LENGTH, 2);
-  return new CsvReader(context, file, findLayout(file, isWhole ? `${text}\n` : text, known));
+  const text = await startOf(wholeLines(new Pass(file, task)), SAMPLE_LENGTH, 2);
+  return new CsvReader(context, file, findLayout(file, text, known));
 }

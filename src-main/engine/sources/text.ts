@@ -1,12 +1,15 @@
-import { isUtf8 } from 'node:buffer';
 import { pipeline, Readable } from 'node:stream';
-import { TextDecoder } from 'node:util';
 import { createGunzip } from 'node:zlib';
+import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
+import { DecodeStream } from 'encoding-sniffer';
 import { LakewrightError } from '../../contract/errors';
-import { faultAt, requireShortRecord, unreadable, type Pass, type SourceFile } from './file';
+import { faultAt, requireShortRecord, unreadable, type Pass } from './file';
 
 const ENCODING_HINT =
   'Name its encoding, for example --encoding windows-1252 for a file from Excel, or save it as UTF-8.';
+const UTF16_HINT =
+  'It may be UTF-16 with no byte-order mark. Name its encoding: --encoding utf-16le or --encoding utf-16be.';
+const DAMAGE_HINT = 'If it is UTF-8 and is meant to hold \ufffd, say so with --encoding utf-8.';
 
 export function lineBreaks(text: string): number {
   let found = 0;
@@ -30,91 +33,67 @@ async function* unpacked(pass: Pass): AsyncGenerator<Buffer> {
   }
 }
 
-/** A byte-order mark overrules the option, since it cannot be there by chance. */
-function encodingOf({ options }: SourceFile, start: Buffer): string {
-  const mark = start.subarray(0, 3).toString('hex');
-  if (mark === 'efbbbf') return 'utf-8';
-  if (mark.startsWith('fffe')) return 'utf-16le';
-  if (mark.startsWith('feff')) return 'utf-16be';
-  if (options.encoding !== undefined) return options.encoding;
-  if (start[1] === 0 && start[3] === 0) return 'utf-16le';
-  return start[0] === 0 && start[2] === 0 ? 'utf-16be' : 'utf-8';
-}
-
-/** Null stands for the end of the file. Bad bytes give only the text before them. */
-type Decode = (bytes: Buffer | null) => string | { before: string };
-
-/** Several times faster than `TextDecoder`, and it can say where a fault lies. */
-function utf8Decoder(): Decode {
-  let held: Buffer = Buffer.alloc(0);
-  return (bytes) => {
-    const all = bytes ? Buffer.concat([held, bytes]) : held;
-    let end = all.length;
-    if (bytes) {
-      while (end > 0 && end > all.length - 3 && (all[end - 1] ?? 0) >> 6 === 0b10) end--;
-      end = (all[end - 1] ?? 0) >> 6 === 0b11 ? end - 1 : all.length;
-    }
-    held = all.subarray(end);
-    const text = all.toString('utf8', 0, end);
-    return isUtf8(all.subarray(0, end)) ? text : { before: text.slice(0, text.indexOf('\ufffd')) };
-  };
-}
-
-function decoderFor(file: SourceFile, encoding: string): Decode {
-  let decoder: TextDecoder;
-  try {
-    decoder = new TextDecoder(encoding, { fatal: true });
-  } catch {
-    throw unreadable(file, `there is no encoding called ${encoding}`, ENCODING_HINT);
-  }
-  if (decoder.encoding === 'utf-8') return utf8Decoder();
-  return (bytes) => {
-    try {
-      return decoder.decode(bytes ?? undefined, { stream: bytes !== null });
-    } catch {
-      throw unreadable(file, `it is not valid ${decoder.encoding}, or is cut short`, ENCODING_HINT);
-    }
-  };
+/** The decoder puts U+FFFD for bad bytes. Only in Unicode can that also be the file's own text. */
+function checkReplaced(pass: Pass, line: number): void {
+  const { file } = pass;
+  const { encoding } = file.options;
+  if (encoding === undefined)
+    throw faultAt(file, line, 'the text is not UTF-8', `${ENCODING_HINT} ${DAMAGE_HINT}`);
+  if (!normalizeEncoding(encoding)?.startsWith('utf-'))
+    throw faultAt(file, line, `the text is not ${encoding}`, ENCODING_HINT);
+  if (pass.remarks.length === 0)
+    pass.remarks.push(
+      `line ${line} is the first with \ufffd, which stands for bytes that were not text`,
+    );
 }
 
 /** The file's text in pieces, none of which ends between a CR and its LF. */
 export async function* textOf(pass: Pass): AsyncGenerator<string> {
   const { file } = pass;
-  let decode: Decode | undefined;
+  const { encoding } = file.options;
+  if (encoding !== undefined && !normalizeEncoding(encoding))
+    throw unreadable(file, `there is no encoding called ${encoding}`, ENCODING_HINT);
+  // A byte-order mark overrules the label.
+  const decoder = new DecodeStream({ transportLayerEncodingLabel: encoding ?? 'utf-8' });
+  const bytes = Readable.from(unpacked(pass), { objectMode: false });
   let [line, held] = [1, ''];
-  const next = (bytes: Buffer | null): string => {
-    const isFirst = !decode;
-    decode ??= decoderFor(file, encodingOf(file, bytes ?? Buffer.alloc(0)));
-    const decoded = decode(bytes);
-    if (typeof decoded !== 'string')
-      throw faultAt(
-        file,
-        line + lineBreaks(decoded.before),
-        'the text is not UTF-8',
-        ENCODING_HINT,
-      );
-    const text = held + (isFirst ? decoded.replace(/^\ufeff/, '') : decoded);
-    held = bytes && text.endsWith('\r') ? '\r' : '';
-    const piece = held ? text.slice(0, -1) : text;
-    line += lineBreaks(piece);
-    return piece;
-  };
-  for await (const bytes of unpacked(pass)) {
+  for await (const decoded of pipeline(bytes, decoder, () => undefined) as AsyncIterable<string>) {
     // One chunk of a gzip file can hold a thousand of these.
     pass.task.signal.throwIfAborted();
-    yield next(bytes);
+    const text = held + decoded;
+    if (line === 1 && /^[^\r\n]*\0/.test(text))
+      throw faultAt(file, line, 'the text holds zero bytes', UTF16_HINT);
+    const replaced = text.indexOf('\ufffd');
+    if (replaced >= 0) checkReplaced(pass, line + lineBreaks(text.slice(0, replaced)));
+    held = text.endsWith('\r') ? '\r' : '';
+    const piece = held ? text.slice(0, -1) : text;
+    line += lineBreaks(piece);
+    yield piece;
   }
-  yield next(null);
+  yield held;
 }
 
-/** At least `length` characters and `lines` whole lines, unless that is more than the file has. */
-export async function startOf(pass: Pass, length: number, lines = 0) {
-  let [text, breaks] = ['', 0];
+/** The file's text from the line `first` on, in pieces that each end with a line break. */
+export async function* wholeLines(pass: Pass, first = 1): AsyncGenerator<string> {
+  let [rest, line] = ['', 1];
   for await (const piece of textOf(pass)) {
-    if (text.length >= length && breaks >= lines) return { text, isWhole: false };
-    requireShortRecord(pass.file, breaks + 1, text);
-    text += piece;
-    breaks += lineBreaks(piece);
+    const end = piece.lastIndexOf('\n') + 1 || piece.lastIndexOf('\r') + 1;
+    let text = end > 0 ? rest + piece.slice(0, end) : '';
+    rest = end > 0 ? piece.slice(end) : rest + piece;
+    for (; text && line < first; line++) text = text.replace(/^[^\r\n]*(\r\n?|\n)/, '');
+    line += lineBreaks(text);
+    if (text) yield text;
+    requireShortRecord(pass.file, line, rest);
   }
-  return { text, isWhole: true };
+  if (rest) yield `${rest}\n`;
+}
+
+/** The first pieces of a text: at least `length` characters and `lines` whole lines, if it has them. */
+export async function startOf(pieces: AsyncIterable<string>, length: number, lines = 0) {
+  let text = '';
+  for await (const piece of pieces) {
+    text += piece;
+    if (text.length >= length && lineBreaks(text) >= lines) break;
+  }
+  return text;
 }

@@ -2,7 +2,7 @@
   import type { RowSource } from '../../../src-main/contract/sources';
   import Field from '../../ui/Field.svelte';
 
-  type Picked = 'delimiter' | 'decimal' | 'dateOrder';
+  type Picked = 'delimiter' | 'decimal' | 'dateOrder' | 'emptyRows';
 
   let { source = $bindable() }: { source: RowSource } = $props();
 
@@ -69,6 +69,7 @@
     value={source.nulls?.join(', ')}
     onenter={(text) => set({ nulls: text ? text.split(/\s*,\s*/) : undefined })}
   />
+  {@render pick('Empty rows', 'emptyRows', { keep: 'Keep as nulls', skip: 'Skip' })}
   <label class="row spaces">
     <input
       type="checkbox"
@@ -88,6 +89,8 @@
     margin-top: 8px;
   }
   .spaces {
-    grid-column: 1 / -1;
+    grid-column: 2 / -1;
+    align-self: end;
+    padding-bottom: 6px;
   }
 </style>

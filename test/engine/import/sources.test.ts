@@ -35,7 +35,11 @@ describe('files as people save them give the rows of a clean file', () => {
       'BOM and CRLF': [`\ufeff${CSV.replaceAll('\n', '\r\n')}`],
       'CR, and none at the end': [CSV.trim().replaceAll('\n', '\r')],
       'UTF-16LE with tabs': [utf16(`\ufeff${SEMICOLONS.replaceAll(';', '\t')}`)],
-      'UTF-16BE with no mark': [utf16(CSV).swap16()],
+      'UTF-16BE with no mark': [utf16(CSV).swap16(), { encoding: 'utf-16be' }],
+      'UTF-16BE with a mark, which overrules the option': [
+        utf16(`\ufeff${CSV}`).swap16(),
+        { encoding: 'latin1' },
+      ],
       'Windows-1252': [Buffer.from(CSV, 'latin1'), { encoding: 'windows-1252' }],
       gzip: [gzipSync(CSV)],
       'semicolons and decimal commas': [SEMICOLONS],
@@ -109,7 +113,56 @@ describe('files as people save them give the rows of a clean file', () => {
   });
 });
 
+describe('a CSV row with no value', () => {
+  const [KEPT, LEFT] = ['read as null in every column', 'left out (--empty-rows keep'];
+  test.each([
+    ['as export writes it', 'a,b\n,\n1,2\n,\n3,4\n,\n', {}, '-1-3-', KEPT],
+    ['in a single column', 'a\n\n1\n\n3\n\n', {}, '-1-3-', KEPT],
+    ['with no other row', 'a,b\n,\n', {}, '-', KEPT],
+    ['at the end of a spreadsheet', 'a,b\r\n1,2\r\n,\r\n3,4\r\n,\r\n,\r\n', {}, '1-3', LEFT],
+    ['below a title', 'Report,\na,b\n1,2\n,\n3,4\n', {}, '13', LEFT],
+    ['that is a blank line', 'a,b\n1,2\n\n3,4\n\n', {}, '13', ''],
+    [
+      'around rows that are skipped',
+      'a,b\n,\nx,y\n,\n1,2\n,\nz,z\n,\n',
+      { skipRows: 1, skipFooter: 1 },
+      '-1',
+      LEFT,
+    ],
+    ['on request', 'a;b\r\n1;2\r\n\r\n3;4\r\n;\r\n', { emptyRows: 'keep' }, '13-', KEPT],
+    ['against request', 'a,b\n1,2\n,\n', { emptyRows: 'skip' }, '1', LEFT],
+  ])('%s', async (_, content, options, firsts, remark) => {
+    const { rows, said } = await read(content, options);
+    expect(rows.map(([first]) => first ?? '-').join('')).toBe(firsts);
+    expect(said).toContain(remark);
+  });
+});
+
 describe('values stay exact', () => {
+  test('in CSV of every dialect', async () => {
+    const cells = async (content) => (await read(content, { keepSpaces: true })).rows.flat();
+    expect(await cells('"Q1" report\na,b\r\nx ,  "y, ""z"" "\r"p\rq" ,5" nail\r\n')).toEqual([
+      'x ',
+      'y, "z" ',
+      'p\rq',
+      '5" nail',
+    ]);
+    expect(await cells(String.raw`a,b${'\n'}"x\"y\\",p\"q`)).toEqual(['x"y\\', 'p\\"q']);
+  });
+
+  test('in text that holds U+FFFD, once its encoding is named', async () => {
+    const content = 'a\nx\n\ufffd';
+    await expect(read(content)).rejects.toMatchObject({
+      data: { hint: expect.stringContaining('--encoding utf-8') },
+    });
+    expect(await read(content, { encoding: 'utf-8' })).toMatchObject({
+      rows: [['x'], ['\ufffd']],
+      said: expect.stringContaining('line 3'),
+    });
+    const windows = Buffer.from('a\n\x80\x93', 'latin1');
+    expect((await read(windows, { encoding: 'windows-1252' })).rows).toEqual([['€“']]);
+  });
+
   test('in JSON', async () => {
     const { types, rows } = await json(
       '{"big":9007199254740993,"huge":18446744073709551616,"fine":0.12345678901234567890123,"d":0.30000000000000004,"at":"2024-01-01T05:30:00.000001+05:30","s":"x: 12345678901234567890"}\n{"d":NaN,"late":[{"a":-0.5}]}',
@@ -193,6 +246,7 @@ describe('what does not fit, or is in doubt, is named', () => {
     ['{"n":9007199254740993}', 'n double', 'cannot hold 9007199254740993'],
     ['{"n":1e400}', 'n double', 'cannot hold 1e400'],
     ['{"n":1.005}', 'n decimal(5,2)', 'cannot hold 1.005'],
+    ['{"n":NaN}', 'n string', 'column n is string, and cannot hold NaN'],
     ['{"n":5}', 'n string', 'column n is string, and cannot hold 5'],
     ['{"n":"\\ud800"}', 'n string', 'cannot hold'],
     ['{"n":"2023-02-29"}', 'n date', 'cannot hold "2023-02-29"'],
@@ -230,6 +284,8 @@ describe('what does not fit, or is in doubt, is named', () => {
     ['id,ID\n1,2', 'two columns are called ID', 'Rename'],
     ['1,2\n3,4', 'line 1: this looks like data', '--header-line 0'],
     [Buffer.from('id,n\n1,2\n3,\xe9', 'latin1'), 'line 3: the text is not UTF-8', '--encoding'],
+    [utf16('id,n\n1,2'), 'line 1: the text holds zero bytes', '--encoding utf-16le'],
+    ['id,n\n1,2\n"3"x,4\n', 'line 3: text follows a closing quote', 'Double'],
     [gzipSync('id,n\n1,2').subarray(0, -9), 'gzip data is damaged or cut short', 'Copy'],
     ['PK\x03\x04', 'a ZIP archive or a spreadsheet', 'CSV'],
     ['', 'it is empty', 'export'],

@@ -1,7 +1,10 @@
 import avro from 'avsc';
 import { LIMITS, PastLimit } from '../../model/limits';
 
-/** The types of our own that the library decodes with, and the one way into its decoder. */
+/**
+ * The types of our own that the library decodes with, and the one way into its decoder. They
+ * override its private methods, so package.json pins its version.
+ */
 
 /** The library's position in a buffer, which it passes from type to type. */
 interface Tap {

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { LakewrightError } from '../../../../contract/errors';
+import { decodeUserText } from '../../../model/user-text';
 import { fileError } from '../../../storage/file-errors';
 import { join, toLocation } from '../../../storage/locations';
 import type { Properties } from '../uri';
@@ -34,17 +35,6 @@ function unreadable(path: string, fault: string): LakewrightError {
   });
 }
 
-/** Windows PowerShell writes UTF-16. */
-function decode(bytes: Buffer, path: string): string {
-  const mark = bytes.subarray(0, 2).toString('hex');
-  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
-  } catch {
-    throw unreadable(path, 'is not UTF-8 text');
-  }
-}
-
 /** What pasting leaves behind is hard to see, and YAML misreads it or blames something else. */
 function checkPasted(text: string, path: string): void {
   for (const [index, line] of text.split('\n').entries()) {
@@ -63,7 +53,8 @@ async function readSettings(path: string): Promise<Mapping | null> {
     throw error;
   });
   if (!bytes) return null;
-  const text = decode(bytes, path);
+  const text = decodeUserText(bytes).replace(/\r\n?/g, '\n');
+  if (text.includes('\ufffd')) throw unreadable(path, 'is not UTF-8 text');
   checkPasted(text, path);
   const { parseDocument } = await import('yaml');
   // As in PyIceberg every value is text, so that a secret such as 007 stays as it is.
