@@ -1,37 +1,35 @@
+import { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
+import type { Task } from '../model/context';
+import { arrowStreams, isReaderFailure } from './parquet-wasm';
+
+/** Failures that other engines may not share with either reader, such as an LZO or encrypted file. */
+const NOT_DAMAGE =
+  /^(Out of Memory|Not implemented|Permission|Conversion|Binder) Error|supported|encrypt|not UTF-8/i;
 
 /**
- * DuckDB's words for bytes that break the Parquet format. It also declines files that other engines
- * read, for a codec, an encoding or a value that it does not take, so no other failure is proof.
+ * Why a query of one file failed, without the paths and values that DuckDB quotes, which could say
+ * anything, and are private. Any other error is thrown again.
  */
-const CORRUPTION = [
-  /too small to be a Parquet file|No magic bytes|Footer length|Could not read enough bytes/i,
-  /TProtocolException|TTransportException|don't know what type|Variable-length int|Varint-decoding/,
-  /decompression fail|Failed to decompress|unsupported GZIP stream|size mismatch/i,
-  /Out of buffer|corrupt|Malformed|Mismatch in parquet read|Page size|Missing .*header/i,
-];
-
-/** Without the paths and values that it quotes, which could say anything, and are private. */
-function reasonOf(error: LakewrightError, path: string): string {
+export function reasonOf(error: unknown, path: string): string {
+  if (!hasCode(error, 'query-failed')) throw error;
   const [line = ''] = error.message.replaceAll(path, '').split('\n');
   if (line.includes('Invalid string encoding')) return 'It holds text that is not UTF-8.';
   return line.replace(/ (""|'')/g, '').replace(/[.!]?$/, '.');
 }
 
-export interface Failure {
-  /** Whether it proves that the file is damaged. */
-  isCorrupt: boolean;
-  reason: string;
-}
-
-/** What a failed query says of the one file that it read. Any other error is thrown again. */
-export function failureOf(error: unknown, path: string): Failure {
-  if (!hasCode(error, 'query-failed')) throw error;
-  const reason = reasonOf(error, path);
-  const isOurs = /^(Out of Memory|Not implemented|Permission|Conversion) Error|encrypt/i;
-  const isCorrupt = !isOurs.test(reason) && CORRUPTION.some((words) => words.test(reason));
-  return { isCorrupt, reason };
+/** Whether a local file that DuckDB failed to read is damaged: only if parquet-wasm fails too. */
+export async function isCorrupt(path: string, reason: string, { signal }: Task): Promise<boolean> {
+  if (NOT_DAMAGE.test(reason)) return false;
+  try {
+    await finished(Readable.from(arrowStreams(path, signal)).resume());
+    return false;
+  } catch (error) {
+    if (isReaderFailure(error)) return true;
+    throw error;
+  }
 }
 
 /** Decodes every page of a file as it is stored. `text` says what becomes of bytes that are not UTF-8. */
@@ -39,13 +37,14 @@ export async function decodeStored(
   session: Session,
   path: string,
   text: 'strict' | 'replace',
-): Promise<{ rows: number } | Failure> {
+): Promise<{ rows: number } | { reason: string; isCorrupt: boolean }> {
   const reader = `read_parquet(${await session.fileList([path])}, hive_partitioning = false, utf8_validation = '${text}')`;
   try {
     const [row] = await session.rows(`SELECT count(*), max(hash(COLUMNS(*))) FROM ${reader}`);
     return { rows: Number(row?.[0]) };
   } catch (error) {
-    return failureOf(error, path);
+    const reason = reasonOf(error, path);
+    return { reason, isCorrupt: await isCorrupt(path, reason, session.task) };
   }
 }
 

@@ -2,7 +2,7 @@ import { hasCode, type LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { FILE_COLUMN } from '../duckdb/sql';
 import { allFields, type Schema } from '../model/schema';
-import { decodeStored, failureOf } from './corruption';
+import { decodeStored, reasonOf } from './corruption';
 import { fileRelation, type LocalFile } from './file-relation';
 
 /** Failures of the machine's, which say nothing about the file. */
@@ -35,7 +35,7 @@ async function judged(session: Session, path: string, error: LakewrightError): P
     return { fault: stored.isCorrupt ? 'torn' : 'declined', reason: stored.reason };
   return error.code === 'broken-table'
     ? { fault: 'types', reason: error.message.replaceAll(` ${path}`, '') }
-    : { rows: stored.rows, misfit: failureOf(error, path).reason };
+    : { rows: stored.rows, misfit: reasonOf(error, path) };
 }
 
 /** Decodes every value of some Parquet files as `schema`. A failure is narrowed down by halving. */

@@ -3,12 +3,12 @@ import type { Session } from '../duckdb/session';
 import type { DataFile } from '../model/data-file';
 import { isUrl } from '../storage/locations';
 import type { ByteRange, Storage } from '../storage/storage';
+import { footerRange } from './parquet-wasm';
 import { parquetPaths } from './presence';
 
 /** Up to this size, more requests cost more than the bytes that they save. */
 const SMALL_FILE_BYTES = 4 * 2 ** 20;
-const MAGIC = 'PAR1';
-const TRAILER_BYTES = 8;
+const MAGIC_BYTES = 4;
 
 type ParquetFile = Pick<DataFile, 'location' | 'fileFormat' | 'size' | 'records'>;
 
@@ -29,17 +29,13 @@ export async function footerRanges(
   file: ParquetFile,
 ): Promise<ByteRange[] | undefined> {
   if (!isWorthSplitting(file)) return undefined;
-  // The extra byte shows a file that is longer than recorded.
-  const range = { offset: file.size - TRAILER_BYTES, length: TRAILER_BYTES + 1 };
-  const trailer = Buffer.from(
-    await storage.read(file.location, range).catch((error: unknown) => {
-      if (hasCode(error, 'not-found')) return [];
-      throw error;
-    }),
-  );
-  if (trailer.toString('latin1', 4) !== MAGIC) return undefined;
-  const length = trailer.readUInt32LE(0) + TRAILER_BYTES;
-  return length < file.size ? [{ offset: file.size - length, length }] : undefined;
+  try {
+    const footer = await footerRange(storage, file.location, file.size);
+    return footer && [footer];
+  } catch (error) {
+    if (hasCode(error, 'not-found')) return undefined;
+    throw error;
+  }
 }
 
 /**
@@ -66,7 +62,7 @@ export async function rowGroupParts(
   });
   const last = groups.at(-1);
   const isInOrder = groups.every(
-    ({ start }, index) => start >= (groups[index - 1]?.end ?? MAGIC.length),
+    ({ start }, index) => start >= (groups[index - 1]?.end ?? MAGIC_BYTES),
   );
   if (!last || groups.length < 2 || !isInOrder) return undefined;
 

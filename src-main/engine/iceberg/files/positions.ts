@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { UNATTENDED, type EngineContext } from '../../model/context';
 import { decodePositions, unframe } from '../../model/roaring';
 import { UnderWay } from '../../model/under-way';
-import { failureOf } from '../../scan/corruption';
+import { isCorrupt, reasonOf } from '../../scan/corruption';
 import { parquetPaths } from '../../scan/presence';
 import { damaged, readTableFile } from '../damage';
 import type { ContentFile } from '../manifests/layout';
@@ -75,9 +75,12 @@ export class PositionReader {
         ]),
       );
     } catch (error) {
-      const { isCorrupt, reason } = failureOf(error, location);
+      const reason = reasonOf(error, location);
       // A binder error means that it lacks the two columns.
-      if (!isCorrupt && !reason.startsWith('Binder')) throw error;
+      const isDamaged =
+        reason.startsWith('Binder') ||
+        (await isCorrupt(await storage.localPath(location), reason, UNATTENDED));
+      if (!isDamaged) throw error;
       throw damaged('position delete file', location, 'it is corrupt', error);
     }
   }

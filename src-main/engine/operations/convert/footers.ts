@@ -4,12 +4,12 @@ import type { Session } from '../../duckdb/session';
 import { mapBounded } from '../../model/concurrency';
 import type { Schema } from '../../model/schema';
 import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parquet-schema';
+import { footerRange } from '../../scan/parquet-wasm';
 import { parquetFields } from '../../sources/parquet-reader';
 import type { Storage } from '../../storage/storage';
 import type { Findings, ListedFile } from './listing';
 
 const MAGIC = 'PAR1';
-const TAIL_BYTES = 8;
 const BATCH_FILES = 256;
 /** Readers take more than the footer in their first read of a file's end. */
 const READ_AHEAD = 2 ** 18;
@@ -30,18 +30,14 @@ type Local = ListedFile & { path: string };
 /** A local file with at least the footer, or why there is none. */
 async function withFooter(storage: Storage, file: ListedFile): Promise<Local | 'torn' | 'foreign'> {
   const { location, entry } = file;
-  const read = async (offset: number, length: number) =>
-    Buffer.from(await storage.read(location, { offset, length }));
   if (entry.size === 0) return 'torn';
-  const hasHead = (await read(0, MAGIC.length)).toString('latin1') === MAGIC;
+  const head = { offset: 0, length: MAGIC.length };
+  const hasHead = Buffer.from(await storage.read(location, head)).toString('latin1') === MAGIC;
   if (!hasHead) return /\.(parquet|parq|pq)$/i.test(location) ? 'torn' : 'foreign';
-  const tail = await read(Math.max(0, entry.size - TAIL_BYTES), TAIL_BYTES);
-  if (tail.subarray(4).toString('latin1') !== MAGIC) return 'torn';
-  const offset = Math.max(0, entry.size - tail.readUInt32LE() - TAIL_BYTES - READ_AHEAD);
-  const ranges = [
-    { offset: 0, length: MAGIC.length },
-    { offset, length: entry.size - offset },
-  ];
+  const footer = await footerRange(storage, location, entry.size);
+  if (!footer) return 'torn';
+  const offset = Math.max(0, footer.offset - READ_AHEAD);
+  const ranges = [head, { offset, length: entry.size - offset }];
   return { ...file, path: await storage.localPath(location, { entry, ranges }) };
 }
 

@@ -6,7 +6,7 @@ import { mapBounded } from '../../../model/concurrency';
 import type { Task } from '../../../model/context';
 import { parseScalar } from '../../../model/scalars';
 import { isPrimitive, type FieldPath, type Scalar } from '../../../model/schema';
-import { declined, failureOf } from '../../../scan/corruption';
+import { declined, isCorrupt, reasonOf } from '../../../scan/corruption';
 import { fileRelation } from '../../../scan/file-relation';
 import { readFooter } from '../../../scan/footer';
 import { readParquetSql } from '../../../scan/parquet-schema';
@@ -92,8 +92,10 @@ export class StrayReader {
       return found.map((one) => ({ ...one, location, modified: entry.modified }));
     } catch (error) {
       if (hasCode(error, 'broken-table', 'unsupported')) return [];
-      const { isCorrupt, reason } = failureOf(error, location);
-      if (isCorrupt || reason.startsWith('Binder')) return [];
+      const reason = reasonOf(error, location);
+      const path = await this.state.services.storage.localPath(location);
+      if (reason.startsWith('Binder') || (await isCorrupt(path, reason, this.session.task)))
+        return [];
       // To leave it out would give up rows that other engines may read.
       throw declined(location, reason);
     }

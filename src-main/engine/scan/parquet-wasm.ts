@@ -1,0 +1,96 @@
+import { on } from 'node:events';
+import type * as FileSystem from 'node:fs';
+import { createRequire } from 'node:module';
+import type * as Threads from 'node:worker_threads';
+import { Worker } from 'node:worker_threads';
+import type * as ParquetWasm from 'parquet-wasm/node';
+import type { ByteRange, Storage } from '../storage/storage';
+
+const require = createRequire(import.meta.url);
+/** Loading it compiles 5 MB of WebAssembly, so it waits for the first use. */
+const PACKAGE = 'parquet-wasm/node';
+
+/** Runs from its source text in a thread of its own, so it can use nothing but its arguments. */
+async function postBatches(
+  { ParquetFile }: typeof ParquetWasm,
+  fs: typeof FileSystem,
+  { parentPort, workerData }: typeof Threads,
+): Promise<void> {
+  const handle = fs.openSync(workerData as string, 'r');
+  const { size } = fs.fstatSync(handle);
+  const slice = (start: number, end: number) => ({
+    arrayBuffer() {
+      const bytes = new Uint8Array(Math.max(0, Math.min(end, size) - start));
+      fs.readSync(handle, bytes, 0, bytes.length, start);
+      return Promise.resolve(bytes.buffer);
+    },
+  });
+  const post = (bytes: Uint8Array | null) =>
+    new Promise((taken) => parentPort?.once('message', taken).postMessage(bytes));
+
+  const file = await ParquetFile.fromFile({ size, slice } as unknown as Blob);
+  await post(file.schema().intoIPCStream());
+  let unread = file.metadata().fileMetadata().numRows();
+  const batches = await file.stream({ batchSize: 8192, concurrency: 1 });
+  for await (const batch of batches as AsyncIterable<ParquetWasm.RecordBatch>) {
+    unread -= batch.numRows;
+    await post(batch.intoIPCStream());
+  }
+  if (unread !== 0) throw new Error('The pages do not hold the rows that the footer counts.');
+  await post(null);
+}
+
+/**
+ * A local Parquet file as Arrow IPC streams: its schema, then each batch. Far-off INT96 values come
+ * out wrong. A bad page makes parquet-wasm panic where nothing can catch it, hence the thread.
+ */
+export async function* arrowStreams(path: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  const modules = [require.resolve(PACKAGE), 'node:fs', 'node:worker_threads'];
+  const code = `(${postBatches.toString()})(...${JSON.stringify(modules)}.map(require))`;
+  const worker = new Worker(code, { eval: true, execArgv: [], workerData: path });
+  try {
+    for await (const [bytes] of on(worker, 'message', { signal })) {
+      if (bytes === null) return;
+      worker.postMessage('taken');
+      yield bytes as Uint8Array;
+    }
+  } catch (error) {
+    signal.throwIfAborted();
+    throw error;
+  } finally {
+    await worker.on('error', () => undefined).terminate();
+  }
+}
+
+/** Whether `arrowStreams` failed for what the file holds, and not for want of a resource. */
+export function isReaderFailure(error: unknown): boolean {
+  const { name, code } = error as NodeJS.ErrnoException;
+  return name === 'RuntimeError' || (name === 'Error' && code === undefined);
+}
+
+/**
+ * The end of a Parquet file, from where its footer starts. Undefined if it has no footer, or another
+ * size. The footer itself is not fetched: DuckDB parses it, since parquet-wasm gives no statistics.
+ */
+export async function footerRange(
+  storage: Storage,
+  location: string,
+  size: number,
+): Promise<ByteRange | undefined> {
+  const { ParquetFile } = require(PACKAGE) as typeof ParquetWasm;
+  let trailer: Promise<Uint8Array> | undefined;
+  let footer: ByteRange | undefined;
+  const read = async (offset: number, length: number) => {
+    if (trailer) {
+      footer = { offset, length: size - offset };
+      return new ArrayBuffer(0);
+    }
+    // The extra byte shows a file that is longer. A rejection would make parquet-wasm panic.
+    trailer = storage.read(location, { offset, length: length + 1 });
+    const bytes = await trailer.catch(() => []);
+    return Uint8Array.from(bytes.length === length ? bytes : []).buffer;
+  };
+  const slice = (start: number, end: number) => ({ arrayBuffer: () => read(start, end - start) });
+  await ParquetFile.fromFile({ size, slice } as unknown as Blob).catch(() => trailer);
+  return footer;
+}
