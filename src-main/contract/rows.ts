@@ -1,4 +1,4 @@
-import { tableFromIPC } from 'apache-arrow';
+import { tableFromIPC, type Data, type Utf8 } from 'apache-arrow';
 import type { Column } from './tables';
 import { listed } from './text';
 
@@ -14,12 +14,31 @@ export interface RowBatch {
   arrow: Uint8Array;
 }
 
-export function decodeRows({ columns, arrow }: RowBatch): Cell[][] {
-  const table = tableFromIPC(arrow);
-  const vectors = columns.map((_, index) => table.getChildAt(index));
-  return Array.from({ length: table.numRows }, (_, row) =>
-    vectors.map((vector) => (vector?.get(row) as Cell | undefined) ?? null),
+/** A row's cells, by the index of their column. */
+export interface Row {
+  at(column: number): Cell | undefined;
+}
+
+/** Arrow's own `get` drops a U+FEFF at the start of a value. */
+const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
+
+function cellOf(vector: Data<Utf8> | undefined, row: number): Cell {
+  if (!vector?.getValid(row)) return null;
+  const { values, valueOffsets } = vector;
+  return utf8.decode(values.subarray(valueOffsets[row], valueOffsets[row + 1]));
+}
+
+/** Views of the batch's vectors, which decode only the cells that are asked for. */
+export function rowsOf({ arrow }: RowBatch): Row[] {
+  return tableFromIPC(arrow).batches.flatMap(({ numRows, data }) =>
+    Array.from({ length: numRows }, (_, row) => ({
+      at: (column: number) => cellOf(data.children[column] as Data<Utf8> | undefined, row),
+    })),
   );
+}
+
+export function decodeRows(batch: RowBatch): Cell[][] {
+  return rowsOf(batch).map((row) => batch.columns.map((_, column) => row.at(column) ?? null));
 }
 
 export interface RowPage extends RowBatch {
@@ -31,8 +50,17 @@ export interface QueryResult extends RowPage {
   truncated: boolean;
 }
 
-export const exportFormats = ['jsonl', 'csv', 'parquet'] as const;
+export const exportFormats = ['jsonl', 'csv', 'parquet', 'arrow'] as const;
 export type ExportFormat = (typeof exportFormats)[number];
+
+export const exportLabels: Record<ExportFormat, string> = {
+  csv: 'CSV',
+  jsonl: 'JSON Lines',
+  parquet: 'Parquet',
+  arrow: 'Arrow',
+};
+
+export const isBinary = (format: ExportFormat) => format === 'parquet' || format === 'arrow';
 
 /** A cell as JSON: numbers keep every digit, and those that JSON lacks become strings. */
 export function cellJson({ kind }: Pick<Column, 'kind'>, cell: Cell): string {

@@ -1,4 +1,5 @@
 import { expect } from '@playwright/test';
+import { tableFromIPC } from 'apache-arrow';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { answerDialogs } from '../support/app';
@@ -63,6 +64,15 @@ test('the grid sorts, filters and copies the exact values that export writes', a
   await cellsOf(grid, 1).first().click({ button: 'right' });
   await page.getByRole('menuitem', { name: 'Copy as JSON Lines' }).click();
   await expect.poll(window.clipboard).toBe(readFileSync(saved, 'utf8').trimEnd());
+
+  const typed = join(folder, 'rows.arrow');
+  await answerDialogs(window.app, typed);
+  await window.button('Export…').click();
+  await page.getByRole('radio', { name: 'Arrow' }).click();
+  await window.button('Export').click();
+  await expect(window.status).toContainText(`Exported to ${typed}`);
+  const ids = tableFromIPC(readFileSync(typed)).getChild('id');
+  expect([...(ids ?? [])]).toEqual([9007199254740994n, 9007199254740993n]);
 
   await cellsOf(grid, 1).last().dblclick();
   await expect(page.getByRole('complementary', { name: 'Value' })).toContainText(

@@ -27,7 +27,7 @@ async function newRepository(name: string) {
   return copy;
 }
 
-/** Writes and reads a table of each format, which takes DuckDB and libsql. Gives their lake. */
+/** Writes and reads a table of each format, which takes DuckDB, libsql and parquet-wasm. Gives their lake. */
 async function expectCommandLine(program: string, home: string) {
   const lake = join(home, 'lake');
   const lakewright = (...args: string[]) => run(home, program, args, userEnv(home));
@@ -38,6 +38,7 @@ async function expectCommandLine(program: string, home: string) {
   for (const [format, table] of Object.entries(tables)) {
     await lakewright('import', ...table, 'rows.csv', '--create', format, '--yes');
     expect(await lakewright('export', ...table, '--format', 'csv')).toMatch(/1,Leeds\s+2,Oslo/);
+    expect(await lakewright('export', ...table, '--format', 'arrow')).toMatch(/^ARROW1.*Leeds/s);
   }
   return lake;
 }

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
 import type { Exported, ExportRequest } from '../../contract/methods';
-import { exportFormats, type ExportFormat } from '../../contract/rows';
+import { exportFormats, exportLabels, isBinary, type ExportFormat } from '../../contract/rows';
 import { plural } from '../../contract/text';
 import {
   addressOf,
@@ -24,10 +24,10 @@ interface Options extends VersionOptions {
 
 async function toStandardOutput(session: Session, request: ExportRequest): Promise<Exported> {
   const { isTTY } = process.stdout;
-  if (request.format === 'parquet' && isTTY) {
+  if (isBinary(request.format) && isTTY) {
     throw new LakewrightError(
       'invalid-input',
-      'Parquet is binary, and would garble this terminal.',
+      `${exportLabels[request.format]} is binary, and would garble this terminal.`,
       {
         hint: 'Add --out FILE, or redirect the output.',
       },
@@ -67,7 +67,7 @@ async function exportRows(session: Session, table: string, options: Options): Pr
 }
 
 export function addExport(program: Command, session: Session): void {
-  tableCommand(program, 'export', "Write a version's rows as JSON Lines, CSV or Parquet")
+  tableCommand(program, 'export', "Write a version's rows as JSON Lines, CSV, Parquet or Arrow")
     .addOption(atOption())
     .addOption(whereOption('only the rows that match this Spark SQL predicate'))
     .addOption(timeZoneOption())

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
 import type { Exported, ExportRequest } from '../../contract/methods';
-import { rowJson, type Cell } from '../../contract/rows';
+import { exportLabels, isBinary, rowJson, type Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
 import { count } from '../../contract/text';
 import { sqlNames } from '../duckdb/sql';
@@ -10,6 +10,7 @@ import { toColumn } from '../model/columns';
 import type { EngineContext, Task } from '../model/context';
 import { collectFiles } from '../model/file-sets';
 import { allFields, childrenOf, type Schema } from '../model/schema';
+import { arrowFile } from '../scan/arrow';
 import { scanEncoder } from '../scan/cells';
 import { PROLEPTIC_CALENDAR } from '../scan/legacy-calendar';
 import { orderBy, selectionSql } from './rows';
@@ -18,6 +19,8 @@ import type { Selection } from './selection';
 export type ExportOptions = Pick<ExportRequest, 'format' | 'sort' | 'raw'>;
 export type Write = (chunk: string | Uint8Array) => Promise<void>;
 
+/** parquet-wasm holds a whole row group in memory, and has 4 GiB. */
+const COPY_OPTIONS = { parquet: PROLEPTIC_CALENDAR, arrow: 'ROW_GROUP_SIZE 8192' };
 const FORMULA_START = /^[=+\-@\t\r]/;
 
 /** Null is an empty field, and the empty string is two quotes. */
@@ -45,27 +48,27 @@ function textFormat(
   };
 }
 
-function notForParquet(reason: string): LakewrightError {
-  return new LakewrightError(
-    'unsupported',
-    `${reason}, so Lakewright cannot write it to Parquet.`,
-    {
-      hint: 'Export as JSON Lines or CSV instead.',
-    },
-  );
-}
-
-/** DuckDB writes a variant only as a column of its own, and renames what it cannot spell. */
-function requireFitForParquet(schema: Schema): void {
-  const holder = schema.find(({ type }) =>
-    allFields(childrenOf(type)).some((field) => field.type.kind === 'variant'),
-  );
-  if (holder) throw notForParquet(`Column ${holder.name} has a variant inside it`);
+/**
+ * Arrow is converted from Parquet. DuckDB renames what it cannot spell, and writes a variant only as
+ * a column of its own, which would reach Arrow as a struct of its encoded parts.
+ */
+function requireWritable(schema: Schema, format: 'parquet' | 'arrow'): void {
+  const refusal = (reason: string) =>
+    new LakewrightError(
+      'unsupported',
+      `${reason}, so Lakewright cannot write it to ${exportLabels[format]}.`,
+      { hint: 'Export as JSON Lines or CSV instead.' },
+    );
+  for (const { name, type } of schema) {
+    if (format === 'arrow' && type.kind === 'variant') throw refusal(`Column ${name} is a variant`);
+    if (allFields(childrenOf(type)).some((field) => field.type.kind === 'variant'))
+      throw refusal(`Column ${name} has a variant inside it`);
+  }
   for (const fields of [schema, ...allFields(schema).map(({ type }) => childrenOf(type))]) {
     const names = sqlNames(fields);
     const renamed = fields.find(({ name }, index) => name !== names[index]);
     if (renamed)
-      throw notForParquet(
+      throw refusal(
         `The name ${JSON.stringify(renamed.name)} is reserved, or differs from another only in case`,
       );
   }
@@ -80,21 +83,23 @@ export async function exportRows(
   task: Task,
 ): Promise<Exported> {
   const { schema } = selection.snapshot;
-  if (options.format === 'parquet') requireFitForParquet(schema);
+  const { format } = options;
+  if (isBinary(format)) requireWritable(schema, format);
   // An empty sort asks for the grid's own order. With none, rows stream as they are read.
   const order = options.sort ? orderBy(schema, options.sort) : '';
   const files = await collectFiles(selection.files(task));
   return context.database.withSession(task, async (session) => {
     const { select, from } = await selectionSql(context, session, selection, files);
     const sql = `${select} ${from} ${order}`;
-    if (options.format === 'parquet') {
+    if (isBinary(format)) {
       const path = await context.database.scratchPath();
       try {
         const [written] = await session.rows(
-          `COPY (${sql}) TO $1 (FORMAT parquet, ${PROLEPTIC_CALENDAR})`,
+          `COPY (${sql}) TO $1 (FORMAT parquet, ${COPY_OPTIONS[format]})`,
           [path],
         );
-        for await (const chunk of createReadStream(path)) await write(chunk as Buffer);
+        const chunks = format === 'arrow' ? arrowFile(path, task.signal) : createReadStream(path);
+        for await (const chunk of chunks) await write(chunk as Uint8Array);
         return { rows: Number(written?.[0]) };
       } finally {
         await rm(path, { force: true });

@@ -1,6 +1,19 @@
-import { makeData, Table, tableToIPC, Utf8, Vector } from 'apache-arrow';
+import {
+  AsyncByteQueue,
+  DataType,
+  makeData,
+  RecordBatchFileWriter,
+  RecordBatchReader,
+  Table,
+  tableToIPC,
+  Utf8,
+  Vector,
+  type Field,
+} from 'apache-arrow';
+import { LakewrightError } from '../../contract/errors';
 import type { Cell, RowBatch } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
+import { arrowStreams, isReaderFailure } from './parquet-wasm';
 
 /** Laid out directly, since Arrow's builders take longer to start than a page takes to read. */
 function textVector(cells: Cell[]): Vector<Utf8> {
@@ -24,4 +37,43 @@ export function encodeRows(columns: Column[], rows: Cell[][]): RowBatch {
     (_, index) => [`c${index}`, textVector(rows.map((row) => row[index] ?? null))] as const,
   );
   return { columns, arrow: tableToIPC(new Table(Object.fromEntries(vectors)), 'stream') };
+}
+
+/** DuckDB writes nothing but a UUID as fixed-size binary, and parquet-wasm drops its annotation. */
+function markUuids(fields: Field<DataType>[] | null): void {
+  for (const { type, metadata } of fields ?? []) {
+    if (DataType.isFixedSizeBinary(type)) metadata.set('ARROW:extension:name', 'arrow.uuid');
+    markUuids(type.children as Field<DataType>[] | null);
+  }
+}
+
+/** Arrow's writer pushes without waiting, so its bytes are taken after each batch. */
+class Sink extends AsyncByteQueue {
+  readonly #chunks: Uint8Array[] = [];
+  override write = (chunk: Uint8Array) => void this.#chunks.push(chunk);
+  take = () => Buffer.concat(this.#chunks.splice(0));
+}
+
+/** The bytes of an Arrow IPC file with the rows of a Parquet file that DuckDB wrote. */
+export async function* arrowFile(path: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  const sink = new Sink();
+  const writer = new RecordBatchFileWriter().reset(sink);
+  try {
+    for await (const stream of arrowStreams(path, signal)) {
+      // A stream with no rows gives one empty batch, which has the schema.
+      for (const batch of RecordBatchReader.from(stream)) {
+        markUuids(batch.schema.fields);
+        writer.write(batch);
+      }
+      yield sink.take();
+    }
+  } catch (cause) {
+    if (!isReaderFailure(cause)) throw cause;
+    throw new LakewrightError('unsupported', 'These rows are too large to convert to Arrow.', {
+      cause,
+      hint: 'Export as Parquet instead.',
+    });
+  }
+  writer.finish();
+  yield sink.take();
 }

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { decodeRows, zonelessDoubt, type Cell } from '../../../src-main/contract/rows';
+  import { rowsOf, zonelessDoubt, type Row } from '../../../src-main/contract/rows';
   import { count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
@@ -46,7 +46,7 @@
       // A page from a newer commit: refresh now, so that versions are never left mixed.
       if (page.version !== session.status.value?.version && session.picked === null)
         void session.poll();
-      return { items: decodeRows(page) };
+      return { items: rowsOf(page) };
     },
   );
   const counted = query('rows.count', () => {
@@ -74,7 +74,7 @@
     () => rows.value?.columns ?? [],
     () => refusal('delete', 'append'),
   );
-  const panes: Pane<Cell[]>[] = [
+  const panes: Pane<Row>[] = [
     { label: 'Rows', row: (cells) => (session.picked === null ? edits.shown(cells) : { cells }) },
   ];
   const opening = (kind: FormKind) => () => (form = kind);

@@ -48,6 +48,7 @@
       { value: 'csv', label: 'CSV' },
       { value: 'jsonl', label: 'JSON Lines' },
       { value: 'parquet', label: 'Parquet' },
+      { value: 'arrow', label: 'Arrow' },
     ]}
   />
   <Facts

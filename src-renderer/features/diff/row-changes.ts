@@ -1,12 +1,12 @@
 import type { RowChangeKind, RowDiffPage } from '../../../src-main/contract/diff';
-import { decodeRows, type Cell } from '../../../src-main/contract/rows';
+import { rowsOf, type Row } from '../../../src-main/contract/rows';
 import type { Pane } from '../grid/types';
 
 export interface RowChange {
   kind: RowChangeKind;
   columns: number[];
-  before: Cell[];
-  after: Cell[];
+  before: Row;
+  after: Row;
 }
 
 /** The key, then the columns with changed cells, so that those are in view however wide the table. */
@@ -19,12 +19,13 @@ export function columnOrder({ keyColumns, changedCells }: RowDiffPage): number[]
 
 export function rowChanges(page: RowDiffPage): RowChange[] {
   const order = columnOrder(page);
-  const [before, after] = [decodeRows(page.before), decodeRows(page.after)];
+  const [before, after] = [rowsOf(page.before), rowsOf(page.after)];
+  const ordered = (row?: Row): Row => ({ at: (column) => row?.at(order[column] ?? column) });
   return page.kinds.map((kind, index) => ({
     kind,
     columns: (page.changedColumns[index] ?? []).map((column) => order.indexOf(column)),
-    before: order.map((column) => before[index]?.[column] ?? null),
-    after: order.map((column) => after[index]?.[column] ?? null),
+    before: ordered(before[index]),
+    after: ordered(after[index]),
   }));
 }
 

@@ -82,8 +82,8 @@
     {const row = $derived(grid.focusedRow)}
     <ValueViewer
       {column}
-      cell={row?.cells?.[at]}
-      before={row?.changed?.columns.includes(at) ? (row.before ?? row.replaced)?.[at] : undefined}
+      cell={row?.cells?.at(at)}
+      before={row?.changed?.columns.includes(at) ? (row.before ?? row.replaced)?.at(at) : undefined}
       onclose={() => (grid.viewerOpen = false)}
     />
   {/snippet}

@@ -59,16 +59,16 @@
     ondblclick={() => (grid.editRefusal ? (grid.viewerOpen = true) : grid.beginEdit())}
   >
     {#if cells && tone}
-      {#if before}<del data-tone="danger"><CellText cell={before[column]} /></del><span
+      {#if before}<del data-tone="danger"><CellText cell={before.at(column)} /></del><span
           class="arrow muted"
         >
           →
-        </span>{/if}<mark data-tone={tone}><CellText cell={cells[column]} /></mark>
-    {:else if cells}<CellText cell={cells[column]} />{/if}
+        </span>{/if}<mark data-tone={tone}><CellText cell={cells.at(column)} /></mark>
+    {:else if cells}<CellText cell={cells.at(column)} />{/if}
     {#if grid.editor?.row === row && grid.editor.column === column && grid.columns[column]}
       <CellEditor
         column={grid.columns[column]}
-        cell={cells?.[column] ?? null}
+        cell={cells?.at(column) ?? null}
         onend={grid.endEdit.bind(grid, grid.editor)}
       />
     {/if}

@@ -1,7 +1,7 @@
 import { untrack } from 'svelte';
 import { SvelteMap } from 'svelte/reactivity';
 import { MAX_PAGE } from '../../../src-main/contract/methods';
-import type { Cell } from '../../../src-main/contract/rows';
+import type { Cell, Row } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
 import { count, plural } from '../../../src-main/contract/text';
 import type { Range } from '../../calls/page-cache';
@@ -204,8 +204,9 @@ export class Grid<Item> {
       announce(`Nothing was copied. Select up to ${count(MAX_PAGE)} loaded rows, or export.`);
       return;
     }
-    const cut = <T>(all: T[]) => all.slice(bounds.columns.start, bounds.columns.end);
-    const columns = cut(this.columns);
+    const columns = this.columns.slice(bounds.columns.start, bounds.columns.end);
+    const cut = (row: Row) =>
+      columns.map((_, index) => row.at(bounds.columns.start + index) ?? null);
     const what = `${plural(rowCount, 'row')} × ${plural(columns.length, 'column')}`;
     let guarded = 0;
     const text = this.source.read(bounds.rows).then((items) => {

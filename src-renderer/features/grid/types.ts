@@ -1,19 +1,19 @@
 import type { RowChangeKind } from '../../../src-main/contract/diff';
-import type { Cell } from '../../../src-main/contract/rows';
+import type { Cell, Row } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
 import type { Range } from '../../calls/page-cache';
 import type { ItemSource } from '../../calls/paged.svelte';
 
 export interface GridRow {
   /** Null where this side of a split diff has no row. */
-  cells: Cell[] | null;
+  cells: Row | null;
   mark?: RowChangeKind;
   /** The columns that differ, and the tone that they get. */
   changed?: { columns: number[]; tone: 'success' | 'danger' | 'warning' };
   /** Shown struck out, beside the changed cells. */
-  before?: Cell[];
+  before?: Row;
   /** What the changed cells hold in the table, shown only in the value viewer. */
-  replaced?: Cell[];
+  replaced?: Row;
 }
 
 /** Lets the user type over cells. The pane shows what becomes of it. */
@@ -39,6 +39,6 @@ export interface Sort {
   descending: boolean;
 }
 
-export function plainPane(label: string): Pane<Cell[]> {
+export function plainPane(label: string): Pane<Row> {
   return { label, row: (cells) => ({ cells }) };
 }

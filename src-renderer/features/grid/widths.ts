@@ -18,9 +18,9 @@ const lengthOf = (cell: Cell | undefined) => (cell ? cell.length : LABEL_LENGTH)
 const pixels = (length: number) => Math.ceil(length * CHARACTER) + PADDING;
 
 function shownLength({ cells, changed, before }: GridRow, column: number): number {
-  const length = lengthOf(cells?.[column]);
+  const length = lengthOf(cells?.at(column));
   if (!before || !changed?.columns.includes(column)) return length;
-  return length + ARROW_LENGTH + lengthOf(before[column]);
+  return length + ARROW_LENGTH + lengthOf(before.at(column));
 }
 
 export function fittedWidth({ name, type }: Column, index: number, sample: GridRow[]): number {
@@ -32,6 +32,6 @@ export function fittedWidth({ name, type }: Column, index: number, sample: GridR
 /** What the numbers and times in these rows need. Cut short, one would read as another. */
 export function leastWidth({ kind }: Column, index: number, rows: GridRow[]): number {
   const isFigure = ({ cells }: GridRow) =>
-    kind === 'number' || kind === 'temporal' || NUMERAL.test(cells?.[index] ?? '');
+    kind === 'number' || kind === 'temporal' || NUMERAL.test(cells?.at(index) ?? '');
   return Math.max(0, ...rows.filter(isFigure).map((row) => pixels(shownLength(row, index))));
 }

@@ -1,11 +1,11 @@
 import type { SvelteMap } from 'svelte/reactivity';
 import { MAX_EDITED_ROWS, type CellEdit } from '../../../src-main/contract/row-changes';
-import type { Cell } from '../../../src-main/contract/rows';
+import type { Cell, Row } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
 import type { CellEditing, GridRow } from '../grid/types';
 
 /** Edits that wait for review. A row is known by its values, so they follow it through a sort or a filter. */
-export class CellEdits implements CellEditing<Cell[]> {
+export class CellEdits implements CellEditing<Row> {
   readonly #edits: SvelteMap<string, CellEdit>;
 
   constructor(
@@ -28,14 +28,14 @@ export class CellEdits implements CellEditing<Cell[]> {
     return [...this.#edits.values()];
   }
 
-  refusal(cells: Cell[], column: Column): string | undefined {
+  refusal(cells: Row, column: Column): string | undefined {
     if (column.kind === 'nested') return 'A nested value is changed by an update.';
     const isFull = this.rows >= MAX_EDITED_ROWS && !this.#edits.has(this.#keyOf(cells));
     return isFull ? 'Review the edits so far first.' : this.whyReadOnly();
   }
 
   /** Typing the old value again takes the edit back. */
-  set(cells: Cell[], { name }: Column, value: Cell): void {
+  set(cells: Row, { name }: Column, value: Cell): void {
     const [key, row] = [this.#keyOf(cells), this.#valuesOf(cells)];
     const changes = Object.entries({ ...this.#edits.get(key)?.set, [name]: value }).filter(
       ([column, cell]) => cell !== row[column],
@@ -49,31 +49,29 @@ export class CellEdits implements CellEditing<Cell[]> {
   }
 
   /** The row as it would be. */
-  shown(cells: Cell[]): GridRow {
+  shown(cells: Row): GridRow {
     const set = this.rows > 0 && this.#edits.get(this.#keyOf(cells))?.set;
     if (!set) return { cells };
     const names = this.columns().map(({ name }) => name);
     const columns = names.flatMap((name, index) => (Object.hasOwn(set, name) ? [index] : []));
     return {
-      cells: cells.map((cell, index) =>
-        columns.includes(index) ? (set[names[index] ?? ''] ?? null) : cell,
-      ),
+      cells: names.map((name, index) => (columns.includes(index) ? set[name] : cells.at(index))),
       mark: 'changed',
       changed: { columns, tone: 'warning' },
       replaced: cells,
     };
   }
 
-  #valuesOf(cells: Cell[]): CellEdit['row'] {
+  #valuesOf(cells: Row): CellEdit['row'] {
     return Object.fromEntries(
       this.columns().flatMap(({ name, kind }, index) =>
-        kind === 'nested' ? [] : [[name, cells[index] ?? null]],
+        kind === 'nested' ? [] : [[name, cells.at(index) ?? null]],
       ),
     );
   }
 
   /** An edit still belongs to its row after columns have been added or moved. */
-  #keyOf(cells: Cell[]): string {
+  #keyOf(cells: Row): string {
     const values = this.#valuesOf(cells);
     const isOfRow = ({ row }: CellEdit) =>
       Object.keys(row).every((name) => row[name] === values[name]);

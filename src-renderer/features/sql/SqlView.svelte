@@ -1,7 +1,7 @@
 <script lang="ts">
   import { onDestroy } from 'svelte';
   import { MAX_PAGE } from '../../../src-main/contract/methods';
-  import { decodeRows, type Cell, type QueryResult } from '../../../src-main/contract/rows';
+  import { rowsOf, type QueryResult, type Row } from '../../../src-main/contract/rows';
   import { plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { arraySource } from '../../calls/paged.svelte';
@@ -22,7 +22,7 @@
 
   const session = getSession();
   const unsaved = unsavedOf(session.address);
-  const result = new Task<QueryResult & { rows: Cell[][]; started: number; seconds: number }>();
+  const result = new Task<QueryResult & { rows: Row[]; started: number; seconds: number }>();
   const panes = [plainPane('Result')];
   let editor = $state.raw<SqlEditor>();
 
@@ -52,7 +52,7 @@
       const output = await host.call('rows.query', input, options);
       return {
         ...output,
-        rows: decodeRows(output),
+        rows: rowsOf(output),
         started,
         seconds: (performance.now() - started) / 1000,
       };
