@@ -12,6 +12,7 @@ import { collectFiles } from '../../model/file-sets';
 import { isPrimitive } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
 import { TimeZone } from '../../model/time-zone';
+import { noDuties } from '../../model/writing';
 import { scan } from '../../scan/scan';
 import type { Ground } from '../plans/proposal';
 import { keep, PLACE } from '../writing/hits';
@@ -42,10 +43,20 @@ export interface TableRule {
   holds: Expression;
 }
 
+/** A table that we cannot append to may have no layout. A cluster can still be asked to change it. */
+function dutiesOf(base: Snapshot) {
+  try {
+    return base.layout().duties;
+  } catch (error) {
+    if (base.refusals.append) return noDuties();
+    throw error;
+  }
+}
+
 /** Leaves out those that we cannot evaluate. A write that needs one is refused by its name. */
 export function tableRules(base: Snapshot): TableRule[] {
   const { schema } = base;
-  const { generated, conditions } = base.layout().duties;
+  const { generated, conditions } = dutiesOf(base);
   const rule = (title: string, parse: () => Expression): TableRule[] => {
     try {
       return [{ title, holds: parse() }];
