@@ -8,7 +8,14 @@ export default {
   icon: 'resources/icon.png',
   // The native modules are N-API, and already in place: nothing is installed or rebuilt.
   beforeBuild: () => false,
-  files: ['out', { from: 'node_modules', to: 'node_modules', filter: ['**/*', '!**/*.d.ts'] }],
+  files: [
+    'out',
+    {
+      from: 'node_modules',
+      to: 'node_modules',
+      filter: ['**/*', '!**/*.d.ts', '!parquet-wasm/{bundler,esm}'],
+    },
+  ],
   // The system's loader cannot read an archive, and DuckDB's library must lie beside its binding.
   asar: { smartUnpack: false },
   asarUnpack: ['**/*.{node,so,dylib,dll}'],
