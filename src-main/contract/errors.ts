@@ -40,7 +40,7 @@ export const OUT_OF_MEMORY: ErrorData = {
   hint: 'Ask for less at a time, with a filter or a limit, and try again.',
 };
 
-type ErrorDetails = Pick<ErrorData, 'hintParts' | 'path' | 'position'> & {
+type ErrorDetails = Pick<ErrorData, 'path' | 'position'> & {
   hint?: Hint;
   cause?: unknown;
 };
@@ -59,8 +59,10 @@ export class LakewrightError extends Error {
     return this.data.code;
   }
 
-  static from({ code, message, ...details }: ErrorData): LakewrightError {
-    return new LakewrightError(code, message, details);
+  static from({ code, message, hint, hintParts, ...details }: ErrorData): LakewrightError {
+    // A caller may have replaced the text, and not the parts.
+    const isCurrent = hintParts && hinted(hintParts).hint === hint;
+    return new LakewrightError(code, message, { hint: isCurrent ? hintParts : hint, ...details });
   }
 }
 

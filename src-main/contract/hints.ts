@@ -1,4 +1,4 @@
-/** A next step, as data, so that the command line can name a flag where the window shows a button. */
+import { z } from 'zod';
 
 const COMMANDS = {
   doctor: 'lakewright doctor',
@@ -20,6 +20,7 @@ const FLAGS = {
   skipFooter: '--skip-footer',
   nulls: '--null',
   keepSpaces: '--keep-spaces',
+  emptyRows: '--empty-rows',
   timeZone: '--time-zone',
   skipBadFiles: '--skip-bad-files',
   acceptUnfinished: '--accept-unfinished',
@@ -30,6 +31,18 @@ const FLAGS = {
 export type HintAction = keyof typeof COMMANDS;
 export type HintOption = keyof typeof FLAGS;
 
+/** The parts of a note in a plan, which must have a shape that a plan file can be checked for. */
+export const remarkParts = z.array(
+  z.union([
+    z.string(),
+    z.strictObject({
+      option: z.enum(Object.keys(FLAGS) as HintOption[]),
+      value: z.string().optional(),
+    }),
+  ]),
+);
+export type Remark = string | z.infer<typeof remarkParts>;
+
 /** `cli` replaces the command line's usual words for the part. */
 export type HintPart =
   | string
@@ -37,6 +50,7 @@ export type HintPart =
   | { option: HintOption; value?: string | number; cli?: string }
   | { cli: string; window?: string };
 
+/** A next step, as data, so that the command line can name a flag where the window shows a button. */
 export type Hint = string | HintPart[];
 
 /** A hint as it is sent. `hint` is the command line's wording, and `hintParts` is for the window. */

@@ -3,6 +3,7 @@ import type { Fork } from './conflicts';
 import { schemaChangeKinds } from './diff';
 import { repairDetail, type RepairOutcome } from './doctor';
 import type { ErrorData } from './errors';
+import { remarkParts } from './hints';
 import type { Commit } from './history';
 import { intent, type Intent } from './intents';
 import { cleanupDetail, type CleanupOutcome } from './maintenance';
@@ -29,6 +30,8 @@ const risk = z.strictObject({
   code: z.string(),
   severity: z.enum(['note', 'warning']),
   message: z.string(),
+  /** The message as data, where it names an option. */
+  parts: remarkParts.optional(),
 });
 export type Risk = z.infer<typeof risk>;
 

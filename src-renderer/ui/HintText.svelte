@@ -27,6 +27,7 @@
     skipFooter: 'Skip footer',
     nulls: 'Null texts',
     keepSpaces: 'Keep spaces',
+    emptyRows: 'Empty rows',
     timeZone: 'Time zone',
     skipBadFiles: 'Leave the bad files out',
     acceptUnfinished: 'Go ahead although a job never finished',

@@ -1,3 +1,4 @@
+import type { HintPart } from '../../contract/hints';
 import { CsvParser, type CsvRecord, type Dialect } from './csv-records';
 import { faultAt, unreadable, type SourceFile } from './file';
 import { firstRepeated, nameKey } from './names';
@@ -5,8 +6,13 @@ import { readDate, readNumber } from './spellings';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLE_RECORDS = 500;
-const HEADER_HINT =
-  'Name the line that holds the column names with --header-line, or use --header-line 0 if none does.';
+const HEADER_HINT: HintPart[] = [
+  'Name the line that holds the column names with ',
+  { option: 'headerLine' },
+  ', or use ',
+  { option: 'headerLine', value: 0 },
+  ' if none does.',
+];
 
 export interface Layout {
   dialect: Dialect;
@@ -97,12 +103,10 @@ function namesIn(file: SourceFile, header: CsvRecord): (string | null)[] {
   const names = header.fields.map((text) => text?.trim().normalize() || null);
   const twice = firstRepeated(names.filter((name) => name !== null));
   if (twice)
-    throw faultAt(
-      file,
-      header.line,
-      `two columns are called ${twice}`,
-      `Rename one. ${HEADER_HINT}`,
-    );
+    throw faultAt(file, header.line, `two columns are called ${twice}`, [
+      'Rename one. ',
+      ...HEADER_HINT,
+    ]);
   return names;
 }
 

@@ -1,3 +1,4 @@
+import type { Hint, Remark } from '../../contract/hints';
 import { plural } from '../../contract/text';
 import { isWrapping, type Layout } from './csv-layout';
 import { CsvParser, type CsvRecord } from './csv-records';
@@ -8,6 +9,16 @@ const TOTALS =
   /^(grand |sub)?(totals?|totaal|totale|sum|summe|gesamt(summe)?|合计|合計|итого)\s*:?$/i;
 
 const UNITS = /^(\p{Sc}|%|°[CF]?|[kmc]?[gm]|m?s|EUR|USD|GBP|[([][^\d]{1,12}[)\]])$/u;
+
+function leaveOrImport(option: 'skipRows' | 'skipFooter'): Hint {
+  return [
+    'Use ',
+    { option, value: 1 },
+    ' to leave it out, or ',
+    { option, value: 0 },
+    ' to import it.',
+  ];
+}
 
 /** The rows with no value that lie between these two lines are rows of nulls. */
 export interface NullRows {
@@ -73,21 +84,32 @@ export class CsvRows {
   }
 
   /** What was made of the file, once it has been read. */
-  remarks(): string[] {
+  remarks(): Remark[] {
     const { titleLines, headerLine } = this.layout;
     const { kept, firstKept, leftOut } = this.#empty;
     const empty = (rows: number) =>
       `${plural(rows, 'row')} with no value ${rows === 1 ? 'is' : 'are'}`;
-    return [
+    const remarks: (Remark | false)[] = [
       titleLines > 0 &&
         `line ${headerLine} is the header, and the ${plural(titleLines, 'line')} of text above it ${titleLines === 1 ? 'is' : 'are'} left out`,
-      kept > 0 &&
-        `${empty(kept)} read as null in every column, first on line ${firstKept} (--empty-rows skip leaves such rows out)`,
-      leftOut > 0 && `${empty(leftOut)} left out (--empty-rows keep imports such rows)`,
-      this.#trimmed !== undefined &&
-        `spaces around unquoted values are removed, first on line ${this.#trimmed} (--keep-spaces keeps them)`,
+      kept > 0 && [
+        `${empty(kept)} read as null in every column, first on line ${firstKept} (`,
+        { option: 'emptyRows', value: 'skip' },
+        ' leaves such rows out)',
+      ],
+      leftOut > 0 && [
+        `${empty(leftOut)} left out (`,
+        { option: 'emptyRows', value: 'keep' },
+        ' imports such rows)',
+      ],
+      this.#trimmed !== undefined && [
+        `spaces around unquoted values are removed, first on line ${this.#trimmed} (`,
+        { option: 'keepSpaces' },
+        ' keeps them)',
+      ],
       this.#hasQuotedNulls && 'every field is in quotes, so "" is read as null',
-    ].filter((remark) => remark !== false);
+    ];
+    return remarks.filter((remark) => remark !== false);
   }
 
   #isData(row: CsvRecord): boolean {
@@ -135,8 +157,18 @@ export class CsvRows {
         ? `field ${index + 1} holds ${JSON.stringify(fields[index])}, and line ${headerLine} gives it no name`
         : `the row has ${plural(fields.length, 'field')}, and ${headerLine > 0 ? 'the header' : 'the first row'} has ${names.length}`,
       isUnnamed
-        ? 'Name the column in the file, or choose another line with --header-line.'
-        : 'Put values that hold the separator in quotes. --skip-footer leaves out notes at the end, and --delimiter names the separator.',
+        ? [
+            'Name the column in the file, or choose another line with ',
+            { option: 'headerLine' },
+            '.',
+          ]
+        : [
+            'Put values that hold the separator in quotes. ',
+            { option: 'skipFooter' },
+            ' leaves out notes at the end, and ',
+            { option: 'delimiter' },
+            ' names the separator.',
+          ],
     );
   }
 
@@ -148,7 +180,7 @@ export class CsvRows {
       this.pass.file,
       line,
       'the first row may hold units rather than data',
-      'Use --skip-rows 1 to leave it out, or --skip-rows 0 to import it.',
+      leaveOrImport('skipRows'),
     );
   }
 
@@ -159,7 +191,7 @@ export class CsvRows {
       this.pass.file,
       line,
       `the last row starts with "${label}", so it may hold totals rather than data`,
-      'Use --skip-footer 1 to leave it out, or --skip-footer 0 to import it.',
+      leaveOrImport('skipFooter'),
     );
   }
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
+import type { Hint } from '../../contract/hints';
 import type { ReadOptions, SourceFormat } from '../../contract/sources';
 import { count } from '../../contract/text';
 import type { EngineContext, Task } from '../model/context';
@@ -32,7 +33,7 @@ export interface SourceFile {
   options: ReadOptions;
 }
 
-export function unreadable(file: Pick<SourceFile, 'name' | 'location'>, why: string, hint: string) {
+export function unreadable(file: Pick<SourceFile, 'name' | 'location'>, why: string, hint: Hint) {
   return new LakewrightError('invalid-input', `Cannot read ${file.name}: ${why}.`, {
     path: file.location,
     hint,
@@ -43,10 +44,10 @@ export function placeIn(file: SourceFile, line: number): string {
   return `${file.name}, ${file.isParquet ? 'row' : 'line'} ${count(line)}`;
 }
 
-export function faultAt(file: SourceFile, line: number, fault: string, hint: string) {
+export function faultAt(file: SourceFile, line: number, fault: string, hint: Hint) {
   return new LakewrightError('invalid-input', `${placeIn(file, line)}: ${fault}.`, {
     path: file.location,
-    hint: `Nothing was written. ${hint}`,
+    hint: ['Nothing was written. ', hint].flat(),
   });
 }
 

@@ -1,3 +1,4 @@
+import type { Hint } from '../../contract/hints';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { INTEGER_BITS, isInteger, type PrimitiveType } from '../model/schema';
 import { TICKS_PER_SECOND } from '../model/temporal';
@@ -42,7 +43,7 @@ export function exactNumber(type: PrimitiveType): Exact {
 
 const parsableExponent = (text: string) => (/e[+-]?\d{4}/i.test(text) ? undefined : text);
 
-function eitherOf(column: string, text: string, readings: (string | undefined)[], hint: string) {
+function eitherOf(column: string, text: string, readings: (string | undefined)[], hint: Hint) {
   const [one, other] = readings;
   if (one === undefined || other === undefined || one === other) return one ?? other;
   throw new Misfit(`in column ${column}, ${shown(text)} can be ${one} or ${other}`, hint);
@@ -50,7 +51,13 @@ function eitherOf(column: string, text: string, readings: (string | undefined)[]
 
 function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): Exact {
   const exact = exactNumber(type);
-  const hint = 'Name the decimal mark: --decimal point or --decimal comma.';
+  const hint: Hint = [
+    'Name the decimal mark: ',
+    { option: 'decimal', value: 'point' },
+    ' or ',
+    { option: 'decimal', value: 'comma' },
+    '.',
+  ];
   return (text) => {
     const plain = decimal
       ? readNumber(text, decimal)
@@ -62,7 +69,13 @@ function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): 
 
 function dateFit(type: PrimitiveType, column: string, spelling: Spelling): Exact {
   const { dateOrder, isOrderStated } = spelling;
-  const hint = 'Name the order: --date-order dmy or --date-order mdy.';
+  const hint: Hint = [
+    'Name the order: ',
+    { option: 'dateOrder', value: 'dmy' },
+    ' or ',
+    { option: 'dateOrder', value: 'mdy' },
+    '.',
+  ];
   const isZoned = type.kind === 'timestamp' && type.zoned;
   const isMicros = type.kind === 'timestamp' && type.unit === 'micros';
   return (text) => {

@@ -1,3 +1,4 @@
+import type { Hint } from '../../contract/hints';
 import { showUnseen } from '../../contract/text';
 import { stringifyJson, type Json } from '../model/json';
 import { typeName, type Field } from '../model/schema';
@@ -16,7 +17,7 @@ export function shown(value: Json): string {
 export class Misfit extends Error {
   constructor(
     fault: string,
-    readonly hint: string,
+    readonly hint: Hint,
   ) {
     super(fault);
   }
@@ -26,16 +27,20 @@ export class Misfit extends Error {
   }
 }
 
-export function cannotHold(column: string, { type }: Field, value: string, hint?: string): Misfit {
+export function cannotHold(column: string, { type }: Field, value: string, hint?: Hint): Misfit {
   return new Misfit(
     `column ${column} is ${typeName(type)}, and cannot hold ${value}`,
     hint ?? 'Correct the value, or give the column a type that holds it.',
   );
 }
 
-export function nullHint(text: string): string | undefined {
+export function nullHint(text: string): Hint | undefined {
   return NULL_WORDS.test(text)
-    ? `If it stands for no value, say so with --null '${text}'.`
+    ? [
+        'If it stands for no value, say so with ',
+        { option: 'nulls', value: text, cli: `--null '${text}'` },
+        '.',
+      ]
     : undefined;
 }
 
@@ -44,10 +49,15 @@ export function cannotBeNull(column: string): Misfit {
 }
 
 export function noSuchColumn(column: string, isNested: boolean): Misfit {
-  return new Misfit(
-    `the table has no column ${showUnseen(column, {})}`,
-    `Add it with --add-columns${isNested ? '' : ', leave it out with --exclude, or match it to a column with --rename'}.`,
-  );
+  return new Misfit(`the table has no column ${showUnseen(column, {})}`, [
+    'Add it with ',
+    { action: 'alter', cli: '--add-columns' },
+    {
+      cli: isNested ? '' : ', leave it out with --exclude, or match it to a column with --rename',
+      window: ' first, or leave it out of the files',
+    },
+    '.',
+  ]);
 }
 
 export function givenTwice(column: string): Misfit {
@@ -57,6 +67,6 @@ export function givenTwice(column: string): Misfit {
 export function lacksZone(column: string, value: string): Misfit {
   return new Misfit(
     `in column ${column}, ${value} has no time zone, and the table does not record its own`,
-    'Give the time zone of the jobs that write this table, with --time-zone.',
+    ['Give the time zone of the jobs that write this table, with ', { option: 'timeZone' }, '.'],
   );
 }

@@ -1,3 +1,4 @@
+import { hinted, type Remark } from '../../contract/hints';
 import type { Risk } from '../../contract/plans';
 import type { RowSource } from '../../contract/sources';
 import type { Database } from '../duckdb/database';
@@ -47,6 +48,8 @@ export async function openAll(
   return all;
 }
 
-export function noteOn({ name }: SourceFile, remark: string, severity: Risk['severity']): Risk {
-  return { code: 'source-reading', severity, message: `${name}: ${remark}.` };
+export function noteOn({ name }: SourceFile, remark: Remark, severity: Risk['severity']): Risk {
+  const parts = [`${name}: `, ...[remark].flat(), '.'];
+  const message = hinted(parts).hint;
+  return { code: 'source-reading', severity, message, ...(Array.isArray(remark) && { parts }) };
 }

@@ -1,3 +1,4 @@
+import type { Remark } from '../../contract/hints';
 import type { Session } from '../duckdb/session';
 import type { Schema } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
@@ -40,7 +41,7 @@ export interface Loaded {
   digest: string;
   /** The indexes of the fields that the file has. */
   present: Iterable<number>;
-  remarks: string[];
+  remarks: Remark[];
 }
 
 /** One file in one of the formats. */

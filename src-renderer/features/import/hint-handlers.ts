@@ -11,6 +11,7 @@ const READING_OPTIONS = [
   'skipFooter',
   'nulls',
   'keepSpaces',
+  'emptyRows',
 ] as const;
 
 /** For a form that reads files. A hint that gives a value also sets it. */

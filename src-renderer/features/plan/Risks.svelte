@@ -4,6 +4,7 @@
   import type { Risk } from '../../../src-main/contract/plans';
   import { plural } from '../../../src-main/contract/text';
   import Banner from '../../ui/Banner.svelte';
+  import HintText from '../../ui/HintText.svelte';
 
   /** `only` is for showing the two in different places. */
   const { risks, only }: { risks: Risk[]; only?: 'shown' | 'general' } = $props();
@@ -11,9 +12,9 @@
   const { shown, general } = $derived(sortedRisks(risks));
 </script>
 
-{#each only === 'general' ? [] : shown as { severity, message }, index (index)}
+{#each only === 'general' ? [] : shown as { severity, message, parts }, index (index)}
   <Banner tone={severity === 'warning' ? 'warning' : 'accent'} inset>
-    {message}
+    <HintText of={{ hint: message, hintParts: parts }} />
   </Banner>
 {/each}
 {#if only !== 'shown' && general.length > 0}

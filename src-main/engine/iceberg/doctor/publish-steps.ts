@@ -46,7 +46,11 @@ function invalid(reason: string): LakewrightError {
     'invalid-plan',
     `The repair's journal cannot be followed: ${reason}.`,
     {
-      hint: 'Its backups are still in the _lakewright folder. Run doctor to see the table as it is.',
+      hint: [
+        'Its backups are still in the _lakewright folder. Run ',
+        { action: 'doctor', cli: 'doctor' },
+        ' to see the table as it is.',
+      ],
     },
   );
 }

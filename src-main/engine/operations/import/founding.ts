@@ -79,7 +79,7 @@ export function folderOf(
     folder === undefined
       ? "A catalog's table needs the folder that holds its files."
       : 'A folder is converted where it lies.',
-    'Name the folder alone, or give namespace.name with --catalog and --folder.',
+    ['Name the folder alone', { cli: ', or give namespace.name with --catalog and --folder' }, '.'],
   );
 }
 
