@@ -1,6 +1,14 @@
-import { option } from './flags';
 import { rulesOf, type Intent } from './intents';
+import type { CommandOptions } from './intents/define';
 import type { TableAddress } from './tables';
+
+function flagsOf(options: CommandOptions): string[] {
+  return Object.entries(options).flatMap(([name, value]) => {
+    const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    if (value === undefined || typeof value === 'boolean') return value ? [flag] : [];
+    return [value].flat().flatMap((each) => [flag, String(each)]);
+  });
+}
 
 function quoted(word: string): string {
   if (/^[\w@%+:,./-]+$/.test(word)) return word;
@@ -15,18 +23,11 @@ export function commandLine(
   intent: Intent,
   storeFlags: string[] = [],
 ): string {
-  const {
-    command = [intent.kind],
-    operands = [],
-    options = [],
-  } = rulesOf(intent).words?.(intent) ?? {};
+  const { kind, timeZone, ...members } = { timeZone: undefined, ...intent };
+  const stated = rulesOf(intent).words?.(intent) ?? { options: members as CommandOptions };
+  const { command = [kind], operands = [], options } = stated;
   const named = [table, ...operands];
-  const flags = [
-    ...options,
-    ...option('--time-zone', 'timeZone' in intent ? intent.timeZone : undefined),
-    ...(catalog === undefined ? [] : ['--catalog', catalog]),
-    ...storeFlags,
-  ];
+  const flags = [...flagsOf({ ...options, timeZone, catalog }), ...storeFlags];
   // A ref's name comes from the table, and could be "--yes".
   const words = named.some((word) => /^-(?!\d+$)/.test(word))
     ? [...flags, '--', ...named]

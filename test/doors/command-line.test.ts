@@ -22,3 +22,24 @@ test("a table's own names stay words, for the shell and for the parser", () => {
     '--yes',
   ]);
 });
+
+const source = { files: ['a.csv'], format: 'csv', delimiter: '\t', nulls: [''], headerLine: 0 };
+
+test.each([
+  [
+    { kind: 'update', timeZone: 'UTC', set: ['a', 'b'], where: 'c' },
+    'update t --set a --set b --where c --time-zone UTC',
+  ],
+  [
+    { kind: 'merge', source, on: 'k', clauses: ['w'] },
+    "merge t a.csv --on k --when w --input-format csv --delimiter tab --null '' --header-line 0",
+  ],
+  [
+    { kind: 'deduplicate', keys: ['k'], keep: { end: 'lowest', column: 'c' } },
+    'deduplicate t --key k --keep-lowest c',
+  ],
+  [{ kind: 'repair', accept: 'lossless', deep: true, advice: false }, 'repair t --deep'],
+  [{ kind: 'vacuum', retainHours: 48, asOf: '2024-01-01T00:00:00Z' }, 'vacuum t --retain-hours 48'],
+])('the options of %j', (intent, words) => {
+  expect(commandLine({ table: 't' }, intent)).toBe(`lakewright ${words}`);
+});

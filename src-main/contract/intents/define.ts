@@ -13,16 +13,19 @@ export const consent = z.strictObject({
 });
 export type Consent = z.infer<typeof consent>;
 
+/** By name in camel case. `true` is a bare flag, a list repeats the option, and the unset are left out. */
+export type CommandOptions = Record<string, string | number | boolean | string[] | undefined>;
+
 /** A command line, around the table's name. */
 interface CommandWords {
   /** By default, the intent's kind. */
   command?: string[];
   operands?: string[];
-  options?: string[];
+  options?: CommandOptions;
 }
 
 export interface IntentRules<I> {
-  /** The command that prints the intent's plan. */
+  /** The command that prints the intent's plan. By default, each member is the option of its name. */
   words?(intent: I): CommandWords;
   consent?(intent: I): Consent;
   /** The user's files that it reads. Whoever applies a plan file must name them again. */
@@ -38,7 +41,7 @@ export interface IntentRules<I> {
 export function defineIntent<Kind extends string, Shape extends z.ZodRawShape>(
   kind: Kind,
   shape: Shape,
-  rules: IntentRules<z.infer<z.ZodObject<Shape, z.core.$strict>>>,
+  rules: IntentRules<z.infer<z.ZodObject<Shape, z.core.$strict>>> = {},
 ) {
   return { kind, schema: z.strictObject({ kind: z.literal(kind), ...shape }), rules };
 }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { flag, option, repeatedOption } from '../flags';
 import { rowSource, type RowSource } from '../sources';
 import { sql, zoned } from '../sql';
 import { formatNames } from '../tables';
@@ -22,34 +21,21 @@ export type ColumnChoice = z.infer<typeof columnChoice>;
 const fromFiles = { source: rowSource, columns: z.array(columnChoice).optional() };
 const newTable = { format: z.enum(formatNames), properties: z.record(text, z.string()).optional() };
 
-export function sourceFlags(source: RowSource): string[] {
-  return [
-    ...option('--input-format', source.format),
-    ...option('--encoding', source.encoding),
-    ...option('--delimiter', source.delimiter?.replace('\t', 'tab')),
-    ...option('--header-line', source.headerLine),
-    ...option('--skip-rows', source.skipRows),
-    ...option('--skip-footer', source.skipFooter),
-    ...option('--empty-rows', source.emptyRows),
-    ...option('--decimal', source.decimal),
-    ...option('--date-order', source.dateOrder),
-    ...repeatedOption('--null', source.nulls),
-    ...flag('--keep-spaces', source.keepSpaces),
-  ];
+export function sourceOptions({ files, format, delimiter, nulls, ...rest }: RowSource) {
+  return { inputFormat: format, delimiter: delimiter?.replace('\t', 'tab'), null: nulls, ...rest };
 }
 
-function columnFlags(choices: ColumnChoice[] = []): string[] {
-  return choices.flatMap(({ name, as, type, required, exclude }) => [
-    ...option('--rename', as && `${name}=${as}`),
-    ...option('--type', type && `${name}=${type}`),
-    ...option('--required', required ? name : undefined),
-    ...option('--exclude', exclude ? name : undefined),
-  ]);
+function columnOptions(choices: ColumnChoice[] = []) {
+  return {
+    rename: choices.flatMap(({ name, as }) => (as ? `${name}=${as}` : [])),
+    type: choices.flatMap(({ name, type }) => (type ? `${name}=${type}` : [])),
+    required: choices.flatMap(({ name, required }) => (required ? name : [])),
+    exclude: choices.flatMap(({ name, exclude }) => (exclude ? name : [])),
+  };
 }
 
-function propertyFlags(properties: Record<string, string> = {}): string[] {
-  return Object.entries(properties).flatMap((pair) => ['--property', pair.join('=')]);
-}
+const pairs = (values: Record<string, string> = {}) =>
+  Object.entries(values).map((pair) => pair.join('='));
 
 export const convert = defineIntent(
   'convert',
@@ -65,15 +51,15 @@ export const convert = defineIntent(
   {
     makes: 'table',
     sources: ({ folder }) => (folder === undefined ? [] : [folder]),
-    words: (intent) => ({
-      options: [
-        ...option('--to', intent.format),
-        ...option('--folder', intent.folder),
-        ...propertyFlags(intent.properties),
-        ...columnFlags(intent.columns),
-        ...flag('--skip-bad-files', intent.skipBadFiles),
-        ...flag('--accept-unfinished', intent.acceptUnfinished),
-      ],
+    words: ({ format, folder, properties, columns, skipBadFiles, acceptUnfinished }) => ({
+      options: {
+        to: format,
+        folder,
+        property: pairs(properties),
+        ...columnOptions(columns),
+        skipBadFiles,
+        acceptUnfinished,
+      },
     }),
   },
 );
@@ -92,12 +78,12 @@ export const importIntents = [
       sources: ({ source }) => source.files,
       words: ({ source, columns, replace, addColumns }) => ({
         operands: source.files,
-        options: [
-          ...(replace === REPLACE_ALL ? ['--overwrite'] : option('--overwrite-where', replace)),
-          ...flag('--add-columns', addColumns),
-          ...columnFlags(columns),
-          ...sourceFlags(source),
-        ],
+        options: {
+          ...(replace === REPLACE_ALL ? { overwrite: true } : { overwriteWhere: replace }),
+          addColumns,
+          ...columnOptions(columns),
+          ...sourceOptions(source),
+        },
       }),
     },
   ),
@@ -110,13 +96,13 @@ export const importIntents = [
       words: ({ source, format, partitioning, properties, columns }) => ({
         command: ['import'],
         operands: source.files,
-        options: [
-          ...option('--create', format),
-          ...repeatedOption('--partition-by', partitioning),
-          ...propertyFlags(properties),
-          ...columnFlags(columns),
-          ...sourceFlags(source),
-        ],
+        options: {
+          create: format,
+          partitionBy: partitioning,
+          property: pairs(properties),
+          ...columnOptions(columns),
+          ...sourceOptions(source),
+        },
       }),
     },
   ),

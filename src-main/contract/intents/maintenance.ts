@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { option, repeatedOption } from '../flags';
 import { MAX_RETAIN_HOURS, MIN_TARGET_BYTES } from '../maintenance';
 import { sql, zoned } from '../sql';
 import { defineIntent, text } from './define';
@@ -10,13 +9,6 @@ const retention = {
   /** The time that ages are measured from. A plan fixes it, so that waiting never widens it. */
   asOf: z.iso.datetime().optional(),
 };
-
-const retentionWords = (kept: { retainHours?: number; retainLast?: number }) => ({
-  options: [
-    ...option('--retain-hours', kept.retainHours),
-    ...option('--retain-last', kept.retainLast),
-  ],
-});
 
 export const maintenanceIntents = [
   defineIntent(
@@ -31,19 +23,21 @@ export const maintenanceIntents = [
     {
       runsOnSpark: true,
       words: ({ where, sortBy, targetBytes }) => ({
-        options: [
-          ...option('--where', where),
-          ...repeatedOption('--sort-by', sortBy),
-          ...option('--target-size', targetBytes),
-        ],
+        options: { where, sortBy, targetSize: targetBytes },
       }),
     },
   ),
   defineIntent('checkpoint', {}, { makes: 'maintenance' }),
-  defineIntent('vacuum', retention, { makes: 'maintenance', words: retentionWords }),
+  defineIntent('vacuum', retention, {
+    makes: 'maintenance',
+    words: ({ retainHours }) => ({ options: { retainHours } }),
+  }),
   defineIntent(
     'expire',
     { ...retention, retainLast: z.int().min(1).optional() },
-    { makes: 'maintenance', words: retentionWords },
+    {
+      makes: 'maintenance',
+      words: ({ retainHours, retainLast }) => ({ options: { retainHours, retainLast } }),
+    },
   ),
 ];

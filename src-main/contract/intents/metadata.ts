@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { flag, option } from '../flags';
 import { clauseOf, schemaEdits } from '../schema-edits';
 import { zoned } from '../sql';
 import { defineIntent, text } from './define';
@@ -17,24 +16,12 @@ export type RefRetention = z.infer<typeof refRetention>;
 const ref = { refKind: z.enum(['branch', 'tag']), name: text, at: text.optional() };
 
 export const metadataIntents = [
-  defineIntent(
-    'restore',
-    {
-      to: text,
-      withSchema: z.boolean().optional(),
-      /** The commits that followed this version stay, or the restore is refused. */
-      keepAfter: text.optional(),
-    },
-    {
-      words: ({ to, withSchema, keepAfter }) => ({
-        options: [
-          ...option('--to', to),
-          ...flag('--with-schema', withSchema),
-          ...option('--keep-after', keepAfter),
-        ],
-      }),
-    },
-  ),
+  defineIntent('restore', {
+    to: text,
+    withSchema: z.boolean().optional(),
+    /** The commits that followed this version stay, or the restore is refused. */
+    keepAfter: text.optional(),
+  }),
   defineIntent('revert', { version: text }, { words: ({ version }) => ({ operands: [version] }) }),
   defineIntent(
     'create-ref',
@@ -43,10 +30,7 @@ export const metadataIntents = [
       words: ({ refKind, name, at, retention }) => ({
         command: [refKind, 'create'],
         operands: [name],
-        options: [
-          ...option('--at', at),
-          ...RETENTION_KEYS.flatMap((key) => option(`--${key}`, retention?.[key])),
-        ],
+        options: { at, ...retention },
       }),
     },
   ),
@@ -54,7 +38,7 @@ export const metadataIntents = [
     words: ({ refKind, name, at }) => ({
       command: [refKind, 'remove'],
       operands: [name],
-      options: option('--at', at),
+      options: { at },
     }),
   }),
   defineIntent(

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { grades, search, type Grade } from '../doctor';
-import { flag, option } from '../flags';
 import { defineIntent, text } from './define';
 
-const acceptFlag = (grade?: Grade) => option('--accept', grade === 'lossless' ? undefined : grade);
+const unlessDefault = (grade?: Grade) => (grade === 'lossless' ? undefined : grade);
 
 export const repairIntents = [
   // It also finishes a repair that was interrupted.
@@ -20,12 +19,7 @@ export const repairIntents = [
       makes: 'repair',
       consent: ({ accept, backup }) => ({ accept, backup }),
       words: ({ accept, backup, deep, advice }) => ({
-        options: [
-          ...acceptFlag(accept),
-          ...option('--backup', backup),
-          ...flag('--deep', deep),
-          ...flag('--advice', advice),
-        ],
+        options: { accept: unlessDefault(accept), backup, deep, advice },
       }),
     },
   ),
@@ -42,15 +36,9 @@ export const repairIntents = [
     {
       makes: 'repair',
       consent: ({ accept, to }) => ({ accept, to }),
-      words: ({ to, at, accept }) => ({
-        options: ['--to', to, ...option('--at', at), ...acceptFlag(accept)],
-      }),
+      words: ({ to, at, accept }) => ({ options: { to, at, accept: unlessDefault(accept) } }),
     },
   ),
   // By default, the newest repair.
-  defineIntent(
-    'undo-repair',
-    { id: text.optional() },
-    { makes: 'repair', words: ({ id }) => ({ options: option('--id', id) }) },
-  ),
+  defineIntent('undo-repair', { id: text.optional() }, { makes: 'repair' }),
 ];

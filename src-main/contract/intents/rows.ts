@@ -1,26 +1,18 @@
 import { z } from 'zod';
-import { option, repeatedOption } from '../flags';
 import { MAX_EDITED_ROWS, plannedEdit } from '../row-changes';
 import { rowSource } from '../sources';
 import { quotedPath } from '../spark-quoting';
 import { sql, zoned } from '../sql';
 import { defineIntent, text } from './define';
-import { sourceFlags } from './imports';
+import { sourceOptions } from './imports';
 
 export const rowIntents = [
-  defineIntent(
-    'delete',
-    { ...zoned, where: sql },
-    { runsOnSpark: true, words: ({ where }) => ({ options: ['--where', where] }) },
-  ),
+  defineIntent('delete', { ...zoned, where: sql }, { runsOnSpark: true }),
   defineIntent(
     'update',
     // Each of `set` is one or more of `column = value`.
     { ...zoned, set: z.array(sql).min(1), where: sql },
-    {
-      runsOnSpark: true,
-      words: ({ set, where }) => ({ options: [...repeatedOption('--set', set), '--where', where] }),
-    },
+    { runsOnSpark: true },
   ),
   defineIntent(
     'merge',
@@ -31,7 +23,7 @@ export const rowIntents = [
       sources: ({ source }) => source.files,
       words: ({ source, on, clauses }) => ({
         operands: source.files,
-        options: ['--on', on, ...repeatedOption('--when', clauses), ...sourceFlags(source)],
+        options: { on, when: clauses, ...sourceOptions(source) },
       }),
     },
   ),
@@ -47,11 +39,7 @@ export const rowIntents = [
     {
       runsOnSpark: true,
       words: ({ keys, keep, where }) => ({
-        options: [
-          ...repeatedOption('--key', keys),
-          ...(keep ? [`--keep-${keep.end}`, keep.column] : []),
-          ...option('--where', where),
-        ],
+        options: { key: keys, ...(keep && { [`keep-${keep.end}`]: keep.column }), where },
       }),
     },
   ),
