@@ -29,7 +29,6 @@
       </label>
     {/if}
     <Button
-      name="confirmWriters"
       refusal={mustConfirm && !confirmed ? 'First confirm the other writers.' : undefined}
       onclick={() => change.run(() => setWritable(id, !writable, confirmed))}
     >

@@ -7,7 +7,7 @@
   import type { PlanSource } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
-  import { focusOption, handleHints, hintHandlers } from '../../ui/hint-buttons';
+  import { handleHints, hintHandlers } from '../../ui/hint-buttons';
   import Loadable from '../../ui/Loadable.svelte';
   import SaveOutcome from '../../ui/SaveOutcome.svelte';
   import Waiting from '../../ui/Waiting.svelte';
@@ -62,7 +62,6 @@
       },
     });
   }
-  handleHints({ confirmWriters: () => focusOption('confirmWriters') });
 
   async function apply(): Promise<void> {
     if (await review.apply()) ondone();
