@@ -5,7 +5,7 @@ import { createDeltaFormat } from '../../src-main/engine/delta';
 import { createIcebergFormat } from '../../src-main/engine/iceberg';
 import { CatalogRegistry } from '../../src-main/engine/iceberg/catalogs';
 import { UNATTENDED } from '../../src-main/engine/model/context';
-import { writeRows } from '../../src-main/engine/operations/write-rows';
+import { createEmptyTable } from '../../src-main/engine/operations/empty-table';
 import { Stores } from '../../src-main/service/stores';
 import { startFolderStore } from './folder-store';
 import {
@@ -17,6 +17,7 @@ import {
   testContext,
   testService,
 } from './lake';
+import { writeRows } from './write';
 
 /** Storage that reaches the buckets through `env`, and may write to them. */
 export function bucketStorage(env, ...buckets) {
@@ -41,7 +42,12 @@ export async function tableInBucket(env, url, formatName = 'delta', overrides = 
     formatName === 'delta'
       ? createDeltaFormat(context)
       : createIcebergFormat(context, new CatalogRegistry(context, { env: {}, confined: false }));
-  const table = await format.create({ table: url }, { schema: ID_AND_REGION }, UNATTENDED);
+  const table = await createEmptyTable(
+    format,
+    { table: url },
+    { schema: ID_AND_REGION },
+    UNATTENDED,
+  );
   return {
     ...(await writableAt(env, url)),
     table,

@@ -1,8 +1,8 @@
 import { parseDdl } from '../../src-main/engine/expression';
 import { UNATTENDED } from '../../src-main/engine/model/context';
-import { writeRows } from '../../src-main/engine/operations/write-rows';
 import { createTable } from '../engine/iceberg/tables';
 import { deltaTable, tableAt } from './lake';
+import { writeRows } from './write';
 
 /** A table from `tableAt`, with shorthands for altering it by clauses. */
 export function altering(table) {

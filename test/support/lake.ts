@@ -13,13 +13,16 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { decodeRows } from '../../src-main/contract/rows';
 import { createDeltaFormat } from '../../src-main/engine/delta';
+import { protocolFor } from '../../src-main/engine/delta/write/create';
 import { Database } from '../../src-main/engine/duckdb/database';
 import { UNATTENDED } from '../../src-main/engine/model/context';
+import { isRefused } from '../../src-main/engine/model/evolution';
 import { namedField } from '../../src-main/engine/model/schema';
+import { createEmptyTable } from '../../src-main/engine/operations/empty-table';
 import { Planner } from '../../src-main/engine/operations/plans/planner';
-import { writeRows } from '../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../src-main/engine/storage/local';
 import { createService } from '../../src-main/service';
+import { writeRows } from './write';
 
 /** Everything here is cleaned up when the test that asked for it ends. */
 
@@ -74,17 +77,45 @@ export function tableAt(address, service = testService()) {
   };
 }
 
+const ROW_TRACKING_COLUMNS = {
+  'delta.rowTracking.materializedRowIdColumnName': '_row-id',
+  'delta.rowTracking.materializedRowCommitVersionColumnName': '_row-commit-version',
+};
+
+/** Properties that Lakewright refuses a new table go into its first commit as if by another engine. */
+async function createDelta(context, path, definition) {
+  const [format, address] = [createDeltaFormat(context), { table: path }];
+  const all = Object.entries(definition.properties ?? {});
+  const foreign = all.filter(([key, value]) =>
+    isRefused(() => format.draft(address, { ...definition, properties: { [key]: value } })),
+  );
+  const ours = {
+    ...definition,
+    properties: Object.fromEntries(all.filter((one) => !foreign.includes(one))),
+  };
+  const table = await createEmptyTable(format, address, ours, UNATTENDED);
+  if (foreign.length === 0) return table;
+  const commit = join(path, '_delta_log', `${'0'.repeat(20)}.json`);
+  const [commitInfo, , line] = readFileSync(commit, 'utf8').split('\n');
+  const { metaData } = JSON.parse(line);
+  const { configuration } = metaData;
+  Object.assign(configuration, Object.fromEntries(foreign));
+  if (configuration['delta.enableRowTracking'] === 'true')
+    Object.assign(configuration, ROW_TRACKING_COLUMNS);
+  const actions = [{ protocol: protocolFor(metaData) }, { metaData }].map((one) =>
+    JSON.stringify(one),
+  );
+  writeFileSync(commit, [commitInfo, ...actions, ''].join('\n'));
+  return table;
+}
+
 /** A new Delta table, by default (id, region) partitioned by region. */
 export async function deltaTable(
   definition = {},
   { context = testContext(), path = join(tempFolder(), 'table') } = {},
 ) {
   const defaults = definition.schema ? {} : { schema: ID_AND_REGION, partitioning: ['region'] };
-  const table = await createDeltaFormat(context).create(
-    { table: path },
-    { ...defaults, ...definition },
-    UNATTENDED,
-  );
+  const table = await createDelta(context, path, { ...defaults, ...definition });
   const write = (change) => writeRows(context, table, change, UNATTENDED);
   const commitPath = (version) =>
     join(path, '_delta_log', `${String(version).padStart(20, '0')}.json`);

@@ -2,8 +2,8 @@
 import fs from 'node:fs/promises';
 import { syncBuiltinESMExports } from 'node:module';
 import { UNATTENDED } from '../../src-main/engine/model/context';
-import { stageRows } from '../../src-main/engine/operations/write-rows';
 import { createEngine } from '../../src-main/service/engine';
+import { stageRows } from './write';
 
 /** Dies at the nth change to the disk from now on, counting from the first file whose name has `from`. A file is left half written. */
 function dieAtStep(step, from = '') {
@@ -30,11 +30,12 @@ async function main({ address, ids, deleteWhere, fatalStep, from }) {
   const table = await tables.open(address, UNATTENDED);
   for (const id of ids) {
     const rows = ['eu', 'us'].map((region) => ({ id, region }));
-    const staged = await stageRows(context, table, { rows, deleteWhere }, UNATTENDED);
-    if (fatalStep !== undefined) dieAtStep(fatalStep, from);
     let result;
-    do result = await staged.commit(UNATTENDED);
-    while (result.outcome === 'conflicted' && result.message.includes('times in a row'));
+    do {
+      const staged = await stageRows(context, table, { rows, deleteWhere }, UNATTENDED);
+      if (fatalStep !== undefined) dieAtStep(fatalStep, from);
+      result = await staged.commit(UNATTENDED);
+    } while (result.outcome === 'conflicted' && result.message.includes('times in a row'));
     if (result.outcome !== 'committed') throw new Error(result.message);
     console.log(id);
   }

@@ -9,7 +9,6 @@ import { LOG_FOLDER } from './log/listing';
 import { DeltaLog } from './log/log';
 import { DeltaTable } from './table';
 import { mentionedFiles } from './upkeep/mentions';
-import { createTable } from './write/create';
 import { draftTable } from './write/draft';
 
 export function createDeltaFormat(context: EngineContext): Format {
@@ -42,11 +41,6 @@ export function createDeltaFormat(context: EngineContext): Format {
     draft({ table, catalog }, blueprint) {
       if (catalog === undefined) return draftTable(context, table, blueprint);
       throw refusal('A Delta table cannot be made in an Iceberg catalog.', 'Name a folder.');
-    },
-
-    async create({ table }, definition, _task, options) {
-      await createTable(context, table, definition, options);
-      return new DeltaTable(context, table);
     },
   };
 }

@@ -1,7 +1,5 @@
-import { createDeltaFormat } from '../delta';
 import { namedField, type Schema } from '../model/schema';
 import { formatInstant } from '../model/temporal';
-import { join } from '../storage/locations';
 import { CUSTOMERS } from './orders';
 import { HOUR, type Story } from './story';
 
@@ -46,16 +44,11 @@ export function customer(story: Story, id: number) {
 /** A healthy table with nested columns and newer protocol features. */
 export async function writeCustomers(story: Story): Promise<void> {
   story.hoursAgo(117);
-  const table = await createDeltaFormat(story.context).create(
-    { table: join(story.lake, 'shop', 'customers') },
-    {
-      schema: SCHEMA,
-      description: 'One row for each customer account.',
-      properties: { 'delta.columnMapping.mode': 'name', 'delta.enableInCommitTimestamps': 'true' },
-    },
-    story.task,
-    { writer: 'platform-setup' },
-  );
+  const table = await story.createDelta('customers', {
+    schema: SCHEMA,
+    description: 'One row for each customer account.',
+    properties: { 'delta.columnMapping.mode': 'name', 'delta.enableInCommitTimestamps': 'true' },
+  });
   const size = CUSTOMERS / BATCHES;
   for (let batch = 0; batch < BATCHES; batch++) {
     story.hoursAgo(115 - batch * 30);

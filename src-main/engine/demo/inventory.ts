@@ -1,13 +1,12 @@
 import { createIcebergFormat } from '../iceberg';
 import { CatalogRegistry } from '../iceberg/catalogs';
-import type { Change } from '../model/change';
 import { formatDecimal } from '../model/scalars';
 import { namedField, type Schema } from '../model/schema';
-import type { Snapshot, Table } from '../model/table';
+import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
-import type { InputRow } from '../scan/input-rows';
-import { writeDataFiles } from '../scan/write-files';
+import { createEmptyTable } from '../operations/empty-table';
 import { join } from '../storage/locations';
+import type { Row } from './rows';
 import { HOUR, type Story } from './story';
 
 const DEPOTS = ['rotterdam', 'newark', 'singapore'] as const;
@@ -34,7 +33,7 @@ const SCHEMA: Schema = [
   }),
 ];
 
-type Pallet = InputRow & { depot: string; units: number };
+type Pallet = Row & { depot: string; units: number };
 
 class Warehouse {
   readonly #pallets: Pallet[] = [];
@@ -59,21 +58,16 @@ class Warehouse {
   }
 
   async mark(refKind: 'tag' | 'branch', name: string): Promise<void> {
-    const target = await this.table.snapshot(undefined, this.story.task);
-    await this.#commit(target, { kind: 'create-ref', refKind, name, target });
+    const { story, table } = this;
+    const target = await table.snapshot(undefined, story.task);
+    const change = { kind: 'create-ref', refKind, name, target } as const;
+    const staged = await table.stage(target, change, story.task);
+    story.landed(await staged.commit(story.task));
   }
 
-  async receiveOnBranch(count: number): Promise<void> {
-    const { context, task } = this.story;
-    const head = await this.table.snapshot(BRANCH, task);
+  receiveOnBranch(count: number) {
     const rows = this.#unload(count, ['leeds']);
-    const add = await writeDataFiles(context, head.schema, head.layout(), rows, task);
-    await this.#commit(head, { kind: 'write', add, remove: [] }, 'depot-onboarding');
-  }
-
-  async #commit(base: Snapshot, change: Change, writer?: string): Promise<void> {
-    const staged = await this.table.stage(base, change, this.story.task);
-    this.story.landed(await staged.commit(this.story.task, { writer }));
+    return this.story.write(this.table, { writer: 'depot-onboarding', branch: BRANCH, rows });
   }
 
   #unload(count: number, depots: readonly [string, ...string[]]): Pallet[] {
@@ -115,7 +109,8 @@ export async function writeInventory(story: Story): Promise<void> {
   const catalogs = new CatalogRegistry(story.context, { env: {}, confined: false });
   try {
     story.hoursAgo(114);
-    const table = await createIcebergFormat(story.context, catalogs).create(
+    const table = await createEmptyTable(
+      createIcebergFormat(story.context, catalogs),
       { table: 'warehouse.inventory', catalog: join(story.lake, 'catalog.db') },
       {
         schema: SCHEMA,

@@ -6,10 +6,11 @@ import { collectFiles } from '../model/file-sets';
 import { formatDecimal } from '../model/scalars';
 import { namedField } from '../model/schema';
 import { formatInstant } from '../model/temporal';
-import { writeDataFiles } from '../scan/write-files';
+import { createEmptyTable } from '../operations/empty-table';
 import { join } from '../storage/locations';
 import { customer } from './customers';
 import { CUSTOMERS } from './orders';
+import { stageRows, type Row } from './rows';
 import { HOUR, type Story } from './story';
 
 const BATCHES = 6;
@@ -30,33 +31,27 @@ async function halfFinishedLoad(story: Story): Promise<void> {
     { table: join(story.lake, 'shop', 'customers') },
     task,
   );
-  const head = await table?.snapshot(undefined, task);
-  if (!head) return;
+  if (!table) return;
   for (const first of [CUSTOMERS + 1, CUSTOMERS + 41]) {
     const rows = Array.from({ length: 40 }, (_, index) => customer(story, first + index));
-    await writeDataFiles(context, head.schema, head.layout(), rows, task);
+    await stageRows(context, table, { rows }, task);
   }
 }
 
 /** A disk filled up under the last commit, and a copy job dropped the checkpoint that the pointer names. */
 async function brokenPayments(story: Story): Promise<void> {
-  const { context, task } = story;
+  const { context } = story;
   story.hoursAgo(70);
-  const table = await createDeltaFormat(context).create(
-    { table: join(story.lake, 'shop', 'payments') },
-    {
-      schema: [
-        namedField('payment_id', { kind: 'long' }, false),
-        namedField('method', { kind: 'string' }),
-        namedField('amount', { kind: 'decimal', precision: 9, scale: 2 }),
-        namedField('paid_at', TIME),
-      ],
-      description: 'Settled payments. Its disk filled up last night: see Doctor.',
-      properties: { 'delta.enableInCommitTimestamps': 'true' },
-    },
-    task,
-    { writer: 'platform-setup' },
-  );
+  const table = await story.createDelta('payments', {
+    schema: [
+      namedField('payment_id', { kind: 'long' }, false),
+      namedField('method', { kind: 'string' }),
+      namedField('amount', { kind: 'decimal', precision: 9, scale: 2 }),
+      namedField('paid_at', TIME),
+    ],
+    description: 'Settled payments. Its disk filled up last night: see Doctor.',
+    properties: { 'delta.enableInCommitTimestamps': 'true' },
+  });
   for (let batch = 0; batch < BATCHES; batch++) {
     const rows = batchOf(story, batch, (id, time) => ({
       payment_id: id,
@@ -81,7 +76,8 @@ async function brokenPayments(story: Story): Promise<void> {
 async function brokenRestocks(story: Story, catalogs: CatalogRegistry): Promise<void> {
   const { context, task } = story;
   story.hoursAgo(70);
-  const table = await createIcebergFormat(context, catalogs).create(
+  const table = await createEmptyTable(
+    createIcebergFormat(context, catalogs),
     { table: 'warehouse.restocks', catalog: join(story.lake, 'catalog.db') },
     {
       schema: [

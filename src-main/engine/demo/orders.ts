@@ -1,12 +1,9 @@
 import { utimes } from 'node:fs/promises';
-import { createDeltaFormat } from '../delta';
 import { formatDecimal } from '../model/scalars';
 import { namedField, type Schema } from '../model/schema';
 import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
-import type { RowWrite } from '../operations/write-rows';
-import type { InputRow } from '../scan/input-rows';
-import { join } from '../storage/locations';
+import type { Row, RowWrite } from './rows';
 import { HOUR, type Story } from './story';
 
 const REGIONS = ['europe', 'americas', 'asia'] as const;
@@ -50,7 +47,7 @@ const SCHEMA: Schema = [
   }),
 ];
 
-type Order = InputRow & { region: string; channel: string; total: string };
+type Order = Row & { region: string; channel: string; total: string };
 
 class Shop {
   readonly orders: Order[] = [];
@@ -132,21 +129,16 @@ async function backdate(story: Story, table: Table, version: string): Promise<vo
 /** Five days of a shop's orders, and this morning's bad overwrite. */
 export async function writeOrders(story: Story): Promise<void> {
   story.hoursAgo(116);
-  const table = await createDeltaFormat(story.context).create(
-    { table: join(story.lake, 'shop', 'orders') },
-    {
-      schema: SCHEMA,
-      partitioning: ['region'],
-      description:
-        'Every order from the web shop, the app and the tills. Feeds the revenue dashboard.',
-      properties: {
-        'delta.deletedFileRetentionDuration': 'interval 30 days',
-        team: 'commerce-data',
-      },
+  const table = await story.createDelta('orders', {
+    schema: SCHEMA,
+    partitioning: ['region'],
+    description:
+      'Every order from the web shop, the app and the tills. Feeds the revenue dashboard.',
+    properties: {
+      'delta.deletedFileRetentionDuration': 'interval 30 days',
+      team: 'commerce-data',
     },
-    story.task,
-    { writer: 'platform-setup' },
-  );
+  });
   await backdate(story, table, '0');
   const schedule = events(story, new Shop(story));
   for (const [index, [hours, event]] of schedule.entries()) {

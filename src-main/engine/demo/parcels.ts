@@ -1,9 +1,7 @@
-import { createDeltaFormat } from '../delta';
 import { parseClause, parseDdl } from '../expression';
 import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
 import { proposeAlter } from '../operations/schema/propose';
-import { join } from '../storage/locations';
 import type { Story } from './story';
 
 const BATCH = 150;
@@ -51,16 +49,11 @@ const CHANGES = [
  */
 export async function writeParcels(story: Story): Promise<void> {
   story.hoursAgo(110);
-  const table = await createDeltaFormat(story.context).create(
-    { table: join(story.lake, 'shop', 'parcels') },
-    {
-      schema: parseDdl(SCHEMA),
-      description: 'Parcels sent. Its schema has drifted: see the Schema view.',
-      properties: { 'delta.columnMapping.mode': 'name', 'delta.enableInCommitTimestamps': 'true' },
-    },
-    story.task,
-    { writer: 'platform-setup' },
-  );
+  const table = await story.createDelta('parcels', {
+    schema: parseDdl(SCHEMA),
+    description: 'Parcels sent. Its schema has drifted: see the Schema view.',
+    properties: { 'delta.columnMapping.mode': 'name', 'delta.enableInCommitTimestamps': 'true' },
+  });
   for (const [stage, change] of [undefined, ...CHANGES].entries()) {
     story.hoursAgo(108 - stage * 26);
     const [writer, ...clauses] = change ?? [];

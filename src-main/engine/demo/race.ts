@@ -3,7 +3,7 @@ import { LakewrightError } from '../../contract/errors';
 import type { CommitOutcome } from '../model/change';
 import { UNATTENDED, type EngineContext, type Task } from '../model/context';
 import type { Table } from '../model/table';
-import { stageRows, writeRows, type RowWrite } from '../operations/write-rows';
+import { stageRows, type RowWrite } from './rows';
 import { CONTESTED, DEPOTS, jobs } from './shipments';
 
 function interrupted(result: CommitOutcome): LakewrightError {
@@ -43,7 +43,8 @@ export async function stageRace(
   const [appended, won] = [landed(await append()), landed(await win())];
   const lost = await lose();
   if (lost.outcome !== 'conflicted' || !lost.fork) throw interrupted(lost);
-  const retried = landed(await writeRows(context, table, customs, UNATTENDED));
+  const retry = await stageRows(context, table, customs, UNATTENDED);
+  const retried = landed(await retry.commit(UNATTENDED, customs));
   return {
     loser: customs.writer,
     fork: lost.fork,

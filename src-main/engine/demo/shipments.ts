@@ -1,11 +1,9 @@
 import { RACE_PROPERTY } from '../../contract/conflicts';
-import { createDeltaFormat } from '../delta';
 import type { StagedChange } from '../model/change';
 import { namedField, type Schema } from '../model/schema';
 import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
-import { stageRows, type RowWrite } from '../operations/write-rows';
-import { join } from '../storage/locations';
+import { stageRows, type RowWrite } from './rows';
 import type { Story } from './story';
 
 export const CONTESTED = 'rotterdam';
@@ -62,17 +60,12 @@ async function race(story: Story, table: Table, hours: number, writes: RowWrite[
 /** An hour of parcel tracking, in which every race and every lost commit is real. */
 export async function writeShipments(story: Story): Promise<void> {
   story.setClock(1.05);
-  const table = await createDeltaFormat(story.context).create(
-    { table: join(story.lake, 'shop', 'shipments') },
-    {
-      schema: SCHEMA,
-      partitioning: ['depot'],
-      description: `Parcels by depot. Two jobs keep rewriting ${CONTESTED}: see Conflicts.`,
-      properties: { 'delta.enableInCommitTimestamps': 'true', [RACE_PROPERTY]: 'true' },
-    },
-    story.task,
-    { writer: 'platform-setup' },
-  );
+  const table = await story.createDelta('shipments', {
+    schema: SCHEMA,
+    partitioning: ['depot'],
+    description: `Parcels by depot. Two jobs keep rewriting ${CONTESTED}: see Conflicts.`,
+    properties: { 'delta.enableInCommitTimestamps': 'true', [RACE_PROPERTY]: 'true' },
+  });
   for (let round = 0; round < ROUNDS; round++) {
     story.task.report({ label: 'Racing the shipments', fraction: round / ROUNDS });
     const hours = 1 - round * 10 * MINUTE;

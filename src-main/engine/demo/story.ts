@@ -1,8 +1,12 @@
 import { LakewrightError } from '../../contract/errors';
+import { createDeltaFormat } from '../delta';
 import type { CommitOutcome } from '../model/change';
 import type { EngineContext, Task } from '../model/context';
+import type { TableDefinition } from '../model/format';
 import type { Table } from '../model/table';
-import { writeRows, type RowWrite } from '../operations/write-rows';
+import { createEmptyTable } from '../operations/empty-table';
+import { join } from '../storage/locations';
+import { stageRows, type RowWrite } from './rows';
 
 export const HOUR = 3_600_000;
 
@@ -48,8 +52,14 @@ export class Story {
     return choices[this.between(0, choices.length - 1)] ?? choices[0];
   }
 
+  createDelta(name: string, definition: TableDefinition): Promise<Table> {
+    const [format, table] = [createDeltaFormat(this.context), join(this.lake, 'shop', name)];
+    return createEmptyTable(format, { table }, definition, this.task, { writer: 'platform-setup' });
+  }
+
   async write(table: Table, write: RowWrite): Promise<string | null> {
-    return this.landed(await writeRows(this.context, table, write, this.task));
+    const staged = await stageRows(this.context, table, write, this.task);
+    return this.landed(await staged.commit(this.task, write));
   }
 
   /** The new version. Nobody else should be writing to a lake that is still being made. */

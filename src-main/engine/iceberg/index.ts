@@ -11,7 +11,6 @@ import {
   type NewTable,
   type TablePointer,
 } from './catalogs';
-import { newTable } from './changes/create';
 import { draftTable } from './changes/draft';
 import { readIcebergSchema } from './evolution';
 import { IcebergPatient } from './doctor/patient';
@@ -55,8 +54,6 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogRes
       const pointer = await pointerTo(address, task);
       return pointer && IcebergPatient.open(services, pointer, task);
     },
-    create: async (address, definition, task) =>
-      IcebergTable.open(services, await create(address, newTable(definition)), task),
     draft: (address, blueprint) =>
       draftTable(services, address, blueprint, (table) => create(address, table)),
   };

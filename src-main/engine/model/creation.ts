@@ -1,5 +1,5 @@
 import type { PlanItem, Risk } from '../../contract/plans';
-import type { CommitOutcome, WrittenFile } from './change';
+import type { CommitOptions, CommitOutcome, WrittenFile } from './change';
 import type { Task } from './context';
 import type { TableDefinition } from './format';
 import type { WriteTarget } from './writing';
@@ -26,7 +26,11 @@ export interface TableDraft extends WriteTarget {
    * Creates the table with its first files. `fill` is given the target to write them for, which
    * may differ from the draft's in its ids and its folder.
    */
-  commit(fill: (target: WriteTarget) => Promise<FirstFiles>, task: Task): Promise<CommitOutcome>;
+  commit(
+    fill: (target: WriteTarget) => Promise<FirstFiles>,
+    task: Task,
+    options?: CommitOptions,
+  ): Promise<CommitOutcome>;
 }
 
 export function createdMeanwhile(location: string): CommitOutcome {

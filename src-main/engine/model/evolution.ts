@@ -116,6 +116,16 @@ export function refusal(reason: string, wayForward: Hint): LakewrightError {
   return new LakewrightError('unsafe-operation', reason, { hint: wayForward });
 }
 
+export function isRefused(check: () => unknown): boolean {
+  try {
+    check();
+    return false;
+  } catch (error) {
+    if (error instanceof LakewrightError) return true;
+    throw error;
+  }
+}
+
 export function note(code: string, message: string): Risk {
   return { code, severity: 'note', message };
 }

@@ -1,7 +1,6 @@
 import type { ErrorData } from '../../contract/errors';
 import type { FormatName, TableAddress, TableEntry } from '../../contract/tables';
 import type { Child } from '../storage/storage';
-import type { CommitOptions } from './change';
 import type { Task } from './context';
 import type { Blueprint, TableDraft } from './creation';
 import type { Declaration } from './declaration';
@@ -41,13 +40,6 @@ export interface Format {
   mentionedFiles?(address: TableAddress, task: Task): Promise<Set<string>>;
   /** A schema in the format's own JSON; undefined if it looks like another format's. */
   readSchema(json: Json): Fitted<Declaration> | undefined;
-  /** A table that is to be created together with its first files. */
+  /** A table that is to be created, with or without first files. Its properties are checked. */
   draft(address: TableAddress, blueprint: Blueprint): TableDraft;
-  /** Refuses if a table is there already. */
-  create(
-    address: TableAddress,
-    definition: TableDefinition,
-    task: Task,
-    options?: CommitOptions,
-  ): Promise<Table>;
 }

@@ -1,10 +1,10 @@
 import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { footprint } from '../../../src-main/engine/model/footprint';
-import { stageRows, writeRows } from '../../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { checkpointFile, padded, stateAt } from '../../support/delta-log';
 import { deltaTable, fingerprint, idRows, testContext } from '../../support/lake';
+import { stageRows, writeRows } from '../../support/write';
 import { emptyTables, task } from '../../support/writers';
 
 async function twoRegions(create, definition = {}) {

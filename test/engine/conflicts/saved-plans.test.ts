@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { UPSERT } from '../../../src-main/contract/row-changes';
 import { parseClause } from '../../../src-main/engine/expression';
 import { parseJson, stringifyJson } from '../../../src-main/engine/model/json';
-import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { fingerprint, idRows, tempFolder } from '../../support/lake';
+import { writeRows } from '../../support/write';
 import { emptyTables, task } from '../../support/writers';
 
 function csv(text) {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { fingerprint, idRows } from '../../support/lake';
+import { writeRows } from '../../support/write';
 import { emptyTables, task } from '../../support/writers';
 
 async function filled(kind) {

@@ -5,7 +5,7 @@ import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { namedField } from '../../../src-main/engine/model/schema';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { actionsOf, metadata, padded } from '../../support/delta-log';
-import { deltaTable, fingerprint, idRows, testContext } from '../../support/lake';
+import { deltaTable, fingerprint, idRows, tempFolder, testContext } from '../../support/lake';
 
 /** A table whose storage answers for commit 1 as `answer` says. */
 function withFaultyCommit(answer) {
@@ -104,15 +104,16 @@ describe('writes', () => {
   });
 
   test.each([
-    [{ rows: [{ id: 7.9, region: 'eu' }] }, 'cannot hold 7.9'],
-    [{ rows: [{ id: 1, colour: 'red' }] }, 'no column colour'],
-    [{ rows: [{ id: 1, region: '' }] }, 'empty value'],
-    [{ deleteWhere: 'id = 1' }, 'only some rows'],
-  ])('%j is refused, and nothing is written', async (change, cause) => {
+    [{ id: 7.9, region: 'eu' }, 'cannot hold 7.9'],
+    [{ id: 1, colour: 'red' }, 'colour'],
+    [{ id: 1, region: '' }, 'empty value'],
+  ])('%j is refused, and nothing is written', async (row, cause) => {
+    const file = join(tempFolder(), 'rows.jsonl');
+    writeFileSync(file, JSON.stringify(row));
     const table = await deltaTable();
     await table.append(idRows([1]));
     const before = fingerprint(table.path);
-    await expect(table.write(change)).rejects.toThrow(cause);
+    await expect(table.apply({ kind: 'import', source: { files: [file] } })).rejects.toThrow(cause);
     expect(fingerprint(table.path)).toEqual(before);
   });
 
@@ -128,6 +129,6 @@ describe('writes', () => {
 
   test('a table is not created over another', async () => {
     const { path } = await deltaTable();
-    await expect(deltaTable({}, { path })).rejects.toThrow('not empty');
+    await expect(deltaTable({}, { path })).rejects.toThrow('has created a table');
   });
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { formatScalar } from '../../../src-main/engine/model/scalars';
 import { INTEGER_BITS, isPrimitive, namedField } from '../../../src-main/engine/model/schema';
 import type { DataType, Field, PrimitiveType, Scalar } from '../../../src-main/engine/model/schema';
-import type { InputRow, InputValue } from '../../../src-main/engine/scan/input-rows';
+import type { InputRow, InputValue } from '../../support/input-rows';
 
 const DAY = 86_400_000_000n;
 /** From 0001-01-01 to 9999-12-31. */

@@ -14,8 +14,8 @@ import { padContainer, readContainer } from '../../../src-main/engine/iceberg/av
 import { survivingMembers } from '../../../src-main/engine/iceberg/doctor/rebuild/json-prefix';
 import { onlySubset } from '../../../src-main/engine/model/subset';
 import { encodeManifestList } from '../../../src-main/engine/iceberg/manifests/write';
-import { writeDataFiles } from '../../../src-main/engine/scan/write-files';
 import { fingerprint, tempFolder } from '../../support/lake';
+import { writeDataFiles } from '../../support/write';
 import { commitDeletes, equalityDeletes, positionDeletes } from './delete-files';
 import { addresses, cut, cutAfterHeader, filled, patient, range } from './patients';
 import { committed, openTable, orders, task } from './tables';

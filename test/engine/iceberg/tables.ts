@@ -9,11 +9,12 @@ import { toColumn } from '../../../src-main/engine/model/columns';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { collectFiles } from '../../../src-main/engine/model/file-sets';
 import { namedField } from '../../../src-main/engine/model/schema';
+import { createEmptyTable } from '../../../src-main/engine/operations/empty-table';
 import { Selection } from '../../../src-main/engine/operations/selection';
 import { scanEncoder } from '../../../src-main/engine/scan/cells';
 import { scan } from '../../../src-main/engine/scan/scan';
-import { writeDataFiles } from '../../../src-main/engine/scan/write-files';
 import { ID_AND_REGION, tempFolder, testContext } from '../../support/lake';
+import { writeDataFiles } from '../../support/write';
 
 export const task = UNATTENDED;
 
@@ -39,7 +40,12 @@ export function engine(overrides = {}) {
     create: async (definition = {}, address = join(tempFolder(), 'orders')) =>
       new Driver(
         context,
-        await format.create(toAddress(address), { schema: ID_AND_REGION, ...definition }, task),
+        await createEmptyTable(
+          format,
+          toAddress(address),
+          { schema: ID_AND_REGION, ...definition },
+          task,
+        ),
       ),
   };
 }

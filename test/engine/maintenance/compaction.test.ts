@@ -4,10 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { commandLine } from '../../../src-main/contract/command-line';
 import { parseSize } from '../../../src-main/contract/maintenance';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
-import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { filesIn, leaveFile } from '../../support/aged';
 import { deltaTable, fingerprint, idRows, tempFolder, testContext } from '../../support/lake';
+import { writeRows } from '../../support/write';
 import { FORMATS, pastTable, refused } from './tables';
 
 const OPTIMIZE = { kind: 'optimize' };

@@ -4,12 +4,13 @@ import { createDeltaFormat } from '../../../src-main/engine/delta';
 import { createIcebergFormat } from '../../../src-main/engine/iceberg';
 import { CatalogRegistry, openPath } from '../../../src-main/engine/iceberg/catalogs';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
+import { createEmptyTable } from '../../../src-main/engine/operations/empty-table';
 import { Planner } from '../../../src-main/engine/operations/plans/planner';
 import { Tables } from '../../../src-main/engine/operations/tables';
-import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { ageFolder, DAY, filesIn } from '../../support/aged';
 import { ID_AND_REGION, idRows, tableAt, tempFolder, testContext } from '../../support/lake';
+import { writeRows } from '../../support/write';
 
 export const FORMATS = ['delta', 'iceberg'];
 
@@ -24,13 +25,12 @@ export function enginesWith(overrides = {}) {
 export async function pastTable(format, definition = {}, path = join(tempFolder(), 'orders')) {
   let daysAgo = 40;
   const tables = enginesWith({ now: () => Math.floor(Date.now() - daysAgo * DAY) });
-  const table = await tables.formats
-    .find(({ name }) => name === format)
-    .create(
-      { table: path },
-      { schema: ID_AND_REGION, partitioning: ['region'], ...definition },
-      UNATTENDED,
-    );
+  const table = await createEmptyTable(
+    tables.formats.find(({ name }) => name === format),
+    { table: path },
+    { schema: ID_AND_REGION, partitioning: ['region'], ...definition },
+    UNATTENDED,
+  );
   ageFolder(path, daysAgo);
   const at = async (days, work) => {
     daysAgo = days;

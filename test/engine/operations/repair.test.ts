@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { LakewrightError } from '../../../src-main/contract/errors';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { backUp, contents, cut, filledDelta, lose, patient, range } from '../../support/damage';
+import { metadata } from '../../support/delta-log';
 import { deltaTable, fingerprint, tempFolder } from '../../support/lake';
 import { createTable, orders } from '../iceberg/tables';
 
@@ -198,6 +199,31 @@ describe('salvage', () => {
         code: 'unsafe-operation',
       });
     expect(fingerprint(table.path)).toEqual(before);
+  });
+
+  test('leaves invalid settings behind, and then records no values in the metadata', async () => {
+    const delta = await filledDelta();
+    const configuration = {
+      'delta.dataSkippingStatsColumns': 'gone',
+      'delta.parquet.compression.codec': 'lzo',
+    };
+    delta.commit(5, metadata(delta, { configuration }));
+    const iceberg = await createTable();
+    await iceberg.append(orders('eu', ...ALL));
+    const updates = {
+      'write.metadata.metrics.default': 'secret',
+      'write.parquet.compression-codec': 'lzo',
+    };
+    await iceberg.update({ action: 'set-properties', updates });
+    for (const [path, properties] of [
+      [delta.path, { 'delta.dataSkippingNumIndexedCols': '0' }],
+      [iceberg.location, { 'write.metadata.metrics.default': 'none' }],
+    ]) {
+      const to = join(tempFolder(), 'copy');
+      await patient(path).apply({ kind: 'salvage', to });
+      expect((await patient(to).call('table.info')).properties).toEqual(properties);
+      expect(await patient(to).ids()).toEqual(ALL);
+    }
   });
 
   test('keeps the partition transforms of an Iceberg table', async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { commandLine } from '../../../src-main/contract/command-line';
-import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { idRows, tableAt } from '../../support/lake';
+import { writeRows } from '../../support/write';
 import { emptyTables, task } from '../../support/writers';
 import { createTable, orders } from '../iceberg/tables';
 

@@ -5,7 +5,6 @@ import { UPSERT } from '../../../src-main/contract/row-changes';
 import { parseDataType } from '../../../src-main/engine/expression';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { namedField } from '../../../src-main/engine/model/schema';
-import { writeRows } from '../../../src-main/engine/operations/write-rows';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import {
   deltaTable,
@@ -16,6 +15,7 @@ import {
   tempFolder,
   testContext,
 } from '../../support/lake';
+import { writeRows } from '../../support/write';
 import { createTable } from '../iceberg/tables';
 
 const schemaOf = (types) =>

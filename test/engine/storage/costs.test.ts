@@ -2,7 +2,7 @@ import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { UNATTENDED } from '../../../src-main/engine/model/context';
-import { writeRows } from '../../../src-main/engine/operations/write-rows';
+import { writeRows } from '../../support/write';
 import { engine } from '../iceberg/tables';
 import { range, serveFolder } from '../../support/buckets';
 import { features, padded, parquetFile, withVector } from '../../support/delta-log';

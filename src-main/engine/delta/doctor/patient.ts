@@ -4,6 +4,7 @@ import type { TableAddress } from '../../../contract/tables';
 import type { CommitOutcome } from '../../model/change';
 import type { EngineContext } from '../../model/context';
 import type { Examination, Inquiry, Patient } from '../../model/doctor';
+import { isRefused } from '../../model/evolution';
 import type { TableDefinition } from '../../model/format';
 import type { JsonObject } from '../../model/json';
 import { conflictWith } from '../../model/outcomes';
@@ -12,6 +13,7 @@ import { baseName } from '../../storage/locations';
 import { DeltaLog } from '../log/log';
 import { MAPPING_MODE, mapsColumns } from '../property-names';
 import { hasLanded, publishCommit } from '../write/commit';
+import { firstProperties } from '../write/first-properties';
 import { distinctNames } from './definition-problems';
 import { examineLog } from './examine';
 import { readIfPresent } from './survey';
@@ -70,11 +72,19 @@ export class DeltaPatient implements Patient {
   }
 
   copyDefinition(definition: TableDefinition, properties: Record<string, string>): TableDefinition {
+    const copy = { ...definition, schema: withoutClashes(definition.schema) };
+    const copied = Object.entries(properties).filter(([key]) => COPIED.test(key));
+    const refused = copied.filter(([key, value]) =>
+      isRefused(() => firstProperties({ ...copy, adopts: false, properties: { [key]: value } })),
+    );
     return {
-      ...definition,
-      schema: withoutClashes(definition.schema),
+      ...copy,
       properties: {
-        ...Object.fromEntries(Object.entries(properties).filter(([key]) => COPIED.test(key))),
+        ...Object.fromEntries(copied.filter((entry) => !refused.includes(entry))),
+        // A setting that makes no sense may have been meant to keep values out.
+        ...(refused.some(([key]) => key.startsWith('delta.dataSkipping')) && {
+          'delta.dataSkippingNumIndexedCols': '0',
+        }),
         ...(mapsColumns(properties) && { [MAPPING_MODE]: 'name' }),
       },
     };

@@ -1,5 +1,4 @@
-import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
-import type { CommitOptions } from '../../model/change';
+import { LakewrightError, messageOf } from '../../../contract/errors';
 import type { EngineContext } from '../../model/context';
 import type { TableDefinition } from '../../model/format';
 import { stringifyJson } from '../../model/json';
@@ -7,11 +6,9 @@ import { allFields, childrenOf, type Schema } from '../../model/schema';
 import { Definition } from '../definition';
 import { FEATURES, lowestProtocol } from '../features';
 import { type Metadata, type Protocol } from '../log/actions';
-import { DeltaLog } from '../log/log';
 import { mapsColumns } from '../property-names';
 import { COLUMN_ID, NEEDS_MAPPING, PHYSICAL_NAME, serialiseType } from '../schema';
-import { buildCommit, publishCommit } from './commit';
-import { MAX_COLUMN_ID, ROW_TRACKING_COLUMNS } from './settled-metadata';
+import { MAX_COLUMN_ID } from './settled-metadata';
 
 function invalid(reason: string): LakewrightError {
   return new LakewrightError('invalid-input', `Cannot create the table: ${reason}.`, {
@@ -44,9 +41,6 @@ function newMetadata(
       ? { [COLUMN_ID]: ++lastId, [PHYSICAL_NAME]: keepsNames ? name : `col-${context.newId()}` }
       : {};
   const schemaString = stringifyJson(serialiseType({ kind: 'struct', fields: schema }, mapping));
-  const hiddenColumns = /^true$/i.test(properties['delta.enableRowTracking'] ?? '')
-    ? ROW_TRACKING_COLUMNS
-    : [];
   return {
     id: context.newId(),
     description,
@@ -56,7 +50,6 @@ function newMetadata(
     configuration: {
       ...properties,
       ...(isMapped && { [MAX_COLUMN_ID]: String(lastId) }),
-      ...Object.fromEntries(hiddenColumns.map((key) => [key, `_row-tracking-${context.newId()}`])),
     },
     createdTime: Math.floor(context.now()),
   };
@@ -91,47 +84,4 @@ export function newDefinition(
   const refusal = definition.writeRefusal();
   if (refusal) throw refusal;
   return definition;
-}
-
-export async function createTable(
-  context: EngineContext,
-  root: string,
-  table: TableDefinition,
-  options?: CommitOptions,
-): Promise<void> {
-  const definition = newDefinition(context, table);
-  const occupied = new LakewrightError(
-    'unsafe-operation',
-    `Cannot create a table in ${root}: the folder is not empty.`,
-    {
-      path: root,
-      hint: 'Choose a new folder.',
-    },
-  );
-  const children = await context.storage.list(root).catch((error: unknown) => {
-    if (hasCode(error, 'not-found')) return [];
-    throw error;
-  });
-  if (children.length > 0) throw occupied;
-  const parameters = {
-    partitionBy: JSON.stringify(table.partitioning ?? []),
-    properties: JSON.stringify(table.properties ?? {}),
-  };
-  const draft = {
-    operation: 'CREATE TABLE',
-    parameters,
-    metrics: {},
-    isBlindAppend: true,
-    definition,
-    adds: [],
-    removes: [],
-    domains: [],
-  };
-  const result = await publishCommit(
-    new DeltaLog(context, root),
-    await buildCommit(context, null, draft, options),
-  );
-  if (result.outcome === 'conflicted') throw occupied;
-  if (result.outcome === 'unknown')
-    throw new LakewrightError('storage-failed', result.message, { hint: result.hint });
 }

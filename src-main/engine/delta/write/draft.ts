@@ -37,8 +37,9 @@ function firstCommit(
 ): Draft {
   const partitionBy = JSON.stringify(plan.partitioning ?? []);
   const total = (measure: 'records' | 'size') => add.reduce((sum, file) => sum + file[measure], 0);
+  const creation = add.length > 0 ? 'CREATE TABLE AS SELECT' : 'CREATE TABLE';
   return {
-    operation: plan.adopts ? 'CONVERT' : 'CREATE TABLE AS SELECT',
+    operation: plan.adopts ? 'CONVERT' : creation,
     parameters: plan.adopts
       ? { numFiles: String(add.length), partitionedBy: partitionBy, sourceFormat: 'parquet' }
       : { partitionBy, properties: JSON.stringify(plan.properties ?? {}) },
@@ -78,12 +79,12 @@ export function draftTable(context: EngineContext, root: string, plan: Blueprint
       ...(plan.adopts ? [] : target.layout.notes),
     ],
     honoursLegacyCalendar: true,
-    async commit(fill, task) {
+    async commit(fill, task, options) {
       const files = await fill(target);
       try {
         task.signal.throwIfAborted();
         const draft = firstCommit(log, definition, plan, files.add);
-        const result = await publishCommit(log, await buildCommit(context, null, draft));
+        const result = await publishCommit(log, await buildCommit(context, null, draft, options));
         if (result.outcome !== 'conflicted') return result;
       } catch (error) {
         await files.discard();

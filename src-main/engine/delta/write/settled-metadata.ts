@@ -10,7 +10,7 @@ import { rawFields } from '../schema';
 import { withoutNulls } from './file-actions';
 
 export const MAX_COLUMN_ID = 'delta.columnMapping.maxColumnId';
-export const ROW_TRACKING_COLUMNS = [
+const ROW_TRACKING_COLUMNS = [
   'delta.rowTracking.materializedRowIdColumnName',
   'delta.rowTracking.materializedRowCommitVersionColumnName',
 ];

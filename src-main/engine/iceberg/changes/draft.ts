@@ -1,6 +1,6 @@
 import { hasCode, LakewrightError, toErrorData } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
-import type { CommitOutcome } from '../../model/change';
+import type { CommitOptions, CommitOutcome } from '../../model/change';
 import { UNATTENDED, type Task } from '../../model/context';
 import { createdMeanwhile, type Blueprint, type TableDraft } from '../../model/creation';
 import { note } from '../../model/evolution';
@@ -51,9 +51,10 @@ async function createInFolder(
   create: Create,
   fill: Fill,
   task: Task,
+  options: CommitOptions,
 ): Promise<CommitOutcome> {
   const files = await fill(targetOf(state));
-  const attempt = new Attempt(state, {});
+  const attempt = new Attempt(state, options);
   const discard = () => Promise.all([attempt.discard(), files.discard()]);
   let [metadata, version]: [JsonObject, string | null] = [state.loaded.metadata, null];
   try {
@@ -86,6 +87,7 @@ async function createInCatalog(
   services: Services,
   pointer: TablePointer,
   fill: Fill,
+  options: CommitOptions,
 ): Promise<CommitOutcome> {
   try {
     const table = await IcebergTable.open(services, pointer, UNATTENDED);
@@ -97,7 +99,7 @@ async function createInCatalog(
       { kind: 'write', add: files.add, remove: [] },
       UNATTENDED,
     );
-    const result = await staged.commit(UNATTENDED);
+    const result = await staged.commit(UNATTENDED, options);
     if (result.outcome === 'conflicted') await files.discard();
     return result;
   } catch (error) {
@@ -151,11 +153,11 @@ export function draftTable(
       ...(isFolder ? [] : [note('created-first', twoSteps)]),
       ...(plan.adopts ? [] : target.layout.notes),
     ],
-    async commit(fill, task) {
-      if (isFolder) return createInFolder(state, table, create, fill, task);
+    async commit(fill, task, options = {}) {
+      if (isFolder) return createInFolder(state, table, create, fill, task, options);
       const first = plan.adopts ? await filledAhead(target, fill) : fill;
       task.signal.throwIfAborted();
-      return createInCatalog(services, await create(table), first);
+      return createInCatalog(services, await create(table), first, options);
     },
   };
 }

@@ -3,12 +3,14 @@ import { hasCode } from '../../../contract/errors';
 import type { CommitOutcome } from '../../model/change';
 import type { Task } from '../../model/context';
 import type { Examination, Inquiry, Patient } from '../../model/doctor';
+import { isRefused } from '../../model/evolution';
 import { allPaths } from '../../model/field-paths';
 import type { TableDefinition } from '../../model/format';
 import type { JsonObject } from '../../model/json';
 import { pathName } from '../../model/schema';
 import { baseName, parentOf } from '../../storage/locations';
 import type { TablePointer } from '../catalogs';
+import { checkProperty } from '../evolution/properties';
 import { distrustCaches, readTable } from '../reading';
 import type { Services } from '../state';
 import { Bench } from './bench';
@@ -65,7 +67,13 @@ export class IcebergPatient implements Patient {
         ? /^write\.(metadata\.metrics\.|parquet\.compression-)/.test(key)
         : columns.includes(column);
     });
-    return { ...definition, properties: Object.fromEntries(copied) };
+    const valid = copied.flatMap(([key, value]): [string, string][] => {
+      if (!isRefused(() => checkProperty(definition, key, value))) return [[key, value]];
+      // A setting that makes no sense may have been meant to keep values out.
+      if (!key.startsWith('write.metadata.metrics.')) return [];
+      return [[key, key === 'write.metadata.metrics.max-inferred-column-defaults' ? '0' : 'none']];
+    });
+    return { ...definition, properties: Object.fromEntries(valid) };
   }
 
   publish(request: JsonObject): Promise<CommitOutcome> {

@@ -18,6 +18,7 @@ import { isInside, relativeTo, toLocation } from '../../storage/locations';
 import { inBatch } from '../../storage/storage';
 import { FileInspector } from '../doctor/file-inspector';
 import { Obstacles } from '../doctor/obstacles';
+import { createEmptyTable } from '../empty-table';
 import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
 import { Journals, repairId } from './journal';
@@ -139,7 +140,7 @@ async function copy(
   const { schema, partitioning, description } = snapshot;
   const plain = { schema, partitioning, description: description ?? undefined };
   const definition = patient.copyDefinition?.(plain, snapshot.properties) ?? plain;
-  const table = await format.create({ table: to }, definition, task);
+  const table = await createEmptyTable(format, { table: to }, definition, task);
   const base = await table.snapshot(undefined, task);
   const layout = await withKeptCodec(context, base.layout(), base, task, sound);
   const target = { schema: base.schema, layout };

@@ -2,7 +2,7 @@ import type { Intent } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { NO_SAMPLE, type RowSample } from '../../../contract/work';
 import type { StagedChange, WrittenFile } from '../../model/change';
-import { UNATTENDED, type Task } from '../../model/context';
+import { UNATTENDED } from '../../model/context';
 import { tableReplaced } from '../../model/outcomes';
 import { fileKey, type DataFile } from '../../model/data-file';
 import { totalsOf } from '../../model/file-sets';
@@ -39,7 +39,7 @@ export interface Job {
 }
 
 export async function targetOf(
-  { table, base, task, zone }: Ground,
+  { table, base, task, zone }: Omit<Ground, 'files'>,
   { alteration }: Pick<Write, 'alteration'>,
 ): Promise<WriteTarget> {
   if (alteration) return { ...(await table.targetAfter(base, alteration, task)), zone };
@@ -47,7 +47,11 @@ export async function targetOf(
 }
 
 /** Deletes the new files again once it is certain that no commit holds them. */
-function tidy({ table, base }: Ground, staged: StagedChange, files: Discardable): StagedChange {
+function tidy(
+  { table, base }: Pick<Ground, 'table' | 'base'>,
+  staged: StagedChange,
+  files: Discardable,
+): StagedChange {
   const isUnmoved = () =>
     table.snapshot(undefined, UNATTENDED).then(
       ({ token }) => token === base.token,
@@ -68,11 +72,16 @@ function tidy({ table, base }: Ground, staged: StagedChange, files: Discardable)
   };
 }
 
-async function carryOut(ground: Ground, job: Job, target: WriteTarget, task: Task) {
-  const { context, base } = ground;
+/** Writes a job's files, and stages the commit that takes them in. */
+export async function stageFiles(
+  ground: Omit<Ground, 'files'>,
+  job: Pick<Job, 'change' | 'write'> & { intent?: Intent },
+): Promise<StagedChange> {
+  const { context, base, task } = ground;
+  const target = await targetOf(ground, job.change);
   const layout = await withKeptCodec(context, target.layout, base, task, job.change.remove);
   const files = await withWriter(context, { ...target, layout }, task, (writer) => {
-    rebaseForWriting(writer.session, statedZoneName(job.intent));
+    rebaseForWriting(writer.session, job.intent && statedZoneName(job.intent));
     return job.write(writer);
   });
   try {
@@ -132,6 +141,6 @@ export async function proposeJob(ground: Ground, job: Job): Promise<Proposal> {
       bytes: { added: files > 0 ? writeBytes : 0, removed: gone.bytes },
     },
     work: { readBytes, writeBytes, counts, sample },
-    prepare: (applying) => carryOut(ground, job, target, applying),
+    prepare: (applying) => stageFiles({ ...ground, task: applying }, job),
   };
 }

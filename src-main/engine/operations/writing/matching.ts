@@ -17,7 +17,7 @@ export interface Matching {
 
 /** Column bounds can be blurred, so only partition values may condemn a whole file. */
 export async function matching(
-  { base, task, zone }: Ground,
+  { base, task, zone }: Pick<Ground, 'base' | 'task' | 'zone'>,
   where: string | undefined,
 ): Promise<Matching> {
   const selection = new Selection(base, where, zone);

@@ -1,9 +1,10 @@
 import { listValue, mapValue, structValue, type DuckDBValue } from '@duckdb/node-api';
-import { LakewrightError } from '../../contract/errors';
-import { fromScalar } from '../duckdb/values';
-import { stringifyJson } from '../model/json';
-import { parseScalar } from '../model/scalars';
-import { isPrimitive, typeName, type Field, type Scalar } from '../model/schema';
+import { LakewrightError } from '../../src-main/contract/errors';
+import { quoteName, sqlNames, sqlType } from '../../src-main/engine/duckdb/sql';
+import { fromScalar } from '../../src-main/engine/duckdb/values';
+import { stringifyJson } from '../../src-main/engine/model/json';
+import { parseScalar } from '../../src-main/engine/model/scalars';
+import { isPrimitive, typeName, type Field, type Scalar } from '../../src-main/engine/model/schema';
 
 /** A value as JSON Lines export writes it. A number may also be given as its text. */
 export type InputValue =
@@ -49,7 +50,7 @@ function scalarOf(field: Field, value: InputValue): Scalar {
   return scalar;
 }
 
-export function requireKnownColumns(fields: Field[], row: InputRow): void {
+function requireKnownColumns(fields: Field[], row: InputRow): void {
   const stranger = Object.keys(row).find((name) => !fields.some((field) => field.name === name));
   if (stranger !== undefined) throw rejection(`The table has no column ${stranger}.`);
 }
@@ -61,33 +62,45 @@ function mapEntries(value: InputValue): [InputValue, InputValue][] | undefined {
     : undefined;
 }
 
-type Naming = (fields: Field[]) => string[];
-
-function checkedValue(field: Field, value: InputValue, naming: Naming): DuckDBValue {
+function checkedValue(field: Field, value: InputValue): DuckDBValue {
   if (isAbsent(field, value)) return null;
   const { type } = field;
   if (isPrimitive(type)) return fromScalar(type, scalarOf(field, value));
   if (type.kind === 'list' && Array.isArray(value)) {
-    return listValue(value.map((item) => checkedValue(type.element, item, naming)));
+    return listValue(value.map((item) => checkedValue(type.element, item)));
   }
   if (type.kind === 'struct' && isRecord(value)) {
     requireKnownColumns(type.fields, value);
-    const values = checkedRow(type.fields, value, naming);
+    const values = checkedRow(type.fields, value);
     return structValue(
-      Object.fromEntries(naming(type.fields).map((name, index) => [name, values[index] ?? null])),
+      Object.fromEntries(sqlNames(type.fields).map((name, index) => [name, values[index] ?? null])),
     );
   }
   const entries = mapEntries(value);
   if (type.kind !== 'map' || !entries) throw misfit(field, value);
   return mapValue(
     entries.map(([key, item]) => ({
-      key: checkedValue(type.key, key, naming),
-      value: checkedValue(type.value, item, naming),
+      key: checkedValue(type.key, key),
+      value: checkedValue(type.value, item),
     })),
   );
 }
 
-/** Refuses any value that its field cannot hold exactly. `naming` gives struct members their keys. */
-export function checkedRow(fields: Field[], row: InputRow, naming: Naming): DuckDBValue[] {
-  return fields.map((field) => checkedValue(field, own(row, field.name), naming));
+/** Refuses any value that its field cannot hold exactly. */
+function checkedRow(fields: Field[], row: InputRow): DuckDBValue[] {
+  return fields.map((field) => checkedValue(field, own(row, field.name)));
+}
+
+/** A test's rows, for the row writer. */
+export async function newRows(session, schema, rows) {
+  const values = rows.map((row) => {
+    requireKnownColumns(schema, row);
+    return checkedRow(schema, row);
+  });
+  const names = sqlNames(schema).map(quoteName);
+  const columns = schema.map((field, index) => `${names[index]} ${sqlType(field.type)}`);
+  return {
+    sql: `FROM ${await session.temporaryTable(columns.join(), values)}`,
+    omitted: schema.filter(({ name }) => !rows.some((row) => Object.hasOwn(row, name))),
+  };
 }
