@@ -22,7 +22,7 @@ test('a spreadsheet becomes a table, takes more rows, and a Parquet folder joins
       window.app,
       save(
         'sales.csv',
-        '\ufeffSales report;;;\r\nID;Price;Sold;Note\r\n1;1.234,50;01/02/2024;first\r\n2;7,25;03/02/2024;\r\n',
+        '\ufeffSales report;;;\r\nID;Price;Sold;Note\r\n1;1.234,50;01/02/2024;first\r\n2;7,25;03/02/2024;\r\n;;;\r\n',
       ),
     );
     await button('Choose…').click();
@@ -36,8 +36,10 @@ test('a spreadsheet becomes a table, takes more rows, and a Parquet folder joins
     await button('Cancel').click();
     await dialog.getByText('Reading options').click();
     await dialog.getByLabel('Date order').selectOption('Day first');
+    await dialog.getByLabel('Empty rows').selectOption('Keep as nulls');
     await expect(dialog.getByLabel('Type of Price')).toHaveValue('decimal(9,2)');
     await button('Review…').click();
+    await expect(dialog).toContainText('1 row with no value is read as null in every column');
     await button('Create sales').click();
     await expect(page.getByRole('heading', { level: 1 })).toHaveText('sales');
     await window.show('Data');
@@ -56,7 +58,7 @@ test('a spreadsheet becomes a table, takes more rows, and a Parquet folder joins
       save('good.jsonl', '{"id":1,"price":5,"sold":"2024-03-01","shop":"north"}\n'),
     );
     await dialog.getByRole('radio', { name: 'Overwrite where' }).click();
-    await dialog.getByLabel('Rows to replace').fill('id >= 1');
+    await dialog.getByLabel('Rows to replace').fill('id >= 1 OR id IS NULL');
     await button('Review…').click();
     await button('Replace with 1 row').click();
     await expect(cellsOf(window.grid('Rows'), 1)).toHaveText(['1', '5.00', '2024-03-01', 'north']);
