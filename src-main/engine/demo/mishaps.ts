@@ -10,7 +10,7 @@ import { createEmptyTable } from '../operations/empty-table';
 import { join } from '../storage/locations';
 import { customer } from './customers';
 import { CUSTOMERS } from './orders';
-import { stageRows, type Row } from './rows';
+import { stageRows } from './rows';
 import { HOUR, type Story } from './story';
 
 const BATCHES = 6;
