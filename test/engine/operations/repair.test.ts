@@ -56,7 +56,7 @@ test.each(['access-denied', 'storage-failed'])(
   },
 );
 
-test('a loss states its rows, partition and values, in the plan and in the report', async () => {
+test('a loss states its rows, and only the plan its partition and values', async () => {
   const { doctor, files } = await filledDelta();
   lose(files[1]);
   const plan = await doctor.repair('lossy');
