@@ -49,7 +49,10 @@ class SparkTable(Table):
         return self.sql(f"SELECT * FROM table_changes('$t', {since})")
 
     def has_secret_bounds(self):
-        return any("sesame" in commit.read_text() for commit in Path(self.path, "_delta_log").glob("*.json"))
+        """A commit's own description may hold the value, where the user typed it."""
+        commits = Path(self.path, "_delta_log").glob("*.json")
+        actions = (line for commit in commits for line in commit.read_text().splitlines())
+        return any("sesame" in action and not action.startswith('{"commitInfo"') for action in actions)
 
     def resume(self, **_):
         self.refresh()
