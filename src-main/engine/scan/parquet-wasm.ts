@@ -85,10 +85,11 @@ export async function footerRange(
       footer = { offset, length: size - offset };
       return new ArrayBuffer(0);
     }
-    // The extra byte shows a file that is longer. A rejection would make parquet-wasm panic.
+    // The extra byte shows a file that is longer.
     trailer = storage.read(location, { offset, length: length + 1 });
-    const bytes = await trailer.catch(() => []);
-    return Uint8Array.from(bytes.length === length ? bytes : []).buffer;
+    // parquet-wasm panics on a rejection, and on a negative footer length.
+    const bytes = Buffer.from(await trailer.catch(() => []));
+    return Uint8Array.from(bytes.length === length && bytes.readInt32LE() > 0 ? bytes : []).buffer;
   };
   const slice = (start: number, end: number) => ({ arrayBuffer: () => read(start, end - start) });
   await ParquetFile.fromFile({ size, slice } as unknown as Blob).catch(() => trailer);
