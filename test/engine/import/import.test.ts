@@ -120,7 +120,9 @@ describe.each(FORMATS)('%s', (format) => {
     };
     const text = [
       '{"id":-9223372036854775808,"s":" =a,\\"b\\"\\n","f":0.1,"d":"NaN","price":12345678901234567890.123456789,"bytes":"AP8=","tags":[{"key":1,"value":null}],"at":"0001-01-01T00:00:00.000001Z","nest":[{"day":"-000044-03-15"}]}',
+      '{}',
       '{"id":2,"s":"","f":"-Infinity","d":-0.0,"bytes":"","tags":{"2":"x"},"nest":[null]}',
+      '{}',
     ].join('\n');
     const columns = Object.entries({ ...types, d: 'double', nest: 'array<struct<day: date>>' }).map(
       ([name, type]) => ({ name, type }),
