@@ -81,7 +81,7 @@ export class MembersFit {
     manner: Manner,
     private readonly excluded: string[] = [],
   ) {
-    this.#fits = fields.map((field, index) =>
+    this.#fits = fields.map((field) =>
       jsonFit(field, prefix + field.name, {
         ...manner,
         isChosen: manner.isChosen ?? field.isChosen,

@@ -57,7 +57,7 @@ class JsonReader implements Reader {
     const { file } = this;
     const { decimal = 'point', dateOrder } = file.options;
     let spelled = 0;
-    const onSpelled = () => void spelled++;
+    const onSpelled = () => spelled++;
     const manner = { decimal, dateOrder, isOrderStated: true, zone: target.zone, onSpelled };
     const members = new MembersFit(target.fields, '', manner, target.excluded);
     const pass = new Pass(file, session.task, 'Checking');
