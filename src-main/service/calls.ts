@@ -1,7 +1,7 @@
 import { LakewrightError, OUT_OF_MEMORY, toErrorData, type ErrorData } from '../contract/errors';
 import type { CallOptions } from '../contract/methods';
-import type { Task } from '../engine/model/context';
 import { isScratchFailure, scratchError } from '../engine/storage/scratch';
+import type { Task } from '../engine/util/task';
 import { HeapGuard } from './heap-guard';
 
 const PROGRESS_INTERVAL = 100;

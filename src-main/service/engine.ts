@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type { ErrorData } from '../contract/errors';
 import type { Input, Method, Output } from '../contract/methods';
+import type { EngineContext } from '../engine/context';
 import { createDeltaFormat } from '../engine/delta';
 import { Database } from '../engine/duckdb/database';
 import { createIcebergFormat } from '../engine/iceberg';
 import { CatalogRegistry } from '../engine/iceberg/catalogs';
-import type { EngineContext, Task } from '../engine/model/context';
 import { RowDiffs } from '../engine/operations/compare/row-diff';
 import { Planner } from '../engine/operations/plans/planner';
 import { Clusters } from '../engine/operations/spark/cluster';
 import { Tables } from '../engine/operations/tables';
 import type { Keychain } from '../engine/storage/connections/saved';
+import type { Task } from '../engine/util/task';
 import { SchemaDrafts } from './schema-drafts';
 import { Stores } from './stores';
 

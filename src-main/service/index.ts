@@ -12,11 +12,11 @@ import {
   type Output,
 } from '../contract/methods';
 import { mayCommit } from '../contract/transport/commits';
-import type { Task } from '../engine/model/context';
+import type { Task } from '../engine/util/task';
 import { Calls } from './calls';
 import { catalogHandlers } from './catalogs';
-import { connectionHandlers } from './connections';
 import { conflictHandlers } from './conflicts';
+import { connectionHandlers } from './connections';
 import { doctorHandlers } from './doctor';
 import { createEngine, type Engine, type Handlers, type ServiceOptions } from './engine';
 import { importHandlers } from './imports';

@@ -1,6 +1,6 @@
 import type { TableAddress } from '../contract/tables';
-import type { Task } from '../engine/model/context';
 import type { Snapshot, Table } from '../engine/model/table';
+import type { Task } from '../engine/util/task';
 import type { Engine } from './engine';
 
 export async function openVersion(

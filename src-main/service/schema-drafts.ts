@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { SchemaDraft } from '../contract/schema';
 import { schemaEdits, type SchemaEdit } from '../contract/schema-edits';
-import { fitShape } from '../engine/model/json';
+import { fitShape } from '../engine/codecs/json';
 import { notAnObject, StoredFile } from '../engine/storage/stored-file';
 
 const FORMAT_VERSION = 1;

@@ -3,7 +3,6 @@ import type { Method } from '../contract/methods';
 import { upgradesOf, type Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { parseClause } from '../engine/expression';
-import type { Task } from '../engine/model/context';
 import { describeCheck, judgeEdits } from '../engine/operations/schema/check';
 import { compareSchema } from '../engine/operations/schema/compare';
 import { schemaHistory } from '../engine/operations/schema/lineage';
@@ -11,6 +10,7 @@ import { sparkSql } from '../engine/operations/schema/spark-sql';
 import type { RemoteCheck, Subject } from '../engine/operations/schema/table-data';
 import { checkMarkdown, comparisonMarkdown } from '../engine/operations/schema/write-up';
 import { checkRowsOnSpark } from '../engine/operations/spark/row-checks';
+import type { Task } from '../engine/util/task';
 import type { Engine, Handlers } from './engine';
 
 async function subjectAt(engine: Engine, address: TableAddress, task: Task): Promise<Subject> {

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { LakewrightError } from '../contract/errors';
-import { decodeUserText } from '../engine/model/user-text';
+import { decodeUserText } from '../engine/codecs/user-text';
 import { requireOutsideTables } from '../engine/operations/discover';
 import type { Tables } from '../engine/operations/tables';
 import { realLocation } from '../engine/storage/confined';

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, rmSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { jsonInteger, jsonNumber, stringifyJson } from '../../src-main/engine/codecs/json';
 import { locateTable, openPath } from '../../src-main/engine/iceberg/catalogs';
-import { jsonInteger, jsonNumber, stringifyJson } from '../../src-main/engine/model/json';
 import {
   append,
   appendTo,

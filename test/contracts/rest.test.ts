@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { jsonInteger } from '../../src-main/engine/codecs/json';
 import { openPath } from '../../src-main/engine/iceberg/catalogs';
-import { jsonInteger } from '../../src-main/engine/model/json';
 import {
   append,
   appendTo,

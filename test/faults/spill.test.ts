@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { UNATTENDED } from '../../src-main/engine/model/context';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { testContext } from '../support/lake';
 import { failureOf } from './changes';
 

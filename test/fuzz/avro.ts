@@ -1,6 +1,6 @@
 import avro from 'avsc';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { jsonNumber, numberText } from '../../src-main/engine/model/json';
+import { jsonNumber, numberText } from '../../src-main/engine/codecs/json';
 import { mutateBytes, mutateTree, pick, type Mutation } from './mutations';
 
 /** Avro files taken apart and put together by the library alone, so that they can be wrong inside. */

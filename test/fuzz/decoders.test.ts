@@ -1,18 +1,18 @@
 import fc from 'fast-check';
 import { parse as referenceParse } from 'lossless-json';
 import { expect, test } from 'vitest';
-import { encodeZ85, vectorDeletes } from '../../src-main/engine/delta/deletion-vectors';
-import { parseSchema } from '../../src-main/engine/delta/schema';
-import { joinPuffin, splitPuffin } from '../../src-main/engine/iceberg/doctor/puffin';
-import { Skimmer } from '../../src-main/engine/iceberg/history/skim';
-import { schemaShape } from '../../src-main/engine/iceberg/metadata/shapes';
 import {
   fitShape,
   parseJson,
   parseVerbatim,
   stringifyJson,
-} from '../../src-main/engine/model/json';
-import { decodePositions, encodePositions } from '../../src-main/engine/model/roaring';
+} from '../../src-main/engine/codecs/json';
+import { decodePositions, encodePositions } from '../../src-main/engine/codecs/roaring';
+import { encodeZ85, vectorDeletes } from '../../src-main/engine/delta/deletion-vectors';
+import { parseSchema } from '../../src-main/engine/delta/schema';
+import { joinPuffin, splitPuffin } from '../../src-main/engine/iceberg/doctor/puffin';
+import { Skimmer } from '../../src-main/engine/iceberg/history/skim';
+import { schemaShape } from '../../src-main/engine/iceberg/metadata/shapes';
 import { LocalStorage } from '../../src-main/engine/storage/local';
 import { choice, mutateBytes, mutateJson, mutateText, mutations, pick } from './mutations';
 import { fuzz, withReason } from './runs';

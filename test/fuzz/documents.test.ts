@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
-import { stringifyJson } from '../../src-main/engine/model/json';
+import { stringifyJson } from '../../src-main/engine/codecs/json';
 import { sealed } from '../../src-main/engine/operations/plans/plan-document';
 import { SettingsStore } from '../../src-main/shell/settings';
 import { jsonLines, parquetFiles } from '../engine/import/files';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { jsonNumber, parseJson, stringifyJson } from '../../src-main/engine/model/json';
+import { jsonNumber, parseJson, stringifyJson } from '../../src-main/engine/codecs/json';
 
 /** Plain numbers that choose a place, a kind of change and a replacement in any input. */
 export type Mutation = [where: number, how: number, what: number];

@@ -1,9 +1,9 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { encodePositions } from '../../src-main/engine/codecs/roaring';
 import { encodeZ85 } from '../../src-main/engine/delta/deletion-vectors';
 import { joinPuffin } from '../../src-main/engine/iceberg/doctor/puffin';
-import { encodePositions } from '../../src-main/engine/model/roaring';
 import { commitDeletes, deletionVector, equalityDeletes } from '../engine/iceberg/delete-files';
 import { openTable } from '../engine/iceberg/tables';
 import { jsonLines, site } from '../engine/import/files';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { UNATTENDED } from '../../src-main/engine/model/context';
-import { parseJson, stringifyJson } from '../../src-main/engine/model/json';
+import { parseJson, stringifyJson } from '../../src-main/engine/codecs/json';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { createService } from '../../src-main/service';
 import { tableAt, testContext } from '../support/lake';
 import { mutateAvro } from './avro';

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
 import { clauseOf } from '../../src-main/contract/schema-edits';
+import { stringifyJson } from '../../src-main/engine/codecs/json';
 import { parseSchema, serialiseType } from '../../src-main/engine/delta/schema';
 import { parseClause, parseDataType, parseDdl, typeSql } from '../../src-main/engine/expression';
 import { parseExpression, toDuckDb, toSparkSql } from '../../src-main/engine/expression';
-import { stringifyJson } from '../../src-main/engine/model/json';
+import { isPrimitive } from '../../src-main/engine/model/schema';
 import { CASES } from '../engine/expression/cases';
 import { loadTable, SCHEMA } from '../engine/expression/sample';
-import { isPrimitive } from '../../src-main/engine/model/schema';
 import { choice, mutateJson, mutateText, mutations, pick } from './mutations';
 import { fuzz, withReason } from './runs';
 import { seedTable } from './seeds';

@@ -11,8 +11,14 @@ const layers = [
   { name: 'formats', paths: /^src-main\/engine\/(delta|iceberg)\b/ },
   { name: 'conflicts', paths: /^src-main\/engine\/conflicts\b/ },
   { name: 'sources', paths: /^src-main\/engine\/sources\b/ },
+  { name: 'writer', paths: /^src-main\/engine\/writer\b/ },
   { name: 'scan', paths: /^src-main\/engine\/(scan|expression)\b/ },
-  { name: 'model', paths: /^src-main\/engine\/(model|duckdb|storage)\b/ },
+  { name: 'context', paths: /^src-main\/engine\/context\b/ },
+  { name: 'duckdb', paths: /^src-main\/engine\/duckdb\b/ },
+  { name: 'model', paths: /^src-main\/engine\/model\b/ },
+  { name: 'storage', paths: /^src-main\/engine\/storage\b/ },
+  { name: 'codecs', paths: /^src-main\/engine\/codecs\b/ },
+  { name: 'util', paths: /^src-main\/engine\/util\b/ },
   { name: 'contract', paths: /^src-main\/contract\b/ },
 ];
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { constants, deflateRawSync, gzipSync } from 'node:zlib';
-import { frame } from '../../src-main/engine/model/roaring';
+import { frame } from '../../src-main/engine/codecs/roaring';
 
 /** Small files that stand for vast ones. Sizes are in whole MiB. */
 

@@ -4,8 +4,8 @@ import { onTestFinished } from 'vitest';
 import { createDeltaFormat } from '../../src-main/engine/delta';
 import { createIcebergFormat } from '../../src-main/engine/iceberg';
 import { CatalogRegistry } from '../../src-main/engine/iceberg/catalogs';
-import { UNATTENDED } from '../../src-main/engine/model/context';
 import { createEmptyTable } from '../../src-main/engine/operations/empty-table';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { Stores } from '../../src-main/service/stores';
 import { startFolderStore } from './folder-store';
 import {

@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { DeltaLog } from '../../src-main/engine/delta/log/log';
 import { Versions } from '../../src-main/engine/delta/versions';
 import { buildCheckpoint } from '../../src-main/engine/delta/write/checkpoint';
-import { UNATTENDED } from '../../src-main/engine/model/context';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { padded, parquetFile, withVector } from './delta-log';
 import { deltaTable, fingerprint, idRows, tableAt, tempFolder } from './lake';
 

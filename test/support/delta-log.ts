@@ -2,7 +2,7 @@ import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { RoaringBitmap32, roaringLibraryInitialize } from 'roaring-wasm';
-import { UNATTENDED } from '../../src-main/engine/model/context';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 
 /** Log files as other engines write them, for what our own writer does not. */
 

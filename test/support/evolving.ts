@@ -1,5 +1,5 @@
 import { parseDdl } from '../../src-main/engine/expression';
-import { UNATTENDED } from '../../src-main/engine/model/context';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { createTable } from '../engine/iceberg/tables';
 import { deltaTable, tableAt } from './lake';
 import { writeRows } from './write';

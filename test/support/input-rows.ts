@@ -1,8 +1,8 @@
 import { listValue, mapValue, structValue, type DuckDBValue } from '@duckdb/node-api';
 import { LakewrightError } from '../../src-main/contract/errors';
+import { stringifyJson } from '../../src-main/engine/codecs/json';
 import { quoteName, sqlNames, sqlType } from '../../src-main/engine/duckdb/sql';
 import { fromScalar } from '../../src-main/engine/duckdb/values';
-import { stringifyJson } from '../../src-main/engine/model/json';
 import { parseScalar } from '../../src-main/engine/model/scalars';
 import { isPrimitive, typeName, type Field, type Scalar } from '../../src-main/engine/model/schema';
 

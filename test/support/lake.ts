@@ -15,12 +15,12 @@ import { decodeRows } from '../../src-main/contract/rows';
 import { createDeltaFormat } from '../../src-main/engine/delta';
 import { protocolFor } from '../../src-main/engine/delta/write/create';
 import { Database } from '../../src-main/engine/duckdb/database';
-import { UNATTENDED } from '../../src-main/engine/model/context';
 import { isRefused } from '../../src-main/engine/model/evolution';
 import { namedField } from '../../src-main/engine/model/schema';
 import { createEmptyTable } from '../../src-main/engine/operations/empty-table';
 import { Planner } from '../../src-main/engine/operations/plans/planner';
 import { LocalStorage } from '../../src-main/engine/storage/local';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { createService } from '../../src-main/service';
 import { writeRows } from './write';
 

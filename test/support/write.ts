@@ -1,6 +1,6 @@
 import { stageFiles } from '../../src-main/engine/operations/writing/job';
 import { matching } from '../../src-main/engine/operations/writing/matching';
-import { RowWriter } from '../../src-main/engine/scan/writing/writer';
+import { RowWriter } from '../../src-main/engine/writer/writer';
 import { newRows } from './input-rows';
 
 /** An append, a delete of whole partitions, or an overwrite made of both. */

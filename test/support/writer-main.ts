@@ -1,7 +1,7 @@
 // A Lakewright writer as a process of its own. It prints a line for each acknowledged commit.
 import fs from 'node:fs/promises';
 import { syncBuiltinESMExports } from 'node:module';
-import { UNATTENDED } from '../../src-main/engine/model/context';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { createEngine } from '../../src-main/service/engine';
 import { stageRows } from './write';
 

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'vite';
 import { afterAll, beforeAll } from 'vitest';
-import { UNATTENDED } from '../../src-main/engine/model/context';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { createTable } from '../engine/iceberg/tables';
 import { deltaTable, tableAt, tempFolder } from './lake';
 

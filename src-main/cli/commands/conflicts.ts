@@ -8,7 +8,7 @@ import {
   type Rehearsed,
 } from '../../contract/conflicts';
 import { LakewrightError } from '../../contract/errors';
-import { decodeUserText } from '../../engine/model/user-text';
+import { decodeUserText } from '../../engine/codecs/user-text';
 import {
   addressOf,
   tableCommand,

@@ -1,7 +1,7 @@
 import { hasCode } from '../../contract/errors';
-import type { Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
 import { collectFiles, compareFiles, compareSnapshots, totalsOf } from '../model/file-sets';
+import type { Task } from '../util/task';
 import { DeltaFile } from './data-file';
 import { namesThatDiffer } from './log/checkpoint-paths';
 import { LogDamage } from './log/damage';

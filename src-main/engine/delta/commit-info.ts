@@ -1,6 +1,6 @@
 import type { Commit, CommitCategory } from '../../contract/history';
 import type { Fact } from '../../contract/tables';
-import { isJsonObject, jsonText, member, type Json } from '../model/json';
+import { isJsonObject, jsonText, member, type Json } from '../codecs/json';
 import type { Actions } from './log/actions';
 
 const CATEGORIES: [RegExp, CommitCategory][] = [

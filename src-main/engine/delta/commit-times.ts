@@ -1,9 +1,9 @@
 import { LakewrightError } from '../../contract/errors';
-import { Cache } from '../model/cache';
-import { firstWhere } from '../model/collections';
-import type { Task } from '../model/context';
 import { formatInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
+import { Cache } from '../util/cache';
+import { firstWhere } from '../util/collections';
+import type { Task } from '../util/task';
 import type { Definition } from './definition';
 import type { Actions } from './log/actions';
 import { LogDamage } from './log/damage';

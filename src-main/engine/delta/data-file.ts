@@ -1,4 +1,5 @@
 import type { PartitionValue } from '../../contract/tables';
+import type { Json } from '../codecs/json';
 import {
   constantRange,
   type ColumnRange,
@@ -7,7 +8,6 @@ import {
   type RecordedStatistics,
   type ZonelessValue,
 } from '../model/data-file';
-import type { Json } from '../model/json';
 import { formatScalar } from '../model/scalars';
 import { isPrimitive, type Field, type FieldPath, type Scalar } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';

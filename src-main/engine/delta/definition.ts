@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../contract/errors';
 import type { FeatureInfo } from '../../contract/tables';
-import { member, parseJson } from '../model/json';
+import { member, parseJson } from '../codecs/json';
 import {
   allFields,
   findByName,

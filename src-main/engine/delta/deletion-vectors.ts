@@ -1,10 +1,10 @@
 import { LakewrightError, messageOf } from '../../contract/errors';
+import { decodePositions, FRAME_BYTES, unframe } from '../codecs/roaring';
 import type { PositionDeletes } from '../model/data-file';
-import { rethrowPastLimit } from '../model/limits';
-import { decodePositions, FRAME_BYTES, unframe } from '../model/roaring';
 import { checkedPath } from '../scan/presence';
 import { join } from '../storage/locations';
 import type { Storage } from '../storage/storage';
+import { rethrowPastLimit } from '../util/limits';
 import type { VectorDescriptor } from './log/actions';
 import { resolvePath, vectorId } from './log/paths';
 

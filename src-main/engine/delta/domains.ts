@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../contract/errors';
-import { jsonInteger, jsonText, member, parseJson, type Json } from '../model/json';
+import { jsonInteger, jsonText, member, parseJson, type Json } from '../codecs/json';
 import { childrenOf, type Field, type Schema } from '../model/schema';
 
 export const CLUSTERING_DOMAIN = 'delta.clustering';

@@ -1,5 +1,3 @@
-import { Cache } from '../model/cache';
-import type { Task } from '../model/context';
 import { neededFiles, type DataFile, type NeededFile } from '../model/data-file';
 import {
   FileIndex,
@@ -9,7 +7,9 @@ import {
   type Side,
   type SidePage,
 } from '../model/file-index';
-import { pause } from '../model/pause';
+import { Cache } from '../util/cache';
+import { pause } from '../util/pause';
+import type { Task } from '../util/task';
 import type { Definition } from './definition';
 import type { Add } from './log/actions';
 import type { CheckpointAdds, PlacedAdd } from './log/checkpoint-adds';

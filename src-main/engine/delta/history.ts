@@ -1,11 +1,11 @@
 import { LakewrightError } from '../../contract/errors';
 import type { Commit, HistoryPage, RawActions } from '../../contract/history';
-import type { Task } from '../model/context';
 import { flowsOf, type FileWeight } from '../model/file-sets';
-import { LIMITS, PastLimit } from '../model/limits';
-import { pause } from '../model/pause';
 import type { Page } from '../model/table';
 import { formatInstant } from '../model/temporal';
+import { LIMITS, PastLimit } from '../util/limits';
+import { pause } from '../util/pause';
+import type { Task } from '../util/task';
 import { describeCommit } from './commit-info';
 import { noActions, type Actions, type Add, type FileAction } from './log/actions';
 import { LogDamage } from './log/damage';

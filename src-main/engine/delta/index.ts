@@ -1,5 +1,5 @@
 import type { TableAddress } from '../../contract/tables';
-import type { EngineContext } from '../model/context';
+import type { EngineContext } from '../context';
 import { refusal } from '../model/evolution';
 import type { Format } from '../model/format';
 import { baseName, join, parentOf } from '../storage/locations';

@@ -1,9 +1,9 @@
 import { LakewrightError } from '../../contract/errors';
 import type { MetadataNode, MetadataPage } from '../../contract/history';
-import { mapBounded } from '../model/concurrency';
-import type { Task } from '../model/context';
 import type { Page } from '../model/table';
 import { baseName, relativeTo } from '../storage/locations';
+import { mapBounded } from '../util/concurrency';
+import type { Task } from '../util/task';
 import type { FileAction } from './log/actions';
 import { isCompaction } from './log/listing';
 import type { DeltaLog } from './log/log';

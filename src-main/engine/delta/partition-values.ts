@@ -1,10 +1,10 @@
 import { LakewrightError } from '../../contract/errors';
-import { jsonText, member } from '../model/json';
+import { jsonText, member } from '../codecs/json';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, typeName, type Field, type Scalar } from '../model/schema';
-import type { FileAction } from './log/actions';
 import { TICKS_PER_SECOND } from '../model/temporal';
 import { isZoneless, type TimeZone } from '../model/time-zone';
+import type { FileAction } from './log/actions';
 
 export const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 

@@ -6,9 +6,9 @@ import {
   stringifyJson,
   type Json,
   type JsonObject,
-} from '../model/json';
-import { schemaWithinLimits } from '../model/limits';
+} from '../codecs/json';
 import {
+  schemaWithinLimits,
   childrenOf,
   isDecimal,
   mapChildren,

@@ -1,6 +1,3 @@
-import type { WrittenColumn } from '../model/change';
-import { floorDivide, GREGORIAN_START_DAY, ZONES_AGREE_MICROS } from '../model/calendar';
-import type { ColumnRange, RecordedStatistics } from '../model/data-file';
 import {
   isJsonObject,
   jsonNumber,
@@ -10,7 +7,10 @@ import {
   stringifyJson,
   type Json,
   type JsonObject,
-} from '../model/json';
+} from '../codecs/json';
+import { floorDivide, GREGORIAN_START_DAY, ZONES_AGREE_MICROS } from '../model/calendar';
+import type { WrittenColumn } from '../model/change';
+import type { ColumnRange, RecordedStatistics } from '../model/data-file';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, type FieldPath, type PrimitiveType, type Scalar } from '../model/schema';
 import { formatTimestamp } from '../model/temporal';

@@ -1,14 +1,15 @@
 import { LakewrightError } from '../../contract/errors';
 import type { Commit, HistoryPage, RawActions } from '../../contract/history';
 import type { FormatTraits, TableAddress, TableStatus } from '../../contract/tables';
+import type { EngineContext } from '../context';
 import type { Change, StagedChange } from '../model/change';
-import type { EngineContext, Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
 import type { Alteration, Evolution } from '../model/evolution';
 import { tableReplaced } from '../model/outcomes';
 import type { Page, Snapshot, Table } from '../model/table';
 import type { WriteTarget } from '../model/writing';
 import { baseName } from '../storage/locations';
+import type { Task } from '../util/task';
 import { changedFiles } from './changed-files';
 import { DeltaReferee } from './conflicts/referee';
 import { deltaEvolution } from './evolution';

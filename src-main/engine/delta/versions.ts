@@ -1,7 +1,7 @@
 import { hasCode, LakewrightError } from '../../contract/errors';
-import { UNATTENDED, type Task } from '../model/context';
 import { formatInstant, parseInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
+import { UNATTENDED, type Task } from '../util/task';
 import { CommitTimes } from './commit-times';
 import { LogDamage } from './log/damage';
 import type { Hint } from './log/hint';

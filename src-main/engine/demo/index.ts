@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
-import type { EngineContext, Task } from '../model/context';
+import type { EngineContext } from '../context';
+import type { Task } from '../util/task';
 import { writeCustomers } from './customers';
 import { writeInventory } from './inventory';
 import { writeMishaps } from './mishaps';

@@ -1,8 +1,9 @@
 import { RACE_PROPERTY, type StagedRace } from '../../contract/conflicts';
 import { LakewrightError } from '../../contract/errors';
+import type { EngineContext } from '../context';
 import type { CommitOutcome } from '../model/change';
-import { UNATTENDED, type EngineContext, type Task } from '../model/context';
 import type { Table } from '../model/table';
+import { UNATTENDED, type Task } from '../util/task';
 import { stageRows, type RowWrite } from './rows';
 import { CONTESTED, DEPOTS, jobs } from './shipments';
 

@@ -1,11 +1,12 @@
+import type { EngineContext } from '../context';
 import { quoteName, sqlNames, sqlType } from '../duckdb/sql';
 import type { CommitOptions, StagedChange } from '../model/change';
-import type { EngineContext, Task } from '../model/context';
 import { isPrimitive } from '../model/schema';
 import type { Table } from '../model/table';
 import { stageFiles } from '../operations/writing/job';
 import { matching } from '../operations/writing/matching';
-import type { RowWriter } from '../scan/writing/writer';
+import type { Task } from '../util/task';
+import type { RowWriter } from '../writer/writer';
 
 export type Row = Record<string, unknown>;
 

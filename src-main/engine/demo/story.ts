@@ -1,11 +1,12 @@
 import { LakewrightError } from '../../contract/errors';
+import type { EngineContext } from '../context';
 import { createDeltaFormat } from '../delta';
 import type { CommitOutcome } from '../model/change';
-import type { EngineContext, Task } from '../model/context';
 import type { TableDefinition } from '../model/format';
 import type { Table } from '../model/table';
 import { createEmptyTable } from '../operations/empty-table';
 import { join } from '../storage/locations';
+import type { Task } from '../util/task';
 import { stageRows, type RowWrite } from './rows';
 
 export const HOUR = 3_600_000;

@@ -1,8 +1,8 @@
 import { DuckDBInstance } from '@duckdb/node-api';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import type { Task } from '../model/context';
 import { discard, makeScratchFolder } from '../storage/scratch';
+import type { Task } from '../util/task';
 import { Session } from './session';
 import { literalSql } from './sql';
 

@@ -12,9 +12,9 @@ import {
   type StatementType,
 } from '@duckdb/node-api';
 import { LakewrightError, messageOf } from '../../contract/errors';
-import type { Task } from '../model/context';
-import { pause } from '../model/pause';
 import { scratchFailureIn } from '../storage/scratch';
+import { pause } from '../util/pause';
+import type { Task } from '../util/task';
 
 const CHUNK_ROWS = 2048;
 const POLL_MILLISECONDS = 100;

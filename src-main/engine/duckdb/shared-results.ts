@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { UNATTENDED, type Task } from '../model/context';
+import { UNATTENDED, type Task } from '../util/task';
 import type { Database } from './database';
 import type { Session } from './session';
 

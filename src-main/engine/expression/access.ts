@@ -1,6 +1,5 @@
 import { quotedName, quotedPath } from '../../contract/spark-quoting';
 import { namesOf } from '../model/field-paths';
-import { nearestNames } from '../model/nearest-names';
 import {
   findByName,
   leavesOf,
@@ -9,6 +8,7 @@ import {
   type FieldPath,
   type Schema,
 } from '../model/schema';
+import { nearestNames } from '../util/nearest-names';
 import { requireUncollated } from './casts/cast';
 import { coerce } from './coercion';
 import { invalid, unsupported } from './errors';

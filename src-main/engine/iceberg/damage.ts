@@ -1,6 +1,6 @@
 import { hasCode, LakewrightError, messageOf } from '../../contract/errors';
-import { rethrowPastLimit } from '../model/limits';
 import type { ByteRange, Storage } from '../storage/storage';
+import { rethrowPastLimit } from '../util/limits';
 
 /** `kind` says what the file is to the table, for example "manifest list". */
 export function damaged(

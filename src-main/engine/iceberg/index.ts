@@ -1,6 +1,7 @@
 import type { TableAddress } from '../../contract/tables';
-import type { EngineContext, Task } from '../model/context';
+import type { EngineContext } from '../context';
 import type { Format } from '../model/format';
+import type { Task } from '../util/task';
 import {
   catalogFileTables,
   createAtPath,
@@ -12,8 +13,8 @@ import {
   type TablePointer,
 } from './catalogs';
 import { draftTable } from './changes/draft';
-import { readIcebergSchema } from './evolution';
 import { IcebergPatient } from './doctor/patient';
+import { readIcebergSchema } from './evolution';
 import { PositionReader } from './files/positions';
 import { OutlineStore } from './history/outline';
 import { ManifestStore } from './manifests/store';

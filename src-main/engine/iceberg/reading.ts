@@ -1,8 +1,8 @@
 import { hasCode, type ErrorData, type LakewrightError } from '../../contract/errors';
 import type { TableStatus } from '../../contract/tables';
-import type { Task } from '../model/context';
-import { member } from '../model/json';
+import { member } from '../codecs/json';
 import type { Storage } from '../storage/storage';
+import type { Task } from '../util/task';
 import { readMetadataFile, type LoadedTable, type TablePointer } from './catalogs';
 import { filesBefore } from './catalogs/folder/current-file';
 import { MetadataReader } from './catalogs/metadata/reader';

@@ -1,7 +1,6 @@
 import type { MetadataPage } from '../../contract/history';
 import type { Fact, FeatureInfo, Ref, Totals } from '../../contract/tables';
 import type { FileLayout } from '../model/change';
-import type { Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
 import type { FileFilter } from '../model/file-index';
 import {
@@ -11,9 +10,10 @@ import {
   compareSnapshots,
   emptyTotals,
 } from '../model/file-sets';
-import { pause } from '../model/pause';
 import type { Schema } from '../model/schema';
 import type { Page, Snapshot } from '../model/table';
+import { pause } from '../util/pause';
+import type { Task } from '../util/task';
 import { describeFacts, describeFeatures, describeRefs } from './describe';
 import { IcebergDataFile } from './files/data-file';
 import { DeleteIndex } from './files/delete-index';

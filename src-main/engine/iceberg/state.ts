@@ -1,4 +1,4 @@
-import type { EngineContext } from '../model/context';
+import type { EngineContext } from '../context';
 import { tableReplaced } from '../model/outcomes';
 import { baseName } from '../storage/locations';
 import type { LoadedTable } from './catalogs/catalog';

@@ -1,12 +1,12 @@
 import type { Commit, HistoryPage, RawActions } from '../../contract/history';
 import type { FormatTraits, TableAddress, TableStatus } from '../../contract/tables';
 import type { Change, StagedChange } from '../model/change';
-import type { Task } from '../model/context';
 import type { FileChanges } from '../model/data-file';
 import type { Alteration, Evolution } from '../model/evolution';
 import type { Page, Snapshot, Table } from '../model/table';
 import type { WriteTarget } from '../model/writing';
 import { parentOf } from '../storage/locations';
+import type { Task } from '../util/task';
 import type { TablePointer } from './catalogs/catalog';
 import { targetAfter } from './changes/altered-write';
 import { stage } from './changes/stage';

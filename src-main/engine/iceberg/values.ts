@@ -1,4 +1,4 @@
-import { numberText, type Json } from '../model/json';
+import { numberText, type Json } from '../codecs/json';
 import { parseScalar } from '../model/scalars';
 import type { PrimitiveType, Scalar } from '../model/schema';
 import { SECONDS_PER_DAY, TICKS_PER_SECOND } from '../model/temporal';

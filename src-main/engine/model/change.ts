@@ -3,7 +3,7 @@ import type { Commit } from '../../contract/history';
 import type { Intent } from '../../contract/intents';
 import type { RefRetention } from '../../contract/intents/metadata';
 import type { PlanItem, Risk } from '../../contract/plans';
-import type { Task } from './context';
+import type { Task } from '../util/task';
 import type { FileChanges } from './data-file';
 import type { Footprint } from './footprint';
 import type { FieldPath, Scalar, Schema } from './schema';

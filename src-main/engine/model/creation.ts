@@ -1,6 +1,6 @@
 import type { PlanItem, Risk } from '../../contract/plans';
+import type { Task } from '../util/task';
 import type { CommitOptions, CommitOutcome, WrittenFile } from './change';
-import type { Task } from './context';
 import type { TableDefinition } from './format';
 import type { WriteTarget } from './writing';
 

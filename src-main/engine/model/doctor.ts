@@ -1,12 +1,12 @@
 import type { Adoption, Check, Finding, Grade, Loss } from '../../contract/doctor';
 import type { Risk } from '../../contract/plans';
 import type { FormatName, TableAddress } from '../../contract/tables';
+import type { JsonObject } from '../codecs/json';
 import type { Content } from '../storage/storage';
+import type { Task } from '../util/task';
 import type { CommitOutcome } from './change';
-import type { Task } from './context';
 import type { DataFile, FileChanges } from './data-file';
 import type { TableDefinition } from './format';
-import type { JsonObject } from './json';
 import type { Schema } from './schema';
 
 /** The folder inside a table where repairs keep their journals, backups and reports. */

@@ -1,5 +1,5 @@
 import type { Totals } from '../../contract/tables';
-import type { Task } from './context';
+import type { Task } from '../util/task';
 import { neededFiles, type DataFile, type NeededFile, type RangeLookup } from './data-file';
 import { addFile, emptyTotals, totalsOf } from './file-sets';
 import type { FieldPath, PrimitiveType, Scalar } from './schema';

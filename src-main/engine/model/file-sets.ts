@@ -1,6 +1,6 @@
 import type { Flow } from '../../contract/history';
 import type { Totals } from '../../contract/tables';
-import type { Task } from './context';
+import type { Task } from '../util/task';
 import { fileKey, liveRows, type DataFile, type FileChanges } from './data-file';
 
 export function emptyTotals(): Totals {

@@ -1,11 +1,11 @@
 import type { ErrorData } from '../../contract/errors';
 import type { FormatName, TableAddress, TableEntry } from '../../contract/tables';
+import type { Fitted, Json } from '../codecs/json';
 import type { Child } from '../storage/storage';
-import type { Task } from './context';
+import type { Task } from '../util/task';
 import type { Blueprint, TableDraft } from './creation';
 import type { Declaration } from './declaration';
 import type { Patient } from './doctor';
-import type { Fitted, Json } from './json';
 import type { Schema } from './schema';
 import type { Table } from './table';
 

@@ -6,7 +6,7 @@ import type {
   Isolation,
 } from '../../contract/conflicts';
 import type { CommitCategory } from '../../contract/history';
-import type { Task } from './context';
+import type { Task } from '../util/task';
 import type { Footprint } from './footprint';
 import type { Snapshot } from './table';
 

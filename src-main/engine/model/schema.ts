@@ -1,3 +1,5 @@
+import { requireWithin } from '../util/limits';
+
 export type IntegerKind = 'byte' | 'short' | 'int' | 'long';
 
 export type PrimitiveType =
@@ -156,4 +158,15 @@ export function allFields(fields: Field[]): Field[] {
 /** Whether it is text that Spark does not compare by its bytes. */
 export function isCollated(type: DataType): type is { kind: 'string'; collation: string } {
   return type.kind === 'string' && !!type.collation && !/\bUTF8_BINARY$/i.test(type.collation);
+}
+
+/** Returns the schema, or throws `PastLimit` if it is too deep or too wide. */
+export function schemaWithinLimits(schema: Schema): Schema {
+  let columns = 0;
+  for (let [level, depth] = [schema, 0]; level.length > 0; depth++) {
+    requireWithin('typeDepth', depth, 'The schema');
+    requireWithin('columns', (columns += level.length), 'The schema');
+    level = level.flatMap(({ type }) => childrenOf(type));
+  }
+  return schema;
 }

@@ -11,8 +11,8 @@ import type {
   TableStatus,
   Totals,
 } from '../../contract/tables';
+import type { Task } from '../util/task';
 import type { Change, FileLayout, StagedChange } from './change';
-import type { Task } from './context';
 import type { DataFile, FileChanges } from './data-file';
 import type { Alteration, Evolution } from './evolution';
 import type { FileFilter, FileIndex } from './file-index';

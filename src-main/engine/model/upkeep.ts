@@ -1,7 +1,7 @@
 import type { MaintenanceStatus, RetentionTerms, VersionFate } from '../../contract/maintenance';
 import type { PlanItem, Risk } from '../../contract/plans';
+import type { Task } from '../util/task';
 import type { CommitOutcome } from './change';
-import type { Task } from './context';
 import type { Snapshot } from './table';
 
 export const HOUR = 3_600_000;

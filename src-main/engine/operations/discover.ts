@@ -1,11 +1,11 @@
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { LakeListing, TableEntry } from '../../contract/tables';
-import { mapBounded } from '../model/concurrency';
-import type { Task } from '../model/context';
 import type { Format } from '../model/format';
 import { realLocation } from '../storage/confined';
 import { baseName, isInside, isUrl, parentOf, relativeTo, toLocation } from '../storage/locations';
 import type { Child } from '../storage/storage';
+import { mapBounded } from '../util/concurrency';
+import type { Task } from '../util/task';
 import type { Tables } from './tables';
 
 const MAX_FOLDERS = 50_000;

@@ -1,9 +1,9 @@
 import { LakewrightError } from '../../contract/errors';
 import type { TableAddress } from '../../contract/tables';
 import type { CommitOptions } from '../model/change';
-import type { Task } from '../model/context';
 import type { Format, TableDefinition } from '../model/format';
 import type { Table } from '../model/table';
+import type { Task } from '../util/task';
 
 const noFiles = () => Promise.resolve({ add: [], discard: () => Promise.resolve() });
 

@@ -5,14 +5,15 @@ import type { Exported, ExportRequest } from '../../contract/methods';
 import { exportLabels, isBinary, rowJson, type Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
 import { count } from '../../contract/text';
+import type { EngineContext } from '../context';
 import { sqlNames } from '../duckdb/sql';
 import { toColumn } from '../model/columns';
-import type { EngineContext, Task } from '../model/context';
 import { collectFiles } from '../model/file-sets';
 import { allFields, childrenOf, type Schema } from '../model/schema';
 import { arrowFile } from '../scan/arrow';
 import { scanEncoder } from '../scan/cells';
 import { PROLEPTIC_CALENDAR } from '../scan/legacy-calendar';
+import type { Task } from '../util/task';
 import { orderBy, selectionSql } from './rows';
 import type { Selection } from './selection';
 

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../contract/errors';
 import type { FileDetail, FileInfo, FilePage, ParquetFooter } from '../../contract/files';
-import type { EngineContext, Task } from '../model/context';
+import type { EngineContext } from '../context';
 import { liveRows, type DataFile } from '../model/data-file';
 import type { Side } from '../model/file-index';
 import { formatScalar } from '../model/scalars';
@@ -10,6 +10,7 @@ import { readFooter } from '../scan/footer';
 import { parquetPaths } from '../scan/presence';
 import { footerRanges } from '../scan/row-groups';
 import { baseName, relativeTo } from '../storage/locations';
+import type { Task } from '../util/task';
 import type { Selection } from './selection';
 
 export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileInfo {

@@ -1,8 +1,8 @@
 import type { Commit, HistoryPage, Timeline } from '../../contract/history';
 import type { Input } from '../../contract/methods';
-import type { Task } from '../model/context';
 import type { Table } from '../model/table';
 import { parseInstant, requireInstant } from '../model/temporal';
+import type { Task } from '../util/task';
 
 const FIRST_PAGE = 20;
 const SEARCH_PAGE = 500;

@@ -6,10 +6,10 @@ import {
   type TableStatus,
 } from '../../contract/tables';
 import { toColumn } from '../model/columns';
-import type { Task } from '../model/context';
 import { addTotals, emptyTotals } from '../model/file-sets';
 import type { Snapshot, Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
+import type { Task } from '../util/task';
 
 const KIB = 1024;
 const MIB = 1024 * KIB;

@@ -1,8 +1,8 @@
 import type { Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
+import type { EngineContext } from '../context';
 import { sqlNames } from '../duckdb/sql';
 import { toColumn } from '../model/columns';
-import type { EngineContext, Task } from '../model/context';
 import { fileInZone } from '../model/data-file';
 import { collectFiles } from '../model/file-sets';
 import { namedField } from '../model/schema';
@@ -12,6 +12,7 @@ import { resultEncoder } from '../scan/cells';
 import { runUserQuery } from '../scan/console';
 import { resultType } from '../scan/result-types';
 import { scan } from '../scan/scan';
+import type { Task } from '../util/task';
 import { requireAllowed } from './requirements';
 
 export interface QueryRows {

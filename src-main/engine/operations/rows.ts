@@ -1,8 +1,8 @@
 import type { ExportRequest } from '../../contract/methods';
 import type { Cell } from '../../contract/rows';
+import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
 import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
-import type { EngineContext, Task } from '../model/context';
 import { liveRows, type DataFile } from '../model/data-file';
 import { collectFiles, sum } from '../model/file-sets';
 import type { Schema } from '../model/schema';
@@ -10,6 +10,7 @@ import type { Page } from '../model/table';
 import { scanEncoder } from '../scan/cells';
 import { isWorthSplitting, rowGroupParts, type FilePart } from '../scan/row-groups';
 import { scan } from '../scan/scan';
+import type { Task } from '../util/task';
 import { requireAllowed, requireColumn } from './requirements';
 import type { Selection } from './selection';
 

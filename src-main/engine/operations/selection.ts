@@ -6,11 +6,11 @@ import {
   toDuckDb,
   type Expression,
 } from '../expression';
-import type { Task } from '../model/context';
 import { fileInZone, type DataFile } from '../model/data-file';
 import type { FileFilter } from '../model/file-index';
 import type { Snapshot } from '../model/table';
 import type { TimeZone } from '../model/time-zone';
+import type { Task } from '../util/task';
 
 /** A version's rows, narrowed by a predicate if there is one. A blank predicate is an error. */
 export class Selection {

@@ -1,11 +1,12 @@
 import { LakewrightError } from '../../contract/errors';
 import type { Hint } from '../../contract/hints';
 import type { TableAddress } from '../../contract/tables';
-import { Cache } from '../model/cache';
-import type { EngineContext, Task } from '../model/context';
+import type { EngineContext } from '../context';
 import type { Format } from '../model/format';
 import type { Table } from '../model/table';
 import { toLocation } from '../storage/locations';
+import { Cache } from '../util/cache';
+import type { Task } from '../util/task';
 
 const OPEN_TABLES = 16;
 

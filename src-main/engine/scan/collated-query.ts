@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../contract/errors';
+import { isJsonObject, member, type Json } from '../codecs/json';
 import { sqlNames } from '../duckdb/sql';
-import { isJsonObject, member, type Json } from '../model/json';
 import { allFields, isCollated, type Schema } from '../model/schema';
 
 /** DuckDB has none of Spark's collations, so a query may show collated text, but not compare it. */

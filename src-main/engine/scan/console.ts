@@ -1,7 +1,7 @@
 import { listValue, StatementType, VARCHAR, type DuckDBValue } from '@duckdb/node-api';
 import { hasCode, LakewrightError } from '../../contract/errors';
+import { isJsonObject, member, parseJson, type Json } from '../codecs/json';
 import type { RowStream, Session } from '../duckdb/session';
-import { isJsonObject, member, parseJson, type Json } from '../model/json';
 import type { Schema } from '../model/schema';
 import { requireNoCollatedComparison } from './collated-query';
 import type { Scan } from './scan';

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
-import type { Task } from '../model/context';
+import type { Task } from '../util/task';
 import { arrowStreams, isReaderFailure } from './parquet-wasm';
 
 /** Failures that other engines may not share with either reader, such as an LZO or encrypted file. */

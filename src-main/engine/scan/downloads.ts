@@ -1,7 +1,7 @@
 import { bytes } from '../../contract/text';
-import { mapBounded } from '../model/concurrency';
-import type { Task } from '../model/context';
 import type { ByteRange, Entry, Storage } from '../storage/storage';
+import { mapBounded } from '../util/concurrency';
+import type { Task } from '../util/task';
 
 const LARGE_BYTES = 32 * 2 ** 20;
 

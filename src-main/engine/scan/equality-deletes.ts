@@ -1,9 +1,9 @@
 import type { Session } from '../duckdb/session';
 import { FILE_COLUMN } from '../duckdb/sql';
-import { groupBy } from '../model/collections';
 import type { DataFile, EqualityDeletes } from '../model/data-file';
 import type { Field, FieldPath } from '../model/schema';
 import type { Storage } from '../storage/storage';
+import { groupBy } from '../util/collections';
 import { fileRelation } from './file-relation';
 import { parquetPaths } from './presence';
 

@@ -1,8 +1,8 @@
 import type { Session } from '../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, sqlType, unionAll } from '../duckdb/sql';
-import { groupBy } from '../model/collections';
 import type { DataFile } from '../model/data-file';
 import { allFields, type Field } from '../model/schema';
+import { groupBy } from '../util/collections';
 import { fileValues, type NumberedFile } from './file-values';
 import { rebasesOf } from './legacy-calendar';
 import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from './parquet-schema';

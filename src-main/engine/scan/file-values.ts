@@ -2,9 +2,9 @@ import type { DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../duckdb/session';
 import { sqlType } from '../duckdb/sql';
 import { fromScalar } from '../duckdb/values';
-import { mapBounded } from '../model/concurrency';
 import type { DataFile } from '../model/data-file';
 import { isPrimitive, type Field } from '../model/schema';
+import { mapBounded } from '../util/concurrency';
 import { isLiveSql, type LoadMask } from './row-masks';
 
 /** DuckDB copies a constant list for every 2,048 rows, so a join is cheaper for longer ones. */

@@ -1,8 +1,8 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import type { ParquetFooter } from '../../contract/files';
 import type { Session } from '../duckdb/session';
-import { groupBy } from '../model/collections';
 import type { Page } from '../model/table';
+import { groupBy } from '../util/collections';
 import { rebasesOf, type Rebase } from './legacy-calendar';
 import { groupBySchema, type ParquetNode } from './parquet-schema';
 

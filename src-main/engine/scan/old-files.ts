@@ -1,11 +1,11 @@
 import { plural } from '../../contract/text';
 import type { NeededFile } from '../model/data-file';
-import { faultOf } from './presence';
+import type { Problem } from '../model/doctor';
 import { relativeTo } from '../storage/locations';
 import type { Storage } from '../storage/storage';
-import { mapBounded } from '../model/concurrency';
-import type { Task } from '../model/context';
-import type { Problem } from '../model/doctor';
+import { mapBounded } from '../util/concurrency';
+import type { Task } from '../util/task';
+import { faultOf } from './presence';
 
 const FILES_TO_NAME = 5;
 

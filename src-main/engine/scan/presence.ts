@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { hasCode, LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
-import { mapBounded } from '../model/concurrency';
 import type { DataFile, NeededFile } from '../model/data-file';
 import type { ByteRange, Entry, Storage } from '../storage/storage';
+import { mapBounded } from '../util/concurrency';
 import { declined, decodeStored } from './corruption';
 import { localCopies } from './downloads';
 

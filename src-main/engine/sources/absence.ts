@@ -1,5 +1,5 @@
-import { groupBy } from '../model/collections';
 import { namedField, type Field } from '../model/schema';
+import { groupBy } from '../util/collections';
 import { slotOf, type Carried, type CarriedRow } from './carried';
 import { indexOfName, type SourceField } from './names';
 

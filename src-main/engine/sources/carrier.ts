@@ -1,7 +1,7 @@
 import { open, rm } from 'node:fs/promises';
+import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
 import { sqlType } from '../duckdb/sql';
-import type { EngineContext } from '../model/context';
 import { fileError } from '../storage/file-errors';
 import { carrierType, slotOf, type CarriedRow } from './carried';
 import type { Target } from './reader';

@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
 import type { Hint } from '../../contract/hints';
-import { LIMITS } from '../model/limits';
+import { LIMITS } from '../util/limits';
 import { faultAt, pastLimitAt, type SourceFile } from './file';
 import { lineBreaks } from './text';
 

@@ -5,10 +5,11 @@ import { LakewrightError } from '../../contract/errors';
 import type { Hint } from '../../contract/hints';
 import type { ReadOptions, SourceFormat } from '../../contract/sources';
 import { count } from '../../contract/text';
-import type { EngineContext, Task } from '../model/context';
-import { LIMITS, PastLimit, type Limit } from '../model/limits';
+import type { EngineContext } from '../context';
 import { fileError } from '../storage/file-errors';
 import { baseName, toLocation } from '../storage/locations';
+import { LIMITS, PastLimit, type Limit } from '../util/limits';
+import type { Task } from '../util/task';
 
 const CHUNK_BYTES = 2 ** 18;
 const FOREIGN: [magic: string, what: string, hint: string][] = [

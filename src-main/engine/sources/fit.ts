@@ -1,11 +1,11 @@
 import { LakewrightError } from '../../contract/errors';
+import { isJsonObject, member, numberText, stringifyJson, type Json } from '../codecs/json';
+import type { JsonObject } from '../codecs/json';
 import { isNumeric } from '../expression/numeric-types';
-import { isJsonObject, member, numberText, stringifyJson, type Json } from '../model/json';
-import type { JsonObject } from '../model/json';
-import { requireWithin } from '../model/limits';
 import { formatScalar } from '../model/scalars';
 import { isPrimitive, typeName } from '../model/schema';
 import type { DataType, Field, PrimitiveType } from '../model/schema';
+import { requireWithin } from '../util/limits';
 import { slotOf, type Carried, type CarriedRow } from './carried';
 import { exactNumber, textFit } from './fit-text';
 import { parseRowJson } from './json-records';

@@ -1,12 +1,13 @@
 import { LakewrightError } from '../../contract/errors';
 import type { Risk } from '../../contract/plans';
 import type { RowSource } from '../../contract/sources';
-import type { EngineContext, Task } from '../model/context';
+import type { EngineContext } from '../context';
 import type { Schema } from '../model/schema';
+import type { Task } from '../util/task';
 import { indexOfName, nameKey, type SourceField } from './names';
+import { noteOn, openAll } from './opened';
 import type { Doubt } from './reader';
 import { settled, unifyFields, widerOf } from './unify';
-import { noteOn, openAll } from './opened';
 
 const LONGEST_EXAMPLE = 80;
 

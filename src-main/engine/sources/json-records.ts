@@ -1,6 +1,6 @@
 import { messageOf } from '../../contract/errors';
-import { isJsonObject, parseJson, type Json, type JsonObject } from '../model/json';
-import { PastLimit } from '../model/limits';
+import { isJsonObject, parseJson, type Json, type JsonObject } from '../codecs/json';
+import { PastLimit } from '../util/limits';
 import { faultAt, pastLimitAt, requireShortRecord, type Pass, type SourceFile } from './file';
 import { textOf, wholeLines } from './text';
 

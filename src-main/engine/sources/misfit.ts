@@ -1,6 +1,6 @@
 import type { Hint } from '../../contract/hints';
 import { showUnseen } from '../../contract/text';
-import { stringifyJson, type Json } from '../model/json';
+import { stringifyJson, type Json } from '../codecs/json';
 import { typeName, type Field } from '../model/schema';
 import { faultAt, type SourceFile } from './file';
 

@@ -1,10 +1,11 @@
 import { hinted, type Remark } from '../../contract/hints';
 import type { Risk } from '../../contract/plans';
 import type { RowSource } from '../../contract/sources';
+import type { EngineContext } from '../context';
 import type { Database } from '../duckdb/database';
 import type { Session } from '../duckdb/session';
-import { Cache } from '../model/cache';
-import type { EngineContext, Task } from '../model/context';
+import { Cache } from '../util/cache';
+import type { Task } from '../util/task';
 import { openFile, unreadable, type SourceFile } from './file';
 import type { SourceField } from './names';
 import { ParquetReader } from './parquet-reader';

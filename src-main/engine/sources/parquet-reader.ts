@@ -4,8 +4,13 @@ import { literalSql, sqlType } from '../duckdb/sql';
 import { isInstant } from '../expression/casts/cast';
 import { toInstantSql } from '../expression/casts/zone-sql';
 import { isNumeric } from '../expression/numeric-types';
-import { rethrowPastLimit, schemaWithinLimits } from '../model/limits';
-import { isPrimitive, mapChildren, namedField, typeName } from '../model/schema';
+import {
+  schemaWithinLimits,
+  isPrimitive,
+  mapChildren,
+  namedField,
+  typeName,
+} from '../model/schema';
 import type { DataType, Field, Schema } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
 import { readRebasedSql } from '../scan/legacy-calendar';
@@ -16,6 +21,7 @@ import {
   type StoredColumn,
 } from '../scan/parquet-schema';
 import { resultType } from '../scan/result-types';
+import { rethrowPastLimit } from '../util/limits';
 import { ABSENT, absenceIn } from './absence';
 import { Pass, unreadable, type SourceFile } from './file';
 import { placeOfColumn } from './fit';

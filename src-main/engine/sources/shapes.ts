@@ -1,7 +1,7 @@
 import { isSafeNumber } from 'lossless-json';
-import { isJsonObject, jsonText, numberText, type Json } from '../model/json';
-import { requireWithin } from '../model/limits';
+import { isJsonObject, jsonText, numberText, type Json } from '../codecs/json';
 import { MAX_PRECISION, namedField, type DataType, type Field } from '../model/schema';
+import { requireWithin } from '../util/limits';
 import { dateCodeObjection, mayBeCode } from './codes';
 import { shown } from './misfit';
 import { nameKey } from './names';

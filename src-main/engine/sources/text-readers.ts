@@ -1,8 +1,9 @@
+import { parseVerbatim, type JsonObject } from '../codecs/json';
+import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
-import { Cache } from '../model/cache';
-import type { EngineContext, Task } from '../model/context';
-import { parseVerbatim, type JsonObject } from '../model/json';
-import { PastLimit } from '../model/limits';
+import { Cache } from '../util/cache';
+import { PastLimit } from '../util/limits';
+import type { Task } from '../util/task';
 import { withAbsence } from './absence';
 import { slotOf, type CarriedRow } from './carried';
 import { carried, carry } from './carrier';

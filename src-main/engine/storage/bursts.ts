@@ -1,7 +1,7 @@
 import type { Dirent } from 'node:fs';
 import { opendir } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
-import { mapBounded } from '../model/concurrency';
+import { mapBounded } from '../util/concurrency';
 
 const BURST_MS = 10;
 /** A disk that answers fewer calls than this in a burst is one to wait for, as over a network. */

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LakewrightError } from '../../contract/errors';
 import { bytes } from '../../contract/text';
-import { mapBounded } from '../model/concurrency';
+import { mapBounded } from '../util/concurrency';
 import { fileError, isSystemError } from './file-errors';
 import { discard, isRunning, makeScratchFolder } from './scratch';
 

@@ -1,9 +1,9 @@
+import { mapBounded } from '../util/concurrency';
+import type { Bucket } from './buckets/bucket';
 import { Fault } from './buckets/faults';
 import { isBucketUrl, placeOf, type Place } from './buckets/place';
-import type { Bucket } from './buckets/bucket';
 import type { FileCache } from './cache';
 import type { Connections } from './connections/connections';
-import { mapBounded } from '../model/concurrency';
 import {
   readAll,
   statAll,

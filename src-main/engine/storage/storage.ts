@@ -1,4 +1,4 @@
-import { mapBounded } from '../model/concurrency';
+import { mapBounded } from '../util/concurrency';
 
 /**
  * A location is an absolute local path or a URL, with `/` between its parts and nothing escaped.

@@ -4,9 +4,9 @@ import { mkdir, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { hasCode, LakewrightError, messageOf } from '../../contract/errors';
-import { parseDocument } from '../model/json';
-import { LIMITS, PastLimit } from '../model/limits';
-import { decodeUserText } from '../model/user-text';
+import { parseDocument } from '../codecs/json';
+import { decodeUserText } from '../codecs/user-text';
+import { LIMITS, PastLimit } from '../util/limits';
 import { fileError } from './file-errors';
 import { replaceFile } from './whole-file';
 

@@ -1,6 +1,6 @@
 import { count } from '../../contract/text';
-import { mapBounded } from '../model/concurrency';
-import type { Task } from '../model/context';
+import { mapBounded } from '../util/concurrency';
+import type { Task } from '../util/task';
 import { realLocation } from './confined';
 import type { Child, Storage } from './storage';
 

@@ -2,9 +2,9 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { jsonInteger, jsonNumber } from '../../../src-main/engine/codecs/json';
 import { CatalogRegistry } from '../../../src-main/engine/iceberg/catalogs';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
-import { jsonInteger, jsonNumber } from '../../../src-main/engine/model/json';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { tempFolder, testContext } from '../../support/lake';
 
 export const task = UNATTENDED;

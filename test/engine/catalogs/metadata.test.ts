@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseVerbatim, stringifyJson } from '../../../src-main/engine/codecs/json';
 import { formatIdentifier, parseIdentifier } from '../../../src-main/engine/iceberg/catalogs';
 import {
   firstMetadata,
   nextMetadata,
 } from '../../../src-main/engine/iceberg/catalogs/metadata/next';
-import { parseVerbatim, stringifyJson } from '../../../src-main/engine/model/json';
-import { appendTo, definition, ID, oldestMetadata, REGION, setRef } from './fixtures';
 import { testContext } from '../../support/lake';
+import { appendTo, definition, ID, oldestMetadata, REGION, setRef } from './fixtures';
 
 const NOW = 1_800_000_000_000;
 const fresh = () => firstMetadata(testContext({ now: () => NOW }), definition(), '/t');

@@ -1,9 +1,9 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { namedField } from '../../../src-main/engine/model/schema';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { actionsOf, metadata, padded } from '../../support/delta-log';
 import { deltaTable, fingerprint, idRows, tempFolder, testContext } from '../../support/lake';
 

@@ -1,9 +1,9 @@
 import { cpSync, existsSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { restorableVersions } from '../../../src-main/engine/operations/plans/restore';
 import { Selection } from '../../../src-main/engine/operations/selection';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { range } from '../../support/buckets';
 import {
   checkpointFile,

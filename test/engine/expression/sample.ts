@@ -1,16 +1,16 @@
+import { messageOf } from '../../../src-main/contract/errors';
 import { Database } from '../../../src-main/engine/duckdb/database';
 import { columnSql, literalSql, sqlType } from '../../../src-main/engine/duckdb/sql';
 import { toScalar } from '../../../src-main/engine/duckdb/values';
-import { messageOf } from '../../../src-main/contract/errors';
 import {
   referencedColumns,
   toDuckDb,
   toSparkSql,
   type Expression,
 } from '../../../src-main/engine/expression';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { formatScalar, parseScalar } from '../../../src-main/engine/model/scalars';
 import { isPrimitive, namedField, type DataType } from '../../../src-main/engine/model/schema';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 
 /** A table of awkward values. Each column repeats its values, and a null, at its own pace. */
 

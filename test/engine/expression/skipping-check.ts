@@ -13,7 +13,6 @@ import {
 import { sparkPath } from '../../../src-main/engine/expression/access';
 import { isExact, isFloating } from '../../../src-main/engine/expression/numeric-types';
 import { literal, STRING } from '../../../src-main/engine/expression/tree';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { collectFiles } from '../../../src-main/engine/model/file-sets';
 import { formatScalar, parseScalar } from '../../../src-main/engine/model/scalars';
 import {
@@ -23,6 +22,7 @@ import {
   type Schema,
 } from '../../../src-main/engine/model/schema';
 import { scan } from '../../../src-main/engine/scan/scan';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { createEngine } from '../../../src-main/service/engine';
 import { tableAt } from '../../support/lake';
 

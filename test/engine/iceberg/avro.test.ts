@@ -1,7 +1,7 @@
 import { deflateRawSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { CODECS } from '../../../src-main/engine/iceberg/avro/codecs';
-import { LIMITS } from '../../../src-main/engine/model/limits';
+import { LIMITS } from '../../../src-main/engine/util/limits';
 import { container, encode, read, recordOf, SYNC } from './avro-files';
 
 const IDS = recordOf({ name: 'added_snapshot_id', type: 'long', 'field-id': 503 });

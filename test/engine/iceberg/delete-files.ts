@@ -3,13 +3,13 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { RoaringBitmap32, roaringLibraryInitialize } from 'roaring-wasm';
+import { jsonNumber } from '../../../src-main/engine/codecs/json';
 import { codecFor } from '../../../src-main/engine/iceberg/manifests/layout';
 import {
   entrySchema,
   OPTIONAL_FILE_FIELDS,
 } from '../../../src-main/engine/iceberg/manifests/schemas';
 import { encodeManifestList } from '../../../src-main/engine/iceberg/manifests/write';
-import { jsonNumber } from '../../../src-main/engine/model/json';
 import { task } from './tables';
 
 /** Delete files as other engines write them, for tables that are unpartitioned or by region. */

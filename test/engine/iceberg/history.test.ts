@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseJson, stringifyJson } from '../../../src-main/engine/model/json';
+import { parseJson, stringifyJson } from '../../../src-main/engine/codecs/json';
 import { idRows } from '../../support/lake';
 import { committed, createTable, engine, openTable, orders, refusedWith, task } from './tables';
 

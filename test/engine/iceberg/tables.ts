@@ -6,13 +6,13 @@ import { createIcebergFormat } from '../../../src-main/engine/iceberg';
 import { CatalogRegistry, openPath } from '../../../src-main/engine/iceberg/catalogs';
 import { parseTypeName } from '../../../src-main/engine/iceberg/metadata/schemas';
 import { toColumn } from '../../../src-main/engine/model/columns';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { collectFiles } from '../../../src-main/engine/model/file-sets';
 import { namedField } from '../../../src-main/engine/model/schema';
 import { createEmptyTable } from '../../../src-main/engine/operations/empty-table';
 import { Selection } from '../../../src-main/engine/operations/selection';
 import { scanEncoder } from '../../../src-main/engine/scan/cells';
 import { scan } from '../../../src-main/engine/scan/scan';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { ID_AND_REGION, tempFolder, testContext } from '../../support/lake';
 import { writeDataFiles } from '../../support/write';
 

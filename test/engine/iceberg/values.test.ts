@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { jsonNumber } from '../../../src-main/engine/codecs/json';
 import { metricsRange } from '../../../src-main/engine/iceberg/files/ranges';
 import { parseTypeName } from '../../../src-main/engine/iceberg/metadata/schemas';
 import {
@@ -8,7 +9,6 @@ import {
   fromJson,
   toBytes,
 } from '../../../src-main/engine/iceberg/values';
-import { jsonNumber } from '../../../src-main/engine/model/json';
 import { formatScalar, parseScalar } from '../../../src-main/engine/model/scalars';
 import { namedField } from '../../../src-main/engine/model/schema';
 

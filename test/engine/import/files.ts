@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { tableAt, tempFolder, testContext } from '../../support/lake';
 
 export const FORMATS = ['delta', 'iceberg'] as const;

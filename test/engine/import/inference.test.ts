@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { inferSchema } from '../../../src-main/engine/sources';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { saved } from './files';
 import { sourceReader } from './reading';
 

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../../src-main/engine/model/limits';
+import { LIMITS } from '../../../src-main/engine/util/limits';
 import { sourceReader } from './reading';
 
 const { read } = sourceReader();

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import { Database } from '../../../src-main/engine/duckdb/database';
 import { parseDdl } from '../../../src-main/engine/expression';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { typeName } from '../../../src-main/engine/model/schema';
 import { scanEncoder } from '../../../src-main/engine/scan/cells';
 import { inferSchema, loadSource } from '../../../src-main/engine/sources';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { saved } from './files';
 
 /** A folder and a database for all the tests of one file. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseJson, stringifyJson } from '../../../src-main/engine/model/json';
+import { parseJson, stringifyJson } from '../../../src-main/engine/codecs/json';
 import { compareScalars, formatScalar, parseScalar } from '../../../src-main/engine/model/scalars';
 import { formatDate } from '../../../src-main/engine/model/temporal';
 

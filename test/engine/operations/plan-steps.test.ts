@@ -2,9 +2,9 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LakewrightError } from '../../../src-main/contract/errors';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { Planner } from '../../../src-main/engine/operations/plans/planner';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { deltaTable, fingerprint, idRows, testService } from '../../support/lake';
 import { enginesWith } from '../maintenance/tables';
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { foreignTable } from '../../e2e/tables';
 import { actionsOf, features, remove, withVector } from '../../support/delta-log';
 import { deltaTable, idRows, tempFolder } from '../../support/lake';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { UPSERT } from '../../../src-main/contract/row-changes';
 import { parseDataType } from '../../../src-main/engine/expression';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { namedField } from '../../../src-main/engine/model/schema';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import {
   deltaTable,
   fingerprint,

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { isCorrupt } from '../../../src-main/engine/scan/corruption';
 import { footerRange } from '../../../src-main/engine/scan/parquet-wasm';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { tempFolder } from '../../support/lake';
 
 const LARGE = 5 * 2 ** 30;

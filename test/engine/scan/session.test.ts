@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { testContext } from '../../support/lake';
 
 function* numbers(count, onEach?) {

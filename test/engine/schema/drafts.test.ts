@@ -2,8 +2,8 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseClause } from '../../../src-main/engine/expression';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { proposeAlter } from '../../../src-main/engine/operations/schema/propose';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { evolving } from '../../support/evolving';
 import { tableAt, tempFolder, testService } from '../../support/lake';
 

@@ -1,9 +1,7 @@
 import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
-import { writeRows } from '../../support/write';
-import { engine } from '../iceberg/tables';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { range, serveFolder } from '../../support/buckets';
 import { features, padded, parquetFile, withVector } from '../../support/delta-log';
 import {
@@ -16,6 +14,8 @@ import {
   testService,
 } from '../../support/lake';
 import { longLog } from '../../support/long-log';
+import { writeRows } from '../../support/write';
+import { engine } from '../iceberg/tables';
 
 const newPath = () => join(tempFolder(), 'lake/table');
 

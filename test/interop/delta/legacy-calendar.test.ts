@@ -1,9 +1,9 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { UNATTENDED } from '../../../src-main/engine/model/context';
 import { Rebase } from '../../../src-main/engine/scan/legacy-calendar';
 import { legacyZone } from '../../../src-main/engine/scan/legacy-zones';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { site } from '../../engine/import/files';
 import { tableAt, tempFolder, testContext } from '../../support/lake';
 import { parseJsonLines, sorted, spark } from '../harness';

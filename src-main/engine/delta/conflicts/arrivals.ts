@@ -1,9 +1,9 @@
 import type { Fork } from '../../../contract/conflicts';
 import { forkOf } from '../../conflicts/fork';
-import type { Task } from '../../model/context';
 import { footprint, type Footprint } from '../../model/footprint';
 import { tableReplaced } from '../../model/outcomes';
 import type { Arrival } from '../../model/referee';
+import type { Task } from '../../util/task';
 import { noActions, type Actions } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
 import { tipAfter, tipOf, type Tip } from '../tip';

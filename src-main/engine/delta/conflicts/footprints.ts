@@ -1,4 +1,5 @@
 import type { CommitLabel } from '../../../contract/conflicts';
+import { member } from '../../codecs/json';
 import { PLAN_KEY } from '../../model/change';
 import {
   changedKeys,
@@ -9,7 +10,6 @@ import {
   type Footprint,
   type TouchedFile,
 } from '../../model/footprint';
-import { member } from '../../model/json';
 import { formatInstant } from '../../model/temporal';
 import { describeCommit } from '../commit-info';
 import { DeltaFile } from '../data-file';

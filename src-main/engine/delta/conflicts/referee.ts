@@ -1,9 +1,9 @@
 import type { Isolation } from '../../../contract/conflicts';
-import type { Task } from '../../model/context';
+import { member, type Json } from '../../codecs/json';
 import { pastReads } from '../../conflicts/past-reads';
-import { member, type Json } from '../../model/json';
 import type { Referee } from '../../model/referee';
 import type { Snapshot } from '../../model/table';
+import type { Task } from '../../util/task';
 import type { DeltaLog } from '../log/log';
 import { isUnreadableVersion, Versions } from '../versions';
 import { checkDelta, tableLevel } from './checker';

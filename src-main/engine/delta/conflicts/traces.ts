@@ -1,9 +1,9 @@
 import type { ConflictRule } from '../../../contract/conflicts';
 import { partitionLabel } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import type { Trace } from '../../model/referee';
 import { formatInstant } from '../../model/temporal';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import type { Definition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';
 import { noActions, type Actions, type FileAction } from '../log/actions';

@@ -1,8 +1,8 @@
 import { plural } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
 import type { DataFile } from '../../model/data-file';
 import type { Substitution } from '../../model/doctor';
 import { warning } from '../../model/evolution';
+import { mapBounded } from '../../util/concurrency';
 import { DeltaFile } from '../data-file';
 import type { Add, FileAction } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../contract/errors';
+import { isJsonObject, parseJson, stringifyJson, type Json } from '../../codecs/json';
 import type { Problem, Remedy } from '../../model/doctor';
 import { warning } from '../../model/evolution';
-import { isJsonObject, parseJson, stringifyJson, type Json } from '../../model/json';
 import { allFields, childrenOf, type Schema } from '../../model/schema';
 import { Definition } from '../definition';
 import {

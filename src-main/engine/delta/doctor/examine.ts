@@ -1,6 +1,6 @@
 import { worstGrade, type Check } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
-import type { EngineContext } from '../../model/context';
+import type { EngineContext } from '../../context';
 import type { Examination, Inquiry, Problem } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';

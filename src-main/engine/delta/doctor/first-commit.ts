@@ -1,5 +1,5 @@
 import { hasCode } from '../../../contract/errors';
-import { stringifyJson } from '../../model/json';
+import { stringifyJson } from '../../codecs/json';
 import { findByName, namedField, type Field } from '../../model/schema';
 import { decodeFiles } from '../../scan/decode';
 import { readParquetSql } from '../../scan/parquet-schema';

@@ -1,8 +1,8 @@
 import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
+import { member } from '../../codecs/json';
 import { warning } from '../../model/evolution';
-import { member } from '../../model/json';
-import { onlySubset } from '../../model/subset';
+import { onlySubset } from '../../util/subset';
 import type { Add } from '../log/actions';
 import { readChecksum } from '../log/checksum';
 import { expectationOf, operationOf } from '../log/completeness';

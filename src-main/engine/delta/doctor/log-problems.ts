@@ -1,7 +1,7 @@
 import { plural } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
+import { member } from '../../codecs/json';
 import type { Problem } from '../../model/doctor';
-import { member } from '../../model/json';
+import { mapBounded } from '../../util/concurrency';
 import {
   checksumName,
   disagreement,

@@ -1,7 +1,7 @@
 import type { Adoption, Grade, Loss } from '../../../contract/doctor';
 import type { Risk } from '../../../contract/plans';
-import { isJsonObject, parseJson, type JsonObject } from '../../model/json';
-import { rethrowPastLimit } from '../../model/limits';
+import { isJsonObject, parseJson, type JsonObject } from '../../codecs/json';
+import { rethrowPastLimit } from '../../util/limits';
 import type { Definition } from '../definition';
 import { collectAction, noActions, type Actions, type Add, type FileAction } from '../log/actions';
 import { actionKey } from '../log/paths';

@@ -1,8 +1,8 @@
 import { hasCode } from '../../../contract/errors';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN } from '../../duckdb/sql';
-import { mapBounded } from '../../model/concurrency';
 import { scan } from '../../scan/scan';
+import { mapBounded } from '../../util/concurrency';
 import { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
 import type { Add } from '../log/actions';

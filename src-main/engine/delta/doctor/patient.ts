@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { LakewrightError } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
+import type { JsonObject } from '../../codecs/json';
+import type { EngineContext } from '../../context';
 import type { CommitOutcome } from '../../model/change';
-import type { EngineContext } from '../../model/context';
 import type { Examination, Inquiry, Patient } from '../../model/doctor';
 import { isRefused } from '../../model/evolution';
 import type { TableDefinition } from '../../model/format';
-import type { JsonObject } from '../../model/json';
 import { conflictWith } from '../../model/outcomes';
 import { childrenOf, mapChildren, type Field } from '../../model/schema';
 import { baseName } from '../../storage/locations';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { parseDocument } from '../../codecs/json';
 import type { Problem, Remedy, Step } from '../../model/doctor';
-import { parseDocument } from '../../model/json';
-import { requireWithin, rethrowPastLimit } from '../../model/limits';
 import { baseName } from '../../storage/locations';
+import { requireWithin, rethrowPastLimit } from '../../util/limits';
 import type { Checkpoint } from '../log/checkpoint';
 import type { CheckpointFiles } from '../log/listing';
 import { checkpointName } from '../write/checkpoint';

@@ -1,8 +1,8 @@
 import type { Risk } from '../../../contract/plans';
+import { stringifyJson, type JsonObject } from '../../codecs/json';
 import type { Original, Remedy, Step } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { recovery } from '../../model/findings';
-import { stringifyJson, type JsonObject } from '../../model/json';
 import { DeltaFile } from '../data-file';
 import { Definition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isJsonObject, stringifyJson, type Json } from '../../model/json';
-import { rethrowPastLimit } from '../../model/limits';
+import { isJsonObject, stringifyJson, type Json } from '../../codecs/json';
+import { rethrowPastLimit } from '../../util/limits';
 import { collectAction, noActions, type Actions } from '../log/actions';
 import { checksumName, readChecksum, type Checksum } from '../log/checksum';
 import { parseCompaction } from '../log/compaction';

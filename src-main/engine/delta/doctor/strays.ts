@@ -1,6 +1,4 @@
 import { hasCode } from '../../../contract/errors';
-import { groupBy } from '../../model/collections';
-import { mapBounded } from '../../model/concurrency';
 import { findByName, type Field } from '../../model/schema';
 import { declined } from '../../scan/corruption';
 import { decodeFiles } from '../../scan/decode';
@@ -10,6 +8,8 @@ import { notAmong } from '../../storage/portability';
 import { notSkipped } from '../../storage/skipped';
 import type { Entry } from '../../storage/storage';
 import { visibleFiles } from '../../storage/walk';
+import { groupBy } from '../../util/collections';
+import { mapBounded } from '../../util/concurrency';
 import { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
 import type { Add } from '../log/actions';

@@ -1,8 +1,8 @@
 import { plural } from '../../../contract/text';
-import { groupBy } from '../../model/collections';
 import { fileKey, type DataFile } from '../../model/data-file';
 import type { Substitution } from '../../model/doctor';
 import { collectFiles, totalsOf } from '../../model/file-sets';
+import { groupBy } from '../../util/collections';
 import { DeltaFile } from '../data-file';
 import type { Add, FileAction } from '../log/actions';
 import { actionFileName, actionKey } from '../log/paths';

@@ -1,12 +1,12 @@
 import type { FindingCode } from '../../../contract/doctor';
 import { hasCode, messageOf } from '../../../contract/errors';
-import { mapBounded } from '../../model/concurrency';
-import type { EngineContext } from '../../model/context';
+import type { EngineContext } from '../../context';
 import type { Inquiry } from '../../model/doctor';
-import { rethrowPastLimit } from '../../model/limits';
 import { baseName, join } from '../../storage/locations';
 import { OverlayStorage } from '../../storage/overlay';
 import type { Entry } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
+import { rethrowPastLimit } from '../../util/limits';
 import { parseActions, type Actions, type Add, type FileAction } from '../log/actions';
 import type { Checkpoint } from '../log/checkpoint';
 import type { LogListing } from '../log/listing';

@@ -1,9 +1,9 @@
 import { hasCode } from '../../../contract/errors';
+import { jsonText, member, parseJson } from '../../codecs/json';
 import { parseExpression, referencedColumns } from '../../expression';
 import { tokenize } from '../../expression/syntax/tokens';
 import type { Design } from '../../model/evolution';
 import { idsOf, overlaps } from '../../model/field-paths';
-import { jsonText, member, parseJson } from '../../model/json';
 import type { FieldPath, Schema } from '../../model/schema';
 import type { Definition } from '../definition';
 import { CLUSTERING_DOMAIN, clusteringPaths } from '../domains';

@@ -1,6 +1,6 @@
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import type { Era } from '../../model/evolution';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { describeCommit } from '../commit-info';
 import { Definition } from '../definition';
 import type { Actions } from '../log/actions';

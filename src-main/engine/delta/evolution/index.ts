@@ -1,8 +1,5 @@
 import { messageOf } from '../../../contract/errors';
 import type { Upgrade } from '../../../contract/schema';
-import { parseDataType } from '../../expression';
-import type { Declaration } from '../../model/declaration';
-import { refusal, type Design, type Evolution } from '../../model/evolution';
 import {
   isJsonObject,
   jsonText,
@@ -10,9 +7,12 @@ import {
   stringifyJson,
   type Fitted,
   type Json,
-} from '../../model/json';
-import { rethrowPastLimit } from '../../model/limits';
+} from '../../codecs/json';
+import { parseDataType } from '../../expression';
+import type { Declaration } from '../../model/declaration';
+import { refusal, type Design, type Evolution } from '../../model/evolution';
 import { allFields, type DataType } from '../../model/schema';
+import { rethrowPastLimit } from '../../util/limits';
 import { Definition } from '../definition';
 import { lowestProtocol } from '../features';
 import { constraintName, constraintsOf, MAPPING_MODE } from '../property-names';

@@ -1,6 +1,6 @@
 import type { Risk } from '../../../contract/plans';
 import { note, refusal, type Design } from '../../model/evolution';
-import { nearestNames } from '../../model/nearest-names';
+import { nearestNames } from '../../util/nearest-names';
 import { constraintName } from '../property-names';
 import { BOOKKEEPING } from '../write/settled-metadata';
 

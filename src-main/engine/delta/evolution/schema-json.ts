@@ -1,4 +1,4 @@
-import { isJsonObject, member, parseJson, type Json, type JsonObject } from '../../model/json';
+import { isJsonObject, member, parseJson, type Json, type JsonObject } from '../../codecs/json';
 import { childrenOf, typeName, type DataType, type Field, type Schema } from '../../model/schema';
 import type { Definition } from '../definition';
 import { COLLATIONS, collationsOf, COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';

@@ -1,10 +1,10 @@
 import type { PlanItem } from '../../../contract/plans';
+import { stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
-import type { Task } from '../../model/context';
 import type { Alteration, Step } from '../../model/evolution';
 import { pathByIds } from '../../model/field-paths';
-import { stringifyJson } from '../../model/json';
 import { allFields } from '../../model/schema';
+import type { Task } from '../../util/task';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import { Definition } from '../definition';
 import { describeProtocol, supportedFeatures } from '../features';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { dictionary } from '../../../contract/dictionary';
-import type { Task } from '../../model/context';
-import { isJsonObject, parseJson, type Json, type JsonObject } from '../../model/json';
-import { PastLimit, requireWithin } from '../../model/limits';
-import { pause } from '../../model/pause';
+import { isJsonObject, parseJson, type Json, type JsonObject } from '../../codecs/json';
+import { PastLimit, requireWithin } from '../../util/limits';
+import { pause } from '../../util/pause';
+import type { Task } from '../../util/task';
 
 export interface VectorDescriptor extends JsonObject {
   storageType: string;

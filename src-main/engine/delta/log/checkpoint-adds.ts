@@ -1,12 +1,12 @@
 import type { DuckDBValue } from '@duckdb/node-api';
+import { parseJson } from '../../codecs/json';
 import type { Session } from '../../duckdb/session';
-import { Cache } from '../../model/cache';
-import type { Task } from '../../model/context';
-import { parseJson } from '../../model/json';
 import { namedField } from '../../model/schema';
 import type { Page } from '../../model/table';
 import { resultEncoder } from '../../scan/cells';
 import { resultType } from '../../scan/result-types';
+import { Cache } from '../../util/cache';
+import type { Task } from '../../util/task';
 import { toAdd, type Add } from './actions';
 import {
   around,

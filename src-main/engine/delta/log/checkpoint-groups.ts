@@ -1,8 +1,8 @@
 import type { DuckDBValue } from '@duckdb/node-api';
+import { parseJson } from '../../codecs/json';
 import { itemsOf } from '../../duckdb/values';
-import type { Task } from '../../model/context';
 import type { TestedColumn } from '../../model/file-index';
-import { parseJson } from '../../model/json';
+import type { Task } from '../../util/task';
 import { toAdd, type Add } from './actions';
 import { around, IS_ADD, namedIn, PATH, PLACE, SIZE, SUMS, toSums } from './add-columns';
 import { classifierOf, textSql } from './bound-classes';

@@ -1,4 +1,4 @@
-import type { Task } from '../../model/context';
+import type { Task } from '../../util/task';
 import { toAdd, type Add } from './actions';
 import { around, FILE_NAME, IS_ADD, namedIn, PATH, SIZE } from './add-columns';
 import type { CheckpointAdds } from './checkpoint-adds';

@@ -1,11 +1,12 @@
 import { DuckDBTypeId, type DuckDBType, type DuckDBValue } from '@duckdb/node-api';
 import { hasCode, messageOf } from '../../../contract/errors';
+import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { quoteName } from '../../duckdb/sql';
-import { mapBounded } from '../../model/concurrency';
-import type { EngineContext, Task } from '../../model/context';
-import { rethrowPastLimit } from '../../model/limits';
 import type { Entry } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
+import { rethrowPastLimit } from '../../util/limits';
+import type { Task } from '../../util/task';
 import { LogDamage } from './damage';
 
 /** One file of a checkpoint. */

@@ -1,9 +1,10 @@
+import { parseJson } from '../../codecs/json';
+import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
-import { mapBounded } from '../../model/concurrency';
-import type { EngineContext, Task } from '../../model/context';
-import { parseJson } from '../../model/json';
 import { join } from '../../storage/locations';
 import type { Entry } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import {
   collectAction,
   noActions,

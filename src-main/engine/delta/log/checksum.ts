@@ -1,7 +1,7 @@
 import { count, plural } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
-import { isJsonObject, jsonText, member, type JsonObject } from '../../model/json';
+import { isJsonObject, jsonText, member, type JsonObject } from '../../codecs/json';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import type { Actions } from './actions';
 import { escapesChecksum, isVouchedFor, shortfall } from './completeness';
 import { LogDamage } from './damage';

@@ -1,9 +1,9 @@
 import { messageOf } from '../../../contract/errors';
-import { Cache } from '../../model/cache';
-import type { Task } from '../../model/context';
-import { rethrowPastLimit } from '../../model/limits';
-import { pause } from '../../model/pause';
 import { readAll, type Entry, type KnownFile, type Storage } from '../../storage/storage';
+import { Cache } from '../../util/cache';
+import { rethrowPastLimit } from '../../util/limits';
+import { pause } from '../../util/pause';
+import type { Task } from '../../util/task';
 import { parseActions, parseActionsGradually, type Actions } from './actions';
 import { parseCompaction } from './compaction';
 import { LogDamage, missingCommit } from './damage';

@@ -1,5 +1,5 @@
 import { plural } from '../../../contract/text';
-import { isJsonObject, jsonText, member, type JsonObject } from '../../model/json';
+import { isJsonObject, jsonText, member, type JsonObject } from '../../codecs/json';
 import { recordCount } from '../statistics';
 import type { Actions } from './actions';
 

@@ -1,8 +1,8 @@
 import { hasCode } from '../../../contract/errors';
-import { member, parseJson, type Json } from '../../model/json';
-import { PastLimit, requireWithin } from '../../model/limits';
+import { member, parseJson, type Json } from '../../codecs/json';
 import { join } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
+import { PastLimit, requireWithin } from '../../util/limits';
 
 /** What `_last_checkpoint` says. It is only a hint, so one that is missing or torn says nothing. */
 export interface Hint {

@@ -1,5 +1,5 @@
-import { groupBy } from '../../model/collections';
 import type { Child, Entry } from '../../storage/storage';
+import { groupBy } from '../../util/collections';
 import type { Hint } from './hint';
 
 export const LOG_FOLDER = '_delta_log';

@@ -1,7 +1,8 @@
-import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
-import { pause } from '../../model/pause';
+import type { EngineContext } from '../../context';
 import { join } from '../../storage/locations';
 import { statAll, type Entry } from '../../storage/storage';
+import { pause } from '../../util/pause';
+import { UNATTENDED, type Task } from '../../util/task';
 import type { Actions } from './actions';
 import { CommitReader, markOf, type StepFile } from './commit-reader';
 import { LogDamage } from './damage';

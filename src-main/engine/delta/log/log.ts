@@ -1,5 +1,5 @@
-import type { Task } from '../../model/context';
 import { isUrl } from '../../storage/locations';
+import type { Task } from '../../util/task';
 import type { Hint } from './hint';
 import type { LogListing } from './listing';
 import { Listings, LONG_LOG } from './listings';

@@ -1,5 +1,5 @@
-import { LIMITS, PastLimit } from '../../model/limits';
 import type { Storage } from '../../storage/storage';
+import { LIMITS, PastLimit } from '../../util/limits';
 
 const WINDOW_BYTES = 2 ** 20;
 const NEWLINE = 0x0a;

@@ -1,7 +1,7 @@
 import type { DuckDBType } from '@duckdb/node-api';
-import type { Task } from '../../model/context';
 import { holdsDates, rebasesOf } from '../../scan/legacy-calendar';
 import { groupBySchema, storedColumns } from '../../scan/parquet-schema';
+import type { Task } from '../../util/task';
 import type { CheckpointSource } from './checkpoint-source';
 
 const PARSED = '"add".stats_parsed';

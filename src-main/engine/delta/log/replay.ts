@@ -1,4 +1,4 @@
-import type { Task } from '../../model/context';
+import type { Task } from '../../util/task';
 import type { Actions } from './actions';
 import { batchFrom, type CommitReader, type StepFile } from './commit-reader';
 import { isVouchedFor, shortfall } from './completeness';

@@ -1,6 +1,6 @@
-import type { Task } from '../../model/context';
-import { jsonText } from '../../model/json';
-import { pause } from '../../model/pause';
+import { jsonText } from '../../codecs/json';
+import { pause } from '../../util/pause';
+import type { Task } from '../../util/task';
 import type { Actions, Add, Domain, FileAction, Metadata, Protocol, Transaction } from './actions';
 import type { Checkpoint } from './checkpoint';
 import type { PlacedAdd } from './checkpoint-adds';

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
-import { Cache } from '../../model/cache';
-import type { Task } from '../../model/context';
+import { Cache } from '../../util/cache';
+import type { Task } from '../../util/task';
 import { Checkpoint } from './checkpoint';
 import { checksumName, requireWhole } from './checksum';
 import { markOf, type CommitReader } from './commit-reader';

@@ -1,10 +1,10 @@
 import { LakewrightError } from '../../../contract/errors';
 import { FLOOR_HOURS } from '../../../contract/maintenance';
 import type { CommitOutcome } from '../../model/change';
-import { UNATTENDED, type Task } from '../../model/context';
 import { tableReplaced } from '../../model/outcomes';
 import { HOUR } from '../../model/upkeep';
 import { join } from '../../storage/locations';
+import { UNATTENDED, type Task } from '../../util/task';
 import type { Definition } from '../definition';
 import type { DeltaLog } from '../log/log';
 import type { DeltaSnapshot } from '../snapshot';

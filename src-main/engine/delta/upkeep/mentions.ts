@@ -1,6 +1,6 @@
 import { hasCode } from '../../../contract/errors';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { Checkpoint } from '../log/checkpoint';
 import type { DeltaLog } from '../log/log';
 import { resolvePath } from '../log/paths';

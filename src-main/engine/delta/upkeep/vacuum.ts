@@ -1,8 +1,8 @@
 import type { Risk } from '../../../contract/plans';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import type { FatedVersion, Ownership, Reckoning } from '../../model/upkeep';
 import { parentOf, relativeTo } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { vectorDeletes } from '../deletion-vectors';
 import type { Actions, FileAction } from '../log/actions';
 import type { DeltaLog } from '../log/log';

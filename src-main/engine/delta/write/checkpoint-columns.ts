@@ -1,6 +1,6 @@
+import { isJsonObject, jsonInteger, numberText, type Json } from '../../codecs/json';
 import { sqlType } from '../../duckdb/sql';
 import { parseDdl } from '../../expression/syntax/ddl';
-import { isJsonObject, jsonInteger, numberText, type Json } from '../../model/json';
 import { namedField, type DataType, type Field } from '../../model/schema';
 import { resultType } from '../../scan/result-types';
 import type { Members } from '../log/checkpoint-source';

@@ -1,10 +1,10 @@
 import { open, readFile, rm } from 'node:fs/promises';
 import { LakewrightError } from '../../../contract/errors';
-import type { Task } from '../../model/context';
-import { stringifyJson } from '../../model/json';
+import { stringifyJson } from '../../codecs/json';
 import { codecAskedFor } from '../../model/write-properties';
 import { PROLEPTIC_CALENDAR } from '../../scan/legacy-calendar';
-import { compressionSql } from '../../scan/writing/parquet-files';
+import type { Task } from '../../util/task';
+import { compressionSql } from '../../writer/parquet-files';
 import type { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
 import { FEATURES, NAMED_WRITER } from '../features';

@@ -1,10 +1,10 @@
 import { hasCode } from '../../../contract/errors';
 import { PRODUCT_VERSION } from '../../../contract/product';
+import { stringifyJson } from '../../codecs/json';
+import type { EngineContext } from '../../context';
 import { PLAN_KEY, type CommitOptions, type CommitOutcome } from '../../model/change';
-import type { EngineContext } from '../../model/context';
 import type { Reads } from '../../model/footprint';
 import { conflictWith } from '../../model/outcomes';
-import { stringifyJson } from '../../model/json';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import { LEVEL_NAMES, tableLevel } from '../conflicts/checker';
 import type { Definition } from '../definition';

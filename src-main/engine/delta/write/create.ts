@@ -1,7 +1,7 @@
 import { LakewrightError, messageOf } from '../../../contract/errors';
-import type { EngineContext } from '../../model/context';
+import { stringifyJson } from '../../codecs/json';
+import type { EngineContext } from '../../context';
 import type { TableDefinition } from '../../model/format';
-import { stringifyJson } from '../../model/json';
 import { allFields, childrenOf, type Schema } from '../../model/schema';
 import { Definition } from '../definition';
 import { FEATURES, lowestProtocol } from '../features';

@@ -1,6 +1,6 @@
 import type { Risk } from '../../../contract/plans';
+import type { EngineContext } from '../../context';
 import type { WrittenFile } from '../../model/change';
-import type { EngineContext } from '../../model/context';
 import { createdMeanwhile, type Blueprint, type TableDraft } from '../../model/creation';
 import { refusal, warning } from '../../model/evolution';
 import { allFields } from '../../model/schema';

@@ -6,7 +6,7 @@ import {
   parseJson,
   stringifyJson,
   type Json,
-} from '../../model/json';
+} from '../../codecs/json';
 import { allFields, childrenOf, namedField, type Field } from '../../model/schema';
 import { noDuties, type Duties, type Identity, type Lineage } from '../../model/writing';
 import { DeltaFile } from '../data-file';

@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import { jsonNumber, stringifyJson, type JsonObject } from '../../model/json';
+import { jsonNumber, stringifyJson, type JsonObject } from '../../codecs/json';
 import type { DeltaFile } from '../data-file';
 import { ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
 import type { Add, Domain, FileAction } from '../log/actions';

@@ -1,4 +1,3 @@
-import { lastOf } from '../../model/field-paths';
 import {
   isJsonObject,
   jsonNumber,
@@ -6,7 +5,8 @@ import {
   stringifyJson,
   type Json,
   type JsonObject,
-} from '../../model/json';
+} from '../../codecs/json';
+import { lastOf } from '../../model/field-paths';
 import { formatScalar } from '../../model/scalars';
 import {
   isPrimitive,

@@ -1,10 +1,10 @@
 import { LakewrightError } from '../../../contract/errors';
 import { lostAt } from '../../conflicts/fork';
-import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../model/backoff';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
-import { UNATTENDED } from '../../model/context';
 import type { Footprint } from '../../model/footprint';
 import { join } from '../../storage/locations';
+import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../util/backoff';
+import { UNATTENDED } from '../../util/task';
 import { Arrivals } from '../conflicts/arrivals';
 import { commitsAfter } from '../history';
 import { commitName } from '../log/listing';

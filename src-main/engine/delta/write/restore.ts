@@ -1,5 +1,5 @@
 import type { StagedChange } from '../../model/change';
-import type { Task } from '../../model/context';
+import type { Task } from '../../util/task';
 import { changedFiles } from '../changed-files';
 import { CLUSTERING_DOMAIN } from '../domains';
 import type { DeltaSnapshot } from '../snapshot';

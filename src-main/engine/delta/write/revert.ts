@@ -1,12 +1,12 @@
 import { LakewrightError } from '../../../contract/errors';
+import { parseJson, stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
-import { firstWhere } from '../../model/collections';
-import type { Task } from '../../model/context';
 import type { FileChanges } from '../../model/data-file';
-import { parseJson, stringifyJson } from '../../model/json';
 import { revertBlocked } from '../../model/outcomes';
 import { childrenOf, type Field } from '../../model/schema';
 import { readsAs } from '../../model/widening';
+import { firstWhere } from '../../util/collections';
+import type { Task } from '../../util/task';
 import { changedFiles } from '../changed-files';
 import type { Definition } from '../definition';
 import { CLUSTERING_DOMAIN } from '../domains';

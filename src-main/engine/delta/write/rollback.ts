@@ -1,8 +1,8 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { PlanItem, Risk } from '../../../contract/plans';
+import { numberText } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
 import type { FileChanges } from '../../model/data-file';
-import { numberText } from '../../model/json';
 import { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
 import { CLUSTERING_DOMAIN, clusteringColumns, NO_CLUSTERING } from '../domains';

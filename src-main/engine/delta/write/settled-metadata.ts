@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
-import { jsonInteger, parseJson, stringifyJson } from '../../model/json';
+import { jsonInteger, parseJson, stringifyJson } from '../../codecs/json';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import { Definition } from '../definition';
 import { mergeProtocols } from '../features';

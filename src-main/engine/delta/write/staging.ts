@@ -1,6 +1,6 @@
+import { stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
 import type { Footprint } from '../../model/footprint';
-import { stringifyJson } from '../../model/json';
 import { Arrivals } from '../conflicts/arrivals';
 import { tableLevel } from '../conflicts/checker';
 import { footprintOf } from '../conflicts/footprints';

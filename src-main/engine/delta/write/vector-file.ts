@@ -1,5 +1,5 @@
-import { isJsonObject, stringifyJson } from '../../model/json';
-import { encodePositions, frame } from '../../model/roaring';
+import { isJsonObject, stringifyJson } from '../../codecs/json';
+import { encodePositions, frame } from '../../codecs/roaring';
 import type { VectorFile } from '../../model/writing';
 import { join } from '../../storage/locations';
 import { DeltaFile } from '../data-file';

@@ -1,7 +1,7 @@
 import type { StagedChange } from '../../model/change';
-import type { Task } from '../../model/context';
 import { readsOfWrite } from '../../model/footprint';
 import type { Write } from '../../model/writing';
+import type { Task } from '../../util/task';
 import { DeltaFile } from '../data-file';
 import type { Definition } from '../definition';
 import { definitionAfter, protocolItems } from '../evolution/stage';

@@ -1,4 +1,4 @@
-import { nearestNames } from '../../model/nearest-names';
+import { nearestNames } from '../../util/nearest-names';
 import { invalid, unsupported } from '../errors';
 import type { Expression, Node } from '../tree';
 import { COLLECTION_FUNCTIONS } from './collections';

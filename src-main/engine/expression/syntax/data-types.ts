@@ -1,7 +1,7 @@
 import { quotedName, quotedText } from '../../../contract/spark-quoting';
-import { LIMITS } from '../../model/limits';
-import { nearestNames } from '../../model/nearest-names';
 import { namedField, typeName, type DataType, type Field } from '../../model/schema';
+import { LIMITS } from '../../util/limits';
+import { nearestNames } from '../../util/nearest-names';
 import { invalid } from '../errors';
 import { STRING, TIMESTAMP, TIMESTAMP_NTZ } from '../tree';
 import { Cursor } from './cursor';

@@ -1,5 +1,5 @@
 import type { LakewrightError } from '../../../contract/errors';
-import { LIMITS } from '../../model/limits';
+import { LIMITS } from '../../util/limits';
 import { invalid } from '../errors';
 import { operandsOf, type Expression } from '../tree';
 

@@ -1,5 +1,5 @@
-import { groupBy } from '../../model/collections';
 import { findByName, namedField, type FieldPath, type Schema } from '../../model/schema';
+import { groupBy } from '../../util/collections';
 import {
   assignedValue,
   readAssignments,

@@ -1,5 +1,5 @@
-import { LIMITS } from '../../model/limits';
 import type { Schema } from '../../model/schema';
+import { LIMITS } from '../../util/limits';
 import { member, subscript } from '../access';
 import { arithmetic } from '../arithmetic';
 import { cast } from '../casts/cast';

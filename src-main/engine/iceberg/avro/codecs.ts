@@ -1,6 +1,6 @@
 import { constants, crc32, inflateRawSync } from 'node:zlib';
 import { InflateRaw } from 'minizlib';
-import { isOutputTooLong, PastLimit } from '../../model/limits';
+import { isOutputTooLong, PastLimit } from '../../util/limits';
 
 /** Stops with `PastLimit` as soon as the result would be longer than `room`. */
 type Decompress = (block: Buffer, room: number) => Uint8Array | Promise<Uint8Array>;

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { deflateRawSync } from 'node:zlib';
-import { UNATTENDED } from '../../model/context';
-import { LIMITS, PastLimit, requireWithin } from '../../model/limits';
-import { pause } from '../../model/pause';
+import { LIMITS, PastLimit, requireWithin } from '../../util/limits';
+import { pause } from '../../util/pause';
+import { UNATTENDED } from '../../util/task';
 import { CODECS } from './codecs';
 import { compile, decodeAt, Decoding, endsEarly, mapAsArray } from './decoding';
 

@@ -1,5 +1,5 @@
 import avro from 'avsc';
-import { LIMITS, PastLimit } from '../../model/limits';
+import { LIMITS, PastLimit } from '../../util/limits';
 
 /**
  * The types of our own that the library decodes with, and the one way into its decoder. They

@@ -1,5 +1,5 @@
-import { parseJson } from '../../model/json';
-import { requireWithin } from '../../model/limits';
+import { parseJson } from '../../codecs/json';
+import { requireWithin } from '../../util/limits';
 import { mapAsArray } from './decoding';
 
 export interface AvroField {

@@ -1,5 +1,5 @@
 import { decompress, Decompress } from 'fzstd';
-import { PastLimit } from '../../model/limits';
+import { PastLimit } from '../../util/limits';
 
 /**
  * The library allocates whatever a frame's header asks for, and where that gives no size, shifts

@@ -1,7 +1,7 @@
 import type { ErrorData } from '../../../contract/errors';
 import type { TableAddress, TableEntry } from '../../../contract/tables';
-import type { Task } from '../../model/context';
-import type { JsonObject } from '../../model/json';
+import type { JsonObject } from '../../codecs/json';
+import type { Task } from '../../util/task';
 import type { TableIdentifier } from './identifier';
 import type { CommitRequest } from './updates';
 

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
-import { Cache } from '../../model/cache';
+import { Cache } from '../../util/cache';
 import type { CatalogListing } from './catalog';
 import { formatIdentifier, type TableIdentifier } from './identifier';
 

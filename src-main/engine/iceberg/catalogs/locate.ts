@@ -1,7 +1,8 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
-import type { EngineContext, Task } from '../../model/context';
+import type { EngineContext } from '../../context';
 import { baseName } from '../../storage/locations';
+import type { Task } from '../../util/task';
 import type { Catalog, LoadedTable } from './catalog';
 import { openPath } from './folder/open-path';
 import { parseIdentifier } from './identifier';

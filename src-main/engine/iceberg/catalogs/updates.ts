@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../model/json';
+import type { JsonObject } from '../../codecs/json';
 
 /** The requirements and updates of the REST catalog protocol, spelt as they go on the wire. */
 export interface CommitRequest {

@@ -1,11 +1,11 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Intent } from '../../../contract/intents';
 import type { CommitOptions, StagedChange } from '../../model/change';
-import type { Task } from '../../model/context';
 import type { Footprint } from '../../model/footprint';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
 import type { Content } from '../../storage/storage';
+import type { Task } from '../../util/task';
 import type { Update } from '../catalogs';
 import { TOLERATED_SKEW_MS } from '../catalogs/metadata/clock';
 import type { IcebergSnapshot } from '../snapshot';

@@ -1,10 +1,10 @@
 import type { Fork } from '../../../contract/conflicts';
 import type { OperationName } from '../../../contract/tables';
 import { lostAt } from '../../conflicts/fork';
-import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../model/backoff';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
-import { UNATTENDED, type Task } from '../../model/context';
 import { fileMoves, footprint, type Footprint } from '../../model/footprint';
+import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../util/backoff';
+import { UNATTENDED, type Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';
 import { Arrivals } from '../conflicts/arrivals';
 import { History } from '../history/history';

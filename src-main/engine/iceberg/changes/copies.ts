@@ -1,10 +1,10 @@
 import { readFile, rm } from 'node:fs/promises';
-import type { Task } from '../../model/context';
 import { copyName, originOf } from '../../model/copies';
 import type { DataFile, PositionDeletes } from '../../model/data-file';
-import { compressionSql } from '../../scan/writing/parquet-files';
 import { baseName, isInside, join } from '../../storage/locations';
 import { inBatch, type Content as Bytes } from '../../storage/storage';
+import type { Task } from '../../util/task';
+import { compressionSql } from '../../writer/parquet-files';
 import { joinPuffin, PUFFIN_MAGIC, REFERENCED_FILE } from '../doctor/puffin';
 import { parquetSettings } from '../files/properties';
 import type { ManifestEntry } from '../manifests/entry';

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
+import type { JsonObject } from '../../codecs/json';
 import type { TableDefinition } from '../../model/format';
-import type { JsonObject } from '../../model/json';
 import { leavesOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
 import type { NewTable } from '../catalogs';
 import { FIRST_PARTITION_ID } from '../metadata/partition-spec';

@@ -1,12 +1,12 @@
 import { hasCode, LakewrightError, toErrorData } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
+import type { JsonObject } from '../../codecs/json';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
-import { UNATTENDED, type Task } from '../../model/context';
 import { createdMeanwhile, type Blueprint, type TableDraft } from '../../model/creation';
 import { note } from '../../model/evolution';
-import type { JsonObject } from '../../model/json';
 import type { WriteTarget } from '../../model/writing';
 import { join } from '../../storage/locations';
+import { UNATTENDED, type Task } from '../../util/task';
 import type { NewTable, TablePointer } from '../catalogs';
 import { requireOwnMetadataFolder } from '../catalogs/folder/folder-pointer';
 import { firstMetadata } from '../catalogs/metadata/next';

@@ -1,7 +1,7 @@
 import { refuse } from '../../../contract/errors';
-import { UNATTENDED } from '../../model/context';
-import { jsonNumber, type JsonObject } from '../../model/json';
+import { jsonNumber, type JsonObject } from '../../codecs/json';
 import { join } from '../../storage/locations';
+import { UNATTENDED } from '../../util/task';
 import { longAt } from '../catalogs/metadata/fields';
 import { completed, type ManifestEntry } from '../manifests/entry';
 import { liveFileCount, Status, type ManifestFile } from '../manifests/layout';

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError, refuse } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
-import type { Task } from '../../model/context';
 import { originOf } from '../../model/copies';
 import type { Deletes, FileChanges } from '../../model/data-file';
 import { note } from '../../model/evolution';
+import type { Task } from '../../util/task';
 import { READ_KEY } from '../conflicts/settings';
 import { entryOf } from '../files/data-file';
 import { DeleteIndex } from '../files/delete-index';

@@ -1,8 +1,8 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { OperationName } from '../../../contract/tables';
 import type { Change, StagedChange } from '../../model/change';
-import { UNATTENDED, type Task } from '../../model/context';
 import type { Snapshot } from '../../model/table';
+import { UNATTENDED, type Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import { requireAllowed } from '../refusals';

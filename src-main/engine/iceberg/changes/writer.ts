@@ -1,7 +1,7 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import type { JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
-import { UNATTENDED } from '../../model/context';
-import type { JsonObject } from '../../model/json';
+import { UNATTENDED } from '../../util/task';
 import {
   requirementsFor,
   type CommitRequest,

@@ -1,5 +1,4 @@
 import type { CommitLabel } from '../../../contract/conflicts';
-import type { Task } from '../../model/context';
 import {
   changedKeys,
   definitionChanges,
@@ -9,6 +8,7 @@ import {
   type Footprint,
 } from '../../model/footprint';
 import { formatInstant } from '../../model/temporal';
+import type { Task } from '../../util/task';
 import { operationOf, writerOf } from '../history/summaries';
 import { describeSpec } from '../metadata/partition-spec';
 import type { SnapshotRecord, TableMetadata } from '../metadata/table-metadata';

@@ -1,12 +1,12 @@
 import type { Isolation } from '../../../contract/conflicts';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { pastReads } from '../../conflicts/past-reads';
-import { Cache } from '../../model/cache';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import type { Referee } from '../../model/referee';
 import type { Snapshot } from '../../model/table';
 import { baseName } from '../../storage/locations';
+import { Cache } from '../../util/cache';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { readMetadataFile, type TablePointer } from '../catalogs';
 import { IcebergSnapshot } from '../snapshot';
 import { stateOf, type Services, type TableState } from '../state';

@@ -1,9 +1,9 @@
 import type { ConflictRule } from '../../../contract/conflicts';
 import { hasCode } from '../../../contract/errors';
 import { partitionLabel } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
 import type { Trace } from '../../model/referee';
 import { baseName } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, Status } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';

@@ -1,8 +1,8 @@
 import { listed, plural } from '../../../contract/text';
-import type { Task } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import type { Substitution } from '../../model/doctor';
-import { pause } from '../../model/pause';
+import { pause } from '../../util/pause';
+import type { Task } from '../../util/task';
 import { IcebergDataFile } from '../files/data-file';
 import { partitionKey, type ManifestEntry } from '../manifests/entry';
 import { Content } from '../manifests/layout';

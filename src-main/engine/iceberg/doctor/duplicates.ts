@@ -1,9 +1,9 @@
 import { plural } from '../../../contract/text';
-import { groupBy } from '../../model/collections';
 import { fileKey } from '../../model/data-file';
 import type { Problem } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { baseName } from '../../storage/locations';
+import { groupBy } from '../../util/collections';
 import type { IcebergDataFile } from '../files/data-file';
 import type { TableState } from '../state';
 import { damage } from './problems';

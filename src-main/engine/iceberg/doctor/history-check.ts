@@ -1,11 +1,11 @@
 import type { Check } from '../../../contract/doctor';
 import { hasCode } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
 import type { Problem } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
 import type { OldFile } from '../../scan/old-files';
 import { isInside } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
 import { readMetadataFile } from '../catalogs';
 import type { TableState } from '../state';
 import { damageOf, type Bench } from './bench';

@@ -1,11 +1,11 @@
 import type { Check } from '../../../contract/doctor';
 import type { LakewrightError } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
 import type { Problem, Remedy } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { relativeTo } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
 import { readContainer } from '../avro/container';
 import { liveFileCount, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';

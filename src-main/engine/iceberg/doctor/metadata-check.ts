@@ -1,10 +1,10 @@
 import type { Check } from '../../../contract/doctor';
 import type { ErrorData } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
+import type { JsonObject } from '../../codecs/json';
 import type { Problem, Remedy } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
-import type { JsonObject } from '../../model/json';
 import { baseName, parentOf } from '../../storage/locations';
 import { readMetadataFile, type LoadedTable, type TablePointer } from '../catalogs';
 import { ownedByCatalog } from '../catalogs/folder/current-file';

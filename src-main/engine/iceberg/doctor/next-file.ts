@@ -1,5 +1,5 @@
+import type { JsonObject } from '../../codecs/json';
 import type { Step } from '../../model/doctor';
-import type { JsonObject } from '../../model/json';
 import { baseName, parentOf } from '../../storage/locations';
 import { MetadataFolder, VERSION_HINT } from '../catalogs/folder/metadata-folder';
 import { highest } from '../catalogs/metadata/fields';

@@ -1,14 +1,14 @@
-import type { TableAddress } from '../../../contract/tables';
 import { hasCode } from '../../../contract/errors';
+import type { TableAddress } from '../../../contract/tables';
+import type { JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
-import type { Task } from '../../model/context';
 import type { Examination, Inquiry, Patient } from '../../model/doctor';
 import { isRefused } from '../../model/evolution';
 import { allPaths } from '../../model/field-paths';
 import type { TableDefinition } from '../../model/format';
-import type { JsonObject } from '../../model/json';
 import { pathName } from '../../model/schema';
 import { baseName, parentOf } from '../../storage/locations';
+import type { Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';
 import { checkProperty } from '../evolution/properties';
 import { distrustCaches, readTable } from '../reading';

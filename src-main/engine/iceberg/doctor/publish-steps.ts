@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { dictionary } from '../../../contract/dictionary';
 import { LakewrightError } from '../../../contract/errors';
+import { isJsonObject, parseVerbatim, type JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
-import { UNATTENDED } from '../../model/context';
 import type { Step } from '../../model/doctor';
-import { isJsonObject, parseVerbatim, type JsonObject } from '../../model/json';
 import { conflictWith } from '../../model/outcomes';
 import { baseName, isInside } from '../../storage/locations';
+import { UNATTENDED } from '../../util/task';
 import { LAST_ADDED, type CatalogRow, type TablePointer, type Update } from '../catalogs';
 import { Attempt } from '../changes/attempt';
 import { moveBranch, setRef } from '../changes/refs';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson, stringifyJson, type Json } from '../../model/json';
+import { parseJson, stringifyJson, type Json } from '../../codecs/json';
 
 /** A Puffin file ends with: magic, a JSON payload, its length, flags, magic. */
 

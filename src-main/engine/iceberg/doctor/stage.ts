@@ -1,6 +1,6 @@
+import { stringifyJson } from '../../codecs/json';
 import type { DataFile } from '../../model/data-file';
 import type { Step, Treatment } from '../../model/doctor';
-import { stringifyJson } from '../../model/json';
 import { isInside, isUrl } from '../../storage/locations';
 import { Attempt } from '../changes/attempt';
 import { Copier } from '../changes/copies';

@@ -1,6 +1,6 @@
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import { baseName } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { readContainer } from '../avro/container';
 import { absentAs } from '../catalogs/folder/metadata-folder';
 import { readTableFile } from '../damage';

@@ -1,5 +1,5 @@
-import { mapBounded } from '../../model/concurrency';
 import { sum } from '../../model/file-sets';
+import { mapBounded } from '../../util/concurrency';
 import { completed } from '../manifests/entry';
 import { holdsDeletes, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';

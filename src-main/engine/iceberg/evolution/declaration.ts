@@ -1,10 +1,10 @@
 import { hasCode } from '../../../contract/errors';
 import { quotedText } from '../../../contract/spark-quoting';
 import { listed } from '../../../contract/text';
-import { firstWhere } from '../../model/collections';
+import { stringifyJson } from '../../codecs/json';
 import type { Declaration } from '../../model/declaration';
 import { namesOf, pathByIds } from '../../model/field-paths';
-import { stringifyJson } from '../../model/json';
+import { firstWhere } from '../../util/collections';
 import { readMetadataFile } from '../catalogs';
 import { listAt, numberAt } from '../catalogs/metadata/fields';
 import { NAME_MAPPING } from '../metadata/name-mapping';

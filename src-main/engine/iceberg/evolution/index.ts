@@ -1,8 +1,8 @@
 import { quotedPath } from '../../../contract/spark-quoting';
+import { fitShape, member, type Fitted, type Json } from '../../codecs/json';
 import { parseDataType } from '../../expression';
 import type { Declaration } from '../../model/declaration';
 import { refusal, type Design, type Era, type Eras, type Evolution } from '../../model/evolution';
-import { fitShape, member, type Fitted, type Json } from '../../model/json';
 import { allFields, typeName, type DataType, type Schema } from '../../model/schema';
 import type { TablePointer } from '../catalogs';
 import { highest, listAt, numberAt } from '../catalogs/metadata/fields';

@@ -1,7 +1,7 @@
 import { describeTransform } from '../../../contract/schema-edits';
+import type { JsonObject } from '../../codecs/json';
 import { refusal, type Design, type PartitionTerm, type Step } from '../../model/evolution';
 import { idsOf, isInCollection, lastOf } from '../../model/field-paths';
-import type { JsonObject } from '../../model/json';
 import { isPrimitive, pathName, typeName } from '../../model/schema';
 import { lastPartitionId } from '../catalogs/metadata/state';
 import { isActive, specJson, type SpecField } from '../metadata/partition-spec';

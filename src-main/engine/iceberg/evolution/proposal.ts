@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { stringifyJson, type JsonObject } from '../../codecs/json';
 import type { Alteration, Design } from '../../model/evolution';
 import { definitionChanges } from '../../model/footprint';
-import { stringifyJson, type JsonObject } from '../../model/json';
 import { LAST_ADDED, type Update } from '../catalogs/updates';
 import type { Proposal } from '../changes/attempt';
 import { isSameSchema } from '../changes/restored-schema';

@@ -1,6 +1,4 @@
 import type { Totals } from '../../../contract/tables';
-import { Cache } from '../../model/cache';
-import type { Task } from '../../model/context';
 import type { RangeLookup } from '../../model/data-file';
 import {
   FileIndex,
@@ -10,6 +8,8 @@ import {
   type SidePage,
 } from '../../model/file-index';
 import { addFile, emptyTotals } from '../../model/file-sets';
+import { Cache } from '../../util/cache';
+import type { Task } from '../../util/task';
 import type { ManifestFile } from '../manifests/layout';
 import type { TableState } from '../state';
 import type { IcebergDataFile } from './data-file';

@@ -1,10 +1,11 @@
 import { DuckDBListValue } from '@duckdb/node-api';
 import { LRUCache } from 'lru-cache';
-import { UNATTENDED, type EngineContext } from '../../model/context';
-import { decodePositions, unframe } from '../../model/roaring';
-import { UnderWay } from '../../model/under-way';
+import { decodePositions, unframe } from '../../codecs/roaring';
+import type { EngineContext } from '../../context';
 import { isCorrupt, reasonOf } from '../../scan/corruption';
 import { parquetPaths } from '../../scan/presence';
+import { UNATTENDED } from '../../util/task';
+import { UnderWay } from '../../util/under-way';
 import { damaged, readTableFile } from '../damage';
 import type { ContentFile } from '../manifests/layout';
 

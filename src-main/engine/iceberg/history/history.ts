@@ -1,8 +1,8 @@
 import { LakewrightError, type ErrorData } from '../../../contract/errors';
 import type { Commit, HistoryPage } from '../../../contract/history';
-import type { Task } from '../../model/context';
-import { pause } from '../../model/pause';
 import { formatInstant } from '../../model/temporal';
+import { pause } from '../../util/pause';
+import type { Task } from '../../util/task';
 import { factsOf } from '../describe';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';

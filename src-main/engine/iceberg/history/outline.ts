@@ -1,7 +1,7 @@
 import { hasCode } from '../../../contract/errors';
-import { Cache } from '../../model/cache';
 import { pathName, typeName, type Schema } from '../../model/schema';
 import type { Storage } from '../../storage/storage';
+import { Cache } from '../../util/cache';
 import { readMetadataFile } from '../catalogs';
 import { highest } from '../catalogs/metadata/fields';
 import { describeSpec } from '../metadata/partition-spec';

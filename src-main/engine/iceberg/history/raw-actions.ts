@@ -1,9 +1,9 @@
 import type { RawActions } from '../../../contract/history';
-import type { Task } from '../../model/context';
-import { member, stringifyJson, type JsonObject } from '../../model/json';
+import { member, stringifyJson, type JsonObject } from '../../codecs/json';
 import { formatScalar } from '../../model/scalars';
 import { isPrimitive } from '../../model/schema';
 import type { Page } from '../../model/table';
+import type { Task } from '../../util/task';
 import { readMetadataFile } from '../catalogs';
 import { snapshotJsonIn } from '../catalogs/metadata/state';
 import type { ManifestEntry } from '../manifests/entry';

@@ -1,5 +1,5 @@
-import { parseVerbatim, type Json, type JsonObject } from '../../model/json';
-import { requireWithin } from '../../model/limits';
+import { parseVerbatim, type Json, type JsonObject } from '../../codecs/json';
+import { requireWithin } from '../../util/limits';
 import { longAt, numberAt, objectAt } from '../catalogs/metadata/fields';
 
 /**

@@ -1,5 +1,5 @@
-import { rethrowPastLimit } from '../../model/limits';
 import type { Scalar } from '../../model/schema';
+import { rethrowPastLimit } from '../../util/limits';
 import type { RecordCodec, RecordPosition } from '../avro/records';
 import { damaged } from '../damage';
 import type { PartitionSpec } from '../metadata/partition-spec';

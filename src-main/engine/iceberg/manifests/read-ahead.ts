@@ -1,5 +1,5 @@
-import type { Task } from '../../model/context';
-import { pause } from '../../model/pause';
+import { pause } from '../../util/pause';
+import type { Task } from '../../util/task';
 import { liveFileCount, type ManifestFile } from './layout';
 
 /** A caller may want only the first files, so reading ahead starts small. */

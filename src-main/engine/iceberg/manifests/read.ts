@@ -1,8 +1,8 @@
 import type { Totals } from '../../../contract/tables';
-import { UNATTENDED } from '../../model/context';
 import { emptyTotals, sum } from '../../model/file-sets';
-import { pause } from '../../model/pause';
 import type { Storage } from '../../storage/storage';
+import { pause } from '../../util/pause';
+import { UNATTENDED } from '../../util/task';
 import { readContainer } from '../avro/container';
 import type { RecordPosition } from '../avro/records';
 import { readTableFile } from '../damage';

@@ -1,9 +1,9 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Totals } from '../../../contract/tables';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import { emptyTotals, sum } from '../../model/file-sets';
 import { statAll } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { damaged } from '../damage';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';

@@ -1,12 +1,12 @@
-import { groupBy } from '../../model/collections';
-import { stringifyJson } from '../../model/json';
+import { stringifyJson } from '../../codecs/json';
 import { compareScalars } from '../../model/scalars';
 import type { PrimitiveType, Scalar } from '../../model/schema';
-import { boundBytes, toAvro } from '../values';
+import { groupBy } from '../../util/collections';
 import { specJson, type PartitionSpec } from '../metadata/partition-spec';
 import type { SchemaJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
+import { boundBytes, toAvro } from '../values';
 import { countEntries, type ManifestEntry } from './entry';
 import {
   codecFor,

@@ -1,6 +1,6 @@
-import { parseDocument } from '../../model/json';
-import { rethrowPastLimit } from '../../model/limits';
+import { parseDocument } from '../../codecs/json';
 import { childrenOf, type Field } from '../../model/schema';
+import { rethrowPastLimit } from '../../util/limits';
 import { nameMappingShape, type MappedField } from './shapes';
 
 /** Says under which names the columns lie in data files that were imported without field ids. */

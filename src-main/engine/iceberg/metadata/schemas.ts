@@ -1,5 +1,5 @@
-import { schemaWithinLimits } from '../../model/limits';
 import {
+  schemaWithinLimits,
   childrenOf,
   isDecimal,
   isPrimitive,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { dictionary } from '../../../contract/dictionary';
-import { isJsonObject, jsonInteger, jsonText, type Json, type JsonObject } from '../../model/json';
+import { isJsonObject, jsonInteger, jsonText, type Json, type JsonObject } from '../../codecs/json';
 
 /** The JSON of table metadata, as far as Lakewright reads it. */
 

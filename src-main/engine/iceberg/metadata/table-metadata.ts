@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import { fitShape, type JsonObject } from '../../model/json';
+import { fitShape, type JsonObject } from '../../codecs/json';
 import type { FieldPath, Schema } from '../../model/schema';
 import { damaged } from '../damage';
 import { NAME_MAPPING, namesById, parseNameMapping } from './name-mapping';

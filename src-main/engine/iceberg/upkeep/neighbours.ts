@@ -1,9 +1,9 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
-import type { JsonObject } from '../../model/json';
+import type { JsonObject } from '../../codecs/json';
 import type { Spared } from '../../model/upkeep';
 import { baseName } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { readMetadataFile } from '../catalogs';
 import { listAt, numberAt, textAt } from '../catalogs/metadata/fields';
 import { isMetadataName } from '../catalogs/metadata/file';

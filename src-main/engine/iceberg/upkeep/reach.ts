@@ -1,6 +1,6 @@
 import { hasCode } from '../../../contract/errors';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { listAt, longAt, textAt } from '../catalogs/metadata/fields';
 import type { ManifestFile } from '../manifests/layout';
 import { liveEntries, manifestsOf } from '../manifests/snapshot-manifests';

@@ -1,5 +1,4 @@
 import { FLOOR_HOURS, MAX_RETAIN_HOURS, MIN_TARGET_BYTES } from '../../../contract/maintenance';
-import type { Task } from '../../model/context';
 import { note } from '../../model/evolution';
 import type { Snapshot } from '../../model/table';
 import {
@@ -11,6 +10,7 @@ import {
   type UpkeepTerms,
 } from '../../model/upkeep';
 import { baseName } from '../../storage/locations';
+import type { Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';
 import { VERSION_HINT } from '../catalogs/folder/metadata-folder';
 import { hadoopVersion } from '../catalogs/metadata/file';

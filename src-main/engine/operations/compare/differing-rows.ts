@@ -1,12 +1,12 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
-import { mapBounded } from '../../model/concurrency';
 import type { DataFile, FileChanges } from '../../model/data-file';
 import type { DataType, Field } from '../../model/schema';
 import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import type { Storage } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
 import type { AlignedColumn } from './aligned-columns';
 import { sortChanges } from './versions';
 

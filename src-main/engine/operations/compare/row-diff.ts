@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { RowChangeKind, RowDiffPage } from '../../../contract/diff';
+import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { SharedResults } from '../../duckdb/shared-results';
 import { toColumn } from '../../model/columns';
-import type { EngineContext, Task } from '../../model/context';
 import { fileKey } from '../../model/data-file';
 import type { Page } from '../../model/table';
 import { encodeRows } from '../../scan/arrow';
 import { scanEncoder } from '../../scan/cells';
+import type { Task } from '../../util/task';
 import { requireAllowed, requireColumn } from '../requirements';
 import { alignColumns, type AlignedColumn } from './aligned-columns';
 import { differingRows } from './differing-rows';

@@ -5,10 +5,10 @@ import type {
   ValueChange,
   VersionDiff,
 } from '../../../contract/diff';
-import type { Task } from '../../model/context';
 import { liveRows, type DataFile, type FileChanges } from '../../model/data-file';
 import { collectFiles, emptyTotals } from '../../model/file-sets';
 import type { Page, Snapshot, Table } from '../../model/table';
+import type { Task } from '../../util/task';
 import { fileInfo } from '../files';
 import { timestampOf } from '../overview';
 import { schemaChanges } from './schema-changes';

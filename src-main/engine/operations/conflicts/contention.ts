@@ -3,12 +3,12 @@ import { LakewrightError } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import { partitionOf } from '../../conflicts/clashes';
 import { forkOf, labelOf, type Venue } from '../../conflicts/fork';
-import { groupBy } from '../../model/collections';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import { among, type Footprint } from '../../model/footprint';
 import type { Trace } from '../../model/referee';
 import type { Snapshot, Table } from '../../model/table';
+import { groupBy } from '../../util/collections';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 
 /** A rewrite that follows another writer's commit to its partition this closely may be a second try. */
 const RETRY_WINDOW = 120_000;

@@ -10,11 +10,11 @@ import { hasCode, LakewrightError } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
 import { labelOf } from '../../conflicts/fork';
 import { outlineOf } from '../../conflicts/outline';
-import type { Task } from '../../model/context';
 import { targetsOf } from '../../model/footprint';
 import type { Trace, WinnerClues } from '../../model/referee';
 import type { Table } from '../../model/table';
 import { baseName } from '../../storage/locations';
+import type { Task } from '../../util/task';
 import { RULE_GUIDE } from './rule-guide';
 import { couldStop, FILE_RULES, unlessGone } from './suspects';
 

@@ -2,13 +2,13 @@ import { rehearsedNames, type Rehearsed, type Scenario } from '../../../contract
 import { LakewrightError } from '../../../contract/errors';
 import { partitionOf } from '../../conflicts/clashes';
 import { mayMatch, mustMatch } from '../../expression';
-import { groupBy } from '../../model/collections';
-import type { Task } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import { definitionChanges, fileMoves, footprint, type Footprint } from '../../model/footprint';
 import type { Arrival } from '../../model/referee';
 import type { Snapshot, Table } from '../../model/table';
+import { groupBy } from '../../util/collections';
+import type { Task } from '../../util/task';
 import { Selection } from '../selection';
 import { newFiles, rewritten } from './supposed-files';
 

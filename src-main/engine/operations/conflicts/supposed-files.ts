@@ -1,11 +1,11 @@
 import { partitionOf } from '../../conflicts/clashes';
 import type { Expression } from '../../expression';
-import { groupBy } from '../../model/collections';
 import { constantRange, type ColumnRange, type RangeLookup } from '../../model/data-file';
 import type { TouchedFile } from '../../model/footprint';
 import { formatScalar } from '../../model/scalars';
 import { isPrimitive, type Field, type FieldPath } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
+import { groupBy } from '../../util/collections';
 
 /** The files that an operation would write. They exist only as ranges. */
 

@@ -1,8 +1,8 @@
 import type { ConflictRule, Rehearsed } from '../../../contract/conflicts';
 import { hasCode } from '../../../contract/errors';
-import type { Task } from '../../model/context';
 import { footprint, targetsOf } from '../../model/footprint';
 import type { Table } from '../../model/table';
+import type { Task } from '../../util/task';
 import { Rehearser } from './rehearsal';
 
 /** The rules that turn on which files the failed job read and replaced. */

@@ -1,9 +1,9 @@
 import type { Fork, Isolation, Remedy, Scenario, WhatIf } from '../../../contract/conflicts';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { forkOf } from '../../conflicts/fork';
-import type { Task } from '../../model/context';
 import { targetsOf } from '../../model/footprint';
 import type { Snapshot, Table } from '../../model/table';
+import type { Task } from '../../util/task';
 import { venueOf } from './contention';
 import { narrowings } from './narrowing';
 import { Rehearser, requireVersionOf, type Rehearsal } from './rehearsal';

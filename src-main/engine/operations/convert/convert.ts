@@ -5,25 +5,25 @@ import type { IntentOf } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { NO_SAMPLE } from '../../../contract/work';
+import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { typeSql } from '../../expression';
 import type { WrittenFile } from '../../model/change';
-import type { EngineContext } from '../../model/context';
-import { note, warning } from '../../model/evolution';
 import type { TableDraft } from '../../model/creation';
+import { note, warning } from '../../model/evolution';
 import type { Field, Schema } from '../../model/schema';
 import type { WriteTarget } from '../../model/writing';
 import { readRebasedSql } from '../../scan/legacy-calendar';
 import { readParquetSql } from '../../scan/parquet-schema';
-import { measure } from '../../scan/writing/parquet-files';
-import { withBoundedSession } from '../../scan/writing/writer';
 import { relativeTo } from '../../storage/locations';
+import { recordSkipped } from '../../storage/skipped';
+import { measure } from '../../writer/parquet-files';
+import { withBoundedSession } from '../../writer/writer';
 import { draftAt, folderOf, type Founding, type Site } from '../import/founding';
 import { agree, checkIds } from './agreement';
 import { readFooters, type ParquetFile } from './footers';
 import { Findings, listFolder } from './listing';
 import { partitioningOf, wellPlaced, type Partitioning } from './partitions';
-import { recordSkipped } from '../../storage/skipped';
 
 /** Reads listings and footers, and no rows. */
 export async function inspectFolder(site: Site, intent: IntentOf<'convert'>) {

@@ -1,12 +1,12 @@
 import { hasCode } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import type { Session } from '../../duckdb/session';
-import { mapBounded } from '../../model/concurrency';
 import type { Schema } from '../../model/schema';
 import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parquet-schema';
 import { footerRange } from '../../scan/parquet-wasm';
 import { parquetFields } from '../../sources/parquet-reader';
 import type { Storage } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
 import type { Findings, ListedFile } from './listing';
 
 const MAGIC = 'PAR1';

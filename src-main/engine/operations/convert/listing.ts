@@ -2,14 +2,14 @@ import { LakewrightError } from '../../../contract/errors';
 import { hinted, type Hint } from '../../../contract/hints';
 import type { FolderFinding } from '../../../contract/imports';
 import { plural } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
-import { formatOfFolder } from '../discover';
-import { UNFINISHED_MARK } from '../import/founding';
-import type { Tables } from '../tables';
 import { join, parentOf, relativeTo } from '../../storage/locations';
 import type { Child, Entry } from '../../storage/storage';
 import { isHidden, walk } from '../../storage/walk';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
+import { formatOfFolder } from '../discover';
+import { UNFINISHED_MARK } from '../import/founding';
+import type { Tables } from '../tables';
 
 const PATHS_SHOWN = 20;
 const STAGING =

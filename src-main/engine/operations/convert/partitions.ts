@@ -1,7 +1,6 @@
 import type { ColumnChoice } from '../../../contract/intents/imports';
 import { plural } from '../../../contract/text';
 import { isInstant } from '../../expression/casts/cast';
-import { groupBy } from '../../model/collections';
 import { formatScalar, parseScalar } from '../../model/scalars';
 import {
   isPrimitive,
@@ -15,6 +14,7 @@ import { isZoneless } from '../../model/time-zone';
 import type { Partition } from '../../model/writing';
 import { indexOfName } from '../../sources';
 import { decodePercents, parentOf, relativeTo } from '../../storage/locations';
+import { groupBy } from '../../util/collections';
 import { badChoice, choiceFor, chosenType, requireKnown } from '../import/columns';
 import type { Findings, ListedFile } from './listing';
 

@@ -1,9 +1,9 @@
 import type { Diagnosis, Finding, Health, LakeDiagnosis } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import type { LakeListing, TableAddress } from '../../../contract/tables';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import type { Patient } from '../../model/doctor';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { interruption, Journals, toRecord } from '../repair/journal';
 import { resolvedAddress, type Tables } from '../tables';
 import { examine, toFinding, type Search } from './examine';

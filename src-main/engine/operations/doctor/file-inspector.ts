@@ -1,15 +1,16 @@
 import type { FindingCode } from '../../../contract/doctor';
 import { hasCode } from '../../../contract/errors';
 import { count } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
-import type { EngineContext, Task } from '../../model/context';
+import type { EngineContext } from '../../context';
 import type { DataFile, Deletes } from '../../model/data-file';
 import type { Original } from '../../model/doctor';
 import type { Schema } from '../../model/schema';
 import { declined } from '../../scan/corruption';
+import { decodeFiles, type Decoded } from '../../scan/decode';
 import { faultOf } from '../../scan/presence';
 import { inBatch, type Entry } from '../../storage/storage';
-import { decodeFiles, type Decoded } from '../../scan/decode';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import type { Obstacles } from './obstacles';
 
 const FILES_DECODED_AT_ONCE = 64;

@@ -1,6 +1,5 @@
 import type { FindingCode } from '../../../contract/doctor';
 import { count, plural } from '../../../contract/text';
-import { groupBy } from '../../model/collections';
 import type { DataFile, FileChanges } from '../../model/data-file';
 import type {
   Examination,
@@ -12,6 +11,7 @@ import type {
 } from '../../model/doctor';
 import { totalsOf } from '../../model/file-sets';
 import { lossOf, recovery } from '../../model/findings';
+import { groupBy } from '../../util/collections';
 import type { Fault, FileInspector } from './file-inspector';
 
 const TITLES: Partial<Record<FindingCode, string>> = {

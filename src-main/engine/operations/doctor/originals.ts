@@ -1,6 +1,5 @@
 import { readFile } from 'node:fs/promises';
 import { hasCode, LakewrightError } from '../../../contract/errors';
-import type { Task } from '../../model/context';
 import type { Original, Originals } from '../../model/doctor';
 import {
   baseName,
@@ -11,6 +10,7 @@ import {
   toLocation,
 } from '../../storage/locations';
 import type { Child, Storage } from '../../storage/storage';
+import type { Task } from '../../util/task';
 
 /** Writers stage a file as `.NAME.<id>.tmp`, `NAME#1` or the like, beside it or in `.tmp`. */
 function isDraftOf(name: string, child: Child): boolean {

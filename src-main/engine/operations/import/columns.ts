@@ -10,8 +10,8 @@ import { indexOfName, nameKey, type LoadedSource, type SourceField } from '../..
 import { lackingPattern, shapesOf } from '../../sources/absence';
 import { firstRepeated } from '../../sources/names';
 import { placeSql } from '../../sources/place-sql';
-import type { NewRows } from '../../scan/writing/duties';
 import { baseName } from '../../storage/locations';
+import type { NewRows } from '../../writer/duties';
 
 export function badChoice(message: string, hint: Hint): LakewrightError {
   return new LakewrightError('invalid-input', message, { hint });

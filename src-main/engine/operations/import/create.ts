@@ -5,10 +5,10 @@ import type { CommitOutcome } from '../../model/change';
 import { warning } from '../../model/evolution';
 import { TimeZone } from '../../model/time-zone';
 import { inferSchema, loadSource, nameKey, indexOfName } from '../../sources';
-import { surveyRows } from '../../scan/writing/survey';
-import { withBoundedSession, withWriter } from '../../scan/writing/writer';
 import { join } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
+import { surveyRows } from '../../writer/survey';
+import { withBoundedSession, withWriter } from '../../writer/writer';
 import { choiceFor, excludedBy, filesLabel, newRows, withChoices } from './columns';
 import { draftAt, UNFINISHED_MARK, type Founding, type Site } from './founding';
 

@@ -1,9 +1,10 @@
 import type { SourcePreview } from '../../../contract/imports';
 import type { RowSource } from '../../../contract/sources';
+import type { EngineContext } from '../../context';
 import { typeSql } from '../../expression';
-import type { EngineContext, Task } from '../../model/context';
 import type { Schema } from '../../model/schema';
 import { indexOfName, inferSchema, nameKey } from '../../sources';
+import type { Task } from '../../util/task';
 
 export async function previewSource(
   context: EngineContext,

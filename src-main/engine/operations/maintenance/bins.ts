@@ -1,11 +1,11 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import { parseExpression } from '../../expression';
-import type { Task } from '../../model/context';
 import { spellingKey, type DataFile } from '../../model/data-file';
 import { findByName, isPrimitive, type FieldPath } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
 import { TimeZone } from '../../model/time-zone';
+import type { Task } from '../../util/task';
 import { Selection } from '../selection';
 
 /** A file this near to the target is not worth rewriting. */

@@ -1,8 +1,8 @@
 import { LakewrightError, refuse } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
-import type { Task } from '../../model/context';
 import type { Table } from '../../model/table';
+import type { Task } from '../../util/task';
 import type { Derivation } from '../plans/derivation';
 import { baseOf, digestOf } from '../plans/plan-document';
 import type { Tables } from '../tables';

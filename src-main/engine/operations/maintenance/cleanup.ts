@@ -8,7 +8,6 @@ import {
 } from '../../../contract/maintenance';
 import type { Risk } from '../../../contract/plans';
 import { bytes, plural } from '../../../contract/text';
-import type { Task } from '../../model/context';
 import { note, warning } from '../../model/evolution';
 import type { Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
@@ -22,14 +21,15 @@ import {
   type UpkeepTerms,
 } from '../../model/upkeep';
 import { isInside } from '../../storage/locations';
+import type { Task } from '../../util/task';
 import type { Derivation } from '../plans/derivation';
 import { baseOf, digestOf } from '../plans/plan-document';
 import type { Tables } from '../tables';
 import { repairRisks, requireHealthy, requireRepairsSettled } from './health';
-import { requireStoreAgrees, sweep } from './sweep';
 import { missingAmong, takeInventory, type StoredFile } from './inventory';
 import { notItsOwn } from './ownership';
 import { sharedFiles } from './sharing';
+import { requireStoreAgrees, sweep } from './sweep';
 import { unneeded } from './unneeded';
 
 function retentionFor(

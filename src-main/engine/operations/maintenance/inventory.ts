@@ -1,12 +1,12 @@
 import { LakewrightError } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import type { Table } from '../../model/table';
 import type { UpkeepTerms } from '../../model/upkeep';
 import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
 import type { Child, Entry, Storage } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import type { Tables } from '../tables';
 
 export interface StoredFile {

@@ -1,9 +1,9 @@
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import { HOUR, type Ownership, type Spared } from '../../model/upkeep';
 import { baseName, join } from '../../storage/locations';
 import { readSkipped } from '../../storage/skipped';
 import type { Storage } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import type { StoredFile } from './inventory';
 
 const TABLE_FILE = /\.(?:parquet|orc|avro|bin|puffin|stats|metadata\.json(?:\.gz)?)$/i;

@@ -1,8 +1,5 @@
 import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
-import { groupBy } from '../../model/collections';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import { neededFiles } from '../../model/data-file';
 import { note, warning } from '../../model/evolution';
 import type { Table } from '../../model/table';
@@ -11,6 +8,9 @@ import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
 import { folded } from '../../storage/portability';
 import { statAll, type Storage } from '../../storage/storage';
+import { groupBy } from '../../util/collections';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import type { Tables } from '../tables';
 import type { Inventory, StoredFile } from './inventory';
 import { isLasting, Surroundings, type Neighbour } from './surroundings';

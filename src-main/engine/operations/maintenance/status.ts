@@ -1,6 +1,6 @@
 import type { MaintenanceStatus } from '../../../contract/maintenance';
-import type { Task } from '../../model/context';
 import type { Table } from '../../model/table';
+import type { Task } from '../../util/task';
 import { packBins, totalsOfBins } from './bins';
 
 /** From metadata alone: what a clean-up would free takes a listing, and so a plan. */

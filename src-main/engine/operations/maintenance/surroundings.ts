@@ -2,11 +2,11 @@ import { homedir, tmpdir } from 'node:os';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
 import { count } from '../../../contract/text';
-import { mapBounded } from '../../model/concurrency';
-import type { Task } from '../../model/context';
 import type { Format } from '../../model/format';
 import { realLocation } from '../../storage/confined';
 import { isUrl, parentOf, toLocation } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
 import { NEVER_A_LAKE } from '../discover';
 import type { Tables } from '../tables';
 

@@ -1,11 +1,12 @@
 import { LakewrightError, refuse, toErrorData } from '../../../contract/errors';
 import type { CleanupOutcome } from '../../../contract/maintenance';
-import { mapBounded } from '../../model/concurrency';
-import { UNATTENDED, type EngineContext, type Task } from '../../model/context';
+import type { EngineContext } from '../../context';
 import { tableReplaced } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
+import { UNATTENDED, type Task } from '../../util/task';
 import { isLinked, type Inventory, type StoredFile } from './inventory';
 import { unneeded } from './unneeded';
 

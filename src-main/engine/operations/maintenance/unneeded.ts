@@ -1,8 +1,8 @@
 import { LakewrightError } from '../../../contract/errors';
-import { mapBounded } from '../../model/concurrency';
 import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
 import { folded } from '../../storage/portability';
+import { mapBounded } from '../../util/concurrency';
 import { isLinked, type Inventory, type StoredFile } from './inventory';
 
 function otherSpelling(named: string, file: StoredFile): LakewrightError {

@@ -1,8 +1,8 @@
 import type { Fork } from '../../../contract/conflicts';
 import type { ApplyResult, Plan, PlanEffect } from '../../../contract/plans';
-import type { Task } from '../../model/context';
 import type { FileChanges } from '../../model/data-file';
 import type { Conflict } from '../../model/outcomes';
+import type { Task } from '../../util/task';
 import type { StoredFile } from '../maintenance/inventory';
 import type { Tables } from '../tables';
 

@@ -1,12 +1,12 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { count } from '../../../contract/text';
-import type { Task } from '../../model/context';
 import { neededFiles, type DataFile, type NeededFile } from '../../model/data-file';
-import { pause } from '../../model/pause';
 import type { Snapshot, Table } from '../../model/table';
 import { faultOf } from '../../scan/presence';
 import { relativeTo } from '../../storage/locations';
 import { statAll, type Entry, type Storage } from '../../storage/storage';
+import { pause } from '../../util/pause';
+import type { Task } from '../../util/task';
 
 const FILES_TO_NAME = 5;
 const FILES_AT_ONCE = 2048;

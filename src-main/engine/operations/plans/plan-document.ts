@@ -3,7 +3,7 @@ import { LakewrightError } from '../../../contract/errors';
 import { storedIntent } from '../../../contract/intents';
 import { PLAN_FORMAT_VERSION, planDocument, upgradesOf, type Plan } from '../../../contract/plans';
 import type { TableAddress } from '../../../contract/tables';
-import { fitShape } from '../../model/json';
+import { fitShape } from '../../codecs/json';
 import type { Snapshot } from '../../model/table';
 import type { Derivation, Target } from './derivation';
 

@@ -1,9 +1,10 @@
 import type { Intent } from '../../../contract/intents';
 import type { PlanEffect } from '../../../contract/plans';
+import type { EngineContext } from '../../context';
 import type { StagedChange } from '../../model/change';
-import type { EngineContext, Task } from '../../model/context';
 import type { Snapshot, Table } from '../../model/table';
 import type { TimeZone } from '../../model/time-zone';
+import type { Task } from '../../util/task';
 import type { Derivation } from './derivation';
 import type { FileCheck } from './file-check';
 

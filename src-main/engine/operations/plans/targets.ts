@@ -1,9 +1,9 @@
 import { hasCode } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
 import { forkWithoutBase, lostAt } from '../../conflicts/fork';
-import type { Task } from '../../model/context';
 import { conflictWith } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
+import type { Task } from '../../util/task';
 import type { Tables } from '../tables';
 import type { Derivation, OpenTarget, PlanBase } from './derivation';
 import { deriveCommit } from './describe';

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { grades, type RepairRecord } from '../../../contract/doctor';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { reportSection, type Report, type ReportSection } from '../../../contract/report';
-import { mapBounded } from '../../model/concurrency';
+import { parseDocument } from '../../codecs/json';
 import { OWN_FOLDER, type Problem } from '../../model/doctor';
-import { parseDocument } from '../../model/json';
-import { rethrowPastLimit } from '../../model/limits';
 import { join } from '../../storage/locations';
 import type { Content, Storage } from '../../storage/storage';
+import { mapBounded } from '../../util/concurrency';
+import { rethrowPastLimit } from '../../util/limits';
 import { reportMarkdown } from '../markdown';
 
 export const JOURNAL_FORMAT_VERSION = 1;

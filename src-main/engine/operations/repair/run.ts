@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { LakewrightError } from '../../../contract/errors';
+import { isJsonObject, parseJson, stringifyJson } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
-import { UNATTENDED, type Task } from '../../model/context';
 import type { Patient, Step } from '../../model/doctor';
-import { isJsonObject, parseJson, stringifyJson } from '../../model/json';
 import { realLocation } from '../../storage/confined';
 import { baseName, isInside, join, parentOf, relativeTo } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
+import { UNATTENDED, type Task } from '../../util/task';
 import { Journals, type Journal, type JournalStep } from './journal';
 
 type FileStep = JournalStep & { kind: 'file' };

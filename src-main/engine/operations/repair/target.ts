@@ -1,9 +1,9 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Commit } from '../../../contract/history';
 import type { TableAddress } from '../../../contract/tables';
-import type { Task } from '../../model/context';
 import type { Patient } from '../../model/doctor';
 import { conflictWith } from '../../model/outcomes';
+import type { Task } from '../../util/task';
 import { openPatient } from '../doctor/doctor';
 import type { Derivation, OpenTarget } from '../plans/derivation';
 import type { Tables } from '../tables';

@@ -12,7 +12,7 @@ import { collectFiles } from '../../model/file-sets';
 import { parseScalar } from '../../model/scalars';
 import { isPrimitive, typeName, type Field, type Schema } from '../../model/schema';
 import { isZoneless, type TimeZone } from '../../model/time-zone';
-import { describeRow } from '../../scan/writing/brief-rows';
+import { describeRow } from '../../writer/brief-rows';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireColumn } from '../requirements';
 import { proposeEdit, rowsText } from '../writing/edit';

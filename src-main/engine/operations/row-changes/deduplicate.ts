@@ -5,7 +5,7 @@ import { parsePredicate } from '../../expression';
 import { requireUncollated } from '../../expression/casts/cast';
 import { warning } from '../../model/evolution';
 import { allFields, type Field, type Schema } from '../../model/schema';
-import { columnList } from '../../scan/writing/survey';
+import { columnList } from '../../writer/survey';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireColumn } from '../requirements';
 import { proposeEdit, rowsText } from '../writing/edit';

@@ -5,7 +5,7 @@ import { invalid } from '../../expression/errors';
 import type { Field, FieldPath } from '../../model/schema';
 import type { TimeZone } from '../../model/time-zone';
 import type { WriteTarget } from '../../model/writing';
-import type { NewRows } from '../../scan/writing/duties';
+import type { NewRows } from '../../writer/duties';
 import { PLACE } from '../writing/hits';
 
 export interface Patch extends Assignment {

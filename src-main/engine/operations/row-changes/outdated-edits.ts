@@ -1,14 +1,15 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { CellEdit } from '../../../contract/row-changes';
 import { plural } from '../../../contract/text';
+import type { EngineContext } from '../../context';
 import { mayMatch, toDuckDb, type Expression } from '../../expression';
-import type { EngineContext, Task } from '../../model/context';
 import { fileInZone } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import type { Schema } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
 import type { TimeZone } from '../../model/time-zone';
 import { scan } from '../../scan/scan';
+import type { Task } from '../../util/task';
 import { requireAllowed } from '../requirements';
 import { parseCellEdits } from './cells';
 

@@ -8,7 +8,7 @@ import { collectFiles } from '../../model/file-sets';
 import { isPrimitive, type Schema } from '../../model/schema';
 import { scanEncoder } from '../../scan/cells';
 import { scan } from '../../scan/scan';
-import { columnList } from '../../scan/writing/survey';
+import { columnList } from '../../writer/survey';
 import type { Ground } from '../plans/proposal';
 import { requireColumn } from '../requirements';
 

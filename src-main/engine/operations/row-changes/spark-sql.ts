@@ -17,7 +17,7 @@ import { MATCHES, type MergeClause } from '../../expression/syntax/merge';
 import { literal } from '../../expression/tree';
 import { isPrimitive, type Field } from '../../model/schema';
 import type { SparkName } from '../../model/spark';
-import { columnList } from '../../scan/writing/survey';
+import { columnList } from '../../writer/survey';
 import type { Ground } from '../plans/proposal';
 import { PLACE } from '../writing/hits';
 import { parseCellEdits } from './cells';

@@ -1,5 +1,6 @@
 import type { Collision } from '../../../contract/schema';
 import type { Basis, EditOf, SchemaEdit } from '../../../contract/schema-edits';
+import { member } from '../../codecs/json';
 import { typeSql } from '../../expression';
 import type { Design } from '../../model/evolution';
 import {
@@ -10,7 +11,6 @@ import {
   pathByIds,
   pathByNames,
 } from '../../model/field-paths';
-import { member } from '../../model/json';
 import { findByName, pathName, type Field, type FieldPath, type Schema } from '../../model/schema';
 
 /** The three-way merge of edits: an edit's basis is the base, the table is theirs, the edit is ours. */

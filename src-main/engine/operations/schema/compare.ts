@@ -6,13 +6,13 @@ import {
   type SchemaSource,
 } from '../../../contract/schema';
 import type { TableAddress } from '../../../contract/tables';
+import { decodeUserText } from '../../codecs/user-text';
 import type { Declaration } from '../../model/declaration';
 import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
-import { LIMITS } from '../../model/limits';
-import { decodeUserText } from '../../model/user-text';
 import { loadSource } from '../../sources';
 import { unreadable } from '../../sources/file';
 import { baseName, toLocation } from '../../storage/locations';
+import { LIMITS } from '../../util/limits';
 import type { Tables } from '../tables';
 import { declaredDifferences, unstated } from './declared-differences';
 import { BREAKS, OK, schemaDifferences } from './differences';

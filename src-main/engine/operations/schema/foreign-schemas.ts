@@ -1,14 +1,14 @@
 import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
+import { parseJson, type Json } from '../../codecs/json';
+import type { EngineContext } from '../../context';
 import { readDdl } from '../../expression';
 import { isNumeric } from '../../expression/numeric-types';
-import type { EngineContext, Task } from '../../model/context';
 import type { Declaration } from '../../model/declaration';
 import type { Evolution } from '../../model/evolution';
 import { mapFields } from '../../model/field-paths';
 import type { Format } from '../../model/format';
-import { parseJson, type Json } from '../../model/json';
-import { PastLimit, schemaWithinLimits } from '../../model/limits';
 import {
+  schemaWithinLimits,
   childrenOf,
   findByName,
   isInteger,
@@ -21,6 +21,8 @@ import {
 import { openFile, unreadable } from '../../sources/file';
 import { ParquetReader } from '../../sources/parquet-reader';
 import { textReader } from '../../sources/text-readers';
+import { PastLimit } from '../../util/limits';
+import type { Task } from '../../util/task';
 
 /** Schemas from outside the table: they share no identities with it, so names must do. */
 

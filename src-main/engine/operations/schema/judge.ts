@@ -7,7 +7,6 @@ import { plural } from '../../../contract/text';
 import { parsePredicate, typeSql, type Expression } from '../../expression';
 import { castTests } from '../../expression/casts/loss';
 import { BOOLEAN } from '../../expression/tree';
-import type { Task } from '../../model/context';
 import {
   note,
   refusal,
@@ -26,6 +25,7 @@ import {
   pathByIds,
 } from '../../model/field-paths';
 import { findByName, pathName, type Field, type FieldPath } from '../../model/schema';
+import type { Task } from '../../util/task';
 import { mergeEdit, type Merged } from './basis';
 import { choicesAmong, formerColumns, meantBy, whyNotNew } from './former-columns';
 import type { RowRule } from './row-checks';

@@ -1,15 +1,16 @@
 import type { Evidence } from '../../../contract/schema';
+import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { columnSql, FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
 import { mustMatch, referencedColumns, toDuckDb, type Expression } from '../../expression';
 import { castTests, fitsByBounds, VALUE } from '../../expression/casts/loss';
-import type { EngineContext, Task } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import { isInCollection, lastOf } from '../../model/field-paths';
 import { childrenOf, isPrimitive, pathName } from '../../model/schema';
 import type { DataType, FieldPath, Schema } from '../../model/schema';
 import { scanEncoder } from '../../scan/cells';
 import { scan } from '../../scan/scan';
+import type { Task } from '../../util/task';
 
 const SAMPLES = 5;
 /** Leading columns shown beside a bad value, to tell its row by. */

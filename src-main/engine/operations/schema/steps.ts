@@ -10,9 +10,9 @@ import {
   mapFields,
   pathByNames,
 } from '../../model/field-paths';
-import { nearestNames } from '../../model/nearest-names';
 import { childrenOf, findByName, namedField, pathName, typeName } from '../../model/schema';
 import type { Field, FieldPath, Schema } from '../../model/schema';
+import { nearestNames } from '../../util/nearest-names';
 
 /** Turns edits into steps, with the checks that hold in every format. Null means no change. */
 

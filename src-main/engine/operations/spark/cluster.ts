@@ -1,12 +1,12 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { SparkCluster } from '../../../contract/spark-cluster';
 import { quotedName } from '../../../contract/spark-quoting';
-import type { Task } from '../../model/context';
 import type { SparkName } from '../../model/spark';
 import type { Snapshot, Table } from '../../model/table';
 import type { TimeZone } from '../../model/time-zone';
 import { realLocation } from '../../storage/confined';
 import { normalise } from '../../storage/locations';
+import type { Task } from '../../util/task';
 import type { SparkSession } from './client';
 import { endpointOf, type Surroundings } from './endpoint';
 

@@ -1,11 +1,11 @@
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, sqlNames, unionAll } from '../../duckdb/sql';
-import { groupBy } from '../../model/collections';
 import { liveRows, spellingKey, type DataFile } from '../../model/data-file';
 import type { ChangeKind, VectorFile, WriteTarget } from '../../model/writing';
-import { ID_COLUMN, VERSION_COLUMN } from '../../scan/writing/lineage';
-import { columnList } from '../../scan/writing/survey';
-import { KIND_COLUMN, type RowWriter } from '../../scan/writing/writer';
+import { groupBy } from '../../util/collections';
+import { ID_COLUMN, VERSION_COLUMN } from '../../writer/lineage';
+import { columnList } from '../../writer/survey';
+import { KIND_COLUMN, type RowWriter } from '../../writer/writer';
 import { deletedPositions, keep, PLACE, renumbered, type Hits, type Touch } from './hits';
 
 /** Neighbours of one partition, about a file's worth at a time, so that rows stay clustered as they were. */

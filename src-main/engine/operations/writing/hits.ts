@@ -1,13 +1,13 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import type { Risk } from '../../../contract/plans';
+import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
-import type { EngineContext } from '../../model/context';
 import type { DataFile } from '../../model/data-file';
 import type { Schema } from '../../model/schema';
 import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
-import type { Enforcer, NewRows, Rule } from '../../scan/writing/duties';
+import type { Enforcer, NewRows, Rule } from '../../writer/duties';
 
 /** What a change does to rows. Deletes and updates name each row at most once between them. */
 export interface Edits {

@@ -2,15 +2,15 @@ import type { Intent } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import type { RowCounts } from '../../../contract/work';
 import type { Session } from '../../duckdb/session';
+import { inZone, parsePredicate, toDuckDb } from '../../expression';
 import type { Alteration } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
-import type { NewRows } from '../../scan/writing/duties';
+import type { NewRows } from '../../writer/duties';
 import type { Ground, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { proposeEdit } from './edit';
 import { targetOf } from './job';
 import { matching } from './matching';
-import { inZone, parsePredicate, toDuckDb } from '../../expression';
 
 export interface Insert {
   intent: Intent;

@@ -5,8 +5,8 @@ import { unionAll } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
 import type { Schema } from '../../model/schema';
 import { scan } from '../../scan/scan';
-import { firstRows, SAMPLE_ROWS } from '../../scan/writing/survey';
 import type { Storage } from '../../storage/storage';
+import { firstRows, SAMPLE_ROWS } from '../../writer/survey';
 import { PLACE, renumbered, type Hits } from './hits';
 
 const IN_ORDER = `ORDER BY ${PLACE}`;

@@ -1,6 +1,6 @@
 import { isInstant } from '../../expression/casts/cast';
-import type { Task } from '../../model/context';
 import type { Snapshot } from '../../model/table';
+import type { Task } from '../../util/task';
 
 /** A partition column in which some instants were logged without their time zone. */
 export interface ZonelessColumn {

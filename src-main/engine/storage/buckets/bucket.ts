@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
-import { mapBounded } from '../../model/concurrency';
+import { mapBounded } from '../../util/concurrency';
 import type {
   ByteRange,
   Child,

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { LakewrightError } from '../../../contract/errors';
-import { mapBounded } from '../../model/concurrency';
+import { mapBounded } from '../../util/concurrency';
 import { LocalStorage } from '../local';
 import type { Content, WriteCondition, WriteResult } from '../storage';
 import type { Attempt, Driver, PutRequest } from './driver';

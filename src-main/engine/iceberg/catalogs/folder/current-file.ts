@@ -1,7 +1,7 @@
 import { hasCode, type ErrorData } from '../../../../contract/errors';
-import { mapBounded } from '../../../model/concurrency';
 import { baseName, parentOf } from '../../../storage/locations';
 import type { Storage } from '../../../storage/storage';
+import { mapBounded } from '../../../util/concurrency';
 import { highest, numberAt } from '../metadata/fields';
 import {
   brokenMetadata,

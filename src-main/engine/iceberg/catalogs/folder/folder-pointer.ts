@@ -1,7 +1,7 @@
 import { LakewrightError, type ErrorData } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
-import type { EngineContext } from '../../../model/context';
-import type { JsonObject } from '../../../model/json';
+import type { JsonObject } from '../../../codecs/json';
+import type { EngineContext } from '../../../context';
 import { baseName, join, parentOf } from '../../../storage/locations';
 import type { WriteResult } from '../../../storage/storage';
 import type { LoadedTable, NewTable, SwapOutcome, TablePointer } from '../catalog';

@@ -1,7 +1,8 @@
 import { LakewrightError } from '../../../../contract/errors';
-import type { EngineContext, Task } from '../../../model/context';
+import type { EngineContext } from '../../../context';
 import { realLocation } from '../../../storage/confined';
 import { join, normalise } from '../../../storage/locations';
+import type { Task } from '../../../util/task';
 import type { Catalog, CatalogListing, NewTable, TablePointer } from '../catalog';
 import {
   addressOf,

@@ -1,7 +1,7 @@
 import { LakewrightError } from '../../../../contract/errors';
-import type { Cache } from '../../../model/cache';
-import type { EngineContext } from '../../../model/context';
+import type { EngineContext } from '../../../context';
 import { baseName, join, parentOf } from '../../../storage/locations';
+import type { Cache } from '../../../util/cache';
 import type { NewTable, TablePointer } from '../catalog';
 import { pointerCache } from '../entries';
 import { hadoopVersion, isMetadataName } from '../metadata/file';

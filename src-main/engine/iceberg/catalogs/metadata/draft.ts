@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../../contract/errors';
-import { jsonNumber, parseVerbatim, stringifyJson, type JsonObject } from '../../../model/json';
+import { jsonNumber, parseVerbatim, stringifyJson, type JsonObject } from '../../../codecs/json';
 import { MAIN } from '../../metadata/table-metadata';
 import { LAST_ADDED, type SetSnapshotRef, type Update } from '../updates';
 import { removeSnapshots } from './expire';

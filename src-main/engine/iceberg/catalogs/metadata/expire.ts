@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../../model/json';
+import type { Json, JsonObject } from '../../../codecs/json';
 import { listAt, longAt } from './fields';
 
 /** Takes snapshots out of raw metadata, with all that describes them. */

@@ -1,4 +1,10 @@
-import { isJsonObject, jsonInteger, member, type Json, type JsonObject } from '../../../model/json';
+import {
+  isJsonObject,
+  jsonInteger,
+  member,
+  type Json,
+  type JsonObject,
+} from '../../../codecs/json';
 
 export function textAt(value: Json | undefined, key: string): string | undefined {
   const found = member(value, key);

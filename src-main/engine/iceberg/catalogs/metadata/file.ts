@@ -6,9 +6,9 @@ import {
   stringifyJson,
   type Json,
   type JsonObject,
-} from '../../../model/json';
-import { gunzipWithinLimit, requireWithin, rethrowPastLimit } from '../../../model/limits';
+} from '../../../codecs/json';
 import type { Storage } from '../../../storage/storage';
+import { gunzipWithinLimit, requireWithin, rethrowPastLimit } from '../../../util/limits';
 import { refuseNewerFormat } from '../../metadata/table-metadata';
 import { numberAt, propertyOf, textAt } from './fields';
 

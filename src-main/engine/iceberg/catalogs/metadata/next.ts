@@ -1,5 +1,5 @@
-import type { EngineContext } from '../../../model/context';
-import { jsonNumber, type JsonObject } from '../../../model/json';
+import { jsonNumber, type JsonObject } from '../../../codecs/json';
+import type { EngineContext } from '../../../context';
 import type { NewTable } from '../catalog';
 import type { CommitRequest } from '../updates';
 import { requireNotBehindTable } from './clock';

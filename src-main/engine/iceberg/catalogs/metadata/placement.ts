@@ -1,5 +1,5 @@
 import type { ErrorData } from '../../../../contract/errors';
-import type { JsonObject } from '../../../model/json';
+import type { JsonObject } from '../../../codecs/json';
 import { realLocation } from '../../../storage/confined';
 import {
   baseName,

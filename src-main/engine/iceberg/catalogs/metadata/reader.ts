@@ -1,7 +1,7 @@
 import { hasCode, LakewrightError, type ErrorData } from '../../../../contract/errors';
-import { LIMITS, PastLimit } from '../../../model/limits';
-import { UnderWay } from '../../../model/under-way';
 import type { Storage } from '../../../storage/storage';
+import { LIMITS, PastLimit } from '../../../util/limits';
+import { UnderWay } from '../../../util/under-way';
 import type { LoadedTable } from '../catalog';
 import { readMetadataFile } from './file';
 import { placeTable } from './placement';

@@ -1,4 +1,4 @@
-import { member, type JsonObject } from '../../../model/json';
+import { member, type JsonObject } from '../../../codecs/json';
 import type { Requirement, Update } from '../updates';
 import { longAt, numberAt, textAt } from './fields';
 import { currentSchemaId, defaultSpecId, lastPartitionId, refsOf } from './state';

@@ -1,5 +1,5 @@
 /** Reads raw metadata, filling in what version 1 may leave out. */
-import { isJsonObject, jsonNumber, type Json, type JsonObject } from '../../../model/json';
+import { isJsonObject, jsonNumber, type Json, type JsonObject } from '../../../codecs/json';
 import { FIRST_PARTITION_ID } from '../../metadata/partition-spec';
 import { MAIN } from '../../metadata/table-metadata';
 import { highest, listAt, longAt, numberAt, objectAt } from './fields';

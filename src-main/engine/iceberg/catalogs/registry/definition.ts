@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../../contract/errors';
-import type { EngineContext } from '../../../model/context';
+import type { EngineContext } from '../../../context';
 import { isAbsolute, toLocation } from '../../../storage/locations';
 import type { Catalog } from '../catalog';
 import { HadoopCatalog } from '../folder/hadoop-catalog';

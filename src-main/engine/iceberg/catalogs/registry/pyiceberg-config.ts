@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { LakewrightError } from '../../../../contract/errors';
-import { decodeUserText } from '../../../model/user-text';
+import { decodeUserText } from '../../../codecs/user-text';
 import { fileError } from '../../../storage/file-errors';
 import { join, toLocation } from '../../../storage/locations';
 import type { Properties } from '../uri';

@@ -1,8 +1,9 @@
 import { LakewrightError } from '../../../../contract/errors';
 import type { CatalogEntry } from '../../../../contract/tables';
-import type { EngineContext, Task } from '../../../model/context';
+import type { EngineContext } from '../../../context';
 import { isBucketUrl } from '../../../storage/buckets/place';
 import { toLocation } from '../../../storage/locations';
+import type { Task } from '../../../util/task';
 import type { Catalog, CatalogResolver } from '../catalog';
 import { isNetworkUri, schemeOf, sqliteUri, type Properties } from '../uri';
 import { define, type Definition } from './definition';

@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../../contract/errors';
-import { member, numberText } from '../../../model/json';
+import { member, numberText } from '../../../codecs/json';
 import { textAt } from '../metadata/fields';
 import { reasonOf, redact } from '../network';
 import type { Properties } from '../uri';

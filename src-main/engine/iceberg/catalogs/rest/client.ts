@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../../contract/errors';
-import type { EngineContext } from '../../../model/context';
-import { member, stringifyJson, type Json } from '../../../model/json';
+import { member, stringifyJson, type Json } from '../../../codecs/json';
+import type { EngineContext } from '../../../context';
 import { decodePercents } from '../../../storage/locations';
 import { requireNotAheadOfServer } from '../metadata/clock';
 import { listAt, textAt } from '../metadata/fields';

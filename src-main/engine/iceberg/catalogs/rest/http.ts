@@ -1,7 +1,7 @@
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { parseVerbatim, type Json } from '../../../model/json';
-import { gunzipWithinLimit, PastLimit, requireWithin } from '../../../model/limits';
+import { parseVerbatim, type Json } from '../../../codecs/json';
+import { gunzipWithinLimit, PastLimit, requireWithin } from '../../../util/limits';
 import { readPem, reasonOf } from '../network';
 import type { Properties } from '../uri';
 

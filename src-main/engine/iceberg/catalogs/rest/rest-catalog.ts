@@ -1,7 +1,7 @@
 import { hasCode, LakewrightError } from '../../../../contract/errors';
-import { mapBounded } from '../../../model/concurrency';
-import type { Task } from '../../../model/context';
-import type { Json } from '../../../model/json';
+import type { Json } from '../../../codecs/json';
+import { mapBounded } from '../../../util/concurrency';
+import type { Task } from '../../../util/task';
 import type { Catalog, CatalogListing, NewTable, TablePointer } from '../catalog';
 import { listedTable, nameTaken, noSuchTable, pointerCache, sortListing } from '../entries';
 import { formatIdentifier, formatNamespace, type TableIdentifier } from '../identifier';

@@ -1,8 +1,8 @@
 import { LakewrightError } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
-import type { Task } from '../../../model/context';
-import { member } from '../../../model/json';
+import { member } from '../../../codecs/json';
 import { normalise } from '../../../storage/locations';
+import type { Task } from '../../../util/task';
 import type { LoadedTable, SwapOutcome, TablePointer } from '../catalog';
 import { addressOf, noSuchTable } from '../entries';
 import type { TableIdentifier } from '../identifier';

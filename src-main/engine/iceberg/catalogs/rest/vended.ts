@@ -1,4 +1,4 @@
-import { isJsonObject, member, type Json } from '../../../model/json';
+import { isJsonObject, member, type Json } from '../../../codecs/json';
 import { isInside, normalise, parentOf } from '../../../storage/locations';
 import { listAt, textAt } from '../metadata/fields';
 import type { Properties } from '../uri';

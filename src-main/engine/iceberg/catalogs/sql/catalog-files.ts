@@ -1,7 +1,8 @@
 import { LakewrightError } from '../../../../contract/errors';
-import type { EngineContext, Task } from '../../../model/context';
+import type { EngineContext } from '../../../context';
 import type { CatalogFileListing } from '../../../model/format';
 import type { Child } from '../../../storage/storage';
+import type { Task } from '../../../util/task';
 import { sqliteUri } from '../uri';
 import { SqlCatalog } from './sql-catalog';
 import { SqliteDatabase } from './sqlite';

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../../contract/errors';
-import type { EngineContext } from '../../../model/context';
-import type { JsonObject } from '../../../model/json';
+import type { JsonObject } from '../../../codecs/json';
+import type { EngineContext } from '../../../context';
 import { isAbsolute, normalise } from '../../../storage/locations';
 import { catalogName, declaredMetadataFolder, encodeMetadata } from '../metadata/file';
 

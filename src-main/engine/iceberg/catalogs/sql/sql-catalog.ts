@@ -1,7 +1,8 @@
 import { LakewrightError, type ErrorData } from '../../../../contract/errors';
-import { mapBounded } from '../../../model/concurrency';
-import type { EngineContext, Task } from '../../../model/context';
+import type { EngineContext } from '../../../context';
 import { baseName, join, normalise, parentOf } from '../../../storage/locations';
+import { mapBounded } from '../../../util/concurrency';
+import type { Task } from '../../../util/task';
 import type { Catalog, CatalogKind, CatalogListing, NewTable, TablePointer } from '../catalog';
 import {
   folderNames,

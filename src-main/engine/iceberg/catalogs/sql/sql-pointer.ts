@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
-import type { EngineContext } from '../../../model/context';
+import type { EngineContext } from '../../../context';
 import { baseName, isAbsolute, normalise } from '../../../storage/locations';
 import type { CatalogRow, LoadedTable, SwapOutcome, TablePointer } from '../catalog';
 import { addressOf, noSuchTable } from '../entries';

@@ -1,6 +1,6 @@
 import { constants, gunzipSync } from 'node:zlib';
-import { isJsonObject, parseVerbatim, type JsonObject } from '../../../model/json';
-import { LIMITS } from '../../../model/limits';
+import { isJsonObject, parseVerbatim, type JsonObject } from '../../../codecs/json';
+import { LIMITS } from '../../../util/limits';
 
 function textOf(bytes: Uint8Array): string {
   const gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;

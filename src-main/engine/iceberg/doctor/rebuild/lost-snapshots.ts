@@ -1,5 +1,5 @@
 import type { Loss } from '../../../../contract/doctor';
-import { jsonNumber, type JsonObject } from '../../../model/json';
+import { jsonNumber, type JsonObject } from '../../../codecs/json';
 import { relativeTo } from '../../../storage/locations';
 import { snapshotSummary } from '../../changes/summary';
 import type { ManifestEntry } from '../../manifests/entry';

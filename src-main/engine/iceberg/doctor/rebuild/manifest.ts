@@ -1,10 +1,10 @@
 import type { Adoption } from '../../../../contract/doctor';
 import { plural } from '../../../../contract/text';
 import type { Session } from '../../../duckdb/session';
-import { mapBounded } from '../../../model/concurrency';
 import { compareScalars } from '../../../model/scalars';
-import { onlySubset, type Target, type Weight } from '../../../model/subset';
 import { relativeTo } from '../../../storage/locations';
+import { mapBounded } from '../../../util/concurrency';
+import { onlySubset, type Target, type Weight } from '../../../util/subset';
 import type { ManifestEntry } from '../../manifests/entry';
 import {
   holdsDeletes,

@@ -1,15 +1,15 @@
 import type { Adoption, Loss } from '../../../../contract/doctor';
 import type { Risk } from '../../../../contract/plans';
 import { plural } from '../../../../contract/text';
-import type { Task } from '../../../model/context';
 import {
   isJsonObject,
   jsonNumber,
   parseVerbatim,
   type Json,
   type JsonObject,
-} from '../../../model/json';
+} from '../../../codecs/json';
 import { baseName, relativeTo } from '../../../storage/locations';
+import type { Task } from '../../../util/task';
 import { readContainer } from '../../avro/container';
 import {
   highest,
@@ -32,6 +32,7 @@ import { MAIN } from '../../metadata/table-metadata';
 import { TableState } from '../../state';
 import { damagedAs } from '../bench';
 import { Survivors } from '../survivors';
+import { addedRows } from '../totals';
 import {
   chainTo,
   lostSnapshots,
@@ -40,7 +41,6 @@ import {
   strandedLoads,
   type LostSnapshot,
 } from './lost-snapshots';
-import { addedRows } from '../totals';
 
 export interface RebuiltMetadata {
   json: JsonObject;

@@ -1,10 +1,11 @@
 import { readFile, rm } from 'node:fs/promises';
 import { hasCode } from '../../../../contract/errors';
-import type { EngineContext, Task } from '../../../model/context';
+import type { EngineContext } from '../../../context';
 import type { ParquetSettings } from '../../../model/write-properties';
 import { readParquetSql } from '../../../scan/parquet-schema';
 import { parquetPaths } from '../../../scan/presence';
-import { compressionSql } from '../../../scan/writing/parquet-files';
+import type { Task } from '../../../util/task';
+import { compressionSql } from '../../../writer/parquet-files';
 import { damaged, readTableFile } from '../../damage';
 import { FILE_PATH_FIELD, POSITION_FIELD, type ContentFile } from '../../manifests/layout';
 import { joinPuffin, REFERENCED_FILE, splitPuffin } from '../puffin';

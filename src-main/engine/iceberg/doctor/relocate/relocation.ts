@@ -1,8 +1,8 @@
 import { hasCode } from '../../../../contract/errors';
-import type { Task } from '../../../model/context';
+import { isJsonObject, type Json, type JsonObject } from '../../../codecs/json';
 import type { Step } from '../../../model/doctor';
-import { isJsonObject, type Json, type JsonObject } from '../../../model/json';
 import { isAbsolute, isInside, isUrl, relativeTo, toFileUri } from '../../../storage/locations';
+import type { Task } from '../../../util/task';
 import { readContainer } from '../../avro/container';
 import { listAt, longAt, objectAt, textAt } from '../../catalogs/metadata/fields';
 import { nextMetadata } from '../../catalogs/metadata/next';

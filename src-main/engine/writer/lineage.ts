@@ -1,10 +1,10 @@
-import type { Session } from '../../duckdb/session';
-import { FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
-import type { DataFile } from '../../model/data-file';
-import type { Schema } from '../../model/schema';
-import type { Lineage } from '../../model/writing';
-import type { Storage } from '../../storage/storage';
-import { scan } from '../scan';
+import type { Session } from '../duckdb/session';
+import { FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
+import type { DataFile } from '../model/data-file';
+import type { Schema } from '../model/schema';
+import type { Lineage } from '../model/writing';
+import { scan } from '../scan/scan';
+import type { Storage } from '../storage/storage';
 
 export const ID_COLUMN = '__lakewright_id';
 export const VERSION_COLUMN = '__lakewright_version';

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Task } from './context';
+import type { Task } from './task';
 
 const SLICE_MS = 10;
 

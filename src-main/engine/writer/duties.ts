@@ -1,18 +1,12 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
-import type { Session } from '../../duckdb/session';
-import { columnSql, literalSql, sqlType } from '../../duckdb/sql';
-import {
-  inZone,
-  parseExpression,
-  parsePredicate,
-  toDuckDb,
-  type Expression,
-} from '../../expression';
-import { assignedValue } from '../../expression/assignment';
-import { inputsOf } from '../../expression/tree';
-import { allPaths, lastOf } from '../../model/field-paths';
-import { pathName, type Field } from '../../model/schema';
-import type { WriteTarget } from '../../model/writing';
+import { hasCode, LakewrightError } from '../../contract/errors';
+import type { Session } from '../duckdb/session';
+import { columnSql, literalSql, sqlType } from '../duckdb/sql';
+import { inZone, parseExpression, parsePredicate, toDuckDb, type Expression } from '../expression';
+import { assignedValue } from '../expression/assignment';
+import { inputsOf } from '../expression/tree';
+import { allPaths, lastOf } from '../model/field-paths';
+import { pathName, type Field } from '../model/schema';
+import type { WriteTarget } from '../model/writing';
 import { briefCells, describeRow } from './brief-rows';
 import { anyAtSql, rebuildSql } from './nested-sql';
 

@@ -1,6 +1,6 @@
-import type { Cell } from '../../../contract/rows';
-import type { Schema } from '../../model/schema';
-import { scanEncoder, type RowEncoder } from '../cells';
+import type { Cell } from '../../contract/rows';
+import type { Schema } from '../model/schema';
+import { scanEncoder, type RowEncoder } from '../scan/cells';
 
 const LONGEST_CELL = 200;
 const COLUMNS_IN_A_MESSAGE = 8;

@@ -1,4 +1,4 @@
-import { requireWithin } from './limits';
+import { requireWithin } from '../util/limits';
 
 /**
  * Reads portable 64-bit Roaring bitmaps. The library trusts the counts and the order that a bitmap

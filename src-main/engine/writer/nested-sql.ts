@@ -1,5 +1,5 @@
-import { quoteName, sqlNames } from '../../duckdb/sql';
-import { childrenOf, type Field, type FieldPath } from '../../model/schema';
+import { quoteName, sqlNames } from '../duckdb/sql';
+import { childrenOf, type Field, type FieldPath } from '../model/schema';
 
 /** SQL that reaches into structs, lists and maps. */
 

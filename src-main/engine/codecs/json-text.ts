@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isNumber, LosslessNumber } from 'lossless-json';
-import { LIMITS, PastLimit } from './limits';
+import { LIMITS, PastLimit } from '../util/limits';
 
 /**
  * `JSON.parse`, within the limits and without rounding. A parser written in JavaScript would

@@ -2,7 +2,6 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { LakewrightError } from '../../contract/errors';
 import { bytes, count } from '../../contract/text';
-import { childrenOf, type Schema } from './schema';
 
 const MIB = 2 ** 20;
 
@@ -79,17 +78,6 @@ export function rethrowPastLimit(error: unknown, kind: string, path?: string): v
   if (!(error instanceof PastLimit)) return;
   if (error.data.path !== undefined) throw error;
   throw new PastLimit(error.limit, path ? `The ${kind} ${path}` : `The ${kind}`, path);
-}
-
-/** Gives the schema back. */
-export function schemaWithinLimits(schema: Schema): Schema {
-  let columns = 0;
-  for (let [level, depth] = [schema, 0]; level.length > 0; depth++) {
-    requireWithin('typeDepth', depth, 'The schema');
-    requireWithin('columns', (columns += level.length), 'The schema');
-    level = level.flatMap(({ type }) => childrenOf(type));
-  }
-  return schema;
 }
 
 /** Whether zlib stopped at its `maxOutputLength`. */

@@ -1,14 +1,14 @@
+import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
 import { quoteName, sqlNames } from '../duckdb/sql';
 import type { WrittenFile } from '../model/change';
-import type { EngineContext } from '../model/context';
-import { groupBy } from '../model/collections';
 import { spellingKey, type DataFile } from '../model/data-file';
 import type { Schema } from '../model/schema';
 import type { WriteTarget } from '../model/writing';
-import { scan } from './scan';
-import { rebuildSql } from './writing/nested-sql';
-import { RowWriter, writeIn } from './writing/writer';
+import { scan } from '../scan/scan';
+import { groupBy } from '../util/collections';
+import { rebuildSql } from './nested-sql';
+import { RowWriter, writeIn } from './writer';
 
 /** Writes the live rows of some files as files of another table, whose columns are the same. */
 export async function copyRows(

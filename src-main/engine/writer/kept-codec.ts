@@ -1,13 +1,14 @@
-import { hasCode } from '../../../contract/errors';
-import type { Session } from '../../duckdb/session';
-import type { FileLayout } from '../../model/change';
-import type { EngineContext, Task } from '../../model/context';
-import type { DataFile } from '../../model/data-file';
-import type { Snapshot } from '../../model/table';
-import { codecNamed, type Codec } from '../../model/write-properties';
-import type { Storage } from '../../storage/storage';
-import { parquetPaths } from '../presence';
-import { footerRanges } from '../row-groups';
+import { hasCode } from '../../contract/errors';
+import type { EngineContext } from '../context';
+import type { Session } from '../duckdb/session';
+import type { FileLayout } from '../model/change';
+import type { DataFile } from '../model/data-file';
+import type { Snapshot } from '../model/table';
+import { codecNamed, type Codec } from '../model/write-properties';
+import { parquetPaths } from '../scan/presence';
+import { footerRanges } from '../scan/row-groups';
+import type { Storage } from '../storage/storage';
+import type { Task } from '../util/task';
 
 const SAMPLE_FILES = 5;
 

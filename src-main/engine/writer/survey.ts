@@ -1,8 +1,8 @@
-import type { SampleRow } from '../../../contract/work';
-import type { Session } from '../../duckdb/session';
-import { quoteName, sqlNames } from '../../duckdb/sql';
-import type { Schema } from '../../model/schema';
-import type { Partition, WriteTarget } from '../../model/writing';
+import type { SampleRow } from '../../contract/work';
+import type { Session } from '../duckdb/session';
+import { quoteName, sqlNames } from '../duckdb/sql';
+import type { Schema } from '../model/schema';
+import type { Partition, WriteTarget } from '../model/writing';
 import { briefCells } from './brief-rows';
 import { Enforcer, type NewRows } from './duties';
 import { asStored } from './parquet-files';
