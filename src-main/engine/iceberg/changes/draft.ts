@@ -1,4 +1,5 @@
 import { hasCode, LakewrightError, toErrorData } from '../../../contract/errors';
+import { hinted, partsOf } from '../../../contract/hints';
 import type { TableAddress } from '../../../contract/tables';
 import type { JsonObject } from '../../codecs/json';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
@@ -104,8 +105,8 @@ async function createInCatalog(
     return result;
   } catch (error) {
     const data = toErrorData(error);
-    const hint = `${pointer.name} has been created, and is empty. ${data.hint ?? ''}`.trim();
-    throw LakewrightError.from({ ...data, hint });
+    const hint = [`${pointer.name} has been created, and is empty. `, ...partsOf(data)];
+    throw LakewrightError.from({ ...data, ...hinted(hint) });
   }
 }
 
