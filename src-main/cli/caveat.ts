@@ -1,12 +1,16 @@
 import type { Command } from 'commander';
 import { zonelessDoubt } from '../contract/rows';
 import type { TableOptions, VersionOptions } from './options';
-import type { Session } from './session';
+import type { CommandSession } from './session';
 import { yellow } from './text/lines';
 
 const SHOW_ROWS = new Set(['export', 'query', 'diff']);
 
-async function noteZoneless(session: Session, table: string, command: Command): Promise<void> {
+async function noteZoneless(
+  session: CommandSession,
+  table: string,
+  command: Command,
+): Promise<void> {
   const { at, timeZone } = command.opts<VersionOptions & { timeZone?: string }>();
   if (!SHOW_ROWS.has(command.name()) || timeZone !== undefined) return;
   const columns = await session
@@ -18,7 +22,7 @@ async function noteZoneless(session: Session, table: string, command: Command): 
 }
 
 /** After any command on a table by path: what it showed may be a commit that never landed. */
-export async function noteCaveat(session: Session, command: Command): Promise<void> {
+export async function noteCaveat(session: CommandSession, command: Command): Promise<void> {
   const [table] = command.args;
   const isByPath =
     command.registeredArguments[0]?.name() === 'TABLE' && !command.opts<TableOptions>().catalog;

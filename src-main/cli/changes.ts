@@ -4,9 +4,9 @@ import { rulesOf, type Intent } from '../contract/intents';
 import { upgradesOf, type ApplyResult, type Plan } from '../contract/plans';
 import { reportMaintenance } from './cleanups';
 import { addressOf, textOption, withJson, type TableOptions } from './options';
-import { reportSetback, undoLines } from './outcomes';
+import { reportFailedCommit, undoLines } from './outcomes';
 import { exitByDamage, reportRepair } from './repairs';
-import type { Session } from './session';
+import type { CommandSession } from './session';
 import { handToSpark, type SparkOptions } from './spark';
 import { green } from './text/lines';
 import { planLines } from './text/plan';
@@ -34,14 +34,14 @@ export function withChangeOptions(command: Command): Command {
   return withJson(command, 'plan, savedTo, result (null unless applied)');
 }
 
-export function reportResult(session: Session, plan: Plan, result: ApplyResult): void {
+export function reportResult(session: CommandSession, plan: Plan, result: ApplyResult): void {
   const { output } = session;
   output.members({ result });
   if (reportRepair(session, plan, result) || reportMaintenance(session, plan, result)) return;
   const { address } = plan.table;
   if (result.outcome !== 'committed') {
     const retry = commandLine(address, plan.intent, session.storeFlags);
-    reportSetback(session, result, { title: plan.title, retry });
+    reportFailedCommit(session, result, { title: plan.title, retry });
     return;
   }
   const now = result.version === null ? '' : ` The table is now at ${result.version}.`;
@@ -50,7 +50,7 @@ export function reportResult(session: Session, plan: Plan, result: ApplyResult):
 
 /** Prints a plan, then saves it and applies it as asked. */
 export async function reviewPlan(
-  session: Session,
+  session: CommandSession,
   plan: Plan,
   { yes, savePlan, details, upgradeProtocol }: ChangeOptions,
 ): Promise<void> {
@@ -79,7 +79,7 @@ export async function reviewPlan(
 }
 
 export async function planChange(
-  session: Session,
+  session: CommandSession,
   table: string,
   asked: Intent,
   options: ChangeOptions,

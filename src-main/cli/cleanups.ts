@@ -4,12 +4,15 @@ import { MAX_PAGE } from '../contract/methods';
 import type { ApplyResult, Plan } from '../contract/plans';
 import { bytes } from '../contract/text';
 import { exitCodes } from './exit-codes';
-import type { Session } from './session';
+import type { CommandSession } from './session';
 import { grid } from './text/grid';
 import { dim, green, yellow } from './text/lines';
 import { problem, time } from './text/values';
 
-export async function listDoomed({ call, output }: Session, plan: Plan): Promise<void> {
+export async function listFilesToDelete(
+  { call, output }: CommandSession,
+  plan: Plan,
+): Promise<void> {
   const { address } = plan.table;
   output.list('files');
   for (let offset = 0; offset < (plan.cleanup?.files ?? 0); offset += MAX_PAGE) {
@@ -25,7 +28,7 @@ export async function listDoomed({ call, output }: Session, plan: Plan): Promise
 
 /** False for the result of any other kind of plan. */
 export function reportMaintenance(
-  session: Session,
+  session: CommandSession,
   { intent }: Plan,
   result: ApplyResult,
 ): boolean {

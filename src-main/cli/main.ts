@@ -4,14 +4,14 @@ import { inspect } from 'node:util';
 import { toErrorData, type ErrorData } from '../contract/errors';
 import { fileError } from '../engine/storage/file-errors';
 import { exitCodeOf } from './exit-codes';
-import { Output } from './output';
+import { Printer } from './output';
 import { createProgram, withDefaultCommand } from './program';
-import { Session } from './session';
+import { CommandSession } from './session';
 
 const args = process.argv.slice(2);
 // Known before parsing, so that a usage error is JSON too.
 const options = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
-const session = new Session(new Output(options.includes('--json')));
+const session = new CommandSession(new Printer(options.includes('--json')));
 
 function usageError({ code, message }: CommanderError): ErrorData {
   const cause = code === 'commander.help' ? 'name a command' : message.replace(/^error: /, '');

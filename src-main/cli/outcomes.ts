@@ -4,20 +4,24 @@ import type { Intent } from '../contract/intents';
 import type { ApplyResult } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { exitCodes } from './exit-codes';
-import type { Session } from './session';
+import type { CommandSession } from './session';
 import { commitHeadings, commitRow } from './text/commits';
 import { forkLines } from './text/conflicts';
 import { grid } from './text/grid';
 import { dim, red, section, yellow, type Line } from './text/lines';
 import { problem } from './text/values';
 
-export function undoLines(session: Session, address: TableAddress, undo: Intent | null): Line[] {
+export function undoLines(
+  session: CommandSession,
+  address: TableAddress,
+  undo: Intent | null,
+): Line[] {
   return undo ? [[dim('To undo: '), commandLine(address, undo, session.storeFlags)]] : [];
 }
 
 /** Tells of a commit that lost or may not have landed. `retry` is the command that plans again. */
-export function reportSetback(
-  session: Session,
+export function reportFailedCommit(
+  session: CommandSession,
   result: Exclude<ApplyResult, { outcome: 'committed' }>,
   { title, retry }: { title: string; retry?: string },
 ): void {

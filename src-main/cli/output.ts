@@ -17,7 +17,7 @@ const withoutHintParts = (key: string, value: unknown) =>
  * Results go to standard output, as text or as one JSON object; the rest goes to standard error.
  * The JSON is written a member at a time, so that a list of any length needs no memory.
  */
-export class Output {
+export class Printer {
   readonly #broken = new AbortController();
   #quietSince = Date.now();
   #showsProgress = false;

@@ -1,9 +1,9 @@
 import { MAX_PAGE } from '../contract/methods';
 import { count, plural } from '../contract/text';
-import type { Output } from './output';
+import type { Printer } from './output';
 import { dim } from './text/lines';
 
-export interface Range {
+export interface PageRange {
   offset: number;
   limit: number;
 }
@@ -13,9 +13,9 @@ export interface Range {
  * list, which is also the result.
  */
 export async function printPages(
-  output: Output,
+  output: Printer,
   wanted: number | undefined,
-  print: (range: Range) => Promise<number>,
+  print: (range: PageRange) => Promise<number>,
 ): Promise<number> {
   const most = wanted ?? Infinity;
   let total = Infinity;
@@ -28,7 +28,7 @@ export async function printPages(
 
 /** Says so where --limit left something out. */
 export function printLimit(
-  output: Output,
+  output: Printer,
   wanted: number | undefined,
   total: number,
   noun: string,

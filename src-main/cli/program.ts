@@ -35,7 +35,7 @@ import {
 } from './commands/row-changes';
 import { addServe } from './commands/serve';
 import { addTables } from './commands/tables';
-import type { Session } from './session';
+import type { CommandSession } from './session';
 import { addStorageOptions } from './storage-options';
 
 const groups = {
@@ -101,7 +101,7 @@ Environment:
   LAKEWRIGHT_DEBUG     Set it to add a stack trace to an error
   NO_COLOR             Set it to turn colour off`;
 
-export function createProgram(session: Session): Command {
+export function createProgram(session: CommandSession): Command {
   const program = new Command('lakewright')
     .description(description)
     .usage('[PATH] | COMMAND [options]')

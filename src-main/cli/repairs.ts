@@ -4,7 +4,7 @@ import type { ApplyResult, Plan } from '../contract/plans';
 import { exitCodes } from './exit-codes';
 import { textOption } from './options';
 import { undoLines } from './outcomes';
-import type { Session } from './session';
+import type { CommandSession } from './session';
 import { findingSection } from './text/doctor';
 import { dim, green } from './text/lines';
 
@@ -14,13 +14,13 @@ export const backupOption = () =>
   textOption('--backup <DIR>', 'a folder that holds a copy of the table, or of lost files');
 
 /** The exit code tells whether damage is left, or would be. */
-export function exitByDamage(session: Session, remaining: Finding[] = []): void {
+export function exitByDamage(session: CommandSession, remaining: Finding[] = []): void {
   session.exitCode = remaining.length > 0 ? exitCodes.findings : exitCodes.done;
 }
 
 /** False for the result of any other kind of plan. */
 export function reportRepair(
-  session: Session,
+  session: CommandSession,
   { table, intent }: Plan,
   result: ApplyResult,
 ): boolean {

@@ -3,10 +3,10 @@ import { mayCommit } from '../contract/transport/commits';
 import type { Service } from '../service';
 import { dataFolder } from '../shell/data-folder';
 import { exitCodes } from './exit-codes';
-import type { Output } from './output';
+import type { Printer } from './output';
 
 /** One run of one command: its service, its output, and its answer to Ctrl-C. */
-export class Session {
+export class CommandSession {
   exitCode: number = exitCodes.done;
   /** Once set, the exit code must tell what became of the commit, whatever else happens. */
   commitSent = false;
@@ -15,7 +15,7 @@ export class Session {
   readonly #interrupt = new AbortController();
   #service: Promise<Service> | undefined;
 
-  constructor(readonly output: Output) {}
+  constructor(readonly output: Printer) {}
 
   get interrupted(): AbortSignal {
     return this.#interrupt.signal;

@@ -1,15 +1,15 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { LakewrightError } from '../contract/errors';
 import type { Intent } from '../contract/intents';
 import type { SparkJob, SparkResult } from '../contract/spark';
 import type { SparkCluster } from '../contract/spark-cluster';
 import type { TableAddress } from '../contract/tables';
-import { LakewrightError } from '../contract/errors';
 import { bytes, plural } from '../contract/text';
 import { toLocation } from '../engine/storage/locations';
 import { exitCodes } from './exit-codes';
 import { nonEmpty, textOption } from './options';
-import { reportSetback, undoLines } from './outcomes';
-import type { Session } from './session';
+import { reportFailedCommit, undoLines } from './outcomes';
+import type { CommandSession } from './session';
 import { commitHeadings, commitRow } from './text/commits';
 import { facts, grid } from './text/grid';
 import { bold, green, linesOf, section, type Line } from './text/lines';
@@ -80,7 +80,7 @@ function jobLines(job: SparkJob): Line[] {
   ];
 }
 
-function report(session: Session, address: TableAddress, result: SparkResult): void {
+function report(session: CommandSession, address: TableAddress, result: SparkResult): void {
   const { output } = session;
   output.members({ result });
   switch (result.outcome) {
@@ -100,13 +100,13 @@ function report(session: Session, address: TableAddress, result: SparkResult): v
       if (result.wasCancelled) session.exitCode = exitCodes.interrupted;
       return;
     default:
-      reportSetback(session, result, { title: 'The job on Spark' });
+      reportFailedCommit(session, result, { title: 'The job on Spark' });
   }
 }
 
 /** Prints the job, and runs it if asked to. False where the options ask for no Spark. */
 export async function handToSpark(
-  session: Session,
+  session: CommandSession,
   address: TableAddress,
   intent: Intent,
   options: SparkOptions & { yes?: boolean; savePlan?: string },

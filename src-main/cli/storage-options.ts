@@ -2,7 +2,7 @@ import { InvalidArgumentError, type Command, type Option } from 'commander';
 import { storeFlags } from '../contract/connections';
 import { findPlace } from '../engine/storage/buckets/place';
 import { repeated, textOption } from './options';
-import type { Session } from './session';
+import type { CommandSession } from './session';
 
 interface StorageOptions {
   connection?: string;
@@ -77,7 +77,7 @@ function addTo(command: Command): void {
 }
 
 /** Call it once every command has been added. */
-export function addStorageOptions(program: Command, session: Session): void {
+export function addStorageOptions(program: Command, session: CommandSession): void {
   for (const command of program.commands) addTo(command);
   program.addHelpText('after', helpText()).hook('preAction', async (_, command) => {
     const options = command.opts<StorageOptions>();

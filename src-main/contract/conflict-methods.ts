@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import {
-  rehearsed,
+  simulatedOperation,
   scenario,
   type Contention,
   type ErrorExplanation,
@@ -23,7 +23,11 @@ export const conflictInputs = {
   'conflicts.race': z.strictObject({ ...table, version: z.string().min(1) }),
   'conflicts.whatIf': z.strictObject({ ...table, scenario }),
   /** `job` is what the failed job was doing, where the user knows. */
-  'conflicts.explain': z.strictObject({ ...table, text: z.string(), job: rehearsed.optional() }),
+  'conflicts.explain': z.strictObject({
+    ...table,
+    text: z.string(),
+    job: simulatedOperation.optional(),
+  }),
   /** Commits to the demo's table, and refuses any other. */
   'conflicts.stageRace': z.strictObject(table),
 };

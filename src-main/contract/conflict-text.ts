@@ -1,4 +1,11 @@
-import type { ErrorExplanation, Fork, Overlap, TrailCommit, WhatIf, Remedy } from './conflicts';
+import type {
+  ErrorExplanation,
+  Fork,
+  Overlap,
+  TrailCommit,
+  WhatIf,
+  ConflictRemedy,
+} from './conflicts';
 import { count } from './text';
 
 /** Wording that the window and the command line share. */
@@ -44,7 +51,7 @@ export function whatIfVerdict(result: WhatIf): string {
     : 'They conflict if B commits first.';
 }
 
-export function remedyEffect({ conflictsLeft }: Remedy, result: WhatIf): string {
+export function remedyEffect({ conflictsLeft }: ConflictRemedy, result: WhatIf): string {
   if (conflictsLeft === 0) return 'Avoids it';
   return conflictsLeft < conflictCount(result) ? 'Helps in one order' : 'Would not help';
 }

@@ -97,13 +97,13 @@ export interface Fork {
   obstacle: string | null;
 }
 
-export type Evidence = 'recorded' | 'inferred' | 'unrecorded';
+export type EvidenceKind = 'recorded' | 'inferred' | 'unrecorded';
 
 export interface TrailCommit extends CommitLabel {
   timestamp: string;
   readVersion: string | null;
   /** How `readVersion` is known. */
-  evidence: Evidence;
+  evidence: EvidenceKind;
   /** How many commits landed between its read and itself. More than none makes it a race. */
   passed: number;
   partitions: string[];
@@ -140,7 +140,7 @@ export interface Race {
   notes: string[];
 }
 
-export const rehearsedKinds = [
+export const simulatedKinds = [
   'append',
   'overwrite',
   'delete',
@@ -152,7 +152,7 @@ export const rehearsedKinds = [
   'commit',
 ] as const;
 
-export const rehearsedNames: Record<(typeof rehearsedKinds)[number], string> = {
+export const simulatedNames: Record<(typeof simulatedKinds)[number], string> = {
   append: 'Append',
   overwrite: 'Overwrite',
   delete: 'Delete',
@@ -164,25 +164,25 @@ export const rehearsedNames: Record<(typeof rehearsedKinds)[number], string> = {
   commit: 'Past commit',
 };
 
-export const rehearsed = z.strictObject({
-  kind: z.enum(rehearsedKinds),
+export const simulatedOperation = z.strictObject({
+  kind: z.enum(simulatedKinds),
   /** A Spark SQL predicate. For an append, it describes the new rows. */
   where: z.string().optional(),
   /** The target of a restore, or the past commit. */
   version: z.string().min(1).optional(),
 });
-export type Rehearsed = z.infer<typeof rehearsed>;
+export type SimulatedOperation = z.infer<typeof simulatedOperation>;
 
 export const scenario = z.strictObject({
-  a: rehearsed,
-  b: rehearsed,
+  a: simulatedOperation,
+  b: simulatedOperation,
   /** By default, these two are as the table's properties say. */
   isolation: z.enum(isolationLevels).optional(),
   deletionVectors: z.boolean().optional(),
 });
 export type Scenario = z.infer<typeof scenario>;
 
-export interface Remedy {
+export interface ConflictRemedy {
   kind: 'predicate' | 'deletion-vectors' | 'isolation';
   title: string;
   detail: string;
@@ -198,7 +198,7 @@ export interface WhatIf {
   bFirst: Fork;
   /** Those that the format has. */
   isolationLevels: Isolation[];
-  remedies: Remedy[];
+  remedies: ConflictRemedy[];
   notes: string[];
 }
 
@@ -212,7 +212,7 @@ export interface ErrorExplanation {
   /** Where there are `alternatives`, only the first of several, and no likelier than they. */
   winner: Suspect | null;
   /** `recorded` where the error names the winner or its files. */
-  evidence: Evidence;
+  evidence: EvidenceKind;
   /** How the winner was found, or why it was not. */
   basis: string;
   /** The winner's files that the error names. */

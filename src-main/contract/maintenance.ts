@@ -44,7 +44,7 @@ export interface CleanupOutcome {
   stopped: ErrorData | null;
 }
 
-export interface DoomedFile {
+export interface FileToDelete {
   /** Relative to the table. */
   path: string;
   size: number;
@@ -92,7 +92,7 @@ export const maintenanceInputs = {
 
 export interface MaintenanceOutputs {
   'maintenance.status': MaintenanceStatus;
-  'maintenance.files': { files: DoomedFile[]; total: number };
+  'maintenance.files': { files: FileToDelete[]; total: number };
 }
 
 export function duration(hours: number): string {

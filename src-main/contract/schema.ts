@@ -28,7 +28,7 @@ export interface Upgrade {
 }
 
 /** What the table's files say about an edit. */
-export interface Evidence {
+export interface DataEvidence {
   /** The version that was checked. */
   version: string | null;
   filesByStatistics: number;
@@ -65,7 +65,7 @@ export interface CheckedEdit {
   notes: Risk[];
   /** The `feature` of each upgrade that it needs. */
   upgrades: string[];
-  evidence: Evidence | null;
+  evidence: DataEvidence | null;
   collision: Collision | null;
   /** Where the edit could mean several things, an edit for each. */
   choices?: { label: string; edit: SchemaEdit }[];

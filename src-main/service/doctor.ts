@@ -1,8 +1,8 @@
 import { LakewrightError } from '../contract/errors';
 import type { Method } from '../contract/methods';
 import { discoverTables } from '../engine/operations/discover';
-import { diagnose, diagnoseLake, openPatient } from '../engine/operations/doctor/doctor';
-import { Journals } from '../engine/operations/repair/journal';
+import { diagnose, diagnoseLake, openForRepair } from '../engine/operations/doctor/doctor';
+import { RepairJournals } from '../engine/operations/repair/journal';
 import { catalogHandlers } from './catalogs';
 import type { Handlers } from './engine';
 
@@ -24,8 +24,8 @@ export const doctorHandlers: Handlers<Method & `doctor.${string}`> = {
   },
 
   async 'doctor.report'({ tables }, { address, id }, task) {
-    const { location } = await openPatient(tables, address, task);
-    const journals = new Journals(tables.context.storage, location);
+    const { location } = await openForRepair(tables, address, task);
+    const journals = new RepairJournals(tables.context.storage, location);
     await journals.find(id);
     return journals.report(id);
   },

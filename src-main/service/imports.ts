@@ -1,6 +1,6 @@
 import type { ImportOutputs } from '../contract/imports';
 import { inspectFolder } from '../engine/operations/convert/convert';
-import { siteFor } from '../engine/operations/import/founding';
+import { newTableContext } from '../engine/operations/import/new-table';
 import { previewSource } from '../engine/operations/import/preview';
 import type { Handlers } from './engine';
 
@@ -12,5 +12,5 @@ export const importHandlers: Handlers<keyof ImportOutputs> = {
   },
 
   'convert.inspect': async ({ tables }, { address, intent }, task) =>
-    (await inspectFolder(await siteFor(tables, address, intent, task), intent)).report,
+    (await inspectFolder(await newTableContext(tables, address, intent, task), intent)).report,
 };

@@ -9,13 +9,13 @@ export const maintenanceHandlers: Handlers<Method & `${'maintenance' | 'spark'}.
     maintenanceStatus(await tables.open(address, task), task),
 
   async 'maintenance.files'({ planner }, { address, plan, offset, limit }, task) {
-    const { doomed = [] } = await planner.derivationOf(address, readPlan(plan), task);
-    const files = doomed.slice(offset, offset + limit).map(({ path, entry }) => ({
+    const { toDelete = [] } = await planner.derivationOf(address, readPlan(plan), task);
+    const files = toDelete.slice(offset, offset + limit).map(({ path, entry }) => ({
       path,
       size: entry.size,
       modified: formatInstant(entry.modified),
     }));
-    return { files, total: doomed.length };
+    return { files, total: toDelete.length };
   },
 
   'spark.job': ({ planner }, { address, intent, table }, task) =>

@@ -4,7 +4,7 @@ import { filterOf } from '../contract/sql';
 import type { Column } from '../contract/tables';
 import { toColumn } from '../engine/model/columns';
 import { TimeZone } from '../engine/model/time-zone';
-import { exportRows, type Write } from '../engine/operations/export';
+import { exportRows, type ExportSink } from '../engine/operations/export';
 import { runQuery, type QueryRows } from '../engine/operations/query';
 import { outdatedEdits } from '../engine/operations/row-changes/outdated-edits';
 import { countRows, readRows } from '../engine/operations/rows';
@@ -37,7 +37,7 @@ async function select(engine: Engine, input: Input<'rows.count'>, task: Task): P
 export async function exportWith(
   engine: Engine,
   request: ExportRequest,
-  write: Write,
+  write: ExportSink,
   task: Task,
 ): Promise<Exported> {
   return exportRows(engine.context, await select(engine, request, task), request, write, task);

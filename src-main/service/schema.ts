@@ -7,13 +7,13 @@ import { describeCheck, judgeEdits } from '../engine/operations/schema/check';
 import { compareSchema } from '../engine/operations/schema/compare';
 import { schemaHistory } from '../engine/operations/schema/lineage';
 import { sparkSql } from '../engine/operations/schema/spark-sql';
-import type { RemoteCheck, Subject } from '../engine/operations/schema/table-data';
+import type { RemoteCheck, EditContext } from '../engine/operations/schema/table-data';
 import { checkMarkdown, comparisonMarkdown } from '../engine/operations/schema/write-up';
 import { checkRowsOnSpark } from '../engine/operations/spark/row-checks';
 import type { Task } from '../engine/util/task';
 import type { Engine, Handlers } from './engine';
 
-async function subjectAt(engine: Engine, address: TableAddress, task: Task): Promise<Subject> {
+async function subjectAt(engine: Engine, address: TableAddress, task: Task): Promise<EditContext> {
   const table = await engine.tables.open(address, task);
   return { context: engine.context, table, base: await table.snapshot(undefined, task), task };
 }
@@ -78,7 +78,7 @@ export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
 
   async 'schema.history'(engine, { address }, task) {
     const { table, base } = await subjectAt(engine, address, task);
-    return schemaHistory(await table.evolution(base).eras(task));
+    return schemaHistory(await table.evolution(base).periods(task));
   },
 
   async 'schema.compare'(engine, { address, source }, task) {

@@ -8,13 +8,13 @@ import { SavedConnections, type Keychain } from '../engine/storage/connections/s
 import { LocalStorage } from '../engine/storage/local';
 import { toLocation } from '../engine/storage/locations';
 import { RoutedStorage } from '../engine/storage/routed';
-import type { Properties, Storage } from '../engine/storage/storage';
+import type { StorageProperties, Storage } from '../engine/storage/storage';
 
 const PATIENCE_MS = 500;
 
 interface StoreOptions {
   roots?: string[];
-  env: Properties;
+  env: StorageProperties;
   dataDir?: string;
   keychain?: Keychain;
 }

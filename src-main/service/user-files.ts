@@ -7,7 +7,7 @@ import { realLocation } from '../engine/storage/confined';
 import { LocalStorage } from '../engine/storage/local';
 import { toLocation } from '../engine/storage/locations';
 import { readDocument, StoredFile, storedText } from '../engine/storage/stored-file';
-import { replaceFile, writeInPlace, type Write } from '../engine/storage/whole-file';
+import { replaceFile, writeInPlace, type WriteChunk } from '../engine/storage/whole-file';
 
 /** Files that a user names for themselves, such as exports and plans. They are part of no table. */
 
@@ -36,7 +36,7 @@ async function requireNoDatabase(location: string): Promise<void> {
 export async function saveUserFile<T>(
   tables: Tables,
   location: string,
-  produce: (write: Write) => Promise<T>,
+  produce: (write: WriteChunk) => Promise<T>,
 ): Promise<T> {
   await requireOutsideTables(tables, location);
   await requireNoDatabase(location);

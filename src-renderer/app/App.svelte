@@ -3,19 +3,19 @@
   import { onMount } from 'svelte';
   import { host } from '../calls/host';
   import { settings } from '../calls/settings.svelte';
-  import { Task } from '../calls/task.svelte';
+  import { AsyncCall } from '../calls/task.svelte';
   import { handleShortcut, run } from '../state/commands';
   import { windowHandlers } from '../state/hint-handlers';
   import { workspace } from '../state/workspace.svelte';
   import Guard from '../ui/Guard.svelte';
-  import { handleHints } from '../ui/hint-buttons';
   import Loadable from '../ui/Loadable.svelte';
+  import { handleHints } from '../ui/hint-buttons';
   import Dialogs from './Dialogs.svelte';
   import DropZone from './DropZone.svelte';
   import LakeScreen from './LakeScreen.svelte';
   import Welcome from './Welcome.svelte';
 
-  const startup = new Task<true>();
+  const startup = new AsyncCall<true>();
   handleHints(windowHandlers);
 
   onMount(() => {

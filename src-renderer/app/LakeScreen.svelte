@@ -8,9 +8,9 @@
   import Button from '../ui/Button.svelte';
   import Empty from '../ui/Empty.svelte';
   import ErrorBanner from '../ui/ErrorBanner.svelte';
-  import { FolderSearch } from '../ui/icons';
   import Loadable from '../ui/Loadable.svelte';
   import SplitPane from '../ui/SplitPane.svelte';
+  import { FolderSearch } from '../ui/icons';
   import StatusBar from './StatusBar.svelte';
   import TableScreen from './TableScreen.svelte';
 
@@ -26,7 +26,7 @@
   }
 </script>
 
-{#snippet remedies()}
+{#snippet nextSteps()}
   <Button onclick={() => workspace.close()}>Back</Button>
   {#if recent}<Button onclick={() => forget(recent)}>Remove from recent</Button>{/if}
   {#if host.desktop}<Button onclick={() => run({ name: 'open-folder' })}>
@@ -34,7 +34,7 @@
     </Button>{/if}
 {/snippet}
 
-<Loadable task={workspace.lake} label="Looking for tables" {remedies}>
+<Loadable task={workspace.lake} label="Looking for tables" {nextSteps}>
   {#snippet children(listing)}
     {#if table}
       <SplitPane name="tables" initial={224} share={0.2} open={workspace.showsTables}>
@@ -42,7 +42,7 @@
         {#each [table] as entry (addressKey(entry.address))}<TableScreen {entry} />{/each}
       </SplitPane>
     {:else}
-      <Empty icon={FolderSearch} title="No tables here" actions={remedies}>
+      <Empty icon={FolderSearch} title="No tables here" actions={nextSteps}>
         <p>Found no Delta or Iceberg table in <span class="mono">{listing.root}</span>.</p>
         {#if source?.kind === 'folder'}
           <p>A table’s folder holds a folder named {markers.join(' or ')}.</p>

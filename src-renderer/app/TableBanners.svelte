@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { TableEntry } from '../../src-main/contract/tables';
-  import { checkups } from '../features/doctor/checkups.svelte';
+  import { diagnoses } from '../features/doctor/diagnoses.svelte';
   import { headline } from '../features/doctor/looks';
   import { openOnFindings } from '../features/doctor/opening.svelte';
   import { getSession } from '../state/session.svelte';
@@ -14,7 +14,7 @@
 
   const session = getSession();
   const latest = $derived(session.latest.value);
-  const diagnosis = $derived(checkups.of(session.address));
+  const diagnosis = $derived(diagnoses.of(session.address));
 
   openOnFindings(session);
 </script>

@@ -1,13 +1,13 @@
 import { toErrorData, type ErrorData } from '../../src-main/contract/errors';
 import type { CallOptions } from '../../src-main/contract/methods';
 
-export interface Page {
+export interface LoadedPage {
   offset: number;
   limit: number;
 }
 
 /** `end` is exclusive. */
-export interface Range {
+export interface ItemRange {
   start: number;
   end: number;
 }
@@ -18,7 +18,7 @@ export interface Slice<Item> {
   total?: number;
 }
 
-type LoadPage<Item> = (page: Page, options: CallOptions) => Promise<Slice<Item>>;
+type LoadPage<Item> = (page: LoadedPage, options: CallOptions) => Promise<Slice<Item>>;
 
 const KEPT_PAGES = 24;
 
@@ -44,12 +44,12 @@ export class PageCache<Item> {
   }
 
   /** Loads the first page and those of `range`, and throws if any fails. */
-  async prime(range: Range, options: CallOptions): Promise<void> {
+  async prime(range: ItemRange, options: CallOptions): Promise<void> {
     for (const page of new Set([0, ...this.#pagesOf(range)])) await this.#fetch(page, options);
   }
 
   /** Requests what `range` lacks, and gives up on requests that it no longer needs. */
-  show(range: Range): void {
+  show(range: ItemRange): void {
     const wanted = this.#pagesOf(range);
     for (const [page, controller] of this.#pending) {
       if (wanted.includes(page)) continue;
@@ -62,13 +62,13 @@ export class PageCache<Item> {
     this.#evictFarFrom(wanted[0] ?? 0);
   }
 
-  async read({ start, end }: Range): Promise<Item[]> {
+  async read({ start, end }: ItemRange): Promise<Item[]> {
     const held = Array.from({ length: end - start }, (_, index) => this.item(start + index));
     if (held.every((item) => item !== undefined)) return held;
     return (await this.load({ offset: start, limit: end - start }, {})).items;
   }
 
-  #pagesOf({ start, end }: Range): number[] {
+  #pagesOf({ start, end }: ItemRange): number[] {
     if (end <= start) return [];
     const first = Math.floor(start / this.size);
     return Array.from({ length: Math.ceil(end / this.size) - first }, (_, index) => first + index);

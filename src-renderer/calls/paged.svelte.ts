@@ -2,14 +2,14 @@ import { onDestroy } from 'svelte';
 import { createSubscriber } from 'svelte/reactivity';
 import type { CallOptions, Input, Output, WindowMethod } from '../../src-main/contract/methods';
 import { host } from './host';
-import { PageCache, type Page, type Range, type Slice } from './page-cache';
+import { PageCache, type LoadedPage, type ItemRange, type Slice } from './page-cache';
 import { follow } from './query.svelte';
-import type { Loading, Task } from './task.svelte';
+import type { Loading, AsyncCall } from './task.svelte';
 
 const PAGE_SIZE = 200;
 /** Dragging the scroll bar passes many pages that nobody wants. */
 const SETTLE_MS = 40;
-const NOTHING: Range = { start: 0, end: 0 };
+const NOTHING: ItemRange = { start: 0, end: 0 };
 
 /** What a virtual list or grid draws from. */
 export interface ItemSource<Item> {
@@ -17,7 +17,7 @@ export interface ItemSource<Item> {
   /** Changes when this becomes another list, and not when the same list is refreshed. */
   readonly identity: string;
   item(index: number): Item | undefined;
-  show?(range: Range): void;
+  show?(range: ItemRange): void;
 }
 
 interface Listing<Item, Head> {
@@ -28,7 +28,7 @@ interface Listing<Item, Head> {
 
 /** A paged method as one long list. Its `value` is a whole page, for what all pages share. */
 export class Paged<M extends WindowMethod, Item> implements ItemSource<Item>, Loading<Output<M>> {
-  readonly #task: Task<Listing<Item, Output<M>>>;
+  readonly #task: AsyncCall<Listing<Item, Output<M>>>;
   #notify: (() => void) | undefined;
   readonly #trackPages = createSubscriber((notify) => {
     this.#notify = notify;
@@ -38,11 +38,11 @@ export class Paged<M extends WindowMethod, Item> implements ItemSource<Item>, Lo
 
   constructor(
     method: M,
-    input: () => Omit<Input<M>, keyof Page> | null,
+    input: () => Omit<Input<M>, keyof LoadedPage> | null,
     slice: (page: Output<M>) => Slice<Item>,
   ) {
     this.#task = follow(input, async (base, options) => {
-      const load = async (page: Page, pageOptions: CallOptions) => {
+      const load = async (page: LoadedPage, pageOptions: CallOptions) => {
         const output = await host.call(method, { ...base, ...page } as Input<M>, pageOptions);
         listing.head ??= output;
         return slice(output);
@@ -98,14 +98,14 @@ export class Paged<M extends WindowMethod, Item> implements ItemSource<Item>, Lo
     return this.#cache?.item(index);
   }
 
-  show(range: Range): void {
+  show(range: ItemRange): void {
     const cache = this.#task.value?.cache;
     this.#range = range;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => cache?.show(range), SETTLE_MS);
   }
 
-  async read(range: Range): Promise<Item[]> {
+  async read(range: ItemRange): Promise<Item[]> {
     return (await this.#cache?.read(range)) ?? [];
   }
 
@@ -127,6 +127,6 @@ export function arraySource<Item>(items: Item[], identity = '') {
     count: items.length,
     identity,
     item: (index: number) => items[index],
-    read: ({ start, end }: Range) => Promise.resolve(items.slice(start, end)),
+    read: ({ start, end }: ItemRange) => Promise.resolve(items.slice(start, end)),
   };
 }

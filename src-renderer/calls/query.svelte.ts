@@ -1,8 +1,8 @@
 import { onDestroy, untrack } from 'svelte';
 import type { CallOptions, Input, Output, WindowMethod } from '../../src-main/contract/methods';
 import { host } from './host';
-import { getScope, type Scope } from './scope';
-import { Task } from './task.svelte';
+import { getScope, type QueryScope } from './scope';
+import { AsyncCall } from './task.svelte';
 
 /**
  * Loads whenever the input, compared by value, or the scope's revision changes. A null input
@@ -11,9 +11,9 @@ import { Task } from './task.svelte';
 export function follow<I, T>(
   input: () => I | null,
   load: (input: I, options: CallOptions) => Promise<T>,
-  scope: Scope = getScope(),
-): Task<T> {
-  const task = new Task<T>();
+  scope: QueryScope = getScope(),
+): AsyncCall<T> {
+  const task = new AsyncCall<T>();
   let loaded: { key: string; revision: string } | undefined;
 
   $effect(() => {
@@ -38,7 +38,7 @@ export function follow<I, T>(
 export function query<M extends WindowMethod>(
   method: M,
   input: () => Input<M> | null,
-  scope?: Scope,
-): Task<Output<M>> {
+  scope?: QueryScope,
+): AsyncCall<Output<M>> {
   return follow(input, (current, options) => host.call(method, current, options), scope);
 }

@@ -1,7 +1,7 @@
 import { getContext, hasContext, setContext } from 'svelte';
 
 /** Governs the queries of every component beneath the one that sets it. */
-export interface Scope {
+export interface QueryScope {
   /** Queries run again when this changes. */
   readonly revision: string;
   /** Queries wait while this is false, so that hidden views cost nothing. */
@@ -11,7 +11,7 @@ export interface Scope {
 const KEY = Symbol('scope');
 
 /** For queries that run whether or not their view is shown, and again when `revision` changes. */
-export function revisedBy(revision: () => string | number): Scope {
+export function revisedBy(revision: () => string | number): QueryScope {
   return {
     visible: true,
     get revision() {
@@ -23,11 +23,11 @@ export function revisedBy(revision: () => string | number): Scope {
 /** For queries that run again only when their input changes. */
 export const steady = revisedBy(() => '');
 
-export function setScope(scope: Scope): void {
+export function setScope(scope: QueryScope): void {
   setContext(KEY, scope);
 }
 
-export function getScope(): Scope {
+export function getScope(): QueryScope {
   return hasContext(KEY) ? getContext(KEY) : steady;
 }
 

@@ -16,7 +16,7 @@ export interface Loading<T> {
 type Work<T> = (options: CallOptions) => Promise<T>;
 
 /** One cancellable call at a time. The last value stays until the next replaces it or fails. */
-export class Task<T> implements Loading<T> {
+export class AsyncCall<T> implements Loading<T> {
   value = $state.raw<T>();
   error = $state.raw<ErrorData | null>(null);
   progress = $state.raw<Progress | null>(null);

@@ -10,7 +10,7 @@ import type {
 import { host } from '../calls/host';
 import { query } from '../calls/query.svelte';
 import { revisedBy } from '../calls/scope';
-import type { Task } from '../calls/task.svelte';
+import type { AsyncCall } from '../calls/task.svelte';
 import { shortVersion } from '../text/names';
 import { workspace } from './workspace.svelte';
 
@@ -18,7 +18,7 @@ const POLL_MS = 2000;
 /** Each request to a bucket is billed. */
 const BUCKET_POLL_MS = 10_000;
 
-export interface Comparison {
+export interface ComparedRange {
   from: string | null;
   to: string;
   /** Set where the user asked for the latest, so that `to` moves on with the table. */
@@ -28,17 +28,17 @@ export interface Comparison {
 /** One open table: its latest state, kept current, and what its views share. */
 export class TableSession {
   readonly address: TableAddress;
-  readonly status: Task<TableStatus>;
-  readonly latest: Task<TableInfo>;
+  readonly status: AsyncCall<TableStatus>;
+  readonly latest: AsyncCall<TableInfo>;
   /** The version, ref or time that the user picked; null follows the latest. */
   picked = $state<string | null>(null);
-  comparison = $state.raw<Comparison | null>(null);
+  comparison = $state.raw<ComparedRange | null>(null);
   /** The columns that identify a row, in every comparison. */
   rowKey = $state.raw<string[]>([]);
   /** Why the table could not be reached at the last poll. */
   lost = $state.raw<ErrorData | null>(null);
 
-  readonly #pinned: Task<TableInfo>;
+  readonly #pinned: AsyncCall<TableInfo>;
   #polling = false;
 
   /** Call it while a component initialises. */
@@ -74,7 +74,7 @@ export class TableSession {
   }
 
   /** The table as it is at `reading`. */
-  get shown(): Task<TableInfo> {
+  get shown(): AsyncCall<TableInfo> {
     return this.picked === null ? this.latest : this.#pinned;
   }
 
@@ -108,7 +108,7 @@ export class TableSession {
     workspace.view = view;
   }
 
-  compare(comparison: Comparison): void {
+  compare(comparison: ComparedRange): void {
     this.comparison = comparison;
     workspace.view = 'compare';
   }

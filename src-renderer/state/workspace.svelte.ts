@@ -1,5 +1,5 @@
-import type { RepairOutcome } from '../../src-main/contract/doctor';
 import type { SavedConnection } from '../../src-main/contract/connections';
+import type { RepairOutcome } from '../../src-main/contract/doctor';
 import type { ErrorData } from '../../src-main/contract/errors';
 import type { TableView } from '../../src-main/contract/host';
 import type { Intent } from '../../src-main/contract/intents';
@@ -8,7 +8,7 @@ import type { CallOptions, Output } from '../../src-main/contract/methods';
 import type { LakeListing, Ref, TableAddress, TableEntry } from '../../src-main/contract/tables';
 import { host } from '../calls/host';
 import { settings } from '../calls/settings.svelte';
-import { Task } from '../calls/task.svelte';
+import { AsyncCall } from '../calls/task.svelte';
 
 /** Where the demo's story starts. */
 const DEMO_TABLE = 'orders';
@@ -50,7 +50,7 @@ function list(source: LakeSource, options: CallOptions): Promise<LakeListing> {
 
 /** What the window has open. */
 class Workspace {
-  readonly lake = new Task<LakeListing>();
+  readonly lake = new AsyncCall<LakeListing>();
   source = $state.raw<LakeSource | null>(null);
   startupPaths = $state.raw<string[]>([]);
   table = $state.raw<TableEntry | null>(null);

@@ -9,10 +9,10 @@
   interface Props {
     error: ErrorData;
     onretry?: () => void;
-    remedies?: Snippet | undefined;
+    nextSteps?: Snippet | undefined;
   }
 
-  const { error, onretry, remedies }: Props = $props();
+  const { error, onretry, nextSteps }: Props = $props();
 
   const titles: Record<ErrorCode, string> = {
     'invalid-input': 'That input is not valid',
@@ -48,7 +48,7 @@
 >
   {#if error.code !== 'cancelled'}<ErrorText {error} />{/if}
   {#snippet actions()}
-    {@render remedies?.()}
+    {@render nextSteps?.()}
     {#if onretry}<Button onclick={onretry}>Try again</Button>{/if}
   {/snippet}
 </Empty>

@@ -13,19 +13,19 @@
     children: Snippet<[T]>;
     /** Shown before anything has been asked for. */
     idle?: Snippet;
-    remedies?: Snippet;
+    nextSteps?: Snippet;
     /** Replaces the full failure screen, where there is no room for one. */
     failed?: Snippet<[ErrorData]>;
   }
 
-  const { task, label, children, idle, remedies, failed }: Props = $props();
+  const { task, label, children, idle, nextSteps, failed }: Props = $props();
 </script>
 
 <div class={['fill', { reserved: task.slow }]} aria-busy={task.slow}>
   {#if task.error && failed}
     {@render failed(task.error)}
   {:else if task.error}
-    <Failure error={task.error} onretry={() => task.retry()} {remedies} />
+    <Failure error={task.error} onretry={() => task.retry()} {nextSteps} />
   {:else if task.value !== undefined}
     {@render children(task.value)}
   {:else if !task.slow}

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../src-main/cli/program';
-import type { Session } from '../../src-main/cli/session';
+import type { CommandSession } from '../../src-main/cli/session';
 
 function help(command: Command) {
   let text = '';
@@ -23,7 +23,7 @@ function sections(parent: Command, prefix = ''): string[] {
 }
 
 test('docs/cli.md is the current help (`npm run docs:cli` writes it)', async () => {
-  const program = createProgram({} as Session);
+  const program = createProgram({} as CommandSession);
   const page = [
     '# Command line\n',
     '`lakewright` runs on plain Node, without Electron, and calls the same service as the app. In a\n' +

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { filled, range } from '../engine/iceberg/patients';
+import { filled, range } from '../engine/iceberg/damaged-tables';
 import { tempFolder } from '../support/lake';
 import { freshNamespace, useServers } from './servers';
 
@@ -16,11 +16,11 @@ test.each(['postgresql', 'rest'])(
       kind === 'rest' ? {} : { location: tempFolder() },
     );
     rmSync(metadata);
-    await table.mend(['metadata-missing inferred']);
+    await table.repairFindings(['metadata-missing inferred']);
     expect(await table.ids()).toEqual(range(12));
 
     for (const path of [list, files[0].location]) rmSync(path);
-    await table.mend(['manifest-list-missing inferred', 'data-file-missing lossy']);
+    await table.repairFindings(['manifest-list-missing inferred', 'data-file-missing lossy']);
     expect(await table.ids()).toEqual(range(9));
     await table.applied({ kind: 'undo-repair' });
     expect(await table.damage()).toHaveLength(2);

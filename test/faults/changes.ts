@@ -5,7 +5,7 @@ import { parseClause } from '../../src-main/engine/expression';
 import { createService } from '../../src-main/service';
 import { retire } from '../engine/maintenance/tables';
 import { filesIn } from '../support/aged';
-import { cut, patient } from '../support/damage';
+import { cut, doctorFor } from '../support/damage';
 import { tempFolder } from '../support/lake';
 import { livedOnce, remember } from './lived-once';
 
@@ -44,7 +44,7 @@ export const changesTo = (format) =>
 export async function afresh(path, work) {
   const service = createService({ env: {} });
   try {
-    return await work(patient(path, service));
+    return await work(doctorFor(path, service));
   } finally {
     await service.close();
   }

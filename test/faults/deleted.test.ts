@@ -2,7 +2,7 @@ import { existsSync, renameSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { FORMATS, lived, pastTable } from '../engine/maintenance/tables';
 import { filesIn } from '../support/aged';
-import { contents, patient } from '../support/damage';
+import { contents, doctorFor } from '../support/damage';
 import { beforeWrites } from '../support/disk.mjs';
 import { idRows } from '../support/lake';
 import { changesTo, failureOf, pendingChange } from './changes';
@@ -50,7 +50,7 @@ describe.each(FORMATS)('a %s table that is deleted', (format) => {
       expect(await failureOf(look())).toBe(`not-found: ${table.path} does not exist.`);
 
     await makeAnew(format, table.path);
-    const fresh = looks(patient(table.path));
+    const fresh = looks(doctorFor(table.path));
     for (const [index, look] of looks(table).entries())
       expect(await look()).toEqual(await fresh[index]());
     expect(await table.ids()).toEqual([11, 12, 13, 14]);
@@ -58,7 +58,7 @@ describe.each(FORMATS)('a %s table that is deleted', (format) => {
 
   test.each(changesTo(format))('between plan and apply takes no %s', async (kind) => {
     const { path, intent } = await pendingChange(format, kind);
-    const table = patient(path);
+    const table = doctorFor(path);
     const plan = await table.plan(intent);
 
     drop(path);
@@ -97,7 +97,7 @@ describe.each(FORMATS)('a %s table that is deleted', (format) => {
     renameSync(`${path}-old`, path);
     const expected = fate === 'stays gone' ? [] : filesIn(successor);
 
-    const table = patient(path);
+    const table = doctorFor(path);
     const plan = await table.plan(intent);
     const undo = beforeWrites(() => {
       undo();

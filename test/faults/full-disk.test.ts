@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { FORMATS, lived } from '../engine/maintenance/tables';
-import { contents, patient } from '../support/damage';
+import { contents, doctorFor } from '../support/damage';
 import { fillDisk } from '../support/disk.mjs';
 import { tempFolder } from '../support/lake';
 import { afresh, changesTo, failureOf, pendingChange } from './changes';
@@ -29,7 +29,7 @@ describe.each(FORMATS)('a %s table on a disk that fills at any write', (format) 
   test.each(changesTo(format))('%s: is done or refused, and can be tried again', async (kind) => {
     const change = await pendingChange(format, kind);
     const before = contents(change.path);
-    let table = patient(change.path);
+    let table = doctorFor(change.path);
     let plan;
     const planned = async () => {
       plan ??= await table.plan(change.intent);
@@ -56,7 +56,7 @@ describe.each(FORMATS)('a %s table on a disk that fills at any write', (format) 
       });
       await table.service.close();
       change.reset();
-      table = patient(change.path);
+      table = doctorFor(change.path);
       plan = undefined;
     }
   });
@@ -87,7 +87,7 @@ describe.each(FORMATS)('a %s table on a disk that fills at any write', (format) 
 
   test('can still be read, and written once there is room', async () => {
     const change = await pendingChange(format, 'data files');
-    const table = patient(change.path);
+    const table = doctorFor(change.path);
     const disk = fillDisk();
     try {
       expect(await table.ids()).toEqual([5, 6]);

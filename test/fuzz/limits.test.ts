@@ -10,7 +10,7 @@ import { toSchema } from '../../src-main/engine/iceberg/metadata/schemas';
 import { gunzipWithinLimit, LIMITS } from '../../src-main/engine/util/limits';
 import { FORMATS } from '../engine/import/files';
 import { gzipBomb, nestedJson, runsBitmap, vectorFile } from '../support/bombs';
-import { filledDelta, patient } from '../support/damage';
+import { filledDelta, doctorFor } from '../support/damage';
 import { actionsOf, column, features, metadata, remove } from '../support/delta-log';
 import { fingerprint } from '../support/lake';
 import { icebergSeed, seedTable } from './seeds';
@@ -74,7 +74,7 @@ describe('up to a limit works, and one more is refused', () => {
     const table = await filledDelta();
     const line = (length) => `${'{"commitInfo":{"note":"'.padEnd(length - 3, 'x')}"}}\n`;
     writeFileSync(table.commitPath(5), line(LIMITS.lineLength));
-    expect((await patient(table.path).call('table.info')).version).toBe('5');
+    expect((await doctorFor(table.path).call('table.info')).version).toBe('5');
     writeFileSync(table.commitPath(5), line(LIMITS.lineLength + 1));
     await expectNoRepair(table.path, '5.json has a line longer than 64 MiB');
   });
@@ -98,7 +98,7 @@ describe('up to a limit works, and one more is refused', () => {
 
 /** The doctor refuses or names an obstacle. It finds no damage, and repair changes nothing. */
 async function expectNoRepair(path: string, words: string) {
-  const [doctor, before] = [patient(path), fingerprint(path)];
+  const [doctor, before] = [doctorFor(path), fingerprint(path)];
   await expect(doctor.cells()).rejects.toEqual(past(words));
   const found = await doctor.diagnose({ deep: true }).catch((error) => ({
     health: 'unchecked',

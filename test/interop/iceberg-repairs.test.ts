@@ -1,7 +1,7 @@
 import { cpSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cut, patient } from '../engine/iceberg/patients';
+import { cut, doctorFor } from '../engine/iceberg/damaged-tables';
 import { tempFolder } from '../support/lake';
 import { python, sorted, spark } from './harness';
 import { sharedLake } from './iceberg-lake';
@@ -10,7 +10,7 @@ const lake = sharedLake('repaired');
 const MERGE_ON_READ = `'write.delete.mode' = 'merge-on-read'`;
 
 const doctorOf = (name) =>
-  patient({ table: `shop.${name}`, catalog: `sqlite:///${lake.warehouse}/catalog.db` });
+  doctorFor({ table: `shop.${name}`, catalog: `sqlite:///${lake.warehouse}/catalog.db` });
 const compact = (name) =>
   `CALL repaired.system.rewrite_data_files(table => 'shop.${name}', options => map('rewrite-all', 'true'))`;
 
@@ -38,18 +38,18 @@ test.each([
     const { metadata, list, manifests, folder } = await table.layout();
 
     rmSync(metadata);
-    await table.mend(['metadata-missing inferred']);
+    await table.repairFindings(['metadata-missing inferred']);
     cut(list, 0.7);
-    await table.mend(['manifest-list-torn inferred']);
+    await table.repairFindings(['manifest-list-torn inferred']);
     for (const manifest of manifests.slice(1)) rmSync(manifest);
-    await table.mend(['manifest-missing inferred', 'manifest-missing inferred']);
+    await table.repairFindings(['manifest-missing inferred', 'manifest-missing inferred']);
     await lake.expectAllToRead(name, rows);
     expect(await read()).toEqual(identified);
 
     const copy = join(tempFolder(), 'copy');
     cpSync(folder, copy, { recursive: true });
     renameSync(folder, `${folder}-away`);
-    const moved = patient({ table: copy });
+    const moved = doctorFor({ table: copy });
     await moved.applied({ kind: 'relocate' });
     const file = (await moved.layout()).metadata;
     await spark.sql(`CALL repaired.system.register_table('shop.moved_${version}', '${file}')`);
@@ -62,7 +62,7 @@ test.each([
       { path: lost.location },
     );
     rmSync(lost.location);
-    await table.mend(['data-file-missing lossy']);
+    await table.repairFindings(['data-file-missing lossy']);
     expect(await read()).toEqual(identified.filter(({ id }) => !gone.includes(id)));
     await spark.sql(insert(99, 100));
     expect(await lake.ourRows(name)).toHaveLength(
@@ -89,7 +89,7 @@ test.each([1, 2, 3])(
     await spark.sql(insert(10), compact(name));
     const rows = await lake.sparkRows(name);
     for (const { location } of [...first, ...(await table.layout()).files]) rmSync(location);
-    await table.mend(['data-file-missing lossless']);
+    await table.repairFindings(['data-file-missing lossless']);
     await spark.python(
       `table = spark._jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, name)
 table.expireSnapshots().expireOlderThan(2**62).commit()`,
@@ -117,10 +117,10 @@ with table.transaction() as change:
   const table = doctorOf(name);
   const { metadata, list, manifests } = await table.layout();
   rmSync(metadata);
-  await table.mend(['metadata-missing inferred']);
+  await table.repairFindings(['metadata-missing inferred']);
   rmSync(list);
-  await table.mend(['manifest-list-missing inferred']);
+  await table.repairFindings(['manifest-list-missing inferred']);
   rmSync(manifests[0]);
-  await table.mend(['manifest-missing inferred']);
+  await table.repairFindings(['manifest-missing inferred']);
   await lake.expectAllToRead(name, rows);
 });

@@ -81,8 +81,8 @@ test('an Iceberg table is altered, and repaired from object versions', async () 
   );
   await table.storage.delete(dataFile.location);
   await table.storage.write(manifest.location, Buffer.from('torn'), 'replace');
-  const patient = await writableAt(minio.env(), url);
-  expect(await patient.apply(REPAIR)).toMatchObject({ outcome: 'committed' });
+  const repairable = await writableAt(minio.env(), url);
+  expect(await repairable.apply(REPAIR)).toMatchObject({ outcome: 'committed' });
 
   const { endpoint, region, secrets } = minio;
   const rows = await python(

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { UPSERT } from '../../src-main/contract/row-changes';
 import { createDeltaFormat } from '../../src-main/engine/delta';
-import { sparkStatements } from '../../src-main/engine/operations/row-changes/spark-sql';
+import { registrationOf } from '../../src-main/engine/operations/plans/registry';
 import { UNATTENDED as task } from '../../src-main/engine/util/task';
 import { deltaTable, idRows, tableAt, tempFolder, testContext } from '../support/lake';
 import { inOrder, ModelRun, type ModelRow } from '../support/row-model';
@@ -149,9 +149,10 @@ test('the Spark SQL of a change gives the rows that Lakewright does', async () =
   ];
   const context = testContext();
   const table = await createDeltaFormat(context).open({ table: theirs.path }, task);
-  const ground = { context, table, base: await table.snapshot(undefined, task), task };
+  const planning = { context, table, base: await table.snapshot(undefined, task), task };
   for (const intent of intents) {
-    await spark.sql(...(await sparkStatements(ground, intent, theirs.name)));
+    const statements = await registrationOf(intent).spark(planning, intent, theirs.name);
+    await spark.sql(...[statements].flat());
     await ours.apply(intent);
   }
   expect(await theirs.ourRows()).toEqual(await new SharedTable(ours.path).ourRows());

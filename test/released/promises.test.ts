@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { exitCodeOf } from '../../src-main/cli/exit-codes';
-import { Output } from '../../src-main/cli/output';
+import { Printer } from '../../src-main/cli/output';
 import { createProgram } from '../../src-main/cli/program';
-import { Session } from '../../src-main/cli/session';
+import { CommandSession } from '../../src-main/cli/session';
 import { toErrorData } from '../../src-main/contract/errors';
 import { upgradesOf } from '../../src-main/contract/plans';
 import { sealed } from '../../src-main/engine/operations/plans/plan-document';
@@ -28,7 +28,7 @@ async function cli(...args: string[]) {
     }),
     ...[process.stdout, process.stderr].map((stream) => vi.spyOn(stream, 'on').mockReturnThis()),
   ];
-  const session = new Session(new Output(true));
+  const session = new CommandSession(new Printer(true));
   await createProgram(session)
     .parseAsync([...args, '--json'], { from: 'user' })
     .catch((thrown) => {

@@ -1,10 +1,10 @@
 import { describe, expect, it, vi } from 'vitest';
 import { LakewrightError } from '../../src-main/contract/errors';
 import type { CallOptions } from '../../src-main/contract/methods';
-import { PageCache, type Page } from '../../src-renderer/calls/page-cache';
+import { PageCache, type LoadedPage } from '../../src-renderer/calls/page-cache';
 
 function numbers(length: number) {
-  const load = vi.fn(async ({ offset, limit }: Page, options: CallOptions) => {
+  const load = vi.fn(async ({ offset, limit }: LoadedPage, options: CallOptions) => {
     options.signal?.throwIfAborted();
     return {
       items: Array.from({ length: Math.min(limit, length - offset) }, (_, index) => offset + index),

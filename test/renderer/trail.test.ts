@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import {
-  Axis,
+  CommitAxis,
   heatRows,
   laneCells,
   lanesOf,
@@ -20,7 +20,7 @@ const commits = Array.from({ length: 10_000 }, (_, index) => ({
 test.each([1, 60, 85, 86, 10_000])(
   '%d commits each lie in one column that is wide enough to see',
   (to) => {
-    const { columns } = new Axis(commits, { from: 0, to }, WIDTH);
+    const { columns } = new CommitAxis(commits, { from: 0, to }, WIDTH);
     expect(columns.map(({ from }) => from)).toEqual([
       0,
       ...columns.slice(0, -1).map((column) => column.to),
@@ -39,7 +39,7 @@ test('bins lose no commit, and rare writers share the last lane', () => {
     unrecorded: 0,
   }));
   const { lanes, laneOf } = lanesOf(writers);
-  const axis = new Axis(commits, { from: 0, to: 10_000 }, WIDTH);
+  const axis = new CommitAxis(commits, { from: 0, to: 10_000 }, WIDTH);
   const cells = [...laneCells(commits, axis, laneOf).values()].flat();
   const total = (measure) => cells.reduce((sum, cell) => sum + cell[measure], 0);
   expect([lanes.length, lanes.at(-1).name, total('commits'), total('hot')]).toEqual([

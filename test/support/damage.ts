@@ -35,7 +35,7 @@ export const contents = (folder) =>
     .map((line) => line.replace(/ [\d.]+ /, ' '));
 
 /** A table as a new process sees it, with shorthands for doctor and repair. */
-export function patient(table, service?) {
+export function doctorFor(table, service?) {
   const view = tableAt({ table }, service);
   const diagnose = (input = {}) => view.call('doctor.table', input);
   const damage = async (input = {}) =>
@@ -155,5 +155,5 @@ export async function filledDelta(properties = {}) {
   const table = await deltaHistory(properties);
   const files = [];
   for (const commit of range(0, 4)) files.push(await table.add(range(commit * 3, commit * 3 + 3)));
-  return { ...table, files, doctor: patient(table.path) };
+  return { ...table, files, doctor: doctorFor(table.path) };
 }

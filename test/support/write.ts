@@ -5,13 +5,14 @@ import { newRows } from './input-rows';
 
 /** An append, a delete of whole partitions, or an overwrite made of both. */
 export async function stageRows(context, table, { rows = [], deleteWhere }, task) {
-  const ground = { context, table, base: await table.snapshot(undefined, task), task };
-  const old = deleteWhere === undefined ? undefined : await matching(ground, deleteWhere);
+  const planning = { context, table, base: await table.snapshot(undefined, task), task };
+  const old = deleteWhere === undefined ? undefined : await matching(planning, deleteWhere);
   if (old?.files.length) throw new Error(`${deleteWhere} matches only some rows of a file.`);
   const write = async (writer) => {
-    if (rows.length > 0) await writer.add(await newRows(writer.session, ground.base.schema, rows));
+    if (rows.length > 0)
+      await writer.add(await newRows(writer.session, planning.base.schema, rows));
   };
-  return stageFiles(ground, {
+  return stageFiles(planning, {
     change: { remove: old?.whole ?? [], predicate: deleteWhere },
     write,
   });

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { objectionTo } from '../../contract/schema';
 import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
 import { addressOf, tableCommand, timeZoneOption } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { clusterOf, withClusterOptions } from '../spark';
 import { checkLines } from '../text/schema';
 
@@ -19,7 +19,12 @@ Each CLAUSE is one argument, and all go in as one commit:
   ADD PARTITION FIELD day(ts) [AS name], DROP PARTITION FIELD day(ts)
   REPLACE PARTITION FIELD day(ts) WITH hour(ts)`;
 
-async function alter(session: Session, table: string, clauses: string[], options: ChangeOptions) {
+async function alter(
+  session: CommandSession,
+  table: string,
+  clauses: string[],
+  options: ChangeOptions,
+) {
   const edits = await session.call('schema.parse', { clauses });
   const [address, cluster] = [addressOf(table, options), await clusterOf(options)];
   const check = await session.call('schema.check', {
@@ -37,7 +42,7 @@ async function alter(session: Session, table: string, clauses: string[], options
   await planChange(session, table, intent, options);
 }
 
-export function addAlter(program: Command, session: Session): void {
+export function addAlter(program: Command, session: CommandSession): void {
   const command = tableCommand(
     program,
     'alter',

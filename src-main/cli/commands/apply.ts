@@ -9,14 +9,14 @@ import {
 } from '../changes';
 import { catalogOption, nonEmpty, repeated, textOption } from '../options';
 import { acceptOption, backupOption } from '../repairs';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 
 interface Options extends ChangeOptions, Consent {
   table?: string;
   source?: string[];
 }
 
-async function apply(session: Session, path: string, options: Options): Promise<void> {
+async function apply(session: CommandSession, path: string, options: Options): Promise<void> {
   const { table, catalog, accept, backup, to } = options;
   const address = (table ?? catalog) ? { table, catalog } : undefined;
   const { plan, conflict } = await session.call('plan.load', {
@@ -30,7 +30,7 @@ async function apply(session: Session, path: string, options: Options): Promise<
   reportResult(session, plan, conflict);
 }
 
-export function addApply(program: Command, session: Session): void {
+export function addApply(program: Command, session: CommandSession): void {
   const command = program
     .command('apply')
     .summary('Apply a saved plan')

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { withJson } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { grid } from '../text/grid';
 
-export function addCatalogs(program: Command, { call, output }: Session): void {
+export function addCatalogs(program: Command, { call, output }: CommandSession): void {
   const command = program
     .command('catalogs')
     .description('List the Iceberg catalogs that --catalog knows by name');

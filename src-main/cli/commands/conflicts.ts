@@ -3,9 +3,9 @@ import { buffer } from 'node:stream/consumers';
 import { MAX_TRAIL } from '../../contract/conflict-methods';
 import {
   isolationLevels,
-  rehearsedKinds,
+  simulatedKinds,
   type Isolation,
-  type Rehearsed,
+  type SimulatedOperation,
 } from '../../contract/conflicts';
 import { LakewrightError } from '../../contract/errors';
 import { decodeUserText } from '../../engine/codecs/user-text';
@@ -17,7 +17,7 @@ import {
   withJson,
   type TableOptions,
 } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { contentionLines, explanationLines, raceLines, whatIfLines } from '../text/conflicts';
 import type { Line } from '../text/lines';
 
@@ -26,19 +26,19 @@ const DEFAULT_LIMIT = 1000;
 interface Options extends TableOptions {
   limit?: number;
   race?: string;
-  whatIf?: Rehearsed;
-  against?: Rehearsed;
+  whatIf?: SimulatedOperation;
+  against?: SimulatedOperation;
   isolation?: Isolation;
   deletionVectors?: 'on' | 'off';
   explain?: string;
-  job?: Rehearsed;
+  job?: SimulatedOperation;
 }
 
-function operation(text: string): Rehearsed {
+function operation(text: string): SimulatedOperation {
   const [, word = '', rest = ''] = /^\s*(\S*)\s*(.*?)\s*$/s.exec(text) ?? [];
-  const kind = rehearsedKinds.find((one) => one === word.toLowerCase());
+  const kind = simulatedKinds.find((one) => one === word.toLowerCase());
   if (!kind)
-    throw new InvalidArgumentError(`It must start with one of ${rehearsedKinds.join(', ')}.`);
+    throw new InvalidArgumentError(`It must start with one of ${simulatedKinds.join(', ')}.`);
   if (kind === 'restore' || kind === 'commit') {
     const version = rest.replace(/^to\s+/i, '');
     if (version) return { kind, version };
@@ -63,7 +63,7 @@ async function errorText(source: string): Promise<string> {
 }
 
 async function conflicts(
-  { call, output }: Session,
+  { call, output }: CommandSession,
   table: string,
   options: Options,
 ): Promise<void> {
@@ -103,7 +103,7 @@ async function conflicts(
   }
 }
 
-export function addConflicts(program: Command, session: Session): void {
+export function addConflicts(program: Command, session: CommandSession): void {
   const whatIfFlags = ['whatIf', 'against', 'isolation', 'deletionVectors'];
   const command = tableCommand(program, 'conflicts', 'Show who raced whom, and why')
     .addOption(

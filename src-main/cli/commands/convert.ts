@@ -5,7 +5,7 @@ import type { IntentOf } from '../../contract/intents';
 import { formatNames, type FormatName } from '../../contract/tables';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import { addressOf, catalogOption, nonEmpty, textOption } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { pairOption, type Pair } from '../source-options';
 import { dim, red, section, type Line } from '../text/lines';
 
@@ -30,7 +30,7 @@ function findingLines({ code, message, hint, paths, count }: FolderFinding): Lin
   ];
 }
 
-async function convert(session: Session, table: string, options: Options): Promise<void> {
+async function convert(session: CommandSession, table: string, options: Options): Promise<void> {
   const { to: format, folder, skipBadFiles, acceptUnfinished, type, property } = options;
   const intent: IntentOf<'convert'> = {
     kind: 'convert',
@@ -57,7 +57,7 @@ async function convert(session: Session, table: string, options: Options): Promi
   });
 }
 
-export function addConvert(program: Command, session: Session): void {
+export function addConvert(program: Command, session: CommandSession): void {
   const command = program
     .command('convert')
     .summary('Make a table of a folder of Parquet files, in place')

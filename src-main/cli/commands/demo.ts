@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { nonEmpty, withJson } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { listingLines } from '../text/listing';
 
-export function addDemo(program: Command, { call, output }: Session): void {
+export function addDemo(program: Command, { call, output }: CommandSession): void {
   const command = program
     .command('demo')
     .description('Write the demo lake, with a bad load to find and undo')

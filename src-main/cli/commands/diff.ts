@@ -12,11 +12,11 @@ import {
   type TableOptions,
 } from '../options';
 import { printLimit, printPages } from '../paging';
-import { rowChangeCells, rowChangeJson, rowChanges, rowCountLines } from '../text/row-diff';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { fileHeadings, fileRow } from '../text/files';
-import { Grid, grid } from '../text/grid';
+import { TextGrid, grid } from '../text/grid';
 import { dim, indent, section, type Line } from '../text/lines';
+import { rowChangeCells, rowChangeJson, rowChanges, rowCountLines } from '../text/row-diff';
 import { headingsOf, marks, schemaChanges, time, totals, valueChange } from '../text/values';
 
 interface Options extends TableOptions {
@@ -46,8 +46,12 @@ function summaryLines({ from, to, schema, properties, settings, files }: Version
   ];
 }
 
-async function printFiles({ call, output }: Session, versions: Versions, { limit }: Options) {
-  const listing = new Grid(['', ...fileHeadings]);
+async function printFiles(
+  { call, output }: CommandSession,
+  versions: Versions,
+  { limit }: Options,
+) {
+  const listing = new TextGrid(['', ...fileHeadings]);
   output.list('fileChanges');
   const total = await printPages(output, limit, async (range) => {
     const { files, total } = await call('diff.files', { ...versions, ...range });
@@ -59,15 +63,19 @@ async function printFiles({ call, output }: Session, versions: Versions, { limit
   printLimit(output, limit, total, 'file');
 }
 
-async function printRows({ call, output }: Session, versions: Versions, { key, limit }: Options) {
-  let listing: Grid | undefined;
+async function printRows(
+  { call, output }: CommandSession,
+  versions: Versions,
+  { key, limit }: Options,
+) {
+  let listing: TextGrid | undefined;
   const total = await printPages(output, limit, async (range) => {
     const page = await call('diff.rows', { ...versions, key, ...range });
     const { counts, droppedColumns } = page;
     const { columns } = page.after;
     const changes = rowChanges(page);
     if (!listing) {
-      listing = new Grid(['', ...headingsOf(columns)]);
+      listing = new TextGrid(['', ...headingsOf(columns)]);
       output.members({ rows: counts, columns, droppedColumns });
       output.list('rowChanges');
       output.text([...rowCountLines(page, key !== undefined), ...(changes.length > 0 ? [[]] : [])]);
@@ -79,7 +87,7 @@ async function printRows({ call, output }: Session, versions: Versions, { key, l
   printLimit(output, limit, total, 'row');
 }
 
-async function printDiff(session: Session, asked: Versions, options: Options) {
+async function printDiff(session: CommandSession, asked: Versions, options: Options) {
   const summary = await session.call('diff.summary', asked);
   session.output.members(summary);
   session.output.text(summaryLines(summary));
@@ -91,7 +99,7 @@ async function printDiff(session: Session, asked: Versions, options: Options) {
   if (caveat) session.output.text(indent([[dim(caveat)]]));
 }
 
-export function addDiff(program: Command, session: Session): void {
+export function addDiff(program: Command, session: CommandSession): void {
   const command = tableCommand(
     program,
     'diff',

@@ -5,7 +5,7 @@ import { hasCode, LakewrightError } from '../../contract/errors';
 import { exitCodes } from '../exit-codes';
 import { addressOf, catalogOption, nonEmpty, withJson, type TableOptions } from '../options';
 import { backupOption } from '../repairs';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { diagnosisLines, lakeLines } from '../text/doctor';
 import { dim } from '../text/lines';
 
@@ -22,7 +22,7 @@ function exitCodeOf(found: Health[]): number {
 
 /** Prints a diagnosis with the command that comes next, and sets the exit code. */
 export function printDiagnosis(
-  session: Session,
+  session: CommandSession,
   diagnosis: Diagnosis,
   { deep, backup }: DoctorOptions,
 ): void {
@@ -42,7 +42,7 @@ export function printDiagnosis(
 }
 
 async function examineLake(
-  session: Session,
+  session: CommandSession,
   path: string | undefined,
   { catalog, deep }: DoctorOptions,
 ): Promise<void> {
@@ -57,7 +57,7 @@ async function examineLake(
 }
 
 async function examineTable(
-  session: Session,
+  session: CommandSession,
   table: string | undefined,
   options: DoctorOptions,
 ): Promise<void> {
@@ -75,7 +75,7 @@ async function examineTable(
   printDiagnosis(session, diagnosis, options);
 }
 
-export function addDoctor(program: Command, session: Session): void {
+export function addDoctor(program: Command, session: CommandSession): void {
   const command = program
     .command('doctor')
     .summary('Find damage in a table, or in a whole lake')

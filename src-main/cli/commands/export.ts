@@ -12,7 +12,7 @@ import {
   whereOption,
   type VersionOptions,
 } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 
 interface Options extends VersionOptions {
   format: ExportFormat;
@@ -22,7 +22,10 @@ interface Options extends VersionOptions {
   raw?: boolean;
 }
 
-async function toStandardOutput(session: Session, request: ExportRequest): Promise<Exported> {
+async function toStandardOutput(
+  session: CommandSession,
+  request: ExportRequest,
+): Promise<Exported> {
   const { isTTY } = process.stdout;
   if (isBinary(request.format) && isTTY) {
     throw new LakewrightError(
@@ -44,13 +47,17 @@ async function toStandardOutput(session: Session, request: ExportRequest): Promi
   return exported;
 }
 
-async function toFile(session: Session, request: ExportRequest, out: string): Promise<Exported> {
+async function toFile(
+  session: CommandSession,
+  request: ExportRequest,
+  out: string,
+): Promise<Exported> {
   const exported = await session.call('rows.export', { request, path: out });
   session.output.note([[`Wrote ${plural(exported.rows, 'row')} to ${exported.path}.`]]);
   return exported;
 }
 
-async function exportRows(session: Session, table: string, options: Options): Promise<void> {
+async function exportRows(session: CommandSession, table: string, options: Options): Promise<void> {
   const { at, where, timeZone, format, raw, out } = options;
   if (raw && format !== 'csv') {
     throw new LakewrightError('invalid-input', '--raw applies only to --format csv.');
@@ -66,7 +73,7 @@ async function exportRows(session: Session, table: string, options: Options): Pr
   });
 }
 
-export function addExport(program: Command, session: Session): void {
+export function addExport(program: Command, session: CommandSession): void {
   tableCommand(program, 'export', "Write a version's rows as JSON Lines, CSV, Parquet or Arrow")
     .addOption(atOption())
     .addOption(whereOption('only the rows that match this Spark SQL predicate'))

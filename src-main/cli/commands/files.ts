@@ -11,9 +11,9 @@ import {
   type VersionOptions,
 } from '../options';
 import { printLimit, printPages } from '../paging';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { fileHeadings, fileRow } from '../text/files';
-import { facts, Grid } from '../text/grid';
+import { facts, TextGrid } from '../text/grid';
 import { dim, type Line } from '../text/lines';
 import { totals } from '../text/values';
 
@@ -31,10 +31,10 @@ function summaryLines({ version, kept, skipped }: FilePage, { where }: Options):
   ]);
 }
 
-async function printFiles({ call, output }: Session, table: string, options: Options) {
+async function printFiles({ call, output }: CommandSession, table: string, options: Options) {
   const { at, where, show, limit } = options;
   const request = { address: addressOf(table, options), at, where, show };
-  const grid = new Grid(['', ...fileHeadings]);
+  const grid = new TextGrid(['', ...fileHeadings]);
   let first: FilePage | undefined;
   const total = await printPages(output, limit, async (range) => {
     let page = await call('files.page', { ...request, ...range });
@@ -57,7 +57,7 @@ async function printFiles({ call, output }: Session, table: string, options: Opt
   printLimit(output, limit, total, 'file');
 }
 
-export function addFiles(program: Command, session: Session): void {
+export function addFiles(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'files', 'List live data files, and what a predicate skips')
     .addOption(atOption())
     .addOption(whereOption('skip the files that cannot match this Spark SQL predicate'))

@@ -10,9 +10,9 @@ import {
   type TableOptions,
 } from '../options';
 import { printLimit, printPages } from '../paging';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { commitHeadings, commitRow } from '../text/commits';
-import { Grid } from '../text/grid';
+import { TextGrid } from '../text/grid';
 import { dim } from '../text/lines';
 
 /** Small, so that the newest commits appear at once. */
@@ -34,10 +34,14 @@ function categories(text: string, earlier: CommitCategory[] = []): CommitCategor
   return [...earlier, category];
 }
 
-async function printCommits({ call, output }: Session, address: TableAddress, options: Options) {
+async function printCommits(
+  { call, output }: CommandSession,
+  address: TableAddress,
+  options: Options,
+) {
   const { limit = Infinity, category, search, since, until } = options;
   const filter = { categories: category, text: search, since, until };
-  const grid = new Grid(commitHeadings);
+  const grid = new TextGrid(commitHeadings);
   let page = await call('history.page', { address, filter, limit: Math.min(PAGE, limit) });
   let shown = 0;
   output.list('commits');
@@ -62,7 +66,7 @@ async function printCommits({ call, output }: Session, address: TableAddress, op
 }
 
 async function printActions(
-  { call, output }: Session,
+  { call, output }: CommandSession,
   address: TableAddress,
   commit: string,
   limit?: number,
@@ -81,7 +85,7 @@ async function printActions(
   printLimit(output, limit, total, 'action');
 }
 
-export function addHistory(program: Command, session: Session): void {
+export function addHistory(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'history', "List a table's commits, newest first")
     .addOption(limitOption('commits or actions'))
     .addOption(

@@ -6,7 +6,7 @@ import { formatNames, type FormatName } from '../../contract/tables';
 import { toLocation } from '../../engine/storage/locations';
 import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
 import { repeated, tableCommand, textOption, timeZoneOption } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { addReadOptions, pairOption, sourceOf, type Pair, type ReadFlags } from '../source-options';
 
 interface Options extends ChangeOptions, ReadFlags {
@@ -52,7 +52,12 @@ function intentOf(files: string[], options: Options): Intent {
   return { kind: 'import', ...rows, replace: overwrite ? REPLACE_ALL : overwriteWhere, addColumns };
 }
 
-async function importFiles(session: Session, table: string, files: string[], options: Options) {
+async function importFiles(
+  session: CommandSession,
+  table: string,
+  files: string[],
+  options: Options,
+) {
   try {
     await planChange(session, table, intentOf(files, options), options);
   } catch (error) {
@@ -63,7 +68,7 @@ async function importFiles(session: Session, table: string, files: string[], opt
   }
 }
 
-export function addImport(program: Command, session: Session): void {
+export function addImport(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'import', 'Add rows from JSON Lines, CSV or Parquet files')
     .argument('<FILE...>', 'the files, which may be compressed with gzip')
     .addOption(

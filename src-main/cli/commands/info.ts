@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { ErrorData } from '../../contract/errors';
 import type { Column, TableInfo } from '../../contract/tables';
 import { addressOf, atOption, tableCommand, withJson, type VersionOptions } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { facts, grid } from '../text/grid';
 import { bold, dim, section, type Line, type Span } from '../text/lines';
 import { refLines } from '../text/refs';
@@ -49,7 +49,7 @@ function infoLines(info: TableInfo): Line[] {
   ];
 }
 
-export function addInfo(program: Command, { call, output }: Session): void {
+export function addInfo(program: Command, { call, output }: CommandSession): void {
   const command = tableCommand(
     program,
     'info',

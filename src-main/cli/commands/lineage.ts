@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { addressOf, tableCommand, withJson, type TableOptions } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { historyLines } from '../text/schema';
 
-export function addLineage(program: Command, session: Session): void {
+export function addLineage(program: Command, session: CommandSession): void {
   const command = tableCommand(
     program,
     'lineage',

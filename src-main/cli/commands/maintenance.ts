@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { IntentOf } from '../../contract/intents';
 import { MAX_RETAIN_HOURS, MIN_TARGET_BYTES, parseSize } from '../../contract/maintenance';
 import { planChange, reviewPlan, withChangeOptions, type ChangeOptions } from '../changes';
+import { listFilesToDelete } from '../cleanups';
 import {
   addressOf,
   nonEmpty,
@@ -11,8 +12,7 @@ import {
   whereOption,
   wholeNumber,
 } from '../options';
-import type { Session } from '../session';
-import { listDoomed } from '../cleanups';
+import type { CommandSession } from '../session';
 import { withSparkOptions } from '../spark';
 
 interface OptimizeOptions extends ChangeOptions {
@@ -33,7 +33,7 @@ function size(text: string): number {
   throw new InvalidArgumentError('It must be a size of at least 64KB, such as 128MB.');
 }
 
-function addOptimize(program: Command, session: Session): void {
+function addOptimize(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'optimize', 'Merge small files, and apply pending deletes')
     .addOption(whereOption('only the files that may hold a matching row'))
     .option(
@@ -49,7 +49,7 @@ function addOptimize(program: Command, session: Session): void {
   });
 }
 
-function addCheckpoint(program: Command, session: Session): void {
+function addCheckpoint(program: Command, session: CommandSession): void {
   const summary = 'Write a Delta checkpoint of the latest version';
   withChangeOptions(tableCommand(program, 'checkpoint', summary)).action(
     (table: string, options: ChangeOptions) =>
@@ -59,7 +59,7 @@ function addCheckpoint(program: Command, session: Session): void {
 
 function addCleanup(
   command: Command,
-  session: Session,
+  session: CommandSession,
   kind: IntentOf<'vacuum' | 'expire'>['kind'],
 ): void {
   command
@@ -76,12 +76,12 @@ function addCleanup(
       address: addressOf(table, options),
       intent: kind === 'expire' ? { kind, retainHours, retainLast } : { kind, retainHours },
     });
-    if (options.list) await listDoomed(session, plan);
+    if (options.list) await listFilesToDelete(session, plan);
     await reviewPlan(session, plan, options);
   });
 }
 
-export function addMaintenance(program: Command, session: Session): void {
+export function addMaintenance(program: Command, session: CommandSession): void {
   addOptimize(program, session);
   addCheckpoint(program, session);
   addCleanup(

@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
 import { nonEmpty, withJson } from '../options';
 import { readablePath } from '../paths';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { serve } from './serve';
 
 /** Gives the reason why there could be no window, or null once the user has closed it. */
 async function tryDesktop(
-  { output, interrupted }: Session,
+  { output, interrupted }: CommandSession,
   paths: string[],
 ): Promise<string | null> {
   const { findElectron, runApp } = await import('../electron');
@@ -24,7 +24,7 @@ async function tryDesktop(
   throw new LakewrightError('internal', `The app stopped unexpectedly (${failure.cause}).`);
 }
 
-async function open(session: Session, input: string | undefined): Promise<void> {
+async function open(session: CommandSession, input: string | undefined): Promise<void> {
   const paths = input ? [(await readablePath(input)).path] : [];
   const obstacle = await tryDesktop(session, paths);
   if (obstacle === null) {
@@ -35,7 +35,7 @@ async function open(session: Session, input: string | undefined): Promise<void> 
   await serve(session, paths);
 }
 
-export function addOpen(program: Command, session: Session): void {
+export function addOpen(program: Command, session: CommandSession): void {
   const command = program
     .command('open')
     .summary('Open the app; `lakewright [PATH]` does the same')

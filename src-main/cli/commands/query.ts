@@ -12,25 +12,25 @@ import {
   withJson,
   type VersionOptions,
 } from '../options';
-import type { Session } from '../session';
-import { Grid } from '../text/grid';
+import type { CommandSession } from '../session';
+import { TextGrid } from '../text/grid';
 import { dim } from '../text/lines';
 import { cell, headingsOf } from '../text/values';
 
 async function printResult(
-  session: Session,
+  session: CommandSession,
   query: Parameters<Service['queryAll']>[0],
   options: CallOptions,
 ) {
   const { output } = session;
   const service = await session.service();
-  let grid: Grid | undefined;
+  let grid: TextGrid | undefined;
   let total = 0;
   await service.queryAll(
     query,
     (columns, rows, version) => {
       if (!grid) {
-        grid = new Grid(headingsOf(columns));
+        grid = new TextGrid(headingsOf(columns));
         output.members({ version, columns });
         output.list('rows');
       }
@@ -44,7 +44,7 @@ async function printResult(
   output.text([[dim(`(${plural(total, 'row')})`)]]);
 }
 
-export function addQuery(program: Command, session: Session): void {
+export function addQuery(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'query', 'Run read-only SQL over a version')
     .argument('<SQL>', 'one DuckDB SELECT, with the table named t', nonEmpty)
     .addOption(atOption())

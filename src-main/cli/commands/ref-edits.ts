@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { RETENTION_KEYS, type RefRetention } from '../../contract/intents/metadata';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import { nonEmpty, tableCommand, textOption, type VersionOptions } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 
 const RETENTION_HELP = {
   'max-ref-age-ms': 'the age at which expiry removes it',
@@ -11,7 +11,7 @@ const RETENTION_HELP = {
 };
 
 /** `tag` and `branch`, which differ only in name. */
-export function addRefEdits(program: Command, session: Session): void {
+export function addRefEdits(program: Command, session: CommandSession): void {
   for (const refKind of ['tag', 'branch'] as const) {
     const parent = program
       .command(refKind)

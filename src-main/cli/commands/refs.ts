@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { addressOf, tableCommand, withJson, type TableOptions } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { refLines } from '../text/refs';
 
-export function addRefs(program: Command, { call, output }: Session): void {
+export function addRefs(program: Command, { call, output }: CommandSession): void {
   const command = tableCommand(program, 'refs', "List an Iceberg table's branches and tags");
   withJson(command, 'refs').action(async (table: string, options: TableOptions) => {
     const { refs, traits } = await call('table.info', { address: addressOf(table, options) });

@@ -4,7 +4,7 @@ import { hasCode } from '../../contract/errors';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import { addressOf, tableCommand, textOption } from '../options';
 import { acceptOption, backupOption } from '../repairs';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { printDiagnosis, type DoctorOptions } from './doctor';
 
 interface RepairOptions extends ChangeOptions, DoctorOptions {
@@ -18,7 +18,11 @@ interface SalvageOptions extends ChangeOptions {
   accept?: Grade;
 }
 
-async function repair(session: Session, table: string, options: RepairOptions): Promise<void> {
+async function repair(
+  session: CommandSession,
+  table: string,
+  options: RepairOptions,
+): Promise<void> {
   const { accept, advice, backup, deep } = options;
   try {
     await planChange(session, table, { kind: 'repair', accept, advice, backup, deep }, options);
@@ -32,7 +36,7 @@ async function repair(session: Session, table: string, options: RepairOptions): 
   }
 }
 
-export function addRepair(program: Command, session: Session): void {
+export function addRepair(program: Command, session: CommandSession): void {
   const command = tableCommand(
     program,
     'repair',
@@ -48,7 +52,7 @@ export function addRepair(program: Command, session: Session): void {
   );
 }
 
-export function addUndoRepair(program: Command, session: Session): void {
+export function addUndoRepair(program: Command, session: CommandSession): void {
   const command = tableCommand(
     program,
     'undo-repair',
@@ -59,7 +63,7 @@ export function addUndoRepair(program: Command, session: Session): void {
   );
 }
 
-export function addSalvage(program: Command, session: Session): void {
+export function addSalvage(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'salvage', 'Copy the last good version into a new table')
     .addOption(textOption('--to <DIR>', 'a new folder for the copy').makeOptionMandatory())
     .addOption(textOption('--at <V>', 'the version to copy (default: the newest that is whole)'))
@@ -70,7 +74,7 @@ export function addSalvage(program: Command, session: Session): void {
   );
 }
 
-export function addRelocate(program: Command, session: Session): void {
+export function addRelocate(program: Command, session: CommandSession): void {
   const command = tableCommand(
     program,
     'relocate',

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import { tableCommand, textOption } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 
 interface Options extends ChangeOptions {
   to: string;
@@ -9,7 +9,7 @@ interface Options extends ChangeOptions {
   keepAfter?: string;
 }
 
-export function addRestore(program: Command, session: Session): void {
+export function addRestore(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'restore', 'Return a table to an earlier version')
     .addOption(textOption('--to <V>', 'the version to return to').makeOptionMandatory())
     .option('--with-schema', "bring back that version's columns too (Delta always does)")

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
 import { nonEmpty, tableCommand } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 
-export function addRevert(program: Command, session: Session): void {
+export function addRevert(program: Command, session: CommandSession): void {
   const command = tableCommand(
     program,
     'revert',

@@ -12,7 +12,7 @@ import {
   withJson,
   type TableOptions,
 } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { clusterOf, withClusterOptions, type SparkOptions } from '../spark';
 import { bold, green, linesOf, red, section, yellow, type Line } from '../text/lines';
 import { checkLines, differenceLines } from '../text/schema';
@@ -47,7 +47,7 @@ function effectLines(differences: Difference[], unchecked: string[] = []): Line[
 
 /** Gives whether there are findings. */
 async function reviewClauses(
-  session: Session,
+  session: CommandSession,
   address: TableAddress,
   clauses: string[],
   options: Options,
@@ -79,7 +79,7 @@ function sourceOf({ since, against, againstCatalog: catalog }: Options): SchemaS
 }
 
 async function reviewSource(
-  session: Session,
+  session: CommandSession,
   address: TableAddress,
   options: Options,
 ): Promise<boolean> {
@@ -98,7 +98,7 @@ async function reviewSource(
   return breaking;
 }
 
-export function addReview(program: Command, session: Session): void {
+export function addReview(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'review', 'Judge a schema change without making it')
     .argument('[CLAUSE...]', 'proposed clauses, as for alter')
     .addOption(

@@ -10,7 +10,7 @@ import {
   timeZoneOption,
   whereOption,
 } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { addReadOptions, sourceOf, type ReadFlags } from '../source-options';
 import { withSparkOptions } from '../spark';
 
@@ -37,7 +37,7 @@ const several = (flags: string, help: string) =>
 const rowsOption = (verb: string) =>
   whereOption(`the rows to ${verb}; "true" for all`).makeOptionMandatory();
 
-export function addDelete(program: Command, session: Session): void {
+export function addDelete(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'delete', 'Delete the rows that match a condition');
   withRowOptions(command.addOption(rowsOption('delete'))).action(
     (table: string, options: ChangeOptions & { where: string }) =>
@@ -45,7 +45,7 @@ export function addDelete(program: Command, session: Session): void {
   );
 }
 
-export function addUpdate(program: Command, session: Session): void {
+export function addUpdate(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'update', 'Set columns in the rows that match a condition')
     .addOption(several('--set <SQL>', 'column = value').makeOptionMandatory())
     .addOption(rowsOption('update'));
@@ -57,7 +57,7 @@ export function addUpdate(program: Command, session: Session): void {
 
 type MergeOptions = ChangeOptions & ReadFlags & { key?: string[]; on?: string; when?: string[] };
 
-export function addMerge(program: Command, session: Session): void {
+export function addMerge(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'merge', 'Update, insert and delete rows from files')
     .argument('<FILE...>', 'JSON Lines, CSV or Parquet')
     .addOption(several('--key <COLUMN>', 'a column that matches rows').conflicts('on'))
@@ -85,7 +85,7 @@ interface DuplicateOptions extends ChangeOptions {
   where?: string;
 }
 
-export function addDeduplicate(program: Command, session: Session): void {
+export function addDeduplicate(program: Command, session: CommandSession): void {
   const keeping = (end: string) =>
     textOption(`--keep-${end} <COLUMN>`, `keep the row with the ${end} value here`);
   const command = tableCommand(program, 'deduplicate', 'Keep one row for each key')
@@ -114,7 +114,7 @@ function moreEdits(text: string, earlier: PlannedEdit[] = []): PlannedEdit[] {
   }
 }
 
-export function addEdit(program: Command, session: Session): void {
+export function addEdit(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'edit', 'Change single cells, as in the grid')
     .argument('<EDIT...>', 'a row and its new cells, as JSON', moreEdits)
     .addHelpText('after', EDIT_HELP);
@@ -123,7 +123,7 @@ export function addEdit(program: Command, session: Session): void {
   );
 }
 
-export function addRewrite(program: Command, session: Session): void {
+export function addRewrite(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'rewrite', 'Convert a column by writing every file again')
     .argument('<COLUMN>', 'a column, or a path such as address.zip', nonEmpty)
     .argument('<TYPE>', 'its new type, in Spark SQL', nonEmpty);

@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { once } from 'node:events';
 import { nonEmpty, repeated, wholeNumber, withJson } from '../options';
 import { readableFolder } from '../paths';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { bold, dim } from '../text/lines';
 
 /** Serves until interrupted. */
 export async function serve(
-  { output, interrupted }: Session,
+  { output, interrupted }: CommandSession,
   inputs: string[],
   port = 0,
 ): Promise<void> {
@@ -37,7 +37,7 @@ export async function serve(
   await server.close();
 }
 
-export function addServe(program: Command, session: Session): void {
+export function addServe(program: Command, session: CommandSession): void {
   const command = program
     .command('serve')
     .summary('Serve the app to a browser, on loopback')

@@ -2,10 +2,10 @@ import type { Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
 import type { LakeListing } from '../../contract/tables';
 import { nonEmpty, textOption, withJson, type TableOptions } from '../options';
-import type { Session } from '../session';
+import type { CommandSession } from '../session';
 import { listingLines } from '../text/listing';
 
-function list({ call }: Session, path?: string, catalog?: string): Promise<LakeListing> {
+function list({ call }: CommandSession, path?: string, catalog?: string): Promise<LakeListing> {
   if (path && !catalog) return call('lake.tables', { path });
   if (catalog && !path) return call('catalog.tables', { catalog });
   throw new LakewrightError('invalid-input', 'Name either a folder or a catalog.', {
@@ -13,7 +13,7 @@ function list({ call }: Session, path?: string, catalog?: string): Promise<LakeL
   });
 }
 
-export function addTables(program: Command, session: Session): void {
+export function addTables(program: Command, session: CommandSession): void {
   const command = program
     .command('tables')
     .description('List the tables under a folder or in a catalog')

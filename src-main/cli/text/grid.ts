@@ -10,7 +10,7 @@ export const right = (title: string): Heading => ({ title, right: true });
 const titleOf = (heading: Heading) => (typeof heading === 'string' ? heading : heading.title);
 
 /** Aligned columns. Rows may come in pages: the first gets the headings, and widths only grow. */
-export class Grid {
+export class TextGrid {
   readonly #widths: number[] = [];
   #headed = false;
 
@@ -43,7 +43,7 @@ export class Grid {
 }
 
 export function grid(rows: Span[][], headings?: Heading[]): Line[] {
-  return new Grid(headings).lines(rows);
+  return new TextGrid(headings).lines(rows);
 }
 
 /** Labelled values, less those that are absent or empty. */

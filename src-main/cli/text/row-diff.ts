@@ -5,14 +5,14 @@ import { count } from '../../contract/text';
 import { dim, section, yellow, type Line, type Span } from './lines';
 import { cell, marks } from './values';
 
-export interface RowChange {
+export interface PrintedRowChange {
   kind: RowChangeKind;
   changed: number[];
   before: Cell[];
   after: Cell[];
 }
 
-export function rowChanges(page: RowDiffPage): RowChange[] {
+export function rowChanges(page: RowDiffPage): PrintedRowChange[] {
   const [before, after] = [decodeRows(page.before), decodeRows(page.after)];
   return page.kinds.map((kind, row) => ({
     kind,
@@ -24,7 +24,7 @@ export function rowChanges(page: RowDiffPage): RowChange[] {
 
 export function rowChangeJson(
   columns: Column[],
-  { kind, changed, before, after }: RowChange,
+  { kind, changed, before, after }: PrintedRowChange,
 ): string {
   const names = JSON.stringify(changed.map((index) => columns[index]?.name));
   const was = kind === 'added' ? 'null' : rowJson(columns, before);
@@ -37,7 +37,7 @@ function cellText(value: Cell | undefined): string {
   return typeof span === 'string' ? span : span.text;
 }
 
-export function rowChangeCells({ kind, changed, before, after }: RowChange): Span[] {
+export function rowChangeCells({ kind, changed, before, after }: PrintedRowChange): Span[] {
   const cells = (kind === 'removed' ? before : after).map((value, index) =>
     changed.includes(index)
       ? yellow(`${cellText(before[index])} → ${cellText(value)}`)

@@ -2,7 +2,7 @@ import type { ChangePart, Clash, ConflictRule, Overlap } from '../../contract/co
 import { hasCode } from '../../contract/errors';
 import { listed, partitionLabel, plural } from '../../contract/text';
 import { mayMatch, parsePredicate, type Expression } from '../expression';
-import type { DefinitionChange, Footprint, TouchedFile } from '../model/footprint';
+import type { DefinitionChange, ReadWriteSet, TouchedFile } from '../model/read-write-set';
 import type { Schema } from '../model/schema';
 
 /** The pieces from which each format builds its checker. */
@@ -58,7 +58,7 @@ export function tryPredicate(text: string | null, schema: Schema): Expression | 
 
 /** The files that may hold rows which `ours` would have read. In doubt, all do. */
 export function inReadRange(
-  { reads }: Footprint,
+  { reads }: ReadWriteSet,
   files: TouchedFile[],
   schema: Schema,
   by: 'range' | 'partitionRange',
@@ -69,7 +69,7 @@ export function inReadRange(
 }
 
 export function changesTo(
-  { definition }: Footprint,
+  { definition }: ReadWriteSet,
   ...aspects: DefinitionChange['aspect'][]
 ): DefinitionChange[] {
   return definition.filter(({ aspect }) => aspects.includes(aspect));
@@ -90,13 +90,17 @@ export function aspectsIn(changes: DefinitionChange[]): string {
 }
 
 /** The part that a change to the table's definition undermines first. */
-export function mainPart({ definition, adds, removes, marks }: Footprint): ChangePart {
+export function mainPart({ definition, adds, removes, marks }: ReadWriteSet): ChangePart {
   if (definition.length > 0) return 'definition';
   return adds.length === 0 && removes.length + marks.length > 0 ? 'remove' : 'add';
 }
 
 /** A pinned change never goes on top of a commit that its reviewer did not see. */
-export function unreviewed(ours: Footprint, theirs: Footprint, exception: string | null): Clash {
+export function unreviewed(
+  ours: ReadWriteSet,
+  theirs: ReadWriteSet,
+  exception: string | null,
+): Clash {
   const written = [...theirs.adds, ...theirs.marks, ...theirs.removes];
   const deed =
     ours.category === 'restore'
@@ -108,14 +112,14 @@ export function unreviewed(ours: Footprint, theirs: Footprint, exception: string
   });
 }
 
-export function repeated(ours: Footprint, theirs: Footprint): Clash[] | undefined {
+export function repeated(ours: ReadWriteSet, theirs: ReadWriteSet): Clash[] | undefined {
   if (ours.planId === undefined || ours.planId !== theirs.planId) return undefined;
   const part = ours.reads.kind === 'pinned' ? 'result' : mainPart(ours);
   const deed = 'has already applied this plan.';
   return [clash('already-applied', part, deed, null)];
 }
 
-export function unreadable(ours: Footprint): Clash {
+export function unreadable(ours: ReadWriteSet): Clash {
   const part = ours.reads.kind === 'nothing' ? mainPart(ours) : 'read';
   return clash('history-gone', part, 'can no longer be read, so it cannot be ruled out.', null);
 }

@@ -1,8 +1,8 @@
 import type { Clash, CommitLabel, Fork, Rival } from '../../contract/conflicts';
 import type { Commit } from '../../contract/history';
-import type { Footprint } from '../model/footprint';
+import type { WinningCommit, ConflictCheck } from '../model/conflict-checker';
 import type { Conflict } from '../model/outcomes';
-import type { Arrival, Checker } from '../model/referee';
+import type { ReadWriteSet } from '../model/read-write-set';
 import type { Snapshot } from '../model/table';
 import { relativeTo } from '../storage/locations';
 import { outlineOf, partsOf, whyBothLand } from './outline';
@@ -10,8 +10,8 @@ import { outlineOf, partsOf, whyBothLand } from './outline';
 const MOST_RIVALS = 50;
 
 /** Where a contest takes place. */
-export interface Venue {
-  check: Checker;
+export interface ConflictContext {
+  check: ConflictCheck;
   base: Snapshot;
   /** The table's folder. */
   root: string;
@@ -34,14 +34,16 @@ function withShortPaths(root: string, { overlap, ...clash }: Clash): Clash {
 
 /** Judges a change against each commit that followed its base, oldest first. */
 export function forkOf(
-  { check, base, root, versionNoun }: Venue,
-  ours: Footprint,
-  arrivals: Arrival[],
+  { check, base, root, versionNoun }: ConflictContext,
+  ours: ReadWriteSet,
+  winningCommits: WinningCommit[],
   obstacle: string | null = null,
 ): Fork {
-  const judged = arrivals.map((arrival) => ({
-    ...arrival,
-    clashes: check(ours, arrival.footprint, base).map((clash) => withShortPaths(root, clash)),
+  const judged = winningCommits.map((winningCommit) => ({
+    ...winningCommit,
+    clashes: check(ours, winningCommit.readWriteSet, base).map((clash) =>
+      withShortPaths(root, clash),
+    ),
   }));
   const clashing = judged.filter(({ clashes }) => clashes.length > 0);
   const kept = new Set([...new Set([...clashing, ...judged])].slice(0, MOST_RIVALS));
@@ -51,21 +53,21 @@ export function forkOf(
   const contested = new Set(breaks.flatMap(({ clash }) => clash.overlap.partitions));
   const rivals = judged
     .filter((one) => kept.has(one))
-    .map(({ label, footprint, clashes }): Rival => ({
+    .map(({ label, readWriteSet, clashes }): Rival => ({
       ...labelOf(label),
-      change: outlineOf(footprint, contested),
+      change: outlineOf(readWriteSet, contested),
       clashes,
-      reason: clashes.length > 0 ? null : whyBothLand(ours, footprint),
+      reason: clashes.length > 0 ? null : whyBothLand(ours, readWriteSet),
     }));
   const isStopped = clashing.length > 0 || obstacle !== null;
   return {
-    verdict: isStopped ? 'conflict' : arrivals.length > 0 ? 'compatible' : 'current',
+    verdict: isStopped ? 'conflict' : winningCommits.length > 0 ? 'compatible' : 'current',
     versionNoun,
     baseVersion: base.version,
     isolation: ours.isolation,
     ours: outlineOf(ours, contested),
     rivals,
-    rivalCount: arrivals.length,
+    rivalCount: winningCommits.length,
     parts: partsOf(ours).map((part) => ({
       ...part,
       broken: breaks.find(({ clash }) => clash.part === part.part) ?? null,

@@ -1,6 +1,6 @@
 import type { ChangeOutline, ChangePart, PartitionUse } from '../../contract/conflicts';
 import { plural } from '../../contract/text';
-import { filesRead, targetsOf, type Footprint, type TouchedFile } from '../model/footprint';
+import { filesRead, targetsOf, type ReadWriteSet, type TouchedFile } from '../model/read-write-set';
 import { aspectsIn, namesIn, partitionOf } from './clashes';
 
 /** Footprints in words. */
@@ -10,7 +10,7 @@ const MOST_NAMES = 4;
 
 const files = (list: TouchedFile[]) => plural(list.length, 'file');
 
-function partitionUses(change: Footprint): PartitionUse[] {
+function partitionUses(change: ReadWriteSet): PartitionUse[] {
   const uses = new Map<string, PartitionUse>();
   const sides = {
     read: filesRead(change),
@@ -28,26 +28,26 @@ function partitionUses(change: Footprint): PartitionUse[] {
   return [...uses.values()];
 }
 
-function readLabel({ reads }: Footprint): string | false {
+function readLabel({ reads }: ReadWriteSet): string | false {
   if (reads.kind === 'files') return reads.files.length > 0 && `Reads ${files(reads.files)}`;
   if (reads.kind !== 'rows') return false;
   return reads.predicate === null ? 'Reads the whole table' : `Reads rows where ${reads.predicate}`;
 }
 
-function removeLabel({ removes, marks }: Footprint): string | false {
+function removeLabel({ removes, marks }: ReadWriteSet): string | false {
   if (marks.length === 0) return removes.length > 0 && `Removes ${files(removes)}`;
   return removes.length > 0
     ? `Removes ${files(removes)} and marks rows in ${files(marks)}`
     : `Marks rows in ${files(marks)}`;
 }
 
-function definitionLabel({ definition }: Footprint): string | false {
+function definitionLabel({ definition }: ReadWriteSet): string | false {
   const names = Object.values(namesIn(definition)).flat();
   const listed = names.slice(0, MOST_NAMES).join(', ') + (names.length > MOST_NAMES ? ', …' : '');
   return definition.length > 0 && `Changes ${aspectsIn(definition)}${listed && ` (${listed})`}`;
 }
 
-export function partsOf(change: Footprint): { part: ChangePart; label: string }[] {
+export function partsOf(change: ReadWriteSet): { part: ChangePart; label: string }[] {
   const markers = [...change.transactions, ...change.domains];
   const labels: [ChangePart, string | false][] = [
     ['result', change.reads.kind === 'pinned' && 'Leaves the table exactly as reviewed'],
@@ -60,7 +60,7 @@ export function partsOf(change: Footprint): { part: ChangePart; label: string }[
   return labels.flatMap(([part, label]) => (label ? [{ part, label }] : []));
 }
 
-function summaryOf(change: Footprint): string {
+function summaryOf(change: ReadWriteSet): string {
   if (change.isUnknown) return 'Can no longer be read';
   if (change.isAside) return 'Leaves the rows as they are';
   const writes = partsOf(change).filter(({ part }) => part !== 'read' && part !== 'result');
@@ -71,7 +71,7 @@ function summaryOf(change: Footprint): string {
   );
 }
 
-export function outlineOf(change: Footprint, contested = new Set<string>()): ChangeOutline {
+export function outlineOf(change: ReadWriteSet, contested = new Set<string>()): ChangeOutline {
   const uses = partitionUses(change).sort(
     (left, right) => Number(contested.has(right.name)) - Number(contested.has(left.name)),
   );
@@ -84,7 +84,7 @@ export function outlineOf(change: Footprint, contested = new Set<string>()): Cha
 }
 
 /** For two changes in which the checker found no clash. */
-export function whyBothLand(ours: Footprint, theirs: Footprint): string {
+export function whyBothLand(ours: ReadWriteSet, theirs: ReadWriteSet): string {
   const written = [...theirs.adds, ...targetsOf(theirs)];
   if (ours.isAside || theirs.isAside) return 'One of the two leaves the rows as they are.';
   if (ours.reads.kind !== 'rows' && targetsOf(ours).length === 0) {

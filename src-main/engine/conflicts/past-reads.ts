@@ -1,16 +1,16 @@
-import { targetsOf, type Footprint } from '../model/footprint';
+import { targetsOf, type ReadWriteSet } from '../model/read-write-set';
 import type { Schema } from '../model/schema';
 import { tryPredicate } from './clashes';
 
 /** No log records what a commit read. This gives the best guess, and says what was guessed. */
 export function pastReads(
-  written: Footprint,
+  written: ReadWriteSet,
   predicate: string | null,
   schema: Schema,
-): { footprint: Footprint; notes: string[] } {
+): { readWriteSet: ReadWriteSet; notes: string[] } {
   const files = targetsOf(written);
-  const having = (reads: Footprint['reads'], ...notes: string[]) => ({
-    footprint: { ...written, reads },
+  const having = (reads: ReadWriteSet['reads'], ...notes: string[]) => ({
+    readWriteSet: { ...written, reads },
     notes,
   });
   if (written.reads.kind === 'nothing') return having(written.reads);

@@ -4,7 +4,7 @@ import { isUrl } from '../storage/locations';
 import { Cache } from '../util/cache';
 import { firstWhere } from '../util/collections';
 import type { Task } from '../util/task';
-import type { Definition } from './definition';
+import type { DeltaDefinition } from './definition';
 import type { Actions } from './log/actions';
 import { LogDamage } from './log/damage';
 import { commitName, commitSteps, type LogListing } from './log/listing';
@@ -53,7 +53,7 @@ export class CommitTimes {
   constructor(
     private readonly log: DeltaLog,
     private readonly listing: LogListing,
-    latest: Definition | undefined,
+    latest: DeltaDefinition | undefined,
     private readonly task: Task,
   ) {
     this.#inCommitFrom = latest?.uses('inCommitTimestamp')
@@ -107,11 +107,11 @@ export class CommitTimes {
     const { commits } = this.listing;
     const isAfter = async (version: number) => ((await this.of(version)) ?? 0) > instant;
     // File times can be later than the in-commit times that follow them, as in a copied table.
-    for (const era of [
+    for (const period of [
       commits.filter((v) => v >= this.#inCommitFrom),
       commits.filter((v) => v < this.#inCommitFrom),
     ]) {
-      const version = era[(await firstWhere(era, isAfter)) - 1];
+      const version = period[(await firstWhere(period, isAfter)) - 1];
       if (version !== undefined) return version;
     }
     const [oldest = 0] = commits;

@@ -11,7 +11,7 @@ import {
 import { formatScalar } from '../model/scalars';
 import { isPrimitive, type Field, type FieldPath, type Scalar } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
-import type { Definition } from './definition';
+import type { DeltaDefinition } from './definition';
 import { vectorDeletes } from './deletion-vectors';
 import type { Add } from './log/actions';
 import type { DeltaLog } from './log/log';
@@ -29,7 +29,7 @@ export class DeltaFile implements DataFile {
 
   constructor(
     private readonly log: DeltaLog,
-    readonly definition: Definition,
+    readonly definition: DeltaDefinition,
     readonly add: Add,
     readonly zone?: TimeZone,
   ) {

@@ -55,7 +55,7 @@ export function requireReadableProtocol(protocol: Protocol): void {
 }
 
 /** A protocol and metadata, interpreted: the schema, the features in use, and what they rule out. */
-export class Definition {
+export class DeltaDefinition {
   readonly mappingMode: MappingMode;
   readonly schema: Schema;
   readonly partitionFields: Field[];

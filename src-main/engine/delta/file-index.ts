@@ -4,16 +4,16 @@ import {
   type FileFilter,
   type FileGroup,
   type FilteredPage,
-  type Side,
+  type FilterSide,
   type SidePage,
 } from '../model/file-index';
 import { Cache } from '../util/cache';
 import { pause } from '../util/pause';
 import type { Task } from '../util/task';
-import type { Definition } from './definition';
+import type { DeltaDefinition } from './definition';
 import type { Add } from './log/actions';
 import type { CheckpointAdds, PlacedAdd } from './log/checkpoint-adds';
-import { groupAdds, type AddGroup, type Likeness } from './log/checkpoint-groups';
+import { groupAdds, type AddGroup, type GroupBy } from './log/checkpoint-groups';
 import { bareAdds } from './log/checkpoint-paths';
 import { resolvePath } from './log/paths';
 import type { LogState } from './log/state';
@@ -28,7 +28,7 @@ const [FIRST_BATCH, LARGEST_BATCH] = [1024, 16_384];
 interface Indexed {
   readonly log: { root: string };
   readonly state: LogState;
-  readonly definition: Definition;
+  readonly definition: DeltaDefinition;
   fileOf(add: Add): DataFile;
   filesNamed(names: Set<string> | undefined, task: Task): AsyncIterable<DataFile[]>;
 }
@@ -138,11 +138,11 @@ export class DeltaFileIndex extends FileIndex {
   }
 
   async #group(
-    likeness: Likeness,
+    grouping: GroupBy,
     task: Task,
   ): Promise<{ groups: AddGroup[]; loose: PlacedAdd[] } | undefined> {
     const [groups, loose] = await Promise.all([
-      groupAdds(this.stored, likeness, this.snapshot.state.tailNames(), task),
+      groupAdds(this.stored, grouping, this.snapshot.state.tailNames(), task),
       this.#loose(task),
     ]);
     return groups && { groups: groups.concat(loose.map(groupOfOne)), loose };
@@ -180,7 +180,7 @@ export class DeltaFileIndex extends FileIndex {
     filter: FileFilter,
   ): Verdicts['files'] {
     const runs = { kept, skipped, all: [...kept, ...skipped] };
-    const sorted: Partial<Record<Side, Float64Array>> = {};
+    const sorted: Partial<Record<FilterSide, Float64Array>> = {};
     const known = new Map(loose.map(({ place, add }) => [place, add]));
     return async ({ side, offset, limit }, task) => {
       const places = (sorted[side] ??= sortedPlaces(runs[side])).subarray(offset, offset + limit);

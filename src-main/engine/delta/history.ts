@@ -20,7 +20,7 @@ const MAX_COMMITS_AFTER = 1000;
 const UNKNOWN = { added: null, removed: null };
 
 /** The table's sums, and those of its live files that a page of commits touches. */
-interface Ledger {
+interface RunningTotals {
   sums: FileSums;
   live: Map<string, Add>;
 }
@@ -30,7 +30,7 @@ async function ledgerAt(
   version: number,
   names: Set<string>,
   task: Task,
-): Promise<Ledger | null> {
+): Promise<RunningTotals | null> {
   const live = new Map<string, Add>();
   if (version < 0) return { sums: noSums(), live };
   try {
@@ -49,7 +49,7 @@ async function ledgerAt(
 /** Gives the files that really came and went. A `remove` seldom says how many rows it takes. */
 function post(
   root: string,
-  { sums, live }: Ledger,
+  { sums, live }: RunningTotals,
   actions: Actions,
 ): { adds: Add[]; removes: Add[] } {
   const take = (action: FileAction): Add | undefined => {
@@ -76,10 +76,10 @@ function guessAt({ adds, removes }: Actions): { adds: Add[]; removes: FileAction
 
 function flowsOfCommit(
   root: string,
-  ledger: Ledger | null,
+  runningTotals: RunningTotals | null,
   actions: Actions,
 ): Pick<Commit, 'rows' | 'files' | 'bytes'> {
-  const { adds, removes } = ledger ? post(root, ledger, actions) : guessAt(actions);
+  const { adds, removes } = runningTotals ? post(root, runningTotals, actions) : guessAt(actions);
   const weigh = (action: FileAction): FileWeight => ({
     location: resolvePath(root, action.path),
     bytes: action.size ?? null,
@@ -140,7 +140,7 @@ async function summariseCommits(
   ]);
   const commits: Commit[] = [];
   const ownTimes = await times.ofEach(wanted, sound);
-  let ledger = opening;
+  let runningTotals = opening;
   let time = 0;
   for (const [index, version] of wanted.entries()) {
     const [content, actions = noActions()] = [contents[index], sound[index]];
@@ -148,10 +148,13 @@ async function summariseCommits(
     const damage = content instanceof LogDamage ? content.data : null;
     const flows = damage
       ? { rows: UNKNOWN, files: UNKNOWN, bytes: UNKNOWN }
-      : flowsOfCommit(log.root, ledger, actions);
-    if (damage) ledger = null;
-    if (!ledger && listing.checkpoints.some((checkpoint) => checkpoint.version === version)) {
-      ledger = await ledgerAt(versions, version, names, task);
+      : flowsOfCommit(log.root, runningTotals, actions);
+    if (damage) runningTotals = null;
+    if (
+      !runningTotals &&
+      listing.checkpoints.some((checkpoint) => checkpoint.version === version)
+    ) {
+      runningTotals = await ledgerAt(versions, version, names, task);
     }
     // A missing commit has no time of its own, and is filed with a neighbour.
     time =
@@ -165,7 +168,7 @@ async function summariseCommits(
       timestamp: formatInstant(time),
       ...describeCommit(actions, version),
       ...flows,
-      totals: ledger && toTotals(ledger.sums),
+      totals: runningTotals && toTotals(runningTotals.sums),
       inCurrentLineage: true,
       damage,
     });

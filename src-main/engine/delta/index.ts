@@ -3,12 +3,12 @@ import type { EngineContext } from '../context';
 import { refusal } from '../model/evolution';
 import type { Format } from '../model/format';
 import { baseName, join, parentOf } from '../storage/locations';
-import { DeltaPatient } from './doctor/patient';
+import { DeltaRepairableTable } from './doctor/repairable-table';
 import { readDeltaSchema } from './evolution';
 import { LOG_FOLDER } from './log/listing';
 import { DeltaLog } from './log/log';
+import { mentionedFiles } from './maintenance/mentions';
 import { DeltaTable } from './table';
-import { mentionedFiles } from './upkeep/mentions';
 import { draftTable } from './write/draft';
 
 export function createDeltaFormat(context: EngineContext): Format {
@@ -31,15 +31,15 @@ export function createDeltaFormat(context: EngineContext): Format {
       return root === null ? null : new DeltaTable(context, root);
     },
 
-    async patient(address) {
+    async openForRepair(address) {
       const root = await rootOf(address);
-      return root === null ? null : new DeltaPatient(context, root);
+      return root === null ? null : new DeltaRepairableTable(context, root);
     },
 
     mentionedFiles: ({ table }, task) => mentionedFiles(new DeltaLog(context, table), task),
 
-    draft({ table, catalog }, blueprint) {
-      if (catalog === undefined) return draftTable(context, table, blueprint);
+    draft({ table, catalog }, tableSpec) {
+      if (catalog === undefined) return draftTable(context, table, tableSpec);
       throw refusal('A Delta table cannot be made in an Iceberg catalog.', 'Name a folder.');
     },
   };

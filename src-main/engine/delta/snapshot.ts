@@ -8,7 +8,7 @@ import type { Page, Snapshot } from '../model/table';
 import { rethrowPastLimit } from '../util/limits';
 import type { Task } from '../util/task';
 import { DeltaFile } from './data-file';
-import { requireReadableProtocol, Definition } from './definition';
+import { requireReadableProtocol, DeltaDefinition } from './definition';
 import { CLUSTERING_DOMAIN, clusteringColumns } from './domains';
 import { describeProtocol } from './features';
 import { DeltaFileIndex } from './file-index';
@@ -25,7 +25,7 @@ const NO_REFS = new LakewrightError('unsupported', 'Delta Lake tables have no br
   hint: 'Refer to a version by its number or its time.',
 });
 
-function define(log: DeltaLog, { protocol, metadata, version }: LogState): Definition {
+function define(log: DeltaLog, { protocol, metadata, version }: LogState): DeltaDefinition {
   const damage = (fault: string) =>
     new LogDamage(
       version,
@@ -36,7 +36,7 @@ function define(log: DeltaLog, { protocol, metadata, version }: LogState): Defin
   requireReadableProtocol(protocol);
   if (!metadata) throw damage('it has no metaData action');
   try {
-    return new Definition(protocol, metadata);
+    return new DeltaDefinition(protocol, metadata);
   } catch (error) {
     rethrowPastLimit(error, 'schema in', log.folder);
     throw damage(`the metadata is invalid: ${messageOf(error)}`);
@@ -44,7 +44,7 @@ function define(log: DeltaLog, { protocol, metadata, version }: LogState): Defin
 }
 
 export class DeltaSnapshot implements Snapshot {
-  readonly definition: Definition;
+  readonly definition: DeltaDefinition;
   readonly refs = [];
   readonly needsCatalog = false;
 

@@ -11,15 +11,15 @@ import type { WriteTarget } from '../model/writing';
 import { baseName } from '../storage/locations';
 import type { Task } from '../util/task';
 import { changedFiles } from './changed-files';
-import { DeltaReferee } from './conflicts/referee';
+import { DeltaConflictChecker } from './conflicts/conflict-checker';
 import { deltaEvolution } from './evolution';
 import { definitionAfter } from './evolution/stage';
 import { commitsAfter, historyPage, rawActions } from './history';
 import { LONG_LOG } from './log/listings';
 import { DeltaLog } from './log/log';
+import { deltaMaintenance } from './maintenance';
+import { deltaDialect } from './maintenance/spark';
 import { DeltaSnapshot } from './snapshot';
-import { deltaDialect } from './upkeep/spark';
-import { deltaUpkeep } from './upkeep/upkeep';
 import { Versions } from './versions';
 import { fileLayout } from './write/new-files';
 import { stageRestore } from './write/restore';
@@ -38,8 +38,8 @@ export class DeltaTable implements Table {
   readonly traits = TRAITS;
   readonly address: TableAddress;
   readonly name: string;
-  readonly referee: DeltaReferee;
-  readonly upkeep = deltaUpkeep;
+  readonly conflictChecker: DeltaConflictChecker;
+  readonly maintenance = deltaMaintenance;
   readonly spark: Table['spark'];
   readonly #log: DeltaLog;
 
@@ -50,7 +50,7 @@ export class DeltaTable implements Table {
     this.address = { table: location };
     this.name = baseName(location);
     this.#log = new DeltaLog(context, location);
-    this.referee = new DeltaReferee(this.#log);
+    this.conflictChecker = new DeltaConflictChecker(this.#log);
     this.spark = deltaDialect(location);
   }
 

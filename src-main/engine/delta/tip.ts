@@ -1,12 +1,12 @@
-import { Definition } from './definition';
+import { DeltaDefinition } from './definition';
 import { ROW_TRACKING_DOMAIN } from './domains';
 import type { Actions } from './log/actions';
 import type { LogState } from './log/state';
 
 /** As much of the newest version as a commit on top of it needs. */
-export interface Tip {
+export interface LogTip {
   version: number;
-  definition: Definition;
+  definition: DeltaDefinition;
   /** The configuration of the row tracking domain. */
   rowIds: string | undefined;
   timestamp(): Promise<number | null>;
@@ -16,14 +16,17 @@ export function tipOf({
   state,
   definition,
   timestamp,
-}: Pick<Tip, 'definition' | 'timestamp'> & { state: LogState }): Tip {
+}: Pick<LogTip, 'definition' | 'timestamp'> & { state: LogState }): LogTip {
   const rowIds = state.domains.get(ROW_TRACKING_DOMAIN);
   return { version: state.version, definition, rowIds, timestamp };
 }
 
-export function definitionAfter(before: Definition, { protocol, metadata }: Actions): Definition {
+export function definitionAfter(
+  before: DeltaDefinition,
+  { protocol, metadata }: Actions,
+): DeltaDefinition {
   if (!protocol && !metadata) return before;
-  return new Definition(protocol ?? before.protocol, metadata ?? before.metadata);
+  return new DeltaDefinition(protocol ?? before.protocol, metadata ?? before.metadata);
 }
 
 export function inCommitTimestamp(actions: Actions | undefined): number | undefined {
@@ -32,7 +35,7 @@ export function inCommitTimestamp(actions: Actions | undefined): number | undefi
 }
 
 /** `modified` is the time of the commit's file. */
-export function tipAfter(tip: Tip, actions: Actions, modified: number | null): Tip {
+export function tipAfter(tip: LogTip, actions: Actions, modified: number | null): LogTip {
   const rowIds = actions.domains.find(({ domain }) => domain === ROW_TRACKING_DOMAIN);
   const time = inCommitTimestamp(actions) ?? modified;
   return {

@@ -4,7 +4,7 @@ import { isUrl } from '../storage/locations';
 import { UNATTENDED, type Task } from '../util/task';
 import { CommitTimes } from './commit-times';
 import { LogDamage } from './log/damage';
-import type { Hint } from './log/hint';
+import type { LastCheckpointHint } from './log/hint';
 import { earliestVersion, type LogListing } from './log/listing';
 import { LONG_LOG } from './log/listings';
 import type { DeltaLog } from './log/log';
@@ -50,7 +50,11 @@ export class Versions {
     return versions;
   }
 
-  static async #reaching(log: DeltaLog, version: number, hint: Hint): Promise<Versions> {
+  static async #reaching(
+    log: DeltaLog,
+    version: number,
+    hint: LastCheckpointHint,
+  ): Promise<Versions> {
     // A disk gives every name at each listing, so one that goes back goes at least twice as far.
     const least = isUrl(log.root) ? LOOK_BACK : Math.max(LONG_LOG, (hint.version ?? 0) - version);
     for (let margin = least; ; margin *= 32) {

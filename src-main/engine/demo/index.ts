@@ -3,8 +3,8 @@ import { LakewrightError } from '../../contract/errors';
 import type { EngineContext } from '../context';
 import type { Task } from '../util/task';
 import { writeCustomers } from './customers';
+import { writeDamagedTables } from './damaged-tables';
 import { writeInventory } from './inventory';
-import { writeMishaps } from './mishaps';
 import { writeOrders } from './orders';
 import { writeParcels } from './parcels';
 import { writeShipments } from './shipments';
@@ -16,7 +16,7 @@ const STORIES = [
   writeInventory,
   writeShipments,
   writeParcels,
-  writeMishaps,
+  writeDamagedTables,
 ];
 
 /** Writes the demo lake into a folder that is new or empty. */

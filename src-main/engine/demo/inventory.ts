@@ -6,7 +6,7 @@ import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
 import { createEmptyTable } from '../operations/empty-table';
 import { join } from '../storage/locations';
-import type { Row } from './rows';
+import type { DemoRow } from './rows';
 import { HOUR, type Story } from './story';
 
 const DEPOTS = ['rotterdam', 'newark', 'singapore'] as const;
@@ -33,7 +33,7 @@ const SCHEMA: Schema = [
   }),
 ];
 
-type Pallet = Row & { depot: string; units: number };
+type Pallet = DemoRow & { depot: string; units: number };
 
 class Warehouse {
   readonly #pallets: Pallet[] = [];

@@ -3,7 +3,7 @@ import { formatDecimal } from '../model/scalars';
 import { namedField, type Schema } from '../model/schema';
 import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
-import type { Row, RowWrite } from './rows';
+import type { DemoRow, RowWrite } from './rows';
 import { HOUR, type Story } from './story';
 
 const REGIONS = ['europe', 'americas', 'asia'] as const;
@@ -47,7 +47,7 @@ const SCHEMA: Schema = [
   }),
 ];
 
-type Order = Row & { region: string; channel: string; total: string };
+type Order = DemoRow & { region: string; channel: string; total: string };
 
 class Shop {
   readonly orders: Order[] = [];

@@ -8,18 +8,18 @@ import { matching } from '../operations/writing/matching';
 import type { Task } from '../util/task';
 import type { RowWriter } from '../writer/writer';
 
-export type Row = Record<string, unknown>;
+export type DemoRow = Record<string, unknown>;
 
 /** What one of the demo's jobs commits. */
 export interface RowWrite extends CommitOptions {
   /** Each as JSON, by the table's column names. */
-  rows?: Row[];
+  rows?: DemoRow[];
   /** Names whole partitions, which go in the same commit. */
   deleteWhere?: string;
   branch?: string;
 }
 
-async function addRows(writer: RowWriter, rows: Row[]): Promise<void> {
+async function addRows(writer: RowWriter, rows: DemoRow[]): Promise<void> {
   const { schema } = writer.target;
   const names = sqlNames(schema).map(quoteName);
   const columns = schema.map(
@@ -40,9 +40,9 @@ export async function stageRows(
   { rows = [], deleteWhere, branch }: RowWrite,
   task: Task,
 ): Promise<StagedChange> {
-  const ground = { context, table, base: await table.snapshot(branch, task), task };
-  const remove = deleteWhere === undefined ? [] : (await matching(ground, deleteWhere)).whole;
-  return stageFiles(ground, {
+  const planning = { context, table, base: await table.snapshot(branch, task), task };
+  const remove = deleteWhere === undefined ? [] : (await matching(planning, deleteWhere)).whole;
+  return stageFiles(planning, {
     change: { remove, predicate: deleteWhere },
     write: (writer) => addRows(writer, rows),
   });

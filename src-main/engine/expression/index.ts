@@ -1,4 +1,4 @@
-export { testedColumns } from './landmarks';
+export { testedColumns } from './tested-columns';
 export { mayMatch, mustMatch } from './skipping';
 export { parseExpression, parsePredicate } from './syntax/parser';
 export { toDuckDb } from './to-duckdb';

@@ -11,7 +11,7 @@ import {
   STRING,
   TIMESTAMP,
   type Branch,
-  type Comparison,
+  type ComparisonOperator,
   type Expression,
 } from './tree';
 
@@ -67,7 +67,11 @@ function sideBeyondRange(operand: Expression, type: DataType): '<' | '>' | undef
 }
 
 /** A literal ends up on the right. */
-export function compare(operator: Comparison, left: Expression, right: Expression): Expression {
+export function compare(
+  operator: ComparisonOperator,
+  left: Expression,
+  right: Expression,
+): Expression {
   if (left.kind === 'literal' && right.kind !== 'literal') {
     return compare(MIRRORED[operator], right, left);
   }

@@ -4,7 +4,14 @@ import type { DataType, Scalar } from '../model/schema';
 import { splitPattern } from './like';
 import { isFloating } from './numeric-types';
 import { mayHaveNaN, rangeOf } from './ranges';
-import { BOOLEAN, constantOf, literal, type Comparison, type Expression, type Node } from './tree';
+import {
+  BOOLEAN,
+  constantOf,
+  literal,
+  type ComparisonOperator,
+  type Expression,
+  type Node,
+} from './tree';
 
 /** The results that some row might give, as a set of bits. Too many is safe; too few is not. */
 type Outcomes = number;
@@ -19,7 +26,7 @@ const ANY = TRUE | FALSE | NULL;
 const BELOW = 1;
 const EQUAL = 2;
 const ABOVE = 4;
-const SATISFIED_BY: Record<Comparison, number> = {
+const SATISFIED_BY: Record<ComparisonOperator, number> = {
   '=': EQUAL,
   '<=>': EQUAL,
   '<': BELOW,
@@ -75,7 +82,7 @@ function nullSafeOutcomes(left: ColumnRange, right: ColumnRange): Outcomes {
   return (mayBeNull(left) && mayBeNull(right) ? TRUE : 0) | (mayDiffer ? FALSE : 0);
 }
 
-function comparisonJudge(operator: Comparison, left: Expression, right: Expression): Judge {
+function comparisonJudge(operator: ComparisonOperator, left: Expression, right: Expression): Judge {
   const [leftRange, rightRange, wanted] = [rangeOf(left), rangeOf(right), SATISFIED_BY[operator]];
   const stand = Number.isNaN(constantOf(right)) ? standingsToNaN : standings;
   return (ranges) => {

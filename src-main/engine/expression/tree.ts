@@ -2,7 +2,7 @@ import { keyOf } from '../model/field-paths';
 import type { DataType, Field, FieldPath, Scalar } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
 
-export type Comparison = '=' | '<=>' | '<' | '<=' | '>' | '>=';
+export type ComparisonOperator = '=' | '<=>' | '<' | '<=' | '>' | '>=';
 export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%' | 'div';
 
 export interface Branch {
@@ -25,7 +25,7 @@ export type Expression = { type: DataType } & (
   | { kind: 'member'; operand: Expression; field: Field }
   | { kind: 'and' | 'or'; operands: Expression[] }
   | { kind: 'not' | 'is-null'; operand: Expression }
-  | { kind: 'compare'; operator: Comparison; left: Expression; right: Expression }
+  | { kind: 'compare'; operator: ComparisonOperator; left: Expression; right: Expression }
   | { kind: 'in'; operand: Expression; list: Expression[] }
   /** The pattern's escape character is always the backslash. */
   | { kind: 'like'; operand: Expression; pattern: string }

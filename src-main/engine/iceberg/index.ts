@@ -13,7 +13,7 @@ import {
   type TablePointer,
 } from './catalogs';
 import { draftTable } from './changes/draft';
-import { IcebergPatient } from './doctor/patient';
+import { IcebergRepairableTable } from './doctor/repairable-table';
 import { readIcebergSchema } from './evolution';
 import { PositionReader } from './files/positions';
 import { OutlineStore } from './history/outline';
@@ -51,11 +51,11 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogRes
       const pointer = await pointerTo(address, task);
       return pointer && IcebergTable.open(services, pointer, task);
     },
-    patient: async (address, task) => {
+    openForRepair: async (address, task) => {
       const pointer = await pointerTo(address, task);
-      return pointer && IcebergPatient.open(services, pointer, task);
+      return pointer && IcebergRepairableTable.open(services, pointer, task);
     },
-    draft: (address, blueprint) =>
-      draftTable(services, address, blueprint, (table) => create(address, table)),
+    draft: (address, tableSpec) =>
+      draftTable(services, address, tableSpec, (table) => create(address, table)),
   };
 }

@@ -39,7 +39,7 @@ import type { TableState } from './state';
 const BATCH_FILES = 2048;
 
 /** A snapshot, and how it was reached. */
-export interface Selection {
+export interface SelectedSnapshot {
   record: SnapshotRecord | null;
   /** The branch whose head it is. A branch is read with the current schema, and can be written. */
   branch: string | null;
@@ -69,7 +69,7 @@ export class IcebergSnapshot implements Snapshot {
 
   private constructor(
     readonly state: TableState,
-    { record, branch }: Selection,
+    { record, branch }: SelectedSnapshot,
     readonly manifests: ManifestFile[],
   ) {
     const { metadata } = state;
@@ -95,7 +95,7 @@ export class IcebergSnapshot implements Snapshot {
     this.index = new IcebergFileIndex(this, (some, task) => this.#filesIn(some, task));
   }
 
-  static async load(state: TableState, selection: Selection): Promise<IcebergSnapshot> {
+  static async load(state: TableState, selection: SelectedSnapshot): Promise<IcebergSnapshot> {
     return new IcebergSnapshot(state, selection, await manifestsOf(state, selection.record));
   }
 

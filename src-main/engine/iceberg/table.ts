@@ -10,16 +10,16 @@ import type { Task } from '../util/task';
 import type { TablePointer } from './catalogs/catalog';
 import { targetAfter } from './changes/altered-write';
 import { stage } from './changes/stage';
-import { IcebergReferee } from './conflicts/referee';
+import { IcebergConflictChecker } from './conflicts/conflict-checker';
 import { icebergEvolution } from './evolution';
 import { History } from './history/history';
 import { rawActions } from './history/raw-actions';
+import { IcebergMaintenance } from './maintenance';
+import { icebergDialect } from './maintenance/spark';
 import { newestSound, readTable } from './reading';
 import { asIceberg, IcebergSnapshot } from './snapshot';
 import type { Services } from './state';
 import { select } from './time-travel';
-import { icebergDialect } from './upkeep/spark';
-import { IcebergUpkeep } from './upkeep/upkeep';
 
 const TRAITS: FormatTraits = {
   title: 'Apache Iceberg',
@@ -33,8 +33,8 @@ export class IcebergTable implements Table {
   readonly traits = TRAITS;
   readonly address: TableAddress;
   readonly name: string;
-  readonly referee: IcebergReferee;
-  readonly upkeep: IcebergUpkeep;
+  readonly conflictChecker: IcebergConflictChecker;
+  readonly maintenance: IcebergMaintenance;
   readonly spark: Table['spark'];
 
   private constructor(
@@ -45,8 +45,8 @@ export class IcebergTable implements Table {
   ) {
     this.address = pointer.address;
     this.name = pointer.name;
-    this.referee = new IcebergReferee(services, pointer);
-    this.upkeep = new IcebergUpkeep(pointer);
+    this.conflictChecker = new IcebergConflictChecker(services, pointer);
+    this.maintenance = new IcebergMaintenance(pointer);
     this.spark = icebergDialect(pointer);
   }
 

@@ -1,7 +1,7 @@
 import { LakewrightError } from '../../contract/errors';
 import { formatInstant, parseInstant } from '../model/temporal';
 import { MAIN, type SnapshotRecord, type TableMetadata } from './metadata/table-metadata';
-import type { Selection } from './snapshot';
+import type { SelectedSnapshot } from './snapshot';
 
 function unavailable(message: string, hint: string): LakewrightError {
   return new LakewrightError('version-unavailable', message, { hint });
@@ -30,7 +30,7 @@ function currentAt(metadata: TableMetadata, instant: number): SnapshotRecord {
 }
 
 /** `at` is a snapshot id, a branch, a tag or a timestamp, tried in that order. */
-export function select(metadata: TableMetadata, at: string = MAIN): Selection {
+export function select(metadata: TableMetadata, at: string = MAIN): SelectedSnapshot {
   if (at === MAIN) return { record: metadata.current, branch: MAIN };
   const ref = metadata.snapshots.has(at) ? undefined : metadata.refs.get(at);
   if (ref) {

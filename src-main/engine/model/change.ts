@@ -5,11 +5,11 @@ import type { RefRetention } from '../../contract/intents/metadata';
 import type { PlanItem, Risk } from '../../contract/plans';
 import type { Task } from '../util/task';
 import type { FileChanges } from './data-file';
-import type { Footprint } from './footprint';
+import type { ReadWriteSet } from './read-write-set';
 import type { FieldPath, Scalar, Schema } from './schema';
 import type { Snapshot } from './table';
 import type { Codec, ParquetSettings } from './write-properties';
-import type { Duties, Write } from './writing';
+import type { WriteConstraints, Write } from './writing';
 
 export interface PartitionField {
   source: FieldPath;
@@ -32,7 +32,7 @@ export interface FileLayout {
   parquet: ParquetSettings;
   /** The table's settings that new files do not follow. */
   notes: Risk[];
-  duties: Duties;
+  writeConstraints: WriteConstraints;
 }
 
 export interface WrittenColumn {
@@ -95,7 +95,7 @@ export interface StagedChange {
   /** What takes the change back once it has landed as `version`. */
   undo(version: string | null): Intent | null;
   /** What it read and what it writes, for the conflict checker. */
-  footprint: Footprint;
+  readWriteSet: ReadWriteSet;
   /** What `commit` would find now. Writes nothing. */
   judge(task: Task, options?: CommitOptions): Promise<Fork>;
   /** The long part of `commit`, for a caller that wants progress and to cancel. `commit` must follow. */

@@ -4,7 +4,7 @@ import type { CommitOptions, CommitOutcome, WrittenFile } from './change';
 import type { TableDefinition } from './format';
 import type { WriteTarget } from './writing';
 
-export interface Blueprint extends TableDefinition {
+export interface NewTableSpec extends TableDefinition {
   /** Whether the table adopts files that lie in its folder, and which know columns only by name. */
   adopts: boolean;
 }

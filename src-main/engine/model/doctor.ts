@@ -33,7 +33,7 @@ export interface Originals {
   ): Promise<Original | null>;
 }
 
-export interface Inquiry {
+export interface ExamineOptions {
   task: Task;
   /** Also check what is costly to read. Data files are not the format's affair. */
   deep: boolean;
@@ -44,14 +44,14 @@ export interface Inquiry {
  * One thing that a repair does. Steps are journalled before the first is taken, then taken in
  * order, perhaps again after a crash. What they replace is backed up. Files lie inside the table.
  */
-export type Step =
+export type RepairStep =
   | { kind: 'write'; location: string; content: Content }
   | { kind: 'set-aside'; location: string }
-  /** A commit or a swap of pointers, for `Patient.publish`. A null `undo` bars undoing the repair. */
+  /** A commit or a swap of pointers, for `RepairableTable.publish`. A null `undo` bars undoing the repair. */
   | { kind: 'publish'; summary: string; request: JsonObject; undo: JsonObject | null };
 
 /** The best repair for a finding. Its text must be free of clocks and random ids. */
-export interface Remedy {
+export interface Fix {
   grade: Grade;
   summary: string;
   /** Say here if deleted rows may come back. */
@@ -63,20 +63,20 @@ export interface Remedy {
   /** How the current version's files differ afterwards from those that can be read today. */
   files?: Partial<FileChanges>;
   /** Called only when the repair is applied. Absent where `Examination.stage` does the work. */
-  steps?(): Promise<Step[]>;
+  steps?(): Promise<RepairStep[]>;
 }
 
 /** A finding as a format makes it. `location` is absolute. */
 export interface Problem extends Omit<Finding, 'path' | 'repairs'> {
   location: string;
   /** `repair` takes the remedies of damage; `relocate` takes that of `table-moved`. */
-  remedy: Remedy | null;
-  /** True if `Examination.subject` presumes the remedy. While one is refused, nothing is committed. */
+  fix: Fix | null;
+  /** True if `Examination.repairedState` presumes the remedy. While one is refused, nothing is committed. */
   essential?: boolean;
 }
 
 /** The current version as it will be once every essential remedy is applied. */
-export interface Subject {
+export interface RepairedState {
   version: string | null;
   schema: Schema;
   files(task: Task): AsyncIterable<DataFile[]>;
@@ -95,9 +95,9 @@ export interface Substitution {
 }
 
 /** What the user accepted. The files are objects that the same examination gave out. */
-export interface Treatment {
+export interface AcceptedFixes {
   /** The format's own, in the order of its problems. Their `steps` are taken before the staged. */
-  remedies: Remedy[];
+  fixes: Fix[];
   /** To commit on top of the subject. Often there are none. */
   files: FileChanges;
   /** Files that are whole, and whose recorded size must become this. */
@@ -117,7 +117,7 @@ export interface Examination {
   checks: Check[];
   problems: Problem[];
   /** Null if the current version's files cannot be known, even with the remedies. */
-  subject: Subject | null;
+  repairedState: RepairedState | null;
   /** Why no commit can be made on the subject, as a sentence; null if one can. */
   commitRefusal: string | null;
   /** The same, for a commit that gives up rows. */
@@ -135,11 +135,11 @@ export interface Examination {
    * Called once, only when the repair is applied. It may itself write files under fresh names
    * that nothing refers to yet; whatever readers can see must be a step.
    */
-  stage(treatment: Treatment): Promise<Step[]>;
+  stage(accepted: AcceptedFixes): Promise<RepairStep[]>;
 }
 
 /** A table that may be too broken to open. Damage is reported, never thrown; storage's refusals are. */
-export interface Patient {
+export interface RepairableTable {
   readonly format: FormatName;
   /** Absolute, and without credentials. */
   readonly address: TableAddress;
@@ -149,7 +149,7 @@ export interface Patient {
   /** Changes whenever anyone commits. Stable across processes, and cheap. */
   token(task: Task): Promise<string>;
   /** Reads from storage, never from a cache, and writes nothing. */
-  examine(inquiry: Inquiry): Promise<Examination>;
+  examine(examineOptions: ExamineOptions): Promise<Examination>;
   /**
    * Takes a `publish` step, on the condition that nobody else has committed. One that has already
    * landed gives `committed`. The request may come from a journal in the table, so validate it.

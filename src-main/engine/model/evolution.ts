@@ -18,7 +18,7 @@ export interface PartitionTerm {
 }
 
 /** All that an alter can change. It is never changed in place. */
-export interface Design {
+export interface TableDesign {
   schema: Schema;
   properties: Record<string, string>;
   /** Conditions by name; null where the format has none. */
@@ -31,7 +31,7 @@ export interface Design {
 }
 
 /** An edit with its names looked up. Paths lead through lists and maps too. */
-export type Step =
+export type EvolutionStep =
   | { op: 'add' | 'restore'; parent: FieldPath; field: Field }
   | { op: 'drop'; path: FieldPath }
   /** `field` is what the path's last field becomes. */
@@ -42,14 +42,14 @@ export type Step =
   | { op: 'add-partition'; path: FieldPath; transform: string; name?: string }
   | { op: 'drop-partition'; term: PartitionTerm };
 
-export interface Ruling {
-  design: Design;
+export interface StepEffect {
+  design: TableDesign;
   upgrades?: Upgrade[];
   notes?: Risk[];
 }
 
 /** A stretch of history with one schema. */
-export interface Era {
+export interface SchemaPeriod {
   label: string;
   version: string | null;
   timestamp: number | null;
@@ -60,15 +60,15 @@ export interface Era {
   rewrite?: { from: string; to: string };
 }
 
-export interface Eras {
+export interface SchemaPeriods {
   /** Oldest first. The last is the current one. */
-  eras: Era[];
+  periods: SchemaPeriod[];
   isComplete: boolean;
 }
 
 export interface Alteration {
-  design: Design;
-  steps: Step[];
+  design: TableDesign;
+  steps: EvolutionStep[];
   /** The edits in words, for the commit's record. */
   clauses: string[];
   items: PlanItem[];
@@ -79,7 +79,7 @@ export interface Alteration {
 
 /** One format's rules for changing a table's definition, bound to one snapshot. */
 export interface Evolution {
-  readonly design: Design;
+  readonly design: TableDesign;
   /** Unnested types that a new column can have. */
   readonly types: DataType[];
   readonly canRepartition: boolean;
@@ -87,7 +87,7 @@ export interface Evolution {
   readonly nullParentsCount: boolean;
   /** The table's name in Spark SQL. */
   readonly sparkName: string;
-  eras(task: Task): Promise<Eras>;
+  periods(task: Task): Promise<SchemaPeriods>;
   declaration(): Declaration;
   /** As it was at an earlier version; without one, before the latest change of schema. */
   pastDeclaration(version: Snapshot | undefined, task: Task): Promise<Declaration>;
@@ -98,15 +98,15 @@ export interface Evolution {
     change: PlanItem,
   ) => { side: 'readers' | 'writers'; reason: string } | undefined;
   /** Every snapshot that readers see through the current schema. */
-  witnesses(task: Task): Promise<Snapshot[]>;
+  visibleSnapshots(task: Task): Promise<Snapshot[]>;
   /** The type that the format keeps for this unnested one. Throws if it has none. */
   storedType(type: DataType): DataType;
   /** Whether old files can stay as they are under the new type. */
   promotes(from: DataType, to: DataType): boolean;
   /** What depends on a column, in words. */
-  dependants(design: Design, path: FieldPath): string[];
+  dependants(design: TableDesign, path: FieldPath): string[];
   /** Throws the reason if the format forbids the step. A retype that needs a rewrite is asked too. */
-  apply(design: Design, step: Step): Ruling;
+  apply(design: TableDesign, step: EvolutionStep): StepEffect;
   /** The properties that make Spark take the upgrade. */
   sparkProperties(upgrade: Upgrade): Record<string, string>;
   stage(alteration: Alteration, task: Task): Promise<StagedChange>;

@@ -1,4 +1,4 @@
-import type { Step } from './evolution';
+import type { EvolutionStep } from './evolution';
 import {
   childrenOf,
   findByName,
@@ -99,7 +99,7 @@ function withFieldsUnder(
 }
 
 /** The schema after a step, with no rule applied. */
-export function reshape(schema: Schema, step: Step): Schema {
+export function reshape(schema: Schema, step: EvolutionStep): Schema {
   if ('parent' in step)
     return withFieldsUnder(schema, step.parent, (siblings) => [...siblings, step.field]);
   if (!('path' in step) || step.op === 'add-partition') return schema;

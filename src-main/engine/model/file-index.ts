@@ -5,7 +5,7 @@ import { addFile, emptyTotals, totalsOf } from './file-sets';
 import type { FieldPath, PrimitiveType, Scalar } from './schema';
 
 /** A constant that a column is compared with. Its type may be wider than the column's. */
-export interface Landmark {
+export interface ComparedConstant {
   type: PrimitiveType;
   value: Scalar;
 }
@@ -13,7 +13,7 @@ export interface Landmark {
 export interface TestedColumn {
   path: FieldPath;
   /** Of its bounds, all that matters is how they stand to these. Null where more may matter. */
-  landmarks: Landmark[] | null;
+  constants: ComparedConstant[] | null;
 }
 
 /** Data skipping by one predicate. */
@@ -27,10 +27,10 @@ export interface FileFilter {
   keeps(file: DataFile): boolean;
 }
 
-export type Side = 'all' | 'kept' | 'skipped';
+export type FilterSide = 'all' | 'kept' | 'skipped';
 
 export interface SidePage {
-  side: Side;
+  side: FilterSide;
   offset: number;
   limit: number;
 }

@@ -2,7 +2,7 @@ import type { Check, Loss } from '../../contract/doctor';
 import { partitionLabel } from '../../contract/text';
 import { relativeTo } from '../storage/locations';
 import { liveRows, type DataFile } from './data-file';
-import type { Original, Problem, Remedy } from './doctor';
+import type { Original, Problem, Fix } from './doctor';
 import { formatScalar } from './scalars';
 import { isPrimitive, type Schema } from './schema';
 
@@ -17,7 +17,7 @@ export function skippedCheck(id: string, title: string, reason: string): Check {
 }
 
 /** Puts a file back as it was. */
-export function recovery(location: string, original: Original): Remedy {
+export function recovery(location: string, original: Original): Fix {
   return {
     grade: 'lossless',
     summary: `Take the original from ${original.source}.`,

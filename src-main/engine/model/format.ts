@@ -3,9 +3,9 @@ import type { FormatName, TableAddress, TableEntry } from '../../contract/tables
 import type { Fitted, Json } from '../codecs/json';
 import type { Child } from '../storage/storage';
 import type { Task } from '../util/task';
-import type { Blueprint, TableDraft } from './creation';
+import type { NewTableSpec, TableDraft } from './creation';
 import type { Declaration } from './declaration';
-import type { Patient } from './doctor';
+import type { RepairableTable } from './doctor';
 import type { Schema } from './schema';
 import type { Table } from './table';
 
@@ -35,11 +35,11 @@ export interface Format {
   /** Null if the address is not of this format. A path in the address is already absolute. */
   open(address: TableAddress, task: Task): Promise<Table | null>;
   /** Like `open`, for a table however broken. */
-  patient?(address: TableAddress, task: Task): Promise<Patient | null>;
+  openForRepair?(address: TableAddress, task: Task): Promise<RepairableTable | null>;
   /** Every location that the metadata is seen to name, for a table that cannot be read. */
   mentionedFiles?(address: TableAddress, task: Task): Promise<Set<string>>;
   /** A schema in the format's own JSON; undefined if it looks like another format's. */
   readSchema(json: Json): Fitted<Declaration> | undefined;
   /** A table that is to be created, with or without first files. Its properties are checked. */
-  draft(address: TableAddress, blueprint: Blueprint): TableDraft;
+  draft(address: TableAddress, tableSpec: NewTableSpec): TableDraft;
 }

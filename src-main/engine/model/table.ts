@@ -13,13 +13,13 @@ import type {
 } from '../../contract/tables';
 import type { Task } from '../util/task';
 import type { Change, FileLayout, StagedChange } from './change';
+import type { ConflictChecker } from './conflict-checker';
 import type { DataFile, FileChanges } from './data-file';
 import type { Alteration, Evolution } from './evolution';
 import type { FileFilter, FileIndex } from './file-index';
-import type { Referee } from './referee';
+import type { TableMaintenance } from './maintenance';
 import type { Schema } from './schema';
 import type { SparkDialect } from './spark';
-import type { Upkeep } from './upkeep';
 import type { WriteTarget } from './writing';
 
 export interface Page {
@@ -72,8 +72,8 @@ export interface Table {
   readonly location: string;
   /** What a reader must be told, where Lakewright had to guess the current state. */
   readonly caveat?: string;
-  readonly referee: Referee;
-  readonly upkeep: Upkeep;
+  readonly conflictChecker: ConflictChecker;
+  readonly maintenance: TableMaintenance;
   readonly spark: SparkDialect;
   /** Describes a broken table instead of throwing. */
   status(task: Task): Promise<TableStatus>;

@@ -2,7 +2,7 @@ import type { RowCounts } from '../../contract/work';
 import type { FileLayout, WrittenFile } from './change';
 import type { DataFile } from './data-file';
 import type { Alteration } from './evolution';
-import type { Reads } from './footprint';
+import type { Reads } from './read-write-set';
 import type { Field, Scalar, Schema } from './schema';
 import type { TimeZone } from './time-zone';
 import type { Codec } from './write-properties';
@@ -45,7 +45,7 @@ export interface VectorFile {
 }
 
 /** What a table asks of those who write rows. Expressions are Spark SQL; fields are the schema's own. */
-export interface Duties {
+export interface WriteConstraints {
   /** Each must be true, and not null, in every new row. */
   conditions: { title: string; sql: string }[];
   generated: Map<Field, string>;
@@ -59,7 +59,7 @@ export interface Duties {
   newVectorFile?: () => VectorFile;
 }
 
-export function noDuties(): Duties {
+export function noWriteConstraints(): WriteConstraints {
   return {
     conditions: [],
     generated: new Map(),

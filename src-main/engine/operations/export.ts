@@ -18,7 +18,7 @@ import { orderBy, selectionSql } from './rows';
 import type { Selection } from './selection';
 
 export type ExportOptions = Pick<ExportRequest, 'format' | 'sort' | 'raw'>;
-export type Write = (chunk: string | Uint8Array) => Promise<void>;
+export type ExportSink = (chunk: string | Uint8Array) => Promise<void>;
 
 /** parquet-wasm holds a whole row group in memory, and has 4 GiB. */
 const COPY_OPTIONS = { parquet: PROLEPTIC_CALENDAR, arrow: 'ROW_GROUP_SIZE 8192' };
@@ -80,7 +80,7 @@ export async function exportRows(
   context: EngineContext,
   selection: Selection,
   options: ExportOptions,
-  write: Write,
+  write: ExportSink,
   task: Task,
 ): Promise<Exported> {
   const { schema } = selection.snapshot;

@@ -2,7 +2,7 @@ import { LakewrightError } from '../../contract/errors';
 import type { FileDetail, FileInfo, FilePage, ParquetFooter } from '../../contract/files';
 import type { EngineContext } from '../context';
 import { liveRows, type DataFile } from '../model/data-file';
-import type { Side } from '../model/file-index';
+import type { FilterSide } from '../model/file-index';
 import { formatScalar } from '../model/scalars';
 import { leavesOf, pathName, typeName } from '../model/schema';
 import type { Page, Snapshot, Table } from '../model/table';
@@ -35,7 +35,7 @@ export function fileInfo(table: Pick<Table, 'location'>, file: DataFile): FileIn
 export async function filePage(
   table: Table,
   { snapshot, filter }: Selection,
-  { show, offset, limit }: Page & { show: Side },
+  { show, offset, limit }: Page & { show: FilterSide },
   task: Task,
 ): Promise<FilePage> {
   const page = await snapshot.index.page(filter, { side: show, offset, limit }, task);

@@ -9,11 +9,11 @@ import { fileRelation, type LocalFile } from './file-relation';
 const NOT_THE_FILE = /^(?:Out of Memory|Permission) Error|Cannot open file/i;
 
 /**
- * `misfit` is set for a whole file with a value that we cannot hold, though other engines may.
+ * `mismatch` is set for a whole file with a value that we cannot hold, though other engines may.
  * `declined` is for one of which we cannot tell whether it is whole.
  */
 export type Decoded =
-  { rows: number; misfit?: string } | { fault: 'torn' | 'types' | 'declined'; reason: string };
+  { rows: number; mismatch?: string } | { fault: 'torn' | 'types' | 'declined'; reason: string };
 
 async function rowCounts(session: Session, files: LocalFile[], schema: Schema): Promise<number[]> {
   const fields = schema.filter((field) =>
@@ -35,7 +35,7 @@ async function judged(session: Session, path: string, error: LakewrightError): P
     return { fault: stored.isCorrupt ? 'torn' : 'declined', reason: stored.reason };
   return error.code === 'broken-table'
     ? { fault: 'types', reason: error.message.replaceAll(` ${path}`, '') }
-    : { rows: stored.rows, misfit: reasonOf(error, path) };
+    : { rows: stored.rows, mismatch: reasonOf(error, path) };
 }
 
 /** Decodes every value of some Parquet files as `schema`. A failure is narrowed down by halving. */

@@ -45,7 +45,7 @@ export async function lostOldFiles(
         .map(({ location, fault }) => `${relativeTo(root, location)} ${fault}.`),
       versions: first.version === null ? null : { from: first.version, to: first.version },
       rows: null,
-      remedy: null,
+      fix: null,
       hint: 'The current version does not need them. Versions that do cannot be read or restored.',
     },
   ];

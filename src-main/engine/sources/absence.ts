@@ -1,7 +1,7 @@
 import { namedField, type Field } from '../model/schema';
 import { groupBy } from '../util/collections';
-import { slotOf, type Carried, type CarriedRow } from './carried';
 import { indexOfName, type SourceField } from './names';
+import { slotOf, type StagedValue, type StagedRow } from './staged-values';
 
 /**
  * Tells a key that a row leaves out from one that is null. Where this is the last of the fields to
@@ -34,12 +34,12 @@ function absentKeys<T>(
 
 const listOf = (keys: string[]) => (keys.length > 0 ? `,${keys.join(',')},` : null);
 
-export function withAbsence(fields: Field[], row: CarriedRow): CarriedRow {
+export function withAbsence(fields: Field[], row: StagedRow): StagedRow {
   if (fields.at(-1) !== ABSENT) return row;
-  const keys = absentKeys<Carried>(
+  const keys = absentKeys<StagedValue>(
     fields,
     row,
-    (members, index) => (members as CarriedRow)[slotOf(index)],
+    (members, index) => (members as StagedRow)[slotOf(index)],
   );
   row[slotOf(fields.length - 1)] = listOf(keys);
   return row;

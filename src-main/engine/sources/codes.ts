@@ -1,4 +1,4 @@
-import { shown } from './misfit';
+import { shown } from './mismatch';
 import type { Objection } from './reader';
 
 interface Seen {

@@ -1,7 +1,7 @@
 import type { DateOrder, DecimalMark, ReadOptions } from '../../contract/sources';
 import { namedField, type Field } from '../model/schema';
 import { CodeSigns } from './codes';
-import { shown } from './misfit';
+import { shown } from './mismatch';
 import type { Doubt } from './reader';
 import { DateShape, NumberShape, typeOrText, type Inferred } from './shapes';
 import { NON_FINITE, readDate, readNumber, type Spelling } from './spellings';
@@ -138,9 +138,9 @@ export function speller(
   delimiter: string,
   options: ReadOptions,
 ): (column: CsvColumn) => Spelling {
-  const witnesses = all.filter(({ isText }) => !isText);
-  const elsewhere = agreed(witnesses.map(({ marks }) => marks.winner));
-  const orderElsewhere = agreed(witnesses.map(({ orders }) => orders.winner));
+  const evidence = all.filter(({ isText }) => !isText);
+  const elsewhere = agreed(evidence.map(({ marks }) => marks.winner));
+  const orderElsewhere = agreed(evidence.map(({ orders }) => orders.winner));
   return ({ doubtfulMark, marks, orders }) => {
     const usual = doubtfulMark === '.' && delimiter !== ';' ? 'point' : undefined;
     // Between commas, "1,5" in another column may be a list, so it only raises a doubt.

@@ -3,7 +3,7 @@ import { formatScalar, parseScalar } from '../model/scalars';
 import { INTEGER_BITS, isInteger, type PrimitiveType } from '../model/schema';
 import { TICKS_PER_SECOND } from '../model/temporal';
 import { isZoneless } from '../model/time-zone';
-import { cannotHold, lacksZone, Misfit, nullHint, shown } from './misfit';
+import { cannotHold, lacksZone, ValueMismatch, nullHint, shown } from './mismatch';
 import type { SourceField } from './names';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, readNumber } from './spellings';
 import { zoneOf, type Spelling } from './spellings';
@@ -46,7 +46,7 @@ const parsableExponent = (text: string) => (/e[+-]?\d{4}/i.test(text) ? undefine
 function eitherOf(column: string, text: string, readings: (string | undefined)[], hint: Hint) {
   const [one, other] = readings;
   if (one === undefined || other === undefined || one === other) return one ?? other;
-  throw new Misfit(`in column ${column}, ${shown(text)} can be ${one} or ${other}`, hint);
+  throw new ValueMismatch(`in column ${column}, ${shown(text)} can be ${one} or ${other}`, hint);
 }
 
 function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): Exact {
@@ -119,7 +119,7 @@ function exactFor(type: PrimitiveType, column: string, spelling: Spelling): Exac
 const DATE_HINT =
   'Write it as 2026-03-01 or 2026-03-01T09:30:00Z, no finer than the column, and with an offset only if the column has a zone.';
 
-/** Reads a primitive from text. Throws a `Misfit` unless the field holds it exactly. */
+/** Reads a primitive from text. Throws a `ValueMismatch` unless the field holds it exactly. */
 export function textFit(
   field: SourceField,
   type: PrimitiveType,

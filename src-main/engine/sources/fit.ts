@@ -6,14 +6,21 @@ import { formatScalar } from '../model/scalars';
 import { isPrimitive, typeName } from '../model/schema';
 import type { DataType, Field, PrimitiveType } from '../model/schema';
 import { requireWithin } from '../util/limits';
-import { slotOf, type Carried, type CarriedRow } from './carried';
 import { exactNumber, textFit } from './fit-text';
 import { parseRowJson } from './json-records';
-import { cannotBeNull, cannotHold, givenTwice, Misfit, noSuchColumn, shown } from './misfit';
+import {
+  cannotBeNull,
+  cannotHold,
+  givenTwice,
+  ValueMismatch,
+  noSuchColumn,
+  shown,
+} from './mismatch';
 import { indexOfName, nameKey, type SourceField } from './names';
 import { NON_FINITE, type Spelling } from './spellings';
+import { slotOf, type StagedValue, type StagedRow } from './staged-values';
 
-type Fit<T> = (value: T) => Carried;
+type Fit<T> = (value: T) => StagedValue;
 
 interface Manner extends Spelling {
   isChosen?: boolean;
@@ -72,7 +79,7 @@ export class MembersFit {
   readonly #fits: Fit<Json | undefined>[];
   readonly #slots: string[];
   readonly #required: number[];
-  readonly #defaults: [slot: string, value: Carried][];
+  readonly #defaults: [slot: string, value: StagedValue][];
   readonly #indexes = new Map<string, number>();
 
   constructor(
@@ -88,7 +95,7 @@ export class MembersFit {
       }),
     );
     this.#slots = fields.map((_, index) => slotOf(index));
-    this.#defaults = fields.flatMap((field, index): [string, Carried][] => {
+    this.#defaults = fields.flatMap((field, index): [string, StagedValue][] => {
       const { type, name, whenAbsent } = field;
       if (whenAbsent === undefined || !isPrimitive(type)) return [];
       const fit = textFit(field, type, prefix + name, { decimal: 'point' });
@@ -97,8 +104,8 @@ export class MembersFit {
     this.#required = fields.flatMap((field, index) => (field.nullable ? [] : [index]));
   }
 
-  fit(members: JsonObject): CarriedRow {
-    const row: CarriedRow = {};
+  fit(members: JsonObject): StagedRow {
+    const row: StagedRow = {};
     for (const key of Object.keys(members)) {
       const index = this.#indexes.get(key) ?? this.#learn(key);
       const slot = this.#slots[index];
@@ -145,10 +152,13 @@ function mapFit(type: DataType & { kind: 'map' }, column: string, manner: Manner
     isChosen: true,
   });
   const valueFit = jsonFit(type.value, `${column}.value`, manner);
-  return (entries: (Json | undefined)[][]): Carried => {
+  return (entries: (Json | undefined)[][]): StagedValue => {
     const fitted = entries.map(([key, item]) => ({ c0: keyFit(key), c1: valueFit(item) }));
     if (new Set(fitted.map(({ c0 }) => JSON.stringify(c0))).size === fitted.length) return fitted;
-    throw new Misfit(`a map in column ${column} has the same key twice`, 'Remove one of the two.');
+    throw new ValueMismatch(
+      `a map in column ${column} has the same key twice`,
+      'Remove one of the two.',
+    );
   };
 }
 

@@ -12,11 +12,11 @@ import type { TimeZone } from '../model/time-zone';
 import { readParquetSql } from '../scan/parquet-schema';
 import type { Task } from '../util/task';
 import { ABSENT, keysIn } from './absence';
-import { slotOf } from './carried';
 import { placeIn, unreadable, type SourceFile } from './file';
 import type { SourceField } from './names';
 import { noteOn, openAll, type Opened } from './opened';
-import type { Target } from './reader';
+import type { LoadTarget } from './reader';
+import { slotOf } from './staged-values';
 
 /** Roughly what is left of text once it is Parquet. */
 const PACKED_SHARE = 0.35;
@@ -65,7 +65,7 @@ async function load(
   context: EngineContext,
   session: Session,
   opened: Opened[],
-  target: Omit<Target, 'keep'>,
+  target: Omit<LoadTarget, 'keep'>,
   parts: string[],
 ) {
   const slots = [...target.fields.map((_, index) => slotOf(index)), ROW_COLUMN].join(', ');

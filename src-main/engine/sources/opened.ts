@@ -9,13 +9,13 @@ import type { Task } from '../util/task';
 import { openFile, unreadable, type SourceFile } from './file';
 import type { SourceField } from './names';
 import { ParquetReader } from './parquet-reader';
-import type { Reader, Survey } from './reader';
+import type { SourceReader, SourceSurvey } from './reader';
 import { textReader } from './text-readers';
 
 export interface Opened {
   file: SourceFile;
-  reader: Reader;
-  survey(session: Session): Promise<Survey>;
+  reader: SourceReader;
+  survey(session: Session): Promise<SourceSurvey>;
 }
 
 /** A plan is derived several times on its way to a commit, and surveys its files once. */
@@ -41,7 +41,7 @@ export async function openAll(
       const reader = file.isParquet
         ? new ParquetReader(file)
         : await textReader(context, file, names, task);
-      const surveys = new Cache<Survey>(1);
+      const surveys = new Cache<SourceSurvey>(1);
       return { file, reader, survey: (session) => surveys.get('', () => reader.survey(session)) };
     });
     all.push(opened);

@@ -25,12 +25,12 @@ import { rethrowPastLimit } from '../util/limits';
 import { ABSENT, absenceIn } from './absence';
 import { Pass, unreadable, type SourceFile } from './file';
 import { placeOfColumn } from './fit';
-import { cannotBeNull, cannotHold, givenTwice, lacksZone, Misfit, shown } from './misfit';
+import { cannotBeNull, cannotHold, givenTwice, lacksZone, ValueMismatch, shown } from './mismatch';
 import type { SourceField } from './names';
-import type { Loaded, Reader, Survey, Target } from './reader';
+import type { Loaded, SourceReader, SourceSurvey, LoadTarget } from './reader';
 import { reshapeSql, type Reshaping } from './reshape';
 
-const MARK = 'lakewright-misfit';
+const MARK = 'lakewright-mismatch';
 const ROW = 'source_row';
 
 function typeOf({ type, children, physicalType }: StoredColumn): DataType {
@@ -61,7 +61,7 @@ function familyOf(type: DataType): string {
 
 /** Casts that stop the query at a value which would not survive, and say which it was. */
 class CheckedCasts implements Reshaping {
-  readonly #faults: ((value: string) => Misfit)[] = [];
+  readonly #faults: ((value: string) => ValueMismatch)[] = [];
 
   constructor(private readonly zone: TimeZone | undefined) {}
 
@@ -114,15 +114,15 @@ class CheckedCasts implements Reshaping {
     return this.#faults[Number(fault)]?.(value).at(file, Number(row));
   }
 
-  #failSql(sql: string, fault: (value: string) => Misfit): string {
+  #failSql(sql: string, fault: (value: string) => ValueMismatch): string {
     return `error(concat('${MARK} ${this.#faults.push(fault) - 1} ', ${ROW}, ' ', CAST(${sql} AS VARCHAR)))`;
   }
 }
 
-export class ParquetReader implements Reader {
+export class ParquetReader implements SourceReader {
   constructor(private readonly file: SourceFile) {}
 
-  async survey(session: Session): Promise<Survey> {
+  async survey(session: Session): Promise<SourceSurvey> {
     try {
       const [group] = await groupBySchema(session, [this.file.localPath]);
       const columns = group ? await storedColumns(session, group) : [];
@@ -131,7 +131,7 @@ export class ParquetReader implements Reader {
       const [first = []] = await session.rows(
         `SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ${reader} LIMIT 1`,
       );
-      const examples: Survey['examples'] = schema.map(({ name }, at) => [
+      const examples: SourceSurvey['examples'] = schema.map(({ name }, at) => [
         name,
         first[at]?.toString(),
       ]);
@@ -142,7 +142,7 @@ export class ParquetReader implements Reader {
     }
   }
 
-  async load(session: Session, target: Target): Promise<Loaded> {
+  async load(session: Session, target: LoadTarget): Promise<Loaded> {
     const { file } = this;
     const { schema } = await this.survey(session);
     const casts = new CheckedCasts(target.zone);
@@ -165,7 +165,7 @@ export class ParquetReader implements Reader {
         remarks: [],
       };
     } catch (error) {
-      if (error instanceof Misfit) throw unreadable(file, error.message, error.hint);
+      if (error instanceof ValueMismatch) throw unreadable(file, error.message, error.hint);
       throw (
         (hasCode(error, 'query-failed') && casts.explain(file, error.message)) || this.#torn(error)
       );

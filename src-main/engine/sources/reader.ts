@@ -17,14 +17,14 @@ export interface Doubt extends Objection {
 }
 
 /** What a whole file turned out to hold. A column with no value in it is `void`. */
-export interface Survey {
+export interface SourceSurvey {
   schema: Schema;
   doubts: Doubt[];
   /** A value from each column that has one, by the column's name. */
   examples: [string, string | undefined][];
 }
 
-export interface Target {
+export interface LoadTarget {
   fields: SourceField[];
   /** Columns of the files to leave out. */
   excluded: string[];
@@ -45,8 +45,8 @@ export interface Loaded {
 }
 
 /** One file in one of the formats. */
-export interface Reader {
-  survey(session: Session): Promise<Survey>;
+export interface SourceReader {
+  survey(session: Session): Promise<SourceSurvey>;
   /** Checks every value, and throws at the first that its field cannot hold. */
-  load(session: Session, target: Target): Promise<Loaded>;
+  load(session: Session, target: LoadTarget): Promise<Loaded>;
 }

@@ -3,9 +3,9 @@ import { isJsonObject, jsonText, numberText, type Json } from '../codecs/json';
 import { MAX_PRECISION, namedField, type DataType, type Field } from '../model/schema';
 import { requireWithin } from '../util/limits';
 import { dateCodeObjection, mayBeCode } from './codes';
-import { shown } from './misfit';
+import { shown } from './mismatch';
 import { nameKey } from './names';
-import type { Doubt, Objection, Survey } from './reader';
+import type { Doubt, Objection, SourceSurvey } from './reader';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
 
 /** Each of these watches values go by, and then names the narrowest type that holds them all. */
@@ -158,7 +158,7 @@ export class JsonShape {
     return new JsonShape(this.depth + 1, this.keys);
   }
 
-  examples(): Survey['examples'] {
+  examples(): SourceSurvey['examples'] {
     return [...this.#members.values()].map(({ name, shape }) => [
       name,
       shape.#example === undefined ? undefined : jsonText(shape.#example),

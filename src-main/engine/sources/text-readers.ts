@@ -5,18 +5,18 @@ import { Cache } from '../util/cache';
 import { PastLimit } from '../util/limits';
 import type { Task } from '../util/task';
 import { withAbsence } from './absence';
-import { slotOf, type CarriedRow } from './carried';
-import { carried, carry } from './carrier';
 import { CsvRows, type NullRows } from './csv';
 import { CsvColumn, speller } from './csv-columns';
 import { findLayout, type Layout } from './csv-layout';
 import { formatByName, Pass, pastLimitAt, type SourceFile } from './file';
 import { csvFit, MembersFit, placeOfColumn } from './fit';
 import { jsonRecords, looksLikeJson, parseRowJson } from './json-records';
-import { cannotBeNull, givenTwice, Misfit } from './misfit';
-import type { Doubt, Loaded, Reader, Survey, Target } from './reader';
+import { cannotBeNull, givenTwice, ValueMismatch } from './mismatch';
+import type { Doubt, Loaded, SourceReader, SourceSurvey, LoadTarget } from './reader';
 import { JsonShape } from './shapes';
 import type { Spelling } from './spellings';
+import { slotOf, type StagedRow } from './staged-values';
+import { stagedLine, loadStaged } from './staging';
 import { startOf, textOf, wholeLines } from './text';
 
 const SAMPLE_LENGTH = 2 ** 17;
@@ -26,7 +26,7 @@ function located<T>(file: SourceFile, line: number, work: () => T): T {
     return work();
   } catch (error) {
     if (error instanceof PastLimit) throw pastLimitAt(file, line, error.limit);
-    throw error instanceof Misfit ? error.at(file, line) : error;
+    throw error instanceof ValueMismatch ? error.at(file, line) : error;
   }
 }
 
@@ -39,14 +39,14 @@ async function* fitted<Row extends { line: number }>(
     yield rows.map((row) => located(file, row.line, () => fit(row))).join('');
 }
 
-class JsonReader implements Reader {
+class JsonReader implements SourceReader {
   constructor(
     private readonly context: EngineContext,
     private readonly file: SourceFile,
     private readonly start: string,
   ) {}
 
-  async survey({ task }: Session): Promise<Survey> {
+  async survey({ task }: Session): Promise<SourceSurvey> {
     const shape = new JsonShape();
     for await (const records of jsonRecords(new Pass(this.file, task), this.start))
       for (const { value, line } of records) located(this.file, line, () => shape.add(value, line));
@@ -54,7 +54,7 @@ class JsonReader implements Reader {
     return { schema: shape.fields(doubts), doubts, examples: shape.examples() };
   }
 
-  async load(session: Session, target: Target): Promise<Loaded> {
+  async load(session: Session, target: LoadTarget): Promise<Loaded> {
     const { file } = this;
     const { decimal = 'point', dateOrder } = file.options;
     let spelled = 0;
@@ -67,14 +67,14 @@ class JsonReader implements Reader {
       let row = members.fit(value);
       // In a column of text, 1.10 must not become 1.1.
       if (spelled > before) row = members.fit(parseRowJson(text, parseVerbatim) as JsonObject);
-      return carried(withAbsence(target.fields, row), line);
+      return stagedLine(withAbsence(target.fields, row), line);
     });
-    await carry(this.context, session, target, rows);
+    await loadStaged(this.context, session, target, rows);
     return { digest: pass.digest(), present: members.present, remarks: pass.remarks };
   }
 }
 
-class CsvReader implements Reader {
+class CsvReader implements SourceReader {
   readonly #firstPass = new Cache<{ all: CsvColumn[]; nullRows: NullRows | undefined }>(1);
 
   constructor(
@@ -83,7 +83,7 @@ class CsvReader implements Reader {
     private readonly layout: Layout,
   ) {}
 
-  async survey({ task }: Session): Promise<Survey> {
+  async survey({ task }: Session): Promise<SourceSurvey> {
     const { columns } = await this.#spelled(task);
     const doubts: Doubt[] = [];
     return {
@@ -93,7 +93,7 @@ class CsvReader implements Reader {
     };
   }
 
-  async load(session: Session, target: Target): Promise<Loaded> {
+  async load(session: Session, target: LoadTarget): Promise<Loaded> {
     const { file, layout } = this;
     const { fields, excluded } = target;
     const { columns, nullRows } = await this.#spelled(session.task);
@@ -123,11 +123,11 @@ class CsvReader implements Reader {
     const pass = new Pass(file, session.task, 'Checking');
     const rows = new CsvRows(pass, layout, nullRows);
     const batches = fitted(file, rows.batches(), (record) => {
-      const row: CarriedRow = {};
+      const row: StagedRow = {};
       for (const { slot, fit, at } of plan) row[slot] = fit(record.fields[at]);
-      return carried(withAbsence(fields, row), record.line);
+      return stagedLine(withAbsence(fields, row), record.line);
     });
-    await carry(this.context, session, target, batches);
+    await loadStaged(this.context, session, target, batches);
     const guesses = plan.flatMap(({ field, column, spelling }) =>
       field.type.kind === 'string' ? [] : this.#guesses(column, spelling),
     );
@@ -177,7 +177,7 @@ export async function textReader(
   file: SourceFile,
   known: string[],
   task: Task,
-): Promise<Reader> {
+): Promise<SourceReader> {
   const start = await startOf(textOf(new Pass(file, task)), SAMPLE_LENGTH);
   const format =
     file.options.format ?? formatByName(file.name) ?? (looksLikeJson(start) ? 'jsonl' : 'csv');

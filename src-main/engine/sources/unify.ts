@@ -13,7 +13,7 @@ const INTEGER_DIGITS = { byte: 3, short: 5, int: 10, long: 19 };
 const DOUBLE_DIGITS = 15;
 
 /** Decides between two unnested types that have no common type. */
-export type Arbiter = (column: string, one: DataType, other: DataType) => DataType;
+export type TypeResolver = (column: string, one: DataType, other: DataType) => DataType;
 
 function digitsOf(type: DataType): { whole: number; scale: number } | undefined {
   if (isInteger(type)) return { whole: INTEGER_DIGITS[type.kind], scale: 0 };
@@ -48,7 +48,12 @@ export function widerOf(one: DataType, other: DataType): DataType | undefined {
   return { kind: 'timestamp', zoned, unit: 'micros' };
 }
 
-function unifyTypes(column: string, one: DataType, other: DataType, decide: Arbiter): DataType {
+function unifyTypes(
+  column: string,
+  one: DataType,
+  other: DataType,
+  decide: TypeResolver,
+): DataType {
   const child = (a: Field, b: Field): Field => ({
     ...a,
     type: unifyTypes(`${column}.${a.name}`, a.type, b.type, decide),
@@ -65,7 +70,12 @@ function unifyTypes(column: string, one: DataType, other: DataType, decide: Arbi
 }
 
 /** Every field of either list, matched by name, in the order in which they first appear. */
-export function unifyFields(some: Field[], others: Field[], decide: Arbiter, prefix = ''): Field[] {
+export function unifyFields(
+  some: Field[],
+  others: Field[],
+  decide: TypeResolver,
+  prefix = '',
+): Field[] {
   const fields = [...some];
   const keys = new Set(fields.map(({ name }) => nameKey(name)));
   for (const field of others) {

@@ -12,12 +12,12 @@ const BUFFERED_ENTRIES = 4096;
 /**
  * Many small calls on a disk. Where the system has the answers cached, a blocking call costs a tenth
  * of one through the thread pool, so `quick` runs in short bursts between turns of the event loop.
- * `patient` takes over where the disk is slow, and wherever `quick` throws or gives undefined.
+ * `slow` takes over where the disk is slow, and wherever `quick` throws or gives undefined.
  */
 export async function inBursts<T, R>(
   items: readonly T[],
   quick: (item: T) => R | undefined,
-  patient: (item: T) => Promise<R>,
+  slow: (item: T) => Promise<R>,
 ): Promise<R[]> {
   const results: R[] = [];
   while (results.length < items.length) {
@@ -28,13 +28,13 @@ export async function inBursts<T, R>(
       try {
         result = quick(item);
       } catch {
-        // `patient` words the error.
+        // `slow` words the error.
       }
-      results.push(result === undefined ? await patient(item) : result);
+      results.push(result === undefined ? await slow(item) : result);
     }
     if (results.length - first < FEWEST_CALLS) {
       const next = items.slice(results.length, results.length + WAITED_CALLS);
-      results.push(...(await mapBounded(next, patient)));
+      results.push(...(await mapBounded(next, slow)));
     } else if (results.length < items.length) await setImmediate();
   }
   return results;

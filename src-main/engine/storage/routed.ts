@@ -1,7 +1,7 @@
 import { mapBounded } from '../util/concurrency';
 import type { Bucket } from './buckets/bucket';
-import { Fault } from './buckets/faults';
-import { isBucketUrl, placeOf, type Place } from './buckets/place';
+import { RequestFault } from './buckets/faults';
+import { isBucketUrl, placeOf, type ObjectLocation } from './buckets/place';
 import type { FileCache } from './cache';
 import type { Connections } from './connections/connections';
 import {
@@ -121,7 +121,7 @@ export class RoutedStorage implements Storage {
   async #remote<T>(
     verb: 'read' | 'list' | 'list the versions of' | 'write' | 'delete',
     location: string,
-    work: (bucket: Bucket, place: Place) => Promise<T>,
+    work: (bucket: Bucket, place: ObjectLocation) => Promise<T>,
   ): Promise<T> {
     const place = placeOf(location);
     this.#waiting += 1;
@@ -131,7 +131,7 @@ export class RoutedStorage implements Storage {
         this.connections.requireWritable(connection, place);
       return await work(bucket, place);
     } catch (error) {
-      throw error instanceof Fault ? error.explain(verb, location) : error;
+      throw error instanceof RequestFault ? error.explain(verb, location) : error;
     } finally {
       this.#waiting -= 1;
     }

@@ -60,7 +60,7 @@ export interface KnownFile {
   entry: Entry;
 }
 
-export type Properties = Record<string, string | undefined>;
+export type StorageProperties = Record<string, string | undefined>;
 
 /** Settings are under Iceberg's names, such as `s3.access-key-id`. */
 export interface CatalogGrant {
@@ -68,9 +68,9 @@ export interface CatalogGrant {
   /** The folder that it covers. */
   location: string;
   /** From the user's own definition of the catalog. */
-  configured: Properties;
+  configured: StorageProperties;
   /** From the catalog's server. */
-  vended?: { properties: Properties; renew: () => Promise<Properties> };
+  vended?: { properties: StorageProperties; renew: () => Promise<StorageProperties> };
 }
 
 export interface ListOptions {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { fileError } from './file-errors';
 import { renameOver } from './portability';
 
-export type Write = (chunk: string | Uint8Array) => Promise<void>;
+export type WriteChunk = (chunk: string | Uint8Array) => Promise<void>;
 
 /** Where a file is written before it takes its name. Every engine ignores names that start with a dot. */
 export function draftIn(folder: string): string {
@@ -20,7 +20,7 @@ const explaining =
 async function fill<T>(
   opening: Promise<FileHandle>,
   name: string,
-  produce: (write: Write, file: FileHandle) => Promise<T>,
+  produce: (write: WriteChunk, file: FileHandle) => Promise<T>,
 ): Promise<T> {
   const explain = explaining(name);
   const file = await opening.catch(explain);
@@ -34,7 +34,7 @@ async function fill<T>(
 /** The file appears whole or not at all, and an older one survives a failure. */
 export async function replaceFile<T>(
   path: string,
-  produce: (write: Write) => Promise<T>,
+  produce: (write: WriteChunk) => Promise<T>,
   mode?: number,
 ): Promise<T> {
   const draft = draftIn(dirname(path));
@@ -52,6 +52,9 @@ export async function replaceFile<T>(
 }
 
 /** For a pipe or a device, which must be written to and not replaced. */
-export function writeInPlace<T>(path: string, produce: (write: Write) => Promise<T>): Promise<T> {
+export function writeInPlace<T>(
+  path: string,
+  produce: (write: WriteChunk) => Promise<T>,
+): Promise<T> {
   return fill(open(path, 'w'), path, (write) => produce(write));
 }

@@ -4,7 +4,7 @@ export interface Weight {
 }
 
 /** What the files must add up to. */
-export interface Target {
+export interface SubsetTarget {
   files: number;
   rows: number;
   bytes?: number | null;
@@ -19,7 +19,7 @@ function total<T>(items: T[], measure: (item: T) => number): number {
 }
 
 /** Up to two choices that meet the target; null if there are too many to try. */
-function search<T extends Weight>(items: T[], target: Target): T[][] | null {
+function search<T extends Weight>(items: T[], target: SubsetTarget): T[][] | null {
   const sorted = items.toSorted((a, b) => a.rows - b.rows);
   const found: T[][] = [];
   const picked: T[] = [];
@@ -43,7 +43,7 @@ function search<T extends Weight>(items: T[], target: Target): T[][] | null {
 }
 
 /** The one choice of files that meets the target. Null if there is none, or may be more than one. */
-export function onlySubset<T extends Weight>(items: T[], target: Target): T[] | null {
+export function onlySubset<T extends Weight>(items: T[], target: SubsetTarget): T[] | null {
   if (target.files > items.length) return null;
   const picksLeftOut = target.files * 2 > items.length;
   const { bytes = null } = target;

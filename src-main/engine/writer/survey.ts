@@ -4,7 +4,7 @@ import { quoteName, sqlNames } from '../duckdb/sql';
 import type { Schema } from '../model/schema';
 import type { Partition, WriteTarget } from '../model/writing';
 import { briefCells } from './brief-rows';
-import { Enforcer, type NewRows } from './duties';
+import { ConstraintEnforcer, type NewRows } from './constraints';
 import { asStored } from './parquet-files';
 import { splitByPartition } from './partitions';
 
@@ -40,7 +40,7 @@ export async function surveyRows(
   target: WriteTarget,
   rows: NewRows,
 ): Promise<{ count: number; partitions: Partition[]; sample: SampleRow[] }> {
-  const { sql, count } = await new Enforcer(target).admit(session, rows);
+  const { sql, count } = await new ConstraintEnforcer(target).admit(session, rows);
   const first = await firstRows(session, target.schema, sql);
   return {
     count,

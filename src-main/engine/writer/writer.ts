@@ -9,7 +9,7 @@ import type { Field, FieldPath } from '../model/schema';
 import type { Partition, WriteTarget, Written } from '../model/writing';
 import { inBatch, type Content } from '../storage/storage';
 import type { Task } from '../util/task';
-import { Enforcer, type NewRows } from './duties';
+import { ConstraintEnforcer, type NewRows } from './constraints';
 import { ID_COLUMN, scanWithLineage, VERSION_COLUMN } from './lineage';
 import { rebuildSql } from './nested-sql';
 import { asStored, copyToFolder, measure, requireOwnNames } from './parquet-files';
@@ -48,7 +48,7 @@ interface Batch extends FileOptions {
 
 /** Writes the files of one commit. No reader sees them until that commit has landed. */
 export class RowWriter {
-  readonly enforcer: Enforcer;
+  readonly enforcer: ConstraintEnforcer;
   readonly #add: WrittenFile[] = [];
   readonly #changeData: WrittenFile[] = [];
   readonly #marked: DataFile[] = [];
@@ -59,7 +59,7 @@ export class RowWriter {
     readonly session: Session,
     readonly target: WriteTarget,
   ) {
-    this.enforcer = new Enforcer(target);
+    this.enforcer = new ConstraintEnforcer(target);
   }
 
   get written(): Required<Written> {
@@ -81,14 +81,14 @@ export class RowWriter {
 
   /** The live rows of some files, with the ids that they must keep. */
   scan(files: DataFile[], schema = this.target.schema): Promise<string> {
-    const { lineage } = this.target.layout.duties;
+    const { lineage } = this.target.layout.writeConstraints;
     return scanWithLineage(this.session, this.context.storage, files, schema, lineage);
   }
 
   /** Writes rows that need no check, or have passed it. */
   put(sql: string, options: FileOptions & { hasLineage?: boolean } = {}): Promise<void> {
     const { layout } = this.target;
-    const lineage = options.hasLineage ? layout.duties.lineage : undefined;
+    const lineage = options.hasLineage ? layout.writeConstraints.lineage : undefined;
     const extras: Batch['extras'] = lineage
       ? [
           [lineage.id, ID_COLUMN],
@@ -102,8 +102,8 @@ export class RowWriter {
 
   /** Writes rows to the change feed, if the table has one. */
   async record(sql: string, origin?: DataFile): Promise<void> {
-    const { duties, parquet } = this.target.layout;
-    const feed = duties.changeFeed;
+    const { writeConstraints, parquet } = this.target.layout;
+    const feed = writeConstraints.changeFeed;
     if (!feed) return;
     const newLocation = (partition: Partition) => feed.newLocation(partition, parquet.codec);
     await this.#write(

@@ -5,7 +5,7 @@
   import type { TableEntry } from '../../../src-main/contract/tables';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { fullPath } from '../../state/paths';
   import { workspace } from '../../state/workspace.svelte';
   import { optional } from '../../text/names';
@@ -18,7 +18,7 @@
   const { table, onclose }: { table: TableEntry | undefined; onclose: () => void } = $props();
 
   const known = query('catalog.list', () => ({}));
-  const attaching = new Task<undefined>();
+  const attaching = new AsyncCall<undefined>();
   const form = $state({ uri: '', warehouse: '', token: '', clientId: '', secret: '' });
   let signIn = $state<'none' | 'token' | 'client'>('none');
 

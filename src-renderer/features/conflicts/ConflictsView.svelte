@@ -1,7 +1,7 @@
 <script lang="ts">
   import { RACE_PROPERTY, type StagedRace } from '../../../src-main/contract/conflicts';
   import { host } from '../../calls/host';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { getSession } from '../../state/session.svelte';
   import { workspace } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
@@ -21,7 +21,7 @@
   ];
 
   const session = getSession();
-  const staged = new Task<StagedRace>();
+  const staged = new AsyncCall<StagedRace>();
   let part = $state('races');
   let history = $state<{ show: (version: string) => void }>();
 

@@ -4,7 +4,7 @@
   import {
     ruleTitles,
     type CommitLabel,
-    type Rehearsed,
+    type SimulatedOperation,
   } from '../../../src-main/contract/conflicts';
   import { query } from '../../calls/query.svelte';
   import { steady } from '../../calls/scope';
@@ -14,23 +14,23 @@
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
-  import { GitCompareArrows, Search } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import Time from '../../ui/Time.svelte';
+  import { GitCompareArrows, Search } from '../../ui/icons';
+  import { scrollable } from '../../ui/scrollable';
   import FileMarks from './FileMarks.svelte';
-  import { commitTitle } from './labels';
   import Notes from './Notes.svelte';
   import OperationPicker from './OperationPicker.svelte';
+  import { commitTitle } from './labels';
 
   const { onshow }: { onshow: (version: string) => void } = $props();
 
   const MOST_PARTITIONS = 6;
   const session = getSession();
   let text = $state('');
-  let job = $state.raw<Rehearsed>();
+  let job = $state.raw<SimulatedOperation>();
   const explained = query(
     'conflicts.explain',
     () => (text.trim() ? { address: session.address, text, job } : null),

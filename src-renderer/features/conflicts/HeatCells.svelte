@@ -1,14 +1,14 @@
 <!-- @component Rows of cells. Grey is by commits; colour, which takes over, is by contention. -->
 <script lang="ts">
   import type { Tone } from '../../ui/types';
-  import type { Cell, Column } from './trail';
+  import type { ChartCell, ChartColumn } from './trail';
 
   interface Props {
-    rows: Cell[][];
+    rows: ChartCell[][];
     height: number;
     hotTone: Tone;
-    describe: (cell: Cell) => string;
-    onpick: (column: Column) => void;
+    describe: (cell: ChartCell) => string;
+    onpick: (column: ChartColumn) => void;
   }
 
   const { rows, height, hotTone, describe, onpick }: Props = $props();

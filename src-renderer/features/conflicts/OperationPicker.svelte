@@ -1,8 +1,8 @@
 <script lang="ts">
   import {
-    rehearsedKinds,
-    rehearsedNames,
-    type Rehearsed,
+    simulatedKinds,
+    simulatedNames,
+    type SimulatedOperation,
   } from '../../../src-main/contract/conflicts';
   import { getSession } from '../../state/session.svelte';
   import { capitalised } from '../../text/names';
@@ -11,17 +11,17 @@
     name: string;
     /** Leaves out the badge with its name. */
     isBare?: boolean;
-    operation: Rehearsed;
-    onchange: (operation: Rehearsed) => void;
+    operation: SimulatedOperation;
+    onchange: (operation: SimulatedOperation) => void;
   }
 
   const { name, isBare = false, operation, onchange }: Props = $props();
 
   const session = getSession();
   const { kind, where = '', version = '' } = $derived(operation);
-  const needsVersion = (one: Rehearsed['kind']) => one === 'restore' || one === 'commit';
+  const needsVersion = (one: SimulatedOperation['kind']) => one === 'restore' || one === 'commit';
 
-  function choose(chosen: Rehearsed['kind']): void {
+  function choose(chosen: SimulatedOperation['kind']): void {
     const latest = session.latest.value?.version ?? undefined;
     onchange({
       ...operation,
@@ -34,7 +34,7 @@
 <div class="row" role="group" aria-label="Operation {name}">
   {#if !isBare}<b aria-hidden="true">{name}</b>{/if}
   <select class="field" aria-label="Kind of {name}" bind:value={() => kind, choose}>
-    {#each rehearsedKinds as one (one)}<option value={one}>{rehearsedNames[one]}</option>{/each}
+    {#each simulatedKinds as one (one)}<option value={one}>{simulatedNames[one]}</option>{/each}
   </select>
   {#if needsVersion(kind)}
     <label class="field grow mono">

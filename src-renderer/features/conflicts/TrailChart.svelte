@@ -5,12 +5,12 @@
   import { count, plural } from '../../../src-main/contract/text';
   import { oneLine } from '../../text/names';
   import HeatCells from './HeatCells.svelte';
-  import { commitTitle, tickTime, versionText } from './labels';
-  import { Axis, heatRows, lanesOf, type Column } from './trail';
-  import type { TrailState } from './trail.svelte';
   import TrailLegend from './TrailLegend.svelte';
   import TrailOverview from './TrailOverview.svelte';
   import WriterLanes from './WriterLanes.svelte';
+  import { commitTitle, tickTime, versionText } from './labels';
+  import { CommitAxis, heatRows, lanesOf, type ChartColumn } from './trail';
+  import type { TrailState } from './trail.svelte';
 
   const { trail, writers }: { trail: TrailState; writers: WriterTally[] } = $props();
 
@@ -19,7 +19,7 @@
   const { commits, range, index, selected } = $derived(trail);
   const { lanes, laneOf } = $derived(lanesOf(writers));
   const laneHeight = $derived(lanes.length > 12 ? 21 : lanes.length > 6 ? 32 : 62);
-  const axis = $derived(new Axis(commits, range, width));
+  const axis = $derived(new CommitAxis(commits, range, width));
   const heat = $derived(heatRows(commits, axis));
   const ticks = $derived(
     axis.ticks(TICK_SPACING).filter(({ x }) => x < width - TICK_SPACING * 0.7),
@@ -35,7 +35,7 @@
     return { x, width: Math.max(2, axis.x(index) - x) };
   });
 
-  function pick({ from, to }: Column): void {
+  function pick({ from, to }: ChartColumn): void {
     if (axis.isDetailed) trail.select(from);
     else trail.show((from + to) / 2, width / ROOM_PER_COMMIT);
   }
@@ -56,7 +56,7 @@
   }
 </script>
 
-{#snippet ground(rows: number, height: number)}
+{#snippet backdrop(rows: number, height: number)}
   {#each { length: rows }, row (row)}
     <line x2={width} y1={(row + 1) * height - 0.5} y2={(row + 1) * height - 0.5} />
   {/each}
@@ -100,7 +100,7 @@
     {/each}
   </ul>
   <svg {width} height={lanes.length * laneHeight}>
-    {@render ground(lanes.length, laneHeight)}
+    {@render backdrop(lanes.length, laneHeight)}
     <WriterLanes {trail} {axis} {lanes} {laneOf} height={laneHeight} onpick={pick} />
   </svg>
   <div class="under"><TrailLegend isDetailed={axis.isDetailed} /></div>
@@ -118,7 +118,7 @@
     {/each}
   </ul>
   <svg {width} height={heat.rows.length * HEAT_ROW}>
-    {@render ground(heat.rows.length, HEAT_ROW)}
+    {@render backdrop(heat.rows.length, HEAT_ROW)}
     <HeatCells
       rows={heat.rows.map(({ cells }) => cells)}
       height={HEAT_ROW}

@@ -5,16 +5,16 @@
   import { count, plural } from '../../../src-main/contract/text';
   import HeatCells from './HeatCells.svelte';
   import { commitTitle, versionText } from './labels';
-  import { laneCells, type Axis, type Column, type Lane } from './trail';
+  import { laneCells, type CommitAxis, type ChartColumn, type Lane } from './trail';
   import type { TrailState } from './trail.svelte';
 
   interface Props {
     trail: TrailState;
-    axis: Axis;
+    axis: CommitAxis;
     lanes: Lane[];
     laneOf: (commit: TrailCommit) => number;
     height: number;
-    onpick: (column: Column) => void;
+    onpick: (column: ChartColumn) => void;
   }
 
   const { trail, axis, lanes, laneOf, height, onpick }: Props = $props();

@@ -1,5 +1,5 @@
 import type { Contention, TrailCommit } from '../../../src-main/contract/conflicts';
-import { nextRace, rangeAround, type Range } from './trail';
+import { nextRace, rangeAround, type CommitRange } from './trail';
 
 const FIRST_SHOWN = 48;
 
@@ -24,7 +24,7 @@ export class TrailState {
       : this.#indexOf(this.#picked);
   });
 
-  readonly range: Range = $derived.by(() => {
+  readonly range: CommitRange = $derived.by(() => {
     const { length } = this.commits;
     const first = this.#indexOf(this.#anchor);
     return rangeAround(first < 0 ? length : first + this.#size / 2, this.#size, length);

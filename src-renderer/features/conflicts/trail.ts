@@ -14,12 +14,12 @@ const LONGEST_PAUSE = 1.5;
 const FEWEST_SHOWN = 10;
 
 /** Indexes into the commits; `to` is exclusive. */
-export interface Range {
+export interface CommitRange {
   from: number;
   to: number;
 }
 
-export interface Column extends Range {
+export interface ChartColumn extends CommitRange {
   x: number;
   width: number;
 }
@@ -29,8 +29,8 @@ export interface Lane {
   note: string;
 }
 
-export interface Cell {
-  column: Column;
+export interface ChartCell {
+  column: ChartColumn;
   commits: number;
   /** Races in a lane, and contested commits in a partition. */
   hot: number;
@@ -63,15 +63,15 @@ function positions(commits: TrailCommit[], width: number): number[] {
   return stops.map((stop) => stop * scale);
 }
 
-export class Axis {
-  readonly columns: Column[] = [];
+export class CommitAxis {
+  readonly columns: ChartColumn[] = [];
   /** Whether each commit has a column to itself. */
   readonly isDetailed: boolean;
   readonly #centres: number[];
 
   constructor(
     commits: TrailCommit[],
-    readonly range: Range,
+    readonly range: CommitRange,
     width: number,
   ) {
     const centres = (this.#centres = positions(commits.slice(range.from, range.to), width));
@@ -97,7 +97,7 @@ export class Axis {
   }
 
   /** Columns about `spacing` apart, to label. */
-  ticks(spacing: number): Column[] {
+  ticks(spacing: number): ChartColumn[] {
     let next = 0;
     return this.columns.filter(({ x }) => x >= next && (next = x + spacing));
   }
@@ -106,17 +106,17 @@ export class Axis {
 /** For each key, a cell in every column where a commit has that key. */
 function cellsBy<Key>(
   commits: TrailCommit[],
-  columns: Column[],
+  columns: ChartColumn[],
   keysOf: (commit: TrailCommit) => Key[],
   isHot: (commit: TrailCommit, key: Key) => boolean,
-): Map<Key, Cell[]> {
-  const rows = new Map<Key, Cell[]>();
+): Map<Key, ChartCell[]> {
+  const rows = new Map<Key, ChartCell[]>();
   for (const column of columns) {
     for (const commit of commits.slice(column.from, column.to)) {
       for (const key of keysOf(commit)) {
         const cells = rows.get(key) ?? [];
         if (cells.at(-1)?.column !== column) cells.push({ column, commits: 0, hot: 0 });
-        const cell = cells.at(-1) as Cell;
+        const cell = cells.at(-1) as ChartCell;
         cell.commits++;
         cell.hot += Number(isHot(commit, key));
         rows.set(key, cells);
@@ -128,9 +128,9 @@ function cellsBy<Key>(
 
 export function laneCells(
   commits: TrailCommit[],
-  { columns }: Axis,
+  { columns }: CommitAxis,
   laneOf: (commit: TrailCommit) => number,
-): Map<number, Cell[]> {
+): Map<number, ChartCell[]> {
   return cellsBy(
     commits,
     columns,
@@ -140,8 +140,8 @@ export function laneCells(
 }
 
 /** The partitions most contested in the range, and how many others were written. */
-export function heatRows(commits: TrailCommit[], { columns }: Axis) {
-  const total = (cells: Cell[], measure: 'commits' | 'hot') =>
+export function heatRows(commits: TrailCommit[], { columns }: CommitAxis) {
+  const total = (cells: ChartCell[], measure: 'commits' | 'hot') =>
     cells.reduce((sum, cell) => sum + cell[measure], 0);
   const cells = cellsBy(
     commits,
@@ -164,7 +164,7 @@ export function heatRows(commits: TrailCommit[], { columns }: Axis) {
 }
 
 /** As near to `size` commits around `centre` as there are. */
-export function rangeAround(centre: number, size: number, total: number): Range {
+export function rangeAround(centre: number, size: number, total: number): CommitRange {
   const length = Math.min(total, Math.max(FEWEST_SHOWN, Math.round(size)));
   const from = Math.max(0, Math.min(total - length, Math.round(centre - length / 2)));
   return { from, to: from + length };

@@ -2,15 +2,15 @@
 <script lang="ts">
   import type { BucketListing } from '../../../src-main/contract/connections';
   import { plural } from '../../../src-main/contract/text';
-  import type { Task } from '../../calls/task.svelte';
+  import type { AsyncCall } from '../../calls/task.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
-  import { ArrowUp, CircleCheck, Cloud, Folder } from '../../ui/icons';
   import PathText from '../../ui/PathText.svelte';
   import Waiting from '../../ui/Waiting.svelte';
+  import { ArrowUp, CircleCheck, Cloud, Folder } from '../../ui/icons';
 
   interface Props {
-    listing: Task<BucketListing>;
+    listing: AsyncCall<BucketListing>;
     /** The bucket, then its folders. Empty for the list of buckets. */
     path: string[];
     onbrowse: (path: string[]) => void;

@@ -8,7 +8,7 @@
   } from '../../../src-main/contract/connections';
   import { host } from '../../calls/host';
   import { settings } from '../../calls/settings.svelte';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { workspace } from '../../state/workspace.svelte';
   import { announce } from '../../text/announcer.svelte';
   import Button from '../../ui/Button.svelte';
@@ -23,8 +23,8 @@
   const { saved, onclose }: { saved: SavedConnection | undefined; onclose: () => void } = $props();
 
   let form = $state.raw(new ConnectionForm(untrack(() => saved)));
-  const listing = new Task<BucketListing>();
-  const saving = new Task<undefined>();
+  const listing = new AsyncCall<BucketListing>();
+  const saving = new AsyncCall<undefined>();
   let path = $state.raw<string[]>([]);
   let isRemoving = $state(false);
   /** A bucket that is in the form only because it was looked into. */

@@ -1,14 +1,14 @@
 <!-- @component Says whether a connection may write, and lets the user change that. -->
 <script lang="ts">
   import { OTHER_WRITERS, type ConnectionStatus } from '../../../src-main/contract/connections';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
   import { setWritable } from './status.svelte';
 
   const { connection }: { connection: ConnectionStatus } = $props();
 
-  const change = new Task<ConnectionStatus>();
+  const change = new AsyncCall<ConnectionStatus>();
   let confirmed = $state(false);
   const { id, name, writable } = $derived(connection);
   const mustConfirm = $derived(!writable && !connection.writersConfirmed);

@@ -3,7 +3,7 @@ import type { TableAddress } from '../../../src-main/contract/tables';
 import { host } from '../../calls/host';
 import { query } from '../../calls/query.svelte';
 import { revisedBy } from '../../calls/scope';
-import type { Task } from '../../calls/task.svelte';
+import type { AsyncCall } from '../../calls/task.svelte';
 
 let changes = $state(0);
 
@@ -19,7 +19,7 @@ export async function changing<T>(change: Promise<T>): Promise<T> {
   }
 }
 
-export function savedConnections(): Task<SavedConnection[]> {
+export function savedConnections(): AsyncCall<SavedConnection[]> {
   return query('connection.list', () => ({}), scope);
 }
 
@@ -27,7 +27,7 @@ export function savedConnections(): Task<SavedConnection[]> {
 export function connectionOf(
   address: () => TableAddress | undefined,
   path?: () => string | undefined,
-): Task<ConnectionStatus | null> {
+): AsyncCall<ConnectionStatus | null> {
   const input = () => {
     const current = address();
     return current ? { address: current, path: path?.() } : null;

@@ -9,15 +9,15 @@
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import { Copy, Download, Eraser, GitMerge, Pencil, Table2 } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import Menu from '../../ui/Menu.svelte';
+  import { Copy, Download, Eraser, GitMerge, Pencil, Table2 } from '../../ui/icons';
   import DataGrid from '../grid/DataGrid.svelte';
-  import type { Pane, Sort } from '../grid/types';
-  import { CellEdits } from '../rows/cell-edits.svelte';
-  import type { FormKind } from '../rows/draft.svelte';
+  import type { Pane, GridSort } from '../grid/types';
   import PendingEdits from '../rows/PendingEdits.svelte';
   import RowChangeDialog from '../rows/RowChangeDialog.svelte';
+  import { CellEdits } from '../rows/cell-edits.svelte';
+  import type { FormKind } from '../rows/draft.svelte';
   import PredicateField from '../table/PredicateField.svelte';
   import TimeZoneField from '../table/TimeZoneField.svelte';
   import ExportDialog from './ExportDialog.svelte';
@@ -27,7 +27,7 @@
 
   const session = getSession();
   let where = $state('');
-  let sort = $state.raw<Sort[]>([]);
+  let sort = $state.raw<GridSort[]>([]);
   let countWanted = $state<string | null>(null);
   let exporting = $state(false);
   let form = $state<FormKind | null>(null);
@@ -120,7 +120,7 @@
 {/if}
 {#if rows.error?.code !== 'invalid-expression'}
   <Loadable task={rows} label="Reading rows">
-    {#snippet remedies()}
+    {#snippet nextSteps()}
       {#if session.picked !== null}<Button onclick={() => (session.picked = null)}>
           Show the latest
         </Button>{/if}

@@ -3,7 +3,7 @@
   import type { ExportRequest } from '../../../src-main/contract/methods';
   import type { ExportFormat } from '../../../src-main/contract/rows';
   import { host } from '../../calls/host';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { getSession } from '../../state/session.svelte';
   import { announce } from '../../text/announcer.svelte';
   import Choices from '../../ui/Choices.svelte';
@@ -14,7 +14,7 @@
   const { rows, onclose }: { rows: Omit<ExportRequest, 'format'>; onclose: () => void } = $props();
 
   const session = getSession();
-  const exporting = new Task<string | null>();
+  const exporting = new AsyncCall<string | null>();
   let format = $state<ExportFormat>('csv');
   let guarded = $state(true);
 

@@ -1,13 +1,13 @@
 <script lang="ts">
   import { host } from '../../calls/host';
   import { follow } from '../../calls/query.svelte';
-  import { getSession, type Comparison } from '../../state/session.svelte';
+  import { getSession, type ComparedRange } from '../../state/session.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import { ArrowLeftRight, GitCompareArrows } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
-  import { restoreAction } from '../table/commit-actions';
+  import { ArrowLeftRight, GitCompareArrows } from '../../ui/icons';
   import VersionPicker from '../table/VersionPicker.svelte';
+  import { restoreAction } from '../table/commit-actions';
   import DiffPanel from './DiffPanel.svelte';
   import { sideOf } from './sides';
 
@@ -33,7 +33,7 @@
   const resolved = follow(
     () => (head === null || !isKnown ? null : { asked: chosen, head, latest }),
     async ({ asked, head, latest }, options) => {
-      const lastCommit = async (): Promise<Comparison> => {
+      const lastCommit = async (): Promise<ComparedRange> => {
         const { commits } = await host.call('history.page', { address, limit: SEARCHED }, options);
         return {
           from: commits.find(({ version }) => version === latest)?.parent ?? null,

@@ -5,19 +5,19 @@
   import { Paged } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
   import { ignoreRevisions } from '../../calls/scope';
-  import { getSession, type Comparison } from '../../state/session.svelte';
+  import { getSession, type ComparedRange } from '../../state/session.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import { scrollable } from '../../ui/scrollable';
-  import { schemaLine, valueLine } from './change-lines';
   import ChangeTable from './ChangeTable.svelte';
   import FileChanges from './FileChanges.svelte';
   import RowChanges from './RowChanges.svelte';
   import TotalsChange from './TotalsChange.svelte';
+  import { schemaLine, valueLine } from './change-lines';
 
   interface Props {
     /** Null where there is nothing to compare, which leaves only the extra tabs. */
-    range: Comparison | null;
+    range: ComparedRange | null;
     extraTabs?: { label: string; content: Snippet }[];
   }
 

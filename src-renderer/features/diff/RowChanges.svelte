@@ -13,8 +13,8 @@
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import { Columns2, Equal, Files } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
+  import { Columns2, Equal, Files } from '../../ui/icons';
   import DataGrid from '../grid/DataGrid.svelte';
   import KeyPicker from './KeyPicker.svelte';
   import { columnOrder, rowChanges, splitPanes, unifiedPane } from './row-changes';
@@ -110,7 +110,7 @@
     </span>
   </div>
   <Loadable task={rows} label="Comparing rows">
-    {#snippet remedies()}
+    {#snippet nextSteps()}
       {#if key.length > 0}<Button onclick={() => (session.rowKey = [])}>
           Compare without a key
         </Button>{/if}

@@ -1,6 +1,6 @@
 import type { TableInfo } from '../../../src-main/contract/tables';
 
-export interface Side {
+export interface ComparedSide {
   /** What to compare. */
   at: string | null;
   /** The version whose rows it has. */
@@ -16,7 +16,7 @@ export interface Side {
 export async function sideOf(
   at: string,
   infoAt: (at: string) => Promise<TableInfo>,
-): Promise<Side> {
+): Promise<ComparedSide> {
   const { version, refs, columns } = await infoAt(at);
   const isBranch = refs.some(({ name, kind }) => name === at && kind === 'branch');
   if (version === null || !isBranch) return { at: version, version };

@@ -6,18 +6,18 @@
   import { workspace } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
-  import { FolderSearch, LifeBuoy, RefreshCw, X } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
+  import { FolderSearch, LifeBuoy, RefreshCw, X } from '../../ui/icons';
+  import { scrollable } from '../../ui/scrollable';
   import CheckList from './CheckList.svelte';
-  import { checkups } from './checkups.svelte';
   import FindingCard from './FindingCard.svelte';
   import FolderDialog from './FolderDialog.svelte';
-  import { isDamage } from './looks';
   import PastRepairs from './PastRepairs.svelte';
   import Verdict from './Verdict.svelte';
+  import { diagnoses } from './diagnoses.svelte';
+  import { isDamage } from './looks';
 
   const PAGE = 30;
   const session = getSession();
@@ -32,7 +32,7 @@
   const diagnosis = query('doctor.table', () => ({ address, ...search }));
 
   $effect(() => {
-    if (diagnosis.value) checkups.record(address, diagnosis.value);
+    if (diagnosis.value) diagnoses.record(address, diagnosis.value);
   });
 
   function repair(accept: Grade, advice = false): void {

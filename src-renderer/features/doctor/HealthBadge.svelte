@@ -4,20 +4,20 @@
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { workspace } from '../../state/workspace.svelte';
   import { CircleDashed } from '../../ui/icons';
-  import { checkups } from './checkups.svelte';
+  import { diagnoses } from './diagnoses.svelte';
   import { headline, healthLooks } from './looks';
 
   const { address }: { address: TableAddress } = $props();
 
   /** Lets scrolling pass by, and the open table load first. */
   const REST_MS = 400;
-  const diagnosis = $derived(checkups.of(address));
+  const diagnosis = $derived(diagnoses.of(address));
   const wanted = $derived({ address, reloads: workspace.reloads });
 
   $effect(() => {
     const { address: table } = wanted;
     let withdraw: (() => void) | undefined;
-    const timer = setTimeout(() => (withdraw = untrack(() => checkups.request(table))), REST_MS);
+    const timer = setTimeout(() => (withdraw = untrack(() => diagnoses.request(table))), REST_MS);
     return () => {
       clearTimeout(timer);
       withdraw?.();
@@ -37,7 +37,7 @@
     >
       <Glyph />
     </span>
-  {:else if checkups.isPassedOver(address)}
+  {:else if diagnoses.isPassedOver(address)}
     <span
       role="img"
       aria-label="Not examined"

@@ -12,7 +12,7 @@
   import Loadable from '../../ui/Loadable.svelte';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import FormatBadge from '../table/FormatBadge.svelte';
-  import { checkups } from './checkups.svelte';
+  import { diagnoses } from './diagnoses.svelte';
   import { headline, healthLooks } from './looks';
 
   type Examined = LakeDiagnosis['tables'][number];
@@ -49,7 +49,8 @@
   );
 
   $effect(() => {
-    for (const { address, diagnosis } of tables) if (diagnosis) checkups.record(address, diagnosis);
+    for (const { address, diagnosis } of tables)
+      if (diagnosis) diagnoses.record(address, diagnosis);
   });
 
   function open(table: Examined | undefined): void {

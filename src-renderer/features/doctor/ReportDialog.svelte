@@ -3,14 +3,14 @@
   import { showUnseen } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { copy } from '../../text/announcer.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
-  import { Copy, Download } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
+  import { Copy, Download } from '../../ui/icons';
 
   interface Props {
     address: TableAddress;
@@ -21,7 +21,7 @@
   const { address, id, onclose }: Props = $props();
 
   const report = query('doctor.report', () => ({ address, id }));
-  const saving = new Task<string | null>();
+  const saving = new AsyncCall<string | null>();
   const markdown = $derived(report.value?.markdown ?? '');
   const refusal = $derived(report.value ? undefined : 'The report has not been read.');
 </script>

@@ -1,7 +1,7 @@
 import { untrack } from 'svelte';
 import type { TableSession } from '../../state/session.svelte';
 import { workspace } from '../../state/workspace.svelte';
-import { checkups } from './checkups.svelte';
+import { diagnoses } from './diagnoses.svelte';
 
 /**
  * Shows the findings of a table that is broken as it opens. Damage that turns up later gets a
@@ -18,7 +18,7 @@ export function openOnFindings(session: TableSession): void {
       // A feature that we lack stops a read too, and is no damage.
       const isBroken = value?.damage
         ? value.damage.code !== 'unsupported'
-        : error?.code === 'broken-table' || checkups.of(session.address)?.health === 'damaged';
+        : error?.code === 'broken-table' || diagnoses.of(session.address)?.health === 'damaged';
       if (isBroken && workspace.view === view) workspace.view = 'doctor';
     });
   });

@@ -1,24 +1,24 @@
 <script lang="ts" generics="Item">
   import type { Column } from '../../../src-main/contract/tables';
   import ContextMenu from '../../ui/ContextMenu.svelte';
-  import { ArrowDown, ArrowUp, Braces, Copy, Eraser, PanelRight, Pencil } from '../../ui/icons';
   import SplitPane from '../../ui/SplitPane.svelte';
+  import { ArrowDown, ArrowUp, Braces, Copy, Eraser, PanelRight, Pencil } from '../../ui/icons';
   import type { MenuEntry } from '../../ui/types';
-  import { Grid } from './grid.svelte';
   import GridHeader from './GridHeader.svelte';
   import GridPane from './GridPane.svelte';
-  import { nextSort } from './sort';
-  import type { CellEditing, GridSource, Pane, Sort } from './types';
   import ValueViewer from './ValueViewer.svelte';
+  import { Grid } from './grid.svelte';
+  import { nextSort } from './sort';
+  import type { CellEditing, GridSource, Pane, GridSort } from './types';
 
   interface Props {
     columns: Column[];
     source: GridSource<Item>;
     panes: Pane<Item>[];
-    sort?: Sort[];
+    sort?: GridSort[];
     editing?: CellEditing<Item>;
     /** Makes the headers sort. */
-    onsort?: (sort: Sort[]) => void;
+    onsort?: (sort: GridSort[]) => void;
   }
 
   const { columns, source, panes, sort = [], editing, onsort }: Props = $props();

@@ -4,11 +4,11 @@
   import { ArrowDown, ArrowUp } from '../../ui/icons';
   import { indexesOf } from '../../ui/virtual/axis';
   import { HEADER_HEIGHT, type Grid } from './grid.svelte';
-  import type { Sort } from './types';
+  import type { GridSort } from './types';
 
   interface Props {
     grid: Grid<Item>;
-    sort: Sort[];
+    sort: GridSort[];
     onsort: ((column: string, extend: boolean) => void) | undefined;
   }
 
@@ -27,7 +27,7 @@
   }
 </script>
 
-{#snippet heading(column: Column, order: Sort | undefined)}
+{#snippet heading(column: Column, order: GridSort | undefined)}
   <span class="row name">
     <span class="truncate">{oneLine(column.name)}</span>
     {#if order}{#if order.descending}<ArrowDown />{:else}<ArrowUp />{/if}{/if}

@@ -4,14 +4,14 @@ import { MAX_PAGE } from '../../../src-main/contract/methods';
 import type { Cell, Row } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
 import { count, plural } from '../../../src-main/contract/text';
-import type { Range } from '../../calls/page-cache';
+import type { ItemRange } from '../../calls/page-cache';
 import { announce, copy } from '../../text/announcer.svelte';
 import { hasModifier } from '../../ui/keys';
 import { indexesOf, revealing, sizedAxis, uniformAxis, visibleRange } from '../../ui/virtual/axis';
 import { Scroller } from '../../ui/virtual/scroller.svelte';
 import { watch } from '../../ui/watch.svelte';
 import { clipboardText, type CopyStyle } from './clipboard';
-import { boundsOf, destination, everything, type Position, type Selection } from './selection';
+import { boundsOf, destination, everything, type Position, type CellSelection } from './selection';
 import type { CellEditing, GridRow, GridSource, Pane } from './types';
 import { CHARACTER, fittedWidth, leastWidth, MIN_WIDTH } from './widths';
 
@@ -30,7 +30,7 @@ interface GridInput<Item> {
 
 /** The layout, scroll position and selection that a grid's panes share. */
 export class Grid<Item> {
-  selection = $state.raw<Selection | null>(null);
+  selection = $state.raw<CellSelection | null>(null);
   activePane = $state(0);
   viewerOpen = $state(false);
   /** The cell being typed over. It holds its row, which a refresh may move. */
@@ -234,7 +234,7 @@ export class Grid<Item> {
     );
   }
 
-  #rowsIn(range: Range, panes: Pane<Item>[]): GridRow[] {
+  #rowsIn(range: ItemRange, panes: Pane<Item>[]): GridRow[] {
     return indexesOf(range).flatMap((index) => {
       const item = this.source.item(index);
       return item === undefined ? [] : panes.map((pane) => pane.row(item));

@@ -1,4 +1,4 @@
-import type { Range } from '../../calls/page-cache';
+import type { ItemRange } from '../../calls/page-cache';
 import { clamp } from '../../text/numbers';
 
 export interface Position {
@@ -7,14 +7,14 @@ export interface Position {
 }
 
 /** A rectangle of cells. `focus` is the corner that moves. */
-export interface Selection {
+export interface CellSelection {
   anchor: Position;
   focus: Position;
 }
 
 export interface Bounds {
-  rows: Range;
-  columns: Range;
+  rows: ItemRange;
+  columns: ItemRange;
 }
 
 export interface GridSize {
@@ -22,16 +22,16 @@ export interface GridSize {
   columns: number;
 }
 
-export function boundsOf({ anchor, focus }: Selection): Bounds {
+export function boundsOf({ anchor, focus }: CellSelection): Bounds {
   const span = (a: number, b: number) => ({ start: Math.min(a, b), end: Math.max(a, b) + 1 });
   return { rows: span(anchor.row, focus.row), columns: span(anchor.column, focus.column) };
 }
 
-export function holds({ start, end }: Range, index: number): boolean {
+export function holds({ start, end }: ItemRange, index: number): boolean {
   return index >= start && index < end;
 }
 
-export function everything(size: GridSize): Selection {
+export function everything(size: GridSize): CellSelection {
   return { anchor: { row: size.rows - 1, column: size.columns - 1 }, focus: { row: 0, column: 0 } };
 }
 

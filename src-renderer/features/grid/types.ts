@@ -1,7 +1,7 @@
 import type { RowChangeKind } from '../../../src-main/contract/diff';
 import type { Cell, Row } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
-import type { Range } from '../../calls/page-cache';
+import type { ItemRange } from '../../calls/page-cache';
 import type { ItemSource } from '../../calls/paged.svelte';
 
 export interface GridRow {
@@ -25,7 +25,7 @@ export interface CellEditing<Item> {
 export interface GridSource<Item> extends ItemSource<Item> {
   /** Null while the end is unknown. */
   readonly total?: number | null;
-  read(range: Range): Promise<Item[]>;
+  read(range: ItemRange): Promise<Item[]>;
 }
 
 /** One view of the source's items. Panes lie side by side and scroll together. */
@@ -34,7 +34,7 @@ export interface Pane<Item> {
   row(item: Item): GridRow;
 }
 
-export interface Sort {
+export interface GridSort {
   column: string;
   descending: boolean;
 }

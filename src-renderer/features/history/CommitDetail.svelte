@@ -6,24 +6,24 @@
   import Banner from '../../ui/Banner.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Facts from '../../ui/Facts.svelte';
-  import { Ellipsis, RotateCcw } from '../../ui/icons';
   import Menu from '../../ui/Menu.svelte';
+  import { Ellipsis, RotateCcw } from '../../ui/icons';
   import { scrollable } from '../../ui/scrollable';
   import DiffPanel from '../diff/DiffPanel.svelte';
-  import { checkups } from '../doctor/checkups.svelte';
+  import { diagnoses } from '../doctor/diagnoses.svelte';
   import { goBackActions, versionActions } from '../table/commit-actions';
   import CategoryIcon from './CategoryIcon.svelte';
   import CommitEffect from './CommitEffect.svelte';
   import DetailHeader from './DetailHeader.svelte';
+  import RawActions from './RawActions.svelte';
   import { versionAfter } from './entries';
   import type { HistoryState } from './history.svelte';
-  import RawActions from './RawActions.svelte';
 
   const { commit, history }: { commit: Commit; history: HistoryState } = $props();
 
   const session = getSession();
   const to = $derived(versionAfter(commit));
-  const findings = $derived(checkups.damageAt(session.address, commit.version));
+  const findings = $derived(diagnoses.damageAt(session.address, commit.version));
   const back = $derived(goBackActions(session, commit, history.restorability));
   const restorability = $derived(history.restorability(commit.version));
   const title = $derived.by(() => {

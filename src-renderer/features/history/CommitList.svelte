@@ -1,16 +1,16 @@
 <script lang="ts">
   import type { Commit } from '../../../src-main/contract/history';
-  import type { Range } from '../../calls/page-cache';
+  import type { ItemRange } from '../../calls/page-cache';
   import { getSession } from '../../state/session.svelte';
   import { clock } from '../../ui/clock.svelte';
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { watch } from '../../ui/watch.svelte';
-  import { checkups } from '../doctor/checkups.svelte';
+  import { diagnoses } from '../doctor/diagnoses.svelte';
   import { goBackActions, versionActions } from '../table/commit-actions';
   import CommitRow from './CommitRow.svelte';
-  import { entryHeights, timelineEntries, type Entry } from './entries';
   import GraphCell from './GraphCell.svelte';
+  import { entryHeights, timelineEntries, type TimelineEntry } from './entries';
   import type { HistoryState } from './history.svelte';
   import { layOutGraph } from './lanes';
   import { undoneCommits } from './undone';
@@ -34,10 +34,10 @@
   const focusedId = $derived(history.focused?.id);
   const active = $derived(indexOfId(focusedId));
   let list = $state<{ reveal(index: number): void; holdStill(pixels: number): void }>();
-  let visible = $state.raw<Range>({ start: 0, end: 0 });
+  let visible = $state.raw<ItemRange>({ start: 0, end: 0 });
   let newest: { id: string | undefined; offset: number } | undefined;
 
-  function commitOf(entry: Entry | undefined): Commit | undefined {
+  function commitOf(entry: TimelineEntry | undefined): Commit | undefined {
     return entry?.kind === 'commit' ? entry.commit : undefined;
   }
 
@@ -49,7 +49,7 @@
     return heights.slice(0, Math.max(0, indexOfId(id))).reduce((sum, height) => sum + height, 0);
   }
 
-  function menu(entry: Entry): MenuEntry[] {
+  function menu(entry: TimelineEntry): MenuEntry[] {
     if (entry.kind !== 'commit') return [];
     const { version } = entry.commit;
     const back = goBackActions(session, entry.commit, history.restorability);
@@ -130,7 +130,7 @@
           {commit}
           refs={refs.filter(({ version }) => version === commit.version)}
           undone={undone.has(commit.id)}
-          findings={checkups.damageAt(session.address, commit.version)}
+          findings={diagnoses.damageAt(session.address, commit.version)}
           outlier={history.outlierOf(commit)}
           restorability={history.restorability(commit.version)}
         />

@@ -2,15 +2,15 @@ import type { Commit, TimelinePoint } from '../../../src-main/contract/history';
 import { dayLabel } from '../../text/time';
 
 /** A line of the timeline. `index` is the commit's, or for a day its first commit's. */
-export type Entry =
+export type TimelineEntry =
   | { kind: 'day'; label: string; index: number }
   | { kind: 'commit'; commit: Commit; index: number }
   | { kind: 'end' };
 
-export const entryHeights: Record<Entry['kind'], number> = { day: 26, commit: 46, end: 44 };
+export const entryHeights: Record<TimelineEntry['kind'], number> = { day: 26, commit: 46, end: 44 };
 
-export function timelineEntries(commits: Commit[], now: number): Entry[] {
-  const entries: Entry[] = [];
+export function timelineEntries(commits: Commit[], now: number): TimelineEntry[] {
+  const entries: TimelineEntry[] = [];
   let day: string | undefined;
   commits.forEach((commit, index) => {
     const own = new Date(commit.timestamp).toDateString();

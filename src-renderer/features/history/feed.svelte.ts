@@ -3,7 +3,7 @@ import { MAX_PAGE, type Input } from '../../../src-main/contract/methods';
 import type { TableAddress } from '../../../src-main/contract/tables';
 import { host } from '../../calls/host';
 import { follow } from '../../calls/query.svelte';
-import { Task } from '../../calls/task.svelte';
+import { AsyncCall } from '../../calls/task.svelte';
 
 const PAGE = 200;
 
@@ -16,8 +16,8 @@ interface Loaded extends HistoryPage {
 
 /** The commits loaded so far. A refresh loads as many again, so that the list keeps its place. */
 export class HistoryFeed {
-  readonly task: Task<Loaded>;
-  readonly older = new Task<HistoryPage>();
+  readonly task: AsyncCall<Loaded>;
+  readonly older = new AsyncCall<HistoryPage>();
 
   /** Call it while a component initialises. */
   constructor(request: () => Loaded['request']) {

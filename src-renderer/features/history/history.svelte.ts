@@ -5,7 +5,7 @@ import type {
   TimelinePoint,
 } from '../../../src-main/contract/history';
 import { query } from '../../calls/query.svelte';
-import type { Task } from '../../calls/task.svelte';
+import type { AsyncCall } from '../../calls/task.svelte';
 import type { TableSession } from '../../state/session.svelte';
 import { isPointOf } from './entries';
 import { HistoryFeed, type HistoryFilter } from './feed.svelte';
@@ -19,14 +19,14 @@ export class HistoryState {
   /** The versions on screen, whose restorability is worth its cost. */
   visibleVersions = $state.raw<string[]>([]);
   readonly feed: HistoryFeed;
-  readonly timeline: Task<Timeline>;
+  readonly timeline: AsyncCall<Timeline>;
 
   #anchor = $state.raw<Commit>();
   #focus = $state.raw<Commit>();
   /** A point of the chart whose commit has yet to be loaded. */
   #sought = $state.raw<TimelinePoint>();
   readonly #session: TableSession;
-  readonly #restorable: Task<Restorability[]>;
+  readonly #restorable: AsyncCall<Restorability[]>;
 
   readonly outliers = $derived(findOutliers(this.points));
   readonly focusIndex = $derived(this.#indexOf(this.#focus));

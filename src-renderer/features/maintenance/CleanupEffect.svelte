@@ -23,7 +23,7 @@
 
   let showFiles = $state(false);
   let offset = $state(0);
-  const doomed = query('maintenance.files', () =>
+  const toDelete = query('maintenance.files', () =>
     showFiles ? { address: plan.table.address, plan, offset, limit: PAGE } : null,
   );
 
@@ -82,7 +82,7 @@
 {#if cleanup.files > 0}
   <details bind:open={showFiles}>
     <summary><strong>Files</strong> <span class="muted">that will be deleted</span></summary>
-    <Loadable task={doomed} label="Listing the files">
+    <Loadable task={toDelete} label="Listing the files">
       {#snippet children({ files, total })}
         <table class="sheet files" aria-label="Files to delete">
           <tbody>

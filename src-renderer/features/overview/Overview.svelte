@@ -4,11 +4,11 @@
   import { getSession } from '../../state/session.svelte';
   import { exactTime, relativeTime } from '../../text/time';
   import Button from '../../ui/Button.svelte';
-  import { clock } from '../../ui/clock.svelte';
   import Facts from '../../ui/Facts.svelte';
   import Loadable from '../../ui/Loadable.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
+  import { clock } from '../../ui/clock.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import ColumnTable from './ColumnTable.svelte';
   import Features from './Features.svelte';
   import Histogram from './Histogram.svelte';
@@ -28,7 +28,9 @@
 {/snippet}
 
 <Loadable task={session.shown} label="Reading metadata">
-  {#snippet remedies()}{#if session.picked !== null}<Button onclick={() => (session.picked = null)}>
+  {#snippet nextSteps()}{#if session.picked !== null}<Button
+        onclick={() => (session.picked = null)}
+      >
         Show the latest
       </Button>{/if}{/snippet}
   {#snippet children(info)}

@@ -7,20 +7,20 @@
   import type { PlanSource } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
-  import { handleHints, hintHandlers } from '../../ui/hint-buttons';
   import Loadable from '../../ui/Loadable.svelte';
   import SaveOutcome from '../../ui/SaveOutcome.svelte';
   import Waiting from '../../ui/Waiting.svelte';
+  import { handleHints, hintHandlers } from '../../ui/hint-buttons';
   import LiveFork from '../conflicts/LiveFork.svelte';
-  import { connectionOf } from '../connections/status.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
+  import { connectionOf } from '../connections/status.svelte';
   import CommitButton from './CommitButton.svelte';
+  import CommitFailureNotice from './CommitFailureNotice.svelte';
   import ConsentFields from './ConsentFields.svelte';
   import PlanBody from './PlanBody.svelte';
   import PlanOptions from './PlanOptions.svelte';
-  import { Review } from './review.svelte';
-  import SetbackNotice from './SetbackNotice.svelte';
   import SparkDialog from './SparkDialog.svelte';
+  import { Review } from './review.svelte';
 
   interface Props {
     source: PlanSource;
@@ -32,7 +32,7 @@
 
   const review = new Review(untrack(() => source));
   const { address, commit, consents, plan } = review;
-  const { setback, fork, isStale } = $derived(review);
+  const { failure, fork, isStale } = $derived(review);
   const connection = connectionOf(() => address);
   let isOnSpark = $state(false);
 
@@ -84,8 +84,8 @@
   />
 {:else}
   <Dialog title="Review the plan" width={680} locked={commit.running} {onclose}>
-    {#if setback && !(setback.outcome === 'conflicted' && setback.fork)}<SetbackNotice
-        {setback}
+    {#if failure && !(failure.outcome === 'conflicted' && failure.fork)}<CommitFailureNotice
+        {failure}
       />{/if}
     <LiveFork {fork} title={plan.value?.title ?? 'Your plan'} />
     {#if isStale && plan.value}<h3 class="caption">The plan as it was made</h3>{/if}

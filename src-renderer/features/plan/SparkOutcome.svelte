@@ -6,7 +6,7 @@
   import Facts from '../../ui/Facts.svelte';
   import Section from '../../ui/Section.svelte';
   import CommitEffect from '../history/CommitEffect.svelte';
-  import SetbackNotice from './SetbackNotice.svelte';
+  import CommitFailureNotice from './CommitFailureNotice.svelte';
 
   const { end }: { end: SparkResult | Refusal } = $props();
 </script>
@@ -28,7 +28,7 @@
 {:else if end.outcome === 'unchanged'}
   <Banner tone="accent" inset>{end.message}</Banner>
 {:else}
-  <SetbackNotice setback={end} />
+  <CommitFailureNotice failure={end} />
 {/if}
 
 <style>

@@ -2,7 +2,7 @@ import type { ConnectionStatus } from '../../../src-main/contract/connections';
 import { consentOf, type Intent } from '../../../src-main/contract/intents';
 import { upgradesOf, type Plan } from '../../../src-main/contract/plans';
 import type { TableAddress } from '../../../src-main/contract/tables';
-import type { Task } from '../../calls/task.svelte';
+import type { AsyncCall } from '../../calls/task.svelte';
 import { connectionOf, lockOn } from '../connections/status.svelte';
 import { repairConsent } from '../doctor/consent';
 import { cleanupConsent } from '../maintenance/consent';
@@ -12,7 +12,7 @@ type Topic = 'statement' | 'upgrade';
 /** What the user must allow before a plan is applied. Each plan asks anew, and none can agree for itself. */
 export class Consents {
   /** The connection that is written through. */
-  readonly connection: Task<ConnectionStatus | null>;
+  readonly connection: AsyncCall<ConnectionStatus | null>;
   /** Where a write was refused. A catalog says where a new table goes only as it is created. */
   refusedAt = $state<string>();
   readonly #plan: () => Plan | undefined;

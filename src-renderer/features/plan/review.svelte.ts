@@ -3,23 +3,23 @@ import type { ApplyResult, Plan } from '../../../src-main/contract/plans';
 import type { TableAddress } from '../../../src-main/contract/tables';
 import { CommitCall, type Refusal } from '../../calls/commit.svelte';
 import { host } from '../../calls/host';
-import { Task } from '../../calls/task.svelte';
+import { AsyncCall } from '../../calls/task.svelte';
 import { workspace, type PlanSource } from '../../state/workspace.svelte';
 import { watchFork } from '../conflicts/live.svelte';
 import { Consents } from './consents.svelte';
 
 /** Why a plan has not been committed. */
-export type Setback = Exclude<ApplyResult, { outcome: 'committed' }> | Refusal;
+export type CommitFailure = Exclude<ApplyResult, { outcome: 'committed' }> | Refusal;
 
 /** One plan under review, from deriving it to the outcome of its commit. */
 export class Review {
   readonly address: TableAddress;
-  readonly plan = new Task<Plan>();
-  readonly saving = new Task<string | null>();
+  readonly plan = new AsyncCall<Plan>();
+  readonly saving = new AsyncCall<string | null>();
   readonly commit = new CommitCall();
   readonly consents: Consents;
   intent: Intent;
-  setback = $state.raw<Setback | null>(null);
+  failure = $state.raw<CommitFailure | null>(null);
   readonly #live: ReturnType<typeof watchFork>;
 
   /** Call it while a component initialises. */
@@ -30,7 +30,7 @@ export class Review {
     this.address = address;
     this.intent = $state.raw(intent);
     this.plan.value = loaded?.plan;
-    this.setback = loaded?.conflict ?? null;
+    this.failure = loaded?.conflict ?? null;
     this.consents = new Consents(address, intent, () => this.plan.value);
     this.#live = watchFork(() => this.#watched);
     if (!loaded) this.replan();
@@ -39,17 +39,17 @@ export class Review {
   /** The plan against the commits that have followed its base. */
   get fork() {
     const live = this.#live.fork;
-    const lost = this.setback?.outcome === 'conflicted' ? this.setback.fork : undefined;
+    const lost = this.failure?.outcome === 'conflicted' ? this.failure.fork : undefined;
     return live?.verdict === 'conflict' ? live : (lost ?? live);
   }
 
   get isStale(): boolean {
-    return this.setback !== null || this.fork?.verdict === 'conflict';
+    return this.failure !== null || this.fork?.verdict === 'conflict';
   }
 
   /** Trying again could make the change twice. */
   get isInDoubt(): boolean {
-    return this.setback?.outcome === 'unknown';
+    return this.failure?.outcome === 'unknown';
   }
 
   /** Only the plan on screen can be applied, and only once. */
@@ -68,7 +68,7 @@ export class Review {
 
   replan(intent = this.intent): void {
     this.intent = intent;
-    this.setback = null;
+    this.failure = null;
     this.saving.reset();
     void this.plan.run((options) =>
       host.call('plan.create', { address: this.address, intent }, options),
@@ -88,7 +88,7 @@ export class Review {
     const result = await this.commit.run((options) => host.call('plan.apply', input, options));
     workspace.reloads++;
     if (result.outcome !== 'committed') {
-      this.setback = result;
+      this.failure = result;
       if (result.outcome === 'refused' && result.error.code === 'read-only')
         this.consents.refusedAt = result.error.path;
       return false;

@@ -3,14 +3,14 @@
   import type { CellEdit } from '../../../src-main/contract/row-changes';
   import { count, plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
   import { oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import Waiting from '../../ui/Waiting.svelte';
+  import { scrollable } from '../../ui/scrollable';
   import CellText from '../grid/CellText.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import type { CellEdits } from './cell-edits.svelte';
@@ -18,7 +18,7 @@
   const { edits }: { edits: CellEdits } = $props();
 
   const { address } = getSession();
-  const checking = new Task<(string | null)[]>();
+  const checking = new AsyncCall<(string | null)[]>();
   let reviewing = $state.raw<{ kind: 'edit-cells'; edits: CellEdit[] } | null>(null);
   let reasons = $state.raw(new Map<CellEdit, string | null | undefined>());
 

@@ -2,13 +2,13 @@
 <script lang="ts">
   import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
   import { host } from '../../calls/host';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
   import { Plus } from '../../ui/icons';
-  import type { Draft } from './draft.svelte';
+  import type { SchemaDraftState } from './draft.svelte';
 
   interface Props {
-    draft: Draft;
+    draft: SchemaDraftState;
     label: string;
     placeholder: string;
     /** Goes before what is typed. */
@@ -17,7 +17,7 @@
 
   const { draft, label, placeholder, prefix = '' }: Props = $props();
 
-  const parsing = new Task<SchemaEdit[]>();
+  const parsing = new AsyncCall<SchemaEdit[]>();
   let text = $state('');
 
   async function onsubmit(event: SubmitEvent): Promise<void> {

@@ -3,19 +3,26 @@
   import type { ColumnState, DraftColumn } from '../../../src-main/contract/schema';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
-  import { ArrowDown, ArrowUp, Ellipsis, KeyRound, Minus, Plus, Undo2 } from '../../ui/icons';
   import Menu from '../../ui/Menu.svelte';
   import Twisty from '../../ui/Twisty.svelte';
+  import { ArrowDown, ArrowUp, Ellipsis, KeyRound, Minus, Plus, Undo2 } from '../../ui/icons';
   import type { MenuEntry } from '../../ui/types';
-  import type { Draft } from './draft.svelte';
-  import { typed, withCell, withDrop, withMove, withoutEditsOf, type Cell } from './edit-list';
   import EditCell from './EditCell.svelte';
   import EditRow from './EditRow.svelte';
-  import type { TreeRow } from './tree-rows';
+  import type { SchemaDraftState } from './draft.svelte';
+  import {
+    typed,
+    withCell,
+    withDrop,
+    withMove,
+    withoutEditsOf,
+    type EditableCell,
+  } from './edit-list';
+  import type { ColumnTreeRow } from './tree-rows';
 
   interface Props {
-    draft: Draft;
-    row: TreeRow;
+    draft: SchemaDraftState;
+    row: ColumnTreeRow;
     isOpen: boolean;
     ontoggle: () => void;
     onadd: (parent: DraftColumn) => void;
@@ -37,7 +44,7 @@
   const place = $derived(siblings.indexOf(column));
   const isOwn = $derived(column.isNamed && (saved !== null || addedBy !== null));
 
-  function set<C extends Cell>(cell: C, value: ColumnState[C]): void {
+  function set<C extends EditableCell>(cell: C, value: ColumnState[C]): void {
     draft.change(withCell(draft.edits, column, cell, value), `${row.key} ${cell}`);
   }
 

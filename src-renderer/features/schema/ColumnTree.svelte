@@ -5,12 +5,13 @@
   import Button from '../../ui/Button.svelte';
   import { Plus } from '../../ui/icons';
   import ColumnRow from './ColumnRow.svelte';
-  import type { Draft } from './draft.svelte';
-  import { freeName } from './edit-list';
   import EditSheet from './EditSheet.svelte';
+  import type { SchemaDraftState } from './draft.svelte';
+  import { freeName } from './edit-list';
   import { treeRows } from './tree-rows';
 
-  const { draft, check, filter }: { draft: Draft; check: SchemaCheck; filter: string } = $props();
+  const { draft, check, filter }: { draft: SchemaDraftState; check: SchemaCheck; filter: string } =
+    $props();
 
   const PAGE = 150;
   const collapsed = new SvelteSet<string>();

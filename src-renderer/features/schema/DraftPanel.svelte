@@ -3,29 +3,29 @@
   import { isBreaking, type SchemaCheck } from '../../../src-main/contract/schema';
   import { plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import { Download, Pencil } from '../../ui/icons';
-  import { shortcut } from '../../ui/keys';
   import Menu from '../../ui/Menu.svelte';
   import SaveOutcome from '../../ui/SaveOutcome.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import Waiting from '../../ui/Waiting.svelte';
+  import { Download, Pencil } from '../../ui/icons';
+  import { shortcut } from '../../ui/keys';
+  import { scrollable } from '../../ui/scrollable';
   import { watch } from '../../ui/watch.svelte';
   import SparkCheck from '../spark/SparkCheck.svelte';
   import ClauseField from './ClauseField.svelte';
-  import type { Draft } from './draft.svelte';
   import VerdictCard from './VerdictCard.svelte';
+  import type { SchemaDraftState } from './draft.svelte';
 
-  const { draft, check }: { draft: Draft; check: SchemaCheck } = $props();
+  const { draft, check }: { draft: SchemaDraftState; check: SchemaCheck } = $props();
 
   const session = getSession();
   const { address } = session;
-  const saving = new Task<string | null>();
+  const saving = new AsyncCall<string | null>();
   let asksSpark = $state(false);
   const breaking = $derived(check.differences.filter(isBreaking).length);
   const noEdits = $derived(draft.edits.length === 0 ? 'There are no edits.' : undefined);

@@ -2,15 +2,18 @@
   import { capitalised } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import { Minus, Plus, Undo2 } from '../../ui/icons';
-  import type { Draft } from './draft.svelte';
-  import { freeName } from './edit-list';
   import EditCell from './EditCell.svelte';
   import EditRow from './EditRow.svelte';
   import EditSheet from './EditSheet.svelte';
+  import type { SchemaDraftState } from './draft.svelte';
+  import { freeName } from './edit-list';
   import { entryRows, type EntryKind, type EntryRow } from './entries';
 
-  const { draft, kind, saved }: { draft: Draft; kind: EntryKind; saved: Record<string, string> } =
-    $props();
+  const {
+    draft,
+    kind,
+    saved,
+  }: { draft: SchemaDraftState; kind: EntryKind; saved: Record<string, string> } = $props();
 
   let naming = $state<number | null>(null);
   const rows = $derived(entryRows(kind, saved, draft.edits, naming));

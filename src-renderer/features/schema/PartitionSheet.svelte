@@ -5,12 +5,12 @@
   import Button from '../../ui/Button.svelte';
   import { Minus, Undo2 } from '../../ui/icons';
   import ClauseField from './ClauseField.svelte';
-  import type { Draft } from './draft.svelte';
-  import { isSame } from './edit-list';
   import EditRow from './EditRow.svelte';
   import EditSheet from './EditSheet.svelte';
+  import type { SchemaDraftState } from './draft.svelte';
+  import { isSame } from './edit-list';
 
-  const { draft, check }: { draft: Draft; check: SchemaCheck } = $props();
+  const { draft, check }: { draft: SchemaDraftState; check: SchemaCheck } = $props();
 
   const removalOf = ({ column, transform }: PartitionEntry) =>
     draft.edits.findIndex(

@@ -5,20 +5,20 @@
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
-  import { Redo2, Undo2 } from '../../ui/icons';
-  import { hasModifier, shortcut } from '../../ui/keys';
   import Loadable from '../../ui/Loadable.svelte';
   import SearchField from '../../ui/SearchField.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
-  import Arrivals from './Arrivals.svelte';
+  import { Redo2, Undo2 } from '../../ui/icons';
+  import { hasModifier, shortcut } from '../../ui/keys';
   import ColumnTree from './ColumnTree.svelte';
-  import type { Draft } from './draft.svelte';
   import DraftPanel from './DraftPanel.svelte';
-  import { CONSTRAINTS, PROPERTIES } from './entries';
   import EntrySheet from './EntrySheet.svelte';
+  import NewCommits from './NewCommits.svelte';
   import PartitionSheet from './PartitionSheet.svelte';
+  import type { SchemaDraftState } from './draft.svelte';
+  import { CONSTRAINTS, PROPERTIES } from './entries';
 
-  const { draft, switcher }: { draft: Draft; switcher: Snippet } = $props();
+  const { draft, switcher }: { draft: SchemaDraftState; switcher: Snippet } = $props();
 
   const scope = getScope();
   let filter = $state('');
@@ -80,7 +80,7 @@
       Edits can be checked and saved, but not committed. {check.refusal.message}
     </Banner>
   {/if}
-  <Arrivals {draft} {check} />
+  <NewCommits {draft} {check} />
   <SplitPane name="schema-edits" edge="right" initial={320} min={240} share={0.4}>
     {#snippet side()}<DraftPanel {draft} {check} />{/snippet}
     <div class="scroll">
@@ -95,7 +95,7 @@
 {:else}
   <!-- Once loaded, the sheets stay unveiled: they are being typed in. -->
   <Loadable task={draft.byRule} label="Reading the schema">
-    {#snippet remedies()}
+    {#snippet nextSteps()}
       {#if draft.edits.length > 0}<Button onclick={() => draft.change([])}>
           Discard the draft
         </Button>{/if}

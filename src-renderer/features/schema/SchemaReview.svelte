@@ -5,7 +5,7 @@
   import { plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { fullPath } from '../../state/paths';
   import { getSession } from '../../state/session.svelte';
   import { workspace } from '../../state/workspace.svelte';
@@ -14,10 +14,10 @@
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import { Download, FolderOpen, GitCompareArrows, Table2 } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
   import Menu from '../../ui/Menu.svelte';
   import SaveOutcome from '../../ui/SaveOutcome.svelte';
+  import { Download, FolderOpen, GitCompareArrows, Table2 } from '../../ui/icons';
   import { scrollable } from '../../ui/scrollable';
   import VersionPicker from '../table/VersionPicker.svelte';
   import DifferenceTable from './DifferenceTable.svelte';
@@ -42,7 +42,7 @@
     const source = sources[kind];
     return source && { address, source };
   });
-  const saving = new Task<string | null>();
+  const saving = new AsyncCall<string | null>();
 
   async function chooseFile(): Promise<void> {
     path = (await host.desktop?.chooseFile('Compare with a file')) ?? path;

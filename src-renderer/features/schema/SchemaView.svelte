@@ -4,12 +4,12 @@
   import { getSession } from '../../state/session.svelte';
   import Choices from '../../ui/Choices.svelte';
   import ViewPanel from '../table/ViewPanel.svelte';
-  import { Draft } from './draft.svelte';
   import SchemaEditor from './SchemaEditor.svelte';
   import SchemaReview from './SchemaReview.svelte';
   import SchemaTimeline from './SchemaTimeline.svelte';
+  import { SchemaDraftState } from './draft.svelte';
 
-  const draft = new Draft(getSession());
+  const draft = new SchemaDraftState(getSession());
   let tab = $state<'edit' | 'timeline' | 'review'>('edit');
 
   function restore({ path, ids }: ColumnLineage, isNameTaken: boolean): void {

@@ -4,7 +4,7 @@ import { objectionTo, type SchemaCheck } from '../../../src-main/contract/schema
 import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
 import { host } from '../../calls/host';
 import { follow } from '../../calls/query.svelte';
-import type { Task } from '../../calls/task.svelte';
+import type { AsyncCall } from '../../calls/task.svelte';
 import type { TableSession } from '../../state/session.svelte';
 import { zoneOf } from '../../state/time-zone';
 import { workspace, type Success } from '../../state/workspace.svelte';
@@ -17,7 +17,7 @@ interface Judged {
 }
 
 /** A table's pending edits: checked as they change, saved as they change, with undo and redo. */
-export class Draft {
+export class SchemaDraftState {
   edits = $state.raw<SchemaEdit[]>([]);
   /** Why the draft could not be loaded or saved. */
   trouble = $state.raw<ErrorData | null>(null);
@@ -28,8 +28,8 @@ export class Draft {
   /** The index of an edit whose first field should take the focus when it appears. */
   fresh = $state<number | null>(null);
   /** The verdicts that need no data, which come at once. */
-  readonly byRule: Task<Judged>;
-  readonly byData: Task<Judged>;
+  readonly byRule: AsyncCall<Judged>;
+  readonly byData: AsyncCall<Judged>;
 
   #past = $state.raw<SchemaEdit[][]>([]);
   #future = $state.raw<SchemaEdit[][]>([]);

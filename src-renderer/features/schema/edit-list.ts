@@ -3,7 +3,7 @@ import { clauseOf, type SchemaEdit } from '../../../src-main/contract/schema-edi
 
 /** Turns what is typed in the tree into edits. A column has at most one edit for each of its cells. */
 
-export type Cell = keyof ColumnState;
+export type EditableCell = keyof ColumnState;
 const OPS = {
   name: 'rename',
   type: 'retype',
@@ -49,7 +49,7 @@ export function typed(edits: SchemaEdit[], column: DraftColumn): ColumnState {
   return own.reduce((state, edit) => ({ ...state, ...valuesOf(edit) }), column.saved ?? column);
 }
 
-function cellEdit(column: string[], cell: Cell, state: ColumnState): SchemaEdit {
+function cellEdit(column: string[], cell: EditableCell, state: ColumnState): SchemaEdit {
   switch (cell) {
     case 'name':
       return { op: 'rename', column, to: state.name };
@@ -66,7 +66,7 @@ function cellEdit(column: string[], cell: Cell, state: ColumnState): SchemaEdit 
 function withNewColumn(
   edit: SchemaEdit,
   column: DraftColumn,
-  cell: Cell,
+  cell: EditableCell,
   state: ColumnState,
 ): SchemaEdit {
   // A refused addition is in no schema, so nothing can have known it by that name.
@@ -80,7 +80,7 @@ function withNewColumn(
 }
 
 /** Typing the table's own value again takes the edit away. */
-export function withCell<C extends Cell>(
+export function withCell<C extends EditableCell>(
   edits: SchemaEdit[],
   column: DraftColumn,
   cell: C,

@@ -1,7 +1,7 @@
 import type { CheckedEdit, DraftColumn, SchemaCheck } from '../../../src-main/contract/schema';
 import { isSame, touches } from './edit-list';
 
-export interface TreeRow {
+export interface ColumnTreeRow {
   /** Stays the same while the column is edited, so that its fields keep the focus. */
   key: string;
   column: DraftColumn;
@@ -39,9 +39,13 @@ function refusedAdditions({ edits }: SchemaCheck, parent: DraftColumn | null): D
   });
 }
 
-export function treeRows(check: SchemaCheck, collapsed: Set<string>, filter: string): TreeRow[] {
+export function treeRows(
+  check: SchemaCheck,
+  collapsed: Set<string>,
+  filter: string,
+): ColumnTreeRow[] {
   const wanted = filter.trim().toLowerCase();
-  const under = (parent: DraftColumn | null, depth: number): TreeRow[] => {
+  const under = (parent: DraftColumn | null, depth: number): ColumnTreeRow[] => {
     const columns = parent?.children ?? check.columns;
     const siblings = columns.filter(({ isDropped }) => !isDropped);
     return [...columns, ...refusedAdditions(check, parent)].flatMap((column) => {

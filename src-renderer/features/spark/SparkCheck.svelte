@@ -4,12 +4,12 @@
   import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { host } from '../../calls/host';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { zoneOf } from '../../state/time-zone';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
-  import { clusterFor } from './cluster.svelte';
   import ClusterFields from './ClusterFields.svelte';
+  import { clusterFor } from './cluster.svelte';
 
   interface Props {
     address: TableAddress;
@@ -22,7 +22,7 @@
   const { address, edits, onchecked, onclose }: Props = $props();
 
   let table = $state('');
-  const checking = new Task<unknown>();
+  const checking = new AsyncCall<unknown>();
   onDestroy(() => checking.reset());
 
   async function check(): Promise<void> {

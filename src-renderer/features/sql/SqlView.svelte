@@ -5,24 +5,24 @@
   import { plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { arraySource } from '../../calls/paged.svelte';
-  import { Task } from '../../calls/task.svelte';
+  import { AsyncCall } from '../../calls/task.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
   import { unsavedOf } from '../../state/unsaved';
   import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
-  import { Play, SquareTerminal } from '../../ui/icons';
-  import { shortcut } from '../../ui/keys';
   import Loadable from '../../ui/Loadable.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
+  import { Play, SquareTerminal } from '../../ui/icons';
+  import { shortcut } from '../../ui/keys';
   import DataGrid from '../grid/DataGrid.svelte';
   import { plainPane } from '../grid/types';
   import { createEditor, type SqlEditor } from './editor';
 
   const session = getSession();
   const unsaved = unsavedOf(session.address);
-  const result = new Task<QueryResult & { rows: Row[]; started: number; seconds: number }>();
+  const result = new AsyncCall<QueryResult & { rows: Row[]; started: number; seconds: number }>();
   const panes = [plainPane('Result')];
   let editor = $state.raw<SqlEditor>();
 

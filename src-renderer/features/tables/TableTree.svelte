@@ -6,9 +6,9 @@
   import { copy } from '../../text/announcer.svelte';
   import { oneLine, qualifiedName } from '../../text/names';
   import Button from '../../ui/Button.svelte';
-  import { Copy, Folder, Stethoscope, Table2 } from '../../ui/icons';
   import SearchField from '../../ui/SearchField.svelte';
   import Twisty from '../../ui/Twisty.svelte';
+  import { Copy, Folder, Stethoscope, Table2 } from '../../ui/icons';
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { watch } from '../../ui/watch.svelte';
@@ -16,7 +16,7 @@
   import LakeDoctor from '../doctor/LakeDoctor.svelte';
   import FormatBadge from '../table/FormatBadge.svelte';
   import { viewChoices } from '../table/views';
-  import { searchTables, treeRows, type TreeRow } from './tree';
+  import { searchTables, treeRows, type TableTreeRow } from './tree';
 
   const { tables }: { tables: TableEntry[] } = $props();
 
@@ -25,7 +25,7 @@
   let examining = $state(false);
 
   const rows = $derived(treeRows(searchTables(tables, filter), filter ? new Set() : closed));
-  const keyOf = (row: TreeRow) =>
+  const keyOf = (row: TableTreeRow) =>
     row.kind === 'folder' ? `folder ${row.key}` : addressKey(row.table.address);
   // Follows the open table, except while the keyboard rests on a folder.
   let activeKey = $derived(workspace.table && addressKey(workspace.table.address));
@@ -38,20 +38,20 @@
     () => list?.reveal(active),
   );
 
-  function select(row: TreeRow | undefined, clicked: boolean): void {
+  function select(row: TableTreeRow | undefined, clicked: boolean): void {
     if (!row) return;
     activeKey = keyOf(row);
     if (row.kind === 'table') workspace.table = row.table;
     else if (clicked) press('Enter', row);
   }
 
-  function press(key: string, row: TreeRow): void {
+  function press(key: string, row: TableTreeRow): void {
     if (row.kind !== 'folder') return;
     if (key === 'ArrowLeft' || (key === 'Enter' && row.open)) closed.add(row.key);
     else if (key === 'ArrowRight' || key === 'Enter') closed.delete(row.key);
   }
 
-  function menu(row: TreeRow): MenuEntry[] {
+  function menu(row: TableTreeRow): MenuEntry[] {
     if (row.kind === 'folder') return [];
     return [
       ...viewChoices.map(({ value, ...choice }) => ({

@@ -1,7 +1,7 @@
 import type { TableEntry } from '../../../src-main/contract/tables';
 import { qualifiedName } from '../../text/names';
 
-export type TreeRow =
+export type TableTreeRow =
   | { kind: 'folder'; key: string; name: string; depth: number; open: boolean }
   | { kind: 'table'; table: TableEntry; depth: number };
 
@@ -21,14 +21,18 @@ export function searchTables(tables: TableEntry[], text: string): TableEntry[] {
 }
 
 /** At each level, tables come before folders. */
-export function treeRows(tables: TableEntry[], closed: ReadonlySet<string>, depth = 0): TreeRow[] {
+export function treeRows(
+  tables: TableEntry[],
+  closed: ReadonlySet<string>,
+  depth = 0,
+): TableTreeRow[] {
   const here = tables.filter(({ parents }) => parents.length === depth);
   const folders = new Map<string, TableEntry[]>();
   for (const table of tables) {
     const name = table.parents[depth];
     if (name !== undefined && !folders.get(name)?.push(table)) folders.set(name, [table]);
   }
-  const folderRows = ([name, inside]: [string, TableEntry[]]): TreeRow[] => {
+  const folderRows = ([name, inside]: [string, TableEntry[]]): TableTreeRow[] => {
     const key = JSON.stringify(inside[0]?.parents.slice(0, depth + 1));
     const open = !closed.has(key);
     return [
@@ -39,7 +43,7 @@ export function treeRows(tables: TableEntry[], closed: ReadonlySet<string>, dept
   return [
     ...here
       .sort((a, b) => byName(a.name, b.name))
-      .map((table): TreeRow => ({ kind: 'table', table, depth })),
+      .map((table): TableTreeRow => ({ kind: 'table', table, depth })),
     ...[...folders].sort(([a], [b]) => byName(a, b)).flatMap(folderRows),
   ];
 }

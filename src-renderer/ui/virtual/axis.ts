@@ -1,4 +1,4 @@
-import type { Range } from '../../calls/page-cache';
+import type { ItemRange } from '../../calls/page-cache';
 import { clamp } from '../../text/numbers';
 
 /** Items laid end to end, in pixels. */
@@ -34,14 +34,14 @@ export function sizedAxis(sizes: number[]): Axis {
   return { count: sizes.length, start, indexAt };
 }
 
-export function visibleRange(axis: Axis, offset: number, length: number, spare: number): Range {
+export function visibleRange(axis: Axis, offset: number, length: number, spare: number): ItemRange {
   return {
     start: Math.max(0, axis.indexAt(offset) - spare),
     end: Math.min(axis.count, axis.indexAt(offset + length) + 1 + spare),
   };
 }
 
-export function indexesOf({ start, end }: Range): number[] {
+export function indexesOf({ start, end }: ItemRange): number[] {
   return Array.from({ length: end - start }, (_, index) => start + index);
 }
 

@@ -106,16 +106,16 @@ export async function startSwapCutter(upstreamPort, moment) {
   let swaps = 0;
   const server = createTcpServer((client) => {
     const upstream = connect(upstreamPort, '127.0.0.1');
-    let doomed = false;
+    let toDelete = false;
     const cut = () => [client, upstream].forEach((socket) => socket.destroy());
     for (const socket of [client, upstream]) socket.on('error', cut).on('close', cut);
     client.on('data', (bytes) => {
-      doomed ||= bytes.includes('UPDATE iceberg_tables') && ++swaps === 1;
-      if (doomed && moment === 'before') cut();
+      toDelete ||= bytes.includes('UPDATE iceberg_tables') && ++swaps === 1;
+      if (toDelete && moment === 'before') cut();
       else upstream.write(bytes);
     });
     upstream.on('data', (bytes) => {
-      if (!doomed) client.write(bytes);
+      if (!toDelete) client.write(bytes);
       // ReadyForQuery, which follows the commit.
       else if (bytes.includes('Z\0\0\0\x05I')) cut();
     });

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { footprint } from '../../../src-main/engine/model/footprint';
+import { readWriteSet } from '../../../src-main/engine/model/read-write-set';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { checkpointFile, padded, stateAt } from '../../support/delta-log';
 import { deltaTable, fingerprint, idRows, testContext } from '../../support/lake';
@@ -230,14 +230,14 @@ describe('Delta', () => {
       domain('mine'),
       domain('delta.rowTracking'),
     );
-    const { referee } = t.table;
+    const { conflictChecker } = t.table;
     const [theirs, base] = [
-      (await referee.past('3', task)).footprint,
+      (await conflictChecker.past('3', task)).readWriteSet,
       await t.table.snapshot('2', task),
     ];
     const check = (ours) =>
-      referee
-        .check(footprint(ours), theirs, base)
+      conflictChecker
+        .check(readWriteSet(ours), theirs, base)
         .map(({ rule, overlap }) => [rule, ...overlap.keys]);
     expect(check({ transactions: ['stream'], domains: ['mine'] })).toEqual([
       ['same-transaction', 'stream'],

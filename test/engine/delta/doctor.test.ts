@@ -8,7 +8,7 @@ import {
   filledDelta,
   keepLines,
   lose,
-  patient,
+  doctorFor,
   range,
 } from '../../support/damage';
 import {
@@ -159,8 +159,8 @@ describe('a lost commit', () => {
     lose(table.commitPath(2));
     const copy = join(tempFolder(), 'copy');
     cpSync(table.path, copy, { recursive: true });
-    await patient(copy).repair('inferred');
-    expect(await patient(copy).ids()).toEqual(ALL);
+    await doctorFor(copy).repair('inferred');
+    expect(await doctorFor(copy).ids()).toEqual(ALL);
   });
 
   test.each([
@@ -346,7 +346,7 @@ describe('checkpoints', () => {
     await expectDamage(table, code, await harm(table));
     await table.doctor.repair();
     range(0, 4).map(table.commitPath).forEach(lose);
-    expect(await patient(table.path).ids()).toEqual(ALL);
+    expect(await doctorFor(table.path).ids()).toEqual(ALL);
   });
 
   test.each([
@@ -454,7 +454,7 @@ describe('the definition', () => {
     const [plain, to] = [await filledDelta(), join(tempFolder(), 'copy')];
     plain.commit(5, metadata(plain, { fields }));
     await plain.apply({ kind: 'salvage', to });
-    expect([await names(patient(to)), await patient(to).ids()]).toEqual([
+    expect([await names(doctorFor(to)), await doctorFor(to).ids()]).toEqual([
       ['id', 'region', 'ID_2'],
       ALL,
     ]);
@@ -535,7 +535,7 @@ describe('lost data', () => {
       copyFileSync(file, join(table.path, `${version}.parquet`));
       table.commit(version, { add: { ...add, path: `${version}.parquet` } });
     }
-    const { health, findings } = await patient(table.path).diagnose();
+    const { health, findings } = await doctorFor(table.path).diagnose();
     expect([health, codesOf(findings)]).toEqual(['advice', ['log-long', 'small-files']]);
   });
 });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { backUp, lose, patient } from '../../support/damage';
+import { backUp, lose, doctorFor } from '../../support/damage';
 import { parquetFile } from '../../support/delta-log';
 import { deltaTable, ID_AND_REGION } from '../../support/lake';
 
@@ -12,7 +12,7 @@ async function patched(from: string, to: string) {
   table.commit(1, await parquetFile(table, 'a.parquet', rows, ', COMPRESSION uncompressed'));
   const file = join(table.path, 'a.parquet');
   writeFileSync(file, readFileSync(file, 'latin1').replaceAll(from, to), 'latin1');
-  return { table, file, doctor: patient(table.path) };
+  return { table, file, doctor: doctorFor(table.path) };
 }
 
 const LOSSY = { kind: 'repair', accept: 'lossy', deep: true };

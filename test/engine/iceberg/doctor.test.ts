@@ -16,8 +16,8 @@ import { encodeManifestList } from '../../../src-main/engine/iceberg/manifests/w
 import { onlySubset } from '../../../src-main/engine/util/subset';
 import { fingerprint, tempFolder } from '../../support/lake';
 import { writeDataFiles } from '../../support/write';
+import { addresses, cut, cutAfterHeader, filled, doctorFor, range } from './damaged-tables';
 import { commitDeletes, equalityDeletes, positionDeletes } from './delete-files';
-import { addresses, cut, cutAfterHeader, filled, patient, range } from './patients';
 import { committed, openTable, orders, task } from './tables';
 
 const ALL = range(12);
@@ -72,7 +72,7 @@ describe.each(['hadoop', 'sqlite'])('in a %s catalog', (kind) => {
     await expect(table.plan({ kind: 'repair', accept: 'lossless' })).rejects.toMatchObject({
       code: 'nothing-to-change',
     });
-    const plan = await table.mend([`${code} inferred`]);
+    const plan = await table.repairFindings([`${code} inferred`]);
     expect(plan.repair.adopted).not.toEqual([]);
     expect(await table.ids()).toEqual(ALL);
     expect(await table.ids({ at: versions[1] })).toEqual(range(6));
@@ -85,13 +85,16 @@ describe.each(['hadoop', 'sqlite'])('in a %s catalog', (kind) => {
   test('damage behind damage is mended in one repair, which can be undone', async () => {
     const { table, list, manifests, files } = await start();
     for (const path of [list, files[3].location]) rmSync(path);
-    const plan = await table.mend(['manifest-list-missing inferred', 'data-file-missing lossy']);
+    const plan = await table.repairFindings([
+      'manifest-list-missing inferred',
+      'data-file-missing lossy',
+    ]);
     expect(plan.repair.losses).toMatchObject([{ rows: 3, partition: 'region=eu' }]);
     expect(await table.ids()).toEqual(range(12, 3));
     await table.applied({ kind: 'undo-repair' });
     expect(await table.damage()).toHaveLength(2);
     rmSync(manifests[0]);
-    await table.mend(['manifest-list-missing lossy', 'data-file-missing lossy']);
+    await table.repairFindings(['manifest-list-missing lossy', 'data-file-missing lossy']);
     expect(await table.ids()).toEqual(range(9, 3));
   });
 
@@ -104,7 +107,7 @@ describe.each(['hadoop', 'sqlite'])('in a %s catalog', (kind) => {
         .replace('"current-schema-id":0', '"current-schema-id":1')
         .replace('}],"default-spec-id"', `},${narrow}],"default-spec-id"`),
     );
-    await table.mend(['spec-source-dropped lossless']);
+    await table.repairFindings(['spec-source-dropped lossless']);
     expect(await table.cells({ where: 'id = 4' })).toEqual([['4', 'us']]);
     await table.applied({ kind: 'undo-repair' });
     expect(await table.damage()).toMatchObject([{ code: 'spec-source-dropped' }]);
@@ -126,7 +129,7 @@ describe.each(['hadoop', 'sqlite'])('in a %s catalog', (kind) => {
     const lake = dirname(table.address.catalog ?? folder);
     const moved = join(tempFolder(), 'new lake');
     renameSync(lake, moved);
-    const copy = patient(
+    const copy = doctorFor(
       kind === 'hadoop'
         ? { table: join(moved, 'orders') }
         : { ...table.address, catalog: join(moved, 'catalog.db') },
@@ -152,7 +155,7 @@ describe('a lost metadata file', () => {
     await driver.restore(versions[1]);
     const { metadata } = await table.layout();
     editJson(metadata, (text) => text.slice(0, text.indexOf('"snapshots"') + 30));
-    const plan = await table.mend(['metadata-torn inferred']);
+    const plan = await table.repairFindings(['metadata-torn inferred']);
     expect(plan.risks.map(({ code }) => code)).not.toContain('commit-inferred');
     expect(await table.ids()).toEqual(range(6));
     expect((await driver.snapshot()).properties.team).toBe('sales');
@@ -162,7 +165,7 @@ describe('a lost metadata file', () => {
     const { driver, table, versions } = await filled();
     await driver.restore(versions[1]);
     rmSync((await table.layout()).metadata);
-    const plan = await table.mend(['metadata-missing inferred']);
+    const plan = await table.repairFindings(['metadata-missing inferred']);
     expect(plan.risks.find(({ code }) => code === 'commit-inferred').message).toContain(
       'come back',
     );
@@ -174,7 +177,7 @@ describe('a lost metadata file', () => {
     const { repair } = await table.plan({ kind: 'repair', accept: 'inferred' });
     expect(repair.adopted).toMatchObject([{ rows: 3 }]);
     rmSync(list);
-    const plan = await table.mend(['metadata-missing lossy']);
+    const plan = await table.repairFindings(['metadata-missing lossy']);
     expect(plan.repair.losses).toMatchObject([{ rows: 3 }]);
     expect(await table.ids()).toEqual(range(9));
   });
@@ -184,7 +187,7 @@ describe('a lost metadata file', () => {
     await driver.createRef('branch', 'trial', versions[0]);
     await driver.append(orders('eu', 50), 'trial');
     rmSync((await table.layout()).metadata);
-    await table.mend(['metadata-missing inferred']);
+    await table.repairFindings(['metadata-missing inferred']);
     expect(await table.ids()).toEqual(ALL);
     expect(await table.ids({ at: 'trial' })).toEqual([0, 1, 2, 50]);
   });
@@ -193,7 +196,7 @@ describe('a lost metadata file', () => {
     const { table, metadata } = await filled();
     for (const name of readdirSync(dirname(metadata)))
       if (name.endsWith('.json')) rmSync(join(dirname(metadata), name));
-    const plan = await table.mend(['metadata-missing inferred']);
+    const plan = await table.repairFindings(['metadata-missing inferred']);
     expect(plan.risks[0].code).toBe('identity-lost');
     expect(await table.ids({ where: "region = 'us'" })).toEqual([3, 4, 5, 9, 10, 11]);
   });
@@ -207,7 +210,7 @@ describe('pointers', () => {
       const hint = join(folder, 'metadata/version-hint.text');
       writeFileSync(hint, text);
       if (text === '2') rmSync(join(folder, 'metadata/v3.metadata.json'));
-      await table.mend(['version-hint-stale lossless']);
+      await table.repairFindings(['version-hint-stale lossless']);
       expect(readFileSync(hint, 'utf8')).toBe('5');
       expect(await table.ids()).toEqual(ALL);
     },
@@ -226,7 +229,7 @@ describe('pointers', () => {
       repairs: [],
     });
     setPointer(table.address.catalog, files[2], files[1]);
-    await table.mend(['catalog-pointer-stale inferred']);
+    await table.repairFindings(['catalog-pointer-stale inferred']);
     expect(await table.ids()).toEqual(ALL);
     await table.applied({ kind: 'undo-repair' });
     expect(await table.ids()).toEqual(range(6));
@@ -238,7 +241,7 @@ describe('a lost manifest', () => {
     const { driver, table, manifests, files } = await filled();
     await crash(driver, [...orders('eu', 70, 71), ...orders('us', 72, 73, 74)]);
     rmSync(manifests[3]);
-    const plan = await table.mend(['manifest-missing inferred']);
+    const plan = await table.repairFindings(['manifest-missing inferred']);
     expect(plan.repair.adopted.map(({ path }) => basename(path))).toEqual([
       basename(files[3].location),
     ]);
@@ -256,7 +259,7 @@ describe('a lost manifest', () => {
     // As with other writers, the list is older than its snapshot's timestamp.
     for (const name of readdirSync(dirname(manifests[2])))
       if (name.startsWith('snap-')) utimesSync(join(dirname(manifests[2]), name), 1, 1);
-    const plan = await table.mend(['manifest-missing lossy']);
+    const plan = await table.repairFindings(['manifest-missing lossy']);
     expect(plan.repair.losses).toMatchObject([
       { rows: 3, ranges: [{ column: 'region', min: 'us', max: 'us' }] },
     ]);
@@ -268,7 +271,7 @@ describe('a lost manifest', () => {
     await driver.append([...orders('asia', 20, 21), ...orders('mars', 22)]);
     await driver.replace('asia');
     rmSync((await table.layout()).manifests[0]);
-    await table.mend(['manifest-missing inferred']);
+    await table.repairFindings(['manifest-missing inferred']);
     expect(await table.ids()).toEqual([...ALL, 22]);
   });
 
@@ -284,7 +287,7 @@ describe('a lost manifest', () => {
     renameSync(deletes.file_path, `${deletes.file_path}.away`);
     expect(await table.damage()).toMatchObject([{ code: 'manifest-missing', repairs: [] }]);
     renameSync(`${deletes.file_path}.away`, deletes.file_path);
-    await table.mend(['manifest-missing inferred']);
+    await table.repairFindings(['manifest-missing inferred']);
     expect(await table.ids()).toEqual(without(1, 2, 6));
   });
 
@@ -295,7 +298,7 @@ describe('a lost manifest', () => {
     ]);
     await driver.append(orders('eu', 2));
     for (const path of [manifests[3], (await table.layout()).list]) rmSync(path);
-    await table.mend(['manifest-list-missing inferred', 'manifest-missing inferred']);
+    await table.repairFindings(['manifest-list-missing inferred', 'manifest-missing inferred']);
     expect(await table.ids()).toEqual(ALL);
   });
 
@@ -326,7 +329,7 @@ test('a backup makes a repair lossless, unless its file is another', async () =>
     'manifest-missing inferred',
     'manifest-missing lossless',
   ];
-  await table.mend(expected, { backup });
+  await table.repairFindings(expected, { backup });
   expect(await table.ids()).toEqual(ALL);
 });
 
@@ -336,7 +339,7 @@ test('a file that is listed twice is listed once, with no tombstone for expiry t
   for (const change of Array(2).fill({ kind: 'write', add, remove: [] }))
     await committed(driver.stage(change));
   expect(await table.ids()).toEqual([...ALL, 12, 12]);
-  await table.mend(['file-listed-twice lossless']);
+  await table.repairFindings(['file-listed-twice lossless']);
   expect(await table.ids()).toEqual([...ALL, 12]);
   const { manifests, record } = await driver.snapshot();
   expect(manifests.map((manifest) => manifest.deleted_files_count)).toEqual([0, 0, 0, 0, 0]);
@@ -345,7 +348,7 @@ test('a file that is listed twice is listed once, with no tombstone for expiry t
     record.manifests,
     encodeManifestList([...manifests, manifests[0]], { snapshotId: BigInt(record.id), ...record }),
   );
-  await table.mend(['file-listed-twice lossless']);
+  await table.repairFindings(['file-listed-twice lossless']);
   expect(await table.ids()).toEqual([...ALL, 12]);
 });
 
@@ -385,7 +388,7 @@ test('many lost manifests each get their own files back', async () => {
   const versions = [];
   for (const id of range(12 + more, 12)) versions.push(await driver.append(orders('eu', id)));
   for (const manifest of (await table.layout()).manifests) rmSync(manifest);
-  await table.mend(Array(more + 4).fill('manifest-missing inferred'));
+  await table.repairFindings(Array(more + 4).fill('manifest-missing inferred'));
   expect(await table.ids()).toEqual(range(12 + more));
   expect(await table.ids({ at: versions[1] })).toEqual(range(14));
 });

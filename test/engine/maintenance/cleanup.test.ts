@@ -32,7 +32,7 @@ describe.each(FORMATS)('%s', (format) => {
     const table = await lived(format);
     const [before, names] = [fingerprint(table.path), filesIn(table.path)];
     const plan = await table.plan(retire(format));
-    const doomed = await table.doomed(plan);
+    const toDelete = await table.toDelete(plan);
     expect(fingerprint(table.path)).toEqual(before);
     // Delta keeps what was current within the retention, and Iceberg what was made within it.
     expect(fatesOf(plan)).toEqual(
@@ -45,7 +45,7 @@ describe.each(FORMATS)('%s', (format) => {
       undo: null,
       cleanup: { files, bytes, spared: 0, stopped: null },
     });
-    expect(names.filter((name) => !existsSync(join(table.path, name)))).toEqual(doomed);
+    expect(names.filter((name) => !existsSync(join(table.path, name)))).toEqual(toDelete);
     expect(table.dataFiles()).toHaveLength(format === 'delta' ? 4 : 3);
     const fresh = tableAt(table.address);
     await expect(fresh.ids({ at: table.versions[0] })).rejects.toThrow();
@@ -73,7 +73,7 @@ describe.each(FORMATS)('%s', (format) => {
     symlinkSync(join(table.path, 'target.parquet'), join(table.path, live));
 
     const plan = await table.plan(VACUUM);
-    expect(await table.doomed(plan)).toEqual(['data/region=eu/crashed.parquet']);
+    expect(await table.toDelete(plan)).toEqual(['data/region=eu/crashed.parquet']);
     expect(plan.risks.find(({ code }) => code === 'other-files').message).toContain('notes.txt');
     await table.call('plan.apply', { plan });
     expect(filesIn(elsewhere)).toEqual(['a.parquet']);
@@ -258,8 +258,8 @@ describe('Delta', () => {
       const cdc = { path: `_change_data/of%20${version}.parquet`, size: 11, dataChange: false };
       rewrite(commitPath(table, version), days, (text) => `${text}${JSON.stringify({ cdc })}\n`);
     }
-    const doomed = await table.doomed(await table.plan(VACUUM));
-    expect(doomed.filter((path) => path.startsWith('_'))).toEqual(['_change_data/of 2.parquet']);
+    const toDelete = await table.toDelete(await table.plan(VACUUM));
+    expect(toDelete.filter((path) => path.startsWith('_'))).toEqual(['_change_data/of 2.parquet']);
   });
 
   test('sweeps change data and partitions that start with an underscore, never metadata/', async () => {
@@ -270,7 +270,7 @@ describe('Delta', () => {
     const names = ['_change_data/a.parquet', '_day=1/a.parquet', '_other=1/a.parquet'];
     for (const name of [...names, 'metadata/a.avro', '_delta_log/_sidecars/a.parquet'])
       leaveFile(join(table.path, name), 30);
-    expect(await table.doomed(await table.plan(VACUUM))).toEqual(names.slice(0, 2));
+    expect(await table.toDelete(await table.plan(VACUUM))).toEqual(names.slice(0, 2));
   });
 
   test('knows its files under an absolute path, and stops at one under another scheme', async () => {

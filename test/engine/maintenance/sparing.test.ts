@@ -45,7 +45,7 @@ describe.each(FORMATS)('%s', (format) => {
     for (const name of [failed, backup, own]) copy(live, join(table.path, name), 20);
     copy(live, join(table.path, older), 50);
     const plan = await table.plan(VACUUM);
-    expect(await table.doomed(plan)).toEqual([failed]);
+    expect(await table.toDelete(plan)).toEqual([failed]);
     expect(plan.summary).toContain('spares 3 files');
     expect(messageOf(plan, 'other-folders')).toContain(backup);
     expect(messageOf(plan, 'older-files')).toContain(older);
@@ -92,7 +92,7 @@ describe.each(FORMATS)('%s', (format) => {
     // A full copy shares nothing.
     cpSync(table.path, `${table.path}_copy`, { recursive: true });
     const reviewed = await table.plan(retire(format));
-    expect(await table.doomed(reviewed)).toContain(shared);
+    expect(await table.toDelete(reviewed)).toContain(shared);
 
     const clone = join(table.path, place);
     await cloneOf([prefix + join(table.path, shared)], clone);
@@ -137,7 +137,7 @@ test('spares the files of a clone that cannot be read at any version', async () 
   const table = await lived('delta');
   const [plain, staged, torn, rubbish] = [written(), written(), written(), written()];
   for (const name of [plain, staged, torn, rubbish]) leaveFile(join(table.path, name), 20);
-  const before = await table.doomed(await table.plan(VACUUM));
+  const before = await table.toDelete(await table.plan(VACUUM));
   const clone = join(table.path, '../managed');
   await cloneOf([join(table.path, plain)], clone);
   await tableAt({ table: clone }).apply({ kind: 'checkpoint' });
@@ -150,7 +150,7 @@ test('spares the files of a clone that cannot be read at any version', async () 
   writeFileSync(commit(2), JSON.stringify({ protocol }));
   writeFileSync(commit(3), add(torn).slice(0, -2));
   leaveFile(join(log, '_staged_commits/4.json'), 0, add(staged));
-  const after = await table.doomed(await table.plan(VACUUM));
+  const after = await table.toDelete(await table.plan(VACUUM));
   expect(before.filter((name) => !after.includes(name)).sort()).toEqual(
     [plain, staged, torn].sort(),
   );
@@ -160,7 +160,7 @@ test('spares the files of a clone that cannot be read at any version', async () 
 test('spares the files of a clone in the same bucket', async () => {
   const root = tempFolder();
   const table = await lived('delta');
-  const [shared, ...others] = await table.doomed(await table.plan(VACUUM));
+  const [shared, ...others] = await table.toDelete(await table.plan(VACUUM));
   leaveFile(join(table.path, written()), 20);
   renameSync(dirname(table.path), join(root, 'lake'));
   await cloneOf([`s3a://lake/orders/${shared}`], join(root, 'lake/dev/clone'));

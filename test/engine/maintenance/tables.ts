@@ -61,7 +61,7 @@ export async function pastTable(format, definition = {}, path = join(tempFolder(
         (await openPath(tables.context, path)).commit({ requirements: [], updates }),
       ),
     dataFiles: () => filesIn(path).filter((name) => /^[^_].*\.parquet$/.test(name)),
-    async doomed(plan) {
+    async toDelete(plan) {
       const { files } = await service.call('maintenance.files', { plan, offset: 0, limit: 1000 });
       return files.map((file) => file.path);
     },

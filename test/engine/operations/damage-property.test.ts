@@ -9,7 +9,7 @@ import {
   deltaHistory,
   keepLines,
   lose,
-  patient,
+  doctorFor,
   range,
 } from '../../support/damage';
 import { commitDeletes, positionDeletes } from '../iceberg/delete-files';
@@ -158,7 +158,7 @@ test.each(['delta', 'iceberg'])(
       if (leavesNoEvidence(name, harm, others.sort())) continue;
       const about = `seed ${SEED}, case ${index}: ${harm} ${name} after ${steps.map(({ kind }) => kind).join()}`;
 
-      const doctor = patient(writer.path);
+      const doctor = doctorFor(writer.path);
       const read = await doctor.ids().catch((error) => error);
       if (read instanceof Error) expect(read.message, about).toContain(basename(name));
       else expect(read, about).toEqual(expected);

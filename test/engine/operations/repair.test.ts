@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { LakewrightError } from '../../../src-main/contract/errors';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
-import { backUp, contents, cut, filledDelta, lose, patient, range } from '../../support/damage';
+import { backUp, contents, cut, filledDelta, lose, doctorFor, range } from '../../support/damage';
 import { metadata } from '../../support/delta-log';
 import { deltaTable, fingerprint, tempFolder } from '../../support/lake';
 import { createTable, orders } from '../iceberg/tables';
@@ -111,7 +111,7 @@ test('is resumed after a crash at any write', async () => {
   let resumed = 0;
   for (let allowed = 0, hasCrashed = true; hasCrashed; allowed++) {
     const copy = backUp(broken.path);
-    const doctor = patient(copy, broken.service);
+    const doctor = doctorFor(copy, broken.service);
     let writes = 0;
     const mend = failing('write', 'storage-failed', () => writes++ >= allowed);
     const result = await doctor.apply(LOSSY).catch((error) => error);
@@ -192,8 +192,8 @@ describe('salvage', () => {
     const [whole, partial] = [join(tempFolder(), 'whole'), join(tempFolder(), 'partial')];
     await table.apply({ kind: 'salvage', to: whole });
     await table.apply({ kind: 'salvage', to: partial, accept: 'lossy' });
-    expect(await patient(whole).ids()).toEqual(ALL.toSpliced(1, 1));
-    expect(await patient(partial).ids({ where: "region = 'us'" })).toEqual([13]);
+    expect(await doctorFor(whole).ids()).toEqual(ALL.toSpliced(1, 1));
+    expect(await doctorFor(partial).ids({ where: "region = 'us'" })).toEqual([13]);
     for (const to of [whole, join(table.path, 'copy')])
       await expect(table.plan({ kind: 'salvage', to })).rejects.toMatchObject({
         code: 'unsafe-operation',
@@ -220,9 +220,9 @@ describe('salvage', () => {
       [iceberg.location, { 'write.metadata.metrics.default': 'none' }],
     ]) {
       const to = join(tempFolder(), 'copy');
-      await patient(path).apply({ kind: 'salvage', to });
-      expect((await patient(to).call('table.info')).properties).toEqual(properties);
-      expect(await patient(to).ids()).toEqual(ALL);
+      await doctorFor(path).apply({ kind: 'salvage', to });
+      expect((await doctorFor(to).call('table.info')).properties).toEqual(properties);
+      expect(await doctorFor(to).ids()).toEqual(ALL);
     }
   });
 
@@ -230,13 +230,13 @@ describe('salvage', () => {
     const table = await createTable({ partitioning: ['truncate(5, id)'] });
     await table.append(orders('eu', ...ALL));
     const to = join(tempFolder(), 'copy');
-    await patient(table.location).apply({ kind: 'salvage', to });
-    expect(await patient(to).call('table.info')).toMatchObject({
+    await doctorFor(table.location).apply({ kind: 'salvage', to });
+    expect(await doctorFor(to).call('table.info')).toMatchObject({
       format: 'iceberg',
       files: 3,
       rows: 12,
     });
-    expect(await patient(to).ids({ where: 'id >= 10' })).toEqual([10, 11]);
+    expect(await doctorFor(to).ids({ where: 'id >= 10' })).toEqual([10, 11]);
   });
 });
 

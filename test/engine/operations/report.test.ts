@@ -1,10 +1,10 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Journals } from '../../../src-main/engine/operations/repair/journal';
+import { RepairJournals } from '../../../src-main/engine/operations/repair/journal';
 import { tempFolder, testContext } from '../../support/lake';
 
 test('a report is plain text in sections, whatever its names hold, beside its Markdown', async () => {
-  const journals = new Journals(testContext().storage, tempFolder());
+  const journals = new RepairJournals(testContext().storage, tempFolder());
   const opening = [
     { title: 'Report', items: ['Write _x.', 'Done.'], isNumbered: true },
     { title: 'Found', table: { headings: ['File', 'Rows'], rows: [['a|b\\ <i>', '']] } },

@@ -1,5 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { Fault, replyFault, type FaultKind } from '../../../src-main/engine/storage/buckets/faults';
+import {
+  RequestFault,
+  replyFault,
+  type FaultKind,
+} from '../../../src-main/engine/storage/buckets/faults';
 import { Requests } from '../../../src-main/engine/storage/buckets/requests';
 import { requireSafeStore } from '../../../src-main/engine/storage/buckets/writes';
 
@@ -9,11 +13,11 @@ function probe(faults: (FaultKind | null)[], { honours }) {
   const driver = {
     async put(key, _bytes, { mark }) {
       const fault = faults.shift() ?? (honours && marks.has(key) ? 'taken' : null);
-      if (fault) throw new Fault(fault);
+      if (fault) throw new RequestFault(fault);
       marks.set(key, mark);
     },
     async head(key) {
-      if (!marks.has(key)) throw new Fault('absent');
+      if (!marks.has(key)) throw new RequestFault('absent');
       return { mark: marks.get(key) };
     },
     delete: async (key) => marks.delete(key),

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { scratchFolder } from '../../support/cli';
-import { cut, keepLines, lose, patient, range } from '../../support/damage';
+import { cut, keepLines, lose, doctorFor, range } from '../../support/damage';
 import { padded } from '../../support/delta-log';
 import { tempFolder } from '../../support/lake';
 import { spark } from '../harness';
@@ -42,7 +42,7 @@ function copy() {
     table,
     inLog,
     commit,
-    doctor: patient(table.path),
+    doctor: doctorFor(table.path),
     added(version) {
       const actions = readFileSync(commit(version), 'utf8').trim().split('\n');
       const { path } = actions.map((line) => JSON.parse(line)).find(({ add }) => add).add;

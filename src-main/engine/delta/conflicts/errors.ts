@@ -1,4 +1,4 @@
-import { errorsOf, type ErrorPattern, type WinnerClues } from '../../model/referee';
+import { errorsOf, type ErrorPattern, type WinnerClues } from '../../model/conflict-checker';
 
 export const DELTA_ERRORS: ErrorPattern[] = [
   ...errorsOf('Spark', [

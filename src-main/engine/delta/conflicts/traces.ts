@@ -1,19 +1,19 @@
 import type { ConflictRule } from '../../../contract/conflicts';
 import { partitionLabel } from '../../../contract/text';
-import type { Trace } from '../../model/referee';
+import type { CommitTrace } from '../../model/conflict-checker';
 import { formatInstant } from '../../model/temporal';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';
 import { noActions, type Actions, type FileAction } from '../log/actions';
 import { LogDamage } from '../log/damage';
 import { actionFileName } from '../log/paths';
 import type { Versions } from '../versions';
-import { commitLabel } from './footprints';
+import { commitLabel } from './read-write-sets';
 
 /** As the log spells the values, since old commits may be of another schema and partitioning. */
-function partitionsIn(files: FileAction[], latest: Definition | undefined): string[] {
+function partitionsIn(files: FileAction[], latest: DeltaDefinition | undefined): string[] {
   const nameOf = (stored: string) =>
     latest?.partitionFields.find(({ identity }) => identity === stored)?.name ?? stored;
   const labels = files.flatMap(({ partitionValues }) => {
@@ -51,7 +51,11 @@ export function readVersionOf({ commitInfo }: Actions, version: number): number 
 }
 
 /** A damaged commit keeps its place, with nothing known about it. */
-export async function tracesOf(versions: Versions, wanted: number[], task: Task): Promise<Trace[]> {
+export async function tracesOf(
+  versions: Versions,
+  wanted: number[],
+  task: Task,
+): Promise<CommitTrace[]> {
   const { snapshot } = await versions.newestReadable(task);
   const times = await versions.times(task);
   return mapBounded(wanted, async (version, index) => {

@@ -1,14 +1,14 @@
 import type { FindingCode, Grade } from '../../../contract/doctor';
-import type { Problem, Remedy, Step } from '../../model/doctor';
+import type { Problem, Fix, RepairStep } from '../../model/doctor';
 import { relativeTo } from '../../storage/locations';
 import { LogState } from '../log/state';
 import { liveRecords } from '../log/sums';
 import type { DeltaSnapshot } from '../snapshot';
 import { buildCheckpoint, checkpointName, checkpointRefusal } from '../write/checkpoint';
 import { unlistedFiles, type BrokenCheckpoint } from './checkpoints';
+import { findOrphans } from './orphans';
 import { POINTER_NAME, pointerStep } from './pointer';
-import { findStrays } from './strays';
-import { span, type Survey } from './survey';
+import { span, type LogSurvey } from './survey';
 
 const TITLES: Partial<Record<FindingCode, string>> = {
   'checkpoint-corrupt': 'cannot be read',
@@ -17,7 +17,7 @@ const TITLES: Partial<Record<FindingCode, string>> = {
   'sidecar-damaged': 'has a damaged sidecar',
 };
 
-function settingAside(survey: Survey, { files }: BrokenCheckpoint): Step[] {
+function settingAside(survey: LogSurvey, { files }: BrokenCheckpoint): RepairStep[] {
   return files.names
     .filter((name) => survey.listing.names.has(name))
     .map((name) => ({ kind: 'set-aside', location: survey.inLog(name) }));
@@ -25,12 +25,12 @@ function settingAside(survey: Survey, { files }: BrokenCheckpoint): Step[] {
 
 /** The new file goes in before the old ones go, so that the log is never without the version. */
 async function replacement(
-  survey: Survey,
+  survey: LogSurvey,
   broken: BrokenCheckpoint,
   snapshot: DeltaSnapshot,
   isNewest: boolean,
-): Promise<Step[]> {
-  const { name, bytes, pointer } = await buildCheckpoint(snapshot, survey.inquiry.task);
+): Promise<RepairStep[]> {
+  const { name, bytes, pointer } = await buildCheckpoint(snapshot, survey.examineOptions.task);
   const location = survey.inLog(name);
   return [
     { kind: 'write', location, content: bytes },
@@ -45,11 +45,11 @@ async function replacement(
 
 /** `grade` is that of the commits it is rebuilt from. */
 export function rebuilding(
-  survey: Survey,
+  survey: LogSurvey,
   broken: BrokenCheckpoint,
   grade: Grade,
   isNewest: boolean,
-): Remedy | null {
+): Fix | null {
   const { version } = broken.files;
   const snapshot = survey.trySnapshot(survey.stateAt(version));
   if (!snapshot) return null;
@@ -78,28 +78,28 @@ export function rebuilding(
 
 /** For a short checkpoint that nothing older can replace: it works if the recorded count is met exactly. */
 export async function completing(
-  survey: Survey,
+  survey: LogSurvey,
   broken: BrokenCheckpoint,
   isNewest: boolean,
-): Promise<Remedy | null> {
+): Promise<Fix | null> {
   if (broken.short?.expected === undefined) return null;
   const { checkpoint, expected } = broken.short;
   const { version } = checkpoint;
-  const { task } = survey.inquiry;
+  const { task } = survey.examineOptions;
   const stated = await unlistedFiles(survey, checkpoint, null);
   const partial = survey.trySnapshot(new LogState(survey.log.root, version, checkpoint, []));
   if (!partial || checkpointRefusal(partial)) return null;
   const lacking = expected - (await checkpoint.counts(task)).files - stated.length;
   survey.checkpoints.unshift(checkpoint);
-  const strays =
+  const orphans =
     lacking > 0
-      ? (await findStrays(survey, partial.definition, { before: version })).adoptable
+      ? (await findOrphans(survey, partial.definition, { before: version })).adoptable
       : [];
   survey.checkpoints.shift();
-  if (strays.length !== lacking || (lacking > 0 && partial.definition.uses('rowTracking')))
+  if (orphans.length !== lacking || (lacking > 0 && partial.definition.uses('rowTracking')))
     return null;
 
-  const adopted = strays.map(({ add }) => add);
+  const adopted = orphans.map(({ add }) => add);
   const whole = checkpoint.with([...stated, ...adopted]);
   survey.checkpoints.unshift(whole);
   const snapshot = survey.snapshot(new LogState(survey.log.root, version, whole, []));
@@ -117,10 +117,10 @@ export async function completing(
 }
 
 export function checkpointProblem(
-  survey: Survey,
+  survey: LogSurvey,
   broken: BrokenCheckpoint,
   severity: Problem['severity'],
-  remedy: Remedy | null,
+  fix: Fix | null,
 ): Problem {
   const { code, location, evidence, files } = broken;
   const hints = {
@@ -138,7 +138,7 @@ export function checkpointProblem(
       severity === 'damage' ? Math.max(files.version, survey.latest) : files.version,
     ),
     rows: null,
-    remedy,
-    ...(!remedy && { hint: hints[severity] }),
+    fix,
+    ...(!fix && { hint: hints[severity] }),
   };
 }

@@ -1,6 +1,6 @@
 import type { FindingCode } from '../../../contract/doctor';
 import { count, plural } from '../../../contract/text';
-import type { Original, Remedy } from '../../model/doctor';
+import type { Original, Fix } from '../../model/doctor';
 import { recovery } from '../../model/findings';
 import { baseName, parentOf, relativeTo } from '../../storage/locations';
 import { Checkpoint } from '../log/checkpoint';
@@ -11,7 +11,7 @@ import type { CheckpointFiles } from '../log/listing';
 import { actionKey } from '../log/paths';
 import { LogState } from '../log/state';
 import { partNames, pointedFiles, type Pointer } from './pointer';
-import { liveAdds, sentence, type Survey } from './survey';
+import { liveAdds, sentence, type LogSurvey } from './survey';
 
 const CHECKPOINTS_TO_READ = 10;
 const PART = /^(\d{20})\.checkpoint\.\d{10}\.0{5}(\d{5})\.parquet$/;
@@ -23,13 +23,13 @@ export interface BrokenCheckpoint {
   location: string;
   evidence: string;
   /** Set where the originals of its files were found. It is then among the survey's sound ones. */
-  recovery?: Remedy;
+  recovery?: Fix;
   /** Set where it reads, and lacks files. */
   short?: { checkpoint: Checkpoint; expected: number | undefined };
 }
 
 /** Every checkpoint that the listing or the pointer gives a trace of, newest first. */
-function candidates(survey: Survey, pointer: Pointer | null): CheckpointFiles[] {
+function candidates(survey: LogSurvey, pointer: Pointer | null): CheckpointFiles[] {
   const partSets = [...survey.listing.names].flatMap((name) => {
     const [, version, parts] = PART.exec(name)?.map(Number) ?? [];
     return version === undefined || !parts ? [] : [`${version}/${parts}`];
@@ -48,8 +48,8 @@ function candidates(survey: Survey, pointer: Pointer | null): CheckpointFiles[] 
 }
 
 /** Reads every row, since a footer can be whole where a page is not. */
-async function load(survey: Survey, files: CheckpointFiles): Promise<Checkpoint | LogDamage> {
-  const { task } = survey.inquiry;
+async function load(survey: LogSurvey, files: CheckpointFiles): Promise<Checkpoint | LogDamage> {
+  const { task } = survey.examineOptions;
   try {
     const checkpoint = await Checkpoint.load(
       survey.context,
@@ -66,7 +66,7 @@ async function load(survey: Survey, files: CheckpointFiles): Promise<Checkpoint 
   }
 }
 
-function describe(survey: Survey, files: CheckpointFiles, damage: LogDamage): BrokenCheckpoint {
+function describe(survey: LogSurvey, files: CheckpointFiles, damage: LogDamage): BrokenCheckpoint {
   const location = damage.data.path ?? survey.log.folder;
   const isSidecar = parentOf(location) !== survey.log.folder;
   const isAbsent = !isSidecar && !survey.listing.names.has(baseName(location));
@@ -85,16 +85,16 @@ function describe(survey: Survey, files: CheckpointFiles, damage: LogDamage): Br
 
 /** Tries originals for one file after another, until the checkpoint reads. */
 async function recover(
-  survey: Survey,
+  survey: LogSurvey,
   files: CheckpointFiles,
   first: string,
   isWhole: (checkpoint: Checkpoint) => Promise<boolean>,
-): Promise<{ checkpoint: Checkpoint; remedy: Remedy } | null> {
+): Promise<{ checkpoint: Checkpoint; fix: Fix } | null> {
   const found = new Map<string, Original>();
   let outcome = undefined as Checkpoint | LogDamage | undefined;
   for (let location = first; !found.has(location);) {
     const target = location;
-    const original = await survey.inquiry.originals.find(target, async (candidate) => {
+    const original = await survey.examineOptions.originals.find(target, async (candidate) => {
       survey.overlay.put(target, await candidate.read());
       outcome = await load(survey, files);
       if (outcome instanceof LogDamage) return outcome.data.path !== target;
@@ -108,11 +108,11 @@ async function recover(
     }
     found.set(target, original);
     if (outcome instanceof Checkpoint) {
-      const remedies = [...found].map(([each, source]) => recovery(each, source));
+      const fixes = [...found].map(([each, source]) => recovery(each, source));
       const steps = async () =>
-        (await Promise.all(remedies.map(async (remedy) => (await remedy.steps?.()) ?? []))).flat();
-      const summary = remedies.map((remedy) => remedy.summary).join(' ');
-      return { checkpoint: outcome, remedy: { grade: 'lossless', summary, steps } };
+        (await Promise.all(fixes.map(async (fix) => (await fix.steps?.()) ?? []))).flat();
+      const summary = fixes.map((fix) => fix.summary).join(' ');
+      return { checkpoint: outcome, fix: { grade: 'lossless', summary, steps } };
     }
     location = outcome?.data.path ?? target;
   }
@@ -122,11 +122,11 @@ async function recover(
 
 /** Files that the commits before a checkpoint leave live, and that it neither lists nor removes. */
 export async function unlistedFiles(
-  survey: Survey,
+  survey: LogSurvey,
   checkpoint: Checkpoint,
   older: Checkpoint | null,
 ) {
-  const { inquiry, log } = survey;
+  const { examineOptions, log } = survey;
   const isSound = (version: number) => {
     const actions = survey.commits.get(version);
     return actions !== undefined && shortfall(actions, version) === null;
@@ -144,10 +144,10 @@ export async function unlistedFiles(
     if (actions) replayed.apply(actions);
   }
   const unlisted = new Map(
-    (await liveAdds(replayed, inquiry)).map((add) => [actionKey(log.root, add), add]),
+    (await liveAdds(replayed, examineOptions)).map((add) => [actionKey(log.root, add), add]),
   );
   const own = new LogState(log.root, checkpoint.version, checkpoint, []);
-  for (const batches of [own.adds(inquiry.task), own.tombstones(inquiry.task)]) {
+  for (const batches of [own.adds(examineOptions.task), own.tombstones(examineOptions.task)]) {
     if (unlisted.size === 0) break;
     for await (const batch of batches)
       for (const action of batch) unlisted.delete(actionKey(log.root, action));
@@ -157,13 +157,13 @@ export async function unlistedFiles(
 
 /** Judges a checkpoint that reads by the commits before it, by the pointer and by its checksum. */
 async function shortness(
-  survey: Survey,
+  survey: LogSurvey,
   checkpoint: Checkpoint,
   older: Checkpoint | null,
   pointer: Pointer | null,
 ): Promise<{ evidence: string; expected: number | undefined } | null> {
   const { version } = checkpoint;
-  const { files } = await checkpoint.counts(survey.inquiry.task);
+  const { files } = await checkpoint.counts(survey.examineOptions.task);
   const checksum = await readChecksum(survey.log, survey.listing, version);
   const stated = [
     pointer?.version === version ? pointer.numOfAddFiles : undefined,
@@ -195,21 +195,21 @@ async function shortness(
 
 /** Enters the sound checkpoints in the survey, and gives the others, newest first. */
 export async function surveyCheckpoints(
-  survey: Survey,
+  survey: LogSurvey,
   pointer: Pointer | null,
 ): Promise<{ broken: BrokenCheckpoint[]; unread: number }> {
   const all = candidates(survey, pointer);
   const loaded: { files: CheckpointFiles; outcome: Checkpoint | LogDamage }[] = [];
   for (const files of all) {
     const hasSound = loaded.some(({ outcome }) => outcome instanceof Checkpoint);
-    if (!survey.inquiry.deep && hasSound && loaded.length >= CHECKPOINTS_TO_READ) break;
+    if (!survey.examineOptions.deep && hasSound && loaded.length >= CHECKPOINTS_TO_READ) break;
     loaded.push({ files, outcome: await load(survey, files) });
   }
   const broken: BrokenCheckpoint[] = [];
   // Oldest first, since each is judged by the sound one before it.
   for (const [index, { files, outcome }] of [...loaded.entries()].reverse()) {
     const older = survey.checkpointBefore(files.version);
-    const isCrossChecked = survey.inquiry.deep || index < 2;
+    const isCrossChecked = survey.examineOptions.deep || index < 2;
     const judge = (checkpoint: Checkpoint) => shortness(survey, checkpoint, older, pointer);
     let fault: BrokenCheckpoint;
     if (outcome instanceof LogDamage) fault = describe(survey, files, outcome);
@@ -236,7 +236,7 @@ export async function surveyCheckpoints(
     );
     if (recovered) survey.checkpoints.unshift(recovered.checkpoint);
     survey.latest = Math.max(survey.latest, recovered?.checkpoint.version ?? -1);
-    broken.unshift({ ...fault, recovery: recovered?.remedy });
+    broken.unshift({ ...fault, recovery: recovered?.fix });
   }
   return { broken, unread: all.length - loaded.length };
 }

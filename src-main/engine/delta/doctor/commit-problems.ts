@@ -5,8 +5,8 @@ import { totalsOf } from '../../model/file-sets';
 import type { Actions } from '../log/actions';
 import { disagreement, findShortCommit, readChecksum } from '../log/checksum';
 import { shortfall } from '../log/completeness';
-import { mendCommit } from './rebuild-commit';
-import { readIfPresent, sentence, span, type BrokenCommit, type Survey } from './survey';
+import { repairCommit } from './rebuild-commit';
+import { readIfPresent, sentence, span, type BrokenCommit, type LogSurvey } from './survey';
 
 /** A longer run of missing commits is a log that was cleaned up or half copied. */
 const LONGEST_GAP = 100;
@@ -21,7 +21,7 @@ const TITLES: Partial<Record<FindingCode, string>> = {
 
 /** A short commit whose lost actions later ones have overridden, as the current checksum shows. */
 async function overriddenCut(
-  survey: Survey,
+  survey: LogSurvey,
   version: number,
   actions: Actions,
 ): Promise<Problem[]> {
@@ -31,13 +31,17 @@ async function overriddenCut(
     await readChecksum(survey.log, survey.listing, version),
     survey.stateAt(version),
   ];
-  if (checksum && state && (await disagreement(checksum, state, survey.inquiry.task)) === null)
+  if (
+    checksum &&
+    state &&
+    (await disagreement(checksum, state, survey.examineOptions.task)) === null
+  )
     return [];
   const evidence = [sentence(reason), 'The current version matches its checksum, so it is whole.'];
   return [historyAdvice(survey, version, version, evidence)];
 }
 
-function historyAdvice(survey: Survey, from: number, to: number, evidence: string[]): Problem {
+function historyAdvice(survey: LogSurvey, from: number, to: number, evidence: string[]): Problem {
   return {
     code: 'history-lost',
     severity: 'advice',
@@ -46,18 +50,18 @@ function historyAdvice(survey: Survey, from: number, to: number, evidence: strin
     evidence,
     versions: span(from, to),
     rows: null,
-    remedy: null,
+    fix: null,
     hint: 'Time travel and change feeds fail across it. Only the original file brings that back.',
   };
 }
 
 /** Moves the commits that were cut at a line end to the broken ones, and gives advice on harmless cuts. */
-export async function markShortCommits(survey: Survey): Promise<Problem[]> {
+export async function markShortCommits(survey: LogSurvey): Promise<Problem[]> {
   const advice: Problem[] = [];
   const { base, latest, log, listing } = survey;
   const [tail, state] = [survey.tail(base, latest), survey.stateAt(latest)];
   const first =
-    tail && state && (await findShortCommit(log, listing, state, tail, survey.inquiry.task));
+    tail && state && (await findShortCommit(log, listing, state, tail, survey.examineOptions.task));
   for (const [version, actions] of [...survey.commits]) {
     if (tail?.has(version) && !first) {
       advice.push(...(await overriddenCut(survey, version, actions)));
@@ -72,7 +76,7 @@ export async function markShortCommits(survey: Survey): Promise<Problem[]> {
   return advice;
 }
 
-function missing(survey: Survey, version: number): BrokenCommit {
+function missing(survey: LogSurvey, version: number): BrokenCommit {
   const next = survey.listing.commits.find((each) => each > version);
   const reason =
     next === undefined
@@ -87,7 +91,7 @@ function missing(survey: Survey, version: number): BrokenCommit {
 }
 
 /** The commits that the current version needs and cannot read, oldest first, each mended if it can be. */
-export async function commitProblems(survey: Survey): Promise<Problem[]> {
+export async function commitProblems(survey: LogSurvey): Promise<Problem[]> {
   const problems: Problem[] = [];
   const latest = Math.max(survey.latest, 0);
   const first = (survey.base?.version ?? -1) + 1;
@@ -99,13 +103,13 @@ export async function commitProblems(survey: Survey): Promise<Problem[]> {
     const mayInfer =
       version === 0 ? next <= 1 && survey.latest >= 0 : next - version <= LONGEST_GAP;
     survey.broken.set(version, broken);
-    const remedy = await mendCommit(survey, broken, mayInfer);
+    const fix = await repairCommit(survey, broken, mayInfer);
     // Unlike an original, a rebuilt commit is worked out from the ones before it.
-    if (remedy?.files)
-      remedy.grade = worstGrade(
-        [remedy, ...problems.map((earlier) => earlier.remedy)].flatMap((each) => each?.grade ?? []),
+    if (fix?.files)
+      fix.grade = worstGrade(
+        [fix, ...problems.map((earlier) => earlier.fix)].flatMap((each) => each?.grade ?? []),
       );
-    const run = remedy ? 1 : Math.max(1, next - version);
+    const run = fix ? 1 : Math.max(1, next - version);
     problems.push({
       code: broken.code,
       severity: 'damage',
@@ -116,10 +120,10 @@ export async function commitProblems(survey: Survey): Promise<Problem[]> {
       location: survey.log.commitPath(version),
       evidence: [sentence(broken.reason)],
       versions: span(version, latest),
-      rows: remedy?.files?.added ? totalsOf(remedy.files.added).rows : null,
-      remedy,
+      rows: fix?.files?.added ? totalsOf(fix.files.added).rows : null,
+      fix,
       essential: true,
-      ...(remedy?.grade !== 'lossless' && {
+      ...(fix?.grade !== 'lossless' && {
         hint: `If a backup has the file, name its folder and nothing is lost.${version > 0 ? ' Salvage copies the last good version to a new table.' : ''}`,
       }),
     });
@@ -129,7 +133,7 @@ export async function commitProblems(survey: Survey): Promise<Problem[]> {
 }
 
 /** Behind a good checkpoint nothing is fabricated. Commits before the oldest one were cleaned up. */
-export function lostHistory(survey: Survey): Problem[] {
+export function lostHistory(survey: LogSurvey): Problem[] {
   const { base, listing } = survey;
   const problems: Problem[] = [];
   for (let version = listing.commits[0] ?? Infinity; version <= (base?.version ?? -1); version++) {

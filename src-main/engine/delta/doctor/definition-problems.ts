@@ -1,9 +1,9 @@
 import { messageOf } from '../../../contract/errors';
 import { isJsonObject, parseJson, stringifyJson, type Json } from '../../codecs/json';
-import type { Problem, Remedy } from '../../model/doctor';
+import type { Problem, Fix } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { allFields, childrenOf, type Schema } from '../../model/schema';
-import { Definition } from '../definition';
+import { DeltaDefinition } from '../definition';
 import {
   FEATURES,
   NAMED_READER,
@@ -14,17 +14,17 @@ import {
 import type { Metadata, Protocol } from '../log/actions';
 import type { LogState } from '../log/state';
 import { guessedProtocol } from './first-commit';
-import { span, type Survey } from './survey';
+import { span, type LogSurvey } from './survey';
 
 /** A remedy that commits a new protocol or new metadata. */
-export interface Redefinition extends Remedy {
+export interface Redefinition extends Fix {
   protocol?: Protocol;
   metadata?: Metadata;
 }
 
 /** The file that holds the action in force. */
 function sourceOf(
-  survey: Survey,
+  survey: LogSurvey,
   kind: 'protocol' | 'metadata',
 ): Pick<Problem, 'location' | 'versions' | 'rows' | 'severity'> {
   const { base, latest, log } = survey;
@@ -77,7 +77,7 @@ function protocolFaults({
   ].filter((fault) => fault !== false);
 }
 
-function protocolProblem(survey: Survey, definition: Definition): Problem[] {
+function protocolProblem(survey: LogSurvey, definition: DeltaDefinition): Problem[] {
   const { protocol } = definition;
   const evidence = protocolFaults(protocol);
   if (evidence.length === 0) return [];
@@ -85,7 +85,7 @@ function protocolProblem(survey: Survey, definition: Definition): Problem[] {
   const lacksList = protocol.minWriterVersion >= NAMED_WRITER && !protocol.writerFeatures;
   const called = lacksList ? supportedFeatures(guessedProtocol(survey, definition.metadata)) : [];
   const features = [...new Set([...supportedFeatures(protocol), ...listed, ...called])].sort();
-  const remedy: Redefinition = {
+  const fix: Redefinition = {
     grade: lacksList ? 'inferred' : 'lossless',
     summary: `Commit a valid protocol with ${features.length > 0 ? `the features ${features.join(', ')}` : 'no features'}.`,
     protocol: namedProtocol(features),
@@ -98,7 +98,7 @@ function protocolProblem(survey: Survey, definition: Definition): Problem[] {
       code: 'protocol-invalid',
       title: 'The protocol contradicts itself',
       evidence,
-      remedy: isKnown ? remedy : null,
+      fix: isKnown ? fix : null,
     },
   ];
 }
@@ -146,12 +146,15 @@ function withDistinctNames(json: Json | undefined): Json | undefined {
   };
 }
 
-function clashProblem(survey: Survey, { schema, metadata, mappingMode }: Definition): Problem[] {
+function clashProblem(
+  survey: LogSurvey,
+  { schema, metadata, mappingMode }: DeltaDefinition,
+): Problem[] {
   const found = clashes(schema);
   if (found.length === 0) return [];
   const renames = found.map(({ name, renamed }) => `${name} to ${renamed}`).join(', ');
   const newNames = distinctNames(schema.map(({ name }) => name));
-  const remedy: Redefinition = {
+  const fix: Redefinition = {
     grade: 'inferred',
     summary: `Rename ${renames}. No data file changes.`,
     risks: [
@@ -177,7 +180,7 @@ function clashProblem(survey: Survey, { schema, metadata, mappingMode }: Definit
       evidence: found.map(
         ({ name, first }) => `Spark and delta-rs cannot tell ${name} from ${first}.`,
       ),
-      remedy: isMapped ? remedy : null,
+      fix: isMapped ? fix : null,
       ...(!isMapped && {
         hint: `The data files hold the same names, so they must be rewritten. Salvage does, and renames ${renames}.`,
       }),
@@ -186,11 +189,11 @@ function clashProblem(survey: Survey, { schema, metadata, mappingMode }: Definit
 }
 
 /** What is wrong with the protocol and the metadata in force. */
-export function definitionProblems(survey: Survey, { protocol, metadata }: LogState): Problem[] {
+export function definitionProblems(survey: LogSurvey, { protocol, metadata }: LogState): Problem[] {
   try {
     if (!protocol || !metadata)
       throw new Error(`the log has no ${protocol ? 'metaData' : 'protocol'} action`);
-    const definition = new Definition(protocol, metadata);
+    const definition = new DeltaDefinition(protocol, metadata);
     return [...protocolProblem(survey, definition), ...clashProblem(survey, definition)];
   } catch (error) {
     if (!(error instanceof SyntaxError) && (error as Error).constructor !== Error) throw error;
@@ -200,7 +203,7 @@ export function definitionProblems(survey: Survey, { protocol, metadata }: LogSt
         code: 'metadata-invalid',
         title: "The table's metadata is invalid",
         evidence: [`It cannot be used: ${messageOf(error)}.`],
-        remedy: null,
+        fix: null,
         essential: true,
         hint: 'Salvage a version from before it into a new table.',
       },

@@ -1,13 +1,12 @@
 import { worstGrade, type Check } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
 import type { EngineContext } from '../../context';
-import type { Examination, Inquiry, Problem } from '../../model/doctor';
+import type { Examination, ExamineOptions, Problem } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { LONGEST_LOST_TAIL } from '../log/damage';
 import { DeltaLog } from '../log/log';
 import { Versions } from '../versions';
-import { buriedCompactions } from './buried-compactions';
 import { checkpointProblem, completing, rebuilding } from './checkpoint-problems';
 import { surveyCheckpoints, type BrokenCheckpoint } from './checkpoints';
 import { commitProblems, lostHistory, markShortCommits } from './commit-problems';
@@ -19,18 +18,19 @@ import {
   longLogAdvice,
 } from './log-problems';
 import { oldFileAdvice } from './old-files';
+import { commitTime, unnamedFiles } from './orphans';
 import { pointedFiles, pointerProblem, readPointer, type Pointer } from './pointer';
 import { stageCommit } from './stage';
-import { commitTime, unnamedFiles } from './strays';
 import { substitutes } from './substitutes';
-import { Survey } from './survey';
+import { LogSurvey } from './survey';
+import { buriedCompactions } from './tombstone-compactions';
 
 /** Whether a pointer beyond the log shows lost commits: files or originals must bear it out. */
-async function showsLostTail(survey: Survey, { version }: Pointer): Promise<boolean> {
-  const { latest, log, inquiry } = survey;
+async function showsLostTail(survey: LogSurvey, { version }: Pointer): Promise<boolean> {
+  const { latest, log, examineOptions } = survey;
   if (version <= latest || version - latest > LONGEST_LOST_TAIL) return false;
   if (
-    await inquiry.originals.find(log.commitPath(latest + 1), ({ isDraft }) =>
+    await examineOptions.originals.find(log.commitPath(latest + 1), ({ isDraft }) =>
       Promise.resolve(!isDraft),
     )
   )
@@ -39,20 +39,20 @@ async function showsLostTail(survey: Survey, { version }: Pointer): Promise<bool
   return (await unnamedFiles(survey)).some(({ modified }) => modified >= since);
 }
 
-/** `mended` holds the checkpoints that are repaired anyway, which puts the pointer right too. */
+/** `repaired` holds the checkpoints that are repaired anyway, which puts the pointer right too. */
 async function pointerProblems(
-  survey: Survey,
+  survey: LogSurvey,
   pointer: Pointer | 'absent' | 'torn',
-  mended: BrokenCheckpoint[],
+  repaired: BrokenCheckpoint[],
 ): Promise<Problem[]> {
-  if (pointer === 'absent' || mended.some(({ recovery }) => !recovery)) return [];
+  if (pointer === 'absent' || repaired.some(({ recovery }) => !recovery)) return [];
   if (pointer === 'torn')
     return [pointerProblem(survey, 'It is empty, cut short or names no version.')];
   const { version, numOfAddFiles } = pointer;
   const { names } = pointedFiles(pointer, survey);
   const target = survey.checkpoints.find((checkpoint) => checkpoint.names.join() === names.join());
   if (target) {
-    const { files } = await target.counts(survey.inquiry.task);
+    const { files } = await target.counts(survey.examineOptions.task);
     const evidence = `It records ${plural(numOfAddFiles ?? 0, 'data file')}, and the checkpoint rightly lists ${files}.`;
     return files < (numOfAddFiles ?? 0) ? [pointerProblem(survey, evidence)] : [];
   }
@@ -68,7 +68,7 @@ async function pointerProblems(
         : problem,
     ];
   }
-  const files = (await survey.stateAt(survey.latest)?.sums(survey.inquiry.task))?.files;
+  const files = (await survey.stateAt(survey.latest)?.sums(survey.examineOptions.task))?.files;
   const message = `If commits up to ${version} did exist, they left no files behind, and rows that they deleted stay in the table.`;
   return [
     pointerProblem(survey, `It names version ${version}, and the log ends at ${survey.latest}.`, {
@@ -79,14 +79,16 @@ async function pointerProblems(
 }
 
 /** Whether the commits from the sound checkpoint on to this one were cleaned up, rather than damaged. */
-function isOnlyBase(survey: Survey, { files }: BrokenCheckpoint): boolean {
+function isOnlyBase(survey: LogSurvey, { files }: BrokenCheckpoint): boolean {
   const first = (survey.base?.version ?? -1) + 1;
   const oldest = survey.listing.commits[0] ?? Infinity;
   return files.version <= survey.latest && files.version >= first && oldest > first;
 }
 
 /** The checkpoints, the commits after them and the pointer, each judged with the others' remedies in place. */
-async function logProblems(survey: Survey): Promise<{ problems: Problem[]; checkpoints: string }> {
+async function logProblems(
+  survey: LogSurvey,
+): Promise<{ problems: Problem[]; checkpoints: string }> {
   const read = await readPointer(survey);
   const pointer = typeof read === 'string' ? null : read;
   const { broken, unread } = await surveyCheckpoints(survey, pointer);
@@ -113,32 +115,32 @@ async function logProblems(survey: Survey): Promise<{ problems: Problem[]; check
   const problems: Problem[] = [];
   const isBaseLost = newest !== undefined && !newest.recovery && isOnlyBase(survey, newest);
   if (isBaseLost) {
-    const remedy = await completing(survey, newest, true);
-    problems.push({ ...checkpointProblem(survey, newest, 'damage', remedy), essential: true });
-    if (!remedy) return { problems: [...problems, ...advice], checkpoints };
+    const fix = await completing(survey, newest, true);
+    problems.push({ ...checkpointProblem(survey, newest, 'damage', fix), essential: true });
+    if (!fix) return { problems: [...problems, ...advice], checkpoints };
   }
   const history = [...(await markShortCommits(survey)), ...lostHistory(survey)];
   const commits = await commitProblems(survey);
   const gradeUpTo = (version: number) =>
     worstGrade(
-      commits.flatMap(({ versions, remedy }) =>
-        Number(versions?.from) <= version && remedy ? remedy.grade : [],
+      commits.flatMap(({ versions, fix }) =>
+        Number(versions?.from) <= version && fix ? fix.grade : [],
       ),
     );
   const rebuilt = (isBaseLost ? [] : used).map((fault): Problem => {
-    const remedy =
+    const fix =
       fault.recovery ?? rebuilding(survey, fault, gradeUpTo(fault.files.version), fault === newest);
     return {
-      ...checkpointProblem(survey, fault, 'damage', remedy),
+      ...checkpointProblem(survey, fault, 'damage', fix),
       essential: fault.recovery !== undefined,
     };
   });
   const pointers = await pointerProblems(survey, read, used);
-  for (const { remedy } of pointers) {
+  for (const { fix } of pointers) {
     // Until lost commits are rebuilt, the pointer may be the only evidence of them.
-    if (remedy)
-      remedy.grade = worstGrade([
-        remedy.grade,
+    if (fix)
+      fix.grade = worstGrade([
+        fix.grade,
         gradeUpTo(pointer && pointer.version > survey.listing.latest ? pointer.version : -1),
       ]);
   }
@@ -151,19 +153,19 @@ async function logProblems(survey: Survey): Promise<{ problems: Problem[]; check
 /** A remedy that builds on an inferred one is no better than it. */
 function capGrades(problems: Problem[], dependants: Problem[]): void {
   const grade = worstGrade(
-    problems.flatMap(({ essential, remedy }) => (essential && remedy ? remedy.grade : [])),
+    problems.flatMap(({ essential, fix }) => (essential && fix ? fix.grade : [])),
   );
-  for (const { remedy } of dependants) if (remedy) remedy.grade = worstGrade([remedy.grade, grade]);
+  for (const { fix } of dependants) if (fix) fix.grade = worstGrade([fix.grade, grade]);
 }
 
 export async function examineLog(
   context: EngineContext,
   root: string,
-  inquiry: Inquiry,
+  examineOptions: ExamineOptions,
 ): Promise<Examination> {
-  const survey = await Survey.read(context, root, inquiry);
+  const survey = await LogSurvey.read(context, root, examineOptions);
   const { problems: ofLog, checkpoints } = await logProblems(survey);
-  const isKnown = ofLog.every(({ essential, remedy }) => !essential || remedy);
+  const isKnown = ofLog.every(({ essential, fix }) => !essential || fix);
   const state = isKnown ? survey.stateAt(survey.latest) : null;
   const snapshot = survey.trySnapshot(state);
   const ofState = state
@@ -194,7 +196,7 @@ export async function examineLog(
   const isIntact = !ofLog.some(({ severity }) => severity === 'damage') && snapshot !== null;
   const readable = isIntact
     ? snapshot
-    : (await (await Versions.list(new DeltaLog(context, root))).newestReadable(inquiry.task))
+    : (await (await Versions.list(new DeltaLog(context, root))).newestReadable(examineOptions.task))
         .snapshot;
   return {
     tableId: state?.metadata?.id ?? null,
@@ -224,7 +226,7 @@ export async function examineLog(
       ofCurrent('schema', 'The schema is valid', current, /^(?:columns|metadata)-/),
     ],
     problems,
-    subject: snapshot,
+    repairedState: snapshot,
     commitRefusal: snapshot?.definition.writeRefusal()?.message ?? null,
     lossRefusal: snapshot?.definition.removeRefusal()?.message,
     referenced: () => survey.mentioned(),
@@ -235,6 +237,6 @@ export async function examineLog(
       return [...logged, ...(await buriedCompactions(survey, snapshot, rest))];
     },
     addedIn: (file) => survey.addedIn(file.location),
-    stage: async (treatment) => (snapshot ? stageCommit(survey, snapshot, treatment) : []),
+    stage: async (accepted) => (snapshot ? stageCommit(survey, snapshot, accepted) : []),
   };
 }

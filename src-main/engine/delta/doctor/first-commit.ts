@@ -8,15 +8,15 @@ import { derivedId } from '../derived-id';
 import type { Metadata, Protocol } from '../log/actions';
 import { serialiseType } from '../schema';
 import { protocolFor } from '../write/create';
-import { folderValues, unnamedFiles } from './strays';
-import type { Survey } from './survey';
+import { folderValues, unnamedFiles } from './orphans';
+import type { LogSurvey } from './survey';
 
 const FILES_TO_SAMPLE = 20;
 const MAPPED_NAME = /^col-[\da-f]{8}-/;
 
 /** The columns of some data files together. Partition columns come from folders, as text. */
 async function columnsInFiles(
-  survey: Survey,
+  survey: LogSurvey,
 ): Promise<{ fields: Field[]; partitionColumns: string[] } | null> {
   const { storage, database } = survey.context;
   const named = [...survey.commits.values()].flatMap(({ adds }) => adds).slice(-FILES_TO_SAMPLE);
@@ -29,7 +29,7 @@ async function columnsInFiles(
     ? Object.keys(named[0].partitionValues ?? {})
     : folderValues(unnamed[0]?.path ?? '').map(([name]) => name);
   const fields: Field[] = [];
-  await database.withSession(survey.inquiry.task, async (session) => {
+  await database.withSession(survey.examineOptions.task, async (session) => {
     for (const location of locations) {
       if (!(await storage.stat(location))) continue;
       const path = await storage.localPath(location);
@@ -50,7 +50,7 @@ async function columnsInFiles(
 }
 
 /** Metadata for a table whose log states none. Null if its files do not tell. */
-export async function guessedMetadata(survey: Survey): Promise<Metadata | null> {
+export async function guessedMetadata(survey: LogSurvey): Promise<Metadata | null> {
   const columns = await columnsInFiles(survey);
   if (!columns) return null;
   try {
@@ -71,7 +71,7 @@ export async function guessedMetadata(survey: Survey): Promise<Metadata | null> 
 }
 
 /** The lowest protocol that covers the metadata, and the files that commits have added. */
-export function guessedProtocol(survey: Survey, metadata: Metadata): Protocol {
+export function guessedProtocol(survey: LogSurvey, metadata: Metadata): Protocol {
   const hasVectors = [...survey.commits.values()].some(({ adds }) =>
     adds.some((add) => add.deletionVector),
   );

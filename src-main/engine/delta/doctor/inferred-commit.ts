@@ -10,9 +10,9 @@ import type { Add } from '../log/actions';
 import { expectationOf, lacksAdds, lacksVectors, operationOf } from '../log/completeness';
 import { recordCount } from '../statistics';
 import { inferRemoves } from './inferred-removes';
-import { hindsight, type LostCommit, type Reconstruction } from './lost-commit';
+import { laterEvidence, type LostCommit, type Reconstruction } from './lost-commit';
+import { findOrphans, type DeltaOrphan, type DeltaOrphans } from './orphans';
 import { RowComparison } from './overlap';
-import { findStrays, type Stray, type Strays } from './strays';
 
 const FILES_TO_NAME = 3;
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
@@ -41,17 +41,17 @@ function named(files: { path: string }[]): string {
 }
 
 /** A commit has one writer. If some files have a writer's random names, the rest came another way. */
-function namedByWriter(strays: Stray[]): Stray[] {
-  const random = strays.filter(({ path }) => UUID.test(path));
-  return random.length > 0 ? random : strays;
+function namedByWriter(orphans: DeltaOrphan[]): DeltaOrphan[] {
+  const random = orphans.filter(({ path }) => UUID.test(path));
+  return random.length > 0 ? random : orphans;
 }
 
 /** `files` and `rows` are what the commit's metrics leave unaccounted for. */
 async function choose(
-  { adoptable, earlier, isTimed }: Strays,
+  { adoptable, earlier, isTimed }: DeltaOrphans,
   comparison: RowComparison,
   { files, rows }: { files?: number; rows?: number },
-): Promise<{ chosen: Stray[]; reason: string; superseded?: Add[]; foreign?: Add[] }> {
+): Promise<{ chosen: DeltaOrphan[]; reason: string; superseded?: Add[]; foreign?: Add[] }> {
   const period = isTimed
     ? 'Nothing names it, and it was written between the commits around the lost one.'
     : 'Nothing names it. File times have been reset, so they cannot tell whose it is.';
@@ -75,14 +75,14 @@ async function choose(
     chosen: alike.filter(({ add }) => !superseded.has(add)).slice(-(files ?? 0)),
     reason: period,
     superseded: [...superseded],
-    foreign: adoptable.filter((stray) => !alike.includes(stray)).map(({ add }) => add),
+    foreign: adoptable.filter((orphan) => !alike.includes(orphan)).map(({ add }) => add),
   };
 }
 
-function strayRisks(strays: Strays, chosen: Stray[], isCounted: boolean): Risk[] {
+function strayRisks(orphans: DeltaOrphans, chosen: DeltaOrphan[], isCounted: boolean): Risk[] {
   const taken = new Set(chosen);
-  const leftOut = [...strays.adoptable, ...strays.earlier].filter((stray) => !taken.has(stray));
-  const passedOver = [...leftOut, ...strays.others];
+  const leftOut = [...orphans.adoptable, ...orphans.earlier].filter((orphan) => !taken.has(orphan));
+  const passedOver = [...leftOut, ...orphans.others];
   const columns = [...new Set(chosen.flatMap(({ extraColumns }) => extraColumns))];
   const risks: (Risk | false)[] = [
     chosen.length > 0 &&
@@ -93,7 +93,7 @@ function strayRisks(strays: Strays, chosen: Stray[], isCounted: boolean): Risk[]
       ),
     chosen.length > 0 &&
       !isCounted &&
-      !strays.isTimed &&
+      !orphans.isTimed &&
       warning(
         'times-reset',
         'File times have been reset, as by a copy, so old files that were never vacuumed are adopted too. Rows that were deleted long ago may come back.',
@@ -113,14 +113,14 @@ function strayRisks(strays: Strays, chosen: Stray[], isCounted: boolean): Risk[]
 }
 
 /** Keeping half of a rewrite would lose rows, so none of it is kept. */
-function rolledBack({ remnant }: LostCommit): Reconstruction {
+function rolledBack({ partial }: LostCommit): Reconstruction {
   return {
     grade: 'inferred',
     summary:
       'Replace it with a commit that changes no rows: part of what it wrote cannot be found.',
     adds: [],
     removes: [],
-    others: remnant.others.filter((action) => 'protocol' in action || 'metaData' in action),
+    others: partial.others.filter((action) => 'protocol' in action || 'metaData' in action),
     adopted: [],
     losses: [],
     risks: [
@@ -134,12 +134,12 @@ function rolledBack({ remnant }: LostCommit): Reconstruction {
 
 /** Rebuilds a commit from what is left of it, from later commits, and from files that nothing names. */
 export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> {
-  const { survey, version, remnant, live, definition } = lost;
+  const { survey, version, partial, live, definition } = lost;
   const { root } = survey.log;
-  const { added, outlived, keyOf } = hindsight(lost);
-  const known = [...remnant.actions.adds, ...added];
+  const { added, outlived, keyOf } = laterEvidence(lost);
+  const known = [...partial.actions.adds, ...added];
   const written = known.filter((add) => !add.deletionVector);
-  const expected = expectationOf(remnant.actions.commitInfo);
+  const expected = expectationOf(partial.actions.commitInfo);
   const wanted = {
     files: expected.adds === undefined ? undefined : Math.max(0, expected.adds - written.length),
     rows: expected.rows === undefined ? undefined : expected.rows - rowsOf(written),
@@ -147,8 +147,8 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
 
   const comparison = new RowComparison(survey, definition);
   // So that the files of its surviving lines do not count as strays.
-  survey.commits.set(version, remnant.actions);
-  const strays = await findStrays(
+  survey.commits.set(version, partial.actions);
+  const orphans = await findOrphans(
     survey,
     definition,
     { after: version - 1, before: version },
@@ -160,20 +160,20 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     reason,
     superseded = [],
     foreign = [],
-  } = await choose(strays, comparison, wanted);
+  } = await choose(orphans, comparison, wanted);
   for (const add of [...superseded, ...foreign]) survey.dismissed.add(survey.locationOf(add));
   const adds = [...known, ...chosen.map(({ add }) => add)];
 
-  const rebuilt = { ...remnant.actions, adds };
+  const rebuilt = { ...partial.actions, adds };
   const isShort = lacksAdds(rebuilt, expected) || lacksVectors(rebuilt, expected);
   const isRewrite =
-    remnant.actions.removes.length > 0 || Boolean(expected.removes) || Boolean(expected.vectors);
+    partial.actions.removes.length > 0 || Boolean(expected.removes) || Boolean(expected.vectors);
   if (isShort && isRewrite && added.length === 0) return rolledBack(lost);
 
   // A file is live under one vector only, so its new entry ends the old one.
   const addedKeys = new Set(adds.map(keyOf));
   const addedPaths = new Set(adds.map((add) => survey.locationOf(add)));
-  const stated = new Set(remnant.actions.removes.map(keyOf));
+  const stated = new Set(partial.actions.removes.map(keyOf));
   const isGone = (add: Add) =>
     stated.has(keyOf(add)) ||
     (addedPaths.has(survey.locationOf(add)) && !addedKeys.has(keyOf(add)));
@@ -196,7 +196,7 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
   });
   const commitPath = relativeTo(root, survey.log.commitPath(version));
   // Beside sound files, a torn one is more likely a crashed task's. Alone, it is all that the commit left.
-  const unusable = [...strays.unplaced, ...(adds.length === 0 ? strays.unreadable : [])];
+  const unusable = [...orphans.unplaced, ...(adds.length === 0 ? orphans.unreadable : [])];
   const losses = [
     ...(isDoubtful
       ? removes.map((add) =>
@@ -211,7 +211,7 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
   const mayHaveMarked =
     definition.supports('deletionVectors') &&
     expected.vectors === undefined &&
-    /^(?:DELETE|UPDATE|MERGE|RESTORE|)$/.test(operationOf(remnant.actions.commitInfo));
+    /^(?:DELETE|UPDATE|MERGE|RESTORE|)$/.test(operationOf(partial.actions.commitInfo));
   if (mayHaveMarked && !risks.some(({ code }) => code === 'deletes-lost')) risks.push(VECTORS_LOST);
   const out = gone.length + removes.length;
   return {
@@ -219,9 +219,9 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     summary: `Rebuild it from what survives, to add ${plural(adds.length, 'file')} and remove ${count(out)}.`,
     adds,
     removes: [...gone, ...removes],
-    others: remnant.others,
+    others: partial.others,
     adopted: chosen.map(({ path, rows }) => ({ path, rows, reason })),
     losses,
-    risks: [...risks, ...strayRisks(strays, chosen, wanted.files === chosen.length)],
+    risks: [...risks, ...strayRisks(orphans, chosen, wanted.files === chosen.length)],
   };
 }

@@ -8,7 +8,7 @@ import { readChecksum } from '../log/checksum';
 import { expectationOf, operationOf } from '../log/completeness';
 import { recordCount } from '../statistics';
 import type { LostCommit } from './lost-commit';
-import type { Overlap, RowComparison } from './overlap';
+import type { RowOverlap, RowComparison } from './overlap';
 
 export interface InferredRemoves {
   removes: Add[];
@@ -31,8 +31,8 @@ async function stillToRemove(
   adds: Add[],
   gone: Add[],
 ): Promise<{ files?: number; bytes?: number }> {
-  const { survey, version, live, remnant } = lost;
-  const { commitInfo } = remnant.actions;
+  const { survey, version, live, partial } = lost;
+  const { commitInfo } = partial.actions;
   const checksum = await readChecksum(survey.log, survey.listing, version);
   if (checksum && checksum.txnId === (commitInfo?.txnId ?? checksum.txnId)) {
     const files = live.length + adds.length - gone.length - checksum.numFiles;
@@ -48,7 +48,13 @@ async function stillToRemove(
 }
 
 /** With no count to go by, shared rows are the only sign that the commit rewrote files. */
-function byOverlap({ sources, fresh, dropped, isTelling, isCompaction }: Overlap): InferredRemoves {
+function byOverlap({
+  sources,
+  fresh,
+  dropped,
+  isTelling,
+  isCompaction,
+}: RowOverlap): InferredRemoves {
   if (sources.length === 0) return { removes: [], risks: [] };
   const files = plural(sources.length, 'older file');
   if (isCompaction) {
@@ -74,7 +80,7 @@ async function overlapOf(
   written: Add[],
   candidates: Add[],
   superseded: Add[],
-): Promise<Overlap | null> {
+): Promise<RowOverlap | null> {
   const overlap = await comparison.overlap(written, candidates);
   if (!overlap?.fresh || superseded.length === 0) return overlap;
   const wider = await comparison.overlap(written, [...candidates, ...superseded]);
@@ -89,7 +95,7 @@ function filesOfDelete(
   candidates: Add[],
   files: number,
 ): Add[] {
-  const { copiedOrDeleted } = expectationOf(lost.remnant.actions.commitInfo);
+  const { copiedOrDeleted } = expectationOf(lost.partial.actions.commitInfo);
   if (copiedOrDeleted === undefined) return [];
   const weigh = (add: Add) => ({
     add,
@@ -119,7 +125,7 @@ export async function inferRemoves(
   if (files === 0) return { removes: [], risks: [] };
   const written = await comparison.present(adds.filter((add) => !add.deletionVector));
   const overlap = await overlapOf(comparison, written, candidates, superseded);
-  const parameters = lost.remnant.actions.commitInfo?.operationParameters;
+  const parameters = lost.partial.actions.commitInfo?.operationParameters;
   const isOverwrite =
     member(parameters, 'mode') === 'Overwrite' && !member(parameters, 'predicate');
 

@@ -12,7 +12,7 @@ import {
 import { commitName } from '../log/listing';
 import type { LogState } from '../log/state';
 import { readCompaction } from './stated-commit';
-import { sentence, span, type Survey } from './survey';
+import { sentence, span, type LogSurvey } from './survey';
 
 /** Ten times the interval at which engines write checkpoints by default. */
 const LONG_LOG = 100;
@@ -20,22 +20,22 @@ const CHECKSUMS_TO_READ = 20;
 
 /** For a file in the log that readers can do without. */
 function dispensable(
-  survey: Survey,
+  survey: LogSurvey,
   name: string,
   why: string,
-): Pick<Problem, 'location' | 'rows' | 'remedy' | 'severity'> {
+): Pick<Problem, 'location' | 'rows' | 'fix' | 'severity'> {
   const location = survey.inLog(name);
   const steps = () => Promise.resolve([{ kind: 'set-aside', location } as const]);
   return {
     severity: 'damage',
     location,
     rows: null,
-    remedy: { grade: 'lossless', summary: `Set it aside: ${why}.`, steps },
+    fix: { grade: 'lossless', summary: `Set it aside: ${why}.`, steps },
   };
 }
 
 async function checksumFault(
-  survey: Survey,
+  survey: LogSurvey,
   checksum: Checksum,
   state: LogState,
 ): Promise<string | null> {
@@ -44,15 +44,15 @@ async function checksumFault(
   if (differs('metadata', 'id', state.metadata?.id)) return 'it is of another table';
   if (differs('protocol', 'minWriterVersion', state.protocol?.minWriterVersion))
     return 'it records another protocol than the log';
-  return disagreement(checksum, state, survey.inquiry.task);
+  return disagreement(checksum, state, survey.examineOptions.task);
 }
 
 /**
  * Spark takes the protocol and metadata from the current version's checksum, without replay. One
  * that the commit's own writer made has those right, whatever its counts.
  */
-export async function checksumProblems(survey: Survey, state: LogState): Promise<Problem[]> {
-  const { log, listing, inquiry } = survey;
+export async function checksumProblems(survey: LogSurvey, state: LogState): Promise<Problem[]> {
+  const { log, listing, examineOptions } = survey;
   const problem = (version: number, fault: string, isHarmful: boolean): Problem => ({
     ...dispensable(
       survey,
@@ -69,7 +69,7 @@ export async function checksumProblems(survey: Survey, state: LogState): Promise
     listing.names.has(checksumName(version)),
   );
   const problems = await mapBounded(
-    inquiry.deep ? versions : versions.slice(-CHECKSUMS_TO_READ),
+    examineOptions.deep ? versions : versions.slice(-CHECKSUMS_TO_READ),
     async (version) => {
       const checksum = await readChecksum(log, listing, version);
       const isCurrent = version === state.version;
@@ -85,11 +85,11 @@ export async function checksumProblems(survey: Survey, state: LogState): Promise
 }
 
 /** Hadoop's own `.NAME.crc` of a commit that is not there shows that it once was. */
-export function hasLostNewestCommit({ listing, latest }: Survey): boolean {
+export function hasLostNewestCommit({ listing, latest }: LogSurvey): boolean {
   return listing.names.has(`.${commitName(latest + 1)}.crc`);
 }
 
-export async function compactionProblems(survey: Survey): Promise<Problem[]> {
+export async function compactionProblems(survey: LogSurvey): Promise<Problem[]> {
   const problems: Problem[] = [];
   for (const { name, start, end } of survey.listing.compactions) {
     const actions = await readCompaction(survey, name);
@@ -98,7 +98,7 @@ export async function compactionProblems(survey: Survey): Promise<Problem[]> {
     const isUsed = start > (survey.base?.version ?? -1) && survey.tail(survey.base, end) !== null;
     problems.push({
       ...dispensable(survey, name, 'the commits that it sums up are all there'),
-      ...(!isUsed && { severity: 'advice', remedy: null }),
+      ...(!isUsed && { severity: 'advice', fix: null }),
       code: 'log-compaction-corrupt',
       title: `The compaction of commits ${start} to ${end} cannot be read`,
       evidence: [sentence(actions.message)],
@@ -108,7 +108,7 @@ export async function compactionProblems(survey: Survey): Promise<Problem[]> {
   return problems;
 }
 
-export function longLogAdvice({ listing, latest, log }: Survey): Problem[] {
+export function longLogAdvice({ listing, latest, log }: LogSurvey): Problem[] {
   const from = (listing.checkpoints[0]?.version ?? -1) + 1;
   if (latest - from < LONG_LOG) return [];
   return [
@@ -120,7 +120,7 @@ export function longLogAdvice({ listing, latest, log }: Survey): Problem[] {
       evidence: [`Every reader replays the log from version ${from}.`],
       versions: null,
       rows: null,
-      remedy: null,
+      fix: null,
       hint: 'A checkpoint would open the table faster, and let it outlive the loss of an old commit.',
     },
   ];

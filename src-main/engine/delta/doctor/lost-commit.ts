@@ -2,48 +2,48 @@ import type { Adoption, Grade, Loss } from '../../../contract/doctor';
 import type { Risk } from '../../../contract/plans';
 import { isJsonObject, parseJson, type JsonObject } from '../../codecs/json';
 import { rethrowPastLimit } from '../../util/limits';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { collectAction, noActions, type Actions, type Add, type FileAction } from '../log/actions';
 import { actionKey } from '../log/paths';
 import type { LogState } from '../log/state';
-import type { Survey } from './survey';
+import type { LogSurvey } from './survey';
 
 /** What is left of a damaged commit. */
-export interface Remnant {
+export interface PartialCommit {
   actions: Actions;
   /** Its whole and valid actions, but for the commitInfo and the files that it adds and removes. */
   others: JsonObject[];
 }
 
-export function remnantOf(bytes: Uint8Array | null): Remnant {
-  const remnant: Remnant = { actions: noActions(), others: [] };
+export function partialCommitOf(bytes: Uint8Array | null): PartialCommit {
+  const partial: PartialCommit = { actions: noActions(), others: [] };
   for (const line of new TextDecoder().decode(bytes ?? undefined).split('\n')) {
     try {
       const action = parseJson(line);
       if (!isJsonObject(action)) continue;
       for (const [kind, body = null] of Object.entries(action)) {
         if (body === null) continue;
-        collectAction(remnant.actions, kind, body);
-        if (!['add', 'remove', 'commitInfo'].includes(kind)) remnant.others.push({ [kind]: body });
+        collectAction(partial.actions, kind, body);
+        if (!['add', 'remove', 'commitInfo'].includes(kind)) partial.others.push({ [kind]: body });
       }
     } catch (error) {
       // Anything else is the damage.
       rethrowPastLimit(error, 'damaged commit');
     }
   }
-  return remnant;
+  return partial;
 }
 
 /** What is known before anything is inferred about a commit that must be rebuilt. */
 export interface LostCommit {
-  survey: Survey;
+  survey: LogSurvey;
   version: number;
-  remnant: Remnant;
+  partial: PartialCommit;
   /** The version before it. */
   before: LogState;
   live: Add[];
   /** As the commit left it, as far as is known. */
-  definition: Definition;
+  definition: DeltaDefinition;
 }
 
 /** What the commit is taken to have done. */
@@ -69,9 +69,12 @@ export function addOf(remove: FileAction): Add | null {
 }
 
 /** What the commits after a lost one show of it. They are read up to `until`, or to the next gap. */
-export function hindsight({ survey, version, live, remnant }: LostCommit, until = survey.latest) {
+export function laterEvidence(
+  { survey, version, live, partial }: LostCommit,
+  until = survey.latest,
+) {
   const keyOf = (action: FileAction) => actionKey(survey.log.root, action);
-  const known = new Set([...live, ...remnant.actions.adds].map(keyOf));
+  const known = new Set([...live, ...partial.actions.adds].map(keyOf));
   /** Removed later, and never added: the lost commit added them. */
   const added: Add[] = [];
   /** The keys that later commits remove or add. */

@@ -8,7 +8,7 @@ import { operationOf } from '../log/completeness';
 import { actionFileName } from '../log/paths';
 import type { DeltaSnapshot } from '../snapshot';
 import { deletedFileRetention } from '../write/retention';
-import type { Survey } from './survey';
+import type { LogSurvey } from './survey';
 
 const REMOVES_TO_CHECK = 200;
 
@@ -16,8 +16,11 @@ const REMOVES_TO_CHECK = 200;
 const EXPLAINS_LOSS = /^(?:FSCK|REPAIR)$/;
 
 /** Files that only older versions need: torn ones, and missing ones that no vacuum accounts for. */
-export async function oldFileAdvice(survey: Survey, snapshot: DeltaSnapshot): Promise<Problem[]> {
-  const { log, inquiry, context } = survey;
+export async function oldFileAdvice(
+  survey: LogSurvey,
+  snapshot: DeltaSnapshot,
+): Promise<Problem[]> {
+  const { log, examineOptions, context } = survey;
   const commits = [...survey.commits].sort(([left], [right]) => left - right);
   const [vacuumed = -1] =
     commits.findLast(([, { commitInfo }]) => operationOf(commitInfo).startsWith('VACUUM')) ?? [];
@@ -25,10 +28,10 @@ export async function oldFileAdvice(survey: Survey, snapshot: DeltaSnapshot): Pr
   const removes = commits
     .filter(([, { commitInfo }]) => !EXPLAINS_LOSS.test(operationOf(commitInfo)))
     .flatMap(([version, actions]) => actions.removes.map((remove) => ({ version, remove })))
-    .slice(inquiry.deep ? 0 : -REMOVES_TO_CHECK);
+    .slice(examineOptions.deep ? 0 : -REMOVES_TO_CHECK);
   if (removes.length === 0) return [];
   const names = new Set(removes.map(({ remove }) => actionFileName(remove)));
-  const live = await collectFiles(snapshot.filesNamed(names, inquiry.task));
+  const live = await collectFiles(snapshot.filesNamed(names, examineOptions.task));
   const seen = new Set(live.flatMap(neededFiles).map(({ location }) => location));
   const needed = removes.toReversed().flatMap(({ version, remove }) => {
     const { size, deletionTimestamp } = remove;
@@ -41,5 +44,5 @@ export async function oldFileAdvice(survey: Survey, snapshot: DeltaSnapshot): Pr
       )
       .map((file) => ({ ...file, version: String(version - 1), mayBeGone }));
   });
-  return lostOldFiles(context.storage, log.root, needed, inquiry.task);
+  return lostOldFiles(context.storage, log.root, needed, examineOptions.task);
 }

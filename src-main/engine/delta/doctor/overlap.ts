@@ -4,15 +4,15 @@ import { FILE_COLUMN } from '../../duckdb/sql';
 import { scan } from '../../scan/scan';
 import { mapBounded } from '../../util/concurrency';
 import { DeltaFile } from '../data-file';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import type { Add } from '../log/actions';
-import type { Survey } from './survey';
+import type { LogSurvey } from './survey';
 
 /** Beyond this, only a deep check compares rows. */
 const BYTES_TO_COMPARE = 2 ** 31;
 
 /** Which older files hold rows that some newer ones hold too, as after a rewrite. */
-export interface Overlap {
+export interface RowOverlap {
   sources: Add[];
   /** Rows of the newer files that no source has. */
   fresh: number;
@@ -27,8 +27,8 @@ export interface Overlap {
 /** Compares the rows of data files, by hash. */
 export class RowComparison {
   constructor(
-    private readonly survey: Survey,
-    private readonly definition: Definition,
+    private readonly survey: LogSurvey,
+    private readonly definition: DeltaDefinition,
   ) {}
 
   partitionOf(add: Add): string {
@@ -48,7 +48,7 @@ export class RowComparison {
   }
 
   /** Null if there is too much to read, or something that cannot be read. */
-  async overlap(newer: Add[], candidates: Add[]): Promise<Overlap | null> {
+  async overlap(newer: Add[], candidates: Add[]): Promise<RowOverlap | null> {
     const older = await this.present(this.inPartitionsOf(candidates, newer));
     if (older.length === 0) return { sources: [], fresh: 0, dropped: 0, isTelling: true };
     return this.#comparing([...newer, ...older], async (session) => {
@@ -90,7 +90,7 @@ export class RowComparison {
   }
 
   async #comparing<T>(adds: Add[], work: (session: Session) => Promise<T>): Promise<T | null> {
-    const { deep, task } = this.survey.inquiry;
+    const { deep, task } = this.survey.examineOptions;
     if (!deep && adds.reduce((total, { size }) => total + size, 0) > BYTES_TO_COMPARE) return null;
     try {
       return await this.survey.context.database.withSession(task, work);

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { parseDocument } from '../../codecs/json';
-import type { Problem, Remedy, Step } from '../../model/doctor';
+import type { Problem, Fix, RepairStep } from '../../model/doctor';
 import { baseName } from '../../storage/locations';
 import { requireWithin, rethrowPastLimit } from '../../util/limits';
 import type { Checkpoint } from '../log/checkpoint';
 import type { CheckpointFiles } from '../log/listing';
 import { checkpointName } from '../write/checkpoint';
-import { readIfPresent, span, type Survey } from './survey';
+import { readIfPresent, span, type LogSurvey } from './survey';
 
 export const POINTER_NAME = '_last_checkpoint';
 const MAX_PARTS = 100_000;
@@ -20,7 +20,7 @@ const pointerDocument = z.object({
 });
 export type Pointer = z.infer<typeof pointerDocument>;
 
-export async function readPointer(survey: Survey): Promise<Pointer | 'absent' | 'torn'> {
+export async function readPointer(survey: LogSurvey): Promise<Pointer | 'absent' | 'torn'> {
   const bytes = await readIfPresent(survey.context, survey.inLog(POINTER_NAME));
   if (!bytes) return 'absent';
   try {
@@ -42,7 +42,7 @@ export function partNames(version: number, parts: number): string[] {
 /** The files that a reader who follows the pointer looks for. */
 export function pointedFiles(
   { version, parts, v2Checkpoint }: Pointer,
-  { listing }: Survey,
+  { listing }: LogSurvey,
 ): CheckpointFiles {
   if (v2Checkpoint) return { version, names: [baseName(v2Checkpoint.path)] };
   if (parts && parts > 1) return { version, names: partNames(version, parts) };
@@ -53,17 +53,22 @@ export function pointedFiles(
 }
 
 /** Points at a sound checkpoint. Without one, readers are better off listing the log. */
-export async function pointerStep(survey: Survey, checkpoint: Checkpoint | null): Promise<Step> {
+export async function pointerStep(
+  survey: LogSurvey,
+  checkpoint: Checkpoint | null,
+): Promise<RepairStep> {
   const location = survey.inLog(POINTER_NAME);
   if (!checkpoint) return { kind: 'set-aside', location };
   const { version, names } = checkpoint;
-  const { actions: size, files: numOfAddFiles } = await checkpoint.counts(survey.inquiry.task);
+  const { actions: size, files: numOfAddFiles } = await checkpoint.counts(
+    survey.examineOptions.task,
+  );
   const parts = names.length > 1 ? names.length : undefined;
   const content = Buffer.from(`${JSON.stringify({ version, size, parts, numOfAddFiles })}\n`);
   return { kind: 'write', location, content };
 }
 
-export function pointerProblem(survey: Survey, evidence: string, doubt?: Partial<Remedy>): Problem {
+export function pointerProblem(survey: LogSurvey, evidence: string, doubt?: Partial<Fix>): Problem {
   const { base } = survey;
   return {
     code: 'last-checkpoint-invalid',
@@ -73,7 +78,7 @@ export function pointerProblem(survey: Survey, evidence: string, doubt?: Partial
     evidence: [evidence, 'Engines that follow it fail to open the table.'],
     versions: span(survey.latest),
     rows: null,
-    remedy: {
+    fix: {
       grade: 'lossless',
       summary: base
         ? `Point it at the checkpoint of version ${base.version}.`

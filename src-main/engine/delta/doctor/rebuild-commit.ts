@@ -1,23 +1,28 @@
 import type { Risk } from '../../../contract/plans';
 import { stringifyJson, type JsonObject } from '../../codecs/json';
-import type { Original, Remedy, Step } from '../../model/doctor';
+import type { Original, Fix, RepairStep } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { recovery } from '../../model/findings';
 import { DeltaFile } from '../data-file';
-import { Definition } from '../definition';
+import { DeltaDefinition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';
 import { parseActions, type Actions, type FileAction } from '../log/actions';
 import { checksumName, readChecksum } from '../log/checksum';
 import { shortfall } from '../log/completeness';
 import { actionKey } from '../log/paths';
-import { inCommitTimestamp, type Tip } from '../tip';
+import { inCommitTimestamp, type LogTip } from '../tip';
 import { buildCommit } from '../write/commit';
 import { addAgain, assignRowIds, removeOf, withoutNulls } from '../write/file-actions';
 import { guessedMetadata, guessedProtocol } from './first-commit';
 import { inferredCommit } from './inferred-commit';
-import { remnantOf, type LostCommit, type Reconstruction, type Remnant } from './lost-commit';
-import { checksumActions, findWitness, statedCommit } from './stated-commit';
-import { liveAdds, readIfPresent, type BrokenCommit, type Survey } from './survey';
+import {
+  partialCommitOf,
+  type LostCommit,
+  type Reconstruction,
+  type PartialCommit,
+} from './lost-commit';
+import { checksumActions, findStateRecord, statedCommit } from './stated-commit';
+import { liveAdds, readIfPresent, type BrokenCommit, type LogSurvey } from './survey';
 
 const IN_FLIGHT = warning(
   'commit-in-flight',
@@ -41,10 +46,10 @@ function parsed(bytes: Uint8Array, version: number): Actions | null {
 
 /** A copy must be whole, and be tied to this table by the remnant, by its files, or by its neighbour. */
 async function findOriginal(
-  survey: Survey,
+  survey: LogSurvey,
   { version, bytes }: BrokenCommit,
 ): Promise<{ original: Original; actions: Actions; isProven: boolean } | null> {
-  const { originals } = survey.inquiry;
+  const { originals } = survey.examineOptions;
   const [opening = ''] = new TextDecoder().decode(bytes ?? undefined).split(/[\0\ufffd\n]/);
   const continues = (copy: Uint8Array) =>
     opening.length > 40 && new TextDecoder().decode(copy).startsWith(opening);
@@ -78,13 +83,13 @@ async function findOriginal(
 
 /** Gives the remnant the protocol and metadata that the commit must have had. False if nothing tells. */
 async function restoreDefinition(
-  survey: Survey,
+  survey: LogSurvey,
   version: number,
-  remnant: Remnant,
+  partial: PartialCommit,
   before: Pick<Actions, 'protocol' | 'metadata'>,
   risks: Risk[],
 ): Promise<boolean> {
-  const { actions, others } = remnant;
+  const { actions, others } = partial;
   const checksum = await readChecksum(survey.log, survey.listing, version);
   const isOwn = checksum && checksum.txnId === (actions.commitInfo?.txnId ?? checksum.txnId);
   const stated = isOwn ? checksumActions(checksum) : undefined;
@@ -118,16 +123,16 @@ async function restoreDefinition(
 }
 
 /** With the lost commit's own definition, since any change of that is among its other actions. */
-function tipBefore({ version, before, definition }: LostCommit): Tip {
+function tipBefore({ version, before, definition }: LostCommit): LogTip {
   const rowIds = before.domains.get(ROW_TRACKING_DOMAIN);
   return { version: version - 1, definition, rowIds, timestamp: () => Promise.resolve(null) };
 }
 
 /** Its own in-commit timestamp, or else one that lies between its neighbours'. */
-function timeOf({ survey, version, remnant }: LostCommit): number {
+function timeOf({ survey, version, partial }: LostCommit): number {
   const timeAt = (each: number) => inCommitTimestamp(survey.commits.get(each));
   const next = timeAt(version + 1) ?? Math.floor(survey.context.now());
-  return inCommitTimestamp(remnant.actions) ?? (timeAt(version - 1) ?? next - 2) + 1;
+  return inCommitTimestamp(partial.actions) ?? (timeAt(version - 1) ?? next - 2) + 1;
 }
 
 /** New row ids are safe only at the head of the log, where no later commit has taken them. */
@@ -148,7 +153,7 @@ function withRowIds(lost: LostCommit, built: Reconstruction): Reconstruction | n
   };
 }
 
-async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]): Promise<Remedy> {
+async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]): Promise<Fix> {
   const { survey, version, definition, live } = lost;
   const { grade, summary, adopted, losses } = built;
   const view = (action: FileAction) =>
@@ -174,10 +179,10 @@ async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]):
     { length: grade === 'lossless' ? 1 : survey.latest - version + 1 },
     (_, index) => checksumName(version + index),
   );
-  const steps: Step[] = [
+  const steps: RepairStep[] = [
     ...checksums
       .filter((name) => survey.listing.names.has(name))
-      .map((name): Step => ({ kind: 'set-aside', location: survey.inLog(name) })),
+      .map((name): RepairStep => ({ kind: 'set-aside', location: survey.inLog(name) })),
     { kind: 'write', location: survey.log.commitPath(version), content },
   ];
   const had = new Set(live.map((add) => actionKey(survey.log.root, add)));
@@ -203,49 +208,54 @@ async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]):
 }
 
 /** The best remedy for a commit, which is then entered in the survey as mended. */
-export async function mendCommit(
-  survey: Survey,
+export async function repairCommit(
+  survey: LogSurvey,
   broken: BrokenCommit,
   mayInfer: boolean,
-): Promise<Remedy | null> {
+): Promise<Fix | null> {
   const { version } = broken;
   const found = await findOriginal(survey, broken);
   if (found) {
     survey.commits.set(version, found.actions);
-    const remedy = recovery(survey.log.commitPath(version), found.original);
+    const fix = recovery(survey.log.commitPath(version), found.original);
     const doubt = warning(
       'draft-commit',
       'A temporary file can also be that of a writer that lost the race for this version.',
     );
-    return found.isProven ? remedy : { ...remedy, grade: 'inferred', risks: [doubt] };
+    return found.isProven ? fix : { ...fix, grade: 'inferred', risks: [doubt] };
   }
   const before = survey.stateAt(version - 1);
   if (!before) return null;
-  const remnant = remnantOf(broken.bytes);
-  const witness = await findWitness(survey, version, remnant.actions);
+  const partial = partialCommitOf(broken.bytes);
+  const stateRecord = await findStateRecord(survey, version, partial.actions);
   const risks: Risk[] = [];
-  if (!witness && !(mayInfer && (await restoreDefinition(survey, version, remnant, before, risks))))
+  if (
+    !stateRecord &&
+    !(mayInfer && (await restoreDefinition(survey, version, partial, before, risks)))
+  )
     return null;
-  const { protocol, metadata } = witness?.state ?? remnant.actions;
+  const { protocol, metadata } = stateRecord?.state ?? partial.actions;
   const definition = protocol && metadata && definitionOf(protocol, metadata);
   if (!definition || definition.writeRefusal()) return null;
   const lost = {
     survey,
     version,
-    remnant,
+    partial,
     before,
-    live: await liveAdds(before, survey.inquiry),
+    live: await liveAdds(before, survey.examineOptions),
     definition,
   };
-  const built = witness
-    ? await statedCommit(lost, witness)
+  const built = stateRecord
+    ? await statedCommit(lost, stateRecord)
     : withRowIds(lost, await inferredCommit(lost));
   return built && toRemedy(lost, built, risks);
 }
 
-function definitionOf(...parts: ConstructorParameters<typeof Definition>): Definition | null {
+function definitionOf(
+  ...parts: ConstructorParameters<typeof DeltaDefinition>
+): DeltaDefinition | null {
   try {
-    return new Definition(...parts);
+    return new DeltaDefinition(...parts);
   } catch {
     return null;
   }

@@ -1,29 +1,29 @@
 import { plural } from '../../../contract/text';
 import type { DataFile } from '../../model/data-file';
-import type { Step, Treatment } from '../../model/doctor';
+import type { RepairStep, AcceptedFixes } from '../../model/doctor';
 import { DeltaFile } from '../data-file';
-import { Definition } from '../definition';
+import { DeltaDefinition } from '../definition';
 import { parseActions } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
-import { inCommitTimestamp, tipAfter, tipOf, type Tip } from '../tip';
-import { buildCommit, type BuiltCommit, type Draft } from '../write/commit';
+import { inCommitTimestamp, tipAfter, tipOf, type LogTip } from '../tip';
+import { buildCommit, type BuiltCommit, type CommitDraft } from '../write/commit';
 import { addAgain, removeOf } from '../write/file-actions';
 import type { Redefinition } from './definition-problems';
-import type { Survey } from './survey';
+import type { LogSurvey } from './survey';
 
 const toRequest = ({ version, content }: BuiltCommit) => ({ version, text: content.toString() });
 
 /** The one new commit of a repair, with the commit that would take it back: a number is never reused. */
 export async function stageCommit(
-  survey: Survey,
+  survey: LogSurvey,
   snapshot: DeltaSnapshot,
-  treatment: Treatment,
-): Promise<Step[]> {
+  accepted: AcceptedFixes,
+): Promise<RepairStep[]> {
   const { definition, state } = snapshot;
-  const { files, resized, keepsRows } = treatment;
-  const redefinitions: Redefinition[] = treatment.remedies;
-  const protocol = redefinitions.find((remedy) => remedy.protocol)?.protocol;
-  const metadata = redefinitions.find((remedy) => remedy.metadata)?.metadata;
+  const { files, resized, keepsRows } = accepted;
+  const redefinitions: Redefinition[] = accepted.fixes;
+  const protocol = redefinitions.find((fix) => fix.protocol)?.protocol;
+  const metadata = redefinitions.find((fix) => fix.metadata)?.metadata;
   const actionCount =
     [protocol, metadata].filter(Boolean).length +
     files.added.length +
@@ -31,7 +31,7 @@ export async function stageCommit(
     resized.length;
   if (actionCount === 0) return [];
 
-  const swap = (out: DataFile[], into: DataFile[], sizes: Treatment['resized']) => ({
+  const swap = (out: DataFile[], into: DataFile[], sizes: AcceptedFixes['resized']) => ({
     removes: out.map((file) => ({ ...removeOf(DeltaFile.of(file)), dataChange: !keepsRows })),
     adds: [
       ...into.map((file) => ({ ...addAgain(DeltaFile.of(file)), dataChange: !keepsRows })),
@@ -42,7 +42,7 @@ export async function stageCommit(
       })),
     ],
   });
-  const build = (tip: Tip, draft: Omit<Draft, 'metrics' | 'domains'>) =>
+  const build = (tip: LogTip, draft: Omit<CommitDraft, 'metrics' | 'domains'>) =>
     buildCommit(survey.context, { base: tip, tip }, { ...draft, metrics: {}, domains: [] });
   // The newest commit may be one that this repair has yet to write.
   const timestamp = () =>
@@ -51,7 +51,10 @@ export async function stageCommit(
   const forward = await build(tip, {
     operation: keepsRows ? 'REPAIR' : 'FSCK',
     parameters: {},
-    definition: new Definition(protocol ?? definition.protocol, metadata ?? definition.metadata),
+    definition: new DeltaDefinition(
+      protocol ?? definition.protocol,
+      metadata ?? definition.metadata,
+    ),
     ...swap(files.removed, files.added, resized),
   });
   const back = await build(tipAfter(tip, parseActions(forward.content), null), {

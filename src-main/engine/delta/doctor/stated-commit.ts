@@ -6,11 +6,11 @@ import { checksumName, readChecksum, type Checksum } from '../log/checksum';
 import { parseCompaction } from '../log/compaction';
 import { LogState } from '../log/state';
 import { withoutNulls } from '../write/file-actions';
-import { hindsight, type LostCommit, type Reconstruction } from './lost-commit';
-import { liveAdds, readIfPresent, type Survey } from './survey';
+import { laterEvidence, type LostCommit, type Reconstruction } from './lost-commit';
+import { liveAdds, readIfPresent, type LogSurvey } from './survey';
 
 /** A file that states the whole table at some version. */
-export interface Witness {
+export interface StateRecord {
   name: string;
   version: number;
   state: LogState;
@@ -38,11 +38,11 @@ export function checksumActions(checksum: Checksum): Actions {
   return actions;
 }
 
-async function checksumWitness(
-  survey: Survey,
+async function checksumRecord(
+  survey: LogSurvey,
   version: number,
   txnId: Json | undefined,
-): Promise<Witness | null> {
+): Promise<StateRecord | null> {
   const checksum = await readChecksum(survey.log, survey.listing, version);
   if (!checksum || !Array.isArray(checksum.allFiles)) return null;
   if (txnId !== undefined && checksum.txnId !== txnId) return null;
@@ -54,7 +54,7 @@ async function checksumWitness(
   return { name: checksumName(version), version, state };
 }
 
-export async function readCompaction(survey: Survey, name: string): Promise<Actions | Error> {
+export async function readCompaction(survey: LogSurvey, name: string): Promise<Actions | Error> {
   const bytes = await readIfPresent(survey.context, survey.inLog(name));
   try {
     return parseCompaction(survey.log.root, bytes ?? new Uint8Array());
@@ -65,11 +65,11 @@ export async function readCompaction(survey: Survey, name: string): Promise<Acti
 }
 
 /** The nearest checksum that lists every file, or a log compaction that spans the commit. */
-export async function findWitness(
-  survey: Survey,
+export async function findStateRecord(
+  survey: LogSurvey,
   version: number,
-  remnant: Actions,
-): Promise<Witness | null> {
+  partial: Actions,
+): Promise<StateRecord | null> {
   for (const { name, start, end } of survey.listing.compactions) {
     const state = start <= version && version <= end ? survey.stateAt(start - 1) : null;
     const actions = state && (await readCompaction(survey, name));
@@ -78,9 +78,9 @@ export async function findWitness(
     return { name, version: end, state };
   }
   for (let each = version; each <= survey.latest; each++) {
-    const { commitInfo } = each === version ? remnant : (survey.commits.get(each) ?? noActions());
-    const witness = await checksumWitness(survey, each, commitInfo?.txnId);
-    if (witness) return witness;
+    const { commitInfo } = each === version ? partial : (survey.commits.get(each) ?? noActions());
+    const stateRecord = await checksumRecord(survey, each, commitInfo?.txnId);
+    if (stateRecord) return stateRecord;
     if (each > version && survey.commits.has(each)) break;
   }
   return null;
@@ -89,11 +89,11 @@ export async function findWitness(
 /** The commit that, with those after it, leads exactly to what the witness states. */
 export async function statedCommit(
   lost: LostCommit,
-  { name, version: end, state }: Witness,
+  { name, version: end, state }: StateRecord,
 ): Promise<Reconstruction> {
-  const { survey, version, before, live, remnant } = lost;
-  const { added, touched, outlived, keyOf } = hindsight(lost, end);
-  const target = await liveAdds(state, survey.inquiry);
+  const { survey, version, before, live, partial } = lost;
+  const { added, touched, outlived, keyOf } = laterEvidence(lost, end);
+  const target = await liveAdds(state, survey.examineOptions);
   const [had, has] = [new Set(live.map(keyOf)), new Set(target.map(keyOf))];
   const later = [...survey.commits]
     .filter(([each]) => each > version && each <= end)
@@ -102,7 +102,7 @@ export async function statedCommit(
     !later.some((actions) => actions[kind]) &&
     stringifyJson(state[kind]) !== stringifyJson(before[kind]);
   const kept = (kind: 'protocol' | 'metadata') =>
-    remnant.actions[kind] ?? (changed(kind) || !before[kind] ? state[kind] : undefined);
+    partial.actions[kind] ?? (changed(kind) || !before[kind] ? state[kind] : undefined);
   const [protocol, metaData] = [kept('protocol'), kept('metadata')];
   const isLater = (key: string) =>
     later.some(
@@ -115,7 +115,7 @@ export async function statedCommit(
       const isSame = isDeepStrictEqual(withoutNulls(action), withoutNulls(then.get(key) ?? {}));
       return isSame || isLater(key) ? [] : [withoutNulls(action)];
     });
-  const early = remnant.actions.adds.filter((add) => touched.has(keyOf(add)));
+  const early = partial.actions.adds.filter((add) => touched.has(keyOf(add)));
   return {
     grade: 'lossless',
     summary: `Rebuild it from ${name}, which states the table's files exactly.`,

@@ -9,7 +9,7 @@ import { actionFileName, actionKey } from '../log/paths';
 import { LogState } from '../log/state';
 import type { DeltaSnapshot } from '../snapshot';
 import { addOf } from './lost-commit';
-import type { Survey } from './survey';
+import type { LogSurvey } from './survey';
 
 /** What one commit did to one partition without changing its rows. */
 interface Rewrite {
@@ -21,7 +21,7 @@ interface Rewrite {
 const partitionOf = (file: DataFile) => JSON.stringify(file.partition());
 
 /** The `add` of each removed file: it has the statistics that a `remove` may lack. */
-async function addsFor(survey: Survey, removes: FileAction[]): Promise<Map<string, Add>> {
+async function addsFor(survey: LogSurvey, removes: FileAction[]): Promise<Map<string, Add>> {
   const { root } = survey.log;
   const adds = new Map<string, Add>();
   for (const remove of removes) {
@@ -35,13 +35,13 @@ async function addsFor(survey: Survey, removes: FileAction[]): Promise<Map<strin
   };
   for (const checkpoint of survey.checkpoints) {
     const state = new LogState(root, checkpoint.version, checkpoint, []);
-    for await (const batch of state.adds(survey.inquiry.task, names)) note(batch);
+    for await (const batch of state.adds(survey.examineOptions.task, names)) note(batch);
   }
   for (const version of survey.listing.commits) note(survey.commits.get(version)?.adds ?? []);
   return adds;
 }
 
-async function rewritesOf(survey: Survey, { definition }: DeltaSnapshot): Promise<Rewrite[]> {
+async function rewritesOf(survey: LogSurvey, { definition }: DeltaSnapshot): Promise<Rewrite[]> {
   const commits = [...survey.commits]
     .filter(([, { adds, removes }]) => adds.length > 0 && removes.length > 0)
     .filter(([, { adds, removes }]) =>
@@ -115,7 +115,7 @@ class Unwinding {
 
 /** Takes compactions back, through as many generations as it takes to reach files that are whole. */
 export async function substitutes(
-  survey: Survey,
+  survey: LogSurvey,
   snapshot: DeltaSnapshot,
   lost: DataFile[],
   isSound: (file: DataFile) => Promise<boolean>,
@@ -123,7 +123,7 @@ export async function substitutes(
   const rewrites = await rewritesOf(survey, snapshot);
   if (rewrites.length === 0) return [];
   const partitions = new Set(lost.map(partitionOf));
-  const affected = await collectFiles(snapshot.files(survey.inquiry.task), (file) =>
+  const affected = await collectFiles(snapshot.files(survey.examineOptions.task), (file) =>
     partitions.has(partitionOf(file)),
   );
   const found: Substitution[] = [];

@@ -1,7 +1,7 @@
 import type { FindingCode } from '../../../contract/doctor';
 import { hasCode, messageOf } from '../../../contract/errors';
 import type { EngineContext } from '../../context';
-import type { Inquiry } from '../../model/doctor';
+import type { ExamineOptions } from '../../model/doctor';
 import { baseName, join } from '../../storage/locations';
 import { OverlayStorage } from '../../storage/overlay';
 import type { Entry } from '../../storage/storage';
@@ -41,14 +41,14 @@ export async function readIfPresent(
   }
 }
 
-export async function liveAdds(state: LogState, { task }: Inquiry): Promise<Add[]> {
+export async function liveAdds(state: LogState, { task }: ExamineOptions): Promise<Add[]> {
   const batches: Add[][] = [];
   for await (const batch of state.adds(task)) batches.push(batch);
   return batches.flat();
 }
 
 /** A log as the doctor has read it. Remedies are entered as they are found, so later checks see past them. */
-export class Survey {
+export class LogSurvey {
   /** Those that parse, and those that have been mended. */
   readonly commits = new Map<number, Actions>();
   readonly broken = new Map<number, BrokenCommit>();
@@ -65,19 +65,23 @@ export class Survey {
     /** Reads through the overlay. */
     readonly log: DeltaLog,
     readonly listing: LogListing,
-    readonly inquiry: Inquiry,
+    readonly examineOptions: ExamineOptions,
   ) {
     this.latest = listing.latest;
   }
 
-  static async read(context: EngineContext, root: string, inquiry: Inquiry): Promise<Survey> {
+  static async read(
+    context: EngineContext,
+    root: string,
+    examineOptions: ExamineOptions,
+  ): Promise<LogSurvey> {
     const storage = new OverlayStorage(context.storage, () => context.database.scratchPath());
     const log = new DeltaLog({ ...context, storage }, root);
-    const survey = new Survey(storage, log, await log.list(), inquiry);
+    const survey = new LogSurvey(storage, log, await log.list(), examineOptions);
     const { commits } = survey.listing;
     await mapBounded(commits, (version, index) => {
-      inquiry.task.signal.throwIfAborted();
-      inquiry.task.report({ label: 'Reading the log', fraction: index / commits.length });
+      examineOptions.task.signal.throwIfAborted();
+      examineOptions.task.report({ label: 'Reading the log', fraction: index / commits.length });
       return survey.#readCommit(version);
     });
     return survey;
@@ -152,7 +156,7 @@ export class Survey {
 
   /** The location of every data file that a commit or a checkpoint adds or removes. */
   async mentioned(): Promise<Set<string>> {
-    const { task } = this.inquiry;
+    const { task } = this.examineOptions;
     const locations = new Set<string>();
     const note = (actions: FileAction[]) => {
       for (const action of actions) locations.add(this.locationOf(action));

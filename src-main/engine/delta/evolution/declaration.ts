@@ -4,7 +4,7 @@ import { identityRule, type Declaration } from '../../model/declaration';
 import type { Evolution } from '../../model/evolution';
 import { allPaths, lastOf, namesOf } from '../../model/field-paths';
 import { allFields, typeName, type Field } from '../../model/schema';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import {
   describeProtocol,
   FEATURES,
@@ -15,8 +15,8 @@ import {
 import { readerFeatures, supportedFeatures } from '../features';
 import type { Protocol } from '../log/actions';
 import { constraintName, constraintsOf, mapsColumns } from '../property-names';
-import { rowDuties } from '../write/duties';
 import { BOOKKEEPING } from '../write/settled-metadata';
+import { writeConstraintsOf } from '../write/write-constraints';
 import { CHANGE_FEED } from './properties';
 import { raisedProtocol, upgradeTo } from './upgrades';
 
@@ -45,7 +45,7 @@ function protocolOf(
 }
 
 /** What the schema's own JSON holds. */
-export function columnDeclaration(definition: Definition): Declaration {
+export function columnDeclaration(definition: DeltaDefinition): Declaration {
   const { schema } = definition;
   const rules = <T>(byField: Map<Field, T>, describe: (rule: T) => string) =>
     allPaths(schema).flatMap((path) => {
@@ -53,7 +53,7 @@ export function columnDeclaration(definition: Definition): Declaration {
       return rule === undefined ? [] : [{ column: namesOf(path), value: describe(rule) }];
     });
   try {
-    const { lengths, defaults, generated, identities, conditions } = rowDuties(definition);
+    const { lengths, defaults, generated, identities, conditions } = writeConstraintsOf(definition);
     return {
       schema,
       length: rules(lengths, ({ length, isPadded }) => `${isPadded ? '' : 'var'}char(${length})`),
@@ -71,7 +71,7 @@ export function columnDeclaration(definition: Definition): Declaration {
   }
 }
 
-export function declarationOf(definition: Definition): Declaration {
+export function declarationOf(definition: DeltaDefinition): Declaration {
   const { configuration } = definition.metadata;
   return {
     constraints: Object.fromEntries(constraintsOf(configuration)),
@@ -105,7 +105,7 @@ function featuresFor(stated: Declaration): string[] {
   return [...called.map(([name]) => name), ...named];
 }
 
-export function following(definition: Definition, stated: Declaration): Declaration {
+export function following(definition: DeltaDefinition, stated: Declaration): Declaration {
   const { properties = {} } = stated;
   // The versions that name their features ask for nothing by themselves.
   const version = (side: string, named: number) => {

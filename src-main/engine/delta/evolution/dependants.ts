@@ -2,10 +2,10 @@ import { hasCode } from '../../../contract/errors';
 import { jsonText, member, parseJson } from '../../codecs/json';
 import { parseExpression, referencedColumns } from '../../expression';
 import { tokenize } from '../../expression/syntax/tokens';
-import type { Design } from '../../model/evolution';
+import type { TableDesign } from '../../model/evolution';
 import { idsOf, overlaps } from '../../model/field-paths';
 import type { FieldPath, Schema } from '../../model/schema';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { CLUSTERING_DOMAIN, clusteringPaths } from '../domains';
 import type { DeltaSnapshot } from '../snapshot';
 
@@ -45,7 +45,7 @@ function invariantOf(json: string): string {
 }
 
 /** Expressions kept on columns, as long as the draft keeps the column. */
-function columnExpressions({ rawFields }: Definition, schema: Schema): [string, string][] {
+function columnExpressions({ rawFields }: DeltaDefinition, schema: Schema): [string, string][] {
   const live = schema.map(({ identity }) => `/${JSON.stringify(identity)}`);
   return rawFields.flatMap(({ path, name, metadata }): [string, string][] => {
     const { 'delta.generationExpression': generated, 'delta.invariants': invariant } = metadata;
@@ -57,17 +57,17 @@ function columnExpressions({ rawFields }: Definition, schema: Schema): [string, 
 }
 
 export class Dependants {
-  readonly #byDesign = new WeakMap<Design, Dependant[]>();
+  readonly #byDesign = new WeakMap<TableDesign, Dependant[]>();
 
   constructor(private readonly base: DeltaSnapshot) {}
 
-  of(design: Design, path: FieldPath): Dependant[] {
+  of(design: TableDesign, path: FieldPath): Dependant[] {
     const all = this.#byDesign.get(design) ?? this.#find(design);
     this.#byDesign.set(design, all);
     return all.filter(({ ids }) => overlaps(ids, idsOf(path)));
   }
 
-  #find({ schema, constraints, partitioning }: Design): Dependant[] {
+  #find({ schema, constraints, partitioning }: TableDesign): Dependant[] {
     const { definition, state } = this.base;
     const expressions = [
       ...Object.entries(constraints ?? {}).map(([name, text]) => [`the constraint ${name}`, text]),

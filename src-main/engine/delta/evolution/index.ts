@@ -10,25 +10,30 @@ import {
 } from '../../codecs/json';
 import { parseDataType } from '../../expression';
 import type { Declaration } from '../../model/declaration';
-import { refusal, type Design, type Evolution } from '../../model/evolution';
+import { refusal, type TableDesign, type Evolution } from '../../model/evolution';
 import { allFields, type DataType } from '../../model/schema';
 import { rethrowPastLimit } from '../../util/limits';
-import { Definition } from '../definition';
+import { DeltaDefinition } from '../definition';
 import { lowestProtocol } from '../features';
 import { constraintName, constraintsOf, MAPPING_MODE } from '../property-names';
 import { serialiseType } from '../schema';
 import { DeltaSnapshot } from '../snapshot';
 import { MAX_COLUMN_ID } from '../write/settled-metadata';
 import { breakage, columnDeclaration, declarationOf, following } from './declaration';
-import { erasOf } from './eras';
 import { TYPE_WIDENING } from './properties';
-import { Rules } from './rules';
+import { DeltaEvolutionRules } from './rules';
+import { schemaPeriodsOf } from './schema-periods';
 import { stageAlter } from './stage';
 
 const TYPES =
   'string boolean tinyint smallint int bigint float double decimal(18,2) date timestamp timestamp_ntz binary variant';
 
-function designOf({ schema, metadata, partitionFields, mappingMode }: Definition): Design {
+function designOf({
+  schema,
+  metadata,
+  partitionFields,
+  mappingMode,
+}: DeltaDefinition): TableDesign {
   const entries = Object.entries(metadata.configuration);
   return {
     schema,
@@ -65,23 +70,23 @@ function sparkProperties({ feature }: Upgrade): Record<string, string> {
 }
 
 export function deltaEvolution(base: DeltaSnapshot): Evolution {
-  const rules = new Rules(base);
+  const rules = new DeltaEvolutionRules(base);
   return {
     design: designOf(base.definition),
     types: TYPES.split(' ').map(parseDataType),
     canRepartition: false,
     nullParentsCount: true,
     sparkName: `delta.\`${base.log.root.replaceAll('`', '``')}\``,
-    eras: (task) => erasOf(base, task),
+    periods: (task) => schemaPeriodsOf(base, task),
     declaration: () => declarationOf(base.definition),
     async pastDeclaration(version, task) {
       if (version) return declarationOf(DeltaSnapshot.of(version).definition);
-      const { eras, oldest = base.definition } = await erasOf(base, task);
-      return declarationOf(eras.at(-2)?.definition ?? oldest);
+      const { periods, oldest = base.definition } = await schemaPeriodsOf(base, task);
+      return declarationOf(periods.at(-2)?.definition ?? oldest);
     },
     following: (stated) => following(base.definition, stated),
     breakage,
-    witnesses: () => Promise.resolve([base]),
+    visibleSnapshots: () => Promise.resolve([base]),
     storedType,
     promotes: (from, to) => rules.promotes(from, to),
     dependants: (design, path) => [
@@ -100,7 +105,7 @@ export function readDeltaSchema(json: Json): Fitted<Declaration> | undefined {
   const isIceberg = Array.isArray(fields) && fields.some((f) => isJsonObject(f) && 'required' in f);
   if (isIceberg) return undefined;
   try {
-    const definition = new Definition(lowestProtocol([]), {
+    const definition = new DeltaDefinition(lowestProtocol([]), {
       id: '',
       schemaString: jsonText(text),
       partitionColumns: [],

@@ -1,18 +1,18 @@
-import type { Design } from '../../model/evolution';
+import type { TableDesign } from '../../model/evolution';
 import { mapFields } from '../../model/field-paths';
 import { allFields, type Field } from '../../model/schema';
 import { derivedId } from '../derived-id';
 import { MAPPING_MODE } from '../property-names';
 import { MAX_COLUMN_ID } from '../write/settled-metadata';
 
-export const isMapped = ({ features }: Design) => features.includes('columnMapping');
+export const isMapped = ({ features }: TableDesign) => features.includes('columnMapping');
 
-function withLastId(design: Design, lastId: number): Design {
+function withLastId(design: TableDesign, lastId: number): TableDesign {
   return { ...design, lastId, properties: { ...design.properties, [MAX_COLUMN_ID]: `${lastId}` } };
 }
 
 /** Each column keeps its name as its physical name, since that is what the files have. */
-export function withMapping(design: Design): Design {
+export function withMapping(design: TableDesign): TableDesign {
   if (isMapped(design)) return design;
   let { lastId } = design;
   const schema = design.schema.map((top) =>
@@ -25,10 +25,10 @@ export function withMapping(design: Design): Design {
 
 /** Numbers a column that joins a mapped table. One that returns keeps its place in the files. */
 export function mapped(
-  design: Design,
+  design: TableDesign,
   top: Field,
-  arrival: { isNew: boolean; token: string },
-): [Design, Field] {
+  addition: { isNew: boolean; token: string },
+): [TableDesign, Field] {
   let { lastId } = design;
   const taken = new Set(allFields(design.schema).map(({ id }) => id));
   const byId = design.properties[MAPPING_MODE]?.toLowerCase() === 'id';
@@ -36,7 +36,9 @@ export function mapped(
     if (!isNamed) return field;
     const id = field.id === undefined || taken.has(field.id) ? lastId + 1 : field.id;
     lastId = Math.max(lastId, id);
-    const identity = arrival.isNew ? `col-${derivedId(`${arrival.token}/${id}`)}` : field.identity;
+    const identity = addition.isNew
+      ? `col-${derivedId(`${addition.token}/${id}`)}`
+      : field.identity;
     return { ...field, id, identity, stored: byId ? { id, names: [] } : { names: [identity] } };
   });
   return [withLastId(design, lastId), result];

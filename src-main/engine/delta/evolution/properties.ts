@@ -1,5 +1,5 @@
 import type { Risk } from '../../../contract/plans';
-import { note, refusal, type Design } from '../../model/evolution';
+import { note, refusal, type TableDesign } from '../../model/evolution';
 import { nearestNames } from '../../util/nearest-names';
 import { constraintName } from '../property-names';
 import { BOOKKEEPING } from '../write/settled-metadata';
@@ -83,7 +83,7 @@ const FEED_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
 export function requireNoFeedColumns({
   schema,
   properties,
-}: Pick<Design, 'schema' | 'properties'>): void {
+}: Pick<TableDesign, 'schema' | 'properties'>): void {
   const reserved = schema.find(({ name }) => FEED_COLUMNS.includes(name.toLowerCase()));
   if (!reserved || properties[CHANGE_FEED]?.toLowerCase() !== 'true') return;
   throw refusal(
@@ -111,8 +111,7 @@ export function checkProperty(written: string, value: string | null): PropertyCh
   if (constraintName(written) !== undefined)
     throw refusal(`${written} is a constraint.`, 'Use ADD CONSTRAINT or DROP CONSTRAINT.');
   const purpose = BOOKKEEPING.get(spelt(BOOKKEEPING.keys()) ?? '');
-  if (purpose)
-    throw refusal(`${written} is kept by Delta itself. ${purpose}`, 'Leave it as it is.');
+  if (purpose) throw refusal(`${written} is kept by Delta itself. ${purpose}`, 'Leave it is.');
   if (NOT_OURS.test(written))
     throw refusal(`Changing ${written} takes more than metadata.`, 'Make this change with Spark.');
   if (value === null) return { key: written };

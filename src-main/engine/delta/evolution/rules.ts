@@ -1,6 +1,6 @@
 import type { Risk } from '../../../contract/plans';
 import { note, refusal, warning, withEntry } from '../../model/evolution';
-import type { Design, Ruling, Step } from '../../model/evolution';
+import type { TableDesign, StepEffect, EvolutionStep } from '../../model/evolution';
 import {
   idsOf,
   isInCollection,
@@ -12,7 +12,7 @@ import {
 import { allFields, isInteger, pathName, typeName } from '../../model/schema';
 import type { DataType, Field, FieldPath } from '../../model/schema';
 import { isWidening } from '../../model/widening';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { CONSTRAINT_PREFIX, MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
@@ -34,7 +34,7 @@ const STREAMS = note(
 );
 
 interface Outcome {
-  design: Design;
+  design: TableDesign;
   needs?: string[];
   notes?: Risk[];
 }
@@ -42,7 +42,7 @@ interface Outcome {
 const featuresOf = (field: Field) =>
   allFields([field]).flatMap(({ type }) => TYPE_FEATURES[typeName(type)] ?? []);
 
-const mimicsIceberg = (definition: Definition) =>
+const mimicsIceberg = (definition: DeltaDefinition) =>
   definition.uses('icebergCompatV1') || definition.uses('icebergCompatV2');
 
 const DEFAULT_RETENTION: Partial<Record<string, string>> = {
@@ -60,7 +60,7 @@ function retentionRisks(key: string, before: string | undefined, after: string |
 }
 
 /** What Delta allows of each step, and what else the step then changes. */
-export class Rules {
+export class DeltaEvolutionRules {
   readonly dependants: Dependants;
 
   constructor(private readonly base: DeltaSnapshot) {
@@ -76,7 +76,7 @@ export class Rules {
     return isInteger(from) ? isInteger(to) : from.kind === 'float';
   }
 
-  apply(before: Design, step: Step): Ruling {
+  apply(before: TableDesign, step: EvolutionStep): StepEffect {
     const { design, needs = [], notes } = this.#outcome(before, step);
     if (step.op !== 'comment' && step.op !== 'move') requireNoFeedColumns(design);
     const wanted = [...new Set(needs)];
@@ -87,12 +87,12 @@ export class Rules {
     };
   }
 
-  #outcome(design: Design, step: Step): Outcome {
+  #outcome(design: TableDesign, step: EvolutionStep): Outcome {
     const plain = () => ({ ...design, schema: reshape(design.schema, step) });
     switch (step.op) {
       case 'add':
       case 'restore':
-        return this.#arrival(design, step);
+        return this.#addition(design, step);
       case 'drop':
         this.#requireDroppable(design, step.path);
         return this.#remapped(design, step);
@@ -124,7 +124,7 @@ export class Rules {
     }
   }
 
-  #arrival(before: Design, step: Step & { op: 'add' | 'restore' }): Outcome {
+  #addition(before: TableDesign, step: EvolutionStep & { op: 'add' | 'restore' }): Outcome {
     const fields = allFields([step.field]);
     const required = fields.flatMap(({ type }) => (type.kind === 'struct' ? type.fields : []));
     if (step.op === 'add' && required.some(({ nullable }) => !nullable))
@@ -140,9 +140,9 @@ export class Rules {
       ({ name, identity }) => NEEDS_MAPPING.test(name) || name !== identity,
     );
     const start = needsMapping ? withMapping(before) : before;
-    const arrival = { isNew: step.op === 'add', token: this.base.token };
+    const addition = { isNew: step.op === 'add', token: this.base.token };
     const [design, field] = isMapped(start)
-      ? mapped(start, step.field, arrival)
+      ? mapped(start, step.field, addition)
       : [start, { ...step.field, id: undefined }];
     return {
       design: { ...design, schema: reshape(design.schema, { ...step, field }) },
@@ -154,7 +154,12 @@ export class Rules {
     };
   }
 
-  #requireUnused(design: Design, path: FieldPath, verb: string, kinds: Dependant['kind'][]): void {
+  #requireUnused(
+    design: TableDesign,
+    path: FieldPath,
+    verb: string,
+    kinds: Dependant['kind'][],
+  ): void {
     const user = this.dependants.of(design, path).find(({ kind }) => kinds.includes(kind));
     if (!user) return;
     const ways: Record<Dependant['kind'], string> = {
@@ -165,7 +170,7 @@ export class Rules {
     throw refusal(`${pathName(path)} cannot be ${verb}: ${user.label} uses it.`, ways[user.kind]);
   }
 
-  #requireDroppable(design: Design, path: FieldPath): void {
+  #requireDroppable(design: TableDesign, path: FieldPath): void {
     this.#requireUnused(design, path, 'dropped', ['expression', 'partitioning', 'clustering']);
     if (isInMapKey(path))
       throw refusal("Without that field, a map's keys could become equal.", 'Leave it in the key.');
@@ -174,7 +179,7 @@ export class Rules {
   }
 
   /** A rename or a drop. Mapping comes first, while every column still has its stored name. */
-  #remapped(before: Design, step: Step & { path: FieldPath }): Outcome {
+  #remapped(before: TableDesign, step: EvolutionStep & { path: FieldPath }): Outcome {
     const design = withMapping(before);
     const numbered = lastOf(pathByIds(design.schema, idsOf(step.path)) ?? step.path);
     const current =
@@ -188,7 +193,7 @@ export class Rules {
     };
   }
 
-  #retyped(design: Design, before: Design, path: FieldPath, field: Field): Outcome {
+  #retyped(design: TableDesign, before: TableDesign, path: FieldPath, field: Field): Outcome {
     this.#requireUnused(before, path, 'given another type', ['expression']);
     const raw = this.base.definition.rawFields.find(
       (known) => known.path === `/${JSON.stringify(field.identity)}`,
@@ -216,7 +221,7 @@ export class Rules {
     };
   }
 
-  #property(design: Design, written: string, value: string | null): Outcome {
+  #property(design: TableDesign, written: string, value: string | null): Outcome {
     if (written.toLowerCase() === MAPPING_MODE.toLowerCase()) {
       const mode = value?.toLowerCase() ?? 'none';
       if (mode === (isMapped(design) ? design.properties[MAPPING_MODE] : 'none')) return { design };
@@ -224,7 +229,7 @@ export class Rules {
         return { design: withMapping(design), needs: ['columnMapping'] };
       throw refusal(
         'The only change of column mapping that needs no rewrite is from none to name.',
-        isMapped(design) ? 'Leave it as it is.' : "Set it to 'name'.",
+        isMapped(design) ? 'Leave it is.' : "Set it to 'name'.",
       );
     }
     const { key, feature } = checkProperty(written, value);
@@ -240,7 +245,7 @@ export class Rules {
     };
   }
 
-  #constraint(design: Design, name: string, condition: string | null): Outcome {
+  #constraint(design: TableDesign, name: string, condition: string | null): Outcome {
     if (name === '__char_varchar_string_length_check__')
       throw refusal(`Delta keeps the name ${CONSTRAINT_PREFIX}${name}.`, 'Choose another name.');
     const constraints = withEntry(design.constraints ?? {}, name, condition);

@@ -1,6 +1,6 @@
 import { isJsonObject, member, parseJson, type Json, type JsonObject } from '../../codecs/json';
 import { childrenOf, typeName, type DataType, type Field, type Schema } from '../../model/schema';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { COLLATIONS, collationsOf, COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';
 
 const TYPE_CHANGES = 'delta.typeChanges';
@@ -32,7 +32,7 @@ export class SchemaWriter {
   ) {}
 
   /** `definitions` are the current one, then earlier ones, newest first. */
-  write(schema: Schema, definitions: Definition[]): Json {
+  write(schema: Schema, definitions: DeltaDefinition[]): Json {
     const known = definitions.map(({ metadata, schema: fields }, index): Known => ({
       json: parseJson(metadata.schemaString ?? 'null'),
       type: { kind: 'struct', fields },

@@ -1,23 +1,23 @@
 import type { PlanItem } from '../../../contract/plans';
 import { stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
-import type { Alteration, Step } from '../../model/evolution';
+import type { Alteration, EvolutionStep } from '../../model/evolution';
 import { pathByIds } from '../../model/field-paths';
 import { allFields } from '../../model/schema';
 import type { Task } from '../../util/task';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
-import { Definition } from '../definition';
+import { DeltaDefinition } from '../definition';
 import { describeProtocol, supportedFeatures } from '../features';
 import type { Protocol } from '../log/actions';
 import { CONSTRAINT_PREFIX } from '../property-names';
 import type { DeltaSnapshot } from '../snapshot';
 import { stage } from '../write/staging';
-import { erasOf } from './eras';
 import { SchemaWriter } from './schema-json';
+import { schemaPeriodsOf } from './schema-periods';
 import { featureName, needsConsent, raisedProtocol } from './upgrades';
 
 /** In Spark's words, so that DESCRIBE HISTORY and its readers understand. */
-function operationOf(step: Step): string {
+function operationOf(step: EvolutionStep): string {
   switch (step.op) {
     case 'add':
     case 'restore':
@@ -35,7 +35,7 @@ function operationOf(step: Step): string {
   }
 }
 
-function operationName(steps: Step[]): string {
+function operationName(steps: EvolutionStep[]): string {
   const [only = '', ...others] = new Set(steps.map(operationOf));
   if (others.length === 0) return only;
   return steps.every(({ op }) => op === 'property') ? 'SET TBLPROPERTIES' : 'UPDATE SCHEMA';
@@ -59,10 +59,10 @@ export async function definitionAfter(
   base: DeltaSnapshot,
   { design, steps }: Alteration,
   task: Task,
-): Promise<Definition> {
+): Promise<DeltaDefinition> {
   const { definition } = base;
   const restored = steps.flatMap((step) => (step.op === 'restore' ? allFields([step.field]) : []));
-  const past = restored.length > 0 ? (await erasOf(base, task)).eras.toReversed() : [];
+  const past = restored.length > 0 ? (await schemaPeriodsOf(base, task)).periods.toReversed() : [];
   const widening = featureName(definition, 'typeWidening');
   const writer = new SchemaWriter(
     new Set(restored.map(({ identity }) => identity)),
@@ -70,7 +70,10 @@ export async function definitionAfter(
     widening === 'typeWidening' ? {} : { tableVersion: base.state.version + 1 },
     definition.supports(widening),
   );
-  const schema = writer.write(design.schema, [definition, ...past.map((era) => era.definition)]);
+  const schema = writer.write(design.schema, [
+    definition,
+    ...past.map((period) => period.definition),
+  ]);
   const constraints = Object.entries(design.constraints ?? {}).map(
     ([name, condition]) => [CONSTRAINT_PREFIX + name, condition] as const,
   );
@@ -79,7 +82,7 @@ export async function definitionAfter(
   const properties = Object.entries(design.properties).filter(
     ([key]) => recordsTimes || (key !== ENABLEMENT_VERSION && key !== ENABLEMENT_TIMESTAMP),
   );
-  return new Definition(raisedProtocol(definition, design.features), {
+  return new DeltaDefinition(raisedProtocol(definition, design.features), {
     ...definition.metadata,
     schemaString: stringifyJson(schema),
     partitionColumns: design.partitioning.map(

@@ -1,7 +1,7 @@
 import { hasCode } from '../../../contract/errors';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { Cursor } from '../../expression/syntax/cursor';
-import { refusal, type Design } from '../../model/evolution';
+import { refusal, type TableDesign } from '../../model/evolution';
 import { idsOf, namesOf, pathByIds, pathByNames } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
 import { STATISTICS_COLUMNS } from './properties';
@@ -20,7 +20,7 @@ export function parseColumns(text: string): string[][] {
 }
 
 export function requireStatisticsColumns(
-  { schema, partitioning }: Pick<Design, 'schema' | 'partitioning'>,
+  { schema, partitioning }: Pick<TableDesign, 'schema' | 'partitioning'>,
   text: string,
 ): void {
   for (const names of parseColumns(text)) {
@@ -34,7 +34,10 @@ export function requireStatisticsColumns(
 }
 
 /** The properties, with that list following renames and drops. */
-export function followStatisticsColumns(before: Design, schema: Schema): Design['properties'] {
+export function followStatisticsColumns(
+  before: TableDesign,
+  schema: Schema,
+): TableDesign['properties'] {
   const { [STATISTICS_COLUMNS]: text, ...others } = before.properties;
   try {
     const old = text?.trim() ? parseColumns(text) : [];

@@ -1,5 +1,5 @@
 import type { Upgrade } from '../../../contract/schema';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { FEATURES, lowestProtocol, mergeProtocols, NAMED_WRITER, namedProtocol } from '../features';
 import type { Protocol } from '../log/actions';
 
@@ -31,7 +31,7 @@ const TITLES: Partial<Record<string, string>> = {
 };
 
 /** A table that has a feature's preview goes on using that. */
-export function featureName(definition: Definition, feature: string): string {
+export function featureName(definition: DeltaDefinition, feature: string): string {
   const preview = `${feature}-preview`;
   return !definition.supports(feature) && definition.supports(preview) ? preview : feature;
 }
@@ -49,13 +49,13 @@ export function upgradeTo(feature: string): Upgrade {
 /** These change how files are read only once in use, so a protocol that allows them is not enough. */
 const CONSENT_TO_USE = ['columnMapping', 'typeWidening'];
 
-export function needsConsent(definition: Definition, feature: string): boolean {
+export function needsConsent(definition: DeltaDefinition, feature: string): boolean {
   const name = featureName(definition, feature);
   return CONSENT_TO_USE.includes(feature) ? !definition.uses(name) : !definition.supports(name);
 }
 
 /** The least that supports the features too. It is the table's own protocol where that will do. */
-export function raisedProtocol(definition: Definition, features: string[]): Protocol {
+export function raisedProtocol(definition: DeltaDefinition, features: string[]): Protocol {
   const { protocol } = definition;
   const missing = features.filter((name) => !definition.supports(featureName(definition, name)));
   if (missing.length === 0) return protocol;

@@ -1,5 +1,5 @@
 import { literalSql } from '../../duckdb/sql';
-import type { Landmark, TestedColumn } from '../../model/file-index';
+import type { ComparedConstant, TestedColumn } from '../../model/file-index';
 import { formatScalar } from '../../model/scalars';
 import { INTEGER_BITS, isPrimitive, type PrimitiveType } from '../../model/schema';
 
@@ -16,7 +16,7 @@ export interface Classifier {
   keys(json: string, value: string): [string, string];
 }
 
-const MOST_LANDMARKS = 100;
+const MOST_CONSTANTS = 100;
 /** Beyond this, a decimal does not survive DuckDB's JSON parser. */
 const DOUBLE_DIGITS = 15;
 /** Above the blur of a float, and far above that of a double. */
@@ -56,9 +56,9 @@ function numbers(
   isSpelled: (json: string) => string,
   limit: number,
   slack: number,
-  landmarks: Landmark[],
+  constants: ComparedConstant[],
 ): Classifier {
-  const marks = landmarks.map(({ type, value }) => Number(formatScalar(type, value)));
+  const marks = constants.map(({ type, value }) => Number(formatScalar(type, value)));
   return {
     value(json) {
       const number = `TRY_CAST(${json} AS DOUBLE)`;
@@ -69,21 +69,21 @@ function numbers(
   };
 }
 
-function timestamps(landmarks: Landmark[]): Classifier {
+function timestamps(constants: ComparedConstant[]): Classifier {
   return {
     value: (json) => `CASE WHEN regexp_full_match(${json}, '${TIMESTAMP}')
       THEN CAST(epoch_us(TRY_CAST(substr(${json}, 2, 19) AS TIMESTAMP)) AS DOUBLE) END`,
     keys: byDistance(
-      landmarks.map(({ value }) => Number(value)),
+      constants.map(({ value }) => Number(value)),
       (_, json) => `CASE WHEN suffix(${json}, 'Z"') THEN ${2 * SECOND} ELSE ${DAY} END`,
     ),
   };
 }
 
-function strings(landmarks: Landmark[]): Classifier | undefined {
-  if (landmarks.some(({ value }) => typeof value !== 'string' || !value.isWellFormed()))
+function strings(constants: ComparedConstant[]): Classifier | undefined {
+  if (constants.some(({ value }) => typeof value !== 'string' || !value.isWellFormed()))
     return undefined;
-  const marks = landmarks.map(({ value }) => textSql(value as string));
+  const marks = constants.map(({ value }) => textSql(value as string));
   return {
     value: (json) =>
       `CASE WHEN prefix(${json}, '"') AND NOT contains(${json}, '\\') THEN ${json}[2:-2] END`,
@@ -102,31 +102,31 @@ function strings(landmarks: Landmark[]): Classifier | undefined {
   };
 }
 
-function byLandmarks(type: PrimitiveType, landmarks: Landmark[]): Classifier | undefined {
+function byConstants(type: PrimitiveType, constants: ComparedConstant[]): Classifier | undefined {
   switch (type.kind) {
     case 'int':
     case 'long':
-      return numbers(isWhole, 2 ** (INTEGER_BITS[type.kind] - 1), DOUBLE_SLACK, landmarks);
+      return numbers(isWhole, 2 ** (INTEGER_BITS[type.kind] - 1), DOUBLE_SLACK, constants);
     case 'float':
     case 'double':
-      return numbers(() => 'true', 3e38, FLOAT_SLACK, landmarks);
+      return numbers(() => 'true', 3e38, FLOAT_SLACK, constants);
     case 'decimal': {
       if (type.precision > DOUBLE_DIGITS) return undefined;
       const pattern = `-?\\d+(\\.\\d{0,${type.scale}}0*)?`;
       const isSpelled = (json: string) => `regexp_full_match(${json}, '${pattern}')`;
-      return numbers(isSpelled, 10 ** (type.precision - type.scale), DOUBLE_SLACK, landmarks);
+      return numbers(isSpelled, 10 ** (type.precision - type.scale), DOUBLE_SLACK, constants);
     }
     case 'timestamp':
-      return timestamps(landmarks);
+      return timestamps(constants);
     case 'string':
-      return strings(landmarks);
+      return strings(constants);
     default:
       return undefined;
   }
 }
 
 /** Undefined where nearly every file would be a class of its own. */
-export function classifierOf({ path, landmarks }: TestedColumn): Classifier | undefined {
+export function classifierOf({ path, constants }: TestedColumn): Classifier | undefined {
   const type = path.at(-1)?.type;
   // No bounds are read for these.
   if (!type || !isPrimitive(type) || type.kind === 'binary')
@@ -134,5 +134,5 @@ export function classifierOf({ path, landmarks }: TestedColumn): Classifier | un
   // These have few values.
   if (['boolean', 'byte', 'short', 'date'].includes(type.kind))
     return { value: () => 'NULL', keys: (json, value) => [value, json] };
-  return landmarks && landmarks.length <= MOST_LANDMARKS ? byLandmarks(type, landmarks) : undefined;
+  return constants && constants.length <= MOST_CONSTANTS ? byConstants(type, constants) : undefined;
 }

@@ -14,7 +14,7 @@ const MOST_GROUPS = 200_000;
 const HALVED_FILES = 2048;
 
 /** What the files of a group must have in common. */
-export interface Likeness {
+export interface GroupBy {
   partition: boolean;
   /** Ascending. */
   sizeSteps?: number[];
@@ -106,7 +106,7 @@ function halvesOf({ spans }: CheckpointAdds): string[] {
 /** `named` is the condition for the files that are left out. */
 function groupsSql(
   stored: CheckpointAdds,
-  likeness: Likeness,
+  grouping: GroupBy,
   statistics: StatisticsSql,
   from: string,
   named: string,
@@ -123,17 +123,17 @@ function groupsSql(
   const files = halvesOf(stored).map(
     (half) => `
       SELECT ${PLACE} AS place, ${PATH} AS path, ${SIZE} AS size, ${add.liveRecords} AS live,
-        ${likeness.partition ? add.member('partitionValues') : 'NULL'} AS partition, ${recorded} AS recorded,
+        ${grouping.partition ? add.member('partitionValues') : 'NULL'} AS partition, ${recorded} AS recorded,
         ${SIZE} IS NULL OR ${PATH} = '' OR ${onlyStruct} AS irregular
       FROM ${from} WHERE ${half} AND ${IS_ADD} AND NOT ${named}`,
   );
-  const step = likeness.sizeSteps?.map((least) => `CAST(size >= ${least} AS INTEGER)`).join(' + ');
+  const step = grouping.sizeSteps?.map((least) => `CAST(size >= ${least} AS INTEGER)`).join(' + ');
   return `
     WITH files AS (${files.join(' UNION ALL ')}),
       texts AS (SELECT ${['*', ...texts].join(', ')} FROM files),
       valued AS (SELECT ${['*', ...values].join(', ')} FROM texts)
     SELECT ${SUMS}, bool_or(irregular), min(place), min(size), arg_min(path, place), to_json(partition),
-      first(recorded), ${likeness.columns ? 'list(place)' : 'NULL'}
+      first(recorded), ${grouping.columns ? 'list(place)' : 'NULL'}
     FROM valued GROUP BY ${['partition', ...(step ? [step] : []), ...keys].join(', ')} LIMIT ${MOST_GROUPS}`;
 }
 
@@ -143,15 +143,15 @@ function groupsSql(
  */
 export async function groupAdds(
   stored: CheckpointAdds,
-  likeness: Likeness,
+  grouping: GroupBy,
   except: Set<string>,
   task: Task,
 ): Promise<AddGroup[] | undefined> {
-  const statistics = statisticsSql(likeness.columns ?? []);
+  const statistics = statisticsSql(grouping.columns ?? []);
   if (!statistics) return undefined;
   return stored.source.query(task, async (session, from) => {
     const rows = await session.rows(
-      groupsSql(stored, likeness, statistics, from, await namedIn(session, except)),
+      groupsSql(stored, grouping, statistics, from, await namedIn(session, except)),
     );
     if (rows.length === MOST_GROUPS || rows.some((row) => row[4] === true)) return undefined;
     return rows.map((row) => {

@@ -42,7 +42,7 @@ const CHANGES_METADATA =
   /^(?:(?:ADD|DROP|REPLACE) COLUMNS|(?:CHANGE|RENAME) COLUMN|ADD CONSTRAINT)$/;
 
 /** What a commit's own metrics say that it holds. Anything absent is not stated. */
-export interface Expectation {
+export interface ExpectedCounts {
   adds?: number;
   removes?: number;
   /** Adds that only give a file another deletion vector. They are not among `adds`. */
@@ -57,7 +57,7 @@ export function operationOf(commitInfo: JsonObject | undefined): string {
   return jsonText(commitInfo?.operation ?? '').toUpperCase();
 }
 
-export function expectationOf(commitInfo: JsonObject | undefined): Expectation {
+export function expectationOf(commitInfo: JsonObject | undefined): ExpectedCounts {
   if (!COUNTS_ACTIONS.test(operationOf(commitInfo))) return {};
   const metrics = commitInfo?.operationMetrics;
   const stated = new Map<string, { rank: number; value: number }>();
@@ -79,7 +79,7 @@ export function expectationOf(commitInfo: JsonObject | undefined): Expectation {
 }
 
 /** Whether files that the commit says it wrote are not among its actions. */
-export function lacksAdds({ adds, changeFiles }: Actions, expected: Expectation): boolean {
+export function lacksAdds({ adds, changeFiles }: Actions, expected: ExpectedCounts): boolean {
   const written = expected.vectors ? adds.filter((add) => !add.deletionVector) : adds;
   if (written.length + changeFiles.length >= (expected.adds ?? 0)) return false;
   // Spark counts files that came out empty, and leaves them out of the commit.
@@ -87,7 +87,7 @@ export function lacksAdds({ adds, changeFiles }: Actions, expected: Expectation)
   return rows < (expected.rows ?? Infinity);
 }
 
-export function lacksVectors({ adds }: Actions, expected: Expectation): boolean {
+export function lacksVectors({ adds }: Actions, expected: ExpectedCounts): boolean {
   return adds.filter((add) => add.deletionVector).length < (expected.vectors ?? 0);
 }
 

@@ -5,7 +5,7 @@ import type { Storage } from '../../storage/storage';
 import { PastLimit, requireWithin } from '../../util/limits';
 
 /** What `_last_checkpoint` says. It is only a hint, so one that is missing or torn says nothing. */
-export interface Hint {
+export interface LastCheckpointHint {
   version?: number;
   /** How many data files that version's checkpoint lists. */
   files?: number;
@@ -27,7 +27,7 @@ export async function readOptionalJson(
   }
 }
 
-export async function readHint(storage: Storage, logFolder: string): Promise<Hint> {
+export async function readHint(storage: Storage, logFolder: string): Promise<LastCheckpointHint> {
   const json = await readOptionalJson(storage, join(logFolder, '_last_checkpoint'));
   const [version, files] = [member(json, 'version'), member(json, 'numOfAddFiles')];
   if (!Number.isSafeInteger(version)) return {};

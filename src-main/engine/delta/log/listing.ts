@@ -1,6 +1,6 @@
 import type { Child, Entry } from '../../storage/storage';
 import { groupBy } from '../../util/collections';
-import type { Hint } from './hint';
+import type { LastCheckpointHint } from './hint';
 
 export const LOG_FOLDER = '_delta_log';
 
@@ -36,7 +36,7 @@ export interface LogListing {
   /** The version that the listing starts at. Unless it is 0, there may be older files. */
   from: number;
   /** What `_last_checkpoint` said just before, if it was read. */
-  hint?: Hint;
+  hint?: LastCheckpointHint;
 }
 
 /** What the names of all of a version's files start with. */

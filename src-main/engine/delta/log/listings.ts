@@ -1,7 +1,7 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { isUrl } from '../../storage/locations';
 import { LONGEST_LOST_TAIL } from './damage';
-import type { Hint } from './hint';
+import type { LastCheckpointHint } from './hint';
 import { commitName, type LogListing } from './listing';
 import type { LogFiles } from './log-files';
 
@@ -26,7 +26,7 @@ export class Listings {
   constructor(private readonly log: LogFiles) {}
 
   /** `hint` must have been read first: then the version that it names existed before the listing. */
-  async fresh(from: number, hint: Hint): Promise<LogListing> {
+  async fresh(from: number, hint: LastCheckpointHint): Promise<LogListing> {
     const { root, folder } = this.log;
     const listing = await this.log.list(from).catch((error: unknown) => {
       if (!hasCode(error, 'not-found')) throw error;
@@ -41,7 +41,7 @@ export class Listings {
   }
 
   /** From that version, or from an earlier one. */
-  async current(from: number, hint: Hint): Promise<LogListing> {
+  async current(from: number, hint: LastCheckpointHint): Promise<LogListing> {
     const stamp = await this.#stamp(hint);
     const kept = this.#kept;
     if (kept && kept.stamp === stamp && kept.from <= from && Date.now() < kept.until) {
@@ -67,7 +67,7 @@ export class Listings {
     return (last !== null) === (commits.at(-1) === latest) && next === null;
   }
 
-  async #stamp({ version, files }: Hint): Promise<string | undefined> {
+  async #stamp({ version, files }: LastCheckpointHint): Promise<string | undefined> {
     const { context, folder } = this.log;
     const entry = isUrl(folder) ? null : await context.storage.stat(folder);
     const isSettled = entry !== null && Date.now() - entry.modified > SETTLED_MS;

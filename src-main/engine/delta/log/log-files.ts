@@ -6,7 +6,7 @@ import { UNATTENDED, type Task } from '../../util/task';
 import type { Actions } from './actions';
 import { CommitReader, markOf, type StepFile } from './commit-reader';
 import { LogDamage } from './damage';
-import { readHint, type Hint } from './hint';
+import { readHint, type LastCheckpointHint } from './hint';
 import {
   commitName,
   commitStep,
@@ -55,7 +55,7 @@ export class LogFiles {
     return listing.latest - first + 1 === listing.commits.length ? listing : read();
   }
 
-  hint(): Promise<Hint> {
+  hint(): Promise<LastCheckpointHint> {
     return readHint(this.context.storage, this.folder);
   }
 

@@ -1,6 +1,6 @@
 import { isUrl } from '../../storage/locations';
 import type { Task } from '../../util/task';
-import type { Hint } from './hint';
+import type { LastCheckpointHint } from './hint';
 import type { LogListing } from './listing';
 import { Listings, LONG_LOG } from './listings';
 import { LogFiles } from './log-files';
@@ -13,7 +13,7 @@ export class DeltaLog extends LogFiles {
   readonly #states = new States(this, this.reader);
 
   /** Gets on with the checkpoint that the hint names, while the log is listed. A failure shows later. */
-  async anticipate(hint: Hint, task: Task): Promise<void> {
+  async anticipate(hint: LastCheckpointHint, task: Task): Promise<void> {
     const { version } = hint;
     if (version === undefined) return;
     this.context.database.warmUp();

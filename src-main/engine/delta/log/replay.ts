@@ -3,12 +3,12 @@ import type { Actions } from './actions';
 import { batchFrom, type CommitReader, type StepFile } from './commit-reader';
 import { isVouchedFor, shortfall } from './completeness';
 import { LogDamage } from './damage';
-import { Journal } from './journal';
+import { FileActionLog } from './file-action-log';
 import { isCompaction } from './listing';
 
 /** The log files after one checkpoint, read once for all the versions that they lead through. */
 export class Replay {
-  readonly journal: Journal;
+  readonly actionLog: FileActionLog;
   readonly #files: StepFile[] = [];
   /** The index of the first commit that does not show by itself that it is whole. */
   #firstDoubt = Infinity;
@@ -20,7 +20,7 @@ export class Replay {
     root: string,
     private readonly reader: CommitReader,
   ) {
-    this.journal = new Journal(root);
+    this.actionLog = new FileActionLog(root);
   }
 
   /** Whether what has been read is the start of these files, or they are the start of it. */
@@ -53,7 +53,7 @@ export class Replay {
       return undefined;
     const commits = new Map<number, Actions>();
     this.#files.slice(0, length).forEach(({ name, version }, index) => {
-      const actions = this.journal.steps[index];
+      const actions = this.actionLog.steps[index];
       if (actions && !isCompaction(name)) commits.set(version, actions);
     });
     return commits;
@@ -69,7 +69,7 @@ export class Replay {
         if (step < this.#firstDoubt && !isVouchedFor(actions)) this.#firstDoubt = step;
         if (step < this.#firstShort && shortfall(actions, file.version)) this.#firstShort = step;
       }
-      this.journal.append(actions);
+      this.actionLog.append(actions);
       this.#files.push(file);
     });
   }

@@ -4,7 +4,7 @@ import type { Task } from '../../util/task';
 import type { Actions, Add, Domain, FileAction, Metadata, Protocol, Transaction } from './actions';
 import type { Checkpoint } from './checkpoint';
 import type { PlacedAdd } from './checkpoint-adds';
-import { Journal } from './journal';
+import { FileActionLog } from './file-action-log';
 import { actionKey } from './paths';
 import { addSums, tally, type FileSums } from './sums';
 
@@ -18,7 +18,7 @@ export class LogState {
   readonly transactionActions = new Map<string, Transaction>();
   readonly domainActions = new Map<string, Domain>();
   /** Its first `#length` steps override the checkpoint. */
-  #journal: Journal;
+  #actionLog: FileActionLog;
   #length = 0;
   #sums: FileSums | undefined;
 
@@ -29,7 +29,7 @@ export class LogState {
     /** The names of the commits and compactions after the checkpoint, oldest first. */
     readonly replayed: string[],
   ) {
-    this.#journal = new Journal(root);
+    this.#actionLog = new FileActionLog(root);
     if (checkpoint) this.apply(checkpoint.actions);
   }
 
@@ -45,20 +45,20 @@ export class LogState {
 
   apply(actions: Actions): void {
     this.#applyDefinitions(actions);
-    this.#journal.append(actions);
+    this.#actionLog.append(actions);
     this.#length += 1;
   }
 
   /** Like `apply` on each of a journal's first steps, without going through their files. Comes last. */
-  adopt(journal: Journal, length: number): void {
-    const steps = journal.steps.slice(0, length);
+  adopt(actionLog: FileActionLog, length: number): void {
+    const steps = actionLog.steps.slice(0, length);
     // A checkpoint in JSON can list files itself, and the shared journal lacks those.
     if (this.tailNames().size > 0) {
       for (const actions of steps) this.apply(actions);
       return;
     }
     for (const actions of steps) this.#applyDefinitions(actions);
-    [this.#journal, this.#length] = [journal, length];
+    [this.#actionLog, this.#length] = [actionLog, length];
   }
 
   /** The live files. With `names`, at least those of these file names. */
@@ -80,7 +80,7 @@ export class LogState {
       for await (const batch of this.checkpoint.removes(task))
         yield batch.filter((remove) => this.#stands(remove));
     }
-    yield this.#journal
+    yield this.#actionLog
       .lastMentions(this.#length)
       .flatMap(({ action, isAdd }) => (isAdd ? [] : [action]));
   }
@@ -100,12 +100,12 @@ export class LogState {
 
   /** The file names that anything but the checkpoint's Parquet mentions. */
   tailNames(): Set<string> {
-    return this.#journal.names(this.#length);
+    return this.#actionLog.names(this.#length);
   }
 
   /** The live files that do not come from the checkpoint's Parquet. */
   tailAdds(names?: Set<string>): Add[] {
-    return this.#journal
+    return this.#actionLog
       .lastMentions(this.#length, names)
       .flatMap(({ action, isAdd }) => (isAdd ? [action as Add] : []));
   }
@@ -117,7 +117,7 @@ export class LogState {
   }
 
   async #addUp(task: Task): Promise<FileSums> {
-    const sums = this.#journal.sums(this.#length);
+    const sums = this.#actionLog.sums(this.#length);
     const [stored, namesakes] = await Promise.all([
       this.checkpoint?.stored?.sums(task),
       this.namesakes(task),
@@ -139,6 +139,6 @@ export class LogState {
 
   /** Whether no later action overrides this one of the checkpoint. */
   #stands(action: FileAction): boolean {
-    return !this.#journal.lastMention(actionKey(this.root, action), this.#length);
+    return !this.#actionLog.lastMention(actionKey(this.root, action), this.#length);
   }
 }

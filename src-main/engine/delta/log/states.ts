@@ -5,7 +5,7 @@ import { Checkpoint } from './checkpoint';
 import { checksumName, requireWhole } from './checksum';
 import { markOf, type CommitReader } from './commit-reader';
 import { LogDamage, missingCommit } from './damage';
-import type { Hint } from './hint';
+import type { LastCheckpointHint } from './hint';
 import {
   earliestVersion,
   replaySteps,
@@ -57,7 +57,7 @@ export class States {
   }
 
   /** Loads that version's checkpoint, if it has one in a single file, for a listing to find later. */
-  async preload(version: number, hint: Hint, task: Task): Promise<void> {
+  async preload(version: number, hint: LastCheckpointHint, task: Task): Promise<void> {
     const name = `${versionPrefix(version)}.checkpoint.parquet`;
     const entry = await this.log.entryOf(name);
     if (entry)
@@ -103,7 +103,7 @@ export class States {
       const checksumTag = await log.tagOfAll(listing, [checksumName(version)]);
       return await this.#bySource.get([version, baseTag, id, checksumTag].join(), async () => {
         const state = new LogState(log.root, version, checkpoint, names);
-        state.adopt(replay.journal, names.length);
+        state.adopt(replay.actionLog, names.length);
         const doubtful = replay.doubtfulCommits(names.length, checksumTag !== '');
         if (doubtful) await requireWhole(log, listing, state, doubtful, task);
         return state;

@@ -6,7 +6,7 @@ import { PROLEPTIC_CALENDAR } from '../../scan/legacy-calendar';
 import type { Task } from '../../util/task';
 import { compressionSql } from '../../writer/parquet-files';
 import type { DeltaFile } from '../data-file';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { FEATURES, NAMED_WRITER } from '../features';
 import { commitName } from '../log/listing';
 import type { DeltaSnapshot } from '../snapshot';
@@ -50,7 +50,7 @@ export interface Cutoffs {
 }
 
 /** What the table's properties ask of a checkpoint. */
-function formOf(definition: Definition) {
+function formOf(definition: DeltaDefinition) {
   const setting = (name: string) => definition.property(`delta.${name}`)?.toLowerCase();
   const asJson = setting('checkpoint.writeStatsAsJson') !== 'false';
   const struct = setting('checkpoint.writeStatsAsStruct');

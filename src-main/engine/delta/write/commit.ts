@@ -3,14 +3,14 @@ import { PRODUCT_VERSION } from '../../../contract/product';
 import { stringifyJson } from '../../codecs/json';
 import type { EngineContext } from '../../context';
 import { PLAN_KEY, type CommitOptions, type CommitOutcome } from '../../model/change';
-import type { Reads } from '../../model/footprint';
 import { conflictWith } from '../../model/outcomes';
+import type { Reads } from '../../model/read-write-set';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
-import { LEVEL_NAMES, tableLevel } from '../conflicts/checker';
-import type { Definition } from '../definition';
+import { LEVEL_NAMES, tableLevel } from '../conflicts/rules';
+import type { DeltaDefinition } from '../definition';
 import type { Add, Domain, FileAction } from '../log/actions';
 import type { DeltaLog } from '../log/log';
-import type { Tip } from '../tip';
+import type { LogTip } from '../tip';
 import { assignRowIds, withoutNulls } from './file-actions';
 
 /**
@@ -20,7 +20,7 @@ import { assignRowIds, withoutNulls } from './file-actions';
  */
 
 /** A commit, but for its clock readings and its id. */
-export interface Draft {
+export interface CommitDraft {
   operation: string;
   parameters: Record<string, string>;
   metrics: Record<string, number>;
@@ -29,7 +29,7 @@ export interface Draft {
   /** Only where nothing was read, and files are only added. */
   isBlindAppend?: boolean;
   /** The table's definition afterwards. */
-  definition: Definition;
+  definition: DeltaDefinition;
   adds: Add[];
   removes: FileAction[];
   /** `cdc` actions. */
@@ -40,7 +40,7 @@ export interface Draft {
 }
 
 /** The version that a draft was worked out on, and the one that it goes on top of. Null for a new table. */
-export type Place = { base: Pick<Tip, 'version' | 'definition'>; tip: Tip } | null;
+export type CommitPosition = { base: Pick<LogTip, 'version' | 'definition'>; tip: LogTip } | null;
 
 export interface BuiltCommit {
   version: number;
@@ -48,7 +48,7 @@ export interface BuiltCommit {
 }
 
 /** Row ids follow the version that a commit lands on, not the one that it read. */
-export function withRowIds(place: Place, draft: Draft): Draft {
+export function withRowIds(place: CommitPosition, draft: CommitDraft): CommitDraft {
   if (!place || draft.rebuilt) return draft;
   const { base, tip } = place;
   const { definition } = draft.definition.protocol === base.definition.protocol ? tip : draft;
@@ -59,15 +59,19 @@ export function withRowIds(place: Place, draft: Draft): Draft {
 }
 
 /** An in-commit timestamp must exceed the time of the commit before it, whatever our clock says. */
-async function commitTime(now: number, place: Place, { definition }: Draft): Promise<number> {
+async function commitTime(
+  now: number,
+  place: CommitPosition,
+  { definition }: CommitDraft,
+): Promise<number> {
   const previous = definition.uses('inCommitTimestamp') ? await place?.tip.timestamp() : null;
   return Math.max(now, (previous ?? -Infinity) + 1);
 }
 
 /** `enablement` is recorded if this commit turns in-commit timestamps on in an existing table. */
 function definitionActions(
-  before: Definition | undefined,
-  after: Definition,
+  before: DeltaDefinition | undefined,
+  after: DeltaDefinition,
   enablement: Record<string, string>,
 ): object[] {
   const { protocol, metadata } = after;
@@ -84,8 +88,8 @@ function definitionActions(
 /** Every commit passes through here, with the state that it goes on top of. Nothing is written. */
 export async function buildCommit(
   context: EngineContext,
-  place: Place,
-  given: Draft,
+  place: CommitPosition,
+  given: CommitDraft,
   options: CommitOptions = {},
 ): Promise<BuiltCommit> {
   const draft = withRowIds(place, given);

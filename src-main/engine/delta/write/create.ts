@@ -3,7 +3,7 @@ import { stringifyJson } from '../../codecs/json';
 import type { EngineContext } from '../../context';
 import type { TableDefinition } from '../../model/format';
 import { allFields, childrenOf, type Schema } from '../../model/schema';
-import { Definition } from '../definition';
+import { DeltaDefinition } from '../definition';
 import { FEATURES, lowestProtocol } from '../features';
 import { type Metadata, type Protocol } from '../log/actions';
 import { mapsColumns } from '../property-names';
@@ -57,7 +57,7 @@ function newMetadata(
 
 /** The lowest protocol that supports what the metadata calls for, and the `others` too. */
 export function protocolFor(metadata: Metadata, others: string[] = []): Protocol {
-  const bare = new Definition(lowestProtocol([]), metadata);
+  const bare = new DeltaDefinition(lowestProtocol([]), metadata);
   const called = [...FEATURES]
     .filter(([name, { usage }]) => usage && !name.endsWith('-preview') && bare.calls(usage))
     .flatMap(([name]) =>
@@ -66,9 +66,9 @@ export function protocolFor(metadata: Metadata, others: string[] = []): Protocol
   return lowestProtocol([...new Set([...called, ...others])]);
 }
 
-function define(metadata: Metadata): Definition {
+function define(metadata: Metadata): DeltaDefinition {
   try {
-    return new Definition(protocolFor(metadata), metadata);
+    return new DeltaDefinition(protocolFor(metadata), metadata);
   } catch (error) {
     throw invalid(messageOf(error));
   }
@@ -79,7 +79,7 @@ export function newDefinition(
   context: EngineContext,
   table: TableDefinition,
   keepsNames = false,
-): Definition {
+): DeltaDefinition {
   const definition = define(newMetadata(context, table, keepsNames));
   const refusal = definition.writeRefusal();
   if (refusal) throw refusal;

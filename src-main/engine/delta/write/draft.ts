@@ -1,21 +1,21 @@
 import type { Risk } from '../../../contract/plans';
 import type { EngineContext } from '../../context';
 import type { WrittenFile } from '../../model/change';
-import { createdMeanwhile, type Blueprint, type TableDraft } from '../../model/creation';
+import { createdMeanwhile, type NewTableSpec, type TableDraft } from '../../model/creation';
 import { refusal, warning } from '../../model/evolution';
 import { allFields } from '../../model/schema';
-import { Definition } from '../definition';
+import { DeltaDefinition } from '../definition';
 import { raisedProtocol } from '../evolution/upgrades';
 import { describeProtocol } from '../features';
 import { DeltaLog } from '../log/log';
 import { MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
-import { buildCommit, publishCommit, type Draft } from './commit';
+import { buildCommit, publishCommit, type CommitDraft } from './commit';
 import { newDefinition } from './create';
 import { firstProperties } from './first-properties';
 import { addForNewFile, fileLayout } from './new-files';
 
-function risksOf({ protocol, mappingMode }: Definition, awkward: string | undefined): Risk[] {
+function risksOf({ protocol, mappingMode }: DeltaDefinition, awkward: string | undefined): Risk[] {
   const risks: Risk[] = [];
   if (awkward !== undefined && mappingMode !== 'none') {
     const message = `The name "${awkward}" needs column mapping, which older readers refuse. Rename the column to do without.`;
@@ -31,10 +31,10 @@ function risksOf({ protocol, mappingMode }: Definition, awkward: string | undefi
 
 function firstCommit(
   log: DeltaLog,
-  definition: Definition,
-  plan: Blueprint,
+  definition: DeltaDefinition,
+  plan: NewTableSpec,
   add: WrittenFile[],
-): Draft {
+): CommitDraft {
   const partitionBy = JSON.stringify(plan.partitioning ?? []);
   const total = (measure: 'records' | 'size') => add.reduce((sum, file) => sum + file[measure], 0);
   const creation = add.length > 0 ? 'CREATE TABLE AS SELECT' : 'CREATE TABLE';
@@ -57,12 +57,12 @@ function firstCommit(
 }
 
 /** Version 0 holds the definition and the files together. */
-export function draftTable(context: EngineContext, root: string, plan: Blueprint): TableDraft {
+export function draftTable(context: EngineContext, root: string, plan: NewTableSpec): TableDraft {
   const awkward = allFields(plan.schema).find(({ name }) => NEEDS_MAPPING.test(name))?.name;
   const chosen = firstProperties(plan);
   const properties = { ...(awkward && { [MAPPING_MODE]: 'name' }), ...chosen.properties };
   const least = newDefinition(context, { ...plan, properties }, plan.adopts);
-  const definition = new Definition(raisedProtocol(least, chosen.features), least.metadata);
+  const definition = new DeltaDefinition(raisedProtocol(least, chosen.features), least.metadata);
   const unwritable = definition.appendRefusal();
   if (unwritable) throw unwritable;
   if (plan.adopts && definition.mappingMode === 'id')

@@ -4,7 +4,7 @@ import type { DeltaFile } from '../data-file';
 import { ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
 import type { Add, Domain, FileAction } from '../log/actions';
 import { recordCount } from '../statistics';
-import type { Tip } from '../tip';
+import type { LogTip } from '../tip';
 import { statisticsJson } from './parsed-columns';
 
 /** A checkpoint spells out absent fields as null, and a commit leaves them out. */
@@ -57,7 +57,7 @@ function rowIdsOf({ baseRowId, defaultRowCommitVersion }: FileAction): JsonObjec
 
 /** Gives fresh row ids to the files that have none, and moves the mark past them. */
 export function assignRowIds(
-  tip: Tip,
+  tip: LogTip,
   adds: Add[],
   removes: FileAction[],
 ): { adds: Add[]; domains: Domain[] } {

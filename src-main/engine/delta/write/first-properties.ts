@@ -1,5 +1,5 @@
 import type { Risk } from '../../../contract/plans';
-import type { Blueprint } from '../../model/creation';
+import type { NewTableSpec } from '../../model/creation';
 import { refusal } from '../../model/evolution';
 import {
   checkProperty,
@@ -25,7 +25,7 @@ function mappingMode(value: string): string {
  * A new table's properties, checked and spelt as by `alter`. Unlike an old table it can take any
  * mapping mode, and constraints that its rows are checked against as they are written.
  */
-export function firstProperties(plan: Blueprint): FirstProperties {
+export function firstProperties(plan: NewTableSpec): FirstProperties {
   const { schema, partitioning = [], adopts } = plan;
   const entries: [string, string][] = [];
   const features: string[] = [];

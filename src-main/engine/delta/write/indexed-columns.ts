@@ -1,6 +1,6 @@
 import { hasCode } from '../../../contract/errors';
 import type { Field, FieldPath } from '../../model/schema';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { STATISTICS_COLUMNS } from '../evolution/properties';
 import { parseColumns } from '../evolution/statistics-columns';
 
@@ -24,7 +24,7 @@ function listedColumns(text: string): string[][] {
   }
 }
 
-function indexedPaths(definition: Definition): FieldPath[] {
+function indexedPaths(definition: DeltaDefinition): FieldPath[] {
   const { schema, partitionFields } = definition;
   const paths = countedPaths(schema.filter((field) => !partitionFields.includes(field)));
   const text = definition.property(STATISTICS_COLUMNS);
@@ -39,10 +39,10 @@ function indexedPaths(definition: Definition): FieldPath[] {
 }
 
 const keyOf = (path: FieldPath) => JSON.stringify(path.map(({ identity }) => identity));
-const known = new WeakMap<Definition, Set<string>>();
+const known = new WeakMap<DeltaDefinition, Set<string>>();
 
 /** Whether the table wants the column's statistics in its log. */
-export function isIndexed(definition: Definition, path: FieldPath): boolean {
+export function isIndexed(definition: DeltaDefinition, path: FieldPath): boolean {
   const keys = known.get(definition) ?? new Set(indexedPaths(definition).map(keyOf));
   known.set(definition, keys);
   return keys.has(keyOf(path));

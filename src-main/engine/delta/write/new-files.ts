@@ -4,16 +4,16 @@ import { codecAskedFor, DEFAULT_CODEC, unhonoured, type Codec } from '../../mode
 import { targetBytesOf, type Partition } from '../../model/writing';
 import { join, relativeTo } from '../../storage/locations';
 import { portableName } from '../../storage/portability';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import type { Add } from '../log/actions';
 import type { DeltaLog } from '../log/log';
 import { encodePath } from '../log/paths';
 import { NULL_FOLDER, serialisePartitionValue } from '../partition-values';
 import { serialiseStatistics } from '../statistics';
-import { rowDuties } from './duties';
 import { isIndexed } from './indexed-columns';
 import { CODEC, WRITE_PROPERTIES } from './properties';
 import { newVectorFile } from './vector-file';
+import { writeConstraintsOf } from './write-constraints';
 
 const MAX_FOLDER_NAME = 200;
 /** As Spark names its files. */
@@ -43,7 +43,7 @@ function escapeFolderName(text: string): string {
 
 /** Folder names are for people alone: readers take partition values from the log. */
 function partitionFolders(
-  { partitionFields, mappingMode }: Definition,
+  { partitionFields, mappingMode }: DeltaDefinition,
   partition: (Scalar | null)[],
 ): string[] {
   const folders = partitionFields.map((field, index) => {
@@ -58,13 +58,13 @@ function partitionFolders(
 }
 
 /** Empty unless the table asks for one. Lower case, since not every file system tells cases apart. */
-function randomPrefix({ context }: DeltaLog, definition: Definition): string {
+function randomPrefix({ context }: DeltaLog, definition: DeltaDefinition): string {
   if (!definition.isOn('delta.randomizeFilePrefixes')) return '';
   const length = Number(definition.property('delta.randomPrefixLength')) || 2;
   return context.newId().replaceAll('-', '').slice(0, length);
 }
 
-export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
+export function fileLayout(log: DeltaLog, definition: DeltaDefinition): FileLayout {
   const { schema, partitionFields } = definition;
   const storesPartitions =
     definition.supports('materializePartitionColumns') ||
@@ -100,8 +100,8 @@ export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
     targetBytes: targetBytesOf(definition.property('delta.targetFileSize')),
     parquet: { codec: codecAskedFor(definition.property(CODEC)) },
     notes: unhonoured(definition.metadata.configuration, WRITE_PROPERTIES),
-    duties: {
-      ...rowDuties(definition),
+    writeConstraints: {
+      ...writeConstraintsOf(definition),
       ...(definition.uses('changeDataFeed') && { changeFeed }),
       ...(definition.uses('deletionVectors') && {
         newVectorFile: () => newVectorFile(log, randomPrefix(log, definition)),
@@ -110,7 +110,7 @@ export function fileLayout(log: DeltaLog, definition: Definition): FileLayout {
   };
 }
 
-export function addForNewFile(log: DeltaLog, definition: Definition, file: WrittenFile): Add {
+export function addForNewFile(log: DeltaLog, definition: DeltaDefinition, file: WrittenFile): Add {
   const { partitionFields } = definition;
   const values = partitionFields.map(
     (field, index) =>

@@ -18,7 +18,7 @@ import {
   type Scalar,
 } from '../../model/schema';
 import type { DeltaFile } from '../data-file';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { partitionValue } from '../partition-values';
 import { parseStatistics, recordedStatistics } from '../statistics';
 
@@ -106,7 +106,7 @@ export class ParsedColumns {
   readonly #recorded = new Map(SECTIONS.map((section) => [section, new Set<Field>()]));
   #hasExactPartitions = true;
 
-  constructor(private readonly definition: Definition) {}
+  constructor(private readonly definition: DeltaDefinition) {}
 
   of(file: DeltaFile): JsonObject {
     return {

@@ -1,19 +1,19 @@
 import { LakewrightError } from '../../../contract/errors';
 import { lostAt } from '../../conflicts/fork';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
-import type { Footprint } from '../../model/footprint';
+import type { ReadWriteSet } from '../../model/read-write-set';
 import { join } from '../../storage/locations';
 import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../util/backoff';
 import { UNATTENDED } from '../../util/task';
-import { Arrivals } from '../conflicts/arrivals';
+import { DeltaWinningCommits } from '../conflicts/winning-commits';
 import { commitsAfter } from '../history';
 import { commitName } from '../log/listing';
 import type { DeltaSnapshot } from '../snapshot';
-import { tipOf, type Tip } from '../tip';
+import { tipOf, type LogTip } from '../tip';
 import { Versions } from '../versions';
-import { buildCommit, publishCommit, type Draft } from './commit';
+import { buildCommit, publishCommit, type CommitDraft } from './commit';
 
-export function requireWritable({ definition }: Tip, { removes }: Draft): void {
+export function requireWritable({ definition }: LogTip, { removes }: CommitDraft): void {
   const removesRows = removes.some(({ dataChange }) => dataChange !== false);
   const refusal =
     definition.writeRefusal() ?? (removesRows ? definition.removeRefusal() : undefined);
@@ -38,27 +38,27 @@ async function requireNoStaleChecksum({ log, listing }: Versions, version: numbe
 /** Commits after whatever has landed since the base, unless any of that conflicts. */
 export async function commitOnto(
   base: DeltaSnapshot,
-  draft: Draft,
-  footprint: Footprint,
+  draft: CommitDraft,
+  readWriteSet: ReadWriteSet,
   options: CommitOptions = {},
 ): Promise<CommitOutcome> {
   const { log } = base;
-  const arrivals = await Arrivals.after(base, UNATTENDED);
+  const winningCommits = await DeltaWinningCommits.after(base, UNATTENDED);
   const lost = async (obstacle: string | null) =>
     lostAt(
-      await arrivals.fork(footprint, UNATTENDED, obstacle),
+      await winningCommits.fork(readWriteSet, UNATTENDED, obstacle),
       await commitsAfter(await Versions.list(log), base.state.version, UNATTENDED),
     );
   for (let tries = 1; ; tries++) {
-    if (!(await arrivals.admit(footprint, UNATTENDED))) return lost(null);
+    if (!(await winningCommits.admit(readWriteSet, UNATTENDED))) return lost(null);
     if (tries > COMMIT_ATTEMPTS) return lost(OUT_OF_TRIES);
-    const { tip } = arrivals;
+    const { tip } = winningCommits;
     // A feature that has arrived with a new protocol may ask more of new rows than we checked.
     if (tip.definition !== base.definition && draft.adds.length > 0) {
       const refusal = tip.definition.appendRefusal();
       if (refusal) throw refusal;
     }
-    await requireNoStaleChecksum(arrivals.versions, tip.version + 1);
+    await requireNoStaleChecksum(winningCommits.versions, tip.version + 1);
     requireWritable(tip, draft);
     const commit = await buildCommit(log.context, { base: tipOf(base), tip }, draft, options);
     const result = await publishCommit(log, commit);

@@ -1,6 +1,6 @@
 import type { Risk } from '../../../contract/plans';
 import type { FileChanges } from '../../model/data-file';
-import { HOUR } from '../../model/upkeep';
+import { HOUR } from '../../model/maintenance';
 import type { DeltaSnapshot } from '../snapshot';
 
 export const RETENTION_SETTING = 'delta.deletedFileRetentionDuration';

@@ -8,7 +8,7 @@ import { readsAs } from '../../model/widening';
 import { firstWhere } from '../../util/collections';
 import type { Task } from '../../util/task';
 import { changedFiles } from '../changed-files';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { CLUSTERING_DOMAIN } from '../domains';
 import type { Metadata } from '../log/actions';
 import { constraintName, IDENTITY_MARK } from '../property-names';
@@ -67,7 +67,7 @@ function losesColumns(from: Field[], to: Field[]): boolean {
   });
 }
 
-function rowRules({ metadata, rawFields: fields }: Definition): string[] {
+function rowRules({ metadata, rawFields: fields }: DeltaDefinition): string[] {
   return [
     ...Object.entries(metadata.configuration)
       .filter(([key]) => constraintName(key) !== undefined)
@@ -81,10 +81,10 @@ function rowRules({ metadata, rawFields: fields }: Definition): string[] {
 }
 
 /** Why files written under one definition cannot be live under another, if they cannot. */
-function misfit(written: Definition, live: Definition): string | undefined {
-  const partitioning = ({ partitionFields }: Definition) =>
+function mismatch(written: DeltaDefinition, live: DeltaDefinition): string | undefined {
+  const partitioning = ({ partitionFields }: DeltaDefinition) =>
     stringifyJson(partitionFields.map(({ identity }) => identity));
-  const asStruct = ({ schema }: Definition) => ({ kind: 'struct', fields: schema }) as const;
+  const asStruct = ({ schema }: DeltaDefinition) => ({ kind: 'struct', fields: schema }) as const;
   if (partitioning(written) !== partitioning(live)) return 'the partitioning';
   if (
     written.mappingMode !== live.mappingMode &&
@@ -134,12 +134,13 @@ class Revert {
       return `changed ${dependant}, and the two changes depend on each other`;
 
     const reverted = this.definitionOn(later);
-    const returning = this.undo.added.length > 0 ? misfit(parent.definition, reverted) : undefined;
+    const returning =
+      this.undo.added.length > 0 ? mismatch(parent.definition, reverted) : undefined;
     if (returning !== undefined)
       return `changed ${returning}, which the returning rows may not fit`;
     const staying = losesColumns(later.schema, reverted.schema)
       ? 'columns'
-      : misfit(later.definition, reverted);
+      : mismatch(later.definition, reverted);
     if (staying !== undefined && (await changedFiles(commit, later, task)).added.length > 0) {
       return `added rows that depend on its change to ${staying}`;
     }
@@ -147,7 +148,7 @@ class Revert {
   }
 
   /** `later`'s definition, with the parts that the commit changed put back. */
-  definitionOn(later: DeltaSnapshot): Definition {
+  definitionOn(later: DeltaSnapshot): DeltaDefinition {
     const source = (part: string) =>
       (this.changed.includes(part) ? this.parent : later).definition.metadata;
     const keys = new Set([later, this.parent].flatMap(({ properties }) => Object.keys(properties)));

@@ -4,18 +4,18 @@ import { numberText } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
 import type { FileChanges } from '../../model/data-file';
 import { DeltaFile } from '../data-file';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { CLUSTERING_DOMAIN, clusteringColumns, NO_CLUSTERING } from '../domains';
 import { describeProtocol, supportedFeatures } from '../features';
 import { constraintName, IDENTITY_MARK } from '../property-names';
 import type { DeltaSnapshot } from '../snapshot';
-import type { Draft } from './commit';
+import type { CommitDraft } from './commit';
 import { addAgain, removeOf } from './file-actions';
 import { BOOKKEEPING } from './settled-metadata';
 import { stage } from './staging';
 
 /** What restore and revert have in common: going back to files and metadata that were there before. */
-export interface Rollback extends Pick<Draft, 'operation' | 'parameters' | 'definition'> {
+export interface Rollback extends Pick<CommitDraft, 'operation' | 'parameters' | 'definition'> {
   files: FileChanges;
   /** The clustering domain afterwards. Other domains and streaming markers stay. */
   clustering: string | undefined;
@@ -24,7 +24,7 @@ export interface Rollback extends Pick<Draft, 'operation' | 'parameters' | 'defi
   risks: Risk[];
 }
 
-function propertyItems(before: Definition, after: Definition): PlanItem[] {
+function propertyItems(before: DeltaDefinition, after: DeltaDefinition): PlanItem[] {
   const keys = new Set(
     [before, after].flatMap(({ metadata }) => Object.keys(metadata.configuration)),
   );
@@ -37,7 +37,7 @@ function propertyItems(before: Definition, after: Definition): PlanItem[] {
   });
 }
 
-function protocolText({ protocol }: Definition): string {
+function protocolText({ protocol }: DeltaDefinition): string {
   const named = protocol.writerFeatures
     ? ` (${[...supportedFeatures(protocol)].sort().join(', ')})`
     : '';
@@ -48,7 +48,7 @@ function planItems(
   base: DeltaSnapshot,
   { definition, clustering, undoneStreams }: Rollback,
 ): PlanItem[] {
-  const both = (read: (side: Definition) => string | null | undefined) => ({
+  const both = (read: (side: DeltaDefinition) => string | null | undefined) => ({
     before: read(base.definition) || null,
     after: read(definition) || null,
   });
@@ -155,7 +155,7 @@ export function stageRollback(base: DeltaSnapshot, rollback: Rollback): StagedCh
     );
   }
   const bytes = (side: FileChanges['added']) => side.reduce((total, file) => total + file.size, 0);
-  const draft: Draft = {
+  const draft: CommitDraft = {
     operation,
     parameters,
     metrics: {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
 import { jsonInteger, parseJson, stringifyJson } from '../../codecs/json';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
-import { Definition } from '../definition';
+import { DeltaDefinition } from '../definition';
 import { mergeProtocols } from '../features';
 import type { Metadata, Protocol } from '../log/actions';
 import { IDENTITY_MARK } from '../property-names';
@@ -29,7 +29,7 @@ export const BOOKKEEPING = new Map([
 ]);
 
 /** Keeps each identity column's further mark, so that no value is generated twice. */
-function withIdentityMarks(schemaString: string, current: Definition): string {
+function withIdentityMarks(schemaString: string, current: DeltaDefinition): string {
   const schema = parseJson(schemaString);
   let changed = false;
   for (const { path, metadata } of rawFields(schema)) {
@@ -52,7 +52,10 @@ function withIdentityMarks(schemaString: string, current: Definition): string {
   return changed ? stringifyJson(schema) : schemaString;
 }
 
-function settledProperties(wanted: Definition, current: Definition): Record<string, string> {
+function settledProperties(
+  wanted: DeltaDefinition,
+  current: DeltaDefinition,
+): Record<string, string> {
   // The commit that turns in-commit timestamps on records the enablement itself.
   const keepsTimes = wanted.uses('inCommitTimestamp') && current.uses('inCommitTimestamp');
   const settle = (key: string): string | undefined => {
@@ -92,12 +95,12 @@ function isSameMetadata(left: Metadata, right: Metadata): boolean {
  * rises. It reuses `current`'s own protocol and metadata where they need no change.
  */
 export function settleDefinition(
-  current: Definition,
+  current: DeltaDefinition,
   older: { protocol: Protocol; metadata: Metadata },
   action: string,
-): Definition {
+): DeltaDefinition {
   const protocol = mergeProtocols(current.protocol, older.protocol);
-  const wanted = new Definition(protocol, older.metadata);
+  const wanted = new DeltaDefinition(protocol, older.metadata);
   const refuse = (reason: string, hint: string) =>
     new LakewrightError('unsafe-operation', `Cannot ${action}: ${reason}.`, { hint });
   if (wanted.mappingMode !== current.mappingMode) {
@@ -126,7 +129,7 @@ export function settleDefinition(
     schemaString: withIdentityMarks(older.metadata.schemaString ?? '', current),
     configuration: settledProperties(wanted, current),
   };
-  return new Definition(
+  return new DeltaDefinition(
     protocol,
     isSameMetadata(metadata, current.metadata) ? current.metadata : metadata,
   );

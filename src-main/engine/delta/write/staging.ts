@@ -1,17 +1,17 @@
 import { stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
-import type { Footprint } from '../../model/footprint';
-import { Arrivals } from '../conflicts/arrivals';
-import { tableLevel } from '../conflicts/checker';
-import { footprintOf } from '../conflicts/footprints';
+import type { ReadWriteSet } from '../../model/read-write-set';
+import { readWriteSetOf } from '../conflicts/read-write-sets';
+import { tableLevel } from '../conflicts/rules';
+import { DeltaWinningCommits } from '../conflicts/winning-commits';
 import { noActions, type FileAction } from '../log/actions';
+import { checkpointIfDue } from '../maintenance/checkpoints';
 import type { DeltaSnapshot } from '../snapshot';
 import { tipOf } from '../tip';
-import { checkpointIfDue } from '../upkeep/checkpoints';
-import { withRowIds, type Draft } from './commit';
+import { withRowIds, type CommitDraft } from './commit';
 import { commitOnto, requireWritable } from './rebase';
 
-function* fingerprint(draft: Draft, base: DeltaSnapshot): Generator<string> {
+function* fingerprint(draft: CommitDraft, base: DeltaSnapshot): Generator<string> {
   const byPath = (left: FileAction, right: FileAction) => (left.path < right.path ? -1 : 1);
   // Only what identifies a file: a checkpoint in between respells its other fields.
   const identify = ({ path, size, deletionVector }: FileAction) =>
@@ -28,7 +28,7 @@ function* fingerprint(draft: Draft, base: DeltaSnapshot): Generator<string> {
 }
 
 /** Taken from the actions themselves, so that a draft cannot claim to write less than it does. */
-function footprintOfDraft(base: DeltaSnapshot, draft: Draft): Footprint {
+function readWriteSetOfDraft(base: DeltaSnapshot, draft: CommitDraft): ReadWriteSet {
   const { operation, definition, adds, removes, domains, reads = { kind: 'pinned' } } = draft;
   const actions = {
     ...noActions(),
@@ -40,7 +40,7 @@ function footprintOfDraft(base: DeltaSnapshot, draft: Draft): Footprint {
     ...(definition.metadata !== base.definition.metadata && { metadata: definition.metadata }),
   };
   return {
-    ...footprintOf(base.log, base.definition, actions, base.state.version + 1),
+    ...readWriteSetOf(base.log, base.definition, actions, base.state.version + 1),
     isolation: tableLevel(base),
     reads,
   };
@@ -49,30 +49,30 @@ function footprintOfDraft(base: DeltaSnapshot, draft: Draft): Footprint {
 /** Applies the duties that every commit has, whatever it is for. */
 export function stage(
   base: DeltaSnapshot,
-  draft: Draft,
+  draft: CommitDraft,
   review: Pick<StagedChange, 'files' | 'items' | 'risks'>,
 ): StagedChange {
   const tip = tipOf(base);
   requireWritable(tip, draft);
   const onBase = withRowIds({ base: tip, tip }, draft);
-  const footprint = footprintOfDraft(base, draft);
+  const readWriteSet = readWriteSetOfDraft(base, draft);
   return {
     ...review,
     schema: draft.definition.schema,
     fingerprint: { [Symbol.iterator]: () => fingerprint(onBase, base) },
     undo: (version) => (version === null ? null : { kind: 'revert', version }),
-    footprint,
+    readWriteSet,
     async judge(task, options) {
-      const ours = { ...footprint, planId: options?.planId };
-      const arrivals = await Arrivals.after(base, task);
-      await arrivals.admit(ours, task);
-      return arrivals.fork(ours, task);
+      const ours = { ...readWriteSet, planId: options?.planId };
+      const winningCommits = await DeltaWinningCommits.after(base, task);
+      await winningCommits.admit(ours, task);
+      return winningCommits.fork(ours, task);
     },
     commit: async (_task, options) =>
       checkpointIfDue(
         base.log,
         draft.definition,
-        await commitOnto(base, draft, { ...footprint, planId: options?.planId }, options),
+        await commitOnto(base, draft, { ...readWriteSet, planId: options?.planId }, options),
       ),
   };
 }

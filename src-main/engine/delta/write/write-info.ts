@@ -1,8 +1,8 @@
 import type { Write } from '../../model/writing';
 import type { DeltaSnapshot } from '../snapshot';
-import type { Draft } from './commit';
+import type { CommitDraft } from './commit';
 
-type Description = Pick<Draft, 'operation' | 'parameters' | 'metrics'>;
+type Description = Pick<CommitDraft, 'operation' | 'parameters' | 'metrics'>;
 
 function known(metrics: Record<string, number | null | undefined>): Record<string, number> {
   return Object.fromEntries(

@@ -1,20 +1,24 @@
 import type { StagedChange } from '../../model/change';
-import { readsOfWrite } from '../../model/footprint';
+import { readsOfWrite } from '../../model/read-write-set';
 import type { Write } from '../../model/writing';
 import type { Task } from '../../util/task';
 import { DeltaFile } from '../data-file';
-import type { Definition } from '../definition';
+import type { DeltaDefinition } from '../definition';
 import { definitionAfter, protocolItems } from '../evolution/stage';
 import type { FileAction } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
-import type { Draft } from './commit';
-import { withIdentityMarks, withoutTypeChanges } from './duties';
+import type { CommitDraft } from './commit';
 import { removeOf } from './file-actions';
 import { addForNewFile } from './new-files';
 import { stage } from './staging';
+import { withIdentityMarks, withoutTypeChanges } from './write-constraints';
 import { describeWrite } from './write-info';
 
-async function definitionOf(base: DeltaSnapshot, change: Write, task: Task): Promise<Definition> {
+async function definitionOf(
+  base: DeltaSnapshot,
+  change: Write,
+  task: Task,
+): Promise<DeltaDefinition> {
   const { alteration, operation, identityMarks } = change;
   const altered = alteration ? await definitionAfter(base, alteration, task) : base.definition;
   return withIdentityMarks(
@@ -38,7 +42,7 @@ export async function stageWrite(
     ...action,
     dataChange: change.operation !== 'compact',
   });
-  const draft: Draft = {
+  const draft: CommitDraft = {
     ...describeWrite(base, change),
     reads,
     isBlindAppend: reads.kind === 'nothing',

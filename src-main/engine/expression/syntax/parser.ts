@@ -11,17 +11,17 @@ import {
   BOOLEAN,
   literal,
   type ArithmeticOperator,
-  type Comparison,
+  type ComparisonOperator,
   type Expression,
 } from '../tree';
 import { Cursor } from './cursor';
 import { tooComplex, withinLimits } from './limits';
-import { readPrimary, type Reader } from './primary';
+import { readPrimary, type OperandReader } from './primary';
 import { readType } from './type-names';
 
 type Combine = (left: Expression, right: Expression) => Expression;
 
-const comparing = (operator: Comparison): Combine => compare.bind(null, operator);
+const comparing = (operator: ComparisonOperator): Combine => compare.bind(null, operator);
 const computing = (operator: ArithmeticOperator): Combine => arithmetic.bind(null, operator);
 const differing: Combine = (left, right) => not(compare('=', left, right));
 
@@ -44,7 +44,7 @@ const OPERATOR_LEVELS: Record<string, Combine>[] = [
 const UNSUPPORTED_OPERATORS = new Set(['&', '|', '^', ':', 'COLLATE', 'RLIKE', 'REGEXP']);
 
 /** Reads one expression from a cursor, typing it on the way, and leaves whatever follows. */
-export class ExpressionParser implements Reader {
+export class ExpressionParser implements OperandReader {
   #depth = 0;
 
   constructor(

@@ -9,7 +9,7 @@ import type { Cursor } from './cursor';
 import { readLiteral } from './literals';
 import { readType } from './type-names';
 
-export interface Reader {
+export interface OperandReader {
   cursor: Cursor;
   schema: Schema;
   expression(): Expression;
@@ -21,7 +21,7 @@ const UNSUPPORTED_WORDS: Record<string, string> = { INTERVAL: 'INTERVAL', SELECT
 const CLAUSE_WORDS = new Set(['AND', 'OR', 'WHERE', 'WHEN', 'THEN', 'ELSE', 'END']);
 const EXTRACTED_FIELDS = new Set(['YEAR', 'QUARTER', 'MONTH', 'DAY', 'HOUR', 'MINUTE']);
 
-function readCase(reader: Reader): Expression {
+function readCase(reader: OperandReader): Expression {
   const { cursor } = reader;
   const subject = cursor.keyword() === 'WHEN' ? undefined : reader.expression();
   const branches: Branch[] = [];
@@ -39,20 +39,20 @@ function readCase(reader: Reader): Expression {
   return choice(branches, otherwise);
 }
 
-function readCast(reader: Reader, onFailure: 'error' | 'null'): Expression {
+function readCast(reader: OperandReader, onFailure: 'error' | 'null'): Expression {
   const operand = reader.expression();
   reader.cursor.expect('AS');
   return cast(operand, readType(reader.cursor), onFailure);
 }
 
-function readExtract(reader: Reader): Expression {
+function readExtract(reader: OperandReader): Expression {
   const field = reader.cursor.identifier().toUpperCase();
   if (!EXTRACTED_FIELDS.has(field)) throw unsupported(`EXTRACT of ${field}`);
   reader.cursor.expect('FROM');
   return call(field, [reader.value()]);
 }
 
-function readBracketed(reader: Reader, name: string): Expression {
+function readBracketed(reader: OperandReader, name: string): Expression {
   const { cursor } = reader;
   if (name === 'CAST') return readCast(reader, 'error');
   if (name === 'TRY_CAST') return readCast(reader, 'null');
@@ -66,7 +66,7 @@ function readBracketed(reader: Reader, name: string): Expression {
 }
 
 /** Spark reserves hardly any word, so a column may be called `end` or `interval`. */
-function readColumn({ cursor, schema }: Reader): Expression {
+function readColumn({ cursor, schema }: OperandReader): Expression {
   const keyword = cursor.keyword();
   if (!findByName(schema, cursor.peek().text)) {
     if (CLAUSE_WORDS.has(keyword)) throw cursor.unexpected('a value');
@@ -82,7 +82,7 @@ function closed(cursor: Cursor, expression: Expression): Expression {
   return expression;
 }
 
-export function readPrimary(reader: Reader): Expression {
+export function readPrimary(reader: OperandReader): Expression {
   const { cursor } = reader;
   const literal = readLiteral(cursor);
   if (literal) return literal;

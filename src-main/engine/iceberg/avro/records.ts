@@ -1,7 +1,7 @@
 import type avro from 'avsc';
 import { writeContainer, type Block } from './container';
 import { compile, decodeAt, Decoding, endsEarly } from './decoding';
-import { parseSchema, restate, type Projection, type RoleOf } from './schema';
+import { parseSchema, restate, type AvroProjection, type RoleOf } from './schema';
 
 /** Where a record lies, for reading more of it later. */
 export interface RecordPosition {
@@ -34,7 +34,7 @@ export class RecordCodec {
   readonly tupleIds: (number | undefined)[];
   readonly #whole: avro.Type;
   readonly #outline: Decode;
-  readonly #project: (projection: Projection) => Decode;
+  readonly #project: (projection: AvroProjection) => Decode;
   #statistics: Decode | undefined;
 
   constructor(

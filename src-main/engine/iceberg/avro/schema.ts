@@ -22,7 +22,7 @@ export interface AvroDefinition {
 export type AvroSchema = string | AvroDefinition | AvroSchema[];
 
 /** The fields that are decoded at once, and the statistics of a few columns. */
-export type Projection = 'outline' | 'statistics';
+export type AvroProjection = 'outline' | 'statistics';
 
 /** What the code calls a field, whatever its writer called it. */
 export interface FieldRole {
@@ -30,7 +30,7 @@ export interface FieldRole {
   /** The writer's type must give the same kind of value as this one. Without it, any single value. */
   type?: AvroSchema;
   /** Those that have the field. It is always in a record that is read whole. */
-  projections: Projection[];
+  projections: AvroProjection[];
   /** Its longs are `bigint`s. Others are numbers, and one that would round fails to decode. */
   exact?: boolean;
   /** Its fields are called `p0`, `p1` and so on, and their ids are reported. */
@@ -85,7 +85,7 @@ class Restatement {
 
   constructor(
     private readonly roleOf: RoleOf,
-    private readonly projection: Projection | undefined,
+    private readonly projection: AvroProjection | undefined,
   ) {}
 
   type(schema: AvroSchema | undefined, role?: FieldRole): AvroSchema {
@@ -165,7 +165,7 @@ export function parseSchema(text: string): AvroSchema {
 }
 
 /** A schema for `compile`. Without a projection it has every field, and is checked. */
-export function restate(schema: AvroSchema, roleOf: RoleOf, projection?: Projection) {
+export function restate(schema: AvroSchema, roleOf: RoleOf, projection?: AvroProjection) {
   const restatement = new Restatement(roleOf, projection);
   const restated = restatement.type(schema);
   if ((restated as Partial<AvroDefinition>).type !== 'record') throw invalid('is not of records');

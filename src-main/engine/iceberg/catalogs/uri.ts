@@ -2,7 +2,7 @@ import { LakewrightError } from '../../../contract/errors';
 import { decodePercents, toLocation } from '../../storage/locations';
 
 /** Settings by name. A catalog's own have lower-case names. */
-export type Properties = Record<string, string | undefined>;
+export type CatalogProperties = Record<string, string | undefined>;
 
 export interface ServerUri {
   /** In lower case, without `jdbc:` or a SQLAlchemy driver. */
@@ -13,7 +13,7 @@ export interface ServerUri {
   port?: string;
   /** Still percent-encoded. */
   path: string;
-  query: Properties;
+  query: CatalogProperties;
 }
 
 const SCHEME = /^(?:jdbc:)?([a-z][a-z\d.-]+)(?:\+\w+)?:/i;
@@ -36,7 +36,7 @@ export function isNetworkUri(reference: string): boolean {
   return !['sqlite', 'file', undefined].includes(schemeOf(reference));
 }
 
-function splitQuery(text: string): [string, Properties] {
+function splitQuery(text: string): [string, CatalogProperties] {
   const start = text.search(/\?[\w.-]+=/);
   if (start < 0) return [text, {}];
   const pairs = [...new URLSearchParams(text.slice(start))];
@@ -44,7 +44,7 @@ function splitQuery(text: string): [string, Properties] {
   return [text.slice(0, start), query];
 }
 
-export function publicQuery(query: Properties): string {
+export function publicQuery(query: CatalogProperties): string {
   const pairs = Object.entries(query).flatMap(([key, value]) =>
     value && PUBLIC_PARAMETERS.has(key)
       ? `${key}=${encodeURIComponent(value).replaceAll('%2F', '/').replaceAll('%3A', ':')}`
@@ -90,7 +90,7 @@ export function withoutSecrets(uri: ServerUri): string {
 }
 
 /** SQLAlchemy's form has three slashes before the path, and JDBC's none. */
-export function parseSqliteUri(text: string): { file: string; query: Properties } {
+export function parseSqliteUri(text: string): { file: string; query: CatalogProperties } {
   const [rest, query] = splitQuery(text.replace(SCHEME, ''));
   const path = /^jdbc:/i.test(text) ? rest : /^\/\/\/(.*)$/.exec(rest)?.[1];
   if (!path || path.includes(':memory:')) {

@@ -4,12 +4,12 @@ import { lastOf, reshape } from '../../model/field-paths';
 import { typeName } from '../../model/schema';
 import type { WriteTarget } from '../../model/writing';
 import { proposeAlteration } from '../evolution/proposal';
-import { Rules } from '../evolution/rules';
+import { IcebergEvolutionRules } from '../evolution/rules';
 import { schemaJson } from '../evolution/schema-json';
 import { fileLayout } from '../files/new-files';
 import type { TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
-import type { Head, Proposal } from './attempt';
+import type { BranchHead, PendingUpdate } from './attempt';
 import { headOf } from './refs';
 import { isSameSchema, nextSchemaId } from './restored-schema';
 
@@ -17,7 +17,7 @@ import { isSameSchema, nextSchemaId } from './restored-schema';
 
 /** A field's id fixes its type for good, so a column that is rewritten as another takes a new one. */
 function renumbered(metadata: TableMetadata, alteration: Alteration): Alteration {
-  const rules = new Rules(metadata);
+  const rules = new IcebergEvolutionRules(metadata);
   let { schema, lastId } = alteration.design;
   for (const step of alteration.steps) {
     if (step.op !== 'retype' || rules.promotes(lastOf(step.path).type, step.field.type)) continue;
@@ -61,7 +61,11 @@ export function schemaIdAfter(metadata: TableMetadata, alteration: Alteration): 
   return seen?.[0] ?? nextSchemaId(metadata);
 }
 
-export function withAlteration(base: Head, write: Proposal, alteration: Alteration): Proposal {
+export function withAlteration(
+  base: BranchHead,
+  write: PendingUpdate,
+  alteration: Alteration,
+): PendingUpdate {
   const { metadata } = base.state;
   const alter = proposeAlteration(metadata, renumbered(metadata, alteration));
   // Going back to the base would also drop the commits that this one went on top of.
@@ -76,7 +80,7 @@ export function withAlteration(base: Head, write: Proposal, alteration: Alterati
         ? null
         : { kind: 'restore', to: parent, withSchema: true, keepAfter: made },
     refs: [...new Set([...write.refs, ...alter.refs])],
-    footprint: { ...write.footprint, definition: alter.footprint?.definition ?? [] },
+    readWriteSet: { ...write.readWriteSet, definition: alter.readWriteSet?.definition ?? [] },
     conflictWith: async (later) => (await alter.conflictWith(later)) ?? write.conflictWith(later),
     async prepare(attempt) {
       parent = headOf(attempt.state.metadata, base.branch)?.id ?? null;

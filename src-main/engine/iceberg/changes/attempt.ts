@@ -1,7 +1,7 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { Intent } from '../../../contract/intents';
 import type { CommitOptions, StagedChange } from '../../model/change';
-import type { Footprint } from '../../model/footprint';
+import type { ReadWriteSet } from '../../model/read-write-set';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
 import type { Content } from '../../storage/storage';
@@ -12,7 +12,7 @@ import type { IcebergSnapshot } from '../snapshot';
 import type { TableState } from '../state';
 
 /** The head of the branch that a change goes to. */
-export type Head = IcebergSnapshot & { branch: string };
+export type BranchHead = IcebergSnapshot & { branch: string };
 
 export interface Prepared {
   updates: Update[];
@@ -23,24 +23,24 @@ export interface Prepared {
 }
 
 /** A change that has been worked out, and knows how to commit itself to a later state. */
-export interface Proposal extends Omit<
+export interface PendingUpdate extends Omit<
   StagedChange,
-  'commit' | 'undo' | 'footprint' | 'judge' | 'writeFiles'
+  'commit' | 'undo' | 'readWriteSet' | 'judge' | 'writeFiles'
 > {
   undo: (version: string | null) => Intent | null;
   /** The refs that must not move between `conflictWith` and the commit. */
   refs: string[];
   /** What it reads and writes. By default it is pinned, and moves the files in `files`. */
-  footprint?: Partial<Footprint>;
+  readWriteSet?: Partial<ReadWriteSet>;
   /** What rules the change out in a later state, apart from the commits that led there. */
   conflictWith(later: TableState): Promise<string | null> | string | null;
   /** Writes, once, the data and delete files that every try at committing shares. */
-  writeFiles?(attempt: Attempt, task: Task): Promise<void>;
-  prepare(attempt: Attempt): Promise<Prepared> | Prepared;
+  writeFiles?(attempt: CommitAttempt, task: Task): Promise<void>;
+  prepare(attempt: CommitAttempt): Promise<Prepared> | Prepared;
 }
 
 /** One try at committing to one state, and the files that it has written. */
-export class Attempt {
+export class CommitAttempt {
   readonly #written: string[] = [];
 
   constructor(

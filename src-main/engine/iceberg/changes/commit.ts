@@ -2,63 +2,67 @@ import type { Fork } from '../../../contract/conflicts';
 import type { OperationName } from '../../../contract/tables';
 import { lostAt } from '../../conflicts/fork';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
-import { fileMoves, footprint, type Footprint } from '../../model/footprint';
+import { fileMoves, readWriteSet, type ReadWriteSet } from '../../model/read-write-set';
 import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../util/backoff';
 import { UNATTENDED, type Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';
-import { Arrivals } from '../conflicts/arrivals';
+import { IcebergWinningCommits } from '../conflicts/winning-commits';
 import { History } from '../history/history';
 import { requireAllowed } from '../refusals';
 import type { IcebergSnapshot } from '../snapshot';
 import { stateOf, type TableState } from '../state';
-import { Attempt, type Proposal } from './attempt';
+import { CommitAttempt, type PendingUpdate } from './attempt';
 import { buildCommit, publishCommit } from './writer';
 
 /** Commits a proposal by compare-and-swap, checking it again each time that it loses a race. */
 export class Committer {
-  readonly footprint: Footprint;
+  readonly readWriteSet: ReadWriteSet;
 
   constructor(
     private readonly pointer: TablePointer,
     private readonly base: IcebergSnapshot,
-    private readonly proposal: Proposal,
+    private readonly proposal: PendingUpdate,
     private readonly operation: OperationName,
   ) {
-    this.footprint = footprint({
+    this.readWriteSet = readWriteSet({
       reads: { kind: 'pinned' },
       ...fileMoves(proposal.files),
-      ...proposal.footprint,
+      ...proposal.readWriteSet,
     });
   }
 
   async judge(task: Task, options: CommitOptions): Promise<Fork> {
     const state = await this.#load();
-    return this.#arrivals(options).fork(state, await this.#obstacle(state), task);
+    return this.#winningCommits(options).fork(state, await this.#obstacle(state), task);
   }
 
   async commit(options: CommitOptions): Promise<CommitOutcome> {
-    const arrivals = this.#arrivals(options);
+    const winningCommits = this.#winningCommits(options);
     for (let tries = 1; ; tries++) {
       const state = await this.#load();
       requireAllowed(state, this.operation);
       const obstacle = await this.#obstacle(state);
-      if (obstacle !== null || !(await arrivals.admit(state, UNATTENDED)))
-        return this.#conflicted(arrivals, state, obstacle);
+      if (obstacle !== null || !(await winningCommits.admit(state, UNATTENDED)))
+        return this.#conflicted(winningCommits, state, obstacle);
 
-      const attempt = new Attempt(state, options);
+      const attempt = new CommitAttempt(state, options);
       if (tries === 1) await attempt.checkClock();
       const result = await this.#publish(attempt);
       if (result.outcome !== 'conflicted') return result;
 
       await attempt.discard();
       if (tries === COMMIT_ATTEMPTS)
-        return this.#conflicted(arrivals, await this.#load(), `${OUT_OF_TRIES} ${result.message}`);
+        return this.#conflicted(
+          winningCommits,
+          await this.#load(),
+          `${OUT_OF_TRIES} ${result.message}`,
+        );
       await backOff(tries);
     }
   }
 
-  #arrivals({ planId }: CommitOptions): Arrivals {
-    return new Arrivals(this.base, { ...this.footprint, planId });
+  #winningCommits({ planId }: CommitOptions): IcebergWinningCommits {
+    return new IcebergWinningCommits(this.base, { ...this.readWriteSet, planId });
   }
 
   async #obstacle(state: TableState): Promise<string | null> {
@@ -71,7 +75,7 @@ export class Committer {
     return state;
   }
 
-  async #publish(attempt: Attempt): Promise<CommitOutcome> {
+  async #publish(attempt: CommitAttempt): Promise<CommitOutcome> {
     const { state } = attempt;
     try {
       const prepared = await this.proposal.prepare(attempt);
@@ -84,11 +88,11 @@ export class Committer {
   }
 
   async #conflicted(
-    arrivals: Arrivals,
+    winningCommits: IcebergWinningCommits,
     state: TableState,
     obstacle: string | null,
   ): Promise<CommitOutcome> {
-    const fork = await arrivals.fork(state, obstacle, UNATTENDED);
+    const fork = await winningCommits.fork(state, obstacle, UNATTENDED);
     return lostAt(fork, await new History(state).since(this.base.token));
   }
 }

@@ -13,7 +13,7 @@ import { restated, type NewEntry } from '../manifests/write';
 import type { TableState } from '../state';
 
 /** What the copies of one data file consist of. */
-export interface Returning {
+export interface ReturningFile {
   /** With the deletes that it must have. */
   file: DataFile;
   entry: NewEntry;
@@ -48,7 +48,7 @@ export class Copier {
   ) {}
 
   /** Gives the entries to add. When it fails, no write is still under way. */
-  async write(files: Returning[], equalityDeletes: ManifestEntry[]): Promise<NewEntry[]> {
+  async write(files: ReturningFile[], equalityDeletes: ManifestEntry[]): Promise<NewEntry[]> {
     const { state, task } = this;
     const jobs = [
       ...files.map((file) => () => this.#withDeletes(file)),
@@ -71,7 +71,7 @@ export class Copier {
     return added;
   }
 
-  async #withDeletes({ file, entry, isLive, deletes }: Returning): Promise<NewEntry[]> {
+  async #withDeletes({ file, entry, isLive, deletes }: ReturningFile): Promise<NewEntry[]> {
     const data = isLive ? entry : await this.#copy(entry, originOf(file.location));
     const added = isLive ? [] : [data];
     for (const source of deletes) {

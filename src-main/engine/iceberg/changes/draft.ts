@@ -3,7 +3,7 @@ import { hinted, partsOf } from '../../../contract/hints';
 import type { TableAddress } from '../../../contract/tables';
 import type { JsonObject } from '../../codecs/json';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
-import { createdMeanwhile, type Blueprint, type TableDraft } from '../../model/creation';
+import { createdMeanwhile, type NewTableSpec, type TableDraft } from '../../model/creation';
 import { note } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
 import { join } from '../../storage/locations';
@@ -18,7 +18,7 @@ import { MAIN } from '../metadata/table-metadata';
 import { WRITTEN_FORMAT_VERSION } from '../refusals';
 import { TableState, type Services } from '../state';
 import { IcebergTable } from '../table';
-import { Attempt } from './attempt';
+import { CommitAttempt } from './attempt';
 import { newTable } from './create';
 import { writeSnapshot } from './new-snapshot';
 import { addedEntries } from './write';
@@ -55,7 +55,7 @@ async function createInFolder(
   options: CommitOptions,
 ): Promise<CommitOutcome> {
   const files = await fill(targetOf(state));
-  const attempt = new Attempt(state, options);
+  const attempt = new CommitAttempt(state, options);
   const discard = () => Promise.all([attempt.discard(), files.discard()]);
   let [metadata, version]: [JsonObject, string | null] = [state.loaded.metadata, null];
   try {
@@ -125,7 +125,7 @@ async function filledAhead(expected: WriteTarget, fill: Fill): Promise<Fill> {
 export function draftTable(
   services: Services,
   address: TableAddress,
-  plan: Blueprint,
+  plan: NewTableSpec,
   create: Create,
 ): TableDraft {
   const isFolder = address.catalog === undefined;

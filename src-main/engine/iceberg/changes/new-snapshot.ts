@@ -11,22 +11,22 @@ import {
   encodeManifest,
   encodeManifestList,
   manifestGroups,
-  type Authorship,
+  type NewSnapshotInfo,
   type NewEntry,
 } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import { whyNoSnapshots } from '../refusals';
-import type { Attempt, Prepared } from './attempt';
+import type { CommitAttempt, Prepared } from './attempt';
 import { headOf, moveBranch } from './refs';
 import { snapshotSummary } from './summary';
 
 /** What becomes of a live entry. An unlisted one gets no tombstone, on which expiry would delete its file. */
-export type Fate = 'deleted' | 'unlisted' | { size: number };
+export type EntryOutcome = 'deleted' | 'unlisted' | { size: number };
 
 export interface SnapshotEdit {
   add: NewEntry[];
   /** Undefined for an entry that stays as it is. Without it, no manifest of the parent is read. */
-  fateOf?: (entry: ManifestEntry) => Fate | undefined;
+  fateOf?: (entry: ManifestEntry) => EntryOutcome | undefined;
   summary?: Record<string, string>;
   /** Where the same commit changes the schema. */
   schemaId?: number;
@@ -38,7 +38,7 @@ interface Parent {
 }
 
 /** Takes the new manifests and their list, each under a fresh name. */
-type Output = Pick<Attempt, 'state' | 'options' | 'put'>;
+type Output = Pick<CommitAttempt, 'state' | 'options' | 'put'>;
 
 /** Positive, and as random as the UUID that it is folded from. */
 function newSnapshotId(uuid: string): bigint {
@@ -49,7 +49,7 @@ function newSnapshotId(uuid: string): bigint {
 /** Writes the manifests and the manifest list of a new snapshot, in any format version. */
 export class SnapshotProducer {
   readonly #stem: string;
-  readonly #author: Authorship;
+  readonly #author: NewSnapshotInfo;
   readonly #removed: NewEntry[] = [];
   #manifestCount = 0;
 
@@ -132,7 +132,7 @@ export class SnapshotProducer {
     return rewritten;
   }
 
-  #withFate(entry: NewEntry, fate: Fate | undefined): NewEntry[] {
+  #withFate(entry: NewEntry, fate: EntryOutcome | undefined): NewEntry[] {
     if (fate === undefined) return [entry];
     if (typeof fate === 'object') {
       const resized = { ...entry.file, file_size_in_bytes: fate.size, split_offsets: null };
@@ -167,7 +167,7 @@ export class SnapshotProducer {
 
 /** A snapshot on top of a branch's head. `remove` has the keys of the live entries that go. */
 export async function writeSnapshot(
-  attempt: Attempt,
+  attempt: CommitAttempt,
   {
     branch,
     remove,

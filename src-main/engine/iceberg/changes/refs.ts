@@ -8,7 +8,7 @@ import type { SetSnapshotRef } from '../catalogs';
 import { requireManifestsPresent } from '../manifests/snapshot-manifests';
 import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
 import type { IcebergSnapshot } from '../snapshot';
-import type { Proposal } from './attempt';
+import type { PendingUpdate } from './attempt';
 
 type RefChange = Pick<Extract<Change, { kind: 'create-ref' }>, 'refKind' | 'name' | 'retention'>;
 
@@ -100,7 +100,7 @@ function refEdit(base: IcebergSnapshot, { refKind, name }: RefChange, after: str
     items: [{ topic: 'ref' as const, key: `${refKind} ${name}`, before, after }],
     fingerprint: [JSON.stringify([refKind, name, before, after])],
     refs: [name],
-    footprint: { reads: { kind: 'nothing' }, isAside: true } as const,
+    readWriteSet: { reads: { kind: 'nothing' }, isAside: true } as const,
   };
 }
 
@@ -108,7 +108,7 @@ export async function proposeNewRef(
   base: IcebergSnapshot,
   change: RefChange,
   target: SnapshotRecord,
-): Promise<Proposal> {
+): Promise<PendingUpdate> {
   const { refKind, name } = change;
   const { metadata } = base.state;
   checkNewName(metadata, name);
@@ -170,7 +170,7 @@ function removalRisks(metadata: TableMetadata, name: string, id: string): Risk[]
   return risks;
 }
 
-export function proposeRefRemoval(base: IcebergSnapshot, change: RefChange): Proposal {
+export function proposeRefRemoval(base: IcebergSnapshot, change: RefChange): PendingUpdate {
   const { refKind, name } = change;
   const { metadata } = base.state;
   const ref = metadata.refs.get(name);

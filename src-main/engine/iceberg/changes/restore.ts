@@ -7,6 +7,7 @@ import { stringifyJson, type JsonObject } from '../../codecs/json';
 import { note, warning } from '../../model/evolution';
 import type { Task } from '../../util/task';
 import { LAST_ADDED, type Update } from '../catalogs';
+import { latestMarkers } from '../maintenance/markers';
 import { requireManifestsPresent } from '../manifests/snapshot-manifests';
 import { NAME_MAPPING, namesById, reclaimNames } from '../metadata/name-mapping';
 import { toSchema } from '../metadata/schemas';
@@ -14,8 +15,7 @@ import type { MappedField, SchemaJson } from '../metadata/shapes';
 import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
 import { IcebergSnapshot } from '../snapshot';
 import type { TableState } from '../state';
-import { latestMarkers } from '../upkeep/markers';
-import type { Head, Proposal } from './attempt';
+import type { BranchHead, PendingUpdate } from './attempt';
 import { describeExpiry, describeMove, headOf, moveBranch } from './refs';
 import { isSameSchema, restoredSchema } from './restored-schema';
 import { droppedFields, whyUnreadable } from './schema-fit';
@@ -37,11 +37,11 @@ const SCHEMA_NOT_UNDONE = warning(
 /** Refuses where other engines could not read the snapshot's files with the current schema. */
 export function requireReadable(metadata: TableMetadata, snapshot: SnapshotRecord): void {
   const old = metadata.schemaOf(snapshot);
-  const misfit = old && whyUnreadable(old, metadata.currentSchema);
-  if (!misfit) return;
+  const mismatch = old && whyUnreadable(old, metadata.currentSchema);
+  if (!mismatch) return;
   throw new LakewrightError(
     'unsafe-operation',
-    `The files of snapshot ${snapshot.id} do not fit the current schema: ${misfit}.`,
+    `The files of snapshot ${snapshot.id} do not fit the current schema: ${mismatch}.`,
     { hint: `Restore snapshot ${snapshot.id} with its schema instead.` },
   );
 }
@@ -68,13 +68,13 @@ function branchRisks(metadata: TableMetadata, restored: string, schema: SchemaJs
   return [...metadata.refs].flatMap(([name, { type }]) => {
     const head = type === 'branch' && name !== restored ? headOf(metadata, name) : null;
     const written = head && metadata.schemaOf(head);
-    const misfit = written && whyUnreadable(written, schema);
-    const message = `The files of branch ${name} will not fit the schema: ${misfit ?? ''}.`;
-    return misfit ? [warning('branch-unreadable', message)] : [];
+    const mismatch = written && whyUnreadable(written, schema);
+    const message = `The files of branch ${name} will not fit the schema: ${mismatch ?? ''}.`;
+    return mismatch ? [warning('branch-unreadable', message)] : [];
   });
 }
 
-function bringBackSchema(base: Head, target: SnapshotRecord): SchemaOutcome {
+function bringBackSchema(base: BranchHead, target: SnapshotRecord): SchemaOutcome {
   const { metadata } = base.state;
   const old = metadata.schemaOf(target);
   if (!old) {
@@ -126,7 +126,7 @@ function withReclaimedNames(metadata: TableMetadata, outcome: SchemaOutcome): Sc
   };
 }
 
-function lineageRisks({ state: { metadata }, record }: Head, target: SnapshotRecord): Risk[] {
+function lineageRisks({ state: { metadata }, record }: BranchHead, target: SnapshotRecord): Risk[] {
   const kept = metadata.ancestry(target);
   const left = [...metadata.ancestry(record)].filter((snapshot) => !kept.has(snapshot));
   if (left.length === 0) return [];
@@ -146,7 +146,7 @@ function lineageRisks({ state: { metadata }, record }: Head, target: SnapshotRec
 }
 
 /** Null unless the branch or the schema has changed: the reviewer has seen neither. */
-export function unreviewedChange(base: Head, { metadata: later }: TableState): string | null {
+export function unreviewedChange(base: BranchHead, { metadata: later }: TableState): string | null {
   const { metadata } = base.state;
   const layout = (one: TableMetadata) => [
     one.currentSchema['schema-id'],
@@ -163,7 +163,7 @@ export function unreviewedChange(base: Head, { metadata: later }: TableState): s
 }
 
 /** Going back to the base's snapshot, and to its schema where that is the one being replaced. */
-export function returnTo(base: Head, replacesSchema = false): IntentOf<'restore'> | null {
+export function returnTo(base: BranchHead, replacesSchema = false): IntentOf<'restore'> | null {
   const { record, state, branch } = base;
   if (!record || branch !== MAIN) return null;
   if (!replacesSchema) return { kind: 'restore', to: record.id };
@@ -174,10 +174,10 @@ export function returnTo(base: Head, replacesSchema = false): IntentOf<'restore'
 
 /** Points the branch at an existing snapshot: a rollback, or what Iceberg calls set-current. */
 export async function proposeRestore(
-  base: Head,
+  base: BranchHead,
   { target, withSchema }: { target: SnapshotRecord; withSchema: boolean },
   task: Task,
-): Promise<Proposal> {
+): Promise<PendingUpdate> {
   const { state, branch } = base;
   const { metadata } = state;
   const outcome = withSchema ? bringBackSchema(base, target) : keepSchema(metadata, target);
@@ -213,7 +213,7 @@ export async function proposeRestore(
     fingerprint: [stringifyJson([branch, base.version, target.id, outcome.updates])],
     undo: () => back && { ...back, keepAfter: target.id },
     refs: [branch],
-    footprint: { category: 'restore' },
+    readWriteSet: { category: 'restore' },
     conflictWith: (later) =>
       unreviewedChange(base, later) ?? describeExpiry(target.id, later.metadata),
     prepare: async (attempt) => {

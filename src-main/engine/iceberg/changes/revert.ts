@@ -16,8 +16,8 @@ import { restated, type NewEntry } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import { whyNoSnapshots } from '../refusals';
 import type { IcebergSnapshot } from '../snapshot';
-import type { Head, Proposal } from './attempt';
-import { Copier, type Returning } from './copies';
+import type { BranchHead, PendingUpdate } from './attempt';
+import { Copier, type ReturningFile } from './copies';
 import { writeSnapshot } from './new-snapshot';
 import { describeExpiry } from './refs';
 import { proposeRestore, requireReadable, unreviewedChange } from './restore';
@@ -67,7 +67,7 @@ function missingFrom(deletes: Deletes[], others: Deletes[]): Deletes | undefined
   );
 }
 
-function originIn({ state }: Head, entry: ManifestEntry): string {
+function originIn({ state }: BranchHead, entry: ManifestEntry): string {
   return originOf(isData(entry) ? state.locations.resolve(entry.file.file_path) : entry.key);
 }
 
@@ -77,12 +77,12 @@ function originIn({ state }: Head, entry: ManifestEntry): string {
  * promised. Gives the data files that need a copy, or position deletes of their own.
  */
 async function planReturn(
-  base: Head,
+  base: BranchHead,
   revert: Revert,
   live: ManifestEntry[],
   { returning, leaving }: EntryChanges,
   task: Task,
-): Promise<Returning[]> {
+): Promise<ReturningFile[]> {
   const { state } = base;
   const staying = without(live, leaving);
   const copied = returning.filter((entry) => !isByPosition(entry));
@@ -102,7 +102,7 @@ async function planReturn(
   const oldDeletes = await collectLiveEntries(state, revert.parent.deleteManifests, task);
   const sources = new Map(oldDeletes.map((entry) => [entry.key, entry]));
   const isEquality = ({ kind }: Deletes) => kind === 'equality';
-  const files: Returning[] = [];
+  const files: ReturningFile[] = [];
   for (const entry of after.filter(isData)) {
     const origin = originIn(base, entry);
     const [file, isLive] = [promised.get(origin), !origins.has(origin)];
@@ -124,7 +124,7 @@ async function planReturn(
 }
 
 /** What a commit added may have left since, and come back as a copy. */
-function writtenBy(base: Head, { commit, undo }: Revert, added: ManifestEntry[]) {
+function writtenBy(base: BranchHead, { commit, undo }: Revert, added: ManifestEntry[]) {
   const [keys, origins] = [keysOf(added), new Set(added.map((entry) => originIn(base, entry)))];
   const changed = new Set(undo.removed.map((file) => entryOf(file).key));
   return (entry: ManifestEntry): boolean =>
@@ -135,7 +135,7 @@ function writtenBy(base: Head, { commit, undo }: Revert, added: ManifestEntry[])
 }
 
 /** A column that was rewritten as another type has a new id, under which older files hold nothing. */
-function requireNotRewritten({ state, schemaJson }: Head, parent: SnapshotRecord): void {
+function requireNotRewritten({ state, schemaJson }: BranchHead, parent: SnapshotRecord): void {
   const rewritten = droppedFields(state.metadata.schemaOf(parent) ?? schemaJson, schemaJson).find(
     ({ field, namesake }) => namesake && !isDeepStrictEqual(namesake.type, field.type),
   );
@@ -147,14 +147,18 @@ function requireNotRewritten({ state, schemaJson }: Head, parent: SnapshotRecord
   );
 }
 
-function copyNotes(files: Returning[]) {
+function copyNotes(files: ReturningFile[]) {
   const count = files.filter(({ isLive }) => !isLive).length;
   const message = `The rows return in ${plural(count, 'copied file')}, since snapshot expiry may delete the originals.`;
   return count > 0 ? [note('files-copied', message)] : [];
 }
 
 /** The newest snapshot is reverted by a rollback, and an older one by a snapshot that inverts it. */
-export async function proposeRevert(base: Head, revert: Revert, task: Task): Promise<Proposal> {
+export async function proposeRevert(
+  base: BranchHead,
+  revert: Revert,
+  task: Task,
+): Promise<PendingUpdate> {
   const { state, branch } = base;
   const [commit, parent] = [revert.commit.record, revert.parent.record] as [
     SnapshotRecord,
@@ -190,7 +194,7 @@ export async function proposeRevert(base: Head, revert: Revert, task: Task): Pro
     ],
     undo: (made) => (made === null ? null : { kind: 'revert', version: made }),
     refs: [branch],
-    footprint: { category: 'restore' },
+    readWriteSet: { category: 'restore' },
     conflictWith: (later) =>
       unreviewedChange(base, later) ?? describeExpiry(commit.id, later.metadata),
     async writeFiles(attempt, writing) {

@@ -2,7 +2,7 @@ import { isWidening } from '../../model/widening';
 import { jsonChildren, parseTypeName } from '../metadata/schemas';
 import type { FieldJson, TypeJson } from '../metadata/shapes';
 
-function fieldMisfit(written: FieldJson | undefined, wanted: FieldJson): string | undefined {
+function fieldMismatch(written: FieldJson | undefined, wanted: FieldJson): string | undefined {
   const { name, type, required } = wanted;
   if (!written) {
     const hasDefault = (wanted['initial-default'] ?? null) !== null;
@@ -21,8 +21,8 @@ function fieldMisfit(written: FieldJson | undefined, wanted: FieldJson): string 
 export function whyUnreadable(written: TypeJson, wanted: TypeJson): string | undefined {
   const stored = new Map(jsonChildren(written).map((field) => [field.id, field]));
   return jsonChildren(wanted)
-    .map((field) => fieldMisfit(stored.get(field.id), field))
-    .find((misfit) => misfit !== undefined);
+    .map((field) => fieldMismatch(stored.get(field.id), field))
+    .find((mismatch) => mismatch !== undefined);
 }
 
 /** The fields whose values the files of one schema hold and the other no longer reads. */

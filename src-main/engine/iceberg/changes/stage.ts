@@ -8,7 +8,7 @@ import type { SnapshotRecord } from '../metadata/table-metadata';
 import { requireAllowed } from '../refusals';
 import { asIceberg, IcebergSnapshot } from '../snapshot';
 import { snapshotById } from '../time-travel';
-import { Attempt, type Head, type Proposal } from './attempt';
+import { CommitAttempt, type BranchHead, type PendingUpdate } from './attempt';
 import { Committer } from './commit';
 import { proposeNewRef, proposeRefRemoval } from './refs';
 import { proposeRestore } from './restore';
@@ -29,14 +29,14 @@ function recordIn(base: IcebergSnapshot, snapshot: Snapshot): SnapshotRecord {
   });
 }
 
-function asHead(base: IcebergSnapshot): Head {
-  if (base.branch !== null) return base as Head;
+function asHead(base: IcebergSnapshot): BranchHead {
+  if (base.branch !== null) return base as BranchHead;
   throw new LakewrightError('invalid-input', 'Only the head of a branch can be changed.', {
     hint: 'Leave the version out, or name a branch.',
   });
 }
 
-async function propose(base: IcebergSnapshot, change: Change, task: Task): Promise<Proposal> {
+async function propose(base: IcebergSnapshot, change: Change, task: Task): Promise<PendingUpdate> {
   const pinned = (snapshot: Snapshot) =>
     IcebergSnapshot.load(base.state, { record: recordIn(base, snapshot), branch: null });
   switch (change.kind) {
@@ -71,12 +71,12 @@ export async function stage(
 export function stageProposal(
   pointer: TablePointer,
   base: IcebergSnapshot,
-  proposal: Proposal,
+  proposal: PendingUpdate,
   operation: OperationName,
 ): StagedChange {
   const { files, schema, items, risks, fingerprint, undo } = proposal;
   const committer = new Committer(pointer, base, proposal, operation);
-  const written = new Attempt(base.state, {});
+  const written = new CommitAttempt(base.state, {});
   // A commit throws only where it has certainly not landed.
   const discard = async (error: unknown): Promise<never> => {
     await written.discard();
@@ -92,7 +92,7 @@ export function stageProposal(
     risks,
     fingerprint,
     undo,
-    footprint: committer.footprint,
+    readWriteSet: committer.readWriteSet,
     judge: (task, options = {}) => committer.judge(task, options),
     writeFiles,
     async commit(_task, options = {}) {

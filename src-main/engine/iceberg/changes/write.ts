@@ -3,19 +3,19 @@ import type { CommitCategory } from '../../../contract/history';
 import type { WrittenFile } from '../../model/change';
 import { fileKey } from '../../model/data-file';
 import { lastOf } from '../../model/field-paths';
-import { readsOfWrite, type TouchedFile } from '../../model/footprint';
+import { readsOfWrite, type TouchedFile } from '../../model/read-write-set';
 import type { Write } from '../../model/writing';
 import { PREDICATE_KEY, READ_KEY, settingsFor } from '../conflicts/settings';
 import { entryOf } from '../files/data-file';
 import { metricsModes } from '../files/metrics-modes';
 import { describeWritten } from '../files/new-files';
+import { REWRITTEN_KEY } from '../history/summaries';
 import { NEWLY_ADDED, type NewEntry } from '../manifests/write';
 import { describePartition } from '../metadata/partition-spec';
-import { REWRITTEN_KEY } from '../history/summaries';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { schemaIdAfter, withAlteration } from './altered-write';
-import type { Head, Proposal } from './attempt';
+import type { BranchHead, PendingUpdate } from './attempt';
 import { writeSnapshot } from './new-snapshot';
 import { whyUnreadable } from './schema-fit';
 
@@ -58,14 +58,14 @@ function newFile(
   };
 }
 
-function writeConflict(base: Head, later: TableState, change: Write): string | null {
+function writeConflict(base: BranchHead, later: TableState, change: Write): string | null {
   const { metadata } = later;
   if (base.branch !== MAIN && metadata.refs.get(base.branch)?.type !== 'branch') {
     return `Another writer has removed the branch ${base.branch}.`;
   }
   if (change.add.length > 0) {
-    const misfit = whyUnreadable(base.schemaJson, metadata.currentSchema);
-    if (misfit) return `The schema has changed, and the new files no longer fit it: ${misfit}.`;
+    const mismatch = whyUnreadable(base.schemaJson, metadata.currentSchema);
+    if (mismatch) return `The schema has changed, and the new files no longer fit it: ${mismatch}.`;
     if (!metadata.specs.has(base.state.metadata.defaultSpec.id))
       return 'The partitioning has changed.';
   }
@@ -73,7 +73,7 @@ function writeConflict(base: Head, later: TableState, change: Write): string | n
 }
 
 /** An append, a whole-file delete, or both. An append goes on top of whatever came first. */
-export function proposeWrite(base: Head, change: Write): Proposal {
+export function proposeWrite(base: BranchHead, change: Write): PendingUpdate {
   const { add, remove, predicate, operation, alteration } = change;
   const { state, branch, version } = base;
   if (add.length + remove.length === 0 && !alteration) {
@@ -89,7 +89,7 @@ export function proposeWrite(base: Head, change: Write): Proposal {
     ...(version !== null && { [READ_KEY]: version }),
   };
   const category = categoryOf(change);
-  const write: Proposal = {
+  const write: PendingUpdate = {
     files: { added: [], removed: remove },
     schema: base.schema,
     items: [],
@@ -103,7 +103,7 @@ export function proposeWrite(base: Head, change: Write): Proposal {
         ? { kind: 'revert', version: made }
         : null,
     refs: [branch],
-    footprint: {
+    readWriteSet: {
       category,
       isolation: settingsFor(base, category).isolation,
       changesData: operation !== 'compact',

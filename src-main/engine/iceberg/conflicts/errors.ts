@@ -1,4 +1,4 @@
-import { errorsOf, type ErrorPattern, type WinnerClues } from '../../model/referee';
+import { errorsOf, type ErrorPattern, type WinnerClues } from '../../model/conflict-checker';
 
 /** PyIceberg has taken most of its wording from the Java library. */
 export const ICEBERG_ERRORS: ErrorPattern[] = [

@@ -1,5 +1,5 @@
 import type { CommitCategory } from '../../../contract/history';
-import type { Referee } from '../../model/referee';
+import type { ConflictChecker } from '../../model/conflict-checker';
 import type { Snapshot } from '../../model/table';
 
 /** What our snapshots record of their reads, since the format has no place for it. */
@@ -10,7 +10,7 @@ export const READ_KEY = 'lakewright.read-snapshot-id';
 export function settingsFor(
   { properties }: Snapshot,
   category: CommitCategory,
-): ReturnType<Referee['settings']> {
+): ReturnType<ConflictChecker['settings']> {
   const setting = (name: string) => properties[`write.${category}.${name}`]?.toLowerCase();
   return {
     isolation: setting('isolation-level') === 'snapshot' ? 'snapshot' : 'serializable',

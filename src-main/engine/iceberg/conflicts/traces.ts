@@ -1,7 +1,7 @@
 import type { ConflictRule } from '../../../contract/conflicts';
 import { hasCode } from '../../../contract/errors';
 import { partitionLabel } from '../../../contract/text';
-import type { Trace } from '../../model/referee';
+import type { CommitTrace } from '../../model/conflict-checker';
 import { baseName } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import type { ManifestEntry } from '../manifests/entry';
@@ -12,7 +12,7 @@ import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { READ_KEY } from './settings';
 
-export type Writes = Pick<Trace, 'partitions' | 'added' | 'removed' | 'causes'>;
+export type Writes = Pick<CommitTrace, 'partitions' | 'added' | 'removed' | 'causes'>;
 
 /** The entries that a snapshot added or deleted. A lost manifest only leaves its trace empty. */
 async function ownEntries(state: TableState, record: SnapshotRecord): Promise<ManifestEntry[]> {
@@ -55,7 +55,7 @@ export function readOf(
   line: SnapshotRecord[],
   index: number,
   positions: Map<string, number>,
-): Pick<Trace, 'readVersion' | 'evidence' | 'passed'> {
+): Pick<CommitTrace, 'readVersion' | 'evidence' | 'passed'> {
   const { summary, manifests, parentId } = line[index] as SnapshotRecord;
   const recorded = summary[READ_KEY];
   const position = positions.get(recorded ?? '') ?? -1;

@@ -10,7 +10,7 @@ import { collectLiveEntries } from '../manifests/snapshot-manifests';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import { IcebergSnapshot } from '../snapshot';
 import type { TableState } from '../state';
-import { damagedAs } from './bench';
+import { damagedAs } from './repair-overlay';
 
 interface Compaction {
   id: string;

@@ -38,7 +38,7 @@ export function findDuplicates(
       ],
       versions: { from: metadata.snapshots.has(author) ? author : to, to },
       rows: kept.records === null ? null : kept.records * extras.length,
-      remedy: {
+      fix: {
         grade: isAlike ? 'lossless' : 'inferred',
         summary: 'Commit a snapshot that lists the file once.',
         files: { removed: extras },

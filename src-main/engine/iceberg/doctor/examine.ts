@@ -14,15 +14,15 @@ import { newestSound } from '../reading';
 import { refusalsOf } from '../refusals';
 import { IcebergSnapshot } from '../snapshot';
 import { TableState } from '../state';
-import { damageOf, type Bench } from './bench';
 import { Compactions } from './compactions';
 import { findDuplicates } from './duplicates';
 import { checkHistory, HISTORY_CHECK } from './history-check';
 import { ManifestCheck, skippedManifestChecks } from './manifest-check';
-import type { Head } from './manifest-remedies';
+import type { RepairedHead } from './manifest-fixes';
 import { checkMetadata } from './metadata-check';
 import { damage } from './problems';
 import { checkPlace } from './relocate/place-check';
+import { damageOf, type RepairOverlay } from './repair-overlay';
 import { checkSpecSources } from './spec-sources';
 import { stageRepair } from './stage';
 import { withCounts } from './totals';
@@ -36,11 +36,15 @@ const SPEC_CHECK = [
   'The partitioning and sort order use columns that exist',
 ] as const;
 
-async function liveFiles(bench: Bench, state: TableState, head: Head): Promise<IcebergDataFile[]> {
+async function liveFiles(
+  overlay: RepairOverlay,
+  state: TableState,
+  head: RepairedHead,
+): Promise<IcebergDataFile[]> {
   let { record } = head;
   if (head.isReduced) {
     const list = `${state.locations.folder('metadata')}/presumed-list.avro`;
-    bench.presume(
+    overlay.presume(
       list,
       encodeManifestList(
         await withCounts(state, head.manifests, record.id),
@@ -51,7 +55,7 @@ async function liveFiles(bench: Bench, state: TableState, head: Head): Promise<I
   }
   const batches: IcebergDataFile[][] = [];
   const snapshot = await IcebergSnapshot.load(state, { record, branch: MAIN });
-  for await (const batch of snapshot.files(bench.inquiry.task)) batches.push(batch);
+  for await (const batch of snapshot.files(overlay.examineOptions.task)) batches.push(batch);
   return batches.flat();
 }
 
@@ -71,36 +75,40 @@ function whyNoCommit(state: TableState): string | null {
 /** A remedy without steps is part of the one commit, which rests on every essential remedy. */
 function settleCommitted(problems: Problem[], refusal: string | null): void {
   const essential = problems.filter((problem) => problem.essential);
-  const committed = problems.filter(({ remedy }) => remedy && !remedy.steps);
-  const grade = worstGrade(essential.flatMap(({ remedy }) => remedy?.grade ?? []));
+  const committed = problems.filter(({ fix }) => fix && !fix.steps);
+  const grade = worstGrade(essential.flatMap(({ fix }) => fix?.grade ?? []));
   const reason =
-    refusal ??
-    (essential.every(({ remedy }) => remedy) ? null : 'Other damage must be mended first.');
+    refusal ?? (essential.every(({ fix }) => fix) ? null : 'Other damage must be mended first.');
   for (const problem of committed) {
     if (reason !== null)
-      Object.assign(problem, { remedy: null, hint: `It takes a commit to mend this. ${reason}` });
-    else if (problem.remedy) problem.remedy.grade = worstGrade([problem.remedy.grade, grade]);
+      Object.assign(problem, { fix: null, hint: `It takes a commit to mend this. ${reason}` });
+    else if (problem.fix) problem.fix.grade = worstGrade([problem.fix.grade, grade]);
   }
 }
 
 /** Goes from the pointer down to the manifests' entries, presuming each remedy to see what lies behind it. */
-export async function examine(bench: Bench, pointer: TablePointer): Promise<Examination> {
-  const { task } = bench.inquiry;
-  const { found, mended: state, keeper, ...metadata } = await checkMetadata(bench, pointer);
+export async function examine(overlay: RepairOverlay, pointer: TablePointer): Promise<Examination> {
+  const { task } = overlay.examineOptions;
+  const {
+    found,
+    repaired: state,
+    pointerStore,
+    ...metadata
+  } = await checkMetadata(overlay, pointer);
   const problems = [...metadata.problems];
   // A table can have more problems than a call can have arguments.
   const report = (...lists: Problem[][]) => {
     for (const problem of lists.flat()) problems.push(problem);
   };
   const checks: Check[] = [...metadata.checks];
-  const asFound = found && new TableState(bench.real, found.loaded);
+  const asFound = found && new TableState(overlay.real, found.loaded);
   const examination: Examination = {
     tableId: found?.tableId ?? null,
     version: (state ?? found)?.metadata.current?.id ?? null,
     readableVersion: asFound && (await newestSound(asFound)).version,
     checks,
     problems,
-    subject: null,
+    repairedState: null,
     commitRefusal: 'The current metadata cannot be read.',
     referenced: () => Promise.resolve(null),
     substitutes: () => Promise.resolve([]),
@@ -118,16 +126,16 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
   }
 
   const { current } = state.metadata;
-  const manifests = current && (await new ManifestCheck(bench, state, current).run());
+  const manifests = current && (await new ManifestCheck(overlay, state, current).run());
   const head = manifests?.head ?? null;
   report(manifests?.problems ?? []);
   checks.push(...(manifests?.checks ?? skippedManifestChecks('The table has no snapshot.')));
 
   let files: IcebergDataFile[] = [];
-  const isListed = problems.every(({ essential, remedy }) => !essential || remedy);
+  const isListed = problems.every(({ essential, fix }) => !essential || fix);
   const fault =
     head && isListed
-      ? await damageOf(async () => (files = await liveFiles(bench, state, head)))
+      ? await damageOf(async () => (files = await liveFiles(overlay, state, head)))
       : null;
   const duplicates = findDuplicates(state, files);
   const ofEntries = [...duplicates.problems];
@@ -158,11 +166,11 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
   );
 
   const history = await checkHistory(
-    bench,
+    overlay,
     state,
     new Set(problems.map(({ location }) => location)),
   );
-  const place = checkPlace(bench, keeper, state, problems);
+  const place = checkPlace(overlay, pointerStore, state, problems);
   const commitRefusal = whyNoCommit(state);
   settleCommitted(problems, commitRefusal);
   report(history.problems, place.problems);
@@ -171,19 +179,19 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
   const inUse = new Set(files.flatMap(neededFiles).map(({ location }) => location));
   const old =
     isListed && !fault ? (history.needed ?? []).filter(({ location }) => !inUse.has(location)) : [];
-  report(await lostOldFiles(bench.services.storage, state.loaded.location, old, task));
+  report(await lostOldFiles(overlay.services.storage, state.loaded.location, old, task));
 
   const live = files.filter((file) => !duplicates.extras.has(file));
   const compactions = new Compactions(state, live, task);
-  const mended = { state, keeper, head, live, duplicates: duplicates.extras, compactions };
-  const subject = {
+  const repaired = { state, pointerStore, head, live, duplicates: duplicates.extras, compactions };
+  const repairedState = {
     version: head?.record.id ?? null,
     schema: state.metadata.schema(),
     files: () => Readable.from([live]) as AsyncIterable<IcebergDataFile[]>,
   };
   return {
     ...examination,
-    subject: isListed && !fault ? subject : null,
+    repairedState: isListed && !fault ? repairedState : null,
     commitRefusal,
     referenced: () => Promise.resolve(history.referenced),
     addedIn: (file) =>
@@ -191,15 +199,14 @@ export async function examine(bench: Bench, pointer: TablePointer): Promise<Exam
         ? state.metadata.snapshots.get(String(file.entry.snapshotId))?.id
         : undefined,
     substitutes: (lost, isSound) => compactions.substitutes(lost, isSound),
-    stage: (treatment) => {
-      const isTaken = ({ remedy }: Problem) =>
-        remedy !== null && treatment.remedies.includes(remedy);
+    stage: (accepted) => {
+      const isTaken = ({ fix }: Problem) => fix !== null && accepted.fixes.includes(fix);
       if (commitRefusal !== null || !problems.filter(({ essential }) => essential).every(isTaken))
         return Promise.resolve([]);
       return stageRepair(
-        bench,
-        mended,
-        treatment,
+        overlay,
+        repaired,
+        accepted,
         specs.problems.some(isTaken) ? specs.schema : null,
       );
     },

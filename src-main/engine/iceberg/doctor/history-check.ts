@@ -8,10 +8,10 @@ import { isInside } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import { readMetadataFile } from '../catalogs';
 import type { TableState } from '../state';
-import { damageOf, type Bench } from './bench';
 import { advice } from './problems';
+import { ReadableManifests, type Gap } from './readable-manifests';
 import { beforeRelocation } from './relocate/names';
-import { Survivors, type Gap } from './survivors';
+import { damageOf, type RepairOverlay } from './repair-overlay';
 
 export const HISTORY_CHECK = ['history', 'Older snapshots and metadata files can be read'] as const;
 
@@ -42,10 +42,10 @@ function lostSnapshots({ metadata }: TableState, gaps: Gap[]): Problem {
 
 /** Whole JSON is checked only in a deep run: a hundred earlier files can outweigh all else. */
 async function earlierFiles(
-  bench: Bench,
+  overlay: RepairOverlay,
   { metadata, locations, loaded }: TableState,
 ): Promise<Problem[]> {
-  const { storage } = bench.services;
+  const { storage } = overlay.services;
   const files = metadata.metadataLog
     .map(({ path }) => locations.resolve(path))
     .filter((file) => isInside(loaded.location, file));
@@ -53,7 +53,7 @@ async function earlierFiles(
     files,
     async (location) => {
       const size = (await storage.stat(location))?.size ?? 0;
-      const isPlain = !bench.inquiry.deep && size > 0 && !/\.gz\b/.test(location);
+      const isPlain = !overlay.examineOptions.deep && size > 0 && !/\.gz\b/.test(location);
       const tail = isPlain
         ? await storage.read(location, { offset: Math.max(0, size - 64), length: 64 })
         : undefined;
@@ -85,22 +85,22 @@ interface HistoryReport {
 
 /** `reported` are the files that other findings name. Old files that are closed to us stop nothing else. */
 export function checkHistory(
-  bench: Bench,
+  overlay: RepairOverlay,
   state: TableState,
   reported: Set<string>,
 ): Promise<HistoryReport> {
-  return readHistory(bench, state, reported).catch((error: unknown) => {
+  return readHistory(overlay, state, reported).catch((error: unknown) => {
     if (!hasCode(error, 'access-denied', 'outside-roots', 'unsupported')) throw error;
     return { problems: [], check: skippedCheck(...HISTORY_CHECK, error.message), referenced: null };
   });
 }
 
 async function readHistory(
-  bench: Bench,
+  overlay: RepairOverlay,
   state: TableState,
   reported: Set<string>,
 ): Promise<HistoryReport> {
-  const survivors = await Survivors.read(state, bench.inquiry.task);
+  const survivors = await ReadableManifests.read(state, overlay.examineOptions.task);
   const referenced = new Set<string>();
   const needed = new Map<string, OldFile>();
   await survivors.visitListed(({ entries }) => {
@@ -109,7 +109,7 @@ async function readHistory(
       // Metadata from before a relocation still names the delete file that it rewrote.
       referenced.add(location).add(beforeRelocation(location));
       const size = { exactly: file.file_size_in_bytes };
-      if (isLive && bench.inquiry.deep)
+      if (isLive && overlay.examineOptions.deep)
         needed.set(location, { location, size, version: snapshotId?.toString() ?? null });
     }
   });
@@ -118,7 +118,7 @@ async function readHistory(
     .sort((a, b) => a.location.localeCompare(b.location));
   const problems = [
     ...grouped(gaps).map((group) => lostSnapshots(state, group)),
-    ...(await earlierFiles(bench, state)),
+    ...(await earlierFiles(overlay, state)),
   ];
   const detail = `${plural(state.metadata.snapshots.size, 'snapshot')} and ${plural(survivors.listed.size, 'manifest')} read.`;
   const check: Check = {

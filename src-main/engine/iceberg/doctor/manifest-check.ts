@@ -1,7 +1,7 @@
 import type { Check } from '../../../contract/doctor';
 import type { LakewrightError } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
-import type { Problem, Remedy } from '../../model/doctor';
+import type { Problem, Fix } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { relativeTo } from '../../storage/locations';
@@ -11,11 +11,11 @@ import { liveFileCount, liveRowCount, type ManifestFile } from '../manifests/lay
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
-import { damageOf, writing, type Bench } from './bench';
-import { rebuiltManifest, withoutManifest, type Head } from './manifest-remedies';
+import { rebuiltManifest, withoutManifest, type RepairedHead } from './manifest-fixes';
 import { damage, FROM_BACKUP, withoutPath } from './problems';
+import { ReadableManifests } from './readable-manifests';
 import { rebuildList } from './rebuild/manifest-list';
-import { Survivors } from './survivors';
+import { damageOf, writing, type RepairOverlay } from './repair-overlay';
 
 const LIST_CHECK = ['manifest-list', 'The current manifest list is whole'] as const;
 const MANIFEST_CHECK = ['manifests', 'Every current manifest is whole'] as const;
@@ -33,15 +33,15 @@ export function skippedManifestChecks(reason: string): Check[] {
 export class ManifestCheck {
   readonly #ofList: Problem[] = [];
   readonly #ofManifests: Problem[] = [];
-  #read: Promise<Survivors> | undefined;
+  #read: Promise<ReadableManifests> | undefined;
 
   constructor(
-    private readonly bench: Bench,
+    private readonly overlay: RepairOverlay,
     private readonly state: TableState,
     private readonly current: SnapshotRecord,
   ) {}
 
-  async run(): Promise<{ head: Head | null; problems: Problem[]; checks: Check[] }> {
+  async run(): Promise<{ head: RepairedHead | null; problems: Problem[]; checks: Check[] }> {
     const record = await this.#checkList();
     const head = record && (await this.#checkManifests(record));
     const checks = [
@@ -62,8 +62,8 @@ export class ManifestCheck {
   }
 
   /** Read once, however many manifests are lost. */
-  #survivors(): Promise<Survivors> {
-    return (this.#read ??= Survivors.read(this.state, this.bench.inquiry.task));
+  #survivors(): Promise<ReadableManifests> {
+    return (this.#read ??= ReadableManifests.read(this.state, this.overlay.examineOptions.task));
   }
 
   async #problem(
@@ -72,13 +72,13 @@ export class ManifestCheck {
     fault: LakewrightError,
     details: Partial<Problem>,
   ): Promise<Problem> {
-    const how = (await this.bench.isMissing(location)) ? 'missing' : 'torn';
+    const how = (await this.overlay.isMissing(location)) ? 'missing' : 'torn';
     return damage({
       code: `${kind}-${how}`,
       title: `${kind === 'manifest' ? 'A manifest' : 'The current manifest list'} is ${how}`,
       location,
       versions: { from: this.current.id, to: this.current.id },
-      ...(details.remedy?.grade !== 'lossless' && { hint: FROM_BACKUP }),
+      ...(details.fix?.grade !== 'lossless' && { hint: FROM_BACKUP }),
       ...details,
       evidence: [withoutPath(fault.data), ...(details.evidence ?? [])],
     });
@@ -86,7 +86,7 @@ export class ManifestCheck {
 
   /** The snapshot to go on with: the current one, or an ancestor that stands in for it. */
   async #checkList(): Promise<SnapshotRecord | null> {
-    const { bench, state, current } = this;
+    const { overlay, state, current } = this;
     const read = () => manifestsOf(state, current);
     const fault = await damageOf(read);
     if (!fault) return current;
@@ -96,7 +96,7 @@ export class ManifestCheck {
       !(await damageOf(read)) &&
       ((await readContainer(bytes)).properties.get('snapshot-id') ?? current.id) === current.id;
     const inPlace =
-      (await bench.recover(location, isGenuine)) ??
+      (await overlay.recover(location, isGenuine)) ??
       (isList ? await this.#rebuiltList(location) : null);
     const fallback = inPlace ? null : await this.#rollback(location);
     const rows = summaryNumber(current, 'total-records');
@@ -107,23 +107,23 @@ export class ManifestCheck {
     );
     if (!inPlace)
       evidence.push('The manifests that survive do not add up to the snapshot’s totals.');
-    const remedy = inPlace ?? fallback?.remedy ?? null;
+    const fix = inPlace ?? fallback?.fix ?? null;
     this.#ofList.push(
       await this.#problem(isList ? 'manifest-list' : 'manifest', location, fault, {
         evidence,
         rows,
-        remedy,
+        fix,
       }),
     );
     this.#read = undefined;
     return inPlace ? current : (fallback?.record ?? null);
   }
 
-  async #rebuiltList(location: string): Promise<Remedy | null> {
+  async #rebuiltList(location: string): Promise<Fix | null> {
     const rebuilt = await rebuildList(await this.#survivors(), this.current);
     if (!rebuilt) return null;
     const { bytes, adopted } = rebuilt;
-    this.bench.presume(location, bytes);
+    this.overlay.presume(location, bytes);
     return {
       grade: 'inferred',
       summary: `Rebuild the list from ${plural(adopted.length, 'manifest')} that add up to the snapshot's totals.`,
@@ -132,7 +132,7 @@ export class ManifestCheck {
     };
   }
 
-  async #rollback(location: string): Promise<{ record: SnapshotRecord; remedy: Remedy } | null> {
+  async #rollback(location: string): Promise<{ record: SnapshotRecord; fix: Fix } | null> {
     const { lists } = await this.#survivors();
     const line = [...this.state.metadata.ancestry(this.current)];
     const record = line.find((snapshot) => lists.has(snapshot));
@@ -145,7 +145,7 @@ export class ManifestCheck {
     );
     const isCounted = undone.every((one) => summaryNumber(one, 'total-records') !== null);
     const path = relativeTo(this.state.loaded.location, location);
-    const remedy: Remedy = {
+    const fix: Fix = {
       grade: 'lossy',
       summary: `Roll back ${plural(undone.length, 'commit')}, to snapshot ${record.id}.`,
       losses: [{ path, rows: isCounted ? added : null, partition: '', ranges: [] }],
@@ -158,13 +158,17 @@ export class ManifestCheck {
           ]
         : [],
     };
-    return { record, remedy };
+    return { record, fix };
   }
 
-  async #checkManifests(record: SnapshotRecord): Promise<Head> {
-    const { state, bench } = this;
-    const { task } = bench.inquiry;
-    const head: Head = { record, manifests: await manifestsOf(state, record), isReduced: false };
+  async #checkManifests(record: SnapshotRecord): Promise<RepairedHead> {
+    const { state, overlay } = this;
+    const { task } = overlay.examineOptions;
+    const head: RepairedHead = {
+      record,
+      manifests: await manifestsOf(state, record),
+      isReduced: false,
+    };
     const all = head.manifests;
     const faults = await mapBounded(all, (manifest, index) => {
       task.signal.throwIfAborted();
@@ -180,11 +184,11 @@ export class ManifestCheck {
       const isGenuine = async (bytes: Uint8Array) =>
         bytes.length === manifest.manifest_length &&
         !(await damageOf(() => this.#decode(manifest)));
-      const remedy =
-        (await bench.recover(location, isGenuine)) ??
-        (await rebuiltManifest(bench, await this.#survivors(), head, manifest)) ??
+      const fix =
+        (await overlay.recover(location, isGenuine)) ??
+        (await rebuiltManifest(overlay, await this.#survivors(), head, manifest)) ??
         withoutManifest(state, head, manifest);
-      (await this.#read)?.noteMended(location, head.manifests);
+      (await this.#read)?.noteRepaired(location, head.manifests);
       const author = String(manifest.added_snapshot_id);
       const versions = {
         from: state.metadata.snapshots.has(author) ? author : record.id,
@@ -194,7 +198,7 @@ export class ManifestCheck {
         evidence: recorded('For it, the list', liveFileCount(manifest), liveRowCount(manifest)),
         rows: liveRowCount(manifest),
         versions,
-        remedy,
+        fix,
       };
       this.#ofManifests.push(await this.#problem('manifest', location, fault, details));
     }
@@ -203,6 +207,6 @@ export class ManifestCheck {
 
   async #decode(manifest: ManifestFile): Promise<void> {
     const entries = await entriesOf(this.state, manifest);
-    if (this.bench.inquiry.deep) for (const entry of entries) entry.details();
+    if (this.overlay.examineOptions.deep) for (const entry of entries) entry.details();
   }
 }

@@ -2,7 +2,7 @@ import type { Check } from '../../../contract/doctor';
 import type { ErrorData } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
 import type { JsonObject } from '../../codecs/json';
-import type { Problem, Remedy } from '../../model/doctor';
+import type { Problem, Fix } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { baseName, parentOf } from '../../storage/locations';
@@ -13,25 +13,25 @@ import { encodeMetadata } from '../catalogs/metadata/file';
 import { placeTable } from '../catalogs/metadata/placement';
 import { readTable, soundFileBefore } from '../reading';
 import { TableState } from '../state';
-import { damagedAs, damageOf, writing, type Bench } from './bench';
 import {
   checkCatalogPointer,
   checkHint,
-  keeperOf,
-  type Keeper,
+  pointerStoreOf,
+  type PointerStore,
   type PointerFinding,
 } from './pointers';
 import { damage, FROM_BACKUP, withoutPath } from './problems';
 import { blankTable } from './rebuild/blank-table';
 import { survivingMembers } from './rebuild/json-prefix';
 import { rebuildMetadata } from './rebuild/metadata-file';
+import { damagedAs, damageOf, writing, type RepairOverlay } from './repair-overlay';
 
 export interface MetadataReport {
   /** As the table stands, or its last good state. */
   found: TableState | null;
   /** With the remedies applied. Null if nothing can stand in for the current file. */
-  mended: TableState | null;
-  keeper: Keeper;
+  repaired: TableState | null;
+  pointerStore: PointerStore;
   problems: Problem[];
   checks: Check[];
 }
@@ -41,15 +41,15 @@ const POINTER_CHECK = ['pointer', 'The catalog or version hint names the newest 
 
 class MetadataCheck {
   constructor(
-    private readonly bench: Bench,
-    private readonly keeper: Keeper,
+    private readonly overlay: RepairOverlay,
+    private readonly pointerStore: PointerStore,
   ) {}
 
   async load(location: string): Promise<TableState> {
-    const { services } = this.bench;
+    const { services } = this.overlay;
     const placed = await placeTable(location, await readMetadataFile(services.storage, location));
     const unknown =
-      this.keeper.kind === 'unknown' ? ownedByCatalog(location, baseName(location)) : null;
+      this.pointerStore.kind === 'unknown' ? ownedByCatalog(location, baseName(location)) : null;
     return new TableState(services, {
       ...placed,
       readOnly: placed.readOnly ?? unknown?.readOnly ?? null,
@@ -63,33 +63,33 @@ class MetadataCheck {
     earlier: TableState | null,
     served?: JsonObject,
   ): Promise<Problem> {
-    const { bench } = this;
-    const bytes = await bench.real.storage.read(location).catch(absentAs(null));
-    const isJson = !(await damageOf(() => readMetadataFile(bench.real.storage, location)));
+    const { overlay } = this;
+    const bytes = await overlay.real.storage.read(location).catch(absentAs(null));
+    const isJson = !(await damageOf(() => readMetadataFile(overlay.real.storage, location)));
     const isGenuine = async () =>
       (await this.load(location)).tableId === (earlier ?? (await this.load(location))).tableId;
-    const remedy =
+    const fix =
       (served &&
         this.#rewriting(location, served, {
           grade: 'lossless',
           summary: 'Write the file again from the copy that the catalog serves.',
         })) ??
-      (await bench.recover(location, isGenuine)) ??
+      (await overlay.recover(location, isGenuine)) ??
       (await this.#rebuild(location, earlier, bytes && !isJson ? survivingMembers(bytes) : {}));
-    const mended = remedy && (await this.load(location)).metadata.current;
+    const repaired = fix && (await this.load(location)).metadata.current;
     const before = earlier
       ? `The newest sound file before it is ${baseName(earlier.metadata.file)}.`
       : 'No earlier metadata file can be read.';
-    const head = (mended ?? earlier?.metadata.current)?.id;
+    const head = (repaired ?? earlier?.metadata.current)?.id;
     return damage({
       code: !bytes ? 'metadata-missing' : isJson ? 'metadata-invalid' : 'metadata-torn',
       title: `The current metadata file is ${!bytes ? 'missing' : isJson ? 'invalid' : bytes.length === 0 ? 'empty' : 'torn'}`,
       location,
       evidence: [withoutPath(fault), ...(served ? [] : [before])],
       versions: head === undefined ? null : { from: head, to: head },
-      remedy,
-      ...(remedy?.grade !== 'lossless' && {
-        hint: remedy
+      fix,
+      ...(fix?.grade !== 'lossless' && {
+        hint: fix
           ? FROM_BACKUP
           : `${FROM_BACKUP} If the table has moved, open its new folder and relocate it.`,
       }),
@@ -100,18 +100,20 @@ class MetadataCheck {
     location: string,
     known: TableState | null,
     remains: JsonObject,
-  ): Promise<Remedy | null> {
-    const { bench } = this;
-    const earlier = known ?? (await blankTable(bench, location));
+  ): Promise<Fix | null> {
+    const { overlay } = this;
+    const earlier = known ?? (await blankTable(overlay, location));
     if (!earlier) return null;
-    const rebuilt = await rebuildMetadata(earlier, remains, bench.inquiry.task).catch(
+    const rebuilt = await rebuildMetadata(earlier, remains, overlay.examineOptions.task).catch(
       damagedAs(null),
     );
     if (!rebuilt) return null;
     const { json, adopted, losses, risks } = rebuilt;
     const content = known ? json : { ...json, 'metadata-log': [] };
     if (
-      await damageOf(() => new TableState(bench.services, { ...earlier.loaded, metadata: content }))
+      await damageOf(
+        () => new TableState(overlay.services, { ...earlier.loaded, metadata: content }),
+      )
     )
       return null;
     const sources = [
@@ -135,15 +137,19 @@ class MetadataCheck {
   }
 
   /** Under its own name, so that no catalog has to be told. */
-  #rewriting(location: string, json: JsonObject, remedy: Remedy): Remedy {
+  #rewriting(location: string, json: JsonObject, fix: Fix): Fix {
     const bytes = encodeMetadata(json, location);
-    this.bench.presume(location, bytes);
-    return { ...remedy, steps: writing([[location, bytes]]) };
+    this.overlay.presume(location, bytes);
+    return { ...fix, steps: writing([[location, bytes]]) };
   }
 }
 
-function pointerCheck(keeper: Keeper, finding: PointerFinding | null, location: string): Check {
-  if (keeper.kind === 'unknown')
+function pointerCheck(
+  pointerStore: PointerStore,
+  finding: PointerFinding | null,
+  location: string,
+): Check {
+  if (pointerStore.kind === 'unknown')
     return skippedCheck(...POINTER_CHECK, 'The table was opened without its catalog.');
   return checkOf(
     ...POINTER_CHECK,
@@ -153,12 +159,15 @@ function pointerCheck(keeper: Keeper, finding: PointerFinding | null, location: 
 }
 
 /** Finds the current metadata file, and checks it and whatever points at it. */
-export async function checkMetadata(bench: Bench, pointer: TablePointer): Promise<MetadataReport> {
-  const onBench = (loaded?: LoadedTable | null) =>
-    loaded ? new TableState(bench.services, loaded) : null;
-  const reading = await readTable(bench.real, pointer, bench.inquiry.task);
-  const found = onBench(reading.state?.loaded);
-  const keeper = await keeperOf(pointer, found?.loaded.needsCatalog ?? false);
+export async function checkMetadata(
+  overlay: RepairOverlay,
+  pointer: TablePointer,
+): Promise<MetadataReport> {
+  const onOverlay = (loaded?: LoadedTable | null) =>
+    loaded ? new TableState(overlay.services, loaded) : null;
+  const reading = await readTable(overlay.real, pointer, overlay.examineOptions.task);
+  const found = onOverlay(reading.state?.loaded);
+  const pointerStore = await pointerStoreOf(pointer, found?.loaded.needsCatalog ?? false);
   const named = reading.damage ? reading.damage.data.path : reading.state.metadata.file;
   if (named === undefined) {
     const { message = '', hint } = reading.damage?.data ?? {};
@@ -174,8 +183,8 @@ export async function checkMetadata(bench: Bench, pointer: TablePointer): Promis
     ];
     return {
       found,
-      mended: null,
-      keeper,
+      repaired: null,
+      pointerStore,
       problems,
       checks: [checkOf(...POINTER_CHECK, message, problems)],
     };
@@ -187,21 +196,21 @@ export async function checkMetadata(bench: Bench, pointer: TablePointer): Promis
     isLost: reading.damage !== null,
   };
   const finding =
-    keeper.kind === 'hint'
-      ? await checkHint(bench, keeper.folder, named)
-      : keeper.kind === 'unknown'
+    pointerStore.kind === 'hint'
+      ? await checkHint(overlay, pointerStore.folder, named)
+      : pointerStore.kind === 'unknown'
         ? null
-        : await checkCatalogPointer(bench, pointer, keeper, current);
+        : await checkCatalogPointer(overlay, pointer, pointerStore, current);
   const location = finding?.leadsTo ?? named;
-  const check = new MetadataCheck(bench, keeper);
+  const check = new MetadataCheck(overlay, pointerStore);
   const isAsFound = location === named && !reading.damage;
   const fault =
-    isAsFound && keeper.kind !== 'server' ? null : await damageOf(() => check.load(location));
+    isAsFound && pointerStore.kind !== 'server' ? null : await damageOf(() => check.load(location));
   const earlier =
     fault &&
     (location === named && found
       ? found
-      : onBench(await soundFileBefore(bench.real.storage, location)));
+      : onOverlay(await soundFileBefore(overlay.real.storage, location)));
   const problem =
     fault &&
     (await check.problemOf(
@@ -213,12 +222,12 @@ export async function checkMetadata(bench: Bench, pointer: TablePointer): Promis
   const own = problem ? [problem] : [];
   return {
     found,
-    mended: isAsFound ? found : problem && !problem.remedy ? null : await check.load(location),
-    keeper,
+    repaired: isAsFound ? found : problem && !problem.fix ? null : await check.load(location),
+    pointerStore,
     problems: [...(finding ? [finding.problem] : []), ...own],
     checks: [
       checkOf(...FILE_CHECK, baseName(location), own),
-      pointerCheck(keeper, finding, location),
+      pointerCheck(pointerStore, finding, location),
     ],
   };
 }

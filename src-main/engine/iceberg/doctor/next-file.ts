@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../codecs/json';
-import type { Step } from '../../model/doctor';
+import type { RepairStep } from '../../model/doctor';
 import { baseName, parentOf } from '../../storage/locations';
 import { MetadataFolder, VERSION_HINT } from '../catalogs/folder/metadata-folder';
 import { highest } from '../catalogs/metadata/fields';
@@ -12,22 +12,22 @@ import {
   suffixFor,
 } from '../catalogs/metadata/file';
 import type { TableState } from '../state';
-import { writeStep } from './bench';
-import { hintStep, type Keeper } from './pointers';
+import { hintStep, type PointerStore } from './pointers';
 import { repointStep } from './publish-steps';
+import { writeStep } from './repair-overlay';
 
 /** Writes the metadata file that follows the state's, and makes it current wherever we keep the pointer. */
 export async function nextFileSteps(
-  keeper: Keeper,
+  pointerStore: PointerStore,
   state: TableState,
   json: JsonObject,
-): Promise<Step[]> {
+): Promise<RepairStep[]> {
   const { metadata, services } = state;
   const folder = new MetadataFolder(services.storage, parentOf(metadata.file));
   // With no pointer to move, the file must outrank every other in the folder.
   const rivals = [
     baseName(metadata.file),
-    ...(keeper.kind === 'unknown' ? await folder.names() : []),
+    ...(pointerStore.kind === 'unknown' ? await folder.names() : []),
   ];
   const version =
     highest(
@@ -35,16 +35,16 @@ export async function nextFileSteps(
       -1,
     ) + 1;
   const name =
-    keeper.kind === 'hint'
+    pointerStore.kind === 'hint'
       ? `v${version}${suffixFor(json)}`
       : catalogName(json, version, services.newId());
   const location = folder.at(name);
   const write = writeStep(location, encodeMetadata(json, location));
-  if (keeper.kind === 'hint') return [write, hintStep(folder, String(version))];
-  if (keeper.kind === 'row') {
+  if (pointerStore.kind === 'hint') return [write, hintStep(folder, String(version))];
+  if (pointerStore.kind === 'row') {
     const declared = `${declaredMetadataFolder(json)}/${name}`;
     const isDeclared = state.locations.resolve(declared) === location;
-    return [write, repointStep(keeper.value, isDeclared ? declared : location)];
+    return [write, repointStep(pointerStore.value, isDeclared ? declared : location)];
   }
   const isHinted = (await services.storage.stat(folder.at(VERSION_HINT))) !== null;
   return isHinted ? [write, hintStep(folder, name.slice(0, -suffixFor(json).length))] : [write];

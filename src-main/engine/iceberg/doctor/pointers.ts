@@ -1,5 +1,5 @@
 import { plural } from '../../../contract/text';
-import type { Problem, Step } from '../../model/doctor';
+import type { Problem, RepairStep } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { baseName, parentOf } from '../../storage/locations';
 import { readMetadataFile, type CatalogRow, type TablePointer } from '../catalogs';
@@ -8,12 +8,12 @@ import { FolderPointer } from '../catalogs/folder/folder-pointer';
 import { MetadataFolder, VERSION_HINT } from '../catalogs/folder/metadata-folder';
 import { listAt, textAt } from '../catalogs/metadata/fields';
 import { catalogVersion, hadoopVersion } from '../catalogs/metadata/file';
-import { damagedAs, writeStep, type Bench } from './bench';
 import { advice, damage } from './problems';
 import { repointStep } from './publish-steps';
+import { damagedAs, writeStep, type RepairOverlay } from './repair-overlay';
 
 /** What says which metadata file is current, and so how a repair can name another. */
-export type Keeper =
+export type PointerStore =
   | { kind: 'hint'; folder: MetadataFolder }
   /** `value` is the row's, once the remedies so far are applied. */
   | { kind: 'row'; row: CatalogRow; value: string }
@@ -30,7 +30,10 @@ export interface PointerFinding {
 /** A folder holds few files that are later than the current one, unless they descend from it. */
 const LATER_FILES_READ = 8;
 
-export async function keeperOf(pointer: TablePointer, needsCatalog: boolean): Promise<Keeper> {
+export async function pointerStoreOf(
+  pointer: TablePointer,
+  needsCatalog: boolean,
+): Promise<PointerStore> {
   const { row } = pointer;
   if (row) return { kind: 'row', row, value: (await row.read()).current ?? '' };
   if (!(pointer instanceof FolderPointer)) {
@@ -42,13 +45,13 @@ export async function keeperOf(pointer: TablePointer, needsCatalog: boolean): Pr
   return isHadoop && !needsCatalog ? { kind: 'hint', folder: pointer.folder } : { kind: 'unknown' };
 }
 
-export function hintStep(folder: MetadataFolder, hint: string): Step {
+export function hintStep(folder: MetadataFolder, hint: string): RepairStep {
   return writeStep(folder.at(VERSION_HINT), Buffer.from(hint));
 }
 
 /** A hint that is ahead of every file is no fault of the hint's: that metadata file is lost. */
 export async function checkHint(
-  bench: Bench,
+  overlay: RepairOverlay,
   folder: MetadataFolder,
   current: string,
 ): Promise<PointerFinding | null> {
@@ -57,14 +60,14 @@ export async function checkHint(
   const [hint, location] = [await folder.hint(), folder.at(VERSION_HINT)];
   const hinted = hadoopVersion(hint) ?? Number(/^v?(\d{1,15})$/.exec(hint)?.[1] ?? NaN);
   if (!newest || top === undefined || hinted >= top) return null;
-  const remedy = {
+  const fix = {
     grade: 'lossless' as const,
     summary: `Write ${top}, the highest version in the folder, into the version hint.`,
     steps: () => Promise.resolve([hintStep(folder, String(top))]),
   };
-  const common = { code: 'version-hint-stale' as const, location, remedy };
+  const common = { code: 'version-hint-stale' as const, location, fix };
   const listing = `The folder holds ${newest}.`;
-  if (await bench.isMissing(location)) {
+  if (await overlay.isMissing(location)) {
     const evidence = [
       listing,
       'Java lists the folder instead. Readers that go by the hint alone cannot open the table.',
@@ -93,15 +96,17 @@ export async function checkHint(
 }
 
 /** The newest sound file that descends from the current one, and the files between them. */
-async function descendantOf(bench: Bench, current: string, uuid: string | null) {
-  const folder = new MetadataFolder(bench.real.storage, parentOf(current));
+async function descendantOf(overlay: RepairOverlay, current: string, uuid: string | null) {
+  const folder = new MetadataFolder(overlay.real.storage, parentOf(current));
   const version = catalogVersion(baseName(current)) ?? Infinity;
   const isLater = (name: string) => (catalogVersion(name) ?? -1) > version;
   for (const name of byVersion((await folder.names()).filter(isLater).sort()).slice(
     0,
     LATER_FILES_READ,
   )) {
-    const json = await readMetadataFile(bench.real.storage, folder.at(name)).catch(damagedAs(null));
+    const json = await readMetadataFile(overlay.real.storage, folder.at(name)).catch(
+      damagedAs(null),
+    );
     if (!json || (uuid !== null && textAt(json, 'table-uuid') !== uuid)) continue;
     const log = listAt(json, 'metadata-log').map((entry) =>
       baseName(textAt(entry, 'metadata-file') ?? ''),
@@ -119,15 +124,17 @@ async function descendantOf(bench: Bench, current: string, uuid: string | null) 
  * on what was current, so a later file with a child of its own proves that the pointer went back.
  */
 export async function checkCatalogPointer(
-  bench: Bench,
+  overlay: RepairOverlay,
   pointer: TablePointer,
-  keeper: Keeper,
+  pointerStore: PointerStore,
   current: { location: string; uuid: string | null; isLost: boolean },
 ): Promise<PointerFinding | null> {
-  const later = await descendantOf(bench, current.location, current.uuid);
+  const later = await descendantOf(overlay, current.location, current.uuid);
   if (!later) return null;
-  const row = keeper.kind === 'row' ? await keeper.row.read() : null;
-  const now = await pointer.currentLocation(bench.inquiry.task).catch(damagedAs(current.location));
+  const row = pointerStore.kind === 'row' ? await pointerStore.row.read() : null;
+  const now = await pointer
+    .currentLocation(overlay.examineOptions.task)
+    .catch(damagedAs(current.location));
   if (now !== current.location) return null;
 
   const [name, newest] = [baseName(current.location), baseName(later.location)];
@@ -144,18 +151,18 @@ export async function checkCatalogPointer(
     return { problem: advice({ ...common, location: later.location, title, hint }) };
   }
   const title = 'The catalog points at old metadata';
-  if (keeper.kind !== 'row') {
+  if (pointerStore.kind !== 'row') {
     const hint = `A REST catalog moves its own pointer. Have it register ${later.location} under this table's name.`;
     return { problem: damage({ ...common, title, hint, essential: false }) };
   }
-  const from = keeper.value;
-  const to = (keeper.value = `${parentOf(from)}/${newest}`);
+  const from = pointerStore.value;
+  const to = (pointerStore.value = `${parentOf(from)}/${newest}`);
   const message =
     'If someone pointed the catalog back on purpose, the commits that they undid return.';
   const problem = damage({
     ...common,
     title,
-    remedy: {
+    fix: {
       grade: 'inferred',
       summary: `Point the catalog at ${newest}.`,
       risks: [warning('pointer-moves-forward', message)],

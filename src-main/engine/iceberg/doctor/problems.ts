@@ -9,7 +9,7 @@ export function damage(details: Details): Problem {
     severity: 'damage',
     versions: null,
     rows: null,
-    remedy: null,
+    fix: null,
     essential: true,
     ...details,
   };

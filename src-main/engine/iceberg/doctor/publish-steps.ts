@@ -3,12 +3,12 @@ import { dictionary } from '../../../contract/dictionary';
 import { LakewrightError } from '../../../contract/errors';
 import { isJsonObject, parseVerbatim, type JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
-import type { Step } from '../../model/doctor';
+import type { RepairStep } from '../../model/doctor';
 import { conflictWith } from '../../model/outcomes';
 import { baseName, isInside } from '../../storage/locations';
 import { UNATTENDED } from '../../util/task';
 import { LAST_ADDED, type CatalogRow, type TablePointer, type Update } from '../catalogs';
-import { Attempt } from '../changes/attempt';
+import { CommitAttempt } from '../changes/attempt';
 import { moveBranch, setRef } from '../changes/refs';
 import { buildCommit, publishCommit } from '../changes/writer';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
@@ -55,7 +55,7 @@ function invalid(reason: string): LakewrightError {
   );
 }
 
-export function repointStep(from: string, to: string): Step {
+export function repointStep(from: string, to: string): RepairStep {
   return {
     kind: 'publish',
     summary: `Point the catalog at ${baseName(to)}`,
@@ -64,7 +64,7 @@ export function repointStep(from: string, to: string): Step {
   };
 }
 
-export function commitStep(commit: RepairCommit): Step {
+export function commitStep(commit: RepairCommit): RepairStep {
   const { from, to, schema, tags } = commit;
   // No catalog takes a schema that lacks a partition's column.
   const undo =
@@ -137,7 +137,7 @@ async function commit(
   if (hasLanded(state)) return { outcome: 'committed', version: to };
   // The repair was worked out on `from`, which may be older than this state.
   if ((state.metadata.current?.id ?? null) !== from) return conflictWith([]);
-  await new Attempt(state, {}).checkClock();
+  await new CommitAttempt(state, {}).checkClock();
   const request = buildCommit(state, updatesOf(state.metadata, wanted), [MAIN]);
   const result = await publishCommit(pointer, state, request, { version: to, hasLanded });
   if (result.outcome === 'conflicted') return conflictWith([]);

@@ -81,7 +81,7 @@ export function checkSpecSources(
       `The current spec or sort order uses ${names(needed)}, which schema ${currentSchema['schema-id']} lacks.`,
       'Java refuses to load such a table.',
     ],
-    remedy: isKnown
+    fix: isKnown
       ? {
           grade: 'lossless',
           summary: `Bring back ${names(needed)} as optional, under its old id.`,

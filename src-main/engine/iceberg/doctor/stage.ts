@@ -1,10 +1,10 @@
 import { stringifyJson } from '../../codecs/json';
 import type { DataFile } from '../../model/data-file';
-import type { Step, Treatment } from '../../model/doctor';
+import type { RepairStep, AcceptedFixes } from '../../model/doctor';
 import { isInside, isUrl } from '../../storage/locations';
-import { Attempt } from '../changes/attempt';
+import { CommitAttempt } from '../changes/attempt';
 import { Copier } from '../changes/copies';
-import { SnapshotProducer, type Fate, type SnapshotEdit } from '../changes/new-snapshot';
+import { SnapshotProducer, type EntryOutcome, type SnapshotEdit } from '../changes/new-snapshot';
 import { metadataAfter } from '../changes/writer';
 import { entryOf, type IcebergDataFile } from '../files/data-file';
 import { Content, holdsDeletes } from '../manifests/layout';
@@ -13,18 +13,18 @@ import { collectLiveEntries } from '../manifests/snapshot-manifests';
 import type { NewEntry } from '../manifests/write';
 import type { SchemaJson } from '../metadata/shapes';
 import { TableState } from '../state';
-import type { Bench } from './bench';
 import type { Compactions } from './compactions';
-import type { Head } from './manifest-remedies';
+import type { RepairedHead } from './manifest-fixes';
 import { nextFileSteps } from './next-file';
-import type { Keeper } from './pointers';
+import type { PointerStore } from './pointers';
 import { commitStep, updatesOf, type RepairCommit } from './publish-steps';
+import type { RepairOverlay } from './repair-overlay';
 
 /** The table as the examination left it, with its essential remedies presumed. */
-export interface Mended {
+export interface RepairedTable {
   state: TableState;
-  keeper: Keeper;
-  head: Head | null;
+  pointerStore: PointerStore;
+  head: RepairedHead | null;
   /** Each once. */
   live: IcebergDataFile[];
   duplicates: Set<IcebergDataFile>;
@@ -35,8 +35,8 @@ type Put = ConstructorParameters<typeof Copier>[1];
 
 /** The inputs of undone compactions, and their deletes. `present` are the delete files that stay. */
 async function copiesOf(
-  bench: Bench,
-  { state, compactions }: Mended,
+  overlay: RepairOverlay,
+  { state, compactions }: RepairedTable,
   inputs: DataFile[],
   present: Set<string>,
   put: Put,
@@ -50,7 +50,7 @@ async function copiesOf(
       .filter(({ key }) => !present.has(key))
       .map((entry) => [entry.key, entry]),
   );
-  return new Copier(state, put, bench.inquiry.task).write(
+  return new Copier(state, put, overlay.examineOptions.task).write(
     inputs.map((file, index) => ({
       file,
       entry: entries[index] as NewEntry,
@@ -62,14 +62,14 @@ async function copiesOf(
 }
 
 async function editOf(
-  bench: Bench,
-  mended: Mended & { head: Head },
-  treatment: Treatment,
+  overlay: RepairOverlay,
+  repaired: RepairedTable & { head: RepairedHead },
+  accepted: AcceptedFixes,
   put: Put,
 ): Promise<SnapshotEdit> {
-  const { state, head, live, duplicates } = mended;
-  const { files, resized, keepsRows } = treatment;
-  const fates = new Map<string, Fate>();
+  const { state, head, live, duplicates } = repaired;
+  const { files, resized, keepsRows } = accepted;
+  const fates = new Map<string, EntryOutcome>();
   // Where a list has a whole manifest twice, both files are one entry, and the manifest is kept once.
   const kept = new Set(live.map(({ entry }) => entry.place));
   for (const { entry } of duplicates)
@@ -80,7 +80,7 @@ async function editOf(
   const present = await collectLiveEntries(
     state,
     head.manifests.filter(holdsDeletes),
-    bench.inquiry.task,
+    overlay.examineOptions.task,
   );
   const deletesOf = (some: DataFile[]) =>
     new Set(some.flatMap(({ deletes }) => deletes.map(({ id }) => id)));
@@ -98,7 +98,7 @@ async function editOf(
       fates.set(entry.place, entry.isVector ? 'unlisted' : 'deleted');
   }
   const staying = new Set(present.map(({ key }) => key));
-  const add = await copiesOf(bench, mended, files.added, staying, put);
+  const add = await copiesOf(overlay, repaired, files.added, staying, put);
   const changesRows = !keepsRows || duplicates.size > 0 || head.isReduced;
   const operation = !changesRows ? 'replace' : add.length > 0 ? 'overwrite' : 'delete';
   return {
@@ -109,7 +109,7 @@ async function editOf(
 }
 
 /** Each manifest once. The totals of a snapshot that has lost manifests are not carried on. */
-function asParent({ record, manifests, isReduced }: Head) {
+function asParent({ record, manifests, isReduced }: RepairedHead) {
   const once = new Map(manifests.map((manifest) => [manifest.manifest_path, manifest]));
   return { record: isReduced ? { ...record, summary: {} } : record, manifests: [...once.values()] };
 }
@@ -120,12 +120,12 @@ function asParent({ record, manifests, isReduced }: Head) {
  * REST catalog be handed a file, so elsewhere it is a commit, undone by another.
  */
 export async function stageRepair(
-  bench: Bench,
-  mended: Mended,
-  treatment: Treatment,
+  overlay: RepairOverlay,
+  repaired: RepairedTable,
+  accepted: AcceptedFixes,
   schema: SchemaJson | null,
-): Promise<Step[]> {
-  const { state, keeper, head, duplicates } = mended;
+): Promise<RepairStep[]> {
+  const { state, pointerStore, head, duplicates } = repaired;
   const { metadata } = state;
   const from = metadata.current?.id ?? null;
   const commit: RepairCommit = {
@@ -136,9 +136,9 @@ export async function stageRepair(
     untag: [],
   };
   if (schema) commit.schema = stringifyJson(schema);
-  const attempt = new Attempt(new TableState(bench.real, state.loaded), {});
-  const isCommit = keeper.kind === 'server' || (keeper.kind === 'hint' && !schema);
-  const writes: Step[] = [];
+  const attempt = new CommitAttempt(new TableState(overlay.real, state.loaded), {});
+  const isCommit = pointerStore.kind === 'server' || (pointerStore.kind === 'hint' && !schema);
+  const writes: RepairStep[] = [];
   const put: Put = async (location, content) => {
     // A file from a bucket may have left the cache by the time that a step is taken.
     const mayVanish = 'localFile' in content && isUrl(location);
@@ -146,13 +146,13 @@ export async function stageRepair(
       return attempt.put(location, content);
     writes.push({ kind: 'write', location, content });
   };
-  const { added, removed } = treatment.files;
+  const { added, removed } = accepted.files;
   if (
     head &&
     (head.isReduced ||
-      duplicates.size + added.length + removed.length + treatment.resized.length > 0)
+      duplicates.size + added.length + removed.length + accepted.resized.length > 0)
   ) {
-    const edit = await editOf(bench, { ...mended, head }, treatment, put);
+    const edit = await editOf(overlay, { ...repaired, head }, accepted, put);
     const producer = new SnapshotProducer({ state, options: {}, put }, asParent(head), edit);
     const { id, snapshot } = await producer.apply();
     Object.assign(commit, { to: id, snapshot: stringifyJson(snapshot) });
@@ -161,5 +161,5 @@ export async function stageRepair(
   if (isCommit) return [commitStep(commit)];
   await attempt.checkClock();
   const next = metadataAfter(state, updatesOf(metadata, commit));
-  return [...writes, ...(await nextFileSteps(keeper, state, next))];
+  return [...writes, ...(await nextFileSteps(pointerStore, state, next))];
 }

@@ -4,7 +4,7 @@ import { completed } from '../manifests/entry';
 import { holdsDeletes, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
 import type { TableState } from '../state';
-import { damagedAs } from './bench';
+import { damagedAs } from './repair-overlay';
 
 export function addedRows(manifests: ManifestFile[]): number | null {
   return manifests

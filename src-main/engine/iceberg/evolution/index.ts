@@ -2,7 +2,13 @@ import { quotedPath } from '../../../contract/spark-quoting';
 import { fitShape, member, type Fitted, type Json } from '../../codecs/json';
 import { parseDataType } from '../../expression';
 import type { Declaration } from '../../model/declaration';
-import { refusal, type Design, type Era, type Eras, type Evolution } from '../../model/evolution';
+import {
+  refusal,
+  type TableDesign,
+  type SchemaPeriod,
+  type SchemaPeriods,
+  type Evolution,
+} from '../../model/evolution';
 import { allFields, typeName, type DataType, type Schema } from '../../model/schema';
 import type { TablePointer } from '../catalogs';
 import { highest, listAt, numberAt } from '../catalogs/metadata/fields';
@@ -17,7 +23,7 @@ import { columnDeclaration, declarationAt, declarationBefore } from './declarati
 import { declarationOf, following } from './declaration';
 import { termsOf } from './partitioning';
 import { branchesOf, proposeAlteration } from './proposal';
-import { Rules } from './rules';
+import { IcebergEvolutionRules } from './rules';
 import { undoing } from './undo';
 
 const TYPES =
@@ -40,7 +46,7 @@ function schemasInOrder({ schemas, currentSchema }: TableMetadata): SchemaJson[]
   return sorted.at(-1) === currentSchema ? sorted : [...sorted, currentSchema];
 }
 
-function rewriteIn(schema: Schema, first?: SnapshotRecord): Era['rewrite'] {
+function rewriteIn(schema: Schema, first?: SnapshotRecord): SchemaPeriod['rewrite'] {
   const from = first?.summary[REWRITTEN_KEY];
   if (from === undefined) return undefined;
   // It is the newest field, since the rewrite gave out its id.
@@ -52,11 +58,11 @@ function rewriteIn(schema: Schema, first?: SnapshotRecord): Era['rewrite'] {
 }
 
 /** Iceberg keeps no time for a schema, so each goes by the first snapshot that was written with it. */
-function erasOf(metadata: TableMetadata): Eras {
+function schemaPeriodsOf(metadata: TableMetadata): SchemaPeriods {
   const schemas = schemasInOrder(metadata);
   const isComplete = [...new Set(schemas)].every((schema, index) => schema['schema-id'] === index);
   const snapshots = [...metadata.snapshots.values()];
-  const eras = schemas.map((schema, index): Era => {
+  const periods = schemas.map((schema, index): SchemaPeriod => {
     const isReturn = schemas.indexOf(schema) < index;
     const id = schema['schema-id'];
     const first = isReturn ? undefined : snapshots.find(({ schemaId }) => schemaId === id);
@@ -70,16 +76,16 @@ function erasOf(metadata: TableMetadata): Eras {
       rewrite: rewriteIn(metadata.schema(schema), first),
     };
   });
-  return { eras, isComplete };
+  return { periods, isComplete };
 }
 
 export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): Evolution {
   const { state } = base;
   const { metadata } = state;
-  const rules = new Rules(metadata);
+  const rules = new IcebergEvolutionRules(metadata);
   const usedIds = [...metadata.schemas.values()].flatMap(jsonFields).map(({ id }) => id);
   const { table, catalog } = pointer.address;
-  const saved: Design = {
+  const saved: TableDesign = {
     schema: metadata.schema(),
     properties: metadata.properties,
     constraints: null,
@@ -98,7 +104,7 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
     canRepartition: true,
     nullParentsCount: false,
     sparkName: quotedPath(catalog === undefined ? [pointer.name] : table.split('.')),
-    eras: () => Promise.resolve(erasOf(metadata)),
+    periods: () => Promise.resolve(schemaPeriodsOf(metadata)),
     declaration: () => declarationOf(metadata),
     async pastDeclaration(version) {
       if (!version) return declarationBefore(state, schemasInOrder(metadata).at(-2));
@@ -109,7 +115,7 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
     },
     following: (stated) => following(metadata, stated),
     breakage: () => undefined,
-    witnesses: async () => [
+    visibleSnapshots: async () => [
       base,
       ...(await Promise.all(
         branchesOf(metadata)

@@ -1,6 +1,11 @@
 import { describeTransform } from '../../../contract/schema-edits';
 import type { JsonObject } from '../../codecs/json';
-import { refusal, type Design, type PartitionTerm, type Step } from '../../model/evolution';
+import {
+  refusal,
+  type TableDesign,
+  type PartitionTerm,
+  type EvolutionStep,
+} from '../../model/evolution';
 import { idsOf, isInCollection, lastOf } from '../../model/field-paths';
 import { isPrimitive, pathName, typeName } from '../../model/schema';
 import { lastPartitionId } from '../catalogs/metadata/state';
@@ -30,8 +35,8 @@ function defaultName(column: string, transform: string): string {
 
 export function newTerm(
   metadata: TableMetadata,
-  { schema, partitioning }: Design,
-  { path, transform, name: chosen }: Step & { op: 'add-partition' },
+  { schema, partitioning }: TableDesign,
+  { path, transform, name: chosen }: EvolutionStep & { op: 'add-partition' },
 ): PartitionTerm {
   const { type, id: sourceId, identity } = lastOf(path);
   const text = describeTransform(transform, pathName(path));

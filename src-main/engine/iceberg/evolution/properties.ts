@@ -1,4 +1,4 @@
-import { refusal, type Design } from '../../model/evolution';
+import { refusal, type TableDesign } from '../../model/evolution';
 import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
 import type { TableDefinition } from '../../model/format';
 import { childrenOf, pathName, type Field, type Schema } from '../../model/schema';
@@ -70,7 +70,7 @@ const VALUES: [key: RegExp, value: RegExp, expected: string][] = [
 ];
 
 export function checkProperty(
-  { schema }: Pick<Design, 'schema'>,
+  { schema }: Pick<TableDesign, 'schema'>,
   key: string,
   value: string | null,
 ): void {
@@ -97,7 +97,7 @@ export function checkProperty(
 export function firstProperties({
   schema,
   properties = {},
-}: TableDefinition): Design['properties'] {
+}: TableDefinition): TableDesign['properties'] {
   const { 'format-version': version, ...others } = properties;
   if (version !== undefined && version !== String(WRITTEN_FORMAT_VERSION)) {
     throw refusal(
@@ -129,7 +129,7 @@ function extended(mapping: MappedField[], fields: Field[]): MappedField[] {
 }
 
 /** The properties that name columns, following a change of schema. */
-export function followColumns(before: Design, schema: Schema): Design['properties'] {
+export function followColumns(before: TableDesign, schema: Schema): TableDesign['properties'] {
   const entries = Object.entries(before.properties).flatMap(([key, value]): [string, string][] => {
     const mapping = key === NAME_MAPPING ? parseNameMapping(value) : undefined;
     if (mapping) {

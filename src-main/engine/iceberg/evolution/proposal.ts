@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringifyJson, type JsonObject } from '../../codecs/json';
-import type { Alteration, Design } from '../../model/evolution';
-import { definitionChanges } from '../../model/footprint';
+import type { Alteration, TableDesign } from '../../model/evolution';
+import { definitionChanges } from '../../model/read-write-set';
 import { LAST_ADDED, type Update } from '../catalogs/updates';
-import type { Proposal } from '../changes/attempt';
+import type { PendingUpdate } from '../changes/attempt';
 import { isSameSchema } from '../changes/restored-schema';
 import { toSchema } from '../metadata/schemas';
 import type { SchemaJson } from '../metadata/shapes';
@@ -39,7 +39,7 @@ function schemaUpdates(metadata: TableMetadata, schema: SchemaJson, lastId: numb
   ];
 }
 
-function specUpdates(metadata: TableMetadata, { partitioning }: Design): Update[] {
+function specUpdates(metadata: TableMetadata, { partitioning }: TableDesign): Update[] {
   if (isDeepStrictEqual(partitioning, termsOf(metadata))) return [];
   const spec = {
     'spec-id': Math.max(...metadata.specs.keys()) + 1,
@@ -64,7 +64,10 @@ function specUpdates(metadata: TableMetadata, { partitioning }: Design): Update[
   ];
 }
 
-function propertyUpdates({ properties: old }: TableMetadata, { properties }: Design): Update[] {
+function propertyUpdates(
+  { properties: old }: TableMetadata,
+  { properties }: TableDesign,
+): Update[] {
   const changed = Object.entries(properties).filter(([key, value]) => old[key] !== value);
   const removals = Object.keys(old).filter((key) => !Object.hasOwn(properties, key));
   const updates: Update[] = [];
@@ -74,7 +77,7 @@ function propertyUpdates({ properties: old }: TableMetadata, { properties }: Des
   return updates;
 }
 
-export function proposeAlteration(metadata: TableMetadata, alteration: Alteration): Proposal {
+export function proposeAlteration(metadata: TableMetadata, alteration: Alteration): PendingUpdate {
   const { design, items, risks, restsOnData } = alteration;
   const schema = schemaJson(metadata, design.schema);
   const updates = [
@@ -82,7 +85,7 @@ export function proposeAlteration(metadata: TableMetadata, alteration: Alteratio
     ...specUpdates(metadata, design),
     ...propertyUpdates(metadata, design),
   ];
-  const layout = ({ partitioning }: Pick<Design, 'partitioning'>) =>
+  const layout = ({ partitioning }: Pick<TableDesign, 'partitioning'>) =>
     partitioning.map(({ name }) => name).sort();
   return {
     files: { added: [], removed: [] },
@@ -92,7 +95,7 @@ export function proposeAlteration(metadata: TableMetadata, alteration: Alteratio
     fingerprint: updates.map((update) => stringifyJson(update)),
     undo: () => null,
     refs: restsOnData ? branchesOf(metadata) : [],
-    footprint: {
+    readWriteSet: {
       category: 'schema',
       reads: { kind: restsOnData ? 'pinned' : 'nothing' },
       definition: definitionChanges(metadata.schema(), design.schema),

@@ -1,5 +1,11 @@
 import type { Upgrade } from '../../../contract/schema';
-import { refusal, withEntry, type Design, type Ruling, type Step } from '../../model/evolution';
+import {
+  refusal,
+  withEntry,
+  type TableDesign,
+  type StepEffect,
+  type EvolutionStep,
+} from '../../model/evolution';
 import {
   allPaths,
   idsOf,
@@ -55,7 +61,7 @@ function requireLoadable(schema: Schema): void {
 }
 
 /** What Iceberg allows of each step, and what else the step then changes. */
-export class Rules {
+export class IcebergEvolutionRules {
   readonly #lasting: Dependant[];
 
   constructor(private readonly metadata: TableMetadata) {
@@ -85,7 +91,7 @@ export class Rules {
     ];
   }
 
-  dependants({ partitioning }: Design, path: FieldPath): Dependant[] {
+  dependants({ partitioning }: TableDesign, path: FieldPath): Dependant[] {
     const { identity } = lastOf(path);
     const current = partitioning.map(({ source: ids, transform }) => ({
       label: 'the partitioning',
@@ -105,7 +111,7 @@ export class Rules {
     return from.kind === 'void' || (from.kind === 'date' && to.kind === 'timestamp' && !to.zoned);
   }
 
-  apply(design: Design, step: Step): Ruling {
+  apply(design: TableDesign, step: EvolutionStep): StepEffect {
     const { partitioning } = design;
     switch (step.op) {
       case 'property':
@@ -137,9 +143,9 @@ export class Rules {
   }
 
   #reshaped(
-    design: Design,
-    step: Extract<Step, { path: FieldPath } | { parent: FieldPath }>,
-  ): Ruling {
+    design: TableDesign,
+    step: Extract<EvolutionStep, { path: FieldPath } | { parent: FieldPath }>,
+  ): StepEffect {
     const path = 'parent' in step ? [...step.parent, step.field] : step.path;
     if (isInMapKey(path))
       throw refusal("Iceberg does not allow changes to a map's keys.", 'Add a new map column.');
@@ -166,7 +172,7 @@ export class Rules {
   }
 
   /** Java refuses a spec in which a field has the name of a column other than its source. */
-  #requireNoPartitionName({ partitioning }: Design, path: FieldPath): void {
+  #requireNoPartitionName({ partitioning }: TableDesign, path: FieldPath): void {
     const [name, { identity }] = [pathName(path), lastOf(path)];
     const fields = [
       ...partitioning.map((term) => ({ ...term, source: term.source.at(-1) })),
@@ -182,7 +188,7 @@ export class Rules {
       throw refusal(`A partition field is or was called ${name}.`, 'Choose another name.');
   }
 
-  #retypeUpgrades(design: Design, path: FieldPath, to: DataType): Upgrade[] {
+  #retypeUpgrades(design: TableDesign, path: FieldPath, to: DataType): Upgrade[] {
     const { type: from, id } = lastOf(path);
     if (from.kind !== 'date' || !this.promotes(from, to)) return [];
     const shifting = this.dependants(design, path).find(({ transform = '' }) =>

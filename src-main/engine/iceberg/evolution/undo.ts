@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { IntentOf } from '../../../contract/intents';
 import type { SchemaEdit } from '../../../contract/schema-edits';
-import type { Alteration, Design, PartitionTerm } from '../../model/evolution';
+import type { Alteration, TableDesign, PartitionTerm } from '../../model/evolution';
 import { allPaths, idsOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
 import { allFields, childrenOf, typeName } from '../../model/schema';
 import type { Field, FieldPath } from '../../model/schema';
@@ -70,7 +70,10 @@ function columnEdits(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[]
 }
 
 /** The name mapping only gains names, which do no harm. */
-function propertyEdits({ properties: was }: Design, { properties: is }: Design): SchemaEdit[] {
+function propertyEdits(
+  { properties: was }: TableDesign,
+  { properties: is }: TableDesign,
+): SchemaEdit[] {
   return Object.keys({ ...was, ...is })
     .filter((key) => key !== NAME_MAPPING && was[key] !== is[key])
     .map((key) => {
@@ -81,15 +84,15 @@ function propertyEdits({ properties: was }: Design, { properties: is }: Design):
     });
 }
 
-const termsOnlyIn = (one: Design, other: Design) =>
+const termsOnlyIn = (one: TableDesign, other: TableDesign) =>
   one.partitioning.filter(({ id }) => !other.partitioning.some((term) => term.id === id));
 
-const spelt = ({ schema }: Design, { source, transform }: PartitionTerm) => ({
+const spelt = ({ schema }: TableDesign, { source, transform }: PartitionTerm) => ({
   column: namesOf(pathByIds(schema, source) ?? []),
   transform,
 });
 
-function isWidened(before: Design, after: Design): boolean {
+function isWidened(before: TableDesign, after: TableDesign): boolean {
   return allPaths(before.schema).some((path) => {
     const [{ type }, now] = [lastOf(path), pathByIds(after.schema, idsOf(path))];
     return now && childrenOf(type).length === 0 && typeName(type) !== typeName(lastOf(now).type);
@@ -100,7 +103,10 @@ function isWidened(before: Design, after: Design): boolean {
  * A restore takes a column from the highest schema that has its name. After a return to an earlier
  * schema, that may be another column, or this one in another shape.
  */
-function wouldRestoreAnother({ schemas, currentSchema }: TableMetadata, after: Design): boolean {
+function wouldRestoreAnother(
+  { schemas, currentSchema }: TableMetadata,
+  after: TableDesign,
+): boolean {
   const live = new Set(allFields(after.schema).map(({ id }) => id));
   const gone = (schema: SchemaJson) => jsonFields(schema).filter(({ id }) => !live.has(id));
   const higher = [...schemas.values()]
@@ -118,7 +124,7 @@ function wouldRestoreAnother({ schemas, currentSchema }: TableMetadata, after: D
 /** Null where Iceberg has no way back. */
 export function undoing(
   metadata: TableMetadata,
-  before: Design,
+  before: TableDesign,
   { design: after, steps }: Alteration,
 ): IntentOf<'alter'> | null {
   const [added, removed] = [termsOnlyIn(after, before), termsOnlyIn(before, after)];

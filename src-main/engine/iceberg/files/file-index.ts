@@ -4,7 +4,7 @@ import {
   FileIndex,
   type FileFilter,
   type FilteredPage,
-  type Side,
+  type FilterSide,
   type SidePage,
 } from '../../model/file-index';
 import { addFile, emptyTotals } from '../../model/file-sets';
@@ -28,7 +28,7 @@ interface Indexed {
 type FilesIn = (manifests: ManifestFile[], task: Task) => AsyncIterable<IcebergDataFile[]>;
 
 /** A filter's verdict on each live file of one manifest, and how many that leaves on each side. */
-type Part = Record<Side, number> & { manifest: ManifestFile; verdicts: boolean[] };
+type Part = Record<FilterSide, number> & { manifest: ManifestFile; verdicts: boolean[] };
 
 interface Verdicts {
   kept: Totals;

@@ -10,7 +10,7 @@ import {
   type Scalar,
   type Schema,
 } from '../../model/schema';
-import { noDuties, targetBytesOf, type Duties } from '../../model/writing';
+import { noWriteConstraints, targetBytesOf, type WriteConstraints } from '../../model/writing';
 import { baseName, isInside, join, parentOf } from '../../storage/locations';
 import { portableName } from '../../storage/portability';
 import { Content, type ContentFile, type Metrics } from '../manifests/layout';
@@ -59,7 +59,7 @@ function dataLocation(
   return join(root, hash, baseName(parentOf(table)), baseName(table), path);
 }
 
-function writeDefaults({ metadata }: TableState, schema: Schema): Duties['defaults'] {
+function writeDefaults({ metadata }: TableState, schema: Schema): WriteConstraints['defaults'] {
   const recorded = new Map(jsonFields(metadata.currentSchema).map((field) => [field.id, field]));
   return new Map(
     allFields(schema).flatMap((field) => {
@@ -87,7 +87,7 @@ export function fileLayout(state: TableState, schema = state.metadata.schema()):
     targetBytes: targetBytesOf(metadata.properties['write.target-file-size-bytes']),
     parquet: parquetSettings(metadata),
     notes: writeNotes(metadata),
-    duties: { ...noDuties(), defaults: writeDefaults(state, schema) },
+    writeConstraints: { ...noWriteConstraints(), defaults: writeDefaults(state, schema) },
     newLocation: (partition) => {
       const folders = describePartition(spec, partition).map(({ name, value }) =>
         `${escapeName(name)}=${escapeName(value ?? 'null')}`.slice(0, LONGEST_FOLDER_NAME),

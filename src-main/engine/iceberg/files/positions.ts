@@ -4,8 +4,8 @@ import { decodePositions, unframe } from '../../codecs/roaring';
 import type { EngineContext } from '../../context';
 import { isCorrupt, reasonOf } from '../../scan/corruption';
 import { parquetPaths } from '../../scan/presence';
+import { InFlight } from '../../util/in-flight';
 import { UNATTENDED } from '../../util/task';
-import { UnderWay } from '../../util/under-way';
 import { damaged, readTableFile } from '../damage';
 import type { ContentFile } from '../manifests/layout';
 
@@ -27,7 +27,7 @@ export class PositionReader {
   });
 
   /** A scan asks for the deletes of several data files at once. */
-  readonly #underWay = new UnderWay<PositionsByFile>();
+  readonly #underWay = new InFlight<PositionsByFile>();
 
   constructor(private readonly context: EngineContext) {}
 

@@ -1,16 +1,16 @@
 import { longAt } from '../catalogs/metadata/fields';
 import { snapshotJsonIn } from '../catalogs/metadata/state';
+import type { SnapshotRecord } from '../metadata/table-metadata';
+import type { TableState } from '../state';
 import type { ManifestEntry } from './entry';
 import { Content, holdsDeletes, liveRowCount, type ManifestFile } from './layout';
 import { entriesOf } from './snapshot-manifests';
-import { restated, type Authorship, type NewEntry } from './write';
-import type { SnapshotRecord } from '../metadata/table-metadata';
-import type { TableState } from '../state';
+import { restated, type NewSnapshotInfo, type NewEntry } from './write';
 
 /** Version 3 numbers every row, and a file that moves to another manifest must keep its numbers. */
 
 /** The author of a snapshot that exists, for files that are written in its name. */
-export function authorOf({ metadata }: TableState, snapshot: SnapshotRecord): Authorship {
+export function authorOf({ metadata }: TableState, snapshot: SnapshotRecord): NewSnapshotInfo {
   const snapshotId = BigInt(snapshot.id);
   const json = snapshotJsonIn(metadata.json, snapshot.id);
   const { parentId, sequenceNumber } = snapshot;
@@ -21,7 +21,7 @@ export function authorOf({ metadata }: TableState, snapshot: SnapshotRecord): Au
 /** Gives row ids to the data manifests that have none, as the writer of a list must. */
 export function assignRowIds(
   manifests: ManifestFile[],
-  { firstRowId }: Authorship,
+  { firstRowId }: NewSnapshotInfo,
 ): { manifests: ManifestFile[]; assigned: number } {
   if (firstRowId === undefined) return { manifests, assigned: 0 };
   let assigned = 0;

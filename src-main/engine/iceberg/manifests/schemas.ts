@@ -1,5 +1,5 @@
 import type { PrimitiveType } from '../../model/schema';
-import type { AvroField, AvroSchema, FieldRole, Projection } from '../avro/schema';
+import type { AvroField, AvroSchema, FieldRole, AvroProjection } from '../avro/schema';
 import { decimalBytes } from '../values';
 
 /** The Avro schemas of manifest lists and manifests. Versions 2 and 3 are written; any is read. */
@@ -156,7 +156,7 @@ function fieldsWithin(schema: AvroSchema): AvroField[] {
 
 const KNOWN_FIELDS = fieldsWithin([listSchema(3), entrySchema([], 3)]);
 
-function projectionsOf(field: AvroField): Projection[] {
+function projectionsOf(field: AvroField): AvroProjection[] {
   if (['data_file', 'key', 'value'].includes(field.name)) return ['outline', 'statistics'];
   if (METRICS.includes(field)) return ['statistics'];
   return DETAILS.includes(field) ? [] : ['outline'];

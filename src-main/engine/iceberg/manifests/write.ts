@@ -54,7 +54,7 @@ export function restated(state: TableState, entry: ManifestEntry): NewEntry {
 }
 
 /** The snapshot that is being written. */
-export interface Authorship {
+export interface NewSnapshotInfo {
   snapshotId: bigint;
   parentId: string | null;
   sequenceNumber: number;
@@ -62,7 +62,7 @@ export interface Authorship {
   firstRowId?: bigint;
 }
 
-const versionOf = ({ firstRowId }: Authorship) => (firstRowId === undefined ? 2 : 3);
+const versionOf = ({ firstRowId }: NewSnapshotInfo) => (firstRowId === undefined ? 2 : 3);
 
 const ABSENT_FIELDS = Object.fromEntries(
   [...OPTIONAL_FILE_FIELDS, ...VERSION_3_FIELDS].map(({ name }) => [name, null]),
@@ -127,7 +127,7 @@ export function encodeManifest(
   path: string,
   entries: NewEntry[],
   table: { schema: SchemaJson; spec: PartitionSpec },
-  author: Authorship,
+  author: NewSnapshotInfo,
 ): { bytes: Buffer; manifest: ManifestFile } {
   const columns = partitionColumns(table.spec);
   const holdsData = entries.every(({ file }) => isDataFile(file));
@@ -177,7 +177,7 @@ export function encodeManifest(
 }
 
 /** Each manifest must have its counts and the snapshot that added it. */
-export function encodeManifestList(manifests: ManifestFile[], author: Authorship): Buffer {
+export function encodeManifestList(manifests: ManifestFile[], author: NewSnapshotInfo): Buffer {
   const records = manifests.map((manifest) => ({
     ...manifest,
     content: manifest.content ?? 0,

@@ -12,7 +12,7 @@ import type { Task } from '../../util/task';
 import { requireAllowed, requireColumn } from '../requirements';
 import { alignColumns, type AlignedColumn } from './aligned-columns';
 import { differingRows } from './differing-rows';
-import type { Comparison } from './versions';
+import type { VersionComparison } from './versions';
 
 export interface RowDiffRequest extends Page {
   key?: string[];
@@ -30,7 +30,11 @@ export class RowDiffs {
     this.#results = new SharedResults(context.database);
   }
 
-  async page(comparison: Comparison, request: RowDiffRequest, task: Task): Promise<RowDiffPage> {
+  async page(
+    comparison: VersionComparison,
+    request: RowDiffRequest,
+    task: Task,
+  ): Promise<RowDiffPage> {
     const { from, to, files } = comparison;
     for (const side of from ? [from, to] : [to]) requireAllowed(side, 'read-rows');
     const columns = alignColumns(from?.schema ?? to.schema, to.schema);

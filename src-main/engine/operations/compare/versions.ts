@@ -13,7 +13,7 @@ import { fileInfo } from '../files';
 import { timestampOf } from '../overview';
 import { schemaChanges } from './schema-changes';
 
-export interface Comparison {
+export interface VersionComparison {
   /** Null is the empty table before the first commit. */
   from: Snapshot | null;
   to: Snapshot;
@@ -24,7 +24,7 @@ export async function compare(
   table: Table,
   range: { from: string | null; to: string },
   task: Task,
-): Promise<Comparison> {
+): Promise<VersionComparison> {
   const from = range.from === null ? null : await table.snapshot(range.from, task);
   const to = await table.snapshot(range.to, task);
   const files = from
@@ -111,7 +111,10 @@ async function sideOf(snapshot: Snapshot | null, task: Task): Promise<DiffSide> 
   };
 }
 
-export async function summarise({ from, to, files }: Comparison, task: Task): Promise<VersionDiff> {
+export async function summarise(
+  { from, to, files }: VersionComparison,
+  task: Task,
+): Promise<VersionDiff> {
   const { added, removed, changed } = sortChanges(files);
   return {
     from: await sideOf(from, task),

@@ -2,9 +2,9 @@ import type { Contention, Race, TrailCommit, WriterTally } from '../../../contra
 import { LakewrightError } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import { partitionOf } from '../../conflicts/clashes';
-import { forkOf, labelOf, type Venue } from '../../conflicts/fork';
-import { among, type Footprint } from '../../model/footprint';
-import type { Trace } from '../../model/referee';
+import { forkOf, labelOf, type ConflictContext } from '../../conflicts/fork';
+import type { CommitTrace } from '../../model/conflict-checker';
+import { among, type ReadWriteSet } from '../../model/read-write-set';
 import type { Snapshot, Table } from '../../model/table';
 import { groupBy } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
@@ -16,18 +16,18 @@ const RETRY_LOOKBACK = 20;
 /** Past this, a race is explained against its last rivals only. */
 const MOST_PASSED = 100;
 
-export function venueOf(table: Table, base: Snapshot): Venue {
-  const { referee, location, traits } = table;
-  return { check: referee.check, base, root: location, versionNoun: traits.versionNoun };
+export function conflictContextOf(table: Table, base: Snapshot): ConflictContext {
+  const { conflictChecker, location, traits } = table;
+  return { check: conflictChecker.check, base, root: location, versionNoun: traits.versionNoun };
 }
 
-function shared(trace: Trace, others: Trace[]): string[] {
+function shared(trace: CommitTrace, others: CommitTrace[]): string[] {
   const theirs = new Set(others.flatMap(({ partitions }) => partitions));
   return trace.partitions.filter((partition) => theirs.has(partition));
 }
 
 /** Only a commit that replaces files has read any, and so can have lost. `earlier` is what it saw. */
-function likelyWinner(trace: Trace, earlier: Trace[]): Trace | undefined {
+function likelyWinner(trace: CommitTrace, earlier: CommitTrace[]): CommitTrace | undefined {
   if (!trace.causes.some((rule) => rule === 'both-removed' || rule === 'rows-deleted')) return;
   const since = Date.parse(trace.timestamp) - RETRY_WINDOW;
   return earlier.findLast(
@@ -38,8 +38,8 @@ function likelyWinner(trace: Trace, earlier: Trace[]): Trace | undefined {
   );
 }
 
-function toTrailCommit(traces: Trace[], index: number): TrailCommit {
-  const trace = traces[index] as Trace;
+function toTrailCommit(traces: CommitTrace[], index: number): TrailCommit {
+  const trace = traces[index] as CommitTrace;
   const { timestamp, readVersion, evidence, passed, partitions } = trace;
   const before = (count: number) => traces.slice(Math.max(0, index - count), index);
   const winner = passed === 0 ? likelyWinner(trace, before(RETRY_LOOKBACK)) : undefined;
@@ -83,7 +83,7 @@ function tallyPartitions(commits: TrailCommit[]): Contention['partitions'] {
 }
 
 export async function contention(table: Table, limit: number, task: Task): Promise<Contention> {
-  const { traces, hasMore } = await table.referee.traces({ limit }, task);
+  const { traces, hasMore } = await table.conflictChecker.traces({ limit }, task);
   const commits = traces.map((_, index) => toTrailCommit(traces, index));
   return { commits, writers: tallyWriters(commits), partitions: tallyPartitions(commits), hasMore };
 }
@@ -117,7 +117,7 @@ function caveats({ evidence, passed, mayHaveLostTo }: TrailCommit, noun: string)
 }
 
 /** Where a commit replaced the winner's files, its first try met the ones that the winner had replaced. */
-function firstTry(landed: Footprint, winner: Footprint): Footprint {
+function firstTry(landed: ReadWriteSet, winner: ReadWriteSet): ReadWriteSet {
   const fromWinner = new Set(among(landed.removes, winner.adds));
   const partitions = new Set([...fromWinner].map(partitionOf));
   const removes = [
@@ -131,9 +131,9 @@ function firstTry(landed: Footprint, winner: Footprint): Footprint {
 
 /** Runs the checker again on a commit and those that it passed. */
 export async function explainRace(table: Table, version: string, task: Task): Promise<Race> {
-  const { referee, traits } = table;
+  const { conflictChecker, traits } = table;
   const limit = MOST_PASSED + 1;
-  const { traces } = await referee.traces({ until: version, limit }, task);
+  const { traces } = await conflictChecker.traces({ until: version, limit }, task);
   if (traces.length === 0) {
     throw new LakewrightError('version-unavailable', `The log no longer holds commit ${version}.`, {
       hint: 'Choose one from the history.',
@@ -149,14 +149,16 @@ export async function explainRace(table: Table, version: string, task: Task): Pr
   if (!first)
     return { commit, fork: null, explanation: verdictOn(commit, true, traits.versionNoun), notes };
 
-  const ours = await referee.past(commit.id, task);
-  const arrivals = await mapBounded(raced, ({ id }) => referee.past(id, task), 4);
+  const ours = await conflictChecker.past(commit.id, task);
+  const winningCommits = await mapBounded(raced, ({ id }) => conflictChecker.past(id, task), 4);
   const after = await table.snapshot(first.id, task);
-  const [winner] = arrivals;
+  const [winner] = winningCommits;
   const judged =
-    commit.passed === 0 && winner ? firstTry(ours.footprint, winner.footprint) : ours.footprint;
+    commit.passed === 0 && winner
+      ? firstTry(ours.readWriteSet, winner.readWriteSet)
+      : ours.readWriteSet;
   const fork = {
-    ...forkOf(venueOf(table, after), judged, arrivals),
+    ...forkOf(conflictContextOf(table, after), judged, winningCommits),
     baseVersion: commit.passed > 0 ? commit.readVersion : after.parent,
   };
   const explanation = verdictOn(commit, fork.verdict !== 'conflict', traits.versionNoun);

@@ -3,15 +3,15 @@ import type {
   CommitLabel,
   ConflictRule,
   ErrorExplanation,
-  Rehearsed,
+  SimulatedOperation,
   Suspect,
 } from '../../../contract/conflicts';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
 import { labelOf } from '../../conflicts/fork';
 import { outlineOf } from '../../conflicts/outline';
-import { targetsOf } from '../../model/footprint';
-import type { Trace, WinnerClues } from '../../model/referee';
+import type { CommitTrace, WinnerClues } from '../../model/conflict-checker';
+import { targetsOf } from '../../model/read-write-set';
 import type { Table } from '../../model/table';
 import { baseName } from '../../storage/locations';
 import type { Task } from '../../util/task';
@@ -33,17 +33,21 @@ interface Search {
   table: Table;
   rule: ConflictRule;
   /** Newest first. */
-  traces: Trace[];
-  job: Rehearsed | undefined;
+  traces: CommitTrace[];
+  job: SimulatedOperation | undefined;
   task: Task;
 }
 
 const unfound = (basis: string): Finding => ({ commits: [], evidence: 'unrecorded', basis });
 
 /** The commits that led to a version, newest first. None if the table does not have it. */
-async function tracesUpTo({ table, task }: Search, until: string, limit: number): Promise<Trace[]> {
+async function tracesUpTo(
+  { table, task }: Search,
+  until: string,
+  limit: number,
+): Promise<CommitTrace[]> {
   try {
-    return (await table.referee.traces({ until, limit }, task)).traces.toReversed();
+    return (await table.conflictChecker.traces({ until, limit }, task)).traces.toReversed();
   } catch (error) {
     if (hasCode(error, 'version-unavailable', 'invalid-input')) return [];
     throw error;
@@ -85,15 +89,15 @@ async function byFiles(
 ): Promise<Finding | undefined> {
   const names = new Set(text.match(/[^\s/\\'"[\]{}(),]{1,255}\.(?:parquet|orc|avro|puffin)\b/g));
   if (names.size === 0) return undefined;
-  const found: { trace: Trace; files: string[] }[] = [];
+  const found: { trace: CommitTrace; files: string[] }[] = [];
   const candidates = traces.filter(({ causes }) => causes.includes(rule));
   for (const [index, trace] of candidates.entries()) {
     const own = rule === 'data-added' || rule === 'rows-deleted' ? trace.added : trace.removed;
     let files = own.filter((name) => names.has(name));
     // The error may name the data file, where the commit names only the delete file.
     if (files.length === 0 && rule === 'rows-deleted' && index < ROW_DELETES_SEARCHED) {
-      const { footprint } = await table.referee.past(trace.id, task);
-      files = targetsOf(footprint)
+      const { readWriteSet } = await table.conflictChecker.past(trace.id, task);
+      files = targetsOf(readWriteSet)
         .map(({ location }) => baseName(location))
         .filter((name) => names.has(name));
     }
@@ -117,7 +121,7 @@ async function byFiles(
   };
 }
 
-const ofKind = ({ rule }: Search, traces: Trace[]) =>
+const ofKind = ({ rule }: Search, traces: CommitTrace[]) =>
   traces.filter(({ causes }) => rule === 'table-moved-on' || causes.includes(rule));
 
 /** The candidates that the checker does not rule out, and what to say of that. */
@@ -152,7 +156,7 @@ async function bySpan(search: Search, { after, until }: WinnerClues): Promise<Fi
   const read = `${table.traits.versionNoun} ${after}`;
   const upTo = until === undefined ? [] : await tracesUpTo(search, until, COMMITS_SEARCHED);
   const line = upTo.length > 0 ? upTo : traces;
-  const before = (all: Trace[], version: string | undefined) =>
+  const before = (all: CommitTrace[], version: string | undefined) =>
     all.slice(
       0,
       Math.max(
@@ -206,13 +210,13 @@ async function byKind(search: Search): Promise<Finding> {
 /** Finds the commit behind another engine's exception. */
 export async function explainError(
   table: Table,
-  { text: pasted, job }: { text: string; job?: Rehearsed },
+  { text: pasted, job }: { text: string; job?: SimulatedOperation },
   task: Task,
 ): Promise<ErrorExplanation> {
-  const { referee, traits } = table;
+  const { conflictChecker, traits } = table;
   // Terminals colour a message, and wrap it wherever they like.
   const text = stripVTControlCharacters(pasted).replace(/\s+/g, ' ');
-  const known = referee.errorPatterns.find(({ pattern }) => pattern.test(text));
+  const known = conflictChecker.errorPatterns.find(({ pattern }) => pattern.test(text));
   if (!known) {
     const fault = text.trim() ? `is not one of ${traits.title}'s conflict errors` : 'is empty';
     throw new LakewrightError('invalid-input', `The text ${fault}.`, {
@@ -220,9 +224,9 @@ export async function explainError(
     });
   }
   const { engine, rule } = known;
-  const { traces } = await referee.traces({ limit: COMMITS_SEARCHED }, task);
+  const { traces } = await conflictChecker.traces({ limit: COMMITS_SEARCHED }, task);
   const search = { table, rule, traces: traces.toReversed(), job, task };
-  const clues = referee.cluesIn(text);
+  const clues = conflictChecker.cluesIn(text);
   const {
     commits,
     files = [],
@@ -235,8 +239,10 @@ export async function explainError(
   const suspects: Suspect[] = [];
   for (const commit of commits.slice(0, MOST_SHOWN)) {
     const past =
-      commit.version === null ? null : await referee.past(commit.version, task).catch(unlessGone);
-    suspects.push({ ...labelOf(commit), change: past && outlineOf(past.footprint) });
+      commit.version === null
+        ? null
+        : await conflictChecker.past(commit.version, task).catch(unlessGone);
+    suspects.push({ ...labelOf(commit), change: past && outlineOf(past.readWriteSet) });
   }
   const [winner = null, ...others] = suspects;
   return {

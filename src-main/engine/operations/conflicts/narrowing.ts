@@ -1,12 +1,12 @@
-import type { Rehearsed } from '../../../contract/conflicts';
+import type { SimulatedOperation } from '../../../contract/conflicts';
 import { partitionOf } from '../../conflicts/clashes';
 import { toSparkSql, type Expression } from '../../expression';
 import { BOOLEAN, literal } from '../../expression/tree';
 import type { DataFile } from '../../model/data-file';
-import { filesRead, targetsOf } from '../../model/footprint';
+import { filesRead, targetsOf } from '../../model/read-write-set';
 import type { Field } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
-import type { Rehearsal } from './rehearsal';
+import type { Simulation } from './simulation';
 import { identityPartitions } from './supposed-files';
 
 const MOST_VALUES = 12;
@@ -39,11 +39,11 @@ function valuesCondition(field: Field, files: DataFile[]): string | null {
  */
 export function narrowings(
   base: Snapshot,
-  { where = '' }: Rehearsed,
-  { matched, footprint }: Rehearsal,
-  { footprint: rival }: Rehearsal,
+  { where = '' }: SimulatedOperation,
+  { matched, readWriteSet }: Simulation,
+  { readWriteSet: rival }: Simulation,
 ): Narrowing[] {
-  if (footprint.reads.kind === 'nothing') return [];
+  if (readWriteSet.reads.kind === 'nothing') return [];
   const taken = new Set([...rival.adds, ...targetsOf(rival), ...filesRead(rival)].map(partitionOf));
   const apart = matched.filter((file) => !taken.has(partitionOf(file)));
   return [matched, apart].flatMap((files) =>

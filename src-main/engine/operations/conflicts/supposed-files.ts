@@ -1,7 +1,7 @@
 import { partitionOf } from '../../conflicts/clashes';
 import type { Expression } from '../../expression';
 import { constantRange, type ColumnRange, type RangeLookup } from '../../model/data-file';
-import type { TouchedFile } from '../../model/footprint';
+import type { TouchedFile } from '../../model/read-write-set';
 import { formatScalar } from '../../model/scalars';
 import { isPrimitive, type Field, type FieldPath } from '../../model/schema';
 import type { Snapshot } from '../../model/table';

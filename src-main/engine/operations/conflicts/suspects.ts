@@ -1,9 +1,9 @@
-import type { ConflictRule, Rehearsed } from '../../../contract/conflicts';
+import type { ConflictRule, SimulatedOperation } from '../../../contract/conflicts';
 import { hasCode } from '../../../contract/errors';
-import { footprint, targetsOf } from '../../model/footprint';
+import { readWriteSet, targetsOf } from '../../model/read-write-set';
 import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import { Rehearser } from './rehearsal';
+import { Simulator } from './simulation';
 
 /** The rules that turn on which files the failed job read and replaced. */
 export const FILE_RULES: ConflictRule[] = [
@@ -27,24 +27,24 @@ export async function couldStop(
   table: Table,
   version: string,
   rule: ConflictRule,
-  job: Rehearsed | undefined,
+  job: SimulatedOperation | undefined,
   task: Task,
 ): Promise<boolean> {
-  const { referee } = table;
+  const { conflictChecker } = table;
   try {
-    const { footprint: theirs } = await referee.past(version, task);
+    const { readWriteSet: theirs } = await conflictChecker.past(version, task);
     const { parent } = await table.snapshot(version, task);
     const base = await table.snapshot(parent ?? version, task);
     const files = targetsOf(theirs);
     const ours = job
-      ? (await new Rehearser(table, base, task).rehearse(job, {})).footprint
-      : footprint({
+      ? (await new Simulator(table, base, task).simulate(job, {})).readWriteSet
+      : readWriteSet({
           category: 'merge',
-          isolation: referee.settings(base, 'merge').isolation,
+          isolation: conflictChecker.settings(base, 'merge').isolation,
           reads: { kind: 'rows', predicate: null, files },
           removes: files,
         });
-    const clashes = referee.check(ours, theirs, base);
+    const clashes = conflictChecker.check(ours, theirs, base);
     return (
       theirs.isUnknown || clashes.some((one) => rule === 'table-moved-on' || one.rule === rule)
     );

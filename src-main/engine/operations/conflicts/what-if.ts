@@ -1,12 +1,18 @@
-import type { Fork, Isolation, Remedy, Scenario, WhatIf } from '../../../contract/conflicts';
+import type {
+  Fork,
+  Isolation,
+  ConflictRemedy,
+  Scenario,
+  WhatIf,
+} from '../../../contract/conflicts';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { forkOf } from '../../conflicts/fork';
-import { targetsOf } from '../../model/footprint';
+import { targetsOf } from '../../model/read-write-set';
 import type { Snapshot, Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import { venueOf } from './contention';
+import { conflictContextOf } from './contention';
 import { narrowings } from './narrowing';
-import { Rehearser, requireVersionOf, type Rehearsal } from './rehearsal';
+import { Simulator, requireVersionOf, type Simulation } from './simulation';
 
 const LEVEL_PRICES: Record<Isolation, string> = {
   serializable: 'Every operation sees all rows that were committed before it.',
@@ -16,14 +22,14 @@ const LEVEL_PRICES: Record<Isolation, string> = {
 };
 
 interface Trial {
-  a: Rehearsal;
-  b: Rehearsal;
+  a: Simulation;
+  b: Simulation;
   aFirst: Fork;
   bFirst: Fork;
   conflicts: number;
 }
 
-type Option = Omit<Remedy, 'conflictsLeft'>;
+type Option = Omit<ConflictRemedy, 'conflictsLeft'>;
 
 /** A past commit is met on the files that it started from. */
 async function baseFor(table: Table, { a, b }: Scenario, task: Task): Promise<Snapshot> {
@@ -51,11 +57,14 @@ function blaming(side: string) {
   };
 }
 
-async function run(table: Table, rehearser: Rehearser, scenario: Scenario): Promise<Trial> {
-  const a = await rehearser.rehearse(scenario.a, scenario).catch(blaming('Operation A'));
-  const b = await rehearser.rehearse(scenario.b, scenario).catch(blaming('Operation B'));
-  const venue = venueOf(table, rehearser.base);
-  const [aFirst, bFirst] = [forkOf(venue, b.footprint, [a]), forkOf(venue, a.footprint, [b])];
+async function run(table: Table, simulator: Simulator, scenario: Scenario): Promise<Trial> {
+  const a = await simulator.simulate(scenario.a, scenario).catch(blaming('Operation A'));
+  const b = await simulator.simulate(scenario.b, scenario).catch(blaming('Operation B'));
+  const conflictContext = conflictContextOf(table, simulator.base);
+  const [aFirst, bFirst] = [
+    forkOf(conflictContext, b.readWriteSet, [a]),
+    forkOf(conflictContext, a.readWriteSet, [b]),
+  ];
   const conflicts = [aFirst, bFirst].filter(({ verdict }) => verdict === 'conflict').length;
   return { a, b, aFirst, bFirst, conflicts };
 }
@@ -75,10 +84,10 @@ function predicateOptions(base: Snapshot, scenario: Scenario, trial: Trial): Opt
   );
 }
 
-function settingOptions({ referee }: Table, scenario: Scenario, { a, b }: Trial): Option[] {
-  const levels = referee.isolationLevels
+function settingOptions({ conflictChecker }: Table, scenario: Scenario, { a, b }: Trial): Option[] {
+  const levels = conflictChecker.isolationLevels
     .filter((level) => level !== 'serializable')
-    .filter((level) => [a, b].some(({ footprint }) => footprint.isolation !== level))
+    .filter((level) => [a, b].some(({ readWriteSet }) => readWriteSet.isolation !== level))
     .map((isolation): Option => ({
       kind: 'isolation',
       title: `Use ${isolation} isolation`,
@@ -86,14 +95,14 @@ function settingOptions({ referee }: Table, scenario: Scenario, { a, b }: Trial)
       scenario: { ...scenario, isolation },
     }));
   const rewrites = [a, b].some(
-    ({ footprint }) =>
-      footprint.reads.kind === 'rows' &&
-      footprint.marks.length === 0 &&
-      targetsOf(footprint).length > 0,
+    ({ readWriteSet }) =>
+      readWriteSet.reads.kind === 'rows' &&
+      readWriteSet.marks.length === 0 &&
+      targetsOf(readWriteSet).length > 0,
   );
   const vectors: Option = {
     kind: 'deletion-vectors',
-    title: `Use ${referee.rowDeletesName}`,
+    title: `Use ${conflictChecker.rowDeletesName}`,
     detail: 'Rows are then marked as deleted, and their files are not rewritten.',
     scenario: { ...scenario, deletionVectors: true },
   };
@@ -103,20 +112,20 @@ function settingOptions({ referee }: Table, scenario: Scenario, { a, b }: Trial)
 /** Each is tried, not supposed. A setting that would not help is kept, since people ask. */
 async function remediesFor(
   table: Table,
-  rehearser: Rehearser,
+  simulator: Simulator,
   scenario: Scenario,
   trial: Trial,
-): Promise<Remedy[]> {
-  const tried = async (options: Option[]): Promise<Remedy[]> => {
-    const remedies: Remedy[] = [];
+): Promise<ConflictRemedy[]> {
+  const tried = async (options: Option[]): Promise<ConflictRemedy[]> => {
+    const remedies: ConflictRemedy[] = [];
     for (const option of options) {
-      const { conflicts } = await run(table, rehearser, option.scenario);
+      const { conflicts } = await run(table, simulator, option.scenario);
       remedies.push({ ...option, conflictsLeft: conflicts });
     }
     return remedies.sort((left, right) => left.conflictsLeft - right.conflictsLeft);
   };
-  const remedies: Remedy[] = [];
-  for (const options of predicateOptions(rehearser.base, scenario, trial)) {
+  const remedies: ConflictRemedy[] = [];
+  for (const options of predicateOptions(simulator.base, scenario, trial)) {
     const [best] = await tried(options);
     if (best && best.conflictsLeft < trial.conflicts) remedies.push(best);
   }
@@ -125,7 +134,7 @@ async function remediesFor(
 }
 
 export async function whatIf(table: Table, scenario: Scenario, task: Task): Promise<WhatIf> {
-  const { isolationLevels } = table.referee;
+  const { isolationLevels } = table.conflictChecker;
   if (scenario.isolation && !isolationLevels.includes(scenario.isolation)) {
     throw new LakewrightError(
       'invalid-input',
@@ -133,15 +142,15 @@ export async function whatIf(table: Table, scenario: Scenario, task: Task): Prom
       { hint: `Choose ${isolationLevels.join(' or ')}.` },
     );
   }
-  const rehearser = new Rehearser(table, await baseFor(table, scenario, task), task);
-  const trial = await run(table, rehearser, scenario);
+  const simulator = new Simulator(table, await baseFor(table, scenario, task), task);
+  const trial = await run(table, simulator, scenario);
   const { a, b, aFirst, bFirst } = trial;
   return {
     titles: { a: a.title, b: b.title },
     aFirst,
     bFirst,
     isolationLevels,
-    remedies: trial.conflicts > 0 ? await remediesFor(table, rehearser, scenario, trial) : [],
+    remedies: trial.conflicts > 0 ? await remediesFor(table, simulator, scenario, trial) : [],
     notes: [...new Set([...a.notes, ...b.notes])],
   };
 }

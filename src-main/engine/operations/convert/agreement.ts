@@ -7,7 +7,7 @@ import type { StoredColumn } from '../../scan/parquet-schema';
 import { nameKey } from '../../sources';
 import { unifyFields } from '../../sources/unify';
 import type { ParquetFile, Shape } from './footers';
-import type { Findings } from './listing';
+import type { FolderFindings } from './listing';
 
 const REWRITE_HINT: Hint = [
   'Converting rewrites nothing. Use ',
@@ -66,7 +66,7 @@ function clashes(agreed: Schema, offered: Schema): string[] {
 /** One schema, and the files that every engine reads under it. The others go into `findings`. */
 export function agree(
   files: ParquetFile[],
-  findings: Findings,
+  findings: FolderFindings,
 ): { schema: Schema; files: ParquetFile[] } {
   let schema: Schema = [];
   const kept = new Set<Shape>();
@@ -118,7 +118,7 @@ function misnumbered(columns: StoredColumn[], fields: Field[], byPlace = false):
 }
 
 /** Where a table finds columns by id, an id in a file overrules the name. */
-export function checkIds(files: ParquetFile[], schema: Schema, findings: Findings): void {
+export function checkIds(files: ParquetFile[], schema: Schema, findings: FolderFindings): void {
   const wrong = byShape(files).filter(([{ columns }]) => misnumbered(columns, schema));
   findings.about(
     wrong.flatMap(([, group]) => locationsOf(group)),

@@ -19,18 +19,18 @@ import { relativeTo } from '../../storage/locations';
 import { recordSkipped } from '../../storage/skipped';
 import { measure } from '../../writer/parquet-files';
 import { withBoundedSession } from '../../writer/writer';
-import { draftAt, folderOf, type Founding, type Site } from '../import/founding';
+import { draftAt, folderOf, type TableCreation, type NewTableContext } from '../import/new-table';
 import { agree, checkIds } from './agreement';
 import { readFooters, type ParquetFile } from './footers';
-import { Findings, listFolder } from './listing';
+import { FolderFindings, listFolder } from './listing';
 import { partitioningOf, wellPlaced, type Partitioning } from './partitions';
 
 /** Reads listings and footers, and no rows. */
-export async function inspectFolder(site: Site, intent: IntentOf<'convert'>) {
+export async function inspectFolder(site: NewTableContext, intent: IntentOf<'convert'>) {
   const { tables, task } = site;
   const { database, storage } = tables.context;
   const folder = folderOf(site, intent);
-  const findings = new Findings(folder);
+  const findings = new FolderFindings(folder);
   const listed = await listFolder(tables, findings, task);
   const sound = await database.withSession(task, (session) =>
     readFooters(session, storage, listed, findings),
@@ -53,9 +53,9 @@ export async function inspectFolder(site: Site, intent: IntentOf<'convert'>) {
     message: 'The folder holds no Parquet file that a table could adopt.',
     hint: ['For CSV or JSON Lines, use ', { action: 'newTable' }, '.'],
   });
-  const blueprint = { schema, partitioning: keys, properties: intent.properties, adopts: true };
+  const tableSpec = { schema, partitioning: keys, properties: intent.properties, adopts: true };
   const location = intent.folder === undefined ? undefined : folder;
-  const draft = files.length > 0 ? draftAt(site, intent.format, { ...blueprint, location }) : null;
+  const draft = files.length > 0 ? draftAt(site, intent.format, { ...tableSpec, location }) : null;
   if (draft) checkIds(files, draft.schema, findings);
   const { zoneless } = partitioning;
   findings.about(
@@ -182,7 +182,10 @@ async function adopted(
   return { location, size: entry.size, partition, ...contents };
 }
 
-export async function foundInPlace(site: Site, intent: IntentOf<'convert'>): Promise<Founding> {
+export async function convertInPlace(
+  site: NewTableContext,
+  intent: IntentOf<'convert'>,
+): Promise<TableCreation> {
   const { context } = site.tables;
   const { report, files, partitioning, draft, skipped } = await inspectFolder(site, intent);
   const { folder, rows, bytes } = report;

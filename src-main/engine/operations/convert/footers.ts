@@ -7,7 +7,7 @@ import { footerRange } from '../../scan/parquet-wasm';
 import { parquetFields } from '../../sources/parquet-reader';
 import type { Storage } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
-import type { Findings, ListedFile } from './listing';
+import type { FolderFindings, ListedFile } from './listing';
 
 const MAGIC = 'PAR1';
 const BATCH_FILES = 256;
@@ -99,7 +99,7 @@ export async function readFooters(
   session: Session,
   storage: Storage,
   files: ListedFile[],
-  findings: Findings,
+  findings: FolderFindings,
 ): Promise<ParquetFile[]> {
   const [sound, foreign, shapes] = [
     [] as ParquetFile[],

@@ -8,7 +8,7 @@ import { isHidden, walk } from '../../storage/walk';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { formatOfFolder } from '../discover';
-import { UNFINISHED_MARK } from '../import/founding';
+import { UNFINISHED_MARK } from '../import/new-table';
 import type { Tables } from '../tables';
 
 const PATHS_SHOWN = 20;
@@ -24,7 +24,7 @@ export interface ListedFile {
 }
 
 /** Gathers findings, each about some paths in the folder. */
-export class Findings {
+export class FolderFindings {
   readonly all: FolderFinding[] = [];
   /** The files that stay out of the table, if the user agrees. */
   readonly skipped: string[] = [];
@@ -52,7 +52,7 @@ export class Findings {
 async function jobMarks(
   { context }: Tables,
   children: Child[],
-  findings: Findings,
+  findings: FolderFindings,
 ): Promise<Set<string>> {
   const locations = new Set(children.map(({ location }) => location));
   const stale = new Set<string>();
@@ -81,7 +81,7 @@ async function jobMarks(
 /** The files that engines would read as the folder's rows. What lies around them goes into `findings`. */
 export async function listFolder(
   tables: Tables,
-  findings: Findings,
+  findings: FolderFindings,
   task: Task,
 ): Promise<ListedFile[]> {
   const { storage } = tables.context;

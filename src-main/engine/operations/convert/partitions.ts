@@ -16,7 +16,7 @@ import { indexOfName } from '../../sources';
 import { decodePercents, parentOf, relativeTo } from '../../storage/locations';
 import { groupBy } from '../../util/collections';
 import { badChoice, choiceFor, chosenType, requireKnown } from '../import/columns';
-import type { Findings, ListedFile } from './listing';
+import type { FolderFindings, ListedFile } from './listing';
 
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 const CANDIDATES: PrimitiveType[] = [
@@ -47,7 +47,10 @@ function segmentsOf(root: string, file: ListedFile): { key: string; text: string
 }
 
 /** The files that lie as most do. The others, such as a copy in `backup/`, go into `findings`. */
-export function wellPlaced<File extends ListedFile>(files: File[], findings: Findings): File[] {
+export function wellPlaced<File extends ListedFile>(
+  files: File[],
+  findings: FolderFindings,
+): File[] {
   const keysOf = (file: File) =>
     foldersOf(findings.folder, file)
       .map((name) => PARTITION_FOLDER.exec(name)?.[1])
@@ -119,12 +122,12 @@ export function partitioningOf(
     const [chosen, own] = [choiceFor(choices, key)?.type, stored[indexOfName(stored, key)]];
     const type =
       own?.type ?? (chosen === undefined ? inferredType(texts) : chosenType(key, chosen));
-    const misfit = texts.find(
+    const mismatch = texts.find(
       (text) => !isPrimitive(type) || parseScalar(type, text) === undefined,
     );
-    if (misfit === undefined) return namedField(own?.name ?? key, type);
+    if (mismatch === undefined) return namedField(own?.name ?? key, type);
     throw badChoice(
-      `The folder ${key}=${misfit} does not name a ${typeName(type)}.`,
+      `The folder ${key}=${mismatch} does not name a ${typeName(type)}.`,
       'Rename the folder, or give the column another type.',
     );
   });

@@ -1,24 +1,24 @@
 import type { Diagnosis, Finding, Health, LakeDiagnosis } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import type { LakeListing, TableAddress } from '../../../contract/tables';
-import type { Patient } from '../../model/doctor';
+import type { RepairableTable } from '../../model/doctor';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
-import { interruption, Journals, toRecord } from '../repair/journal';
+import { interruption, RepairJournals, toRecord } from '../repair/journal';
 import { resolvedAddress, type Tables } from '../tables';
 import { examine, toFinding, type Search } from './examine';
 
 const TABLES_AT_ONCE = 4;
 
-export async function openPatient(
+export async function openForRepair(
   tables: Tables,
   given: TableAddress,
   task: Task,
-): Promise<Patient> {
+): Promise<RepairableTable> {
   const address = resolvedAddress(given);
   for (const format of tables.formats) {
-    const patient = await format.patient?.(address, task);
-    if (patient) return patient;
+    const repairable = await format.openForRepair?.(address, task);
+    if (repairable) return repairable;
   }
   // Opening it says best why there is no table.
   const { traits } = await tables.open(address, task);
@@ -39,15 +39,15 @@ export async function diagnose(
   search: Search,
   task: Task,
 ): Promise<Diagnosis> {
-  const patient = await openPatient(tables, target, task);
-  const { address, name, format, location } = patient;
+  const repairable = await openForRepair(tables, target, task);
+  const { address, name, format, location } = repairable;
   const { token, examination, problems, checks, obstacles } = await examine(
     tables.context,
-    patient,
+    repairable,
     search,
     task,
   );
-  const journals = new Journals(tables.context.storage, location);
+  const journals = new RepairJournals(tables.context.storage, location);
   const entries = await journals.list();
   const findings = [...interruption(journals, entries), ...problems].map((problem) =>
     toFinding(location, problem),

@@ -4,14 +4,14 @@ import type { Totals } from '../../../contract/tables';
 import { plural } from '../../../contract/text';
 import type { EngineContext } from '../../context';
 import type { DataFile } from '../../model/data-file';
-import type { Examination, Originals, Patient, Problem } from '../../model/doctor';
+import type { Examination, Originals, RepairableTable, Problem } from '../../model/doctor';
 import { addFile, emptyTotals } from '../../model/file-sets';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { relativeTo } from '../../storage/locations';
 import { visibleFiles } from '../../storage/walk';
 import type { Task } from '../../util/task';
 import { orphanAdvice, SmallFiles } from './advice';
-import { FileInspector, type Fault } from './file-inspector';
+import { FileInspector, type FileFault } from './file-inspector';
 import { fileProblems } from './file-problems';
 import { Obstacles } from './obstacles';
 import { OriginalFinder } from './originals';
@@ -32,8 +32,8 @@ export interface Search {
 }
 
 /** All that is known of a table's health, with the means to mend it. */
-export interface Case {
-  patient: Patient;
+export interface ExaminedTable {
+  repairable: RepairableTable;
   token: string;
   examination: Examination;
   /** The format's, in its order, then those of the files. */
@@ -45,7 +45,7 @@ export interface Case {
 }
 
 export function toFinding(root: string, problem: Problem): Finding {
-  const { code, severity, title, location, evidence, versions, rows, remedy, hint } = problem;
+  const { code, severity, title, location, evidence, versions, rows, fix, hint } = problem;
   return {
     code,
     severity,
@@ -54,7 +54,7 @@ export function toFinding(root: string, problem: Problem): Finding {
     evidence,
     versions,
     rows,
-    repairs: remedy ? [{ grade: remedy.grade, summary: remedy.summary }] : [],
+    repairs: fix ? [{ grade: fix.grade, summary: fix.summary }] : [],
     ...(hint !== undefined && { hint }),
   };
 }
@@ -65,9 +65,9 @@ async function examineFiles(
   examination: Examination,
   { deep, suspects, originals }: Search & { originals: Originals },
   task: Task,
-): Promise<Pick<Case, 'problems' | 'checks' | 'obstacles' | 'totals'>> {
-  const { subject } = examination;
-  if (!subject) {
+): Promise<Pick<ExaminedTable, 'problems' | 'checks' | 'obstacles' | 'totals'>> {
+  const { repairedState } = examination;
+  if (!repairedState) {
     const reason = "The current version's files are not known.";
     const checks = Object.entries(TITLES).map(([id, title]) => skippedCheck(id, title, reason));
     return { problems: [], checks, obstacles: [], totals: null };
@@ -76,15 +76,15 @@ async function examineFiles(
   // Only advice depends on the listing, so failing to get one is no obstacle.
   const listed = await new Obstacles().attempt(() => visibleFiles(context.storage, root, task));
   const entries = new Map(listed?.map(({ location, entry }) => [location, entry]));
-  const inspector = new FileInspector(context, subject.schema, obstacles, task, entries);
+  const inspector = new FileInspector(context, repairedState.schema, obstacles, task, entries);
   const isSuspect = ({ location }: { location: string | null }) =>
     suspects?.has(location ?? '') === true;
   const decodes = (file: DataFile) =>
     deep === true || isSuspect(file) || file.deletes.some(isSuspect);
 
   const [totals, small, deleteFiles] = [emptyTotals(), new SmallFiles(), new Set<string>()];
-  const faults: Fault[] = [];
-  for await (const batch of subject.files(task)) {
+  const faults: FileFault[] = [];
+  for await (const batch of repairedState.files(task)) {
     task.signal.throwIfAborted();
     for (const file of batch) {
       addFile(totals, file);
@@ -96,7 +96,10 @@ async function examineFiles(
   }
   const unreached = obstacles.count;
   faults.sort((left, right) => (left.location < right.location ? -1 : 1));
-  const damage = await fileProblems({ root, examination, subject, inspector, originals }, faults);
+  const damage = await fileProblems(
+    { root, examination, repairedState, inspector, originals },
+    faults,
+  );
   const referenced = listed && (await examination.referenced());
   const orphans = listed && referenced ? orphanAdvice(root, listed, referenced) : null;
 
@@ -130,21 +133,21 @@ async function examineFiles(
 /** The format examines its metadata, and then the files that it names are looked up in storage. */
 export async function examine(
   context: EngineContext,
-  patient: Patient,
+  repairable: RepairableTable,
   search: Search,
   task: Task,
-): Promise<Case> {
-  const { location } = patient;
+): Promise<ExaminedTable> {
+  const { location } = repairable;
   const originals = await OriginalFinder.open(context.storage, location, search.backup, task);
-  const token = await patient.token(task);
-  const examination = await patient.examine({ task, deep: search.deep ?? false, originals });
+  const token = await repairable.token(task);
+  const examination = await repairable.examine({ task, deep: search.deep ?? false, originals });
   const files = await examineFiles(context, location, examination, { ...search, originals }, task);
   const unsearched = [...originals.refusals].map((reason) =>
     skippedCheck('originals', 'Search for the originals of damaged files', reason),
   );
   return {
     ...files,
-    patient,
+    repairable,
     token,
     examination,
     problems: [...examination.problems, ...files.problems],

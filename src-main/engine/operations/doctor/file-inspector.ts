@@ -17,7 +17,7 @@ const FILES_DECODED_AT_ONCE = 64;
 const BYTES_DECODED_AT_ONCE = 2 ** 30;
 
 /** What is wrong with a data file, or with one of its delete files. */
-export interface Fault {
+export interface FileFault {
   code: FindingCode;
   /** The file at fault. */
   location: string;
@@ -48,7 +48,7 @@ export class FileInspector {
     private readonly listed = new Map<string, Entry | undefined>(),
   ) {}
 
-  async faults(files: DataFile[], decodes: (file: DataFile) => boolean): Promise<Fault[]> {
+  async faults(files: DataFile[], decodes: (file: DataFile) => boolean): Promise<FileFault[]> {
     const entries = await mapBounded(files, (file) => this.#entry(file.location));
     const doubtful = files.filter((file, index) => {
       const entry = entries[index];
@@ -75,7 +75,7 @@ export class FileInspector {
 
   /** Whether a candidate is the file that metadata describes. */
   async isOriginal(
-    { code, file, deletes, location }: Fault,
+    { code, file, deletes, location }: FileFault,
     candidate: Original,
   ): Promise<boolean> {
     const size = deletes?.fileSize ?? { exactly: file.size };
@@ -94,31 +94,35 @@ export class FileInspector {
       decodeFiles(session, [local], this.schema),
     );
     if (decoded === undefined || !('rows' in decoded)) return false;
-    const isNoBetter = code === 'data-file-types' && decoded.misfit !== undefined;
+    const isNoBetter = code === 'data-file-types' && decoded.mismatch !== undefined;
     return !isNoBetter && decoded.rows === (file.records ?? decoded.rows);
   }
 
-  async #deleteFault(file: DataFile, deletes: Deletes, decodes: boolean): Promise<Fault | null> {
+  async #deleteFault(
+    file: DataFile,
+    deletes: Deletes,
+    decodes: boolean,
+  ): Promise<FileFault | null> {
     this.task.signal.throwIfAborted();
     const { location, fileSize } = deletes;
-    const fault = (code: FindingCode, evidence: string): Fault => ({
+    const fault = (code: FindingCode, evidence: string): FileFault => ({
       code,
       location: location ?? file.location,
       evidence: [evidence],
       file,
       deletes,
     });
-    let misfit: string | null = null;
+    let mismatch: string | null = null;
     if (location !== null) {
       const entry = await this.#entry(location);
       if (entry === undefined) return null;
       if (entry?.kind !== 'file') return fault('delete-file-missing', 'Storage has no such file.');
-      misfit = faultOf({ location, size: fileSize }, entry);
+      mismatch = faultOf({ location, size: fileSize }, entry);
     }
-    if (misfit === null && !decodes) return null;
+    if (mismatch === null && !decodes) return null;
     const reason = await this.obstacles.attempt(() => this.#deletesFailure(deletes));
     if (!reason) return null;
-    return fault('delete-file-torn', misfit === null ? reason : `It ${misfit}.`);
+    return fault('delete-file-torn', mismatch === null ? reason : `It ${mismatch}.`);
   }
 
   async #deletesFailure(deletes: Deletes): Promise<string | null> {
@@ -197,26 +201,26 @@ function dataFault(
   file: DataFile,
   entry: Entry | null | undefined,
   decoded: Decoded | undefined,
-): Fault | null {
+): FileFault | null {
   if (entry === undefined) return null;
   const { location, size, records } = file;
   const fault = (code: FindingCode, ...evidence: string[]) => ({ code, location, evidence, file });
   if (entry?.kind !== 'file') return fault('data-file-missing', 'Storage has no such file.');
-  const misfit = faultOf({ location, size: { exactly: size } }, entry);
-  const sizes = misfit === null ? [] : [`It ${misfit}.`];
+  const mismatch = faultOf({ location, size: { exactly: size } }, entry);
+  const sizes = mismatch === null ? [] : [`It ${mismatch}.`];
   if (!isParquet(file)) return entry.size < size ? fault('data-file-torn', ...sizes) : null;
   if (!decoded) return null;
   if ('fault' in decoded) {
     const code = decoded.fault === 'torn' ? 'data-file-torn' : 'data-file-types';
     return fault(code, ...sizes, decoded.reason);
   }
-  if (misfit !== null && decoded.rows !== (records ?? decoded.rows)) {
+  if (mismatch !== null && decoded.rows !== (records ?? decoded.rows)) {
     const rows = `It holds ${count(decoded.rows)} rows, not the recorded ${count(records)}, so it is another file.`;
     return fault('data-file-torn', ...sizes, rows);
   }
-  if (decoded.misfit !== undefined)
-    return { ...fault('data-file-types', ...sizes, decoded.misfit), isReadElsewhere: true };
-  if (misfit === null) return null;
+  if (decoded.mismatch !== undefined)
+    return { ...fault('data-file-types', ...sizes, decoded.mismatch), isReadElsewhere: true };
+  if (mismatch === null) return null;
   const whole = `It decodes whole, to ${count(decoded.rows)} rows. Engines that trust the recorded size fail on it.`;
   return { ...fault('data-file-size', ...sizes, whole), trueSize: entry.size };
 }

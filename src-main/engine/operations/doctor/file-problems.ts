@@ -5,14 +5,14 @@ import type {
   Examination,
   Originals,
   Problem,
-  Remedy,
-  Subject,
-  Treatment,
+  Fix,
+  RepairedState,
+  AcceptedFixes,
 } from '../../model/doctor';
 import { totalsOf } from '../../model/file-sets';
 import { lossOf, recovery } from '../../model/findings';
 import { groupBy } from '../../util/collections';
-import type { Fault, FileInspector } from './file-inspector';
+import type { FileFault, FileInspector } from './file-inspector';
 
 const TITLES: Partial<Record<FindingCode, string>> = {
   'data-file-missing': 'A data file is missing',
@@ -27,23 +27,23 @@ const WHOLE_FILE =
   'The file is whole, and other engines may read it, so no repair gives up its rows. Rewrite them with such an engine, or revert the commit that added them.';
 
 /** A remedy that takes a commit. One commit holds all of them. */
-export interface CommitRemedy extends Remedy {
-  commit: FileChanges & Pick<Treatment, 'resized'>;
+export interface CommitFix extends Fix {
+  commit: FileChanges & Pick<AcceptedFixes, 'resized'>;
 }
 
-export function isCommitRemedy(remedy: Remedy): remedy is CommitRemedy {
-  return 'commit' in remedy;
+export function isCommitFix(fix: Fix): fix is CommitFix {
+  return 'commit' in fix;
 }
 
-export interface FileCase {
+export interface FileCheckInput {
   root: string;
   examination: Examination;
-  subject: Subject;
+  repairedState: RepairedState;
   inspector: FileInspector;
   originals: Originals;
 }
 
-function resizing(file: DataFile, size: number): CommitRemedy {
+function resizing(file: DataFile, size: number): CommitFix {
   return {
     grade: 'inferred',
     summary: `Record its true size, ${count(size)} bytes.`,
@@ -60,10 +60,10 @@ function resizing(file: DataFile, size: number): CommitRemedy {
 }
 
 function givingUp(
-  { root, subject }: FileCase,
+  { root, repairedState }: FileCheckInput,
   files: DataFile[],
   forDeletes: boolean,
-): CommitRemedy {
+): CommitFix {
   const { rows } = totalsOf(files);
   const what = `${rows === null ? 'the rows' : plural(rows, 'row')} in ${plural(files.length, 'data file')}`;
   return {
@@ -73,19 +73,22 @@ function givingUp(
       : `Give up ${what}.`,
     // Only a repair shows them, and they take far more room than all the rest of a finding.
     get losses() {
-      return files.map((file) => lossOf(root, subject.schema, file));
+      return files.map((file) => lossOf(root, repairedState.schema, file));
     },
     commit: { added: [], removed: files, resized: [] },
   };
 }
 
 /** For each file at fault: its original, else files with the same rows, else an admitted loss. */
-export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise<Problem[]> {
-  const { examination, subject, inspector, originals } = fileCase;
+export async function fileProblems(
+  fileCase: FileCheckInput,
+  faults: FileFault[],
+): Promise<Problem[]> {
+  const { examination, repairedState, inspector, originals } = fileCase;
   const groups = groupBy(faults, ({ location }) => location).flatMap(([fault, ...others]) =>
     fault ? [{ fault, files: [...new Set([fault, ...others].map(({ file }) => file))] }] : [],
   );
-  const recoveries = new Map<string, Remedy>();
+  const recoveries = new Map<string, Fix>();
   for (const { fault } of groups) {
     const original = await originals.find(fault.location, (candidate) =>
       inspector.isOriginal(fault, candidate),
@@ -97,20 +100,20 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
   const lost = new Set(
     unrecovered.filter((fault) => fault.trueSize === undefined).map(({ file }) => file),
   );
-  const substituted = new Map<string, CommitRemedy>();
+  const substituted = new Map<string, CommitFix>();
   const substitutions =
     lost.size === 0
       ? []
       : await examination.substitutes([...lost], (file) => inspector.isSound(file));
   for (const { add, remove, summary, doubt } of substitutions) {
     const commit = { added: add, removed: remove, resized: [] };
-    const remedy: CommitRemedy = doubt
+    const fix: CommitFix = doubt
       ? { grade: 'inferred', summary, commit, risks: [doubt] }
       : { grade: 'lossless', summary, commit };
-    for (const { location } of remove) substituted.set(location, remedy);
+    for (const { location } of remove) substituted.set(location, fix);
   }
 
-  const commitFor = (fault: Fault, files: DataFile[]): CommitRemedy => {
+  const commitFor = (fault: FileFault, files: DataFile[]): CommitFix => {
     const left = files.filter(({ location }) => !substituted.has(location));
     const substitution = substituted.get(fault.file.location);
     if (substitution && left.length === 0) return substitution;
@@ -118,13 +121,13 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
       return resizing(fault.file, fault.trueSize);
     return givingUp(fileCase, left, fault.deletes !== undefined);
   };
-  const { version } = subject;
+  const { version } = repairedState;
   const { commitRefusal, lossRefusal } = examination;
   return groups.map(({ fault, files }): Problem => {
     const commit = commitFor(fault, files);
     const noLoss = fault.code === 'data-file-types' ? WHOLE_FILE : lossRefusal;
     const refusal = commitRefusal ?? (commit.grade === 'lossy' ? noLoss : undefined);
-    const remedy = recoveries.get(fault.location) ?? (refusal === undefined ? commit : null);
+    const fix = recoveries.get(fault.location) ?? (refusal === undefined ? commit : null);
     const from = fault.deletes ? undefined : examination.addedIn?.(fault.file);
     const hint = `${refusal ?? ''} If a backup has the file, name its folder and nothing is lost.`;
     return {
@@ -136,8 +139,8 @@ export async function fileProblems(fileCase: FileCase, faults: Fault[]): Promise
       evidence: fault.evidence,
       versions: version === null ? null : { from: from ?? version, to: version },
       rows: totalsOf(files).rows,
-      remedy,
-      ...(remedy?.grade !== 'lossless' && fault.trueSize === undefined && { hint: hint.trim() }),
+      fix,
+      ...(fix?.grade !== 'lossless' && fault.trueSize === undefined && { hint: hint.trim() }),
     };
   });
 }

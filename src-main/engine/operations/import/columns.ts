@@ -11,7 +11,7 @@ import { lackingPattern, shapesOf } from '../../sources/absence';
 import { firstRepeated } from '../../sources/names';
 import { placeSql } from '../../sources/place-sql';
 import { baseName } from '../../storage/locations';
-import type { NewRows } from '../../writer/duties';
+import type { NewRows } from '../../writer/constraints';
 
 export function badChoice(message: string, hint: Hint): LakewrightError {
   return new LakewrightError('invalid-input', message, { hint });

@@ -10,7 +10,7 @@ import type { Storage } from '../../storage/storage';
 import { surveyRows } from '../../writer/survey';
 import { withBoundedSession, withWriter } from '../../writer/writer';
 import { choiceFor, excludedBy, filesLabel, newRows, withChoices } from './columns';
-import { draftAt, UNFINISHED_MARK, type Founding, type Site } from './founding';
+import { draftAt, UNFINISHED_MARK, type TableCreation, type NewTableContext } from './new-table';
 
 /** A vacuum of the new table would delete whatever else lay there. */
 async function requireEmpty(storage: Storage, folder: string): Promise<void> {
@@ -43,7 +43,10 @@ async function marked(storage: Storage, folder: string, work: () => Promise<Comm
   return result;
 }
 
-export async function foundFromFiles(site: Site, intent: IntentOf<'create'>): Promise<Founding> {
+export async function createFromFiles(
+  site: NewTableContext,
+  intent: IntentOf<'create'>,
+): Promise<TableCreation> {
   const {
     tables: { context },
     address,

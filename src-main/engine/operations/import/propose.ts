@@ -7,17 +7,17 @@ import { plural } from '../../../contract/text';
 import { typeSql } from '../../expression';
 import { note, warning, type Alteration } from '../../model/evolution';
 import { childrenOf, mapChildren, type Field, type Schema } from '../../model/schema';
-import type { Duties, WriteTarget } from '../../model/writing';
+import type { WriteConstraints, WriteTarget } from '../../model/writing';
 import { indexOfName, inferSchema, loadSource, nameKey } from '../../sources';
 import type { LoadedSource, SourceField } from '../../sources';
 import { ABSENT } from '../../sources/absence';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from '../schema/check';
 import { upgradeRisk } from '../schema/wording';
 import { proposeInsert } from '../writing/insert';
 import { targetOf } from '../writing/job';
-import { columnsNeedingZone, groundInZone } from '../zones/check';
+import { columnsNeedingZone, planningInZone } from '../zones/check';
 import { badChoice, excludedBy, filesLabel, rowsByShape, withChoices } from './columns';
 
 /** An edit for each field that the table lacks, at any depth. */
@@ -39,9 +39,9 @@ function additions(own: Field[], offered: Field[], parent: string[] = []): Schem
 }
 
 /** New columns are judged like any other change of schema. */
-async function alterationOf(ground: Ground, wanted: SchemaEdit[]): Promise<Alteration> {
-  requireAllowed(ground.base, 'alter');
-  const { edits, design, steps, restsOnData, upgrades } = await judgeEdits(ground, wanted);
+async function alterationOf(planning: PlanningContext, wanted: SchemaEdit[]): Promise<Alteration> {
+  requireAllowed(planning.base, 'alter');
+  const { edits, design, steps, restsOnData, upgrades } = await judgeEdits(planning, wanted);
   const objection = objectionTo(edits);
   if (objection) throw objection;
   const risks = [
@@ -58,13 +58,16 @@ async function alterationOf(ground: Ground, wanted: SchemaEdit[]): Promise<Alter
   };
 }
 
-async function newColumns(ground: Ground, { source, columns = [] }: IntentOf<'import'>) {
-  const { context, base, task } = ground;
+async function newColumns(planning: PlanningContext, { source, columns = [] }: IntentOf<'import'>) {
+  const { context, base, task } = planning;
   const inferred = await inferSchema(context, source, base.schema, task);
   const edits = additions(base.schema, withChoices(inferred.schema, columns));
   if (edits.length === 0) return {};
   const doubts = inferred.doubts.filter(({ column }) => indexOfName(base.schema, column) < 0);
-  return { alteration: await alterationOf(ground, edits), doubts: doubts.map(({ risk }) => risk) };
+  return {
+    alteration: await alterationOf(planning, edits),
+    doubts: doubts.map(({ risk }) => risk),
+  };
 }
 
 function requireFitting(choices: ColumnChoice[], before: Schema, after: Schema): void {
@@ -84,15 +87,15 @@ function requireFitting(choices: ColumnChoice[], before: Schema, after: Schema):
   }
 }
 
-function isFilled({ defaults, generated, identities }: Duties, field: Field): boolean {
+function isFilled({ defaults, generated, identities }: WriteConstraints, field: Field): boolean {
   return defaults.has(field) || generated.has(field) || identities.has(field);
 }
 
 /** Once a struct is loaded, a field that was left out cannot be told from a null. */
-function withInnerDefaults(duties: Duties, { type }: Field): Field['type'] {
+function withInnerDefaults(writeConstraints: WriteConstraints, { type }: Field): Field['type'] {
   return mapChildren(type, (child): SourceField => {
-    const fallback = duties.defaults.get(child);
-    const field = { ...child, type: withInnerDefaults(duties, child) };
+    const fallback = writeConstraints.defaults.get(child);
+    const field = { ...child, type: withInnerDefaults(writeConstraints, child) };
     if (typeof fallback !== 'object') return field;
     // A default that we cannot apply must not turn into null.
     return fallback.value === undefined
@@ -103,7 +106,7 @@ function withInnerDefaults(duties: Duties, { type }: Field): Field['type'] {
 
 /** The table's columns as the reader must find them. One that the table fills in may be absent. */
 function fieldsToRead(
-  { schema, layout: { duties } }: WriteTarget,
+  { schema, layout: { writeConstraints } }: WriteTarget,
   before: Schema,
   choices: ColumnChoice[],
 ) {
@@ -113,8 +116,8 @@ function fieldsToRead(
     const isTaken = renames.some(({ name }) => nameKey(name) === nameKey(field.name));
     return {
       ...field,
-      type: withInnerDefaults(duties, field),
-      nullable: field.nullable || isFilled(duties, field),
+      type: withInnerDefaults(writeConstraints, field),
+      nullable: field.nullable || isFilled(writeConstraints, field),
       // No file's column has an empty name.
       sourceName: renamed?.name ?? (isTaken ? '' : undefined),
       isChosen: indexOfName(before, field.name) < 0 || undefined,
@@ -122,11 +125,14 @@ function fieldsToRead(
   });
 }
 
-function absences({ schema, layout: { duties } }: WriteTarget, loaded: LoadedSource): Risk[] {
+function absences(
+  { schema, layout: { writeConstraints } }: WriteTarget,
+  loaded: LoadedSource,
+): Risk[] {
   const absent = schema.filter(({ name }) => !loaded.present.some((field) => field.name === name));
   const names = (fields: Field[]) => fields.map(({ name }) => name).join(', ');
   const [filled, empty] = [true, false].map((is) =>
-    absent.filter((field) => isFilled(duties, field) === is),
+    absent.filter((field) => isFilled(writeConstraints, field) === is),
   ) as [Field[], Field[]];
   if (loaded.rows === 0) return [warning('no-rows', `There are no rows in ${filesLabel(loaded)}.`)];
   return [
@@ -142,16 +148,19 @@ function absences({ schema, layout: { duties } }: WriteTarget, loaded: LoadedSou
   ];
 }
 
-export async function proposeImport(given: Ground, intent: IntentOf<'import'>): Promise<Proposal> {
-  const ground = groundInZone(given, intent);
-  const { context, base, task, zone } = ground;
+export async function proposeImport(
+  given: PlanningContext,
+  intent: IntentOf<'import'>,
+): Promise<Proposal> {
+  const planning = planningInZone(given, intent);
+  const { context, base, task, zone } = planning;
   const { source, columns = [], replace } = intent;
   requireAllowed(base, 'append');
-  const { alteration, doubts = [] } = intent.addColumns ? await newColumns(ground, intent) : {};
-  const target = await targetOf(ground, { alteration });
+  const { alteration, doubts = [] } = intent.addColumns ? await newColumns(planning, intent) : {};
+  const target = await targetOf(planning, { alteration });
   requireFitting(columns, base.schema, target.schema);
-  const needing = await columnsNeedingZone(ground, intent);
-  const filled = target.schema.filter((field) => isFilled(target.layout.duties, field));
+  const needing = await columnsNeedingZone(planning, intent);
+  const filled = target.schema.filter((field) => isFilled(target.layout.writeConstraints, field));
   const fields = [
     ...fieldsToRead(target, base.schema, columns).map((field) => ({
       ...field,
@@ -165,7 +174,7 @@ export async function proposeImport(given: Ground, intent: IntentOf<'import'>): 
     zone,
   });
   const rows = plural(loaded.rows, 'row');
-  return proposeInsert(ground, {
+  return proposeInsert(planning, {
     intent: { ...intent, source: loaded.source },
     title:
       replace === undefined

@@ -13,9 +13,9 @@ export async function deriveCheckpoint(
   intent: IntentOf<'checkpoint'>,
   task: Task,
 ): Promise<Derivation> {
-  const { upkeep, traits, name } = table;
+  const { maintenance, traits, name } = table;
   const base = await table.snapshot(undefined, task);
-  const { checkpoints } = upkeep.terms(base);
+  const { checkpoints } = maintenance.terms(base);
   if (!checkpoints) {
     throw new LakewrightError('unsupported', `${traits.title} has no checkpoints.`, {
       hint: `Each ${traits.versionNoun} already lists all of its files.`,
@@ -35,7 +35,7 @@ export async function deriveCheckpoint(
     // Any later state serves as well, so a busy table does not outrun the plan.
     digest: digestOf(['checkpoint']),
     async apply(applying) {
-      await upkeep.checkpoint?.(base, applying);
+      await maintenance.checkpoint?.(base, applying);
       return { outcome: 'committed', version: base.version, undo: null };
     },
   };

@@ -9,24 +9,24 @@ import {
 import type { Risk } from '../../../contract/plans';
 import { bytes, plural } from '../../../contract/text';
 import { note, warning } from '../../model/evolution';
-import type { Table } from '../../model/table';
-import { formatInstant } from '../../model/temporal';
 import {
   HOUR,
   type CleanupRule,
   type FatedVersion,
-  type Reckoning,
+  type CleanupAnalysis,
   type Retention,
-  type Spared,
-  type UpkeepTerms,
-} from '../../model/upkeep';
+  type KeptFiles,
+  type MaintenanceTerms,
+} from '../../model/maintenance';
+import type { Table } from '../../model/table';
+import { formatInstant } from '../../model/temporal';
 import { isInside } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import type { Derivation } from '../plans/derivation';
 import { baseOf, digestOf } from '../plans/plan-document';
 import type { Tables } from '../tables';
 import { repairRisks, requireHealthy, requireRepairsSettled } from './health';
-import { missingAmong, takeInventory, type StoredFile } from './inventory';
+import { missingAmong, takeInventory, type InventoryFile } from './inventory';
 import { notItsOwn } from './ownership';
 import { sharedFiles } from './sharing';
 import { requireStoreAgrees, sweep } from './sweep';
@@ -34,7 +34,7 @@ import { unneeded } from './unneeded';
 
 function retentionFor(
   table: Table,
-  terms: UpkeepTerms,
+  terms: MaintenanceTerms,
   { kind }: IntentOf<'vacuum' | 'expire'>,
 ): Retention {
   const retention = kind === 'vacuum' ? terms.vacuum : terms.expiry;
@@ -67,7 +67,7 @@ function runsOf(versions: FatedVersion[]): VersionRun[] {
   return runs;
 }
 
-function risksOf(root: string, { released }: Reckoning): Risk[] {
+function risksOf(root: string, { released }: CleanupAnalysis): Risk[] {
   const outside = [...(released ?? [])].filter((location) => !isInside(root, location)).length;
   const risks = [
     warning('deletes-for-good', 'This cannot be undone.'),
@@ -84,7 +84,10 @@ function risksOf(root: string, { released }: Reckoning): Risk[] {
 }
 
 /** Takes the spared files out, and tells of each under the first reason that holds for it. */
-function sparing(files: StoredFile[], reasons: Spared[]): { rest: StoredFile[]; told: Risk[] } {
+function sparing(
+  files: InventoryFile[],
+  reasons: KeptFiles[],
+): { rest: InventoryFile[]; told: Risk[] } {
   let rest = files;
   const told: Risk[] = [];
   for (const { code, reason, advice, locations } of reasons) {
@@ -128,14 +131,14 @@ export async function deriveCleanup(
   asked: IntentOf<'vacuum' | 'expire'>,
   task: Task,
 ): Promise<Derivation> {
-  const { upkeep, location: root } = table;
+  const { maintenance, location: root } = table;
   const repairs = await requireHealthy(tables, table, task);
-  const before = upkeep.terms(await table.snapshot(undefined, task));
+  const before = maintenance.terms(await table.snapshot(undefined, task));
   refuse(retentionFor(table, before, asked).refusal);
   // Listed first, so that whatever is committed meanwhile is known to be needed.
   const inventory = await takeInventory(tables, table, before, task);
   const base = await table.snapshot(undefined, task);
-  const retention = retentionFor(table, upkeep.terms(base), asked);
+  const retention = retentionFor(table, maintenance.terms(base), asked);
   refuse(retention.refusal);
   const retainHours = asked.retainHours ?? retention.hours;
   requireFloor(retainHours, retention);
@@ -145,21 +148,21 @@ export async function deriveCleanup(
   const cutoff = Math.floor(asOf - retainHours * HOUR);
   const rule: CleanupRule = { ...asked, asOf, cutoff };
   if (rule.kind === 'vacuum') requireRepairsSettled(table, repairs, rule);
-  const reckoning = await upkeep.reckon(base, rule, [...inventory.locations], task);
-  const { released, ownership } = reckoning;
+  const analysis = await maintenance.analyseCleanup(base, rule, [...inventory.locations], task);
+  const { released, ownership } = analysis;
   // A store that does not tell a file's time gives 0, and such a file may be brand new.
   const ripe = inventory.files.filter(({ location, entry }) =>
     released ? released.has(location) : entry.modified > 0 && entry.modified < cutoff,
   );
-  const free = await unneeded(inventory, ripe, reckoning.needed, task.signal);
+  const free = await unneeded(inventory, ripe, analysis.needed, task.signal);
   const own = sparing(free, [
-    ...(reckoning.spared ?? []),
+    ...(analysis.spared ?? []),
     ...(ownership ? await notItsOwn(tables.context.storage, root, free, ownership, task) : []),
   ]);
   const shared = await sharedFiles(tables, { table, inventory, asOf }, own.rest, task);
-  const { rest: doomed, told } = sparing(own.rest, shared.spared);
+  const { rest: toDelete, told } = sparing(own.rest, shared.spared);
   const spared = [...own.told, ...told];
-  if (doomed.length === 0 && !reckoning.commit) {
+  if (toDelete.length === 0 && !analysis.commit) {
     throw new LakewrightError(
       'nothing-to-change',
       spared.length > 0
@@ -168,14 +171,14 @@ export async function deriveCleanup(
     );
   }
 
-  const fates = await reckoning.fates(
-    new Set(doomed.map(({ location }) => location)),
+  const fates = await analysis.fates(
+    new Set(toDelete.map(({ location }) => location)),
     (locations) => missingAmong(tables.context.storage, inventory, locations),
   );
   const cleanup: CleanupDetail = {
     cutoff: formatInstant(cutoff),
-    files: doomed.length,
-    bytes: doomed.reduce((total, { entry }) => total + entry.size, 0),
+    files: toDelete.length,
+    bytes: toDelete.reduce((total, { entry }) => total + entry.size, 0),
     versionNoun: table.traits.versionNoun,
     versions: runsOf(fates),
   };
@@ -187,34 +190,34 @@ export async function deriveCleanup(
   return {
     ...baseOf(base),
     intent: { ...asked, retainHours, asOf: new Date(asOf).toISOString() },
-    ...wording(table, asked, cleanup, free.length - doomed.length),
-    effect: { before: await base.totals(task), items: reckoning.items },
+    ...wording(table, asked, cleanup, free.length - toDelete.length),
+    effect: { before: await base.totals(task), items: analysis.items },
     risks: [
       ...(retainHours < retention.hours ? [shortened] : []),
       ...spared,
       ...shared.risks,
-      ...risksOf(root, reckoning),
+      ...risksOf(root, analysis),
       ...(rule.kind === 'vacuum' ? repairRisks(repairs) : []),
-      ...reckoning.risks,
+      ...analysis.risks,
     ],
     cleanup,
     digest: digestOf([
-      ...doomed.map(({ path, entry }) => `delete ${entry.size} ${path}`),
+      ...toDelete.map(({ path, entry }) => `delete ${entry.size} ${path}`),
       ...fates.filter(({ fate }) => fate === 'lost').map(({ version }) => `lose ${version}`),
-      ...reckoning.items.map(({ key }) => `remove ${key}`),
+      ...analysis.items.map(({ key }) => `remove ${key}`),
     ]),
-    doomed,
+    toDelete,
     async apply(applying) {
       await requireStoreAgrees(tables.context, root, asOf);
       applying.signal.throwIfAborted();
-      const landed = (await reckoning.commit?.()) ?? {
+      const landed = (await analysis.commit?.()) ?? {
         outcome: 'committed',
         version: base.version,
       };
       if (landed.outcome !== 'committed') return landed;
       const swept = await sweep(
         tables.context,
-        { table, base, inventory, doomed, cutoff },
+        { table, base, inventory, toDelete, cutoff },
         applying,
       );
       return { ...landed, undo: null, cleanup: swept };

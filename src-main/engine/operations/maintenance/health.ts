@@ -1,9 +1,9 @@
 import type { RepairRecord } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
+import type { CleanupRule } from '../../model/maintenance';
 import type { Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
-import type { CleanupRule } from '../../model/upkeep';
 import type { Task } from '../../util/task';
 import { diagnose, isDamage } from '../doctor/doctor';
 import type { Tables } from '../tables';

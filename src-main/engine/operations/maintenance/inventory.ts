@@ -1,7 +1,7 @@
 import { LakewrightError } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
+import type { MaintenanceTerms } from '../../model/maintenance';
 import type { Table } from '../../model/table';
-import type { UpkeepTerms } from '../../model/upkeep';
 import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
 import type { Child, Entry, Storage } from '../../storage/storage';
@@ -9,7 +9,7 @@ import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import type { Tables } from '../tables';
 
-export interface StoredFile {
+export interface InventoryFile {
   location: string;
   /** Relative to the table. */
   path: string;
@@ -21,7 +21,7 @@ export interface Inventory {
   root: string;
   /** The root, with links followed. */
   realRoot: string;
-  files: StoredFile[];
+  files: InventoryFile[];
   locations: Set<string>;
 }
 
@@ -48,7 +48,7 @@ function sharedFolder(root: string, other: string): LakewrightError {
 export async function takeInventory(
   { context: { storage }, formats }: Tables,
   table: Table,
-  { sweeps }: Pick<UpkeepTerms, 'sweeps'>,
+  { sweeps }: Pick<MaintenanceTerms, 'sweeps'>,
   task: Task,
 ): Promise<Inventory> {
   const root = table.location;

@@ -5,18 +5,18 @@ import { toSparkSql } from '../../expression';
 import { sparkPath } from '../../expression/access';
 import { pathName } from '../../model/schema';
 import type { SparkName } from '../../model/spark';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { Selection } from '../selection';
 import { proposeJob } from '../writing/job';
 import { packBins, sortColumns, totalsOfBins } from './bins';
 
 /** Plans from metadata alone. Bins are written one at a time, so memory does not grow with the table. */
 export async function proposeOptimize(
-  ground: Ground,
+  planning: PlanningContext,
   intent: IntentOf<'optimize'>,
 ): Promise<Proposal> {
-  const { table, base, task } = ground;
-  const terms = table.upkeep.terms(base);
+  const { table, base, task } = planning;
+  const terms = table.maintenance.terms(base);
   refuse(terms.compactionRefusal);
   const orderBy = sortColumns(base, intent);
   const targetBytes = intent.targetBytes ?? terms.targetBytes;
@@ -30,7 +30,7 @@ export async function proposeOptimize(
   const totals = totalsOfBins(bins, targetBytes);
   const order = orderBy.length > 0 ? `, sorted by ${orderBy.map(pathName).join(', ')}` : '';
   const files = plural(totals.files, 'file');
-  return proposeJob(ground, {
+  return proposeJob(planning, {
     intent,
     title: `Compact ${files}`,
     summary: `Compacting ${table.name} rewrites ${files} (${bytes(totals.bytes)}) as about ${plural(totals.into, 'file')}${order}. No row changes.`,
@@ -50,7 +50,7 @@ const literal = (value: string): string =>
   toSparkSql({ kind: 'literal', type: { kind: 'string' }, value });
 
 export function compactionSql(
-  { table, base, zone }: Ground,
+  { table, base, zone }: PlanningContext,
   intent: IntentOf<'optimize'>,
   name: SparkName,
 ) {
@@ -58,7 +58,7 @@ export function compactionSql(
   return table.spark.compaction(name, {
     where: predicate && toSparkSql(predicate),
     sortBy: sortColumns(base, intent).map(sparkPath),
-    targetBytes: intent.targetBytes ?? table.upkeep.terms(base).targetBytes,
+    targetBytes: intent.targetBytes ?? table.maintenance.terms(base).targetBytes,
     literal,
   });
 }

@@ -1,10 +1,10 @@
-import { HOUR, type Ownership, type Spared } from '../../model/upkeep';
+import { HOUR, type Ownership, type KeptFiles } from '../../model/maintenance';
 import { baseName, join } from '../../storage/locations';
 import { readSkipped } from '../../storage/skipped';
 import type { Storage } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
-import type { StoredFile } from './inventory';
+import type { InventoryFile } from './inventory';
 
 const TABLE_FILE = /\.(?:parquet|orc|avro|bin|puffin|stats|metadata\.json(?:\.gz)?)$/i;
 /** Writers put a UUID in each name. A copy that a file manager made has a space in it. */
@@ -22,7 +22,7 @@ const REASONS = {
 };
 
 /** A Parquet file without its footer, which is what an interrupted write leaves. */
-async function isTorn(storage: Storage, { location, entry }: StoredFile): Promise<boolean> {
+async function isTorn(storage: Storage, { location, entry }: InventoryFile): Promise<boolean> {
   if (!location.endsWith('.parquet')) return false;
   if (entry.size < 4) return true;
   const end = await storage.read(location, { offset: entry.size - 4, length: 4 });
@@ -33,21 +33,21 @@ async function isTorn(storage: Storage, { location, entry }: StoredFile): Promis
 export async function notItsOwn(
   storage: Storage,
   root: string,
-  files: StoredFile[],
+  files: InventoryFile[],
   { named, writesIn, createdAt, mayHaveAdopted }: Ownership,
   task: Task,
-): Promise<Spared[]> {
+): Promise<KeptFiles[]> {
   const skipped = await readSkipped(storage, root);
   const plainJobEnded = (await storage.stat(join(root, '_SUCCESS')))?.modified ?? 0;
   // Without a record of what a conversion skipped, any file from about that time may be one.
   const isUnrecorded = mayHaveAdopted && !skipped && createdAt.length > 0;
-  const unlikeItsWrites = ({ path, entry: { modified } }: StoredFile) => {
+  const unlikeItsWrites = ({ path, entry: { modified } }: InventoryFile) => {
     if (createdAt.length > 0 && modified < Math.min(...createdAt) - LEEWAY) return 'older-files';
     if (modified <= plainJobEnded) return 'plain-job';
     return WRITER_NAME.test(baseName(path)) ? null : 'other-names';
   };
 
-  const doubt = async (file: StoredFile): Promise<keyof typeof REASONS | null> => {
+  const doubt = async (file: InventoryFile): Promise<keyof typeof REASONS | null> => {
     task.signal.throwIfAborted();
     const { location, path, entry } = file;
     if (named.has(location)) return null;

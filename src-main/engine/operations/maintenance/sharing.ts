@@ -2,8 +2,8 @@ import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { neededFiles } from '../../model/data-file';
 import { note, warning } from '../../model/evolution';
+import { HOUR, type KeptFiles } from '../../model/maintenance';
 import type { Table } from '../../model/table';
-import { HOUR, type Spared } from '../../model/upkeep';
 import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
 import { folded } from '../../storage/portability';
@@ -12,8 +12,8 @@ import { groupBy } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import type { Tables } from '../tables';
-import type { Inventory, StoredFile } from './inventory';
-import { isLasting, Surroundings, type Neighbour } from './surroundings';
+import type { Inventory, InventoryFile } from './inventory';
+import { isLasting, NearbyTables, type Neighbour } from './nearby-tables';
 import { endingsOf } from './unneeded';
 
 const TABLES_AT_ONCE = 4;
@@ -27,7 +27,11 @@ interface Search {
 /** What its own vacuum would keep. */
 async function neededBy(table: Table, asOf: number, task: Task): Promise<Set<string>> {
   const latest = await table.snapshot(undefined, task);
-  return table.upkeep.needed(latest, asOf - table.upkeep.terms(latest).vacuum.hours * HOUR, task);
+  return table.maintenance.needed(
+    latest,
+    asOf - table.maintenance.terms(latest).vacuum.hours * HOUR,
+    task,
+  );
 }
 
 async function lastGoodFiles(table: Table, task: Task): Promise<Set<string>> {
@@ -76,12 +80,12 @@ async function borrowedBy(
 export async function sharedFiles(
   tables: Tables,
   search: Search,
-  files: StoredFile[],
+  files: InventoryFile[],
   task: Task,
-): Promise<{ spared: Spared[]; risks: Risk[] }> {
+): Promise<{ spared: KeptFiles[]; risks: Risk[] }> {
   if (files.length === 0) return { spared: [], risks: [] };
   const { root, realRoot } = search.inventory;
-  const around = new Surroundings(tables, task);
+  const around = new NearbyTables(tables, task);
   for (const start of new Set([realRoot, root])) await around.search(start);
   const gaps = new Map(around.gaps.map((gap) => [gap, gap]));
   const byPath = new Map(
@@ -90,7 +94,7 @@ export async function sharedFiles(
       group,
     ]),
   );
-  const sparedFor = async (neighbour: Neighbour): Promise<Spared> => {
+  const sparedFor = async (neighbour: Neighbour): Promise<KeptFiles> => {
     const { table, catalog } = neighbour.address;
     const name = catalog === undefined ? table : `${table} in ${catalog}`;
     const onGap = ({ message }: Error) => gaps.set(name, `${name}: ${message}`);

@@ -6,7 +6,8 @@ import { packBins, totalsOfBins } from './bins';
 /** From metadata alone: what a clean-up would free takes a listing, and so a plan. */
 export async function maintenanceStatus(table: Table, task: Task): Promise<MaintenanceStatus> {
   const base = await table.snapshot(undefined, task);
-  const { vacuum, expiry, checkpoints, targetBytes, compactionRefusal } = table.upkeep.terms(base);
+  const { vacuum, expiry, checkpoints, targetBytes, compactionRefusal } =
+    table.maintenance.terms(base);
   const bins = await packBins(base, {}, targetBytes, task);
   return {
     compaction: {

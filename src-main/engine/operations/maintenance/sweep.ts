@@ -7,7 +7,7 @@ import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import { UNATTENDED, type Task } from '../../util/task';
-import { isLinked, type Inventory, type StoredFile } from './inventory';
+import { isLinked, type Inventory, type InventoryFile } from './inventory';
 import { unneeded } from './unneeded';
 
 /** How many files go between two looks at the table. */
@@ -34,10 +34,10 @@ export async function requireStoreAgrees(
 
 interface Sweep {
   table: Table;
-  /** The state on which `doomed` were found to be unneeded. */
+  /** The state on which `toDelete` were found to be unneeded. */
   base: Snapshot;
   inventory: Inventory;
-  doomed: StoredFile[];
+  toDelete: InventoryFile[];
   cutoff: number;
 }
 
@@ -45,7 +45,7 @@ interface Sweep {
 async function deleteConfirmed(
   { storage }: EngineContext,
   inventory: Inventory,
-  { location, entry }: StoredFile,
+  { location, entry }: InventoryFile,
 ): Promise<boolean> {
   const now = await storage.stat(location);
   // A listing and a look at one object can differ in how finely they tell its time.
@@ -65,20 +65,20 @@ async function deleteConfirmed(
  */
 export async function sweep(
   context: EngineContext,
-  { table, base, inventory, doomed, cutoff }: Sweep,
+  { table, base, inventory, toDelete, cutoff }: Sweep,
   task: Task,
 ): Promise<CleanupOutcome> {
   const outcome: CleanupOutcome = { files: 0, bytes: 0, spared: 0, stopped: null };
-  let [known, waiting] = [base.token, doomed];
+  let [known, waiting] = [base.token, toDelete];
   try {
     while (waiting.length > 0) {
       task.signal.throwIfAborted();
-      task.report({ label: 'Deleting files', fraction: 1 - waiting.length / doomed.length });
+      task.report({ label: 'Deleting files', fraction: 1 - waiting.length / toDelete.length });
       const latest = await table.snapshot(undefined, task);
       if (latest.tableId !== base.tableId) throw tableReplaced(table.location);
       if (latest.token !== known) {
-        refuse(table.upkeep.terms(latest).vacuum.refusal);
-        const needed = await table.upkeep.needed(latest, cutoff, task);
+        refuse(table.maintenance.terms(latest).vacuum.refusal);
+        const needed = await table.maintenance.needed(latest, cutoff, task);
         const still = await unneeded(inventory, waiting, needed, task.signal);
         outcome.spared += waiting.length - still.length;
         [known, waiting] = [latest.token, still];
@@ -98,7 +98,7 @@ export async function sweep(
       if (failures.length > 0) throw failures[0];
       waiting = waiting.slice(BATCH_FILES);
     }
-    if (outcome.files > 0) await requireNoneRevived(context, { table, base, doomed, cutoff });
+    if (outcome.files > 0) await requireNoneRevived(context, { table, base, toDelete, cutoff });
   } catch (error) {
     outcome.stopped = toErrorData(error);
   }
@@ -108,12 +108,12 @@ export async function sweep(
 /** A batch can still race a restore. That cannot be prevented, but it must be told. */
 async function requireNoneRevived(
   { storage }: EngineContext,
-  { table, base, doomed, cutoff }: Omit<Sweep, 'inventory'>,
+  { table, base, toDelete, cutoff }: Omit<Sweep, 'inventory'>,
 ): Promise<void> {
   const latest = await table.snapshot(undefined, UNATTENDED);
   if (latest.token === base.token) return;
-  const needed = await table.upkeep.needed(latest, cutoff, UNATTENDED);
-  for (const { location } of doomed) {
+  const needed = await table.maintenance.needed(latest, cutoff, UNATTENDED);
+  for (const { location } of toDelete) {
     if (!needed.has(location) || (await storage.stat(location))) continue;
     throw new LakewrightError(
       'files-missing',

@@ -3,9 +3,9 @@ import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
 import { folded } from '../../storage/portability';
 import { mapBounded } from '../../util/concurrency';
-import { isLinked, type Inventory, type StoredFile } from './inventory';
+import { isLinked, type Inventory, type InventoryFile } from './inventory';
 
-function otherSpelling(named: string, file: StoredFile): LakewrightError {
+function otherSpelling(named: string, file: InventoryFile): LakewrightError {
   return new LakewrightError(
     'unsafe-operation',
     `Cannot tell whether ${file.location} is still needed: the table names ${named}, which may be the same file.`,
@@ -24,10 +24,10 @@ export function endingsOf(location: string): string[] {
 /** The candidates that no needed location can mean, however it is spelt or linked. */
 export async function unneeded(
   inventory: Inventory,
-  candidates: StoredFile[],
+  candidates: InventoryFile[],
   needed: Set<string>,
   signal?: AbortSignal,
-): Promise<StoredFile[]> {
+): Promise<InventoryFile[]> {
   const { root, realRoot } = inventory;
   const unnamed = candidates.filter(({ location }) => !needed.has(location));
   if (unnamed.length === 0) return [];

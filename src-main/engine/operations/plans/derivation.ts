@@ -3,7 +3,7 @@ import type { ApplyResult, Plan, PlanEffect } from '../../../contract/plans';
 import type { FileChanges } from '../../model/data-file';
 import type { Conflict } from '../../model/outcomes';
 import type { Task } from '../../util/task';
-import type { StoredFile } from '../maintenance/inventory';
+import type { InventoryFile } from '../maintenance/inventory';
 import type { Tables } from '../tables';
 
 /** An intent, worked out: what its plan says, and how to carry it out. Making one writes nothing. */
@@ -14,7 +14,7 @@ export interface Derivation extends Omit<Plan, 'formatVersion' | 'table' | 'effe
   /** The table's files that come and go. */
   files?: FileChanges;
   /** The files that are deleted from storage. */
-  doomed?: StoredFile[];
+  toDelete?: InventoryFile[];
   /** The conflict checker's verdict on the commits that have followed the base. */
   judge?: (task: Task, planId?: string) => Promise<Fork>;
   /** Checks that are too slow for a review. They run before anything is written. */
@@ -26,7 +26,7 @@ export interface Derivation extends Omit<Plan, 'formatVersion' | 'table' | 'effe
 export type PlanBase = Pick<Plan, 'baseToken' | 'baseVersion'>;
 
 /** A table, or the place for one, opened for one intent. */
-export interface Target<D = Derivation> {
+export interface PlanTarget<D = Derivation> {
   table: Omit<Plan['table'], 'id'>;
   location: string;
   /** A damaged table's id is known only from its derivation. */
@@ -44,4 +44,4 @@ export type OpenTarget<I> = (
   address: Plan['table']['address'],
   intent: I,
   task: Task,
-) => Promise<Target>;
+) => Promise<PlanTarget>;

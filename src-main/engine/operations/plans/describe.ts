@@ -7,7 +7,7 @@ import { UNATTENDED } from '../../util/task';
 import { schemaChanges } from '../compare/schema-changes';
 import type { Derivation } from './derivation';
 import { baseOf, digestOf } from './plan-document';
-import type { Ground, Proposal } from './proposal';
+import type { PlanningContext, Proposal } from './proposal';
 
 function afterFlows(
   before: Totals,
@@ -22,7 +22,7 @@ function afterFlows(
   };
 }
 
-async function effectOf({ base, task }: Ground, proposal: Proposal): Promise<PlanEffect> {
+async function effectOf({ base, task }: PlanningContext, proposal: Proposal): Promise<PlanEffect> {
   const { staged, result } = proposal;
   const before = await base.totals(task);
   const flows =
@@ -68,12 +68,15 @@ function summaryOf({ lead, netRows }: Proposal, effect: PlanEffect): string {
   return `${lead} ${listed(parts)}.`;
 }
 
-export async function deriveCommit(ground: Ground, proposal: Proposal): Promise<Derivation> {
+export async function deriveCommit(
+  planning: PlanningContext,
+  proposal: Proposal,
+): Promise<Derivation> {
   const { lead, result, flows, staged, prepare, ...stated } = proposal;
-  const effect = await effectOf(ground, proposal);
+  const effect = await effectOf(planning, proposal);
   return {
     ...stated,
-    ...baseOf(ground.base),
+    ...baseOf(planning.base),
     summary: stated.summary ?? summaryOf(proposal, effect),
     effect,
     risks: staged.risks,

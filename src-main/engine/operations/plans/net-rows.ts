@@ -4,14 +4,14 @@ import type { StagedChange } from '../../model/change';
 import { flowsOf, weightOf } from '../../model/file-sets';
 import { alignColumns } from '../compare/aligned-columns';
 import { differingRows } from '../compare/differing-rows';
-import type { Ground } from './proposal';
+import type { PlanningContext } from './proposal';
 
 /** Going back costs only metadata, and its plan should not cost much more. */
 const MOST_BYTES_READ = 64 * 2 ** 20;
 
 /** The rows that return and go, without those that only change files. Undefined if uncounted. */
 export async function netRows(
-  { context, base, task }: Ground,
+  { context, base, task }: PlanningContext,
   { files, schema }: StagedChange,
 ): Promise<Flow | undefined> {
   const { rows, bytes } = flowsOf(files.added.map(weightOf), files.removed.map(weightOf));

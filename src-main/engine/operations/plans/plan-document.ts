@@ -5,7 +5,7 @@ import { PLAN_FORMAT_VERSION, planDocument, upgradesOf, type Plan } from '../../
 import type { TableAddress } from '../../../contract/tables';
 import { fitShape } from '../../codecs/json';
 import type { Snapshot } from '../../model/table';
-import type { Derivation, Target } from './derivation';
+import type { Derivation, PlanTarget } from './derivation';
 
 const NO_FLOW = { added: 0, removed: 0 };
 
@@ -45,7 +45,7 @@ export function sealed(body: Omit<Plan, 'checksum'>): Plan {
 
 /** The document that states a derivation. */
 export function planOf(
-  { address, name, format }: Target['table'],
+  { address, name, format }: PlanTarget['table'],
   derivation: Omit<Derivation, 'apply'>,
 ): Plan {
   const { intent, tableId, baseVersion, baseToken, title, summary, effect, risks } = derivation;

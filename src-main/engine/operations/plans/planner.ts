@@ -11,7 +11,7 @@ import type { Clusters } from '../spark/cluster';
 import { openForSpark } from '../spark/job';
 import { runOnSpark } from '../spark/run';
 import type { Tables } from '../tables';
-import type { Derivation, PlanBase, Target } from './derivation';
+import type { Derivation, PlanBase, PlanTarget } from './derivation';
 import { hasSameEffect, identityOf, invalidPlan, keyOf, planOf } from './plan-document';
 import { registrationOf } from './registry';
 
@@ -40,7 +40,7 @@ type Stamp = Pick<Plan, 'baseToken' | 'digest'> & Partial<Pick<Derivation, 'tabl
  * commit since its base conflicts with it, and it does what was reviewed.
  */
 async function revalidate<D extends Stamp>(
-  target: Target<D>,
+  target: PlanTarget<D>,
   reviewed: Stamp & PlanBase & { planId?: string },
   isAsReviewed: (fresh: D) => boolean,
   task: Task,
@@ -65,7 +65,7 @@ async function revalidate<D extends Stamp>(
   throw invalidPlan('its effect or its risks are no longer those that were reviewed');
 }
 
-function described({ table, location }: Target, derivation: Derivation): Derived {
+function described({ table, location }: PlanTarget, derivation: Derivation): Derived {
   return { ...derivation, plan: planOf(table, derivation), location };
 }
 
@@ -162,14 +162,14 @@ export class Planner {
     const isAsReviewed = ({ digest }: SparkJob) => digest === reviewed.digest;
     const job = await revalidate(target, { ...reviewed, baseVersion: null }, isAsReviewed, task);
     if ('outcome' in job) return job;
-    return runOnSpark(await target.ground(), this.clusters, { intent, cluster, job });
+    return runOnSpark(await target.planning(), this.clusters, { intent, cluster, job });
   }
 
-  #open(address: TableAddress, intent: Intent, task: Task): Promise<Target> {
+  #open(address: TableAddress, intent: Intent, task: Task): Promise<PlanTarget> {
     return registrationOf(intent).open(this.tables, address, intent, task);
   }
 
-  async #check(target: Target, reviewed: Plan, task: Task): Promise<Derived | Conflict> {
+  async #check(target: PlanTarget, reviewed: Plan, task: Task): Promise<Derived | Conflict> {
     const fresh = await revalidate(
       target,
       { ...reviewed, tableId: reviewed.table.id, planId: identityOf(reviewed) },
@@ -204,7 +204,7 @@ export class Planner {
   }
 
   /** A new plan on today's table, where the intent allows one in place of a stale saved plan. */
-  async #renew(target: Target, saved: Plan): Promise<Derived | null> {
+  async #renew(target: PlanTarget, saved: Plan): Promise<Derived | null> {
     const { isRenewal } = registrationOf(saved.intent);
     if (!isRenewal) return null;
     const { tableId, token } = await target.state();
@@ -218,7 +218,7 @@ export class Planner {
     return derived.plan;
   }
 
-  #recall(target: Target, basis: Basis): Promise<Derived | null> {
+  #recall(target: PlanTarget, basis: Basis): Promise<Derived | null> {
     return this.#reviewed.get(keyOf(target.table.address, basis), async () => {
       const isStale = (await target.state()).token !== basis.baseToken;
       const fresh = await (isStale ? target.deriveStale?.(basis.baseToken) : target.derive());

@@ -9,7 +9,7 @@ import type { Derivation } from './derivation';
 import type { FileCheck } from './file-check';
 
 /** What an intent is worked out against. */
-export interface Ground {
+export interface PlanningContext {
   context: EngineContext;
   table: Table;
   base: Snapshot;

@@ -2,11 +2,11 @@ import { LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { Undoes } from '../../../contract/plans';
 import { requireAllowed, requireVersion } from '../requirements';
-import type { Ground, Proposal } from './proposal';
+import type { PlanningContext, Proposal } from './proposal';
 import { undoneCommits } from './undone';
 
 export async function proposeNewRef(
-  { table, base, task }: Ground,
+  { table, base, task }: PlanningContext,
   intent: IntentOf<'create-ref'>,
 ): Promise<Proposal> {
   requireAllowed(base, 'edit-refs');
@@ -22,20 +22,20 @@ export async function proposeNewRef(
 }
 
 /** The commits that only this branch or tag leads to. */
-async function leftBehind(ground: Ground, name: string): Promise<Undoes | undefined> {
-  const { refs } = ground.base;
+async function leftBehind(planning: PlanningContext, name: string): Promise<Undoes | undefined> {
+  const { refs } = planning.base;
   const ref = refs.find((one) => one.name === name);
   const others = refs.flatMap((one) => (one === ref ? [] : one.version));
-  const left = ref && (await undoneCommits(ground, ref.version, others));
+  const left = ref && (await undoneCommits(planning, ref.version, others));
   // Past a gap in the history, an old tag cannot be told from an ancestor of the main branch.
   return left?.isComplete || ref?.kind === 'branch' ? left : undefined;
 }
 
 export async function proposeRefRemoval(
-  ground: Ground,
+  planning: PlanningContext,
   intent: IntentOf<'remove-ref'>,
 ): Promise<Proposal> {
-  const { table, base, task } = ground;
+  const { table, base, task } = planning;
   requireAllowed(base, 'edit-refs');
   const { kind, refKind, name } = intent;
   const at = intent.at === undefined ? null : (await table.snapshot(intent.at, task)).version;
@@ -55,6 +55,6 @@ export async function proposeRefRemoval(
     title: `Remove ${intent.refKind} ${intent.name}`,
     lead: `Removing the ${intent.refKind} ${intent.name} from ${table.name}`,
     staged: await table.stage(base, intent, task),
-    undoes: await leftBehind(ground, intent.name),
+    undoes: await leftBehind(planning, intent.name),
   };
 }

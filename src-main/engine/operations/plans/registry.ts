@@ -1,8 +1,8 @@
 import type { Intent, IntentOf } from '../../../contract/intents';
 import type { Plan } from '../../../contract/plans';
-import { foundInPlace } from '../convert/convert';
-import { foundFromFiles } from '../import/create';
-import { asNewTable } from '../import/founding';
+import { convertInPlace } from '../convert/convert';
+import { createFromFiles } from '../import/create';
+import { asNewTable } from '../import/new-table';
 import { proposeImport } from '../import/propose';
 import { deriveCheckpoint } from '../maintenance/checkpoint';
 import { deriveCleanup } from '../maintenance/cleanup';
@@ -18,9 +18,9 @@ import * as sql from '../row-changes/spark-sql';
 import { proposeDelete, proposeUpdate } from '../row-changes/where';
 import { isSameAlter, proposeAlter } from '../schema/propose';
 import type { SparkStatements } from '../spark/job';
-import { groundInZone } from '../zones/check';
+import { planningInZone } from '../zones/check';
 import type { OpenTarget } from './derivation';
-import type { Ground, Proposal } from './proposal';
+import type { PlanningContext, Proposal } from './proposal';
 import { proposeNewRef, proposeRefRemoval } from './refs';
 import { proposeRestore } from './restore';
 import { proposeRevert } from './revert';
@@ -34,8 +34,9 @@ interface Registration<I> {
   isRenewal?: (saved: Plan, fresh: Plan) => boolean;
 }
 
-const asRowChange = <I extends Intent>(propose: (ground: Ground, intent: I) => Promise<Proposal>) =>
-  asCommit<I>((ground, intent) => propose(groundInZone(ground, intent), intent));
+const asRowChange = <I extends Intent>(
+  propose: (planning: PlanningContext, intent: I) => Promise<Proposal>,
+) => asCommit<I>((planning, intent) => propose(planningInZone(planning, intent), intent));
 
 /** How each intent of the contract is derived. The compiler asks for one line for each. */
 const registry: { [Kind in Intent['kind']]: Registration<IntentOf<Kind>> } = {
@@ -51,8 +52,8 @@ const registry: { [Kind in Intent['kind']]: Registration<IntentOf<Kind>> } = {
   'edit-cells': { open: asRowChange(proposeCellEdits), spark: sql.cellEditSql },
   'rewrite-column': { open: asRowChange(proposeRewrite), spark: sql.refuseRewrite },
   import: { open: asCommit(proposeImport) },
-  create: { open: asNewTable(foundFromFiles) },
-  convert: { open: asNewTable(foundInPlace) },
+  create: { open: asNewTable(createFromFiles) },
+  convert: { open: asNewTable(convertInPlace) },
   optimize: { open: asCommit(proposeOptimize), spark: compactionSql },
   checkpoint: { open: asMaintenance(deriveCheckpoint) },
   vacuum: { open: asMaintenance(deriveCleanup) },

@@ -5,7 +5,7 @@ import type { Snapshot } from '../../model/table';
 import { alignColumns } from '../compare/aligned-columns';
 import { countAddedByBoth } from '../compare/differing-rows';
 import { requireAllowed } from '../requirements';
-import type { Ground } from './proposal';
+import type { PlanningContext } from './proposal';
 
 /** Finds the rows that a revert would bring back, and that later commits have loaded again. */
 
@@ -32,13 +32,15 @@ export function identifyingColumns(base: Snapshot, parent: Snapshot, schema: Sch
   const shared = schema.filter(({ identity }) => old.has(identity));
   const key = shared.filter(({ identity }) => base.rowKey?.includes(identity));
   if (key.length === base.rowKey?.length && key.length > 0) return key;
-  const numbered = base.refusals.append ? [] : [...base.layout().duties.identities.keys()];
+  const numbered = base.refusals.append
+    ? []
+    : [...base.layout().writeConstraints.identities.keys()];
   const loaded = shared.filter((field) => !numbered.some((one) => one.identity === field.identity));
   return loaded.length > 0 ? loaded : shared;
 }
 
 export async function countReloaded(
-  { context, base, task }: Ground,
+  { context, base, task }: PlanningContext,
   undo: FileChanges,
   since: FileChanges,
   schema: Schema,

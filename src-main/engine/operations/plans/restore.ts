@@ -12,7 +12,7 @@ import { lineageAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
 import { FileCheck, MANY_FILES, type WholeVersions } from './file-check';
 import { netRows } from './net-rows';
-import type { Ground, Proposal } from './proposal';
+import type { PlanningContext, Proposal } from './proposal';
 import { proposeStepBack } from './revert';
 import { undoneCommits } from './undone';
 
@@ -30,7 +30,7 @@ interface Restore {
 }
 
 async function stageRestore(
-  { table, base, files, task }: Ground,
+  { table, base, files, task }: PlanningContext,
   target: Snapshot,
   withSchema: boolean,
 ): Promise<Restore> {
@@ -49,7 +49,7 @@ async function stageRestore(
 
 /** Adds the nearest later version that still has all its files, found by bisection. */
 async function withAlternative(
-  { table, base, files, task }: Ground,
+  { table, base, files, task }: PlanningContext,
   version: string,
   error: LakewrightError,
 ): Promise<LakewrightError> {
@@ -66,12 +66,12 @@ async function withAlternative(
 
 /** Takes back what led from `target` to `made`, where others have committed on top of that. */
 async function keepingLater(
-  ground: Ground,
+  planning: PlanningContext,
   target: Snapshot,
   made: Snapshot,
   withSchema: boolean,
 ): Promise<Omit<Proposal, 'intent' | 'title' | 'lead'> | undefined> {
-  const { table, base } = ground;
+  const { table, base } = planning;
   const noun = table.traits.versionNoun;
   const refusal = (reason: string) =>
     new LakewrightError(
@@ -87,7 +87,7 @@ async function keepingLater(
   if (withSchema) throw refusal('later commits were written with the schema that would go');
   try {
     requireAllowed(base, 'revert');
-    return await proposeStepBack(ground, made, target);
+    return await proposeStepBack(planning, made, target);
   } catch (error) {
     if (!hasCode(error, 'unsafe-operation', 'unsupported')) throw error;
     throw refusal(error.message.replace(/^Cannot [^:]*: |\.$/g, ''));
@@ -95,10 +95,10 @@ async function keepingLater(
 }
 
 export async function proposeRestore(
-  ground: Ground,
+  planning: PlanningContext,
   intent: IntentOf<'restore'>,
 ): Promise<Proposal> {
-  const { table, base, task } = ground;
+  const { table, base, task } = planning;
   const noun = table.traits.versionNoun;
   const target = await table.snapshot(intent.to, task);
   const version = requireVersion(table, target);
@@ -115,22 +115,22 @@ export async function proposeRestore(
     title: `Restore ${noun} ${version}`,
     lead: `Restoring ${table.name} to ${noun} ${version}`,
   };
-  const partial = made && (await keepingLater(ground, target, made, withSchema));
+  const partial = made && (await keepingLater(planning, target, made, withSchema));
   if (partial) {
     const lead = `${named.lead}, with the commits since ${noun} ${made.version ?? ''} kept,`;
     return { ...partial, ...named, lead };
   }
   const refuse = async (error: unknown): Promise<never> => {
     throw hasCode(error, 'files-missing')
-      ? await withAlternative(ground, version, error).catch(() => error)
+      ? await withAlternative(planning, version, error).catch(() => error)
       : error;
   };
-  const { staged, checkRest } = await stageRestore(ground, target, withSchema).catch(refuse);
+  const { staged, checkRest } = await stageRestore(planning, target, withSchema).catch(refuse);
   const changesSchema = withSchema && schemaChanges(base.schema, staged.schema).length > 0;
   return {
     ...named,
-    undoes: await undoneCommits(ground, base.version, [version], changesSchema),
-    netRows: await netRows(ground, staged),
+    undoes: await undoneCommits(planning, base.version, [version], changesSchema),
+    netRows: await netRows(planning, staged),
     staged,
     result: target,
     verify: checkRest && (() => checkRest().catch(refuse)),
@@ -138,11 +138,11 @@ export async function proposeRestore(
 }
 
 /** By the very checks that a restore makes. */
-async function restorability(ground: Ground, version: string): Promise<Restorability> {
-  if (version === ground.base.version) return { version, state: 'current' };
+async function restorability(planning: PlanningContext, version: string): Promise<Restorability> {
+  if (version === planning.base.version) return { version, state: 'current' };
   try {
-    const target = await ground.table.snapshot(version, ground.task);
-    await (await stageRestore(ground, target, false)).checkRest?.();
+    const target = await planning.table.snapshot(version, planning.task);
+    await (await stageRestore(planning, target, false)).checkRest?.();
     return { version, state: 'restorable' };
   } catch (error) {
     if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;
@@ -164,8 +164,8 @@ export async function restorableVersions(
   const { damage } = await table.status(task);
   if (damage) return versions.map((version) => ({ version, state: 'blocked', reason: damage }));
   const files = new FileCheck(context.storage, task, wholeVersions);
-  const ground = { context, table, base: await table.snapshot(undefined, task), files, task };
+  const planning = { context, table, base: await table.snapshot(undefined, task), files, task };
   const verdicts: Restorability[] = [];
-  for (const version of versions) verdicts.push(await restorability(ground, version));
+  for (const version of versions) verdicts.push(await restorability(planning, version));
   return verdicts;
 }

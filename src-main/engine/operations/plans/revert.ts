@@ -14,7 +14,7 @@ import { firstWhere } from '../../util/collections';
 import { commitsAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
 import { netRows } from './net-rows';
-import type { Ground, Proposal } from './proposal';
+import type { PlanningContext, Proposal } from './proposal';
 import { countReloaded, identifyingColumns, nearReturning } from './reloaded-rows';
 import { undoneCommits } from './undone';
 
@@ -39,7 +39,7 @@ function clash(undo: FileChanges, since: FileChanges): string | undefined {
  * since, which hides it from a comparison with the latest version.
  */
 async function undoneBy(
-  { table, task }: Ground,
+  { table, task }: PlanningContext,
   version: string,
   later: Commit[],
   undo: FileChanges,
@@ -70,12 +70,12 @@ async function undoneBy(
 
 /** Gives the later commits. */
 async function requireNoClash(
-  ground: Ground,
+  planning: PlanningContext,
   commit: Snapshot,
   version: string,
   undo: FileChanges,
 ): Promise<Commit[]> {
-  const { table, base, task } = ground;
+  const { table, base, task } = planning;
   const noun = table.traits.versionNoun;
   const commits = await commitsAfter(table, version, base.version, task);
   if (!commits) {
@@ -91,7 +91,7 @@ async function requireNoClash(
     clash(undo, separateCopies(await table.changedFiles(commit, snapshot, task)).changes);
   const deed = await clashAt(base);
   if (deed === undefined) {
-    const undoer = await undoneBy(ground, version, commits, undo);
+    const undoer = await undoneBy(planning, version, commits, undo);
     if (!undoer) return commits;
     throw new LakewrightError(
       'unsafe-operation',
@@ -118,8 +118,12 @@ interface Step {
 }
 
 /** Refuses to double rows. Gives whether later files hold rows that might be theirs, changed. */
-async function requireNotReloaded(ground: Ground, step: Step, schema: Schema): Promise<boolean> {
-  const { table, base, task } = ground;
+async function requireNotReloaded(
+  planning: PlanningContext,
+  step: Step,
+  schema: Schema,
+): Promise<boolean> {
+  const { table, base, task } = planning;
   const { commit, parent, undo, later } = step;
   if (undo.added.length === 0 || later.length === 0) return false;
   const columns = identifyingColumns(base, parent, schema);
@@ -130,11 +134,11 @@ async function requireNotReloaded(ground: Ground, step: Step, schema: Schema): P
       !base.rowKey?.length && isDeepStrictEqual(parent.partitioning, snapshot.partitioning),
     );
   const since = await changesUpTo(base);
-  const doubled = await countReloaded(ground, undo, since, columns);
+  const doubled = await countReloaded(planning, undo, since, columns);
   if (doubled === 0) return since.added.length > 0;
   const hasReloaded = async ({ id }: Commit) => {
     const changes = await changesUpTo(await table.snapshot(id, task));
-    return (await countReloaded(ground, undo, changes, columns)) > 0;
+    return (await countReloaded(planning, undo, changes, columns)) > 0;
   };
   throw revertBlocked(
     table.traits.versionNoun,
@@ -164,27 +168,27 @@ function staleRowRisks(noun: string, later: Commit[], hasNeighbours: boolean): R
 
 /** Takes back the step from `parent` to `commit`, and keeps the commits that followed. */
 export async function proposeStepBack(
-  ground: Ground,
+  planning: PlanningContext,
   commit: Snapshot,
   parent: Snapshot,
 ): Promise<Omit<Proposal, 'intent' | 'title' | 'lead'>> {
-  const { table, base, files, task } = ground;
+  const { table, base, files, task } = planning;
   const noun = table.traits.versionNoun;
   const version = requireVersion(table, commit);
   const { added, removed } = await table.changedFiles(commit, parent, task);
-  const later = await requireNoClash(ground, commit, version, { added, removed });
+  const later = await requireNoClash(planning, commit, version, { added, removed });
   const { copies } = separateCopies(await table.changedFiles(commit, base, task));
   const undo = { added, removed: removed.map((file) => copies.get(fileKey(file)) ?? file) };
   const staged = await table.stage(base, { kind: 'revert', commit, parent, undo }, task);
   await files.require(table, staged.files.added, `revert ${noun} ${version}`);
   const step = { commit, parent, undo, later };
-  const hasNeighbours = await requireNotReloaded(ground, step, staged.schema);
-  const net = await netRows(ground, staged);
+  const hasNeighbours = await requireNotReloaded(planning, step, staged.schema);
+  const net = await netRows(planning, staged);
   const returnsRows = added.length > 0 && net?.added !== 0;
   const risks = returnsRows ? staleRowRisks(noun, later, hasNeighbours) : [];
   return {
     staged: { ...staged, risks: [...risks, ...staged.risks] },
-    undoes: await undoneCommits(ground, version, [requireVersion(table, parent)]),
+    undoes: await undoneCommits(planning, version, [requireVersion(table, parent)]),
     netRows: net,
     ...(later.length === 0 && { result: parent }),
     async prepare(applying) {
@@ -194,8 +198,11 @@ export async function proposeStepBack(
   };
 }
 
-export async function proposeRevert(ground: Ground, intent: IntentOf<'revert'>): Promise<Proposal> {
-  const { table, base, task } = ground;
+export async function proposeRevert(
+  planning: PlanningContext,
+  intent: IntentOf<'revert'>,
+): Promise<Proposal> {
+  const { table, base, task } = planning;
   requireAllowed(base, 'revert');
   const noun = table.traits.versionNoun;
   const commit = await table.snapshot(intent.version, task);
@@ -210,7 +217,7 @@ export async function proposeRevert(ground: Ground, intent: IntentOf<'revert'>):
     );
   }
   return {
-    ...(await proposeStepBack(ground, commit, await table.snapshot(commit.parent, task))),
+    ...(await proposeStepBack(planning, commit, await table.snapshot(commit.parent, task))),
     intent: { kind: 'revert', version },
     title: `Revert ${noun} ${version}`,
     lead: `Reverting ${noun} ${version} of ${table.name}`,

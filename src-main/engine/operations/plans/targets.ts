@@ -8,7 +8,7 @@ import type { Tables } from '../tables';
 import type { Derivation, OpenTarget, PlanBase } from './derivation';
 import { deriveCommit } from './describe';
 import { FileCheck } from './file-check';
-import type { Ground, Proposal } from './proposal';
+import type { PlanningContext, Proposal } from './proposal';
 
 /** What the targets on a readable table share. `latest` is read once, so that all see one state. */
 export async function openReadable(tables: Tables, given: TableAddress, task: Task) {
@@ -17,7 +17,7 @@ export async function openReadable(tables: Tables, given: TableAddress, task: Ta
   const { address, name, format, location } = table;
   let snapshot: Promise<Snapshot> | undefined;
   const latest = () => (snapshot ??= table.snapshot(undefined, task));
-  const groundOn = (base: Snapshot): Ground => ({
+  const planningOn = (base: Snapshot): PlanningContext => ({
     context,
     table,
     base,
@@ -31,23 +31,24 @@ export async function openReadable(tables: Tables, given: TableAddress, task: Ta
     conflict: async ({ baseToken }: PlanBase) =>
       conflictWith(await table.commitsSince(baseToken, task)),
   };
-  return { table, latest, groundOn, target };
+  return { table, latest, planningOn, target };
 }
 
 /** For an intent that ends in one commit. A stale plan is staged on its old base, for the conflict checker. */
 export function asCommit<I>(
-  propose: (ground: Ground, intent: I) => Promise<Proposal>,
+  propose: (planning: PlanningContext, intent: I) => Promise<Proposal>,
 ): OpenTarget<I> {
   return async (tables, address, intent, task) => {
-    const { table, latest, groundOn, target } = await openReadable(tables, address, task);
-    const deriveOn = async (ground: Ground) => deriveCommit(ground, await propose(ground, intent));
+    const { table, latest, planningOn, target } = await openReadable(tables, address, task);
+    const deriveOn = async (planning: PlanningContext) =>
+      deriveCommit(planning, await propose(planning, intent));
     return {
       ...target,
-      derive: async () => deriveOn(groundOn(await latest())),
+      derive: async () => deriveOn(planningOn(await latest())),
       async deriveStale(baseToken) {
-        const base = await table.referee.baseAt(baseToken, task);
+        const base = await table.conflictChecker.baseAt(baseToken, task);
         try {
-          return base && (await deriveOn(groundOn(base)));
+          return base && (await deriveOn(planningOn(base)));
         } catch (error) {
           // The later commits took something that the intent needs.
           if (hasCode(error, 'files-missing', 'version-unavailable', 'not-found', 'broken-table'))

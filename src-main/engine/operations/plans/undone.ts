@@ -1,14 +1,14 @@
 import type { Commit } from '../../../contract/history';
 import type { Undoes } from '../../../contract/plans';
 import { eachCommit } from '../history';
-import type { Ground } from './proposal';
+import type { PlanningContext } from './proposal';
 
 /**
  * The commits that lead to `head` and to none of the `kept` versions. `withSchema` adds the changes
  * of schema since then that made no version.
  */
 export async function undoneCommits(
-  { table, task }: Ground,
+  { table, task }: PlanningContext,
   head: string | null,
   kept: string[],
   withSchema = false,

@@ -4,27 +4,31 @@ import type { Flow } from '../../../contract/history';
 import type { Intent, IntentOf } from '../../../contract/intents';
 import type { Plan } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
-import type { Patient } from '../../model/doctor';
+import type { RepairableTable } from '../../model/doctor';
 import { toLocation } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import type { Derivation } from '../plans/derivation';
 import { readPlan, sha256 } from '../plans/plan-document';
 import type { Tables } from '../tables';
-import { isUnfinished, Journals, undoRefusal, type Journal } from './journal';
-import { deriveMending } from './mend';
-import { Operation } from './operation';
+import { deriveFixes } from './fixes';
+import { isUnfinished, RepairJournals, undoRefusal, type RepairJournal } from './journal';
+import { RepairOperation } from './operation';
 import { NO_DETAIL } from './proposal';
 
 /** Plans that come from a journal: finishing a repair, and undoing one. */
 
 type Statement = Omit<Derivation, 'apply'> & Pick<Plan, 'effect'>;
 
-async function recordedPlan(patient: Patient, journal: Journal, task: Task): Promise<Statement> {
+async function recordedPlan(
+  repairable: RepairableTable,
+  journal: RepairJournal,
+  task: Task,
+): Promise<Statement> {
   const { table, ...plan } = readPlan(journal.plan);
   return {
     ...plan,
     tableId: table.id,
-    baseToken: await patient.token(task),
+    baseToken: await repairable.token(task),
     digest: sha256(JSON.stringify([journal.id, journal.steps])),
   };
 }
@@ -33,7 +37,7 @@ const back = ({ added, removed }: Flow): Flow => ({ added: removed, removed: add
 
 function undoPlan(
   { effect, ...recorded }: Statement,
-  { id, startedAt, steps }: Journal,
+  { id, startedAt, steps }: RepairJournal,
   intent: Intent,
 ): Statement {
   const files = steps.filter(({ kind }) => kind === 'file').length;
@@ -67,12 +71,12 @@ function undoPlan(
 
 async function deriveResumption(
   tables: Tables,
-  patient: Patient,
-  journal: Journal,
+  repairable: RepairableTable,
+  journal: RepairJournal,
   intent: Intent,
   task: Task,
 ): Promise<Derivation> {
-  const recorded = await recordedPlan(patient, journal, task);
+  const recorded = await recordedPlan(repairable, journal, task);
   const accept = intent.kind === 'repair' ? intent.accept : 'lossless';
   if (journal.state === 'running' && !isWithin(journal.grade, accept)) {
     throw new LakewrightError(
@@ -86,36 +90,37 @@ async function deriveResumption(
   const stated =
     journal.state === 'undoing'
       ? undoPlan(recorded, journal, intent)
-      : { ...recorded, intent, title: `Finish the interrupted repair of ${patient.name}` };
+      : { ...recorded, intent, title: `Finish the interrupted repair of ${repairable.name}` };
   return {
     ...stated,
-    apply: (applying, { plan }) => new Operation(tables, patient, applying).resume(journal, plan),
+    apply: (applying, { plan }) =>
+      new RepairOperation(tables, repairable, applying).resume(journal, plan),
   };
 }
 
 /** An interrupted repair is finished before another is begun. */
 export async function deriveRepair(
   tables: Tables,
-  patient: Patient,
+  repairable: RepairableTable,
   asked: IntentOf<'repair' | 'relocate'>,
   task: Task,
 ): Promise<Derivation> {
   const backup = 'backup' in asked ? asked.backup : undefined;
   const intent = { ...asked, ...(backup !== undefined && { backup: toLocation(backup) }) };
-  const journals = await new Journals(tables.context.storage, patient.location).list();
+  const journals = await new RepairJournals(tables.context.storage, repairable.location).list();
   const unfinished = journals.find(isUnfinished);
   return unfinished
-    ? deriveResumption(tables, patient, unfinished, intent, task)
-    : deriveMending(tables, patient, intent, task);
+    ? deriveResumption(tables, repairable, unfinished, intent, task)
+    : deriveFixes(tables, repairable, intent, task);
 }
 
 export async function deriveUndo(
   tables: Tables,
-  patient: Patient,
+  repairable: RepairableTable,
   { id }: IntentOf<'undo-repair'>,
   task: Task,
 ): Promise<Derivation> {
-  const journals = new Journals(tables.context.storage, patient.location);
+  const journals = new RepairJournals(tables.context.storage, repairable.location);
   const all = await journals.list();
   const journal =
     id === undefined ? all.find(({ state }) => state !== 'undone') : await journals.find(id);
@@ -125,8 +130,9 @@ export async function deriveUndo(
     });
   }
   const intent: Intent = { kind: 'undo-repair', id: journal.id };
-  if (journal.state === 'undoing') return deriveResumption(tables, patient, journal, intent, task);
-  const recorded = await recordedPlan(patient, journal, task);
+  if (journal.state === 'undoing')
+    return deriveResumption(tables, repairable, journal, intent, task);
+  const recorded = await recordedPlan(repairable, journal, task);
   const refusal = undoRefusal(journal, all, recorded.baseToken);
   if (refusal !== null) {
     throw new LakewrightError('unsafe-operation', `Cannot undo repair ${journal.id}: ${refusal}.`, {
@@ -135,6 +141,7 @@ export async function deriveUndo(
   }
   return {
     ...undoPlan(recorded, journal, intent),
-    apply: (applying, { plan }) => new Operation(tables, patient, applying).undo(journal, plan),
+    apply: (applying, { plan }) =>
+      new RepairOperation(tables, repairable, applying).undo(journal, plan),
   };
 }

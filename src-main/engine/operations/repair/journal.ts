@@ -49,9 +49,10 @@ const journalDocument = z.object({
   /** What was reviewed, shown again when the repair is resumed or undone. */
   plan: z.unknown(),
 });
-export type Journal = z.infer<typeof journalDocument>;
+export type RepairJournal = z.infer<typeof journalDocument>;
 
-export const isUnfinished = ({ state }: Journal) => state === 'running' || state === 'undoing';
+export const isUnfinished = ({ state }: RepairJournal) =>
+  state === 'running' || state === 'undoing';
 
 /** Sorts by time. */
 export function repairId(startedAt: string, uuid: string): string {
@@ -59,7 +60,7 @@ export function repairId(startedAt: string, uuid: string): string {
 }
 
 /** The folders of a table's repairs. They lie in the table, so nothing in them is trusted. */
-export class Journals {
+export class RepairJournals {
   readonly #folder: string;
 
   constructor(
@@ -78,7 +79,7 @@ export class Journals {
   }
 
   /** Newest first. A folder without a sound journal is of a repair that never began. */
-  async list(): Promise<Journal[]> {
+  async list(): Promise<RepairJournal[]> {
     const children = await this.storage.list(this.#folder).catch((error: unknown) => {
       if (hasCode(error, 'not-found')) return [];
       throw error;
@@ -88,7 +89,7 @@ export class Journals {
     return journals.filter((journal) => journal !== undefined);
   }
 
-  async find(id: string): Promise<Journal> {
+  async find(id: string): Promise<RepairJournal> {
     const journal = ID.test(id) ? await this.#read(id) : undefined;
     if (journal) return journal;
     throw new LakewrightError('not-found', `The table has no repair ${id}.`, {
@@ -97,7 +98,7 @@ export class Journals {
     });
   }
 
-  save(journal: Journal): Promise<void> {
+  save(journal: RepairJournal): Promise<void> {
     const text = `${JSON.stringify(journal, null, 2)}\n`;
     return this.put(this.location(journal.id, 'journal.json'), Buffer.from(text));
   }
@@ -126,7 +127,7 @@ export class Journals {
     });
   }
 
-  async #read(id: string): Promise<Journal | undefined> {
+  async #read(id: string): Promise<RepairJournal | undefined> {
     const journal = await this.#document(id, 'journal.json', journalDocument);
     return journal?.id === id ? journal : undefined;
   }
@@ -152,7 +153,11 @@ export class Journals {
 }
 
 /** Why a repair cannot be undone; null if it can. `all` are the table's, newest first. */
-export function undoRefusal(journal: Journal, all: Journal[], token: string): string | null {
+export function undoRefusal(
+  journal: RepairJournal,
+  all: RepairJournal[],
+  token: string,
+): string | null {
   if (journal.state === 'undoing') return null;
   if (journal.state === 'undone') return 'it has been undone already';
   if (journal.state === 'running') return 'it was interrupted, and must be finished first';
@@ -165,9 +170,9 @@ export function undoRefusal(journal: Journal, all: Journal[], token: string): st
 }
 
 export function toRecord(
-  journals: Journals,
-  journal: Journal,
-  all: Journal[],
+  journals: RepairJournals,
+  journal: RepairJournal,
+  all: RepairJournal[],
   token: string,
 ): RepairRecord {
   const { id, title, grade, startedAt, state } = journal;
@@ -183,7 +188,7 @@ export function toRecord(
 }
 
 /** The finding for a repair that a crash cut short. */
-export function interruption(journals: Journals, all: Journal[]): Problem[] {
+export function interruption(journals: RepairJournals, all: RepairJournal[]): Problem[] {
   const journal = all.find(isUnfinished);
   if (!journal) return [];
   const isUndo = journal.state === 'undoing';
@@ -196,7 +201,7 @@ export function interruption(journals: Journals, all: Journal[]): Problem[] {
       evidence: [`The repair began at ${journal.startedAt}, and its journal records no end.`],
       versions: null,
       rows: null,
-      remedy: { grade: isUndo ? 'lossless' : journal.grade, summary: 'Take its remaining steps.' },
+      fix: { grade: isUndo ? 'lossless' : journal.grade, summary: 'Take its remaining steps.' },
       hint: 'It may still be running elsewhere.',
     },
   ];

@@ -3,16 +3,16 @@ import { LakewrightError } from '../../../contract/errors';
 import type { ApplyResult, Plan } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
 import type { FileChanges } from '../../model/data-file';
-import type { Patient, Step } from '../../model/doctor';
+import type { RepairableTable, RepairStep } from '../../model/doctor';
 import { join } from '../../storage/locations';
 import { UNATTENDED, type Task } from '../../util/task';
 import { isDamage } from '../doctor/doctor';
 import { examine, toFinding } from '../doctor/examine';
 import { withoutRowValues } from '../plans/without-values';
 import type { Tables } from '../tables';
-import { JOURNAL_FORMAT_VERSION, repairId, undoRefusal, type Journal } from './journal';
+import { JOURNAL_FORMAT_VERSION, repairId, undoRefusal, type RepairJournal } from './journal';
 import { reportClosing, reportOpening } from './report';
-import { RepairRun, type Setback } from './run';
+import { RepairRun, type StepFailure } from './run';
 
 interface Verdict {
   version: string | null;
@@ -21,29 +21,29 @@ interface Verdict {
 }
 
 /** One repair from its backup to its report: journalled, taken, and verified by reading. */
-export class Operation {
+export class RepairOperation {
   readonly #run: RepairRun;
   /** Once a step is taken, stopping would only leave a repair to resume. */
   readonly #steady: Task;
 
   constructor(
     private readonly tables: Tables,
-    private readonly patient: Patient,
+    private readonly repairable: RepairableTable,
     private readonly task: Task,
   ) {
-    this.#run = new RepairRun(tables.context.storage, patient);
+    this.#run = new RepairRun(tables.context.storage, repairable);
     this.#steady = { ...UNATTENDED, report: task.report };
   }
 
   async begin(
     plan: Plan,
     findings: Finding[],
-    steps: Step[],
+    steps: RepairStep[],
     files: FileChanges,
   ): Promise<ApplyResult> {
     const startedAt = this.#now();
     const id = repairId(startedAt, this.tables.context.newId());
-    const journal: Journal = {
+    const journal: RepairJournal = {
       formatVersion: JOURNAL_FORMAT_VERSION,
       id,
       title: plan.title,
@@ -55,7 +55,7 @@ export class Operation {
       taken: 0,
       plan: withoutRowValues(plan),
     };
-    if ((await this.patient.token(this.task)) !== plan.baseToken) {
+    if ((await this.repairable.token(this.task)) !== plan.baseToken) {
       const message =
         'The table was committed to while it was being backed up. Nothing was changed.';
       return { outcome: 'conflicted', message, winners: [] };
@@ -74,27 +74,27 @@ export class Operation {
   }
 
   /** Goes on with a repair, or with its undoing. */
-  async resume(journal: Journal, plan: Plan): Promise<ApplyResult> {
-    const setback = await this.#run.obstruction(journal);
-    return setback ? this.#abandon(journal, setback) : this.#finish(journal, plan, []);
+  async resume(journal: RepairJournal, plan: Plan): Promise<ApplyResult> {
+    const failure = await this.#run.obstruction(journal);
+    return failure ? this.#abandon(journal, failure) : this.#finish(journal, plan, []);
   }
 
-  async undo(done: Journal, plan: Plan): Promise<ApplyResult> {
-    const journal: Journal = { ...done, state: 'undoing', taken: 0 };
-    const setback = await this.#run.obstruction(journal);
-    if (setback) return { ...setback, message: `${setback.message} Nothing was changed.` };
+  async undo(done: RepairJournal, plan: Plan): Promise<ApplyResult> {
+    const journal: RepairJournal = { ...done, state: 'undoing', taken: 0 };
+    const failure = await this.#run.obstruction(journal);
+    if (failure) return { ...failure, message: `${failure.message} Nothing was changed.` };
     await this.#run.journals.save(journal);
     return this.#finish(journal, plan, []);
   }
 
-  async #finish(journal: Journal, plan: Plan, added: string[]): Promise<ApplyResult> {
+  async #finish(journal: RepairJournal, plan: Plan, added: string[]): Promise<ApplyResult> {
     const { journals } = this.#run;
     const { id } = journal;
     const isUndo = journal.state === 'undoing';
     try {
-      const setback = await this.#run.advance(journal, this.#steady);
-      if (setback?.outcome === 'unknown') return this.#interrupted(setback.message);
-      if (setback) return await this.#abandon(journal, setback);
+      const failure = await this.#run.advance(journal, this.#steady);
+      if (failure?.outcome === 'unknown') return this.#interrupted(failure.message);
+      if (failure) return await this.#abandon(journal, failure);
       const { version, ...verdict } = await this.#verify(journal, plan, added);
       const closing = reportClosing(
         isUndo ? 'Undone' : 'Verification',
@@ -103,7 +103,7 @@ export class Operation {
         verdict.remaining,
       );
       await journals.appendReport(id, closing);
-      const finished: Journal = { ...journal, state: isUndo ? 'undone' : 'done' };
+      const finished: RepairJournal = { ...journal, state: isUndo ? 'undone' : 'done' };
       await journals.save(finished);
       const canUndo = undoRefusal(finished, [finished], journal.token) === null;
       return {
@@ -119,23 +119,28 @@ export class Operation {
   }
 
   /** Examines the table afresh, decodes what the repair brought in, and opens it as any reader would. */
-  async #verify({ steps }: Journal, plan: Plan, added: string[]): Promise<Verdict> {
-    const { patient, tables } = this;
+  async #verify({ steps }: RepairJournal, plan: Plan, added: string[]): Promise<Verdict> {
+    const { repairable, tables } = this;
     const written = steps.flatMap((step) =>
-      step.kind === 'file' ? [join(patient.location, step.path)] : [],
+      step.kind === 'file' ? [join(repairable.location, step.path)] : [],
     );
     const search = {
       deep: plan.intent.kind === 'repair' && plan.intent.deep,
       suspects: new Set([...written, ...added]),
     };
-    const { examination, problems } = await examine(tables.context, patient, search, this.#steady);
+    const { examination, problems } = await examine(
+      tables.context,
+      repairable,
+      search,
+      this.#steady,
+    );
     const remaining = problems
       .filter(isDamage)
-      .map((problem) => toFinding(patient.location, problem));
+      .map((problem) => toFinding(repairable.location, problem));
     const doctor = `Doctor finds ${remaining.length === 0 ? 'no damage' : `damage in ${plural(remaining.length, 'place')}`}.`;
     const { version } = examination;
     if (remaining.length > 0) return { version, verification: doctor, remaining };
-    const table = await tables.open(patient.address, this.#steady);
+    const table = await tables.open(repairable.address, this.#steady);
     const { rows, files } = await (
       await table.snapshot(undefined, this.#steady)
     ).totals(this.#steady);
@@ -151,16 +156,16 @@ export class Operation {
     };
   }
 
-  async #abandon(journal: Journal, setback: Setback): Promise<ApplyResult> {
+  async #abandon(journal: RepairJournal, failure: StepFailure): Promise<ApplyResult> {
     const { journals } = this.#run;
     await journals.appendReport(
       journal.id,
-      reportClosing('Abandoned', this.#now(), setback.message),
+      reportClosing('Abandoned', this.#now(), failure.message),
     );
     await journals.save({ ...journal, state: 'abandoned' });
-    const cause = setback.message.replace(/ Nothing was changed\.$/, '');
+    const cause = failure.message.replace(/ Nothing was changed\.$/, '');
     return {
-      ...setback,
+      ...failure,
       message: `${cause} The repair stopped there; any steps before it stand, and are listed in ${journals.reportLocation(journal.id)}. Run doctor again.`,
     };
   }

@@ -3,19 +3,19 @@ import { createReadStream } from 'node:fs';
 import { LakewrightError } from '../../../contract/errors';
 import { isJsonObject, parseJson, stringifyJson } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
-import type { Patient, Step } from '../../model/doctor';
+import type { RepairableTable, RepairStep } from '../../model/doctor';
 import { realLocation } from '../../storage/confined';
 import { baseName, isInside, join, parentOf, relativeTo } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
 import { UNATTENDED, type Task } from '../../util/task';
-import { Journals, type Journal, type JournalStep } from './journal';
+import { RepairJournals, type RepairJournal, type JournalStep } from './journal';
 
 type FileStep = JournalStep & { kind: 'file' };
-export type Setback = Exclude<CommitOutcome, { outcome: 'committed' }>;
+export type StepFailure = Exclude<CommitOutcome, { outcome: 'committed' }>;
 
 const MAX_NAME = 150;
 
-function overtaken(cause: string): Setback {
+function overtaken(cause: string): StepFailure {
   return { outcome: 'conflicted', message: cause, winners: [] };
 }
 
@@ -32,19 +32,19 @@ function reversed(steps: JournalStep[]): JournalStep[] {
 
 /** Takes a repair's steps. Each first checks whether it has been taken, so a run can be repeated. */
 export class RepairRun {
-  readonly journals: Journals;
+  readonly journals: RepairJournals;
 
   constructor(
     private readonly storage: Storage,
-    private readonly patient: Patient,
+    private readonly repairable: RepairableTable,
   ) {
-    this.journals = new Journals(storage, patient.location);
+    this.journals = new RepairJournals(storage, repairable.location);
   }
 
   /** Copies what the steps replace, and what replaces it, into the repair's folder. */
-  async prepare(id: string, steps: Step[], task: Task): Promise<JournalStep[]> {
+  async prepare(id: string, steps: RepairStep[], task: Task): Promise<JournalStep[]> {
     // Only the last step on a file counts, so that each has one state before and one after.
-    const last = new Map<string | Step, Step>();
+    const last = new Map<string | RepairStep, RepairStep>();
     for (const step of await this.#withHadoopChecksums(steps)) {
       const key = step.kind === 'publish' ? step : step.location;
       last.delete(key);
@@ -59,7 +59,7 @@ export class RepairRun {
         prepared.push({ ...step, request: stringifyJson(step.request), undo });
         continue;
       }
-      const path = relativeTo(this.patient.location, step.location);
+      const path = relativeTo(this.repairable.location, step.location);
       const location = await this.#inTable(path);
       const copy = `${prepared.length + 1}-${baseName(location).slice(-MAX_NAME)}`;
       const backup = this.journals.location(id, 'before', copy);
@@ -74,7 +74,7 @@ export class RepairRun {
   }
 
   /** Why the journal's steps no longer fit the table; null if they do. */
-  async obstruction(journal: Journal): Promise<Setback | null> {
+  async obstruction(journal: RepairJournal): Promise<StepFailure | null> {
     const left = this.#stepsOf(journal).slice(journal.taken);
     // A step can have changed the token just before a crash. A publish makes its own check.
     let mayHaveMoved = left.some(({ kind }) => kind === 'publish');
@@ -85,33 +85,33 @@ export class RepairRun {
       else if (current !== step.before)
         return overtaken(`${step.path} has been changed by someone else.`);
     }
-    if (mayHaveMoved || (await this.patient.token(UNATTENDED)) === journal.token) return null;
+    if (mayHaveMoved || (await this.repairable.token(UNATTENDED)) === journal.token) return null;
     return overtaken('The table has been committed to meanwhile.');
   }
 
   /** Takes what is left, in the direction of the journal's state. It cannot be cancelled. */
-  async advance(journal: Journal, task: Task): Promise<Setback | null> {
+  async advance(journal: RepairJournal, task: Task): Promise<StepFailure | null> {
     const steps = this.#stepsOf(journal);
     for (const [index, step] of steps.entries()) {
       if (index < journal.taken) continue;
       task.report({ label: 'Repairing', fraction: index / steps.length });
-      const setback =
+      const failure =
         step.kind === 'file'
           ? await this.#takeFile(journal, step)
           : await this.#publish(step.request);
-      if (setback) return setback;
-      const token = await this.patient.token(UNATTENDED);
+      if (failure) return failure;
+      const token = await this.repairable.token(UNATTENDED);
       if (token !== journal.token)
         await this.journals.save(Object.assign(journal, { token, taken: index + 1 }));
     }
     return null;
   }
 
-  #stepsOf({ state, steps }: Journal): JournalStep[] {
+  #stepsOf({ state, steps }: RepairJournal): JournalStep[] {
     return state === 'undoing' ? reversed(steps) : steps;
   }
 
-  async #takeFile({ id, state }: Journal, step: FileStep): Promise<Setback | null> {
+  async #takeFile({ id, state }: RepairJournal, step: FileStep): Promise<StepFailure | null> {
     const location = await this.#inTable(step.path);
     const current = await this.#digest(location);
     if (current === step.after) return null;
@@ -149,15 +149,15 @@ export class RepairRun {
     );
   }
 
-  async #publish(text: string): Promise<Setback | null> {
+  async #publish(text: string): Promise<StepFailure | null> {
     const request = parseJson(text);
-    const result = await this.patient.publish(isJsonObject(request) ? request : {});
+    const result = await this.repairable.publish(isJsonObject(request) ? request : {});
     return result.outcome === 'committed' ? null : result;
   }
 
   /** Hadoop keeps `.NAME.crc` beside a local file, and refuses to read one that no longer matches. */
-  async #withHadoopChecksums(steps: Step[]): Promise<Step[]> {
-    const all: Step[] = [];
+  async #withHadoopChecksums(steps: RepairStep[]): Promise<RepairStep[]> {
+    const all: RepairStep[] = [];
     for (const step of steps) {
       if (step.kind !== 'publish') {
         const location = join(parentOf(step.location), `.${baseName(step.location)}.crc`);
@@ -169,7 +169,7 @@ export class RepairRun {
   }
 
   async #inTable(path: string): Promise<string> {
-    const root = this.patient.location;
+    const root = this.repairable.location;
     const location = join(root, path);
     const isRelative = relativeTo(root, location) === path && path !== '';
     if (isRelative && isInside(await realLocation(root), await realLocation(location)))

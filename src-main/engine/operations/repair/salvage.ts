@@ -4,7 +4,7 @@ import type { ApplyResult, Plan, Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
 import type { WrittenFile } from '../../model/change';
 import type { DataFile } from '../../model/data-file';
-import type { Patient } from '../../model/doctor';
+import type { RepairableTable } from '../../model/doctor';
 import { collectFiles, emptyTotals, totalsOf } from '../../model/file-sets';
 import { lossOf } from '../../model/findings';
 import type { Snapshot, Table } from '../../model/table';
@@ -21,7 +21,7 @@ import { Obstacles } from '../doctor/obstacles';
 import { createEmptyTable } from '../empty-table';
 import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
-import { Journals, repairId } from './journal';
+import { RepairJournals, repairId } from './journal';
 import { describeRepair, NO_DETAIL } from './proposal';
 import { reportClosing, reportOpening } from './report';
 
@@ -127,19 +127,19 @@ async function countRows({ context }: Tables, snapshot: Snapshot, task: Task): P
 
 async function copy(
   tables: Tables,
-  patient: Patient,
+  repairable: RepairableTable,
   { snapshot, sound }: Source,
   plan: Plan,
   to: string,
   task: Task,
 ): Promise<ApplyResult> {
   const { context } = tables;
-  const format = tables.formats.find(({ name }) => name === patient.format);
-  if (!format) throw new Error(`There is no format ${patient.format}.`);
+  const format = tables.formats.find(({ name }) => name === repairable.format);
+  if (!format) throw new Error(`There is no format ${repairable.format}.`);
   const startedAt = new Date(context.now()).toISOString();
   const { schema, partitioning, description } = snapshot;
   const plain = { schema, partitioning, description: description ?? undefined };
-  const definition = patient.copyDefinition?.(plain, snapshot.properties) ?? plain;
+  const definition = repairable.copyDefinition?.(plain, snapshot.properties) ?? plain;
   const table = await createEmptyTable(format, { table: to }, definition, task);
   const base = await table.snapshot(undefined, task);
   const layout = await withKeptCodec(context, base.layout(), base, task, sound);
@@ -161,7 +161,7 @@ async function copy(
   }
   const copied = await table.snapshot(undefined, task);
   const verification = `The new table in ${to} reads back ${plural(await countRows(tables, copied, task), 'row')}; the plan expected ${count(plan.effect.after.rows)}.`;
-  const journals = new Journals(context.storage, to);
+  const journals = new RepairJournals(context.storage, to);
   const id = repairId(startedAt, context.newId());
   const closing = reportClosing(
     'Verification',
@@ -176,14 +176,14 @@ async function copy(
 /** Copies the rows of one version into a new table, and leaves the old one alone. */
 export async function deriveSalvage(
   tables: Tables,
-  patient: Patient,
+  repairable: RepairableTable,
   intent: Intent,
   task: Task,
 ): Promise<Derivation> {
   const to = toLocation(intent.to);
-  await requireFreshFolder(tables, patient.location, to);
-  const token = await patient.token(task);
-  const table = await tables.open(patient.address, task);
+  await requireFreshFolder(tables, repairable.location, to);
+  const token = await repairable.token(task);
+  const table = await tables.open(repairable.address, task);
   const source = await chooseSource(tables, table, intent, task);
   const { snapshot, sound, lost } = source;
   // Refuses a type that cannot be written, before anything is.
@@ -221,6 +221,6 @@ export async function deriveSalvage(
       risks,
       repair: { ...NO_DETAIL, grade: lost.length > 0 ? 'lossy' : 'lossless', losses },
     }),
-    apply: (applying, { plan }) => copy(tables, patient, source, plan, to, applying),
+    apply: (applying, { plan }) => copy(tables, repairable, source, plan, to, applying),
   };
 }

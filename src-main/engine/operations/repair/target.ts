@@ -1,10 +1,10 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Commit } from '../../../contract/history';
 import type { TableAddress } from '../../../contract/tables';
-import type { Patient } from '../../model/doctor';
+import type { RepairableTable } from '../../model/doctor';
 import { conflictWith } from '../../model/outcomes';
 import type { Task } from '../../util/task';
-import { openPatient } from '../doctor/doctor';
+import { openForRepair } from '../doctor/doctor';
 import type { Derivation, OpenTarget } from '../plans/derivation';
 import type { Tables } from '../tables';
 
@@ -30,16 +30,21 @@ async function commitsAfter(
 
 /** For an intent that cannot assume a readable table. Any commit since the plan conflicts with it. */
 export function asRepair<I>(
-  derive: (tables: Tables, patient: Patient, intent: I, task: Task) => Promise<Derivation>,
+  derive: (
+    tables: Tables,
+    repairable: RepairableTable,
+    intent: I,
+    task: Task,
+  ) => Promise<Derivation>,
 ): OpenTarget<I> {
   return async (tables, given, intent, task) => {
-    const patient = await openPatient(tables, given, task);
-    const { address, name, format, location } = patient;
+    const repairable = await openForRepair(tables, given, task);
+    const { address, name, format, location } = repairable;
     return {
       table: { address, name, format },
       location,
-      state: async () => ({ token: await patient.token(task) }),
-      derive: () => derive(tables, patient, intent, task),
+      state: async () => ({ token: await repairable.token(task) }),
+      derive: () => derive(tables, repairable, intent, task),
       conflict: async ({ baseVersion }) =>
         conflictWith(await commitsAfter(tables, address, baseVersion, task)),
     };

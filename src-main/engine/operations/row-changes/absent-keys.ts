@@ -6,7 +6,7 @@ import type { MergeClause, MergeScope } from '../../expression/syntax/merge';
 import { BOOLEAN, inputsOf, literal, STRING } from '../../expression/tree';
 import { lastOf, namesOf, pathByNames } from '../../model/field-paths';
 import { childrenOf, pathName, type Field, type FieldPath } from '../../model/schema';
-import type { Duties } from '../../model/writing';
+import type { WriteConstraints } from '../../model/writing';
 import { ABSENT, lackingPattern, shapesOf } from '../../sources/absence';
 import type { TableRule } from '../zones/evidence';
 import type { Patch } from './new-values';
@@ -18,7 +18,7 @@ export class AbsentKeys {
   constructor(
     private readonly scope: MergeScope,
     private readonly absences: string[][],
-    private readonly duties: Duties,
+    private readonly writeConstraints: WriteConstraints,
     private readonly rules: TableRule[],
   ) {
     this.#keys = new Set(absences.flat());
@@ -34,7 +34,9 @@ export class AbsentKeys {
     const isInsert = match === 'NOT MATCHED';
     const splitKey = ({ path: [field], value }: Assignment) => {
       const key = this.#keyOf(value);
-      return key && this.#keys.has(key) && field && this.#hasDuty(field, isInsert) ? [key] : [];
+      return key && this.#keys.has(key) && field && this.#hasConstraint(field, isInsert)
+        ? [key]
+        : [];
     };
     const keys = [...new Set(assignments.flatMap(splitKey))];
     return shapesOf(this.absences, keys).map((shape) => {
@@ -51,8 +53,8 @@ export class AbsentKeys {
     });
   }
 
-  #hasDuty(field: Field, isInsert: boolean): boolean {
-    const { generated, defaults, identities } = this.duties;
+  #hasConstraint(field: Field, isInsert: boolean): boolean {
+    const { generated, defaults, identities } = this.writeConstraints;
     if (isInsert) return generated.has(field) || defaults.has(field) || identities.has(field);
     return this.rules.some(({ holds }) => inputsOf(holds).includes(field));
   }
@@ -63,7 +65,7 @@ export class AbsentKeys {
     if (!value || key === undefined) return { path, value };
     const unchanged = this.#inside(value, key).flatMap((absent) => {
       const target = pathByNames(this.scope.target, namesOf([...path, ...absent.path]));
-      const fallback = target && this.duties.defaults.get(lastOf(target));
+      const fallback = target && this.writeConstraints.defaults.get(lastOf(target));
       if (!target || typeof fallback !== 'object') return [];
       if (fallback.value === undefined)
         throw invalid(

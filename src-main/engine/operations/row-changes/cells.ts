@@ -13,11 +13,11 @@ import { parseScalar } from '../../model/scalars';
 import { isPrimitive, typeName, type Field, type Schema } from '../../model/schema';
 import { isZoneless, type TimeZone } from '../../model/time-zone';
 import { describeRow } from '../../writer/brief-rows';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { requireColumn } from '../requirements';
 import { proposeEdit, rowsText } from '../writing/edit';
-import { keep, PLACE } from '../writing/hits';
 import { targetOf } from '../writing/job';
+import { keep, PLACE } from '../writing/matched-rows';
 import { newValues } from './new-values';
 import { placeOf, withRows } from './row-places';
 import { tableScope } from './where';
@@ -90,21 +90,21 @@ function notOneRow({ row }: CellEdit, count: number): LakewrightError {
 
 /** Rows are found by their values, so an edit survives a compaction and never lands on another row. */
 export async function proposeCellEdits(
-  ground: Ground,
+  planning: PlanningContext,
   intent: IntentOf<'edit-cells'>,
 ): Promise<Proposal> {
-  const target = await targetOf(ground, {});
+  const target = await targetOf(planning, {});
   const { schema } = target;
-  const edits = await withRows(ground, intent);
-  const { parsed, predicate } = parseCellEdits(schema, edits, ground.zone);
+  const edits = await withRows(planning, intent);
+  const { parsed, predicate } = parseCellEdits(schema, edits, planning.zone);
   const tests = parsed.map(({ test }) => toDuckDb(test, schema));
   const files = (
-    await collectFiles(ground.base.files(ground.task), (file) =>
-      mayMatch(predicate, (column) => fileInZone(file, ground.zone).range(column)),
+    await collectFiles(planning.base.files(planning.task), (file) =>
+      mayMatch(predicate, (column) => fileInZone(file, planning.zone).range(column)),
     )
-  ).map((file) => fileInZone(file, ground.zone));
+  ).map((file) => fileInZone(file, planning.zone));
   let places: number[][] = [];
-  const proposal = await proposeEdit(ground, {
+  const proposal = await proposeEdit(planning, {
     intent,
     operation: 'update',
     title: ({ changed }) => `Edit ${rowsText(changed)}`,

@@ -6,10 +6,10 @@ import { requireUncollated } from '../../expression/casts/cast';
 import { warning } from '../../model/evolution';
 import { allFields, type Field, type Schema } from '../../model/schema';
 import { columnList } from '../../writer/survey';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { requireColumn } from '../requirements';
 import { proposeEdit, rowsText } from '../writing/edit';
-import { keep, PLACE } from '../writing/hits';
+import { keep, PLACE } from '../writing/matched-rows';
 import { matching } from '../writing/matching';
 
 type Intent = IntentOf<'deduplicate'>;
@@ -25,15 +25,18 @@ export function duplicateRule(schema: Schema, intent: Intent) {
 }
 
 /** Keeps one row for each key. A null in a key equals nothing, as in a unique index. */
-export async function proposeDeduplication(ground: Ground, intent: Intent): Promise<Proposal> {
-  const { schema } = ground.base;
+export async function proposeDeduplication(
+  planning: PlanningContext,
+  intent: Intent,
+): Promise<Proposal> {
+  const { schema } = planning.base;
   const { keys, compared, ranking, direction } = duplicateRule(schema, intent);
   const name = (field: Field) => columnSql(schema, [field]);
   const group = compared.map(name).join(', ');
   const order = ranking ? [`${name(ranking)} ${direction}`] : [];
-  const { files, whole, predicate, condition } = await matching(ground, intent.where);
+  const { files, whole, predicate, condition } = await matching(planning, intent.where);
   const eligible = [condition, ...keys.map((key) => `${name(key)} IS NOT NULL`)].join(' AND ');
-  return proposeEdit(ground, {
+  return proposeEdit(planning, {
     intent,
     operation: 'delete',
     title: ({ removed }) => `Delete ${rowsText(removed).replace('row', 'duplicate row')}`,

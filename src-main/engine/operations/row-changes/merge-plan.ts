@@ -17,7 +17,7 @@ import {
 import type { Schema } from '../../model/schema';
 import { loadSource, sourceSchema, type LoadedSource } from '../../sources';
 import { ABSENT } from '../../sources/absence';
-import type { Ground } from '../plans/proposal';
+import type { PlanningContext } from '../plans/proposal';
 import { columnsNeedingZone, type ZoneUse } from '../zones/check';
 import { tableRules } from '../zones/evidence';
 import { AbsentKeys } from './absent-keys';
@@ -43,10 +43,15 @@ export class MergePlan {
     readonly scope: MergeScope,
     readonly source: LoadedSource,
     intent: IntentOf<'merge'>,
-    { base, zone }: Ground,
+    { base, zone }: PlanningContext,
   ) {
     this.on = inZone(scope.parseCondition(intent.on), zone);
-    const absent = new AbsentKeys(scope, source.absences, base.layout().duties, tableRules(base));
+    const absent = new AbsentKeys(
+      scope,
+      source.absences,
+      base.layout().writeConstraints,
+      tableRules(base),
+    );
     this.clauses = scope.parseClauses(intent.clauses).flatMap(({ match, condition, assignments }) =>
       absent.clausesFor({
         match,
@@ -62,11 +67,11 @@ export class MergePlan {
     );
   }
 
-  static async of(ground: Ground, intent: IntentOf<'merge'>) {
-    const { context, base, task, zone } = ground;
+  static async of(planning: PlanningContext, intent: IntentOf<'merge'>) {
+    const { context, base, task, zone } = planning;
     const { schema } = await sourceSchema(context, intent.source, base.schema, task);
     // Only what is written must be present: a row that asks for a delete may hold just its key.
-    const needing = await columnsNeedingZone(ground, intent);
+    const needing = await columnsNeedingZone(planning, intent);
     const own = schema.map((field) => ({
       ...optional(field),
       identity: field.name,
@@ -78,12 +83,12 @@ export class MergePlan {
       zone,
     });
     const hasGaps = source.absences.some((keys) => keys.length > 0);
-    const fixed = [...base.layout().duties.identities.keys()];
+    const fixed = [...base.layout().writeConstraints.identities.keys()];
     return new MergePlan(
       new MergeScope(base.schema, hasGaps ? fields : own, fixed),
       source,
       intent,
-      ground,
+      planning,
     );
   }
 

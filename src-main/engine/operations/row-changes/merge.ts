@@ -7,10 +7,10 @@ import { warning } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
 import { ABSENT } from '../../sources/absence';
 import { placeSql } from '../../sources/place-sql';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { proposeEdit, rowsText } from '../writing/edit';
-import { keep, PLACE, type Edits } from '../writing/hits';
 import { targetOf } from '../writing/job';
+import { keep, PLACE, type Edits } from '../writing/matched-rows';
 import { matching } from '../writing/matching';
 import { MergePlan, SOURCE_PLACE } from './merge-plan';
 import { newValues } from './new-values';
@@ -101,14 +101,17 @@ function unusedColumns(merge: MergePlan) {
   return unused.length > 0 ? [warning('unused-columns', message)] : [];
 }
 
-export async function proposeMerge(ground: Ground, intent: IntentOf<'merge'>): Promise<Proposal> {
-  const { context, task } = ground;
-  const target = await targetOf(ground, {});
-  const merge = await MergePlan.of(ground, intent);
+export async function proposeMerge(
+  planning: PlanningContext,
+  intent: IntentOf<'merge'>,
+): Promise<Proposal> {
+  const { context, task } = planning;
+  const target = await targetOf(planning, {});
+  const merge = await MergePlan.of(planning, intent);
   const { source } = merge;
   const reach = await context.database.withSession(task, (session) => merge.reach(session));
-  const { files, whole, predicate } = await matching(ground, reach);
-  return proposeEdit(ground, {
+  const { files, whole, predicate } = await matching(planning, reach);
+  return proposeEdit(planning, {
     intent: { ...intent, source: source.source },
     operation: 'merge',
     use: merge.zoneUse,

@@ -5,8 +5,8 @@ import { invalid } from '../../expression/errors';
 import type { Field, FieldPath } from '../../model/schema';
 import type { TimeZone } from '../../model/time-zone';
 import type { WriteTarget } from '../../model/writing';
-import type { NewRows } from '../../writer/duties';
-import { PLACE } from '../writing/hits';
+import type { NewRows } from '../../writer/constraints';
+import { PLACE } from '../writing/matched-rows';
 
 export interface Patch extends Assignment {
   /** Fields inside the value that stay as they are, or take `instead`, where `when` is true. */
@@ -21,7 +21,7 @@ export function assignmentsInZone(
 }
 
 /** The relation that values are worked out from. */
-export interface Scope {
+export interface ValueScope {
   from: string;
   compile: (value: Expression) => string;
   /** The value that a column has now. Absent for a new row. */
@@ -54,7 +54,7 @@ function patchedSql(
 }
 
 /** As in Spark, setting a field of a null struct makes one whose other fields are null. */
-function valueSql(field: Field, old: string, assignments: Patch[], scope: Scope): string {
+function valueSql(field: Field, old: string, assignments: Patch[], scope: ValueScope): string {
   const [first] = assignments;
   if (!first) return old;
   if (first.path.length === 1 && first.value) {
@@ -81,10 +81,10 @@ function valueSql(field: Field, old: string, assignments: Patch[], scope: Scope)
 export function newValues(
   { schema, layout }: WriteTarget,
   assignments: Patch[],
-  scope: Scope,
+  scope: ValueScope,
 ): NewRows {
   requireDistinctTargets(assignments);
-  const { identities } = layout.duties;
+  const { identities } = layout.writeConstraints;
   const { current, from, label } = scope;
   const omitted: Field[] = [];
   const columns = schema.flatMap((field) => {

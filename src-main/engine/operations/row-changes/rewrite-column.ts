@@ -5,7 +5,7 @@ import { columnSql } from '../../duckdb/sql';
 import { dependsOnZone, inZone, toDuckDb, typeSql, type Expression } from '../../expression';
 import { cast, isTemporal } from '../../expression/casts/cast';
 import type { DataFile } from '../../model/data-file';
-import { note, refusal, warning, type Alteration, type Step } from '../../model/evolution';
+import { note, refusal, warning, type Alteration, type EvolutionStep } from '../../model/evolution';
 import { idsOf, lastOf, pathByIds, reshape } from '../../model/field-paths';
 import { collectFiles, totalsOf } from '../../model/file-sets';
 import { namedField, pathName, type Schema } from '../../model/schema';
@@ -14,40 +14,40 @@ import { scan } from '../../scan/scan';
 import { ID_COLUMN, VERSION_COLUMN } from '../../writer/lineage';
 import { anyAtSql, rebuildSql } from '../../writer/nested-sql';
 import { firstRows } from '../../writer/survey';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from '../schema/check';
 import { stepOf } from '../schema/steps';
 import { inBins } from '../writing/apply-edits';
-import { PLACE } from '../writing/hits';
 import { proposeJob } from '../writing/job';
+import { PLACE } from '../writing/matched-rows';
 import { checkZone } from '../zones/check';
 
 type Intent = IntentOf<'rewrite-column'>;
-type Retype = Extract<Step, { field: unknown; path: unknown }>;
+type Retype = Extract<EvolutionStep, { field: unknown; path: unknown }>;
 
 const OTHERWISE = 'Add a column of the new type, and fill it with an update.';
 
 /** The step, once every value is known to convert exactly and nothing else depends on the column. */
-async function provenStep(ground: Ground, { column, type }: Intent) {
+async function provenStep(planning: PlanningContext, { column, type }: Intent) {
   const edit = { op: 'retype', column, type } as const;
-  const { edits, evolution, design } = await judgeEdits(ground, [edit]);
+  const { edits, evolution, design } = await judgeEdits(planning, [edit]);
   const [checked] = edits;
   if (checked?.verdict !== 'rewrite')
     throw objectionTo(edits) ?? refusal('That change needs no rewrite.', 'Use alter for it.');
   const step = stepOf(evolution, design, edit) as Retype;
-  const [name, { duties }] = [pathName(step.path), ground.base.layout()];
+  const [name, { writeConstraints }] = [pathName(step.path), planning.base.layout()];
   const isIn = (fields: Map<{ identity: string }, unknown>) =>
     [...fields.keys()].some(({ identity }) => identity === step.field.identity);
   const [user] = [
     ...evolution.dependants(design, step.path),
-    ...(isIn(duties.defaults) ? ['its default'] : []),
-    ...(isIn(duties.lengths) ? ['its length limit'] : []),
+    ...(isIn(writeConstraints.defaults) ? ['its default'] : []),
+    ...(isIn(writeConstraints.lengths) ? ['its length limit'] : []),
   ];
   if (user) throw refusal(`${name} cannot be rewritten: it is used by ${user}.`, OTHERWISE);
-  if ((await evolution.witnesses(ground.task)).length > 1)
+  if ((await evolution.visibleSnapshots(planning.task)).length > 1)
     throw refusal(`The table's other branches would show ${name} as null.`, 'Remove them first.');
-  const probe = namedField(ground.context.newId(), step.field.type);
+  const probe = namedField(planning.context.newId(), step.field.type);
   const [upgrade] = evolution.apply(design, { op: 'add', parent: [], field: probe }).upgrades ?? [];
   if (upgrade)
     throw refusal(`That type needs a protocol upgrade, for ${upgrade.title}.`, OTHERWISE);
@@ -66,7 +66,7 @@ function conversionOf({ path, field: to }: Retype) {
 
 /** The proof was in UTC. In another zone, midnight is another instant, and some times occur twice or never. */
 async function requireExactInZone(
-  { context, base, task, zone }: Ground,
+  { context, base, task, zone }: PlanningContext,
   step: Retype,
   files: DataFile[],
 ) {
@@ -106,10 +106,10 @@ function convertedColumns(schema: Schema, step: Retype, zone: TimeZone | undefin
 }
 
 /** Gives a column a type that the format cannot give it in metadata, by writing every file again. */
-export async function proposeRewrite(ground: Ground, intent: Intent): Promise<Proposal> {
-  const { context, table, base, task } = ground;
+export async function proposeRewrite(planning: PlanningContext, intent: Intent): Promise<Proposal> {
+  const { context, table, base, task } = planning;
   for (const operation of ['alter', 'append', 'delete'] as const) requireAllowed(base, operation);
-  const { step, design, checked } = await provenStep(ground, intent);
+  const { step, design, checked } = await provenStep(planning, intent);
   const [name, to] = [pathName(step.path), typeSql(step.field.type)];
   const schema = reshape(design.schema, step);
   const alteration: Alteration = {
@@ -126,9 +126,9 @@ export async function proposeRewrite(ground: Ground, intent: Intent): Promise<Pr
     base.layout().targetBytes,
   );
   const { bytes, rows } = totalsOf(files);
-  const zoneRisks = await checkZone(ground, intent, { values: [conversionOf(step).converted] });
-  await requireExactInZone(ground, step, files);
-  const columns = convertedColumns(base.schema, step, ground.zone);
+  const zoneRisks = await checkZone(planning, intent, { values: [conversionOf(step).converted] });
+  await requireExactInZone(planning, step, files);
+  const columns = convertedColumns(base.schema, step, planning.zone);
   const [count, sample] = await context.database.withSession(task, async (session) => {
     const scanned = async (some: typeof files) =>
       (await scan(session, context.storage, some, base.schema)).sql;
@@ -151,7 +151,7 @@ export async function proposeRewrite(ground: Ground, intent: Intent): Promise<Pr
       })),
     ] as const;
   });
-  return proposeJob(ground, {
+  return proposeJob(planning, {
     intent,
     title: `Rewrite ${name} as ${to}`,
     summary: `In ${table.name}, this converts ${name} to ${to} in ${plural(count, 'row')}. It rewrites every file.`,

@@ -9,7 +9,7 @@ import { isPrimitive, type Schema } from '../../model/schema';
 import { scanEncoder } from '../../scan/cells';
 import { scan } from '../../scan/scan';
 import { columnList } from '../../writer/survey';
-import type { Ground } from '../plans/proposal';
+import type { PlanningContext } from '../plans/proposal';
 import { requireColumn } from '../requirements';
 
 /** A saved plan names an edited row by where it lies, and so holds none of its values. */
@@ -31,7 +31,11 @@ export function placeOf(
   return { file: fileId(file), position, ...(!isWhole && { columns }) };
 }
 
-async function rowAt({ context, base, task, zone }: Ground, files: DataFile[], place: RowPlace) {
+async function rowAt(
+  { context, base, task, zone }: PlanningContext,
+  files: DataFile[],
+  place: RowPlace,
+) {
   const fields =
     place.columns?.map((name) => requireColumn(base.schema, name)) ?? unnested(base.schema);
   const holders = files
@@ -54,16 +58,16 @@ async function rowAt({ context, base, task, zone }: Ground, files: DataFile[], p
 
 /** Gives the edits of a saved plan their rows' values again. */
 export async function withRows(
-  ground: Ground,
+  planning: PlanningContext,
   { edits }: IntentOf<'edit-cells'>,
 ): Promise<CellEdit[]> {
   const wanted = new Set(edits.flatMap(({ row, at }) => (at && !row ? [at.file] : [])));
   const files =
     wanted.size === 0
       ? []
-      : await collectFiles(ground.base.files(ground.task), (file) => wanted.has(fileId(file)));
+      : await collectFiles(planning.base.files(planning.task), (file) => wanted.has(fileId(file)));
   const found: CellEdit[] = [];
   for (const { row, at, set } of edits)
-    found.push({ row: row ?? (at ? await rowAt(ground, files, at) : {}), set });
+    found.push({ row: row ?? (at ? await rowAt(planning, files, at) : {}), set });
   return found;
 }

@@ -18,8 +18,8 @@ import { literal } from '../../expression/tree';
 import { isPrimitive, type Field } from '../../model/schema';
 import type { SparkName } from '../../model/spark';
 import { columnList } from '../../writer/survey';
-import type { Ground } from '../plans/proposal';
-import { PLACE } from '../writing/hits';
+import type { PlanningContext } from '../plans/proposal';
+import { PLACE } from '../writing/matched-rows';
 import { parseCellEdits } from './cells';
 import { duplicateRule } from './deduplicate';
 import { MergePlan } from './merge-plan';
@@ -58,7 +58,7 @@ function clauseSql(merge: MergePlan, { match, condition, assignments }: MergeCla
 }
 
 /** The cluster cannot see this machine's files, and would read a CSV otherwise, so the rows go in the text. */
-async function inlineSource({ context, task }: Ground, merge: MergePlan): Promise<string> {
+async function inlineSource({ context, task }: PlanningContext, merge: MergePlan): Promise<string> {
   const { source: fields } = merge.scope;
   const hint = 'Apply the plan here, or import the source into a table and merge from that.';
   if (merge.source.rows === 0) throw notForSpark('the source has no rows', hint);
@@ -82,12 +82,16 @@ async function inlineSource({ context, task }: Ground, merge: MergePlan): Promis
   return `(SELECT * FROM VALUES\n${values}\n  AS source(${names(fields)}))`;
 }
 
-export async function mergeSql(ground: Ground, intent: IntentOf<'merge'>, name: SparkName) {
+export async function mergeSql(
+  planning: PlanningContext,
+  intent: IntentOf<'merge'>,
+  name: SparkName,
+) {
   const table = name.join('.');
-  const merge = await MergePlan.of(ground, intent);
+  const merge = await MergePlan.of(planning, intent);
   return [
     `MERGE INTO ${table} AS t`,
-    `USING ${await inlineSource(ground, merge)} AS s`,
+    `USING ${await inlineSource(planning, merge)} AS s`,
     `ON ${merge.spark(merge.on)}`,
     ...MATCHES.flatMap((match) => merge.clauses.filter((clause) => clause.match === match)).map(
       (clause) => clauseSql(merge, clause),
@@ -100,13 +104,13 @@ export async function mergeSql(ground: Ground, intent: IntentOf<'merge'>, name: 
  * back. Unlike an overwrite, a merge leaves other rows alone and loses none that arrive meanwhile.
  */
 export function deduplicationSql(
-  { base, zone }: Ground,
+  { base, zone }: PlanningContext,
   intent: IntentOf<'deduplicate'>,
   tableName: SparkName,
 ) {
   const table = tableName.join('.');
   const { schema } = base;
-  if (base.layout().duties.lineage)
+  if (base.layout().writeConstraints.lineage)
     throw notForSpark('the rows that stay would lose their row ids');
   const { keys, compared, ranking, direction } = duplicateRule(schema, intent);
   const eligible = [
@@ -134,11 +138,11 @@ export function deduplicationSql(
 }
 
 /** Spark records a statement's condition in the commit, so the rows' values go in a source. */
-async function cellsSql(ground: Ground, intent: IntentOf<'edit-cells'>, table: string) {
+async function cellsSql(planning: PlanningContext, intent: IntentOf<'edit-cells'>, table: string) {
   const { parsed } = parseCellEdits(
-    ground.base.schema,
-    await withRows(ground, intent),
-    ground.zone,
+    planning.base.schema,
+    await withRows(planning, intent),
+    planning.zone,
   );
   // Spark would also change the rows that are equal only by their collation.
   for (const { type } of parsed.flatMap(({ test }) => referencedColumns(test).flat()))
@@ -160,11 +164,15 @@ async function cellsSql(ground: Ground, intent: IntentOf<'edit-cells'>, table: s
 }
 
 /** Spark would edit both of two equal rows, and pass over one that has changed. */
-async function oneRowEachSql(ground: Ground, intent: IntentOf<'edit-cells'>, table: string) {
+async function oneRowEachSql(
+  planning: PlanningContext,
+  intent: IntentOf<'edit-cells'>,
+  table: string,
+) {
   const { parsed, predicate } = parseCellEdits(
-    ground.base.schema,
-    await withRows(ground, intent),
-    ground.zone,
+    planning.base.schema,
+    await withRows(planning, intent),
+    planning.zone,
   );
   const counts = [
     `count(*) = ${parsed.length}`,
@@ -173,21 +181,33 @@ async function oneRowEachSql(ground: Ground, intent: IntentOf<'edit-cells'>, tab
   return `SELECT assert_true(${counts.join(' AND ')}, 'Each edit must name exactly one row.') IS NULL FROM ${table} WHERE ${toSparkSql(predicate)}`;
 }
 
-export async function cellEditSql(ground: Ground, intent: IntentOf<'edit-cells'>, name: SparkName) {
+export async function cellEditSql(
+  planning: PlanningContext,
+  intent: IntentOf<'edit-cells'>,
+  name: SparkName,
+) {
   const table = name.join('.');
-  return [await oneRowEachSql(ground, intent, table), await cellsSql(ground, intent, table)];
+  return [await oneRowEachSql(planning, intent, table), await cellsSql(planning, intent, table)];
 }
 
-const whereSql = ({ base, zone }: Ground, text: string) =>
+const whereSql = ({ base, zone }: PlanningContext, text: string) =>
   `WHERE ${toSparkSql(inZone(parsePredicate(text, base.schema), zone))}`;
 
-export function deleteSql(ground: Ground, { where }: IntentOf<'delete'>, name: SparkName) {
-  return `DELETE FROM ${name.join('.')} ${whereSql(ground, where)}`;
+export function deleteSql(
+  planning: PlanningContext,
+  { where }: IntentOf<'delete'>,
+  name: SparkName,
+) {
+  return `DELETE FROM ${name.join('.')} ${whereSql(planning, where)}`;
 }
 
-export function updateSql(ground: Ground, { set, where }: IntentOf<'update'>, name: SparkName) {
-  const assignments = parseAssignments(set, ground.base.schema, ground.zone);
-  return `UPDATE ${name.join('.')} SET ${setList(assignments)} ${whereSql(ground, where)}`;
+export function updateSql(
+  planning: PlanningContext,
+  { set, where }: IntentOf<'update'>,
+  name: SparkName,
+) {
+  const assignments = parseAssignments(set, planning.base.schema, planning.zone);
+  return `UPDATE ${name.join('.')} SET ${setList(assignments)} ${whereSql(planning, where)}`;
 }
 
 export function refuseRewrite(): never {

@@ -5,11 +5,11 @@ import { readAssignments, readColumnPath, type Assignment } from '../../expressi
 import { Cursor } from '../../expression/syntax/cursor';
 import type { Schema } from '../../model/schema';
 import type { TimeZone } from '../../model/time-zone';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { proposeEdit, rowsText } from '../writing/edit';
 import { targetOf } from '../writing/job';
 import { matching } from '../writing/matching';
-import { assignmentsInZone, newValues, type Scope } from './new-values';
+import { assignmentsInZone, newValues, type ValueScope } from './new-values';
 
 /** DELETE and UPDATE. */
 
@@ -23,7 +23,7 @@ export function parseAssignments(texts: string[], schema: Schema, zone?: TimeZon
 }
 
 /** For values over a relation that has the table's own columns. */
-export function tableScope(schema: Schema, from: string): Scope {
+export function tableScope(schema: Schema, from: string): ValueScope {
   return {
     from,
     compile: (value) => toDuckDb(value, schema),
@@ -33,13 +33,16 @@ export function tableScope(schema: Schema, from: string): Scope {
 
 const noMatch = (where: string) => `No row matches ${where}.`;
 
-export async function proposeDelete(ground: Ground, intent: IntentOf<'delete'>): Promise<Proposal> {
-  const { condition, ...found } = await matching(ground, intent.where);
-  return proposeEdit(ground, {
+export async function proposeDelete(
+  planning: PlanningContext,
+  intent: IntentOf<'delete'>,
+): Promise<Proposal> {
+  const { condition, ...found } = await matching(planning, intent.where);
+  return proposeEdit(planning, {
     ...found,
     intent,
     operation: 'delete',
-    use: { conditions: [parsePredicate(intent.where, ground.base.schema)] },
+    use: { conditions: [parsePredicate(intent.where, planning.base.schema)] },
     title: ({ removed }) => `Delete ${rowsText(removed)}`,
     isRowByRow: true,
     whenIdle: noMatch(intent.where),
@@ -47,11 +50,14 @@ export async function proposeDelete(ground: Ground, intent: IntentOf<'delete'>):
   });
 }
 
-export async function proposeUpdate(ground: Ground, intent: IntentOf<'update'>): Promise<Proposal> {
-  const target = await targetOf(ground, {});
-  const assignments = parseAssignments(intent.set, target.schema, ground.zone);
-  const { files, whole, predicate, condition } = await matching(ground, intent.where);
-  return proposeEdit(ground, {
+export async function proposeUpdate(
+  planning: PlanningContext,
+  intent: IntentOf<'update'>,
+): Promise<Proposal> {
+  const target = await targetOf(planning, {});
+  const assignments = parseAssignments(intent.set, target.schema, planning.zone);
+  const { files, whole, predicate, condition } = await matching(planning, intent.where);
+  return proposeEdit(planning, {
     intent,
     operation: 'update',
     use: { conditions: [parsePredicate(intent.where, target.schema)], assignments },

@@ -2,7 +2,7 @@ import type { Collision } from '../../../contract/schema';
 import type { Basis, EditOf, SchemaEdit } from '../../../contract/schema-edits';
 import { member } from '../../codecs/json';
 import { typeSql } from '../../expression';
-import type { Design } from '../../model/evolution';
+import type { TableDesign } from '../../model/evolution';
 import {
   fieldsUnder,
   idsOf,
@@ -33,7 +33,7 @@ function anchorIds({ op, basis }: SchemaEdit): string[] | undefined {
 
 /** What the table has where the edit acts, and what the edit puts there. */
 function sides(
-  table: Design,
+  table: TableDesign,
   edit: SchemaEdit,
   anchor: FieldPath,
 ): [theirs: string | null, ours: string | null] | undefined {
@@ -86,7 +86,7 @@ function respelt(draft: Schema, edit: SchemaEdit): SchemaEdit {
 }
 
 /** Records what the edit rests on. A column that the draft itself adds has no lasting identity. */
-function pinned(table: Design, draft: Schema, edit: SchemaEdit): SchemaEdit {
+function pinned(table: TableDesign, draft: Schema, edit: SchemaEdit): SchemaEdit {
   const names = anchorNames(edit);
   const inDraft = names ? pathByNames(draft, names) : [];
   const anchor = inDraft && pathByIds(table.schema, idsOf(inDraft));
@@ -137,7 +137,7 @@ function mergeOrphan(draft: Schema, edit: SchemaEdit, base: string | null): Merg
 }
 
 /** Carries an edit onto the table as it is now. `draft` is its schema after the earlier edits. */
-export function mergeEdit(table: Design, draft: Schema, written: SchemaEdit): Merged {
+export function mergeEdit(table: TableDesign, draft: Schema, written: SchemaEdit): Merged {
   const ids = anchorIds(written);
   const base = written.basis?.value ?? null;
   const anchor = ids?.length || !('column' in written) || createsColumn(written) ? ids : undefined;

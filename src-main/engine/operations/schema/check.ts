@@ -4,21 +4,21 @@ import { typeSql } from '../../expression';
 import type { Snapshot } from '../../model/table';
 import { designDifferences, rulesOf } from './differences';
 import { draftColumns } from './draft-columns';
-import { Judge } from './judge';
+import { EditValidator } from './edit-validator';
 import { withNewName } from './new-names';
-import { TableData, type RemoteCheck, type Subject } from './table-data';
+import { TableData, type RemoteCheck, type EditContext } from './table-data';
 
 const WORST_FIRST: Verdict[] = ['refused', 'rewrite', 'upgrade'];
 
 export async function judgeEdits(
-  subject: Subject,
+  subject: EditContext,
   edits: SchemaEdit[],
   { skipData = false, elsewhere }: { skipData?: boolean; elsewhere?: RemoteCheck } = {},
-): Promise<Judge> {
+): Promise<EditValidator> {
   const { table, base, task } = subject;
   const evolution = table.evolution(base);
   const data = skipData ? null : new TableData(subject, evolution, elsewhere);
-  const judge = new Judge(evolution, data, task);
+  const judge = new EditValidator(evolution, data, task);
   let pending = edits;
   for (const [index, written] of edits.entries()) {
     task.signal.throwIfAborted();
@@ -28,7 +28,7 @@ export async function judgeEdits(
   return judge;
 }
 
-export function describeCheck(base: Snapshot, judge: Judge): SchemaCheck {
+export function describeCheck(base: Snapshot, judge: EditValidator): SchemaCheck {
   const { evolution, edits } = judge;
   const upgrades = [...judge.upgrades.values()];
   return {

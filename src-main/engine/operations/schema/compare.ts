@@ -18,7 +18,7 @@ import { declaredDifferences, unstated } from './declared-differences';
 import { BREAKS, OK, schemaDifferences } from './differences';
 import { alignByName, asStored, declaredIn, schemaFromRows } from './foreign-schemas';
 import { throughRewrites } from './lineage';
-import type { Subject } from './table-data';
+import type { EditContext } from './table-data';
 
 /** A `.json` file is taken for a schema. */
 const ROW_FILE = /\.(parquet|parq|pq|(jsonl|ndjson)(\.gz)?)$/i;
@@ -34,7 +34,7 @@ interface Other {
 async function otherTable(
   tables: Tables,
   address: TableAddress,
-  { table: own, task }: Subject,
+  { table: own, task }: EditContext,
 ): Promise<Other> {
   const table = await tables.open(address, task);
   const declaration = table.evolution(await table.snapshot(undefined, task)).declaration();
@@ -46,13 +46,13 @@ function otherText(
   { formats }: Tables,
   text: string,
   label: string,
-  { table, base }: Subject,
+  { table, base }: EditContext,
 ): Other {
   const stated = declaredIn(formats, text, label.replace(/^the /, 'The '));
   return { label, declaration: table.evolution(base).following(stated) };
 }
 
-async function otherPath(tables: Tables, path: string, subject: Subject): Promise<Other> {
+async function otherPath(tables: Tables, path: string, subject: EditContext): Promise<Other> {
   const { context, task } = subject;
   const location = toLocation(path);
   const entry = await context.storage.stat(location);
@@ -78,7 +78,7 @@ async function otherPath(tables: Tables, path: string, subject: Subject): Promis
 type Comparison = Omit<SchemaComparison, 'breaking'>;
 
 async function sinceVersion(
-  { table, base, task }: Subject,
+  { table, base, task }: EditContext,
   at: string | undefined,
 ): Promise<Comparison> {
   const evolution = table.evolution(base);
@@ -86,12 +86,15 @@ async function sinceVersion(
   const [past, present] = [await evolution.pastDeclaration(version, task), evolution.declaration()];
   // Reading the eras can take every commit, and a rewrite shows as a column that has gone.
   const hasLost = allPaths(past.schema).some((path) => !pathByIds(present.schema, idsOf(path)));
-  const { eras } = version && !hasLost ? { eras: [] } : await evolution.eras(task);
-  const followed = (side: Declaration) => ({ ...side, schema: throughRewrites(side.schema, eras) });
+  const { periods } = version && !hasLost ? { periods: [] } : await evolution.periods(task);
+  const followed = (side: Declaration) => ({
+    ...side,
+    schema: throughRewrites(side.schema, periods),
+  });
   return {
     from: version
       ? `${table.traits.versionNoun} ${version.version ?? at ?? ''}`
-      : ((eras.at(-2) ?? eras.at(-1))?.label.toLowerCase() ?? table.name),
+      : ((periods.at(-2) ?? periods.at(-1))?.label.toLowerCase() ?? table.name),
     to: table.name,
     differences: declaredDifferences(followed(past), followed(present), evolution),
     unchecked: [...new Set([...(past.unread ?? []), ...(present.unread ?? [])])],
@@ -99,7 +102,10 @@ async function sinceVersion(
 }
 
 /** Reads the rows as an import would. The value itself is left out, since a report may be shared. */
-async function misfits({ context, base, task }: Subject, location: string): Promise<Difference[]> {
+async function mismatches(
+  { context, base, task }: EditContext,
+  location: string,
+): Promise<Difference[]> {
   try {
     await loadSource(context, { files: [location] }, base.schema, task);
     return [];
@@ -114,7 +120,10 @@ async function misfits({ context, base, task }: Subject, location: string): Prom
   }
 }
 
-async function against(subject: Subject, { label, declaration, rows }: Other): Promise<Comparison> {
+async function against(
+  subject: EditContext,
+  { label, declaration, rows }: Other,
+): Promise<Comparison> {
   const { table, base } = subject;
   const evolution = table.evolution(base);
   const own = evolution.declaration();
@@ -123,7 +132,8 @@ async function against(subject: Subject, { label, declaration, rows }: Other): P
   const sides = { from: table.name, to: label };
   if (rows) {
     const differences = schemaDifferences(own.schema, schema, 'rows');
-    if (!differences.some(isBreaking)) differences.push(...(await misfits(subject, rows.location)));
+    if (!differences.some(isBreaking))
+      differences.push(...(await mismatches(subject, rows.location)));
     const hasRules = [own.constraints, own.length, own.generated, own.identity, own.unread].some(
       (rules) => Object.keys(rules ?? {}).length > 0,
     );
@@ -144,7 +154,7 @@ async function against(subject: Subject, { label, declaration, rows }: Other): P
 
 export async function compareSchema(
   tables: Tables,
-  subject: Subject,
+  subject: EditContext,
   source: SchemaSource,
 ): Promise<SchemaComparison> {
   const comparison =

@@ -13,7 +13,7 @@ import {
   recordItems,
   ruleDifference,
   schemaDifferences,
-  type Judgement,
+  type Compatibility,
 } from './differences';
 
 /** Compares two whole definitions, whose fields have the same identities where they are the same. */
@@ -34,14 +34,14 @@ function essence(sql: string): string {
 }
 
 const limitOf = (type: string | null) => Number(/\d+/.exec(type ?? '')?.[0] ?? Infinity);
-const computed = (_: string | null, after: string | null): Judgement =>
+const computed = (_: string | null, after: string | null): Compatibility =>
   after === null
     ? [BREAKS, BREAKS, 'Writers that leave it out no longer get a value.']
     : [OK, BREAKS, 'Writes that give it a value of their own can fail.'];
 
 const COLUMN_RULES: Record<
   ColumnRuleKind,
-  (before: string | null, after: string | null) => Judgement
+  (before: string | null, after: string | null) => Compatibility
 > = {
   length(before, after) {
     const isShorter = limitOf(after) < limitOf(before);

@@ -2,13 +2,13 @@ import type { PlanItem } from '../../../contract/plans';
 import type { Difference, Impact, TableRules, Upgrade } from '../../../contract/schema';
 import { describeTransform } from '../../../contract/schema-edits';
 import { typeSql } from '../../expression';
-import type { Design, Evolution } from '../../model/evolution';
+import type { TableDesign, Evolution } from '../../model/evolution';
 import { namesOf, pathByIds } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
 import { isWidening } from '../../model/widening';
 import { tracedChanges, type TracedChange } from '../compare/schema-changes';
 
-export type Judgement = [readers: Impact, writers: Impact, reason: string];
+export type Compatibility = [readers: Impact, writers: Impact, reason: string];
 export const [OK, BREAKS] = ['compatible', 'breaking'] as const;
 
 const REPLACED =
@@ -18,7 +18,7 @@ const widens = (from?: TracedChange['earlier'], to?: TracedChange['later']) =>
   from !== undefined && to !== undefined && isWidening(from.type, to.type);
 
 /** For code that was written against the earlier schema, and meets the later. */
-function asSchema({ kind, earlier, later }: TracedChange): Judgement {
+function asSchema({ kind, earlier, later }: TracedChange): Compatibility {
   switch (kind) {
     case 'added':
       return later?.nullable
@@ -46,7 +46,7 @@ function asSchema({ kind, earlier, later }: TracedChange): Judgement {
 }
 
 /** For a file whose rows are to be loaded into the table. */
-function asRows({ kind, earlier, later }: TracedChange): Judgement {
+function asRows({ kind, earlier, later }: TracedChange): Compatibility {
   switch (kind) {
     case 'added':
       return [OK, BREAKS, 'The table has no such column. Add it before loading the file.'];
@@ -91,7 +91,12 @@ export function schemaDifferences(
   });
 }
 
-export function rulesOf({ schema, properties, constraints, partitioning }: Design): TableRules {
+export function rulesOf({
+  schema,
+  properties,
+  constraints,
+  partitioning,
+}: TableDesign): TableRules {
   return {
     properties,
     constraints,
@@ -114,8 +119,8 @@ export function recordItems(
 }
 
 /** What changes besides the columns. */
-export function ruleChanges(from: Design, to: Design): PlanItem[] {
-  const layout = (design: Design) =>
+export function ruleChanges(from: TableDesign, to: TableDesign): PlanItem[] {
+  const layout = (design: TableDesign) =>
     rulesOf(design)
       .partitioning.map(({ label }) => label)
       .join(', ') || null;
@@ -157,8 +162,8 @@ export function ruleDifference(item: PlanItem, breakage?: Evolution['breakage'])
 }
 
 export function designDifferences(
-  from: Design,
-  to: Design,
+  from: TableDesign,
+  to: TableDesign,
   upgrades: Upgrade[],
   breakage?: Evolution['breakage'],
 ): Difference[] {

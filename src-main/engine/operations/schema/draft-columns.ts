@@ -8,13 +8,13 @@ import {
   type Field,
   type FieldPath,
 } from '../../model/schema';
-import type { Judge } from './judge';
+import type { EditValidator } from './edit-validator';
 
 export function stateOf({ name, type, nullable, comment = '' }: Field): ColumnState {
   return { name, type: typeSql(type), nullable, comment };
 }
 
-function widenings({ evolution }: Judge, from: DataType): string[] {
+function widenings({ evolution }: EditValidator, from: DataType): string[] {
   const scale = from.kind === 'decimal' ? from.scale : 0;
   return [...evolution.types, { kind: 'decimal', precision: MAX_PRECISION, scale } as const]
     .filter((to) => typeSql(to) !== typeSql(from) && evolution.promotes(from, to))
@@ -34,7 +34,7 @@ function withDropped(saved: Field[], drafted: Field[]): Field[] {
 }
 
 function columnsUnder(
-  judge: Judge,
+  judge: EditValidator,
   parent: FieldPath,
   saved: Field[],
   drafted: Field[],
@@ -70,6 +70,6 @@ function columnsUnder(
   });
 }
 
-export function draftColumns(judge: Judge): DraftColumn[] {
+export function draftColumns(judge: EditValidator): DraftColumn[] {
   return columnsUnder(judge, [], judge.evolution.design.schema, judge.design.schema);
 }

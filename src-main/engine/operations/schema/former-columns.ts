@@ -1,7 +1,7 @@
 import type { CheckedEdit } from '../../../contract/schema';
 import type { EditOf } from '../../../contract/schema-edits';
 import { typeSql } from '../../expression';
-import type { Era } from '../../model/evolution';
+import type { SchemaPeriod } from '../../model/evolution';
 import { fieldsUnder, idsOf, lastOf, pathByIds } from '../../model/field-paths';
 import type { Field, FieldPath, Schema } from '../../model/schema';
 
@@ -10,13 +10,17 @@ import type { Field, FieldPath, Schema } from '../../model/schema';
 export interface FormerColumn {
   /** As it last was. */
   field: Field;
-  lastSeen: Era;
+  lastSeen: SchemaPeriod;
 }
 
 /** The columns that the struct once had and has no longer, newest first. */
-export function formerColumns(eras: Era[], schema: Schema, parent: FieldPath): FormerColumn[] {
+export function formerColumns(
+  periods: SchemaPeriod[],
+  schema: Schema,
+  parent: FieldPath,
+): FormerColumn[] {
   const seen = new Set(idsOf(fieldsUnder(schema, parent)));
-  return eras.toReversed().flatMap((lastSeen) => {
+  return periods.toReversed().flatMap((lastSeen) => {
     const then = pathByIds(lastSeen.schema, idsOf(parent));
     const isSameKind = then?.at(-1)?.type.kind === parent.at(-1)?.type.kind;
     const fields = then && isSameKind ? fieldsUnder(lastSeen.schema, then) : [];
@@ -52,9 +56,9 @@ export function choicesAmong(
 }
 
 /** Why a column cannot stand for one that was to be added under its name; undefined if it can. */
-export function whyNotNew(eras: Era[], path: FieldPath): string | undefined {
+export function whyNotNew(periods: SchemaPeriod[], path: FieldPath): string | undefined {
   const { name } = lastOf(path);
-  const names = eras.map(({ schema }) => pathByIds(schema, idsOf(path))?.at(-1)?.name);
+  const names = periods.map(({ schema }) => pathByIds(schema, idsOf(path))?.at(-1)?.name);
   const earlier = names.findLast((then) => then !== undefined && then !== name);
   if (earlier !== undefined) return `the column that was called ${earlier}`;
   const lastAbsent = names.lastIndexOf(undefined);

@@ -1,6 +1,6 @@
 import type { ColumnLineage, SchemaHistory } from '../../../contract/schema';
 import { typeSql } from '../../expression';
-import type { Era, Eras } from '../../model/evolution';
+import type { SchemaPeriod, SchemaPeriods } from '../../model/evolution';
 import {
   allPaths,
   idsOf,
@@ -19,8 +19,8 @@ import { stateOf } from './draft-columns';
 const shortType = ({ type }: Field) => (childrenOf(type).length > 0 ? type.kind : typeSql(type));
 
 /** Gives each column that was later rewritten its new identity, since its values went with it. */
-export function throughRewrites(schema: Schema, eras: Pick<Era, 'rewrite'>[]): Schema {
-  return eras.reduce((fields, { rewrite }) => {
+export function throughRewrites(schema: Schema, periods: Pick<SchemaPeriod, 'rewrite'>[]): Schema {
+  return periods.reduce((fields, { rewrite }) => {
     if (!rewrite || allFields(fields).some(({ identity }) => identity === rewrite.to))
       return fields;
     const renumbered = (field: Field) =>
@@ -29,8 +29,8 @@ export function throughRewrites(schema: Schema, eras: Pick<Era, 'rewrite'>[]): S
   }, schema);
 }
 
-export function schemaHistory({ eras, isComplete }: Eras): SchemaHistory {
-  const byEra = eras.map(
+export function schemaHistory({ periods, isComplete }: SchemaPeriods): SchemaHistory {
+  const byEra = periods.map(
     ({ schema }) => new Map(allPaths(schema).map((path) => [keyOf(path), path])),
   );
   const current = byEra.at(-1);
@@ -57,7 +57,7 @@ export function schemaHistory({ eras, isComplete }: Eras): SchemaHistory {
       }),
     };
   });
-  const steps = eras.map(
+  const steps = periods.map(
     ({ label, version, operation, writer, timestamp, schema, rewrite }, index) => ({
       label,
       version,
@@ -65,7 +65,7 @@ export function schemaHistory({ eras, isComplete }: Eras): SchemaHistory {
       writer,
       timestamp: timestamp === null ? null : formatInstant(timestamp),
       differences: schemaDifferences(
-        throughRewrites(eras[index - 1]?.schema ?? schema, [{ rewrite }]),
+        throughRewrites(periods[index - 1]?.schema ?? schema, [{ rewrite }]),
         schema,
       ),
     }),

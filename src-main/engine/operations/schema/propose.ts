@@ -9,11 +9,11 @@ import type { Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from './check';
 import { designDifferences, ruleChanges } from './differences';
-import type { Judge } from './judge';
-import type { Subject } from './table-data';
+import type { EditValidator } from './edit-validator';
+import type { EditContext } from './table-data';
 import { upgradeRisk } from './wording';
 
-function risksOf({ evolution, design, edits, upgrades }: Judge): Risk[] {
+function risksOf({ evolution, design, edits, upgrades }: EditValidator): Risk[] {
   const breaks = designDifferences(evolution.design, design, [])
     .filter(isBreaking)
     .map(({ column, reason }) => warning('breaking-change', `${column}: ${reason}`));
@@ -30,7 +30,10 @@ function risksOf({ evolution, design, edits, upgrades }: Judge): Risk[] {
   ];
 }
 
-export async function proposeAlter(subject: Subject, intent: IntentOf<'alter'>): Promise<Proposal> {
+export async function proposeAlter(
+  subject: EditContext,
+  intent: IntentOf<'alter'>,
+): Promise<Proposal> {
   const { table, base, task } = subject;
   requireAllowed(base, 'alter');
   const judge = await judgeEdits({ ...subject, timeZone: intent.timeZone }, intent.edits);

@@ -1,4 +1,4 @@
-import type { Evidence } from '../../../contract/schema';
+import type { DataEvidence } from '../../../contract/schema';
 import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { columnSql, FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
@@ -14,7 +14,7 @@ import type { Task } from '../../util/task';
 
 const SAMPLES = 5;
 /** Leading columns shown beside a bad value, to tell its row by. */
-const LANDMARKS = 2;
+const CONTEXT_COLUMNS = 2;
 const FILES_PER_SCAN = 512;
 
 /** Something that must hold in every live row. */
@@ -24,7 +24,7 @@ export type RowRule =
   | { kind: 'condition'; condition: Expression }
   | { kind: 'cast'; path: FieldPath; to: DataType };
 
-export type Findings = Omit<Evidence, 'version'>;
+export type RowCheckResult = Omit<DataEvidence, 'version'>;
 
 export function isProvedByStatistics(rule: RowRule, file: DataFile): boolean {
   if (rule.kind === 'condition') return mustMatch(rule.condition, (column) => file.range(column));
@@ -69,11 +69,11 @@ class Offences {
   ) {
     const tested = rule.kind === 'condition' ? referencedColumns(rule.condition) : [rule.path];
     const isTested = (identity: string) => tested.some(([top]) => top?.identity === identity);
-    const landmarks = schema
+    const constants = schema
       .filter(({ type, identity }) => isPrimitive(type) && !isTested(identity))
-      .slice(0, LANDMARKS);
-    this.schema = schema.filter((field) => landmarks.includes(field) || isTested(field.identity));
-    this.shown = [...landmarks.map((field) => [field]), ...tested];
+      .slice(0, CONTEXT_COLUMNS);
+    this.schema = schema.filter((field) => constants.includes(field) || isTested(field.identity));
+    this.shown = [...constants.map((field) => [field]), ...tested];
   }
 
   /** Its columns are the file, the row, `shown`, and whether the row fails outright. */
@@ -106,11 +106,11 @@ export async function checkRows(
   schema: Schema,
   rule: RowRule,
   task: Task,
-): Promise<Findings> {
+): Promise<RowCheckResult> {
   const offences = new Offences(schema, rule);
   const doubtful = files.filter((file) => !isProvedByStatistics(rule, file));
   const encode = scanEncoder(offences.shown.map(lastOf));
-  const findings: Findings = {
+  const findings: RowCheckResult = {
     filesByStatistics: files.length - doubtful.length,
     filesScanned: doubtful.length,
     failing: 0,

@@ -1,7 +1,7 @@
 import type { CheckedEdit } from '../../../contract/schema';
 import { clauseOf } from '../../../contract/schema-edits';
 import { showUnseen } from '../../../contract/text';
-import type { Judge } from './judge';
+import type { EditValidator } from './edit-validator';
 import { upgradeRisk } from './wording';
 
 function whyNotInSpark({ edit, verdict, reason }: CheckedEdit): string | undefined {
@@ -12,7 +12,7 @@ function whyNotInSpark({ edit, verdict, reason }: CheckedEdit): string | undefin
 }
 
 /** Each statement is a commit of its own in Spark. What Spark cannot run is left as a comment. */
-export function sparkSql({ evolution, edits, upgrades }: Judge): string {
+export function sparkSql({ evolution, edits, upgrades }: EditValidator): string {
   const statement = (clause: string) => `ALTER TABLE ${evolution.sparkName} ${clause};`;
   const comment = (text: string) => `-- ${showUnseen(text, {})}`;
   const pending = new Map(upgrades);

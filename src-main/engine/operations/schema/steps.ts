@@ -1,6 +1,11 @@
 import { describeTransform, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { parseDataType, parsePredicate } from '../../expression';
-import { refusal, type Design, type Evolution, type Step } from '../../model/evolution';
+import {
+  refusal,
+  type TableDesign,
+  type Evolution,
+  type EvolutionStep,
+} from '../../model/evolution';
 import {
   allPaths,
   fieldsUnder,
@@ -58,7 +63,7 @@ export function requireParent(schema: Schema, column: string[]): FieldPath {
   );
 }
 
-function addition(evolution: Evolution, schema: Schema, edit: EditOf<'add'>): Step {
+function addition(evolution: Evolution, schema: Schema, edit: EditOf<'add'>): EvolutionStep {
   const parent = requireParent(schema, edit.column);
   const name = edit.column.at(-1) ?? '';
   requireFreeName(fieldsUnder(schema, parent), name);
@@ -80,7 +85,11 @@ function addition(evolution: Evolution, schema: Schema, edit: EditOf<'add'>): St
   return { op: 'add', parent, field };
 }
 
-export function moveStep(schema: Schema, path: FieldPath, sibling: string | null): Step | null {
+export function moveStep(
+  schema: Schema,
+  path: FieldPath,
+  sibling: string | null,
+): EvolutionStep | null {
   requireNamed(path, 'moved');
   const siblings = fieldsUnder(schema, path.slice(0, -1));
   const after = sibling === null ? null : findByName(siblings, sibling);
@@ -95,7 +104,7 @@ export function moveStep(schema: Schema, path: FieldPath, sibling: string | null
     : { op: 'move', path, after };
 }
 
-function retyping(evolution: Evolution, path: FieldPath, text: string): Step | null {
+function retyping(evolution: Evolution, path: FieldPath, text: string): EvolutionStep | null {
   const [field, wanted] = [lastOf(path), parseDataType(text)];
   if (typeName(wanted) === typeName(field.type)) return null;
   const inner = childrenOf(field.type).at(-1);
@@ -116,7 +125,7 @@ function columnStep(
   evolution: Evolution,
   schema: Schema,
   edit: EditOf<'drop' | 'rename' | 'retype' | 'nullability' | 'comment' | 'move'>,
-): Step | null {
+): EvolutionStep | null {
   if (edit.op === 'drop' && edit.ifExists && !pathByNames(schema, edit.column)) return null;
   const path = requirePath(schema, edit.column);
   const field = lastOf(path);
@@ -153,9 +162,9 @@ function columnStep(
 }
 
 function constraintStep(
-  { constraints, schema }: Design,
+  { constraints, schema }: TableDesign,
   edit: EditOf<'add-constraint' | 'drop-constraint'>,
-): Step | null {
+): EvolutionStep | null {
   const name = edit.name.toLowerCase();
   if (!constraints)
     throw refusal(
@@ -178,7 +187,10 @@ function constraintStep(
   return { op: 'constraint', name, condition: edit.condition };
 }
 
-function partitionRemoval({ schema, partitioning }: Design, edit: EditOf<'drop-partition'>): Step {
+function partitionRemoval(
+  { schema, partitioning }: TableDesign,
+  edit: EditOf<'drop-partition'>,
+): EvolutionStep {
   const written = describeTransform(edit.transform, edit.column.join('.'));
   const source = idsOf(pathByNames(schema, edit.column) ?? []).join('\0');
   const term =
@@ -192,9 +204,9 @@ function partitionRemoval({ schema, partitioning }: Design, edit: EditOf<'drop-p
 
 export function stepOf(
   evolution: Evolution,
-  design: Design,
+  design: TableDesign,
   edit: Exclude<SchemaEdit, { op: 'restore' }>,
-): Step | null {
+): EvolutionStep | null {
   const { schema, properties } = design;
   switch (edit.op) {
     case 'add':

@@ -1,4 +1,4 @@
-import type { Evidence } from '../../../contract/schema';
+import type { DataEvidence } from '../../../contract/schema';
 import { stringifyJson } from '../../codecs/json';
 import type { EngineContext } from '../../context';
 import { fileInZone, fileKey, type DataFile } from '../../model/data-file';
@@ -15,14 +15,14 @@ import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { requireAllowed } from '../requirements';
 import { conditionInZone, zoneOf } from '../zones/check';
-import { checkRows, type Findings, type RowRule } from './row-checks';
+import { checkRows, type RowCheckResult, type RowRule } from './row-checks';
 
 const KEPT_RESULTS = 256;
 /** Up to here, reading every footer is cheap enough to do on a mere suspicion. */
 const SMALL_TABLE = { files: 200, bytes: 64 * 2 ** 20 };
 
 /** What edits are judged against. */
-export interface Subject {
+export interface EditContext {
   context: EngineContext;
   table: Table;
   base: Snapshot;
@@ -32,7 +32,7 @@ export interface Subject {
 }
 
 /** Has another engine read the rows. */
-export type RemoteCheck = (rule: RowRule) => Promise<Findings>;
+export type RemoteCheck = (rule: RowRule) => Promise<RowCheckResult>;
 
 export interface Holders {
   holding: number;
@@ -78,12 +78,12 @@ export class TableData {
   #files: Promise<DataFile[]> | undefined;
 
   constructor(
-    private readonly subject: Subject,
+    private readonly subject: EditContext,
     private readonly evolution: Evolution,
     private readonly elsewhere?: RemoteCheck,
   ) {}
 
-  async check(schema: Schema, asked: RowRule): Promise<Evidence> {
+  async check(schema: Schema, asked: RowRule): Promise<DataEvidence> {
     const rule =
       asked.kind === 'condition'
         ? { ...asked, condition: await conditionInZone(this.subject, asked.condition) }
@@ -107,7 +107,7 @@ export class TableData {
   }
 
   /** Tests every stored row of the files that have deletes. No cluster can see those rows. */
-  checkDeleted(schema: Schema, rule: RowRule): Promise<Findings> {
+  checkDeleted(schema: Schema, rule: RowRule): Promise<RowCheckResult> {
     return this.#remembered(['deleted', rule, schema.map(({ name }) => name)], async () => {
       const marked = (await this.#live()).filter(({ deletes }) => deletes.length > 0);
       const files = new Map(marked.map((file) => [file.location, undeleted(file)]));
@@ -156,7 +156,7 @@ export class TableData {
     return (this.#files ??= (async () => {
       const files = new Map<string, DataFile>();
       const zone = zoneOf(this.subject);
-      for (const snapshot of await this.evolution.witnesses(this.subject.task)) {
+      for (const snapshot of await this.evolution.visibleSnapshots(this.subject.task)) {
         for await (const batch of snapshot.files(this.subject.task))
           for (const file of batch) files.set(fileKey(file), fileInZone(file, zone));
       }

@@ -1,10 +1,10 @@
 import { UPGRADE_RISK, type Risk } from '../../../contract/plans';
-import type { Evidence, Upgrade } from '../../../contract/schema';
+import type { DataEvidence, Upgrade } from '../../../contract/schema';
 import { count, listed, plural } from '../../../contract/text';
-import { warning, type Step } from '../../model/evolution';
+import { warning, type EvolutionStep } from '../../model/evolution';
 
 /** Why a step that passed does no harm, or what it does. */
-export function reasonFor(step: Step): string {
+export function reasonFor(step: EvolutionStep): string {
   switch (step.op) {
     case 'add':
       return 'Existing rows read it as null.';
@@ -31,7 +31,7 @@ export function reasonFor(step: Step): string {
   }
 }
 
-export function describeEvidence({ filesByStatistics, filesScanned }: Evidence): string {
+export function describeEvidence({ filesByStatistics, filesScanned }: DataEvidence): string {
   const files = filesByStatistics + filesScanned;
   if (files === 0) return 'The table has no rows.';
   return `Proved on ${plural(files, 'file')}: ${count(filesByStatistics)} by statistics, ${count(filesScanned)} by reading.`;

@@ -8,7 +8,7 @@ import { realLocation } from '../../storage/confined';
 import { normalise } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import type { SparkSession } from './client';
-import { endpointOf, type Surroundings } from './endpoint';
+import { endpointOf, type SparkEnvironment } from './endpoint';
 
 /** What the statements mean depends on these. */
 const SEMANTICS = {
@@ -59,7 +59,7 @@ export async function isAtBase(
 
 /** Opens sessions. gRPC is loaded only when one is first wanted. */
 export class Clusters {
-  constructor(private readonly surroundings: Surroundings) {}
+  constructor(private readonly surroundings: SparkEnvironment) {}
 
   async withSession<T>(
     cluster: SparkCluster,

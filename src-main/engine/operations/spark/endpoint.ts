@@ -19,7 +19,7 @@ export interface Endpoint {
   redact(text: string): string;
 }
 
-export interface Surroundings {
+export interface SparkEnvironment {
   env: Record<string, string | undefined>;
   /** A page that is served may not choose a host to contact. */
   confined: boolean;
@@ -44,7 +44,7 @@ function parametersOf(list: string): Map<string, string> {
 }
 
 /** As in Spark's own clients, a token turns TLS on, and unknown parameters are sent as headers. */
-export function endpointOf(cluster: SparkCluster, { env, confined }: Surroundings): Endpoint {
+export function endpointOf(cluster: SparkCluster, { env, confined }: SparkEnvironment): Endpoint {
   if (confined && cluster.url !== undefined) {
     throw new LakewrightError('outside-roots', 'A served page cannot choose a Spark cluster.', {
       hint: 'Start the server with SPARK_REMOTE set, and leave the address empty.',

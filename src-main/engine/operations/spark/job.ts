@@ -6,11 +6,11 @@ import type { TableAddress } from '../../../contract/tables';
 import type { SparkName } from '../../model/spark';
 import type { Task } from '../../util/task';
 import { sha256 } from '../plans/plan-document';
-import type { Ground } from '../plans/proposal';
+import type { PlanningContext } from '../plans/proposal';
 import { openReadable } from '../plans/targets';
 import { Selection } from '../selection';
 import type { Tables } from '../tables';
-import { checkZone, groundInZone } from '../zones/check';
+import { checkZone, planningInZone } from '../zones/check';
 import { nameOnCluster, semanticsIn } from './cluster';
 
 const AFRESH: Risk = {
@@ -22,7 +22,7 @@ const AFRESH: Risk = {
 
 /** For a session in the ground's time zone and in ANSI mode. */
 export type SparkStatements<I> = (
-  ground: Ground,
+  planning: PlanningContext,
   intent: I,
   name: SparkName,
 ) => string | string[] | Promise<string | string[]>;
@@ -35,8 +35,8 @@ interface SparkChange {
 }
 
 /** Reads at most a sample of the table's rows, so it serves a table of any size. */
-async function jobFor(ground: Ground, change: SparkChange): Promise<SparkJob> {
-  const { table, base, task } = ground;
+async function jobFor(planning: PlanningContext, change: SparkChange): Promise<SparkJob> {
+  const { table, base, task } = planning;
   const { intent, spark } = change;
   const name = nameOnCluster(table, change.name);
   if (!spark) {
@@ -44,18 +44,18 @@ async function jobFor(ground: Ground, change: SparkChange): Promise<SparkJob> {
       hint: 'It takes row changes and compactions. The rest needs no cluster.',
     });
   }
-  const statements = [await spark(ground, intent, name)].flat();
+  const statements = [await spark(planning, intent, name)].flat();
   // Spark spells partition values anew, and evaluates the table's rules on every row that it copies.
-  const doubts = (await checkZone(ground, intent, { isEveryColumn: true })).filter(
+  const doubts = (await checkZone(planning, intent, { isEveryColumn: true })).filter(
     ({ severity }) => severity === 'warning',
   );
   const atMost = { files: 0, bytes: 0 };
   const where = 'where' in intent ? intent.where : undefined;
-  for await (const batch of new Selection(base, where, ground.zone).files(task)) {
+  for await (const batch of new Selection(base, where, planning.zone).files(task)) {
     atMost.files += batch.length;
     atMost.bytes += batch.reduce((total, { size }) => total + size, 0);
   }
-  const settings = Object.entries(semanticsIn(ground.zone)).map(
+  const settings = Object.entries(semanticsIn(planning.zone)).map(
     ([key, value]) => `SET ${key} = ${value}`,
   );
   return {
@@ -77,7 +77,7 @@ export async function openForSpark(
   change: SparkChange,
   task: Task,
 ) {
-  const { latest, groundOn, target } = await openReadable(tables, address, task);
-  const ground = async () => groundInZone(groundOn(await latest()), change.intent);
-  return { ...target, ground, derive: async () => jobFor(await ground(), change) };
+  const { latest, planningOn, target } = await openReadable(tables, address, task);
+  const planning = async () => planningInZone(planningOn(await latest()), change.intent);
+  return { ...target, planning, derive: async () => jobFor(await planning(), change) };
 }

@@ -6,7 +6,7 @@ import { idsOf, isInCollection, lastOf, pathByIds } from '../../model/field-path
 import { isPrimitive, pathName, typeName, type FieldPath } from '../../model/schema';
 import type { Snapshot, Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import type { Findings, RowRule } from '../schema/row-checks';
+import type { RowCheckResult, RowRule } from '../schema/row-checks';
 import { zoneOf } from '../zones/check';
 import { isAtBase, nameOnCluster, semanticsIn, type Clusters } from './cluster';
 
@@ -43,16 +43,16 @@ export async function checkRowsOnSpark(
   cluster: SparkCluster,
   { table, base, task, timeZone }: { table: Table; base: Snapshot; task: Task; timeZone?: string },
   rule: RowRule,
-): Promise<Findings> {
+): Promise<RowCheckResult> {
   if (base.refs.some(({ kind, isDefault }) => kind === 'branch' && !isDefault))
     throw notOnSpark('a table that has several branches');
   const offence = offenceOf(rule);
   const tested = rule.kind === 'condition' ? referencedColumns(rule.condition) : [rule.path];
   for (const path of tested) requireAsStored(base, path);
-  const landmarks = base.schema
+  const constants = base.schema
     .filter(({ type, name }) => isPrimitive(type) && !tested.some(([top]) => top?.name === name))
     .slice(0, LANDMARKS);
-  const shown = [...landmarks.map((field) => [field]), ...tested];
+  const shown = [...constants.map((field) => [field]), ...tested];
   const name = nameOnCluster(table, cluster.table);
   const offenders = `FROM ${name.join('.')} WHERE ${offence}`;
   const cells = shown.map((path, index) => {

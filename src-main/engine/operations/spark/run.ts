@@ -7,7 +7,7 @@ import { plural } from '../../../contract/text';
 import { conflictWith, tableReplaced } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
 import { UNATTENDED, type Task } from '../../util/task';
-import type { Ground } from '../plans/proposal';
+import type { PlanningContext } from '../plans/proposal';
 import type { SparkSession } from './client';
 import { isAtBase, nameOnCluster, semanticsIn, type Clusters } from './cluster';
 import { SparkFailure } from './failure';
@@ -36,7 +36,7 @@ async function execute(session: SparkSession, statements: string[], task: Task):
   return { failure, wasCancelled: task.signal.aborted, reachedLast: sent === statements.length };
 }
 
-async function arrivals(table: Table, base: Snapshot): Promise<Commit[]> {
+async function winningCommits(table: Table, base: Snapshot): Promise<Commit[]> {
   const latest = await table.snapshot(undefined, UNATTENDED);
   if (latest.tableId !== base.tableId) throw tableReplaced(table.location);
   return latest.token === base.token ? [] : table.commitsSince(base.token, UNATTENDED);
@@ -81,7 +81,7 @@ function verdict(
 
 /** Runs a job, if the cluster sees the table at the job's base. */
 export async function runOnSpark(
-  { context, table, base, zone, task }: Ground,
+  { context, table, base, zone, task }: PlanningContext,
   clusters: Clusters,
   { intent, cluster, job }: { intent: Intent; cluster: SparkCluster; job: SparkJob },
 ): Promise<SparkResult> {
@@ -90,7 +90,7 @@ export async function runOnSpark(
   const settings = { ...semanticsIn(zone), [table.spark.markSetting]: mark };
   return clusters.withSession(cluster, settings, task, async (session) => {
     if (!(await isAtBase(session, { table, base, name }, task))) {
-      const winners = await arrivals(table, base);
+      const winners = await winningCommits(table, base);
       if (winners.length > 0) return conflictWith(winners);
       throw new LakewrightError(
         'unsafe-operation',
@@ -102,7 +102,7 @@ export async function runOnSpark(
     task.report({ label: 'Reading the log', fraction: null });
     let arrived: Commit[];
     try {
-      arrived = await arrivals(table, base);
+      arrived = await winningCommits(table, base);
     } catch (error) {
       return {
         outcome: 'unknown',

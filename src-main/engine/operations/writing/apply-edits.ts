@@ -6,7 +6,14 @@ import { groupBy } from '../../util/collections';
 import { ID_COLUMN, VERSION_COLUMN } from '../../writer/lineage';
 import { columnList } from '../../writer/survey';
 import { KIND_COLUMN, type RowWriter } from '../../writer/writer';
-import { deletedPositions, keep, PLACE, renumbered, type Hits, type Touch } from './hits';
+import {
+  deletedPositions,
+  keep,
+  PLACE,
+  renumbered,
+  type MatchedRows,
+  type MatchedFile,
+} from './matched-rows';
 
 /** Neighbours of one partition, about a file's worth at a time, so that rows stay clustered as they were. */
 export function inBins<T extends { file: DataFile }>(items: T[], binBytes: number): T[][] {
@@ -26,10 +33,12 @@ export function inBins<T extends { file: DataFile }>(items: T[], binBytes: numbe
 }
 
 /** Which files get a deletion vector, and which have rows that must go to a new file. */
-export function treatmentOf({ layout }: WriteTarget, { touches }: Hits) {
+export function splitByWriteMode({ layout }: WriteTarget, { touches }: MatchedRows) {
   // A vector needs the file's true row count on record.
-  const isMarked = ({ file, kept, deleted, updated }: Touch) =>
-    Boolean(layout.duties.newVectorFile) && kept > 0 && liveRows(file) === kept + deleted + updated;
+  const isMarked = ({ file, kept, deleted, updated }: MatchedFile) =>
+    Boolean(layout.writeConstraints.newVectorFile) &&
+    kept > 0 &&
+    liveRows(file) === kept + deleted + updated;
   return {
     marked: touches.filter(isMarked),
     rewritten: touches.filter((touch) => !isMarked(touch) && touch.kept + touch.updated > 0),
@@ -38,8 +47,8 @@ export function treatmentOf({ layout }: WriteTarget, { touches }: Hits) {
 
 export async function markAll(
   session: Session,
-  hits: Hits,
-  touches: Touch[],
+  hits: MatchedRows,
+  touches: MatchedFile[],
   vectors: VectorFile,
 ): Promise<DataFile[]> {
   const marked: DataFile[] = [];
@@ -48,16 +57,21 @@ export async function markAll(
   return marked;
 }
 
-const bySpelling = (touches: Touch[]) => groupBy(touches, ({ file }) => spellingKey(file));
-const among = (touches: Touch[]) =>
+const bySpelling = (touches: MatchedFile[]) => groupBy(touches, ({ file }) => spellingKey(file));
+const among = (touches: MatchedFile[]) =>
   `${FILE_COLUMN} IN (${touches.map(({ index }) => index).join(', ')})`;
 
-async function scanOf(writer: RowWriter, touches: Touch[]): Promise<string> {
+async function scanOf(writer: RowWriter, touches: MatchedFile[]): Promise<string> {
   return renumbered(await writer.scan(touches.map(({ file }) => file)), touches);
 }
 
 /** An updated row keeps its id, and takes the version of the commit. */
-async function rewrite(writer: RowWriter, hits: Hits, bin: Touch[], only: 'updated' | 'live') {
+async function rewrite(
+  writer: RowWriter,
+  hits: MatchedRows,
+  bin: MatchedFile[],
+  only: 'updated' | 'live',
+) {
   const within = among(bin);
   const isKept = hits.updated ? 'hit.is_deleted IS NULL' : 'true';
   const values = sqlNames(writer.target.schema)
@@ -76,7 +90,11 @@ async function rewrite(writer: RowWriter, hits: Hits, bin: Touch[], only: 'updat
 }
 
 /** Once a commit has change data, readers look nowhere else, so it covers whole files and inserts too. */
-async function recordChanges(writer: RowWriter, hits: Hits, whole: DataFile[]): Promise<void> {
+async function recordChanges(
+  writer: RowWriter,
+  hits: MatchedRows,
+  whole: DataFile[],
+): Promise<void> {
   const columns = columnList(writer.target.schema);
   const as = (kind: ChangeKind, from: string) =>
     `SELECT ${columns}, '${kind}' AS ${KIND_COLUMN} FROM (${from})`;
@@ -101,17 +119,21 @@ async function recordChanges(writer: RowWriter, hits: Hits, whole: DataFile[]): 
     await writer.record(unionAll(alike.map(({ sql }) => sql)), alike[0]?.origin);
 }
 
-export function needsChangeData({ layout }: WriteTarget, { touches }: Hits): boolean {
-  return layout.duties.changeFeed !== undefined && touches.length > 0;
+export function needsChangeData({ layout }: WriteTarget, { touches }: MatchedRows): boolean {
+  return layout.writeConstraints.changeFeed !== undefined && touches.length > 0;
 }
 
-export async function applyEdits(writer: RowWriter, hits: Hits, whole: DataFile[]): Promise<void> {
+export async function applyEdits(
+  writer: RowWriter,
+  hits: MatchedRows,
+  whole: DataFile[],
+): Promise<void> {
   const { session, target } = writer;
-  const { targetBytes, duties } = target.layout;
-  const { marked, rewritten } = treatmentOf(target, hits);
+  const { targetBytes, writeConstraints } = target.layout;
+  const { marked, rewritten } = splitByWriteMode(target, hits);
   for (const bin of inBins(rewritten, targetBytes)) await rewrite(writer, hits, bin, 'live');
 
-  const vectors = marked.length > 0 ? duties.newVectorFile?.() : undefined;
+  const vectors = marked.length > 0 ? writeConstraints.newVectorFile?.() : undefined;
   if (vectors) {
     const files = await markAll(session, hits, marked, vectors);
     await writer.mark(vectors.location, vectors.bytes(), files);

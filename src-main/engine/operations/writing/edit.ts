@@ -12,15 +12,15 @@ import { lastOf } from '../../model/field-paths';
 import { sum, totalsOf } from '../../model/file-sets';
 import type { Schema } from '../../model/schema';
 import type { Write, WriteTarget } from '../../model/writing';
-import { Enforcer } from '../../writer/duties';
+import { ConstraintEnforcer } from '../../writer/constraints';
 import { columnList, partitionsOf } from '../../writer/survey';
 import { withBoundedSession } from '../../writer/writer';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { checkZone, type ZoneUse } from '../zones/check';
-import { applyEdits, inBins, markAll, needsChangeData, treatmentOf } from './apply-edits';
-import { findHits, type FindEdits, type Hits } from './hits';
+import { applyEdits, inBins, markAll, needsChangeData, splitByWriteMode } from './apply-edits';
 import { proposeJob, targetOf, type Job } from './job';
+import { findMatchedRows, type FindEdits, type MatchedRows } from './matched-rows';
 import { sampleOf } from './sample';
 
 /** A change to rows: the files in which to look, and what to do to what is found there. */
@@ -49,7 +49,7 @@ export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'altera
 const total = <T>(items: T[], weigh: (item: T) => number): number =>
   items.reduce((running, item) => running + weigh(item), 0);
 
-const outline = ({ touches, inserts }: Hits): string[] => [
+const outline = ({ touches, inserts }: MatchedRows): string[] => [
   ...touches.map(({ file, deleted, updated }) => `${file.location} -${deleted} ~${updated}`).sort(),
   ...inserts.map(({ count }) => `+${count}`),
 ];
@@ -61,7 +61,7 @@ function namesInstant(predicate: string, schema: Schema): boolean {
   );
 }
 
-function countsOf({ touches, inserts }: Hits, whole: DataFile[]): RowCounts {
+function countsOf({ touches, inserts }: MatchedRows, whole: DataFile[]): RowCounts {
   return {
     added: total(inserts, ({ count }) => count),
     changed: total(touches, ({ updated }) => updated),
@@ -80,10 +80,10 @@ function summaryOf(
   name: string,
   counts: RowCounts,
   target: WriteTarget,
-  hits: Hits,
+  hits: MatchedRows,
   whole: number,
 ) {
-  const { marked, rewritten } = treatmentOf(target, hits);
+  const { marked, rewritten } = splitByWriteMode(target, hits);
   const dropped = whole + hits.touches.length - marked.length - rewritten.length;
   const said = (parts: [number | null, string][]) =>
     listed(parts.filter(([count]) => count !== 0).map(([, text]) => text));
@@ -102,14 +102,14 @@ function summaryOf(
 
 /** New rows are taken to be as large as the table's are, or else as they are in their source. */
 async function expectation(
-  { base, task }: Ground,
+  { base, task }: PlanningContext,
   session: Session,
   { files, whole = [], source }: RowEdit,
   target: WriteTarget,
-  hits: Hits,
+  hits: MatchedRows,
 ): Promise<Job['expected']> {
-  const { targetBytes, duties } = target.layout;
-  const { marked, rewritten } = treatmentOf(target, hits);
+  const { targetBytes, writeConstraints } = target.layout;
+  const { marked, rewritten } = splitByWriteMode(target, hits);
   const { added, changed, removed } = countsOf(hits, whole);
   const now = await base.totals(task);
   const rowBytes = now.rows ? now.bytes / now.rows : (source?.bytes ?? 0) / (added || 1);
@@ -129,7 +129,7 @@ async function expectation(
   const freshFiles = fresh === 0 ? 0 : Math.max(partitions.length, freshBytes / targetBytes);
   const hasFeed = needsChangeData(target, hits);
   const feedBytes = hasFeed ? (added + 2 * changed + (removed ?? 0)) * rowBytes : 0;
-  const vectors = marked.length > 0 ? duties.newVectorFile?.() : undefined;
+  const vectors = marked.length > 0 ? writeConstraints.newVectorFile?.() : undefined;
   const markedFiles = vectors && (await markAll(session, hits, marked, vectors));
   return {
     files: inBins(rewritten, targetBytes).length + Math.ceil(freshFiles),
@@ -141,15 +141,15 @@ async function expectation(
 }
 
 /** Reads the rows that would change, and plans the commit. They are read again when it is applied. */
-export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Proposal> {
-  const { context, table, base, task } = ground;
+export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Promise<Proposal> {
+  const { context, table, base, task } = planning;
   const { operation, predicate, alteration, files, whole = [], find } = edit;
   requireAllowed(base, 'read-rows');
-  const target = await targetOf(ground, edit);
-  const zoneRisks = await checkZone(ground, edit.intent, edit.use);
+  const target = await targetOf(planning, edit);
+  const zoneRisks = await checkZone(planning, edit.intent, edit.use);
   const search = { files: files ?? [], schema: target.schema, find };
   const job = await withBoundedSession(context, task, async (session): Promise<Job> => {
-    const hits = await findHits(context, session, new Enforcer(target), search);
+    const hits = await findMatchedRows(context, session, new ConstraintEnforcer(target), search);
     const remove = [...whole, ...hits.touches.map(({ file }) => file)];
     if (remove.length + hits.inserts.length === 0)
       throw new LakewrightError('nothing-to-change', edit.whenIdle, {
@@ -162,7 +162,7 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
           kind: 'rows',
           // The conflict checker reads a predicate, and partition values, in UTC.
           predicate:
-            predicate === undefined || (ground.zone && namesInstant(predicate, base.schema))
+            predicate === undefined || (planning.zone && namesInstant(predicate, base.schema))
               ? null
               : predicate,
           files: [...files, ...whole],
@@ -177,14 +177,14 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
         ...{ operation, alteration, remove, reads, counts },
         predicate: edit.isNarrower ? undefined : predicate,
       },
-      expected: await expectation(ground, session, edit, target, hits),
+      expected: await expectation(planning, session, edit, target, hits),
       sample: await sampleOf(session, context.storage, target.schema, hits, whole),
       risks: [...(edit.risks ?? []), ...zoneRisks, ...hits.risks],
       fingerprint: [...outline(hits), ...(edit.source?.fingerprint ?? [])],
       async write(writer) {
         // This plan was derived a moment ago, so the other files are known to hold nothing to change.
         const narrowed = edit.isRowByRow && { files: hits.touches.map(({ file }) => file) };
-        const again = await findHits(context, writer.session, writer.enforcer, {
+        const again = await findMatchedRows(context, writer.session, writer.enforcer, {
           ...search,
           ...narrowed,
         });
@@ -197,5 +197,5 @@ export async function proposeEdit(ground: Ground, edit: RowEdit): Promise<Propos
       },
     };
   });
-  return proposeJob(ground, job);
+  return proposeJob(planning, job);
 }

@@ -5,8 +5,8 @@ import type { Session } from '../../duckdb/session';
 import { inZone, parsePredicate, toDuckDb } from '../../expression';
 import type { Alteration } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
-import type { NewRows } from '../../writer/duties';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { NewRows } from '../../writer/constraints';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { proposeEdit } from './edit';
 import { targetOf } from './job';
@@ -30,15 +30,15 @@ export interface Insert {
 }
 
 /** An append, or an overwrite of all rows or of some. */
-export async function proposeInsert(ground: Ground, insert: Insert): Promise<Proposal> {
+export async function proposeInsert(planning: PlanningContext, insert: Insert): Promise<Proposal> {
   const { title, source, replace, ...rest } = insert;
-  requireAllowed(ground.base, 'append');
-  const target = await targetOf(ground, insert);
+  requireAllowed(planning.base, 'append');
+  const target = await targetOf(planning, insert);
   const { schema } = target;
-  const old = replace === undefined ? undefined : await matching(ground, replace);
+  const old = replace === undefined ? undefined : await matching(planning, replace);
   const bounds =
-    replace === undefined ? [] : [inZone(parsePredicate(replace, schema), ground.zone)];
-  return proposeEdit(ground, {
+    replace === undefined ? [] : [inZone(parsePredicate(replace, schema), planning.zone)];
+  return proposeEdit(planning, {
     ...rest,
     title: typeof title === 'string' ? () => title : title,
     source,

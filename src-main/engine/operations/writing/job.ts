@@ -11,7 +11,7 @@ import { UNATTENDED } from '../../util/task';
 import { withKeptCodec } from '../../writer/kept-codec';
 import { asStored } from '../../writer/parquet-files';
 import { withWriter, type Discardable, type RowWriter } from '../../writer/writer';
-import type { Ground, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { statedZoneName } from '../zones/check';
 
@@ -39,7 +39,7 @@ export interface Job {
 }
 
 export async function targetOf(
-  { table, base, task, zone }: Omit<Ground, 'files'>,
+  { table, base, task, zone }: Omit<PlanningContext, 'files'>,
   { alteration }: Pick<Write, 'alteration'>,
 ): Promise<WriteTarget> {
   if (alteration) return { ...(await table.targetAfter(base, alteration, task)), zone };
@@ -48,7 +48,7 @@ export async function targetOf(
 
 /** Deletes the new files again once it is certain that no commit holds them. */
 function tidy(
-  { table, base }: Pick<Ground, 'table' | 'base'>,
+  { table, base }: Pick<PlanningContext, 'table' | 'base'>,
   staged: StagedChange,
   files: Discardable,
 ): StagedChange {
@@ -74,11 +74,11 @@ function tidy(
 
 /** Writes a job's files, and stages the commit that takes them in. */
 export async function stageFiles(
-  ground: Omit<Ground, 'files'>,
+  planning: Omit<PlanningContext, 'files'>,
   job: Pick<Job, 'change' | 'write'> & { intent?: Intent },
 ): Promise<StagedChange> {
-  const { context, base, task } = ground;
-  const target = await targetOf(ground, job.change);
+  const { context, base, task } = planning;
+  const target = await targetOf(planning, job.change);
   const layout = await withKeptCodec(context, target.layout, base, task, job.change.remove);
   const files = await withWriter(context, { ...target, layout }, task, (writer) => {
     rebaseForWriting(writer.session, job.intent && statedZoneName(job.intent));
@@ -86,12 +86,12 @@ export async function stageFiles(
   });
   try {
     // Writing can take hours. Until the commit is sent, a failure can still take the files back.
-    const { tableId } = await ground.table.snapshot(undefined, task);
-    if (tableId !== ground.base.tableId) throw tableReplaced(ground.table.location);
+    const { tableId } = await planning.table.snapshot(undefined, task);
+    if (tableId !== planning.base.tableId) throw tableReplaced(planning.table.location);
     const change: Write = { kind: 'write', ...job.change, ...files };
-    const staged = await ground.table.stage(ground.base, change, task);
+    const staged = await planning.table.stage(planning.base, change, task);
     task.signal.throwIfAborted();
-    return tidy(ground, staged, files);
+    return tidy(planning, staged, files);
   } catch (error) {
     await files.discard();
     throw error;
@@ -99,12 +99,12 @@ export async function stageFiles(
 }
 
 /** Plans with stand-ins for the new files, so that the format's rules and the conflict checker apply. */
-export async function proposeJob(ground: Ground, job: Job): Promise<Proposal> {
-  const { table, base, task } = ground;
+export async function proposeJob(planning: PlanningContext, job: Job): Promise<Proposal> {
+  const { table, base, task } = planning;
   const { intent, title, summary, change, sample = NO_SAMPLE, risks = [], fingerprint = [] } = job;
   const { files, readBytes, writeBytes, partitions = [], marked = [] } = job.expected;
   const { counts = { added: 0, changed: 0, removed: 0 } } = change;
-  const target = await targetOf(ground, change);
+  const target = await targetOf(planning, change);
   if (files > 0) {
     requireAllowed(base, 'append');
     target.layout.fields.forEach(asStored);
@@ -141,6 +141,6 @@ export async function proposeJob(ground: Ground, job: Job): Promise<Proposal> {
       bytes: { added: files > 0 ? writeBytes : 0, removed: gone.bytes },
     },
     work: { readBytes, writeBytes, counts, sample },
-    prepare: (applying) => stageFiles({ ...ground, task: applying }, job),
+    prepare: (applying) => stageFiles({ ...planning, task: applying }, job),
   };
 }

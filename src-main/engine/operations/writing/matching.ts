@@ -1,7 +1,7 @@
 import { mustMatch, toSparkSql } from '../../expression';
 import type { DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
-import type { Ground } from '../plans/proposal';
+import type { PlanningContext } from '../plans/proposal';
 import { Selection } from '../selection';
 
 export interface Matching {
@@ -17,7 +17,7 @@ export interface Matching {
 
 /** Column bounds can be blurred, so only partition values may condemn a whole file. */
 export async function matching(
-  { base, task, zone }: Pick<Ground, 'base' | 'task' | 'zone'>,
+  { base, task, zone }: Pick<PlanningContext, 'base' | 'task' | 'zone'>,
   where: string | undefined,
 ): Promise<Matching> {
   const selection = new Selection(base, where, zone);

@@ -7,7 +7,7 @@ import type { Schema } from '../../model/schema';
 import { scan } from '../../scan/scan';
 import type { Storage } from '../../storage/storage';
 import { firstRows, SAMPLE_ROWS } from '../../writer/survey';
-import { PLACE, renumbered, type Hits } from './hits';
+import { PLACE, renumbered, type MatchedRows } from './matched-rows';
 
 const IN_ORDER = `ORDER BY ${PLACE}`;
 
@@ -15,7 +15,7 @@ export async function sampleOf(
   session: Session,
   storage: Storage,
   schema: Schema,
-  hits: Hits,
+  hits: MatchedRows,
   whole: DataFile[],
 ): Promise<RowSample> {
   const first = (sql: string, tail?: string) => firstRows(session, schema, sql, tail);

@@ -11,7 +11,7 @@ import { needsInstant } from '../../expression/zones';
 import { note, warning } from '../../model/evolution';
 import type { Field } from '../../model/schema';
 import { TimeZone } from '../../model/time-zone';
-import type { Ground } from '../plans/proposal';
+import type { PlanningContext } from '../plans/proposal';
 import { contradiction, tableRules } from './evidence';
 import { zonelessColumns } from './zoneless';
 
@@ -44,12 +44,12 @@ export const zoneOf = (intent: Asked) => TimeZone.parse(statedZone(intent));
 export const statedZoneName = (intent: Asked) =>
   statedZone(intent) && (zoneOf(intent)?.name ?? 'UTC');
 
-export function groundInZone(ground: Ground, intent: Intent): Ground {
-  return { ...ground, zone: zoneOf(intent) };
+export function planningInZone(planning: PlanningContext, intent: Intent): PlanningContext {
+  return { ...planning, zone: zoneOf(intent) };
 }
 
 /** The columns into which a time that states no zone cannot be read, since nothing says which is meant. */
-export async function columnsNeedingZone({ base, task }: Ground, intent: Intent) {
+export async function columnsNeedingZone({ base, task }: PlanningContext, intent: Intent) {
   return statedZone(intent) ? [] : (await zonelessColumns(base, task)).map(({ name }) => name);
 }
 
@@ -61,11 +61,11 @@ function refusal(message: string, hint: HintPart[]): LakewrightError {
 
 /** Refuses a change whose result hangs on a zone that is unknown, or that the table's rows contradict. */
 export async function checkZone(
-  ground: Omit<Ground, 'files'>,
+  planning: Omit<PlanningContext, 'files'>,
   intent: Asked,
   use: ZoneUse,
 ): Promise<Risk[]> {
-  const { base, task, zone } = ground;
+  const { base, task, zone } = planning;
   const { conditions = [], assignments = [], values = [], compared = [], isEveryColumn } = use;
   const isStated = statedZone(intent) !== undefined;
   const assigned = assignments.flatMap(({ path }) => path.slice(0, 1));
@@ -104,7 +104,7 @@ export async function checkZone(
     (use.inserts === true && telling.length > 0);
   if (!matters) return [];
 
-  const contradicted = await contradiction(ground, telling);
+  const contradicted = await contradiction(planning, telling);
   const fitting = contradicted?.fitting;
   const [name, titles] = [zone?.name ?? 'UTC', listed(telling.map(({ title }) => title))];
   const doubt = `Going by ${titles}, the rows of this table were not all written in ${name}`;
@@ -141,7 +141,7 @@ export async function checkZone(
 
 /** A new constraint's condition, as it is meant in the stated zone. Refuses as `checkZone` does. */
 export async function conditionInZone(
-  subject: Omit<Ground, 'files'> & { timeZone?: string },
+  subject: Omit<PlanningContext, 'files'> & { timeZone?: string },
   condition: Expression,
 ): Promise<Expression> {
   const zone = zoneOf(subject);

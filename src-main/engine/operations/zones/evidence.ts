@@ -12,10 +12,10 @@ import { collectFiles } from '../../model/file-sets';
 import { isPrimitive } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
 import { TimeZone } from '../../model/time-zone';
-import { noDuties } from '../../model/writing';
+import { noWriteConstraints } from '../../model/writing';
 import { scan } from '../../scan/scan';
-import type { Ground } from '../plans/proposal';
-import { keep, PLACE } from '../writing/hits';
+import type { PlanningContext } from '../plans/proposal';
+import { keep, PLACE } from '../writing/matched-rows';
 
 /** What a table's rows tell of the time zone in which they were written. */
 
@@ -44,11 +44,11 @@ export interface TableRule {
 }
 
 /** A table that we cannot append to may have no layout. A cluster can still be asked to change it. */
-function dutiesOf(base: Snapshot) {
+function writeConstraintsIn(base: Snapshot) {
   try {
-    return base.layout().duties;
+    return base.layout().writeConstraints;
   } catch (error) {
-    if (base.refusals.append) return noDuties();
+    if (base.refusals.append) return noWriteConstraints();
     throw error;
   }
 }
@@ -56,7 +56,7 @@ function dutiesOf(base: Snapshot) {
 /** Leaves out those that we cannot evaluate. A write that needs one is refused by its name. */
 export function tableRules(base: Snapshot): TableRule[] {
   const { schema } = base;
-  const { generated, conditions } = dutiesOf(base);
+  const { generated, conditions } = writeConstraintsIn(base);
   const rule = (title: string, parse: () => Expression): TableRule[] => {
     try {
       return [{ title, holds: parse() }];
@@ -102,7 +102,7 @@ function describe(regions: string[], offsets: string[]): string | undefined {
 
 /** Undefined if the rows meet the rules in the ground's zone. Otherwise the zones that fit, in words, if any do. */
 export async function contradiction(
-  { context, base, task, zone }: Omit<Ground, 'files'>,
+  { context, base, task, zone }: Omit<PlanningContext, 'files'>,
   rules: TableRule[],
 ): Promise<{ fitting: string | undefined } | undefined> {
   const files = rules.length > 0 ? await collectFiles(base.files(task)) : [];

@@ -14,7 +14,7 @@ import {
   collect,
   fileEntry,
   MARK,
-  type Attempt,
+  type RequestAttempt,
   type Driver,
   type GetRequest,
   type ListPage,
@@ -23,7 +23,7 @@ import {
   type PutRequest,
   type Upload,
 } from './driver';
-import { Fault, isFault, networkFault, replyFault, type FaultKind } from './faults';
+import { RequestFault, isFault, networkFault, replyFault, type FaultKind } from './faults';
 
 const KNOWN: Record<string, FaultKind> = {
   BlobNotFound: 'absent',
@@ -80,7 +80,7 @@ export class AzureDriver implements Driver {
     return new AzureDriver(service, container, ends);
   }
 
-  buckets(attempt: Attempt): Promise<string[]> {
+  buckets(attempt: RequestAttempt): Promise<string[]> {
     return this.#send(attempt, async (options) => {
       const names: string[] = [];
       for await (const { name } of this.service.listContainers(options)) names.push(name);
@@ -88,7 +88,11 @@ export class AzureDriver implements Driver {
     });
   }
 
-  async head(key: string, version: string | undefined, attempt: Attempt): Promise<ObjectHead> {
+  async head(
+    key: string,
+    version: string | undefined,
+    attempt: RequestAttempt,
+  ): Promise<ObjectHead> {
     const { contentLength, lastModified, etag, metadata } = await this.#send(attempt, (options) =>
       this.#blob(key, version).getProperties(options),
     );
@@ -97,7 +101,7 @@ export class AzureDriver implements Driver {
     return { entry: { ...entry, kind }, mark: metadata?.[MARK] };
   }
 
-  async list(request: ListRequest, attempt: Attempt): Promise<ListPage> {
+  async list(request: ListRequest, attempt: RequestAttempt): Promise<ListPage> {
     const { prefix, after, token, limit } = request;
     try {
       return await this.#send(attempt, async (options) => {
@@ -111,7 +115,7 @@ export class AzureDriver implements Driver {
             next: continuationToken === '' ? undefined : continuationToken,
           };
         }
-        throw new Fault('refused', 'the reply is not a whole listing');
+        throw new RequestFault('refused', 'the reply is not a whole listing');
       });
     } catch (error) {
       // Starting part-way is a recent addition to the API.
@@ -120,7 +124,7 @@ export class AzureDriver implements Driver {
     }
   }
 
-  versions(key: string, attempt: Attempt): Promise<ObjectVersion[]> {
+  versions(key: string, attempt: RequestAttempt): Promise<ObjectVersion[]> {
     return this.#send(attempt, async (options) => {
       const found: ObjectVersion[] = [];
       const wanted = { ...options, prefix: key, includeVersions: true };
@@ -136,7 +140,11 @@ export class AzureDriver implements Driver {
     });
   }
 
-  get(key: string, { range, version, tag }: GetRequest, attempt: Attempt): Promise<Uint8Array> {
+  get(
+    key: string,
+    { range, version, tag }: GetRequest,
+    attempt: RequestAttempt,
+  ): Promise<Uint8Array> {
     const read = async (options: Options) => {
       const conditions = tag ? { ifMatch: `"${tag}"` } : {};
       const { readableStreamBody } = await this.#blob(key, version).download(
@@ -149,7 +157,12 @@ export class AzureDriver implements Driver {
     return this.#send(attempt, read, 'changed');
   }
 
-  async put(key: string, bytes: Uint8Array, request: PutRequest, attempt: Attempt): Promise<void> {
+  async put(
+    key: string,
+    bytes: Uint8Array,
+    request: PutRequest,
+    attempt: RequestAttempt,
+  ): Promise<void> {
     const { date } = await this.#send(attempt, (options) =>
       this.#blob(key).upload(bytes, bytes.length, { ...options, ...putOptions(request) }),
     );
@@ -176,7 +189,7 @@ export class AzureDriver implements Driver {
     });
   }
 
-  async delete(key: string, attempt: Attempt): Promise<void> {
+  async delete(key: string, attempt: RequestAttempt): Promise<void> {
     await this.#send(attempt, (options) => this.#blob(key).delete(options));
   }
 
@@ -190,7 +203,7 @@ export class AzureDriver implements Driver {
   }
 
   async #send<T>(
-    { signal }: Attempt,
+    { signal }: RequestAttempt,
     request: (options: Options) => Promise<T>,
     unmetCondition: FaultKind = 'taken',
   ): Promise<T> {
@@ -201,14 +214,16 @@ export class AzureDriver implements Driver {
     }
   }
 
-  #faultOf(error: unknown, unmetCondition: FaultKind): Fault {
-    if (error instanceof Fault) return error;
+  #faultOf(error: unknown, unmetCondition: FaultKind): RequestFault {
+    if (error instanceof RequestFault) return error;
     if (SIGN_IN_ERRORS.test((error as Error).name)) {
-      return new Fault(/expired/i.test((error as Error).message) ? 'expired' : 'no-credentials');
+      return new RequestFault(
+        /expired/i.test((error as Error).message) ? 'expired' : 'no-credentials',
+      );
     }
     if (!(error instanceof RestError) || (error.statusCode ?? 0) < 300) return networkFault(error);
     const { statusCode = 0, code, response } = error;
-    if (statusCode === 403 && this.signatureEnds < Date.now()) return new Fault('expired');
+    if (statusCode === 403 && this.signatureEnds < Date.now()) return new RequestFault('expired');
     const known = { ...KNOWN, ConditionNotMet: unmetCondition };
     return replyFault(statusCode, response?.headers.get('x-ms-error-code') ?? code, known);
   }

@@ -12,8 +12,8 @@ import type {
   WriteResult,
 } from '../storage';
 import type { GetRequest, ListPage, ListRequest } from './driver';
-import { Fault, faultAs } from './faults';
-import type { Place } from './place';
+import { RequestFault, faultAs } from './faults';
+import type { ObjectLocation } from './place';
 import { Requests, type Access } from './requests';
 import { deleteObject, requireSafeStore, writeObject } from './writes';
 
@@ -92,11 +92,11 @@ export class Bucket {
     const early = expected && this.page(key, { limit: 2 });
     // The HEAD may settle the matter, and its failure is the one to report.
     early?.catch(() => undefined);
-    let denial: Fault | undefined;
+    let denial: RequestFault | undefined;
     // Rights are often given on `table/*`, which leaves out the name `table` itself.
     const entry = await (key === '' ? Promise.resolve(null) : this.head(key)).catch(
       (error: unknown) => {
-        if (error instanceof Fault && error.kind === 'denied') denial = error;
+        if (error instanceof RequestFault && error.kind === 'denied') denial = error;
         return faultAs(null, 'absent', 'denied')(error);
       },
     );
@@ -113,7 +113,7 @@ export class Bucket {
     return entry;
   }
 
-  async list({ root, key }: Place, after?: string): Promise<Child[]> {
+  async list({ root, key }: ObjectLocation, after?: string): Promise<Child[]> {
     const pages: ListPage[] = [];
     const tokens = new Set<string>();
     for (let token: string | undefined; ;) {
@@ -121,11 +121,12 @@ export class Bucket {
       pages.push(page);
       token = page.next;
       if (token === undefined) break;
-      if (tokens.has(token)) throw new Fault('refused', 'the store repeats a page of its listing');
+      if (tokens.has(token))
+        throw new RequestFault('refused', 'the store repeats a page of its listing');
       tokens.add(token);
     }
     const children = childrenOf(root, key, pages);
-    if (children.length === 0 && !(await this.#isListed(key))) throw new Fault('absent');
+    if (children.length === 0 && !(await this.#isListed(key))) throw new RequestFault('absent');
     return children;
   }
 
@@ -153,7 +154,7 @@ export class Bucket {
     await file.truncate(entry.size);
     const fetchChunk = async (range: ByteRange) => {
       const bytes = await this.#get(key, { range, version, tag: entry.tag }, signal);
-      if (bytes.length !== range.length) throw new Fault('changed');
+      if (bytes.length !== range.length) throw new RequestFault('changed');
       for (let done = 0; done < bytes.length;)
         done += (await file.write(bytes, done, bytes.length - done, range.offset + done))
           .bytesWritten;
@@ -163,7 +164,7 @@ export class Bucket {
   }
 
   async write(
-    place: Place,
+    place: ObjectLocation,
     content: Content,
     condition: WriteCondition,
     now: () => number,
@@ -172,7 +173,7 @@ export class Bucket {
     return writeObject(this.#requests, place.key, content, condition);
   }
 
-  async delete(place: Place, now: () => number): Promise<void> {
+  async delete(place: ObjectLocation, now: () => number): Promise<void> {
     await this.#requireSafe(place, now);
     await deleteObject(this.#requests, place.key);
   }
@@ -196,7 +197,7 @@ export class Bucket {
     });
   }
 
-  #requireSafe(place: Place, now: () => number): Promise<void> {
+  #requireSafe(place: ObjectLocation, now: () => number): Promise<void> {
     return (this.#probe ??= requireSafeStore(this.#requests, place, now).catch((error: unknown) => {
       this.#probe = undefined;
       throw error;

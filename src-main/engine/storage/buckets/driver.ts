@@ -2,7 +2,7 @@ import { addAbortSignal, type Readable } from 'node:stream';
 import type { ByteRange, Entry, ObjectVersion } from '../storage';
 
 /** One request. A driver never repeats it: only the caller knows whether that is safe. */
-export interface Attempt {
+export interface RequestAttempt {
   signal: AbortSignal;
   /** Call it whenever data moves, or the request is taken for stalled. */
   alive: () => void;
@@ -45,23 +45,23 @@ export interface PutRequest {
 
 export interface Upload {
   /** Parts count from 0. */
-  sendPart(index: number, bytes: Uint8Array, attempt: Attempt): Promise<void>;
-  finish(attempt: Attempt): Promise<void>;
-  abandon(attempt: Attempt): Promise<void>;
+  sendPart(index: number, bytes: Uint8Array, attempt: RequestAttempt): Promise<void>;
+  finish(attempt: RequestAttempt): Promise<void>;
+  abandon(attempt: RequestAttempt): Promise<void>;
 }
 
 /** The requests of one kind of store, for one bucket. Every failure is a `Fault`. */
 export interface Driver {
   /** The server's clock less `performance.now()`, once it has answered. */
   readonly clockLead: number | undefined;
-  buckets(attempt: Attempt): Promise<string[]>;
-  head(key: string, version: string | undefined, attempt: Attempt): Promise<ObjectHead>;
-  list(request: ListRequest, attempt: Attempt): Promise<ListPage>;
-  versions(key: string, attempt: Attempt): Promise<ObjectVersion[]>;
-  get(key: string, request: GetRequest, attempt: Attempt): Promise<Uint8Array>;
-  put(key: string, bytes: Uint8Array, request: PutRequest, attempt: Attempt): Promise<void>;
-  startUpload(key: string, request: PutRequest, attempt: Attempt): Promise<Upload>;
-  delete(key: string, attempt: Attempt): Promise<void>;
+  buckets(attempt: RequestAttempt): Promise<string[]>;
+  head(key: string, version: string | undefined, attempt: RequestAttempt): Promise<ObjectHead>;
+  list(request: ListRequest, attempt: RequestAttempt): Promise<ListPage>;
+  versions(key: string, attempt: RequestAttempt): Promise<ObjectVersion[]>;
+  get(key: string, request: GetRequest, attempt: RequestAttempt): Promise<Uint8Array>;
+  put(key: string, bytes: Uint8Array, request: PutRequest, attempt: RequestAttempt): Promise<void>;
+  startUpload(key: string, request: PutRequest, attempt: RequestAttempt): Promise<Upload>;
+  delete(key: string, attempt: RequestAttempt): Promise<void>;
   close(): void;
 }
 
@@ -77,7 +77,10 @@ export function clockLeadOf(date: string | undefined): number | undefined {
   return Number.isNaN(time) ? undefined : time - performance.now();
 }
 
-export async function collect(body: Readable, { signal, alive }: Attempt): Promise<Uint8Array> {
+export async function collect(
+  body: Readable,
+  { signal, alive }: RequestAttempt,
+): Promise<Uint8Array> {
   const chunks: Buffer[] = [];
   for await (const chunk of addAbortSignal(signal, body)) {
     chunks.push(chunk as Buffer);

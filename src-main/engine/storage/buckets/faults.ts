@@ -76,7 +76,7 @@ export type FaultKind = keyof typeof explanations;
  * A failed request. It keeps nothing of the SDK's error but a code: a server's message can quote a
  * token, and the error holds the request's headers.
  */
-export class Fault extends Error {
+export class RequestFault extends Error {
   constructor(
     readonly kind: FaultKind,
     readonly detail = '',
@@ -91,8 +91,8 @@ export class Fault extends Error {
   }
 }
 
-export function isFault(error: unknown, ...kinds: FaultKind[]): error is Fault {
-  return error instanceof Fault && kinds.includes(error.kind);
+export function isFault(error: unknown, ...kinds: FaultKind[]): error is RequestFault {
+  return error instanceof RequestFault && kinds.includes(error.kind);
 }
 
 /** A `catch` handler that gives `fallback` for these faults alone. */
@@ -121,7 +121,7 @@ export function replyFault(
   status: number,
   code: string | undefined,
   known: Record<string, FaultKind>,
-): Fault {
+): RequestFault {
   const name = plainCode(code);
   const general = status >= 500 ? 'server' : status < 400 ? 'redirected' : 'refused';
   const named = Object.hasOwn(known, name) ? known[name] : undefined;
@@ -129,13 +129,14 @@ export function replyFault(
   const isUnfounded =
     (status >= 500 || status === 429) && (named === 'absent' || named === 'taken');
   const kind = (isUnfounded ? undefined : named) ?? BY_STATUS[status];
-  return new Fault(kind ?? general, `HTTP ${status}${name && ` ${name}`}`);
+  return new RequestFault(kind ?? general, `HTTP ${status}${name && ` ${name}`}`);
 }
 
 /** For a request with no whole reply. Unless it certainly never left, it may have been carried out. */
-export function networkFault(error: unknown): Fault {
+export function networkFault(error: unknown): RequestFault {
   const code = plainCode((error as NodeJS.ErrnoException).code);
-  if (/^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED)$/.test(code)) return new Fault('unreachable', code);
-  if (/CERT|SELF_SIGNED|LEAF_SIGNATURE/.test(code)) return new Fault('certificate', code);
-  return new Fault('dropped', code);
+  if (/^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED)$/.test(code))
+    return new RequestFault('unreachable', code);
+  if (/CERT|SELF_SIGNED|LEAF_SIGNATURE/.test(code)) return new RequestFault('certificate', code);
+  return new RequestFault('dropped', code);
 }

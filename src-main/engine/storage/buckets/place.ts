@@ -6,7 +6,7 @@ const BUCKET_URL = /^(s3[an]?|abfss?|wasbs?|az):\/\/([^/]*)\/?(.*)$/is;
 const AZURE_AUTHORITY = /^([^@]+)(?:@([^.]+)\.(?:dfs|blob)\.([a-z\d.-]+))?$/i;
 
 /** A location in object storage. A URL only ever selects a connection: no request goes to its host. */
-export interface Place {
+export interface ObjectLocation {
   kind: StoreSettings['kind'];
   bucket: string;
   key: string;
@@ -22,7 +22,7 @@ export function isBucketUrl(location: string): boolean {
 }
 
 /** Undefined for anything but a sound URL of object storage. */
-export function findPlace(location: string): Place | undefined {
+export function findPlace(location: string): ObjectLocation | undefined {
   const [, scheme, authority = '', key = ''] = BUCKET_URL.exec(normalise(location)) ?? [];
   if (!scheme || holdsSecret(location)) return undefined;
   const root = `${scheme}://${authority}`;
@@ -37,7 +37,7 @@ export function findPlace(location: string): Place | undefined {
 }
 
 /** The refusal leaves the URL out, since what is wrong with it may be that it holds a secret. */
-export function placeOf(location: string): Place {
+export function placeOf(location: string): ObjectLocation {
   const place = findPlace(location);
   if (place) return place;
   throw new LakewrightError('invalid-input', 'That is not a valid URL in object storage.', {
@@ -46,6 +46,6 @@ export function placeOf(location: string): Place {
 }
 
 /** The same for every spelling of a bucket's scheme. */
-export function bucketId({ kind, account, bucket }: Place): string {
+export function bucketId({ kind, account, bucket }: ObjectLocation): string {
   return `${kind}/${account ?? ''}/${bucket}`;
 }

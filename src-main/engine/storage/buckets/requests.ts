@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoreSecrets, StoreSettings } from '../../../contract/connections';
-import type { Attempt, Driver } from './driver';
-import { Fault, isFault } from './faults';
+import type { RequestAttempt, Driver } from './driver';
+import { RequestFault, isFault } from './faults';
 
 export const TRIES = 7;
 const FIRST_WAIT_MS = 40;
@@ -22,9 +22,9 @@ export interface RequestOptions {
   uploadBytes?: number;
 }
 
-type Request<T> = (driver: Driver, attempt: Attempt) => Promise<T>;
+type Request<T> = (driver: Driver, attempt: RequestAttempt) => Promise<T>;
 
-export function isPassing(error: unknown): error is Fault {
+export function isPassing(error: unknown): error is RequestFault {
   return isFault(error, 'throttled', 'server', 'dropped', 'contended', 'unreachable');
 }
 
@@ -86,7 +86,8 @@ export class Requests {
         return await this.once(request, options);
       } catch (error) {
         // A wrong endpoint or a dead link is likelier than a blip, and someone is waiting.
-        const isHopeless = isFault(error, 'unreachable') || (error as Fault).detail === STALLED;
+        const isHopeless =
+          isFault(error, 'unreachable') || (error as RequestFault).detail === STALLED;
         if (!isPassing(error) || tries >= (isHopeless ? 2 : TRIES)) throw error;
       }
       await backOff(tries, options.signal);
@@ -117,7 +118,7 @@ export class Requests {
 const STALLED = 'no reply in time';
 
 async function watched<T>(
-  work: (attempt: Attempt) => Promise<T>,
+  work: (attempt: RequestAttempt) => Promise<T>,
   { signal, uploadBytes = 0 }: RequestOptions,
   ended: AbortSignal | undefined,
 ): Promise<T> {
@@ -131,7 +132,7 @@ async function watched<T>(
     return await work({ signal: controller.signal, alive: () => watchdog.refresh() });
   } catch (error) {
     cancel.throwIfAborted();
-    throw controller.signal.aborted ? new Fault('dropped', STALLED) : error;
+    throw controller.signal.aborted ? new RequestFault('dropped', STALLED) : error;
   } finally {
     clearTimeout(watchdog);
     cancel.removeEventListener('abort', abort);

@@ -1,6 +1,6 @@
 import { S3Client, type S3ClientConfig } from '@aws-sdk/client-s3';
 import type { S3Settings, StoreSecrets } from '../../../contract/connections';
-import { Fault } from './faults';
+import { RequestFault } from './faults';
 
 const FIRST_REGION = 'us-east-1';
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
@@ -10,12 +10,12 @@ type Credentials = Extract<NonNullable<S3ClientConfig['credentials']>, () => unk
 // The notice is for those who choose the SDK's version, and would spoil the command line's output.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
-function signInFault(error: unknown): Fault {
+function signInFault(error: unknown): RequestFault {
   const { name, message } = error as Error;
-  if (/expired|sso login/i.test(`${name} ${message}`)) return new Fault('expired');
+  if (/expired|sso login/i.test(`${name} ${message}`)) return new RequestFault('expired');
   return name === 'AccessDenied'
-    ? new Fault('denied', 'the role could not be assumed')
-    : new Fault('no-credentials');
+    ? new RequestFault('denied', 'the role could not be assumed')
+    : new RequestFault('no-credentials');
 }
 
 async function credentialsFor(

@@ -7,7 +7,7 @@ import {
   collect,
   fileEntry,
   MARK,
-  type Attempt,
+  type RequestAttempt,
   type Driver,
   type GetRequest,
   type ListPage,
@@ -16,7 +16,7 @@ import {
   type PutRequest,
   type Upload,
 } from './driver';
-import { Fault, isFault, networkFault, replyFault, type FaultKind } from './faults';
+import { RequestFault, isFault, networkFault, replyFault, type FaultKind } from './faults';
 import { s3Client } from './s3-client';
 
 const KNOWN: Record<string, FaultKind> = {
@@ -50,17 +50,17 @@ interface SdkError extends Error {
 }
 
 /** `onStatus` gives what a status means for this request, whatever the code. */
-function faultOf(error: unknown, onStatus: Record<number, FaultKind>): Fault {
-  if (error instanceof Fault) return error;
+function faultOf(error: unknown, onStatus: Record<number, FaultKind>): RequestFault {
+  if (error instanceof RequestFault) return error;
   const { Code, Region, $response } = error as SdkError;
   if (!$response || ($response.statusCode < 300 && !Code)) return networkFault(error);
   const { statusCode, headers } = $response;
   const region = regionName.safeParse(headers['x-amz-bucket-region'] ?? Region).data;
   if (REGION_CODES.test(Code ?? '') || (statusCode === 301 && region)) {
-    return new Fault('wrong-region', region);
+    return new RequestFault('wrong-region', region);
   }
   const kind = onStatus[statusCode];
-  return kind ? new Fault(kind) : replyFault(statusCode, Code, KNOWN);
+  return kind ? new RequestFault(kind) : replyFault(statusCode, Code, KNOWN);
 }
 
 /** Keys are asked for in URL encoding, since XML cannot hold every character. Not every store obliges. */
@@ -86,14 +86,18 @@ export class S3Driver implements Driver {
     this.#client = this.#connect(settings.region);
   }
 
-  async buckets(attempt: Attempt): Promise<string[]> {
+  async buckets(attempt: RequestAttempt): Promise<string[]> {
     const { Buckets = [] } = await this.#send(attempt, (client, options) =>
       client.send(new s3.ListBucketsCommand({}), options),
     );
     return Buckets.flatMap(({ Name }) => Name ?? []);
   }
 
-  async head(key: string, version: string | undefined, attempt: Attempt): Promise<ObjectHead> {
+  async head(
+    key: string,
+    version: string | undefined,
+    attempt: RequestAttempt,
+  ): Promise<ObjectHead> {
     const region = this.#region;
     const command = () => new s3.HeadObjectCommand({ ...this.#at(key), VersionId: version });
     try {
@@ -117,7 +121,10 @@ export class S3Driver implements Driver {
     }
   }
 
-  async list({ prefix, after, token, limit }: ListRequest, attempt: Attempt): Promise<ListPage> {
+  async list(
+    { prefix, after, token, limit }: ListRequest,
+    attempt: RequestAttempt,
+  ): Promise<ListPage> {
     const input: s3.ListObjectsV2Request = {
       Bucket: this.bucket,
       Prefix: prefix,
@@ -133,7 +140,7 @@ export class S3Driver implements Driver {
     );
     // Any web page parses as a listing of nothing, and part of a listing would hide commits.
     if (page.IsTruncated === undefined || (page.IsTruncated && !page.NextContinuationToken)) {
-      throw new Fault('refused', 'the reply is not a whole listing');
+      throw new RequestFault('refused', 'the reply is not a whole listing');
     }
     const decode = keyDecoder(page);
     return {
@@ -146,7 +153,7 @@ export class S3Driver implements Driver {
     };
   }
 
-  async versions(key: string, attempt: Attempt): Promise<ObjectVersion[]> {
+  async versions(key: string, attempt: RequestAttempt): Promise<ObjectVersion[]> {
     const found: ObjectVersion[] = [];
     const input: s3.ListObjectVersionsRequest = {
       Bucket: this.bucket,
@@ -170,7 +177,11 @@ export class S3Driver implements Driver {
     }
   }
 
-  get(key: string, { range, version, tag }: GetRequest, attempt: Attempt): Promise<Uint8Array> {
+  get(
+    key: string,
+    { range, version, tag }: GetRequest,
+    attempt: RequestAttempt,
+  ): Promise<Uint8Array> {
     const input = {
       ...this.#at(key),
       Range: range && `bytes=${range.offset}-${range.offset + range.length - 1}`,
@@ -188,7 +199,12 @@ export class S3Driver implements Driver {
     return this.#send(attempt, read, { 412: 'changed' });
   }
 
-  async put(key: string, bytes: Uint8Array, request: PutRequest, attempt: Attempt): Promise<void> {
+  async put(
+    key: string,
+    bytes: Uint8Array,
+    request: PutRequest,
+    attempt: RequestAttempt,
+  ): Promise<void> {
     const input = { ...this.#at(key), ...conditionOf(request), Metadata: { [MARK]: request.mark } };
     await this.#send(
       attempt,
@@ -197,7 +213,7 @@ export class S3Driver implements Driver {
     );
   }
 
-  async startUpload(key: string, request: PutRequest, attempt: Attempt): Promise<Upload> {
+  async startUpload(key: string, request: PutRequest, attempt: RequestAttempt): Promise<Upload> {
     const start = { ...this.#at(key), Metadata: { [MARK]: request.mark } };
     const { UploadId } = await this.#send(attempt, (client, options) =>
       client.send(new s3.CreateMultipartUploadCommand(start), options),
@@ -228,7 +244,7 @@ export class S3Driver implements Driver {
     };
   }
 
-  async delete(key: string, attempt: Attempt): Promise<void> {
+  async delete(key: string, attempt: RequestAttempt): Promise<void> {
     await this.#send(attempt, (client, options) =>
       client.send(new s3.DeleteObjectCommand(this.#at(key)), options),
     );
@@ -254,7 +270,7 @@ export class S3Driver implements Driver {
 
   /** Where the user set no region, it goes once to the one that the store names. */
   async #send<T>(
-    attempt: Attempt,
+    attempt: RequestAttempt,
     request: (client: s3.S3Client, options: { abortSignal: AbortSignal }) => Promise<T>,
     onStatus: Record<number, FaultKind> = {},
   ): Promise<T> {

@@ -3,7 +3,7 @@ import { LakewrightError } from '../../../contract/errors';
 import { mapBounded } from '../../util/concurrency';
 import { LocalStorage } from '../local';
 import type { Content, WriteCondition, WriteResult } from '../storage';
-import type { Attempt, Driver, PutRequest } from './driver';
+import type { RequestAttempt, Driver, PutRequest } from './driver';
 import { faultAs, isFault } from './faults';
 import { backOff, isPassing, TRIES, type Requests } from './requests';
 
@@ -33,7 +33,7 @@ async function publish(
   requests: Requests,
   key: string,
   { ifAbsent, mark }: PutRequest,
-  send: (driver: Driver, attempt: Attempt) => Promise<void>,
+  send: (driver: Driver, attempt: RequestAttempt) => Promise<void>,
   uploadBytes: number,
 ): Promise<WriteResult> {
   let mayLand = false;
@@ -103,7 +103,8 @@ export async function writeObject(
 ): Promise<WriteResult> {
   const request = { ifAbsent: condition === 'create-if-absent', mark: randomUUID() };
   if (content instanceof Uint8Array) {
-    const put = (driver: Driver, attempt: Attempt) => driver.put(key, content, request, attempt);
+    const put = (driver: Driver, attempt: RequestAttempt) =>
+      driver.put(key, content, request, attempt);
     return publish(requests, key, request, put, content.length);
   }
   const path = content.localFile;

@@ -8,10 +8,10 @@ import {
 } from '../../../contract/connections';
 import { LakewrightError } from '../../../contract/errors';
 import { Bucket } from '../buckets/bucket';
-import { bucketId, findPlace, type Place } from '../buckets/place';
+import { bucketId, findPlace, type ObjectLocation } from '../buckets/place';
 import type { Access } from '../buckets/requests';
 import { isInside } from '../locations';
-import type { CatalogGrant, Properties } from '../storage';
+import type { CatalogGrant, StorageProperties } from '../storage';
 import {
   accessFor,
   checkedSettings,
@@ -28,20 +28,20 @@ export type Connection = Pick<ConnectionStatus, 'id' | 'name' | 'colour'> & {
   store?: StoreSettings;
 };
 
-export interface Route {
+export interface BucketRoute {
   connection: Connection;
   bucket: Bucket;
 }
 
 export interface ConnectionOptions {
-  env: Properties;
+  env: StorageProperties;
   /** Otherwise only the one that LAKEWRIGHT_CONNECTION names applies, so a script is never surprised. */
   usesAllSaved: boolean;
 }
 
 export function serves(
   { store, buckets }: Pick<ConnectionRecord, 'store' | 'buckets'>,
-  place: Place,
+  place: ObjectLocation,
 ): boolean {
   const isSameAccount = store.kind === 's3' || (place.account ?? store.account) === store.account;
   return store.kind === place.kind && isSameAccount && buckets.includes(place.bucket);
@@ -83,7 +83,7 @@ export class Connections {
     this.#grants.set(bucketId(place), grants.set(place.key, grant));
   }
 
-  async route(place: Place): Promise<Route> {
+  async route(place: ObjectLocation): Promise<BucketRoute> {
     const route =
       (await this.#savedRoute(place)) ?? this.#grantedRoute(place) ?? this.#namedRoute(place);
     if (route) return route;
@@ -129,7 +129,7 @@ export class Connections {
     };
   }
 
-  requireWritable(connection: Connection, { root, key }: Place): void {
+  requireWritable(connection: Connection, { root, key }: ObjectLocation): void {
     if (this.statusOf(connection).writable) return;
     throw new LakewrightError(
       'read-only',
@@ -200,7 +200,7 @@ export class Connections {
     return usesAllSaved ? records : [record];
   }
 
-  async #savedRoute(place: Place): Promise<Route | undefined> {
+  async #savedRoute(place: ObjectLocation): Promise<BucketRoute | undefined> {
     const applying = await this.#applying();
     const [record, rival] = applying.filter((candidate) => serves(candidate, place));
     if (record && rival) {
@@ -242,7 +242,7 @@ export class Connections {
     );
   }
 
-  #grantedRoute(place: Place): Route | undefined {
+  #grantedRoute(place: ObjectLocation): BucketRoute | undefined {
     const grants = this.#grants.get(bucketId(place)) ?? new Map<string, CatalogGrant>();
     const [nearest] = [...grants]
       .filter(([folder]) => folder === '' || isInside(folder, place.key))
@@ -255,7 +255,7 @@ export class Connections {
     );
   }
 
-  #namedRoute(place: Place): Route | undefined {
+  #namedRoute(place: ObjectLocation): BucketRoute | undefined {
     const { env } = this.options;
     // az://container and the long spelling are one bucket where the environment names the account.
     const account = place.kind === 'azure' ? defaultAccount(env) : undefined;
@@ -278,7 +278,12 @@ export class Connections {
     return connection;
   }
 
-  #through(connection: Connection, scope: string, place: Place, access: () => Access): Route {
+  #through(
+    connection: Connection,
+    scope: string,
+    place: ObjectLocation,
+    access: () => Access,
+  ): BucketRoute {
     const buckets = this.#buckets.get(connection.id) ?? new Map<string, Bucket>();
     const bucket = buckets.get(scope) ?? new Bucket(access(), place.bucket, this.#ended.signal);
     this.#buckets.set(connection.id, buckets.set(scope, bucket));

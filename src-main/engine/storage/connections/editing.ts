@@ -9,7 +9,7 @@ import {
 import { LakewrightError } from '../../../contract/errors';
 import type { Input } from '../../../contract/methods';
 import { childrenOf } from '../buckets/bucket';
-import { Fault } from '../buckets/faults';
+import { RequestFault } from '../buckets/faults';
 import { placeOf } from '../buckets/place';
 import { join } from '../locations';
 import { noSuchConnection, serves, type Connections } from './connections';
@@ -144,7 +144,7 @@ export async function browse(
       hasMore: page.next !== undefined,
     };
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
+    if (!(error instanceof RequestFault)) throw error;
     const { data } = error.explain('list', location ?? 'the buckets');
     const mayLackRight = location === null && error.kind === 'denied';
     const hint = mayLackRight

@@ -4,25 +4,25 @@ import {
   type StoreSettings,
 } from '../../../contract/connections';
 import { LakewrightError } from '../../../contract/errors';
-import { Fault } from '../buckets/faults';
-import type { Place } from '../buckets/place';
+import { RequestFault } from '../buckets/faults';
+import type { ObjectLocation } from '../buckets/place';
 import type { Access } from '../buckets/requests';
-import type { Properties } from '../storage';
+import type { StorageProperties } from '../storage';
 
 const PUBLIC_AZURE = 'core.windows.net';
 
 /** A store's settings, not yet checked, and the secrets that came with them. */
-export interface Found {
+export interface FoundSettings {
   store: StoreSettings;
   secrets: StoreSecrets;
 }
 
 /** The first that is set. An empty variable counts as unset. */
-export function firstOf(values: Properties, ...names: string[]): string | undefined {
+export function firstOf(values: StorageProperties, ...names: string[]): string | undefined {
   return names.map((name) => values[name]?.trim()).find(Boolean);
 }
 
-function s3From(env: Properties): Found {
+function s3From(env: StorageProperties): FoundSettings {
   const profile = firstOf(env, 'AWS_PROFILE');
   const secrets = {
     accessKeyId: firstOf(env, 'AWS_ACCESS_KEY_ID'),
@@ -43,7 +43,7 @@ function s3From(env: Properties): Found {
   return { store, secrets };
 }
 
-function parseConnectionString(text = ''): Properties {
+function parseConnectionString(text = ''): StorageProperties {
   const pairs = text.split(';').map((pair) => /^\s*(\w+)=(.*)$/.exec(pair) ?? []);
   return Object.fromEntries(pairs.map(([, name = '', value]) => [name.toLowerCase(), value]));
 }
@@ -52,12 +52,12 @@ export function azureSignIn({ accountKey, sasToken }: StoreSecrets) {
   return accountKey ? 'key' : sasToken ? 'sas' : 'chain';
 }
 
-export function defaultAccount(env: Properties): string | undefined {
+export function defaultAccount(env: StorageProperties): string | undefined {
   const { accountname } = parseConnectionString(env.AZURE_STORAGE_CONNECTION_STRING);
   return firstOf(env, 'AZURE_STORAGE_ACCOUNT', 'AZURE_STORAGE_ACCOUNT_NAME') ?? accountname;
 }
 
-function azureFrom(env: Properties, place: Place): Found {
+function azureFrom(env: StorageProperties, place: ObjectLocation): FoundSettings {
   const given = { ...parseConnectionString(env.AZURE_STORAGE_CONNECTION_STRING), ...env };
   const named = defaultAccount(env);
   const account = place.account ?? named;
@@ -89,7 +89,7 @@ function azureFrom(env: Properties, place: Place): Found {
 }
 
 /** What the usual variables say about reaching a place. */
-export function fromEnvironment(env: Properties, place: Place): Found {
+export function fromEnvironment(env: StorageProperties, place: ObjectLocation): FoundSettings {
   return place.kind === 's3' ? s3From(env) : azureFrom(env, place);
 }
 
@@ -108,13 +108,13 @@ export function checkedSettings(store: StoreSettings, source: string): StoreSett
 
 /** The SDKs' chains read the process's own environment, so a service that was given another has none. */
 export function accessFor(
-  env: Properties,
+  env: StorageProperties,
   store: StoreSettings,
   secrets: Access['secrets'],
 ): Access {
   const isChainless = store.signIn === 'chain' && env !== process.env;
   return {
     store,
-    secrets: isChainless ? () => Promise.reject(new Fault('no-credentials')) : secrets,
+    secrets: isChainless ? () => Promise.reject(new RequestFault('no-credentials')) : secrets,
   };
 }

@@ -1,16 +1,16 @@
 import type { StoreSecrets, StoreSettings } from '../../../contract/connections';
 import { LakewrightError } from '../../../contract/errors';
-import type { Place } from '../buckets/place';
+import type { ObjectLocation } from '../buckets/place';
 import type { Access } from '../buckets/requests';
-import type { CatalogGrant, Properties } from '../storage';
+import type { CatalogGrant, StorageProperties } from '../storage';
 import { accessFor, azureSignIn, checkedSettings, firstOf, fromEnvironment } from './environment';
 
 const PROVIDER_HOST = /^https:\/\/s3[\w.-]*\.amazonaws\.com\/?$/;
 
 /** Iceberg's Java library and PyIceberg each have their own names. */
 function secretsIn(
-  properties: Properties,
-  { kind, account = '', cloud = '' }: Place,
+  properties: StorageProperties,
+  { kind, account = '', cloud = '' }: ObjectLocation,
 ): StoreSecrets {
   const value = (...names: string[]) => firstOf(properties, ...names);
   if (kind === 's3') {
@@ -27,20 +27,24 @@ function secretsIn(
 
 const isEmpty = (secrets: StoreSecrets) => Object.keys(secrets).length === 0;
 
-function vendsSecrets({ vended }: CatalogGrant, place: Place): boolean {
+function vendsSecrets({ vended }: CatalogGrant, place: ObjectLocation): boolean {
   return !isEmpty(secretsIn(vended?.properties ?? {}, place));
 }
 
-function endpointIn(properties: Properties, { kind }: Place): string | undefined {
+function endpointIn(properties: StorageProperties, { kind }: ObjectLocation): string | undefined {
   return firstOf(properties, kind === 's3' ? 's3.endpoint' : 'adls.endpoint');
 }
 
 /** Whether it can be followed without sending the user's own credentials where they never pointed. */
-export function isUsable(grant: CatalogGrant, place: Place): boolean {
+export function isUsable(grant: CatalogGrant, place: ObjectLocation): boolean {
   return !grant.vended || vendsSecrets(grant, place) || !!endpointIn(grant.configured, place);
 }
 
-function requireOwnEndpoint({ catalog, vended }: CatalogGrant, place: Place, own?: string): void {
+function requireOwnEndpoint(
+  { catalog, vended }: CatalogGrant,
+  place: ObjectLocation,
+  own?: string,
+): void {
   const named = endpointIn(vended?.properties ?? {}, place);
   if (own !== undefined || named === undefined || PROVIDER_HOST.test(named)) return;
   const host = URL.canParse(named) ? new URL(named).origin : 'an endpoint';
@@ -61,7 +65,11 @@ function requireOwnEndpoint({ catalog, vended }: CatalogGrant, place: Place, own
  * The endpoint is always the user's own, or the provider's. Credentials come from the catalog's
  * server, or else from its definition, or else from the environment. `latest` gives the grant.
  */
-export function grantedAccess(latest: () => CatalogGrant, place: Place, env: Properties): Access {
+export function grantedAccess(
+  latest: () => CatalogGrant,
+  place: ObjectLocation,
+  env: StorageProperties,
+): Access {
   const grant = latest();
   const { configured } = grant;
   const account = place.account ?? firstOf(configured, 'adls.account-name');
@@ -71,7 +79,7 @@ export function grantedAccess(latest: () => CatalogGrant, place: Place, env: Pro
   const endpoint = ownEndpoint ?? usual.store.endpoint;
   requireOwnEndpoint(grant, place, endpoint);
 
-  const secretsWith = (vended: Properties = {}) =>
+  const secretsWith = (vended: StorageProperties = {}) =>
     [secretsIn(vended, located), secretsIn(configured, located)].find((found) => !isEmpty(found));
   const given = secretsWith(grant.vended?.properties);
   const all = { ...grant.vended?.properties, ...configured };

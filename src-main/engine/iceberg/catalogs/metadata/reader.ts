@@ -1,7 +1,7 @@
 import { hasCode, LakewrightError, type ErrorData } from '../../../../contract/errors';
 import type { Storage } from '../../../storage/storage';
+import { InFlight } from '../../../util/in-flight';
 import { LIMITS, PastLimit } from '../../../util/limits';
-import { UnderWay } from '../../../util/under-way';
 import type { LoadedTable } from '../catalog';
 import { readMetadataFile } from './file';
 import { placeTable } from './placement';
@@ -16,7 +16,7 @@ export interface MetadataTarget {
 /** Loads a table's metadata files, and gives the same object for as long as nothing changes. */
 export class MetadataReader {
   #last: { key: string; table: LoadedTable } | undefined;
-  readonly #underWay = new UnderWay<LoadedTable>();
+  readonly #underWay = new InFlight<LoadedTable>();
 
   constructor(private readonly storage: Storage) {}
 

@@ -17,11 +17,11 @@ import {
   schemeOf,
   sqliteUri,
   withoutSecrets,
-  type Properties,
+  type CatalogProperties,
 } from '../uri';
 
 /** What a catalog's settings come to. Making one touches nothing. */
-export interface Definition {
+export interface CatalogDefinition {
   kind: string;
   /** Without secrets. */
   uri: string;
@@ -29,9 +29,9 @@ export interface Definition {
   open(context: EngineContext, reference: string): Catalog;
 }
 
-const KIND_OF_SCHEME: Properties = { http: 'rest', https: 'rest', thrift: 'hive' };
+const KIND_OF_SCHEME: CatalogProperties = { http: 'rest', https: 'rest', thrift: 'hive' };
 
-function kindOf(properties: Properties): string {
+function kindOf(properties: CatalogProperties): string {
   const type = properties.type?.toLowerCase();
   const scheme = schemeOf(properties.uri ?? '');
   if (properties['py-catalog-impl']) return 'custom';
@@ -42,12 +42,12 @@ function kindOf(properties: Properties): string {
   });
 }
 
-function sqlOptions(reference: string, { catalog, warehouse }: Properties) {
+function sqlOptions(reference: string, { catalog, warehouse }: CatalogProperties) {
   const folder = warehouse && !isAbsolute(warehouse) ? toLocation(warehouse) : warehouse;
   return { reference, catalogName: catalog, warehouse: folder };
 }
 
-function hadoop({ warehouse }: Properties): Definition {
+function hadoop({ warehouse }: CatalogProperties): CatalogDefinition {
   if (!warehouse) {
     throw new LakewrightError('invalid-input', 'The Hadoop catalog has no warehouse.', {
       hint: 'Set its warehouse to the folder that holds its namespaces.',
@@ -57,7 +57,7 @@ function hadoop({ warehouse }: Properties): Definition {
   return { kind: 'hadoop', uri, open: (context, name) => new HadoopCatalog(context, name, uri) };
 }
 
-function sqlite(properties: Properties): Definition {
+function sqlite(properties: CatalogProperties): CatalogDefinition {
   const { file, query } = parseSqliteUri(properties.uri ?? '');
   return {
     kind: 'sqlite',
@@ -69,7 +69,7 @@ function sqlite(properties: Properties): Definition {
   };
 }
 
-function postgresql(properties: Properties, env: Properties): Definition {
+function postgresql(properties: CatalogProperties, env: CatalogProperties): CatalogDefinition {
   const uri = parseServerUri(properties.uri ?? '');
   const given = { ...properties, ...uri.query };
   return {
@@ -82,7 +82,7 @@ function postgresql(properties: Properties, env: Properties): Definition {
   };
 }
 
-function rest(properties: Properties): Definition {
+function rest(properties: CatalogProperties): CatalogDefinition {
   const uri = parseServerUri(properties.uri ?? '');
   if (!URL.canParse(originOf(uri))) {
     throw new LakewrightError('invalid-input', "The catalog's URI has no valid host.", {
@@ -102,7 +102,7 @@ function rest(properties: Properties): Definition {
   };
 }
 
-function unsupported(kind: string, { uri = '' }: Properties): Definition {
+function unsupported(kind: string, { uri = '' }: CatalogProperties): CatalogDefinition {
   return {
     kind,
     // Where an unknown kind of URI keeps its secrets is not known either.
@@ -120,7 +120,7 @@ function unsupported(kind: string, { uri = '' }: Properties): Definition {
 }
 
 /** Takes settings under PyIceberg's names, and `catalog` for the name in a SQL catalog's rows. */
-export function define(properties: Properties, env: Properties): Definition {
+export function define(properties: CatalogProperties, env: CatalogProperties): CatalogDefinition {
   const kind = kindOf(properties);
   switch (kind) {
     case 'hadoop':

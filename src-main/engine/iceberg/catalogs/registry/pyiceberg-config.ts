@@ -3,14 +3,14 @@ import { LakewrightError } from '../../../../contract/errors';
 import { decodeUserText } from '../../../codecs/user-text';
 import { fileError } from '../../../storage/file-errors';
 import { join, toLocation } from '../../../storage/locations';
-import type { Properties } from '../uri';
+import type { CatalogProperties } from '../uri';
 
 const FILE_NAME = '.pyiceberg.yaml';
 const VARIABLE = /^pyiceberg_catalog__(.+?)__(.+)$/;
 
 export interface ConfiguredCatalog {
   /** Nested settings have dotted names. */
-  properties: Properties;
+  properties: CatalogProperties;
   source: string;
 }
 
@@ -99,7 +99,7 @@ async function fromFirstFile(folders: string[]): Promise<Map<string, ConfiguredC
 
 /** The catalogs that PyIceberg would see, by their lower-case names. */
 export async function configuredCatalogs(
-  env: Properties,
+  env: CatalogProperties,
   workingFolder: string,
 ): Promise<Map<string, ConfiguredCatalog>> {
   const home = process.platform === 'win32' ? env.USERPROFILE : env.HOME;

@@ -5,12 +5,12 @@ import { isBucketUrl } from '../../../storage/buckets/place';
 import { toLocation } from '../../../storage/locations';
 import type { Task } from '../../../util/task';
 import type { Catalog, CatalogResolver } from '../catalog';
-import { isNetworkUri, schemeOf, sqliteUri, type Properties } from '../uri';
-import { define, type Definition } from './definition';
+import { isNetworkUri, schemeOf, sqliteUri, type CatalogProperties } from '../uri';
+import { define, type CatalogDefinition } from './definition';
 import { configuredCatalogs, type ConfiguredCatalog } from './pyiceberg-config';
 
 export interface RegistryOptions {
-  env: Properties;
+  env: CatalogProperties;
   /** Whether callers may reach only those servers that this machine's user has configured. */
   confined: boolean;
   /** The last place to look for `.pyiceberg.yaml`. By default the process's. */
@@ -104,7 +104,7 @@ export class CatalogRegistry implements CatalogResolver {
     return configuredCatalogs(this.options.env, this.options.workingFolder ?? process.cwd());
   }
 
-  #open(definition: Definition, reference: string, properties: Properties): Catalog {
+  #open(definition: CatalogDefinition, reference: string, properties: CatalogProperties): Catalog {
     const key = JSON.stringify([reference, properties]);
     const catalog = this.#opened.get(key) ?? definition.open(this.context, reference);
     this.#opened.set(key, catalog);
@@ -126,7 +126,7 @@ export class CatalogRegistry implements CatalogResolver {
   }
 
   /** The settings that a URI or a path stands for. */
-  async #settingsAt(reference: string): Promise<Properties> {
+  async #settingsAt(reference: string): Promise<CatalogProperties> {
     if (this.options.confined && isNetworkUri(reference)) {
       throw new LakewrightError('outside-roots', 'This server reaches catalogs by name alone.', {
         hint: 'Add the catalog to the .pyiceberg.yaml of the user who runs the server.',
@@ -156,7 +156,7 @@ export class CatalogRegistry implements CatalogResolver {
   }
 
   /** An address must never come to mean another catalog's table. */
-  async #requireFree(name: string, definition: Definition): Promise<void> {
+  async #requireFree(name: string, definition: CatalogDefinition): Promise<void> {
     if (!/^[\p{L}\p{N}][\p{L}\p{N} _-]*$/u.test(name)) {
       throw new LakewrightError('invalid-input', 'That is not a name for a catalog.', {
         hint: 'Use letters, digits, spaces, hyphens and underscores.',

@@ -2,7 +2,7 @@ import { LakewrightError } from '../../../../contract/errors';
 import { member, numberText } from '../../../codecs/json';
 import { textAt } from '../metadata/fields';
 import { reasonOf, redact } from '../network';
-import type { Properties } from '../uri';
+import type { CatalogProperties } from '../uri';
 import type { HttpClient } from './http';
 
 /** A token is renewed once this share of its life has passed. */
@@ -18,7 +18,7 @@ export interface Authoriser {
 
 interface Grant {
   endpoint: string;
-  form: Properties;
+  form: CatalogProperties;
   headers: Record<string, string>;
   secret: string;
 }
@@ -93,7 +93,7 @@ class ClientCredentials implements Authoriser {
 }
 
 /** From `credential`, which is `id:secret` or the secret alone. */
-function credentialGrant(credential: string, given: Properties, server: Server): Grant {
+function credentialGrant(credential: string, given: CatalogProperties, server: Server): Grant {
   const colon = credential.indexOf(':');
   const secret = credential.slice(colon + 1);
   const endpoint = given['oauth2-server-uri'] ?? `${server.base}/v1/oauth/tokens`;
@@ -109,7 +109,7 @@ function credentialGrant(credential: string, given: Properties, server: Server):
 }
 
 /** From PyIceberg's `auth.oauth2` section, whose names have hyphens if they come from variables. */
-function sectionGrant(given: Properties): Grant {
+function sectionGrant(given: CatalogProperties): Grant {
   const setting = (name: string) =>
     given[`auth.oauth2.${name}`] ?? given[`auth.oauth2.${name.replace('_', '-')}`];
   const secret = setting('client_secret') ?? '';
@@ -129,7 +129,7 @@ interface Server {
 /** Only the user's own settings count: a server cannot say where secrets are sent. */
 export function authoriserFor(
   http: HttpClient,
-  given: Properties,
+  given: CatalogProperties,
   server: Server,
   now: () => number,
 ): Authoriser {

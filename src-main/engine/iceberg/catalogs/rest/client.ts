@@ -6,9 +6,9 @@ import { requireNotAheadOfServer } from '../metadata/clock';
 import { listAt, textAt } from '../metadata/fields';
 import { trimSlashes } from '../metadata/file';
 import { redact } from '../network';
-import { originOf, type Properties, type ServerUri } from '../uri';
+import { originOf, type CatalogProperties, type ServerUri } from '../uri';
 import { authoriserFor, type Authoriser } from './auth';
-import { HttpClient, NoReply, type Reply } from './http';
+import { HttpClient, NoReply, type HttpReply } from './http';
 
 const TOKEN_REFUSED = new Set([401, 419]);
 const MAX_REASON_LENGTH = 500;
@@ -21,8 +21,8 @@ interface Routes {
   pageSize: string | undefined;
 }
 
-export interface Call {
-  query?: Properties;
+export interface RestCall {
+  query?: CatalogProperties;
   headers?: Record<string, string>;
   /** Makes it a POST. */
   body?: object;
@@ -30,9 +30,9 @@ export interface Call {
 }
 
 /** The segments of a path. A list is a namespace. */
-export type Route = (string | string[])[];
+export type RestPath = (string | string[])[];
 
-function queryText(query: Properties): string {
+function queryText(query: CatalogProperties): string {
   const pairs = Object.entries(query).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}=${encodeURIComponent(value)}`,
   );
@@ -53,7 +53,7 @@ export class RestClient {
     readonly context: EngineContext,
     readonly reference: string,
     uri: ServerUri,
-    readonly properties: Properties,
+    readonly properties: CatalogProperties,
   ) {
     this.#origin = new URL(originOf(uri)).origin;
     this.#basePath = uri.path;
@@ -68,7 +68,7 @@ export class RestClient {
   }
 
   /** Gives a `NoReply` where a POST may have arrived. Any other failure to get a reply throws. */
-  async post(route: Route, body: object): Promise<Reply | NoReply> {
+  async post(route: RestPath, body: object): Promise<HttpReply | NoReply> {
     const path = await this.#pathOf(route);
     if (this.#serverClockLead !== undefined) {
       const now = this.context.now();
@@ -82,12 +82,12 @@ export class RestClient {
     }
   }
 
-  async get(route: Route, call: Call): Promise<Reply> {
+  async get(route: RestPath, call: RestCall): Promise<HttpReply> {
     return this.#get(await this.#pathOf(route, call.signal), call);
   }
 
   /** Every page's items. Gives the reply instead where the server refuses. */
-  async getAll(route: Route, key: string, call: Call): Promise<Json[] | Reply> {
+  async getAll(route: RestPath, key: string, call: RestCall): Promise<Json[] | HttpReply> {
     const { pageSize } = await this.#configure(call.signal);
     const pages: Json[][] = [];
     const seen = new Set<string>();
@@ -112,7 +112,7 @@ export class RestClient {
   }
 
   /** The server's own words for a failure. */
-  reasonOf({ status, headers, body }: Reply): string {
+  reasonOf({ status, headers, body }: HttpReply): string {
     const target = headers.location?.replace(/[?#].*|(?<=\/\/).*@/g, '');
     const said = textAt(member(body, 'error'), 'message') ?? textAt(body, 'message');
     const reason = said ?? (target && `a redirect to ${target}, which is not followed`);
@@ -124,7 +124,7 @@ export class RestClient {
     return `HTTP ${status}${clean ? `: ${clean.slice(0, MAX_REASON_LENGTH).replace(/\.$/, '')}` : fallback}`;
   }
 
-  refusal(action: string, reply: Reply): LakewrightError {
+  refusal(action: string, reply: HttpReply): LakewrightError {
     const message = `Cannot ${action}: the catalog ${this.reference} answered ${this.reasonOf(reply)}.`;
     if (TOKEN_REFUSED.has(reply.status) || reply.status === 403) {
       return new LakewrightError('access-denied', message, {
@@ -140,7 +140,7 @@ export class RestClient {
     this.#http.close();
   }
 
-  async #pathOf(route: Route, signal?: AbortSignal): Promise<string> {
+  async #pathOf(route: RestPath, signal?: AbortSignal): Promise<string> {
     const { root, separator } = await this.#configure(signal);
     const segments = route.map((segment) => [segment].flat().map(encodeURIComponent));
     return [root, ...segments.map((levels) => levels.join(separator))].join('/');
@@ -167,14 +167,14 @@ export class RestClient {
     return this.#routes;
   }
 
-  #get(path: string, call: Call): Promise<Reply> {
+  #get(path: string, call: RestCall): Promise<HttpReply> {
     return this.#send(path, call).catch((error: unknown) => {
       throw this.#unreachable(error);
     });
   }
 
   /** Sends again only after a refused token, when the server has certainly not acted. */
-  async #send(path: string, call: Call, mayRenew = true): Promise<Reply> {
+  async #send(path: string, call: RestCall, mayRenew = true): Promise<HttpReply> {
     const authorization = await this.#auth.header();
     const reply = await this.#http.send({
       origin: this.#origin,

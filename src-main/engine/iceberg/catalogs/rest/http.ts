@@ -3,7 +3,7 @@ import * as https from 'node:https';
 import { parseVerbatim, type Json } from '../../../codecs/json';
 import { gunzipWithinLimit, PastLimit, requireWithin } from '../../../util/limits';
 import { readPem, reasonOf } from '../network';
-import type { Properties } from '../uri';
+import type { CatalogProperties } from '../uri';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const REPLY_TIMEOUT_MS = 60_000;
@@ -18,7 +18,7 @@ export interface HttpRequest {
   signal?: AbortSignal;
 }
 
-export interface Reply {
+export interface HttpReply {
   status: number;
   headers: http.IncomingHttpHeaders;
   /** Undefined if the body is not JSON. */
@@ -36,7 +36,7 @@ export class NoReply extends Error {
   }
 }
 
-async function readReply(response: http.IncomingMessage): Promise<Reply> {
+async function readReply(response: http.IncomingMessage): Promise<HttpReply> {
   const { statusCode: status = 0, headers } = response;
   const chunks: Buffer[] = [];
   let length = 0;
@@ -62,7 +62,7 @@ export class HttpClient {
   readonly #connectTimeout: number;
   readonly #replyTimeout: number;
 
-  constructor(properties: Properties) {
+  constructor(properties: CatalogProperties) {
     const cert = readPem(properties['ssl.client.cert']);
     const key = readPem(properties['ssl.client.key']) ?? cert;
     this.#tls = { ca: readPem(properties['ssl.cabundle']), cert, key };
@@ -72,7 +72,7 @@ export class HttpClient {
     this.#replyTimeout = milliseconds('rest.client.socket-timeout-ms', REPLY_TIMEOUT_MS);
   }
 
-  async send(request: HttpRequest): Promise<Reply> {
+  async send(request: HttpRequest): Promise<HttpReply> {
     const progress = { connected: false, reused: false };
     try {
       return await this.#exchange(request, progress);
@@ -95,7 +95,7 @@ export class HttpClient {
   #exchange(
     { origin, path, headers, body, signal }: HttpRequest,
     progress: { connected: boolean; reused: boolean },
-  ): Promise<Reply> {
+  ): Promise<HttpReply> {
     const secure = origin.startsWith('https:');
     const pool = secure ? this.#secure : this.#plain;
     return new Promise((resolve, reject) => {

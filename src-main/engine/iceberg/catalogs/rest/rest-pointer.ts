@@ -11,8 +11,8 @@ import { checkOutline } from '../metadata/file';
 import { placeTable } from '../metadata/placement';
 import { requireWritable } from '../metadata/reader';
 import type { CommitRequest } from '../updates';
-import type { RestClient, Route } from './client';
-import { NoReply, type Reply } from './http';
+import type { RestClient, RestPath } from './client';
+import { NoReply, type HttpReply } from './http';
 import { vendedFolder, vendedProperties } from './vended';
 
 /** Servers built on Java's library may call these lost races bad requests. */
@@ -27,19 +27,19 @@ export function certainlyRefused(status: number): boolean {
   return [301, 302, 307, 308].includes(status) || (status >= 400 && status < 499 && status !== 408);
 }
 
-function locationIn({ status, body }: Reply): string | undefined {
+function locationIn({ status, body }: HttpReply): string | undefined {
   const location = status === 200 ? textAt(body, 'metadata-location') : undefined;
   return location && normalise(location);
 }
 
-function tableIn(reply: Reply, location: string): Promise<LoadedTable> {
+function tableIn(reply: HttpReply, location: string): Promise<LoadedTable> {
   return placeTable(location, checkOutline(member(reply.body, 'metadata'), location));
 }
 
 export class RestPointer implements TablePointer {
   readonly address: TableAddress;
   readonly name: string;
-  readonly #route: Route;
+  readonly #route: RestPath;
   #polled: { location: string; etag?: string } | undefined;
   #loaded: LoadedTable | undefined;
 
@@ -106,7 +106,7 @@ export class RestPointer implements TablePointer {
   }
 
   /** Hands storage what came with the table about reaching its files. */
-  #grant({ body }: Reply, metadataLocation: string): void {
+  #grant({ body }: HttpReply, metadataLocation: string): void {
     const { client } = this;
     const renew = async () => {
       const reply = await client.get(this.#route, { query: { snapshots: 'refs' } });
@@ -120,7 +120,7 @@ export class RestPointer implements TablePointer {
     });
   }
 
-  #requireLocation(reply: Reply): string {
+  #requireLocation(reply: HttpReply): string {
     const location = locationIn(reply);
     if (location) {
       this.#grant(reply, location);

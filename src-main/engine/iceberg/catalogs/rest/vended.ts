@@ -1,15 +1,18 @@
 import { isJsonObject, member, type Json } from '../../../codecs/json';
 import { isInside, normalise, parentOf } from '../../../storage/locations';
 import { listAt, textAt } from '../metadata/fields';
-import type { Properties } from '../uri';
+import type { CatalogProperties } from '../uri';
 
-function textsIn(config: Json | undefined): Properties {
+function textsIn(config: Json | undefined): CatalogProperties {
   const names = isJsonObject(config) ? Object.keys(config) : [];
   return Object.fromEntries(names.map((name) => [name, textAt(config, name)]));
 }
 
 /** A loaded table's storage settings. Of its credentials, those with the longest prefix apply. */
-export function vendedProperties(body: Json | undefined, metadataLocation: string): Properties {
+export function vendedProperties(
+  body: Json | undefined,
+  metadataLocation: string,
+): CatalogProperties {
   const prefixOf = (credential: Json) => textAt(credential, 'prefix') ?? '';
   const [nearest] = listAt(body, 'storage-credentials')
     .filter((credential) => metadataLocation.startsWith(prefixOf(credential)))

@@ -1,11 +1,11 @@
-export type Row = Record<string, unknown>;
+export type SqlRow = Record<string, unknown>;
 
 /** The database under a SQL catalog. Statements mark their parameters with `?`. */
 export interface SqlDatabase {
   readonly kind: 'sqlite' | 'postgresql';
   /** The database's own file, if it has one. */
   readonly file: string | null;
-  read(sql: string, values?: string[]): Promise<Row[]>;
+  read(sql: string, values?: string[]): Promise<SqlRow[]>;
   /** One statement, sent once. Gives the rows changed, and throws only if there were none. */
   write(sql: string, values: string[]): Promise<number | 'unknown'>;
   /** Empty if there is no such table. */

@@ -2,13 +2,13 @@ import type { PoolConfig } from 'pg';
 import { LakewrightError } from '../../../../contract/errors';
 import { decodePercents } from '../../../storage/locations';
 import { readPem } from '../network';
-import type { Properties, ServerUri } from '../uri';
+import type { CatalogProperties, ServerUri } from '../uri';
 import type { PostgresSettings } from './postgres';
 
 const DEFAULT_PORT = 5432;
 
 /** libpq's meanings of `sslmode`, which pg's own differ from. */
-function tlsFor(mode: string, given: Properties): PoolConfig['ssl'] {
+function tlsFor(mode: string, given: CatalogProperties): PoolConfig['ssl'] {
   if (mode === 'disable') return false;
   const ca = given.sslrootcert === 'system' ? undefined : readPem(given.sslrootcert);
   const files = { ca, cert: readPem(given.sslcert), key: readPem(given.sslkey) };
@@ -32,8 +32,8 @@ function tlsFor(mode: string, given: Properties): PoolConfig['ssl'] {
 /** Takes SQLAlchemy's, libpq's and JDBC's names for each setting. */
 export function postgresSettings(
   uri: ServerUri,
-  given: Properties,
-  env: Properties,
+  given: CatalogProperties,
+  env: CatalogProperties,
 ): PostgresSettings {
   const host = uri.host.replace(/^\[|\]$/g, '') || (given.host ?? env.PGHOST ?? 'localhost');
   const verified = given.ssl === 'true' || given.sslrootcert === 'system';

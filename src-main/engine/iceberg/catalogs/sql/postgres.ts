@@ -1,7 +1,7 @@
 import type { Pool, PoolClient, PoolConfig, QueryResult } from 'pg';
 import { LakewrightError } from '../../../../contract/errors';
 import { reasonOf } from '../network';
-import type { Row, SqlDatabase } from './database';
+import type { SqlRow, SqlDatabase } from './database';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const STATEMENT_TIMEOUT_MS = 60_000;
@@ -35,7 +35,7 @@ export class PostgresDatabase implements SqlDatabase {
     private readonly settings: PostgresSettings,
   ) {}
 
-  async read(sql: string, values: string[] = []): Promise<Row[]> {
+  async read(sql: string, values: string[] = []): Promise<SqlRow[]> {
     try {
       return (await run(await this.#connect(), sql, values)).rows;
     } catch (error) {
@@ -108,10 +108,14 @@ export class PostgresDatabase implements SqlDatabase {
   }
 }
 
-async function run(client: PoolClient, sql: string, values: string[]): Promise<QueryResult<Row>> {
+async function run(
+  client: PoolClient,
+  sql: string,
+  values: string[],
+): Promise<QueryResult<SqlRow>> {
   let position = 0;
   try {
-    const result = await client.query<Row>(
+    const result = await client.query<SqlRow>(
       sql.replaceAll('?', () => `$${++position}`),
       values,
     );

@@ -2,11 +2,11 @@ import { copyFile, rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Libsql from 'libsql';
 import { LakewrightError, messageOf } from '../../../../contract/errors';
-import { makeScratchFolder } from '../../../storage/scratch';
 import { realLocation } from '../../../storage/confined';
 import { join, toFileUri } from '../../../storage/locations';
+import { makeScratchFolder } from '../../../storage/scratch';
 import type { Storage } from '../../../storage/storage';
-import type { Row, SqlDatabase } from './database';
+import type { SqlRow, SqlDatabase } from './database';
 
 const MAGIC = 'SQLite format 3\0';
 const JOURNAL_MODE_OFFSET = 18;
@@ -88,15 +88,15 @@ export class SqliteDatabase implements SqlDatabase {
     return inTurn(async () => (await this.#header()).startsWith(MAGIC));
   }
 
-  read(sql: string, values: string[] = []): Promise<Row[]> {
-    return this.#patiently((path) =>
-      this.#look(path, (connection) => connection.prepare(sql).all(values) as Row[]),
+  read(sql: string, values: string[] = []): Promise<SqlRow[]> {
+    return this.#withRetries((path) =>
+      this.#look(path, (connection) => connection.prepare(sql).all(values) as SqlRow[]),
     );
   }
 
   async write(sql: string, values: string[]): Promise<number | 'unknown'> {
     try {
-      return await this.#patiently((path) =>
+      return await this.#withRetries((path) =>
         transact(path, 'rw', (connection) => connection.prepare(sql).run(values).changes),
       );
     } catch (error) {
@@ -115,7 +115,7 @@ export class SqliteDatabase implements SqlDatabase {
     if (!(await this.storage.stat(this.file))) {
       await this.storage.write(this.file, new Uint8Array(), 'create-if-absent');
     }
-    await this.#patiently((path) =>
+    await this.#withRetries((path) =>
       transact(path, 'rw', (connection) =>
         connection.exec(`CREATE TABLE IF NOT EXISTS catalog.${table} (${columns})`),
       ),
@@ -148,7 +148,7 @@ export class SqliteDatabase implements SqlDatabase {
     });
   }
 
-  async #patiently<T>(attempt: (path: string) => Promise<T>): Promise<T> {
+  async #withRetries<T>(attempt: (path: string) => Promise<T>): Promise<T> {
     const path = await realLocation(await this.storage.localPath(this.file));
     if (!(await this.storage.stat(this.file))) {
       throw new LakewrightError('not-found', `The catalog file ${this.file} does not exist.`, {

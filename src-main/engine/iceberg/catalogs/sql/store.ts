@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../../contract/errors';
-import type { Row, SqlDatabase } from './database';
+import type { SqlRow, SqlDatabase } from './database';
 
 const TABLES = 'iceberg_tables';
 const NAMESPACES = 'iceberg_namespace_properties';
@@ -42,7 +42,7 @@ function text(value: unknown): string | null {
 }
 
 /** The type column came with views, so a row without a type is a table. */
-function tableRows(rows: Row[]): TableRow[] {
+function tableRows(rows: SqlRow[]): TableRow[] {
   return rows
     .filter((row) => (text(row.iceberg_type) ?? 'TABLE') === 'TABLE')
     .map((row) => ({

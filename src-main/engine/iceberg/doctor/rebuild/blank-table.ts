@@ -1,16 +1,16 @@
 import { baseName, parentOf } from '../../../storage/locations';
 import { firstMetadata } from '../../catalogs/metadata/next';
 import { TableState } from '../../state';
-import type { Bench } from '../bench';
-import { Survivors } from '../survivors';
+import { ReadableManifests } from '../readable-manifests';
+import type { RepairOverlay } from '../repair-overlay';
 import { withLayoutOf } from './metadata-file';
 
 /** Where every metadata file is lost: a table without snapshots, laid out as its manifests say. */
 export async function blankTable(
-  bench: Bench,
+  overlay: RepairOverlay,
   metadataLocation: string,
 ): Promise<TableState | null> {
-  const { services, inquiry } = bench;
+  const { services, examineOptions } = overlay;
   const location = parentOf(parentOf(metadataLocation));
   if (baseName(parentOf(metadataLocation)) !== 'metadata') return null;
   const empty = { schema: { type: 'struct', fields: [] }, partitionFields: [], properties: {} };
@@ -24,7 +24,7 @@ export async function blankTable(
     needsCatalog: false,
   };
   const files = await (
-    await Survivors.read(new TableState(services, loaded), inquiry.task)
+    await ReadableManifests.read(new TableState(services, loaded), examineOptions.task)
   ).unlisted();
   const manifests = files.filter(({ isList, header }) => !isList && header.has('schema')).reverse();
   if (manifests.length === 0 || !files.some(({ isList }) => isList)) return null;

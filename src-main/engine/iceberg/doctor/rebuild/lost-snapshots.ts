@@ -13,8 +13,8 @@ import {
 import { restated } from '../../manifests/write';
 import type { SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
-import { damagedAs } from '../bench';
-import { readManifests, type Survivors, type Unlisted } from '../survivors';
+import { readManifests, type ReadableManifests, type Unlisted } from '../readable-manifests';
+import { damagedAs } from '../repair-overlay';
 
 /** A manifest list that no snapshot has, and what its header says of the snapshot that had it. */
 export interface LostSnapshot {
@@ -26,7 +26,7 @@ export interface LostSnapshot {
 }
 
 /** Newest first. Lists that are older than the metadata belong to expired snapshots or to crashes. */
-export async function lostSnapshots(survivors: Survivors): Promise<LostSnapshot[]> {
+export async function lostSnapshots(survivors: ReadableManifests): Promise<LostSnapshot[]> {
   const { metadata, services } = survivors.state;
   const found: LostSnapshot[] = [];
   for (const list of await survivors.unlisted()) {
@@ -44,7 +44,10 @@ export async function lostSnapshots(survivors: Survivors): Promise<LostSnapshot[
 }
 
 /** What later commits added, of which only manifests are left: their lists are lost too. */
-export async function strandedLoads(survivors: Survivors, lost: LostSnapshot[]): Promise<Loss[]> {
+export async function strandedLoads(
+  survivors: ReadableManifests,
+  lost: LostSnapshot[],
+): Promise<Loss[]> {
   const { metadata, locations, loaded } = survivors.state;
   const listed = new Set(
     lost.flatMap(({ manifests }) => manifests.map((one) => locations.resolve(one.manifest_path))),

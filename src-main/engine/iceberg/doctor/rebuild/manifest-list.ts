@@ -15,7 +15,12 @@ import { fileCount, recordCount } from '../../manifests/snapshot-manifests';
 import { encodeManifestList, summaries } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
-import { commitUuid, readManifests, type ReadManifest, type Survivors } from '../survivors';
+import {
+  commitUuid,
+  readManifests,
+  type ReadManifest,
+  type ReadableManifests,
+} from '../readable-manifests';
 import { withCounts } from '../totals';
 
 interface Candidate extends ReadManifest {
@@ -96,7 +101,7 @@ function addsUp(
 
 /** What each snapshot wrote, back to the first whose list survives, and then that list. */
 async function lineage(
-  survivors: Survivors,
+  survivors: ReadableManifests,
   snapshot: SnapshotRecord,
   pool: ReadManifest[],
 ): Promise<Candidate[]> {
@@ -137,7 +142,7 @@ async function lineage(
  * replace. Null unless the result has the numbers of files and rows that the snapshot records.
  */
 export async function rebuildList(
-  survivors: Survivors,
+  survivors: ReadableManifests,
   snapshot: SnapshotRecord,
 ): Promise<{ bytes: Buffer; adopted: Adoption[] } | null> {
   const { state } = survivors;

@@ -4,7 +4,7 @@ import type { Session } from '../../../duckdb/session';
 import { compareScalars } from '../../../model/scalars';
 import { relativeTo } from '../../../storage/locations';
 import { mapBounded } from '../../../util/concurrency';
-import { onlySubset, type Target, type Weight } from '../../../util/subset';
+import { onlySubset, type SubsetTarget, type Weight } from '../../../util/subset';
 import type { ManifestEntry } from '../../manifests/entry';
 import {
   holdsDeletes,
@@ -20,8 +20,8 @@ import { NEWLY_ADDED, type NewEntry } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import { fromBytes } from '../../values';
-import { commitUuid, type Survivors } from '../survivors';
-import { findStrays, StrayReader, type Stray } from './strays';
+import { commitUuid, type ReadableManifests } from '../readable-manifests';
+import { findOrphans, OrphanReader, type IcebergOrphan } from './orphans';
 
 export interface RebuiltManifest {
   entries: NewEntry[];
@@ -30,13 +30,13 @@ export interface RebuiltManifest {
   isExact: boolean;
 }
 
-type Candidate = Weight & ({ entry: ManifestEntry } | { stray: Stray });
+type Candidate = Weight & ({ entry: ManifestEntry } | { orphan: IcebergOrphan });
 
 /** File systems and stores round times, and clocks differ. */
 const CLOCK_SLACKS = [0, 2000];
 
-function weighed(source: { entry: ManifestEntry } | { stray: Stray }): Candidate {
-  const { file } = 'entry' in source ? source.entry : source.stray;
+function weighed(source: { entry: ManifestEntry } | { orphan: IcebergOrphan }): Candidate {
+  const { file } = 'entry' in source ? source.entry : source.orphan;
   const bytes = file.content_size_in_bytes ?? file.file_size_in_bytes;
   return { ...source, rows: file.record_count, bytes };
 }
@@ -48,7 +48,7 @@ function distinct(entries: ManifestEntry[]): Candidate[] {
 }
 
 /** A summary's byte counts settle ties, but some writers get them wrong. */
-function choose(candidates: Candidate[], target: Target): Candidate[] | null {
+function choose(candidates: Candidate[], target: SubsetTarget): Candidate[] | null {
   return onlySubset(candidates, target) ?? onlySubset(candidates, { ...target, bytes: null });
 }
 
@@ -65,7 +65,7 @@ class ManifestSearch {
   #elsewhere: ManifestEntry[] = [];
 
   constructor(
-    private readonly survivors: Survivors,
+    private readonly survivors: ReadableManifests,
     private readonly session: Session,
     private readonly snapshot: { record: SnapshotRecord; manifests: ManifestFile[] },
     private readonly lost: ManifestFile,
@@ -99,7 +99,7 @@ class ManifestSearch {
     const isOwn = (entry: ManifestEntry) =>
       entry.isLive && entry.snapshotId === lost.added_snapshot_id;
     const target = { files: lost.added_files_count ?? 0, rows: lost.added_rows_count ?? 0 };
-    const added = await this.#withStrays(this.#eligible(this.#named.filter(isOwn)), {
+    const added = await this.#withOrphans(this.#eligible(this.#named.filter(isOwn)), {
       ...target,
       bytes: this.#addedBytes(),
     });
@@ -117,12 +117,12 @@ class ManifestSearch {
   }
 
   /** Once the earlier manifests have expired, a file's age is unknown. Only deletes depend on it. */
-  async #regardlessOfStatus(target: Target): Promise<RebuiltManifest | null> {
+  async #regardlessOfStatus(target: SubsetTarget): Promise<RebuiltManifest | null> {
     if (this.snapshot.manifests.some((one) => holdsDeletes(one) && liveFileCount(one) !== 0))
       return null;
     const deleted = new Set(this.#named.filter(({ isLive }) => !isLive).map(({ key }) => key));
     const known = this.#eligible(this.#named.filter(({ key }) => !deleted.has(key)));
-    const chosen = await this.#withStrays(known, { ...target, bytes: this.#liveBytes() });
+    const chosen = await this.#withOrphans(known, { ...target, bytes: this.#liveBytes() });
     return chosen && { ...(await this.#entriesOf([], chosen)), isExact: false };
   }
 
@@ -152,7 +152,7 @@ class ManifestSearch {
     );
   }
 
-  #fits({ file, partition }: Pick<Stray, 'file' | 'partition'>): boolean {
+  #fits({ file, partition }: Pick<IcebergOrphan, 'file' | 'partition'>): boolean {
     if (isDataFile(file) === holdsDeletes(this.lost)) return false;
     return this.#state.specOf(this.lost).fields.every(({ transform }, index) => {
       const [summary, value = null] = [this.lost.partitions?.[index], partition[index]];
@@ -168,30 +168,30 @@ class ManifestSearch {
   }
 
   /** Tries the narrowest evidence first, which also spares reading every stray. */
-  async #withStrays(known: Candidate[], target: Target): Promise<Candidate[] | null> {
+  async #withOrphans(known: Candidate[], target: SubsetTarget): Promise<Candidate[] | null> {
     if (known.length === target.files || target.files === 0) {
       const complete = choose(known, target);
       if (complete) return complete;
     }
     const { locations } = this.#state;
     const named = new Set(this.#named.map(({ file }) => locations.resolve(file.file_path)));
-    const all = await findStrays(this.#state, named, this.session.task);
+    const all = await findOrphans(this.#state, named, this.session.task);
     const uuid = commitUuid(this.lost.manifest_path);
-    const among = (strays: Stray[]) =>
-      choose([...known, ...strays.map((stray) => weighed({ stray }))], target);
+    const among = (orphans: IcebergOrphan[]) =>
+      choose([...known, ...orphans.map((orphan) => weighed({ orphan }))], target);
     const namesakes = all.filter((location) => uuid && commitUuid(location) === uuid);
     const byName = namesakes.length > 0 ? among(await this.#read(namesakes)) : null;
     if (byName) return byName;
-    const strays = await this.#read(all);
+    const orphans = await this.#read(all);
     const end = await this.#commitTime();
-    const early = strays.filter(({ modified }) => modified <= end);
+    const early = orphans.filter(({ modified }) => modified <= end);
     const timely = CLOCK_SLACKS.reduce(
-      (found, slack) => found ?? among(early.filter((stray) => this.#isTimely(stray, slack))),
+      (found, slack) => found ?? among(early.filter((orphan) => this.#isTimely(orphan, slack))),
       among(early),
     );
     // A later file is another job's, unless its size shows that it is the commit's own, put back.
     if (timely || typeof target.bytes !== 'number') return timely;
-    return onlySubset([...known, ...strays.map((stray) => weighed({ stray }))], target);
+    return onlySubset([...known, ...orphans.map((orphan) => weighed({ orphan }))], target);
   }
 
   /** By storage's clock, when the author had written all its files. Infinity if a copy has reset the times. */
@@ -203,15 +203,15 @@ class ManifestSearch {
     return written > 0 && Math.floor(written) <= this.#author.timestamp ? written : Infinity;
   }
 
-  #isTimely({ modified }: Stray, slack: number): boolean {
+  #isTimely({ modified }: IcebergOrphan, slack: number): boolean {
     if (!this.#author) return false;
     const start = this.#state.metadata.parentOf(this.#author)?.timestamp ?? -Infinity;
     return modified >= start - slack && Math.floor(modified) <= this.#author.timestamp + slack;
   }
 
-  async #read(locations: string[]): Promise<Stray[]> {
+  async #read(locations: string[]): Promise<IcebergOrphan[]> {
     const dataFiles = new Map(this.#named.map((entry) => [entry.file.file_path, entry]));
-    const reader = new StrayReader(
+    const reader = new OrphanReader(
       this.#state,
       this.session,
       this.#state.specOf(this.lost),
@@ -224,7 +224,7 @@ class ManifestSearch {
       });
       return reader.read(location);
     };
-    return (await mapBounded(locations, read, 1)).flat().filter((stray) => this.#fits(stray));
+    return (await mapBounded(locations, read, 1)).flat().filter((orphan) => this.#fits(orphan));
   }
 
   /** What the author's summary leaves for the lost manifest, if it wrote no other that is lost. */
@@ -270,7 +270,11 @@ class ManifestSearch {
     const entries = all.map((one, index): NewEntry => {
       const isAdded = index < added.length;
       if ('entry' in one) return { ...(known[next++] as NewEntry), ...(isAdded && NEWLY_ADDED) };
-      return { ...(isAdded ? NEWLY_ADDED : undated), ...one.stray, specId: lost.partition_spec_id };
+      return {
+        ...(isAdded ? NEWLY_ADDED : undated),
+        ...one.orphan,
+        specId: lost.partition_spec_id,
+      };
     });
     const recorded = `${plural(all.length, 'file')} and ${plural(liveRowCount(lost) ?? 0, 'row')}`;
     const adopted = entries.map(({ file }, index) => ({
@@ -284,7 +288,7 @@ class ManifestSearch {
 
 /** The entries of a lost manifest of the snapshot. Null if what survives does not single them out. */
 export function rebuildManifest(
-  survivors: Survivors,
+  survivors: ReadableManifests,
   snapshot: { record: SnapshotRecord; manifests: ManifestFile[] },
   lost: ManifestFile,
 ): Promise<RebuiltManifest | null> {

@@ -30,8 +30,8 @@ import {
 import { readTableFile } from '../../damage';
 import { MAIN } from '../../metadata/table-metadata';
 import { TableState } from '../../state';
-import { damagedAs } from '../bench';
-import { Survivors } from '../survivors';
+import { ReadableManifests } from '../readable-manifests';
+import { damagedAs } from '../repair-overlay';
 import { addedRows } from '../totals';
 import {
   chainTo,
@@ -283,7 +283,7 @@ export async function rebuildMetadata(
 ): Promise<RebuiltMetadata> {
   let state = merged(earlier, remains);
   const usable = state === earlier ? without(remains, 'snapshots', 'metadata-log') : remains;
-  const survivors = await Survivors.read(state, task);
+  const survivors = await ReadableManifests.read(state, task);
   const lost = await lostSnapshots(survivors);
   const chain = chooseChain(state, lost, usable);
   const isSettled =

@@ -5,21 +5,21 @@ import { note } from '../../../model/evolution';
 import { checkOf } from '../../../model/findings';
 import { isInside } from '../../../storage/locations';
 import type { TableState } from '../../state';
-import type { Bench } from '../bench';
 import { nextFileSteps } from '../next-file';
-import type { Keeper } from '../pointers';
+import type { PointerStore } from '../pointers';
 import { advice } from '../problems';
+import type { RepairOverlay } from '../repair-overlay';
 import { Relocation } from './relocation';
 
 const PLACE_CHECK = ['location', 'The table lies where its metadata says'] as const;
 
 function whyNot(
-  keeper: Keeper,
+  pointerStore: PointerStore,
   { loaded, metadata }: TableState,
   others: Problem[],
 ): string | null {
   if (others.some(({ essential }) => essential)) return 'Repair the table first, then relocate it.';
-  if (keeper.kind === 'server')
+  if (pointerStore.kind === 'server')
     return 'A REST catalog moves its own pointer. Relocate the table by its folder, then register the new metadata file.';
   if ('delta-version' in metadata.properties)
     return 'Delta Lake derives this metadata, and writes it anew with its next commit.';
@@ -28,7 +28,7 @@ function whyNot(
   return null;
 }
 
-function risksOf({ kind }: Keeper): Risk[] {
+function risksOf({ kind }: PointerStore): Risk[] {
   const register =
     'Lakewright goes by the newest metadata file here, and tells no catalog. Register the new file in one before other engines write to the table.';
   return [
@@ -42,19 +42,19 @@ function risksOf({ kind }: Keeper): Risk[] {
 
 /** A copy reads correctly here, so it is advice. `others` are the problems found so far. */
 export function checkPlace(
-  bench: Bench,
-  keeper: Keeper,
+  overlay: RepairOverlay,
+  pointerStore: PointerStore,
   state: TableState,
   others: Problem[],
 ): { problems: Problem[]; check: Check } {
   const { location, movedFrom } = state.loaded;
   const check = checkOf(...PLACE_CHECK, `Its metadata places it in ${movedFrom ?? location}.`, []);
   if (movedFrom === null) return { problems: [], check };
-  const refusal = whyNot(keeper, state, others);
+  const refusal = whyNot(pointerStore, state, others);
   const steps = async () => {
-    const relocation = new Relocation(state, bench.inquiry.task);
+    const relocation = new Relocation(state, overlay.examineOptions.task);
     const json = await relocation.run();
-    return [...relocation.steps, ...(await nextFileSteps(keeper, state, json))];
+    return [...relocation.steps, ...(await nextFileSteps(pointerStore, state, json))];
   };
   const summary = `Rewrite the paths in its metadata, manifests and delete files to lie in ${location}.`;
   const problem = advice({
@@ -65,7 +65,8 @@ export function checkPlace(
       `It lies in ${location}, and its metadata places it in ${movedFrom}.`,
       'Lakewright reads it where it lies. Other engines follow the old paths.',
     ],
-    remedy: refusal === null ? { grade: 'lossless', summary, risks: risksOf(keeper), steps } : null,
+    fix:
+      refusal === null ? { grade: 'lossless', summary, risks: risksOf(pointerStore), steps } : null,
     hint: refusal ?? 'Relocate it to make it a table of its own.',
   });
   return { problems: [problem], check: { ...check, outcome: 'failed' } };

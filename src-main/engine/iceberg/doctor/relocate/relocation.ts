@@ -1,6 +1,6 @@
 import { hasCode } from '../../../../contract/errors';
 import { isJsonObject, type Json, type JsonObject } from '../../../codecs/json';
-import type { Step } from '../../../model/doctor';
+import type { RepairStep } from '../../../model/doctor';
 import { isAbsolute, isInside, isUrl, relativeTo, toFileUri } from '../../../storage/locations';
 import type { Task } from '../../../util/task';
 import { readContainer } from '../../avro/container';
@@ -39,7 +39,7 @@ type FileRecord = ContentFile & Metrics & Record<'column_sizes' | 'split_offsets
  * is missing too: the original, put back, would name files that are no longer there.
  */
 export class Relocation {
-  readonly steps: Step[] = [];
+  readonly steps: RepairStep[] = [];
   readonly #root: string;
   /** The lengths of the manifests' twins, by recorded path. */
   readonly #manifests = new Map<string, number>();

@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import { LakewrightError } from '../../../contract/errors';
+import type { TableAddress } from '../../../contract/tables';
+import type { JsonObject } from '../../codecs/json';
+import type { EngineContext } from '../../context';
+import type { CommitOutcome } from '../../model/change';
+import type { Examination, ExamineOptions, RepairableTable } from '../../model/doctor';
+import { isRefused } from '../../model/evolution';
+import type { TableDefinition } from '../../model/format';
+import { conflictWith } from '../../model/outcomes';
+import { childrenOf, mapChildren, type Field } from '../../model/schema';
+import { baseName } from '../../storage/locations';
+import { DeltaLog } from '../log/log';
+import { MAPPING_MODE, mapsColumns } from '../property-names';
+import { hasLanded, publishCommit } from '../write/commit';
+import { firstProperties } from '../write/first-properties';
+import { distinctNames } from './definition-problems';
+import { examineLog } from './examine';
+import { readIfPresent } from './survey';
+
+/** What a table keeps out of its log stays out of its copy's. */
+const COPIED = /^delta\.(dataSkipping|parquet\.compression\.codec$)/;
+
+function withoutClashes(fields: Field[]): Field[] {
+  const names = distinctNames(fields.map(({ name }) => name));
+  return fields.map((field, index) => {
+    const children = childrenOf(field.type);
+    const renamed = withoutClashes(children);
+    const type = mapChildren(field.type, (child) => renamed[children.indexOf(child)] ?? child);
+    return { ...field, name: names[index] ?? field.name, type };
+  });
+}
+
+export class DeltaRepairableTable implements RepairableTable {
+  readonly format = 'delta';
+  readonly address: TableAddress;
+  readonly name: string;
+  readonly #log: DeltaLog;
+
+  constructor(
+    private readonly context: EngineContext,
+    readonly location: string,
+  ) {
+    this.address = { table: location };
+    this.name = baseName(location);
+    this.#log = new DeltaLog(context, location);
+  }
+
+  /** The newest commit's content too, since a damaged one may still be in flight. */
+  async token(): Promise<string> {
+    const version = (await this.#log.list()).commits.at(-1) ?? -1;
+    const bytes =
+      version < 0 ? null : await readIfPresent(this.context, this.#log.commitPath(version));
+    return `${createHash('sha256')
+      .update(bytes ?? '')
+      .digest('hex')
+      .slice(0, 32)}@${version}`;
+  }
+
+  examine(examineOptions: ExamineOptions): Promise<Examination> {
+    return examineLog(this.context, this.location, examineOptions);
+  }
+
+  async publish({ version, text }: JsonObject): Promise<CommitOutcome> {
+    if (typeof version !== 'number' || !Number.isSafeInteger(version) || typeof text !== 'string')
+      throw new LakewrightError('invalid-plan', "The repair's journal holds no valid commit.");
+    const commit = { version, content: Buffer.from(text) };
+    // After a clean-up of the log, a free number proves nothing.
+    if ((await this.#log.list()).latest === version - 1) return publishCommit(this.#log, commit);
+    if (!(await hasLanded(this.#log, commit))) return conflictWith([]);
+    return { outcome: 'committed', version: String(version) };
+  }
+
+  copyDefinition(definition: TableDefinition, properties: Record<string, string>): TableDefinition {
+    const copy = { ...definition, schema: withoutClashes(definition.schema) };
+    const copied = Object.entries(properties).filter(([key]) => COPIED.test(key));
+    const refused = copied.filter(([key, value]) =>
+      isRefused(() => firstProperties({ ...copy, adopts: false, properties: { [key]: value } })),
+    );
+    return {
+      ...copy,
+      properties: {
+        ...Object.fromEntries(copied.filter((entry) => !refused.includes(entry))),
+        // A setting that makes no sense may have been meant to keep values out.
+        ...(refused.some(([key]) => key.startsWith('delta.dataSkipping')) && {
+          'delta.dataSkippingNumIndexedCols': '0',
+        }),
+        ...(mapsColumns(properties) && { [MAPPING_MODE]: 'name' }),
+      },
+    };
+  }
+}

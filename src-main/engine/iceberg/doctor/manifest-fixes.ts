@@ -1,0 +1,112 @@
+import type { Loss } from '../../../contract/doctor';
+import { plural } from '../../../contract/text';
+import type { Fix } from '../../model/doctor';
+import { note } from '../../model/evolution';
+import { baseName, join, parentOf, relativeTo } from '../../storage/locations';
+import { padContainer } from '../avro/container';
+import { holdsDeletes, liveRowCount, type ManifestFile } from '../manifests/layout';
+import { authorOf } from '../manifests/row-ids';
+import { manifestsOf } from '../manifests/snapshot-manifests';
+import { encodeManifest, encodeManifestList } from '../manifests/write';
+import type { SnapshotRecord } from '../metadata/table-metadata';
+import type { TableState } from '../state';
+import { fromBytes } from '../values';
+import type { ReadableManifests } from './readable-manifests';
+import { rebuildManifest } from './rebuild/manifest';
+import { writing, type RepairOverlay } from './repair-overlay';
+import { withCounts } from './totals';
+
+/** What the main branch holds once the remedies are applied. */
+export interface RepairedHead {
+  record: SnapshotRecord;
+  manifests: ManifestFile[];
+  /** Whether some of the snapshot's manifests are left out, which takes a new snapshot. */
+  isReduced: boolean;
+}
+
+/** What can be done about a lost manifest of which no copy survives. Each updates `head`. */
+
+/** Java trusts the length in a list, so a manifest of the old length mends every snapshot that has it. */
+export async function rebuiltManifest(
+  overlay: RepairOverlay,
+  survivors: ReadableManifests,
+  head: RepairedHead,
+  lost: ManifestFile,
+): Promise<Fix | null> {
+  const { state } = survivors;
+  const location = state.locations.resolve(lost.manifest_path);
+  const rebuilt = await rebuildManifest(survivors, head, lost);
+  if (!rebuilt) return null;
+  const { entries, adopted, isExact } = rebuilt;
+  const owner = authorOf(state, head.record);
+  const author = {
+    ...owner,
+    snapshotId: lost.added_snapshot_id ?? owner.snapshotId,
+    sequenceNumber: lost.sequence_number ?? 0,
+  };
+  const schema = state.metadata.schemaOf(head.record) ?? state.metadata.currentSchema;
+  const { bytes } = encodeManifest(
+    lost.manifest_path,
+    entries,
+    { schema, spec: state.specOf(lost) },
+    author,
+  );
+  const padded = padContainer(bytes, lost.manifest_length);
+  const files = new Map([[location, padded ?? bytes]]);
+  if (!padded) {
+    if (typeof head.record.manifests !== 'string') return null;
+    const twin = join(parentOf(location), `rebuilt-${baseName(location)}`);
+    const row = {
+      ...lost,
+      manifest_path: state.locations.record(twin),
+      manifest_length: bytes.length,
+    };
+    head.manifests = head.manifests.map((manifest) => (manifest === lost ? row : manifest));
+    const listed = (await manifestsOf(state, head.record)).map((one) =>
+      one.manifest_path === lost.manifest_path ? row : one,
+    );
+    files.clear();
+    files
+      .set(twin, bytes)
+      .set(
+        state.locations.resolve(head.record.manifests),
+        encodeManifestList(await withCounts(state, listed, head.record.id), owner),
+      );
+  }
+  for (const [at, content] of files) overlay.presume(at, content);
+  const message =
+    'Adopted files get no column statistics, so queries cannot skip them until they are compacted.';
+  return {
+    grade: isExact ? 'lossless' : 'inferred',
+    summary: `Rebuild the manifest from ${plural(entries.length, 'file')} that ${isExact ? 'earlier manifests list' : 'add up to its recorded counts'}.`,
+    adopted: isExact ? [] : adopted,
+    risks: entries.some(({ file }) => !file.value_counts) ? [note('no-statistics', message)] : [],
+    steps: writing(files),
+  };
+}
+
+/** Leaving out a manifest of deletes would bring back rows that nothing can name, so it is not offered. */
+export function withoutManifest(
+  state: TableState,
+  head: RepairedHead,
+  lost: ManifestFile,
+): Fix | null {
+  const location = state.locations.resolve(lost.manifest_path);
+  if (holdsDeletes(lost)) return null;
+  head.manifests = head.manifests.filter((manifest) => manifest !== lost);
+  head.isReduced = true;
+  const ranges = state.specOf(lost).fields.flatMap(({ name, transform }, index): Loss['ranges'] => {
+    const { lower_bound: lower, upper_bound: upper } = lost.partitions?.[index] ?? {};
+    const [min, max] = [lower, upper].map((bound) =>
+      bound && transform ? fromBytes(transform.resultType, bound) : undefined,
+    );
+    if (!transform || min === undefined || max === undefined) return [];
+    return [{ column: name, min: transform.format(min), max: transform.format(max) }];
+  });
+  const rows = liveRowCount(lost);
+  return {
+    grade: 'lossy',
+    summary: `Give up the manifest's ${rows === null ? 'rows' : plural(rows, 'row')}: no single choice of surviving files matches it.`,
+    losses: [{ path: relativeTo(state.loaded.location, location), rows, partition: '', ranges }],
+  };
+}

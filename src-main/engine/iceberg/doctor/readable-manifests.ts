@@ -1,0 +1,186 @@
+import { baseName } from '../../storage/locations';
+import { mapBounded } from '../../util/concurrency';
+import type { Task } from '../../util/task';
+import { readContainer } from '../avro/container';
+import { absentAs } from '../catalogs/folder/metadata-folder';
+import { readTableFile } from '../damage';
+import type { ManifestEntry } from '../manifests/entry';
+import type { ManifestFile } from '../manifests/layout';
+import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
+import type { SnapshotRecord } from '../metadata/table-metadata';
+import type { TableState } from '../state';
+import { outdatedTwins } from './relocate/names';
+import { damagedAs, damageOf } from './repair-overlay';
+
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
+
+/** Writers put one UUID in the names of a commit's list and manifests, and some in its data files'. */
+export function commitUuid(path: string): string | undefined {
+  return UUID.exec(baseName(path))?.[0];
+}
+
+/** A sound Avro file in the metadata folder that no snapshot leads to. */
+export interface Unlisted {
+  location: string;
+  size: number;
+  modified: number;
+  header: Map<string, string>;
+  isList: boolean;
+}
+
+export interface ReadManifest {
+  manifest: ManifestFile;
+  entries: ManifestEntry[];
+}
+
+/** Those of the manifests that can be read. */
+export async function readManifests(
+  state: TableState,
+  manifests: ManifestFile[],
+): Promise<ReadManifest[]> {
+  const read = await mapBounded(manifests, async (manifest) => {
+    const entries = await entriesOf(state, manifest).catch(damagedAs(null));
+    return entries ? [{ manifest, entries }] : [];
+  });
+  return read.flat();
+}
+
+/** A file of a retained snapshot that cannot be read. */
+export interface Gap {
+  location: string;
+  message: string;
+  snapshots: SnapshotRecord[];
+}
+
+/** All the manifest lists and manifests that can still be read, whether or not a snapshot has them. */
+export class ReadableManifests {
+  /** By location. */
+  readonly gaps = new Map<string, Gap>();
+  readonly lists = new Map<SnapshotRecord, ManifestFile[]>();
+  /** By location, with the snapshots that have each. */
+  readonly listed = new Map<string, { manifest: ManifestFile; snapshots: SnapshotRecord[] }>();
+  #unlisted: Promise<Unlisted[]> | undefined;
+
+  private constructor(
+    readonly state: TableState,
+    readonly task: Task,
+  ) {}
+
+  static async read(state: TableState, task: Task): Promise<ReadableManifests> {
+    const survivors = new ReadableManifests(state, task);
+    const snapshots = [...state.metadata.snapshots.values()];
+    const lists = await mapBounded(snapshots, async (snapshot, index) => {
+      task.signal.throwIfAborted();
+      task.report({ label: 'Reading manifest lists', fraction: index / snapshots.length });
+      let manifests: ManifestFile[] = [];
+      const damage = await damageOf(async () => (manifests = await manifestsOf(state, snapshot)));
+      return { snapshot, manifests, damage };
+    });
+    for (const { snapshot, manifests, damage } of lists) {
+      if (damage) survivors.#noteGap(damage.data, [snapshot]);
+      else survivors.#noteList(snapshot, manifests);
+    }
+    return survivors;
+  }
+
+  /** Reads every manifest of every snapshot, and notes those that cannot be read. */
+  async visitListed(visit: (read: ReadManifest) => void): Promise<void> {
+    const listed = [...this.listed].flatMap(([location, one]) =>
+      this.gaps.has(location) ? [] : one,
+    );
+    await mapBounded(listed, async ({ manifest, snapshots }, index) => {
+      this.task.signal.throwIfAborted();
+      this.task.report({ label: 'Reading manifests', fraction: index / listed.length });
+      const damage = await damageOf(async () =>
+        visit({ manifest, entries: await entriesOf(this.state, manifest) }),
+      );
+      if (damage) this.#noteGap(damage.data, snapshots);
+    });
+  }
+
+  /** Those of the manifests that can be read, without asking storage again for any known to be lost. */
+  readable(manifests: ManifestFile[]): Promise<ReadManifest[]> {
+    const { locations } = this.state;
+    const isLost = ({ manifest_path: path }: ManifestFile) =>
+      this.gaps.has(locations.resolve(path));
+    return readManifests(
+      this.state,
+      manifests.filter((manifest) => !isLost(manifest)),
+    );
+  }
+
+  /** The manifest may be readable now, or one of `current` may stand in for it. */
+  noteRepaired(location: string, current: ManifestFile[]): void {
+    this.gaps.delete(location);
+    for (const manifest of current) {
+      const at = this.state.locations.resolve(manifest.manifest_path);
+      if (!this.listed.has(at)) this.listed.set(at, { manifest, snapshots: [] });
+    }
+  }
+
+  /** Newest first. */
+  unlisted(): Promise<Unlisted[]> {
+    return (this.#unlisted ??= this.#findUnlisted());
+  }
+
+  /** Their entries inherit nothing, since no list says what. */
+  async unlistedManifests(): Promise<ReadManifest[]> {
+    const files = (await this.unlisted()).filter(({ isList }) => !isList);
+    return readManifests(
+      this.state,
+      files.map(({ location, size, header }) => ({
+        manifest_path: this.state.locations.record(location),
+        manifest_length: size,
+        partition_spec_id: Number(header.get('partition-spec-id') ?? 0),
+      })),
+    );
+  }
+
+  #noteList(snapshot: SnapshotRecord, manifests: ManifestFile[]): void {
+    this.lists.set(snapshot, manifests);
+    for (const manifest of manifests) {
+      const location = this.state.locations.resolve(manifest.manifest_path);
+      const known = this.listed.get(location) ?? { manifest, snapshots: [] };
+      known.snapshots.push(snapshot);
+      this.listed.set(location, known);
+    }
+  }
+
+  #noteGap(fault: { path?: string; message: string }, snapshots: SnapshotRecord[]): void {
+    const location = fault.path ?? this.state.metadata.file;
+    const earlier = this.gaps.get(location)?.snapshots ?? [];
+    const all = [...new Set([...earlier, ...snapshots])];
+    this.gaps.set(location, { location, message: fault.message, snapshots: all });
+  }
+
+  async #findUnlisted(): Promise<Unlisted[]> {
+    const { locations, metadata, services } = this.state;
+    const { storage } = services;
+    const lists = [...metadata.snapshots.values()].flatMap(({ manifests }) =>
+      typeof manifests === 'string' ? locations.resolve(manifests) : [],
+    );
+    const children = await storage.list(locations.folder('metadata')).catch(absentAs([]));
+    const named = [...lists, ...this.listed.keys()];
+    const outdated = outdatedTwins(this.state.loaded, [
+      ...named,
+      ...children.map(({ location }) => location),
+    ]);
+    const known = new Set([...named, ...outdated]);
+    const others = children.filter(
+      ({ name, location }) => name.endsWith('.avro') && !known.has(location),
+    );
+    const found = await mapBounded(others, async ({ location }): Promise<Unlisted[]> => {
+      this.task.signal.throwIfAborted();
+      const file = { kind: 'Avro file', location };
+      const container = await readTableFile(storage, file, readContainer).catch(damagedAs(null));
+      const entry = await storage.stat(location);
+      if (!container || !entry) return [];
+      const isList = container.schema.includes('"manifest_path"');
+      const { size, modified } = entry;
+      return [{ location, size, modified, header: container.properties, isList }];
+    });
+    return found
+      .flat()
+      .sort((a, b) => b.modified - a.modified || a.location.localeCompare(b.location));
+  }
+}

@@ -1,0 +1,87 @@
+import { FLOOR_HOURS, MAX_RETAIN_HOURS, MIN_TARGET_BYTES } from '../../../contract/maintenance';
+import { note } from '../../model/evolution';
+import {
+  HOUR,
+  isHiddenName,
+  type CleanupRule,
+  type CleanupAnalysis,
+  type TableMaintenance,
+  type MaintenanceTerms,
+} from '../../model/maintenance';
+import type { Snapshot } from '../../model/table';
+import { baseName } from '../../storage/locations';
+import type { Task } from '../../util/task';
+import type { TablePointer } from '../catalogs';
+import { VERSION_HINT } from '../catalogs/folder/metadata-folder';
+import { hadoopVersion } from '../catalogs/metadata/file';
+import { asIceberg } from '../snapshot';
+import { analyseExpiry, snapshotFates } from './expiry';
+import { metadataLineage } from './metadata-lineage';
+import { ownershipOf } from './ownership';
+import { neededBy } from './reachable-files';
+import { gcRefusal, positiveSetting, SETTINGS } from './settings';
+
+const ORPHAN_HOURS = 72;
+const SNAPSHOT_HOURS = 120;
+const TARGET_BYTES = 512 * 2 ** 20;
+
+export class IcebergMaintenance implements TableMaintenance {
+  constructor(private readonly pointer: TablePointer) {}
+
+  terms(base: Snapshot): MaintenanceTerms {
+    const { state, refusals } = asIceberg(base);
+    const { metadata } = state;
+    const shared = { floorHours: FLOOR_HOURS, refusal: gcRefusal(state) };
+    const age = positiveSetting(metadata, SETTINGS.snapshotAge) ?? SNAPSHOT_HOURS * HOUR;
+    const partitions = [...metadata.specs.values()].flatMap(({ fields }) =>
+      fields.map(({ name }) => name),
+    );
+    const unsorted = note(
+      'sort-order-ignored',
+      `The table has a sort order (${metadata.describeSortOrder()}). The new files are sorted only by the columns that you name.`,
+    );
+    return {
+      vacuum: { ...shared, hours: ORPHAN_HOURS },
+      expiry: {
+        ...shared,
+        hours: Math.min(MAX_RETAIN_HOURS, Math.max(FLOOR_HOURS, Math.ceil(age / HOUR))),
+        retainLast: positiveSetting(metadata, SETTINGS.retainLast) ?? 1,
+        versions: metadata.snapshots.size,
+      },
+      checkpoints: null,
+      targetBytes: Math.max(
+        MIN_TARGET_BYTES,
+        positiveSetting(metadata, SETTINGS.targetBytes) ?? TARGET_BYTES,
+      ),
+      compactionRefusal: refusals['read-rows'] ?? refusals.append ?? null,
+      compactionRisks: metadata.sortOrder.length > 0 ? [unsorted] : [],
+      sweeps: (path) => !isHiddenName(baseName(path), partitions),
+    };
+  }
+
+  async analyseCleanup(
+    snapshot: Snapshot,
+    rule: CleanupRule,
+    listed: string[],
+    task: Task,
+  ): Promise<CleanupAnalysis> {
+    const base = asIceberg(snapshot);
+    const { lineage, spared } = await metadataLineage(base.state, listed, task);
+    if (rule.kind === 'expire')
+      return { ...(await analyseExpiry(this.pointer, base, rule, task)), spared };
+    const needed = await this.needed(base, rule.cutoff, task);
+    // Readers probe upwards from a hint that may be stale, and a free number can be claimed again.
+    for (const location of listed) {
+      const name = baseName(location);
+      if (name === VERSION_HINT || hadoopVersion(name) !== undefined) needed.add(location);
+    }
+    const fates = () => Promise.resolve(snapshotFates(base.state.metadata, []));
+    const ownership = await ownershipOf(base.state, listed, lineage);
+    return { needed, ownership, spared, items: [], risks: [], fates };
+  }
+
+  needed(base: Snapshot, _cutoff: number, task: Task): Promise<Set<string>> {
+    const { state } = asIceberg(base);
+    return neededBy(state, [...state.metadata.snapshots.values()], task);
+  }
+}

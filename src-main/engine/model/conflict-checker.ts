@@ -1,0 +1,85 @@
+import type {
+  Clash,
+  CommitLabel,
+  ConflictRule,
+  EvidenceKind,
+  Isolation,
+} from '../../contract/conflicts';
+import type { CommitCategory } from '../../contract/history';
+import type { Task } from '../util/task';
+import type { ReadWriteSet } from './read-write-set';
+import type { Snapshot } from './table';
+
+/** A commit that landed, or is supposed to have. */
+export interface WinningCommit {
+  label: CommitLabel;
+  readWriteSet: ReadWriteSet;
+}
+
+/** The rules by which `theirs`, having landed first, stops `ours`. Both started from `base`. */
+export type ConflictCheck = (ours: ReadWriteSet, theirs: ReadWriteSet, base: Snapshot) => Clash[];
+
+/** What is cheap to learn about a commit, for thousands of them. */
+export interface CommitTrace extends CommitLabel {
+  timestamp: string;
+  readVersion: string | null;
+  evidence: EvidenceKind;
+  /** How many commits landed between its read and itself. */
+  passed: number;
+  partitions: string[];
+  /** File names. */
+  added: string[];
+  removed: string[];
+  /** Values that tell it from other commits, which an error may quote. */
+  stamps?: string[];
+  /** The rules that it could have made another writer break. */
+  causes: ConflictRule[];
+}
+
+export interface ErrorPattern {
+  pattern: RegExp;
+  engine: string;
+  rule: ConflictRule;
+}
+
+export function errorsOf(engine: string, rules: [RegExp, ConflictRule][]): ErrorPattern[] {
+  return rules.map(([pattern, rule]) => ({ pattern, engine, rule }));
+}
+
+/** What an error's text says of the winner. */
+export interface WinnerClues {
+  /** The versions that it names as conflicting. */
+  versions: string[];
+  /** The version that the loser had read. */
+  after?: string;
+  /** The version that it found in its place. */
+  until?: string;
+  /** One of the winner's `stamps`. */
+  stamp?: string;
+}
+
+/** A format's rules of concurrency, and its record of who wrote what. */
+export interface ConflictChecker {
+  /** The checker that the commit path uses. */
+  readonly check: ConflictCheck;
+  readonly isolationLevels: Isolation[];
+  /** What the format calls marking rows as deleted, in place of rewriting their files. */
+  readonly rowDeletesName: string;
+  /** The first that matches decides. */
+  readonly errorPatterns: ErrorPattern[];
+  cluesIn(error: string): WinnerClues;
+  /** How the table's properties tell engines to run an operation. */
+  settings(
+    base: Snapshot,
+    category: CommitCategory,
+  ): { isolation: Isolation; deletionVectors: boolean };
+  /** The state with this token, to work a change out on. Null once it has been cleaned up. */
+  baseAt(token: string, task: Task): Promise<Snapshot | null>;
+  /** A past commit. `notes` say what had to be inferred about its reads. */
+  past(version: string, task: Task): Promise<WinningCommit & { notes: string[] }>;
+  /** The commits that led to `until`, by default the latest, oldest first. */
+  traces(
+    range: { until?: string; limit: number },
+    task: Task,
+  ): Promise<{ traces: CommitTrace[]; hasMore: boolean }>;
+}

@@ -1,0 +1,165 @@
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import type { IntentOf } from '../../../contract/intents';
+import type { PlanItem, Risk } from '../../../contract/plans';
+import type { FormatName, TableAddress, Totals } from '../../../contract/tables';
+import type { PlanWork } from '../../../contract/work';
+import type { CommitOutcome } from '../../model/change';
+import type { NewTableSpec, TableDraft } from '../../model/creation';
+import { conflictWith } from '../../model/outcomes';
+import { typeName } from '../../model/schema';
+import { baseName, toLocation } from '../../storage/locations';
+import type { Task } from '../../util/task';
+import { requireOutsideTables } from '../discover';
+import type { Derivation, OpenTarget } from '../plans/derivation';
+import { sha256 } from '../plans/plan-document';
+import type { Tables } from '../tables';
+import { badChoice } from './columns';
+
+/** Lies in a new table's folder from before its first data file until after its first commit. */
+export const UNFINISHED_MARK = '_lakewright_creating';
+
+/** Where a table is to be. A path in the address is absolute. */
+export interface NewTableContext {
+  tables: Tables;
+  address: TableAddress;
+  name: string;
+  task: Task;
+}
+
+/** An intent to make a table, worked out. */
+export interface TableCreation {
+  intent: IntentOf<'create' | 'convert'>;
+  title: string;
+  summary: string;
+  draft: TableDraft;
+  partitioning: string[];
+  totals: Totals;
+  work: PlanWork;
+  risks: Risk[];
+  /** Changes whenever the rows do. */
+  fingerprint: string[];
+  commit(task: Task): Promise<CommitOutcome>;
+}
+
+export function draftAt(
+  { tables, address }: NewTableContext,
+  name: FormatName,
+  tableSpec: NewTableSpec,
+): TableDraft {
+  const format = tables.formats.find((candidate) => candidate.name === name);
+  if (format) return format.draft(address, tableSpec);
+  throw new LakewrightError('unsupported', `Lakewright cannot create ${name} tables.`);
+}
+
+async function vacantSite(
+  tables: Tables,
+  given: TableAddress,
+  task: Task,
+): Promise<NewTableContext> {
+  const isFolder = given.catalog === undefined;
+  const address = isFolder ? { table: toLocation(given.table) } : given;
+  try {
+    await tables.open(address, task);
+  } catch (error) {
+    if (!hasCode(error, 'not-found', 'not-a-table')) throw error;
+    return { tables, address, name: isFolder ? baseName(address.table) : address.table, task };
+  }
+  throw new LakewrightError('unsafe-operation', `${address.table} is a table already.`, {
+    hint: [
+      'Nothing was changed. Choose another name, or ',
+      { cli: 'import into it without --create', window: 'open it and choose Import' },
+      '.',
+    ],
+  });
+}
+
+export function folderOf(
+  { address }: Pick<NewTableContext, 'address'>,
+  { folder }: IntentOf<'convert'>,
+): string {
+  if ((address.catalog === undefined) === (folder === undefined))
+    return toLocation(folder ?? address.table);
+  throw badChoice(
+    folder === undefined
+      ? "A catalog's table needs the folder that holds its files."
+      : 'A folder is converted where it lies.',
+    ['Name the folder alone', { cli: ', or give namespace.name with --catalog and --folder' }, '.'],
+  );
+}
+
+/** A table inside another would lose its files to the outer one's vacuum. */
+export async function newTableContext(
+  tables: Tables,
+  address: TableAddress,
+  intent: IntentOf<'create' | 'convert'>,
+  task: Task,
+) {
+  const site = await vacantSite(tables, address, task);
+  if (intent.kind === 'convert') await requireOutsideTables(tables, folderOf(site, intent));
+  else if (address.catalog === undefined) await requireOutsideTables(tables, site.address.table);
+  return site;
+}
+
+function deriveCreation(creation: TableCreation): Derivation {
+  const { intent, title, summary, draft, totals, work, partitioning } = creation;
+  const item = (topic: PlanItem['topic'], key: string, after: string) => ({
+    topic,
+    key,
+    before: null,
+    after,
+  });
+  const flow = (added: number | null) => ({ added, removed: 0 });
+  return {
+    intent,
+    tableId: '',
+    baseVersion: null,
+    baseToken: '',
+    title,
+    summary,
+    effect: {
+      before: { rows: 0, bytes: 0, files: 0 },
+      after: totals,
+      rows: flow(totals.rows),
+      files: flow(totals.files),
+      bytes: flow(totals.bytes),
+      schema: draft.schema.map(({ name: column, type, nullable }) => ({
+        kind: 'added',
+        column,
+        before: null,
+        after: typeName(type) + (nullable ? '' : ' not null'),
+      })),
+      items: [
+        ...draft.items,
+        ...(partitioning.length > 0
+          ? [item('layout', 'Partitioning', partitioning.join(', '))]
+          : []),
+        ...Object.entries(intent.properties ?? {}).map(([key, value]) =>
+          item('property', key, value),
+        ),
+      ],
+    },
+    risks: [...creation.risks, ...draft.risks],
+    work,
+    digest: sha256(creation.fingerprint.join('\n')),
+    async apply(task) {
+      const result = await creation.commit(task);
+      return result.outcome === 'committed' ? { ...result, undo: null } : result;
+    },
+  };
+}
+
+/** For an intent that makes a table where none is. */
+export function asNewTable<I extends IntentOf<'create' | 'convert'>>(
+  found: (site: NewTableContext, intent: I) => Promise<TableCreation>,
+): OpenTarget<I> {
+  return async (tables, address, intent, task) => {
+    const site = await newTableContext(tables, address, intent, task);
+    return {
+      table: { address: site.address, name: site.name, format: intent.format },
+      location: site.address.table,
+      state: () => Promise.resolve({ token: '' }),
+      derive: async () => deriveCreation(await found(site, intent)),
+      conflict: () => Promise.resolve(conflictWith([])),
+    };
+  };
+}

@@ -1,0 +1,325 @@
+import { LakewrightError } from '../../../contract/errors';
+import { hinted } from '../../../contract/hints';
+import type { CheckedEdit, DataEvidence, Upgrade } from '../../../contract/schema';
+import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
+import { quotedPath } from '../../../contract/spark-quoting';
+import { plural } from '../../../contract/text';
+import { parsePredicate, typeSql, type Expression } from '../../expression';
+import { castTests } from '../../expression/casts/loss';
+import { BOOLEAN } from '../../expression/tree';
+import {
+  note,
+  refusal,
+  warning,
+  type TableDesign,
+  type Evolution,
+  type EvolutionStep,
+} from '../../model/evolution';
+import {
+  fieldsUnder,
+  idsOf,
+  isInCollection,
+  keyOf,
+  lastOf,
+  namesOf,
+  pathByIds,
+} from '../../model/field-paths';
+import { findByName, pathName, type Field, type FieldPath } from '../../model/schema';
+import type { Task } from '../../util/task';
+import { mergeEdit, type Merged } from './basis';
+import { choicesAmong, formerColumns, meantBy, whyNotNew } from './former-columns';
+import type { RowRule } from './row-checks';
+import { moveStep, requireFreeName, requireParent, stepOf } from './steps';
+import type { TableData } from './table-data';
+import { describeEvidence, reasonFor, upgradeReason } from './wording';
+
+const REWRITE = hinted([
+  'Rewrite the column, as a commit of its own',
+  { cli: ': `lakewright rewrite TABLE COLUMN TYPE`, or Review rewrite in the editor' },
+  '.',
+]);
+
+/** Judges edits one after another. An edit that does not pass leaves the draft as it was. */
+export class EditValidator {
+  design: TableDesign;
+  readonly steps: EvolutionStep[] = [];
+  readonly edits: CheckedEdit[] = [];
+  readonly upgrades = new Map<string, Upgrade>();
+  /** By the key of each column that the draft adds or brings back, the index of its edit. */
+  readonly additions = new Map<string, number>();
+  restsOnData = false;
+
+  /** Without `data`, verdicts that need it are provisional. */
+  constructor(
+    readonly evolution: Evolution,
+    private readonly data: TableData | null,
+    private readonly task: Task,
+  ) {
+    this.design = evolution.design;
+  }
+
+  async consider(written: SchemaEdit): Promise<CheckedEdit> {
+    const merged = await this.#merged(written);
+    const result: CheckedEdit = {
+      edit: merged.edit,
+      clause: clauseOf(merged.edit),
+      verdict: 'safe',
+      reason: 'The table is like that already.',
+      wayForward: null,
+      changes: false,
+      awaitsData: false,
+      notes: [],
+      upgrades: [],
+      evidence: null,
+      collision: merged.state === 'collides' ? merged.collision : null,
+    };
+    try {
+      if (result.collision) {
+        const { theirs, override } = result.collision;
+        throw refusal(
+          `Someone changed the same thing after this edit was made: it is now ${theirs ?? 'gone'}.`,
+          override ? 'Keep their change, or make yours over it.' : 'Give up this edit.',
+        );
+      }
+      if (merged.state === 'applies') await this.#try(result);
+    } catch (error) {
+      if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;
+      const { message: reason, hint: wayForward = null, hintParts } = error.data;
+      Object.assign(result, {
+        verdict: 'refused',
+        reason,
+        wayForward,
+        hintParts,
+        notes: [],
+        upgrades: [],
+      });
+    }
+    // From here on, the later edits have its new name.
+    if (result.changes) delete result.edit.basis?.knownAs;
+    this.edits.push(result);
+    return result;
+  }
+
+  async #merged(written: SchemaEdit): Promise<Merged> {
+    const merged = mergeEdit(this.evolution.design, this.design.schema, structuredClone(written));
+    if (merged.state !== 'has a twin') return merged;
+    const { edit, twin } = merged;
+    const theirs = whyNotNew((await this.evolution.periods(this.task)).periods, twin);
+    if (theirs === undefined) return { edit, state: 'already made' };
+    const ours = `a new ${typeSql(lastOf(twin).type)}`;
+    const base = edit.basis?.value ?? null;
+    return { edit, state: 'collides', collision: { base, theirs, ours, override: null } };
+  }
+
+  async #try(result: CheckedEdit): Promise<void> {
+    const { edit } = result;
+    const { evolution } = this;
+    const step =
+      edit.op === 'restore'
+        ? await this.#restoration(result, edit)
+        : stepOf(evolution, this.design, edit);
+    if (!step) return;
+    const effect = evolution.apply(this.design, step);
+    if (step.op === 'retype' && !evolution.promotes(lastOf(step.path).type, step.field.type))
+      return this.#judgeRewrite(result, step.path, step.field);
+    let { design } = effect;
+    const { upgrades = [], notes = [] } = effect;
+    Object.assign(result, { notes: [...notes], reason: reasonFor(step) });
+    const added = 'parent' in step ? newcomer(design, step.parent) : undefined;
+    if (added && step.op === 'add') await this.#checkNameHistory(result, added);
+    if (added && step.op === 'restore') await this.#checkStillHeld(result, added);
+    if (added && edit.op === 'add' && edit.after !== undefined) {
+      const move = moveStep(design.schema, added, edit.after);
+      if (move) design = evolution.apply(design, move).design;
+    }
+    if (step.op === 'drop' && edit.op === 'drop' && edit.ifEmpty)
+      await this.#requireEmpty(result, step.path);
+    await this.#checkRows(result, step);
+
+    this.design = design;
+    this.steps.push(step);
+    if (added) this.additions.set(keyOf(added), this.edits.length);
+    result.changes = true;
+    if (upgrades.length === 0) return;
+    for (const upgrade of upgrades) this.upgrades.set(upgrade.feature, upgrade);
+    result.verdict = 'upgrade';
+    result.upgrades = upgrades.map(({ feature }) => feature);
+    result.reason = `${upgradeReason(upgrades)} ${result.reason}`;
+    result.wayForward =
+      'Check that every engine on this table supports it, then confirm the upgrade.';
+  }
+
+  async #restoration(result: CheckedEdit, edit: EditOf<'restore'>): Promise<EvolutionStep> {
+    const { schema } = this.design;
+    const parent = requireParent(schema, edit.column);
+    const former = formerColumns((await this.evolution.periods(this.task)).periods, schema, parent);
+    const meant = meantBy(edit, former);
+    const [name, old] = [edit.column.join('.'), meant[0]?.field];
+    if (!old) {
+      const known = former.map(({ field: { name, id } }) => (id ? `${name} (id ${id})` : name));
+      throw refusal(
+        `The table's history has no dropped column ${name}${edit.id ? ` with id ${edit.id}` : ''}.`,
+        `Dropped columns on record: ${known.join(', ') || 'none'}.`,
+      );
+    }
+    if (meant.length > 1) {
+      result.choices = choicesAmong(edit, meant);
+      const ways = result.choices.map(({ label, edit }) => `${clauseOf(edit)} (${label})`);
+      throw refusal(
+        `${meant.length} dropped columns were called ${name}.`,
+        `Choose one: ${ways.join('; ')}.`,
+      );
+    }
+    requireFreeName(fieldsUnder(schema, parent), edit.as ?? old.name);
+    return { op: 'restore', parent, field: { ...old, name: edit.as ?? old.name, nullable: true } };
+  }
+
+  async #checkNameHistory(result: CheckedEdit, path: FieldPath): Promise<void> {
+    const { name, stored } = lastOf(path);
+    const parent = pathByIds(this.design.schema, idsOf(path.slice(0, -1))) ?? [];
+    const { periods, isComplete } = await this.evolution.periods(this.task);
+    const former = formerColumns(periods, this.design.schema, parent);
+    const old = former.find(({ field }) => findByName([field], name))?.field;
+    const restore = `RESTORE COLUMN ${quotedPath(namesOf(path))}`;
+    if (stored.id !== undefined || !stored.names.includes(name)) {
+      if (!old) return;
+      const message = `An earlier column was called ${old.name} (${typeSql(old.type)}). The new one is another column, and never shows its values; ${restore} would bring them back.`;
+      result.notes.push(note('name-reused', message));
+      return;
+    }
+    result.awaitsData = !this.data;
+    // Only a whole history, of files that were written for this table, rules a leftover out.
+    const isAdopted = periods.some(({ operation }) => /CONVERT|CLONE/i.test(operation ?? ''));
+    const odds = old || !isComplete || isAdopted ? 'likely' : 'unlikely';
+    const { holding = 0 } = (await this.data?.holders(path, odds)) ?? {};
+    if (holding === 0) return;
+    const isRetyped = old && typeSql(old.type) !== typeSql(lastOf(path).type);
+    throw refusal(
+      `An earlier column called ${name}${old ? ` (${typeSql(old.type)})` : ''} is still in ${plural(holding, 'live file')}, and this table finds columns by name: ${isRetyped ? 'reading those files would fail' : 'old values would show in the new column'}.`,
+      `Choose another name, or turn column mapping on first${old ? `, or use ${restore} to have the old values back` : ''}.`,
+    );
+  }
+
+  async #checkStillHeld(result: CheckedEdit, path: FieldPath): Promise<void> {
+    result.awaitsData = !this.data;
+    if (!this.data) return;
+    const { holding, files } = await this.data.holders(path, 'likely');
+    this.restsOnData = true;
+    if (holding === 0 && files > 0) {
+      throw refusal(
+        `No live file holds ${pathName(path)} any more, so it would come back empty.`,
+        'Its files were rewritten or deleted. Restore a version from before the drop, or add a new column.',
+      );
+    }
+    result.reason = `Its values are still in ${holding} of ${plural(files, 'live file')}.`;
+    if (holding === files) return;
+    const message = `${pathName(path)} comes back as null in the rows of ${plural(files - holding, 'file')} written without it.`;
+    result.notes.push(warning('partly-restored', message));
+  }
+
+  /** No condition reaches into a list or map, so there any file that has the field counts. */
+  async #requireEmpty(result: CheckedEdit, path: FieldPath): Promise<void> {
+    result.awaitsData = !this.data;
+    if (!this.data) return;
+    this.restsOnData = true;
+    const operand: Expression = { kind: 'column', type: lastOf(path).type, path };
+    const condition: Expression = { kind: 'is-null', type: BOOLEAN, operand };
+    const [found, unit] = isInCollection(path)
+      ? [(await this.data.holders(path, 'likely')).holding, 'file']
+      : [(await this.#prove(result, { kind: 'condition', condition }))?.failing, 'row'];
+    if (!found) return;
+    throw refusal(
+      `${pathName(path)} has been written to, in ${plural(found, unit)}.`,
+      `To drop it with those values, use DROP COLUMN ${quotedPath(namesOf(path))}.`,
+    );
+  }
+
+  async #prove(result: CheckedEdit, rule: RowRule): Promise<DataEvidence | null> {
+    result.awaitsData = !this.data;
+    result.evidence = (await this.data?.check(this.design.schema, rule)) ?? null;
+    return result.evidence;
+  }
+
+  async #checkRows(result: CheckedEdit, step: EvolutionStep): Promise<void> {
+    const { nullParentsCount } = this.evolution;
+    const rule: RowRule | undefined =
+      step.op === 'nullability' && !step.field.nullable
+        ? { kind: 'not-null', path: step.path, nullParentsCount }
+        : step.op === 'constraint' && step.condition !== null
+          ? { kind: 'condition', condition: parsePredicate(step.condition, this.design.schema) }
+          : undefined;
+    const evidence = rule && (await this.#prove(result, rule));
+    if (!evidence) return;
+    const rows = plural(evidence.failing, 'row');
+    if (evidence.failing > 0) {
+      throw rule.kind === 'not-null'
+        ? refusal(`${pathName(rule.path)} is null in ${rows}.`, 'Fill or delete those rows first.')
+        : refusal(
+            `The condition is false or null in ${rows}.`,
+            'Correct or delete those rows first. To let nulls pass, add "OR column IS NULL".',
+          );
+    }
+    if (rule.kind === 'not-null') {
+      await this.#requireNoDeletedNulls(rule);
+      await this.#requireInEveryFile(rule.path, evidence);
+    }
+    this.restsOnData = true;
+    result.reason = `${describeEvidence(evidence)} ${result.reason}`;
+  }
+
+  /** Readers decode a file by the schema before they leave its deleted rows out. */
+  async #requireNoDeletedNulls(rule: RowRule & { kind: 'not-null' }): Promise<void> {
+    const { failing = 0 } = (await this.data?.checkDeleted(this.design.schema, rule)) ?? {};
+    if (failing === 0) return;
+    throw refusal(
+      `${pathName(rule.path)} is null in ${plural(failing, 'deleted row')} that the files still hold, and other engines can fail to read such a file.`,
+      ['Compact the table first, which leaves deleted rows out: ', { action: 'optimize' }, '.'],
+    );
+  }
+
+  /** Readers reject a file that lacks a required column, even if none of its rows is live. */
+  async #requireInEveryFile(path: FieldPath, { filesScanned }: DataEvidence): Promise<void> {
+    if (!this.data || filesScanned === 0 || lastOf(path).missingValue !== undefined) return;
+    const { holding, files } = await this.data.holders(path, 'likely');
+    if (holding === files) return;
+    throw refusal(
+      `${pathName(path)} is missing from ${plural(files - holding, 'live file')}, which other engines would then refuse to read.`,
+      'Compact the table first.',
+    );
+  }
+
+  async #judgeRewrite(result: CheckedEdit, path: FieldPath, { type: to }: Field): Promise<void> {
+    const from = lastOf(path).type;
+    const change = `${typeSql(from)} to ${typeSql(to)}`;
+    try {
+      castTests(from, to);
+    } catch (error) {
+      if (!(error instanceof LakewrightError)) throw error;
+      throw refusal(
+        `The format cannot change ${change} in metadata, and Lakewright knows no exact cast for it.`,
+        'Add a column of the new type, and fill it with a conversion of your own.',
+      );
+    }
+    const evidence = await this.#prove(result, { kind: 'cast', path, to });
+    if (evidence && evidence.failing + evidence.inexact > 0) {
+      const losses = [
+        evidence.failing > 0 && `${plural(evidence.failing, 'row')} would not convert`,
+        evidence.inexact > 0 && `${plural(evidence.inexact, 'row')} would lose precision`,
+      ];
+      throw refusal(
+        `From ${change}, ${losses.filter(Boolean).join(' and ')}.`,
+        'Correct those rows first, or choose a type that holds them.',
+      );
+    }
+    result.verdict = 'rewrite';
+    result.reason = `The format cannot change ${change} in metadata.${evidence ? ` A rewrite would lose no value. ${describeEvidence(evidence)}` : ''}`;
+    result.wayForward = REWRITE.hint;
+    result.hintParts = REWRITE.hintParts;
+  }
+}
+
+/** The path of the field that a step has just put last under its parent. */
+function newcomer({ schema }: TableDesign, parent: FieldPath): FieldPath {
+  const path = pathByIds(schema, idsOf(parent)) ?? [];
+  return [...path, lastOf(fieldsUnder(schema, path))];
+}

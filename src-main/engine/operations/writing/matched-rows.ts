@@ -1,0 +1,129 @@
+import type { DuckDBValue } from '@duckdb/node-api';
+import type { Risk } from '../../../contract/plans';
+import type { EngineContext } from '../../context';
+import type { Session } from '../../duckdb/session';
+import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
+import type { DataFile } from '../../model/data-file';
+import type { Schema } from '../../model/schema';
+import { deletedIn } from '../../scan/row-masks';
+import { scan } from '../../scan/scan';
+import type { ConstraintEnforcer, NewRows, Rule } from '../../writer/constraints';
+
+/** What a change does to rows. Deletes and updates name each row at most once between them. */
+export interface Edits {
+  /** Each gives `FILE_COLUMN` and `ROW_COLUMN`. */
+  deletes?: string[];
+  /** Each gives those two, and the row's new values. */
+  updates?: NewRows[];
+  inserts?: NewRows[];
+  /** What inserted rows must meet, beyond the table's own rules. */
+  rules?: Rule[];
+  /** What the rows themselves give cause to warn of. */
+  risks?: Risk[];
+}
+
+/** `scanned` is SQL for the live rows of the files that may match. */
+export type FindEdits = (session: Session, scanned: string) => Promise<Edits> | Edits;
+
+/** A file with rows that change. */
+export interface MatchedFile {
+  file: DataFile;
+  /** Its `FILE_COLUMN` in the hits. */
+  index: number;
+  deleted: number;
+  updated: number;
+  /** The live rows that stay as they are. */
+  kept: number;
+}
+
+export interface MatchedRows {
+  /** A table of the file and row of everything that is deleted or updated. */
+  positions: string;
+  /** SQL for the updated rows as they will be, with their file and row. Null if there are none. */
+  updated: string | null;
+  touches: MatchedFile[];
+  inserts: { sql: string; count: number }[];
+  risks: Risk[];
+}
+
+export const PLACE = `${FILE_COLUMN}, ${ROW_COLUMN}`;
+
+export async function keep(session: Session, stem: string, sql: string): Promise<string> {
+  const name = session.freshName(stem);
+  await session.run(`CREATE TEMP TABLE ${name} AS ${sql}`);
+  return name;
+}
+
+function touchOf(files: DataFile[], row: DuckDBValue[]): MatchedFile {
+  const [index = 0, deleted = 0, updated = 0, live = 0] = row.map(Number);
+  return {
+    file: files[index] as DataFile,
+    index,
+    deleted,
+    updated,
+    kept: live - deleted - updated,
+  };
+}
+
+/** Evaluates a change once, and checks every row that it would write. */
+export async function findMatchedRows(
+  context: EngineContext,
+  session: Session,
+  enforcer: ConstraintEnforcer,
+  { files, schema, find }: { files: DataFile[]; schema: Schema; find: FindEdits },
+): Promise<MatchedRows> {
+  const scanned = await scan(session, context.storage, files, schema);
+  const {
+    deletes = [],
+    updates = [],
+    inserts = [],
+    rules,
+    risks = [],
+  } = await find(session, scanned.sql);
+
+  const newValues = unionAll(updates.map((rows) => enforcer.complete(rows, [PLACE])));
+  const updated = updates.length > 0 ? `FROM ${await keep(session, 'updated', newValues)}` : null;
+  if (updated) await enforcer.check(session, updated);
+  const places = [
+    `SELECT 0 AS ${FILE_COLUMN}, CAST(0 AS BIGINT) AS ${ROW_COLUMN}, true AS is_deleted WHERE false`,
+    ...deletes.map((sql) => `SELECT ${PLACE}, true FROM (${sql})`),
+    ...(updated ? [`SELECT ${PLACE}, false FROM (${updated})`] : []),
+  ];
+  const positions = await keep(session, 'hits', unionAll(places));
+  // Live rows are counted, since a wrong count in metadata would drop a file that still has some.
+  const counts = await session.rows(
+    `FROM (SELECT ${FILE_COLUMN}, count(*) FILTER (is_deleted), count(*) FILTER (NOT is_deleted) FROM ${positions} GROUP BY ALL)
+     JOIN (SELECT ${FILE_COLUMN}, count(*) FROM (${scanned.sql}) GROUP BY ALL) USING (${FILE_COLUMN})
+     ORDER BY ${FILE_COLUMN}`,
+  );
+
+  const admitted: MatchedRows['inserts'] = [];
+  for (const rows of inserts) admitted.push(await enforcer.admit(session, rows, rules));
+  return {
+    positions,
+    updated,
+    risks,
+    touches: counts.map((row) => touchOf(files, row)),
+    inserts: admitted.filter(({ count }) => count > 0),
+  };
+}
+
+/** A scan of the files of `touches`, under the numbers that those files have in the hits. */
+export function renumbered(scanned: string, touches: MatchedFile[]): string {
+  const indexes = touches.map(({ index }) => index).join(', ');
+  return `SELECT * REPLACE ([${indexes}][${FILE_COLUMN} + 1] AS ${FILE_COLUMN}) FROM (${scanned})`;
+}
+
+/** The positions that a file has deleted once its hits are too. */
+export async function deletedPositions(
+  session: Session,
+  { positions }: MatchedRows,
+  { file, index }: MatchedFile,
+): Promise<number[]> {
+  const all = Array.from(await deletedIn(file));
+  const { batches } = await session.stream(
+    `SELECT CAST(${ROW_COLUMN} AS DOUBLE) FROM ${positions} WHERE ${FILE_COLUMN} = ${index}`,
+  );
+  for await (const batch of batches) for (const [position] of batch) all.push(Number(position));
+  return all;
+}
