@@ -15,6 +15,7 @@ export async function stageRows(context, table, { rows = [], deleteWhere }, task
   return stageFiles(planning, {
     change: { remove: old?.whole ?? [], predicate: deleteWhere },
     write,
+    isSmall: true,
   });
 }
 

@@ -45,5 +45,6 @@ export async function stageRows(
   return stageFiles(planning, {
     change: { remove, predicate: deleteWhere },
     write: (writer) => addRows(writer, rows),
+    isSmall: true,
   });
 }

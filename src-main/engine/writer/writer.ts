@@ -216,13 +216,16 @@ export async function writeIn(
   }
 }
 
+/** A few rows need no bound on memory, and so do not wait for a database of their own to start. */
 export function withWriter(
   context: EngineContext,
   target: WriteTarget,
   task: Task,
   work: (writer: RowWriter) => Promise<void>,
+  { isSmall }: { isSmall?: boolean } = {},
 ): Promise<Discardable> {
-  return withBoundedSession(context, task, (session) =>
-    writeIn(new RowWriter(context, session, target), work),
-  );
+  const write = (session: Session) => writeIn(new RowWriter(context, session, target), work);
+  return isSmall
+    ? context.database.withSession(task, write)
+    : withBoundedSession(context, task, write);
 }

@@ -75,15 +75,16 @@ function tidy(
 /** Writes a job's files, and stages the commit that takes them in. */
 export async function stageFiles(
   planning: Omit<PlanningContext, 'files'>,
-  job: Pick<Job, 'change' | 'write'> & { intent?: Intent },
+  job: Pick<Job, 'change' | 'write'> & { intent?: Intent; isSmall?: boolean },
 ): Promise<StagedChange> {
   const { context, base, task } = planning;
   const target = await targetOf(planning, job.change);
   const layout = await withKeptCodec(context, target.layout, base, task, job.change.remove);
-  const files = await withWriter(context, { ...target, layout }, task, (writer) => {
+  const write = (writer: RowWriter) => {
     rebaseForWriting(writer.session, job.intent && statedZoneName(job.intent));
     return job.write(writer);
-  });
+  };
+  const files = await withWriter(context, { ...target, layout }, task, write, job);
   try {
     // Writing can take hours. Until the commit is sent, a failure can still take the files back.
     const { tableId } = await planning.table.snapshot(undefined, task);
