@@ -21,7 +21,10 @@ async function noteZoneless(
   if (columns.length > 0) session.output.warn({ message: zonelessDoubt(columns), hint });
 }
 
-/** After any command on a table by path: what it showed may be a commit that never landed. */
+/**
+ * Warns, after a command on a table opened by path, that the state shown may be a commit that never
+ * landed.
+ */
 export async function noteCaveat(session: CommandSession, command: Command): Promise<void> {
   const [table] = command.args;
   const isByPath =

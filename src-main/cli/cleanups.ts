@@ -26,7 +26,7 @@ export async function listFilesToDelete(
   output.text([[]]);
 }
 
-/** False for the result of any other kind of plan. */
+/** Prints the result of a maintenance plan. Returns false for any other kind of plan. */
 export function reportMaintenance(
   session: CommandSession,
   { intent }: Plan,

@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
-/** An app that fails this soon never got as far as a window. */
+/** If the app exits with an error within this time, it never opened a window. */
 const START_MS = 15_000;
 const KEPT_OUTPUT = 8192;
 
@@ -17,7 +17,10 @@ function packageFolder(): string | null {
   }
 }
 
-/** Where the `electron` package keeps it. Asking the package would start a silent download. */
+/**
+ * Finds the binary inside the `electron` package without loading the package, which would start a
+ * download.
+ */
 function binaryIn(folder: string): Electron {
   const pathFile = join(folder, 'path.txt');
   const name = existsSync(pathFile) ? readFileSync(pathFile, 'utf8') : 'electron';
@@ -81,7 +84,7 @@ export interface Failure {
   cause: string;
 }
 
-/** On Windows `kill` is no request, and would not wait for a commit in flight. */
+/** On Windows `kill` ends the process at once, without waiting for a commit in flight. */
 function askToQuit(app: ChildProcess): void {
   if (process.platform === 'win32')
     spawn('taskkill', ['/pid', String(app.pid)], { stdio: 'ignore' });
@@ -101,7 +104,8 @@ export async function runApp(
   const started = Date.now();
   const app = spawn(binary, [join(import.meta.dirname, 'index.js'), ...flags, ...paths], {
     env,
-    // It must hear a signal once, from us: a second would end it before a commit in flight.
+    // The app must get each signal only once, from us. A second would end it before a commit in
+    // flight finishes.
     detached: process.platform !== 'win32',
     stdio: ['ignore', 'ignore', env.LAKEWRIGHT_DEBUG ? 'inherit' : 'pipe'],
   });

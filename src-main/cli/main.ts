@@ -26,7 +26,7 @@ function report(error: unknown): void {
   session.exitCode = exitCodeOf(data.code);
 }
 
-/** A reader that left, as `head` does, is no failure. A full disk is. */
+/** A closed pipe, as after `| head`, is not an error. A full disk is. */
 function reportLostOutput(): void {
   const reason = session.output.broken.reason as NodeJS.ErrnoException | undefined;
   if (!reason || reason.code === 'EPIPE') return;
@@ -42,7 +42,10 @@ async function exit(): Promise<void> {
   process.exit(session.exitCode);
 }
 
-/** Work that is slow to stop yields to a second signal. npm repeats the first, so not at once. */
+/**
+ * A second signal kills work that is slow to stop. npm repeats the first signal, so an immediate
+ * repeat is ignored.
+ */
 function interrupt(signal: NodeJS.Signals): void {
   session.interrupt();
   if (session.canBeKilled) setTimeout(() => process.off(signal, interrupt), 1000).unref();

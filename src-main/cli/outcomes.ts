@@ -19,7 +19,10 @@ export function undoLines(
   return undo ? [[dim('To undo: '), commandLine(address, undo, session.storeFlags)]] : [];
 }
 
-/** Tells of a commit that lost or may not have landed. `retry` is the command that plans again. */
+/**
+ * Reports a commit that conflicted or whose outcome is unknown. `retry` is the command that plans
+ * again.
+ */
 export function reportFailedCommit(
   session: CommandSession,
   result: Exclude<ApplyResult, { outcome: 'committed' }>,

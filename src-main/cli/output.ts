@@ -29,7 +29,7 @@ export class Printer {
     process.stderr.on('error', () => undefined);
   }
 
-  /** Aborts, with the system's error, once standard output takes no more. */
+  /** Aborts with the system's error once standard output can no longer be written. */
   get broken(): AbortSignal {
     return this.#broken.signal;
   }
@@ -45,19 +45,19 @@ export class Printer {
     }
   }
 
-  /** The list takes `items` until the next member. */
+  /** Starts a list in the JSON object. Calls to `items` add to it until the next member starts. */
   list(name: string): void {
     this.#member(name, '[', 'first-item');
   }
 
-  /** Each is JSON already, since parsing it would round its numbers. */
+  /** Each item is JSON text already, since parsing it would round its numbers. */
   items(items: string[]): void {
     if (!this.json || items.length === 0) return;
     this.#write(`${this.#state === 'item' ? ',' : ''}\n    ${items.join(',\n    ')}`);
     this.#state = 'item';
   }
 
-  /** Waits for a slow reader, and throws once there is none. */
+  /** Waits for a slow reader of standard output, and throws if the reader has gone. */
   async drain(): Promise<void> {
     this.broken.throwIfAborted();
     if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');

@@ -9,8 +9,8 @@ export interface PageRange {
 }
 
 /**
- * Has `print` fetch and print one page after another. It answers with the total that there is to
- * list, which is also the result.
+ * Calls `print` for one page after another. `print` returns the total number of items, and so does
+ * this.
  */
 export async function printPages(
   output: Printer,

@@ -8,7 +8,7 @@ import { toLocation } from '../engine/storage/locations';
 export async function readablePath(input: string): Promise<{ path: string; isFolder: boolean }> {
   const path = toLocation(input);
   if (isBucketUrl(path)) {
-    // Only the spelling: reaching a bucket takes the engine.
+    // Only the URL's syntax is checked here, since reaching a bucket needs the engine.
     placeOf(path);
     return { path, isFolder: true };
   }

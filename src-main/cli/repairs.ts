@@ -18,7 +18,7 @@ export function exitByDamage(session: CommandSession, remaining: Finding[] = [])
   session.exitCode = remaining.length > 0 ? exitCodes.findings : exitCodes.done;
 }
 
-/** False for the result of any other kind of plan. */
+/** Prints the result of a repair plan. Returns false for any other kind of plan. */
 export function reportRepair(
   session: CommandSession,
   { table, intent }: Plan,

@@ -44,7 +44,7 @@ export class CommandSession {
     return service.call(method, input, this.options);
   };
 
-  /** Runs work whose only product is its output, and so stops it once that has no reader. */
+  /** Runs work that only prints, and cancels it if standard output is closed. */
   async streaming(work: (options: CallOptions) => Promise<unknown>): Promise<void> {
     const { broken } = this.output;
     try {

@@ -42,7 +42,10 @@ and AZURE_* variables and sign-ins. Every command also takes:
 ${lines.join('\n')}`;
 }
 
-/** Each flag stands for variables, which also reach the server's thread and the app's process. */
+/**
+ * Turns the flags into environment variables, so that they also reach the server's thread and the
+ * app's process.
+ */
 function exportOptions({ connection, endpoint, region, profile }: StorageOptions): void {
   const { env } = process;
   if (connection) env.LAKEWRIGHT_CONNECTION = connection;
@@ -55,7 +58,10 @@ function exportOptions({ connection, endpoint, region, profile }: StorageOptions
   }
 }
 
-/** A bucket anywhere on the command line, as a backup's or a source's, is one that the user named. */
+/**
+ * Allows access to every bucket that the command line names, including that of a backup or a source
+ * file.
+ */
 function allowTypedBuckets(command: Command): void {
   const words = [command.args, Object.values<unknown>(command.opts())].flat(2);
   const roots = words.flatMap((word) => findPlace(String(word))?.root ?? []);

@@ -22,7 +22,7 @@ export type ConflictRule = keyof typeof ruleTitles;
 /** The parts of a change, each of which gets its own verdict. */
 export type ChangePart = 'result' | 'read' | 'remove' | 'add' | 'definition' | 'marker';
 
-/** What two changes both lay claim to. Long lists are cut, and the counts are whole. */
+/** What two changes both touch. Long lists are truncated, but the counts are complete. */
 export interface Overlap {
   files: string[];
   fileCount: number;
@@ -61,7 +61,7 @@ export interface ChangeOutline {
   partitionCount: number;
 }
 
-/** Names a commit, or a supposed one, which has no version and no time. */
+/** Names a commit. A simulated commit has no version and no time. */
 export type CommitLabel = Pick<Commit, 'id' | 'version' | 'operation' | 'category' | 'writer'> & {
   timestamp: string | null;
 };
@@ -76,11 +76,11 @@ export interface Rival extends CommitLabel {
 export interface PartVerdict {
   part: ChangePart;
   label: string;
-  /** The first rival that breaks this part, and how. Null if the part holds. */
+  /** The first concurrent commit that conflicts with this part, and how. Null if none does. */
   broken: { rival: string; clash: Clash } | null;
 }
 
-/** One change, judged against the commits that followed its base. */
+/** The result of checking one change against the commits that followed its base. */
 export interface Fork {
   /** `current`: nothing has arrived. `compatible`: the change can go on top. */
   verdict: 'current' | 'compatible' | 'conflict';
@@ -89,7 +89,9 @@ export interface Fork {
   isolation: Isolation;
   /** Null where the base is gone, so that the change cannot be worked out again. */
   ours: ChangeOutline | null;
-  /** Oldest first. Of many, those that clash are kept. */
+  /**
+   * The concurrent commits, oldest first. A long list is truncated, keeping those that conflict.
+   */
   rivals: Rival[];
   rivalCount: number;
   parts: PartVerdict[];
@@ -104,7 +106,10 @@ export interface TrailCommit extends CommitLabel {
   readVersion: string | null;
   /** How `readVersion` is known. */
   evidence: EvidenceKind;
-  /** How many commits landed between its read and itself. More than none makes it a race. */
+  /**
+   * How many commits landed between this commit's read version and itself. One or more means a
+   * race.
+   */
   passed: number;
   partitions: string[];
   /** The partitions that it shares with the commits that it raced, or seems to have lost to. */
@@ -133,7 +138,10 @@ export interface Contention {
 
 export interface Race {
   commit: TrailCommit;
-  /** Against the commits that it passed, or else the one that it may have lost to. */
+  /**
+   * The check against the commits that landed while it ran, or else against the one that it may
+   * have lost to.
+   */
   fork: Fork | null;
   explanation: string;
   /** What had to be inferred. */
@@ -209,7 +217,9 @@ export interface ErrorExplanation {
   rule: ConflictRule;
   explanation: string;
   advice: string;
-  /** Where there are `alternatives`, only the first of several, and no likelier than they. */
+  /**
+   * If there are `alternatives`, this is only the first candidate, and no likelier than the others.
+   */
   winner: Suspect | null;
   /** `recorded` where the error names the winner or its files. */
   evidence: EvidenceKind;

@@ -4,7 +4,7 @@ import { tableAddress } from './tables';
 export const connectionColours = ['grey', 'blue', 'green', 'amber', 'red', 'violet'] as const;
 export type ConnectionColour = (typeof connectionColours)[number];
 
-/** What the user vouches for before the first write. */
+/** What the user must confirm about other writers before the first write. */
 export const OTHER_WRITERS =
   'Lakewright commits with conditional puts, which protect a table only if every writer uses them. ' +
   "On S3, Spark's default and DynamoDB log stores do not, and nor does Iceberg's Hadoop catalog: " +
@@ -12,7 +12,7 @@ export const OTHER_WRITERS =
 
 const text = z.string().min(1);
 
-/** Anything more could be a secret, and the endpoint is shown and saved. */
+/** Credentials, a query or a fragment could hold a secret, and the endpoint is shown and saved. */
 export const endpointUrl = z
   .string()
   .refine(
@@ -109,7 +109,7 @@ export interface ConnectionStatus {
   colour: ConnectionColour;
   writable: boolean;
   writersConfirmed: boolean;
-  /** What points a command at the same store. */
+  /** The command-line flags that select the same store. */
   flags: string[];
 }
 

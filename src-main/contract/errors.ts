@@ -24,7 +24,7 @@ export type ErrorCode =
   | 'engine-stopped'
   | 'internal';
 
-/** A failure as it crosses a door: the cause, and what to do next. */
+/** An error as the engine sends it to a front end: the cause, and what to do next. */
 export interface ErrorData extends Hinted {
   code: ErrorCode;
   message: string;

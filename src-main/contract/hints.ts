@@ -31,7 +31,7 @@ const FLAGS = {
 export type HintAction = keyof typeof COMMANDS;
 export type HintOption = keyof typeof FLAGS;
 
-/** The parts of a note in a plan, which must have a shape that a plan file can be checked for. */
+/** The parts of a note in a plan. They have a schema because plan files are validated. */
 export const remarkParts = z.array(
   z.union([
     z.string(),

@@ -37,7 +37,9 @@ export type FolderFault =
 
 export interface FolderFinding extends Hinted {
   code: FolderFault;
-  /** What must be set for the conversion to go ahead. Nothing lifts `never`. */
+  /**
+   * The option that must be set for the conversion to go ahead. `never` means that no option helps.
+   */
   needs: 'nothing' | 'skipBadFiles' | 'acceptUnfinished' | 'never';
   message: string;
   hint: string;

@@ -3,7 +3,7 @@ import type { ErrorData } from './errors';
 import { tableAddress } from './tables';
 import { bytes, plural } from './text';
 
-/** No clean-up reaches closer to the present than this, whatever the table or the user says. */
+/** The shortest retention that any clean-up uses, whatever the table or the user says. */
 export const FLOOR_HOURS = 24;
 export const MAX_RETAIN_HOURS = 1_000_000;
 export const MIN_TARGET_BYTES = 2 ** 16;
@@ -13,7 +13,7 @@ export const versionFates = ['gone', 'lost', 'kept'] as const;
 export type VersionFate = (typeof versionFates)[number];
 
 const versionMark = z.strictObject({ version: z.string(), timestamp: z.string().nullable() });
-/** Versions that follow one another in time and share a fate. */
+/** Consecutive versions on which a clean-up has the same effect. */
 const versionRun = z.strictObject({
   fate: z.enum(versionFates),
   count: z.number(),

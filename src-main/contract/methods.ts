@@ -145,7 +145,7 @@ export const windowInputs = {
   }),
 };
 
-/** These touch a path that the caller names, so only a door calls them, never a window. */
+/** These read or write a path that the caller names, so a window may never call them directly. */
 export const hostInputs = {
   ...connectionHostInputs,
   'demo.create': z.strictObject({ path: text }),
@@ -222,7 +222,9 @@ export interface Progress {
   label: string;
   /** From 0 to 1, where known. */
   fraction: number | null;
-  /** To be told at once, and even where progress is not shown: the size of a large download. */
+  /**
+   * Show this at once, even where progress is hidden. It is used for the size of a large download.
+   */
   isNotice?: boolean;
 }
 

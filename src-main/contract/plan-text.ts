@@ -68,7 +68,10 @@ export function netEffect({ effect, netRows }: Plan): Plan['effect'] {
   return { ...effect, rows: netRows ?? effect.rows };
 }
 
-/** What a commit did to the rows. Its record counts a rewritten row on both sides, so the balance leads. */
+/**
+ * Describes a commit's effect on rows. The net change comes first, since commits count a rewritten
+ * row as both added and removed.
+ */
 export function rowsWritten({ added, removed }: Flow): string {
   if (added === null || removed === null)
     return added ? `added ${plural(added, 'row')}, and removed some` : 'rows not counted';

@@ -9,8 +9,8 @@ const column = z.array(z.string()).min(1);
 const ids = z.array(z.string());
 
 /**
- * What the author saw, so that an edit means the same on a newer schema: it follows its column
- * through a rename, and collides with another change to the same thing.
+ * The state that the edit's author saw. It lets the edit be merged onto a newer schema: the edit
+ * follows its column through a rename, and collides with another change to the same thing.
  */
 const basis = z.strictObject({
   /** The column; for one that is added, its parent. */

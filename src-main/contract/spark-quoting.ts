@@ -1,4 +1,4 @@
-/** Names and text from a table, as Spark SQL that can mean nothing else. */
+/** Quoting for names and text from a table, so that they cannot inject Spark SQL. */
 
 /** Words that begin an expression, or that a clause of ALTER TABLE may have in a name's place. */
 const KEYWORD =

@@ -4,7 +4,10 @@ import { windowInputs } from '../contract/methods';
 import { doorInputs, type DoorHandlers, type DoorMethod } from '../contract/transport/door-methods';
 import type { Send } from '../contract/transport/messages';
 
-/** All that a window can reach. The service validates its own input; the door's is checked here. */
+/**
+ * All the methods that a window can call. The service validates its own inputs, and the shell's are
+ * validated here.
+ */
 export function windowApi(engine: Send, door: DoorHandlers): Send {
   return async (method, input, options = {}) => {
     if (Object.hasOwn(windowInputs, method)) return engine(method, input, options);

@@ -49,7 +49,8 @@ export class Calls {
   #taskFor({ signal: own, onProgress }: CallOptions): Task {
     const signal = AbortSignal.any(own ? [own, this.#ending.signal] : [this.#ending.signal]);
     const throwIfAborted = signal.throwIfAborted.bind(signal);
-    // Every long loop asks this, so it is where the guard sees work that never yields.
+    // Every long loop checks the signal, so this is where the heap guard can stop work that never
+    // yields.
     signal.throwIfAborted = () => {
       this.#heap.check();
       throwIfAborted();

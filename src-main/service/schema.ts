@@ -55,7 +55,8 @@ export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
 
   async 'schema.check'(engine, { address, edits, skipData, cluster, timeZone }, task) {
     const subject = { ...(await subjectAt(engine, address, task)), timeZone };
-    // The judge takes any error for a refusal, but a cluster's failure says nothing of the edit.
+    // The validator treats any error as a refusal, but a cluster's failure says nothing about the
+    // edit.
     const failures: unknown[] = [];
     const elsewhere: RemoteCheck | undefined =
       cluster &&

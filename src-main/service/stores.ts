@@ -41,8 +41,8 @@ export class Stores {
   }
 
   /**
-   * The table, lake or warehouse that a call is about is the user's own choice. Beside an address,
-   * a `path` is one from the table's metadata, and admits nothing.
+   * Allows access to the table, lake or warehouse that a call names, since the user chose it. A
+   * `path` beside an address comes from table metadata, and allows nothing.
    */
   admitSubjectOf(input: unknown): void {
     if (this.isConfined) return;

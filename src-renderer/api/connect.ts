@@ -37,7 +37,7 @@ function sendOverBridge(bridge: Bridge): Send {
   bridge.onReply((reply) => caller.receive(reply));
   return async (method, input, options) => {
     const value = await caller.send(method, input, options);
-    // An answer that crossed its cancellation is stale, and must not reach the screen.
+    // An answer that arrives after its call was cancelled is stale, and must not reach the screen.
     return options?.signal?.aborted && !mayCommit(method) ? valueOf(CANCELLED) : value;
   };
 }

@@ -88,7 +88,10 @@ export class TableSession {
     return this.latest.value?.traits.versionNoun ?? 'version';
   }
 
-  /** A healthy table is not pinned, since its schema can be newer than its last snapshot's. */
+  /**
+   * The last readable version of a damaged table. A healthy table is not pinned, since its schema
+   * can be newer than its last snapshot's.
+   */
   get #lastGood(): string | undefined {
     return (this.damage && this.status.value?.version) ?? undefined;
   }

@@ -1,4 +1,4 @@
-/** Keeps the keyboard's place when the element that had the focus goes away. */
+/** Keeps the keyboard focus somewhere useful when the focused element is removed. */
 
 let lastOnPage: HTMLElement | undefined;
 

@@ -37,7 +37,8 @@ async function alter(
   session.output.text([...checkLines(check), []]);
   const objection = objectionTo(check.edits);
   if (objection && !check.refusal) throw objection;
-  // With their basis, the edits mean what was just printed even if the table moves on.
+  // Each edit keeps its basis, so it still means what was just printed if the table changes
+  // meanwhile.
   const intent = { kind: 'alter', edits: check.edits.map(({ edit }) => edit) } as const;
   await planChange(session, table, intent, options);
 }

@@ -1,6 +1,9 @@
 import { dim, widthOf, type Line, type Span } from './lines';
 
-/** A longer value pushes its own row along. Nothing is ever cut short. */
+/**
+ * The widest that a column is padded. A longer value is printed whole, and shifts the rest of its
+ * row.
+ */
 const MAX_WIDTH = 100;
 
 export type Heading = string | { title: string; right: boolean };

@@ -9,7 +9,7 @@ import { dim, green, red, yellow, type Line, type Span } from './lines';
 
 export const marks = { added: green('+'), removed: red('-'), changed: yellow('~') };
 
-/** Quotes the text that could be taken for a null, or whose edges could not be seen. */
+/** Quotes text that could be mistaken for null, or that starts or ends with white space. */
 export function cell(value: Cell): Span {
   if (value === null) return dim('NULL');
   return /^$|^NULL$|^[\s"]|\s$/.test(value) ? JSON.stringify(value) : value;

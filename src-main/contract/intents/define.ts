@@ -3,7 +3,9 @@ import { grades } from '../doctor';
 
 export const text = z.string().min(1);
 
-/** What a plan file cannot supply, so that whoever applies it must say it again. */
+/**
+ * Options that a plan file is not trusted to supply. Whoever applies the plan must give them again.
+ */
 export const consent = z.strictObject({
   accept: z.enum(grades).optional(),
   /** The folder that is read for lost files. */
@@ -37,7 +39,10 @@ export interface IntentRules<I> {
   runsOnSpark?: boolean;
 }
 
-/** All that both ends know of an intent. How it is derived is in `operations/plans/registry.ts`. */
+/**
+ * Defines what the engine and the front ends all know of an intent. How it is derived is in
+ * `operations/plans/registry.ts`.
+ */
 export function defineIntent<Kind extends string, Shape extends z.ZodRawShape>(
   kind: Kind,
   shape: Shape,

@@ -14,7 +14,7 @@ export class Caller {
 
   readonly send: Send = async (method, input, { signal, onProgress } = {}) => {
     if (signal?.aborted) return valueOf(CANCELLED);
-    // With a counter, a reloaded page would take its predecessor's replies for its own.
+    // With a counter, a reloaded page would mistake replies to the previous page for its own.
     const id = crypto.randomUUID();
     const cancel = () => this.post({ type: 'cancel', id });
     signal?.addEventListener('abort', cancel);

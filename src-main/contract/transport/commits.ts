@@ -5,7 +5,10 @@ import type { Outcome } from './messages';
 
 const COMMITTING: string[] = ['plan.apply', 'plan.applySteps', 'spark.run'] satisfies Method[];
 
-/** Whoever sends such a call must hear how it ended, even after cancelling it. */
+/**
+ * Whether the call can commit. If so, its sender must wait for the outcome even after cancelling
+ * it.
+ */
 export function mayCommit(method: string): boolean {
   return COMMITTING.includes(method);
 }

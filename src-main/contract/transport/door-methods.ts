@@ -11,7 +11,10 @@ export const settingsFields = {
 
 const nothing = z.strictObject({});
 
-/** What a door answers itself. No input names a file: the user's dialog or the server does. */
+/**
+ * The methods that the desktop app or the server answers without the engine. No input names a file:
+ * a dialog or the server chooses it.
+ */
 export const doorInputs = {
   'door.startup': nothing,
   'door.saveSettings': z.strictObject(settingsFields).partial(),

@@ -5,7 +5,10 @@ import { CANCELLED, valueOf, type Outcome, type Send } from './messages';
 export const CALL_ROUTE = '/api/';
 export const DOWNLOAD_ROUTE = '/download/';
 
-/** Calls a `lakewright serve`. Hanging up is what cancels a call, so a commit never does. */
+/**
+ * Calls a `lakewright serve`. Closing the connection cancels a call, so it is never closed during a
+ * commit.
+ */
 export function sendOverHttp(origin: string, token: string): Send {
   const exchange = async (...[method, input, options]: Parameters<Send>): Promise<Outcome> => {
     const { body } = await fetch(`${origin}${CALL_ROUTE}${method}`, {

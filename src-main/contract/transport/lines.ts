@@ -2,7 +2,10 @@ import type { Answer } from './messages';
 
 const CHUNK = 0x2000;
 
-/** The array keeps this apart from table properties, whose keys are anybody's and values text. */
+/**
+ * Bytes in JSON. The array distinguishes this from a table's properties, whose keys can be anything
+ * but whose values are strings.
+ */
 interface EncodedBytes {
   $bytes: [base64: string];
 }

@@ -5,7 +5,7 @@ import { mayMatch, parsePredicate, type Expression } from '../expression';
 import type { DefinitionChange, ReadWriteSet, TouchedFile } from '../model/read-write-set';
 import type { Schema } from '../model/schema';
 
-/** The pieces from which each format builds its checker. */
+/** Helpers from which each format builds its conflict rules. */
 
 const MOST_LISTED = 20;
 
@@ -34,7 +34,9 @@ export function clash(
   return { rule, part, deed, exception, overlap };
 }
 
-/** None if there are no such files. `deed` is given their count in words. */
+/**
+ * A conflict over these files, or none if the list is empty. `deed` receives their count in words.
+ */
 export function overFiles(
   rule: ConflictRule,
   part: ChangePart,
@@ -46,7 +48,10 @@ export function overFiles(
   return [clash(rule, part, deed(plural(files.length, 'file')), exception, { files })];
 }
 
-/** Undefined for text that is not ours to read, such as the form in which Spark records one. */
+/**
+ * Returns undefined for a predicate that we cannot parse, such as one in the form that Spark
+ * records.
+ */
 export function tryPredicate(text: string | null, schema: Schema): Expression | undefined {
   try {
     return text === null ? undefined : parsePredicate(text, schema);
@@ -56,7 +61,10 @@ export function tryPredicate(text: string | null, schema: Schema): Expression | 
   }
 }
 
-/** The files that may hold rows which `ours` would have read. In doubt, all do. */
+/**
+ * The files that may hold rows which `ours` would have read. A file that cannot be ruled out is
+ * included.
+ */
 export function inReadRange(
   { reads }: ReadWriteSet,
   files: TouchedFile[],
@@ -89,13 +97,13 @@ export function aspectsIn(changes: DefinitionChange[]): string {
   return listed([...new Set(aspects)].map((one) => `the ${one}`));
 }
 
-/** The part that a change to the table's definition undermines first. */
+/** The part of a change that is blamed when another commit changes the table's definition. */
 export function mainPart({ definition, adds, removes, marks }: ReadWriteSet): ChangePart {
   if (definition.length > 0) return 'definition';
   return adds.length === 0 && removes.length + marks.length > 0 ? 'remove' : 'add';
 }
 
-/** A pinned change never goes on top of a commit that its reviewer did not see. */
+/** A change that was reviewed on one exact state conflicts with every later commit. */
 export function unreviewed(
   ours: ReadWriteSet,
   theirs: ReadWriteSet,

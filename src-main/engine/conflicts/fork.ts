@@ -9,7 +9,7 @@ import { outlineOf, partsOf, whyBothLand } from './outline';
 
 const MOST_RIVALS = 50;
 
-/** Where a contest takes place. */
+/** What a conflict check needs to know about the table. */
 export interface ConflictContext {
   check: ConflictCheck;
   base: Snapshot;
@@ -32,7 +32,7 @@ function withShortPaths(root: string, { overlap, ...clash }: Clash): Clash {
   return { ...clash, overlap: { ...overlap, files } };
 }
 
-/** Judges a change against each commit that followed its base, oldest first. */
+/** Checks a change against each commit that followed its base, oldest first. */
 export function forkOf(
   { check, base, root, versionNoun }: ConflictContext,
   ours: ReadWriteSet,

@@ -3,7 +3,7 @@ import { plural } from '../../contract/text';
 import { filesRead, targetsOf, type ReadWriteSet, type TouchedFile } from '../model/read-write-set';
 import { aspectsIn, namesIn, partitionOf } from './clashes';
 
-/** Footprints in words. */
+/** Describes read and write sets for display. */
 
 const MOST_PARTITIONS = 24;
 const MOST_NAMES = 4;
@@ -83,7 +83,7 @@ export function outlineOf(change: ReadWriteSet, contested = new Set<string>()): 
   };
 }
 
-/** For two changes in which the checker found no clash. */
+/** Explains why two changes do not conflict. */
 export function whyBothLand(ours: ReadWriteSet, theirs: ReadWriteSet): string {
   const written = [...theirs.adds, ...targetsOf(theirs)];
   if (ours.isAside || theirs.isAside) return 'One of the two leaves the rows as they are.';

@@ -2,7 +2,7 @@ import { targetsOf, type ReadWriteSet } from '../model/read-write-set';
 import type { Schema } from '../model/schema';
 import { tryPredicate } from './clashes';
 
-/** No log records what a commit read. This gives the best guess, and says what was guessed. */
+/** Infers what a past commit read, since no log records it, and notes what was assumed. */
 export function pastReads(
   written: ReadWriteSet,
   predicate: string | null,

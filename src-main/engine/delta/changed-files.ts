@@ -39,14 +39,14 @@ async function namesInCheckpoints(
     left === right
       ? []
       : await namesThatDiffer(left, right, task).catch((error: unknown) => {
-          // Reading each alone names the one at fault.
+          // Reads each commit separately, so that the error names the damaged one.
           if (!hasCode(error, 'broken-table')) throw error;
           return undefined;
         });
   return names && new Set([...names, ...from.tailNames(), ...to.tailNames()]);
 }
 
-/** A version's files of these names, and the number and size of its others. */
+/** Splits a version's files into those with these names, and the count and size of the rest. */
 async function split(snapshot: DeltaSnapshot, names: Set<string>, task: Task) {
   await snapshot.state.prepare(names, task);
   const named = await collectFiles(snapshot.filesNamed(names, task), (file) =>
@@ -66,7 +66,8 @@ export async function changedFiles(
     const names = await findNames(from, to, task);
     if (!names) continue;
     const [before, after] = [await split(from, names, task), await split(to, names, task)];
-    // A commit that was cut at a line end still parses, and behind a checkpoint nothing else reads it.
+    // A commit that was truncated at a line end still parses, and nothing else reads it once a
+    // checkpoint follows it.
     if (before.others === after.others) return compareFiles(before.named, after.named);
   }
   return compareSnapshots(from, to, task);

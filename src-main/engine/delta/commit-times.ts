@@ -23,7 +23,7 @@ interface FileTimes {
   recorded: FileTime[];
   /** Each moved forward where it is not later than the one before. */
   byVersion: Map<number, number>;
-  /** Whether they rise by themselves, as they do unless the log has been copied. */
+  /** Whether the file times increase without adjustment. They do unless the log has been copied. */
   standAlone: boolean;
 }
 
@@ -38,11 +38,14 @@ function rising(recorded: FileTime[]): FileTimes {
   return { recorded, byVersion, standAlone: forced <= recorded.length / 10 };
 }
 
-/** They hold for as long as the listing does. By the version at which they end. */
+/**
+ * Commit file times, by the last version that they cover. They stay valid as long as the listing
+ * does.
+ */
 const fileTimes = new WeakMap<LogListing, Cache<FileTimes>>();
 
 /**
- * When each commit happened, as Spark reckons it: the in-commit timestamp from the version that
+ * The time of each commit, as Spark computes it: the in-commit timestamp from the version that
  * enabled those, and before that the file's time, forced to increase. Never `commitInfo.timestamp`.
  */
 export class CommitTimes {
@@ -85,14 +88,17 @@ export class CommitTimes {
     return times;
   }
 
-  /** Whether the history may show these times, though older commits are not listed. */
+  /**
+   * Whether these times are good enough for the history, although older commits have not been
+   * listed.
+   */
   async willDo(): Promise<boolean> {
     return isUrl(this.log.root) || (await this.#fileTimes()).standAlone;
   }
 
   /**
-   * The version at that time if only `span` commits lead up to it, as in the history of a long log.
-   * An old commit with a late time moves every later one for `versionAt`, and not here.
+   * Like `versionAt`, but uses only the last `span` commits, as the history of a long log does. An
+   * older commit with a late time therefore shifts no later ones.
    */
   async shownAt(instant: number, span: number): Promise<number | undefined> {
     const { recorded } = await this.#fileTimes();

@@ -40,7 +40,7 @@ export class DeltaFile implements DataFile {
       : [];
   }
 
-  /** The model's files of a Delta table are always ours. */
+  /** Narrows a `DataFile`. Every file of a Delta table is a `DeltaFile`. */
   static of(file: DataFile): DeltaFile {
     if (file instanceof DeltaFile) return file;
     throw new TypeError(`${file.location} is not a file of a Delta table.`);

@@ -100,7 +100,7 @@ export class DeltaDefinition {
     return this.supports(feature) && (!usage || this.calls(usage));
   }
 
-  /** Whether the metadata calls for a feature, whatever the protocol says. */
+  /** Whether the metadata needs a feature, whether or not the protocol lists it. */
   calls({ property, columnMetadata, type }: Usage): boolean {
     return (
       Object.entries(this.metadata.configuration).some((entry) =>

@@ -19,7 +19,10 @@ import { resolvePath } from './log/paths';
 import type { LogState } from './log/state';
 import { addSums, noSums, tally, toTotals } from './log/sums';
 
-/** The files of later commits come after any checkpoint's. */
+/**
+ * Files from commits after the checkpoint are numbered from here, so they sort after all of the
+ * checkpoint's.
+ */
 const FIRST_TAIL_PLACE = 2 ** 52;
 
 const [FIRST_BATCH, LARGEST_BATCH] = [1024, 16_384];
@@ -38,7 +41,7 @@ interface Verdicts extends Omit<FilteredPage, 'files'> {
   files(page: SidePage, task: Task): Promise<FilteredPage['files']>;
 }
 
-/** Paging asks for the same ones again and again. */
+/** Caches filter results, since paging repeats the same filter. */
 const remembered = new WeakMap<LogState, Cache<Verdicts | undefined>>();
 
 function groupOfOne({ place, add }: PlacedAdd): AddGroup {
@@ -58,8 +61,9 @@ function sortedPlaces(runs: Float64Array[]): Float64Array {
 }
 
 /**
- * DuckDB puts the files of a large checkpoint into groups, and one file is looked at for each. The
- * files that later commits may have touched are loose: those are looked at one by one.
+ * Answers queries on a large checkpoint without creating an object for each file. DuckDB groups
+ * similar files, and one sample is tested for each group. Files that later commits may have touched
+ * are "loose", and are tested one by one.
  */
 export class DeltaFileIndex extends FileIndex {
   constructor(

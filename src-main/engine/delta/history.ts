@@ -46,7 +46,10 @@ async function ledgerAt(
   }
 }
 
-/** Gives the files that really came and went. A `remove` seldom says how many rows it takes. */
+/**
+ * Applies a commit, and returns the files that it really added and removed. A `remove` seldom
+ * records its row count.
+ */
 function post(
   root: string,
   { sums, live }: RunningTotals,
@@ -69,7 +72,10 @@ function post(
   return { adds, removes };
 }
 
-/** Without a ledger. A commit that changes no data and removes nothing can only restate files. */
+/**
+ * Estimates a commit's effect without running totals. A commit that changes no data and removes
+ * nothing only re-adds existing files.
+ */
 function guessAt({ adds, removes }: Actions): { adds: Add[]; removes: FileAction[] } {
   return { adds: adds.filter((add) => removes.length > 0 || add.dataChange !== false), removes };
 }
@@ -111,7 +117,9 @@ function listedVersions(
     .slice(-count);
 }
 
-/** Whether rebuilding that version takes a long replay, of which the latest version needs none. */
+/**
+ * Whether rebuilding that version needs a long replay that the latest version does not need anyway.
+ */
 function isFarOff({ checkpoints }: LogListing, version: number): boolean {
   const base = checkpoints.find((checkpoint) => checkpoint.version <= version)?.version ?? -1;
   return version - base > LONG_LOG && (checkpoints[0]?.version ?? -1) > version;

@@ -63,7 +63,8 @@ function parseType(json: Json | undefined, mode: MappingMode): DataType {
     case 'struct': {
       if (!Array.isArray(json.fields)) throw new Error('a struct has no fields');
       const fields = json.fields.map((field) => parseField(field, mode));
-      // One would be read in the other's place. Without mapping, the doctor reports a clash.
+      // Two fields with one physical name would read each other's data. Without column mapping, the
+      // doctor reports duplicate names.
       if (mode !== 'none' && new Set(fields.map(({ identity }) => identity)).size < fields.length)
         throw new Error('two columns have the same physical name');
       return { kind: 'struct', fields };

@@ -58,7 +58,7 @@ export class DeltaSnapshot implements Snapshot {
     if (refusal) throw refusal;
   }
 
-  /** The model's snapshots of a Delta table are always ours. */
+  /** Narrows a `Snapshot`. Every snapshot of a Delta table is a `DeltaSnapshot`. */
   static of(snapshot: Snapshot): DeltaSnapshot {
     if (snapshot instanceof DeltaSnapshot) return snapshot;
     throw new TypeError('The snapshot is not of a Delta table.');

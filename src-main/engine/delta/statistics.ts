@@ -67,7 +67,10 @@ export function recordedStatistics(statistics: Json, path: FieldPath): RecordedS
   };
 }
 
-/** More than rebasing moves a value. A bound that was copied from a legacy footer is not rebased. */
+/**
+ * An upper bound on how far calendar rebasing moves a value. Bounds copied from a legacy footer
+ * were not rebased.
+ */
 function calendarSlack({ kind }: PrimitiveType, bound: bigint): bigint {
   const isOld =
     kind === 'date'
@@ -76,7 +79,7 @@ function calendarSlack({ kind }: PrimitiveType, bound: bigint): bigint {
   return isOld ? -bound / 10_000n : 0n;
 }
 
-/** Moves a recorded bound outwards, past every way in which writers are known to blur it. */
+/** Widens a recorded bound to allow for every known way in which writers round or truncate it. */
 function safeBound(
   type: PrimitiveType,
   bound: Scalar | undefined,
@@ -115,7 +118,7 @@ export function statisticsRange(statistics: Json, path: FieldPath): ColumnRange 
   return {
     min: safeBound(type, min, lookUp(statistics, 'minValues', path), -1n),
     max: safeBound(type, max, lookUp(statistics, 'maxValues', path), 1n),
-    // Under a deletion vector, only "none" and "all" still hold.
+    // With a deletion vector, a null count is reliable only if it is zero or equals the row count.
     hasNulls: nulls === 0 ? false : undefined,
     hasValues:
       nulls !== undefined && nulls === member(statistics, 'numRecords') ? false : undefined,

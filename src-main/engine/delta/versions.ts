@@ -55,7 +55,7 @@ export class Versions {
     version: number,
     hint: LastCheckpointHint,
   ): Promise<Versions> {
-    // A disk gives every name at each listing, so one that goes back goes at least twice as far.
+    // A disk returns every name on each listing, so each retry reaches at least twice as far back.
     const least = isUrl(log.root) ? LOOK_BACK : Math.max(LONG_LOG, (hint.version ?? 0) - version);
     for (let margin = least; ; margin *= 32) {
       const listing = await log.listings.current(Math.max(0, version - margin), hint);
@@ -69,7 +69,10 @@ export class Versions {
     return new Versions(log, await log.listings.fresh(0, await log.hint()));
   }
 
-  /** These, or a longer listing, so that the version can be rebuilt. With 0, the whole log. */
+  /**
+   * Returns a listing that reaches far enough back to rebuild the version, which may be this one.
+   * Version 0 gives the whole log.
+   */
   async reaching(version: number): Promise<Versions> {
     if (this.#reaches(version)) return this;
     return Versions.#reaching(this.log, version, this.listing.hint ?? {});

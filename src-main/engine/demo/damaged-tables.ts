@@ -107,7 +107,10 @@ async function brokenRestocks(story: Story, catalogs: CatalogRegistry): Promise<
     if (path) await context.storage.delete(head.state.locations.resolve(path));
 }
 
-/** What doctor is for. It comes after the tables that it touches. */
+/**
+ * Writes the damaged tables that demonstrate the doctor. It runs after the tables that it touches
+ * are written.
+ */
 export async function writeDamagedTables(story: Story): Promise<void> {
   story.task.report({ label: 'Breaking two tables', fraction: null });
   await halfFinishedLoad(story);

@@ -40,7 +40,8 @@ export async function writeDemoLake(
   try {
     for (const tell of STORIES) await tell(new Story(context, lake, task));
   } catch (error) {
-    // Half a lake would pass for the demo next time. All that is in the folder is ours.
+    // A partly written lake would be mistaken for the demo next time. Everything in the folder is
+    // ours to delete.
     for (const { location } of await storage.list(lake).catch(() => []))
       await rm(location, { recursive: true, force: true });
     throw error;

@@ -11,7 +11,7 @@ import { stageRows, type RowWrite } from './rows';
 
 export const HOUR = 3_600_000;
 
-/** Tells a table's past: a clock that can be set back, and dice that always fall the same way. */
+/** Builds a demo table's history, with a clock that can be set back and seeded random numbers. */
 export class Story {
   /** The engine's context, on the story's clock. */
   readonly context: EngineContext;

@@ -163,7 +163,7 @@ export class Session {
 
   async #guard<T>(work: () => Promise<T>): Promise<T> {
     this.#throwIfStopped();
-    // Polling also catches a cancel that comes just before the query starts.
+    // Polling also catches a cancel that arrives just before the query starts.
     const poll = setInterval(() => {
       if (this.task.signal.aborted || this.#closing) this.connection.interrupt();
       else this.#reportProgress();
@@ -178,7 +178,7 @@ export class Session {
       const [message = ''] = messageOf(error).split(/\s*Stack Trace:/);
       const noRoom = scratchFailureIn(message);
       if (noRoom) throw noRoom;
-      // Taken out, since their own queries may fail too.
+      // The explainers are removed first, since their own queries may fail too.
       for (const explain of this.#explainers.splice(0)) {
         const explained = await explain(message);
         if (explained) throw explained;

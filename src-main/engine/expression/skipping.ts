@@ -13,7 +13,10 @@ import {
   type Node,
 } from './tree';
 
-/** The results that some row might give, as a set of bits. Too many is safe; too few is not. */
+/**
+ * A bit set of the results that some row might give. It is safe to include too many, but never too
+ * few.
+ */
 type Outcomes = number;
 type Judge = (ranges: RangeLookup) => Outcomes;
 
@@ -22,7 +25,7 @@ const FALSE = 2;
 const NULL = 4;
 const ANY = TRUE | FALSE | NULL;
 
-/** How a left value might stand to a right one, also as bits. */
+/** A bit set of the ways in which a left value might compare with a right one. */
 const BELOW = 1;
 const EQUAL = 2;
 const ABOVE = 4;
@@ -47,12 +50,12 @@ function both(left: Outcomes, right: Outcomes): Outcomes {
   return (left & right & TRUE) | ((left | right) & FALSE) | (mayBeUnknown ? NULL : 0);
 }
 
-/** An absent bound lies beyond everything. */
+/** Compares two bounds. An absent bound is infinite. */
 function order(low: Scalar | undefined, high: Scalar | undefined): number {
   return low === undefined || high === undefined ? -1 : compareScalars(low, high);
 }
 
-/** A hash tells 0 from -0, which are equal, so floats are never put to `mayContain`. */
+/** Floats are never tested with `mayContain`, since 0 and -0 are equal but hash differently. */
 function isRuledOut(range: ColumnRange, value: Scalar, type: DataType): boolean {
   return !isFloating(type) && range.mayContain?.(value) === false;
 }
@@ -71,7 +74,7 @@ function standings(left: ColumnRange, right: ColumnRange, type: DataType): numbe
   );
 }
 
-/** Bounds leave NaN out, so the range of the literal NaN would be read as "anything". */
+/** Compares with the literal NaN. Bounds leave NaN out, so its own range would mean "any value". */
 function standingsToNaN(left: ColumnRange, _right: ColumnRange, type: DataType): number {
   return (mayHaveValues(left) ? BELOW : 0) | (mayHaveNaN(left, type) ? EQUAL : 0);
 }
@@ -112,7 +115,10 @@ function mayHoldAny(range: ColumnRange, sorted: Scalar[], type: DataType): boole
   }
 }
 
-/** For a test that gives null for null. `ofValues` judges the other values. */
+/**
+ * Evaluates a test whose result is null for a null operand. `ofValues` evaluates it for the other
+ * values.
+ */
 function valueJudge(operand: Expression, ofValues: (range: ColumnRange) => Outcomes): Judge {
   const operandRange = rangeOf(operand);
   return (ranges) => {

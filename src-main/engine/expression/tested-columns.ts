@@ -13,7 +13,10 @@ function columnOf(node: Expression): FieldPath | undefined {
   return isNumeric(type) && isLossless(operand.type, type) ? columnOf(operand) : undefined;
 }
 
-/** An operand, and all that a test sets it against. This must follow the judges of data skipping. */
+/**
+ * A test's operand, and the expressions that it is compared with. This must agree with
+ * `skipping.ts`.
+ */
 function sidesOf(node: Expression): [operand: Expression, others: Expression[]] | undefined {
   switch (node.kind) {
     case 'compare':
@@ -36,7 +39,10 @@ function toConstants(constants: Expression[]): ComparedConstant[] {
   });
 }
 
-/** What `mayMatch` looks at, so that files which it cannot tell apart need be judged only once. */
+/**
+ * The columns and constants that `mayMatch` uses, so that files which are alike in those can be
+ * tested once.
+ */
 export function testedColumns(predicate: Expression): TestedColumn[] {
   const found = new Map<string, TestedColumn>();
   const note = (path: FieldPath, constants: ComparedConstant[] | null): void => {

@@ -31,8 +31,8 @@ export function inZone(node: Expression, zone: TimeZone | undefined): Expression
 }
 
 /**
- * Whether it needs the instant of a column for which only the clock's time is known. It does not
- * where it only reads that clock, or sets it against other times that have no zone.
+ * Whether the expression needs the instant of a column for which only the local time is known. It
+ * does not if it only reads the local time, or compares it with other times that have no zone.
  */
 export function needsInstant(root: Expression, isLocal: (column: Field) => boolean): boolean {
   const isColumn = (node: Expression): boolean =>

@@ -78,7 +78,7 @@ export async function readTable(
 /** Looking for every manifest is too much for each poll, so a sound state is checked once. */
 let soundStates = new WeakSet<TableState>();
 
-/** For when files that never change have been found changed, or have been mended. */
+/** For when files that never change have been found changed, or have been repaired. */
 export function distrustCaches({ manifests }: Services, folder: string): void {
   soundStates = new WeakSet();
   manifests.forgetWithin(folder);

@@ -10,21 +10,21 @@ import type { Task } from '../util/task';
 import type { ReadWriteSet } from './read-write-set';
 import type { Snapshot } from './table';
 
-/** A commit that landed, or is supposed to have. */
+/** A real or simulated commit that landed first. */
 export interface WinningCommit {
   label: CommitLabel;
   readWriteSet: ReadWriteSet;
 }
 
-/** The rules by which `theirs`, having landed first, stops `ours`. Both started from `base`. */
+/** The conflicts by which `theirs`, having landed first, stops `ours`. Both started from `base`. */
 export type ConflictCheck = (ours: ReadWriteSet, theirs: ReadWriteSet, base: Snapshot) => Clash[];
 
-/** What is cheap to learn about a commit, for thousands of them. */
+/** The facts about a commit that are cheap enough to read for thousands of commits. */
 export interface CommitTrace extends CommitLabel {
   timestamp: string;
   readVersion: string | null;
   evidence: EvidenceKind;
-  /** How many commits landed between its read and itself. */
+  /** How many commits landed between this commit's read version and itself. */
   passed: number;
   partitions: string[];
   /** File names. */
@@ -58,7 +58,7 @@ export interface WinnerClues {
   stamp?: string;
 }
 
-/** A format's rules of concurrency, and its record of who wrote what. */
+/** A format's conflict rules, and access to the past commits that they are applied to. */
 export interface ConflictChecker {
   /** The checker that the commit path uses. */
   readonly check: ConflictCheck;

@@ -25,7 +25,10 @@ export function originKey({ location, deletes }: DataFile): string {
   return [originOf(location), ...new Set(deletes.map(({ id }) => originOf(id)).sort())].join('\0');
 }
 
-/** Takes out of the changes the files that only became copies, and gives those by their originals' keys. */
+/**
+ * Removes from the changes the files that were only replaced by copies, and returns the copies by
+ * their originals' keys.
+ */
 export function separateCopies({ added, removed }: FileChanges): {
   changes: FileChanges;
   copies: Map<string, DataFile>;

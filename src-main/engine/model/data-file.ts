@@ -113,7 +113,10 @@ export function fileKey(file: DataFile): string {
   return [file.location, ...file.deletes.map((deletes) => deletes.id).sort()].join('\0');
 }
 
-/** Rows may go into one new file only if they come from files for which this is equal. */
+/**
+ * Files may be rewritten into one only if this key, which covers how their partition values are
+ * spelled, is equal.
+ */
 export function spellingKey(file: DataFile | undefined): string {
   return JSON.stringify((file?.zonelessValues?.() ?? []).map(({ place, text }) => [place, text]));
 }

@@ -12,7 +12,7 @@ import type { Schema } from './schema';
 /** The folder inside a table where repairs keep their journals, backups and reports. */
 export const OWN_FOLDER = '_lakewright';
 
-/** What may be a lost or damaged file as it once was. Nothing has checked that it is. */
+/** A candidate for the original content of a lost or damaged file. It has not been verified. */
 export interface Original {
   /** Ends the sentence "Take it from …". */
   source: string;
@@ -35,7 +35,10 @@ export interface Originals {
 
 export interface ExamineOptions {
   task: Task;
-  /** Also check what is costly to read. Data files are not the format's affair. */
+  /**
+   * Also run the checks that are costly. Data files are checked by the shared code, not by the
+   * format.
+   */
   deep: boolean;
   originals: Originals;
 }
@@ -69,13 +72,16 @@ export interface Fix {
 /** A finding as a format makes it. `location` is absolute. */
 export interface Problem extends Omit<Finding, 'path' | 'repairs'> {
   location: string;
-  /** `repair` takes the remedies of damage; `relocate` takes that of `table-moved`. */
+  /** `repair` takes the fixes of damage; `relocate` takes that of `table-moved`. */
   fix: Fix | null;
-  /** True if `Examination.repairedState` presumes the remedy. While one is refused, nothing is committed. */
+  /**
+   * True if `Examination.repairedState` assumes this fix. If the user declines such a fix, nothing
+   * is committed.
+   */
   essential?: boolean;
 }
 
-/** The current version as it will be once every essential remedy is applied. */
+/** The current version as it will be once every essential fix is applied. */
 export interface RepairedState {
   version: string | null;
   schema: Schema;
@@ -94,11 +100,13 @@ export interface Substitution {
   doubt?: Risk;
 }
 
-/** What the user accepted. The files are objects that the same examination gave out. */
+/** The fixes that the user accepted. The files must be objects from the same examination. */
 export interface AcceptedFixes {
-  /** The format's own, in the order of its problems. Their `steps` are taken before the staged. */
+  /**
+   * The format's own fixes, in the order of its problems. Their `steps` run before the staged ones.
+   */
   fixes: Fix[];
-  /** To commit on top of the subject. Often there are none. */
+  /** The file changes to commit on top of the repaired state. Often there are none. */
   files: FileChanges;
   /** Files that are whole, and whose recorded size must become this. */
   resized: { file: DataFile; size: number }[];
@@ -116,15 +124,15 @@ export interface Examination {
   readableVersion: string | null;
   checks: Check[];
   problems: Problem[];
-  /** Null if the current version's files cannot be known, even with the remedies. */
+  /** Null if the current version's files cannot be known, even with the fixes. */
   repairedState: RepairedState | null;
-  /** Why no commit can be made on the subject, as a sentence; null if one can. */
+  /** Why no commit can be made on the repaired state, as a sentence; null if one can. */
   commitRefusal: string | null;
   /** The same, for a commit that gives up rows. */
   lossRefusal?: string;
-  /** Every data and delete file that retained metadata or a remedy names. Null if unknowable. */
+  /** Every data and delete file that retained metadata or a fix names. Null if unknowable. */
   referenced(): Promise<Set<string> | null>;
-  /** The version that added one of the subject's files, if it is still known. */
+  /** The version that added one of the repaired state's files, if it is still known. */
   addedIn?(file: DataFile): string | undefined;
   /** `isSound` tells whether a file and its delete files are whole in storage. */
   substitutes(
@@ -138,7 +146,10 @@ export interface Examination {
   stage(accepted: AcceptedFixes): Promise<RepairStep[]>;
 }
 
-/** A table that may be too broken to open. Damage is reported, never thrown; storage's refusals are. */
+/**
+ * A table that may be too broken to open. Damage is reported as findings. Access errors from
+ * storage are thrown.
+ */
 export interface RepairableTable {
   readonly format: FormatName;
   /** Absolute, and without credentials. */

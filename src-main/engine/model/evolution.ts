@@ -17,7 +17,7 @@ export interface PartitionTerm {
   id?: number;
 }
 
-/** All that an alter can change. It is never changed in place. */
+/** The parts of a table's definition that an alter can change. It is immutable. */
 export interface TableDesign {
   schema: Schema;
   properties: Record<string, string>;
@@ -56,7 +56,7 @@ export interface SchemaPeriod {
   operation: string | null;
   writer: string | null;
   schema: Schema;
-  /** The identities of a column that took another in a rewrite, as this era began. */
+  /** The old and new identities of a column that was rewritten at the start of this period. */
   rewrite?: { from: string; to: string };
 }
 

@@ -12,7 +12,10 @@ export interface ComparedConstant {
 
 export interface TestedColumn {
   path: FieldPath;
-  /** Of its bounds, all that matters is how they stand to these. Null where more may matter. */
+  /**
+   * The constants that the column is compared with. Null if the filter depends on more than those
+   * comparisons.
+   */
   constants: ComparedConstant[] | null;
 }
 
@@ -42,7 +45,7 @@ export interface FilteredPage {
   files: { file: DataFile; isKept: boolean }[];
 }
 
-/** Files that share a partition and a step of size with `sample`. */
+/** Files that have the same partition and size range as `sample`. */
 export interface FileGroup {
   sample: Pick<DataFile, 'size' | 'partition'>;
   totals: Totals;

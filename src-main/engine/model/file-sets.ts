@@ -7,7 +7,7 @@ export function emptyTotals(): Totals {
   return { rows: 0, bytes: 0, files: 0 };
 }
 
-/** Null, meaning unknown, is contagious. */
+/** The sum is null, meaning unknown, if either side is. */
 export function sum(left: number | null, right: number | null): number | null {
   return left === null || right === null ? null : left + right;
 }
@@ -71,7 +71,7 @@ export async function compareSnapshots(
   };
 }
 
-/** What a file weighs in a flow. Null means unrecorded. */
+/** A file's contribution to the totals of a change. Null means unrecorded. */
 export interface FileWeight {
   location: string;
   bytes: number | null;

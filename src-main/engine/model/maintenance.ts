@@ -46,7 +46,7 @@ export interface KeptFiles {
   locations: Set<string>;
 }
 
-/** What tells a table's own rubbish from other files in its folder. */
+/** What distinguishes the table's own orphan files from unrelated files in its folder. */
 export interface Ownership {
   /** Locations that metadata names as having been the table's. */
   named: Set<string>;
@@ -58,7 +58,10 @@ export interface Ownership {
   mayHaveAdopted: boolean;
 }
 
-/** What metadata says of a clean-up. The shared code decides, from this, which files go. */
+/**
+ * What the metadata says about a clean-up. From this, the shared code decides which files to
+ * delete.
+ */
 export interface CleanupAnalysis {
   /** Every location that must outlive the clean-up. */
   needed: Set<string>;
@@ -74,11 +77,13 @@ export interface CleanupAnalysis {
     toDelete: Set<string>,
     missingAmong: (locations: string[]) => Promise<Set<string>>,
   ): Promise<FatedVersion[]>;
-  /** What must have landed before any file is deleted. */
+  /** A commit that must land before any file is deleted. */
   commit?(): Promise<CommitOutcome>;
 }
 
-/** A format's part in maintenance. Any file that cannot be read is thrown, never passed over. */
+/**
+ * A format's part in maintenance. It throws on any file that cannot be read, and never skips one.
+ */
 export interface TableMaintenance {
   terms(base: Snapshot): MaintenanceTerms;
   /** `listed` are the files in the table's folder, as they were before `base` was read. */
@@ -93,7 +98,10 @@ export interface TableMaintenance {
   checkpoint?(base: Snapshot, task: Task): Promise<void>;
 }
 
-/** Every engine passes over such names, but for the folders of partitions by these fields. */
+/**
+ * Whether engines ignore this name. Partition folders are not hidden, even if their field starts
+ * with `_` or `.`.
+ */
 export function isHiddenName(name: string, partitionNames: string[]): boolean {
   return /^[._]/.test(name) && !partitionNames.some((field) => name.startsWith(`${field}=`));
 }

@@ -2,7 +2,7 @@ import { LakewrightError } from '../../contract/errors';
 import type { Commit } from '../../contract/history';
 import type { CommitOutcome } from './change';
 
-/** The same words for the same outcome, in every format. */
+/** Commit outcomes and their wording, shared by both formats. */
 
 export type Conflict = CommitOutcome & { outcome: 'conflicted' };
 

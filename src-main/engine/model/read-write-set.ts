@@ -3,7 +3,7 @@ import type { CommitCategory } from '../../contract/history';
 import type { DataFile, FileChanges } from './data-file';
 import { childrenOf, typeName, type Field, type Schema } from './schema';
 
-/** As much of a data file as a conflict check needs, so that it may also be a supposed one. */
+/** As much of a data file as a conflict check needs. It may be a simulated file. */
 export type TouchedFile = Pick<DataFile, 'location' | 'partition' | 'range' | 'partitionRange'>;
 
 /** What a change looked at to decide what to write. */
@@ -12,8 +12,9 @@ export type Reads =
   /** These files and no others, as a compaction does. */
   | { kind: 'files'; files: TouchedFile[] }
   /**
-   * Every row that matches, which then lay in `files`. A null predicate is the whole table.
-   * `mustStay` where rows go only because others remain, as duplicates do.
+   * Every row that matches the predicate, which was in `files` at the time. A null predicate is the
+   * whole table. `mustStay` is set where rows are deleted only because others remain, as in a
+   * deduplication.
    */
   | { kind: 'rows'; predicate: string | null; files: TouchedFile[]; mustStay?: boolean }
   /** The result was reviewed on one exact state, as for a restore: no commit may come between. */
@@ -25,7 +26,7 @@ export interface DefinitionChange {
   names: string[];
 }
 
-/** What a change reads and writes, as data. Real commits and supposed ones are judged by it alike. */
+/** What a change reads and writes, as data. Real and simulated commits are checked the same way. */
 export interface ReadWriteSet {
   category: CommitCategory;
   isolation: Isolation;
@@ -42,7 +43,7 @@ export interface ReadWriteSet {
   domains: string[];
   /** Identifies the reviewed plan that it carries out. */
   planId?: string;
-  /** It lands beside the rows that are read, as a tag or a commit to another branch does. */
+  /** It does not touch the rows that others read, like a new tag or a commit to another branch. */
   isAside: boolean;
   /** What it did can no longer be read. */
   isUnknown: boolean;

@@ -61,7 +61,10 @@ export interface Snapshot {
   layout(): FileLayout;
 }
 
-/** A handle on a table. Each call sees the table as it is then; caches are the format's affair. */
+/**
+ * A handle on a table. Each call sees the table's current state, and any caching is up to the
+ * format.
+ */
 export interface Table {
   readonly format: FormatName;
   readonly traits: FormatTraits;

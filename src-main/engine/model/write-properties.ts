@@ -28,7 +28,9 @@ export function codecAskedFor(text?: string): Codec | undefined {
   return codec === 'brotli' ? undefined : codec;
 }
 
-/** Keys, which of their values a write follows, and what it does where it follows none. */
+/**
+ * A group of property keys, the values of them that a write honours, and what it does otherwise.
+ */
 export type WriteProperty = [
   key: RegExp,
   honours: boolean | RegExp | ((value: string) => boolean),

@@ -24,7 +24,9 @@ export interface LengthLimit {
 export interface Lineage {
   id: Field;
   version: Field;
-  /** What stands in where a file holds null: the id of its first row, and its version. */
+  /**
+   * The defaults for rows whose lineage columns are null: the file's first row id, and its version.
+   */
   originOf(file: DataFile): { firstId: bigint | null; version: bigint | null };
 }
 

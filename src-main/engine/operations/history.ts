@@ -41,7 +41,7 @@ export async function historyPage(
   for (let from = cursor; ;) {
     let page = await table.history({ cursor: from, limit: SEARCH_PAGE }, task);
     const lastWanted = page.commits.filter(matches)[limit - commits.length - 1];
-    // Asking again for just that much gives the cursor that follows the last match.
+    // Repeating the request with this smaller limit gives the cursor that follows the last match.
     if (lastWanted)
       page = await table.history(
         { cursor: from, limit: page.commits.indexOf(lastWanted) + 1 },

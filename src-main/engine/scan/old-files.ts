@@ -26,7 +26,8 @@ export async function lostOldFiles(
 ): Promise<Problem[]> {
   const faults = await mapBounded(files, async (file) => {
     task.signal.throwIfAborted();
-    // Advice is no reason to fail, and a refusal is no sign of loss.
+    // This is only advice, so an error is ignored. An access error does not mean that the file is
+    // lost.
     const entry = await storage.stat(file.location).catch(() => undefined);
     const fault = entry === undefined || (!entry && file.mayBeGone) ? null : faultOf(file, entry);
     return fault === null ? [] : [{ ...file, fault }];

@@ -6,8 +6,8 @@ import { itemsOf } from '../duckdb/values';
 import type { DataFile, PositionDeletes } from '../model/data-file';
 
 /**
- * Deleted positions reach DuckDB as one bit for each row of a file. To test a bit costs a fraction
- * of a join with the positions, and the same however many rows are deleted.
+ * Deleted positions reach DuckDB as a bitmap with one bit for each row of a file. Testing a bit is
+ * much cheaper than a join, and costs the same however many rows are deleted.
  */
 
 /** DuckDB numbers the bits of a value with 32-bit integers. */

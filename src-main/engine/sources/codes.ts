@@ -94,7 +94,9 @@ export class CodeSigns {
     return CODE_NAME.test(words) || isUneven || isSeries ? padded : undefined;
   }
 
-  /** What is only a hint gives way to signs that the column holds quantities. */
+  /**
+   * Why the column should stay text. Weak evidence is overruled by signs that it holds quantities.
+   */
   get objection(): Objection | undefined {
     if (this.#certain || this.#isScientific) return this.#certain;
     const mayBe = (seen: string, what: string) => ({

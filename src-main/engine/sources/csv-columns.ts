@@ -14,7 +14,7 @@ const WITH_UNIT = /^-?\p{Sc} ?-?\d[\d., ]*$|^-?\d[\d., ]*(\p{Sc}|%|[kmc]?[gm]|EU
 /** An address such as 10.100.200.150 also reads as a number with a decimal comma. */
 const ADDRESS = /^(?:(?:1?\d?\d|2[0-4]\d|25[0-5])(?:\.(?!$)|$)){4}$/;
 
-/** Counts the values that only one of two spellings can read. */
+/** Counts the values that are valid in only one of two formats. */
 class Votes<Choice extends string> {
   /** Whether some value has two readings. */
   hasDoubts = false;

@@ -20,7 +20,7 @@ export interface Layout {
   names: (string | null)[];
   /** 0 if there is no header. */
   headerLine: number;
-  /** Such a writer cannot tell null from empty text. */
+  /** Whether every field is quoted. Such a writer cannot distinguish null from empty text. */
   quotesAll: boolean;
   titleLines: number;
 }

@@ -20,8 +20,8 @@ export interface CsvRecord {
 }
 
 /**
- * Rewrites what RFC 4180 lacks, and so Papa Parse: spaces before an opening quote, `\"`, and lines
- * that end in CR. To be lenient is to drop whatever follows a closing quote.
+ * Rewrites into RFC 4180 the forms that Papa Parse does not handle: spaces before an opening quote,
+ * `\"`, and lines that end in CR. In lenient mode, text after a closing quote is dropped.
  */
 function standardized(text: string, { delimiter, hasBackslashes }: Dialect, isLenient: boolean) {
   const ends = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}\\r\\n`;

@@ -68,9 +68,10 @@ export class CsvRows {
   }
 
   /**
-   * Once the file has been read. A program writes a row of nulls just as a spreadsheet writes a gap,
-   * so the rest of the file decides. Titles or blank lines show that it was laid out for people.
-   * Spreadsheets pad the end, and unlike export they end lines with CR or use another separator.
+   * Decides, once the file has been read, whether empty rows are rows of nulls or just gaps. The
+   * two look the same, so the rest of the file decides. Titles or blank lines show that it was laid
+   * out for people. Spreadsheets pad the end, and unlike our export they end lines with CR or use
+   * another separator.
    */
   findNullRows(): NullRows | undefined {
     const { emptyRows, skipFooter } = this.pass.file.options;

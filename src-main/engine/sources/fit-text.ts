@@ -84,7 +84,7 @@ function dateFit(type: PrimitiveType, column: string, spelling: Spelling): Exact
     const iso = dateOrder
       ? readDate(text, dateOrder, isOrderStated)
       : eitherOf(column, text, [readDate(text, 'dmy'), readDate(text, 'mdy')], hint);
-    // With no zone to keep, neither the clock nor the instant would be the right one to store.
+    // The column has no zone, so storing either the local time or the instant could be wrong.
     if (iso === undefined || (!isZoned && /[1-9]/.test(zoneOf(iso) ?? ''))) return undefined;
     return canonical(type, type.kind === 'date' ? iso.replace(/T[0:.,]+(Z|[+-].*)?$/, '') : iso);
   };
@@ -106,7 +106,7 @@ function exactFor(type: PrimitiveType, column: string, spelling: Spelling): Exac
             : undefined;
     case 'binary':
     case 'fixed':
-      // Node would drop what is left over, so only the one true spelling passes.
+      // Node ignores trailing invalid characters, so only the canonical encoding is accepted.
       return (text) => (canonical(type, text) === text ? text : undefined);
     case 'time':
     case 'uuid':

@@ -8,7 +8,10 @@ import { nameKey } from './names';
 import type { Doubt, Objection, SourceSurvey } from './reader';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
 
-/** Each of these watches values go by, and then names the narrowest type that holds them all. */
+/**
+ * Each of these classes observes a column's values, and then gives the narrowest type that holds
+ * them all.
+ */
 
 /** An object with more keys than this, over all rows, is a map. */
 const MOST_MEMBERS = 1000;
@@ -64,7 +67,7 @@ export class NumberShape {
     }
   }
 
-  /** Spares most integers their spelling: only a longer one changes anything. */
+  /** A fast path for integers, which formats one only if it is the longest so far. */
   addInteger(value: number): void {
     if (Math.abs(value) <= this.#largest) return;
     this.add(String(value));

@@ -150,7 +150,7 @@ class CsvReader implements SourceReader {
     ].filter((remark) => remark !== false);
   }
 
-  /** Whether 1,234 or 01/02/2026 has one reading can hang on the file's last line. */
+  /** Whether 1,234 or 01/02/2026 is ambiguous can depend on the file's last line. */
   async #spelled(task: Task) {
     const { names, dialect } = this.layout;
     const { all, nullRows } = await this.#firstPass.get('', async () => {

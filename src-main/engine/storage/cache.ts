@@ -103,12 +103,14 @@ export class FileCache {
     });
     const known = lease.copies.get(name);
     if (!known) {
-      // Taking a copy from its reader would make a sound file look torn, so the work stops instead.
+      // Evicting a copy that is being read would make a valid file look truncated, so the work
+      // fails instead.
       this.requireRoom(lease.bytes + size);
       lease.bytes += size;
     }
     const fetch = async () => this.#fetch(join(root, name), await lease.folder, size, fill);
-    // A download that failed, perhaps because its own caller cancelled, is not held against others.
+    // If another caller's download fails, perhaps because it was cancelled, this caller downloads
+    // the file itself.
     const path = known?.path.catch(fetch) ?? fetch();
     const readers = (known?.readers ?? new Set<symbol | undefined>()).add(this.#batch.getStore());
     lease.copies.set(name, { path, size: known?.size ?? size, readers });
@@ -197,7 +199,7 @@ export class FileCache {
   #release(): void {
     const folder = this.#lease?.folder;
     this.#lease = undefined;
-    // While it is on, it slows every promise.
+    // Async context tracking slows every promise while it is enabled.
     this.#batch.disable();
     if (!folder) return;
     // Other processes may fill the cache meanwhile.

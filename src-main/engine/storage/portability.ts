@@ -21,7 +21,8 @@ export function notAmong<T extends { location: string }>(
   if (unmatched.length === 0) return [];
   const missing = new Set(unmatched.map(({ location }) => folded(location)));
   const listed = new Set(files.map(({ location }) => location));
-  // Where both spellings are listed they are two files: Spark gives partitions like-named files.
+  // If both spellings are listed, they are two files. Spark uses the same file name in several
+  // partitions.
   for (const location of named) if (!listed.has(location)) missing.delete(folded(location));
   return unmatched.filter(({ location }) => missing.has(folded(location)));
 }

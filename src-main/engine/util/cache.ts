@@ -16,7 +16,10 @@ export class Cache<V> {
     this.#entries.set(key, Promise.resolve(value));
   }
 
-  /** A load that fails, perhaps because its own caller cancelled, is not held against others. */
+  /**
+   * If another caller's load fails, perhaps because it was cancelled, this caller loads the value
+   * itself.
+   */
   async get(key: string, load: () => Promise<V>): Promise<V> {
     const known = this.#entries.get(key);
     return known ? known.catch(() => this.#load(key, load)) : this.#load(key, load);

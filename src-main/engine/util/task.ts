@@ -6,5 +6,5 @@ export interface Task {
   report: (progress: Progress) => void;
 }
 
-/** For work that must not be cancelled, or that nobody watches. */
+/** A task for work that must not be cancelled, or whose progress is not shown. */
 export const UNATTENDED: Task = { signal: new AbortController().signal, report: () => undefined };

@@ -81,7 +81,7 @@ export async function splitByPartition(
   const matches = keys.map(
     (key, index) => `(${key.sql}) IS NOT DISTINCT FROM __lakewright_key${index}`,
   );
-  // A left join, so that a key that went astray fails the write and does not lose its rows.
+  // This is a left join, so that a missing key fails the write instead of dropping its rows.
   return {
     partitions,
     sql: `FROM (${sql}) LEFT JOIN (

@@ -29,7 +29,10 @@ export interface FileOptions {
   origin?: DataFile;
 }
 
-/** A zoneless value that has not changed keeps its text, since only its writer knows the instant. */
+/**
+ * A partition timestamp without a zone keeps its original text if unchanged, since only its writer
+ * knows the instant.
+ */
 function spelledAs(origin: DataFile | undefined, partition: Partition): Partition {
   const zoneless = origin?.zonelessValues?.() ?? [];
   return partition.map((value, index) => {

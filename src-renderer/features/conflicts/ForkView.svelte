@@ -30,7 +30,7 @@
       rivals.find(({ clashes }) => clashes.length > 0) ??
       rivals.at(-1),
   );
-  /** A supposed commit is on screen already, as the user chose it. */
+  /** False for simulated commits, which the form already shows. */
   const areReal = $derived(theirName === undefined);
 
   function nameOf(id: string): string {

@@ -21,7 +21,7 @@
   let pane = $state<HTMLElement>();
   const shown = $derived(listing.value);
 
-  /** The button that was pressed is about to go, and the keyboard's place must not go with it. */
+  /** The pressed button is about to be removed, so the focus is moved first. */
   function go(to: string[]): void {
     if (listing.running) return;
     pane?.focus();

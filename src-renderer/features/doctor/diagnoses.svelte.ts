@@ -51,9 +51,8 @@ class Diagnoses {
   }
 
   /**
-   * Examines a table once those asked for earlier are done, and gives a way to withdraw. A checkup
-   * lists every file, so large tables, and those that are reached over a network, wait until the
-   * user asks.
+   * Examines a table after those requested earlier, and returns a function that withdraws the
+   * request. Examining lists every file, so large and remote tables wait until the user asks.
    */
   request(address: TableAddress): () => void {
     const { source } = workspace;

@@ -12,7 +12,10 @@
   }
   const { subject, refusal, oncommit, children }: Props = $props();
 
-  /** As long as the usual double click. A new subject is on screen for this long, with no press. */
+  /**
+   * The usual double-click time. A new subject must be on screen this long, with no press, before
+   * it can be committed.
+   */
   const QUIET_MS = 500;
 
   let armedFor = $state.raw<unknown>();

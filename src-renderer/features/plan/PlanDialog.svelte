@@ -49,7 +49,7 @@
 
   onDestroy(() => plan.reset());
 
-  // What a hint names lies behind the review: in the form that led here, or in the table's views.
+  // The options that a hint names are in the form that opened this review, or in the table's views.
   for (const [name, run] of Object.entries({
     ...tableHandlers(() => address),
     ...hintHandlers(),

@@ -39,7 +39,7 @@ export class SchemaDraftState {
   #saving: Promise<unknown> = Promise.resolve();
   /** The draft as this window last read or wrote it. */
   #stored: SchemaEdit[] = [];
-  /** While the plan is open, the last success before it. */
+  /** The last successful commit before the plan was opened. Set only while the plan is open. */
   #underReview: { since: Success | null } | null = null;
 
   /** Call it while a component initialises. */
@@ -183,7 +183,9 @@ export class SchemaDraftState {
     else this.#set(pinned);
   }
 
-  /** Edits are judged in order, so a refused one goes behind a later one that clears its way. */
+  /**
+   * Edits are validated in order, so a refused edit is moved after a later one that makes it valid.
+   */
   async #retryRefused(check: SchemaCheck): Promise<void> {
     const { edits } = this;
     const refusedIn = (judged: SchemaCheck) =>

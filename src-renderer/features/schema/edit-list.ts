@@ -43,7 +43,10 @@ function valuesOf(edit: SchemaEdit | undefined): Partial<ColumnState> {
   }
 }
 
-/** The column as typed, which a refused edit or a check in flight leaves ahead of the engine's. */
+/**
+ * The column as the user typed it. This is ahead of the engine's version while an edit is refused
+ * or still being checked.
+ */
 export function typed(edits: SchemaEdit[], column: DraftColumn): ColumnState {
   const own = [edits[column.addedBy ?? -1], ...edits.filter((edit) => touches(edit, column))];
   return own.reduce((state, edit) => ({ ...state, ...valuesOf(edit) }), column.saved ?? column);
@@ -128,7 +131,10 @@ export function withMove(
   return [...kept, { op: 'move', column: path, after: after && nameOf(after), ...basis }];
 }
 
-/** Ours, without the edits that another window has taken back and with those that it has made. */
+/**
+ * Merges another window's changes into our edits: drops those that it removed, and adds those that
+ * it made.
+ */
 export function combined(
   base: SchemaEdit[],
   ours: SchemaEdit[],

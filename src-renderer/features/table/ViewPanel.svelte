@@ -25,7 +25,10 @@
     if (visible) visited = true;
   });
 
-  /** The control that switched the view may have gone with the old one. If so, its twin is here. */
+  /**
+   * The control that switched the view may have been removed with the old view. If so, this focuses
+   * the same control in the new one.
+   */
   function takeOver(panel: HTMLElement): void {
     if (!visible) return;
     const group = document.activeElement?.closest('[role="radiogroup"]')?.ariaLabel;

@@ -65,7 +65,8 @@ export class Scroller {
 
   #follow(element: HTMLElement): void {
     this.left = element.scrollLeft;
-    // An unchanged position is the echo of `scrollTo`, which knows `top` more exactly.
+    // An unchanged position is the scroll event from our own `scrollTo`, which has set `top` more
+    // exactly.
     if (element.scrollTop !== this.#scrollTop) {
       this.#scrollTop = element.scrollTop;
       this.top = Math.round(element.scrollTop * this.#scale);

@@ -41,7 +41,10 @@ function metadataChanges(before: DeltaDefinition, after: DeltaDefinition): Defin
   return changes;
 }
 
-/** A `remove` need not give its file's partition, and then it must not pass for the null one. */
+/**
+ * A `remove` may omit its partition values. They are then unknown, which is not the same as the
+ * null partition.
+ */
 export function touched(
   log: DeltaLog,
   definition: DeltaDefinition,
@@ -52,7 +55,10 @@ export function touched(
   return { location, partition: () => [], range: () => ({}), partitionRange: () => ({}) };
 }
 
-/** What a commit's actions show. Of its reads they tell only whether it was a blind append. */
+/**
+ * The read and write set that a commit's actions show. Of its reads, they tell only whether it was
+ * a blind append.
+ */
 export function readWriteSetOf(
   log: DeltaLog,
   before: DeltaDefinition,

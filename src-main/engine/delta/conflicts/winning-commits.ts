@@ -11,7 +11,10 @@ import { Versions } from '../versions';
 import { commitLabel, readWriteSetOf } from './read-write-sets';
 import { checkDelta } from './rules';
 
-/** Follows the log from a base, one version at a time, so that a retry never lists it again. */
+/**
+ * Reads the commits that landed after a base version. It goes one version at a time, so a retry
+ * never lists the log again.
+ */
 export class DeltaWinningCommits {
   tip: LogTip;
   readonly #seen: { version: number; actions: Actions; readWriteSet: ReadWriteSet }[] = [];
@@ -23,7 +26,10 @@ export class DeltaWinningCommits {
     this.tip = tipOf(base);
   }
 
-  /** A plan may have sat open for days, and after a drop or a clean-up a free number proves nothing. */
+  /**
+   * Checks first that the base is still in the log. After a drop or a log clean-up, an unused
+   * version number does not prove that nobody committed.
+   */
   static async after(base: DeltaSnapshot, task: Task): Promise<DeltaWinningCommits> {
     // A kept listing would not show a commit that has been torn in place since.
     base.log.listings.forget();
@@ -34,7 +40,10 @@ export class DeltaWinningCommits {
     return new DeltaWinningCommits(base, versions);
   }
 
-  /** Reads on to the end of the log, and tells whether `ours` can go on top of all that was new. */
+  /**
+   * Reads to the end of the log, and returns whether `ours` can commit on top of all the new
+   * commits.
+   */
   async admit(ours: ReadWriteSet, task: Task): Promise<boolean> {
     let isClear = true;
     for (let theirs; (theirs = await this.#next());) {
@@ -45,7 +54,7 @@ export class DeltaWinningCommits {
     return isClear;
   }
 
-  /** Of the commits read so far. */
+  /** The conflict report for the commits read so far. */
   async fork(ours: ReadWriteSet, task: Task, obstacle: string | null = null): Promise<Fork> {
     const { base } = this;
     const isListed = this.tip.version <= this.versions.listing.latest;

@@ -43,7 +43,7 @@ async function replacement(
   ];
 }
 
-/** `grade` is that of the commits it is rebuilt from. */
+/** Rebuilds a checkpoint from commits. `grade` is the grade of those commits. */
 export function rebuilding(
   survey: LogSurvey,
   broken: BrokenCheckpoint,
@@ -76,7 +76,10 @@ export function rebuilding(
   };
 }
 
-/** For a short checkpoint that nothing older can replace: it works if the recorded count is met exactly. */
+/**
+ * Adds the missing files to an incomplete checkpoint that cannot be rebuilt. This is offered only
+ * if the result has exactly the recorded number of files.
+ */
 export async function completing(
   survey: LogSurvey,
   broken: BrokenCheckpoint,

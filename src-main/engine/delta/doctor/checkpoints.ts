@@ -24,11 +24,11 @@ export interface BrokenCheckpoint {
   evidence: string;
   /** Set where the originals of its files were found. It is then among the survey's sound ones. */
   recovery?: Fix;
-  /** Set where it reads, and lacks files. */
+  /** Set if the checkpoint is readable but lacks some files. */
   short?: { checkpoint: Checkpoint; expected: number | undefined };
 }
 
-/** Every checkpoint that the listing or the pointer gives a trace of, newest first. */
+/** Every checkpoint that the listing or `_last_checkpoint` mentions, newest first. */
 function candidates(survey: LogSurvey, pointer: Pointer | null): CheckpointFiles[] {
   const partSets = [...survey.listing.names].flatMap((name) => {
     const [, version, parts] = PART.exec(name)?.map(Number) ?? [];
@@ -155,7 +155,10 @@ export async function unlistedFiles(
   return [...unlisted.values()];
 }
 
-/** Judges a checkpoint that reads by the commits before it, by the pointer and by its checksum. */
+/**
+ * Checks whether a readable checkpoint lacks files, using the earlier commits, `_last_checkpoint`
+ * and the checksum.
+ */
 async function shortness(
   survey: LogSurvey,
   checkpoint: Checkpoint,
@@ -172,10 +175,12 @@ async function shortness(
   const [expected] = stated;
   const unlisted = await unlistedFiles(survey, checkpoint, older);
   const [first] = unlisted;
-  // A pointer written from the short file repeats its count, so it alone cannot overrule the commits.
+  // `_last_checkpoint` may have copied its count from the incomplete checkpoint, so it cannot
+  // overrule the commits by itself.
   const isOverruled =
     checksum?.numFiles === files ||
-    // Its count is confirmed and the file is gone: a commit lost the remove, and a vacuum followed.
+    // The checkpoint's count is confirmed and the file is gone, so a commit lost its `remove` and
+    // the file was then vacuumed.
     (first &&
       stated.includes(files) &&
       !(await survey.context.storage.stat(survey.locationOf(first))));
@@ -193,7 +198,7 @@ async function shortness(
   };
 }
 
-/** Enters the sound checkpoints in the survey, and gives the others, newest first. */
+/** Adds the valid checkpoints to the survey, and returns the broken ones, newest first. */
 export async function surveyCheckpoints(
   survey: LogSurvey,
   pointer: Pointer | null,

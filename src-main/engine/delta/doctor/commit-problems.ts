@@ -19,7 +19,10 @@ const TITLES: Partial<Record<FindingCode, string>> = {
   'protocol-invalid': 'has an invalid protocol action',
 };
 
-/** A short commit whose lost actions later ones have overridden, as the current checksum shows. */
+/**
+ * Whether a truncated commit is harmless, because the current checksum shows that later commits
+ * overrode its lost actions.
+ */
 async function overriddenCut(
   survey: LogSurvey,
   version: number,
@@ -55,7 +58,10 @@ function historyAdvice(survey: LogSurvey, from: number, to: number, evidence: st
   };
 }
 
-/** Moves the commits that were cut at a line end to the broken ones, and gives advice on harmless cuts. */
+/**
+ * Marks commits that were truncated at a line end as broken, or gives advice if the truncation is
+ * harmless.
+ */
 export async function markShortCommits(survey: LogSurvey): Promise<Problem[]> {
   const advice: Problem[] = [];
   const { base, latest, log, listing } = survey;
@@ -90,7 +96,10 @@ function missing(survey: LogSurvey, version: number): BrokenCommit {
   };
 }
 
-/** The commits that the current version needs and cannot read, oldest first, each mended if it can be. */
+/**
+ * The commits that the current version needs and cannot read, oldest first, each repaired if it can
+ * be.
+ */
 export async function commitProblems(survey: LogSurvey): Promise<Problem[]> {
   const problems: Problem[] = [];
   const latest = Math.max(survey.latest, 0);
@@ -132,7 +141,10 @@ export async function commitProblems(survey: LogSurvey): Promise<Problem[]> {
   return problems;
 }
 
-/** Behind a good checkpoint nothing is fabricated. Commits before the oldest one were cleaned up. */
+/**
+ * Reports lost commits that precede a valid checkpoint, and never rebuilds them. Those before the
+ * oldest commit were simply cleaned up.
+ */
 export function lostHistory(survey: LogSurvey): Problem[] {
   const { base, listing } = survey;
   const problems: Problem[] = [];

@@ -16,7 +16,7 @@ import type { LogState } from '../log/state';
 import { guessedProtocol } from './first-commit';
 import { span, type LogSurvey } from './survey';
 
-/** A remedy that commits a new protocol or new metadata. */
+/** A fix that commits a new protocol or new metadata. */
 export interface Redefinition extends Fix {
   protocol?: Protocol;
   metadata?: Metadata;

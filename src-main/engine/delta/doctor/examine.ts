@@ -25,7 +25,10 @@ import { substitutes } from './substitutes';
 import { LogSurvey } from './survey';
 import { buriedCompactions } from './tombstone-compactions';
 
-/** Whether a pointer beyond the log shows lost commits: files or originals must bear it out. */
+/**
+ * Whether commits are lost from the end of the log. `_last_checkpoint` being ahead is not enough:
+ * files or backups must confirm it.
+ */
 async function showsLostTail(survey: LogSurvey, { version }: Pointer): Promise<boolean> {
   const { latest, log, examineOptions } = survey;
   if (version <= latest || version - latest > LONGEST_LOST_TAIL) return false;
@@ -39,7 +42,10 @@ async function showsLostTail(survey: LogSurvey, { version }: Pointer): Promise<b
   return (await unnamedFiles(survey)).some(({ modified }) => modified >= since);
 }
 
-/** `repaired` holds the checkpoints that are repaired anyway, which puts the pointer right too. */
+/**
+ * `repaired` holds the checkpoints that are being repaired anyway, which also corrects
+ * `_last_checkpoint`.
+ */
 async function pointerProblems(
   survey: LogSurvey,
   pointer: Pointer | 'absent' | 'torn',
@@ -85,7 +91,10 @@ function isOnlyBase(survey: LogSurvey, { files }: BrokenCheckpoint): boolean {
   return files.version <= survey.latest && files.version >= first && oldest > first;
 }
 
-/** The checkpoints, the commits after them and the pointer, each judged with the others' remedies in place. */
+/**
+ * Checks the checkpoints, the later commits and `_last_checkpoint`, each on the assumption that the
+ * others' fixes are applied.
+ */
 async function logProblems(
   survey: LogSurvey,
 ): Promise<{ problems: Problem[]; checkpoints: string }> {
@@ -150,7 +159,7 @@ async function logProblems(
   };
 }
 
-/** A remedy that builds on an inferred one is no better than it. */
+/** Lowers the grade of a fix that depends on an inferred one. */
 function capGrades(problems: Problem[], dependants: Problem[]): void {
   const grade = worstGrade(
     problems.flatMap(({ essential, fix }) => (essential && fix ? fix.grade : [])),

@@ -40,13 +40,19 @@ function named(files: { path: string }[]): string {
   );
 }
 
-/** A commit has one writer. If some files have a writer's random names, the rest came another way. */
+/**
+ * A commit has one writer. So if some files have a writer's random names, the others are not part
+ * of it.
+ */
 function namedByWriter(orphans: DeltaOrphan[]): DeltaOrphan[] {
   const random = orphans.filter(({ path }) => UUID.test(path));
   return random.length > 0 ? random : orphans;
 }
 
-/** `files` and `rows` are what the commit's metrics leave unaccounted for. */
+/**
+ * Chooses the orphan files that the commit added. `files` and `rows` are what its metrics leave
+ * unaccounted for.
+ */
 async function choose(
   { adoptable, earlier, isTimed }: DeltaOrphans,
   comparison: RowComparison,
@@ -146,7 +152,7 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
   };
 
   const comparison = new RowComparison(survey, definition);
-  // So that the files of its surviving lines do not count as strays.
+  // This keeps the files in the commit's surviving lines from counting as orphans.
   survey.commits.set(version, partial.actions);
   const orphans = await findOrphans(
     survey,
@@ -195,7 +201,8 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     ranges: [],
   });
   const commitPath = relativeTo(root, survey.log.commitPath(version));
-  // Beside sound files, a torn one is more likely a crashed task's. Alone, it is all that the commit left.
+  // A truncated file among valid ones probably comes from a crashed task. If it is the only file,
+  // it is taken to be the commit's.
   const unusable = [...orphans.unplaced, ...(adds.length === 0 ? orphans.unreadable : [])];
   const losses = [
     ...(isDoubtful

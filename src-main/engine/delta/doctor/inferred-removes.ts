@@ -19,7 +19,10 @@ export interface InferredRemoves {
 
 const bytesOf = (files: Add[]) => files.reduce((total, { size }) => total + size, 0);
 
-/** The one choice of files with this total size. The search orders by `rows`, so sizes stand in for them. */
+/**
+ * The only subset of the files with this total size. `onlySubset` orders by `rows`, so sizes are
+ * passed as rows.
+ */
 function filesOfSize(candidates: Add[], files: number, bytes: number): Add[] {
   const weighed = candidates.map((add) => ({ add, rows: add.size, bytes: add.size }));
   return onlySubset(weighed, { files, rows: bytes })?.map(({ add }) => add) ?? [];
@@ -47,7 +50,7 @@ async function stillToRemove(
   return isAppend && operationOf(commitInfo) !== 'MERGE' ? { files: 0 } : {};
 }
 
-/** With no count to go by, shared rows are the only sign that the commit rewrote files. */
+/** Infers the removed files from duplicated rows, for a commit that left no counts. */
 function byOverlap({
   sources,
   fresh,
@@ -87,7 +90,10 @@ async function overlapOf(
   return wider?.isCompaction ? { ...wider, sources: overlap.sources } : overlap;
 }
 
-/** The one choice of files that hold the rows which a delete copied or deleted, if it takes in the `sources`. */
+/**
+ * The only subset of files that holds as many rows as a delete copied or deleted, provided that it
+ * includes the `sources`.
+ */
 function filesOfDelete(
   lost: LostCommit,
   gone: Add[],

@@ -18,7 +18,7 @@ import { sentence, span, type LogSurvey } from './survey';
 const LONG_LOG = 100;
 const CHECKSUMS_TO_READ = 20;
 
-/** For a file in the log that readers can do without. */
+/** The fix for a log file that readers do not need. */
 function dispensable(
   survey: LogSurvey,
   name: string,
@@ -48,8 +48,9 @@ async function checksumFault(
 }
 
 /**
- * Spark takes the protocol and metadata from the current version's checksum, without replay. One
- * that the commit's own writer made has those right, whatever its counts.
+ * Spark reads the protocol and metadata from the current version's checksum without replaying the
+ * log. If the commit's own writer made the checksum, those are right even when its counts are
+ * wrong.
  */
 export async function checksumProblems(survey: LogSurvey, state: LogState): Promise<Problem[]> {
   const { log, listing, examineOptions } = survey;
@@ -84,7 +85,10 @@ export async function checksumProblems(survey: LogSurvey, state: LogState): Prom
   return problems.flat();
 }
 
-/** Hadoop's own `.NAME.crc` of a commit that is not there shows that it once was. */
+/**
+ * Whether Hadoop's `.NAME.crc` file exists for a missing commit, which shows that the commit once
+ * existed.
+ */
 export function hasLostNewestCommit({ listing, latest }: LogSurvey): boolean {
   return listing.names.has(`.${commitName(latest + 1)}.crc`);
 }
@@ -93,7 +97,7 @@ export async function compactionProblems(survey: LogSurvey): Promise<Problem[]> 
   const problems: Problem[] = [];
   for (const { name, start, end } of survey.listing.compactions) {
     const actions = await readCompaction(survey, name);
-    // Joined commits are not to be trusted, and are no damage either.
+    // A compaction that merely concatenates commits cannot be used, but is not damage.
     if (!(actions instanceof Error) || actions.message.startsWith('it has two actions')) continue;
     const isUsed = start > (survey.base?.version ?? -1) && survey.tail(survey.base, end) !== null;
     problems.push({

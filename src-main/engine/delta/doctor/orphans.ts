@@ -72,12 +72,15 @@ async function timeOf(survey: LogSurvey, location: string): Promise<number | und
   return (await survey.context.storage.stat(location))?.modified;
 }
 
-/** Of the real file: a commit that has been mended has none yet. */
+/** The time of the commit's file in storage. A commit that is only being repaired has none yet. */
 export function commitTime(survey: LogSurvey, version: number): Promise<number | undefined> {
   return timeOf(survey, survey.log.commitPath(version));
 }
 
-/** True if nearby commits were each written after their files, and some after the commit before. */
+/**
+ * Whether file times can be trusted: nearby commits were each written after their data files, and
+ * some of those after the previous commit.
+ */
 async function timesAreTelling(survey: LogSurvey, around: number): Promise<boolean> {
   const nearby = survey.listing.commits
     .filter((version) => !survey.broken.has(version) && survey.commits.get(version)?.adds.length)
@@ -135,7 +138,10 @@ function loggedByFolder(survey: LogSurvey): Map<string, Add[]> {
   return new Map(groups.map((adds) => [folder(adds[0] as Add), adds]));
 }
 
-/** A folder's name gives a time by its writer's clock, where the log may have given the instant. */
+/**
+ * Spells a partition's time as the other files in its folder do. A folder name has the writer's
+ * local time, where the log may have the instant.
+ */
 function spelledAsNeighbours(survey: LogSurvey, fields: Field[]) {
   let neighbours: Map<string, Add[]> | undefined;
   return (location: string, add: Add | null): Add | null => {
@@ -226,7 +232,7 @@ export async function readable<T extends { location: string; add: Add }>(
   });
 }
 
-/** Sorts the files that nothing names by whether a commit of this period could have added them. */
+/** Classifies the unreferenced files by whether a commit in this period could have added them. */
 export async function findOrphans(
   survey: LogSurvey,
   definition: DeltaDefinition,

@@ -18,7 +18,10 @@ export interface RowOverlap {
   fresh: number;
   /** Rows of the sources that no newer file has. */
   dropped: number;
-  /** Whether each shared row occurs once among the older files. Only then is sharing no coincidence. */
+  /**
+   * Whether each shared row occurs only once in the older files. Otherwise the match could be a
+   * coincidence.
+   */
   isTelling: boolean;
   /** Whether the newer files hold exactly the rows of several older ones. */
   isCompaction?: boolean;
@@ -110,7 +113,7 @@ export class RowComparison {
       this.definition.schema,
     );
     const name = session.freshName('hashes');
-    // 128 bits, since one false match would condemn a file.
+    // The hash has 128 bits, since one false match would remove a file from the table.
     const hash = `md5_number(CAST(row(${columns.join(', ')}) AS VARCHAR))`;
     await session.run(
       `CREATE TEMP TABLE ${name} AS SELECT ${FILE_COLUMN} AS file, ${hash} AS h FROM (${sql})`,

@@ -44,7 +44,10 @@ function parsed(bytes: Uint8Array, version: number): Actions | null {
   }
 }
 
-/** A copy must be whole, and be tied to this table by the remnant, by its files, or by its neighbour. */
+/**
+ * Finds a backup of the commit. It must be complete, and must match the partial commit, the table's
+ * files or a neighbouring commit.
+ */
 async function findOriginal(
   survey: LogSurvey,
   { version, bytes }: BrokenCommit,
@@ -81,7 +84,10 @@ async function findOriginal(
   return { original, actions: parseActions(copy), isProven: !original.isDraft || continues(copy) };
 }
 
-/** Gives the remnant the protocol and metadata that the commit must have had. False if nothing tells. */
+/**
+ * Adds to the partial commit the protocol and metadata that it must have had. Returns false if they
+ * cannot be determined.
+ */
 async function restoreDefinition(
   survey: LogSurvey,
   version: number,
@@ -122,7 +128,10 @@ async function restoreDefinition(
   return true;
 }
 
-/** With the lost commit's own definition, since any change of that is among its other actions. */
+/**
+ * The state before the lost commit, but with that commit's own definition, since any change to it
+ * is among the commit's other actions.
+ */
 function tipBefore({ version, before, definition }: LostCommit): LogTip {
   const rowIds = before.domains.get(ROW_TRACKING_DOMAIN);
   return { version: version - 1, definition, rowIds, timestamp: () => Promise.resolve(null) };
@@ -174,7 +183,8 @@ async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]):
     },
   );
   survey.commits.set(version, parseActions(content));
-  // Spark trusts a checksum without replaying, so none may outlive a guess.
+  // Spark trusts a checksum without replaying the log, so checksums are removed when a commit is
+  // inferred.
   const checksums = Array.from(
     { length: grade === 'lossless' ? 1 : survey.latest - version + 1 },
     (_, index) => checksumName(version + index),
@@ -202,12 +212,13 @@ async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]):
     losses,
     risks: [...risks, ...built.risks, ...(mayBeInFlight ? [IN_FLIGHT] : []), REWRITTEN],
     files: { added: lasting.map(view), removed: built.removes.map(view) },
-    // Checksums go last: until the commit is there, they are the evidence for it.
+    // Checksums are removed last, since they are the evidence for the commit until it has been
+    // written.
     steps: () => Promise.resolve(steps.toReversed()),
   };
 }
 
-/** The best remedy for a commit, which is then entered in the survey as mended. */
+/** Finds the best fix for a commit, and records the repaired commit in the survey. */
 export async function repairCommit(
   survey: LogSurvey,
   broken: BrokenCommit,

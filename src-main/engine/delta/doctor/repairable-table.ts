@@ -18,7 +18,7 @@ import { distinctNames } from './definition-problems';
 import { examineLog } from './examine';
 import { readIfPresent } from './survey';
 
-/** What a table keeps out of its log stays out of its copy's. */
+/** Properties that keep column values out of the log. A salvaged copy inherits them. */
 const COPIED = /^delta\.(dataSkipping|parquet\.compression\.codec$)/;
 
 function withoutClashes(fields: Field[]): Field[] {
@@ -46,7 +46,10 @@ export class DeltaRepairableTable implements RepairableTable {
     this.#log = new DeltaLog(context, location);
   }
 
-  /** The newest commit's content too, since a damaged one may still be in flight. */
+  /**
+   * Includes the newest commit's content, since a commit that looks damaged may still be being
+   * written.
+   */
   async token(): Promise<string> {
     const version = (await this.#log.list()).commits.at(-1) ?? -1;
     const bytes =
@@ -65,7 +68,7 @@ export class DeltaRepairableTable implements RepairableTable {
     if (typeof version !== 'number' || !Number.isSafeInteger(version) || typeof text !== 'string')
       throw new LakewrightError('invalid-plan', "The repair's journal holds no valid commit.");
     const commit = { version, content: Buffer.from(text) };
-    // After a clean-up of the log, a free number proves nothing.
+    // After a log clean-up, an unused version number does not prove that nobody committed.
     if ((await this.#log.list()).latest === version - 1) return publishCommit(this.#log, commit);
     if (!(await hasLanded(this.#log, commit))) return conflictWith([]);
     return { outcome: 'committed', version: String(version) };
@@ -81,7 +84,7 @@ export class DeltaRepairableTable implements RepairableTable {
       ...copy,
       properties: {
         ...Object.fromEntries(copied.filter((entry) => !refused.includes(entry))),
-        // A setting that makes no sense may have been meant to keep values out.
+        // An invalid setting may still have been meant to keep values out of the log.
         ...(refused.some(([key]) => key.startsWith('delta.dataSkipping')) && {
           'delta.dataSkippingNumIndexedCols': '0',
         }),

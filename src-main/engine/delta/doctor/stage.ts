@@ -13,7 +13,10 @@ import type { LogSurvey } from './survey';
 
 const toRequest = ({ version, content }: BuiltCommit) => ({ version, text: content.toString() });
 
-/** The one new commit of a repair, with the commit that would take it back: a number is never reused. */
+/**
+ * Stages a repair's one new commit, and the commit that would undo it. Undoing needs a commit,
+ * since version numbers are never reused.
+ */
 export async function stageCommit(
   survey: LogSurvey,
   snapshot: DeltaSnapshot,

@@ -9,7 +9,7 @@ import { withoutNulls } from '../write/file-actions';
 import { laterEvidence, type LostCommit, type Reconstruction } from './lost-commit';
 import { liveAdds, readIfPresent, type LogSurvey } from './survey';
 
-/** A file that states the whole table at some version. */
+/** A checksum or log compaction that records the table's state at some version. */
 export interface StateRecord {
   name: string;
   version: number;
@@ -86,7 +86,7 @@ export async function findStateRecord(
   return null;
 }
 
-/** The commit that, with those after it, leads exactly to what the witness states. */
+/** Rebuilds the commit that, together with the later ones, leads exactly to the recorded state. */
 export async function statedCommit(
   lost: LostCommit,
   { name, version: end, state }: StateRecord,

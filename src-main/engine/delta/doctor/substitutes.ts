@@ -113,7 +113,10 @@ class Unwinding {
   }
 }
 
-/** Takes compactions back, through as many generations as it takes to reach files that are whole. */
+/**
+ * Finds replacements for lost files by undoing compactions, through as many generations as it takes
+ * to reach intact files.
+ */
 export async function substitutes(
   survey: LogSurvey,
   snapshot: DeltaSnapshot,

@@ -47,14 +47,20 @@ export async function liveAdds(state: LogState, { task }: ExamineOptions): Promi
   return batches.flat();
 }
 
-/** A log as the doctor has read it. Remedies are entered as they are found, so later checks see past them. */
+/**
+ * The log as the doctor has read it. Each fix is applied to the survey when it is found, so later
+ * checks see the repaired log.
+ */
 export class LogSurvey {
-  /** Those that parse, and those that have been mended. */
+  /** Those that parse, and those that have been repaired. */
   readonly commits = new Map<number, Actions>();
   readonly broken = new Map<number, BrokenCommit>();
   /** The sound ones that were read, newest first. */
   readonly checkpoints: Checkpoint[] = [];
-  /** Files that one rebuilt commit found foreign, or repeated by a later file. No other may adopt them. */
+  /**
+   * Files that one rebuilt commit rejected as foreign or superseded. No other commit may adopt
+   * them.
+   */
   readonly dismissed = new Set<string>();
   /** The newest version that anything gives evidence of. */
   latest: number;
@@ -91,7 +97,7 @@ export class LogSurvey {
     return this.log.context;
   }
 
-  /** What readers start from. */
+  /** The checkpoint that readers start from. */
   get base(): Checkpoint | null {
     return this.checkpoints[0] ?? null;
   }

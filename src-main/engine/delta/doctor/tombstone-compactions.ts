@@ -23,7 +23,7 @@ const DOUBT = warning(
 
 const timeOf = ({ deletionTimestamp }: FileAction) => Number(deletionTimestamp ?? NaN);
 
-/** The tombstones whose commits are gone, grouped by the moment of their removal. */
+/** The tombstones whose commits have been cleaned up, grouped by deletion time. */
 async function buriedRemoves(survey: LogSurvey, { state }: DeltaSnapshot): Promise<FileAction[][]> {
   const logged = new Set(
     [...survey.commits.values()].flatMap(({ removes }) => removes.map(({ path }) => path)),
@@ -43,8 +43,9 @@ async function buriedRemoves(survey: LogSurvey, { state }: DeltaSnapshot): Promi
 }
 
 /**
- * A checkpoint's tombstones outlive the commit of a compaction. Files of the lost one's partition
- * stand in for it if they left the table together, as it was written, and have its number of rows.
+ * Finds a compaction from a checkpoint's tombstones, after its commit has been cleaned up. Files
+ * can replace a lost one if they are in its partition, were removed together when it was written,
+ * and have the same number of rows in total.
  */
 export async function buriedCompactions(
   survey: LogSurvey,

@@ -107,7 +107,7 @@ function featuresFor(stated: Declaration): string[] {
 
 export function following(definition: DeltaDefinition, stated: Declaration): Declaration {
   const { properties = {} } = stated;
-  // The versions that name their features ask for nothing by themselves.
+  // Protocol versions with table features imply no features by themselves.
   const version = (side: string, named: number) => {
     const number = Number(properties[`delta.min${side}Version`]);
     return number < named ? number : 1;

@@ -23,7 +23,7 @@ export function withMapping(design: TableDesign): TableDesign {
   return withLastId({ ...design, schema, properties, features }, lastId);
 }
 
-/** Numbers a column that joins a mapped table. One that returns keeps its place in the files. */
+/** Assigns a column mapping id to a new column. A restored column keeps its physical name. */
 export function mapped(
   design: TableDesign,
   top: Field,

@@ -4,7 +4,10 @@ import type { DeltaDefinition } from '../definition';
 import { COLLATIONS, collationsOf, COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';
 
 const TYPE_CHANGES = 'delta.typeChanges';
-/** Rules that the rows written since a column was dropped were never held to. */
+/**
+ * Metadata that is left off a restored column, since rows written after the drop were never checked
+ * against it.
+ */
 const LAPSED = /^(delta\.(generationExpression|identity\.|invariants)|(CURRENT|EXISTS)_DEFAULT)/;
 
 /** A type as the log has it, and as the model read it. */

@@ -12,7 +12,7 @@ import { isUnreadableVersion, Versions } from '../versions';
 export interface DeltaSchemaPeriods {
   periods: (SchemaPeriod & { definition: DeltaDefinition })[];
   isComplete: boolean;
-  /** The oldest that is left. Each era has its newest. */
+  /** The oldest remaining definition. Each period holds its own newest one. */
   oldest: DeltaDefinition | undefined;
 }
 

@@ -14,7 +14,10 @@ const deltaRs = (what: string) => ({
 });
 const PYARROW = deltaRs('PyArrow reader');
 
-/** Only what a source states or a test shows. That an engine is absent does not mean that it copes. */
+/**
+ * Engines that are documented or tested to reject a feature. An engine that is not listed may still
+ * reject it.
+ */
 const LOCKED_OUT: Partial<Record<string, Upgrade['locksOut']>> = {
   columnMapping: [sparkBefore('1.2'), PYARROW, deltaRs('compaction'), deltaRs('schema merging')],
   typeWidening: [sparkBefore('4.0'), deltaRs('reads and writes, all of them')],
@@ -46,7 +49,10 @@ export function upgradeTo(feature: string): Upgrade {
   };
 }
 
-/** These change how files are read only once in use, so a protocol that allows them is not enough. */
+/**
+ * These features affect readers only once they are used, so using them needs consent even if the
+ * protocol already lists them.
+ */
 const CONSENT_TO_USE = ['columnMapping', 'typeWidening'];
 
 export function needsConsent(definition: DeltaDefinition, feature: string): boolean {
@@ -54,7 +60,10 @@ export function needsConsent(definition: DeltaDefinition, feature: string): bool
   return CONSENT_TO_USE.includes(feature) ? !definition.uses(name) : !definition.supports(name);
 }
 
-/** The least that supports the features too. It is the table's own protocol where that will do. */
+/**
+ * The lowest protocol that also supports these features. It is the table's own protocol if that
+ * already does.
+ */
 export function raisedProtocol(definition: DeltaDefinition, features: string[]): Protocol {
   const { protocol } = definition;
   const missing = features.filter((name) => !definition.supports(featureName(definition, name)));

@@ -4,22 +4,25 @@ import { formatScalar } from '../../model/scalars';
 import { INTEGER_BITS, isPrimitive, type PrimitiveType } from '../../model/schema';
 
 /**
- * SQL that puts recorded bounds into classes, such that data skipping cannot tell two of a class
- * apart. It decides nothing. A bound that is plainly spelled, and further from every landmark than
- * `statisticsRange` could move it, is classed by the side that it lies on. Any other is a class of
- * its own: its JSON text.
+ * SQL that sorts a column's recorded bounds into classes, so that data skipping treats all bounds
+ * in a class alike. It skips no files itself. A bound in a standard format is classed by which side
+ * of each compared constant it lies on, provided that it is further from them than
+ * `statisticsRange` could move it. Any other bound gets a class of its own, keyed by its JSON text.
  */
 export interface Classifier {
-  /** From the bound's JSON text. Null unless that is plainly spelled. */
+  /** Parses the bound's JSON text. Null unless that is in a standard format. */
   value(json: string): string;
-  /** Two keys: the side, and the text where the side will not do. */
+  /**
+   * Two grouping keys: the side of the constants that the bound is on, and its text where that is
+   * not enough.
+   */
   keys(json: string, value: string): [string, string];
 }
 
 const MOST_CONSTANTS = 100;
 /** Beyond this, a decimal does not survive DuckDB's JSON parser. */
 const DOUBLE_DIGITS = 15;
-/** Above the blur of a float, and far above that of a double. */
+/** This margin exceeds the rounding error of a float, and so of a double too. */
 const [FLOAT_SLACK, DOUBLE_SLACK] = [1e-6, 1e-12];
 const [SECOND, DAY] = [1e6, 86_400e6];
 /** From 1901, since older bounds allow for the legacy calendar. */
@@ -91,7 +94,8 @@ function strings(constants: ComparedConstant[]): Classifier | undefined {
       keysOf(
         json,
         value,
-        // A maximum that may have been cut stands for all that starts with it, less its last character.
+        // A string maximum may have been truncated, so it covers every string that starts with it,
+        // less its last character.
         marks.map((mark) => `prefix(${mark}, left(${value}, -1))`),
         // LIKE also asks whether a bound starts with its prefix.
         marks.flatMap((mark) => [

@@ -26,7 +26,7 @@ import type { FileSums } from './sums';
 
 /** A first page of rows seldom needs more files than this, and then the rest is never read. */
 const FIRST_FILES = 64;
-/** Up to this many files, one query for all of them is as quick as any short cut. */
+/** Up to this many files, reading them all in one query is as fast as any optimisation. */
 export const FEW_FILES = 2048;
 const REMEMBERED_NAMES = 50_000;
 
@@ -39,9 +39,9 @@ export interface PlacedAdd {
 export class CheckpointAdds {
   readonly #sums = new Cache<FileSums>(1);
   readonly #parsedStats = new Cache<string>(1);
-  /** What searches have found, also where that was nothing. */
+  /** Caches searches by file name, including those that found nothing. */
   #byName = new Map<string, PlacedAdd[]>();
-  /** By place. DuckDB cannot tell their names, so every search finds them. */
+  /** Files whose paths DuckDB cannot decode, by place. Every search by name includes them. */
   readonly #undecodable = new Map<number, PlacedAdd>();
 
   constructor(

@@ -9,7 +9,7 @@ import { classifierOf, textSql } from './bound-classes';
 import type { CheckpointAdds } from './checkpoint-adds';
 import type { FileSums } from './sums';
 
-/** With more, the groups would cost about what the files do. */
+/** With this many groups, grouping would cost about as much as reading the files one by one. */
 const MOST_GROUPS = 200_000;
 const HALVED_FILES = 2048;
 
@@ -23,12 +23,15 @@ export interface GroupBy {
 }
 
 export interface AddGroup {
-  /** Like each of its files in all that they have in common, and in nothing else. */
+  /**
+   * A synthetic `add` that stands for the group. Only the attributes that were grouped by are
+   * meaningful.
+   */
   sample: Add;
   sums: FileSums;
-  /** Of its first file. */
+  /** The position of the group's first file in the checkpoint. */
   place: number;
-  /** Of all its files, if `columns` was given. */
+  /** The positions of all of the group's files. Empty unless grouped by `columns`. */
   places: readonly number[];
 }
 
@@ -84,7 +87,7 @@ function statisticsSql(columns: TestedColumn[]): StatisticsSql | undefined {
       sql.values.push(`${classifier.value(bound)} AS value_of_${bound}`);
       sql.keys.push(...classifier.keys(bound, `value_of_${bound}`));
     }
-    // All that matters of a count of nulls is whether it is none or all.
+    // Data skipping only asks whether a null count is zero or equals the row count.
     const nulls = read('nullCount', ...names);
     sql.keys
       .push(`CASE WHEN ${nulls} = '0' AND ${records} = '0' THEN 'empty' WHEN ${nulls} = '0' THEN 'none'
@@ -95,7 +98,10 @@ function statisticsSql(columns: TestedColumn[]): StatisticsSql | undefined {
   return sql;
 }
 
-/** A large row group is read by one thread. Its two halves, asked for apart, are read by two. */
+/**
+ * Splits the checkpoint into two ranges. DuckDB reads a row group on one thread, so querying the
+ * halves separately uses two.
+ */
 function halvesOf({ spans }: CheckpointAdds): string[] {
   const [[first, last] = [0, 0], ...others] = spans;
   if (others.length > 0 || last - first < HALVED_FILES) return ['true'];
@@ -138,8 +144,10 @@ function groupsSql(
 }
 
 /**
- * A checkpoint's files, less those with these names, in groups of like files. Undefined where that
- * would not pay, or where a file is too irregular for SQL to speak for it.
+ * Has DuckDB group a checkpoint's files by partition, size or statistics, so that the caller can
+ * test one sample for each group. Files named in `except` are left out. Returns undefined if there
+ * would be too many groups, or if SQL cannot classify some file. The caller must then read the
+ * files one by one.
  */
 export async function groupAdds(
   stored: CheckpointAdds,

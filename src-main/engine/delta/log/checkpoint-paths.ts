@@ -5,7 +5,10 @@ import type { CheckpointAdds } from './checkpoint-adds';
 
 const SLICE_ROWS = 16_384;
 
-/** Runs of places that hold every file: large parts are cut up, and small ones joined. */
+/**
+ * Divides the checkpoint into ranges of similar size, by splitting large parts and joining small
+ * ones.
+ */
 function slicesOf({ spans }: CheckpointAdds): [first: number, last: number][] {
   const slices: [number, number][] = [];
   let joined = Infinity;
@@ -58,7 +61,9 @@ export async function* bareAdds(
   }
 }
 
-/** The file names under which two checkpoints list different things; undefined if one cannot be told. */
+/**
+ * The names of the files on which two checkpoints differ. Undefined if some name cannot be decoded.
+ */
 export function namesThatDiffer(
   left: CheckpointAdds,
   right: CheckpointAdds,

@@ -50,7 +50,7 @@ async function readState(session: Session, from: string, columns: Members): Prom
   return actions;
 }
 
-/** Reads every path, so that a checkpoint that cannot list its files gives way to an older one. */
+/** Reads every path, so that a corrupt checkpoint fails now and an older one is used instead. */
 async function surveyAdds({ source, columns }: Body, task: Task): Promise<CheckpointAdds | null> {
   const members = membersOf(columns.get('add'));
   if (members.size === 0) return null;
@@ -72,7 +72,8 @@ async function openBody(
   source: CheckpointSource,
   task: Task,
 ): Promise<Body> {
-  // Reading first lets storage tell a file that is out of reach from one that is torn.
+  // Reading through storage first distinguishes a file that cannot be reached from one that is
+  // truncated.
   await source.guarded(() =>
     mapBounded(source.parts, async ({ location, entry }) => {
       if (entry) await storage.localPath(location, { entry });
@@ -190,7 +191,7 @@ export class Checkpoint {
     }));
   }
 
-  /** As it would be had it also listed these files. */
+  /** A copy of this checkpoint that also lists these files. */
   with(adds: Add[]): Checkpoint {
     const actions = { ...this.actions, adds: [...this.actions.adds, ...adds] };
     const { version, names, locations, stored, body } = this;

@@ -52,7 +52,10 @@ export function isChecksumOf({ txnId }: Checksum, commit: Actions | undefined): 
   return typeof txnId === 'string' && txnId === commit?.commitInfo?.txnId;
 }
 
-/** A checksum that lists files, none of which is in storage, is no witness against the log. */
+/**
+ * Whether a checksum lists only files that are not in storage. It is then no evidence against the
+ * log.
+ */
 async function listsPhantoms(
   { context, root }: LogFiles,
   { allFiles }: Checksum,
@@ -111,7 +114,7 @@ export async function findShortCommit(
   return null;
 }
 
-/** Rows read from a short commit would be wrong, and nothing would say so. */
+/** Throws if a commit was truncated, since reading it would silently give wrong rows. */
 export async function requireWhole(
   log: LogFiles,
   listing: LogListing,

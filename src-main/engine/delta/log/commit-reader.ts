@@ -28,7 +28,7 @@ interface Parsed {
 
 const isSmall = ({ entry }: StepFile): boolean => (entry?.size ?? 0) <= SMALL_FILE_BYTES;
 
-/** Changes whenever the file's content does. */
+/** A tag that changes whenever the file's content does. */
 export function markOf({ name, entry }: Pick<StepFile, 'name' | 'entry'>): string {
   return `${name}/${entry?.tag ?? ''}`;
 }
@@ -58,7 +58,10 @@ export class CommitReader {
     private readonly root: string,
   ) {}
 
-  /** Damage is given in the file's place, so that the files before it can still be used. */
+  /**
+   * A damaged file gives an error in its position in the result, so that the files before it can
+   * still be used.
+   */
   async read(files: StepFile[], task: Task): Promise<(Actions | LogDamage)[]> {
     const results: (Actions | LogDamage)[] = [];
     while (results.length < files.length) {

@@ -35,7 +35,10 @@ const METRIC_NAMES = new Map(
     names.map((name, rank) => [name, { metric, rank }] as const),
   ),
 );
-/** Other operations use the same names for files that are no actions. */
+/**
+ * The operations whose file metrics count `add` and `remove` actions. Others use the same metric
+ * names for other things.
+ */
 const COUNTS_ACTIONS =
   /^(?:WRITE|STREAMING UPDATE|DELETE|UPDATE|MERGE|OPTIMIZE|RESTORE|TRUNCATE|.*TABLE AS SELECT)$/;
 const CHANGES_METADATA =
@@ -91,12 +94,15 @@ export function lacksVectors({ adds }: Actions, expected: ExpectedCounts): boole
   return adds.filter((add) => add.deletionVector).length < (expected.vectors ?? 0);
 }
 
-/** What shows that a commit, whose every line parses, was cut at a line end; null if nothing does. */
+/**
+ * Evidence that a commit was truncated at a line end, although every line parses. Null if there is
+ * none.
+ */
 export function shortfall(actions: Actions, version: number): string | null {
   const { commitInfo, adds, removes, protocol, metadata } = actions;
   if (version === 0 && !(protocol && metadata))
     return `it is the first commit, and has no ${protocol ? 'metaData' : 'protocol'} action`;
-  // A cut would have taken a commitInfo that comes last.
+  // Truncation would have removed a trailing commitInfo.
   if (!actions.opensWithInfo) return null;
   const operation = operationOf(commitInfo);
   if (CHANGES_METADATA.test(operation) && !metadata)
@@ -121,7 +127,10 @@ export function shortfall(actions: Actions, version: number): string | null {
     : null;
 }
 
-/** Whether what the commit may have lost would leave the number and size of the files as they are. */
+/**
+ * Whether the commit could have lost actions without changing the file count and size, which a
+ * checksum would not notice.
+ */
 export function escapesChecksum(
   { commitInfo, protocol, metadata }: Actions,
   version: number,
@@ -133,7 +142,7 @@ export function escapesChecksum(
   );
 }
 
-/** Whether the commit shows by itself that no file action was cut from it. */
+/** Whether the commit's own metrics prove that it has lost no file action. */
 export function isVouchedFor({ commitInfo, opensWithInfo, adds, removes }: Actions): boolean {
   if (!commitInfo) return false;
   const expected = expectationOf(commitInfo);

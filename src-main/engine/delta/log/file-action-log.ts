@@ -8,21 +8,21 @@ export interface LoggedAction {
   isAdd: boolean;
   /** The index of its step. */
   step: number;
-  /** Orders the logical files by their first mentions. */
+  /** Orders the logical files by their first action. */
   rank: number;
   earlier: LoggedAction | undefined;
 }
 
 /**
- * What a run of commits did to each file. Nothing in it is ever overwritten, so it answers for
- * every version along the run: `length` is how many of its steps count.
+ * Every `add` and `remove` in a run of commits, by file. It is append-only, so it serves every
+ * version in the run: methods take `length`, the number of commits to include.
  */
 export class FileActionLog {
   readonly steps: Actions[] = [];
   /** By key. */
   readonly #newest = new Map<string, LoggedAction>();
   readonly #keysByName = new Map<string, string[]>();
-  /** After each step. */
+  /** The running totals after each step. */
   readonly #marks: { sums: FileSums; names: number }[] = [];
 
   constructor(private readonly root: string) {}
@@ -40,7 +40,7 @@ export class FileActionLog {
     return { ...(this.#marks[length - 1]?.sums ?? noSums()) };
   }
 
-  /** The file names that these steps mention. */
+  /** The names of the files that the first `length` steps add or remove. */
   names(length: number): Set<string> {
     const count = this.#marks[length - 1]?.names ?? 0;
     return new Set([...this.#keysByName.keys()].slice(0, count));
@@ -52,7 +52,7 @@ export class FileActionLog {
     return mention;
   }
 
-  /** One for each logical file, or for each that has one of these names, in order of rank. */
+  /** The last action on each logical file, or on each with one of these names, in order of rank. */
   lastMentions(length: number, names?: Set<string>): LoggedAction[] {
     const keys = names
       ? [...names].flatMap((name) => this.#keysByName.get(name) ?? [])

@@ -17,7 +17,10 @@ import {
   type ReplayStep,
 } from './listing';
 
-/** However long a replay, a change to one of its last files is seen at once. */
+/**
+ * The last files of a replay are always checked again in storage, so that a change to one is seen
+ * at once.
+ */
 const RECHECKED_FILES = 100;
 const FILES_AT_ONCE = 1024;
 
@@ -90,7 +93,10 @@ export class LogFiles {
     return listing?.entries.get(name) ?? this.context.storage.stat(this.pathOf(name));
   }
 
-  /** A listing remembers what was found, except for the last files of each call. */
+  /**
+   * Caches what storage says of each file with the listing, except for the last few, which are
+   * checked on every call.
+   */
   async filesOf(steps: ReplayStep[], listing: LogListing, task: Task): Promise<StepFile[]> {
     const known = this.#files.get(listing) ?? new Map<string, StepFile>();
     this.#files.set(listing, known);

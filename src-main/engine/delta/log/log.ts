@@ -12,7 +12,10 @@ export class DeltaLog extends LogFiles {
   readonly listings = new Listings(this);
   readonly #states = new States(this, this.reader);
 
-  /** Gets on with the checkpoint that the hint names, while the log is listed. A failure shows later. */
+  /**
+   * Starts loading the checkpoint that the hint names while the log is being listed. Any failure is
+   * reported later.
+   */
   async anticipate(hint: LastCheckpointHint, task: Task): Promise<void> {
     const { version } = hint;
     if (version === undefined) return;

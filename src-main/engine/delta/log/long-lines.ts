@@ -5,8 +5,8 @@ const WINDOW_BYTES = 2 ** 20;
 const NEWLINE = 0x0a;
 
 /**
- * Refuses a file with an endless line before it is read whole. It looks back for a line break from
- * where the limit would fall, so a sound file costs one small read in every 64 MiB.
+ * Rejects a file with an overlong line before reading all of it. It looks for a line break just
+ * before each multiple of the limit, so a valid file costs one small read in every 64 MiB.
  */
 export async function requireShortLines(
   storage: Storage,

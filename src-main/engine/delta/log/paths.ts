@@ -3,7 +3,10 @@ import type { FileAction, VectorDescriptor } from './actions';
 
 /** Anything in a path that could make it absolute, or that decoding or normalising would change. */
 const NEEDS_CARE = /[%:\\]|^[./]|\/[./]|\/$|^$/;
-/** What a path with none of that is appended to, for the root that was last used. There can be millions. */
+/**
+ * The cached prefix for ordinary relative paths under the last root used, since there can be
+ * millions of paths.
+ */
 let plain: { root?: string; prefix: string } = { prefix: '' };
 
 /** Paths in the log are URIs, relative to `root` or absolute. */

@@ -10,9 +10,9 @@ import { isCompaction } from './listing';
 export class Replay {
   readonly actionLog: FileActionLog;
   readonly #files: StepFile[] = [];
-  /** The index of the first commit that does not show by itself that it is whole. */
+  /** The index of the first commit whose own metrics do not prove it complete. */
   #firstDoubt = Infinity;
-  /** And of the first that shows that it is not. */
+  /** The index of the first commit whose own metrics prove it truncated. */
   #firstShort = Infinity;
   #reading: Promise<void> | undefined;
 
@@ -23,7 +23,7 @@ export class Replay {
     this.actionLog = new FileActionLog(root);
   }
 
-  /** Whether what has been read is the start of these files, or they are the start of it. */
+  /** Whether the files read so far are a prefix of these, or the other way round. */
   agreesWith(files: StepFile[]): boolean {
     return this.#files.every(({ name, entry }, index) => {
       const other = files[index];
@@ -31,7 +31,10 @@ export class Replay {
     });
   }
 
-  /** Reads on to the end of these files. False if another caller has taken it another way. */
+  /**
+   * Reads on to the end of these files. Returns false if another caller has extended the replay
+   * with different files.
+   */
   async extend(files: StepFile[], task: Task): Promise<boolean> {
     while (this.#files.length < files.length) {
       task.signal.throwIfAborted();
@@ -47,7 +50,7 @@ export class Replay {
     return this.agreesWith(files);
   }
 
-  /** The commits among the first steps, by version, if there is a way to show that one was cut short. */
+  /** The commits that need a check for truncation, by version, if such a check is possible. */
   doubtfulCommits(length: number, hasChecksum: boolean): Map<number, Actions> | undefined {
     if (this.#firstShort >= length && (this.#firstDoubt >= length || !hasChecksum))
       return undefined;

@@ -49,7 +49,10 @@ export class LogState {
     this.#length += 1;
   }
 
-  /** Like `apply` on each of a journal's first steps, without going through their files. Comes last. */
+  /**
+   * Applies the first steps of an action log at once, without going through their files. Call it
+   * last.
+   */
   adopt(actionLog: FileActionLog, length: number): void {
     const steps = actionLog.steps.slice(0, length);
     // A checkpoint in JSON can list files itself, and the shared journal lacks those.
@@ -89,7 +92,10 @@ export class LogState {
     return { ...(this.#sums ??= await this.#addUp(task)) };
   }
 
-  /** Does in one search what `sums` and `adds` with these names would each need one for. */
+  /**
+   * Runs one search of the checkpoint for both `sums` and `adds`, which would otherwise run one
+   * each.
+   */
   async prepare(names: Set<string>, task: Task): Promise<void> {
     const stored = this.checkpoint?.stored;
     await Promise.all([
@@ -98,7 +104,10 @@ export class LogState {
     ]);
   }
 
-  /** The file names that anything but the checkpoint's Parquet mentions. */
+  /**
+   * The names of the files that are added or removed anywhere but in the checkpoint's Parquet
+   * files.
+   */
   tailNames(): Set<string> {
     return this.#actionLog.names(this.#length);
   }
@@ -110,7 +119,9 @@ export class LogState {
       .flatMap(({ action, isAdd }) => (isAdd ? [action as Add] : []));
   }
 
-  /** The checkpoint's files that have one of the tail's names, and whether each is still live. */
+  /**
+   * The checkpoint's files whose names also occur in later commits, and whether each is still live.
+   */
   async namesakes(task: Task): Promise<(PlacedAdd & { isLive: boolean })[]> {
     const named = (await this.checkpoint?.stored?.named(this.tailNames(), task)) ?? [];
     return named.map((placed) => ({ ...placed, isLive: this.#stands(placed.add) }));

@@ -23,9 +23,9 @@ const KEPT_REPLAYS = 4;
 /** Rebuilds a log's versions, and reads no file twice while its tag stays the same. */
 export class States {
   readonly #checkpoints = new Cache<Checkpoint>(8);
-  /** By listing and version, which spares even the look at each file. */
+  /** A cache by listing and version. A hit needs no request to storage. */
   readonly #byListing = new Cache<LogState>(4);
-  /** By what they were built from, so that they outlast later commits. */
+  /** A cache by the log files used, which stays valid after later commits. */
   readonly #bySource = new Cache<LogState>(8);
   /** The most recently used first. */
   #replays: { base: number; id: number; replay: Replay }[] = [];
@@ -96,7 +96,7 @@ export class States {
     const steps = replaySteps(listing, base?.version ?? -1, version, compactions);
     const loading = base && this.#checkpoint(listing, base, baseTag, task);
     const replaying = this.#replay(listing, base?.version ?? -1, steps, task);
-    // Side by side, but damage to the checkpoint comes first.
+    // Both are loaded in parallel, but damage to the checkpoint is reported first.
     await Promise.allSettled([loading, replaying]);
     try {
       const [checkpoint, { id, replay, names }] = [await loading, await replaying];

@@ -2,7 +2,7 @@ import type { Totals } from '../../../contract/tables';
 import { recordCount } from '../statistics';
 import type { Add, FileAction } from './actions';
 
-/** Unlike totals, these can be subtracted from again. */
+/** File counts and sizes. Unlike `Totals`, these support subtraction. */
 export interface FileSums {
   files: number;
   bytes: number;

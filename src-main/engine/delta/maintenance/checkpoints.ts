@@ -21,8 +21,8 @@ export function checkpointInterval(definition: DeltaDefinition): number {
 }
 
 /**
- * A dropped tombstone lets any engine's vacuum take the file, and a dropped transaction lets a
- * batch land again, so a fast clock must drop neither.
+ * When tombstones and transactions expire. A fast clock must not drop them early: another engine
+ * could then vacuum the file, or a batch could be committed twice.
  */
 async function cutoffs(snapshot: DeltaSnapshot): Promise<Cutoffs> {
   const now = Math.min(snapshot.log.context.now(), (await snapshot.timestamp()) ?? 0);
@@ -48,7 +48,8 @@ export async function takeCheckpoint(snapshot: DeltaSnapshot, task: Task): Promi
   const { storage } = log.context;
   task.report({ label: 'Writing the checkpoint', fraction: null });
   const built = await buildCheckpoint(snapshot, task, await cutoffs(snapshot));
-  // In the log of a table that was made anew meanwhile, it would pass for that table's state.
+  // If the table was recreated meanwhile, this checkpoint would be mistaken for the new table's
+  // state.
   const latest = await (await Versions.recent(log)).latest(task);
   if (latest.tableId !== snapshot.tableId) throw tableReplaced(log.root);
   task.signal.throwIfAborted();
@@ -70,7 +71,10 @@ export async function takeCheckpoint(snapshot: DeltaSnapshot, task: Task): Promi
   await pointAt(log, state.version, built.pointer).catch(() => undefined);
 }
 
-/** The commit has landed whatever becomes of this. If it fails, the next interval makes up for it. */
+/**
+ * Writes a checkpoint if one is due. A failure is ignored, since the commit has landed and the next
+ * interval tries again.
+ */
 export async function checkpointIfDue(
   log: DeltaLog,
   definition: DeltaDefinition,

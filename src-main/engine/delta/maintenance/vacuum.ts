@@ -63,7 +63,8 @@ export async function neededFiles(
   }
   const times = await versions.times(task);
   for await (const [version, actions] of commitsUpTo(versions, state.version, task)) {
-    // A job stamps its tombstones and writes its change data long before it commits, or stamps none.
+    // A job may timestamp its tombstones and write its change data long before it commits, or give
+    // no timestamps.
     const isRetained = ((await times.of(version)) ?? Infinity) >= cutoff;
     actions.removes.filter((remove) => isRetained || isRecent(remove)).forEach(keep);
     if (isRetained) for (const path of actions.changeFiles) keep({ path });

@@ -65,7 +65,7 @@ export class CheckpointColumns {
     this.#older = { kind: 'struct', fields };
   }
 
-  /** Makes room for every field of an action such as `{ add: { path, … } }`. */
+  /** Extends the columns to hold every field of an action such as `{ add: { path, … } }`. */
   admit(action: object): void {
     this.#admit(this.#actions, action, this.#older);
   }

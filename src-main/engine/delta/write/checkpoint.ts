@@ -56,7 +56,8 @@ function formOf(definition: DeltaDefinition) {
   const struct = setting('checkpoint.writeStatsAsStruct');
   return {
     asJson,
-    // Unasked, the struct is written only where it is the one copy of the statistics.
+    // Unless the table asks for it, `stats_parsed` is written only where there are no JSON
+    // statistics.
     asStruct: struct === undefined ? !asJson : struct === 'true',
     isV2: definition.supports('v2Checkpoint') && setting('checkpointPolicy') === 'v2',
   };

@@ -14,7 +14,9 @@ function countedPaths(fields: Field[], parents: FieldPath = []): FieldPath[] {
   });
 }
 
-/** A list that makes no sense names nothing, since it may be there to keep values out of the log. */
+/**
+ * An invalid list selects no columns, since it may have been meant to keep values out of the log.
+ */
 function listedColumns(text: string): string[][] {
   try {
     return parseColumns(text.toLowerCase());

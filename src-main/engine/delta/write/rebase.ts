@@ -22,7 +22,8 @@ export function requireWritable({ definition }: LogTip, { removes }: CommitDraft
 
 async function requireNoStaleChecksum({ log, listing }: Versions, version: number): Promise<void> {
   const leftover = `.${commitName(version)}.crc`;
-  // Hadoop writes this just before or after the commit itself, so only a lasting one is stale.
+  // Hadoop writes this file just before or after the commit, so it is stale only if it stays
+  // without one.
   if (!listing.names.has(leftover) || (await log.context.storage.stat(log.commitPath(version))))
     return;
   throw new LakewrightError(

@@ -37,7 +37,10 @@ export function deletedFileRetention(snapshot: DeltaSnapshot): number {
   return statedRetention(snapshot) ?? DEFAULT_RETENTION;
 }
 
-/** Files removed longer ago than the retention are a vacuum's to delete, and no conflict check sees that. */
+/**
+ * Warns of files removed longer ago than the retention. A vacuum may delete them at any time, and
+ * no conflict check would notice.
+ */
 export async function vacuumRisks(
   base: DeltaSnapshot,
   source: DeltaSnapshot,

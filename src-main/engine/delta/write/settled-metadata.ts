@@ -15,7 +15,7 @@ const ROW_TRACKING_COLUMNS = [
   'delta.rowTracking.materializedRowCommitVersionColumnName',
 ];
 
-/** Properties that record what has happened to the table, so that going back would make them lie. */
+/** Properties that record the table's history. A restore keeps their current values. */
 export const BOOKKEEPING = new Map([
   [MAX_COLUMN_ID, 'Column ids are never given out twice.'],
   [ENABLEMENT_VERSION, 'It records when in-commit timestamps began.'],
@@ -28,7 +28,10 @@ export const BOOKKEEPING = new Map([
   ...ROW_TRACKING_COLUMNS.map((key) => [key, 'Data files store row ids under this name.'] as const),
 ]);
 
-/** Keeps each identity column's further mark, so that no value is generated twice. */
+/**
+ * Keeps whichever high-water mark of each identity column is further along, so that no value is
+ * generated twice.
+ */
 function withIdentityMarks(schemaString: string, current: DeltaDefinition): string {
   const schema = parseJson(schemaString);
   let changed = false;
@@ -91,8 +94,8 @@ function isSameMetadata(left: Metadata, right: Metadata): boolean {
 }
 
 /**
- * The definition that takes the table back to older metadata without lowering anything that only
- * rises. It reuses `current`'s own protocol and metadata where they need no change.
+ * The definition for going back to older metadata, without lowering the protocol or any counter. It
+ * reuses the protocol and metadata of `current` where they need no change.
  */
 export function settleDefinition(
   current: DeltaDefinition,

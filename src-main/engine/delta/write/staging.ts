@@ -13,7 +13,8 @@ import { commitOnto, requireWritable } from './rebase';
 
 function* fingerprint(draft: CommitDraft, base: DeltaSnapshot): Generator<string> {
   const byPath = (left: FileAction, right: FileAction) => (left.path < right.path ? -1 : 1);
-  // Only what identifies a file: a checkpoint in between respells its other fields.
+  // Only the fields that identify a file are used, since a checkpoint may rewrite the others in
+  // another form.
   const identify = ({ path, size, deletionVector }: FileAction) =>
     stringifyJson([path, size, deletionVector?.pathOrInlineDv, deletionVector?.offset]);
   const { protocol, metadata } = draft.definition;
@@ -46,7 +47,7 @@ function readWriteSetOfDraft(base: DeltaSnapshot, draft: CommitDraft): ReadWrite
   };
 }
 
-/** Applies the duties that every commit has, whatever it is for. */
+/** Applies the rules that hold for every commit, whatever its operation. */
 export function stage(
   base: DeltaSnapshot,
   draft: CommitDraft,

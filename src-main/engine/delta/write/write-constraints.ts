@@ -143,7 +143,10 @@ function withSchemaJson(
   return new DeltaDefinition(protocol, { ...metadata, schemaString: stringifyJson(schema) });
 }
 
-/** The marks land in the same commit as the values, or two writers would hand out the same ones. */
+/**
+ * Records the identity high-water marks in the same commit as the values, or two writers could
+ * generate the same ones.
+ */
 export function withIdentityMarks(
   definition: DeltaDefinition,
   marks = new Map<string, bigint>(),

@@ -19,7 +19,10 @@ export interface Evaluated extends Arity {
   sql(operands: string[], call: Node<'call'>): string;
   /** Whether some values make it fail. */
   canFail?: boolean;
-  /** The function itself, if it has one operand and never falls as that rises. Bounds pass through. */
+  /**
+   * For a non-decreasing function of one operand, its implementation. Data skipping applies it to
+   * the bounds.
+   */
   rising?: (value: Scalar) => Scalar;
 }
 

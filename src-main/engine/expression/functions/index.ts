@@ -35,7 +35,10 @@ const ALIASES = new Map(
   }),
 );
 
-/** A filter must mean the same on its next page, and a plan when it is applied. */
+/**
+ * Rejects functions such as now(), since a filter must mean the same on every page, and a plan when
+ * it is applied.
+ */
 export function refuseClock(name: string): void {
   if (!/^(now|curdate|localtimestamp|current_(date|time|timestamp))$/i.test(name)) return;
   throw unsupported(name.toLowerCase(), "Write the time out, as in '2026-03-01 09:30:00'.");

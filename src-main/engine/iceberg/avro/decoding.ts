@@ -27,7 +27,10 @@ export class Decoding {
   constructor(readonly keys: readonly number[] = []) {}
 }
 
-/** The library passes its types nothing but the tap. Decoding is synchronous, so one will do. */
+/**
+ * The decoding in progress. It is global because avsc passes only the tap to a type, which is safe
+ * since decoding is synchronous.
+ */
 let current = new Decoding();
 
 export function endsEarly(): Error {
@@ -71,7 +74,10 @@ function readItem(items: Decodable, tap: Tap): unknown {
   return item;
 }
 
-/** The library's own array trusts its counts, so that a few bytes can keep it busy for ever. */
+/**
+ * An array type that checks its counts. avsc's own trusts them, so a few corrupt bytes could keep
+ * it busy for ever.
+ */
 class BoundedArray extends avro.types.ArrayType {
   _read(tap: Tap): unknown[] {
     const values: unknown[] = [];

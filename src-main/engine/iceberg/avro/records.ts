@@ -16,7 +16,10 @@ type Convert<T> = (record: unknown, position: RecordPosition) => T;
 const RUN_BYTES = 2 ** 20;
 const BATCH_RECORDS = 2048;
 
-/** Blocks are joined, since a position keeps its buffer alive, and a block's own has room to spare. */
+/**
+ * Joins the blocks into compact buffers, since a `RecordPosition` keeps its buffer alive and a
+ * block's buffer has unused space.
+ */
 function* runsOf(blocks: Block[]): Generator<{ joined: Buffer; parts: Block[] }> {
   let [start, size] = [0, 0];
   for (const [index, { bytes }] of blocks.entries()) {

@@ -39,7 +39,10 @@ export interface FieldRole {
 
 export type RoleOf = (field: AvroField, parent: FieldRole | undefined) => FieldRole | undefined;
 
-/** They cost time and no bytes. A manifest has one at most: the partition of a table without any. */
+/**
+ * Limits fields that take no bytes but cost time to decode. A valid manifest has at most one: an
+ * empty partition struct.
+ */
 const MOST_EMPTY_FIELDS = 16;
 const SAME_VALUES: Record<string, string> = { long: 'int', enum: 'string', fixed: 'bytes' };
 

@@ -9,7 +9,10 @@ import { PastLimit } from '../../util/limits';
 const MAGIC = 0xfd2fb528;
 const LARGEST_BLOCK = 2 ** 17;
 const SMALLEST_WINDOW_LOG = 10;
-/** Full blocks shift a window of 16 MiB this often for its length. Encoders stay within 8 MiB. */
+/**
+ * Limits how often the decoder may shift its window. The value allows a 16 MiB window with full
+ * blocks, and encoders stay within 8 MiB.
+ */
 const SHIFTS_PER_BYTE = 128;
 const FREE_SHIFTS = 4;
 

@@ -68,7 +68,7 @@ export function withAlteration(
 ): PendingUpdate {
   const { metadata } = base.state;
   const alter = proposeAlteration(metadata, renumbered(metadata, alteration));
-  // Going back to the base would also drop the commits that this one went on top of.
+  // Undoing by a return to the base would also drop the commits that landed in between.
   let parent = base.version;
   return {
     ...write,

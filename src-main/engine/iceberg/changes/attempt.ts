@@ -22,7 +22,9 @@ export interface Prepared {
   hasLanded(later: TableState): boolean;
 }
 
-/** A change that has been worked out, and knows how to commit itself to a later state. */
+/**
+ * A staged change that can be applied to the base or to a later state, like Java's `PendingUpdate`.
+ */
 export interface PendingUpdate extends Omit<
   StagedChange,
   'commit' | 'undo' | 'readWriteSet' | 'judge' | 'writeFiles'
@@ -65,8 +67,8 @@ export class CommitAttempt {
   }
 
   /**
-   * A commit stamped in the future stops other writers until that time comes. The store stamps a
-   * scratch file with its own clock, which is the one that they all share.
+   * Checks our clock against the store's, by writing a scratch file. A commit stamped in the future
+   * would block other writers until that time.
    */
   async checkClock(): Promise<void> {
     const { storage, now, newId } = this.state.services;

@@ -14,7 +14,7 @@ import { stateOf, type TableState } from '../state';
 import { CommitAttempt, type PendingUpdate } from './attempt';
 import { buildCommit, publishCommit } from './writer';
 
-/** Commits a proposal by compare-and-swap, checking it again each time that it loses a race. */
+/** Commits a pending update by compare-and-swap, and validates it again after each lost race. */
 export class Committer {
   readonly readWriteSet: ReadWriteSet;
 

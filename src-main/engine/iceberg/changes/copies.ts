@@ -36,9 +36,10 @@ const asAdded = (entry: NewEntry, file: Partial<NewEntry['file']>): NewEntry => 
 });
 
 /**
- * Java's incremental expiry deletes whatever an expired ancestor removed, without looking whether
- * it is in use again. So a file returns as a copy, byte for byte, with its partition, statistics
- * and data sequence number. Position deletes name paths, so they are written anew.
+ * Brings removed files back as copies. Java's incremental expiry deletes whatever an expired
+ * ancestor removed, even if it is in use again, so the original path is not safe. A copy has the
+ * same bytes, partition, statistics and data sequence number. Position deletes name paths, so they
+ * are rewritten.
  */
 export class Copier {
   constructor(
@@ -100,7 +101,7 @@ export class Copier {
     { specId, partition, file: { file_path: target } }: NewEntry,
   ): Promise<NewEntry[]> {
     const positions = Array.from(await rows.positions());
-    // Its bounds covered the data file, but it did not name it.
+    // The delete file's bounds covered this data file, but none of its rows named it.
     if (positions.length === 0) return [];
     const bytes = await this.#encode(target, positions);
     const bounds = [{ key: FILE_PATH_FIELD, value: Buffer.from(target) }];

@@ -110,7 +110,10 @@ async function createInCatalog(
   }
 }
 
-/** To an empty table the user's files would be orphans, so whatever can fail comes before it. */
+/**
+ * Writes the files before the table is created. If that failed afterwards, the user's files would
+ * be orphans in an empty table.
+ */
 async function filledAhead(expected: WriteTarget, fill: Fill): Promise<Fill> {
   const files = await fill(expected);
   const ids = ({ schema }: WriteTarget) => JSON.stringify(mappingOf(schema));

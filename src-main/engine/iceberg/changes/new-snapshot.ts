@@ -20,7 +20,10 @@ import type { CommitAttempt, Prepared } from './attempt';
 import { headOf, moveBranch } from './refs';
 import { snapshotSummary } from './summary';
 
-/** What becomes of a live entry. An unlisted one gets no tombstone, on which expiry would delete its file. */
+/**
+ * What a snapshot does with a live entry. An unlisted entry gets no DELETED entry, which would let
+ * expiry delete its file.
+ */
 export type EntryOutcome = 'deleted' | 'unlisted' | { size: number };
 
 export interface SnapshotEdit {

@@ -145,7 +145,7 @@ function lineageRisks({ state: { metadata }, record }: BranchHead, target: Snaps
   ];
 }
 
-/** Null unless the branch or the schema has changed: the reviewer has seen neither. */
+/** A conflict if the branch or the schema has changed since the review, and otherwise null. */
 export function unreviewedChange(base: BranchHead, { metadata: later }: TableState): string | null {
   const { metadata } = base.state;
   const layout = (one: TableMetadata) => [

@@ -72,9 +72,10 @@ function originIn({ state }: BranchHead, entry: ManifestEntry): string {
 }
 
 /**
- * Returning files keep their sequence numbers, so later equality deletes can reach them, and theirs
- * can reach later files. This plans the scan that would follow and compares it with the one
- * promised. Gives the data files that need a copy, or position deletes of their own.
+ * Plans which files a revert brings back. They keep their sequence numbers, so later equality
+ * deletes may apply to them, and their own deletes to later files. This compares the resulting scan
+ * with the intended one, and returns the data files that need a copy or position deletes of their
+ * own.
  */
 async function planReturn(
   base: BranchHead,

@@ -59,7 +59,10 @@ function listTotals(manifests: ManifestFile[]): Record<string, string> {
   );
 }
 
-/** `manifests` are the new snapshot's. The totals that they give outrank the parent's, which drift. */
+/**
+ * `manifests` are the new snapshot's. Totals come from them where possible, since the parent's
+ * totals may have drifted.
+ */
 export function snapshotSummary(
   parent: SnapshotRecord | null,
   { added, removed }: { added: NewEntry[]; removed: NewEntry[] },

@@ -25,7 +25,7 @@ export function snapshotLabel(record: SnapshotRecord): CommitLabel & { timestamp
   };
 }
 
-/** From the manifests on both sides, since a summary is only its writer's word. */
+/** Compares the manifests of both snapshots, since a summary may be wrong. */
 export async function snapshotReadWriteSet(
   state: TableState,
   record: SnapshotRecord,

@@ -20,15 +20,16 @@ function unnamed(operation: string, category: CommitLabel['category']): CommitLa
   return { id: operation, version: null, operation, category, writer: null, timestamp: null };
 }
 
-/** Gives a change that made no snapshot the history's entry for it. */
+/** Labels a change that made no snapshot with its entry from the history. */
 function named({ label, readWriteSet }: WinningCommit, history: Commit[]): WinningCommit {
   const entry = history.find(({ version, category }) => !version && category === label.category);
   return { label: label.version === null ? (entry ?? label) : label, readWriteSet };
 }
 
 /**
- * What has happened since a base. It comes from the branch's ancestry and from comparing the two
- * states, never from clocks or the metadata log, which can lie or be cut short.
+ * The commits that have landed since a base. They come from the branch's ancestry and from
+ * comparing the two states, never from timestamps or the metadata log, which may be wrong or
+ * truncated.
  */
 export class IcebergWinningCommits {
   readonly #snapshots = new Map<string, ReadWriteSet>();
@@ -82,7 +83,7 @@ export class IcebergWinningCommits {
       winningCommits,
       obstacle ?? (this.#isUntraceable(later) ? UNTRACEABLE : null),
     );
-    // That the branch has moved need not be said twice.
+    // The move of the branch is already reported.
     return fork.parts.some(({ broken }) => broken) ? { ...fork, obstacle: null } : fork;
   }
 
@@ -94,7 +95,10 @@ export class IcebergWinningCommits {
       .map((record) => ({ label: snapshotLabel(record), readWriteSet: this.ours }));
   }
 
-  /** Each snapshot takes the next sequence number, so a gap is one whose plan cannot be told. */
+  /**
+   * Whether a snapshot since the base has vanished, as a gap in the sequence numbers shows. Its
+   * plan id is then unknown.
+   */
   #isUntraceable({ metadata }: TableState): boolean {
     const { planId, adds } = this.ours;
     if (planId === undefined || adds.length === 0) return false;
@@ -110,7 +114,7 @@ export class IcebergWinningCommits {
     const line = [...later.metadata.ancestry(head)];
     const first = line.findIndex(({ parentId }) => parentId === base.version);
     if (first < 0) {
-      // A rollback, or expiry has cut the line: only the net effect can be known.
+      // After a rollback, or if expiry has broken the ancestry, only the net effect can be known.
       const now = await IcebergSnapshot.load(later, { record: head, branch: base.branch });
       const moves = fileMoves(await base.changesTo(now, task));
       const label = unnamed('branch moved', 'restore');
@@ -131,7 +135,8 @@ export class IcebergWinningCommits {
     if (definition.length === 0) return [];
     const isLayout = definition.some(({ aspect }) => aspect !== 'properties');
     const category = isLayout ? 'schema' : 'properties';
-    // Going back leaves properties alone, so a change to them alone cannot be undone unseen.
+    // A restore leaves properties alone, so it cannot silently undo a commit that changed only
+    // properties.
     const isAside = !isLayout && this.ours.definition.length === 0;
     return [
       {

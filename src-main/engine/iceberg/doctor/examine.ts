@@ -72,7 +72,7 @@ function whyNoCommit(state: TableState): string | null {
     : null;
 }
 
-/** A remedy without steps is part of the one commit, which rests on every essential remedy. */
+/** A fix without steps is part of the repair's one commit, which depends on every essential fix. */
 function settleCommitted(problems: Problem[], refusal: string | null): void {
   const essential = problems.filter((problem) => problem.essential);
   const committed = problems.filter(({ fix }) => fix && !fix.steps);
@@ -86,7 +86,10 @@ function settleCommitted(problems: Problem[], refusal: string | null): void {
   }
 }
 
-/** Goes from the pointer down to the manifests' entries, presuming each remedy to see what lies behind it. */
+/**
+ * Checks the table from its pointer down to its manifest entries. Each fix is applied to the
+ * overlay, so that the files behind it can be checked.
+ */
 export async function examine(overlay: RepairOverlay, pointer: TablePointer): Promise<Examination> {
   const { task } = overlay.examineOptions;
   const {

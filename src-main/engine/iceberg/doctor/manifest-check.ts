@@ -29,7 +29,10 @@ export function skippedManifestChecks(reason: string): Check[] {
   return [skippedCheck(...LIST_CHECK, reason), skippedCheck(...MANIFEST_CHECK, reason)];
 }
 
-/** Checks the current snapshot's list and manifests, and presumes the best remedy for each fault. */
+/**
+ * Checks the current snapshot's manifest list and manifests, and applies the best fix for each
+ * fault to the overlay.
+ */
 export class ManifestCheck {
   readonly #ofList: Problem[] = [];
   readonly #ofManifests: Problem[] = [];

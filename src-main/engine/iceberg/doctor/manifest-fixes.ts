@@ -16,7 +16,7 @@ import { rebuildManifest } from './rebuild/manifest';
 import { writing, type RepairOverlay } from './repair-overlay';
 import { withCounts } from './totals';
 
-/** What the main branch holds once the remedies are applied. */
+/** What the main branch holds once the fixes are applied. */
 export interface RepairedHead {
   record: SnapshotRecord;
   manifests: ManifestFile[];
@@ -26,7 +26,10 @@ export interface RepairedHead {
 
 /** What can be done about a lost manifest of which no copy survives. Each updates `head`. */
 
-/** Java trusts the length in a list, so a manifest of the old length mends every snapshot that has it. */
+/**
+ * Java trusts the length in a list, so a manifest of the old length repairs every snapshot that has
+ * it.
+ */
 export async function rebuiltManifest(
   overlay: RepairOverlay,
   survivors: ReadableManifests,

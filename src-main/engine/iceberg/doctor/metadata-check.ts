@@ -29,7 +29,7 @@ import { damagedAs, damageOf, writing, type RepairOverlay } from './repair-overl
 export interface MetadataReport {
   /** As the table stands, or its last good state. */
   found: TableState | null;
-  /** With the remedies applied. Null if nothing can stand in for the current file. */
+  /** With the fixes applied. Null if nothing can stand in for the current file. */
   repaired: TableState | null;
   pointerStore: PointerStore;
   problems: Problem[];
@@ -136,7 +136,7 @@ class MetadataCheck {
     });
   }
 
-  /** Under its own name, so that no catalog has to be told. */
+  /** The file is rewritten under its own name, so that no catalog needs updating. */
   #rewriting(location: string, json: JsonObject, fix: Fix): Fix {
     const bytes = encodeMetadata(json, location);
     this.overlay.presume(location, bytes);

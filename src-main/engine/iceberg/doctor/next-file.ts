@@ -24,7 +24,7 @@ export async function nextFileSteps(
 ): Promise<RepairStep[]> {
   const { metadata, services } = state;
   const folder = new MetadataFolder(services.storage, parentOf(metadata.file));
-  // With no pointer to move, the file must outrank every other in the folder.
+  // With no pointer to move, the file needs a higher version than every other in the folder.
   const rivals = [
     baseName(metadata.file),
     ...(pointerStore.kind === 'unknown' ? await folder.names() : []),

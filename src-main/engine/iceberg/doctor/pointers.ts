@@ -12,10 +12,12 @@ import { advice, damage } from './problems';
 import { repointStep } from './publish-steps';
 import { damagedAs, writeStep, type RepairOverlay } from './repair-overlay';
 
-/** What says which metadata file is current, and so how a repair can name another. */
+/**
+ * Where the pointer to the current metadata file is stored, which decides how a repair can move it.
+ */
 export type PointerStore =
   | { kind: 'hint'; folder: MetadataFolder }
-  /** `value` is the row's, once the remedies so far are applied. */
+  /** `value` is the row's, once the fixes so far are applied. */
   | { kind: 'row'; row: CatalogRow; value: string }
   | { kind: 'server' }
   /** A catalog's table that was opened without it, or one metadata file. */
@@ -23,7 +25,7 @@ export type PointerStore =
 
 export interface PointerFinding {
   problem: Problem;
-  /** The metadata file that is current once the problem is mended, if it is another. */
+  /** The metadata file that is current once the problem is repaired, if it is another. */
   leadsTo?: string;
 }
 
@@ -49,7 +51,10 @@ export function hintStep(folder: MetadataFolder, hint: string): RepairStep {
   return writeStep(folder.at(VERSION_HINT), Buffer.from(hint));
 }
 
-/** A hint that is ahead of every file is no fault of the hint's: that metadata file is lost. */
+/**
+ * Checks `version-hint.text`. If it is ahead of every file, the hint is right and that metadata
+ * file is lost.
+ */
 export async function checkHint(
   overlay: RepairOverlay,
   folder: MetadataFolder,
@@ -120,8 +125,9 @@ async function descendantOf(overlay: RepairOverlay, current: string, uuid: strin
 }
 
 /**
- * One later file may be a commit that crashed before the catalog took it. But a writer builds only
- * on what was current, so a later file with a child of its own proves that the pointer went back.
+ * Checks whether the catalog's pointer was set back. One later file may be a commit that crashed
+ * before its swap. But writers build only on the current file, so a later file that has a child
+ * proves that the pointer went back.
  */
 export async function checkCatalogPointer(
   overlay: RepairOverlay,

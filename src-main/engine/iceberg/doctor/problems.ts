@@ -3,7 +3,7 @@ import type { Problem } from '../../model/doctor';
 
 type Details = Pick<Problem, 'code' | 'title' | 'location' | 'evidence'> & Partial<Problem>;
 
-/** Damage that must be mended before anything is committed. */
+/** Damage that must be repaired before anything is committed. */
 export function damage(details: Details): Problem {
   return {
     severity: 'damage',

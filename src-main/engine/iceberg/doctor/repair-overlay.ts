@@ -5,7 +5,10 @@ import { OverlayStorage } from '../../storage/overlay';
 import { ManifestStore } from '../manifests/store';
 import type { Services } from '../state';
 
-/** The damage that some reading meets; null if it meets none. Storage's refusals are thrown. */
+/**
+ * Runs a read, and returns the damage that it finds, or null. Access errors from storage are
+ * thrown.
+ */
 export async function damageOf(reading: () => unknown): Promise<LakewrightError | null> {
   try {
     await reading();
@@ -28,12 +31,15 @@ export function writeStep(location: string, content: Uint8Array): RepairStep {
   return { kind: 'write', location, content };
 }
 
-/** A remedy's `steps`, for files that are worked out already. */
+/** A fix's `steps`, for files that are worked out already. */
 export function writing(files: Iterable<[string, Uint8Array]>): () => Promise<RepairStep[]> {
   return () => Promise.resolve([...files].map((file) => writeStep(...file)));
 }
 
-/** One examination's view of storage: with caches of its own, and with the remedies so far in place. */
+/**
+ * The doctor's view of storage for one examination. It has its own caches, and shows the fixes
+ * found so far as if they were applied.
+ */
 export class RepairOverlay {
   readonly services: Services;
   readonly #overlay: OverlayStorage;
@@ -52,13 +58,15 @@ export class RepairOverlay {
     return (await this.real.storage.stat(location)) === null;
   }
 
-  /** From now on, the examination reads these bytes there. */
+  /** Makes the rest of the examination read these bytes at this location. */
   presume(location: string, bytes: Uint8Array): void {
     this.#overlay.put(location, bytes);
     this.services.manifests.forget(location);
   }
 
-  /** Presumes the first surviving copy of a file with which `isGenuine` holds. */
+  /**
+   * Finds the first surviving copy of a file that `isGenuine` accepts, and puts it in the overlay.
+   */
   async recover(
     location: string,
     isGenuine: (bytes: Uint8Array) => Promise<boolean>,

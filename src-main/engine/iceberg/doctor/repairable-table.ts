@@ -53,12 +53,13 @@ export class IcebergRepairableTable implements RepairableTable {
   }
 
   examine(examineOptions: ExamineOptions): Promise<Examination> {
-    // What a repair has just written, or damage has just taken, must show in the rest of the app too.
+    // Clears the shared caches, so that the rest of the app sees what a repair wrote or what damage
+    // removed.
     distrustCaches(this.services, this.location);
     return examine(new RepairOverlay(this.services, examineOptions), this.pointer);
   }
 
-  /** What a table keeps out of its manifests stays out of its copy's. */
+  /** A salvaged copy inherits the properties that keep column values out of manifests. */
   copyDefinition(definition: TableDefinition, properties: Record<string, string>): TableDefinition {
     const columns = allPaths(definition.schema).map(pathName);
     const copied = Object.entries(properties).filter(([key]) => {
@@ -69,7 +70,7 @@ export class IcebergRepairableTable implements RepairableTable {
     });
     const valid = copied.flatMap(([key, value]): [string, string][] => {
       if (!isRefused(() => checkProperty(definition, key, value))) return [[key, value]];
-      // A setting that makes no sense may have been meant to keep values out.
+      // An invalid setting may still have been meant to keep values out of manifests.
       if (!key.startsWith('write.metadata.metrics.')) return [];
       return [[key, key === 'write.metadata.metrics.max-inferred-column-defaults' ? '0' : 'none']];
     });

@@ -31,7 +31,7 @@ function withColumn(current: StructJson, old: StructJson, id: number): StructJso
   return { ...current, fields: [...current.fields, { ...lost, name, type, required: false }] };
 }
 
-/** `schema` is the one that the remedy makes current. */
+/** `schema` is the one that the fix makes current. */
 export function checkSpecSources(
   metadata: TableMetadata,
   manifests: ManifestFile[],

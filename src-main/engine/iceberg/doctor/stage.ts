@@ -20,7 +20,7 @@ import type { PointerStore } from './pointers';
 import { commitStep, updatesOf, type RepairCommit } from './publish-steps';
 import type { RepairOverlay } from './repair-overlay';
 
-/** The table as the examination left it, with its essential remedies presumed. */
+/** The table as it will be once its essential fixes are applied. */
 export interface RepairedTable {
   state: TableState;
   pointerStore: PointerStore;
@@ -115,9 +115,10 @@ function asParent({ record, manifests, isReduced }: RepairedHead) {
 }
 
 /**
- * All that a repair commits, as one change. Where we keep the pointer in a catalog, it is a new
- * file and a swap, which can be undone exactly. A version number is never used twice, nor can a
- * REST catalog be handed a file, so elsewhere it is a commit, undone by another.
+ * Stages all of a repair's changes as one. Where we can move a catalog's pointer, this is a new
+ * metadata file and a swap, which can be undone exactly. Otherwise it is a commit that another
+ * commit undoes, since version numbers are never reused and a REST catalog does not accept a
+ * metadata file.
  */
 export async function stageRepair(
   overlay: RepairOverlay,

@@ -110,7 +110,10 @@ async function logged(
   }
 }
 
-/** The first metadata that passes a test which all later ones pass, and the one before it. */
+/**
+ * Finds the first metadata file that passes a test, and the one before it. All later files must
+ * pass it too.
+ */
 async function turningPoint(state: TableState, test: (metadata: TableMetadata) => boolean) {
   const paths = state.metadata.metadataLog.map(({ path }) => path);
   const index = await firstWhere(paths, async (path) => {
@@ -124,7 +127,9 @@ async function turningPoint(state: TableState, test: (metadata: TableMetadata) =
   };
 }
 
-/** Without the metadata of the time. A snapshot's own form still shows the format version. */
+/**
+ * The declaration as far as the snapshot shows it, for when the metadata file of that time is gone.
+ */
 function remainsOf(
   metadata: TableMetadata,
   json: SchemaJson,

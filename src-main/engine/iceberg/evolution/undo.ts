@@ -10,12 +10,15 @@ import { jsonFields } from '../metadata/schemas';
 import type { SchemaJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
 
-/** An alter makes no snapshot to return to, so another alter takes it back. */
+/** An alter makes no snapshot to return to, so it is undone by another alter. */
 
 const twinOf = (field: Field, among: Field[]) =>
   among.find(({ identity }) => identity === field.identity);
 
-/** Names and presence. A column whose name is still taken waits under a spare one. */
+/**
+ * The edits that undo adds, drops and renames. A column whose old name is still taken gets a
+ * temporary one.
+ */
 function namingEdits(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[] {
   const at = (name: string) => [...namesOf(parent), name];
   const basis = (field: Field) => ({ ids: idsOf([...parent, field]) });
@@ -44,7 +47,10 @@ function namingEdits(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[]
   return [...first, ...drops, ...last];
 }
 
-/** Once the names are back, when restored columns stand last. */
+/**
+ * The edits that restore the order. They come after the renames, when restored columns are in last
+ * place.
+ */
 function moves(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[] {
   const order = [...new Set([...is.flatMap((field) => twinOf(field, was) ?? []), ...was])];
   return was.flatMap((field, index): SchemaEdit[] => {

@@ -36,7 +36,7 @@ interface Verdicts {
   parts: Part[];
 }
 
-/** Verdicts go with their manifest list, which is read anew whenever its manifests are in doubt. */
+/** Caches filter results by manifest list, so they are dropped whenever the list is read again. */
 const remembered = new WeakMap<ManifestFile[], Cache<Verdicts>>();
 
 /** Passes over manifests by their partition summaries, and reads for a page only those that it shows. */

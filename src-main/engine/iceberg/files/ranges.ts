@@ -59,7 +59,7 @@ export function metricsRange(metrics: Metrics, records: number, field: Field): C
   const nulls = countsEveryRow ? statistics.nulls : undefined;
   const nans = lookUp(metrics.nan_value_counts, field);
   const { min, max } = trustedBounds(field.type, statistics);
-  // Spelt out, since spreads would take a third of the time that a filter needs.
+  // The fields are listed one by one, since object spreads would take a third of a filter's time.
   return {
     min,
     max,

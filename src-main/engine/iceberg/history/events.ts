@@ -20,7 +20,10 @@ export interface MoveEvent extends Moment {
   to: string;
 }
 
-/** A metadata file was written. Only reading it and the one before tells whether that is news. */
+/**
+ * A metadata file was written. Whether it changed anything is known only after comparing it with
+ * the one before.
+ */
 export interface FileEvent extends Moment {
   kind: 'file';
   location: string;

@@ -72,7 +72,8 @@ function expiring(metadata: TableMetadata, { asOf, cutoff, retainLast }: Cleanup
   const snapshots = [...metadata.snapshots.values()].filter(
     ({ id, timestamp }) => !kept.has(id) && (onBranches.has(id) || timestamp < cutoff),
   );
-  // Such a tag keeps Java's expiry from deleting live files, so it goes only with its snapshot.
+  // Such a tag stops Java's expiry from deleting live files, so it is removed only together with
+  // its snapshot.
   const protecting = new Set([...kept].map(revertTagOf));
   return {
     refs: refs.filter((name) => !protecting.has(name)),

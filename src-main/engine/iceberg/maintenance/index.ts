@@ -70,7 +70,8 @@ export class IcebergMaintenance implements TableMaintenance {
     if (rule.kind === 'expire')
       return { ...(await analyseExpiry(this.pointer, base, rule, task)), spared };
     const needed = await this.needed(base, rule.cutoff, task);
-    // Readers probe upwards from a hint that may be stale, and a free number can be claimed again.
+    // Readers probe upwards from a hint that may be stale, and a writer could reuse a deleted
+    // version number.
     for (const location of listed) {
       const name = baseName(location);
       if (name === VERSION_HINT || hadoopVersion(name) !== undefined) needed.add(location);

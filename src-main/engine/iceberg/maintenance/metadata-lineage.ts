@@ -64,9 +64,9 @@ function sharedFolder(root: string, path: string, whose: string): LakewrightErro
 }
 
 /**
- * Sorts out the metadata files that the table does not name. It refuses where two tables have one
- * folder. A single commit beside the lineage may have lost a race, but looks the same if the catalog
- * was set back or a second catalog made it, so all that it uses is spared.
+ * Classifies the metadata files that the table does not reference, and throws if two tables share
+ * the folder. A single commit outside the lineage may have lost a race, but looks the same if the
+ * catalog was set back or a second catalog made it. So all the files that it uses are kept.
  */
 export async function metadataLineage(
   state: TableState,

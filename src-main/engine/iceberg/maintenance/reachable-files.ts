@@ -44,7 +44,10 @@ export class ReachableFiles {
     return this;
   }
 
-  /** For snapshots that are leaving. What a broken one hides is not deleted, which harms nothing. */
+  /**
+   * For snapshots that are expiring. The files of an unreadable one are left in place, which is
+   * harmless.
+   */
   async addWhatCanBeRead(snapshots: SnapshotRecord[]): Promise<this> {
     for (const snapshot of snapshots) {
       await this.add([snapshot]).catch((error: unknown) => {

@@ -82,7 +82,7 @@ export class ManifestEntry {
     return typeof offset === 'number' ? `${path}#${offset}` : path;
   }
 
-  /** Tells the entry even from another for the same file. */
+  /** Identifies the entry, even among duplicate entries for the same file. */
   get place(): string {
     return `${this.source.location}#${this.index}`;
   }

@@ -28,7 +28,10 @@ export interface Manifest extends Tally {
   held: number;
 }
 
-/** A file cut at the end of a block is still good Avro, so only its list can give that away. */
+/**
+ * A manifest truncated at a block boundary is still valid Avro, so it is checked against its
+ * manifest list.
+ */
 function checkComplete(manifest: ManifestFile, { totals: { files: found }, length }: Tally): void {
   const expected = liveFileCount(manifest);
   if (length < manifest.manifest_length && (expected === null || found < expected)) {

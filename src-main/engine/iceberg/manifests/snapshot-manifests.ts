@@ -45,8 +45,9 @@ export function recordCount(manifests: ManifestFile[]): number | null {
 }
 
 /**
- * A list cut at the end of a block is still good Avro, and only the summary gives that away. Some
- * writers' totals drift, so the parent's list must also show that files have gone unaccounted for.
+ * A manifest list truncated at a block boundary is still valid Avro, so it is checked against the
+ * snapshot's summary. Some writers' totals drift, so the parent's list must also show that files
+ * are missing.
  */
 async function isCutShort(
   state: TableState,

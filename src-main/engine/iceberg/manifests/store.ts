@@ -11,7 +11,10 @@ const MEGABYTE = 2 ** 20;
 const ROW_BYTES = 600;
 const TALLIED_MANIFESTS = 200_000;
 
-/** A manifest that was staged ahead can be committed more than once, under other numbers. */
+/**
+ * A manifest that was staged in advance can be committed more than once, and then inherits
+ * different sequence numbers.
+ */
 function inheritsAlike(left: ManifestFile | undefined, right: ManifestFile): boolean {
   return (
     (left?.sequence_number ?? 0) === (right.sequence_number ?? 0) &&
@@ -81,7 +84,8 @@ export class ManifestStore {
     this.#underWay.set(location, own);
     try {
       const { entries, held, ...tally } = await own.read;
-      // What was forgotten meanwhile may have been read from a file that has since been mended.
+      // Do not cache the result if the cache was cleared meanwhile, since the file may have been
+      // repaired.
       if (this.#underWay.get(location) === own) {
         this.#entries.set(location, entries, { size: held + entries.length * ROW_BYTES });
         this.#tallies.set(location, tally);

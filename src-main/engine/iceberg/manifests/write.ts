@@ -40,7 +40,7 @@ export const NEWLY_ADDED = {
   fileSequenceNumber: null,
 } as const;
 
-/** The entry for another manifest, where nothing that it inherited can be inherited again. */
+/** Copies an entry for another manifest, with its inherited values made explicit. */
 export function restated(state: TableState, entry: ManifestEntry): NewEntry {
   return {
     status: Status.existing,

@@ -51,7 +51,8 @@ function truncateNumber(type: PrimitiveType, width: bigint): Transform {
     typeof value === 'bigint' && value % width === 0n;
   return {
     ...keepingType(type),
-    // Near the least integer the result wraps round, as in the other engines, and is off the steps.
+    // Near the smallest integer the result overflows, as in other engines, and is then no multiple
+    // of the width.
     apply: (value) => BigInt.asIntN(bits, floorDivide(value as bigint, width) * width),
     sourceRange: (least, greatest) =>
       isStep(least) && isStep(greatest) ? { min: least, max: greatest + width - 1n } : {},

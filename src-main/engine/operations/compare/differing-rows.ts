@@ -19,7 +19,10 @@ type Pair = Record<Side, DataFile>;
 const OTHER = { before: 'after', after: 'before' } as const;
 const FILES_AT_ONCE = 16;
 
-/** SQL holds 0.0 and -0.0 equal, and the variants 1 and 1.0. These tell them apart, at any depth. */
+/**
+ * Extra grouping keys that distinguish 0.0 from -0.0, and the variants 1 and 1.0, at any depth. SQL
+ * holds them equal.
+ */
 function distinctions(value: string, type: DataType, depth = 0): string[] {
   const inEach = (list: string, { type: itemType }: Field) =>
     distinctions(`item${depth}`, itemType, depth + 1).map(

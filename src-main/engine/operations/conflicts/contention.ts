@@ -26,7 +26,10 @@ function shared(trace: CommitTrace, others: CommitTrace[]): string[] {
   return trace.partitions.filter((partition) => theirs.has(partition));
 }
 
-/** Only a commit that replaces files has read any, and so can have lost. `earlier` is what it saw. */
+/**
+ * Guesses the commit that this one lost to. Only a commit that replaces files can have lost.
+ * `earlier` are the commits that it saw.
+ */
 function likelyWinner(trace: CommitTrace, earlier: CommitTrace[]): CommitTrace | undefined {
   if (!trace.causes.some((rule) => rule === 'both-removed' || rule === 'rows-deleted')) return;
   const since = Date.parse(trace.timestamp) - RETRY_WINDOW;
@@ -116,7 +119,10 @@ function caveats({ evidence, passed, mayHaveLostTo }: TrailCommit, noun: string)
   return notes.filter((note) => note !== false);
 }
 
-/** Where a commit replaced the winner's files, its first try met the ones that the winner had replaced. */
+/**
+ * Reconstructs a retried commit's first attempt, which read the files that the winner then
+ * replaced.
+ */
 function firstTry(landed: ReadWriteSet, winner: ReadWriteSet): ReadWriteSet {
   const fromWinner = new Set(among(landed.removes, winner.adds));
   const partitions = new Set([...fromWinner].map(partitionOf));
@@ -129,7 +135,7 @@ function firstTry(landed: ReadWriteSet, winner: ReadWriteSet): ReadWriteSet {
   return { ...landed, removes, reads: 'files' in reads ? { ...reads, files } : reads };
 }
 
-/** Runs the checker again on a commit and those that it passed. */
+/** Runs the conflict check again on a commit and those that landed while it ran. */
 export async function explainRace(table: Table, version: string, task: Task): Promise<Race> {
   const { conflictChecker, traits } = table;
   const limit = MOST_PASSED + 1;

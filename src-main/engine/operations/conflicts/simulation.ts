@@ -43,7 +43,7 @@ export function requireVersionOf({ kind, version }: SimulatedOperation): string 
   );
 }
 
-/** Works out what operations would read and write, on one version's real files. */
+/** Simulates what operations would read and write, using one version's real files. */
 export class Simulator {
   readonly #files = new Map<string, Promise<DataFile[]>>();
 

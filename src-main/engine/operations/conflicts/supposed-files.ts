@@ -7,7 +7,7 @@ import { isPrimitive, type Field, type FieldPath } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
 import { groupBy } from '../../util/collections';
 
-/** The files that an operation would write. They exist only as ranges. */
+/** The files that a simulated operation would write. They have value ranges and no content. */
 
 const NEW_FILE = '(a file yet to be written)';
 

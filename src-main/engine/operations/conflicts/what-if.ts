@@ -31,7 +31,7 @@ interface Trial {
 
 type Option = Omit<ConflictRemedy, 'conflictsLeft'>;
 
-/** A past commit is met on the files that it started from. */
+/** A past commit is simulated on the version that it read. */
 async function baseFor(table: Table, { a, b }: Scenario, task: Task): Promise<Snapshot> {
   const [past, other] = [a, b].filter(({ kind }) => kind === 'commit');
   if (!past) return table.snapshot(undefined, task);
@@ -109,7 +109,10 @@ function settingOptions({ conflictChecker }: Table, scenario: Scenario, { a, b }
   return rewrites && !scenario.deletionVectors ? [...levels, vectors] : levels;
 }
 
-/** Each is tried, not supposed. A setting that would not help is kept, since people ask. */
+/**
+ * Each remedy is run through the conflict checker. A setting that does not help is listed too,
+ * since people ask about it.
+ */
 async function remediesFor(
   table: Table,
   simulator: Simulator,

@@ -75,7 +75,7 @@ async function describe(
   });
 }
 
-/** One bad footer fails a whole query, so a batch that fails is halved until it is found. */
+/** One bad footer fails a whole query, so a failed batch is bisected to find it. */
 async function describeSound(
   session: Session,
   files: Local[],

@@ -48,7 +48,10 @@ export class FolderFindings {
   }
 }
 
-/** Databricks marks the start and the end of each job, and lists the files that a job replaced. */
+/**
+ * Databricks writes marker files at the start and the end of each job, which list the files that
+ * the job replaced.
+ */
 async function jobMarks(
   { context }: Tables,
   children: Child[],

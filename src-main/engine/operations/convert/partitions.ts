@@ -46,7 +46,10 @@ function segmentsOf(root: string, file: ListedFile): { key: string; text: string
   });
 }
 
-/** The files that lie as most do. The others, such as a copy in `backup/`, go into `findings`. */
+/**
+ * The files that follow the commonest folder layout. The others, such as a copy in `backup/`, go
+ * into `findings`.
+ */
 export function wellPlaced<File extends ListedFile>(
   files: File[],
   findings: FolderFindings,

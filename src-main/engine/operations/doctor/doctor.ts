@@ -20,7 +20,7 @@ export async function openForRepair(
     const repairable = await format.openForRepair?.(address, task);
     if (repairable) return repairable;
   }
-  // Opening it says best why there is no table.
+  // Opening it normally gives the best error for why there is no table.
   const { traits } = await tables.open(address, task);
   throw new LakewrightError('unsupported', `Lakewright cannot examine ${traits.title} tables.`);
 }

@@ -31,7 +31,7 @@ export interface Search {
   suspects?: Set<string>;
 }
 
-/** All that is known of a table's health, with the means to mend it. */
+/** All that is known of a table's health, with the means to repair it. */
 export interface ExaminedTable {
   repairable: RepairableTable;
   token: string;
@@ -40,7 +40,7 @@ export interface ExaminedTable {
   problems: Problem[];
   checks: Check[];
   obstacles: ErrorData[];
-  /** Of the subject; null without one. */
+  /** The totals of the repaired state, or null if that is unknown. */
   totals: Totals | null;
 }
 

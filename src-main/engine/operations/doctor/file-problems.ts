@@ -26,7 +26,7 @@ const TITLES: Partial<Record<FindingCode, string>> = {
 const WHOLE_FILE =
   'The file is whole, and other engines may read it, so no repair gives up its rows. Rewrite them with such an engine, or revert the commit that added them.';
 
-/** A remedy that takes a commit. One commit holds all of them. */
+/** A fix that takes a commit. One commit holds all of them. */
 export interface CommitFix extends Fix {
   commit: FileChanges & Pick<AcceptedFixes, 'resized'>;
 }

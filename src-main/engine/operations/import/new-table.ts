@@ -18,7 +18,7 @@ import { badChoice } from './columns';
 /** Lies in a new table's folder from before its first data file until after its first commit. */
 export const UNFINISHED_MARK = '_lakewright_creating';
 
-/** Where a table is to be. A path in the address is absolute. */
+/** Where a new table is to be created. A path in the address is absolute. */
 export interface NewTableContext {
   tables: Tables;
   address: TableAddress;
@@ -26,7 +26,7 @@ export interface NewTableContext {
   task: Task;
 }
 
-/** An intent to make a table, worked out. */
+/** A derived intent to create a table. */
 export interface TableCreation {
   intent: IntentOf<'create' | 'convert'>;
   title: string;
@@ -148,7 +148,7 @@ function deriveCreation(creation: TableCreation): Derivation {
   };
 }
 
-/** For an intent that makes a table where none is. */
+/** The plan target for an intent that creates a table. */
 export function asNewTable<I extends IntentOf<'create' | 'convert'>>(
   found: (site: NewTableContext, intent: I) => Promise<TableCreation>,
 ): OpenTarget<I> {

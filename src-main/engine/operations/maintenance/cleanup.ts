@@ -83,7 +83,9 @@ function risksOf(root: string, { released }: CleanupAnalysis): Risk[] {
   return risks;
 }
 
-/** Takes the spared files out, and tells of each under the first reason that holds for it. */
+/**
+ * Removes the kept files from the candidates, and reports each under the first reason that applies.
+ */
 function sparing(
   files: InventoryFile[],
   reasons: KeptFiles[],

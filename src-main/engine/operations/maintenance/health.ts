@@ -9,8 +9,8 @@ import { diagnose, isDamage } from '../doctor/doctor';
 import type { Tables } from '../tables';
 
 /**
- * What looks like a leftover in a damaged table may be all that a repair has to work from.
- * Gives the repairs that the table has had, newest first.
+ * Refuses to clean up a damaged table, since a repair may need files that look like orphans.
+ * Returns the table's past repairs, newest first.
  */
 export async function requireHealthy(
   tables: Tables,

@@ -21,7 +21,7 @@ export interface Neighbour {
   address: TableAddress;
 }
 
-/** A failure that trying again would not mend. Any other ends the clean-up. */
+/** Whether a failure is permanent. Any other failure aborts the clean-up. */
 export function isLasting(error: unknown): error is LakewrightError {
   return error instanceof LakewrightError && !hasCode(error, 'cancelled', 'storage-failed');
 }
@@ -42,7 +42,7 @@ export class NearbyTables {
   ) {}
 
   async search(root: string): Promise<void> {
-    // These hold much that is no lake, so only the tables that lie directly in them count.
+    // These folders hold much besides lakes, so only the tables directly inside them count.
     const general = await Promise.all([homedir(), tmpdir()].map(toLocation).map(realLocation));
     await this.#walk(root, Infinity);
     this.extent = root;
@@ -55,7 +55,7 @@ export class NearbyTables {
         await this.tables.context.storage.list(folder);
       } catch (error) {
         if (!isLasting(error)) throw error;
-        // Further out, this is where the user's lake ends.
+        // Beyond this, folders are no longer part of the user's lake.
         if (level === 1) this.gaps.push(error.message);
         return;
       }

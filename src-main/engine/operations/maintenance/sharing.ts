@@ -43,7 +43,10 @@ async function lastGoodFiles(table: Table, task: Task): Promise<Set<string>> {
   return locations;
 }
 
-/** What a neighbour needs, as far as it can be read, that may lie in the folder being cleaned. */
+/**
+ * The files that a nearby table needs, as far as it can be read, and that may lie in the folder
+ * being cleaned.
+ */
 async function borrowedBy(
   storage: Storage,
   { format, address }: Neighbour,

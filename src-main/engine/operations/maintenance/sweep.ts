@@ -10,11 +10,14 @@ import { UNATTENDED, type Task } from '../../util/task';
 import { isLinked, type Inventory, type InventoryFile } from './inventory';
 import { unneeded } from './unneeded';
 
-/** How many files go between two looks at the table. */
+/** How many files are deleted before the table is read again. */
 const BATCH_FILES = 500;
 const TOLERATED_SKEW = 5 * 60_000;
 
-/** Ages were measured by this machine's clock. The store stamps a scratch file with its own. */
+/**
+ * Checks this machine's clock, by which ages were measured, against the store's time for a scratch
+ * file.
+ */
 export async function requireStoreAgrees(
   { storage, newId }: EngineContext,
   root: string,
@@ -60,8 +63,9 @@ async function deleteConfirmed(
 }
 
 /**
- * Deletes in batches. No conflict check sees a restore that brings a doomed file back, so before
- * each batch the table is read again. A failure ends the sweep, and is part of its outcome.
+ * Deletes in batches. No conflict check notices a restore that brings one of these files back, so
+ * the table is read again before each batch. A failure stops the deleting, and is part of the
+ * outcome.
  */
 export async function sweep(
   context: EngineContext,

@@ -14,7 +14,10 @@ const FILES_AT_ONCE = 2048;
 export const MANY_FILES = 50_000;
 const WHOLE_FOR_MS = 120_000;
 
-/** For each large table, a version that had all its files. Of another, only the difference is checked. */
+/**
+ * For each large table, a version known to have all its files. For another version, only the files
+ * that differ are checked.
+ */
 export type WholeVersions = WeakMap<Table, { snapshot: Snapshot; until: number }>;
 
 /** What is wrong, by location. */

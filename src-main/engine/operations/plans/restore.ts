@@ -64,7 +64,7 @@ async function withAlternative(
   });
 }
 
-/** Takes back what led from `target` to `made`, where others have committed on top of that. */
+/** Reverts the changes from `target` to `made`, and keeps the commits that others made on top. */
 async function keepingLater(
   planning: PlanningContext,
   target: Snapshot,

@@ -109,7 +109,7 @@ async function requireNoClash(
   throw revertBlocked(noun, version, culprit, (await deedOf(culprit)) ?? deed);
 }
 
-/** A step in the table's life to take back: one commit, or one move of its branch. */
+/** What a revert takes back: one commit, or one move of a branch. */
 interface Step {
   commit: Snapshot;
   parent: Snapshot;
@@ -117,7 +117,10 @@ interface Step {
   later: Commit[];
 }
 
-/** Refuses to double rows. Gives whether later files hold rows that might be theirs, changed. */
+/**
+ * Throws if the revert would duplicate rows. Returns whether later files may hold changed copies of
+ * those rows.
+ */
 async function requireNotReloaded(
   planning: PlanningContext,
   step: Step,

@@ -10,8 +10,8 @@ function unquoted(risk: Risk): Risk {
 }
 
 /**
- * A plan as it is stored. Plan files go into pull requests, and journals outlive erasures, so the
- * values that a review shows stay on the screen. Opening the file derives them again.
+ * Removes row values from a plan before it is stored. Plan files go into pull requests, and repair
+ * journals outlive deleted rows. Opening the file derives the values again.
  */
 export function withoutRowValues(plan: Plan): Plan {
   const { work, repair, risks } = plan;

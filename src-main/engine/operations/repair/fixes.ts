@@ -118,7 +118,7 @@ function detailOf(
   };
 }
 
-/** Takes the best remedy for each piece of damage, as far as the user accepts. */
+/** Takes the best fix for each piece of damage, as far as the user accepts. */
 export async function deriveFixes(
   tables: Tables,
   repairable: RepairableTable,

@@ -23,7 +23,10 @@ interface Verdict {
 /** One repair from its backup to its report: journalled, taken, and verified by reading. */
 export class RepairOperation {
   readonly #run: RepairRun;
-  /** Once a step is taken, stopping would only leave a repair to resume. */
+  /**
+   * A task that cannot be cancelled. Stopping after the first step would only leave a repair to
+   * resume.
+   */
   readonly #steady: Task;
 
   constructor(

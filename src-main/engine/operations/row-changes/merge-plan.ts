@@ -140,8 +140,8 @@ export class MergePlan {
   }
 
   /**
-   * A condition on the table alone that every matched row meets: ON's own, and the range of the
-   * source's keys. It narrows the files to read, and the commits to conflict with.
+   * A condition on the target table alone that every matched row meets: the ON clause's own, and
+   * the range of the source's keys. It narrows the files to read, and the commits to conflict with.
    */
   async reach(session: Session): Promise<string | undefined> {
     if (this.clauses.some(({ match }) => match === 'NOT MATCHED BY SOURCE')) return undefined;

@@ -50,7 +50,8 @@ async function editsOf(session: Session, merge: MergePlan, target: WriteTarget, 
       ({ condition }, index) =>
         `WHEN ${condition ? merge.compile(condition) : 'true'} THEN ${index}`,
     );
-    // Kept first, so that no condition is ever evaluated on a row outside its own case.
+    // The matches are materialised first, so that no clause's condition is evaluated on a row that
+    // it does not apply to.
     const joined = await keep(session, 'joined', `FROM ${relations[match]}`);
     await session.run(`ALTER TABLE ${joined} ADD COLUMN ${CLAUSE_COLUMN} INTEGER`);
     await session.run(`UPDATE ${joined} SET ${CLAUSE_COLUMN} = CASE ${branches.join(' ')} END`);

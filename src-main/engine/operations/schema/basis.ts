@@ -69,7 +69,9 @@ function sides(
 
 export type Merged =
   | { edit: SchemaEdit; state: 'applies' | 'already made' }
-  /** Already made if that column is new too, which only the table's history can tell. */
+  /**
+   * The edit is already applied if that column is new too, which only the table's history can tell.
+   */
   | { edit: SchemaEdit; state: 'has a twin'; twin: FieldPath }
   | { edit: SchemaEdit; state: 'collides'; collision: Collision };
 
@@ -85,7 +87,7 @@ function respelt(draft: Schema, edit: SchemaEdit): SchemaEdit {
   return { ...edit, column, ...('after' in edit && sibling && { after: sibling.name }) };
 }
 
-/** Records what the edit rests on. A column that the draft itself adds has no lasting identity. */
+/** Records the edit's basis. A column that the draft itself adds has no lasting identity. */
 function pinned(table: TableDesign, draft: Schema, edit: SchemaEdit): SchemaEdit {
   const names = anchorNames(edit);
   const inDraft = names ? pathByNames(draft, names) : [];

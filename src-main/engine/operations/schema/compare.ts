@@ -84,7 +84,8 @@ async function sinceVersion(
   const evolution = table.evolution(base);
   const version = at === undefined ? undefined : await table.snapshot(at, task);
   const [past, present] = [await evolution.pastDeclaration(version, task), evolution.declaration()];
-  // Reading the eras can take every commit, and a rewrite shows as a column that has gone.
+  // Reading the schema periods can take every commit, and a rewrite shows as a column that has
+  // gone.
   const hasLost = allPaths(past.schema).some((path) => !pathByIds(present.schema, idsOf(path)));
   const { periods } = version && !hasLost ? { periods: [] } : await evolution.periods(task);
   const followed = (side: Declaration) => ({

@@ -188,7 +188,8 @@ export class EditValidator {
       return;
     }
     result.awaitsData = !this.data;
-    // Only a whole history, of files that were written for this table, rules a leftover out.
+    // Old files can be ruled out as holding the column only if the history is complete and all
+    // files were written for this table.
     const isAdopted = periods.some(({ operation }) => /CONVERT|CLONE/i.test(operation ?? ''));
     const odds = old || !isComplete || isAdopted ? 'likely' : 'unlikely';
     const { holding = 0 } = (await this.data?.holders(path, odds)) ?? {};

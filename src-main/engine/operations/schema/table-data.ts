@@ -18,7 +18,7 @@ import { conditionInZone, zoneOf } from '../zones/check';
 import { checkRows, type RowCheckResult, type RowRule } from './row-checks';
 
 const KEPT_RESULTS = 256;
-/** Up to here, reading every footer is cheap enough to do on a mere suspicion. */
+/** Up to this size, it is cheap enough to read every footer just in case. */
 const SMALL_TABLE = { files: 200, bytes: 64 * 2 ** 20 };
 
 /** What edits are judged against. */
@@ -116,8 +116,8 @@ export class TableData {
   }
 
   /**
-   * How many live files have the column. Statistics give it away for free; other files' footers
-   * are read if it is `likely`, or if the table is small.
+   * How many live files have the column. Statistics often show it. Other files' footers are read if
+   * it is `likely`, or if the table is small.
    */
   holders(path: FieldPath, odds: 'likely' | 'unlikely'): Promise<Holders> {
     return this.#remembered([path, odds], async () => {

@@ -20,7 +20,7 @@ const AFRESH: Risk = {
     'Spark plans afresh, by its own rules. Lakewright checks first that the table has not changed, but the rows and files of the commit are decided on the cluster.',
 };
 
-/** For a session in the ground's time zone and in ANSI mode. */
+/** The statements assume ANSI mode, and the planning context's time zone. */
 export type SparkStatements<I> = (
   planning: PlanningContext,
   intent: I,

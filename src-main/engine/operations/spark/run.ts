@@ -42,7 +42,7 @@ async function winningCommits(table: Table, base: Snapshot): Promise<Commit[]> {
   return latest.token === base.token ? [] : table.commitsSince(base.token, UNATTENDED);
 }
 
-/** Only the log says what happened. */
+/** The outcome comes from the table's log, not from what Spark reported. */
 function verdict(
   arrived: Commit[],
   { mark, mayBeOurs }: { mark: string; mayBeOurs: (unmarked: Commit) => boolean },

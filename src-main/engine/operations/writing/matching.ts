@@ -15,7 +15,7 @@ export interface Matching {
   condition: string;
 }
 
-/** Column bounds can be blurred, so only partition values may condemn a whole file. */
+/** Column bounds may be inexact, so only partition values can prove that a whole file matches. */
 export async function matching(
   { base, task, zone }: Pick<PlanningContext, 'base' | 'task' | 'zone'>,
   where: string | undefined,

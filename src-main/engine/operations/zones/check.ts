@@ -23,7 +23,7 @@ export interface ZoneUse {
   /** Of new rows. */
   values?: Expression[];
   inserts?: boolean;
-  /** Columns in which rows are set against each other. */
+  /** Columns by which rows are compared with each other. */
   compared?: Field[];
   /** Whether even the rows that stay are evaluated afresh, as Spark does it. */
   isEveryColumn?: boolean;

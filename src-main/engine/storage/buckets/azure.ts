@@ -174,7 +174,7 @@ export class AzureDriver implements Driver {
     const blocks: string[] = [];
     return Promise.resolve({
       sendPart: async (index, bytes, attempt) => {
-        // With the mark in its id, a rival's upload to the same name cannot replace a block.
+        // With the mark in its id, another writer's upload to the same name cannot replace a block.
         const id = btoa(`${request.mark}-${String(index).padStart(5, '0')}`);
         await this.#send(attempt, (options) => blob.stageBlock(id, bytes, bytes.length, options));
         blocks[index] = id;

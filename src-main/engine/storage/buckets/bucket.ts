@@ -22,7 +22,7 @@ const CHUNKS_AT_ONCE = 6;
 
 const prefixOf = (key: string) => (key === '' ? '' : `${key}/`);
 
-/** Nothing tells when a folder's content changes, so its tag is never the same twice. */
+/** A folder in a bucket has no modification time, so its tag is different on every call. */
 function folderEntry(): Entry {
   return { kind: 'folder', size: 0, modified: 0, tag: randomUUID() };
 }

@@ -4,7 +4,7 @@ import type { ByteRange, Entry, ObjectVersion } from '../storage';
 /** One request. A driver never repeats it: only the caller knows whether that is safe. */
 export interface RequestAttempt {
   signal: AbortSignal;
-  /** Call it whenever data moves, or the request is taken for stalled. */
+  /** Call this whenever data moves, or the request is treated as stalled. */
   alive: () => void;
 }
 

@@ -42,7 +42,7 @@ async function openDriver(access: Access, bucket: string, renew: boolean): Promi
     : (await import('./azure')).AzureDriver.open(store, secrets, bucket);
 }
 
-/** Sends one bucket's requests: a bounded number at a time, and none for ever. */
+/** Sends one bucket's requests, with bounded concurrency and time-outs. */
 export class Requests {
   #driver: Promise<Driver> | undefined;
   #wasRefused = false;
@@ -85,7 +85,8 @@ export class Requests {
       try {
         return await this.once(request, options);
       } catch (error) {
-        // A wrong endpoint or a dead link is likelier than a blip, and someone is waiting.
+        // A wrong endpoint or a dead link is likelier than a transient failure, and a user is
+        // waiting.
         const isHopeless =
           isFault(error, 'unreachable') || (error as RequestFault).detail === STALLED;
         if (!isPassing(error) || tries >= (isHopeless ? 2 : TRIES)) throw error;

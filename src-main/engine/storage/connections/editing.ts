@@ -101,7 +101,7 @@ export async function saveConnection(
       draft,
       records.filter((other) => other !== old),
     );
-    // The user's word was about the writers of those buckets in that store.
+    // The user's confirmation about other writers covered only those buckets in that store.
     if (
       old &&
       audienceOf(old.store) === audienceOf(store) &&

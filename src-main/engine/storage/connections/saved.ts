@@ -34,7 +34,10 @@ const document = z.object({
 const envelope = z.object({ audience: z.string(), secrets: storeSecrets });
 type Envelope = z.infer<typeof envelope>;
 
-/** Where secrets are sent. They are bound to it, so that no edit can send them elsewhere. */
+/**
+ * The server that secrets are sent to. They are bound to it, so that editing a connection cannot
+ * send them elsewhere.
+ */
 export function audienceOf(store: StoreSettings): string {
   const account = store.kind === 'azure' ? store.account : null;
   return JSON.stringify([store.kind, store.signIn, store.endpoint, account]);

@@ -109,7 +109,10 @@ export class CurrentFile {
     return counted ? { location } : ownedByCatalog(location, `${name}, the newest in the folder`);
   }
 
-  /** A torn file wins only if none is sound: beside a sound rival it is a failed attempt. */
+  /**
+   * A truncated file is chosen only if no candidate is valid. Beside a valid one, it is a failed
+   * commit.
+   */
   async #lastUpdated(names: string[]): Promise<string> {
     const [first = ''] = byVersion(names);
     if (names.length === 1) return first;

@@ -76,7 +76,8 @@ export class FolderPointer implements TablePointer {
     const next = nextMetadata(base.metadata, baseFile, request, this.context.now());
     if ('conflict' in next) return { outcome: 'conflicted', message: next.conflict };
 
-    // The base's codec, even where this commit changes it: rivals must race for the same name.
+    // The name uses the base's codec even if this commit changes it, so that concurrent writers
+    // compete for the same name.
     const version = (hadoopVersion(current) ?? 0) + 1;
     const location = this.folder.at(`v${version}${suffixFor(base.metadata)}`);
     switch (await this.#publish(location, version, next.metadata)) {

@@ -41,7 +41,7 @@ async function folderOf(metadataLocation: string, metadata: JsonObject): Promise
     [from, to] = [parentOf(from), parentOf(to)];
     if (isInside(from, declared)) return join(to, relativeTo(from, declared));
   }
-  // A stray copy of one file says nothing of where the data is.
+  // A lone copy of a metadata file does not mean that the data has moved.
   return baseName(actual) === 'metadata' ? parentOf(actual) : declared;
 }
 

@@ -6,7 +6,7 @@ import type { LoadedTable } from '../catalog';
 import { readMetadataFile } from './file';
 import { placeTable } from './placement';
 
-/** A metadata file, and what its pointer knows against writing to it. */
+/** A metadata file, and any reason that its pointer gives for refusing writes. */
 export interface MetadataTarget {
   location: string;
   readOnly?: ErrorData;

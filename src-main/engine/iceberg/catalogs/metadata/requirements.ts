@@ -39,8 +39,9 @@ function compare(metadata: JsonObject, requirement: Requirement): [string, Value
 }
 
 /**
- * Pins all that the updates were built on, since a REST catalog checks nothing else. It includes
- * what Java's `UpdateRequirements` asks for. `refs` are those that were read and are not being moved.
+ * Asserts everything that the updates depend on, since a REST catalog checks nothing else. It
+ * includes what Java's `UpdateRequirements` asks for. `refs` are those that were read and are not
+ * being moved.
  */
 export function requirementsFor(
   metadata: JsonObject,
@@ -53,8 +54,8 @@ export function requirementsFor(
   ];
   const uuid = textAt(metadata, 'table-uuid');
   if (uuid !== undefined) requirements.unshift({ type: 'assert-table-uuid', uuid });
-  // A rival that adds a field and drops it again leaves the same schema or spec current. Its id is
-  // used up all the same, and files may hold values under it.
+  // A concurrent commit that adds a field and drops it again leaves the same schema or spec
+  // current. Its id is used up all the same, and files may hold values under it.
   const lastFieldId = numberAt(metadata, 'last-column-id');
   if (updates.some(({ action }) => action === 'add-schema') && lastFieldId !== undefined) {
     requirements.push({

@@ -20,7 +20,7 @@ import {
   type CatalogProperties,
 } from '../uri';
 
-/** What a catalog's settings come to. Making one touches nothing. */
+/** A catalog's parsed settings. Creating one makes no connection. */
 export interface CatalogDefinition {
   kind: string;
   /** Without secrets. */

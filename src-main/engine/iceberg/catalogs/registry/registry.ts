@@ -28,11 +28,14 @@ export interface Attachment {
 /** A connection string that lacks its scheme must not be quoted back as a missing file. */
 const HOLDS_PASSWORD = /password\s*=|^[^/\\]+:[^/\\]*@/i;
 
-/** Turns names, URIs and paths into catalogs. Secrets go in and never come out. */
+/** Resolves names, URIs and paths to catalogs. It holds their secrets, and never returns them. */
 export class CatalogRegistry implements CatalogResolver {
   /** By their settings, so that a changed setting gives a new connection. */
   readonly #opened = new Map<string, Catalog>();
-  /** By reference: how an address without secrets finds those that came with it earlier. */
+  /**
+   * Settings by catalog reference, so that an address without secrets finds those that were given
+   * earlier.
+   */
   readonly #remembered = new Map<string, Catalog>();
   readonly #attached = new Map<string, CatalogEntry>();
 

@@ -20,7 +20,10 @@ export function vendedProperties(
   return { ...textsIn(member(body, 'config')), ...textsIn(member(nearest, 'config')) };
 }
 
-/** The catalog vouches for where it keeps the metadata file. The file's own content moves that nowhere else. */
+/**
+ * The folder that vended credentials cover. It comes from the catalog's metadata location, never
+ * from the file's content.
+ */
 export function vendedFolder(body: Json | undefined, metadataLocation: string): string {
   const declared = normalise(textAt(member(body, 'metadata'), 'location') ?? '');
   return declared && isInside(declared, metadataLocation) ? declared : parentOf(metadataLocation);

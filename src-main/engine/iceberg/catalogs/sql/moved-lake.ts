@@ -58,7 +58,7 @@ export class MovedLake {
     return { location };
   }
 
-  /** Folders near the catalog file whose paths end as that of the pointer's folder does. */
+  /** Finds folders near the catalog file whose paths end like the folder that the pointer names. */
   async #twinsOf(location: string): Promise<string[]> {
     const original = parentOf(location);
     const parts = original.split('/').filter((part) => !/^\.{0,2}$|:$/.test(part));

@@ -93,7 +93,7 @@ export class SqlCatalog implements Catalog {
     const rows = await mapBounded(inView, (name) => this.#store.table(keyOf(name, identifier)));
     const plain = rows.filter((row) => row !== undefined);
     if (!qualified && plain.length > 1) throw this.#ambiguous(identifier, plain);
-    // The form that the listing uses has the first claim.
+    // The form that the listing uses is tried first.
     const row = inView.length > 1 ? (qualified ?? plain[0]) : (plain[0] ?? qualified);
     if (!row) throw noSuchTable(this.reference, identifier);
     return this.#pointer(row, inView);

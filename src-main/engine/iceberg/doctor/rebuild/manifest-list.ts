@@ -74,7 +74,10 @@ function unsuperseded(candidates: Candidate[]): Candidate[] {
   });
 }
 
-/** Some writers' totals drift, so the change from the parent's list may vouch for a list instead. */
+/**
+ * Checks a rebuilt list against the summary's totals. Some writers' totals drift, so matching the
+ * change from the parent's list also counts.
+ */
 function addsUp(
   snapshot: SnapshotRecord,
   manifests: ManifestFile[],

@@ -53,15 +53,19 @@ function choose(candidates: Candidate[], target: SubsetTarget): Candidate[] | nu
 }
 
 /**
- * A list records how many files and rows each manifest added and carried over, and in which
- * partitions. Files are adopted only if exactly one choice among the candidates adds up to that.
+ * Searches for the entries of a lost manifest. The manifest list records how many files and rows it
+ * added and carried over, and in which partitions. Files are adopted only if exactly one subset of
+ * the candidates matches that.
  */
 class ManifestSearch {
   readonly #state: TableState;
   readonly #author: SnapshotRecord | undefined;
   /** Every entry of every manifest that survives. */
   readonly #named: ManifestEntry[] = [];
-  /** The entries of the other manifests of the snapshot under repair, and of the lost one's author. */
+  /**
+   * The entries of the other manifests in the snapshot under repair, and in the snapshot that wrote
+   * the lost manifest.
+   */
   #elsewhere: ManifestEntry[] = [];
 
   constructor(
@@ -167,7 +171,7 @@ class ManifestSearch {
     });
   }
 
-  /** Tries the narrowest evidence first, which also spares reading every stray. */
+  /** Tries the likeliest orphan files first, which usually avoids reading them all. */
   async #withOrphans(known: Candidate[], target: SubsetTarget): Promise<Candidate[] | null> {
     if (known.length === target.files || target.files === 0) {
       const complete = choose(known, target);
@@ -286,7 +290,10 @@ class ManifestSearch {
   }
 }
 
-/** The entries of a lost manifest of the snapshot. Null if what survives does not single them out. */
+/**
+ * The entries of a lost manifest of the snapshot. Null if the surviving files do not determine them
+ * uniquely.
+ */
 export function rebuildManifest(
   survivors: ReadableManifests,
   snapshot: { record: SnapshotRecord; manifests: ManifestFile[] },

@@ -32,7 +32,10 @@ export interface IcebergOrphan {
 
 type Described = Pick<IcebergOrphan, 'file' | 'partition'>;
 
-/** A spec lives as long as its examination, in which many lost manifests may ask after one file. */
+/**
+ * Caches file descriptions for one examination, since the searches for many lost manifests may read
+ * the same file.
+ */
 const described = new WeakMap<PartitionSpec, Map<string, IcebergOrphan[]>>();
 
 /** Every Parquet and Puffin file of the table, apart from those in `known`. */
@@ -54,7 +57,7 @@ export async function findOrphans(
   return files.filter((file) => !outdated.has(file));
 }
 
-/** Works out the manifest entries that strays would have had under one partition spec. */
+/** Works out the manifest entries that orphans would have had under one partition spec. */
 export class OrphanReader {
   /** `dataFiles` are by recorded path, and give position deletes their partition. */
   constructor(

@@ -3,19 +3,24 @@ import type { LoadedTable } from '../../catalogs';
 
 const MARK = /\.moved-[\da-f]{8}(?=\.\w+$)/;
 
-/** The name of a file's rewritten twin, marked with where the table now lies. */
+/** The name of a file's rewritten copy, marked with the table's new location. */
 export function afterRelocation(path: string, tableFolder: string): string {
   const mark = createHash('sha256').update(tableFolder).digest('hex').slice(0, 8);
   const [, stem = path, extension = '.bin'] = /^(.*?)(\.\w+)?$/s.exec(beforeRelocation(path)) ?? [];
   return `${stem}.moved-${mark}${extension}`;
 }
 
-/** The file that a twin was first made from. Any other file is its own. */
+/**
+ * The original from which a rewritten copy was first made. Any other file is returned unchanged.
+ */
 export function beforeRelocation(path: string): string {
   return path.replace(MARK, '');
 }
 
-/** Of files that are twins, those that hold the paths of a place which the table does not record. */
+/**
+ * Among a file and its rewritten copies, those that hold paths for a location other than the
+ * table's recorded one.
+ */
 export function outdatedTwins({ location, movedFrom }: LoadedTable, files: string[]): Set<string> {
   const isForHere = (file: string) => afterRelocation(file, location) === file;
   const current = new Set(

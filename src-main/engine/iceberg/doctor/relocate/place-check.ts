@@ -40,7 +40,10 @@ function risksOf({ kind }: PointerStore): Risk[] {
   ];
 }
 
-/** A copy reads correctly here, so it is advice. `others` are the problems found so far. */
+/**
+ * Reports a table that was moved or copied. Lakewright still reads it correctly, so this is only
+ * advice. `others` are the problems found so far.
+ */
 export function checkPlace(
   overlay: RepairOverlay,
   pointerStore: PointerStore,

@@ -34,14 +34,15 @@ const PATH_PROPERTIES = [
 type FileRecord = ContentFile & Metrics & Record<'column_sizes' | 'split_offsets', unknown>;
 
 /**
- * Rewrites every file that holds a path, from the copy alone. Each gets a twin under a new name,
- * so the table changes at one stroke, with its next metadata file. The twin of a file that is lost
- * is missing too: the original, put back, would name files that are no longer there.
+ * Rewrites every file that holds a path, without reading the table's old location. Each is written
+ * under a new name, so the table changes atomically with its next metadata file. A lost file gets a
+ * new name too, although nothing is written: if its original were put back, it would name files
+ * that are no longer there.
  */
 export class Relocation {
   readonly steps: RepairStep[] = [];
   readonly #root: string;
-  /** The lengths of the manifests' twins, by recorded path. */
+  /** The lengths of the rewritten manifests, by recorded path. */
   readonly #manifests = new Map<string, number>();
   readonly #deletes = new Map<string, MovedDeletes>();
   /** Whether the current snapshot is being rewritten, of which nothing may be lost. */
@@ -86,7 +87,10 @@ export class Relocation {
     return [this.#root, relativeTo(loaded.location, location)].filter(Boolean).join('/');
   };
 
-  /** A twin lies beside its original, or in the metadata folder if that is outside the table. */
+  /**
+   * A rewritten copy goes beside its original, or in the metadata folder if the original is outside
+   * the table.
+   */
   #twin(recorded: string): { path: string; location: string } {
     const { locations, loaded } = this.state;
     const original = locations.resolve(recorded);
