@@ -4,9 +4,10 @@ import type { DataFile } from '../model/data-file';
 import { allFields, type Field } from '../model/schema';
 import { groupBy } from '../util/collections';
 import { fileValues, type NumberedFile } from './file-values';
+import { withJsonNulls } from './json-nulls';
 import { rebasesOf } from './legacy-calendar';
 import { groupBySchema, readParquetSql, storedColumns, type StoredColumn } from './parquet-schema';
-import { Projection } from './projection';
+import { findStored, Projection } from './projection';
 import type { FilePart } from './row-groups';
 
 export interface LocalFile
@@ -34,10 +35,20 @@ async function groupSql(
   const constant = first ? constantFields(first, fields) : [];
   projection.requireIdentifiable(fields.filter((field) => !constant.includes(field)));
   const { file, constants, join } = await fileValues(session, files, constant);
-  const values = fields.map(
-    (field, index) =>
-      `, ${constants[constant.indexOf(field)] ?? projection.sqlFor(field)} AS c${index}`,
-  );
+  const { columns } = projection;
+  const values: string[] = [];
+  for (const [index, field] of fields.entries()) {
+    let value = constants[constant.indexOf(field)] ?? projection.sqlFor(field);
+    if (field.type.kind === 'variant')
+      value = await withJsonNulls(
+        session,
+        { files, file, part },
+        columns,
+        findStored(field, columns),
+        value,
+      );
+    values.push(`, ${value} AS c${index}`);
+  }
   const reader = await readParquetSql(
     session,
     files.map(({ path }) => path),

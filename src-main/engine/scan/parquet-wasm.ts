@@ -10,13 +10,17 @@ const require = createRequire(import.meta.url);
 /** Loading it compiles 5 MB of WebAssembly, so it waits for the first use. */
 const PACKAGE = 'parquet-wasm/node';
 
+/** Columns are dotted paths. */
+type Portion = Pick<ParquetWasm.ReaderOptions, 'columns' | 'rowGroups'>;
+
 /** Runs from its source text in a thread of its own, so it can use nothing but its arguments. */
 async function postBatches(
   { ParquetFile }: typeof ParquetWasm,
   fs: typeof FileSystem,
   { parentPort, workerData }: typeof Threads,
 ): Promise<void> {
-  const handle = fs.openSync(workerData as string, 'r');
+  const { path, only } = workerData as { path: string; only?: Portion };
+  const handle = fs.openSync(path, 'r');
   const { size } = fs.fstatSync(handle);
   const slice = (start: number, end: number) => ({
     arrayBuffer() {
@@ -31,12 +35,13 @@ async function postBatches(
   const file = await ParquetFile.fromFile({ size, slice } as unknown as Blob);
   await post(file.schema().intoIPCStream());
   let unread = file.metadata().fileMetadata().numRows();
-  const batches = await file.stream({ batchSize: 8192, concurrency: 1 });
+  const batches = await file.stream({ batchSize: 8192, concurrency: 1, ...only });
   for await (const batch of batches as AsyncIterable<ParquetWasm.RecordBatch>) {
     unread -= batch.numRows;
     await post(batch.intoIPCStream());
   }
-  if (unread !== 0) throw new Error('The pages do not hold the rows that the footer counts.');
+  if (unread !== 0 && !only)
+    throw new Error('The pages do not hold the rows that the footer counts.');
   await post(null);
 }
 
@@ -44,10 +49,14 @@ async function postBatches(
  * A local Parquet file as Arrow IPC streams: its schema, then each batch. Far-off INT96 values come
  * out wrong. A bad page makes parquet-wasm panic where nothing can catch it, hence the thread.
  */
-export async function* arrowStreams(path: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+export async function* arrowStreams(
+  path: string,
+  signal: AbortSignal,
+  only?: Portion,
+): AsyncGenerator<Uint8Array> {
   const modules = [require.resolve(PACKAGE), 'node:fs', 'node:worker_threads'];
   const code = `(${postBatches.toString()})(...${JSON.stringify(modules)}.map(require))`;
-  const worker = new Worker(code, { eval: true, execArgv: [], workerData: path });
+  const worker = new Worker(code, { eval: true, execArgv: [], workerData: { path, only } });
   try {
     for await (const [bytes] of on(worker, 'message', { signal })) {
       if (bytes === null) return;

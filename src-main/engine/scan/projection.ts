@@ -77,7 +77,7 @@ export class Projection {
 
   /** `path` is one of the files that have these columns, to name in errors. */
   constructor(
-    private readonly columns: StoredColumn[],
+    readonly columns: StoredColumn[],
     private readonly path: string,
     private readonly rebase?: Rebase,
   ) {}

@@ -1,6 +1,7 @@
 import { readdirSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { decodeRows } from '../../../src-main/contract/rows';
 import { spark } from '../harness';
 import { create, ID_AND_NAME, idsOf, insert, SharedTable } from './tables';
 
@@ -105,9 +106,19 @@ test.each([
   const rows = documents.map((json, id) => `(${id}, parse_json('${json}'))`);
   const table = await SharedTable.bySpark(
     create('id INT, v VARIANT', shredded ? { enableVariantShredding: true } : {}),
-    `INSERT INTO $t VALUES ${rows.join()}, (99, NULL)`,
+    `INSERT INTO $t SELECT /*+ COALESCE(1) */ * FROM VALUES ${rows.join()}, (99, NULL)`,
+    "INSERT INTO $t VALUES (100, parse_json('null'))",
+    'INSERT INTO $t VALUES (101, NULL)',
   );
-  expect(await table.expectSameAsSpark()).toHaveLength(documents.length + 1);
+  expect(await table.expectSameAsSpark()).toHaveLength(documents.length + 3);
+  // JSON's null is a value, whether or not its file has true nulls too.
+  const cells = Object.fromEntries(await table.ours.cells());
+  expect([7, 99, 100, 101].map((id) => cells[id])).toEqual(['null', null, 'null', null]);
+  const sql = 'SELECT id FROM t WHERE v IS NULL ORDER BY id';
+  const nulls = await table.ours.call('rows.query', { sql, limit: 9 });
+  expect(decodeRows(nulls)).toEqual([['99'], ['101']]);
+  const { after } = await table.ours.call('diff.rows', { from: '1', to: '3', offset: 0, limit: 9 });
+  expect(Object.fromEntries(decodeRows(after))).toEqual({ 100: 'null', 101: null });
   const { files } = await table.ours.call('files.page', { show: 'all', offset: 0, limit: 1 });
   const footer = await table.ours.call('files.footer', {
     path: files[0].path,
