@@ -76,7 +76,9 @@ async function choose(
       };
   }
   const alike = namedByWriter(adoptable);
-  const superseded = new Set(await comparison.superseded(alike.map(({ add }) => add)));
+  // Only a writer makes a second attempt. Equal files of other names were converted, and all count.
+  const written = alike.filter(({ path }) => UUID.test(path));
+  const superseded = new Set(await comparison.superseded(written.map(({ add }) => add)));
   return {
     chosen: alike.filter(({ add }) => !superseded.has(add)).slice(-(files ?? 0)),
     reason: period,
@@ -85,7 +87,12 @@ async function choose(
   };
 }
 
-function strayRisks(orphans: DeltaOrphans, chosen: DeltaOrphan[], isCounted: boolean): Risk[] {
+function strayRisks(
+  orphans: DeltaOrphans,
+  chosen: DeltaOrphan[],
+  dismissed: Add[],
+  isCounted: boolean,
+): Risk[] {
   const taken = new Set(chosen);
   const leftOut = [...orphans.adoptable, ...orphans.earlier].filter((orphan) => !taken.has(orphan));
   const passedOver = [...leftOut, ...orphans.others];
@@ -103,6 +110,11 @@ function strayRisks(orphans: DeltaOrphans, chosen: DeltaOrphan[], isCounted: boo
       warning(
         'times-reset',
         'File times have been reset, as by a copy, so old files that were never vacuumed are adopted too. Rows that were deleted long ago may come back.',
+      ),
+    dismissed.length > 0 &&
+      warning(
+        'rows-left-out',
+        `Leaves out ${plural(rowsOf(dismissed), 'row')} in files that a later one repeats, or that are named unlike the rest: ${named(dismissed)}. If the commit did add them, as a conversion can, import them before the next vacuum.`,
       ),
     columns.length > 0 &&
       warning(
@@ -167,7 +179,8 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     superseded = [],
     foreign = [],
   } = await choose(orphans, comparison, wanted);
-  for (const add of [...superseded, ...foreign]) survey.dismissed.add(survey.locationOf(add));
+  const dismissed = [...superseded, ...foreign];
+  for (const add of dismissed) survey.dismissed.add(survey.locationOf(add));
   const adds = [...known, ...chosen.map(({ add }) => add)];
 
   const rebuilt = { ...partial.actions, adds };
@@ -229,6 +242,6 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     others: partial.others,
     adopted: chosen.map(({ path, rows }) => ({ path, rows, reason })),
     losses,
-    risks: [...risks, ...strayRisks(orphans, chosen, wanted.files === chosen.length)],
+    risks: [...risks, ...strayRisks(orphans, chosen, dismissed, wanted.files === chosen.length)],
   };
 }
