@@ -20,6 +20,7 @@ import { OutlineStore } from './history/outline';
 import { ManifestStore } from './manifests/store';
 import type { Services } from './state';
 import { IcebergTable } from './table';
+import { mentionedFiles } from './maintenance/mentions';
 
 export function createIcebergFormat(context: EngineContext, catalogs: CatalogResolver): Format {
   const services: Services = {
@@ -54,6 +55,12 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogRes
     openForRepair: async (address, task) => {
       const pointer = await pointerTo(address, task);
       return pointer && IcebergRepairableTable.open(services, pointer, task);
+    },
+    mentionedFiles: async (address, task) => {
+      const pointer = await pointerTo(address, task);
+      if (!pointer) return new Set();
+      const { location } = await IcebergRepairableTable.open(services, pointer, task);
+      return mentionedFiles(context.storage, location, task);
     },
     draft: (address, tableSpec) =>
       draftTable(services, address, tableSpec, (table) => create(address, table)),

@@ -115,6 +115,12 @@ describe.each(FORMATS)('%s', (format) => {
     await expect(table.plan(VACUUM)).rejects.toMatchObject(
       refused('nothing-to-change', other.path),
     );
+    // With no readable version, its manifests still tell.
+    for (const name of filesIn(other.path).filter((one) => one.endsWith('.json')))
+      writeFileSync(join(other.path, name), '{"format-version":');
+    await expect(table.plan(VACUUM)).rejects.toMatchObject(
+      refused('nothing-to-change', other.path),
+    );
   });
 
   test('warns of a damaged clone, and spares what its last good version uses', async () => {
@@ -200,6 +206,22 @@ test.each(FORMATS)('a repair of %s adopts no file that the conversion skipped', 
     limit: 9,
   });
   expect(files.map((file) => file.path).sort()).toEqual(['a.parquet', 'b.parquet']);
+});
+
+test.each([
+  ['adopts both', ['a.parquet', 'b.parquet'], 2],
+  ['warns if one may be a first attempt', [written(), written()], 1],
+])('of two equal converted files, a repair %s', async (_, names, rows) => {
+  const source = await pastTable('delta', { partitioning: [] });
+  await source.write(30, { rows: idRows([1]) });
+  const path = join(tempFolder(), 'orders');
+  for (const name of names) copy(join(source.path, source.dataFiles()[0]), join(path, name), 0);
+  const table = tableAt({ table: path });
+  await table.apply({ kind: 'convert', format: 'delta' });
+  writeFileSync(join(path, '_delta_log', `${'0'.repeat(20)}.json`), '');
+  const plan = await table.plan({ kind: 'repair', accept: 'lossy' });
+  expect(plan.effect.after.rows).toBe(rows);
+  expect(messageOf(plan, 'rows-left-out')?.includes('1 row') ?? false).toBe(rows === 1);
 });
 
 test('spares the data of an Iceberg table whose metadata alone was copied', async () => {

@@ -57,18 +57,25 @@ async function borrowedBy(
   const isByPath = address.catalog === undefined;
   if (isByPath && format.name === table.format && (await realLocation(address.table)) === realRoot)
     return [];
-  const other = await format.open(address, task);
-  if (!other) return [];
+  const mentioned = async (error: unknown) => {
+    if (!isLasting(error)) throw error;
+    onGap(error);
+    return [...((await format.mentionedFiles?.(address, task)) ?? [])];
+  };
+  const other = await format.open(address, task).catch(mentioned);
+  if (other === null || Array.isArray(other)) return mapBounded(other ?? [], realLocation);
   const home = await realLocation(other.location);
   const tokenOf = async (one: Table) => (await one.status(task)).token;
   // A catalog's entry for this folder is another table only if it points at another state.
   if (home === realRoot && !isByPath && (await tokenOf(other)) === (await tokenOf(table)))
     return [];
-  const needed = await neededBy(other, asOf, task).catch(async (error: unknown) => {
-    if (!isLasting(error)) throw error;
-    onGap(error);
-    return format.mentionedFiles?.(address, task) ?? lastGoodFiles(other, task);
-  });
+  const needed = await neededBy(other, asOf, task).catch(async (error: unknown) => [
+    ...(await mentioned(error)),
+    ...(await lastGoodFiles(other, task).catch((failure: unknown) => {
+      if (!isLasting(failure)) throw failure;
+      return [];
+    })),
+  ]);
   const real = await mapBounded([...needed], realLocation);
   const isOwn = (location: string) => isInside(home, location) && !isInside(realRoot, location);
   // A copy has files of the same names in its own folder, unless only its metadata was copied.
