@@ -17,7 +17,7 @@ async function noteZoneless(
     .call('rows.zonelessColumns', { address: { table }, at })
     .catch(() => []);
   const hint =
-    'For the true instants, export with --time-zone and the zone of the jobs that write this table.';
+    'For the true instants, give --time-zone and the zone of the jobs that write this table.';
   if (columns.length > 0) session.output.warn({ message: zonelessDoubt(columns), hint });
 }
 

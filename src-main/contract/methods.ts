@@ -130,6 +130,7 @@ export const windowInputs = {
   'diff.files': z.strictObject({ ...range, ...page }),
   'diff.rows': z.strictObject({
     ...range,
+    ...zoned,
     key: z.array(z.string()).optional(),
     kind: z.enum(rowChangeKinds).optional(),
     ...page,

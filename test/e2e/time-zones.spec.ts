@@ -25,6 +25,10 @@ test('zoneless partition values are in doubt until a time zone is given', async 
   await window.show('Data');
   await expect(doubt).toBeVisible();
   await savePicture(page, 'zones-doubt');
+  await window.show('SQL');
+  await expect(doubt).toBeVisible();
+  await savePicture(page, 'zones-sql');
+  await window.show('Data');
 
   await window.choose('Change rows', 'Delete…');
   await dialog

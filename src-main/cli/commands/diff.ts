@@ -8,6 +8,7 @@ import {
   nonEmpty,
   repeated,
   tableCommand,
+  timeZoneOption,
   withJson,
   type TableOptions,
 } from '../options';
@@ -23,6 +24,7 @@ interface Options extends TableOptions {
   rows?: boolean;
   key?: string[];
   limit?: number;
+  timeZone?: string;
 }
 
 type Versions = Input<'diff.summary'>;
@@ -66,11 +68,11 @@ async function printFiles(
 async function printRows(
   { call, output }: CommandSession,
   versions: Versions,
-  { key, limit }: Options,
+  { key, limit, timeZone }: Options,
 ) {
   let listing: TextGrid | undefined;
   const total = await printPages(output, limit, async (range) => {
-    const page = await call('diff.rows', { ...versions, key, ...range });
+    const page = await call('diff.rows', { ...versions, key, timeZone, ...range });
     const { counts, droppedColumns } = page;
     const { columns } = page.after;
     const changes = rowChanges(page);
@@ -113,6 +115,7 @@ export function addDiff(program: Command, session: CommandSession): void {
       'pair rows by this column, to show changed cells; repeatable; implies --rows',
       repeated,
     )
+    .addOption(timeZoneOption('of partition values that were logged without one'))
     .addOption(limitOption('files or rows'));
   withJson(
     command,

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Grade } from '../../contract/doctor';
 import { hasCode } from '../../contract/errors';
 import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
-import { addressOf, tableCommand, textOption } from '../options';
+import { addressOf, tableCommand, textOption, timeZoneOption } from '../options';
 import { acceptOption, backupOption } from '../repairs';
 import type { CommandSession } from '../session';
 import { printDiagnosis, type DoctorOptions } from './doctor';
@@ -67,7 +67,8 @@ export function addSalvage(program: Command, session: CommandSession): void {
   const command = tableCommand(program, 'salvage', 'Copy the last good version into a new table')
     .addOption(textOption('--to <DIR>', 'a new folder for the copy').makeOptionMandatory())
     .addOption(textOption('--at <V>', 'the version to copy (default: the newest that is whole)'))
-    .addOption(acceptOption('with lossy, leave out files that cannot be read'));
+    .addOption(acceptOption('with lossy, leave out files that cannot be read'))
+    .addOption(timeZoneOption('of timestamps before 1900 in files that name none'));
   withChangeOptions(command).action(
     (table: string, { to, at, accept, ...options }: SalvageOptions) =>
       planChange(session, table, { kind: 'salvage', to, at, accept }, options),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { grades, search, type Grade } from '../doctor';
+import { zoned } from '../sql';
 import { defineIntent, text } from './define';
 
 const unlessDefault = (grade?: Grade) => (grade === 'lossless' ? undefined : grade);
@@ -32,6 +33,7 @@ export const repairIntents = [
       at: text.optional(),
       /** With `lossy`, files that cannot be read are left out. */
       accept: z.enum(grades).optional(),
+      ...zoned,
     },
     {
       makes: 'repair',

@@ -8,7 +8,7 @@ import type { Database } from '../duckdb/database';
 import type { Session } from '../duckdb/session';
 import { FILE_COLUMN, literalSql, quoteName, ROW_COLUMN, sqlNames, sqlType } from '../duckdb/sql';
 import { allFields, typeName, type Field, type Schema } from '../model/schema';
-import type { TimeZone } from '../model/time-zone';
+import { TimeZone } from '../model/time-zone';
 import { readParquetSql } from '../scan/parquet-schema';
 import type { Task } from '../util/task';
 import { ABSENT, keysIn } from './absence';
@@ -149,9 +149,10 @@ export async function loadSource(
   {
     excluded = [],
     known = fields,
-    zone,
-  }: { excluded?: string[]; known?: Schema; zone?: TimeZone } = {},
+    statedZone,
+  }: { excluded?: string[]; known?: Schema; statedZone?: string } = {},
 ): Promise<LoadedSource> {
+  const zone = TimeZone.parse(statedZone);
   const opened = await openAll(context, source, known, task);
   const files = opened.map(({ file }) => file);
   const key = JSON.stringify([
@@ -159,14 +160,14 @@ export async function loadSource(
     known.map(({ name }) => name),
     allFields(fields).map(outline),
     excluded,
-    zone?.name,
+    statedZone,
   ]);
   const remembered = memoryOf(context).get(key);
   if (remembered) return remembered.loaded;
   const parts: string[] = [];
   try {
     const found = await context.database.withSession(task, (session) =>
-      load(context, session, opened, { fields, excluded, zone }, parts),
+      load(context, session, opened, { fields, excluded, zone, statedZone }, parts),
     );
     for (const file of files) {
       if ((await context.storage.stat(file.location))?.tag !== file.tag)

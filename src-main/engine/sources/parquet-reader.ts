@@ -13,7 +13,7 @@ import {
 } from '../model/schema';
 import type { DataType, Field, Schema } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
-import { readRebasedSql } from '../scan/legacy-calendar';
+import { readRebasedSql, rebaseForWriting } from '../scan/legacy-calendar';
 import {
   groupBySchema,
   readParquetSql,
@@ -145,6 +145,7 @@ export class ParquetReader implements SourceReader {
   async load(session: Session, target: LoadTarget): Promise<Loaded> {
     const { file } = this;
     const { schema } = await this.survey(session);
+    rebaseForWriting(session, target.statedZone);
     const casts = new CheckedCasts(target.zone);
     try {
       const places = casts.match(schema, target.fields, undefined, target.excluded);

@@ -30,6 +30,8 @@ export interface LoadTarget {
   excluded: string[];
   /** Of the times that state none. */
   zone?: TimeZone;
+  /** Its name, if the user gave one, even UTC. Old timestamps of a legacy Parquet file need it. */
+  statedZone?: string;
   /**
    * Keeps the rows of a query: the fields in order, then the line.
    * It reads the query to its end before it returns.

@@ -1,12 +1,11 @@
 <script lang="ts">
-  import { rowsOf, zonelessDoubt, type Row } from '../../../src-main/contract/rows';
+  import { rowsOf, type Row } from '../../../src-main/contract/rows';
   import { count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
   import { chooseZone, zoneOf } from '../../state/time-zone';
   import { unsavedOf } from '../../state/unsaved';
-  import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import Loadable from '../../ui/Loadable.svelte';
@@ -20,6 +19,7 @@
   import type { FormKind } from '../rows/draft.svelte';
   import PredicateField from '../table/PredicateField.svelte';
   import TimeZoneField from '../table/TimeZoneField.svelte';
+  import ZonelessBanner from '../table/ZonelessBanner.svelte';
   import ExportDialog from './ExportDialog.svelte';
 
   /** Larger tables are counted only on request, since a count reads every row. */
@@ -37,7 +37,6 @@
   const info = $derived(session.shown.value);
   const stated = $derived(where ? null : (info?.rows ?? null));
   const hasTimes = $derived(info?.columns.some(({ type }) => type.includes('timestamp')));
-  const zoneless = query('rows.zonelessColumns', () => (hasTimes ? session.reading : null));
 
   const rows = new Paged(
     'rows.page',
@@ -113,11 +112,7 @@
     Export…
   </Button>
 </PredicateField>
-{#if zoneless.value?.length && !zone.timeZone}
-  <Banner tone="warning">
-    {zonelessDoubt(zoneless.value)} Give the time zone of the jobs that write this table.
-  </Banner>
-{/if}
+{#if hasTimes}<ZonelessBanner />{/if}
 {#if rows.error?.code !== 'invalid-expression'}
   <Loadable task={rows} label="Reading rows">
     {#snippet nextSteps()}

@@ -9,6 +9,7 @@
   import { count, plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import { capitalised, oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
@@ -16,6 +17,7 @@
   import Loadable from '../../ui/Loadable.svelte';
   import { Columns2, Equal, Files } from '../../ui/icons';
   import DataGrid from '../grid/DataGrid.svelte';
+  import ZonelessBanner from '../table/ZonelessBanner.svelte';
   import KeyPicker from './KeyPicker.svelte';
   import { columnOrder, rowChanges, splitPanes, unifiedPane } from './row-changes';
 
@@ -51,6 +53,7 @@
       const range = { address: session.address, from: from.version, to: to.version };
       return {
         ...range,
+        ...zoneOf(session.address),
         key: key.length > 0 ? key : undefined,
         kind: kind === 'all' ? undefined : kind,
       };
@@ -109,6 +112,7 @@
       />
     </span>
   </div>
+  <ZonelessBanner versions={[from.version, to.version]} />
   <Loadable task={rows} label="Comparing rows">
     {#snippet nextSteps()}
       {#if key.length > 0}<Button onclick={() => (session.rowKey = [])}>

@@ -3,6 +3,7 @@
   import { count } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import { workspace } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
@@ -40,7 +41,12 @@
   }
 
   function salvage(to: string): void {
-    workspace.review(address, { kind: 'salvage', to, ...(skipUnreadable && { accept: 'lossy' }) });
+    workspace.review(address, {
+      kind: 'salvage',
+      to,
+      ...zoneOf(address),
+      ...(skipUnreadable && { accept: 'lossy' }),
+    });
   }
 </script>
 

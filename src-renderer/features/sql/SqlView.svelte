@@ -18,6 +18,7 @@
   import { shortcut } from '../../ui/keys';
   import DataGrid from '../grid/DataGrid.svelte';
   import { plainPane } from '../grid/types';
+  import ZonelessBanner from '../table/ZonelessBanner.svelte';
   import { createEditor, type SqlEditor } from './editor';
 
   const session = getSession();
@@ -76,6 +77,7 @@
     word.
   </p>
 </div>
+<ZonelessBanner />
 <SplitPane name="SQL editor" edge="top" initial={150} min={60} share={0.75}>
   {#snippet side()}<div class="fill" {@attach attachEditor}></div>{/snippet}
   <Loadable task={result} label="Running the query">

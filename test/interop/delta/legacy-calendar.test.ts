@@ -181,6 +181,21 @@ test('old timestamps of a file that names no zone are rewritten only in a stated
     writeFileSync(path, readFileSync(path, 'latin1').replace('.timeZone', '.unheeded'), 'latin1');
   }
   expect(await table.ours.exported({ timeZone })).toBe(exported);
+  const files = readdirSync(table.path).filter((name) => name.endsWith('.parquet'));
+  const source = { files: files.map((name) => join(table.path, name)) };
+  const [salvaged, created] = ['a', 'b'].map((name) =>
+    tableAt({ table: join(tempFolder(), name) }),
+  );
+  const lines = (text: string) => text.split('\n').sort();
+  for (const [asked, intent, copy] of [
+    [table.ours, { kind: 'salvage', to: salvaged.address.table }, salvaged],
+    [created, { kind: 'create', format: 'delta', source }, created],
+  ] as const) {
+    await expect(asked.apply(intent)).rejects.toThrow('does not name the time zone');
+    await asked.apply({ ...intent, timeZone });
+    expect(lines(await copy.exported())).toEqual(lines(exported));
+  }
+  await expect(created.plan({ kind: 'import', source })).rejects.toThrow('name the time zone');
   const removal = { kind: 'delete', where: 'id = 7' } as const;
   await expect(table.ours.apply(removal)).rejects.toThrow('does not name the time zone');
   await table.ours.apply({ ...removal, timeZone });

@@ -66,6 +66,12 @@ test.each([false, true])(
     ]);
     const [first] = await table.ours.cells({ where: 'id = 1 AND hour(hour) = 0', timeZone });
     expect(first).toEqual(['1', 'new', '2024-01-01T08:00:00Z']);
+    const loaded = async (zone?: string) => {
+      const asked = { from: '0', to: '1', offset: 0, limit: 1, timeZone: zone };
+      return decodeRows((await table.ours.call('diff.rows', asked)).after)[0]?.[2];
+    };
+    expect(await loaded()).toBe('2024-01-01T00:00:00Z');
+    expect(await loaded(timeZone)).toBe('2024-01-01T08:00:00Z');
     const query = { sql: 'SELECT hour FROM t WHERE id = 1', limit: 1, timeZone };
     expect(decodeRows(await table.ours.call('rows.query', query))).toEqual([[first[2]]]);
     const feed = `table_changes('$t', 3) WHERE id IN (1, 4, 7)`;

@@ -1,6 +1,6 @@
 import { constants, gunzipSync } from 'node:zlib';
 import { hasCode } from '../../../contract/errors';
-import type { Task } from '../../model/context';
+import type { Task } from '../../util/task';
 import { baseName, join } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
 import { readContainer } from '../avro/container';

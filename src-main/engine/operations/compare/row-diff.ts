@@ -4,8 +4,9 @@ import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { SharedResults } from '../../duckdb/shared-results';
 import { toColumn } from '../../model/columns';
-import { fileKey } from '../../model/data-file';
+import { fileInZone, fileKey } from '../../model/data-file';
 import type { Page } from '../../model/table';
+import { TimeZone } from '../../model/time-zone';
 import { encodeRows } from '../../scan/arrow';
 import { scanEncoder } from '../../scan/cells';
 import type { Task } from '../../util/task';
@@ -17,6 +18,7 @@ import type { VersionComparison } from './versions';
 export interface RowDiffRequest extends Page {
   key?: string[];
   kind?: RowChangeKind;
+  timeZone?: string;
 }
 
 const names = (prefix: string, indexes: number[]) => indexes.map((index) => `${prefix}${index}`);
@@ -35,13 +37,20 @@ export class RowDiffs {
     request: RowDiffRequest,
     task: Task,
   ): Promise<RowDiffPage> {
-    const { from, to, files } = comparison;
+    const { from, to } = comparison;
+    const zone = TimeZone.parse(request.timeZone);
+    const files = {
+      added: comparison.files.added.map((file) => fileInZone(file, zone)),
+      removed: comparison.files.removed.map((file) => fileInZone(file, zone)),
+    };
     for (const side of from ? [from, to] : [to]) requireAllowed(side, 'read-rows');
     const columns = alignColumns(from?.schema ?? to.schema, to.schema);
     const key = (request.key ?? []).map((name) =>
       to.schema.indexOf(requireColumn(to.schema, name)),
     );
-    const identity = createHash('sha256').update(JSON.stringify([from?.token, to.token, key]));
+    const identity = createHash('sha256').update(
+      JSON.stringify([from?.token, to.token, key, zone?.name]),
+    );
     for (const file of [...files.added, ...files.removed]) identity.update(fileKey(file));
     return this.#results.use(
       identity.digest('hex'),

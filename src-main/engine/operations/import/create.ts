@@ -3,12 +3,12 @@ import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
 import type { CommitOutcome } from '../../model/change';
 import { warning } from '../../model/evolution';
-import { TimeZone } from '../../model/time-zone';
 import { inferSchema, loadSource, nameKey, indexOfName } from '../../sources';
 import { join } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
 import { surveyRows } from '../../writer/survey';
 import { withBoundedSession, withWriter } from '../../writer/writer';
+import { statedZoneName } from '../zones/check';
 import { choiceFor, excludedBy, filesLabel, newRows, withChoices } from './columns';
 import { draftAt, UNFINISHED_MARK, type TableCreation, type NewTableContext } from './new-table';
 
@@ -69,7 +69,7 @@ export async function createFromFiles(
   const loaded = await loadSource(context, source, fields, task, {
     excluded: excludedBy(columns),
     known: [],
-    zone: TimeZone.parse(intent.timeZone),
+    statedZone: statedZoneName(intent),
   });
   const { count, partitions, sample } = await withBoundedSession(context, task, async (session) =>
     surveyRows(session, draft, await newRows(session, loaded, draft.schema)),

@@ -17,7 +17,7 @@ import { judgeEdits } from '../schema/check';
 import { upgradeRisk } from '../schema/wording';
 import { proposeInsert } from '../writing/insert';
 import { targetOf } from '../writing/job';
-import { columnsNeedingZone, planningInZone } from '../zones/check';
+import { columnsNeedingZone, planningInZone, statedZoneName } from '../zones/check';
 import { badChoice, excludedBy, filesLabel, rowsByShape, withChoices } from './columns';
 
 /** An edit for each field that the table lacks, at any depth. */
@@ -153,7 +153,7 @@ export async function proposeImport(
   intent: IntentOf<'import'>,
 ): Promise<Proposal> {
   const planning = planningInZone(given, intent);
-  const { context, base, task, zone } = planning;
+  const { context, base, task } = planning;
   const { source, columns = [], replace } = intent;
   requireAllowed(base, 'append');
   const { alteration, doubts = [] } = intent.addColumns ? await newColumns(planning, intent) : {};
@@ -171,7 +171,7 @@ export async function proposeImport(
   const loaded = await loadSource(context, source, fields, task, {
     excluded: excludedBy(columns),
     known: base.schema,
-    zone,
+    statedZone: statedZoneName(intent),
   });
   const rows = plural(loaded.rows, 'row');
   return proposeInsert(planning, {

@@ -2,12 +2,16 @@ import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { ApplyResult, Plan, Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
+import { isInstant } from '../../expression/casts/cast';
 import type { WrittenFile } from '../../model/change';
 import type { DataFile } from '../../model/data-file';
 import type { RepairableTable } from '../../model/doctor';
 import { collectFiles, emptyTotals, totalsOf } from '../../model/file-sets';
 import { lossOf } from '../../model/findings';
+import { allFields } from '../../model/schema';
 import type { Snapshot, Table } from '../../model/table';
+import { rebaseForWriting, rebasesOf } from '../../scan/legacy-calendar';
+import { parquetPaths } from '../../scan/presence';
 import { scan } from '../../scan/scan';
 import { realLocation } from '../../storage/confined';
 import { isInside, relativeTo, toLocation } from '../../storage/locations';
@@ -21,6 +25,7 @@ import { Obstacles } from '../doctor/obstacles';
 import { createEmptyTable } from '../empty-table';
 import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
+import { statedZoneName } from '../zones/check';
 import { RepairJournals, repairId } from './journal';
 import { describeRepair, NO_DETAIL } from './proposal';
 import { reportClosing, reportOpening } from './report';
@@ -125,10 +130,35 @@ async function countRows({ context }: Tables, snapshot: Snapshot, task: Task): P
   return rows;
 }
 
+/** A refusal during the copy would leave a table behind, so files in the legacy calendar are read first. */
+async function requireRebasable(
+  { context: { storage, database } }: Tables,
+  { snapshot, sound }: Source,
+  zone: string | undefined,
+  task: Task,
+): Promise<void> {
+  const timed = snapshot.schema.filter((field) =>
+    allFields([field]).some(({ type }) => isInstant(type)),
+  );
+  if (timed.length === 0) return;
+  for (const files of batches(sound.filter((file) => file.honoursLegacyCalendar))) {
+    await inBatch(storage, () =>
+      database.withSession(task, async (session) => {
+        rebaseForWriting(session, zone);
+        const paths = await parquetPaths(session, storage, files);
+        const rebases = await rebasesOf(session, paths);
+        const legacy = files.filter((_, index) => rebases.has(paths[index] ?? ''));
+        const { sql } = await scan(session, storage, legacy, timed);
+        await session.rows(`SELECT max(hash(COLUMNS(*))) FROM (${sql})`);
+      }),
+    );
+  }
+}
+
 async function copy(
   tables: Tables,
   repairable: RepairableTable,
-  { snapshot, sound }: Source,
+  source: Source,
   plan: Plan,
   to: string,
   task: Task,
@@ -137,6 +167,9 @@ async function copy(
   const format = tables.formats.find(({ name }) => name === repairable.format);
   if (!format) throw new Error(`There is no format ${repairable.format}.`);
   const startedAt = new Date(context.now()).toISOString();
+  const { snapshot, sound } = source;
+  const zone = statedZoneName(plan.intent);
+  await requireRebasable(tables, source, zone, task);
   const { schema, partitioning, description } = snapshot;
   const plain = { schema, partitioning, description: description ?? undefined };
   const definition = repairable.copyDefinition?.(plain, snapshot.properties) ?? plain;
@@ -148,9 +181,10 @@ async function copy(
   const all = batches(sound);
   for (const [index, files] of all.entries()) {
     task.report({ label: 'Copying rows', fraction: index / all.length });
-    const written = await context.database.withSession(task, (session) =>
-      inBatch(context.storage, () => copyRows(context, session, { schema, files }, target)),
-    );
+    const written = await context.database.withSession(task, (session) => {
+      rebaseForWriting(session, zone);
+      return inBatch(context.storage, () => copyRows(context, session, { schema, files }, target));
+    });
     add.push(...written);
   }
   if (add.length > 0) {
@@ -181,6 +215,8 @@ export async function deriveSalvage(
   task: Task,
 ): Promise<Derivation> {
   const to = toLocation(intent.to);
+  // Refuses a name that is no zone.
+  statedZoneName(intent);
   await requireFreshFolder(tables, repairable.location, to);
   const token = await repairable.token(task);
   const table = await tables.open(repairable.address, task);

@@ -18,7 +18,7 @@ import type { Schema } from '../../model/schema';
 import { loadSource, sourceSchema, type LoadedSource } from '../../sources';
 import { ABSENT } from '../../sources/absence';
 import type { PlanningContext } from '../plans/proposal';
-import { columnsNeedingZone, type ZoneUse } from '../zones/check';
+import { columnsNeedingZone, type ZoneUse, statedZoneName } from '../zones/check';
 import { tableRules } from '../zones/evidence';
 import { AbsentKeys } from './absent-keys';
 import { assignmentsInZone } from './new-values';
@@ -68,7 +68,7 @@ export class MergePlan {
   }
 
   static async of(planning: PlanningContext, intent: IntentOf<'merge'>) {
-    const { context, base, task, zone } = planning;
+    const { context, base, task } = planning;
     const { schema } = await sourceSchema(context, intent.source, base.schema, task);
     // Only what is written must be present: a row that asks for a delete may hold just its key.
     const needing = await columnsNeedingZone(planning, intent);
@@ -80,7 +80,7 @@ export class MergePlan {
     const fields = [...own, ABSENT];
     const source = await loadSource(context, intent.source, fields, task, {
       known: base.schema,
-      zone,
+      statedZone: statedZoneName(intent),
     });
     const hasGaps = source.absences.some((keys) => keys.length > 0);
     const fixed = [...base.layout().writeConstraints.identities.keys()];

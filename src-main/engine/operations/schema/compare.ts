@@ -108,7 +108,8 @@ async function mismatches(
   location: string,
 ): Promise<Difference[]> {
   try {
-    await loadSource(context, { files: [location] }, base.schema, task);
+    // Nothing is written, so any zone will do.
+    await loadSource(context, { files: [location] }, base.schema, task, { statedZone: 'UTC' });
     return [];
   } catch (error) {
     const place =
