@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readContainer } from '../../src-main/engine/iceberg/avro/container';
 import { openTable, refusedWith, task } from '../engine/iceberg/tables';
-import { tempFolder } from '../support/lake';
+import { tempFolder, testService } from '../support/lake';
 import { python, spark } from './harness';
 import { sharedLake } from './iceberg-lake';
 
@@ -208,6 +208,11 @@ table.newAppend().appendFile(file).commit()`,
   expect((await table.files())[0].partition()).toEqual([
     { name: 'seen_hour', value: '2017-11-16-22' },
   ]);
+  const arrow = join(tempFolder(), 'nanos.arrow');
+  const request = { address: { table: table.location }, format: 'arrow', where: 'id = 2' };
+  await testService().call('rows.export', { request, path: arrow });
+  const read = 'import pyarrow\npyarrow.ipc.open_file(arrow).read_all()';
+  expect(await python(read, { arrow })).toEqual([precise]);
 });
 
 test.each(['orc', 'avro'])(
