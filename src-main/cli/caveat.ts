@@ -21,10 +21,7 @@ async function noteZoneless(
   if (columns.length > 0) session.output.warn({ message: zonelessDoubt(columns), hint });
 }
 
-/**
- * Warns, after a command on a table opened by path, that the state shown may be a commit that never
- * landed.
- */
+/** Warns that a table opened by path may be showing a commit that never landed. */
 export async function noteCaveat(session: CommandSession, command: Command): Promise<void> {
   const [table] = command.args;
   const isByPath =

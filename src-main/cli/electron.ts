@@ -17,10 +17,7 @@ function packageFolder(): string | null {
   }
 }
 
-/**
- * Finds the binary inside the `electron` package without loading the package, which would start a
- * download.
- */
+/** Finds Electron's binary without loading its package, which would start a download. */
 function binaryIn(folder: string): Electron {
   const pathFile = join(folder, 'path.txt');
   const name = existsSync(pathFile) ? readFileSync(pathFile, 'utf8') : 'electron';

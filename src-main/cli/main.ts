@@ -42,10 +42,7 @@ async function exit(): Promise<void> {
   process.exit(session.exitCode);
 }
 
-/**
- * A second signal kills work that is slow to stop. npm repeats the first signal, so an immediate
- * repeat is ignored.
- */
+/** A second signal kills slow work. An immediate repeat is ignored, since npm sends one. */
 function interrupt(signal: NodeJS.Signals): void {
   session.interrupt();
   if (session.canBeKilled) setTimeout(() => process.off(signal, interrupt), 1000).unref();

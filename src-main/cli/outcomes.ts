@@ -19,10 +19,7 @@ export function undoLines(
   return undo ? [[dim('To undo: '), commandLine(address, undo, session.storeFlags)]] : [];
 }
 
-/**
- * Reports a commit that conflicted or whose outcome is unknown. `retry` is the command that plans
- * again.
- */
+/** Reports a conflicted or unknown commit. `retry` is the command that plans again. */
 export function reportFailedCommit(
   session: CommandSession,
   result: Exclude<ApplyResult, { outcome: 'committed' }>,

@@ -42,10 +42,7 @@ and AZURE_* variables and sign-ins. Every command also takes:
 ${lines.join('\n')}`;
 }
 
-/**
- * Turns the flags into environment variables, so that they also reach the server's thread and the
- * app's process.
- */
+/** Turns the flags into environment variables, which also reach the server and the app. */
 function exportOptions({ connection, endpoint, region, profile }: StorageOptions): void {
   const { env } = process;
   if (connection) env.LAKEWRIGHT_CONNECTION = connection;
@@ -58,10 +55,7 @@ function exportOptions({ connection, endpoint, region, profile }: StorageOptions
   }
 }
 
-/**
- * Allows access to every bucket that the command line names, including that of a backup or a source
- * file.
- */
+/** Allows every bucket that the command line names, even as a backup or a source. */
 function allowTypedBuckets(command: Command): void {
   const words = [command.args, Object.values<unknown>(command.opts())].flat(2);
   const roots = words.flatMap((word) => findPlace(String(word))?.root ?? []);

@@ -89,9 +89,7 @@ export interface Fork {
   isolation: Isolation;
   /** Null where the base is gone, so that the change cannot be worked out again. */
   ours: ChangeOutline | null;
-  /**
-   * The concurrent commits, oldest first. A long list is truncated, keeping those that conflict.
-   */
+  /** The concurrent commits, oldest first. A truncated list keeps those that conflict. */
   rivals: Rival[];
   rivalCount: number;
   parts: PartVerdict[];
@@ -106,10 +104,7 @@ export interface TrailCommit extends CommitLabel {
   readVersion: string | null;
   /** How `readVersion` is known. */
   evidence: EvidenceKind;
-  /**
-   * How many commits landed between this commit's read version and itself. One or more means a
-   * race.
-   */
+  /** How many commits landed after its read version and before it. Any makes it a race. */
   passed: number;
   partitions: string[];
   /** The partitions that it shares with the commits that it raced, or seems to have lost to. */
@@ -138,10 +133,7 @@ export interface Contention {
 
 export interface Race {
   commit: TrailCommit;
-  /**
-   * The check against the commits that landed while it ran, or else against the one that it may
-   * have lost to.
-   */
+  /** The check against the commits that it raced, or the one that it may have lost to. */
   fork: Fork | null;
   explanation: string;
   /** What had to be inferred. */
@@ -217,9 +209,7 @@ export interface ErrorExplanation {
   rule: ConflictRule;
   explanation: string;
   advice: string;
-  /**
-   * If there are `alternatives`, this is only the first candidate, and no likelier than the others.
-   */
+  /** If there are `alternatives`, this is only the first of equally likely candidates. */
   winner: Suspect | null;
   /** `recorded` where the error names the winner or its files. */
   evidence: EvidenceKind;

@@ -12,7 +12,7 @@ export const OTHER_WRITERS =
 
 const text = z.string().min(1);
 
-/** Credentials, a query or a fragment could hold a secret, and the endpoint is shown and saved. */
+/** Any further part of a URL could hold a secret, and the endpoint is shown and saved. */
 export const endpointUrl = z
   .string()
   .refine(

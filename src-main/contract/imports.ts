@@ -37,9 +37,7 @@ export type FolderFault =
 
 export interface FolderFinding extends Hinted {
   code: FolderFault;
-  /**
-   * The option that must be set for the conversion to go ahead. `never` means that no option helps.
-   */
+  /** The option that lets the conversion go ahead. `never` means that no option does. */
   needs: 'nothing' | 'skipBadFiles' | 'acceptUnfinished' | 'never';
   message: string;
   hint: string;

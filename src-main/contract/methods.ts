@@ -223,9 +223,7 @@ export interface Progress {
   label: string;
   /** From 0 to 1, where known. */
   fraction: number | null;
-  /**
-   * Show this at once, even where progress is hidden. It is used for the size of a large download.
-   */
+  /** Shown at once, even where progress is hidden, like the size of a large download. */
   isNotice?: boolean;
 }
 

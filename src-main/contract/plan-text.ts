@@ -68,10 +68,7 @@ export function netEffect({ effect, netRows }: Plan): Plan['effect'] {
   return { ...effect, rows: netRows ?? effect.rows };
 }
 
-/**
- * Describes a commit's effect on rows. The net change comes first, since commits count a rewritten
- * row as both added and removed.
- */
+/** A commit's effect on rows. The net change leads, since a rewritten row counts twice. */
 export function rowsWritten({ added, removed }: Flow): string {
   if (added === null || removed === null)
     return added ? `added ${plural(added, 'row')}, and removed some` : 'rows not counted';

@@ -4,10 +4,7 @@ import { windowInputs } from '../contract/methods';
 import { doorInputs, type DoorHandlers, type DoorMethod } from '../contract/transport/door-methods';
 import type { Send } from '../contract/transport/messages';
 
-/**
- * All the methods that a window can call. The service validates its own inputs, and the shell's are
- * validated here.
- */
+/** All that a window can call. The service validates its inputs, and this the shell's. */
 export function windowApi(engine: Send, door: DoorHandlers): Send {
   return async (method, input, options = {}) => {
     if (Object.hasOwn(windowInputs, method)) return engine(method, input, options);

@@ -6,15 +6,9 @@ const MIB = 2 ** 20;
 const INTERVAL_MS = 10;
 /** Node's own, where a thread's limits do not say. V8 counts it in the limit; nothing stays in it. */
 const YOUNG_GENERATION_MIB = 48;
-/**
- * Garbage counts towards this share of the heap, so reaching it only triggers a collection and a
- * second check.
- */
+/** Garbage counts towards this share, so reaching it only triggers a collection. */
 const CROWDED_SHARE = 0.75;
-/**
- * The share of the heap that live data may fill. The gap between the two shares keeps collections
- * rare.
- */
+/** The share that live data may fill. The gap between the two keeps collections rare. */
 const FULL_SHARE = 0.65;
 
 function usesMoreThan(share: number): boolean {

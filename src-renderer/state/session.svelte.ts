@@ -88,10 +88,7 @@ export class TableSession {
     return this.latest.value?.traits.versionNoun ?? 'version';
   }
 
-  /**
-   * The last readable version of a damaged table. A healthy table is not pinned, since its schema
-   * can be newer than its last snapshot's.
-   */
+  /** Only a damaged table is pinned: a healthy one's schema can be newer than its snapshot's. */
   get #lastGood(): string | undefined {
     return (this.damage && this.status.value?.version) ?? undefined;
   }

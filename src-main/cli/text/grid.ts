@@ -1,9 +1,6 @@
 import { dim, widthOf, type Line, type Span } from './lines';
 
-/**
- * The widest that a column is padded. A longer value is printed whole, and shifts the rest of its
- * row.
- */
+/** Columns are padded up to this width. A longer value is printed whole. */
 const MAX_WIDTH = 100;
 
 export type Heading = string | { title: string; right: boolean };

@@ -3,9 +3,7 @@ import { grades } from '../doctor';
 
 export const text = z.string().min(1);
 
-/**
- * Options that a plan file is not trusted to supply. Whoever applies the plan must give them again.
- */
+/** Options that a plan file cannot supply. Whoever applies the plan must give them again. */
 export const consent = z.strictObject({
   accept: z.enum(grades).optional(),
   /** The folder that is read for lost files. */
@@ -39,10 +37,7 @@ export interface IntentRules<I> {
   runsOnSpark?: boolean;
 }
 
-/**
- * Defines what the engine and the front ends all know of an intent. How it is derived is in
- * `operations/plans/registry.ts`.
- */
+/** What the engine and the front ends know of an intent. `plans/registry.ts` derives it. */
 export function defineIntent<Kind extends string, Shape extends z.ZodRawShape>(
   kind: Kind,
   shape: Shape,

@@ -5,10 +5,7 @@ import type { Outcome } from './messages';
 
 const COMMITTING: string[] = ['plan.apply', 'plan.applySteps', 'spark.run'] satisfies Method[];
 
-/**
- * Whether the call can commit. If so, its sender must wait for the outcome even after cancelling
- * it.
- */
+/** Whether the call can commit. Its sender must then await the outcome, even after a cancel. */
 export function mayCommit(method: string): boolean {
   return COMMITTING.includes(method);
 }

@@ -11,10 +11,7 @@ export const settingsFields = {
 
 const nothing = z.strictObject({});
 
-/**
- * The methods that the desktop app or the server answers without the engine. No input names a file:
- * a dialog or the server chooses it.
- */
+/** Methods that the app or the server answers itself. A dialog or the server picks any file. */
 export const doorInputs = {
   'door.startup': nothing,
   'door.saveSettings': z.strictObject(settingsFields).partial(),

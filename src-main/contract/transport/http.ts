@@ -5,10 +5,7 @@ import { CANCELLED, valueOf, type Outcome, type Send } from './messages';
 export const CALL_ROUTE = '/api/';
 export const DOWNLOAD_ROUTE = '/download/';
 
-/**
- * Calls a `lakewright serve`. Closing the connection cancels a call, so it is never closed during a
- * commit.
- */
+/** Calls a `lakewright serve`. Disconnecting cancels a call, so a commit never disconnects. */
 export function sendOverHttp(origin: string, token: string): Send {
   const exchange = async (...[method, input, options]: Parameters<Send>): Promise<Outcome> => {
     const { body } = await fetch(`${origin}${CALL_ROUTE}${method}`, {

@@ -2,10 +2,7 @@ import type { Answer } from './messages';
 
 const CHUNK = 0x2000;
 
-/**
- * Bytes in JSON. The array distinguishes this from a table's properties, whose keys can be anything
- * but whose values are strings.
- */
+/** Bytes in JSON. The array tells this from table properties, whose values are all strings. */
 interface EncodedBytes {
   $bytes: [base64: string];
 }

@@ -34,9 +34,7 @@ export function clash(
   return { rule, part, deed, exception, overlap };
 }
 
-/**
- * A conflict over these files, or none if the list is empty. `deed` receives their count in words.
- */
+/** A conflict over these files, if there are any. `deed` receives their count in words. */
 export function overFiles(
   rule: ConflictRule,
   part: ChangePart,
@@ -48,10 +46,7 @@ export function overFiles(
   return [clash(rule, part, deed(plural(files.length, 'file')), exception, { files })];
 }
 
-/**
- * Returns undefined for a predicate that we cannot parse, such as one in the form that Spark
- * records.
- */
+/** Undefined for a predicate that we cannot parse, such as one in Spark's recorded form. */
 export function tryPredicate(text: string | null, schema: Schema): Expression | undefined {
   try {
     return text === null ? undefined : parsePredicate(text, schema);
@@ -61,10 +56,7 @@ export function tryPredicate(text: string | null, schema: Schema): Expression | 
   }
 }
 
-/**
- * The files that may hold rows which `ours` would have read. A file that cannot be ruled out is
- * included.
- */
+/** The files that may hold rows which `ours` would have read. Doubtful ones are included. */
 export function inReadRange(
   { reads }: ReadWriteSet,
   files: TouchedFile[],

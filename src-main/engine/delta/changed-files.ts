@@ -39,7 +39,7 @@ async function namesInCheckpoints(
     left === right
       ? []
       : await namesThatDiffer(left, right, task).catch((error: unknown) => {
-          // Reads each commit separately, so that the error names the damaged one.
+          // The caller then reads each checkpoint separately, so that the error names the bad one.
           if (!hasCode(error, 'broken-table')) throw error;
           return undefined;
         });

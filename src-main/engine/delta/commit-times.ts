@@ -38,10 +38,7 @@ function rising(recorded: FileTime[]): FileTimes {
   return { recorded, byVersion, standAlone: forced <= recorded.length / 10 };
 }
 
-/**
- * Commit file times, by the last version that they cover. They stay valid as long as the listing
- * does.
- */
+/** Commit file times, by the last version covered. They are valid as long as the listing is. */
 const fileTimes = new WeakMap<LogListing, Cache<FileTimes>>();
 
 /**
@@ -88,10 +85,7 @@ export class CommitTimes {
     return times;
   }
 
-  /**
-   * Whether these times are good enough for the history, although older commits have not been
-   * listed.
-   */
+  /** Whether these times will do for the history, although older commits are not listed. */
   async willDo(): Promise<boolean> {
     return isUrl(this.log.root) || (await this.#fileTimes()).standAlone;
   }

@@ -19,10 +19,7 @@ import { resolvePath } from './log/paths';
 import type { LogState } from './log/state';
 import { addSums, noSums, tally, toTotals } from './log/sums';
 
-/**
- * Files from commits after the checkpoint are numbered from here, so they sort after all of the
- * checkpoint's.
- */
+/** Files from later commits are numbered from here, so that they sort after the checkpoint's. */
 const FIRST_TAIL_PLACE = 2 ** 52;
 
 const [FIRST_BATCH, LARGEST_BATCH] = [1024, 16_384];

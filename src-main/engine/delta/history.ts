@@ -46,10 +46,7 @@ async function ledgerAt(
   }
 }
 
-/**
- * Applies a commit, and returns the files that it really added and removed. A `remove` seldom
- * records its row count.
- */
+/** Applies a commit, and returns the files really added and removed, with their row counts. */
 function post(
   root: string,
   { sums, live }: RunningTotals,
@@ -72,10 +69,7 @@ function post(
   return { adds, removes };
 }
 
-/**
- * Estimates a commit's effect without running totals. A commit that changes no data and removes
- * nothing only re-adds existing files.
- */
+/** A commit's effect, without running totals. Adds that change no data count only in a rewrite. */
 function guessAt({ adds, removes }: Actions): { adds: Add[]; removes: FileAction[] } {
   return { adds: adds.filter((add) => removes.length > 0 || add.dataChange !== false), removes };
 }
@@ -117,9 +111,7 @@ function listedVersions(
     .slice(-count);
 }
 
-/**
- * Whether rebuilding that version needs a long replay that the latest version does not need anyway.
- */
+/** Whether rebuilding that version needs a long replay that the latest version does not. */
 function isFarOff({ checkpoints }: LogListing, version: number): boolean {
   const base = checkpoints.find((checkpoint) => checkpoint.version <= version)?.version ?? -1;
   return version - base > LONG_LOG && (checkpoints[0]?.version ?? -1) > version;

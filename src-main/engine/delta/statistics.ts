@@ -67,10 +67,7 @@ export function recordedStatistics(statistics: Json, path: FieldPath): RecordedS
   };
 }
 
-/**
- * An upper bound on how far calendar rebasing moves a value. Bounds copied from a legacy footer
- * were not rebased.
- */
+/** The most that calendar rebasing moves a value. Bounds from a legacy footer are not rebased. */
 function calendarSlack({ kind }: PrimitiveType, bound: bigint): bigint {
   const isOld =
     kind === 'date'

@@ -69,10 +69,7 @@ export class Versions {
     return new Versions(log, await log.listings.fresh(0, await log.hint()));
   }
 
-  /**
-   * Returns a listing that reaches far enough back to rebuild the version, which may be this one.
-   * Version 0 gives the whole log.
-   */
+  /** A listing, perhaps this one, that is long enough to rebuild the version. 0 lists it all. */
   async reaching(version: number): Promise<Versions> {
     if (this.#reaches(version)) return this;
     return Versions.#reaching(this.log, version, this.listing.hint ?? {});

@@ -107,10 +107,7 @@ async function brokenRestocks(story: Story, catalogs: CatalogRegistry): Promise<
     if (path) await context.storage.delete(head.state.locations.resolve(path));
 }
 
-/**
- * Writes the damaged tables that demonstrate the doctor. It runs after the tables that it touches
- * are written.
- */
+/** The damaged tables that demonstrate the doctor. It runs after the tables that it touches. */
 export async function writeDamagedTables(story: Story): Promise<void> {
   story.task.report({ label: 'Breaking two tables', fraction: null });
   await halfFinishedLoad(story);

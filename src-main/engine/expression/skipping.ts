@@ -13,10 +13,7 @@ import {
   type Node,
 } from './tree';
 
-/**
- * A bit set of the results that some row might give. It is safe to include too many, but never too
- * few.
- */
+/** A bit set of the results that some row might give. Too many is safe; too few is not. */
 type Outcomes = number;
 type Judge = (ranges: RangeLookup) => Outcomes;
 
@@ -74,7 +71,7 @@ function standings(left: ColumnRange, right: ColumnRange, type: DataType): numbe
   );
 }
 
-/** Compares with the literal NaN. Bounds leave NaN out, so its own range would mean "any value". */
+/** Compares with the literal NaN. Bounds leave NaN out, so its range would mean any value. */
 function standingsToNaN(left: ColumnRange, _right: ColumnRange, type: DataType): number {
   return (mayHaveValues(left) ? BELOW : 0) | (mayHaveNaN(left, type) ? EQUAL : 0);
 }
@@ -115,10 +112,7 @@ function mayHoldAny(range: ColumnRange, sorted: Scalar[], type: DataType): boole
   }
 }
 
-/**
- * Evaluates a test whose result is null for a null operand. `ofValues` evaluates it for the other
- * values.
- */
+/** Evaluates a test that gives null for null. `ofValues` evaluates it for the other values. */
 function valueJudge(operand: Expression, ofValues: (range: ColumnRange) => Outcomes): Judge {
   const operandRange = rangeOf(operand);
   return (ranges) => {

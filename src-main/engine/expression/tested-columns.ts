@@ -13,10 +13,7 @@ function columnOf(node: Expression): FieldPath | undefined {
   return isNumeric(type) && isLossless(operand.type, type) ? columnOf(operand) : undefined;
 }
 
-/**
- * A test's operand, and the expressions that it is compared with. This must agree with
- * `skipping.ts`.
- */
+/** A test's operand, and what it is compared with. This must agree with `skipping.ts`. */
 function sidesOf(node: Expression): [operand: Expression, others: Expression[]] | undefined {
   switch (node.kind) {
     case 'compare':
@@ -39,10 +36,7 @@ function toConstants(constants: Expression[]): ComparedConstant[] {
   });
 }
 
-/**
- * The columns and constants that `mayMatch` uses, so that files which are alike in those can be
- * tested once.
- */
+/** The columns and constants that `mayMatch` uses. Files alike in those are tested only once. */
 export function testedColumns(predicate: Expression): TestedColumn[] {
   const found = new Map<string, TestedColumn>();
   const note = (path: FieldPath, constants: ComparedConstant[] | null): void => {

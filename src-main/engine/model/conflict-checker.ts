@@ -16,7 +16,7 @@ export interface WinningCommit {
   readWriteSet: ReadWriteSet;
 }
 
-/** The conflicts by which `theirs`, having landed first, stops `ours`. Both started from `base`. */
+/** The conflicts by which `theirs`, landing first, stops `ours`. Both started from `base`. */
 export type ConflictCheck = (ours: ReadWriteSet, theirs: ReadWriteSet, base: Snapshot) => Clash[];
 
 /** The facts about a commit that are cheap enough to read for thousands of commits. */

@@ -25,10 +25,7 @@ export function originKey({ location, deletes }: DataFile): string {
   return [originOf(location), ...new Set(deletes.map(({ id }) => originOf(id)).sort())].join('\0');
 }
 
-/**
- * Removes from the changes the files that were only replaced by copies, and returns the copies by
- * their originals' keys.
- */
+/** Separates out the files that were only replaced by copies, keyed by their originals. */
 export function separateCopies({ added, removed }: FileChanges): {
   changes: FileChanges;
   copies: Map<string, DataFile>;

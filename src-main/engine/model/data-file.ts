@@ -113,10 +113,7 @@ export function fileKey(file: DataFile): string {
   return [file.location, ...file.deletes.map((deletes) => deletes.id).sort()].join('\0');
 }
 
-/**
- * Files may be rewritten into one only if this key, which covers how their partition values are
- * spelled, is equal.
- */
+/** How a file spells its partition values. Only files with equal keys may be merged. */
 export function spellingKey(file: DataFile | undefined): string {
   return JSON.stringify((file?.zonelessValues?.() ?? []).map(({ place, text }) => [place, text]));
 }

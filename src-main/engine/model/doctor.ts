@@ -35,10 +35,7 @@ export interface Originals {
 
 export interface ExamineOptions {
   task: Task;
-  /**
-   * Also run the checks that are costly. Data files are checked by the shared code, not by the
-   * format.
-   */
+  /** Also run the costly checks. The shared code checks data files, not the format. */
   deep: boolean;
   originals: Originals;
 }
@@ -74,10 +71,7 @@ export interface Problem extends Omit<Finding, 'path' | 'repairs'> {
   location: string;
   /** `repair` takes the fixes of damage; `relocate` takes that of `table-moved`. */
   fix: Fix | null;
-  /**
-   * True if `Examination.repairedState` assumes this fix. If the user declines such a fix, nothing
-   * is committed.
-   */
+  /** True if `Examination.repairedState` assumes this fix. Without it, nothing is committed. */
   essential?: boolean;
 }
 
@@ -102,9 +96,7 @@ export interface Substitution {
 
 /** The fixes that the user accepted. The files must be objects from the same examination. */
 export interface AcceptedFixes {
-  /**
-   * The format's own fixes, in the order of its problems. Their `steps` run before the staged ones.
-   */
+  /** The format's own fixes, in order. Their `steps` run before the staged ones. */
   fixes: Fix[];
   /** The file changes to commit on top of the repaired state. Often there are none. */
   files: FileChanges;
@@ -146,10 +138,7 @@ export interface Examination {
   stage(accepted: AcceptedFixes): Promise<RepairStep[]>;
 }
 
-/**
- * A table that may be too broken to open. Damage is reported as findings. Access errors from
- * storage are thrown.
- */
+/** A table that may be too broken to open. Damage is reported, and access errors are thrown. */
 export interface RepairableTable {
   readonly format: FormatName;
   /** Absolute, and without credentials. */

@@ -12,10 +12,7 @@ export interface ComparedConstant {
 
 export interface TestedColumn {
   path: FieldPath;
-  /**
-   * The constants that the column is compared with. Null if the filter depends on more than those
-   * comparisons.
-   */
+  /** The constants that it is compared with. Null if the filter depends on more than those. */
   constants: ComparedConstant[] | null;
 }
 

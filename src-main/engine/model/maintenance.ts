@@ -58,10 +58,7 @@ export interface Ownership {
   mayHaveAdopted: boolean;
 }
 
-/**
- * What the metadata says about a clean-up. From this, the shared code decides which files to
- * delete.
- */
+/** What metadata says about a clean-up. The shared code decides from it which files to delete. */
 export interface CleanupAnalysis {
   /** Every location that must outlive the clean-up. */
   needed: Set<string>;
@@ -81,9 +78,7 @@ export interface CleanupAnalysis {
   commit?(): Promise<CommitOutcome>;
 }
 
-/**
- * A format's part in maintenance. It throws on any file that cannot be read, and never skips one.
- */
+/** A format's part in maintenance. It throws on an unreadable file, and never skips one. */
 export interface TableMaintenance {
   terms(base: Snapshot): MaintenanceTerms;
   /** `listed` are the files in the table's folder, as they were before `base` was read. */
@@ -98,10 +93,7 @@ export interface TableMaintenance {
   checkpoint?(base: Snapshot, task: Task): Promise<void>;
 }
 
-/**
- * Whether engines ignore this name. Partition folders are not hidden, even if their field starts
- * with `_` or `.`.
- */
+/** Whether engines ignore this name. Folders of these partition fields are never hidden. */
 export function isHiddenName(name: string, partitionNames: string[]): boolean {
   return /^[._]/.test(name) && !partitionNames.some((field) => name.startsWith(`${field}=`));
 }

@@ -26,7 +26,7 @@ export interface DefinitionChange {
   names: string[];
 }
 
-/** What a change reads and writes, as data. Real and simulated commits are checked the same way. */
+/** What a change reads and writes, as data. Real and simulated commits are checked alike. */
 export interface ReadWriteSet {
   category: CommitCategory;
   isolation: Isolation;

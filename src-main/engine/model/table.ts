@@ -61,10 +61,7 @@ export interface Snapshot {
   layout(): FileLayout;
 }
 
-/**
- * A handle on a table. Each call sees the table's current state, and any caching is up to the
- * format.
- */
+/** A handle on a table. Each call sees its current state, and caching is up to the format. */
 export interface Table {
   readonly format: FormatName;
   readonly traits: FormatTraits;

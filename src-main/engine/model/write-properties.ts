@@ -28,9 +28,7 @@ export function codecAskedFor(text?: string): Codec | undefined {
   return codec === 'brotli' ? undefined : codec;
 }
 
-/**
- * A group of property keys, the values of them that a write honours, and what it does otherwise.
- */
+/** Some property keys, the values that a write honours, and what it does with other values. */
 export type WriteProperty = [
   key: RegExp,
   honours: boolean | RegExp | ((value: string) => boolean),

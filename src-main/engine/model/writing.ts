@@ -24,9 +24,7 @@ export interface LengthLimit {
 export interface Lineage {
   id: Field;
   version: Field;
-  /**
-   * The defaults for rows whose lineage columns are null: the file's first row id, and its version.
-   */
+  /** The defaults for rows with null lineage columns: the file's first row id and version. */
   originOf(file: DataFile): { firstId: bigint | null; version: bigint | null };
 }
 

@@ -94,9 +94,7 @@ export class CodeSigns {
     return CODE_NAME.test(words) || isUneven || isSeries ? padded : undefined;
   }
 
-  /**
-   * Why the column should stay text. Weak evidence is overruled by signs that it holds quantities.
-   */
+  /** Why the column should stay text. Signs of quantities overrule weak evidence. */
   get objection(): Objection | undefined {
     if (this.#certain || this.#isScientific) return this.#certain;
     const mayBe = (seen: string, what: string) => ({

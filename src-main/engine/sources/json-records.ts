@@ -15,10 +15,7 @@ const NOT_DATA = /^(\/\/|#|```|$)/;
 /** Strings, so as to step over them; Python's words for what JSON lacks; stray commas. */
 const NOT_STRICT = /("[^"\\]*(?:\\.[^"\\]*)*")|(NaN|-?Infinity)|,(?=\s*[}\]])/g;
 
-/**
- * Merges two parses of one text: one with NaN and the infinities as strings, and one with them as
- * nulls.
- */
+/** Merges two parses of one text, with NaN and the infinities as strings and as nulls. */
 function withNonFinite(named: Json | undefined, nulled: Json | undefined): Json | undefined {
   if (typeof named === 'string' && nulled === null) return Number(named);
   if (!Array.isArray(named) && !isJsonObject(named)) return named;

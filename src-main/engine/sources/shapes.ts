@@ -8,10 +8,7 @@ import { nameKey } from './names';
 import type { Doubt, Objection, SourceSurvey } from './reader';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
 
-/**
- * Each of these classes observes a column's values, and then gives the narrowest type that holds
- * them all.
- */
+/** Each class here observes values, and then gives the narrowest type that holds them all. */
 
 /** An object with more keys than this, over all rows, is a map. */
 const MOST_MEMBERS = 1000;

@@ -4,9 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { mapBounded } from '../util/concurrency';
 
 const BURST_MS = 10;
-/**
- * A disk that completes fewer calls than this in one burst is treated as slow, like a network disk.
- */
+/** A disk that completes fewer calls than this in a burst is slow, like a network disk. */
 const FEWEST_CALLS = 20;
 const WAITED_CALLS = 128;
 const BUFFERED_ENTRIES = 4096;

@@ -5,9 +5,7 @@ export const COMMIT_ATTEMPTS = 12;
 const FIRST_WAIT = 10;
 const LONGEST_WAIT = 1000;
 
-/**
- * Waits a random time that grows with each lost race, so that concurrent writers stop colliding.
- */
+/** Waits a random time that grows with each lost race, so that writers stop colliding. */
 export function backOff(tries: number): Promise<void> {
   return sleep(Math.random() * Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** tries));
 }

@@ -16,10 +16,7 @@ export class Cache<V> {
     this.#entries.set(key, Promise.resolve(value));
   }
 
-  /**
-   * If another caller's load fails, perhaps because it was cancelled, this caller loads the value
-   * itself.
-   */
+  /** If another caller's load fails, perhaps by a cancel, this caller loads the value itself. */
   async get(key: string, load: () => Promise<V>): Promise<V> {
     const known = this.#entries.get(key);
     return known ? known.catch(() => this.#load(key, load)) : this.#load(key, load);

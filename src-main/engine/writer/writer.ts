@@ -29,10 +29,7 @@ export interface FileOptions {
   origin?: DataFile;
 }
 
-/**
- * A partition timestamp without a zone keeps its original text if unchanged, since only its writer
- * knows the instant.
- */
+/** An unchanged value without a zone keeps its text, since only its writer knows the instant. */
 function spelledAs(origin: DataFile | undefined, partition: Partition): Partition {
   const zoneless = origin?.zonelessValues?.() ?? [];
   return partition.map((value, index) => {

@@ -9,10 +9,7 @@ const MOST_PARTITIONS = 10;
 /** With less room than this for each commit, commits are drawn in bins. */
 const NARROWEST_COMMIT = 7;
 const BIN_WIDTH = 9;
-/**
- * A pause between commits widens their gap by at most this many columns, so that bursts stay
- * readable.
- */
+/** A pause widens the gap by at most this many columns, so that bursts stay readable. */
 const LONGEST_PAUSE = 1.5;
 const FEWEST_SHOWN = 10;
 

@@ -12,10 +12,7 @@
   }
   const { subject, refusal, oncommit, children }: Props = $props();
 
-  /**
-   * The usual double-click time. A new subject must be on screen this long, with no press, before
-   * it can be committed.
-   */
+  /** The usual double-click time. A new subject is shown this long before a press counts. */
   const QUIET_MS = 500;
 
   let armedFor = $state.raw<unknown>();

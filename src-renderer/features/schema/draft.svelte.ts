@@ -183,9 +183,7 @@ export class SchemaDraftState {
     else this.#set(pinned);
   }
 
-  /**
-   * Edits are validated in order, so a refused edit is moved after a later one that makes it valid.
-   */
+  /** Edits are validated in order, so a refused one moves after a later one that allows it. */
   async #retryRefused(check: SchemaCheck): Promise<void> {
     const { edits } = this;
     const refusedIn = (judged: SchemaCheck) =>

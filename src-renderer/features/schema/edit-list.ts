@@ -43,10 +43,7 @@ function valuesOf(edit: SchemaEdit | undefined): Partial<ColumnState> {
   }
 }
 
-/**
- * The column as the user typed it. This is ahead of the engine's version while an edit is refused
- * or still being checked.
- */
+/** The column as typed. It is ahead of the engine's while an edit is refused or unchecked. */
 export function typed(edits: SchemaEdit[], column: DraftColumn): ColumnState {
   const own = [edits[column.addedBy ?? -1], ...edits.filter((edit) => touches(edit, column))];
   return own.reduce((state, edit) => ({ ...state, ...valuesOf(edit) }), column.saved ?? column);
@@ -131,10 +128,7 @@ export function withMove(
   return [...kept, { op: 'move', column: path, after: after && nameOf(after), ...basis }];
 }
 
-/**
- * Merges another window's changes into our edits: drops those that it removed, and adds those that
- * it made.
- */
+/** Our edits, less those that another window removed, and with those that it made. */
 export function combined(
   base: SchemaEdit[],
   ours: SchemaEdit[],

@@ -25,10 +25,7 @@
     if (visible) visited = true;
   });
 
-  /**
-   * The control that switched the view may have been removed with the old view. If so, this focuses
-   * the same control in the new one.
-   */
+  /** If the control that switched the view went with the old view, focuses the same one here. */
   function takeOver(panel: HTMLElement): void {
     if (!visible) return;
     const group = document.activeElement?.closest('[role="radiogroup"]')?.ariaLabel;

@@ -41,10 +41,7 @@ function metadataChanges(before: DeltaDefinition, after: DeltaDefinition): Defin
   return changes;
 }
 
-/**
- * A `remove` may omit its partition values. They are then unknown, which is not the same as the
- * null partition.
- */
+/** A `remove` may omit its partition values. That means unknown, not the null partition. */
 export function touched(
   log: DeltaLog,
   definition: DeltaDefinition,
@@ -55,10 +52,7 @@ export function touched(
   return { location, partition: () => [], range: () => ({}), partitionRange: () => ({}) };
 }
 
-/**
- * The read and write set that a commit's actions show. Of its reads, they tell only whether it was
- * a blind append.
- */
+/** The read and write set in a commit's actions. Of reads, they show only a blind append. */
 export function readWriteSetOf(
   log: DeltaLog,
   before: DeltaDefinition,

@@ -11,10 +11,7 @@ import { Versions } from '../versions';
 import { commitLabel, readWriteSetOf } from './read-write-sets';
 import { checkDelta } from './rules';
 
-/**
- * Reads the commits that landed after a base version. It goes one version at a time, so a retry
- * never lists the log again.
- */
+/** Reads the commits that landed after a base, one by one, so that a retry never lists again. */
 export class DeltaWinningCommits {
   tip: LogTip;
   readonly #seen: { version: number; actions: Actions; readWriteSet: ReadWriteSet }[] = [];
@@ -27,8 +24,8 @@ export class DeltaWinningCommits {
   }
 
   /**
-   * Checks first that the base is still in the log. After a drop or a log clean-up, an unused
-   * version number does not prove that nobody committed.
+   * Checks that the table is still the same one. After a drop or a log clean-up, an unused version
+   * number does not prove that nobody committed.
    */
   static async after(base: DeltaSnapshot, task: Task): Promise<DeltaWinningCommits> {
     // A kept listing would not show a commit that has been torn in place since.
@@ -40,10 +37,7 @@ export class DeltaWinningCommits {
     return new DeltaWinningCommits(base, versions);
   }
 
-  /**
-   * Reads to the end of the log, and returns whether `ours` can commit on top of all the new
-   * commits.
-   */
+  /** Reads to the end of the log, and returns whether `ours` can commit after the new commits. */
   async admit(ours: ReadWriteSet, task: Task): Promise<boolean> {
     let isClear = true;
     for (let theirs; (theirs = await this.#next());) {

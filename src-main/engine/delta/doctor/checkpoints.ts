@@ -155,10 +155,7 @@ export async function unlistedFiles(
   return [...unlisted.values()];
 }
 
-/**
- * Checks whether a readable checkpoint lacks files, using the earlier commits, `_last_checkpoint`
- * and the checksum.
- */
+/** Checks a readable checkpoint for missing files, against commits, pointer and checksum. */
 async function shortness(
   survey: LogSurvey,
   checkpoint: Checkpoint,

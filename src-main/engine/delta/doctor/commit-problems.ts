@@ -19,10 +19,7 @@ const TITLES: Partial<Record<FindingCode, string>> = {
   'protocol-invalid': 'has an invalid protocol action',
 };
 
-/**
- * Whether a truncated commit is harmless, because the current checksum shows that later commits
- * overrode its lost actions.
- */
+/** Advice on a truncated commit whose lost actions were overridden, as the checksum shows. */
 async function overriddenCut(
   survey: LogSurvey,
   version: number,
@@ -58,10 +55,7 @@ function historyAdvice(survey: LogSurvey, from: number, to: number, evidence: st
   };
 }
 
-/**
- * Marks commits that were truncated at a line end as broken, or gives advice if the truncation is
- * harmless.
- */
+/** Marks commits truncated at a line end as broken, or gives advice if that is harmless. */
 export async function markShortCommits(survey: LogSurvey): Promise<Problem[]> {
   const advice: Problem[] = [];
   const { base, latest, log, listing } = survey;
@@ -141,10 +135,7 @@ export async function commitProblems(survey: LogSurvey): Promise<Problem[]> {
   return problems;
 }
 
-/**
- * Reports lost commits that precede a valid checkpoint, and never rebuilds them. Those before the
- * oldest commit were simply cleaned up.
- */
+/** Reports commits lost before a valid checkpoint. Those before the oldest were cleaned up. */
 export function lostHistory(survey: LogSurvey): Problem[] {
   const { base, listing } = survey;
   const problems: Problem[] = [];

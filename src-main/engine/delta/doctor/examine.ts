@@ -25,10 +25,7 @@ import { substitutes } from './substitutes';
 import { LogSurvey } from './survey';
 import { buriedCompactions } from './tombstone-compactions';
 
-/**
- * Whether commits are lost from the end of the log. `_last_checkpoint` being ahead is not enough:
- * files or backups must confirm it.
- */
+/** Whether the last commits are lost. Files or backups must confirm what the pointer says. */
 async function showsLostTail(survey: LogSurvey, { version }: Pointer): Promise<boolean> {
   const { latest, log, examineOptions } = survey;
   if (version <= latest || version - latest > LONGEST_LOST_TAIL) return false;
@@ -42,10 +39,7 @@ async function showsLostTail(survey: LogSurvey, { version }: Pointer): Promise<b
   return (await unnamedFiles(survey)).some(({ modified }) => modified >= since);
 }
 
-/**
- * `repaired` holds the checkpoints that are being repaired anyway, which also corrects
- * `_last_checkpoint`.
- */
+/** `repaired` holds the checkpoints that are being repaired, which fixes the pointer too. */
 async function pointerProblems(
   survey: LogSurvey,
   pointer: Pointer | 'absent' | 'torn',
@@ -91,10 +85,7 @@ function isOnlyBase(survey: LogSurvey, { files }: BrokenCheckpoint): boolean {
   return files.version <= survey.latest && files.version >= first && oldest > first;
 }
 
-/**
- * Checks the checkpoints, the later commits and `_last_checkpoint`, each on the assumption that the
- * others' fixes are applied.
- */
+/** Checks checkpoints, later commits and the pointer, each with the others' fixes applied. */
 async function logProblems(
   survey: LogSurvey,
 ): Promise<{ problems: Problem[]; checkpoints: string }> {

@@ -40,19 +40,13 @@ function named(files: { path: string }[]): string {
   );
 }
 
-/**
- * A commit has one writer. So if some files have a writer's random names, the others are not part
- * of it.
- */
+/** A commit has one writer, so if some files have a writer's random names, only those count. */
 function namedByWriter(orphans: DeltaOrphan[]): DeltaOrphan[] {
   const random = orphans.filter(({ path }) => UUID.test(path));
   return random.length > 0 ? random : orphans;
 }
 
-/**
- * Chooses the orphan files that the commit added. `files` and `rows` are what its metrics leave
- * unaccounted for.
- */
+/** Picks the orphans that the commit added. `files` and `rows` are what is unaccounted for. */
 async function choose(
   { adoptable, earlier, isTimed }: DeltaOrphans,
   comparison: RowComparison,

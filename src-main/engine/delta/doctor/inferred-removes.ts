@@ -19,10 +19,7 @@ export interface InferredRemoves {
 
 const bytesOf = (files: Add[]) => files.reduce((total, { size }) => total + size, 0);
 
-/**
- * The only subset of the files with this total size. `onlySubset` orders by `rows`, so sizes are
- * passed as rows.
- */
+/** The only subset with this total size. `onlySubset` orders by `rows`, so sizes go there. */
 function filesOfSize(candidates: Add[], files: number, bytes: number): Add[] {
   const weighed = candidates.map((add) => ({ add, rows: add.size, bytes: add.size }));
   return onlySubset(weighed, { files, rows: bytes })?.map(({ add }) => add) ?? [];
@@ -90,10 +87,7 @@ async function overlapOf(
   return wider?.isCompaction ? { ...wider, sources: overlap.sources } : overlap;
 }
 
-/**
- * The only subset of files that holds as many rows as a delete copied or deleted, provided that it
- * includes the `sources`.
- */
+/** The only subset that includes the `sources` and holds the rows that a delete counted. */
 function filesOfDelete(
   lost: LostCommit,
   gone: Add[],

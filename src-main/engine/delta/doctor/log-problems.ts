@@ -85,10 +85,7 @@ export async function checksumProblems(survey: LogSurvey, state: LogState): Prom
   return problems.flat();
 }
 
-/**
- * Whether Hadoop's `.NAME.crc` file exists for a missing commit, which shows that the commit once
- * existed.
- */
+/** Whether Hadoop's `.NAME.crc` remains for a missing commit, which shows that it existed. */
 export function hasLostNewestCommit({ listing, latest }: LogSurvey): boolean {
   return listing.names.has(`.${commitName(latest + 1)}.crc`);
 }

@@ -59,9 +59,7 @@ export interface Reconstruction {
   risks: Risk[];
 }
 
-/**
- * Rebuilds the `add` of a removed file from its `remove`. Null if the `remove` records too little.
- */
+/** Rebuilds a file's `add` from its `remove`. Null if the `remove` records too little. */
 export function addOf(remove: FileAction): Add | null {
   const { path, size, partitionValues, stats, tags, deletionVector } = remove;
   if (typeof size !== 'number' || !partitionValues) return null;
@@ -70,7 +68,7 @@ export function addOf(remove: FileAction): Add | null {
   return { ...file, baseRowId, defaultRowCommitVersion, modificationTime: 0 };
 }
 
-/** What later commits reveal about a lost one. They are read up to `until`, or to the next gap. */
+/** What later commits reveal about a lost one, read up to `until` or the next gap. */
 export function laterEvidence(
   { survey, version, live, partial }: LostCommit,
   until = survey.latest,

@@ -72,7 +72,7 @@ async function timeOf(survey: LogSurvey, location: string): Promise<number | und
   return (await survey.context.storage.stat(location))?.modified;
 }
 
-/** The time of the commit's file in storage. A commit that is only being repaired has none yet. */
+/** The time of the commit's file in storage. A rebuilt commit has none yet. */
 export function commitTime(survey: LogSurvey, version: number): Promise<number | undefined> {
   return timeOf(survey, survey.log.commitPath(version));
 }

@@ -18,10 +18,7 @@ export interface RowOverlap {
   fresh: number;
   /** Rows of the sources that no newer file has. */
   dropped: number;
-  /**
-   * Whether each shared row occurs only once in the older files. Otherwise the match could be a
-   * coincidence.
-   */
+  /** Whether each shared row is unique in the older files. If not, a match may be chance. */
   isTelling: boolean;
   /** Whether the newer files hold exactly the rows of several older ones. */
   isCompaction?: boolean;

@@ -44,10 +44,7 @@ function parsed(bytes: Uint8Array, version: number): Actions | null {
   }
 }
 
-/**
- * Finds a backup of the commit. It must be complete, and must match the partial commit, the table's
- * files or a neighbouring commit.
- */
+/** Finds a complete backup that matches the partial commit, the files or an adjacent commit. */
 async function findOriginal(
   survey: LogSurvey,
   { version, bytes }: BrokenCommit,
@@ -84,10 +81,7 @@ async function findOriginal(
   return { original, actions: parseActions(copy), isProven: !original.isDraft || continues(copy) };
 }
 
-/**
- * Adds to the partial commit the protocol and metadata that it must have had. Returns false if they
- * cannot be determined.
- */
+/** Adds the protocol and metadata that the commit must have had. False if they are unknown. */
 async function restoreDefinition(
   survey: LogSurvey,
   version: number,
@@ -128,10 +122,7 @@ async function restoreDefinition(
   return true;
 }
 
-/**
- * The state before the lost commit, but with that commit's own definition, since any change to it
- * is among the commit's other actions.
- */
+/** The state before the lost commit, with the protocol and metadata that the commit left. */
 function tipBefore({ version, before, definition }: LostCommit): LogTip {
   const rowIds = before.domains.get(ROW_TRACKING_DOMAIN);
   return { version: version - 1, definition, rowIds, timestamp: () => Promise.resolve(null) };

@@ -46,10 +46,7 @@ export class DeltaRepairableTable implements RepairableTable {
     this.#log = new DeltaLog(context, location);
   }
 
-  /**
-   * Includes the newest commit's content, since a commit that looks damaged may still be being
-   * written.
-   */
+  /** Covers the newest commit's content, since one that looks damaged may be being written. */
   async token(): Promise<string> {
     const version = (await this.#log.list()).commits.at(-1) ?? -1;
     const bytes =

@@ -13,10 +13,7 @@ import type { LogSurvey } from './survey';
 
 const toRequest = ({ version, content }: BuiltCommit) => ({ version, text: content.toString() });
 
-/**
- * Stages a repair's one new commit, and the commit that would undo it. Undoing needs a commit,
- * since version numbers are never reused.
- */
+/** Stages a repair's commit, and another that would undo it, since versions are never reused. */
 export async function stageCommit(
   survey: LogSurvey,
   snapshot: DeltaSnapshot,

@@ -86,7 +86,7 @@ export async function findStateRecord(
   return null;
 }
 
-/** Rebuilds the commit that, together with the later ones, leads exactly to the recorded state. */
+/** Rebuilds the commit that, with the later ones, leads exactly to the recorded state. */
 export async function statedCommit(
   lost: LostCommit,
   { name, version: end, state }: StateRecord,

@@ -113,10 +113,7 @@ class Unwinding {
   }
 }
 
-/**
- * Finds replacements for lost files by undoing compactions, through as many generations as it takes
- * to reach intact files.
- */
+/** Replaces lost files by undoing compactions, as far back as it takes to reach intact files. */
 export async function substitutes(
   survey: LogSurvey,
   snapshot: DeltaSnapshot,

@@ -47,20 +47,14 @@ export async function liveAdds(state: LogState, { task }: ExamineOptions): Promi
   return batches.flat();
 }
 
-/**
- * The log as the doctor has read it. Each fix is applied to the survey when it is found, so later
- * checks see the repaired log.
- */
+/** The log as the doctor read it. Fixes are applied to it as found, so later checks see them. */
 export class LogSurvey {
   /** Those that parse, and those that have been repaired. */
   readonly commits = new Map<number, Actions>();
   readonly broken = new Map<number, BrokenCommit>();
   /** The sound ones that were read, newest first. */
   readonly checkpoints: Checkpoint[] = [];
-  /**
-   * Files that one rebuilt commit rejected as foreign or superseded. No other commit may adopt
-   * them.
-   */
+  /** Files that a rebuilt commit rejected as foreign or superseded. No other may adopt them. */
   readonly dismissed = new Set<string>();
   /** The newest version that anything gives evidence of. */
   latest: number;

@@ -4,10 +4,7 @@ import type { DeltaDefinition } from '../definition';
 import { COLLATIONS, collationsOf, COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';
 
 const TYPE_CHANGES = 'delta.typeChanges';
-/**
- * Metadata that is left off a restored column, since rows written after the drop were never checked
- * against it.
- */
+/** Rules that a restored column loses, since rows written after the drop were not checked. */
 const LAPSED = /^(delta\.(generationExpression|identity\.|invariants)|(CURRENT|EXISTS)_DEFAULT)/;
 
 /** A type as the log has it, and as the model read it. */

@@ -14,10 +14,7 @@ const deltaRs = (what: string) => ({
 });
 const PYARROW = deltaRs('PyArrow reader');
 
-/**
- * Engines that are documented or tested to reject a feature. An engine that is not listed may still
- * reject it.
- */
+/** Engines documented or tested to reject a feature. Unlisted ones may reject it too. */
 const LOCKED_OUT: Partial<Record<string, Upgrade['locksOut']>> = {
   columnMapping: [sparkBefore('1.2'), PYARROW, deltaRs('compaction'), deltaRs('schema merging')],
   typeWidening: [sparkBefore('4.0'), deltaRs('reads and writes, all of them')],
@@ -49,10 +46,7 @@ export function upgradeTo(feature: string): Upgrade {
   };
 }
 
-/**
- * These features affect readers only once they are used, so using them needs consent even if the
- * protocol already lists them.
- */
+/** These affect readers only once used, so they need consent even if the protocol has them. */
 const CONSENT_TO_USE = ['columnMapping', 'typeWidening'];
 
 export function needsConsent(definition: DeltaDefinition, feature: string): boolean {
@@ -60,10 +54,7 @@ export function needsConsent(definition: DeltaDefinition, feature: string): bool
   return CONSENT_TO_USE.includes(feature) ? !definition.uses(name) : !definition.supports(name);
 }
 
-/**
- * The lowest protocol that also supports these features. It is the table's own protocol if that
- * already does.
- */
+/** The lowest protocol that also supports these features, which may be the table's own. */
 export function raisedProtocol(definition: DeltaDefinition, features: string[]): Protocol {
   const { protocol } = definition;
   const missing = features.filter((name) => !definition.supports(featureName(definition, name)));

@@ -3,25 +3,17 @@ import type { Session } from '../../duckdb/session';
 import { membersOf, type Members } from './checkpoint-source';
 import type { FileSums } from './sums';
 
-/**
- * SQL expressions over a checkpoint's `add` column. Each matches the JavaScript function of the
- * same name.
- */
+/** SQL over a checkpoint's `add` column. Each matches the JavaScript function of its name. */
 
 export const PATH = '"add".path';
 export const SIZE = '"add".size';
 export const IS_ADD = `${PATH} IS NOT NULL`;
 
-/**
- * A row's "place" is its position across all of a checkpoint's parts. It fits exactly in a double.
- */
+/** A row's "place" is its position across all of a checkpoint's parts. A double holds it. */
 export const PLACES_PER_PART = 2 ** 32;
 export const PLACE = `CAST(CAST(file_index AS BIGINT) * ${PLACES_PER_PART} + file_row_number AS DOUBLE)`;
 
-/**
- * The SQL form of `actionFileName`. It is null where DuckDB cannot decode the path, and JavaScript
- * must then check the row.
- */
+/** `actionFileName` in SQL. Null if DuckDB cannot decode the path, so JavaScript must check. */
 export const FILE_NAME = `parse_filename(
   CASE WHEN contains(${PATH}, '%') THEN try(url_decode(${PATH})) ELSE ${PATH} END, false, 'forward_slash')`;
 
@@ -31,10 +23,7 @@ export async function namedIn(session: Session, names: Set<string>): Promise<str
   return `coalesce(${FILE_NAME} IN (FROM ${await session.temporaryTable('name VARCHAR', rows)}), true)`;
 }
 
-/**
- * A condition that selects at least the rows between two places, in a form that lets DuckDB skip
- * the others.
- */
+/** Selects at least the rows between two places, in a form that lets DuckDB skip the others. */
 export function around(first: number, last: number): string {
   const [from = 0, to = 0] = [first, last].map((place) => Math.floor(place / PLACES_PER_PART));
   const parts = `file_index BETWEEN ${from} AND ${to}`;

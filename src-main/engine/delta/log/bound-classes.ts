@@ -12,10 +12,7 @@ import { INTEGER_BITS, isPrimitive, type PrimitiveType } from '../../model/schem
 export interface Classifier {
   /** Parses the bound's JSON text. Null unless that is in a standard format. */
   value(json: string): string;
-  /**
-   * Two grouping keys: the side of the constants that the bound is on, and its text where that is
-   * not enough.
-   */
+  /** Two grouping keys: the bound's side of the constants, and its text if that is not enough. */
   keys(json: string, value: string): [string, string];
 }
 

@@ -23,10 +23,7 @@ export interface GroupBy {
 }
 
 export interface AddGroup {
-  /**
-   * A synthetic `add` that stands for the group. Only the attributes that were grouped by are
-   * meaningful.
-   */
+  /** A synthetic `add` that stands for the group. Only the grouped attributes are meaningful. */
   sample: Add;
   sums: FileSums;
   /** The position of the group's first file in the checkpoint. */
@@ -98,10 +95,7 @@ function statisticsSql(columns: TestedColumn[]): StatisticsSql | undefined {
   return sql;
 }
 
-/**
- * Splits the checkpoint into two ranges. DuckDB reads a row group on one thread, so querying the
- * halves separately uses two.
- */
+/** Two ranges of rows, since DuckDB reads a row group on one thread unless it is split. */
 function halvesOf({ spans }: CheckpointAdds): string[] {
   const [[first, last] = [0, 0], ...others] = spans;
   if (others.length > 0 || last - first < HALVED_FILES) return ['true'];

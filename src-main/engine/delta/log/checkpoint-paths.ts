@@ -5,10 +5,7 @@ import type { CheckpointAdds } from './checkpoint-adds';
 
 const SLICE_ROWS = 16_384;
 
-/**
- * Divides the checkpoint into ranges of similar size, by splitting large parts and joining small
- * ones.
- */
+/** Divides the checkpoint into similar ranges, by splitting large parts and joining small ones. */
 function slicesOf({ spans }: CheckpointAdds): [first: number, last: number][] {
   const slices: [number, number][] = [];
   let joined = Infinity;
@@ -61,9 +58,7 @@ export async function* bareAdds(
   }
 }
 
-/**
- * The names of the files on which two checkpoints differ. Undefined if some name cannot be decoded.
- */
+/** The names of the files on which two checkpoints differ. Undefined if one is undecodable. */
 export function namesThatDiffer(
   left: CheckpointAdds,
   right: CheckpointAdds,

@@ -52,10 +52,7 @@ export function isChecksumOf({ txnId }: Checksum, commit: Actions | undefined): 
   return typeof txnId === 'string' && txnId === commit?.commitInfo?.txnId;
 }
 
-/**
- * Whether a checksum lists only files that are not in storage. It is then no evidence against the
- * log.
- */
+/** Whether none of a checksum's files is in storage. It is then no evidence against the log. */
 async function listsPhantoms(
   { context, root }: LogFiles,
   { allFiles }: Checksum,

@@ -58,10 +58,7 @@ export class CommitReader {
     private readonly root: string,
   ) {}
 
-  /**
-   * A damaged file gives an error in its position in the result, so that the files before it can
-   * still be used.
-   */
+  /** A damaged file gives an error in its slot, so that the files before it can still be used. */
   async read(files: StepFile[], task: Task): Promise<(Actions | LogDamage)[]> {
     const results: (Actions | LogDamage)[] = [];
     while (results.length < files.length) {

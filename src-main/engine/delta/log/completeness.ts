@@ -35,10 +35,7 @@ const METRIC_NAMES = new Map(
     names.map((name, rank) => [name, { metric, rank }] as const),
   ),
 );
-/**
- * The operations whose file metrics count `add` and `remove` actions. Others use the same metric
- * names for other things.
- */
+/** Operations whose file metrics count actions. Others use the same names for other things. */
 const COUNTS_ACTIONS =
   /^(?:WRITE|STREAMING UPDATE|DELETE|UPDATE|MERGE|OPTIMIZE|RESTORE|TRUNCATE|.*TABLE AS SELECT)$/;
 const CHANGES_METADATA =
@@ -94,10 +91,7 @@ export function lacksVectors({ adds }: Actions, expected: ExpectedCounts): boole
   return adds.filter((add) => add.deletionVector).length < (expected.vectors ?? 0);
 }
 
-/**
- * Evidence that a commit was truncated at a line end, although every line parses. Null if there is
- * none.
- */
+/** Evidence that a commit which parses was truncated at a line end. Null if there is none. */
 export function shortfall(actions: Actions, version: number): string | null {
   const { commitInfo, adds, removes, protocol, metadata } = actions;
   if (version === 0 && !(protocol && metadata))
@@ -127,10 +121,7 @@ export function shortfall(actions: Actions, version: number): string | null {
     : null;
 }
 
-/**
- * Whether the commit could have lost actions without changing the file count and size, which a
- * checksum would not notice.
- */
+/** Whether the commit could have lost actions that leave the file count and size unchanged. */
 export function escapesChecksum(
   { commitInfo, protocol, metadata }: Actions,
   version: number,

@@ -7,15 +7,9 @@ import type { LogFiles } from './log-files';
 
 /** A shorter log is listed at every call. */
 export const LONG_LOG = 1000;
-/**
- * Some file systems keep times only to two seconds, so a more recent change may not show in the
- * folder's time.
- */
+/** Some file systems keep times to two seconds, so a newer change may not show on the folder. */
 const SETTLED_MS = 2500;
-/**
- * A cached listing expires after this time, since overwriting a file does not change its folder's
- * time.
- */
+/** A cached listing expires, since overwriting a file does not change its folder's time. */
 const KEPT_MS = 30_000;
 
 interface Kept {
@@ -31,10 +25,7 @@ export class Listings {
 
   constructor(private readonly log: LogFiles) {}
 
-  /**
-   * Lists the log now. `hint` must have been read first, so that the version it names existed
-   * before the listing.
-   */
+  /** `hint` must have been read first, so that the version it names existed before the listing. */
   async fresh(from: number, hint: LastCheckpointHint): Promise<LogListing> {
     const { root, folder } = this.log;
     const listing = await this.log.list(from).catch((error: unknown) => {

@@ -17,10 +17,7 @@ import {
   type ReplayStep,
 } from './listing';
 
-/**
- * The last files of a replay are always checked again in storage, so that a change to one is seen
- * at once.
- */
+/** A replay's last files are always checked in storage, so that a change shows at once. */
 const RECHECKED_FILES = 100;
 const FILES_AT_ONCE = 1024;
 
@@ -93,10 +90,7 @@ export class LogFiles {
     return listing?.entries.get(name) ?? this.context.storage.stat(this.pathOf(name));
   }
 
-  /**
-   * Caches what storage says of each file with the listing, except for the last few, which are
-   * checked on every call.
-   */
+  /** The steps' files in storage. All but the last few are cached with the listing. */
   async filesOf(steps: ReplayStep[], listing: LogListing, task: Task): Promise<StepFile[]> {
     const known = this.#files.get(listing) ?? new Map<string, StepFile>();
     this.#files.set(listing, known);

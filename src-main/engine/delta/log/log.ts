@@ -12,10 +12,7 @@ export class DeltaLog extends LogFiles {
   readonly listings = new Listings(this);
   readonly #states = new States(this, this.reader);
 
-  /**
-   * Starts loading the checkpoint that the hint names while the log is being listed. Any failure is
-   * reported later.
-   */
+  /** Starts loading the hinted checkpoint while the log is listed. A failure is reported later. */
   async anticipate(hint: LastCheckpointHint, task: Task): Promise<void> {
     const { version } = hint;
     if (version === undefined) return;

@@ -3,10 +3,7 @@ import type { FileAction, VectorDescriptor } from './actions';
 
 /** Anything in a path that could make it absolute, or that decoding or normalising would change. */
 const NEEDS_CARE = /[%:\\]|^[./]|\/[./]|\/$|^$/;
-/**
- * The cached prefix for ordinary relative paths under the last root used, since there can be
- * millions of paths.
- */
+/** The cached prefix for ordinary paths under the last root used, since there can be millions. */
 let plain: { root?: string; prefix: string } = { prefix: '' };
 
 /** Paths in the log are URIs, relative to `root` or absolute. */

@@ -31,10 +31,7 @@ export class Replay {
     });
   }
 
-  /**
-   * Reads on to the end of these files. Returns false if another caller has extended the replay
-   * with different files.
-   */
+  /** Reads to the end of these files. False if another caller has continued with other files. */
   async extend(files: StepFile[], task: Task): Promise<boolean> {
     while (this.#files.length < files.length) {
       task.signal.throwIfAborted();

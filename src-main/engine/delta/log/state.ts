@@ -49,10 +49,7 @@ export class LogState {
     this.#length += 1;
   }
 
-  /**
-   * Applies the first steps of an action log at once, without going through their files. Call it
-   * last.
-   */
+  /** Applies an action log's first steps at once, without visiting their files. Call it last. */
   adopt(actionLog: FileActionLog, length: number): void {
     const steps = actionLog.steps.slice(0, length);
     // A checkpoint in JSON can list files itself, and the shared journal lacks those.
@@ -92,10 +89,7 @@ export class LogState {
     return { ...(this.#sums ??= await this.#addUp(task)) };
   }
 
-  /**
-   * Runs one search of the checkpoint for both `sums` and `adds`, which would otherwise run one
-   * each.
-   */
+  /** Searches the checkpoint once for both `sums` and `adds`, which would each search it. */
   async prepare(names: Set<string>, task: Task): Promise<void> {
     const stored = this.checkpoint?.stored;
     await Promise.all([
@@ -104,10 +98,7 @@ export class LogState {
     ]);
   }
 
-  /**
-   * The names of the files that are added or removed anywhere but in the checkpoint's Parquet
-   * files.
-   */
+  /** The names of files added or removed anywhere but in the checkpoint's Parquet files. */
   tailNames(): Set<string> {
     return this.#actionLog.names(this.#length);
   }
@@ -119,9 +110,7 @@ export class LogState {
       .flatMap(({ action, isAdd }) => (isAdd ? [action as Add] : []));
   }
 
-  /**
-   * The checkpoint's files whose names also occur in later commits, and whether each is still live.
-   */
+  /** The checkpoint's files whose names occur in later commits, and whether each is live. */
   async namesakes(task: Task): Promise<(PlacedAdd & { isLive: boolean })[]> {
     const named = (await this.checkpoint?.stored?.named(this.tailNames(), task)) ?? [];
     return named.map((placed) => ({ ...placed, isLive: this.#stands(placed.add) }));

@@ -71,10 +71,7 @@ export async function takeCheckpoint(snapshot: DeltaSnapshot, task: Task): Promi
   await pointAt(log, state.version, built.pointer).catch(() => undefined);
 }
 
-/**
- * Writes a checkpoint if one is due. A failure is ignored, since the commit has landed and the next
- * interval tries again.
- */
+/** A failure is ignored, since the commit has landed and the next interval tries again. */
 export async function checkpointIfDue(
   log: DeltaLog,
   definition: DeltaDefinition,

@@ -39,10 +39,7 @@ export interface CommitDraft {
   rebuilt?: { inCommitTimestamp: number; otherActions: object[] };
 }
 
-/**
- * The version that a draft read, and the version that it is committed on top of. Null for a new
- * table.
- */
+/** The version that a draft read, and the one that it goes on top of. Null for a new table. */
 export type CommitPosition = { base: Pick<LogTip, 'version' | 'definition'>; tip: LogTip } | null;
 
 export interface BuiltCommit {
@@ -138,10 +135,7 @@ export async function buildCommit(
   return { version, content: Buffer.concat(lines) };
 }
 
-/**
- * Whether the log holds exactly this commit. Null if the version is absent, or holds only a prefix
- * of our content.
- */
+/** Whether the log holds exactly this commit. Null if it is absent, or only partly written. */
 export async function hasLanded(log: DeltaLog, commit: BuiltCommit): Promise<boolean | null> {
   try {
     const found = await log.context.storage.read(log.commitPath(commit.version));

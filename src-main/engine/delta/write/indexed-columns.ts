@@ -14,9 +14,7 @@ function countedPaths(fields: Field[], parents: FieldPath = []): FieldPath[] {
   });
 }
 
-/**
- * An invalid list selects no columns, since it may have been meant to keep values out of the log.
- */
+/** An invalid list selects no columns, since it may be meant to keep values out of the log. */
 function listedColumns(text: string): string[][] {
   try {
     return parseColumns(text.toLowerCase());

@@ -37,10 +37,7 @@ export function deletedFileRetention(snapshot: DeltaSnapshot): number {
   return statedRetention(snapshot) ?? DEFAULT_RETENTION;
 }
 
-/**
- * Warns of files removed longer ago than the retention. A vacuum may delete them at any time, and
- * no conflict check would notice.
- */
+/** Warns of files past their retention. A vacuum may delete them, unseen by any conflict check. */
 export async function vacuumRisks(
   base: DeltaSnapshot,
   source: DeltaSnapshot,

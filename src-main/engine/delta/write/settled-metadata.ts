@@ -28,10 +28,7 @@ export const BOOKKEEPING = new Map([
   ...ROW_TRACKING_COLUMNS.map((key) => [key, 'Data files store row ids under this name.'] as const),
 ]);
 
-/**
- * Keeps whichever high-water mark of each identity column is further along, so that no value is
- * generated twice.
- */
+/** Keeps each identity column's furthest high-water mark, so that no value is generated twice. */
 function withIdentityMarks(schemaString: string, current: DeltaDefinition): string {
   const schema = parseJson(schemaString);
   let changed = false;

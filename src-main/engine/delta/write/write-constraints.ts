@@ -143,10 +143,7 @@ function withSchemaJson(
   return new DeltaDefinition(protocol, { ...metadata, schemaString: stringifyJson(schema) });
 }
 
-/**
- * Records the identity high-water marks in the same commit as the values, or two writers could
- * generate the same ones.
- */
+/** High-water marks are committed with the values, or two writers could generate the same ones. */
 export function withIdentityMarks(
   definition: DeltaDefinition,
   marks = new Map<string, bigint>(),

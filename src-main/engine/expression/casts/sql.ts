@@ -8,10 +8,7 @@ import { isInstant, isNanoseconds, isTemporal, isTotal } from './cast';
 import * as formats from './from-text';
 import { toInstantSql, toLocalSql } from './zone-sql';
 
-/**
- * Text that Spark may be able to cast although we cannot. TRY_CAST must fail on it rather than give
- * null.
- */
+/** Text that Spark may cast although we cannot. TRY_CAST must fail on it, not give null. */
 const DOUBTFUL_TEXT: Partial<Record<DataType['kind'], string>> = {
   decimal: String.raw`^[+-]?[\d.]+[eE][+-]?\d+$|[^\P{Nd}0-9]`,
   float: '^[+-]?0[xX].*[pP]|^[+-]NaN$',

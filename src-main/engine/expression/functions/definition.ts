@@ -19,10 +19,7 @@ export interface Evaluated extends Arity {
   sql(operands: string[], call: Node<'call'>): string;
   /** Whether some values make it fail. */
   canFail?: boolean;
-  /**
-   * For a non-decreasing function of one operand, its implementation. Data skipping applies it to
-   * the bounds.
-   */
+  /** Its implementation, if it is non-decreasing in one operand. Skipping applies it to bounds. */
   rising?: (value: Scalar) => Scalar;
 }
 

@@ -35,10 +35,7 @@ const ALIASES = new Map(
   }),
 );
 
-/**
- * Rejects functions such as now(), since a filter must mean the same on every page, and a plan when
- * it is applied.
- */
+/** Rejects now() and the like: a filter or a plan must mean the same each time that it runs. */
 export function refuseClock(name: string): void {
   if (!/^(now|curdate|localtimestamp|current_(date|time|timestamp))$/i.test(name)) return;
   throw unsupported(name.toLowerCase(), "Write the time out, as in '2026-03-01 09:30:00'.");

@@ -27,10 +27,7 @@ export class Decoding {
   constructor(readonly keys: readonly number[] = []) {}
 }
 
-/**
- * The decoding in progress. It is global because avsc passes only the tap to a type, which is safe
- * since decoding is synchronous.
- */
+/** Global, since avsc passes a type only the tap. That is safe, as decoding is synchronous. */
 let current = new Decoding();
 
 export function endsEarly(): Error {
@@ -74,10 +71,7 @@ function readItem(items: Decodable, tap: Tap): unknown {
   return item;
 }
 
-/**
- * An array type that checks its counts. avsc's own trusts them, so a few corrupt bytes could keep
- * it busy for ever.
- */
+/** An array that checks its counts. avsc's trusts them, so corrupt bytes could make it hang. */
 class BoundedArray extends avro.types.ArrayType {
   _read(tap: Tap): unknown[] {
     const values: unknown[] = [];

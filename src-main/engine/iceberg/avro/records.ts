@@ -16,10 +16,7 @@ type Convert<T> = (record: unknown, position: RecordPosition) => T;
 const RUN_BYTES = 2 ** 20;
 const BATCH_RECORDS = 2048;
 
-/**
- * Joins the blocks into compact buffers, since a `RecordPosition` keeps its buffer alive and a
- * block's buffer has unused space.
- */
+/** Joins the blocks, since a `RecordPosition` keeps its buffer alive and theirs are oversized. */
 function* runsOf(blocks: Block[]): Generator<{ joined: Buffer; parts: Block[] }> {
   let [start, size] = [0, 0];
   for (const [index, { bytes }] of blocks.entries()) {

@@ -39,10 +39,7 @@ export interface FieldRole {
 
 export type RoleOf = (field: AvroField, parent: FieldRole | undefined) => FieldRole | undefined;
 
-/**
- * Limits fields that take no bytes but cost time to decode. A valid manifest has at most one: an
- * empty partition struct.
- */
+/** Limits fields that take time but no bytes. A manifest has at most one: an empty partition. */
 const MOST_EMPTY_FIELDS = 16;
 const SAME_VALUES: Record<string, string> = { long: 'int', enum: 'string', fixed: 'bytes' };
 

@@ -9,10 +9,7 @@ import { PastLimit } from '../../util/limits';
 const MAGIC = 0xfd2fb528;
 const LARGEST_BLOCK = 2 ** 17;
 const SMALLEST_WINDOW_LOG = 10;
-/**
- * Limits how often the decoder may shift its window. The value allows a 16 MiB window with full
- * blocks, and encoders stay within 8 MiB.
- */
+/** Limits window shifts. It allows 16 MiB windows with full blocks; encoders stay within 8 MiB. */
 const SHIFTS_PER_BYTE = 128;
 const FREE_SHIFTS = 4;
 

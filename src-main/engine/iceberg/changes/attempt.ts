@@ -22,9 +22,7 @@ export interface Prepared {
   hasLanded(later: TableState): boolean;
 }
 
-/**
- * A staged change that can be applied to the base or to a later state, like Java's `PendingUpdate`.
- */
+/** A staged change that can be applied to the base or a later state, as in Java. */
 export interface PendingUpdate extends Omit<
   StagedChange,
   'commit' | 'undo' | 'readWriteSet' | 'judge' | 'writeFiles'

@@ -110,10 +110,7 @@ async function createInCatalog(
   }
 }
 
-/**
- * Writes the files before the table is created. If that failed afterwards, the user's files would
- * be orphans in an empty table.
- */
+/** Prepares the files first: a failure after creating the table would leave them as orphans. */
 async function filledAhead(expected: WriteTarget, fill: Fill): Promise<Fill> {
   const files = await fill(expected);
   const ids = ({ schema }: WriteTarget) => JSON.stringify(mappingOf(schema));

@@ -20,10 +20,7 @@ import type { CommitAttempt, Prepared } from './attempt';
 import { headOf, moveBranch } from './refs';
 import { snapshotSummary } from './summary';
 
-/**
- * What a snapshot does with a live entry. An unlisted entry gets no DELETED entry, which would let
- * expiry delete its file.
- */
+/** What becomes of a live entry. An unlisted one is not marked DELETED, so expiry spares it. */
 export type EntryOutcome = 'deleted' | 'unlisted' | { size: number };
 
 export interface SnapshotEdit {

@@ -59,10 +59,7 @@ function listTotals(manifests: ManifestFile[]): Record<string, string> {
   );
 }
 
-/**
- * `manifests` are the new snapshot's. Totals come from them where possible, since the parent's
- * totals may have drifted.
- */
+/** Totals come from the new snapshot's `manifests` where possible, since the parent's drift. */
 export function snapshotSummary(
   parent: SnapshotRecord | null,
   { added, removed }: { added: NewEntry[]; removed: NewEntry[] },

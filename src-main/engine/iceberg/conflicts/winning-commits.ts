@@ -95,10 +95,7 @@ export class IcebergWinningCommits {
       .map((record) => ({ label: snapshotLabel(record), readWriteSet: this.ours }));
   }
 
-  /**
-   * Whether a snapshot since the base has vanished, as a gap in the sequence numbers shows. Its
-   * plan id is then unknown.
-   */
+  /** Whether a gap in sequence numbers shows a vanished snapshot, which may have been this plan. */
   #isUntraceable({ metadata }: TableState): boolean {
     const { planId, adds } = this.ours;
     if (planId === undefined || adds.length === 0) return false;

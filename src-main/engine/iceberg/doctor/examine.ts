@@ -72,7 +72,7 @@ function whyNoCommit(state: TableState): string | null {
     : null;
 }
 
-/** A fix without steps is part of the repair's one commit, which depends on every essential fix. */
+/** A fix without steps is part of the repair's one commit, which needs every essential fix. */
 function settleCommitted(problems: Problem[], refusal: string | null): void {
   const essential = problems.filter((problem) => problem.essential);
   const committed = problems.filter(({ fix }) => fix && !fix.steps);

@@ -29,10 +29,7 @@ export function skippedManifestChecks(reason: string): Check[] {
   return [skippedCheck(...LIST_CHECK, reason), skippedCheck(...MANIFEST_CHECK, reason)];
 }
 
-/**
- * Checks the current snapshot's manifest list and manifests, and applies the best fix for each
- * fault to the overlay.
- */
+/** Checks the current manifest list and manifests, and applies each best fix to the overlay. */
 export class ManifestCheck {
   readonly #ofList: Problem[] = [];
   readonly #ofManifests: Problem[] = [];

@@ -12,9 +12,7 @@ import { advice, damage } from './problems';
 import { repointStep } from './publish-steps';
 import { damagedAs, writeStep, type RepairOverlay } from './repair-overlay';
 
-/**
- * Where the pointer to the current metadata file is stored, which decides how a repair can move it.
- */
+/** Where the current metadata pointer is stored, which decides how a repair can move it. */
 export type PointerStore =
   | { kind: 'hint'; folder: MetadataFolder }
   /** `value` is the row's, once the fixes so far are applied. */
@@ -51,10 +49,7 @@ export function hintStep(folder: MetadataFolder, hint: string): RepairStep {
   return writeStep(folder.at(VERSION_HINT), Buffer.from(hint));
 }
 
-/**
- * Checks `version-hint.text`. If it is ahead of every file, the hint is right and that metadata
- * file is lost.
- */
+/** Checks `version-hint.text`. If it is ahead of every file, that metadata file is lost. */
 export async function checkHint(
   overlay: RepairOverlay,
   folder: MetadataFolder,

@@ -5,10 +5,7 @@ import { OverlayStorage } from '../../storage/overlay';
 import { ManifestStore } from '../manifests/store';
 import type { Services } from '../state';
 
-/**
- * Runs a read, and returns the damage that it finds, or null. Access errors from storage are
- * thrown.
- */
+/** Runs a read, and returns the damage that it finds, or null. Access errors are thrown. */
 export async function damageOf(reading: () => unknown): Promise<LakewrightError | null> {
   try {
     await reading();
@@ -36,10 +33,7 @@ export function writing(files: Iterable<[string, Uint8Array]>): () => Promise<Re
   return () => Promise.resolve([...files].map((file) => writeStep(...file)));
 }
 
-/**
- * The doctor's view of storage for one examination. It has its own caches, and shows the fixes
- * found so far as if they were applied.
- */
+/** Storage as one examination sees it: with its own caches, and the fixes so far applied. */
 export class RepairOverlay {
   readonly services: Services;
   readonly #overlay: OverlayStorage;
@@ -64,9 +58,7 @@ export class RepairOverlay {
     this.services.manifests.forget(location);
   }
 
-  /**
-   * Finds the first surviving copy of a file that `isGenuine` accepts, and puts it in the overlay.
-   */
+  /** Puts in the overlay the first surviving copy of a file that `isGenuine` accepts. */
   async recover(
     location: string,
     isGenuine: (bytes: Uint8Array) => Promise<boolean>,

@@ -110,10 +110,7 @@ async function logged(
   }
 }
 
-/**
- * Finds the first metadata file that passes a test, and the one before it. All later files must
- * pass it too.
- */
+/** The first metadata file that passes a test, and the one before. All later ones must pass. */
 async function turningPoint(state: TableState, test: (metadata: TableMetadata) => boolean) {
   const paths = state.metadata.metadataLog.map(({ path }) => path);
   const index = await firstWhere(paths, async (path) => {
@@ -127,9 +124,7 @@ async function turningPoint(state: TableState, test: (metadata: TableMetadata) =
   };
 }
 
-/**
- * The declaration as far as the snapshot shows it, for when the metadata file of that time is gone.
- */
+/** The declaration as far as the snapshot shows it, for when its metadata file is gone. */
 function remainsOf(
   metadata: TableMetadata,
   json: SchemaJson,

@@ -15,10 +15,7 @@ import type { TableMetadata } from '../metadata/table-metadata';
 const twinOf = (field: Field, among: Field[]) =>
   among.find(({ identity }) => identity === field.identity);
 
-/**
- * The edits that undo adds, drops and renames. A column whose old name is still taken gets a
- * temporary one.
- */
+/** Undoes adds, drops and renames. A column whose old name is taken gets a temporary one. */
 function namingEdits(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[] {
   const at = (name: string) => [...namesOf(parent), name];
   const basis = (field: Field) => ({ ids: idsOf([...parent, field]) });
@@ -47,10 +44,7 @@ function namingEdits(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[]
   return [...first, ...drops, ...last];
 }
 
-/**
- * The edits that restore the order. They come after the renames, when restored columns are in last
- * place.
- */
+/** Restores the order. It runs after the renames, when restored columns are in last place. */
 function moves(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[] {
   const order = [...new Set([...is.flatMap((field) => twinOf(field, was) ?? []), ...was])];
   return was.flatMap((field, index): SchemaEdit[] => {

@@ -36,7 +36,7 @@ interface Verdicts {
   parts: Part[];
 }
 
-/** Caches filter results by manifest list, so they are dropped whenever the list is read again. */
+/** Filter results by manifest list, so that they are dropped when the list is read again. */
 const remembered = new WeakMap<ManifestFile[], Cache<Verdicts>>();
 
 /** Passes over manifests by their partition summaries, and reads for a page only those that it shows. */

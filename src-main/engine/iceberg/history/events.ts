@@ -20,10 +20,7 @@ export interface MoveEvent extends Moment {
   to: string;
 }
 
-/**
- * A metadata file was written. Whether it changed anything is known only after comparing it with
- * the one before.
- */
+/** A metadata file was written. Only comparing it with the one before shows what changed. */
 export interface FileEvent extends Moment {
   kind: 'file';
   location: string;

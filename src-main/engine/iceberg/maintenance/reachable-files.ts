@@ -44,10 +44,7 @@ export class ReachableFiles {
     return this;
   }
 
-  /**
-   * For snapshots that are expiring. The files of an unreadable one are left in place, which is
-   * harmless.
-   */
+  /** For expiring snapshots. The files of an unreadable one stay in place, which is harmless. */
   async addWhatCanBeRead(snapshots: SnapshotRecord[]): Promise<this> {
     for (const snapshot of snapshots) {
       await this.add([snapshot]).catch((error: unknown) => {

@@ -28,10 +28,7 @@ export interface Manifest extends Tally {
   held: number;
 }
 
-/**
- * A manifest truncated at a block boundary is still valid Avro, so it is checked against its
- * manifest list.
- */
+/** A manifest cut at a block boundary is still valid Avro, so it is checked against its list. */
 function checkComplete(manifest: ManifestFile, { totals: { files: found }, length }: Tally): void {
   const expected = liveFileCount(manifest);
   if (length < manifest.manifest_length && (expected === null || found < expected)) {

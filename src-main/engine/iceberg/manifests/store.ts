@@ -11,10 +11,7 @@ const MEGABYTE = 2 ** 20;
 const ROW_BYTES = 600;
 const TALLIED_MANIFESTS = 200_000;
 
-/**
- * A manifest that was staged in advance can be committed more than once, and then inherits
- * different sequence numbers.
- */
+/** A manifest staged in advance can be committed twice, and then inherits other numbers. */
 function inheritsAlike(left: ManifestFile | undefined, right: ManifestFile): boolean {
   return (
     (left?.sequence_number ?? 0) === (right.sequence_number ?? 0) &&

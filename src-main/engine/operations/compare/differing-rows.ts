@@ -19,10 +19,7 @@ type Pair = Record<Side, DataFile>;
 const OTHER = { before: 'after', after: 'before' } as const;
 const FILES_AT_ONCE = 16;
 
-/**
- * Extra grouping keys that distinguish 0.0 from -0.0, and the variants 1 and 1.0, at any depth. SQL
- * holds them equal.
- */
+/** Extra keys that tell 0.0 from -0.0, and variant 1 from 1.0, which SQL holds equal. */
 function distinctions(value: string, type: DataType, depth = 0): string[] {
   const inEach = (list: string, { type: itemType }: Field) =>
     distinctions(`item${depth}`, itemType, depth + 1).map(

@@ -119,10 +119,7 @@ function caveats({ evidence, passed, mayHaveLostTo }: TrailCommit, noun: string)
   return notes.filter((note) => note !== false);
 }
 
-/**
- * Reconstructs a retried commit's first attempt, which read the files that the winner then
- * replaced.
- */
+/** Reconstructs a retried commit's first attempt, on the files that the winner replaced. */
 function firstTry(landed: ReadWriteSet, winner: ReadWriteSet): ReadWriteSet {
   const fromWinner = new Set(among(landed.removes, winner.adds));
   const partitions = new Set([...fromWinner].map(partitionOf));

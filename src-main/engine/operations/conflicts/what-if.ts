@@ -109,10 +109,7 @@ function settingOptions({ conflictChecker }: Table, scenario: Scenario, { a, b }
   return rewrites && !scenario.deletionVectors ? [...levels, vectors] : levels;
 }
 
-/**
- * Each remedy is run through the conflict checker. A setting that does not help is listed too,
- * since people ask about it.
- */
+/** Each remedy is checked for conflicts. A setting that does not help is listed too. */
 async function remediesFor(
   table: Table,
   simulator: Simulator,

@@ -48,10 +48,7 @@ export class FolderFindings {
   }
 }
 
-/**
- * Databricks writes marker files at the start and the end of each job, which list the files that
- * the job replaced.
- */
+/** Databricks marks the start and end of each job, and lists the files that the job replaced. */
 async function jobMarks(
   { context }: Tables,
   children: Child[],

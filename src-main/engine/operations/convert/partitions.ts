@@ -46,10 +46,7 @@ function segmentsOf(root: string, file: ListedFile): { key: string; text: string
   });
 }
 
-/**
- * The files that follow the commonest folder layout. The others, such as a copy in `backup/`, go
- * into `findings`.
- */
+/** The files in the commonest folder layout. Others, such as in `backup/`, go into `findings`. */
 export function wellPlaced<File extends ListedFile>(
   files: File[],
   findings: FolderFindings,

@@ -83,9 +83,7 @@ function risksOf(root: string, { released }: CleanupAnalysis): Risk[] {
   return risks;
 }
 
-/**
- * Removes the kept files from the candidates, and reports each under the first reason that applies.
- */
+/** Takes out the kept files, and reports each under the first reason that applies. */
 function sparing(
   files: InventoryFile[],
   reasons: KeptFiles[],

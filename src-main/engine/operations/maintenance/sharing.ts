@@ -43,10 +43,7 @@ async function lastGoodFiles(table: Table, task: Task): Promise<Set<string>> {
   return locations;
 }
 
-/**
- * The files that a nearby table needs, as far as it can be read, and that may lie in the folder
- * being cleaned.
- */
+/** The files that a nearby table is known to need, and that may lie in the folder to clean. */
 async function borrowedBy(
   storage: Storage,
   { format, address }: Neighbour,

@@ -14,10 +14,7 @@ import { unneeded } from './unneeded';
 const BATCH_FILES = 500;
 const TOLERATED_SKEW = 5 * 60_000;
 
-/**
- * Checks this machine's clock, by which ages were measured, against the store's time for a scratch
- * file.
- */
+/** Checks our clock, which measured the ages, against the store's time for a scratch file. */
 export async function requireStoreAgrees(
   { storage, newId }: EngineContext,
   root: string,

@@ -14,10 +14,7 @@ const FILES_AT_ONCE = 2048;
 export const MANY_FILES = 50_000;
 const WHOLE_FOR_MS = 120_000;
 
-/**
- * For each large table, a version known to have all its files. For another version, only the files
- * that differ are checked.
- */
+/** For each large table, a version with all its files. Others are checked by their difference. */
 export type WholeVersions = WeakMap<Table, { snapshot: Snapshot; until: number }>;
 
 /** What is wrong, by location. */

@@ -117,10 +117,7 @@ interface Step {
   later: Commit[];
 }
 
-/**
- * Throws if the revert would duplicate rows. Returns whether later files may hold changed copies of
- * those rows.
- */
+/** Throws if rows would be duplicated. Returns whether later files may hold changed copies. */
 async function requireNotReloaded(
   planning: PlanningContext,
   step: Step,

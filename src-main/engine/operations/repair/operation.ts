@@ -23,10 +23,7 @@ interface Verdict {
 /** One repair from its backup to its report: journalled, taken, and verified by reading. */
 export class RepairOperation {
   readonly #run: RepairRun;
-  /**
-   * A task that cannot be cancelled. Stopping after the first step would only leave a repair to
-   * resume.
-   */
+  /** A task that cannot be cancelled, since stopping midway would leave a repair to resume. */
   readonly #steady: Task;
 
   constructor(

@@ -100,10 +100,7 @@ function describe(regions: string[], offsets: string[]): string | undefined {
   return listed([...regions.slice(0, 4), ...(first ? [range] : [])]) || undefined;
 }
 
-/**
- * Undefined if the rows meet the rules in the stated time zone. Otherwise it names the zones that
- * fit, if any do.
- */
+/** Undefined if the rows meet the rules in the stated zone. Otherwise names any zones that fit. */
 export async function contradiction(
   { context, base, task, zone }: Omit<PlanningContext, 'files'>,
   rules: TableRule[],

@@ -34,10 +34,7 @@ const document = z.object({
 const envelope = z.object({ audience: z.string(), secrets: storeSecrets });
 type Envelope = z.infer<typeof envelope>;
 
-/**
- * The server that secrets are sent to. They are bound to it, so that editing a connection cannot
- * send them elsewhere.
- */
+/** The server that secrets are bound to, so that an edit cannot send them elsewhere. */
 export function audienceOf(store: StoreSettings): string {
   const account = store.kind === 'azure' ? store.account : null;
   return JSON.stringify([store.kind, store.signIn, store.endpoint, account]);

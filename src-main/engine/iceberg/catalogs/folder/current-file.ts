@@ -109,10 +109,7 @@ export class CurrentFile {
     return counted ? { location } : ownedByCatalog(location, `${name}, the newest in the folder`);
   }
 
-  /**
-   * A truncated file is chosen only if no candidate is valid. Beside a valid one, it is a failed
-   * commit.
-   */
+  /** A truncated file is chosen only if none is valid. Otherwise it is a failed commit. */
   async #lastUpdated(names: string[]): Promise<string> {
     const [first = ''] = byVersion(names);
     if (names.length === 1) return first;

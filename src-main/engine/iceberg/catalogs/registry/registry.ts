@@ -32,10 +32,7 @@ const HOLDS_PASSWORD = /password\s*=|^[^/\\]+:[^/\\]*@/i;
 export class CatalogRegistry implements CatalogResolver {
   /** By their settings, so that a changed setting gives a new connection. */
   readonly #opened = new Map<string, Catalog>();
-  /**
-   * Settings by catalog reference, so that an address without secrets finds those that were given
-   * earlier.
-   */
+  /** Settings by reference, so that an address without secrets finds those given earlier. */
   readonly #remembered = new Map<string, Catalog>();
   readonly #attached = new Map<string, CatalogEntry>();
 

@@ -20,10 +20,7 @@ export function vendedProperties(
   return { ...textsIn(member(body, 'config')), ...textsIn(member(nearest, 'config')) };
 }
 
-/**
- * The folder that vended credentials cover. It comes from the catalog's metadata location, never
- * from the file's content.
- */
+/** The folder that vended credentials cover, by the catalog's word and not the file's content. */
 export function vendedFolder(body: Json | undefined, metadataLocation: string): string {
   const declared = normalise(textAt(member(body, 'metadata'), 'location') ?? '');
   return declared && isInside(declared, metadataLocation) ? declared : parentOf(metadataLocation);

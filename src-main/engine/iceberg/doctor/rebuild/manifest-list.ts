@@ -74,10 +74,7 @@ function unsuperseded(candidates: Candidate[]): Candidate[] {
   });
 }
 
-/**
- * Checks a rebuilt list against the summary's totals. Some writers' totals drift, so matching the
- * change from the parent's list also counts.
- */
+/** Checks a list against the summary's totals or, since those drift, the change from the parent. */
 function addsUp(
   snapshot: SnapshotRecord,
   manifests: ManifestFile[],

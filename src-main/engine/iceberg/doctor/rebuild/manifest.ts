@@ -62,10 +62,7 @@ class ManifestSearch {
   readonly #author: SnapshotRecord | undefined;
   /** Every entry of every manifest that survives. */
   readonly #named: ManifestEntry[] = [];
-  /**
-   * The entries of the other manifests in the snapshot under repair, and in the snapshot that wrote
-   * the lost manifest.
-   */
+  /** Entries of the other manifests in this snapshot, and in the one that wrote the lost one. */
   #elsewhere: ManifestEntry[] = [];
 
   constructor(
@@ -290,10 +287,7 @@ class ManifestSearch {
   }
 }
 
-/**
- * The entries of a lost manifest of the snapshot. Null if the surviving files do not determine them
- * uniquely.
- */
+/** The entries of a lost manifest. Null if the surviving files do not determine them uniquely. */
 export function rebuildManifest(
   survivors: ReadableManifests,
   snapshot: { record: SnapshotRecord; manifests: ManifestFile[] },

@@ -32,10 +32,7 @@ export interface IcebergOrphan {
 
 type Described = Pick<IcebergOrphan, 'file' | 'partition'>;
 
-/**
- * Caches file descriptions for one examination, since the searches for many lost manifests may read
- * the same file.
- */
+/** Cached for one examination, since the searches for many lost manifests may read one file. */
 const described = new WeakMap<PartitionSpec, Map<string, IcebergOrphan[]>>();
 
 /** Every Parquet and Puffin file of the table, apart from those in `known`. */

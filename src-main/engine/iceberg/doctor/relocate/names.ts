@@ -10,17 +10,12 @@ export function afterRelocation(path: string, tableFolder: string): string {
   return `${stem}.moved-${mark}${extension}`;
 }
 
-/**
- * The original from which a rewritten copy was first made. Any other file is returned unchanged.
- */
+/** The original of a rewritten copy. Any other file is returned unchanged. */
 export function beforeRelocation(path: string): string {
   return path.replace(MARK, '');
 }
 
-/**
- * Among a file and its rewritten copies, those that hold paths for a location other than the
- * table's recorded one.
- */
+/** Among a file and its rewritten copies, those whose paths are not for the table's location. */
 export function outdatedTwins({ location, movedFrom }: LoadedTable, files: string[]): Set<string> {
   const isForHere = (file: string) => afterRelocation(file, location) === file;
   const current = new Set(

@@ -87,10 +87,7 @@ export class Relocation {
     return [this.#root, relativeTo(loaded.location, location)].filter(Boolean).join('/');
   };
 
-  /**
-   * A rewritten copy goes beside its original, or in the metadata folder if the original is outside
-   * the table.
-   */
+  /** A rewritten copy goes beside its original, or else in the table's metadata folder. */
   #twin(recorded: string): { path: string; location: string } {
     const { locations, loaded } = this.state;
     const original = locations.resolve(recorded);
