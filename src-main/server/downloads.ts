@@ -4,8 +4,8 @@ import { rm, stat } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { SavedFile } from '../contract/transport/door-methods';
 import { DOWNLOAD_ROUTE } from '../contract/transport/http';
+import type { SavedFile } from '../contract/transport/shell-methods';
 import { makeScratchFolder } from '../engine/storage/scratch';
 import { HttpRefusal } from './guards';
 

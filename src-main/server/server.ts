@@ -9,9 +9,9 @@ import { EngineThread } from '../ipc/engine-thread';
 import { windowApi } from '../ipc/window-api';
 import { dataFolder } from '../shell/data-folder';
 import { SettingsStore } from '../shell/settings';
-import { browserHandlers, rootsOf } from './door';
 import { Downloads } from './downloads';
 import { respond } from './routes';
+import { browserHandlers, rootsOf } from './shell-handlers';
 
 const LOOPBACK = '127.0.0.1';
 

@@ -2,7 +2,7 @@ import { nativeTheme, type BrowserWindow } from 'electron';
 import { messageOf } from '../contract/errors';
 import type { HostCommand } from '../contract/host';
 import { channels } from '../contract/transport/channels';
-import type { DoorHandlers } from '../contract/transport/door-methods';
+import type { ShellHandlers } from '../contract/transport/shell-methods';
 import { answerWindow } from '../ipc/bridge';
 import type { EngineThread } from '../ipc/engine-thread';
 import { windowApi } from '../ipc/window-api';
@@ -50,8 +50,8 @@ export class DesktopApp {
 
   #openWindow(paths: string[]): OpenWindow {
     const window = createWindow(this.store.window);
-    const door = { ...this.#handlers(paths), ...dialogHandlers(window, this.engine.call) };
-    answerWindow(window.webContents, APP_ORIGIN, windowApi(this.engine.send, door));
+    const handlers = { ...this.#handlers(paths), ...dialogHandlers(window, this.engine.call) };
+    answerWindow(window.webContents, APP_ORIGIN, windowApi(this.engine.send, handlers));
     window.webContents.on('will-prevent-unload', (event) => {
       if (discardsEdits(window)) event.preventDefault();
     });
@@ -67,11 +67,11 @@ export class DesktopApp {
     return { window, loaded };
   }
 
-  #handlers(paths: string[]): DoorHandlers {
+  #handlers(paths: string[]): ShellHandlers {
     return {
-      'door.startup': () => Promise.resolve({ paths, settings: this.store.settings }),
-      'door.openDemo': (_, options) => openDemo(this.engine.call, options),
-      'door.saveSettings': async (change) => {
+      'shell.startup': () => Promise.resolve({ paths, settings: this.store.settings }),
+      'shell.openDemo': (_, options) => openDemo(this.engine.call, options),
+      'shell.saveSettings': async (change) => {
         const saved = this.store.update(change);
         if (change.theme ?? change.recentLakes) this.#applySettings();
         await saved;

@@ -1,7 +1,7 @@
 import { dialog, type BrowserWindow, type OpenDialogOptions } from 'electron';
 import { extname } from 'node:path';
 import type { Call } from '../contract/methods';
-import type { DoorHandlers } from '../contract/transport/door-methods';
+import type { ShellHandlers } from '../contract/transport/shell-methods';
 import { toLocation } from '../engine/storage/locations';
 import { exportFileName, planFileName, textFileName } from './file-names';
 import { placesIn } from './plan-places';
@@ -33,7 +33,7 @@ async function allowsPlaces(window: BrowserWindow, places: string[]): Promise<bo
 }
 
 /** The requests that need a path, which only the user's own choice in a dialog can give. */
-export function dialogHandlers(window: BrowserWindow, call: Call): DoorHandlers {
+export function dialogHandlers(window: BrowserWindow, call: Call): ShellHandlers {
   const choose = async (options: OpenDialogOptions) => {
     const { filePaths } = await dialog.showOpenDialog(window, options);
     return filePaths.map(toLocation)[0] ?? null;
@@ -53,20 +53,20 @@ export function dialogHandlers(window: BrowserWindow, call: Call): DoorHandlers 
   };
 
   return {
-    'door.chooseFolder': ({ title = 'Open a Lake or Table' }) =>
+    'shell.chooseFolder': ({ title = 'Open a Lake or Table' }) =>
       choose({ title, properties: ['openDirectory'] }),
-    'door.chooseFile': ({ title }) => choose({ title, properties: ['openFile'] }),
-    'door.saveText': ({ name, text }) =>
+    'shell.chooseFile': ({ title }) => choose({ title, properties: ['openFile'] }),
+    'shell.saveText': ({ name, text }) =>
       save('Save', textFileName(name), (path) => call('text.save', { text, path })),
-    'door.exportRows': (request, options) =>
+    'shell.exportRows': (request, options) =>
       save('Export Rows', exportFileName(request), (path) =>
         call('rows.export', { request, path }, options),
       ),
-    'door.savePlan': ({ address, plan }) =>
+    'shell.savePlan': ({ address, plan }) =>
       save('Save Plan', planFileName(address), (path) =>
         call('plan.save', { address, plan, path }),
       ),
-    'door.openPlanFile': async (_, options) => {
+    'shell.openPlanFile': async (_, options) => {
       const path = await choose({
         title: 'Open a Plan',
         properties: ['openFile'],

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LakewrightError, messageOf } from '../contract/errors';
 import type { Settings } from '../contract/host';
-import { settingsFields } from '../contract/transport/door-methods';
+import { settingsFields } from '../contract/transport/shell-methods';
 import { notAnObject, StoredFile, type StoredContent } from '../engine/storage/stored-file';
 
 const FORMAT_VERSION = 1;

@@ -2,12 +2,6 @@ import type { Desktop, Host } from '../../src-main/contract/host';
 import type { CallOptions } from '../../src-main/contract/methods';
 import { Caller } from '../../src-main/contract/transport/caller';
 import { mayCommit } from '../../src-main/contract/transport/commits';
-import type {
-  DoorInput,
-  DoorMethod,
-  DoorOutput,
-  SavedFile,
-} from '../../src-main/contract/transport/door-methods';
 import { sendOverHttp } from '../../src-main/contract/transport/http';
 import {
   CANCELLED,
@@ -15,6 +9,12 @@ import {
   type Bridge,
   type Send,
 } from '../../src-main/contract/transport/messages';
+import type {
+  ShellInput,
+  ShellMethod,
+  ShellOutput,
+  SavedFile,
+} from '../../src-main/contract/transport/shell-methods';
 import { download, takeToken } from './browser';
 
 declare global {
@@ -23,11 +23,11 @@ declare global {
   }
 }
 
-type AskDoor = <M extends DoorMethod>(
+type AskShell = <M extends ShellMethod>(
   method: M,
-  input: DoorInput<M>,
+  input: ShellInput<M>,
   options?: CallOptions,
-) => Promise<DoorOutput<M>>;
+) => Promise<ShellOutput<M>>;
 
 function sendOverBridge(bridge: Bridge): Send {
   // Svelte's state proxies cannot be cloned, and every input is JSON anyway.
@@ -42,11 +42,11 @@ function sendOverBridge(bridge: Bridge): Send {
   };
 }
 
-function desktopOf(bridge: Bridge, ask: AskDoor): Desktop {
+function desktopOf(bridge: Bridge, ask: AskShell): Desktop {
   return {
-    chooseFolder: (title) => ask('door.chooseFolder', { title }),
-    chooseFile: (title) => ask('door.chooseFile', { title }),
-    openPlanFile: () => ask('door.openPlanFile', {}),
+    chooseFolder: (title) => ask('shell.chooseFolder', { title }),
+    chooseFile: (title) => ask('shell.chooseFile', { title }),
+    openPlanFile: () => ask('shell.openPlanFile', {}),
     pathOfDroppedFile: (file) => bridge.pathOfFile(file),
     onCommand: (listener) => bridge.onCommand(listener),
   };
@@ -61,18 +61,19 @@ function deliver(file: SavedFile | null): string | null {
 export function connectHost(): Host {
   const bridge = window.lakewright;
   const send = bridge ? sendOverBridge(bridge) : sendOverHttp(location.origin, takeToken());
-  const ask = send as AskDoor;
+  const ask = send as AskShell;
   return {
     call: send as Host['call'],
-    startup: () => ask('door.startup', {}),
+    startup: () => ask('shell.startup', {}),
     saveSettings: async (change) => {
-      await ask('door.saveSettings', change);
+      await ask('shell.saveSettings', change);
     },
-    openDemo: (options) => ask('door.openDemo', {}, options),
-    exportRows: async (request, options) => deliver(await ask('door.exportRows', request, options)),
+    openDemo: (options) => ask('shell.openDemo', {}, options),
+    exportRows: async (request, options) =>
+      deliver(await ask('shell.exportRows', request, options)),
     savePlan: async (plan) =>
-      deliver(await ask('door.savePlan', { address: plan.table.address, plan })),
-    saveText: async (name, text) => deliver(await ask('door.saveText', { name, text })),
+      deliver(await ask('shell.savePlan', { address: plan.table.address, plan })),
+    saveText: async (name, text) => deliver(await ask('shell.saveText', { name, text })),
     desktop: bridge ? desktopOf(bridge, ask) : null,
   };
 }

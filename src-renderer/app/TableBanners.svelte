@@ -29,7 +29,7 @@
     <ErrorText error={session.lost} />
   </Banner>
 {:else if workspace.view === 'doctor' && (session.damage ?? session.latest.error)}
-  <!-- The findings say it better. -->
+  <!-- The Doctor view shows the findings instead. -->
 {:else if session.damage && latest}
   <Banner tone="danger" actions={toDoctor}>
     <strong>This table is damaged. It is open as far as {session.name(latest.version)}.</strong>

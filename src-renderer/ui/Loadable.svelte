@@ -1,4 +1,4 @@
-<!-- @component The loading, failed and ready states of one call. A value that is being replaced stays, veiled. -->
+<!-- @component The loading, failed and ready states of one call. A value that is being replaced is dimmed. -->
 <script lang="ts" generics="T">
   import type { Snippet } from 'svelte';
   import type { ErrorData } from '../../src-main/contract/errors';

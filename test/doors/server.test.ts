@@ -29,7 +29,7 @@ describe('the server', () => {
     const { port, token, origin } = await serveOrders();
     const authorization = `Bearer ${token}`;
     const startup = (headers: object, body = '{}') =>
-      statusOf(port, '/api/door.startup', headers, body);
+      statusOf(port, '/api/shell.startup', headers, body);
     expect(await startup({ authorization, origin })).toBe(200);
     expect(
       await startup({ authorization, host: 'localhost:9000', origin: 'http://localhost:9000' }),
@@ -73,7 +73,7 @@ describe('the server', () => {
     expect(await codeOf('catalog.tables', { catalog: `sqlite:///${outside}/c.db` })).toBe(
       'outside-roots',
     );
-    expect(await codeOf('door.openDemo', {})).toBe('outside-roots');
+    expect(await codeOf('shell.openDemo', {})).toBe('outside-roots');
     expect(await codeOf('demo.create', { path: join(dirname(table), 'new') })).toBe(
       'invalid-input',
     );
@@ -143,7 +143,7 @@ describe('a browser', () => {
     const { send, address, origin, table, stop } = await serveOrders({
       env: { TMPDIR: temporary },
     });
-    const rows = await send('door.exportRows', { address, at: '1', format: 'csv' });
+    const rows = await send('shell.exportRows', { address, at: '1', format: 'csv' });
     expect(rows.name).toBe('orders-1.csv');
     expect(await (await fetch(origin + rows.url)).text()).toBe(
       await cliText('export', table, '--at', '1', '--format', 'csv'),
@@ -151,12 +151,12 @@ describe('a browser', () => {
     expect((await fetch(origin + rows.url)).status).toBe(404);
 
     const plan = await send('plan.create', { address, intent: { kind: 'restore', to: '1' } });
-    const { url } = await send('door.savePlan', { address, plan });
+    const { url } = await send('shell.savePlan', { address, plan });
     const file = join(scratchFolder(), 'plan.json');
     writeFileSync(file, await (await fetch(origin + url)).text());
     expect(await cliText('apply', file)).toContain(plan.summary);
 
-    await send('door.exportRows', { address, format: 'parquet' });
+    await send('shell.exportRows', { address, format: 'parquet' });
     expect((await stop()).code).toBe(0);
     expect(readdirSync(temporary)).toEqual([]);
     await expect(send('rows.count', { address })).rejects.toHaveProperty('code', 'engine-stopped');

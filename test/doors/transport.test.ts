@@ -91,11 +91,11 @@ test('answers over HTTP survive any bytes, any text and any chunking', async () 
 });
 
 describe("a window's API", () => {
-  const api = windowApi(async (method) => method, { 'door.saveSettings': async () => null });
+  const api = windowApi(async (method) => method, { 'shell.saveSettings': async () => null });
 
-  test('reaches the service and the door', async () => {
+  test('reaches the service and the shell', async () => {
     expect(await api('table.info', {})).toBe('table.info');
-    expect(await api('door.saveSettings', { theme: 'dark' })).toBeNull();
+    expect(await api('shell.saveSettings', { theme: 'dark' })).toBeNull();
   });
 
   test.each([
@@ -103,13 +103,13 @@ describe("a window's API", () => {
     'rows.export',
     'plan.save',
     'plan.load',
-    'door.chooseFolder',
+    'shell.chooseFolder',
     'constructor',
   ])('does not reach %s', (method) =>
     expect(api(method, {})).rejects.toThrow(`A window cannot call ${method}.`),
   );
 
   test.each([{ theme: 'blue' }, { window: null }, null])('refuses the settings %j', (input) =>
-    expect(api('door.saveSettings', input)).rejects.toHaveProperty('code', 'invalid-input'),
+    expect(api('shell.saveSettings', input)).rejects.toHaveProperty('code', 'invalid-input'),
   );
 });

@@ -106,7 +106,7 @@ test('a table that vanishes stays on screen, with a warning, until it returns', 
   await expect(window.page.getByText('The table cannot be reached')).toBeHidden();
 });
 
-test('a table that has outgrown the checkup is no longer called healthy', async ({
+test('a table that has outgrown the automatic diagnosis is no longer called healthy', async ({
   window,
   folder,
 }) => {

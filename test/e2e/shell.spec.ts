@@ -139,7 +139,7 @@ test('menus and a second launch send commands to the window', async ({
 
 test('the theme, recent lakes and window size outlast a restart', async ({ folder }) => {
   const first = await launchApp({ userData: folder });
-  await ask(first.page, 'door.saveSettings', { theme: 'dark', recentLakes: [folder] });
+  await ask(first.page, 'shell.saveSettings', { theme: 'dark', recentLakes: [folder] });
   await first.app.evaluate(({ BrowserWindow }) =>
     BrowserWindow.getAllWindows()[0].setSize(1000, 700),
   );
@@ -156,17 +156,17 @@ test('the theme, recent lakes and window size outlast a restart', async ({ folde
 });
 
 test('exports and plans go where the dialogs say', async ({ shell: { app, page }, folder }) => {
-  const { value: lake } = await ask(page, 'door.openDemo');
+  const { value: lake } = await ask(page, 'shell.openDemo');
   expect(lake).toBe(join(folder, 'demo'));
   const { tables } = (await ask(page, 'lake.tables', { path: lake })).value;
   const { address } = tables.find(({ format, name }) => format === 'delta' && name === 'orders');
 
   await answerDialogs(app, null);
-  expect(await ask(page, 'door.exportRows', { address, format: 'jsonl' })).toMatchObject({
+  expect(await ask(page, 'shell.exportRows', { address, format: 'jsonl' })).toMatchObject({
     value: null,
   });
   await answerDialogs(app, join(folder, 'rows.jsonl'));
-  await ask(page, 'door.exportRows', { address, format: 'jsonl' });
+  await ask(page, 'shell.exportRows', { address, format: 'jsonl' });
   const lines = readFileSync(join(folder, 'rows.jsonl'), 'utf8').trimEnd().split('\n');
   expect(await ask(page, 'rows.count', { address })).toMatchObject({ value: lines.length });
 
@@ -175,6 +175,6 @@ test('exports and plans go where the dialogs say', async ({ shell: { app, page }
     intent: { kind: 'restore', to: '1' },
   });
   await answerDialogs(app, join(folder, 'plan.json'));
-  await ask(page, 'door.savePlan', { address, plan });
-  expect(await ask(page, 'door.openPlanFile')).toMatchObject({ value: { plan, conflict: null } });
+  await ask(page, 'shell.savePlan', { address, plan });
+  expect(await ask(page, 'shell.openPlanFile')).toMatchObject({ value: { plan, conflict: null } });
 });

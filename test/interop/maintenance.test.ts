@@ -10,7 +10,7 @@ import { sorted, spark } from './harness';
 import { sharedLake } from './iceberg-lake';
 
 const servers = useServers();
-const lake = sharedLake('upkeep');
+const lake = sharedLake('maintenance');
 const ids = (...values) => values.map((id) => ({ id }));
 
 test("Delta: Spark's table with vectors and row ids survives compaction, a checkpoint and vacuum", async () => {

@@ -4,7 +4,7 @@ import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchFolder } from './cli';
 
-/** Delta tables written without the engine, so that a door is tested against known contents. */
+/** Delta tables written without the engine, so that a front end is tested against known contents. */
 
 export const BIG_ID = '9007199254740993';
 

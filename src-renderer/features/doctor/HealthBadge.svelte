@@ -1,4 +1,4 @@
-<!-- @component A table's health in the list. It asks for a checkup while it is on screen. -->
+<!-- @component A table's health in the list. It asks for a diagnosis while it is on screen. -->
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { TableAddress } from '../../../src-main/contract/tables';

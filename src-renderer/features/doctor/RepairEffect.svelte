@@ -1,4 +1,4 @@
-<!-- @component What a repair plan mends, adopts, gives up and leaves. -->
+<!-- @component What a repair plan fixes, adopts, gives up and leaves. -->
 <script lang="ts">
   import { rangesLabel, type RepairDetail } from '../../../src-main/contract/doctor';
   import { count, plural } from '../../../src-main/contract/text';

@@ -1,4 +1,4 @@
-<!-- @component The button that commits. A press that was meant for what came before does nothing. -->
+<!-- @component The button that commits. It ignores a press that began before its plan appeared. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import Button from '../../ui/Button.svelte';

@@ -1,4 +1,4 @@
-<!-- @component Each column's life, as a bar across the table's schemas that breaks where it changed. -->
+<!-- @component Each column's history, as a bar across the table's schemas that breaks where it changed. -->
 <script lang="ts">
   import type {
     ColumnLineage,

@@ -93,7 +93,7 @@
     </div>
   </SplitPane>
 {:else}
-  <!-- Once loaded, the sheets stay unveiled: they are being typed in. -->
+  <!-- Once loaded, the sheets are not dimmed during a check, since the user is typing in them. -->
   <Loadable task={draft.byRule} label="Reading the schema">
     {#snippet nextSteps()}
       {#if draft.edits.length > 0}<Button onclick={() => draft.change([])}>

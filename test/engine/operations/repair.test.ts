@@ -41,7 +41,7 @@ test.each(['access-denied', 'storage-failed'])(
   '%s is never taken for a missing file',
   async (code) => {
     const { doctor, files, commitPath } = await filledDelta();
-    const mend = failing('stat', code, (location) => location === files[1]);
+    const restoreStorage = failing('stat', code, (location) => location === files[1]);
     const { health, findings, obstacles, checks } = await doctor.diagnose();
     expect([health, findings, obstacles.map(({ path }) => path)]).toEqual([
       'unchecked',
@@ -50,7 +50,7 @@ test.each(['access-denied', 'storage-failed'])(
     ]);
     expect(checks.find(({ id }) => id === 'data-files').outcome).toBe('skipped');
     await expect(doctor.plan(LOSSY)).rejects.toMatchObject({ code });
-    mend();
+    restoreStorage();
     failing('read', code, (location) => location === commitPath(2));
     await expect(doctor.plan(LOSSY)).rejects.toMatchObject({ code });
   },
@@ -113,9 +113,9 @@ test('is resumed after a crash at any write', async () => {
     const copy = backUp(broken.path);
     const doctor = doctorFor(copy, broken.service);
     let writes = 0;
-    const mend = failing('write', 'storage-failed', () => writes++ >= allowed);
+    const restoreStorage = failing('write', 'storage-failed', () => writes++ >= allowed);
     const result = await doctor.apply(LOSSY).catch((error) => error);
-    mend();
+    restoreStorage();
     hasCrashed = result.outcome !== 'committed';
     if (result instanceof Error) {
       expect(contents(copy)).toEqual(contents(broken.path));

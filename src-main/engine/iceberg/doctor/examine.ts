@@ -44,7 +44,7 @@ async function liveFiles(
   let { record } = head;
   if (head.isReduced) {
     const list = `${state.locations.folder('metadata')}/presumed-list.avro`;
-    overlay.presume(
+    overlay.put(
       list,
       encodeManifestList(
         await withCounts(state, head.manifests, record.id),

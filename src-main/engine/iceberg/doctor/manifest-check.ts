@@ -123,7 +123,7 @@ export class ManifestCheck {
     const rebuilt = await rebuildList(await this.#survivors(), this.current);
     if (!rebuilt) return null;
     const { bytes, adopted } = rebuilt;
-    this.overlay.presume(location, bytes);
+    this.overlay.put(location, bytes);
     return {
       grade: 'inferred',
       summary: `Rebuild the list from ${plural(adopted.length, 'manifest')} that add up to the snapshot's totals.`,

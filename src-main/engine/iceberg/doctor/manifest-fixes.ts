@@ -76,7 +76,7 @@ export async function rebuiltManifest(
         encodeManifestList(await withCounts(state, listed, head.record.id), owner),
       );
   }
-  for (const [at, content] of files) overlay.presume(at, content);
+  for (const [at, content] of files) overlay.put(at, content);
   const message =
     'Adopted files get no column statistics, so queries cannot skip them until they are compacted.';
   return {

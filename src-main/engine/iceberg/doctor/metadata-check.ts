@@ -139,7 +139,7 @@ class MetadataCheck {
   /** The file is rewritten under its own name, so that no catalog needs updating. */
   #rewriting(location: string, json: JsonObject, fix: Fix): Fix {
     const bytes = encodeMetadata(json, location);
-    this.overlay.presume(location, bytes);
+    this.overlay.put(location, bytes);
     return { ...fix, steps: writing([[location, bytes]]) };
   }
 }

@@ -9,7 +9,7 @@ import type { ManifestFile } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
-import { outdatedTwins } from './relocate/names';
+import { outdatedCopies } from './relocate/names';
 import { damagedAs, damageOf } from './repair-overlay';
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
@@ -161,7 +161,7 @@ export class ReadableManifests {
     );
     const children = await storage.list(locations.folder('metadata')).catch(absentAs([]));
     const named = [...lists, ...this.listed.keys()];
-    const outdated = outdatedTwins(this.state.loaded, [
+    const outdated = outdatedCopies(this.state.loaded, [
       ...named,
       ...children.map(({ location }) => location),
     ]);

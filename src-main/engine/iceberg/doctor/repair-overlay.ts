@@ -53,7 +53,7 @@ export class RepairOverlay {
   }
 
   /** Makes the rest of the examination read these bytes at this location. */
-  presume(location: string, bytes: Uint8Array): void {
+  put(location: string, bytes: Uint8Array): void {
     this.#overlay.put(location, bytes);
     this.services.manifests.forget(location);
   }
@@ -65,7 +65,7 @@ export class RepairOverlay {
   ): Promise<Fix | null> {
     const original = await this.examineOptions.originals.find(location, async (candidate) => {
       const bytes = await candidate.read();
-      this.presume(location, bytes);
+      this.put(location, bytes);
       if (await isGenuine(bytes).catch(damagedAs(false))) return true;
       this.#overlay.reset(location);
       this.services.manifests.forget(location);

@@ -16,7 +16,7 @@ import { RepairOperation } from './operation';
 import { describeRepair, shifted } from './proposal';
 
 type Intent = IntentOf<'repair' | 'relocate'>;
-type Treated = Problem & { fix: Fix };
+type Fixable = Problem & { fix: Fix };
 
 const PAUSE_WRITERS: Risk = {
   code: 'pause-writers',
@@ -24,9 +24,9 @@ const PAUSE_WRITERS: Risk = {
   message: 'Pause every other writer first. Applying this repair confirms that they are paused.',
 };
 
-const hasFix = (problem: Problem): problem is Treated => problem.fix !== null;
+const hasFix = (problem: Problem): problem is Fixable => problem.fix !== null;
 
-function accepted(problems: Problem[], accept: Grade, advice = false): Treated[] {
+function accepted(problems: Problem[], accept: Grade, advice = false): Fixable[] {
   const within = problems
     .filter((problem) => isDamage(problem) || (advice && problem.code !== 'table-moved'))
     .filter(hasFix)
@@ -99,14 +99,14 @@ function summaryOf({ grade, fixes, adopted, losses, remaining }: RepairDetail): 
 function detailOf(
   root: string,
   problems: Problem[],
-  treated: Treated[],
+  selected: Fixable[],
   fixes: Fix[],
 ): RepairDetail {
-  const taken = new Set<Problem>(treated);
+  const taken = new Set<Problem>(selected);
   const losses = fixes.flatMap((fix) => fix.losses ?? []);
   return {
     grade: worstGrade(fixes.map(({ grade }) => grade)),
-    fixes: treated.map((problem) => {
+    fixes: selected.map((problem) => {
       const { code, path } = toFinding(root, problem);
       return { code, path, grade: problem.fix.grade, summary: problem.fix.summary };
     }),
@@ -132,13 +132,13 @@ export async function deriveFixes(
     task,
   );
   const { examination, problems, token, totals } = found;
-  const treated =
+  const selected =
     intent.kind === 'repair'
       ? accepted(problems, intent.accept, intent.advice)
       : problems.filter(hasFix).filter(({ code }) => code === 'table-moved');
-  if (treated.length === 0) throw nothingToDo(found, intent);
+  if (selected.length === 0) throw nothingToDo(found, intent);
 
-  const fixes = [...new Set(treated.map(({ fix }) => fix))];
+  const fixes = [...new Set(selected.map(({ fix }) => fix))];
   const commits = fixes.filter(isCommitFix);
   const committed = merged(commits.map(({ commit }) => commit));
   const files = merged([...fixes.map((fix) => fix.files), committed]);
@@ -148,7 +148,7 @@ export async function deriveFixes(
   const before = totals
     ? shifted(totals, { added: presumed.removed, removed: presumed.added })
     : { rows: null, bytes: 0, files: 0 };
-  const repair = detailOf(repairable.location, problems, treated, fixes);
+  const repair = detailOf(repairable.location, problems, selected, fixes);
   const described = describeRepair({
     before,
     after: shifted(before, files),

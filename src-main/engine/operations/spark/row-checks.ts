@@ -11,7 +11,7 @@ import { zoneOf } from '../zones/check';
 import { isAtBase, nameOnCluster, semanticsIn, type Clusters } from './cluster';
 
 const SAMPLES = 5;
-const LANDMARKS = 2;
+const CONTEXT_COLUMNS = 2;
 
 function notOnSpark(what: string): LakewrightError {
   return new LakewrightError('unsupported', `Lakewright cannot have Spark check ${what}.`, {
@@ -51,7 +51,7 @@ export async function checkRowsOnSpark(
   for (const path of tested) requireAsStored(base, path);
   const constants = base.schema
     .filter(({ type, name }) => isPrimitive(type) && !tested.some(([top]) => top?.name === name))
-    .slice(0, LANDMARKS);
+    .slice(0, CONTEXT_COLUMNS);
   const shown = [...constants.map((field) => [field]), ...tested];
   const name = nameOnCluster(table, cluster.table);
   const offenders = `FROM ${name.join('.')} WHERE ${offence}`;

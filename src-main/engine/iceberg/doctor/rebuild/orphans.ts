@@ -20,7 +20,7 @@ import { Content, FILE_PATH_FIELD, type ContentFile } from '../../manifests/layo
 import { isActive, type PartitionSpec, type SpecField } from '../../metadata/partition-spec';
 import type { TableState } from '../../state';
 import { REFERENCED_FILE, splitPuffin } from '../puffin';
-import { outdatedTwins } from '../relocate/names';
+import { outdatedCopies } from '../relocate/names';
 
 /** A data or delete file that no manifest names, as far as the file itself tells. */
 export interface IcebergOrphan {
@@ -50,7 +50,7 @@ export async function findOrphans(
   const visible = await notSkipped(services.storage, loaded.location, listings.flat());
   const listed = visible.filter(({ name }) => /\.(parquet|puffin)$/i.test(name));
   const files = notAmong(listed, known).map(({ location }) => location);
-  const outdated = outdatedTwins(loaded, [...files, ...known]);
+  const outdated = outdatedCopies(loaded, [...files, ...known]);
   return files.filter((file) => !outdated.has(file));
 }
 

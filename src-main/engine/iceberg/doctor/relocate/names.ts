@@ -16,7 +16,7 @@ export function beforeRelocation(path: string): string {
 }
 
 /** Among a file and its rewritten copies, those whose paths are not for the table's location. */
-export function outdatedTwins({ location, movedFrom }: LoadedTable, files: string[]): Set<string> {
+export function outdatedCopies({ location, movedFrom }: LoadedTable, files: string[]): Set<string> {
   const isForHere = (file: string) => afterRelocation(file, location) === file;
   const current = new Set(
     files.filter((file) => MARK.test(file) && isForHere(file) === (movedFrom === null)),

@@ -88,7 +88,7 @@ export class Relocation {
   };
 
   /** A rewritten copy goes beside its original, or else in the table's metadata folder. */
-  #twin(recorded: string): { path: string; location: string } {
+  #rewrittenCopy(recorded: string): { path: string; location: string } {
     const { locations, loaded } = this.state;
     const original = locations.resolve(recorded);
     const inner = isInside(loaded.location, original)
@@ -121,7 +121,7 @@ export class Relocation {
     await this.#rewrite('manifest list', snapshot.manifests, (record) => {
       const row = record as ManifestFile;
       row.manifest_length = this.#manifests.get(row.manifest_path) ?? row.manifest_length;
-      row.manifest_path = this.#twin(row.manifest_path).path;
+      row.manifest_path = this.#rewrittenCopy(row.manifest_path).path;
     });
   }
 
@@ -146,7 +146,7 @@ export class Relocation {
   }
 
   #keep(recorded: string, content: Uint8Array): void {
-    this.steps.push({ kind: 'write', location: this.#twin(recorded).location, content });
+    this.steps.push({ kind: 'write', location: this.#rewrittenCopy(recorded).location, content });
   }
 
   async #entry({ status, data_file: file }: EntryRecord<FileRecord>): Promise<void> {
@@ -161,7 +161,7 @@ export class Relocation {
     const bound = (path?: string) =>
       path === undefined ? null : [{ key: FILE_PATH_FIELD, value: Buffer.from(path) }];
     Object.assign(file, {
-      file_path: this.#twin(recorded).path,
+      file_path: this.#rewrittenCopy(recorded).path,
       file_size_in_bytes: moved?.bytes.length ?? file.file_size_in_bytes,
       referenced_data_file: file.referenced_data_file
         ? this.#move(file.referenced_data_file)
@@ -200,8 +200,8 @@ export class Relocation {
       const { manifests = [] } = snapshots.get(String(longAt(item, 'snapshot-id'))) ?? {};
       if (!isJsonObject(item)) return item;
       return typeof manifests === 'string'
-        ? { ...item, 'manifest-list': this.#twin(manifests).path }
-        : { ...item, manifests: manifests.map((path) => this.#twin(path).path) };
+        ? { ...item, 'manifest-list': this.#rewrittenCopy(manifests).path }
+        : { ...item, manifests: manifests.map((path) => this.#rewrittenCopy(path).path) };
     };
     return {
       ...json,

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../contract/errors';
 import type { Call } from '../contract/methods';
-import type { DoorHandlers } from '../contract/transport/door-methods';
+import type { ShellHandlers } from '../contract/transport/shell-methods';
 import { isInside, toLocation } from '../engine/storage/locations';
 import { demoFolder, openDemo } from '../shell/demo-lake';
 import { exportFileName, planFileName, textFileName } from '../shell/file-names';
@@ -18,19 +18,19 @@ export function browserHandlers(
   call: Call,
   store: SettingsStore,
   downloads: Downloads,
-): DoorHandlers {
+): ShellHandlers {
   const isServed = (path: string) =>
     rootsOf(paths).some((root) => isInside(root, toLocation(path)));
   return {
-    'door.startup': () => {
+    'shell.startup': () => {
       const recentLakes = store.settings.recentLakes.filter(isServed);
       return Promise.resolve({ paths, settings: { ...store.settings, recentLakes } });
     },
-    'door.saveSettings': async (change) => {
+    'shell.saveSettings': async (change) => {
       await store.update(change);
       return null;
     },
-    'door.openDemo': async (_, options) => {
+    'shell.openDemo': async (_, options) => {
       if (isServed(demoFolder())) return openDemo(call, options);
       throw new LakewrightError(
         'outside-roots',
@@ -40,13 +40,13 @@ export function browserHandlers(
         },
       );
     },
-    'door.exportRows': (request, options) =>
+    'shell.exportRows': (request, options) =>
       downloads.prepare(exportFileName(request), (path) =>
         call('rows.export', { request, path }, options),
       ),
-    'door.saveText': ({ name, text }) =>
+    'shell.saveText': ({ name, text }) =>
       downloads.prepare(textFileName(name), (path) => call('text.save', { text, path })),
-    'door.savePlan': ({ address, plan }) =>
+    'shell.savePlan': ({ address, plan }) =>
       downloads.prepare(planFileName(address), (path) =>
         call('plan.save', { address, plan, path }),
       ),
