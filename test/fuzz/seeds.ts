@@ -79,8 +79,7 @@ export async function deltaSeed() {
 
 /** Its last snapshot has a deletion vector and an equality delete. */
 export async function icebergSeed() {
-  const partitioning = ['region'];
-  const table = await seedTable('iceberg', { partitioning, properties: { 'format-version': '3' } });
+  const table = await seedTable('iceberg');
   await table.alter('ADD PARTITION FIELD day(seen)', 'ADD PARTITION FIELD bucket(2, id)');
   await table.commit({ kind: 'create-ref', refKind: 'tag', name: 'first' });
   const driver = await openTable(table.path);
