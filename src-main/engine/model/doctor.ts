@@ -155,6 +155,8 @@ export interface RepairableTable {
    * landed gives `committed`. The request may come from a journal in the table, so validate it.
    */
   publish(request: JsonObject): Promise<CommitOutcome>;
+  /** The files, relative to the table, that this `publish` step writes again or deletes. */
+  rewrittenBy?(request: JsonObject): string[];
   /** Adjusts a salvaged copy's definition, given the properties of the table that it is a copy of. */
   copyDefinition?(definition: TableDefinition, properties: Record<string, string>): TableDefinition;
 }

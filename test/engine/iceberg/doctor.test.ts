@@ -216,6 +216,32 @@ describe('pointers', () => {
     },
   );
 
+  test('a repair that mends the hint and commits can be resumed and undone', async () => {
+    const { table, folder } = await filled(addresses.hadoop());
+    const hint = join(folder, 'metadata/version-hint.text');
+    writeFileSync(hint, 'latest');
+    writeFileSync(join(folder, 'metadata/.version-hint.text.crc'), 'of the old hint');
+    const data = readdirSync(join(folder, 'data'), { recursive: true }) as string[];
+    rmSync(
+      join(
+        folder,
+        'data',
+        data.find((name) => name.endsWith('.parquet')),
+      ),
+    );
+    const repair = { kind: 'repair', accept: 'lossy' };
+    const { repair: done } = await table.apply(repair);
+    // As if it had crashed right after its commit.
+    editJson(join(dirname(done.report), 'journal.json'), (text) =>
+      JSON.stringify({ ...JSON.parse(text), state: 'running', taken: 0 }),
+    );
+    expect(await table.apply(repair)).toMatchObject({ outcome: 'committed' });
+    expect(await table.apply({ kind: 'undo-repair' })).toMatchObject({ outcome: 'committed' });
+    await expect(table.ids()).rejects.toMatchObject({ code: 'files-missing' });
+    expect(readFileSync(hint, 'utf8')).toBe('7');
+    expect(readdirSync(dirname(hint))).not.toContain('.version-hint.text.crc');
+  });
+
   test('a catalog that went back is moved on, but one later file may be a crashed commit', async () => {
     const { table, metadata } = await filled();
     const files = readdirSync(dirname(metadata))

@@ -10,6 +10,7 @@ import { pathName } from '../../model/schema';
 import { baseName, parentOf } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';
+import { VERSION_HINT } from '../catalogs/folder/metadata-folder';
 import { checkProperty } from '../evolution/properties';
 import { distrustCaches, readTable } from '../reading';
 import type { Services } from '../state';
@@ -75,6 +76,10 @@ export class IcebergRepairableTable implements RepairableTable {
       return [[key, key === 'write.metadata.metrics.max-inferred-column-defaults' ? '0' : 'none']];
     });
     return { ...definition, properties: Object.fromEntries(valid) };
+  }
+
+  rewrittenBy({ kind }: JsonObject): string[] {
+    return kind === 'commit' ? [`metadata/${VERSION_HINT}`, `metadata/.${VERSION_HINT}.crc`] : [];
   }
 
   publish(request: JsonObject): Promise<CommitOutcome> {

@@ -14,6 +14,7 @@ import { deriveFixes } from './fixes';
 import { isUnfinished, RepairJournals, undoRefusal, type RepairJournal } from './journal';
 import { RepairOperation } from './operation';
 import { NO_DETAIL } from './proposal';
+import { rewrittenPaths } from './run';
 
 /** Plans that come from a journal: finishing a repair, and undoing one. */
 
@@ -37,10 +38,15 @@ const back = ({ added, removed }: Flow): Flow => ({ added: removed, removed: add
 
 function undoPlan(
   { effect, ...recorded }: Statement,
-  { id, startedAt, steps }: RepairJournal,
+  repairable: RepairableTable,
+  journal: RepairJournal,
   intent: Intent,
 ): Statement {
-  const files = steps.filter(({ kind }) => kind === 'file').length;
+  const { id, startedAt, steps } = journal;
+  const rewritten = rewrittenPaths(repairable, journal);
+  const files = steps.filter(
+    (step) => step.kind === 'file' && !rewritten.includes(step.path),
+  ).length;
   const deeds = [
     ...(files < steps.length ? ['takes back its commit'] : []),
     ...(files > 0 ? [`puts ${plural(files, 'file')} back as it found them`] : []),
@@ -89,7 +95,7 @@ async function deriveResumption(
   }
   const stated =
     journal.state === 'undoing'
-      ? undoPlan(recorded, journal, intent)
+      ? undoPlan(recorded, repairable, journal, intent)
       : { ...recorded, intent, title: `Finish the interrupted repair of ${repairable.name}` };
   return {
     ...stated,
@@ -140,7 +146,7 @@ export async function deriveUndo(
     });
   }
   return {
-    ...undoPlan(recorded, journal, intent),
+    ...undoPlan(recorded, repairable, journal, intent),
     apply: (applying, { plan }) =>
       new RepairOperation(tables, repairable, applying).undo(journal, plan),
   };

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { LakewrightError } from '../../../contract/errors';
-import { isJsonObject, parseJson, stringifyJson } from '../../codecs/json';
+import { isJsonObject, parseJson, stringifyJson, type JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
 import type { RepairableTable, RepairStep } from '../../model/doctor';
 import { realLocation } from '../../storage/confined';
@@ -28,6 +28,18 @@ function reversed(steps: JournalStep[]): JournalStep[] {
         ? { ...step, before: step.after, after: step.before }
         : { ...step, request: step.undo ?? '' },
     );
+}
+
+function requestIn(text: string): JsonObject {
+  const request = parseJson(text);
+  return isJsonObject(request) ? request : {};
+}
+
+/** Paths that the repair's own commit writes again. They follow the commits, and are never put back. */
+export function rewrittenPaths(repairable: RepairableTable, { steps }: RepairJournal): string[] {
+  return steps.flatMap((step) =>
+    step.kind === 'publish' ? (repairable.rewrittenBy?.(requestIn(step.request)) ?? []) : [],
+  );
 }
 
 /** Takes a repair's steps. Each first checks whether it has been taken, so a run can be repeated. */
@@ -78,8 +90,9 @@ export class RepairRun {
     const left = this.#stepsOf(journal).slice(journal.taken);
     // A step can have changed the token just before a crash. A publish makes its own check.
     let mayHaveMoved = left.some(({ kind }) => kind === 'publish');
+    const rewritten = rewrittenPaths(this.repairable, journal);
     for (const step of left) {
-      if (step.kind !== 'file') continue;
+      if (step.kind !== 'file' || rewritten.includes(step.path)) continue;
       const current = await this.#digest(await this.#inTable(step.path));
       if (current === step.after) mayHaveMoved = true;
       else if (current !== step.before)
@@ -92,12 +105,13 @@ export class RepairRun {
   /** Takes what is left, in the direction of the journal's state. It cannot be cancelled. */
   async advance(journal: RepairJournal, task: Task): Promise<StepFailure | null> {
     const steps = this.#stepsOf(journal);
+    const rewritten = rewrittenPaths(this.repairable, journal);
     for (const [index, step] of steps.entries()) {
       if (index < journal.taken) continue;
       task.report({ label: 'Repairing', fraction: index / steps.length });
       const failure =
         step.kind === 'file'
-          ? await this.#takeFile(journal, step)
+          ? await this.#takeFile(journal, step, rewritten.includes(step.path))
           : await this.#publish(step.request);
       if (failure) return failure;
       const token = await this.repairable.token(UNATTENDED);
@@ -111,10 +125,15 @@ export class RepairRun {
     return state === 'undoing' ? reversed(steps) : steps;
   }
 
-  async #takeFile({ id, state }: RepairJournal, step: FileStep): Promise<StepFailure | null> {
+  async #takeFile(
+    { id, state }: RepairJournal,
+    step: FileStep,
+    isRewritten: boolean,
+  ): Promise<StepFailure | null> {
     const location = await this.#inTable(step.path);
     const current = await this.#digest(location);
     if (current === step.after) return null;
+    if (isRewritten && (state === 'undoing' || current !== step.before)) return null;
     if (current !== step.before) return overtaken(`${step.path} has been changed by someone else.`);
     const [kept, wanted] = (state === 'undoing' ? ['after', 'before'] : ['before', 'after']).map(
       (side) => this.journals.location(id, side, step.copy),
@@ -150,8 +169,7 @@ export class RepairRun {
   }
 
   async #publish(text: string): Promise<StepFailure | null> {
-    const request = parseJson(text);
-    const result = await this.repairable.publish(isJsonObject(request) ? request : {});
+    const result = await this.repairable.publish(requestIn(text));
     return result.outcome === 'committed' ? null : result;
   }
 
