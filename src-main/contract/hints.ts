@@ -53,6 +53,24 @@ export type HintPart =
 /** A next step, as data, so that the command line can name a flag where the window shows a button. */
 export type Hint = string | HintPart[];
 
+/** Writes a hint's parts as one sentence. What is put in as text joins the text around it. */
+export function withParts<Part extends Exclude<HintPart, string>>(
+  texts: TemplateStringsArray,
+  ...values: (Part | string | number)[]
+): (Part | string)[] {
+  const parts: (Part | string)[] = [];
+  let sentence = '';
+  texts.forEach((text, index) => {
+    const value = values[index] ?? '';
+    sentence += text;
+    if (typeof value === 'object') {
+      parts.push(sentence, value);
+      sentence = '';
+    } else sentence += value;
+  });
+  return [...parts, sentence].filter((part) => part !== '');
+}
+
 /** A hint as it is sent. `hint` is the command line's wording, and `hintParts` is for the window. */
 export interface Hinted {
   hint?: string;

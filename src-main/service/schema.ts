@@ -1,4 +1,5 @@
 import { hasCode, LakewrightError } from '../contract/errors';
+import { withParts } from '../contract/hints';
 import type { Method } from '../contract/methods';
 import { upgradesOf, type Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
@@ -40,12 +41,7 @@ export function requireUpgradeConsent(plan: Plan, consents: boolean | undefined)
     'unsafe-operation',
     `This needs a protocol upgrade. ${upgrades.map(({ message }) => message).join(' ')}`,
     {
-      hint: [
-        'Nothing was changed. To agree to it, ',
-        { cli: 'add ', window: 'tick ' },
-        { option: 'upgradeProtocol' },
-        '.',
-      ],
+      hint: withParts`Nothing was changed. To agree to it, ${{ cli: 'add ', window: 'tick ' }}${{ option: 'upgradeProtocol' }}.`,
     },
   );
 }

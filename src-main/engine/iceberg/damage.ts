@@ -1,4 +1,5 @@
 import { hasCode, LakewrightError, messageOf } from '../../contract/errors';
+import { withParts } from '../../contract/hints';
 import type { ByteRange, Storage } from '../storage/storage';
 import { rethrowPastLimit } from '../util/limits';
 
@@ -12,11 +13,7 @@ export function damaged(
   return new LakewrightError('broken-table', `Cannot read the ${kind} ${path}: ${reason}.`, {
     path,
     cause,
-    hint: [
-      'Run ',
-      { action: 'doctor', cli: 'doctor' },
-      ' on the table to see the repairs on offer. Snapshots that do not need it can still be read.',
-    ],
+    hint: withParts`Run ${{ action: 'doctor', cli: 'doctor' }} on the table to see the repairs on offer. Snapshots that do not need it can still be read.`,
   });
 }
 

@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../contract/errors';
-import type { Hint } from '../../contract/hints';
+import { withParts, type Hint } from '../../contract/hints';
 import type { TableAddress } from '../../contract/tables';
 import type { EngineContext } from '../context';
 import type { Format } from '../model/format';
@@ -31,11 +31,7 @@ async function notATable({ storage }: EngineContext, path: string): Promise<Lake
   }
   return refusal(
     children.length === 0 ? 'it is empty' : 'it has no _delta_log or Iceberg metadata folder',
-    [
-      "Name a table's own folder. To find the tables beneath this one, open it as a lake",
-      { cli: ', or run lakewright tables' },
-      '.',
-    ],
+    withParts`Name a table's own folder. To find the tables beneath this one, open it as a lake${{ cli: ', or run lakewright tables' }}.`,
   );
 }
 

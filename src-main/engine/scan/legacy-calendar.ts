@@ -1,5 +1,6 @@
 import { DuckDBTypeId as Id, type DuckDBType } from '@duckdb/node-api';
 import { LakewrightError } from '../../contract/errors';
+import { withParts } from '../../contract/hints';
 import type { Session } from '../duckdb/session';
 import { literalSql, quoteName } from '../duckdb/sql';
 import { itemsOf } from '../duckdb/values';
@@ -151,11 +152,7 @@ function explainRefusal(message: string): LakewrightError | undefined {
       'invalid-input',
       'A file of Spark before 3.2 holds a timestamp before 1900, and does not name the time zone that its value depends on.',
       {
-        hint: [
-          'Nothing was changed. Give the time zone of the jobs that wrote it, with ',
-          { option: 'timeZone' },
-          '.',
-        ],
+        hint: withParts`Nothing was changed. Give the time zone of the jobs that wrote it, with ${{ option: 'timeZone' }}.`,
       },
     );
   }

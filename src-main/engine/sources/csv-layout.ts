@@ -1,4 +1,4 @@
-import type { HintPart } from '../../contract/hints';
+import { withParts } from '../../contract/hints';
 import { CsvParser, type CsvRecord, type Dialect } from './csv-records';
 import { faultAt, unreadable, type SourceFile } from './file';
 import { firstRepeated, nameKey } from './names';
@@ -6,13 +6,7 @@ import { readDate, readNumber } from './spellings';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLE_RECORDS = 500;
-const HEADER_HINT: HintPart[] = [
-  'Name the line that holds the column names with ',
-  { option: 'headerLine' },
-  ', or use ',
-  { option: 'headerLine', value: 0 },
-  ' if none does.',
-];
+const HEADER_HINT = withParts`Name the line that holds the column names with ${{ option: 'headerLine' }}, or use ${{ option: 'headerLine', value: 0 }} if none does.`;
 
 export interface Layout {
   dialect: Dialect;

@@ -1,5 +1,5 @@
 import Papa from 'papaparse';
-import type { Hint } from '../../contract/hints';
+import { withParts } from '../../contract/hints';
 import { LIMITS } from '../util/limits';
 import { faultAt, pastLimitAt, type SourceFile } from './file';
 import { lineBreaks } from './text';
@@ -75,11 +75,7 @@ export class CsvParser {
     const records = data.slice(0, errors[0]?.row).map((values) => this.#record(values, text));
     this.#open = text.slice(this.#at);
     if (errors.length === 0) return records;
-    const hint: Hint = [
-      'Double any quote that belongs to the value, or name the separator with ',
-      { option: 'delimiter' },
-      '.',
-    ];
+    const hint = withParts`Double any quote that belongs to the value, or name the separator with ${{ option: 'delimiter' }}.`;
     throw faultAt(this.file, this.line, 'text follows a closing quote', hint);
   }
 

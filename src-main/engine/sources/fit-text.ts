@@ -1,4 +1,4 @@
-import type { Hint } from '../../contract/hints';
+import { withParts, type Hint } from '../../contract/hints';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { INTEGER_BITS, isInteger, type PrimitiveType } from '../model/schema';
 import { TICKS_PER_SECOND } from '../model/temporal';
@@ -51,13 +51,7 @@ function eitherOf(column: string, text: string, readings: (string | undefined)[]
 
 function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): Exact {
   const exact = exactNumber(type);
-  const hint: Hint = [
-    'Name the decimal mark: ',
-    { option: 'decimal', value: 'point' },
-    ' or ',
-    { option: 'decimal', value: 'comma' },
-    '.',
-  ];
+  const hint = withParts`Name the decimal mark: ${{ option: 'decimal', value: 'point' }} or ${{ option: 'decimal', value: 'comma' }}.`;
   return (text) => {
     const plain = decimal
       ? readNumber(text, decimal)
@@ -69,13 +63,7 @@ function numberFit(type: PrimitiveType, column: string, { decimal }: Spelling): 
 
 function dateFit(type: PrimitiveType, column: string, spelling: Spelling): Exact {
   const { dateOrder, isOrderStated } = spelling;
-  const hint: Hint = [
-    'Name the order: ',
-    { option: 'dateOrder', value: 'dmy' },
-    ' or ',
-    { option: 'dateOrder', value: 'mdy' },
-    '.',
-  ];
+  const hint = withParts`Name the order: ${{ option: 'dateOrder', value: 'dmy' }} or ${{ option: 'dateOrder', value: 'mdy' }}.`;
   const isZoned = type.kind === 'timestamp' && type.zoned;
   const isMicros = type.kind === 'timestamp' && type.unit === 'micros';
   return (text) => {

@@ -1,4 +1,4 @@
-import type { Hint } from '../../contract/hints';
+import { withParts, type Hint } from '../../contract/hints';
 import { showUnseen } from '../../contract/text';
 import { stringifyJson, type Json } from '../codecs/json';
 import { typeName, type Field } from '../model/schema';
@@ -41,11 +41,7 @@ export function cannotHold(
 
 export function nullHint(text: string): Hint | undefined {
   return NULL_WORDS.test(text)
-    ? [
-        'If it stands for no value, say so with ',
-        { option: 'nulls', value: text, cli: `--null '${text}'` },
-        '.',
-      ]
+    ? withParts`If it stands for no value, say so with ${{ option: 'nulls', value: text, cli: `--null '${text}'` }}.`
     : undefined;
 }
 

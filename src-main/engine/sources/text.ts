@@ -3,26 +3,12 @@ import { createGunzip } from 'node:zlib';
 import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
 import { DecodeStream } from 'encoding-sniffer';
 import { LakewrightError } from '../../contract/errors';
-import type { HintPart } from '../../contract/hints';
+import { withParts } from '../../contract/hints';
 import { faultAt, requireShortRecord, unreadable, type Pass } from './file';
 
-const ENCODING_HINT: HintPart[] = [
-  'Name its encoding, for example ',
-  { option: 'encoding', value: 'windows-1252' },
-  ' for a file from Excel, or save it as UTF-8.',
-];
-const UTF16_HINT: HintPart[] = [
-  'It may be UTF-16 with no byte-order mark. Name its encoding: ',
-  { option: 'encoding', value: 'utf-16le' },
-  ' or ',
-  { option: 'encoding', value: 'utf-16be' },
-  '.',
-];
-const DAMAGE_HINT: HintPart[] = [
-  'If it is UTF-8 and is meant to hold \ufffd, say so with ',
-  { option: 'encoding', value: 'utf-8' },
-  '.',
-];
+const ENCODING_HINT = withParts`Name its encoding, for example ${{ option: 'encoding', value: 'windows-1252' }} for a file from Excel, or save it as UTF-8.`;
+const UTF16_HINT = withParts`It may be UTF-16 with no byte-order mark. Name its encoding: ${{ option: 'encoding', value: 'utf-16le' }} or ${{ option: 'encoding', value: 'utf-16be' }}.`;
+const DAMAGE_HINT = withParts`If it is UTF-8 and is meant to hold \ufffd, say so with ${{ option: 'encoding', value: 'utf-8' }}.`;
 
 export function lineBreaks(text: string): number {
   let found = 0;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { dictionary } from '../../../contract/dictionary';
 import { LakewrightError } from '../../../contract/errors';
+import { withParts } from '../../../contract/hints';
 import { isJsonObject, parseVerbatim, type JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
 import type { RepairStep } from '../../model/doctor';
@@ -46,11 +47,7 @@ function invalid(reason: string): LakewrightError {
     'invalid-plan',
     `The repair's journal cannot be followed: ${reason}.`,
     {
-      hint: [
-        'Its backups are still in the _lakewright folder. Run ',
-        { action: 'doctor', cli: 'doctor' },
-        ' to see the table as it is.',
-      ],
+      hint: withParts`Its backups are still in the _lakewright folder. Run ${{ action: 'doctor', cli: 'doctor' }} to see the table as it is.`,
     },
   );
 }

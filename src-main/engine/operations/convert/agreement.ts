@@ -1,5 +1,5 @@
 import { DuckDBTypeId as Id } from '@duckdb/node-api';
-import type { Hint } from '../../../contract/hints';
+import { withParts } from '../../../contract/hints';
 import { plural } from '../../../contract/text';
 import { allPaths, lastOf } from '../../model/field-paths';
 import { childrenOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
@@ -9,11 +9,7 @@ import { unifyFields } from '../../sources/unify';
 import type { ParquetFile, Shape } from './footers';
 import type { FolderFindings } from './listing';
 
-const REWRITE_HINT: Hint = [
-  'Converting rewrites nothing. Use ',
-  { action: 'newTable' },
-  ', which does.',
-];
+const REWRITE_HINT = withParts`Converting rewrites nothing. Use ${{ action: 'newTable' }}, which does.`;
 /** Neither format has these, so other engines would fail on the files or misread them. */
 const UNSUITABLE: Partial<Record<Id, string>> = {
   ...Object.fromEntries(

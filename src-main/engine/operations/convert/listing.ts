@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import { hinted, type Hint } from '../../../contract/hints';
+import { hinted, withParts, type Hint } from '../../../contract/hints';
 import type { FolderFinding } from '../../../contract/imports';
 import { plural } from '../../../contract/text';
 import { join, parentOf, relativeTo } from '../../storage/locations';
@@ -104,11 +104,7 @@ export async function listFolder(
     needs: 'never',
     message:
       'The folder holds a table, or what is left of one. Only its log can tell live files from replaced ones, so deleted rows would come back.',
-    hint: [
-      'Run ',
-      { action: 'doctor' },
-      ' on it, or import the files that you trust into a new table.',
-    ],
+    hint: withParts`Run ${{ action: 'doctor' }} on it, or import the files that you trust into a new table.`,
   });
   const staging = named(STAGING);
   findings.about(staging, {

@@ -1,4 +1,5 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
+import { withParts } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
 import type { CommitOutcome } from '../../model/change';
@@ -25,11 +26,7 @@ async function requireEmpty(storage: Storage, folder: string): Promise<void> {
     `Cannot create a table in ${folder}: the folder is not empty.`,
     {
       path: folder,
-      hint: [
-        'Choose a new folder. To make a table of the Parquet files in this one, use ',
-        { action: 'convert' },
-        '.',
-      ],
+      hint: withParts`Choose a new folder. To make a table of the Parquet files in this one, use ${{ action: 'convert' }}.`,
     },
   );
 }

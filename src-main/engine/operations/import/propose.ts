@@ -1,3 +1,4 @@
+import { withParts } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
 import { REPLACE_ALL, type ColumnChoice } from '../../../contract/intents/imports';
 import type { Risk } from '../../../contract/plans';
@@ -73,17 +74,15 @@ async function newColumns(planning: PlanningContext, { source, columns = [] }: I
 function requireFitting(choices: ColumnChoice[], before: Schema, after: Schema): void {
   for (const { name, as, type, required } of choices.filter((one) => !one.exclude)) {
     if (indexOfName(after, as ?? name) < 0)
-      throw badChoice(`The table has no column ${as ?? name}.`, [
-        'Add it with ',
-        { action: 'alter', cli: '--add-columns' },
-        '.',
-      ]);
+      throw badChoice(
+        `The table has no column ${as ?? name}.`,
+        withParts`Add it with ${{ action: 'alter', cli: '--add-columns' }}.`,
+      );
     if ((type ?? required) && indexOfName(before, as ?? name) >= 0)
-      throw badChoice(`The table has ${as ?? name} already, so its type stands.`, [
-        'Change it with ',
-        { action: 'alter' },
-        ' first.',
-      ]);
+      throw badChoice(
+        `The table has ${as ?? name} already, so its type stands.`,
+        withParts`Change it with ${{ action: 'alter' }} first.`,
+      );
   }
 }
 

@@ -1,5 +1,6 @@
 import type { RepairRecord } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
+import { withParts } from '../../../contract/hints';
 import type { Risk } from '../../../contract/plans';
 import type { CleanupRule } from '../../model/maintenance';
 import type { Table } from '../../model/table';
@@ -25,11 +26,7 @@ export async function requireHealthy(
       'unsafe-operation',
       `Cannot clean up ${table.name} while it is damaged: ${damage.title} (${damage.path}).`,
       {
-        hint: [
-          'A repair may need the files that would go. Run ',
-          { action: 'doctor' },
-          ', and repair it.',
-        ],
+        hint: withParts`A repair may need the files that would go. Run ${{ action: 'doctor' }}, and repair it.`,
       },
     );
   }

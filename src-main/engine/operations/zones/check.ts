@@ -1,5 +1,5 @@
 import { LakewrightError } from '../../../contract/errors';
-import type { HintPart } from '../../../contract/hints';
+import { withParts, type HintPart } from '../../../contract/hints';
 import type { Intent } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { listed } from '../../../contract/text';
@@ -29,10 +29,7 @@ export interface ZoneUse {
   isEveryColumn?: boolean;
 }
 
-const HOW: HintPart[] = [
-  'Give the time zone of the jobs that write this table, with ',
-  { option: 'timeZone' },
-];
+const HOW = withParts`Give the time zone of the jobs that write this table, with ${{ option: 'timeZone' }}`;
 
 type Asked = Intent | { timeZone?: string };
 

@@ -7,6 +7,7 @@ import {
   type StoreSettings,
 } from '../../../contract/connections';
 import { LakewrightError } from '../../../contract/errors';
+import { withParts } from '../../../contract/hints';
 import { Bucket } from '../buckets/bucket';
 import { bucketId, findPlace, type ObjectLocation } from '../buckets/place';
 import type { Access } from '../buckets/requests';
@@ -92,12 +93,7 @@ export class Connections {
       `${place.root} is not a bucket that you have named or connected.`,
       {
         path: `${place.root}/${place.key}`,
-        hint: [
-          'Lakewright follows no path into such a bucket. If you trust it, ',
-          { action: 'connect' },
-          { cli: `, or give --allow-bucket ${place.root}` },
-          '.',
-        ],
+        hint: withParts`Lakewright follows no path into such a bucket. If you trust it, ${{ action: 'connect' }}${{ cli: `, or give --allow-bucket ${place.root}` }}.`,
       },
     );
   }
@@ -136,13 +132,7 @@ export class Connections {
       `Cannot write to ${root}: the connection is read-only.`,
       {
         path: `${root}/${key}`,
-        hint: [
-          `${OTHER_WRITERS} If the other writers use them or are paused, `,
-          { cli: 'add --confirm-writers, or in the app ' },
-          'choose ',
-          { option: 'confirmWriters', cli: 'Allow writes' },
-          '.',
-        ],
+        hint: withParts`${OTHER_WRITERS} If the other writers use them or are paused, ${{ cli: 'add --confirm-writers, or in the app ' }}choose ${{ option: 'confirmWriters', cli: 'Allow writes' }}.`,
       },
     );
   }

@@ -4,6 +4,7 @@ import {
   type StoreSettings,
 } from '../../../contract/connections';
 import { LakewrightError } from '../../../contract/errors';
+import { withParts } from '../../../contract/hints';
 import { RequestFault } from '../buckets/faults';
 import type { ObjectLocation } from '../buckets/place';
 import type { Access } from '../buckets/requests';
@@ -74,11 +75,7 @@ function azureFrom(env: StorageProperties, place: ObjectLocation): FoundSettings
     (cloud && `https://${account}.blob.${cloud}`);
   if (endpoint === undefined && (place.cloud ?? PUBLIC_AZURE) !== PUBLIC_AZURE) {
     throw new LakewrightError('invalid-input', `${place.root} is not in Azure's public cloud.`, {
-      hint: [
-        "Give the account's Blob endpoint in a connection",
-        { cli: ', or with --endpoint' },
-        '.',
-      ],
+      hint: withParts`Give the account's Blob endpoint in a connection${{ cli: ', or with --endpoint' }}.`,
     });
   }
   const secrets = {

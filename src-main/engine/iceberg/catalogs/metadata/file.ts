@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { hasCode, LakewrightError } from '../../../../contract/errors';
+import { withParts } from '../../../../contract/hints';
 import {
   isJsonObject,
   parseVerbatim,
@@ -37,11 +38,7 @@ export function catalogVersion(name: string): number | undefined {
 export function brokenMetadata(path: string, fault: string, cause?: unknown): LakewrightError {
   return new LakewrightError('broken-table', `The metadata file ${path} ${fault}.`, {
     path,
-    hint: [
-      'Run ',
-      { action: 'doctor', cli: 'doctor' },
-      ' on the table to see the repairs on offer.',
-    ],
+    hint: withParts`Run ${{ action: 'doctor', cli: 'doctor' }} on the table to see the repairs on offer.`,
     cause,
   });
 }
