@@ -66,12 +66,30 @@ export class LakewrightError extends Error {
   }
 }
 
-export function refuse(reason: ErrorData | null | undefined): void {
+function errorWith(code: ErrorCode) {
+  return (message: string, hint?: Hint, details?: Omit<ErrorDetails, 'hint'>) =>
+    new LakewrightError(code, message, { hint, ...details });
+}
+
+export const invalidInput = errorWith('invalid-input');
+export const notSupported = errorWith('unsupported');
+export const unsafe = errorWith('unsafe-operation');
+
+export function refuse(reason: LakewrightError | ErrorData | null | undefined): void {
+  if (reason instanceof LakewrightError) throw reason;
   if (reason) throw LakewrightError.from(reason);
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is LakewrightError {
   return error instanceof LakewrightError && codes.includes(error.code);
+}
+
+/** For `catch`: gives the fallback for an error with one of the codes, and rethrows any other. */
+export function orElse<T>(fallback: T, ...codes: ErrorCode[]): (error: unknown) => T {
+  return (error) => {
+    if (hasCode(error, ...codes)) return fallback;
+    throw error;
+  };
 }
 
 export function messageOf(error: unknown): string {

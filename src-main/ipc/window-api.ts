@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LakewrightError } from '../contract/errors';
+import { invalidInput, LakewrightError } from '../contract/errors';
 import { windowInputs } from '../contract/methods';
 import type { Send } from '../contract/transport/messages';
 import {
@@ -16,10 +16,7 @@ export function windowApi(engine: Send, handlers: ShellHandlers): Send {
     if (!handler) throw new LakewrightError('invalid-input', `A window cannot call ${method}.`);
     const { data, error } = shellInputs[method as ShellMethod].safeParse(input);
     if (error) {
-      throw new LakewrightError(
-        'invalid-input',
-        `Bad input for ${method}: ${z.prettifyError(error)}`,
-      );
+      throw invalidInput(`Bad input for ${method}: ${z.prettifyError(error)}`);
     }
     return handler(data as never, options);
   };

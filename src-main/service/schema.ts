@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../contract/errors';
+import { hasCode, LakewrightError, unsafe } from '../contract/errors';
 import { withParts } from '../contract/hints';
 import type { Method } from '../contract/methods';
 import { upgradesOf, type Plan } from '../contract/plans';
@@ -37,12 +37,9 @@ function readClause(clause: string) {
 export function requireUpgradeConsent(plan: Plan, consents: boolean | undefined): void {
   const upgrades = upgradesOf(plan);
   if (consents || upgrades.length === 0) return;
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `This needs a protocol upgrade. ${upgrades.map(({ message }) => message).join(' ')}`,
-    {
-      hint: withParts`Nothing was changed. To agree to it, ${{ cli: 'add ', window: 'tick ' }}${{ option: 'upgradeProtocol' }}.`,
-    },
+    withParts`Nothing was changed. To agree to it, ${{ cli: 'add ', window: 'tick ' }}${{ option: 'upgradeProtocol' }}.`,
   );
 }
 

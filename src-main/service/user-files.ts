@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { LakewrightError } from '../contract/errors';
+import { unsafe } from '../contract/errors';
 import { decodeUserText } from '../engine/codecs/user-text';
 import { requireOutsideTables } from '../engine/operations/discover';
 import type { Tables } from '../engine/operations/tables';
@@ -22,13 +22,10 @@ async function requireNoDatabase(location: string): Promise<void> {
     .read(database, { offset: 0, length: SQLITE_HEADER.length })
     .catch(() => undefined);
   if (new TextDecoder().decode(header) !== SQLITE_HEADER) return;
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `Cannot write ${location}: that would destroy a SQLite database, which may be a catalog.`,
-    {
-      path: location,
-      hint: 'Choose another name.',
-    },
+    'Choose another name.',
+    { path: location },
   );
 }
 

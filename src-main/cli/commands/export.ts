@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { LakewrightError } from '../../contract/errors';
+import { invalidInput, LakewrightError } from '../../contract/errors';
 import type { Exported, ExportRequest } from '../../contract/methods';
 import { exportFormats, exportLabels, isBinary, type ExportFormat } from '../../contract/rows';
 import { plural } from '../../contract/text';
@@ -28,12 +28,9 @@ async function toStandardOutput(
 ): Promise<Exported> {
   const { isTTY } = process.stdout;
   if (isBinary(request.format) && isTTY) {
-    throw new LakewrightError(
-      'invalid-input',
+    throw invalidInput(
       `${exportLabels[request.format]} is binary, and would garble this terminal.`,
-      {
-        hint: 'Add --out FILE, or redirect the output.',
-      },
+      'Add --out FILE, or redirect the output.',
     );
   }
   const service = await session.service();

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { hasCode, LakewrightError } from '../../contract/errors';
+import { hasCode, invalidInput, LakewrightError } from '../../contract/errors';
 import type { Intent } from '../../contract/intents';
 import { REPLACE_ALL, type ColumnChoice } from '../../contract/intents/imports';
 import { formatNames, type FormatName } from '../../contract/tables';
@@ -41,12 +41,9 @@ function intentOf(files: string[], options: Options): Intent {
     return { kind: 'create', format, ...rows, partitioning: partitionBy, properties };
   }
   if (partitionBy ?? property) {
-    throw new LakewrightError(
-      'invalid-input',
+    throw invalidInput(
       '--partition-by and --property are for a new table.',
-      {
-        hint: 'Add --create, or change the table with lakewright alter.',
-      },
+      'Add --create, or change the table with lakewright alter.',
     );
   }
   return { kind: 'import', ...rows, replace: overwrite ? REPLACE_ALL : overwriteWhere, addColumns };

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../contract/errors';
+import { LakewrightError, notSupported, unsafe } from '../../contract/errors';
 import type { FeatureInfo } from '../../contract/tables';
 import { member, parseJson } from '../codecs/json';
 import {
@@ -32,22 +32,18 @@ const DERIVED_VIEWS = [
   },
 ];
 
-function unsupported(message: string, hint: string): LakewrightError {
-  return new LakewrightError('unsupported', message, { hint });
-}
-
 /** Comes before anything else is interpreted, since an unknown feature can change what it means. */
 export function requireReadableProtocol(protocol: Protocol): void {
   const hint = 'Use an engine that supports it, or read a version from before it was turned on.';
   if (protocol.minReaderVersion > NAMED_READER) {
-    throw unsupported(
+    throw notSupported(
       `The table needs reader version ${protocol.minReaderVersion}, and Lakewright reads up to ${NAMED_READER}.`,
       hint,
     );
   }
   const unknown = readerFeatures(protocol).filter((name) => !FEATURES.has(name));
   if (unknown.length > 0) {
-    throw unsupported(
+    throw notSupported(
       `The table needs the reader feature ${unknown.join(', ')}, which Lakewright does not know.`,
       hint,
     );
@@ -129,7 +125,7 @@ export class DeltaDefinition {
   readRefusal(): LakewrightError | undefined {
     const provider = this.metadata.format?.provider ?? 'parquet';
     if (provider.toLowerCase() !== 'parquet') {
-      return unsupported(
+      return notSupported(
         `The table stores its data as ${provider}, and Lakewright reads Parquet.`,
         'Use the engine that wrote it.',
       );
@@ -142,21 +138,21 @@ export class DeltaDefinition {
   writeRefusal(): LakewrightError | undefined {
     const hint = 'Reading still works. Make the change with an engine that supports it.';
     if (this.protocol.minWriterVersion > NAMED_WRITER) {
-      return unsupported(
+      return notSupported(
         `The table needs writer version ${this.protocol.minWriterVersion}, and Lakewright writes up to ${NAMED_WRITER}.`,
         hint,
       );
     }
     const unknown = [...this.#supported].filter((name) => !FEATURES.has(name));
     if (unknown.length > 0) {
-      return unsupported(
+      return notSupported(
         `The table needs the writer feature ${unknown.join(', ')}, which Lakewright does not know.`,
         hint,
       );
     }
     const view = DERIVED_VIEWS.find(({ property }) => this.calls({ property }));
     if (view)
-      return unsupported(
+      return notSupported(
         `The table keeps ${view.name}, which a commit by Lakewright would leave stale.`,
         hint,
       );
@@ -171,19 +167,16 @@ export class DeltaDefinition {
 
   removeRefusal(): LakewrightError | undefined {
     if (!this.calls(FEATURES.get('appendOnly')?.usage ?? {})) return this.writeRefusal();
-    return new LakewrightError(
-      'unsafe-operation',
+    return unsafe(
       'The table is append-only (delta.appendOnly), and this would remove rows.',
-      {
-        hint: 'If the rows really should go, set delta.appendOnly to false first.',
-      },
+      'If the rows really should go, set delta.appendOnly to false first.',
     );
   }
 
   #featureRefusal(what: string, action: string): LakewrightError | undefined {
     for (const [name, { refuses }] of FEATURES) {
       if (refuses?.what !== what || !this.uses(name)) continue;
-      return unsupported(
+      return notSupported(
         `Cannot ${action}: the table uses the feature ${name}, and ${refuses.because}.`,
         'Use another engine for this.',
       );
@@ -202,7 +195,7 @@ export class DeltaDefinition {
           isWidening(parseTypeName(from), parseTypeName(to))
         )
           continue;
-        return unsupported(
+        return notSupported(
           `Column ${name} changed from ${from} to ${to}, which is not a widening that Lakewright knows.`,
           'Use the engine that made the change.',
         );

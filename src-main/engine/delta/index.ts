@@ -1,6 +1,6 @@
+import { unsafe } from '../../contract/errors';
 import type { TableAddress } from '../../contract/tables';
 import type { EngineContext } from '../context';
-import { refusal } from '../model/evolution';
 import type { Format } from '../model/format';
 import { baseName, join, parentOf } from '../storage/locations';
 import { DeltaRepairableTable } from './doctor/repairable-table';
@@ -40,7 +40,7 @@ export function createDeltaFormat(context: EngineContext): Format {
 
     draft({ table, catalog }, tableSpec) {
       if (catalog === undefined) return draftTable(context, table, tableSpec);
-      throw refusal('A Delta table cannot be made in an Iceberg catalog.', 'Name a folder.');
+      throw unsafe('A Delta table cannot be made in an Iceberg catalog.', 'Name a folder.');
     },
   };
 }

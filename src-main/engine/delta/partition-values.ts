@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../contract/errors';
+import { invalidInput, LakewrightError } from '../../contract/errors';
 import { jsonText, member } from '../codecs/json';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, typeName, type Field, type Scalar } from '../model/schema';
@@ -51,12 +51,9 @@ export function serialisePartitionValue(
   const text =
     value instanceof Uint8Array ? Buffer.from(value).toString() : formatScalar(type, value);
   if (text === '' || (value instanceof Uint8Array && !Buffer.from(text).equals(value))) {
-    throw new LakewrightError(
-      'invalid-input',
+    throw invalidInput(
       `The partition column ${name} cannot hold an empty value, or bytes that are not UTF-8.`,
-      {
-        hint: 'The log could not tell it from another value. Use null or a different value.',
-      },
+      'The log could not tell it from another value. Use null or a different value.',
     );
   }
   if (type.kind !== 'timestamp') return text;

@@ -1,4 +1,4 @@
-import { LakewrightError, messageOf } from '../../contract/errors';
+import { LakewrightError, messageOf, refuse } from '../../contract/errors';
 import type { MetadataPage } from '../../contract/history';
 import type { Fact, Totals } from '../../contract/tables';
 import type { FileLayout } from '../model/change';
@@ -54,8 +54,7 @@ export class DeltaSnapshot implements Snapshot {
     readonly timestamp: () => Promise<number | null>,
   ) {
     this.definition = define(log, state);
-    const refusal = this.definition.readRefusal();
-    if (refusal) throw refusal;
+    refuse(this.definition.readRefusal());
   }
 
   /** Narrows a `Snapshot`. Every snapshot of a Delta table is a `DeltaSnapshot`. */

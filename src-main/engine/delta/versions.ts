@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../contract/errors';
+import { hasCode, invalidInput, LakewrightError } from '../../contract/errors';
 import { formatInstant, parseInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
 import { UNATTENDED, type Task } from '../util/task';
@@ -133,12 +133,9 @@ export class Versions {
     if (/^-?\d+$/.test(reference.trim())) return this.snapshot(Number(reference), task);
     const instant = parseInstant(reference);
     if (instant !== undefined) return (await this.reaching(0)).#atTime(instant, task);
-    throw new LakewrightError(
-      'invalid-input',
+    throw invalidInput(
       `"${reference}" is neither a version nor a timestamp.`,
-      {
-        hint: `Give a version up to ${this.listing.latest}, or an ISO timestamp such as 2026-03-01T09:30:00Z.`,
-      },
+      `Give a version up to ${this.listing.latest}, or an ISO timestamp such as 2026-03-01T09:30:00Z.`,
     );
   }
 

@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { LakewrightError } from '../../contract/errors';
+import { unsafe } from '../../contract/errors';
 import type { EngineContext } from '../context';
 import type { Task } from '../util/task';
 import { writeCustomers } from './customers';
@@ -28,13 +28,10 @@ export async function writeDemoLake(
   const { storage } = context;
   const existing = await storage.stat(lake);
   if (existing && (existing.kind === 'file' || (await storage.list(lake)).length > 0)) {
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot write the demo lake into ${lake}: it is not an empty folder.`,
-      {
-        path: lake,
-        hint: 'Name a new folder.',
-      },
+      'Name a new folder.',
+      { path: lake },
     );
   }
   try {

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError, messageOf } from '../../contract/errors';
+import { hasCode, LakewrightError, messageOf, orElse } from '../../contract/errors';
 import { withParts } from '../../contract/hints';
 import type { ByteRange, Storage } from '../storage/storage';
 import { rethrowPastLimit } from '../util/limits';
@@ -19,10 +19,7 @@ export function damaged(
 
 /** For a `catch`, where storage is closed to us. That is no damage. */
 export function unreachableAs<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (hasCode(error, 'outside-roots', 'access-denied', 'unsupported')) return fallback;
-    throw error;
-  };
+  return orElse(fallback, 'outside-roots', 'access-denied', 'unsupported');
 }
 
 /** Reads and decodes a file that the table needs. Absence and plain errors are its damage. */

@@ -1,5 +1,4 @@
 import { LakewrightError } from '../../contract/errors';
-import type { Hint } from '../../contract/hints';
 import type { PlanItem, Risk } from '../../contract/plans';
 import type { Upgrade } from '../../contract/schema';
 import type { Task } from '../util/task';
@@ -110,10 +109,6 @@ export interface Evolution {
   /** The properties that make Spark take the upgrade. */
   sparkProperties(upgrade: Upgrade): Record<string, string>;
   stage(alteration: Alteration, task: Task): Promise<StagedChange>;
-}
-
-export function refusal(reason: string, wayForward: Hint): LakewrightError {
-  return new LakewrightError('unsafe-operation', reason, { hint: wayForward });
 }
 
 export function isRefused(check: () => unknown): boolean {

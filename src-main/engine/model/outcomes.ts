@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../contract/errors';
+import { LakewrightError, unsafe } from '../../contract/errors';
 import type { Commit } from '../../contract/history';
 import type { CommitOutcome } from './change';
 
@@ -39,11 +39,8 @@ export function revertBlocked(
   culprit: string,
   deed: string,
 ): LakewrightError {
-  return new LakewrightError(
-    'unsafe-operation',
+  return unsafe(
     `Cannot revert ${noun} ${version}: ${noun} ${culprit} ${deed}.`,
-    {
-      hint: `Revert ${noun} ${culprit} first, or restore the ${noun} before ${version}, which undoes every later commit too.`,
-    },
+    `Revert ${noun} ${culprit} first, or restore the ${noun} before ${version}, which undoes every later commit too.`,
   );
 }

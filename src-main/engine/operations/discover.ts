@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../contract/errors';
+import { hasCode, LakewrightError, unsafe } from '../../contract/errors';
 import type { LakeListing, TableEntry } from '../../contract/tables';
 import type { Format } from '../model/format';
 import { realLocation } from '../storage/confined';
@@ -144,13 +144,10 @@ export async function requireOutsideTables(
   for (let folder = parentOf(real); folder !== parentOf(folder); folder = parentOf(folder)) {
     const children = await context.storage.list(folder).catch(() => []);
     if (await formatOfFolder(formats, children).catch(() => undefined)) {
-      throw new LakewrightError(
-        'unsafe-operation',
+      throw unsafe(
         `Cannot write ${location}: it lies inside the table ${folder}.`,
-        {
-          path: location,
-          hint: "It could replace one of the table's files, and a vacuum would delete it. Choose a place outside.",
-        },
+        "It could replace one of the table's files, and a vacuum would delete it. Choose a place outside.",
+        { path: location },
       );
     }
   }

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { LakewrightError } from '../../contract/errors';
+import { notSupported } from '../../contract/errors';
 import type { Exported, ExportRequest } from '../../contract/methods';
 import { exportLabels, isBinary, rowJson, type Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
@@ -55,10 +55,9 @@ function textFormat(
  */
 function requireWritable(schema: Schema, format: 'parquet' | 'arrow'): void {
   const refusal = (reason: string) =>
-    new LakewrightError(
-      'unsupported',
+    notSupported(
       `${reason}, so Lakewright cannot write it to ${exportLabels[format]}.`,
-      { hint: 'Export as JSON Lines or CSV instead.' },
+      'Export as JSON Lines or CSV instead.',
     );
   for (const { name, type } of schema) {
     if (format === 'arrow' && type.kind === 'variant') throw refusal(`Column ${name} is a variant`);

@@ -1,11 +1,10 @@
-import { LakewrightError } from '../../contract/errors';
+import { LakewrightError, refuse } from '../../contract/errors';
 import type { OperationName } from '../../contract/tables';
 import { findByName, type Field, type Schema } from '../model/schema';
 import type { Snapshot, Table } from '../model/table';
 
 export function requireAllowed(snapshot: Snapshot, operation: OperationName): void {
-  const refusal = snapshot.refusals[operation];
-  if (refusal) throw LakewrightError.from(refusal);
+  refuse(snapshot.refusals[operation]);
 }
 
 export function requireVersion(table: Table, { version }: Snapshot): string {

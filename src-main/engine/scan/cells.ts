@@ -5,7 +5,7 @@ import {
   type DuckDBStructValue,
   type DuckDBValue,
 } from '@duckdb/node-api';
-import { LakewrightError } from '../../contract/errors';
+import { notSupported } from '../../contract/errors';
 import { cellJson, type Cell } from '../../contract/rows';
 import { sqlNames } from '../duckdb/sql';
 import { itemsOf, toScalar } from '../duckdb/values';
@@ -30,12 +30,9 @@ function jsonEncoder(type: DataType, naming: Naming): (value: DuckDBValue | unde
 function structEncoder(fields: Field[], naming: Naming): Encoder {
   const keys = naming(fields);
   if (keys.includes('__proto__')) {
-    throw new LakewrightError(
-      'unsupported',
+    throw notSupported(
       'Cannot show a value that has a member named __proto__.',
-      {
-        hint: 'Cast the column to JSON in the SQL console.',
-      },
+      'Cast the column to JSON in the SQL console.',
     );
   }
   const members = fields.map((field, index) => ({

@@ -1,5 +1,5 @@
 import { DuckDBTypeId as Id, type DuckDBType } from '@duckdb/node-api';
-import { LakewrightError } from '../../contract/errors';
+import { invalidInput, LakewrightError, notSupported } from '../../contract/errors';
 import { withParts } from '../../contract/hints';
 import type { Session } from '../duckdb/session';
 import { literalSql, quoteName } from '../duckdb/sql';
@@ -139,31 +139,22 @@ export function holdsDates(type: DuckDBType): boolean {
 
 function explainRefusal(message: string): LakewrightError | undefined {
   if (message.includes(UNMARKED_REFUSAL)) {
-    return new LakewrightError(
-      'unsupported',
+    return notSupported(
       'Cannot read a date before 1582-10-15 in a file of Spark before 2.4.6: the file does not name its calendar, so engines read different dates from it.',
-      {
-        hint: 'Rewrite those rows in Spark, with spark.sql.parquet.datetimeRebaseModeInRead and int96RebaseModeInRead set to LEGACY.',
-      },
+      'Rewrite those rows in Spark, with spark.sql.parquet.datetimeRebaseModeInRead and int96RebaseModeInRead set to LEGACY.',
     );
   }
   if (message.includes(ZONELESS_REFUSAL)) {
-    return new LakewrightError(
-      'invalid-input',
+    return invalidInput(
       'A file of Spark before 3.2 holds a timestamp before 1900, and does not name the time zone that its value depends on.',
-      {
-        hint: withParts`Nothing was changed. Give the time zone of the jobs that wrote it, with ${{ option: 'timeZone' }}.`,
-      },
+      withParts`Nothing was changed. Give the time zone of the jobs that wrote it, with ${{ option: 'timeZone' }}.`,
     );
   }
   const zone = message.split(`${REFUSAL} `)[1]?.split('\n')[0];
   if (zone === undefined) return undefined;
-  return new LakewrightError(
-    'unsupported',
+  return notSupported(
     `Cannot read a timestamp before 1900 that Spark wrote in its legacy calendar, in the time zone ${zone}: Lakewright does not have the offsets that Spark gives that zone.`,
-    {
-      hint: 'Rewrite those rows in Spark, with spark.sql.parquet.datetimeRebaseModeInWrite and int96RebaseModeInWrite set to CORRECTED.',
-    },
+    'Rewrite those rows in Spark, with spark.sql.parquet.datetimeRebaseModeInWrite and int96RebaseModeInWrite set to CORRECTED.',
   );
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { hasCode, LakewrightError } from '../../contract/errors';
+import { hasCode, LakewrightError, notSupported } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import type { DataFile, NeededFile } from '../model/data-file';
 import type { ByteRange, Entry, Storage } from '../storage/storage';
@@ -104,12 +104,9 @@ export async function parquetPaths(
 }
 
 function notParquet({ location, fileFormat }: ParquetFile): LakewrightError {
-  return new LakewrightError(
-    'unsupported',
+  return notSupported(
     `Cannot read ${location}: Lakewright reads Parquet files, and this one is ${fileFormat.toUpperCase()}.`,
-    {
-      path: location,
-      hint: 'History, metadata and restore still work. Read the rows with another engine.',
-    },
+    'History, metadata and restore still work. Read the rows with another engine.',
+    { path: location },
   );
 }

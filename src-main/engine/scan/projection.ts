@@ -1,5 +1,5 @@
 import { DuckDBTypeId as Id, type DuckDBType } from '@duckdb/node-api';
-import { LakewrightError } from '../../contract/errors';
+import { LakewrightError, notSupported } from '../../contract/errors';
 import { literalSql, quoteName, sqlNames, sqlType } from '../duckdb/sql';
 import {
   findByName,
@@ -53,10 +53,9 @@ function variantSql(column: StoredColumn, sql: string): string | undefined {
   if (column.type.typeId === Id.VARIANT) return sql;
   const parts = column.children.map((child) => child.name).sort();
   if (parts.includes('typed_value')) {
-    throw new LakewrightError(
-      'unsupported',
+    throw notSupported(
       "Lakewright cannot read a shredded variant that lacks Parquet's variant annotation.",
-      { hint: 'Read the rows with the engine that wrote them.' },
+      'Read the rows with the engine that wrote them.',
     );
   }
   if (parts.join() !== 'metadata,value') return undefined;
@@ -124,12 +123,9 @@ export class Projection {
       case 'void':
         return literalSql(type, null);
       case 'unsupported':
-        throw new LakewrightError(
-          'unsupported',
+        throw notSupported(
           `Lakewright cannot read columns of type ${type.name}.`,
-          {
-            hint: 'History, files and restore still work. Read the rows with another engine.',
-          },
+          'History, files and restore still work. Read the rows with another engine.',
         );
       case 'variant':
         return variantSql(column, sql);

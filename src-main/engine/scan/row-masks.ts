@@ -1,5 +1,5 @@
 import { DuckDBBitValue } from '@duckdb/node-api';
-import { LakewrightError } from '../../contract/errors';
+import { notSupported } from '../../contract/errors';
 import { count } from '../../contract/text';
 import type { Session } from '../duckdb/session';
 import { itemsOf } from '../duckdb/values';
@@ -49,10 +49,10 @@ function setBits(bits: Uint8Array, positions: ArrayLike<number>, rows: number): 
 
 async function maskOf(file: MaskedFile, rows: number): Promise<DuckDBBitValue> {
   if (rows > MOST_ROWS) {
-    throw new LakewrightError(
-      'unsupported',
+    throw notSupported(
       `Cannot read ${file.location}: it has deleted rows, and more than ${count(MOST_ROWS)} rows in all.`,
-      { path: file.location, hint: 'Compact the table with the engine that wrote it.' },
+      'Compact the table with the engine that wrote it.',
+      { path: file.location },
     );
   }
   // The first byte counts the bits of padding, of which there are none. A value is never empty.

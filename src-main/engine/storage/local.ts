@@ -1,6 +1,6 @@
 import { constants, readFileSync, statSync, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
-import { LakewrightError } from '../../contract/errors';
+import { notSupported } from '../../contract/errors';
 import { entriesAfter, inBursts } from './bursts';
 import { fileError, isAbsence, systemCode } from './file-errors';
 import { isUrl, join, parentOf } from './locations';
@@ -37,13 +37,10 @@ const CERTAIN_FAILURES = new Set([
 
 async function attempt<T>(verb: string, location: string, work: () => Promise<T>): Promise<T> {
   if (isUrl(location)) {
-    throw new LakewrightError(
-      'unsupported',
+    throw notSupported(
       `Cannot ${verb} ${location}: that kind of storage is not supported.`,
-      {
-        path: location,
-        hint: 'Lakewright reaches disks, S3 (s3://) and Azure (abfss://, az://). Copy or mount the files on this machine.',
-      },
+      'Lakewright reaches disks, S3 (s3://) and Azure (abfss://, az://). Copy or mount the files on this machine.',
+      { path: location },
     );
   }
   try {
@@ -107,13 +104,10 @@ async function publish(
   } catch (error) {
     const code = systemCode(error);
     if (condition === 'create-if-absent' && NO_HARD_LINKS.has(code)) {
-      throw new LakewrightError(
-        'unsupported',
+      throw notSupported(
         `Cannot write ${location} safely: its file system has no hard links.`,
-        {
-          path: location,
-          hint: 'Atomic commits need them. Move the table to a disk that has them.',
-        },
+        'Atomic commits need them. Move the table to a disk that has them.',
+        { path: location },
       );
     }
     if (CERTAIN_FAILURES.has(code)) throw error;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LakewrightError } from '../../contract/errors';
+import { LakewrightError, unsafe } from '../../contract/errors';
 import { join, relativeTo } from './locations';
 import type { Storage } from './storage';
 
@@ -32,10 +32,10 @@ export async function readSkipped(storage: Storage, folder: string): Promise<Set
   try {
     return new Set(record.parse(JSON.parse(text)).paths);
   } catch (cause) {
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot tell which files the conversion skipped: ${path} is damaged, or from a newer Lakewright.`,
-      { path, cause, hint: 'Move the skipped files out of the folder, and delete this one.' },
+      'Move the skipped files out of the folder, and delete this one.',
+      { path, cause },
     );
   }
 }

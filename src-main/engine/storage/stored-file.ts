@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { mkdir, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { hasCode, LakewrightError, messageOf } from '../../contract/errors';
+import { messageOf, notSupported, orElse } from '../../contract/errors';
 import { parseDocument } from '../codecs/json';
 import { decodeUserText } from '../codecs/user-text';
 import { LIMITS, PastLimit } from '../util/limits';
@@ -73,18 +73,15 @@ export class StoredFile {
 
   /** Null if there is no file. */
   async read(): Promise<StoredContent | null> {
-    const bytes = await readDocument(this.path).catch((error: unknown) => {
-      if (hasCode(error, 'not-found')) return null;
-      throw error;
-    });
+    const bytes = await readDocument(this.path).catch(orElse(null, 'not-found'));
     if (!bytes) return null;
     const content = parseContent(bytes);
     const found = content.json?.formatVersion;
     if (typeof found !== 'number' || found <= this.formatVersion) return content;
-    throw new LakewrightError(
-      'unsupported',
+    throw notSupported(
       `${this.path} is from a newer Lakewright: its format is ${found}, and this release knows ${this.formatVersion}.`,
-      { path: this.path, hint: 'It has been left as it is. Upgrade Lakewright, or move it aside.' },
+      'It has been left as it is. Upgrade Lakewright, or move it aside.',
+      { path: this.path },
     );
   }
 

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../contract/errors';
+import { hasCode, LakewrightError, notSupported } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { columnSql, literalSql, sqlType } from '../duckdb/sql';
 import { inZone, parseExpression, parsePredicate, toDuckDb, type Expression } from '../expression';
@@ -43,10 +43,9 @@ function compiled<T>(title: string, text: string, compile: () => T): T {
     return compile();
   } catch (error) {
     if (!hasCode(error, 'invalid-expression')) throw error;
-    throw new LakewrightError(
-      'unsupported',
+    throw notSupported(
       `Lakewright cannot evaluate ${title} (${text}) exactly as Spark does. ${error.message}`,
-      { hint: 'Nothing was changed. Make this change on Spark.' },
+      'Nothing was changed. Make this change on Spark.',
     );
   }
 }

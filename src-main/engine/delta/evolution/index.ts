@@ -1,4 +1,4 @@
-import { messageOf } from '../../../contract/errors';
+import { messageOf, unsafe } from '../../../contract/errors';
 import type { Upgrade } from '../../../contract/schema';
 import {
   isJsonObject,
@@ -10,7 +10,7 @@ import {
 } from '../../codecs/json';
 import { parseDataType } from '../../expression';
 import type { Declaration } from '../../model/declaration';
-import { refusal, type TableDesign, type Evolution } from '../../model/evolution';
+import type { TableDesign, Evolution } from '../../model/evolution';
 import { allFields, type DataType } from '../../model/schema';
 import { rethrowPastLimit } from '../../util/limits';
 import { DeltaDefinition } from '../definition';
@@ -55,7 +55,7 @@ function designOf({
 }
 
 function storedType(type: DataType): DataType {
-  if (type.kind === 'void') throw refusal('Files cannot hold a void column.', 'Choose a type.');
+  if (type.kind === 'void') throw unsafe('Files cannot hold a void column.', 'Choose a type.');
   serialiseType(type, () => ({}));
   return type;
 }

@@ -1,5 +1,6 @@
+import { unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
-import { note, refusal, type TableDesign } from '../../model/evolution';
+import { note, type TableDesign } from '../../model/evolution';
 import { nearestNames } from '../../util/nearest-names';
 import { constraintName } from '../property-names';
 import { BOOKKEEPING } from '../write/settled-metadata';
@@ -86,7 +87,7 @@ export function requireNoFeedColumns({
 }: Pick<TableDesign, 'schema' | 'properties'>): void {
   const reserved = schema.find(({ name }) => FEED_COLUMNS.includes(name.toLowerCase()));
   if (!reserved || properties[CHANGE_FEED]?.toLowerCase() !== 'true') return;
-  throw refusal(
+  throw unsafe(
     `The change data feed keeps the name ${reserved.name} for itself.`,
     'Give the column another name.',
   );
@@ -109,11 +110,11 @@ export function checkProperty(written: string, value: string | null): PropertyCh
   const spelt = (keys: Iterable<string>) =>
     [...keys].find((key) => key.toLowerCase() === written.toLowerCase());
   if (constraintName(written) !== undefined)
-    throw refusal(`${written} is a constraint.`, 'Use ADD CONSTRAINT or DROP CONSTRAINT.');
+    throw unsafe(`${written} is a constraint.`, 'Use ADD CONSTRAINT or DROP CONSTRAINT.');
   const purpose = BOOKKEEPING.get(spelt(BOOKKEEPING.keys()) ?? '');
-  if (purpose) throw refusal(`${written} is kept by Delta itself. ${purpose}`, 'Leave it is.');
+  if (purpose) throw unsafe(`${written} is kept by Delta itself. ${purpose}`, 'Leave it is.');
   if (NOT_OURS.test(written))
-    throw refusal(`Changing ${written} takes more than metadata.`, 'Make this change with Spark.');
+    throw unsafe(`Changing ${written} takes more than metadata.`, 'Make this change with Spark.');
   if (value === null) return { key: written };
   if (/^delta\.min(Reader|Writer)Version$/i.test(written)) return { key: null };
   const feature = PLAIN_FEATURES.find((name) => spelt([`delta.feature.${name}`]));
@@ -121,12 +122,12 @@ export function checkProperty(written: string, value: string | null): PropertyCh
   const key = spelt(SETTINGS.keys());
   const setting = SETTINGS.get(key ?? '');
   if (!key || !setting) {
-    throw refusal(
+    throw unsafe(
       `Lakewright does not know ${written}, and Delta reserves names that begin with "delta.".`,
       `The nearest that it knows are ${nearestNames(written, [...SETTINGS.keys()]).join(', ')}.`,
     );
   }
   if (!setting.accepts.test(value))
-    throw refusal(`${key} cannot be "${value}".`, `It must be ${setting.expected}.`);
+    throw unsafe(`${key} cannot be "${value}".`, `It must be ${setting.expected}.`);
   return { key, feature: setting.calls?.[0].test(value) ? setting.calls[1] : undefined };
 }

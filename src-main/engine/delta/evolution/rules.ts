@@ -1,5 +1,6 @@
+import { unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
-import { note, refusal, warning, withEntry } from '../../model/evolution';
+import { note, warning, withEntry } from '../../model/evolution';
 import type { TableDesign, StepEffect, EvolutionStep } from '../../model/evolution';
 import {
   idsOf,
@@ -104,7 +105,7 @@ export class DeltaEvolutionRules {
       case 'nullability':
         if (step.field.nullable) return { design: plain() };
         if (!isInCollection(step.path)) return { design: plain(), needs: ['invariants'] };
-        throw refusal(
+        throw unsafe(
           'Delta writers cannot enforce NOT NULL inside a list or map.',
           'Leave it nullable.',
         );
@@ -117,7 +118,7 @@ export class DeltaEvolutionRules {
         return this.#constraint(design, step.name, step.condition);
       case 'add-partition':
       case 'drop-partition':
-        throw refusal(
+        throw unsafe(
           "A Delta table's partitioning is fixed in its files.",
           'Rewrite the table with the new partitioning.',
         );
@@ -128,10 +129,10 @@ export class DeltaEvolutionRules {
     const fields = allFields([step.field]);
     const required = fields.flatMap(({ type }) => (type.kind === 'struct' ? type.fields : []));
     if (step.op === 'add' && required.some(({ nullable }) => !nullable))
-      throw refusal('Delta cannot add a field that is NOT NULL.', 'Leave NOT NULL out.');
+      throw unsafe('Delta cannot add a field that is NOT NULL.', 'Leave NOT NULL out.');
     const isBeyondIceberg = ({ type }: Field) => ['list', 'map', 'variant'].includes(type.kind);
     if (mimicsIceberg(this.base.definition) && fields.some(isBeyondIceberg)) {
-      throw refusal(
+      throw unsafe(
         'This table is Iceberg-compatible, and Lakewright cannot add lists, maps or variants to it.',
         'Add the column with Spark.',
       );
@@ -167,15 +168,15 @@ export class DeltaEvolutionRules {
       partitioning: 'Rewrite the table with another partitioning.',
       clustering: 'Change the clustering with Spark first.',
     };
-    throw refusal(`${pathName(path)} cannot be ${verb}: ${user.label} uses it.`, ways[user.kind]);
+    throw unsafe(`${pathName(path)} cannot be ${verb}: ${user.label} uses it.`, ways[user.kind]);
   }
 
   #requireDroppable(design: TableDesign, path: FieldPath): void {
     this.#requireUnused(design, path, 'dropped', ['expression', 'partitioning', 'clustering']);
     if (isInMapKey(path))
-      throw refusal("Without that field, a map's keys could become equal.", 'Leave it in the key.');
+      throw unsafe("Without that field, a map's keys could become equal.", 'Leave it in the key.');
     if (path.length === 1 && design.schema.length === design.partitioning.length + 1)
-      throw refusal('The table would have only partition columns.', 'Add another column first.');
+      throw unsafe('The table would have only partition columns.', 'Add another column first.');
   }
 
   /** A rename or a drop. Mapping comes first, while every column still has its stored name. */
@@ -200,7 +201,7 @@ export class DeltaEvolutionRules {
     );
     const keys = path.length === 1 ? Object.keys(raw?.metadata ?? {}) : [];
     if (keys.some((key) => /^delta\.(generationExpression|identity\.)/.test(key))) {
-      throw refusal(
+      throw unsafe(
         `Writers compute ${field.name}, so its type is fixed.`,
         'Add a new column of that type.',
       );
@@ -209,7 +210,7 @@ export class DeltaEvolutionRules {
     if (from.kind === 'void') return { design, needs: featuresOf(field) };
     const isPartition = before.partitioning.some(({ source }) => source[0] === field.identity);
     if (isPartition && from.kind === 'float' && field.type.kind === 'double') {
-      throw refusal(
+      throw unsafe(
         `The log holds the partition values of ${field.name} as text, so each would become the double nearest that text, not the float it was.`,
         'Add a new column of that type.',
       );
@@ -227,14 +228,14 @@ export class DeltaEvolutionRules {
       if (mode === (isMapped(design) ? design.properties[MAPPING_MODE] : 'none')) return { design };
       if (mode === 'name' && !isMapped(design))
         return { design: withMapping(design), needs: ['columnMapping'] };
-      throw refusal(
+      throw unsafe(
         'The only change of column mapping that needs no rewrite is from none to name.',
         isMapped(design) ? 'Leave it is.' : "Set it to 'name'.",
       );
     }
     const { key, feature } = checkProperty(written, value);
     if (feature === 'deletionVectors' && mimicsIceberg(this.base.definition))
-      throw refusal('An Iceberg-compatible table cannot have deletion vectors.', 'Leave them off.');
+      throw unsafe('An Iceberg-compatible table cannot have deletion vectors.', 'Leave them off.');
     const needs = feature ? [feature] : [];
     if (key === null) return { design, needs, notes: [unstoredNote(written)] };
     if (key === STATISTICS_COLUMNS && value !== null) requireStatisticsColumns(design, value);
@@ -247,7 +248,7 @@ export class DeltaEvolutionRules {
 
   #constraint(design: TableDesign, name: string, condition: string | null): Outcome {
     if (name === '__char_varchar_string_length_check__')
-      throw refusal(`Delta keeps the name ${CONSTRAINT_PREFIX}${name}.`, 'Choose another name.');
+      throw unsafe(`Delta keeps the name ${CONSTRAINT_PREFIX}${name}.`, 'Choose another name.');
     const constraints = withEntry(design.constraints ?? {}, name, condition);
     return {
       design: { ...design, constraints },

@@ -1,3 +1,4 @@
+import { refuse } from '../../../contract/errors';
 import type { PlanItem } from '../../../contract/plans';
 import { stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
@@ -99,8 +100,7 @@ export async function stageAlter(
 ): Promise<StagedChange> {
   const { design, steps, clauses, items, risks, restsOnData } = alteration;
   const definition = await definitionAfter(base, alteration, task);
-  const refusal = definition.writeRefusal();
-  if (refusal) throw refusal;
+  refuse(definition.writeRefusal());
   // The preview of type widening records the version that the change lands at.
   const namesVersion =
     featureName(definition, 'typeWidening') !== 'typeWidening' &&

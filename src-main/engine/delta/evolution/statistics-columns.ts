@@ -1,7 +1,7 @@
-import { hasCode } from '../../../contract/errors';
+import { hasCode, unsafe } from '../../../contract/errors';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { Cursor } from '../../expression/syntax/cursor';
-import { refusal, type TableDesign } from '../../model/evolution';
+import type { TableDesign } from '../../model/evolution';
 import { idsOf, namesOf, pathByIds, pathByNames } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
 import { STATISTICS_COLUMNS } from './properties';
@@ -26,7 +26,7 @@ export function requireStatisticsColumns(
   for (const names of parseColumns(text)) {
     const top = pathByNames(schema, names)?.[0];
     if (top && !partitioning.some(({ source }) => source[0] === top.identity)) continue;
-    throw refusal(
+    throw unsafe(
       `${names.join('.')} is not a column that can have statistics.`,
       'Name columns of the table other than its partition columns.',
     );

@@ -1,5 +1,5 @@
 import { open, readFile, rm } from 'node:fs/promises';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, notSupported, refuse } from '../../../contract/errors';
 import { stringifyJson } from '../../codecs/json';
 import { codecAskedFor } from '../../model/write-properties';
 import { PROLEPTIC_CALENDAR } from '../../scan/legacy-calendar';
@@ -34,12 +34,9 @@ export function checkpointName(version: number): string {
 export function checkpointRefusal({ definition }: DeltaSnapshot): LakewrightError | undefined {
   const unknown = definition.features().find(({ name }) => !FEATURES.has(name));
   if (!unknown && definition.protocol.minWriterVersion <= NAMED_WRITER) return undefined;
-  return new LakewrightError(
-    'unsupported',
+  return notSupported(
     'The table needs a writer feature that Lakewright does not know.',
-    {
-      hint: 'Write the checkpoint with an engine that supports it.',
-    },
+    'Write the checkpoint with an engine that supports it.',
   );
 }
 
@@ -104,8 +101,7 @@ export async function buildCheckpoint(
   task: Task,
   cutoffs: Cutoffs = {},
 ): Promise<BuiltCheckpoint> {
-  const refusal = checkpointRefusal(snapshot);
-  if (refusal) throw refusal;
+  refuse(checkpointRefusal(snapshot));
   const { definition, state } = snapshot;
   const { database } = snapshot.log.context;
   const { version } = state;

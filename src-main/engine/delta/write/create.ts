@@ -1,4 +1,4 @@
-import { LakewrightError, messageOf } from '../../../contract/errors';
+import { LakewrightError, messageOf, refuse } from '../../../contract/errors';
 import { stringifyJson } from '../../codecs/json';
 import type { EngineContext } from '../../context';
 import type { TableDefinition } from '../../model/format';
@@ -81,7 +81,6 @@ export function newDefinition(
   keepsNames = false,
 ): DeltaDefinition {
   const definition = define(newMetadata(context, table, keepsNames));
-  const refusal = definition.writeRefusal();
-  if (refusal) throw refusal;
+  refuse(definition.writeRefusal());
   return definition;
 }

@@ -1,8 +1,9 @@
+import { unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import type { EngineContext } from '../../context';
 import type { WrittenFile } from '../../model/change';
 import { createdMeanwhile, type NewTableSpec, type TableDraft } from '../../model/creation';
-import { refusal, warning } from '../../model/evolution';
+import { warning } from '../../model/evolution';
 import { allFields } from '../../model/schema';
 import { DeltaDefinition } from '../definition';
 import { raisedProtocol } from '../evolution/upgrades';
@@ -66,7 +67,7 @@ export function draftTable(context: EngineContext, root: string, plan: NewTableS
   const unwritable = definition.appendRefusal();
   if (unwritable) throw unwritable;
   if (plan.adopts && definition.mappingMode === 'id')
-    throw refusal('Files that exist already are found by name.', `Set ${MAPPING_MODE} to name.`);
+    throw unsafe('Files that exist already are found by name.', `Set ${MAPPING_MODE} to name.`);
   const log = new DeltaLog(context, root);
   const target = { schema: definition.schema, layout: fileLayout(log, definition) };
   const protocol = describeProtocol(definition.protocol);

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { unsafe } from '../../../contract/errors';
 import { jsonNumber, stringifyJson, type JsonObject } from '../../codecs/json';
 import type { DeltaFile } from '../data-file';
 import { ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
@@ -69,12 +69,9 @@ export function assignRowIds(
     if (kept) return { ...add, ...kept };
     const records = recordCount(add);
     if (records === null) {
-      throw new LakewrightError(
-        'unsafe-operation',
+      throw unsafe(
         `Cannot give row ids to ${add.path}: the log does not say how many rows it has.`,
-        {
-          hint: 'Row tracking was turned on after that file was removed. Choose a later version.',
-        },
+        'Row tracking was turned on after that file was removed. Choose a later version.',
       );
     }
     const baseRowId = jsonNumber(mark + 1n);

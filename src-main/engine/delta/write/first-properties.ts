@@ -1,6 +1,6 @@
+import { unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import type { NewTableSpec } from '../../model/creation';
-import { refusal } from '../../model/evolution';
 import {
   checkProperty,
   requireNoFeedColumns,
@@ -18,7 +18,7 @@ interface FirstProperties {
 
 function mappingMode(value: string): string {
   if (/^(none|name|id)$/i.test(value)) return value.toLowerCase();
-  throw refusal(`${MAPPING_MODE} cannot be "${value}".`, 'It must be none, name or id.');
+  throw unsafe(`${MAPPING_MODE} cannot be "${value}".`, 'It must be none, name or id.');
 }
 
 /**

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { refuse, unsafe } from '../../../contract/errors';
 import { lostAt } from '../../conflicts/fork';
 import type { CommitOptions, CommitOutcome } from '../../model/change';
 import type { ReadWriteSet } from '../../model/read-write-set';
@@ -15,9 +15,7 @@ import { buildCommit, publishCommit, type CommitDraft } from './commit';
 
 export function requireWritable({ definition }: LogTip, { removes }: CommitDraft): void {
   const removesRows = removes.some(({ dataChange }) => dataChange !== false);
-  const refusal =
-    definition.writeRefusal() ?? (removesRows ? definition.removeRefusal() : undefined);
-  if (refusal) throw refusal;
+  refuse(definition.writeRefusal() ?? (removesRows ? definition.removeRefusal() : undefined));
 }
 
 async function requireNoStaleChecksum({ log, listing }: Versions, version: number): Promise<void> {
@@ -26,13 +24,10 @@ async function requireNoStaleChecksum({ log, listing }: Versions, version: numbe
   // without one.
   if (!listing.names.has(leftover) || (await log.context.storage.stat(log.commitPath(version))))
     return;
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `The log has a checksum for version ${version}, and no such commit.`,
-    {
-      path: join(log.folder, leftover),
-      hint: `Spark would reject a new commit ${version}. Find out what happened to the old one, then move ${leftover} out of the log.`,
-    },
+    `Spark would reject a new commit ${version}. Find out what happened to the old one, then move ${leftover} out of the log.`,
+    { path: join(log.folder, leftover) },
   );
 }
 
@@ -56,8 +51,7 @@ export async function commitOnto(
     const { tip } = winningCommits;
     // A feature that has arrived with a new protocol may ask more of new rows than we checked.
     if (tip.definition !== base.definition && draft.adds.length > 0) {
-      const refusal = tip.definition.appendRefusal();
-      if (refusal) throw refusal;
+      refuse(tip.definition.appendRefusal());
     }
     await requireNoStaleChecksum(winningCommits.versions, tip.version + 1);
     requireWritable(tip, draft);

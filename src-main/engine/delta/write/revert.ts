@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, notSupported } from '../../../contract/errors';
 import { parseJson, stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
 import type { FileChanges } from '../../model/data-file';
@@ -206,10 +206,7 @@ export async function stageRevert(
   task: Task,
 ): Promise<StagedChange> {
   if (commit.parent !== parent.version) {
-    throw new LakewrightError(
-      'unsupported',
-      'A Delta commit can be taken back from under later ones only by itself.',
-    );
+    throw notSupported('A Delta commit can be taken back from under later ones only by itself.');
   }
   const revert = new Revert(commit, parent, undo);
   if ((await revert.obstacle(base, task)) !== undefined)

@@ -1,3 +1,4 @@
+import { refuse } from '../../../contract/errors';
 import type { StagedChange } from '../../model/change';
 import { readsOfWrite } from '../../model/read-write-set';
 import type { Write } from '../../model/writing';
@@ -35,8 +36,7 @@ export async function stageWrite(
   const { log } = base;
   const { add, remove, marked = [], changeData = [], alteration } = change;
   const definition = await definitionOf(base, change, task);
-  const refusal = add.length > 0 ? definition.appendRefusal() : definition.writeRefusal();
-  if (refusal) throw refusal;
+  refuse(add.length > 0 ? definition.appendRefusal() : definition.writeRefusal());
   const reads = readsOfWrite(change);
   const flagged = <T extends FileAction>(action: T): T => ({
     ...action,

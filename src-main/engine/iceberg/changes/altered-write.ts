@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { notSupported } from '../../../contract/errors';
 import { warning, type Alteration } from '../../model/evolution';
 import { lastOf, reshape } from '../../model/field-paths';
 import { typeName } from '../../model/schema';
@@ -45,10 +45,9 @@ export function targetAfter(state: TableState, alteration: Alteration): WriteTar
     steps.some(({ op }) => op.endsWith('-partition')) ||
     sources(layout) !== sources(fileLayout(state))
   ) {
-    throw new LakewrightError(
-      'unsupported',
+    throw notSupported(
       'Rows cannot be written in the commit that changes their partitioning, or the type of a partition column.',
-      { hint: 'Alter the table first, and then write the rows.' },
+      'Alter the table first, and then write the rows.',
     );
   }
   return { schema: design.schema, layout };

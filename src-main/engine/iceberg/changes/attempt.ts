@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
 import type { Intent } from '../../../contract/intents';
 import type { CommitOptions, StagedChange } from '../../model/change';
 import type { ReadWriteSet } from '../../model/read-write-set';
@@ -76,12 +76,9 @@ export class CommitAttempt {
       await this.put(scratch, new Uint8Array());
       const theirs = (await storage.stat(scratch))?.modified ?? ours;
       if (ours - theirs <= TOLERATED_SKEW_MS) return;
-      throw new LakewrightError(
-        'unsafe-operation',
+      throw unsafe(
         `This machine's clock says ${formatInstant(ours)}, and the table's storage says ${formatInstant(theirs)}.`,
-        {
-          hint: 'A commit from the future would block other writers. Correct the clock and try again.',
-        },
+        'A commit from the future would block other writers. Correct the clock and try again.',
       );
     } catch (error) {
       // A REST catalog can move refs in a table whose storage is closed to us.

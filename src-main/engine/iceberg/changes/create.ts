@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput } from '../../../contract/errors';
 import type { JsonObject } from '../../codecs/json';
 import type { TableDefinition } from '../../model/format';
 import { leavesOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
@@ -9,10 +9,6 @@ import type { FieldJson, StructJson, TypeJson } from '../metadata/shapes';
 import { bindTransform, isByTime } from '../metadata/transforms';
 import { WRITTEN_FORMAT_VERSION } from '../refusals';
 
-function invalid(message: string, hint: string): LakewrightError {
-  return new LakewrightError('invalid-input', message, { hint });
-}
-
 /** Siblings are numbered before their children, as Java does, so that no catalog renumbers them. */
 class IdAssigner {
   #lastId = 0;
@@ -20,7 +16,8 @@ class IdAssigner {
   struct(fields: Field[]): StructJson {
     const names = fields.map((field) => field.name);
     const repeated = names.find((name, index) => names.indexOf(name) !== index);
-    if (repeated !== undefined) throw invalid(`Two columns are called ${repeated}.`, 'Rename one.');
+    if (repeated !== undefined)
+      throw invalidInput(`Two columns are called ${repeated}.`, 'Rename one.');
     return { type: 'struct', fields: this.#fields(fields) };
   }
 
@@ -60,7 +57,7 @@ function primitiveName({ name, type }: Field): string {
   if (type.kind === 'byte' || type.kind === 'short') return 'int';
   const written = nameOfType(type);
   if (written !== undefined && !VERSION_3_TYPE.test(written)) return written;
-  throw invalid(
+  throw invalidInput(
     `Iceberg format version ${WRITTEN_FORMAT_VERSION} has no type for ${name}, which is ${typeName(type)}.`,
     'Give the column another type.',
   );
@@ -75,14 +72,14 @@ function partitionField(schema: Schema, text: string, index: number): JsonObject
   const leaf = leavesOf(schema).find(({ path }) => pathName(path) === column);
   const takesWidth = kind === 'bucket' || kind === 'truncate';
   if (!leaf || takesWidth !== (width !== undefined) || !bindTransform(transform, leaf.type)) {
-    throw invalid(
+    throw invalidInput(
       `Cannot partition by ${text}.`,
       'Name a primitive column, alone or in year(…), month(…), day(…), hour(…), bucket(N, …) or truncate(N, …) where its type allows.',
     );
   }
   const name = kind === 'identity' ? column : `${column}_${kind === 'truncate' ? 'trunc' : kind}`;
   if (kind !== 'identity' && schema.some((field) => field.name === name)) {
-    throw invalid(
+    throw invalidInput(
       `The partition field for ${text} would be called ${name}, like a column.`,
       'Rename the column.',
     );
@@ -102,7 +99,7 @@ function requireDistinct(fields: JsonObject[], texts: string[]): void {
   );
   const repeated = texts.find((_, index) => keys.indexOf(keys[index]) !== index);
   if (repeated)
-    throw invalid(`Partitioning by ${repeated} repeats an earlier field.`, 'Leave one out.');
+    throw invalidInput(`Partitioning by ${repeated} repeats an earlier field.`, 'Leave one out.');
 }
 
 export function newTable(definition: TableDefinition): NewTable {

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput, LakewrightError } from '../../../contract/errors';
 import { RETENTION_KEYS } from '../../../contract/intents/metadata';
 import type { Risk } from '../../../contract/plans';
 import type { Change } from '../../model/change';
@@ -51,15 +51,11 @@ export function describeExpiry(id: string, later: TableMetadata): string | null 
   return later.snapshots.has(id) ? null : `Snapshot ${id} has expired since.`;
 }
 
-function invalid(message: string, hint: string): LakewrightError {
-  return new LakewrightError('invalid-input', message, { hint });
-}
-
 function checkNewName(metadata: TableMetadata, name: string): void {
   const existing = metadata.refs.get(name);
   if (existing || name === MAIN) {
     const message = `The table already has a ${existing?.type ?? 'branch'} called ${name}.`;
-    throw invalid(message, 'Choose another name.');
+    throw invalidInput(message, 'Choose another name.');
   }
 }
 
@@ -83,9 +79,9 @@ function retentionOf({ refKind, retention = {} }: RefChange): Partial<SetSnapsho
   const settings = Object.entries(retention).map(([key, text]) => {
     const isCount = key === 'min-snapshots-to-keep';
     if (refKind === 'tag' && key !== 'max-ref-age-ms')
-      throw invalid(`A tag has no ${key}.`, 'Leave it out, or create a branch.');
+      throw invalidInput(`A tag has no ${key}.`, 'Leave it out, or create a branch.');
     if (!/^[1-9]\d*$/.test(text) || BigInt(text) >= 2n ** (isCount ? 31n : 63n))
-      throw invalid(`${key} cannot be ${text}.`, 'Give a whole number from 1 up.');
+      throw invalidInput(`${key} cannot be ${text}.`, 'Give a whole number from 1 up.');
     return [key, isCount ? Number(text) : BigInt(text)] as const;
   });
   return Object.fromEntries(settings);
@@ -175,7 +171,7 @@ export function proposeRefRemoval(base: IcebergSnapshot, change: RefChange): Pen
   const { metadata } = base.state;
   const ref = metadata.refs.get(name);
   if (name === MAIN) {
-    throw invalid('The main branch cannot be removed.', 'To move it, restore a snapshot.');
+    throw invalidInput('The main branch cannot be removed.', 'To move it, restore a snapshot.');
   }
   if (ref?.type !== refKind) {
     throw new LakewrightError('not-found', `The table has no ${refKind} called ${name}.`, {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { PlanItem, Risk } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
@@ -39,10 +39,9 @@ export function requireReadable(metadata: TableMetadata, snapshot: SnapshotRecor
   const old = metadata.schemaOf(snapshot);
   const mismatch = old && whyUnreadable(old, metadata.currentSchema);
   if (!mismatch) return;
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `The files of snapshot ${snapshot.id} do not fit the current schema: ${mismatch}.`,
-    { hint: `Restore snapshot ${snapshot.id} with its schema instead.` },
+    `Restore snapshot ${snapshot.id} with its schema instead.`,
   );
 }
 

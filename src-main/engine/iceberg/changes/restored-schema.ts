@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import { warning } from '../../model/evolution';
 import { isWidening } from '../../model/widening';
@@ -10,10 +10,9 @@ import type { FieldJson, SchemaJson, StructJson, TypeJson } from '../metadata/sh
 import type { TableMetadata } from '../metadata/table-metadata';
 
 function clash(name: string): LakewrightError {
-  return new LakewrightError(
-    'unsafe-operation',
+  return unsafe(
     `Cannot bring back the column ${name}: the partitioning or sort order now uses that name for something else.`,
-    { hint: 'Rename the newer column or partition field first, or restore without the schema.' },
+    'Rename the newer column or partition field first, or restore without the schema.',
   );
 }
 

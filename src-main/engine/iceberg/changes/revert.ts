@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError, refuse } from '../../../contract/errors';
+import { LakewrightError, refuse, unsafe } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import { originOf } from '../../model/copies';
 import type { Deletes, FileChanges } from '../../model/data-file';
@@ -51,12 +51,9 @@ async function entryChanges({ commit, parent }: Revert, task: Task) {
 }
 
 function inexact({ commit, parent }: Revert, reason: string): LakewrightError {
-  return new LakewrightError(
-    'unsafe-operation',
+  return unsafe(
     `Cannot revert snapshot ${commit.version ?? ''} exactly: ${reason}.`,
-    {
-      hint: `Restore snapshot ${parent.version ?? ''} instead, which also undoes the later commits.`,
-    },
+    `Restore snapshot ${parent.version ?? ''} instead, which also undoes the later commits.`,
   );
 }
 
@@ -141,10 +138,9 @@ function requireNotRewritten({ state, schemaJson }: BranchHead, parent: Snapshot
     ({ field, namesake }) => namesake && !isDeepStrictEqual(namesake.type, field.type),
   );
   if (!rewritten) return;
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `Cannot bring back files of snapshot ${parent.id}: ${rewritten.field.name} has been rewritten as another type since, and would be null in their rows.`,
-    { hint: `Restore snapshot ${parent.id} with its schema instead.` },
+    `Restore snapshot ${parent.id} with its schema instead.`,
   );
 }
 

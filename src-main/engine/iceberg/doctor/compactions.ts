@@ -1,3 +1,4 @@
+import { orElse } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
 import type { DataFile } from '../../model/data-file';
 import type { Substitution } from '../../model/doctor';
@@ -10,7 +11,6 @@ import { collectLiveEntries } from '../manifests/snapshot-manifests';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import { IcebergSnapshot } from '../snapshot';
 import type { TableState } from '../state';
-import { damagedAs } from './repair-overlay';
 
 interface Compaction {
   id: string;
@@ -123,7 +123,8 @@ export class Compactions {
   #compactionOf({ entry }: IcebergDataFile): Promise<Compaction | null> {
     const record = this.state.metadata.snapshots.get(String(entry.snapshotId));
     if (record?.summary.operation !== 'replace') return Promise.resolve(null);
-    const reading = this.#read.get(record) ?? this.#readCompaction(record).catch(damagedAs(null));
+    const reading =
+      this.#read.get(record) ?? this.#readCompaction(record).catch(orElse(null, 'broken-table'));
     this.#read.set(record, reading);
     return reading;
   }

@@ -1,5 +1,5 @@
 import type { Check } from '../../../contract/doctor';
-import type { ErrorData } from '../../../contract/errors';
+import { orElse, type ErrorData } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
 import type { JsonObject } from '../../codecs/json';
 import type { Problem, Fix } from '../../model/doctor';
@@ -8,7 +8,6 @@ import { checkOf, skippedCheck } from '../../model/findings';
 import { baseName, parentOf } from '../../storage/locations';
 import { readMetadataFile, type LoadedTable, type TablePointer } from '../catalogs';
 import { ownedByCatalog } from '../catalogs/folder/current-file';
-import { absentAs } from '../catalogs/folder/metadata-folder';
 import { encodeMetadata } from '../catalogs/metadata/file';
 import { placeTable } from '../catalogs/metadata/placement';
 import { readTable, soundFileBefore } from '../reading';
@@ -24,7 +23,7 @@ import { damage, FROM_BACKUP, withoutPath } from './problems';
 import { blankTable } from './rebuild/blank-table';
 import { survivingMembers } from './rebuild/json-prefix';
 import { rebuildMetadata } from './rebuild/metadata-file';
-import { damagedAs, damageOf, writing, type RepairOverlay } from './repair-overlay';
+import { damageOf, writing, type RepairOverlay } from './repair-overlay';
 
 export interface MetadataReport {
   /** As the table stands, or its last good state. */
@@ -64,7 +63,7 @@ class MetadataCheck {
     served?: JsonObject,
   ): Promise<Problem> {
     const { overlay } = this;
-    const bytes = await overlay.real.storage.read(location).catch(absentAs(null));
+    const bytes = await overlay.real.storage.read(location).catch(orElse(null, 'not-found'));
     const isJson = !(await damageOf(() => readMetadataFile(overlay.real.storage, location)));
     const isGenuine = async () =>
       (await this.load(location)).tableId === (earlier ?? (await this.load(location))).tableId;
@@ -105,7 +104,7 @@ class MetadataCheck {
     const earlier = known ?? (await blankTable(overlay, location));
     if (!earlier) return null;
     const rebuilt = await rebuildMetadata(earlier, remains, overlay.examineOptions.task).catch(
-      damagedAs(null),
+      orElse(null, 'broken-table'),
     );
     if (!rebuilt) return null;
     const { json, adopted, losses, risks } = rebuilt;

@@ -1,3 +1,4 @@
+import { orElse } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import type { Problem, RepairStep } from '../../model/doctor';
 import { warning } from '../../model/evolution';
@@ -10,7 +11,7 @@ import { listAt, textAt } from '../catalogs/metadata/fields';
 import { catalogVersion, hadoopVersion } from '../catalogs/metadata/file';
 import { advice, damage } from './problems';
 import { repointStep } from './publish-steps';
-import { damagedAs, writeStep, type RepairOverlay } from './repair-overlay';
+import { writeStep, type RepairOverlay } from './repair-overlay';
 
 /** Where the current metadata pointer is stored, which decides how a repair can move it. */
 export type PointerStore =
@@ -105,7 +106,7 @@ async function descendantOf(overlay: RepairOverlay, current: string, uuid: strin
     LATER_FILES_READ,
   )) {
     const json = await readMetadataFile(overlay.real.storage, folder.at(name)).catch(
-      damagedAs(null),
+      orElse(null, 'broken-table'),
     );
     if (!json || (uuid !== null && textAt(json, 'table-uuid') !== uuid)) continue;
     const log = listAt(json, 'metadata-log').map((entry) =>
@@ -135,7 +136,7 @@ export async function checkCatalogPointer(
   const row = pointerStore.kind === 'row' ? await pointerStore.row.read() : null;
   const now = await pointer
     .currentLocation(overlay.examineOptions.task)
-    .catch(damagedAs(current.location));
+    .catch(orElse(current.location, 'broken-table'));
   if (now !== current.location) return null;
 
   const [name, newest] = [baseName(current.location), baseName(later.location)];

@@ -1,8 +1,8 @@
+import { orElse } from '../../../contract/errors';
 import { baseName } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { readContainer } from '../avro/container';
-import { absentAs } from '../catalogs/folder/metadata-folder';
 import { readTableFile } from '../damage';
 import type { ManifestEntry } from '../manifests/entry';
 import type { ManifestFile } from '../manifests/layout';
@@ -10,7 +10,7 @@ import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { outdatedCopies } from './relocate/names';
-import { damagedAs, damageOf } from './repair-overlay';
+import { damageOf } from './repair-overlay';
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 
@@ -39,7 +39,7 @@ export async function readManifests(
   manifests: ManifestFile[],
 ): Promise<ReadManifest[]> {
   const read = await mapBounded(manifests, async (manifest) => {
-    const entries = await entriesOf(state, manifest).catch(damagedAs(null));
+    const entries = await entriesOf(state, manifest).catch(orElse(null, 'broken-table'));
     return entries ? [{ manifest, entries }] : [];
   });
   return read.flat();
@@ -159,7 +159,9 @@ export class ReadableManifests {
     const lists = [...metadata.snapshots.values()].flatMap(({ manifests }) =>
       typeof manifests === 'string' ? locations.resolve(manifests) : [],
     );
-    const children = await storage.list(locations.folder('metadata')).catch(absentAs([]));
+    const children = await storage
+      .list(locations.folder('metadata'))
+      .catch(orElse([], 'not-found'));
     const named = [...lists, ...this.listed.keys()];
     const outdated = outdatedCopies(this.state.loaded, [
       ...named,
@@ -172,7 +174,9 @@ export class ReadableManifests {
     const found = await mapBounded(others, async ({ location }): Promise<Unlisted[]> => {
       this.task.signal.throwIfAborted();
       const file = { kind: 'Avro file', location };
-      const container = await readTableFile(storage, file, readContainer).catch(damagedAs(null));
+      const container = await readTableFile(storage, file, readContainer).catch(
+        orElse(null, 'broken-table'),
+      );
       const entry = await storage.stat(location);
       if (!container || !entry) return [];
       const isList = container.schema.includes('"manifest_path"');

@@ -1,4 +1,4 @@
-import { hasCode, type LakewrightError } from '../../../contract/errors';
+import { hasCode, orElse, type LakewrightError } from '../../../contract/errors';
 import type { ExamineOptions, Fix, RepairStep } from '../../model/doctor';
 import { recovery } from '../../model/findings';
 import { OverlayStorage } from '../../storage/overlay';
@@ -14,14 +14,6 @@ export async function damageOf(reading: () => unknown): Promise<LakewrightError 
     if (hasCode(error, 'broken-table')) return error;
     throw error;
   }
-}
-
-/** For `catch`: damage becomes the fallback. */
-export function damagedAs<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (hasCode(error, 'broken-table')) return fallback;
-    throw error;
-  };
 }
 
 export function writeStep(location: string, content: Uint8Array): RepairStep {
@@ -66,7 +58,7 @@ export class RepairOverlay {
     const original = await this.examineOptions.originals.find(location, async (candidate) => {
       const bytes = await candidate.read();
       this.put(location, bytes);
-      if (await isGenuine(bytes).catch(damagedAs(false))) return true;
+      if (await isGenuine(bytes).catch(orElse(false, 'broken-table'))) return true;
       this.#overlay.reset(location);
       this.services.manifests.forget(location);
       return false;

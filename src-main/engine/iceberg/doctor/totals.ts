@@ -1,10 +1,10 @@
+import { orElse } from '../../../contract/errors';
 import { sum } from '../../model/file-sets';
 import { mapBounded } from '../../util/concurrency';
 import { completed } from '../manifests/entry';
 import { holdsDeletes, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
 import type { TableState } from '../state';
-import { damagedAs } from './repair-overlay';
 
 export function addedRows(manifests: ManifestFile[]): number | null {
   return manifests
@@ -20,6 +20,8 @@ export function withCounts(
   snapshotId: string,
 ): Promise<ManifestFile[]> {
   return mapBounded(manifests, (manifest) =>
-    completed(manifest, snapshotId, () => entriesOf(state, manifest).catch(damagedAs([]))),
+    completed(manifest, snapshotId, () =>
+      entriesOf(state, manifest).catch(orElse([], 'broken-table')),
+    ),
   );
 }

@@ -1,14 +1,9 @@
+import { unsafe } from '../../../contract/errors';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { fitShape, member, type Fitted, type Json } from '../../codecs/json';
 import { parseDataType } from '../../expression';
 import type { Declaration } from '../../model/declaration';
-import {
-  refusal,
-  type TableDesign,
-  type SchemaPeriod,
-  type SchemaPeriods,
-  type Evolution,
-} from '../../model/evolution';
+import type { TableDesign, SchemaPeriod, SchemaPeriods, Evolution } from '../../model/evolution';
 import { allFields, typeName, type DataType, type Schema } from '../../model/schema';
 import type { TablePointer } from '../catalogs';
 import { highest, listAt, numberAt } from '../catalogs/metadata/fields';
@@ -34,7 +29,7 @@ function storedType({ formatVersion }: TableMetadata, type: DataType): DataType 
   if (type.kind === 'byte' || type.kind === 'short') return { kind: 'int' };
   const isNew = VERSION_3_TYPE.test(nameOfType(type) ?? '');
   if (formatVersion >= 3 || !isNew) return type;
-  throw refusal(
+  throw unsafe(
     `Iceberg has ${typeName(type)} from format version 3, and this table has version ${formatVersion}.`,
     'Choose another type, or upgrade the table with Spark first.',
   );

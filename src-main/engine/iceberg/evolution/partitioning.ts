@@ -1,11 +1,7 @@
+import { unsafe } from '../../../contract/errors';
 import { describeTransform } from '../../../contract/schema-edits';
 import type { JsonObject } from '../../codecs/json';
-import {
-  refusal,
-  type TableDesign,
-  type PartitionTerm,
-  type EvolutionStep,
-} from '../../model/evolution';
+import type { TableDesign, PartitionTerm, EvolutionStep } from '../../model/evolution';
 import { idsOf, isInCollection, lastOf } from '../../model/field-paths';
 import { isPrimitive, pathName, typeName } from '../../model/schema';
 import { lastPartitionId } from '../catalogs/metadata/state';
@@ -50,7 +46,7 @@ export function newTerm(
     !isPrimitive(type) ||
     !bindTransform(transform, type)
   ) {
-    throw refusal(
+    throw unsafe(
       `The table cannot be partitioned by ${text}, where ${pathName(path)} is ${typeName(type)}.`,
       'Use a primitive column outside lists and maps, with a transform that takes its type and a width from 1 up.',
     );
@@ -61,7 +57,7 @@ export function newTerm(
       (term.transform === transform || [term.transform, transform].every(isByTime)),
   );
   if (twin)
-    throw refusal(`${text} repeats the partition field ${twin.name}.`, 'Drop that field first.');
+    throw unsafe(`${text} repeats the partition field ${twin.name}.`, 'Drop that field first.');
 
   // From version 2, a field that returns has its old id, so that old and new files group together.
   const known = specFields(metadata);
@@ -79,7 +75,7 @@ export function newTerm(
       (field) => field.name === name && (transform !== 'identity' || field.id !== sourceId),
     );
   if (isTaken) {
-    throw refusal(
+    throw unsafe(
       `The name ${name} belongs to a column, or to a partition field past or present.`,
       'Name the new field with AS.',
     );

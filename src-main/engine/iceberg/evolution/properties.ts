@@ -1,4 +1,5 @@
-import { refusal, type TableDesign } from '../../model/evolution';
+import { unsafe } from '../../../contract/errors';
+import type { TableDesign } from '../../model/evolution';
 import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
 import type { TableDefinition } from '../../model/format';
 import { childrenOf, pathName, type Field, type Schema } from '../../model/schema';
@@ -75,22 +76,22 @@ export function checkProperty(
   value: string | null,
 ): void {
   if (RESERVED.test(key))
-    throw refusal(`${key} is not a setting that Lakewright changes.`, 'Change it with Spark.');
+    throw unsafe(`${key} is not a setting that Lakewright changes.`, 'Change it with Spark.');
   if (key === NAME_MAPPING && (value === null || !parseNameMapping(value))) {
-    throw refusal(
+    throw unsafe(
       `Imported files cannot be read without a valid ${key}.`,
       'Leave it, or set it to a name mapping in JSON.',
     );
   }
   if (value === null) return;
   if (/^write\.(object|folder)-storage\.path$/.test(key))
-    throw refusal(`Spark no longer writes to a table that has ${key}.`, 'Set write.data.path.');
+    throw unsafe(`Spark no longer writes to a table that has ${key}.`, 'Set write.data.path.');
   const rule = VALUES.find(([pattern]) => pattern.test(key));
   if (rule && !rule[1].test(value))
-    throw refusal(`${key} cannot be "${value}".`, `It must be ${rule[2]}.`);
+    throw unsafe(`${key} cannot be "${value}".`, `It must be ${rule[2]}.`);
   const column = PER_COLUMN.exec(key)?.[2];
   if (column !== undefined && !allPaths(schema).some((path) => pathName(path) === column))
-    throw refusal(`There is no column ${column}.`, 'End the key with the exact name of a column.');
+    throw unsafe(`There is no column ${column}.`, 'End the key with the exact name of a column.');
 }
 
 /** A new table's properties, checked as by `alter`. The format version is asked for, not stored. */
@@ -100,7 +101,7 @@ export function firstProperties({
 }: TableDefinition): TableDesign['properties'] {
   const { 'format-version': version, ...others } = properties;
   if (version !== undefined && version !== String(WRITTEN_FORMAT_VERSION)) {
-    throw refusal(
+    throw unsafe(
       `Lakewright creates tables of format version ${WRITTEN_FORMAT_VERSION}, and format-version is "${version}".`,
       'Leave the property out. Spark can upgrade the table afterwards.',
     );

@@ -1,6 +1,6 @@
+import { unsafe } from '../../../contract/errors';
 import type { Upgrade } from '../../../contract/schema';
 import {
-  refusal,
   withEntry,
   type TableDesign,
   type StepEffect,
@@ -49,9 +49,9 @@ function requireLoadable(schema: Schema): void {
   for (const path of allPaths(schema)) {
     const [name, { type, nullable }] = [namesOf(path).join('.'), lastOf(path)];
     if (type.kind === 'void' && !nullable)
-      throw refusal(`${name} is void, so it must be nullable.`, 'Give it another type first.');
+      throw unsafe(`${name} is void, so it must be nullable.`, 'Give it another type first.');
     if (names.has(name)) {
-      throw refusal(
+      throw unsafe(
         `Iceberg joins nested names with dots, so two columns would be called ${name}.`,
         'Choose another name.',
       );
@@ -120,7 +120,7 @@ export class IcebergEvolutionRules {
           design: { ...design, properties: withEntry(design.properties, step.key, step.value) },
         };
       case 'constraint':
-        throw refusal('Iceberg has no CHECK constraints.', 'Check rows where they are written.');
+        throw unsafe('Iceberg has no CHECK constraints.', 'Check rows where they are written.');
       case 'add-partition': {
         const term = newTerm(this.metadata, design, step);
         return { design: { ...design, partitioning: [...partitioning, term] } };
@@ -148,7 +148,7 @@ export class IcebergEvolutionRules {
   ): StepEffect {
     const path = 'parent' in step ? [...step.parent, step.field] : step.path;
     if (isInMapKey(path))
-      throw refusal("Iceberg does not allow changes to a map's keys.", 'Add a new map column.');
+      throw unsafe("Iceberg does not allow changes to a map's keys.", 'Add a new map column.');
     if (step.op === 'rename' || 'parent' in step)
       this.#requireNoPartitionName(design, [...path.slice(0, -1), step.field]);
     const relaxes = step.op === 'nullability' && step.field.nullable;
@@ -157,7 +157,7 @@ export class IcebergEvolutionRules {
     );
     if (user) {
       const verb = relaxes ? 'nullable' : 'dropped';
-      throw refusal(
+      throw unsafe(
         `${pathName(path)} cannot be ${verb}: it is used by ${user.label}.`,
         user.wayForward,
       );
@@ -185,7 +185,7 @@ export class IcebergEvolutionRules {
     const isOwn = ({ source, transform }: (typeof fields)[number]) =>
       source === identity && ['identity', 'void'].includes(transform);
     if (fields.some((field) => field.name === name && !isOwn(field)))
-      throw refusal(`A partition field is or was called ${name}.`, 'Choose another name.');
+      throw unsafe(`A partition field is or was called ${name}.`, 'Choose another name.');
   }
 
   #retypeUpgrades(design: TableDesign, path: FieldPath, to: DataType): Upgrade[] {
@@ -197,7 +197,7 @@ export class IcebergEvolutionRules {
     const json = jsonFields(this.metadata.currentSchema).find((field) => field.id === id);
     const hasDefault = Object.keys(json ?? {}).some((key) => key.endsWith('-default'));
     if (!shifting && !hasDefault) return [DATE_PROMOTION];
-    throw refusal(
+    throw unsafe(
       `As ${typeName(to)}, ${pathName(path)} would no longer match ${shifting?.label ?? 'its default'}.`,
       'Add a new column of that type.',
     );

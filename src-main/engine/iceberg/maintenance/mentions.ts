@@ -1,5 +1,5 @@
 import { constants, gunzipSync } from 'node:zlib';
-import { hasCode } from '../../../contract/errors';
+import { orElse } from '../../../contract/errors';
 import type { Task } from '../../util/task';
 import { baseName, join } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
@@ -46,10 +46,7 @@ export async function mentionedFiles(
     if (storeOf(location) !== storeOf(root)) continue;
     const paths = await readTableFile(storage, { kind: 'file', location }, (bytes) =>
       pathsIn(location, bytes),
-    ).catch((error: unknown) => {
-      if (!hasCode(error, 'broken-table')) throw error;
-      return [];
-    });
+    ).catch(orElse([], 'broken-table'));
     for (const path of paths) if (path) found.add(canonical(path));
   }
   return found;

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { LakewrightError, orElse, unsafe } from '../../../contract/errors';
 import type { JsonObject } from '../../codecs/json';
 import type { KeptFiles } from '../../model/maintenance';
 import { baseName } from '../../storage/locations';
@@ -29,11 +29,6 @@ export interface MetadataLineage {
   spared: KeptFiles[];
 }
 
-/** A writer that crashed leaves a torn file. */
-function unlessBroken(error: unknown): undefined {
-  if (!hasCode(error, 'broken-table')) throw error;
-}
-
 function outlineOf(location: string, json: JsonObject): Outline {
   const log = listAt(json, 'metadata-log');
   return {
@@ -53,13 +48,10 @@ async function usedBy({ services, loaded }: TableState, location: string, task: 
 }
 
 function sharedFolder(root: string, path: string, whose: string): LakewrightError {
-  return new LakewrightError(
-    'unsafe-operation',
+  return unsafe(
     `Cannot clean up ${root}: ${path} belongs to ${whose}.`,
-    {
-      path,
-      hint: "A clean-up could take that table's files for leftovers. If it is no longer used, move its metadata files out of the folder.",
-    },
+    "A clean-up could take that table's files for leftovers. If it is no longer used, move its metadata files out of the folder.",
+    { path },
   );
 }
 
@@ -85,7 +77,9 @@ export async function metadataLineage(
   const outlines = new Map<string, Outline>();
   const read = async (location: string) => {
     task.signal.throwIfAborted();
-    const json = await readMetadataFile(services.storage, location).catch(unlessBroken);
+    const json = await readMetadataFile(services.storage, location).catch(
+      orElse(undefined, 'broken-table'),
+    );
     if (json) outlines.set(baseName(location), outlineOf(location, json));
   };
   await mapBounded(wanted, read, FILES_AT_ONCE);
@@ -106,7 +100,7 @@ export async function metadataLineage(
     }
     // An old file that is cut off from the lineage, since those after it were deleted.
     if (!log.some((older) => lineage.has(older)) && time < oldestLogged) continue;
-    const used = await usedBy(state, location, task).catch(unlessBroken);
+    const used = await usedBy(state, location, task).catch(orElse(undefined, 'broken-table'));
     spared.push({
       code: 'unlisted-commit',
       reason: `for belonging to ${name}, a commit that the table's history lacks`,

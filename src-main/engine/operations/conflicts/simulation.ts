@@ -3,7 +3,7 @@ import {
   type SimulatedOperation,
   type Scenario,
 } from '../../../contract/conflicts';
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput } from '../../../contract/errors';
 import { partitionOf } from '../../conflicts/clashes';
 import { mayMatch, mustMatch } from '../../expression';
 import type { WinningCommit } from '../../model/conflict-checker';
@@ -34,12 +34,9 @@ type RowKind = Exclude<SimulatedOperation['kind'], 'schema' | 'restore' | 'commi
 export function requireVersionOf({ kind, version }: SimulatedOperation): string {
   if (version !== undefined) return version;
   const wanted = kind === 'restore' ? 'the version to go back to' : 'its version';
-  throw new LakewrightError(
-    'invalid-input',
+  throw invalidInput(
     `The ${simulatedNames[kind].toLowerCase()} needs ${wanted}.`,
-    {
-      hint: 'Take one from the history.',
-    },
+    'Take one from the history.',
   );
 }
 

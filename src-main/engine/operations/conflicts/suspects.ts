@@ -1,5 +1,5 @@
 import type { ConflictRule, SimulatedOperation } from '../../../contract/conflicts';
-import { hasCode } from '../../../contract/errors';
+import { orElse } from '../../../contract/errors';
 import { readWriteSet, targetsOf } from '../../model/read-write-set';
 import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
@@ -14,10 +14,7 @@ export const FILE_RULES: ConflictRule[] = [
 ];
 
 /** For an old commit, whose parent or files may have been cleaned up. */
-export function unlessGone(error: unknown): null {
-  if (hasCode(error, 'version-unavailable', 'not-found', 'broken-table')) return null;
-  throw error;
-}
+export const unlessGone = orElse(null, 'version-unavailable', 'not-found', 'broken-table');
 
 /**
  * Whether the checker lets a commit stop the job by this rule. An undescribed job is taken to have

@@ -5,7 +5,7 @@ import type {
   Scenario,
   WhatIf,
 } from '../../../contract/conflicts';
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, invalidInput, LakewrightError } from '../../../contract/errors';
 import { forkOf } from '../../conflicts/fork';
 import { targetsOf } from '../../model/read-write-set';
 import type { Snapshot, Table } from '../../model/table';
@@ -42,10 +42,9 @@ async function baseFor(table: Table, { a, b }: Scenario, task: Task): Promise<Sn
   }
   const { parent, version } = await table.snapshot(requireVersionOf(past), task);
   if (parent !== null) return table.snapshot(parent, task);
-  throw new LakewrightError(
-    'invalid-input',
+  throw invalidInput(
     `Nothing could have raced ${table.traits.versionNoun} ${version ?? ''}: it is the table's first.`,
-    { hint: 'Choose a later one.' },
+    'Choose a later one.',
   );
 }
 
@@ -136,10 +135,9 @@ async function remediesFor(
 export async function whatIf(table: Table, scenario: Scenario, task: Task): Promise<WhatIf> {
   const { isolationLevels } = table.conflictChecker;
   if (scenario.isolation && !isolationLevels.includes(scenario.isolation)) {
-    throw new LakewrightError(
-      'invalid-input',
+    throw invalidInput(
       `${table.traits.title} tables cannot be set to ${scenario.isolation} isolation.`,
-      { hint: `Choose ${isolationLevels.join(' or ')}.` },
+      `Choose ${isolationLevels.join(' or ')}.`,
     );
   }
   const simulator = new Simulator(table, await baseFor(table, scenario, task), task);

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
 import { partsOf, type HintOption, type HintPart } from '../../../contract/hints';
 import { obstaclesIn, type FolderFinding, type FolderReport } from '../../../contract/imports';
 import type { IntentOf } from '../../../contract/intents';
@@ -132,13 +132,10 @@ async function requireSameDates(
     SELECT 1 FROM ${stored} AS lakewright_stored POSITIONAL JOIN ${rebased} AS lakewright_rebased
     WHERE lakewright_stored IS DISTINCT FROM lakewright_rebased LIMIT 1`);
   if (moved.length === 0) return;
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `${location} has old dates in Spark's legacy calendar, which a table of this format would read as other dates.`,
-    {
-      path: location,
-      hint: ['Nothing was converted. Use ', { action: 'newTable' }, ', which rebases them.'],
-    },
+    ['Nothing was converted. Use ', { action: 'newTable' }, ', which rebases them.'],
+    { path: location },
   );
 }
 
@@ -191,13 +188,10 @@ export async function convertInPlace(
   const { folder, rows, bytes } = report;
   const obstacles = obstaclesIn(report, intent);
   if (obstacles.length > 0 || !draft) {
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot convert ${folder}. ${obstacles.map(described).join(' ')}`,
-      {
-        path: folder,
-        hint: ['Nothing was changed. ', ...wayPast(obstacles)],
-      },
+      ['Nothing was changed. ', ...wayPast(obstacles)],
+      { path: folder },
     );
   }
   return {

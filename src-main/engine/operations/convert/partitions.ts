@@ -1,3 +1,4 @@
+import { invalidInput } from '../../../contract/errors';
 import type { ColumnChoice } from '../../../contract/intents/imports';
 import { plural } from '../../../contract/text';
 import { isInstant } from '../../expression/casts/cast';
@@ -15,7 +16,7 @@ import type { Partition } from '../../model/writing';
 import { indexOfName } from '../../sources';
 import { decodePercents, parentOf, relativeTo } from '../../storage/locations';
 import { groupBy } from '../../util/collections';
-import { badChoice, choiceFor, chosenType, requireKnown } from '../import/columns';
+import { choiceFor, chosenType, requireKnown } from '../import/columns';
 import type { FolderFindings, ListedFile } from './listing';
 
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
@@ -126,7 +127,7 @@ export function partitioningOf(
       (text) => !isPrimitive(type) || parseScalar(type, text) === undefined,
     );
     if (mismatch === undefined) return namedField(own?.name ?? key, type);
-    throw badChoice(
+    throw invalidInput(
       `The folder ${key}=${mismatch} does not name a ${typeName(type)}.`,
       'Rename the folder, or give the column another type.',
     );

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError, orElse } from '../../../contract/errors';
 import type { Original, Originals } from '../../model/doctor';
 import {
   baseName,
@@ -130,10 +130,7 @@ export class OriginalFinder implements Originals {
   #list(folder: string): Promise<Child[]> {
     const listing =
       this.#listings.get(folder) ??
-      this.storage.list(folder).catch((error: unknown) => {
-        if (hasCode(error, 'not-found', 'access-denied')) return [];
-        throw error;
-      });
+      this.storage.list(folder).catch(orElse([], 'not-found', 'access-denied'));
     this.#listings.set(folder, listing);
     return listing;
   }

@@ -1,5 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
-import type { Hint } from '../../../contract/hints';
+import { hasCode, invalidInput } from '../../../contract/errors';
 import type { ColumnChoice } from '../../../contract/intents/imports';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, ROW_COLUMN, sqlNames } from '../../duckdb/sql';
@@ -12,10 +11,6 @@ import { firstRepeated } from '../../sources/names';
 import { placeSql } from '../../sources/place-sql';
 import { baseName } from '../../storage/locations';
 import type { NewRows } from '../../writer/constraints';
-
-export function badChoice(message: string, hint: Hint): LakewrightError {
-  return new LakewrightError('invalid-input', message, { hint });
-}
 
 export function choiceFor(choices: ColumnChoice[], name: string): ColumnChoice | undefined {
   return choices.find((choice) => nameKey(choice.name) === nameKey(name));
@@ -30,7 +25,7 @@ export function chosenType(column: string, text: string): DataType {
     return parseDataType(text);
   } catch (error) {
     if (!hasCode(error, 'invalid-expression')) throw error;
-    throw badChoice(
+    throw invalidInput(
       `Column ${column} cannot have the type ${text}. ${error.message}`,
       'Write it as in Spark SQL, for example bigint, decimal(12,2), timestamp or array<string>.',
     );
@@ -46,7 +41,7 @@ export function requireKnown(
   const stray = choices.find(({ name }) => indexOfName(columns, name) < 0);
   if (!stray) return;
   const names = columns.map(({ name }) => name).join(', ');
-  throw badChoice(`${whose} no column ${stray.name}.`, `Choose among: ${names || 'none'}.`);
+  throw invalidInput(`${whose} no column ${stray.name}.`, `Choose among: ${names || 'none'}.`);
 }
 
 /** The inferred columns, as the user has edited them. */
@@ -60,8 +55,8 @@ export function withChoices(inferred: SourceField[], choices: ColumnChoice[]): S
   });
   const twice = firstRepeated(fields.map(({ name }) => name));
   if (twice !== undefined)
-    throw badChoice(`Two columns would be called ${twice}.`, 'Rename one, or leave it out.');
-  if (fields.length === 0) throw badChoice('Every column is left out.', 'Keep at least one.');
+    throw invalidInput(`Two columns would be called ${twice}.`, 'Rename one, or leave it out.');
+  if (fields.length === 0) throw invalidInput('Every column is left out.', 'Keep at least one.');
   return fields;
 }
 

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { orElse, unsafe } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
@@ -15,19 +15,13 @@ import { draftAt, UNFINISHED_MARK, type TableCreation, type NewTableContext } fr
 
 /** A vacuum of the new table would delete whatever else lay there. */
 async function requireEmpty(storage: Storage, folder: string): Promise<void> {
-  const children = await storage.list(folder).catch((error: unknown) => {
-    if (hasCode(error, 'not-found')) return [];
-    throw error;
-  });
+  const children = await storage.list(folder).catch(orElse([], 'not-found'));
   const isOurs = children.some(({ name }) => name === UNFINISHED_MARK);
   if (isOurs || children.every(({ name }) => name === '.DS_Store')) return;
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `Cannot create a table in ${folder}: the folder is not empty.`,
-    {
-      path: folder,
-      hint: withParts`Choose a new folder. To make a table of the Parquet files in this one, use ${{ action: 'convert' }}.`,
-    },
+    withParts`Choose a new folder. To make a table of the Parquet files in this one, use ${{ action: 'convert' }}.`,
+    { path: folder },
   );
 }
 

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, invalidInput, LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { PlanItem, Risk } from '../../../contract/plans';
 import type { FormatName, TableAddress, Totals } from '../../../contract/tables';
@@ -13,7 +13,6 @@ import { requireOutsideTables } from '../discover';
 import type { Derivation, OpenTarget } from '../plans/derivation';
 import { sha256 } from '../plans/plan-document';
 import type { Tables } from '../tables';
-import { badChoice } from './columns';
 
 /** Lies in a new table's folder from before its first data file until after its first commit. */
 export const UNFINISHED_MARK = '_lakewright_creating';
@@ -79,7 +78,7 @@ export function folderOf(
 ): string {
   if ((address.catalog === undefined) === (folder === undefined))
     return toLocation(folder ?? address.table);
-  throw badChoice(
+  throw invalidInput(
     folder === undefined
       ? "A catalog's table needs the folder that holds its files."
       : 'A folder is converted where it lies.',

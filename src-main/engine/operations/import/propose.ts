@@ -1,3 +1,4 @@
+import { invalidInput } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
 import { REPLACE_ALL, type ColumnChoice } from '../../../contract/intents/imports';
@@ -19,7 +20,7 @@ import { upgradeRisk } from '../schema/wording';
 import { proposeInsert } from '../writing/insert';
 import { targetOf } from '../writing/job';
 import { columnsNeedingZone, planningInZone, statedZoneName } from '../zones/check';
-import { badChoice, excludedBy, filesLabel, rowsByShape, withChoices } from './columns';
+import { excludedBy, filesLabel, rowsByShape, withChoices } from './columns';
 
 /** An edit for each field that the table lacks, at any depth. */
 function additions(own: Field[], offered: Field[], parent: string[] = []): SchemaEdit[] {
@@ -74,12 +75,12 @@ async function newColumns(planning: PlanningContext, { source, columns = [] }: I
 function requireFitting(choices: ColumnChoice[], before: Schema, after: Schema): void {
   for (const { name, as, type, required } of choices.filter((one) => !one.exclude)) {
     if (indexOfName(after, as ?? name) < 0)
-      throw badChoice(
+      throw invalidInput(
         `The table has no column ${as ?? name}.`,
         withParts`Add it with ${{ action: 'alter', cli: '--add-columns' }}.`,
       );
     if ((type ?? required) && indexOfName(before, as ?? name) >= 0)
-      throw badChoice(
+      throw invalidInput(
         `The table has ${as ?? name} already, so its type stands.`,
         withParts`Change it with ${{ action: 'alter' }} first.`,
       );

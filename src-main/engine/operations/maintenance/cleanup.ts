@@ -1,4 +1,4 @@
-import { LakewrightError, refuse } from '../../../contract/errors';
+import { LakewrightError, refuse, unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import {
   duration,
@@ -47,12 +47,9 @@ function retentionFor(
 function requireFloor(hours: number, { floorHours, floorSetting }: Retention): void {
   if (hours >= floorHours) return;
   const lower = floorSetting ? ` To go lower, change the table's ${floorSetting} first.` : '';
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `Cannot retain only ${duration(hours)}: the floor for this table is ${duration(floorHours)}.`,
-    {
-      hint: `A job that is still running may be reading younger files, or be about to commit them. Retain at least ${floorHours} hours.${lower}`,
-    },
+    `A job that is still running may be reading younger files, or be about to commit them. Retain at least ${floorHours} hours.${lower}`,
   );
 }
 

@@ -1,5 +1,5 @@
 import type { RepairRecord } from '../../../contract/doctor';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import type { Risk } from '../../../contract/plans';
 import type { CleanupRule } from '../../model/maintenance';
@@ -22,12 +22,9 @@ export async function requireHealthy(
   const damage = findings.find(isDamage);
   const [obstacle] = obstacles;
   if (damage) {
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot clean up ${table.name} while it is damaged: ${damage.title} (${damage.path}).`,
-      {
-        hint: withParts`A repair may need the files that would go. Run ${{ action: 'doctor' }}, and repair it.`,
-      },
+      withParts`A repair may need the files that would go. Run ${{ action: 'doctor' }}, and repair it.`,
     );
   }
   if (obstacle) {
@@ -52,13 +49,10 @@ export function requireRepairsSettled(
   );
   if (!recent) return;
   const settled = formatInstant(Date.parse(recent.startedAt) + asOf - cutoff);
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `Cannot vacuum ${name} so soon after the repair of ${recent.startedAt}.`,
-    {
-      path: recent.report,
-      hint: `Undoing or correcting it may need files that now look like leftovers. Vacuum after ${settled}.`,
-    },
+    `Undoing or correcting it may need files that now look like leftovers. Vacuum after ${settled}.`,
+    { path: recent.report },
   );
 }
 

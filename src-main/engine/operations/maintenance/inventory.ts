@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import type { MaintenanceTerms } from '../../model/maintenance';
 import type { Table } from '../../model/table';
@@ -34,13 +34,10 @@ export async function isLinked(
 }
 
 function sharedFolder(root: string, other: string): LakewrightError {
-  return new LakewrightError(
-    'unsafe-operation',
+  return unsafe(
     `Cannot clean up ${root}: the folder also holds another table (${other}).`,
-    {
-      path: other,
-      hint: "A clean-up could take that table's files for leftovers. Move it out of the folder first.",
-    },
+    "A clean-up could take that table's files for leftovers. Move it out of the folder first.",
+    { path: other },
   );
 }
 

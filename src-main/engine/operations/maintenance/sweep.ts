@@ -1,4 +1,4 @@
-import { LakewrightError, refuse, toErrorData } from '../../../contract/errors';
+import { LakewrightError, refuse, toErrorData, unsafe } from '../../../contract/errors';
 import type { CleanupOutcome } from '../../../contract/maintenance';
 import type { EngineContext } from '../../context';
 import { tableReplaced } from '../../model/outcomes';
@@ -25,10 +25,9 @@ export async function requireStoreAgrees(
   const stamped = await storage.stat(probe).finally(() => storage.delete(probe));
   if (stamped && asOf - stamped.modified <= TOLERATED_SKEW) return;
   const theirs = stamped ? `says ${formatInstant(stamped.modified)}` : 'did not tell its time';
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `The plan measured ages from ${formatInstant(asOf)}, and the table's storage ${theirs}.`,
-    { hint: "Nothing was deleted. Check this machine's clock, and make a new plan." },
+    "Nothing was deleted. Check this machine's clock, and make a new plan.",
   );
 }
 

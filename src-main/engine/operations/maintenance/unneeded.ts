@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
 import { folded } from '../../storage/portability';
@@ -6,13 +6,10 @@ import { mapBounded } from '../../util/concurrency';
 import { isLinked, type Inventory, type InventoryFile } from './inventory';
 
 function otherSpelling(named: string, file: InventoryFile): LakewrightError {
-  return new LakewrightError(
-    'unsafe-operation',
+  return unsafe(
     `Cannot tell whether ${file.location} is still needed: the table names ${named}, which may be the same file.`,
-    {
-      path: file.location,
-      hint: 'Open the table by the address that its metadata uses, or clean it up with the engine that wrote it.',
-    },
+    'Open the table by the address that its metadata uses, or clean it up with the engine that wrote it.',
+    { path: file.location },
   );
 }
 

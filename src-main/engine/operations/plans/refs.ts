@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { Undoes } from '../../../contract/plans';
 import { requireAllowed, requireVersion } from '../requirements';
@@ -42,12 +42,9 @@ export async function proposeRefRemoval(
   const now = base.refs.find((ref) => ref.name === name)?.version ?? at;
   if (at !== null && now !== at) {
     const noun = table.traits.versionNoun;
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `The ${refKind} ${name} is at ${noun} ${now ?? ''}, and not at ${at}.`,
-      {
-        hint: `To remove it with what others have committed to it, leave the ${noun} out, or remove it from the history.`,
-      },
+      `To remove it with what others have committed to it, leave the ${noun} out, or remove it from the history.`,
     );
   }
   return {

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
 import type { Restorability } from '../../../contract/history';
 import type { IntentOf } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
@@ -74,12 +74,9 @@ async function keepingLater(
   const { table, base } = planning;
   const noun = table.traits.versionNoun;
   const refusal = (reason: string) =>
-    new LakewrightError(
-      'unsafe-operation',
+    unsafe(
       `Cannot go back to ${noun} ${target.version ?? ''} and keep what followed ${noun} ${made.version ?? ''}: ${reason}.`,
-      {
-        hint: `Restore ${noun} ${target.version ?? ''}${withSchema ? ' with its schema' : ''} from the history instead. That plan lists the later commits that it undoes too.`,
-      },
+      `Restore ${noun} ${target.version ?? ''}${withSchema ? ' with its schema' : ''} from the history instead. That plan lists the later commits that it undoes too.`,
     );
   if (withSchema && schemaChanges(made.schema, base.schema).length > 0)
     throw refusal(`the schema is no longer that ${noun}'s`);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError } from '../../../contract/errors';
+import { unsafe } from '../../../contract/errors';
 import type { Commit, CommitCategory } from '../../../contract/history';
 import type { IntentOf } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
@@ -79,12 +79,9 @@ async function requireNoClash(
   const noun = table.traits.versionNoun;
   const commits = await commitsAfter(table, version, base.version, task);
   if (!commits) {
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot revert ${noun} ${version}: the table as it is now was not built on it.`,
-      {
-        hint: 'It is on another branch, or has been rolled back already.',
-      },
+      'It is on another branch, or has been rolled back already.',
     );
   }
   const clashAt = async (snapshot: Snapshot) =>
@@ -93,12 +90,9 @@ async function requireNoClash(
   if (deed === undefined) {
     const undoer = await undoneBy(planning, version, commits, undo);
     if (!undoer) return commits;
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot revert ${noun} ${version}: ${noun} ${undoer.id} has undone it already.`,
-      {
-        hint: 'Its rows are back, in other files by now, and would be there twice.',
-      },
+      'Its rows are back, in other files by now, and would be there twice.',
     );
   }
   const later = commits.map(({ id }) => id);
@@ -208,12 +202,9 @@ export async function proposeRevert(
   const commit = await table.snapshot(intent.version, task);
   const version = requireVersion(table, commit);
   if (commit.parent === null) {
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot revert ${noun} ${version}: it is the first that the table has on record.`,
-      {
-        hint: 'There is nothing before it to go back to. Choose a later one.',
-      },
+      'There is nothing before it to go back to. Choose a later one.',
     );
   }
   return {

@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/errors';
+import { hasCode, orElse } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
 import { forkWithoutBase, lostAt } from '../../conflicts/fork';
 import { conflictWith } from '../../model/outcomes';
@@ -75,11 +75,7 @@ export function asMaintenance<I>(
     return {
       ...target,
       derive,
-      deriveStale: () =>
-        derive().catch((error: unknown) => {
-          if (hasCode(error, 'nothing-to-change')) return null;
-          throw error;
-        }),
+      deriveStale: () => derive().catch(orElse(null, 'nothing-to-change')),
     };
   };
 }

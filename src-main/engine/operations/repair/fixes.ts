@@ -1,5 +1,5 @@
 import { isWithin, worstGrade, type Grade, type RepairDetail } from '../../../contract/doctor';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
@@ -42,11 +42,7 @@ function nothingToDo({ problems, obstacles }: ExaminedTable, intent: Intent): La
   if (intent.kind === 'relocate') {
     const moved = problems.find(({ code }) => code === 'table-moved');
     return moved
-      ? new LakewrightError(
-          'unsafe-operation',
-          `Cannot relocate the table. ${moved.evidence.join(' ')}`,
-          { hint: moved.hint },
-        )
+      ? unsafe(`Cannot relocate the table. ${moved.evidence.join(' ')}`, moved.hint)
       : refusal(
           'The table has not moved: nothing in it names another place.',
           'It can be used where it is.',

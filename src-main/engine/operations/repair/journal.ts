@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { grades, type RepairRecord } from '../../../contract/doctor';
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError, orElse } from '../../../contract/errors';
 import { reportSection, type Report, type ReportSection } from '../../../contract/report';
 import { parseDocument } from '../../codecs/json';
 import { OWN_FOLDER, type Problem } from '../../model/doctor';
@@ -80,10 +80,7 @@ export class RepairJournals {
 
   /** Newest first. A folder without a sound journal is of a repair that never began. */
   async list(): Promise<RepairJournal[]> {
-    const children = await this.storage.list(this.#folder).catch((error: unknown) => {
-      if (hasCode(error, 'not-found')) return [];
-      throw error;
-    });
+    const children = await this.storage.list(this.#folder).catch(orElse([], 'not-found'));
     const ids = children.map(({ name }) => name).filter((name) => ID.test(name));
     const journals = await mapBounded(ids.sort().reverse(), (id) => this.#read(id));
     return journals.filter((journal) => journal !== undefined);

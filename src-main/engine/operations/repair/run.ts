@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import { isJsonObject, parseJson, stringifyJson, type JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
 import type { RepairableTable, RepairStep } from '../../model/doctor';
@@ -192,17 +192,14 @@ export class RepairRun {
     const isRelative = relativeTo(root, location) === path && path !== '';
     if (isRelative && isInside(await realLocation(root), await realLocation(location)))
       return location;
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `A repair cannot change ${path}: it lies outside the table.`,
-      {
-        path,
-        hint: [
-          'Put that file right by other means, then run ',
-          { action: 'doctor', cli: 'doctor' },
-          ' again.',
-        ],
-      },
+      [
+        'Put that file right by other means, then run ',
+        { action: 'doctor', cli: 'doctor' },
+        ' again.',
+      ],
+      { path },
     );
   }
 

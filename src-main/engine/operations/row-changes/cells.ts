@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput, LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { CellEdit } from '../../../contract/row-changes';
 import type { Cell } from '../../../contract/rows';
@@ -24,20 +24,19 @@ import { tableScope } from './where';
 
 const EDIT_COLUMN = '__lakewright_edit';
 
-function rejection(message: string, hint: string): LakewrightError {
-  return new LakewrightError('invalid-input', message, { hint });
-}
-
 /** Exactly, with none of a cast's rounding. */
 function valueOf({ name, type }: Field, cell: Cell, zone: TimeZone | undefined): Expression {
   if (cell === null) return literal(type, null);
   if (!isPrimitive(type))
-    throw rejection(`${name} is ${typeName(type)}, and is not edited as text.`, 'Use an update.');
+    throw invalidInput(
+      `${name} is ${typeName(type)}, and is not edited as text.`,
+      'Use an update.',
+    );
   const value = parseScalar(type, cell);
   if (value !== undefined && isInstant(type) && isZoneless(cell))
     return inZone(cast(literal(STRING, cell), type), zone);
   if (value !== undefined) return literal(type, value);
-  throw rejection(
+  throw invalidInput(
     `Column ${name} is ${typeName(type)}, and cannot hold ${JSON.stringify(cell)}.`,
     'Write the value as the grid shows others in that column.',
   );
@@ -62,7 +61,7 @@ export function parseCellEdits(schema: Schema, edits: CellEdit[], zone?: TimeZon
     });
     const assignments: Assignment[] = entries(set);
     if (tests.length === 0 || assignments.length === 0)
-      throw rejection('An edit names no row, or sets nothing.', 'Give both "row" and "set".');
+      throw invalidInput('An edit names no row, or sets nothing.', 'Give both "row" and "set".');
     return { test: anyOf('and', tests), keys, assignments };
   });
   return {
@@ -78,11 +77,11 @@ function notOneRow({ row }: CellEdit, count: number): LakewrightError {
   const columns = Object.keys(row).map((name) => ({ name }));
   const described = describeRow(columns, Object.values(row));
   return count === 0
-    ? rejection(
+    ? invalidInput(
         `The table has no row ${described}.`,
         'It may have changed since. Look at it again.',
       )
-    : rejection(
+    : invalidInput(
         `${plural(count, 'row')} are ${described}, and an edit must name one.`,
         'Remove the duplicates first, or change them all with an update.',
       );
@@ -128,7 +127,7 @@ export async function proposeCellEdits(
       for (const [index, edit] of edits.entries())
         if (each[index] !== 1) throw notOneRow(edit, each[index] ?? 0);
       if (total !== each.length)
-        throw rejection('Two edits name the same row.', 'Put its cells in one edit.');
+        throw invalidInput('Two edits name the same row.', 'Put its cells in one edit.');
       const rows = await session.rows(`SELECT ${PLACE} FROM ${found} ORDER BY ${EDIT_COLUMN}`);
       places = rows.map((row) => row.map(Number));
       const scope = (index: number) =>

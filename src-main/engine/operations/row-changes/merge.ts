@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import { plural } from '../../../contract/text';
 import type { Session } from '../../duckdb/session';
@@ -24,10 +24,9 @@ async function requireOneMatch(session: Session, merge: MergePlan, matched: stri
      ORDER BY ${PLACE}, ${SOURCE_PLACE} LIMIT 1`,
   );
   if (!twice) return;
-  throw new LakewrightError(
-    'invalid-input',
+  throw invalidInput(
     `Several source rows would change the same row of the table. The first is at ${merge.source.place(Number(twice[0]), Number(twice[1]))}.`,
-    { hint: 'Nothing was changed. Keep one source row for each key, or match on more columns.' },
+    'Nothing was changed. Keep one source row for each key, or match on more columns.',
   );
 }
 

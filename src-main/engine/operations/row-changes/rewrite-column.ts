@@ -1,3 +1,4 @@
+import { unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import { objectionTo } from '../../../contract/schema';
 import { plural } from '../../../contract/text';
@@ -5,7 +6,7 @@ import { columnSql } from '../../duckdb/sql';
 import { dependsOnZone, inZone, toDuckDb, typeSql, type Expression } from '../../expression';
 import { cast, isTemporal } from '../../expression/casts/cast';
 import type { DataFile } from '../../model/data-file';
-import { note, refusal, warning, type Alteration, type EvolutionStep } from '../../model/evolution';
+import { note, warning, type Alteration, type EvolutionStep } from '../../model/evolution';
 import { idsOf, lastOf, pathByIds, reshape } from '../../model/field-paths';
 import { collectFiles, totalsOf } from '../../model/file-sets';
 import { namedField, pathName, type Schema } from '../../model/schema';
@@ -34,7 +35,7 @@ async function provenStep(planning: PlanningContext, { column, type }: Intent) {
   const { edits, evolution, design } = await judgeEdits(planning, [edit]);
   const [checked] = edits;
   if (checked?.verdict !== 'rewrite')
-    throw objectionTo(edits) ?? refusal('That change needs no rewrite.', 'Use alter for it.');
+    throw objectionTo(edits) ?? unsafe('That change needs no rewrite.', 'Use alter for it.');
   const step = stepOf(evolution, design, edit) as Retype;
   const [name, { writeConstraints }] = [pathName(step.path), planning.base.layout()];
   const isIn = (fields: Map<{ identity: string }, unknown>) =>
@@ -44,13 +45,12 @@ async function provenStep(planning: PlanningContext, { column, type }: Intent) {
     ...(isIn(writeConstraints.defaults) ? ['its default'] : []),
     ...(isIn(writeConstraints.lengths) ? ['its length limit'] : []),
   ];
-  if (user) throw refusal(`${name} cannot be rewritten: it is used by ${user}.`, OTHERWISE);
+  if (user) throw unsafe(`${name} cannot be rewritten: it is used by ${user}.`, OTHERWISE);
   if ((await evolution.visibleSnapshots(planning.task)).length > 1)
-    throw refusal(`The table's other branches would show ${name} as null.`, 'Remove them first.');
+    throw unsafe(`The table's other branches would show ${name} as null.`, 'Remove them first.');
   const probe = namedField(planning.context.newId(), step.field.type);
   const [upgrade] = evolution.apply(design, { op: 'add', parent: [], field: probe }).upgrades ?? [];
-  if (upgrade)
-    throw refusal(`That type needs a protocol upgrade, for ${upgrade.title}.`, OTHERWISE);
+  if (upgrade) throw unsafe(`That type needs a protocol upgrade, for ${upgrade.title}.`, OTHERWISE);
   return { step, design, checked };
 }
 
@@ -84,7 +84,7 @@ async function requireExactInZone(
     return session.rows(`SELECT 1 FROM (${sql}) WHERE ${isLost} LIMIT 1`);
   });
   if (lost.length > 0)
-    throw refusal(
+    throw unsafe(
       `In ${zone.name}, some values of ${pathName(path)} do not convert exactly.`,
       OTHERWISE,
     );

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import { hinted } from '../../../contract/hints';
 import type { CheckedEdit, DataEvidence, Upgrade } from '../../../contract/schema';
 import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
@@ -9,7 +9,6 @@ import { castTests } from '../../expression/casts/loss';
 import { BOOLEAN } from '../../expression/tree';
 import {
   note,
-  refusal,
   warning,
   type TableDesign,
   type Evolution,
@@ -76,7 +75,7 @@ export class EditValidator {
     try {
       if (result.collision) {
         const { theirs, override } = result.collision;
-        throw refusal(
+        throw unsafe(
           `Someone changed the same thing after this edit was made: it is now ${theirs ?? 'gone'}.`,
           override ? 'Keep their change, or make yours over it.' : 'Give up this edit.',
         );
@@ -157,7 +156,7 @@ export class EditValidator {
     const [name, old] = [edit.column.join('.'), meant[0]?.field];
     if (!old) {
       const known = former.map(({ field: { name, id } }) => (id ? `${name} (id ${id})` : name));
-      throw refusal(
+      throw unsafe(
         `The table's history has no dropped column ${name}${edit.id ? ` with id ${edit.id}` : ''}.`,
         `Dropped columns on record: ${known.join(', ') || 'none'}.`,
       );
@@ -165,7 +164,7 @@ export class EditValidator {
     if (meant.length > 1) {
       result.choices = choicesAmong(edit, meant);
       const ways = result.choices.map(({ label, edit }) => `${clauseOf(edit)} (${label})`);
-      throw refusal(
+      throw unsafe(
         `${meant.length} dropped columns were called ${name}.`,
         `Choose one: ${ways.join('; ')}.`,
       );
@@ -195,7 +194,7 @@ export class EditValidator {
     const { holding = 0 } = (await this.data?.holders(path, odds)) ?? {};
     if (holding === 0) return;
     const isRetyped = old && typeSql(old.type) !== typeSql(lastOf(path).type);
-    throw refusal(
+    throw unsafe(
       `An earlier column called ${name}${old ? ` (${typeSql(old.type)})` : ''} is still in ${plural(holding, 'live file')}, and this table finds columns by name: ${isRetyped ? 'reading those files would fail' : 'old values would show in the new column'}.`,
       `Choose another name, or turn column mapping on first${old ? `, or use ${restore} to have the old values back` : ''}.`,
     );
@@ -207,7 +206,7 @@ export class EditValidator {
     const { holding, files } = await this.data.holders(path, 'likely');
     this.restsOnData = true;
     if (holding === 0 && files > 0) {
-      throw refusal(
+      throw unsafe(
         `No live file holds ${pathName(path)} any more, so it would come back empty.`,
         'Its files were rewritten or deleted. Restore a version from before the drop, or add a new column.',
       );
@@ -229,7 +228,7 @@ export class EditValidator {
       ? [(await this.data.holders(path, 'likely')).holding, 'file']
       : [(await this.#prove(result, { kind: 'condition', condition }))?.failing, 'row'];
     if (!found) return;
-    throw refusal(
+    throw unsafe(
       `${pathName(path)} has been written to, in ${plural(found, unit)}.`,
       `To drop it with those values, use DROP COLUMN ${quotedPath(namesOf(path))}.`,
     );
@@ -254,8 +253,8 @@ export class EditValidator {
     const rows = plural(evidence.failing, 'row');
     if (evidence.failing > 0) {
       throw rule.kind === 'not-null'
-        ? refusal(`${pathName(rule.path)} is null in ${rows}.`, 'Fill or delete those rows first.')
-        : refusal(
+        ? unsafe(`${pathName(rule.path)} is null in ${rows}.`, 'Fill or delete those rows first.')
+        : unsafe(
             `The condition is false or null in ${rows}.`,
             'Correct or delete those rows first. To let nulls pass, add "OR column IS NULL".',
           );
@@ -272,7 +271,7 @@ export class EditValidator {
   async #requireNoDeletedNulls(rule: RowRule & { kind: 'not-null' }): Promise<void> {
     const { failing = 0 } = (await this.data?.checkDeleted(this.design.schema, rule)) ?? {};
     if (failing === 0) return;
-    throw refusal(
+    throw unsafe(
       `${pathName(rule.path)} is null in ${plural(failing, 'deleted row')} that the files still hold, and other engines can fail to read such a file.`,
       ['Compact the table first, which leaves deleted rows out: ', { action: 'optimize' }, '.'],
     );
@@ -283,7 +282,7 @@ export class EditValidator {
     if (!this.data || filesScanned === 0 || lastOf(path).missingValue !== undefined) return;
     const { holding, files } = await this.data.holders(path, 'likely');
     if (holding === files) return;
-    throw refusal(
+    throw unsafe(
       `${pathName(path)} is missing from ${plural(files - holding, 'live file')}, which other engines would then refuse to read.`,
       'Compact the table first.',
     );
@@ -296,7 +295,7 @@ export class EditValidator {
       castTests(from, to);
     } catch (error) {
       if (!(error instanceof LakewrightError)) throw error;
-      throw refusal(
+      throw unsafe(
         `The format cannot change ${change} in metadata, and Lakewright knows no exact cast for it.`,
         'Add a column of the new type, and fill it with a conversion of your own.',
       );
@@ -307,7 +306,7 @@ export class EditValidator {
         evidence.failing > 0 && `${plural(evidence.failing, 'row')} would not convert`,
         evidence.inexact > 0 && `${plural(evidence.inexact, 'row')} would lose precision`,
       ];
-      throw refusal(
+      throw unsafe(
         `From ${change}, ${losses.filter(Boolean).join(' and ')}.`,
         'Correct those rows first, or choose a type that holds them.',
       );

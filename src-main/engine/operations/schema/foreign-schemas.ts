@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError, messageOf } from '../../../contract/errors';
+import { hasCode, invalidInput, LakewrightError, messageOf } from '../../../contract/errors';
 import { parseJson, type Json } from '../../codecs/json';
 import type { EngineContext } from '../../context';
 import { readDdl } from '../../expression';
@@ -36,12 +36,9 @@ function parsedJson(text: string, origin: string): Json {
     return parseJson(text);
   } catch (error) {
     if (error instanceof PastLimit) throw new PastLimit(error.limit, origin);
-    throw new LakewrightError(
-      'invalid-input',
+    throw invalidInput(
       `${origin} is not valid JSON: ${messageOf(error)}.`,
-      {
-        hint: 'It may be cut short. Name a file of rows *.jsonl.',
-      },
+      'It may be cut short. Name a file of rows *.jsonl.',
     );
   }
 }

@@ -1,11 +1,7 @@
+import { unsafe } from '../../../contract/errors';
 import { describeTransform, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { parseDataType, parsePredicate } from '../../expression';
-import {
-  refusal,
-  type TableDesign,
-  type Evolution,
-  type EvolutionStep,
-} from '../../model/evolution';
+import type { TableDesign, Evolution, EvolutionStep } from '../../model/evolution';
 import {
   allPaths,
   fieldsUnder,
@@ -25,7 +21,7 @@ export function requirePath(schema: Schema, names: string[]): FieldPath {
   const path = pathByNames(schema, names);
   if (path) return path;
   const nearest = nearestNames(names.join('.'), allPaths(schema).map(pathName));
-  throw refusal(
+  throw unsafe(
     `There is no column ${names.join('.')}.`,
     `The nearest names are ${nearest.join(', ')}.`,
   );
@@ -33,17 +29,17 @@ export function requirePath(schema: Schema, names: string[]): FieldPath {
 
 function requireNamed(path: FieldPath, verb: string): void {
   if (isNamed(path)) return;
-  throw refusal(
+  throw unsafe(
     `${pathName(path)} is part of a list or map, and cannot be ${verb} alone.`,
     `Make the change to ${pathName(path.slice(0, -1))}.`,
   );
 }
 
 export function requireFreeName(siblings: Field[], name: string): void {
-  if (name.trim() === '') throw refusal('A column needs a name.', 'Type one.');
+  if (name.trim() === '') throw unsafe('A column needs a name.', 'Type one.');
   const clash = siblings.find((field) => field.name.toLowerCase() === name.toLowerCase());
   if (!clash) return;
-  throw refusal(
+  throw unsafe(
     clash.name === name
       ? `There is a column called ${name} already.`
       : `${name} differs from the column ${clash.name} only by case, which Spark and most other engines ignore.`,
@@ -57,7 +53,7 @@ export function requireParent(schema: Schema, column: string[]): FieldPath {
   const type = parent.at(-1)?.type;
   if (!type || type.kind === 'struct') return parent;
   const inner = childrenOf(type).findLast((child) => child.type.kind === 'struct');
-  throw refusal(
+  throw unsafe(
     `${pathName(parent)} is ${typeName(type)}, and only a struct has fields.`,
     inner ? `Add it under ${pathName([...parent, inner])}.` : 'Add it beside that column instead.',
   );
@@ -68,7 +64,7 @@ function addition(evolution: Evolution, schema: Schema, edit: EditOf<'add'>): Ev
   const name = edit.column.at(-1) ?? '';
   requireFreeName(fieldsUnder(schema, parent), name);
   if (edit.nullable === false) {
-    throw refusal(
+    throw unsafe(
       `A new column cannot be NOT NULL: the rows so far have no value for ${name}.`,
       'Add it as nullable, fill it, then set NOT NULL.',
     );
@@ -94,7 +90,7 @@ export function moveStep(
   const siblings = fieldsUnder(schema, path.slice(0, -1));
   const after = sibling === null ? null : findByName(siblings, sibling);
   if (after === undefined || after === lastOf(path)) {
-    throw refusal(
+    throw unsafe(
       `${pathName(path)} cannot go after ${sibling ?? ''}, which is not another column of the same struct.`,
       'Name one that is, or use FIRST.',
     );
@@ -109,7 +105,7 @@ function retyping(evolution: Evolution, path: FieldPath, text: string): Evolutio
   if (typeName(wanted) === typeName(field.type)) return null;
   const inner = childrenOf(field.type).at(-1);
   if (inner ?? childrenOf(wanted).length > 0) {
-    throw refusal(
+    throw unsafe(
       'The type of a struct, list or map is changed part by part, and never to or from another kind.',
       inner
         ? `Change a part of it, such as ${pathName([...path, inner])}.`
@@ -134,7 +130,7 @@ function columnStep(
     case 'drop':
       requireNamed(path, 'dropped');
       if (others.length > 0) return { op: 'drop', path };
-      throw refusal(
+      throw unsafe(
         `${pathName(path)} is the only column of its ${path.length > 1 ? 'struct' : 'table'}.`,
         path.length > 1 ? 'Drop the whole struct instead.' : 'Add another column first.',
       );
@@ -149,7 +145,7 @@ function columnStep(
       if (edit.nullable === field.nullable) return null;
       const parent = path.at(-2)?.type;
       if (parent?.kind === 'map' && parent.key === field)
-        throw refusal("A map's keys are never null.", 'Leave the key as it is.');
+        throw unsafe("A map's keys are never null.", 'Leave the key as it is.');
       return { op: 'nullability', path, field: { ...field, nullable: edit.nullable } };
     }
     case 'comment':
@@ -167,7 +163,7 @@ function constraintStep(
 ): EvolutionStep | null {
   const name = edit.name.toLowerCase();
   if (!constraints)
-    throw refusal(
+    throw unsafe(
       'This table format has no CHECK constraints.',
       'Check rows where they are written.',
     );
@@ -176,10 +172,10 @@ function constraintStep(
     if (exists) return { op: 'constraint', name, condition: null };
     if (edit.ifExists) return null;
     const known = Object.keys(constraints).join(', ') || 'none';
-    throw refusal(`There is no constraint ${name}.`, `The table has ${known}.`);
+    throw unsafe(`There is no constraint ${name}.`, `The table has ${known}.`);
   }
   if (exists)
-    throw refusal(
+    throw unsafe(
       `There is a constraint ${name} already.`,
       'Drop it first, or choose another name.',
     );
@@ -199,7 +195,7 @@ function partitionRemoval(
     ) ?? findByName(partitioning, written);
   if (term) return { op: 'drop-partition', term };
   const known = partitioning.map(({ name }) => name).join(', ') || 'none';
-  throw refusal(`The table is not partitioned by ${written}.`, `Its partition fields: ${known}.`);
+  throw unsafe(`The table is not partitioned by ${written}.`, `Its partition fields: ${known}.`);
 }
 
 export function stepOf(
@@ -219,7 +215,7 @@ export function stepOf(
       if (Object.hasOwn(properties, edit.key))
         return { op: 'property', key: edit.key, value: null };
       if (edit.ifExists) return null;
-      throw refusal(`The table has no property ${edit.key}.`, 'Check its spelling and its case.');
+      throw unsafe(`The table has no property ${edit.key}.`, 'Check its spelling and its case.');
     case 'add-constraint':
     case 'drop-constraint':
       return constraintStep(design, edit);

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import type { SparkCluster } from '../../../contract/spark-cluster';
 import { quotedName } from '../../../contract/spark-quoting';
 import type { SparkName } from '../../model/spark';
@@ -50,10 +50,9 @@ export async function isAtBase(
   const query = (sql: string) => session.run(sql, 'Checking the table on Spark', task);
   const { location, isSameState } = await table.spark.view(query, name, base);
   if ((await placeOf(location)) === (await placeOf(table.location))) return isSameState;
-  throw new LakewrightError(
-    'unsafe-operation',
+  throw unsafe(
     `On the cluster, ${name.join('.')} is the table at ${location}, and not the one at ${table.location}.`,
-    { hint: "Nothing was run. Give this table's name on the cluster." },
+    "Nothing was run. Give this table's name on the cluster.",
   );
 }
 

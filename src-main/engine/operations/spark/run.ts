@@ -1,4 +1,4 @@
-import { LakewrightError, messageOf } from '../../../contract/errors';
+import { LakewrightError, messageOf, unsafe } from '../../../contract/errors';
 import type { Commit } from '../../../contract/history';
 import type { Intent } from '../../../contract/intents';
 import type { SparkJob, SparkResult } from '../../../contract/spark';
@@ -92,10 +92,9 @@ export async function runOnSpark(
     if (!(await isAtBase(session, { table, base, name }, task))) {
       const winners = await winningCommits(table, base);
       if (winners.length > 0) return conflictWith(winners);
-      throw new LakewrightError(
-        'unsafe-operation',
+      throw unsafe(
         `Spark sees ${name.join('.')} in another state than Lakewright does.`,
-        { hint: 'Nothing was run. Check that both reach it through the same catalog.' },
+        'Nothing was run. Check that both reach it through the same catalog.',
       );
     }
     const ending = await execute(session, job.statements, task);

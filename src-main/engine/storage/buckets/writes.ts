@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../contract/errors';
 import { mapBounded } from '../../util/concurrency';
 import { LocalStorage } from '../local';
 import type { Content, WriteCondition, WriteResult } from '../storage';
@@ -161,23 +161,17 @@ export async function requireSafeStore(
     );
   }
   if (!verdict) {
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot write to ${root} safely: the store does not honour conditional puts.`,
-      {
-        hint: 'A commit could overwrite another. Nothing was changed. Upgrade the store, or reach it without the proxy that drops If-None-Match.',
-      },
+      'A commit could overwrite another. Nothing was changed. Upgrade the store, or reach it without the proxy that drops If-None-Match.',
     );
   }
   const lead = await requests.once((driver) => Promise.resolve(driver.clockLead));
   const skew = lead === undefined ? 0 : now() - performance.now() - lead;
   if (Math.abs(skew) > TOLERATED_SKEW_MS) {
-    throw new LakewrightError(
-      'unsafe-operation',
+    throw unsafe(
       `Cannot write to ${root}: this machine's clock is ${Math.round(Math.abs(skew) / 1000)} seconds ${skew > 0 ? 'ahead of' : 'behind'} the store's.`,
-      {
-        hint: 'Wrong times can lock other engines out of a table. Correct the clock and try again.',
-      },
+      'Wrong times can lock other engines out of a table. Correct the clock and try again.',
     );
   }
 }

@@ -6,7 +6,7 @@ import {
   type StoreSecrets,
   type StoreSettings,
 } from '../../../contract/connections';
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput, LakewrightError, unsafe } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import { Bucket } from '../buckets/bucket';
 import { bucketId, findPlace, type ObjectLocation } from '../buckets/place';
@@ -147,11 +147,7 @@ export class Connections {
     if (!connection) throw noSuchConnection(id);
     if (writable && !connection.writersConfirmed) {
       if (!confirmWriters) {
-        throw new LakewrightError(
-          'unsafe-operation',
-          `Confirm the other writers of ${connection.name} first.`,
-          { hint: OTHER_WRITERS },
-        );
+        throw unsafe(`Confirm the other writers of ${connection.name} first.`, OTHER_WRITERS);
       }
       const confirm = (each: ConnectionRecord) =>
         each.id === id ? { ...each, writersConfirmed: true } : each;
@@ -194,23 +190,17 @@ export class Connections {
     const applying = await this.#applying();
     const [record, rival] = applying.filter((candidate) => serves(candidate, place));
     if (record && rival) {
-      throw new LakewrightError(
-        'invalid-input',
+      throw invalidInput(
         `Both ${record.name} and ${rival.name} have ${place.root}.`,
-        {
-          hint: 'Name the account in the URL, or remove the bucket from one of the connections.',
-        },
+        'Name the account in the URL, or remove the bucket from one of the connections.',
       );
     }
     const [chosen] = this.options.usesAllSaved ? [] : applying;
     // Falling back on the environment would reach a store that the user did not mean.
     if (!record && chosen && this.#named.has(bucketId(place))) {
-      throw new LakewrightError(
-        'invalid-input',
+      throw invalidInput(
         `The connection ${chosen.name} does not have ${place.root}.`,
-        {
-          hint: `It has ${chosen.buckets.join(', ')}. Add the bucket to it in the app.`,
-        },
+        `It has ${chosen.buckets.join(', ')}. Add the bucket to it in the app.`,
       );
     }
     if (!record) return undefined;

@@ -6,7 +6,7 @@ import {
   type SavedConnection,
   type StoreSecrets,
 } from '../../../contract/connections';
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput, LakewrightError } from '../../../contract/errors';
 import type { Input } from '../../../contract/methods';
 import { childrenOf } from '../buckets/bucket';
 import { RequestFault } from '../buckets/faults';
@@ -57,22 +57,16 @@ async function secretsOf(
 function requireDistinct({ name, store, buckets }: Draft, others: ConnectionRecord[]): void {
   for (const other of others) {
     if (other.name.toLowerCase() === name.trim().toLowerCase()) {
-      throw new LakewrightError(
-        'invalid-input',
+      throw invalidInput(
         `There is already a connection called "${other.name}".`,
-        {
-          hint: 'Choose another name.',
-        },
+        'Choose another name.',
       );
     }
     const shared = buckets.find((bucket) => serves(other, placeOf(bucketUrl(store, bucket))));
     if (shared !== undefined) {
-      throw new LakewrightError(
-        'invalid-input',
+      throw invalidInput(
         `The connection ${other.name} already has ${shared}.`,
-        {
-          hint: 'A bucket belongs to one connection. Edit that one, or remove the bucket from it.',
-        },
+        'A bucket belongs to one connection. Edit that one, or remove the bucket from it.',
       );
     }
   }

@@ -3,7 +3,7 @@ import {
   type StoreSecrets,
   type StoreSettings,
 } from '../../../contract/connections';
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput, LakewrightError } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import { RequestFault } from '../buckets/faults';
 import type { ObjectLocation } from '../buckets/place';
@@ -94,12 +94,9 @@ export function fromEnvironment(env: StorageProperties, place: ObjectLocation): 
 export function checkedSettings(store: StoreSettings, source: string): StoreSettings {
   const [issue] = storeSettings.safeParse(store).error?.issues ?? [];
   if (!issue) return store;
-  throw new LakewrightError(
-    'invalid-input',
+  throw invalidInput(
     `The ${issue.path.join('.')} from ${source} is not valid.`,
-    {
-      hint: `Correct it: ${issue.message}.`,
-    },
+    `Correct it: ${issue.message}.`,
   );
 }
 

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../../contract/errors';
+import { invalidInput, LakewrightError } from '../../../../contract/errors';
 import type { EngineContext } from '../../../context';
 import { realLocation } from '../../../storage/confined';
 import { join, normalise } from '../../../storage/locations';
@@ -71,12 +71,9 @@ export class HadoopCatalog implements Catalog {
   async create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer> {
     const folder = join(this.warehouse, ...folderNames(identifier));
     if (table.location !== undefined && normalise(table.location) !== folder) {
-      throw new LakewrightError(
-        'invalid-input',
+      throw invalidInput(
         `A Hadoop catalog keeps that table in ${folder}.`,
-        {
-          hint: 'Leave the location out.',
-        },
+        'Leave the location out.',
       );
     }
     const pointer = await this.#pointer(identifier);

@@ -1,4 +1,4 @@
-import { hasCode } from '../../../../contract/errors';
+import { orElse } from '../../../../contract/errors';
 import { isUrl, join } from '../../../storage/locations';
 import type { Child, Storage } from '../../../storage/storage';
 import { hadoopVersion, isMetadataName, METADATA_SUFFIXES } from '../metadata/file';
@@ -7,13 +7,6 @@ export const VERSION_HINT = 'version-hint.text';
 /** Longer than the coarsest step of a folder's modification time. */
 const SETTLED_MS = 2500;
 const MAX_HINT_BYTES = 1024;
-
-export function absentAs<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (hasCode(error, 'not-found')) return fallback;
-    throw error;
-  };
-}
 
 /** The folder that holds a table's metadata files. */
 export class MetadataFolder {
@@ -39,7 +32,7 @@ export class MetadataFolder {
     const known = this.#listing?.tag === tag ? this.#listing : undefined;
     if (known?.settled) return known.names;
     const started = performance.now();
-    const children = await this.storage.list(this.location).catch(absentAs([]));
+    const children = await this.storage.list(this.location).catch(orElse([], 'not-found'));
     const names = children.map(({ name }) => name).filter(isMetadataName);
     const since = known?.since ?? started;
     if (tag) this.#listing = { tag, since, settled: started - since > SETTLED_MS, names };
@@ -50,7 +43,7 @@ export class MetadataFolder {
   async hint(): Promise<string> {
     const bytes = await this.storage
       .read(this.at(VERSION_HINT), { offset: 0, length: MAX_HINT_BYTES })
-      .catch(absentAs(undefined));
+      .catch(orElse(undefined, 'not-found'));
     return new TextDecoder().decode(bytes).trim();
   }
 

@@ -1,14 +1,13 @@
-import { LakewrightError } from '../../../../contract/errors';
+import { LakewrightError, unsafe } from '../../../../contract/errors';
 import { formatInstant } from '../../../model/temporal';
 
 /** Java rejects metadata whose times run backwards by more than this. */
 export const TOLERATED_SKEW_MS = 60_000;
 
 function skewed(now: number, other: string): LakewrightError {
-  return new LakewrightError(
-    'unsafe-operation',
+  return unsafe(
     `This machine's clock says ${formatInstant(now)}, but ${other}.`,
-    { hint: 'Wrong times can lock other engines out of a table. Correct the clock and try again.' },
+    'Wrong times can lock other engines out of a table. Correct the clock and try again.',
   );
 }
 

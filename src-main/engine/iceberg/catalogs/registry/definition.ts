@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../../contract/errors';
+import { LakewrightError, notSupported } from '../../../../contract/errors';
 import type { EngineContext } from '../../../context';
 import { isAbsolute, toLocation } from '../../../storage/locations';
 import type { Catalog } from '../catalog';
@@ -108,12 +108,9 @@ function unsupported(kind: string, { uri = '' }: CatalogProperties): CatalogDefi
     // Where an unknown kind of URI keeps its secrets is not known either.
     uri: /^\w+:\/\/[\w.-]+(:\d+)?\/?$/.test(uri) ? uri : '',
     open: () => {
-      throw new LakewrightError(
-        'unsupported',
+      throw notSupported(
         `Catalogs of the kind "${kind}" are not supported.`,
-        {
-          hint: "Lakewright has REST, PostgreSQL, SQLite and Hadoop catalogs. A table's folder also opens without its catalog, read-only.",
-        },
+        "Lakewright has REST, PostgreSQL, SQLite and Hadoop catalogs. A table's folder also opens without its catalog, read-only.",
       );
     },
   };

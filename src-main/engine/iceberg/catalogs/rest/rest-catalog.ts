@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../../contract/errors';
+import { LakewrightError, orElse } from '../../../../contract/errors';
 import type { Json } from '../../../codecs/json';
 import { mapBounded } from '../../../util/concurrency';
 import type { Task } from '../../../util/task';
@@ -64,9 +64,7 @@ export class RestCatalog implements Catalog {
   async #find(identifier: TableIdentifier, task: Task): Promise<TablePointer> {
     if (identifier.namespace.length === 0) throw noSuchTable(this.reference, identifier);
     const pointer = new RestPointer(this.client, identifier);
-    await pointer.currentLocation(task).catch((error: unknown) => {
-      if (!hasCode(error, 'broken-table')) throw error;
-    });
+    await pointer.currentLocation(task).catch(orElse(undefined, 'broken-table'));
     return pointer;
   }
 

@@ -1,4 +1,4 @@
-import { LakewrightError, type ErrorData } from '../../../../contract/errors';
+import { invalidInput, LakewrightError, type ErrorData } from '../../../../contract/errors';
 import type { EngineContext } from '../../../context';
 import { baseName, join, normalise, parentOf } from '../../../storage/locations';
 import { mapBounded } from '../../../util/concurrency';
@@ -196,10 +196,9 @@ export class SqlCatalog implements Catalog {
   #ambiguous(identifier: TableIdentifier, keys: TableKey[]): LakewrightError {
     const catalogs = keys.map(({ catalog }) => catalog);
     const choices = keys.map((key) => formatIdentifier(identifierOf(key, catalogs)));
-    return new LakewrightError(
-      'invalid-input',
+    return invalidInput(
       `${this.reference} holds several catalogs, so ${formatIdentifier(identifier)} is ambiguous.`,
-      { hint: `Write ${choices.join(' or ')}.` },
+      `Write ${choices.join(' or ')}.`,
     );
   }
 

@@ -1,4 +1,5 @@
 import type { Loss } from '../../../../contract/doctor';
+import { orElse } from '../../../../contract/errors';
 import { jsonNumber, type JsonObject } from '../../../codecs/json';
 import { relativeTo } from '../../../storage/locations';
 import { snapshotSummary } from '../../changes/summary';
@@ -14,7 +15,6 @@ import { restated } from '../../manifests/write';
 import type { SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import { readManifests, type ReadableManifests, type Unlisted } from '../readable-manifests';
-import { damagedAs } from '../repair-overlay';
 
 /** A manifest list that no snapshot has, and what its header says of the snapshot that had it. */
 export interface LostSnapshot {
@@ -36,7 +36,7 @@ export async function lostSnapshots(survivors: ReadableManifests): Promise<LostS
     const sequenceNumber = Number(header.get('sequence-number') ?? 0);
     const isLater = metadata.formatVersion === 1 || sequenceNumber > metadata.lastSequenceNumber;
     if (!isList || !/^-?\d+$/.test(id) || metadata.snapshots.has(id) || !isLater) continue;
-    const manifests = await services.manifests.list(location).catch(damagedAs(null));
+    const manifests = await services.manifests.list(location).catch(orElse(null, 'broken-table'));
     const parentId = /^-?\d+$/.test(parent) && parent !== '-1' ? parent : null;
     if (manifests) found.push({ id, parentId, sequenceNumber, list, manifests });
   }

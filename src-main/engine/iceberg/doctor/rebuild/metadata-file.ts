@@ -1,4 +1,5 @@
 import type { Adoption, Loss } from '../../../../contract/doctor';
+import { orElse } from '../../../../contract/errors';
 import type { Risk } from '../../../../contract/plans';
 import { plural } from '../../../../contract/text';
 import {
@@ -31,7 +32,6 @@ import { readTableFile } from '../../damage';
 import { MAIN } from '../../metadata/table-metadata';
 import { TableState } from '../../state';
 import { ReadableManifests } from '../readable-manifests';
-import { damagedAs } from '../repair-overlay';
 import { addedRows } from '../totals';
 import {
   chainTo,
@@ -119,7 +119,7 @@ function merged(earlier: TableState, remains: JsonObject): TableState {
   try {
     return withJson(earlier, json);
   } catch (error) {
-    return damagedAs(earlier)(error);
+    return orElse(earlier, 'broken-table')(error);
   }
 }
 
@@ -152,7 +152,7 @@ async function withSnapshot(state: TableState, lost: LostSnapshot): Promise<Tabl
   for (const { manifest_path: path } of ownManifests(lost)) {
     const file = { kind: 'manifest', location: locations.resolve(path) };
     const container = await readTableFile(services.storage, file, readContainer).catch(
-      damagedAs(null),
+      orElse(null, 'broken-table'),
     );
     if (container) json = withLayoutOf(json, container.properties);
   }

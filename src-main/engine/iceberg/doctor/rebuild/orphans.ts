@@ -1,4 +1,4 @@
-import { hasCode } from '../../../../contract/errors';
+import { hasCode, orElse } from '../../../../contract/errors';
 import type { Session } from '../../../duckdb/session';
 import { columnSql, quoteName, sqlNames } from '../../../duckdb/sql';
 import { toScalar } from '../../../duckdb/values';
@@ -14,7 +14,6 @@ import { notSkipped } from '../../../storage/skipped';
 import { visibleFiles } from '../../../storage/walk';
 import { mapBounded } from '../../../util/concurrency';
 import type { Task } from '../../../util/task';
-import { absentAs } from '../../catalogs/folder/metadata-folder';
 import { partitionKey, type ManifestEntry } from '../../manifests/entry';
 import { Content, FILE_PATH_FIELD, type ContentFile } from '../../manifests/layout';
 import { isActive, type PartitionSpec, type SpecField } from '../../metadata/partition-spec';
@@ -45,7 +44,7 @@ export async function findOrphans(
   const data = locations.folder('data');
   const roots = isInside(loaded.location, data) ? [loaded.location] : [loaded.location, data];
   const listings = await mapBounded(roots, (root) =>
-    visibleFiles(services.storage, root, task).catch(absentAs([])),
+    visibleFiles(services.storage, root, task).catch(orElse([], 'not-found')),
   );
   const visible = await notSkipped(services.storage, loaded.location, listings.flat());
   const listed = visible.filter(({ name }) => /\.(parquet|puffin)$/i.test(name));
