@@ -32,7 +32,6 @@ export class CsvRows {
   /** Of the last row that `skipRows` leaves out, and of the last that is taken. */
   readonly #lines = { skipped: 0, last: 0 };
   #firstBlankLine = Infinity;
-  #hasCarriageReturns = false;
   #trimmed: number | undefined;
   #hasQuotedNulls = false;
 
@@ -49,7 +48,6 @@ export class CsvRows {
     const parser = new CsvParser(file, this.layout.dialect, first);
     let [held, toSkip, seen]: [CsvRecord[], number, number] = [[], skipRows, 0];
     for await (const piece of wholeLines(this.pass, first)) {
-      if (seen === 0) this.#hasCarriageReturns = /^[^\n]*\r/.test(piece);
       const rows = parser.read(piece).filter((row) => this.#isData(row));
       for (const { line } of rows.splice(0, toSkip))
         [this.#lines.skipped, toSkip] = [line, toSkip - 1];
@@ -70,17 +68,15 @@ export class CsvRows {
   /**
    * Decides, once the file has been read, whether empty rows are rows of nulls or just gaps. The
    * two look the same, so the rest of the file decides. Titles or blank lines show that it was laid
-   * out for people. Spreadsheets pad the end, and unlike our export they end lines with CR or use
-   * another separator.
+   * out for people. Spreadsheets pad the end of any file.
    */
   findNullRows(): NullRows | undefined {
     const { emptyRows, skipFooter } = this.pass.file.options;
-    const { headerLine, dialect, names } = this.layout;
+    const { headerLine, titleLines } = this.layout;
     const { skipped, last } = this.#lines;
-    const isLaidOut = this.layout.titleLines > 0 || this.#firstBlankLine < last;
+    const isLaidOut = titleLines > 0 || this.#firstBlankLine < last;
     if (emptyRows ? emptyRows === 'skip' : isLaidOut) return undefined;
-    const mayBePadded = this.#hasCarriageReturns || (names.length > 1 && dialect.delimiter !== ',');
-    const keepsEnd = !skipFooter && (emptyRows === 'keep' || !mayBePadded);
+    const keepsEnd = !skipFooter && emptyRows === 'keep';
     return { after: Math.max(headerLine, skipped), before: keepsEnd ? Infinity : last };
   }
 

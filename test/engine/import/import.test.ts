@@ -136,7 +136,8 @@ describe.each(FORMATS)('%s', (format) => {
         request: { address: table.address, format: kind, raw: true },
         path,
       });
-      await table.apply({ kind: 'import', source: { files: [path] }, replace: 'true' });
+      const source = { files: [path], emptyRows: 'keep' } as const;
+      await table.apply({ kind: 'import', source, replace: 'true' });
       expect(await table.exported(), kind).toBe(expected);
     }
   });

@@ -116,9 +116,10 @@ describe('files as people save them give the rows of a clean file', () => {
 describe('a CSV row with no value', () => {
   const [KEPT, LEFT] = ['read as null in every column', 'left out (--empty-rows keep'];
   test.each([
-    ['as export writes it', 'a,b\n,\n1,2\n,\n3,4\n,\n', {}, '-1-3-', KEPT],
-    ['in a single column', 'a\n\n1\n\n3\n\n', {}, '-1-3-', KEPT],
-    ['with no other row', 'a,b\n,\n', {}, '-', KEPT],
+    ['among the data', 'a,b\n,\n1,2\n,\n3,4\n', {}, '-1-3', KEPT],
+['at the end', 'a,b\n1,2\n,\n,\n', {}, '1', `2 rows with no value are ${LEFT}`],
+    ['in a single column', 'a\n\n1\n\n3\n\n', {}, '-1-3', KEPT],
+    ['with no other row', 'a,b\n,\n', { emptyRows: 'keep' }, '-', KEPT],
     ['at the end of a spreadsheet', 'a,b\r\n1,2\r\n,\r\n3,4\r\n,\r\n,\r\n', {}, '1-3', LEFT],
     ['below a title', 'Report,\na,b\n1,2\n,\n3,4\n', {}, '13', LEFT],
     ['that is a blank line', 'a,b\n1,2\n\n3,4\n\n', {}, '13', ''],
@@ -130,7 +131,7 @@ describe('a CSV row with no value', () => {
       LEFT,
     ],
     ['on request', 'a;b\r\n1;2\r\n\r\n3;4\r\n;\r\n', { emptyRows: 'keep' }, '13-', KEPT],
-    ['against request', 'a,b\n1,2\n,\n', { emptyRows: 'skip' }, '1', LEFT],
+    ['against request', 'a,b\n,\n1,2\n,\n', { emptyRows: 'skip' }, '1', LEFT],
   ])('%s', async (_, content, options, firsts, remark) => {
     const { rows, said } = await read(content, options);
     expect(rows.map(([first]) => first ?? '-').join('')).toBe(firsts);
