@@ -75,12 +75,13 @@ async function load(
   for (const [index, { file, reader }] of opened.entries()) {
     const keep = async (sql: string) => {
       const path = await context.database.scratchPath();
-      parts.push(path);
       const query = `SELECT *, ${index} AS ${FILE_COLUMN} FROM (${sql}) AS checked(${slots})`;
-      const [[written] = []] = await session.rows(
-        `COPY (${query}) TO $1 (FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE 32768)`,
-        [path],
-      );
+      const copy = `COPY (${query}) TO $1 (FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE 32768)`;
+      const [[written] = []] = await session.rows(copy, [path]).catch(async (error: unknown) => {
+        await removeAll([path]);
+        throw error;
+      });
+      parts.push(path);
       rows += Number(written);
     };
     const found = await reader.load(session, { ...target, keep });

@@ -1,5 +1,6 @@
 import { isSafeNumber } from 'lossless-json';
-import { isJsonObject, jsonText, numberText, type Json } from '../codecs/json';
+import { sqlNames } from '../duckdb/sql';
+import { isJsonObject, jsonText, type Json } from '../codecs/json';
 import { MAX_PRECISION, namedField, type DataType, type Field } from '../model/schema';
 import { requireWithin } from '../util/limits';
 import { dateCodeObjection, mayBeCode } from './codes';
@@ -33,7 +34,7 @@ function isPrintedDouble(digits: string, significant: string): boolean {
 export class NumberShape {
   #whole = 1;
   #scale = 0;
-  #largest = 9;
+  #seen = { unit: 1, bound: 10 };
   #isLong = true;
   #isWhole = true;
   #isDouble = true;
@@ -64,16 +65,23 @@ export class NumberShape {
     }
   }
 
-  /** A fast path for integers, which formats one only if it is the longest so far. */
-  addInteger(value: number): void {
-    if (Math.abs(value) <= this.#largest) return;
+  /** Formats a number only if it may have more digits, on either side of the point, than any so far. */
+  addDouble(value: number): void {
+    const { unit, bound } = this.#seen;
+    const scaled = Math.round(value * unit);
+    if (Math.abs(scaled) < bound && scaled / unit === value) return;
     this.add(String(value));
-    this.#largest = 10 ** String(Math.abs(value)).length - 1;
+    const scale = Math.min(this.#scale, 15);
+    this.#seen = { unit: 10 ** scale, bound: 10 ** Math.min(this.#whole + scale, 15) };
   }
 
   #widen(whole: number, scale: number): void {
     this.#whole = Math.max(this.#whole, whole);
     this.#scale = Math.max(this.#scale, scale);
+  }
+
+  get isLongOrDouble(): boolean {
+    return this.#isLong || (this.#isDouble && this.#isFinite);
   }
 
   type(): Inferred {
@@ -138,6 +146,7 @@ export class JsonShape {
   readonly #byKey = new Map<string, JsonShape>();
   #element: JsonShape | undefined;
   #isMap = false;
+  #isPlain = true;
   #example: Json | undefined;
 
   /** The row itself has a depth of 0. `keys` counts those of every object in the file. */
@@ -165,6 +174,24 @@ export class JsonShape {
     ]);
   }
 
+  /** Whether DuckDB, told the inferred types, finds every key and reads every value exactly. */
+  get isPlain(): boolean {
+    const isMap = this.#isMap || (this.#kinds.has('object') && this.#members.size === 0);
+    return (
+      this.#isPlain &&
+      !isMap &&
+      this.#distinctKinds().length <= 1 &&
+      this.#numbers.isLongOrDouble &&
+      (this.#element?.isPlain ?? true) &&
+      [...this.#members.values()].every(({ shape }) => shape.isPlain)
+    );
+  }
+
+  /** Among other text, a date is text. */
+  #distinctKinds(): [Kind, number][] {
+    return [...this.#kinds].filter(([kind]) => kind !== 'date' || !this.#kinds.has('string'));
+  }
+
   #take(value: NonNullable<Json>, line: number): Kind {
     if (typeof value === 'string') return this.#takeText(value, line);
     if (typeof value === 'boolean') return 'boolean';
@@ -173,9 +200,14 @@ export class JsonShape {
       for (const item of value) this.#element.add(item, line);
       return 'list';
     }
+    if (typeof value === 'number') {
+      this.#numbers.addDouble(value);
+      // DuckDB drops the sign of -0, and takes 1.2345e18 to an integer by way of a double.
+      this.#isPlain &&= Math.abs(value) <= Number.MAX_SAFE_INTEGER && !Object.is(value, -0);
+      return 'number';
+    }
     if (!isJsonObject(value)) {
-      if (Number.isSafeInteger(value)) this.#numbers.addInteger(value as number);
-      else this.#numbers.add(numberText(value) ?? '');
+      this.#numbers.add(value.value);
       return 'number';
     }
     for (const key of Object.keys(value)) {
@@ -194,8 +226,10 @@ export class JsonShape {
       return 'number';
     }
     const iso = /^\d{4}-/.test(text) ? readDate(text, 'dmy') : undefined;
-    if (iso !== undefined) this.#dates.add(text, iso, line);
-    return iso === undefined ? 'string' : 'date';
+    if (iso === undefined) return 'string';
+    this.#dates.add(text, iso, line);
+    this.#isPlain = false;
+    return 'date';
   }
 
   #member(name: string): JsonShape {
@@ -207,6 +241,7 @@ export class JsonShape {
     };
     this.#members.set(nameKey(name), found);
     this.#byKey.set(name, found.shape);
+    this.#isPlain &&= name === found.name && name === sqlNames([found])[0];
     requireWithin('columns', ++this.keys.count);
     if (this.depth > 0 && this.#members.size > MOST_MEMBERS) {
       this.#isMap = true;
@@ -223,9 +258,7 @@ export class JsonShape {
   }
 
   #type(doubts: Doubt[], path: string[]): DataType {
-    const kinds = [...this.#kinds].filter(
-      ([kind]) => kind !== 'date' || !this.#kinds.has('string'),
-    );
+    const kinds = this.#distinctKinds();
     const [[kind] = [], other] = kinds;
     if (other) {
       const mix = kinds.map(([name, line]) => `${name} (line ${line})`).join(', ');

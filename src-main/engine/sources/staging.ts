@@ -1,14 +1,17 @@
 import { open, rm } from 'node:fs/promises';
 import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
-import { sqlType } from '../duckdb/sql';
+import { literalSql, quoteName, sqlType } from '../duckdb/sql';
+import type { Schema } from '../model/schema';
 import { fileError } from '../storage/file-errors';
+import type { SourceFile } from './file';
 import type { LoadTarget } from './reader';
 import { reshapeSql, type Reshaping } from './reshape';
 import { stagingType, slotOf, type StagedRow } from './staged-values';
 
 const PART_BYTES = 2 ** 26;
 const LINE = 'line';
+const JSON_LINES = `format = 'newline_delimited', records = true, auto_detect = false, hive_partitioning = false`;
 
 const FROM_STAGING: Reshaping = {
   match: (_from, to) => to.map((_, index) => index),
@@ -30,10 +33,32 @@ async function keepPart(session: Session, target: LoadTarget, { path, longest }:
   const values = target.fields.map((field, index) =>
     reshapeSql(FROM_STAGING, slotOf(index), types[index] ?? field.type, field, field.name),
   );
-  const options = `format = 'newline_delimited', records = true, auto_detect = false, hive_partitioning = false, compression = 'uncompressed', maximum_object_size = ${Math.max(longest, 2 ** 22)}`;
+  const options = `${JSON_LINES}, compression = 'uncompressed', maximum_object_size = ${Math.max(longest, 2 ** 22)}`;
   const reader = `read_json(${await session.fileList([path])}, ${options}, columns = {${[...columns, `${LINE}: 'BIGINT'`].join(', ')}})`;
   await target.keep(`SELECT ${[...values, LINE].join(', ')} FROM ${reader}`);
   await rm(path);
+}
+
+/**
+ * For a file whose values are known to fit `columns`. False if DuckDB refuses it, as it does a
+ * repeated key, a comment or UTF-16. Staging then reads it, or names the line at fault.
+ */
+export async function loadAsItIs(
+  session: Session,
+  target: LoadTarget,
+  file: SourceFile,
+  columns: Schema,
+) {
+  const types = columns.map(
+    ({ name, type }) => `${quoteName(name)}: ${literalSql({ kind: 'string' }, sqlType(type))}`,
+  );
+  const options = `${JSON_LINES}, compression = '${file.isGzip ? 'gzip' : 'uncompressed'}'`;
+  const reader = `read_json(${await session.fileList([file.localPath])}, ${options}, columns = {${types.join(', ')}})`;
+  session.task.report({ label: `Loading ${file.name}`, fraction: null });
+  return target.keep(`SELECT *, row_number() OVER () FROM ${reader}`).then(
+    () => true,
+    () => false,
+  );
 }
 
 export function stagedLine(row: StagedRow, line: number): string {

@@ -1,6 +1,7 @@
 import { parseVerbatim, type JsonObject } from '../codecs/json';
 import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
+import { allFields, typeName, type Schema } from '../model/schema';
 import { Cache } from '../util/cache';
 import { PastLimit } from '../util/limits';
 import type { Task } from '../util/task';
@@ -12,12 +13,14 @@ import { formatByName, Pass, pastLimitAt, type SourceFile } from './file';
 import { csvFit, MembersFit, placeOfColumn } from './fit';
 import { jsonRecords, looksLikeJson, parseRowJson } from './json-records';
 import { cannotBeNull, givenTwice, ValueMismatch } from './mismatch';
+import type { SourceField } from './names';
 import type { Doubt, Loaded, SourceReader, SourceSurvey, LoadTarget } from './reader';
 import { JsonShape } from './shapes';
 import type { Spelling } from './spellings';
 import { slotOf, type StagedRow } from './staged-values';
-import { stagedLine, loadStaged } from './staging';
+import { loadAsItIs, loadStaged, stagedLine } from './staging';
 import { startOf, textOf, wholeLines } from './text';
+import { settled } from './unify';
 
 const SAMPLE_LENGTH = 2 ** 17;
 
@@ -39,7 +42,19 @@ async function* fitted<Row extends { line: number }>(
     yield rows.map((row) => located(file, row.line, () => fit(row))).join('');
 }
 
+/** Whether the fields are a file's own columns, and ask nothing more of its values. */
+function takesAsInferred({ fields, zone }: LoadTarget, columns: Schema): boolean {
+  const outline = (all: SourceField[]) =>
+    JSON.stringify(all.map(({ name, sourceName = name, type }) => [sourceName, typeName(type)]));
+  const asksMore = (field: SourceField) =>
+    !field.nullable || field.whenAbsent !== undefined || field.needsZone;
+  return !zone && outline(fields) === outline(columns) && !allFields(fields).some(asksMore);
+}
+
 class JsonReader implements SourceReader {
+  /** Set if the survey found that DuckDB can read the file as it is. */
+  #plain: { columns: Schema; digest: string } | undefined;
+
   constructor(
     private readonly context: EngineContext,
     private readonly file: SourceFile,
@@ -47,15 +62,28 @@ class JsonReader implements SourceReader {
   ) {}
 
   async survey({ task }: Session): Promise<SourceSurvey> {
-    const shape = new JsonShape();
-    for await (const records of jsonRecords(new Pass(this.file, task), this.start))
-      for (const { value, line } of records) located(this.file, line, () => shape.add(value, line));
+    const { file } = this;
+    const [shape, pass] = [new JsonShape(), new Pass(file, task)];
+    let [rows, isRowPerLine] = [0, true];
+    for await (const records of jsonRecords(pass, this.start))
+      for (const { value, line } of records) {
+        located(file, line, () => shape.add(value, line));
+        isRowPerLine &&= line === ++rows;
+      }
     const doubts: Doubt[] = [];
-    return { schema: shape.fields(doubts), doubts, examples: shape.examples() };
+    const schema = shape.fields(doubts);
+    if (shape.isPlain && isRowPerLine && !file.options.encoding)
+      this.#plain = { columns: schema.map(settled), digest: pass.digest() };
+    return { schema, doubts, examples: shape.examples() };
   }
 
   async load(session: Session, target: LoadTarget): Promise<Loaded> {
     const { file } = this;
+    if (this.#plain && takesAsInferred(target, this.#plain.columns)) {
+      const { columns, digest } = this.#plain;
+      if (await loadAsItIs(session, target, file, columns))
+        return { digest, present: columns.keys(), remarks: [] };
+    }
     const { decimal = 'point', dateOrder } = file.options;
     let spelled = 0;
     const onSpelled = () => spelled++;

@@ -1,4 +1,6 @@
-import { describe, expect, test } from 'vitest';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test, vi } from 'vitest';
+import { MembersFit } from '../../../src-main/engine/sources/fit';
 import { sourceReader } from './reading';
 
 const { read } = sourceReader();
@@ -64,6 +66,59 @@ describe('lines give the rows that an array gives', () => {
     const content = `{"id":1}\n${padding}{"id":2}\n{"id":2147483648}\n`;
     await expect(read(content, { name: 'rows.jsonl', ddl: 'id int' })).rejects.toThrow(
       'line 4: column id is int, and cannot hold 2147483648',
+    );
+  });
+});
+
+describe('inferred columns get the same rows, whether or not DuckDB reads the file as it is', () => {
+  const PLAIN = [
+    String.raw`{"id":9007199254740993,"it's \"x\"":0.30000000000000004,"s":"é\u0000\ud83d\ude00","no":null}`,
+    '{"s":"2024-01-02","id":1.0,"at":"2024-01-31 23:59:59.999999Z","o":{"a.b":[{"d":"0000-01-01"},null,{}]}}',
+    '{"id":1e3,"at":"2024-01-02","local":"2024-01-02T03:04:05","o":{"b":true,"e":[]}}',
+    '{}',
+  ].join('\r\n');
+
+  /** Compares with a file that starts with a comment, which is always staged. */
+  async function isStaged(text, encode = (same) => same) {
+    const fit = vi.spyOn(MembersFit.prototype, 'fit');
+    const { types, rows } = await read(encode(text), { name: 'rows.jsonl' });
+    const calls = fit.mock.calls.length;
+    fit.mockRestore();
+    expect(await read(`#\n${text}`, { name: 'rows.jsonl' })).toMatchObject({ types, rows });
+    return calls > 0;
+  }
+
+  test('it does read a plain file, also in gzip', async () => {
+    expect(await isStaged(PLAIN)).toBe(false);
+    const inTwo = (text) => Buffer.concat([gzipSync(text.slice(0, 9)), gzipSync(text.slice(9))]);
+    expect(await isStaged(PLAIN, inTwo)).toBe(false);
+  });
+
+  test.each([
+    '{"a":0.5}\n{"a":-0}',
+    '{"a":1234567890123450000.0}',
+    '{"a":0.12345678901234567890123}',
+    '{"a":1}\n{"a":"inf"}',
+    '{"a":[1.10,"x"]}',
+    '{"a":"2024-02-29T01:02+0230"}',
+    '{"a":{"b":1}}\n{"a":{"B":2}}',
+    '{"a ":1}',
+    '{"a":{"__proto__":1}}',
+    '{"a":{}}',
+    '{"a":7.9,"a":1}',
+    '{"a":[{"b":1,"b":2}]}',
+    '{"a":1}\r{"a":2}\r',
+    '{"a":1},\n{"a":2}',
+    '[{"a":1},\n{"a":2}]',
+    '{"a":1}\n// end',
+    '{"a":1}\n\n{"a":2}',
+  ])('it does not read %j', async (text) => {
+    expect(await isStaged(text)).toBe(true);
+  });
+
+  test('half a surrogate pair is refused on its line', async () => {
+    await expect(read('{"a":"x"}\n{"a":"\\ud800"}', { name: 'rows.jsonl' })).rejects.toThrow(
+      'line 2',
     );
   });
 });
