@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { takes } from './define-method';
 import { tableAddress } from './tables';
 
 export const connectionColours = ['grey', 'blue', 'green', 'amber', 'red', 'violet'] as const;
@@ -78,29 +79,32 @@ export const connectionFields = {
 /** With an `id` and no `secrets`, that connection's are used, if they go to the same server. */
 const access = { id: text.optional(), store: storeSettings, secrets: storeSecrets.optional() };
 
-export const connectionInputs = {
-  'connection.list': z.strictObject({}),
-  'connection.save': z.strictObject({ ...connectionFields, ...access }),
-  'connection.remove': z.strictObject({ id: text }),
+export const connectionMethods = {
+  'connection.list': takes({}).returns<SavedConnection[]>(),
+  'connection.save': takes({ ...connectionFields, ...access }).returns<SavedConnection>(),
+  'connection.remove': takes({ id: text }).returns<null>(),
   /** Tests settings, saved or not. With no bucket, it lists the buckets. */
-  'connection.browse': z.strictObject({
+  'connection.browse': takes({
     ...access,
     bucket: bucketName.optional(),
     folder: z.string().optional(),
-  }),
+  }).returns<BucketListing>(),
   /** The connection that a table or a lake is reached through, or else one of its files, `path`. */
-  'connection.of': z.strictObject({ address: tableAddress, path: text.optional() }),
+  'connection.of': takes({
+    address: tableAddress,
+    path: text.optional(),
+  }).returns<ConnectionStatus | null>(),
   /** Lasts until the service ends. `confirmWriters` is needed once for each connection. */
-  'connection.setWritable': z.strictObject({
+  'connection.setWritable': takes({
     id: text,
     writable: z.boolean(),
     confirmWriters: z.boolean().optional(),
-  }),
+  }).returns<ConnectionStatus>(),
 };
 
-export const connectionHostInputs = {
+export const connectionHostMethods = {
   /** Lets every connection write until the service ends. */
-  'connection.confirmWriters': z.strictObject({}),
+  'connection.confirmWriters': takes({}).returns<null>(),
 };
 
 export interface ConnectionStatus {
@@ -130,16 +134,6 @@ export interface BucketListing {
   files: number;
   /** Only the first page is listed. */
   hasMore: boolean;
-}
-
-export interface ConnectionOutputs {
-  'connection.list': SavedConnection[];
-  'connection.save': SavedConnection;
-  'connection.remove': null;
-  'connection.browse': BucketListing;
-  'connection.of': ConnectionStatus | null;
-  'connection.setWritable': ConnectionStatus;
-  'connection.confirmWriters': null;
 }
 
 /** The flags for those of the settings that are set. Without them, a URL can mean another store. */

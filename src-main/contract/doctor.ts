@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { takes } from './define-method';
 import type { ErrorData } from './errors';
 import type { Report } from './report';
 import { tableAddress, type FormatName, type TableAddress, type TableEntry } from './tables';
@@ -187,24 +188,18 @@ export const search = {
   backup: text.optional(),
 };
 
-export const doctorInputs = {
+export const doctorMethods = {
   /** Opens any table, however broken. */
-  'doctor.table': z.strictObject({ address: tableAddress, ...search }),
+  'doctor.table': takes({ address: tableAddress, ...search }).returns<Diagnosis>(),
   /** `path` is a folder, which may be a single table; or else name a `catalog`. */
-  'doctor.lake': z.strictObject({
+  'doctor.lake': takes({
     path: text.optional(),
     catalog: text.optional(),
     deep: search.deep,
-  }),
+  }).returns<LakeDiagnosis>(),
   /** The incident report of one of `Diagnosis.repairs`. */
-  'doctor.report': z.strictObject({ address: tableAddress, id: text }),
+  'doctor.report': takes({ address: tableAddress, id: text }).returns<Report>(),
 };
-
-export interface DoctorOutputs {
-  'doctor.table': Diagnosis;
-  'doctor.lake': LakeDiagnosis;
-  'doctor.report': Report;
-}
 
 export function rangesLabel(ranges: Loss['ranges']): string {
   return ranges

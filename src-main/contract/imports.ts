@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import { takes } from './define-method';
 import type { Hinted } from './hints';
 import type { IntentOf } from './intents';
 import { convert } from './intents/imports';
@@ -66,13 +66,14 @@ export function obstaclesIn(
   );
 }
 
-export const importInputs = {
+export const importMethods = {
   /** Reads the files to their end. With an address, it matches their columns to that table's. */
-  'import.preview': z.strictObject({ source: rowSource, address: tableAddress.optional() }),
-  'convert.inspect': z.strictObject({ address: tableAddress, intent: convert.schema }),
+  'import.preview': takes({
+    source: rowSource,
+    address: tableAddress.optional(),
+  }).returns<SourcePreview>(),
+  'convert.inspect': takes({
+    address: tableAddress,
+    intent: convert.schema,
+  }).returns<FolderReport>(),
 };
-
-export interface ImportOutputs {
-  'import.preview': SourcePreview;
-  'convert.inspect': FolderReport;
-}

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { takes } from './define-method';
 import type { ErrorData } from './errors';
 import { tableAddress } from './tables';
 import { bytes, plural } from './text';
@@ -79,21 +80,16 @@ export interface MaintenanceStatus {
   vacuum: RetentionTerms;
 }
 
-export const maintenanceInputs = {
-  'maintenance.status': z.strictObject({ address: tableAddress }),
+export const maintenanceMethods = {
+  'maintenance.status': takes({ address: tableAddress }).returns<MaintenanceStatus>(),
   /** The files that a clean-up's plan deletes. */
-  'maintenance.files': z.strictObject({
+  'maintenance.files': takes({
     address: tableAddress,
     plan: z.unknown(),
     offset: z.int().min(0),
     limit: z.int().min(1).max(10_000),
-  }),
+  }).returns<{ files: FileToDelete[]; total: number }>(),
 };
-
-export interface MaintenanceOutputs {
-  'maintenance.status': MaintenanceStatus;
-  'maintenance.files': { files: FileToDelete[]; total: number };
-}
 
 export function duration(hours: number): string {
   return hours > 24 && hours % 24 === 0 ? plural(hours / 24, 'day') : plural(hours, 'hour');

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { connectionHostInputs, connectionInputs, type ConnectionOutputs } from './connections';
-import { conflictInputs, type ConflictOutputs } from './conflict-methods';
+import { connectionHostMethods, connectionMethods } from './connections';
+import { conflictMethods } from './conflict-methods';
+import { takes } from './define-method';
 import { rowChangeKinds, type FileChangePage, type RowDiffPage, type VersionDiff } from './diff';
-import { doctorInputs, type DoctorOutputs } from './doctor';
+import { doctorMethods } from './doctor';
 import type { FileDetail, FilePage, ParquetFooter } from './files';
 import {
   commitCategories,
@@ -14,14 +15,14 @@ import {
 } from './history';
 import { intent } from './intents';
 import { consent, type Consent } from './intents/define';
-import { maintenanceInputs, type MaintenanceOutputs } from './maintenance';
+import { maintenanceMethods } from './maintenance';
 import type { ApplyResult, Plan, StepsResult } from './plans';
 import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
-import { importInputs, type ImportOutputs } from './imports';
-import { schemaInputs, type SchemaOutputs } from './schema';
+import { importMethods } from './imports';
+import { schemaMethods } from './schema';
 import { zoned } from './sql';
-import { sparkInputs, type SparkOutputs } from './spark';
+import { sparkMethods } from './spark';
 import {
   tableAddress,
   type CatalogEntry,
@@ -65,34 +66,34 @@ export interface Exported {
 }
 
 /** What a window may call. */
-export const windowInputs = {
-  ...schemaInputs,
-  ...connectionInputs,
-  ...conflictInputs,
-  ...doctorInputs,
-  ...importInputs,
-  ...maintenanceInputs,
-  ...sparkInputs,
-  'lake.tables': z.strictObject({ path: text }),
-  'catalog.list': z.strictObject({}),
-  'catalog.tables': z.strictObject({ catalog: text }),
+export const windowMethods = {
+  ...schemaMethods,
+  ...connectionMethods,
+  ...conflictMethods,
+  ...doctorMethods,
+  ...importMethods,
+  ...maintenanceMethods,
+  ...sparkMethods,
+  'lake.tables': takes({ path: text }).returns<LakeListing>(),
+  'catalog.list': takes({}).returns<CatalogEntry[]>(),
+  'catalog.tables': takes({ catalog: text }).returns<LakeListing>(),
   /** Connects, and keeps the definition in memory until the service ends. */
-  'catalog.attach': z.strictObject({
+  'catalog.attach': takes({
     uri: text,
     name: text.optional(),
     warehouse: text.optional(),
     token: text.optional(),
     /** OAuth2 client credentials, as `id:secret`. */
     credential: text.optional(),
-  }),
+  }).returns<CatalogEntry>(),
   /** Finds a table that was opened by path in a catalog. */
-  'catalog.locate': z.strictObject({ ...table, catalog: text }),
+  'catalog.locate': takes({ ...table, catalog: text }).returns<TableAddress>(),
   /** Cheap enough to poll. */
-  'table.status': z.strictObject(table),
-  'table.caveat': z.strictObject(table),
-  'table.info': z.strictObject(version),
-  'table.layout': z.strictObject(version),
-  'history.page': z.strictObject({
+  'table.status': takes(table).returns<TableStatus>(),
+  'table.caveat': takes(table).returns<string | null>(),
+  'table.info': takes(version).returns<TableInfo>(),
+  'table.layout': takes(version).returns<TableLayout>(),
+  'history.page': takes({
     ...table,
     cursor: text.optional(),
     limit,
@@ -105,119 +106,91 @@ export const windowInputs = {
         until: text.optional(),
       })
       .optional(),
-  }),
-  'history.timeline': z.strictObject({ ...table, limit }),
-  'history.actions': z.strictObject({ ...table, commit: text, ...page }),
-  'history.restorable': z.strictObject({ ...table, versions: z.array(text).max(MAX_PAGE) }),
-  'metadata.children': z.strictObject({ ...version, parent: text.optional(), ...page }),
-  'files.page': z.strictObject({ ...filtered, show: z.enum(['all', 'kept', 'skipped']), ...page }),
-  'files.detail': z.strictObject({ ...version, path: text }),
+  }).returns<HistoryPage>(),
+  'history.timeline': takes({ ...table, limit }).returns<Timeline>(),
+  'history.actions': takes({ ...table, commit: text, ...page }).returns<RawActions>(),
+  'history.restorable': takes({ ...table, versions: z.array(text).max(MAX_PAGE) }).returns<
+    Restorability[]
+  >(),
+  'metadata.children': takes({
+    ...version,
+    parent: text.optional(),
+    ...page,
+  }).returns<MetadataPage>(),
+  'files.page': takes({
+    ...filtered,
+    show: z.enum(['all', 'kept', 'skipped']),
+    ...page,
+  }).returns<FilePage>(),
+  'files.detail': takes({ ...version, path: text }).returns<FileDetail>(),
   /** The page is of row groups. */
-  'files.footer': z.strictObject({ ...version, path: text, ...page }),
-  'rows.page': z.strictObject({ ...filtered, sort, ...page }),
-  'rows.count': z.strictObject(filtered),
+  'files.footer': takes({ ...version, path: text, ...page }).returns<ParquetFooter>(),
+  'rows.page': takes({ ...filtered, sort, ...page }).returns<RowPage>(),
+  'rows.count': takes(filtered).returns<number>(),
   /** The partition columns whose times were logged without a zone, and are read in `timeZone`. */
-  'rows.zonelessColumns': z.strictObject(version),
+  'rows.zonelessColumns': takes(version).returns<string[]>(),
   /** For each edit, why it no longer names one row, or null. */
-  'rows.outdatedEdits': z.strictObject({
+  'rows.outdatedEdits': takes({
     ...table,
     ...zoned,
     edits: z.array(cellEdit).min(1).max(MAX_EDITED_ROWS),
-  }),
+  }).returns<(string | null)[]>(),
   /** `sql` is one DuckDB SELECT, with the table named `t`. */
-  'rows.query': z.strictObject({ ...version, ...zoned, sql: z.string(), limit }),
-  'diff.summary': z.strictObject(range),
-  'diff.files': z.strictObject({ ...range, ...page }),
-  'diff.rows': z.strictObject({
+  'rows.query': takes({ ...version, ...zoned, sql: z.string(), limit }).returns<QueryResult>(),
+  'diff.summary': takes(range).returns<VersionDiff>(),
+  'diff.files': takes({ ...range, ...page }).returns<FileChangePage>(),
+  'diff.rows': takes({
     ...range,
     ...zoned,
     key: z.array(z.string()).optional(),
     kind: z.enum(rowChangeKinds).optional(),
     ...page,
-  }),
-  'plan.create': z.strictObject({ ...table, intent }),
-  'plan.files': z.strictObject({ ...table, plan, ...page }),
+  }).returns<RowDiffPage>(),
+  'plan.create': takes({ ...table, intent }).returns<Plan>(),
+  'plan.files': takes({ ...table, plan, ...page }).returns<FileChangePage>(),
   /** Cannot be cancelled once the commit is in flight. */
-  'plan.apply': z.strictObject({ ...table, plan, upgradeProtocol }),
+  'plan.apply': takes({ ...table, plan, upgradeProtocol }).returns<ApplyResult>(),
   /** A plan over several tables, with one step for each. All are checked before any is applied. */
-  'plan.applySteps': z.strictObject({
+  'plan.applySteps': takes({
     steps: z.array(z.strictObject({ ...table, plan })).min(1),
     upgradeProtocol,
-  }),
+  }).returns<StepsResult>(),
 };
 
 /** These read or write a path that the caller names, so a window may never call them directly. */
-export const hostInputs = {
-  ...connectionHostInputs,
-  'demo.create': z.strictObject({ path: text }),
-  'rows.export': z.strictObject({ request: exportRequest, path: text }),
-  'text.save': z.strictObject({ text: z.string(), path: text }),
-  'plan.save': z.strictObject({ ...table, plan, path: text }),
+export const hostMethods = {
+  ...connectionHostMethods,
+  'demo.create': takes({ path: text }).returns<LakeListing>(),
+  'rows.export': takes({ request: exportRequest, path: text }).returns<
+    Exported & { path: string }
+  >(),
+  'text.save': takes({ text: z.string(), path: text }).returns<{ path: string }>(),
+  'plan.save': takes({ ...table, plan, path: text }).returns<{ path: string }>(),
   /** What `plan.load` needs the user to name again. Only the plan file is read. */
-  'plan.demands': z.strictObject({ path: text }),
-  /** Reads a plan file and derives the plan again. `address` overrides the table it names. */
-  'plan.load': z.strictObject({
+  'plan.demands': takes({ path: text }).returns<{
+    sources: string[];
+    consent: Consent;
+    creates: TableAddress | null;
+  }>(),
+  /**
+   * Reads a plan file and derives the plan again. `address` overrides the table it names.
+   * `conflict` is set where the table has moved on; `plan` is then as the file has it.
+   */
+  'plan.load': takes({
     path: text,
     address: tableAddress.partial().optional(),
     consent: consent.optional(),
     /** The files that the plan reads, as the user has named them again. */
     sources: z.array(text).optional(),
-  }),
+  }).returns<{ plan: Plan; conflict: Extract<ApplyResult, { outcome: 'conflicted' }> | null }>(),
 };
 
-export const inputs = { ...windowInputs, ...hostInputs };
+export const methods = { ...windowMethods, ...hostMethods };
 
-export interface Outputs
-  extends
-    ImportOutputs,
-    MaintenanceOutputs,
-    SparkOutputs,
-    SchemaOutputs,
-    ConnectionOutputs,
-    ConflictOutputs,
-    DoctorOutputs {
-  'lake.tables': LakeListing;
-  'catalog.list': CatalogEntry[];
-  'catalog.tables': LakeListing;
-  'catalog.attach': CatalogEntry;
-  'catalog.locate': TableAddress;
-  'table.status': TableStatus;
-  'table.caveat': string | null;
-  'table.info': TableInfo;
-  'table.layout': TableLayout;
-  'history.page': HistoryPage;
-  'history.timeline': Timeline;
-  'history.actions': RawActions;
-  'history.restorable': Restorability[];
-  'metadata.children': MetadataPage;
-  'files.page': FilePage;
-  'files.detail': FileDetail;
-  'files.footer': ParquetFooter;
-  'rows.page': RowPage;
-  'rows.count': number;
-  'rows.zonelessColumns': string[];
-  'rows.outdatedEdits': (string | null)[];
-  'rows.query': QueryResult;
-  'diff.summary': VersionDiff;
-  'diff.files': FileChangePage;
-  'diff.rows': RowDiffPage;
-  'plan.create': Plan;
-  'plan.files': FileChangePage;
-  'plan.apply': ApplyResult;
-  'plan.applySteps': StepsResult;
-  'demo.create': LakeListing;
-  'rows.export': Exported & { path: string };
-  'text.save': { path: string };
-  'plan.save': { path: string };
-  'plan.demands': { sources: string[]; consent: Consent; creates: TableAddress | null };
-  /** `conflict` is set where the table has moved on; `plan` is then as the file has it. */
-  'plan.load': { plan: Plan; conflict: Extract<ApplyResult, { outcome: 'conflicted' }> | null };
-}
-
-export type Method = keyof typeof inputs;
-export type WindowMethod = keyof typeof windowInputs;
-export type Input<M extends Method> = z.infer<(typeof inputs)[M]>;
-export type Output<M extends Method> = Outputs[M];
+export type Method = keyof typeof methods;
+export type WindowMethod = keyof typeof windowMethods;
+export type Input<M extends Method> = z.infer<(typeof methods)[M]['input']>;
+export type Output<M extends Method> = Required<(typeof methods)[M]>['output'];
 
 export interface Progress {
   label: string;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { takes } from './define-method';
 import type { SchemaChange } from './diff';
 import { LakewrightError, type ErrorData } from './errors';
 import type { HintPart } from './hints';
@@ -231,43 +232,37 @@ export const schemaSource = z.discriminatedUnion('kind', [
 ]);
 export type SchemaSource = z.infer<typeof schemaSource>;
 
-export const schemaInputs = {
+export const schemaMethods = {
   /** Reads the clauses of ALTER TABLE. */
-  'schema.parse': z.strictObject({ clauses: z.array(z.string()) }),
+  'schema.parse': takes({ clauses: z.array(z.string()) }).returns<SchemaEdit[]>(),
   /** Also merges: an edit with a basis is carried onto today's schema, or collides. */
-  'schema.check': z.strictObject({
+  'schema.check': takes({
     ...table,
     ...zoned,
     edits: schemaEdits,
     skipData: z.boolean().optional(),
     /** Has this cluster read the rows. Its findings stand until the table changes. */
     cluster: sparkCluster.optional(),
-  }),
-  'schema.write-up': z.strictObject({
+  }).returns<SchemaCheck>(),
+  'schema.write-up': takes({
     ...table,
     ...zoned,
     edits: schemaEdits,
     as: z.enum(['markdown', 'sql']),
-  }),
-  'schema.history': z.strictObject(table),
-  'schema.compare': z.strictObject({ ...table, source: schemaSource }),
-  'schema.draft': z.strictObject(table),
-  /** No edits discard the draft. */
-  'schema.keep-draft': z.strictObject({
+  }).returns<string>(),
+  'schema.history': takes(table).returns<SchemaHistory>(),
+  'schema.compare': takes({ ...table, source: schemaSource }).returns<
+    SchemaComparison & { markdown: string }
+  >(),
+  'schema.draft': takes(table).returns<SchemaDraft>(),
+  /**
+   * No edits discard the draft. The result is null once it is kept. If the draft is not what it
+   * `replaces`, that stays and is given.
+   */
+  'schema.keep-draft': takes({
     ...table,
     edits: schemaEdits,
     /** The draft as the caller last saw it. */
     replaces: schemaEdits.optional(),
-  }),
+  }).returns<SchemaEdit[] | null>(),
 };
-
-export interface SchemaOutputs {
-  'schema.parse': SchemaEdit[];
-  'schema.check': SchemaCheck;
-  'schema.write-up': string;
-  'schema.history': SchemaHistory;
-  'schema.compare': SchemaComparison & { markdown: string };
-  'schema.draft': SchemaDraft;
-  /** Null once it is kept. If the draft is not what it `replaces`, that stays and is given. */
-  'schema.keep-draft': SchemaEdit[] | null;
-}

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { takes } from './define-method';
 import type { Commit } from './history';
 import { intent, type Intent } from './intents';
 import type { ApplyResult, Risk } from './plans';
@@ -44,13 +45,12 @@ const request = z.strictObject({
 /** A job that was reviewed, and where to run it. */
 export type SparkRequest = z.infer<typeof request>;
 
-export const sparkInputs = {
-  'spark.job': z.strictObject({ address: tableAddress, intent, table: sparkCluster.shape.table }),
+export const sparkMethods = {
+  'spark.job': takes({
+    address: tableAddress,
+    intent,
+    table: sparkCluster.shape.table,
+  }).returns<SparkJob>(),
   /** A cancel asks Spark to stop. The result then tells what the log shows. */
-  'spark.run': request.extend({ address: tableAddress }),
+  'spark.run': takes({ ...request.shape, address: tableAddress }).returns<SparkResult>(),
 };
-
-export interface SparkOutputs {
-  'spark.job': SparkJob;
-  'spark.run': SparkResult;
-}

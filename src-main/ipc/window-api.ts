@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { invalidInput, LakewrightError } from '../contract/errors';
-import { windowInputs } from '../contract/methods';
+import { windowMethods } from '../contract/methods';
 import type { Send } from '../contract/transport/messages';
 import {
-  shellInputs,
+  shellMethods,
   type ShellHandlers,
   type ShellMethod,
 } from '../contract/transport/shell-methods';
@@ -11,10 +11,10 @@ import {
 /** All that a window can call. The service validates its inputs, and this the shell's. */
 export function windowApi(engine: Send, handlers: ShellHandlers): Send {
   return async (method, input, options = {}) => {
-    if (Object.hasOwn(windowInputs, method)) return engine(method, input, options);
+    if (Object.hasOwn(windowMethods, method)) return engine(method, input, options);
     const handler = Object.hasOwn(handlers, method) ? handlers[method as ShellMethod] : undefined;
     if (!handler) throw new LakewrightError('invalid-input', `A window cannot call ${method}.`);
-    const { data, error } = shellInputs[method as ShellMethod].safeParse(input);
+    const { data, error } = shellMethods[method as ShellMethod].input.safeParse(input);
     if (error) {
       throw invalidInput(`Bad input for ${method}: ${z.prettifyError(error)}`);
     }

@@ -1,10 +1,9 @@
-import type { ImportOutputs } from '../contract/imports';
 import { inspectFolder } from '../engine/operations/convert/convert';
 import { newTableContext } from '../engine/operations/import/new-table';
 import { previewSource } from '../engine/operations/import/preview';
 import type { Handlers } from './engine';
 
-export const importHandlers: Handlers<keyof ImportOutputs> = {
+export const importHandlers: Handlers<'import.preview' | 'convert.inspect'> = {
   async 'import.preview'({ context, tables }, { source, address }, task) {
     const table = address && (await tables.open(address, task));
     const schema = (await table?.snapshot(undefined, task))?.schema ?? [];

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { LakewrightError, type ErrorData } from '../contract/errors';
 import {
   exportRequest,
-  inputs,
+  methods,
   type Call,
   type CallOptions,
   type Exported,
@@ -86,9 +86,9 @@ export class Service {
     options?: CallOptions,
   ): Promise<Output<M>> =>
     this.#run({ ...options, mustFinish: mayCommit(method) }, (task) => {
-      if (!Object.hasOwn(inputs, method))
+      if (!Object.hasOwn(methods, method))
         throw new LakewrightError('invalid-input', `There is no method ${method}.`);
-      return handlers[method](this.#engine, this.#accepted(inputs[method], input), task);
+      return handlers[method](this.#engine, this.#accepted(methods[method].input, input), task);
     });
 
   /** Leaves the sink open. A sink that fails, such as a closed pipe, cancels the export. */
@@ -112,7 +112,7 @@ export class Service {
     return this.#run(options, (task) =>
       queryAll(
         this.#engine,
-        this.#accepted(inputs['rows.query'].omit({ limit: true }), query),
+        this.#accepted(methods['rows.query'].input.omit({ limit: true }), query),
         onRows,
         task,
       ),

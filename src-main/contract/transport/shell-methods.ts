@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { takes } from '../define-method';
 import { themes, type Startup } from '../host';
 import { exportRequest, type CallOptions, type Output } from '../methods';
 import { tableAddress } from '../tables';
@@ -9,22 +10,20 @@ export const settingsFields = {
   paneSizes: z.record(z.string(), z.number().min(0)),
 };
 
-const nothing = z.strictObject({});
-
 /** Methods that the app or the server answers itself. A dialog or the server picks any file. */
-export const shellInputs = {
-  'shell.startup': nothing,
-  'shell.saveSettings': z.strictObject(settingsFields).partial(),
-  'shell.openDemo': nothing,
-  'shell.exportRows': exportRequest,
-  'shell.savePlan': z.strictObject({ address: tableAddress, plan: z.unknown() }),
-  'shell.saveText': z.strictObject({
+export const shellMethods = {
+  'shell.startup': takes({}).returns<Startup>(),
+  'shell.saveSettings': takes(z.object(settingsFields).partial().shape).returns<null>(),
+  'shell.openDemo': takes({}).returns<string>(),
+  'shell.exportRows': takes(exportRequest.shape).returns<SavedFile | null>(),
+  'shell.savePlan': takes({ address: tableAddress, plan: z.unknown() }).returns<SavedFile | null>(),
+  'shell.saveText': takes({
     name: z.string().regex(/\.(md|sql|json|txt)$/),
     text: z.string(),
-  }),
-  'shell.chooseFolder': z.strictObject({ title: z.string().optional() }),
-  'shell.chooseFile': z.strictObject({ title: z.string() }),
-  'shell.openPlanFile': nothing,
+  }).returns<SavedFile | null>(),
+  'shell.chooseFolder': takes({ title: z.string().optional() }).returns<string | null>(),
+  'shell.chooseFile': takes({ title: z.string() }).returns<string | null>(),
+  'shell.openPlanFile': takes({}).returns<Output<'plan.load'> | null>(),
 };
 
 export interface SavedFile {
@@ -33,21 +32,9 @@ export interface SavedFile {
   url?: string;
 }
 
-interface ShellOutputs {
-  'shell.startup': Startup;
-  'shell.saveSettings': null;
-  'shell.openDemo': string;
-  'shell.exportRows': SavedFile | null;
-  'shell.savePlan': SavedFile | null;
-  'shell.saveText': SavedFile | null;
-  'shell.chooseFolder': string | null;
-  'shell.chooseFile': string | null;
-  'shell.openPlanFile': Output<'plan.load'> | null;
-}
-
-export type ShellMethod = keyof typeof shellInputs;
-export type ShellInput<M extends ShellMethod> = z.infer<(typeof shellInputs)[M]>;
-export type ShellOutput<M extends ShellMethod> = ShellOutputs[M];
+export type ShellMethod = keyof typeof shellMethods;
+export type ShellInput<M extends ShellMethod> = z.infer<(typeof shellMethods)[M]['input']>;
+export type ShellOutput<M extends ShellMethod> = Required<(typeof shellMethods)[M]>['output'];
 
 export type ShellHandlers = {
   [M in ShellMethod]?: (input: ShellInput<M>, options: CallOptions) => Promise<ShellOutput<M>>;
