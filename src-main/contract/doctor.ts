@@ -66,7 +66,6 @@ const repairOffer = z.strictObject({
   /** One imperative sentence: "Rebuild the checkpoint from commits 0 to 40." */
   summary: z.string(),
 });
-export type RepairOffer = z.infer<typeof repairOffer>;
 
 const finding = z.strictObject({
   code: z.enum(findingCodes),

@@ -71,9 +71,14 @@ function errorWith(code: ErrorCode) {
     new LakewrightError(code, message, { hint, ...details });
 }
 
+export const brokenTable = errorWith('broken-table');
+export const filesMissing = errorWith('files-missing');
 export const invalidInput = errorWith('invalid-input');
+export const notFound = errorWith('not-found');
+export const nothingToChange = errorWith('nothing-to-change');
 export const notSupported = errorWith('unsupported');
 export const unsafe = errorWith('unsafe-operation');
+export const versionUnavailable = errorWith('version-unavailable');
 
 export function refuse(reason: LakewrightError | ErrorData | null | undefined): void {
   if (reason instanceof LakewrightError) throw reason;
@@ -90,6 +95,15 @@ export function orElse<T>(fallback: T, ...codes: ErrorCode[]): (error: unknown) 
     if (hasCode(error, ...codes)) return fallback;
     throw error;
   };
+}
+
+/** Like `orElse`, for work that gives no promise. */
+export function tryOr<T, F>(work: () => T, fallback: F, ...codes: ErrorCode[]): T | F {
+  try {
+    return work();
+  } catch (error) {
+    return orElse(fallback, ...codes)(error);
+  }
 }
 
 export function messageOf(error: unknown): string {

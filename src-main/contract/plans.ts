@@ -58,7 +58,6 @@ const undoneCommit = z.strictObject({
   writer: maybeText,
   rows: flow,
 });
-export type UndoneCommit = z.infer<typeof undoneCommit>;
 
 /** The commits whose work a plan takes away. */
 const undoes = z.strictObject({

@@ -112,7 +112,7 @@ export interface Fact {
   value: string;
 }
 
-export interface TableInfo {
+export interface TableInfo extends Totals {
   format: FormatName;
   traits: FormatTraits;
   address: TableAddress;
@@ -128,9 +128,6 @@ export interface TableInfo {
   columns: Column[];
   /** For example `region` or `day(ordered_at)`. */
   partitioning: string[];
-  files: number;
-  bytes: number;
-  rows: number | null;
   /** For example "Reader 3, writer 7". */
   protocol: string;
   features: FeatureInfo[];

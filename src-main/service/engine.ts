@@ -31,7 +31,6 @@ export interface ServiceOptions {
 /** The engine's parts, wired together. */
 export interface Engine {
   context: EngineContext;
-  dataDir: string | undefined;
   stores: Stores;
   catalogs: CatalogRegistry;
   tables: Tables;
@@ -66,7 +65,6 @@ export function createEngine({
   const clusters = new Clusters({ env, confined: roots !== undefined });
   return {
     context,
-    dataDir,
     stores,
     catalogs,
     tables,

@@ -1,5 +1,5 @@
 import type { ChangePart, Clash, ConflictRule, Overlap } from '../../contract/conflicts';
-import { hasCode } from '../../contract/errors';
+import { tryOr } from '../../contract/errors';
 import { listed, partitionLabel, plural } from '../../contract/text';
 import { mayMatch, parsePredicate, type Expression } from '../expression';
 import type { DefinitionChange, ReadWriteSet, TouchedFile } from '../model/read-write-set';
@@ -48,12 +48,8 @@ export function overFiles(
 
 /** Undefined for a predicate that we cannot parse, such as one in Spark's recorded form. */
 export function tryPredicate(text: string | null, schema: Schema): Expression | undefined {
-  try {
-    return text === null ? undefined : parsePredicate(text, schema);
-  } catch (error) {
-    if (hasCode(error, 'invalid-expression')) return undefined;
-    throw error;
-  }
+  if (text === null) return undefined;
+  return tryOr(() => parsePredicate(text, schema), undefined, 'invalid-expression');
 }
 
 /** The files that may hold rows which `ours` would have read. Doubtful ones are included. */

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../contract/errors';
+import { versionUnavailable } from '../../contract/errors';
 import { formatInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
 import { Cache } from '../util/cache';
@@ -118,12 +118,9 @@ export class CommitTimes {
     const time = await this.of(oldest);
     const start =
       time === null ? '' : ` Its oldest commit, version ${oldest}, is from ${formatInstant(time)}.`;
-    throw new LakewrightError(
-      'version-unavailable',
+    throw versionUnavailable(
       `The table has no version at ${formatInstant(instant)}.${start}`,
-      {
-        hint: 'Choose a later time, or a version by number. Copying a table resets the times of its commits.',
-      },
+      'Choose a later time, or a version by number. Copying a table resets the times of its commits.',
     );
   }
 

@@ -1,4 +1,4 @@
-import { LakewrightError, messageOf } from '../../contract/errors';
+import { brokenTable, LakewrightError, messageOf } from '../../contract/errors';
 import { decodePositions, FRAME_BYTES, unframe } from '../codecs/roaring';
 import type { PositionDeletes } from '../model/data-file';
 import { checkedPath } from '../scan/presence';
@@ -59,13 +59,10 @@ function locate(root: string, { storageType, pathOrInlineDv }: VectorDescriptor)
 function damaged(error: unknown, dataFile: string, location: string | null): LakewrightError {
   if (error instanceof LakewrightError) return error;
   const where = location === null ? '' : ` (${location})`;
-  return new LakewrightError(
-    'broken-table',
+  return brokenTable(
     `The deletion vector of ${dataFile}${where} is damaged: ${messageOf(error)}.`,
-    {
-      path: location ?? dataFile,
-      hint: 'Without it, deleted rows would come back. Put it back from a backup, or read another version.',
-    },
+    'Without it, deleted rows would come back. Put it back from a backup, or read another version.',
+    { path: location ?? dataFile },
   );
 }
 

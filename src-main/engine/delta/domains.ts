@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../contract/errors';
+import { brokenTable } from '../../contract/errors';
 import { jsonInteger, jsonText, member, parseJson, type Json } from '../codecs/json';
 import { childrenOf, type Field, type Schema } from '../model/schema';
 
@@ -45,11 +45,8 @@ export function rowIdMark(configuration: string | undefined): bigint {
   const mark =
     configuration === undefined ? -1n : jsonInteger(setting(configuration, 'rowIdHighWaterMark'));
   if (mark !== undefined) return mark;
-  throw new LakewrightError(
-    'broken-table',
+  throw brokenTable(
     `The table's ${ROW_TRACKING_DOMAIN} domain has no valid high-water mark.`,
-    {
-      hint: 'Without it, new row ids could repeat old ones. Reading still works.',
-    },
+    'Without it, new row ids could repeat old ones. Reading still works.',
   );
 }

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../contract/errors';
+import { notFound } from '../../contract/errors';
 import type { MetadataNode, MetadataPage } from '../../contract/history';
 import type { Page } from '../model/table';
 import { baseName, relativeTo } from '../storage/locations';
@@ -68,11 +68,7 @@ export async function metadataChildren(
     return { nodes, total: checkpoint.stored?.count ?? 0 };
   }
   if (!state.replayed.includes(parent)) {
-    throw new LakewrightError(
-      'not-found',
-      `Version ${state.version} is not built from ${parent}.`,
-      { hint: 'Open the tree again.' },
-    );
+    throw notFound(`Version ${state.version} is not built from ${parent}.`, 'Open the tree again.');
   }
   const { adds, removes } = await log.actions({ name: parent, version: parseInt(parent, 10) });
   const nodes = [

@@ -1,4 +1,4 @@
-import { invalidInput, LakewrightError } from '../../contract/errors';
+import { brokenTable, invalidInput } from '../../contract/errors';
 import { jsonText, member } from '../codecs/json';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, typeName, type Field, type Scalar } from '../model/schema';
@@ -34,10 +34,10 @@ export function partitionValue(action: FileAction, field: Field, zone?: TimeZone
   if (zone && typeof value === 'bigint' && zonelessText(action, field))
     return zone.toInstant(value, TICKS_PER_SECOND.micros);
   if (value !== undefined) return value;
-  throw new LakewrightError(
-    'broken-table',
+  throw brokenTable(
     `The log gives ${action.path} the partition value "${text}", which is no ${typeName(type)} as ${field.name} needs.`,
-    { path: action.path, hint: 'Read a version from before that file was added.' },
+    'Read a version from before that file was added.',
+    { path: action.path },
   );
 }
 

@@ -1,4 +1,4 @@
-import { hasCode, invalidInput, LakewrightError } from '../../contract/errors';
+import { hasCode, invalidInput, LakewrightError, versionUnavailable } from '../../contract/errors';
 import { formatInstant, parseInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
 import { UNATTENDED, type Task } from '../util/task';
@@ -113,12 +113,9 @@ export class Versions {
       );
     }
     if (version < 0 || version > listing.latest) {
-      throw new LakewrightError(
-        'version-unavailable',
+      throw versionUnavailable(
         `Version ${version} does not exist: the latest is ${listing.latest}.`,
-        {
-          hint: `Choose a version from ${earliestVersion(listing) ?? 0} to ${listing.latest}.`,
-        },
+        `Choose a version from ${earliestVersion(listing) ?? 0} to ${listing.latest}.`,
       );
     }
     const timestamp = async () => (await this.times(task)).of(version);
@@ -147,10 +144,9 @@ export class Versions {
     const isListedInPart = (this.listing.hint?.version ?? 0) > span;
     const shown = isListedInPart ? await times.shownAt(instant, span) : undefined;
     if (shown === undefined || shown <= version) return this.snapshot(version, task);
-    throw new LakewrightError(
-      'version-unavailable',
+    throw versionUnavailable(
       `${formatInstant(instant)} could mean version ${version} or version ${shown}: the times of the log's files are out of order.`,
-      { hint: 'Choose a version by number. A copy of the log, or a wrong clock, can do this.' },
+      'Choose a version by number. A copy of the log, or a wrong clock, can do this.',
     );
   }
 

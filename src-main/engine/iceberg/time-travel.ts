@@ -1,16 +1,12 @@
-import { LakewrightError } from '../../contract/errors';
+import { versionUnavailable } from '../../contract/errors';
 import { formatInstant, parseInstant } from '../model/temporal';
 import { MAIN, type SnapshotRecord, type TableMetadata } from './metadata/table-metadata';
 import type { SelectedSnapshot } from './snapshot';
 
-function unavailable(message: string, hint: string): LakewrightError {
-  return new LakewrightError('version-unavailable', message, { hint });
-}
-
 export function snapshotById(metadata: TableMetadata, id: string): SnapshotRecord {
   const record = metadata.snapshots.get(id);
   if (record) return record;
-  throw unavailable(
+  throw versionUnavailable(
     `The table has no snapshot ${id}.`,
     'It may have expired. The history lists the snapshots that remain.',
   );
@@ -21,7 +17,7 @@ function currentAt(metadata: TableMetadata, instant: number): SnapshotRecord {
   const entry = metadata.snapshotLog.findLast(({ timestamp }) => timestamp <= instant);
   if (entry) return snapshotById(metadata, entry.id);
   const [first] = metadata.snapshotLog;
-  throw unavailable(
+  throw versionUnavailable(
     `The table has no snapshot from ${formatInstant(instant)} or before.`,
     first
       ? `Its record of snapshots starts at ${formatInstant(first.timestamp)}.`
@@ -41,7 +37,7 @@ export function select(metadata: TableMetadata, at: string = MAIN): SelectedSnap
   const instant = parseInstant(at);
   if (instant !== undefined) return { record: currentAt(metadata, instant), branch: null };
   const names = [...metadata.refs.keys()].join(', ');
-  throw unavailable(
+  throw versionUnavailable(
     `"${at}" is no snapshot id, branch, tag or ISO 8601 timestamp of this table.`,
     names ? `Its branches and tags are: ${names}.` : 'It has no branches or tags.',
   );

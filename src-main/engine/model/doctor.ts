@@ -67,8 +67,10 @@ export interface Fix {
 }
 
 /** A finding as a format makes it. `location` is absolute. */
-export interface Problem extends Omit<Finding, 'path' | 'repairs'> {
+export interface Problem extends Omit<Finding, 'path' | 'repairs' | 'versions' | 'rows'> {
   location: string;
+  versions?: Finding['versions'];
+  rows?: Finding['rows'];
   /** `repair` takes the fixes of damage; `relocate` takes that of `table-moved`. */
   fix: Fix | null;
   /** True if `Examination.repairedState` assumes this fix. Without it, nothing is committed. */

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../contract/errors';
+import { notFound } from '../../contract/errors';
 import type { FileDetail, FileInfo, FilePage, ParquetFooter } from '../../contract/files';
 import type { EngineContext } from '../context';
 import { liveRows, type DataFile } from '../model/data-file';
@@ -60,13 +60,10 @@ async function findFile(
     const found = batch.find((file) => relativeTo(table.location, file.location) === path);
     if (found) return found;
   }
-  throw new LakewrightError(
-    'not-found',
+  throw notFound(
     `${path} is not a data file of this ${table.traits.versionNoun}.`,
-    {
-      path,
-      hint: 'Choose a file from the list.',
-    },
+    'Choose a file from the list.',
+    { path },
   );
 }
 

@@ -1,4 +1,4 @@
-import { LakewrightError, refuse } from '../../contract/errors';
+import { LakewrightError, refuse, versionUnavailable } from '../../contract/errors';
 import type { OperationName } from '../../contract/tables';
 import { findByName, type Field, type Schema } from '../model/schema';
 import type { Snapshot, Table } from '../model/table';
@@ -9,12 +9,9 @@ export function requireAllowed(snapshot: Snapshot, operation: OperationName): vo
 
 export function requireVersion(table: Table, { version }: Snapshot): string {
   if (version !== null) return version;
-  throw new LakewrightError(
-    'version-unavailable',
+  throw versionUnavailable(
     `The table had no ${table.traits.versionNoun} then.`,
-    {
-      hint: 'Choose one from the history.',
-    },
+    'Choose one from the history.',
   );
 }
 

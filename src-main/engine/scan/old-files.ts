@@ -45,7 +45,6 @@ export async function lostOldFiles(
         .slice(0, FILES_TO_NAME)
         .map(({ location, fault }) => `${relativeTo(root, location)} ${fault}.`),
       versions: first.version === null ? null : { from: first.version, to: first.version },
-      rows: null,
       fix: null,
       hint: 'The current version does not need them. Versions that do cannot be read or restored.',
     },

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
-import { LakewrightError } from '../../contract/errors';
 import { baseName, parentOf } from './locations';
 import {
   inBatch,
@@ -19,24 +18,19 @@ interface VirtualFile {
 
 /** Storage as it would be after a repair, so that the ordinary readers can judge one. Read-only. */
 export class OverlayStorage implements Storage {
-  /** Null hides a file. */
-  readonly #files = new Map<string, VirtualFile | null>();
+  readonly #files = new Map<string, VirtualFile>();
 
   constructor(
     private readonly inner: Storage,
     private readonly scratchPath: () => Promise<string>,
   ) {}
 
-  put(location: string, bytes: Uint8Array, modified = 0): void {
+  put(location: string, bytes: Uint8Array): void {
     const tag = createHash('sha256').update(bytes).digest('hex');
     this.#files.set(location, {
       bytes,
-      entry: { kind: 'file', size: bytes.length, modified, tag },
+      entry: { kind: 'file', size: bytes.length, modified: 0, tag },
     });
-  }
-
-  hide(location: string): void {
-    this.#files.set(location, null);
   }
 
   /** Shows the real file again. */
@@ -45,8 +39,7 @@ export class OverlayStorage implements Storage {
   }
 
   async stat(location: string): Promise<Entry | null> {
-    const file = this.#files.get(location);
-    return file === undefined ? this.inner.stat(location) : (file?.entry ?? null);
+    return this.#files.get(location)?.entry ?? this.inner.stat(location);
   }
 
   async list(folder: string): Promise<Child[]> {
@@ -54,7 +47,7 @@ export class OverlayStorage implements Storage {
       (child) => !this.#files.has(child.location),
     );
     const virtual = [...this.#files].flatMap(([location, file]): Child[] =>
-      file && parentOf(location) === folder
+      parentOf(location) === folder
         ? [{ name: baseName(location), location, kind: 'file', entry: file.entry }]
         : [],
     );
@@ -62,13 +55,13 @@ export class OverlayStorage implements Storage {
   }
 
   async read(location: string, range?: ByteRange): Promise<Uint8Array> {
-    const file = this.#virtual(location);
+    const file = this.#files.get(location);
     if (!file) return this.inner.read(location, range);
     return range ? file.bytes.subarray(range.offset, range.offset + range.length) : file.bytes;
   }
 
   async localPath(location: string, options?: CopyOptions): Promise<string> {
-    const file = this.#virtual(location);
+    const file = this.#files.get(location);
     if (!file) return this.inner.localPath(location, options);
     return (file.localPath ??= this.scratchPath().then(async (path) => {
       await writeFile(path, file.bytes);
@@ -86,13 +79,5 @@ export class OverlayStorage implements Storage {
 
   delete(location: string): Promise<never> {
     return this.write(location);
-  }
-
-  #virtual(location: string): VirtualFile | undefined {
-    const file = this.#files.get(location);
-    if (file !== null) return file;
-    throw new LakewrightError('not-found', `Cannot read ${location}: it does not exist.`, {
-      path: location,
-    });
   }
 }

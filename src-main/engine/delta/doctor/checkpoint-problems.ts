@@ -140,7 +140,6 @@ export function checkpointProblem(
       files.version,
       severity === 'damage' ? Math.max(files.version, survey.latest) : files.version,
     ),
-    rows: null,
     fix,
     ...(!fix && { hint: hints[severity] }),
   };

@@ -49,7 +49,6 @@ function historyAdvice(survey: LogSurvey, from: number, to: number, evidence: st
     location: survey.log.commitPath(from),
     evidence,
     versions: span(from, to),
-    rows: null,
     fix: null,
     hint: 'Time travel and change feeds fail across it. Only the original file brings that back.',
   };

@@ -26,7 +26,7 @@ export interface Redefinition extends Fix {
 function sourceOf(
   survey: LogSurvey,
   kind: 'protocol' | 'metadata',
-): Pick<Problem, 'location' | 'versions' | 'rows' | 'severity'> {
+): Pick<Problem, 'location' | 'versions' | 'severity'> {
   const { base, latest, log } = survey;
   const [version] =
     [...(survey.tail(base, latest) ?? [])].findLast(([, actions]) => actions[kind]) ?? [];
@@ -36,7 +36,6 @@ function sourceOf(
     severity: 'damage',
     location,
     versions: span(version ?? base?.version ?? 0, latest),
-    rows: null,
   };
 }
 

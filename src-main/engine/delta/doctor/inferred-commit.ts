@@ -1,7 +1,7 @@
 import type { Loss } from '../../../contract/doctor';
 import type { Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
-import { warning } from '../../model/evolution';
+import { note, warning } from '../../model/evolution';
 import { lossOf } from '../../model/findings';
 import { relativeTo } from '../../storage/locations';
 import { onlySubset } from '../../util/subset';
@@ -115,11 +115,11 @@ function strayRisks(
         'schema-lost',
         `The adopted files have columns that the schema lacks: ${columns.join(', ')}. If the commit added them, add them again.`,
       ),
-    passedOver.length > 0 && {
-      code: 'left-out',
-      severity: 'note',
-      message: `Left out, as from another time or writer, unreadable or repeated by a later file: ${named(passedOver)}.`,
-    },
+    passedOver.length > 0 &&
+      note(
+        'left-out',
+        `Left out, as from another time or writer, unreadable or repeated by a later file: ${named(passedOver)}.`,
+      ),
   ];
   return risks.filter((risk) => risk !== false);
 }

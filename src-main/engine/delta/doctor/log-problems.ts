@@ -23,13 +23,12 @@ function dispensable(
   survey: LogSurvey,
   name: string,
   why: string,
-): Pick<Problem, 'location' | 'rows' | 'fix' | 'severity'> {
+): Pick<Problem, 'location' | 'fix' | 'severity'> {
   const location = survey.inLog(name);
   const steps = () => Promise.resolve([{ kind: 'set-aside', location } as const]);
   return {
     severity: 'damage',
     location,
-    rows: null,
     fix: { grade: 'lossless', summary: `Set it aside: ${why}.`, steps },
   };
 }
@@ -119,8 +118,6 @@ export function longLogAdvice({ listing, latest, log }: LogSurvey): Problem[] {
       title: `${plural(latest - from + 1, 'commit')} without a checkpoint`,
       location: log.folder,
       evidence: [`Every reader replays the log from version ${from}.`],
-      versions: null,
-      rows: null,
       fix: null,
       hint: 'A checkpoint would open the table faster, and let it outlive the loss of an old commit.',
     },

@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/errors';
+import { orElse } from '../../../contract/errors';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN } from '../../duckdb/sql';
 import { scan } from '../../scan/scan';
@@ -92,13 +92,9 @@ export class RowComparison {
   async #comparing<T>(adds: Add[], work: (session: Session) => Promise<T>): Promise<T | null> {
     const { deep, task } = this.survey.examineOptions;
     if (!deep && adds.reduce((total, { size }) => total + size, 0) > BYTES_TO_COMPARE) return null;
-    try {
-      return await this.survey.context.database.withSession(task, work);
-    } catch (error) {
-      if (hasCode(error, 'query-failed', 'broken-table', 'files-missing', 'unsupported'))
-        return null;
-      throw error;
-    }
+    return this.survey.context.database
+      .withSession(task, work)
+      .catch(orElse(null, 'query-failed', 'broken-table', 'files-missing', 'unsupported'));
   }
 
   async #hashes(session: Session, adds: Add[]): Promise<string> {

@@ -77,7 +77,6 @@ export function pointerProblem(survey: LogSurvey, evidence: string, doubt?: Part
     location: survey.inLog(POINTER_NAME),
     evidence: [evidence, 'Engines that follow it fail to open the table.'],
     versions: span(survey.latest),
-    rows: null,
     fix: {
       grade: 'lossless',
       summary: base

@@ -1,7 +1,7 @@
 import type { Risk } from '../../../contract/plans';
 import { stringifyJson, type JsonObject } from '../../codecs/json';
 import type { Original, Fix, RepairStep } from '../../model/doctor';
-import { warning } from '../../model/evolution';
+import { note, warning } from '../../model/evolution';
 import { recovery } from '../../model/findings';
 import { DeltaFile } from '../data-file';
 import { DeltaDefinition } from '../definition';
@@ -28,12 +28,10 @@ const IN_FLIGHT = warning(
   'commit-in-flight',
   'This is the newest commit. A writer that is still writing it would overwrite the repair: make sure that its job has ended.',
 );
-const REWRITTEN: Risk = {
-  code: 'commit-rewritten',
-  severity: 'note',
-  message:
-    'A commit is written under a number that has been used. Restart engines that have the table cached. Unless commits record their own time, time travel by timestamp sees it and later ones as made now.',
-};
+const REWRITTEN = note(
+  'commit-rewritten',
+  'A commit is written under a number that has been used. Restart engines that have the table cached. Unless commits record their own time, time travel by timestamp sees it and later ones as made now.',
+);
 
 function parsed(bytes: Uint8Array, version: number): Actions | null {
   try {

@@ -1,5 +1,5 @@
 import type { FindingCode } from '../../../contract/doctor';
-import { hasCode, messageOf } from '../../../contract/errors';
+import { hasCode, messageOf, tryOr } from '../../../contract/errors';
 import type { EngineContext } from '../../context';
 import type { ExamineOptions } from '../../model/doctor';
 import { baseName, join } from '../../storage/locations';
@@ -146,12 +146,7 @@ export class LogSurvey {
 
   /** Null if the state's metadata is invalid. */
   trySnapshot(state: LogState | null): DeltaSnapshot | null {
-    try {
-      return state && this.snapshot(state);
-    } catch (error) {
-      if (hasCode(error, 'broken-table')) return null;
-      throw error;
-    }
+    return tryOr(() => state && this.snapshot(state), null, 'broken-table');
   }
 
   /** The location of every data file that a commit or a checkpoint adds or removes. */

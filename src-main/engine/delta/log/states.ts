@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { versionUnavailable } from '../../../contract/errors';
 import { Cache } from '../../util/cache';
 import type { Task } from '../../util/task';
 import { Checkpoint } from './checkpoint';
@@ -40,10 +40,9 @@ export class States {
   async at(listing: LogListing, version: number, task: Task): Promise<LogState> {
     const earliest = earliestVersion(listing);
     if (earliest !== undefined && version < earliest) {
-      throw new LakewrightError(
-        'version-unavailable',
+      throw versionUnavailable(
         `Version ${version} can no longer be read: the log before version ${earliest} has been cleaned up.`,
-        { hint: `Choose a version from ${earliest} to ${listing.latest}.` },
+        `Choose a version from ${earliest} to ${listing.latest}.`,
       );
     }
     const bases = listing.checkpoints.filter((found) => found.version <= version);

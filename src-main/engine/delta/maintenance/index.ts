@@ -5,7 +5,7 @@ import {
   MIN_TARGET_BYTES,
   parseSize,
 } from '../../../contract/maintenance';
-import type { Risk } from '../../../contract/plans';
+import { note } from '../../model/evolution';
 import {
   HOUR,
   isHiddenName,
@@ -35,11 +35,10 @@ function termsOf(base: DeltaSnapshot): MaintenanceTerms {
     name,
     ...stored.names,
   ]);
-  const unclustered: Risk = {
-    code: 'clustering-ignored',
-    severity: 'note',
-    message: `The table is clustered by ${clustering ?? ''}. The new files are sorted only by the columns that you name, and Spark will cluster them again.`,
-  };
+  const unclustered = note(
+    'clustering-ignored',
+    `The table is clustered by ${clustering ?? ''}. The new files are sorted only by the columns that you name, and Spark will cluster them again.`,
+  );
   const last = state.checkpoint?.version;
   return {
     vacuum: {

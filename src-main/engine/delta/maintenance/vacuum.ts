@@ -1,4 +1,4 @@
-import type { Risk } from '../../../contract/plans';
+import { warning } from '../../model/evolution';
 import type { FatedVersion, Ownership, CleanupAnalysis } from '../../model/maintenance';
 import { parentOf, relativeTo } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
@@ -168,11 +168,10 @@ export async function analyseVacuum(
   cutoff: number,
   task: Task,
 ): Promise<CleanupAnalysis> {
-  const feed: Risk = {
-    code: 'change-feed-cut',
-    severity: 'warning',
-    message: 'The change feed will no longer be readable from before the cut-off.',
-  };
+  const feed = warning(
+    'change-feed-cut',
+    'The change feed will no longer be readable from before the cut-off.',
+  );
   const named = new Set<string>();
   return {
     needed: await neededFiles(base, cutoff, task, named),

@@ -1,4 +1,5 @@
-import { hasCode } from '../../../contract/errors';
+import { tryOr } from '../../../contract/errors';
+import { keyOf } from '../../model/field-paths';
 import type { Field, FieldPath } from '../../model/schema';
 import type { DeltaDefinition } from '../definition';
 import { STATISTICS_COLUMNS } from '../evolution/properties';
@@ -16,12 +17,7 @@ function countedPaths(fields: Field[], parents: FieldPath = []): FieldPath[] {
 
 /** An invalid list selects no columns, since it may be meant to keep values out of the log. */
 function listedColumns(text: string): string[][] {
-  try {
-    return parseColumns(text.toLowerCase());
-  } catch (error) {
-    if (hasCode(error, 'invalid-expression')) return [];
-    throw error;
-  }
+  return tryOr(() => parseColumns(text.toLowerCase()), [], 'invalid-expression');
 }
 
 function indexedPaths(definition: DeltaDefinition): FieldPath[] {
@@ -37,8 +33,6 @@ function indexedPaths(definition: DeltaDefinition): FieldPath[] {
   const count = Number(definition.property('delta.dataSkippingNumIndexedCols') ?? DEFAULT_COUNT);
   return count < 0 ? paths : paths.slice(0, count);
 }
-
-const keyOf = (path: FieldPath) => JSON.stringify(path.map(({ identity }) => identity));
 const known = new WeakMap<DeltaDefinition, Set<string>>();
 
 /** Whether the table wants the column's statistics in its log. */

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { nothingToChange } from '../../../contract/errors';
 import type { PlanItem, Risk } from '../../../contract/plans';
 import { numberText } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
@@ -146,12 +146,9 @@ export function stageRollback(base: DeltaSnapshot, rollback: Rollback): StagedCh
     definition.metadata === base.definition.metadata &&
     definition.protocol === base.definition.protocol;
   if (files.added.length + files.removed.length === 0 && isSameDefinition && !reclusters) {
-    throw new LakewrightError(
-      'nothing-to-change',
+    throw nothingToChange(
       `There is nothing to ${operation.toLowerCase()}: the table's files, schema and properties would stay as they are.`,
-      {
-        hint: `The table is at version ${base.version}. Choose another version from its history.`,
-      },
+      `The table is at version ${base.version}. Choose another version from its history.`,
     );
   }
   const bytes = (side: FileChanges['added']) => side.reduce((total, file) => total + file.size, 0);

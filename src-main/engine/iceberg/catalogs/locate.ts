@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, notFound } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
 import type { EngineContext } from '../../context';
 import { baseName } from '../../storage/locations';
@@ -67,9 +67,8 @@ export async function locateTable(
     ({ code }) => code === 'catalog-failed' || code === 'storage-failed',
   );
   if (unanswered) throw LakewrightError.from(unanswered);
-  throw new LakewrightError(
-    'not-found',
+  throw notFound(
     `The catalog ${catalog.reference} has no table in ${wanted.location}.`,
-    { hint: elsewhere ?? 'Choose the catalog that the writers of this table use.' },
+    elsewhere ?? 'Choose the catalog that the writers of this table use.',
   );
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError, unsafe } from '../../../contract/errors';
+import { LakewrightError, nothingToChange, unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { PlanItem, Risk } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
@@ -182,15 +182,11 @@ export async function proposeRestore(
   const outcome = withSchema ? bringBackSchema(base, target) : keepSchema(metadata, target);
   const [moves, replacesSchema] = [target !== base.record, outcome.updates.length > 0];
   if (!moves && !replacesSchema) {
-    throw new LakewrightError(
-      'nothing-to-change',
+    throw nothingToChange(
       `The table is already at snapshot ${target.id}.`,
-      {
-        hint:
-          outcome.risks.length > 0 && !withSchema
-            ? 'To bring back its columns, restore with the schema.'
-            : undefined,
-      },
+      outcome.risks.length > 0 && !withSchema
+        ? 'To bring back its columns, restore with the schema.'
+        : undefined,
     );
   }
   await requireManifestsPresent(state, target);

@@ -7,8 +7,6 @@ type Details = Pick<Problem, 'code' | 'title' | 'location' | 'evidence'> & Parti
 export function damage(details: Details): Problem {
   return {
     severity: 'damage',
-    versions: null,
-    rows: null,
     fix: null,
     essential: true,
     ...details,

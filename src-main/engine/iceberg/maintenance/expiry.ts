@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { nothingToChange } from '../../../contract/errors';
 import { FLOOR_HOURS } from '../../../contract/maintenance';
 import type { Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
@@ -157,10 +157,9 @@ export async function analyseExpiry(
   const going = expiring(metadata, rule);
   const streams = keptForStreams(going.markers);
   if (going.snapshots.length + going.refs.length === 0) {
-    throw new LakewrightError(
-      'nothing-to-change',
+    throw nothingToChange(
       `No snapshot can expire: each is from after ${formatInstant(rule.cutoff)}, is kept by a branch, tag or stream, or was current in the last ${FLOOR_HOURS} hours.`,
-      { hint: streams[0]?.message },
+      streams[0]?.message,
     );
   }
   const leaving = new Set(going.snapshots);

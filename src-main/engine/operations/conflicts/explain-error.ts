@@ -6,7 +6,7 @@ import type {
   SimulatedOperation,
   Suspect,
 } from '../../../contract/conflicts';
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { LakewrightError, orElse } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
 import { labelOf } from '../../conflicts/fork';
 import { outlineOf } from '../../conflicts/outline';
@@ -46,12 +46,10 @@ async function tracesUpTo(
   until: string,
   limit: number,
 ): Promise<CommitTrace[]> {
-  try {
-    return (await table.conflictChecker.traces({ until, limit }, task)).traces.toReversed();
-  } catch (error) {
-    if (hasCode(error, 'version-unavailable', 'invalid-input')) return [];
-    throw error;
-  }
+  const found = await table.conflictChecker
+    .traces({ until, limit }, task)
+    .catch(orElse(null, 'version-unavailable', 'invalid-input'));
+  return found?.traces.toReversed() ?? [];
 }
 
 async function byVersion(search: Search, { versions }: WinnerClues): Promise<Finding | undefined> {

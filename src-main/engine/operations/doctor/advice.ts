@@ -10,7 +10,7 @@ const SMALL_FILE_BYTES = 8 * 2 ** 20;
 /** Fewer than this cost a reader next to nothing. */
 const SMALL_FILES_WORTH_MERGING = 100;
 
-const ADVICE = { severity: 'advice', versions: null, rows: null, fix: null } as const;
+const ADVICE = { severity: 'advice', fix: null } as const;
 
 export function orphanAdvice(root: string, listed: Child[], referenced: Set<string>): Problem[] {
   const orphans = notAmong(

@@ -33,7 +33,6 @@ export interface Search {
 
 /** All that is known of a table's health, with the means to repair it. */
 export interface ExaminedTable {
-  repairable: RepairableTable;
   token: string;
   examination: Examination;
   /** The format's, in its order, then those of the files. */
@@ -45,15 +44,15 @@ export interface ExaminedTable {
 }
 
 export function toFinding(root: string, problem: Problem): Finding {
-  const { code, severity, title, location, evidence, versions, rows, fix, hint } = problem;
+  const { code, severity, title, location, evidence, fix, hint } = problem;
   return {
     code,
     severity,
     title,
     path: relativeTo(root, location) || '.',
     evidence,
-    versions,
-    rows,
+    versions: problem.versions ?? null,
+    rows: problem.rows ?? null,
     repairs: fix ? [{ grade: fix.grade, summary: fix.summary }] : [],
     ...(hint !== undefined && { hint }),
   };
@@ -147,7 +146,6 @@ export async function examine(
   );
   return {
     ...files,
-    repairable,
     token,
     examination,
     problems: [...examination.problems, ...files.problems],

@@ -9,6 +9,7 @@ import type {
   RepairedState,
   AcceptedFixes,
 } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { totalsOf } from '../../model/file-sets';
 import { lossOf, recovery } from '../../model/findings';
 import { groupBy } from '../../util/collections';
@@ -48,12 +49,10 @@ function resizing(file: DataFile, size: number): CommitFix {
     grade: 'inferred',
     summary: `Record its true size, ${count(size)} bytes.`,
     risks: [
-      {
-        code: 'file-replaced',
-        severity: 'warning',
-        message:
-          'A file of another size may have been rewritten since its commit. Its rows are taken as they are now.',
-      },
+      warning(
+        'file-replaced',
+        'A file of another size may have been rewritten since its commit. Its rows are taken as they are now.',
+      ),
     ],
     commit: { added: [], removed: [], resized: [{ file, size }] },
   };

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { hasCode, LakewrightError, orElse } from '../../../contract/errors';
+import { hasCode, notFound, orElse } from '../../../contract/errors';
 import type { Original, Originals } from '../../model/doctor';
 import {
   baseName,
@@ -44,13 +44,10 @@ export class OriginalFinder implements Originals {
   ): Promise<OriginalFinder> {
     const backup = backupFolder === undefined ? undefined : toLocation(backupFolder);
     if (backup !== undefined && (await storage.stat(backup))?.kind !== 'folder') {
-      throw new LakewrightError(
-        'not-found',
+      throw notFound(
         `The backup folder ${backup} is not a folder that exists.`,
-        {
-          path: backup,
-          hint: 'Name a folder that holds a copy of the table, or of the lost files.',
-        },
+        'Name a folder that holds a copy of the table, or of the lost files.',
+        { path: backup },
       );
     }
     return new OriginalFinder(storage, root, backup, task);

@@ -1,4 +1,4 @@
-import { LakewrightError, refuse, unsafe } from '../../../contract/errors';
+import { LakewrightError, nothingToChange, refuse, unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import {
   duration,
@@ -160,8 +160,7 @@ export async function deriveCleanup(
   const { rest: toDelete, told } = sparing(own.rest, shared.spared);
   const spared = [...own.told, ...told];
   if (toDelete.length === 0 && !analysis.commit) {
-    throw new LakewrightError(
-      'nothing-to-change',
+    throw nothingToChange(
       spared.length > 0
         ? `There is nothing to clean up in ${table.name}. ${spared.map(({ message }) => message).join(' ')}`
         : `There is nothing to clean up in ${table.name}: all that it no longer needs is younger than ${duration(retainHours)}.`,
@@ -179,11 +178,10 @@ export async function deriveCleanup(
     versionNoun: table.traits.versionNoun,
     versions: runsOf(fates),
   };
-  const shortened: Risk = {
-    code: 'short-retention',
-    severity: 'warning',
-    message: `The table's own retention is ${duration(retention.hours)}, and this keeps ${duration(retainHours)}. A job that has run for longer than that can fail, or commit files that are gone.`,
-  };
+  const shortened = warning(
+    'short-retention',
+    `The table's own retention is ${duration(retention.hours)}, and this keeps ${duration(retainHours)}. A job that has run for longer than that can fail, or commit files that are gone.`,
+  );
   return {
     ...baseOf(base),
     intent: { ...asked, retainHours, asOf: new Date(asOf).toISOString() },

@@ -2,6 +2,7 @@ import type { RepairRecord } from '../../../contract/doctor';
 import { LakewrightError, unsafe } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import type { Risk } from '../../../contract/plans';
+import { warning } from '../../model/evolution';
 import type { CleanupRule } from '../../model/maintenance';
 import type { Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
@@ -59,9 +60,10 @@ export function requireRepairsSettled(
 export function repairRisks(repairs: RepairRecord[]): Risk[] {
   return repairs
     .filter(({ canUndo }) => canUndo)
-    .map(({ startedAt }) => ({
-      code: 'repair-made-final',
-      severity: 'warning',
-      message: `Do not undo the repair of ${startedAt} after this: the table as it was may name the deleted files.`,
-    }));
+    .map(({ startedAt }) =>
+      warning(
+        'repair-made-final',
+        `Do not undo the repair of ${startedAt} after this: the table as it was may name the deleted files.`,
+      ),
+    );
 }

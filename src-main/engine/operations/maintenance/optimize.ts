@@ -1,4 +1,4 @@
-import { LakewrightError, refuse } from '../../../contract/errors';
+import { nothingToChange, refuse } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import { bytes, plural } from '../../../contract/text';
 import { toSparkSql } from '../../expression';
@@ -22,8 +22,7 @@ export async function proposeOptimize(
   const targetBytes = intent.targetBytes ?? terms.targetBytes;
   const bins = await packBins(base, intent, targetBytes, task);
   if (bins.length === 0) {
-    throw new LakewrightError(
-      'nothing-to-change',
+    throw nothingToChange(
       `There is nothing to compact in ${table.name}: no partition has small files to merge, or deleted rows to drop.`,
     );
   }

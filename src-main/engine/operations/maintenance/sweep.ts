@@ -1,4 +1,10 @@
-import { LakewrightError, refuse, toErrorData, unsafe } from '../../../contract/errors';
+import {
+  filesMissing,
+  LakewrightError,
+  refuse,
+  toErrorData,
+  unsafe,
+} from '../../../contract/errors';
 import type { CleanupOutcome } from '../../../contract/maintenance';
 import type { EngineContext } from '../../context';
 import { tableReplaced } from '../../model/outcomes';
@@ -115,10 +121,10 @@ async function requireNoneRevived(
   const needed = await table.maintenance.needed(latest, cutoff, UNATTENDED);
   for (const { location } of toDelete) {
     if (!needed.has(location) || (await storage.stat(location))) continue;
-    throw new LakewrightError(
-      'files-missing',
+    throw filesMissing(
       `Another writer brought ${location} back into the table while it was being deleted.`,
-      { path: location, hint: ['Run ', { action: 'doctor' }, ' now.'] },
+      ['Run ', { action: 'doctor' }, ' now.'],
+      { path: location },
     );
   }
 }

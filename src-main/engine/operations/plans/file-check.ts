@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { filesMissing, hasCode } from '../../../contract/errors';
 import { count } from '../../../contract/text';
 import { neededFiles, type DataFile, type NeededFile } from '../../model/data-file';
 import type { Snapshot, Table } from '../../model/table';
@@ -60,13 +60,10 @@ export class FileCheck {
       faults.length === 1
         ? 'a file that it needs is'
         : `${count(faults.length)} files that it needs are`;
-    throw new LakewrightError(
-      'files-missing',
+    throw filesMissing(
       `Cannot ${action}: ${lead} gone or damaged. ${named.join('; ')}${others}.`,
-      {
-        path: first[0],
-        hint: 'Nothing was changed. A clean-up may have deleted them: put them back from a backup.',
-      },
+      'Nothing was changed. A clean-up may have deleted them: put them back from a backup.',
+      { path: first[0] },
     );
   }
 

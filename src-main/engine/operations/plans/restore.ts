@@ -1,9 +1,9 @@
 import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
 import type { Restorability } from '../../../contract/history';
 import type { IntentOf } from '../../../contract/intents';
-import type { Risk } from '../../../contract/plans';
 import type { EngineContext } from '../../context';
 import type { StagedChange } from '../../model/change';
+import { note } from '../../model/evolution';
 import type { Snapshot, Table } from '../../model/table';
 import { firstWhere } from '../../util/collections';
 import type { Task } from '../../util/task';
@@ -16,12 +16,10 @@ import type { PlanningContext, Proposal } from './proposal';
 import { proposeStepBack } from './revert';
 import { undoneCommits } from './undone';
 
-const CHECKED_LATER: Risk = {
-  code: 'files-checked-on-apply',
-  severity: 'note',
-  message:
-    'The files that come back are there. Those that stay are checked when the plan is applied, before anything is written.',
-};
+const CHECKED_LATER = note(
+  'files-checked-on-apply',
+  'The files that come back are there. Those that stay are checked when the plan is applied, before anything is written.',
+);
 
 interface Restore {
   staged: StagedChange;

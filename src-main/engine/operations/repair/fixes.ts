@@ -1,10 +1,10 @@
 import { isWithin, worstGrade, type Grade, type RepairDetail } from '../../../contract/doctor';
-import { LakewrightError, unsafe } from '../../../contract/errors';
+import { LakewrightError, nothingToChange, unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
-import type { Risk } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
 import { fileKey, type DataFile, type FileChanges } from '../../model/data-file';
 import type { RepairableTable, Problem, Fix, RepairStep } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { sum } from '../../model/file-sets';
 import type { Task } from '../../util/task';
 import { isDamage } from '../doctor/doctor';
@@ -18,11 +18,10 @@ import { describeRepair, shifted } from './proposal';
 type Intent = IntentOf<'repair' | 'relocate'>;
 type Fixable = Problem & { fix: Fix };
 
-const PAUSE_WRITERS: Risk = {
-  code: 'pause-writers',
-  severity: 'warning',
-  message: 'Pause every other writer first. Applying this repair confirms that they are paused.',
-};
+const PAUSE_WRITERS = warning(
+  'pause-writers',
+  'Pause every other writer first. Applying this repair confirms that they are paused.',
+);
 
 const hasFix = (problem: Problem): problem is Fixable => problem.fix !== null;
 
@@ -37,13 +36,11 @@ function accepted(problems: Problem[], accept: Grade, advice = false): Fixable[]
 }
 
 function nothingToDo({ problems, obstacles }: ExaminedTable, intent: Intent): LakewrightError {
-  const refusal = (message: string, hint: string) =>
-    new LakewrightError('nothing-to-change', message, { hint });
   if (intent.kind === 'relocate') {
     const moved = problems.find(({ code }) => code === 'table-moved');
     return moved
       ? unsafe(`Cannot relocate the table. ${moved.evidence.join(' ')}`, moved.hint)
-      : refusal(
+      : nothingToChange(
           'The table has not moved: nothing in it names another place.',
           'It can be used where it is.',
         );
@@ -53,16 +50,16 @@ function nothingToDo({ problems, obstacles }: ExaminedTable, intent: Intent): La
   if (damage.length === 0)
     return obstacle
       ? LakewrightError.from(obstacle)
-      : refusal('Doctor finds no damage to repair.', 'Nothing was changed.');
+      : nothingToChange('Doctor finds no damage to repair.', 'Nothing was changed.');
   const grade = (['inferred', 'lossy'] as const).find(
     (worse) => accepted(problems, worse).length > 0,
   );
   return grade
-    ? refusal(
+    ? nothingToChange(
         `No repair is ${intent.accept}. The best on offer is ${grade}.`,
         `Accept ${grade} repairs to see that plan, or name a backup folder.`,
       )
-    : refusal(
+    : nothingToChange(
         'This damage cannot be repaired in place.',
         'Name a backup folder, or salvage the last good version into a new table.',
       );

@@ -1,10 +1,11 @@
 import { isWithin } from '../../../contract/doctor';
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, nothingToChange } from '../../../contract/errors';
 import type { Flow } from '../../../contract/history';
 import type { Intent, IntentOf } from '../../../contract/intents';
 import type { Plan } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { RepairableTable } from '../../model/doctor';
+import { warning } from '../../model/evolution';
 import { toLocation } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import type { Derivation } from '../plans/derivation';
@@ -65,11 +66,10 @@ function undoPlan(
       bytes: back(effect.bytes),
     },
     risks: [
-      {
-        code: 'damage-returns',
-        severity: 'warning',
-        message: 'Whatever the repair mended will be as it was before. Pause other writers first.',
-      },
+      warning(
+        'damage-returns',
+        'Whatever the repair mended will be as it was before. Pause other writers first.',
+      ),
     ],
     repair: NO_DETAIL,
   };
@@ -85,12 +85,9 @@ async function deriveResumption(
   const recorded = await recordedPlan(repairable, journal, task);
   const accept = intent.kind === 'repair' ? intent.accept : 'lossless';
   if (journal.state === 'running' && !isWithin(journal.grade, accept)) {
-    throw new LakewrightError(
-      'nothing-to-change',
+    throw nothingToChange(
       `A repair graded ${journal.grade} was interrupted, and must be finished first.`,
-      {
-        hint: `Repair the table, accepting ${journal.grade} repairs.`,
-      },
+      `Repair the table, accepting ${journal.grade} repairs.`,
     );
   }
   const stated =

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { grades, type RepairRecord } from '../../../contract/doctor';
-import { hasCode, LakewrightError, orElse } from '../../../contract/errors';
+import { LakewrightError, orElse } from '../../../contract/errors';
 import { reportSection, type Report, type ReportSection } from '../../../contract/report';
 import { parseDocument } from '../../codecs/json';
 import { OWN_FOLDER, type Problem } from '../../model/doctor';
@@ -140,12 +140,8 @@ export class RepairJournals {
   }
 
   async #text(location: string): Promise<string | undefined> {
-    try {
-      return new TextDecoder().decode(await this.storage.read(location));
-    } catch (error) {
-      if (hasCode(error, 'not-found')) return undefined;
-      throw error;
-    }
+    const bytes = await this.storage.read(location).catch(orElse(undefined, 'not-found'));
+    return bytes && new TextDecoder().decode(bytes);
   }
 }
 
@@ -196,8 +192,6 @@ export function interruption(journals: RepairJournals, all: RepairJournal[]): Pr
       title: isUndo ? 'Undoing a repair was interrupted' : 'A repair was interrupted',
       location: journals.location(journal.id, 'journal.json'),
       evidence: [`The repair began at ${journal.startedAt}, and its journal records no end.`],
-      versions: null,
-      rows: null,
       fix: { grade: isUndo ? 'lossless' : journal.grade, summary: 'Take its remaining steps.' },
       hint: 'It may still be running elsewhere.',
     },

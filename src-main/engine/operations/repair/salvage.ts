@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { filesMissing, hasCode, LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { ApplyResult, Plan, Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
@@ -6,6 +6,7 @@ import { isInstant } from '../../expression/casts/cast';
 import type { WrittenFile } from '../../model/change';
 import type { DataFile } from '../../model/data-file';
 import type { RepairableTable } from '../../model/doctor';
+import { note } from '../../model/evolution';
 import { collectFiles, emptyTotals, totalsOf } from '../../model/file-sets';
 import { lossOf } from '../../model/findings';
 import { allFields } from '../../model/schema';
@@ -78,13 +79,10 @@ async function chooseSource(
       break;
     }
   }
-  throw new LakewrightError(
-    'files-missing',
+  throw filesMissing(
     `Cannot salvage ${table.traits.versionNoun} ${newest.snapshot.version ?? ''} whole: ${plural(newest.lost.length, 'file')} cannot be read, such as ${relativeTo(table.location, lost.location)}.`,
-    {
-      path: lost.location,
-      hint: 'Accept a lossy salvage to copy the rest, or choose another version.',
-    },
+    'Accept a lossy salvage to copy the rest, or choose another version.',
+    { path: lost.location },
   );
 }
 
@@ -227,12 +225,10 @@ export async function deriveSalvage(
   const named = `${table.traits.versionNoun} ${snapshot.version ?? 'none'}`;
   const status = await table.status(task);
   const risks: Risk[] = [
-    {
-      code: 'new-table',
-      severity: 'note',
-      message:
-        'The new table has the columns, partitioning, rows and settings for statistics and compression. History, other properties and constraints stay behind.',
-    },
+    note(
+      'new-table',
+      'The new table has the columns, partitioning, rows and settings for statistics and compression. History, other properties and constraints stay behind.',
+    ),
   ];
   if (status.damage || status.version !== snapshot.version) {
     const message = `Whatever was committed after ${named} is not in the copy: rows added since are absent, and rows deleted since are back.`;

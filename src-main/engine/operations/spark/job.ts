@@ -1,8 +1,8 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Intent } from '../../../contract/intents';
-import type { Risk } from '../../../contract/plans';
 import type { SparkJob } from '../../../contract/spark';
 import type { TableAddress } from '../../../contract/tables';
+import { note } from '../../model/evolution';
 import type { SparkName } from '../../model/spark';
 import type { Task } from '../../util/task';
 import { sha256 } from '../plans/plan-document';
@@ -13,12 +13,10 @@ import type { Tables } from '../tables';
 import { checkZone, planningInZone } from '../zones/check';
 import { nameOnCluster, semanticsIn } from './cluster';
 
-const AFRESH: Risk = {
-  code: 'spark-plans-afresh',
-  severity: 'note',
-  message:
-    'Spark plans afresh, by its own rules. Lakewright checks first that the table has not changed, but the rows and files of the commit are decided on the cluster.',
-};
+const AFRESH = note(
+  'spark-plans-afresh',
+  'Spark plans afresh, by its own rules. Lakewright checks first that the table has not changed, but the rows and files of the commit are decided on the cluster.',
+);
 
 /** The statements assume ANSI mode, and the planning context's time zone. */
 export type SparkStatements<I> = (

@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/errors';
+import { tryOr } from '../../../contract/errors';
 import { listed } from '../../../contract/text';
 import { columnSql, FILE_COLUMN } from '../../duckdb/sql';
 import { inZone, parseExpression, parsePredicate, toDuckDb } from '../../expression';
@@ -57,14 +57,8 @@ function writeConstraintsIn(base: Snapshot) {
 export function tableRules(base: Snapshot): TableRule[] {
   const { schema } = base;
   const { generated, conditions } = writeConstraintsIn(base);
-  const rule = (title: string, parse: () => Expression): TableRule[] => {
-    try {
-      return [{ title, holds: parse() }];
-    } catch (error) {
-      if (hasCode(error, 'invalid-expression')) return [];
-      throw error;
-    }
-  };
+  const rule = (title: string, parse: () => Expression): TableRule[] =>
+    tryOr(() => [{ title, holds: parse() }], [], 'invalid-expression');
   return [
     ...[...generated]
       .filter(([{ type }]) => isPrimitive(type))

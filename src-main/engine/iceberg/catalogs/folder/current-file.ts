@@ -1,4 +1,4 @@
-import { hasCode, type ErrorData } from '../../../../contract/errors';
+import { orElse, type ErrorData } from '../../../../contract/errors';
 import { baseName, parentOf } from '../../../storage/locations';
 import type { Storage } from '../../../storage/storage';
 import { mapBounded } from '../../../util/concurrency';
@@ -125,12 +125,8 @@ export class CurrentFile {
   }
 
   async #updatedAt(name: string): Promise<number | undefined> {
-    try {
-      const metadata = await readMetadataFile(this.storage, this.folder.at(name));
-      return numberAt(metadata, 'last-updated-ms') ?? 0;
-    } catch (error) {
-      if (hasCode(error, 'broken-table')) return undefined;
-      throw error;
-    }
+    const reading = readMetadataFile(this.storage, this.folder.at(name));
+    const metadata = await reading.catch(orElse(undefined, 'broken-table'));
+    return metadata && (numberAt(metadata, 'last-updated-ms') ?? 0);
   }
 }

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../../contract/errors';
+import { brokenTable } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
 import type { EngineContext } from '../../../context';
 import { baseName, isAbsolute, normalise } from '../../../storage/locations';
@@ -101,10 +101,9 @@ export class SqlPointer implements TablePointer {
   async #current(): Promise<string> {
     const { current } = await this.#row();
     if (current !== null) return current;
-    throw new LakewrightError(
-      'broken-table',
+    throw brokenTable(
       `The catalog ${this.known.catalog} names no metadata file for ${this.address.table}.`,
-      { hint: 'Register the table again with its last metadata file.' },
+      'Register the table again with its last metadata file.',
     );
   }
 
