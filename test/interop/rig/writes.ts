@@ -134,7 +134,7 @@ function alter(table: Subject) {
 }
 
 function rewriteColumn(table: Subject) {
-  return table.write({ kind: 'rewrite-column', column: ['n'], type: 'decimal(10,0)' });
+  return table.write({ kind: 'rewrite-column', column: ['amount'], type: 'double' });
 }
 
 const checkpoint = (table: Subject) => table.write({ kind: 'checkpoint' });
