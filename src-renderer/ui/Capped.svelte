@@ -11,20 +11,21 @@
     matters?: (item: Item) => boolean;
     /** With it, a long list of columns can be searched. */
     nameOf?: (item: Item) => string;
+    /** How many are drawn at first, and added by each request for more. */
+    page?: number;
     children: Snippet<[Item[]]>;
   }
 
-  const { items, matters, nameOf, children }: Props = $props();
+  const { items, matters, nameOf, page = 200, children }: Props = $props();
 
-  const PAGE = 200;
-  let limit = $state(PAGE);
+  let pages = $state(1);
   let search = $state('');
-  const isSearchable = $derived(nameOf !== undefined && items.length > PAGE);
+  const isSearchable = $derived(nameOf !== undefined && items.length > page);
   const wanted = $derived(isSearchable ? search.trim().toLowerCase() : '');
   const found = $derived(
     wanted ? items.filter((item) => nameOf?.(item).toLowerCase().includes(wanted)) : items,
   );
-  const shown = $derived(firstOf(found, limit, matters));
+  const shown = $derived(firstOf(found, pages * page, matters));
 </script>
 
 {#if isSearchable}
@@ -33,7 +34,7 @@
 {@render children(shown)}
 {#if shown.length < found.length}
   <p>
-    <button type="button" class="link" onclick={() => (limit += PAGE)}>
+    <button type="button" class="link" onclick={() => pages++}>
       Show more ({count(found.length - shown.length)} left)
     </button>
   </p>

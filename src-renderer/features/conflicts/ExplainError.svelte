@@ -15,11 +15,11 @@
   import Empty from '../../ui/Empty.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Loadable from '../../ui/Loadable.svelte';
+  import Page from '../../ui/Page.svelte';
   import PathText from '../../ui/PathText.svelte';
   import Section from '../../ui/Section.svelte';
   import Time from '../../ui/Time.svelte';
   import { GitCompareArrows, Search } from '../../ui/icons';
-  import { scrollable } from '../../ui/scrollable';
   import FileMarks from './FileMarks.svelte';
   import Notes from './Notes.svelte';
   import OperationPicker from './OperationPicker.svelte';
@@ -84,33 +84,31 @@
   {#snippet children(result)}
     {const { engine, rule, explanation, advice, winner, basis, files, alternatives } =
       $derived(result)}
-    <div class="scroll padded" {@attach scrollable}>
-      <div class="stack answer">
-        <div class="row">
-          <h2>{ruleTitles[rule]}</h2>
-          <Badge>{engine}</Badge>
-        </div>
-        <p>{explanation}</p>
-        <Section title={suspectsTitle(result)} card>
-          <Notes notes={[basis]} />
-          {#each winner ? [winner, ...alternatives] : [] as commit (commit.id)}
-            <div class="suspect">
-              {@render commitLine(commit)}
-              {#if commit.change}
-                <p>{commit.change.summary}.</p>
-                {#each commit.change.partitions.slice(0, MOST_PARTITIONS) as use (use.name)}
-                  <div class="row line">
-                    <code>{oneLine(partitionName(use.name))}</code><FileMarks {use} />
-                  </div>
-                {/each}
-              {/if}
-            </div>
-          {/each}
-          {#each files as path (path)}<PathText {path} />{/each}
-        </Section>
-        <Section title="What to do"><p>{advice}</p></Section>
+    <Page maxWidth="760px">
+      <div class="row">
+        <h2>{ruleTitles[rule]}</h2>
+        <Badge>{engine}</Badge>
       </div>
-    </div>
+      <p>{explanation}</p>
+      <Section title={suspectsTitle(result)} card>
+        <Notes notes={[basis]} />
+        {#each winner ? [winner, ...alternatives] : [] as commit (commit.id)}
+          <div class="suspect">
+            {@render commitLine(commit)}
+            {#if commit.change}
+              <p>{commit.change.summary}.</p>
+              {#each commit.change.partitions.slice(0, MOST_PARTITIONS) as use (use.name)}
+                <div class="row line">
+                  <code>{oneLine(partitionName(use.name))}</code><FileMarks {use} />
+                </div>
+              {/each}
+            {/if}
+          </div>
+        {/each}
+        {#each files as path (path)}<PathText {path} />{/each}
+      </Section>
+      <Section title="What to do"><p>{advice}</p></Section>
+    </Page>
   {/snippet}
 </Loadable>
 
@@ -142,9 +140,6 @@
     gap: 4px;
     padding-top: 8px;
     border-top: 1px solid var(--border-soft);
-  }
-  .answer {
-    max-width: 760px;
   }
   .line {
     gap: 10px;

@@ -6,7 +6,7 @@
   import { capitalised } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import Loadable from '../../ui/Loadable.svelte';
-  import { scrollable } from '../../ui/scrollable';
+  import Page from '../../ui/Page.svelte';
   import ForkView from './ForkView.svelte';
   import { commitTitle } from './labels';
   import Notes from './Notes.svelte';
@@ -21,30 +21,28 @@
 <Loadable task={race} label="Replaying the race">
   {#snippet children({ commit, fork, explanation, notes })}
     {const name = $derived(capitalised(session.name(commit.version)))}
-    <section class="scroll padded" aria-label="Race" {@attach scrollable}>
-      <div class="stack">
-        <header>
-          <div class="row">
-            <h2 class="grow truncate">{name}</h2>
-            <Badge tone={commit.passed > 0 ? 'accent' : fork ? 'danger' : 'neutral'}>
-              {raceOutcome(commit)}
-            </Badge>
-          </div>
-          <p class="muted wrap">{commitTitle(commit)}</p>
-        </header>
-        <p>{explanation}</p>
-        <Notes {notes} />
-        {#if fork}
-          {#key commit.id}
-            <ForkView
-              {fork}
-              title={commit.writer ?? commit.operation}
-              ourName={commit.passed > 0 ? name : 'First try'}
-            />
-          {/key}
-        {/if}
-      </div>
-    </section>
+    <Page aria-label="Race">
+      <header>
+        <div class="row">
+          <h2 class="grow truncate">{name}</h2>
+          <Badge tone={commit.passed > 0 ? 'accent' : fork ? 'danger' : 'neutral'}>
+            {raceOutcome(commit)}
+          </Badge>
+        </div>
+        <p class="muted wrap">{commitTitle(commit)}</p>
+      </header>
+      <p>{explanation}</p>
+      <Notes {notes} />
+      {#if fork}
+        {#key commit.id}
+          <ForkView
+            {fork}
+            title={commit.writer ?? commit.operation}
+            ourName={commit.passed > 0 ? name : 'First try'}
+          />
+        {/key}
+      {/if}
+    </Page>
   {/snippet}
 </Loadable>
 

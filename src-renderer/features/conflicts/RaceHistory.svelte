@@ -10,7 +10,7 @@
   import Empty from '../../ui/Empty.svelte';
   import { ChevronLeft, ChevronRight, History, Minus, Plus } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
-  import { scrollable } from '../../ui/scrollable';
+  import Page from '../../ui/Page.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
   import RaceDetail from './RaceDetail.svelte';
   import { TrailState } from './trail.svelte';
@@ -58,67 +58,60 @@
         {#snippet side()}
           {#if trail.selectedId}<RaceDetail version={trail.selectedId} />{/if}
         {/snippet}
-        <div class="scroll padded" {@attach scrollable}>
-          <div class="stack">
-            <header class="row">
-              <div class="lead">
-                <h2>
-                  {plural(races, 'race')} in {contention.hasMore ? 'the last' : ''}
-                  {plural(contention.commits.length, 'commit')}
-                </h2>
-                <p class="muted">
-                  {#if hottest}Most contested: <code>
-                      {oneLine(partitionName(hottest.name))}
-                    </code>.{/if}
-                  {#if retries > 0}{plural(retries, 'lost commit')} inferred.{/if}
-                  {#if unrecorded > 0}
-                    No read {session.noun} is recorded for {count(unrecorded)}, so their races
-                    cannot be seen.
-                  {:else if races + retries === 0}Each commit read the one before it.{/if}
-                  {#if contention.hasMore && limit < MAX_TRAIL}
-                    <button type="button" class="link" onclick={() => (limit *= 10)}>
-                      Read up to {count(limit * 10)}
-                    </button>
-                  {/if}
-                </p>
-              </div>
-              <div class="row">
-                {#if look === 'drawing'}
-                  <Button
-                    variant="ghost"
-                    icon={ChevronLeft}
-                    tip="Earlier race"
-                    onclick={() => trail.step(-1)}
-                  />
-                  <Button
-                    variant="ghost"
-                    icon={ChevronRight}
-                    tip="Later race"
-                    onclick={() => trail.step(1)}
-                  />
-                  <Button
-                    variant="ghost"
-                    icon={Minus}
-                    tip="Zoom out"
-                    onclick={() => trail.zoom(3)}
-                  />
-                  <Button
-                    variant="ghost"
-                    icon={Plus}
-                    tip="Zoom in"
-                    onclick={() => trail.zoom(1 / 3)}
-                  />
+        <Page>
+          <header class="row">
+            <div class="lead">
+              <h2>
+                {plural(races, 'race')} in {contention.hasMore ? 'the last' : ''}
+                {plural(contention.commits.length, 'commit')}
+              </h2>
+              <p class="muted">
+                {#if hottest}Most contested: <code>
+                    {oneLine(partitionName(hottest.name))}
+                  </code>.{/if}
+                {#if retries > 0}{plural(retries, 'lost commit')} inferred.{/if}
+                {#if unrecorded > 0}
+                  No read {session.noun} is recorded for {count(unrecorded)}, so their races cannot
+                  be seen.
+                {:else if races + retries === 0}Each commit read the one before it.{/if}
+                {#if contention.hasMore && limit < MAX_TRAIL}
+                  <button type="button" class="link" onclick={() => (limit *= 10)}>
+                    Read up to {count(limit * 10)}
+                  </button>
                 {/if}
-                <Choices label="Show as" choices={LOOKS} bind:value={look} />
-              </div>
-            </header>
-            {#if look === 'drawing'}
-              <TrailChart {trail} writers={contention.writers} />
-            {:else}
-              <TrailTables {trail} {contention} />
-            {/if}
-          </div>
-        </div>
+              </p>
+            </div>
+            <div class="row">
+              {#if look === 'drawing'}
+                <Button
+                  variant="ghost"
+                  icon={ChevronLeft}
+                  tip="Earlier race"
+                  onclick={() => trail.step(-1)}
+                />
+                <Button
+                  variant="ghost"
+                  icon={ChevronRight}
+                  tip="Later race"
+                  onclick={() => trail.step(1)}
+                />
+                <Button variant="ghost" icon={Minus} tip="Zoom out" onclick={() => trail.zoom(3)} />
+                <Button
+                  variant="ghost"
+                  icon={Plus}
+                  tip="Zoom in"
+                  onclick={() => trail.zoom(1 / 3)}
+                />
+              {/if}
+              <Choices label="Show as" choices={LOOKS} bind:value={look} />
+            </div>
+          </header>
+          {#if look === 'drawing'}
+            <TrailChart {trail} writers={contention.writers} />
+          {:else}
+            <TrailTables {trail} {contention} />
+          {/if}
+        </Page>
       </SplitPane>
     {/if}
   {/snippet}

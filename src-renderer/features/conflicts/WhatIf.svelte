@@ -14,7 +14,7 @@
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import { CircleAlert, CircleCheck } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
-  import { scrollable } from '../../ui/scrollable';
+  import Page from '../../ui/Page.svelte';
   import Section from '../../ui/Section.svelte';
   import ForkView from './ForkView.svelte';
   import Notes from './Notes.svelte';
@@ -69,52 +69,50 @@
   {#snippet children(result)}
     {const clashes = $derived(conflictCount(result) > 0)}
     {const Glyph = $derived(clashes ? CircleAlert : CircleCheck)}
-    <div class="scroll padded" {@attach scrollable}>
-      <div class="stack">
-        <h2 class="row toned" data-tone={clashes ? 'danger' : 'success'} aria-live="polite">
-          <Glyph />{whatIfVerdict(result)}
-        </h2>
-        {#if result.remedies.length > 0}
-          <ul aria-label="What would avoid it">
-            {#each result.remedies as remedy (remedy.title)}
-              {const helps = $derived(remedy.conflictsLeft < conflictCount(result))}
-              <li class="row">
-                <span class="effect">
-                  <Badge
-                    tone={remedy.conflictsLeft === 0 ? 'success' : helps ? 'warning' : 'neutral'}
-                  >
-                    {remedyEffect(remedy, result)}
-                  </Badge>
-                </span>
-                <p class="grow">
-                  <strong>{remedy.title}.</strong> <span class="muted">{remedy.detail}</span>
-                </p>
-                <Button
-                  aria-label="Try it: {remedy.title}"
-                  onclick={() => (scenario = remedy.scenario)}
+    <Page>
+      <h2 class="row toned" data-tone={clashes ? 'danger' : 'success'} aria-live="polite">
+        <Glyph />{whatIfVerdict(result)}
+      </h2>
+      {#if result.remedies.length > 0}
+        <ul aria-label="What would avoid it">
+          {#each result.remedies as remedy (remedy.title)}
+            {const helps = $derived(remedy.conflictsLeft < conflictCount(result))}
+            <li class="row">
+              <span class="effect">
+                <Badge
+                  tone={remedy.conflictsLeft === 0 ? 'success' : helps ? 'warning' : 'neutral'}
                 >
-                  Try it
-                </Button>
-              </li>
-            {/each}
-          </ul>
-        {/if}
-        <div class="orders">
-          <Section title="If A commits first" card>
-            <ForkView fork={result.aFirst} title="B: {result.titles.b}" ourName="B" theirName="A" />
-          </Section>
-          <Section title="If B commits first" card>
-            <ForkView fork={result.bFirst} title="A: {result.titles.a}" ourName="A" theirName="B" />
-          </Section>
-        </div>
-        <Notes
-          notes={[
-            ...result.notes,
-            'Nothing is written. A file counts as changed if its statistics allow a matching row.',
-          ]}
-        />
+                  {remedyEffect(remedy, result)}
+                </Badge>
+              </span>
+              <p class="grow">
+                <strong>{remedy.title}.</strong> <span class="muted">{remedy.detail}</span>
+              </p>
+              <Button
+                aria-label="Try it: {remedy.title}"
+                onclick={() => (scenario = remedy.scenario)}
+              >
+                Try it
+              </Button>
+            </li>
+          {/each}
+        </ul>
+      {/if}
+      <div class="orders">
+        <Section title="If A commits first" card>
+          <ForkView fork={result.aFirst} title="B: {result.titles.b}" ourName="B" theirName="A" />
+        </Section>
+        <Section title="If B commits first" card>
+          <ForkView fork={result.bFirst} title="A: {result.titles.a}" ourName="A" theirName="B" />
+        </Section>
       </div>
-    </div>
+      <Notes
+        notes={[
+          ...result.notes,
+          'Nothing is written. A file counts as changed if its statistics allow a matching row.',
+        ]}
+      />
+    </Page>
   {/snippet}
 </Loadable>
 

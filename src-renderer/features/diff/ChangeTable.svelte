@@ -1,34 +1,24 @@
 <script lang="ts">
   import Badge from '../../ui/Badge.svelte';
-  import Capped from '../../ui/Capped.svelte';
+  import Sheet from '../../ui/Sheet.svelte';
   import type { ChangeLine } from './change-lines';
 
   const { lines }: { lines: ChangeLine[] } = $props();
 </script>
 
-<Capped items={lines} matters={({ topic }) => topic !== 'Column'}>
-  {#snippet children(shown)}
-    <table class="sheet">
-      <tbody>
-        {#each shown as { topic, key, verb, tone, before, after, note }, index (index)}
-          <tr>
-            <td class="narrow"><Badge {tone}>{verb}</Badge></td>
-            <td class="narrow muted">{topic}</td>
-            <td>
-              {#if key !== topic}<span class="mono wrap key">{key}</span>{/if}
-              <span class="mono wrap muted">
-                {before === after
-                  ? after
-                  : [before, after].filter((value) => value !== null).join(' → ')}
-              </span>
-              {#if note}<p class="muted">{note}</p>{/if}
-            </td>
-          </tr>
-        {/each}
-      </tbody>
-    </table>
+<Sheet items={lines} matters={({ topic }) => topic !== 'Column'}>
+  {#snippet row({ topic, key, verb, tone, before, after, note })}
+    <td class="narrow"><Badge {tone}>{verb}</Badge></td>
+    <td class="narrow muted">{topic}</td>
+    <td>
+      {#if key !== topic}<span class="mono wrap key">{key}</span>{/if}
+      <span class="mono wrap muted">
+        {before === after ? after : [before, after].filter((value) => value !== null).join(' → ')}
+      </span>
+      {#if note}<p class="muted">{note}</p>{/if}
+    </td>
   {/snippet}
-</Capped>
+</Sheet>
 
 <style>
   .narrow {

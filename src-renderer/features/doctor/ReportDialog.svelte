@@ -11,6 +11,7 @@
   import Loadable from '../../ui/Loadable.svelte';
   import PathText from '../../ui/PathText.svelte';
   import { Copy, Download } from '../../ui/icons';
+  import Sheet from '../../ui/Sheet.svelte';
 
   interface Props {
     address: TableAddress;
@@ -38,22 +39,13 @@
           </svelte:element>
         {/if}
         {#if table}
-          <table class="sheet">
-            <thead>
-              <tr>
-                {#each table.headings as heading, column (column)}<th>{heading}</th>{/each}
-              </tr>
-            </thead>
-            <tbody>
-              {#each table.rows as cells, row (row)}
-                <tr>
-                  {#each cells as cell, column (column)}
-                    <td class={cell.length > 24 ? 'wrap' : 'short'}>{showUnseen(cell, {})}</td>
-                  {/each}
-                </tr>
+          <Sheet items={table.rows} headings={table.headings} page={Infinity}>
+            {#snippet row(cells)}
+              {#each cells as cell, column (column)}
+                <td class={cell.length > 24 ? 'wrap' : 'nowrap'}>{showUnseen(cell, {})}</td>
               {/each}
-            </tbody>
-          </table>
+            {/snippet}
+          </Sheet>
         {/if}
       {:else}
         <pre class="mono wrap">{markdown}</pre>
@@ -89,8 +81,5 @@
     margin: 0;
     padding-left: 20px;
     list-style: revert;
-  }
-  .short {
-    white-space: nowrap;
   }
 </style>

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { count } from '../../../src-main/contract/text';
   import { oneLine } from '../../text/names';
-  import Capped from '../../ui/Capped.svelte';
+  import Sheet from '../../ui/Sheet.svelte';
 
   interface Bounds {
     name: string;
@@ -12,49 +12,35 @@
   }
 
   const { rows }: { rows: Bounds[] } = $props();
+
+  const headings = [
+    { text: 'Column', width: '36%' },
+    'Minimum and maximum',
+    { text: 'Nulls', width: '52px', isNumber: true },
+  ];
 </script>
 
-<Capped items={rows} nameOf={({ name }) => name}>
-  {#snippet children(shown)}
-    <table class="sheet">
-      <thead>
-        <tr><th>Column</th><th>Minimum and maximum</th><th class="number nulls">Nulls</th></tr>
-      </thead>
-      <tbody>
-        {#each shown as { name, detail, min, max, nulls }, index (index)}
-          <tr>
-            <td>
-              <p class="truncate" title={name}>{oneLine(name)}</p>
-              <p class="detail muted">{detail}</p>
-            </td>
-            <td class="mono">
-              {#each [min, max] as bound, side (side)}
-                <p
-                  class={[/^[+-]?\d/.test(bound ?? '') ? 'wrap' : 'truncate', { muted: !bound }]}
-                  title={bound}
-                >
-                  {bound === null ? '—' : oneLine(bound) || '(empty)'}
-                </p>
-              {/each}
-            </td>
-            <td class="number">{count(nulls)}</td>
-          </tr>
-        {/each}
-      </tbody>
-    </table>
+<Sheet items={rows} nameOf={({ name }) => name} {headings} fixed>
+  {#snippet row({ name, detail, min, max, nulls })}
+    <td>
+      <p class="truncate" title={name}>{oneLine(name)}</p>
+      <p class="detail muted">{detail}</p>
+    </td>
+    <td class="mono">
+      {#each [min, max] as bound, side (side)}
+        <p
+          class={[/^[+-]?\d/.test(bound ?? '') ? 'wrap' : 'truncate', { muted: !bound }]}
+          title={bound}
+        >
+          {bound === null ? '—' : oneLine(bound) || '(empty)'}
+        </p>
+      {/each}
+    </td>
+    <td class="number">{count(nulls)}</td>
   {/snippet}
-</Capped>
+</Sheet>
 
 <style>
-  table {
-    table-layout: fixed;
-  }
-  th:first-child {
-    width: 36%;
-  }
-  .nulls {
-    width: 52px;
-  }
   .detail {
     font-size: 10.5px;
     overflow-wrap: anywhere;

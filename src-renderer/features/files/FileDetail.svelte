@@ -7,8 +7,8 @@
   import Facts from '../../ui/Facts.svelte';
   import { X } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
+  import Page from '../../ui/Page.svelte';
   import PathText from '../../ui/PathText.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import BoundsTable from './BoundsTable.svelte';
   import Footer from './Footer.svelte';
@@ -39,7 +39,7 @@
   {:else}
     <Loadable task={detail} label="Reading metadata">
       {#snippet children(file)}
-        <div class="scroll padded stack" {@attach scrollable}>
+        <Page>
           <Facts
             facts={[
               { label: 'Location', value: file.location },
@@ -79,7 +79,7 @@
               </p>
             {/if}
           </Section>
-        </div>
+        </Page>
       {/snippet}
     </Loadable>
   {/if}

@@ -5,8 +5,8 @@
   import { getSession } from '../../state/session.svelte';
   import Facts from '../../ui/Facts.svelte';
   import Loadable from '../../ui/Loadable.svelte';
+  import Page from '../../ui/Page.svelte';
   import Pager from '../../ui/Pager.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import BoundsTable from './BoundsTable.svelte';
 
@@ -24,7 +24,7 @@
 
 <Loadable task={footer} label="Reading the footer">
   {#snippet children({ createdBy, rows, keyValues, schema, rowGroupCount, rowGroups })}
-    <div class="scroll padded stack" {@attach scrollable}>
+    <Page>
       <Facts
         facts={[
           { label: 'Written by', value: createdBy ?? '—' },
@@ -71,6 +71,6 @@
           {/each}
         </Section>
       {/if}
-    </div>
+    </Page>
   {/snippet}
 </Loadable>

@@ -5,7 +5,7 @@
   import CopyButton from '../../ui/CopyButton.svelte';
   import { X } from '../../ui/icons';
   import JsonView from '../../ui/JsonView.svelte';
-  import { scrollable } from '../../ui/scrollable';
+  import Page from '../../ui/Page.svelte';
   import CellText from './CellText.svelte';
 
   interface Props {
@@ -35,7 +35,7 @@
     {#if cell}<CopyButton text={cell} what="the value" />{/if}
     <Button variant="ghost" icon={X} tip="Close the viewer" onclick={onclose} />
   </header>
-  <div class="scroll padded stack" {@attach scrollable}>
+  <Page>
     {#if column && cell !== undefined}
       {#if before !== undefined}
         <h4 class="caption">Before</h4>
@@ -47,7 +47,7 @@
     {:else}
       <p class="muted">Select a cell to see its whole value.</p>
     {/if}
-  </div>
+  </Page>
 </aside>
 
 <style>

@@ -8,7 +8,7 @@
   import Facts from '../../ui/Facts.svelte';
   import Menu from '../../ui/Menu.svelte';
   import { Ellipsis, RotateCcw } from '../../ui/icons';
-  import { scrollable } from '../../ui/scrollable';
+  import Page from '../../ui/Page.svelte';
   import DiffPanel from '../diff/DiffPanel.svelte';
   import { diagnoses } from '../doctor/diagnoses.svelte';
   import { goBackActions, versionActions } from '../table/commit-actions';
@@ -45,12 +45,12 @@
 </script>
 
 {#snippet details()}
-  <div class="scroll padded stack" {@attach scrollable}>
+  <Page>
     {#if commit.version !== null}<CommitEffect {commit} />{/if}
     {#if commit.details.length > 0}<Facts facts={commit.details} />{:else}<p class="muted">
         The writer recorded no details.
       </p>{/if}
-  </div>
+  </Page>
 {/snippet}
 
 {#snippet raw()}{#key commit.id}<RawActions commit={commit.id} />{/key}{/snippet}

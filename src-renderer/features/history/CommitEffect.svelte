@@ -1,32 +1,26 @@
 <script lang="ts">
   import type { Commit } from '../../../src-main/contract/history';
+  import Sheet from '../../ui/Sheet.svelte';
   import { measures } from '../diff/measures';
 
   const { commit }: { commit: Commit } = $props();
+
+  const figures = ['In', 'Out', 'Table after'].map((text) => ({ text, isNumber: true }));
 </script>
 
-<table class="sheet">
-  <thead>
-    <tr>
-      <td></td><th class="number">In</th><th class="number">Out</th><th class="number">
-        Table after
-      </th>
-    </tr>
-  </thead>
-  <tbody>
-    {#each measures as { label, key, format } (key)}
-      <tr>
-        <td class="muted">{label}</td>
-        <td class="number">{format(commit[key].added)}</td>
-        <td class="number">{format(commit[key].removed)}</td>
-        <td class="number">{format(commit.totals?.[key] ?? null)}</td>
-      </tr>
-    {/each}
-  </tbody>
-</table>
+<div>
+  <Sheet items={[...measures]} headings={['', ...figures]}>
+    {#snippet row({ label, key, format })}
+      <td class="muted">{label}</td>
+      <td class="number">{format(commit[key].added)}</td>
+      <td class="number">{format(commit[key].removed)}</td>
+      <td class="number">{format(commit.totals?.[key] ?? null)}</td>
+    {/snippet}
+  </Sheet>
+</div>
 
 <style>
-  table {
+  div {
     max-width: 420px;
   }
 </style>

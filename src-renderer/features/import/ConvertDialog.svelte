@@ -11,7 +11,6 @@
   import { fullPath } from '../../state/paths';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
-  import Capped from '../../ui/Capped.svelte';
   import Choices from '../../ui/Choices.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Field from '../../ui/Field.svelte';
@@ -19,6 +18,7 @@
   import { focusOption, handleHints } from '../../ui/hint-buttons';
   import HintText from '../../ui/HintText.svelte';
   import Section from '../../ui/Section.svelte';
+  import Sheet from '../../ui/Sheet.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import { defaultFormat, formatChoices } from '../table/formats';
 
@@ -132,35 +132,32 @@
             report.bytes,
           )}"
         >
-          <Capped items={report.columns} matters={({ isPartition }) => isPartition}>
-            {#snippet children(columns)}
-              <table class="sheet" aria-label="Columns">
-                <tbody>
-                  {#each columns as { name, type, isPartition } (name)}
-                    <tr>
-                      <td class="truncate">
-                        {name}
-                        {#if isPartition}<span class="muted">· partition</span>{/if}
-                      </td>
-                      <td class="mono truncate">
-                        {#if isPartition}
-                          <span class="field">
-                            <input
-                              aria-label="Type of {name}"
-                              spellcheck="false"
-                              value={type}
-                              onchange={({ currentTarget }) =>
-                                (types[name] = currentTarget.value.trim())}
-                            />
-                          </span>
-                        {:else}<span class="settled" title={type}>{type}</span>{/if}
-                      </td>
-                    </tr>
-                  {/each}
-                </tbody>
-              </table>
+          <Sheet
+            label="Columns"
+            items={report.columns}
+            matters={({ isPartition }) => isPartition}
+            keyOf={({ name }) => name}
+            fixed
+          >
+            {#snippet row({ name, type, isPartition })}
+              <td class="truncate">
+                {name}
+                {#if isPartition}<span class="muted">· partition</span>{/if}
+              </td>
+              <td class="mono truncate">
+                {#if isPartition}
+                  <span class="field">
+                    <input
+                      aria-label="Type of {name}"
+                      spellcheck="false"
+                      value={type}
+                      onchange={({ currentTarget }) => (types[name] = currentTarget.value.trim())}
+                    />
+                  </span>
+                {:else}<span class="settled" title={type}>{type}</span>{/if}
+              </td>
             {/snippet}
-          </Capped>
+          </Sheet>
         </Section>
       {/if}
     {/if}
@@ -181,10 +178,7 @@
   .finding {
     white-space: normal;
   }
-  table {
-    table-layout: fixed;
-  }
-  .sheet td {
+  td {
     vertical-align: middle;
   }
   .settled {

@@ -14,6 +14,7 @@
   import Loadable from '../../ui/Loadable.svelte';
   import Pager from '../../ui/Pager.svelte';
   import PathText from '../../ui/PathText.svelte';
+  import Sheet from '../../ui/Sheet.svelte';
   import Time from '../../ui/Time.svelte';
 
   const PAGE = 8;
@@ -55,28 +56,25 @@
         <span data-tone={TONES[run.fate]} style:flex-grow={run.count}></span>
       {/each}
     </div>
-    <table class="sheet" aria-label="What becomes of the history">
-      <thead>
-        <tr>
-          <th>Afterwards</th>
-          <th>{capitalised(cleanup.versionNoun)}s</th>
-          <th>Committed</th>
-          <th class="number">Count</th>
-        </tr>
-      </thead>
-      <tbody>
-        {#each cleanup.versions as run, index (index)}
-          <tr>
-            <td><Badge tone={TONES[run.fate]}>{FATE_LABELS[run.fate]}</Badge></td>
-            <td class="mono" title={span(run.first.version, run.last.version)}>
-              {span(shortVersion(run.first.version), shortVersion(run.last.version))}
-            </td>
-            <td class="muted">{dates(run)}</td>
-            <td class="number">{count(run.count)}</td>
-          </tr>
-        {/each}
-      </tbody>
-    </table>
+    <Sheet
+      label="What becomes of the history"
+      items={cleanup.versions}
+      headings={[
+        'Afterwards',
+        `${capitalised(cleanup.versionNoun)}s`,
+        'Committed',
+        { text: 'Count', isNumber: true },
+      ]}
+    >
+      {#snippet row(run)}
+        <td><Badge tone={TONES[run.fate]}>{FATE_LABELS[run.fate]}</Badge></td>
+        <td class="mono" title={span(run.first.version, run.last.version)}>
+          {span(shortVersion(run.first.version), shortVersion(run.last.version))}
+        </td>
+        <td class="muted">{dates(run)}</td>
+        <td class="number">{count(run.count)}</td>
+      {/snippet}
+    </Sheet>
   {/if}
 </div>
 {#if cleanup.files > 0}
@@ -84,17 +82,13 @@
     <summary><strong>Files</strong> <span class="muted">that will be deleted</span></summary>
     <Loadable task={toDelete} label="Listing the files">
       {#snippet children({ files, total })}
-        <table class="sheet files" aria-label="Files to delete">
-          <tbody>
-            {#each files as { path, size, modified } (path)}
-              <tr>
-                <td><PathText {path} /></td>
-                <td class="number muted"><Time iso={modified} /></td>
-                <td class="number">{bytes(size)}</td>
-              </tr>
-            {/each}
-          </tbody>
-        </table>
+        <Sheet label="Files to delete" items={files} fixed>
+          {#snippet row({ path, size, modified })}
+            <td><PathText {path} /></td>
+            <td class="number muted"><Time iso={modified} /></td>
+            <td class="number">{bytes(size)}</td>
+          {/snippet}
+        </Sheet>
         <Pager bind:offset limit={PAGE} {total} />
       {/snippet}
     </Loadable>
@@ -128,13 +122,10 @@
     min-width: 3px;
     background: var(--tone);
   }
-  .files {
-    table-layout: fixed;
-  }
-  .files td {
+  details td {
     vertical-align: middle;
   }
-  .files .number {
+  details .number {
     width: 96px;
   }
 </style>

@@ -6,7 +6,7 @@
   import { capitalised } from '../../text/names';
   import { Clock, Eraser, FileText } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
-  import { scrollable } from '../../ui/scrollable';
+  import Page from '../../ui/Page.svelte';
   import MaintenanceCard from './MaintenanceCard.svelte';
   import CompactionCard from './CompactionCard.svelte';
   import NumberOption from './NumberOption.svelte';
@@ -31,84 +31,76 @@
 
 <Loadable task={status} label="Reading the file list">
   {#snippet children({ compaction, checkpoints, expiry, vacuum })}
-    <div class="scroll padded" {@attach scrollable}>
-      <div class="stack">
-        <CompactionCard status={compaction} />
-        {#if checkpoints}
-          {const { lastVersion, commitsSince, interval, refusal } = $derived(checkpoints)}
-          <MaintenanceCard
-            title="Checkpoint"
-            icon={FileText}
-            purpose="Saves readers from replaying the log. Lakewright also writes one when its own commit falls on the table's interval of {interval}."
-            standing={lastVersion === null
-              ? `There is none yet, so readers replay ${plural(commitsSince, 'commit')}.`
-              : `The last is of ${session.name(lastVersion)}, with ${plural(commitsSince, 'commit')} since.`}
-            action="Review checkpoint…"
-            intent={{ kind: 'checkpoint' }}
-            {refusal}
-            objection={commitsSince === 0 ? 'The latest version has one.' : undefined}
-          />
-        {/if}
-        {#if expiry}
-          <MaintenanceCard
-            title="{capitalised(session.noun)} expiry"
-            icon={Clock}
-            purpose="Drops old {session.noun}s and deletes the files that only they use. Branches and tags keep theirs."
-            standing="The table has {plural(
-              expiry.versions,
-              session.noun,
-            )}, and keeps them for {duration(expiry.hours)}."
-            action="Review expiry…"
-            intent={{
-              kind: 'expire',
-              ...retaining(expiryDays),
-              ...(retainLast !== null && { retainLast: Math.max(1, Math.ceil(retainLast)) }),
-            }}
-            refusal={expiry.refusal}
-            objection={belowFloor(expiryDays, expiry)}
-          >
-            <NumberOption
-              label="Keep the last"
-              unit="days"
-              bind:value={expiryDays}
-              usual={inDays(expiry)}
-            />
-            <NumberOption
-              label="And at least"
-              unit="{session.noun}s"
-              bind:value={retainLast}
-              usual={expiry.retainLast}
-            />
-          </MaintenanceCard>
-        {/if}
+    <Page maxWidth="1100px">
+      <CompactionCard status={compaction} />
+      {#if checkpoints}
+        {const { lastVersion, commitsSince, interval, refusal } = $derived(checkpoints)}
         <MaintenanceCard
-          title={expiry ? 'Orphan files' : 'Vacuum'}
-          icon={Eraser}
-          purpose={expiry
-            ? `Deletes files that no ${session.noun} names, such as those that a failed job left.`
-            : 'Deletes files that only old versions use, and those that a failed job left.'}
-          standing="Files from the last {duration(
-            vacuum.hours,
-          )} stay. The review shows what goes, and the space freed."
-          action="Review vacuum…"
-          intent={{ kind: 'vacuum', ...retaining(vacuumDays) }}
-          refusal={vacuum.refusal}
-          objection={belowFloor(vacuumDays, vacuum)}
+          title="Checkpoint"
+          icon={FileText}
+          purpose="Saves readers from replaying the log. Lakewright also writes one when its own commit falls on the table's interval of {interval}."
+          standing={lastVersion === null
+            ? `There is none yet, so readers replay ${plural(commitsSince, 'commit')}.`
+            : `The last is of ${session.name(lastVersion)}, with ${plural(commitsSince, 'commit')} since.`}
+          action="Review checkpoint…"
+          intent={{ kind: 'checkpoint' }}
+          {refusal}
+          objection={commitsSince === 0 ? 'The latest version has one.' : undefined}
+        />
+      {/if}
+      {#if expiry}
+        <MaintenanceCard
+          title="{capitalised(session.noun)} expiry"
+          icon={Clock}
+          purpose="Drops old {session.noun}s and deletes the files that only they use. Branches and tags keep theirs."
+          standing="The table has {plural(
+            expiry.versions,
+            session.noun,
+          )}, and keeps them for {duration(expiry.hours)}."
+          action="Review expiry…"
+          intent={{
+            kind: 'expire',
+            ...retaining(expiryDays),
+            ...(retainLast !== null && { retainLast: Math.max(1, Math.ceil(retainLast)) }),
+          }}
+          refusal={expiry.refusal}
+          objection={belowFloor(expiryDays, expiry)}
         >
           <NumberOption
             label="Keep the last"
             unit="days"
-            bind:value={vacuumDays}
-            usual={inDays(vacuum)}
+            bind:value={expiryDays}
+            usual={inDays(expiry)}
+          />
+          <NumberOption
+            label="And at least"
+            unit="{session.noun}s"
+            bind:value={retainLast}
+            usual={expiry.retainLast}
           />
         </MaintenanceCard>
-      </div>
-    </div>
+      {/if}
+      <MaintenanceCard
+        title={expiry ? 'Orphan files' : 'Vacuum'}
+        icon={Eraser}
+        purpose={expiry
+          ? `Deletes files that no ${session.noun} names, such as those that a failed job left.`
+          : 'Deletes files that only old versions use, and those that a failed job left.'}
+        standing="Files from the last {duration(
+          vacuum.hours,
+        )} stay. The review shows what goes, and the space freed."
+        action="Review vacuum…"
+        intent={{ kind: 'vacuum', ...retaining(vacuumDays) }}
+        refusal={vacuum.refusal}
+        objection={belowFloor(vacuumDays, vacuum)}
+      >
+        <NumberOption
+          label="Keep the last"
+          unit="days"
+          bind:value={vacuumDays}
+          usual={inDays(vacuum)}
+        />
+      </MaintenanceCard>
+    </Page>
   {/snippet}
 </Loadable>
-
-<style>
-  .stack {
-    max-width: 1100px;
-  }
-</style>

@@ -1,8 +1,7 @@
 <script lang="ts">
   import type { Column } from '../../../src-main/contract/tables';
   import { oneLine } from '../../text/names';
-  import Capped from '../../ui/Capped.svelte';
-  import { scrollable } from '../../ui/scrollable';
+  import Sheet from '../../ui/Sheet.svelte';
 
   const { columns }: { columns: Column[] } = $props();
 
@@ -18,32 +17,12 @@
   }
 </script>
 
-<Capped items={flattened(columns, [])} nameOf={({ path }) => path.join('.')}>
-  {#snippet children(shown)}
-    <div class="scroll" {@attach scrollable}>
-      <table class="sheet">
-        <tbody>
-          {#each shown as { column, path }, index (index)}
-            <tr>
-              <td
-                class="wrap"
-                style:padding-left="{(path.length - 1) * 14}px"
-                title={path.join('.')}
-              >
-                {oneLine(column.name)}{#if column.comment}<p class="muted">{column.comment}</p>{/if}
-              </td>
-              <td class="mono muted" title={column.type}>{shortType(column)}</td>
-              <td class="muted number">{column.nullable ? '' : 'not null'}</td>
-            </tr>
-          {/each}
-        </tbody>
-      </table>
-    </div>
+<Sheet items={flattened(columns, [])} nameOf={({ path }) => path.join('.')} maxHeight="480px">
+  {#snippet row({ column, path })}
+    <td class="wrap" style:padding-left="{(path.length - 1) * 14}px" title={path.join('.')}>
+      {oneLine(column.name)}{#if column.comment}<p class="muted">{column.comment}</p>{/if}
+    </td>
+    <td class="mono muted" title={column.type}>{shortType(column)}</td>
+    <td class="muted number">{column.nullable ? '' : 'not null'}</td>
   {/snippet}
-</Capped>
-
-<style>
-  div {
-    max-height: 480px;
-  }
-</style>
+</Sheet>

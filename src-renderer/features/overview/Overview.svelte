@@ -6,9 +6,9 @@
   import Button from '../../ui/Button.svelte';
   import Facts from '../../ui/Facts.svelte';
   import Loadable from '../../ui/Loadable.svelte';
+  import Page from '../../ui/Page.svelte';
   import Section from '../../ui/Section.svelte';
   import { clock } from '../../ui/clock.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import ColumnTable from './ColumnTable.svelte';
   import Features from './Features.svelte';
   import Histogram from './Histogram.svelte';
@@ -41,79 +41,77 @@
         value,
       })),
     )}
-    <div class="scroll padded" {@attach scrollable}>
-      <div class="stack">
-        {#if info.description}<p class="wrap">{info.description}</p>{/if}
-        <dl class="tiles">
-          {@render tile(
-            'Rows',
-            count(info.rows),
-            info.rows === null
-              ? 'Not stated in metadata'
-              : `in ${plural(info.columns.length, 'column')}`,
-          )}
-          {@render tile('Size', bytes(info.bytes), plural(info.bytes, 'byte'))}
-          {@render tile(
-            'Files',
-            count(info.files),
-            info.files > 0 ? `${bytes(info.bytes / info.files)} on average` : 'No data yet',
-          )}
-          {@render tile(
-            'Partitions',
-            partitioned ? count(layout.value?.partitionCount ?? null) : 'None',
-            partitioned ? `by ${info.partitioning.join(', ')}` : 'Not partitioned',
-          )}
-          {#if info.timestamp}{@render tile(
-              'Committed',
-              relativeTime(info.timestamp, clock.now),
-              exactTime(info.timestamp),
-            )}{/if}
-        </dl>
-        <div class="columns">
-          <div class="stack">
-            <Section card title="Columns"><ColumnTable columns={info.columns} /></Section>
-            <Section card title="Protocol and features" detail={info.protocol}>
-              <Features {info} />
+    <Page>
+      {#if info.description}<p class="wrap">{info.description}</p>{/if}
+      <dl class="tiles">
+        {@render tile(
+          'Rows',
+          count(info.rows),
+          info.rows === null
+            ? 'Not stated in metadata'
+            : `in ${plural(info.columns.length, 'column')}`,
+        )}
+        {@render tile('Size', bytes(info.bytes), plural(info.bytes, 'byte'))}
+        {@render tile(
+          'Files',
+          count(info.files),
+          info.files > 0 ? `${bytes(info.bytes / info.files)} on average` : 'No data yet',
+        )}
+        {@render tile(
+          'Partitions',
+          partitioned ? count(layout.value?.partitionCount ?? null) : 'None',
+          partitioned ? `by ${info.partitioning.join(', ')}` : 'Not partitioned',
+        )}
+        {#if info.timestamp}{@render tile(
+            'Committed',
+            relativeTime(info.timestamp, clock.now),
+            exactTime(info.timestamp),
+          )}{/if}
+      </dl>
+      <div class="columns">
+        <div class="stack">
+          <Section card title="Columns"><ColumnTable columns={info.columns} /></Section>
+          <Section card title="Protocol and features" detail={info.protocol}>
+            <Features {info} />
+          </Section>
+          <Section card title="Properties">
+            {#if properties.length > 0}<Facts facts={properties} />{:else}<p class="muted">
+                None are set.
+              </p>{/if}
+          </Section>
+        </div>
+        <div class="stack">
+          <Section card title="File sizes">
+            <Loadable task={layout} label="Reading the file list">
+              {#snippet children({ histogram })}<Histogram buckets={histogram} />{/snippet}
+            </Loadable>
+          </Section>
+          {#if partitioned && layout.value?.partitions.length}
+            <Section card title="Largest partitions">
+              <Partitions partitions={layout.value.partitions} />
             </Section>
-            <Section card title="Properties">
-              {#if properties.length > 0}<Facts facts={properties} />{:else}<p class="muted">
-                  None are set.
-                </p>{/if}
+          {/if}
+          {#if session.latest.value?.refs.length}
+            <Section card title="Branches and tags">
+              <Refs refs={session.latest.value.refs} />
             </Section>
-          </div>
-          <div class="stack">
-            <Section card title="File sizes">
-              <Loadable task={layout} label="Reading the file list">
-                {#snippet children({ histogram })}<Histogram buckets={histogram} />{/snippet}
-              </Loadable>
-            </Section>
-            {#if partitioned && layout.value?.partitions.length}
-              <Section card title="Largest partitions">
-                <Partitions partitions={layout.value.partitions} />
-              </Section>
-            {/if}
-            {#if session.latest.value?.refs.length}
-              <Section card title="Branches and tags">
-                <Refs refs={session.latest.value.refs} />
-              </Section>
-            {/if}
-            <Section card title="Details">
-              <Facts
-                facts={[
-                  { label: 'Format', value: info.traits.title },
-                  { label: 'Table id', value: info.id },
-                  { label: 'Location', value: info.location },
-                  ...(info.address.catalog
-                    ? [{ label: 'Catalog', value: info.address.catalog }]
-                    : []),
-                  ...info.facts,
-                ]}
-              />
-            </Section>
-          </div>
+          {/if}
+          <Section card title="Details">
+            <Facts
+              facts={[
+                { label: 'Format', value: info.traits.title },
+                { label: 'Table id', value: info.id },
+                { label: 'Location', value: info.location },
+                ...(info.address.catalog
+                  ? [{ label: 'Catalog', value: info.address.catalog }]
+                  : []),
+                ...info.facts,
+              ]}
+            />
+          </Section>
         </div>
       </div>
-    </div>
+    </Page>
   {/snippet}
 </Loadable>
 

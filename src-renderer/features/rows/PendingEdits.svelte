@@ -9,8 +9,8 @@
   import { oneLine } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
+  import Sheet from '../../ui/Sheet.svelte';
   import Waiting from '../../ui/Waiting.svelte';
-  import { scrollable } from '../../ui/scrollable';
   import CellText from '../grid/CellText.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
   import type { CellEdits } from './cell-edits.svelte';
@@ -58,23 +58,25 @@
         <strong class="grow">Edits to {plural(outdated.length, 'row')} cannot be made</strong>
         <Button onclick={() => edits.discard(outdated)}>Discard these</Button>
       </div>
-      <div class="outdated" {@attach scrollable}>
-        <table class="sheet" aria-label="Outdated edits">
-          <thead><tr><th>The row was</th><th>Your edit</th><th>Why not</th></tr></thead>
-          <tbody>
-            {#each outdated as edit (edit)}
-              <tr>
-                <td class="mono wrap">{oneLine(described(edit))}</td>
-                <td class="mono">
-                  {#each Object.entries(edit.set) as [name, cell] (name)}
-                    <p class="wrap">{oneLine(name)} → <CellText {cell} /></p>
-                  {/each}
-                </td>
-                <td>{reasons.get(edit)}</td>
-              </tr>
-            {/each}
-          </tbody>
-        </table>
+      <div class="outdated">
+        <Sheet
+          label="Outdated edits"
+          items={outdated}
+          headings={['The row was', 'Your edit', 'Why not']}
+          page={Infinity}
+          maxHeight="20vh"
+          fixed
+        >
+          {#snippet row(edit)}
+            <td class="mono wrap">{oneLine(described(edit))}</td>
+            <td class="mono">
+              {#each Object.entries(edit.set) as [name, cell] (name)}
+                <p class="wrap">{oneLine(name)} → <CellText {cell} /></p>
+              {/each}
+            </td>
+            <td>{reasons.get(edit)}</td>
+          {/snippet}
+        </Sheet>
       </div>
     {/if}
     <div class="row">
@@ -122,14 +124,9 @@
     gap: 8px;
   }
   .outdated {
-    max-height: 20vh;
     padding: 0 10px;
-    overflow: auto;
     border: 1px solid var(--border);
     border-radius: var(--radius);
     background: var(--surface);
-  }
-  table {
-    table-layout: fixed;
   }
 </style>

@@ -2,8 +2,8 @@
   import type { Difference, Impact } from '../../../src-main/contract/schema';
   import { capitalised, oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
-  import Capped from '../../ui/Capped.svelte';
   import { Check, TriangleAlert } from '../../ui/icons';
+  import Sheet from '../../ui/Sheet.svelte';
 
   const { differences, label }: { differences: Difference[]; label: string } = $props();
 </script>
@@ -17,46 +17,29 @@
   </td>
 {/snippet}
 
-<Capped
+<Sheet
+  {label}
   items={differences}
   matters={({ readers, writers }) => [readers, writers].includes('breaking')}
+  headings={[
+    { text: 'What', width: '15%' },
+    { text: 'Change', width: '21%' },
+    { text: 'Readers', width: '98px' },
+    { text: 'Writers', width: '98px' },
+    'Why',
+  ]}
+  fixed
 >
-  {#snippet children(shown)}
-    <table class="sheet" aria-label={label}>
-      <thead>
-        <tr>
-          <th scope="col" style:width="15%">What</th>
-          <th scope="col" style:width="21%">Change</th>
-          <th scope="col" style:width="98px">Readers</th>
-          <th scope="col" style:width="98px">Writers</th>
-          <th scope="col">Why</th>
-        </tr>
-      </thead>
-      <tbody>
-        {#each shown as { column, kind, before, after, readers, writers, reason }, index (index)}
-          <tr>
-            <td class="wrap"><strong>{oneLine(column)}</strong></td>
-            <td class="wrap">
-              {capitalised(kind)}
-              <code class="muted">
-                {oneLine([before, after].filter((side) => side !== null).join(' → '))}
-              </code>
-            </td>
-            {@render impact(readers)}
-            {@render impact(writers)}
-            <td class="muted">{reason}</td>
-          </tr>
-        {/each}
-      </tbody>
-    </table>
+  {#snippet row({ column, kind, before, after, readers, writers, reason })}
+    <td class="wrap"><strong>{oneLine(column)}</strong></td>
+    <td class="wrap">
+      {capitalised(kind)}
+      <code class="muted">
+        {oneLine([before, after].filter((side) => side !== null).join(' → '))}
+      </code>
+    </td>
+    {@render impact(readers)}
+    {@render impact(writers)}
+    <td class="muted">{reason}</td>
   {/snippet}
-</Capped>
-
-<style>
-  table {
-    table-layout: fixed;
-  }
-  td {
-    vertical-align: middle;
-  }
-</style>
+</Sheet>

@@ -5,7 +5,7 @@
   import { oneLine } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
   import Loadable from '../../ui/Loadable.svelte';
-  import { scrollable } from '../../ui/scrollable';
+  import Page from '../../ui/Page.svelte';
   import Section from '../../ui/Section.svelte';
   import Time from '../../ui/Time.svelte';
   import DifferenceTable from './DifferenceTable.svelte';
@@ -29,34 +29,32 @@
     {#if !history.isComplete}<Banner tone="accent">
         Earlier schemas have been cleaned up.
       </Banner>{/if}
-    <div class="scroll padded" {@attach scrollable}>
-      <div class="stack">
-        <Section
-          card
-          title="Lineage"
-          detail="Each column is followed by its id, so a reused name is another column."
-        >
-          <Lineage {history} onrestore={restore} />
-        </Section>
-        <ol aria-label="Schema timeline">
-          {#each history.steps.toReversed() as { label, timestamp, operation, writer, differences }, index (index)}
-            <li>
-              <h3 class="row">
-                {label}
-                <span class="muted truncate about">
-                  {oneLine([operation, writer].filter(Boolean).join(' by '))}
-                  {#if timestamp}· <Time iso={timestamp} />{/if}
-                </span>
-              </h3>
-              {#if differences.length > 0}<DifferenceTable
-                  label="Changes in {label}"
-                  {differences}
-                />{/if}
-            </li>
-          {/each}
-        </ol>
-      </div>
-    </div>
+    <Page>
+      <Section
+        card
+        title="Lineage"
+        detail="Each column is followed by its id, so a reused name is another column."
+      >
+        <Lineage {history} onrestore={restore} />
+      </Section>
+      <ol aria-label="Schema timeline">
+        {#each history.steps.toReversed() as { label, timestamp, operation, writer, differences }, index (index)}
+          <li>
+            <h3 class="row">
+              {label}
+              <span class="muted truncate about">
+                {oneLine([operation, writer].filter(Boolean).join(' by '))}
+                {#if timestamp}· <Time iso={timestamp} />{/if}
+              </span>
+            </h3>
+            {#if differences.length > 0}<DifferenceTable
+                label="Changes in {label}"
+                {differences}
+              />{/if}
+          </li>
+        {/each}
+      </ol>
+    </Page>
   {/snippet}
 </Loadable>
 

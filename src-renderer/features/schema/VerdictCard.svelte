@@ -9,7 +9,7 @@
   import Button from '../../ui/Button.svelte';
   import HintText from '../../ui/HintText.svelte';
   import { X } from '../../ui/icons';
-  import { scrollable } from '../../ui/scrollable';
+  import Sheet from '../../ui/Sheet.svelte';
   import { lookOf } from './looks';
 
   const {
@@ -23,25 +23,16 @@
 </script>
 
 {#snippet sheet(label: string, headings: string[], rows: (string | null)[][], absent: string)}
-  <div class="samples" {@attach scrollable}>
-    <table class="sheet mono" aria-label={label}>
-      <thead>
-        <tr>
-          {#each headings as heading, place (place)}<th scope="col">{oneLine(heading)}</th>{/each}
-        </tr>
-      </thead>
-      <tbody>
-        {#each rows as cells, row (row)}
-          <tr>
-            {#each cells as cell, place (place)}
-              <td>
-                {#if cell === null}<i class="muted">{absent}</i>{:else}{oneLine(cell)}{/if}
-              </td>
-            {/each}
-          </tr>
+  <div class="samples mono">
+    <Sheet {label} items={rows} headings={headings.map(oneLine)} wide>
+      {#snippet row(cells)}
+        {#each cells as cell, place (place)}
+          <td>
+            {#if cell === null}<i class="muted">{absent}</i>{:else}{oneLine(cell)}{/if}
+          </td>
         {/each}
-      </tbody>
-    </table>
+      {/snippet}
+    </Sheet>
   </div>
 {/snippet}
 
@@ -103,10 +94,8 @@
   }
   .samples {
     padding: 0 8px;
-    overflow-x: auto;
     border: 1px solid var(--border);
     border-radius: var(--radius);
     background: var(--panel);
-    white-space: nowrap;
   }
 </style>
