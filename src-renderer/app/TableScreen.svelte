@@ -61,7 +61,7 @@
 </script>
 
 <main class="fill">
-  <header class="row">
+  <header class="row spaced">
     <h1 class="truncate">{oneLine(entry.name)}</h1>
     <FormatBadge format={entry.format} />
     <span class="grow muted">
@@ -107,7 +107,6 @@
 <style>
   header {
     flex: none;
-    gap: 8px;
     height: 40px;
     padding: 4px 10px 0 16px;
   }

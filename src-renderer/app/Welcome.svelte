@@ -37,7 +37,7 @@
       </div>
     </header>
 
-    <ul class="start">
+    <ul class="start pair">
       {#if host.desktop}
         <WelcomeItem
           icon={FolderOpen}
@@ -156,11 +156,6 @@
   }
   h2 {
     margin-bottom: 6px;
-  }
-  .start {
-    display: grid;
-    grid-template-columns: 1fr 1fr;
-    gap: 10px;
   }
   .start > :global(:last-child:nth-child(odd)) {
     grid-column: span 2;

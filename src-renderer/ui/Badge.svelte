@@ -13,7 +13,7 @@
   const { tone = 'neutral', icon: Glyph, title, children }: Props = $props();
 </script>
 
-<span class="badge" data-tone={tone} {title}>
+<span class="badge tinted toned" data-tone={tone} {title}>
   {#if Glyph}<Glyph />{/if}<span class="truncate">{@render children()}</span>
 </span>
 
@@ -27,12 +27,7 @@
     height: 17px;
     padding: 0 6px;
     border-radius: 9px;
-    background: var(--tint);
-    color: var(--tone);
     font: 500 10.5px/17px var(--font);
-  }
-  .badge :global(svg.lucide) {
-    width: 10px;
-    height: 10px;
+    --icon: 10px;
   }
 </style>

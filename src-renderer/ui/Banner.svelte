@@ -17,7 +17,11 @@
   );
 </script>
 
-<div class={['banner', { inset }]} data-tone={tone} role={tone === 'danger' ? 'alert' : 'status'}>
+<div
+  class={['banner row spaced ruled tinted', { inset }]}
+  data-tone={tone}
+  role={tone === 'danger' ? 'alert' : 'status'}
+>
   <span class="icon toned"><Glyph /></span>
   <div class="grow text">{@render children()}</div>
   {@render actions?.()}
@@ -25,13 +29,7 @@
 
 <style>
   .banner {
-    display: flex;
-    flex: none;
-    align-items: center;
-    gap: 8px;
     padding: 5px 12px;
-    border-bottom: 1px solid var(--border);
-    background: var(--tint);
   }
   .inset {
     padding: 4px 10px;

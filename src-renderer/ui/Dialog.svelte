@@ -62,12 +62,14 @@
       {#snippet child({ props })}
         <div {...props} class={['dialog floating', { bare }]} style:width="{width}px">
           <form class="fill" onsubmit={submit}>
-            {#if !bare}<header class="wrap"><Dialog.Title>{title}</Dialog.Title></header>{/if}
+            {#if !bare}<header class="ruled wrap"><Dialog.Title>{title}</Dialog.Title></header>{/if}
             <div class={['body stack', { padded: !bare }]} {@attach scrollable}>
               {@render children()}
             </div>
-            {#if pinned}<div class="pinned stack" {@attach scrollable}>{@render pinned()}</div>{/if}
-            {#if footer}<footer class="row">{@render footer()}</footer>{/if}
+            {#if pinned}<div class="pinned stack spaced" {@attach scrollable}>
+                {@render pinned()}
+              </div>{/if}
+            {#if footer}<footer class="row spaced">{@render footer()}</footer>{/if}
           </form>
         </div>
       {/snippet}
@@ -102,7 +104,6 @@
   }
   header {
     padding: 13px 16px;
-    border-bottom: 1px solid var(--border);
     font-size: 14px;
     font-weight: 600;
   }
@@ -113,7 +114,6 @@
   }
   .pinned {
     flex: none;
-    gap: 8px;
     max-height: 40vh;
     padding: 10px 16px;
     overflow: auto;
@@ -128,7 +128,6 @@
   }
   footer {
     justify-content: flex-end;
-    gap: 8px;
     padding: 11px 16px;
     border-top: 1px solid var(--border);
     background: var(--panel);

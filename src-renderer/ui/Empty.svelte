@@ -16,7 +16,7 @@
 </script>
 
 <div class="empty" role={tone === 'danger' ? 'alert' : undefined} {@attach scrollable}>
-  <span class="icon" data-tone={tone}><Glyph /></span>
+  <span class="emblem" data-tone={tone}><Glyph /></span>
   <h3>{title}</h3>
   {#if children}<div class={['text', { muted: tone !== 'danger' }]}>{@render children()}</div>{/if}
   {#if actions}<div class="row actions">{@render actions()}</div>{/if}
@@ -35,20 +35,10 @@
     overflow: auto;
     text-align: center;
   }
-  .icon {
-    display: grid;
-    flex: none;
-    place-items: center;
+  .emblem {
     width: 38px;
-    height: 38px;
     margin-bottom: 5px;
-    border-radius: 50%;
-    background: var(--tint);
-    color: var(--tone);
-  }
-  .icon :global(svg.lucide) {
-    width: 18px;
-    height: 18px;
+    --icon: 18px;
   }
   h3 {
     font-size: 13px;

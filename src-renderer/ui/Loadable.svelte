@@ -33,7 +33,7 @@
   {/if}
   {#if task.slow}
     <div class="veil">
-      <div class="card">
+      <div class="notice">
         <Waiting {label} progress={task.progress} oncancel={() => task.cancel()} />
       </div>
     </div>
@@ -55,7 +55,7 @@
     pointer-events: none;
     animation: appear 0.15s;
   }
-  .card {
+  .notice {
     max-width: 100%;
     padding: 12px 16px;
     border-radius: 8px;

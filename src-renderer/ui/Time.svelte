@@ -5,10 +5,6 @@
   const { iso }: { iso: string } = $props();
 </script>
 
-<time datetime={iso} title="{exactTime(iso)}&#10;{iso}">{relativeTime(iso, clock.now)}</time>
-
-<style>
-  time {
-    white-space: nowrap;
-  }
-</style>
+<time class="nowrap" datetime={iso} title="{exactTime(iso)}&#10;{iso}">
+  {relativeTime(iso, clock.now)}
+</time>

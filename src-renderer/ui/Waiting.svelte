@@ -11,7 +11,7 @@
   const fraction = $derived(progress?.fraction ?? null);
 </script>
 
-<div class="waiting">
+<div class="waiting lines">
   <div class="row">
     <span class="grow truncate muted">{progress?.label ?? label}</span>
     {#if oncancel}<button type="button" class="link" onclick={oncancel}>Stop</button>{/if}
@@ -31,9 +31,6 @@
 
 <style>
   .waiting {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 6px;
     width: 240px;
     min-width: 0;
     max-width: 100%;

@@ -26,7 +26,7 @@
 
 <li class={['row', { card: !compact }]}>
   <button type="button" class="row grow" {onclick}>
-    <span class="icon" data-tone={tone}><Glyph /></span>
+    <span class="icon toned" data-tone={tone}><Glyph /></span>
     <span class="text grow">
       <strong class="truncate">{title}</strong>
       <span class={['muted', { truncate: compact }]}>{detail}</span>
@@ -49,7 +49,6 @@
   }
   .icon {
     display: flex;
-    color: var(--tone);
   }
   .text {
     display: flex;
@@ -62,7 +61,6 @@
   }
   .card {
     align-items: stretch;
-    border: 1px solid var(--border);
   }
   .card button {
     gap: 12px;

@@ -15,7 +15,7 @@
 <p><strong class="toned">{ruleTitles[clash.rule]}.</strong> {culprit} {clash.deed}</p>
 {#each lists as { label, items, more } (label)}
   {#if label === 'Files'}
-    <ul aria-label="Overlapping files">
+    <ul class="grow" aria-label="Overlapping files">
       {#each isOpen ? items : items.slice(0, FEW) as path, index (index)}
         <li><PathText {path} /></li>
       {/each}
@@ -32,9 +32,6 @@
 {#if clash.exception}<p class="muted">Engines call this <code>{clash.exception}</code></p>{/if}
 
 <style>
-  ul {
-    min-width: 0;
-  }
   button {
     justify-self: start;
   }

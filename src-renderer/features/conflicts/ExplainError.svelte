@@ -50,9 +50,9 @@
   </div>
 {/snippet}
 
-<div class="padded paste">
+<div class="padded strip">
   <textarea
-    class="mono"
+    class="field mono"
     aria-label="Exception"
     placeholder="Paste an exception from Spark, delta-rs or PyIceberg"
     spellcheck="false"
@@ -93,7 +93,7 @@
       <Section title={suspectsTitle(result)} card>
         <Notes notes={[basis]} />
         {#each winner ? [winner, ...alternatives] : [] as commit (commit.id)}
-          <div class="suspect">
+          <div class="suspect lines">
             {@render commitLine(commit)}
             {#if commit.change}
               <p>{commit.change.summary}.</p>
@@ -113,21 +113,10 @@
 </Loadable>
 
 <style>
-  .paste {
-    border-bottom: 1px solid var(--border);
-    background: var(--panel);
-  }
   textarea {
-    display: block;
-    width: 100%;
     height: 96px;
     max-height: 40vh;
     padding: 8px;
-    border: 1px solid var(--border-strong);
-    border-radius: var(--radius);
-    background: var(--surface);
-    color: inherit;
-    resize: vertical;
   }
   .job {
     gap: 12px;
@@ -135,16 +124,11 @@
     margin-top: 8px;
   }
   .suspect {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
     gap: 4px;
     padding-top: 8px;
     border-top: 1px solid var(--border-soft);
   }
   .line {
     gap: 10px;
-  }
-  h2 {
-    font-size: 16px;
   }
 </style>

@@ -57,7 +57,7 @@
   }
 </script>
 
-<div bind:clientWidth={width}>
+<div class="card" bind:clientWidth={width}>
   <svg {width} height={HEIGHT} role="img" aria-label={label}>
     {#if width > 0}
       <path class="rail" d="M4,{THEIRS_Y} H{lastX}" />
@@ -136,8 +136,6 @@
 <style>
   div {
     overflow: hidden;
-    border: 1px solid var(--border);
-    border-radius: 8px;
     background: var(--panel);
   }
   svg {

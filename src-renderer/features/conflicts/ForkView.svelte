@@ -48,7 +48,7 @@
         <li>
           <button
             type="button"
-            class="row"
+            class="row spaced"
             aria-pressed={rival === focus}
             title={rival.change.summary}
             onclick={() => (picked = rival.id)}
@@ -82,7 +82,7 @@
             <span class="toned">
               <Glyph role="img" aria-label={broken ? 'Conflicts' : 'Holds'} />
             </span>
-            <div>
+            <div class="lines">
               <span class="wrap">{oneLine(label)}</span>
               {#if broken}<ClashDetail clash={broken.clash} culprit={nameOf(broken.rival)} />{/if}
             </div>
@@ -101,7 +101,6 @@
   }
   .rivals button {
     width: 100%;
-    gap: 8px;
     padding: 4px 8px;
     border-radius: var(--radius);
   }
@@ -133,8 +132,6 @@
     line-height: 0;
   }
   .parts div {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
     gap: 3px;
   }
 </style>

@@ -32,7 +32,7 @@
 </script>
 
 <div class="row" role="group" aria-label="Operation {name}">
-  {#if !isBare}<b aria-hidden="true">{name}</b>{/if}
+  {#if !isBare}<b class="emblem" data-tone="accent" aria-hidden="true">{name}</b>{/if}
   <select class="field" aria-label="Kind of {name}" bind:value={() => kind, choose}>
     {#each simulatedKinds as one (one)}<option value={one}>{simulatedNames[one]}</option>{/each}
   </select>
@@ -62,14 +62,7 @@
 
 <style>
   b {
-    display: grid;
-    flex: none;
-    place-items: center;
     width: var(--control);
-    height: var(--control);
-    border-radius: 50%;
-    background: var(--accent-soft);
-    color: var(--accent);
   }
   select {
     flex: none;

@@ -38,8 +38,8 @@
     <thead><tr><th>Partition</th><th>{theirName}</th><th>{ourName}</th></tr></thead>
     <tbody>
       {#each names.slice(0, MOST_ROWS) as name (name)}
-        <tr class={{ contested: contested.includes(name) }}>
-          <td class="mono name" title={name}>
+        <tr data-tone="danger" class={{ tinted: contested.includes(name) }}>
+          <td class="mono name truncate" title={name}>
             {#if contested.includes(name)}<TriangleAlert
                 aria-label="Contested"
                 role="img"
@@ -69,12 +69,6 @@
   .name {
     width: 42%;
     max-width: 0;
-    overflow: hidden;
-    text-overflow: ellipsis;
-    white-space: nowrap;
-  }
-  .contested {
-    background: var(--danger-soft);
   }
   td > :global(svg) {
     margin-right: 5px;

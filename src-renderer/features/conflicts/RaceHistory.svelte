@@ -126,7 +126,4 @@
   .lead {
     flex: 1 1 220px;
   }
-  h2 {
-    font-size: 16px;
-  }
 </style>

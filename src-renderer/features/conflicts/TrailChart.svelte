@@ -84,7 +84,7 @@
     <div class="overview"><TrailOverview {trail} {width} /></div>
   {/if}
   <h3>Writers</h3>
-  <div class="ticks" bind:clientWidth={width}>
+  <div class="ticks ruled" bind:clientWidth={width}>
     {#each ticks as { from } (from)}
       <span style:left="{axis.x(from)}px">
         <b>{tickTime(commits[from]?.timestamp ?? '', span)}</b>
@@ -105,7 +105,7 @@
   </svg>
   <div class="under"><TrailLegend isDetailed={axis.isDetailed} /></div>
   <h3 class="second">Partitions</h3>
-  <span class="muted second key">
+  <span class="muted second key small ruled">
     <i class="written"></i> Written <i class="contested"></i> Contested
     {#if heat.others > 0}· {plural(heat.others, 'quieter partition')} not drawn{/if}
   </span>
@@ -161,7 +161,6 @@
     position: relative;
     height: 32px;
     overflow: hidden;
-    border-bottom: 1px solid var(--border);
   }
   .ticks span {
     position: absolute;
@@ -204,10 +203,6 @@
   }
   .second {
     padding: 16px 0 5px;
-  }
-  .key {
-    border-bottom: 1px solid var(--border);
-    font-size: 11px;
   }
   i {
     display: inline-block;

@@ -8,7 +8,7 @@
   ];
 </script>
 
-<ul class="row muted" aria-label="Legend">
+<ul class="row muted small" aria-label="Legend">
   {#if isDetailed}
     {#each ARCS as { tone, text, dashed } (tone)}
       <li class="row" data-tone={tone}>
@@ -39,7 +39,6 @@
   ul {
     flex-wrap: wrap;
     gap: 2px 14px;
-    font-size: 11px;
   }
   path,
   .hollow {

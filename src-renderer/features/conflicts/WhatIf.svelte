@@ -32,7 +32,7 @@
   const change = (part: Partial<Scenario>) => (scenario = { ...scenario, ...part });
 </script>
 
-<div class="setup padded">
+<div class="setup padded strip">
   <OperationPicker name="A" operation={scenario.a} onchange={(a) => change({ a })} />
   <OperationPicker name="B" operation={scenario.b} onchange={(b) => change({ b })} />
   <div class="row settings">
@@ -123,17 +123,11 @@
     grid-template-columns: repeat(auto-fit, minmax(max(330px, 40%), 1fr));
     gap: 8px 16px;
   }
-  .setup {
-    border-bottom: 1px solid var(--border);
-    background: var(--panel);
-  }
+
   .settings {
     grid-column: 1 / -1;
     flex-wrap: wrap;
     gap: 6px 16px;
-  }
-  h2 {
-    font-size: 16px;
   }
   li {
     gap: 10px;

@@ -29,9 +29,9 @@
   }
 </script>
 
-<section class="fill" aria-label="Browse">
+<section class="fill box" aria-label="Browse">
   {#if shown ?? listing.error}
-    <header class="row">
+    <header class="row ruled">
       <Button
         variant="ghost"
         icon={ArrowUp}
@@ -81,14 +81,10 @@
   section {
     position: absolute;
     inset: 0;
-    border: 1px solid var(--border);
-    border-radius: var(--radius);
     background: var(--panel);
   }
   header {
-    flex: none;
     padding: 3px 8px 3px 3px;
-    border-bottom: 1px solid var(--border);
   }
   .scroll {
     padding: 4px;

@@ -124,11 +124,6 @@
   .stack > :global(*) {
     flex: none;
   }
-  .pair {
-    display: grid;
-    grid-template-columns: 1fr 1fr;
-    gap: 10px;
-  }
   .colours {
     gap: 9px;
     height: var(--control);
@@ -137,7 +132,6 @@
   .colours input {
     width: 16px;
     height: 16px;
-    margin: 0;
     border-radius: 50%;
     background: var(--tone);
     appearance: none;

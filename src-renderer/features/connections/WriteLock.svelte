@@ -14,7 +14,7 @@
   const mustConfirm = $derived(!writable && !connection.writersConfirmed);
 </script>
 
-<div class="stack">
+<div class="lines">
   <p>
     <strong>{name} {writable ? 'allows writes' : 'is read-only'}.</strong>
     {#if writable}It is read-only again the next time that Lakewright starts.{/if}
@@ -38,9 +38,6 @@
 </div>
 
 <style>
-  .stack {
-    gap: 6px;
-  }
   .actions {
     flex-wrap: wrap;
     justify-content: space-between;

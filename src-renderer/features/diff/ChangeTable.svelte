@@ -8,8 +8,8 @@
 
 <Sheet items={lines} matters={({ topic }) => topic !== 'Column'}>
   {#snippet row({ topic, key, verb, tone, before, after, note })}
-    <td class="narrow"><Badge {tone}>{verb}</Badge></td>
-    <td class="narrow muted">{topic}</td>
+    <td class="nowrap narrow"><Badge {tone}>{verb}</Badge></td>
+    <td class="nowrap narrow muted">{topic}</td>
     <td>
       {#if key !== topic}<span class="mono wrap key">{key}</span>{/if}
       <span class="mono wrap muted">
@@ -23,7 +23,6 @@
 <style>
   .narrow {
     width: 1%;
-    white-space: nowrap;
   }
   .key {
     margin-right: 8px;

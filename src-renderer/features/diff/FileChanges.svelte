@@ -31,7 +31,7 @@
       {#snippet row(file)}
         {const { sign, tone } = $derived(changeLooks[file.change])}
         <span
-          class="sign mono"
+          class="sign mono tinted toned"
           data-tone={tone}
           role="img"
           aria-label={file.change}
@@ -54,8 +54,6 @@
   .sign {
     flex: 0 0 16px;
     border-radius: 4px;
-    background: var(--tint);
-    color: var(--tone);
     font-weight: 600;
     text-align: center;
   }

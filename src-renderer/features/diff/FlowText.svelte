@@ -13,15 +13,9 @@
 </script>
 
 {#if flow.added || flow.removed}
-  <span class="number" title="{noun}: {format(flow.added)} in, {format(flow.removed)} out">
+  <span class="number small" title="{noun}: {format(flow.added)} in, {format(flow.removed)} out">
     {#if flow.added}<span class="toned" data-tone="success">+{format(flow.added)}</span>{/if}
     {#if flow.removed}<span class="toned" data-tone="danger">−{format(flow.removed)}</span>{/if}
     {#if named}<span class="muted">{noun}</span>{/if}
   </span>
 {/if}
-
-<style>
-  .number {
-    font-size: 11px;
-  }
-</style>

@@ -26,7 +26,7 @@
         {#if flows}
           <FlowText flow={flows[key]} noun={label} {format} />
         {:else if from !== null && to !== null && from !== to}
-          <span class="net number toned" data-tone={to > from ? 'success' : 'danger'}>
+          <span class="small number toned" data-tone={to > from ? 'success' : 'danger'}>
             {signed(to - from, format)}
           </span>
         {/if}
@@ -51,8 +51,5 @@
   dd {
     font-size: 13px;
     white-space: nowrap;
-  }
-  .net {
-    font-size: 11px;
   }
 </style>

@@ -19,7 +19,9 @@
         <Glyph />
       </span>
       <span class={{ muted: outcome === 'skipped' }}>{title}</span>
-      <span class="detail muted wrap">{outcome === 'skipped' ? `Skipped. ${detail}` : detail}</span>
+      <span class="detail small muted wrap">
+        {outcome === 'skipped' ? `Skipped. ${detail}` : detail}
+      </span>
     </li>
   {/each}
 </ul>
@@ -28,8 +30,6 @@
   ul {
     display: grid;
     gap: 7px;
-    margin: 0;
-    padding: 0;
   }
   li {
     display: grid;
@@ -42,6 +42,5 @@
   }
   .detail {
     grid-column: 2;
-    font-size: 11px;
   }
 </style>

@@ -78,7 +78,7 @@
   {#snippet children(found)}
     {const findings = $derived(found.findings.slice(0, shown))}
     <div class="scroll padded page" {@attach scrollable}>
-      <div class="columns">
+      <div class="columns lines">
         <div class="stack">
           <Verdict diagnosis={found} onrepair={repair} />
           {#each found.obstacles as error, index (index)}
@@ -153,8 +153,6 @@
     container-type: inline-size;
   }
   .columns {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
     align-items: start;
     gap: 16px;
     max-width: 1240px;

@@ -15,7 +15,7 @@
   let shown = $state(6);
 </script>
 
-<ul>
+<ul class="box">
   {#each items.slice(0, shown) as item, index (index)}
     <li>
       <div class="row">
@@ -36,11 +36,7 @@
 
 <style>
   ul {
-    margin: 0;
     padding: 0 10px;
-    border: 1px solid var(--border);
-    border-radius: var(--radius);
-    list-style: none;
   }
   li {
     padding: 6px 0;

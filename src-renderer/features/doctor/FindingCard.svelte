@@ -36,14 +36,18 @@
   const shortened = (text: string) => text.replaceAll(`${root}/`, '');
 </script>
 
-<article aria-label={finding.title} data-tone={isDamage(finding) ? 'danger' : 'accent'}>
-  <header class="row">
+<article
+  class="card"
+  aria-label={finding.title}
+  data-tone={isDamage(finding) ? 'danger' : 'accent'}
+>
+  <header class="row spaced">
     <Glyph class="toned" />
     <h4 class="wrap">{finding.title}</h4>
     <span class="grow muted truncate">{reach}</span>
     <code class="muted">{finding.code}</code>
   </header>
-  <div class="body">
+  <div class="body lines">
     {#if finding.path !== '.'}
       <div class="row file">
         <PathText path={finding.path} /><CopyButton text={finding.path} what="the path" />
@@ -53,7 +57,7 @@
       {#each finding.evidence as line, index (index)}<li class="wrap">{shortened(line)}</li>{/each}
     </ul>
     {#each finding.repairs as { grade, summary }, index (index)}
-      <p class="row offer">
+      <p class="row spaced offer">
         <GradeBadge {grade} /><span class="grow wrap">{shortened(summary)}</span>
         {#if finding.code === 'table-moved'}
           <Button onclick={() => workspace.review(session.address, { kind: 'relocate' })}>
@@ -71,41 +75,26 @@
 <style>
   article {
     padding: 10px 12px 12px;
-    border: 1px solid var(--border);
-    border-radius: 8px;
   }
-  header {
-    gap: 8px;
-  }
-  header > :global(svg),
   code {
     flex: none;
   }
   h4 {
-    margin: 0;
     font-size: 12.5px;
   }
-  code {
-    font-size: 11px;
-  }
+
   .body {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 6px;
     margin: 2px 0 0 22px;
   }
   .file {
     margin-bottom: -4px;
   }
   ul {
-    margin: 0;
     padding: 0 0 0 10px;
     border-left: 2px solid var(--border);
-    list-style: none;
   }
   .offer {
     align-items: baseline;
-    gap: 8px;
     margin-top: 2px;
   }
 </style>

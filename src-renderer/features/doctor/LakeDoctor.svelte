@@ -75,7 +75,7 @@
         {#each problems as error, index (index)}
           <ErrorBanner {error} tone="warning" inset />
         {/each}
-        <div class="list fill">
+        <div class="list fill box">
           <VirtualList
             label="Health of the tables"
             source={arraySource(tables, String(deep))}
@@ -117,8 +117,6 @@
   }
   .list {
     overflow: hidden;
-    border: 1px solid var(--border);
-    border-radius: var(--radius);
   }
   .name {
     flex: 0 0 210px;

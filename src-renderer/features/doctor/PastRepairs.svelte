@@ -15,7 +15,7 @@
   let reading = $state<string | null>(null);
 </script>
 
-<ul>
+<ul class="lines">
   {#each repairs as { id, title, grade, startedAt, state: stage, canUndo } (id)}
     <li class="row">
       <GradeBadge {grade} />
@@ -37,13 +37,3 @@
   {/each}
 </ul>
 {#if reading !== null}<ReportDialog {address} id={reading} onclose={() => (reading = null)} />{/if}
-
-<style>
-  ul {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 6px;
-    margin: 0;
-    padding: 0;
-  }
-</style>

@@ -29,7 +29,7 @@
 
 <Dialog title="Incident report" width={820} {onclose}>
   <Loadable task={report} label="Reading the report">
-    <div class="stack report">
+    <div class="lines report">
       {#each report.value?.sections ?? [] as { title, text, items, isNumbered, table }, index (index)}
         {#if index > 0}<h3>{title}</h3>{/if}
         {#if text}<p class="wrap">{showUnseen(text, {})}</p>{/if}
@@ -71,14 +71,12 @@
 
 <style>
   .report {
-    gap: 6px;
     min-height: 160px;
   }
   h3 {
     margin-top: 10px;
   }
   .items {
-    margin: 0;
     padding-left: 20px;
     list-style: revert;
   }

@@ -37,7 +37,7 @@
 </script>
 
 <div class="row verdict" data-tone={tone}>
-  <span class="icon"><Glyph /></span>
+  <span class="emblem"><Glyph /></span>
   <div class="grow">
     <h2>{title}</h2>
     <p class="muted">
@@ -46,10 +46,10 @@
   </div>
 </div>
 {#if offered.length > 0}
-  <ul aria-label="Repairs on offer">
+  <ul class="card" aria-label="Repairs on offer">
     {#each grades.filter((grade) => offered.includes(grade)) as grade, index (grade)}
       {const mended = $derived(offered.filter((one) => isWithin(one, grade)).length)}
-      <li class="row">
+      <li class="row spaced">
         <span class="grade"><GradeBadge {grade} /></span>
         <span class="grow">
           <strong>Mends {count(mended)} of {count(damage.length)}.</strong>
@@ -72,31 +72,18 @@
   .verdict {
     gap: 12px;
   }
-  .icon {
-    display: grid;
-    flex: 0 0 36px;
-    place-items: center;
-    height: 36px;
-    border-radius: 50%;
-    background: var(--tint);
-    color: var(--tone);
-  }
-  .icon :global(svg.lucide) {
-    width: 19px;
-    height: 19px;
+  .emblem {
+    --icon: 19px;
+    width: 36px;
   }
   h2 {
     font-size: 14px;
   }
   ul {
-    margin: 0;
     padding: 0 12px;
-    border: 1px solid var(--border);
-    border-radius: 8px;
     background: var(--panel);
   }
   li {
-    gap: 8px;
     padding: 8px 0;
   }
   li + li {

@@ -90,7 +90,7 @@
           />
         {:else}
           <div class="table fill">
-            <div class="head row caption" aria-hidden="true">
+            <div class="head strip row caption" aria-hidden="true">
               <span class="grow">File</span>
               {#if isPartitioned}<span class="partition">Partition</span>{/if}
               <span class="amount number">Rows</span><span class="amount number">Size</span>
@@ -140,12 +140,9 @@
     --list-gutter: stable;
   }
   .head {
-    flex: none;
     height: 26px;
     padding: 0 12px;
     overflow: hidden;
-    border-bottom: 1px solid var(--border);
-    background: var(--panel);
     scrollbar-gutter: stable;
   }
   .partition {

@@ -56,7 +56,6 @@
     outline: 2px solid var(--accent);
     outline-offset: -2px;
     background: var(--surface);
-    color: inherit;
     font: inherit;
     text-align: inherit;
     white-space: pre;

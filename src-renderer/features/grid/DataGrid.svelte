@@ -91,7 +91,7 @@
     <div class="panes fill">
       {#each panes as pane, index (index)}
         <div class="pane fill">
-          {#if panes.length > 1}<h4 class="caption truncate">{pane.label}</h4>{/if}
+          {#if panes.length > 1}<h4 class="strip caption truncate">{pane.label}</h4>{/if}
           <GridPane {grid} {pane} onfocus={() => (grid.activePane = index)}>
             {#snippet header()}
               <GridHeader
@@ -117,9 +117,6 @@
     background: var(--surface);
   }
   h4 {
-    flex: none;
     padding: 3px 10px;
-    border-bottom: 1px solid var(--border);
-    background: var(--panel);
   }
 </style>

@@ -28,14 +28,16 @@
 </script>
 
 {#snippet heading(column: Column, order: GridSort | undefined)}
-  <span class="row name">
+  <span class="row name" data-tone="accent">
     <span class="truncate">{oneLine(column.name)}</span>
-    {#if order}{#if order.descending}<ArrowDown />{:else}<ArrowUp />{/if}{/if}
+    {#if order}{#if order.descending}<ArrowDown class="toned" />{:else}<ArrowUp
+          class="toned"
+        />{/if}{/if}
   </span>
   <span class="type truncate">{column.type}</span>
 {/snippet}
 
-<div class="header" role="row" aria-rowindex={1} style:height="{HEADER_HEIGHT}px">
+<div class="header strip" role="row" aria-rowindex={1} style:height="{HEADER_HEIGHT}px">
   <div class="corner" style:width="{grid.gutter}px"></div>
   {#each indexesOf(grid.visibleColumns) as index (index)}
     {const column = $derived(grid.columns[index])}
@@ -78,8 +80,6 @@
     position: sticky;
     top: 0;
     z-index: 3;
-    border-bottom: 1px solid var(--border);
-    background: var(--panel);
   }
   .corner {
     position: sticky;
@@ -110,11 +110,7 @@
     gap: 3px;
     font-size: 11.5px;
     font-weight: 600;
-  }
-  .name :global(svg.lucide) {
-    width: 12px;
-    height: 12px;
-    color: var(--accent);
+    --icon: 12px;
   }
   .type {
     color: var(--faint);

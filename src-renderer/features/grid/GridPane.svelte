@@ -76,7 +76,7 @@
 {/snippet}
 
 <div
-  class="grid scroll"
+  class="grid virtual scroll"
   role="grid"
   tabindex="0"
   aria-label={pane.label}
@@ -95,7 +95,6 @@
   {@attach grid.scroller.attach}
 >
   <div
-    class="content"
     style:width="{grid.gutter + grid.across.start(grid.across.count)}px"
     style:height="{grid.scroller.elementHeight}px"
   >
@@ -105,7 +104,10 @@
       {const row = $derived(item === undefined ? undefined : pane.row(item))}
       {const look = $derived(row?.mark && changeLooks[row.mark])}
       <div
-        class={['line', { absent: row?.cells === null, tinted: look && row?.mark !== 'changed' }]}
+        class={[
+          'line virtual-row',
+          { absent: row?.cells === null, tinted: look && row?.mark !== 'changed' },
+        ]}
         role="row"
         aria-rowindex={index + 2}
         data-tone={look?.tone}
@@ -134,28 +136,12 @@
 
 <style>
   .grid {
-    outline: none;
-    overflow-anchor: none;
-    user-select: none;
     cursor: default;
   }
-  .content {
-    position: relative;
-    min-width: 100%;
-    overflow: clip;
-  }
   .line {
-    position: absolute;
-    right: 0;
-    left: 0;
-    display: flex;
-    align-items: center;
     gap: 10px;
     height: var(--height);
     border-bottom: 1px solid var(--border-soft);
-  }
-  .tinted {
-    background: var(--tint);
   }
   .absent {
     background: var(--panel);
@@ -200,17 +186,9 @@
   .grid:focus .focus {
     box-shadow: inset 0 0 0 1.5px var(--accent);
   }
-  .grid:focus-visible:not([aria-activedescendant]) {
-    outline: 2px solid var(--accent);
-    outline-offset: -2px;
-  }
   del,
   mark {
     margin: 0 -3px;
-    padding: 1px 3px;
-    border-radius: 3px;
-    background: var(--tint);
-    color: var(--tone);
   }
   .arrow {
     margin: 0 7px;

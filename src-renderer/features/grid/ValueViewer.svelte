@@ -30,7 +30,7 @@
 {/snippet}
 
 <aside class="fill" aria-label="Value">
-  <header class="row">
+  <header class="row strip">
     <strong class="grow truncate">{column?.name ?? 'Value'}</strong>
     {#if cell}<CopyButton text={cell} what="the value" />{/if}
     <Button variant="ghost" icon={X} tip="Close the viewer" onclick={onclose} />
@@ -56,11 +56,8 @@
     border-top: 1px solid var(--border-soft);
   }
   header {
-    flex: none;
     gap: 0;
     height: 38px;
     padding: 0 6px 0 16px;
-    border-bottom: 1px solid var(--border);
-    background: var(--panel);
   }
 </style>

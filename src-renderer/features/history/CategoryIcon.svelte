@@ -12,19 +12,13 @@
   );
 </script>
 
-<span data-tone={look.tone} role="img" aria-label={look.label} title={look.label}>
+<span class="emblem" data-tone={look.tone} role="img" aria-label={look.label} title={look.label}>
   <look.icon />
 </span>
 
 <style>
   span {
-    display: grid;
-    flex: none;
-    place-items: center;
     width: 24px;
-    height: 24px;
     border-radius: 6px;
-    background: var(--tint);
-    color: var(--tone);
   }
 </style>

@@ -100,7 +100,7 @@
 >
   {#snippet row(entry)}
     {#if entry.kind === 'end'}
-      <p class="end grow muted">
+      <p class="end small grow muted">
         {#if feed.older.error}
           {feed.older.error.message}
           <button type="button" class="link" onclick={() => feed.loadOlder()}>Try again</button>
@@ -145,7 +145,6 @@
     padding-bottom: 3px;
   }
   .end {
-    font-size: 11px;
     text-align: center;
   }
 </style>

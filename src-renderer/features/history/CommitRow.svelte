@@ -62,7 +62,7 @@
       </span>
     {/if}
   </div>
-  <div class="row muted second">
+  <div class="row muted small">
     {#if commit.version !== null}<span
         class={['mono', { 'long-version': shortVersion(commit.version) !== commit.version }]}
         title={commit.version}
@@ -122,21 +122,15 @@
     flex-shrink: 1;
     min-width: 24px;
   }
-  .second {
-    font-size: 11px;
-  }
   .mark {
     display: grid;
     flex: 0 0 11px;
     place-items: center;
     color: var(--faint);
+    --icon: 11px;
   }
   .mark span {
     display: flex;
-  }
-  .mark :global(svg.lucide) {
-    width: 11px;
-    height: 11px;
   }
   .current {
     width: 6px;

@@ -60,12 +60,12 @@
 </script>
 
 {#if points.length > 1 || !history.timeline.value}
-  <figure class="fill">
+  <figure class="fill ruled">
     <Loadable task={history.timeline} label="Charting the history">
       {#snippet failed(error)}<p class="padded muted wrap">
           The chart is not available. {error.message}
         </p>{/snippet}
-      <figcaption class="row muted">
+      <figcaption class="row small muted">
         {#if mostRows > 0}<span class="key rows"></span>Rows{/if}
         <span class="key size"></span>Size
         {#if described}
@@ -154,12 +154,10 @@
 <style>
   figure {
     flex: 0 0 clamp(96px, 17vh, 150px);
-    border-bottom: 1px solid var(--border);
   }
   figcaption {
     gap: 5px;
     padding: 7px 16px 2px;
-    font-size: 11px;
   }
   strong {
     color: var(--text);

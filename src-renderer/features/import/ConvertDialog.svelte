@@ -108,13 +108,11 @@
     {:else if report}
       {#each report.findings.toSorted((a, b) => order(a) - order(b)) as { needs, message, paths, count, ...hint }, index (index)}
         <Banner tone={TONES[needs]} inset>
-          <div class="finding">
-            {message} <span class="muted"><HintText of={hint} /></span>
-            <ul class="mono">
-              {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li class="wrap">{path}</li>{/each}
-              {#if count > PATHS_SHOWN}<li>and {count - PATHS_SHOWN} more</li>{/if}
-            </ul>
-          </div>
+          {message} <span class="muted"><HintText of={hint} /></span>
+          <ul class="mono">
+            {#each paths.slice(0, PATHS_SHOWN) as path (path)}<li class="wrap">{path}</li>{/each}
+            {#if count > PATHS_SHOWN}<li>and {count - PATHS_SHOWN} more</li>{/if}
+          </ul>
         </Banner>
       {:else}
         <Banner tone="success" inset>
@@ -175,9 +173,6 @@
 {/if}
 
 <style>
-  .finding {
-    white-space: normal;
-  }
   td {
     vertical-align: middle;
   }

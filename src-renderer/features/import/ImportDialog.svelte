@@ -93,7 +93,7 @@
       {/each}
     {/if}
     {#snippet pinned()}
-      <div class="row settings">
+      <div class="row spaced settings">
         {#if table}
           <Choices
             label="Existing rows"
@@ -129,7 +129,6 @@
 <style>
   .settings {
     align-items: end;
-    gap: 8px;
   }
   .partitioning {
     width: 150px;

@@ -35,7 +35,7 @@
       : '';
 </script>
 
-<div class="box stack">
+<div class="card stack spaced">
   <dl>
     <div>
       <dt class="caption">Frees</dt>
@@ -96,11 +96,8 @@
 {/if}
 
 <style>
-  .box {
-    gap: 8px;
+  .card {
     padding: 9px 14px;
-    border: 1px solid var(--border);
-    border-radius: 8px;
   }
   dl {
     display: flex;

@@ -34,7 +34,7 @@
   }
 </script>
 
-<form aria-label={title} novalidate onsubmit={submit}>
+<form class="card" aria-label={title} novalidate onsubmit={submit}>
   <div class="about">
     <h3 class="row"><Glyph />{title}</h3>
     <p class="muted">{text.purpose}</p>
@@ -61,8 +61,6 @@
     flex-wrap: wrap;
     gap: 10px 28px;
     padding: 14px 16px;
-    border: 1px solid var(--border);
-    border-radius: 8px;
   }
   .about {
     flex: 1 1 220px;

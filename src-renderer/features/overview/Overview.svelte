@@ -43,7 +43,7 @@
     )}
     <Page>
       {#if info.description}<p class="wrap">{info.description}</p>{/if}
-      <dl class="tiles">
+      <dl class="tiles card">
         {@render tile(
           'Rows',
           count(info.rows),
@@ -120,8 +120,6 @@
     display: flex;
     flex-wrap: wrap;
     overflow: hidden;
-    border: 1px solid var(--border);
-    border-radius: 8px;
   }
   .tile {
     flex: 1 1 auto;

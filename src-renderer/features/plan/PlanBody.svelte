@@ -78,7 +78,7 @@
     </p>
   </div>
   {#if losses.length > 0}
-    <p class="losses wrap" data-tone="danger" role="note" aria-label="Takes away">
+    <p class="losses tinted wrap" data-tone="danger" role="note" aria-label="Takes away">
       <strong class="toned">Takes away</strong>
       {losses.join('; ')}
     </p>
@@ -86,7 +86,7 @@
   <Risks risks={plan.risks} only="shown" />
   {#if plan.undoes}<UndoneCommits undoes={plan.undoes} />{/if}
   {#if plan.cleanup}<CleanupEffect {plan} cleanup={plan.cleanup} />{:else}
-    <div class="totals">
+    <div class="totals card">
       <TotalsChange
         before={effect.before}
         after={effect.after}
@@ -118,7 +118,7 @@
           that {plan.work ? 'change or leave' : 'enter and leave'} the table
         </span>
       </summary>
-      <div class="files fill"><FileChanges {files} /></div>
+      <div class="files fill box"><FileChanges {files} /></div>
     </details>
   {/if}
   <Risks risks={plan.risks} only="general" />
@@ -149,7 +149,6 @@
     padding: 8px 12px;
     border-left: 3px solid var(--tone);
     border-radius: var(--radius);
-    background: var(--tint);
     font-weight: 500;
   }
   .losses strong {
@@ -157,15 +156,11 @@
   }
   .totals {
     padding: 9px 14px;
-    border: 1px solid var(--border);
-    border-radius: 8px;
   }
   .files {
     height: 184px;
     margin-top: 6px;
     overflow: hidden;
-    border: 1px solid var(--border);
-    border-radius: var(--radius);
   }
   /* A line would otherwise break after its dashes. */
   .flag {

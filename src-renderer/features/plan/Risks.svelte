@@ -23,7 +23,7 @@
       <strong>Good to know</strong>
       <span class="muted">{plural(general.length, 'note')}</span>
     </summary>
-    <ul>
+    <ul class="bullets lines">
       {#each general as { message }, index (index)}<li class="wrap">{message}</li>{/each}
     </ul>
   </details>
@@ -31,10 +31,8 @@
 
 <style>
   ul {
-    display: grid;
     gap: 4px;
-    margin-top: 6px;
+    margin: 6px 0 0;
     padding-left: 28px;
-    list-style: disc;
   }
 </style>

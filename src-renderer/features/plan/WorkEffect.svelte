@@ -35,7 +35,7 @@
     {/if}
     <Capped items={layout.order} matters={(column) => changedColumns.has(column)}>
       {#snippet children(columns)}
-        <div class="sample" {@attach scrollable}>
+        <div class="sample box nowrap" {@attach scrollable}>
           <table class="sheet mono" aria-label="Sample rows">
             <thead>
               <tr>
@@ -77,9 +77,6 @@
     position: relative;
     max-height: 230px;
     overflow: auto;
-    border: 1px solid var(--border);
-    border-radius: var(--radius);
-    white-space: nowrap;
   }
   .sheet :is(th, td):is(:first-child, :last-child) {
     padding-right: 8px;
@@ -95,15 +92,5 @@
   }
   .sheet :is(th, td):nth-child(2) {
     padding-left: 8px;
-  }
-  .tinted {
-    background: var(--tint);
-  }
-  del,
-  mark {
-    padding: 1px 3px;
-    border-radius: 3px;
-    background: var(--tint);
-    color: var(--tone);
   }
 </style>

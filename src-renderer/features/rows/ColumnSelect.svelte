@@ -22,7 +22,6 @@
   select {
     flex: none;
     width: 170px;
-    color: inherit;
     text-overflow: ellipsis;
   }
 </style>

@@ -9,7 +9,7 @@
 
 <Capped items={columns} matters={({ name }) => keys.includes(name)} nameOf={({ name }) => name}>
   {#snippet children(shown)}
-    <div class="keys" role="group" aria-label="Key columns">
+    <div class="keys box" role="group" aria-label="Key columns">
       {#each shown as { name } (name)}
         <label class="row">
           <input
@@ -32,7 +32,5 @@
     max-height: 132px;
     padding: 8px 10px;
     overflow: auto;
-    border: 1px solid var(--border);
-    border-radius: var(--radius);
   }
 </style>

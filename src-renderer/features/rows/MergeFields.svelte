@@ -34,12 +34,3 @@
   As in Spark's MERGE, with the table as <code>t</code> and the files as <code>s</code>. For
   example: <code>WHEN MATCHED AND s.cancelled THEN DELETE</code>
 </p>
-
-<style>
-  textarea {
-    height: auto;
-    padding: 5px 8px;
-    color: inherit;
-    resize: vertical;
-  }
-</style>

@@ -51,14 +51,14 @@
 </script>
 
 {#if edits.rows > 0}
-  <div class="pending" data-tone="warning" role="region" aria-label="Pending edits">
+  <div class="pending lines tinted" data-tone="warning" role="region" aria-label="Pending edits">
     <ErrorBanner error={checking.error} inset />
     {#if outdated.length > 0}
-      <div class="row">
+      <div class="row spaced">
         <strong class="grow">Edits to {plural(outdated.length, 'row')} cannot be made</strong>
         <Button onclick={() => edits.discard(outdated)}>Discard these</Button>
       </div>
-      <div class="outdated">
+      <div class="outdated box">
         <Sheet
           label="Outdated edits"
           items={outdated}
@@ -79,7 +79,7 @@
         </Sheet>
       </div>
     {/if}
-    <div class="row">
+    <div class="row spaced">
       <span class="grow truncate">
         <strong>{plural(edits.cells, 'cell')} edited</strong> in {plural(edits.rows, 'row')}, not
         yet committed.
@@ -112,21 +112,12 @@
 
 <style>
   .pending {
-    display: grid;
     flex: none;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 6px;
     padding: 6px 12px;
     border-top: 1px solid var(--border);
-    background: var(--tint);
-  }
-  .row {
-    gap: 8px;
   }
   .outdated {
     padding: 0 10px;
-    border: 1px solid var(--border);
-    border-radius: var(--radius);
     background: var(--surface);
   }
 </style>

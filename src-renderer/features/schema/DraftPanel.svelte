@@ -75,7 +75,7 @@
       {#each check.upgrades as { feature, title, affects, locksOut } (feature)}
         <Banner tone="warning">
           <p><strong>Turning on {title}</strong> locks out {affects} that lack it.</p>
-          <ul>
+          <ul class="bullets">
             {#each locksOut as { engine, source } (engine)}<li title="Source: {source}">
                 {engine}
               </li>{/each}
@@ -113,7 +113,7 @@
     />
   {/if}
   <SaveOutcome {saving} />
-  <div class="bottom labelled">
+  <div class="bottom lines">
     <p class="muted" role="status">
       {plural(check.edits.length, 'edit')}{breaking > 0
         ? `, with ${plural(breaking, 'change')} that can break readers or writers`
@@ -155,13 +155,7 @@
     border-bottom: 1px solid var(--border-soft);
   }
   .bottom {
-    gap: 6px;
     padding: 8px 10px;
     border-top: 1px solid var(--border);
-  }
-  ul {
-    margin: 3px 0;
-    padding-left: 16px;
-    list-style: disc;
   }
 </style>

@@ -40,10 +40,6 @@
     text-decoration: inherit;
     text-overflow: ellipsis;
   }
-  input.mono {
-    font-family: var(--mono);
-    font-size: 11px;
-  }
   input:not(:read-only):hover {
     border-color: var(--border-strong);
   }

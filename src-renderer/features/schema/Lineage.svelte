@@ -68,14 +68,14 @@
           {#each shown as column (JSON.stringify(column.ids))}
             {const name = $derived(oneLine(column.path.join('.')))}
             <tr>
-              <th scope="row" class={['truncate', { gone: column.isDropped }]} title={name}>
+              <th scope="row" class={['truncate', { struck: column.isDropped }]} title={name}>
                 {name}
               </th>
               <td class="mono muted">{column.fieldId}</td>
               {#each stretchesOf(column) as { span, text, tone }, place (place)}
                 <td colspan={span}>
                   <p
-                    class={['truncate mono', tone ? 'bar' : 'absent']}
+                    class={['truncate mono', tone ? 'bar tinted' : 'absent']}
                     data-tone={tone}
                     title={text}
                   >
@@ -128,10 +128,6 @@
     z-index: 1;
     background: var(--surface);
   }
-  .gone {
-    color: var(--muted);
-    text-decoration: line-through;
-  }
   p {
     padding: 2px 8px;
     overflow: clip;
@@ -146,7 +142,6 @@
   .bar {
     border-left: 2px solid var(--tone);
     border-radius: 0 4px 4px 0;
-    background: var(--tint);
   }
   .absent {
     color: var(--danger);

@@ -40,7 +40,7 @@
     {/snippet}
   </Banner>
   {#if isDrawn && live.fork}
-    <div class="padded fork" {@attach scrollable}>
+    <div class="padded ruled fork" {@attach scrollable}>
       <ForkView fork={live.fork} title="Your draft" />
     </div>
   {/if}
@@ -48,9 +48,7 @@
 
 <style>
   .fork {
-    flex: none;
     max-height: 50%;
     overflow: auto;
-    border-bottom: 1px solid var(--border);
   }
 </style>

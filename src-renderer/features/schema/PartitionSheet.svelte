@@ -43,7 +43,7 @@
   {#each rows as { label, column, transform, index, isNew }, place (place)}
     {const isDropped = $derived(index >= 0 && !isNew)}
     <EditRow verdicts={[check.edits[index]]} {isDropped}>
-      <td><p class={['mono truncate', { gone: isDropped }]}>{oneLine(label)}</p></td>
+      <td><p class={['mono truncate', { struck: isDropped }]}>{oneLine(label)}</p></td>
       {#snippet actions()}
         {#if index < 0}
           <Button
@@ -77,9 +77,5 @@
 <style>
   p {
     padding-left: 7px;
-  }
-  .gone {
-    color: var(--muted);
-    text-decoration: line-through;
   }
 </style>

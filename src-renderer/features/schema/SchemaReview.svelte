@@ -101,7 +101,7 @@
 </div>
 {#if kind === 'text'}
   <textarea
-    class="mono"
+    class="mono strip"
     aria-label="Schema text"
     placeholder="CREATE TABLE …, or Delta or Iceberg schema JSON"
     spellcheck="false"
@@ -115,7 +115,7 @@
       <strong>{differences.filter(isBreaking).length || 'none'} breaking</strong>.
       {#if unchecked.length > 0}
         Not compared:
-        <ul aria-label="Not compared">
+        <ul class="bullets" aria-label="Not compared">
           {#each unchecked as sentence, index (index)}<li>{oneLine(sentence)}</li>{/each}
         </ul>
       {/if}
@@ -137,19 +137,9 @@
 </Loadable>
 
 <style>
-  ul {
-    margin-top: 3px;
-    padding-left: 16px;
-    list-style: disc;
-  }
   textarea {
-    flex: none;
     height: 130px;
     padding: 10px 16px;
-    border: 0;
-    border-bottom: 1px solid var(--border);
-    background: var(--panel);
-    color: inherit;
-    resize: vertical;
+    border-width: 0 0 1px;
   }
 </style>

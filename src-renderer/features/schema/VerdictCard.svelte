@@ -23,7 +23,7 @@
 </script>
 
 {#snippet sheet(label: string, headings: string[], rows: (string | null)[][], absent: string)}
-  <div class="samples mono">
+  <div class="samples box mono">
     <Sheet {label} items={rows} headings={headings.map(oneLine)} wide>
       {#snippet row(cells)}
         {#each cells as cell, place (place)}
@@ -36,7 +36,7 @@
   </div>
 {/snippet}
 
-<li data-tone={look?.tone}>
+<li class="lines" data-tone={look?.tone}>
   <div class="row">
     {#if look}<Badge tone={look.tone} icon={look.icon}>{look.label}</Badge>{/if}
     <span class="grow"></span>
@@ -82,8 +82,6 @@
 
 <style>
   li {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
     gap: 5px;
     padding: 5px 8px 10px 12px;
     border-bottom: 1px solid var(--border-soft);
@@ -94,8 +92,6 @@
   }
   .samples {
     padding: 0 8px;
-    border: 1px solid var(--border);
-    border-radius: var(--radius);
     background: var(--panel);
   }
 </style>

@@ -13,7 +13,7 @@
   let { table = $bindable(), usualTable, disabled = false }: Props = $props();
 </script>
 
-<fieldset class="stack" {disabled}>
+<fieldset class="stack spaced" {disabled}>
   <div class="pair">
     <Field
       label="Spark Connect address"
@@ -43,22 +43,16 @@
 
 <style>
   fieldset {
-    gap: 8px;
     margin: 0;
     padding: 0;
     border: 0;
   }
   .pair {
-    display: grid;
     grid-template-columns: 3fr 2fr;
-    gap: 10px;
   }
   textarea {
-    width: 100%;
     height: 64px;
     margin-top: 4px;
-    padding: 6px 8px;
-    color: inherit;
     resize: none;
   }
 </style>

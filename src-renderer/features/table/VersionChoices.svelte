@@ -26,7 +26,7 @@
   }
 </script>
 
-<div class="inputs">
+<div class="inputs lines ruled">
   <form class="row" onsubmit={(event) => submit(event, typed.trim())}>
     <span class="field grow">
       <input
@@ -74,11 +74,8 @@
 
 <style>
   .inputs {
-    display: grid;
-    gap: 6px;
     width: 320px;
     padding: 8px;
-    border-bottom: 1px solid var(--border);
   }
   .menu {
     width: 320px;

@@ -25,7 +25,7 @@
 
 <Dialog title="Go to a table" bare width={520} {onclose}>
   <Command.Root shouldFilter={false} loop vimBindings={false} label="Go to a table">
-    <div class="input row">
+    <div class="input row ruled">
       <Search class="muted" />
       <Command.Input bind:value={text} placeholder="Go to a table…" data-initial-focus />
       <kbd>Esc</kbd>
@@ -51,7 +51,6 @@
   .input {
     gap: 10px;
     padding: 0 14px;
-    border-bottom: 1px solid var(--border);
   }
   .input :global(input) {
     flex: 1;

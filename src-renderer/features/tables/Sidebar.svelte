@@ -69,7 +69,7 @@
   </header>
   <TableTree tables={listing.tables} />
   {#if listing.problems.length > 0}
-    <details data-tone="warning">
+    <details class="tinted" data-tone="warning">
       <summary class="toned">
         {plural(listing.problems.length, 'place')} could not be listed
       </summary>
@@ -105,12 +105,8 @@
     max-height: 45%;
     padding: 6px 12px;
     overflow: auto;
-    background: var(--tint);
   }
   ul {
     margin-top: 6px;
-  }
-  .footer {
-    color: var(--muted);
   }
 </style>

@@ -121,7 +121,7 @@
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <div
     bind:this={element}
-    class="list scroll"
+    class="list virtual scroll"
     {role}
     tabindex="0"
     aria-label={label}
@@ -132,13 +132,13 @@
     {onkeydown}
     {@attach scroller.attach}
   >
-    <div class="content" style:height="{scroller.elementHeight}px">
+    <div style:height="{scroller.elementHeight}px">
       {#each indexesOf(range) as index (index)}
         {const item = $derived(source.item(index))}
         {const selected = $derived(isSelected?.(index) ?? index === active)}
         <div
           id="{id}-{index}"
-          class={['item', { active: index === active }]}
+          class={['item virtual-row', { active: index === active }]}
           style:top="{scroller.place(axis.start(index))}px"
           style:height="{axis.start(index + 1) - axis.start(index)}px"
           {...canSelect(index)
@@ -161,22 +161,9 @@
   .list {
     overflow: hidden auto;
     scrollbar-gutter: var(--list-gutter, auto);
-    outline: none;
-    overflow-anchor: none;
-    user-select: none;
-  }
-  .content {
-    position: relative;
-    overflow: clip;
   }
   .item {
-    position: absolute;
-    right: 0;
-    left: 0;
-    display: flex;
-    align-items: center;
-    gap: 6px;
-    padding: var(--item-padding, 0 12px);
+    padding: 0 12px;
   }
   .item[aria-selected='false']:hover {
     background: var(--hover);
@@ -187,8 +174,7 @@
   .list:focus .item[aria-selected='true'] {
     box-shadow: inset 2px 0 var(--accent);
   }
-  .list:focus-visible .active,
-  .list:focus-visible:not([aria-activedescendant]) {
+  .list:focus-visible .active {
     outline: 2px solid var(--accent);
     outline-offset: -2px;
   }
