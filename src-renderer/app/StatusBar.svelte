@@ -38,19 +38,17 @@
   <span class="row">
     {#if workspace.table}
       <Button
-        variant="ghost"
         icon={PanelLeft}
         tip="{workspace.showsTables ? 'Hide' : 'Show'} the table list ({shortcut('B')})"
         onclick={() => (workspace.showsTables = !workspace.showsTables)}
       />
     {/if}
     <Button
-      variant="ghost"
       icon={Keyboard}
       tip="Keyboard shortcuts ({shortcut('/')})"
       onclick={() => run({ name: 'show-shortcuts' })}
     />
-    <Menu variant="ghost" icon={icons[settings.current.theme]} tip="Theme" {entries} />
+    <Menu icon={icons[settings.current.theme]} tip="Theme" {entries} />
   </span>
 </footer>
 

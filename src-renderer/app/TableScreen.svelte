@@ -17,7 +17,7 @@
   import FormatBadge from '../features/table/FormatBadge.svelte';
   import VersionPicker from '../features/table/VersionPicker.svelte';
   import ViewPanel from '../features/table/ViewPanel.svelte';
-  import { showsOneVersion, viewChoices } from '../features/table/views';
+  import { showsOneVersion, viewChoices, views } from '../features/table/views';
   import { tableHandlers } from '../state/hint-handlers';
   import { setSession, TableSession } from '../state/session.svelte';
   import { workspace } from '../state/workspace.svelte';
@@ -46,7 +46,7 @@
   const opening: Loading<unknown> = $derived(
     session.status.value && tableId === null ? session.latest : session.status,
   );
-  const views: Record<TableView, Component> = {
+  const components: Record<TableView, Component> = {
     overview: Overview,
     history: HistoryView,
     compare: CompareView,
@@ -83,13 +83,13 @@
       Import…
     </Button>
   </header>
-  <Choices look="tabs" label="Views" choices={viewChoices} bind:value={workspace.view} />
+  <Choices look="tabs" label="Views" choices={views} bind:value={workspace.view} />
   <SuccessBanner />
   <TableBanners {entry} />
   <Loadable task={opening} label="Opening the table">
     {#key tableId}
       {#each viewChoices as { value, label } (value)}
-        {const View = $derived(views[value])}
+        {const View = $derived(components[value])}
         <ViewPanel {label} visible={workspace.view === value}><View /></ViewPanel>
       {/each}
     {/key}

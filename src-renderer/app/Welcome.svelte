@@ -96,7 +96,6 @@
               onclick={() => workspace.open({ kind: 'folder', path })}
             >
               {#if host.desktop}<Button
-                  variant="ghost"
                   icon={X}
                   tip="Remove from recent"
                   onclick={() => settings.forgetLake(path)}

@@ -4,6 +4,13 @@ import { host } from './host';
 import { getScope, type QueryScope } from './scope';
 import { AsyncCall } from './task.svelte';
 
+/** A call that ends with its component. Call it while the component initialises. */
+export function ownCall<T>(): AsyncCall<T> {
+  const task = new AsyncCall<T>();
+  onDestroy(() => task.reset());
+  return task;
+}
+
 /**
  * Loads whenever the input, compared by value, or the scope's revision changes. A null input
  * loads nothing. Call it while a component initialises.
@@ -13,7 +20,7 @@ export function follow<I, T>(
   load: (input: I, options: CallOptions) => Promise<T>,
   scope: QueryScope = getScope(),
 ): AsyncCall<T> {
-  const task = new AsyncCall<T>();
+  const task = ownCall<T>();
   let loaded: { key: string; revision: string } | undefined;
 
   $effect(() => {
@@ -31,7 +38,6 @@ export function follow<I, T>(
       else void task.run((options) => load(current, options));
     });
   });
-  onDestroy(() => task.reset());
   return task;
 }
 

@@ -54,17 +54,14 @@ export function run(command: HostCommand): void {
       if (workspace.table) workspace.show({ name: 'quick-open' });
       break;
     case 'connect':
-      workspace.show({ name: 'connect' });
-      break;
     case 'attach-catalog':
-      workspace.show({ name: 'attach-catalog' });
+    case 'convert':
+      workspace.show({ name: command.name });
       break;
     case 'new-table':
       workspace.show({ name: 'import' });
       break;
-    case 'convert':
-      workspace.show({ name: 'convert' });
-      break;
+
     case 'show-shortcuts':
       workspace.show({ name: 'shortcuts' });
       break;

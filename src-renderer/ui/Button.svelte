@@ -4,7 +4,8 @@
   import Tip from './Tip.svelte';
 
   interface Props extends HTMLButtonAttributes {
-    variant?: 'default' | 'primary' | 'ghost';
+    /** A button that has only an icon is a ghost unless this says otherwise. */
+    variant?: 'framed' | 'primary' | 'ghost';
     icon?: Icon;
     /** The tooltip, and the name of a button that has only an icon. */
     tip?: string;
@@ -13,15 +14,7 @@
     dropdown?: boolean;
   }
 
-  const {
-    variant = 'default',
-    icon: Glyph,
-    tip,
-    refusal,
-    dropdown,
-    children,
-    ...rest
-  }: Props = $props();
+  const { variant, icon: Glyph, tip, refusal, dropdown, children, ...rest }: Props = $props();
 
   /** A tooltip would cover the menu that the button has opened. */
   const isExpanded = $derived(String(rest['aria-expanded']) === 'true');
@@ -38,7 +31,7 @@
     <button
       {...props}
       type={refusal ? 'button' : (rest.type ?? 'button')}
-      class={[variant, { square: !children }]}
+      class={[variant ?? (children ? 'framed' : 'ghost'), { square: !children }]}
     >
       {#if Glyph}<Glyph />{/if}
       {@render children?.()}

@@ -5,7 +5,8 @@
 
   interface Props {
     label: string;
-    choices: Choice<Value>[];
+    /** In order, by value. Most need only a label. */
+    choices: Record<Value, string | Choice>;
     value: Value;
     look?: 'tabs' | 'segments';
   }
@@ -15,7 +16,14 @@
   const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
   let group = $state<HTMLElement>();
 
-  function choose(choice: Choice<Value> | undefined): void {
+  const listed = $derived(
+    Object.entries<string | Choice>(choices).map(([key, choice]) => ({
+      value: key as Value,
+      ...(typeof choice === 'string' ? { label: choice } : choice),
+    })),
+  );
+
+  function choose(choice: (typeof listed)[number] | undefined): void {
     if (choice && !choice.refusal) value = choice.value;
   }
 
@@ -23,9 +31,9 @@
     const by = STEPS[event.key];
     if (!by) return;
     event.preventDefault();
-    const to = (from + by + choices.length) % choices.length;
+    const to = (from + by + listed.length) % listed.length;
     group?.querySelectorAll('button')[to]?.focus();
-    choose(choices[to]);
+    choose(listed[to]);
   }
 </script>
 
@@ -35,7 +43,7 @@
   role={look === 'tabs' ? 'tablist' : 'radiogroup'}
   aria-label={label}
 >
-  {#each choices as choice, index (choice.value)}
+  {#each listed as choice, index (choice.value)}
     {const chosen = $derived(choice.value === value)}
     <Tip
       text={choice.refusal}

@@ -6,4 +6,4 @@
   const { text, what }: { text: string; what: string } = $props();
 </script>
 
-<Button variant="ghost" icon={Copy} tip="Copy {what}" onclick={() => copy(text, what)} />
+<Button icon={Copy} tip="Copy {what}" onclick={() => copy(text, what)} />

@@ -18,12 +18,14 @@
       {count(offset + 1)}–{count(Math.min(total, offset + limit))} of {count(total)}
     </span>
     <Button
+      variant="framed"
       icon={ChevronLeft}
       tip="Previous page"
       refusal={offset === 0 ? 'This is the first page.' : undefined}
       onclick={() => (offset -= limit)}
     />
     <Button
+      variant="framed"
       icon={ChevronRight}
       tip="Next page"
       refusal={offset + limit >= total ? 'This is the last page.' : undefined}

@@ -13,8 +13,7 @@ export interface Action {
 
 export type MenuEntry = Action | 'separator';
 
-export interface Choice<Value> {
-  value: Value;
+export interface Choice {
   label: string;
   /** Shown after the label, for example a count. */
   detail?: string | undefined;

@@ -1,11 +1,9 @@
 <!-- @component Attaches a catalog and opens it, or finds `table` in it. -->
 <script lang="ts">
-  import { onDestroy } from 'svelte';
   import type { CallOptions } from '../../../src-main/contract/methods';
   import type { TableEntry } from '../../../src-main/contract/tables';
   import { host } from '../../calls/host';
-  import { query } from '../../calls/query.svelte';
-  import { AsyncCall } from '../../calls/task.svelte';
+  import { ownCall, query } from '../../calls/query.svelte';
   import { fullPath } from '../../state/paths';
   import { workspace } from '../../state/workspace.svelte';
   import { optional } from '../../text/names';
@@ -18,11 +16,9 @@
   const { table, onclose }: { table: TableEntry | undefined; onclose: () => void } = $props();
 
   const known = query('catalog.list', () => ({}));
-  const attaching = new AsyncCall<undefined>();
+  const attaching = ownCall<undefined>();
   const form = $state({ uri: '', warehouse: '', token: '', clientId: '', secret: '' });
   let signIn = $state<'none' | 'token' | 'client'>('none');
-
-  onDestroy(() => attaching.reset());
 
   /** A SQLite catalog is a path, by itself or after its scheme. A name or a server is not. */
   function fullUri(uri: string): string {
@@ -93,11 +89,7 @@
   <Choices
     label="Sign-in"
     bind:value={signIn}
-    choices={[
-      { value: 'none', label: 'No sign-in' },
-      { value: 'token', label: 'Token' },
-      { value: 'client', label: 'Client credentials' },
-    ]}
+    choices={{ none: 'No sign-in', token: 'Token', client: 'Client credentials' }}
   />
   {#if signIn === 'token'}
     <Field label="Bearer token" type="password" required bind:value={form.token} />

@@ -14,11 +14,7 @@
   import StagedRaceDialog from './StagedRaceDialog.svelte';
   import WhatIf from './WhatIf.svelte';
 
-  const PARTS = [
-    { value: 'races', label: 'Races' },
-    { value: 'what-if', label: 'What if' },
-    { value: 'explain', label: 'Explain an error' },
-  ];
+  const PARTS = { races: 'Races', 'what-if': 'What if', explain: 'Explain an error' };
 
   const session = getSession();
   const staged = new AsyncCall<StagedRace>();

@@ -17,10 +17,7 @@
   import TrailChart from './TrailChart.svelte';
   import TrailTables from './TrailTables.svelte';
 
-  const LOOKS = [
-    { value: 'drawing', label: 'Drawing' },
-    { value: 'table', label: 'Table' },
-  ];
+  const LOOKS = { drawing: 'Drawing', table: 'Table' };
 
   const session = getSession();
   let limit = $state(1000);
@@ -83,25 +80,10 @@
             </div>
             <div class="row">
               {#if look === 'drawing'}
-                <Button
-                  variant="ghost"
-                  icon={ChevronLeft}
-                  tip="Earlier race"
-                  onclick={() => trail.step(-1)}
-                />
-                <Button
-                  variant="ghost"
-                  icon={ChevronRight}
-                  tip="Later race"
-                  onclick={() => trail.step(1)}
-                />
-                <Button variant="ghost" icon={Minus} tip="Zoom out" onclick={() => trail.zoom(3)} />
-                <Button
-                  variant="ghost"
-                  icon={Plus}
-                  tip="Zoom in"
-                  onclick={() => trail.zoom(1 / 3)}
-                />
+                <Button icon={ChevronLeft} tip="Earlier race" onclick={() => trail.step(-1)} />
+                <Button icon={ChevronRight} tip="Later race" onclick={() => trail.step(1)} />
+                <Button icon={Minus} tip="Zoom out" onclick={() => trail.zoom(3)} />
+                <Button icon={Plus} tip="Zoom in" onclick={() => trail.zoom(1 / 3)} />
               {/if}
               <Choices label="Show as" choices={LOOKS} bind:value={look} />
             </div>

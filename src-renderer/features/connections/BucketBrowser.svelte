@@ -33,7 +33,6 @@
   {#if shown ?? listing.error}
     <header class="row ruled">
       <Button
-        variant="ghost"
         icon={ArrowUp}
         tip="Up"
         refusal={path.length === 0 ? 'This is the top.' : undefined}

@@ -1,12 +1,13 @@
 <!-- @component Adds a connection or edits `saved`, tests it, and opens its lake. -->
 <script lang="ts">
-  import { onDestroy, untrack } from 'svelte';
+  import { untrack } from 'svelte';
   import {
     bucketUrl,
     type BucketListing,
     type SavedConnection,
   } from '../../../src-main/contract/connections';
   import { host } from '../../calls/host';
+  import { ownCall } from '../../calls/query.svelte';
   import { settings } from '../../calls/settings.svelte';
   import { AsyncCall } from '../../calls/task.svelte';
   import { workspace } from '../../state/workspace.svelte';
@@ -23,14 +24,13 @@
   const { saved, onclose }: { saved: SavedConnection | undefined; onclose: () => void } = $props();
 
   let form = $state.raw(new ConnectionForm(untrack(() => saved)));
-  const listing = new AsyncCall<BucketListing>();
+  const listing = ownCall<BucketListing>();
   const saving = new AsyncCall<undefined>();
   let path = $state.raw<string[]>([]);
   let isRemoving = $state(false);
   /** A bucket that is in the form only because it was looked into. */
   let visited: string | undefined;
 
-  onDestroy(() => listing.reset());
   // A test speaks only for the settings that it used.
   watch(
     () => form.accessKey,

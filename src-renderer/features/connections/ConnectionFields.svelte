@@ -44,10 +44,7 @@
   <Choices
     label="Store"
     bind:value={form.kind}
-    choices={[
-      { value: 's3', label: 'S3 or compatible' },
-      { value: 'azure', label: 'Azure' },
-    ]}
+    choices={{ s3: 'S3 or compatible', azure: 'Azure' }}
   />
   {#if form.kind === 's3'}
     <div class="pair">
@@ -62,11 +59,7 @@
     <Choices
       label="Sign-in"
       bind:value={form.s3SignIn}
-      choices={[
-        { value: 'chain', label: 'Profile or environment' },
-        { value: 'keys', label: 'Access keys' },
-        { value: 'anonymous', label: 'Public' },
-      ]}
+      choices={{ chain: 'Profile or environment', keys: 'Access keys', anonymous: 'Public' }}
     />
     {#if form.s3SignIn === 'keys'}
       <div class="pair">
@@ -92,12 +85,7 @@
     <Choices
       label="Sign-in"
       bind:value={form.azureSignIn}
-      choices={[
-        { value: 'chain', label: 'Default credential' },
-        { value: 'key', label: 'Account key' },
-        { value: 'sas', label: 'SAS' },
-        { value: 'anonymous', label: 'Public' },
-      ]}
+      choices={{ chain: 'Default credential', key: 'Account key', sas: 'SAS', anonymous: 'Public' }}
     />
     {#if form.azureSignIn === 'key'}
       {@render field('Account key', 'accountKey', kept, 'password')}

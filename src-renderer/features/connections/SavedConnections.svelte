@@ -23,7 +23,7 @@
       onclick={() =>
         lacksSecrets ? edit(saved) : workspace.open({ kind: 'folder', path: saved.location })}
     >
-      <Button variant="ghost" icon={Pencil} tip="Edit {saved.name}" onclick={() => edit(saved)} />
+      <Button icon={Pencil} tip="Edit {saved.name}" onclick={() => edit(saved)} />
     </WelcomeItem>
   {/each}
 </ul>

@@ -1,9 +1,8 @@
 <script lang="ts">
-  import { onDestroy } from 'svelte';
   import type { ExportRequest } from '../../../src-main/contract/methods';
   import type { ExportFormat } from '../../../src-main/contract/rows';
   import { host } from '../../calls/host';
-  import { AsyncCall } from '../../calls/task.svelte';
+  import { ownCall } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
   import { announce } from '../../text/announcer.svelte';
   import Choices from '../../ui/Choices.svelte';
@@ -14,15 +13,13 @@
   const { rows, onclose }: { rows: Omit<ExportRequest, 'format'>; onclose: () => void } = $props();
 
   const session = getSession();
-  const exporting = new AsyncCall<string | null>();
+  const exporting = ownCall<string | null>();
   let format = $state<ExportFormat>('csv');
   let guarded = $state(true);
 
   const order = $derived(
     rows.sort?.map(({ column, descending }) => column + (descending ? ' DESC' : '')),
   );
-
-  onDestroy(() => exporting.reset());
 
   async function save(): Promise<void> {
     const request = { ...rows, format, ...(format === 'csv' && { raw: !guarded }) };
@@ -44,12 +41,7 @@
   <Choices
     label="Format"
     bind:value={format}
-    choices={[
-      { value: 'csv', label: 'CSV' },
-      { value: 'jsonl', label: 'JSON Lines' },
-      { value: 'parquet', label: 'Parquet' },
-      { value: 'arrow', label: 'Arrow' },
-    ]}
+    choices={{ csv: 'CSV', jsonl: 'JSON Lines', parquet: 'Parquet', arrow: 'Arrow' }}
   />
   <Facts
     facts={[

@@ -87,7 +87,6 @@
         onpick={(at) => (session.comparison = { from, to: at ?? head, isToLatest: at === null })}
       />
       <Button
-        variant="ghost"
         icon={ArrowLeftRight}
         tip="Swap"
         refusal={from === null ? 'The empty table can only come first.' : undefined}

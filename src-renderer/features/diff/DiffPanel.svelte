@@ -29,7 +29,10 @@
 
   const summary = query('diff.summary', () => range && { address, ...range });
   const diff = $derived(summary.value);
-  const fileCount = $derived(diff && diff.files.added + diff.files.removed + diff.files.changed);
+  const filesTab = $derived({
+    label: 'Files',
+    detail: diff && count(diff.files.added + diff.files.removed + diff.files.changed),
+  });
   const tabs = $derived([
     ...(range ? ['Rows', 'Files'] : []),
     ...extraTabs.map(({ label }) => label),
@@ -57,11 +60,7 @@
 <Choices
   look="tabs"
   label="What changed"
-  choices={tabs.map((label) => ({
-    value: label,
-    label,
-    detail: label === 'Files' && fileCount !== undefined ? count(fileCount) : undefined,
-  }))}
+  choices={Object.fromEntries(tabs.map((label) => [label, label === 'Files' ? filesTab : label]))}
   bind:value={() => tab, (value: string) => (chosen = value)}
 />
 {#if extra}

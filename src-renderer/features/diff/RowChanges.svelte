@@ -1,7 +1,6 @@
 <script lang="ts">
   import {
     changedColumnLabels,
-    rowChangeKinds,
     uncomparedColumns,
     type RowChangeKind,
     type VersionDiff,
@@ -16,6 +15,7 @@
   import Empty from '../../ui/Empty.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import { Columns2, Equal, Files } from '../../ui/icons';
+  import type { Choice } from '../../ui/types';
   import DataGrid from '../grid/DataGrid.svelte';
   import ZonelessBanner from '../table/ZonelessBanner.svelte';
   import KeyPicker from './KeyPicker.svelte';
@@ -66,19 +66,16 @@
       };
     },
   );
-  const kindChoices = $derived(
-    rowChangeKinds.map((value) => {
-      const needsKey = value === 'changed' && key.length === 0;
-      return {
-        value,
-        label: capitalised(value),
-        detail: rows.value && !needsKey ? count(rows.value.counts[value]) : undefined,
-        refusal: needsKey
-          ? 'Choose a key to tell changed rows from added and removed ones.'
-          : undefined,
-      };
-    }),
-  );
+  function choiceOf(value: RowChangeKind): Choice {
+    const needsKey = value === 'changed' && key.length === 0;
+    return {
+      label: capitalised(value),
+      detail: rows.value && !needsKey ? count(rows.value.counts[value]) : undefined,
+      refusal: needsKey
+        ? 'Choose a key to tell changed rows from added and removed ones.'
+        : undefined,
+    };
+  }
 </script>
 
 {#if fileCount === 0}
@@ -96,7 +93,12 @@
   <div class="toolbar">
     <Choices
       label="Kind of change"
-      choices={[{ value: 'all', label: 'All' }, ...kindChoices]}
+      choices={{
+        all: 'All',
+        added: choiceOf('added'),
+        removed: choiceOf('removed'),
+        changed: choiceOf('changed'),
+      }}
       bind:value={() => kind, (value: typeof kind) => (chosenKind = value)}
     />
     <span class="options row">
@@ -105,6 +107,7 @@
         bind:key={session.rowKey}
       />
       <Button
+        variant="framed"
         icon={Columns2}
         tip="Split view"
         aria-pressed={split}

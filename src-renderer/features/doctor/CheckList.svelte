@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Check } from '../../../src-main/contract/doctor';
   import { Check as Tick, Minus, X } from '../../ui/icons';
+  import Mark from '../../ui/Mark.svelte';
 
   const { checks }: { checks: Check[] } = $props();
 
@@ -13,11 +14,8 @@
 
 <ul>
   {#each checks as { title, outcome, detail }, index (index)}
-    {const { label, tone, icon: Glyph } = $derived(looks[outcome])}
     <li>
-      <span role="img" aria-label={label} title={label} data-tone={tone} class="toned">
-        <Glyph />
-      </span>
+      <Mark {...looks[outcome]} style="height: 1lh" />
       <span class={{ muted: outcome === 'skipped' }}>{title}</span>
       <span class="detail small muted wrap">
         {outcome === 'skipped' ? `Skipped. ${detail}` : detail}
@@ -36,10 +34,7 @@
     grid-template-columns: 14px minmax(0, 1fr);
     column-gap: 7px;
   }
-  [role='img'] {
-    display: flex;
-    padding-top: 2px;
-  }
+
   .detail {
     grid-column: 2;
   }

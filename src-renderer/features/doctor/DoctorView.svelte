@@ -61,12 +61,7 @@
   <span class="grow row end">
     {#if backup !== undefined}
       <span class="muted">Backup</span><PathText path={backup} />
-      <Button
-        variant="ghost"
-        icon={X}
-        tip="Stop using the backup"
-        onclick={() => (backup = undefined)}
-      />
+      <Button icon={X} tip="Stop using the backup" onclick={() => (backup = undefined)} />
     {/if}
   </span>
   {#if backup === undefined}

@@ -4,6 +4,7 @@
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { workspace } from '../../state/workspace.svelte';
   import { CircleDashed } from '../../ui/icons';
+  import Mark from '../../ui/Mark.svelte';
   import { diagnoses } from './diagnoses.svelte';
   import { headline, healthLooks } from './looks';
 
@@ -25,36 +26,23 @@
   });
 </script>
 
-<span class="mark">
+<span class={['mark', { quiet: !diagnosis || diagnosis.health === 'healthy' }]}>
   {#if diagnosis}
-    {const { label, tone, icon: Glyph } = $derived(healthLooks[diagnosis.health])}
-    <span
-      role="img"
-      aria-label={label}
-      title="{label}: {headline(diagnosis)}"
-      data-tone={tone}
-      class={['toned', { quiet: diagnosis.health === 'healthy' }]}
-    >
-      <Glyph />
-    </span>
+    {const look = $derived(healthLooks[diagnosis.health])}
+    <Mark {...look} title="{look.label}: {headline(diagnosis)}" />
   {:else if diagnoses.isPassedOver(address)}
-    <span
-      role="img"
-      aria-label="Not examined"
+    <Mark
+      icon={CircleDashed}
+      label="Not examined"
+      tone="neutral"
       title="Not examined: open its Doctor view to check it"
-      class="muted quiet"
-    >
-      <CircleDashed />
-    </span>
+    />
   {/if}
 </span>
 
 <style>
   .mark {
     flex: 0 0 14px;
-  }
-  .mark span {
-    display: flex;
   }
   .quiet {
     opacity: 0.7;

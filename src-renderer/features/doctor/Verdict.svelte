@@ -56,7 +56,7 @@
           <span class="muted">{gradeLooks[grade].meaning}</span>
         </span>
         <Button
-          variant={index === 0 && grade !== 'lossy' ? 'primary' : 'default'}
+          variant={index === 0 && grade !== 'lossy' ? 'primary' : 'framed'}
           onclick={() => onrepair(grade)}
         >
           Review {grade} repair…

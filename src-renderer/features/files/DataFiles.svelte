@@ -68,11 +68,11 @@
             <Choices
               label="Files shown"
               bind:value={show}
-              choices={[
-                { value: 'all', label: 'All', detail: count(all) },
-                { value: 'kept', label: 'Read', detail: count(kept.files) },
-                { value: 'skipped', label: 'Skipped', detail: count(skipped.files) },
-              ]}
+              choices={{
+                all: { label: 'All', detail: count(all) },
+                kept: { label: 'Read', detail: count(kept.files) },
+                skipped: { label: 'Skipped', detail: count(skipped.files) },
+              }}
             />
             <span class="meter"><span style:width="{(1 - share) * 100}%"></span></span>
             <p role="status">

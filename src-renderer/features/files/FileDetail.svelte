@@ -23,16 +23,13 @@
 <aside class="fill" aria-label="File">
   <header class="row">
     <span class="grow"><PathText {path} /></span>
-    <Button variant="ghost" icon={X} tip="Close the file" onclick={onclose} />
+    <Button icon={X} tip="Close the file" onclick={onclose} />
   </header>
   <Choices
     look="tabs"
     label="About the file"
     bind:value={tab}
-    choices={[
-      { value: 'statistics', label: 'Statistics' },
-      { value: 'footer', label: 'Parquet footer' },
-    ]}
+    choices={{ statistics: 'Statistics', footer: 'Parquet footer' }}
   />
   {#if tab === 'footer'}
     {#key path}<Footer {path} />{/key}

@@ -13,10 +13,7 @@
   <Choices
     label="Kind of file"
     bind:value={tab}
-    choices={[
-      { value: 'data', label: 'Data files' },
-      { value: 'metadata', label: 'Metadata' },
-    ]}
+    choices={{ data: 'Data files', metadata: 'Metadata' }}
   />
 {/snippet}
 

@@ -11,7 +11,6 @@
   import { scrollable } from '../../ui/scrollable';
   import Section from '../../ui/Section.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
-  import Twisty from '../../ui/Twisty.svelte';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { copyPathAction } from './actions';
   import { METADATA_PAGE, MetadataLevels, type MetadataRow } from './metadata-tree.svelte';
@@ -61,19 +60,14 @@
     {/snippet}
     <VirtualList
       label="Metadata files"
-      role="tree"
+      placeOf={(row) => row}
       source={arraySource(rows)}
       {active}
-      attributes={(row) => ({
-        'aria-level': row.depth + 1,
-        'aria-expanded': row.node ? row.open : undefined,
-      })}
       onselect={(index, { clicked }) => select(rows[index], clicked)}
       onkey={press}
       menu={(row) => (row.node ? [copyPathAction(row.node.path)] : [])}
     >
       {#snippet row(row)}
-        <Twisty depth={row.depth} open={row.node ? row.open : undefined} />
         {#if row.node}
           <Badge tone={row.node.hasChildren ? 'accent' : 'neutral'}>{row.node.kind}</Badge>
           <span class="grow"><PathText path={row.node.path} /></span>

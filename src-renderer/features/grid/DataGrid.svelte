@@ -1,4 +1,5 @@
 <script lang="ts" generics="Item">
+  import { untrack } from 'svelte';
   import type { Column } from '../../../src-main/contract/tables';
   import ContextMenu from '../../ui/ContextMenu.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
@@ -7,37 +8,21 @@
   import GridHeader from './GridHeader.svelte';
   import GridPane from './GridPane.svelte';
   import ValueViewer from './ValueViewer.svelte';
-  import { Grid } from './grid.svelte';
+  import { Grid, type GridInput } from './grid.svelte';
   import { nextSort } from './sort';
-  import type { CellEditing, GridSource, Pane, GridSort } from './types';
+  import type { GridSort } from './types';
 
-  interface Props {
-    columns: Column[];
-    source: GridSource<Item>;
-    panes: Pane<Item>[];
+  interface Props extends GridInput<Item> {
     sort?: GridSort[];
-    editing?: CellEditing<Item>;
     /** Makes the headers sort. */
     onsort?: (sort: GridSort[]) => void;
   }
 
-  const { columns, source, panes, sort = [], editing, onsort }: Props = $props();
+  const props: Props = $props();
+  const { columns, panes, sort = [], editing, onsort } = $derived(props);
 
   const MENU_CLOSING_MS = 50;
-  const grid = new Grid({
-    get columns() {
-      return columns;
-    },
-    get source() {
-      return source;
-    },
-    get panes() {
-      return panes;
-    },
-    get editing() {
-      return editing;
-    },
-  });
+  const grid = new Grid(untrack(() => props));
   const at = $derived(grid.selection?.focus.column ?? -1);
   const column = $derived(columns[at]);
 

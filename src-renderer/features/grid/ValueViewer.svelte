@@ -33,7 +33,7 @@
   <header class="row strip">
     <strong class="grow truncate">{column?.name ?? 'Value'}</strong>
     {#if cell}<CopyButton text={cell} what="the value" />{/if}
-    <Button variant="ghost" icon={X} tip="Close the viewer" onclick={onclose} />
+    <Button icon={X} tip="Close the viewer" onclick={onclose} />
   </header>
   <Page>
     {#if column && cell !== undefined}

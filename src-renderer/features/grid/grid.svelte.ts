@@ -20,8 +20,8 @@ export const HEADER_HEIGHT = 38;
 const SAMPLE_ROWS = 200;
 const WIDTH_STEPS: Record<string, number> = { ArrowLeft: -32, ArrowRight: 32 };
 
-/** Getters, so that each part follows only what it reads. */
-interface GridInput<Item> {
+/** Reactive, as props are, so that each part follows only what it reads. */
+export interface GridInput<Item> {
   columns: Column[];
   source: GridSource<Item>;
   panes: Pane<Item>[];

@@ -62,6 +62,7 @@
         Restore
       </Menu>{/if}
     {#if commit.version !== null}<Menu
+        variant="framed"
         icon={Ellipsis}
         tip="More actions"
         entries={versionActions(session, commit.version)}

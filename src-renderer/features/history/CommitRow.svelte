@@ -5,6 +5,7 @@
   import { oneLine, shortVersion } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import { Ban, RotateCcw, TriangleAlert } from '../../ui/icons';
+  import Mark from '../../ui/Mark.svelte';
   import Time from '../../ui/Time.svelte';
   import FlowText from '../diff/FlowText.svelte';
   import RefBadge from '../table/RefBadge.svelte';
@@ -73,17 +74,14 @@
     <Time iso={commit.timestamp} />
     <span class="mark">
       {#if restorability?.state === 'blocked'}
-        <span
-          role="img"
-          aria-label="Cannot be restored"
+        <Mark
+          icon={Ban}
+          label="Cannot be restored"
+          tone="danger"
           title={restorability.reason.message}
-          data-tone="danger"
-          class="toned"
-        >
-          <Ban />
-        </span>
+        />
       {:else if restorability?.state === 'restorable'}
-        <span role="img" aria-label="Can be restored" title="Can be restored"><RotateCcw /></span>
+        <Mark icon={RotateCcw} label="Can be restored" class="row" />
       {:else if restorability}
         <span role="img" aria-label="Current" title="Current" class="current"></span>
       {/if}
@@ -128,9 +126,6 @@
     place-items: center;
     color: var(--faint);
     --icon: 11px;
-  }
-  .mark span {
-    display: flex;
   }
   .current {
     width: 6px;

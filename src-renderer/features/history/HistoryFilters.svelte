@@ -49,7 +49,12 @@
     label="Search commits"
     bind:value={() => filter?.text ?? '', (text: string) => update({ text: text || undefined })}
   />
-  <Popover icon={ListFilter} tip="Filter by kind and date" aria-pressed={isNarrowed}>
+  <Popover
+    variant="framed"
+    icon={ListFilter}
+    tip="Filter by kind and date"
+    aria-pressed={isNarrowed}
+  >
     {#snippet panel()}
       <div class="panel padded">
         {#each commitCategories as category (category)}

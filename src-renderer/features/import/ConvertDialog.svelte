@@ -20,7 +20,7 @@
   import Section from '../../ui/Section.svelte';
   import Sheet from '../../ui/Sheet.svelte';
   import PlanDialog from '../plan/PlanDialog.svelte';
-  import { defaultFormat, formatChoices } from '../table/formats';
+  import { defaultFormat, formatLooks } from '../table/formats';
 
   const { start = '', onclose }: { start?: string; onclose: () => void } = $props();
 
@@ -97,7 +97,7 @@
           Choose…
         </Button>
       {/if}
-      <Choices label="Format" bind:value={format} choices={formatChoices} />
+      <Choices label="Format" bind:value={format} choices={formatLooks} />
     </Field>
     {#if inspection.error}
       <ErrorBanner error={inspection.error} inset>

@@ -14,7 +14,7 @@
   import FormDialog from '../../ui/FormDialog.svelte';
   import { handleHints } from '../../ui/hint-buttons';
   import PlanDialog from '../plan/PlanDialog.svelte';
-  import { defaultFormat, formatChoices } from '../table/formats';
+  import { defaultFormat, formatLooks } from '../table/formats';
   import TimeZoneField from '../table/TimeZoneField.svelte';
   import ColumnEditor from './ColumnEditor.svelte';
   import { ImportDraft } from './draft.svelte';
@@ -98,11 +98,7 @@
           <Choices
             label="Existing rows"
             bind:value={draft.mode}
-            choices={[
-              { value: 'append', label: 'Append' },
-              { value: 'overwrite', label: 'Overwrite all' },
-              { value: 'replace', label: 'Overwrite where' },
-            ]}
+            choices={{ append: 'Append', overwrite: 'Overwrite all', replace: 'Overwrite where' }}
           />
           {#if draft.mode === 'replace'}
             <label class="field grow mono">
@@ -119,7 +115,7 @@
           <div class="partitioning">
             <Field label="Partition by" placeholder="Optional" bind:value={draft.partitioning} />
           </div>
-          <Choices label="Format" bind:value={format} choices={formatChoices} />
+          <Choices label="Format" bind:value={format} choices={formatLooks} />
         {/if}
       </div>
     {/snippet}

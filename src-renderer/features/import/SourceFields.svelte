@@ -43,7 +43,6 @@
       <li class="row">
         <FileText /><span class="grow"><PathText {path} /></span>
         <Button
-          variant="ghost"
           icon={X}
           tip="Remove this file"
           onclick={() => setFiles(source.files.filter((other) => other !== path))}

@@ -19,13 +19,7 @@
       <button type="button" class="link mono" onclick={() => (session.picked = ref.name)}>
         {ref.version}
       </button>
-      <Button
-        variant="ghost"
-        icon={X}
-        tip={remove.label}
-        refusal={remove.refusal}
-        onclick={() => remove.run()}
-      />
+      <Button icon={X} tip={remove.label} refusal={remove.refusal} onclick={() => remove.run()} />
     </li>
   {/each}
 </ul>

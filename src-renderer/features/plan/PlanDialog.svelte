@@ -122,7 +122,7 @@
       </Button>
       {#if isStale}
         <Button
-          variant={isRepeat(fork) || review.isInDoubt ? 'default' : 'primary'}
+          variant={isRepeat(fork) || review.isInDoubt ? 'framed' : 'primary'}
           onclick={replan}
         >
           Plan again

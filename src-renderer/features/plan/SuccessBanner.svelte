@@ -22,7 +22,7 @@
       {#if undo}<Button icon={Undo2} onclick={() => workspace.review(address, undo)}>
           Undo…
         </Button>{/if}
-      <Button variant="ghost" icon={X} tip="Dismiss" onclick={() => (workspace.success = null)} />
+      <Button icon={X} tip="Dismiss" onclick={() => (workspace.success = null)} />
     {/snippet}
   </Banner>
 {/if}

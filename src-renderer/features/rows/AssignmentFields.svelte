@@ -25,7 +25,6 @@
       </span>
       {#if draft.assignments.length > 1}
         <Button
-          variant="ghost"
           icon={X}
           tip="Leave this column as it is"
           onclick={() => draft.assignments.splice(index, 1)}

@@ -25,10 +25,7 @@
       <Choices
         label="Which value wins"
         bind:value={draft.keepEnd}
-        choices={[
-          { value: 'highest', label: 'Highest' },
-          { value: 'lowest', label: 'Lowest' },
-        ]}
+        choices={{ highest: 'Highest', lowest: 'Lowest' }}
       />
     {/if}
   </div>

@@ -15,10 +15,7 @@
   <Choices
     label="Rows match by"
     bind:value={draft.matchBy}
-    choices={[
-      { value: 'keys', label: 'Key columns' },
-      { value: 'condition', label: 'A condition' },
-    ]}
+    choices={{ keys: 'Key columns', condition: 'A condition' }}
   />
 </div>
 {#if draft.matchBy === 'keys'}

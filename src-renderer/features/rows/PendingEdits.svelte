@@ -1,9 +1,8 @@
 <script lang="ts">
-  import { onDestroy } from 'svelte';
   import type { CellEdit } from '../../../src-main/contract/row-changes';
   import { count, plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
-  import { AsyncCall } from '../../calls/task.svelte';
+  import { ownCall } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
   import { oneLine } from '../../text/names';
@@ -18,14 +17,12 @@
   const { edits }: { edits: CellEdits } = $props();
 
   const { address } = getSession();
-  const checking = new AsyncCall<(string | null)[]>();
+  const checking = ownCall<(string | null)[]>();
   let reviewing = $state.raw<{ kind: 'edit-cells'; edits: CellEdit[] } | null>(null);
   let reasons = $state.raw(new Map<CellEdit, string | null | undefined>());
 
   const outdated = $derived(edits.all.filter((edit) => reasons.get(edit)));
   const current = $derived(edits.all.filter((edit) => !reasons.get(edit)));
-
-  onDestroy(() => checking.reset());
 
   /** An edit is left out only once the user has seen that it will be. */
   async function review(): Promise<void> {

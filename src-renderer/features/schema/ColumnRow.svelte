@@ -175,9 +175,9 @@
   {/snippet}
   {#snippet actions()}
     {#if isDropped}
-      <Button variant="ghost" icon={Undo2} tip="Keep {title}" onclick={revert} />
+      <Button icon={Undo2} tip="Keep {title}" onclick={revert} />
     {:else}
-      <Menu variant="ghost" icon={Ellipsis} tip="Change {title}" {entries} />
+      <Menu icon={Ellipsis} tip="Change {title}" {entries} />
     {/if}
   {/snippet}
 </EditRow>

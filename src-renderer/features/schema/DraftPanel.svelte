@@ -122,6 +122,7 @@
     <div class="row">
       <Button refusal={noEdits} onclick={() => draft.change([])}>Discard</Button>
       <Menu
+        variant="framed"
         icon={Download}
         tip="Save the proposal"
         refusal={noEdits}

@@ -67,15 +67,9 @@
       </td>
       {#snippet actions()}
         {#if row.index < 0}
-          <Button
-            variant="ghost"
-            icon={Minus}
-            tip="Remove {title}"
-            onclick={() => set(row, row.name, null)}
-          />
+          <Button icon={Minus} tip="Remove {title}" onclick={() => set(row, row.name, null)} />
         {:else}
           <Button
-            variant="ghost"
             icon={Undo2}
             tip="Undo the edit of {title}"
             onclick={() => draft.replace(row.index, null)}

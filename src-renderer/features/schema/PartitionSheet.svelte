@@ -47,7 +47,6 @@
       {#snippet actions()}
         {#if index < 0}
           <Button
-            variant="ghost"
             icon={Minus}
             tip="Stop partitioning by {label}"
             onclick={() =>
@@ -55,7 +54,6 @@
           />
         {:else}
           <Button
-            variant="ghost"
             icon={Undo2}
             tip="Undo the edit of {label}"
             onclick={() => draft.replace(index, null)}

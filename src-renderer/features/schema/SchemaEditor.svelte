@@ -43,14 +43,12 @@
   <div class="filter"><SearchField label="Find a column" bind:value={filter} /></div>
   <span class="grow"></span>
   <Button
-    variant="ghost"
     icon={Undo2}
     tip="Undo ({shortcut('Z')})"
     refusal={draft.canUndo ? undefined : 'There is nothing to undo.'}
     onclick={() => draft.undo()}
   />
   <Button
-    variant="ghost"
     icon={Redo2}
     tip="Redo ({shortcut('Y')})"
     refusal={draft.canRedo ? undefined : 'There is nothing to redo.'}

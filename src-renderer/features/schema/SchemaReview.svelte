@@ -61,12 +61,7 @@
   <Choices
     label="Compare against"
     bind:value={kind}
-    choices={[
-      { value: 'version', label: 'Its past' },
-      { value: 'table', label: 'A table' },
-      { value: 'path', label: 'A file' },
-      { value: 'text', label: 'Text' },
-    ]}
+    choices={{ version: 'Its past', table: 'A table', path: 'A file', text: 'Text' }}
   />
   {#if kind === 'version'}
     <VersionPicker

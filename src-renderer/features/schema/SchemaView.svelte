@@ -23,15 +23,14 @@
   <Choices
     label="Schema view"
     bind:value={tab}
-    choices={[
-      {
-        value: 'edit',
+    choices={{
+      edit: {
         label: 'Edit',
         detail: draft.edits.length > 0 ? count(draft.edits.length) : undefined,
       },
-      { value: 'timeline', label: 'Timeline' },
-      { value: 'review', label: 'Review' },
-    ]}
+      timeline: 'Timeline',
+      review: 'Review',
+    }}
   />
 {/snippet}
 

@@ -40,7 +40,7 @@
   <div class="row">
     {#if look}<Badge tone={look.tone} icon={look.icon}>{look.label}</Badge>{/if}
     <span class="grow"></span>
-    <Button variant="ghost" icon={X} tip="Take this edit back" onclick={() => onreplace(null)} />
+    <Button icon={X} tip="Take this edit back" onclick={() => onreplace(null)} />
   </div>
   <code class="wrap">{clause}</code>
   <p class="wrap">

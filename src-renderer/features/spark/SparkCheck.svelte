@@ -1,10 +1,9 @@
 <!-- @component Has the user's cluster read the rows that a draft's verdicts rest on. -->
 <script lang="ts">
-  import { onDestroy } from 'svelte';
   import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { host } from '../../calls/host';
-  import { AsyncCall } from '../../calls/task.svelte';
+  import { ownCall } from '../../calls/query.svelte';
   import { zoneOf } from '../../state/time-zone';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import FormDialog from '../../ui/FormDialog.svelte';
@@ -22,8 +21,7 @@
   const { address, edits, onchecked, onclose }: Props = $props();
 
   let table = $state('');
-  const checking = new AsyncCall<unknown>();
-  onDestroy(() => checking.reset());
+  const checking = ownCall<unknown>();
 
   async function check(): Promise<void> {
     const input = { address, edits, cluster: clusterFor(table), ...zoneOf(address) };

@@ -1,11 +1,10 @@
 <script lang="ts">
-  import { onDestroy } from 'svelte';
   import { MAX_PAGE } from '../../../src-main/contract/methods';
   import { rowsOf, type QueryResult, type Row } from '../../../src-main/contract/rows';
   import { plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { arraySource } from '../../calls/paged.svelte';
-  import { AsyncCall } from '../../calls/task.svelte';
+  import { ownCall } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
   import { unsavedOf } from '../../state/unsaved';
@@ -23,12 +22,11 @@
 
   const session = getSession();
   const unsaved = unsavedOf(session.address);
-  const result = new AsyncCall<QueryResult & { rows: Row[]; started: number; seconds: number }>();
+  const result = ownCall<QueryResult & { rows: Row[]; started: number; seconds: number }>();
   const panes = [plainPane('Result')];
   let editor = $state.raw<SqlEditor>();
 
   $effect(() => editor?.setColumns(session.shown.value?.columns.map(({ name }) => name) ?? []));
-  onDestroy(() => result.reset());
 
   function attachEditor(element: HTMLElement): () => void {
     const created = createEditor(

@@ -45,12 +45,7 @@
       />
       {#if draft.trim() !== applied}<kbd>Enter</kbd>{/if}
     </label>
-    {#if applied}<Button
-        variant="ghost"
-        icon={X}
-        tip="Clear the filter"
-        onclick={() => (applied = '')}
-      />{/if}
+    {#if applied}<Button icon={X} tip="Clear the filter" onclick={() => (applied = '')} />{/if}
   </form>
   {@render children?.()}
 </div>

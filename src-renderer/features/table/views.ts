@@ -10,15 +10,10 @@ import {
   SquareTerminal,
   Stethoscope,
   Table2,
-  type Icon,
 } from '../../ui/icons';
+import type { Choice } from '../../ui/types';
 
-interface ViewTraits {
-  label: string;
-  icon: Icon;
-}
-
-const views: Record<TableView, ViewTraits> = {
+export const views: Record<TableView, Choice> = {
   overview: { label: 'Overview', icon: LayoutDashboard },
   history: { label: 'History', icon: History },
   compare: { label: 'Compare', icon: GitCompareArrows },

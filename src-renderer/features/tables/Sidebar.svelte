@@ -59,13 +59,8 @@
         <strong class="truncate">{baseName(listing.root)}</strong>
       </Menu>
     </div>
-    <Menu variant="ghost" icon={Plus} tip="New table" entries={makers} />
-    <Button
-      variant="ghost"
-      icon={RefreshCw}
-      tip="Refresh (F5)"
-      onclick={() => workspace.refresh()}
-    />
+    <Menu icon={Plus} tip="New table" entries={makers} />
+    <Button icon={RefreshCw} tip="Refresh (F5)" onclick={() => workspace.refresh()} />
   </header>
   <TableTree tables={listing.tables} />
   {#if listing.problems.length > 0}

@@ -7,7 +7,6 @@
   import { oneLine, qualifiedName } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import SearchField from '../../ui/SearchField.svelte';
-  import Twisty from '../../ui/Twisty.svelte';
   import { Copy, Folder, Stethoscope, Table2 } from '../../ui/icons';
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
@@ -70,31 +69,21 @@
 
 <div class="filter row">
   <SearchField label="Filter tables" bind:value={filter} />
-  <Button
-    variant="ghost"
-    icon={Stethoscope}
-    tip="Examine every table"
-    onclick={() => (examining = true)}
-  />
+  <Button icon={Stethoscope} tip="Examine every table" onclick={() => (examining = true)} />
 </div>
 {#if examining}<LakeDoctor onclose={() => (examining = false)} />{/if}
 {#if rows.length === 0}<p class="padded muted wrap">No table matches “{filter}”.</p>{/if}
 <VirtualList
   bind:this={list}
   label="Tables"
-  role="tree"
+  placeOf={(row) => row}
   source={arraySource(rows, filter)}
   {active}
-  attributes={(row) => ({
-    'aria-level': row.depth + 1,
-    'aria-expanded': row.kind === 'folder' ? row.open : undefined,
-  })}
   onselect={(index, { clicked }) => select(rows[index], clicked)}
   onkey={press}
   {menu}
 >
   {#snippet row(row)}
-    <Twisty depth={row.depth} open={row.kind === 'folder' ? row.open : undefined} />
     {#if row.kind === 'folder'}
       <Folder class="muted" /><span class="truncate muted">{oneLine(row.name)}</span>
     {:else}

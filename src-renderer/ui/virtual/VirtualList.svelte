@@ -1,10 +1,10 @@
 <!-- @component A list or tree that draws only its visible rows, with selection by pointer and keyboard. -->
 <script lang="ts" generics="Item">
   import type { Snippet } from 'svelte';
-  import type { HTMLAttributes } from 'svelte/elements';
   import type { ItemSource } from '../../calls/paged.svelte';
   import { clamp } from '../../text/numbers';
   import ContextMenu from '../ContextMenu.svelte';
+  import Twisty from '../Twisty.svelte';
   import type { MenuEntry } from '../types';
   import { watch } from '../watch.svelte';
   import { indexesOf, revealing, sizedAxis, uniformAxis, visibleRange } from './axis';
@@ -15,29 +15,29 @@
     source: ItemSource<Item>;
     /** One for all rows, or one for each. */
     height?: number | number[];
-    role?: 'listbox' | 'tree';
+    /** Makes it a tree. `open` is undefined for a leaf. */
+    placeOf?: (item: Item) => { depth: number; open?: boolean | undefined };
     /** The row that the keyboard moves from, or -1. */
     active: number;
     isSelected?: (index: number) => boolean;
     /** False for headings. */
     isSelectable?: (item: Item) => boolean;
-    attributes?: (item: Item) => HTMLAttributes<HTMLDivElement>;
+
     menu?: (item: Item) => MenuEntry[];
     onselect: (index: number, how: { extend: boolean; clicked: boolean }) => void;
     /** Receives the keys that the list does not use. */
     onkey?: (key: string, item: Item) => void;
-    row: Snippet<[Item, number]>;
+    row: Snippet<[Item]>;
   }
 
   const {
     label,
     source,
     height = 28,
-    role = 'listbox',
+    placeOf,
     active,
     isSelected,
     isSelectable,
-    attributes,
     menu,
     onselect,
     onkey,
@@ -52,7 +52,6 @@
   const range = $derived(visibleRange(axis, scroller.top, scroller.height, 4));
 
   const activeItem = $derived(source.item(active));
-  let element = $state<HTMLElement>();
 
   $effect(() => source.show?.(range));
   watch(
@@ -68,10 +67,6 @@
   /** Keeps the same rows in view after `pixels` of rows have arrived above them. */
   export function holdStill(pixels: number): void {
     if (scroller.top > 0) scroller.scrollTo(scroller.top + pixels);
-  }
-
-  export function focus(): void {
-    element?.focus();
   }
 
   function canSelect(index: number): boolean {
@@ -120,9 +115,8 @@
 <ContextMenu entries={activeItem === undefined ? [] : (menu?.(activeItem) ?? [])}>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <div
-    bind:this={element}
     class="list virtual scroll"
-    {role}
+    role={placeOf ? 'tree' : 'listbox'}
     tabindex="0"
     aria-label={label}
     aria-multiselectable={isSelected ? true : undefined}
@@ -135,6 +129,7 @@
     <div style:height="{scroller.elementHeight}px">
       {#each indexesOf(range) as index (index)}
         {const item = $derived(source.item(index))}
+        {const place = $derived(item === undefined ? undefined : placeOf?.(item))}
         {const selected = $derived(isSelected?.(index) ?? index === active)}
         <div
           id="{id}-{index}"
@@ -142,15 +137,16 @@
           style:top="{scroller.place(axis.start(index))}px"
           style:height="{axis.start(index + 1) - axis.start(index)}px"
           {...canSelect(index)
-            ? { role: role === 'tree' ? 'treeitem' : 'option', 'aria-selected': selected }
+            ? { role: placeOf ? 'treeitem' : 'option', 'aria-selected': selected }
             : { role: 'presentation' }}
-          {...item === undefined ? {} : attributes?.(item)}
+          aria-level={place && place.depth + 1}
+          aria-expanded={place?.open}
           onmousedown={(event) => press(event, index)}
         >
-          {#if item === undefined}<span class="placeholder"></span>{:else}{@render row(
-              item,
-              index,
-            )}{/if}
+          {#if item === undefined}<span class="placeholder"></span>{:else}
+            {#if place}<Twisty depth={place.depth} open={place.open} />{/if}
+            {@render row(item)}
+          {/if}
         </div>
       {/each}
     </div>
