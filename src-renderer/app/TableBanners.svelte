@@ -1,4 +1,6 @@
 <script lang="ts">
+  import type { ErrorData } from '../../src-main/contract/errors';
+  import { partsOf } from '../../src-main/contract/hints';
   import type { TableEntry } from '../../src-main/contract/tables';
   import { diagnoses } from '../features/doctor/diagnoses.svelte';
   import { headline } from '../features/doctor/looks';
@@ -17,6 +19,12 @@
   const diagnosis = $derived(diagnoses.of(session.address));
 
   openOnFindings(session);
+
+  /** A hint that names Doctor has a button for it already. */
+  const namesDoctor = (error: ErrorData) =>
+    partsOf(error).some(
+      (part) => typeof part === 'object' && 'action' in part && part.action === 'doctor',
+    );
 </script>
 
 {#snippet toDoctor()}
@@ -31,12 +39,12 @@
 {:else if workspace.view === 'doctor' && (session.damage ?? session.latest.error)}
   <!-- The Doctor view shows the findings instead. -->
 {:else if session.damage && latest}
-  <Banner tone="danger" actions={toDoctor}>
+  <Banner tone="danger" actions={namesDoctor(session.damage) ? undefined : toDoctor}>
     <strong>This table is damaged. It is open as far as {session.name(latest.version)}.</strong>
     <ErrorText error={session.damage} />
   </Banner>
 {:else if session.latest.error}
-  <Banner tone="danger" actions={toDoctor}>
+  <Banner tone="danger" actions={namesDoctor(session.latest.error) ? undefined : toDoctor}>
     <strong>The table’s latest state cannot be read.</strong>
     <ErrorText error={session.latest.error} />
   </Banner>
