@@ -1,17 +1,30 @@
 <script lang="ts">
+  import type { ComponentProps } from 'svelte';
   import logo from '../../resources/icon.svg';
+  import type { SavedConnection } from '../../src-main/contract/connections';
+  import type { ErrorData } from '../../src-main/contract/errors';
+  import type { Output } from '../../src-main/contract/methods';
   import { host } from '../calls/host';
   import { query } from '../calls/query.svelte';
   import { settings } from '../calls/settings.svelte';
-  import SavedConnections from '../features/connections/SavedConnections.svelte';
+  import { toneOf } from '../features/connections/colours';
   import { savedConnections } from '../features/connections/status.svelte';
   import SuccessBanner from '../features/plan/SuccessBanner.svelte';
   import { run } from '../state/commands';
   import { workspace } from '../state/workspace.svelte';
   import { baseName } from '../text/names';
-  import Button from '../ui/Button.svelte';
   import ErrorBanner from '../ui/ErrorBanner.svelte';
-  import { Cloud, Database, FileText, Folder, FolderOpen, Plug, Sparkles, X } from '../ui/icons';
+  import {
+    Cloud,
+    Database,
+    FileText,
+    Folder,
+    FolderOpen,
+    Pencil,
+    Plug,
+    Sparkles,
+    X,
+  } from '../ui/icons';
   import WelcomeItem from '../ui/WelcomeItem.svelte';
   import StatusBar from './StatusBar.svelte';
 
@@ -24,7 +37,54 @@
       ? settings.current.recentLakes.filter((path) => !isConnection(path))
       : workspace.startupPaths,
   );
+
+  type Item = ComponentProps<typeof WelcomeItem>;
+
+  function connectionItem(saved: SavedConnection): Item {
+    const { name, colour, location } = saved;
+    const lacksSecrets = saved.secrets === 'missing';
+    const edit = () => workspace.show({ name: 'connect', saved });
+    return {
+      icon: Cloud,
+      tone: toneOf[colour],
+      title: name,
+      detail: lacksSecrets ? `${location} · Enter its secrets again` : location,
+      onclick: lacksSecrets ? edit : () => workspace.open({ kind: 'folder', path: location }),
+      action: { icon: Pencil, tip: `Edit ${name}`, onclick: edit },
+    };
+  }
+
+  const folderItem = (path: string): Item => ({
+    icon: Folder,
+    title: baseName(path),
+    detail: path,
+    onclick: () => workspace.open({ kind: 'folder', path }),
+    action: host.desktop && {
+      icon: X,
+      tip: 'Remove from recent',
+      onclick: () => settings.forgetLake(path),
+    },
+  });
+
+  const catalogItem = ({ name, uri, source }: Output<'catalog.list'>[number]): Item => ({
+    icon: Database,
+    title: name,
+    detail: `${uri} · ${source}`,
+    onclick: () => workspace.open({ kind: 'catalog', name }),
+  });
 </script>
+
+{#snippet list(title: string, items: Item[] | undefined, error?: ErrorData | null)}
+  <ErrorBanner {error} tone="warning" inset />
+  {#if items?.length}
+    <section>
+      <h2 class="caption">{title}</h2>
+      <ul>
+        {#each items as item, index (index)}<WelcomeItem compact {...item} />{/each}
+      </ul>
+    </section>
+  {/if}
+{/snippet}
 
 <SuccessBanner />
 <main class="scroll">
@@ -74,56 +134,9 @@
       {/if}
     </ul>
 
-    {#if connections.error}
-      <ErrorBanner error={connections.error} tone="warning" inset />
-    {:else if connections.value?.length}
-      <section>
-        <h2 class="caption">Connections</h2>
-        <SavedConnections connections={connections.value} />
-      </section>
-    {/if}
-
-    {#if folders.length > 0}
-      <section>
-        <h2 class="caption">{host.desktop ? 'Recent' : 'Served folders'}</h2>
-        <ul>
-          {#each folders as path (path)}
-            <WelcomeItem
-              compact
-              icon={Folder}
-              title={baseName(path)}
-              detail={path}
-              onclick={() => workspace.open({ kind: 'folder', path })}
-            >
-              {#if host.desktop}<Button
-                  icon={X}
-                  tip="Remove from recent"
-                  onclick={() => settings.forgetLake(path)}
-                />{/if}
-            </WelcomeItem>
-          {/each}
-        </ul>
-      </section>
-    {/if}
-
-    {#if catalogs.error}
-      <ErrorBanner error={catalogs.error} tone="warning" inset />
-    {:else if catalogs.value?.length}
-      <section>
-        <h2 class="caption">Catalogs</h2>
-        <ul>
-          {#each catalogs.value as { name, uri, source } (name)}
-            <WelcomeItem
-              compact
-              icon={Database}
-              title={name}
-              detail="{uri} · {source}"
-              onclick={() => workspace.open({ kind: 'catalog', name })}
-            />
-          {/each}
-        </ul>
-      </section>
-    {/if}
+    {@render list('Connections', connections.value?.map(connectionItem), connections.error)}
+    {@render list(host.desktop ? 'Recent' : 'Served folders', folders.map(folderItem))}
+    {@render list('Catalogs', catalogs.value?.map(catalogItem), catalogs.error)}
 
     <p class="muted">
       Looking never changes a table. Every change is shown to you as a plan first.

@@ -15,7 +15,7 @@
   const { icon: Glyph, title, tone = 'neutral', children, actions }: Props = $props();
 </script>
 
-<div class="empty" role={tone === 'danger' ? 'alert' : undefined} {@attach scrollable}>
+<div class="empty scroll" role={tone === 'danger' ? 'alert' : undefined} {@attach scrollable}>
   <span class="emblem" data-tone={tone}><Glyph /></span>
   <h3>{title}</h3>
   {#if children}<div class={['text', { muted: tone !== 'danger' }]}>{@render children()}</div>{/if}
@@ -25,14 +25,11 @@
 <style>
   .empty {
     display: flex;
-    flex: 1;
     flex-direction: column;
     align-items: center;
     justify-content: safe center;
     gap: 5px;
-    min-height: 0;
     padding: 20px;
-    overflow: auto;
     text-align: center;
   }
   .emblem {

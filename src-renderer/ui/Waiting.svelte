@@ -17,7 +17,8 @@
     {#if oncancel}<button type="button" class="link" onclick={oncancel}>Stop</button>{/if}
   </div>
   <div
-    class="track"
+    class="meter"
+    data-tone="accent"
     role="progressbar"
     aria-label={label}
     aria-valuenow={fraction === null ? undefined : Math.round(fraction * 100)}
@@ -35,16 +36,11 @@
     min-width: 0;
     max-width: 100%;
   }
-  .track {
+  .meter {
     height: 3px;
-    overflow: hidden;
-    border-radius: 2px;
-    background: var(--pressed);
   }
   .bar {
-    height: 100%;
     border-radius: 2px;
-    background: var(--accent);
     transition: width 0.2s;
   }
   .unknown {

@@ -1,5 +1,6 @@
 <script lang="ts">
-  import type { Snippet } from 'svelte';
+  import type { ComponentProps } from 'svelte';
+  import Button from './Button.svelte';
   import type { Icon } from './icons';
 
   interface Props {
@@ -10,7 +11,8 @@
     /** The icon's colour. */
     tone?: string;
     onclick: () => void;
-    children?: Snippet;
+    /** A button at the end of the row. */
+    action?: ComponentProps<typeof Button> | null;
   }
 
   const {
@@ -20,35 +22,29 @@
     compact = false,
     tone = 'accent',
     onclick,
-    children,
+    action,
   }: Props = $props();
 </script>
 
-<li class={['row', { card: !compact }]}>
+<li class={['row hoverable', { card: !compact }]}>
   <button type="button" class="row grow" {onclick}>
-    <span class="icon toned" data-tone={tone}><Glyph /></span>
+    <span class="icon row toned" data-tone={tone}><Glyph /></span>
     <span class="text grow">
       <strong class="truncate">{title}</strong>
       <span class={['muted', { truncate: compact }]}>{detail}</span>
     </span>
   </button>
-  {@render children?.()}
+  {#if action}<Button {...action} />{/if}
 </li>
 
 <style>
   li {
     border-radius: 8px;
   }
-  li:hover {
-    background: var(--hover);
-  }
   button {
     gap: 10px;
     padding: 6px 8px;
     border-radius: inherit;
-  }
-  .icon {
-    display: flex;
   }
   .text {
     display: flex;

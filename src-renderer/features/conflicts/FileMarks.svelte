@@ -14,7 +14,7 @@
   ] as const;
 </script>
 
-<span class="marks">
+<span class="marks flow">
   {#each KINDS as { side, word, tone } (side)}
     {#if use && use[side] > 0}
       <span class="kind" data-tone={tone}>
@@ -28,8 +28,6 @@
 
 <style>
   .marks {
-    display: flex;
-    flex-wrap: wrap;
     gap: 1px 10px;
   }
   .kind {

@@ -94,7 +94,7 @@
   </div>
   <ul class={['names', { roomy: laneHeight > 32 }]} style:--row="{laneHeight}px">
     {#each lanes as { name, note }, lane (lane)}
-      <li title={name}>
+      <li class="row" title={name}>
         <span class="truncate">{oneLine(name)}</span><small class="muted">{note}</small>
       </li>
     {/each}
@@ -111,7 +111,7 @@
   </span>
   <ul class="names" style:--row="{HEAT_ROW}px">
     {#each heat.rows as { name, hot } (name)}
-      <li title={partitionName(name)}>
+      <li class="row" title={partitionName(name)}>
         <span class="mono truncate">{oneLine(partitionName(name))}</span>
         {#if hot > 0}<small class="hot">{count(hot)}</small>{/if}
       </li>
@@ -178,8 +178,6 @@
     font-weight: 500;
   }
   .names li {
-    display: flex;
-    align-items: center;
     justify-content: space-between;
     gap: 0 6px;
     height: var(--row);

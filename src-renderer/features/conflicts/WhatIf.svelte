@@ -78,7 +78,7 @@
           {#each result.remedies as remedy (remedy.title)}
             {const helps = $derived(remedy.conflictsLeft < conflictCount(result))}
             <li class="row">
-              <span class="effect">
+              <span class="effect row">
                 <Badge
                   tone={remedy.conflictsLeft === 0 ? 'success' : helps ? 'warning' : 'neutral'}
                 >
@@ -134,7 +134,6 @@
     padding: 3px 0;
   }
   .effect {
-    display: flex;
     flex: 0 0 112px;
   }
 </style>

@@ -25,7 +25,7 @@
       >
         {#snippet children(shown)}
           {#each shown as { name, type } (name)}
-            <label class="menu-item">
+            <label class="menu-item hoverable">
               <input
                 type="checkbox"
                 checked={key.includes(name)}
@@ -51,8 +51,5 @@
       position: absolute;
       clip-path: inset(50%);
     }
-  }
-  label:hover {
-    background: var(--hover);
   }
 </style>

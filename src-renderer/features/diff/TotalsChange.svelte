@@ -17,7 +17,7 @@
   const { before, after, flows, isEstimate }: Props = $props();
 </script>
 
-<dl>
+<dl class="flow">
   {#each measures as { label, key, format } (key)}
     {const [from, to] = $derived([before[key], after[key]])}
     <div>
@@ -41,8 +41,6 @@
 
 <style>
   dl {
-    display: flex;
-    flex-wrap: wrap;
     gap: 4px 20px;
   }
   div {

@@ -50,7 +50,7 @@
     {#each grades.filter((grade) => offered.includes(grade)) as grade, index (grade)}
       {const mended = $derived(offered.filter((one) => isWithin(one, grade)).length)}
       <li class="row spaced">
-        <span class="grade"><GradeBadge {grade} /></span>
+        <span class="grade row"><GradeBadge {grade} /></span>
         <span class="grow">
           <strong>Mends {count(mended)} of {count(damage.length)}.</strong>
           <span class="muted">{gradeLooks[grade].meaning}</span>
@@ -90,7 +90,6 @@
     border-top: 1px solid var(--border);
   }
   .grade {
-    display: flex;
     flex: 0 0 62px;
   }
 </style>

@@ -74,7 +74,9 @@
                 skipped: { label: 'Skipped', detail: count(skipped.files) },
               }}
             />
-            <span class="meter"><span style:width="{(1 - share) * 100}%"></span></span>
+            <span class="meter" data-tone="success">
+              <span style:width="{(1 - share) * 100}%"></span>
+            </span>
             <p role="status">
               Skips {count(skipped.files)} of {plural(all, 'file')}
               <span class="muted">and {percent(share)} of the bytes</span>
@@ -105,7 +107,7 @@
             >
               {#snippet row(file)}
                 <span class={['grow row', { muted: file.skipped }]}>
-                  {#if where}<span class="verdict">
+                  {#if where}<span class="verdict row">
                       <Badge tone={file.skipped ? 'neutral' : 'success'}>
                         {file.skipped ? 'Skipped' : 'Read'}
                       </Badge>
@@ -153,20 +155,10 @@
     flex: 0 0 70px;
   }
   .verdict {
-    display: flex;
     flex: 0 0 54px;
   }
   .meter {
     flex: 0 0 70px;
-    height: 6px;
-    overflow: hidden;
-    border-radius: 3px;
-    background: var(--pressed);
-  }
-  .meter span {
-    display: block;
-    height: 100%;
-    background: var(--success);
   }
   @container (width < 560px) {
     .partition {

@@ -55,7 +55,7 @@
         {#if onsort}
           <button
             type="button"
-            class="label"
+            class="label hoverable"
             tabindex="-1"
             onclick={(event) => onsort(column.name, event.shiftKey)}
           >
@@ -102,9 +102,6 @@
     height: 100%;
     padding: 0 9px;
     line-height: 1.25;
-  }
-  button:hover {
-    background: var(--hover);
   }
   .name {
     gap: 3px;

@@ -27,7 +27,7 @@
     <div class="scroll">
       {#each actions as { kind, json }, index (index)}
         <details open={index === 0}>
-          <summary class="row">
+          <summary class="row hoverable">
             <Badge>{kind}</Badge><span class="mono muted truncate">
               {oneLine(json.replaceAll(/\n\s*/g, ' '))}
             </span>
@@ -46,9 +46,6 @@
   summary {
     height: 28px;
     padding: 0 12px;
-  }
-  summary:hover {
-    background: var(--hover);
   }
   .json {
     padding: 2px 16px 10px;

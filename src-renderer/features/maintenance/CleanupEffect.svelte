@@ -36,7 +36,7 @@
 </script>
 
 <div class="card stack spaced">
-  <dl>
+  <dl class="flow">
     <div>
       <dt class="caption">Frees</dt>
       <dd>{bytes(cleanup.bytes)}</dd>
@@ -51,7 +51,7 @@
     </div>
   </dl>
   {#if cleanup.versions.length > 0}
-    <div class="bar" aria-hidden="true">
+    <div class="meter" aria-hidden="true">
       {#each cleanup.versions as run, index (index)}
         <span data-tone={TONES[run.fate]} style:flex-grow={run.count}></span>
       {/each}
@@ -100,24 +100,20 @@
     padding: 9px 14px;
   }
   dl {
-    display: flex;
-    flex-wrap: wrap;
     gap: 6px 40px;
   }
   dd {
     font-size: 15px;
     font-weight: 600;
   }
-  .bar {
-    display: flex;
+  .meter {
     gap: 2px;
     height: 8px;
-    overflow: hidden;
     border-radius: 4px;
+    background: none;
   }
-  .bar > span {
+  .meter > span {
     min-width: 3px;
-    background: var(--tone);
   }
   details td {
     vertical-align: middle;

@@ -34,7 +34,7 @@
   }
 </script>
 
-<form class="card" aria-label={title} novalidate onsubmit={submit}>
+<form class="card flow" aria-label={title} novalidate onsubmit={submit}>
   <div class="about">
     <h3 class="row"><Glyph />{title}</h3>
     <p class="muted">{text.purpose}</p>
@@ -44,7 +44,7 @@
     {#if refusal}
       <ErrorBanner error={refusal} tone="warning" inset />
     {:else}
-      <div class="options">
+      <div class="options flow">
         {@render children?.()}
         <Button type="submit" refusal={objection}>{text.action}</Button>
       </div>
@@ -57,8 +57,6 @@
 
 <style>
   form {
-    display: flex;
-    flex-wrap: wrap;
     gap: 10px 28px;
     padding: 14px 16px;
   }
@@ -81,8 +79,6 @@
     flex-basis: 130px;
   }
   .options {
-    display: flex;
-    flex-wrap: wrap;
     align-items: end;
     gap: 8px 10px;
   }

@@ -43,7 +43,7 @@
     )}
     <Page>
       {#if info.description}<p class="wrap">{info.description}</p>{/if}
-      <dl class="tiles card">
+      <dl class="tiles flow card">
         {@render tile(
           'Rows',
           count(info.rows),
@@ -117,8 +117,6 @@
 
 <style>
   .tiles {
-    display: flex;
-    flex-wrap: wrap;
     overflow: hidden;
   }
   .tile {

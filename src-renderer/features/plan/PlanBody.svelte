@@ -123,9 +123,10 @@
   {/if}
   <Risks risks={plan.risks} only="general" />
   <div class="command row">
+    <!-- A line would otherwise break after a flag’s dashes. -->
     <code class="grow wrap" role="group" aria-label="Equivalent command">
       {#each command.split(/(--[a-z-]+)/) as part, index (index)}<span
-          class={{ flag: index % 2 === 1 }}
+          class={{ nowrap: index % 2 === 1 }}
         >
           {part}
         </span>{/each}
@@ -162,10 +163,7 @@
     margin-top: 6px;
     overflow: hidden;
   }
-  /* A line would otherwise break after its dashes. */
-  .flag {
-    white-space: nowrap;
-  }
+
   .command {
     padding: 3px 3px 3px 10px;
     border-radius: var(--radius);

@@ -19,7 +19,11 @@
   const look = $derived(lookOf(verdicts));
 </script>
 
-<tr {...rest} class={{ pending: look, dropped: isDropped }} data-tone={look?.tone}>
+<tr
+  {...rest}
+  class={[look ? 'tinted' : 'hoverable', { dropped: isDropped }]}
+  data-tone={look?.tone}
+>
   {@render children?.()}
   <td class="verdict">
     {#if look}<Badge tone={look.tone} icon={look.icon}>
@@ -40,13 +44,7 @@
   tr > :global(td:first-child) {
     padding-left: 8px;
   }
-  tr:hover {
-    background: var(--hover);
-  }
-  tr.pending {
-    background: var(--tint);
-  }
-  .pending > :global(td:first-child) {
+  .tinted > :global(td:first-child) {
     box-shadow: inset 2px 0 var(--tone);
   }
   .dropped :global(input) {
