@@ -10,6 +10,9 @@ const TOTALS =
 
 const UNITS = /^(\p{Sc}|%|°[CF]?|[kmc]?[gm]|m?s|EUR|USD|GBP|[([][^\d]{1,12}[)\]])$/u;
 
+/** Between digits it separates thousands. */
+const NO_BREAK_SPACE = /\D\u00a0|\u00a0\D/;
+
 function leaveOrImport(option: 'skipRows' | 'skipFooter'): Hint {
   return [
     'Use ',
@@ -33,6 +36,7 @@ export class CsvRows {
   readonly #lines = { skipped: 0, last: 0 };
   #firstBlankLine = Infinity;
   #trimmed: number | undefined;
+  #noBreakSpace: number | undefined;
   #hasQuotedNulls = false;
 
   constructor(
@@ -53,6 +57,10 @@ export class CsvRows {
         [this.#lines.skipped, toSkip] = [line, toSkip - 1];
       if (seen === 0 && rows[0] && file.options.skipRows === undefined)
         this.#requireNoUnits(rows[0]);
+      if (piece.includes('\u00a0'))
+        this.#noBreakSpace ??= rows.find(({ fields }) =>
+          fields.some((text) => text?.match(NO_BREAK_SPACE)),
+        )?.line;
       seen += rows.length;
       const all = held.concat(rows);
       held = all.splice(Math.max(0, all.length - (skipFooter ?? 1)), all.length);
@@ -104,6 +112,8 @@ export class CsvRows {
         { option: 'keepSpaces' },
         ' keeps them)',
       ],
+      this.#noBreakSpace !== undefined &&
+        `text keeps its no-break spaces, which do not equal plain ones, first on line ${this.#noBreakSpace}`,
       this.#hasQuotedNulls && 'every field is in quotes, so "" is read as null',
     ];
     return remarks.filter((remark) => remark !== false);

@@ -117,7 +117,7 @@ describe('a CSV row with no value', () => {
   const [KEPT, LEFT] = ['read as null in every column', 'left out (--empty-rows keep'];
   test.each([
     ['among the data', 'a,b\n,\n1,2\n,\n3,4\n', {}, '-1-3', KEPT],
-['at the end', 'a,b\n1,2\n,\n,\n', {}, '1', `2 rows with no value are ${LEFT}`],
+    ['at the end', 'a,b\n1,2\n,\n,\n', {}, '1', `2 rows with no value are ${LEFT}`],
     ['in a single column', 'a\n\n1\n\n3\n\n', {}, '-1-3', KEPT],
     ['with no other row', 'a,b\n,\n', { emptyRows: 'keep' }, '-', KEPT],
     ['at the end of a spreadsheet', 'a,b\r\n1,2\r\n,\r\n3,4\r\n,\r\n,\r\n', {}, '1-3', LEFT],
@@ -149,6 +149,12 @@ describe('values stay exact', () => {
       '5" nail',
     ]);
     expect(await cells(String.raw`a,b${'\n'}"x\"y\\",p\"q`)).toEqual(['x"y\\', 'p\\"q']);
+  });
+
+  test('in text with a no-break space, which the plan points out', async () => {
+    const { rows, said } = await read('n;s\n1\u00a0234,5;a b\n2;a\u00a0b');
+    expect(rows[1]?.[1]).toBe('a\u00a0b');
+    expect(said).toMatch(/no-break spaces.*line 3/);
   });
 
   test('in text that holds U+FFFD, once its encoding is named', async () => {
