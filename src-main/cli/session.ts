@@ -21,7 +21,7 @@ export class CommandSession {
     return this.#interrupt.signal;
   }
 
-  /** Whether the process can be killed with no commit cut short, here or in an app or server. */
+  /** Whether killing the process now would interrupt no commit, here or in an app or server. */
   get canBeKilled(): boolean {
     return this.#service !== undefined && !this.commitSent;
   }

@@ -82,7 +82,7 @@ export interface PartVerdict {
 
 /** The result of checking one change against the commits that followed its base. */
 export interface Fork {
-  /** `current`: nothing has arrived. `compatible`: the change can go on top. */
+  /** `current`: no commit has landed since the base. `compatible`: the change can still commit. */
   verdict: 'current' | 'compatible' | 'conflict';
   versionNoun: string;
   baseVersion: string | null;
@@ -107,7 +107,7 @@ export interface TrailCommit extends CommitLabel {
   /** How many commits landed after its read version and before it. Any makes it a race. */
   passed: number;
   partitions: string[];
-  /** The partitions that it shares with the commits that it raced, or seems to have lost to. */
+  /** The partitions that it shares with the commits that it raced, or probably lost to. */
   contested: string[];
   /** Always inferred: the commit that an earlier try of this one may have lost to. */
   mayHaveLostTo: string | null;

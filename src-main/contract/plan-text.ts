@@ -36,7 +36,7 @@ function lostRows({ intent, effect: { before, after }, work, repair, netRows }: 
   return fewer > 0 && !repair ? [`${plural(fewer, 'row')} on balance`] : [];
 }
 
-/** What the plan takes away, as phrases such as "6 rows" and "the column email". */
+/** What the plan removes, as phrases such as "6 rows" and "the column email". */
 export function takenAway(plan: Plan): string[] {
   const { effect, cleanup } = plan;
   const removed = (topic: PlanItem['topic']) =>

@@ -41,7 +41,7 @@ export interface DataEvidence {
   samples: { columns: string[]; rows: Cell[][] };
 }
 
-/** Someone else changed the thing that an edit changes, after the edit was made. */
+/** A conflict: someone else changed the same thing after this edit was made. */
 export interface Collision {
   base: string | null;
   theirs: string | null;

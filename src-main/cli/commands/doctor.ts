@@ -20,7 +20,7 @@ function exitCodeOf(found: Health[]): number {
   return found.includes('unchecked') ? exitCodes.refused : exitCodes.done;
 }
 
-/** Prints a diagnosis with the command that comes next, and sets the exit code. */
+/** Prints a diagnosis and the suggested next command, and sets the exit code. */
 export function printDiagnosis(
   session: CommandSession,
   diagnosis: Diagnosis,

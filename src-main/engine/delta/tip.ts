@@ -3,7 +3,7 @@ import { ROW_TRACKING_DOMAIN } from './domains';
 import type { Actions } from './log/actions';
 import type { LogState } from './log/state';
 
-/** As much of the newest version as a commit on top of it needs. */
+/** The parts of the newest version that a commit on top of it needs. */
 export interface LogTip {
   version: number;
   definition: DeltaDefinition;

@@ -22,7 +22,7 @@ export interface Readable {
   damage: LakewrightError | null;
 }
 
-/** Whether an error is a property of that version, so that another might be readable. */
+/** Whether an error concerns only that version, so that another may be readable. */
 export function isUnreadableVersion(error: unknown): error is LakewrightError {
   return hasCode(error, 'broken-table', 'unsupported', 'version-unavailable');
 }

@@ -41,8 +41,8 @@ export interface ExamineOptions {
 }
 
 /**
- * One thing that a repair does. Steps are journalled before the first is taken, then taken in
- * order, perhaps again after a crash. What they replace is backed up. Files lie inside the table.
+ * One action of a repair. Steps are journalled before any runs, then run in order, perhaps again
+ * after a crash. What they replace is backed up. All files lie inside the table.
  */
 export type RepairStep =
   | { kind: 'write'; location: string; content: Content }
@@ -108,7 +108,7 @@ export interface AcceptedFixes {
   keepsRows: boolean;
 }
 
-/** What a format makes of its own metadata. The shared code checks the data and delete files. */
+/** The result of a format's check of its own metadata. Shared code checks the data files. */
 export interface Examination {
   /** Null if nothing that survives states it. */
   tableId: string | null;

@@ -96,7 +96,7 @@ export interface Evolution {
   readonly breakage: (
     change: PlanItem,
   ) => { side: 'readers' | 'writers'; reason: string } | undefined;
-  /** Every snapshot that readers see through the current schema. */
+  /** The snapshots that are read with the current schema, such as the heads of branches. */
   visibleSnapshots(task: Task): Promise<Snapshot[]>;
   /** The type that the format keeps for this unnested one. Throws if it has none. */
   storedType(type: DataType): DataType;

@@ -105,8 +105,9 @@ export class Rebase {
 }
 
 /**
- * Spark before 2.4.6 names neither its version nor its calendar. Later versions read such a file
- * either way, or refuse to, as they are set. So we refuse the values that would differ.
+ * Spark before 2.4.6 records neither its version nor its calendar. Later versions read such a file
+ * in either calendar, or refuse it, depending on their settings. So we refuse the values on which
+ * the two differ.
  */
 class Unmarked extends Rebase {
   override readonly isKnown = false;

@@ -62,7 +62,7 @@ async function maskOf(file: MaskedFile, rows: number): Promise<DuckDBBitValue> {
   return new DuckDBBitValue(bytes);
 }
 
-/** For each file that has deleted positions. Its footer gives the length, since metadata can be wrong. */
+/** A loader for each file with deletes. Row counts come from footers, as metadata can be wrong. */
 export async function maskLoaders(
   session: Session,
   files: MaskedFile[],

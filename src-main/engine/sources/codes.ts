@@ -70,7 +70,7 @@ export class CodeSigns {
     }
   }
 
-  /** Prices have one length, so 1.10 is a version beside the likes of 1.1 or 1.9. */
+  /** Prices have a fixed number of decimals, so 1.10 beside 1.1 or 1.9 must be a version. */
   #compare(text: string, line: number): void {
     const whole = VERSION.exec(text)?.[1];
     if (whole === undefined) return;

@@ -28,7 +28,7 @@ export async function inBursts<T, R>(
       try {
         result = quick(item);
       } catch {
-        // `slow` words the error.
+        // `slow` will raise a clearer error.
       }
       results.push(result === undefined ? await slow(item) : result);
     }

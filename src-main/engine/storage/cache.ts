@@ -150,14 +150,14 @@ export class FileCache {
     return path;
   }
 
-  /** Another process may have got there first, and a disk with no links keeps nothing. */
+  /** Links the copy into the cache. Another process may be first, or the disk may lack links. */
   async #keep(path: string, kept: string, size: number): Promise<void> {
     try {
       if (this.#room < size) await this.#trim(size);
       await fs.link(path, kept);
       this.#room -= size;
     } catch {
-      // The copy serves this once all the same.
+      // The copy can still be used this once.
     }
   }
 

@@ -22,8 +22,8 @@ export function discard(path: string): Promise<void> {
 }
 
 /**
- * A process id means nothing on another host, or in another container, that shares the folder.
- * Hosts can have the same name, and every Linux gives its first namespace the same number.
+ * A process id means nothing on another host or container that shares the folder. Host names can
+ * repeat, and every Linux gives its first namespace the same number.
  */
 async function machineTag(): Promise<string> {
   const marks = [

@@ -42,7 +42,7 @@
     'rows.page',
     () => ({ ...filtered, sort }),
     (page) => {
-      // A page from a newer commit: refresh now, so that versions are never left mixed.
+      // This page is from a newer commit, so refresh now rather than show two versions at once.
       if (page.version !== session.status.value?.version && session.picked === null)
         void session.poll();
       return { items: rowsOf(page) };

@@ -12,7 +12,7 @@ export interface Outlier {
   label: string;
 }
 
-/** For each point, the change that makes it stand out from the table's habits, if any. */
+/** For each point, the change that is unusually large for this table, if any. */
 export function findOutliers(points: TimelinePoint[]): (Outlier | undefined)[] {
   const byRows = points.every(({ rows }) => rows !== null);
   const values = points.map(({ rows, bytes }) => (byRows ? (rows ?? 0) : bytes));
@@ -23,7 +23,7 @@ export function findOutliers(points: TimelinePoint[]): (Outlier | undefined)[] {
   return points.map(({ category }, index) => {
     const before = values[index - 1];
     const step = steps[index] ?? 0;
-    // A restore means to jump, and compaction changes the size without changing a row.
+    // A restore is expected to jump, and compaction changes the size but no rows.
     if (!before || category === 'restore' || category === 'compaction') return undefined;
     const share = step / before;
     const standsOut = share <= -LARGE_LOSS || (share >= LARGE_GAIN && step >= UNUSUAL * usualGain);

@@ -23,7 +23,7 @@ function settingAside(survey: LogSurvey, { files }: BrokenCheckpoint): RepairSte
     .map((name) => ({ kind: 'set-aside', location: survey.inLog(name) }));
 }
 
-/** The new file goes in before the old ones go, so that the log is never without the version. */
+/** The new file is written before the old ones are removed, so the version is never missing. */
 async function replacement(
   survey: LogSurvey,
   broken: BrokenCheckpoint,

@@ -106,7 +106,7 @@ export async function commitProblems(survey: LogSurvey): Promise<Problem[]> {
       version === 0 ? next <= 1 && survey.latest >= 0 : next - version <= LONGEST_GAP;
     survey.broken.set(version, broken);
     const fix = await repairCommit(survey, broken, mayInfer);
-    // Unlike an original, a rebuilt commit is worked out from the ones before it.
+    // Unlike a backup, a rebuilt commit depends on the commits before it.
     if (fix?.files)
       fix.grade = worstGrade(
         [fix, ...problems.map((earlier) => earlier.fix)].flatMap((each) => each?.grade ?? []),

@@ -124,7 +124,7 @@ function strayRisks(
   return risks.filter((risk) => risk !== false);
 }
 
-/** Keeping half of a rewrite would lose rows, so none of it is kept. */
+/** Drops all of a partly recovered rewrite, since keeping half would lose rows. */
 function rolledBack({ partial }: LostCommit): Reconstruction {
   return {
     grade: 'inferred',
@@ -183,7 +183,7 @@ export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> 
     partial.actions.removes.length > 0 || Boolean(expected.removes) || Boolean(expected.vectors);
   if (isShort && isRewrite && added.length === 0) return rolledBack(lost);
 
-  // A file is live under one vector only, so its new entry ends the old one.
+  // A file is live under only one deletion vector, so adding it again removes the old entry.
   const addedKeys = new Set(adds.map(keyOf));
   const addedPaths = new Set(adds.map((add) => survey.locationOf(add)));
   const stated = new Set(partial.actions.removes.map(keyOf));

@@ -11,7 +11,7 @@ import type { LogSurvey } from './survey';
 /** Beyond this, only a deep check compares rows. */
 const BYTES_TO_COMPARE = 2 ** 31;
 
-/** Which older files hold rows that some newer ones hold too, as after a rewrite. */
+/** The older files whose rows also occur in some newer files, as after a rewrite. */
 export interface RowOverlap {
   sources: Add[];
   /** Rows of the newer files that no source has. */

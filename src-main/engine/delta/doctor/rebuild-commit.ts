@@ -133,7 +133,7 @@ function timeOf({ survey, version, partial }: LostCommit): number {
   return inCommitTimestamp(partial.actions) ?? (timeAt(version - 1) ?? next - 2) + 1;
 }
 
-/** New row ids are safe only at the head of the log, where no later commit has taken them. */
+/** Assigns row ids only at the head of the log, where no later commit has taken them. */
 function withRowIds(lost: LostCommit, built: Reconstruction): Reconstruction | null {
   if (!lost.definition.supports('rowTracking') || built.adopted.length === 0) return built;
   if (lost.version < lost.survey.latest) return null;

@@ -72,7 +72,7 @@ async function rewritesOf(survey: LogSurvey, { definition }: DeltaSnapshot): Pro
   });
 }
 
-/** A partition's files, as rewrites are taken back one by one. */
+/** A partition's files, while its compactions are undone one by one. */
 class Unwinding {
   constructor(
     readonly files: Map<string, DeltaFile>,

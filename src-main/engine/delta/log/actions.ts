@@ -196,7 +196,7 @@ function parseLine(line: string, number: number): JsonObject {
   throw new Error(`line ${number} is cut short or is not JSON`);
 }
 
-/** Stops after each piece. */
+/** Parses the actions, and yields after each piece of the file. */
 function* collectActions(actions: Actions, bytes: Uint8Array): Generator<void> {
   let number = 0;
   for (const lines of actionLines(bytes)) {

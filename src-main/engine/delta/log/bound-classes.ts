@@ -5,9 +5,9 @@ import { INTEGER_BITS, isPrimitive, type PrimitiveType } from '../../model/schem
 
 /**
  * SQL that sorts a column's recorded bounds into classes, so that data skipping treats all bounds
- * in a class alike. It skips no files itself. A bound in a standard format is classed by which side
- * of each compared constant it lies on, provided that it is further from them than
- * `statisticsRange` could move it. Any other bound gets a class of its own, keyed by its JSON text.
+ * in a class alike. A bound in a standard format is classed by which side of each compared constant
+ * it lies on, if it is further from them than `statisticsRange` could move it. Any other bound gets
+ * a class of its own, keyed by its JSON text.
  */
 export interface Classifier {
   /** Parses the bound's JSON text. Null unless that is in a standard format. */

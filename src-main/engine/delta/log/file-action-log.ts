@@ -35,7 +35,7 @@ export class FileActionLog {
     this.#marks.push({ sums, names: this.#keysByName.size });
   }
 
-  /** Of the files that these steps leave live. */
+  /** The totals of the files that are live after the first `length` steps. */
   sums(length: number): FileSums {
     return { ...(this.#marks[length - 1]?.sums ?? noSums()) };
   }

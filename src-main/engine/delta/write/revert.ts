@@ -115,7 +115,7 @@ class Revert {
     this.changed = changedParts(parent, commit);
   }
 
-  /** What the commits up to `later` did that rules the revert out, as the end of a sentence. */
+  /** Why the commits up to `later` prevent the revert, as the end of a sentence. */
   async obstacle(later: DeltaSnapshot, task: Task): Promise<string | undefined> {
     const { commit, parent, changed } = this;
     const since = changedParts(commit, later);

@@ -27,7 +27,7 @@ function checkedIndexSql(list: string, index: string, isOutside: string, positio
   return `CASE WHEN ${isOutside} THEN ${failure} ELSE list_extract(${list}, ${position}) END`;
 }
 
-/** Arrays count from 0, and an index outside is an error. A key that a map lacks gives null. */
+/** Arrays count from 0, and an index out of range is an error. A missing map key gives null. */
 export function subscriptSql(
   { operand }: Node<'subscript'>,
   container: string,

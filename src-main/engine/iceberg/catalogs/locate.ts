@@ -26,7 +26,7 @@ async function loadByPath(context: EngineContext, path: string, task: Task): Pro
       hint: "Give the table's folder or one of its metadata files.",
     });
   }
-  // The folder's newest file may be a torn attempt that the catalog never took.
+  // The folder's newest file may be a failed commit that the catalog never accepted.
   return pointer.load(task).catch(async (error: unknown) => {
     const earlier = await pointer.loadLastGood(task);
     if (!earlier) throw error;

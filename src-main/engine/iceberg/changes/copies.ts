@@ -12,7 +12,7 @@ import { Content, FILE_PATH_FIELD, POSITION_FIELD, Status } from '../manifests/l
 import { restated, type NewEntry } from '../manifests/write';
 import type { TableState } from '../state';
 
-/** What the copies of one data file consist of. */
+/** What is needed to bring one data file back as a copy. */
 export interface ReturningFile {
   /** With the deletes that it must have. */
   file: DataFile;

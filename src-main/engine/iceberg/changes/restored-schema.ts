@@ -17,7 +17,7 @@ function clash(name: string): LakewrightError {
 }
 
 /**
- * An earlier schema, with the two things that cannot go back. A type that was widened stays wide,
+ * An earlier schema, except for two things that cannot be restored. A widened type stays wide,
  * because later snapshots and other branches hold wide values. A column that a partition spec or
  * the sort order uses stays, because Java cannot load a table without it.
  */

@@ -38,7 +38,7 @@ const METRICS: Metric[] = [
   { ...metric('equality-delete-files', filesOf(Content.equalityDeletes)), total: undefined },
 ];
 
-/** Other engines skip snapshots by their operation, so it must claim no less than was done. */
+/** Other engines skip snapshots by their operation, so it must never understate the change. */
 function operationFor(added: NewEntry[], removed: NewEntry[]): string {
   const isData = ({ file }: NewEntry): boolean => isDataFile(file);
   if (removed.length === 0 && added.every(isData)) return 'append';

@@ -73,7 +73,7 @@ export class Compactions {
     const compaction = await this.#compactionOf(file);
     const group = compaction && this.#groupOf(compaction, file);
     if (!compaction || !group) return false;
-    // A row's position in an output says nothing of its place in the inputs.
+    // A row's position in a compacted file does not tell its position in the inputs.
     const isUntouched = ({ location }: DataFile) =>
       files.get(location)?.deletes.every(({ kind }) => kind === 'equality');
     if (

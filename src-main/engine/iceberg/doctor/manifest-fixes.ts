@@ -24,7 +24,7 @@ export interface RepairedHead {
   isReduced: boolean;
 }
 
-/** What can be done about a lost manifest of which no copy survives. Each updates `head`. */
+/** The fixes for a lost manifest that has no surviving copy. Each updates `head`. */
 
 /**
  * Java trusts the length in a list, so a manifest of the old length repairs every snapshot that has

@@ -32,7 +32,7 @@ export class Locations {
       return root === location ? path : join(location, relativeTo(root, path));
     }
     if (isAbsolute(path)) return path;
-    // The writer's working folder is unknown, but the way from the table to the file is not.
+    // The writer's working folder is unknown, but the path from the table to the file is known.
     return join(location, isAbsolute(root) ? path : posix.relative(`/${root}`, `/${path}`));
   }
 

@@ -66,7 +66,7 @@ function without(sorted: Float64Array, others: Float64Array): Float64Array {
   });
 }
 
-/** For each side, the positions that only the other side deletes. */
+/** For each side, the positions that are deleted only on the other side. */
 async function spared(pair: Pair): Promise<Record<Side, Float64Array>> {
   const [before, after] = [await deletedIn(pair.before), await deletedIn(pair.after)];
   return { before: without(after, before), after: without(before, after) };

@@ -10,7 +10,7 @@ import { groupBy } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 
-/** A rewrite that follows another writer's commit to its partition this closely may be a second try. */
+/** A rewrite this soon after another writer's commit to its partition may be a retry. */
 const RETRY_WINDOW = 120_000;
 const RETRY_LOOKBACK = 20;
 /** Past this, a race is explained against its last rivals only. */

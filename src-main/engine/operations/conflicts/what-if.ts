@@ -48,7 +48,7 @@ async function baseFor(table: Table, { a, b }: Scenario, task: Task): Promise<Sn
   );
 }
 
-/** Says which of the two predicates is at fault. */
+/** Makes an error say which of the two predicates is at fault. */
 function blaming(side: string) {
   return (error: unknown): never => {
     if (!hasCode(error, 'invalid-expression')) throw error;

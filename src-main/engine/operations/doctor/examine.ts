@@ -31,7 +31,7 @@ export interface Search {
   suspects?: Set<string>;
 }
 
-/** All that is known of a table's health, with the means to repair it. */
+/** The result of examining a table: its problems, and the means to fix them. */
 export interface ExaminedTable {
   token: string;
   examination: Examination;

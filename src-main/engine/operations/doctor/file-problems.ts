@@ -78,7 +78,7 @@ function givingUp(
   };
 }
 
-/** For each file at fault: its original, else files with the same rows, else an admitted loss. */
+/** Fixes each bad file from a backup, else from files with the same rows, else as a loss. */
 export async function fileProblems(
   fileCase: FileCheckInput,
   faults: FileFault[],

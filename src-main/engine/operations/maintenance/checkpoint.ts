@@ -32,7 +32,7 @@ export async function deriveCheckpoint(
     summary: `A checkpoint of ${name} at ${version} saves readers from replaying ${plural(checkpoints.commitsSince, 'commit')}. It makes no new version and deletes nothing.`,
     effect: { before: await base.totals(task) },
     risks: [],
-    // Any later state serves as well, so a busy table does not outrun the plan.
+    // A checkpoint of any later version will do, so a busy table never makes the plan stale.
     digest: digestOf(['checkpoint']),
     async apply(applying) {
       await maintenance.checkpoint?.(base, applying);

@@ -29,7 +29,7 @@ async function isTorn(storage: Storage, { location, entry }: InventoryFile): Pro
   return !['PAR1', 'PARE'].includes(new TextDecoder().decode(end));
 }
 
-/** Among files that the table does not need, those that cannot be shown to be its own. */
+/** Among the unneeded files, those that cannot be shown to belong to this table. */
 export async function notItsOwn(
   storage: Storage,
   root: string,

@@ -18,7 +18,7 @@ export function endingsOf(location: string): string[] {
   return location.split('/').map((_, start, parts) => parts.slice(start).join('/'));
 }
 
-/** The candidates that no needed location can mean, however it is spelt or linked. */
+/** The candidates that match no needed location, under any spelling or link. */
 export async function unneeded(
   inventory: Inventory,
   candidates: InventoryFile[],

@@ -6,7 +6,7 @@ import type { Task } from '../../util/task';
 import type { InventoryFile } from '../maintenance/inventory';
 import type { Tables } from '../tables';
 
-/** An intent, worked out: what its plan says, and how to carry it out. Making one writes nothing. */
+/** The result of deriving an intent: the plan's content, and how to apply it. It writes nothing. */
 export interface Derivation extends Omit<Plan, 'formatVersion' | 'table' | 'effect' | 'checksum'> {
   tableId: string;
   /** What is left out does not change. */

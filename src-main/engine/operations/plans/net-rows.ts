@@ -6,7 +6,7 @@ import { alignColumns } from '../compare/aligned-columns';
 import { differingRows } from '../compare/differing-rows';
 import type { PlanningContext } from './proposal';
 
-/** Going back costs only metadata, and its plan should not cost much more. */
+/** A restore writes only metadata, so planning one should not read much data. */
 const MOST_BYTES_READ = 64 * 2 ** 20;
 
 /** The rows that return and go, without those that only change files. Undefined if uncounted. */

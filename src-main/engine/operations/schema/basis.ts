@@ -125,7 +125,7 @@ function mergeAddition(draft: Schema, edit: EditOf<'add'>, base: string | null):
   return { edit, state: 'collides', collision: { base, theirs, ours: edit.type, override: null } };
 }
 
-/** An edit whose column is gone. A rewrite, too, puts another column in its place. */
+/** Merges an edit whose column is gone, whether dropped or replaced by a rewrite. */
 function mergeOrphan(draft: Schema, edit: SchemaEdit, base: string | null): Merged {
   const heir = edit.op === 'drop' && pathByNames(draft, edit.column);
   if (heir) {

@@ -55,7 +55,7 @@ function isStored(path: FieldPath, columns: StoredColumn[]): boolean {
   });
 }
 
-/** With its deleted rows too. Tight statistics leave those out, so they prove nothing here. */
+/** The file including its deleted rows. Tight statistics omit those, so they cannot be used. */
 function undeleted(file: DataFile): DataFile {
   const partitionRange = file.partitionRange.bind(file);
   return {

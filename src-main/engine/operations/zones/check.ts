@@ -56,7 +56,7 @@ function refusal(message: string, hint: HintPart[]): LakewrightError {
   });
 }
 
-/** Refuses a change whose result hangs on a zone that is unknown, or that the table's rows contradict. */
+/** Refuses a change that depends on a time zone which is unknown, or contradicts the rows. */
 export async function checkZone(
   planning: Omit<PlanningContext, 'files'>,
   intent: Asked,

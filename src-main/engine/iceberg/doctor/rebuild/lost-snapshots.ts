@@ -43,7 +43,7 @@ export async function lostSnapshots(survivors: ReadableManifests): Promise<LostS
   return found;
 }
 
-/** What later commits added, of which only manifests are left: their lists are lost too. */
+/** The manifests that later commits added, where those commits' manifest lists are lost too. */
 export async function strandedLoads(
   survivors: ReadableManifests,
   lost: LostSnapshot[],

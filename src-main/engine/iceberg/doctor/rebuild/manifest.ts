@@ -195,7 +195,7 @@ class ManifestSearch {
     return onlySubset([...known, ...orphans.map((orphan) => weighed({ orphan }))], target);
   }
 
-  /** By storage's clock, when the author had written all its files. Infinity if a copy has reset the times. */
+  /** When the commit's last file was written, by storage's clock. Infinity if times were reset. */
   async #commitTime(): Promise<number> {
     const { services, locations } = this.#state;
     if (typeof this.#author?.manifests !== 'string') return Infinity;

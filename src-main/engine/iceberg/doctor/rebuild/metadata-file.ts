@@ -171,7 +171,7 @@ async function withSnapshot(state: TableState, lost: LostSnapshot): Promise<Tabl
   return withJson(state, { ...json, snapshots: [...listAt(json, 'snapshots'), snapshot] });
 }
 
-/** Points the refs at the lost commit's snapshots, and brings the counters and logs up to them. */
+/** Points the refs at the lost commit's snapshots, and updates the counters and logs to match. */
 function settled(
   earlier: TableState,
   state: TableState,
