@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
 const otherEngines = ['test/interop/**/*.test.ts', 'test/contracts/**/*.test.ts'];
-const doors = ['test/cli/**/*.test.ts', 'test/doors/**/*.test.ts'];
+const frontEnds = ['test/cli/**/*.test.ts', 'test/front-ends/**/*.test.ts'];
 const corpus = ['test/corpus/**/*.test.ts'];
 
 export default defineConfig({
@@ -14,14 +14,21 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [...doors, ...otherEngines, ...corpus],
+          exclude: [...frontEnds, ...otherEngines, ...corpus],
           // Loading the engine anew would add over a second to every file.
           isolate: false,
           testTimeout: 4 * MINUTE,
           hookTimeout: 4 * MINUTE,
         },
       },
-      { test: { name: 'doors', include: doors, testTimeout: 4 * MINUTE, hookTimeout: 4 * MINUTE } },
+      {
+        test: {
+          name: 'front-ends',
+          include: frontEnds,
+          testTimeout: 4 * MINUTE,
+          hookTimeout: 4 * MINUTE,
+        },
+      },
       {
         test: {
           name: 'interop',

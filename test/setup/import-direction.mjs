@@ -4,7 +4,11 @@ const root = resolve(import.meta.dirname, '../..');
 
 /** Highest first. A file may import from its own layer and from those after it. */
 const layers = [
-  { name: 'doors', paths: /^src-main\/(index|preload|ipc|shell|server|cli)\b/, electron: true },
+  {
+    name: 'front ends',
+    paths: /^src-main\/(index|preload|ipc|shell|server|cli)\b/,
+    electron: true,
+  },
   { name: 'service', paths: /^src-main\/service\b/ },
   { name: 'demo', paths: /^src-main\/engine\/demo\b/ },
   { name: 'operations', paths: /^src-main\/engine\/operations\b/ },
@@ -29,7 +33,7 @@ const formatOf = (path) => layerOf(path)?.name === 'formats' && path.split('/')[
 
 function packageFault(file, name) {
   const layer = layerOf(file);
-  if (/^electron\b/.test(name) && !layer?.electron) return 'Only the doors import Electron.';
+  if (/^electron\b/.test(name) && !layer?.electron) return 'Only the front ends import Electron.';
   const runsInWindow = inRenderer(file) || layer?.name === 'contract';
   return runsInWindow && name.startsWith('node:') ? 'The window has no Node.' : null;
 }

@@ -20,9 +20,9 @@ function faults(file: string, code: string) {
 test.each([
   ['src-main/engine/model/a.ts', "import '../delta/log'", 'model cannot import formats'],
   ['src-main/engine/delta/a.ts', "import('../operations/b')", 'formats cannot import operations'],
-  ['src-main/service/a.ts', "export * from '../cli/b'", 'service cannot import doors'],
+  ['src-main/service/a.ts', "export * from '../cli/b'", 'service cannot import front ends'],
   ['src-main/engine/delta/a.ts', "import '../iceberg/b'", 'One format cannot import another'],
-  ['src-main/service/a.ts', "import 'electron'", 'Only the doors import Electron'],
+  ['src-main/service/a.ts', "import 'electron'", 'Only the front ends import Electron'],
   ['src-renderer/a.ts', "import '../src-main/service'", 'knows only the contract'],
   ['src-main/contract/a.ts', "import 'node:fs'", 'no Node'],
   ['src-main/engine/stray/a.ts', "import '../model/b'", 'belongs to no layer'],
