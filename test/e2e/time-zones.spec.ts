@@ -19,7 +19,7 @@ test('zoneless partition values are in doubt until a time zone is given', async 
   };
   amend(0, '"partitionColumns":[]', '"partitionColumns":["hour"]');
   amend(1, '"partitionValues":{}', '"partitionValues":{"hour":"2024-01-01 00:00:00"}');
-  const doubt = page.getByText('may be hours off');
+  const doubt = page.getByText('may be hours off').filter({ visible: true });
 
   await window.open(table.path);
   await window.show('Data');
@@ -28,6 +28,11 @@ test('zoneless partition values are in doubt until a time zone is given', async 
   await window.show('SQL');
   await expect(doubt).toBeVisible();
   await savePicture(page, 'zones-sql');
+  await window.show('Compare');
+  await expect(doubt).toBeVisible();
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await savePicture(page, 'zones-compare');
+  await page.emulateMedia({ colorScheme: 'light' });
   await window.show('Data');
 
   await window.choose('Change rows', 'Delete…');
@@ -50,4 +55,6 @@ test('zoneless partition values are in doubt until a time zone is given', async 
   await expect(doubt).toBeHidden();
   await savePicture(page, 'zones-given');
   await audit(window, 'time zone');
+  await window.show('Compare');
+  await expect(page.getByText('2024-01-01T08:00:00Z').first()).toBeVisible();
 });

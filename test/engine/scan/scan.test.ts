@@ -8,7 +8,10 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { ROW_COLUMN } from '../../../src-main/engine/duckdb/sql';
 import { namedField } from '../../../src-main/engine/model/schema';
+import { fileRelation } from '../../../src-main/engine/scan/file-relation';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
 import {
   actionsOf,
   column,
@@ -18,7 +21,7 @@ import {
   remove,
   withVector,
 } from '../../support/delta-log';
-import { deltaTable, idRows, tempFolder } from '../../support/lake';
+import { deltaTable, idRows, tempFolder, testContext } from '../../support/lake';
 
 /** A table with these Delta columns, and one file for each query. */
 async function tableOf(columns, ...queries) {
@@ -77,6 +80,27 @@ describe('values', () => {
       `SELECT {a: [1.50, NULL], b: 'x'}::VARIANT AS v UNION ALL SELECT NULL UNION ALL SELECT 'text'::VARIANT`,
     );
     expect(await table.cells()).toEqual([['{"a":[1.50,null],"b":"x"}'], [null], ['"text"']]);
+  });
+
+  test("of a variant tell JSON's null from SQL's, also in part of a file", async () => {
+    const path = join(tempFolder(), 'variants.parquet');
+    const jsonNull = String.raw`variant_bytes_to_variant('\x01\x00\x00\x00'::BLOB)`;
+    await testContext().database.withSession(UNATTENDED, async (session) => {
+      await session.run(`COPY (SELECT CASE range % 5 WHEN 0 THEN ${jsonNull} WHEN 1 THEN NULL
+        ELSE range::VARIANT END AS v FROM range(6144)) TO '${path}' (ROW_GROUP_SIZE 2048)`);
+      const file = { path, constant: () => undefined };
+      const part = { firstRow: 2048, rows: 2048, ranges: [] };
+      const rows = await fileRelation(
+        session,
+        [file],
+        [namedField('v', { kind: 'variant' })],
+        part,
+      );
+      const found = await session.rows(
+        `SELECT ${ROW_COLUMN} % 5, count(*) FROM (${rows}) WHERE c0 IS NULL GROUP BY ALL`,
+      );
+      expect(found).toEqual([[1n, 409n]]);
+    });
   });
 
   test('that are NaN match a filter, although the footer leaves them out', async () => {
