@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { ErrorData } from '../contract/errors';
 import type { Input, Method, Output } from '../contract/methods';
+import type { TableAddress } from '../contract/tables';
 import type { EngineContext } from '../engine/context';
 import { createDeltaFormat } from '../engine/delta';
 import { Database } from '../engine/duckdb/database';
 import { createIcebergFormat } from '../engine/iceberg';
 import { CatalogRegistry } from '../engine/iceberg/catalogs';
+import type { Snapshot, Table } from '../engine/model/table';
 import { RowDiffs } from '../engine/operations/compare/row-diff';
 import { Planner } from '../engine/operations/plans/planner';
 import { Clusters } from '../engine/operations/spark/cluster';
@@ -73,4 +75,13 @@ export function createEngine({
     rowDiffs: new RowDiffs(context),
     schemaDrafts: new SchemaDrafts(dataDir),
   };
+}
+
+export async function openVersion(
+  { tables }: Engine,
+  { address, at }: { address: TableAddress; at?: string },
+  task: Task,
+): Promise<{ table: Table; snapshot: Snapshot }> {
+  const table = await tables.open(address, task);
+  return { table, snapshot: await table.snapshot(at, task) };
 }

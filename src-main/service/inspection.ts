@@ -10,8 +10,7 @@ import { TimeZone } from '../engine/model/time-zone';
 import { restorableVersions } from '../engine/operations/plans/restore';
 import { Selection } from '../engine/operations/selection';
 import { toLocation } from '../engine/storage/locations';
-import type { Handlers } from './engine';
-import { openVersion } from './open';
+import { openVersion, type Handlers } from './engine';
 
 type Group = 'lake' | 'demo' | 'table' | 'history' | 'metadata' | 'files' | 'diff';
 

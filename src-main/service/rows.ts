@@ -13,8 +13,7 @@ import { zonelessColumns } from '../engine/operations/zones/zoneless';
 import { encodeRows } from '../engine/scan/arrow';
 import { toLocation } from '../engine/storage/locations';
 import type { Task } from '../engine/util/task';
-import type { Engine, Handlers } from './engine';
-import { openVersion } from './open';
+import { openVersion, type Engine, type Handlers } from './engine';
 import { saveUserFile } from './user-files';
 
 export type Query = Omit<Input<'rows.query'>, 'limit'>;

@@ -1,13 +1,17 @@
 /** Groups in the order in which their keys first occur. */
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[][] {
-  const groups = new Map<string, T[]>();
+export function groupsByKey<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
   for (const item of items) {
     const key = keyOf(item);
     const group = groups.get(key);
     if (group) group.push(item);
     else groups.set(key, [item]);
   }
-  return [...groups.values()];
+  return groups;
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[][] {
+  return [...groupsByKey(items, keyOf).values()];
 }
 
 /** The index at which a test turns true, by bisection; the length if it never does. */

@@ -8,7 +8,7 @@ import { notAmong } from '../../storage/portability';
 import { notSkipped } from '../../storage/skipped';
 import type { Entry } from '../../storage/storage';
 import { visibleFiles } from '../../storage/walk';
-import { groupBy } from '../../util/collections';
+import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import { DeltaFile } from '../data-file';
 import type { DeltaDefinition } from '../definition';
@@ -130,12 +130,8 @@ export function folderValues(path: string): [name: string, value: string][] {
 const folderOf = (location: string) => location.slice(0, location.lastIndexOf('/'));
 
 function loggedByFolder(survey: LogSurvey): Map<string, Add[]> {
-  const folder = (add: Add) => folderOf(survey.locationOf(add));
-  const groups = groupBy(
-    [...survey.commits.values()].flatMap(({ adds }) => adds),
-    folder,
-  );
-  return new Map(groups.map((adds) => [folder(adds[0] as Add), adds]));
+  const logged = [...survey.commits.values()].flatMap(({ adds }) => adds);
+  return groupsByKey(logged, (add) => folderOf(survey.locationOf(add)));
 }
 
 /**

@@ -6,6 +6,7 @@ import { childrenOf, pathName, typeName, type Field, type Schema } from '../../m
 import type { StoredColumn } from '../../scan/parquet-schema';
 import { nameKey } from '../../sources';
 import { unifyFields } from '../../sources/unify';
+import { groupsByKey } from '../../util/collections';
 import type { ParquetFile, Shape } from './footers';
 import type { FolderFindings } from './listing';
 
@@ -25,12 +26,7 @@ const locationsOf = (files: ParquetFile[]) => files.map(({ location }) => locati
 
 /** Those with the most rows come first. */
 function byShape(files: ParquetFile[]): [Shape, ParquetFile[]][] {
-  const groups = new Map<Shape, ParquetFile[]>();
-  for (const file of files) {
-    const group = groups.get(file.shape) ?? [];
-    group.push(file);
-    groups.set(file.shape, group);
-  }
+  const groups = groupsByKey(files, ({ shape }) => shape);
   const rows = (group: ParquetFile[]) => group.reduce((total, { records }) => total + records, 0);
   return [...groups].sort(([, a], [, b]) => rows(b) - rows(a));
 }

@@ -8,7 +8,7 @@ import { realLocation } from '../../storage/confined';
 import { isInside, join, relativeTo } from '../../storage/locations';
 import { folded } from '../../storage/portability';
 import { statAll, type Storage } from '../../storage/storage';
-import { groupBy } from '../../util/collections';
+import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import type { Tables } from '../tables';
@@ -95,12 +95,7 @@ export async function sharedFiles(
   const around = new NearbyTables(tables, task);
   for (const start of new Set([realRoot, root])) await around.search(start);
   const gaps = new Map(around.gaps.map((gap) => [gap, gap]));
-  const byPath = new Map(
-    groupBy(files, ({ path }) => folded(path)).map((group) => [
-      folded(group[0]?.path ?? ''),
-      group,
-    ]),
-  );
+  const byPath = groupsByKey(files, ({ path }) => folded(path));
   const sparedFor = async (neighbour: Neighbour): Promise<KeptFiles> => {
     const { table, catalog } = neighbour.address;
     const name = catalog === undefined ? table : `${table} in ${catalog}`;

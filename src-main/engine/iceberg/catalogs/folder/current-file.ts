@@ -1,6 +1,7 @@
 import { orElse, type ErrorData } from '../../../../contract/errors';
 import { baseName, parentOf } from '../../../storage/locations';
 import type { Storage } from '../../../storage/storage';
+import { groupsByKey } from '../../../util/collections';
 import { mapBounded } from '../../../util/concurrency';
 import { highest, numberAt } from '../metadata/fields';
 import {
@@ -45,11 +46,7 @@ export async function filesBefore(storage: Storage, location: string): Promise<s
 
 /** The files that may be the newest, of those that a catalog named. */
 function contenders(names: string[]): string[] {
-  const groups = new Map<number | undefined, string[]>();
-  for (const name of names) {
-    const version = catalogVersion(name);
-    groups.set(version, [...(groups.get(version) ?? []), name]);
-  }
+  const groups = groupsByKey(names, catalogVersion);
   const top = highest([...groups.keys()], -1);
   // A table that was dropped and made again counts from 0 among the files of its predecessor.
   const recreated = (groups.get(0)?.length ?? 0) > 1;

@@ -1,9 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../../contract/errors';
-import { jsonNumber, parseVerbatim, stringifyJson, type JsonObject } from '../../../codecs/json';
+import {
+  jsonNumber,
+  parseVerbatim,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '../../../codecs/json';
 import { MAIN } from '../../metadata/table-metadata';
 import { LAST_ADDED, type SetSnapshotRef, type Update } from '../updates';
-import { removeSnapshots } from './expire';
 import { highest, listAt, longAt, numberAt, objectAt, textAt, without } from './fields';
 import {
   currentSchemaId,
@@ -16,6 +21,16 @@ import {
   schemasOf,
   specsOf,
 } from './state';
+
+/** Takes snapshots out of raw metadata, with all that describes them. */
+function removeSnapshots(metadata: JsonObject, ids: Set<bigint | undefined>): void {
+  const goes = (entry: Json) => ids.has(longAt(entry, 'snapshot-id'));
+  for (const key of ['snapshots', 'statistics', 'partition-statistics'])
+    if (key in metadata) metadata[key] = listAt(metadata, key).filter((entry) => !goes(entry));
+  // With a hole in the log, time travel into it would give the snapshot before: a wrong answer.
+  const log = listAt(metadata, 'snapshot-log');
+  metadata['snapshot-log'] = log.slice(log.findLastIndex(goes) + 1);
+}
 
 /** An update that was built on a state which another writer has since left behind. */
 export class StaleUpdate extends Error {}
