@@ -66,7 +66,7 @@ export function withParts<Part extends Exclude<HintPart, string>>(
     if (typeof value === 'object') {
       parts.push(sentence, value);
       sentence = '';
-    } else sentence += value;
+    } else sentence += String(value);
   });
   return [...parts, sentence].filter((part) => part !== '');
 }

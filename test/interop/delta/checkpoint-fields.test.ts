@@ -9,7 +9,7 @@ const logFile = ({ path }: SharedTable, version: number, suffix: string) =>
 
 /** The checkpoint's actions of one kind, as PyArrow reads them. */
 const stored = (table: SharedTable, version: number, kind: string) =>
-  python<Record<string, any>[]>(
+  python(
     `
     import json, pyarrow.parquet
     rows = pyarrow.parquet.read_table(path)[kind].drop_null().to_pylist()
