@@ -6,7 +6,7 @@ import { firstWhere } from '../util/collections';
 import type { Task } from '../util/task';
 import type { DeltaDefinition } from './definition';
 import type { Actions } from './log/actions';
-import { LogDamage } from './log/damage';
+import { caughtDamage, LogDamage } from './log/damage';
 import { commitName, commitSteps, type LogListing } from './log/listing';
 import type { DeltaLog } from './log/log';
 
@@ -66,12 +66,8 @@ export class CommitTimes {
     if (!this.listing.names.has(commitName(version))) return null;
     if (version < this.#inCommitFrom)
       return (await this.#fileTimes()).byVersion.get(version) ?? null;
-    const commit =
-      actions ??
-      (await this.log.commit(version, this.listing).catch((error: unknown) => {
-        if (!(error instanceof LogDamage)) throw error;
-      }));
-    const recorded = commit?.commitInfo?.inCommitTimestamp;
+    const commit = actions ?? (await this.log.commit(version, this.listing).catch(caughtDamage));
+    const recorded = commit instanceof LogDamage ? undefined : commit.commitInfo?.inCommitTimestamp;
     if (typeof recorded === 'number') return recorded;
     return (await this.log.entryOf(commitName(version), this.listing))?.modified ?? null;
   }

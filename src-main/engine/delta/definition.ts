@@ -11,6 +11,7 @@ import {
 } from '../model/schema';
 import { isWidening } from '../model/widening';
 import { plaintextRefusal } from '../model/write-properties';
+import { orUndefined } from '../util/or-undefined';
 import {
   FEATURES,
   NAMED_READER,
@@ -203,6 +204,14 @@ export class DeltaDefinition {
     }
     return undefined;
   }
+}
+
+/** Undefined if either part is absent, or the metadata makes no sense. */
+export function tryDefinition(
+  protocol?: Protocol,
+  metadata?: Metadata,
+): DeltaDefinition | undefined {
+  return protocol && metadata && orUndefined(() => new DeltaDefinition(protocol, metadata));
 }
 
 function isPrimitiveNamed({ type }: Field, name: string): boolean {

@@ -1,17 +1,14 @@
 import { brokenTable } from '../../contract/errors';
 import { jsonInteger, jsonText, member, parseJson, type Json } from '../codecs/json';
 import { childrenOf, type Field, type Schema } from '../model/schema';
+import { orUndefined } from '../util/or-undefined';
 
 export const CLUSTERING_DOMAIN = 'delta.clustering';
 export const ROW_TRACKING_DOMAIN = 'delta.rowTracking';
 export const NO_CLUSTERING = '{"clusteringColumns":[]}';
 
 function setting(configuration: string | undefined, key: string): Json | undefined {
-  try {
-    return member(parseJson(configuration ?? '{}'), key);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => member(parseJson(configuration ?? '{}'), key));
 }
 
 /** The log has physical names: as lists of parts from Spark, as plain strings in the protocol's example. */

@@ -14,7 +14,7 @@ import { LONG_LOG } from './log/listings';
 import type { DeltaLog } from './log/log';
 import { actionFileName, actionKey, resolvePath } from './log/paths';
 import { liveRecords, noSums, tally, toTotals, type FileSums } from './log/sums';
-import { isUnreadableVersion, type Versions } from './versions';
+import { unreadableAsNull, type Versions } from './versions';
 
 const MAX_COMMITS_AFTER = 1000;
 const UNKNOWN = { added: null, removed: null };
@@ -41,8 +41,7 @@ async function ledgerAt(
     }
     return { sums: await state.sums(task), live };
   } catch (error) {
-    if (isUnreadableVersion(error)) return null;
-    throw error;
+    return unreadableAsNull(error);
   }
 }
 

@@ -161,12 +161,12 @@ export function* rawFields(schema: Json | undefined, parent = ''): Generator<Raw
 }
 
 /** `mapping` gives each struct field's column-mapping metadata, if any. */
-export function serialiseType(type: DataType, mapping: (name: string) => JsonObject): Json {
+export function serialiseType(type: DataType, mapping?: (name: string) => JsonObject): Json {
   switch (type.kind) {
     case 'struct': {
       const fields = type.fields.map((field) => {
         const { name, type: inner, nullable, comment } = field;
-        const metadata = { comment, [COLLATIONS]: collationsOf(field), ...mapping(name) };
+        const metadata = { comment, [COLLATIONS]: collationsOf(field), ...mapping?.(name) };
         return { name, type: serialiseType(inner, mapping), nullable, metadata };
       });
       return { type: 'struct', fields };

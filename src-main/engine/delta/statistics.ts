@@ -14,6 +14,7 @@ import type { ColumnRange, RecordedStatistics } from '../model/data-file';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, type FieldPath, type PrimitiveType, type Scalar } from '../model/schema';
 import { formatTimestamp } from '../model/temporal';
+import { orUndefined } from '../util/or-undefined';
 import type { FileAction } from './log/actions';
 
 const STRING_PREFIX = 32;
@@ -27,11 +28,7 @@ const DOUBLE_PRECISION = 10n ** 14n;
 
 /** Statistics that do not parse are no statistics. */
 export function parseStatistics({ stats }: FileAction): Json {
-  try {
-    return stats ? parseJson(stats) : null;
-  } catch {
-    return null;
-  }
+  return stats ? (orUndefined(() => parseJson(stats)) ?? null) : null;
 }
 
 export function recordCount(action: FileAction): number | null {

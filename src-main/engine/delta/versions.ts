@@ -1,11 +1,17 @@
-import { hasCode, invalidInput, LakewrightError, versionUnavailable } from '../../contract/errors';
+import {
+  hasCode,
+  invalidInput,
+  orElse,
+  versionUnavailable,
+  type ErrorCode,
+  type LakewrightError,
+} from '../../contract/errors';
 import { formatInstant, parseInstant } from '../model/temporal';
 import { isUrl } from '../storage/locations';
 import { UNATTENDED, type Task } from '../util/task';
 import { CommitTimes } from './commit-times';
 import { LogDamage } from './log/damage';
-import type { LastCheckpointHint } from './log/hint';
-import { earliestVersion, type LogListing } from './log/listing';
+import { earliestVersion, type LastCheckpointHint, type LogListing } from './log/listing';
 import { LONG_LOG } from './log/listings';
 import type { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
@@ -22,10 +28,10 @@ export interface Readable {
   damage: LakewrightError | null;
 }
 
-/** Whether an error concerns only that version, so that another may be readable. */
-export function isUnreadableVersion(error: unknown): error is LakewrightError {
-  return hasCode(error, 'broken-table', 'unsupported', 'version-unavailable');
-}
+/** Errors that concern only one version, so that another may be readable. */
+const UNREADABLE: ErrorCode[] = ['broken-table', 'unsupported', 'version-unavailable'];
+
+export const unreadableAsNull = orElse(null, ...UNREADABLE);
 
 /** The table's versions as one listing of the log showed them. */
 export class Versions {
@@ -157,7 +163,7 @@ export class Versions {
       try {
         return { snapshot: await this.snapshot(version, task), damage };
       } catch (error) {
-        if (!isUnreadableVersion(error)) throw error;
+        if (!hasCode(error, ...UNREADABLE)) throw error;
         damage ??= error;
         version = error instanceof LogDamage ? Math.min(version, error.version) - 1 : -1;
       }

@@ -5,7 +5,7 @@ import type { ConflictChecker } from '../../model/conflict-checker';
 import type { Snapshot } from '../../model/table';
 import type { Task } from '../../util/task';
 import type { DeltaLog } from '../log/log';
-import { isUnreadableVersion, Versions } from '../versions';
+import { unreadableAsNull, Versions } from '../versions';
 import { DELTA_ERRORS, deltaClues } from './errors';
 import { commitLabel, readWriteSetOf } from './read-write-sets';
 import { checkDelta, tableLevel } from './rules';
@@ -42,13 +42,10 @@ export class DeltaConflictChecker implements ConflictChecker {
   async baseAt(token: string, task: Task): Promise<Snapshot | null> {
     const version = /@(\d+)$/.exec(token)?.[1];
     if (version === undefined) return null;
-    try {
-      const base = await (await Versions.recent(this.log)).at(version, task);
-      return base.token === token ? base : null;
-    } catch (error) {
-      if (isUnreadableVersion(error)) return null;
-      throw error;
-    }
+    const base = await Versions.recent(this.log)
+      .then((versions) => versions.at(version, task))
+      .catch(unreadableAsNull);
+    return base?.token === token ? base : null;
   }
 
   async past(reference: string, task: Task): ReturnType<ConflictChecker['past']> {

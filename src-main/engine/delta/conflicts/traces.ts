@@ -7,7 +7,7 @@ import type { Task } from '../../util/task';
 import type { DeltaDefinition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';
 import { noActions, type Actions, type FileAction } from '../log/actions';
-import { LogDamage } from '../log/damage';
+import { caughtDamage, LogDamage } from '../log/damage';
 import { actionFileName } from '../log/paths';
 import type { Versions } from '../versions';
 import { commitLabel } from './read-write-sets';
@@ -61,10 +61,8 @@ export async function tracesOf(
   return mapBounded(wanted, async (version, index) => {
     task.signal.throwIfAborted();
     task.report({ label: 'Reading commits', fraction: index / wanted.length });
-    const actions = await versions.log.commit(version).catch((error: unknown) => {
-      if (error instanceof LogDamage) return noActions();
-      throw error;
-    });
+    const content = await versions.log.commit(version).catch(caughtDamage);
+    const actions = content instanceof LogDamage ? noActions() : content;
     const read = readVersionOf(actions, version);
     return {
       ...commitLabel(actions, version, null),

@@ -1,13 +1,13 @@
 import type { FindingCode, Grade } from '../../../contract/doctor';
 import type { Problem, Fix, RepairStep } from '../../model/doctor';
 import { relativeTo } from '../../storage/locations';
-import { LogState } from '../log/state';
+import { checkpointName, POINTER_NAME } from '../log/listing';
 import { liveRecords } from '../log/sums';
 import type { DeltaSnapshot } from '../snapshot';
-import { buildCheckpoint, checkpointName, checkpointRefusal } from '../write/checkpoint';
+import { buildCheckpoint, checkpointRefusal } from '../write/checkpoint';
 import { unlistedFiles, type BrokenCheckpoint } from './checkpoints';
 import { findOrphans } from './orphans';
-import { POINTER_NAME, pointerStep } from './pointer';
+import { pointerStep } from './pointer';
 import { span, type LogSurvey } from './survey';
 
 const TITLES: Partial<Record<FindingCode, string>> = {
@@ -16,12 +16,6 @@ const TITLES: Partial<Record<FindingCode, string>> = {
   'checkpoint-incomplete': 'is missing a file',
   'sidecar-damaged': 'has a damaged sidecar',
 };
-
-function settingAside(survey: LogSurvey, { files }: BrokenCheckpoint): RepairStep[] {
-  return files.names
-    .filter((name) => survey.listing.names.has(name))
-    .map((name) => ({ kind: 'set-aside', location: survey.inLog(name) }));
-}
 
 /** The new file is written before the old ones are removed, so the version is never missing. */
 async function replacement(
@@ -37,9 +31,9 @@ async function replacement(
     ...(isNewest
       ? [{ kind: 'write', location: survey.inLog(POINTER_NAME), content: pointer } as const]
       : []),
-    ...settingAside(survey, broken).filter(
-      (step) => step.kind === 'publish' || step.location !== location,
-    ),
+    ...survey
+      .settingAside(broken.files.names)
+      .filter((step) => step.kind === 'publish' || step.location !== location),
   ];
 }
 
@@ -62,7 +56,7 @@ export function rebuilding(
       summary: `Set it aside: ${isTwin ? 'another checkpoint holds' : 'the commits give'} the same version.`,
       steps: async () => [
         ...(isNewest ? [await pointerStep(survey, survey.base)] : []),
-        ...settingAside(survey, broken),
+        ...survey.settingAside(broken.files.names),
       ],
     };
   }
@@ -90,7 +84,7 @@ export async function completing(
   const { version } = checkpoint;
   const { task } = survey.examineOptions;
   const stated = await unlistedFiles(survey, checkpoint, null);
-  const partial = survey.trySnapshot(new LogState(survey.log.root, version, checkpoint, []));
+  const partial = survey.trySnapshot(survey.stateOf(checkpoint));
   if (!partial || checkpointRefusal(partial)) return null;
   const lacking = expected - (await checkpoint.counts(task)).files - stated.length;
   survey.checkpoints.unshift(checkpoint);
@@ -105,7 +99,7 @@ export async function completing(
   const adopted = orphans.map(({ add }) => add);
   const whole = checkpoint.with([...stated, ...adopted]);
   survey.checkpoints.unshift(whole);
-  const snapshot = survey.snapshot(new LogState(survey.log.root, version, whole, []));
+  const snapshot = survey.snapshot(survey.stateOf(whole));
   const reason = `Nothing names it, and with such files the checkpoint has its recorded ${expected}.`;
   return {
     grade: lacking > 0 ? 'inferred' : 'lossless',

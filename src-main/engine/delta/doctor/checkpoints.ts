@@ -4,14 +4,12 @@ import type { Original, Fix } from '../../model/doctor';
 import { recovery } from '../../model/findings';
 import { baseName, parentOf, relativeTo } from '../../storage/locations';
 import { Checkpoint } from '../log/checkpoint';
-import { readChecksum } from '../log/checksum';
 import { shortfall } from '../log/completeness';
-import { LogDamage } from '../log/damage';
+import { caughtDamage, LogDamage } from '../log/damage';
 import type { CheckpointFiles } from '../log/listing';
-import { actionKey } from '../log/paths';
 import { LogState } from '../log/state';
 import { partNames, pointedFiles, type Pointer } from './pointer';
-import { liveAdds, sentence, type LogSurvey } from './survey';
+import { sentence, type LogSurvey } from './survey';
 
 const CHECKPOINTS_TO_READ = 10;
 const PART = /^(\d{20})\.checkpoint\.\d{10}\.0{5}(\d{5})\.parquet$/;
@@ -61,8 +59,7 @@ async function load(survey: LogSurvey, files: CheckpointFiles): Promise<Checkpoi
     await checkpoint.counts(task);
     return checkpoint;
   } catch (error) {
-    if (error instanceof LogDamage) return error;
-    throw error;
+    return caughtDamage(error);
   }
 }
 
@@ -137,20 +134,19 @@ export async function unlistedFiles(
     log.root,
     checkpoint.version,
     older?.version === start - 1 ? older : null,
-    [],
   );
   for (let version = start; version <= checkpoint.version; version++) {
     const actions = survey.commits.get(version);
     if (actions) replayed.apply(actions);
   }
   const unlisted = new Map(
-    (await liveAdds(replayed, examineOptions)).map((add) => [actionKey(log.root, add), add]),
+    (await survey.liveAdds(replayed)).map((add) => [survey.keyOf(add), add]),
   );
-  const own = new LogState(log.root, checkpoint.version, checkpoint, []);
+  const own = survey.stateOf(checkpoint);
   for (const batches of [own.adds(examineOptions.task), own.tombstones(examineOptions.task)]) {
     if (unlisted.size === 0) break;
     for await (const batch of batches)
-      for (const action of batch) unlisted.delete(actionKey(log.root, action));
+      for (const action of batch) unlisted.delete(survey.keyOf(action));
   }
   return [...unlisted.values()];
 }
@@ -164,7 +160,7 @@ async function shortness(
 ): Promise<{ evidence: string; expected: number | undefined } | null> {
   const { version } = checkpoint;
   const { files } = await checkpoint.counts(survey.examineOptions.task);
-  const checksum = await readChecksum(survey.log, survey.listing, version);
+  const checksum = await survey.checksum(version);
   const stated = [
     pointer?.version === version ? pointer.numOfAddFiles : undefined,
     checksum?.numFiles,

@@ -3,7 +3,7 @@ import { plural } from '../../../contract/text';
 import type { Problem } from '../../model/doctor';
 import { totalsOf } from '../../model/file-sets';
 import type { Actions } from '../log/actions';
-import { disagreement, findShortCommit, readChecksum } from '../log/checksum';
+import { disagreement, findShortCommit } from '../log/checksum';
 import { shortfall } from '../log/completeness';
 import { repairCommit } from './rebuild-commit';
 import { readIfPresent, sentence, span, type BrokenCommit, type LogSurvey } from './survey';
@@ -27,10 +27,8 @@ async function overriddenCut(
 ): Promise<Problem[]> {
   const reason = shortfall(actions, version);
   if (reason === null) return [];
-  const [checksum, state] = [
-    await readChecksum(survey.log, survey.listing, version),
-    survey.stateAt(version),
-  ];
+  const checksum = await survey.checksum(version);
+  const state = survey.stateAt(version);
   if (
     checksum &&
     state &&

@@ -54,9 +54,7 @@ export async function guessedMetadata(survey: LogSurvey): Promise<Metadata | nul
   const columns = await columnsInFiles(survey);
   if (!columns) return null;
   try {
-    const schemaString = stringifyJson(
-      serialiseType({ kind: 'struct', fields: columns.fields }, () => ({})),
-    );
+    const schemaString = stringifyJson(serialiseType({ kind: 'struct', fields: columns.fields }));
     return {
       id: derivedId(survey.log.root + schemaString),
       format: { provider: 'parquet', options: {} },

@@ -148,7 +148,8 @@ function rolledBack({ partial }: LostCommit): Reconstruction {
 export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> {
   const { survey, version, partial, live, definition } = lost;
   const { root } = survey.log;
-  const { added, outlived, keyOf } = laterEvidence(lost);
+  const { keyOf } = survey;
+  const { added, outlived } = laterEvidence(lost);
   const known = [...partial.actions.adds, ...added];
   const written = known.filter((add) => !add.deletionVector);
   const expected = expectationOf(partial.actions.commitInfo);

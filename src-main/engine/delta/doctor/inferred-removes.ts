@@ -4,9 +4,8 @@ import { member } from '../../codecs/json';
 import { warning } from '../../model/evolution';
 import { onlySubset } from '../../util/subset';
 import type { Add } from '../log/actions';
-import { readChecksum } from '../log/checksum';
-import { expectationOf, operationOf } from '../log/completeness';
-import { recordCount } from '../statistics';
+import { expectationOf, isAppend, operationOf } from '../log/completeness';
+import { liveRecords } from '../log/sums';
 import type { LostCommit } from './lost-commit';
 import type { RowOverlap, RowComparison } from './overlap';
 
@@ -33,18 +32,15 @@ async function stillToRemove(
 ): Promise<{ files?: number; bytes?: number }> {
   const { survey, version, live, partial } = lost;
   const { commitInfo } = partial.actions;
-  const checksum = await readChecksum(survey.log, survey.listing, version);
-  if (checksum && checksum.txnId === (commitInfo?.txnId ?? checksum.txnId)) {
+  const checksum = await survey.checksumOf(version, partial.actions);
+  if (checksum) {
     const files = live.length + adds.length - gone.length - checksum.numFiles;
     const bytes = bytesOf(live) + bytesOf(adds) - bytesOf(gone) - checksum.tableSizeBytes;
     if (files >= 0 && bytes >= 0) return { files, bytes };
   }
   const { removes, vectors = 0 } = expectationOf(commitInfo);
   if (removes !== undefined) return { files: Math.max(0, removes + vectors - gone.length) };
-  const isAppend =
-    commitInfo?.isBlindAppend === true ||
-    member(commitInfo?.operationParameters, 'mode') === 'Append';
-  return isAppend && operationOf(commitInfo) !== 'MERGE' ? { files: 0 } : {};
+  return isAppend(commitInfo) && operationOf(commitInfo) !== 'MERGE' ? { files: 0 } : {};
 }
 
 /** Infers the removed files from duplicated rows, for a commit that left no counts. */
@@ -97,11 +93,7 @@ function filesOfDelete(
 ): Add[] {
   const { copiedOrDeleted } = expectationOf(lost.partial.actions.commitInfo);
   if (copiedOrDeleted === undefined) return [];
-  const weigh = (add: Add) => ({
-    add,
-    rows: (recordCount(add) ?? NaN) - (add.deletionVector?.cardinality ?? 0),
-    bytes: add.size,
-  });
+  const weigh = (add: Add) => ({ add, rows: liveRecords(add) ?? NaN, bytes: add.size });
   const others = candidates.filter((add) => !sources.includes(add)).map(weigh);
   const rows = [...gone, ...sources].reduce((rest, add) => rest - weigh(add).rows, copiedOrDeleted);
   if (sources.length > files || [rows, ...others.map((one) => one.rows)].some(Number.isNaN))

@@ -2,13 +2,7 @@ import { plural } from '../../../contract/text';
 import { member } from '../../codecs/json';
 import type { Problem } from '../../model/doctor';
 import { mapBounded } from '../../util/concurrency';
-import {
-  checksumName,
-  disagreement,
-  isChecksumOf,
-  readChecksum,
-  type Checksum,
-} from '../log/checksum';
+import { checksumName, disagreement, isChecksumOf, type Checksum } from '../log/checksum';
 import { commitName } from '../log/listing';
 import type { LogState } from '../log/state';
 import { readCompaction } from './stated-commit';
@@ -52,7 +46,7 @@ async function checksumFault(
  * wrong.
  */
 export async function checksumProblems(survey: LogSurvey, state: LogState): Promise<Problem[]> {
-  const { log, listing, examineOptions } = survey;
+  const { listing, examineOptions } = survey;
   const problem = (version: number, fault: string, isHarmful: boolean): Problem => ({
     ...dispensable(
       survey,
@@ -71,7 +65,7 @@ export async function checksumProblems(survey: LogSurvey, state: LogState): Prom
   const problems = await mapBounded(
     examineOptions.deep ? versions : versions.slice(-CHECKSUMS_TO_READ),
     async (version) => {
-      const checksum = await readChecksum(log, listing, version);
+      const checksum = await survey.checksum(version);
       const isCurrent = version === state.version;
       if (!checksum)
         return [problem(version, 'it is empty, cut short or not a checksum', isCurrent)];

@@ -4,7 +4,6 @@ import { isJsonObject, parseJson, type JsonObject } from '../../codecs/json';
 import { rethrowPastLimit } from '../../util/limits';
 import type { DeltaDefinition } from '../definition';
 import { collectAction, noActions, type Actions, type Add, type FileAction } from '../log/actions';
-import { actionKey } from '../log/paths';
 import type { LogState } from '../log/state';
 import type { LogSurvey } from './survey';
 
@@ -73,7 +72,7 @@ export function laterEvidence(
   { survey, version, live, partial }: LostCommit,
   until = survey.latest,
 ) {
-  const keyOf = (action: FileAction) => actionKey(survey.log.root, action);
+  const { keyOf } = survey;
   const known = new Set([...live, ...partial.actions.adds].map(keyOf));
   /** Removed later, and never added: the lost commit added them. */
   const added: Add[] = [];
@@ -94,5 +93,5 @@ export function laterEvidence(
       touched.add(keyOf(action));
     }
   }
-  return { added, touched, outlived, keyOf };
+  return { added, touched, outlived };
 }

@@ -21,7 +21,7 @@ export async function oldFileAdvice(
   snapshot: DeltaSnapshot,
 ): Promise<Problem[]> {
   const { log, examineOptions, context } = survey;
-  const commits = [...survey.commits].sort(([left], [right]) => left - right);
+  const commits = survey.commitsInOrder();
   const [vacuumed = -1] =
     commits.findLast(([, { commitInfo }]) => operationOf(commitInfo).startsWith('VACUUM')) ?? [];
   const expired = context.now() - deletedFileRetention(snapshot);

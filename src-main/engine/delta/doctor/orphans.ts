@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/errors';
+import { tryOr } from '../../../contract/errors';
 import { findByName, type Field } from '../../model/schema';
 import { declined } from '../../scan/corruption';
 import { decodeFiles } from '../../scan/decode';
@@ -171,13 +171,8 @@ function addFor({ path, size, modified }: UnreferencedFile, partitionFields: Fie
     modificationTime: modified,
     dataChange: true,
   };
-  try {
-    for (const field of partitionFields) partitionValue(add, field);
-    return add;
-  } catch (error) {
-    if (hasCode(error, 'broken-table')) return null;
-    throw error;
-  }
+  const parse = () => partitionFields.map((field) => partitionValue(add, field));
+  return tryOr(parse, null, 'broken-table') && add;
 }
 
 /** Those that decode as the table's, with their rows counted. */

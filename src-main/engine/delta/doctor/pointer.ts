@@ -4,11 +4,9 @@ import type { Problem, Fix, RepairStep } from '../../model/doctor';
 import { baseName } from '../../storage/locations';
 import { requireWithin, rethrowPastLimit } from '../../util/limits';
 import type { Checkpoint } from '../log/checkpoint';
-import type { CheckpointFiles } from '../log/listing';
-import { checkpointName } from '../write/checkpoint';
+import { checkpointName, POINTER_NAME, type CheckpointFiles } from '../log/listing';
 import { readIfPresent, span, type LogSurvey } from './survey';
 
-export const POINTER_NAME = '_last_checkpoint';
 const MAX_PARTS = 100_000;
 
 const pointerDocument = z.object({

@@ -3,13 +3,14 @@ import { stringifyJson, type JsonObject } from '../../codecs/json';
 import type { Original, Fix, RepairStep } from '../../model/doctor';
 import { note, warning } from '../../model/evolution';
 import { recovery } from '../../model/findings';
+import { orUndefined } from '../../util/or-undefined';
 import { DeltaFile } from '../data-file';
-import { DeltaDefinition } from '../definition';
+import { tryDefinition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';
 import { parseActions, type Actions, type FileAction } from '../log/actions';
-import { checksumName, readChecksum } from '../log/checksum';
+import { checksumName } from '../log/checksum';
 import { shortfall } from '../log/completeness';
-import { actionKey } from '../log/paths';
+import { versionRange } from '../log/listing';
 import { inCommitTimestamp, type LogTip } from '../tip';
 import { buildCommit } from '../write/commit';
 import { addAgain, assignRowIds, removeOf, withoutNulls } from '../write/file-actions';
@@ -22,7 +23,7 @@ import {
   type PartialCommit,
 } from './lost-commit';
 import { checksumActions, findStateRecord, statedCommit } from './stated-commit';
-import { liveAdds, readIfPresent, type BrokenCommit, type LogSurvey } from './survey';
+import { readIfPresent, type BrokenCommit, type LogSurvey } from './survey';
 
 const IN_FLIGHT = warning(
   'commit-in-flight',
@@ -32,15 +33,6 @@ const REWRITTEN = note(
   'commit-rewritten',
   'A commit is written under a number that has been used. Restart engines that have the table cached. Unless commits record their own time, time travel by timestamp sees it and later ones as made now.',
 );
-
-function parsed(bytes: Uint8Array, version: number): Actions | null {
-  try {
-    const actions = parseActions(bytes);
-    return shortfall(actions, version) === null ? actions : null;
-  } catch {
-    return null;
-  }
-}
 
 /** Finds a complete backup that matches the partial commit, the files or an adjacent commit. */
 async function findOriginal(
@@ -70,8 +62,9 @@ async function findOriginal(
   };
   const original = await originals.find(survey.log.commitPath(version), async (candidate) => {
     const copy = await candidate.read();
-    const actions = parsed(copy, version);
-    if (!actions || (bytes && Buffer.compare(copy, bytes) === 0)) return false;
+    const actions = orUndefined(() => parseActions(copy));
+    if (!actions || shortfall(actions, version) !== null) return false;
+    if (bytes && Buffer.compare(copy, bytes) === 0) return false;
     return continues(copy) || isOurs(actions);
   });
   if (!original) return null;
@@ -88,12 +81,9 @@ async function restoreDefinition(
   risks: Risk[],
 ): Promise<boolean> {
   const { actions, others } = partial;
-  const checksum = await readChecksum(survey.log, survey.listing, version);
-  const isOwn = checksum && checksum.txnId === (actions.commitInfo?.txnId ?? checksum.txnId);
-  const stated = isOwn ? checksumActions(checksum) : undefined;
-  const later = [...survey.commits]
-    .sort(([left], [right]) => left - right)
-    .flatMap(([each, found]) => (each > version ? found : []));
+  const checksum = await survey.checksumOf(version, actions);
+  const stated = checksum && checksumActions(checksum);
+  const later = survey.commitsInOrder().flatMap(([each, found]) => (each > version ? found : []));
   let metadata =
     actions.metadata ??
     stated?.metadata ??
@@ -174,25 +164,18 @@ async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]):
   survey.commits.set(version, parseActions(content));
   // Spark trusts a checksum without replaying the log, so checksums are removed when a commit is
   // inferred.
-  const checksums = Array.from(
-    { length: grade === 'lossless' ? 1 : survey.latest - version + 1 },
-    (_, index) => checksumName(version + index),
+  const checksums = versionRange(version, grade === 'lossless' ? version : survey.latest).map(
+    checksumName,
   );
   const steps: RepairStep[] = [
-    ...checksums
-      .filter((name) => survey.listing.names.has(name))
-      .map((name): RepairStep => ({ kind: 'set-aside', location: survey.inLog(name) })),
+    ...survey.settingAside(checksums),
     { kind: 'write', location: survey.log.commitPath(version), content },
   ];
-  const had = new Set(live.map((add) => actionKey(survey.log.root, add)));
-  const removedLater = new Set(
-    [...survey.commits].flatMap(([each, { removes }]) =>
-      each > version ? removes.map((remove) => actionKey(survey.log.root, remove)) : [],
-    ),
+  const removedLater = [...survey.commits].flatMap(([each, { removes }]) =>
+    each > version ? removes : [],
   );
-  const lasting = built.adds.filter(
-    (add) => ![had, removedLater].some((keys) => keys.has(actionKey(survey.log.root, add))),
-  );
+  const notNew = new Set([...live, ...removedLater].map(survey.keyOf));
+  const lasting = built.adds.filter((add) => !notNew.has(survey.keyOf(add)));
   const mayBeInFlight = version === survey.latest && grade !== 'lossless';
   return {
     grade,
@@ -235,28 +218,18 @@ export async function repairCommit(
   )
     return null;
   const { protocol, metadata } = stateRecord?.state ?? partial.actions;
-  const definition = protocol && metadata && definitionOf(protocol, metadata);
+  const definition = tryDefinition(protocol, metadata);
   if (!definition || definition.writeRefusal()) return null;
   const lost = {
     survey,
     version,
     partial,
     before,
-    live: await liveAdds(before, survey.examineOptions),
+    live: await survey.liveAdds(before),
     definition,
   };
   const built = stateRecord
     ? await statedCommit(lost, stateRecord)
     : withRowIds(lost, await inferredCommit(lost));
   return built && toRemedy(lost, built, risks);
-}
-
-function definitionOf(
-  ...parts: ConstructorParameters<typeof DeltaDefinition>
-): DeltaDefinition | null {
-  try {
-    return new DeltaDefinition(...parts);
-  } catch {
-    return null;
-  }
 }

@@ -13,7 +13,7 @@ import { baseName } from '../../storage/locations';
 import { DeltaLog } from '../log/log';
 import { MAPPING_MODE, mapsColumns } from '../property-names';
 import { hasLanded, publishCommit } from '../write/commit';
-import { firstProperties } from '../write/first-properties';
+import { firstProperties } from '../write/create';
 import { distinctNames } from './definition-problems';
 import { examineLog } from './examine';
 import { readIfPresent } from './survey';

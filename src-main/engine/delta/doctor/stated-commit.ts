@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, stringifyJson, type Json } from '../../codecs/json';
 import { rethrowPastLimit } from '../../util/limits';
 import { collectAction, noActions, type Actions } from '../log/actions';
-import { checksumName, readChecksum, type Checksum } from '../log/checksum';
-import { parseCompaction } from '../log/compaction';
+import { checksumName, type Checksum } from '../log/checksum';
+import { parseCompaction } from '../log/commit-reader';
 import { LogState } from '../log/state';
 import { withoutNulls } from '../write/file-actions';
 import { laterEvidence, type LostCommit, type Reconstruction } from './lost-commit';
-import { liveAdds, readIfPresent, type LogSurvey } from './survey';
+import { readIfPresent, type LogSurvey } from './survey';
 
 /** A checksum or log compaction that records the table's state at some version. */
 export interface StateRecord {
@@ -43,13 +43,13 @@ async function checksumRecord(
   version: number,
   txnId: Json | undefined,
 ): Promise<StateRecord | null> {
-  const checksum = await readChecksum(survey.log, survey.listing, version);
+  const checksum = await survey.checksum(version);
   if (!checksum || !Array.isArray(checksum.allFiles)) return null;
   if (txnId !== undefined && checksum.txnId !== txnId) return null;
   const actions = checksumActions(checksum);
   if (actions.adds.length !== checksum.numFiles || !actions.protocol || !actions.metadata)
     return null;
-  const state = new LogState(survey.log.root, version, null, []);
+  const state = new LogState(survey.log.root, version, null);
   state.apply(actions);
   return { name: checksumName(version), version, state };
 }
@@ -92,8 +92,9 @@ export async function statedCommit(
   { name, version: end, state }: StateRecord,
 ): Promise<Reconstruction> {
   const { survey, version, before, live, partial } = lost;
-  const { added, touched, outlived, keyOf } = laterEvidence(lost, end);
-  const target = await liveAdds(state, survey.examineOptions);
+  const { keyOf } = survey;
+  const { added, touched, outlived } = laterEvidence(lost, end);
+  const target = await survey.liveAdds(state);
   const [had, has] = [new Set(live.map(keyOf)), new Set(target.map(keyOf))];
   const later = [...survey.commits]
     .filter(([each]) => each > version && each <= end)

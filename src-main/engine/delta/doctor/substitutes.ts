@@ -5,8 +5,7 @@ import { collectFiles, totalsOf } from '../../model/file-sets';
 import { groupBy } from '../../util/collections';
 import { DeltaFile } from '../data-file';
 import type { Add, FileAction } from '../log/actions';
-import { actionFileName, actionKey } from '../log/paths';
-import { LogState } from '../log/state';
+import { actionFileName } from '../log/paths';
 import type { DeltaSnapshot } from '../snapshot';
 import { addOf } from './lost-commit';
 import type { LogSurvey } from './survey';
@@ -22,19 +21,17 @@ const partitionOf = (file: DataFile) => JSON.stringify(file.partition());
 
 /** The `add` of each removed file: it has the statistics that a `remove` may lack. */
 async function addsFor(survey: LogSurvey, removes: FileAction[]): Promise<Map<string, Add>> {
-  const { root } = survey.log;
   const adds = new Map<string, Add>();
   for (const remove of removes) {
     const add = addOf(remove);
-    if (add && (add.stats || !add.deletionVector)) adds.set(actionKey(root, add), add);
+    if (add && (add.stats || !add.deletionVector)) adds.set(survey.keyOf(add), add);
   }
   const names = new Set(removes.map(actionFileName));
   const note = (batch: Add[]) => {
-    for (const add of batch)
-      if (names.has(actionFileName(add))) adds.set(actionKey(root, add), add);
+    for (const add of batch) if (names.has(actionFileName(add))) adds.set(survey.keyOf(add), add);
   };
   for (const checkpoint of survey.checkpoints) {
-    const state = new LogState(root, checkpoint.version, checkpoint, []);
+    const state = survey.stateOf(checkpoint);
     for await (const batch of state.adds(survey.examineOptions.task, names)) note(batch);
   }
   for (const version of survey.listing.commits) note(survey.commits.get(version)?.adds ?? []);
@@ -42,21 +39,19 @@ async function addsFor(survey: LogSurvey, removes: FileAction[]): Promise<Map<st
 }
 
 async function rewritesOf(survey: LogSurvey, { definition }: DeltaSnapshot): Promise<Rewrite[]> {
-  const commits = [...survey.commits]
+  const commits = survey
+    .commitsInOrder()
     .filter(([, { adds, removes }]) => adds.length > 0 && removes.length > 0)
     .filter(([, { adds, removes }]) =>
       [...adds, ...removes].every(({ dataChange }) => dataChange === false),
-    )
-    .sort(([left], [right]) => left - right);
+    );
   const known = await addsFor(
     survey,
     commits.flatMap(([, { removes }]) => removes),
   );
   const view = (add: Add) => new DeltaFile(survey.log, definition, add);
   return commits.flatMap(([version, { adds, removes }]) => {
-    const inputs = removes
-      .flatMap((remove) => known.get(actionKey(survey.log.root, remove)) ?? [])
-      .map(view);
+    const inputs = removes.flatMap((remove) => known.get(survey.keyOf(remove)) ?? []).map(view);
     if (inputs.length < removes.length) return [];
     const isInput = new Set(inputs);
     return groupBy([...inputs, ...adds.map(view)], partitionOf)

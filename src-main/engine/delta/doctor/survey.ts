@@ -1,7 +1,7 @@
 import type { FindingCode } from '../../../contract/doctor';
 import { hasCode, messageOf, tryOr } from '../../../contract/errors';
 import type { EngineContext } from '../../context';
-import type { ExamineOptions } from '../../model/doctor';
+import type { ExamineOptions, RepairStep } from '../../model/doctor';
 import { baseName, join } from '../../storage/locations';
 import { OverlayStorage } from '../../storage/overlay';
 import type { Entry } from '../../storage/storage';
@@ -9,10 +9,11 @@ import { mapBounded } from '../../util/concurrency';
 import { rethrowPastLimit } from '../../util/limits';
 import { parseActions, type Actions, type Add, type FileAction } from '../log/actions';
 import type { Checkpoint } from '../log/checkpoint';
+import { readChecksum, type Checksum } from '../log/checksum';
+import { requireShortLines } from '../log/commit-reader';
 import type { LogListing } from '../log/listing';
 import { DeltaLog } from '../log/log';
-import { requireShortLines } from '../log/long-lines';
-import { resolvePath } from '../log/paths';
+import { actionKey, resolvePath } from '../log/paths';
 import { LogState } from '../log/state';
 import { DeltaSnapshot } from '../snapshot';
 
@@ -39,12 +40,6 @@ export async function readIfPresent(
     if (hasCode(error, 'not-found')) return null;
     throw error;
   }
-}
-
-export async function liveAdds(state: LogState, { task }: ExamineOptions): Promise<Add[]> {
-  const batches: Add[][] = [];
-  for await (const batch of state.adds(task)) batches.push(batch);
-  return batches.flat();
 }
 
 /** The log as the doctor read it. Fixes are applied to it as found, so later checks see them. */
@@ -104,11 +99,35 @@ export class LogSurvey {
     return resolvePath(this.log.root, path);
   }
 
+  readonly keyOf = (action: FileAction): string => actionKey(this.log.root, action);
+
+  /** Oldest first. `commits` is in the order in which they were read or repaired. */
+  commitsInOrder(): [version: number, actions: Actions][] {
+    return [...this.commits].sort(([left], [right]) => left - right);
+  }
+
+  checksum(version: number): Promise<Checksum | null> {
+    return readChecksum(this.log, this.listing, version);
+  }
+
+  /** Null also if what is left of the commit names another transaction. */
+  async checksumOf(version: number, { commitInfo }: Actions): Promise<Checksum | null> {
+    const checksum = await this.checksum(version);
+    return checksum?.txnId === (commitInfo?.txnId ?? checksum?.txnId) ? checksum : null;
+  }
+
+  /** For those of the log files that are there. */
+  settingAside(names: string[]): RepairStep[] {
+    return names
+      .filter((name) => this.listing.names.has(name))
+      .map((name) => ({ kind: 'set-aside', location: this.inLog(name) }));
+  }
+
   /** The first surviving commit that adds the file. */
   addedIn(location: string): string | undefined {
     this.#added ??= new Map(
-      [...this.commits]
-        .sort(([left], [right]) => right - left)
+      this.commitsInOrder()
+        .reverse()
         .flatMap(([version, { adds }]) =>
           adds.map((add) => [this.locationOf(add), String(version)]),
         ),
@@ -131,12 +150,23 @@ export class LogSurvey {
     return tail;
   }
 
-  stateAt(version: number, base = this.checkpointBefore(version + 1)): LogState | null {
+  stateAt(version: number): LogState | null {
+    const base = this.checkpointBefore(version + 1);
     const tail = this.tail(base, version);
     if (!tail) return null;
-    const state = new LogState(this.log.root, version, base, []);
+    const state = new LogState(this.log.root, version, base);
     for (const actions of tail.values()) state.apply(actions);
     return state;
+  }
+
+  stateOf(checkpoint: Checkpoint): LogState {
+    return new LogState(this.log.root, checkpoint.version, checkpoint);
+  }
+
+  async liveAdds(state: LogState): Promise<Add[]> {
+    const batches: Add[][] = [];
+    for await (const batch of state.adds(this.examineOptions.task)) batches.push(batch);
+    return batches.flat();
   }
 
   /** Throws if the state's protocol or metadata cannot be used. */
@@ -158,7 +188,7 @@ export class LogSurvey {
     };
     for (const { adds, removes } of this.commits.values()) [adds, removes].forEach(note);
     for (const checkpoint of this.checkpoints) {
-      const state = new LogState(this.log.root, checkpoint.version, checkpoint, []);
+      const state = this.stateOf(checkpoint);
       for await (const batch of state.adds(task)) note(batch);
       for await (const batch of state.tombstones(task)) note(batch);
     }

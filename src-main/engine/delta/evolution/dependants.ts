@@ -1,5 +1,5 @@
-import { hasCode } from '../../../contract/errors';
-import { jsonText, member, parseJson } from '../../codecs/json';
+import { tryOr } from '../../../contract/errors';
+import { jsonText } from '../../codecs/json';
 import { parseExpression, referencedColumns } from '../../expression';
 import { tokenize } from '../../expression/syntax/tokens';
 import type { TableDesign } from '../../model/evolution';
@@ -8,6 +8,7 @@ import type { FieldPath, Schema } from '../../model/schema';
 import type { DeltaDefinition } from '../definition';
 import { CLUSTERING_DOMAIN, clusteringPaths } from '../domains';
 import type { DeltaSnapshot } from '../snapshot';
+import { invariantSql } from '../write/write-constraints';
 
 export interface Dependant {
   label: string;
@@ -18,30 +19,18 @@ export interface Dependant {
 
 /** Where an expression is beyond our parser, every column that it seems to name counts. */
 function columnsIn(expression: string, schema: Schema): string[][] {
-  const attempts = [
-    () => referencedColumns(parseExpression(expression, schema)).map(idsOf),
-    () => {
-      const words = new Set(tokenize(expression).map(({ text }) => text.toLowerCase()));
-      return schema.filter(({ name }) => words.has(name.toLowerCase())).map((f) => [f.identity]);
-    },
-  ];
-  for (const attempt of attempts) {
-    try {
-      return attempt();
-    } catch (error) {
-      if (!hasCode(error, 'invalid-expression')) throw error;
-    }
-  }
-  const text = expression.toLowerCase();
-  return schema.filter(({ name }) => text.includes(name.toLowerCase())).map((f) => [f.identity]);
-}
-
-function invariantOf(json: string): string {
-  try {
-    return jsonText(member(member(parseJson(json), 'expression'), 'expression') ?? json);
-  } catch {
-    return json;
-  }
+  const named = (isNamed: (name: string) => boolean) =>
+    schema.filter(({ name }) => isNamed(name.toLowerCase())).map((f) => [f.identity]);
+  const parsed = () => referencedColumns(parseExpression(expression, schema)).map(idsOf);
+  const byWords = () => {
+    const words = new Set(tokenize(expression).map(({ text }) => text.toLowerCase()));
+    return named((name) => words.has(name));
+  };
+  return (
+    tryOr(parsed, null, 'invalid-expression') ??
+    tryOr(byWords, null, 'invalid-expression') ??
+    named((name) => expression.toLowerCase().includes(name))
+  );
 }
 
 /** Expressions kept on columns, as long as the draft keeps the column. */
@@ -50,9 +39,9 @@ function columnExpressions({ rawFields }: DeltaDefinition, schema: Schema): [str
   return rawFields.flatMap(({ path, name, metadata }): [string, string][] => {
     const { 'delta.generationExpression': generated, 'delta.invariants': invariant } = metadata;
     if (!(generated ?? invariant) || !live.some((top) => path.startsWith(top))) return [];
-    return typeof generated === 'string'
-      ? [[`the generated column ${name}`, generated]]
-      : [[`the invariant on ${name}`, invariantOf(jsonText(invariant ?? ''))]];
+    if (typeof generated === 'string') return [[`the generated column ${name}`, generated]];
+    const json = jsonText(invariant ?? '');
+    return [[`the invariant on ${name}`, jsonText(invariantSql(json) ?? json)]];
   });
 }
 

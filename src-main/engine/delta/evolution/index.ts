@@ -56,7 +56,7 @@ function designOf({
 
 function storedType(type: DataType): DataType {
   if (type.kind === 'void') throw unsafe('Files cannot hold a void column.', 'Choose a type.');
-  serialiseType(type, () => ({}));
+  serialiseType(type);
   return type;
 }
 

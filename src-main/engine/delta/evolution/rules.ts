@@ -20,9 +20,14 @@ import type { DeltaSnapshot } from '../snapshot';
 import { parseInterval } from '../write/retention';
 import { Dependants, type Dependant } from './dependants';
 import { isMapped, mapped, withMapping } from './mapping';
-import { checkProperty, requireNoFeedColumns, unstoredNote } from './properties';
+import {
+  checkProperty,
+  followStatisticsColumns,
+  requireNoFeedColumns,
+  requireStatisticsColumns,
+  unstoredNote,
+} from './properties';
 import { STATISTICS_COLUMNS, TYPE_WIDENING } from './properties';
-import { followStatisticsColumns, requireStatisticsColumns } from './statistics-columns';
 import { needsConsent, upgradeTo } from './upgrades';
 
 const TYPE_FEATURES: Partial<Record<string, string>> = {

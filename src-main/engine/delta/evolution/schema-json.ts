@@ -110,11 +110,11 @@ export class SchemaWriter {
 
   #unnested(type: DataType, old: Known | undefined, changes: Json[], fieldPath: string[]): Json {
     if (old && typeName(old.type) === typeName(type)) return unwrapped(old.json) ?? null;
-    const toType = serialiseType(type, () => ({}));
+    const toType = serialiseType(type);
     if (old && old.type.kind !== 'void') {
       changes.push({
         ...this.changeExtras,
-        fromType: serialiseType(old.type, () => ({})),
+        fromType: serialiseType(old.type),
         toType,
         fieldPath: fieldPath.join('.') || undefined,
       });

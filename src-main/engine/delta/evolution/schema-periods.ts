@@ -2,12 +2,11 @@ import type { SchemaPeriod } from '../../model/evolution';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { describeCommit } from '../commit-info';
-import { DeltaDefinition } from '../definition';
-import type { Actions } from '../log/actions';
-import { earliestVersion } from '../log/listing';
+import { tryDefinition, type DeltaDefinition } from '../definition';
+import { earliestVersion, versionRange } from '../log/listing';
 import type { LogState } from '../log/state';
 import type { DeltaSnapshot } from '../snapshot';
-import { isUnreadableVersion, Versions } from '../versions';
+import { unreadableAsNull, Versions } from '../versions';
 
 export interface DeltaSchemaPeriods {
   periods: (SchemaPeriod & { definition: DeltaDefinition })[];
@@ -18,42 +17,23 @@ export interface DeltaSchemaPeriods {
 
 const known = new WeakMap<LogState, DeltaSchemaPeriods>();
 
-function orNull<T>(work: Promise<T>): Promise<T | null> {
-  return work.catch((error: unknown) => {
-    if (isUnreadableVersion(error)) return null;
-    throw error;
-  });
-}
-
 /** Identity marks and ids change without any change that a reader would see. */
 const outline = ({ schema }: DeltaDefinition) =>
   JSON.stringify(schema, (key, value: unknown) =>
     ['id', 'stored'].includes(key) ? undefined : value,
   );
 
-function definitionOf(earlier: DeltaDefinition | undefined, actions: Partial<Actions>) {
-  const [protocol, metadata] = [
-    actions.protocol ?? earlier?.protocol,
-    actions.metadata ?? earlier?.metadata,
-  ];
-  try {
-    return protocol && metadata && new DeltaDefinition(protocol, metadata);
-  } catch {
-    return undefined;
-  }
-}
-
 async function readEras(base: DeltaSnapshot, task: Task): Promise<DeltaSchemaPeriods> {
   const { log, state } = base;
   const [versions, listing] = [await Versions.list(log), await log.list()];
   const first = earliestVersion(listing) ?? state.version;
-  const start = await orNull(log.state(listing, first, task));
-  const numbers = Array.from({ length: state.version - first + 1 }, (_, index) => first + index);
+  const start = await log.state(listing, first, task).catch(unreadableAsNull);
+  const numbers = versionRange(first, state.version);
   let isComplete = first === 0;
   const commits = await mapBounded(numbers, async (version) => {
     task.signal.throwIfAborted();
     task.report({ label: 'Reading schemas', fraction: (version - first) / numbers.length });
-    const actions = await orNull(log.commit(version));
+    const actions = await log.commit(version).catch(unreadableAsNull);
     isComplete &&= actions !== null;
     const { protocol, metadata } =
       (version === state.version ? state : version === first ? start : actions) ?? {};
@@ -65,8 +45,10 @@ async function readEras(base: DeltaSnapshot, task: Task): Promise<DeltaSchemaPer
   const times = await versions.times(task);
   let definition: DeltaDefinition | undefined;
   let oldest: DeltaDefinition | undefined;
-  for (const { version, operation, writer, ...actions } of commits.flat()) {
-    definition = definitionOf(definition, actions) ?? definition;
+  for (const { version, operation, writer, protocol, metadata } of commits.flat()) {
+    definition =
+      tryDefinition(protocol ?? definition?.protocol, metadata ?? definition?.metadata) ??
+      definition;
     if (!definition) continue;
     oldest ??= definition;
     const [last, { schema }] = [periods.at(-1), definition];

@@ -116,7 +116,7 @@ function invalid(kind: string, path: string, part: string): Error {
 }
 
 /** Checked by hand, because there can be millions. */
-function toFileAction(kind: string, body: Json): FileAction {
+export function toFileAction(kind: string, body: Json): FileAction {
   if (!isJsonObject(body) || typeof body.path !== 'string' || body.path === '') {
     throw new Error(`one of its ${kind} actions has no path`);
   }
@@ -128,10 +128,6 @@ function toFileAction(kind: string, body: Json): FileAction {
     throw invalid(kind, path, 'partition values');
   if (typeof (stats ?? '') !== 'string') throw invalid(kind, path, 'statistics');
   return body as FileAction;
-}
-
-export function toRemove(body: Json): FileAction {
-  return toFileAction('remove', body);
 }
 
 export function toAdd(body: Json): Add {

@@ -9,7 +9,7 @@ import {
   collectAction,
   noActions,
   parseActions,
-  toRemove,
+  toFileAction,
   type Actions,
   type Add,
   type FileAction,
@@ -165,7 +165,7 @@ export class Checkpoint {
       task,
       (from) =>
         `SELECT ${actionJson('remove', members)} FROM ${from} WHERE "remove".path IS NOT NULL`,
-      ([json]) => toRemove(parseJson(String(json))),
+      ([json]) => toFileAction('remove', parseJson(String(json))),
     );
   }
 

@@ -5,7 +5,6 @@ import type { Task } from '../../util/task';
 import type { Actions } from './actions';
 import { escapesChecksum, isVouchedFor, shortfall } from './completeness';
 import { LogDamage } from './damage';
-import { readOptionalJson } from './hint';
 import { commitName, type LogListing } from './listing';
 import type { LogFiles } from './log-files';
 import { resolvePath } from './paths';
@@ -28,7 +27,7 @@ export async function readChecksum(
   version: number,
 ): Promise<Checksum | null> {
   if (!listing.names.has(checksumName(version))) return null;
-  const json = await readOptionalJson(log.context.storage, log.pathOf(checksumName(version)));
+  const json = await log.optionalJson(checksumName(version));
   const isSound =
     isJsonObject(json) &&
     typeof json.numFiles === 'number' &&
@@ -99,7 +98,7 @@ export async function findShortCommit(
   if (await listsPhantoms(log, checksum)) return null;
 
   const disagreesAt = async (version: number) => {
-    const earlier = new LogState(log.root, version, state.checkpoint, []);
+    const earlier = new LogState(log.root, version, state.checkpoint);
     for (const [each, actions] of tail) if (each <= version) earlier.apply(actions);
     const recorded = await readChecksum(log, listing, version);
     return recorded !== null && (await disagreement(recorded, earlier, task)) !== null;

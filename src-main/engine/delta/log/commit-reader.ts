@@ -2,18 +2,21 @@ import { messageOf } from '../../../contract/errors';
 import { readAll, type Entry, type KnownFile, type Storage } from '../../storage/storage';
 import { Cache } from '../../util/cache';
 import { rethrowPastLimit } from '../../util/limits';
+import { LIMITS, PastLimit } from '../../util/limits';
 import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
 import { parseActions, parseActionsGradually, type Actions } from './actions';
-import { parseCompaction } from './compaction';
-import { LogDamage, missingCommit } from './damage';
+import { actionLines } from './actions';
+import { caughtDamage, LogDamage, missingCommit } from './damage';
 import { isCompaction, type ReplayStep } from './listing';
-import { requireShortLines } from './long-lines';
+import { actionKey } from './paths';
 
 const SMALL_FILE_BYTES = 16_384;
 const KEPT_SMALL_FILES = 10_000;
 const FILES_AT_ONCE = 256;
 const BYTES_AT_ONCE = 2 ** 24;
+const WINDOW_BYTES = 2 ** 20;
+const NEWLINE = 0x0a;
 
 /** A commit or a compaction, and what storage says of it. */
 export interface StepFile extends ReplayStep {
@@ -125,9 +128,49 @@ export class CommitReader {
         throw damageOf(file, error);
       }
     };
-    return this.#large.get(markOf(file), parse).catch((error: unknown) => {
-      if (error instanceof LogDamage) return error;
-      throw error;
-    });
+    return this.#large.get(markOf(file), parse).catch(caughtDamage);
+  }
+}
+
+/**
+ * Some writers merely join commits together, newest first. Such a file does not say which of two
+ * actions on one thing is the later, so only its commits can be trusted.
+ */
+export function parseCompaction(root: string, bytes: Uint8Array): Actions {
+  const actions = parseActions(bytes);
+  const subjects = [
+    ...[...actions.adds, ...actions.removes].map((file) => `the file ${actionKey(root, file)}`),
+    ...actions.transactions.map(({ appId }) => `the application ${appId}`),
+    ...actions.domains.map(({ domain }) => `the domain ${domain}`),
+    ...[...actionLines(bytes)]
+      .flat()
+      .flatMap((line) => /^\s*\{\s*"(metaData|protocol)"\s*:\s*\{/.exec(line)?.[1] ?? []),
+  ];
+  const seen = new Set<string>();
+  for (const subject of subjects) {
+    if (seen.has(subject)) throw new Error(`it has two actions for ${subject}`);
+    seen.add(subject);
+  }
+  return actions;
+}
+
+/**
+ * Rejects a file with an overlong line before reading all of it. It looks for a line break just
+ * before each multiple of the limit, so a valid file costs one small read in every 64 MiB.
+ */
+export async function requireShortLines(
+  storage: Storage,
+  location: string,
+  size: number,
+): Promise<void> {
+  for (let lineStart = 0; size - lineStart > LIMITS.lineLength;) {
+    let [offset, found] = [lineStart + LIMITS.lineLength + 1, -1];
+    while (found < 0) {
+      const length = Math.min(WINDOW_BYTES, offset - lineStart);
+      if (length === 0) throw new PastLimit('lineLength', `The log file ${location}`, location);
+      offset -= length;
+      found = (await storage.read(location, { offset, length })).lastIndexOf(NEWLINE);
+    }
+    lineStart = offset + found + 1;
   }
 }

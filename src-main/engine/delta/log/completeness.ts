@@ -57,6 +57,11 @@ export function operationOf(commitInfo: JsonObject | undefined): string {
   return jsonText(commitInfo?.operation ?? '').toUpperCase();
 }
 
+export function isAppend(commitInfo: JsonObject | undefined): boolean {
+  const mode = member(commitInfo?.operationParameters, 'mode');
+  return commitInfo?.isBlindAppend === true || mode === 'Append';
+}
+
 export function expectationOf(commitInfo: JsonObject | undefined): ExpectedCounts {
   if (!COUNTS_ACTIONS.test(operationOf(commitInfo))) return {};
   const metrics = commitInfo?.operationMetrics;
@@ -137,9 +142,8 @@ export function escapesChecksum(
 export function isVouchedFor({ commitInfo, opensWithInfo, adds, removes }: Actions): boolean {
   if (!commitInfo) return false;
   const expected = expectationOf(commitInfo);
-  const isAppend =
-    commitInfo.isBlindAppend === true ||
-    member(commitInfo.operationParameters, 'mode') === 'Append';
-  const hasRemoves = expected.removes === undefined ? isAppend : removes.length >= expected.removes;
+
+  const hasRemoves =
+    expected.removes === undefined ? isAppend(commitInfo) : removes.length >= expected.removes;
   return !opensWithInfo || (hasRemoves && adds.length >= (expected.adds ?? Infinity));
 }

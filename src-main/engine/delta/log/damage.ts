@@ -15,6 +15,12 @@ export class LogDamage extends LakewrightError {
   }
 }
 
+/** For a `catch`: gives damage as a value, and rethrows any other error. */
+export function caughtDamage(error: unknown): LogDamage {
+  if (error instanceof LogDamage) return error;
+  throw error;
+}
+
 export function missingCommit(version: number, path: string): LogDamage {
   return new LogDamage(version, path, `The log has a gap: commit ${version} is missing (${path}).`);
 }

@@ -1,8 +1,8 @@
 import type { Child, Entry } from '../../storage/storage';
 import { groupBy } from '../../util/collections';
-import type { LastCheckpointHint } from './hint';
 
 export const LOG_FOLDER = '_delta_log';
+export const POINTER_NAME = '_last_checkpoint';
 
 const COMMIT = /^(\d{20})\.json$/;
 const CHECKSUM = /^(\d{20})\.crc$/;
@@ -19,6 +19,13 @@ export interface Compaction {
   start: number;
   end: number;
   name: string;
+}
+
+/** What `_last_checkpoint` says. It is only a hint, so one that is missing or torn says nothing. */
+export interface LastCheckpointHint {
+  version?: number;
+  /** How many data files that version's checkpoint lists. */
+  files?: number;
 }
 
 /** What the names in `_delta_log` say, before any file is read. */
@@ -46,6 +53,15 @@ export function versionPrefix(version: number): string {
 
 export function commitName(version: number): string {
   return `${versionPrefix(version)}.json`;
+}
+
+export function checkpointName(version: number): string {
+  return `${versionPrefix(version)}.checkpoint.parquet`;
+}
+
+/** Both ends included. */
+export function versionRange(first: number, last: number): number[] {
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
 }
 
 export function isCompaction(name: string): boolean {
@@ -81,7 +97,7 @@ function completeCheckpoints(names: string[]): CheckpointFiles[] {
   return [...whole, ...multiPart].sort((left, right) => right.version - left.version);
 }
 
-export function parseListing(children: Pick<Child, 'name' | 'entry'>[], from = 0): LogListing {
+export function parseListing(children: Pick<Child, 'name' | 'entry'>[], from: number): LogListing {
   const start = from > 0 ? versionPrefix(from) : '';
   const names: string[] = [];
   const entries = new Map<string, Entry>();

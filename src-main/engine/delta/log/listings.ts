@@ -1,8 +1,7 @@
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { isUrl } from '../../storage/locations';
 import { LONGEST_LOST_TAIL } from './damage';
-import type { LastCheckpointHint } from './hint';
-import { commitName, type LogListing } from './listing';
+import { commitName, type LastCheckpointHint, type LogListing } from './listing';
 import type { LogFiles } from './log-files';
 
 /** A shorter log is listed at every call. */

@@ -1,18 +1,22 @@
+import { hasCode } from '../../../contract/errors';
+import { member, parseJson, type Json } from '../../codecs/json';
 import type { EngineContext } from '../../context';
 import { join } from '../../storage/locations';
 import { statAll, type Entry } from '../../storage/storage';
+import { PastLimit, requireWithin } from '../../util/limits';
 import { pause } from '../../util/pause';
 import { UNATTENDED, type Task } from '../../util/task';
 import type { Actions } from './actions';
 import { CommitReader, markOf, type StepFile } from './commit-reader';
 import { LogDamage } from './damage';
-import { readHint, type LastCheckpointHint } from './hint';
 import {
   commitName,
   commitStep,
   LOG_FOLDER,
   parseListing,
+  POINTER_NAME,
   versionPrefix,
+  type LastCheckpointHint,
   type LogListing,
   type ReplayStep,
 } from './listing';
@@ -55,13 +59,24 @@ export class LogFiles {
     return listing.latest - first + 1 === listing.commits.length ? listing : read();
   }
 
-  hint(): Promise<LastCheckpointHint> {
-    return readHint(this.context.storage, this.folder);
+  /** A log file of one JSON value that readers can do without. Undefined if it is of no use. */
+  async optionalJson(name: string): Promise<Json | undefined> {
+    try {
+      const bytes = await this.context.storage.read(this.pathOf(name));
+      requireWithin('lineLength', bytes.length);
+      return parseJson(new TextDecoder().decode(bytes));
+    } catch (error) {
+      if (error instanceof SyntaxError || error instanceof PastLimit || hasCode(error, 'not-found'))
+        return undefined;
+      throw error;
+    }
   }
 
-  /** The version that `_last_checkpoint` names, if it names one. */
-  async hintedVersion(): Promise<number | undefined> {
-    return (await this.hint()).version;
+  async hint(): Promise<LastCheckpointHint> {
+    const json = await this.optionalJson(POINTER_NAME);
+    const [version, files] = [member(json, 'version'), member(json, 'numOfAddFiles')];
+    if (!Number.isSafeInteger(version)) return {};
+    return { version: version as number, ...(typeof files === 'number' && { files }) };
   }
 
   /** A listing that has the commit saves a request. */

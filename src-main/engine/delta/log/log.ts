@@ -1,7 +1,6 @@
 import { isUrl } from '../../storage/locations';
 import type { Task } from '../../util/task';
-import type { LastCheckpointHint } from './hint';
-import type { LogListing } from './listing';
+import type { LastCheckpointHint, LogListing } from './listing';
 import { Listings, LONG_LOG } from './listings';
 import { LogFiles } from './log-files';
 import type { LogState } from './state';
@@ -10,7 +9,7 @@ import { States } from './states';
 /** One table's `_delta_log`, with the listings and the replayed versions that are kept of it. */
 export class DeltaLog extends LogFiles {
   readonly listings = new Listings(this);
-  readonly #states = new States(this, this.reader);
+  readonly #states = new States(this);
 
   /** Starts loading the hinted checkpoint while the log is listed. A failure is reported later. */
   async anticipate(hint: LastCheckpointHint, task: Task): Promise<void> {

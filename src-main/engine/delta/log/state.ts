@@ -27,7 +27,7 @@ export class LogState {
     readonly version: number,
     readonly checkpoint: Checkpoint | null,
     /** The names of the commits and compactions after the checkpoint, oldest first. */
-    readonly replayed: string[],
+    readonly replayed: string[] = [],
   ) {
     this.#actionLog = new FileActionLog(root);
     if (checkpoint) this.apply(checkpoint.actions);

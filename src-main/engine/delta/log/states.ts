@@ -3,15 +3,15 @@ import { Cache } from '../../util/cache';
 import type { Task } from '../../util/task';
 import { Checkpoint } from './checkpoint';
 import { checksumName, requireWhole } from './checksum';
-import { markOf, type CommitReader } from './commit-reader';
+import { markOf } from './commit-reader';
 import { LogDamage, missingCommit } from './damage';
-import type { LastCheckpointHint } from './hint';
 import {
+  checkpointName,
   earliestVersion,
   replaySteps,
-  versionPrefix,
   type CheckpointFiles,
   type Compaction,
+  type LastCheckpointHint,
   type LogListing,
 } from './listing';
 import type { LogFiles } from './log-files';
@@ -32,10 +32,7 @@ export class States {
   readonly #listingIds = new WeakMap<LogListing, number>();
   #ids = 0;
 
-  constructor(
-    private readonly log: LogFiles,
-    private readonly reader: CommitReader,
-  ) {}
+  constructor(private readonly log: LogFiles) {}
 
   async at(listing: LogListing, version: number, task: Task): Promise<LogState> {
     const earliest = earliestVersion(listing);
@@ -57,7 +54,7 @@ export class States {
 
   /** Loads that version's checkpoint, if it has one in a single file, for a listing to find later. */
   async preload(version: number, hint: LastCheckpointHint, task: Task): Promise<void> {
-    const name = `${versionPrefix(version)}.checkpoint.parquet`;
+    const name = checkpointName(version);
     const entry = await this.log.entryOf(name);
     if (entry)
       await this.#checkpoint({ hint }, { version, names: [name] }, markOf({ name, entry }), task);
@@ -147,7 +144,7 @@ export class States {
     for (;;) {
       const kept = this.#replays.find(
         (each) => each.base === base && each.replay.agreesWith(files),
-      ) ?? { base, id: this.#ids++, replay: new Replay(this.log.root, this.reader) };
+      ) ?? { base, id: this.#ids++, replay: new Replay(this.log.root, this.log.reader) };
       this.#replays = [...new Set([kept, ...this.#replays])].slice(0, KEPT_REPLAYS);
       if (await kept.replay.extend(files, task))
         return { ...kept, names: steps.map(({ name }) => name) };

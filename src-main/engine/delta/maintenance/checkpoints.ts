@@ -6,6 +6,7 @@ import { tableReplaced } from '../../model/outcomes';
 import { join } from '../../storage/locations';
 import { UNATTENDED, type Task } from '../../util/task';
 import type { DeltaDefinition } from '../definition';
+import { POINTER_NAME } from '../log/listing';
 import type { DeltaLog } from '../log/log';
 import type { DeltaSnapshot } from '../snapshot';
 import { Versions } from '../versions';
@@ -36,8 +37,8 @@ async function cutoffs(snapshot: DeltaSnapshot): Promise<Cutoffs> {
 
 async function pointAt(log: DeltaLog, version: number, pointer: Uint8Array): Promise<void> {
   const { storage } = log.context;
-  if (((await log.hintedVersion()) ?? -1) > version) return;
-  const result = await storage.write(join(log.folder, '_last_checkpoint'), pointer, 'replace');
+  if (((await log.hint()).version ?? -1) > version) return;
+  const result = await storage.write(join(log.folder, POINTER_NAME), pointer, 'replace');
   // Hadoop would check the new pointer against the checksum of the old one.
   const checksum = join(log.folder, '._last_checkpoint.crc');
   if (result === 'written' && (await storage.stat(checksum))) await storage.delete(checksum);

@@ -143,8 +143,7 @@ async function ownershipOf(
   const first = await log.context.storage.stat(log.commitPath(0));
   const operation = first && (await log.commit(0)).commitInfo?.operation;
   const hasPrefixes =
-    definition.mappingMode !== 'none' ||
-    definition.property('delta.randomizeFilePrefixes')?.toLowerCase() === 'true';
+    definition.mappingMode !== 'none' || definition.isOn('delta.randomizeFilePrefixes');
   const prefixLength = Number(definition.property('delta.randomPrefixLength') ?? 2);
   const isPrefix = (part: string) =>
     hasPrefixes && part.length === prefixLength && /^[a-z\d]+$/i.test(part);

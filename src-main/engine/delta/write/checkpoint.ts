@@ -1,5 +1,5 @@
 import { open, readFile, rm } from 'node:fs/promises';
-import { LakewrightError, notSupported, refuse } from '../../../contract/errors';
+import { type LakewrightError, notSupported, refuse } from '../../../contract/errors';
 import { stringifyJson } from '../../codecs/json';
 import { codecAskedFor } from '../../model/write-properties';
 import { PROLEPTIC_CALENDAR } from '../../scan/legacy-calendar';
@@ -8,7 +8,7 @@ import { compressionSql } from '../../writer/parquet-files';
 import type { DeltaFile } from '../data-file';
 import type { DeltaDefinition } from '../definition';
 import { FEATURES, NAMED_WRITER } from '../features';
-import { commitName } from '../log/listing';
+import { checkpointName } from '../log/listing';
 import type { DeltaSnapshot } from '../snapshot';
 import { CheckpointColumns } from './checkpoint-columns';
 import { addAgain } from './file-actions';
@@ -24,10 +24,6 @@ export interface BuiltCheckpoint {
   bytes: Uint8Array;
   /** The content of a `_last_checkpoint` that names it. */
   pointer: Uint8Array;
-}
-
-export function checkpointName(version: number): string {
-  return commitName(version).replace(/json$/, 'checkpoint.parquet');
 }
 
 /** A feature that we do not know may keep state that a checkpoint of ours would drop. */

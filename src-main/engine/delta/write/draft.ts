@@ -1,4 +1,4 @@
-import { unsafe } from '../../../contract/errors';
+import { refuse, unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import type { EngineContext } from '../../context';
 import type { WrittenFile } from '../../model/change';
@@ -12,8 +12,7 @@ import { DeltaLog } from '../log/log';
 import { MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
 import { buildCommit, publishCommit, type CommitDraft } from './commit';
-import { newDefinition } from './create';
-import { firstProperties } from './first-properties';
+import { firstProperties, newDefinition } from './create';
 import { addForNewFile, fileLayout } from './new-files';
 
 function risksOf({ protocol, mappingMode }: DeltaDefinition, awkward: string | undefined): Risk[] {
@@ -64,8 +63,7 @@ export function draftTable(context: EngineContext, root: string, plan: NewTableS
   const properties = { ...(awkward && { [MAPPING_MODE]: 'name' }), ...chosen.properties };
   const least = newDefinition(context, { ...plan, properties }, plan.adopts);
   const definition = new DeltaDefinition(raisedProtocol(least, chosen.features), least.metadata);
-  const unwritable = definition.appendRefusal();
-  if (unwritable) throw unwritable;
+  refuse(definition.appendRefusal());
   if (plan.adopts && definition.mappingMode === 'id')
     throw unsafe('Files that exist already are found by name.', `Set ${MAPPING_MODE} to name.`);
   const log = new DeltaLog(context, root);

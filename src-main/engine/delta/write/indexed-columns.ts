@@ -2,8 +2,7 @@ import { tryOr } from '../../../contract/errors';
 import { keyOf } from '../../model/field-paths';
 import type { Field, FieldPath } from '../../model/schema';
 import type { DeltaDefinition } from '../definition';
-import { STATISTICS_COLUMNS } from '../evolution/properties';
-import { parseColumns } from '../evolution/statistics-columns';
+import { parseColumns, STATISTICS_COLUMNS } from '../evolution/properties';
 
 const DEFAULT_COUNT = 32;
 

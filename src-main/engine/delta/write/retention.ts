@@ -1,5 +1,6 @@
 import type { Risk } from '../../../contract/plans';
 import type { FileChanges } from '../../model/data-file';
+import { warning } from '../../model/evolution';
 import { HOUR } from '../../model/maintenance';
 import type { DeltaSnapshot } from '../snapshot';
 
@@ -47,5 +48,5 @@ export async function vacuumRisks(
   const age = base.log.context.now() - ((await source.timestamp()) ?? -Infinity);
   if (age <= deletedFileRetention(base)) return [];
   const message = `Version ${source.version} is older than the table keeps removed files for. They are all still there, but a vacuum that is running now could delete them: make sure that none is.`;
-  return [{ code: 'past-retention', severity: 'warning', message }];
+  return [warning('past-retention', message)];
 }

@@ -1,4 +1,4 @@
-import { LakewrightError, notSupported } from '../../../contract/errors';
+import { type LakewrightError, notSupported } from '../../../contract/errors';
 import { parseJson, stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
 import type { FileChanges } from '../../model/data-file';
@@ -11,6 +11,7 @@ import { changedFiles } from '../changed-files';
 import type { DeltaDefinition } from '../definition';
 import { CLUSTERING_DOMAIN } from '../domains';
 import type { Metadata } from '../log/actions';
+import { versionRange } from '../log/listing';
 import { constraintName, IDENTITY_MARK } from '../property-names';
 import { rawFields } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
@@ -181,10 +182,7 @@ async function blockedBy(
   task: Task,
 ): Promise<LakewrightError> {
   const versions = await Versions.list(base.log);
-  const later = Array.from(
-    { length: base.state.version - commit.state.version },
-    (_, index) => commit.state.version + 1 + index,
-  );
+  const later = versionRange(commit.state.version + 1, base.state.version);
   const obstacleAt = async (version: number) =>
     revert.obstacle(await versions.snapshot(version, task), task);
   const culprit =

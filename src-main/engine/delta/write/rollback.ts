@@ -3,6 +3,8 @@ import type { PlanItem, Risk } from '../../../contract/plans';
 import { numberText } from '../../codecs/json';
 import type { StagedChange } from '../../model/change';
 import type { FileChanges } from '../../model/data-file';
+import { note, warning } from '../../model/evolution';
+
 import { DeltaFile } from '../data-file';
 import type { DeltaDefinition } from '../definition';
 import { CLUSTERING_DOMAIN, clusteringColumns, NO_CLUSTERING } from '../domains';
@@ -30,10 +32,10 @@ function propertyItems(before: DeltaDefinition, after: DeltaDefinition): PlanIte
   );
   return [...keys].sort().map((key) => {
     const values = { before: before.property(key) ?? null, after: after.property(key) ?? null };
-    const note = values.before === values.after ? BOOKKEEPING.get(key) : undefined;
+    const purpose = values.before === values.after ? BOOKKEEPING.get(key) : undefined;
     const constraint = constraintName(key);
     const topic = constraint === undefined ? 'property' : 'constraint';
-    return { topic, key: constraint ?? key, ...values, ...(note && { note }) };
+    return { topic, key: constraint ?? key, ...values, ...(purpose && { note: purpose }) };
   });
 }
 
@@ -101,41 +103,35 @@ function planItems(
 
 function planRisks(base: DeltaSnapshot, { definition, files, undoneStreams }: Rollback): Risk[] {
   const current = base.definition;
-  const candidates: [applies: boolean, Risk['severity'], code: string, message: string][] = [
-    [
-      definition.metadata !== current.metadata,
-      'warning',
-      'metadata-changes',
-      'The schema or properties change, so writes that are running now will fail, and streams may need a restart.',
-    ],
-    [
-      definition.protocol !== current.protocol,
-      'warning',
-      'protocol-rises',
-      'Features that were dropped come back, which locks out engines that lack them.',
-    ],
-    [
-      current.uses('inCommitTimestamp') && !definition.uses('inCommitTimestamp'),
-      'warning',
-      'commit-times-change',
-      'In-commit timestamps are turned off, so time travel by timestamp will use file times for all versions.',
-    ],
-    [
-      undoneStreams.length > 0,
-      'warning',
-      'batches-not-resent',
-      `The markers of ${undoneStreams.join(', ')} stay where they are, so the undone batches will not be sent again.`,
-    ],
-    [
-      files.added.length + files.removed.length > 0,
-      'note',
-      'streams-see-changes',
-      'Streaming readers see this as a change to the data: they may stop, or read the returning rows a second time.',
-    ],
+  const risks = [
+    definition.metadata !== current.metadata &&
+      warning(
+        'metadata-changes',
+        'The schema or properties change, so writes that are running now will fail, and streams may need a restart.',
+      ),
+    definition.protocol !== current.protocol &&
+      warning(
+        'protocol-rises',
+        'Features that were dropped come back, which locks out engines that lack them.',
+      ),
+    current.uses('inCommitTimestamp') &&
+      !definition.uses('inCommitTimestamp') &&
+      warning(
+        'commit-times-change',
+        'In-commit timestamps are turned off, so time travel by timestamp will use file times for all versions.',
+      ),
+    undoneStreams.length > 0 &&
+      warning(
+        'batches-not-resent',
+        `The markers of ${undoneStreams.join(', ')} stay where they are, so the undone batches will not be sent again.`,
+      ),
+    files.added.length + files.removed.length > 0 &&
+      note(
+        'streams-see-changes',
+        'Streaming readers see this as a change to the data: they may stop, or read the returning rows a second time.',
+      ),
   ];
-  return candidates
-    .filter(([applies]) => applies)
-    .map(([, severity, code, message]) => ({ code, severity, message }));
+  return risks.filter((risk) => risk !== false);
 }
 
 export function stageRollback(base: DeltaSnapshot, rollback: Rollback): StagedChange {

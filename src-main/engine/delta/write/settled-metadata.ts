@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError } from '../../../contract/errors';
+import { refuse, unsafe } from '../../../contract/errors';
 import { jsonInteger, parseJson, stringifyJson } from '../../codecs/json';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import { DeltaDefinition } from '../definition';
@@ -101,10 +101,9 @@ export function settleDefinition(
 ): DeltaDefinition {
   const protocol = mergeProtocols(current.protocol, older.protocol);
   const wanted = new DeltaDefinition(protocol, older.metadata);
-  const refuse = (reason: string, hint: string) =>
-    new LakewrightError('unsafe-operation', `Cannot ${action}: ${reason}.`, { hint });
+  const cannot = (reason: string, hint: string) => unsafe(`Cannot ${action}: ${reason}.`, hint);
   if (wanted.mappingMode !== current.mappingMode) {
-    throw refuse(
+    throw cannot(
       `column mapping would change from ${current.mappingMode} to ${wanted.mappingMode}`,
       'Choose a version from after the mapping mode changed, or revert single commits.',
     );
@@ -116,13 +115,12 @@ export function settleDefinition(
     rowIdsLapsed &&
     (wanted.uses('rowTracking') || !current.supports('rowTracking'))
   ) {
-    throw refuse(
+    throw cannot(
       'row tracking has since been dropped or suspended, so its row ids could repeat',
       'Choose a later version.',
     );
   }
-  const refusal = wanted.writeRefusal();
-  if (refusal) throw refusal;
+  refuse(wanted.writeRefusal());
   const metadata: Metadata = {
     ...older.metadata,
     id: current.metadata.id,

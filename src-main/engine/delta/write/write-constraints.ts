@@ -1,8 +1,8 @@
 import { LakewrightError } from '../../../contract/errors';
 import {
+  jsonInteger,
   jsonNumber,
   member,
-  numberText,
   parseJson,
   stringifyJson,
   type Json,
@@ -14,6 +14,7 @@ import {
   type Identity,
   type Lineage,
 } from '../../model/writing';
+import { orUndefined } from '../../util/or-undefined';
 import { DeltaFile } from '../data-file';
 import { DeltaDefinition } from '../definition';
 import { constraintsOf, IDENTITY_MARK } from '../property-names';
@@ -28,16 +29,11 @@ function unreadable(what: string): LakewrightError {
   });
 }
 
-function integer(value: Json | undefined): bigint | undefined {
-  const text = numberText(value);
-  return text !== undefined && /^-?\d+$/.test(text) ? BigInt(text) : undefined;
-}
-
 function identityOf(field: Field, metadata: Json | undefined): Identity {
   const setting = (name: string) => member(metadata, `delta.identity.${name}`);
-  const [start, step] = [integer(setting('start')), integer(setting('step'))];
+  const [start, step] = [jsonInteger(setting('start')), jsonInteger(setting('step'))];
   if (start === undefined || !step) throw unreadable(`the identity column ${field.name}`);
-  const mark = integer(member(metadata, IDENTITY_MARK));
+  const mark = jsonInteger(member(metadata, IDENTITY_MARK));
   // The first value of the sequence that lies beyond the mark.
   const taken = mark === undefined || (mark - start) * step < 0n ? 0n : (mark - start) / step + 1n;
   return {
@@ -47,13 +43,14 @@ function identityOf(field: Field, metadata: Json | undefined): Identity {
   };
 }
 
+/** The expression in a column's `delta.invariants`. */
+export function invariantSql(text: string): Json | undefined {
+  return orUndefined(() => member(member(parseJson(text), 'expression'), 'expression'));
+}
+
 function invariantOf(field: Field, text: string): string {
-  try {
-    const sql = member(member(parseJson(text), 'expression'), 'expression');
-    if (typeof sql === 'string') return sql;
-  } catch {
-    // Refused below.
-  }
+  const sql = invariantSql(text);
+  if (typeof sql === 'string') return sql;
   throw unreadable(`the invariant of ${field.name}`);
 }
 
@@ -116,8 +113,8 @@ function lineageOf(definition: DeltaDefinition): Lineage | undefined {
     originOf(file) {
       const { baseRowId, defaultRowCommitVersion } = DeltaFile.of(file).add;
       return {
-        firstId: integer(baseRowId) ?? null,
-        version: integer(defaultRowCommitVersion) ?? null,
+        firstId: jsonInteger(baseRowId) ?? null,
+        version: jsonInteger(defaultRowCommitVersion) ?? null,
       };
     },
   };
