@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../contract/errors';
+import { invalidInput } from '../../contract/errors';
 import type { Commit, HistoryPage, RawActions } from '../../contract/history';
 import { flowsOf, type FileWeight } from '../model/file-sets';
 import type { Page } from '../model/table';
@@ -187,9 +187,7 @@ export async function commitsAfter(
 
 function requireVersion(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
-  throw new LakewrightError('invalid-input', `"${text}" is not a version number.`, {
-    hint: 'Take one from the history.',
-  });
+  throw invalidInput(`"${text}" is not a version number.`, 'Take one from the history.');
 }
 
 export async function historyPage(

@@ -160,6 +160,20 @@ export function* rawFields(schema: Json | undefined, parent = ''): Generator<Raw
   }
 }
 
+/** `partJson` gives the type of an element, a key or a value. */
+export function collectionJson(
+  type: Extract<DataType, { kind: 'list' | 'map' }>,
+  partJson: (part: Field, key: string) => Json,
+): Json {
+  if (type.kind === 'list') {
+    const elementType = partJson(type.element, 'elementType');
+    return { type: 'array', elementType, containsNull: type.element.nullable };
+  }
+  const keyType = partJson(type.key, 'keyType');
+  const valueType = partJson(type.value, 'valueType');
+  return { type: 'map', keyType, valueType, valueContainsNull: type.value.nullable };
+}
+
 /** `mapping` gives each struct field's column-mapping metadata, if any. */
 export function serialiseType(type: DataType, mapping?: (name: string) => JsonObject): Json {
   switch (type.kind) {
@@ -172,18 +186,8 @@ export function serialiseType(type: DataType, mapping?: (name: string) => JsonOb
       return { type: 'struct', fields };
     }
     case 'list':
-      return {
-        type: 'array',
-        elementType: serialiseType(type.element.type, mapping),
-        containsNull: type.element.nullable,
-      };
     case 'map':
-      return {
-        type: 'map',
-        keyType: serialiseType(type.key.type, mapping),
-        valueType: serialiseType(type.value.type, mapping),
-        valueContainsNull: type.value.nullable,
-      };
+      return collectionJson(type, (child) => serialiseType(child.type, mapping));
     case 'string':
       return 'string';
     case 'decimal':

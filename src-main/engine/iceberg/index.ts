@@ -8,7 +8,7 @@ import {
   isTableFolder,
   openPath,
   parseIdentifier,
-  type CatalogResolver,
+  type CatalogRegistry,
   type NewTable,
   type TablePointer,
 } from './catalogs';
@@ -22,7 +22,7 @@ import type { Services } from './state';
 import { IcebergTable } from './table';
 import { mentionedFiles } from './maintenance/mentions';
 
-export function createIcebergFormat(context: EngineContext, catalogs: CatalogResolver): Format {
+export function createIcebergFormat(context: EngineContext, catalogs: CatalogRegistry): Format {
   const services: Services = {
     ...context,
     manifests: new ManifestStore(context.storage),

@@ -1,4 +1,4 @@
-import { refuse, type ErrorData } from '../../contract/errors';
+import { notSupported, refuse, type ErrorData } from '../../contract/errors';
 import type { OperationName } from '../../contract/tables';
 import { isPrimitive } from '../model/schema';
 import { plaintextRefusal } from '../model/write-properties';
@@ -12,10 +12,6 @@ import { fromJson } from './values';
 export const WRITTEN_FORMAT_VERSION = 2;
 
 export type Refusals = Partial<Record<OperationName, ErrorData>>;
-
-function unsupported(message: string, hint: string): ErrorData {
-  return { code: 'unsupported', message, hint };
-}
 
 function hasUnusableDefault({ type, 'initial-default': value = null }: FieldJson): boolean {
   if (value === null) return false;
@@ -35,26 +31,26 @@ function whyNoRows(metadata: TableMetadata, schema: SchemaJson): ErrorData | und
   const field = jsonFields(schema).find(hasUnusableDefault);
   return (
     field &&
-    unsupported(
+    notSupported(
       `Lakewright cannot apply the initial default of column ${field.name}.`,
       'It applies valid defaults of primitive columns. Read the rows with another engine.',
-    )
+    ).data
   );
 }
 
 /** Why no new snapshot can be written. Restores and refs need none. */
 export function whyNoSnapshots(metadata: TableMetadata): ErrorData | undefined {
   const hint = 'Make this change with another engine. Restore, tags and branches work here.';
-  const { formatVersion, properties, specs } = metadata;
+  const { formatVersion, properties, specFields } = metadata;
   if (formatVersion !== WRITTEN_FORMAT_VERSION) {
-    return unsupported(
+    return notSupported(
       `Lakewright writes new snapshots for Iceberg format version ${WRITTEN_FORMAT_VERSION}, and this table has version ${formatVersion}.`,
       hint,
-    );
+    ).data;
   }
-  if ('encryption.key-id' in properties) return unsupported('This table is encrypted.', hint);
-  const field = [...specs.values()].flatMap((spec) => spec.fields).find((one) => !one.transform);
-  return field && unsupported(`Lakewright cannot partition by ${field.description}.`, hint);
+  if ('encryption.key-id' in properties) return notSupported('This table is encrypted.', hint).data;
+  const field = specFields.find((one) => !one.transform);
+  return field && notSupported(`Lakewright cannot partition by ${field.description}.`, hint).data;
 }
 
 /** Delta's UniForm derives its Iceberg metadata, and overwrites whatever is committed to it. */

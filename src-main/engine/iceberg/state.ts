@@ -1,14 +1,18 @@
+import type { PartitionValue } from '../../contract/tables';
+import type { JsonObject } from '../codecs/json';
 import type { EngineContext } from '../context';
 import { tableReplaced } from '../model/outcomes';
-import { baseName } from '../storage/locations';
+import { baseName, relativeTo } from '../storage/locations';
 import type { LoadedTable } from './catalogs/catalog';
+import { readMetadataFile } from './catalogs/metadata/file';
 import { damaged } from './damage';
 import type { PositionReader } from './files/positions';
 import type { OutlineStore } from './history/outline';
+import { partitionKey, type ManifestEntry } from './manifests/entry';
 import type { ManifestFile } from './manifests/layout';
 import type { ManifestStore } from './manifests/store';
 import { Locations } from './metadata/locations';
-import type { PartitionSpec } from './metadata/partition-spec';
+import { describePartition, type PartitionSpec } from './metadata/partition-spec';
 import { TableMetadata } from './metadata/table-metadata';
 
 /** The engine's context, and the caches that all Iceberg tables share. */
@@ -46,6 +50,31 @@ export class TableState {
     const spec = this.metadata.specs.get(id);
     if (spec) return spec;
     throw damaged('metadata file', this.metadata.file, `it lacks partition spec ${id} of ${path}`);
+  }
+
+  partitionOf(entry: ManifestEntry): PartitionValue[] {
+    const spec = this.specOf(entry.source.manifest);
+    return describePartition(spec, entry.partition(spec));
+  }
+
+  partitionKeyOf(entry: ManifestEntry): string {
+    return partitionKey(entry.specId, entry.partition(this.specOf(entry.source.manifest)));
+  }
+
+  /** A recorded path as the user sees it: relative, where the file lies in the table's folder. */
+  shownPath(recorded: string): string {
+    return relativeTo(this.loaded.location, this.locations.resolve(recorded));
+  }
+
+  /** The same table in the same place, with other metadata. */
+  withJson(metadata: JsonObject): TableState {
+    return new TableState(this.services, { ...this.loaded, metadata });
+  }
+
+  /** The same table in the same place, as another of its metadata files describes it. */
+  async inFile(metadataLocation: string): Promise<TableState> {
+    const metadata = await readMetadataFile(this.services.storage, metadataLocation);
+    return new TableState(this.services, { ...this.loaded, metadata, metadataLocation });
   }
 
   /** Throws unless this is a later state of the same table. */

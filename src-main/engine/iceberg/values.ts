@@ -2,6 +2,7 @@ import { numberText, type Json } from '../codecs/json';
 import { parseScalar } from '../model/scalars';
 import type { PrimitiveType, Scalar } from '../model/schema';
 import { SECONDS_PER_DAY, TICKS_PER_SECOND } from '../model/temporal';
+import { orUndefined } from '../util/or-undefined';
 
 /** Iceberg's three encodings of a single value: binary, JSON and Avro. */
 
@@ -57,14 +58,6 @@ function promoteInt(type: PrimitiveType, value: number): bigint {
   return BigInt(value) * ticks;
 }
 
-function decodeText(bytes: Buffer): string | undefined {
-  try {
-    return UTF8.decode(bytes);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Promotion leaves old values as they were, so numbers go by their length. Undefined if malformed. */
 export function fromBytes(type: PrimitiveType, bytes: Buffer): Scalar | undefined {
   switch (type.kind) {
@@ -72,7 +65,7 @@ export function fromBytes(type: PrimitiveType, bytes: Buffer): Scalar | undefine
     case 'fixed':
       return bytes;
     case 'string':
-      return decodeText(bytes);
+      return orUndefined(() => UTF8.decode(bytes));
     case 'boolean':
       return bytes.length === 1 ? bytes[0] !== 0 : undefined;
     case 'uuid':

@@ -49,13 +49,7 @@ function candidates(survey: LogSurvey, pointer: Pointer | null): CheckpointFiles
 async function load(survey: LogSurvey, files: CheckpointFiles): Promise<Checkpoint | LogDamage> {
   const { task } = survey.examineOptions;
   try {
-    const checkpoint = await Checkpoint.load(
-      survey.context,
-      survey.log.folder,
-      files,
-      undefined,
-      task,
-    );
+    const checkpoint = await Checkpoint.load(survey.log, files, task);
     await checkpoint.counts(task);
     return checkpoint;
   } catch (error) {

@@ -1,7 +1,14 @@
 import { isJsonObject, member, parseJson, type Json, type JsonObject } from '../../codecs/json';
 import { childrenOf, typeName, type DataType, type Field, type Schema } from '../../model/schema';
 import type { DeltaDefinition } from '../definition';
-import { COLLATIONS, collationsOf, COLUMN_ID, PHYSICAL_NAME, serialiseType } from '../schema';
+import {
+  COLLATIONS,
+  collationsOf,
+  collectionJson,
+  COLUMN_ID,
+  PHYSICAL_NAME,
+  serialiseType,
+} from '../schema';
 
 const TYPE_CHANGES = 'delta.typeChanges';
 /** Rules that a restored column loses, since rows written after the drop were not checked. */
@@ -88,18 +95,8 @@ export class SchemaWriter {
         case 'struct':
           return { type: 'struct', fields: type.fields.map((field) => this.#field(field, alike)) };
         case 'list':
-          return {
-            type: 'array',
-            elementType: part(type.element, 'elementType'),
-            containsNull: type.element.nullable,
-          };
         case 'map':
-          return {
-            type: 'map',
-            keyType: part(type.key, 'keyType'),
-            valueType: part(type.value, 'valueType'),
-            valueContainsNull: type.value.nullable,
-          };
+          return collectionJson(type, part);
         default:
           return this.#unnested(type, latest, changes, fieldPath);
       }

@@ -24,6 +24,7 @@ import {
   type Part,
 } from './checkpoint-source';
 import type { CheckpointFiles } from './listing';
+import type { LogFiles } from './log-files';
 import { resolvePath } from './paths';
 
 const STATE_COLUMNS = ['protocol', 'metaData', 'txn', 'domainMetadata', 'sidecar'];
@@ -102,11 +103,10 @@ export class Checkpoint {
 
   /** `expectedFiles` is what `_last_checkpoint` says that this version holds. */
   static async load(
-    context: EngineContext,
-    logFolder: string,
+    { context, folder: logFolder }: LogFiles,
     { version, names, entries }: CheckpointFiles & { entries?: Map<string, Entry> },
-    expectedFiles: number | undefined,
     task: Task,
+    expectedFiles = 0,
   ): Promise<Checkpoint> {
     const own = names.map((name): Part => ({
       location: join(logFolder, name),
@@ -135,9 +135,9 @@ export class Checkpoint {
         stored = await surveyAdds(body, task);
       }
       const files = (stored?.count ?? 0) + actions.adds.length;
-      if (files < (expectedFiles ?? 0)) {
+      if (files < expectedFiles) {
         throw new Error(
-          `it lists ${files} data files, where _last_checkpoint records ${expectedFiles ?? 0}`,
+          `it lists ${files} data files, where _last_checkpoint records ${expectedFiles}`,
         );
       }
       const locations = [...own, ...sidecars].map(({ location }) => location);

@@ -4,7 +4,6 @@ import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import type { Actions } from './actions';
 import { escapesChecksum, isVouchedFor, shortfall } from './completeness';
-import { LogDamage } from './damage';
 import { commitName, type LogListing } from './listing';
 import type { LogFiles } from './log-files';
 import { resolvePath } from './paths';
@@ -108,22 +107,4 @@ export async function findShortCommit(
       return { version, reason };
   }
   return null;
-}
-
-/** Throws if a commit was truncated, since reading it would silently give wrong rows. */
-export async function requireWhole(
-  log: LogFiles,
-  listing: LogListing,
-  state: LogState,
-  tail: Map<number, Actions>,
-  task: Task,
-): Promise<void> {
-  const short = await findShortCommit(log, listing, state, tail, task);
-  if (!short) return;
-  const path = log.commitPath(short.version);
-  throw new LogDamage(
-    short.version,
-    path,
-    `Commit ${short.version} is cut short (${path}): ${short.reason}.`,
-  );
 }

@@ -25,5 +25,9 @@ export function missingCommit(version: number, path: string): LogDamage {
   return new LogDamage(version, path, `The log has a gap: commit ${version} is missing (${path}).`);
 }
 
+export function shortCommit(version: number, path: string, reason: string): LogDamage {
+  return new LogDamage(version, path, `Commit ${version} is cut short (${path}): ${reason}.`);
+}
+
 /** A `_last_checkpoint` that is further ahead of the log than this is taken for garbage. */
 export const LONGEST_LOST_TAIL = 100;

@@ -2,9 +2,9 @@ import { versionUnavailable } from '../../../contract/errors';
 import { Cache } from '../../util/cache';
 import type { Task } from '../../util/task';
 import { Checkpoint } from './checkpoint';
-import { checksumName, requireWhole } from './checksum';
+import { checksumName, findShortCommit } from './checksum';
 import { markOf } from './commit-reader';
-import { LogDamage, missingCommit } from './damage';
+import { LogDamage, missingCommit, shortCommit } from './damage';
 import {
   checkpointName,
   earliestVersion,
@@ -101,7 +101,9 @@ export class States {
         const state = new LogState(log.root, version, checkpoint, names);
         state.adopt(replay.actionLog, names.length);
         const doubtful = replay.doubtfulCommits(names.length, checksumTag !== '');
-        if (doubtful) await requireWhole(log, listing, state, doubtful, task);
+        const short = doubtful && (await findShortCommit(log, listing, state, doubtful, task));
+        // Reading a truncated commit would silently give wrong rows.
+        if (short) throw shortCommit(short.version, log.commitPath(short.version), short.reason);
         return state;
       });
     } catch (error) {
@@ -118,17 +120,10 @@ export class States {
     tag: string,
     task: Task,
   ): Promise<Checkpoint> {
-    const { context, folder } = this.log;
     return this.#checkpoints.get(tag, async () => {
       const hint = listing.hint ?? (await this.log.hint());
       const expectedFiles = hint.version === files.version ? hint.files : undefined;
-      return Checkpoint.load(
-        context,
-        folder,
-        { ...files, entries: listing.entries },
-        expectedFiles,
-        task,
-      );
+      return Checkpoint.load(this.log, { ...files, entries: listing.entries }, task, expectedFiles);
     });
   }
 

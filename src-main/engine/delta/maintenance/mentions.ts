@@ -44,6 +44,6 @@ export async function mentionedFiles(log: DeltaLog, task: Task): Promise<Set<str
     }
   };
   for (const files of (await log.list()).checkpoints)
-    await Checkpoint.load(context, folder, files, undefined, task).then(gather).catch(unlessBroken);
+    await Checkpoint.load(log, files, task).then(gather).catch(unlessBroken);
   return found;
 }

@@ -1,4 +1,4 @@
-import { LakewrightError, messageOf, refuse } from '../../../contract/errors';
+import { invalidInput, messageOf, refuse, type LakewrightError } from '../../../contract/errors';
 import { unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import { stringifyJson } from '../../codecs/json';
@@ -66,9 +66,7 @@ export function firstProperties(plan: NewTableSpec): FirstProperties {
 }
 
 function invalid(reason: string): LakewrightError {
-  return new LakewrightError('invalid-input', `Cannot create the table: ${reason}.`, {
-    hint: 'Nothing was written.',
-  });
+  return invalidInput(`Cannot create the table: ${reason}.`, 'Nothing was written.');
 }
 
 function requireSoundNames(schema: Schema, isMapped: boolean): void {

@@ -93,9 +93,3 @@ export interface Catalog {
   create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer>;
   close(): Promise<void>;
 }
-
-/** What the Iceberg format needs of the catalog registry. */
-export interface CatalogResolver {
-  /** Takes a configured name, a URI or a path. The resolver closes the catalogs that it gives. */
-  resolve(reference: string): Promise<Catalog>;
-}

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { invalidInput, LakewrightError } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
 import { Cache } from '../../util/cache';
 import type { CatalogListing } from './catalog';
@@ -41,9 +41,7 @@ export function noSuchTable(catalog: string, identifier: TableIdentifier): Lakew
 
 export function nameTaken(catalog: string, identifier: TableIdentifier): LakewrightError {
   const name = formatIdentifier(identifier);
-  return new LakewrightError('invalid-input', `The catalog ${catalog} already has ${name}.`, {
-    hint: 'Choose another name.',
-  });
+  return invalidInput(`The catalog ${catalog} already has ${name}.`, 'Choose another name.');
 }
 
 /** The identifier's parts as folder names, none of which leads out of the warehouse. */

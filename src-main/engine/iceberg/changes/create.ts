@@ -1,10 +1,17 @@
 import { invalidInput } from '../../../contract/errors';
 import type { JsonObject } from '../../codecs/json';
 import type { TableDefinition } from '../../model/format';
-import { leavesOf, pathName, typeName, type Field, type Schema } from '../../model/schema';
+import {
+  childrenOf,
+  leavesOf,
+  pathName,
+  typeName,
+  type Field,
+  type Schema,
+} from '../../model/schema';
 import type { NewTable } from '../catalogs';
 import { FIRST_PARTITION_ID } from '../metadata/partition-spec';
-import { nameOfType, toSchema, VERSION_3_TYPE } from '../metadata/schemas';
+import { nameOfType, nestedJson, toSchema, VERSION_3_TYPE } from '../metadata/schemas';
 import type { FieldJson, StructJson, TypeJson } from '../metadata/shapes';
 import { bindTransform, isByTime } from '../metadata/transforms';
 import { WRITTEN_FORMAT_VERSION } from '../refusals';
@@ -36,20 +43,8 @@ class IdAssigner {
   #type(field: Field): TypeJson {
     const { type } = field;
     if (type.kind === 'struct') return this.struct(type.fields);
-    if (type.kind === 'list') {
-      const [{ id, required, type: element }] = this.#fields([type.element]) as [FieldJson];
-      return { type: 'list', 'element-id': id, 'element-required': required, element };
-    }
-    if (type.kind !== 'map') return primitiveName(field);
-    const [key, value] = this.#fields([type.key, type.value]) as [FieldJson, FieldJson];
-    return {
-      type: 'map',
-      'key-id': key.id,
-      key: key.type,
-      'value-id': value.id,
-      'value-required': value.required,
-      value: value.type,
-    };
+    if (type.kind !== 'list' && type.kind !== 'map') return primitiveName(field);
+    return nestedJson(type.kind, this.#fields(childrenOf(type)));
   }
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError, nothingToChange, unsafe } from '../../../contract/errors';
+import { nothingToChange, unsafe, versionUnavailable } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { PlanItem, Risk } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
@@ -78,9 +78,7 @@ function bringBackSchema(base: BranchHead, target: SnapshotRecord): SchemaOutcom
   const old = metadata.schemaOf(target);
   if (!old) {
     const message = `The table does not record which schema snapshot ${target.id} had.`;
-    throw new LakewrightError('version-unavailable', message, {
-      hint: 'Restore without the schema.',
-    });
+    throw versionUnavailable(message, 'Restore without the schema.');
   }
   const { schema, isNew, risks } = restoredSchema(metadata, old);
   const outcome: SchemaOutcome = {

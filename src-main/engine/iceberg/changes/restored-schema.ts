@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError, unsafe } from '../../../contract/errors';
+import { type LakewrightError, unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import { warning } from '../../model/evolution';
 import { isWidening } from '../../model/widening';
 import { highest } from '../catalogs/metadata/fields';
 import { sourceIds } from '../metadata/partition-spec';
-import { jsonChildren, jsonFields, parseTypeName } from '../metadata/schemas';
+import { jsonChildren, jsonFields, nestedJson, parseTypeName } from '../metadata/schemas';
 import type { FieldJson, SchemaJson, StructJson, TypeJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
 
@@ -31,9 +31,8 @@ class Restoration {
   constructor(metadata: TableMetadata) {
     const byId = (schemas: SchemaJson[]) =>
       new Map(schemas.flatMap(jsonFields).map((field) => [field.id, field]));
-    const specFields = [...metadata.specs.values()].flatMap((spec) => spec.fields);
     this.#pinned = new Set([
-      ...specFields.map((field) => field.sourceId),
+      ...metadata.specFields.map((field) => field.sourceId),
       ...metadata.sortOrder.flatMap(sourceIds),
     ]);
     this.#current = byId([metadata.currentSchema]);
@@ -69,18 +68,12 @@ class Restoration {
       this.#warn(`The column ${name} keeps its wider type, since Iceberg cannot narrow one.`);
       return newest;
     }
-    switch (type.type) {
-      case 'struct':
-        return this.struct(type, this.#current.get(id)?.type);
-      case 'list':
-        return { ...type, element: this.#type(type.element, { id: type['element-id'], name }) };
-      case 'map':
-        return {
-          ...type,
-          key: this.#type(type.key, { id: type['key-id'], name }),
-          value: this.#type(type.value, { id: type['value-id'], name }),
-        };
-    }
+    if (type.type === 'struct') return this.struct(type, this.#current.get(id)?.type);
+    const children = jsonChildren(type).map((child) => ({
+      ...child,
+      type: this.#type(child.type, { id: child.id, name }),
+    }));
+    return nestedJson(type.type, children);
   }
 
   #warn(message: string): void {

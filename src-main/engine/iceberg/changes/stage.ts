@@ -1,4 +1,4 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, versionUnavailable } from '../../../contract/errors';
 import type { OperationName } from '../../../contract/tables';
 import type { Change, StagedChange } from '../../model/change';
 import type { Snapshot } from '../../model/table';
@@ -24,9 +24,7 @@ function operationOf(change: Change): OperationName {
 function recordIn(base: IcebergSnapshot, snapshot: Snapshot): SnapshotRecord {
   asIceberg(snapshot).state.requireSameTable(base.state);
   if (snapshot.version !== null) return snapshotById(base.state.metadata, snapshot.version);
-  throw new LakewrightError('version-unavailable', 'The table has no snapshot there.', {
-    hint: 'Name a snapshot from its history.',
-  });
+  throw versionUnavailable('The table has no snapshot there.', 'Name a snapshot from its history.');
 }
 
 function asHead(base: IcebergSnapshot): BranchHead {

@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode, unsafe } from '../../../contract/errors';
 import type { JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
 import { UNATTENDED } from '../../util/task';
@@ -45,9 +45,7 @@ export function metadataAfter(base: TableState, updates: Update[]): JsonObject {
     services.now(),
   );
   if ('metadata' in next) return next.metadata;
-  throw new LakewrightError('unsafe-operation', next.conflict, {
-    hint: 'Nothing was changed. Make a new plan.',
-  });
+  throw unsafe(next.conflict, 'Nothing was changed. Make a new plan.');
 }
 
 /** It throws, or gives `conflicted`, only where the commit has certainly not landed. */

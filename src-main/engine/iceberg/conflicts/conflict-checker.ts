@@ -7,7 +7,7 @@ import { baseName } from '../../storage/locations';
 import { Cache } from '../../util/cache';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
-import { readMetadataFile, type TablePointer } from '../catalogs';
+import type { TablePointer } from '../catalogs';
 import { IcebergSnapshot } from '../snapshot';
 import { stateOf, type Services, type TableState } from '../state';
 import { select } from '../time-travel';
@@ -40,7 +40,7 @@ export class IcebergConflictChecker implements ConflictChecker {
     const name = token.split(':')[2];
     const logged = latest.metadata.metadataLog.find(({ path }) => baseName(path) === name);
     try {
-      const state = logged ? await this.#stateIn(latest, logged.path) : latest;
+      const state = logged ? await latest.inFile(latest.locations.resolve(logged.path)) : latest;
       const base = await IcebergSnapshot.load(state, select(state.metadata, undefined));
       return base.token === token ? base : null;
     } catch (error) {
@@ -87,11 +87,5 @@ export class IcebergConflictChecker implements ConflictChecker {
 
   async #state(task: Task): Promise<TableState> {
     return stateOf(this.services, await this.pointer.load(task));
-  }
-
-  async #stateIn({ loaded, locations }: TableState, path: string): Promise<TableState> {
-    const metadataLocation = locations.resolve(path);
-    const metadata = await readMetadataFile(this.services.storage, metadataLocation);
-    return stateOf(this.services, { ...loaded, metadata, metadataLocation });
   }
 }

@@ -7,7 +7,6 @@ import { mapBounded } from '../../util/concurrency';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, Status } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
-import { describePartition } from '../metadata/partition-spec';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { READ_KEY } from './settings';
@@ -31,10 +30,7 @@ export async function writesOf(state: TableState, record: SnapshotRecord): Promi
   const entries = await ownEntries(state, record);
   const names = (status: number) =>
     entries.filter((one) => one.status === status).map(({ file }) => baseName(file.file_path));
-  const partitions = entries.map((entry) => {
-    const spec = state.specOf(entry.source.manifest);
-    return partitionLabel(describePartition(spec, entry.partition(spec)));
-  });
+  const partitions = entries.map((entry) => partitionLabel(state.partitionOf(entry)));
   const causes = entries.flatMap(({ content, isLive }): ConflictRule[] => {
     if (content !== Content.data) return isLive ? ['rows-deleted'] : [];
     return [isLive ? 'data-added' : 'both-removed'];

@@ -5,7 +5,7 @@ import type { Substitution } from '../../model/doctor';
 import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
 import { IcebergDataFile } from '../files/data-file';
-import { partitionKey, type ManifestEntry } from '../manifests/entry';
+import type { ManifestEntry } from '../manifests/entry';
 import { Content } from '../manifests/layout';
 import { collectLiveEntries } from '../manifests/snapshot-manifests';
 import type { SnapshotRecord } from '../metadata/table-metadata';
@@ -42,7 +42,7 @@ export class Compactions {
     isSound: (file: DataFile) => Promise<boolean>,
   ): Promise<Substitution[]> {
     const live = new Map(this.live.map((file) => [file.location, file]));
-    const found: { remove: Set<IcebergDataFile>; add: IcebergDataFile[]; ids: Set<string> }[] = [];
+    const found: Substitution[] = [];
     for (const file of asEntries(lost)) {
       await pause(this.task);
       // A trial copies every live file, and all of a table's files may be lost.
@@ -53,14 +53,14 @@ export class Compactions {
       const remove = new Set([...live.values()].filter(({ location }) => !trial.has(location)));
       const add = [...trial.values()].filter(({ location }) => !live.has(location));
       for (const { location } of remove) live.delete(location);
-      found.push({ remove, add, ids });
+      found.push({
+        lost: asEntries(lost).filter((one) => remove.has(one)),
+        remove: [...remove],
+        add,
+        summary: `Bring back ${plural(add.length, 'file')} from before the compaction in snapshot ${listed([...ids])}, as copies under new names.`,
+      });
     }
-    return found.map(({ remove, add, ids }) => ({
-      lost: asEntries(lost).filter((file) => remove.has(file)),
-      remove: [...remove],
-      add,
-      summary: `Bring back ${plural(add.length, 'file')} from before the compaction in snapshot ${listed([...ids])}, as copies under new names.`,
-    }));
+    return found;
   }
 
   /** Replaces the file, and all that was written with it, by its inputs. */
@@ -104,8 +104,7 @@ export class Compactions {
     { inputs, outputs }: Compaction,
     file: IcebergDataFile,
   ): Pick<Compaction, 'inputs' | 'outputs'> | null {
-    const keyOf = ({ entry }: IcebergDataFile) =>
-      partitionKey(entry.specId, entry.partition(this.state.specOf(entry.source.manifest)));
+    const keyOf = ({ entry }: IcebergDataFile) => this.state.partitionKeyOf(entry);
     const isOneSpec = [...inputs, ...outputs].every(
       ({ entry }) => entry.specId === file.entry.specId,
     );

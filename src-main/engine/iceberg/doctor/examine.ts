@@ -8,6 +8,7 @@ import { lostOldFiles } from '../../scan/old-files';
 import type { TablePointer } from '../catalogs';
 import { IcebergDataFile } from '../files/data-file';
 import { authorOf } from '../manifests/row-ids';
+import { withCounts } from '../manifests/snapshot-manifests';
 import { encodeManifestList } from '../manifests/write';
 import { MAIN } from '../metadata/table-metadata';
 import { newestSound } from '../reading';
@@ -25,7 +26,6 @@ import { checkPlace } from './relocate/place-check';
 import { damageOf, type RepairOverlay } from './repair-overlay';
 import { checkSpecSources } from './spec-sources';
 import { stageRepair } from './stage';
-import { withCounts } from './totals';
 
 const ENTRY_CHECK = [
   'manifest-entries',
@@ -64,9 +64,7 @@ function whyNoCommit(state: TableState): string | null {
   const readOnly = refusalsOf(state, metadata.currentSchema).restore;
   if (readOnly) return [readOnly.message, readOnly.hint].filter(Boolean).join(' ');
   if ('encryption.key-id' in metadata.properties) return 'The table is encrypted.';
-  const field = [...metadata.specs.values()]
-    .flatMap(({ fields }) => fields)
-    .find(({ transform }) => !transform);
+  const field = metadata.specFields.find(({ transform }) => !transform);
   return field
     ? `Lakewright cannot write manifests that are partitioned by ${field.description}.`
     : null;

@@ -2,19 +2,18 @@ import type { Loss } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
 import type { Fix } from '../../model/doctor';
 import { note } from '../../model/evolution';
-import { baseName, join, parentOf, relativeTo } from '../../storage/locations';
+import { baseName, join, parentOf } from '../../storage/locations';
 import { padContainer } from '../avro/container';
+import { summaryBounds } from '../files/ranges';
 import { holdsDeletes, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { authorOf } from '../manifests/row-ids';
-import { manifestsOf } from '../manifests/snapshot-manifests';
+import { manifestsOf, withCounts } from '../manifests/snapshot-manifests';
 import { encodeManifest, encodeManifestList } from '../manifests/write';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
-import { fromBytes } from '../values';
 import type { ReadableManifests } from './readable-manifests';
 import { rebuildManifest } from './rebuild/manifest';
 import { writing, type RepairOverlay } from './repair-overlay';
-import { withCounts } from './totals';
 
 /** What the main branch holds once the fixes are applied. */
 export interface RepairedHead {
@@ -94,22 +93,19 @@ export function withoutManifest(
   head: RepairedHead,
   lost: ManifestFile,
 ): Fix | null {
-  const location = state.locations.resolve(lost.manifest_path);
   if (holdsDeletes(lost)) return null;
   head.manifests = head.manifests.filter((manifest) => manifest !== lost);
   head.isReduced = true;
   const ranges = state.specOf(lost).fields.flatMap(({ name, transform }, index): Loss['ranges'] => {
-    const { lower_bound: lower, upper_bound: upper } = lost.partitions?.[index] ?? {};
-    const [min, max] = [lower, upper].map((bound) =>
-      bound && transform ? fromBytes(transform.resultType, bound) : undefined,
-    );
-    if (!transform || min === undefined || max === undefined) return [];
+    if (!transform) return [];
+    const { min, max } = summaryBounds(transform.resultType, lost.partitions?.[index]);
+    if (min === undefined || max === undefined) return [];
     return [{ column: name, min: transform.format(min), max: transform.format(max) }];
   });
   const rows = liveRowCount(lost);
   return {
     grade: 'lossy',
     summary: `Give up the manifest's ${rows === null ? 'rows' : plural(rows, 'row')}: no single choice of surviving files matches it.`,
-    losses: [{ path: relativeTo(state.loaded.location, location), rows, partition: '', ranges }],
+    losses: [{ path: state.shownPath(lost.manifest_path), rows, partition: '', ranges }],
   };
 }

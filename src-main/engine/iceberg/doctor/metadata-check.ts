@@ -20,9 +20,8 @@ import {
   type PointerFinding,
 } from './pointers';
 import { damage, FROM_BACKUP, withoutPath } from './problems';
-import { blankTable } from './rebuild/blank-table';
 import { survivingMembers } from './rebuild/json-prefix';
-import { rebuildMetadata } from './rebuild/metadata-file';
+import { blankTable, rebuildMetadata } from './rebuild/metadata-file';
 import { damageOf, writing, type RepairOverlay } from './repair-overlay';
 
 export interface MetadataReport {
@@ -109,12 +108,7 @@ class MetadataCheck {
     if (!rebuilt) return null;
     const { json, adopted, losses, risks } = rebuilt;
     const content = known ? json : { ...json, 'metadata-log': [] };
-    if (
-      await damageOf(
-        () => new TableState(overlay.services, { ...earlier.loaded, metadata: content }),
-      )
-    )
-      return null;
+    if (await damageOf(() => earlier.withJson(content))) return null;
     const sources = [
       ...(known ? [baseName(known.metadata.file)] : []),
       ...(Object.keys(remains).length > 0 ? ['what remains of it'] : []),

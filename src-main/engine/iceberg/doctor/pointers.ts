@@ -1,5 +1,6 @@
 import { orElse } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
+import type { JsonObject } from '../../codecs/json';
 import type { Problem, RepairStep } from '../../model/doctor';
 import { warning } from '../../model/evolution';
 import { baseName, parentOf } from '../../storage/locations';
@@ -8,7 +9,15 @@ import { byVersion } from '../catalogs/folder/current-file';
 import { FolderPointer } from '../catalogs/folder/folder-pointer';
 import { MetadataFolder, VERSION_HINT } from '../catalogs/folder/metadata-folder';
 import { listAt, textAt } from '../catalogs/metadata/fields';
+import { highest } from '../catalogs/metadata/fields';
 import { catalogVersion, hadoopVersion } from '../catalogs/metadata/file';
+import {
+  catalogName,
+  declaredMetadataFolder,
+  encodeMetadata,
+  suffixFor,
+} from '../catalogs/metadata/file';
+import type { TableState } from '../state';
 import { advice, damage } from './problems';
 import { repointStep } from './publish-steps';
 import { writeStep, type RepairOverlay } from './repair-overlay';
@@ -46,7 +55,7 @@ export async function pointerStoreOf(
   return isHadoop && !needsCatalog ? { kind: 'hint', folder: pointer.folder } : { kind: 'unknown' };
 }
 
-export function hintStep(folder: MetadataFolder, hint: string): RepairStep {
+function hintStep(folder: MetadataFolder, hint: string): RepairStep {
   return writeStep(folder.at(VERSION_HINT), Buffer.from(hint));
 }
 
@@ -179,4 +188,38 @@ export async function checkCatalogPointer(
     },
   });
   return { problem, leadsTo: later.location };
+}
+
+/** Writes the metadata file that follows the state's, and makes it current wherever we keep the pointer. */
+export async function nextFileSteps(
+  pointerStore: PointerStore,
+  state: TableState,
+  json: JsonObject,
+): Promise<RepairStep[]> {
+  const { metadata, services } = state;
+  const folder = new MetadataFolder(services.storage, parentOf(metadata.file));
+  // With no pointer to move, the file needs a higher version than every other in the folder.
+  const rivals = [
+    baseName(metadata.file),
+    ...(pointerStore.kind === 'unknown' ? await folder.names() : []),
+  ];
+  const version =
+    highest(
+      rivals.map((name) => catalogVersion(name) ?? hadoopVersion(name)),
+      -1,
+    ) + 1;
+  const name =
+    pointerStore.kind === 'hint'
+      ? `v${version}${suffixFor(json)}`
+      : catalogName(json, version, services.newId());
+  const location = folder.at(name);
+  const write = writeStep(location, encodeMetadata(json, location));
+  if (pointerStore.kind === 'hint') return [write, hintStep(folder, String(version))];
+  if (pointerStore.kind === 'row') {
+    const declared = `${declaredMetadataFolder(json)}/${name}`;
+    const isDeclared = state.locations.resolve(declared) === location;
+    return [write, repointStep(pointerStore.value, isDeclared ? declared : location)];
+  }
+  const isHinted = (await services.storage.stat(folder.at(VERSION_HINT))) !== null;
+  return isHinted ? [write, hintStep(folder, name.slice(0, -suffixFor(json).length))] : [write];
 }

@@ -7,6 +7,7 @@ import type { CommitOutcome } from '../../model/change';
 import type { RepairStep } from '../../model/doctor';
 import { conflictWith } from '../../model/outcomes';
 import { baseName, isInside } from '../../storage/locations';
+import { orUndefined } from '../../util/or-undefined';
 import { UNATTENDED } from '../../util/task';
 import { LAST_ADDED, type CatalogRow, type TablePointer, type Update } from '../catalogs';
 import { CommitAttempt } from '../changes/attempt';
@@ -72,12 +73,8 @@ export function commitStep(commit: RepairCommit): RepairStep {
 }
 
 function objectIn(text: string): JsonObject {
-  try {
-    const json = parseVerbatim(text);
-    if (isJsonObject(json)) return json;
-  } catch {
-    // Reported below.
-  }
+  const json = orUndefined(() => parseVerbatim(text));
+  if (isJsonObject(json)) return json;
   throw invalid('a step holds no JSON object');
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { parseJson, stringifyJson, type Json } from '../../codecs/json';
+import { parseJson, stringifyJson } from '../../codecs/json';
+import { orUndefined } from '../../util/or-undefined';
 
 /** A Puffin file ends with: magic, a JSON payload, its length, flags, magic. */
 
@@ -26,12 +27,7 @@ export function splitPuffin(bytes: Uint8Array): { body: Buffer; footer: PuffinFo
   if (end < 0 || !PUFFIN_MAGIC.equals(file.subarray(-PUFFIN_MAGIC.length))) return null;
   const start = end - file.readUInt32LE(end);
   if (start < 0 || file.readUInt32LE(end + 4) !== 0) return null;
-  let payload: Json;
-  try {
-    payload = parseJson(file.toString('utf8', start, end));
-  } catch {
-    return null;
-  }
+  const payload = orUndefined(() => parseJson(file.toString('utf8', start, end)));
   const footer = footerShape.safeParse(payload).data;
   return footer ? { body: file.subarray(0, start), footer } : null;
 }

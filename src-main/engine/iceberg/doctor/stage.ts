@@ -15,8 +15,7 @@ import type { SchemaJson } from '../metadata/shapes';
 import { TableState } from '../state';
 import type { Compactions } from './compactions';
 import type { RepairedHead } from './manifest-fixes';
-import { nextFileSteps } from './next-file';
-import type { PointerStore } from './pointers';
+import { nextFileSteps, type PointerStore } from './pointers';
 import { commitStep, updatesOf, type RepairCommit } from './publish-steps';
 import type { RepairOverlay } from './repair-overlay';
 

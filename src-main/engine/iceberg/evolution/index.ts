@@ -86,10 +86,7 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
     constraints: null,
     partitioning: termsOf(metadata),
     features: [],
-    lastId: usedIds.reduce(
-      (highest, id) => Math.max(highest, id),
-      numberAt(metadata.json, 'last-column-id') ?? 0,
-    ),
+    lastId: highest(usedIds, numberAt(metadata.json, 'last-column-id') ?? 0),
   };
   return {
     design: saved,

@@ -5,14 +5,11 @@ import type { TableDesign, PartitionTerm, EvolutionStep } from '../../model/evol
 import { idsOf, isInCollection, lastOf } from '../../model/field-paths';
 import { isPrimitive, pathName, typeName } from '../../model/schema';
 import { lastPartitionId } from '../catalogs/metadata/state';
-import { isActive, specJson, type SpecField } from '../metadata/partition-spec';
+import { isActive, specJson } from '../metadata/partition-spec';
 import type { TableMetadata } from '../metadata/table-metadata';
 import { bindTransform, isByTime } from '../metadata/transforms';
 
 const LARGEST_WIDTH = 2 ** 31 - 1;
-
-export const specFields = ({ specs }: TableMetadata): SpecField[] =>
-  [...specs.values()].flatMap(({ fields }) => fields);
 
 export function termsOf(metadata: TableMetadata): PartitionTerm[] {
   return metadata.defaultSpec.fields.filter(isActive).map((field) => ({
@@ -60,7 +57,7 @@ export function newTerm(
     throw unsafe(`${text} repeats the partition field ${twin.name}.`, 'Drop that field first.');
 
   // From version 2, a field that returns has its old id, so that old and new files group together.
-  const known = specFields(metadata);
+  const known = metadata.specFields;
   const reusable = metadata.formatVersion === 1 ? metadata.defaultSpec.fields : known;
   const old = reusable.find(
     (field) =>

@@ -19,7 +19,7 @@ import { pathName, typeName, type DataType, type FieldPath, type Schema } from '
 import { isActive, sourceIds } from '../metadata/partition-spec';
 import { jsonFields } from '../metadata/schemas';
 import type { TableMetadata } from '../metadata/table-metadata';
-import { newTerm, specFields } from './partitioning';
+import { newTerm } from './partitioning';
 import { checkProperty, followColumns } from './properties';
 
 /** Version 3 of the spec allows it without a change of version, so it is gated like an upgrade. */
@@ -69,7 +69,7 @@ export class IcebergEvolutionRules {
       const path = id === undefined ? undefined : metadata.column(id);
       return path ? [{ ...about, ids: idsOf(path) }] : [];
     };
-    const fields = specFields(metadata);
+    const fields = metadata.specFields;
     this.#lasting = [
       ...(metadata.currentSchema['identifier-field-ids'] ?? []).flatMap((id) =>
         using(id, { label: IDENTIFIER, wayForward: 'Change them with Spark first.' }),
@@ -176,7 +176,7 @@ export class IcebergEvolutionRules {
     const [name, { identity }] = [pathName(path), lastOf(path)];
     const fields = [
       ...partitioning.map((term) => ({ ...term, source: term.source.at(-1) })),
-      ...specFields(this.metadata).map((field) => ({
+      ...this.metadata.specFields.map((field) => ({
         name: field.name,
         transform: field.transformName,
         source: String(field.sourceId),

@@ -3,6 +3,7 @@ import type { IntentOf } from '../../../contract/intents';
 import type { SchemaEdit } from '../../../contract/schema-edits';
 import type { Alteration, TableDesign, PartitionTerm } from '../../model/evolution';
 import { allPaths, idsOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
+import { changedKeys } from '../../model/read-write-set';
 import { allFields, childrenOf, typeName, type Field, type FieldPath } from '../../model/schema';
 import { NAME_MAPPING } from '../metadata/name-mapping';
 import { jsonFields } from '../metadata/schemas';
@@ -73,8 +74,8 @@ function propertyEdits(
   { properties: was }: TableDesign,
   { properties: is }: TableDesign,
 ): SchemaEdit[] {
-  return Object.keys({ ...was, ...is })
-    .filter((key) => key !== NAME_MAPPING && was[key] !== is[key])
+  return changedKeys(was, is)
+    .filter((key) => key !== NAME_MAPPING)
     .map((key) => {
       const value = was[key];
       return value === undefined

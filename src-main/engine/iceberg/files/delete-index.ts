@@ -2,7 +2,7 @@ import type { LakewrightError } from '../../../contract/errors';
 import type { Deletes } from '../../model/data-file';
 import type { FieldPath } from '../../model/schema';
 import { damaged } from '../damage';
-import { partitionKey, type ManifestEntry } from '../manifests/entry';
+import type { ManifestEntry } from '../manifests/entry';
 import { Content, FILE_PATH_FIELD, type ByColumn } from '../manifests/layout';
 import { isActive } from '../metadata/partition-spec';
 import type { SchemaJson } from '../metadata/shapes';
@@ -48,7 +48,7 @@ export class DeleteIndex {
 
   forFile(data: ManifestEntry): Deletes[] {
     if (this.entries.length === 0) return [];
-    const partition = this.#partitionOf(data);
+    const partition = this.state.partitionKeyOf(data);
     const equality = [...this.#globalEquality, ...(this.#equalityByPartition.get(partition) ?? [])];
     return [
       ...this.#positionEntries(data, partition).map((entry) => this.#positions(entry, data)),
@@ -60,7 +60,7 @@ export class DeleteIndex {
 
   #addEquality(entry: ManifestEntry): void {
     if (this.state.specOf(entry.source.manifest).fields.some(isActive)) {
-      append(this.#equalityByPartition, this.#partitionOf(entry), entry);
+      append(this.#equalityByPartition, this.state.partitionKeyOf(entry), entry);
     } else {
       this.#globalEquality.push(entry);
     }
@@ -78,7 +78,8 @@ export class DeleteIndex {
       bounds?.find(({ key }) => key === FILE_PATH_FIELD)?.value;
     const [lower, upper] = [bound(metrics.lower_bounds), bound(metrics.upper_bounds)];
     if (lower && upper?.equals(lower)) append(this.#positionsByPath, lower.toString(), entry);
-    else append(this.#positionsByPartition, this.#partitionOf(entry), { entry, lower, upper });
+    else
+      append(this.#positionsByPartition, this.state.partitionKeyOf(entry), { entry, lower, upper });
   }
 
   #positionEntries(data: ManifestEntry, partition: string): ManifestEntry[] {
@@ -148,11 +149,6 @@ export class DeleteIndex {
       size: file.file_size_in_bytes,
       fileSize: { exactly: file.file_size_in_bytes },
     };
-  }
-
-  #partitionOf(entry: ManifestEntry): string {
-    const spec = this.state.specOf(entry.source.manifest);
-    return partitionKey(spec.id, entry.partition(spec));
   }
 
   #fault(entry: ManifestEntry, fault: string): LakewrightError {

@@ -29,6 +29,10 @@ function decode(type: PrimitiveType, bytes: Buffer | null | undefined): Scalar |
   return bytes ? fromBytes(type, bytes) : undefined;
 }
 
+export function summaryBounds(type: PrimitiveType, summary: FieldSummary | undefined) {
+  return { min: decode(type, summary?.lower_bound), max: decode(type, summary?.upper_bound) };
+}
+
 /** Old writers let NaN into bounds, and Java orders UUIDs as signed numbers where others do not. */
 function trustedBounds(
   type: PrimitiveType,
@@ -117,10 +121,7 @@ export function summaryRange(
     const summary = summaries?.length === spec.fields.length ? summaries[index] : undefined;
     if (!summary) return {};
     const type = transform.resultType;
-    const { min, max } = trustedBounds(type, {
-      min: decode(type, summary.lower_bound),
-      max: decode(type, summary.upper_bound),
-    });
+    const { min, max } = trustedBounds(type, summaryBounds(type, summary));
     return {
       ...(min !== undefined && max !== undefined && transform.sourceRange(min, max)),
       ...(summary.contains_null === false && { hasNulls: false }),

@@ -9,7 +9,7 @@ import { factsOf } from '../describe';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, holdsDeletes, type ManifestFile } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
-import { describePartition, describeSpec } from '../metadata/partition-spec';
+import { describeSpec } from '../metadata/partition-spec';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 
@@ -17,10 +17,6 @@ const ROOT = 'metadata';
 const LIST = 'list';
 const MANIFEST = 'manifest:';
 const STATUS_NAMES = ['Existing', 'Added', 'Deleted'];
-
-function shownPath(state: TableState, recorded: string): string {
-  return relativeTo(state.loaded.location, state.locations.resolve(recorded));
-}
 
 /** A REST catalog can hand over metadata whose file is out of our reach. */
 async function sizeOf(state: TableState, location: string): Promise<number | null> {
@@ -53,7 +49,7 @@ async function listNode(
   return {
     id: LIST,
     kind: 'Manifest list',
-    path: shownPath(state, path),
+    path: state.shownPath(path),
     bytes: await sizeOf(state, state.locations.resolve(path)),
     facts: factsOf({
       Snapshot: snapshot.id,
@@ -68,7 +64,7 @@ function manifestNode(state: TableState, manifest: ManifestFile): MetadataNode {
   return {
     id: MANIFEST + manifest.manifest_path,
     kind: holdsDeletes(manifest) ? 'Delete manifest' : 'Manifest',
-    path: shownPath(state, manifest.manifest_path),
+    path: state.shownPath(manifest.manifest_path),
     bytes: manifest.manifest_length,
     facts: factsOf({
       'Added files': manifest.added_files_count,
@@ -90,20 +86,19 @@ function entryKind(entry: ManifestEntry): string {
 
 function entryNode(state: TableState, entry: ManifestEntry): MetadataNode {
   const { file, source } = entry;
-  const spec = state.specOf(source.manifest);
-  const partition = describePartition(spec, entry.partition(spec));
+
   return {
     id: `${source.manifest.manifest_path}:${entry.status}:${entry.key}`,
     kind: entryKind(entry),
-    path: shownPath(state, file.file_path),
+    path: state.shownPath(file.file_path),
     bytes: file.content_size_in_bytes ?? file.file_size_in_bytes,
     facts: factsOf({
       Status: STATUS_NAMES[entry.status],
       Records: file.record_count,
       Format: file.file_format.toUpperCase(),
-      Partition: partitionLabel(partition),
+      Partition: partitionLabel(state.partitionOf(entry)),
       'Sequence number': entry.isLive ? entry.sequenceNumber : null,
-      'Applies to': file.referenced_data_file && shownPath(state, file.referenced_data_file),
+      'Applies to': file.referenced_data_file && state.shownPath(file.referenced_data_file),
     }),
     hasChildren: false,
   };

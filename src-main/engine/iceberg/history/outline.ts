@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/errors';
+import { orElse } from '../../../contract/errors';
 import { pathName, typeName, type Schema } from '../../model/schema';
 import type { Storage } from '../../storage/storage';
 import { Cache } from '../../util/cache';
@@ -72,9 +72,9 @@ export class OutlineStore {
   constructor(private readonly storage: Storage) {}
 
   /** Null if the file cannot be read: old metadata files are routinely deleted. */
-  async read(tableId: string, location: string, skimmer: Skimmer): Promise<Outline | null> {
-    try {
-      return await this.#outlines.get(`${tableId}\0${location}`, async () => {
+  read(tableId: string, location: string, skimmer: Skimmer): Promise<Outline | null> {
+    return this.#outlines
+      .get(`${tableId}\0${location}`, async () => {
         let times: number[] = [];
         const json = await readMetadataFile(this.storage, location, (bytes) => {
           const skimmed = skimmer.skim(bytes);
@@ -82,10 +82,7 @@ export class OutlineStore {
           return skimmed.json;
         });
         return outlineOf(new TableMetadata(json, location), times);
-      });
-    } catch (error) {
-      if (hasCode(error, 'broken-table', 'not-found', 'unsupported', 'outside-roots')) return null;
-      throw error;
-    }
+      })
+      .catch(orElse(null, 'broken-table', 'not-found', 'unsupported', 'outside-roots'));
   }
 }

@@ -9,7 +9,6 @@ import { snapshotJsonIn } from '../catalogs/metadata/state';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content, Status } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
-import { describePartition } from '../metadata/partition-spec';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { fromBytes } from '../values';
@@ -35,7 +34,6 @@ function boundText(state: TableState, columnId: number, bytes: Buffer): string {
 
 /** A manifest entry with what it inherits spelt out, and its binary values as text. */
 function entryJson(state: TableState, entry: ManifestEntry): unknown {
-  const spec = state.specOf(entry.source.manifest);
   const readable = (value: unknown): unknown => {
     if (Buffer.isBuffer(value)) return `0x${value.toString('hex')}`;
     if (!Array.isArray(value) || typeof value[0] !== 'object') return value;
@@ -48,7 +46,7 @@ function entryJson(state: TableState, entry: ManifestEntry): unknown {
   const members = Object.entries(entry.details())
     .filter(([name, value]) => value !== null && !name.startsWith('unknown'))
     .map(([name, value]) => [name, readable(value)] as const);
-  const partition = describePartition(spec, entry.partition(spec));
+  const partition = state.partitionOf(entry);
   return {
     status: entry.status,
     snapshot_id: entry.snapshotId,

@@ -33,9 +33,7 @@ export class IcebergMaintenance implements TableMaintenance {
     const { metadata } = state;
     const shared = { floorHours: FLOOR_HOURS, refusal: gcRefusal(state) };
     const age = positiveSetting(metadata, SETTINGS.snapshotAge) ?? SNAPSHOT_HOURS * HOUR;
-    const partitions = [...metadata.specs.values()].flatMap(({ fields }) =>
-      fields.map(({ name }) => name),
-    );
+    const partitions = metadata.specFields.map(({ name }) => name);
     const unsorted = note(
       'sort-order-ignored',
       `The table has a sort order (${metadata.describeSortOrder()}). The new files are sorted only by the columns that you name.`,

@@ -1,4 +1,4 @@
-import { LakewrightError, orElse, unsafe } from '../../../contract/errors';
+import { type LakewrightError, orElse, unsafe } from '../../../contract/errors';
 import type { JsonObject } from '../../codecs/json';
 import type { KeptFiles } from '../../model/maintenance';
 import { baseName } from '../../storage/locations';
@@ -7,7 +7,7 @@ import type { Task } from '../../util/task';
 import { readMetadataFile } from '../catalogs';
 import { listAt, numberAt, textAt } from '../catalogs/metadata/fields';
 import { isMetadataName } from '../catalogs/metadata/file';
-import { TableState } from '../state';
+import type { TableState } from '../state';
 import { ReachableFiles } from './reachable-files';
 
 const FILES_AT_ONCE = 8;
@@ -40,9 +40,8 @@ function outlineOf(location: string, json: JsonObject): Outline {
   };
 }
 
-async function usedBy({ services, loaded }: TableState, location: string, task: Task) {
-  const metadata = await readMetadataFile(services.storage, location);
-  const state = new TableState(services, { ...loaded, metadata, metadataLocation: location });
+async function usedBy(current: TableState, location: string, task: Task) {
+  const state = await current.inFile(location);
   const snapshots = [...state.metadata.snapshots.values()];
   return (await new ReachableFiles(state, task).addWhatCanBeRead(snapshots)).locations;
 }

@@ -1,6 +1,7 @@
 import type { Ownership } from '../../model/maintenance';
 import { baseName, isInside, parentOf, relativeTo } from '../../storage/locations';
 import { catalogVersion, hadoopVersion, isMetadataName } from '../catalogs/metadata/file';
+import { usesObjectStorage } from '../metadata/locations';
 import type { TableState } from '../state';
 
 /** Older names of `write.data.path`. */
@@ -26,7 +27,7 @@ export async function ownershipOf(
       locations.resolve(path),
     ),
   ];
-  const isHashed = metadata.properties['write.object-storage.enabled']?.toLowerCase() === 'true';
+  const isHashed = usesObjectStorage(metadata.properties);
   return {
     named: new Set(earlier),
     createdAt: created ? [created.modified] : [],

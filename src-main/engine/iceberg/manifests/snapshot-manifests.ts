@@ -1,16 +1,47 @@
-import { LakewrightError } from '../../../contract/errors';
+import { LakewrightError, orElse } from '../../../contract/errors';
 import type { Totals } from '../../../contract/tables';
-import { emptyTotals, sum } from '../../model/file-sets';
+import { addTotals, emptyTotals, sum } from '../../model/file-sets';
 import { statAll } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
+import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
 import { damaged } from '../damage';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
-import type { ManifestEntry } from './entry';
+import { completed, type ManifestEntry } from './entry';
 import { holdsDeletes, liveFileCount, liveRowCount, type ManifestFile } from './layout';
 import { describeManifest } from './read';
-import { readInTurn } from './read-ahead';
+
+/** A caller may want only the first files, so reading ahead starts small. */
+const READ_AHEAD = { step: 4, manifests: 32, bytes: 8 * 2 ** 20 };
+const MANIFESTS_PER_REPORT = 16;
+
+/** What `read` gives for each manifest that has live files, in order, with a few read ahead. */
+async function* readInTurn<T>(
+  manifests: ManifestFile[],
+  task: Task,
+  read: (manifest: ManifestFile) => Promise<T>,
+): AsyncGenerator<T> {
+  const wanted = manifests.filter((manifest) => liveFileCount(manifest) !== 0);
+  const ahead: Promise<T>[] = [];
+  let bytesAhead = 0;
+  for (const [index, { manifest_length: length }] of wanted.entries()) {
+    await pause(task);
+    if (index > 0 && index % MANIFESTS_PER_REPORT === 0)
+      task.report({ label: 'Reading manifests', fraction: index / wanted.length });
+    const most = Math.min((index + 1) * READ_AHEAD.step, READ_AHEAD.manifests);
+    for (const next of wanted.slice(index + ahead.length, index + most)) {
+      if (ahead.length > 0 && bytesAhead + next.manifest_length > READ_AHEAD.bytes) break;
+      const reading = read(next);
+      // Its failure counts when its turn comes, and the caller may stop before then.
+      reading.catch(() => undefined);
+      ahead.push(reading);
+      bytesAhead += next.manifest_length;
+    }
+    yield await (ahead.shift() as Promise<T>);
+    bytesAhead -= length;
+  }
+}
 
 function encrypted(what: string): LakewrightError {
   return new LakewrightError('unsupported', `${what} is encrypted, and Lakewright has no keys.`, {
@@ -41,6 +72,13 @@ export function recordCount(manifests: ManifestFile[]): number | null {
   return manifests
     .filter((manifest) => !holdsDeletes(manifest))
     .map(liveRowCount)
+    .reduce(sum, 0);
+}
+
+export function addedRows(manifests: ManifestFile[]): number | null {
+  return manifests
+    .filter((manifest) => !holdsDeletes(manifest))
+    .map((manifest) => manifest.added_rows_count ?? null)
     .reduce(sum, 0);
 }
 
@@ -125,11 +163,7 @@ export async function liveTotals(
     state.specOf(manifest);
     return state.services.manifests.totals(locate(state, manifest), manifest);
   };
-  for await (const { rows, bytes, files } of readInTurn(manifests, task, read)) {
-    totals.rows = sum(totals.rows, rows);
-    totals.bytes += bytes;
-    totals.files += files;
-  }
+  for await (const more of readInTurn(manifests, task, read)) addTotals(totals, more);
   return totals;
 }
 
@@ -166,4 +200,17 @@ export async function requireManifestsPresent(
     services.manifests.forget(locationOf(manifest));
     await entriesOf(state, manifest);
   });
+}
+
+/** Fills in what a list of version 1 may lack. `snapshotId` stands in for an unknown author. */
+export function withCounts(
+  state: TableState,
+  manifests: ManifestFile[],
+  snapshotId: string,
+): Promise<ManifestFile[]> {
+  return mapBounded(manifests, (manifest) =>
+    completed(manifest, snapshotId, () =>
+      entriesOf(state, manifest).catch(orElse([], 'broken-table')),
+    ),
+  );
 }

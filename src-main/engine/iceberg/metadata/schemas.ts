@@ -62,6 +62,24 @@ export function jsonChildren(type: TypeJson): FieldJson[] {
   }
 }
 
+/** The inverse of `jsonChildren`. */
+export function nestedJson(kind: 'struct' | 'list' | 'map', children: FieldJson[]): TypeJson {
+  if (kind === 'struct') return { type: 'struct', fields: children };
+  const [first, second] = children as [FieldJson, FieldJson];
+  if (kind === 'list') {
+    const { id, required, type } = first;
+    return { type: 'list', 'element-id': id, 'element-required': required, element: type };
+  }
+  return {
+    type: 'map',
+    'key-id': first.id,
+    key: first.type,
+    'value-id': second.id,
+    'value-required': second.required,
+    value: second.type,
+  };
+}
+
 type MappedNames = Map<number, string[]> | undefined;
 
 function toType(type: TypeJson, mapped: MappedNames): DataType {

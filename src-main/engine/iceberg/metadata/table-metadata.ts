@@ -3,7 +3,12 @@ import { fitShape, type JsonObject } from '../../codecs/json';
 import type { FieldPath, Schema } from '../../model/schema';
 import { damaged } from '../damage';
 import { NAME_MAPPING, namesById, parseNameMapping } from './name-mapping';
-import { bindSpec, describeTransformed, type PartitionSpec } from './partition-spec';
+import {
+  bindSpec,
+  describeTransformed,
+  type PartitionSpec,
+  type SpecField,
+} from './partition-spec';
 import { pathsById, toSchema } from './schemas';
 import {
   metadataShape,
@@ -120,6 +125,11 @@ export class TableMetadata {
       path: entry['metadata-file'],
       timestamp: entry['timestamp-ms'],
     }));
+  }
+
+  /** Of every spec, past and present. */
+  get specFields(): SpecField[] {
+    return [...this.specs.values()].flatMap(({ fields }) => fields);
   }
 
   schema(json: SchemaJson = this.currentSchema): Schema {

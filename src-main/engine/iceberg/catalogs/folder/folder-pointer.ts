@@ -1,4 +1,4 @@
-import { LakewrightError, type ErrorData } from '../../../../contract/errors';
+import { LakewrightError, refuse, type ErrorData } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
 import type { JsonObject } from '../../../codecs/json';
 import type { EngineContext } from '../../../context';
@@ -9,7 +9,7 @@ import { propertyOf } from '../metadata/fields';
 import { declaredMetadataFolder, encodeMetadata, hadoopVersion, suffixFor } from '../metadata/file';
 import { firstMetadata, nextMetadata } from '../metadata/next';
 import { placeTable } from '../metadata/placement';
-import { MetadataReader, requireWritable } from '../metadata/reader';
+import { MetadataReader } from '../metadata/reader';
 import type { CommitRequest } from '../updates';
 import { byVersion, CurrentFile } from './current-file';
 import { MetadataFolder, VERSION_HINT } from './metadata-folder';
@@ -70,7 +70,7 @@ export class FolderPointer implements TablePointer {
 
   async commit(request: CommitRequest): Promise<SwapOutcome> {
     const base = await this.load();
-    requireWritable(base);
+    refuse(base.readOnly);
     const current = baseName(base.metadataLocation);
     const baseFile = `${declaredMetadataFolder(base.metadata)}/${current}`;
     const next = nextMetadata(base.metadata, baseFile, request, this.context.now());

@@ -22,16 +22,6 @@ import {
   specsOf,
 } from './state';
 
-/** Takes snapshots out of raw metadata, with all that describes them. */
-function removeSnapshots(metadata: JsonObject, ids: Set<bigint | undefined>): void {
-  const goes = (entry: Json) => ids.has(longAt(entry, 'snapshot-id'));
-  for (const key of ['snapshots', 'statistics', 'partition-statistics'])
-    if (key in metadata) metadata[key] = listAt(metadata, key).filter((entry) => !goes(entry));
-  // With a hole in the log, time travel into it would give the snapshot before: a wrong answer.
-  const log = listAt(metadata, 'snapshot-log');
-  metadata['snapshot-log'] = log.slice(log.findLastIndex(goes) + 1);
-}
-
 /** An update that was built on a state which another writer has since left behind. */
 export class StaleUpdate extends Error {}
 
@@ -161,12 +151,19 @@ export class MetadataDraft {
     if (name === MAIN) metadata['current-snapshot-id'] = formatVersion(metadata) >= 3 ? null : -1;
   }
 
+  /** Takes with them all that describes them. */
   #removeSnapshots(ids: Set<bigint | undefined>): void {
     for (const [name, ref] of Object.entries(refsOf(this.metadata))) {
       if (ids.has(longAt(ref, 'snapshot-id')))
         throw new StaleUpdate(`${name} now points at a snapshot that was to expire.`);
     }
-    removeSnapshots(this.metadata, ids);
+    const { metadata } = this;
+    const goes = (entry: Json) => ids.has(longAt(entry, 'snapshot-id'));
+    for (const key of ['snapshots', 'statistics', 'partition-statistics'])
+      if (key in metadata) metadata[key] = listAt(metadata, key).filter((entry) => !goes(entry));
+    // With a hole in the log, time travel into it would give the snapshot before: a wrong answer.
+    const log = listAt(metadata, 'snapshot-log');
+    metadata['snapshot-log'] = log.slice(log.findLastIndex(goes) + 1);
   }
 
   #addSchema(schema: JsonObject, lastColumnId: number | undefined): void {

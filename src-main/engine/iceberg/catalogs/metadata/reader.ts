@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError, type ErrorData } from '../../../../contract/errors';
+import { orElse, type ErrorData } from '../../../../contract/errors';
 import type { Storage } from '../../../storage/storage';
 import { InFlight } from '../../../util/in-flight';
 import { LIMITS, PastLimit } from '../../../util/limits';
@@ -48,16 +48,10 @@ export class MetadataReader {
         message: `The table's current metadata is broken, so it is shown as of ${location}.`,
         hint: 'Repair the table before changing it.',
       };
-      try {
-        return await this.load({ location, readOnly, needsCatalog });
-      } catch (error) {
-        if (!hasCode(error, 'broken-table')) throw error;
-      }
+      const target = { location, readOnly, needsCatalog };
+      const table = await this.load(target).catch(orElse(null, 'broken-table'));
+      if (table) return table;
     }
     return null;
   }
-}
-
-export function requireWritable(table: LoadedTable): void {
-  if (table.readOnly) throw LakewrightError.from(table.readOnly);
 }

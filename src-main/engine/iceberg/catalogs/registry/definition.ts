@@ -1,12 +1,11 @@
-import { LakewrightError, notSupported } from '../../../../contract/errors';
+import { invalidInput, LakewrightError, notSupported } from '../../../../contract/errors';
 import type { EngineContext } from '../../../context';
 import { isAbsolute, toLocation } from '../../../storage/locations';
 import type { Catalog } from '../catalog';
 import { HadoopCatalog } from '../folder/hadoop-catalog';
 import { RestClient } from '../rest/client';
 import { RestCatalog } from '../rest/rest-catalog';
-import { PostgresDatabase } from '../sql/postgres';
-import { postgresSettings } from '../sql/postgres-settings';
+import { PostgresDatabase, postgresSettings } from '../sql/postgres';
 import { SqlCatalog } from '../sql/sql-catalog';
 import { SqliteDatabase } from '../sql/sqlite';
 import {
@@ -85,9 +84,7 @@ function postgresql(properties: CatalogProperties, env: CatalogProperties): Cata
 function rest(properties: CatalogProperties): CatalogDefinition {
   const uri = parseServerUri(properties.uri ?? '');
   if (!URL.canParse(originOf(uri))) {
-    throw new LakewrightError('invalid-input', "The catalog's URI has no valid host.", {
-      hint: 'Write it as https://host/path.',
-    });
+    throw invalidInput("The catalog's URI has no valid host.", 'Write it as https://host/path.');
   }
   const login = uri.user && {
     'auth.type': 'basic',

@@ -1,10 +1,10 @@
-import { LakewrightError } from '../../../../contract/errors';
+import { invalidInput, LakewrightError } from '../../../../contract/errors';
 import type { CatalogEntry } from '../../../../contract/tables';
 import type { EngineContext } from '../../../context';
 import { isBucketUrl } from '../../../storage/buckets/place';
 import { toLocation } from '../../../storage/locations';
 import type { Task } from '../../../util/task';
-import type { Catalog, CatalogResolver } from '../catalog';
+import type { Catalog } from '../catalog';
 import { isNetworkUri, schemeOf, sqliteUri, type CatalogProperties } from '../uri';
 import { define, type CatalogDefinition } from './definition';
 import { configuredCatalogs, type ConfiguredCatalog } from './pyiceberg-config';
@@ -29,7 +29,7 @@ export interface Attachment {
 const HOLDS_PASSWORD = /password\s*=|^[^/\\]+:[^/\\]*@/i;
 
 /** Resolves names, URIs and paths to catalogs. It holds their secrets, and never returns them. */
-export class CatalogRegistry implements CatalogResolver {
+export class CatalogRegistry {
   /** By their settings, so that a changed setting gives a new connection. */
   readonly #opened = new Map<string, Catalog>();
   /** Settings by reference, so that an address without secrets finds those given earlier. */
@@ -55,6 +55,7 @@ export class CatalogRegistry implements CatalogResolver {
     return [...configured, ...this.#attached.values()];
   }
 
+  /** Takes a configured name, a URI or a path. The registry closes the catalogs that it gives. */
   async resolve(reference: string): Promise<Catalog> {
     const remembered = this.#remembered.get(reference);
     if (remembered) return remembered;
@@ -165,9 +166,7 @@ export class CatalogRegistry implements CatalogResolver {
     const attached = this.#attached.get(name);
     const configured = (await this.#configured()).has(name.toLowerCase());
     if (configured || (attached && attached.uri !== definition.uri)) {
-      throw new LakewrightError('invalid-input', `There is already a catalog called "${name}".`, {
-        hint: 'Choose another name.',
-      });
+      throw invalidInput(`There is already a catalog called "${name}".`, 'Choose another name.');
     }
   }
 }

@@ -1,4 +1,4 @@
-import { LakewrightError, orElse } from '../../../../contract/errors';
+import { invalidInput, LakewrightError, orElse } from '../../../../contract/errors';
 import type { Json } from '../../../codecs/json';
 import { mapBounded } from '../../../util/concurrency';
 import type { Task } from '../../../util/task';
@@ -71,9 +71,7 @@ export class RestCatalog implements Catalog {
   async create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer> {
     const { namespace, name } = identifier;
     if (namespace.length === 0) {
-      throw new LakewrightError('invalid-input', 'A table in a REST catalog needs a namespace.', {
-        hint: 'Write namespace.name.',
-      });
+      throw invalidInput('A table in a REST catalog needs a namespace.', 'Write namespace.name.');
     }
     // A level that exists, or that we may not make, is refused; the table's own request decides.
     for (let depth = 1; depth <= namespace.length; depth++) {

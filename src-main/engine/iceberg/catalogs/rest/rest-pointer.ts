@@ -1,19 +1,21 @@
-import { LakewrightError } from '../../../../contract/errors';
+import { LakewrightError, refuse } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
 import { member } from '../../../codecs/json';
+import { isJsonObject, type Json } from '../../../codecs/json';
 import { normalise } from '../../../storage/locations';
+import { isInside, parentOf } from '../../../storage/locations';
 import type { Task } from '../../../util/task';
 import type { LoadedTable, SwapOutcome, TablePointer } from '../catalog';
 import { addressOf, noSuchTable } from '../entries';
 import type { TableIdentifier } from '../identifier';
 import { textAt } from '../metadata/fields';
+import { listAt } from '../metadata/fields';
 import { checkOutline } from '../metadata/file';
 import { placeTable } from '../metadata/placement';
-import { requireWritable } from '../metadata/reader';
 import type { CommitRequest } from '../updates';
+import type { CatalogProperties } from '../uri';
 import type { RestClient, RestPath } from './client';
 import { NoReply, type HttpReply } from './http';
-import { vendedFolder, vendedProperties } from './vended';
 
 /** Servers built on Java's library may call these lost races bad requests. */
 const STALE_SNAPSHOT =
@@ -80,7 +82,7 @@ export class RestPointer implements TablePointer {
 
   async commit(request: CommitRequest): Promise<SwapOutcome> {
     const base = await this.load({});
-    requireWritable(base);
+    refuse(base.readOnly);
     await this.client.context.storage.requireWritable?.(base.metadataLocation);
     const reply = await this.client.post(this.#route, { identifier: this.identifier, ...request });
     if (reply instanceof NoReply) return this.#unknown(reply.message);
@@ -136,4 +138,24 @@ export class RestPointer implements TablePointer {
     }
     throw reply.status === 404 ? noSuchTable(this.client.reference, this.identifier) : refusal;
   }
+}
+
+function textsIn(config: Json | undefined): CatalogProperties {
+  const names = isJsonObject(config) ? Object.keys(config) : [];
+  return Object.fromEntries(names.map((name) => [name, textAt(config, name)]));
+}
+
+/** A loaded table's storage settings. Of its credentials, those with the longest prefix apply. */
+function vendedProperties(body: Json | undefined, metadataLocation: string): CatalogProperties {
+  const prefixOf = (credential: Json) => textAt(credential, 'prefix') ?? '';
+  const [nearest] = listAt(body, 'storage-credentials')
+    .filter((credential) => metadataLocation.startsWith(prefixOf(credential)))
+    .sort((left, right) => prefixOf(right).length - prefixOf(left).length);
+  return { ...textsIn(member(body, 'config')), ...textsIn(member(nearest, 'config')) };
+}
+
+/** The folder that vended credentials cover, by the catalog's word and not the file's content. */
+function vendedFolder(body: Json | undefined, metadataLocation: string): string {
+  const declared = normalise(textAt(member(body, 'metadata'), 'location') ?? '');
+  return declared && isInside(declared, metadataLocation) ? declared : parentOf(metadataLocation);
 }

@@ -18,8 +18,7 @@ import { formatIdentifier, type TableIdentifier } from '../identifier';
 import { trimSlashes } from '../metadata/file';
 import { firstMetadata } from '../metadata/next';
 import type { SqlDatabase } from './database';
-import { publish } from './publish';
-import { followPointer, SqlPointer } from './sql-pointer';
+import { followPointer, publish, SqlPointer } from './sql-pointer';
 import { CatalogStore, type NamespaceKey, type TableKey, type TableRow } from './store';
 
 export interface SqlCatalogOptions {

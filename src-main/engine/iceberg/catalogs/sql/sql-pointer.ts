@@ -1,5 +1,7 @@
-import { brokenTable } from '../../../../contract/errors';
+import { brokenTable, refuse } from '../../../../contract/errors';
+import { LakewrightError } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
+import type { JsonObject } from '../../../codecs/json';
 import type { EngineContext } from '../../../context';
 import { baseName, isAbsolute, normalise } from '../../../storage/locations';
 import type { CatalogRow, LoadedTable, SwapOutcome, TablePointer } from '../catalog';
@@ -8,13 +10,42 @@ import { filesBefore } from '../folder/current-file';
 import type { TableIdentifier } from '../identifier';
 import { requireNotAheadOfServer } from '../metadata/clock';
 import { brokenMetadata, catalogVersion } from '../metadata/file';
+import { catalogName, declaredMetadataFolder, encodeMetadata } from '../metadata/file';
 import { nextMetadata } from '../metadata/next';
 import { placeTable } from '../metadata/placement';
-import { MetadataReader, requireWritable, type MetadataTarget } from '../metadata/reader';
+import { MetadataReader, type MetadataTarget } from '../metadata/reader';
 import type { CommitRequest } from '../updates';
 import { MovedLake } from './moved-lake';
-import { publish } from './publish';
 import type { CatalogStore, TableKey, TableRow } from './store';
+
+/** Writes a metadata file, then lets `point` make it current. */
+export async function publish(
+  { storage, newId }: EngineContext,
+  metadata: JsonObject,
+  version: number,
+  point: (file: string) => Promise<number | 'unknown'>,
+): Promise<{ result: 'written' | 'lost' | 'unknown'; location: string }> {
+  const file = `${declaredMetadataFolder(metadata)}/${catalogName(metadata, version, newId())}`;
+  const location = normalise(file);
+  const written =
+    isAbsolute(location) &&
+    (await storage.write(location, encodeMetadata(metadata, location), 'create-if-absent'));
+  if (written !== 'written') {
+    throw new LakewrightError('storage-failed', `Cannot write ${location}.`, {
+      path: location,
+      hint: "The table is unchanged. Check that the folder's path is absolute and its disk is sound.",
+    });
+  }
+  // Left behind, a file that never became current would mislead whoever opens the table by path.
+  const withdraw = () => storage.delete(location).catch(() => undefined);
+  const changed = await point(file).catch(async (error: unknown) => {
+    if (error instanceof LakewrightError) await withdraw();
+    throw error;
+  });
+  if (changed === 'unknown') return { result: 'unknown', location };
+  if (changed === 0) await withdraw();
+  return { result: changed === 0 ? 'lost' : 'written', location };
+}
 
 /** Where a pointer from the catalog's table leads. */
 export function followPointer(
@@ -68,7 +99,7 @@ export class SqlPointer implements TablePointer {
   async commit(request: CommitRequest): Promise<SwapOutcome> {
     const from = await this.#current();
     const base = await this.#reader.load(await this.#follow(from));
-    requireWritable(base);
+    refuse(base.readOnly);
     const serverTime = await this.store.database.now?.();
     const now = this.context.now();
     if (serverTime !== undefined) requireNotAheadOfServer(now, serverTime);

@@ -1,7 +1,6 @@
 import type { Loss } from '../../../../contract/doctor';
 import { orElse } from '../../../../contract/errors';
 import { jsonNumber, type JsonObject } from '../../../codecs/json';
-import { relativeTo } from '../../../storage/locations';
 import { snapshotSummary } from '../../changes/summary';
 import type { ManifestEntry } from '../../manifests/entry';
 import {
@@ -48,7 +47,7 @@ export async function strandedLoads(
   survivors: ReadableManifests,
   lost: LostSnapshot[],
 ): Promise<Loss[]> {
-  const { metadata, locations, loaded } = survivors.state;
+  const { metadata, locations } = survivors.state;
   const listed = new Set(
     lost.flatMap(({ manifests }) => manifests.map((one) => locations.resolve(one.manifest_path))),
   );
@@ -65,7 +64,7 @@ export async function strandedLoads(
     .filter(({ manifest }) => later.has(locations.resolve(manifest.manifest_path)))
     .flatMap(({ entries }) => entries.filter(isNew))
     .map(({ file }) => ({
-      path: relativeTo(loaded.location, locations.resolve(file.file_path)),
+      path: survivors.state.shownPath(file.file_path),
       rows: file.record_count,
       partition: '',
       ranges: [],

@@ -1,6 +1,5 @@
 import type { Adoption } from '../../../../contract/doctor';
 import { sum } from '../../../model/file-sets';
-import { relativeTo } from '../../../storage/locations';
 import { countEntries } from '../../manifests/entry';
 import {
   Content,
@@ -11,7 +10,7 @@ import {
   type ManifestFile,
 } from '../../manifests/layout';
 import { assignRowIds, authorOf } from '../../manifests/row-ids';
-import { fileCount, recordCount } from '../../manifests/snapshot-manifests';
+import { fileCount, recordCount, withCounts } from '../../manifests/snapshot-manifests';
 import { encodeManifestList, summaries } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
@@ -21,7 +20,6 @@ import {
   type ReadManifest,
   type ReadableManifests,
 } from '../readable-manifests';
-import { withCounts } from '../totals';
 
 interface Candidate extends ReadManifest {
   reason: string;
@@ -146,7 +144,7 @@ export async function rebuildList(
   snapshot: SnapshotRecord,
 ): Promise<{ bytes: Buffer; adopted: Adoption[] } | null> {
   const { state } = survivors;
-  const { metadata, loaded, locations } = state;
+  const { metadata } = state;
   const listed = [...survivors.listed.values()].map(({ manifest }) => manifest);
   const unlisted = (await survivors.unlistedManifests()).filter(({ manifest }) =>
     metadata.specs.has(manifest.partition_spec_id),
@@ -188,7 +186,7 @@ export async function rebuildList(
   return {
     bytes: encodeManifestList(assignRowIds(complete, author).manifests, author),
     adopted: chosen.map(({ manifest, reason: why }) => ({
-      path: relativeTo(loaded.location, locations.resolve(manifest.manifest_path)),
+      path: state.shownPath(manifest.manifest_path),
       rows: liveRowCount(manifest),
       reason: why,
     })),

@@ -2,9 +2,9 @@ import type { Adoption } from '../../../../contract/doctor';
 import { plural } from '../../../../contract/text';
 import type { Session } from '../../../duckdb/session';
 import { compareScalars } from '../../../model/scalars';
-import { relativeTo } from '../../../storage/locations';
 import { mapBounded } from '../../../util/concurrency';
 import { onlySubset, type SubsetTarget, type Weight } from '../../../util/subset';
+import { summaryBounds } from '../../files/ranges';
 import type { ManifestEntry } from '../../manifests/entry';
 import {
   holdsDeletes,
@@ -19,7 +19,6 @@ import { withoutShared } from '../../manifests/snapshot-manifests';
 import { NEWLY_ADDED, type NewEntry } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
-import { fromBytes } from '../../values';
 import { commitUuid, type ReadableManifests } from '../readable-manifests';
 import { findOrphans, OrphanReader, type IcebergOrphan } from './orphans';
 
@@ -160,9 +159,7 @@ class ManifestSearch {
       if (!summary || !transform || transform.resultType.kind === 'uuid' || Number.isNaN(value))
         return true;
       if (value === null) return summary.contains_null !== false;
-      const [least, greatest] = [summary.lower_bound, summary.upper_bound].map((bound) =>
-        bound ? fromBytes(transform.resultType, bound) : undefined,
-      );
+      const { min: least, max: greatest } = summaryBounds(transform.resultType, summary);
       if (least === undefined || greatest === undefined) return false;
       return compareScalars(least, value) <= 0 && compareScalars(value, greatest) <= 0;
     });
@@ -254,7 +251,6 @@ class ManifestSearch {
     existing: Candidate[],
   ): Promise<Omit<RebuiltManifest, 'isExact'>> {
     const { lost } = this;
-    const { locations, loaded } = this.#state;
     const all = [...added, ...existing];
     const known = await carried(
       this.#state,
@@ -279,7 +275,7 @@ class ManifestSearch {
     });
     const recorded = `${plural(all.length, 'file')} and ${plural(liveRowCount(lost) ?? 0, 'row')}`;
     const adopted = entries.map(({ file }, index) => ({
-      path: relativeTo(loaded.location, locations.resolve(file.file_path)),
+      path: this.#state.shownPath(file.file_path),
       rows: file.record_count,
       reason: `${'entry' in (all[index] ?? {}) ? 'A manifest outside this snapshot' : 'No surviving manifest'} lists it, and it makes up the ${recorded} on record for the lost one.`,
     }));

@@ -1,5 +1,5 @@
 import type { Adoption, Loss } from '../../../../contract/doctor';
-import { orElse } from '../../../../contract/errors';
+import { orElse, tryOr } from '../../../../contract/errors';
 import type { Risk } from '../../../../contract/plans';
 import { plural } from '../../../../contract/text';
 import {
@@ -9,7 +9,10 @@ import {
   type Json,
   type JsonObject,
 } from '../../../codecs/json';
+import { warning } from '../../../model/evolution';
 import { baseName, relativeTo } from '../../../storage/locations';
+import { parentOf } from '../../../storage/locations';
+import { orUndefined } from '../../../util/or-undefined';
 import type { Task } from '../../../util/task';
 import { readContainer } from '../../avro/container';
 import {
@@ -20,6 +23,7 @@ import {
   objectAt,
   without,
 } from '../../catalogs/metadata/fields';
+import { firstMetadata } from '../../catalogs/metadata/next';
 import {
   currentSnapshotId,
   fieldIds,
@@ -29,10 +33,11 @@ import {
   specsOf,
 } from '../../catalogs/metadata/state';
 import { readTableFile } from '../../damage';
+import { addedRows } from '../../manifests/snapshot-manifests';
 import { MAIN } from '../../metadata/table-metadata';
 import { TableState } from '../../state';
 import { ReadableManifests } from '../readable-manifests';
-import { addedRows } from '../totals';
+import type { RepairOverlay } from '../repair-overlay';
 import {
   chainTo,
   lostSnapshots,
@@ -52,22 +57,11 @@ export interface RebuiltMetadata {
 /** What the torn file cannot be trusted for until the lost snapshots are back. */
 const SNAPSHOT_POINTERS = ['current-snapshot-id', 'refs', 'last-sequence-number', 'snapshot-log'];
 
-function withJson({ services, loaded }: TableState, metadata: JsonObject): TableState {
-  return new TableState(services, { ...loaded, metadata });
-}
-
-function headerJson(header: Map<string, string>, key: string): Json | undefined {
-  try {
-    return parseVerbatim(header.get(key) ?? '');
-  } catch {
-    return undefined;
-  }
-}
-
 /** A manifest's header holds the schema and the spec that it was written with. Newer ones become current. */
-export function withLayoutOf(json: JsonObject, header: Map<string, string>): JsonObject {
+function withLayoutOf(json: JsonObject, header: Map<string, string>): JsonObject {
   const next = { ...json };
-  const schema = headerJson(header, 'schema');
+  const headerJson = (key: string) => orUndefined(() => parseVerbatim(header.get(key) ?? ''));
+  const schema = headerJson('schema');
   const schemaId = numberAt(schema, 'schema-id') ?? 0;
   if (
     isJsonObject(schema) &&
@@ -82,7 +76,7 @@ export function withLayoutOf(json: JsonObject, header: Map<string, string>): Jso
     next['last-column-id'] = highest(fieldIds(schema), numberAt(json, 'last-column-id') ?? 0);
     if ('schema' in json) next.schema = schema;
   }
-  const fields = headerJson(header, 'partition-spec');
+  const fields = headerJson('partition-spec');
   const specId = Number(header.get('partition-spec-id') ?? 0);
   if (
     Array.isArray(fields) &&
@@ -116,11 +110,7 @@ function merged(earlier: TableState, remains: JsonObject): TableState {
   json.refs = Object.fromEntries(exists(main) ? [[MAIN, main], ...refs] : refs);
   const log = listAt(json, 'snapshot-log');
   json['snapshot-log'] = log.slice(log.findLastIndex((entry) => !exists(entry)) + 1);
-  try {
-    return withJson(earlier, json);
-  } catch (error) {
-    return orElse(earlier, 'broken-table')(error);
-  }
+  return tryOr(() => earlier.withJson(json), earlier, 'broken-table');
 }
 
 /** The lost commit's snapshots: those that the torn file names, or else the longest and latest line. */
@@ -156,7 +146,7 @@ async function withSnapshot(state: TableState, lost: LostSnapshot): Promise<Tabl
     );
     if (container) json = withLayoutOf(json, container.properties);
   }
-  const laidOut = withJson(state, json);
+  const laidOut = state.withJson(json);
   const parent = metadata.snapshots.get(lost.parentId ?? '') ?? null;
   const written = Math.floor(Math.min(lost.list.modified, services.now()));
   const snapshot = await snapshotJson(laidOut, lost, {
@@ -168,7 +158,7 @@ async function withSnapshot(state: TableState, lost: LostSnapshot): Promise<Tabl
     ),
     schemaId: laidOut.metadata.currentSchema['schema-id'],
   });
-  return withJson(state, { ...json, snapshots: [...listAt(json, 'snapshots'), snapshot] });
+  return state.withJson({ ...json, snapshots: [...listAt(json, 'snapshots'), snapshot] });
 }
 
 /** Points the refs at the lost commit's snapshots, and updates the counters and logs to match. */
@@ -239,11 +229,10 @@ function settled(
 }
 
 function risksOf(chain: LostSnapshot[], passedOver: LostSnapshot[], remains: JsonObject): Risk[] {
-  const warn = (code: string, message: string): Risk => ({ code, severity: 'warning', message });
   const risks: Risk[] = [];
   if (!('properties' in remains && 'refs' in remains)) {
     risks.push(
-      warn(
+      warning(
         'settings-unknown',
         'If the lost file changed properties, tags or branches, or a schema that no manifest shows, make that change again.',
       ),
@@ -254,11 +243,11 @@ function risksOf(chain: LostSnapshot[], passedOver: LostSnapshot[], remains: Jso
       chain.length > 0
         ? 'A job that crashed before its commit leaves a manifest list just like a committed one. Check that the adopted rows belong in the table.'
         : 'No new snapshot was found. If the lost file rolled the table back, or its manifest list is gone too, the rows that it removed come back and those that it added stay out.';
-    risks.push(warn('commit-inferred', message));
+    risks.push(warning('commit-inferred', message));
   }
   if (chain.length > 1 && !('current-snapshot-id' in remains)) {
     const message = `The ${chain.length} manifest lists are taken for committed ones. The last, ${baseName(chain.at(-1)?.list.location ?? '')}, may be of a later job that crashed.`;
-    risks.push(warn('several-lists', message));
+    risks.push(warning('several-lists', message));
   }
   if (passedOver.length > 0) {
     const names = passedOver
@@ -266,7 +255,7 @@ function risksOf(chain: LostSnapshot[], passedOver: LostSnapshot[], remains: Jso
       .map(({ list }) => baseName(list.location))
       .join(', ');
     risks.push(
-      warn(
+      warning(
         'rival-lists',
         `It passes over ${plural(passedOver.length, 'other manifest list')} that no snapshot has, such as ${names}.`,
       ),
@@ -303,4 +292,38 @@ export async function rebuildMetadata(
     losses,
     risks: risksOf(chain, passedOver, usable),
   };
+}
+
+/** Where every metadata file is lost: a table without snapshots, laid out as its manifests say. */
+export async function blankTable(
+  overlay: RepairOverlay,
+  metadataLocation: string,
+): Promise<TableState | null> {
+  const { services, examineOptions } = overlay;
+  const location = parentOf(parentOf(metadataLocation));
+  if (baseName(parentOf(metadataLocation)) !== 'metadata') return null;
+  const empty = { schema: { type: 'struct', fields: [] }, partitionFields: [], properties: {} };
+  const blank = { ...firstMetadata(services, empty, location), 'last-updated-ms': 0 };
+  const state = new TableState(services, {
+    metadataLocation,
+    metadata: blank,
+    location,
+    movedFrom: null,
+    readOnly: null,
+    needsCatalog: false,
+  });
+  const files = await (await ReadableManifests.read(state, examineOptions.task)).unlisted();
+  const manifests = files.filter(({ isList, header }) => !isList && header.has('schema')).reverse();
+  if (manifests.length === 0 || !files.some(({ isList }) => isList)) return null;
+  const formatVersion = files.reduce(
+    (most, { header }) => Math.max(most, Number(header.get('format-version') ?? 1)),
+    1,
+  );
+  const metadata = manifests.reduce<JsonObject>((json, { header }) => withLayoutOf(json, header), {
+    ...blank,
+    'format-version': formatVersion,
+    schemas: [],
+    'partition-specs': [],
+  });
+  return state.withJson(metadata);
 }
