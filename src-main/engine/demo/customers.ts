@@ -1,4 +1,4 @@
-import { namedField, type Schema } from '../model/schema';
+import { parseDdl } from '../expression';
 import { formatInstant } from '../model/temporal';
 import { CUSTOMERS } from './orders';
 import { HOUR, type Story } from './story';
@@ -13,21 +13,9 @@ const PLACES = [
   { city: 'Singapore', country: 'SG' },
 ] as const;
 
-const text = (name: string) => namedField(name, { kind: 'string' });
-
-const SCHEMA: Schema = [
-  namedField('customer_id', { kind: 'int' }, false),
-  text('email'),
-  text('tier'),
-  namedField('joined_on', { kind: 'date' }),
-  namedField('newsletter', { kind: 'boolean' }),
-  namedField('address', { kind: 'struct', fields: [text('city'), text('country')] }),
-  namedField('preferences', {
-    kind: 'map',
-    key: { ...text('key'), nullable: false },
-    value: text('value'),
-  }),
-];
+const SCHEMA = `
+  customer_id int NOT NULL, email string, tier string, joined_on date, newsletter boolean,
+  address struct<city: string, country: string>, preferences map<string, string>`;
 
 export function customer(story: Story, id: number) {
   return {
@@ -45,7 +33,7 @@ export function customer(story: Story, id: number) {
 export async function writeCustomers(story: Story): Promise<void> {
   story.hoursAgo(117);
   const table = await story.createDelta('customers', {
-    schema: SCHEMA,
+    schema: parseDdl(SCHEMA),
     description: 'One row for each customer account.',
     properties: { 'delta.columnMapping.mode': 'name', 'delta.enableInCommitTimestamps': 'true' },
   });

@@ -1,12 +1,10 @@
 import { createDeltaFormat } from '../delta';
-import { createIcebergFormat } from '../iceberg';
-import { CatalogRegistry } from '../iceberg/catalogs';
+import { parseDdl } from '../expression';
+import type { CatalogRegistry } from '../iceberg/catalogs';
 import { asIceberg } from '../iceberg/snapshot';
 import { collectFiles } from '../model/file-sets';
 import { formatDecimal } from '../model/scalars';
-import { namedField } from '../model/schema';
 import { formatInstant } from '../model/temporal';
-import { createEmptyTable } from '../operations/empty-table';
 import { join } from '../storage/locations';
 import { customer } from './customers';
 import { CUSTOMERS } from './orders';
@@ -14,7 +12,6 @@ import { stageRows } from './rows';
 import { HOUR, type Story } from './story';
 
 const BATCHES = 6;
-const TIME = { kind: 'timestamp', zoned: true, unit: 'micros' } as const;
 
 /** Rows for one batch, numbered from a thousand times the batch. */
 function batchOf<Row>(story: Story, batch: number, row: (id: number, time: string) => Row): Row[] {
@@ -43,12 +40,9 @@ async function brokenPayments(story: Story): Promise<void> {
   const { context } = story;
   story.hoursAgo(70);
   const table = await story.createDelta('payments', {
-    schema: [
-      namedField('payment_id', { kind: 'long' }, false),
-      namedField('method', { kind: 'string' }),
-      namedField('amount', { kind: 'decimal', precision: 9, scale: 2 }),
-      namedField('paid_at', TIME),
-    ],
+    schema: parseDdl(
+      'payment_id bigint NOT NULL, method string, amount decimal(9,2), paid_at timestamp',
+    ),
     description: 'Settled payments. Its disk filled up last night: see Doctor.',
     properties: { 'delta.enableInCommitTimestamps': 'true' },
   });
@@ -76,21 +70,11 @@ async function brokenPayments(story: Story): Promise<void> {
 async function brokenRestocks(story: Story, catalogs: CatalogRegistry): Promise<void> {
   const { context, task } = story;
   story.hoursAgo(70);
-  const table = await createEmptyTable(
-    createIcebergFormat(context, catalogs),
-    { table: 'warehouse.restocks', catalog: join(story.lake, 'catalog.db') },
-    {
-      schema: [
-        namedField('restock_id', { kind: 'long' }, false),
-        namedField('depot', { kind: 'string' }),
-        namedField('cases', { kind: 'int' }),
-        namedField('ordered_at', TIME),
-      ],
-      partitioning: ['depot'],
-      description: 'Orders to suppliers. A lifecycle rule reached its folder: see Doctor.',
-    },
-    task,
-  );
+  const table = await story.createIceberg(catalogs, 'restocks', {
+    schema: parseDdl('restock_id bigint NOT NULL, depot string, cases int, ordered_at timestamp'),
+    partitioning: ['depot'],
+    description: 'Orders to suppliers. A lifecycle rule reached its folder: see Doctor.',
+  });
   for (let batch = 0; batch < BATCHES; batch++) {
     const rows = batchOf(story, batch, (id, time) => ({
       restock_id: id,
@@ -112,10 +96,5 @@ export async function writeDamagedTables(story: Story): Promise<void> {
   story.task.report({ label: 'Breaking two tables', fraction: null });
   await halfFinishedLoad(story);
   await brokenPayments(story);
-  const catalogs = new CatalogRegistry(story.context, { env: {}, confined: false });
-  try {
-    await brokenRestocks(story, catalogs);
-  } finally {
-    await catalogs.close();
-  }
+  await story.withCatalogs((catalogs) => brokenRestocks(story, catalogs));
 }

@@ -1,11 +1,7 @@
-import { createIcebergFormat } from '../iceberg';
-import { CatalogRegistry } from '../iceberg/catalogs';
+import { parseDdl } from '../expression';
 import { formatDecimal } from '../model/scalars';
-import { namedField, type Schema } from '../model/schema';
 import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
-import { createEmptyTable } from '../operations/empty-table';
-import { join } from '../storage/locations';
 import type { DemoRow } from './rows';
 import { HOUR, type Story } from './story';
 
@@ -20,18 +16,9 @@ const SKUS = [
 ] as const;
 const BRANCH = 'leeds-pilot';
 
-const SCHEMA: Schema = [
-  namedField('pallet_id', { kind: 'long' }, false),
-  namedField('depot', { kind: 'string' }),
-  namedField('sku', { kind: 'string' }),
-  { ...namedField('units', { kind: 'int' }), comment: 'Single items, not cases' },
-  namedField('unit_cost', { kind: 'decimal', precision: 9, scale: 2 }),
-  namedField('received_at', { kind: 'timestamp', zoned: true, unit: 'micros' }),
-  namedField('slot', {
-    kind: 'struct',
-    fields: [namedField('aisle', { kind: 'string' }), namedField('level', { kind: 'int' })],
-  }),
-];
+const SCHEMA = `
+  pallet_id bigint NOT NULL, depot string, sku string, units int COMMENT 'Single items, not cases',
+  unit_cost decimal(9,2), received_at timestamp, slot struct<aisle: string, level: int>`;
 
 type Pallet = DemoRow & { depot: string; units: number };
 
@@ -106,27 +93,19 @@ function events(story: Story, warehouse: Warehouse): [number, () => Promise<unkn
 
 /** An Iceberg table in a SQLite catalog, with a tag, a branch and last night's bad recount. */
 export async function writeInventory(story: Story): Promise<void> {
-  const catalogs = new CatalogRegistry(story.context, { env: {}, confined: false });
-  try {
+  await story.withCatalogs(async (catalogs) => {
     story.hoursAgo(114);
-    const table = await createEmptyTable(
-      createIcebergFormat(story.context, catalogs),
-      { table: 'warehouse.inventory', catalog: join(story.lake, 'catalog.db') },
-      {
-        schema: SCHEMA,
-        partitioning: ['depot'],
-        description: 'Every pallet in stock. Feeds the reorder report.',
-        properties: { team: 'supply-chain' },
-      },
-      story.task,
-    );
+    const table = await story.createIceberg(catalogs, 'inventory', {
+      schema: parseDdl(SCHEMA),
+      partitioning: ['depot'],
+      description: 'Every pallet in stock. Feeds the reorder report.',
+      properties: { team: 'supply-chain' },
+    });
     const schedule = events(story, new Warehouse(story, table));
     for (const [index, [hours, event]] of schedule.entries()) {
       story.task.report({ label: 'Writing the inventory', fraction: index / schedule.length });
       story.hoursAgo(hours);
       await event();
     }
-  } finally {
-    await catalogs.close();
-  }
+  });
 }

@@ -1,6 +1,6 @@
 import { utimes } from 'node:fs/promises';
+import { parseDdl } from '../expression';
 import { formatDecimal } from '../model/scalars';
-import { namedField, type Schema } from '../model/schema';
 import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
 import type { DemoRow, RowWrite } from './rows';
@@ -23,29 +23,10 @@ const PRODUCTS = [
 ] as const;
 export const CUSTOMERS = 240;
 
-const SCHEMA: Schema = [
-  {
-    ...namedField('order_id', { kind: 'long' }, false),
-    comment: 'Unique across regions and channels',
-  },
-  namedField('ordered_at', { kind: 'timestamp', zoned: true, unit: 'micros' }),
-  namedField('region', { kind: 'string' }),
-  namedField('customer_id', { kind: 'int' }),
-  namedField('channel', { kind: 'string' }),
-  {
-    ...namedField('total', { kind: 'decimal', precision: 12, scale: 2 }),
-    comment: 'Including tax',
-  },
-  namedField('currency', { kind: 'string' }),
-  namedField('coupon', { kind: 'string' }),
-  namedField('items', {
-    kind: 'list',
-    element: namedField('element', {
-      kind: 'struct',
-      fields: [namedField('sku', { kind: 'string' }), namedField('quantity', { kind: 'int' })],
-    }),
-  }),
-];
+const SCHEMA = `
+  order_id bigint NOT NULL COMMENT 'Unique across regions and channels', ordered_at timestamp,
+  region string, customer_id int, channel string, total decimal(12,2) COMMENT 'Including tax',
+  currency string, coupon string, items array<struct<sku: string, quantity: int>>`;
 
 type Order = DemoRow & { region: string; channel: string; total: string };
 
@@ -130,7 +111,7 @@ async function backdate(story: Story, table: Table, version: string): Promise<vo
 export async function writeOrders(story: Story): Promise<void> {
   story.hoursAgo(116);
   const table = await story.createDelta('orders', {
-    schema: SCHEMA,
+    schema: parseDdl(SCHEMA),
     partitioning: ['region'],
     description:
       'Every order from the web shop, the app and the tills. Feeds the revenue dashboard.',

@@ -1,6 +1,6 @@
 import { RACE_PROPERTY } from '../../contract/conflicts';
+import { parseDdl } from '../expression';
 import type { StagedChange } from '../model/change';
-import { namedField, type Schema } from '../model/schema';
 import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
 import { stageRows, type RowWrite } from './rows';
@@ -10,13 +10,6 @@ export const CONTESTED = 'rotterdam';
 export const DEPOTS = ['lyon', 'gdansk', 'porto'] as const;
 const ROUNDS = 6;
 const MINUTE = 1 / 60;
-
-const SCHEMA: Schema = [
-  namedField('parcel_id', { kind: 'long' }, false),
-  namedField('depot', { kind: 'string' }),
-  namedField('status', { kind: 'string' }),
-  namedField('scanned_at', { kind: 'timestamp', zoned: true, unit: 'micros' }),
-];
 
 /** The jobs that write to the table. Two of them contend for one depot. */
 export function jobs(now: number) {
@@ -61,7 +54,9 @@ async function race(story: Story, table: Table, hours: number, writes: RowWrite[
 export async function writeShipments(story: Story): Promise<void> {
   story.setClock(1.05);
   const table = await story.createDelta('shipments', {
-    schema: SCHEMA,
+    schema: parseDdl(
+      'parcel_id bigint NOT NULL, depot string, status string, scanned_at timestamp',
+    ),
     partitioning: ['depot'],
     description: `Parcels by depot. Two jobs keep rewriting ${CONTESTED}: see Conflicts.`,
     properties: { 'delta.enableInCommitTimestamps': 'true', [RACE_PROPERTY]: 'true' },

@@ -1,6 +1,8 @@
 import { LakewrightError } from '../../contract/errors';
 import type { EngineContext } from '../context';
 import { createDeltaFormat } from '../delta';
+import { createIcebergFormat } from '../iceberg';
+import { CatalogRegistry } from '../iceberg/catalogs';
 import type { CommitOutcome } from '../model/change';
 import type { TableDefinition } from '../model/format';
 import type { Table } from '../model/table';
@@ -56,6 +58,21 @@ export class Story {
   createDelta(name: string, definition: TableDefinition): Promise<Table> {
     const [format, table] = [createDeltaFormat(this.context), join(this.lake, 'shop', name)];
     return createEmptyTable(format, { table }, definition, this.task, { writer: 'platform-setup' });
+  }
+
+  createIceberg(
+    catalogs: CatalogRegistry,
+    name: string,
+    definition: TableDefinition,
+  ): Promise<Table> {
+    const format = createIcebergFormat(this.context, catalogs);
+    const address = { table: `warehouse.${name}`, catalog: join(this.lake, 'catalog.db') };
+    return createEmptyTable(format, address, definition, this.task);
+  }
+
+  async withCatalogs(work: (catalogs: CatalogRegistry) => Promise<void>): Promise<void> {
+    const catalogs = new CatalogRegistry(this.context, { env: {}, confined: false });
+    await work(catalogs).finally(() => catalogs.close());
   }
 
   async write(table: Table, write: RowWrite): Promise<string | null> {
