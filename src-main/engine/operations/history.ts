@@ -95,10 +95,3 @@ export async function commitsAfter(
   }
   return wanted === ancestor ? lineage.reverse() : undefined;
 }
-
-/** The same, as versions. */
-export async function lineageAfter(
-  ...range: Parameters<typeof commitsAfter>
-): Promise<string[] | undefined> {
-  return (await commitsAfter(...range))?.flatMap(({ version }) => version ?? []);
-}

@@ -5,7 +5,7 @@ import { fromScalar } from '../duckdb/values';
 import type { DataFile } from '../model/data-file';
 import { isPrimitive, type Field } from '../model/schema';
 import { mapBounded } from '../util/concurrency';
-import { isLiveSql, type LoadMask } from './row-masks';
+import type { LoadMask } from './row-masks';
 
 /** DuckDB copies a constant list for every 2,048 rows, so a join is cheaper for longer ones. */
 export const MOST_LISTED_FILES = 256;
@@ -62,7 +62,7 @@ export async function fileValues(
     valueRows(files, fields),
   );
   if (isMasked || files.length > MOST_LISTED_FILES) {
-    const isLive = isMasked ? ` AND ${isLiveSql('mask', 'file_row_number')}` : '';
+    const isLive = isMasked ? ' AND get_bit(mask, CAST(file_row_number AS INTEGER)) = 0' : '';
     return { file: 'file', constants: names, join: `JOIN ${table} ON place = file_index${isLive}` };
   }
 

@@ -35,10 +35,6 @@ export async function deletedIn(file: DataFile): Promise<Float64Array> {
   return all.sort();
 }
 
-export function isLiveSql(mask: string, position: string): string {
-  return `get_bit(${mask}, CAST(${position} AS INTEGER)) = 0`;
-}
-
 function setBits(bits: Uint8Array, positions: ArrayLike<number>, rows: number): void {
   for (let index = 0; index < positions.length; index++) {
     const position = positions[index] ?? -1;

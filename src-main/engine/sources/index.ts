@@ -1,3 +1,3 @@
-export { inferSchema, sourceSchema } from './infer';
+export { inferSchema } from './infer';
 export { loadSource, type LoadedSource } from './load';
 export { indexOfName, nameKey, type SourceField } from './names';

@@ -4,7 +4,7 @@ import type { RowSource } from '../../contract/sources';
 import type { EngineContext } from '../context';
 import type { Schema } from '../model/schema';
 import type { Task } from '../util/task';
-import { indexOfName, nameKey, type SourceField } from './names';
+import { nameKey, type SourceField } from './names';
 import { noteOn, openAll } from './opened';
 import type { Doubt } from './reader';
 import { settled, unifyFields, widerOf } from './unify';
@@ -54,15 +54,4 @@ export async function inferSchema(
     doubts,
     examples,
   };
-}
-
-/** The files' columns: as the table has them where it does, and otherwise inferred. */
-export async function sourceSchema(
-  context: EngineContext,
-  source: RowSource,
-  table: Schema,
-  task: Task,
-): Promise<{ schema: SourceField[] }> {
-  const { schema } = await inferSchema(context, source, table, task);
-  return { schema: schema.map((field) => table[indexOfName(table, field.name)] ?? field) };
 }

@@ -68,8 +68,8 @@ export class RowWriter {
   }
 
   /** Completes, checks and writes new rows. */
-  async add(rows: NewRows, options: FileOptions = {}): Promise<void> {
-    await this.put((await this.enforcer.admit(this.session, rows)).sql, options);
+  async add(rows: NewRows): Promise<void> {
+    await this.put((await this.enforcer.admit(this.session, rows)).sql);
   }
 
   /** Copies the live rows of some files of one `spellingKey` as they are, with their ids. */

@@ -21,8 +21,6 @@ export interface RowDiffRequest extends Page {
   timeZone?: string;
 }
 
-const names = (prefix: string, indexes: number[]) => indexes.map((index) => `${prefix}${index}`);
-
 /** Finds the rows that differ between two versions, reading only the files that do. */
 export class RowDiffs {
   /** Paging through a diff should not compute it again. */
@@ -77,7 +75,7 @@ export class RowDiffs {
 
 /** A key pairs two rows only where it names one on each side: anything else would be a guess. */
 function pairedSql(differing: string, all: number[], key: number[]): string {
-  const keys = names('c', key);
+  const keys = key.map((index) => `c${index}`);
   const isUnique = key.length > 0 ? `count(*) OVER (PARTITION BY ${keys.join(', ')}) = 1` : 'false';
   // A null marker equals nothing, which leaves its row unpaired.
   const side = (condition: string) =>

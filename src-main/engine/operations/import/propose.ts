@@ -6,19 +6,26 @@ import type { Risk } from '../../../contract/plans';
 import { objectionTo } from '../../../contract/schema';
 import type { SchemaEdit } from '../../../contract/schema-edits';
 import { plural } from '../../../contract/text';
-import { typeSql } from '../../expression';
+import { inZone, parsePredicate, toDuckDb, typeSql } from '../../expression';
 import { note, warning, type Alteration } from '../../model/evolution';
 import { childrenOf, mapChildren, type Field, type Schema } from '../../model/schema';
 import type { WriteConstraints, WriteTarget } from '../../model/writing';
-import { indexOfName, inferSchema, loadSource, nameKey } from '../../sources';
-import type { LoadedSource, SourceField } from '../../sources';
+import {
+  indexOfName,
+  inferSchema,
+  loadSource,
+  nameKey,
+  type LoadedSource,
+  type SourceField,
+} from '../../sources';
 import { ABSENT } from '../../sources/absence';
 import type { PlanningContext, Proposal } from '../plans/proposal';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from '../schema/check';
 import { upgradeRisk } from '../schema/wording';
-import { proposeInsert } from '../writing/insert';
+import { proposeEdit } from '../writing/edit';
 import { targetOf } from '../writing/job';
+import { matching } from '../writing/matching';
 import { columnsNeedingZone, planningInZone, statedZoneName } from '../zones/check';
 import { excludedBy, filesLabel, rowsByShape, withChoices } from './columns';
 
@@ -173,22 +180,33 @@ export async function proposeImport(
     known: base.schema,
     statedZone: statedZoneName(intent),
   });
-  const rows = plural(loaded.rows, 'row');
-  return proposeInsert(planning, {
+  const old = replace === undefined ? undefined : await matching(planning, replace);
+  // The new rows must match the condition whose rows they replace.
+  const bounds =
+    replace === undefined ? [] : [inZone(parsePredicate(replace, target.schema), planning.zone)];
+  const verb =
+    replace === undefined ? 'Append' : replace === REPLACE_ALL ? 'Overwrite with' : 'Replace with';
+  return proposeEdit(planning, {
     intent: { ...intent, source: loaded.source },
-    title:
-      replace === undefined
-        ? `Append ${rows}`
-        : replace === REPLACE_ALL
-          ? `Overwrite with ${rows}`
-          : `Replace with ${rows}`,
-    source: {
-      bytes: loaded.bytes,
-      fingerprint: [loaded.digest],
-      rows: (session, { schema }) => rowsByShape(session, loaded, schema, filled),
-    },
-    replace,
+    title: () => `${verb} ${plural(loaded.rows, 'row')}`,
+    source: { bytes: loaded.bytes, fingerprint: [loaded.digest] },
     alteration,
     risks: [...doubts, ...absences(target, loaded), ...loaded.notes],
+    predicate: old?.predicate,
+    files: old?.files ?? null,
+    whole: old?.whole,
+    use: { conditions: bounds, inserts: true },
+    whenIdle: 'There are no rows to add.',
+    async find(session, scanned) {
+      const conditions = bounds.map((bound) => toDuckDb(bound, target.schema));
+      return {
+        deletes: conditions.map((condition) => `FROM (${scanned}) WHERE ${condition}`),
+        inserts: await rowsByShape(session, loaded, target.schema, filled),
+        rules: conditions.map((condition) => ({
+          isBroken: `(${condition}) IS NOT TRUE`,
+          fault: `is outside the rows being replaced (${replace ?? ''})`,
+        })),
+      };
+    },
   });
 }

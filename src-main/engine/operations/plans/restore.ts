@@ -8,7 +8,7 @@ import type { Snapshot, Table } from '../../model/table';
 import { firstWhere } from '../../util/collections';
 import type { Task } from '../../util/task';
 import { schemaChanges } from '../compare/schema-changes';
-import { lineageAfter } from '../history';
+import { commitsAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
 import { FileCheck, MANY_FILES, type WholeVersions } from './file-check';
 import { netRows } from './net-rows';
@@ -51,7 +51,8 @@ async function withAlternative(
   version: string,
   error: LakewrightError,
 ): Promise<LakewrightError> {
-  const later = ((await lineageAfter(table, version, base.version, task)) ?? []).slice(0, -1);
+  const commits = (await commitsAfter(table, version, base.version, task)) ?? [];
+  const later = commits.flatMap((commit) => commit.version ?? []).slice(0, -1);
   const isComplete = async (candidate: string) =>
     (await files.faults(table, await table.snapshot(candidate, task))).size === 0;
   const complete = later[await firstWhere(later, isComplete)];

@@ -13,9 +13,9 @@ import {
   namedField,
   type Field,
   type FieldPath,
+  type Schema,
 } from '../../model/schema';
-import type { Schema } from '../../model/schema';
-import { loadSource, sourceSchema, type LoadedSource } from '../../sources';
+import { indexOfName, inferSchema, loadSource, type LoadedSource } from '../../sources';
 import { ABSENT } from '../../sources/absence';
 import type { PlanningContext } from '../plans/proposal';
 import { columnsNeedingZone, type ZoneUse, statedZoneName } from '../zones/check';
@@ -69,7 +69,11 @@ export class MergePlan {
 
   static async of(planning: PlanningContext, intent: IntentOf<'merge'>) {
     const { context, base, task } = planning;
-    const { schema } = await sourceSchema(context, intent.source, base.schema, task);
+    const inferred = await inferSchema(context, intent.source, base.schema, task);
+    // A column that the table has too is read as the table's.
+    const schema = inferred.schema.map(
+      (field) => base.schema[indexOfName(base.schema, field.name)] ?? field,
+    );
     // Only what is written must be present: a row that asks for a delete may hold just its key.
     const needing = await columnsNeedingZone(planning, intent);
     const own = schema.map((field) => ({

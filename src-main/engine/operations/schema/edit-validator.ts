@@ -3,7 +3,7 @@ import { hinted } from '../../../contract/hints';
 import type { CheckedEdit, DataEvidence, Upgrade } from '../../../contract/schema';
 import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { quotedPath } from '../../../contract/spark-quoting';
-import { plural } from '../../../contract/text';
+import { listed, plural } from '../../../contract/text';
 import { parsePredicate, typeSql, type Expression } from '../../expression';
 import { castTests } from '../../expression/casts/loss';
 import { BOOLEAN } from '../../expression/tree';
@@ -30,7 +30,7 @@ import { choicesAmong, formerColumns, meantBy, whyNotNew } from './former-column
 import type { RowRule } from './row-checks';
 import { moveStep, requireFreeName, requireParent, stepOf } from './steps';
 import type { TableData } from './table-data';
-import { describeEvidence, reasonFor, upgradeReason } from './wording';
+import { describeEvidence, reasonFor } from './wording';
 
 const REWRITE = hinted([
   'Rewrite the column, as a commit of its own',
@@ -143,7 +143,7 @@ export class EditValidator {
     for (const upgrade of upgrades) this.upgrades.set(upgrade.feature, upgrade);
     result.verdict = 'upgrade';
     result.upgrades = upgrades.map(({ feature }) => feature);
-    result.reason = `${upgradeReason(upgrades)} ${result.reason}`;
+    result.reason = `It turns on ${listed(upgrades.map(({ title }) => title))}. ${result.reason}`;
     result.wayForward =
       'Check that every engine on this table supports it, then confirm the upgrade.';
   }

@@ -37,10 +37,6 @@ export function describeEvidence({ filesByStatistics, filesScanned }: DataEviden
   return `Proved on ${plural(files, 'file')}: ${count(filesByStatistics)} by statistics, ${count(filesScanned)} by reading.`;
 }
 
-export function upgradeReason(upgrades: Upgrade[]): string {
-  return `It turns on ${listed(upgrades.map(({ title }) => title))}.`;
-}
-
 export function upgradeRisk({ feature, title, affects, locksOut }: Upgrade): Risk {
   const known = locksOut.map(({ engine }) => engine);
   return warning(
