@@ -61,6 +61,11 @@ export class Session {
     return (await this.#guard(() => this.connection.runAndReadAll(sql, values))).getRows();
   }
 
+  /** The number of rows that a FROM clause gives. */
+  async count(from: string): Promise<number> {
+    return Number((await this.rows(`SELECT count(*) ${from}`))[0]?.[0]);
+  }
+
   /** `approve` sees what kind of statement DuckDB has prepared, and throws to keep it from running. */
   async stream(sql: string, approve?: (type: StatementType) => void): Promise<RowStream> {
     const statement = await this.#guard(() => this.connection.prepare(sql));

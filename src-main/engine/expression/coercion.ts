@@ -41,7 +41,7 @@ function promotedString(other: DataType): DataType | undefined {
   return isPrimitive(other) ? other : undefined;
 }
 
-function isBytes(type: DataType): boolean {
+export function isBytes(type: DataType): boolean {
   return type.kind === 'binary' || type.kind === 'fixed';
 }
 

@@ -44,10 +44,6 @@ export async function selectionSql(
   };
 }
 
-async function count(session: Session, from: string): Promise<number> {
-  return Number((await session.rows(`SELECT count(*) ${from}`))[0]?.[0]);
-}
-
 export async function countRows(
   context: EngineContext,
   selection: Selection,
@@ -57,7 +53,7 @@ export async function countRows(
   if (recorded !== null) return recorded;
   const files = await collectFiles(selection.files(task));
   return context.database.withSession(task, async (session) =>
-    count(session, (await selectionSql(context, session, selection, files)).from),
+    session.count((await selectionSql(context, session, selection, files)).from),
   );
 }
 
@@ -146,7 +142,7 @@ class PageReader {
       const rows = await session.rows(`${select} ${from} ${window}`);
       this.rows.push(...rows.map(scanEncoder(selection.snapshot.schema)));
       this.#toSkip =
-        rows.length > 0 || this.#toSkip === 0 ? 0 : this.#toSkip - (await count(session, from));
+        rows.length > 0 || this.#toSkip === 0 ? 0 : this.#toSkip - (await session.count(from));
     });
   }
 

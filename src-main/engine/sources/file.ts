@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { LakewrightError } from '../../contract/errors';
 import type { Hint } from '../../contract/hints';
 import type { ReadOptions, SourceFormat } from '../../contract/sources';
 import { count } from '../../contract/text';
 import type { EngineContext } from '../context';
 import { fileError } from '../storage/file-errors';
+import { withFile } from '../storage/local';
 import { baseName, toLocation } from '../storage/locations';
 import { LIMITS, PastLimit, type Limit } from '../util/limits';
 import type { Task } from '../util/task';
@@ -62,12 +62,8 @@ export function requireShortRecord(file: SourceFile, line: number, unfinished: s
 }
 
 async function magicOf(path: string): Promise<string> {
-  const handle = await open(path);
-  try {
-    return (await handle.read(Buffer.alloc(4), 0, 4, 0)).buffer.toString('hex');
-  } finally {
-    await handle.close();
-  }
+  const { buffer } = await withFile(path, 'r', (file) => file.read(Buffer.alloc(4), 0, 4, 0));
+  return buffer.toString('hex');
 }
 
 export async function openFile(

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import type { Risk } from '../../contract/plans';
 import type { RowSource } from '../../contract/sources';
@@ -10,6 +9,8 @@ import { FILE_COLUMN, literalSql, quoteName, ROW_COLUMN, sqlNames, sqlType } fro
 import { allFields, typeName, type Field, type Schema } from '../model/schema';
 import { TimeZone } from '../model/time-zone';
 import { readParquetSql } from '../scan/parquet-schema';
+import { discard } from '../storage/scratch';
+import { sumOf } from '../util/collections';
 import type { Task } from '../util/task';
 import { ABSENT, keysIn } from './absence';
 import { placeIn, unreadable, type SourceFile } from './file';
@@ -52,13 +53,9 @@ const memories = new WeakMap<Database, Memory>();
 function memoryOf({ database }: EngineContext): Memory {
   const memory: Memory =
     memories.get(database) ??
-    new LRUCache({ max: 4, dispose: ({ parts }) => void removeAll(parts) });
+    new LRUCache({ max: 4, dispose: ({ parts }) => void Promise.all(parts.map(discard)) });
   memories.set(database, memory);
   return memory;
-}
-
-async function removeAll(paths: string[]): Promise<void> {
-  await Promise.allSettled(paths.map((path) => rm(path, { force: true })));
 }
 
 async function load(
@@ -78,7 +75,7 @@ async function load(
       const query = `SELECT *, ${index} AS ${FILE_COLUMN} FROM (${sql}) AS checked(${slots})`;
       const copy = `COPY (${query}) TO $1 (FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE 32768)`;
       const [[written] = []] = await session.rows(copy, [path]).catch(async (error: unknown) => {
-        await removeAll([path]);
+        await discard(path);
         throw error;
       });
       parts.push(path);
@@ -177,12 +174,11 @@ export async function loadSource(
     const loaded: LoadedSource = {
       ...found,
       source: { ...source, files: files.map(({ location }) => location) },
-      bytes: files.reduce((total, { size }) => total + size, 0),
+      bytes: sumOf(files, ({ size }) => size),
       packedBytes: Math.ceil(
-        files.reduce(
-          (total, { size, isParquet, isGzip }) =>
-            total + size * (isParquet || isGzip ? 1 : PACKED_SHARE),
-          0,
+        sumOf(
+          files,
+          ({ size, isParquet, isGzip }) => size * (isParquet || isGzip ? 1 : PACKED_SHARE),
         ),
       ),
       sql: (session) => keptSql(session, fields, parts),
@@ -191,7 +187,7 @@ export async function loadSource(
     memoryOf(context).set(key, { loaded, parts });
     return loaded;
   } catch (error) {
-    await removeAll(parts);
+    await Promise.all(parts.map(discard));
     throw error;
   }
 }

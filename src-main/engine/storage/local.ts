@@ -50,7 +50,7 @@ async function attempt<T>(verb: string, location: string, work: () => Promise<T>
   }
 }
 
-async function withFile<T>(
+export async function withFile<T>(
   path: string,
   flags: string,
   work: (file: fs.FileHandle) => Promise<T>,

@@ -14,6 +14,10 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[][
   return [...groupsByKey(items, keyOf).values()];
 }
 
+export function sumOf<T>(items: readonly T[], measure: (item: T) => number): number {
+  return items.reduce((total, item) => total + measure(item), 0);
+}
+
 /** The index at which a test turns true, by bisection; the length if it never does. */
 export async function firstWhere<T>(
   items: readonly T[],

@@ -1,3 +1,5 @@
+import { sumOf } from './collections';
+
 export interface Weight {
   rows: number;
   bytes: number;
@@ -13,10 +15,6 @@ export interface SubsetTarget {
 const SEARCH_STEPS = 500_000;
 /** The search recurses once for each file that it picks. */
 const MOST_PICKED = 2000;
-
-function total<T>(items: T[], measure: (item: T) => number): number {
-  return items.reduce((sum, item) => sum + measure(item), 0);
-}
 
 /** Up to two choices that meet the target; null if there are too many to try. */
 function search<T extends Weight>(items: T[], target: SubsetTarget): T[][] | null {
@@ -49,8 +47,8 @@ export function onlySubset<T extends Weight>(items: T[], target: SubsetTarget): 
   const { bytes = null } = target;
   const leftOut = {
     files: items.length - target.files,
-    rows: total(items, (item) => item.rows) - target.rows,
-    bytes: bytes === null ? null : total(items, (item) => item.bytes) - bytes,
+    rows: sumOf(items, (item) => item.rows) - target.rows,
+    bytes: bytes === null ? null : sumOf(items, (item) => item.bytes) - bytes,
   };
   const [only, rival] = search(items, picksLeftOut ? leftOut : target) ?? [];
   if (!only || rival) return null;

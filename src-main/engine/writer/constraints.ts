@@ -70,7 +70,7 @@ export class ConstraintEnforcer {
     }
     const sql = this.complete(rows);
     await this.check(session, sql, rules);
-    const count = Number((await session.rows(`SELECT count(*) FROM (${rows.sql})`))[0]?.[0]);
+    const count = await session.count(`FROM (${rows.sql})`);
     for (const [field, { step }] of identities) {
       if (count > 0 && omitted.includes(field))
         this.identityMarks.set(

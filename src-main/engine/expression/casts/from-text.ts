@@ -1,4 +1,4 @@
-import { parseDecimal, parseScalar } from '../../model/scalars';
+import { parseDecimal, parseScalar, signed } from '../../model/scalars';
 import { isInteger, type PrimitiveType, type Scalar } from '../../model/schema';
 import { parseDate, parseTimestamp } from '../../model/temporal';
 
@@ -32,19 +32,14 @@ export function nearestFloat(text: string): number {
   return exact < halfway ? below : above;
 }
 
-function matcher(pattern: string, flags = ''): (text: string) => (string | undefined)[] | null {
-  const compiled = new RegExp(pattern, flags);
-  return (text) => compiled.exec(text);
-}
-
 const padding = new RegExp(PADDING, 'g');
-const matchTrue = matcher(TRUE_TEXT, 'i');
-const matchFalse = matcher(FALSE_TEXT, 'i');
-const matchInteger = matcher(INTEGER_TEXT);
-const matchDecimal = matcher(DECIMAL_TEXT);
-const matchFloating = matcher(FLOATING_TEXT, 'i');
-const matchDate = matcher(DATE_TEXT);
-const matchTimestamp = matcher(TIMESTAMP_TEXT);
+const trueText = new RegExp(TRUE_TEXT, 'i');
+const falseText = new RegExp(FALSE_TEXT, 'i');
+const integerText = new RegExp(INTEGER_TEXT);
+const decimalText = new RegExp(DECIMAL_TEXT);
+const floatingText = new RegExp(FLOATING_TEXT, 'i');
+const dateText = new RegExp(DATE_TEXT);
+const timestampText = new RegExp(TIMESTAMP_TEXT);
 
 /** Rounds half away from zero. */
 export function roundedDecimal(text: string, scale: number): bigint | undefined {
@@ -62,15 +57,14 @@ export function decimalWithin(precision: number, value: bigint | undefined): big
 }
 
 function floatingFrom(text: string, type: PrimitiveType): Scalar | undefined {
-  const [, digits, word] = matchFloating(text) ?? [];
+  const [, digits, word] = floatingText.exec(text) ?? [];
   if (digits) return type.kind === 'float' ? nearestFloat(digits) : Number(digits);
   return word ? parseScalar(type, word) : undefined;
 }
 
 function dateFrom(text: string): Scalar | undefined {
-  const [, year, month = 1, day = 1] = matchDate(text) ?? [];
-  const days = year ? parseDate(`${year}-${month}-${day}`) : undefined;
-  return days === undefined || BigInt.asIntN(32, days) !== days ? undefined : days;
+  const [, year, month = 1, day = 1] = dateText.exec(text) ?? [];
+  return year ? signed(parseDate(`${year}-${month}-${day}`), 32) : undefined;
 }
 
 /** Spark drops digits that the type cannot hold, and the offset if the type has no zone. */
@@ -79,28 +73,24 @@ function timestampFrom(
   type: PrimitiveType & { kind: 'timestamp' },
 ): Scalar | undefined {
   const [, year, month = 1, day = 1, hour = 0, minute = 0, second = 0, fraction = '', offset = ''] =
-    matchTimestamp(text) ?? [];
+    timestampText.exec(text) ?? [];
   if (!year) return undefined;
   const digits = fraction.slice(0, type.unit === 'nanos' ? 9 : 6) || '0';
   const iso = `${year}-${month}-${day}T${hour}:${minute}:${second}.${digits}`;
-  const ticks = parseTimestamp(type.zoned ? iso + offset : iso, type.unit);
-  return ticks === undefined || BigInt.asIntN(64, ticks) !== ticks ? undefined : ticks;
+  return signed(parseTimestamp(type.zoned ? iso + offset : iso, type.unit), 64);
 }
 
 export function fromText(padded: string, type: PrimitiveType): Scalar | undefined {
   if (type.kind === 'string') return padded;
   if (type.kind === 'binary') return new Uint8Array(Buffer.from(padded));
   const text = padded.replace(padding, '');
-  if (isInteger(type)) return matchInteger(text) ? parseScalar(type, text) : undefined;
-  return fromTrimmedText(text, type);
-}
+  if (isInteger(type)) return integerText.test(text) ? parseScalar(type, text) : undefined;
 
-function fromTrimmedText(text: string, type: PrimitiveType): Scalar | undefined {
   switch (type.kind) {
     case 'boolean':
-      return matchTrue(text) ? true : matchFalse(text) ? false : undefined;
+      return trueText.test(text) ? true : falseText.test(text) ? false : undefined;
     case 'decimal':
-      return matchDecimal(text)
+      return decimalText.test(text)
         ? decimalWithin(type.precision, roundedDecimal(text, type.scale))
         : undefined;
     case 'float':

@@ -1,16 +1,14 @@
 import { cast } from '../casts/cast';
-import { coerce } from '../coercion';
+import { coerce, isBytes } from '../coercion';
 import { BINARY, BOOLEAN, INT, STRING, type Expression } from '../tree';
 import { native, signature, type Evaluated, type Functions } from './definition';
 import { lowerSql, upperSql } from './letter-case';
 
 const LONGEST = 2 ** 31 - 1;
 
-function isBinary({ type }: Expression): boolean {
-  return type.kind === 'binary' || type.kind === 'fixed';
-}
-
 /** A collation does not change a text's length. */
+const isBinary = ({ type }: Expression) => isBytes(type);
+
 const measured: Evaluated['bind'] = ([operand]) => ({
   type: INT,
   operands: [cast(operand, isBinary(operand) ? BINARY : STRING)],

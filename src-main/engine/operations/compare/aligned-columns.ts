@@ -20,6 +20,8 @@ export interface AlignedColumn {
   dropped: string[];
 }
 
+const ORDINARY = { asText: false, compared: true, dropped: [] };
+
 /** A field that no file holds, so that it reads as null or as its default. */
 function absent(field: Field): Field {
   return { ...field, identity: `\0${field.identity}`, stored: { id: -1, names: [] } };
@@ -68,20 +70,18 @@ function align(before: Field, after: Field): AlignedColumn {
       : undefined;
   if (!widest)
     return {
+      ...ORDINARY,
       shown: { ...after, type: { kind: 'string' } },
       before,
       after,
       asText: true,
-      compared: true,
-      dropped: [],
     };
   const shown = { ...after, type: widest.type };
   return {
+    ...ORDINARY,
     shown,
     before: readAs(shown, before),
     after: readAs(shown, after),
-    asText: false,
-    compared: true,
     dropped: widest === after ? droppedInside(before.type, after.type, after.name) : [],
   };
 }
@@ -93,14 +93,7 @@ export function alignColumns(from: Schema, to: Schema): AlignedColumn[] {
       const twin = twins[index];
       return twin
         ? align(twin, field)
-        : {
-            shown: field,
-            before: absent(field),
-            after: field,
-            asText: false,
-            compared: true,
-            dropped: [],
-          };
+        : { ...ORDINARY, shown: field, before: absent(field), after: field };
     }),
     ...from
       .filter((field) => !twins.includes(field))

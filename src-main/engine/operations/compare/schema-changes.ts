@@ -83,10 +83,5 @@ export function tracedChanges(before: Field[], after: Field[], prefix = ''): Tra
 }
 
 export function schemaChanges(from: Field[], to: Field[]): SchemaChange[] {
-  return tracedChanges(from, to).map(({ kind, column, before, after }) => ({
-    kind,
-    column,
-    before,
-    after,
-  }));
+  return tracedChanges(from, to).map(({ earlier, later, ...change }) => change);
 }

@@ -78,7 +78,7 @@ export function fileChangePage(
 
 type Entries = [string, string | null][];
 
-function valueChanges(from: Entries, to: Entries): ValueChange[] {
+export function valueChanges(from: Entries, to: Entries): ValueChange[] {
   const [before, after] = [new Map(from), new Map(to)];
   return [...new Set([...before.keys(), ...after.keys()])]
     .map((key) => ({ key, before: before.get(key) ?? null, after: after.get(key) ?? null }))

@@ -1,6 +1,7 @@
 import { partitionOf } from '../../conflicts/clashes';
 import type { Expression } from '../../expression';
 import { constantRange, type ColumnRange, type RangeLookup } from '../../model/data-file';
+import { keyOf } from '../../model/field-paths';
 import type { TouchedFile } from '../../model/read-write-set';
 import { formatScalar } from '../../model/scalars';
 import { isPrimitive, type Field, type FieldPath } from '../../model/schema';
@@ -10,10 +11,6 @@ import { groupBy } from '../../util/collections';
 /** The files that a simulated operation would write. They have value ranges and no content. */
 
 const NEW_FILE = '(a file yet to be written)';
-
-const isSame = (left: FieldPath, right: FieldPath) =>
-  left.length === right.length &&
-  left.every(({ identity }, index) => identity === right[index]?.identity);
 
 /** What a predicate promises of a column, from the plain comparisons that it joins with AND. */
 function promisedRange(predicate: Expression | undefined, column: FieldPath): ColumnRange {
@@ -25,7 +22,8 @@ function promisedRange(predicate: Expression | undefined, column: FieldPath): Co
   }
   if (predicate?.kind !== 'compare') return {};
   const { left, right, operator } = predicate;
-  if (left.kind !== 'column' || right.kind !== 'literal' || !isSame(left.path, column)) return {};
+  if (left.kind !== 'column' || right.kind !== 'literal' || keyOf(left.path) !== keyOf(column))
+    return {};
   if (right.value === null || operator === '=' || operator === '<=>')
     return constantRange(right.value);
   return { hasNulls: false, [operator.startsWith('<') ? 'max' : 'min']: right.value };

@@ -1,21 +1,20 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import { parseExpression } from '../../expression';
-import { spellingKey, type DataFile } from '../../model/data-file';
+import type { DataFile } from '../../model/data-file';
+import { collectFiles, totalsOf } from '../../model/file-sets';
 import { findByName, isPrimitive, type FieldPath } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
 import { TimeZone } from '../../model/time-zone';
+import { sumOf } from '../../util/collections';
 import type { Task } from '../../util/task';
 import { Selection } from '../selection';
+import { inBins } from '../writing/apply-edits';
 
 /** A file this near to the target is not worth rewriting. */
 const FULL = 0.75;
 
-/** Files of one partition that are rewritten together. */
-export interface Bin {
-  files: DataFile[];
-  bytes: number;
-}
+export const hasDeletes = (file: DataFile) => file.deletes.length > 0;
 
 export function sortColumns(
   { schema }: Snapshot,
@@ -42,33 +41,22 @@ export async function packBins(
   { where, sortBy, timeZone }: Pick<IntentOf<'optimize'>, 'where' | 'sortBy' | 'timeZone'>,
   targetBytes: number,
   task: Task,
-): Promise<Bin[]> {
-  const bins: Bin[] = [];
-  const open = new Map<string, Bin>();
-  const hasDeletes = (file: DataFile) => file.deletes.length > 0;
-  for await (const batch of new Selection(base, where, TimeZone.parse(timeZone)).files(task)) {
-    for (const file of batch) {
-      if (!sortBy && file.size >= targetBytes * FULL && !hasDeletes(file)) continue;
-      const key = JSON.stringify(file.partition()) + spellingKey(file);
-      let bin = open.get(key);
-      if (!bin || (!sortBy && bin.bytes + file.size > targetBytes)) {
-        bin = { files: [], bytes: 0 };
-        bins.push(bin);
-        open.set(key, bin);
-      }
-      bin.files.push(file);
-      bin.bytes += file.size;
-    }
-  }
-  return bins.filter(({ files }) => sortBy ?? (files.length > 1 || files.some(hasDeletes)));
+): Promise<DataFile[][]> {
+  const files = await collectFiles(
+    new Selection(base, where, TimeZone.parse(timeZone)).files(task),
+    (file) => sortBy !== undefined || file.size < targetBytes * FULL || hasDeletes(file),
+  );
+  if (sortBy) return inBins(files, (file) => file, Infinity);
+  return inBins(files, (file) => file, targetBytes).filter(
+    (bin) => bin.length > 1 || bin.some(hasDeletes),
+  );
 }
 
-export function totalsOfBins(bins: Bin[], targetBytes: number) {
-  const sum = (measure: (bin: Bin) => number) =>
-    bins.reduce((total, bin) => total + measure(bin), 0);
+export function totalsOfBins(bins: DataFile[][], targetBytes: number) {
+  const totals = bins.map(totalsOf);
   return {
-    files: sum(({ files }) => files.length),
-    bytes: sum(({ bytes }) => bytes),
-    into: sum(({ bytes }) => Math.ceil(bytes / targetBytes)),
+    files: sumOf(totals, ({ files }) => files),
+    bytes: sumOf(totals, ({ bytes }) => bytes),
+    into: sumOf(totals, ({ bytes }) => Math.ceil(bytes / targetBytes)),
   };
 }

@@ -33,13 +33,13 @@ export async function proposeOptimize(
     intent,
     title: `Compact ${files}`,
     summary: `Compacting ${table.name} rewrites ${files} (${bytes(totals.bytes)}) as about ${plural(totals.into, 'file')}${order}. No row changes.`,
-    change: { operation: 'compact', remove: bins.flatMap((bin) => bin.files) },
+    change: { operation: 'compact', remove: bins.flat() },
     expected: { files: totals.into, readBytes: totals.bytes, writeBytes: totals.bytes },
     risks: terms.compactionRisks,
     async write(writer) {
       for (const [done, bin] of bins.entries()) {
         writer.session.task.report({ label: 'Compacting', fraction: done / bins.length });
-        await writer.move(bin.files, { orderBy, targetBytes });
+        await writer.move(bin, { orderBy, targetBytes });
       }
     },
   });

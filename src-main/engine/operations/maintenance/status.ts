@@ -1,7 +1,7 @@
 import type { MaintenanceStatus } from '../../../contract/maintenance';
 import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import { packBins, totalsOfBins } from './bins';
+import { hasDeletes, packBins, totalsOfBins } from './bins';
 
 /** From metadata alone: what a clean-up would free takes a listing, and so a plan. */
 export async function maintenanceStatus(table: Table, task: Task): Promise<MaintenanceStatus> {
@@ -14,8 +14,7 @@ export async function maintenanceStatus(table: Table, task: Task): Promise<Maint
       targetBytes,
       files: (await base.totals(task)).files,
       rewrites: totalsOfBins(bins, targetBytes),
-      filesWithDeletes: bins.flatMap(({ files }) => files).filter((file) => file.deletes.length > 0)
-        .length,
+      filesWithDeletes: bins.flat().filter(hasDeletes).length,
       refusal: compactionRefusal,
     },
     checkpoints,

@@ -121,7 +121,7 @@ async function countRows({ context }: Tables, snapshot: Snapshot, task: Task): P
     rows += await inBatch(context.storage, () =>
       context.database.withSession(task, async (session) => {
         const { sql } = await scan(session, context.storage, files, snapshot.schema);
-        return Number((await session.rows(`SELECT count(*) FROM (${sql})`))[0]?.[0]);
+        return session.count(`FROM (${sql})`);
       }),
     );
   }

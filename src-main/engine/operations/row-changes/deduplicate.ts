@@ -64,15 +64,15 @@ export async function proposeDeduplication(
       const over = (by: string[]) =>
         `OVER (PARTITION BY ${group}${by.length > 0 ? ` ORDER BY ${by.join(', ')}` : ''})`;
       const best = `SELECT DISTINCT ${columnList(schema)} FROM ${twins} QUALIFY rank() ${over(order)} = 1`;
-      const [[ties] = []] = await session.rows(
-        `SELECT count(*) FROM (SELECT ${group} FROM (${best}) GROUP BY ALL HAVING count(*) > 1)`,
+      const ties = await session.count(
+        `FROM (SELECT ${group} FROM (${best}) GROUP BY ALL HAVING count(*) > 1)`,
       );
-      const message = `For ${plural(Number(ties), 'key')}, the rows differ and nothing says which is right, so an arbitrary one stays. Choose a column whose highest or lowest value decides.`;
+      const message = `For ${plural(ties, 'key')}, the rows differ and nothing says which is right, so an arbitrary one stays. Choose a column whose highest or lowest value decides.`;
       return {
         deletes: [
           `SELECT ${PLACE} FROM ${twins} QUALIFY row_number() ${over([...order, PLACE])} > 1`,
         ],
-        risks: Number(ties) > 0 ? [warning('arbitrary-survivor', message)] : [],
+        risks: ties > 0 ? [warning('arbitrary-survivor', message)] : [],
       };
     },
   });

@@ -81,12 +81,10 @@ async function editsOf(session: Session, merge: MergePlan, target: WriteTarget, 
 async function repeatedKeys(session: Session, merge: MergePlan, unmatched: string) {
   const keys = merge.sourceColumns([merge.on]).map((field) => merge.name(field));
   if (keys.length === 0) return [];
-  const [[count] = []] = await session.rows(
-    `SELECT count(*) FROM (SELECT ${keys.join(', ')} FROM ${unmatched}
-     WHERE ${CLAUSE_COLUMN} IS NOT NULL GROUP BY ALL HAVING count(*) > 1)`,
-  );
-  const message = `The source has ${plural(Number(count), 'new key')} more than once, and every copy is inserted.`;
-  return Number(count) > 0 ? [warning('repeated-keys', message)] : [];
+  const count = await session.count(`FROM (SELECT ${keys.join(', ')} FROM ${unmatched}
+     WHERE ${CLAUSE_COLUMN} IS NOT NULL GROUP BY ALL HAVING count(*) > 1)`);
+  const message = `The source has ${plural(count, 'new key')} more than once, and every copy is inserted.`;
+  return count > 0 ? [warning('repeated-keys', message)] : [];
 }
 
 /** A misspelt header would otherwise pass in silence. */

@@ -121,10 +121,7 @@ export async function proposeRewrite(planning: PlanningContext, intent: Intent):
     restsOnData: true,
   };
   const files = await collectFiles(base.files(task));
-  const bins = inBins(
-    files.map((file) => ({ file })),
-    base.layout().targetBytes,
-  );
+  const bins = inBins(files, (file) => file, base.layout().targetBytes);
   const { bytes, rows } = totalsOf(files);
   const zoneRisks = await checkZone(planning, intent, { values: [conversionOf(step).converted] });
   await requireExactInZone(planning, step, files);
@@ -142,8 +139,7 @@ export async function proposeRewrite(planning: PlanningContext, intent: Intent):
       order,
     );
     return [
-      rows ??
-        Number((await session.rows(`SELECT count(*) FROM (${await scanned(files)})`))[0]?.[0]),
+      rows ?? (await session.count(`FROM (${await scanned(files)})`)),
       before.map((cells, index) => ({
         kind: 'changed' as const,
         before: cells,
@@ -174,14 +170,11 @@ export async function proposeRewrite(planning: PlanningContext, intent: Intent):
     ],
     async write(writer) {
       for (const bin of bins) {
-        const old = await writer.scan(
-          bin.map(({ file }) => file),
-          base.schema,
-        );
+        const old = await writer.scan(bin, base.schema);
         const lineage = `${ID_COLUMN}, CAST(NULL AS BIGINT) AS ${VERSION_COLUMN}`;
         await writer.put(`SELECT ${columns}, ${lineage} FROM (${old})`, {
           hasLineage: true,
-          origin: bin[0]?.file,
+          origin: bin[0],
         });
       }
     },

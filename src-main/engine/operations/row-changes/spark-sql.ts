@@ -137,13 +137,10 @@ export function deduplicationSql(
   ].join('\n');
 }
 
+type ParsedEdits = ReturnType<typeof parseCellEdits>;
+
 /** Spark records a statement's condition in the commit, so the rows' values go in a source. */
-async function cellsSql(planning: PlanningContext, intent: IntentOf<'edit-cells'>, table: string) {
-  const { parsed } = parseCellEdits(
-    planning.base.schema,
-    await withRows(planning, intent),
-    planning.zone,
-  );
+function cellsSql({ parsed }: ParsedEdits, table: string) {
   // Spark would also change the rows that are equal only by their collation.
   for (const { type } of parsed.flatMap(({ test }) => referencedColumns(test).flat()))
     requireUncollated(type);
@@ -164,16 +161,7 @@ async function cellsSql(planning: PlanningContext, intent: IntentOf<'edit-cells'
 }
 
 /** Spark would edit both of two equal rows, and pass over one that has changed. */
-async function oneRowEachSql(
-  planning: PlanningContext,
-  intent: IntentOf<'edit-cells'>,
-  table: string,
-) {
-  const { parsed, predicate } = parseCellEdits(
-    planning.base.schema,
-    await withRows(planning, intent),
-    planning.zone,
-  );
+function oneRowEachSql({ parsed, predicate }: ParsedEdits, table: string) {
   const counts = [
     `count(*) = ${parsed.length}`,
     ...parsed.map(({ test }) => `count_if(${toSparkSql(test)}) = 1`),
@@ -187,7 +175,9 @@ export async function cellEditSql(
   name: SparkName,
 ) {
   const table = name.join('.');
-  return [await oneRowEachSql(planning, intent, table), await cellsSql(planning, intent, table)];
+  const rows = await withRows(planning, intent);
+  const edits = parseCellEdits(planning.base.schema, rows, planning.zone);
+  return [oneRowEachSql(edits, table), cellsSql(edits, table)];
 }
 
 const whereSql = ({ base, zone }: PlanningContext, text: string) =>

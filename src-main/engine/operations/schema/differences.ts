@@ -7,6 +7,7 @@ import { namesOf, pathByIds } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
 import { isWidening } from '../../model/widening';
 import { tracedChanges, type TracedChange } from '../compare/schema-changes';
+import { valueChanges } from '../compare/versions';
 
 export type Compatibility = [readers: Impact, writers: Impact, reason: string];
 export const [OK, BREAKS] = ['compatible', 'breaking'] as const;
@@ -112,10 +113,8 @@ export function recordItems(
   from: Record<string, string> | null,
   to: Record<string, string> | null,
 ): PlanItem[] {
-  const [old, fresh] = [new Map(Object.entries(from ?? {})), new Map(Object.entries(to ?? {}))];
-  return [...new Set([...old.keys(), ...fresh.keys()])]
-    .map((key) => ({ topic, key, before: old.get(key) ?? null, after: fresh.get(key) ?? null }))
-    .filter(({ before, after }) => before !== after);
+  const changes = valueChanges(Object.entries(from ?? {}), Object.entries(to ?? {}));
+  return changes.map((change) => ({ topic, ...change }));
 }
 
 /** What changes besides the columns. */

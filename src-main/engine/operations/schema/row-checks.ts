@@ -6,13 +6,19 @@ import { mustMatch, referencedColumns, toDuckDb, type Expression } from '../../e
 import { castTests, fitsByBounds, VALUE } from '../../expression/casts/loss';
 import type { DataFile } from '../../model/data-file';
 import { isInCollection, lastOf } from '../../model/field-paths';
-import { childrenOf, isPrimitive, pathName } from '../../model/schema';
-import type { DataType, FieldPath, Schema } from '../../model/schema';
+import {
+  childrenOf,
+  isPrimitive,
+  pathName,
+  type DataType,
+  type FieldPath,
+  type Schema,
+} from '../../model/schema';
 import { scanEncoder } from '../../scan/cells';
 import { scan } from '../../scan/scan';
 import type { Task } from '../../util/task';
 
-const SAMPLES = 5;
+export const SAMPLES = 5;
 /** Leading columns shown beside a bad value, to tell its row by. */
 const CONTEXT_COLUMNS = 2;
 const FILES_PER_SCAN = 512;
@@ -25,6 +31,9 @@ export type RowRule =
   | { kind: 'cast'; path: FieldPath; to: DataType };
 
 export type RowCheckResult = Omit<DataEvidence, 'version'>;
+
+const isAmong = (paths: FieldPath[], identity: string) =>
+  paths.some(([top]) => top?.identity === identity);
 
 export function isProvedByStatistics(rule: RowRule, file: DataFile): boolean {
   if (rule.kind === 'condition') return mustMatch(rule.condition, (column) => file.range(column));
@@ -57,39 +66,27 @@ function valuesSql(
   return `SELECT * RENAME (lakewright_part AS ${VALUE}) FROM (${sql})`;
 }
 
-/** Builds the query for the rows that break a rule, from a scan of only the columns it needs. */
-class Offences {
-  readonly schema: Schema;
-  /** The columns of a sample. The last is the value itself, unless the rule is a condition. */
-  readonly shown: FieldPath[];
+/** The columns that a rule tests, and those of a sample. The last is the value itself, unless the rule is a condition. */
+export function columnsOf(schema: Schema, rule: RowRule) {
+  const tested = rule.kind === 'condition' ? referencedColumns(rule.condition) : [rule.path];
+  const constants = schema
+    .filter(({ type, identity }) => isPrimitive(type) && !isAmong(tested, identity))
+    .slice(0, CONTEXT_COLUMNS);
+  return { tested, shown: [...constants.map((field) => [field]), ...tested] };
+}
 
-  constructor(
-    schema: Schema,
-    private readonly rule: RowRule,
-  ) {
-    const tested = rule.kind === 'condition' ? referencedColumns(rule.condition) : [rule.path];
-    const isTested = (identity: string) => tested.some(([top]) => top?.identity === identity);
-    const constants = schema
-      .filter(({ type, identity }) => isPrimitive(type) && !isTested(identity))
-      .slice(0, CONTEXT_COLUMNS);
-    this.schema = schema.filter((field) => constants.includes(field) || isTested(field.identity));
-    this.shown = [...constants.map((field) => [field]), ...tested];
-  }
-
-  /** Its columns are the file, the row, `shown`, and whether the row fails outright. */
-  sql(rows: string): string {
-    const { rule, schema } = this;
-    const direct = rule.kind === 'condition' ? this.shown : this.shown.slice(0, -1);
-    const columns = direct.map((path, index) => `, ${columnSql(schema, path)} AS shown${index}`);
-    const kept = `${FILE_COLUMN}, ${ROW_COLUMN}${columns.join('')}`;
-    if (rule.kind === 'condition')
-      return `SELECT ${kept}, TRUE AS fails FROM (${rows}) AS scanned WHERE (${toDuckDb(rule.condition, schema)}) IS NOT TRUE`;
-    const values = valuesSql(rows, kept, schema, rule);
-    if (rule.kind === 'not-null')
-      return `SELECT *, TRUE AS fails FROM (${values}) WHERE ${VALUE} IS NULL`;
-    const { fails, isInexact } = castTests(lastOf(rule.path).type, rule.to);
-    return `SELECT *, ${fails} AS fails FROM (${values}) WHERE ${VALUE} IS NOT NULL AND (${fails} OR ${isInexact})`;
-  }
+/** The rows that break a rule: the file, the row, `shown`, and whether the row fails outright. */
+function offencesSql(rows: string, schema: Schema, rule: RowRule, shown: FieldPath[]): string {
+  const direct = rule.kind === 'condition' ? shown : shown.slice(0, -1);
+  const columns = direct.map((path, index) => `, ${columnSql(schema, path)} AS shown${index}`);
+  const kept = `${FILE_COLUMN}, ${ROW_COLUMN}${columns.join('')}`;
+  if (rule.kind === 'condition')
+    return `SELECT ${kept}, TRUE AS fails FROM (${rows}) AS scanned WHERE (${toDuckDb(rule.condition, schema)}) IS NOT TRUE`;
+  const values = valuesSql(rows, kept, schema, rule);
+  if (rule.kind === 'not-null')
+    return `SELECT *, TRUE AS fails FROM (${values}) WHERE ${VALUE} IS NULL`;
+  const { fails, isInexact } = castTests(lastOf(rule.path).type, rule.to);
+  return `SELECT *, ${fails} AS fails FROM (${values}) WHERE ${VALUE} IS NOT NULL AND (${fails} OR ${isInexact})`;
 }
 
 async function tally(session: Session, sql: string): Promise<[number, number]> {
@@ -107,20 +104,22 @@ export async function checkRows(
   rule: RowRule,
   task: Task,
 ): Promise<RowCheckResult> {
-  const offences = new Offences(schema, rule);
+  const { shown } = columnsOf(schema, rule);
+  const needed = schema.filter(({ identity }) => isAmong(shown, identity));
   const doubtful = files.filter((file) => !isProvedByStatistics(rule, file));
-  const encode = scanEncoder(offences.shown.map(lastOf));
+  const encode = scanEncoder(shown.map(lastOf));
   const findings: RowCheckResult = {
     filesByStatistics: files.length - doubtful.length,
     filesScanned: doubtful.length,
     failing: 0,
     inexact: 0,
-    samples: { columns: offences.shown.map(pathName), rows: [] },
+    samples: { columns: shown.map(pathName), rows: [] },
   };
   for (let start = 0; start < doubtful.length; start += FILES_PER_SCAN) {
     await database.withSession(task, async (session) => {
       const batch = doubtful.slice(start, start + FILES_PER_SCAN);
-      const sql = offences.sql((await scan(session, storage, batch, offences.schema)).sql);
+      const scanned = await scan(session, storage, batch, needed);
+      const sql = offencesSql(scanned.sql, needed, rule, shown);
       const [failing, inexact] = await tally(session, sql);
       findings.failing += failing;
       findings.inexact += inexact;

@@ -1,17 +1,14 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { SparkCluster } from '../../../contract/spark-cluster';
-import { referencedColumns, toSparkSql } from '../../expression';
+import { toSparkSql } from '../../expression';
 import { sparkPath } from '../../expression/access';
 import { idsOf, isInCollection, lastOf, pathByIds } from '../../model/field-paths';
-import { isPrimitive, pathName, typeName, type FieldPath } from '../../model/schema';
+import { pathName, typeName, type FieldPath } from '../../model/schema';
 import type { Snapshot, Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import type { RowCheckResult, RowRule } from '../schema/row-checks';
+import { columnsOf, SAMPLES, type RowCheckResult, type RowRule } from '../schema/row-checks';
 import { zoneOf } from '../zones/check';
 import { isAtBase, nameOnCluster, semanticsIn, type Clusters } from './cluster';
-
-const SAMPLES = 5;
-const CONTEXT_COLUMNS = 2;
 
 function notOnSpark(what: string): LakewrightError {
   return new LakewrightError('unsupported', `Lakewright cannot have Spark check ${what}.`, {
@@ -47,12 +44,8 @@ export async function checkRowsOnSpark(
   if (base.refs.some(({ kind, isDefault }) => kind === 'branch' && !isDefault))
     throw notOnSpark('a table that has several branches');
   const offence = offenceOf(rule);
-  const tested = rule.kind === 'condition' ? referencedColumns(rule.condition) : [rule.path];
+  const { tested, shown } = columnsOf(base.schema, rule);
   for (const path of tested) requireAsStored(base, path);
-  const constants = base.schema
-    .filter(({ type, name }) => isPrimitive(type) && !tested.some(([top]) => top?.name === name))
-    .slice(0, CONTEXT_COLUMNS);
-  const shown = [...constants.map((field) => [field]), ...tested];
   const name = nameOnCluster(table, cluster.table);
   const offenders = `FROM ${name.join('.')} WHERE ${offence}`;
   const cells = shown.map((path, index) => {

@@ -16,18 +16,19 @@ import {
 } from './matched-rows';
 
 /** Neighbours of one partition, about a file's worth at a time, so that rows stay clustered as they were. */
-export function inBins<T extends { file: DataFile }>(items: T[], binBytes: number): T[][] {
+export function inBins<T>(items: T[], fileOf: (item: T) => DataFile, binBytes: number): T[][] {
   const bins: T[][] = [];
   const open = new Map<string, { bin: T[]; bytes: number }>();
   for (const item of items) {
-    const key = JSON.stringify(item.file.partition()) + spellingKey(item.file);
+    const file = fileOf(item);
+    const key = JSON.stringify(file.partition()) + spellingKey(file);
     let current = open.get(key);
-    if (!current || current.bytes + item.file.size > binBytes) {
+    if (!current || current.bytes + file.size > binBytes) {
       open.set(key, (current = { bin: [], bytes: 0 }));
       bins.push(current.bin);
     }
     current.bin.push(item);
-    current.bytes += item.file.size;
+    current.bytes += file.size;
   }
   return bins;
 }
@@ -131,7 +132,8 @@ export async function applyEdits(
   const { session, target } = writer;
   const { targetBytes, writeConstraints } = target.layout;
   const { marked, rewritten } = splitByWriteMode(target, hits);
-  for (const bin of inBins(rewritten, targetBytes)) await rewrite(writer, hits, bin, 'live');
+  for (const bin of inBins(rewritten, ({ file }) => file, targetBytes))
+    await rewrite(writer, hits, bin, 'live');
 
   const vectors = marked.length > 0 ? writeConstraints.newVectorFile?.() : undefined;
   if (vectors) {

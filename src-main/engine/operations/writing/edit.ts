@@ -12,6 +12,7 @@ import { lastOf } from '../../model/field-paths';
 import { sum, totalsOf } from '../../model/file-sets';
 import type { Schema } from '../../model/schema';
 import type { Write, WriteTarget } from '../../model/writing';
+import { sumOf } from '../../util/collections';
 import { ConstraintEnforcer } from '../../writer/constraints';
 import { columnList, partitionsOf } from '../../writer/survey';
 import { withBoundedSession } from '../../writer/writer';
@@ -46,9 +47,6 @@ export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'altera
   find: FindEdits;
 }
 
-const total = <T>(items: T[], weigh: (item: T) => number): number =>
-  items.reduce((running, item) => running + weigh(item), 0);
-
 const outline = ({ touches, inserts }: MatchedRows): string[] => [
   ...touches.map(({ file, deleted, updated }) => `${file.location} -${deleted} ~${updated}`).sort(),
   ...inserts.map(({ count }) => `+${count}`),
@@ -63,10 +61,10 @@ function namesInstant(predicate: string, schema: Schema): boolean {
 
 function countsOf({ touches, inserts }: MatchedRows, whole: DataFile[]): RowCounts {
   return {
-    added: total(inserts, ({ count }) => count),
-    changed: total(touches, ({ updated }) => updated),
+    added: sumOf(inserts, ({ count }) => count),
+    changed: sumOf(touches, ({ updated }) => updated),
     removed: sum(
-      total(touches, ({ deleted }) => deleted),
+      sumOf(touches, ({ deleted }) => deleted),
       totalsOf(whole).rows,
     ),
   };
@@ -120,11 +118,11 @@ async function expectation(
   const partitions =
     newRows.length > 0 ? await partitionsOf(session, target, unionAll(newRows)) : [];
 
-  const copiedBytes = total(
+  const copiedBytes = sumOf(
     rewritten,
     ({ file, kept, updated }) => file.size * Math.min(1, (kept + updated) / (file.records ?? 1)),
   );
-  const fresh = added + total(marked, ({ updated }) => updated);
+  const fresh = added + sumOf(marked, ({ updated }) => updated);
   const freshBytes = Math.min(fresh * rowBytes, (added === fresh && source?.bytes) || Infinity);
   const freshFiles = fresh === 0 ? 0 : Math.max(partitions.length, freshBytes / targetBytes);
   const hasFeed = needsChangeData(target, hits);
@@ -132,7 +130,7 @@ async function expectation(
   const vectors = marked.length > 0 ? writeConstraints.newVectorFile?.() : undefined;
   const markedFiles = vectors && (await markAll(session, hits, marked, vectors));
   return {
-    files: inBins(rewritten, targetBytes).length + Math.ceil(freshFiles),
+    files: inBins(rewritten, ({ file }) => file, targetBytes).length + Math.ceil(freshFiles),
     readBytes: totalsOf([...(files ?? []), ...(hasFeed ? whole : [])]).bytes + (source?.bytes ?? 0),
     writeBytes: Math.ceil(copiedBytes + freshBytes + feedBytes) + (vectors?.bytes().length ?? 0),
     partitions,

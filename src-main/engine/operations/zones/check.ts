@@ -1,5 +1,5 @@
-import { LakewrightError } from '../../../contract/errors';
-import { withParts, type HintPart } from '../../../contract/hints';
+import { invalidInput, LakewrightError } from '../../../contract/errors';
+import { withParts } from '../../../contract/hints';
 import type { Intent } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { listed } from '../../../contract/text';
@@ -50,10 +50,8 @@ export async function columnsNeedingZone({ base, task }: PlanningContext, intent
   return statedZone(intent) ? [] : (await zonelessColumns(base, task)).map(({ name }) => name);
 }
 
-function refusal(message: string, hint: HintPart[]): LakewrightError {
-  return new LakewrightError('invalid-input', message, {
-    hint: ['Nothing was changed. ', ...hint],
-  });
+function refusal(message: string, examples = ''): LakewrightError {
+  return invalidInput(message, ['Nothing was changed. ', ...HOW, `${examples}.`]);
 }
 
 /** Refuses a change that depends on a time zone which is unknown, or contradicts the rows. */
@@ -106,19 +104,13 @@ export async function checkZone(
   const [name, titles] = [zone?.name ?? 'UTC', listed(telling.map(({ title }) => title))];
   const doubt = `Going by ${titles}, the rows of this table were not all written in ${name}`;
   if (fitting)
-    throw refusal(`${doubt}, and this change depends on the time zone. They fit ${fitting}.`, [
-      ...HOW,
-      '.',
-    ]);
+    throw refusal(`${doubt}, and this change depends on the time zone. They fit ${fitting}.`);
   if (contradicted && !isStated)
-    throw refusal(
-      `${doubt}, nor in any other one zone, and this change depends on the time zone.`,
-      [...HOW, '.'],
-    );
+    throw refusal(`${doubt}, nor in any other one zone, and this change depends on the time zone.`);
   if (needed.length > 0 && !isStated) {
     throw refusal(
       `The log records no time zone for the partition values of ${listed(needed.map(({ field }) => field.name))}, and this change depends on it.`,
-      [...HOW, ', such as UTC or America/Los_Angeles.'],
+      ', such as UTC or America/Los_Angeles',
     );
   }
   return contradicted
