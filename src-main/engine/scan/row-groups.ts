@@ -1,4 +1,4 @@
-import { hasCode } from '../../contract/errors';
+import { orElse } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import type { DataFile } from '../model/data-file';
 import { isUrl } from '../storage/locations';
@@ -29,13 +29,10 @@ export async function footerRanges(
   file: ParquetFile,
 ): Promise<ByteRange[] | undefined> {
   if (!isWorthSplitting(file)) return undefined;
-  try {
-    const footer = await footerRange(storage, file.location, file.size);
-    return footer && [footer];
-  } catch (error) {
-    if (hasCode(error, 'not-found')) return undefined;
-    throw error;
-  }
+  const footer = await footerRange(storage, file.location, file.size).catch(
+    orElse(undefined, 'not-found'),
+  );
+  return footer && [footer];
 }
 
 /**

@@ -1,4 +1,4 @@
-import { hasCode, invalidInput, LakewrightError } from '../../../contract/errors';
+import { invalidInput, LakewrightError, orElse } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { PlanItem, Risk } from '../../../contract/plans';
 import type { FormatName, TableAddress, Totals } from '../../../contract/tables';
@@ -57,12 +57,9 @@ async function vacantSite(
 ): Promise<NewTableContext> {
   const isFolder = given.catalog === undefined;
   const address = isFolder ? { table: toLocation(given.table) } : given;
-  try {
-    await tables.open(address, task);
-  } catch (error) {
-    if (!hasCode(error, 'not-found', 'not-a-table')) throw error;
+  const table = await tables.open(address, task).catch(orElse(null, 'not-found', 'not-a-table'));
+  if (!table)
     return { tables, address, name: isFolder ? baseName(address.table) : address.table, task };
-  }
   throw new LakewrightError('unsafe-operation', `${address.table} is a table already.`, {
     hint: [
       'Nothing was changed. Choose another name, or ',

@@ -1,4 +1,4 @@
-import { filesMissing, hasCode } from '../../../contract/errors';
+import { filesMissing, orElse } from '../../../contract/errors';
 import { count } from '../../../contract/text';
 import { neededFiles, type DataFile, type NeededFile } from '../../model/data-file';
 import type { Snapshot, Table } from '../../model/table';
@@ -70,13 +70,9 @@ export class FileCheck {
   async #addedToWhole(table: Table, snapshot: Snapshot): Promise<DataFile[] | undefined> {
     const whole = this.whole.get(table);
     if (whole?.snapshot.tableId !== snapshot.tableId || Date.now() > whole.until) return undefined;
-    try {
-      return (await table.changedFiles(whole.snapshot, snapshot, this.task)).added;
-    } catch (error) {
-      // That version may have been cleaned up since.
-      if (hasCode(error, 'broken-table', 'not-found')) return undefined;
-      throw error;
-    }
+    // That version may have been cleaned up since.
+    const changes = table.changedFiles(whole.snapshot, snapshot, this.task);
+    return changes.then(({ added }) => added, orElse(undefined, 'broken-table', 'not-found'));
   }
 
   async #check(batches: AsyncIterable<NeededFile[]> | Iterable<NeededFile[]>): Promise<Faults> {

@@ -1,4 +1,4 @@
-import { hasCode, orElse } from '../../../contract/errors';
+import { orElse } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
 import { forkWithoutBase, lostAt } from '../../conflicts/fork';
 import { conflictWith } from '../../model/outcomes';
@@ -47,14 +47,15 @@ export function asCommit<I>(
       derive: async () => deriveOn(planningOn(await latest())),
       async deriveStale(baseToken) {
         const base = await table.conflictChecker.baseAt(baseToken, task);
-        try {
-          return base && (await deriveOn(planningOn(base)));
-        } catch (error) {
-          // The later commits took something that the intent needs.
-          if (hasCode(error, 'files-missing', 'version-unavailable', 'not-found', 'broken-table'))
-            return null;
-          throw error;
-        }
+        // The later commits may have taken something that the intent needs.
+        const unlessGone = orElse(
+          null,
+          'files-missing',
+          'version-unavailable',
+          'not-found',
+          'broken-table',
+        );
+        return base && deriveOn(planningOn(base)).catch(unlessGone);
       },
       async conflict({ baseToken, baseVersion }, fork) {
         const winners = await table.commitsSince(baseToken, task);

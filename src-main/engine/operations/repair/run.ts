@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { LakewrightError, unsafe } from '../../../contract/errors';
+import { filesMissing, LakewrightError, unsafe } from '../../../contract/errors';
 import { isJsonObject, parseJson, stringifyJson, type JsonObject } from '../../codecs/json';
 import type { CommitOutcome } from '../../model/change';
 import type { RepairableTable, RepairStep } from '../../model/doctor';
@@ -159,13 +159,9 @@ export class RepairRun {
 
   async #requireCopy(location: string, digest: string | null): Promise<void> {
     if (digest === null || (await this.#digest(location)) === digest) return;
-    throw new LakewrightError(
-      'files-missing',
-      `The repair's copy ${location} is gone or changed.`,
-      {
-        path: location,
-      },
-    );
+    throw filesMissing(`The repair's copy ${location} is gone or changed.`, undefined, {
+      path: location,
+    });
   }
 
   async #publish(text: string): Promise<StepFailure | null> {

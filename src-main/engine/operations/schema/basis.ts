@@ -19,7 +19,7 @@ export const nullability = (nullable: boolean) => (nullable ? 'nullable' : 'not 
 const entry = (record: Record<string, string> | null, key: string) =>
   (member(record, key) as string | undefined) ?? null;
 
-const createsColumn = (edit: SchemaEdit) => edit.op === 'add' || edit.op === 'restore';
+export const createsColumn = (edit: SchemaEdit) => edit.op === 'add' || edit.op === 'restore';
 
 /** The names of the column that must exist for the edit to make sense. */
 function anchorNames(edit: SchemaEdit): string[] | undefined {

@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/errors';
+import { tryOr } from '../../../contract/errors';
 import type { Difference } from '../../../contract/schema';
 import { describeTransform } from '../../../contract/schema-edits';
 import { listed } from '../../../contract/text';
@@ -20,17 +20,13 @@ import {
 
 /** Without what engines change in storing an expression: spacing, case, backticks, outer brackets. */
 function essence(sql: string): string {
-  try {
-    const parts = tokenize(sql).map(({ kind, text }) =>
-      kind === 'string' ? `'${text}` : text.toLowerCase(),
-    );
-    while (parts[0] === '(' && parts.at(-1) === ')')
-      parts.splice(0, Infinity, ...parts.slice(1, -1));
-    return parts.join('\0');
-  } catch (error) {
-    if (hasCode(error, 'invalid-expression')) return sql;
-    throw error;
-  }
+  const tokens = tryOr(() => tokenize(sql), null, 'invalid-expression');
+  if (!tokens) return sql;
+  const parts = tokens.map(({ kind, text }) =>
+    kind === 'string' ? `'${text}` : text.toLowerCase(),
+  );
+  while (parts[0] === '(' && parts.at(-1) === ')') parts.splice(0, Infinity, ...parts.slice(1, -1));
+  return parts.join('\0');
 }
 
 const limitOf = (type: string | null) => Number(/\d+/.exec(type ?? '')?.[0] ?? Infinity);

@@ -1,7 +1,8 @@
-import { hasCode } from '../../../contract/errors';
+import { tryOr } from '../../../contract/errors';
 import type { SchemaEdit } from '../../../contract/schema-edits';
 import { quotedName } from '../../../contract/spark-quoting';
 import { tokenize, type Token } from '../../expression/syntax/tokens';
+import { createsColumn } from './basis';
 
 /** A column that a draft adds has no identity yet, so the later edits must follow its name. */
 
@@ -25,17 +26,13 @@ function spells(tokens: Token[], last: number, column: string[]): boolean {
 }
 
 function renamedIn(condition: string, column: string[], to: string): string {
-  try {
-    return tokenize(condition).reduceRight((text, token, index, tokens) => {
-      if (!spells(tokens, index, column)) return text;
-      const { length } =
-        token.kind === 'name' ? `\`${token.text.replaceAll('`', '``')}\`` : token.text;
-      return text.slice(0, token.position) + quotedName(to) + text.slice(token.position + length);
-    }, condition);
-  } catch (error) {
-    if (hasCode(error, 'invalid-expression')) return condition;
-    throw error;
-  }
+  const tokens = tryOr(() => tokenize(condition), [], 'invalid-expression');
+  return tokens.reduceRight((text, token, index) => {
+    if (!spells(tokens, index, column)) return text;
+    const { length } =
+      token.kind === 'name' ? `\`${token.text.replaceAll('`', '``')}\`` : token.text;
+    return text.slice(0, token.position) + quotedName(to) + text.slice(token.position + length);
+  }, condition);
 }
 
 function following(edit: SchemaEdit, column: string[], to: string): SchemaEdit {
@@ -48,8 +45,7 @@ function following(edit: SchemaEdit, column: string[], to: string): SchemaEdit {
     edit.basis?.after === undefined &&
     edit.column.length === column.length &&
     startsWith([...edit.column.slice(0, -1), edit.after ?? ''], column);
-  const anchor =
-    edit.op === 'add' || edit.op === 'restore' ? edit.column.slice(0, -1) : edit.column;
+  const anchor = createsColumn(edit) ? edit.column.slice(0, -1) : edit.column;
   const isOnIt = !edit.basis?.ids && startsWith(anchor, column);
   return {
     ...edit,

@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/errors';
+import { orElse } from '../../../contract/errors';
 import type { RowSample, SampleRow } from '../../../contract/work';
 import type { Session } from '../../duckdb/session';
 import { unionAll } from '../../duckdb/sql';
@@ -36,12 +36,10 @@ export async function sampleOf(
 
   /** A file that cannot be read can still be deleted whole. */
   async function wholeRows() {
-    try {
-      return whole.length === 0 ? [] : await first(await scanned(whole.slice(0, 1)));
-    } catch (error) {
-      if (hasCode(error, 'broken-table', 'files-missing', 'unsupported')) return [];
-      throw error;
-    }
+    if (whole.length === 0) return [];
+    return scanned(whole.slice(0, 1))
+      .then(first)
+      .catch(orElse([], 'broken-table', 'files-missing', 'unsupported'));
   }
 
   const removed = [...(await oldRows('deleted')), ...(await wholeRows())].slice(0, SAMPLE_ROWS);
