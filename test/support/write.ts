@@ -1,5 +1,5 @@
+import { matching } from '../../src-main/engine/operations/selection';
 import { stageFiles } from '../../src-main/engine/operations/writing/job';
-import { matching } from '../../src-main/engine/operations/writing/matching';
 import { RowWriter } from '../../src-main/engine/writer/writer';
 import { newRows } from './input-rows';
 

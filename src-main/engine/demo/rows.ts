@@ -3,8 +3,8 @@ import { quoteName, sqlNames, sqlType } from '../duckdb/sql';
 import type { CommitOptions, StagedChange } from '../model/change';
 import { isPrimitive } from '../model/schema';
 import type { Table } from '../model/table';
+import { matching } from '../operations/selection';
 import { stageFiles } from '../operations/writing/job';
-import { matching } from '../operations/writing/matching';
 import type { Task } from '../util/task';
 import type { RowWriter } from '../writer/writer';
 

@@ -3,7 +3,6 @@ import { cast, isNanoseconds } from './casts/cast';
 import { castValue } from './casts/values';
 import { commonType, operandTypes } from './coercion';
 import { invalid, unsupported } from './errors';
-import { ignoringPadding } from './padding';
 import {
   BOOLEAN,
   constantOf,
@@ -64,6 +63,28 @@ function sideBeyondRange(operand: Expression, type: DataType): '<' | '>' | undef
     return undefined;
   }
   return micros > 0n ? '<' : '>';
+}
+
+const widthOf = (side: Expression) =>
+  side.kind === 'column' ? side.path.at(-1)?.paddedTo : undefined;
+
+/**
+ * Spark pads both sides where a `char(n)` column meets a literal or another such column, so
+ * trailing spaces do not count. Text of just that width is left alone, and can still skip files.
+ */
+function ignoringPadding(subject: Expression, others: Expression[]): Expression[] {
+  const [sides, width] = [[subject, ...others], widthOf(subject)];
+  const isPadded = (side: Expression) =>
+    widthOf(side) !== undefined || typeof constantOf(side) === 'string';
+  const fillsWidth = (side: Expression) => {
+    const text = constantOf(side);
+    return typeof text === 'string' && Array.from(text).length === width && !text.endsWith(' ');
+  };
+  const known = others.filter((side) => constantOf(side) !== null);
+  if (width === undefined || !known.every(isPadded) || known.every(fillsWidth)) return sides;
+  return sides.map((side) =>
+    isPadded(side) ? { kind: 'call', type: STRING, name: 'rtrim', operands: [side] } : side,
+  );
 }
 
 /** A literal ends up on the right. */

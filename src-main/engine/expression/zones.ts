@@ -1,8 +1,7 @@
 import type { Field } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
 import { cast, crossesZone, isInstant } from './casts/cast';
-import { mapOperands } from './map-columns';
-import { operandsOf, type Expression } from './tree';
+import { mapOperands, operandsOf, type Expression } from './tree';
 
 /** Text is parsed as for a session in UTC. This tells what another zone would change. */
 

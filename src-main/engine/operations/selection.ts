@@ -1,16 +1,20 @@
 import {
   inZone,
   mayMatch,
+  mustMatch,
   parsePredicate,
   testedColumns,
   toDuckDb,
+  toSparkSql,
   type Expression,
 } from '../expression';
 import { fileInZone, type DataFile } from '../model/data-file';
 import type { FileFilter } from '../model/file-index';
+import { collectFiles } from '../model/file-sets';
 import type { Snapshot } from '../model/table';
 import type { TimeZone } from '../model/time-zone';
 import type { Task } from '../util/task';
+import type { PlanningContext } from './plans/derivation';
 
 /** A version's rows, narrowed by a predicate if there is one. A blank predicate is an error. */
 export class Selection {
@@ -49,4 +53,35 @@ export class Selection {
     for await (const batch of this.snapshot.files(task, this.predicate && this.filter))
       yield batch.map((file) => fileInZone(file, this.zone));
   }
+}
+
+interface Matching {
+  /** The files that data skipping leaves, and that must be read. */
+  files: DataFile[];
+  /** Those in which every row matches. */
+  whole: DataFile[];
+  /** In Spark SQL; undefined for the whole table. */
+  predicate: string | undefined;
+  /** In DuckDB's, over a scan. */
+  condition: string;
+}
+
+/** Column bounds may be inexact, so only partition values can prove that a whole file matches. */
+export async function matching(
+  { base, task, zone }: Pick<PlanningContext, 'base' | 'task' | 'zone'>,
+  where: string | undefined,
+): Promise<Matching> {
+  const selection = new Selection(base, where, zone);
+  const { predicate, condition } = selection;
+  const found: Matching = {
+    files: [],
+    whole: [],
+    predicate: predicate && toSparkSql(predicate),
+    condition,
+  };
+  for (const file of await collectFiles(selection.files(task))) {
+    const isWhole = !predicate || mustMatch(predicate, (column) => file.partitionRange(column));
+    found[isWhole ? 'whole' : 'files'].push(file);
+  }
+  return found;
 }

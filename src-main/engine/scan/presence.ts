@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { hasCode, LakewrightError, notSupported } from '../../contract/errors';
+import { bytes } from '../../contract/text';
 import type { Session } from '../duckdb/session';
 import type { DataFile, NeededFile } from '../model/data-file';
 import type { ByteRange, Entry, Storage } from '../storage/storage';
 import { mapBounded } from '../util/concurrency';
+import type { Task } from '../util/task';
 import { declined, decodeStored } from './corruption';
-import { localCopies } from './downloads';
 
+const LARGE_BYTES = 32 * 2 ** 20;
 /** What is wrong with a needed file, as the end of a sentence; null if nothing is. */
 export function faultOf({ size }: NeededFile, entry: Entry | null): string | null {
   if (entry?.kind !== 'file') return 'is missing';
@@ -67,6 +69,27 @@ async function undecodable(
       : declined(file.location, stored.reason);
   }
   return undefined;
+}
+
+/** Paths on this machine for the files. Before a large download starts, it says how large. */
+async function localCopies(
+  storage: Storage,
+  files: { location: string; entry: Entry }[],
+  { signal, report }: Task,
+  ranges?: ByteRange[],
+): Promise<string[]> {
+  const total =
+    ranges?.reduce((sum, { length }) => sum + length, 0) ??
+    (await storage.downloadSize?.(files)) ??
+    0;
+  const label = `Downloading ${bytes(total)}`;
+  if (total >= LARGE_BYTES) report({ label, fraction: 0, isNotice: true });
+  let done = 0;
+  const onBytes = (count: number) =>
+    report({ label, fraction: Math.min(1, (done += count) / total) });
+  return mapBounded(files, ({ location, entry }) =>
+    storage.localPath(location, { entry, ranges, signal, onBytes }),
+  );
 }
 
 /**

@@ -1,7 +1,7 @@
 import { namedField, type Field } from '../model/schema';
 import { groupBy } from '../util/collections';
 import { indexOfName, type SourceField } from './names';
-import { slotOf, type StagedValue, type StagedRow } from './staged-values';
+import { slotOf, type StagedValue, type StagedRow } from './staging';
 
 /**
  * Tells a key that a row leaves out from one that is null. Where this is the last of the fields to

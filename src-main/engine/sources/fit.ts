@@ -1,10 +1,21 @@
 import { LakewrightError } from '../../contract/errors';
-import { isJsonObject, member, numberText, stringifyJson, type Json } from '../codecs/json';
-import type { JsonObject } from '../codecs/json';
+import {
+  isJsonObject,
+  member,
+  numberText,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '../codecs/json';
 import { isNumeric } from '../expression/numeric-types';
 import { formatScalar } from '../model/scalars';
-import { isPrimitive, typeName } from '../model/schema';
-import type { DataType, Field, PrimitiveType } from '../model/schema';
+import {
+  isPrimitive,
+  typeName,
+  type DataType,
+  type Field,
+  type PrimitiveType,
+} from '../model/schema';
 import { requireWithin } from '../util/limits';
 import { exactNumber, textFit } from './fit-text';
 import { parseRowJson } from './json-records';
@@ -18,7 +29,7 @@ import {
 } from './mismatch';
 import { indexOfName, nameKey, type SourceField } from './names';
 import { NON_FINITE, type Spelling } from './spellings';
-import { slotOf, type StagedValue, type StagedRow } from './staged-values';
+import { slotOf, type StagedValue, type StagedRow } from './staging';
 
 type Fit<T> = (value: T) => StagedValue;
 

@@ -17,7 +17,7 @@ import { placeIn, unreadable, type SourceFile } from './file';
 import type { SourceField } from './names';
 import { noteOn, openAll, type Opened } from './opened';
 import type { LoadTarget } from './reader';
-import { slotOf } from './staged-values';
+import { slotOf } from './staging';
 
 /** Roughly what is left of text once it is Parquet. */
 const PACKED_SHARE = 0.35;
@@ -190,4 +190,12 @@ export async function loadSource(
     await Promise.all(parts.map(discard));
     throw error;
   }
+}
+
+/** `LoadedSource.place` in SQL, given the columns that hold a row's file and line. */
+export function placeSql(loaded: LoadedSource, file: string, line: string): string {
+  const starts = loaded.source.files.map((_, index) =>
+    literalSql({ kind: 'string' }, loaded.place(index, 0).replace(/0$/, '')),
+  );
+  return `[${starts.join(', ')}][${file} + 1] || ${line}`;
 }

@@ -2,16 +2,18 @@ import { hasCode } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { literalSql, sqlType } from '../duckdb/sql';
 import { isInstant } from '../expression/casts/cast';
-import { toInstantSql } from '../expression/casts/zone-sql';
+import { toInstantSql } from '../expression/casts/sql';
 import { isNumeric } from '../expression/numeric-types';
 import {
-  schemaWithinLimits,
   isPrimitive,
   mapChildren,
   namedField,
+  schemaWithinLimits,
   typeName,
+  type DataType,
+  type Field,
+  type Schema,
 } from '../model/schema';
-import type { DataType, Field, Schema } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
 import { readRebasedSql, rebaseForWriting } from '../scan/legacy-calendar';
 import {

@@ -2,12 +2,11 @@ import { open, rm } from 'node:fs/promises';
 import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
 import { literalSql, quoteName, sqlType } from '../duckdb/sql';
-import type { Schema } from '../model/schema';
+import { mapChildren, namedField, type DataType, type Field, type Schema } from '../model/schema';
 import { fileError } from '../storage/file-errors';
 import type { SourceFile } from './file';
 import type { LoadTarget } from './reader';
 import { reshapeSql, type Reshaping } from './reshape';
-import { stagingType, slotOf, type StagedRow } from './staged-values';
 
 const PART_BYTES = 2 ** 26;
 const LINE = 'line';
@@ -20,6 +19,27 @@ const FROM_STAGING: Reshaping = {
       ? `from_base64(${sql})`
       : `CAST(${sql} AS ${sqlType(type)})`,
 };
+
+/** A checked value on its way to DuckDB: plain JSON, whose shape is `stagingType`. */
+export type StagedValue = null | boolean | number | string | StagedValue[] | StagedRow;
+export interface StagedRow {
+  [slot: string]: StagedValue;
+}
+
+export const slotOf = (index: number) => `c${index}`;
+
+/** Members go by position, bytes as Base64, and maps as lists of entries. */
+function stagingType(type: DataType): DataType {
+  const struct = (fields: Field[]): DataType => ({
+    kind: 'struct',
+    fields: fields.map((field, index) => namedField(slotOf(index), stagingType(field.type))),
+  });
+  if (type.kind === 'struct') return struct(type.fields);
+  if (type.kind === 'map')
+    return { kind: 'list', element: namedField('element', struct([type.key, type.value])) };
+  if (['binary', 'fixed', 'variant'].includes(type.kind)) return { kind: 'string' };
+  return mapChildren(type, (child) => ({ ...child, type: stagingType(child.type) }));
+}
 
 interface Part {
   path: string;

@@ -17,8 +17,7 @@ import type { SourceField } from './names';
 import type { Doubt, Loaded, SourceReader, SourceSurvey, LoadTarget } from './reader';
 import { JsonShape } from './shapes';
 import type { Spelling } from './spellings';
-import { slotOf, type StagedRow } from './staged-values';
-import { loadAsItIs, loadStaged, stagedLine } from './staging';
+import { loadAsItIs, loadStaged, slotOf, stagedLine, type StagedRow } from './staging';
 import { startOf, textOf, wholeLines } from './text';
 import { settled } from './unify';
 

@@ -4,10 +4,12 @@ import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
 import { columnSql, quoteName, sqlNames } from '../duckdb/sql';
 import type { WrittenFile } from '../model/change';
-import type { DataFile } from '../model/data-file';
-import type { Field, FieldPath } from '../model/schema';
+import { spellingKey, type DataFile } from '../model/data-file';
+import type { Field, FieldPath, Schema } from '../model/schema';
 import type { Partition, WriteTarget, Written } from '../model/writing';
+import { scan } from '../scan/scan';
 import { inBatch, type Content } from '../storage/storage';
+import { groupBy } from '../util/collections';
 import type { Task } from '../util/task';
 import { ConstraintEnforcer, type NewRows } from './constraints';
 import { ID_COLUMN, scanWithLineage, VERSION_COLUMN } from './lineage';
@@ -203,7 +205,7 @@ export function withBoundedSession<T>(
 export type Discardable = Required<Written> & { discard: () => Promise<void> };
 
 /** If the work fails or is cancelled, what it has written is deleted again. */
-export async function writeIn(
+async function writeIn(
   writer: RowWriter,
   work: (writer: RowWriter) => Promise<void>,
 ): Promise<Discardable> {
@@ -228,4 +230,26 @@ export function withWriter(
   return isSmall
     ? context.database.withSession(task, write)
     : withBoundedSession(context, task, write);
+}
+
+/** Writes the live rows of some files as files of another table, whose columns are the same. */
+export async function copyRows(
+  context: EngineContext,
+  session: Session,
+  source: { schema: Schema; files: DataFile[] },
+  target: WriteTarget,
+): Promise<WrittenFile[]> {
+  // By position, since the target may have renamed columns whose names clash.
+  const names = sqlNames(target.schema);
+  const copy = async (writer: RowWriter) => {
+    for (const files of groupBy(source.files, spellingKey)) {
+      const { sql: rows, columns } = await scan(session, context.storage, files, source.schema);
+      const named = source.schema.map((field, index) => {
+        const value = rebuildSql(columns[index] ?? '', field, target.schema[index] ?? field);
+        return `${value} AS ${quoteName(names[index] ?? '')}`;
+      });
+      await writer.put(`SELECT ${named.join(', ')} FROM (${rows})`, { origin: files[0] });
+    }
+  };
+  return (await writeIn(new RowWriter(context, session, target), copy)).add;
 }

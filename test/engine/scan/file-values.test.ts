@@ -2,7 +2,7 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { decodeRows } from '../../../src-main/contract/rows';
-import { MOST_LISTED_FILES } from '../../../src-main/engine/scan/file-values';
+import { MOST_LISTED_FILES } from '../../../src-main/engine/scan/file-relation';
 import { features, parquetFile, remove, withVector } from '../../support/delta-log';
 import { deltaTable } from '../../support/lake';
 

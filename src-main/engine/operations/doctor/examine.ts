@@ -11,9 +11,8 @@ import { relativeTo } from '../../storage/locations';
 import { visibleFiles } from '../../storage/walk';
 import type { Task } from '../../util/task';
 import { orphanAdvice, SmallFiles } from './advice';
-import { FileInspector, type FileFault } from './file-inspector';
+import { FileInspector, Obstacles, type FileFault } from './file-inspector';
 import { fileProblems } from './file-problems';
-import { Obstacles } from './obstacles';
 import { OriginalFinder } from './originals';
 
 const TITLES = {

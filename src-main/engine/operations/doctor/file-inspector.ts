@@ -1,5 +1,5 @@
 import type { FindingCode } from '../../../contract/doctor';
-import { hasCode } from '../../../contract/errors';
+import { hasCode, type ErrorData } from '../../../contract/errors';
 import { count } from '../../../contract/text';
 import type { EngineContext } from '../../context';
 import type { DataFile, Deletes } from '../../model/data-file';
@@ -11,10 +11,39 @@ import { faultOf } from '../../scan/presence';
 import { inBatch, type Entry } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
-import type { Obstacles } from './obstacles';
 
+const OBSTACLES_TO_KEEP = 20;
 const FILES_DECODED_AT_ONCE = 64;
 const BYTES_DECODED_AT_ONCE = 2 ** 30;
+
+/** What kept checks from running. A refusal or a time-out is never evidence about a file. */
+export class Obstacles {
+  readonly errors: ErrorData[] = [];
+  count = 0;
+
+  /** Undefined if something got in the way. */
+  async attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (
+        !hasCode(
+          error,
+          'access-denied',
+          'outside-roots',
+          'storage-failed',
+          'unsupported',
+          'query-failed',
+        )
+      )
+        throw error;
+      this.count++;
+      const isKnown = this.errors.some(({ message }) => message === error.message);
+      if (!isKnown && this.errors.length < OBSTACLES_TO_KEEP) this.errors.push(error.data);
+      return undefined;
+    }
+  }
+}
 
 /** What is wrong with a data file, or with one of its delete files. */
 export interface FileFault {

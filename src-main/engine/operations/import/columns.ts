@@ -7,8 +7,8 @@ import { STRING } from '../../expression/tree';
 import { namedField, type DataType, type Field, type Schema } from '../../model/schema';
 import { indexOfName, nameKey, type LoadedSource, type SourceField } from '../../sources';
 import { lackingPattern, shapesOf } from '../../sources/absence';
+import { placeSql } from '../../sources/load';
 import { firstRepeated } from '../../sources/names';
-import { placeSql } from '../../sources/place-sql';
 import { baseName } from '../../storage/locations';
 import type { NewRows } from '../../writer/constraints';
 

@@ -19,13 +19,13 @@ import {
   type SourceField,
 } from '../../sources';
 import { ABSENT } from '../../sources/absence';
-import type { PlanningContext, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from '../schema/check';
 import { upgradeRisk } from '../schema/wording';
+import { matching } from '../selection';
 import { proposeEdit } from '../writing/edit';
 import { targetOf } from '../writing/job';
-import { matching } from '../writing/matching';
 import { columnsNeedingZone, planningInZone, statedZoneName } from '../zones/check';
 import { excludedBy, filesLabel, rowsByShape, withChoices } from './columns';
 

@@ -26,11 +26,10 @@ import type { Derivation } from '../plans/derivation';
 import { baseOf, digestOf } from '../plans/plan-document';
 import type { Tables } from '../tables';
 import { repairRisks, requireHealthy, requireRepairsSettled } from './health';
-import { missingAmong, takeInventory, type InventoryFile } from './inventory';
+import { missingAmong, takeInventory, unneeded, type InventoryFile } from './inventory';
 import { notItsOwn } from './ownership';
 import { sharedFiles } from './sharing';
 import { requireStoreAgrees, sweep } from './sweep';
-import { unneeded } from './unneeded';
 
 function retentionFor(
   table: Table,

@@ -12,9 +12,8 @@ import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import type { Tables } from '../tables';
-import type { Inventory, InventoryFile } from './inventory';
+import { endingsOf, type Inventory, type InventoryFile } from './inventory';
 import { isLasting, NearbyTables, type Neighbour } from './nearby-tables';
-import { endingsOf } from './unneeded';
 
 const TABLES_AT_ONCE = 4;
 

@@ -1,7 +1,7 @@
 import type { MaintenanceStatus } from '../../../contract/maintenance';
 import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import { hasDeletes, packBins, totalsOfBins } from './bins';
+import { hasDeletes, packBins, totalsOfBins } from './optimize';
 
 /** From metadata alone: what a clean-up would free takes a listing, and so a plan. */
 export async function maintenanceStatus(table: Table, task: Task): Promise<MaintenanceStatus> {

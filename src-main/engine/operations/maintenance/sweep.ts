@@ -13,8 +13,7 @@ import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import { UNATTENDED, type Task } from '../../util/task';
-import { isLinked, type Inventory, type InventoryFile } from './inventory';
-import { unneeded } from './unneeded';
+import { isLinked, unneeded, type Inventory, type InventoryFile } from './inventory';
 
 /** How many files are deleted before the table is read again. */
 const BATCH_FILES = 500;

@@ -1,10 +1,16 @@
 import type { Fork } from '../../../contract/conflicts';
+import type { Intent } from '../../../contract/intents';
 import type { ApplyResult, Plan, PlanEffect } from '../../../contract/plans';
+import type { EngineContext } from '../../context';
+import type { StagedChange } from '../../model/change';
 import type { FileChanges } from '../../model/data-file';
 import type { Conflict } from '../../model/outcomes';
+import type { Snapshot, Table } from '../../model/table';
+import type { TimeZone } from '../../model/time-zone';
 import type { Task } from '../../util/task';
 import type { InventoryFile } from '../maintenance/inventory';
 import type { Tables } from '../tables';
+import type { FileCheck } from './file-check';
 
 /** The result of deriving an intent: the plan's content, and how to apply it. It writes nothing. */
 export interface Derivation extends Omit<Plan, 'formatVersion' | 'table' | 'effect' | 'checksum'> {
@@ -45,3 +51,31 @@ export type OpenTarget<I> = (
   intent: I,
   task: Task,
 ) => Promise<PlanTarget>;
+
+/** What an intent is worked out against. */
+export interface PlanningContext {
+  context: EngineContext;
+  table: Table;
+  base: Snapshot;
+  files: FileCheck;
+  task: Task;
+  /** The intent's time zone, unless that is UTC. */
+  zone?: TimeZone;
+}
+
+/** An intent that ends in one commit, staged. */
+export interface Proposal extends Pick<Derivation, 'undoes' | 'netRows' | 'work' | 'verify'> {
+  /** With timestamps and refs resolved. */
+  intent: Intent;
+  title: string;
+  /** The start of the summary, before the counts. */
+  lead: string;
+  staged: StagedChange;
+  /** The version whose rows the table will then have, if it is one that exists already. */
+  result?: Snapshot;
+  /** In place of those that would be worked out from `staged`. */
+  summary?: string;
+  flows?: Pick<PlanEffect, 'rows' | 'files' | 'bytes'>;
+  /** Work that only applying does, such as writing data files. Gives the change to commit. */
+  prepare?: (task: Task) => Promise<StagedChange>;
+}

@@ -5,9 +5,8 @@ import { listed, plural } from '../../../contract/text';
 import { flowsOf, sum, weightOf } from '../../model/file-sets';
 import { UNATTENDED } from '../../util/task';
 import { schemaChanges } from '../compare/schema-changes';
-import type { Derivation } from './derivation';
+import type { Derivation, PlanningContext, Proposal } from './derivation';
 import { baseOf, digestOf } from './plan-document';
-import type { PlanningContext, Proposal } from './proposal';
 
 function afterFlows(
   before: Totals,

@@ -2,7 +2,7 @@ import { unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { Undoes } from '../../../contract/plans';
 import { requireAllowed, requireVersion } from '../requirements';
-import type { PlanningContext, Proposal } from './proposal';
+import type { PlanningContext, Proposal } from './derivation';
 import { undoneCommits } from './undone';
 
 export async function proposeNewRef(

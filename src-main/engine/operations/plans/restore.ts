@@ -10,10 +10,10 @@ import type { Task } from '../../util/task';
 import { schemaChanges } from '../compare/schema-changes';
 import { commitsAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
+import type { PlanningContext, Proposal } from './derivation';
 import { FileCheck, MANY_FILES, type WholeVersions } from './file-check';
-import { netRows } from './net-rows';
-import type { PlanningContext, Proposal } from './proposal';
 import { proposeStepBack } from './revert';
+import { netRows } from './row-counts';
 import { undoneCommits } from './undone';
 
 const CHECKED_LATER = note(

@@ -13,9 +13,8 @@ import type { Snapshot } from '../../model/table';
 import { firstWhere } from '../../util/collections';
 import { commitsAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
-import { netRows } from './net-rows';
-import type { PlanningContext, Proposal } from './proposal';
-import { countReloaded, identifyingColumns, nearReturning } from './reloaded-rows';
+import type { PlanningContext, Proposal } from './derivation';
+import { countReloaded, identifyingColumns, nearReturning, netRows } from './row-counts';
 import { undoneCommits } from './undone';
 
 const MOST_NAMED = 3;

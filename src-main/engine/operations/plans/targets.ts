@@ -5,10 +5,9 @@ import { conflictWith } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
 import type { Task } from '../../util/task';
 import type { Tables } from '../tables';
-import type { Derivation, OpenTarget, PlanBase } from './derivation';
+import type { Derivation, OpenTarget, PlanBase, PlanningContext, Proposal } from './derivation';
 import { deriveCommit } from './describe';
 import { FileCheck } from './file-check';
-import type { PlanningContext, Proposal } from './proposal';
 
 /** What the targets on a readable table share. `latest` is read once, so that all see one state. */
 export async function openReadable(tables: Tables, given: TableAddress, task: Task) {

@@ -1,7 +1,7 @@
 import type { Commit } from '../../../contract/history';
 import type { Undoes } from '../../../contract/plans';
 import { eachCommit } from '../history';
-import type { PlanningContext } from './proposal';
+import type { PlanningContext } from './derivation';
 
 /**
  * The commits that lead to `head` and to none of the `kept` versions. `withSchema` adds the changes

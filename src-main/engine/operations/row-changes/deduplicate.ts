@@ -6,11 +6,11 @@ import { requireUncollated } from '../../expression/casts/cast';
 import { warning } from '../../model/evolution';
 import { allFields, type Field, type Schema } from '../../model/schema';
 import { columnList } from '../../writer/survey';
-import type { PlanningContext, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/derivation';
 import { requireColumn } from '../requirements';
+import { matching } from '../selection';
 import { proposeEdit, rowsText } from '../writing/edit';
 import { keep, PLACE } from '../writing/matched-rows';
-import { matching } from '../writing/matching';
 
 type Intent = IntentOf<'deduplicate'>;
 

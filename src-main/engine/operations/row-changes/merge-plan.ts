@@ -4,9 +4,8 @@ import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../../duckdb/sql';
 import { toScalar } from '../../duckdb/values';
 import { inZone, referencedColumns, toDuckDb, toSparkSql, type Expression } from '../../expression';
 import { invalid } from '../../expression/errors';
-import { mapColumns } from '../../expression/map-columns';
 import { MergeScope, type MergeClause } from '../../expression/syntax/merge';
-import { BOOLEAN, literal } from '../../expression/tree';
+import { BOOLEAN, literal, mapColumns } from '../../expression/tree';
 import {
   isPrimitive,
   mapChildren,
@@ -17,7 +16,7 @@ import {
 } from '../../model/schema';
 import { indexOfName, inferSchema, loadSource, type LoadedSource } from '../../sources';
 import { ABSENT } from '../../sources/absence';
-import type { PlanningContext } from '../plans/proposal';
+import type { PlanningContext } from '../plans/derivation';
 import { columnsNeedingZone, type ZoneUse, statedZoneName } from '../zones/check';
 import { tableRules } from '../zones/evidence';
 import { AbsentKeys } from './absent-keys';

@@ -6,12 +6,12 @@ import { MATCHES, type Match } from '../../expression/syntax/merge';
 import { warning } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
 import { ABSENT } from '../../sources/absence';
-import { placeSql } from '../../sources/place-sql';
-import type { PlanningContext, Proposal } from '../plans/proposal';
+import { placeSql } from '../../sources/load';
+import type { PlanningContext, Proposal } from '../plans/derivation';
+import { matching } from '../selection';
 import { proposeEdit, rowsText } from '../writing/edit';
 import { targetOf } from '../writing/job';
 import { keep, PLACE, type Edits } from '../writing/matched-rows';
-import { matching } from '../writing/matching';
 import { MergePlan, SOURCE_PLACE } from './merge-plan';
 import { newValues } from './new-values';
 

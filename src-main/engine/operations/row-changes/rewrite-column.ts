@@ -15,7 +15,7 @@ import { scan } from '../../scan/scan';
 import { ID_COLUMN, VERSION_COLUMN } from '../../writer/lineage';
 import { anyAtSql, rebuildSql } from '../../writer/nested-sql';
 import { firstRows } from '../../writer/survey';
-import type { PlanningContext, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from '../schema/check';
 import { stepOf } from '../schema/steps';

@@ -18,12 +18,11 @@ import { literal } from '../../expression/tree';
 import { isPrimitive, type Field } from '../../model/schema';
 import type { SparkName } from '../../model/spark';
 import { columnList } from '../../writer/survey';
-import type { PlanningContext } from '../plans/proposal';
+import type { PlanningContext } from '../plans/derivation';
 import { PLACE } from '../writing/matched-rows';
-import { parseCellEdits } from './cells';
+import { parseCellEdits, withRows } from './cells';
 import { duplicateRule } from './deduplicate';
 import { MergePlan } from './merge-plan';
-import { withRows } from './row-places';
 import { parseAssignments } from './where';
 
 const MOST_INLINE_ROWS = 5000;

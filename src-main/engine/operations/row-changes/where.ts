@@ -5,10 +5,10 @@ import { readAssignments, readColumnPath, type Assignment } from '../../expressi
 import { Cursor } from '../../expression/syntax/cursor';
 import type { Schema } from '../../model/schema';
 import type { TimeZone } from '../../model/time-zone';
-import type { PlanningContext, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/derivation';
+import { matching } from '../selection';
 import { proposeEdit, rowsText } from '../writing/edit';
 import { targetOf } from '../writing/job';
-import { matching } from '../writing/matching';
 import { assignmentsInZone, newValues, type ValueScope } from './new-values';
 
 /** DELETE and UPDATE. */

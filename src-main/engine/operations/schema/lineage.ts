@@ -12,8 +12,8 @@ import {
 } from '../../model/field-paths';
 import { allFields, childrenOf, type Field, type FieldPath, type Schema } from '../../model/schema';
 import { formatInstant } from '../../model/temporal';
+import { stateOf } from './check';
 import { schemaDifferences } from './differences';
-import { stateOf } from './draft-columns';
 
 /** A container goes by its kind, since its parts have lineages of their own. */
 const shortType = ({ type }: Field) => (childrenOf(type).length > 0 ? type.kind : typeSql(type));

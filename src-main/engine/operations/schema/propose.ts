@@ -5,7 +5,7 @@ import type { Plan, Risk } from '../../../contract/plans';
 import { isBreaking, objectionTo } from '../../../contract/schema';
 import { plural } from '../../../contract/text';
 import { note, warning } from '../../model/evolution';
-import type { Proposal } from '../plans/proposal';
+import type { Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from './check';
 import { designDifferences, ruleChanges } from './differences';

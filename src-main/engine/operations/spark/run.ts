@@ -7,7 +7,7 @@ import { plural } from '../../../contract/text';
 import { conflictWith, tableReplaced } from '../../model/outcomes';
 import type { Snapshot, Table } from '../../model/table';
 import { UNATTENDED, type Task } from '../../util/task';
-import type { PlanningContext } from '../plans/proposal';
+import type { PlanningContext } from '../plans/derivation';
 import type { SparkSession } from './client';
 import { isAtBase, nameOnCluster, semanticsIn, type Clusters } from './cluster';
 import { SparkFailure } from './failure';

@@ -11,7 +11,7 @@ import { UNATTENDED } from '../../util/task';
 import { withKeptCodec } from '../../writer/kept-codec';
 import { asStored } from '../../writer/parquet-files';
 import { withWriter, type Discardable, type RowWriter } from '../../writer/writer';
-import type { PlanningContext, Proposal } from '../plans/proposal';
+import type { PlanningContext, Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';
 import { statedZoneName } from '../zones/check';
 

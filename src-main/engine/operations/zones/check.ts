@@ -5,13 +5,12 @@ import type { Risk } from '../../../contract/plans';
 import { listed } from '../../../contract/text';
 import { dependsOnZone, inZone, referencedColumns, type Expression } from '../../expression';
 import type { Assignment } from '../../expression/assignment';
-import { mapColumns } from '../../expression/map-columns';
-import { inputsOf } from '../../expression/tree';
+import { inputsOf, mapColumns } from '../../expression/tree';
 import { needsInstant } from '../../expression/zones';
 import { note, warning } from '../../model/evolution';
 import type { Field } from '../../model/schema';
 import { TimeZone } from '../../model/time-zone';
-import type { PlanningContext } from '../plans/proposal';
+import type { PlanningContext } from '../plans/derivation';
 import { contradiction, tableRules } from './evidence';
 import { zonelessColumns } from './zoneless';
 

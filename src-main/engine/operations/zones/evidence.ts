@@ -1,11 +1,16 @@
 import { tryOr } from '../../../contract/errors';
 import { listed } from '../../../contract/text';
 import { columnSql, FILE_COLUMN } from '../../duckdb/sql';
-import { inZone, parseExpression, parsePredicate, toDuckDb } from '../../expression';
-import type { Expression } from '../../expression';
+import {
+  inZone,
+  parseExpression,
+  parsePredicate,
+  toDuckDb,
+  type Expression,
+} from '../../expression';
 import { assignedValue } from '../../expression/assignment';
 import { isInstant } from '../../expression/casts/cast';
-import { toInstantSql } from '../../expression/casts/zone-sql';
+import { toInstantSql } from '../../expression/casts/sql';
 import { BOOLEAN, inputsOf } from '../../expression/tree';
 import type { DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
@@ -14,7 +19,7 @@ import type { Snapshot } from '../../model/table';
 import { TimeZone } from '../../model/time-zone';
 import { noWriteConstraints } from '../../model/writing';
 import { scan } from '../../scan/scan';
-import type { PlanningContext } from '../plans/proposal';
+import type { PlanningContext } from '../plans/derivation';
 import { keep, PLACE } from '../writing/matched-rows';
 
 /** What a table's rows tell of the time zone in which they were written. */

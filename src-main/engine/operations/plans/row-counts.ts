@@ -1,13 +1,46 @@
+import { LakewrightError } from '../../../contract/errors';
+import type { Flow } from '../../../contract/history';
 import { partitionOf } from '../../conflicts/clashes';
+import type { StagedChange } from '../../model/change';
 import type { FileChanges } from '../../model/data-file';
+import { flowsOf, weightOf } from '../../model/file-sets';
 import type { Schema } from '../../model/schema';
 import type { Snapshot } from '../../model/table';
 import { alignColumns } from '../compare/aligned-columns';
-import { countAddedByBoth } from '../compare/differing-rows';
+import { countAddedByBoth, differingRows } from '../compare/differing-rows';
 import { requireAllowed } from '../requirements';
-import type { PlanningContext } from './proposal';
+import type { PlanningContext } from './derivation';
 
 /** Finds the rows that a revert would bring back, and that later commits have loaded again. */
+
+/** A restore writes only metadata, so planning one should not read much data. */
+const MOST_BYTES_READ = 64 * 2 ** 20;
+
+/** The rows that return and go, without those that only change files. Undefined if uncounted. */
+export async function netRows(
+  { context, base, task }: PlanningContext,
+  { files, schema }: StagedChange,
+): Promise<Flow | undefined> {
+  const { rows, bytes } = flowsOf(files.added.map(weightOf), files.removed.map(weightOf));
+  const isCounted = rows.added !== null && rows.removed !== null;
+  if (isCounted && (rows.added === 0 || rows.removed === 0)) return rows;
+  const isCostly = (bytes.added ?? 0) + (bytes.removed ?? 0) > MOST_BYTES_READ;
+  if (isCostly || base.refusals['read-rows']) return undefined;
+  try {
+    return await context.database.withSession(task, async (session) => {
+      const columns = alignColumns(base.schema, schema);
+      const { table } = await differingRows(session, context.storage, files, columns);
+      const [[added, removed] = []] = await session.rows(
+        `SELECT count(*) FILTER (is_after), count(*) FILTER (NOT is_after) FROM ${table}`,
+      );
+      return { added: Number(added), removed: Number(removed) };
+    });
+  } catch (error) {
+    // Files that cannot be read may be the very reason for going back.
+    if (error instanceof LakewrightError && error.code !== 'cancelled') return undefined;
+    throw error;
+  }
+}
 
 /** The changes in the partitions to which rows return. A key, unlike a whole row, can be back in another. */
 export function nearReturning(
