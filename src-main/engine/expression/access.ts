@@ -12,7 +12,7 @@ import { nearestNames } from '../util/nearest-names';
 import { requireUncollated } from './casts/cast';
 import { coerce } from './coercion';
 import { invalid, unsupported } from './errors';
-import { constantOf, INT, literal, STRING, type Expression } from './tree';
+import { columnAt, constantOf, INT, literal, STRING, type Expression } from './tree';
 
 export function sparkPath(path: FieldPath): string {
   return quotedPath(namesOf(path));
@@ -36,8 +36,7 @@ function fieldNamed(fields: Field[], name: string, noun: 'column' | 'field'): Fi
 }
 
 export function column(schema: Schema, name: string): Expression {
-  const field = fieldNamed(schema, name, 'column');
-  return { kind: 'column', type: field.type, path: [field] };
+  return columnAt([fieldNamed(schema, name, 'column')]);
 }
 
 /** `operand.name`, which also looks a key up in a map. */
@@ -50,7 +49,7 @@ export function member(operand: Expression, name: string): Expression {
   }
   const field = fieldNamed(type.fields, name, 'field');
   return operand.kind === 'column'
-    ? { kind: 'column', type: field.type, path: [...operand.path, field] }
+    ? columnAt([...operand.path, field])
     : { kind: 'member', type: field.type, operand, field };
 }
 

@@ -5,6 +5,7 @@ import { commonType, operandTypes } from './coercion';
 import { invalid, unsupported } from './errors';
 import {
   BOOLEAN,
+  comparison,
   constantOf,
   literal,
   STRING,
@@ -100,13 +101,7 @@ export function compare(
   const side = sideBeyondRange(right, type);
   if (!side) {
     const [first = left, second = right] = ignoringPadding(left, [right]);
-    return {
-      kind: 'compare',
-      type: BOOLEAN,
-      operator,
-      left: cast(first, type),
-      right: cast(second, type),
-    };
+    return comparison(operator, cast(first, type), cast(second, type));
   }
   if (operator === '<=>') return literal(BOOLEAN, false);
   return operator.startsWith(side)

@@ -1,4 +1,4 @@
-import { keyOf } from '../model/field-paths';
+import { keyOf, lastOf } from '../model/field-paths';
 import type { DataType, Field, FieldPath, Scalar } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
 
@@ -50,6 +50,19 @@ export const TIMESTAMP_NTZ = { ...TIMESTAMP, zoned: false } as const;
 
 export function literal(type: DataType, value: Scalar | null): Node<'literal'> {
   return { kind: 'literal', type, value };
+}
+
+export function columnAt(path: FieldPath, type = lastOf(path).type): Expression {
+  return { kind: 'column', type, path };
+}
+
+/** Both sides are of one type already. `compare` in predicates.ts coerces them. */
+export function comparison(
+  operator: ComparisonOperator,
+  left: Expression,
+  right: Expression,
+): Expression {
+  return { kind: 'compare', type: BOOLEAN, operator, left, right };
 }
 
 export const NULL = literal({ kind: 'void' }, null);

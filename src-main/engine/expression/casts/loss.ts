@@ -1,9 +1,9 @@
-import { INTEGER_BITS, isInteger, namedField, type DataType } from '../../model/schema';
 import type { ColumnRange } from '../../model/data-file';
+import { INTEGER_BITS, isInteger, namedField, type DataType } from '../../model/schema';
 import { isExact, isFloating, scaleOf } from '../numeric-types';
 import { textSql } from '../sql-text';
 import { toDuckDb } from '../to-duckdb';
-import type { Expression } from '../tree';
+import { columnAt, type Expression } from '../tree';
 import { cast, isLossless } from './cast';
 
 /** The column of a relation that holds the value under test. */
@@ -42,7 +42,7 @@ function textLossSql(to: DataType, sql: (type?: DataType) => string): string {
 /** Throws if Lakewright cannot make the cast exactly as Spark does. */
 export function castTests(from: DataType, to: DataType): CastTests {
   const field = namedField(VALUE, from);
-  const value: Expression = { kind: 'column', type: from, path: [field] };
+  const value = columnAt([field]);
   const compile = (expression: Expression) => `(${toDuckDb(expression, [field])})`;
   const sql = (type?: DataType) => compile(type ? cast(value, type, 'null') : value);
   const fails = `${sql(to)} IS NULL`;

@@ -9,7 +9,7 @@ import {
 } from '../assignment';
 import { invalid, locatedAt } from '../errors';
 import { asCondition } from '../predicates';
-import type { Expression } from '../tree';
+import { columnAt, type Expression } from '../tree';
 import { Cursor } from './cursor';
 import { ExpressionParser } from './parser';
 
@@ -137,9 +137,7 @@ export class MergeScope {
     );
     const assignments = fields.flatMap((field) => {
       const twin = twins.get(field);
-      const value =
-        twin && ({ kind: 'column', type: twin.type, path: [this.s, twin] } satisfies Expression);
-      return value ? [{ path: [field], value: assignedValue(value, field) }] : [];
+      return twin ? [{ path: [field], value: assignedValue(columnAt([this.s, twin]), field) }] : [];
     });
     if (assignments.length > 0) return assignments;
     throw invalid(

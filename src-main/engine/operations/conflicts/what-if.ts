@@ -9,8 +9,8 @@ import type {
 import { hasCode, invalidInput, LakewrightError } from '../../../contract/errors';
 import { partitionOf } from '../../conflicts/clashes';
 import { forkOf } from '../../conflicts/fork';
-import { toSparkSql, type Expression } from '../../expression';
-import { BOOLEAN, literal } from '../../expression/tree';
+import { toSparkSql } from '../../expression';
+import { BOOLEAN, columnAt, comparison, literal } from '../../expression/tree';
 import type { DataFile } from '../../model/data-file';
 import { filesRead, targetsOf } from '../../model/read-write-set';
 import type { Field } from '../../model/schema';
@@ -89,10 +89,10 @@ function valuesCondition(field: Field, files: DataFile[]): string | null {
   const list = known.map((value) => literal(field.type, value));
   const [only, ...others] = list;
   if (!only || known.length < values.length || known.length > MOST_VALUES) return null;
-  const column: Expression = { kind: 'column', type: field.type, path: [field] };
+  const column = columnAt([field]);
   return toSparkSql(
     others.length === 0
-      ? { kind: 'compare', type: BOOLEAN, operator: '=', left: column, right: only }
+      ? comparison('=', column, only)
       : { kind: 'in', type: BOOLEAN, operand: column, list },
   );
 }

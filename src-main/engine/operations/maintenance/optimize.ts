@@ -3,6 +3,7 @@ import type { IntentOf } from '../../../contract/intents';
 import { bytes, plural } from '../../../contract/text';
 import { parseExpression, toSparkSql } from '../../expression';
 import { sparkPath } from '../../expression/access';
+import { columnAt } from '../../expression/tree';
 import type { DataFile } from '../../model/data-file';
 import { collectFiles, totalsOf } from '../../model/file-sets';
 import { findByName, isPrimitive, pathName, type FieldPath } from '../../model/schema';
@@ -24,9 +25,7 @@ export const hasDeletes = (file: DataFile) => file.deletes.length > 0;
 function sortColumns({ schema }: Snapshot, { sortBy = [] }: IntentOf<'optimize'>): FieldPath[] {
   return sortBy.map((name) => {
     const field = findByName(schema, name);
-    const node = field
-      ? { kind: 'column' as const, path: [field], type: field.type }
-      : parseExpression(name, schema);
+    const node = field ? columnAt([field]) : parseExpression(name, schema);
     if (node.kind === 'column' && isPrimitive(node.type)) return node.path;
     throw new LakewrightError('invalid-input', `Cannot sort by ${name}.`, {
       hint: 'Name a column, or a field of a struct, that holds single values.',

@@ -3,7 +3,7 @@ import type { Assignment } from '../../expression/assignment';
 import { invalid } from '../../expression/errors';
 import { junction, not } from '../../expression/predicates';
 import type { MergeClause, MergeScope } from '../../expression/syntax/merge';
-import { BOOLEAN, inputsOf, literal, STRING } from '../../expression/tree';
+import { BOOLEAN, columnAt, inputsOf, literal, STRING } from '../../expression/tree';
 import { lastOf, namesOf, pathByNames } from '../../model/field-paths';
 import { childrenOf, pathName, type Field, type FieldPath } from '../../model/schema';
 import type { WriteConstraints } from '../../model/writing';
@@ -83,7 +83,7 @@ export class AbsentKeys {
     if (!value || key === undefined) return assignment;
     const unchanged = this.#inside(value, key);
     if (!this.#keys.has(key)) return { path, value, unchanged };
-    const then: Expression = { kind: 'column', type: value.type, path: [this.scope.t, ...path] };
+    const then = columnAt([this.scope.t, ...path], value.type);
     const branches = [{ when: this.#lacks(key), then }];
     return {
       path,
@@ -118,8 +118,7 @@ export class AbsentKeys {
   }
 
   #lacks(key: string): Expression {
-    const list: Expression = { kind: 'column', type: STRING, path: [this.scope.s, ABSENT] };
-    const operands = [list, literal(STRING, '')];
+    const operands = [columnAt([this.scope.s, ABSENT]), literal(STRING, '')];
     const operand: Expression = { kind: 'call', type: STRING, name: 'coalesce', operands };
     return { kind: 'like', type: BOOLEAN, operand, pattern: lackingPattern(key) };
   }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { invalidInput, LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
 import type { CellEdit, RowPlace } from '../../../contract/row-changes';
@@ -8,7 +7,8 @@ import { ROW_COLUMN } from '../../duckdb/sql';
 import { inZone, mayMatch, toDuckDb, toSparkSql, type Expression } from '../../expression';
 import type { Assignment } from '../../expression/assignment';
 import { cast, isInstant } from '../../expression/casts/cast';
-import { BOOLEAN, literal, STRING } from '../../expression/tree';
+import { isNull } from '../../expression/predicates';
+import { BOOLEAN, columnAt, comparison, constantOf, literal, STRING } from '../../expression/tree';
 import { fileInZone, type DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import { parseScalar } from '../../model/scalars';
@@ -19,6 +19,7 @@ import { scan } from '../../scan/scan';
 import { describeRow } from '../../writer/brief-rows';
 import { columnList } from '../../writer/survey';
 import type { PlanningContext, Proposal } from '../plans/derivation';
+import { sha256 } from '../plans/plan-document';
 import { requireColumn } from '../requirements';
 import { proposeEdit, rowsText } from '../writing/edit';
 import { targetOf } from '../writing/job';
@@ -30,9 +31,7 @@ const EDIT_COLUMN = '__lakewright_edit';
 
 /** A saved plan names an edited row by where it lies, and so holds none of its values. */
 
-/** A digest, since a path can hold partition values. */
-const fileId = ({ location }: DataFile): string =>
-  createHash('sha256').update(location).digest('hex').slice(0, 16);
+const fileId = ({ location }: DataFile) => sha256(location).slice(0, 16);
 
 const unnested = (schema: Schema) => schema.filter(({ type }) => isPrimitive(type));
 
@@ -118,10 +117,8 @@ export function parseCellEdits(schema: Schema, edits: CellEdit[], zone?: TimeZon
       });
     const keys = entries(row);
     const tests = keys.map(({ path, value: right }): Expression => {
-      const left: Expression = { kind: 'column', type: right.type, path };
-      return right.kind === 'literal' && right.value === null
-        ? { kind: 'is-null', type: BOOLEAN, operand: left }
-        : { kind: 'compare', type: BOOLEAN, operator: '=', left, right };
+      const left = columnAt(path, right.type);
+      return constantOf(right) === null ? isNull(left) : comparison('=', left, right);
     });
     const assignments: Assignment[] = entries(set);
     if (tests.length === 0 || assignments.length === 0)

@@ -5,7 +5,7 @@ import { toScalar } from '../../duckdb/values';
 import { inZone, referencedColumns, toDuckDb, toSparkSql, type Expression } from '../../expression';
 import { invalid } from '../../expression/errors';
 import { MergeScope, type MergeClause } from '../../expression/syntax/merge';
-import { BOOLEAN, literal, mapColumns } from '../../expression/tree';
+import { comparison, literal, mapColumns } from '../../expression/tree';
 import {
   isPrimitive,
   mapChildren,
@@ -169,10 +169,9 @@ export class MergePlan {
     const [bounds = []] = await session.rows(
       `SELECT min(${key}), max(${key}) FROM (${await this.sourceSql(session)})`,
     );
-    return (['>=', '<='] as const).map((operator, index) => {
-      const right = literal(type, toScalar(type, bounds[index] ?? null));
-      return { kind: 'compare', type: BOOLEAN, operator, left, right };
-    });
+    return (['>=', '<='] as const).map((operator, index) =>
+      comparison(operator, left, literal(type, toScalar(type, bounds[index] ?? null))),
+    );
   }
 
   /** Whether all of its columns are of that side. */

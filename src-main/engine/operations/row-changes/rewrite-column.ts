@@ -5,6 +5,7 @@ import { plural } from '../../../contract/text';
 import { columnSql } from '../../duckdb/sql';
 import { dependsOnZone, inZone, toDuckDb, typeSql, type Expression } from '../../expression';
 import { cast, isTemporal } from '../../expression/casts/cast';
+import { columnAt } from '../../expression/tree';
 import type { DataFile } from '../../model/data-file';
 import { note, warning, type Alteration, type EvolutionStep } from '../../model/evolution';
 import { idsOf, lastOf, pathByIds, reshape } from '../../model/field-paths';
@@ -58,7 +59,7 @@ async function provenStep(planning: PlanningContext, { column, type }: Intent) {
 function conversionOf({ path, field: to }: Retype) {
   const value = namedField('value', lastOf(path).type);
   return {
-    converted: cast({ kind: 'column', type: value.type, path: [value] }, to.type),
+    converted: cast(columnAt([value]), to.type),
     over: (expression: Expression, old: string) =>
       `list_transform([${old}], lambda "value": ${toDuckDb(expression, [value])})[1]`,
   };

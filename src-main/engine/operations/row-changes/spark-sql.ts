@@ -14,7 +14,7 @@ import { sparkPath } from '../../expression/access';
 import { requireDistinctTargets, type Assignment } from '../../expression/assignment';
 import { requireUncollated } from '../../expression/casts/cast';
 import { MATCHES, type MergeClause } from '../../expression/syntax/merge';
-import { literal } from '../../expression/tree';
+import { columnAt, literal } from '../../expression/tree';
 import { isPrimitive, type Field } from '../../model/schema';
 import type { SparkName } from '../../model/spark';
 import { columnList } from '../../writer/survey';
@@ -42,10 +42,9 @@ function setList(assignments: Assignment[], print = toSparkSql): string {
 
 function clauseSql(merge: MergePlan, { match, condition, assignments }: MergeClause): string {
   // A row may leave out every key, and Spark's clause must set something.
-  const idle = merge.scope.target.slice(0, 1).map((field): Assignment => ({
-    path: [field],
-    value: { kind: 'column', type: field.type, path: [field] },
-  }));
+  const idle = merge.scope.target
+    .slice(0, 1)
+    .map((field): Assignment => ({ path: [field], value: columnAt([field]) }));
   const print = (value: Expression) => merge.spark(value);
   const head = `WHEN ${match}${condition ? ` AND (${print(condition)})` : ''} THEN`;
   if (!assignments) return `${head} DELETE`;

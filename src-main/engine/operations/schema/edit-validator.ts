@@ -4,9 +4,10 @@ import type { CheckedEdit, DataEvidence, Upgrade } from '../../../contract/schem
 import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { listed, plural } from '../../../contract/text';
-import { parsePredicate, typeSql, type Expression } from '../../expression';
+import { parsePredicate, typeSql } from '../../expression';
 import { castTests } from '../../expression/casts/loss';
-import { BOOLEAN } from '../../expression/tree';
+import { isNull } from '../../expression/predicates';
+import { columnAt } from '../../expression/tree';
 import {
   note,
   warning,
@@ -222,8 +223,7 @@ export class EditValidator {
     result.awaitsData = !this.data;
     if (!this.data) return;
     this.restsOnData = true;
-    const operand: Expression = { kind: 'column', type: lastOf(path).type, path };
-    const condition: Expression = { kind: 'is-null', type: BOOLEAN, operand };
+    const condition = isNull(columnAt(path));
     const [found, unit] = isInCollection(path)
       ? [(await this.data.holders(path, 'likely')).holding, 'file']
       : [(await this.#prove(result, { kind: 'condition', condition }))?.failing, 'row'];

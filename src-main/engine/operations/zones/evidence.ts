@@ -11,7 +11,7 @@ import {
 import { assignedValue } from '../../expression/assignment';
 import { isInstant } from '../../expression/casts/cast';
 import { toInstantSql } from '../../expression/casts/sql';
-import { BOOLEAN, inputsOf } from '../../expression/tree';
+import { columnAt, comparison, inputsOf } from '../../expression/tree';
 import type { DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import { isPrimitive } from '../../model/schema';
@@ -68,13 +68,9 @@ export function tableRules(base: Snapshot): TableRule[] {
     ...[...generated]
       .filter(([{ type }]) => isPrimitive(type))
       .flatMap(([field, text]) =>
-        rule(`the generated column ${field.name}`, () => ({
-          kind: 'compare',
-          type: BOOLEAN,
-          operator: '<=>',
-          left: { kind: 'column', type: field.type, path: [field] },
-          right: assignedValue(parseExpression(text, schema), field),
-        })),
+        rule(`the generated column ${field.name}`, () =>
+          comparison('<=>', columnAt([field]), assignedValue(parseExpression(text, schema), field)),
+        ),
       ),
     ...conditions.flatMap(({ title, sql }) => rule(title, () => parsePredicate(sql, schema))),
   ];
