@@ -24,8 +24,11 @@ export class SharedResults<Facts> {
     read: (session: Session, table: string, facts: Facts) => Promise<T>,
   ): Promise<T> {
     return this.database.withSession(task, async (session) => {
+      const table = `result_${randomUUID().replaceAll('-', '')}`;
       const result =
-        this.#latest?.key === key ? this.#latest : await this.#compute(key, session, compute);
+        this.#latest?.key === key
+          ? this.#latest
+          : { key, table, facts: await compute(session, table), readers: 0 };
       const previous = this.#latest;
       this.#latest = result;
       result.readers += 1;
@@ -37,15 +40,6 @@ export class SharedResults<Facts> {
         await this.#dropIfUnused(result);
       }
     });
-  }
-
-  async #compute(
-    key: string,
-    session: Session,
-    compute: (session: Session, table: string) => Promise<Facts>,
-  ): Promise<Result<Facts>> {
-    const table = `result_${randomUUID().replaceAll('-', '')}`;
-    return { key, table, facts: await compute(session, table), readers: 0 };
   }
 
   async #dropIfUnused(result: Result<Facts>): Promise<void> {

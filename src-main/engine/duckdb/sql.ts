@@ -95,6 +95,20 @@ export function sqlType(type: DataType): string {
   }
 }
 
+/** A struct of these fields, which is null where `source` is. `value` gets each one's quoted name. */
+export function structSql(
+  source: string,
+  fields: Field[],
+  value: (field: Field, name: string, index: number) => string,
+): string {
+  const names = sqlNames(fields).map(quoteName);
+  const members = fields.map((field, index) => {
+    const name = names[index] ?? '';
+    return `${name} := ${value(field, name, index)}`;
+  });
+  return `CASE WHEN ${source} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
+}
+
 function bytesSql(bytes: Uint8Array): string {
   return `unhex('${Buffer.from(bytes).toString('hex')}')`;
 }

@@ -85,6 +85,11 @@ export function signed(value: bigint | undefined, bits: number): bigint | undefi
   return within(value, -limit, limit);
 }
 
+export function decimalWithin(precision: number, value: bigint | undefined): bigint | undefined {
+  const limit = 10n ** BigInt(precision);
+  return within(value, 1n - limit, limit);
+}
+
 /** The inverse of `formatScalar`. Undefined if the type cannot hold exactly that value. */
 export function parseScalar(type: PrimitiveType, text: string): Scalar | undefined {
   switch (type.kind) {
@@ -97,10 +102,8 @@ export function parseScalar(type: PrimitiveType, text: string): Scalar | undefin
     case 'int':
     case 'long':
       return signed(parseDecimal(text, 0), INTEGER_BITS[type.kind]);
-    case 'decimal': {
-      const limit = 10n ** BigInt(type.precision);
-      return within(parseDecimal(text, type.scale), 1n - limit, limit);
-    }
+    case 'decimal':
+      return decimalWithin(type.precision, parseDecimal(text, type.scale));
     case 'double':
       return parseDouble(text);
     case 'float': {

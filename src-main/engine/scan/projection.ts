@@ -1,6 +1,6 @@
 import { DuckDBTypeId as Id, type DuckDBType } from '@duckdb/node-api';
 import { LakewrightError, notSupported } from '../../contract/errors';
-import { literalSql, quoteName, sqlNames, sqlType } from '../duckdb/sql';
+import { literalSql, sqlType, structSql } from '../duckdb/sql';
 import {
   findByName,
   typeName,
@@ -130,9 +130,10 @@ export class Projection {
       case 'variant':
         return variantSql(column, sql);
       case 'struct':
-        return column.type.typeId === Id.STRUCT
-          ? this.#struct(type.fields, column, sql)
-          : undefined;
+        if (column.type.typeId !== Id.STRUCT) return undefined;
+        return structSql(sql, type.fields, (field) =>
+          this.#member(field, column.children, (at) => `struct_extract_at(${sql}, ${at + 1})`),
+        );
       case 'list':
         if (column.type.typeId !== Id.LIST || !first) return undefined;
         return `list_transform(${sql}, lambda ${item}: ${this.#convert(type.element, first, item)})`;
@@ -156,19 +157,6 @@ export class Projection {
     return rebase && value && type.kind === 'timestamp' && type.zoned
       ? rebase.timestamp(value, column.physicalType === 'INT96')
       : value;
-  }
-
-  #struct(fields: Field[], column: StoredColumn, sql: string): string {
-    const names = sqlNames(fields);
-    const members = fields.map((field, index) => {
-      const value = this.#member(
-        field,
-        column.children,
-        (at) => `struct_extract_at(${sql}, ${at + 1})`,
-      );
-      return `${quoteName(names[index] ?? '')} := ${value}`;
-    });
-    return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
   }
 
   #broken(fault: string): LakewrightError {

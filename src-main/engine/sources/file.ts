@@ -5,7 +5,7 @@ import type { Hint } from '../../contract/hints';
 import type { ReadOptions, SourceFormat } from '../../contract/sources';
 import { count } from '../../contract/text';
 import type { EngineContext } from '../context';
-import { fileError } from '../storage/file-errors';
+import { failedTo, fileError } from '../storage/file-errors';
 import { withFile } from '../storage/local';
 import { baseName, toLocation } from '../storage/locations';
 import { LIMITS, PastLimit, type Limit } from '../util/limits';
@@ -83,9 +83,7 @@ export async function openFile(
     throw unreadable(named, 'it is empty', hint);
   }
   const localPath = await storage.localPath(location, { entry, signal });
-  const magic = await magicOf(localPath).catch((error: unknown) => {
-    throw fileError(error, 'read', location);
-  });
+  const magic = await magicOf(localPath).catch(failedTo('read', location));
   const foreign = FOREIGN.find(([start]) => start === magic);
   if (foreign) throw unreadable(named, `it is ${foreign[1]}`, foreign[2]);
   const format = options.format ?? formatByName(named.name);

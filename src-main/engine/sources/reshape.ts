@@ -1,4 +1,4 @@
-import { literalSql, quoteName, sqlNames } from '../duckdb/sql';
+import { literalSql, structSql } from '../duckdb/sql';
 import { childrenOf, type DataType, type Field } from '../model/schema';
 import type { SourceField } from './names';
 
@@ -37,17 +37,13 @@ function shapedSql(how: Reshaping, sql: string, from: DataType, to: Field, colum
     );
   if (from.kind === 'void') return literalSql(type, null);
   if (type.kind === 'struct' && from.kind === 'struct') {
-    const names = sqlNames(type.fields);
     const places = how.match(from.fields, type.fields, column);
-    const members = type.fields.map((field: SourceField, index) => {
+    return structSql(sql, type.fields, (field: SourceField, _name, index) => {
       const at = places[index] ?? -1;
-      const value =
-        at < 0 && field.whenAbsent !== undefined
-          ? literalSql(field.type, field.whenAbsent)
-          : inner(`struct_extract_at(${sql}, ${at + 1})`, from.fields[at], field);
-      return `${quoteName(names[index] ?? '')} := ${value}`;
+      return at < 0 && field.whenAbsent !== undefined
+        ? literalSql(field.type, field.whenAbsent)
+        : inner(`struct_extract_at(${sql}, ${at + 1})`, from.fields[at], field);
     });
-    return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
   }
   if (type.kind === 'list' && from.kind === 'list')
     return `list_transform(${sql}, lambda ${item}: ${inner(item, from.element, type.element)})`;

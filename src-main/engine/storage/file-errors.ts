@@ -71,3 +71,10 @@ export function fileError(error: unknown, verb: string, path: string): Lakewrigh
     cause: error,
   });
 }
+
+/** For `catch`: throws the error as `fileError` explains it. */
+export function failedTo(verb: string, path: string): (error: unknown) => never {
+  return (error) => {
+    throw fileError(error, verb, path);
+  };
+}

@@ -7,7 +7,7 @@ import { messageOf, notSupported, orElse } from '../../contract/errors';
 import { parseDocument } from '../codecs/json';
 import { decodeUserText } from '../codecs/user-text';
 import { LIMITS, PastLimit } from '../util/limits';
-import { fileError } from './file-errors';
+import { failedTo, fileError } from './file-errors';
 import { replaceFile } from './whole-file';
 
 const PRIVATE_FILE = 0o600;
@@ -99,9 +99,7 @@ export class StoredFile {
 
   async remove(): Promise<void> {
     await this.requireNotNewer();
-    await rm(this.path, { force: true }).catch((error: unknown) => {
-      throw fileError(error, 'delete', this.path);
-    });
+    await rm(this.path, { force: true }).catch(failedTo('delete', this.path));
   }
 
   /** Copies damaged content to a file beside this one, and gives its path. */
@@ -113,9 +111,7 @@ export class StoredFile {
 
   async #save(path: string, content: string | Uint8Array): Promise<void> {
     await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER }).catch(
-      (error: unknown) => {
-        throw fileError(error, 'write', path);
-      },
+      failedTo('write', path),
     );
     await replaceFile(path, (write) => write(content), PRIVATE_FILE);
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { open, rm, type FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { fileError } from './file-errors';
+import { failedTo } from './file-errors';
 import { renameOver } from './portability';
 
 export type WriteChunk = (chunk: string | Uint8Array) => Promise<void>;
@@ -11,18 +11,12 @@ export function draftIn(folder: string): string {
   return join(folder, `.lakewright-${randomUUID()}.tmp`);
 }
 
-const explaining =
-  (path: string) =>
-  (error: unknown): never => {
-    throw fileError(error, 'write', path);
-  };
-
 async function fill<T>(
   opening: Promise<FileHandle>,
   name: string,
   produce: (write: WriteChunk, file: FileHandle) => Promise<T>,
 ): Promise<T> {
-  const explain = explaining(name);
+  const explain = failedTo('write', name);
   const file = await opening.catch(explain);
   try {
     return await produce((chunk) => file.writeFile(chunk).catch(explain), file);
@@ -41,10 +35,10 @@ export async function replaceFile<T>(
   try {
     const result = await fill(open(draft, 'wx', mode), path, async (write, file) => {
       const produced = await produce(write);
-      await file.sync().catch(explaining(path));
+      await file.sync().catch(failedTo('write', path));
       return produced;
     });
-    await renameOver(draft, path).catch(explaining(path));
+    await renameOver(draft, path).catch(failedTo('write', path));
     return result;
   } finally {
     await rm(draft, { force: true }).catch(() => undefined);

@@ -1,4 +1,4 @@
-import { parseDecimal, parseScalar, signed } from '../../model/scalars';
+import { decimalWithin, parseDecimal, parseScalar, signed } from '../../model/scalars';
 import { isInteger, type PrimitiveType, type Scalar } from '../../model/schema';
 import { parseDate, parseTimestamp } from '../../model/temporal';
 
@@ -49,11 +49,6 @@ export function roundedDecimal(text: string, scale: number): bigint | undefined 
   if (value === undefined) return undefined;
   const unit = 10n ** BigInt(extra);
   return (value + (value < 0n ? -unit : unit) / 2n) / unit;
-}
-
-export function decimalWithin(precision: number, value: bigint | undefined): bigint | undefined {
-  const limit = 10n ** BigInt(precision);
-  return value !== undefined && value > -limit && value < limit ? value : undefined;
 }
 
 function floatingFrom(text: string, type: PrimitiveType): Scalar | undefined {

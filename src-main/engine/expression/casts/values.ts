@@ -1,5 +1,5 @@
 import { floorDivide } from '../../model/calendar';
-import { formatDecimal, formatScalar, signed } from '../../model/scalars';
+import { decimalWithin, formatDecimal, formatScalar, signed } from '../../model/scalars';
 import {
   INTEGER_BITS,
   isInteger,
@@ -11,7 +11,7 @@ import {
 import { SECONDS_PER_DAY, TICKS_PER_SECOND } from '../../model/temporal';
 import { scaleOf } from '../numeric-types';
 import { INT } from '../tree';
-import { decimalWithin, fromText, nearestFloat, roundedDecimal } from './from-text';
+import { fromText, nearestFloat, roundedDecimal } from './from-text';
 
 /** Spark's casts of single values, for literals and bounds. `sql.ts` does the same for rows. */
 

@@ -14,12 +14,6 @@ import { JOURNAL_FORMAT_VERSION, repairId, undoRefusal, type RepairJournal } fro
 import { reportClosing, reportOpening } from './report';
 import { RepairRun, type StepFailure } from './run';
 
-interface Verdict {
-  version: string | null;
-  verification: string;
-  remaining: Finding[];
-}
-
 /** One repair from its backup to its report: journalled, taken, and verified by reading. */
 export class RepairOperation {
   readonly #run: RepairRun;
@@ -119,7 +113,7 @@ export class RepairOperation {
   }
 
   /** Examines the table afresh, decodes what the repair brought in, and opens it as any reader would. */
-  async #verify({ steps }: RepairJournal, plan: Plan, added: string[]): Promise<Verdict> {
+  async #verify({ steps }: RepairJournal, plan: Plan, added: string[]) {
     const { repairable, tables } = this;
     const written = steps.flatMap((step) =>
       step.kind === 'file' ? [join(repairable.location, step.path)] : [],

@@ -31,6 +31,7 @@ const EDIT_COLUMN = '__lakewright_edit';
 
 /** A saved plan names an edited row by where it lies, and so holds none of its values. */
 
+/** A digest, since a path can hold partition values. */
 const fileId = ({ location }: DataFile) => sha256(location).slice(0, 16);
 
 const unnested = (schema: Schema) => schema.filter(({ type }) => isPrimitive(type));

@@ -1,4 +1,4 @@
-import { columnSql, quoteName, sqlNames, sqlType } from '../../duckdb/sql';
+import { columnSql, quoteName, sqlNames, sqlType, structSql } from '../../duckdb/sql';
 import { inZone, type Expression } from '../../expression';
 import { requireDistinctTargets, type Assignment } from '../../expression/assignment';
 import { invalid } from '../../expression/errors';
@@ -37,20 +37,16 @@ function patchedSql(
   unchanged: { path: FieldPath; when: string; instead?: string }[],
 ): string {
   if (type.kind !== 'struct' || unchanged.length === 0) return value;
-  const members = sqlNames(type.fields)
-    .map(quoteName)
-    .map((name, index) => {
-      const child = type.fields[index] as Field;
-      const own = unchanged.filter(({ path }) => path[0]?.name === child.name);
-      const inner = own.flatMap(({ path: [, ...path], ...rest }) =>
-        path.length > 0 ? [{ path, ...rest }] : [],
-      );
-      const sql = patchedSql(child, `(${value}).${name}`, `(${old}).${name}`, inner);
-      const stays = own.find(({ path }) => path.length === 1);
-      const kept = stays?.instead ?? `(${old}).${name}`;
-      return `${name} := ${stays ? `CASE WHEN ${stays.when} THEN ${kept} ELSE ${sql} END` : sql}`;
-    });
-  return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${members.join(', ')}) END`;
+  return structSql(value, type.fields, (child, name) => {
+    const own = unchanged.filter(({ path }) => path[0]?.name === child.name);
+    const inner = own.flatMap(({ path: [, ...path], ...rest }) =>
+      path.length > 0 ? [{ path, ...rest }] : [],
+    );
+    const sql = patchedSql(child, `(${value}).${name}`, `(${old}).${name}`, inner);
+    const stays = own.find(({ path }) => path.length === 1);
+    const kept = stays?.instead ?? `(${old}).${name}`;
+    return stays ? `CASE WHEN ${stays.when} THEN ${kept} ELSE ${sql} END` : sql;
+  });
 }
 
 /** As in Spark, setting a field of a null struct makes one whose other fields are null. */
