@@ -1,9 +1,8 @@
-import type { Command } from 'commander';
 import { commandLine } from '../contract/command-line';
 import { rulesOf, type Intent } from '../contract/intents';
 import { upgradesOf, type ApplyResult, type Plan } from '../contract/plans';
 import { reportMaintenance } from './cleanups';
-import { addressOf, textOption, withJson, type TableOptions } from './options';
+import { addressOf, type TableOptions } from './options';
 import { reportFailedCommit, undoLines } from './outcomes';
 import { exitByDamage, reportRepair } from './repairs';
 import type { CommandSession } from './session';
@@ -17,21 +16,6 @@ export interface ChangeOptions extends TableOptions, SparkOptions {
   savePlan?: string;
   details?: boolean;
   upgradeProtocol?: boolean;
-}
-
-export function withUpgradeOption(command: Command): Command {
-  return command.option(
-    '--upgrade-protocol',
-    'agree to a protocol upgrade, which locks older engines out',
-  );
-}
-
-export function withChangeOptions(command: Command): Command {
-  command
-    .option('--yes', 'apply the plan')
-    .option('--details', "also print the plan's general notes, and what stays as it is")
-    .addOption(textOption('--save-plan <FILE>', 'save the plan, for `lakewright apply`'));
-  return withJson(command, 'plan, savedTo, result (null unless applied)');
 }
 
 export function reportResult(session: CommandSession, plan: Plan, result: ApplyResult): void {
@@ -56,19 +40,15 @@ export async function reviewPlan(
 ): Promise<void> {
   const { output } = session;
   const { address } = plan.table;
-  output.members({ plan });
-  output.text(planLines(plan, { details }));
+  output.result({ plan }, planLines(plan, { details }));
   const saved = savePlan
     ? await session.call('plan.save', { address, plan, path: savePlan })
     : null;
   output.members({ savedTo: saved?.path });
   if (saved) output.text([[], [`Saved the plan as ${saved.path}.`]]);
   if (yes) {
-    reportResult(
-      session,
-      plan,
-      await session.call('plan.apply', { address, plan, upgradeProtocol }),
-    );
+    const result = await session.call('plan.apply', { address, plan, upgradeProtocol });
+    reportResult(session, plan, result);
     return;
   }
   exitByDamage(session, plan.intent.kind === 'repair' ? plan.repair?.remaining : []);

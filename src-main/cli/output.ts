@@ -45,6 +45,12 @@ export class Printer {
     }
   }
 
+  /** A result in both its forms, of which only the chosen one is printed. */
+  result(members: object, lines: Line[]): void {
+    this.members(members);
+    this.text(lines);
+  }
+
   /** Starts a list in the JSON object. Calls to `items` add to it until the next member starts. */
   list(name: string): void {
     this.#member(name, '[', 'first-item');

@@ -1,29 +1,25 @@
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { description, version } from '../../package.json';
 import { noteCaveat } from './caveat';
+import { CliCommand } from './command';
 import { addAlter } from './commands/alter';
 import { addApply } from './commands/apply';
-import { addCatalogs } from './commands/catalogs';
 import { addConflicts } from './commands/conflicts';
 import { addConvert } from './commands/convert';
-import { addDemo } from './commands/demo';
 import { addDiff } from './commands/diff';
 import { addDoctor } from './commands/doctor';
 import { addExport } from './commands/export';
 import { addFiles } from './commands/files';
 import { addHistory } from './commands/history';
 import { addImport } from './commands/import';
-import { addInfo } from './commands/info';
-import { addLineage } from './commands/lineage';
+import { addInfo, addLineage, addRefs } from './commands/info';
 import { addMaintenance } from './commands/maintenance';
 import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
 import { addRefEdits } from './commands/ref-edits';
-import { addRefs } from './commands/refs';
 import { addRelocate, addRepair, addSalvage, addUndoRepair } from './commands/repair';
-import { addRestore } from './commands/restore';
-import { addRevert } from './commands/revert';
+import { addRestore, addRevert } from './commands/restore';
 import { addReview } from './commands/review';
 import {
   addDeduplicate,
@@ -34,7 +30,7 @@ import {
   addUpdate,
 } from './commands/row-changes';
 import { addServe } from './commands/serve';
-import { addTables } from './commands/tables';
+import { addCatalogs, addDemo, addTables } from './commands/tables';
 import type { CommandSession } from './session';
 import { addStorageOptions } from './storage-options';
 
@@ -102,7 +98,7 @@ Environment:
   NO_COLOR             Set it to turn colour off`;
 
 export function createProgram(session: CommandSession): Command {
-  const program = new Command('lakewright')
+  const program = new CliCommand(session, 'lakewright')
     .description(description)
     .usage('[PATH] | COMMAND [options]')
     .version(version, '-V, --version', "print Lakewright's version")
@@ -115,7 +111,7 @@ export function createProgram(session: CommandSession): Command {
     .addHelpText('after', conventions);
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);
-    for (const add of commands) add(program, session);
+    for (const add of commands) add(program);
   }
   addStorageOptions(program, session);
   return program.commandsGroup('Learn:').helpCommand('help [command]', "Print a command's help");

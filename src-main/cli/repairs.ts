@@ -1,15 +1,14 @@
-import { Option } from 'commander';
 import { grades, type Finding } from '../contract/doctor';
 import type { ApplyResult, Plan } from '../contract/plans';
 import { exitCodes } from './exit-codes';
-import { textOption } from './options';
+import { choiceOption, textOption } from './options';
 import { undoLines } from './outcomes';
 import type { CommandSession } from './session';
 import { findingSection } from './text/doctor';
 import { dim, green } from './text/lines';
 
 export const acceptOption = (description = 'the worst grade of repair to allow') =>
-  new Option('--accept <GRADE>', description).choices(grades);
+  choiceOption('--accept <GRADE>', description, grades);
 export const backupOption = () =>
   textOption('--backup <DIR>', 'a folder that holds a copy of the table, or of lost files');
 

@@ -7,7 +7,7 @@ import {
   sourceFormats,
 } from '../contract/sources';
 import type { ReadOptions, RowSource } from '../contract/sources';
-import { repeated, wholeNumber } from './options';
+import { choiceOption, repeated, wholeNumber } from './options';
 
 export type ReadFlags = Omit<ReadOptions, 'format' | 'nulls'> & {
   inputFormat?: ReadOptions['format'];
@@ -32,19 +32,17 @@ function character(text: string): string {
   throw new InvalidArgumentError('It must be one character, or "tab".');
 }
 
-export function addReadOptions<Target extends Command>(command: Target): Target {
-  const choice = (flags: string, help: string, values: readonly string[]) =>
-    new Option(flags, help).choices(values);
-  return command
-    .addOption(choice('--input-format <FORMAT>', 'what the files hold', sourceFormats))
+export function addReadOptions(command: Command): void {
+  command
+    .addOption(choiceOption('--input-format <FORMAT>', 'what the files hold', sourceFormats))
     .option('--encoding <NAME>', 'unless UTF-8 or with a byte-order mark, such as windows-1252')
     .option('--delimiter <CHARACTER>', 'CSV: the separator', character)
     .option('--header-line <N>', 'CSV: the line of column names, or 0 for none', wholeNumber(0))
     .option('--skip-rows <N>', 'CSV: leave out rows below the header', wholeNumber(0))
     .option('--skip-footer <N>', 'CSV: leave out rows at the end', wholeNumber(0))
-    .addOption(choice('--empty-rows <RULE>', 'CSV: rows with no value', emptyRowRules))
-    .addOption(choice('--decimal <MARK>', 'how to read 1,234 and 1.234', decimalMarks))
-    .addOption(choice('--date-order <ORDER>', 'how to read 01/02/2026', dateOrders))
+    .addOption(choiceOption('--empty-rows <RULE>', 'CSV: rows with no value', emptyRowRules))
+    .addOption(choiceOption('--decimal <MARK>', 'how to read 1,234 and 1.234', decimalMarks))
+    .addOption(choiceOption('--date-order <ORDER>', 'how to read 01/02/2026', dateOrders))
     .option('--null <TEXT>', 'CSV: a text that stands for null (repeatable)', repeated)
     .option('--keep-spaces', 'CSV: keep spaces around unquoted values');
 }

@@ -7,7 +7,7 @@ import type { TableAddress } from '../contract/tables';
 import { bytes, plural } from '../contract/text';
 import { toLocation } from '../engine/storage/locations';
 import { exitCodes } from './exit-codes';
-import { nonEmpty, textOption } from './options';
+import { nonEmpty } from './options';
 import { reportFailedCommit, undoLines } from './outcomes';
 import type { CommandSession } from './session';
 import { commitHeadings, commitRow } from './text/commits';
@@ -29,15 +29,15 @@ function setting(text: string, earlier: Record<string, string> = {}): Record<str
   return { ...earlier, [text.slice(0, split)]: text.slice(split + 1) };
 }
 
-export function withClusterOptions(command: Command, deed: string): Command {
+export function addClusterOptions(command: Command, deed = 'check the rows'): Command {
   return command
     .option(
       '--spark [URL]',
       `${deed} on a cluster, at sc://host:port (default: $SPARK_REMOTE). A token is taken from $SPARK_CONNECT_AUTHENTICATE_TOKEN`,
       nonEmpty,
     )
-    .addOption(textOption('--spark-table <NAME>', "the table's name on the cluster"))
-    .addOption(textOption('--spark-ca <FILE>', 'the PEM certificate to trust for the cluster'))
+    .option('--spark-table <NAME>', "the table's name on the cluster", nonEmpty)
+    .option('--spark-ca <FILE>', 'the PEM certificate to trust for the cluster', nonEmpty)
     .option(
       '--spark-conf <KEY=VALUE>',
       'a setting for the Spark session; repeat for more',
@@ -45,8 +45,8 @@ export function withClusterOptions(command: Command, deed: string): Command {
     );
 }
 
-export function withSparkOptions(command: Command): Command {
-  return withClusterOptions(command, 'run it').addOption(
+export function addSparkOptions(command: Command): void {
+  addClusterOptions(command, 'run it').addOption(
     new Option('--spark-sql', 'only print it as Spark SQL').conflicts(['spark', 'yes', 'savePlan']),
   );
 }
@@ -120,15 +120,13 @@ export async function handToSpark(
     });
   }
   const job = await session.call('spark.job', { address, intent, table: options.sparkTable });
-  output.members({ job });
-  output.text(cluster ? jobLines(job) : linesOf(job.sql));
+  output.result({ job }, cluster ? jobLines(job) : linesOf(job.sql));
   if (cluster && options.yes) {
     const { baseToken, digest } = job;
     const result = await session.call('spark.run', { address, intent, baseToken, digest, cluster });
     report(session, address, result);
   } else if (cluster) {
-    output.members({ result: null });
-    output.text([[], ['Nothing was sent to Spark. Add --yes to run this.']]);
+    output.result({ result: null }, [[], ['Nothing was sent to Spark. Add --yes to run this.']]);
   }
   return true;
 }

@@ -1,9 +1,9 @@
-import type { Command } from 'commander';
 import { objectionTo } from '../../contract/schema';
-import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
-import { addressOf, tableCommand, timeZoneOption } from '../options';
+import { planChange, type ChangeOptions } from '../changes';
+import type { CliCommand } from '../command';
+import { addressOf } from '../options';
 import type { CommandSession } from '../session';
-import { clusterOf, withClusterOptions } from '../spark';
+import { addClusterOptions, clusterOf } from '../spark';
 import { checkLines } from '../text/schema';
 
 const CLAUSES = `
@@ -43,18 +43,14 @@ async function alter(
   await planChange(session, table, intent, options);
 }
 
-export function addAlter(program: Command, session: CommandSession): void {
-  const command = tableCommand(
-    program,
-    'alter',
-    'Change columns, properties, constraints or partitioning',
-  )
+export function addAlter(program: CliCommand): void {
+  program
+    .tableCommand('alter', 'Change columns, properties, constraints or partitioning')
     .argument('<CLAUSE...>', "a clause of Spark's ALTER TABLE")
-    .addHelpText('after', CLAUSES);
-  command.addOption(timeZoneOption('in which to check a new constraint'));
-  withClusterOptions(command, 'check the rows');
-  withChangeOptions(withUpgradeOption(command)).action(
-    (table: string, clauses: string[], options: ChangeOptions) =>
-      alter(session, table, clauses, options),
-  );
+    .addHelpText('after', CLAUSES)
+    .timeZoneOption('in which to check a new constraint')
+    .with(addClusterOptions)
+    .upgradeOption()
+    .changeOptions()
+    .runs(alter);
 }

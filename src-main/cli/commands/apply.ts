@@ -1,13 +1,7 @@
-import type { Command } from 'commander';
 import type { Consent } from '../../contract/intents/define';
-import {
-  reportResult,
-  reviewPlan,
-  withChangeOptions,
-  withUpgradeOption,
-  type ChangeOptions,
-} from '../changes';
-import { catalogOption, nonEmpty, repeated, textOption } from '../options';
+import { reportResult, reviewPlan, type ChangeOptions } from '../changes';
+import type { CliCommand } from '../command';
+import { nonEmpty, repeated } from '../options';
 import { acceptOption, backupOption } from '../repairs';
 import type { CommandSession } from '../session';
 
@@ -30,21 +24,21 @@ async function apply(session: CommandSession, path: string, options: Options): P
   reportResult(session, plan, conflict);
 }
 
-export function addApply(program: Command, session: CommandSession): void {
-  const command = program
+export function addApply(program: CliCommand): void {
+  program
     .command('apply')
     .summary('Apply a saved plan')
     .description(
       'Apply a saved plan. It is worked out again from the table, and refused if its effect differs.',
     )
     .argument('<PLAN>', 'a file from --save-plan or from the app', nonEmpty)
-    .addOption(textOption('--table <TABLE>', 'where the table is, if not where the plan says'))
-    .addOption(catalogOption())
+    .option('--table <TABLE>', 'where the table is, if not where the plan says', nonEmpty)
+    .catalogOption()
     .option('--source <FILE>', 'a file that the plan reads, named again (repeatable)', repeated)
     .addOption(acceptOption())
     .addOption(backupOption())
-    .addOption(textOption('--to <DIR>', "the folder for a salvage's new table"));
-  withChangeOptions(withUpgradeOption(command)).action((path: string, options: Options) =>
-    apply(session, path, options),
-  );
+    .option('--to <DIR>', "the folder for a salvage's new table", nonEmpty)
+    .upgradeOption()
+    .changeOptions()
+    .runs(apply);
 }

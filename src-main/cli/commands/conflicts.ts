@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { buffer } from 'node:stream/consumers';
 import { MAX_TRAIL } from '../../contract/conflict-methods';
 import {
@@ -9,14 +9,8 @@ import {
 } from '../../contract/conflicts';
 import { LakewrightError } from '../../contract/errors';
 import { decodeUserText } from '../../engine/codecs/user-text';
-import {
-  addressOf,
-  tableCommand,
-  textOption,
-  wholeNumber,
-  withJson,
-  type TableOptions,
-} from '../options';
+import type { CliCommand } from '../command';
+import { addressOf, choiceOption, textOption, wholeNumber, type TableOptions } from '../options';
 import type { CommandSession } from '../session';
 import { contentionLines, explanationLines, raceLines, whatIfLines } from '../text/conflicts';
 import type { Line } from '../text/lines';
@@ -74,10 +68,8 @@ async function conflicts(
       hint: 'Add --explain FILE.',
     });
   }
-  const show = <T extends object>(result: T, lines: (result: T) => Line[]) => {
-    output.members(result);
-    output.text(lines(result));
-  };
+  const show = <T extends object>(result: T, lines: (result: T) => Line[]) =>
+    output.result(result, lines(result));
   if (a && b) {
     const scenario = {
       a,
@@ -103,9 +95,10 @@ async function conflicts(
   }
 }
 
-export function addConflicts(program: Command, session: CommandSession): void {
+export function addConflicts(program: CliCommand): void {
   const whatIfFlags = ['whatIf', 'against', 'isolation', 'deletionVectors'];
-  const command = tableCommand(program, 'conflicts', 'Show who raced whom, and why')
+  program
+    .tableCommand('conflicts', 'Show who raced whom, and why')
     .addOption(
       new Option('--limit <N>', `look at the last N commits (default: ${DEFAULT_LIMIT})`)
         .argParser(wholeNumber(1, MAX_TRAIL))
@@ -120,12 +113,10 @@ export function addConflicts(program: Command, session: CommandSession): void {
     .option('--what-if <OPERATION>', 'judge this operation, A, against another', operation)
     .option('--against <OPERATION>', 'the other operation, B', operation)
     .addOption(
-      new Option('--isolation <LEVEL>', "for --what-if (default: the table's)").choices(
-        isolationLevels,
-      ),
+      choiceOption('--isolation <LEVEL>', "for --what-if (default: the table's)", isolationLevels),
     )
     .addOption(
-      new Option('--deletion-vectors <STATE>', "for --what-if (default: the table's)").choices([
+      choiceOption('--deletion-vectors <STATE>', "for --what-if (default: the table's)", [
         'on',
         'off',
       ]),
@@ -143,9 +134,9 @@ export function addConflicts(program: Command, session: CommandSession): void {
 OPERATION is append, overwrite, delete, update, merge or compaction, each with
 an optional "where PREDICATE"; or schema, "restore V", or "commit V" for a past
 commit. Nothing is written, and a verdict of conflict still exits 0.`,
-    );
-  withJson(
-    command,
-    'commits, writers, partitions, hasMore; with --race: commit, fork, explanation, notes; with --what-if: titles, aFirst, bFirst, isolationLevels, remedies, notes; with --explain: engine, rule, explanation, advice, winner, evidence, basis, files, alternatives',
-  ).action((table: string, options: Options) => conflicts(session, table, options));
+    )
+    .jsonOption(
+      'commits, writers, partitions, hasMore; with --race: commit, fork, explanation, notes; with --what-if: titles, aFirst, bFirst, isolationLevels, remedies, notes; with --explain: engine, rule, explanation, advice, winner, evidence, basis, files, alternatives',
+    )
+    .runs(conflicts);
 }

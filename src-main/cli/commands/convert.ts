@@ -1,10 +1,10 @@
-import { Option, type Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
 import { obstaclesIn, type FolderFinding } from '../../contract/imports';
 import type { IntentOf } from '../../contract/intents';
 import { formatNames, type FormatName } from '../../contract/tables';
-import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
-import { addressOf, catalogOption, nonEmpty, textOption } from '../options';
+import { planChange, type ChangeOptions } from '../changes';
+import type { CliCommand } from '../command';
+import { addressOf, choiceOption, nonEmpty } from '../options';
 import type { CommandSession } from '../session';
 import { pairOption, type Pair } from '../source-options';
 import { dim, red, section, type Line } from '../text/lines';
@@ -57,8 +57,8 @@ async function convert(session: CommandSession, table: string, options: Options)
   });
 }
 
-export function addConvert(program: Command, session: CommandSession): void {
-  const command = program
+export function addConvert(program: CliCommand): void {
+  program
     .command('convert')
     .summary('Make a table of a folder of Parquet files, in place')
     .description(
@@ -66,15 +66,14 @@ export function addConvert(program: Command, session: CommandSession): void {
     )
     .argument('<DIR>', 'the folder, or with --catalog the new namespace.name', nonEmpty)
     .addOption(
-      new Option('--to <FORMAT>', "the table's format").choices(formatNames).makeOptionMandatory(),
+      choiceOption('--to <FORMAT>', "the table's format", formatNames).makeOptionMandatory(),
     )
-    .addOption(catalogOption())
-    .addOption(textOption('--folder <DIR>', 'with --catalog: the folder'))
+    .catalogOption()
+    .option('--folder <DIR>', 'with --catalog: the folder', nonEmpty)
     .addOption(pairOption('--type <COLUMN=TYPE>', 'give a partition column this type'))
     .addOption(pairOption('--property <KEY=VALUE>', 'set a property'))
     .option('--skip-bad-files', 'leave out files that are torn, misplaced or of another schema')
-    .option('--accept-unfinished', 'go ahead although a job never finished');
-  withChangeOptions(command).action((table: string, options: Options) =>
-    convert(session, table, options),
-  );
+    .option('--accept-unfinished', 'go ahead although a job never finished')
+    .changeOptions()
+    .runs(convert);
 }

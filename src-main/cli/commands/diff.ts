@@ -1,17 +1,8 @@
-import type { Command } from 'commander';
 import { uncomparedColumns, type DiffSide, type VersionDiff } from '../../contract/diff';
 import type { Input } from '../../contract/methods';
 import { count } from '../../contract/text';
-import {
-  addressOf,
-  limitOption,
-  nonEmpty,
-  repeated,
-  tableCommand,
-  timeZoneOption,
-  withJson,
-  type TableOptions,
-} from '../options';
+import type { CliCommand } from '../command';
+import { addressOf, nonEmpty, repeated, type TableOptions } from '../options';
 import { printLimit, printPages } from '../paging';
 import type { CommandSession } from '../session';
 import { fileHeadings, fileRow } from '../text/files';
@@ -91,8 +82,7 @@ async function printRows(
 
 async function printDiff(session: CommandSession, asked: Versions, options: Options) {
   const summary = await session.call('diff.summary', asked);
-  session.output.members(summary);
-  session.output.text(summaryLines(summary));
+  session.output.result(summary, summaryLines(summary));
   // A branch or a timestamp could mean another version by the next page.
   const versions = { ...asked, from: summary.from.version, to: summary.to.version ?? asked.to };
   if (!(options.rows ?? options.key)) return printFiles(session, versions, options);
@@ -101,12 +91,9 @@ async function printDiff(session: CommandSession, asked: Versions, options: Opti
   if (caveat) session.output.text(indent([[dim(caveat)]]));
 }
 
-export function addDiff(program: Command, session: CommandSession): void {
-  const command = tableCommand(
-    program,
-    'diff',
-    'Compare two versions: schema, properties, files and rows',
-  )
+export function addDiff(program: CliCommand): void {
+  program
+    .tableCommand('diff', 'Compare two versions: schema, properties, files and rows')
     .argument('<FROM>', 'a version', nonEmpty)
     .argument('<TO>', 'another version', nonEmpty)
     .option('--rows', 'list the rows that differ, in place of the files')
@@ -115,14 +102,14 @@ export function addDiff(program: Command, session: CommandSession): void {
       'pair rows by this column, to show changed cells; repeatable; implies --rows',
       repeated,
     )
-    .addOption(timeZoneOption('of partition values that were logged without one'))
-    .addOption(limitOption('files or rows'));
-  withJson(
-    command,
-    'from, to, schema, properties, settings, files; then fileChanges, or rows, columns, droppedColumns, rowChanges',
-  ).action((table: string, from: string, to: string, options: Options) =>
-    session.streaming(() =>
-      printDiff(session, { address: addressOf(table, options), from, to }, options),
-    ),
-  );
+    .timeZoneOption('of partition values that were logged without one')
+    .limitOption('files or rows')
+    .jsonOption(
+      'from, to, schema, properties, settings, files; then fileChanges, or rows, columns, droppedColumns, rowChanges',
+    )
+    .runs((session, table: string, from: string, to: string, options: Options) =>
+      session.streaming(() =>
+        printDiff(session, { address: addressOf(table, options), from, to }, options),
+      ),
+    );
 }

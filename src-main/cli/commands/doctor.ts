@@ -1,9 +1,9 @@
-import type { Command } from 'commander';
 import { commandLine } from '../../contract/command-line';
 import { worstGrade, type Diagnosis, type Health } from '../../contract/doctor';
 import { hasCode, LakewrightError } from '../../contract/errors';
+import type { CliCommand } from '../command';
 import { exitCodes } from '../exit-codes';
-import { addressOf, catalogOption, nonEmpty, withJson, type TableOptions } from '../options';
+import { addressOf, nonEmpty, type TableOptions } from '../options';
 import { backupOption } from '../repairs';
 import type { CommandSession } from '../session';
 import { diagnosisLines, lakeLines } from '../text/doctor';
@@ -47,8 +47,7 @@ async function examineLake(
   { catalog, deep }: DoctorOptions,
 ): Promise<void> {
   const lake = await session.call('doctor.lake', { path, catalog, deep });
-  session.output.members(lake);
-  session.output.text(lakeLines(lake));
+  session.output.result(lake, lakeLines(lake));
   for (const problem of lake.problems) session.output.warn(problem);
   session.exitCode = exitCodeOf([
     ...lake.tables.map(({ diagnosis }) => diagnosis?.health ?? 'unchecked'),
@@ -75,22 +74,22 @@ async function examineTable(
   printDiagnosis(session, diagnosis, options);
 }
 
-export function addDoctor(program: Command, session: CommandSession): void {
-  const command = program
+export function addDoctor(program: CliCommand): void {
+  program
     .command('doctor')
     .summary('Find damage in a table, or in a whole lake')
     .description(
       "Check a table's metadata against itself and against storage. Exits 1 on damage, and 2 if storage kept a check from running.",
     )
     .argument('[TABLE]', 'a folder, a metadata file, or namespace.name', nonEmpty)
-    .addOption(catalogOption())
+    .catalogOption()
     .option('--all', 'examine every table under the folder, or in the catalog')
     .option('--deep', 'also decode every data file')
-    .addOption(backupOption().conflicts('all'));
-  withJson(
-    command,
-    'table, health, deep, version, readableVersion, findings, checks, obstacles, repairs; with --all, root, tables, problems',
-  ).action((table: string | undefined, options: DoctorOptions) =>
-    (options.all ? examineLake : examineTable)(session, table, options),
-  );
+    .addOption(backupOption().conflicts('all'))
+    .jsonOption(
+      'table, health, deep, version, readableVersion, findings, checks, obstacles, repairs; with --all, root, tables, problems',
+    )
+    .runs((session, table: string | undefined, options: DoctorOptions) =>
+      (options.all ? examineLake : examineTable)(session, table, options),
+    );
 }

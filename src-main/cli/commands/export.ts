@@ -1,17 +1,9 @@
-import { Option, type Command } from 'commander';
 import { invalidInput, LakewrightError } from '../../contract/errors';
 import type { Exported, ExportRequest } from '../../contract/methods';
 import { exportFormats, exportLabels, isBinary, type ExportFormat } from '../../contract/rows';
 import { plural } from '../../contract/text';
-import {
-  addressOf,
-  atOption,
-  tableCommand,
-  textOption,
-  timeZoneOption,
-  whereOption,
-  type VersionOptions,
-} from '../options';
+import type { CliCommand } from '../command';
+import { addressOf, choiceOption, nonEmpty, type VersionOptions } from '../options';
 import type { CommandSession } from '../session';
 
 interface Options extends VersionOptions {
@@ -70,17 +62,16 @@ async function exportRows(session: CommandSession, table: string, options: Optio
   });
 }
 
-export function addExport(program: Command, session: CommandSession): void {
-  tableCommand(program, 'export', "Write a version's rows as JSON Lines, CSV, Parquet or Arrow")
-    .addOption(atOption())
-    .addOption(whereOption('only the rows that match this Spark SQL predicate'))
-    .addOption(timeZoneOption())
+export function addExport(program: CliCommand): void {
+  program
+    .tableCommand('export', "Write a version's rows as JSON Lines, CSV, Parquet or Arrow")
+    .atOption()
+    .option('--where <SQL>', 'only the rows that match this Spark SQL predicate', nonEmpty)
+    .timeZoneOption()
     .addOption(
-      new Option('--format <FORMAT>', 'how to write them')
-        .choices(exportFormats)
-        .makeOptionMandatory(),
+      choiceOption('--format <FORMAT>', 'how to write them', exportFormats).makeOptionMandatory(),
     )
-    .addOption(textOption('--out <FILE>', 'where to write them (default: standard output)'))
+    .option('--out <FILE>', 'where to write them (default: standard output)', nonEmpty)
     .option('--raw', "in CSV, write exact text: put no ' before what starts with =, +, - or @")
-    .action((table: string, options: Options) => exportRows(session, table, options));
+    .runs(exportRows);
 }

@@ -1,15 +1,7 @@
-import { Option, type Command } from 'commander';
 import type { FilePage } from '../../contract/files';
 import type { Input } from '../../contract/methods';
-import {
-  addressOf,
-  atOption,
-  limitOption,
-  tableCommand,
-  whereOption,
-  withJson,
-  type VersionOptions,
-} from '../options';
+import type { CliCommand } from '../command';
+import { addressOf, choiceOption, nonEmpty, type VersionOptions } from '../options';
 import { printLimit, printPages } from '../paging';
 import type { CommandSession } from '../session';
 import { fileHeadings, fileRow } from '../text/files';
@@ -57,18 +49,19 @@ async function printFiles({ call, output }: CommandSession, table: string, optio
   printLimit(output, limit, total, 'file');
 }
 
-export function addFiles(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'files', 'List live data files, and what a predicate skips')
-    .addOption(atOption())
-    .addOption(whereOption('skip the files that cannot match this Spark SQL predicate'))
+export function addFiles(program: CliCommand): void {
+  program
+    .tableCommand('files', 'List live data files, and what a predicate skips')
+    .atOption()
+    .option('--where <SQL>', 'skip the files that cannot match this Spark SQL predicate', nonEmpty)
     .addOption(
-      new Option('--show <WHICH>', 'the files to list')
-        .choices(['kept', 'skipped', 'all'])
-        .default('kept'),
+      choiceOption('--show <WHICH>', 'the files to list', ['kept', 'skipped', 'all']).default(
+        'kept',
+      ),
     )
-    .addOption(limitOption('files'));
-  withJson(command, 'version, total, kept, skipped, files').action(
-    (table: string, options: Options) =>
+    .limitOption('files')
+    .jsonOption('version, total, kept, skipped, files')
+    .runs((session, table: string, options: Options) =>
       session.streaming(() => printFiles(session, table, options)),
-  );
+    );
 }

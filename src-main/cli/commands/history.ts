@@ -1,14 +1,8 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import { commitCategories, type CommitCategory } from '../../contract/history';
 import type { TableAddress } from '../../contract/tables';
-import {
-  addressOf,
-  limitOption,
-  tableCommand,
-  textOption,
-  withJson,
-  type TableOptions,
-} from '../options';
+import type { CliCommand } from '../command';
+import { addressOf, nonEmpty, textOption, type TableOptions } from '../options';
 import { printLimit, printPages } from '../paging';
 import type { CommandSession } from '../session';
 import { commitHeadings, commitRow } from '../text/commits';
@@ -85,34 +79,35 @@ async function printActions(
   printLimit(output, limit, total, 'action');
 }
 
-export function addHistory(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'history', "List a table's commits, newest first")
-    .addOption(limitOption('commits or actions'))
-    .addOption(
-      new Option(
-        '--category <NAME>',
-        `only these, repeatable: ${commitCategories.join(', ')}`,
-      ).argParser(categories),
+export function addHistory(program: CliCommand): void {
+  program
+    .tableCommand('history', "List a table's commits, newest first")
+    .limitOption('commits or actions')
+    .option(
+      '--category <NAME>',
+      `only these, repeatable: ${commitCategories.join(', ')}`,
+      categories,
     )
-    .addOption(
-      textOption('--search <TEXT>', 'only where the version, operation, writer or details match'),
+    .option(
+      '--search <TEXT>',
+      'only where the version, operation, writer or details match',
+      nonEmpty,
     )
-    .addOption(textOption('--since <TIME>', 'only from this ISO timestamp on'))
-    .addOption(textOption('--until <TIME>', 'only up to this ISO timestamp'))
+    .option('--since <TIME>', 'only from this ISO timestamp on', nonEmpty)
+    .option('--until <TIME>', 'only up to this ISO timestamp', nonEmpty)
     .addOption(
       textOption(
         '--actions <COMMIT>',
         "print one commit's raw actions instead, by its version or id",
       ).conflicts(['category', 'search', 'since', 'until']),
-    );
-  withJson(command, 'commits, more, truncated; or path, total, actions').action(
-    (table: string, options: Options) => {
+    )
+    .jsonOption('commits, more, truncated; or path, total, actions')
+    .runs((session, table: string, options: Options) => {
       const address = addressOf(table, options);
       return session.streaming(() =>
         options.actions
           ? printActions(session, address, options.actions, options.limit)
           : printCommits(session, address, options),
       );
-    },
-  );
+    });
 }

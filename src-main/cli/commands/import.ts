@@ -1,11 +1,12 @@
-import { Option, type Command } from 'commander';
+import { Option } from 'commander';
 import { hasCode, invalidInput, LakewrightError } from '../../contract/errors';
 import type { Intent } from '../../contract/intents';
 import { REPLACE_ALL, type ColumnChoice } from '../../contract/intents/imports';
 import { formatNames, type FormatName } from '../../contract/tables';
 import { toLocation } from '../../engine/storage/locations';
-import { planChange, withChangeOptions, withUpgradeOption, type ChangeOptions } from '../changes';
-import { repeated, tableCommand, textOption, timeZoneOption } from '../options';
+import { planChange, type ChangeOptions } from '../changes';
+import type { CliCommand } from '../command';
+import { choiceOption, nonEmpty, repeated } from '../options';
 import type { CommandSession } from '../session';
 import { addReadOptions, pairOption, sourceOf, type Pair, type ReadFlags } from '../source-options';
 
@@ -65,17 +66,22 @@ async function importFiles(
   }
 }
 
-export function addImport(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'import', 'Add rows from JSON Lines, CSV or Parquet files')
+export function addImport(program: CliCommand): void {
+  program
+    .tableCommand('import', 'Add rows from JSON Lines, CSV or Parquet files')
     .argument('<FILE...>', 'the files, which may be compressed with gzip')
     .addOption(
-      new Option('--create <FORMAT>', 'make a new table')
-        .choices(formatNames)
-        .conflicts(['overwrite', 'overwriteWhere', 'addColumns']),
+      choiceOption('--create <FORMAT>', 'make a new table', formatNames).conflicts([
+        'overwrite',
+        'overwriteWhere',
+        'addColumns',
+      ]),
     )
     .addOption(new Option('--overwrite', 'replace every row').conflicts('overwriteWhere'))
-    .addOption(
-      textOption('--overwrite-where <SQL>', 'replace the rows that match, as the new ones must'),
+    .option(
+      '--overwrite-where <SQL>',
+      'replace the rows that match, as the new ones must',
+      nonEmpty,
     )
     .option('--add-columns', 'add the columns that the table lacks')
     .option(
@@ -89,9 +95,10 @@ export function addImport(program: Command, session: CommandSession): void {
     )
     .option('--required <COLUMN>', "make a new table's column NOT NULL (repeatable)", repeated)
     .addOption(pairOption('--rename <COLUMN=NAME>', "put a file's column into the column NAME"))
-    .option('--exclude <COLUMN>', "leave a file's column out (repeatable)", repeated);
-  withChangeOptions(withUpgradeOption(addReadOptions(command).addOption(timeZoneOption()))).action(
-    (table: string, files: string[], options: Options) =>
-      importFiles(session, table, files, options),
-  );
+    .option('--exclude <COLUMN>', "leave a file's column out (repeatable)", repeated)
+    .with(addReadOptions)
+    .timeZoneOption()
+    .upgradeOption()
+    .changeOptions()
+    .runs(importFiles);
 }

@@ -1,11 +1,10 @@
-import type { Command } from 'commander';
 import type { ErrorData } from '../../contract/errors';
-import type { Column, TableInfo } from '../../contract/tables';
-import { addressOf, atOption, tableCommand, withJson, type VersionOptions } from '../options';
-import type { CommandSession } from '../session';
+import type { Column, Ref, TableInfo } from '../../contract/tables';
+import type { CliCommand } from '../command';
+import { addressOf, type TableOptions, type VersionOptions } from '../options';
 import { facts, grid } from '../text/grid';
 import { bold, dim, section, type Line, type Span } from '../text/lines';
-import { refLines } from '../text/refs';
+import { historyLines } from '../text/schema';
 import { time, totals } from '../text/values';
 
 function versionText({ version, latestVersion, timestamp }: TableInfo): string {
@@ -17,6 +16,17 @@ function versionText({ version, latestVersion, timestamp }: TableInfo): string {
 
 function columnRow({ name, type, nullable, comment }: Column): Span[] {
   return [name, type, nullable ? '' : 'not null', dim(comment ?? '')];
+}
+
+function refLines(refs: Ref[]): Line[] {
+  return grid(
+    refs.map(({ kind, name, version, isDefault }) => [
+      dim(kind),
+      name,
+      version,
+      dim(isDefault ? 'default' : ''),
+    ]),
+  );
 }
 
 function infoLines(info: TableInfo): Line[] {
@@ -49,17 +59,34 @@ function infoLines(info: TableInfo): Line[] {
   ];
 }
 
-export function addInfo(program: Command, { call, output }: CommandSession): void {
-  const command = tableCommand(
-    program,
-    'info',
-    'Describe a table, from its metadata alone',
-  ).addOption(atOption());
-  withJson(command, 'format, version, columns, files, rows, bytes, properties and more').action(
-    async (table: string, options: VersionOptions) => {
+export function addInfo(program: CliCommand): void {
+  program
+    .tableCommand('info', 'Describe a table, from its metadata alone')
+    .atOption()
+    .jsonOption('format, version, columns, files, rows, bytes, properties and more')
+    .runs(async ({ call, output }, table: string, options: VersionOptions) => {
       const info = await call('table.info', { address: addressOf(table, options), at: options.at });
-      output.members(info);
-      output.text(infoLines(info));
-    },
-  );
+      output.result(info, infoLines(info));
+    });
+}
+
+export function addRefs(program: CliCommand): void {
+  program
+    .tableCommand('refs', "List an Iceberg table's branches and tags")
+    .jsonOption('refs')
+    .runs(async ({ call, output }, table: string, options: TableOptions) => {
+      const { refs, traits } = await call('table.info', { address: addressOf(table, options) });
+      const none = `${traits.refs ? 'This table' : traits.title} has no branches or tags.`;
+      output.result({ refs }, refs.length > 0 ? refLines(refs) : [[none]]);
+    });
+}
+
+export function addLineage(program: CliCommand): void {
+  program
+    .tableCommand('lineage', "Show a schema's timeline, and each column's life")
+    .jsonOption('steps (oldest first), columns, isComplete')
+    .runs(async ({ call, output }, table: string, options: TableOptions) => {
+      const history = await call('schema.history', { address: addressOf(table, options) });
+      output.result(history, historyLines(history));
+    });
 }

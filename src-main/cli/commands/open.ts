@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
-import { nonEmpty, withJson } from '../options';
+import type { CliCommand } from '../command';
+import { nonEmpty } from '../options';
 import { readablePath } from '../paths';
 import type { CommandSession } from '../session';
 import { serve } from './serve';
@@ -35,13 +35,12 @@ async function open(session: CommandSession, input: string | undefined): Promise
   await serve(session, paths);
 }
 
-export function addOpen(program: Command, session: CommandSession): void {
-  const command = program
+export function addOpen(program: CliCommand): void {
+  program
     .command('open')
     .summary('Open the app; `lakewright [PATH]` does the same')
     .description('Open the app. With no display or no Electron, serve it to a browser instead.')
-    .argument('[PATH]', 'a lake or a table', nonEmpty);
-  withJson(command, 'url and port (null unless served), paths').action((path?: string) =>
-    open(session, path),
-  );
+    .argument('[PATH]', 'a lake or a table', nonEmpty)
+    .jsonOption('url and port (null unless served), paths')
+    .runs(open);
 }

@@ -1,17 +1,9 @@
-import type { Command } from 'commander';
 import type { CallOptions } from '../../contract/methods';
 import { rowJson } from '../../contract/rows';
 import { plural } from '../../contract/text';
 import type { Service } from '../../service';
-import {
-  addressOf,
-  atOption,
-  nonEmpty,
-  tableCommand,
-  timeZoneOption,
-  withJson,
-  type VersionOptions,
-} from '../options';
+import type { CliCommand } from '../command';
+import { addressOf, nonEmpty, type VersionOptions } from '../options';
 import type { CommandSession } from '../session';
 import { TextGrid } from '../text/grid';
 import { dim } from '../text/lines';
@@ -44,19 +36,18 @@ async function printResult(
   output.text([[dim(`(${plural(total, 'row')})`)]]);
 }
 
-export function addQuery(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'query', 'Run read-only SQL over a version')
+export function addQuery(program: CliCommand): void {
+  program
+    .tableCommand('query', 'Run read-only SQL over a version')
     .argument('<SQL>', 'one DuckDB SELECT, with the table named t', nonEmpty)
-    .addOption(atOption())
-    .addOption(timeZoneOption('of partition values that were logged without one'));
-  withJson(command, 'version, columns, rows').action(
-    (table: string, sql: string, options: VersionOptions & { timeZone?: string }) =>
-      session.streaming((callOptions) =>
-        printResult(
-          session,
-          { address: addressOf(table, options), at: options.at, timeZone: options.timeZone, sql },
-          callOptions,
-        ),
-      ),
-  );
+    .atOption()
+    .timeZoneOption('of partition values that were logged without one')
+    .jsonOption('version, columns, rows')
+    .runs(
+      (session, table: string, sql: string, options: VersionOptions & { timeZone?: string }) => {
+        const { at, timeZone } = options;
+        const query = { address: addressOf(table, options), at, timeZone, sql };
+        return session.streaming((callOptions) => printResult(session, query, callOptions));
+      },
+    );
 }

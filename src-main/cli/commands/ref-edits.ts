@@ -1,8 +1,6 @@
-import type { Command } from 'commander';
 import { RETENTION_KEYS, type RefRetention } from '../../contract/intents/metadata';
-import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
-import { nonEmpty, tableCommand, textOption, type VersionOptions } from '../options';
-import type { CommandSession } from '../session';
+import type { CliCommand } from '../command';
+import { nonEmpty, textOption, type VersionOptions } from '../options';
 
 const RETENTION_HELP = {
   'max-ref-age-ms': 'the age at which expiry removes it',
@@ -11,47 +9,35 @@ const RETENTION_HELP = {
 };
 
 /** `tag` and `branch`, which differ only in name. */
-export function addRefEdits(program: Command, session: CommandSession): void {
+export function addRefEdits(program: CliCommand): void {
   for (const refKind of ['tag', 'branch'] as const) {
     const parent = program
       .command(refKind)
       .description(`Create or remove an Iceberg ${refKind}`)
       .helpCommand(false);
     const subcommand = (name: string, summary: string) =>
-      tableCommand(parent, name, summary).argument('<NAME>', `the ${refKind}'s name`, nonEmpty);
+      parent.tableCommand(name, summary).argument('<NAME>', `the ${refKind}'s name`, nonEmpty);
 
-    const create = subcommand('create', `Create a ${refKind}`).addOption(
-      textOption('--at <V>', 'the snapshot that it names (default: the current one)'),
+    const create = subcommand('create', `Create a ${refKind}`).atOption(
+      'the snapshot that it names (default: the current one)',
     );
     const settings = RETENTION_KEYS.filter(
       (key) => refKind === 'branch' || key === 'max-ref-age-ms',
     ).map((key) => textOption(`--${key} <N>`, `${RETENTION_HELP[key]} (default: the table's)`));
     for (const setting of settings) create.addOption(setting);
-    withChangeOptions(create).action(
-      (table: string, name: string, options: ChangeOptions & VersionOptions) => {
-        const given = settings
-          .map((setting) => [
-            setting.name(),
-            create.getOptionValue(setting.attributeName()) as unknown,
-          ])
-          .filter(([, value]) => value !== undefined);
-        const retention =
-          given.length > 0 ? (Object.fromEntries(given) as RefRetention) : undefined;
-        return planChange(
-          session,
-          table,
-          { kind: 'create-ref', refKind, name, at: options.at, retention },
-          options,
-        );
-      },
-    );
+    create.plans((name: string, { at }: VersionOptions) => {
+      const given = settings
+        .map((setting) => [
+          setting.name(),
+          create.getOptionValue(setting.attributeName()) as unknown,
+        ])
+        .filter(([, value]) => value !== undefined);
+      const retention = given.length > 0 ? (Object.fromEntries(given) as RefRetention) : undefined;
+      return { kind: 'create-ref', refKind, name, at, retention };
+    });
 
-    const remove = subcommand('remove', `Remove a ${refKind}, and keep its snapshots`).addOption(
-      textOption('--at <V>', 'refuse unless it still names this snapshot'),
-    );
-    withChangeOptions(remove).action(
-      (table: string, name: string, options: ChangeOptions & VersionOptions) =>
-        planChange(session, table, { kind: 'remove-ref', refKind, name, at: options.at }, options),
-    );
+    subcommand('remove', `Remove a ${refKind}, and keep its snapshots`)
+      .atOption('refuse unless it still names this snapshot')
+      .plans((name: string, { at }: VersionOptions) => ({ kind: 'remove-ref', refKind, name, at }));
   }
 }

@@ -1,23 +1,24 @@
-import type { Command } from 'commander';
-import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
-import { tableCommand, textOption } from '../options';
-import type { CommandSession } from '../session';
+import type { IntentOf } from '../../contract/intents';
+import type { CliCommand } from '../command';
+import { nonEmpty } from '../options';
 
-interface Options extends ChangeOptions {
-  to: string;
-  withSchema?: boolean;
-  keepAfter?: string;
+export function addRestore(program: CliCommand): void {
+  program
+    .tableCommand('restore', 'Return a table to an earlier version')
+    .requiredOption('--to <V>', 'the version to return to', nonEmpty)
+    .option('--with-schema', "bring back that version's columns too (Delta always does)")
+    .option('--keep-after <V>', 'keep the commits that followed this one, or refuse', nonEmpty)
+    .plans(({ to, withSchema, keepAfter }: IntentOf<'restore'>) => ({
+      kind: 'restore',
+      to,
+      withSchema,
+      keepAfter,
+    }));
 }
 
-export function addRestore(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'restore', 'Return a table to an earlier version')
-    .addOption(textOption('--to <V>', 'the version to return to').makeOptionMandatory())
-    .option('--with-schema', "bring back that version's columns too (Delta always does)")
-    .addOption(
-      textOption('--keep-after <V>', 'keep the commits that followed this one, or refuse'),
-    );
-  withChangeOptions(command).action(
-    (table: string, { to, withSchema, keepAfter, ...options }: Options) =>
-      planChange(session, table, { kind: 'restore', to, withSchema, keepAfter }, options),
-  );
+export function addRevert(program: CliCommand): void {
+  program
+    .tableCommand('revert', 'Undo one commit and keep the later ones')
+    .argument('<V>', 'the commit to undo', nonEmpty)
+    .plans((version: string) => ({ kind: 'revert', version }));
 }

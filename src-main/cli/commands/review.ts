@@ -1,19 +1,12 @@
-import { Option, type Command } from 'commander';
 import { LakewrightError } from '../../contract/errors';
 import { isBreaking, objectionTo, type Difference, type SchemaSource } from '../../contract/schema';
 import type { TableAddress } from '../../contract/tables';
 import { plural } from '../../contract/text';
+import type { CliCommand } from '../command';
 import { exitCodes } from '../exit-codes';
-import {
-  addressOf,
-  tableCommand,
-  textOption,
-  timeZoneOption,
-  withJson,
-  type TableOptions,
-} from '../options';
+import { addressOf, choiceOption, nonEmpty, textOption, type TableOptions } from '../options';
 import type { CommandSession } from '../session';
-import { clusterOf, withClusterOptions, type SparkOptions } from '../spark';
+import { addClusterOptions, clusterOf, type SparkOptions } from '../spark';
 import { bold, green, linesOf, red, section, yellow, type Line } from '../text/lines';
 import { checkLines, differenceLines } from '../text/schema';
 
@@ -89,8 +82,8 @@ async function reviewSource(
     source: sourceOf(options),
   });
   const { from, to, differences, breaking, unchecked } = comparison;
-  session.output.members(comparison);
-  session.output.text(
+  session.output.result(
+    comparison,
     options.format
       ? linesOf(markdown)
       : [[bold(`From ${from} to ${to}`)], ...effectLines(differences, unchecked)],
@@ -98,42 +91,41 @@ async function reviewSource(
   return breaking;
 }
 
-export function addReview(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'review', 'Judge a schema change without making it')
+export function addReview(program: CliCommand): void {
+  program
+    .tableCommand('review', 'Judge a schema change without making it')
     .argument('[CLAUSE...]', 'proposed clauses, as for alter')
     .addOption(
       textOption('--since <V>', "compare that version's definition with today's").conflicts(
         'against',
       ),
     )
-    .addOption(
-      textOption(
-        '--against <SOURCE>',
-        'compare with a table, a Parquet or JSON Lines file, or a schema file',
-      ),
+    .option(
+      '--against <SOURCE>',
+      'compare with a table, a Parquet or JSON Lines file, or a schema file',
+      nonEmpty,
     )
-    .addOption(textOption('--against-catalog <NAME_OR_URI>', 'the catalog that holds SOURCE'))
+    .option('--against-catalog <NAME_OR_URI>', 'the catalog that holds SOURCE', nonEmpty)
     .addOption(
-      new Option('--format <FORMAT>', 'print a report, or the clauses as Spark SQL')
-        .choices(['markdown', 'sql'])
-        .conflicts('json'),
+      choiceOption('--format <FORMAT>', 'print a report, or the clauses as Spark SQL', [
+        'markdown',
+        'sql',
+      ]).conflicts('json'),
     )
     .addHelpText(
       'after',
       '\nWith nothing to compare, it reviews the latest schema change. It exits 1 if\na change is breaking, is refused or needs a rewrite.',
-    );
-  command.addOption(timeZoneOption('in which to check a new constraint'));
-  withClusterOptions(command, 'check the rows');
-  withJson(
-    command,
-    'breaking, differences, unchecked; for clauses, verdict, edits and upgrades',
-  ).action(async (table: string, clauses: string[], options: Options) => {
-    if (options.againstCatalog && !options.against)
-      throw misuse('--against-catalog needs --against.');
-    const address = addressOf(table, options);
-    const hasFindings = await (clauses.length > 0
-      ? reviewClauses(session, address, clauses, options)
-      : reviewSource(session, address, options));
-    if (hasFindings) session.exitCode = exitCodes.findings;
-  });
+    )
+    .timeZoneOption('in which to check a new constraint')
+    .with(addClusterOptions)
+    .jsonOption('breaking, differences, unchecked; for clauses, verdict, edits and upgrades')
+    .runs(async (session, table: string, clauses: string[], options: Options) => {
+      if (options.againstCatalog && !options.against)
+        throw misuse('--against-catalog needs --against.');
+      const address = addressOf(table, options);
+      const hasFindings = await (clauses.length > 0
+        ? reviewClauses(session, address, clauses, options)
+        : reviewSource(session, address, options));
+      if (hasFindings) session.exitCode = exitCodes.findings;
+    });
 }

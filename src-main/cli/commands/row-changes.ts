@@ -1,21 +1,14 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { LakewrightError } from '../../contract/errors';
+import type { IntentOf } from '../../contract/intents';
 import { equalKeys, plannedEdit, UPSERT, type PlannedEdit } from '../../contract/row-changes';
-import { planChange, withChangeOptions, type ChangeOptions } from '../changes';
-import {
-  nonEmpty,
-  repeated,
-  tableCommand,
-  textOption,
-  timeZoneOption,
-  whereOption,
-} from '../options';
-import type { CommandSession } from '../session';
+import { planChange, type ChangeOptions } from '../changes';
+import type { CliCommand } from '../command';
+import { nonEmpty, repeatedText, textOption } from '../options';
 import { addReadOptions, sourceOf, type ReadFlags } from '../source-options';
-import { withSparkOptions } from '../spark';
+import { addSparkOptions } from '../spark';
 
-const withRowOptions = (command: Command) =>
-  withChangeOptions(withSparkOptions(command.addOption(timeZoneOption())));
+const addRowOptions = (command: CliCommand) => command.timeZoneOption().with(addSparkOptions);
 
 const MERGE_HELP = `
 The table is t and the files are s. Each --when is a clause of Spark's MERGE:
@@ -30,78 +23,76 @@ Each EDIT names exactly one row by its values, all as text or null:
 A command from the app, or from a saved plan, has the row's place as "at" instead.`;
 
 const several = (flags: string, help: string) =>
-  new Option(flags, `${help} (repeatable)`).argParser((value, earlier: string[] | undefined) =>
-    repeated(nonEmpty(value), earlier),
-  );
+  new Option(flags, `${help} (repeatable)`).argParser(repeatedText);
 
 const rowsOption = (verb: string) =>
-  whereOption(`the rows to ${verb}; "true" for all`).makeOptionMandatory();
+  textOption('--where <SQL>', `the rows to ${verb}; "true" for all`).makeOptionMandatory();
 
-export function addDelete(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'delete', 'Delete the rows that match a condition');
-  withRowOptions(command.addOption(rowsOption('delete'))).action(
-    (table: string, options: ChangeOptions & { where: string }) =>
-      planChange(session, table, { kind: 'delete', where: options.where }, options),
-  );
+export function addDelete(program: CliCommand): void {
+  program
+    .tableCommand('delete', 'Delete the rows that match a condition')
+    .addOption(rowsOption('delete'))
+    .with(addRowOptions)
+    .plans(({ where }: IntentOf<'delete'>) => ({ kind: 'delete', where }));
 }
 
-export function addUpdate(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'update', 'Set columns in the rows that match a condition')
+export function addUpdate(program: CliCommand): void {
+  program
+    .tableCommand('update', 'Set columns in the rows that match a condition')
     .addOption(several('--set <SQL>', 'column = value').makeOptionMandatory())
-    .addOption(rowsOption('update'));
-  withRowOptions(command).action(
-    (table: string, { set, where, ...options }: ChangeOptions & { set: string[]; where: string }) =>
-      planChange(session, table, { kind: 'update', set, where }, options),
-  );
+    .addOption(rowsOption('update'))
+    .with(addRowOptions)
+    .plans(({ set, where }: IntentOf<'update'>) => ({ kind: 'update', set, where }));
 }
 
-type MergeOptions = ChangeOptions & ReadFlags & { key?: string[]; on?: string; when?: string[] };
+type MergeOptions = ReadFlags & { key?: string[]; on?: string; when?: string[] };
 
-export function addMerge(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'merge', 'Update, insert and delete rows from files')
+export function addMerge(program: CliCommand): void {
+  program
+    .tableCommand('merge', 'Update, insert and delete rows from files')
     .argument('<FILE...>', 'JSON Lines, CSV or Parquet')
     .addOption(several('--key <COLUMN>', 'a column that matches rows').conflicts('on'))
-    .addOption(textOption('--on <SQL>', 'a condition that matches rows, such as t.id = s.id'))
+    .option('--on <SQL>', 'a condition that matches rows, such as t.id = s.id', nonEmpty)
     .addOption(several('--when <SQL>', 'what to do with a row'))
-    .addHelpText('after', MERGE_HELP);
-  withRowOptions(addReadOptions(command)).action(
-    (table: string, files: string[], options: MergeOptions) => {
+    .addHelpText('after', MERGE_HELP)
+    .with(addReadOptions)
+    .with(addRowOptions)
+    .plans((files: string[], options: MergeOptions) => {
       const { key = [], on = equalKeys(key), when: clauses = [...UPSERT] } = options;
       if (on === '') {
         throw new LakewrightError('invalid-input', 'Nothing says which rows match.', {
           hint: 'Add --key COLUMN, or --on with a condition.',
         });
       }
-      const source = sourceOf(files, options);
-      return planChange(session, table, { kind: 'merge', source, on, clauses }, options);
-    },
-  );
+      return { kind: 'merge', source: sourceOf(files, options), on, clauses };
+    });
 }
 
-interface DuplicateOptions extends ChangeOptions {
+interface DuplicateOptions {
   key?: string[];
   keepHighest?: string;
   keepLowest?: string;
   where?: string;
 }
 
-export function addDeduplicate(program: Command, session: CommandSession): void {
+export function addDeduplicate(program: CliCommand): void {
   const keeping = (end: string) =>
     textOption(`--keep-${end} <COLUMN>`, `keep the row with the ${end} value here`);
-  const command = tableCommand(program, 'deduplicate', 'Keep one row for each key')
+  program
+    .tableCommand('deduplicate', 'Keep one row for each key')
     .addOption(
       several('--key <COLUMN>', 'a column of the key; without it, whole rows are compared'),
     )
     .addOption(keeping('highest').conflicts('keepLowest'))
     .addOption(keeping('lowest'))
-    .addOption(whereOption('look only among these rows'));
-  withRowOptions(command).action((table: string, options: DuplicateOptions) => {
-    const { key: keys = [], keepHighest, keepLowest, where } = options;
-    const column = keepHighest ?? keepLowest;
-    const end = keepHighest === undefined ? 'lowest' : 'highest';
-    const keep = column === undefined ? undefined : ({ end, column } as const);
-    return planChange(session, table, { kind: 'deduplicate', keys, keep, where }, options);
-  });
+    .option('--where <SQL>', 'look only among these rows', nonEmpty)
+    .with(addRowOptions)
+    .plans(({ key: keys = [], keepHighest, keepLowest, where }: DuplicateOptions) => {
+      const column = keepHighest ?? keepLowest;
+      const end = keepHighest === undefined ? 'lowest' : 'highest';
+      const keep = column === undefined ? undefined : ({ end, column } as const);
+      return { kind: 'deduplicate', keys, keep, where };
+    });
 }
 
 function moreEdits(text: string, earlier: PlannedEdit[] = []): PlannedEdit[] {
@@ -114,27 +105,28 @@ function moreEdits(text: string, earlier: PlannedEdit[] = []): PlannedEdit[] {
   }
 }
 
-export function addEdit(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'edit', 'Change single cells, as in the grid')
+export function addEdit(program: CliCommand): void {
+  program
+    .tableCommand('edit', 'Change single cells, as in the grid')
     .argument('<EDIT...>', 'a row and its new cells, as JSON', moreEdits)
-    .addHelpText('after', EDIT_HELP);
-  withRowOptions(command).action((table: string, edits: PlannedEdit[], options: ChangeOptions) =>
-    planChange(session, table, { kind: 'edit-cells', edits }, options),
-  );
+    .addHelpText('after', EDIT_HELP)
+    .with(addRowOptions)
+    .plans((edits: PlannedEdit[]) => ({ kind: 'edit-cells', edits }));
 }
 
-export function addRewrite(program: Command, session: CommandSession): void {
-  const command = tableCommand(program, 'rewrite', 'Convert a column by writing every file again')
+export function addRewrite(program: CliCommand): void {
+  program
+    .tableCommand('rewrite', 'Convert a column by writing every file again')
     .argument('<COLUMN>', 'a column, or a path such as address.zip', nonEmpty)
-    .argument('<TYPE>', 'its new type, in Spark SQL', nonEmpty);
-  withChangeOptions(command.addOption(timeZoneOption())).action(
-    async (table: string, path: string, type: string, options: ChangeOptions) => {
+    .argument('<TYPE>', 'its new type, in Spark SQL', nonEmpty)
+    .timeZoneOption()
+    .changeOptions()
+    .runs(async (session, table: string, path: string, type: string, options: ChangeOptions) => {
       const clauses = [`ALTER COLUMN ${path} TYPE ${type}`];
       const [edit, ...others] = await session.call('schema.parse', { clauses });
       if (edit?.op !== 'retype' || others.length > 0)
         throw new LakewrightError('invalid-input', 'Name one column and one type.');
       const intent = { kind: 'rewrite-column', column: edit.column, type: edit.type } as const;
       await planChange(session, table, intent, options);
-    },
-  );
+    });
 }

@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
 import { once } from 'node:events';
-import { nonEmpty, repeated, wholeNumber, withJson } from '../options';
+import type { CliCommand } from '../command';
+import { repeatedText, wholeNumber } from '../options';
 import { readableFolder } from '../paths';
 import type { CommandSession } from '../session';
 import { bold, dim } from '../text/lines';
@@ -14,8 +14,7 @@ export async function serve(
   const paths = await Promise.all(inputs.map(readableFolder));
   const { startServer } = await import('../../server/server');
   const server = await startServer({ paths, port, warn: (message) => output.warn({ message }) });
-  output.members({ url: server.url, port: server.port, paths });
-  output.text([
+  output.result({ url: server.url, port: server.port, paths }, [
     [
       paths.length > 0
         ? `Serving ${paths.join(', ')} at`
@@ -37,21 +36,18 @@ export async function serve(
   await server.close();
 }
 
-export function addServe(program: Command, session: CommandSession): void {
-  const command = program
+export function addServe(program: CliCommand): void {
+  program
     .command('serve')
     .summary('Serve the app to a browser, on loopback')
     .description(
       'Serve the app to a browser, on loopback only and behind a random token. The browser can open ' +
         'only these folders, and reach only the catalogs that `lakewright catalogs` lists.',
     )
-    .argument(
-      '[PATH...]',
-      'the folders to serve (default: only the demo lake)',
-      (path, earlier?: string[]) => repeated(nonEmpty(path), earlier),
-    )
-    .option('--port <N>', 'the port to listen on (default: any free one)', wholeNumber(0, 65_535));
-  withJson(command, 'url, port, paths').action(
-    (paths: string[] | undefined, { port }: { port?: number }) => serve(session, paths ?? [], port),
-  );
+    .argument('[PATH...]', 'the folders to serve (default: only the demo lake)', repeatedText)
+    .option('--port <N>', 'the port to listen on (default: any free one)', wholeNumber(0, 65_535))
+    .jsonOption('url, port, paths')
+    .runs((session, paths: string[] | undefined, { port }: { port?: number }) =>
+      serve(session, paths ?? [], port),
+    );
 }
