@@ -11,7 +11,7 @@ async function noteZoneless(
   table: string,
   command: Command,
 ): Promise<void> {
-  const { at, timeZone } = command.opts<VersionOptions & { timeZone?: string }>();
+  const { at, timeZone } = command.opts<VersionOptions>();
   if (!SHOW_ROWS.has(command.name()) || timeZone !== undefined) return;
   const columns = await session
     .call('rows.zonelessColumns', { address: { table }, at })

@@ -1,35 +1,16 @@
-import { commandLine } from '../contract/command-line';
 import { rulesOf, type Intent } from '../contract/intents';
-import { upgradesOf, type ApplyResult, type Plan } from '../contract/plans';
-import { reportMaintenance } from './cleanups';
+import { upgradesOf, type Plan } from '../contract/plans';
 import { addressOf, type TableOptions } from './options';
-import { reportFailedCommit, undoLines } from './outcomes';
-import { exitByDamage, reportRepair } from './repairs';
+import { exitByDamage, reportResult } from './outcomes';
 import type { CommandSession } from './session';
 import { handToSpark, type SparkOptions } from './spark';
-import { green } from './text/lines';
 import { planLines } from './text/plan';
 
 export interface ChangeOptions extends TableOptions, SparkOptions {
-  timeZone?: string;
   yes?: boolean;
   savePlan?: string;
   details?: boolean;
   upgradeProtocol?: boolean;
-}
-
-export function reportResult(session: CommandSession, plan: Plan, result: ApplyResult): void {
-  const { output } = session;
-  output.members({ result });
-  if (reportRepair(session, plan, result) || reportMaintenance(session, plan, result)) return;
-  const { address } = plan.table;
-  if (result.outcome !== 'committed') {
-    const retry = commandLine(address, plan.intent, session.storeFlags);
-    reportFailedCommit(session, result, { title: plan.title, retry });
-    return;
-  }
-  const now = result.version === null ? '' : ` The table is now at ${result.version}.`;
-  output.text([[], [green('Committed.'), now], ...undoLines(session, address, result.undo)]);
 }
 
 /** Prints a plan, then saves it and applies it as asked. */

@@ -1,8 +1,10 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { grades } from '../contract/doctor';
 import type { TableAddress } from '../contract/tables';
 
 export interface TableOptions {
   catalog?: string;
+  timeZone?: string;
 }
 
 export interface VersionOptions extends TableOptions {
@@ -43,6 +45,11 @@ export function choiceOption(
 ): Option {
   return new Option(flags, description).choices(values);
 }
+
+export const acceptOption = (description = 'the worst grade of repair to allow') =>
+  choiceOption('--accept <GRADE>', description, grades);
+export const backupOption = () =>
+  textOption('--backup <DIR>', 'a folder that holds a copy of the table, or of lost files');
 
 export function addressOf(table: string, { catalog }: TableOptions): TableAddress {
   return catalog === undefined ? { table } : { table, catalog };

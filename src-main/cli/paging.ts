@@ -3,38 +3,24 @@ import { count, plural } from '../contract/text';
 import type { Printer } from './output';
 import { dim } from './text/lines';
 
-export interface PageRange {
-  offset: number;
-  limit: number;
-}
-
 /**
- * Calls `print` for one page after another. `print` returns the total number of items, and so does
- * this.
+ * Calls `print` for one page after another, and says so where --limit left something out. `print`
+ * returns the total number of items.
  */
 export async function printPages(
   output: Printer,
+  noun: string,
   wanted: number | undefined,
-  print: (range: PageRange) => Promise<number>,
-): Promise<number> {
+  print: (range: { offset: number; limit: number }) => Promise<number>,
+): Promise<void> {
   const most = wanted ?? Infinity;
   let total = Infinity;
   for (let offset = 0; offset < Math.min(total, most); offset += MAX_PAGE) {
     total = await print({ offset, limit: Math.min(MAX_PAGE, most - offset) });
     await output.drain();
   }
-  return total;
-}
-
-/** Says so where --limit left something out. */
-export function printLimit(
-  output: Printer,
-  wanted: number | undefined,
-  total: number,
-  noun: string,
-): void {
-  if (wanted === undefined || wanted >= total) return;
+  if (most >= total) return;
   output.text([
-    [dim(`Showing ${count(wanted)} of ${plural(total, noun)}. Leave out --limit for all.`)],
+    [dim(`Showing ${count(most)} of ${plural(total, noun)}. Leave out --limit for all.`)],
   ]);
 }

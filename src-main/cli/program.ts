@@ -18,17 +18,10 @@ import { addMaintenance } from './commands/maintenance';
 import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
 import { addRefEdits } from './commands/ref-edits';
-import { addRelocate, addRepair, addSalvage, addUndoRepair } from './commands/repair';
-import { addRestore, addRevert } from './commands/restore';
+import { addRepairs } from './commands/repair';
+import { addRestoreAndRevert } from './commands/restore';
 import { addReview } from './commands/review';
-import {
-  addDeduplicate,
-  addDelete,
-  addEdit,
-  addMerge,
-  addRewrite,
-  addUpdate,
-} from './commands/row-changes';
+import { rowCommands } from './commands/row-changes';
 import { addServe } from './commands/serve';
 import { addCatalogs, addDemo, addTables } from './commands/tables';
 import type { CommandSession } from './session';
@@ -51,28 +44,16 @@ const groups = {
     addExport,
   ],
   'Change (prints a plan, which --yes applies):': [
-    addRestore,
-    addRevert,
+    addRestoreAndRevert,
     addAlter,
-    addRewrite,
-    addDelete,
-    addUpdate,
-    addMerge,
-    addDeduplicate,
-    addEdit,
+    ...rowCommands,
     addImport,
     addConvert,
     addRefEdits,
     addApply,
   ],
   'Maintain (prints a plan, which --yes applies):': [addMaintenance],
-  'Recover (all but doctor print a plan, which --yes applies):': [
-    addDoctor,
-    addRepair,
-    addUndoRepair,
-    addSalvage,
-    addRelocate,
-  ],
+  'Recover (all but doctor print a plan, which --yes applies):': [addDoctor, addRepairs],
 };
 
 const conventions = `

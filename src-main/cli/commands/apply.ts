@@ -1,8 +1,8 @@
 import type { Consent } from '../../contract/intents/define';
-import { reportResult, reviewPlan, type ChangeOptions } from '../changes';
+import { reviewPlan, type ChangeOptions } from '../changes';
 import type { CliCommand } from '../command';
-import { nonEmpty, repeated } from '../options';
-import { acceptOption, backupOption } from '../repairs';
+import { acceptOption, backupOption, nonEmpty, repeated } from '../options';
+import { reportResult } from '../outcomes';
 import type { CommandSession } from '../session';
 
 interface Options extends ChangeOptions, Consent {

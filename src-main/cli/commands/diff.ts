@@ -3,7 +3,7 @@ import type { Input } from '../../contract/methods';
 import { count } from '../../contract/text';
 import type { CliCommand } from '../command';
 import { addressOf, nonEmpty, repeated, type TableOptions } from '../options';
-import { printLimit, printPages } from '../paging';
+import { printPages } from '../paging';
 import type { CommandSession } from '../session';
 import { fileHeadings, fileRow } from '../text/files';
 import { TextGrid, grid } from '../text/grid';
@@ -15,7 +15,6 @@ interface Options extends TableOptions {
   rows?: boolean;
   key?: string[];
   limit?: number;
-  timeZone?: string;
 }
 
 type Versions = Input<'diff.summary'>;
@@ -46,14 +45,13 @@ async function printFiles(
 ) {
   const listing = new TextGrid(['', ...fileHeadings]);
   output.list('fileChanges');
-  const total = await printPages(output, limit, async (range) => {
+  await printPages(output, 'file', limit, async (range) => {
     const { files, total } = await call('diff.files', { ...versions, ...range });
     if (range.offset === 0 && files.length > 0) output.text([[]]);
     output.items(files.map((file) => JSON.stringify(file)));
     output.text(indent(listing.lines(files.map((file) => [marks[file.change], ...fileRow(file)]))));
     return total;
   });
-  printLimit(output, limit, total, 'file');
 }
 
 async function printRows(
@@ -62,7 +60,7 @@ async function printRows(
   { key, limit, timeZone }: Options,
 ) {
   let listing: TextGrid | undefined;
-  const total = await printPages(output, limit, async (range) => {
+  await printPages(output, 'row', limit, async (range) => {
     const page = await call('diff.rows', { ...versions, key, timeZone, ...range });
     const { counts, droppedColumns } = page;
     const { columns } = page.after;
@@ -77,7 +75,6 @@ async function printRows(
     else output.text(indent(listing.lines(changes.map(rowChangeCells))));
     return counts.added + counts.removed + counts.changed;
   });
-  printLimit(output, limit, total, 'row');
 }
 
 async function printDiff(session: CommandSession, asked: Versions, options: Options) {

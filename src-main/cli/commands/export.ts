@@ -9,7 +9,6 @@ import type { CommandSession } from '../session';
 interface Options extends VersionOptions {
   format: ExportFormat;
   where?: string;
-  timeZone?: string;
   out?: string;
   raw?: boolean;
 }
@@ -36,25 +35,15 @@ async function toStandardOutput(
   return exported;
 }
 
-async function toFile(
-  session: CommandSession,
-  request: ExportRequest,
-  out: string,
-): Promise<Exported> {
-  const exported = await session.call('rows.export', { request, path: out });
-  session.output.note([[`Wrote ${plural(exported.rows, 'row')} to ${exported.path}.`]]);
-  return exported;
-}
-
 async function exportRows(session: CommandSession, table: string, options: Options): Promise<void> {
   const { at, where, timeZone, format, raw, out } = options;
   if (raw && format !== 'csv') {
     throw new LakewrightError('invalid-input', '--raw applies only to --format csv.');
   }
   const request = { address: addressOf(table, options), at, where, timeZone, format, raw };
-  const { guarded } = await (out
-    ? toFile(session, request, out)
-    : toStandardOutput(session, request));
+  const saved = out ? await session.call('rows.export', { request, path: out }) : undefined;
+  if (saved) session.output.note([[`Wrote ${plural(saved.rows, 'row')} to ${saved.path}.`]]);
+  const { guarded } = saved ?? (await toStandardOutput(session, request));
   if (!guarded) return;
   session.output.warn({
     message: `The CSV differs from the table: a ' was put before ${plural(guarded, 'value')} that a spreadsheet would run as a formula.`,

@@ -2,7 +2,7 @@ import type { FilePage } from '../../contract/files';
 import type { Input } from '../../contract/methods';
 import type { CliCommand } from '../command';
 import { addressOf, choiceOption, nonEmpty, type VersionOptions } from '../options';
-import { printLimit, printPages } from '../paging';
+import { printPages } from '../paging';
 import type { CommandSession } from '../session';
 import { fileHeadings, fileRow } from '../text/files';
 import { facts, TextGrid } from '../text/grid';
@@ -28,7 +28,7 @@ async function printFiles({ call, output }: CommandSession, table: string, optio
   const request = { address: addressOf(table, options), at, where, show };
   const grid = new TextGrid(['', ...fileHeadings]);
   let first: FilePage | undefined;
-  const total = await printPages(output, limit, async (range) => {
+  await printPages(output, 'file', limit, async (range) => {
     let page = await call('files.page', { ...request, ...range });
     if (!first) {
       first = page;
@@ -46,7 +46,6 @@ async function printFiles({ call, output }: CommandSession, table: string, optio
     );
     return page.total;
   });
-  printLimit(output, limit, total, 'file');
 }
 
 export function addFiles(program: CliCommand): void {

@@ -3,7 +3,7 @@ import { commitCategories, type CommitCategory } from '../../contract/history';
 import type { TableAddress } from '../../contract/tables';
 import type { CliCommand } from '../command';
 import { addressOf, nonEmpty, textOption, type TableOptions } from '../options';
-import { printLimit, printPages } from '../paging';
+import { printPages } from '../paging';
 import type { CommandSession } from '../session';
 import { commitHeadings, commitRow } from '../text/commits';
 import { TextGrid } from '../text/grid';
@@ -65,7 +65,7 @@ async function printActions(
   commit: string,
   limit?: number,
 ) {
-  const total = await printPages(output, limit, async (range) => {
+  await printPages(output, 'action', limit, async (range) => {
     const { path, total, actions } = await call('history.actions', { address, commit, ...range });
     if (range.offset === 0) {
       output.members({ path, total });
@@ -76,7 +76,6 @@ async function printActions(
     output.text(actions.flatMap(({ json }) => json.split('\n').map((line) => [line])));
     return total;
   });
-  printLimit(output, limit, total, 'action');
 }
 
 export function addHistory(program: CliCommand): void {

@@ -1,11 +1,17 @@
 import { InvalidArgumentError } from 'commander';
 import type { IntentOf } from '../../contract/intents';
 import { MAX_RETAIN_HOURS, MIN_TARGET_BYTES, parseSize } from '../../contract/maintenance';
+import { MAX_PAGE } from '../../contract/methods';
+import type { Plan } from '../../contract/plans';
+import { bytes } from '../../contract/text';
 import { reviewPlan, type ChangeOptions } from '../changes';
-import { listFilesToDelete } from '../cleanups';
 import type { CliCommand } from '../command';
 import { addressOf, nonEmpty, repeatedText, wholeNumber } from '../options';
+import type { CommandSession } from '../session';
 import { addSparkOptions } from '../spark';
+import { grid } from '../text/grid';
+import { dim } from '../text/lines';
+import { time } from '../text/values';
 
 interface OptimizeOptions {
   where?: string;
@@ -43,6 +49,20 @@ function addOptimize(program: CliCommand): void {
       sortBy,
       targetBytes,
     }));
+}
+
+async function listFilesToDelete({ call, output }: CommandSession, plan: Plan): Promise<void> {
+  const { address } = plan.table;
+  output.list('files');
+  for (let offset = 0; offset < (plan.cleanup?.files ?? 0); offset += MAX_PAGE) {
+    const { files } = await call('maintenance.files', { address, plan, offset, limit: MAX_PAGE });
+    output.items(files.map((file) => JSON.stringify(file)));
+    output.text(
+      grid(files.map(({ path, size, modified }) => [dim(time(modified)), bytes(size), path])),
+    );
+    await output.drain();
+  }
+  output.text([[]]);
 }
 
 function addCleanup(command: CliCommand, kind: IntentOf<'vacuum' | 'expire'>['kind']): void {

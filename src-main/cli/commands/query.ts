@@ -43,11 +43,9 @@ export function addQuery(program: CliCommand): void {
     .atOption()
     .timeZoneOption('of partition values that were logged without one')
     .jsonOption('version, columns, rows')
-    .runs(
-      (session, table: string, sql: string, options: VersionOptions & { timeZone?: string }) => {
-        const { at, timeZone } = options;
-        const query = { address: addressOf(table, options), at, timeZone, sql };
-        return session.streaming((callOptions) => printResult(session, query, callOptions));
-      },
-    );
+    .runs((session, table: string, sql: string, options: VersionOptions) => {
+      const { at, timeZone } = options;
+      const query = { address: addressOf(table, options), at, timeZone, sql };
+      return session.streaming((callOptions) => printResult(session, query, callOptions));
+    });
 }

@@ -3,8 +3,7 @@ import { hasCode } from '../../contract/errors';
 import type { IntentOf } from '../../contract/intents';
 import { planChange, type ChangeOptions } from '../changes';
 import type { CliCommand } from '../command';
-import { addressOf, nonEmpty } from '../options';
-import { acceptOption, backupOption } from '../repairs';
+import { acceptOption, addressOf, backupOption, nonEmpty } from '../options';
 import type { CommandSession } from '../session';
 import { printDiagnosis, type DoctorOptions } from './doctor';
 
@@ -33,7 +32,7 @@ async function repair(
   }
 }
 
-export function addRepair(program: CliCommand): void {
+export function addRepairs(program: CliCommand): void {
   program
     .tableCommand(
       'repair',
@@ -46,16 +45,12 @@ export function addRepair(program: CliCommand): void {
     .option('--deep', 'also decode every data file')
     .changeOptions()
     .runs(repair);
-}
 
-export function addUndoRepair(program: CliCommand): void {
   program
     .tableCommand('undo-repair', 'Take a repair back, if nobody has committed since')
     .option('--id <ID>', 'the repair, as doctor lists it (default: the newest)', nonEmpty)
     .plans(({ id }: IntentOf<'undo-repair'>) => ({ kind: 'undo-repair', id }));
-}
 
-export function addSalvage(program: CliCommand): void {
   program
     .tableCommand('salvage', 'Copy the last good version into a new table')
     .requiredOption('--to <DIR>', 'a new folder for the copy', nonEmpty)
@@ -63,9 +58,7 @@ export function addSalvage(program: CliCommand): void {
     .addOption(acceptOption('with lossy, leave out files that cannot be read'))
     .timeZoneOption('of timestamps before 1900 in files that name none')
     .plans(({ to, at, accept }: IntentOf<'salvage'>) => ({ kind: 'salvage', to, at, accept }));
-}
 
-export function addRelocate(program: CliCommand): void {
   program
     .tableCommand('relocate', 'Make a moved or copied Iceberg table name its new place')
     .plans(() => ({ kind: 'relocate' }));

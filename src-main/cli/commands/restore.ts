@@ -2,7 +2,7 @@ import type { IntentOf } from '../../contract/intents';
 import type { CliCommand } from '../command';
 import { nonEmpty } from '../options';
 
-export function addRestore(program: CliCommand): void {
+export function addRestoreAndRevert(program: CliCommand): void {
   program
     .tableCommand('restore', 'Return a table to an earlier version')
     .requiredOption('--to <V>', 'the version to return to', nonEmpty)
@@ -14,9 +14,7 @@ export function addRestore(program: CliCommand): void {
       withSchema,
       keepAfter,
     }));
-}
 
-export function addRevert(program: CliCommand): void {
   program
     .tableCommand('revert', 'Undo one commit and keep the later ones')
     .argument('<V>', 'the commit to undo', nonEmpty)

@@ -11,7 +11,6 @@ import { bold, green, linesOf, red, section, yellow, type Line } from '../text/l
 import { checkLines, differenceLines } from '../text/schema';
 
 interface Options extends TableOptions, SparkOptions {
-  timeZone?: string;
   since?: string;
   against?: string;
   againstCatalog?: string;

@@ -28,15 +28,13 @@ const several = (flags: string, help: string) =>
 const rowsOption = (verb: string) =>
   textOption('--where <SQL>', `the rows to ${verb}; "true" for all`).makeOptionMandatory();
 
-export function addDelete(program: CliCommand): void {
+function addDeleteAndUpdate(program: CliCommand): void {
   program
     .tableCommand('delete', 'Delete the rows that match a condition')
     .addOption(rowsOption('delete'))
     .with(addRowOptions)
     .plans(({ where }: IntentOf<'delete'>) => ({ kind: 'delete', where }));
-}
 
-export function addUpdate(program: CliCommand): void {
   program
     .tableCommand('update', 'Set columns in the rows that match a condition')
     .addOption(several('--set <SQL>', 'column = value').makeOptionMandatory())
@@ -47,7 +45,7 @@ export function addUpdate(program: CliCommand): void {
 
 type MergeOptions = ReadFlags & { key?: string[]; on?: string; when?: string[] };
 
-export function addMerge(program: CliCommand): void {
+function addMerge(program: CliCommand): void {
   program
     .tableCommand('merge', 'Update, insert and delete rows from files')
     .argument('<FILE...>', 'JSON Lines, CSV or Parquet')
@@ -75,7 +73,7 @@ interface DuplicateOptions {
   where?: string;
 }
 
-export function addDeduplicate(program: CliCommand): void {
+function addDeduplicate(program: CliCommand): void {
   const keeping = (end: string) =>
     textOption(`--keep-${end} <COLUMN>`, `keep the row with the ${end} value here`);
   program
@@ -105,7 +103,7 @@ function moreEdits(text: string, earlier: PlannedEdit[] = []): PlannedEdit[] {
   }
 }
 
-export function addEdit(program: CliCommand): void {
+function addEdit(program: CliCommand): void {
   program
     .tableCommand('edit', 'Change single cells, as in the grid')
     .argument('<EDIT...>', 'a row and its new cells, as JSON', moreEdits)
@@ -114,7 +112,7 @@ export function addEdit(program: CliCommand): void {
     .plans((edits: PlannedEdit[]) => ({ kind: 'edit-cells', edits }));
 }
 
-export function addRewrite(program: CliCommand): void {
+function addRewrite(program: CliCommand): void {
   program
     .tableCommand('rewrite', 'Convert a column by writing every file again')
     .argument('<COLUMN>', 'a column, or a path such as address.zip', nonEmpty)
@@ -130,3 +128,5 @@ export function addRewrite(program: CliCommand): void {
       await planChange(session, table, intent, options);
     });
 }
+
+export const rowCommands = [addRewrite, addDeleteAndUpdate, addMerge, addDeduplicate, addEdit];

@@ -20,8 +20,8 @@ import {
   type WhatIf,
 } from '../../contract/conflicts';
 import { count, plural } from '../../contract/text';
-import { facts, grid, right } from './grid';
-import { bold, capped, dim, green, indent, red, section, yellow, type Line } from './lines';
+import { facts, grid, gridSection, right } from './grid';
+import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';
 import { time } from './values';
 
 const MOST_ROWS = 30;
@@ -110,31 +110,29 @@ export function contentionLines({ commits, writers, partitions, hasMore }: Conte
     raceOutcome(commit),
     commit.contested.slice(0, MOST_ITEMS).map(partitionName).join('; '),
   ]);
-  const table = (rows: Line[], headings: Parameters<typeof grid>[1]) =>
-    capped(rows, MOST_ROWS, (shown) => grid(shown, headings));
+  const raceHeadings = [
+    right('Version'),
+    'Time',
+    'Operation',
+    'Writer',
+    right('Read'),
+    'Outcome',
+    'Contested',
+  ];
   return [
     [
       bold(
         `${plural(races, 'race')} in ${hasMore ? 'the last ' : ''}${plural(commits.length, 'commit')}`,
       ),
     ],
-    ...section('Writers', table(writerRows, ['Writer', right('Commits'), right('Races')])),
-    ...section(
+    ...gridSection('Writers', ['Writer', right('Commits'), right('Races')], writerRows, MOST_ROWS),
+    ...gridSection(
       'Contested partitions',
-      table(partitionRows, ['Partition', right('Commits'), right('Contested')]),
+      ['Partition', right('Commits'), right('Contested')],
+      partitionRows,
+      MOST_ROWS,
     ),
-    ...section(
-      'Races',
-      table(raceRows, [
-        right('Version'),
-        'Time',
-        'Operation',
-        'Writer',
-        right('Read'),
-        'Outcome',
-        'Contested',
-      ]),
-    ),
+    ...gridSection('Races', raceHeadings, raceRows, MOST_ROWS),
     [],
     [dim('A loser leaves no entry in the log. Add --race V to see why a commit could land.')],
   ];

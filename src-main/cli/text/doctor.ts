@@ -8,7 +8,7 @@ import {
   type RepairDetail,
 } from '../../contract/doctor';
 import { count, plural } from '../../contract/text';
-import { facts, grid, right } from './grid';
+import { facts, grid, gridSection, right } from './grid';
 import {
   bold,
   capped,
@@ -131,35 +131,19 @@ export function lakeLines({ root, tables }: LakeDiagnosis): Line[] {
 
 /** The part of a plan that only repairs have. */
 export function repairLines({ fixes, adopted, losses, remaining }: RepairDetail): Line[] {
-  const list = <T>(
-    title: string,
-    items: T[],
-    headings: Parameters<typeof grid>[1],
-    row: (item: T) => Span[],
-  ) =>
-    items.length === 0
-      ? []
-      : section(
-          title,
-          capped(items, ITEMS_TO_PRINT, (shown) => grid(shown.map(row), headings)),
-        );
+  const fixRows = fixes.map(({ grade, path, summary }) => [grade, path, summary]);
+  const adoptedRows = adopted.map(({ path, rows, reason }) => [path, count(rows), reason]);
+  const lossRows = losses.map(({ path, rows, partition, ranges }) => [
+    path,
+    count(rows),
+    partition,
+    rangesLabel(ranges),
+  ]);
+  const lead = ['File', right('Rows')];
   return [
-    ...list('Repairs', fixes, ['Grade', 'File', 'Repair'], ({ grade, path, summary }) => [
-      grade,
-      path,
-      summary,
-    ]),
-    ...list('Files adopted', adopted, ['File', right('Rows'), 'Why'], ({ path, rows, reason }) => [
-      path,
-      count(rows),
-      reason,
-    ]),
-    ...list('Rows given up', losses, ['File', right('Rows'), 'Partition', 'Values'], (loss) => [
-      loss.path,
-      count(loss.rows),
-      loss.partition,
-      rangesLabel(loss.ranges),
-    ]),
+    ...gridSection('Repairs', ['Grade', 'File', 'Repair'], fixRows, ITEMS_TO_PRINT),
+    ...gridSection('Files adopted', [...lead, 'Why'], adoptedRows, ITEMS_TO_PRINT),
+    ...gridSection('Rows given up', [...lead, 'Partition', 'Values'], lossRows, ITEMS_TO_PRINT),
     ...findingSection('Damage that this plan leaves', remaining),
   ];
 }

@@ -1,4 +1,4 @@
-import { dim, widthOf, type Line, type Span } from './lines';
+import { capped, dim, section, widthOf, type Line, type Span } from './lines';
 
 /** Columns are padded up to this width. A longer value is printed whole. */
 const MAX_WIDTH = 100;
@@ -44,6 +44,14 @@ export class TextGrid {
 
 export function grid(rows: Span[][], headings?: Heading[]): Line[] {
   return new TextGrid(headings).lines(rows);
+}
+
+/** A titled grid of the first `most` rows. Nothing at all where there are none. */
+export function gridSection(title: string, headings: Heading[], rows: Span[][], most: number) {
+  return section(
+    title,
+    capped(rows, most, (shown) => grid(shown, headings)),
+  );
 }
 
 /** Labelled values, less those that are absent or empty. */
