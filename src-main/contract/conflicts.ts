@@ -140,19 +140,7 @@ export interface Race {
   notes: string[];
 }
 
-export const simulatedKinds = [
-  'append',
-  'overwrite',
-  'delete',
-  'update',
-  'merge',
-  'compaction',
-  'schema',
-  'restore',
-  'commit',
-] as const;
-
-export const simulatedNames: Record<(typeof simulatedKinds)[number], string> = {
+export const simulatedNames = {
   append: 'Append',
   overwrite: 'Overwrite',
   delete: 'Delete',
@@ -163,6 +151,7 @@ export const simulatedNames: Record<(typeof simulatedKinds)[number], string> = {
   restore: 'Restore',
   commit: 'Past commit',
 };
+export const simulatedKinds = Object.keys(simulatedNames) as (keyof typeof simulatedNames)[];
 
 export const simulatedOperation = z.strictObject({
   kind: z.enum(simulatedKinds),

@@ -102,11 +102,6 @@ export const connectionMethods = {
   }).returns<ConnectionStatus>(),
 };
 
-export const connectionHostMethods = {
-  /** Lets every connection write until the service ends. */
-  'connection.confirmWriters': takes({}).returns<null>(),
-};
-
 export interface ConnectionStatus {
   id: string;
   name: string;

@@ -1,28 +1,31 @@
 import { hinted, type Hint, type Hinted } from './hints';
 
-export type ErrorCode =
-  | 'invalid-input'
-  | 'invalid-expression'
-  | 'not-found'
-  | 'access-denied'
-  | 'outside-roots'
-  | 'storage-failed'
-  | 'not-a-table'
-  | 'broken-table'
-  | 'unsupported'
-  | 'version-unavailable'
-  | 'files-missing'
-  | 'read-only'
-  | 'unsafe-operation'
-  | 'nothing-to-change'
-  | 'invalid-plan'
-  | 'table-replaced'
-  | 'query-refused'
-  | 'query-failed'
-  | 'catalog-failed'
-  | 'cancelled'
-  | 'engine-stopped'
-  | 'internal';
+/** Each code, with the heading that the window gives it. */
+export const errorTitles = {
+  'invalid-input': 'That input is not valid',
+  'invalid-expression': 'The filter is not valid',
+  'not-found': 'Not found',
+  'access-denied': 'Access denied',
+  'outside-roots': 'Outside the served folders',
+  'storage-failed': 'Storage failed',
+  'not-a-table': 'No table here',
+  'broken-table': 'The table is damaged',
+  unsupported: 'Not supported',
+  'version-unavailable': 'That version is not available',
+  'files-missing': 'Files are missing',
+  'read-only': 'The table is read-only',
+  'unsafe-operation': 'Refused as unsafe',
+  'nothing-to-change': 'Nothing to change',
+  'invalid-plan': 'The plan is not valid',
+  'table-replaced': 'The table has been replaced',
+  'query-refused': 'Query refused',
+  'query-failed': 'The query failed',
+  'catalog-failed': 'The catalog failed',
+  cancelled: 'Cancelled',
+  'engine-stopped': 'The engine stopped',
+  internal: 'Something went wrong',
+};
+export type ErrorCode = keyof typeof errorTitles;
 
 /** An error as the engine sends it to a front end: the cause, and what to do next. */
 export interface ErrorData extends Hinted {

@@ -1,42 +1,51 @@
 import { z } from 'zod';
 
-const COMMANDS = {
-  doctor: 'lakewright doctor',
-  relocate: 'lakewright relocate',
-  alter: 'lakewright alter',
-  optimize: '`lakewright optimize TABLE`, or Maintenance in the window',
-  newTable: 'lakewright import --create',
-  convert: 'lakewright convert',
-  connect: 'add it to a connection',
+const ACTIONS = {
+  doctor: { cli: 'lakewright doctor', window: 'Doctor' },
+  relocate: { cli: 'lakewright relocate', window: 'Relocate' },
+  alter: { cli: 'lakewright alter', window: 'the schema editor' },
+  optimize: {
+    cli: '`lakewright optimize TABLE`, or Maintenance in the window',
+    window: 'Maintenance',
+  },
+  newTable: { cli: 'lakewright import --create', window: 'New table from files' },
+  convert: { cli: 'lakewright convert', window: 'Convert a Parquet folder' },
+  connect: { cli: 'add it to a connection', window: 'add it to a connection' },
 };
 
-const FLAGS = {
-  delimiter: '--delimiter',
-  decimal: '--decimal',
-  dateOrder: '--date-order',
-  encoding: '--encoding',
-  headerLine: '--header-line',
-  skipRows: '--skip-rows',
-  skipFooter: '--skip-footer',
-  nulls: '--null',
-  keepSpaces: '--keep-spaces',
-  emptyRows: '--empty-rows',
-  timeZone: '--time-zone',
-  skipBadFiles: '--skip-bad-files',
-  acceptUnfinished: '--accept-unfinished',
-  upgradeProtocol: '--upgrade-protocol',
-  confirmWriters: '--confirm-writers',
+const OPTIONS = {
+  delimiter: { cli: '--delimiter', window: 'Delimiter' },
+  decimal: { cli: '--decimal', window: 'Decimal mark' },
+  dateOrder: { cli: '--date-order', window: 'Date order' },
+  encoding: { cli: '--encoding', window: 'Encoding' },
+  headerLine: { cli: '--header-line', window: 'Header line' },
+  skipRows: { cli: '--skip-rows', window: 'Skip rows' },
+  skipFooter: { cli: '--skip-footer', window: 'Skip footer' },
+  nulls: { cli: '--null', window: 'Null texts' },
+  keepSpaces: { cli: '--keep-spaces', window: 'Keep spaces' },
+  emptyRows: { cli: '--empty-rows', window: 'Empty rows' },
+  timeZone: { cli: '--time-zone', window: 'Time zone' },
+  skipBadFiles: { cli: '--skip-bad-files', window: 'Leave the bad files out' },
+  acceptUnfinished: {
+    cli: '--accept-unfinished',
+    window: 'Go ahead although a job never finished',
+  },
+  upgradeProtocol: { cli: '--upgrade-protocol', window: 'Upgrade the protocol' },
+  confirmWriters: { cli: '--confirm-writers', window: 'Allow writes' },
 };
 
-export type HintAction = keyof typeof COMMANDS;
-export type HintOption = keyof typeof FLAGS;
+/** What the command line and the window call each action and option. */
+export const hintNames = { ...ACTIONS, ...OPTIONS };
+
+export type HintAction = keyof typeof ACTIONS;
+export type HintOption = keyof typeof OPTIONS;
 
 /** The parts of a note in a plan. They have a schema because plan files are validated. */
 export const remarkParts = z.array(
   z.union([
     z.string(),
     z.strictObject({
-      option: z.enum(Object.keys(FLAGS) as HintOption[]),
+      option: z.enum(Object.keys(OPTIONS) as HintOption[]),
       value: z.string().optional(),
     }),
   ]),
@@ -79,10 +88,10 @@ export interface Hinted {
 
 function forCommandLine(part: HintPart): string {
   if (typeof part === 'string') return part;
-  if ('action' in part) return part.cli ?? COMMANDS[part.action];
+  if ('action' in part) return part.cli ?? ACTIONS[part.action].cli;
   if (!('option' in part)) return part.cli;
   const { option, value, cli } = part;
-  return cli ?? (value === undefined ? FLAGS[option] : `${FLAGS[option]} ${value}`);
+  return cli ?? (value === undefined ? OPTIONS[option].cli : `${OPTIONS[option].cli} ${value}`);
 }
 
 export function hinted(hint: Hint): Hinted & { hint: string } {

@@ -12,19 +12,20 @@ export interface Settings {
   paneSizes: Record<string, number>;
 }
 
-export const tableViews = [
-  'overview',
-  'history',
-  'compare',
-  'data',
-  'sql',
-  'files',
-  'schema',
-  'conflicts',
-  'doctor',
-  'maintenance',
-] as const;
-export type TableView = (typeof tableViews)[number];
+export const viewLabels = {
+  overview: 'Overview',
+  history: 'History',
+  compare: 'Compare',
+  data: 'Data',
+  sql: 'SQL',
+  files: 'Files',
+  schema: 'Schema',
+  conflicts: 'Conflicts',
+  doctor: 'Doctor',
+  maintenance: 'Maintenance',
+};
+export type TableView = keyof typeof viewLabels;
+export const tableViews = Object.keys(viewLabels) as TableView[];
 
 /** What a native menu, or the operating system, asks of the window. */
 export type HostCommand =

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { connectionHostMethods, connectionMethods } from './connections';
+import { connectionMethods } from './connections';
 import { conflictMethods } from './conflict-methods';
 import { takes } from './define-method';
 import { rowChangeKinds, type FileChangePage, type RowDiffPage, type VersionDiff } from './diff';
@@ -159,7 +159,8 @@ export const windowMethods = {
 
 /** These read or write a path that the caller names, so a window may never call them directly. */
 export const hostMethods = {
-  ...connectionHostMethods,
+  /** Lets every connection write until the service ends. */
+  'connection.confirmWriters': takes({}).returns<null>(),
   'demo.create': takes({ path: text }).returns<LakeListing>(),
   'rows.export': takes({ request: exportRequest, path: text }).returns<
     Exported & { path: string }

@@ -37,3 +37,8 @@ export function showUnseen(text: string, symbols: Partial<Record<string, string>
     (unseen) => symbols[unseen] ?? `\\u${unseen.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/** As in "int → bigint", or whichever side there is. */
+export function transition(before: string | null, after: string | null): string {
+  return before === null || after === null ? (before ?? after ?? '') : `${before} → ${after}`;
+}

@@ -2,24 +2,12 @@ import { Menu, type MenuItemConstructorOptions as Item } from 'electron';
 import {
   tableViews,
   themes,
+  viewLabels,
   type HostCommand,
   type Settings,
-  type TableView,
   type Theme,
 } from '../contract/host';
 
-const viewLabels: Record<TableView, string> = {
-  overview: 'Overview',
-  history: 'History',
-  compare: 'Compare',
-  data: 'Data',
-  sql: 'SQL',
-  files: 'Files',
-  schema: 'Schema',
-  conflicts: 'Conflicts',
-  doctor: 'Doctor',
-  maintenance: 'Maintenance',
-};
 const themeLabels: Record<Theme, string> = { system: 'System', light: 'Light', dark: 'Dark' };
 const separator: Item = { type: 'separator' };
 const isMac = process.platform === 'darwin';

@@ -1,6 +1,7 @@
 <!-- @component A hint's sentence, in which each option or action is a button. -->
 <script lang="ts">
   import {
+    hintNames,
     partsOf,
     type HintAction,
     type Hinted,
@@ -10,38 +11,13 @@
 
   const { of }: { of: Hinted } = $props();
 
-  const LABELS: Record<HintAction | HintOption, string> = {
-    doctor: 'Doctor',
-    relocate: 'Relocate',
-    alter: 'the schema editor',
-    optimize: 'Maintenance',
-    newTable: 'New table from files',
-    convert: 'Convert a Parquet folder',
-    connect: 'add it to a connection',
-    delimiter: 'Delimiter',
-    decimal: 'Decimal mark',
-    dateOrder: 'Date order',
-    encoding: 'Encoding',
-    headerLine: 'Header line',
-    skipRows: 'Skip rows',
-    skipFooter: 'Skip footer',
-    nulls: 'Null texts',
-    keepSpaces: 'Keep spaces',
-    emptyRows: 'Empty rows',
-    timeZone: 'Time zone',
-    skipBadFiles: 'Leave the bad files out',
-    acceptUnfinished: 'Go ahead although a job never finished',
-    upgradeProtocol: 'Upgrade the protocol',
-    confirmWriters: 'Allow writes',
-  };
   const VALUES: Record<string, string> = { dmy: 'day first', mdy: 'month first' };
   const handlers = hintHandlers();
 </script>
 
 {#snippet control(name: HintAction | HintOption, value?: string | number)}
-  {const label = $derived(
-    value === undefined ? LABELS[name] : `${LABELS[name]}: ${VALUES[value] ?? value}`,
-  )}
+  {const { window: text } = $derived(hintNames[name])}
+  {const label = $derived(value === undefined ? text : `${text}: ${VALUES[value] ?? value}`)}
   {#if handlers[name]}
     <button type="button" onclick={() => handlers[name]?.(value)}>{label}</button>
   {:else}<strong>{label}</strong>{/if}

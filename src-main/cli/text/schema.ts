@@ -1,5 +1,6 @@
 import { VERDICT_LABELS, type CheckedEdit, type Difference } from '../../contract/schema';
 import type { ColumnLineage, Impact, SchemaCheck, SchemaHistory } from '../../contract/schema';
+import { transition } from '../../contract/text';
 import { grid } from './grid';
 import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';
 import { cell, time } from './values';
@@ -36,7 +37,7 @@ export function checkLines({ edits, upgrades }: SchemaCheck): Line[] {
 }
 
 function changeText({ kind, before, after }: Difference): string {
-  return `${kind}: ${[before, after].filter((side) => side !== null).join(' → ')}`;
+  return `${kind}: ${transition(before, after)}`;
 }
 
 export function differenceLines(differences: Difference[]): Line[] {

@@ -3,7 +3,7 @@ import type { ErrorData } from '../../contract/errors';
 import type { Flow } from '../../contract/history';
 import type { Cell } from '../../contract/rows';
 import type { Column, Totals } from '../../contract/tables';
-import { bytes, count, plural } from '../../contract/text';
+import { bytes, count, plural, transition } from '../../contract/text';
 import { grid, type Heading } from './grid';
 import { dim, green, red, yellow, type Line, type Span } from './lines';
 
@@ -36,10 +36,6 @@ export function flow({ added, removed }: Flow): string {
   return added === null && removed === null
     ? '?'
     : [...side('+', added), ...side('-', removed)].join(' ');
-}
-
-function transition(before: string | null, after: string | null): string {
-  return before === null || after === null ? (before ?? after ?? '') : `${before} → ${after}`;
 }
 
 export function schemaChanges(changes: SchemaChange[]): Line[] {

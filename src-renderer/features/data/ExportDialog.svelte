@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { ExportRequest } from '../../../src-main/contract/methods';
-  import type { ExportFormat } from '../../../src-main/contract/rows';
+  import { exportLabels, type ExportFormat } from '../../../src-main/contract/rows';
   import { host } from '../../calls/host';
   import { ownCall } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
@@ -38,11 +38,7 @@
   {onclose}
   onsubmit={save}
 >
-  <Choices
-    label="Format"
-    bind:value={format}
-    choices={{ csv: 'CSV', jsonl: 'JSON Lines', parquet: 'Parquet', arrow: 'Arrow' }}
-  />
+  <Choices label="Format" bind:value={format} choices={exportLabels} />
   <Facts
     facts={[
       { label: 'From', value: session.name(session.shown.value?.version ?? null) },

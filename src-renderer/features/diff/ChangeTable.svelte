@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { transition } from '../../../src-main/contract/text';
   import Badge from '../../ui/Badge.svelte';
   import Sheet from '../../ui/Sheet.svelte';
   import type { ChangeLine } from './change-lines';
@@ -13,7 +14,7 @@
     <td>
       {#if key !== topic}<span class="mono wrap key">{key}</span>{/if}
       <span class="mono wrap muted">
-        {before === after ? after : [before, after].filter((value) => value !== null).join(' → ')}
+        {before === after ? after : transition(before, after)}
       </span>
       {#if note}<p class="muted">{note}</p>{/if}
     </td>

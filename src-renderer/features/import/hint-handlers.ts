@@ -1,18 +1,7 @@
-import type { RowSource } from '../../../src-main/contract/sources';
+import { readOptions, type RowSource } from '../../../src-main/contract/sources';
 import { focusOption, type HintHandlers } from '../../ui/hint-buttons';
 
-const READING_OPTIONS = [
-  'delimiter',
-  'decimal',
-  'dateOrder',
-  'encoding',
-  'headerLine',
-  'skipRows',
-  'skipFooter',
-  'nulls',
-  'keepSpaces',
-  'emptyRows',
-] as const;
+const READING_OPTIONS = readOptions.omit({ format: true }).keyof().options;
 
 /** For a form that reads files. A hint that gives a value also sets it. */
 export function sourceHandlers(draft: { source: RowSource }): HintHandlers {

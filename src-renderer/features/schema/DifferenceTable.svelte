@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Difference, Impact } from '../../../src-main/contract/schema';
+  import { transition } from '../../../src-main/contract/text';
   import { capitalised, oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
   import { Check, TriangleAlert } from '../../ui/icons';
@@ -35,7 +36,7 @@
     <td class="wrap">
       {capitalised(kind)}
       <code class="muted">
-        {oneLine([before, after].filter((side) => side !== null).join(' → '))}
+        {oneLine(transition(before, after))}
       </code>
     </td>
     {@render impact(readers)}

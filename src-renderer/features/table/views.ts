@@ -1,4 +1,4 @@
-import { tableViews, type TableView } from '../../../src-main/contract/host';
+import { tableViews, viewLabels, type TableView } from '../../../src-main/contract/host';
 import {
   Columns3,
   Eraser,
@@ -14,16 +14,16 @@ import {
 import type { Choice } from '../../ui/types';
 
 export const views: Record<TableView, Choice> = {
-  overview: { label: 'Overview', icon: LayoutDashboard },
-  history: { label: 'History', icon: History },
-  compare: { label: 'Compare', icon: GitCompareArrows },
-  data: { label: 'Data', icon: Table2 },
-  sql: { label: 'SQL', icon: SquareTerminal },
-  files: { label: 'Files', icon: Files },
-  schema: { label: 'Schema', icon: Columns3 },
-  conflicts: { label: 'Conflicts', icon: GitFork },
-  doctor: { label: 'Doctor', icon: Stethoscope },
-  maintenance: { label: 'Maintenance', icon: Eraser },
+  overview: { label: viewLabels.overview, icon: LayoutDashboard },
+  history: { label: viewLabels.history, icon: History },
+  compare: { label: viewLabels.compare, icon: GitCompareArrows },
+  data: { label: viewLabels.data, icon: Table2 },
+  sql: { label: viewLabels.sql, icon: SquareTerminal },
+  files: { label: viewLabels.files, icon: Files },
+  schema: { label: viewLabels.schema, icon: Columns3 },
+  conflicts: { label: viewLabels.conflicts, icon: GitFork },
+  doctor: { label: viewLabels.doctor, icon: Stethoscope },
+  maintenance: { label: viewLabels.maintenance, icon: Eraser },
 };
 
 export const viewChoices = tableViews.map((value) => ({ value, ...views[value] }));
