@@ -80,6 +80,8 @@ export const invalidInput = errorWith('invalid-input');
 export const notFound = errorWith('not-found');
 export const nothingToChange = errorWith('nothing-to-change');
 export const notSupported = errorWith('unsupported');
+export const outsideRoots = errorWith('outside-roots');
+export const planRefused = errorWith('invalid-plan');
 export const unsafe = errorWith('unsafe-operation');
 export const versionUnavailable = errorWith('version-unavailable');
 

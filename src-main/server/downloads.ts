@@ -6,7 +6,6 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { DOWNLOAD_ROUTE } from '../contract/transport/http';
 import type { SavedFile } from '../contract/transport/shell-methods';
-import { makeScratchFolder } from '../engine/storage/scratch';
 import { HttpRefusal } from './guards';
 
 /**
@@ -16,11 +15,7 @@ import { HttpRefusal } from './guards';
 export class Downloads {
   readonly #names = new Map<string, string>();
 
-  private constructor(private readonly folder: string) {}
-
-  static async create(): Promise<Downloads> {
-    return new Downloads(await makeScratchFolder());
-  }
+  constructor(private readonly folder: string) {}
 
   async prepare(name: string, write: (path: string) => Promise<unknown>): Promise<SavedFile> {
     const ticket = randomBytes(24).toString('hex');

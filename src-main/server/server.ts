@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { LakewrightError, messageOf } from '../contract/errors';
+import { makeScratchFolder } from '../engine/storage/scratch';
 import { EngineThread } from '../ipc/engine-thread';
 import { windowApi } from '../ipc/window-api';
 import { dataFolder } from '../shell/data-folder';
@@ -46,7 +47,7 @@ async function listen(server: Server, port: number): Promise<number> {
 
 export async function startServer({ paths, port, warn }: ServerOptions): Promise<RunningServer> {
   const store = await SettingsStore.open(join(dataFolder(), 'browser-settings.json'), warn);
-  const downloads = await Downloads.create();
+  const downloads = new Downloads(await makeScratchFolder());
   const engine = new EngineThread({ roots: rootsOf(paths), dataDir: dataFolder() });
   const api = windowApi(engine.send, browserHandlers(paths, engine.call, store, downloads));
   const token = randomBytes(24).toString('base64url');

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../contract/errors';
+import { outsideRoots } from '../contract/errors';
 import type { Call } from '../contract/methods';
 import type { ShellHandlers } from '../contract/transport/shell-methods';
 import { isInside, toLocation } from '../engine/storage/locations';
@@ -32,12 +32,9 @@ export function browserHandlers(
     },
     'shell.openDemo': async (_, options) => {
       if (isServed(demoFolder())) return openDemo(call, options);
-      throw new LakewrightError(
-        'outside-roots',
+      throw outsideRoots(
         'The demo lake is not among the folders being served.',
-        {
-          hint: 'Run `lakewright serve` with no path to try it.',
-        },
+        'Run `lakewright serve` with no path to try it.',
       );
     },
     'shell.exportRows': (request, options) =>

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../contract/errors';
+import { outsideRoots } from '../contract/errors';
 import type { Method } from '../contract/methods';
 import { findPlace } from '../engine/storage/buckets/place';
 import type { Connections } from '../engine/storage/connections/connections';
@@ -13,12 +13,9 @@ import type { Engine, Handlers } from './engine';
 /** A browser must not be able to aim the server, or its user's credentials, at a host. */
 function editable({ stores }: Engine): Connections {
   if (!stores.isConfined) return stores.connections;
-  throw new LakewrightError(
-    'outside-roots',
+  throw outsideRoots(
     'This server reaches only the buckets that it was started with.',
-    {
-      hint: 'Name the bucket when you run `lakewright serve`.',
-    },
+    'Name the bucket when you run `lakewright serve`.',
   );
 }
 

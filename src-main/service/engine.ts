@@ -46,12 +46,8 @@ export type Handlers<Methods extends Method> = {
   [M in Methods]: (engine: Engine, input: Input<M>, task: Task) => Promise<Output<M>>;
 };
 
-export function createEngine({
-  roots,
-  env = process.env,
-  dataDir,
-  keychain,
-}: ServiceOptions): Engine {
+export function createEngine(options: ServiceOptions): Engine {
+  const { roots, env = process.env, dataDir, keychain } = options;
   const stores = new Stores({ roots, env, dataDir, keychain });
   const context: EngineContext = {
     storage: stores.storage,

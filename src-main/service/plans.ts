@@ -1,5 +1,5 @@
 import { isWithin } from '../contract/doctor';
-import { LakewrightError, messageOf, toErrorData } from '../contract/errors';
+import { messageOf, planRefused, toErrorData } from '../contract/errors';
 import { consentOf, rulesOf, sourcesOf } from '../contract/intents';
 import type { Consent } from '../contract/intents/define';
 import type { Method } from '../contract/methods';
@@ -44,19 +44,16 @@ function addressFor(
       ? given.table === undefined && isUrl(table) && !isConnected
       : given.catalog === undefined && isNetworkUri(catalog);
   if (namesHost) {
-    throw new LakewrightError(
-      'invalid-plan',
+    throw planRefused(
       `The plan is for a table at ${catalog ?? table}, and a plan file cannot choose a host to contact.`,
-      {
-        hint: [
-          'If you trust that host, ',
-          {
-            cli: `name it yourself with ${catalog === undefined ? '--table' : '--catalog'}`,
-            window: 'add it as a connection or a configured catalog first',
-          },
-          '.',
-        ],
-      },
+      [
+        'If you trust that host, ',
+        {
+          cli: `name it yourself with ${catalog === undefined ? '--table' : '--catalog'}`,
+          window: 'add it as a connection or a configured catalog first',
+        },
+        '.',
+      ],
     );
   }
   return catalog === undefined ? { table } : { table, catalog };
@@ -73,12 +70,9 @@ function requireConsent({ intent }: Plan, given: Consent = {}): void {
       missing.push(`--${name} ${wanted}`);
   }
   if (missing.length === 0) return;
-  throw new LakewrightError(
-    'invalid-plan',
+  throw planRefused(
     'A plan file cannot accept a risk or choose a folder on your behalf.',
-    {
-      hint: `Nothing was changed. If you agree with the plan, apply it with ${missing.join(' ')}.`,
-    },
+    `Nothing was changed. If you agree with the plan, apply it with ${missing.join(' ')}.`,
   );
 }
 
@@ -87,17 +81,14 @@ function requireNamedSources({ intent }: Plan, named: string[] = []): void {
   const given = new Set(named.map(toLocation));
   const paths = sourcesOf(intent);
   if (paths.every((path) => given.has(path)) && given.size === paths.length) return;
-  throw new LakewrightError(
-    'invalid-plan',
+  throw planRefused(
     paths.length === 0
       ? 'The plan reads no files of yours.'
       : `The plan reads ${paths.join(', ')}, and a plan file cannot choose what is read.`,
-    {
-      hint:
-        paths.length === 0
-          ? 'Leave --source out.'
-          : 'If that is what you mean, name each with --source in lakewright apply.',
-    },
+
+    paths.length === 0
+      ? 'Leave --source out.'
+      : 'If that is what you mean, name each with --source in lakewright apply.',
   );
 }
 

@@ -1,4 +1,4 @@
-import { LakewrightError } from '../contract/errors';
+import { planRefused } from '../contract/errors';
 import type { Output } from '../contract/methods';
 import { count, plural, showUnseen } from '../contract/text';
 
@@ -14,10 +14,9 @@ function readsOf(sources: string[]): string[] {
   }
   if (folders.size <= MOST_READS)
     return [...folders].map(([folder, files]) => `${plural(files, 'file')} in ${folder}`);
-  throw new LakewrightError(
-    'invalid-plan',
+  throw planRefused(
     `The plan reads files in ${count(folders.size)} folders, which are too many to confirm here.`,
-    { hint: 'Make the plan again in the app, or apply the file on the command line.' },
+    'Make the plan again in the app, or apply the file on the command line.',
   );
 }
 

@@ -1,5 +1,11 @@
-import type { Desktop, Host } from '../../src-main/contract/host';
-import type { CallOptions } from '../../src-main/contract/methods';
+import type { HostCommand, Settings } from '../../src-main/contract/host';
+import type {
+  Call,
+  CallOptions,
+  ExportRequest,
+  WindowMethod,
+} from '../../src-main/contract/methods';
+import type { Plan } from '../../src-main/contract/plans';
 import { Caller } from '../../src-main/contract/transport/caller';
 import { mayCommit } from '../../src-main/contract/transport/commits';
 import { sendOverHttp } from '../../src-main/contract/transport/http';
@@ -42,38 +48,42 @@ function sendOverBridge(bridge: Bridge): Send {
   };
 }
 
-function desktopOf(bridge: Bridge, ask: AskShell): Desktop {
+/** What only the desktop app can do. Null results mean that the user cancelled a dialog. */
+function desktopOf(bridge: Bridge, ask: AskShell) {
   return {
-    chooseFolder: (title) => ask('shell.chooseFolder', { title }),
-    chooseFile: (title) => ask('shell.chooseFile', { title }),
+    chooseFolder: (title?: string) => ask('shell.chooseFolder', { title }),
+    chooseFile: (title: string) => ask('shell.chooseFile', { title }),
     openPlanFile: () => ask('shell.openPlanFile', {}),
-    pathOfDroppedFile: (file) => bridge.pathOfFile(file),
-    onCommand: (listener) => bridge.onCommand(listener),
+    pathOfDroppedFile: (file: File) => bridge.pathOfFile(file),
+    onCommand: (listener: (command: HostCommand) => void) => bridge.onCommand(listener),
   };
 }
+export type Desktop = ReturnType<typeof desktopOf>;
 
+/** Gives the saved file's path or name, or null if the user cancelled. */
 function deliver(file: SavedFile | null): string | null {
   if (file?.url) download(file.url, file.name);
   return file?.name ?? null;
 }
 
 /** Connects over the preload bridge in Electron, and over HTTP in a browser. Call it once. */
-export function connectHost(): Host {
+export function connectHost() {
   const bridge = window.lakewright;
   const send = bridge ? sendOverBridge(bridge) : sendOverHttp(location.origin, takeToken());
   const ask = send as AskShell;
   return {
-    call: send as Host['call'],
+    call: send as Call<WindowMethod>,
     startup: () => ask('shell.startup', {}),
-    saveSettings: async (change) => {
-      await ask('shell.saveSettings', change);
-    },
-    openDemo: (options) => ask('shell.openDemo', {}, options),
-    exportRows: async (request, options) =>
-      deliver(await ask('shell.exportRows', request, options)),
-    savePlan: async (plan) =>
-      deliver(await ask('shell.savePlan', { address: plan.table.address, plan })),
-    saveText: async (name, text) => deliver(await ask('shell.saveText', { name, text })),
+    saveSettings: (change: Partial<Settings>) => ask('shell.saveSettings', change),
+    /** Writes the demo lake unless it is there already, and gives its folder. */
+    openDemo: (options?: CallOptions) => ask('shell.openDemo', {}, options),
+    exportRows: (request: ExportRequest, options?: CallOptions) =>
+      ask('shell.exportRows', request, options).then(deliver),
+    savePlan: (plan: Plan) =>
+      ask('shell.savePlan', { address: plan.table.address, plan }).then(deliver),
+    /** `name` is a suggestion, such as `orders-review.md`. */
+    saveText: (name: string, text: string) => ask('shell.saveText', { name, text }).then(deliver),
+    /** Null in a browser, where the window handles its own shortcuts. */
     desktop: bridge ? desktopOf(bridge, ask) : null,
   };
 }

@@ -1,5 +1,6 @@
 import { messageOf, toErrorData } from '../../src-main/contract/errors';
-import { tableViews, type Desktop, type HostCommand } from '../../src-main/contract/host';
+import { tableViews, type HostCommand } from '../../src-main/contract/host';
+import type { Desktop } from '../api/connect';
 import { host } from '../calls/host';
 import { settings } from '../calls/settings.svelte';
 import { announce } from '../text/announcer.svelte';
