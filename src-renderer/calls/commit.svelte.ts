@@ -1,10 +1,8 @@
-import { toErrorData, type ErrorData } from '../../src-main/contract/errors';
+import { toErrorData } from '../../src-main/contract/errors';
 import type { CallOptions, Progress } from '../../src-main/contract/methods';
+import type { StepOutcome } from '../../src-main/contract/plans';
 
-export interface Refusal {
-  outcome: 'refused';
-  error: ErrorData;
-}
+export type Refusal = Extract<StepOutcome, { outcome: 'refused' }>;
 
 /** A call that may change a table. Unlike a `Task`, one that is stopped still has an outcome to wait for. */
 export class CommitCall {

@@ -12,10 +12,6 @@ class SettingsStore {
     this.#save({ theme });
   }
 
-  paneSize(name: string): number | undefined {
-    return this.current.paneSizes[name];
-  }
-
   setPaneSize(name: string, size: number): void {
     this.#save({ paneSizes: { ...this.current.paneSizes, [name]: Math.round(size) } });
   }

@@ -57,14 +57,11 @@ export function run(command: HostCommand): void {
     case 'connect':
     case 'attach-catalog':
     case 'convert':
+    case 'show-shortcuts':
       workspace.show({ name: command.name });
       break;
     case 'new-table':
       workspace.show({ name: 'import' });
-      break;
-
-    case 'show-shortcuts':
-      workspace.show({ name: 'shortcuts' });
       break;
   }
 }

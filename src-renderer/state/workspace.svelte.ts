@@ -19,7 +19,7 @@ export type PlanSource =
   { address: TableAddress; intent: Intent } | { loaded: Output<'plan.load'> };
 
 export type OpenDialog =
-  | { name: 'quick-open' | 'shortcuts' }
+  | { name: 'quick-open' | 'show-shortcuts' }
   | { name: 'connect'; saved?: SavedConnection }
   | { name: 'attach-catalog'; table?: TableEntry }
   | { name: 'create-ref'; address: TableAddress; refKind: Ref['kind']; at: string }

@@ -40,7 +40,7 @@
 
   const sign = $derived(edge === 'right' ? -1 : 1);
   const max = $derived(Math.round((edge === 'top' ? height : width) * share) || Infinity);
-  const size = $derived(clamp(dragged ?? settings.paneSize(name) ?? initial, min, max));
+  const size = $derived(clamp(dragged ?? settings.current.paneSizes[name] ?? initial, min, max));
   const along = (event: PointerEvent) => sign * (edge === 'top' ? event.clientY : event.clientX);
 
   function grab(event: PointerEvent & { currentTarget: HTMLElement }): void {

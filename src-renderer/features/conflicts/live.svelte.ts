@@ -11,9 +11,7 @@ const POLL_MS = 1000;
  * Judges an open plan or draft against each commit as it arrives. It only informs: a commit makes
  * the same check itself. Call it while a component initialises.
  */
-export function watchFork(input: () => Input<'conflicts.judge'> | null): {
-  readonly fork: Fork | null;
-} {
+export function watchFork(input: () => Input<'conflicts.judge'> | null): () => Fork | null {
   let token = $state('');
   let isPolling = false;
 
@@ -38,10 +36,8 @@ export function watchFork(input: () => Input<'conflicts.judge'> | null): {
     }),
     revisedBy(() => token),
   );
-  return {
-    get fork() {
-      const { value } = judged;
-      return value && value.baseToken === input()?.baseToken ? value.fork : null;
-    },
+  return () => {
+    const { value } = judged;
+    return value && value.baseToken === input()?.baseToken ? value.fork : null;
   };
 }

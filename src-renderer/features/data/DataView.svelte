@@ -76,27 +76,15 @@
   const panes: Pane<Row>[] = [
     { label: 'Rows', row: (cells) => (session.picked === null ? edits.shown(cells) : { cells }) },
   ];
-  const opening = (kind: FormKind) => () => (form = kind);
+  const change = (kind: FormKind, operations: ('append' | 'delete')[]) => ({
+    refusal: refusal(...operations),
+    run: () => (form = kind),
+  });
   const changes = $derived([
-    {
-      label: 'Update…',
-      icon: Pencil,
-      refusal: refusal('delete', 'append'),
-      run: opening('update'),
-    },
-    { label: 'Delete…', icon: Eraser, refusal: refusal('delete'), run: opening('delete') },
-    {
-      label: 'Remove duplicates…',
-      icon: Copy,
-      refusal: refusal('delete'),
-      run: opening('deduplicate'),
-    },
-    {
-      label: 'Merge from files…',
-      icon: GitMerge,
-      refusal: refusal('append'),
-      run: opening('merge'),
-    },
+    { label: 'Update…', icon: Pencil, ...change('update', ['delete', 'append']) },
+    { label: 'Delete…', icon: Eraser, ...change('delete', ['delete']) },
+    { label: 'Remove duplicates…', icon: Copy, ...change('deduplicate', ['delete']) },
+    { label: 'Merge from files…', icon: GitMerge, ...change('merge', ['append']) },
   ]);
 </script>
 

@@ -38,7 +38,3 @@ export interface GridSort {
   column: string;
   descending: boolean;
 }
-
-export function plainPane(label: string): Pane<Row> {
-  return { label, row: (cells) => ({ cells }) };
-}

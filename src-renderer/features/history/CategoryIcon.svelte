@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Commit } from '../../../src-main/contract/history';
   import { CircleAlert } from '../../ui/icons';
+  import Mark from '../../ui/Mark.svelte';
   import { categoryLooks } from './categories';
 
   const { commit }: { commit: Commit } = $props();
@@ -12,13 +13,4 @@
   );
 </script>
 
-<span class="emblem" data-tone={look.tone} role="img" aria-label={look.label} title={look.label}>
-  <look.icon />
-</span>
-
-<style>
-  span {
-    width: 24px;
-    border-radius: 6px;
-  }
-</style>
+<Mark {...look} class="emblem" style="width: 24px; border-radius: 6px" />

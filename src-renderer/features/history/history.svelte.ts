@@ -41,14 +41,7 @@ export class HistoryState {
     this.#restorable = query('history.restorable', () => {
       const wanted = [...this.visibleVersions, this.#focus?.version, this.#focus?.parent];
       const versions = wanted.filter((version) => typeof version === 'string');
-      return versions.length > 0
-        ? {
-            address,
-            versions: versions
-              .filter((version, index) => versions.indexOf(version) === index)
-              .sort(),
-          }
-        : null;
+      return versions.length > 0 ? { address, versions: [...new Set(versions)].sort() } : null;
     });
     $effect(() => {
       if (!this.#focus) this.select(this.feed.commits[0], false);

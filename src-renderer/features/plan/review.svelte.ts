@@ -38,7 +38,7 @@ export class Review {
 
   /** The plan against the commits that have followed its base. */
   get fork() {
-    const live = this.#live.fork;
+    const live = this.#live();
     const lost = this.failure?.outcome === 'conflicted' ? this.failure.fork : undefined;
     return live?.verdict === 'conflict' ? live : (lost ?? live);
   }

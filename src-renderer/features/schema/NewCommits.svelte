@@ -19,12 +19,13 @@
     draft.edits.length > 0 && (draft.baseToken ?? check.token) !== check.token,
   );
   const collisions = $derived(check.edits.filter(({ collision }) => collision).length);
-  const live = watchFork(() => {
+  const liveFork = watchFork(() => {
     const { edits, baseToken } = draft;
     return hasMoved && baseToken
       ? { address, intent: { kind: 'alter', edits, ...zoneOf(address) }, baseToken }
       : null;
   });
+  const fork = $derived(liveFork());
 </script>
 
 {#if hasMoved}
@@ -33,15 +34,15 @@
       ? `, with ${plural(collisions, 'collision')} to settle`
       : ''}.
     {#snippet actions()}
-      {#if live.fork}
+      {#if fork}
         <Button aria-expanded={isDrawn} onclick={() => (isDrawn = !isDrawn)}>What arrived</Button>
       {/if}
       <Button variant="ghost" onclick={() => (draft.baseToken = check.token)}>Dismiss</Button>
     {/snippet}
   </Banner>
-  {#if isDrawn && live.fork}
+  {#if isDrawn && fork}
     <div class="padded ruled fork" {@attach scrollable}>
-      <ForkView fork={live.fork} title="Your draft" />
+      <ForkView {fork} title="Your draft" />
     </div>
   {/if}
 {/if}

@@ -16,14 +16,14 @@
   import { Play, SquareTerminal } from '../../ui/icons';
   import { shortcut } from '../../ui/keys';
   import DataGrid from '../grid/DataGrid.svelte';
-  import { plainPane } from '../grid/types';
+  import type { Pane } from '../grid/types';
   import ZonelessBanner from '../table/ZonelessBanner.svelte';
   import { createEditor, type SqlEditor } from './editor';
 
   const session = getSession();
   const unsaved = unsavedOf(session.address);
   const result = ownCall<QueryResult & { rows: Row[]; started: number; seconds: number }>();
-  const panes = [plainPane('Result')];
+  const panes: Pane<Row>[] = [{ label: 'Result', row: (cells) => ({ cells }) }];
   let editor = $state.raw<SqlEditor>();
 
   $effect(() => editor?.setColumns(session.shown.value?.columns.map(({ name }) => name) ?? []));

@@ -44,21 +44,14 @@ const completionKeys = [
   { key: 'Tab', run: acceptCompletion },
 ];
 
-export interface SqlEditor {
-  text(): string;
-  /** Offers these names as completions. */
-  setColumns(names: string[]): void;
-  /** Selects the word at a position. */
-  pointAt(position: number): void;
-  destroy(): void;
-}
+export type SqlEditor = ReturnType<typeof createEditor>;
 
 export function createEditor(
   parent: HTMLElement,
   doc: string,
   onrun: () => void,
   onchange: (text: string) => void,
-): SqlEditor {
+) {
   const language = new Compartment();
   const run = () => {
     onrun();
@@ -86,7 +79,8 @@ export function createEditor(
   });
   return {
     text: () => view.state.doc.toString(),
-    setColumns(names) {
+    /** Offers these names as completions. */
+    setColumns(names: string[]) {
       // DuckDB's grammar descends from PostgreSQL's.
       const support = sql({
         dialect: PostgreSQL,
@@ -96,7 +90,8 @@ export function createEditor(
       });
       view.dispatch({ effects: language.reconfigure(support) });
     },
-    pointAt(position) {
+    /** Selects the word at a position. */
+    pointAt(position: number) {
       const anchor = Math.min(position, view.state.doc.length);
       view.dispatch({ selection: view.state.wordAt(anchor) ?? { anchor }, scrollIntoView: true });
       view.focus();
