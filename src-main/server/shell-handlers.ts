@@ -3,7 +3,7 @@ import type { Call } from '../contract/methods';
 import type { ShellHandlers } from '../contract/transport/shell-methods';
 import { isInside, toLocation } from '../engine/storage/locations';
 import { demoFolder, openDemo } from '../shell/demo-lake';
-import { exportFileName, planFileName, textFileName } from '../shell/file-names';
+import { savingHandlers } from '../shell/saving';
 import type { SettingsStore } from '../shell/settings';
 import type { Downloads } from './downloads';
 
@@ -37,15 +37,6 @@ export function browserHandlers(
         'Run `lakewright serve` with no path to try it.',
       );
     },
-    'shell.exportRows': (request, options) =>
-      downloads.prepare(exportFileName(request), (path) =>
-        call('rows.export', { request, path }, options),
-      ),
-    'shell.saveText': ({ name, text }) =>
-      downloads.prepare(textFileName(name), (path) => call('text.save', { text, path })),
-    'shell.savePlan': ({ address, plan }) =>
-      downloads.prepare(planFileName(address), (path) =>
-        call('plan.save', { address, plan, path }),
-      ),
+    ...savingHandlers(call, (name, write) => downloads.prepare(name, write)),
   };
 }

@@ -3,8 +3,8 @@ import { extname } from 'node:path';
 import type { Call } from '../contract/methods';
 import type { ShellHandlers } from '../contract/transport/shell-methods';
 import { toLocation } from '../engine/storage/locations';
-import { exportFileName, planFileName, textFileName } from './file-names';
 import { placesIn } from './plan-places';
+import { savingHandlers, type Save } from './saving';
 
 /** It blocks, since the page's `beforeunload` needs its answer at once. */
 export function discardsEdits(window: BrowserWindow): boolean {
@@ -39,7 +39,7 @@ export function dialogHandlers(window: BrowserWindow, call: Call): ShellHandlers
     return filePaths.map(toLocation)[0] ?? null;
   };
 
-  const save = async (title: string, name: string, write: (path: string) => Promise<unknown>) => {
+  const save: Save = async (name, write, title) => {
     const extension = extname(name).slice(1);
     const { canceled, filePath } = await dialog.showSaveDialog(window, {
       title,
@@ -56,16 +56,7 @@ export function dialogHandlers(window: BrowserWindow, call: Call): ShellHandlers
     'shell.chooseFolder': ({ title = 'Open a Lake or Table' }) =>
       choose({ title, properties: ['openDirectory'] }),
     'shell.chooseFile': ({ title }) => choose({ title, properties: ['openFile'] }),
-    'shell.saveText': ({ name, text }) =>
-      save('Save', textFileName(name), (path) => call('text.save', { text, path })),
-    'shell.exportRows': (request, options) =>
-      save('Export Rows', exportFileName(request), (path) =>
-        call('rows.export', { request, path }, options),
-      ),
-    'shell.savePlan': ({ address, plan }) =>
-      save('Save Plan', planFileName(address), (path) =>
-        call('plan.save', { address, plan, path }),
-      ),
+    ...savingHandlers(call, save),
     'shell.openPlanFile': async (_, options) => {
       const path = await choose({
         title: 'Open a Plan',

@@ -1,19 +1,16 @@
 import { planRefused } from '../contract/errors';
 import type { Output } from '../contract/methods';
 import { count, plural, showUnseen } from '../contract/text';
+import { groupsByKey } from '../engine/util/collections';
 
 /** A system dialog does not scroll, so further lines would be agreed to unseen. */
 const MOST_READS = 12;
 
 function readsOf(sources: string[]): string[] {
   if (sources.length <= MOST_READS) return sources;
-  const folders = new Map<string, number>();
-  for (const path of sources) {
-    const folder = path.slice(0, path.lastIndexOf('/') + 1);
-    folders.set(folder, (folders.get(folder) ?? 0) + 1);
-  }
+  const folders = groupsByKey(sources, (path) => path.slice(0, path.lastIndexOf('/') + 1));
   if (folders.size <= MOST_READS)
-    return [...folders].map(([folder, files]) => `${plural(files, 'file')} in ${folder}`);
+    return [...folders].map(([folder, files]) => `${plural(files.length, 'file')} in ${folder}`);
   throw planRefused(
     `The plan reads files in ${count(folders.size)} folders, which are too many to confirm here.`,
     'Make the plan again in the app, or apply the file on the command line.',
