@@ -82,10 +82,7 @@ export const inspectionHandlers: Handlers<Method & `${Group}.${string}`> = {
   },
 
   async 'diff.rows'({ tables, rowDiffs }, input, task) {
-    return rowDiffs.page(
-      await compare(await tables.open(input.address, task), input, task),
-      input,
-      task,
-    );
+    const table = await tables.open(input.address, task);
+    return rowDiffs.page(await compare(table, input, task), input, task);
   },
 };
