@@ -1,6 +1,7 @@
 <!-- @component The files' columns, with where each goes and, for a new one, its type. -->
 <script lang="ts">
   import type { SourceColumn } from '../../../src-main/contract/imports';
+  import type { ColumnChoice } from '../../../src-main/contract/intents/imports';
   import type { Column } from '../../../src-main/contract/tables';
   import { oneLine } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
@@ -33,6 +34,20 @@
   const edited = (text: string, usual: string) =>
     text.trim() && text.trim() !== usual ? text.trim() : undefined;
 </script>
+
+{#snippet field(choice: ColumnChoice, part: 'as' | 'type', label: string, usual: string)}
+  <span class={['field', { edited: choice[part] }]}>
+    <input
+      aria-label={label}
+      list="{id}-{part}"
+      spellcheck="false"
+      disabled={choice.exclude}
+      value={choice[part] ?? usual}
+      onchange={({ currentTarget }) =>
+        draft.choose(choice.name, { [part]: edited(currentTarget.value, usual) })}
+    />
+  </span>
+{/snippet}
 
 <Sheet
   label="Columns"
@@ -68,33 +83,13 @@
       {oneLine(column.example ?? '')}
     </td>
     <td>
-      <span class={['field', { edited: choice.as }]}>
-        <input
-          aria-label="Column for {name}"
-          list="{id}-names"
-          spellcheck="false"
-          disabled={choice.exclude}
-          value={choice.as ?? column.match ?? name}
-          onchange={({ currentTarget }) =>
-            draft.choose(name, { as: edited(currentTarget.value, column.match ?? name) })}
-        />
-      </span>
+      {@render field(choice, 'as', `Column for ${name}`, column.match ?? name)}
     </td>
     <td class="truncate mono">
       {#if target}
         <span class="settled muted" title={target.type}>{target.type}</span>
       {:else}
-        <span class={['field', { edited: choice.type }]}>
-          <input
-            aria-label="Type of {name}"
-            list="{id}-types"
-            spellcheck="false"
-            disabled={choice.exclude}
-            value={choice.type ?? column.type}
-            onchange={({ currentTarget }) =>
-              draft.choose(name, { type: edited(currentTarget.value, column.type) })}
-          />
-        </span>
+        {@render field(choice, 'type', `Type of ${name}`, column.type)}
       {/if}
     </td>
     <td>
@@ -113,10 +108,10 @@
     </td>
   {/snippet}
 </Sheet>
-<datalist id="{id}-types">
+<datalist id="{id}-type">
   {#each TYPES as value (value)}<option {value}></option>{/each}
 </datalist>
-<datalist id="{id}-names">
+<datalist id="{id}-as">
   {#each names as value (value)}<option {value}></option>{/each}
 </datalist>
 
