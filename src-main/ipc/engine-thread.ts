@@ -5,15 +5,14 @@ import type { Call, Method } from '../contract/methods';
 import { Caller } from '../contract/transport/caller';
 import { lostOutcome, mayCommit } from '../contract/transport/commits';
 import type { Reply, Send } from '../contract/transport/messages';
+import type { ServiceOptions } from '../service';
 
 export const CLOSE = 'close';
 
 /** After `halted`, the thread takes no more calls, and only finishes a commit in flight. */
 export type EngineMessage = Reply | { type: 'halted'; reason: ErrorData };
 
-export interface EngineOptions {
-  roots?: string[];
-  dataDir?: string;
+export interface EngineOptions extends Pick<ServiceOptions, 'roots' | 'dataDir'> {
   /** Whether this thread has called `offerKeychain`. */
   hasKeychain?: boolean;
 }

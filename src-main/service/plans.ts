@@ -85,7 +85,6 @@ function requireNamedSources({ intent }: Plan, named: string[] = []): void {
     paths.length === 0
       ? 'The plan reads no files of yours.'
       : `The plan reads ${paths.join(', ')}, and a plan file cannot choose what is read.`,
-
     paths.length === 0
       ? 'Leave --source out.'
       : 'If that is what you mean, name each with --source in lakewright apply.',

@@ -63,13 +63,8 @@ export const rowHandlers: Handlers<Method & `rows.${string}`> = {
   async 'rows.page'(engine, input, task) {
     const selection = await select(engine, input, task);
     const { schema, version } = selection.snapshot;
-    return {
-      version,
-      ...encodeRows(
-        schema.map(toColumn),
-        await readRows(engine.context, selection, input.sort, input, task),
-      ),
-    };
+    const rows = await readRows(engine.context, selection, input.sort, input, task);
+    return { version, ...encodeRows(schema.map(toColumn), rows) };
   },
 
   'rows.count': async (engine, input, task) =>
@@ -99,11 +94,7 @@ export const rowHandlers: Handlers<Method & `rows.${string}`> = {
 
   async 'rows.export'(engine, { request, path }, task) {
     const location = toLocation(path);
-    return {
-      path: location,
-      ...(await saveUserFile(engine.tables, location, (write) =>
-        exportWith(engine, request, write, task),
-      )),
-    };
+    const produce = (write: ExportSink) => exportWith(engine, request, write, task);
+    return { path: location, ...(await saveUserFile(engine.tables, location, produce)) };
   },
 };

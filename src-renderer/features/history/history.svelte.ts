@@ -40,8 +40,9 @@ export class HistoryState {
     this.timeline = query('history.timeline', () => ({ address, limit: CHART_POINTS }));
     this.#restorable = query('history.restorable', () => {
       const wanted = [...this.visibleVersions, this.#focus?.version, this.#focus?.parent];
-      const versions = wanted.filter((version) => typeof version === 'string');
-      return versions.length > 0 ? { address, versions: [...new Set(versions)].sort() } : null;
+      const known = wanted.filter((version) => typeof version === 'string');
+      const versions = known.filter((version, index) => known.indexOf(version) === index).sort();
+      return versions.length > 0 ? { address, versions } : null;
     });
     $effect(() => {
       if (!this.#focus) this.select(this.feed.commits[0], false);
