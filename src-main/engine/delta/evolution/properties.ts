@@ -117,7 +117,7 @@ export function checkProperty(written: string, value: string | null): PropertyCh
   if (constraintName(written) !== undefined)
     throw unsafe(`${written} is a constraint.`, 'Use ADD CONSTRAINT or DROP CONSTRAINT.');
   const purpose = BOOKKEEPING.get(spelt(BOOKKEEPING.keys()) ?? '');
-  if (purpose) throw unsafe(`${written} is kept by Delta itself. ${purpose}`, 'Leave it is.');
+  if (purpose) throw unsafe(`${written} is kept by Delta itself. ${purpose}`, 'Leave it as it is.');
   if (NOT_OURS.test(written))
     throw unsafe(`Changing ${written} takes more than metadata.`, 'Make this change with Spark.');
   if (value === null) return { key: written };

@@ -235,7 +235,7 @@ export class DeltaEvolutionRules {
         return { design: withMapping(design), needs: ['columnMapping'] };
       throw unsafe(
         'The only change of column mapping that needs no rewrite is from none to name.',
-        isMapped(design) ? 'Leave it is.' : "Set it to 'name'.",
+        isMapped(design) ? 'Leave it as it is.' : "Set it to 'name'.",
       );
     }
     const { key, feature } = checkProperty(written, value);
