@@ -132,3 +132,11 @@ export type StepOutcome =
 export type StepsResult =
   | { outcome: 'committed' | 'stopped'; steps: StepOutcome[] }
   | Extract<ApplyResult, { outcome: 'unknown' }>;
+
+export function note(code: string, message: string): Risk {
+  return { code, severity: 'note', message };
+}
+
+export function warning(code: string, message: string): Risk {
+  return { code, severity: 'warning', message };
+}

@@ -3,7 +3,7 @@ import type { Commit } from '../../contract/history';
 import type { WinningCommit, ConflictCheck } from '../model/conflict-checker';
 import type { Conflict } from '../model/outcomes';
 import type { ReadWriteSet } from '../model/read-write-set';
-import type { Snapshot } from '../model/table';
+import type { Snapshot } from '../model/snapshot';
 import { relativeTo } from '../storage/locations';
 import { outlineOf, partsOf, whyBothLand } from './outline';
 

@@ -1,7 +1,7 @@
 import { invalidInput } from '../../contract/errors';
 import type { Commit, HistoryPage, RawActions } from '../../contract/history';
 import { flowsOf, type FileWeight } from '../model/file-sets';
-import type { Page } from '../model/table';
+import type { Page } from '../model/snapshot';
 import { formatInstant } from '../model/temporal';
 import { LIMITS, PastLimit } from '../util/limits';
 import { pause } from '../util/pause';

@@ -1,6 +1,6 @@
 import { notFound } from '../../contract/errors';
 import type { MetadataNode, MetadataPage } from '../../contract/history';
-import type { Page } from '../model/table';
+import type { Page } from '../model/snapshot';
 import { baseName, relativeTo } from '../storage/locations';
 import { mapBounded } from '../util/concurrency';
 import type { Task } from '../util/task';

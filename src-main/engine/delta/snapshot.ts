@@ -1,10 +1,10 @@
 import { LakewrightError, messageOf, refuse } from '../../contract/errors';
 import type { MetadataPage } from '../../contract/history';
 import type { Fact, Totals } from '../../contract/tables';
-import type { FileLayout } from '../model/change';
 import type { DataFile } from '../model/data-file';
 import { FileIndex, type FileFilter } from '../model/file-index';
-import type { Page, Snapshot } from '../model/table';
+import type { Page, Snapshot } from '../model/snapshot';
+import type { FileLayout } from '../model/writing';
 import { rethrowPastLimit } from '../util/limits';
 import type { Task } from '../util/task';
 import { DeltaFile } from './data-file';

@@ -9,11 +9,11 @@ import {
   type JsonObject,
 } from '../codecs/json';
 import { floorDivide, GREGORIAN_START_DAY, ZONES_AGREE_MICROS } from '../model/calendar';
-import type { WrittenColumn } from '../model/change';
 import type { ColumnRange, RecordedStatistics } from '../model/data-file';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, type FieldPath, type PrimitiveType, type Scalar } from '../model/schema';
 import { formatTimestamp } from '../model/temporal';
+import type { WrittenColumn } from '../model/writing';
 import { orUndefined } from '../util/or-undefined';
 import type { FileAction } from './log/actions';
 

@@ -1,7 +1,7 @@
 import { RACE_PROPERTY, type StagedRace } from '../../contract/conflicts';
 import { LakewrightError } from '../../contract/errors';
 import type { EngineContext } from '../context';
-import type { CommitOutcome } from '../model/change';
+import type { CommitOutcome } from '../model/commit';
 import type { Table } from '../model/table';
 import { UNATTENDED, type Task } from '../util/task';
 import { stageRows, type RowWrite } from './rows';

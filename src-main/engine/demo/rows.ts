@@ -1,6 +1,6 @@
 import type { EngineContext } from '../context';
 import { quoteName, sqlNames, sqlType } from '../duckdb/sql';
-import type { CommitOptions, StagedChange } from '../model/change';
+import type { CommitOptions, StagedChange } from '../model/commit';
 import { isPrimitive } from '../model/schema';
 import type { Table } from '../model/table';
 import { matching } from '../operations/selection';

@@ -1,6 +1,6 @@
 import { RACE_PROPERTY } from '../../contract/conflicts';
 import { parseDdl } from '../expression';
-import type { StagedChange } from '../model/change';
+import type { StagedChange } from '../model/commit';
 import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
 import { stageRows, type RowWrite } from './rows';

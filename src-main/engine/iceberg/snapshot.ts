@@ -1,6 +1,5 @@
 import type { MetadataPage } from '../../contract/history';
 import type { Fact, FeatureInfo, Ref, Totals } from '../../contract/tables';
-import type { FileLayout } from '../model/change';
 import type { FileChanges } from '../model/data-file';
 import type { FileFilter } from '../model/file-index';
 import {
@@ -11,7 +10,8 @@ import {
   emptyTotals,
 } from '../model/file-sets';
 import type { Schema } from '../model/schema';
-import type { Page, Snapshot } from '../model/table';
+import type { Page, Snapshot } from '../model/snapshot';
+import type { FileLayout } from '../model/writing';
 import { pause } from '../util/pause';
 import type { Task } from '../util/task';
 import { describeFacts, describeFeatures, describeRefs } from './describe';

@@ -1,9 +1,11 @@
 import type { Commit, HistoryPage, RawActions } from '../../contract/history';
 import type { FormatTraits, TableAddress, TableStatus } from '../../contract/tables';
-import type { Change, StagedChange } from '../model/change';
+import type { Change } from '../model/change';
+import type { StagedChange } from '../model/commit';
 import type { FileChanges } from '../model/data-file';
 import type { Alteration, Evolution } from '../model/evolution';
-import type { Page, Snapshot, Table } from '../model/table';
+import type { Page, Snapshot } from '../model/snapshot';
+import type { Table } from '../model/table';
 import type { WriteTarget } from '../model/writing';
 import { parentOf } from '../storage/locations';
 import type { Task } from '../util/task';

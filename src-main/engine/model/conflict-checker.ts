@@ -8,7 +8,7 @@ import type {
 import type { CommitCategory } from '../../contract/history';
 import type { Task } from '../util/task';
 import type { ReadWriteSet } from './read-write-set';
-import type { Snapshot } from './table';
+import type { Snapshot } from './snapshot';
 
 /** A real or simulated commit that landed first. */
 export interface WinningCommit {

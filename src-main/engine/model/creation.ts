@@ -1,8 +1,19 @@
 import type { PlanItem, Risk } from '../../contract/plans';
 import type { Task } from '../util/task';
-import type { CommitOptions, CommitOutcome, WrittenFile } from './change';
-import type { TableDefinition } from './format';
-import type { WriteTarget } from './writing';
+import type { CommitOptions, CommitOutcome } from './commit';
+import type { Schema } from './schema';
+import type { WriteTarget, WrittenFile } from './writing';
+
+export interface TableDefinition {
+  /** Names, types, nullability and comments count; the format assigns ids and stored names. */
+  schema: Schema;
+  /** For example `region` or `day(ordered_at)`. */
+  partitioning?: string[];
+  properties?: Record<string, string>;
+  description?: string;
+  /** Where a catalog's new table keeps its files, if not where the catalog would put them. */
+  location?: string;
+}
 
 export interface NewTableSpec extends TableDefinition {
   /** Whether the table adopts files that lie in its folder, and which know columns only by name. */

@@ -4,9 +4,9 @@ import type { FormatName, TableAddress } from '../../contract/tables';
 import type { JsonObject } from '../codecs/json';
 import type { Content } from '../storage/storage';
 import type { Task } from '../util/task';
-import type { CommitOutcome } from './change';
+import type { CommitOutcome } from './commit';
+import type { TableDefinition } from './creation';
 import type { DataFile, FileChanges } from './data-file';
-import type { TableDefinition } from './format';
 import type { Schema } from './schema';
 
 /** The folder inside a table where repairs keep their journals, backups and reports. */

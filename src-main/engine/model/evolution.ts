@@ -2,10 +2,10 @@ import { LakewrightError } from '../../contract/errors';
 import type { PlanItem, Risk } from '../../contract/plans';
 import type { Upgrade } from '../../contract/schema';
 import type { Task } from '../util/task';
-import type { StagedChange } from './change';
+import type { StagedChange } from './commit';
 import type { Declaration } from './declaration';
 import type { DataType, Field, FieldPath, Schema } from './schema';
-import type { Snapshot } from './table';
+import type { Snapshot } from './snapshot';
 
 export interface PartitionTerm {
   name: string;
@@ -119,14 +119,6 @@ export function isRefused(check: () => unknown): boolean {
     if (error instanceof LakewrightError) return true;
     throw error;
   }
-}
-
-export function note(code: string, message: string): Risk {
-  return { code, severity: 'note', message };
-}
-
-export function warning(code: string, message: string): Risk {
-  return { code, severity: 'warning', message };
 }
 
 /** A copy with one entry set, or removed if the value is null. */

@@ -6,19 +6,7 @@ import type { Task } from '../util/task';
 import type { NewTableSpec, TableDraft } from './creation';
 import type { Declaration } from './declaration';
 import type { RepairableTable } from './doctor';
-import type { Schema } from './schema';
 import type { Table } from './table';
-
-export interface TableDefinition {
-  /** Names, types, nullability and comments count; the format assigns ids and stored names. */
-  schema: Schema;
-  /** For example `region` or `day(ordered_at)`. */
-  partitioning?: string[];
-  properties?: Record<string, string>;
-  description?: string;
-  /** Where a catalog's new table keeps its files, if not where the catalog would put them. */
-  location?: string;
-}
 
 export interface CatalogFileListing {
   /** Each with the folder where it lies, so that discovery does not list it twice. */

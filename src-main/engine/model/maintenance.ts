@@ -1,8 +1,8 @@
 import type { MaintenanceStatus, RetentionTerms, VersionFate } from '../../contract/maintenance';
 import type { PlanItem, Risk } from '../../contract/plans';
 import type { Task } from '../util/task';
-import type { CommitOutcome } from './change';
-import type { Snapshot } from './table';
+import type { CommitOutcome } from './commit';
+import type { Snapshot } from './snapshot';
 
 export const HOUR = 3_600_000;
 

@@ -1,6 +1,6 @@
 import { LakewrightError, unsafe } from '../../contract/errors';
 import type { Commit } from '../../contract/history';
-import type { CommitOutcome } from './change';
+import type { CommitOutcome } from './commit';
 
 /** Commit outcomes and their wording, shared by both formats. */
 

@@ -1,4 +1,4 @@
-import type { Snapshot } from './table';
+import type { Snapshot } from './snapshot';
 
 export type SparkRow = Record<string, unknown>;
 export type SparkQuery = (sql: string) => Promise<SparkRow[]>;

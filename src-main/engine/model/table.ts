@@ -1,65 +1,15 @@
-import type { ErrorData } from '../../contract/errors';
-import type { Commit, HistoryPage, MetadataPage, RawActions } from '../../contract/history';
-import type {
-  Fact,
-  FeatureInfo,
-  FormatName,
-  FormatTraits,
-  OperationName,
-  Ref,
-  TableAddress,
-  TableStatus,
-  Totals,
-} from '../../contract/tables';
+import type { Commit, HistoryPage, RawActions } from '../../contract/history';
+import type { FormatName, FormatTraits, TableAddress, TableStatus } from '../../contract/tables';
 import type { Task } from '../util/task';
-import type { Change, FileLayout, StagedChange } from './change';
+import type { Change } from './change';
+import type { StagedChange } from './commit';
 import type { ConflictChecker } from './conflict-checker';
-import type { DataFile, FileChanges } from './data-file';
+import type { FileChanges } from './data-file';
 import type { Alteration, Evolution } from './evolution';
-import type { FileFilter, FileIndex } from './file-index';
 import type { TableMaintenance } from './maintenance';
-import type { Schema } from './schema';
+import type { Page, Snapshot } from './snapshot';
 import type { SparkDialect } from './spark';
 import type { WriteTarget } from './writing';
-
-export interface Page {
-  offset: number;
-  limit: number;
-}
-
-/** A table as it stood at one version. It never changes. */
-export interface Snapshot {
-  readonly tableId: string;
-  /** Null for a table with no snapshot. */
-  readonly version: string | null;
-  /** Equal tokens mean the same table in the same state. Stable across processes. */
-  readonly token: string;
-  /** The version that this one was built on, whether or not it can still be read. */
-  readonly parent: string | null;
-  readonly schema: Schema;
-  /** The identities of the fields that tell its rows apart, where the table declares them. */
-  readonly rowKey?: string[];
-  readonly partitioning: string[];
-  readonly properties: Record<string, string>;
-  readonly description: string | null;
-  readonly protocol: string;
-  readonly features: FeatureInfo[];
-  readonly facts: Fact[];
-  readonly refs: Ref[];
-  readonly refusals: Partial<Record<OperationName, ErrorData>>;
-  readonly needsCatalog: boolean;
-  /** Milliseconds since the epoch. */
-  timestamp(): Promise<number | null>;
-  totals(task: Task): Promise<Totals>;
-  /** The live files that may match the filter, in batches, always in the same order. */
-  files(task: Task, filter?: FileFilter): AsyncIterable<DataFile[]>;
-  /** Pages and summaries of the live files. */
-  readonly index: FileIndex;
-  /** The tree from this version's root metadata down to its files, one level at a time. */
-  metadataChildren(parent: string | undefined, page: Page, task: Task): Promise<MetadataPage>;
-  /** How new data files must be written. */
-  layout(): FileLayout;
-}
 
 /** A handle on a table. Each call sees its current state, and caching is up to the format. */
 export interface Table {

@@ -1,6 +1,5 @@
 import type { ErrorData } from '../../contract/errors';
-import type { Risk } from '../../contract/plans';
-import { note } from './evolution';
+import { note, type Risk } from '../../contract/plans';
 
 const CODECS = ['uncompressed', 'snappy', 'gzip', 'zstd', 'brotli', 'lz4_raw'] as const;
 export type Codec = (typeof CODECS)[number];

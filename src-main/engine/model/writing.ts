@@ -1,11 +1,8 @@
-import type { RowCounts } from '../../contract/work';
-import type { FileLayout, WrittenFile } from './change';
+import type { Risk } from '../../contract/plans';
 import type { DataFile } from './data-file';
-import type { Alteration } from './evolution';
-import type { Reads } from './read-write-set';
-import type { Field, Scalar, Schema } from './schema';
+import type { Field, FieldPath, Scalar, Schema } from './schema';
 import type { TimeZone } from './time-zone';
-import type { Codec } from './write-properties';
+import type { Codec, ParquetSettings } from './write-properties';
 
 export type Partition = (Scalar | null)[];
 
@@ -69,6 +66,49 @@ export function noWriteConstraints(): WriteConstraints {
   };
 }
 
+export interface PartitionField {
+  source: FieldPath;
+  /** From the source's value to the partition's. Null stays null. */
+  transform(value: Scalar): Scalar | null;
+  /** Whether all the instants of an hour share a partition. */
+  isByTime?: boolean;
+}
+
+export interface FileLayout {
+  /** The fields that a data file holds. */
+  fields: Schema;
+  partitionFields: PartitionField[];
+  /** Whether a partition value can be the text of a timestamp that states no zone. */
+  keepsZonelessValues?: boolean;
+  /** A fresh location for a data file of the partition. */
+  newLocation(partition: (Scalar | null)[], codec?: Codec): string;
+  /** The size at which to start another file. */
+  targetBytes: number;
+  parquet: ParquetSettings;
+  /** The table's settings that new files do not follow. */
+  notes: Risk[];
+  writeConstraints: WriteConstraints;
+}
+
+export interface WrittenColumn {
+  path: FieldPath;
+  /** Exact, and without NaN. Absent if there is no such value. */
+  min?: Scalar;
+  max?: Scalar;
+  nulls: number;
+  nans: number;
+}
+
+/** A data file that is in storage and not yet in the table. */
+export interface WrittenFile {
+  location: string;
+  size: number;
+  records: number;
+  /** One value for each of the layout's partition fields. */
+  partition: (Scalar | null)[];
+  columns: WrittenColumn[];
+}
+
 /** All that it takes to write a table's files. */
 export interface WriteTarget {
   schema: Schema;
@@ -83,32 +123,4 @@ const DEFAULT_FILE_BYTES = 128 * 1024 * 1024;
 export function targetBytesOf(setting = ''): number {
   const [, digits, unit = ''] = /^\s*(\d+)\s*([kmg]?)b?\s*$/.exec(setting.toLowerCase()) ?? [];
   return Number(digits) * 1024 ** ['', 'k', 'm', 'g'].indexOf(unit) || DEFAULT_FILE_BYTES;
-}
-
-/** `compact` moves rows and changes none. `rewrite` replaces every file for a new column type. */
-export type WriteOperation = 'delete' | 'update' | 'merge' | 'compact' | 'rewrite';
-
-/** What has been written for a commit, and is not in the table yet. */
-export interface Written {
-  add: WrittenFile[];
-  /** Files of `remove` that stay, with more of their rows deleted. */
-  marked?: DataFile[];
-  /** If there are any, they cover every row that the commit changes. */
-  changeData?: WrittenFile[];
-  /** By the field's identity, the last value that was generated. */
-  identityMarks?: Map<string, bigint>;
-}
-
-export interface Write extends Written {
-  kind: 'write';
-  remove: DataFile[];
-  /** Without it: an append, a whole-file delete, or an overwrite made of both. */
-  operation?: WriteOperation;
-  /** It is recorded, not evaluated. */
-  predicate?: string;
-  /** By default, the rows that match the predicate, in the files that are removed. */
-  reads?: Reads;
-  counts?: RowCounts;
-  /** A change of schema in the same commit. The new files are written for it. */
-  alteration?: Alteration;
 }

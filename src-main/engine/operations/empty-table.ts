@@ -1,7 +1,8 @@
 import { LakewrightError } from '../../contract/errors';
 import type { TableAddress } from '../../contract/tables';
-import type { CommitOptions } from '../model/change';
-import type { Format, TableDefinition } from '../model/format';
+import type { CommitOptions } from '../model/commit';
+import type { TableDefinition } from '../model/creation';
+import type { Format } from '../model/format';
 import type { Table } from '../model/table';
 import type { Task } from '../util/task';
 

@@ -7,7 +7,8 @@ import {
 } from '../../contract/tables';
 import { toColumn } from '../model/columns';
 import { addTotals, emptyTotals } from '../model/file-sets';
-import type { Snapshot, Table } from '../model/table';
+import type { Snapshot } from '../model/snapshot';
+import type { Table } from '../model/table';
 import { formatInstant } from '../model/temporal';
 import type { Task } from '../util/task';
 

@@ -6,7 +6,7 @@ import { toColumn } from '../model/columns';
 import { fileInZone } from '../model/data-file';
 import { collectFiles } from '../model/file-sets';
 import { namedField } from '../model/schema';
-import type { Snapshot } from '../model/table';
+import type { Snapshot } from '../model/snapshot';
 import type { TimeZone } from '../model/time-zone';
 import { resultEncoder } from '../scan/cells';
 import { runUserQuery } from '../scan/console';

@@ -1,7 +1,8 @@
 import { LakewrightError, refuse, versionUnavailable } from '../../contract/errors';
 import type { OperationName } from '../../contract/tables';
 import { findByName, type Field, type Schema } from '../model/schema';
-import type { Snapshot, Table } from '../model/table';
+import type { Snapshot } from '../model/snapshot';
+import type { Table } from '../model/table';
 
 export function requireAllowed(snapshot: Snapshot, operation: OperationName): void {
   refuse(snapshot.refusals[operation]);

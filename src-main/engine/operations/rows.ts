@@ -6,7 +6,7 @@ import { columnSql, FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
 import { liveRows, type DataFile } from '../model/data-file';
 import { collectFiles, sum } from '../model/file-sets';
 import type { Schema } from '../model/schema';
-import type { Page } from '../model/table';
+import type { Page } from '../model/snapshot';
 import { scanEncoder } from '../scan/cells';
 import { isWorthSplitting, rowGroupParts, type FilePart } from '../scan/row-groups';
 import { scan } from '../scan/scan';

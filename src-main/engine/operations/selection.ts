@@ -11,7 +11,7 @@ import {
 import { fileInZone, type DataFile } from '../model/data-file';
 import type { FileFilter } from '../model/file-index';
 import { collectFiles } from '../model/file-sets';
-import type { Snapshot } from '../model/table';
+import type { Snapshot } from '../model/snapshot';
 import type { TimeZone } from '../model/time-zone';
 import type { Task } from '../util/task';
 import type { PlanningContext } from './plans/derivation';

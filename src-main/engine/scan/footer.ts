@@ -1,7 +1,7 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import type { ParquetFooter } from '../../contract/files';
 import type { Session } from '../duckdb/session';
-import type { Page } from '../model/table';
+import type { Page } from '../model/snapshot';
 import { groupBy } from '../util/collections';
 import { rebasesOf, type Rebase } from './legacy-calendar';
 import { groupBySchema, type ParquetNode } from './parquet-schema';

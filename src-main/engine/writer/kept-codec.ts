@@ -1,10 +1,10 @@
 import { hasCode } from '../../contract/errors';
 import type { EngineContext } from '../context';
 import type { Session } from '../duckdb/session';
-import type { FileLayout } from '../model/change';
 import type { DataFile } from '../model/data-file';
-import type { Snapshot } from '../model/table';
+import type { Snapshot } from '../model/snapshot';
 import { codecNamed, type Codec } from '../model/write-properties';
+import type { FileLayout } from '../model/writing';
 import { parquetPaths } from '../scan/presence';
 import { footerRanges } from '../scan/row-groups';
 import type { Storage } from '../storage/storage';

@@ -2,13 +2,13 @@ import { LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { columnSql, quoteName, sqlNames } from '../duckdb/sql';
 import { itemsOf, toScalar } from '../duckdb/values';
-import type { WrittenColumn, WrittenFile } from '../model/change';
 import { childrenOf, leavesOf, mapChildren, typeName, type Field } from '../model/schema';
 import {
   DEFAULT_CODEC,
   MOST_ROW_GROUP_BYTES,
   type ParquetSettings,
 } from '../model/write-properties';
+import type { WrittenColumn, WrittenFile } from '../model/writing';
 import { PROLEPTIC_CALENDAR } from '../scan/legacy-calendar';
 import { PARTITION_COLUMN } from './partitions';
 

@@ -2,9 +2,8 @@ import type { DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../duckdb/session';
 import { columnSql, sqlType } from '../duckdb/sql';
 import { toScalar } from '../duckdb/values';
-import type { PartitionField } from '../model/change';
 import { isPrimitive, type PrimitiveType, type Schema } from '../model/schema';
-import type { Partition, WriteTarget } from '../model/writing';
+import type { Partition, PartitionField, WriteTarget } from '../model/writing';
 
 export const PARTITION_COLUMN = '__lakewright_partition';
 const MICROS_PER_HOUR = 3_600_000_000;

@@ -2,7 +2,7 @@ import type { Isolation } from '../../../contract/conflicts';
 import { member, type Json } from '../../codecs/json';
 import { pastReads } from '../../conflicts/past-reads';
 import type { ConflictChecker } from '../../model/conflict-checker';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import type { Task } from '../../util/task';
 import type { DeltaLog } from '../log/log';
 import { unreadableAsNull, Versions } from '../versions';

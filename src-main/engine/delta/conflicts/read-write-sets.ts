@@ -1,6 +1,6 @@
 import type { CommitLabel } from '../../../contract/conflicts';
 import { member } from '../../codecs/json';
-import { PLAN_KEY } from '../../model/change';
+import { PLAN_KEY } from '../../model/commit';
 import {
   changedKeys,
   definitionChanges,

@@ -13,7 +13,7 @@ import {
 } from '../../conflicts/clashes';
 import type { ConflictCheck } from '../../model/conflict-checker';
 import { among, filesRead, targetsOf, type ReadWriteSet } from '../../model/read-write-set';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 
 /** Delta's conflict matrix, in the order in which Spark tests it. */
 

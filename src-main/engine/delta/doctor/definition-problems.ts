@@ -1,7 +1,7 @@
 import { messageOf } from '../../../contract/errors';
+import { warning } from '../../../contract/plans';
 import { isJsonObject, parseJson, stringifyJson, type Json } from '../../codecs/json';
 import type { Problem, Fix } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { allFields, childrenOf, type Schema } from '../../model/schema';
 import { DeltaDefinition } from '../definition';
 import {

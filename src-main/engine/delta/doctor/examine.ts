@@ -1,8 +1,8 @@
 import { worstGrade, type Check } from '../../../contract/doctor';
+import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { EngineContext } from '../../context';
 import type { Examination, ExamineOptions, Problem } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { LONGEST_LOST_TAIL } from '../log/damage';
 import { DeltaLog } from '../log/log';

@@ -1,7 +1,6 @@
 import type { Loss } from '../../../contract/doctor';
-import type { Risk } from '../../../contract/plans';
+import { note, type Risk, warning } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
-import { note, warning } from '../../model/evolution';
 import { lossOf } from '../../model/findings';
 import { relativeTo } from '../../storage/locations';
 import { onlySubset } from '../../util/subset';

@@ -1,7 +1,6 @@
-import type { Risk } from '../../../contract/plans';
+import { type Risk, warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { member } from '../../codecs/json';
-import { warning } from '../../model/evolution';
 import { onlySubset } from '../../util/subset';
 import type { Add } from '../log/actions';
 import { expectationOf, isAppend, operationOf } from '../log/completeness';

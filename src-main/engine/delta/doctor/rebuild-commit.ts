@@ -1,7 +1,6 @@
-import type { Risk } from '../../../contract/plans';
+import { note, type Risk, warning } from '../../../contract/plans';
 import { stringifyJson, type JsonObject } from '../../codecs/json';
 import type { Original, Fix, RepairStep } from '../../model/doctor';
-import { note, warning } from '../../model/evolution';
 import { recovery } from '../../model/findings';
 import { orUndefined } from '../../util/or-undefined';
 import { DeltaFile } from '../data-file';

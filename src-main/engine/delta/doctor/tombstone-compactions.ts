@@ -1,7 +1,7 @@
+import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { DataFile } from '../../model/data-file';
 import type { Substitution } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { mapBounded } from '../../util/concurrency';
 import { DeltaFile } from '../data-file';
 import type { Add, FileAction } from '../log/actions';

@@ -1,9 +1,9 @@
 import { unsafe } from '../../../contract/errors';
 import { hasCode } from '../../../contract/errors';
-import type { Risk } from '../../../contract/plans';
+import { note, type Risk } from '../../../contract/plans';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { Cursor } from '../../expression/syntax/cursor';
-import { note, type TableDesign } from '../../model/evolution';
+import type { TableDesign } from '../../model/evolution';
 import { idsOf, namesOf, pathByIds, pathByNames } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
 import { nearestNames } from '../../util/nearest-names';

@@ -1,6 +1,6 @@
 import { unsafe } from '../../../contract/errors';
-import type { Risk } from '../../../contract/plans';
-import { note, warning, withEntry } from '../../model/evolution';
+import { note, type Risk, warning } from '../../../contract/plans';
+import { withEntry } from '../../model/evolution';
 import type { TableDesign, StepEffect, EvolutionStep } from '../../model/evolution';
 import {
   idsOf,

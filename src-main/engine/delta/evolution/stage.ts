@@ -1,7 +1,7 @@
 import { refuse } from '../../../contract/errors';
 import type { PlanItem } from '../../../contract/plans';
 import { stringifyJson } from '../../codecs/json';
-import type { StagedChange } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
 import type { Alteration, EvolutionStep } from '../../model/evolution';
 import { pathByIds } from '../../model/field-paths';
 import { allFields } from '../../model/schema';

@@ -3,7 +3,7 @@ import type { DuckDBType } from '@duckdb/node-api';
 import { parseJson } from '../../codecs/json';
 import type { Session } from '../../duckdb/session';
 import { namedField } from '../../model/schema';
-import type { Page } from '../../model/table';
+import type { Page } from '../../model/snapshot';
 import { resultEncoder } from '../../scan/cells';
 import { holdsDates, rebasesOf } from '../../scan/legacy-calendar';
 import { groupBySchema, storedColumns } from '../../scan/parquet-schema';

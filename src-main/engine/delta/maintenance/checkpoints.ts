@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../../contract/errors';
 import { FLOOR_HOURS } from '../../../contract/maintenance';
-import type { CommitOutcome } from '../../model/change';
+import type { CommitOutcome } from '../../model/commit';
 import { HOUR } from '../../model/maintenance';
 import { tableReplaced } from '../../model/outcomes';
 import { join } from '../../storage/locations';

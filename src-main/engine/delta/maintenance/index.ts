@@ -5,7 +5,7 @@ import {
   MIN_TARGET_BYTES,
   parseSize,
 } from '../../../contract/maintenance';
-import { note } from '../../model/evolution';
+import { note } from '../../../contract/plans';
 import {
   HOUR,
   isHiddenName,

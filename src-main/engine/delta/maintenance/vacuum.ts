@@ -1,4 +1,4 @@
-import { warning } from '../../model/evolution';
+import { warning } from '../../../contract/plans';
 import type { FatedVersion, Ownership, CleanupAnalysis } from '../../model/maintenance';
 import { parentOf, relativeTo } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';

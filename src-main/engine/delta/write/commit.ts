@@ -2,7 +2,7 @@ import { hasCode } from '../../../contract/errors';
 import { PRODUCT_VERSION } from '../../../contract/product';
 import { stringifyJson } from '../../codecs/json';
 import type { EngineContext } from '../../context';
-import { PLAN_KEY, type CommitOptions, type CommitOutcome } from '../../model/change';
+import { type CommitOptions, type CommitOutcome, PLAN_KEY } from '../../model/commit';
 import { conflictWith } from '../../model/outcomes';
 import type { Reads } from '../../model/read-write-set';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';

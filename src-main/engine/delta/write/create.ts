@@ -3,8 +3,7 @@ import { unsafe } from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import { stringifyJson } from '../../codecs/json';
 import type { EngineContext } from '../../context';
-import type { NewTableSpec } from '../../model/creation';
-import type { TableDefinition } from '../../model/format';
+import type { NewTableSpec, TableDefinition } from '../../model/creation';
 import { allFields, childrenOf, type Schema } from '../../model/schema';
 import { DeltaDefinition } from '../definition';
 import {

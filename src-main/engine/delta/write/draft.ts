@@ -1,10 +1,9 @@
 import { refuse, unsafe } from '../../../contract/errors';
-import type { Risk } from '../../../contract/plans';
+import { type Risk, warning } from '../../../contract/plans';
 import type { EngineContext } from '../../context';
-import type { WrittenFile } from '../../model/change';
 import { createdMeanwhile, type NewTableSpec, type TableDraft } from '../../model/creation';
-import { warning } from '../../model/evolution';
 import { allFields } from '../../model/schema';
+import type { WrittenFile } from '../../model/writing';
 import { DeltaDefinition } from '../definition';
 import { raisedProtocol } from '../evolution/upgrades';
 import { describeProtocol } from '../features';

@@ -1,7 +1,11 @@
-import type { FileLayout, WrittenFile } from '../../model/change';
 import { mapChildren, namedField, type Field, type Scalar } from '../../model/schema';
 import { codecAskedFor, DEFAULT_CODEC, unhonoured, type Codec } from '../../model/write-properties';
-import { targetBytesOf, type Partition } from '../../model/writing';
+import {
+  type FileLayout,
+  type Partition,
+  targetBytesOf,
+  type WrittenFile,
+} from '../../model/writing';
 import { join, relativeTo } from '../../storage/locations';
 import { portableName } from '../../storage/portability';
 import type { DeltaDefinition } from '../definition';

@@ -1,6 +1,6 @@
 import { refuse, unsafe } from '../../../contract/errors';
 import { lostAt } from '../../conflicts/fork';
-import type { CommitOptions, CommitOutcome } from '../../model/change';
+import type { CommitOptions, CommitOutcome } from '../../model/commit';
 import type { ReadWriteSet } from '../../model/read-write-set';
 import { join } from '../../storage/locations';
 import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../util/backoff';

@@ -1,4 +1,4 @@
-import type { StagedChange } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
 import type { Task } from '../../util/task';
 import { changedFiles } from '../changed-files';
 import { CLUSTERING_DOMAIN } from '../domains';

@@ -1,6 +1,5 @@
-import type { Risk } from '../../../contract/plans';
+import { type Risk, warning } from '../../../contract/plans';
 import type { FileChanges } from '../../model/data-file';
-import { warning } from '../../model/evolution';
 import { HOUR } from '../../model/maintenance';
 import type { DeltaSnapshot } from '../snapshot';
 

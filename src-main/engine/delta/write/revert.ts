@@ -1,6 +1,6 @@
 import { type LakewrightError, notSupported } from '../../../contract/errors';
 import { parseJson, stringifyJson } from '../../codecs/json';
-import type { StagedChange } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
 import type { FileChanges } from '../../model/data-file';
 import { revertBlocked } from '../../model/outcomes';
 import { childrenOf, type Field } from '../../model/schema';

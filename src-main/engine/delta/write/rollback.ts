@@ -1,9 +1,8 @@
 import { nothingToChange } from '../../../contract/errors';
-import type { PlanItem, Risk } from '../../../contract/plans';
+import { note, type PlanItem, type Risk, warning } from '../../../contract/plans';
 import { numberText } from '../../codecs/json';
-import type { StagedChange } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
 import type { FileChanges } from '../../model/data-file';
-import { note, warning } from '../../model/evolution';
 
 import { DeltaFile } from '../data-file';
 import type { DeltaDefinition } from '../definition';

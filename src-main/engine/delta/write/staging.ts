@@ -1,5 +1,5 @@
 import { stringifyJson } from '../../codecs/json';
-import type { StagedChange } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
 import type { ReadWriteSet } from '../../model/read-write-set';
 import { readWriteSetOf } from '../conflicts/read-write-sets';
 import { tableLevel } from '../conflicts/rules';

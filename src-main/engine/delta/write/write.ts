@@ -1,7 +1,7 @@
 import { refuse } from '../../../contract/errors';
-import type { StagedChange } from '../../model/change';
+import type { Write } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
 import { readsOfWrite } from '../../model/read-write-set';
-import type { Write } from '../../model/writing';
 import type { Task } from '../../util/task';
 import { DeltaFile } from '../data-file';
 import type { DeltaDefinition } from '../definition';

@@ -1,5 +1,6 @@
 import { notSupported } from '../../../contract/errors';
-import { warning, type Alteration } from '../../model/evolution';
+import { warning } from '../../../contract/plans';
+import type { Alteration } from '../../model/evolution';
 import { lastOf, reshape } from '../../model/field-paths';
 import { typeName } from '../../model/schema';
 import type { WriteTarget } from '../../model/writing';

@@ -1,6 +1,6 @@
 import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
 import type { Intent } from '../../../contract/intents';
-import type { CommitOptions, StagedChange } from '../../model/change';
+import type { CommitOptions, StagedChange } from '../../model/commit';
 import type { ReadWriteSet } from '../../model/read-write-set';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';

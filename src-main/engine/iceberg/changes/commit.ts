@@ -1,7 +1,7 @@
 import type { Fork } from '../../../contract/conflicts';
 import type { OperationName } from '../../../contract/tables';
 import { lostAt } from '../../conflicts/fork';
-import type { CommitOptions, CommitOutcome } from '../../model/change';
+import type { CommitOptions, CommitOutcome } from '../../model/commit';
 import { fileMoves, readWriteSet, type ReadWriteSet } from '../../model/read-write-set';
 import { backOff, COMMIT_ATTEMPTS, OUT_OF_TRIES } from '../../util/backoff';
 import { UNATTENDED, type Task } from '../../util/task';

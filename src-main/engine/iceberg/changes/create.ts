@@ -1,6 +1,6 @@
 import { invalidInput } from '../../../contract/errors';
 import type { JsonObject } from '../../codecs/json';
-import type { TableDefinition } from '../../model/format';
+import type { TableDefinition } from '../../model/creation';
 import {
   childrenOf,
   leavesOf,

@@ -1,10 +1,10 @@
 import { hasCode, LakewrightError, toErrorData } from '../../../contract/errors';
 import { hinted, partsOf } from '../../../contract/hints';
+import { note } from '../../../contract/plans';
 import type { TableAddress } from '../../../contract/tables';
 import type { JsonObject } from '../../codecs/json';
-import type { CommitOptions, CommitOutcome } from '../../model/change';
+import type { CommitOptions, CommitOutcome } from '../../model/commit';
 import { createdMeanwhile, type NewTableSpec, type TableDraft } from '../../model/creation';
-import { note } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
 import { join } from '../../storage/locations';
 import { UNATTENDED, type Task } from '../../util/task';

@@ -1,8 +1,7 @@
 import { invalidInput, LakewrightError } from '../../../contract/errors';
 import { RETENTION_KEYS } from '../../../contract/intents/metadata';
-import type { Risk } from '../../../contract/plans';
+import { note, type Risk, warning } from '../../../contract/plans';
 import type { Change } from '../../model/change';
-import { note, warning } from '../../model/evolution';
 import { parseInstant } from '../../model/temporal';
 import type { SetSnapshotRef } from '../catalogs';
 import { requireManifestsPresent } from '../manifests/snapshot-manifests';

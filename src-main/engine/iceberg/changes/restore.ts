@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { nothingToChange, unsafe, versionUnavailable } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
-import type { PlanItem, Risk } from '../../../contract/plans';
+import { note, type PlanItem, type Risk, warning } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
 import { stringifyJson, type JsonObject } from '../../codecs/json';
-import { note, warning } from '../../model/evolution';
 import type { Task } from '../../util/task';
 import { LAST_ADDED, type Update } from '../catalogs';
 import { latestMarkers } from '../maintenance/markers';

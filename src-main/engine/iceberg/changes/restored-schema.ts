@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type LakewrightError, unsafe } from '../../../contract/errors';
-import type { Risk } from '../../../contract/plans';
-import { warning } from '../../model/evolution';
+import { type Risk, warning } from '../../../contract/plans';
 import { isWidening } from '../../model/widening';
 import { highest } from '../catalogs/metadata/fields';
 import { sourceIds } from '../metadata/partition-spec';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError, refuse, unsafe } from '../../../contract/errors';
+import { note } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { originOf } from '../../model/copies';
 import type { Deletes, FileChanges } from '../../model/data-file';
-import { note } from '../../model/evolution';
 import type { Task } from '../../util/task';
 import { READ_KEY } from '../conflicts/settings';
 import { entryOf } from '../files/data-file';

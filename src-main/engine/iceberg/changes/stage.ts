@@ -1,7 +1,8 @@
 import { LakewrightError, versionUnavailable } from '../../../contract/errors';
 import type { OperationName } from '../../../contract/tables';
-import type { Change, StagedChange } from '../../model/change';
-import type { Snapshot } from '../../model/table';
+import type { Change } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
+import type { Snapshot } from '../../model/snapshot';
 import { UNATTENDED, type Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';
 import type { SnapshotRecord } from '../metadata/table-metadata';

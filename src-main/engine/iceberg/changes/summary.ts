@@ -1,4 +1,4 @@
-import { PLAN_KEY, type CommitOptions } from '../../model/change';
+import { type CommitOptions, PLAN_KEY } from '../../model/commit';
 import { WRITER_KEY } from '../history/summaries';
 import { partitionKey } from '../manifests/entry';
 import {

@@ -1,10 +1,10 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { CommitCategory } from '../../../contract/history';
-import type { WrittenFile } from '../../model/change';
+import type { Write } from '../../model/change';
 import { fileKey } from '../../model/data-file';
 import { lastOf } from '../../model/field-paths';
 import { readsOfWrite, type TouchedFile } from '../../model/read-write-set';
-import type { Write } from '../../model/writing';
+import type { WrittenFile } from '../../model/writing';
 import { PREDICATE_KEY, READ_KEY, settingsFor } from '../conflicts/settings';
 import { entryOf } from '../files/data-file';
 import { describeWritten } from '../files/new-files';

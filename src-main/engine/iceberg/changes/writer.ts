@@ -1,6 +1,6 @@
 import { hasCode, unsafe } from '../../../contract/errors';
 import type { JsonObject } from '../../codecs/json';
-import type { CommitOutcome } from '../../model/change';
+import type { CommitOutcome } from '../../model/commit';
 import { UNATTENDED } from '../../util/task';
 import {
   requirementsFor,

@@ -2,7 +2,7 @@ import type { Isolation } from '../../../contract/conflicts';
 import { hasCode, LakewrightError } from '../../../contract/errors';
 import { pastReads } from '../../conflicts/past-reads';
 import type { ConflictChecker } from '../../model/conflict-checker';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import { baseName } from '../../storage/locations';
 import { Cache } from '../../util/cache';
 import { mapBounded } from '../../util/concurrency';

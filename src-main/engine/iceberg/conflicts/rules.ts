@@ -12,7 +12,7 @@ import {
 } from '../../conflicts/clashes';
 import type { ConflictCheck } from '../../model/conflict-checker';
 import { among, targetsOf, type ReadWriteSet } from '../../model/read-write-set';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import { asIceberg } from '../snapshot';
 
 /** Iceberg's validations, as its Java library runs them for Spark. A catalog checks none of them. */

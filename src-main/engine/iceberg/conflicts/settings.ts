@@ -1,6 +1,6 @@
 import type { CommitCategory } from '../../../contract/history';
 import type { ConflictChecker } from '../../model/conflict-checker';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 
 /** What our snapshots record of their reads, since the format has no place for it. */
 export const PREDICATE_KEY = 'lakewright.predicate';

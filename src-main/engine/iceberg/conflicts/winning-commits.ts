@@ -1,7 +1,7 @@
 import type { CommitLabel, Fork } from '../../../contract/conflicts';
 import type { Commit } from '../../../contract/history';
 import { forkOf } from '../../conflicts/fork';
-import { PLAN_KEY } from '../../model/change';
+import { PLAN_KEY } from '../../model/commit';
 import type { WinningCommit } from '../../model/conflict-checker';
 import { fileMoves, readWriteSet, type ReadWriteSet } from '../../model/read-write-set';
 import type { Task } from '../../util/task';

@@ -1,7 +1,7 @@
+import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { fileKey } from '../../model/data-file';
 import type { Problem } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { baseName } from '../../storage/locations';
 import { groupBy } from '../../util/collections';
 import type { IcebergDataFile } from '../files/data-file';

@@ -1,8 +1,8 @@
 import type { Check } from '../../../contract/doctor';
 import type { LakewrightError } from '../../../contract/errors';
+import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Problem, Fix } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { relativeTo } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';

@@ -1,7 +1,7 @@
 import type { Loss } from '../../../contract/doctor';
+import { note } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Fix } from '../../model/doctor';
-import { note } from '../../model/evolution';
 import { baseName, join, parentOf } from '../../storage/locations';
 import { padContainer } from '../avro/container';
 import { summaryBounds } from '../files/ranges';

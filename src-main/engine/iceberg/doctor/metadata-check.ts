@@ -1,9 +1,9 @@
 import type { Check } from '../../../contract/doctor';
 import { orElse, type ErrorData } from '../../../contract/errors';
+import { warning } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
 import type { JsonObject } from '../../codecs/json';
 import type { Problem, Fix } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { baseName, parentOf } from '../../storage/locations';
 import { readMetadataFile, type LoadedTable, type TablePointer } from '../catalogs';

@@ -1,8 +1,8 @@
 import { orElse } from '../../../contract/errors';
+import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { JsonObject } from '../../codecs/json';
 import type { Problem, RepairStep } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { baseName, parentOf } from '../../storage/locations';
 import { readMetadataFile, type CatalogRow, type TablePointer } from '../catalogs';
 import { byVersion } from '../catalogs/folder/current-file';

@@ -3,7 +3,7 @@ import { dictionary } from '../../../contract/dictionary';
 import { LakewrightError } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import { isJsonObject, parseVerbatim, type JsonObject } from '../../codecs/json';
-import type { CommitOutcome } from '../../model/change';
+import type { CommitOutcome } from '../../model/commit';
 import type { RepairStep } from '../../model/doctor';
 import { conflictWith } from '../../model/outcomes';
 import { baseName, isInside } from '../../storage/locations';

@@ -1,11 +1,11 @@
 import { hasCode } from '../../../contract/errors';
 import type { TableAddress } from '../../../contract/tables';
 import type { JsonObject } from '../../codecs/json';
-import type { CommitOutcome } from '../../model/change';
+import type { CommitOutcome } from '../../model/commit';
+import type { TableDefinition } from '../../model/creation';
 import type { Examination, ExamineOptions, RepairableTable } from '../../model/doctor';
 import { isRefused } from '../../model/evolution';
 import { allPaths } from '../../model/field-paths';
-import type { TableDefinition } from '../../model/format';
 import { pathName } from '../../model/schema';
 import { baseName, parentOf } from '../../storage/locations';
 import type { Task } from '../../util/task';

@@ -1,5 +1,5 @@
+import { warning } from '../../../contract/plans';
 import type { Problem } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { pathName } from '../../model/schema';
 import { nextSchemaId } from '../changes/restored-schema';
 import { liveFileCount, type ManifestFile } from '../manifests/layout';

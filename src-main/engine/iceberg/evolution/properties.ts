@@ -1,7 +1,7 @@
 import { unsafe } from '../../../contract/errors';
+import type { TableDefinition } from '../../model/creation';
 import type { TableDesign } from '../../model/evolution';
 import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
-import type { TableDefinition } from '../../model/format';
 import { childrenOf, pathName, type Field, type Schema } from '../../model/schema';
 import { NAME_MAPPING, parseNameMapping } from '../metadata/name-mapping';
 import type { MappedField } from '../metadata/shapes';

@@ -1,4 +1,3 @@
-import type { FileLayout, WrittenColumn, WrittenFile } from '../../model/change';
 import {
   allFields,
   isPrimitive,
@@ -10,7 +9,14 @@ import {
   type Scalar,
   type Schema,
 } from '../../model/schema';
-import { noWriteConstraints, targetBytesOf, type WriteConstraints } from '../../model/writing';
+import {
+  type FileLayout,
+  noWriteConstraints,
+  targetBytesOf,
+  type WriteConstraints,
+  type WrittenColumn,
+  type WrittenFile,
+} from '../../model/writing';
 import { baseName, isInside, join, parentOf } from '../../storage/locations';
 import { portableName } from '../../storage/portability';
 import { Content, type ContentFile, type Metrics } from '../manifests/layout';

@@ -1,5 +1,4 @@
-import type { Risk } from '../../../contract/plans';
-import { note } from '../../model/evolution';
+import { note, type Risk } from '../../../contract/plans';
 import {
   CODEC_PROPERTY,
   codecAskedFor,

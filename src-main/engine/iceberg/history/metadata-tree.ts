@@ -1,7 +1,7 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { MetadataNode, MetadataPage } from '../../../contract/history';
 import { partitionLabel } from '../../../contract/text';
-import type { Page } from '../../model/table';
+import type { Page } from '../../model/snapshot';
 import { formatInstant } from '../../model/temporal';
 import { relativeTo } from '../../storage/locations';
 import { unreachableAs } from '../damage';

@@ -2,7 +2,7 @@ import type { RawActions } from '../../../contract/history';
 import { member, stringifyJson, type JsonObject } from '../../codecs/json';
 import { formatScalar } from '../../model/scalars';
 import { isPrimitive } from '../../model/schema';
-import type { Page } from '../../model/table';
+import type { Page } from '../../model/snapshot';
 import type { Task } from '../../util/task';
 import { readMetadataFile } from '../catalogs';
 import { snapshotJsonIn } from '../catalogs/metadata/state';

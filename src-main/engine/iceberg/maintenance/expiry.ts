@@ -1,8 +1,7 @@
 import { nothingToChange } from '../../../contract/errors';
 import { FLOOR_HOURS } from '../../../contract/maintenance';
-import type { Risk } from '../../../contract/plans';
+import { note, type Risk } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
-import { note } from '../../model/evolution';
 import {
   HOUR,
   type CleanupRule,

@@ -1,5 +1,5 @@
 import { FLOOR_HOURS, MAX_RETAIN_HOURS, MIN_TARGET_BYTES } from '../../../contract/maintenance';
-import { note } from '../../model/evolution';
+import { note } from '../../../contract/plans';
 import {
   HOUR,
   isHiddenName,
@@ -8,7 +8,7 @@ import {
   type TableMaintenance,
   type MaintenanceTerms,
 } from '../../model/maintenance';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import { baseName } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';

@@ -5,7 +5,7 @@ import type { Session } from '../../duckdb/session';
 import { SharedResults } from '../../duckdb/shared-results';
 import { toColumn } from '../../model/columns';
 import { fileInZone, fileKey } from '../../model/data-file';
-import type { Page } from '../../model/table';
+import type { Page } from '../../model/snapshot';
 import { TimeZone } from '../../model/time-zone';
 import { encodeRows } from '../../scan/arrow';
 import { scanEncoder } from '../../scan/cells';

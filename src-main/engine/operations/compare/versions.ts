@@ -7,7 +7,8 @@ import type {
 } from '../../../contract/diff';
 import { liveRows, type DataFile, type FileChanges } from '../../model/data-file';
 import { collectFiles, emptyTotals } from '../../model/file-sets';
-import type { Page, Snapshot, Table } from '../../model/table';
+import type { Page, Snapshot } from '../../model/snapshot';
+import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
 import { fileInfo } from '../files';
 import { timestampOf } from '../overview';

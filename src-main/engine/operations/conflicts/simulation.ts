@@ -15,7 +15,8 @@ import {
   readWriteSet,
   type ReadWriteSet,
 } from '../../model/read-write-set';
-import type { Snapshot, Table } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
+import type { Table } from '../../model/table';
 import { groupBy } from '../../util/collections';
 import type { Task } from '../../util/task';
 import { Selection } from '../selection';

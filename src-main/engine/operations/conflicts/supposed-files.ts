@@ -5,7 +5,7 @@ import { keyOf } from '../../model/field-paths';
 import type { TouchedFile } from '../../model/read-write-set';
 import { formatScalar } from '../../model/scalars';
 import { isPrimitive, type Field, type FieldPath } from '../../model/schema';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import { groupBy } from '../../util/collections';
 
 /** The files that a simulated operation would write. They have value ranges and no content. */

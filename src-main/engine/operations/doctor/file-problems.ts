@@ -1,4 +1,5 @@
 import type { FindingCode } from '../../../contract/doctor';
+import { warning } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
 import type { DataFile, FileChanges } from '../../model/data-file';
 import type {
@@ -9,7 +10,6 @@ import type {
   RepairedState,
   AcceptedFixes,
 } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { totalsOf } from '../../model/file-sets';
 import { lossOf, recovery } from '../../model/findings';
 import { groupBy } from '../../util/collections';

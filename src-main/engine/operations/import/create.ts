@@ -1,9 +1,9 @@
 import { orElse, unsafe } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
+import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
-import type { CommitOutcome } from '../../model/change';
-import { warning } from '../../model/evolution';
+import type { CommitOutcome } from '../../model/commit';
 import { inferSchema, loadSource, nameKey, indexOfName } from '../../sources';
 import { join } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';

@@ -3,7 +3,7 @@ import type { IntentOf } from '../../../contract/intents';
 import type { PlanItem, Risk } from '../../../contract/plans';
 import type { FormatName, TableAddress, Totals } from '../../../contract/tables';
 import type { PlanWork } from '../../../contract/work';
-import type { CommitOutcome } from '../../model/change';
+import type { CommitOutcome } from '../../model/commit';
 import type { NewTableSpec, TableDraft } from '../../model/creation';
 import { conflictWith } from '../../model/outcomes';
 import { typeName } from '../../model/schema';

@@ -6,9 +6,8 @@ import {
   type CleanupDetail,
   type VersionRun,
 } from '../../../contract/maintenance';
-import type { Risk } from '../../../contract/plans';
+import { note, type Risk, warning } from '../../../contract/plans';
 import { bytes, plural } from '../../../contract/text';
-import { note, warning } from '../../model/evolution';
 import {
   HOUR,
   type CleanupRule,

@@ -1,8 +1,7 @@
 import type { RepairRecord } from '../../../contract/doctor';
 import { LakewrightError, unsafe } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
-import type { Risk } from '../../../contract/plans';
-import { warning } from '../../model/evolution';
+import { type Risk, warning } from '../../../contract/plans';
 import type { CleanupRule } from '../../model/maintenance';
 import type { Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';

@@ -1,7 +1,6 @@
-import type { Risk } from '../../../contract/plans';
+import { note, type Risk, warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { neededFiles } from '../../model/data-file';
-import { note, warning } from '../../model/evolution';
 import { HOUR, type KeptFiles } from '../../model/maintenance';
 import type { Table } from '../../model/table';
 import { realLocation } from '../../storage/confined';

@@ -8,7 +8,8 @@ import {
 import type { CleanupOutcome } from '../../../contract/maintenance';
 import type { EngineContext } from '../../context';
 import { tableReplaced } from '../../model/outcomes';
-import type { Snapshot, Table } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
+import type { Table } from '../../model/table';
 import { formatInstant } from '../../model/temporal';
 import { join } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';

@@ -1,7 +1,8 @@
 import { filesMissing, orElse } from '../../../contract/errors';
 import { count } from '../../../contract/text';
 import { neededFiles, type DataFile, type NeededFile } from '../../model/data-file';
-import type { Snapshot, Table } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
+import type { Table } from '../../model/table';
 import { faultOf } from '../../scan/presence';
 import { relativeTo } from '../../storage/locations';
 import { statAll, type Entry, type Storage } from '../../storage/storage';

@@ -4,7 +4,7 @@ import { storedIntent } from '../../../contract/intents';
 import { PLAN_FORMAT_VERSION, planDocument, upgradesOf, type Plan } from '../../../contract/plans';
 import type { TableAddress } from '../../../contract/tables';
 import { fitShape } from '../../codecs/json';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import type { Derivation, PlanTarget } from './derivation';
 
 const NO_FLOW = { added: 0, removed: 0 };

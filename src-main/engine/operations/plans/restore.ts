@@ -1,10 +1,11 @@
 import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
 import type { Restorability } from '../../../contract/history';
 import type { IntentOf } from '../../../contract/intents';
+import { note } from '../../../contract/plans';
 import type { EngineContext } from '../../context';
-import type { StagedChange } from '../../model/change';
-import { note } from '../../model/evolution';
-import type { Snapshot, Table } from '../../model/table';
+import type { StagedChange } from '../../model/commit';
+import type { Snapshot } from '../../model/snapshot';
+import type { Table } from '../../model/table';
 import { firstWhere } from '../../util/collections';
 import type { Task } from '../../util/task';
 import { schemaChanges } from '../compare/schema-changes';

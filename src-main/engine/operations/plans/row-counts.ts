@@ -1,11 +1,11 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Flow } from '../../../contract/history';
 import { partitionOf } from '../../conflicts/clashes';
-import type { StagedChange } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
 import type { FileChanges } from '../../model/data-file';
 import { flowsOf, weightOf } from '../../model/file-sets';
 import type { Schema } from '../../model/schema';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import { alignColumns } from '../compare/aligned-columns';
 import { countAddedByBoth, differingRows } from '../compare/differing-rows';
 import { requireAllowed } from '../requirements';

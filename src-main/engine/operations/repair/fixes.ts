@@ -1,10 +1,10 @@
 import { isWithin, worstGrade, type Grade, type RepairDetail } from '../../../contract/doctor';
 import { LakewrightError, nothingToChange, unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
+import { warning } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
 import { fileKey, type DataFile, type FileChanges } from '../../model/data-file';
 import type { RepairableTable, Problem, Fix, RepairStep } from '../../model/doctor';
-import { warning } from '../../model/evolution';
 import { sum } from '../../model/file-sets';
 import type { Task } from '../../util/task';
 import { isDamage } from '../doctor/doctor';

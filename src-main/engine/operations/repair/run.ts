@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { filesMissing, LakewrightError, unsafe } from '../../../contract/errors';
 import { isJsonObject, parseJson, stringifyJson, type JsonObject } from '../../codecs/json';
-import type { CommitOutcome } from '../../model/change';
+import type { CommitOutcome } from '../../model/commit';
 import type { RepairableTable, RepairStep } from '../../model/doctor';
 import { realLocation } from '../../storage/confined';
 import { baseName, isInside, join, parentOf, relativeTo } from '../../storage/locations';

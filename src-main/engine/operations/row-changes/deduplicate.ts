@@ -1,9 +1,9 @@
 import type { IntentOf } from '../../../contract/intents';
+import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import { columnSql } from '../../duckdb/sql';
 import { parsePredicate } from '../../expression';
 import { requireUncollated } from '../../expression/casts/cast';
-import { warning } from '../../model/evolution';
 import { allFields, type Field, type Schema } from '../../model/schema';
 import { columnList } from '../../writer/survey';
 import type { PlanningContext, Proposal } from '../plans/derivation';

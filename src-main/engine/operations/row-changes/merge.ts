@@ -1,9 +1,9 @@
 import { invalidInput } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
+import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Session } from '../../duckdb/session';
 import { MATCHES, type Match } from '../../expression/syntax/merge';
-import { warning } from '../../model/evolution';
 import type { WriteTarget } from '../../model/writing';
 import { ABSENT } from '../../sources/absence';
 import { placeSql } from '../../sources/load';

@@ -6,7 +6,7 @@ import { mayMatch, toDuckDb, type Expression } from '../../expression';
 import { fileInZone } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import type { Schema } from '../../model/schema';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import type { TimeZone } from '../../model/time-zone';
 import { scan } from '../../scan/scan';
 import type { Task } from '../../util/task';

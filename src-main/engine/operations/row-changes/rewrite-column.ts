@@ -1,5 +1,6 @@
 import { unsafe } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
+import { note, warning } from '../../../contract/plans';
 import { objectionTo } from '../../../contract/schema';
 import { plural } from '../../../contract/text';
 import { columnSql } from '../../duckdb/sql';
@@ -7,7 +8,7 @@ import { dependsOnZone, inZone, toDuckDb, typeSql, type Expression } from '../..
 import { cast, isTemporal } from '../../expression/casts/cast';
 import { columnAt } from '../../expression/tree';
 import type { DataFile } from '../../model/data-file';
-import { note, warning, type Alteration, type EvolutionStep } from '../../model/evolution';
+import type { Alteration, EvolutionStep } from '../../model/evolution';
 import { idsOf, lastOf, pathByIds, reshape } from '../../model/field-paths';
 import { collectFiles, totalsOf } from '../../model/file-sets';
 import { namedField, pathName, type Schema } from '../../model/schema';

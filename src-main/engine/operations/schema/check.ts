@@ -9,7 +9,7 @@ import {
   type Field,
   type FieldPath,
 } from '../../model/schema';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import { designDifferences, rulesOf } from './differences';
 import { EditValidator } from './edit-validator';
 import { withNewName } from './new-names';

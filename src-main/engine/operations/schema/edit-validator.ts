@@ -1,5 +1,6 @@
 import { LakewrightError, unsafe } from '../../../contract/errors';
 import { hinted } from '../../../contract/hints';
+import { note, warning } from '../../../contract/plans';
 import type { CheckedEdit, DataEvidence, Upgrade } from '../../../contract/schema';
 import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { quotedPath } from '../../../contract/spark-quoting';
@@ -8,13 +9,7 @@ import { parsePredicate, typeSql } from '../../expression';
 import { castTests } from '../../expression/casts/loss';
 import { isNull } from '../../expression/predicates';
 import { columnAt } from '../../expression/tree';
-import {
-  note,
-  warning,
-  type TableDesign,
-  type Evolution,
-  type EvolutionStep,
-} from '../../model/evolution';
+import type { Evolution, EvolutionStep, TableDesign } from '../../model/evolution';
 import {
   fieldsUnder,
   idsOf,

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../contract/errors';
 import type { IntentOf } from '../../../contract/intents';
-import type { Plan, Risk } from '../../../contract/plans';
+import { note, type Plan, type Risk, warning } from '../../../contract/plans';
 import { isBreaking, objectionTo } from '../../../contract/schema';
 import { plural } from '../../../contract/text';
-import { note, warning } from '../../model/evolution';
 import type { Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';
 import { judgeEdits } from './check';

@@ -1,7 +1,7 @@
-import { UPGRADE_RISK, type Risk } from '../../../contract/plans';
+import { type Risk, UPGRADE_RISK, warning } from '../../../contract/plans';
 import type { DataEvidence, Upgrade } from '../../../contract/schema';
 import { count, listed, plural } from '../../../contract/text';
-import { warning, type EvolutionStep } from '../../model/evolution';
+import type { EvolutionStep } from '../../model/evolution';
 
 /** Why a step that passed does no harm, or what it does. */
 export function reasonFor(step: EvolutionStep): string {

@@ -1,8 +1,9 @@
 import { LakewrightError, unsafe } from '../../../contract/errors';
 import type { SparkCluster } from '../../../contract/spark-cluster';
 import { quotedName } from '../../../contract/spark-quoting';
+import type { Snapshot } from '../../model/snapshot';
 import type { SparkName } from '../../model/spark';
-import type { Snapshot, Table } from '../../model/table';
+import type { Table } from '../../model/table';
 import type { TimeZone } from '../../model/time-zone';
 import { realLocation } from '../../storage/confined';
 import { normalise } from '../../storage/locations';

@@ -1,8 +1,8 @@
 import { LakewrightError } from '../../../contract/errors';
 import type { Intent } from '../../../contract/intents';
+import { note } from '../../../contract/plans';
 import type { SparkJob } from '../../../contract/spark';
 import type { TableAddress } from '../../../contract/tables';
-import { note } from '../../model/evolution';
 import type { SparkName } from '../../model/spark';
 import type { Task } from '../../util/task';
 import type { PlanningContext } from '../plans/derivation';

@@ -1,11 +1,12 @@
 import type { Intent } from '../../../contract/intents';
 import type { Risk } from '../../../contract/plans';
 import { NO_SAMPLE, type RowSample } from '../../../contract/work';
-import type { StagedChange, WrittenFile } from '../../model/change';
+import type { Write, Written } from '../../model/change';
+import type { StagedChange } from '../../model/commit';
 import { fileKey, type DataFile } from '../../model/data-file';
 import { totalsOf } from '../../model/file-sets';
 import { tableReplaced } from '../../model/outcomes';
-import type { Partition, Write, WriteTarget, Written } from '../../model/writing';
+import type { Partition, WriteTarget, WrittenFile } from '../../model/writing';
 import { rebaseForWriting } from '../../scan/legacy-calendar';
 import { UNATTENDED } from '../../util/task';
 import { withKeptCodec } from '../../writer/kept-codec';

@@ -1,13 +1,12 @@
 import { invalidInput, LakewrightError } from '../../../contract/errors';
 import { withParts } from '../../../contract/hints';
 import type { Intent } from '../../../contract/intents';
-import type { Risk } from '../../../contract/plans';
+import { note, type Risk, warning } from '../../../contract/plans';
 import { listed } from '../../../contract/text';
 import { dependsOnZone, inZone, referencedColumns, type Expression } from '../../expression';
 import type { Assignment } from '../../expression/assignment';
 import { inputsOf, mapColumns } from '../../expression/tree';
 import { needsInstant } from '../../expression/zones';
-import { note, warning } from '../../model/evolution';
 import type { Field } from '../../model/schema';
 import { TimeZone } from '../../model/time-zone';
 import type { PlanningContext } from '../plans/derivation';

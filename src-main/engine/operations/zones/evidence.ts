@@ -10,7 +10,7 @@ import { columnAt, comparison, inputsOf } from '../../expression/tree';
 import type { DataFile } from '../../model/data-file';
 import { collectFiles } from '../../model/file-sets';
 import { isPrimitive } from '../../model/schema';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import { TimeZone } from '../../model/time-zone';
 import { noWriteConstraints } from '../../model/writing';
 import { scan } from '../../scan/scan';

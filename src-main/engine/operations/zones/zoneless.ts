@@ -1,5 +1,5 @@
 import { isInstant } from '../../expression/casts/cast';
-import type { Snapshot } from '../../model/table';
+import type { Snapshot } from '../../model/snapshot';
 import type { Task } from '../../util/task';
 
 /** A partition column in which some instants were logged without their time zone. */

@@ -1,6 +1,6 @@
 import type { Adoption, Loss } from '../../../../contract/doctor';
 import { orElse, tryOr } from '../../../../contract/errors';
-import type { Risk } from '../../../../contract/plans';
+import { type Risk, warning } from '../../../../contract/plans';
 import { plural } from '../../../../contract/text';
 import {
   isJsonObject,
@@ -9,7 +9,6 @@ import {
   type Json,
   type JsonObject,
 } from '../../../codecs/json';
-import { warning } from '../../../model/evolution';
 import { baseName, relativeTo } from '../../../storage/locations';
 import { parentOf } from '../../../storage/locations';
 import { orUndefined } from '../../../util/or-undefined';

@@ -1,7 +1,6 @@
 import type { Check } from '../../../../contract/doctor';
-import type { Risk } from '../../../../contract/plans';
+import { note, type Risk } from '../../../../contract/plans';
 import type { Problem } from '../../../model/doctor';
-import { note } from '../../../model/evolution';
 import { checkOf } from '../../../model/findings';
 import { isInside } from '../../../storage/locations';
 import type { TableState } from '../../state';

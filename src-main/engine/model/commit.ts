@@ -1,0 +1,44 @@
+import type { Fork } from '../../contract/conflicts';
+import type { Commit } from '../../contract/history';
+import type { Intent } from '../../contract/intents';
+import type { PlanItem, Risk } from '../../contract/plans';
+import type { Task } from '../util/task';
+import type { FileChanges } from './data-file';
+import type { ReadWriteSet } from './read-write-set';
+import type { Schema } from './schema';
+
+export type CommitOutcome =
+  | { outcome: 'committed'; version: string | null }
+  | { outcome: 'conflicted'; message: string; winners: Commit[]; fork?: Fork }
+  | { outcome: 'unknown'; message: string; hint: string };
+
+export interface CommitOptions {
+  /** The job or person to record as the writer. */
+  writer?: string;
+  /** Recorded in the commit, so that the same plan cannot land again. */
+  planId?: string;
+}
+
+/** Holds `planId` in a Delta commit's tags, and in an Iceberg snapshot's summary. */
+export const PLAN_KEY = 'lakewright.plan-id';
+
+export interface StagedChange {
+  /** The table's files that come and go. Newly written files are not listed. */
+  files: FileChanges;
+  /** The schema afterwards. */
+  schema: Schema;
+  items: PlanItem[];
+  risks: Risk[];
+  /** The actions as text, free of clocks and random ids, so that staging again gives the same. */
+  fingerprint: Iterable<string>;
+  /** What takes the change back once it has landed as `version`. */
+  undo(version: string | null): Intent | null;
+  /** What it read and what it writes, for the conflict checker. */
+  readWriteSet: ReadWriteSet;
+  /** What `commit` would find now. Writes nothing. */
+  judge(task: Task, options?: CommitOptions): Promise<Fork>;
+  /** The long part of `commit`, for a caller that wants progress and to cancel. `commit` must follow. */
+  writeFiles?(task: Task): Promise<void>;
+  /** Confirms the table's identity and checks every commit since the base. Cannot be cancelled. */
+  commit(task: Task, options?: CommitOptions): Promise<CommitOutcome>;
+}
