@@ -151,7 +151,7 @@ test('the Spark SQL of a change gives the rows that Lakewright does', async () =
   const table = await createDeltaFormat(context).open({ table: theirs.path }, task);
   const planning = { context, table, base: await table.snapshot(undefined, task), task };
   for (const intent of intents) {
-    const statements = await registrationOf(intent).spark(planning, intent, theirs.name);
+    const statements = await registrationOf(intent).spark(planning, intent, [theirs.name]);
     await spark.sql(...[statements].flat());
     await ours.apply(intent);
   }
