@@ -8,7 +8,7 @@ import { append, writesFor } from './writes';
 
 const MONTH = 30 * 24 * 3_600_000;
 
-const DEFAULT_SEEDS = import.meta.env.MODE === 'campaign' ? '1-200' : '1-3';
+const DEFAULT_SEEDS = process.env.npm_lifecycle_event === 'test:rig' ? '1-200' : '1-3';
 
 /** Such as `1-200` or `7,12`. */
 function seeds(ranges = process.env.LAKEWRIGHT_RIG_SEEDS ?? DEFAULT_SEEDS) {
