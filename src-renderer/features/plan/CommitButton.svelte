@@ -19,16 +19,18 @@
   let timer: ReturnType<typeof setTimeout> | undefined;
   /** Whether the press that is now held began too soon, or is a key's repeat. */
   let isStray = false;
-  const isArmed = $derived(subject !== undefined && armedFor === subject);
+  /** Derived, so that the wait starts again only for another subject, whatever else has changed. */
+  const shown = $derived(subject);
+  const isArmed = $derived(shown !== undefined && armedFor === shown);
 
   function wait(): void {
     clearTimeout(timer);
-    timer = setTimeout(() => (armedFor = subject), QUIET_MS);
+    timer = setTimeout(() => (armedFor = shown), QUIET_MS);
   }
 
   $effect(() => {
     armedFor = undefined;
-    if (subject !== undefined) wait();
+    if (shown !== undefined) wait();
     return () => clearTimeout(timer);
   });
 
