@@ -63,7 +63,9 @@ test('a broken table opens on its findings, and its timeline marks the damage', 
   await window.show('History');
   await expect(window.commits.filter({ hasText: 'Damaged' })).not.toHaveCount(0);
   await picture('doctor-timeline');
-  await window.button('See the findings').click();
+  const banner = window.page.getByRole('alert').filter({ hasText: 'It is open as far as' });
+  await banner.getByRole('button', { name: 'Doctor' }).click();
+  await expect(verdict()).toBeVisible();
 });
 
 test('rows are given up only with consent, and the repair leaves a report and can be undone', async () => {
