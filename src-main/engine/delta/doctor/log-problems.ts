@@ -3,6 +3,7 @@ import { member } from '../../codecs/json';
 import type { Problem } from '../../model/doctor';
 import { mapBounded } from '../../util/concurrency';
 import { checksumName, disagreement, isChecksumOf, type Checksum } from '../log/checksum';
+import { RepeatedAction } from '../log/commit-reader';
 import { commitName } from '../log/listing';
 import type { LogState } from '../log/state';
 import { readCompaction } from './stated-commit';
@@ -88,7 +89,7 @@ export async function compactionProblems(survey: LogSurvey): Promise<Problem[]> 
   for (const { name, start, end } of survey.listing.compactions) {
     const actions = await readCompaction(survey, name);
     // A compaction that merely concatenates commits cannot be used, but is not damage.
-    if (!(actions instanceof Error) || actions.message.startsWith('it has two actions')) continue;
+    if (!(actions instanceof Error) || actions instanceof RepeatedAction) continue;
     const isUsed = start > (survey.base?.version ?? -1) && survey.tail(survey.base, end) !== null;
     problems.push({
       ...dispensable(survey, name, 'the commits that it sums up are all there'),

@@ -132,6 +132,8 @@ export class CommitReader {
   }
 }
 
+export class RepeatedAction extends Error {}
+
 /**
  * Some writers merely join commits together, newest first. Such a file does not say which of two
  * actions on one thing is the later, so only its commits can be trusted.
@@ -148,7 +150,7 @@ export function parseCompaction(root: string, bytes: Uint8Array): Actions {
   ];
   const seen = new Set<string>();
   for (const subject of subjects) {
-    if (seen.has(subject)) throw new Error(`it has two actions for ${subject}`);
+    if (seen.has(subject)) throw new RepeatedAction(`it has two actions for ${subject}`);
     seen.add(subject);
   }
   return actions;
