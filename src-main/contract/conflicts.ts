@@ -66,7 +66,7 @@ export type CommitLabel = Pick<Commit, 'id' | 'version' | 'operation' | 'categor
   timestamp: string | null;
 };
 
-export interface Rival extends CommitLabel {
+export interface ConcurrentCommit extends CommitLabel {
   change: ChangeOutline;
   clashes: Clash[];
   /** Why both can land; null where they clash. */
@@ -90,7 +90,7 @@ export interface Fork {
   /** Null where the base is gone, so that the change cannot be worked out again. */
   ours: ChangeOutline | null;
   /** The concurrent commits, oldest first. A truncated list keeps those that conflict. */
-  rivals: Rival[];
+  rivals: ConcurrentCommit[];
   rivalCount: number;
   parts: PartVerdict[];
   /** A cause that lies in the table's state and in no one commit, such as an expired snapshot. */
@@ -191,7 +191,7 @@ export interface WhatIf {
   notes: string[];
 }
 
-export type Suspect = CommitLabel & { change: ChangeOutline | null };
+export type WinnerCandidate = CommitLabel & { change: ChangeOutline | null };
 
 export interface ErrorExplanation {
   engine: string;
@@ -199,7 +199,7 @@ export interface ErrorExplanation {
   explanation: string;
   advice: string;
   /** If there are `alternatives`, this is only the first of equally likely candidates. */
-  winner: Suspect | null;
+  winner: WinnerCandidate | null;
   /** `recorded` where the error names the winner or its files. */
   evidence: EvidenceKind;
   /** How the winner was found, or why it was not. */
@@ -207,7 +207,7 @@ export interface ErrorExplanation {
   /** The winner's files that the error names. */
   files: string[];
   /** Other commits that fit, newest first. */
-  alternatives: Suspect[];
+  alternatives: WinnerCandidate[];
 }
 
 export interface StagedRace {

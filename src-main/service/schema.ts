@@ -4,7 +4,7 @@ import type { Method } from '../contract/methods';
 import { upgradesOf, type Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
 import { parseClause } from '../engine/expression';
-import { describeCheck, judgeEdits } from '../engine/operations/schema/check';
+import { describeCheck, validateEdits } from '../engine/operations/schema/check';
 import { compareSchema } from '../engine/operations/schema/compare';
 import { schemaHistory } from '../engine/operations/schema/lineage';
 import { sparkSql } from '../engine/operations/schema/spark-sql';
@@ -58,14 +58,14 @@ export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
           failures.push(error);
           throw error;
         }));
-    const judge = await judgeEdits(subject, edits, { skipData, elsewhere });
+    const judge = await validateEdits(subject, edits, { skipData, elsewhere });
     if (failures.length > 0) throw failures[0];
     return describeCheck(subject.base, judge);
   },
 
   async 'schema.write-up'(engine, { address, edits, as, timeZone }, task) {
     const subject = { ...(await subjectAt(engine, address, task)), timeZone };
-    const [{ table, base }, judge] = [subject, await judgeEdits(subject, edits)];
+    const [{ table, base }, judge] = [subject, await validateEdits(subject, edits)];
     if (as === 'sql') return sparkSql(judge);
     return checkMarkdown(table.name, table.traits.versionNoun, describeCheck(base, judge));
   },

@@ -16,7 +16,7 @@ import {
   type ErrorExplanation,
   type Fork,
   type Race,
-  type Rival,
+  type ConcurrentCommit,
   type WhatIf,
 } from '../../contract/conflicts';
 import { count, plural } from '../../contract/text';
@@ -46,7 +46,7 @@ function clashLines({ rule, deed, exception, overlap }: Clash): Line[] {
   ];
 }
 
-function rivalLines(rival: Rival): Line[] {
+function rivalLines(rival: ConcurrentCommit): Line[] {
   const { clashes, reason, change } = rival;
   const details = [
     ...(change.summary ? [[dim(change.summary)]] : []),

@@ -1,4 +1,4 @@
-import type { Clash, CommitLabel, Fork, Rival } from '../../contract/conflicts';
+import type { Clash, CommitLabel, Fork, ConcurrentCommit } from '../../contract/conflicts';
 import type { Commit } from '../../contract/history';
 import type { WinningCommit, ConflictCheck } from '../model/conflict-checker';
 import type { Conflict } from '../model/outcomes';
@@ -53,7 +53,7 @@ export function forkOf(
   const contested = new Set(breaks.flatMap(({ clash }) => clash.overlap.partitions));
   const rivals = judged
     .filter((one) => kept.has(one))
-    .map(({ label, readWriteSet, clashes }): Rival => ({
+    .map(({ label, readWriteSet, clashes }): ConcurrentCommit => ({
       ...labelOf(label),
       change: outlineOf(readWriteSet, contested),
       clashes,

@@ -30,7 +30,7 @@ export interface CleanupRule {
   retainLast?: number;
 }
 
-export interface FatedVersion {
+export interface VersionAfterCleanup {
   version: string;
   timestamp: number | null;
   fate: VersionFate;
@@ -73,7 +73,7 @@ export interface CleanupAnalysis {
   fates(
     toDelete: Set<string>,
     missingAmong: (locations: string[]) => Promise<Set<string>>,
-  ): Promise<FatedVersion[]>;
+  ): Promise<VersionAfterCleanup[]>;
   /** A commit that must land before any file is deleted. */
   commit?(): Promise<CommitOutcome>;
 }

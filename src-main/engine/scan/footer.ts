@@ -3,7 +3,7 @@ import type { ParquetFooter } from '../../contract/files';
 import type { Session } from '../duckdb/session';
 import type { Page } from '../model/snapshot';
 import { groupBy } from '../util/collections';
-import { rebasesOf, type Rebase } from './legacy-calendar';
+import { rebasesOf, type CalendarRebase } from './legacy-calendar';
 import { groupBySchema, type ParquetNode } from './parquet-schema';
 
 const optionalText = (value: DuckDBValue | undefined) => (typeof value === 'string' ? value : null);
@@ -27,7 +27,7 @@ function leafColumns(node: ParquetNode, parents: string[]): ParquetFooter['schem
 }
 
 /** A bound, as the value that the table's readers take it for. */
-function boundSql(text: string, schema: ParquetFooter['schema'], rebase?: Rebase): string {
+function boundSql(text: string, schema: ParquetFooter['schema'], rebase?: CalendarRebase): string {
   if (!rebase?.isKnown) return text;
   const ifTyped = (pattern: RegExp, value: string) => {
     const ids = schema.flatMap(({ logicalType }, id) =>

@@ -38,7 +38,7 @@ function driftSql(date: string): string {
 }
 
 /** How to read the dates and timestamps of files that are alike in their footers. */
-export class Rebase {
+export class CalendarRebase {
   /** Whether the footer says which calendar it is. */
   readonly isKnown: boolean = true;
 
@@ -109,7 +109,7 @@ export class Rebase {
  * in either calendar, or refuse it, depending on their settings. So we refuse the values on which
  * the two differ.
  */
-class Unmarked extends Rebase {
+class Unmarked extends CalendarRebase {
   override readonly isKnown = false;
 
   constructor() {
@@ -174,8 +174,8 @@ export async function rebasesOf(
   session: Session,
   paths: string[],
   readerZone = 'UTC',
-): Promise<Map<string, Rebase>> {
-  const rebases = new Map<string, Rebase>();
+): Promise<Map<string, CalendarRebase>> {
+  const rebases = new Map<string, CalendarRebase>();
   if (paths.length === 0) return rebases;
   const valueOf = (key: string) =>
     `any_value(CASE WHEN key = '${key}' THEN coalesce(try(decode(value)), '') END)`;
@@ -194,7 +194,7 @@ export async function rebasesOf(
     if (!zone) session.explainFailures((message) => Promise.resolve(explainRefusal(message)));
     const rebase = isUnmarked
       ? new Unmarked()
-      : new Rebase(datetime === true, int96 === true, zoneName, zone);
+      : new CalendarRebase(datetime === true, int96 === true, zoneName, zone);
     for (const path of itemsOf(files)) rebases.set(String(path), rebase);
   }
   return rebases;

@@ -8,7 +8,7 @@ import {
   type Field,
   type PrimitiveType,
 } from '../model/schema';
-import type { Rebase } from './legacy-calendar';
+import type { CalendarRebase } from './legacy-calendar';
 import type { StoredColumn } from './parquet-schema';
 
 const SMALL_INTEGERS = [Id.TINYINT, Id.SMALLINT, Id.INTEGER, Id.UTINYINT, Id.USMALLINT];
@@ -78,7 +78,7 @@ export class Projection {
   constructor(
     readonly columns: StoredColumn[],
     private readonly path: string,
-    private readonly rebase?: Rebase,
+    private readonly rebase?: CalendarRebase,
   ) {}
 
   /** The names to give the file's columns, by position, so that its own never enter SQL. */

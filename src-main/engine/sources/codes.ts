@@ -1,5 +1,5 @@
 import { shown } from './mismatch';
-import type { Objection } from './reader';
+import type { TextReason } from './reader';
 
 interface Seen {
   text: string;
@@ -22,8 +22,8 @@ const CODE_NAME = /(^|[^a-z])(version|ver|release|revision|code|sku|id|section|c
 const at = ({ text, line }: Seen) => `line ${line} has ${shown(text)}`;
 
 /** Watches text that reads as numbers for signs that it is codes, whose spelling matters. */
-export class CodeSigns {
-  #certain: Objection | undefined;
+export class CodeDetector {
+  #certain: TextReason | undefined;
   #bareExponent: Seen | undefined;
   #plus: Seen | undefined;
   #minusZero: Seen | undefined;
@@ -95,7 +95,7 @@ export class CodeSigns {
   }
 
   /** Why the column should stay text. Signs of quantities overrule weak evidence. */
-  get objection(): Objection | undefined {
+  get objection(): TextReason | undefined {
     if (this.#certain || this.#isScientific) return this.#certain;
     const mayBe = (seen: string, what: string) => ({
       reason: `${seen}, which may be ${what}. Give it a type to read numbers`,
@@ -119,6 +119,6 @@ export function mayBeCode(text: string, iso: string): boolean {
   return /^\d{4}\.(\d\.|\d\d\.\d$)/.test(text) || !/^(1[89]|2[01]|9999|0001)/.test(iso);
 }
 
-export function dateCodeObjection(seen: Seen): Objection {
+export function dateCodeObjection(seen: Seen): TextReason {
   return { reason: `${at(seen)}, which may be a code. Give it a type to read dates` };
 }

@@ -1,8 +1,8 @@
 import type { DateOrder, DecimalMark, ReadOptions } from '../../contract/sources';
 import { namedField, type Field } from '../model/schema';
-import { CodeSigns } from './codes';
+import { CodeDetector } from './codes';
 import { shown } from './mismatch';
-import type { Doubt } from './reader';
+import type { ColumnTextReason } from './reader';
 import { DateShape, NumberShape, typeOrText, type Inferred } from './shapes';
 import { NON_FINITE, readDate, readNumber, type Spelling } from './spellings';
 
@@ -39,14 +39,14 @@ export class CsvColumn {
   readonly #dates = new DateShape();
   readonly #counts = { boolean: 0, number: 0, date: 0, text: 0 };
   readonly #firsts: Partial<Record<string, { text: string; line: number }>> = {};
-  readonly #codes: CodeSigns;
+  readonly #codes: CodeDetector;
   #hasAddress = false;
 
   constructor(
     readonly name: string,
     private readonly statedOrder?: DateOrder,
   ) {
-    this.#codes = new CodeSigns(name);
+    this.#codes = new CodeDetector(name);
   }
 
   add(text: string | null | undefined, line: number): void {
@@ -98,11 +98,11 @@ export class CsvColumn {
     return this.#counts.text > 0;
   }
 
-  field({ decimal = 'point' }: Spelling, doubts: Doubt[]): Field {
+  field({ decimal = 'point' }: Spelling, doubts: ColumnTextReason[]): Field {
     return namedField(this.name, typeOrText(this.#type(decimal, doubts), [this.name], doubts));
   }
 
-  #type(decimal: DecimalMark, doubts: Doubt[]): Inferred {
+  #type(decimal: DecimalMark, doubts: ColumnTextReason[]): Inferred {
     const [[kind] = [], [odd] = []] = Object.entries(this.#counts)
       .filter(([, times]) => times > 0)
       .sort((a, b) => b[1] - a[1]);

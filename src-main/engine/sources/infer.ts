@@ -6,7 +6,7 @@ import type { Schema } from '../model/schema';
 import type { Task } from '../util/task';
 import { nameKey, type SourceField } from './names';
 import { noteOn, openAll } from './opened';
-import type { Doubt } from './reader';
+import type { ColumnTextReason } from './reader';
 import { settled, unifyFields, widerOf } from './unify';
 
 const LONGEST_EXAMPLE = 80;
@@ -24,7 +24,7 @@ export async function inferSchema(
   const opened = await openAll(context, source, known, task);
   await context.database.withSession(task, async (session) => {
     for (const one of opened) {
-      const doubt = ({ path, reason, isCertain }: Doubt) => {
+      const doubt = ({ path, reason, isCertain }: ColumnTextReason) => {
         const remark = `column ${path.join('.')} is read as text, since ${reason}`;
         doubts.push({
           column: path[0] ?? '',

@@ -5,21 +5,21 @@ import type { TimeZone } from '../model/time-zone';
 import type { SourceField } from './names';
 
 /** Why values that look like numbers or dates are read as text. */
-export interface Objection {
+export interface TextReason {
   reason: string;
   /** No other type would keep them, so the user has nothing to decide. */
   isCertain?: boolean;
 }
 
 /** Why a column, or a field inside it, is read as text. */
-export interface Doubt extends Objection {
+export interface ColumnTextReason extends TextReason {
   path: string[];
 }
 
 /** What a whole file turned out to hold. A column with no value in it is `void`. */
 export interface SourceSurvey {
   schema: Schema;
-  doubts: Doubt[];
+  doubts: ColumnTextReason[];
   /** A value from each column that has one, by the column's name. */
   examples: [string, string | undefined][];
 }

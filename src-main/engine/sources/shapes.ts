@@ -6,7 +6,7 @@ import { requireWithin } from '../util/limits';
 import { dateCodeObjection, mayBeCode } from './codes';
 import { shown } from './mismatch';
 import { nameKey } from './names';
-import type { Doubt, Objection, SourceSurvey } from './reader';
+import type { ColumnTextReason, TextReason, SourceSurvey } from './reader';
 import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spellings';
 
 /** Each class here observes values, and then gives the narrowest type that holds them all. */
@@ -15,10 +15,14 @@ import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, zoneOf } from './spe
 const MOST_MEMBERS = 1000;
 
 /** A type, or why there is none but text. */
-export type Inferred = DataType | Objection;
+export type Inferred = DataType | TextReason;
 
 /** The type, with a doubt added where it is text for a reason. */
-export function typeOrText(inferred: Inferred, path: string[], doubts: Doubt[]): DataType {
+export function typeOrText(
+  inferred: Inferred,
+  path: string[],
+  doubts: ColumnTextReason[],
+): DataType {
   if ('kind' in inferred) return inferred;
   doubts.push({ ...inferred, path });
   return { kind: 'string' };
@@ -99,7 +103,7 @@ export class NumberShape {
 export class DateShape {
   #hasZoned = false;
   #hasZoneless = false;
-  #objection: Objection | undefined;
+  #objection: TextReason | undefined;
 
   /** Whether the text is a date or timestamp in a form that nearly all are in. */
   addPlain(text: string): boolean {
@@ -251,13 +255,13 @@ export class JsonShape {
     return found.shape;
   }
 
-  fields(doubts: Doubt[], parents: string[] = []): Field[] {
+  fields(doubts: ColumnTextReason[], parents: string[] = []): Field[] {
     return [...this.#members.values()].map(({ name, shape }) =>
       namedField(name, shape.#type(doubts, [...parents, name])),
     );
   }
 
-  #type(doubts: Doubt[], path: string[]): DataType {
+  #type(doubts: ColumnTextReason[], path: string[]): DataType {
     const kinds = this.#distinctKinds();
     const [[kind] = [], other] = kinds;
     if (other) {

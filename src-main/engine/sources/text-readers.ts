@@ -14,7 +14,7 @@ import { csvFit, MembersFit, placeOfColumn } from './fit';
 import { jsonRecords, looksLikeJson, parseRowJson } from './json-records';
 import { cannotBeNull, givenTwice, ValueMismatch } from './mismatch';
 import type { SourceField } from './names';
-import type { Doubt, Loaded, SourceReader, SourceSurvey, LoadTarget } from './reader';
+import type { ColumnTextReason, Loaded, SourceReader, SourceSurvey, LoadTarget } from './reader';
 import { JsonShape } from './shapes';
 import type { Spelling } from './spellings';
 import { loadAsItIs, loadStaged, slotOf, stagedLine, type StagedRow } from './staging';
@@ -69,7 +69,7 @@ class JsonReader implements SourceReader {
         located(file, line, () => shape.add(value, line));
         isRowPerLine &&= line === ++rows;
       }
-    const doubts: Doubt[] = [];
+    const doubts: ColumnTextReason[] = [];
     const schema = shape.fields(doubts);
     if (shape.isPlain && isRowPerLine && !file.options.encoding)
       this.#plain = { columns: schema.map(settled), digest: pass.digest() };
@@ -112,7 +112,7 @@ class CsvReader implements SourceReader {
 
   async survey({ task }: Session): Promise<SourceSurvey> {
     const { columns } = await this.#spelled(task);
-    const doubts: Doubt[] = [];
+    const doubts: ColumnTextReason[] = [];
     return {
       schema: columns.map(({ column, spelling }) => column.field(spelling, doubts)),
       doubts,

@@ -1,6 +1,6 @@
 <!-- @component The base, their commits on the upper rail, and our change on the lower one. -->
 <script lang="ts">
-  import type { Fork, Rival } from '../../../src-main/contract/conflicts';
+  import type { Fork, ConcurrentCommit } from '../../../src-main/contract/conflicts';
   import { count, plural } from '../../../src-main/contract/text';
   import { capitalised } from '../../text/names';
   import { Check, X } from '../../ui/icons';
@@ -12,8 +12,8 @@
     title: string;
     theirName: string | undefined;
     /** The rival whose overlap is shown. */
-    focus: Rival | undefined;
-    onpick: (rival: Rival) => void;
+    focus: ConcurrentCommit | undefined;
+    onpick: (rival: ConcurrentCommit) => void;
   }
 
   const { fork, title, theirName, focus, onpick }: Props = $props();

@@ -1,13 +1,13 @@
 <!-- @component Two changes side by side, partition by partition, with the contested ones marked. -->
 <script lang="ts">
   import { partitionName } from '../../../src-main/contract/conflict-text';
-  import type { ChangeOutline, Rival } from '../../../src-main/contract/conflicts';
+  import type { ChangeOutline, ConcurrentCommit } from '../../../src-main/contract/conflicts';
   import { oneLine } from '../../text/names';
   import { TriangleAlert } from '../../ui/icons';
   import FileMarks from './FileMarks.svelte';
 
   interface Props {
-    rival: Rival;
+    rival: ConcurrentCommit;
     ours: ChangeOutline;
     ourName: string;
     theirName: string;

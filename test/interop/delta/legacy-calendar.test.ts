@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Rebase } from '../../../src-main/engine/scan/legacy-calendar';
+import { CalendarRebase } from '../../../src-main/engine/scan/legacy-calendar';
 import { legacyZone } from '../../../src-main/engine/scan/legacy-zones';
 import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { site } from '../../engine/import/files';
@@ -66,7 +66,10 @@ for zone in ['UTC', 'America/Los_Angeles', '+08:00', 'GMT+8', 'GMT-03:30', 'UTC+
         names.push(name);
         continue;
       }
-      const sql = new Rebase(true, true, name, zone).timestamp('make_timestamptz(micros)', false);
+      const sql = new CalendarRebase(true, true, name, zone).timestamp(
+        'make_timestamptz(micros)',
+        false,
+      );
       const rows = await session.rows(
         `SELECT epoch_us(${sql}) FROM unnest([${stored.join()}]) AS stored(micros)`,
       );

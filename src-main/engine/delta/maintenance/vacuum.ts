@@ -1,5 +1,5 @@
 import { warning } from '../../../contract/plans';
-import type { FatedVersion, Ownership, CleanupAnalysis } from '../../model/maintenance';
+import type { VersionAfterCleanup, Ownership, CleanupAnalysis } from '../../model/maintenance';
 import { parentOf, relativeTo } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
@@ -109,14 +109,14 @@ async function versionFates(
   base: DeltaSnapshot,
   [toDelete, missingAmong]: Parameters<CleanupAnalysis['fates']>,
   task: Task,
-): Promise<FatedVersion[]> {
+): Promise<VersionAfterCleanup[]> {
   const versions = await Versions.list(base.log);
   const times = await versions.times(task);
   const steps = await stepsOf(versions, base.state.version, task);
   const named = new Set(steps.flatMap(({ adds }) => adds.flatMap(([, locations]) => locations)));
   const missing = await missingAmong([...named]);
   const [gone, lost] = [new Set<string>(), new Set<string>()];
-  const fates: FatedVersion[] = [];
+  const fates: VersionAfterCleanup[] = [];
   for (const { version, isStart, adds, removes } of steps) {
     for (const [keys, files] of [
       [gone, missing],

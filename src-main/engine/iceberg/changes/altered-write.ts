@@ -4,7 +4,7 @@ import type { Alteration } from '../../model/evolution';
 import { lastOf, reshape } from '../../model/field-paths';
 import { typeName } from '../../model/schema';
 import type { WriteTarget } from '../../model/writing';
-import { proposeAlteration } from '../evolution/proposal';
+import { pendingAlteration } from '../evolution/proposal';
 import { IcebergEvolutionRules } from '../evolution/rules';
 import { schemaJson } from '../evolution/schema-json';
 import { fileLayout } from '../files/new-files';
@@ -67,7 +67,7 @@ export function withAlteration(
   alteration: Alteration,
 ): PendingUpdate {
   const { metadata } = base.state;
-  const alter = proposeAlteration(metadata, renumbered(metadata, alteration));
+  const alter = pendingAlteration(metadata, renumbered(metadata, alteration));
   // Undoing by a return to the base would also drop the commits that landed in between.
   let parent = base.version;
   return {

@@ -99,7 +99,7 @@ function refEdit(base: IcebergSnapshot, { refKind, name }: RefChange, after: str
   };
 }
 
-export async function proposeNewRef(
+export async function pendingNewRef(
   base: IcebergSnapshot,
   change: RefChange,
   target: SnapshotRecord,
@@ -165,7 +165,7 @@ function removalRisks(metadata: TableMetadata, name: string, id: string): Risk[]
   return risks;
 }
 
-export function proposeRefRemoval(base: IcebergSnapshot, change: RefChange): PendingUpdate {
+export function pendingRefRemoval(base: IcebergSnapshot, change: RefChange): PendingUpdate {
   const { refKind, name } = change;
   const { metadata } = base.state;
   const ref = metadata.refs.get(name);

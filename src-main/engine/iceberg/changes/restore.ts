@@ -169,7 +169,7 @@ export function returnTo(base: BranchHead, replacesSchema = false): IntentOf<'re
 }
 
 /** Points the branch at an existing snapshot: a rollback, or what Iceberg calls set-current. */
-export async function proposeRestore(
+export async function pendingRestore(
   base: BranchHead,
   { target, withSchema }: { target: SnapshotRecord; withSchema: boolean },
   task: Task,

@@ -20,7 +20,7 @@ import type { BranchHead, PendingUpdate } from './attempt';
 import { Copier, type ReturningFile } from './copies';
 import { writeSnapshot } from './new-snapshot';
 import { describeExpiry } from './refs';
-import { proposeRestore, requireReadable, unreviewedChange } from './restore';
+import { pendingRestore, requireReadable, unreviewedChange } from './restore';
 import { droppedFields } from './schema-fit';
 
 interface Revert {
@@ -151,7 +151,7 @@ function copyNotes(files: ReturningFile[]) {
 }
 
 /** The newest snapshot is reverted by a rollback, and an older one by a snapshot that inverts it. */
-export async function proposeRevert(
+export async function pendingRevert(
   base: BranchHead,
   revert: Revert,
   task: Task,
@@ -163,7 +163,7 @@ export async function proposeRevert(
   ];
   if (revert.undo.added.length > 0) requireNotRewritten(base, parent);
   if (commit === base.record)
-    return proposeRestore(base, { target: parent, withSchema: false }, task);
+    return pendingRestore(base, { target: parent, withSchema: false }, task);
 
   refuse(whyNoSnapshots(state.metadata));
   if (!state.metadata.ancestry(base.record).has(commit)) {

@@ -11,10 +11,10 @@ import { asIceberg, IcebergSnapshot } from '../snapshot';
 import { snapshotById } from '../time-travel';
 import { CommitAttempt, type BranchHead, type PendingUpdate } from './attempt';
 import { Committer } from './commit';
-import { proposeNewRef, proposeRefRemoval } from './refs';
-import { proposeRestore } from './restore';
-import { proposeRevert } from './revert';
-import { proposeWrite } from './write';
+import { pendingNewRef, pendingRefRemoval } from './refs';
+import { pendingRestore } from './restore';
+import { pendingRevert } from './revert';
+import { pendingWrite } from './write';
 
 function operationOf(change: Change): OperationName {
   if (change.kind === 'write') return change.remove.length > 0 ? 'delete' : 'append';
@@ -40,19 +40,19 @@ async function propose(base: IcebergSnapshot, change: Change, task: Task): Promi
     IcebergSnapshot.load(base.state, { record: recordIn(base, snapshot), branch: null });
   switch (change.kind) {
     case 'write':
-      return proposeWrite(asHead(base), change);
+      return pendingWrite(asHead(base), change);
     case 'restore': {
       const target = recordIn(base, change.target);
-      return proposeRestore(asHead(base), { target, withSchema: change.withSchema }, task);
+      return pendingRestore(asHead(base), { target, withSchema: change.withSchema }, task);
     }
     case 'revert': {
       const [commit, parent] = [await pinned(change.commit), await pinned(change.parent)];
-      return proposeRevert(asHead(base), { commit, parent, undo: change.undo }, task);
+      return pendingRevert(asHead(base), { commit, parent, undo: change.undo }, task);
     }
     case 'create-ref':
-      return proposeNewRef(base, change, recordIn(base, change.target));
+      return pendingNewRef(base, change, recordIn(base, change.target));
     case 'remove-ref':
-      return proposeRefRemoval(base, change);
+      return pendingRefRemoval(base, change);
   }
 }
 

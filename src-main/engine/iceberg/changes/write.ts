@@ -73,7 +73,7 @@ function writeConflict(base: BranchHead, later: TableState, change: Write): stri
 }
 
 /** An append, a whole-file delete, or both. An append goes on top of whatever came first. */
-export function proposeWrite(base: BranchHead, change: Write): PendingUpdate {
+export function pendingWrite(base: BranchHead, change: Write): PendingUpdate {
   const { add, remove, predicate, operation, alteration } = change;
   const { state, branch, version } = base;
   if (add.length + remove.length === 0 && !alteration) {

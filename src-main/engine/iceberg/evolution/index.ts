@@ -17,7 +17,7 @@ import { select } from '../time-travel';
 import { columnDeclaration, declarationAt, declarationBefore } from './declaration';
 import { declarationOf, following } from './declaration';
 import { termsOf } from './partitioning';
-import { branchesOf, proposeAlteration } from './proposal';
+import { branchesOf, pendingAlteration } from './proposal';
 import { IcebergEvolutionRules } from './rules';
 import { undoing } from './undo';
 
@@ -126,7 +126,7 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
     sparkProperties: () => ({}),
     stage(alteration) {
       const undo = () => undoing(metadata, saved, alteration);
-      const proposal = { ...proposeAlteration(metadata, alteration), undo };
+      const proposal = { ...pendingAlteration(metadata, alteration), undo };
       return Promise.resolve(stageProposal(pointer, base, proposal, 'alter'));
     },
   };

@@ -77,7 +77,7 @@ function propertyUpdates(
   return updates;
 }
 
-export function proposeAlteration(metadata: TableMetadata, alteration: Alteration): PendingUpdate {
+export function pendingAlteration(metadata: TableMetadata, alteration: Alteration): PendingUpdate {
   const { design, items, risks, restsOnData } = alteration;
   const schema = schemaJson(metadata, design.schema);
   const updates = [

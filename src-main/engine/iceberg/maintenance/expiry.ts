@@ -5,7 +5,7 @@ import { plural } from '../../../contract/text';
 import {
   HOUR,
   type CleanupRule,
-  type FatedVersion,
+  type VersionAfterCleanup,
   type CleanupAnalysis,
 } from '../../model/maintenance';
 import { formatInstant } from '../../model/temporal';
@@ -134,7 +134,10 @@ function keptForStreams(markers: Marker[]): Risk[] {
   ];
 }
 
-export function snapshotFates(metadata: TableMetadata, lost: SnapshotRecord[]): FatedVersion[] {
+export function snapshotFates(
+  metadata: TableMetadata,
+  lost: SnapshotRecord[],
+): VersionAfterCleanup[] {
   const going = new Set(lost);
   return [...metadata.snapshots.values()]
     .sort((left, right) => left.timestamp - right.timestamp)

@@ -4,7 +4,7 @@ import type {
   ConflictRule,
   ErrorExplanation,
   SimulatedOperation,
-  Suspect,
+  WinnerCandidate,
 } from '../../../contract/conflicts';
 import { LakewrightError, orElse } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
@@ -16,7 +16,7 @@ import type { Table } from '../../model/table';
 import { baseName } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import { RULE_GUIDE } from './rule-guide';
-import { couldStop, FILE_RULES, unlessGone } from './suspects';
+import { couldStop, FILE_RULES, unlessGone } from './winner-candidates';
 
 const COMMITS_SEARCHED = 2000;
 const ROW_DELETES_SEARCHED = 50;
@@ -234,7 +234,7 @@ export async function explainError(
   (FILE_RULES.includes(rule) ? await byFiles(search, text) : undefined) ??
   (await bySpan(search, clues)) ??
   (await byKind(search));
-  const suspects: Suspect[] = [];
+  const suspects: WinnerCandidate[] = [];
   for (const commit of commits.slice(0, MOST_SHOWN)) {
     const past =
       commit.version === null

@@ -11,7 +11,7 @@ import { relativeTo } from '../../storage/locations';
 import { visibleFiles } from '../../storage/walk';
 import type { Task } from '../../util/task';
 import { orphanAdvice, SmallFiles } from './advice';
-import { FileInspector, Obstacles, type FileFault } from './file-inspector';
+import { FileInspector, CheckFailures, type FileFault } from './file-inspector';
 import { fileProblems } from './file-problems';
 import { OriginalFinder } from './originals';
 
@@ -70,9 +70,9 @@ async function examineFiles(
     const checks = Object.entries(TITLES).map(([id, title]) => skippedCheck(id, title, reason));
     return { problems: [], checks, obstacles: [], totals: null };
   }
-  const obstacles = new Obstacles();
+  const obstacles = new CheckFailures();
   // Only advice depends on the listing, so failing to get one is no obstacle.
-  const listed = await new Obstacles().attempt(() => visibleFiles(context.storage, root, task));
+  const listed = await new CheckFailures().attempt(() => visibleFiles(context.storage, root, task));
   const entries = new Map(listed?.map(({ location, entry }) => [location, entry]));
   const inspector = new FileInspector(context, repairedState.schema, obstacles, task, entries);
   const isSuspect = ({ location }: { location: string | null }) =>

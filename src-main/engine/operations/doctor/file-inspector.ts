@@ -17,7 +17,7 @@ const FILES_DECODED_AT_ONCE = 64;
 const BYTES_DECODED_AT_ONCE = 2 ** 30;
 
 /** What kept checks from running. A refusal or a time-out is never evidence about a file. */
-export class Obstacles {
+export class CheckFailures {
   readonly errors: ErrorData[] = [];
   count = 0;
 
@@ -72,7 +72,7 @@ export class FileInspector {
   constructor(
     private readonly context: EngineContext,
     private readonly schema: Schema,
-    private readonly obstacles: Obstacles,
+    private readonly obstacles: CheckFailures,
     private readonly task: Task,
     private readonly listed = new Map<string, Entry | undefined>(),
   ) {}

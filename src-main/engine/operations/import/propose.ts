@@ -15,7 +15,7 @@ import type { LoadedSource, SourceField } from '../../sources';
 import { ABSENT } from '../../sources/absence';
 import type { PlanningContext, Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';
-import { judgeEdits } from '../schema/check';
+import { validateEdits } from '../schema/check';
 import { upgradeRisk } from '../schema/wording';
 import { matching } from '../selection';
 import { proposeEdit } from '../writing/edit';
@@ -44,7 +44,7 @@ function additions(own: Field[], offered: Field[], parent: string[] = []): Schem
 /** New columns are judged like any other change of schema. */
 async function alterationOf(planning: PlanningContext, wanted: SchemaEdit[]): Promise<Alteration> {
   requireAllowed(planning.base, 'alter');
-  const { edits, design, steps, restsOnData, upgrades } = await judgeEdits(planning, wanted);
+  const { edits, design, steps, restsOnData, upgrades } = await validateEdits(planning, wanted);
   const objection = objectionTo(edits);
   if (objection) throw objection;
   const risks = [

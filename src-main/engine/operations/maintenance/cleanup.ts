@@ -11,7 +11,7 @@ import { bytes, plural } from '../../../contract/text';
 import {
   HOUR,
   type CleanupRule,
-  type FatedVersion,
+  type VersionAfterCleanup,
   type CleanupAnalysis,
   type Retention,
   type KeptFiles,
@@ -51,7 +51,7 @@ function requireFloor(hours: number, { floorHours, floorSetting }: Retention): v
   );
 }
 
-function runsOf(versions: FatedVersion[]): VersionRun[] {
+function runsOf(versions: VersionAfterCleanup[]): VersionRun[] {
   const runs: VersionRun[] = [];
   for (const { version, timestamp, fate } of versions) {
     const mark = { version, timestamp: timestamp === null ? null : formatInstant(timestamp) };

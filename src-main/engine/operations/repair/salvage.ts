@@ -21,7 +21,7 @@ import type { Task } from '../../util/task';
 import { withKeptCodec } from '../../writer/kept-codec';
 import { asStored } from '../../writer/parquet-files';
 import { copyRows } from '../../writer/writer';
-import { FileInspector, Obstacles } from '../doctor/file-inspector';
+import { FileInspector, CheckFailures } from '../doctor/file-inspector';
 import { createEmptyTable } from '../empty-table';
 import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
@@ -42,7 +42,7 @@ interface Source {
 }
 
 async function sorted({ context }: Tables, snapshot: Snapshot, task: Task): Promise<Source> {
-  const obstacles = new Obstacles();
+  const obstacles = new CheckFailures();
   const files = await collectFiles(snapshot.files(task));
   const faults = await new FileInspector(context, snapshot.schema, obstacles, task).faults(
     files,

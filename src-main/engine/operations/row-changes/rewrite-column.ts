@@ -19,7 +19,7 @@ import { anyAtSql, rebuildSql } from '../../writer/nested-sql';
 import { firstRows } from '../../writer/survey';
 import type { PlanningContext, Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';
-import { judgeEdits } from '../schema/check';
+import { validateEdits } from '../schema/check';
 import { stepOf } from '../schema/steps';
 import { inBins } from '../writing/apply-edits';
 import { proposeJob } from '../writing/job';
@@ -34,7 +34,7 @@ const OTHERWISE = 'Add a column of the new type, and fill it with an update.';
 /** The step, once every value is known to convert exactly and nothing else depends on the column. */
 async function provenStep(planning: PlanningContext, { column, type }: Intent) {
   const edit = { op: 'retype', column, type } as const;
-  const { edits, evolution, design } = await judgeEdits(planning, [edit]);
+  const { edits, evolution, design } = await validateEdits(planning, [edit]);
   const [checked] = edits;
   if (checked?.verdict !== 'rewrite')
     throw objectionTo(edits) ?? unsafe('That change needs no rewrite.', 'Use alter for it.');

@@ -17,7 +17,7 @@ import { TableData, type RemoteCheck, type EditContext } from './table-data';
 
 const WORST_FIRST: Verdict[] = ['refused', 'rewrite', 'upgrade'];
 
-export async function judgeEdits(
+export async function validateEdits(
   subject: EditContext,
   edits: SchemaEdit[],
   { skipData = false, elsewhere }: { skipData?: boolean; elsewhere?: RemoteCheck } = {},
@@ -25,14 +25,14 @@ export async function judgeEdits(
   const { table, base, task } = subject;
   const evolution = table.evolution(base);
   const data = skipData ? null : new TableData(subject, evolution, elsewhere);
-  const judge = new EditValidator(evolution, data, task);
+  const validator = new EditValidator(evolution, data, task);
   let pending = edits;
   for (const [index, written] of edits.entries()) {
     task.signal.throwIfAborted();
-    const { changes } = await judge.consider(pending[index] ?? written);
+    const { changes } = await validator.consider(pending[index] ?? written);
     if (changes) pending = withNewName(pending, index);
   }
-  return judge;
+  return validator;
 }
 
 export function stateOf({ name, type, nullable, comment = '' }: Field): ColumnState {
@@ -59,7 +59,7 @@ function withDropped(saved: Field[], drafted: Field[]): Field[] {
 }
 
 function columnsUnder(
-  judge: EditValidator,
+  validator: EditValidator,
   parent: FieldPath,
   saved: Field[],
   drafted: Field[],
@@ -80,13 +80,13 @@ function columnsUnder(
       container: kind === 'struct' || kind === 'list' || kind === 'map' ? kind : null,
       saved: original ? stateOf(original) : null,
       isDropped,
-      addedBy: judge.additions.get(keyOf(path)) ?? null,
-      usedBy: isDropped ? [] : judge.evolution.dependants(judge.design, path),
-      widenings: original ? widenings(judge, original.type) : [],
+      addedBy: validator.additions.get(keyOf(path)) ?? null,
+      usedBy: isDropped ? [] : validator.evolution.dependants(validator.design, path),
+      widenings: original ? widenings(validator, original.type) : [],
       children: isDropped
         ? []
         : columnsUnder(
-            judge,
+            validator,
             path,
             original ? childrenOf(original.type) : [],
             childrenOf(field.type),
@@ -95,21 +95,26 @@ function columnsUnder(
   });
 }
 
-function draftColumns(judge: EditValidator): DraftColumn[] {
-  return columnsUnder(judge, [], judge.evolution.design.schema, judge.design.schema);
+function draftColumns(validator: EditValidator): DraftColumn[] {
+  return columnsUnder(validator, [], validator.evolution.design.schema, validator.design.schema);
 }
 
-export function describeCheck(base: Snapshot, judge: EditValidator): SchemaCheck {
-  const { evolution, edits } = judge;
-  const upgrades = [...judge.upgrades.values()];
+export function describeCheck(base: Snapshot, validator: EditValidator): SchemaCheck {
+  const { evolution, edits } = validator;
+  const upgrades = [...validator.upgrades.values()];
   return {
     version: base.version,
     token: base.token,
     verdict: WORST_FIRST.find((worst) => edits.some(({ verdict }) => verdict === worst)) ?? 'safe',
     edits,
     upgrades,
-    differences: designDifferences(evolution.design, judge.design, upgrades, evolution.breakage),
-    columns: draftColumns(judge),
+    differences: designDifferences(
+      evolution.design,
+      validator.design,
+      upgrades,
+      evolution.breakage,
+    ),
+    columns: draftColumns(validator),
     rules: rulesOf(evolution.design),
     types: evolution.types.map(typeSql),
     canRepartition: evolution.canRepartition,

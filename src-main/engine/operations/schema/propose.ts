@@ -6,7 +6,7 @@ import { isBreaking, objectionTo } from '../../../contract/schema';
 import { plural } from '../../../contract/text';
 import type { Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';
-import { judgeEdits } from './check';
+import { validateEdits } from './check';
 import { designDifferences, ruleChanges } from './differences';
 import type { EditValidator } from './edit-validator';
 import type { EditContext } from './table-data';
@@ -35,19 +35,19 @@ export async function proposeAlter(
 ): Promise<Proposal> {
   const { table, base, task } = subject;
   requireAllowed(base, 'alter');
-  const judge = await judgeEdits({ ...subject, timeZone: intent.timeZone }, intent.edits);
-  const objection = objectionTo(judge.edits);
+  const validator = await validateEdits({ ...subject, timeZone: intent.timeZone }, intent.edits);
+  const objection = objectionTo(validator.edits);
   if (objection) throw objection;
-  const { evolution, design, steps, restsOnData } = judge;
-  if (designDifferences(evolution.design, design, [...judge.upgrades.values()]).length === 0) {
+  const { evolution, design, steps, restsOnData } = validator;
+  if (designDifferences(evolution.design, design, [...validator.upgrades.values()]).length === 0) {
     throw new LakewrightError('nothing-to-change', 'The table is like that already.', {
       hint: 'Nothing was changed.',
     });
   }
-  const clauses = judge.edits.filter(({ changes }) => changes).map(({ clause }) => clause);
-  const [items, risks] = [ruleChanges(evolution.design, design), risksOf(judge)];
+  const clauses = validator.edits.filter(({ changes }) => changes).map(({ clause }) => clause);
+  const [items, risks] = [ruleChanges(evolution.design, design), risksOf(validator)];
   return {
-    intent: { ...intent, edits: judge.edits.map(({ edit }) => edit) },
+    intent: { ...intent, edits: validator.edits.map(({ edit }) => edit) },
     title: `Commit ${plural(clauses.length, 'edit')}`,
     lead: `Altering ${table.name}`,
     staged: await evolution.stage({ design, steps, clauses, items, risks, restsOnData }, task),

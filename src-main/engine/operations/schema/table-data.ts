@@ -35,7 +35,7 @@ export interface EditContext {
 /** Has another engine read the rows. */
 export type RemoteCheck = (rule: RowRule) => Promise<RowCheckResult>;
 
-export interface Holders {
+export interface ColumnPresence {
   holding: number;
   files: number;
 }
@@ -120,7 +120,7 @@ export class TableData {
    * How many live files have the column. Statistics often show it. Other files' footers are read if
    * it is `likely`, or if the table is small.
    */
-  holders(path: FieldPath, odds: 'likely' | 'unlikely'): Promise<Holders> {
+  holders(path: FieldPath, odds: 'likely' | 'unlikely'): Promise<ColumnPresence> {
     return this.#remembered([path, odds], async () => {
       const files = await this.#live();
       const isRecorded = (file: DataFile) =>
