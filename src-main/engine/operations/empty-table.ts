@@ -8,7 +8,7 @@ import type { Task } from '../util/task';
 
 const noFiles = () => Promise.resolve({ add: [], discard: () => Promise.resolve() });
 
-/** Commits a draft with no files, and opens the table. The caller has seen that the place is free. */
+/** Commits a draft with no files and opens the table. The caller checks that the place is free. */
 export async function createEmptyTable(
   format: Format,
   address: TableAddress,

@@ -50,8 +50,8 @@ function textFormat(
 }
 
 /**
- * Arrow is converted from Parquet. DuckDB renames what it cannot spell, and writes a variant only as
- * a column of its own, which would reach Arrow as a struct of its encoded parts.
+ * Arrow is converted from Parquet. DuckDB renames what it cannot spell, and writes a variant only
+ * as a column of its own, which would reach Arrow as a struct of its encoded parts.
  */
 function requireWritable(schema: Schema, format: 'parquet' | 'arrow'): void {
   const refusal = (reason: string) =>

@@ -28,7 +28,7 @@ export function orderBy(schema: Schema, sort: Sort): string {
   return `ORDER BY ${[...keys, STORED_ORDER].join(', ')}`;
 }
 
-/** The two halves of a query for the selection's rows in these files. More conditions may follow. */
+/** The two halves of a query for the selected rows of these files. More conditions may follow. */
 export async function selectionSql(
   { storage }: EngineContext,
   session: Session,
@@ -76,7 +76,7 @@ class PageReader {
   readonly rows: Cell[][] = [];
   #toSkip: number;
   #step: DataFile[] = [];
-  /** Null once any file of the step has to be read to be counted. */
+  /** Live rows in `#step`, the files queued for the next query. Null if metadata cannot tell. */
   #stepRows: number | null = 0;
   #stepLimit = 4;
 
@@ -105,7 +105,7 @@ class PageReader {
     return this.rows;
   }
 
-  /** Passes over rows that are known to come before the page, and gives whether it did. */
+  /** Skips `rows` rows unread if all are known to precede the page. Returns whether it did. */
   #skips(rows: number | null): boolean {
     if (this.selection.predicate || this.#step.length > 0 || rows === null || rows > this.#toSkip)
       return false;
@@ -113,7 +113,7 @@ class PageReader {
     return true;
   }
 
-  /** Gives whether the step is now worth reading. */
+  /** Queues a file unless it precedes the page. Returns whether enough are queued for a query. */
   #take(file: DataFile): boolean {
     const rows = this.selection.predicate ? null : liveRows(file);
     if (this.#skips(rows)) return false;
@@ -124,7 +124,7 @@ class PageReader {
       : this.#stepRows >= this.#toSkip + this.#wanted;
   }
 
-  /** Where positions count rows, they bound the read, so that DuckDB passes over other row groups. */
+  /** The end of the query. It bounds row positions where it can, so DuckDB skips row groups. */
   #window(): string {
     const [skip, wanted] = [this.#toSkip, this.#wanted];
     const limit = `ORDER BY ${STORED_ORDER} LIMIT ${wanted}`;

@@ -23,7 +23,7 @@ export class Selection {
   constructor(
     readonly snapshot: Snapshot,
     where: string | undefined,
-    /** For the predicate, and for partition values that state none. */
+    /** The time zone for the predicate, and for partition values that have none. */
     readonly zone?: TimeZone,
   ) {
     this.predicate =
@@ -58,11 +58,11 @@ export class Selection {
 interface Matching {
   /** The files that data skipping leaves, and that must be read. */
   files: DataFile[];
-  /** Those in which every row matches. */
+  /** The files in which every row matches. */
   whole: DataFile[];
-  /** In Spark SQL; undefined for the whole table. */
+  /** The predicate in Spark SQL; undefined for the whole table. */
   predicate: string | undefined;
-  /** In DuckDB's, over a scan. */
+  /** The predicate in DuckDB's SQL, over a scan. */
   condition: string;
 }
 

@@ -16,7 +16,7 @@ export interface AlignedColumn {
   asText: boolean;
   /** False for a column that the newer side has dropped. */
   compared: boolean;
-  /** The paths of the fields, itself or inside it, that only the older side has. */
+  /** Paths of the fields that only the older side has: this column, or fields inside it. */
   dropped: string[];
 }
 
@@ -27,7 +27,7 @@ function absent(field: Field): Field {
   return { ...field, identity: `\0${field.identity}`, stored: { id: -1, names: [] } };
 }
 
-/** The type with the stored names that the other side's files use, where that side has them. */
+/** `type`, with each nested field read under the physical name and id that `other` gives it. */
 function storedLike(type: DataType, other: DataType): DataType {
   const others = childrenOf(other);
   return mapChildren(type, (child) => {
@@ -43,7 +43,7 @@ function readAs(shown: Field, source: Field): Field {
   return { ...source, name: shown.name, type: storedLike(shown.type, source.type) };
 }
 
-/** By identity, or by name where a column was replaced by another of the same name. */
+/** Finds the field in `others` by identity, or by name if a column of that name replaced it. */
 function counterpart(field: Field, siblings: Field[], others: Field[]): Field | undefined {
   const isOrphan = (other: Field) => !siblings.some(({ identity }) => identity === other.identity);
   return (

@@ -10,10 +10,10 @@ import { mapBounded } from '../../util/concurrency';
 import type { AlignedColumn } from './aligned-columns';
 import { sortChanges } from './versions';
 
-/** Rows here have the columns `is_after`, `file` and `pos`, then `c0`, `c1`… */
+/** The queries in this file give the columns `is_after`, `file` and `pos`, then `c0`, `c1`… */
 
 type Side = 'before' | 'after';
-/** The same data file on both sides, with other deletes. */
+/** A data file that is in both versions, with different deletes. */
 type Pair = Record<Side, DataFile>;
 
 const OTHER = { before: 'after', after: 'before' } as const;
@@ -51,7 +51,7 @@ function comparedSql({ compared, shown }: AlignedColumn, index: number): string[
   return compared ? [`c${index}`, ...distinctions(`c${index}`, shown.type)] : [];
 }
 
-/** Whether positions alone tell the two sides apart. */
+/** Whether both sides have the same equality deletes, so that only deleted positions differ. */
 function differsByPosition({ before, after }: Pair): boolean {
   const equalities = ({ deletes }: DataFile) =>
     JSON.stringify(deletes.flatMap(({ kind, id }) => (kind === 'equality' ? [id] : [])).sort());
@@ -129,7 +129,7 @@ class TouchedRows {
     }
   }
 
-  /** Rows of neither side, for their columns. */
+  /** An empty scan, which only supplies the column names and types. */
   none(): Promise<string> {
     return this.#scan('after', []);
   }
@@ -182,7 +182,7 @@ async function touchedRows(
   return touched;
 }
 
-/** Fills a temporary table with the rows that differ, and counts those that were only written again. */
+/** Fills a temporary table with the rows that differ, and counts those that were only rewritten. */
 export async function differingRows(
   session: Session,
   storage: Storage,
@@ -205,7 +205,7 @@ export async function differingRows(
   return { table, rewritten: Number(rewritten) };
 }
 
-/** How many of the rows that one change adds are added by the other too. Only the first's are held. */
+/** Counts the rows that both changes add. Only the first change's rows are materialised. */
 export async function countAddedByBoth(
   session: Session,
   storage: Storage,

@@ -73,7 +73,7 @@ export class RowDiffs {
   }
 }
 
-/** A key pairs two rows only where it names one on each side: anything else would be a guess. */
+/** Pairs old and new rows by key, but only where the key is unique on both sides. */
 function pairedSql(differing: string, all: number[], key: number[]): string {
   const keys = key.map((index) => `c${index}`);
   const isUnique = key.length > 0 ? `count(*) OVER (PARTITION BY ${keys.join(', ')}) = 1` : 'false';

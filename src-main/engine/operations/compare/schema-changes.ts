@@ -28,14 +28,14 @@ function fieldChanges(before: Field, after: Field, column: string): TracedChange
   ];
 }
 
-/** Fields that kept their order, ending in this one, which was at `place`. */
+/** A sequence of fields that kept their order. It ends in `field`, whose old index is `place`. */
 interface Run {
   field: Field;
   place: number;
   previous: Run | undefined;
 }
 
-/** The fewest fields whose moving explains the new order: those off a longest run that kept it. */
+/** The fewest moved fields that explain the new order: those outside a longest `Run`. */
 function movedFields(places: Map<Field['identity'], number>, after: Field[]): Set<Field> {
   // Among runs of one length, the last has the lowest place.
   const byLength: Run[][] = [];

@@ -35,7 +35,7 @@ export async function compare(
 }
 
 export interface SortedChanges extends FileChanges {
-  /** The same data file on both sides, with other deletes. */
+  /** Data files that are in both versions, with different deletes. */
   changed: { before: DataFile; after: DataFile }[];
 }
 

@@ -14,7 +14,7 @@ import type { Task } from '../../util/task';
 /** A rewrite this soon after another writer's commit to its partition may be a retry. */
 const RETRY_WINDOW = 120_000;
 const RETRY_LOOKBACK = 20;
-/** Past this, a race is explained against its last rivals only. */
+/** A commit is checked against at most this many concurrent commits, the newest ones. */
 const MOST_PASSED = 100;
 
 export function conflictContextOf(table: Table, base: Snapshot): ConflictContext {

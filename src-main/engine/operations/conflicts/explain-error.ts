@@ -122,7 +122,7 @@ async function byFiles(
 const ofKind = ({ rule }: Search, traces: CommitTrace[]) =>
   traces.filter(({ causes }) => rule === 'table-moved-on' || causes.includes(rule));
 
-/** The candidates that the checker does not rule out, and what to say of that. */
+/** The candidate commits that the conflict checker does not rule out, and a summary of that. */
 async function narrowed(
   { table, rule, job, task }: Search,
   candidates: CommitLabel[],
@@ -147,7 +147,7 @@ async function narrowed(
   return { commits, verdict: sentences.filter(Boolean).join(' ') };
 }
 
-/** The error says where the branch stood when the job read it, and when it first tried to commit. */
+/** Searches between the version that the job read and the one that its first commit attempt met. */
 async function bySpan(search: Search, { after, until }: WinnerClues): Promise<Finding | undefined> {
   if (after === undefined) return undefined;
   const { table, rule, traces } = search;

@@ -25,7 +25,7 @@ import { newFiles, rewritten } from './supposed-files';
 export interface Simulation extends WinningCommit {
   title: string;
   notes: string[];
-  /** The real files that its predicate keeps. */
+  /** The table's files that may match the operation's predicate. */
   matched: DataFile[];
 }
 
@@ -110,7 +110,7 @@ export class Simulator {
 
   async #restore(target: Snapshot): Promise<Partial<ReadWriteSet>> {
     const { table, base, task } = this;
-    // Where the schema always comes back, engines write it again even if it is the same.
+    // Where a restore always includes the schema, engines commit it even if it is unchanged.
     const names = definitionChanges(base.schema, target.schema).flatMap((change) => change.names);
     return {
       reads: { kind: 'pinned' },

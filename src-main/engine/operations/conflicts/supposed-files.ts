@@ -29,7 +29,7 @@ function promisedRange(predicate: Expression | undefined, column: FieldPath): Co
   return { hasNulls: false, [operator.startsWith('<') ? 'max' : 'min']: right.value };
 }
 
-/** The top-level columns whose values are the partition's own. */
+/** The top-level columns that the table is partitioned by with no transform. */
 export function identityPartitions({ schema, partitioning }: Snapshot): Field[] {
   return schema.filter(({ name }) => partitioning.includes(name));
 }
@@ -43,7 +43,7 @@ function beside(file: TouchedFile, range: RangeLookup): TouchedFile {
   };
 }
 
-/** One in each partition of `near`, or else one in a partition that the table does not have yet. */
+/** Simulates one new file in each partition of `near`, or one in a new partition if it is empty. */
 export function newFiles(
   base: Snapshot,
   near: TouchedFile[],

@@ -79,11 +79,11 @@ async function run(table: Table, simulator: Simulator, scenario: Scenario): Prom
 interface Narrowing {
   where: string;
   condition: string;
-  /** Whether it leaves out rows that the operation would have changed. */
+  /** Whether the narrower predicate leaves out rows that the operation would have changed. */
   skipsRows: boolean;
 }
 
-/** Null where the files' values are too many to list, or not all known. */
+/** `field IN (…)` over the files' partition values. Null if too many, or any is null or unknown. */
 function valuesCondition(field: Field, files: DataFile[]): string | null {
   const values = [...new Set(files.map((file) => file.constant(field)))];
   const known = values.filter((value) => value !== null && value !== undefined);

@@ -24,7 +24,7 @@ const UNSUITABLE: Partial<Record<Id, string>> = {
 
 const locationsOf = (files: ParquetFile[]) => files.map(({ location }) => location);
 
-/** Those with the most rows come first. */
+/** Groups the files by schema. The group with the most rows comes first. */
 function byShape(files: ParquetFile[]): [Shape, ParquetFile[]][] {
   const groups = groupsByKey(files, ({ shape }) => shape);
   const rows = (group: ParquetFile[]) => group.reduce((total, { records }) => total + records, 0);

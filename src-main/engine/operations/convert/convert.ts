@@ -118,7 +118,7 @@ function presentIn(fields: Field[], own: Schema): Field[] {
   });
 }
 
-/** For a format whose readers take every date as it is stored. */
+/** Refuses a file whose dates need rebasing, for a format whose readers never rebase them. */
 async function requireSameDates(
   session: Session,
   { location }: ParquetFile,
@@ -137,7 +137,7 @@ async function requireSameDates(
   );
 }
 
-/** Statistics come from the rows, since footers leave out NaN and may be wrong. That decodes them too. */
+/** Takes statistics from the rows, as footers omit NaN and may be wrong. That also decodes them. */
 async function adopted(
   { storage }: EngineContext,
   session: Session,

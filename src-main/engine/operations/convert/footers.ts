@@ -48,7 +48,7 @@ async function describe(
 ): Promise<ParquetFile[]> {
   const paths = files.map(({ path }) => path);
   const list = await session.fileList(paths);
-  // A file that has lost bytes from its middle has a sound footer, which reaches too far.
+  // A file cut in the middle keeps a valid footer, whose column sizes then exceed the file's.
   const rows = await session.rows(`
     SELECT file_name, num_rows, coalesce(reach, 0) FROM parquet_file_metadata(${list}) LEFT JOIN (
       SELECT file_name, sum(total_compressed_size) AS reach FROM parquet_metadata(${list}) GROUP BY ALL

@@ -14,7 +14,7 @@ import type { Tables } from '../tables';
 const PATHS_SHOWN = 20;
 const STAGING =
   /^(_temporary|_tmp\..*|\.spark-staging.*|\.hive-staging.*|__magic.*)$|\.inprogress|\._COPYING_$/;
-/** What only a table leaves behind. Without its log, nothing tells live files from replaced ones. */
+/** Signs that the folder was a table. Without its log, live and replaced files look alike. */
 const TABLE_TRACES =
   /^(_delta_log|_change_data|_lakewright|\.hoodie|_spark_metadata|deletion_vector_.*\.bin|snap-\d+-.*\.avro|.*\.metadata\.json|.*-deletes\.parquet|(delete_)?delta_\d+_\d+.*)$/;
 
@@ -78,7 +78,7 @@ async function jobMarks(
   return stale;
 }
 
-/** The files that engines would read as the folder's rows. What lies around them goes into `findings`. */
+/** The files that engines would read as the folder's rows. Anything else goes into `findings`. */
 export async function listFolder(
   tables: Tables,
   findings: FolderFindings,

@@ -90,7 +90,7 @@ export function wellPlaced<File extends ListedFile>(
   return usual;
 }
 
-/** A type only if every name is just how it would write the value, so that 007 stays text. */
+/** Infers a type only if every value formats back to the same text, so that 007 stays a string. */
 function inferredType(texts: string[]): PrimitiveType {
   const isSpelledSo = (type: PrimitiveType) => (text: string) => {
     const value = parseScalar(type, text);
@@ -105,12 +105,12 @@ function inferredType(texts: string[]): PrimitiveType {
 
 export interface Partitioning {
   fields: Field[];
-  /** Those whose folders give an instant by its writer's clock alone. Such a value stays text. */
+  /** Timestamp columns whose folder names give no time zone. Such a value stays text. */
   zoneless: string[];
   valuesOf(file: ListedFile): Partition;
 }
 
-/** From the names of folders. `stored` are the files' own columns, which may repeat a partition column. */
+/** Reads partitions from folder names. The files' columns, `stored`, may include one as well. */
 export function partitioningOf(
   folder: string,
   files: ListedFile[],

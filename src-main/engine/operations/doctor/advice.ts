@@ -7,7 +7,7 @@ import type { Child } from '../../storage/storage';
 
 const FILES_TO_NAME = 5;
 const SMALL_FILE_BYTES = 8 * 2 ** 20;
-/** Fewer than this cost a reader next to nothing. */
+/** Fewer small files than this hardly slow a reader down. */
 const SMALL_FILES_WORTH_MERGING = 100;
 
 const ADVICE = { severity: 'advice', fix: null } as const;

@@ -34,7 +34,7 @@ export interface Search {
 export interface ExaminedTable {
   token: string;
   examination: Examination;
-  /** The format's, in its order, then those of the files. */
+  /** The format's metadata problems, in its own order, then the problems with files. */
   problems: Problem[];
   checks: Check[];
   obstacles: ErrorData[];

@@ -64,7 +64,7 @@ type Parquet = Pick<DataFile, 'location' | 'constant'>;
 const isParquet = ({ fileFormat }: { fileFormat: string }) =>
   fileFormat.toLowerCase() === 'parquet';
 
-/** Asks storage about data and delete files, and decodes those that it is told to or has doubts of. */
+/** Looks up data and delete files in storage, and decodes the requested or suspect ones. */
 export class FileInspector {
   readonly #entries = new Map<string, Promise<Entry | null | undefined>>();
 

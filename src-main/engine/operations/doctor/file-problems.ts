@@ -70,7 +70,7 @@ function givingUp(
     summary: forDeletes
       ? `Give up ${what}: without this file, nothing tells live rows from deleted ones.`
       : `Give up ${what}.`,
-    // Only a repair shows them, and they take far more room than all the rest of a finding.
+    // Computed on demand: losses are large, and only a repair plan shows them.
     get losses() {
       return files.map((file) => lossOf(root, repairedState.schema, file));
     },

@@ -84,7 +84,7 @@ export class OriginalFinder implements Originals {
       });
   };
 
-  /** The folder may be a copy of the table, of the lake around it, of one folder, or of the file. */
+  /** The backup may be a copy of the table, of the lake around it, of one folder, or of a file. */
   readonly #backups = async (location: string): Promise<Original[]> => {
     if (this.backup === undefined) return [];
     const { backup } = this;

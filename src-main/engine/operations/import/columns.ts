@@ -76,7 +76,7 @@ export async function newRows(
 
 const ABSENT_COLUMN = '__lakewright_absent';
 
-/** The same, split by which of the columns that the table fills in a row leaves out. */
+/** Like `newRows`, but grouped by which of the `filled` columns each row leaves out. */
 export async function rowsByShape(
   session: Session,
   loaded: LoadedSource,

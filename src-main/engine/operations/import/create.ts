@@ -25,7 +25,7 @@ async function requireEmpty(storage: Storage, folder: string): Promise<void> {
   );
 }
 
-/** The mark lets an import that was killed be run again, and keeps its leftovers from being converted. */
+/** The marker file lets a killed import be run again, and stops its leftovers being converted. */
 async function marked(storage: Storage, folder: string, work: () => Promise<CommitOutcome>) {
   const mark = join(folder, UNFINISHED_MARK);
   await storage.write(mark, new Uint8Array(), 'create-if-absent');

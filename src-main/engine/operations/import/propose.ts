@@ -119,7 +119,7 @@ function fieldsToRead(
       ...field,
       type: withInnerDefaults(writeConstraints, field),
       nullable: field.nullable || isFilled(writeConstraints, field),
-      // No file's column has an empty name.
+      // The empty name matches no column of a source file, so the field reads as absent.
       sourceName: renamed?.name ?? (isTaken ? '' : undefined),
       isChosen: indexOfName(before, field.name) < 0 || undefined,
     };

@@ -130,7 +130,7 @@ export async function deriveCleanup(
   const repairs = await requireHealthy(tables, table, task);
   const before = maintenance.terms(await table.snapshot(undefined, task));
   refuse(retentionFor(table, before, asked).refusal);
-  // Listed first, so that whatever is committed meanwhile is known to be needed.
+  // List before reading the snapshot, so that files committed during the listing count as needed.
   const inventory = await takeInventory(tables, table, before, task);
   const base = await table.snapshot(undefined, task);
   const retention = retentionFor(table, maintenance.terms(base), asked);

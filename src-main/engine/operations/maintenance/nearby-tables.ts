@@ -13,7 +13,7 @@ import type { Tables } from '../tables';
 /** Enough to get from `lake/prod/shop/orders` to `lake/dev/shop/orders`. */
 const LEVELS_UP = 3;
 const MAX_FOLDERS = 10_000;
-/** A table's own folders, of which it can have any number. */
+/** Folders that the search skips inside a table: log, metadata, partitions and hash prefixes. */
 const PART_OF_TABLE = /=|^(?:_delta_log|_change_data|_lakewright|metadata|[a-z\d]{2}|[01]{4})$/i;
 
 export interface Neighbour {
@@ -26,7 +26,7 @@ export function isLasting(error: unknown): error is LakewrightError {
   return error instanceof LakewrightError && !hasCode(error, 'cancelled', 'storage-failed');
 }
 
-/** Finds the tables in the lake around a table, nearest first. Unlike discovery, it enters tables. */
+/** Finds the tables around a table, nearest first. Unlike discovery, it looks inside tables. */
 export class NearbyTables {
   readonly neighbours: Neighbour[] = [];
   /** Why some place could not be looked into. */
@@ -55,7 +55,7 @@ export class NearbyTables {
         await this.tables.context.storage.list(folder);
       } catch (error) {
         if (!isLasting(error)) throw error;
-        // Beyond this, folders are no longer part of the user's lake.
+        // An unlistable folder above the table's parent is taken to be outside the lake.
         if (level === 1) this.gaps.push(error.message);
         return;
       }
@@ -65,7 +65,7 @@ export class NearbyTables {
     }
   }
 
-  /** False if there were too many folders. */
+  /** Searches breadth-first from `top`. Returns false if it stopped at `MAX_FOLDERS`. */
   async #walk(top: string, depth: number): Promise<boolean> {
     let level = [top];
     for (let down = 0; level.length > 0 && down <= depth; down++) {

@@ -62,7 +62,7 @@ export function totalsOfBins(bins: DataFile[][], targetBytes: number) {
   };
 }
 
-/** Plans from metadata alone. Bins are written one at a time, so memory does not grow with the table. */
+/** Plans from metadata alone. Bins are written one at a time, which bounds the memory used. */
 export async function proposeOptimize(
   planning: PlanningContext,
   intent: IntentOf<'optimize'>,

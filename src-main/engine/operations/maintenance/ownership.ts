@@ -39,7 +39,7 @@ export async function notItsOwn(
 ): Promise<KeptFiles[]> {
   const skipped = await readSkipped(storage, root);
   const plainJobEnded = (await storage.stat(join(root, '_SUCCESS')))?.modified ?? 0;
-  // Without a record of what a conversion skipped, any file from about that time may be one.
+  // With no record of the files that a conversion skipped, any file of that time may be one.
   const isUnrecorded = mayHaveAdopted && !skipped && createdAt.length > 0;
   const unlikeItsWrites = ({ path, entry: { modified } }: InventoryFile) => {
     if (createdAt.length > 0 && modified < Math.min(...createdAt) - LEEWAY) return 'older-files';

@@ -22,7 +22,7 @@ interface Search {
   asOf: number;
 }
 
-/** What its own vacuum would keep. */
+/** The files that a vacuum of `table` would keep. */
 async function neededBy(table: Table, asOf: number, task: Task): Promise<Set<string>> {
   const latest = await table.snapshot(undefined, task);
   return table.maintenance.needed(
@@ -105,7 +105,7 @@ export async function sharedFiles(
         return [];
       },
     );
-    // Another scheme, host or mount point can lead to this folder, so only the end of a path counts.
+    // Another scheme, host or mount point can lead to this folder, so only a path's end counts.
     const shared = borrowed.flatMap((location) =>
       endingsOf(folded(location)).flatMap((ending) => byPath.get(ending) ?? []),
     );

@@ -3,7 +3,7 @@ import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
 import { hasDeletes, packBins, totalsOfBins } from './optimize';
 
-/** From metadata alone: what a clean-up would free takes a listing, and so a plan. */
+/** Reads only metadata. What a clean-up would free takes a listing, so only a plan reports it. */
 export async function maintenanceStatus(table: Table, task: Task): Promise<MaintenanceStatus> {
   const base = await table.snapshot(undefined, task);
   const { vacuum, expiry, checkpoints, targetBytes, compactionRefusal } =

@@ -16,9 +16,9 @@ import type { FileCheck } from './file-check';
 /** The result of deriving an intent: the plan's content, and how to apply it. It writes nothing. */
 export interface Derivation extends Omit<Plan, 'formatVersion' | 'table' | 'effect' | 'checksum'> {
   tableId: string;
-  /** What is left out does not change. */
+  /** A part of the effect that is left out means no change to that part. */
   effect: Pick<PlanEffect, 'before'> & Partial<PlanEffect>;
-  /** The table's files that come and go. */
+  /** The files that the commit adds to the table and removes from it. */
   files?: FileChanges;
   /** The files that are deleted from storage. */
   toDelete?: InventoryFile[];
@@ -38,9 +38,9 @@ export interface PlanTarget<D = Derivation> {
   location: string;
   /** A damaged table's id is known only from its derivation. */
   state(): Promise<{ token: string; tableId?: string }>;
-  /** On the table as it is now. */
+  /** Derives the intent on the table's latest state. */
   derive(): Promise<D>;
-  /** For a plan whose base is no longer the latest. Absent or null, the plan has lost to the commits since. */
+  /** Derives a plan whose base is no longer the latest. If absent or null, the plan conflicts. */
   deriveStale?(baseToken: string): Promise<D | null>;
   /** Names the commits since the base, with the conflict checker's verdict if there is one. */
   conflict(base: PlanBase, fork?: Fork): Promise<Conflict>;
@@ -74,7 +74,7 @@ export interface Proposal extends Pick<Derivation, 'undoes' | 'netRows' | 'work'
   staged: StagedChange;
   /** The version whose rows the table will then have, if it is one that exists already. */
   result?: Snapshot;
-  /** In place of those that would be worked out from `staged`. */
+  /** `summary` and `flows` override what would be worked out from `staged`. */
   summary?: string;
   flows?: Pick<PlanEffect, 'rows' | 'files' | 'bytes'>;
   /** Work that only applying does, such as writing data files. Gives the change to commit. */

@@ -39,7 +39,7 @@ async function effectOf({ base, task }: PlanningContext, proposal: Proposal): Pr
   };
 }
 
-/** Rows that only change files are left out. Where they were not counted, only the balance is sure. */
+/** Leaves out rows that only move between files. Without `net`, gives files and the row balance. */
 function rowPhrases({ rows, files }: PlanEffect, net: Flow | undefined): string[] {
   const moves = (verb: string, amount: number | null, noun: string) =>
     amount ? [`${verb} ${plural(amount, noun)}`] : [];

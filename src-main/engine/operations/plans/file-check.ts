@@ -11,17 +11,17 @@ import type { Task } from '../../util/task';
 
 const FILES_TO_NAME = 5;
 const FILES_AT_ONCE = 2048;
-/** More than this take seconds to ask about, and the answers are too many to remember. */
+/** Checking more files than this takes seconds, and the results are too many to cache. */
 export const MANY_FILES = 50_000;
 const WHOLE_FOR_MS = 120_000;
 
-/** For each large table, a version with all its files. Others are checked by their difference. */
+/** Per large table, a version with no file missing. Others check only the files that they add. */
 export type WholeVersions = WeakMap<Table, { snapshot: Snapshot; until: number }>;
 
 /** What is wrong, by location. */
 type Faults = Map<string, string>;
 
-/** Asks storage whether files are there and whole. It remembers answers, so use one for one request. */
+/** Checks that files are in storage and whole. Results are cached, so use one per request. */
 export class FileCheck {
   readonly #entries = new Map<string, Entry | null>();
   #checked = 0;
@@ -33,7 +33,7 @@ export class FileCheck {
     private readonly whole: WholeVersions = new WeakMap(),
   ) {}
 
-  /** Of a version's data files and their delete files. */
+  /** Checks a version's data files and their delete files. */
   async faults(table: Table, snapshot: Snapshot): Promise<Faults> {
     const added = await this.#addedToWhole(table, snapshot);
     if (added) return this.#check([added.flatMap(neededFiles)]);

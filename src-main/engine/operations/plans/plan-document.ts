@@ -84,7 +84,7 @@ export function keyOf(
   return canonical([address, baseToken, intent]);
 }
 
-/** Checks a plan's shape and checksum. That shows edits and accidents; only deriving it again gives trust. */
+/** Checks shape and checksum, which catches accidents. A plan is trusted only once re-derived. */
 export function readPlan(document: unknown): Plan {
   const { formatVersion } = Object(document) as { formatVersion?: unknown };
   if (typeof formatVersion !== 'number') throw invalidPlan('it is not a Lakewright plan');

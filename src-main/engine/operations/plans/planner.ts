@@ -69,7 +69,7 @@ function described({ table, location }: PlanTarget, derivation: Derivation): Der
   return { ...derivation, plan: planOf(table, derivation), location };
 }
 
-/** Makes plans and applies them. A plan never supplies actions: they are derived from its intent. */
+/** Makes and applies plans. A plan never supplies actions: they are derived from its intent. */
 export class Planner {
   /** For paging through a plan under review, and for judging it. Applying never uses it. */
   readonly #reviewed = new Cache<Derived | null>(4);
@@ -101,7 +101,7 @@ export class Planner {
     });
   }
 
-  /** What a commit of the intent would meet now. */
+  /** The conflict checker's verdict if the intent were committed now. */
   async judge(address: TableAddress, basis: Basis, task: Task): Promise<Fork> {
     const target = await this.#open(address, basis.intent, task);
     const derived = await this.#recall(target, basis);
@@ -186,10 +186,10 @@ export class Planner {
     task: Task,
   ): Promise<CheckedStep | Conflict> {
     const target = await this.#open(address, plan.intent, task);
-    // The second would have been checked against a state that the first replaces.
+    // A second step on one table would be checked against a state that the first step replaces.
     if (earlier.has(target.location)) throw invalidPlan(`it has two steps for ${target.location}`);
     const written = consentOf(plan.intent).to ?? target.location;
-    // The first step meets a read-only store itself, before anything has changed.
+    // The first step needs no such check: it fails on a read-only store before anything changes.
     if (earlier.size > 0) await this.tables.context.storage.requireWritable?.(written);
     earlier.add(target.location);
     const checked = await this.#check(target, plan, task);

@@ -134,7 +134,7 @@ export async function proposeRestore(
   };
 }
 
-/** By the very checks that a restore makes. */
+/** Whether a version can be restored, found by staging the restore and running its checks. */
 async function restorability(planning: PlanningContext, version: string): Promise<Restorability> {
   if (version === planning.base.version) return { version, state: 'current' };
   try {

@@ -66,7 +66,7 @@ async function undoneBy(
   return undefined;
 }
 
-/** Gives the later commits. */
+/** Throws if a later commit blocks the revert or has already made it. Returns the later commits. */
 async function requireNoClash(
   planning: PlanningContext,
   commit: Snapshot,

@@ -11,12 +11,10 @@ import { countAddedByBoth, differingRows } from '../compare/differing-rows';
 import { requireAllowed } from '../requirements';
 import type { PlanningContext } from './derivation';
 
-/** Finds the rows that a revert would bring back, and that later commits have loaded again. */
-
 /** A restore writes only metadata, so planning one should not read much data. */
 const MOST_BYTES_READ = 64 * 2 ** 20;
 
-/** The rows that return and go, without those that only change files. Undefined if uncounted. */
+/** Rows restored and removed, less those that only move between files. Undefined if uncounted. */
 export async function netRows(
   { context, base, task }: PlanningContext,
   { files, schema }: StagedChange,
@@ -42,7 +40,7 @@ export async function netRows(
   }
 }
 
-/** The changes in the partitions to which rows return. A key, unlike a whole row, can be back in another. */
+/** Narrows `since` to the partitions that get rows back, unless a row can change partition. */
 export function nearReturning(
   undo: FileChanges,
   since: FileChanges,
@@ -59,7 +57,7 @@ export function nearReturning(
   return { added: near(since.added), removed: near(since.removed) };
 }
 
-/** The table's key, or else each column in which a second load must have the values of the first. */
+/** The columns that identify a reloaded row: the table's key, or else its non-identity columns. */
 export function identifyingColumns(base: Snapshot, parent: Snapshot, schema: Schema): Schema {
   const old = new Set(parent.schema.map(({ identity }) => identity));
   const shared = schema.filter(({ identity }) => old.has(identity));
@@ -72,6 +70,7 @@ export function identifyingColumns(base: Snapshot, parent: Snapshot, schema: Sch
   return loaded.length > 0 ? loaded : shared;
 }
 
+/** Counts the rows that a revert would bring back, and that later commits have loaded again. */
 export async function countReloaded(
   { context, base, task }: PlanningContext,
   undo: FileChanges,
@@ -86,7 +85,7 @@ export async function countReloaded(
     context.database.withSession(task, (session) =>
       countAddedByBoth(session, context.storage, undo, later, columns),
     );
-  // Files that have left may have been vacuumed, so they are read only to explain a match.
+  // Removed files may have been vacuumed, so they are read only if the added files have a match.
   const matches = await count({ added: since.added, removed: [] });
   return matches > 0 && since.removed.length > 0 ? count(since) : matches;
 }

@@ -34,7 +34,7 @@ export async function openReadable(tables: Tables, given: TableAddress, task: Ta
   return { table, latest, planningOn, target };
 }
 
-/** For an intent that ends in one commit. A stale plan is staged on its old base, for the conflict checker. */
+/** For an intent that makes one commit. A stale plan is staged on its base, to check conflicts. */
 export function asCommit<I>(
   propose: (planning: PlanningContext, intent: I) => Promise<Proposal>,
 ): OpenTarget<I> {

@@ -112,7 +112,7 @@ export class RepairOperation {
     }
   }
 
-  /** Examines the table afresh, decodes what the repair brought in, and opens it as any reader would. */
+  /** Examines the table again, decodes the files that the repair added, and opens it normally. */
   async #verify({ steps }: RepairJournal, plan: Plan, added: string[]) {
     const { repairable, tables } = this;
     const written = steps.flatMap((step) =>

@@ -35,14 +35,14 @@ function requestIn(text: string): JsonObject {
   return isJsonObject(request) ? request : {};
 }
 
-/** Paths that the repair's own commit writes again. They follow the commits, and are never put back. */
+/** Paths that the repair's commit rewrites, such as the version hint. An undo leaves them alone. */
 export function rewrittenPaths(repairable: RepairableTable, { steps }: RepairJournal): string[] {
   return steps.flatMap((step) =>
     step.kind === 'publish' ? (repairable.rewrittenBy?.(requestIn(step.request)) ?? []) : [],
   );
 }
 
-/** Takes a repair's steps. Each first checks whether it has been taken, so a run can be repeated. */
+/** Takes a repair's steps. Each first checks whether it is done, so a run can be repeated. */
 export class RepairRun {
   readonly journals: RepairJournals;
 
@@ -169,7 +169,7 @@ export class RepairRun {
     return result.outcome === 'committed' ? null : result;
   }
 
-  /** Hadoop keeps `.NAME.crc` beside a local file, and refuses to read one that no longer matches. */
+  /** Hadoop keeps `.NAME.crc` beside a local file, and refuses a file that no longer matches it. */
   async #withHadoopChecksums(steps: RepairStep[]): Promise<RepairStep[]> {
     const all: RepairStep[] = [];
     for (const step of steps) {

@@ -127,7 +127,7 @@ async function countRows({ context }: Tables, snapshot: Snapshot, task: Task): P
   return rows;
 }
 
-/** A refusal during the copy would leave a table behind, so files in the legacy calendar are read first. */
+/** Reads legacy-calendar files first, as a refusal during the copy would leave a table behind. */
 async function requireRebasable(
   { context: { storage, database } }: Tables,
   { snapshot, sound }: Source,

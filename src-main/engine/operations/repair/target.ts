@@ -10,7 +10,7 @@ import type { Tables } from '../tables';
 
 const WINNERS_TO_SHOW = 20;
 
-/** As far as a table that may still be broken can tell. */
+/** The latest commits after `baseVersion`. Empty if the table is too broken to list them. */
 async function commitsAfter(
   tables: Tables,
   address: TableAddress,
@@ -28,7 +28,7 @@ async function commitsAfter(
   }
 }
 
-/** For an intent that cannot assume a readable table. Any commit since the plan conflicts with it. */
+/** For an intent on a table that may be unreadable. Any commit since the plan conflicts with it. */
 export function asRepair<I>(
   derive: (
     tables: Tables,

@@ -25,8 +25,8 @@ export class AbsentKeys {
   }
 
   /**
-   * An ordinary column keeps its value by a CASE. What the table fills in or checks depends on which
-   * columns are set at all, so there the clause is split: one for each set of absent keys.
+   * An ordinary column keeps its value by a CASE. What the table fills in or checks depends on
+   * which columns are set at all, so there the clause is split: one for each set of absent keys.
    */
   clausesFor(clause: MergeClause): MergeClause[] {
     const { match, condition, assignments } = clause;

@@ -29,13 +29,12 @@ import { tableScope } from './where';
 
 const EDIT_COLUMN = '__lakewright_edit';
 
-/** A saved plan names an edited row by where it lies, and so holds none of its values. */
-
-/** A digest, since a path can hold partition values. */
+/** Identifies a file by a digest, since its path can hold partition values. */
 const fileId = ({ location }: DataFile) => sha256(location).slice(0, 16);
 
 const unnested = (schema: Schema) => schema.filter(({ type }) => isPrimitive(type));
 
+/** Names an edited row by file and position, so that a saved plan holds none of its values. */
 export function placeOf(
   schema: Schema,
   file: DataFile,
@@ -72,7 +71,7 @@ async function rowAt(
   return Object.fromEntries(fields.map(({ name }, index) => [name, cells[index] ?? null]));
 }
 
-/** Gives the edits of a saved plan their rows' values again. */
+/** Reads back the values of the edited rows, which a saved plan names only by file and position. */
 export async function withRows(
   planning: PlanningContext,
   { edits }: IntentOf<'edit-cells'>,
@@ -88,7 +87,7 @@ export async function withRows(
   return found;
 }
 
-/** Exactly, with none of a cast's rounding. */
+/** Parses a cell's text as the column's type, without the rounding that a cast would do. */
 function valueOf({ name, type }: Field, cell: Cell, zone: TimeZone | undefined): Expression {
   if (cell === null) return literal(type, null);
   if (!isPrimitive(type))
@@ -149,7 +148,7 @@ function notOneRow({ row }: CellEdit, count: number): LakewrightError {
       );
 }
 
-/** Rows are found by their values, so an edit survives a compaction and never lands on another row. */
+/** Rows are found by their values, so an edit survives a compaction and never hits another row. */
 export async function proposeCellEdits(
   planning: PlanningContext,
   intent: IntentOf<'edit-cells'>,
@@ -172,7 +171,7 @@ export async function proposeCellEdits(
     files,
     use: { assignments: parsed.flatMap(({ assignments }) => assignments) },
     predicate: toSparkSql(predicate),
-    // It holds the rows' values, which a commit must not record.
+    // The predicate holds the rows' values, which a commit must not record.
     isNarrower: true,
     whenIdle: 'No row is edited.',
     async find(session, scanned) {

@@ -122,7 +122,7 @@ export class MergePlan {
     return this.scope.source.filter((field) => used.has(field));
   }
 
-  /** With every column qualified. */
+  /** The expression as Spark SQL, with every column qualified by `t` or `s`. */
   spark(expression: Expression): string {
     return toSparkSql(mapColumns(expression, (path) => this.scope.qualified(path)));
   }
@@ -168,7 +168,7 @@ export class MergePlan {
     );
   }
 
-  /** Whether all of its columns are of that side. */
+  /** Whether every column in the expression belongs to `side`, the target or the source. */
   #uses(expression: Expression, side: Field): boolean {
     return this.#columnsOf(expression).every(([first]) => first === side);
   }

@@ -17,7 +17,7 @@ import { newValues } from './new-values';
 
 const CLAUSE_COLUMN = '__lakewright_clause';
 
-/** Which of two source rows would win is nowhere defined. Only a plain delete is the same for both. */
+/** Refuses a row that several source rows would change, since no rule says which one wins. */
 async function requireOneMatch(session: Session, merge: MergePlan, matched: string): Promise<void> {
   const [twice] = await session.rows(
     `SELECT ${SOURCE_PLACE} FROM ${matched} QUALIFY count(*) OVER (PARTITION BY ${PLACE}) > 1
@@ -77,7 +77,7 @@ async function editsOf(session: Session, merge: MergePlan, target: WriteTarget, 
   return edits;
 }
 
-/** Spark inserts them all, which is seldom what was meant. */
+/** Warns of new keys that the source repeats. Spark inserts every copy, which is seldom meant. */
 async function repeatedKeys(session: Session, merge: MergePlan, unmatched: string) {
   const keys = merge.sourceColumns([merge.on]).map((field) => merge.name(field));
   if (keys.length === 0) return [];
@@ -116,7 +116,7 @@ export async function proposeMerge(
     title: () => `Merge ${rowsText(source.rows)}`,
     files: [...files, ...whole],
     predicate,
-    // It holds the lowest and highest of the source's keys, which a commit must not record.
+    // The predicate holds the range of the source's keys, which a commit must not record.
     isNarrower: true,
     source: { bytes: source.bytes, fingerprint: [source.digest] },
     risks: [...source.notes, ...unusedColumns(merge)],

@@ -13,7 +13,7 @@ import type { Task } from '../../util/task';
 import { requireAllowed } from '../requirements';
 import { parseCellEdits } from './cells';
 
-/** Undefined where the row's values no longer fit the columns. New values are for the plan to judge. */
+/** A test for the edit's row; undefined if its old values no longer fit. Plans check new values. */
 function rowTest(schema: Schema, { row, set }: CellEdit): Expression | undefined {
   const cleared = Object.fromEntries(Object.keys(set).map((name) => [name, null]));
   try {

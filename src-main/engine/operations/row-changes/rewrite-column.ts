@@ -31,7 +31,7 @@ type Retype = Extract<EvolutionStep, { field: unknown; path: unknown }>;
 
 const OTHERWISE = 'Add a column of the new type, and fill it with an update.';
 
-/** The step, once every value is known to convert exactly and nothing else depends on the column. */
+/** The step, once every value is known to convert exactly and nothing depends on the column. */
 async function provenStep(planning: PlanningContext, { column, type }: Intent) {
   const edit = { op: 'retype', column, type } as const;
   const { edits, evolution, design } = await validateEdits(planning, [edit]);
@@ -66,7 +66,7 @@ function conversionOf({ path, field: to }: Retype) {
   };
 }
 
-/** The proof was in UTC. In another zone, midnight is another instant, and some times occur twice or never. */
+/** Checks the cast again outside UTC, where a local time can occur twice or not at all. */
 async function requireExactInZone(
   { context, base, task, zone }: PlanningContext,
   step: Retype,
@@ -107,7 +107,7 @@ function convertedColumns(schema: Schema, step: Retype, zone: TimeZone | undefin
     .join(', ');
 }
 
-/** Gives a column a type that the format cannot give it in metadata, by writing every file again. */
+/** Changes a column's type by rewriting every file, where metadata alone cannot change it. */
 export async function proposeRewrite(planning: PlanningContext, intent: Intent): Promise<Proposal> {
   const { context, table, base, task } = planning;
   for (const operation of ['alter', 'append', 'delete'] as const) requireAllowed(base, operation);

@@ -55,7 +55,7 @@ function clauseSql(merge: MergePlan, { match, condition, assignments }: MergeCla
   return `${head} INSERT (${columns.join(', ')}) VALUES (${values.join(', ')})`;
 }
 
-/** The cluster cannot see this machine's files, and would read a CSV otherwise, so the rows go in the text. */
+/** Inlines the rows in the SQL: the cluster cannot see local files, and parses CSV differently. */
 async function inlineSource({ context, task }: PlanningContext, merge: MergePlan): Promise<string> {
   const { source: fields } = merge.scope;
   const hint = 'Apply the plan here, or import the source into a table and merge from that.';

@@ -11,8 +11,6 @@ import { proposeEdit, rowsText } from '../writing/edit';
 import { targetOf } from '../writing/job';
 import { assignmentsInZone, newValues, type ValueScope } from './new-values';
 
-/** DELETE and UPDATE. */
-
 export function parseAssignments(texts: string[], schema: Schema, zone?: TimeZone): Assignment[] {
   return texts.flatMap((text) => {
     const cursor = new Cursor(text);

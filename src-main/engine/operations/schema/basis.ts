@@ -13,7 +13,7 @@ import {
 } from '../../model/field-paths';
 import { findByName, pathName, type Field, type FieldPath, type Schema } from '../../model/schema';
 
-/** The three-way merge of edits: an edit's basis is the base, the table is theirs, the edit is ours. */
+/** Three-way merge of edits: an edit's basis is the base, the table is theirs, the edit is ours. */
 
 export const nullability = (nullable: boolean) => (nullable ? 'nullable' : 'not null');
 const entry = (record: Record<string, string> | null, key: string) =>
@@ -70,7 +70,8 @@ function sides(
 export type Merged =
   | { edit: SchemaEdit; state: 'applies' | 'already made' }
   /**
-   * The edit is already applied if that column is new too, which only the table's history can tell.
+   * `twin` already has the name that the edit gives. The edit counts as applied only if `twin`
+   * is a new column too, which only the table's history can tell.
    */
   | { edit: SchemaEdit; state: 'has a twin'; twin: FieldPath }
   | { edit: SchemaEdit; state: 'collides'; collision: Collision };
@@ -106,7 +107,7 @@ function pinned(table: TableDesign, draft: Schema, edit: SchemaEdit): SchemaEdit
   return respelt(draft, { ...edit, basis: { ...basis, ...edit.basis } });
 }
 
-/** An addition whose name the table has given out since. */
+/** Merges an added column, whose name another commit may have used in the meantime. */
 function mergeAddition(draft: Schema, edit: EditOf<'add'>, base: string | null): Merged {
   const twin = pathByNames(draft, edit.column);
   if (!twin) return { edit, state: 'applies' };

@@ -84,8 +84,8 @@ async function sinceVersion(
   const evolution = table.evolution(base);
   const version = at === undefined ? undefined : await table.snapshot(at, task);
   const [past, present] = [await evolution.pastDeclaration(version, task), evolution.declaration()];
-  // Reading the schema periods can take every commit, and a rewrite shows as a column that has
-  // gone.
+  // Reading the schema periods can take every commit. Between two versions they matter only if a
+  // column is missing, since it may have been rewritten under a new identity.
   const hasLost = allPaths(past.schema).some((path) => !pathByIds(present.schema, idsOf(path)));
   const { periods } = version && !hasLost ? { periods: [] } : await evolution.periods(task);
   const followed = (side: Declaration) => ({
@@ -102,7 +102,7 @@ async function sinceVersion(
   };
 }
 
-/** Reads the rows as an import would. The value itself is left out, since a report may be shared. */
+/** Reads the rows as an import would. A bad value is not quoted, since a report may be shared. */
 async function mismatches(
   { context, base, task }: EditContext,
   location: string,

@@ -16,9 +16,9 @@ import {
   type Compatibility,
 } from './differences';
 
-/** Compares two whole definitions, whose fields have the same identities where they are the same. */
+/** Compares two table definitions. Matching fields must already have the same identity. */
 
-/** Without what engines change in storing an expression: spacing, case, backticks, outer brackets. */
+/** Normalises what engines change in a stored expression: spacing, case, backticks, brackets. */
 function essence(sql: string): string {
   const tokens = tryOr(() => tokenize(sql), null, 'invalid-expression');
   if (!tokens) return sql;

@@ -18,7 +18,7 @@ const REPLACED =
 const widens = (from?: TracedChange['earlier'], to?: TracedChange['later']) =>
   from !== undefined && to !== undefined && isWidening(from.type, to.type);
 
-/** For code that was written against the earlier schema, and meets the later. */
+/** How a change affects code that was written against the earlier schema. */
 function asSchema({ kind, earlier, later }: TracedChange): Compatibility {
   switch (kind) {
     case 'added':
@@ -46,7 +46,7 @@ function asSchema({ kind, earlier, later }: TracedChange): Compatibility {
   }
 }
 
-/** For a file whose rows are to be loaded into the table. */
+/** How a difference affects loading a file's rows into the table. */
 function asRows({ kind, earlier, later }: TracedChange): Compatibility {
   switch (kind) {
     case 'added':

@@ -89,7 +89,7 @@ export class EditValidator {
         upgrades: [],
       });
     }
-    // From here on, the later edits have its new name.
+    // Once this edit passes, later edits use the column's new name, so `knownAs` is obsolete.
     if (result.changes) delete result.edit.basis?.knownAs;
     this.edits.push(result);
     return result;

@@ -24,11 +24,11 @@ import { textReader } from '../../sources/text-readers';
 import { PastLimit } from '../../util/limits';
 import type { Task } from '../../util/task';
 
-/** Schemas from outside the table: they share no identities with it, so names must do. */
+/** Reads schemas from outside the table. They share no ids with it, so fields match by name. */
 
-/** Behind a comment, JSON is still best told that it is not valid JSON. */
+/** Also matches JSON after `//` comments, so that it is reported as bad JSON and not as bad DDL. */
 const JSON_START = /^\s*(\/\/.*[\r\n]\s*)*[{[]/;
-/** Around text that was copied from a document or a chat. Line numbers stay as they were. */
+/** A Markdown code fence around pasted text. Removing it keeps the line numbers. */
 const FENCE = /^```\w*[ \t]*$/gm;
 
 function parsedJson(text: string, origin: string): Json {
@@ -43,7 +43,7 @@ function parsedJson(text: string, origin: string): Json {
   }
 }
 
-/** Delta or Iceberg JSON, or SQL DDL. */
+/** Parses a schema given as Delta or Iceberg JSON, or as SQL DDL. */
 export function declaredIn(formats: Format[], given: string, origin: string): Declaration {
   const text = given.trimStart().startsWith('```') ? given.replace(FENCE, '') : given;
   const hint = 'Give Delta or Iceberg schema JSON, a CREATE TABLE statement, or a list of columns.';

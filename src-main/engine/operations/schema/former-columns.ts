@@ -5,10 +5,8 @@ import type { SchemaPeriod } from '../../model/evolution';
 import { fieldsUnder, idsOf, lastOf, pathByIds } from '../../model/field-paths';
 import type { Field, FieldPath, Schema } from '../../model/schema';
 
-/** What a table's earlier schemas say about a name. */
-
 export interface FormerColumn {
-  /** As it last was. */
+  /** The field as it was in the last schema that had it. */
   field: Field;
   lastSeen: SchemaPeriod;
 }
@@ -30,7 +28,7 @@ export function formerColumns(
   });
 }
 
-/** Those that the edit could mean. */
+/** The dropped columns that a restore edit could refer to. */
 export function meantBy(edit: EditOf<'restore'>, former: FormerColumn[]): FormerColumn[] {
   const [name = '', identity] = [edit.column.at(-1), edit.basis?.ids?.at(-1)];
   return former.filter(({ field }) =>
@@ -41,7 +39,7 @@ export function meantBy(edit: EditOf<'restore'>, former: FormerColumn[]): Former
   );
 }
 
-/** A column goes by its identity where it has no id of its own. */
+/** One edit for each candidate, naming it by field id, or by identity if it has no unique id. */
 export function choicesAmong(
   edit: EditOf<'restore'>,
   namesakes: FormerColumn[],

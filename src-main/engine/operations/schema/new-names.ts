@@ -11,7 +11,7 @@ const isSameName = (left: string | undefined, right: string | undefined) =>
 const startsWith = (names: string[], start: string[]) =>
   start.every((name, depth) => isSameName(names[depth], name));
 
-/** Whether the tokens up to `last` are the column, and not a function, a type or a literal's prefix. */
+/** Whether the tokens up to `last` name the column, and not a function, type or literal prefix. */
 function spells(tokens: Token[], last: number, column: string[]): boolean {
   const first = last - 2 * (column.length - 1);
   const is = (index: number, text: string, ...kinds: Token['kind'][]) =>
@@ -61,7 +61,7 @@ export function withNewName(edits: SchemaEdit[], index: number): SchemaEdit[] {
   if (knownAs === undefined || (edit?.op !== 'add' && edit?.op !== 'restore')) return edits;
   const column = edit.column.with(-1, knownAs);
   const to = (edit.op === 'restore' ? edit.as : undefined) ?? edit.column.at(-1) ?? '';
-  // After that, the old name is free for another column.
+  // After the next rename or drop of the column, its old name may mean another column.
   const last = edits.findIndex(
     (later, at) =>
       at > index &&

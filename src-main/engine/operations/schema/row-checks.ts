@@ -37,7 +37,7 @@ export function isProvedByStatistics(rule: RowRule, file: DataFile): boolean {
   return range.hasValues === false || fitsByBounds(lastOf(rule.path).type, rule.to, range);
 }
 
-/** From the rows, one for each value at the path, beside the `kept` columns. */
+/** SQL with one row for each value at the rule's path, beside the `kept` columns. */
 function valuesSql(
   rows: string,
   kept: string,
@@ -60,7 +60,10 @@ function valuesSql(
   return `SELECT * RENAME (lakewright_part AS ${VALUE}) FROM (${sql})`;
 }
 
-/** The columns that a rule tests, and those of a sample. The last is the value itself, unless the rule is a condition. */
+/**
+ * The columns that a rule tests, and those of a sample. A sample ends with the tested value,
+ * unless the rule is a condition.
+ */
 export function columnsOf(schema: Schema, rule: RowRule) {
   const tested = rule.kind === 'condition' ? referencedColumns(rule.condition) : [rule.path];
   const constants = schema
@@ -90,7 +93,7 @@ async function tally(session: Session, sql: string): Promise<[number, number]> {
   return [Number(failing), Number(inexact)];
 }
 
-/** Tests a rule on files read through `schema`: by statistics where they suffice, else row by row. */
+/** Tests a rule on files read through `schema`: by statistics if they suffice, else row by row. */
 export async function checkRows(
   { database, storage }: EngineContext,
   files: DataFile[],

@@ -15,8 +15,6 @@ import { childrenOf, findByName, namedField, pathName, typeName } from '../../mo
 import type { Field, FieldPath, Schema } from '../../model/schema';
 import { nearestNames } from '../../util/nearest-names';
 
-/** Turns edits into steps, with the checks that hold in every format. Null means no change. */
-
 export function requirePath(schema: Schema, names: string[]): FieldPath {
   const path = pathByNames(schema, names);
   if (path) return path;
@@ -198,6 +196,7 @@ function partitionRemoval(
   throw unsafe(`The table is not partitioned by ${written}.`, `Its partition fields: ${known}.`);
 }
 
+/** Turns an edit into a step, with the checks that hold in every format. Null means no change. */
 export function stepOf(
   evolution: Evolution,
   design: TableDesign,

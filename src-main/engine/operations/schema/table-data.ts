@@ -28,11 +28,11 @@ export interface EditContext {
   table: Table;
   base: Snapshot;
   task: Task;
-  /** In which a new constraint is checked. */
+  /** The time zone in which a new constraint is checked. */
   timeZone?: string;
 }
 
-/** Has another engine read the rows. */
+/** Checks a rule by having another engine, such as Spark, read the rows. */
 export type RemoteCheck = (rule: RowRule) => Promise<RowCheckResult>;
 
 export interface ColumnPresence {

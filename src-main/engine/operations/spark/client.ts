@@ -25,7 +25,7 @@ const CHANNEL = {
   'grpc.enable_http_proxy': 0,
   'grpc.service_config_disable_resolution': 1,
   'grpc.use_local_subchannel_pool': 1,
-  // Servers hang up on clients that ask more often.
+  // Servers disconnect clients that send keepalive pings more often.
   'grpc.keepalive_time_ms': 5 * 60_000 + 10_000,
   'grpc.max_receive_message_length': 128 * 2 ** 20,
 };
@@ -74,7 +74,7 @@ export class SparkSession {
     const stop = () => {
       task.report({ label: 'Asking Spark to stop', fraction: null });
       interrupt();
-      // The first request can overtake the statement.
+      // The first interrupt can reach Spark before the statement does, so it is repeated.
       timers.push(
         setInterval(interrupt, STOP_AGAIN_MS),
         setTimeout(() => call.cancel(), STOP_MS),

@@ -50,7 +50,7 @@ export function endpointOf(cluster: SparkCluster, { env, confined }: SparkEnviro
       hint: 'Start the server with SPARK_REMOTE set, and leave the address empty.',
     });
   }
-  // A setting can define a catalog, which has the cluster contact any host under the server's token.
+  // A setting can define a catalog, making the cluster contact any host with the server's token.
   if (confined && cluster.settings !== undefined) {
     throw new LakewrightError('outside-roots', "A served page cannot change Spark's settings.", {
       hint: 'Set them on the cluster.',

@@ -43,7 +43,7 @@ async function jobFor(planning: PlanningContext, change: SparkChange): Promise<S
     });
   }
   const statements = [await spark(planning, intent, name)].flat();
-  // Spark spells partition values anew, and evaluates the table's rules on every row that it copies.
+  // Spark formats partition values anew, and evaluates the table's rules on each row it copies.
   const doubts = (await checkZone(planning, intent, { isEveryColumn: true })).filter(
     ({ severity }) => severity === 'warning',
   );

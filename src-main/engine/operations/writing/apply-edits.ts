@@ -15,7 +15,7 @@ import {
   type MatchedFile,
 } from './matched-rows';
 
-/** Neighbours of one partition, about a file's worth at a time, so that rows stay clustered as they were. */
+/** Bins neighbouring files of one partition, up to `binBytes`, so that rows stay clustered. */
 export function inBins<T>(items: T[], fileOf: (item: T) => DataFile, binBytes: number): T[][] {
   const bins: T[][] = [];
   const open = new Map<string, { bin: T[]; bytes: number }>();
@@ -90,7 +90,7 @@ async function rewrite(
   await writer.put(sql, { hasLineage: true, origin: bin[0]?.file });
 }
 
-/** Once a commit has change data, readers look nowhere else, so it covers whole files and inserts too. */
+/** Readers use only a commit's change data if it has any, so cover whole files and inserts too. */
 async function recordChanges(
   writer: RowWriter,
   hits: MatchedRows,
@@ -144,7 +144,7 @@ export async function applyEdits(
   }
 
   if (needsChangeData(target, hits)) {
-    // They are written twice, and must have the same identity values both times.
+    // Inserts go to both data and change data files, and need the same identity values in each.
     for (const rows of hits.inserts) rows.sql = `FROM ${await keep(session, 'new', rows.sql)}`;
     await recordChanges(writer, hits, whole);
   }

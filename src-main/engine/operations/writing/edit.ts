@@ -39,17 +39,17 @@ export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'altera
   title: (counts: RowCounts) => string;
   /** The files that may hold rows to change. Null if the table's rows play no part. */
   files: DataFile[] | null;
-  /** Whether the predicate only bounds the rows that were read, and is not to be recorded as the change. */
+  /** Whether the predicate only bounds the rows read, and must not be recorded in the commit. */
   isNarrower?: boolean;
-  /** Whether rows go only because others that were read remain. */
+  /** Whether rows are deleted only because others that were read remain, as in deduplication. */
   mustStay?: boolean;
   /** Whether what happens to a row depends on that row alone. */
   isRowByRow?: boolean;
-  /** Files that go whole, unread. */
+  /** Files that are removed whole, without being read. */
   whole?: DataFile[];
   source?: { bytes: number; fingerprint: string[] };
   risks?: Risk[];
-  /** What the change makes of the table's columns, by which its time zone is judged. */
+  /** The change's expressions and columns, for the time zone check. */
   use: ZoneUse;
   /** Says why nothing would change. */
   whenIdle: string;
@@ -198,7 +198,7 @@ async function sampleOf(
   };
 }
 
-/** Reads the rows that would change, and plans the commit. They are read again when it is applied. */
+/** Reads the rows that would change, and plans the commit. Applying it reads them again. */
 export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Promise<Proposal> {
   const { context, table, base, task } = planning;
   const { operation, predicate, alteration, files, whole = [], find } = edit;
@@ -240,7 +240,7 @@ export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Pro
       risks: [...(edit.risks ?? []), ...zoneRisks, ...hits.risks],
       fingerprint: [...outline(hits), ...(edit.source?.fingerprint ?? [])],
       async write(writer) {
-        // This plan was derived a moment ago, so the other files are known to hold nothing to change.
+        // This plan was derived a moment ago, so the other files hold nothing to change.
         const narrowed = edit.isRowByRow && { files: hits.touches.map(({ file }) => file) };
         const again = await findMatchedRows(context, writer.session, writer.enforcer, {
           ...search,

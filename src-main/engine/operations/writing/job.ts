@@ -26,9 +26,9 @@ export interface Job {
     files: number;
     readBytes: number;
     writeBytes: number;
-    /** Those that new rows go to, where that is known. */
+    /** The partitions that new rows go to, if known. */
     partitions?: Partition[];
-    /** Files of `change.remove` that will stay, as they will be. */
+    /** Files of `change.remove` that stay in the table with more rows marked as deleted. */
     marked?: DataFile[];
   };
   sample?: RowSample;
@@ -100,7 +100,7 @@ export async function stageFiles(
   }
 }
 
-/** Plans with stand-ins for the new files, so that the format's rules and the conflict checker apply. */
+/** Plans with stand-ins for the new files, so that format rules and conflict checks apply. */
 export async function proposeJob(planning: PlanningContext, job: Job): Promise<Proposal> {
   const { table, base, task } = planning;
   const { intent, title, summary, change, sample = NO_SAMPLE, risks = [], fingerprint = [] } = job;

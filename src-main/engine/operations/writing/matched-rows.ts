@@ -11,14 +11,14 @@ import type { ConstraintEnforcer, NewRows, Rule } from '../../writer/constraints
 
 /** What a change does to rows. Deletes and updates name each row at most once between them. */
 export interface Edits {
-  /** Each gives `FILE_COLUMN` and `ROW_COLUMN`. */
+  /** Queries that give `FILE_COLUMN` and `ROW_COLUMN` of the rows to delete. */
   deletes?: string[];
-  /** Each gives those two, and the row's new values. */
+  /** Queries that give `FILE_COLUMN`, `ROW_COLUMN` and the row's new values. */
   updates?: NewRows[];
   inserts?: NewRows[];
   /** What inserted rows must meet, beyond the table's own rules. */
   rules?: Rule[];
-  /** What the rows themselves give cause to warn of. */
+  /** Warnings that arise from the rows' values. */
   risks?: Risk[];
 }
 
@@ -28,7 +28,7 @@ export type FindEdits = (session: Session, scanned: string) => Promise<Edits> | 
 /** A file with rows that change. */
 export interface MatchedFile {
   file: DataFile;
-  /** Its `FILE_COLUMN` in the hits. */
+  /** The file's `FILE_COLUMN` value in `MatchedRows.positions`. */
   index: number;
   deleted: number;
   updated: number;
@@ -108,13 +108,13 @@ export async function findMatchedRows(
   };
 }
 
-/** A scan of the files of `touches`, under the numbers that those files have in the hits. */
+/** Renumbers a scan of only the `touches` files, so that `FILE_COLUMN` is each file's `index`. */
 export function renumbered(scanned: string, touches: MatchedFile[]): string {
   const indexes = touches.map(({ index }) => index).join(', ');
   return `SELECT * REPLACE ([${indexes}][${FILE_COLUMN} + 1] AS ${FILE_COLUMN}) FROM (${scanned})`;
 }
 
-/** The positions that a file has deleted once its hits are too. */
+/** A file's deleted positions after the change: the earlier ones, and those of the matched rows. */
 export async function deletedPositions(
   session: Session,
   { positions }: MatchedRows,

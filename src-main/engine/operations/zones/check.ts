@@ -13,17 +13,17 @@ import type { PlanningContext } from '../plans/derivation';
 import { contradiction, tableRules } from './evidence';
 import { zonelessColumns } from './zoneless';
 
-/** What a change does that a time zone may bear on. Its columns are those of the base. */
+/** The parts of a change that may depend on the time zone, over the base snapshot's columns. */
 export interface ZoneUse {
   conditions?: Expression[];
-  /** To rows that exist. */
+  /** Assignments to existing rows. */
   assignments?: Assignment[];
-  /** Of new rows. */
+  /** The values of inserted rows. */
   values?: Expression[];
   inserts?: boolean;
   /** Columns by which rows are compared with each other. */
   compared?: Field[];
-  /** Whether even the rows that stay are evaluated afresh, as Spark does it. */
+  /** Whether every column is checked, as Spark evaluates even the rows that it only copies. */
   isEveryColumn?: boolean;
 }
 
@@ -35,7 +35,7 @@ const statedZone = (intent: Asked) => ('timeZone' in intent ? intent.timeZone : 
 
 export const zoneOf = (intent: Asked) => TimeZone.parse(statedZone(intent));
 
-/** Undefined unless one is stated, even as UTC. */
+/** The stated time zone's name, even if it is UTC. Undefined if none is stated. */
 export const statedZoneName = (intent: Asked) =>
   statedZone(intent) && (zoneOf(intent)?.name ?? 'UTC');
 
@@ -43,7 +43,7 @@ export function planningInZone(planning: PlanningContext, intent: Intent): Plann
   return { ...planning, zone: zoneOf(intent) };
 }
 
-/** The columns into which a time that states no zone cannot be read, since nothing says which is meant. */
+/** The columns that refuse a timestamp without a time zone, since nothing says which is meant. */
 export async function columnsNeedingZone({ base, task }: PlanningContext, intent: Intent) {
   return statedZone(intent) ? [] : (await zonelessColumns(base, task)).map(({ name }) => name);
 }

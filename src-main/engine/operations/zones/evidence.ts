@@ -37,13 +37,13 @@ const OFFSETS = Array.from({ length: 53 }, (_, step) => {
   return `${step < 24 ? '-' : '+'}${clock}`;
 });
 
-/** Something that is true of every row, in the zone of its writer. */
+/** A generated column or constraint, which holds for every row in its writer's time zone. */
 export interface TableRule {
   title: string;
   holds: Expression;
 }
 
-/** A table that we cannot append to may have no layout. A cluster can still be asked to change it. */
+/** A table that we cannot append to may have no layout, yet a cluster can still change it. */
 function writeConstraintsIn(base: Snapshot) {
   try {
     return base.layout().writeConstraints;
@@ -53,7 +53,7 @@ function writeConstraintsIn(base: Snapshot) {
   }
 }
 
-/** Leaves out those that we cannot evaluate. A write that needs one is refused by its name. */
+/** The rules that we can evaluate. A write that needs any other is refused elsewhere. */
 export function tableRules(base: Snapshot): TableRule[] {
   const { schema } = base;
   const { generated, conditions } = writeConstraintsIn(base);
