@@ -4,12 +4,12 @@ import { indexOfName, type SourceField } from './names';
 import { slotOf, type StagedValue, type StagedRow } from './staging';
 
 /**
- * Tells a key that a row leaves out from one that is null. Where this is the last of the fields to
- * load, it lists the row's absent keys, as in ",2,3.1,". A key is a path of indexes through structs.
+ * Tells a key that a row leaves out from one that is null. As the last of the fields to load, it
+ * lists the row's absent keys, as in ",2,3.1,". A key is a path of indexes through structs.
  */
 export const ABSENT: SourceField = {
   ...namedField('lakewright_absent', { kind: 'string' }),
-  // No file's column has an empty name.
+  // The empty name matches no column of a source file.
   sourceName: '',
 };
 

@@ -8,9 +8,9 @@ interface Seen {
 
 const LEADING_ZERO = /^[+-]?0\d/;
 const PHONE = /^\+\d[\d ]{6,}$/;
-/** Programs write a point or a sign, as in 1.0E5 and 1e+05. */
+/** Matches a code such as 12E3. Programs write exponents with a point or sign: 1.0E5, 1e+05. */
 const BARE_EXPONENT = /^\d+e\d+$/i;
-/** Its short first part also bounds what is remembered. */
+/** A version such as 1.10. The four-digit limit also bounds the size of `#spellings`. */
 const VERSION = /^(\d{1,4})\.([1-9]\d*)$/;
 
 /** 1.10 and 1.11 are more likely releases than 0.20 or 9.50 is. */
@@ -21,7 +21,7 @@ const CODE_NAME = /(^|[^a-z])(version|ver|release|revision|code|sku|id|section|c
 
 const at = ({ text, line }: Seen) => `line ${line} has ${shown(text)}`;
 
-/** Watches text that reads as numbers for signs that it is codes, whose spelling matters. */
+/** Detects numeric-looking text that is really codes, such as ZIP codes or versions. */
 export class CodeDetector {
   #certain: TextReason | undefined;
   #bareExponent: Seen | undefined;
@@ -33,9 +33,9 @@ export class CodeDetector {
   #padded: Seen | undefined;
   #oneDecimal: Seen | undefined;
   #major: string | undefined;
-  /** Whether all could be releases of one major version. */
+  /** Whether all values so far could be releases of one major version. */
   #isSeries = true;
-  /** As in 1.05, which no version is. */
+  /** Whether a value such as 1.05 was seen, which cannot be a version. */
   #hasHundredths = false;
   #hasDigits = false;
   #hasFraction = false;
@@ -85,7 +85,7 @@ export class CodeDetector {
       this.#versions = [known.padded, known.shortest];
   }
 
-  /** A number whose closing zero may be part of a name. */
+  /** A value such as 1.10, if the column looks like codes in which a trailing zero matters. */
   get #paddedCode(): Seen | undefined {
     const padded = this.#padded;
     const words = this.column.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();

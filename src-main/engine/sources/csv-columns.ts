@@ -132,7 +132,7 @@ function agreed<Choice>(choices: (Choice | undefined)[]): Choice | undefined {
   return others.length === 0 ? only : undefined;
 }
 
-/** A column's own values decide, then the file's other columns. What stays open is asked for. */
+/** Picks a column's decimal mark and date order: by option, its own values, then other columns. */
 export function speller(
   all: CsvColumn[],
   delimiter: string,

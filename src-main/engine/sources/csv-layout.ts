@@ -33,7 +33,7 @@ function commonest(values: number[]): { value: number; times: number } {
   return { value, times };
 }
 
-/** Those that could be the header. A separator may end every row but that one. */
+/** The records wide enough to be the header, which may lack the other rows' trailing separator. */
 function wideRecords(records: CsvRecord[], width: number): CsvRecord[] {
   const isPadded =
     width > 2 && records.every(({ fields }) => fields.length !== width || fields.at(-1) === null);

@@ -10,7 +10,7 @@ const TOTALS =
 
 const UNITS = /^(\p{Sc}|%|°[CF]?|[kmc]?[gm]|m?s|EUR|USD|GBP|[([][^\d]{1,12}[)\]])$/u;
 
-/** Between digits it separates thousands. */
+/** A no-break space, except between digits, where it separates thousands. */
 const NO_BREAK_SPACE = /\D\u00a0|\u00a0\D/;
 
 function leaveOrImport(option: 'skipRows' | 'skipFooter'): Hint {
@@ -32,7 +32,7 @@ export interface NullRows {
 /** The data rows of a CSV file, each as wide as its header. */
 export class CsvRows {
   readonly #empty = { kept: 0, firstKept: 0, leftOut: 0 };
-  /** Of the last row that `skipRows` leaves out, and of the last that is taken. */
+  /** Line numbers of the last row that `skipRows` leaves out, and of the last row imported. */
   readonly #lines = { skipped: 0, last: 0 };
   #firstBlankLine = Infinity;
   #trimmed: number | undefined;

@@ -126,7 +126,7 @@ export class Pass {
     }
   }
 
-  /** Of the bytes read so far. */
+  /** The digest of the bytes read so far. */
   digest(): string {
     return this.#hash.copy().digest('hex');
   }

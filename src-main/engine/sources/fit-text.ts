@@ -27,7 +27,7 @@ function exactFloat(type: PrimitiveType): Exact {
   };
 }
 
-/** For a number in plain form. */
+/** The `Exact` conversion for a number already in plain form, such as 1234.5. */
 export function exactNumber(type: PrimitiveType): Exact {
   if (type.kind === 'float' || type.kind === 'double') return exactFloat(type);
   const [whole, scale] = isInteger(type)

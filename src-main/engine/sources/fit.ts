@@ -24,7 +24,7 @@ type Fit<T> = (value: T) => StagedValue;
 
 interface Manner extends Spelling {
   isChosen?: boolean;
-  /** Is told when a value that may hold a number is taken as text. */
+  /** Called when a non-string JSON value is converted via text, so number spellings matter. */
   onSpelled?: () => void;
 }
 

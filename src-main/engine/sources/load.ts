@@ -19,29 +19,29 @@ import { noteOn, openAll, type Opened } from './opened';
 import type { LoadTarget } from './reader';
 import { slotOf } from './staging';
 
-/** Roughly what is left of text once it is Parquet. */
+/** The rough size of a text file as Parquet, as a share of its own size. */
 const PACKED_SHARE = 0.35;
 
 /** The rows of a user's files, every value checked, kept in scratch files. */
 export interface LoadedSource {
-  /** With absolute locations. */
+  /** The source as given, with its files' locations made absolute. */
   source: RowSource;
   rows: number;
   /** The size of the user's files. */
   bytes: number;
   /** An estimate of their size as Parquet, the same on every machine. */
   packedBytes: number;
-  /** Of their content. */
+  /** A digest of the files' content. */
   digest: string;
-  /** What was made of anything untidy. */
+  /** Notes on how irregular input was interpreted. */
   notes: Risk[];
   /** The fields that any of the files has. The others are null throughout. */
   present: Field[];
   /** A query for the fields under their `sqlNames`, then `FILE_COLUMN` and `ROW_COLUMN`. */
   sql(session: Session): Promise<string>;
-  /** Each distinct list of keys that a row leaves out. Empty unless `ABSENT` is among the fields. */
+  /** Each distinct list of keys that a row leaves out. Empty unless the fields include `ABSENT`. */
   absences: string[][];
-  /** Where a row came from, given those two: "orders.csv, line 7". */
+  /** Describes a row by its `FILE_COLUMN` and `ROW_COLUMN`: "orders.csv, line 7". */
   place(file: number, row: number): string;
 }
 

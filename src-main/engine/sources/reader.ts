@@ -7,7 +7,7 @@ import type { SourceField } from './names';
 /** Why values that look like numbers or dates are read as text. */
 export interface TextReason {
   reason: string;
-  /** No other type would keep them, so the user has nothing to decide. */
+  /** Only text can preserve the values, so the user has nothing to decide. */
   isCertain?: boolean;
 }
 
@@ -28,9 +28,9 @@ export interface LoadTarget {
   fields: SourceField[];
   /** Columns of the files to leave out. */
   excluded: string[];
-  /** Of the times that state none. */
+  /** The time zone for timestamps that have none. */
   zone?: TimeZone;
-  /** Its name, if the user gave one, even UTC. Old timestamps of a legacy Parquet file need it. */
+  /** The zone's name if the user gave one, even UTC. Legacy Parquet timestamps need it. */
   statedZone?: string;
   /**
    * Keeps the rows of a query: the fields in order, then the line.

@@ -69,7 +69,7 @@ export class NumberShape {
     }
   }
 
-  /** Formats a number only if it may have more digits, on either side of the point, than any so far. */
+  /** Formats a number only if it may have more whole or fractional digits than any so far. */
   addDouble(value: number): void {
     const { unit, bound } = this.#seen;
     const scaled = Math.round(value * unit);

@@ -2,10 +2,10 @@ import type { DateOrder, DecimalMark } from '../../contract/sources';
 import { parseTimestamp } from '../model/temporal';
 import type { TimeZone } from '../model/time-zone';
 
-/** How people write numbers and dates. Each reader gives the one spelling that the model parses. */
+/** Parses numbers and dates as people write them, into the canonical text that the model reads. */
 
 const PLAIN_NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?$/i;
-/** Its point cannot be one between thousands. */
+/** A number whose point must be a decimal point, since it is not followed by just three digits. */
 const POINT_ONLY = /^-?\d+\.(\d\d?|\d{4,})$/;
 export const NON_FINITE = /^(nan|[+-]?inf(inity)?)$/i;
 
@@ -40,7 +40,7 @@ const [YEAR_FIRST, YEAR_LAST, NAME_FIRST] = [
   String.raw`^([a-z]{3,9})\.?( )(\d\d?),? (\d{4})`,
 ].map((date) => new RegExp(date + CLOCK, 'i')) as [RegExp, RegExp, RegExp];
 
-/** Certainly valid, and in the form that DuckDB reads: it spares most values the slow way. */
+/** A valid ISO date, which DuckDB reads as it is. Most values match, and skip slower parsing. */
 export const PLAIN_DATE =
   /^\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)$/;
 export const PLAIN_TIMESTAMP = new RegExp(
@@ -55,7 +55,7 @@ function monthOf(text: string): string {
   return String(MONTHS.findIndex((name) => name.startsWith(text.toLowerCase())) + 1);
 }
 
-/** A date, with or without a time and a zone, in ISO form. Dots put the day first, unless the user has said otherwise. */
+/** Reads a date or timestamp into ISO form. Dotted dates are day-first unless `isStated`. */
 export function readDate(text: string, order: DateOrder, isStated = false): string | undefined {
   const trimmed = text.trim();
   const match = YEAR_FIRST.exec(trimmed) ?? YEAR_LAST.exec(trimmed) ?? NAME_FIRST.exec(trimmed);
@@ -74,7 +74,7 @@ export function readDate(text: string, order: DateOrder, isStated = false): stri
   return parseTimestamp(iso, 'nanos') === undefined ? undefined : iso;
 }
 
-/** The zone of something that `readDate` gave. */
+/** The `Z` or UTC offset at the end of a `readDate` result. */
 export function zoneOf(iso: string): string | undefined {
   return /T.*?(Z|[+-].*)$/.exec(iso)?.[1];
 }
@@ -85,6 +85,6 @@ export interface Spelling {
   dateOrder?: DateOrder;
   isOrderStated?: boolean;
   isCsv?: boolean;
-  /** Of the times that state none. */
+  /** The time zone for timestamps that have none. */
   zone?: TimeZone;
 }

@@ -43,7 +43,7 @@ function stagingType(type: DataType): DataType {
 
 interface Part {
   path: string;
-  /** No line has more bytes. */
+  /** An upper bound on the length of a line, in bytes. */
   longest: number;
 }
 

@@ -57,7 +57,7 @@ export async function* textOf(pass: Pass): AsyncGenerator<string> {
   const bytes = Readable.from(unpacked(pass), { objectMode: false });
   let [line, held] = [1, ''];
   for await (const decoded of pipeline(bytes, decoder, () => undefined) as AsyncIterable<string>) {
-    // One chunk of a gzip file can hold a thousand of these.
+    // Check for a cancel here too: one gzip chunk can expand to a thousand decoded pieces.
     pass.task.signal.throwIfAborted();
     const text = held + decoded;
     if (line === 1 && /^[^\r\n]*\0/.test(text))
@@ -87,7 +87,7 @@ export async function* wholeLines(pass: Pass, first = 1): AsyncGenerator<string>
   if (rest) yield `${rest}\n`;
 }
 
-/** The first pieces of a text: at least `length` characters and `lines` whole lines, if it has them. */
+/** The start of a text: at least `length` characters and `lines` whole lines, if it has them. */
 export async function startOf(pieces: AsyncIterable<string>, length: number, lines = 0) {
   let text = '';
   for await (const piece of pieces) {

@@ -92,7 +92,7 @@ export function unifyFields(
   return fields;
 }
 
-/** A column that holds nothing but nulls becomes text, and nanoseconds must be whole microseconds. */
+/** An all-null column becomes text, and nanosecond timestamps must be whole microseconds. */
 export function settled(field: Field): Field {
   const { type } = field;
   if (type.kind === 'void') return { ...field, type: { kind: 'string' } };
