@@ -35,7 +35,7 @@ export function wholeDigits(type: DataType): number {
   return isInteger(type) ? INTEGER_DIGITS[type.kind] : 0;
 }
 
-/** The type that an exact operand takes beside a decimal: a literal has only the digits it needs. */
+/** The type of an exact operand beside a decimal. A literal has only the digits that it needs. */
 export function asDecimalType(operand: Expression): DecimalType {
   const { type } = operand;
   if (type.kind === 'decimal') return type;

@@ -23,7 +23,7 @@ function canFail(node: Expression): boolean {
   return operandsOf(node).some(canFail);
 }
 
-/** Spark stops at the operand that decides, which `n <> 0 AND 1 / n > 2` relies on. DuckDB does not. */
+/** Spark short-circuits AND and OR, which `n <> 0 AND 1 / n > 2` relies on. DuckDB does not. */
 function junctionSql({ kind, operands }: Node<'and' | 'or'>, compile: Compile): string {
   const parts = operands.map(compile);
   const joined = `(${parts.join(` ${kind.toUpperCase()} `)})`;

@@ -17,7 +17,7 @@ export type Expression = { type: DataType } & (
       value: Scalar | null;
       /** Spark cuts a timestamp to microseconds. This keeps the rest for finer columns. */
       nanos?: Scalar;
-      /** The cast that gave this value, where it gives another in another time zone. */
+      /** The cast that was folded into this literal, if its result depends on the time zone. */
       origin?: Expression;
     }
   | { kind: 'column'; path: FieldPath }

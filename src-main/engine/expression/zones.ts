@@ -3,7 +3,7 @@ import type { TimeZone } from '../model/time-zone';
 import { cast, crossesZone, isInstant } from './casts/cast';
 import { mapOperands, operandsOf, type Expression } from './tree';
 
-/** Text is parsed as for a session in UTC. This tells what another zone would change. */
+/** Expressions are parsed for a UTC session. This file works out what another zone changes. */
 
 const CLOCK_FUNCTIONS = new Set(['hour', 'minute', 'second', 'date_trunc', 'date_format']);
 

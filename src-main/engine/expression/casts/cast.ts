@@ -35,7 +35,7 @@ export function isInstant(type: DataType): boolean {
   return type.kind === 'timestamp' && type.zoned;
 }
 
-/** Whether a cast leads from an instant to what a clock or a calendar shows, or back. */
+/** Whether a cast converts between an instant and a local date or time, and so needs a zone. */
 export function crossesZone(operand: Expression, to: DataType): boolean {
   const text = constantOf(operand);
   if (typeof text === 'string' && !isZoneless(text)) return false;

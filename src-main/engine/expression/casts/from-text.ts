@@ -2,7 +2,7 @@ import { decimalWithin, parseDecimal, parseScalar, signed } from '../../model/sc
 import { isInteger, type PrimitiveType, type Scalar } from '../../model/schema';
 import { parseDate, parseTimestamp } from '../../model/temporal';
 
-/** The text that Spark casts to each type. These patterns mean the same to JavaScript and DuckDB. */
+/** The text that Spark casts to each type. The patterns work alike in JavaScript and DuckDB. */
 
 export const PADDING = String.raw`^[\x00-\x20\x7f]+|[\x00-\x20\x7f]+$`;
 export const TRUE_TEXT = '^(t|true|y|yes|1)$';

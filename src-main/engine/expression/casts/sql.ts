@@ -145,17 +145,18 @@ function utcCastSql(
   return `coalesce(${attempt}, CASE WHEN ${mustFail} THEN ${failure} END)`;
 }
 
-/** `TimeZone`'s conversions in SQL. ICU gives only offsets, since it resolves overlaps its own way. */
-
 const DAY_MICROS = 86_400_000_000;
 
-/** The microseconds east of UTC at an instant, itself in microseconds. */
+/** SQL for the zone's UTC offset at an instant. Both are in microseconds. */
 export function offsetSql({ name, rules }: TimeZone, micros: string): string {
   if (typeof rules === 'number') return `(${rules * 1e6})`;
   return `(epoch_us(timezone(${textSql(name)}, make_timestamptz(${micros}))) - (${micros}))`;
 }
 
-/** The offset by which a local time becomes an instant. In an overlap, `preferred` wins if it fits. */
+/**
+ * SQL for the UTC offset of a local time. In a daylight-saving overlap, `preferred` wins if valid.
+ * ICU is asked only for offsets, since it resolves overlaps differently from `TimeZone`.
+ */
 export function localOffsetSql(zone: TimeZone, micros: string, preferred?: string): string {
   if (typeof zone.rules === 'number') return offsetSql(zone, micros);
   const before = offsetSql(zone, `${micros} - ${DAY_MICROS}`);
@@ -166,7 +167,7 @@ export function localOffsetSql(zone: TimeZone, micros: string, preferred?: strin
   return `CASE ${tries.join(' ')} ELSE ${before} END`;
 }
 
-/** Moves a zoned timestamp by some microseconds, which are worked out from its own. */
+/** Shifts a zoned timestamp. `by` gets its epoch microseconds and gives the shift. */
 function shiftedSql(sql: string, type: DataType, by: (micros: string) => string): string {
   const shift = by('epoch_us(moment)');
   const moved =
@@ -176,7 +177,7 @@ function shiftedSql(sql: string, type: DataType, by: (micros: string) => string)
   return `list_transform([${sql}], lambda moment: ${moved})[1]`;
 }
 
-/** The instant at which UTC's clocks show what the zone's show at this one. */
+/** Shifts an instant so that, read in UTC, it shows the zone's local time. */
 export function toLocalSql(sql: string, type: DataType, zone: TimeZone | undefined): string {
   return zone ? shiftedSql(sql, type, (micros) => offsetSql(zone, micros)) : sql;
 }

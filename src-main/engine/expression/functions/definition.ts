@@ -19,11 +19,11 @@ export interface Evaluated extends Arity {
   sql(operands: string[], call: Node<'call'>): string;
   /** Whether some values make it fail. */
   canFail?: boolean;
-  /** Its implementation, if it is non-decreasing in one operand. Skipping applies it to bounds. */
+  /** The function itself, if non-decreasing in one operand. Data skipping applies it to bounds. */
   rising?: (value: Scalar) => Scalar;
 }
 
-/** Another way to write some other expression. */
+/** A function that is rewritten as another expression when it is parsed. */
 export interface Rewritten extends Arity {
   rewrite(operands: Operands): Expression;
 }

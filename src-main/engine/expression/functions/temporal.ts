@@ -62,7 +62,7 @@ function strftimeFormat(operand: Expression | undefined): string {
 const zoneless = (sql = '', zone?: TimeZone): string =>
   temporalSql(toLocalSql(sql, TIMESTAMP, zone), TIMESTAMP, TIMESTAMP_NTZ);
 
-/** Where the result occurs twice, Spark keeps the time's own offset for a day or less. */
+/** If the truncated time occurs twice, Spark keeps the input's offset for units up to a day. */
 function truncatedInZone(time: string, unit: string, zone: TimeZone): string {
   const own = offsetSql(zone, 'epoch_us(moment)');
   const local = `epoch_us(date_trunc('${unit}', make_timestamp(epoch_us(moment) + ${own})))`;

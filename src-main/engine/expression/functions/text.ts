@@ -6,12 +6,7 @@ import { native, signature, type Evaluated, type Functions } from './definition'
 
 const LONGEST = 2 ** 31 - 1;
 
-/**
- * Spark changes case by Unicode's full rules, as JavaScript does. DuckDB maps one character to
- * one, whatever its neighbours, so the exceptions are applied first.
- */
-
-/** All the characters whose capitals are several characters lie in these blocks. */
+/** Every character whose upper case is several characters lies in these blocks. */
 const EXPANDING_BLOCKS = [
   [0xdf, 0x587],
   [0x1e96, 0x1ffc],
@@ -26,6 +21,10 @@ const CASED = String.raw`\p{Lu}\p{Ll}\p{Lt}ªºⅠ-ⅿⒶ-ⓩ🄰-🅉🅐-🅩�
 const IGNORABLE = String.raw`\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}'.:\x{b7}\x{387}\x{55f}\x{5f4}‘’․‧︓﹒﹕＇．：`;
 const FINAL_SIGMA = `([${CASED}][${IGNORABLE}]*)Σ([${IGNORABLE}]*(?:[^${CASED}${IGNORABLE}]|$))`;
 
+/**
+ * Spark changes case by Unicode's full rules, as JavaScript does. DuckDB maps one character to
+ * one, whatever its neighbours, so `lowerSql` and `upperSql` apply the exceptions first.
+ */
 function lowerSql(text: string): string {
   const dotted = `replace(${text}, ${textSql('İ')}, ${textSql('İ'.toLowerCase())})`;
   return `lower(regexp_replace(${dotted}, ${textSql(FINAL_SIGMA)}, ${textSql('\\1ς\\2')}, 'g'))`;

@@ -69,7 +69,7 @@ class ClauseReader {
     return [drop, this.#newPartitionField()];
   }
 
-  /** With or without brackets. */
+  /** Reads a comma-separated list, with or without brackets. */
   #list(read: () => SchemaEdit): SchemaEdit[] {
     const isBracketed = this.#cursor.accept('(');
     const edits = this.#cursor.list(read);

@@ -36,7 +36,7 @@ export class TableReader {
     this.#types = new TypeReader(this.#cursor, this.#lengths);
   }
 
-  /** It says nothing of what is not a column, unless it has a constraint. */
+  /** Reads a bare column list. It declares only columns, and constraints if it has any. */
   columnList(): Declaration {
     const cursor = this.#cursor;
     if (cursor.keyword() === '(') {
@@ -189,7 +189,7 @@ export class TableReader {
     this.passOver(text);
   }
 
-  /** False for an edit that takes something away, which a definition has no need of. */
+  /** Adds a constraint, property or partition field. Returns false for any other edit. */
   #apply(edit: SchemaEdit): boolean {
     const stated = this.#stated;
     if (edit.op === 'add-constraint')

@@ -23,7 +23,7 @@ const RESPELT: Partial<Record<DataType['kind'], string>> = {
   long: 'bigint',
 };
 
-/** With its provider, as Delta records it. */
+/** A string type whose collation is prefixed with its provider, as Delta records it. */
 function collated(written: string): DataType {
   const name = /^(UTF8_|UNICODE)/i.test(written) ? written.toUpperCase() : written;
   if (name === 'UTF8_BINARY') return STRING;
@@ -34,7 +34,7 @@ function collated(written: string): DataType {
 export class TypeReader {
   #depth = 0;
 
-  /** `lengths` takes each `char(n)` and `varchar(n)`, whose limit no type holds. Without it, they are refused. */
+  /** `lengths` collects the limits of `char(n)` and `varchar(n)`. Without it, both are refused. */
   constructor(
     private readonly cursor: Cursor,
     private readonly lengths?: Map<DataType, string>,
@@ -122,7 +122,7 @@ export function parseDataType(text: string): DataType {
   return type;
 }
 
-/** As `parseDataType` reads it, and Spark too where it has the type. */
+/** The type as text that `parseDataType` reads, and Spark too if it has the type. */
 export function typeSql(type: DataType): string {
   switch (type.kind) {
     case 'struct': {

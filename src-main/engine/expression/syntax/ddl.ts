@@ -24,7 +24,7 @@ function statementsOf(script: string): { text: string; index: number; code: stri
   });
 }
 
-/** A script's CREATE TABLE and ALTER TABLE statements, or a bare list such as `id bigint, name string`. */
+/** Reads CREATE TABLE and ALTER TABLE statements, or a bare list: `id bigint, name string`. */
 export function readDdl(script: string): Declaration {
   const statements = statementsOf(script);
   const startOf = ({ index, text }: (typeof statements)[number]) => index + text.search(/\S/);
