@@ -106,12 +106,12 @@ function encoderFor(schema: Schema, naming: Naming): RowEncoder {
     });
 }
 
-/** From the rows of a scan to their one exact text. */
+/** Encodes the rows of a scan as cells, each value in its canonical text. */
 export function scanEncoder(schema: Schema): RowEncoder {
   return encoderFor(schema, sqlNames);
 }
 
-/** The same, for a schema that `resultType` derived. */
+/** Like `scanEncoder`, for a schema that `resultType` derived. */
 export function resultEncoder(schema: Schema): RowEncoder {
   return encoderFor(schema, ownNames);
 }

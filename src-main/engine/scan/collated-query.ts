@@ -35,7 +35,7 @@ function reaches(node: Node, names: Set<string>): boolean {
   return isUnnamed || named.some((name) => names.has(lower(name))) || inAny(Object.values(node));
 }
 
-/** Whether the select list goes to the result as it is, with nothing grouped or sorted by its place. */
+/** Whether the select list is only output, with no grouping or sorting by column position. */
 function onlyShows(query: Node): boolean {
   const modifiers = listAt(query, 'modifiers');
   return (

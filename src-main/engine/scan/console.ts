@@ -15,7 +15,7 @@ const HARMLESS_TABLE_FUNCTIONS = new Set([
   'json_tree',
 ]);
 
-/** DuckDB calls a statement a SELECT even if its WITH clause holds a COPY, an INSERT or a DELETE. */
+/** DuckDB calls a statement a SELECT even if its WITH clause holds a COPY, INSERT or DELETE. */
 const READING_NODES = new Set(['SELECT_NODE', 'SET_OPERATION_NODE', 'RECURSIVE_CTE_NODE']);
 
 const EXPLAIN = /^\s*explain\s+(?:analy[sz]e\s+)?(?=\w)/i;

@@ -5,7 +5,7 @@ import type { Session } from '../duckdb/session';
 import type { Task } from '../util/task';
 import { arrowStreams, isReaderFailure } from './parquet-wasm';
 
-/** Failures that other engines may not share with either reader, such as an LZO or encrypted file. */
+/** Failures on files that other engines may still read, such as LZO or encrypted ones. */
 const NOT_DAMAGE =
   /^(Out of Memory|Not implemented|Permission|Conversion|Binder) Error|supported|encrypt|not UTF-8/i;
 
@@ -32,7 +32,7 @@ export async function isCorrupt(path: string, reason: string, { signal }: Task):
   }
 }
 
-/** Decodes every page of a file as it is stored. `text` says what becomes of bytes that are not UTF-8. */
+/** Decodes every page of a file as stored. `text` says how to treat bytes that are not UTF-8. */
 export async function decodeStored(
   session: Session,
   path: string,

@@ -19,7 +19,7 @@ const MASKS_PER_BATCH = 16;
 const CONSTANTS_PER_BATCH = 2048;
 
 interface NumberedFile extends Pick<DataFile, 'constant'> {
-  /** Its place in the whole scan. */
+  /** The file's index in the whole scan. */
   index: number;
   mask?: LoadMask;
 }
@@ -29,7 +29,7 @@ interface FileValues {
   /** A row's `NumberedFile.index`. */
   file: string;
   constants: string[];
-  /** Follows the reader in the FROM clause. */
+  /** A JOIN clause to put after `read_parquet`, or empty. */
   join: string;
 }
 
@@ -124,7 +124,7 @@ async function groupSql(
     session,
     files.map(({ path }) => path),
   );
-  // Right on the reader, so that it passes over the other row groups: a partial copy lacks them.
+  // Filter directly on `read_parquet`, so that it skips the row groups that a partial copy lacks.
   const where = part
     ? `WHERE file_row_number >= ${part.firstRow} AND file_row_number < ${part.firstRow + part.rows}`
     : '';

@@ -18,7 +18,7 @@ interface Chunk {
   group: number;
   firstRow: number;
   rows: number;
-  /** Of the `metadata` leaf. Null if the footer does not say. */
+  /** The null count of the variant's `metadata` column. Null if the footer does not say. */
   nulls: number | null;
 }
 
@@ -72,7 +72,10 @@ async function trueNulls(
   return positions;
 }
 
-/** SQL that gives `value` its JSON nulls back. `files` have these `columns`, and `file` is a row's `index`. */
+/**
+ * SQL that restores the JSON nulls of `value`. `files` have these `columns`, and `file` is SQL for
+ * the `index` of a row's file.
+ */
 export async function withJsonNulls(
   session: Session,
   {

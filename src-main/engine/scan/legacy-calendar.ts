@@ -20,7 +20,7 @@ const INT96_KEY = 'org.apache.spark.legacyINT96';
 const SCHEMA_KEY = 'org.apache.spark.sql.parquet.row.metadata';
 const ZONE_KEY = 'org.apache.spark.timeZone';
 
-/** An option of COPY. Without it, a Spark that is set to LEGACY rebases our dates, or refuses them. */
+/** A COPY option. Without it, Spark in LEGACY mode rebases our dates, or refuses them. */
 export const PROLEPTIC_CALENDAR = `KV_METADATA {'${VERSION_KEY}': '4.0.0'}`;
 
 /** From 0000-03-01 in the Julian calendar to 1970-01-01. */
@@ -30,7 +30,7 @@ const REFUSAL = 'Cannot rebase a timestamp before 1900 from the time zone';
 const UNMARKED_REFUSAL = 'Cannot tell the calendar of a date before 1582';
 const ZONELESS_REFUSAL = 'Cannot tell the time zone of a timestamp before 1900';
 
-/** The days to add to a date. Three centuries in four end with a leap day in the Julian calendar only. */
+/** The days to add to a date. Only the Julian calendar has a leap day in every century year. */
 function driftSql(date: string): string {
   const day = `(${date} - DATE '1970-01-01')`;
   const century = `floor((${day} + ${JULIAN_EPOCH_DAY}) / ${JULIAN_CENTURY_DAYS})`;
@@ -167,8 +167,8 @@ export function rebaseForWriting(session: Session, statedZone: string | undefine
 }
 
 /**
- * By path, for those of the files that are in the legacy calendar. As in Spark, a footer that names
- * no zone is read in the reader's.
+ * The rebase for each file in the legacy calendar, by path. As in Spark, a file whose footer names
+ * no time zone is read in the reader's zone.
  */
 export async function rebasesOf(
   session: Session,

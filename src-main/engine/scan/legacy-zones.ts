@@ -5,7 +5,7 @@ import { literalSql } from '../duckdb/sql';
 export interface LegacyZone {
   /** The standard offset in microseconds, which the legacy calendar applies to all old times. */
   modernOffset: number;
-  /** From a time on the zone's clocks, by the offset that they really had. */
+  /** SQL that turns a local time into an instant, by the zone's true historical offset. */
   instantSql(local: string): string;
 }
 
@@ -21,14 +21,14 @@ const REVISED = new Set(
   America/Ciudad_Juarez America/Coyhaique CAT`.split(/\s+/),
 );
 
-/** In hours. These have since become other names for cities. */
+/** Offsets in hours of zones that later time zone databases made aliases of cities. */
 const FIXED = new Map(
   Object.entries({ WET: 0, CET: 1, MET: 1, EET: 2, EST: -5, MST: -7, HST: -10 }),
 );
 
 const HOUR = 3_600_000_000;
 
-/** Spark asks `java.util.TimeZone`, which takes any offset that is not spelled with GMT for zero. */
+/** Spark uses `java.util.TimeZone`, which reads an offset without the GMT prefix as zero. */
 function fixedOffset(name: string): number | undefined {
   const [, sign, hours, minutes = '0'] = /^GMT([+-])(\d\d?):?(\d\d)?$/.exec(name) ?? [];
   if (sign) return Number(`${sign}1`) * (Number(hours) * HOUR + (Number(minutes) * HOUR) / 60);

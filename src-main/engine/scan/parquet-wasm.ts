@@ -78,7 +78,7 @@ export function isReaderFailure(error: unknown): boolean {
 }
 
 /**
- * The end of a Parquet file, from where its footer starts. Undefined if it has no footer, or another
+ * The byte range from a Parquet file's footer to its end. Undefined if it has no footer, or another
  * size. The footer itself is not fetched: DuckDB parses it, since parquet-wasm gives no statistics.
  */
 export async function footerRange(

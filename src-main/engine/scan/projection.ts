@@ -21,7 +21,7 @@ const TIMESTAMPS = [
   Id.TIMESTAMP_TZ_NS,
 ];
 
-/** The stored types that each table type is read from: itself, other spellings, and narrower ones. */
+/** The stored types that each table type is read from: itself, equivalents and narrower ones. */
 const READABLE_FROM: Record<PrimitiveType['kind'], Id[]> = {
   boolean: [Id.BOOLEAN],
   byte: INTEGERS,

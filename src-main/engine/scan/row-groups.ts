@@ -64,7 +64,7 @@ export async function rowGroupParts(
   if (!last || groups.length < 2 || !isInOrder) return undefined;
 
   const between = (offset: number, end: number) => ({ offset, length: end - offset });
-  // Up to the next one, since old writers understate a column's size.
+  // A row group is read up to the start of the next, since old writers understate column sizes.
   const endOf = (index: number) => groups[index + 1]?.start ?? last.end;
   const blooms = groups.flatMap(({ end, bloom }, index) =>
     isFiltered && bloom >= 0 && bloom < last.end

@@ -22,7 +22,7 @@ function positionDeletes({ deletes }: Pick<DataFile, 'deletes'>): PositionDelete
   return deletes.filter((one) => one.kind === 'positions');
 }
 
-/** Sorted, and with any position that is deleted twice given twice. */
+/** A file's deleted positions, sorted. A position that is deleted twice appears twice. */
 export async function deletedIn(file: DataFile): Promise<Float64Array> {
   const lists: ArrayLike<number>[] = [];
   for (const deletes of positionDeletes(file)) lists.push(await deletes.positions());

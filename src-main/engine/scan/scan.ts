@@ -18,7 +18,7 @@ export interface Scan {
   paths: string[];
 }
 
-/** The one way from data files to rows. With `part`, it is of that part of one file. */
+/** The one way from data files to rows. With `part`, it reads only that part of a single file. */
 export async function scan(
   session: Session,
   storage: Storage,
