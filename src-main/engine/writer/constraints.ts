@@ -20,16 +20,16 @@ export interface NewRows {
   sql: string;
   /** Columns that it lacks. Each gets its generated value, its default, or null. */
   omitted?: Field[];
-  /** For an update, the columns that it sets. The others stay, unless they are generated from these. */
+  /** The columns that an update sets. The others stay, unless they are generated from these. */
   assigned?: Field[];
   /** SQL over its columns that says where a row is from, such as "a.csv, line 7". */
   label?: string;
 }
 
 export interface Rule {
-  /** SQL that is true for a row that breaks it. */
+  /** SQL that is true for a row that breaks the rule. */
   isBroken: string;
-  /** Follows "The row …". */
+  /** Completes the error message "The row …". */
   fault: string;
 }
 

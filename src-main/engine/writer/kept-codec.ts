@@ -32,8 +32,8 @@ async function codecOf(session: Session, storage: Storage, file: DataFile) {
 }
 
 /**
- * A codec is often a setting of the writer and not of the table. New files then take the one that
- * holds the most rows in the largest files: of those they replace, or else of the table's first.
+ * If the table sets no codec, new files take the one used by most rows in a sample: the largest of
+ * the files that they replace, or else the largest of the table's first files.
  */
 export async function withKeptCodec(
   { database, storage }: EngineContext,

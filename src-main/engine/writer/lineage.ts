@@ -9,7 +9,7 @@ import type { Storage } from '../storage/storage';
 export const ID_COLUMN = '__lakewright_id';
 export const VERSION_COLUMN = '__lakewright_version';
 
-/** A scan that also has `ID_COLUMN` and `VERSION_COLUMN`. They are null where rows are not tracked. */
+/** A scan that also has `ID_COLUMN` and `VERSION_COLUMN`, which are null without row tracking. */
 export async function scanWithLineage(
   session: Session,
   storage: Storage,

@@ -1,8 +1,6 @@
 import { quoteName, sqlNames } from '../duckdb/sql';
 import { childrenOf, type Field, type FieldPath } from '../model/schema';
 
-/** SQL that reaches into structs, lists and maps. */
-
 /** The new value of a field, or undefined to go on into its children. */
 export type Replace = (field: Field, sql: string) => string | undefined;
 

@@ -32,7 +32,7 @@ function unwritable(what: string): LakewrightError {
   });
 }
 
-/** A field that is found by name, and were written under another, would read as null. */
+/** Refuses a field without an id that DuckDB would rename, since readers would see only nulls. */
 export function requireOwnNames(stored: Field[]): void {
   const names = sqlNames(stored);
   const renamed = stored.find(
@@ -56,11 +56,11 @@ function fieldIdsSql(fields: Field[], names = sqlNames(fields)): string[] {
 }
 
 export interface Copy {
-  /** Its columns are `stored`, and then `PARTITION_COLUMN` if `isSplit`. */
+  /** A query whose columns are `stored`, and then `PARTITION_COLUMN` if `isSplit`. */
   sql: string;
   stored: Field[];
   isSplit: boolean;
-  /** Names of its columns, quoted. */
+  /** The quoted names of the columns to sort by. */
   orderBy: string[];
   fileBytes: number;
   parquet: ParquetSettings;
@@ -80,7 +80,7 @@ async function onOneThread<T>(session: Session, work: () => Promise<T>): Promise
   return result;
 }
 
-/** Streams rows into Parquet files in a local folder. Gives each with the index of its partition. */
+/** Streams rows into Parquet files in a local folder. Gives each file with its partition index. */
 export async function copyToFolder(
   session: Session,
   folder: string,
@@ -110,7 +110,7 @@ export async function copyToFolder(
     .sort((left, right) => left.path.localeCompare(right.path, 'en', { numeric: true }));
 }
 
-/** Reads a new file back, so that its statistics are those of what it really holds. `reader` is SQL that reads it another way. */
+/** Reads a new file back for exact statistics. `reader` is SQL that replaces the plain read. */
 export async function measure(
   session: Session,
   localFile: string,

@@ -11,7 +11,7 @@ const KEYS_PER_PAGE = 65_536;
 
 export interface Partitioned {
   partitions: Partition[];
-  /** The rows. Where there are several partitions, `PARTITION_COLUMN` is the index of each row's. */
+  /** The rows. With several partitions, `PARTITION_COLUMN` is the index of each row's partition. */
   sql: string;
 }
 

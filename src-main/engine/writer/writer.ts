@@ -115,13 +115,13 @@ export class RowWriter {
     );
   }
 
-  /** Stores a side file, by which `marked` have more rows deleted. */
+  /** Stores a file of deletion vectors, and records the data files that they apply to. */
   async mark(location: string, bytes: Uint8Array, marked: DataFile[]): Promise<void> {
     await this.#store(location, bytes);
     for (const file of marked) this.#marked.push(file);
   }
 
-  /** Only for files whose commit has certainly not landed. What cannot be deleted is a mere orphan. */
+  /** Only for a commit that has certainly not landed. A file that survives is just an orphan. */
   async discard(): Promise<void> {
     for (const location of this.#locations.splice(0))
       await this.context.storage.delete(location).catch(() => undefined);
