@@ -14,9 +14,9 @@ const SETTINGS = {
   // A repaired file can return under its old name and time.
   enable_external_file_cache: 'false',
   disabled_optimizers: [
-    // In DuckDB 2.0 it fails on a top-N query that uses `file_index`.
+    // In DuckDB 2.0 this optimizer fails on a top-N query that uses `file_index`.
     'late_materialization',
-    // It lets a scan's own join be reordered among others, which can copy a file's mask to every row.
+    // This one lets a scan's own join be reordered, which can copy a file's mask to every row.
     'projection_pullup',
   ].join(),
 };

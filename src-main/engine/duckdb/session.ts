@@ -66,7 +66,7 @@ export class Session {
     return Number((await this.rows(`SELECT count(*) ${from}`))[0]?.[0]);
   }
 
-  /** `approve` sees what kind of statement DuckDB has prepared, and throws to keep it from running. */
+  /** `approve` gets the type of the prepared statement, and throws to keep it from running. */
   async stream(sql: string, approve?: (type: StatementType) => void): Promise<RowStream> {
     const statement = await this.#guard(() => this.connection.prepare(sql));
     try {

@@ -95,7 +95,7 @@ export function sqlType(type: DataType): string {
   }
 }
 
-/** A struct of these fields, which is null where `source` is. `value` gets each one's quoted name. */
+/** A struct of these fields, null where `source` is null. `value` gets each field's quoted name. */
 export function structSql(
   source: string,
   fields: Field[],
