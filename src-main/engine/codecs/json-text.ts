@@ -69,13 +69,13 @@ export function parseKeeping(text: string, fitsDouble: (digits: string) => boole
   try {
     return unwrapped(JSON.parse(wrapped));
   } catch (error) {
-    // Fails too, and speaks of the text as it was given.
+    // Parse the original text, so that the error thrown refers to what the caller gave.
     JSON.parse(text);
     throw error;
   }
 }
 
-/** A quick proof for the small texts of which there are millions. */
+/** A cheap check that spares small texts, of which there can be millions, the full scan. */
 export function isSurelyWithinLimits(text: string): boolean {
   if (text.length <= 2 * LIMITS.jsonDepth) return true;
   if (text.length > LIMITS.jsonValues) return false;

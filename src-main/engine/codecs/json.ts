@@ -8,7 +8,7 @@ export interface JsonObject {
   [key: string]: Json | undefined;
 }
 
-/** A number with sixteen digits or more, or a large exponent. Matches inside strings only cost time. */
+/** A number of sixteen or more digits, or a large exponent. A match in a string only costs time. */
 const MAY_ROUND = /[:,[]\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
 
 /** Throws a `SyntaxError` on bad input, and `PastLimit`. */
