@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** How often a commit tries for its place before it gives up. */
+/** How many times a commit is attempted against concurrent writers. */
 export const COMMIT_ATTEMPTS = 12;
 const FIRST_WAIT = 10;
 const LONGEST_WAIT = 1000;

@@ -5,7 +5,7 @@ import { bytes, count } from '../../contract/text';
 
 const MIB = 2 ** 20;
 
-/** Each lies above what real tables have, and bounds the memory or the stack that input can claim. */
+/** Caps on the memory and stack that input can use. Each is above what real tables need. */
 export const LIMITS = {
   /** Structs, lists and maps inside one another, in one column. DuckDB's time grows as its cube. */
   typeDepth: 50,
@@ -23,7 +23,7 @@ export const LIMITS = {
   lineLength: 64 * MIB,
   /** One Avro file, Iceberg metadata file or catalog reply, once decompressed. */
   unpackedBytes: 256 * MIB,
-  /** Blocks or records in one Avro file, or items in the arrays that are decoded from it at once. */
+  /** Blocks or records in one Avro file, or items in the arrays decoded from it at once. */
   avroItems: 1_000_000,
   /** The schema in an Avro file's header. A manifest's takes about 4 KiB. */
   avroSchemaBytes: MIB,
@@ -50,7 +50,7 @@ const EXCESSES: Record<Limit, (most: number) => string> = {
   deletedRows: (most) => `deletes more than ${count(most)} rows of one file`,
 };
 
-/** Input past a limit may well be sound. It is never damage, so no repair may replace or drop it. */
+/** Input past a limit may be valid. It is never damage, so no repair may replace or drop it. */
 export class PastLimit extends LakewrightError {
   /** `subject` starts the sentence, as "The schema" does. */
   constructor(

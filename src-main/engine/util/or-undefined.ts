@@ -1,4 +1,4 @@
-/** For parsing what may be malformed, where the reason does not matter. Any error gives undefined. */
+/** For parsing what may be malformed, where the reason is irrelevant. Any error gives undefined. */
 export function orUndefined<T>(work: () => T): T | undefined {
   try {
     return work();

@@ -40,7 +40,7 @@ function search<T extends Weight>(items: T[], target: SubsetTarget): T[][] | nul
   return steps > SEARCH_STEPS ? null : found;
 }
 
-/** The one choice of files that meets the target. Null if there is none, or may be more than one. */
+/** The one choice of files that meets the target. Null if there is none, or may be several. */
 export function onlySubset<T extends Weight>(items: T[], target: SubsetTarget): T[] | null {
   if (target.files > items.length) return null;
   const picksLeftOut = target.files * 2 > items.length;
