@@ -35,7 +35,7 @@ async function halfFinishedLoad(story: Story): Promise<void> {
   }
 }
 
-/** A disk filled up under the last commit, and a copy job dropped the checkpoint that the pointer names. */
+/** A full disk broke the last commit, and a copy job lost the checkpoint in `_last_checkpoint`. */
 async function brokenPayments(story: Story): Promise<void> {
   const { context } = story;
   story.hoursAgo(70);

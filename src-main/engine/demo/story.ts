@@ -80,7 +80,7 @@ export class Story {
     return this.landed(await staged.commit(this.task, write));
   }
 
-  /** The new version. Nobody else should be writing to a lake that is still being made. */
+  /** The committed version. Any other outcome throws, since the demo lake has no other writers. */
   landed(result: CommitOutcome): string | null {
     if (result.outcome === 'committed') return result.version;
     throw new LakewrightError(
