@@ -17,7 +17,7 @@ function quoted(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-/** The command that prints this intent's plan, quoted for a POSIX shell. `storeFlags` reach its bucket. */
+/** The POSIX shell command that prints this intent's plan. `storeFlags` select its store. */
 export function commandLine(
   { table, catalog }: TableAddress,
   intent: Intent,

@@ -104,7 +104,7 @@ export interface TrailCommit extends CommitLabel {
   readVersion: string | null;
   /** How `readVersion` is known. */
   evidence: EvidenceKind;
-  /** How many commits landed after its read version and before it. Any makes it a race. */
+  /** How many commits landed between this one's read version and itself. Above 0, it raced. */
   passed: number;
   partitions: string[];
   /** The partitions that it shares with the commits that it raced, or probably lost to. */
@@ -185,7 +185,7 @@ export interface WhatIf {
   /** B judged after A has landed, and the reverse. */
   aFirst: Fork;
   bFirst: Fork;
-  /** Those that the format has. */
+  /** The isolation levels that the format has. */
   isolationLevels: Isolation[];
   remedies: ConflictRemedy[];
   notes: string[];

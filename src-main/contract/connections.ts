@@ -76,7 +76,7 @@ export const connectionFields = {
   folder: z.string().optional(),
 };
 
-/** With an `id` and no `secrets`, that connection's are used, if they go to the same server. */
+/** With an `id` and no `secrets`, the saved secrets are used if the server is the same. */
 const access = { id: text.optional(), store: storeSettings, secrets: storeSecrets.optional() };
 
 export const connectionMethods = {

@@ -59,9 +59,8 @@ export const rowChangeKinds = ['added', 'removed', 'changed'] as const;
 export type RowChangeKind = (typeof rowChangeKinds)[number];
 
 export interface RowDiffPage {
-  /** `changed` is 0 without a key. `rewritten` rows moved between files unchanged and are hidden. */
+  /** `changed` is 0 without a key. `rewritten` rows only moved between files, and are hidden. */
   counts: Record<RowChangeKind | 'rewritten', number>;
-  /** How many data files were read. */
   filesRead: number;
   /** Columns that only `from` has. They are shown, and not compared. */
   droppedColumns: string[];
@@ -85,7 +84,7 @@ export function changedColumnLabels({ after, changedCells }: RowDiffPage): strin
   );
 }
 
-/** A row diff reads only the files that differ, but a column that comes or goes alters every row. */
+/** A row diff reads only the files that differ, but an added or dropped column alters all rows. */
 export function uncomparedColumns({ from, schema }: VersionDiff): string | undefined {
   const names = schema.flatMap(({ kind, column }) =>
     kind === 'added' || kind === 'dropped' ? column : [],

@@ -69,6 +69,6 @@ export interface ParquetFooter {
     fieldId: number | null;
   }[];
   rowGroupCount: number;
-  /** One page of them. */
+  /** One page of the file's row groups. */
   rowGroups: { index: number; rows: number; compressedBytes: number; columns: ColumnChunkInfo[] }[];
 }

@@ -59,7 +59,7 @@ export type HintPart =
   | { option: HintOption; value?: string | number; cli?: string }
   | { cli: string; window?: string };
 
-/** A next step, as data, so that the command line can name a flag where the window shows a button. */
+/** A next step, as data, so that the command line can name a flag and the window show a button. */
 export type Hint = string | HintPart[];
 
 /** Writes a hint's parts as one sentence. What is put in as text joins the text around it. */
@@ -80,7 +80,7 @@ export function withParts<Part extends Exclude<HintPart, string>>(
   return [...parts, sentence].filter((part) => part !== '');
 }
 
-/** A hint as it is sent. `hint` is the command line's wording, and `hintParts` is for the window. */
+/** A hint as it is sent: `hint` is worded for the command line, `hintParts` for the window. */
 export interface Hinted {
   hint?: string;
   hintParts?: HintPart[];

@@ -107,7 +107,7 @@ export type Plan = z.infer<typeof planDocument>;
 
 export const UPGRADE_RISK = 'protocol-upgrade';
 
-/** The risks of a plan that need the user's consent to a protocol upgrade. No file can hold it. */
+/** The plan's protocol upgrades. Each needs the user's consent, which no plan file can give. */
 export function upgradesOf({ risks }: { risks: Risk[] }): Risk[] {
   return risks.filter(({ code }) => code.startsWith(UPGRADE_RISK));
 }

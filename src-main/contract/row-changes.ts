@@ -12,7 +12,7 @@ const cells = dictionary(z.string().nullable());
 export const cellEdit = z.strictObject({ row: cells, set: cells });
 export type CellEdit = z.infer<typeof cellEdit>;
 
-/** Where a row lies, and the columns by whose values it was named: by default, all unnested ones. */
+/** A row's file and position, and the columns that identify it: by default, all unnested ones. */
 const rowPlace = z.strictObject({
   file: z.string(),
   position: z.int().min(0),

@@ -3,7 +3,7 @@ import { quotedName, quotedPath, quotedText } from './spark-quoting';
 
 const MAX_EDITS = 1000;
 const name = z.string().min(1);
-/** Names from the top down, after the edits before. Lists have `element`; maps `key` and `value`. */
+/** A column's path after the earlier edits. Lists have `element`; maps have `key` and `value`. */
 const column = z.array(z.string()).min(1);
 /** Identities from the top down. They outlast renames, and are never reused. */
 const ids = z.array(z.string());

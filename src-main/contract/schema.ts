@@ -126,7 +126,7 @@ export interface TableRules {
 export type Impact = 'compatible' | 'breaking';
 
 export interface Difference extends Omit<SchemaChange, 'kind'> {
-  /** For the last five kinds, `column` holds the name of the file, constraint, property or feature. */
+  /** For the last five kinds, `column` names the file, constraint, property or feature. */
   kind:
     | SchemaChange['kind']
     | 'length'
@@ -184,7 +184,7 @@ export interface SchemaStep {
 export interface ColumnLineage {
   ids: string[];
   fieldId: number | null;
-  /** By its last name. */
+  /** The column's most recent path. */
   path: string[];
   type: string;
   isDropped: boolean;
@@ -256,8 +256,8 @@ export const schemaMethods = {
   >(),
   'schema.draft': takes(table).returns<SchemaDraft>(),
   /**
-   * No edits discard the draft. The result is null once it is kept. If the draft is not what it
-   * `replaces`, that stays and is given.
+   * Saves the draft and returns null; an empty `edits` discards it. If the stored draft differs
+   * from `replaces`, nothing is saved and the stored edits are returned.
    */
   'schema.keep-draft': takes({
     ...table,

@@ -8,5 +8,5 @@ export function filterOf(where: string | undefined): string | undefined {
   return where?.trim() ? where : undefined;
 }
 
-/** An IANA name or an offset. It plays the part of Spark's session time zone, and is UTC by default. */
+/** An IANA name or an offset, used like Spark's session time zone. UTC by default. */
 export const zoned = { timeZone: z.string().trim().min(1).optional() };

@@ -13,7 +13,7 @@ export const consent = z.strictObject({
 });
 export type Consent = z.infer<typeof consent>;
 
-/** By name in camel case. `true` is a bare flag, a list repeats the option, and the unset are left out. */
+/** Options by camel-case name. `true` is a bare flag, a list repeats it, and unset omits it. */
 export type CommandOptions = Record<string, string | number | boolean | string[] | undefined>;
 
 /** A command line, around the table's name. */
@@ -25,7 +25,7 @@ interface CommandWords {
 }
 
 export interface IntentRules<I> {
-  /** The command that prints the intent's plan. By default, each member is the option of its name. */
+  /** The command that prints the intent's plan. By default, each member becomes an option. */
   words?(intent: I): CommandWords;
   consent?(intent: I): Consent;
   /** The user's files that it reads. Whoever applies a plan file must name them again. */

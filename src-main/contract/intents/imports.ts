@@ -8,10 +8,10 @@ export const REPLACE_ALL = 'true';
 
 /** What the user wants of one of the files' columns. */
 const columnChoice = z.strictObject({
-  /** As the files have it. */
+  /** The column's name in the source files. */
   name: text,
   as: text.optional(),
-  /** In Spark SQL. Only a new column has one, like `required`. */
+  /** A Spark SQL type. Only a new column takes `type` and `required`. */
   type: text.optional(),
   required: z.boolean().optional(),
   exclude: z.boolean().optional(),
@@ -41,7 +41,7 @@ export const convert = defineIntent(
   'convert',
   {
     ...newTable,
-    /** For a catalog's table, the folder of Parquet files. Otherwise the table's address is that. */
+    /** The folder of Parquet files, for a catalog's table. Otherwise the address names it. */
     folder: text.optional(),
     /** Types for partition columns, whose folder names do not state one. */
     columns: z.array(columnChoice.pick({ name: true, type: true })).optional(),

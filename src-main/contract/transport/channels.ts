@@ -1,4 +1,4 @@
-/** Electron's IPC channels. Apart from the messages, so that the preload script needs no library. */
+/** Electron's IPC channels. Kept in their own file so that the preload script needs no library. */
 export const channels = {
   request: 'lakewright:request',
   reply: 'lakewright:reply',
