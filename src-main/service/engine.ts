@@ -25,7 +25,7 @@ export interface ServiceOptions {
   env?: Record<string, string | undefined>;
   /** Where the user's own state is kept. Without it, nothing outlives the service. */
   dataDir?: string;
-  /** The desktop app's. Only with it do saved connections apply without being named. */
+  /** The desktop app's keychain. Without one, a saved connection applies only when it is named. */
   keychain?: Keychain;
   /** Told when the service has stopped for good, as it does when the heap is nearly full. */
   onHalt?: (reason: ErrorData) => void;

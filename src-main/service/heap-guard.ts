@@ -4,7 +4,7 @@ import { resourceLimits } from 'node:worker_threads';
 
 const MIB = 2 ** 20;
 const INTERVAL_MS = 10;
-/** Node's own, where a thread's limits do not say. V8 counts it in the limit; nothing stays in it. */
+/** Node's default. V8 counts the young generation in the heap limit, but no data stays there. */
 const YOUNG_GENERATION_MIB = 48;
 /** Garbage counts towards this share, so reaching it only triggers a collection. */
 const CROWDED_SHARE = 0.75;
@@ -39,7 +39,7 @@ export class HeapGuard {
 
   constructor(private readonly onFull: () => void) {}
 
-  /** Cheap enough for a loop, which gives the timer no turn. */
+  /** Cheap enough to call from a busy loop, during which the timer cannot fire. */
   readonly check = (): void => {
     const now = performance.now();
     if (this.#wasFull || now - this.#checkedAt < INTERVAL_MS / 2) return;

@@ -119,7 +119,7 @@ export class Service {
     );
   }
 
-  /** For an engine that can no longer be trusted. Calls fail with `reason`; a commit in flight finishes. */
+  /** For an untrustworthy engine. Calls fail with `reason`, but a commit in flight finishes. */
   halt(reason: ErrorData): void {
     this.#calls.halt(reason);
   }

@@ -29,7 +29,10 @@ async function readPlanFile(path: string): Promise<Plan> {
   return readPlan(document);
 }
 
-/** A file may name a table on this machine, in a configured catalog or in a saved connection, and never a host to contact. */
+/**
+ * A plan file may name a table that is local, in a configured catalog or in a saved connection.
+ * It may never name a host to contact.
+ */
 function addressFor(
   { table: { address } }: Plan,
   isConnected: boolean,
@@ -97,7 +100,7 @@ function agreedPlan(document: unknown, upgradeProtocol: boolean | undefined): Pl
   return plan;
 }
 
-/** A bug can strike after a commit has landed, so it is no refusal. */
+/** An internal error may come after the commit has landed, so its outcome is `unknown`. */
 function outcomeOf(result: StepResult): StepOutcome {
   if (result.outcome !== 'failed') return result;
   const error = toErrorData(result.error);

@@ -64,8 +64,8 @@ export class Stores {
   }
 
   /**
-   * Answers a cancel without waiting for a store that has stalled. The request itself goes on, since
-   * other calls may share its result. Never for work that may commit.
+   * Answers a cancel without waiting for a store that has stalled. The request itself goes on,
+   * since other calls may share its result. Never for work that may commit.
    */
   async unlessStalled<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
     let timer: NodeJS.Timeout | undefined;

@@ -52,7 +52,7 @@ export async function saveUserText(
   return { path: location };
 }
 
-/** A stored file in a place of the user's choosing, such as a plan. */
+/** Saves a versioned document, such as a plan. Refuses to overwrite one in a newer format. */
 export async function saveUserDocument(
   tables: Tables,
   path: string,
@@ -62,7 +62,7 @@ export async function saveUserDocument(
   return saveUserText(tables, path, storedText(document.formatVersion, document));
 }
 
-/** As editors and shells save text: UTF-8, or UTF-16 with its mark. */
+/** Reads UTF-8, or UTF-16 with a byte-order mark, as editors and shells save text. */
 export async function readUserText(location: string): Promise<string> {
   return decodeUserText(await readDocument(location));
 }
