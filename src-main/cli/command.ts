@@ -69,7 +69,7 @@ export class CliCommand extends Command {
     this.action((...values) => work(this.session, ...(values as never[])));
   }
 
-  /** Makes it a change. `intentOf` gets the arguments after the table, and the options. */
+  /** Makes this command plan a change. `intentOf` gets the arguments after TABLE, then options. */
   plans(intentOf: (...values: never[]) => Intent): void {
     this.changeOptions().runs((session, table: string, ...values) =>
       planChange(session, table, intentOf(...values), this.opts()),

@@ -54,7 +54,7 @@ function failureOf(
   });
 }
 
-/** The `electron` package comes without its binary, and checks the download against its own sums. */
+/** The `electron` package ships without its binary, and verifies the download by checksum. */
 export async function findElectron(
   onDownload: () => void,
   interrupted: AbortSignal,

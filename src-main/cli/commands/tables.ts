@@ -7,7 +7,7 @@ import type { CommandSession } from '../session';
 import { grid } from '../text/grid';
 import { dim, type Line } from '../text/lines';
 
-/** Each row has what TABLE and --catalog take. */
+/** Lists each table with the values to pass as TABLE and --catalog. */
 function listingLines({ root, tables }: LakeListing): Line[] {
   if (tables.length === 0) return [[`There are no tables in ${root}.`]];
   const inCatalog = tables.some(({ address }) => address.catalog !== undefined);

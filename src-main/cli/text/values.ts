@@ -19,7 +19,7 @@ export function headingsOf(columns: Column[]): Heading[] {
   return columns.map(({ name, kind }) => ({ title: name, right: kind === 'number' }));
 }
 
-/** To the second. JSON output has the rest. */
+/** Drops the fraction of a second, which JSON output keeps. */
 export function time(iso: string): string {
   return iso.replace(/\.\d+Z$/, 'Z');
 }
