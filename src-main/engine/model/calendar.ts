@@ -6,7 +6,7 @@ const EPOCH_DAY = 719_468;
 
 /** 1582-10-15. Spark's legacy calendar is Julian before it. */
 export const GREGORIAN_START_DAY = -141_427n;
-/** 1900-01-01 in UTC. From then on, a timestamp is the same in the legacy calendar in every zone. */
+/** 1900-01-01 in UTC. From then on, the legacy calendar changes no timestamp in any zone. */
 export const ZONES_AGREE_MICROS = -2_208_988_800_000_000n;
 
 export interface CivilDate {

@@ -12,20 +12,20 @@ export type WriteOperation = 'delete' | 'update' | 'merge' | 'compact' | 'rewrit
 /** What has been written for a commit, and is not in the table yet. */
 export interface Written {
   add: WrittenFile[];
-  /** Files of `remove` that stay, with more of their rows deleted. */
+  /** The files in `remove` that stay in the table, with more rows marked as deleted. */
   marked?: DataFile[];
-  /** If there are any, they cover every row that the commit changes. */
+  /** Change data files. If there are any, they cover every row that the commit changes. */
   changeData?: WrittenFile[];
-  /** By the field's identity, the last value that was generated. */
+  /** The new high-water mark of each identity column, keyed by `Field.identity`. */
   identityMarks?: Map<string, bigint>;
 }
 
 export interface Write extends Written {
   kind: 'write';
   remove: DataFile[];
-  /** Without it: an append, a whole-file delete, or an overwrite made of both. */
+  /** Absent for an append, a whole-file delete, or an overwrite made of both. */
   operation?: WriteOperation;
-  /** It is recorded, not evaluated. */
+  /** The predicate to record in the commit. It does not choose the files to remove. */
   predicate?: string;
   /** By default, the rows that match the predicate, in the files that are removed. */
   reads?: Reads;
@@ -37,7 +37,7 @@ export interface Write extends Written {
 export type Change =
   | Write
   | { kind: 'restore'; target: Snapshot; withSchema: boolean }
-  /** `undo` leads from `commit` to `parent`, the state before it, and no later commit has touched its files. */
+  /** `undo` holds the file changes from `commit` back to `parent`. No later commit touched them. */
   | { kind: 'revert'; commit: Snapshot; parent: Snapshot; undo: FileChanges }
   | {
       kind: 'create-ref';

@@ -23,7 +23,7 @@ export interface CommitOptions {
 export const PLAN_KEY = 'lakewright.plan-id';
 
 export interface StagedChange {
-  /** The table's files that come and go. Newly written files are not listed. */
+  /** The existing files that the change adds or removes. Newly written files are not listed. */
   files: FileChanges;
   /** The schema afterwards. */
   schema: Schema;
@@ -31,13 +31,13 @@ export interface StagedChange {
   risks: Risk[];
   /** The actions as text, free of clocks and random ids, so that staging again gives the same. */
   fingerprint: Iterable<string>;
-  /** What takes the change back once it has landed as `version`. */
+  /** The intent that undoes the change once it is committed as `version`. */
   undo(version: string | null): Intent | null;
-  /** What it read and what it writes, for the conflict checker. */
+  /** What the change reads and writes, for the conflict checker. */
   readWriteSet: ReadWriteSet;
-  /** What `commit` would find now. Writes nothing. */
+  /** Runs the conflict check that `commit` would run now, and writes nothing. */
   judge(task: Task, options?: CommitOptions): Promise<Fork>;
-  /** The long part of `commit`, for a caller that wants progress and to cancel. `commit` must follow. */
+  /** The slow part of `commit`, with progress and cancellation. `commit` must follow. */
   writeFiles?(task: Task): Promise<void>;
   /** Confirms the table's identity and checks every commit since the base. Cannot be cancelled. */
   commit(task: Task, options?: CommitOptions): Promise<CommitOutcome>;

@@ -30,9 +30,9 @@ export interface CommitTrace extends CommitLabel {
   /** File names. */
   added: string[];
   removed: string[];
-  /** Values that tell it from other commits, which an error may quote. */
+  /** Values that identify this commit and that a conflict error may quote. */
   stamps?: string[];
-  /** The rules that it could have made another writer break. */
+  /** The conflict rules under which this commit could have made another writer fail. */
   causes: ConflictRule[];
 }
 
@@ -46,13 +46,13 @@ export function errorsOf(engine: string, rules: [RegExp, ConflictRule][]): Error
   return rules.map(([pattern, rule]) => ({ pattern, engine, rule }));
 }
 
-/** What an error's text says of the winner. */
+/** What a conflict error's text says about the winning commit. */
 export interface WinnerClues {
-  /** The versions that it names as conflicting. */
+  /** The versions that the error names as conflicting. */
   versions: string[];
-  /** The version that the loser had read. */
+  /** The version that the failed writer had read. */
   after?: string;
-  /** The version that it found in its place. */
+  /** The version that the failed writer found in place of `after`. */
   until?: string;
   /** One of the winner's `stamps`. */
   stamp?: string;
@@ -65,7 +65,7 @@ export interface ConflictChecker {
   readonly isolationLevels: Isolation[];
   /** What the format calls marking rows as deleted, in place of rewriting their files. */
   readonly rowDeletesName: string;
-  /** The first that matches decides. */
+  /** Patterns that recognise engines' conflict errors. The first match is used. */
   readonly errorPatterns: ErrorPattern[];
   cluesIn(error: string): WinnerClues;
   /** How the table's properties tell engines to run an operation. */
@@ -73,7 +73,7 @@ export interface ConflictChecker {
     base: Snapshot,
     category: CommitCategory,
   ): { isolation: Isolation; deletionVectors: boolean };
-  /** The state with this token, to work a change out on. Null once it has been cleaned up. */
+  /** The snapshot with this token, to derive a change on. Null once it has been cleaned up. */
   baseAt(token: string, task: Task): Promise<Snapshot | null>;
   /** A past commit. `notes` say what had to be inferred about its reads. */
   past(version: string, task: Task): Promise<WinningCommit & { notes: string[] }>;

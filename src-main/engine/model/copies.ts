@@ -2,25 +2,25 @@ import { createHash } from 'node:crypto';
 import { fileKey, type DataFile, type FileChanges } from './data-file';
 
 /**
- * A file that returns under a new name carries a digest of its first name. So a revert of the
- * commit that wrote it can still find its rows.
+ * A file that is restored as a copy has a digest of its original path in its name, so that a revert
+ * of the commit that wrote the original can still find the rows.
  */
 
 const COPY_MARK = /-copy-([0-9a-f]{20})-[0-9a-f-]{36}(?=(\.\w+)?$)/;
 const LONGEST_STEM = 120;
 
-/** The same for a file and for all its copies. */
+/** The digest of a file's original path, which the file and all its copies share. */
 export function originOf(path: string): string {
   return COPY_MARK.exec(path)?.[1] ?? createHash('sha256').update(path).digest('hex').slice(0, 20);
 }
 
-/** Starts like the original's, so that bounds on paths cover both or neither. */
+/** A copy's name starts like the original's, so that bounds on paths cover both or neither. */
 export function copyName(name: string, origin: string, uuid: string): string {
   const [, stem = '', extension = ''] = /^(.*?)(\.\w+)?$/s.exec(name.replace(COPY_MARK, '')) ?? [];
   return `${stem.slice(0, LONGEST_STEM)}-copy-${origin}-${uuid}${extension}`;
 }
 
-/** Like `fileKey`, and the same for copies. */
+/** Like `fileKey`, but a copy has the same key as its original. */
 export function originKey({ location, deletes }: DataFile): string {
   return [originOf(location), ...new Set(deletes.map(({ id }) => originOf(id)).sort())].join('\0');
 }

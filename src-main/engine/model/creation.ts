@@ -16,13 +16,13 @@ export interface TableDefinition {
 }
 
 export interface NewTableSpec extends TableDefinition {
-  /** Whether the table adopts files that lie in its folder, and which know columns only by name. */
+  /** Whether the table takes over existing files in its folder, which lack field ids. */
   adopts: boolean;
 }
 
 export interface FirstFiles {
   add: WrittenFile[];
-  /** Called only when it is certain that no table holds them. */
+  /** Deletes the files. Called only when it is certain that no table holds them. */
   discard(): Promise<void>;
 }
 
@@ -31,7 +31,7 @@ export interface TableDraft extends WriteTarget {
   /** What the format settles by itself, such as the protocol. */
   items: PlanItem[];
   risks: Risk[];
-  /** As for its data files. */
+  /** The value of `DataFile.honoursLegacyCalendar` for the new table's files. */
   honoursLegacyCalendar?: boolean;
   /**
    * Creates the table with its first files. `fill` is given the target to write them for, which

@@ -75,16 +75,16 @@ export interface DataFile {
   /** Rows in the file, before deletes. */
   records: number | null;
   deletes: Deletes[];
-  /** Whether the format's readers rebase old dates where the footer names Spark's legacy calendar. */
+  /** Whether readers rebase old dates when the Parquet footer names Spark's legacy calendar. */
   honoursLegacyCalendar?: boolean;
   /** For display and grouping. */
   partition(): PartitionValue[];
   /** The value that metadata gives a top-level field in every row; undefined if it gives none. */
   constant(field: Field): Scalar | null | undefined;
-  /** Absent where the format has none. They are read as UTC, except in the view that `inZone` gives. */
+  /** Absent if the format has no such values. They are read as UTC, except through `inZone`. */
   zonelessValues?(): ZonelessValue[];
   inZone?(zone: TimeZone): DataFile;
-  /** That of such a view. */
+  /** The time zone of zoneless partition values. Set only on a file that `inZone` returned. */
   zone?: TimeZone;
   /** From partition values and statistics together: safe for skipping the file. */
   range: RangeLookup;

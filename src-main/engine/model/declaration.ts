@@ -4,16 +4,16 @@ import type { Schema } from './schema';
 export type ColumnRuleKind = 'length' | 'default' | 'generated' | 'identity' | 'identifier';
 
 export interface ColumnRule {
-  /** Names from the top down. */
+  /** The column's path, as names from the top level down. */
   column: string[];
   /** For example `varchar(9)`, or an expression in Spark SQL. */
   value: string;
 }
 
-/** All that a table or a schema file says of itself. What is absent is unknown, and not empty. */
+/** The definition stated by a table or a schema file. An absent part is unknown, not empty. */
 export interface Declaration extends Partial<Record<ColumnRuleKind, ColumnRule[]>> {
   schema: Schema;
-  /** Conditions by name. */
+  /** The conditions of CHECK constraints, by name. */
   constraints?: Record<string, string>;
   partitioning?: { column: string[]; transform: string }[];
   properties?: Record<string, string>;

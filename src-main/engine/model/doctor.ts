@@ -47,7 +47,7 @@ export interface ExamineOptions {
 export type RepairStep =
   | { kind: 'write'; location: string; content: Content }
   | { kind: 'set-aside'; location: string }
-  /** A commit or a swap of pointers, for `RepairableTable.publish`. A null `undo` bars undoing the repair. */
+  /** A commit or pointer swap for `RepairableTable.publish`. Null `undo` makes a repair final. */
   | { kind: 'publish'; summary: string; request: JsonObject; undo: JsonObject | null };
 
 /** The best repair for a finding. Its text must be free of clocks and random ids. */
@@ -71,7 +71,7 @@ export interface Problem extends Omit<Finding, 'path' | 'repairs' | 'versions' |
   location: string;
   versions?: Finding['versions'];
   rows?: Finding['rows'];
-  /** `repair` takes the fixes of damage; `relocate` takes that of `table-moved`. */
+  /** `repair` applies the fixes for damage, and `relocate` the fix for `table-moved`. */
   fix: Fix | null;
   /** True if `Examination.repairedState` assumes this fix. Without it, nothing is committed. */
   essential?: boolean;
@@ -102,7 +102,7 @@ export interface AcceptedFixes {
   fixes: Fix[];
   /** The file changes to commit on top of the repaired state. Often there are none. */
   files: FileChanges;
-  /** Files that are whole, and whose recorded size must become this. */
+  /** Intact files whose recorded size is wrong, each with the size to record. */
   resized: { file: DataFile; size: number }[];
   /** False if rows are given up. */
   keepsRows: boolean;
@@ -159,6 +159,6 @@ export interface RepairableTable {
   publish(request: JsonObject): Promise<CommitOutcome>;
   /** The files, relative to the table, that this `publish` step writes again or deletes. */
   rewrittenBy?(request: JsonObject): string[];
-  /** Adjusts a salvaged copy's definition, given the properties of the table that it is a copy of. */
+  /** Adjusts a salvaged copy's definition, given the properties of the original table. */
   copyDefinition?(definition: TableDefinition, properties: Record<string, string>): TableDefinition;
 }

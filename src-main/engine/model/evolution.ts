@@ -20,7 +20,7 @@ export interface PartitionTerm {
 export interface TableDesign {
   schema: Schema;
   properties: Record<string, string>;
-  /** Conditions by name; null where the format has none. */
+  /** The conditions of CHECK constraints, by name. Null if the format has no constraints. */
   constraints: Record<string, string> | null;
   partitioning: PartitionTerm[];
   /** Protocol features that the edits so far call for. */
@@ -29,7 +29,7 @@ export interface TableDesign {
   lastId: number;
 }
 
-/** An edit with its names looked up. Paths lead through lists and maps too. */
+/** An edit with its column names resolved to fields. Paths lead through lists and maps too. */
 export type EvolutionStep =
   | { op: 'add' | 'restore'; parent: FieldPath; field: Field }
   | { op: 'drop'; path: FieldPath }
@@ -72,7 +72,7 @@ export interface Alteration {
   clauses: string[];
   items: PlanItem[];
   risks: Risk[];
-  /** Whether a check of the rows justified it, so that any commit of rows voids it. */
+  /** Whether the change relies on a check of the rows, and so conflicts with later data changes. */
   restsOnData: boolean;
 }
 
@@ -88,11 +88,11 @@ export interface Evolution {
   readonly sparkName: string;
   periods(task: Task): Promise<SchemaPeriods>;
   declaration(): Declaration;
-  /** As it was at an earlier version; without one, before the latest change of schema. */
+  /** The declaration at `version` or, without one, before the latest change of schema. */
   pastDeclaration(version: Snapshot | undefined, task: Task): Promise<Declaration>;
   /** What the table would declare if it followed a schema file. Its other properties would stay. */
   following(stated: Declaration): Declaration;
-  /** Whom a change of a property stops, and why; undefined if nobody. */
+  /** Whether a property change breaks readers or writers, and why. Undefined if neither. */
   readonly breakage: (
     change: PlanItem,
   ) => { side: 'readers' | 'writers'; reason: string } | undefined;
@@ -104,7 +104,7 @@ export interface Evolution {
   promotes(from: DataType, to: DataType): boolean;
   /** What depends on a column, in words. */
   dependants(design: TableDesign, path: FieldPath): string[];
-  /** Throws the reason if the format forbids the step. A retype that needs a rewrite is asked too. */
+  /** Throws if the format forbids the step. Also called for a type change that needs a rewrite. */
   apply(design: TableDesign, step: EvolutionStep): StepEffect;
   /** The properties that make Spark take the upgrade. */
   sparkProperties(upgrade: Upgrade): Record<string, string>;

@@ -20,7 +20,7 @@ export const idsOf = (path: FieldPath): string[] => path.map((field) => field.id
 export const namesOf = (path: FieldPath): string[] => path.map((field) => field.name);
 export const keyOf = (path: FieldPath): string => JSON.stringify(idsOf(path));
 
-/** The schema's own fields, where the parent is empty. */
+/** The children of `parent`, or the top-level fields if `parent` is empty. */
 export function fieldsUnder(schema: Schema, parent: FieldPath): Field[] {
   return parent.length === 0 ? schema : childrenOf(lastOf(parent).type);
 }

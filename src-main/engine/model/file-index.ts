@@ -18,11 +18,11 @@ export interface TestedColumn {
 
 /** Data skipping by one predicate. */
 export interface FileFilter {
-  /** Equal keys are the same filter. */
+  /** Identifies the filter, so that its results can be cached. */
   key: string;
-  /** All that the verdict on a file depends on. */
+  /** The columns that decide whether a file is kept. */
   columns: TestedColumn[];
-  /** For a whole group of files, such as a manifest. */
+  /** Tests column ranges, which may describe a whole group of files, such as a manifest. */
   mayMatch(ranges: RangeLookup): boolean;
   keeps(file: DataFile): boolean;
 }
@@ -35,7 +35,7 @@ export interface SidePage {
   limit: number;
 }
 
-/** The totals that a filter keeps and skips, and some of the files in the order of `Snapshot.files`. */
+/** The totals that a filter keeps and skips, and a page of files in `Snapshot.files` order. */
 export interface FilteredPage {
   kept: Totals;
   skipped: Totals;
@@ -55,7 +55,7 @@ export interface FileGroup {
 export class FileIndex {
   constructor(protected readonly all: (task: Task) => AsyncIterable<DataFile[]>) {}
 
-  /** The files that the filter keeps. Callers ask `Snapshot.files`. */
+  /** The files that the filter keeps. Call this through `Snapshot.files`. */
   async *matching(filter: FileFilter, task: Task): AsyncGenerator<DataFile[]> {
     for await (const batch of this.all(task)) yield batch.filter((file) => filter.keeps(file));
   }

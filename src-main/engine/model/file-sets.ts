@@ -82,7 +82,7 @@ export function weightOf(file: DataFile): FileWeight {
   return { location: file.location, bytes: file.size, rows: liveRows(file) };
 }
 
-/** A data file on both sides only had its deletes changed, so just the difference in rows counts. */
+/** A data file on both sides only had its deletes changed, so only the row difference counts. */
 export function flowsOf(
   added: FileWeight[],
   removed: FileWeight[],

@@ -7,7 +7,7 @@ import type { Snapshot } from './snapshot';
 export const HOUR = 3_600_000;
 
 export interface Retention extends RetentionTerms {
-  /** The table property that sets the floor, where one does. */
+  /** The table property that sets the minimum retention, if there is one. */
   floorSetting?: string;
 }
 
@@ -16,9 +16,9 @@ export interface MaintenanceTerms extends Pick<MaintenanceStatus, 'checkpoints' 
   vacuum: Retention;
   targetBytes: number;
   compactionRefusal: RetentionTerms['refusal'];
-  /** What a compaction by Lakewright does otherwise than the table's settings ask. */
+  /** The ways in which a compaction by Lakewright departs from the table's settings. */
   compactionRisks: Risk[];
-  /** Whether a clean-up looks into this folder, or at this file. `path` is relative to the table. */
+  /** Whether a clean-up looks at this folder or file. `path` is relative to the table. */
   sweeps: (path: string) => boolean;
 }
 
@@ -39,9 +39,9 @@ export interface VersionAfterCleanup {
 /** Files that a clean-up leaves although the table does not need them. */
 export interface KeptFiles {
   code: string;
-  /** Follows "Left in place, ". */
+  /** Completes the sentence that starts "Left in place, ". */
   reason: string;
-  /** Given where the user should look into it. */
+  /** Set if the user should look into these files. */
   advice?: string;
   locations: Set<string>;
 }
@@ -50,11 +50,11 @@ export interface KeptFiles {
 export interface Ownership {
   /** Locations that metadata names as having been the table's. */
   named: Set<string>;
-  /** Whether the table's writers put files in the folder that holds this one. */
+  /** Whether the table's writers put files in the folder that holds `location`. */
   writesIn: (location: string) => boolean;
-  /** When the table was made, by each source that tells. */
+  /** The table's creation time, according to each source that records one. */
   createdAt: number[];
-  /** Whether it may have been made from files that were in the folder already. */
+  /** Whether the table may have been created from files that were already in the folder. */
   mayHaveAdopted: boolean;
 }
 
@@ -62,14 +62,14 @@ export interface Ownership {
 export interface CleanupAnalysis {
   /** Every location that must outlive the clean-up. */
   needed: Set<string>;
-  /** Where given, only these may go, at any age. Otherwise whatever is older than the cut-off. */
+  /** If set, only these files may be deleted, at any age. Otherwise the cut-off decides. */
   released?: Set<string>;
-  /** Given where files go by age. */
+  /** Set if files are deleted by age, to protect files that are not the table's. */
   ownership?: Ownership;
   spared?: KeptFiles[];
   items: PlanItem[];
   risks: Risk[];
-  /** Every version that metadata still has, oldest first. */
+  /** What the clean-up does to each version that metadata still has, oldest first. */
   fates(
     toDelete: Set<string>,
     missingAmong: (locations: string[]) => Promise<Set<string>>,

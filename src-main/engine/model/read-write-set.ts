@@ -38,14 +38,14 @@ export interface ReadWriteSet {
   /** False where rows only move between files. */
   changesData: boolean;
   definition: DefinitionChange[];
-  /** The ids of the applications whose progress it records. */
+  /** The application ids of the change's transaction identifiers (Delta's `txn` actions). */
   transactions: string[];
   domains: string[];
-  /** Identifies the reviewed plan that it carries out. */
+  /** Identifies the reviewed plan that the change carries out. */
   planId?: string;
-  /** It does not touch the rows that others read, like a new tag or a commit to another branch. */
+  /** True if the change leaves alone the rows that others read, as a tag or another branch does. */
   isAside: boolean;
-  /** What it did can no longer be read. */
+  /** True if the commit can no longer be read, so its effect is unknown. */
   isUnknown: boolean;
 }
 
@@ -111,7 +111,7 @@ function changedColumns(before: Field[], after: Field[], prefix = ''): string[] 
   ];
 }
 
-/** The change of schema between two, if they differ. */
+/** The columns that differ between two schemas, as one change. Empty if nothing differs. */
 export function definitionChanges(before: Schema, after: Schema): DefinitionChange[] {
   const names = [...new Set(changedColumns(before, after))];
   const order = (schema: Schema) => JSON.stringify(schema.map(({ identity }) => identity));

@@ -6,29 +6,29 @@ export type SparkQuery = (sql: string) => Promise<SparkRow[]>;
 /** A table's name on a cluster: its parts, each quoted where it must be. */
 export type SparkName = string[];
 
-/** Each part is Spark SQL already. */
+/** The options of a compaction on Spark. `where` and `sortBy` are already Spark SQL. */
 export interface SparkCompaction {
   where: string | undefined;
   sortBy: string[];
   targetBytes: number;
-  /** Makes a string literal. */
+  /** Quotes text as a Spark SQL string literal. */
   literal: (text: string) => string;
 }
 
-/** What Spark has under a name, beside what we have. */
+/** The table that Spark finds under a name, compared with the snapshot that Lakewright read. */
 export interface SparkView {
-  /** The folder, as Spark spells it. */
+  /** The table's location, as Spark reports it. */
   location: string;
   isSameState: boolean;
 }
 
-/** How Spark is spoken to about a format's tables. */
+/** The Spark SQL and session settings that differ between table formats. */
 export interface SparkDialect {
   /** What the cluster most likely calls the table. The parts are not quoted. */
   readonly likelyName: string[];
-  /** The session setting whose value Spark records in its commits. */
+  /** The session setting whose value Spark records in commits, which identifies a job's commits. */
   readonly markSetting: string;
-  /** False where a commit without the mark may still be the job's. */
+  /** False if some of the job's commits may lack the value of `markSetting`. */
   readonly marksEveryCommit: boolean;
   view(query: SparkQuery, name: SparkName, base: Snapshot): Promise<SparkView>;
   compaction(name: SparkName, how: SparkCompaction): string[];

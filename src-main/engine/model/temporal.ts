@@ -32,7 +32,7 @@ export function formatTime(ticks: bigint, unit: TimeUnit): string {
   return fraction ? `${clock}.${fraction}` : clock;
 }
 
-/** Without a zone. */
+/** Formats a timestamp as ISO 8601, with no time zone. */
 export function formatTimestamp(ticks: bigint, unit: TimeUnit): string {
   const ticksPerDay = SECONDS_PER_DAY * TICKS_PER_SECOND[unit];
   const day = floorDivide(ticks, ticksPerDay);
@@ -48,7 +48,7 @@ export function parseDate(text: string): bigint | undefined {
   return actual.month === date.month && actual.day === date.day ? BigInt(epochDay) : undefined;
 }
 
-/** Undefined also where the text is finer than the unit. */
+/** Undefined if the text is not a time of day, or is more precise than the unit. */
 export function parseTime(text: string, unit: TimeUnit): bigint | undefined {
   const match = TIME.exec(text);
   if (!match) return undefined;

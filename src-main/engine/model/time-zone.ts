@@ -3,7 +3,7 @@ import { floorDivide } from './calendar';
 
 const DAY_SECONDS = 86_400;
 const OFFSET = /^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?(?::([0-5]\d))?$/i;
-/** A Date ends here. */
+/** The last second since the epoch that a JavaScript `Date` can hold. */
 const LAST_SECOND = 8.64e12;
 
 function secondsOf(offset: string): number | undefined {
@@ -12,16 +12,16 @@ function secondsOf(offset: string): number | undefined {
   return sign ? (sign === '-' ? -size : size) : undefined;
 }
 
-/** Spark's session zone, where that is not UTC. Wherever one is optional, none means UTC. */
+/** Spark's session time zone, if not UTC. Throughout the engine, an absent zone means UTC. */
 export class TimeZone {
   private constructor(
     /** As Spark and DuckDB know it: `America/Los_Angeles` or `+05:30`. */
     readonly name: string,
-    /** The seconds east of UTC if they never change, and otherwise what tells them. */
+    /** A fixed offset in seconds east of UTC, or a formatter that gives the offset at any time. */
     readonly rules: number | Intl.DateTimeFormat,
   ) {}
 
-  /** From an IANA name or an offset. */
+  /** Parses an IANA name or an offset. Returns undefined for UTC. */
   static parse(given: string | undefined): TimeZone | undefined {
     const text = given?.trim() ?? 'Z';
     const offset = /^(Z|UTC)$/i.test(text) ? 0 : secondsOf(text);
@@ -45,7 +45,7 @@ export class TimeZone {
     });
   }
 
-  /** What its clocks show at an instant. Both are in ticks, `perSecond` to the second. */
+  /** The local time at an instant. Both are counted in ticks, `perSecond` to the second. */
   toLocal(instant: bigint, perSecond: bigint): bigint {
     return instant + BigInt(this.#offsetAt(Number(floorDivide(instant, perSecond)))) * perSecond;
   }

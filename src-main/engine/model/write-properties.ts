@@ -12,7 +12,7 @@ export interface ParquetSettings {
 }
 
 export const DEFAULT_CODEC: Codec = 'snappy';
-/** Each thread holds a row group in memory. */
+/** Caps the size of a row group, since each writer thread holds one in memory. */
 export const MOST_ROW_GROUP_BYTES = 32 * 1024 * 1024;
 
 /** Undefined for a codec that we cannot write. */
@@ -21,7 +21,7 @@ export function codecNamed(text = ''): Codec | undefined {
   return name === 'none' ? 'uncompressed' : CODECS.find((codec) => codec === name);
 }
 
-/** Spark reads brotli only with a library of its own, so it is used only where files already have it. */
+/** Spark needs an extra library for brotli, so it is used only if the table's files have it. */
 export function codecAskedFor(text?: string): Codec | undefined {
   const codec = codecNamed(text);
   return codec === 'brotli' ? undefined : codec;

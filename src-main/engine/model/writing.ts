@@ -17,7 +17,7 @@ export interface LengthLimit {
   isPadded: boolean;
 }
 
-/** Where a rewritten row keeps its id, and the version that last changed it. */
+/** The columns in which a rewritten row keeps its row id and the version that last changed it. */
 export interface Lineage {
   id: Field;
   version: Field;
@@ -28,12 +28,12 @@ export interface Lineage {
 export type ChangeKind = 'insert' | 'delete' | 'update_preimage' | 'update_postimage';
 
 export interface ChangeFeed {
-  /** Holds a `ChangeKind`. */
+  /** The column that holds each row's `ChangeKind`. */
   kind: Field;
   newLocation(partition: Partition, codec?: Codec): string;
 }
 
-/** A side file of deleted positions, while it is being put together. */
+/** A deletion vector file that is still being built. */
 export interface VectorFile {
   readonly location: string;
   /** The data file as it will be with just these positions deleted. */
@@ -41,12 +41,12 @@ export interface VectorFile {
   bytes(): Uint8Array;
 }
 
-/** What a table asks of those who write rows. Expressions are Spark SQL; fields are the schema's own. */
+/** A table's rules for new rows. Expressions are Spark SQL, and fields are the schema's own. */
 export interface WriteConstraints {
   /** Each must be true, and not null, in every new row. */
   conditions: { title: string; sql: string }[];
   generated: Map<Field, string>;
-  /** An expression, or the value itself: undefined where the table's own makes no sense to us. */
+  /** Each column's default, as an expression or a value. An unreadable value is undefined. */
   defaults: Map<Field, string | { value: Scalar | undefined }>;
   identities: Map<Field, Identity>;
   lengths: Map<Field, LengthLimit>;
@@ -68,7 +68,7 @@ export function noWriteConstraints(): WriteConstraints {
 
 export interface PartitionField {
   source: FieldPath;
-  /** From the source's value to the partition's. Null stays null. */
+  /** Maps a non-null value of the source column to its partition value. */
   transform(value: Scalar): Scalar | null;
   /** Whether all the instants of an hour share a partition. */
   isByTime?: boolean;
@@ -109,17 +109,17 @@ export interface WrittenFile {
   columns: WrittenColumn[];
 }
 
-/** All that it takes to write a table's files. */
+/** Everything that is needed to write a table's data files. */
 export interface WriteTarget {
   schema: Schema;
   layout: FileLayout;
-  /** In which the table's own expressions are evaluated. */
+  /** The time zone in which the table's expressions, such as generated columns, are evaluated. */
   zone?: TimeZone;
 }
 
 const DEFAULT_FILE_BYTES = 128 * 1024 * 1024;
 
-/** From a table's setting, such as `1048576` or `64mb`. */
+/** Parses a target file size such as `1048576` or `64mb`, with a default for other text. */
 export function targetBytesOf(setting = ''): number {
   const [, digits, unit = ''] = /^\s*(\d+)\s*([kmg]?)b?\s*$/.exec(setting.toLowerCase()) ?? [];
   return Number(digits) * 1024 ** ['', 'k', 'm', 'g'].indexOf(unit) || DEFAULT_FILE_BYTES;
