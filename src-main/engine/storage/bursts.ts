@@ -10,7 +10,7 @@ const WAITED_CALLS = 128;
 const BUFFERED_ENTRIES = 4096;
 
 /**
- * Many small calls on a disk. Where the system has the answers cached, a blocking call costs a tenth
+ * Makes many small disk calls. If the system has the answers cached, a blocking call costs a tenth
  * of one through the thread pool, so `quick` runs in short bursts between turns of the event loop.
  * `slow` takes over where the disk is slow, and wherever `quick` throws or gives undefined.
  */
@@ -40,7 +40,7 @@ export async function inBursts<T, R>(
   return results;
 }
 
-/** A folder's entries whose names sort after this one. `readdir` would sort them all, and hold them all. */
+/** A folder's entries whose names sort after `after`. `readdir` would sort and hold them all. */
 export async function entriesAfter(folder: string, after: string): Promise<Dirent[]> {
   const entries: Dirent[] = [];
   const open = await opendir(folder, { bufferSize: BUFFERED_ENTRIES });

@@ -19,7 +19,7 @@ type Fill = (file: fs.FileHandle) => Promise<void>;
 interface Copy {
   path: Promise<string>;
   size: number;
-  /** The batches that read it. A reader outside any is `undefined`, and stays until the lease ends. */
+  /** The batches that read the copy. `undefined` is a reader outside any, until the lease ends. */
   readers: Set<symbol | undefined>;
 }
 
@@ -59,7 +59,7 @@ export class FileCache {
     });
   }
 
-  /** Paths that are given out stay good until no such work is running. */
+  /** Local paths stay valid for as long as any call of `during` is running. */
   async during<T>(work: () => Promise<T>): Promise<T> {
     this.#users += 1;
     try {
@@ -69,7 +69,7 @@ export class FileCache {
     }
   }
 
-  /** Paths that are given out within `work` stay good until it ends. */
+  /** Local paths that are returned within `work` stay valid until `work` ends. */
   async batch<T>(work: () => Promise<T>): Promise<T> {
     const batch = Symbol();
     try {
@@ -92,7 +92,7 @@ export class FileCache {
     return (await fs.stat(join(await this.#open(), name)).catch(() => null)) !== null;
   }
 
-  /** The path of the copy called `name`. If there is none, `fill` writes one of about `size` bytes. */
+  /** The path of the copy `name`. If there is none, `fill` writes one of about `size` bytes. */
   async get(name: string, size: number, fill: Fill): Promise<string> {
     this.requireRoom(size);
     const root = await this.#open();
@@ -145,7 +145,7 @@ export class FileCache {
     } finally {
       await file.close();
     }
-    // One at a time, so that each sees the room that the last one left.
+    // Copies enter the cache one at a time, so that the count of free space stays right.
     await (this.#keeping = this.#keeping.then(() => this.#keep(path, kept, size)));
     return path;
   }
@@ -161,7 +161,7 @@ export class FileCache {
     }
   }
 
-  /** Once full, it clears a tenth more than it must, so as not to measure the folder for every file. */
+  /** A full cache frees an extra tenth, so that the folder is not measured for every file. */
   async #trim(wanted: number): Promise<void> {
     const root = await this.#open();
     const names = (await fs.readdir(root)).filter((name) => COPY.test(name));

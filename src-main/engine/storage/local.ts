@@ -93,7 +93,7 @@ async function isSameFile(left: string, right: string): Promise<boolean> {
   return a.ino === b.ino && a.dev === b.dev;
 }
 
-/** A rename would overwrite, and an exclusive open would show a partial file. A link does neither. */
+/** Uses a hard link: a rename would overwrite, and an exclusive open would show a partial file. */
 async function publish(
   draft: string,
   location: string,

@@ -6,7 +6,7 @@ const URL_PREFIX = /^[a-z][a-z\d+.-]+:\/\/[^/]*/i;
 const FILE_PREFIX = /^file:(?:\/\/(?:localhost)?(?=\/))?(?=\/(?!\/))/i;
 const DRIVE = /^(?:\/|file:\/\/)?([a-z]):[/\\]/i;
 const SHARE = /^\/\/([^/]+)\/([^/]+)/;
-/** Most locations have none of these, and a table can hold millions. */
+/** Matches locations that need normalising. Most do not, and a table can hold millions. */
 const IRREGULAR = /^file:|^\/?[a-z]:|\\|\/\/(?<!^[a-z][a-z\d+.-]+:\/\/)|\/\.|\/$/i;
 /** A shared access signature, a presigned URL's signature, or a password before the host. */
 const SECRET = /\?(.*&)?(sig|(x-\w+-)?signature)=|^[^/]+\/\/[^/]*:[^/]*@/i;
@@ -25,7 +25,7 @@ export function isUrl(location: string): boolean {
  */
 export function locationsOn(system: PlatformPath) {
   const isWindows = system.sep === '\\';
-  /** Windows signs in to any server that a path names, so a table may lead only to the user's own. */
+  /** Windows signs in to any server in a path, so only servers that the user named are allowed. */
   const namedServers = new Set<string>();
 
   function isAbsolute(path: string): boolean {
@@ -72,7 +72,7 @@ export function locationsOn(system: PlatformPath) {
     return normalise(resolved);
   }
 
-  /** A path or URL as a user typed it. One with a secret in it is refused before anything can repeat it. */
+  /** Resolves a typed path or URL. One with a secret is refused, so that nothing echoes it. */
   function toLocation(input: string): string {
     if (/^file:/i.test(input))
       return (isWindows ? fromWindowsPath : normalise)(decodePercents(input));

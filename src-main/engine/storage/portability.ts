@@ -12,7 +12,7 @@ export function folded(location: string): string {
   return location.normalize('NFC').toLowerCase();
 }
 
-/** Those that `named` lacks in every spelling: a disk may list `city=Oslo` for `city=oslo`. */
+/** The files not in `named`, in any spelling: a disk may list `city=Oslo` for `city=oslo`. */
 export function notAmong<T extends { location: string }>(
   files: T[],
   named: ReadonlySet<string>,
@@ -27,7 +27,7 @@ export function notAmong<T extends { location: string }>(
   return unmatched.filter(({ location }) => missing.has(folded(location)));
 }
 
-/** Escapes what else Windows forbids in a name whose special characters are already escaped. */
+/** Escapes Windows device names and a trailing dot or space. Other escaping is already done. */
 export function portableName(name: string): string {
   const escape = (character: string) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
   return name.replace(DEVICE_NAME, escape).replace(/[. ]$/, escape);

@@ -21,7 +21,7 @@ import {
   type WriteResult,
 } from './storage';
 
-/** Sends each location to the disk or to its connection. Every write passes the connection's lock. */
+/** Routes each location to the disk or its connection, which must be writable for any write. */
 export class RoutedStorage implements Storage {
   #waiting = 0;
 

@@ -56,7 +56,7 @@ export function scratchError(cause: unknown): LakewrightError {
   });
 }
 
-/** Storage explains its own failures, so a bare one for lack of room is a temporary file's. */
+/** Storage wraps its own errors, so a raw out-of-space error comes from a temporary file. */
 export function isScratchFailure(error: unknown): boolean {
   if (!isSystemError(error)) return false;
   if (error.path !== undefined) return error.path.startsWith(join(tmpdir(), 'lakewright-'));

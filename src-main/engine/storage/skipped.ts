@@ -40,7 +40,7 @@ export async function readSkipped(storage: Storage, folder: string): Promise<Set
   }
 }
 
-/** Those that a conversion of the folder did not skip. */
+/** The files that were not skipped when the folder was converted to a table. */
 export async function notSkipped<T extends { location: string }>(
   storage: Storage,
   folder: string,

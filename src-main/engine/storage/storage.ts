@@ -6,7 +6,7 @@ import { mapBounded } from '../util/concurrency';
  * permission error or a time-out is never taken for a missing file.
  */
 export interface Storage {
-  /** Null if there is nothing at the location. `expected` can save a round trip, and changes no answer. */
+  /** Null if nothing is at the location. `expected` can save a round trip, and is only a hint. */
   stat(location: string, expected?: 'folder'): Promise<Entry | null>;
   /** The names directly inside a folder, in no particular order. */
   list(folder: string, options?: ListOptions): Promise<Child[]>;
@@ -22,17 +22,17 @@ export interface Storage {
    * the store keeps no versions. `localPath` fetches one.
    */
   versions?(location: string): Promise<ObjectVersion[]>;
-  /** The bytes that `localPath` would download for these files. Throws if they cannot all be held. */
+  /** The bytes that `localPath` would download for these files. Throws if they cannot all fit. */
   downloadSize?(files: KnownFile[]): Promise<number>;
-  /** Use the function `statAll`. */
+  /** An optional fast path. Callers use the function `statAll`. */
   statAll?(locations: string[]): Promise<(Entry | null)[]>;
-  /** Use the function `readAll`. */
+  /** An optional fast path. Callers use the function `readAll`. */
   readAll?(files: KnownFile[]): Promise<Uint8Array[]>;
-  /** Use `inBatch`. */
+  /** Callers use the function `inBatch`. */
   batch?<T>(work: () => Promise<T>): Promise<T>;
-  /** For a commit that writes no file, as through a REST catalog. Throws where `write` would refuse. */
+  /** Throws if `write` would refuse. For commits that write no file, as with a REST catalog. */
   requireWritable?(location: string): Promise<void>;
-  /** Takes what a catalog of the user's says about reaching its files. */
+  /** Accepts the settings and credentials that a user's catalog gives for reaching its files. */
   grant?(grant: CatalogGrant): void;
 }
 

@@ -22,7 +22,7 @@ export interface StoredContent {
 }
 
 export function storedText(formatVersion: number, members: object): string {
-  // First in the file, and ours whatever the members say.
+  // `formatVersion` comes first in the file, and `members` cannot override it.
   const document = Object.assign({ formatVersion }, members, { formatVersion });
   return `${JSON.stringify(document, null, 2)}\n`;
 }
@@ -91,7 +91,7 @@ export class StoredFile {
     if (entry?.isFile() && entry.size <= LIMITS.documentBytes) await this.read();
   }
 
-  /** Atomic, and for this user's eyes alone. */
+  /** Writes atomically, to a file that only this user can read. */
   async write(members: object): Promise<void> {
     await this.requireNotNewer();
     await this.#save(this.path, storedText(this.formatVersion, members));

@@ -4,7 +4,7 @@ import type { Task } from '../util/task';
 import { realLocation } from './confined';
 import type { Child, Storage } from './storage';
 
-/** Every engine passes over these, but for partition folders such as `_day=1`. */
+/** Engines ignore names that start with `.` or `_`, except partition folders such as `_day=1`. */
 export function isHidden({ name, kind }: Child): boolean {
   return /^[._]/.test(name) && !(kind === 'folder' && name.includes('='));
 }

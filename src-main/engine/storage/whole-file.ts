@@ -6,7 +6,7 @@ import { renameOver } from './portability';
 
 export type WriteChunk = (chunk: string | Uint8Array) => Promise<void>;
 
-/** Where a file is written before it takes its name. Every engine ignores names that start with a dot. */
+/** A temporary name for a file being written. Engines ignore names that start with a dot. */
 export function draftIn(folder: string): string {
   return join(folder, `.lakewright-${randomUUID()}.tmp`);
 }

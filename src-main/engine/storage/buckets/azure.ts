@@ -118,7 +118,7 @@ export class AzureDriver implements Driver {
         throw new RequestFault('refused', 'the reply is not a whole listing');
       });
     } catch (error) {
-      // Starting part-way is a recent addition to the API.
+      // Older versions of the API cannot start a listing part-way, so list from the start.
       if (after === undefined || !isFault(error, 'refused')) throw error;
       return this.list({ ...request, after: undefined }, attempt);
     }

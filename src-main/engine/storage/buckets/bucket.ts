@@ -43,7 +43,7 @@ export function childrenOf(root: string, key: string, pages: ListPage[]): Child[
   const children = new Map<string, Child>();
   const add = (whole: string, rest: Pick<Child, 'kind' | 'entry'>) => {
     const name = whole.slice(prefix.length);
-    // No location can spell these.
+    // A location cannot contain an empty name, `.` or `..`, so such objects are left out.
     if (whole.startsWith(prefix) && !['', '.', '..'].includes(name))
       children.set(name, { name, location: `${root}/${whole}`, ...rest });
   };
@@ -87,10 +87,10 @@ export class Bucket {
     return entry;
   }
 
-  /** The listing also confirms an absence: a HEAD says 404 for a missing bucket or a wrong endpoint too. */
+  /** A listing confirms an absence, since HEAD also gives 404 for a wrong bucket or endpoint. */
   async stat(key: string, expected?: 'folder'): Promise<Entry | null> {
     const early = expected && this.page(key, { limit: 2 });
-    // The HEAD may settle the matter, and its failure is the one to report.
+    // The listing may never be awaited, if the HEAD below finds the object or fails.
     early?.catch(() => undefined);
     let denial: RequestFault | undefined;
     // Rights are often given on `table/*`, which leaves out the name `table` itself.
@@ -182,7 +182,7 @@ export class Bucket {
     this.#requests.close();
   }
 
-  /** With versioning, MinIO goes on listing a folder whose files are all deleted. A walk must be able to enter it. */
+  /** With versioning, MinIO still lists a folder of deleted files, and a walk must enter it. */
   async #isListed(key: string): Promise<boolean> {
     if ((await this.stat(key))?.kind === 'folder') return true;
     const siblings = await this.#requests

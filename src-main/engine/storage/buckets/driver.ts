@@ -10,7 +10,7 @@ export interface RequestAttempt {
 
 export interface ObjectHead {
   entry: Entry;
-  /** The mark of the write that made it, if one of ours did. */
+  /** The `PutRequest.mark` stored with the object, if Lakewright wrote it. */
   mark: string | undefined;
 }
 
@@ -50,7 +50,7 @@ export interface Upload {
   abandon(attempt: RequestAttempt): Promise<void>;
 }
 
-/** The requests of one kind of store, for one bucket. Every failure is a `Fault`. */
+/** The requests of one kind of store, for one bucket. Every failure is a `RequestFault`. */
 export interface Driver {
   /** The server's clock less `performance.now()`, once it has answered. */
   readonly clockLead: number | undefined;
@@ -65,7 +65,7 @@ export interface Driver {
   close(): void;
 }
 
-/** Azure allows no hyphen in the name, and some proxies drop a header with an underscore. */
+/** The metadata key of a write's mark. Azure bans hyphens, and some proxies drop underscores. */
 export const MARK = 'lakewrightwrite';
 
 export function fileEntry(size = 0, modified?: Date, tag = ''): Entry {

@@ -132,7 +132,7 @@ export function replyFault(
   return new RequestFault(kind ?? general, `HTTP ${status}${name && ` ${name}`}`);
 }
 
-/** For a request with no whole reply. Unless it certainly never left, it may have been carried out. */
+/** For a request with no complete reply. Unless it was never sent, the store may have acted. */
 export function networkFault(error: unknown): RequestFault {
   const code = plainCode((error as NodeJS.ErrnoException).code);
   if (/^(ENOTFOUND|EAI_AGAIN|ECONNREFUSED)$/.test(code))

@@ -5,7 +5,7 @@ import { holdsSecret, normalise } from '../locations';
 const BUCKET_URL = /^(s3[an]?|abfss?|wasbs?|az):\/\/([^/]*)\/?(.*)$/is;
 const AZURE_AUTHORITY = /^([^@]+)(?:@([^.]+)\.(?:dfs|blob)\.([a-z\d.-]+))?$/i;
 
-/** A location in object storage. A URL only ever selects a connection: no request goes to its host. */
+/** A location in object storage. Its URL only selects a connection: no request goes to its host. */
 export interface ObjectLocation {
   kind: StoreSettings['kind'];
   bucket: string;

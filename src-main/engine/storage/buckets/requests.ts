@@ -13,7 +13,7 @@ const SLOWEST_UPLOAD = 16;
 /** How to reach a store. */
 export interface Access {
   store: StoreSettings;
-  /** `renew` is set once the last ones have been refused. */
+  /** `renew` is true after the store has refused the previous credentials. */
   secrets(renew: boolean): Promise<StoreSecrets>;
 }
 

@@ -7,7 +7,7 @@ const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
 type Credentials = Extract<NonNullable<S3ClientConfig['credentials']>, () => unknown>;
 
-// The notice is for those who choose the SDK's version, and would spoil the command line's output.
+// The SDK's warning about the Node version is for developers, and would clutter the CLI's output.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 function signInFault(error: unknown): RequestFault {

@@ -63,7 +63,7 @@ function faultOf(error: unknown, onStatus: Record<number, FaultKind>): RequestFa
   return kind ? new RequestFault(kind) : replyFault(statusCode, Code, KNOWN);
 }
 
-/** Keys are asked for in URL encoding, since XML cannot hold every character. Not every store obliges. */
+/** Keys are requested URL-encoded, as XML cannot hold every character. Some stores ignore that. */
 function keyDecoder({ EncodingType }: { EncodingType?: string }): (key?: string) => string {
   return (key = '') =>
     EncodingType === 'url' ? decodeURIComponent(key.replaceAll('+', ' ')) : key;
@@ -268,7 +268,7 @@ export class S3Driver implements Driver {
     });
   }
 
-  /** Where the user set no region, it goes once to the one that the store names. */
+  /** If the user set no region, a request is retried once in the region that the store names. */
   async #send<T>(
     attempt: RequestAttempt,
     request: (client: s3.S3Client, options: { abortSignal: AbortSignal }) => Promise<T>,

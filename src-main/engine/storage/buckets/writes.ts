@@ -25,9 +25,9 @@ async function ownerOf(requests: Requests, key: string, mark: string) {
 }
 
 /**
- * Sends the request that makes an object appear. After a failure that may have been carried out, it
- * looks before it sends again. Every try has the same key, condition and mark, so at most one lands,
- * and one that lands late is recognised as ours.
+ * Sends the request that creates an object. After a failure that may have been carried out, it
+ * checks the object before sending again. Every try has the same key, condition and mark, so at
+ * most one lands, and one that lands late is recognised as ours.
  */
 async function publish(
   requests: Requests,
@@ -94,7 +94,7 @@ async function uploadInParts(
   }
 }
 
-/** Bytes in memory, as every commit's are, go in one request: the kind that `requireSafeStore` tries. */
+/** Bytes in memory, such as a commit, go in one put: the request that `requireSafeStore` tests. */
 export async function writeObject(
   requests: Requests,
   key: string,
@@ -122,8 +122,8 @@ export async function deleteObject(requests: Requests, key: string): Promise<voi
 
 /**
  * Creates a scratch object twice. A store that allows it would let two commits take one version.
- * The only proof is the store's own refusal of the second put. `writeObject` also says `exists` after
- * throttling or a server error, which is right only once the store is known to honour the condition.
+ * The only proof is the store's refusal of the second put. `writeObject` also says `exists` after
+ * throttling or a server error, which is right only once the store has passed this test.
  */
 async function honoursCondition(requests: Requests, key: string): Promise<boolean | undefined> {
   const bytes = Buffer.from('probe');
@@ -138,12 +138,12 @@ async function honoursCondition(requests: Requests, key: string): Promise<boolea
   } catch (error) {
     return faultAs(false, 'unsupported')(error);
   } finally {
-    // Credentials that may write and not delete leave it behind, and every engine ignores its name.
+    // Without the right to delete, the scratch object stays. Engines ignore its hidden name.
     await deleteObject(requests, key).catch(() => undefined);
   }
 }
 
-/** Tries the store beside `key`, which is where credentials for one table allow it. */
+/** Tests conditional puts beside `key`, where credentials limited to one table can write. */
 export async function requireSafeStore(
   requests: Requests,
   { key, root }: { key: string; root: string },

@@ -36,7 +36,7 @@ export interface BucketRoute {
 
 export interface ConnectionOptions {
   env: StorageProperties;
-  /** Otherwise only the one that LAKEWRIGHT_CONNECTION names applies, so a script is never surprised. */
+  /** If false, only the connection named by LAKEWRIGHT_CONNECTION applies, as scripts expect. */
   usesAllSaved: boolean;
 }
 

@@ -100,7 +100,7 @@ export function checkedSettings(store: StoreSettings, source: string): StoreSett
   );
 }
 
-/** The SDKs' chains read the process's own environment, so a service that was given another has none. */
+/** The SDKs' credential chains read `process.env`, so they are turned off for any other `env`. */
 export function accessFor(
   env: StorageProperties,
   store: StoreSettings,

@@ -35,7 +35,7 @@ function endpointIn(properties: StorageProperties, { kind }: ObjectLocation): st
   return firstOf(properties, kind === 's3' ? 's3.endpoint' : 'adls.endpoint');
 }
 
-/** Whether it can be followed without sending the user's own credentials where they never pointed. */
+/** Whether a grant is usable without sending the user's credentials to an unchosen endpoint. */
 export function isUsable(grant: CatalogGrant, place: ObjectLocation): boolean {
   return !grant.vended || vendsSecrets(grant, place) || !!endpointIn(grant.configured, place);
 }

@@ -82,7 +82,7 @@ export class SavedConnections {
     return updating;
   }
 
-  /** Keeps them in memory, and gives what may be written to the file. */
+  /** Keeps the secrets in memory, and returns them encrypted for the file, if a keychain can. */
   async seal(id: string, store: StoreSettings, secrets: StoreSecrets): Promise<string | undefined> {
     const contents = { audience: audienceOf(store), secrets };
     this.#unsealed.set(id, contents);
@@ -93,7 +93,7 @@ export class SavedConnections {
     this.#unsealed.delete(id);
   }
 
-  /** A connection's secrets, if they are to be had and were entered for the same server as `store`. */
+  /** A connection's secrets, if available and entered for the same server as `store`. */
   async secretsFor(
     { id, sealedSecrets }: ConnectionRecord,
     store: StoreSettings,
@@ -116,7 +116,7 @@ export class SavedConnections {
     const { path } = this.#file;
     const { data, error } = document.safeParse(content.json);
     if (data) return data.connections;
-    // It names the place alone, since someone may have typed a secret there.
+    // The error names the setting and not its value, which may be a secret.
     const place = error.issues[0]?.path.join('.');
     const cause = place ? `${place} is missing or not valid` : `it ${notAnObject(content)}`;
     throw new LakewrightError('invalid-input', `${path} is damaged: ${cause}.`, {
