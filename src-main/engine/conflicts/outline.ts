@@ -3,7 +3,7 @@ import { plural } from '../../contract/text';
 import { filesRead, targetsOf, type ReadWriteSet, type TouchedFile } from '../model/read-write-set';
 import { aspectsIn, namesIn, partitionOf } from './clashes';
 
-/** Describes read and write sets for display. */
+/** Describes what a change reads and writes, for display. */
 
 const MOST_PARTITIONS = 24;
 const MOST_NAMES = 4;
