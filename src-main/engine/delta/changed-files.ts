@@ -56,7 +56,7 @@ async function split(snapshot: DeltaSnapshot, names: Set<string>, task: Task) {
   return { named, others: [all.files - some.files, all.bytes - some.bytes].join() };
 }
 
-/** Looks only at the files that can differ, by the commits in between or else by the checkpoints. */
+/** Compares only the files that can differ, going by the commits between or the checkpoints. */
 export async function changedFiles(
   from: DeltaSnapshot,
   to: DeltaSnapshot,

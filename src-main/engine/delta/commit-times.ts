@@ -19,9 +19,9 @@ interface FileTime {
 }
 
 interface FileTimes {
-  /** As storage gives them. */
+  /** The commit files' modification times, as storage reports them. */
   recorded: FileTime[];
-  /** Each moved forward where it is not later than the one before. */
+  /** The same times, each moved forward if needed to be later than the one before. */
   byVersion: Map<number, number>;
   /** Whether the file times increase without adjustment. They do unless the log has been copied. */
   standAlone: boolean;
@@ -72,7 +72,7 @@ export class CommitTimes {
     return (await this.log.entryOf(commitName(version), this.listing))?.modified ?? null;
   }
 
-  /** Like `of` on each. */
+  /** The times of several commits, as `of` gives them. */
   async ofEach(versions: number[], actions: Actions[]): Promise<(number | null)[]> {
     const { byVersion } = await this.#fileTimes();
     const times: (number | null)[] = [];

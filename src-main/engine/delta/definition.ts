@@ -24,7 +24,7 @@ import type { Metadata, Protocol } from './log/actions';
 import { MAPPING_MODE } from './property-names';
 import { parseSchema, parseTypeName, rawFields, type MappingMode, type RawField } from './schema';
 
-/** Other engines keep a view of the table up to date at each commit, and we would not. */
+/** Metadata that other engines regenerate at each commit, and that Lakewright would leave stale. */
 const DERIVED_VIEWS = [
   { property: /^delta\.universalFormat\.enabledFormats=\S/i, name: 'UniForm metadata' },
   {
@@ -51,7 +51,7 @@ export function requireReadableProtocol(protocol: Protocol): void {
   }
 }
 
-/** A protocol and metadata, interpreted: the schema, the features in use, and what they rule out. */
+/** A protocol and metadata, interpreted: the schema, the features in use, and what they forbid. */
 export class DeltaDefinition {
   readonly mappingMode: MappingMode;
   readonly schema: Schema;

@@ -86,7 +86,7 @@ export function vectorDeletes(
     try {
       return unframe(await storage.read(location, range));
     } catch (error) {
-      // Asked only now, since a frame that passes its checksum proves that the file is there.
+      // Check the file only after a failure: a vector with a valid checksum proves that it exists.
       await checkedPath(storage, { location, size: fileSize });
       throw error;
     }

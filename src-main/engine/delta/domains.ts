@@ -11,7 +11,7 @@ function setting(configuration: string | undefined, key: string): Json | undefin
   return orUndefined(() => member(parseJson(configuration ?? '{}'), key));
 }
 
-/** The log has physical names: as lists of parts from Spark, as plain strings in the protocol's example. */
+/** Clustering columns by physical name: lists from Spark, strings in the protocol's example. */
 export function clusteringPaths(configuration: string | undefined): string[][] {
   const columns = setting(configuration, 'clusteringColumns');
   return (Array.isArray(columns) ? columns : []).map((column) =>

@@ -19,7 +19,7 @@ import { unreadableAsNull, type Versions } from './versions';
 const MAX_COMMITS_AFTER = 1000;
 const UNKNOWN = { added: null, removed: null };
 
-/** The table's sums, and those of its live files that a page of commits touches. */
+/** The table's totals, and the live files that a page of commits touches. */
 interface RunningTotals {
   sums: FileSums;
   live: Map<string, Add>;
@@ -117,8 +117,8 @@ function isFarOff({ checkpoints }: LogListing, version: number): boolean {
 }
 
 /**
- * `wanted` ascends, and so does the result. `isUrgent` leaves totals unknown where they would take
- * a long replay. They cannot be worked backwards, since an `add` does not say whether its file is new.
+ * `wanted` and the result ascend. `isUrgent` leaves totals unknown if they need a long replay.
+ * Totals cannot be worked backwards, since an `add` does not say whether its file is new.
  */
 async function summariseCommits(
   versions: Versions,
@@ -155,7 +155,7 @@ async function summariseCommits(
     ) {
       runningTotals = await ledgerAt(versions, version, names, task);
     }
-    // A missing commit has no time of its own, and is filed with a neighbour.
+    // A missing commit has no time of its own, so it takes that of a neighbouring commit.
     time =
       ownTimes[index] ??
       (time ||

@@ -84,7 +84,7 @@ function parseType(json: Json | undefined, mode: MappingMode): DataType {
   }
 }
 
-/** The nearest struct field holds the collations inside lists and maps, by paths such as `tags.element`. */
+/** Collations inside lists and maps are on the nearest struct field, by path: `tags.element`. */
 function collated(type: DataType, path: string, collations: Json | undefined): DataType {
   if (collations === undefined || type.kind === 'struct') return type;
   const collation = member(collations, path);

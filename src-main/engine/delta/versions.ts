@@ -16,7 +16,7 @@ import { LONG_LOG } from './log/listings';
 import type { DeltaLog } from './log/log';
 import { DeltaSnapshot } from './snapshot';
 
-/** How far before a version to list a bucket: enough to find its checkpoint, and to settle its commit time. */
+/** How many earlier versions to list in a bucket, to find a checkpoint and settle commit times. */
 const LOOK_BACK = 100;
 
 const lookBack = ({ root }: DeltaLog): number => (isUrl(root) ? LOOK_BACK : LONG_LOG);
@@ -24,7 +24,7 @@ const lookBack = ({ root }: DeltaLog): number => (isUrl(root) ? LOOK_BACK : LONG
 export interface Readable {
   /** The newest version that can be read, if any. */
   snapshot: DeltaSnapshot | null;
-  /** Why later ones cannot. */
+  /** Why later versions cannot be read. */
   damage: LakewrightError | null;
 }
 
@@ -142,7 +142,7 @@ export class Versions {
     );
   }
 
-  /** The listing must be whole. */
+  /** Time travel to a timestamp. The listing must cover the whole log. */
   async #atTime(instant: number, task: Task): Promise<DeltaSnapshot> {
     const times = await this.times(task);
     const version = await times.versionAt(instant);

@@ -52,7 +52,7 @@ export function touched(
   return { location, partition: () => [], range: () => ({}), partitionRange: () => ({}) };
 }
 
-/** The read and write set in a commit's actions. Of reads, they show only a blind append. */
+/** Derives a read and write set from a commit. Its actions show no reads, only a blind append. */
 export function readWriteSetOf(
   log: DeltaLog,
   before: DeltaDefinition,
@@ -76,7 +76,7 @@ export function readWriteSetOf(
       ...(actions.metadata ? metadataChanges(before, after) : []),
     ],
     transactions: actions.transactions.map(({ appId }) => appId),
-    // Every writer moves the row id mark, and a rebase takes fresh ids.
+    // Row tracking is no conflict: all writers move its high-water mark, and a retry takes new ids.
     domains: actions.domains
       .map(({ domain }) => domain)
       .filter((name) => name !== ROW_TRACKING_DOMAIN),

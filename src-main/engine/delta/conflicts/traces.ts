@@ -12,7 +12,7 @@ import { actionFileName } from '../log/paths';
 import type { Versions } from '../versions';
 import { commitLabel } from './read-write-sets';
 
-/** As the log spells the values, since old commits may be of another schema and partitioning. */
+/** Partition labels from the log's raw values, since old commits may have another schema. */
 function partitionsIn(files: FileAction[], latest: DeltaDefinition | undefined): string[] {
   const nameOf = (stored: string) =>
     latest?.partitionFields.find(({ identity }) => identity === stored)?.name ?? stored;

@@ -20,7 +20,7 @@ export interface BrokenCheckpoint {
   /** The file at fault. */
   location: string;
   evidence: string;
-  /** Set where the originals of its files were found. It is then among the survey's sound ones. */
+  /** Set if originals of its files were found. The survey then counts the checkpoint as valid. */
   recovery?: Fix;
   /** Set if the checkpoint is readable but lacks some files. */
   short?: { checkpoint: Checkpoint; expected: number | undefined };

@@ -78,7 +78,7 @@ async function pointerProblems(
   ];
 }
 
-/** Whether the commits from the sound checkpoint on to this one were cleaned up, rather than damaged. */
+/** Whether the commits between the valid checkpoint and this one were cleaned up, not damaged. */
 function isOnlyBase(survey: LogSurvey, { files }: BrokenCheckpoint): boolean {
   const first = (survey.base?.version ?? -1) + 1;
   const oldest = survey.listing.commits[0] ?? Infinity;

@@ -21,7 +21,7 @@ const NOTHING_FOUND = warning(
   'No file of the commit was found. If it restored files, or added some that are gone too, their rows stay out.',
 );
 
-/** A new vector leaves the number and size of the files as they were, and older writers do not count it. */
+/** A new deletion vector changes no file count or size, and older writers' metrics omit it. */
 const VECTORS_LOST = warning(
   'deletes-lost',
   'Nothing counts the deletion vectors that the commit wrote. Rows that it deleted by a lost one come back.',
@@ -69,7 +69,7 @@ async function choose(
       };
   }
   const alike = namedByWriter(adoptable);
-  // Only a writer makes a second attempt. Equal files of other names were converted, and all count.
+  // Only files with a writer's UUID names can be retries. Others were converted, and all count.
   const written = alike.filter(({ path }) => UUID.test(path));
   const superseded = new Set(await comparison.superseded(written.map(({ add }) => add)));
   return {
@@ -143,7 +143,7 @@ function rolledBack({ partial }: LostCommit): Reconstruction {
   };
 }
 
-/** Rebuilds a commit from what is left of it, from later commits, and from files that nothing names. */
+/** Rebuilds a commit from what is left of it, from later commits, and from orphan files. */
 export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> {
   const { survey, version, partial, live, definition } = lost;
   const { root } = survey.log;

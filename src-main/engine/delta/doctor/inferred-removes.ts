@@ -23,7 +23,7 @@ function filesOfSize(candidates: Add[], files: number, bytes: number): Add[] {
   return onlySubset(weighed, { files, rows: bytes })?.map(({ add }) => add) ?? [];
 }
 
-/** How many more files the commit removed, and of what size, by its checksum or else its metrics. */
+/** The count and size of the commit's remaining removes, by its checksum or else its metrics. */
 async function stillToRemove(
   lost: LostCommit,
   adds: Add[],
@@ -101,7 +101,7 @@ function filesOfDelete(
   return rest ? [...sources, ...rest.map(({ add }) => add)] : [];
 }
 
-/** Which of the `candidates` a lost commit removed, given what it added and what is known to be `gone`. */
+/** Which of the `candidates` a lost commit removed, given its adds and the files known `gone`. */
 export async function inferRemoves(
   lost: LostCommit,
   comparison: RowComparison,

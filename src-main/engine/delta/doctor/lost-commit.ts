@@ -10,7 +10,7 @@ import type { LogSurvey } from './survey';
 /** What is left of a damaged commit. */
 export interface PartialCommit {
   actions: Actions;
-  /** Its whole and valid actions, but for the commitInfo and the files that it adds and removes. */
+  /** The valid actions that survive, other than `commitInfo`, `add` and `remove`. */
   others: JsonObject[];
 }
 
@@ -26,7 +26,7 @@ export function partialCommitOf(bytes: Uint8Array | null): PartialCommit {
         if (!['add', 'remove', 'commitInfo'].includes(kind)) partial.others.push({ [kind]: body });
       }
     } catch (error) {
-      // Anything else is the damage.
+      // A line that does not parse is skipped, unless it exceeds an input limit.
       rethrowPastLimit(error, 'damaged commit');
     }
   }
@@ -38,10 +38,10 @@ export interface LostCommit {
   survey: LogSurvey;
   version: number;
   partial: PartialCommit;
-  /** The version before it. */
+  /** The table's state just before the commit. */
   before: LogState;
   live: Add[];
-  /** As the commit left it, as far as is known. */
+  /** The protocol and metadata after the commit, as far as they are known. */
   definition: DeltaDefinition;
 }
 

@@ -45,7 +45,7 @@ export interface DeltaOrphans {
   unreadable: UnreferencedFile[];
   /** Parquet files that were passed over for any other reason. */
   others: UnreferencedFile[];
-  /** Whether times could be used. A copy resets them. */
+  /** Whether file times could be used. Copying a table resets them. */
   isTimed: boolean;
 }
 
@@ -175,7 +175,7 @@ function addFor({ path, size, modified }: UnreferencedFile, partitionFields: Fie
   return tryOr(parse, null, 'broken-table') && add;
 }
 
-/** Those that decode as the table's, with their rows counted. */
+/** The files that can be read as the table's data files, each with its row count. */
 export async function readable<T extends { location: string; add: Add }>(
   survey: LogSurvey,
   definition: DeltaDefinition,
@@ -197,7 +197,7 @@ export async function readable<T extends { location: string; add: Add }>(
     const decoded = await decodeFiles(session, local, definition.schema);
     const whole = local.flatMap((each, index) => {
       const result = decoded[index];
-      // To leave it out would give up rows that other engines may read.
+      // Skipping a file that our reader declines would lose rows that other engines may read.
       if (result && 'fault' in result && result.fault === 'declined')
         throw declined(each.file.location, result.reason);
       return result && 'rows' in result && result.rows > 0 ? [{ ...each, rows: result.rows }] : [];

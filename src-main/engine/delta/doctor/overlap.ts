@@ -35,7 +35,7 @@ export class RowComparison {
     return JSON.stringify(this.#view(add).partition());
   }
 
-  /** Those that storage has, at their recorded size. */
+  /** The files that exist in storage at their recorded size. */
   async present(adds: Add[]): Promise<Add[]> {
     const { storage } = this.survey.context;
     const entries = await mapBounded(adds, (add) => storage.stat(this.survey.locationOf(add)));
@@ -74,7 +74,7 @@ export class RowComparison {
     });
   }
 
-  /** Of files given oldest first, those that a later one repeats: a first attempt, or a rewritten file. */
+  /** Of files given oldest first, those whose rows a later file repeats: a retry or a rewrite. */
   async superseded(adds: Add[]): Promise<Add[]> {
     if (adds.length < 2) return [];
     const pairs = await this.#comparing(adds, async (session) => {

@@ -31,7 +31,7 @@ export function checksumActions(checksum: Checksum): Actions {
       try {
         if (isJsonObject(body)) collectAction(actions, kind, body);
       } catch {
-        // The caller checks what it needs.
+        // An invalid action is skipped. The caller checks that it has the actions it needs.
       }
     }
   }

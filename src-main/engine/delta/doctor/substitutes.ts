@@ -89,7 +89,7 @@ class Unwinding {
     this.undone.add(rewrite);
     for (const output of rewrite.outputs) {
       if (this.files.has(fileKey(output))) continue;
-      // It may have gone into a later compaction. If rows were deleted from it, there is no way back.
+      // A later compaction may have consumed this output. One with deleted rows cannot be undone.
       const later = this.#find('inputs', output);
       if (!later || !this.#undo(later)) return false;
     }

@@ -20,13 +20,13 @@ import { DeltaSnapshot } from '../snapshot';
 export interface BrokenCommit {
   version: number;
   code: FindingCode;
-  /** A clause. */
+  /** What is wrong with the commit, as a clause for a message. */
   reason: string;
-  /** What is left of it; null where there is no file. */
+  /** What is left of the commit file. Null if the file is missing. */
   bytes: Uint8Array | null;
 }
 
-/** A log file of JSON. */
+/** Reads a JSON log file. Null if it does not exist. */
 export async function readIfPresent(
   { storage }: EngineContext,
   location: string,
@@ -44,10 +44,10 @@ export async function readIfPresent(
 
 /** The log as the doctor read it. Fixes are applied to it as found, so later checks see them. */
 export class LogSurvey {
-  /** Those that parse, and those that have been repaired. */
+  /** The commits that parse or have been repaired, by version. */
   readonly commits = new Map<number, Actions>();
   readonly broken = new Map<number, BrokenCommit>();
-  /** The sound ones that were read, newest first. */
+  /** The valid checkpoints that were read, newest first. */
   readonly checkpoints: Checkpoint[] = [];
   /** Files that a rebuilt commit rejected as foreign or superseded. No other may adopt them. */
   readonly dismissed = new Set<string>();
@@ -110,13 +110,13 @@ export class LogSurvey {
     return readChecksum(this.log, this.listing, version);
   }
 
-  /** Null also if what is left of the commit names another transaction. */
+  /** The version's checksum. Null if it is absent, or its `txnId` differs from the commit's. */
   async checksumOf(version: number, { commitInfo }: Actions): Promise<Checksum | null> {
     const checksum = await this.checksum(version);
     return checksum?.txnId === (commitInfo?.txnId ?? checksum?.txnId) ? checksum : null;
   }
 
-  /** For those of the log files that are there. */
+  /** The steps that set these log files aside. Files that are not listed are skipped. */
   settingAside(names: string[]): RepairStep[] {
     return names
       .filter((name) => this.listing.names.has(name))

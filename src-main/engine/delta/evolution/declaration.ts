@@ -44,7 +44,7 @@ function protocolOf(
   return { label: describeProtocol(protocol), features };
 }
 
-/** What the schema's own JSON holds. */
+/** The part of a declaration that the schema JSON holds: the columns and their rules. */
 export function columnDeclaration(definition: DeltaDefinition): Declaration {
   const { schema } = definition;
   const rules = <T>(byField: Map<Field, T>, describe: (rule: T) => string) =>

@@ -63,7 +63,7 @@ function storedType(type: DataType): DataType {
 function sparkProperties({ feature }: Upgrade): Record<string, string> {
   if (feature === 'columnMapping') return { [MAPPING_MODE]: 'name' };
   if (feature === 'typeWidening') return { [TYPE_WIDENING]: 'true' };
-  // Spark turns the others on by itself.
+  // Spark enables any other feature by itself when a statement needs it.
   return ['timestampNtz', 'variantType'].includes(feature)
     ? { [`delta.feature.${feature}`]: 'supported' }
     : {};

@@ -17,7 +17,7 @@ export const STATISTICS_COLUMNS = 'delta.dataSkippingStatsColumns';
 interface Setting {
   accepts: RegExp;
   expected: string;
-  /** The feature that a value calls for. */
+  /** The table feature that is required when the value matches the pattern. */
   calls?: [value: RegExp, feature: string];
 }
 
@@ -137,7 +137,7 @@ export function checkProperty(written: string, value: string | null): PropertyCh
   return { key, feature: setting.calls?.[0].test(value) ? setting.calls[1] : undefined };
 }
 
-/** Spark refuses to write while this property names a column that the table lacks. */
+/** Parses a comma-separated list of column paths, as in `delta.dataSkippingStatsColumns`. */
 
 export function parseColumns(text: string): string[][] {
   const cursor = new Cursor(text);
@@ -164,7 +164,7 @@ export function requireStatisticsColumns(
   }
 }
 
-/** The properties, with that list following renames and drops. */
+/** Applies renames and drops to `STATISTICS_COLUMNS`: Spark cannot write if a column is missing. */
 export function followStatisticsColumns(
   before: TableDesign,
   schema: Schema,

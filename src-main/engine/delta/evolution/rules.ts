@@ -184,7 +184,7 @@ export class DeltaEvolutionRules {
       throw unsafe('The table would have only partition columns.', 'Add another column first.');
   }
 
-  /** A rename or a drop. Mapping comes first, while every column still has its stored name. */
+  /** A rename or a drop. Column mapping is enabled first, so physical names match the files. */
   #remapped(before: TableDesign, step: EvolutionStep & { path: FieldPath }): Outcome {
     const design = withMapping(before);
     const numbered = lastOf(pathByIds(design.schema, idsOf(step.path)) ?? step.path);

@@ -27,11 +27,11 @@ const unwrapped = (json: Json | undefined) =>
   member(json, 'type') === 'udt' ? member(json, 'sqlType') : json;
 
 /**
- * Writes a schema over the JSON that it came from, so that what the model does not hold survives:
- * column metadata, lengths, user-defined types. Each type is looked up in the newest schema that has it.
+ * Writes a schema over its original JSON, to keep what the model does not hold: column metadata,
+ * lengths, user-defined types. Each type is looked up in the newest schema that has it.
  */
 export class SchemaWriter {
-  /** `changeExtras` joins the record of each type change. `restored` holds identities. */
+  /** `restored` holds field identities. `changeExtras` is added to each type change's record. */
   constructor(
     private readonly restored: Set<string>,
     private readonly changeExtras: JsonObject,

@@ -17,7 +17,7 @@ export interface DeltaSchemaPeriods {
 
 const known = new WeakMap<LogState, DeltaSchemaPeriods>();
 
-/** Identity marks and ids change without any change that a reader would see. */
+/** The schema as text for comparing, without the ids and stored names that users do not see. */
 const outline = ({ schema }: DeltaDefinition) =>
   JSON.stringify(schema, (key, value: unknown) =>
     ['id', 'stored'].includes(key) ? undefined : value,

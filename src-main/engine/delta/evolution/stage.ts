@@ -67,7 +67,7 @@ export async function definitionAfter(
   const widening = featureName(definition, 'typeWidening');
   const writer = new SchemaWriter(
     new Set(restored.map(({ identity }) => identity)),
-    // The preview's readers expect each change to say when it was made.
+    // Readers of `typeWidening-preview` expect each type change to record its table version.
     widening === 'typeWidening' ? {} : { tableVersion: base.state.version + 1 },
     definition.supports(widening),
   );

@@ -30,7 +30,7 @@ const TITLES: Partial<Record<string, string>> = {
   v2Checkpoint: 'V2 checkpoints',
 };
 
-/** A table that has a feature's preview goes on using that. */
+/** A table that has the preview of a feature keeps using the preview's name. */
 export function featureName(definition: DeltaDefinition, feature: string): string {
   const preview = `${feature}-preview`;
   return !definition.supports(feature) && definition.supports(preview) ? preview : feature;

@@ -3,7 +3,7 @@ import type { Session } from '../../duckdb/session';
 import { membersOf, type Members } from './checkpoint-source';
 import type { FileSums } from './sums';
 
-/** SQL over a checkpoint's `add` column. Each matches the JavaScript function of its name. */
+/** SQL over a checkpoint's `add` column. Where JavaScript does the same job, the two must agree. */
 
 export const PATH = '"add".path';
 export const SIZE = '"add".size';
@@ -39,11 +39,11 @@ export function toSums(row: DuckDBValue[]): FileSums {
   return { files, bytes, rows, uncounted };
 }
 
-/** The pieces that depend on which members a writer gave the column. */
+/** The SQL that depends on which fields the checkpoint's writer gave the `add` struct. */
 export class AddColumns {
   constructor(readonly members: Members) {}
 
-  /** Null for a member that the writer left out. */
+  /** SQL for a field of `add`, or `NULL` if the writer left the field out. */
   member(name: string, inner?: string): string {
     const type = this.members.get(name);
     if (!type || (inner !== undefined && !membersOf(type).has(inner))) return 'NULL';

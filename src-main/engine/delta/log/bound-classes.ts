@@ -129,10 +129,10 @@ function byConstants(type: PrimitiveType, constants: ComparedConstant[]): Classi
 /** Undefined where nearly every file would be a class of its own. */
 export function classifierOf({ path, constants }: TestedColumn): Classifier | undefined {
   const type = path.at(-1)?.type;
-  // No bounds are read for these.
+  // No bounds are read for nested or binary columns.
   if (!type || !isPrimitive(type) || type.kind === 'binary')
     return { value: () => 'NULL', keys: (_, value) => [value, value] };
-  // These have few values.
+  // These types have few distinct values, so each bound can be a class of its own.
   if (['boolean', 'byte', 'short', 'date'].includes(type.kind))
     return { value: () => 'NULL', keys: (json, value) => [value, json] };
   return constants && constants.length <= MOST_CONSTANTS ? byConstants(type, constants) : undefined;

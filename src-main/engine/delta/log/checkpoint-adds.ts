@@ -66,7 +66,7 @@ export interface PlacedAdd {
   add: Add;
 }
 
-/** The `add` actions that lie in a checkpoint's Parquet files. Only those asked for become objects. */
+/** The `add` actions in a checkpoint's Parquet files. Only those asked for become objects. */
 export class CheckpointAdds {
   readonly #sums = new Cache<FileSums>(1);
   readonly #parsedStats = new Cache<string>(1);

@@ -16,9 +16,9 @@ const HALVED_FILES = 2048;
 /** What the files of a group must have in common. */
 export interface GroupBy {
   partition: boolean;
-  /** Ascending. */
+  /** The boundaries between file size ranges, ascending. */
   sizeSteps?: number[];
-  /** Those whose statistics are tested. */
+  /** The columns whose statistics are tested. */
   columns?: TestedColumn[];
 }
 
@@ -62,7 +62,7 @@ function statisticsWith(paths: string[][], values: readonly DuckDBValue[]): stri
 interface StatisticsSql {
   /** The members of the statistics that are read: the row count, then each column's sections. */
   paths: string[][];
-  /** Select lists. `texts` is over the list `recorded`, `values` over `texts`, and `keys` over both. */
+  /** Select lists: `texts` reads `recorded`, `values` reads `texts`, and `keys` reads both. */
   texts: string[];
   values: string[];
   keys: string[];

@@ -81,7 +81,7 @@ export class CheckpointSource {
 
   async relation(session: Session): Promise<string> {
     const paths = await this.paths();
-    // Writers put a million files in one row group, and a prefetch holds its whole columns in memory.
+    // A row group can have a million files, and a prefetch holds its whole columns in memory.
     await session.run('SET SESSION disable_parquet_prefetching = true');
     return `read_parquet(${await session.fileList(paths)}, hive_partitioning = false, union_by_name = true)`;
   }

@@ -91,7 +91,7 @@ export class Checkpoint {
 
   private constructor(
     readonly version: number,
-    /** Of its own files. */
+    /** The names of the checkpoint's own files, without sidecars. */
     readonly names: string[],
     /** The checkpoint's own files, then its sidecars. */
     readonly locations: string[],
@@ -145,12 +145,12 @@ export class Checkpoint {
     });
   }
 
-  /** Those of the Parquet files that hold its file actions. */
+  /** The columns of the Parquet files that hold the checkpoint's file actions. */
   get columns(): Members | undefined {
     return this.body?.columns;
   }
 
-  /** Those in Parquet, in file order. With `names`, at least the files of those names, and few others. */
+  /** The `add` actions in Parquet, in file order. `names` narrows them, but may admit extras. */
   async *adds(task: Task, names?: Set<string>): AsyncGenerator<Add[]> {
     if (!this.stored) return;
     if (names) yield (await this.stored.named(names, task)).map(({ add }) => add);

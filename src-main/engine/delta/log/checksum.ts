@@ -64,7 +64,7 @@ async function listsPhantoms(
 
 export interface ShortCommit {
   version: number;
-  /** A clause. */
+  /** The evidence of truncation, as a clause for a message. */
   reason: string;
 }
 

@@ -52,7 +52,7 @@ function damageOf({ version, location }: StepFile, error: unknown): LogDamage {
 
 /** Reads and parses commits, and keeps the recent ones for as long as their tags stay the same. */
 export class CommitReader {
-  /** By name. When the newer map is full, it replaces the older. */
+  /** Small commits by file name, in two generations. When `newer` is full, it replaces `older`. */
   #small = { newer: new Map<string, Parsed>(), older: new Map<string, Parsed>() };
   readonly #large = new Cache<Actions>(16);
 

@@ -47,7 +47,7 @@ export interface ExpectedCounts {
   removes?: number;
   /** Adds that only give a file another deletion vector. They are not among `adds`. */
   vectors?: number;
-  /** In the files that it wrote. */
+  /** The rows in the files that the commit wrote. */
   rows?: number;
   /** The live rows of the files that a delete without vectors removed. */
   copiedOrDeleted?: number;

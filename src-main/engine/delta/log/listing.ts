@@ -30,15 +30,15 @@ export interface LastCheckpointHint {
 
 /** What the names in `_delta_log` say, before any file is read. */
 export interface LogListing {
-  /** Ascending. */
+  /** The versions that have a commit file, ascending. */
   commits: number[];
-  /** Complete ones, newest first. */
+  /** The checkpoints with all of their parts, newest first. */
   checkpoints: CheckpointFiles[];
   compactions: Compaction[];
   /** The newest version that any file gives evidence of, or -1. */
   latest: number;
   names: Set<string>;
-  /** By name, where the store lists sizes and tags too. */
+  /** Each file's size and tag by name, if the store's listing gives them. */
   entries: Map<string, Entry>;
   /** The version that the listing starts at. Unless it is 0, there may be older files. */
   from: number;
@@ -143,7 +143,7 @@ export function commitStep(version: number): ReplayStep {
 
 const listedSteps = new WeakMap<number[], ReplayStep[]>();
 
-/** One for each listed commit. A long log is gone through many times, and its names are made once. */
+/** One step for each listed commit. Cached, since a long log is traversed many times. */
 export function commitSteps({ commits }: LogListing): ReplayStep[] {
   const steps = listedSteps.get(commits) ?? commits.map(commitStep);
   listedSteps.set(commits, steps);

@@ -4,7 +4,7 @@ import { LONGEST_LOST_TAIL } from './damage';
 import { commitName, type LastCheckpointHint, type LogListing } from './listing';
 import type { LogFiles } from './log-files';
 
-/** A shorter log is listed at every call. */
+/** The length from which a listing is cached. A shorter log is listed at every call. */
 export const LONG_LOG = 1000;
 /** Some file systems keep times to two seconds, so a newer change may not show on the folder. */
 const SETTLED_MS = 2500;
@@ -18,7 +18,7 @@ interface Kept {
   listing: Promise<LogListing>;
 }
 
-/** Lists a log for its readers. A long one on a disk is not listed again while its folder is untouched. */
+/** Lists a log. A long log on a disk is not listed again while its folder is unchanged. */
 export class Listings {
   #kept: Kept | undefined;
 
@@ -39,7 +39,7 @@ export class Listings {
     return { ...listing, latest, hint };
   }
 
-  /** From that version, or from an earlier one. */
+  /** An up-to-date listing that starts at version `from` or earlier. It may be cached. */
   async current(from: number, hint: LastCheckpointHint): Promise<LogListing> {
     const stamp = await this.#stamp(hint);
     const kept = this.#kept;

@@ -25,7 +25,7 @@ import {
 const RECHECKED_FILES = 100;
 const FILES_AT_ONCE = 1024;
 
-/** Lists and reads the files in a `_delta_log`. What it caches is keyed by each file's tag, since files get replaced. */
+/** Lists and reads a `_delta_log`. Files can be replaced, so caches are keyed by file tag. */
 export class LogFiles {
   readonly folder: string;
   readonly reader: CommitReader;
@@ -84,7 +84,7 @@ export class LogFiles {
     return this.actions(commitStep(version), listing);
   }
 
-  /** Each one's actions, or what is wrong with it. */
+  /** Each commit's actions, or the damage that prevents reading it. */
   async commits(
     versions: number[],
     task: Task,
@@ -120,7 +120,7 @@ export class LogFiles {
     return steps.map(({ name }) => known.get(name) as StepFile);
   }
 
-  /** Changes whenever a file of that version is replaced, as when a table is dropped and recreated. */
+  /** Changes if a file of that version is replaced, as when a table is dropped and recreated. */
   tagOf(listing: LogListing, version: number): Promise<string> {
     const checkpoints = listing.checkpoints.filter((checkpoint) => checkpoint.version === version);
     const compactions = listing.compactions.filter(({ end }) => end === version);
@@ -131,7 +131,7 @@ export class LogFiles {
     ]);
   }
 
-  /** Of those that the listing has. */
+  /** A tag that changes if any of these files does. Files that are not listed are ignored. */
   async tagOfAll(listing: LogListing, names: string[]): Promise<string> {
     const listed = names.filter((name) => listing.names.has(name));
     const entries = await this.#entriesOf(listed, listing);

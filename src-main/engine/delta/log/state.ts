@@ -14,10 +14,10 @@ const BATCH_FILES = 2048;
 export class LogState {
   protocol: Protocol | undefined;
   metadata: Metadata | undefined;
-  /** The `txn` and `domainMetadata` actions that stand, whole. */
+  /** The `txn` and `domainMetadata` actions in force, with all of their fields. */
   readonly transactionActions = new Map<string, Transaction>();
   readonly domainActions = new Map<string, Domain>();
-  /** Its first `#length` steps override the checkpoint. */
+  /** The file actions of later commits. The first `#length` steps override the checkpoint. */
   #actionLog: FileActionLog;
   #length = 0;
   #sums: FileSums | undefined;
@@ -52,7 +52,7 @@ export class LogState {
   /** Applies an action log's first steps at once, without visiting their files. Call it last. */
   adopt(actionLog: FileActionLog, length: number): void {
     const steps = actionLog.steps.slice(0, length);
-    // A checkpoint in JSON can list files itself, and the shared journal lacks those.
+    // A JSON checkpoint can hold file actions itself, and the shared action log lacks those.
     if (this.tailNames().size > 0) {
       for (const actions of steps) this.apply(actions);
       return;
@@ -137,7 +137,7 @@ export class LogState {
     }
   }
 
-  /** Whether no later action overrides this one of the checkpoint. */
+  /** Whether this action from the checkpoint is still in force after the later commits. */
   #stands(action: FileAction): boolean {
     return !this.#actionLog.lastMention(actionKey(this.root, action), this.#length);
   }

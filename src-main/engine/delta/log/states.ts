@@ -52,7 +52,7 @@ export class States {
     );
   }
 
-  /** Loads that version's checkpoint, if it has one in a single file, for a listing to find later. */
+  /** Loads that version's single-file checkpoint, if any, before a listing asks for it. */
   async preload(version: number, hint: LastCheckpointHint, task: Task): Promise<void> {
     const name = checkpointName(version);
     const entry = await this.log.entryOf(name);

@@ -60,7 +60,7 @@ function termsOf(base: DeltaSnapshot): MaintenanceTerms {
     ),
     compactionRefusal: refusal,
     compactionRisks: clustering ? [unclustered] : [],
-    // Iceberg's view of a table lives in metadata/, and may outlast the setting that made it.
+    // UniForm keeps Iceberg metadata in metadata/, which may remain after UniForm is turned off.
     sweeps: (path) =>
       path !== 'metadata' &&
       (SWEPT_FOLDERS.includes(path) || !isHiddenName(baseName(path), partitions)),

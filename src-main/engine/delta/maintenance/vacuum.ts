@@ -77,7 +77,7 @@ export async function neededFiles(
 /** How one version's files differ from those of the version before it. */
 interface Step {
   version: number;
-  /** It follows a hole in the log, and `adds` are all of its files. */
+  /** True if the version follows a gap in the log. `adds` then holds all of its files. */
   isStart: boolean;
   adds: [key: string, locations: string[]][];
   removes: string[];

@@ -51,7 +51,7 @@ function writable(type: DataType): DataType {
   };
 }
 
-/** A checkpoint's columns: those of the protocol, and whatever else its actions turn out to hold. */
+/** A checkpoint's columns: those of the protocol, and any other fields that its actions hold. */
 export class CheckpointColumns {
   readonly #actions: Field[];
   readonly #older: DataType;

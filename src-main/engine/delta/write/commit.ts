@@ -19,7 +19,7 @@ import { assignRowIds, withoutNulls } from './file-actions';
  * repair journals what was built, and publishes it from the journal.
  */
 
-/** A commit, but for its clock readings and its id. */
+/** A commit without its timestamps and its id, which `buildCommit` adds. */
 export interface CommitDraft {
   operation: string;
   parameters: Record<string, string>;
@@ -35,7 +35,7 @@ export interface CommitDraft {
   /** `cdc` actions. */
   changeData?: FileAction[];
   domains: Domain[];
-  /** For a lost commit that is made again: its files have their row ids, and its time is settled. */
+  /** Set when rebuilding a lost commit, whose row ids and timestamp are already fixed. */
   rebuilt?: { inCommitTimestamp: number; otherActions: object[] };
 }
 

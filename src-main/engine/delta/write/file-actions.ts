@@ -27,7 +27,7 @@ export function addAgain(file: DeltaFile): Add {
   });
 }
 
-/** It must repeat the path's spelling and the vector, or it names another logical file. */
+/** A `remove` must repeat the `add`'s exact path and deletion vector to match its logical file. */
 export function removeOf(file: DeltaFile): FileAction {
   const {
     path,
@@ -55,7 +55,7 @@ function rowIdsOf({ baseRowId, defaultRowCommitVersion }: FileAction): JsonObjec
   return baseRowId === undefined ? undefined : { baseRowId, defaultRowCommitVersion };
 }
 
-/** Gives fresh row ids to the files that have none, and moves the mark past them. */
+/** Gives fresh row ids to the files that have none, and advances the row id high-water mark. */
 export function assignRowIds(
   tip: LogTip,
   adds: Add[],

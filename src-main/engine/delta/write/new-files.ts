@@ -61,7 +61,7 @@ function partitionFolders(
   return fit ? folders : [];
 }
 
-/** Empty unless the table asks for one. Lower case, since not every file system tells cases apart. */
+/** Empty unless the table asks for a prefix. Lower case, since some file systems ignore case. */
 function randomPrefix({ context }: DeltaLog, definition: DeltaDefinition): string {
   if (!definition.isOn('delta.randomizeFilePrefixes')) return '';
   const length = Number(definition.property('delta.randomPrefixLength')) || 2;

@@ -22,7 +22,7 @@ import type { DeltaDefinition } from '../definition';
 import { partitionValue } from '../partition-values';
 import { parseStatistics, recordedStatistics } from '../statistics';
 
-/** Statistics and partition values as a checkpoint's typed columns, and back. No bound moves. */
+/** Converts statistics and partition values to and from a checkpoint's typed columns, exactly. */
 
 const BOUNDS = ['minValues', 'maxValues'];
 const SECTIONS = [...BOUNDS, 'nullCount'];
@@ -82,7 +82,7 @@ function asJson(type: PrimitiveType, value: Scalar): Json {
   return type.kind === 'date' || !/\d/.test(text) ? text : jsonNumber(text);
 }
 
-/** Statistics from `stats_parsed` need the table's types before other engines can read them as JSON. */
+/** Statistics from `stats_parsed` need the table's types to become JSON that engines can read. */
 export function statisticsJson(file: DeltaFile): string | null | undefined {
   if (!file.add.statsFromStruct) return file.add.stats;
   const statistics = mapStatistics(file, asJson);

@@ -3,8 +3,8 @@ import { CODEC_PROPERTY, type WriteProperty } from '../../model/write-properties
 export const CODEC = 'delta.parquet.compression.codec';
 
 /**
- * What a write does about each property that shapes files. Those that turn a feature on are in
- * `FEATURES`, and `Definition` refuses the ones that we cannot keep.
+ * How a write treats each property that affects data files. Properties that turn a feature on are
+ * in `FEATURES`, and `DeltaDefinition` refuses those that Lakewright cannot honour.
  */
 export const WRITE_PROPERTIES: WriteProperty[] = [
   [/^delta\.parquet\.compression\.codec$/, ...CODEC_PROPERTY],

@@ -15,7 +15,7 @@ import { addAgain, removeOf } from './file-actions';
 import { BOOKKEEPING } from './settled-metadata';
 import { stage } from './staging';
 
-/** What restore and revert have in common: going back to files and metadata that were there before. */
+/** What restore and revert have in common: going back to earlier files and metadata. */
 export interface Rollback extends Pick<CommitDraft, 'operation' | 'parameters' | 'definition'> {
   files: FileChanges;
   /** The clustering domain afterwards. Other domains and streaming markers stay. */

@@ -20,7 +20,7 @@ import { DeltaDefinition } from '../definition';
 import { constraintsOf, IDENTITY_MARK } from '../property-names';
 import { rawFields } from '../schema';
 
-/** Each text type in a type such as `struct<a:char(2),b:string>`. A name would have a colon after it. */
+/** Each text type in a type such as `struct<a:char(2),b:string>`. A colon follows a field name. */
 const TEXT_TYPES = /(?<=^|[<,:])\s*(?:string[^>,:]*|(var)?char\((\d+)\))\s*(?=$|[>,])/gi;
 
 function unreadable(what: string): LakewrightError {
@@ -34,7 +34,7 @@ function identityOf(field: Field, metadata: Json | undefined): Identity {
   const [start, step] = [jsonInteger(setting('start')), jsonInteger(setting('step'))];
   if (start === undefined || !step) throw unreadable(`the identity column ${field.name}`);
   const mark = jsonInteger(member(metadata, IDENTITY_MARK));
-  // The first value of the sequence that lies beyond the mark.
+  // The next value is the first in the sequence that lies beyond the high-water mark.
   const taken = mark === undefined || (mark - start) * step < 0n ? 0n : (mark - start) / step + 1n;
   return {
     next: start + taken * step,
@@ -64,7 +64,7 @@ function addLengths({ lengths }: WriteConstraints, field: Field, type: string): 
   }
 }
 
-/** Goes by the metadata alone: a rule is kept even where the protocol forgot to list its feature. */
+/** Uses the metadata alone, so a rule is enforced even if the protocol omits its feature. */
 function addColumnConstraints(
   writeConstraints: WriteConstraints,
   field: Field,
