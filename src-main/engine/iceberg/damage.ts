@@ -17,12 +17,12 @@ export function damaged(
   });
 }
 
-/** For a `catch`, where storage is closed to us. That is no damage. */
+/** A `catch` handler that returns `fallback` if storage is inaccessible, which is not damage. */
 export function unreachableAs<T>(fallback: T): (error: unknown) => T {
   return orElse(fallback, 'outside-roots', 'access-denied', 'unsupported');
 }
 
-/** Reads and decodes a file that the table needs. Absence and plain errors are its damage. */
+/** Reads and decodes a file that the table needs. A missing or undecodable file is damage. */
 export async function readTableFile<T>(
   storage: Storage,
   file: { kind: string; location: string; range?: ByteRange },

@@ -43,7 +43,7 @@ export function describeFacts({ metadata, loaded }: TableState, schema: SchemaJs
   });
 }
 
-/** Iceberg declares no features, so these follow from its format version and from what is in use. */
+/** Iceberg declares no features, so they are derived from the format version and what is in use. */
 export function describeFeatures(
   metadata: TableMetadata,
   snapshot: SnapshotRecord | null,

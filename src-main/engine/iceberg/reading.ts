@@ -15,7 +15,7 @@ import { stateOf, type Services, type TableState } from './state';
 type Reading =
   { state: TableState; damage: null } | { state: TableState | null; damage: LakewrightError };
 
-/** The file before one that is good JSON and bad metadata, by its own metadata log. */
+/** For a metadata file that parses but is invalid: the previous file in its `metadata-log`. */
 async function predecessorOf(
   { storage }: Services,
   broken: LoadedTable,
@@ -40,7 +40,7 @@ export async function soundFileBefore(
   return new MetadataReader(storage).loadFallback(await filesBefore(storage, broken));
 }
 
-/** A REST catalog cannot tell of earlier metadata, and a row may name none, but storage may have it. */
+/** The last valid metadata. Storage is searched if the catalog knows of no earlier file. */
 async function lastGood(
   { storage }: Services,
   pointer: TablePointer,

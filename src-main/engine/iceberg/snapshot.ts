@@ -34,7 +34,7 @@ import type { SnapshotRecord } from './metadata/table-metadata';
 import { refusalsOf, type Refusals } from './refusals';
 import type { TableState } from './state';
 
-/** One manifest can hold all of a table's files, and a caller works through a batch without a pause. */
+/** One manifest can hold all of a table's files, and callers cannot pause within a batch. */
 const BATCH_FILES = 2048;
 
 /** A snapshot, and how it was reached. */

@@ -40,7 +40,7 @@ export class TableState {
     return this.metadata.uuid ?? this.metadata.recordedLocation;
   }
 
-  /** Starts with what `History.since` needs to tell later commits by. */
+  /** Starts with the time and sequence number, which `History.since` uses to find later commits. */
   get token(): string {
     const { lastUpdated, lastSequenceNumber, file } = this.metadata;
     return [lastUpdated, lastSequenceNumber, baseName(file), this.tableId].join(':');

@@ -47,18 +47,18 @@ export function toBytes(type: PrimitiveType, value: Scalar): Buffer {
   }
 }
 
-/** In the order of Iceberg, unlike ours, -0 comes before 0. */
+/** Encodes a lower or upper bound. Iceberg orders -0 before 0, unlike `compareScalars`. */
 export function boundBytes(type: PrimitiveType, value: Scalar, end: 'lower' | 'upper'): Buffer {
   return toBytes(type, value === 0 ? (end === 'lower' ? -0 : 0) : value);
 }
 
-/** A 32-bit value that was written before its column was promoted. A timestamp was a date. */
+/** Widens a 32-bit value written before its column was promoted to long or timestamp. */
 function promoteInt(type: PrimitiveType, value: number): bigint {
   const ticks = type.kind === 'timestamp' ? SECONDS_PER_DAY * TICKS_PER_SECOND[type.unit] : 1n;
   return BigInt(value) * ticks;
 }
 
-/** Promotion leaves old values as they were, so numbers go by their length. Undefined if malformed. */
+/** Promotion keeps old values' bytes, so numbers are decoded by length. Undefined if malformed. */
 export function fromBytes(type: PrimitiveType, bytes: Buffer): Scalar | undefined {
   switch (type.kind) {
     case 'binary':

@@ -17,10 +17,10 @@ function requireRoom(size: number, room: number): void {
 
 let idleInflater: InflateRaw | undefined;
 
-/** PyIceberg makes a block of every entry, and setting zlib up costs as much as inflating one. */
+/** Reuses one inflater: PyIceberg writes a block per entry, and zlib's set-up doubles the cost. */
 function inflateSmall(block: Buffer, room: number): Buffer {
   const inflater = idleInflater ?? new InflateRaw({ flush: constants.Z_FINISH });
-  // One that throws is of no further use.
+  // An inflater that throws cannot be reused, so it is put back only after success.
   idleInflater = undefined;
   inflater.write(block);
   const bytes = inflater.read() ?? Buffer.alloc(0);
@@ -32,7 +32,7 @@ function inflateSmall(block: Buffer, room: number): Buffer {
 
 function deflate(block: Buffer, room: number): Uint8Array {
   if (block.length <= SMALL_BLOCK_BYTES) return inflateSmall(block, room);
-  // The result keeps its chunk alive.
+  // The result keeps its whole output chunk in memory, so the chunk is sized to the block.
   const chunkSize = Math.min(block.length * 2, CHUNK_BYTES);
   try {
     return inflateRawSync(block, { chunkSize, maxOutputLength: Math.max(room, 1) });

@@ -105,7 +105,7 @@ export function padContainer(file: Buffer, length: number): Buffer | null {
       ]),
       file.subarray(end),
     ]);
-  // The value's own length takes a varying number of bytes, which leaves gaps that a longer key fills.
+  // The value's length prefix varies in size, so some totals are reached only with a longer key.
   for (const key of [PADDING, `${PADDING}.`]) {
     const room = length - padded(key, 0).length;
     for (let size = room; size >= Math.max(0, room - 4); size--) {

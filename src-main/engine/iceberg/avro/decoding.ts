@@ -2,8 +2,8 @@ import avro from 'avsc';
 import { LIMITS, PastLimit } from '../../util/limits';
 
 /**
- * The types of our own that the library decodes with, and the one way into its decoder. They
- * override its private methods, so package.json pins its version.
+ * Custom Avro types for avsc, and the only entry point to its decoder. The types override avsc's
+ * private methods, so package.json pins its version.
  */
 
 /** The library's position in a buffer, which it passes from type to type. */
@@ -19,7 +19,7 @@ interface Decodable {
   _skip(tap: Tap): void;
 }
 
-/** What the values that are decoded together share. */
+/** The state that one decoding pass shares: the remaining item limit and the wanted keys. */
 export class Decoding {
   itemsLeft: number = LIMITS.avroItems;
 
@@ -89,7 +89,7 @@ class BoundedArray extends avro.types.ArrayType {
   }
 }
 
-/** Of records that start with an integer key. It passes over those that are not asked for. */
+/** An array of records that start with an integer key. Records with unwanted keys are skipped. */
 class KeyedArray extends BoundedArray {
   override _read(tap: Tap): unknown[] {
     const items = this.itemsType as unknown as Decodable;

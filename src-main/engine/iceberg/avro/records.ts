@@ -16,7 +16,7 @@ type Convert<T> = (record: unknown, position: RecordPosition) => T;
 const RUN_BYTES = 2 ** 20;
 const BATCH_RECORDS = 2048;
 
-/** Joins the blocks, since a `RecordPosition` keeps its buffer alive and theirs are oversized. */
+/** Joins blocks into exact-size buffers, since a `RecordPosition` keeps its buffer in memory. */
 function* runsOf(blocks: Block[]): Generator<{ joined: Buffer; parts: Block[] }> {
   let [start, size] = [0, 0];
   for (const [index, { bytes }] of blocks.entries()) {

@@ -27,11 +27,11 @@ export type AvroProjection = 'outline' | 'statistics';
 /** What the code calls a field, whatever its writer called it. */
 export interface FieldRole {
   name: string;
-  /** The writer's type must give the same kind of value as this one. Without it, any single value. */
+  /** The type that the writer's must be compatible with. If absent, any single value fits. */
   type?: AvroSchema;
-  /** Those that have the field. It is always in a record that is read whole. */
+  /** The projections that include the field. A record that is read whole always includes it. */
   projections: AvroProjection[];
-  /** Its longs are `bigint`s. Others are numbers, and one that would round fails to decode. */
+  /** Decode longs as `bigint`. Otherwise they are numbers, and fail to decode if inexact. */
   exact?: boolean;
   /** Its fields are called `p0`, `p1` and so on, and their ids are reported. */
   tuple?: boolean;
@@ -66,7 +66,7 @@ function takesNoBytes(schema: AvroSchema): boolean {
   return schema.fields?.every((field) => takesNoBytes(field.type)) ?? false;
 }
 
-/** Whether the items are an integer key and a value, and the writer has put nothing else in them. */
+/** Whether the items are an integer key and a value, with no other field from the writer. */
 function arePairs(items: AvroSchema, written: AvroDefinition): boolean {
   const [key, value] = (items as Partial<AvroDefinition>).fields ?? [];
   return key?.name === 'key' && key.type === 'int' && !!value && written.fields?.length === 2;

@@ -33,7 +33,7 @@ export type SwapOutcome =
 
 /** A catalog's row for a table, which a repair can point at any metadata file. */
 export interface CatalogRow {
-  /** As the row spells them. */
+  /** The current and previous metadata locations, exactly as the row stores them. */
   read(): Promise<{ current: string | null; previous: string | null }>;
   /** The storage location that a value of the row leads to. */
   follow(pointer: string): Promise<string>;
@@ -87,7 +87,7 @@ export interface Catalog {
   readonly reference: string;
   /** Reads no table's metadata. */
   list(task: Task): Promise<CatalogListing>;
-  /** Throws `not-found`, as the pointer does once its table is dropped. A broken table has one. */
+  /** Throws `not-found` if the table does not exist. A broken table still has a pointer. */
   table(identifier: TableIdentifier, task: Task): Promise<TablePointer>;
   /** Also makes the namespace, and a SQLite catalog's file. Refuses if the table exists. */
   create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer>;

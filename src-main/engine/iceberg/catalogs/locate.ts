@@ -62,7 +62,7 @@ export async function locateTable(
     if (await isSamePlace(table.location, wanted.location)) return address;
     elsewhere = `Its ${address.table} is the same table, but lies in ${table.location}.`;
   }
-  // An entry that went unanswered may be the one that is wanted.
+  // A table that failed to load may be the wanted one, so report that failure, not an absence.
   const unanswered = failures.find(
     ({ code }) => code === 'catalog-failed' || code === 'storage-failed',
   );

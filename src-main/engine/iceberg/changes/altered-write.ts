@@ -14,9 +14,9 @@ import type { BranchHead, PendingUpdate } from './attempt';
 import { headOf } from './refs';
 import { isSameSchema, nextSchemaId } from './restored-schema';
 
-/** Rows and a change of schema, in one commit. */
+/** Writes rows and changes the schema in one commit. */
 
-/** A field's id fixes its type for good, so a column that is rewritten as another takes a new one. */
+/** A column whose type change is not a valid promotion needs a new field id. */
 function renumbered(metadata: TableMetadata, alteration: Alteration): Alteration {
   const rules = new IcebergEvolutionRules(metadata);
   let { schema, lastId } = alteration.design;
@@ -26,7 +26,7 @@ function renumbered(metadata: TableMetadata, alteration: Alteration): Alteration
     const field = { ...step.field, id, identity: String(id), stored: { id, names: [] } };
     schema = reshape(schema, { ...step, field });
   }
-  // The mapping stays as it is, since the files of earlier snapshots need it.
+  // The name mapping stays as it is, since the files of earlier snapshots need it.
   const isUnmapped = lastId > alteration.design.lastId && metadata.nameMapping;
   const message =
     'The name mapping still gives the old id of the column. Update it before registering more files that have no field ids.';
@@ -54,7 +54,7 @@ export function targetAfter(state: TableState, alteration: Alteration): WriteTar
   return { schema: design.schema, layout };
 }
 
-/** A catalog gives a schema that it has seen before its old id. */
+/** The schema id that the catalog will assign. It reuses the id of an equal, earlier schema. */
 export function schemaIdAfter(metadata: TableMetadata, alteration: Alteration): number {
   const schema = schemaJson(metadata, renumbered(metadata, alteration).design.schema);
   const seen = [...metadata.schemas].find(([, old]) => isSameSchema(old, schema));

@@ -30,7 +30,7 @@ export interface PendingUpdate extends Omit<
   undo: (version: string | null) => Intent | null;
   /** The refs that must not move between `conflictWith` and the commit. */
   refs: string[];
-  /** What it reads and writes. By default it is pinned, and moves the files in `files`. */
+  /** Defaults to `pinned` reads, with the additions and removals in `files`. */
   readWriteSet?: Partial<ReadWriteSet>;
   /** What rules the change out in a later state, apart from the commits that led there. */
   conflictWith(later: TableState): Promise<string | null> | string | null;

@@ -14,10 +14,10 @@ import type { TableState } from '../state';
 
 /** What is needed to bring one data file back as a copy. */
 export interface ReturningFile {
-  /** With the deletes that it must have. */
+  /** The data file, with the deletes that must apply to it afterwards. */
   file: DataFile;
   entry: NewEntry;
-  /** True if the entry is in the table, so that only deletes return. */
+  /** True if the data file is still in the table, so that only its deletes are restored. */
   isLive: boolean;
   /** The position deletes to write for it. */
   deletes: ManifestEntry[];
@@ -170,7 +170,7 @@ export class Copier {
     ];
   }
 
-  /** Beside the original, unless that was imported from a folder that is not the table's. */
+  /** Writes a copy beside the original, or in the data folder if that lies outside the table. */
   async #store(original: string, origin: string, content: Bytes): Promise<string> {
     const { locations, services, loaded } = this.state;
     const name = copyName(baseName(original), origin, services.newId());

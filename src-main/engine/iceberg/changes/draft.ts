@@ -83,7 +83,7 @@ async function createInFolder(
   }
 }
 
-/** A catalog chooses the folder and may number the columns, so it has to go first. */
+/** The table is created before its files, since the catalog picks the location and field ids. */
 async function createInCatalog(
   services: Services,
   pointer: TablePointer,

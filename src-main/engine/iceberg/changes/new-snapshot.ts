@@ -25,10 +25,10 @@ export type EntryOutcome = 'deleted' | 'unlisted' | { size: number };
 
 export interface SnapshotEdit {
   add: NewEntry[];
-  /** Undefined for an entry that stays as it is. Without it, no manifest of the parent is read. */
+  /** Returns undefined to keep an entry. If absent, no manifest of the parent is read. */
   fateOf?: (entry: ManifestEntry) => EntryOutcome | undefined;
   summary?: Record<string, string>;
-  /** Where the same commit changes the schema. */
+  /** Set if the same commit changes the schema. */
   schemaId?: number;
 }
 
@@ -37,7 +37,7 @@ interface Parent {
   manifests: ManifestFile[];
 }
 
-/** Takes the new manifests and their list, each under a fresh name. */
+/** Where the new manifests and manifest list are written, each under a fresh name. */
 type Output = Pick<CommitAttempt, 'state' | 'options' | 'put'>;
 
 /** Positive, and as random as the UUID that it is folded from. */

@@ -11,7 +11,7 @@ import type { PendingUpdate } from './attempt';
 
 type RefChange = Pick<Extract<Change, { kind: 'create-ref' }>, 'refKind' | 'name' | 'retention'>;
 
-/** Earlier releases brought files back under their old names, and kept them with such a tag. */
+/** The tag with which earlier Lakewright releases protected the files that a revert restored. */
 export const revertTagOf = (id: string): string => `reverted-${id}`;
 
 function refId(metadata: TableMetadata, name: string): string | null {

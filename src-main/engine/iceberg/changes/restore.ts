@@ -158,7 +158,7 @@ export function unreviewedChange(base: BranchHead, { metadata: later }: TableSta
   );
 }
 
-/** Going back to the base's snapshot, and to its schema where that is the one being replaced. */
+/** The intent that restores the base's snapshot, and its schema too if `replacesSchema`. */
 export function returnTo(base: BranchHead, replacesSchema = false): IntentOf<'restore'> | null {
   const { record, state, branch } = base;
   if (!record || branch !== MAIN) return null;

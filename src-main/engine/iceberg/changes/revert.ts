@@ -132,7 +132,7 @@ function writtenBy(base: BranchHead, { commit, undo }: Revert, added: ManifestEn
       (!isByPosition(entry) || changed.has(entry.file.referenced_data_file ?? '')));
 }
 
-/** A column that was rewritten as another type has a new id, under which older files hold nothing. */
+/** A column rewritten as another type has a new field id, for which older files hold no values. */
 function requireNotRewritten({ state, schemaJson }: BranchHead, parent: SnapshotRecord): void {
   const rewritten = droppedFields(state.metadata.schemaOf(parent) ?? schemaJson, schemaJson).find(
     ({ field, namesake }) => namesake && !isDeepStrictEqual(namesake.type, field.type),
@@ -150,7 +150,7 @@ function copyNotes(files: ReturningFile[]) {
   return count > 0 ? [note('files-copied', message)] : [];
 }
 
-/** The newest snapshot is reverted by a rollback, and an older one by a snapshot that inverts it. */
+/** Reverts the newest snapshot by a rollback, and an older one by a snapshot that inverts it. */
 export async function pendingRevert(
   base: BranchHead,
   revert: Revert,

@@ -44,7 +44,7 @@ export function addedEntries(
   }));
 }
 
-/** A file that is not in the table yet. Only its place and its partition are ever asked for. */
+/** A newly written file for the conflict check, which needs only its location and partition. */
 function newFile(
   { defaultSpec }: TableMetadata,
   { location, partition }: WrittenFile,

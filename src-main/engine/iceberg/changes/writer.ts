@@ -15,8 +15,8 @@ import type { Prepared } from './attempt';
 
 /**
  * The one writer of Iceberg commits. `buildCommit` settles a commit, and `publishCommit` makes one
- * attempt to swap it in. An ordinary commit retries around both (`commit.ts`). A repair journals its
- * updates, or the metadata file that they lead to, and publishes them from the journal.
+ * attempt to swap it in. An ordinary commit retries around both (`commit.ts`). A repair journals
+ * its updates, or the metadata file that they lead to, and publishes them from the journal.
  */
 
 const UNKNOWN_HINT =
@@ -65,7 +65,7 @@ export async function publishCommit(
     }
   };
   const committed = { outcome: 'committed', version: expected.version } as const;
-  // A gateway can resend a request that had landed, and pass on the refusal or conflict of the second.
+  // A gateway can resend a request that succeeded, and pass on the second try's failure.
   let swap: SwapOutcome;
   try {
     swap = await pointer.commit(request);

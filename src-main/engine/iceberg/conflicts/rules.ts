@@ -15,7 +15,7 @@ import { among, targetsOf, type ReadWriteSet } from '../../model/read-write-set'
 import type { Snapshot } from '../../model/snapshot';
 import { asIceberg } from '../snapshot';
 
-/** Iceberg's validations, as its Java library runs them for Spark. A catalog checks none of them. */
+/** Iceberg's validations, as its Java library runs them for Spark. Catalogs check none of them. */
 
 const INVALID = 'ValidationException';
 
@@ -53,7 +53,7 @@ function appendClashes(ours: ReadWriteSet, theirs: ReadWriteSet, { schema }: Sna
   );
 }
 
-/** Java has no such check. Without it, two deduplications can each remove the copy that the other keeps. */
+/** Java lacks this check. It stops two deduplications from each removing the other's kept copy. */
 function readClashes({ reads }: ReadWriteSet, theirs: ReadWriteSet): Clash[] {
   if (reads.kind !== 'rows' || !reads.mustStay) return [];
   return overFiles(

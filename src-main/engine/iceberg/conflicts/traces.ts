@@ -13,7 +13,7 @@ import { READ_KEY } from './settings';
 
 export type Writes = Pick<CommitTrace, 'partitions' | 'added' | 'removed' | 'causes'>;
 
-/** The entries that a snapshot added or deleted. A lost manifest only leaves its trace empty. */
+/** The entries that a snapshot added or deleted. Empty if a manifest cannot be read. */
 async function ownEntries(state: TableState, record: SnapshotRecord): Promise<ManifestEntry[]> {
   const id = BigInt(record.id);
   try {

@@ -16,7 +16,7 @@ interface Compaction {
   id: string;
   inputs: IcebergDataFile[];
   outputs: IcebergDataFile[];
-  /** The delete files before it, by key. */
+  /** The delete files that were live before the compaction, by key. */
   deletes: Map<string, ManifestEntry>;
 }
 
@@ -45,7 +45,7 @@ export class Compactions {
     const found: Substitution[] = [];
     for (const file of asEntries(lost)) {
       await pause(this.task);
-      // A trial copies every live file, and all of a table's files may be lost.
+      // Check first, since `trial` copies the whole map and every file of the table may be lost.
       if (!live.has(file.location) || !(await this.#compactionOf(file))) continue;
       const trial = new Map(live);
       const ids = new Set<string>();
@@ -83,7 +83,7 @@ export class Compactions {
       return false;
     for (const { location } of group.outputs) files.delete(location);
     ids.add(compaction.id);
-    // Equality deletes that a later generation applied may have left the table with it.
+    // A later compaction may have applied equality deletes and dropped them. The inputs need them.
     const inherited = (this.returns.get(file) ?? []).filter(
       ({ content }) => content === Content.equalityDeletes,
     );

@@ -8,7 +8,7 @@ import type { IcebergDataFile } from '../files/data-file';
 import type { TableState } from '../state';
 import { damage } from './problems';
 
-/** Data files that are live more than once. The oldest entry stays, since every delete applies to it. */
+/** Data files that are live more than once. The oldest entry stays, as all deletes apply to it. */
 export function findDuplicates(
   { metadata }: TableState,
   files: IcebergDataFile[],

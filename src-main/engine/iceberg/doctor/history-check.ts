@@ -40,7 +40,7 @@ function lostSnapshots({ metadata }: TableState, gaps: Gap[]): Problem {
   });
 }
 
-/** Whole JSON is checked only in a deep run: a hundred earlier files can outweigh all else. */
+/** Checks earlier metadata files. There can be a hundred, so only a deep check parses them all. */
 async function earlierFiles(
   overlay: RepairOverlay,
   { metadata, locations, loaded }: TableState,
@@ -83,7 +83,7 @@ interface HistoryReport {
   needed?: OldFile[];
 }
 
-/** `reported` are the files that other findings name. Old files that are closed to us stop nothing else. */
+/** `reported` are files that other findings name. Inaccessible old files only skip this check. */
 export function checkHistory(
   overlay: RepairOverlay,
   state: TableState,

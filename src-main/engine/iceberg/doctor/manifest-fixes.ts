@@ -23,11 +23,9 @@ export interface RepairedHead {
   isReduced: boolean;
 }
 
-/** The fixes for a lost manifest that has no surviving copy. Each updates `head`. */
-
 /**
- * Java trusts the length in a list, so a manifest of the old length repairs every snapshot that has
- * it.
+ * The fix that rebuilds a lost manifest and updates `head`. Java trusts the length in a manifest
+ * list, so a manifest of the old length repairs every snapshot that has it.
  */
 export async function rebuiltManifest(
   overlay: RepairOverlay,
@@ -87,7 +85,7 @@ export async function rebuiltManifest(
   };
 }
 
-/** Leaving out a manifest of deletes would bring back rows that nothing can name, so it is not offered. */
+/** The fix that drops a lost manifest. Not for delete manifests: deleted rows would come back. */
 export function withoutManifest(
   state: TableState,
   head: RepairedHead,

@@ -190,7 +190,7 @@ export async function checkCatalogPointer(
   return { problem, leadsTo: later.location };
 }
 
-/** Writes the metadata file that follows the state's, and makes it current wherever we keep the pointer. */
+/** The steps that write the next metadata file and, if we can move the pointer, make it current. */
 export async function nextFileSteps(
   pointerStore: PointerStore,
   state: TableState,

@@ -17,7 +17,7 @@ export function advice(details: Details): Problem {
   return damage({ severity: 'advice', essential: false, ...details });
 }
 
-/** A finding names its file already. */
+/** An error's message without its path, since a finding shows the path separately. */
 export function withoutPath({ message, path }: ErrorData): string {
   return path === undefined ? message : message.replace(` ${path}`, '');
 }

@@ -64,7 +64,7 @@ export function repointStep(from: string, to: string): RepairStep {
 
 export function commitStep(commit: RepairCommit): RepairStep {
   const { from, to, schema, tags } = commit;
-  // No catalog takes a schema that lacks a partition's column.
+  // A schema repair has no undo: catalogs reject a schema that lacks a partition source column.
   const undo =
     schema === undefined ? { kind: 'commit', from: to, to: from, untag: Object.keys(tags) } : null;
   const summary =

@@ -14,7 +14,7 @@ import { damageOf } from './repair-overlay';
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 
-/** Writers put one UUID in the names of a commit's list and manifests, and some in its data files'. */
+/** A commit's manifest list, manifests and sometimes data files share a UUID in their names. */
 export function commitUuid(path: string): string | undefined {
   return UUID.exec(baseName(path))?.[0];
 }
@@ -33,7 +33,7 @@ export interface ReadManifest {
   entries: ManifestEntry[];
 }
 
-/** Those of the manifests that can be read. */
+/** Reads the manifests, and leaves out those that are damaged. */
 export async function readManifests(
   state: TableState,
   manifests: ManifestFile[],
@@ -52,12 +52,12 @@ export interface Gap {
   snapshots: SnapshotRecord[];
 }
 
-/** All the manifest lists and manifests that can still be read, whether or not a snapshot has them. */
+/** The manifest lists and manifests that can still be read, whether or not a snapshot has them. */
 export class ReadableManifests {
-  /** By location. */
+  /** The files that cannot be read, by location. */
   readonly gaps = new Map<string, Gap>();
   readonly lists = new Map<SnapshotRecord, ManifestFile[]>();
-  /** By location, with the snapshots that have each. */
+  /** The manifests that a manifest list names, by location, with the snapshots that have each. */
   readonly listed = new Map<string, { manifest: ManifestFile; snapshots: SnapshotRecord[] }>();
   #unlisted: Promise<Unlisted[]> | undefined;
 
@@ -98,7 +98,7 @@ export class ReadableManifests {
     });
   }
 
-  /** Those of the manifests that can be read, without asking storage again for any known to be lost. */
+  /** Like `readManifests`, but skips the manifests that are already known to be lost. */
   readable(manifests: ManifestFile[]): Promise<ReadManifest[]> {
     const { locations } = this.state;
     const isLost = ({ manifest_path: path }: ManifestFile) =>
@@ -109,7 +109,7 @@ export class ReadableManifests {
     );
   }
 
-  /** The manifest may be readable now, or one of `current` may stand in for it. */
+  /** Records that a lost manifest was repaired, in place or by one of the `current` manifests. */
   noteRepaired(location: string, current: ManifestFile[]): void {
     this.gaps.delete(location);
     for (const manifest of current) {
@@ -118,12 +118,12 @@ export class ReadableManifests {
     }
   }
 
-  /** Newest first. */
+  /** The Avro files that no snapshot references, newest first. */
   unlisted(): Promise<Unlisted[]> {
     return (this.#unlisted ??= this.#findUnlisted());
   }
 
-  /** Their entries inherit nothing, since no list says what. */
+  /** Reads the manifests that no manifest list names. Their entries have nothing to inherit. */
   async unlistedManifests(): Promise<ReadManifest[]> {
     const files = (await this.unlisted()).filter(({ isList }) => !isList);
     return readManifests(

@@ -24,7 +24,7 @@ export interface RepairedTable {
   state: TableState;
   pointerStore: PointerStore;
   head: RepairedHead | null;
-  /** Each once. */
+  /** The live data files, without duplicates. */
   live: IcebergDataFile[];
   duplicates: Set<IcebergDataFile>;
   compactions: Compactions;
@@ -32,7 +32,7 @@ export interface RepairedTable {
 
 type Put = ConstructorParameters<typeof Copier>[1];
 
-/** The inputs of undone compactions, and their deletes. `present` are the delete files that stay. */
+/** The inputs of undone compactions, with their deletes. `present` are delete files that stay. */
 async function copiesOf(
   overlay: RepairOverlay,
   { state, compactions }: RepairedTable,
@@ -69,7 +69,7 @@ async function editOf(
   const { state, head, live, duplicates } = repaired;
   const { files, resized, keepsRows } = accepted;
   const fates = new Map<string, EntryOutcome>();
-  // Where a list has a whole manifest twice, both files are one entry, and the manifest is kept once.
+  // If a list names a manifest twice, a file and its duplicate are one entry, which must stay.
   const kept = new Set(live.map(({ entry }) => entry.place));
   for (const { entry } of duplicates)
     if (!kept.has(entry.place)) fates.set(entry.place, 'unlisted');
@@ -107,7 +107,7 @@ async function editOf(
   };
 }
 
-/** Each manifest once. The totals of a snapshot that has lost manifests are not carried on. */
+/** The head as a parent: no repeated manifests, and no summary totals if manifests were dropped. */
 function asParent({ record, manifests, isReduced }: RepairedHead) {
   const once = new Map(manifests.map((manifest) => [manifest.manifest_path, manifest]));
   return { record: isReduced ? { ...record, summary: {} } : record, manifests: [...once.values()] };

@@ -48,7 +48,7 @@ function protocolOf(
   };
 }
 
-/** What the schema's own JSON holds. */
+/** The part of a declaration that the schema JSON holds: the columns and their rules. */
 export function columnDeclaration(json: SchemaJson): Declaration {
   const schema = toSchema(json);
   const paths = pathsById(schema);
@@ -167,7 +167,7 @@ export async function declarationAt(
   return first && isItsOwn ? declarationOf(first, json) : remainsOf(state.metadata, json, record);
 }
 
-/** Before the current schema took the place of `previous`; without that, as far back as is known. */
+/** The declaration before the current schema replaced `previous`, or else the oldest one known. */
 export async function declarationBefore(
   state: TableState,
   previous: SchemaJson | undefined,

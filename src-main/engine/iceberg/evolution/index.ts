@@ -35,7 +35,7 @@ function storedType({ formatVersion }: TableMetadata, type: DataType): DataType 
   );
 }
 
-/** Oldest first. After a return to an earlier schema, that one is there twice. */
+/** Oldest first. If an earlier schema is current again, it also appears at the end. */
 function schemasInOrder({ schemas, currentSchema }: TableMetadata): SchemaJson[] {
   const sorted = [...schemas.values()].sort((a, b) => a['schema-id'] - b['schema-id']);
   return sorted.at(-1) === currentSchema ? sorted : [...sorted, currentSchema];
@@ -44,7 +44,7 @@ function schemasInOrder({ schemas, currentSchema }: TableMetadata): SchemaJson[]
 function rewriteIn(schema: Schema, first?: SnapshotRecord): SchemaPeriod['rewrite'] {
   const from = first?.summary[REWRITTEN_KEY];
   if (from === undefined) return undefined;
-  // It is the newest field, since the rewrite gave out its id.
+  // The rewritten column has the highest field id, since the rewrite assigned that id.
   const to = highest(
     allFields(schema).map(({ id = 0 }) => id),
     0,
@@ -52,7 +52,7 @@ function rewriteIn(schema: Schema, first?: SnapshotRecord): SchemaPeriod['rewrit
   return { from, to: String(to) };
 }
 
-/** Iceberg keeps no time for a schema, so each goes by the first snapshot that was written with it. */
+/** Iceberg records no time for a schema, so each is dated by the first snapshot that used it. */
 function schemaPeriodsOf(metadata: TableMetadata): SchemaPeriods {
   const schemas = schemasInOrder(metadata);
   const isComplete = [...new Set(schemas)].every((schema, index) => schema['schema-id'] === index);

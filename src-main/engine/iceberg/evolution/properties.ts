@@ -111,8 +111,8 @@ export function firstProperties({
 }
 
 /**
- * Maps each column's name to it, unless an older column has the name: files without field ids
- * hold that column's values under it.
+ * Adds each column's name to the name mapping, unless an older column has that name: files without
+ * field ids hold the older column's values under it.
  */
 function extended(mapping: MappedField[], fields: Field[]): MappedField[] {
   const taken = new Set(mapping.flatMap(({ names }) => names.map((name) => name.toLowerCase())));

@@ -31,7 +31,7 @@ const definition = (metadata: TableMetadata) => [
 
 function schemaUpdates(metadata: TableMetadata, schema: SchemaJson, lastId: number): Update[] {
   if (isSameSchema(schema, metadata.currentSchema)) return [];
-  // Java adds no schema that it has already, and then knows of no "last added" one.
+  // Java does not add a schema that it already has, so `LAST_ADDED` would not refer to it.
   const known = [...metadata.schemas.values()].find((other) => isSameSchema(schema, other));
   return [
     { action: 'add-schema', schema: schema as unknown as JsonObject, 'last-column-id': lastId },
@@ -45,7 +45,7 @@ function specUpdates(metadata: TableMetadata, { partitioning }: TableDesign): Up
     'spec-id': Math.max(...metadata.specs.keys()) + 1,
     fields: specFieldsJson(metadata, partitioning),
   };
-  // The same goes for a spec.
+  // As with schemas, `LAST_ADDED` cannot refer to a spec that the table already has.
   const terms = spec.fields.map((field) => [
     field['field-id'],
     field.name,

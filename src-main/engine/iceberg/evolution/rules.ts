@@ -22,7 +22,7 @@ import type { TableMetadata } from '../metadata/table-metadata';
 import { newTerm } from './partitioning';
 import { checkProperty, followColumns } from './properties';
 
-/** Version 3 of the spec allows it without a change of version, so it is gated like an upgrade. */
+/** Format version 3 allows date-to-timestamp promotion, but engines lag, so it needs consent. */
 export const DATE_PROMOTION: Upgrade = {
   feature: 'datePromotion',
   title: 'reading dates as timestamps',

@@ -4,7 +4,7 @@ import { jsonFields, nameOfType, nestedJson, parseTypeName } from '../metadata/s
 import type { FieldJson, SchemaJson, TypeJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
 
-/** Writes a schema over the fields that it came from, so that defaults and unknown members survive. */
+/** Writes a schema over its original fields, so that defaults and unknown members survive. */
 export function schemaJson(metadata: TableMetadata, schema: Schema): SchemaJson {
   const schemas = [...metadata.schemas.values(), metadata.currentSchema];
   const known = new Map(schemas.flatMap(jsonFields).map((field) => [field.id, field]));

@@ -15,7 +15,7 @@ import { describePartition, type PartitionSpec } from '../metadata/partition-spe
 import { intersect, partitionRange, recordedStatistics } from './ranges';
 import { metricsRange } from './ranges';
 
-/** With more, to pick the columns out costs more than to decode them all. */
+/** Beyond this many columns, decoding all statistics is cheaper than picking some out. */
 const MOST_PICKED_COLUMNS = 16;
 
 /**
@@ -29,7 +29,7 @@ export class MetricsReader {
   /** A filter often tests one column twice running. */
   #last: { field: Field; range: ColumnRange } | undefined;
 
-  /** They cover this field, at least. */
+  /** The entry's metrics, decoded for at least this field. */
   metrics(entry: ManifestEntry, { id = -1 }: Field): Metrics {
     if (entry !== this.#entry) {
       this.#decode(entry, this.#asked.includes(id) ? this.#asked : [...this.#asked, id]);

@@ -39,7 +39,7 @@ interface Verdicts {
 /** Filter results by manifest list, so that they are dropped when the list is read again. */
 const remembered = new WeakMap<ManifestFile[], Cache<Verdicts>>();
 
-/** Passes over manifests by their partition summaries, and reads for a page only those that it shows. */
+/** Skips manifests by their partition summaries. A page reads only the manifests that it shows. */
 export class IcebergFileIndex extends FileIndex {
   constructor(
     private readonly snapshot: Indexed,

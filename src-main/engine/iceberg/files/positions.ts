@@ -77,7 +77,7 @@ export class PositionReader {
       );
     } catch (error) {
       const reason = reasonOf(error, location);
-      // A binder error means that it lacks the two columns.
+      // A DuckDB binder error means that the file lacks the `file_path` or `pos` column.
       const isDamaged =
         reason.startsWith('Binder') ||
         (await isCorrupt(await storage.localPath(location), reason, UNATTENDED));

@@ -75,7 +75,7 @@ export function metricsRange(metrics: Metrics, records: number, field: Field): C
 
 type FieldRange = (specField: SpecField, transform: Transform, index: number) => ColumnRange;
 
-/** By the column's type as it is asked about: at an older snapshot it may have an older one. */
+/** Bound transforms by source type, since a column's type can differ between snapshots. */
 const transforms = new WeakMap<PrimitiveType, Map<string, Transform | undefined>>();
 
 function transformOf(name: string, type: PrimitiveType): Transform | undefined {

@@ -3,7 +3,7 @@ import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 
 interface Moment {
-  /** The same in every later metadata file. */
+  /** Identifies the event, and stays the same as later metadata files are written. */
   id: string;
   timestamp: number;
 }

@@ -108,7 +108,7 @@ export class History {
     });
   }
 
-  /** A failure is met again when the file's turn comes. */
+  /** Prefetches a metadata file. Errors are ignored here, and recur when the file is needed. */
   #readAhead(event: HistoryEvent | undefined): void {
     if (event?.kind === 'file' && event.previous !== null)
       this.#outline(event.previous).catch(() => undefined);

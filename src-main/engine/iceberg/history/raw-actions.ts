@@ -15,13 +15,13 @@ import { fromBytes } from '../values';
 import type { FileEvent } from './events';
 import type { History } from './history';
 
-/** Its JSON is made only if it is on the page. */
+/** `value` is lazy, so that JSON is built only for the actions on the requested page. */
 interface Action {
   kind: string;
   value: () => unknown;
 }
 
-/** They change in every metadata file, or have entries of their own. */
+/** Metadata fields not shown as changes: they always change, or have entries of their own. */
 const ROUTINE_KEYS = ['snapshots', 'snapshot-log', 'metadata-log', 'last-updated-ms'];
 
 function boundText(state: TableState, columnId: number, bytes: Buffer): string {

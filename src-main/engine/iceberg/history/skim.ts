@@ -78,13 +78,13 @@ function readList(rest: Buffer, known: List | undefined): List {
 }
 
 export interface Skimmed {
-  /** It has no snapshot log, and only the snapshots that a ref names. */
+  /** The metadata without its snapshot log, and with only the snapshots that a ref names. */
   json: JsonObject;
-  /** Of every snapshot. */
+  /** The timestamp of every snapshot, including those left out of `json`. */
   times: number[];
 }
 
-/** It keeps the last file in memory, so it should last no longer than one page of history. */
+/** Parses metadata files in turn. It keeps the last in memory, so use one per history page. */
 export class Skimmer {
   #known = new Map<string, List>();
 

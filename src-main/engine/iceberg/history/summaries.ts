@@ -2,7 +2,7 @@ import type { Commit, CommitCategory, Flow } from '../../../contract/history';
 import type { Totals } from '../../../contract/tables';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 
-/** What a snapshot's summary tells of it. Its row counts are before deletes, so often it cannot. */
+/** Reads snapshot summaries. Their row counts ignore delete files, so rows are often unknown. */
 
 export const WRITER_KEY = 'lakewright.writer';
 /** The field id that a column had before it was rewritten as another type. */
@@ -41,7 +41,7 @@ function count(snapshot: SnapshotRecord, key: string): number | null {
   return summaryNumber(snapshot, key) ?? ('total-records' in snapshot.summary ? 0 : null);
 }
 
-/** PyIceberg clears the id of a parent that expires, so no id does not prove that there was none. */
+/** PyIceberg clears the id of an expired parent, so a null id does not prove there was none. */
 export function hasForgottenParent(snapshot: SnapshotRecord): boolean {
   const kept =
     (count(snapshot, 'total-data-files') ?? 0) - (count(snapshot, 'added-data-files') ?? 0);
@@ -52,7 +52,7 @@ function mayHaveDeletes(snapshot: SnapshotRecord): boolean {
   return snapshot.sequenceNumber > 0 && summaryNumber(snapshot, 'total-delete-files') !== 0;
 }
 
-/** Null also where the total does not follow from the parent's, as with some writers it does not. */
+/** The live row count. Null if deletes may apply, or the total disagrees with the parent's. */
 function totalRows(snapshot: SnapshotRecord, parent: SnapshotRecord | undefined): number | null {
   const total = summaryNumber(snapshot, 'total-records');
   const isFirst = snapshot.parentId === null && !hasForgottenParent(snapshot);

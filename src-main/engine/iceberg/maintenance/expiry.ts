@@ -27,14 +27,14 @@ interface Expiring {
   markers: Marker[];
 }
 
-/** Readers that began on these may still be running, and undoing a restore leads back to them. */
+/** Snapshots that were current after `since`. Running readers, or an undo, may still need them. */
 function recentlyCurrent({ snapshotLog }: TableMetadata, since: number): string[] {
   return snapshotLog
     .filter((_, index) => (snapshotLog[index + 1]?.timestamp ?? -Infinity) >= since)
     .map(({ id }) => id);
 }
 
-/** The specification's retention policy, under the floor. A ref's own settings come first. */
+/** The spec's retention policy, but at least `FLOOR_HOURS`. A ref's own settings come first. */
 function expiring(metadata: TableMetadata, { asOf, cutoff, retainLast }: CleanupRule): Expiring {
   const floor = asOf - FLOOR_HOURS * HOUR;
   const olderThan = (age: bigint | number) => Math.min(floor, asOf - Number(age));
@@ -71,8 +71,8 @@ function expiring(metadata: TableMetadata, { asOf, cutoff, retainLast }: Cleanup
   const snapshots = [...metadata.snapshots.values()].filter(
     ({ id, timestamp }) => !kept.has(id) && (onBranches.has(id) || timestamp < cutoff),
   );
-  // Such a tag stops Java's expiry from deleting live files, so it is removed only together with
-  // its snapshot.
+  // A revert's tag stops Java's expiry from deleting live files, so it is removed only together
+  // with its snapshot.
   const protecting = new Set([...kept].map(revertTagOf));
   return {
     refs: refs.filter((name) => !protecting.has(name)),

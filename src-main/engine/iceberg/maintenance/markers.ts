@@ -3,19 +3,19 @@ import type { SnapshotRecord, TableMetadata } from '../metadata/table-metadata';
 /** A table property: the ids of the streams that will never run again, separated by commas. */
 export const FINISHED_STREAMS = 'lakewright.finished-streams';
 
-/** Kafka Connect names its connector in the key. Other sinks that follow the pattern are kept too. */
+/** Summary keys that record a stream's progress, as Kafka Connect and similar sinks write them. */
 const PROGRESS_KEY = /offset|checkpoint|epoch|watermark|batch[._-]?id/i;
 const ENGINE_KEY = /^(?:flink\.max-committed-checkpoint-id|spark\.sql\.streaming\.epochId)$/;
 
 interface Stream {
-  /** What `FINISHED_STREAMS` calls it. */
+  /** The id by which `FINISHED_STREAMS` lists the stream. */
   id: string;
-  /** Tells it from every other stream. */
+  /** A name that no other stream has. */
   name: string;
 }
 
 export interface Marker extends Stream {
-  /** From the branch's head back to the snapshot that holds the marker. */
+  /** How far back from the branch's head the snapshot with the marker is. */
   depth: number;
 }
 

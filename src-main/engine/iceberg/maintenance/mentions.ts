@@ -31,7 +31,7 @@ async function pathsIn(location: string, bytes: Uint8Array): Promise<(string | u
   return codecFor(schema).outlines(blocks, pathIn);
 }
 
-/** Every location that can be picked out of a table's metadata folder, and of what that leads to. */
+/** Every location that can be picked out of the metadata folder's files, or the files they name. */
 export async function mentionedFiles(
   storage: Storage,
   root: string,

@@ -63,7 +63,7 @@ export class ReachableFiles {
     }
   }
 
-  /** Whether it is new. */
+  /** Records the file, and returns whether it had not been seen before. */
   #note(path: string): boolean {
     const location = this.state.locations.resolve(path);
     if (this.known.has(location) || this.locations.has(location)) return false;

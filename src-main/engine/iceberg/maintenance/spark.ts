@@ -22,7 +22,7 @@ export function icebergDialect(pointer: TablePointer): SparkDialect {
         `SELECT file, CAST(latest_snapshot_id AS STRING) AS snapshot FROM ${name.join('.')}.metadata_log_entries`,
       );
       const file = canonical(String(log.at(-1)?.file));
-      // Metadata can be kept outside the table's folder, so the same place counts as the same folder.
+      // Metadata can lie outside the table's folder, so the metadata files' folders are compared.
       const isSamePlace = parentOf(file) === parentOf(loaded.metadataLocation);
       return {
         location: isSamePlace ? loaded.location : parentOf(parentOf(file)),

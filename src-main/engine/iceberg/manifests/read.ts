@@ -15,14 +15,14 @@ import {
   type ManifestFile,
 } from './layout';
 
-/** The live files of a manifest, and the length of its own file. */
+/** The totals of a manifest's live files, and the manifest's own length in bytes. */
 export interface Tally {
   totals: Totals;
   length: number;
 }
 
 export interface Manifest extends Tally {
-  /** Deleted entries too. */
+  /** All entries, including those with status DELETED. */
   entries: ManifestEntry[];
   /** The bytes that the entries keep in memory, for their statistics. */
   held: number;

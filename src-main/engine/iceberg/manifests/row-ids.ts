@@ -7,9 +7,9 @@ import { Content, holdsDeletes, liveRowCount, type ManifestFile } from './layout
 import { entriesOf } from './snapshot-manifests';
 import { restated, type NewSnapshotInfo, type NewEntry } from './write';
 
-/** Version 3 numbers every row, and a file that moves to another manifest must keep its numbers. */
+/** Row lineage in version 3: a data file keeps its row ids when it moves to another manifest. */
 
-/** The author of a snapshot that exists, for files that are written in its name. */
+/** Describes an existing snapshot, for writing manifests or a manifest list on its behalf. */
 export function authorOf({ metadata }: TableState, snapshot: SnapshotRecord): NewSnapshotInfo {
   const snapshotId = BigInt(snapshot.id);
   const json = snapshotJsonIn(metadata.json, snapshot.id);

@@ -33,7 +33,7 @@ async function* readInTurn<T>(
     for (const next of wanted.slice(index + ahead.length, index + most)) {
       if (ahead.length > 0 && bytesAhead + next.manifest_length > READ_AHEAD.bytes) break;
       const reading = read(next);
-      // Its failure counts when its turn comes, and the caller may stop before then.
+      // A failed read throws when it is awaited below, and the caller may stop before then.
       reading.catch(() => undefined);
       ahead.push(reading);
       bytesAhead += next.manifest_length;
@@ -134,7 +134,7 @@ function locate(state: TableState, manifest: ManifestFile): string {
   return location;
 }
 
-/** Deleted entries too. */
+/** All of a manifest's entries, including those with status DELETED. */
 export function entriesOf(state: TableState, manifest: ManifestFile): Promise<ManifestEntry[]> {
   return state.services.manifests.entries(locate(state, manifest), manifest);
 }
@@ -151,7 +151,7 @@ export function liveEntries(
   }));
 }
 
-/** Before any deletes. A list has no sizes and cannot show a corrupt manifest, so each is read once. */
+/** Totals before deletes. Each manifest is read, since the list shows no data sizes or damage. */
 export async function liveTotals(
   state: TableState,
   manifests: ManifestFile[],
@@ -194,7 +194,7 @@ export async function requireManifestsPresent(
   const manifests = await manifestsOf(state, snapshot);
   const locationOf = (manifest: ManifestFile) => locations.resolve(manifest.manifest_path);
   const found = await statAll(services.storage, manifests.map(locationOf));
-  // Tools that rewrite paths leave wrong lengths behind, so only reading those can tell.
+  // Path-rewriting tools leave wrong lengths, so a manifest of another size is read to check it.
   const doubtful = manifests.filter((one, index) => found[index]?.size !== one.manifest_length);
   await mapBounded(doubtful, async (manifest) => {
     services.manifests.forget(locationOf(manifest));

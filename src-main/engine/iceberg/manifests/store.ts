@@ -23,12 +23,12 @@ function inheritsAlike(left: ManifestFile | undefined, right: ManifestFile): boo
 export class ManifestStore {
   readonly #lists = new LRUCache<string, ManifestFile[]>({ maxSize: 32 * MEGABYTE });
   readonly #entries = new LRUCache<string, ManifestEntry[]>({ maxSize: 256 * MEGABYTE });
-  /** They outlast the entries, so that the totals of a new snapshot cost only its new manifests. */
+  /** Totals are cached longer than entries, so a new snapshot needs only its new manifests read. */
   readonly #tallies = new LRUCache<string, Tally>({
     maxSize: TALLIED_MANIFESTS,
     sizeCalculation: () => 1,
   });
-  /** The window asks several things at once, and each needs every manifest. */
+  /** Reads in progress, shared because concurrent requests often need the same manifests. */
   readonly #underWay = new Map<string, { manifest: ManifestFile; read: Promise<Manifest> }>();
 
   constructor(private readonly storage: Storage) {}
@@ -58,14 +58,14 @@ export class ManifestStore {
     for (const location of known) if (isInside(folder, location)) this.forget(location);
   }
 
-  /** Deleted entries too. */
+  /** All of a manifest's entries, including those with status DELETED. */
   async entries(location: string, manifest: ManifestFile): Promise<ManifestEntry[]> {
     const cached = this.#entries.get(location);
     if (cached && inheritsAlike(cached[0]?.source.manifest, manifest)) return cached;
     return (await this.#read(location, manifest)).entries;
   }
 
-  /** Of the live files, before any deletes. */
+  /** The totals of a manifest's live files, before any deletes are applied. */
   async totals(location: string, manifest: ManifestFile): Promise<Totals> {
     const tally = this.#tallies.get(location);
     // Tools that rewrite paths leave wrong lengths behind, and right counts.

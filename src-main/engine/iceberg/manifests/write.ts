@@ -108,7 +108,7 @@ export function summaries(
 /** Keeps a manifest near the size that other engines aim for. */
 const ENTRIES_PER_MANIFEST = 10_000;
 
-/** The entries of each manifest that they need, and what `encodeManifest` must know of the table. */
+/** Splits entries into manifests by spec, content and count, as input for `encodeManifest`. */
 export function manifestGroups(metadata: TableMetadata, entries: NewEntry[]) {
   const kinds = groupBy(entries, ({ specId, file }) => `${specId}:${isDataFile(file)}`);
   return kinds.flatMap((alike) => {

@@ -65,7 +65,7 @@ function checkShape(json: JsonObject, file: string): MetadataJson {
 export class TableMetadata {
   readonly formatVersion: number;
   readonly uuid: string | null;
-  /** As its writer spelt it. */
+  /** The table's `location`, exactly as the metadata records it. */
   readonly recordedLocation: string;
   readonly lastSequenceNumber: number;
   readonly lastUpdated: number;
@@ -127,7 +127,7 @@ export class TableMetadata {
     }));
   }
 
-  /** Of every spec, past and present. */
+  /** The partition fields of every spec, past and present. */
   get specFields(): SpecField[] {
     return [...this.specs.values()].flatMap(({ fields }) => fields);
   }

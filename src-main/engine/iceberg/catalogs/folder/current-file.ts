@@ -44,7 +44,7 @@ export async function filesBefore(storage: Storage, location: string): Promise<s
   return byVersion(older).map((name) => folder.at(name));
 }
 
-/** The files that may be the newest, of those that a catalog named. */
+/** Of the metadata files with catalog-style names, those that may be the newest. */
 function contenders(names: string[]): string[] {
   const groups = groupsByKey(names, catalogVersion);
   const top = highest([...groups.keys()], -1);
@@ -94,7 +94,7 @@ export class CurrentFile {
     const isLast = () => this.folder.isAlwaysListed && version === top;
     while (!isLast() && (listed.has(version + 1) || (await this.folder.probe(version + 1))))
       version += 1;
-    // Before a gap, a commit would be buried under the versions that follow it.
+    // A gap counts as a missing file: a commit into it would be hidden by the later versions.
     const due = version < top ? version + 1 : version;
     const name = await this.folder.probe(due);
     if (!name) {

@@ -151,7 +151,7 @@ export class MetadataDraft {
     if (name === MAIN) metadata['current-snapshot-id'] = formatVersion(metadata) >= 3 ? null : -1;
   }
 
-  /** Takes with them all that describes them. */
+  /** Removes the snapshots, with their statistics and their entries in the snapshot log. */
   #removeSnapshots(ids: Set<bigint | undefined>): void {
     for (const [name, ref] of Object.entries(refsOf(this.metadata))) {
       if (ids.has(longAt(ref, 'snapshot-id')))

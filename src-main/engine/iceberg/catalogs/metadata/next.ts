@@ -45,7 +45,7 @@ function lastChange(metadata: JsonObject): number {
   return highest([numberAt(metadata, 'last-updated-ms'), ...times], 0);
 }
 
-/** A new snapshot became current when it was made, and an old one now. */
+/** Adds to `snapshot-log`: a new snapshot at its own timestamp, an existing snapshot at `now`. */
 function logCurrentSnapshot(base: JsonObject, next: JsonObject, now: number): void {
   const current = currentSnapshotId(next);
   if (current === undefined || current === currentSnapshotId(base)) return;
@@ -68,7 +68,7 @@ function logPreviousFile(base: JsonObject, next: JsonObject, baseFile: string): 
   next['metadata-log'] = [...listAt(base, 'metadata-log'), entry].slice(-kept);
 }
 
-/** Does a REST catalog's work. `baseFile` is the base's location, as other engines spell it. */
+/** Applies a commit as a REST catalog would. `baseFile` is the base's path in `metadata-log`. */
 export function nextMetadata(
   base: JsonObject,
   baseFile: string,

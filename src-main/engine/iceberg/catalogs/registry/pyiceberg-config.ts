@@ -35,7 +35,7 @@ function unreadable(path: string, fault: string): LakewrightError {
   });
 }
 
-/** What pasting leaves behind is hard to see, and YAML misreads it or blames something else. */
+/** Rejects pasted code fences and no-break spaces, which YAML misreads or reports obscurely. */
 function checkPasted(text: string, path: string): void {
   for (const [index, line] of text.split('\n').entries()) {
     if (line.startsWith('```')) throw unreadable(path, `has a code fence on line ${index + 1}`);

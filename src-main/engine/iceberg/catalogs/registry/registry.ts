@@ -30,9 +30,9 @@ const HOLDS_PASSWORD = /password\s*=|^[^/\\]+:[^/\\]*@/i;
 
 /** Resolves names, URIs and paths to catalogs. It holds their secrets, and never returns them. */
 export class CatalogRegistry {
-  /** By their settings, so that a changed setting gives a new connection. */
+  /** Open catalogs by their settings, so that a changed setting gives a new connection. */
   readonly #opened = new Map<string, Catalog>();
-  /** Settings by reference, so that an address without secrets finds those given earlier. */
+  /** Catalogs by reference, so that an address without secrets finds the one opened with them. */
   readonly #remembered = new Map<string, Catalog>();
   readonly #attached = new Map<string, CatalogEntry>();
 
@@ -41,7 +41,7 @@ export class CatalogRegistry {
     private readonly options: RegistryOptions,
   ) {}
 
-  /** Connects to nothing. */
+  /** Lists the known catalogs without connecting to any. */
   async list(): Promise<CatalogEntry[]> {
     const configured = [...(await this.#configured())].map(([name, { properties, source }]) => {
       try {

@@ -73,7 +73,7 @@ export class RestCatalog implements Catalog {
     if (namespace.length === 0) {
       throw invalidInput('A table in a REST catalog needs a namespace.', 'Write namespace.name.');
     }
-    // A level that exists, or that we may not make, is refused; the table's own request decides.
+    // Refusals are ignored, as the namespace may exist. Creating the table reports any failure.
     for (let depth = 1; depth <= namespace.length; depth++) {
       await this.client.post(['namespaces'], { namespace: namespace.slice(0, depth) });
     }

@@ -21,7 +21,7 @@ import { NoReply, type HttpReply } from './http';
 const STALE_SNAPSHOT =
   /older than last sequence number|behind table next-row-id|to unknown snapshot/;
 const METADATA_FILE = /[^\s'"]+\.metadata\.json(?:\.gz)?/;
-/** These say nothing of a file, even where their text names one. */
+/** Statuses of a busy server. They do not mean a damaged file, even if the message names one. */
 const BUSY = new Set([408, 429, 502, 503, 504]);
 
 /** With any other status, a proxy may have given up on a request that went on to succeed. */
@@ -107,7 +107,7 @@ export class RestPointer implements TablePointer {
     return { outcome: 'unknown', message };
   }
 
-  /** Hands storage what came with the table about reaching its files. */
+  /** Passes storage the settings and vended credentials that came with the loaded table. */
   #grant({ body }: HttpReply, metadataLocation: string): void {
     const { client } = this;
     const renew = async () => {

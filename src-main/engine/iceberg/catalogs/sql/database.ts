@@ -6,7 +6,7 @@ export interface SqlDatabase {
   /** The database's own file, if it has one. */
   readonly file: string | null;
   read(sql: string, values?: string[]): Promise<SqlRow[]>;
-  /** One statement, sent once. Gives the rows changed, and throws only if there were none. */
+  /** Sends one statement, once. Returns the rows changed, and throws only if nothing changed. */
   write(sql: string, values: string[]): Promise<number | 'unknown'>;
   /** Empty if there is no such table. */
   columnsOf(table: string): Promise<string[]>;

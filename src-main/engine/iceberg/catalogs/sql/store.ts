@@ -32,7 +32,7 @@ export interface TableKey extends NamespaceKey {
 }
 
 export interface TableRow extends TableKey {
-  /** As its writer spelt it. */
+  /** The current metadata location, exactly as the row stores it. */
   current: string | null;
   previous: string | null;
 }
@@ -78,7 +78,7 @@ export class CatalogStore {
     await this.database.createTable(NAMESPACES, NAMESPACES_COLUMNS);
   }
 
-  /** Also those that exist only because a table is in them. */
+  /** All namespaces, including those that exist only because a table is in them. */
   async namespaces(): Promise<NamespaceKey[]> {
     const queries = [`SELECT DISTINCT catalog_name, table_namespace AS namespace FROM ${TABLES}`];
     if ((await this.database.columnsOf(NAMESPACES)).length > 0) {

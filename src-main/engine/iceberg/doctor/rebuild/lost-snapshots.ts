@@ -24,7 +24,7 @@ export interface LostSnapshot {
   manifests: ManifestFile[];
 }
 
-/** Newest first. Lists that are older than the metadata belong to expired snapshots or to crashes. */
+/** Newest first. Lists older than the metadata come from expired snapshots or from crashes. */
 export async function lostSnapshots(survivors: ReadableManifests): Promise<LostSnapshot[]> {
   const { metadata, services } = survivors.state;
   const found: LostSnapshot[] = [];

@@ -97,7 +97,7 @@ function addsUp(
   });
 }
 
-/** What each snapshot wrote, back to the first whose list survives, and then that list. */
+/** The manifests that each ancestor wrote, back to one whose list survives, and then that list. */
 async function lineage(
   survivors: ReadableManifests,
   snapshot: SnapshotRecord,

@@ -116,7 +116,7 @@ class ManifestSearch {
     return { ...(await this.#entriesOf(added, existing)), isExact };
   }
 
-  /** Once the earlier manifests have expired, a file's age is unknown. Only deletes depend on it. */
+  /** Once earlier manifests have expired, a file's age is unknown. Only deletes depend on it. */
   async #regardlessOfStatus(target: SubsetTarget): Promise<RebuiltManifest | null> {
     if (this.snapshot.manifests.some((one) => holdsDeletes(one) && liveFileCount(one) !== 0))
       return null;
@@ -225,7 +225,7 @@ class ManifestSearch {
     return (await mapBounded(locations, read, 1)).flat().filter((orphan) => this.#fits(orphan));
   }
 
-  /** What the author's summary leaves for the lost manifest, if it wrote no other that is lost. */
+  /** The bytes that the lost manifest added: `added-files-size`, less the other manifests' adds. */
   #addedBytes(): number | null {
     const recorded = this.#author && summaryNumber(this.#author, 'added-files-size');
     const isSibling = ({ status, snapshotId }: ManifestEntry) =>

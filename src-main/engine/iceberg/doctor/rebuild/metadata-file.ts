@@ -53,10 +53,10 @@ export interface RebuiltMetadata {
   risks: Risk[];
 }
 
-/** What the torn file cannot be trusted for until the lost snapshots are back. */
+/** Fields of a truncated metadata file that cannot be used until the lost snapshots are rebuilt. */
 const SNAPSHOT_POINTERS = ['current-snapshot-id', 'refs', 'last-sequence-number', 'snapshot-log'];
 
-/** A manifest's header holds the schema and the spec that it was written with. Newer ones become current. */
+/** Takes the schema and spec from a manifest's header, and makes them current if they are newer. */
 function withLayoutOf(json: JsonObject, header: Map<string, string>): JsonObject {
   const next = { ...json };
   const headerJson = (key: string) => orUndefined(() => parseVerbatim(header.get(key) ?? ''));
@@ -112,7 +112,7 @@ function merged(earlier: TableState, remains: JsonObject): TableState {
   return tryOr(() => earlier.withJson(json), earlier, 'broken-table');
 }
 
-/** The lost commit's snapshots: those that the torn file names, or else the longest and latest line. */
+/** The lost commit's snapshots: those the torn file names, or else the longest, latest chain. */
 function chooseChain(base: TableState, lost: LostSnapshot[], remains: JsonObject): LostSnapshot[] {
   const { metadata } = base;
   const lastNumber = numberAt(remains, 'last-sequence-number');
@@ -263,7 +263,7 @@ function risksOf(chain: LostSnapshot[], passedOver: LostSnapshot[], remains: Jso
   return risks;
 }
 
-/** A lost metadata file: its predecessor, what remains of it, and the snapshots that only it had. */
+/** Rebuilds a metadata file from its predecessor, its remains, and the snapshots only it had. */
 export async function rebuildMetadata(
   earlier: TableState,
   remains: JsonObject,

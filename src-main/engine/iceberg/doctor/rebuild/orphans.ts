@@ -63,11 +63,11 @@ export class OrphanReader {
     private readonly dataFiles: Map<string, ManifestEntry>,
   ) {}
 
-  /** None for a file that is torn, or cannot belong to the table; several for deletion vectors. */
+  /** No entries for a corrupt or foreign file, and one per deletion vector in a Puffin file. */
   async read(location: string): Promise<IcebergOrphan[]> {
     const known = described.get(this.spec) ?? new Map<string, IcebergOrphan[]>();
     const orphans = known.get(location) ?? (await this.#describe(location));
-    // More of a file's position deletes can be placed once their data files' manifests are rebuilt.
+    // Position deletes are not cached: more can be placed once other manifests are rebuilt.
     if (orphans.some(({ file }) => file.content !== Content.positionDeletes))
       described.set(this.spec, known.set(location, orphans));
     return orphans;
@@ -95,7 +95,7 @@ export class OrphanReader {
       const path = await this.state.services.storage.localPath(location);
       if (reason.startsWith('Binder') || (await isCorrupt(path, reason, this.session.task)))
         return [];
-      // To leave it out would give up rows that other engines may read.
+      // Skipping a file that our reader declines would lose rows that other engines may read.
       throw declined(location, reason);
     }
   }
@@ -141,7 +141,7 @@ export class OrphanReader {
     return [{ file: deletes, partition: target.partition(this.spec) }];
   }
 
-  /** From the rows, since a folder's name may be cut or hashed. Null if they span partitions. */
+  /** Reads the partition from the rows, as folder names may be cut or hashed. Null if several. */
   async #partitionOf(location: string, path: string): Promise<(Scalar | null)[] | null> {
     const values: (Scalar | null)[] = [];
     for (const field of this.spec.fields) {

@@ -12,13 +12,13 @@ import { joinPuffin, REFERENCED_FILE, splitPuffin } from '../puffin';
 
 export interface MovedDeletes {
   bytes: Uint8Array;
-  /** The data files that it names, in order. Empty for deletion vectors, whose entries name theirs. */
+  /** The data files that the delete file names, in order. Empty for deletion vectors. */
   targets: string[];
 }
 
 type Move = (recorded: string) => string;
 
-/** The blobs keep their offsets. Readers go by the manifest, so a footer that we cannot read stays. */
+/** Blobs keep their offsets. Readers use the manifest, so an unreadable footer stays as it is. */
 export function moveVectors(
   { storage }: EngineContext,
   location: string,

@@ -125,7 +125,7 @@ export class Relocation {
     });
   }
 
-  /** Under the writer's own schema and header, so that nothing but what `change` touches differs. */
+  /** Rewrites an Avro file with its original schema and header, so only `change`'s edits differ. */
   async #rewrite(
     kind: string,
     recorded: string,
