@@ -36,6 +36,16 @@ describe.each(['Delta', 'Iceberg'])('%s', (kind) => {
     expect([...warnings(restore), ...warnings(reverting)]).toEqual([]);
   });
 
+  test('a restore of many files gives the balance of rows, and reads none', async () => {
+    const t = await filled(kind);
+    await t.remove('id < 3');
+    const rows = Array.from({ length: 260 }, (_, id) => ({ id, region: `r${id}` }));
+    await writeRows(t.context, t.table, { rows }, task);
+    const restore = await t.plan({ kind: 'restore', to: t.first });
+    expect(restore.netRows).toBeUndefined();
+    expect(restore.summary).toMatch(/removes 261 files and loses 258 rows on balance\.$/);
+  });
+
   test.each([
     ['a restore', (t) => ({ kind: 'restore', to: t.first })],
     ['a revert of the newest commit', (_, bad) => revert(bad)],

@@ -13,6 +13,7 @@ import type { PlanningContext } from './derivation';
 
 /** A restore writes only metadata, so planning one should not read much data. */
 const MOST_BYTES_READ = 64 * 2 ** 20;
+const MOST_FILES_READ = 256;
 
 /** Rows restored and removed, less those that only move between files. Undefined if uncounted. */
 export async function netRows(
@@ -22,7 +23,9 @@ export async function netRows(
   const { rows, bytes } = flowsOf(files.added.map(weightOf), files.removed.map(weightOf));
   const isCounted = rows.added !== null && rows.removed !== null;
   if (isCounted && (rows.added === 0 || rows.removed === 0)) return rows;
-  const isCostly = (bytes.added ?? 0) + (bytes.removed ?? 0) > MOST_BYTES_READ;
+  const isCostly =
+    files.added.length + files.removed.length > MOST_FILES_READ ||
+    (bytes.added ?? 0) + (bytes.removed ?? 0) > MOST_BYTES_READ;
   if (isCostly || base.refusals['read-rows']) return undefined;
   try {
     return await context.database.withSession(task, async (session) => {
