@@ -2,6 +2,7 @@ import { invalidInput } from '../../contract/errors';
 import type { Commit, HistoryPage, RawActions } from '../../contract/history';
 import { flowsOf, type FileWeight } from '../model/file-sets';
 import type { Page } from '../model/snapshot';
+import type { HistoryRequest } from '../model/table';
 import { formatInstant } from '../model/temporal';
 import { LIMITS, PastLimit } from '../util/limits';
 import { pause } from '../util/pause';
@@ -192,12 +193,15 @@ function requireVersion(text: string): number {
 
 export async function historyPage(
   recent: Versions,
-  { cursor, limit }: { cursor?: string; limit: number },
+  { cursor, limit: most, after }: HistoryRequest,
   task: Task,
 ): Promise<HistoryPage> {
   const isFirst = cursor === undefined;
   const newest = isFirst ? Infinity : requireVersion(cursor);
-  const before = Math.min(newest, recent.listing.latest) - limit;
+  const first = Math.min(newest, recent.listing.latest);
+  const following = after === undefined ? 0 : first - requireVersion(after);
+  const limit = following > 0 ? Math.min(most, following) : most;
+  const before = first - limit;
   const versions = await (isFirst ? recent.near(before) : recent.reaching(before));
   const available = listedVersions(versions.listing, newest, limit + 1);
   const next = available.at(-limit - 1);

@@ -8,7 +8,7 @@ import type { FileChanges } from '../model/data-file';
 import type { Alteration, Evolution } from '../model/evolution';
 import { tableReplaced } from '../model/outcomes';
 import type { Page, Snapshot } from '../model/snapshot';
-import type { Table } from '../model/table';
+import type { HistoryRequest, Table } from '../model/table';
 import type { WriteTarget } from '../model/writing';
 import { baseName } from '../storage/locations';
 import type { Task } from '../util/task';
@@ -74,7 +74,7 @@ export class DeltaTable implements Table {
     return at === undefined ? versions.latest(task) : versions.at(at, task);
   }
 
-  async history(page: { cursor?: string; limit: number }, task: Task): Promise<HistoryPage> {
+  async history(page: HistoryRequest, task: Task): Promise<HistoryPage> {
     return historyPage(await Versions.recent(this.#log, task), page, task);
   }
 

@@ -11,6 +11,13 @@ import type { Page, Snapshot } from './snapshot';
 import type { SparkDialect } from './spark';
 import type { WriteTarget } from './writing';
 
+export interface HistoryRequest {
+  cursor?: string;
+  limit: number;
+  /** The caller needs only what followed this version, so the page may end there. */
+  after?: string;
+}
+
 /** A handle on a table. Each call sees its current state, and caching is up to the format. */
 export interface Table {
   readonly format: FormatName;
@@ -29,7 +36,7 @@ export interface Table {
   status(task: Task): Promise<TableStatus>;
   /** `at` is a version, a ref or an ISO timestamp. Throws if that version is broken. */
   snapshot(at: string | undefined, task: Task): Promise<Snapshot>;
-  history(page: { cursor?: string; limit: number }, task: Task): Promise<HistoryPage>;
+  history(page: HistoryRequest, task: Task): Promise<HistoryPage>;
   /** What was committed after the state with this token, newest first. Long lists may be cut. */
   commitsSince(token: string, task: Task): Promise<Commit[]>;
   rawActions(commit: string, page: Page, task: Task): Promise<RawActions>;

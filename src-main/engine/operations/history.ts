@@ -68,11 +68,15 @@ export async function timeline(table: Table, limit: number, task: Task): Promise
 }
 
 /** Newest first. The first page is short, since most callers want only recent commits. */
-export async function* eachCommit(table: Table, task: Task): AsyncGenerator<Commit> {
+export async function* eachCommit(
+  table: Table,
+  task: Task,
+  after?: string,
+): AsyncGenerator<Commit> {
   let cursor: string | undefined;
   do {
     const limit = cursor === undefined ? FIRST_PAGE : SEARCH_PAGE;
-    const page = await table.history({ cursor, limit }, task);
+    const page = await table.history({ cursor, limit, after }, task);
     yield* page.commits;
     cursor = page.next ?? undefined;
   } while (cursor !== undefined);
@@ -87,11 +91,12 @@ export async function commitsAfter(
 ): Promise<Commit[] | undefined> {
   const lineage: Commit[] = [];
   let wanted = head;
-  for await (const commit of eachCommit(table, task)) {
-    if (wanted === ancestor) break;
+  if (wanted === ancestor) return lineage;
+  for await (const commit of eachCommit(table, task, ancestor)) {
     if (commit.version === null || commit.version !== wanted) continue;
     lineage.push(commit);
     wanted = commit.parent;
+    if (wanted === ancestor) return lineage.reverse();
   }
-  return wanted === ancestor ? lineage.reverse() : undefined;
+  return undefined;
 }

@@ -18,11 +18,11 @@ export async function undoneCommits(
   let wanted = head;
   let isCut = false;
   let isAfterKept = withSchema;
-  const hasMet = () => wanted === null || staying.has(wanted);
-  for await (const commit of eachCommit(table, task)) {
+  const isDone = () => (wanted === null || staying.has(wanted)) && !isAfterKept;
+  for await (const commit of eachCommit(table, task, kept.length === 1 ? kept[0] : undefined)) {
     const { version, parent, category } = commit;
     if (version !== null && kept.includes(version)) isAfterKept = false;
-    if (hasMet() && !isAfterKept) break;
+    if (isDone()) break;
     if (version === null) {
       if (isAfterKept && category === 'schema') found.push(commit);
     } else if (staying.has(version)) {
@@ -33,6 +33,8 @@ export async function undoneCommits(
       wanted = parent;
       isCut = commit.parentExpired === true;
     }
+    // Asking for one more commit could load a whole page.
+    if (isDone()) break;
   }
   return {
     versionNoun: table.traits.versionNoun,
