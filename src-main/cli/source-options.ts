@@ -5,8 +5,9 @@ import {
   emptyRowRules,
   readOptions,
   sourceFormats,
+  type ReadOptions,
+  type RowSource,
 } from '../contract/sources';
-import type { ReadOptions, RowSource } from '../contract/sources';
 import { choiceOption, repeated, wholeNumber } from './options';
 
 export type ReadFlags = Omit<ReadOptions, 'format' | 'nulls'> & {

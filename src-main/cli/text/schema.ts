@@ -1,5 +1,12 @@
-import { VERDICT_LABELS, type CheckedEdit, type Difference } from '../../contract/schema';
-import type { ColumnLineage, Impact, SchemaCheck, SchemaHistory } from '../../contract/schema';
+import {
+  VERDICT_LABELS,
+  type CheckedEdit,
+  type ColumnLineage,
+  type Difference,
+  type Impact,
+  type SchemaCheck,
+  type SchemaHistory,
+} from '../../contract/schema';
 import { transition } from '../../contract/text';
 import { grid } from './grid';
 import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';

@@ -5,8 +5,15 @@ import { TICKS_PER_SECOND } from '../model/temporal';
 import { isZoneless } from '../model/time-zone';
 import { cannotHold, lacksZone, ValueMismatch, nullHint, shown } from './mismatch';
 import type { SourceField } from './names';
-import { NON_FINITE, PLAIN_DATE, PLAIN_TIMESTAMP, readDate, readNumber } from './spellings';
-import { zoneOf, type Spelling } from './spellings';
+import {
+  NON_FINITE,
+  PLAIN_DATE,
+  PLAIN_TIMESTAMP,
+  readDate,
+  readNumber,
+  zoneOf,
+  type Spelling,
+} from './spellings';
 
 /** From a value's text to one that DuckDB casts exactly; undefined if the type cannot hold it. */
 export type Exact = (text: string) => string | undefined;

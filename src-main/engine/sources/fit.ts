@@ -1,10 +1,21 @@
 import { LakewrightError } from '../../contract/errors';
-import { isJsonObject, member, numberText, stringifyJson } from '../codecs/json';
-import type { Json, JsonObject } from '../codecs/json';
+import {
+  isJsonObject,
+  member,
+  numberText,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '../codecs/json';
 import { isNumeric } from '../expression/numeric-types';
 import { formatScalar } from '../model/scalars';
-import { isPrimitive, typeName } from '../model/schema';
-import type { DataType, Field, PrimitiveType } from '../model/schema';
+import {
+  isPrimitive,
+  typeName,
+  type DataType,
+  type Field,
+  type PrimitiveType,
+} from '../model/schema';
 import { requireWithin } from '../util/limits';
 import { exactNumber, textFit } from './fit-text';
 import { parseRowJson } from './json-records';

@@ -10,8 +10,10 @@ import {
   namedField,
   schemaWithinLimits,
   typeName,
+  type DataType,
+  type Field,
+  type Schema,
 } from '../model/schema';
-import type { DataType, Field, Schema } from '../model/schema';
 import type { TimeZone } from '../model/time-zone';
 import { readRebasedSql, rebaseForWriting } from '../scan/legacy-calendar';
 import {

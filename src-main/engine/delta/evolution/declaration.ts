@@ -11,8 +11,9 @@ import {
   mergeProtocols,
   NAMED_READER,
   NAMED_WRITER,
+  readerFeatures,
+  supportedFeatures,
 } from '../features';
-import { readerFeatures, supportedFeatures } from '../features';
 import type { Protocol } from '../log/actions';
 import { constraintName, constraintsOf, mapsColumns } from '../property-names';
 import { BOOKKEEPING } from '../write/settled-metadata';

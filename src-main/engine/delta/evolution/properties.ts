@@ -1,5 +1,4 @@
-import { unsafe } from '../../../contract/errors';
-import { hasCode } from '../../../contract/errors';
+import { hasCode, unsafe } from '../../../contract/errors';
 import { note, type Risk } from '../../../contract/plans';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { Cursor } from '../../expression/syntax/cursor';

@@ -1,7 +1,11 @@
 import { unsafe } from '../../../contract/errors';
 import { note, type Risk, warning } from '../../../contract/plans';
-import { withEntry } from '../../model/evolution';
-import type { TableDesign, StepEffect, EvolutionStep } from '../../model/evolution';
+import {
+  withEntry,
+  type EvolutionStep,
+  type StepEffect,
+  type TableDesign,
+} from '../../model/evolution';
 import {
   idsOf,
   isInCollection,
@@ -10,8 +14,15 @@ import {
   pathByIds,
   reshape,
 } from '../../model/field-paths';
-import { allFields, isInteger, pathName, typeName } from '../../model/schema';
-import type { DataType, Field, FieldPath } from '../../model/schema';
+import {
+  allFields,
+  isInteger,
+  pathName,
+  typeName,
+  type DataType,
+  type Field,
+  type FieldPath,
+} from '../../model/schema';
 import { isWidening } from '../../model/widening';
 import type { DeltaDefinition } from '../definition';
 import { CONSTRAINT_PREFIX, MAPPING_MODE } from '../property-names';
@@ -25,9 +36,10 @@ import {
   followStatisticsColumns,
   requireNoFeedColumns,
   requireStatisticsColumns,
+  STATISTICS_COLUMNS,
+  TYPE_WIDENING,
   unstoredNote,
 } from './properties';
-import { STATISTICS_COLUMNS, TYPE_WIDENING } from './properties';
 import { needsConsent, upgradeTo } from './upgrades';
 
 const TYPE_FEATURES: Partial<Record<string, string>> = {

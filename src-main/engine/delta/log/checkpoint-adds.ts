@@ -1,5 +1,4 @@
-import type { DuckDBValue } from '@duckdb/node-api';
-import type { DuckDBType } from '@duckdb/node-api';
+import type { DuckDBType, DuckDBValue } from '@duckdb/node-api';
 import { parseJson } from '../../codecs/json';
 import type { Session } from '../../duckdb/session';
 import { namedField } from '../../model/schema';

@@ -1,12 +1,10 @@
 import { messageOf } from '../../../contract/errors';
 import { readAll, type Entry, type KnownFile, type Storage } from '../../storage/storage';
 import { Cache } from '../../util/cache';
-import { rethrowPastLimit } from '../../util/limits';
-import { LIMITS, PastLimit } from '../../util/limits';
+import { LIMITS, PastLimit, rethrowPastLimit } from '../../util/limits';
 import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
-import { parseActions, parseActionsGradually, type Actions } from './actions';
-import { actionLines } from './actions';
+import { actionLines, parseActions, parseActionsGradually, type Actions } from './actions';
 import { caughtDamage, LogDamage, missingCommit } from './damage';
 import { isCompaction, type ReplayStep } from './listing';
 import { actionKey } from './paths';

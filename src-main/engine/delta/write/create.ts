@@ -1,5 +1,10 @@
-import { invalidInput, messageOf, refuse, type LakewrightError } from '../../../contract/errors';
-import { unsafe } from '../../../contract/errors';
+import {
+  invalidInput,
+  messageOf,
+  refuse,
+  unsafe,
+  type LakewrightError,
+} from '../../../contract/errors';
 import type { Risk } from '../../../contract/plans';
 import { stringifyJson } from '../../codecs/json';
 import type { EngineContext } from '../../context';
@@ -15,8 +20,7 @@ import {
 } from '../evolution/properties';
 import { FEATURES, lowestProtocol } from '../features';
 import type { Metadata, Protocol } from '../log/actions';
-import { mapsColumns } from '../property-names';
-import { CONSTRAINT_PREFIX, constraintName, MAPPING_MODE } from '../property-names';
+import { CONSTRAINT_PREFIX, constraintName, MAPPING_MODE, mapsColumns } from '../property-names';
 import { COLUMN_ID, NEEDS_MAPPING, PHYSICAL_NAME, serialiseType } from '../schema';
 import { MAX_COLUMN_ID } from './settled-metadata';
 

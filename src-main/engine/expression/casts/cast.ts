@@ -6,8 +6,8 @@ import {
   isPrimitive,
   typeName,
   type DataType,
+  type Scalar,
 } from '../../model/schema';
-import type { Scalar } from '../../model/schema';
 import { TICKS_PER_SECOND } from '../../model/temporal';
 import { isZoneless, type TimeZone } from '../../model/time-zone';
 import { invalid, unsupported } from '../errors';

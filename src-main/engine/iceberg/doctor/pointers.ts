@@ -8,13 +8,13 @@ import { readMetadataFile, type CatalogRow, type TablePointer } from '../catalog
 import { byVersion } from '../catalogs/folder/current-file';
 import { FolderPointer } from '../catalogs/folder/folder-pointer';
 import { MetadataFolder, VERSION_HINT } from '../catalogs/folder/metadata-folder';
-import { listAt, textAt } from '../catalogs/metadata/fields';
-import { highest } from '../catalogs/metadata/fields';
-import { catalogVersion, hadoopVersion } from '../catalogs/metadata/file';
+import { highest, listAt, textAt } from '../catalogs/metadata/fields';
 import {
   catalogName,
+  catalogVersion,
   declaredMetadataFolder,
   encodeMetadata,
+  hadoopVersion,
   suffixFor,
 } from '../catalogs/metadata/file';
 import type { TableState } from '../state';

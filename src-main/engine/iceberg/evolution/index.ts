@@ -14,8 +14,13 @@ import { schemaShape, type SchemaJson } from '../metadata/shapes';
 import type { SnapshotRecord, TableMetadata } from '../metadata/table-metadata';
 import { asIceberg, IcebergSnapshot } from '../snapshot';
 import { select } from '../time-travel';
-import { columnDeclaration, declarationAt, declarationBefore } from './declaration';
-import { declarationOf, following } from './declaration';
+import {
+  columnDeclaration,
+  declarationAt,
+  declarationBefore,
+  declarationOf,
+  following,
+} from './declaration';
 import { termsOf } from './partitioning';
 import { branchesOf, pendingAlteration } from './proposal';
 import { IcebergEvolutionRules } from './rules';

@@ -8,12 +8,10 @@ import type {
 } from '../../model/data-file';
 import type { Field, FieldPath, Scalar } from '../../model/schema';
 import type { ManifestEntry } from '../manifests/entry';
-import type { ManifestFile } from '../manifests/layout';
-import type { Metrics } from '../manifests/layout';
+import type { ManifestFile, Metrics } from '../manifests/layout';
 import type { Locations } from '../metadata/locations';
 import { describePartition, type PartitionSpec } from '../metadata/partition-spec';
-import { intersect, partitionRange, recordedStatistics } from './ranges';
-import { metricsRange } from './ranges';
+import { intersect, metricsRange, partitionRange, recordedStatistics } from './ranges';
 
 /** Beyond this many columns, decoding all statistics is cheaper than picking some out. */
 const MOST_PICKED_COLUMNS = 16;

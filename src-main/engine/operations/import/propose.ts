@@ -10,8 +10,14 @@ import { inZone, parsePredicate, toDuckDb, typeSql } from '../../expression';
 import type { Alteration } from '../../model/evolution';
 import { childrenOf, mapChildren, type Field, type Schema } from '../../model/schema';
 import type { WriteConstraints, WriteTarget } from '../../model/writing';
-import { indexOfName, inferSchema, loadSource, nameKey } from '../../sources';
-import type { LoadedSource, SourceField } from '../../sources';
+import {
+  indexOfName,
+  inferSchema,
+  loadSource,
+  nameKey,
+  type LoadedSource,
+  type SourceField,
+} from '../../sources';
 import { ABSENT } from '../../sources/absence';
 import type { PlanningContext, Proposal } from '../plans/derivation';
 import { requireAllowed } from '../requirements';

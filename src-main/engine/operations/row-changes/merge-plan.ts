@@ -6,8 +6,14 @@ import { inZone, referencedColumns, toDuckDb, toSparkSql, type Expression } from
 import { invalid } from '../../expression/errors';
 import { MergeScope, type MergeClause } from '../../expression/syntax/merge';
 import { comparison, literal, mapColumns } from '../../expression/tree';
-import { isPrimitive, mapChildren, namedField } from '../../model/schema';
-import type { Field, FieldPath, Schema } from '../../model/schema';
+import {
+  isPrimitive,
+  mapChildren,
+  namedField,
+  type Field,
+  type FieldPath,
+  type Schema,
+} from '../../model/schema';
 import { indexOfName, inferSchema, loadSource, type LoadedSource } from '../../sources';
 import { ABSENT } from '../../sources/absence';
 import type { PlanningContext } from '../plans/derivation';

@@ -6,8 +6,14 @@ import { mustMatch, referencedColumns, toDuckDb, type Expression } from '../../e
 import { castTests, fitsByBounds, VALUE } from '../../expression/casts/loss';
 import type { DataFile } from '../../model/data-file';
 import { isInCollection, lastOf } from '../../model/field-paths';
-import { childrenOf, isPrimitive, pathName } from '../../model/schema';
-import type { DataType, FieldPath, Schema } from '../../model/schema';
+import {
+  childrenOf,
+  isPrimitive,
+  pathName,
+  type DataType,
+  type FieldPath,
+  type Schema,
+} from '../../model/schema';
 import { scanEncoder } from '../../scan/cells';
 import { scan } from '../../scan/scan';
 import type { Task } from '../../util/task';

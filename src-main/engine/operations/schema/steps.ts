@@ -11,8 +11,16 @@ import {
   mapFields,
   pathByNames,
 } from '../../model/field-paths';
-import { childrenOf, findByName, namedField, pathName, typeName } from '../../model/schema';
-import type { Field, FieldPath, Schema } from '../../model/schema';
+import {
+  childrenOf,
+  findByName,
+  namedField,
+  pathName,
+  typeName,
+  type Field,
+  type FieldPath,
+  type Schema,
+} from '../../model/schema';
 import { nearestNames } from '../../util/nearest-names';
 
 export function requirePath(schema: Schema, names: string[]): FieldPath {

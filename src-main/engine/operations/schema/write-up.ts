@@ -1,5 +1,10 @@
-import { isBreaking, VERDICT_LABELS, type Difference } from '../../../contract/schema';
-import type { SchemaCheck, SchemaComparison } from '../../../contract/schema';
+import {
+  isBreaking,
+  VERDICT_LABELS,
+  type Difference,
+  type SchemaCheck,
+  type SchemaComparison,
+} from '../../../contract/schema';
 import { plural } from '../../../contract/text';
 import { escaped, markdownTable } from '../markdown';
 import { upgradeRisk } from './wording';

@@ -1,8 +1,13 @@
 import { tryOr } from '../../../contract/errors';
 import { listed } from '../../../contract/text';
 import { columnSql, FILE_COLUMN } from '../../duckdb/sql';
-import { inZone, parseExpression, parsePredicate, toDuckDb } from '../../expression';
-import type { Expression } from '../../expression';
+import {
+  inZone,
+  parseExpression,
+  parsePredicate,
+  toDuckDb,
+  type Expression,
+} from '../../expression';
 import { assignedValue } from '../../expression/assignment';
 import { isInstant } from '../../expression/casts/cast';
 import { toInstantSql } from '../../expression/casts/sql';

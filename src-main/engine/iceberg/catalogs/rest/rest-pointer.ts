@@ -1,15 +1,12 @@
 import { LakewrightError, refuse } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
-import { member } from '../../../codecs/json';
-import { isJsonObject, type Json } from '../../../codecs/json';
-import { normalise } from '../../../storage/locations';
-import { isInside, parentOf } from '../../../storage/locations';
+import { isJsonObject, member, type Json } from '../../../codecs/json';
+import { isInside, normalise, parentOf } from '../../../storage/locations';
 import type { Task } from '../../../util/task';
 import type { LoadedTable, SwapOutcome, TablePointer } from '../catalog';
 import { addressOf, noSuchTable } from '../entries';
 import type { TableIdentifier } from '../identifier';
-import { textAt } from '../metadata/fields';
-import { listAt } from '../metadata/fields';
+import { listAt, textAt } from '../metadata/fields';
 import { checkOutline } from '../metadata/file';
 import { placeTable } from '../metadata/placement';
 import type { CommitRequest } from '../updates';

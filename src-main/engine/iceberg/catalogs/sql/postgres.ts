@@ -1,8 +1,7 @@
 import type { Pool, PoolClient, PoolConfig, QueryResult } from 'pg';
 import { LakewrightError } from '../../../../contract/errors';
 import { decodePercents } from '../../../storage/locations';
-import { reasonOf } from '../network';
-import { readPem } from '../network';
+import { readPem, reasonOf } from '../network';
 import type { CatalogProperties, ServerUri } from '../uri';
 import type { SqlRow, SqlDatabase } from './database';
 

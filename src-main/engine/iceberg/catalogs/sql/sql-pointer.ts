@@ -1,5 +1,4 @@
-import { brokenTable, refuse } from '../../../../contract/errors';
-import { LakewrightError } from '../../../../contract/errors';
+import { brokenTable, LakewrightError, refuse } from '../../../../contract/errors';
 import type { TableAddress } from '../../../../contract/tables';
 import type { JsonObject } from '../../../codecs/json';
 import type { EngineContext } from '../../../context';
@@ -9,8 +8,13 @@ import { addressOf, noSuchTable } from '../entries';
 import { filesBefore } from '../folder/current-file';
 import type { TableIdentifier } from '../identifier';
 import { requireNotAheadOfServer } from '../metadata/clock';
-import { brokenMetadata, catalogVersion } from '../metadata/file';
-import { catalogName, declaredMetadataFolder, encodeMetadata } from '../metadata/file';
+import {
+  brokenMetadata,
+  catalogName,
+  catalogVersion,
+  declaredMetadataFolder,
+  encodeMetadata,
+} from '../metadata/file';
 import { nextMetadata } from '../metadata/next';
 import { placeTable } from '../metadata/placement';
 import { MetadataReader, type MetadataTarget } from '../metadata/reader';

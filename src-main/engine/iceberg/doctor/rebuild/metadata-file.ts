@@ -9,8 +9,7 @@ import {
   type Json,
   type JsonObject,
 } from '../../../codecs/json';
-import { baseName, relativeTo } from '../../../storage/locations';
-import { parentOf } from '../../../storage/locations';
+import { baseName, parentOf, relativeTo } from '../../../storage/locations';
 import { orUndefined } from '../../../util/or-undefined';
 import type { Task } from '../../../util/task';
 import { readContainer } from '../../avro/container';
