@@ -9,7 +9,7 @@ export interface JsonObject {
 }
 
 /** A number of sixteen or more digits, or a large exponent. A match in a string only costs time. */
-const MAY_ROUND = /[:,[]\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+const MAY_ROUND = /[:,[][\s-]*\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
 
 /** Throws a `SyntaxError` on bad input, and `PastLimit`. */
 export function parseJson(text: string): Json {

@@ -11,7 +11,8 @@ import { baseName, toLocation } from '../storage/locations';
 import { LIMITS, PastLimit, type Limit } from '../util/limits';
 import type { Task } from '../util/task';
 
-const CHUNK_BYTES = 2 ** 18;
+/** V8 allocates larger strings page by page, which is slower. */
+const CHUNK_BYTES = 2 ** 16;
 const FOREIGN: [magic: string, what: string, hint: string][] = [
   ['504b0304', 'a ZIP archive or a spreadsheet', 'Unpack it, or save the sheet as CSV.'],
   ['d0cf11e0', 'an Excel workbook', 'Save the sheet as CSV.'],

@@ -70,11 +70,11 @@ async function load(
   const [held, notes] = [new Map<SourceFile, Field[]>(), [] as Risk[]];
   let rows = 0;
   for (const [index, { file, reader }] of opened.entries()) {
-    const keep = async (sql: string) => {
+    const keep = async (sql: string, on = session) => {
       const path = await context.database.scratchPath();
       const query = `SELECT *, ${index} AS ${FILE_COLUMN} FROM (${sql}) AS checked(${slots})`;
       const copy = `COPY (${query}) TO $1 (FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE 32768)`;
-      const [[written] = []] = await session.rows(copy, [path]).catch(async (error: unknown) => {
+      const [[written] = []] = await on.rows(copy, [path]).catch(async (error: unknown) => {
         await discard(path);
         throw error;
       });
@@ -119,8 +119,9 @@ async function keptSql(session: Session, fields: Schema, parts: string[]): Promi
   const from =
     parts.length > 0
       ? await readParquetSql(session, parts)
-      : `(SELECT 0 AS ${FILE_COLUMN}, 0 AS ${ROW_COLUMN} WHERE false)`;
-  return `SELECT ${[...columns, FILE_COLUMN, ROW_COLUMN].join(', ')} FROM ${from}`;
+      : `(SELECT 0 AS ${FILE_COLUMN}, 0 AS ${ROW_COLUMN}, 0 AS file_row_number WHERE false)`;
+  const line = `coalesce(${ROW_COLUMN}, file_row_number + 1) AS ${ROW_COLUMN}`;
+  return `SELECT ${[...columns, FILE_COLUMN, line].join(', ')} FROM ${from}`;
 }
 
 function outline({

@@ -33,10 +33,10 @@ export interface LoadTarget {
   /** The zone's name if the user gave one, even UTC. Legacy Parquet timestamps need it. */
   statedZone?: string;
   /**
-   * Keeps the rows of a query: the fields in order, then the line.
+   * Keeps the rows of a query: the fields in order, then the line, or null if row N is line N.
    * It reads the query to its end before it returns.
    */
-  keep(sql: string): Promise<void>;
+  keep(sql: string, on?: Session): Promise<void>;
 }
 
 export interface Loaded {

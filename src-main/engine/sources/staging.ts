@@ -4,6 +4,7 @@ import type { Session } from '../duckdb/session';
 import { literalSql, quoteName, sqlType } from '../duckdb/sql';
 import { mapChildren, namedField, type DataType, type Field, type Schema } from '../model/schema';
 import { fileError } from '../storage/file-errors';
+import { withBoundedSession } from '../writer/writer';
 import type { SourceFile } from './file';
 import type { LoadTarget } from './reader';
 import { reshapeSql, type Reshaping } from './reshape';
@@ -64,7 +65,8 @@ async function keepPart(session: Session, target: LoadTarget, { path, longest }:
  * repeated key, a comment or UTF-16. Staging then reads it, or names the line at fault.
  */
 export async function loadAsItIs(
-  session: Session,
+  context: EngineContext,
+  { task }: Session,
   target: LoadTarget,
   file: SourceFile,
   columns: Schema,
@@ -73,12 +75,14 @@ export async function loadAsItIs(
     ({ name, type }) => `${quoteName(name)}: ${literalSql({ kind: 'string' }, sqlType(type))}`,
   );
   const options = `${JSON_LINES}, compression = '${file.isGzip ? 'gzip' : 'uncompressed'}'`;
-  const reader = `read_json(${await session.fileList([file.localPath])}, ${options}, columns = {${types.join(', ')}})`;
-  session.task.report({ label: `Loading ${file.name}`, fraction: null });
-  return target.keep(`SELECT *, row_number() OVER () FROM ${reader}`).then(
-    () => true,
-    () => false,
-  );
+  task.report({ label: `Loading ${file.name}`, fraction: null });
+  // To keep the rows in order, DuckDB buffers as many as its memory limit allows.
+  return withBoundedSession(context, task, async (session) => {
+    const reader = `read_json(${await session.fileList([file.localPath])}, ${options}, columns = {${types.join(', ')}})`;
+    // Numbering the lines here would keep DuckDB to one thread.
+    await target.keep(`SELECT *, NULL::BIGINT FROM ${reader}`, session);
+    return true;
+  }).catch(() => false);
 }
 
 export function stagedLine(row: StagedRow, line: number): string {

@@ -80,7 +80,7 @@ class JsonReader implements SourceReader {
     const { file } = this;
     if (this.#plain && takesAsInferred(target, this.#plain.columns)) {
       const { columns, digest } = this.#plain;
-      if (await loadAsItIs(session, target, file, columns))
+      if (await loadAsItIs(this.context, session, target, file, columns))
         return { digest, present: columns.keys(), remarks: [] };
     }
     const { decimal = 'point', dateOrder } = file.options;

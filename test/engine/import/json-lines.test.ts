@@ -1,9 +1,14 @@
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
+import { ROW_COLUMN } from '../../../src-main/engine/duckdb/sql';
+import { inferSchema, loadSource } from '../../../src-main/engine/sources';
 import { MembersFit } from '../../../src-main/engine/sources/fit';
+import { UNATTENDED } from '../../../src-main/engine/util/task';
+import { saved } from './files';
 import { sourceReader } from './reading';
 
-const { read } = sourceReader();
+const { read, folder, context } = sourceReader();
 
 /** By type: values as a file spells them, and as they must be stored. */
 const VALUES = {
@@ -92,6 +97,24 @@ describe('inferred columns get the same rows, whether or not DuckDB reads the fi
     expect(await isStaged(PLAIN)).toBe(false);
     const inTwo = (text) => Buffer.concat([gzipSync(text.slice(0, 9)), gzipSync(text.slice(9))]);
     expect(await isStaged(PLAIN, inTwo)).toBe(false);
+  });
+
+  test('rows keep their lines, in a file large enough to be read in parallel', async () => {
+    const lines = Array.from({ length: 90_000 }, (_, id) =>
+      JSON.stringify({ id, text: 'x'.repeat(1000) }),
+    );
+    const source = { files: [saved(join(folder, 'large.jsonl'), lines.join('\n'))] };
+    const { schema } = await inferSchema(context, source, [], UNATTENDED);
+    const fit = vi.spyOn(MembersFit.prototype, 'fit');
+    const loaded = await loadSource(context, source, schema, UNATTENDED, { known: [] });
+    expect(fit).not.toHaveBeenCalled();
+    fit.mockRestore();
+    const placed = await context.database.withSession(UNATTENDED, async (session) =>
+      session.rows(
+        `SELECT count(*) FROM (${await loaded.sql(session)}) WHERE ${ROW_COLUMN} = id + 1`,
+      ),
+    );
+    expect(placed).toEqual([[90_000n]]);
   });
 
   test.each([
