@@ -11,7 +11,8 @@ import { baseName, toLocation } from '../storage/locations';
 import { LIMITS, PastLimit, type Limit } from '../util/limits';
 import type { Task } from '../util/task';
 
-/** V8 allocates larger strings page by page, which is slower. */
+const READ_BYTES = 2 ** 20;
+/** What is decoded at once. V8 is slower to allocate larger strings. */
 const CHUNK_BYTES = 2 ** 16;
 const FOREIGN: [magic: string, what: string, hint: string][] = [
   ['504b0304', 'a ZIP archive or a spreadsheet', 'Unpack it, or save the sheet as CSV.'],
@@ -113,13 +114,14 @@ export class Pass {
 
   async *bytes(): AsyncGenerator<Buffer> {
     const { localPath, location, name, size } = this.file;
-    const stream = createReadStream(localPath, { highWaterMark: CHUNK_BYTES });
+    const stream = createReadStream(localPath, { highWaterMark: READ_BYTES });
     try {
       for await (const chunk of stream as AsyncIterable<Buffer>) {
         this.task.signal.throwIfAborted();
         this.task.report({ label: `${this.verb} ${name}`, fraction: stream.bytesRead / size });
         this.#hash.update(chunk);
-        yield chunk;
+        for (let at = 0; at < chunk.length; at += CHUNK_BYTES)
+          yield chunk.subarray(at, at + CHUNK_BYTES);
       }
     } catch (error) {
       this.task.signal.throwIfAborted();

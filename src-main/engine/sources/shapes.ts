@@ -148,6 +148,7 @@ export class JsonShape {
   readonly #dates = new DateShape();
   readonly #members = new Map<string, { name: string; shape: JsonShape }>();
   readonly #byKey = new Map<string, JsonShape>();
+  #lastKind: Kind | undefined;
   #element: JsonShape | undefined;
   #isMap = false;
   #isPlain = true;
@@ -162,6 +163,8 @@ export class JsonShape {
   add(value: Json | undefined, line: number): void {
     if (value === null || value === undefined) return;
     const kind = this.#take(value, line);
+    if (kind === this.#lastKind) return;
+    this.#lastKind = kind;
     if (!this.#kinds.has(kind)) this.#kinds.set(kind, line);
     this.#example ??= value;
   }
@@ -214,7 +217,8 @@ export class JsonShape {
       this.#numbers.add(value.value);
       return 'number';
     }
-    for (const key of Object.keys(value)) {
+    // V8 reads members faster in `for…in` than by `Object.keys`.
+    for (const key in value) {
       if (this.#isMap) break;
       this.#member(key).add(value[key], line);
     }
@@ -222,7 +226,7 @@ export class JsonShape {
   }
 
   #takeText(text: string, line: number): Kind {
-    if (this.#kinds.has('string')) return 'string';
+    if (this.#lastKind === 'string' || this.#kinds.has('string')) return 'string';
     if (this.#dates.addPlain(text)) return 'date';
     // Export writes NaN as a string.
     if (this.#kinds.has('number') && NON_FINITE.test(text)) {
