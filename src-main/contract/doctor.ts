@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { takes } from './define-method';
 import type { ErrorData } from './errors';
+import { commonCodes } from './findings/common';
+import { deltaCodes } from './findings/delta';
+import { icebergCodes } from './findings/iceberg';
 import type { Report } from './report';
 import { tableAddress, type FormatName, type TableAddress, type TableEntry } from './tables';
 
@@ -16,47 +19,7 @@ export function worstGrade(found: Grade[]): Grade {
   return grades.findLast((grade) => found.includes(grade)) ?? 'lossless';
 }
 
-export const findingCodes = [
-  // Delta Lake
-  'commit-empty',
-  'commit-torn',
-  'commit-short',
-  'commit-missing',
-  'checkpoint-corrupt',
-  'checkpoint-short',
-  'checkpoint-incomplete',
-  'sidecar-damaged',
-  'last-checkpoint-invalid',
-  'checksum-stale',
-  'log-compaction-corrupt',
-  'protocol-invalid',
-  'columns-clash',
-  'log-long',
-  // Iceberg
-  'metadata-missing',
-  'metadata-torn',
-  'manifest-list-missing',
-  'manifest-list-torn',
-  'manifest-missing',
-  'manifest-torn',
-  'version-hint-stale',
-  'catalog-pointer-stale',
-  'file-listed-twice',
-  'spec-source-dropped',
-  'table-moved',
-  // Both
-  'metadata-invalid',
-  'data-file-missing',
-  'data-file-torn',
-  'data-file-size',
-  'data-file-types',
-  'delete-file-missing',
-  'delete-file-torn',
-  'repair-interrupted',
-  'history-lost',
-  'orphan-files',
-  'small-files',
-] as const;
+export const findingCodes = [...deltaCodes, ...icebergCodes, ...commonCodes] as const;
 export type FindingCode = (typeof findingCodes)[number];
 
 const text = z.string().min(1);
@@ -67,9 +30,49 @@ const repairOffer = z.strictObject({
   summary: z.string(),
 });
 
+export const engineNames = ['Spark', 'delta-rs', 'PyIceberg', 'Trino', 'Lakewright'] as const;
+
+const engineEffect = z.strictObject({
+  engines: z.array(z.enum(engineNames)),
+  /** What they do, as a sentence that leaves them out: "Cannot open the table." */
+  effect: z.string(),
+});
+export type EngineEffect = z.infer<typeof engineEffect>;
+
+/** A trace that bears on what a lost commit did. */
+const trace = z.strictObject({
+  /** ISO 8601. */
+  time: z.string(),
+  kind: z.enum(['sound', 'damaged', 'unnamed']),
+  /** Relative to the table. */
+  path: z.string(),
+  /** "Commit 6", "12 rows in region=eu". */
+  label: z.string(),
+});
+export type Trace = z.infer<typeof trace>;
+
+/** One account of what was lost that fits all the evidence. */
+const history = z.strictObject({
+  /** What `--choose` takes. Unique in the table, and the same in every run. */
+  name: z.string(),
+  /** A headline without a full stop: "Commit 7 appended 1,000 rows". */
+  title: z.string(),
+  grade: z.enum(grades),
+  /** What must have happened for it to be true, a sentence each. */
+  evidence: z.array(z.string()),
+  /** The paths of the traces that it takes for the table's own. */
+  traces: z.array(z.string()),
+  /** The table's rows if it is chosen. Null where nothing records the number. */
+  rows: z.number().nullable(),
+});
+export type History = z.infer<typeof history>;
+
+const choice = z.strictObject({ timeline: z.array(trace), histories: z.array(history) });
+export type Choice = z.infer<typeof choice>;
+
 const finding = z.strictObject({
   code: z.enum(findingCodes),
-  /** Damage affects the current version, its checkpoint or its pointers. The rest is advice. */
+  /** Damage makes an engine fail on the current version, misread it, or corrupt it by writing. */
   severity: z.enum(['damage', 'advice']),
   /** A headline without a full stop: "Commit 7 is empty". */
   title: z.string(),
@@ -85,6 +88,10 @@ const finding = z.strictObject({
   repairs: z.array(repairOffer),
   /** What else the user can do. */
   hint: z.string().optional(),
+  /** Which engines it affects, and what they do. */
+  affects: z.array(engineEffect).optional(),
+  /** Set where several histories fit. There is then no repair until one is chosen. */
+  choice: choice.optional(),
 });
 export type Finding = z.infer<typeof finding>;
 
@@ -185,6 +192,8 @@ export const search = {
   deep: z.boolean().optional(),
   /** A folder that holds a copy of the table, or of some of its files. */
   backup: text.optional(),
+  /** The names of the histories to take, where several fit. */
+  choose: z.array(text).optional(),
 };
 
 export const doctorMethods = {

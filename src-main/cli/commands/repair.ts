@@ -3,13 +3,14 @@ import { hasCode } from '../../contract/errors';
 import type { IntentOf } from '../../contract/intents';
 import { planChange, type ChangeOptions } from '../changes';
 import type { CliCommand } from '../command';
-import { acceptOption, addressOf, backupOption, nonEmpty } from '../options';
+import { acceptOption, addressOf, backupOption, nonEmpty, repeatedText } from '../options';
 import type { CommandSession } from '../session';
 import { printDiagnosis, type DoctorOptions } from './doctor';
 
 interface RepairOptions extends ChangeOptions, DoctorOptions {
   accept: Grade;
   advice?: boolean;
+  choose?: string[];
 }
 
 async function repair(
@@ -17,9 +18,14 @@ async function repair(
   table: string,
   options: RepairOptions,
 ): Promise<void> {
-  const { accept, advice, backup, deep } = options;
+  const { accept, advice, backup, deep, choose } = options;
   try {
-    await planChange(session, table, { kind: 'repair', accept, advice, backup, deep }, options);
+    await planChange(
+      session,
+      table,
+      { kind: 'repair', accept, advice, backup, deep, choose },
+      options,
+    );
   } catch (error) {
     if (!hasCode(error, 'nothing-to-change')) throw error;
     const address = addressOf(table, options);
@@ -42,6 +48,7 @@ export function addRepairs(program: CliCommand): void {
     .addOption(acceptOption().default('lossless'))
     .addOption(backupOption())
     .option('--advice', 'also take the repairs that are offered for advice')
+    .option('--choose <NAME>', 'take this history, where several fit (repeatable)', repeatedText)
     .option('--deep', 'also decode every data file')
     .changeOptions()
     .runs(repair);

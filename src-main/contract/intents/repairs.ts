@@ -19,8 +19,8 @@ export const repairIntents = [
     {
       makes: 'repair',
       consent: ({ accept, backup }) => ({ accept, backup }),
-      words: ({ accept, backup, deep, advice }) => ({
-        options: { accept: unlessDefault(accept), backup, deep, advice },
+      words: ({ accept, backup, deep, advice, choose }) => ({
+        options: { accept: unlessDefault(accept), backup, deep, advice, choose },
       }),
     },
   ),

@@ -1,4 +1,4 @@
-import type { Adoption, Check, Finding, Grade, Loss } from '../../contract/doctor';
+import type { Adoption, Check, Finding, Grade, History, Loss, Trace } from '../../contract/doctor';
 import type { Risk } from '../../contract/plans';
 import type { FormatName, TableAddress } from '../../contract/tables';
 import type { JsonObject } from '../codecs/json';
@@ -8,6 +8,7 @@ import type { CommitOutcome } from './commit';
 import type { TableDefinition } from './creation';
 import type { DataFile, FileChanges } from './data-file';
 import type { Schema } from './schema';
+import type { WrittenFile } from './writing';
 
 /** The folder inside a table where repairs keep their journals, backups and reports. */
 export const OWN_FOLDER = '_lakewright';
@@ -38,6 +39,8 @@ export interface ExamineOptions {
   /** Also run the costly checks. The shared code checks data files, not the format. */
   deep: boolean;
   originals: Originals;
+  /** The names of the histories that the user chose. */
+  choose: string[];
 }
 
 /**
@@ -66,8 +69,17 @@ export interface Fix {
   steps?(): Promise<RepairStep[]>;
 }
 
+/** A history as a format infers it. Shared code counts its rows and samples them. */
+export interface InferredHistory extends Omit<History, 'rows'> {
+  /** What the lost commits did, if this history is true. */
+  files: FileChanges;
+}
+
 /** A finding as a format makes it. `location` is absolute. */
-export interface Problem extends Omit<Finding, 'path' | 'repairs' | 'versions' | 'rows'> {
+export interface Problem extends Omit<
+  Finding,
+  'path' | 'repairs' | 'versions' | 'rows' | 'choice'
+> {
   location: string;
   versions?: Finding['versions'];
   rows?: Finding['rows'];
@@ -75,6 +87,8 @@ export interface Problem extends Omit<Finding, 'path' | 'repairs' | 'versions' |
   fix: Fix | null;
   /** True if `Examination.repairedState` assumes this fix. Without it, nothing is committed. */
   essential?: boolean;
+  /** Set where several histories fit. `fix` is then the chosen one's, or null. */
+  choice?: { timeline: Trace[]; histories: InferredHistory[] };
 }
 
 /** The current version as it will be once every essential fix is applied. */
@@ -96,14 +110,26 @@ export interface Substitution {
   doubt?: Risk;
 }
 
+/** What metadata should record of a sound file. Whatever is absent stays as it is. */
+export interface Correction {
+  file: DataFile;
+  /** Where the file really lies. */
+  location?: string;
+  size?: number;
+  /** Measured from all its rows, deleted ones too. A column that is not listed gets no statistics. */
+  contents?: Pick<WrittenFile, 'records' | 'columns'>;
+}
+
 /** The fixes that the user accepted. The files must be objects from the same examination. */
 export interface AcceptedFixes {
   /** The format's own fixes, in order. Their `steps` run before the staged ones. */
   fixes: Fix[];
   /** The file changes to commit on top of the repaired state. Often there are none. */
   files: FileChanges;
-  /** Intact files whose recorded size is wrong, each with the size to record. */
-  resized: { file: DataFile; size: number }[];
+  /** At most one for each file. */
+  corrected: Correction[];
+  /** New files that hold the sound rows of `from`, which is among the removed, in its partition. */
+  salvaged: { from: DataFile; written: Omit<WrittenFile, 'partition'> }[];
   /** False if rows are given up. */
   keepsRows: boolean;
 }

@@ -20,7 +20,7 @@ export async function stageCommit(
   accepted: AcceptedFixes,
 ): Promise<RepairStep[]> {
   const { definition, state } = snapshot;
-  const { files, resized, keepsRows } = accepted;
+  const { files, corrected, keepsRows } = accepted;
   const redefinitions: Redefinition[] = accepted.fixes;
   const protocol = redefinitions.find((fix) => fix.protocol)?.protocol;
   const metadata = redefinitions.find((fix) => fix.metadata)?.metadata;
@@ -28,14 +28,14 @@ export async function stageCommit(
     [protocol, metadata].filter(Boolean).length +
     files.added.length +
     files.removed.length +
-    resized.length;
+    corrected.length;
   if (actionCount === 0) return [];
 
-  const swap = (out: DataFile[], into: DataFile[], sizes: AcceptedFixes['resized']) => ({
+  const swap = (out: DataFile[], into: DataFile[], sizes: AcceptedFixes['corrected']) => ({
     removes: out.map((file) => ({ ...removeOf(DeltaFile.of(file)), dataChange: !keepsRows })),
     adds: [
       ...into.map((file) => ({ ...addAgain(DeltaFile.of(file)), dataChange: !keepsRows })),
-      ...sizes.map(({ file, size }) => ({
+      ...sizes.map(({ file, size = file.size }) => ({
         ...addAgain(DeltaFile.of(file)),
         dataChange: false,
         size,
@@ -55,7 +55,7 @@ export async function stageCommit(
       protocol ?? definition.protocol,
       metadata ?? definition.metadata,
     ),
-    ...swap(files.removed, files.added, resized),
+    ...swap(files.removed, files.added, corrected),
   });
   const back = await build(tipAfter(tip, parseActions(forward.content), null), {
     operation: 'REPAIR',
@@ -64,7 +64,7 @@ export async function stageCommit(
     ...swap(
       files.added,
       files.removed,
-      resized.map(({ file }) => ({ file, size: file.size })),
+      corrected.map(({ file }) => ({ file, size: file.size })),
     ),
   });
   const summary = `Commit version ${forward.version}, with ${plural(actionCount, 'action')}.`;

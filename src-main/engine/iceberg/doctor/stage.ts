@@ -67,13 +67,13 @@ async function editOf(
   put: Put,
 ): Promise<SnapshotEdit> {
   const { state, head, live, duplicates } = repaired;
-  const { files, resized, keepsRows } = accepted;
+  const { files, corrected, keepsRows } = accepted;
   const fates = new Map<string, EntryOutcome>();
   // If a list names a manifest twice, a file and its duplicate are one entry, which must stay.
   const kept = new Set(live.map(({ entry }) => entry.place));
   for (const { entry } of duplicates)
     if (!kept.has(entry.place)) fates.set(entry.place, 'unlisted');
-  for (const { file, size } of resized) fates.set(entryOf(file).place, { size });
+  for (const { file, size = file.size } of corrected) fates.set(entryOf(file).place, { size });
   for (const file of files.removed) fates.set(entryOf(file).place, 'deleted');
 
   const present = await collectLiveEntries(
@@ -150,7 +150,7 @@ export async function stageRepair(
   if (
     head &&
     (head.isReduced ||
-      duplicates.size + added.length + removed.length + accepted.resized.length > 0)
+      duplicates.size + added.length + removed.length + accepted.corrected.length > 0)
   ) {
     const edit = await editOf(overlay, { ...repaired, head }, accepted, put);
     const producer = new SnapshotProducer({ state, options: {}, put }, asParent(head), edit);

@@ -26,6 +26,7 @@ const TITLES = {
 export interface Search {
   deep?: boolean;
   backup?: string;
+  choose?: string[];
   /** Files to decode even without `deep`. */
   suspects?: Set<string>;
 }
@@ -43,7 +44,7 @@ export interface ExaminedTable {
 }
 
 export function toFinding(root: string, problem: Problem): Finding {
-  const { code, severity, title, location, evidence, fix, hint } = problem;
+  const { code, severity, title, location, evidence, fix, hint, affects, choice } = problem;
   return {
     code,
     severity,
@@ -54,6 +55,20 @@ export function toFinding(root: string, problem: Problem): Finding {
     rows: problem.rows ?? null,
     repairs: fix ? [{ grade: fix.grade, summary: fix.summary }] : [],
     ...(hint !== undefined && { hint }),
+    ...(affects && { affects }),
+    ...(choice && {
+      choice: {
+        timeline: choice.timeline,
+        histories: choice.histories.map(({ name, title, grade, evidence, traces }) => ({
+          name,
+          title,
+          grade,
+          evidence,
+          traces,
+          rows: null,
+        })),
+      },
+    }),
   };
 }
 
@@ -138,7 +153,12 @@ export async function examine(
   const { location } = repairable;
   const originals = await OriginalFinder.open(context.storage, location, search.backup, task);
   const token = await repairable.token(task);
-  const examination = await repairable.examine({ task, deep: search.deep ?? false, originals });
+  const examination = await repairable.examine({
+    task,
+    deep: search.deep ?? false,
+    originals,
+    choose: search.choose ?? [],
+  });
   const files = await examineFiles(context, location, examination, { ...search, originals }, task);
   const unsearched = [...originals.refusals].map((reason) =>
     skippedCheck('originals', 'Search for the originals of damaged files', reason),

@@ -29,7 +29,7 @@ const WHOLE_FILE =
 
 /** A fix that takes a commit. One commit holds all of them. */
 export interface CommitFix extends Fix {
-  commit: FileChanges & Pick<AcceptedFixes, 'resized'>;
+  commit: FileChanges & Pick<AcceptedFixes, 'corrected'>;
 }
 
 export function isCommitFix(fix: Fix): fix is CommitFix {
@@ -54,7 +54,7 @@ function resizing(file: DataFile, size: number): CommitFix {
         'A file of another size may have been rewritten since its commit. Its rows are taken as they are now.',
       ),
     ],
-    commit: { added: [], removed: [], resized: [{ file, size }] },
+    commit: { added: [], removed: [], corrected: [{ file, size }] },
   };
 }
 
@@ -74,7 +74,7 @@ function givingUp(
     get losses() {
       return files.map((file) => lossOf(root, repairedState.schema, file));
     },
-    commit: { added: [], removed: files, resized: [] },
+    commit: { added: [], removed: files, corrected: [] },
   };
 }
 
@@ -105,7 +105,7 @@ export async function fileProblems(
       ? []
       : await examination.substitutes([...lost], (file) => inspector.isSound(file));
   for (const { add, remove, summary, doubt } of substitutions) {
-    const commit = { added: add, removed: remove, resized: [] };
+    const commit = { added: add, removed: remove, corrected: [] };
     const fix: CommitFix = doubt
       ? { grade: 'inferred', summary, commit, risks: [doubt] }
       : { grade: 'lossless', summary, commit };

@@ -160,7 +160,8 @@ export async function deriveFixes(
     const staged = await examination.stage({
       fixes: fixes.filter((fix) => own.has(fix)),
       files: committed,
-      resized: commits.flatMap(({ commit }) => commit.resized),
+      corrected: commits.flatMap(({ commit }) => commit.corrected),
+      salvaged: [],
       keepsRows: commits.every(({ grade }) => grade !== 'lossy'),
     });
     return [...steps.flat(), ...staged];
