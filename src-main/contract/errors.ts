@@ -15,6 +15,7 @@ export const errorTitles = {
   'files-missing': 'Files are missing',
   'read-only': 'The table is read-only',
   'unsafe-operation': 'Refused as unsafe',
+  'cells-conflict': 'Later commits changed the same cells',
   'nothing-to-change': 'Nothing to change',
   'invalid-plan': 'The plan is not valid',
   'table-replaced': 'The table has been replaced',

@@ -24,6 +24,8 @@ const OPTIONS = {
   nulls: { cli: '--null', window: 'Null texts' },
   keepSpaces: { cli: '--keep-spaces', window: 'Keep spaces' },
   emptyRows: { cli: '--empty-rows', window: 'Empty rows' },
+  key: { cli: '--key', window: 'Key' },
+  onConflict: { cli: '--on-conflict', window: 'Conflicts' },
   timeZone: { cli: '--time-zone', window: 'Time zone' },
   skipBadFiles: { cli: '--skip-bad-files', window: 'Leave the bad files out' },
   acceptUnfinished: {

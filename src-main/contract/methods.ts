@@ -15,9 +15,11 @@ import {
 } from './history';
 import { intent } from './intents';
 import { consent, type Consent } from './intents/define';
+import { revertIntent } from './intents/undo';
 import { maintenanceMethods } from './maintenance';
 import type { ApplyResult, Plan, StepsResult } from './plans';
 import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
+import { MAX_CONFLICT_PAGE, type CellConflictPage } from './row-undo';
 import { exportFormats, type QueryResult, type RowPage } from './rows';
 import { importMethods } from './imports';
 import { schemaMethods } from './schema';
@@ -147,6 +149,17 @@ export const windowMethods = {
     ...page,
   }).returns<RowDiffPage>(),
   'plan.create': takes({ ...table, intent }).returns<Plan>(),
+  /** A revert's conflicts. While any is open, `plan.create` fails with `cells-conflict`. */
+  'plan.cellConflicts': takes({
+    ...table,
+    intent: revertIntent.schema,
+    /** Lists only this column's. */
+    column: text.optional(),
+    /** Lists only those that are open. */
+    onlyOpen: z.boolean().optional(),
+    offset: page.offset,
+    limit: z.int().min(0).max(MAX_CONFLICT_PAGE),
+  }).returns<CellConflictPage>(),
   'plan.files': takes({ ...table, plan, ...page }).returns<FileChangePage>(),
   /** Cannot be cancelled once the commit is in flight. */
   'plan.apply': takes({ ...table, plan, upgradeProtocol }).returns<ApplyResult>(),

@@ -7,6 +7,7 @@ import { remarkParts } from './hints';
 import type { Commit } from './history';
 import { intent, type Intent } from './intents';
 import { cleanupDetail, type CleanupOutcome } from './maintenance';
+import { rowUndoDetail } from './row-undo';
 import { formatNames, tableAddress } from './tables';
 import { planWork } from './work';
 
@@ -94,6 +95,8 @@ export const planDocument = z.strictObject({
   undoes: undoes.optional(),
   /** The rows that a restore or revert really brings back and removes, where they were counted. */
   netRows: flow.optional(),
+  /** Present where a revert or restore changes rows, and does not swap whole files. */
+  rowUndo: rowUndoDetail.optional(),
   repair: repairDetail.optional(),
   cleanup: cleanupDetail.optional(),
   /** Present where the plan writes data files. */

@@ -5,10 +5,12 @@ import { maintenanceIntents } from './maintenance';
 import { metadataIntents } from './metadata';
 import { repairIntents } from './repairs';
 import { rowIntents } from './rows';
+import { undoIntents } from './undo';
 
 const definitions = [
   ...metadataIntents,
   ...rowIntents,
+  ...undoIntents,
   ...importIntents,
   ...maintenanceIntents,
   ...repairIntents,

@@ -22,7 +22,6 @@ export const metadataIntents = [
     /** The commits that followed this version stay, or the restore is refused. */
     keepAfter: text.optional(),
   }),
-  defineIntent('revert', { version: text }, { words: ({ version }) => ({ operands: [version] }) }),
   defineIntent(
     'create-ref',
     { ...ref, retention: refRetention.optional() },

@@ -65,7 +65,10 @@ export interface PlanningContext {
 }
 
 /** An intent that ends in one commit, staged. */
-export interface Proposal extends Pick<Derivation, 'undoes' | 'netRows' | 'work' | 'verify'> {
+export interface Proposal extends Pick<
+  Derivation,
+  'undoes' | 'netRows' | 'rowUndo' | 'work' | 'verify'
+> {
   /** With timestamps and refs resolved. */
   intent: Intent;
   title: string;

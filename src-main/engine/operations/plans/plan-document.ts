@@ -49,7 +49,7 @@ export function planOf(
   derivation: Omit<Derivation, 'apply'>,
 ): Plan {
   const { intent, tableId, baseVersion, baseToken, title, summary, effect, risks } = derivation;
-  const { undoes, netRows, repair, cleanup, work, digest } = derivation;
+  const { undoes, netRows, rowUndo, repair, cleanup, work, digest } = derivation;
   const { before, after = before, schema = [], unchangedColumns = [], items = [] } = effect;
   const { rows = NO_FLOW, files = NO_FLOW, bytes = NO_FLOW } = effect;
   return sealed({
@@ -64,6 +64,7 @@ export function planOf(
     risks,
     ...(undoes && { undoes }),
     ...(netRows && { netRows }),
+    ...(rowUndo && { rowUndo }),
     ...(repair && { repair }),
     ...(cleanup && { cleanup }),
     ...(work && { work }),

@@ -1,3 +1,4 @@
+import { notSupported } from '../../../contract/errors';
 import type { Intent, IntentOf } from '../../../contract/intents';
 import type { Plan } from '../../../contract/plans';
 import { convertInPlace } from '../convert/convert';
@@ -41,6 +42,7 @@ const asRowChange = <I extends Intent>(
 const registry: { [Kind in Intent['kind']]: Registration<IntentOf<Kind>> } = {
   restore: { open: asCommit(proposeRestore) },
   revert: { open: asCommit(proposeRevert) },
+  'restore-rows': { open: () => Promise.reject(notSupported('Restoring some rows is not built.')) },
   'create-ref': { open: asCommit(proposeNewRef) },
   'remove-ref': { open: asCommit(proposeRefRemoval) },
   alter: { open: asCommit(proposeAlter), isRenewal: isSameAlter },

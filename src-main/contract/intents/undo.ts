@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { dictionary } from '../dictionary';
+import { conflictChoices, conflictPolicies, type ConflictChoice } from '../row-undo';
+import { sql, zoned } from '../sql';
+import { defineIntent, text } from './define';
+
+const names = z.array(text).min(1);
+const choices = dictionary(z.enum(conflictChoices));
+
+const chosen = (made: Record<string, ConflictChoice> = {}, choice: ConflictChoice) =>
+  Object.keys(made).filter((name) => made[name] === choice);
+
+export const revertIntent = defineIntent(
+  'revert',
+  {
+    ...zoned,
+    version: text,
+    /** The last commit of a run that starts at `version`. */
+    through: text.optional(),
+    key: names.optional(),
+    /** A choice for a cell wins over one for its column, and that over `onConflict`. */
+    onConflict: z.enum(conflictPolicies).optional(),
+    /** By the column's name. */
+    columns: choices.optional(),
+    /** By `CellConflict.id`. */
+    cells: choices.optional(),
+  },
+  {
+    runsOnSpark: true,
+    words: ({ version, through, key, onConflict, columns, cells }) => ({
+      operands: [version],
+      options: {
+        ...{ through, key, onConflict },
+        keepColumn: chosen(columns, 'keep'),
+        overrideColumn: chosen(columns, 'override'),
+        keepCell: chosen(cells, 'keep'),
+        overrideCell: chosen(cells, 'override'),
+      },
+    }),
+  },
+);
+
+export const undoIntents = [
+  revertIntent,
+  defineIntent(
+    'restore-rows',
+    // It needs `where`, `columns` or both, and `columns` needs `key`.
+    { ...zoned, to: text, where: sql.optional(), columns: names.optional(), key: names.optional() },
+    {
+      runsOnSpark: true,
+      words: ({ to, where, columns, key }) => ({
+        command: ['restore'],
+        options: { to, where, column: columns, key },
+      }),
+    },
+  ),
+];
