@@ -120,6 +120,16 @@ export interface Correction {
   contents?: Pick<WrittenFile, 'records' | 'columns'>;
 }
 
+/** The sound rows of a spoilt file, which a fix copies into new files. */
+export interface Salvage {
+  /** The fix must also remove it. */
+  from: DataFile;
+  /** How many live rows the new files will hold. */
+  rows: number;
+  /** Called only when the repair is applied. The files get fresh names inside the table. */
+  write(task: Task): Promise<Omit<WrittenFile, 'partition'>[]>;
+}
+
 /** The fixes that the user accepted. The files must be objects from the same examination. */
 export interface AcceptedFixes {
   /** The format's own fixes, in order. Their `steps` run before the staged ones. */

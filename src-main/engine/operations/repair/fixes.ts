@@ -3,7 +3,6 @@ import { LakewrightError, nothingToChange, unsafe } from '../../../contract/erro
 import type { IntentOf } from '../../../contract/intents';
 import { warning } from '../../../contract/plans';
 import { listed, plural } from '../../../contract/text';
-import { fileKey, type DataFile, type FileChanges } from '../../model/data-file';
 import type { RepairableTable, Problem, Fix, RepairStep } from '../../model/doctor';
 import { sum } from '../../model/file-sets';
 import type { Task } from '../../util/task';
@@ -12,6 +11,7 @@ import { examine, toFinding, type ExaminedTable } from '../doctor/examine';
 import { isCommitFix } from '../doctor/file-problems';
 import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
+import { commitOf, merged, rowsRestated, stageCommit } from './commit';
 import { RepairOperation } from './operation';
 import { describeRepair, shifted } from './proposal';
 
@@ -63,15 +63,6 @@ function nothingToDo({ problems, obstacles }: ExaminedTable, intent: Intent): La
         'This damage cannot be repaired in place.',
         'Name a backup folder, or salvage the last good version into a new table.',
       );
-}
-
-function merged(changes: (Partial<FileChanges> | undefined)[]): FileChanges {
-  const side = (name: keyof FileChanges): DataFile[] => [
-    ...new Map(
-      changes.flatMap((change) => change?.[name] ?? []).map((file) => [fileKey(file), file]),
-    ).values(),
-  ];
-  return { added: side('added'), removed: side('removed') };
 }
 
 function summaryOf({ grade, fixes, adopted, losses, remaining }: RepairDetail): string {
@@ -132,9 +123,8 @@ export async function deriveFixes(
   if (selected.length === 0) throw nothingToDo(found, intent);
 
   const fixes = [...new Set(selected.map(({ fix }) => fix))];
-  const commits = fixes.filter(isCommitFix);
-  const committed = merged(commits.map(({ commit }) => commit));
-  const files = merged([...fixes.map((fix) => fix.files), committed]);
+  const commit = commitOf(fixes.filter(isCommitFix));
+  const files = merged([...fixes.map((fix) => fix.files), commit.files]);
   const presumed = merged(
     problems.filter(({ essential }) => essential).map(({ fix }) => fix?.files),
   );
@@ -146,6 +136,7 @@ export async function deriveFixes(
     before,
     after: shifted(before, files),
     files,
+    restated: rowsRestated(commit),
     risks: [
       ...fixes.flatMap((fix) => fix.risks ?? []),
       ...(repair.grade === 'lossless' ? [] : [PAUSE_WRITERS]),
@@ -153,17 +144,12 @@ export async function deriveFixes(
     repair,
   });
 
-  const stage = async (): Promise<RepairStep[]> => {
+  const stage = async (applying: Task): Promise<RepairStep[]> => {
     const steps: RepairStep[][] = [];
     for (const fix of fixes) steps.push((await fix.steps?.()) ?? []);
     const own = new Set(examination.problems.map(({ fix }) => fix));
-    const staged = await examination.stage({
-      fixes: fixes.filter((fix) => own.has(fix)),
-      files: committed,
-      corrected: commits.flatMap(({ commit }) => commit.corrected),
-      salvaged: [],
-      keepsRows: commits.every(({ grade }) => grade !== 'lossy'),
-    });
+    const ownFixes = fixes.filter((fix) => own.has(fix));
+    const staged = await stageCommit(examination, ownFixes, commit, applying);
     return [...steps.flat(), ...staged];
   };
   const findings = problems.map((problem) => toFinding(repairable.location, problem));
@@ -177,6 +163,11 @@ export async function deriveFixes(
     summary:
       intent.kind === 'repair' ? summaryOf(repair) : fixes.map(({ summary }) => summary).join(' '),
     apply: async (applying, { plan }) =>
-      new RepairOperation(tables, repairable, applying).begin(plan, findings, await stage(), files),
+      new RepairOperation(tables, repairable, applying).begin(
+        plan,
+        findings,
+        await stage(applying),
+        files,
+      ),
   };
 }

@@ -22,22 +22,42 @@ export function shifted(totals: Totals, { added, removed }: FileChanges): Totals
   };
 }
 
+/** What a repair changes in the totals beyond its whole files. */
+export interface Restated {
+  /** Rows of removed files that new files take over, and how many files they come from. */
+  kept: { rows: number; files: number };
+  /** What corrected counts add to the table's rows. Null if a count was not recorded. */
+  recounted: number | null;
+}
+
+const NOTHING_RESTATED: Restated = { kept: { rows: 0, files: 0 }, recounted: 0 };
+
 interface RepairParts extends Pick<PlanEffect, 'before' | 'after'> {
   risks: Risk[];
   files: FileChanges;
   repair: RepairDetail;
+  restated?: Restated;
 }
 
 /** What a repair's plan takes from its files and fixes. */
-export function describeRepair({ before, after, files, risks, repair }: RepairParts) {
+export function describeRepair(parts: RepairParts) {
+  const { before, files, risks, repair, restated: { kept, recounted } = NOTHING_RESTATED } = parts;
   const actions = [
     repair.fixes.map(({ code, path, grade }) => [code, path, grade]),
     repair.adopted.map(({ path }) => path),
     repair.losses.map(({ path, rows }) => [path, rows]),
     [files.added, files.removed].map((side) => side.map(({ location }) => location).sort()),
   ];
+  const after = {
+    ...parts.after,
+    rows: sum(sum(parts.after.rows, kept.rows), recounted),
+    files: parts.after.files + kept.files,
+  };
+  const flows = flowsOf(files.added.map(weightOf), files.removed.map(weightOf));
+  flows.rows.removed = sum(flows.rows.removed, -kept.rows);
+  flows.files.added = sum(flows.files.added, kept.files);
   return {
-    effect: { before, after, ...flowsOf(files.added.map(weightOf), files.removed.map(weightOf)) },
+    effect: { before, after, ...flows },
     risks: [...new Map(risks.map((risk) => [risk.message, risk])).values()],
     repair,
     digest: sha256(JSON.stringify(actions)),
