@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { parseVerbatim, stringifyJson } from '../../../src-main/engine/codecs/json';
 import { readContainer, writeContainer } from '../../../src-main/engine/iceberg/avro/container';
 import { tableAt, tempFolder } from '../../support/lake';
 import { createTable, openTable, orders } from './tables';
@@ -16,6 +17,19 @@ export function cut(path, share) {
 export async function cutAfterHeader(path) {
   const { schema, properties } = await readContainer(readFileSync(path));
   writeFileSync(path, writeContainer(schema, Object.fromEntries(properties), []));
+}
+
+/** Lets `change` edit a metadata file's JSON in place. */
+export function editMetadata(path, change) {
+  const json = parseVerbatim(readFileSync(path, 'utf8'));
+  change(json);
+  writeFileSync(path, stringifyJson(json));
+}
+
+/** Moves a table to format version 3. */
+export async function upgrade(table) {
+  const { metadata } = await table.layout();
+  editMetadata(metadata, (json) => Object.assign(json, { 'format-version': 3, 'next-row-id': 0 }));
 }
 
 /** Doctor and repair for a table, through the service. */

@@ -36,6 +36,7 @@ export function engine(overrides = {}) {
   const format = createIcebergFormat(context, catalogs);
   const toAddress = (address) => (typeof address === 'string' ? { table: address } : address);
   return {
+    openForRepair: (address) => format.openForRepair(toAddress(address), task),
     open: async (address) => new Driver(context, await format.open(toAddress(address), task)),
     create: async (definition = {}, address = join(tempFolder(), 'orders')) =>
       new Driver(

@@ -20,8 +20,11 @@ import type { CommitAttempt, Prepared } from './attempt';
 import { headOf, moveBranch } from './refs';
 import { snapshotSummary } from './summary';
 
-/** What becomes of a live entry. An unlisted one is not marked DELETED, so expiry spares it. */
-export type EntryOutcome = 'deleted' | 'unlisted' | { size: number };
+/**
+ * What becomes of a live entry. An unlisted one is not marked DELETED, so expiry spares it. One
+ * with corrected fields keeps its sequence numbers and row ids.
+ */
+export type EntryOutcome = 'deleted' | 'unlisted' | Partial<NewEntry['file']>;
 
 export interface SnapshotEdit {
   add: NewEntry[];
@@ -134,10 +137,7 @@ export class SnapshotProducer {
 
   #withFate(entry: NewEntry, fate: EntryOutcome | undefined): NewEntry[] {
     if (fate === undefined) return [entry];
-    if (typeof fate === 'object') {
-      const resized = { ...entry.file, file_size_in_bytes: fate.size, split_offsets: null };
-      return [{ ...entry, file: resized }];
-    }
+    if (typeof fate === 'object') return [{ ...entry, file: { ...entry.file, ...fate } }];
     const deleted = { ...entry, status: Status.deleted, snapshotId: null };
     this.#removed.push(deleted);
     return fate === 'deleted' ? [deleted] : [];

@@ -30,7 +30,7 @@ function metric(name: string, measure: Metric['measure'], removed = 'removed'): 
 const METRICS: Metric[] = [
   metric('data-files', filesOf(Content.data), 'deleted'),
   metric('records', rowsOf(Content.data), 'deleted'),
-  metric('files-size', (file) => file.file_size_in_bytes),
+  metric('files-size', (file) => file.content_size_in_bytes ?? file.file_size_in_bytes),
   metric('delete-files', (file) => Number(!isDataFile(file))),
   metric('position-deletes', rowsOf(Content.positionDeletes)),
   metric('equality-deletes', rowsOf(Content.equalityDeletes)),
@@ -55,6 +55,16 @@ function listTotals(manifests: ManifestFile[]): Record<string, string> {
   return Object.fromEntries(
     Object.entries(totals).flatMap(([key, total]) =>
       total === null ? [] : [[key, String(total)]],
+    ),
+  );
+}
+
+/** A summary's totals, counted from every live file. None if a file's rows are not on record. */
+export function exactTotals(files: ContentFile[]): Record<string, string> {
+  if (files.some((file) => file.record_count < 0)) return {};
+  return Object.fromEntries(
+    METRICS.flatMap(({ total, measure }) =>
+      total ? [[total, String(files.reduce((sum, file) => sum + measure(file), 0))]] : [],
     ),
   );
 }

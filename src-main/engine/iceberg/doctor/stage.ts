@@ -1,111 +1,16 @@
 import { stringifyJson } from '../../codecs/json';
-import type { DataFile } from '../../model/data-file';
 import type { RepairStep, AcceptedFixes } from '../../model/doctor';
 import { isInside, isUrl } from '../../storage/locations';
 import { CommitAttempt } from '../changes/attempt';
-import { Copier } from '../changes/copies';
-import { SnapshotProducer, type EntryOutcome, type SnapshotEdit } from '../changes/new-snapshot';
+import { SnapshotProducer } from '../changes/new-snapshot';
 import { metadataAfter } from '../changes/writer';
-import { entryOf, type IcebergDataFile } from '../files/data-file';
-import { Content, holdsDeletes } from '../manifests/layout';
-import { carried } from '../manifests/row-ids';
-import { collectLiveEntries } from '../manifests/snapshot-manifests';
-import type { NewEntry } from '../manifests/write';
 import type { SchemaJson } from '../metadata/shapes';
 import { TableState } from '../state';
-import type { Compactions } from './compactions';
 import type { RepairedHead } from './manifest-fixes';
-import { nextFileSteps, type PointerStore } from './pointers';
+import { nextFileSteps } from './pointers';
 import { commitStep, updatesOf, type RepairCommit } from './publish-steps';
+import { repairEdit, type Put, type RepairedTable } from './repair-edit';
 import type { RepairOverlay } from './repair-overlay';
-
-/** The table as it will be once its essential fixes are applied. */
-export interface RepairedTable {
-  state: TableState;
-  pointerStore: PointerStore;
-  head: RepairedHead | null;
-  /** The live data files, without duplicates. */
-  live: IcebergDataFile[];
-  duplicates: Set<IcebergDataFile>;
-  compactions: Compactions;
-}
-
-type Put = ConstructorParameters<typeof Copier>[1];
-
-/** The inputs of undone compactions, with their deletes. `present` are delete files that stay. */
-async function copiesOf(
-  overlay: RepairOverlay,
-  { state, compactions }: RepairedTable,
-  inputs: DataFile[],
-  present: Set<string>,
-  put: Put,
-): Promise<NewEntry[]> {
-  const entries = await carried(state, inputs.map(entryOf));
-  const deletesOf = (file: DataFile, content: number) =>
-    (compactions.returns.get(file) ?? []).filter((entry) => entry.content === content);
-  const equalities = new Map(
-    inputs
-      .flatMap((file) => deletesOf(file, Content.equalityDeletes))
-      .filter(({ key }) => !present.has(key))
-      .map((entry) => [entry.key, entry]),
-  );
-  return new Copier(state, put, overlay.examineOptions.task).write(
-    inputs.map((file, index) => ({
-      file,
-      entry: entries[index] as NewEntry,
-      isLive: false,
-      deletes: deletesOf(file, Content.positionDeletes),
-    })),
-    [...equalities.values()],
-  );
-}
-
-async function editOf(
-  overlay: RepairOverlay,
-  repaired: RepairedTable & { head: RepairedHead },
-  accepted: AcceptedFixes,
-  put: Put,
-): Promise<SnapshotEdit> {
-  const { state, head, live, duplicates } = repaired;
-  const { files, corrected, keepsRows } = accepted;
-  const fates = new Map<string, EntryOutcome>();
-  // If a list names a manifest twice, a file and its duplicate are one entry, which must stay.
-  const kept = new Set(live.map(({ entry }) => entry.place));
-  for (const { entry } of duplicates)
-    if (!kept.has(entry.place)) fates.set(entry.place, 'unlisted');
-  for (const { file, size = file.size } of corrected) fates.set(entryOf(file).place, { size });
-  for (const file of files.removed) fates.set(entryOf(file).place, 'deleted');
-
-  const present = await collectLiveEntries(
-    state,
-    head.manifests.filter(holdsDeletes),
-    overlay.examineOptions.task,
-  );
-  const deletesOf = (some: DataFile[]) =>
-    new Set(some.flatMap(({ deletes }) => deletes.map(({ id }) => id)));
-  const needed = deletesOf([
-    ...live.filter(({ entry }) => fates.get(entry.place) !== 'deleted'),
-    ...files.added,
-  ]);
-  const released = deletesOf(files.removed);
-  for (const entry of present) {
-    // A returning input needs the equality deletes of the output that it replaces.
-    const isNeeded =
-      needed.has(entry.key) || (files.added.length > 0 && Boolean(entry.file.equality_ids?.length));
-    // A Puffin file may hold other vectors, so expiry must not take it.
-    if (released.has(entry.key) && !isNeeded)
-      fates.set(entry.place, entry.isVector ? 'unlisted' : 'deleted');
-  }
-  const staying = new Set(present.map(({ key }) => key));
-  const add = await copiesOf(overlay, repaired, files.added, staying, put);
-  const changesRows = !keepsRows || duplicates.size > 0 || head.isReduced;
-  const operation = !changesRows ? 'replace' : add.length > 0 ? 'overwrite' : 'delete';
-  return {
-    add,
-    fateOf: ({ place }) => fates.get(place),
-    summary: { operation, 'lakewright.repair': 'true' },
-  };
-}
 
 /** The head as a parent: no repeated manifests, and no summary totals if manifests were dropped. */
 function asParent({ record, manifests, isReduced }: RepairedHead) {
@@ -152,7 +57,12 @@ export async function stageRepair(
     (head.isReduced ||
       duplicates.size + added.length + removed.length + accepted.corrected.length > 0)
   ) {
-    const edit = await editOf(overlay, { ...repaired, head }, accepted, put);
+    const edit = await repairEdit(
+      { ...repaired, head },
+      accepted,
+      put,
+      overlay.examineOptions.task,
+    );
     const producer = new SnapshotProducer({ state, options: {}, put }, asParent(head), edit);
     const { id, snapshot } = await producer.apply();
     Object.assign(commit, { to: id, snapshot: stringifyJson(snapshot) });

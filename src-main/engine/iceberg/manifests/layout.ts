@@ -53,6 +53,7 @@ export interface ContentFile {
   first_row_id?: bigint | null;
   content_offset?: number | null;
   content_size_in_bytes?: number | null;
+  split_offsets?: number[] | null;
 }
 
 /** The bulk of an entry, which is decoded only when it is asked for. */
