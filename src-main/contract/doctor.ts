@@ -5,6 +5,7 @@ import { commonCodes } from './findings/common';
 import { deltaCodes } from './findings/delta';
 import { icebergCodes } from './findings/iceberg';
 import type { Report } from './report';
+import type { Cell } from './rows';
 import { tableAddress, type FormatName, type TableAddress, type TableEntry } from './tables';
 
 /** From best to worst. */
@@ -62,13 +63,25 @@ const history = z.strictObject({
   evidence: z.array(z.string()),
   /** The paths of the traces that it takes for the table's own. */
   traces: z.array(z.string()),
-  /** The table's rows if it is chosen. Null where nothing records the number. */
+  /** The table's rows if it is chosen. Null where other damage or a later choice hides them. */
   rows: z.number().nullable(),
 });
 export type History = z.infer<typeof history>;
 
 const choice = z.strictObject({ timeline: z.array(trace), histories: z.array(history) });
 export type Choice = z.infer<typeof choice>;
+
+/** The rows that tell the histories of one choice apart. They never enter a plan or a report. */
+export interface DisputedRows {
+  histories: string[];
+  /** The histories that were assumed for later choices, which are still open. */
+  assumed: string[];
+  columns: string[];
+  /** How many distinct rows the histories disagree on. */
+  rows: number;
+  /** The largest first. `copies` says how often each history holds each of a group's rows. */
+  groups: { copies: number[]; rows: number; sample: Cell[][] }[];
+}
 
 const finding = z.strictObject({
   code: z.enum(findingCodes),
@@ -90,7 +103,7 @@ const finding = z.strictObject({
   hint: z.string().optional(),
   /** Which engines it affects, and what they do. */
   affects: z.array(engineEffect).optional(),
-  /** Set where several histories fit. There is then no repair until one is chosen. */
+  /** Set where several histories fit and none is chosen. There is then no repair. */
   choice: choice.optional(),
 });
 export type Finding = z.infer<typeof finding>;
@@ -107,6 +120,9 @@ export interface Check {
 
 /** `unchecked`: no damage was found, and storage kept a check from running. */
 export type Health = 'healthy' | 'advice' | 'damaged' | 'unchecked';
+
+/** What was read of every live data file: nothing, its footer, or its rows. */
+export type Depth = 'metadata' | 'footers' | 'rows';
 
 /** A repair that has been run on a table, as its journal records it. */
 export interface RepairRecord {
@@ -125,6 +141,7 @@ export interface Diagnosis {
   table: { address: TableAddress; name: string; format: FormatName; location: string };
   health: Health;
   deep: boolean;
+  depth: Depth;
   /** The newest version that there is evidence of. */
   version: string | null;
   /** The newest version whose metadata reads as the table stands. */
@@ -199,6 +216,12 @@ export const search = {
 export const doctorMethods = {
   /** Opens any table, however broken. */
   'doctor.table': takes({ address: tableAddress, ...search }).returns<Diagnosis>(),
+  /** `history` is the name of any history in the choice. */
+  'doctor.disputedRows': takes({
+    address: tableAddress,
+    history: text,
+    ...search,
+  }).returns<DisputedRows>(),
   /** `path` is a folder, which may be a single table; or else name a `catalog`. */
   'doctor.lake': takes({
     path: text.optional(),
@@ -213,4 +236,9 @@ export function rangesLabel(ranges: Loss['ranges']): string {
   return ranges
     .map(({ column, min, max }) => `${column} ${min === max ? min : `${min} to ${max}`}`)
     .join(', ');
+}
+
+/** Choosing a history is itself an inference, so it accepts that grade unless another is named. */
+export function acceptedGrade({ accept, choose }: { accept?: Grade; choose?: string[] }): Grade {
+  return accept ?? (choose?.length ? 'inferred' : 'lossless');
 }

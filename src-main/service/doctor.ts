@@ -1,6 +1,7 @@
 import { LakewrightError } from '../contract/errors';
 import type { Method } from '../contract/methods';
 import { discoverTables } from '../engine/operations/discover';
+import { disputedRows } from '../engine/operations/doctor/disputed-rows';
 import { diagnose, diagnoseLake, openForRepair } from '../engine/operations/doctor/doctor';
 import { RepairJournals } from '../engine/operations/repair/journal';
 import { catalogHandlers } from './catalogs';
@@ -9,6 +10,9 @@ import type { Handlers } from './engine';
 export const doctorHandlers: Handlers<Method & `doctor.${string}`> = {
   'doctor.table': ({ tables }, { address, ...search }, task) =>
     diagnose(tables, address, search, task),
+
+  'doctor.disputedRows': async ({ tables }, { address, ...search }, task) =>
+    disputedRows(tables.context, await openForRepair(tables, address, task), search, task),
 
   async 'doctor.lake'(engine, { path, catalog, deep }, task) {
     const { tables } = engine;

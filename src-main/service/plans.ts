@@ -1,4 +1,4 @@
-import { isWithin } from '../contract/doctor';
+import { acceptedGrade, isWithin } from '../contract/doctor';
 import { messageOf, planRefused, toErrorData } from '../contract/errors';
 import { consentOf, rulesOf, sourcesOf } from '../contract/intents';
 import type { Consent } from '../contract/intents/define';
@@ -62,11 +62,19 @@ function addressFor(
   return catalog === undefined ? { table } : { table, catalog };
 }
 
-/** A plan file can neither consent to a loss nor name a folder: whoever applies it must. */
+/** A plan file cannot consent to a loss, choose a history or name a folder: its user must. */
 function requireConsent({ intent }: Plan, given: Consent = {}): void {
   const missing: string[] = [];
-  const { accept = 'lossless', ...folders } = consentOf(intent);
-  if (!isWithin(accept, given.accept ?? 'lossless')) missing.push(`--accept ${accept}`);
+  const { accept = 'lossless', choose = [], ...folders } = consentOf(intent);
+  const foreign = given.choose?.find((name) => !choose.includes(name));
+  if (foreign !== undefined) {
+    throw planRefused(
+      `The plan does not take the history ${foreign}.`,
+      'Nothing was changed. Make a new plan for that history.',
+    );
+  }
+  for (const name of choose) if (!given.choose?.includes(name)) missing.push(`--choose ${name}`);
+  if (!isWithin(accept, acceptedGrade({ ...given, choose }))) missing.push(`--accept ${accept}`);
   for (const name of ['backup', 'to'] as const) {
     const [wanted, named] = [folders[name], given[name]];
     if (wanted !== undefined && (named === undefined || toLocation(named) !== wanted))
@@ -74,7 +82,7 @@ function requireConsent({ intent }: Plan, given: Consent = {}): void {
   }
   if (missing.length === 0) return;
   throw planRefused(
-    'A plan file cannot accept a risk or choose a folder on your behalf.',
+    'A plan file cannot accept a risk, or choose a history or a folder, on your behalf.',
     `Nothing was changed. If you agree with the plan, apply it with ${missing.join(' ')}.`,
   );
 }

@@ -7,7 +7,8 @@ import type { Hint } from '../../src-main/contract/hints';
 
 const COMMAND_LINE = /(?<![\w-])--[a-z]{2}|(?<!_)lakewright (?!serve)[a-z]/;
 /** These refuse a plan file's demands, which the window has asked about before, or are no advice. */
-const NEVER_SHOWN = /--source|^--(accept $|connection$|endpoint$|region$|profile$|expose-gc$)/;
+const NEVER_SHOWN =
+  /--source|^--(accept $|choose $|connection$|endpoint$|region$|profile$|expose-gc$)/;
 
 /** Every string, but those that a hint keeps for the command line. */
 function textsIn(node: ts.Node): string[] {

@@ -12,3 +12,9 @@ test('consent states the rows that are given up, and never a part of them as the
   expect(consent('lossy', 1200, 3)).toContain('I give up 1,203 rows');
   expect(consent('lossy', 1200, null)).toContain('the rows that cannot be read');
 });
+
+test('consent names a history that the plan takes, since its file may have been made by another', () => {
+  const intent = { kind: 'repair', choose: ['rewrite'] };
+  const repair = { grade: 'inferred', losses: [] };
+  expect(repairConsent({ intent, repair })).toContain('I choose the history rewrite');
+});

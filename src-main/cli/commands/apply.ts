@@ -1,7 +1,7 @@
 import type { Consent } from '../../contract/intents/define';
 import { reviewPlan, type ChangeOptions } from '../changes';
 import type { CliCommand } from '../command';
-import { acceptOption, backupOption, nonEmpty, repeated } from '../options';
+import { acceptOption, backupOption, nonEmpty, repeated, repeatedText } from '../options';
 import { reportResult } from '../outcomes';
 import type { CommandSession } from '../session';
 
@@ -11,13 +11,13 @@ interface Options extends ChangeOptions, Consent {
 }
 
 async function apply(session: CommandSession, path: string, options: Options): Promise<void> {
-  const { table, catalog, accept, backup, to } = options;
+  const { table, catalog, accept, choose, backup, to } = options;
   const address = (table ?? catalog) ? { table, catalog } : undefined;
   const { plan, conflict } = await session.call('plan.load', {
     path,
     address,
     sources: options.source,
-    consent: { accept, backup, to },
+    consent: { accept, choose, backup, to },
   });
   if (!conflict) return reviewPlan(session, plan, options);
   session.output.members({ plan, savedTo: null });
@@ -36,6 +36,11 @@ export function addApply(program: CliCommand): void {
     .catalogOption()
     .option('--source <FILE>', 'a file that the plan reads, named again (repeatable)', repeated)
     .addOption(acceptOption())
+    .option(
+      '--choose <NAME>',
+      'a history that the plan takes, named again (repeatable)',
+      repeatedText,
+    )
     .addOption(backupOption())
     .option('--to <DIR>', "the folder for a salvage's new table", nonEmpty)
     .upgradeOption()

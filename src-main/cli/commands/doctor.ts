@@ -1,9 +1,11 @@
+import { Option } from 'commander';
 import { commandLine } from '../../contract/command-line';
 import { worstGrade, type Diagnosis, type Health } from '../../contract/doctor';
 import { hasCode, LakewrightError } from '../../contract/errors';
+import { printChoices, type Dispute } from '../choices';
 import type { CliCommand } from '../command';
 import { exitCodes } from '../exit-codes';
-import { addressOf, backupOption, nonEmpty, type TableOptions } from '../options';
+import { addressOf, backupOption, nonEmpty, repeatedText, type TableOptions } from '../options';
 import type { CommandSession } from '../session';
 import { diagnosisLines, lakeLines } from '../text/doctor';
 import { dim } from '../text/lines';
@@ -12,6 +14,7 @@ export interface DoctorOptions extends TableOptions {
   all?: boolean;
   deep?: boolean;
   backup?: string;
+  choose?: string[];
 }
 
 function exitCodeOf(found: Health[]): number {
@@ -23,19 +26,19 @@ function exitCodeOf(found: Health[]): number {
 export function printDiagnosis(
   session: CommandSession,
   diagnosis: Diagnosis,
-  { deep, backup }: DoctorOptions,
+  { deep, backup, choose }: DoctorOptions,
+  disputes?: Dispute[],
 ): void {
   const { output } = session;
   const damage = diagnosis.findings.filter(({ severity }) => severity === 'damage');
   const offers = damage.flatMap(({ repairs }) => repairs.slice(0, 1));
   const accept = worstGrade(offers.map(({ grade }) => grade));
-  const next = commandLine(
-    diagnosis.table.address,
-    { kind: 'repair', accept, deep, backup },
-    session.storeFlags,
-  );
+  const { address } = diagnosis.table;
+  const repair = { kind: 'repair', accept, deep, backup, choose } as const;
   output.text(diagnosisLines(diagnosis));
-  if (offers.length > 0) output.text([[], [dim('To see the plan: '), next]]);
+  printChoices(session, address, damage, repair, disputes);
+  if (offers.length > 0)
+    output.text([[], [dim('To see the plan: '), commandLine(address, repair, session.storeFlags)]]);
   for (const obstacle of diagnosis.obstacles) output.warn(obstacle);
   session.exitCode = exitCodeOf([diagnosis.health]);
 }
@@ -62,9 +65,9 @@ async function examineTable(
   const lakeHint = 'To examine every table in a folder or a catalog, add --all.';
   if (table === undefined)
     throw new LakewrightError('invalid-input', 'Name a table.', { hint: lakeHint });
-  const { deep, backup } = options;
+  const { deep, backup, choose } = options;
   const diagnosis = await session
-    .call('doctor.table', { address: addressOf(table, options), deep, backup })
+    .call('doctor.table', { address: addressOf(table, options), deep, backup, choose })
     .catch((error: unknown) => {
       if (!hasCode(error, 'not-a-table')) throw error;
       throw LakewrightError.from({ ...error.data, hint: `${error.data.hint ?? ''} ${lakeHint}` });
@@ -83,10 +86,15 @@ export function addDoctor(program: CliCommand): void {
     .argument('[TABLE]', 'a folder, a metadata file, or namespace.name', nonEmpty)
     .catalogOption()
     .option('--all', 'examine every table under the folder, or in the catalog')
-    .option('--deep', 'also decode every data file')
+    .option('--deep', 'also read every row, and compare it with the statistics')
     .addOption(backupOption().conflicts('all'))
+    .addOption(
+      new Option('--choose <NAME>', 'examine the table as this history would leave it (repeatable)')
+        .argParser(repeatedText)
+        .conflicts('all'),
+    )
     .jsonOption(
-      'table, health, deep, version, readableVersion, findings, checks, obstacles, repairs; with --all, root, tables, problems',
+      'table, health, deep, depth, version, readableVersion, findings, checks, obstacles, repairs; with --all, root, tables, problems',
     )
     .runs((session, table: string | undefined, options: DoctorOptions) =>
       (options.all ? examineLake : examineTable)(session, table, options),

@@ -1,16 +1,16 @@
-import type { Grade } from '../../contract/doctor';
-import { hasCode } from '../../contract/errors';
+import { acceptedGrade, type Grade } from '../../contract/doctor';
+import { hasCode, LakewrightError } from '../../contract/errors';
 import type { IntentOf } from '../../contract/intents';
-import { planChange, type ChangeOptions } from '../changes';
+import { reviewPlan, type ChangeOptions } from '../changes';
+import { disputesIn, printChoices } from '../choices';
 import type { CliCommand } from '../command';
 import { acceptOption, addressOf, backupOption, nonEmpty, repeatedText } from '../options';
 import type { CommandSession } from '../session';
 import { printDiagnosis, type DoctorOptions } from './doctor';
 
 interface RepairOptions extends ChangeOptions, DoctorOptions {
-  accept: Grade;
+  accept?: Grade;
   advice?: boolean;
-  choose?: string[];
 }
 
 async function repair(
@@ -18,38 +18,50 @@ async function repair(
   table: string,
   options: RepairOptions,
 ): Promise<void> {
-  const { accept, advice, backup, deep, choose } = options;
-  try {
-    await planChange(
-      session,
-      table,
-      { kind: 'repair', accept, advice, backup, deep, choose },
-      options,
-    );
-  } catch (error) {
+  const { output } = session;
+  const { advice, backup, deep, choose } = options;
+  const accept = acceptedGrade(options);
+  const intent = { kind: 'repair', accept, advice, backup, deep, choose } as const;
+  const address = addressOf(table, options);
+  const plan = await session.call('plan.create', { address, intent }).catch((error: unknown) => {
     if (!hasCode(error, 'nothing-to-change')) throw error;
-    const address = addressOf(table, options);
-    const diagnosis = await session.call('doctor.table', { address, backup, deep });
-    session.output.result({ plan: null, savedTo: null, result: null, diagnosis }, [
-      [`${error.message} ${error.data.hint ?? ''}`],
+    return error;
+  });
+  if (plan instanceof LakewrightError) {
+    const diagnosis = await session.call('doctor.table', { address, backup, deep, choose });
+    const disputes = await disputesIn(session, address, diagnosis.findings, intent);
+    output.result({ plan: null, savedTo: null, result: null, diagnosis, disputes }, [
+      [`${plan.message} ${plan.data.hint ?? ''}`],
       [],
     ]);
-    printDiagnosis(session, diagnosis, options);
+    printDiagnosis(session, diagnosis, options, disputes);
+    return;
   }
+  const remaining = plan.repair?.remaining ?? [];
+  const disputes = await disputesIn(session, address, remaining, intent);
+  await reviewPlan(session, plan, options);
+  output.members({ disputes });
+  // Once applied, a history is the table's own, and can no longer be named.
+  const next = options.yes ? { ...intent, choose: undefined } : intent;
+  printChoices(session, plan.table.address, remaining, next, disputes);
 }
 
 export function addRepairs(program: CliCommand): void {
   program
     .tableCommand(
       'repair',
-      'Mend the damage that doctor finds, or finish a repair that was interrupted. Exits 1 if damage is left. Accepting inferred or lossy repairs also confirms that other writers are paused. With nothing to plan, the JSON has a null plan, and a diagnosis.',
+      'Mend the damage that doctor finds, or finish a repair that was interrupted. Exits 1 if damage is left. Accepting inferred or lossy repairs also confirms that other writers are paused. Where several histories fit the evidence, it lists them and takes none unless it is chosen; the JSON has disputes, with the rows that tell them apart. With nothing to plan, the JSON has a null plan, and a diagnosis.',
     )
     .summary('Mend the damage that doctor finds')
-    .addOption(acceptOption().default('lossless'))
+    .addOption(
+      acceptOption(
+        'the worst grade of repair to allow: lossless by default, or inferred with --choose',
+      ),
+    )
     .addOption(backupOption())
     .option('--advice', 'also take the repairs that are offered for advice')
     .option('--choose <NAME>', 'take this history, where several fit (repeatable)', repeatedText)
-    .option('--deep', 'also decode every data file')
+    .option('--deep', 'also read every row, and compare it with the statistics')
     .changeOptions()
     .runs(repair);
 

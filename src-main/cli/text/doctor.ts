@@ -7,6 +7,7 @@ import {
   type LakeDiagnosis,
   type RepairDetail,
 } from '../../contract/doctor';
+import { depthWords, effectText } from '../../contract/doctor-text';
 import { count, plural } from '../../contract/text';
 import { facts, grid, gridSection, right } from './grid';
 import {
@@ -45,6 +46,8 @@ function findingLines({
   rows,
   repairs,
   hint,
+  affects = [],
+  choice,
 }: Finding): Line[] {
   const span =
     versions &&
@@ -57,11 +60,16 @@ function findingLines({
       grid([
         ...labelled('File', [path]),
         ...labelled('Evidence', evidence),
+        ...labelled('Affects', affects.map(effectText)),
         ...labelled('Versions', span === null ? [] : [span]),
         ...labelled('Rows', rows === null ? [] : [count(rows)]),
         ...labelled(
           'Repair',
           repairs.map(({ grade, summary }) => `${grade}: ${summary}`),
+        ),
+        ...labelled(
+          'Choice',
+          choice ? [`${choice.histories.length} histories fit the evidence.`] : [],
         ),
         ...labelled('Hint', hint === undefined ? [] : [hint]),
       ]),
@@ -82,9 +90,12 @@ const ofSeverity = (findings: Finding[], wanted: Finding['severity']) =>
   findings.filter(({ severity }) => severity === wanted);
 
 export function diagnosisLines(diagnosis: Diagnosis): Line[] {
-  const { table, health, version, readableVersion, findings, checks, repairs } = diagnosis;
+  const { table, health, depth, version, readableVersion, findings, checks, repairs } = diagnosis;
   return [
     [bold(table.name), ' is ', HEALTH[health], '.'],
+    ...(health === 'damaged'
+      ? []
+      : [[dim(depthWords[depth].meaning + (diagnosis.deep ? '' : ' --deep reads the rows.'))]]),
     [],
     ...facts([
       ['Location', table.location],
@@ -118,14 +129,22 @@ export function lakeLines({ root, tables }: LakeDiagnosis): Line[] {
       ? `${first.title}${others.length > 0 ? `, and ${count(others.length)} more` : ''}`
       : '';
     const health = HEALTH[diagnosis?.health ?? 'unchecked'];
-    return [[...parents, name].join('/'), format, health, error?.message ?? found];
+    return [
+      [...parents, name].join('/'),
+      format,
+      health,
+      diagnosis ? dim(depthWords[diagnosis.depth].label) : '',
+      error?.message ?? found,
+    ];
   });
   const damaged = tables.filter(({ diagnosis }) => diagnosis?.health === 'damaged').length;
   return [
     [
       `${plural(tables.length, 'table')} in ${root}, ${damaged === 0 ? 'none' : count(damaged)} damaged.`,
     ],
-    ...(rows.length > 0 ? [[], ...grid(rows, ['Table', 'Format', 'Health', 'Findings'])] : []),
+    ...(rows.length > 0
+      ? [[], ...grid(rows, ['Table', 'Format', 'Health', 'Checked', 'Findings'])]
+      : []),
   ];
 }
 

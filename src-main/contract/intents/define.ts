@@ -6,6 +6,8 @@ export const text = z.string().min(1);
 /** Options that a plan file cannot supply. Whoever applies the plan must give them again. */
 export const consent = z.strictObject({
   accept: z.enum(grades).optional(),
+  /** The histories that are taken, where several fit. */
+  choose: z.array(text).optional(),
   /** The folder that is read for lost files. */
   backup: text.optional(),
   /** The folder that is written, in place of the table. */

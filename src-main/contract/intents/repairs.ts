@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { grades, search, type Grade } from '../doctor';
+import { acceptedGrade, grades, search, type Grade } from '../doctor';
 import { zoned } from '../sql';
 import { defineIntent, text } from './define';
 
@@ -18,9 +18,15 @@ export const repairIntents = [
     },
     {
       makes: 'repair',
-      consent: ({ accept, backup }) => ({ accept, backup }),
+      consent: ({ accept, backup, choose }) => ({ accept, backup, choose }),
       words: ({ accept, backup, deep, advice, choose }) => ({
-        options: { accept: unlessDefault(accept), backup, deep, advice, choose },
+        options: {
+          choose,
+          accept: accept === acceptedGrade({ choose }) ? undefined : accept,
+          backup,
+          deep,
+          advice,
+        },
       }),
     },
   ),

@@ -71,8 +71,8 @@ export interface Fix {
 
 /** A history as a format infers it. Shared code counts its rows and samples them. */
 export interface InferredHistory extends Omit<History, 'rows'> {
-  /** What the lost commits did, if this history is true. */
-  files: FileChanges;
+  rows?: History['rows'];
+  files?: FileChanges;
 }
 
 /** A finding as a format makes it. `location` is absolute. */

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Grade } from '../../../src-main/contract/doctor';
+  import { worstGrade, type Grade, type History } from '../../../src-main/contract/doctor';
   import { count } from '../../../src-main/contract/text';
   import { query } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
@@ -15,6 +15,7 @@
   import CheckList from './CheckList.svelte';
   import FindingCard from './FindingCard.svelte';
   import FolderDialog from './FolderDialog.svelte';
+  import HistoryChoice from './HistoryChoice.svelte';
   import PastRepairs from './PastRepairs.svelte';
   import Verdict from './Verdict.svelte';
   import { diagnoses } from './diagnoses.svelte';
@@ -40,6 +41,11 @@
     workspace.review(address, { kind: 'repair', accept, ...search, ...(advice && { advice }) });
   }
 
+  function choose({ name, grade }: History): void {
+    const accept = worstGrade(['inferred', grade]);
+    workspace.review(address, { kind: 'repair', accept, ...search, choose: [name] });
+  }
+
   function salvage(to: string): void {
     workspace.review(address, {
       kind: 'salvage',
@@ -54,9 +60,9 @@
   <Button icon={RefreshCw} onclick={() => workspace.reloads++}>Check again</Button>
   <label
     class="row"
-    title="Finds torn files and wrong types, and takes as long as reading the table"
+    title="Finds torn pages, wrong types and wrong statistics, and takes as long as reading the table"
   >
-    <input type="checkbox" bind:checked={deep} /> Decode every data file
+    <input type="checkbox" bind:checked={deep} /> Read every row
   </label>
   <span class="grow row end">
     {#if backup !== undefined}
@@ -72,10 +78,21 @@
 <Loadable task={diagnosis} label="Examining the table">
   {#snippet children(found)}
     {const findings = $derived(found.findings.slice(0, shown))}
+    {const open = $derived(found.findings.filter(({ choice }) => choice))}
     <div class="scroll padded page" {@attach scrollable}>
       <div class="columns lines">
+        {#if open.length > 0}
+          <div class="stack wide">
+            <Verdict diagnosis={found} onrepair={repair} />
+            {#each open as { path, title, choice } (path + title)}
+              {#if choice}
+                <HistoryChoice {title} {choice} search={{ address, ...search }} onchoose={choose} />
+              {/if}
+            {/each}
+          </div>
+        {/if}
         <div class="stack">
-          <Verdict diagnosis={found} onrepair={repair} />
+          {#if open.length === 0}<Verdict diagnosis={found} onrepair={repair} />{/if}
           {#each found.obstacles as error, index (index)}
             <ErrorBanner {error} tone="warning" inset />
           {/each}
@@ -154,6 +171,9 @@
   }
   .columns > .stack {
     gap: 14px;
+  }
+  .wide {
+    grid-column: 1 / -1;
   }
   @container (min-width: 860px) {
     .columns {

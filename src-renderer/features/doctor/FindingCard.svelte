@@ -4,6 +4,7 @@
   import { getSession } from '../../state/session.svelte';
   import { workspace } from '../../state/workspace.svelte';
   import { shortVersion } from '../../text/names';
+  import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
   import { CircleAlert, Info } from '../../ui/icons';
@@ -53,9 +54,19 @@
         <PathText path={finding.path} /><CopyButton text={finding.path} what="the path" />
       </div>
     {/if}
-    <ul aria-label="Evidence">
+    <ul class="evidence" aria-label="Evidence">
       {#each finding.evidence as line, index (index)}<li class="wrap">{shortened(line)}</li>{/each}
     </ul>
+    {#if finding.affects?.length}
+      <ul class="affects lines" aria-label="Engines affected">
+        {#each finding.affects as { engines, effect }, index (index)}
+          <li class="flow">
+            {#each engines as engine (engine)}<Badge>{engine}</Badge>{/each}
+            <span class="wrap">{effect}</span>
+          </li>
+        {/each}
+      </ul>
+    {/if}
     {#each finding.repairs as { grade, summary }, index (index)}
       <p class="row spaced offer">
         <GradeBadge {grade} /><span class="grow wrap">{shortened(summary)}</span>
@@ -89,7 +100,14 @@
   .file {
     margin-bottom: -4px;
   }
-  ul {
+  .affects li {
+    align-items: baseline;
+    gap: 3px;
+  }
+  .affects .wrap {
+    margin-left: 4px;
+  }
+  .evidence {
     padding: 0 0 0 10px;
     border-left: 2px solid var(--border);
   }

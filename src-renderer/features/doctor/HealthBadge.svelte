@@ -1,12 +1,13 @@
 <!-- @component A table's health in the list. It asks for a diagnosis while it is on screen. -->
 <script lang="ts">
   import { untrack } from 'svelte';
+  import { depthWords } from '../../../src-main/contract/doctor-text';
   import type { TableAddress } from '../../../src-main/contract/tables';
   import { workspace } from '../../state/workspace.svelte';
   import { CircleDashed } from '../../ui/icons';
   import Mark from '../../ui/Mark.svelte';
   import { diagnoses } from './diagnoses.svelte';
-  import { headline, healthLooks } from './looks';
+  import { headline, healthLooks, lookOf } from './looks';
 
   const { address }: { address: TableAddress } = $props();
 
@@ -28,8 +29,14 @@
 
 <span class={['mark', { quiet: !diagnosis || diagnosis.health === 'healthy' }]}>
   {#if diagnosis}
-    {const look = $derived(healthLooks[diagnosis.health])}
-    <Mark {...look} title="{look.label}: {headline(diagnosis)}" />
+    {const look = $derived(lookOf(diagnosis))}
+    {const reach = $derived(
+      diagnosis.health === 'damaged' ? '' : depthWords[diagnosis.depth].meaning,
+    )}
+    <Mark
+      {...look}
+      title={`${healthLooks[diagnosis.health].label}: ${headline(diagnosis)}\n${reach}`.trim()}
+    />
   {:else if diagnoses.isPassedOver(address)}
     <Mark
       icon={CircleDashed}

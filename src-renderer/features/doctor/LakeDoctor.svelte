@@ -13,7 +13,7 @@
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import FormatBadge from '../table/FormatBadge.svelte';
   import { diagnoses } from './diagnoses.svelte';
-  import { headline, healthLooks } from './looks';
+  import { headline, healthLooks, lookOf } from './looks';
 
   type Examined = LakeDiagnosis['tables'][number];
 
@@ -84,7 +84,9 @@
             onkey={(key, table) => key === 'Enter' && open(table)}
           >
             {#snippet row(table)}
-              {const { label, tone, icon } = $derived(healthLooks[healthOf(table)])}
+              {const { label, tone, icon } = $derived(
+                table.diagnosis ? lookOf(table.diagnosis) : healthLooks.unchecked,
+              )}
               <span class="name row">
                 <span class="truncate">{oneLine(qualifiedName(table))}</span>
                 <FormatBadge format={table.format} />
@@ -101,7 +103,7 @@
   </div>
   {#snippet footer()}
     <label class="row grow">
-      <input type="checkbox" bind:checked={deep} /> Decode every data file
+      <input type="checkbox" bind:checked={deep} /> Read every row
     </label>
     <Button data-initial-focus onclick={onclose}>Close</Button>
   {/snippet}

@@ -1,9 +1,12 @@
 <!-- @component What doctor concludes, and the repairs on offer from the safest up. -->
 <script lang="ts">
   import { grades, isWithin, type Diagnosis, type Grade } from '../../../src-main/contract/doctor';
+  import { depthWords } from '../../../src-main/contract/doctor-text';
   import { count, plural } from '../../../src-main/contract/text';
   import { getSession } from '../../state/session.svelte';
   import Button from '../../ui/Button.svelte';
+  import HintText from '../../ui/HintText.svelte';
+  import DepthScale from './DepthScale.svelte';
   import GradeBadge from './GradeBadge.svelte';
   import { gradeLooks, healthLooks, isDamage } from './looks';
 
@@ -15,7 +18,7 @@
   const { diagnosis, onrepair }: Props = $props();
 
   const session = getSession();
-  const { health, findings, checks, readableVersion, version } = $derived(diagnosis);
+  const { health, depth, findings, checks, readableVersion, version } = $derived(diagnosis);
   const { tone, icon: Glyph } = $derived(healthLooks[health]);
   const damage = $derived(findings.filter(isDamage));
   const offered = $derived(damage.flatMap(({ repairs }) => repairs[0]?.grade ?? []));
@@ -29,7 +32,8 @@
     }[health],
   );
   const reach = $derived.by(() => {
-    if (health !== 'damaged' || readableVersion === version) return '';
+    if (health !== 'damaged') return ` ${depthWords[depth].meaning}`;
+    if (readableVersion === version) return '';
     return readableVersion === null
       ? ` No ${session.noun} can be read as it stands.`
       : ` As it stands, ${session.name(readableVersion)} is the last that opens.`;
@@ -44,6 +48,7 @@
       Checks: {having('passed')} passed, {having('failed')} failed, {having('skipped')} skipped.{reach}
     </p>
   </div>
+  {#if health === 'healthy' || health === 'advice'}<DepthScale {depth} />{/if}
 </div>
 {#if offered.length > 0}
   <ul class="card" aria-label="Repairs on offer">
@@ -64,8 +69,17 @@
       </li>
     {/each}
   </ul>
-{:else if damage.length > 0}
-  <p>Nothing can be repaired in place. Name a backup folder, or salvage into a new table.</p>
+{:else if damage.length > 0 && !damage.some(({ choice }) => choice)}
+  <p>
+    Nothing can be repaired in place. If a backup has the damaged files, choose “Use a backup…”.
+    {#if readableVersion === null}
+      Otherwise only the data files are left: copy them to a new folder, and make a table of it with
+      <HintText of={{ hintParts: [{ action: 'convert' }] }} />. It will also hold rows that were
+      deleted or replaced.
+    {:else}
+      Otherwise salvage the last good {session.noun} into a new table.
+    {/if}
+  </p>
 {/if}
 
 <style>

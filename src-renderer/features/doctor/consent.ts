@@ -1,9 +1,10 @@
 import type { Plan } from '../../../src-main/contract/plans';
-import { plural } from '../../../src-main/contract/text';
+import { listed, plural } from '../../../src-main/contract/text';
 
 /** What the user must confirm before the plan is applied; null if there is nothing. */
 export function repairConsent({ repair, intent }: Plan): string | null {
-  if (!repair || repair.grade === 'lossless') return null;
+  const chosen = intent.kind === 'repair' ? (intent.choose ?? []) : [];
+  if (!repair || (repair.grade === 'lossless' && chosen.length === 0)) return null;
   const { losses } = repair;
   const rows = losses.reduce((total, loss) => total + (loss.rows ?? NaN), 0);
   const lost =
@@ -11,6 +12,9 @@ export function repairConsent({ repair, intent }: Plan): string | null {
       ? 'the rows that cannot be read'
       : plural(rows, 'row');
   if (intent.kind === 'salvage') return `I accept that the new table lacks ${lost}`;
-  const accepted = repair.grade === 'lossy' ? `I give up ${lost}` : 'I accept what is inferred';
-  return `Other writers are paused, and ${accepted}`;
+  const accepted = [
+    ...(chosen.length > 0 ? [`I choose the history ${listed(chosen)}`] : []),
+    ...(repair.grade === 'lossy' ? [`I give up ${lost}`] : []),
+  ];
+  return `Other writers are paused, and ${accepted.join(' and ') || 'I accept what is inferred'}`;
 }

@@ -1,6 +1,7 @@
 import type { Diagnosis, Finding, Grade, Health } from '../../../src-main/contract/doctor';
+import { depthWords } from '../../../src-main/contract/doctor-text';
 import { plural } from '../../../src-main/contract/text';
-import { CircleAlert, CircleCheck, Info, TriangleAlert, type Icon } from '../../ui/icons';
+import { Check, CircleAlert, CircleCheck, Info, TriangleAlert, type Icon } from '../../ui/icons';
 import type { Tone } from '../../ui/types';
 
 export const healthLooks: Record<Health, { label: string; tone: Tone; icon: Icon }> = {
@@ -9,6 +10,19 @@ export const healthLooks: Record<Health, { label: string; tone: Tone; icon: Icon
   damaged: { label: 'Damaged', tone: 'danger', icon: CircleAlert },
   unchecked: { label: 'Not fully checked', tone: 'warning', icon: TriangleAlert },
 };
+
+/** A clean result also says how deep the check went. */
+export function lookOf({ health, depth }: Diagnosis): (typeof healthLooks)[Health] {
+  const look = healthLooks[health];
+  if (health === 'damaged' || health === 'unchecked') return look;
+  const icon = health === 'healthy' && depth === 'metadata' ? Check : look.icon;
+  return { ...look, icon, label: `${look.label} · ${depthWords[depth].label}` };
+}
+
+/** Tells the histories of a choice apart, with no tone that passes a verdict. */
+export function historyTone(index: number): Tone {
+  return (['accent', 'violet', 'teal'] as const)[index % 3] ?? 'accent';
+}
 
 export const gradeLooks: Record<Grade, { tone: Tone; meaning: string }> = {
   lossless: { tone: 'success', meaning: 'What survives states the exact result.' },

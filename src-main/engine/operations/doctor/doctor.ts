@@ -1,5 +1,5 @@
 import type { Diagnosis, Finding, Health, LakeDiagnosis } from '../../../contract/doctor';
-import { LakewrightError } from '../../../contract/errors';
+import { hasCode, LakewrightError } from '../../../contract/errors';
 import type { LakeListing, TableAddress } from '../../../contract/tables';
 import type { RepairableTable } from '../../model/doctor';
 import { mapBounded } from '../../util/concurrency';
@@ -41,14 +41,19 @@ export async function diagnose(
 ): Promise<Diagnosis> {
   const repairable = await openForRepair(tables, target, task);
   const { address, name, format, location } = repairable;
-  const { token, examination, problems, checks, obstacles } = await examine(
+  const { token, examination, problems, checks, obstacles, depth } = await examine(
     tables.context,
     repairable,
     search,
     task,
   );
   const journals = new RepairJournals(tables.context.storage, location);
-  const entries = await journals.list();
+  const entries = await journals.list().catch((error: unknown) => {
+    // The table can be examined all the same, but nothing may change it.
+    if (!hasCode(error, 'unsupported')) throw error;
+    obstacles.push(error.data);
+    return [];
+  });
   const findings = [...interruption(journals, entries), ...problems].map((problem) =>
     toFinding(location, problem),
   );
@@ -56,6 +61,7 @@ export async function diagnose(
     table: { address, name, format, location },
     health: healthOf(findings, obstacles.length > 0),
     deep: search.deep ?? false,
+    depth,
     version: examination.version,
     readableVersion: examination.readableVersion,
     findings: [...findings.filter(isDamage), ...findings.filter((found) => !isDamage(found))],

@@ -1,4 +1,4 @@
-import type { Check, Finding } from '../../../contract/doctor';
+import type { Check, Depth, Finding } from '../../../contract/doctor';
 import type { ErrorData } from '../../../contract/errors';
 import type { Totals } from '../../../contract/tables';
 import type { EngineContext } from '../../context';
@@ -6,6 +6,7 @@ import type { Examination, RepairableTable, Problem } from '../../model/doctor';
 import { skippedCheck } from '../../model/findings';
 import { relativeTo } from '../../storage/locations';
 import type { Task } from '../../util/task';
+import { weighChoices, type Examiner } from './choices';
 import { examineFiles } from './examine-files';
 import { OriginalFinder } from './originals';
 
@@ -24,6 +25,7 @@ export interface ExaminedTable {
   /** The format's metadata problems, in its own order, then the problems with files. */
   problems: Problem[];
   checks: Check[];
+  depth: Depth;
   obstacles: ErrorData[];
   /** The totals of the repaired state, or null if that is unknown. */
   totals: Totals | null;
@@ -42,20 +44,33 @@ export function toFinding(root: string, problem: Problem): Finding {
     repairs: fix ? [{ grade: fix.grade, summary: fix.summary }] : [],
     ...(hint !== undefined && { hint }),
     ...(affects && { affects }),
-    ...(choice && {
-      choice: {
-        timeline: choice.timeline,
-        histories: choice.histories.map(({ name, title, grade, evidence, traces }) => ({
-          name,
-          title,
-          grade,
-          evidence,
-          traces,
-          rows: null,
-        })),
-      },
-    }),
+    ...(choice &&
+      !fix && {
+        choice: {
+          timeline: choice.timeline.toSorted((a, b) => Date.parse(a.time) - Date.parse(b.time)),
+          histories: choice.histories.map(
+            ({ name, title, grade, evidence, traces, rows = null }) => ({
+              name,
+              title,
+              grade,
+              evidence,
+              traces,
+              rows,
+            }),
+          ),
+        },
+      }),
   };
+}
+
+export async function examinerOf(
+  { storage }: EngineContext,
+  repairable: RepairableTable,
+  { backup, deep = false }: Search,
+  task: Task,
+): Promise<{ examiner: Examiner; originals: OriginalFinder }> {
+  const originals = await OriginalFinder.open(storage, repairable.location, backup, task);
+  return { originals, examiner: (choose) => repairable.examine({ task, deep, originals, choose }) };
 }
 
 /** The format examines its metadata, and then the files that it names are looked up in storage. */
@@ -66,23 +81,22 @@ export async function examine(
   task: Task,
 ): Promise<ExaminedTable> {
   const { location } = repairable;
-  const originals = await OriginalFinder.open(context.storage, location, search.backup, task);
+  const { choose = [] } = search;
+  const { examiner, originals } = await examinerOf(context, repairable, search, task);
   const token = await repairable.token(task);
-  const examination = await repairable.examine({
-    task,
-    deep: search.deep ?? false,
-    originals,
-    choose: search.choose ?? [],
-  });
+  const examination = await examiner(choose);
+  const ofMetadata = await weighChoices(context, examiner, examination, choose, task);
   const files = await examineFiles(context, location, examination, { ...search, originals }, task);
   const unsearched = [...originals.refusals].map((reason) =>
     skippedCheck('originals', 'Search for the originals of damaged files', reason),
   );
+  const reached: { depth: Depth } = { depth: search.deep && files.totals ? 'rows' : 'metadata' };
   return {
+    ...reached,
     ...files,
     token,
     examination,
-    problems: [...examination.problems, ...files.problems],
+    problems: [...ofMetadata, ...files.problems],
     checks: [...examination.checks, ...files.checks, ...unsearched],
   };
 }

@@ -1,7 +1,7 @@
 import { isWithin } from '../../../contract/doctor';
-import { LakewrightError, nothingToChange } from '../../../contract/errors';
+import { LakewrightError, nothingToChange, unsafe } from '../../../contract/errors';
 import type { Flow } from '../../../contract/history';
-import type { Intent, IntentOf } from '../../../contract/intents';
+import { consentOf, type Intent, type IntentOf } from '../../../contract/intents';
 import { type Plan, warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { RepairableTable } from '../../model/doctor';
@@ -37,7 +37,7 @@ async function recordedPlan(
 const back = ({ added, removed }: Flow): Flow => ({ added: removed, removed: added });
 
 function undoPlan(
-  { effect, ...recorded }: Statement,
+  { effect, netRows, ...recorded }: Statement,
   repairable: RepairableTable,
   journal: RepairJournal,
   intent: Intent,
@@ -64,6 +64,7 @@ function undoPlan(
       files: back(effect.files),
       bytes: back(effect.bytes),
     },
+    netRows: netRows && back(netRows),
     risks: [
       warning(
         'damage-returns',
@@ -86,7 +87,18 @@ async function deriveResumption(
   if (journal.state === 'running' && !isWithin(journal.grade, accept)) {
     throw nothingToChange(
       `A repair graded ${journal.grade} was interrupted, and must be finished first.`,
-      `Repair the table, accepting ${journal.grade} repairs.`,
+      [
+        { cli: `Add --accept ${journal.grade}`, window: `Review the ${journal.grade} repair` },
+        ' to finish it.',
+      ],
+    );
+  }
+  const taken = consentOf(recorded.intent).choose ?? [];
+  const other = consentOf(intent).choose?.find((name) => !taken.includes(name));
+  if (other !== undefined) {
+    throw unsafe(
+      `A repair that does not take the history ${other} was interrupted, and must be finished first.`,
+      'Finish it by repairing without a choice. Then undo it, and choose.',
     );
   }
   const stated =

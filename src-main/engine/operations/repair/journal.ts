@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { grades, type RepairRecord } from '../../../contract/doctor';
-import { LakewrightError, orElse } from '../../../contract/errors';
+import { engineNames, grades, type RepairRecord } from '../../../contract/doctor';
+import { LakewrightError, notSupported, orElse } from '../../../contract/errors';
 import { reportSection, type Report, type ReportSection } from '../../../contract/report';
 import { parseDocument } from '../../codecs/json';
 import { OWN_FOLDER, type Problem } from '../../model/doctor';
@@ -50,6 +50,8 @@ const journalDocument = z.object({
   plan: z.unknown(),
 });
 export type RepairJournal = z.infer<typeof journalDocument>;
+
+const anyJournal = z.looseObject({ formatVersion: z.number() });
 
 export const isUnfinished = ({ state }: RepairJournal) =>
   state === 'running' || state === 'undoing';
@@ -125,7 +127,15 @@ export class RepairJournals {
   }
 
   async #read(id: string): Promise<RepairJournal | undefined> {
-    const journal = await this.#document(id, 'journal.json', journalDocument);
+    const document = await this.#document(id, 'journal.json', anyJournal);
+    if (document && document.formatVersion > JOURNAL_FORMAT_VERSION) {
+      throw notSupported(
+        `The journal of repair ${id} has format ${document.formatVersion}, from a newer Lakewright. This one cannot tell whether that repair was finished.`,
+        'Nothing was changed. Use the newer release for this table.',
+        { path: this.location(id, 'journal.json') },
+      );
+    }
+    const journal = journalDocument.safeParse(document).data;
     return journal?.id === id ? journal : undefined;
   }
 
@@ -193,6 +203,7 @@ export function interruption(journals: RepairJournals, all: RepairJournal[]): Pr
       location: journals.location(journal.id, 'journal.json'),
       evidence: [`The repair began at ${journal.startedAt}, and its journal records no end.`],
       fix: { grade: isUndo ? 'lossless' : journal.grade, summary: 'Take its remaining steps.' },
+      affects: [{ engines: [...engineNames], effect: 'May see the table half repaired.' }],
       hint: 'It may still be running elsewhere.',
     },
   ];

@@ -89,7 +89,9 @@ export class RepairOperation {
       const failure = await this.#run.advance(journal, this.#steady);
       if (failure?.outcome === 'unknown') return this.#interrupted(failure.message);
       if (failure) return await this.#abandon(journal, failure);
-      const { version, ...verdict } = await this.#verify(journal, plan, added);
+      const { version, ...verdict } = await this.#verify(journal, plan, added).catch(
+        (error: unknown) => this.#unverified(plan, error),
+      );
       const closing = reportClosing(
         isUndo ? 'Undone' : 'Verification',
         this.#now(),
@@ -122,22 +124,15 @@ export class RepairOperation {
       deep: plan.intent.kind === 'repair' && plan.intent.deep,
       suspects: new Set([...written, ...added]),
     };
-    const { examination, problems } = await examine(
-      tables.context,
-      repairable,
-      search,
-      this.#steady,
-    );
+    const { examination, problems } = await examine(tables.context, repairable, search, this.task);
     const remaining = problems
       .filter(isDamage)
       .map((problem) => toFinding(repairable.location, problem));
     const doctor = `Doctor finds ${remaining.length === 0 ? 'no damage' : `damage in ${plural(remaining.length, 'place')}`}.`;
     const { version } = examination;
     if (remaining.length > 0) return { version, verification: doctor, remaining };
-    const table = await tables.open(repairable.address, this.#steady);
-    const { rows, files } = await (
-      await table.snapshot(undefined, this.#steady)
-    ).totals(this.#steady);
+    const table = await tables.open(repairable.address, this.task);
+    const { rows, files } = await (await table.snapshot(undefined, this.task)).totals(this.task);
     const expected = plan.effect.after.rows;
     const match =
       rows === expected ? ', as planned' : `, where the plan expected ${count(expected)} rows`;
@@ -148,6 +143,13 @@ export class RepairOperation {
       verification: `${doctor} The table opens, with ${holds}${comparison}.`,
       remaining,
     };
+  }
+
+  /** The steps are all taken by now, so a cancel ends only the checking. */
+  #unverified({ repair }: Plan, error: unknown) {
+    if (!this.task.signal.aborted) throw error;
+    const verification = 'Every step was taken. The check afterwards was cancelled: run doctor.';
+    return { version: null, verification, remaining: repair?.remaining ?? [] };
   }
 
   async #abandon(journal: RepairJournal, failure: StepFailure): Promise<ApplyResult> {

@@ -1,4 +1,5 @@
 import type { Finding } from '../../../contract/doctor';
+import { effectText } from '../../../contract/doctor-text';
 import type { Plan } from '../../../contract/plans';
 import { PRODUCT_VERSION } from '../../../contract/product';
 import type { ReportSection } from '../../../contract/report';
@@ -16,12 +17,13 @@ function listSection(title: string, items: string[], isNumbered = false): Report
 function findingSection(title: string, findings: Finding[]): ReportSection[] {
   return tableSection(
     title,
-    ['Code', 'File', 'Rows', 'Evidence'],
-    findings.map(({ code, path, rows, title, evidence }) => [
+    ['Code', 'File', 'Rows', 'Evidence', 'Affects'],
+    findings.map(({ code, path, rows, title, evidence, affects = [] }) => [
       code,
       path,
       count(rows),
       [`${title}.`, ...evidence].join(' '),
+      affects.map(effectText).join(' '),
     ]),
   );
 }

@@ -1,4 +1,5 @@
-import { filesMissing, hasCode, LakewrightError } from '../../../contract/errors';
+import { brokenTable, filesMissing, hasCode, LakewrightError } from '../../../contract/errors';
+import { withParts } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
 import { type ApplyResult, note, type Plan, type Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
@@ -21,6 +22,7 @@ import type { Task } from '../../util/task';
 import { withKeptCodec } from '../../writer/kept-codec';
 import { asStored } from '../../writer/parquet-files';
 import { copyRows } from '../../writer/writer';
+import { examine } from '../doctor/examine';
 import { FileInspector, CheckFailures } from '../doctor/file-inspector';
 import { createEmptyTable } from '../empty-table';
 import type { Derivation } from '../plans/derivation';
@@ -29,6 +31,7 @@ import { statedZoneName } from '../zones/check';
 import { RepairJournals, repairId } from './journal';
 import { describeRepair, NO_DETAIL } from './proposal';
 import { reportClosing, reportOpening } from './report';
+import { canMend, LAST_RESORT } from './selection';
 
 type Intent = IntentOf<'salvage'>;
 
@@ -56,6 +59,24 @@ async function sorted({ context }: Tables, snapshot: Snapshot, task: Task): Prom
   return { snapshot, sound: files.filter((file) => !lost.has(file)), lost: [...lost] };
 }
 
+/** Why no version can be copied. Doctor is named only if it has a repair on offer. */
+async function nothingToCopy(
+  { context }: Tables,
+  repairable: RepairableTable,
+  cause: LakewrightError,
+  task: Task,
+): Promise<LakewrightError> {
+  const found = await examine(context, repairable, {}, task);
+  const { readableVersion } = found.examination;
+  const hint =
+    readableVersion !== null
+      ? withParts`Version ${readableVersion} is the newest that reads${{ cli: `: salvage it with --at ${readableVersion}` }}.`
+      : canMend(found)
+        ? withParts`No version can be read until the table is repaired. Run ${{ action: 'doctor' }} to see the repairs on offer.`
+        : LAST_RESORT;
+  return brokenTable(`Cannot salvage the table. ${cause.message}`, hint, { path: cause.data.path });
+}
+
 /** The version asked for, or else the newest whose files are all there. */
 async function chooseSource(
   tables: Tables,
@@ -80,7 +101,7 @@ async function chooseSource(
   }
   throw filesMissing(
     `Cannot salvage ${table.traits.versionNoun} ${newest.snapshot.version ?? ''} whole: ${plural(newest.lost.length, 'file')} cannot be read, such as ${relativeTo(table.location, lost.location)}.`,
-    'Accept a lossy salvage to copy the rest, or choose another version.',
+    withParts`${{ cli: 'Add --accept lossy', window: 'Tick “Leave out files that cannot be read”' }} to copy the rest${{ cli: ', or name another version with --at' }}.`,
     { path: lost.location },
   );
 }
@@ -216,8 +237,12 @@ export async function deriveSalvage(
   statedZoneName(intent);
   await requireFreshFolder(tables, repairable.location, to);
   const token = await repairable.token(task);
-  const table = await tables.open(repairable.address, task);
-  const source = await chooseSource(tables, table, intent, task);
+  const refuse = async (error: unknown): Promise<never> => {
+    if (!hasCode(error, 'broken-table')) throw error;
+    throw await nothingToCopy(tables, repairable, error, task);
+  };
+  const table = await tables.open(repairable.address, task).catch(refuse);
+  const source = await chooseSource(tables, table, intent, task).catch(refuse);
   const { snapshot, sound, lost } = source;
   // Refuses a type that cannot be written, before anything is.
   snapshot.schema.forEach(asStored);
