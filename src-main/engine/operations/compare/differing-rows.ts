@@ -20,7 +20,7 @@ const OTHER = { before: 'after', after: 'before' } as const;
 const FILES_AT_ONCE = 16;
 
 /** Extra keys that tell 0.0 from -0.0, and variant 1 from 1.0, which SQL holds equal. */
-function distinctions(value: string, type: DataType, depth = 0): string[] {
+export function distinctions(value: string, type: DataType, depth = 0): string[] {
   const inEach = (list: string, { type: itemType }: Field) =>
     distinctions(`item${depth}`, itemType, depth + 1).map(
       (test) => `list_transform(${list}, lambda item${depth}: ${test})`,
@@ -52,7 +52,7 @@ function comparedSql({ compared, shown }: AlignedColumn, index: number): string[
 }
 
 /** Whether both sides have the same equality deletes, so that only deleted positions differ. */
-function differsByPosition({ before, after }: Pair): boolean {
+export function differsByPosition({ before, after }: Pair): boolean {
   const equalities = ({ deletes }: DataFile) =>
     JSON.stringify(deletes.flatMap(({ kind, id }) => (kind === 'equality' ? [id] : [])).sort());
   return equalities(before) === equalities(after);
@@ -67,12 +67,12 @@ function without(sorted: Float64Array, others: Float64Array): Float64Array {
 }
 
 /** For each side, the positions that are deleted only on the other side. */
-async function spared(pair: Pair): Promise<Record<Side, Float64Array>> {
+export async function spared(pair: Pair): Promise<Record<Side, Float64Array>> {
   const [before, after] = [await deletedIn(pair.before), await deletedIn(pair.after)];
   return { before: without(after, before), after: without(before, after) };
 }
 
-function* placeRows(positions: Float64Array[]): Generator<DuckDBValue[]> {
+export function* placeRows(positions: Float64Array[]): Generator<DuckDBValue[]> {
   for (const [file, list] of positions.entries())
     for (const position of list) yield [file, BigInt(position)];
 }
@@ -155,7 +155,7 @@ class TouchedRows {
  * Equal rows cancel out one for one, so a duplicate that was added or removed still shows. One
  * grouping finds the values whose counts differ, and only their rows are sorted.
  */
-function uncancelledSql(touched: string, compared: string[]): string {
+export function uncancelledSql(touched: string, compared: string[]): string {
   const keys = compared.map((value, index) => `${value} AS key${index}`);
   const matches = compared.map((value, index) => `${value} IS NOT DISTINCT FROM key${index}`);
   return `
