@@ -5,6 +5,8 @@ import { noteCaveat } from './caveat';
 import { CliCommand } from './command';
 import { addAlter } from './commands/alter';
 import { addApply } from './commands/apply';
+import { addBisect } from './commands/bisect';
+import { addBlame } from './commands/blame';
 import { addConflicts } from './commands/conflicts';
 import { addConvert } from './commands/convert';
 import { addDiff } from './commands/diff';
@@ -14,6 +16,7 @@ import { addFiles } from './commands/files';
 import { addHistory } from './commands/history';
 import { addImport } from './commands/import';
 import { addInfo, addLineage, addRefs } from './commands/info';
+import { addKey } from './commands/key';
 import { addMaintenance } from './commands/maintenance';
 import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
@@ -37,6 +40,9 @@ const groups = {
     addRefs,
     addFiles,
     addDiff,
+    addBlame,
+    addBisect,
+    addKey,
     addLineage,
     addReview,
     addConflicts,

@@ -10,7 +10,7 @@ function flagsOf(options: CommandOptions): string[] {
   });
 }
 
-function quoted(word: string): string {
+export function quoted(word: string): string {
   if (/^[\w@%+:,./-]+$/.test(word)) return word;
   // SQL is full of single quotes, and reads better in double ones where the shell expands nothing.
   if (word.includes("'") && !/["$`\\!]/.test(word)) return `"${word}"`;

@@ -58,7 +58,17 @@ export interface FileChangePage {
 export const rowChangeKinds = ['added', 'removed', 'changed'] as const;
 export type RowChangeKind = (typeof rowChangeKinds)[number];
 
-export interface RowDiffPage {
+export interface RowChanges {
+  /** For each row of the page, what happened to it. */
+  kinds: RowChangeKind[];
+  /** For each row of the page, the indexes of the columns that differ. Empty unless changed. */
+  changedColumns: number[][];
+  /** Both have the same columns and one row for each of `kinds`; the absent side is all null. */
+  before: RowBatch;
+  after: RowBatch;
+}
+
+export interface RowDiffPage extends RowChanges {
   /** `changed` is 0 without a key. `rewritten` rows only moved between files, and are hidden. */
   counts: Record<RowChangeKind | 'rewritten', number>;
   filesRead: number;
@@ -68,13 +78,6 @@ export interface RowDiffPage {
   keyColumns: number[];
   /** For each column, the changed rows of the whole diff that differ in it. */
   changedCells: number[];
-  /** For each row of the page, what happened to it. */
-  kinds: RowChangeKind[];
-  /** For each row of the page, the indexes of the columns that differ. Empty unless changed. */
-  changedColumns: number[][];
-  /** Both have the same columns and one row for each of `kinds`; the absent side is all null. */
-  before: RowBatch;
-  after: RowBatch;
 }
 
 /** Each column that has changed cells, as in `total (173)`. */

@@ -20,7 +20,7 @@ import { maintenanceMethods } from './maintenance';
 import type { ApplyResult, Plan, StepsResult } from './plans';
 import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
 import { MAX_CONFLICT_PAGE, type CellConflictPage } from './row-undo';
-import { exportFormats, type QueryResult, type RowPage } from './rows';
+import { exportFormats, MAX_PAGE, rowSort as sort, type QueryResult, type RowPage } from './rows';
 import { importMethods } from './imports';
 import { schemaMethods } from './schema';
 import { zoned } from './sql';
@@ -34,8 +34,9 @@ import {
   type TableLayout,
   type TableStatus,
 } from './tables';
+import { tracingMethods } from './tracing';
 
-export const MAX_PAGE = 10_000;
+export { MAX_PAGE };
 
 const text = z.string().min(1);
 const limit = z.int().min(1).max(MAX_PAGE);
@@ -47,7 +48,6 @@ const version = { ...table, at: text.optional() };
 const range = { ...table, from: text.nullable(), to: text };
 /** `where` is a Spark SQL predicate. */
 const filtered = { ...version, ...zoned, where: z.string().optional() };
-const sort = z.array(z.strictObject({ column: z.string(), descending: z.boolean() })).optional();
 /** Unchecked here: a plan is trusted only once it has been derived again. */
 const plan = z.unknown();
 const upgradeProtocol = z.boolean().optional();
@@ -76,6 +76,7 @@ export const windowMethods = {
   ...importMethods,
   ...maintenanceMethods,
   ...sparkMethods,
+  ...tracingMethods,
   'lake.tables': takes({ path: text }).returns<LakeListing>(),
   'catalog.list': takes({}).returns<CatalogEntry[]>(),
   'catalog.tables': takes({ catalog: text }).returns<LakeListing>(),
@@ -137,13 +138,15 @@ export const windowMethods = {
     ...zoned,
     edits: z.array(cellEdit).min(1).max(MAX_EDITED_ROWS),
   }).returns<(string | null)[]>(),
-  /** `sql` is one DuckDB SELECT, with the table named `t`. */
+  /** `sql` is one DuckDB SELECT, with the table named `t`, and its version V `"t@V"`. */
   'rows.query': takes({ ...version, ...zoned, sql: z.string(), limit }).returns<QueryResult>(),
   'diff.summary': takes(range).returns<VersionDiff>(),
   'diff.files': takes({ ...range, ...page }).returns<FileChangePage>(),
   'diff.rows': takes({
     ...range,
     ...zoned,
+    /** Only the rows that match on either side. */
+    where: z.string().optional(),
     key: z.array(z.string()).optional(),
     kind: z.enum(rowChangeKinds).optional(),
     ...page,

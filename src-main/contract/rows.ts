@@ -1,6 +1,13 @@
 import { tableFromIPC, type Data, type Utf8 } from 'apache-arrow';
+import { z } from 'zod';
 import type { Column } from './tables';
 import { listed } from './text';
+
+export const MAX_PAGE = 10_000;
+
+export const rowSort = z
+  .array(z.strictObject({ column: z.string(), descending: z.boolean() }))
+  .optional();
 
 /** A value's exact text, as export writes it but without quotes. Nested values are JSON. */
 export type Cell = string | null;

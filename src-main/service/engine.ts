@@ -13,8 +13,10 @@ import { RowDiffs } from '../engine/operations/compare/row-diff';
 import { Planner } from '../engine/operations/plans/planner';
 import { Clusters } from '../engine/operations/spark/cluster';
 import { Tables } from '../engine/operations/tables';
+import { Blames } from '../engine/operations/trace/blame';
 import type { Keychain } from '../engine/storage/connections/saved';
 import type { Task } from '../engine/util/task';
+import { RememberedKeys } from './remembered-keys';
 import { SchemaDrafts } from './schema-drafts';
 import { Stores } from './stores';
 
@@ -40,6 +42,8 @@ export interface Engine {
   planner: Planner;
   clusters: Clusters;
   rowDiffs: RowDiffs;
+  blames: Blames;
+  keys: RememberedKeys;
   schemaDrafts: SchemaDrafts;
 }
 
@@ -70,6 +74,8 @@ export function createEngine(options: ServiceOptions): Engine {
     planner: new Planner(tables, clusters),
     clusters,
     rowDiffs: new RowDiffs(context),
+    blames: new Blames(context),
+    keys: new RememberedKeys(dataDir),
     schemaDrafts: new SchemaDrafts(dataDir),
   };
 }

@@ -25,6 +25,7 @@ import { maintenanceHandlers } from './maintenance';
 import { planHandlers } from './plans';
 import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
 import { schemaHandlers } from './schema';
+import { tracingHandlers } from './tracing';
 import { saveUserText } from './user-files';
 
 export type { ServiceOptions };
@@ -40,6 +41,7 @@ const handlers: Handlers<Method> = {
   ...doctorHandlers,
   ...importHandlers,
   ...maintenanceHandlers,
+  ...tracingHandlers,
   'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),
 };
 

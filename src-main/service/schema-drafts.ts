@@ -1,19 +1,12 @@
-import { createHash } from 'node:crypto';
-import { join } from 'node:path';
 import { z } from 'zod';
 import type { SchemaDraft } from '../contract/schema';
 import { schemaEdits, type SchemaEdit } from '../contract/schema-edits';
 import { fitShape } from '../engine/codecs/json';
 import { notAnObject, StoredFile } from '../engine/storage/stored-file';
+import { ownedPath, type OwnerTable } from './table-files';
 
 const FORMAT_VERSION = 1;
 const draftFile = z.object({ formatVersion: z.literal(FORMAT_VERSION), edits: schemaEdits });
-
-/** A recreated table has another id, and a copy another location: neither inherits a draft. */
-export interface DraftOwner {
-  id: string;
-  location: string;
-}
 
 /** Each table's pending edits: a file each, or in memory where there is no folder for them. */
 export class SchemaDrafts {
@@ -22,7 +15,7 @@ export class SchemaDrafts {
 
   constructor(private readonly dataDir: string | undefined) {}
 
-  async read(owner: DraftOwner): Promise<SchemaDraft> {
+  async read(owner: OwnerTable): Promise<SchemaDraft> {
     const file = this.#fileOf(owner);
     if (this.dataDir === undefined)
       return { edits: this.#unsaved.get(file.path) ?? [], damage: null };
@@ -39,7 +32,7 @@ export class SchemaDrafts {
 
   /** Writes unless another window has changed the draft, and gives that window's edits if so. */
   replace(
-    owner: DraftOwner,
+    owner: OwnerTable,
     edits: SchemaEdit[],
     seen?: SchemaEdit[],
   ): Promise<SchemaEdit[] | null> {
@@ -54,15 +47,13 @@ export class SchemaDrafts {
     return work;
   }
 
-  async #write(owner: DraftOwner, edits: SchemaEdit[]): Promise<void> {
+  async #write(owner: OwnerTable, edits: SchemaEdit[]): Promise<void> {
     const file = this.#fileOf(owner);
     if (this.dataDir === undefined) this.#unsaved.set(file.path, edits);
     else await (edits.length === 0 ? file.remove() : file.write({ table: owner, edits }));
   }
 
-  #fileOf({ id, location }: DraftOwner): StoredFile {
-    const name = createHash('sha256').update(`${id}\0${location}`).digest('hex').slice(0, 32);
-    const path = join(this.dataDir ?? '', 'schema-drafts', `${name}.json`);
-    return new StoredFile(path, FORMAT_VERSION);
+  #fileOf(owner: OwnerTable): StoredFile {
+    return new StoredFile(ownedPath(this.dataDir, 'schema-drafts', owner), FORMAT_VERSION);
   }
 }

@@ -2,6 +2,7 @@ import { uncomparedColumns, type DiffSide, type VersionDiff } from '../../contra
 import type { Input } from '../../contract/methods';
 import { count } from '../../contract/text';
 import type { CliCommand } from '../command';
+import { adviseKey } from '../key-advice';
 import { addressOf, nonEmpty, repeated, type TableOptions } from '../options';
 import { printPages } from '../paging';
 import type { CommandSession } from '../session';
@@ -13,6 +14,7 @@ import { headingsOf, marks, schemaChanges, time, totals, valueChange } from '../
 
 interface Options extends TableOptions {
   rows?: boolean;
+  where?: string;
   key?: string[];
   limit?: number;
 }
@@ -55,19 +57,26 @@ async function printFiles(
 }
 
 async function printRows(
-  { call, output }: CommandSession,
+  session: CommandSession,
   versions: Versions,
-  { key, limit, timeZone }: Options,
+  { where, key, limit, timeZone }: Options,
 ) {
+  const { call, output } = session;
+  let mayHaveUpdates = false as boolean;
   let listing: TextGrid | undefined;
   await printPages(output, 'row', limit, async (range) => {
-    const page = await call('diff.rows', { ...versions, key, timeZone, ...range });
+    const page = await call('diff.rows', { ...versions, where, key, timeZone, ...range });
     const { counts, droppedColumns } = page;
     const { columns } = page.after;
     const changes = rowChanges(page);
     if (!listing) {
       listing = new TextGrid(['', ...headingsOf(columns)]);
-      output.members({ rows: counts, columns, droppedColumns });
+      mayHaveUpdates = counts.added > 0 && counts.removed > 0;
+      const changedCells = columns.flatMap(({ name }, index) => {
+        const cells = page.changedCells[index];
+        return cells ? [{ column: name, cells }] : [];
+      });
+      output.members({ rows: counts, changedCells, columns, droppedColumns });
       output.list('rowChanges');
       output.text([...rowCountLines(page, key !== undefined), ...(changes.length > 0 ? [[]] : [])]);
     }
@@ -75,6 +84,7 @@ async function printRows(
     else output.text(indent(listing.lines(changes.map(rowChangeCells))));
     return counts.added + counts.removed + counts.changed;
   });
+  if (!key && mayHaveUpdates) await adviseKey(session, versions.address);
 }
 
 async function printDiff(session: CommandSession, asked: Versions, options: Options) {
@@ -82,7 +92,8 @@ async function printDiff(session: CommandSession, asked: Versions, options: Opti
   session.output.result(summary, summaryLines(summary));
   // A branch or a timestamp could mean another version by the next page.
   const versions = { ...asked, from: summary.from.version, to: summary.to.version ?? asked.to };
-  if (!(options.rows ?? options.key)) return printFiles(session, versions, options);
+  if (!(options.rows ?? options.key ?? options.where))
+    return printFiles(session, versions, options);
   await printRows(session, versions, options);
   const caveat = uncomparedColumns(summary);
   if (caveat) session.output.text(indent([[dim(caveat)]]));
@@ -94,15 +105,16 @@ export function addDiff(program: CliCommand): void {
     .argument('<FROM>', 'a version', nonEmpty)
     .argument('<TO>', 'another version', nonEmpty)
     .option('--rows', 'list the rows that differ, in place of the files')
+    .option('--where <SQL>', 'only the rows that match on either side; implies --rows', nonEmpty)
     .option(
       '--key <COLUMN>',
       'pair rows by this column, to show changed cells; repeatable; implies --rows',
       repeated,
     )
-    .timeZoneOption('of partition values that were logged without one')
+    .timeZoneOption()
     .limitOption('files or rows')
     .jsonOption(
-      'from, to, schema, properties, settings, files; then fileChanges, or rows, columns, droppedColumns, rowChanges',
+      'from, to, schema, properties, settings, files; then fileChanges, or rows, changedCells, columns, droppedColumns, rowChanges',
     )
     .runs((session, table: string, from: string, to: string, options: Options) =>
       session.streaming(() =>

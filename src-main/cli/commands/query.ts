@@ -39,7 +39,11 @@ async function printResult(
 export function addQuery(program: CliCommand): void {
   program
     .tableCommand('query', 'Run read-only SQL over a version')
-    .argument('<SQL>', 'one DuckDB SELECT, with the table named t', nonEmpty)
+    .argument(
+      '<SQL>',
+      'one DuckDB SELECT, with the table named t, and its version V "t@V"',
+      nonEmpty,
+    )
     .atOption()
     .timeZoneOption('of partition values that were logged without one')
     .jsonOption('version, columns, rows')

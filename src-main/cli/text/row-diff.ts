@@ -1,4 +1,9 @@
-import { changedColumnLabels, type RowChangeKind, type RowDiffPage } from '../../contract/diff';
+import {
+  changedColumnLabels,
+  type RowChangeKind,
+  type RowChanges,
+  type RowDiffPage,
+} from '../../contract/diff';
 import { decodeRows, rowJson, type Cell } from '../../contract/rows';
 import type { Column } from '../../contract/tables';
 import { count } from '../../contract/text';
@@ -12,7 +17,7 @@ export interface PrintedRowChange {
   after: Cell[];
 }
 
-export function rowChanges(page: RowDiffPage): PrintedRowChange[] {
+export function rowChanges(page: RowChanges): PrintedRowChange[] {
   const [before, after] = [decodeRows(page.before), decodeRows(page.after)];
   return page.kinds.map((kind, row) => ({
     kind,
@@ -22,14 +27,17 @@ export function rowChanges(page: RowDiffPage): PrintedRowChange[] {
   }));
 }
 
+/** `leading` are more members, which come first. */
 export function rowChangeJson(
   columns: Column[],
   { kind, changed, before, after }: PrintedRowChange,
+  leading: object = {},
 ): string {
   const names = JSON.stringify(changed.map((index) => columns[index]?.name));
   const was = kind === 'added' ? 'null' : rowJson(columns, before);
   const is = kind === 'removed' ? 'null' : rowJson(columns, after);
-  return `{"kind":"${kind}","changed":${names},"before":${was},"after":${is}}`;
+  const start = JSON.stringify({ ...leading, kind }).slice(0, -1);
+  return `${start},"changed":${names},"before":${was},"after":${is}}`;
 }
 
 function cellText(value: Cell | undefined): string {

@@ -6,6 +6,7 @@ import type { Change } from '../model/change';
 import type { StagedChange } from '../model/commit';
 import type { FileChanges } from '../model/data-file';
 import type { Alteration, Evolution } from '../model/evolution';
+import type { FileHistory } from '../model/file-history';
 import { tableReplaced } from '../model/outcomes';
 import type { Page, Snapshot } from '../model/snapshot';
 import type { HistoryRequest, Table } from '../model/table';
@@ -16,6 +17,7 @@ import { changedFiles } from './changed-files';
 import { DeltaConflictChecker } from './conflicts/conflict-checker';
 import { deltaEvolution } from './evolution';
 import { definitionAfter } from './evolution/stage';
+import { fileHistory } from './file-history';
 import { commitsAfter, historyPage, rawActions } from './history';
 import { LONG_LOG } from './log/listings';
 import { DeltaLog } from './log/log';
@@ -91,6 +93,15 @@ export class DeltaTable implements Table {
 
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges> {
     return changedFiles(DeltaSnapshot.of(from), DeltaSnapshot.of(to), task);
+  }
+
+  async fileHistory(head: Snapshot, oldest: string | undefined, task: Task): Promise<FileHistory> {
+    return fileHistory(
+      await Versions.recent(this.#log, task),
+      DeltaSnapshot.of(head),
+      oldest,
+      task,
+    );
   }
 
   evolution(base: Snapshot): Evolution {

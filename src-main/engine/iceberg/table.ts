@@ -4,6 +4,7 @@ import type { Change } from '../model/change';
 import type { StagedChange } from '../model/commit';
 import type { FileChanges } from '../model/data-file';
 import type { Alteration, Evolution } from '../model/evolution';
+import type { FileHistory } from '../model/file-history';
 import type { Page, Snapshot } from '../model/snapshot';
 import type { Table } from '../model/table';
 import type { WriteTarget } from '../model/writing';
@@ -14,6 +15,7 @@ import { targetAfter } from './changes/altered-write';
 import { stage } from './changes/stage';
 import { IcebergConflictChecker } from './conflicts/conflict-checker';
 import { icebergEvolution } from './evolution';
+import { fileHistory } from './history/file-history';
 import { History } from './history/history';
 import { rawActions } from './history/raw-actions';
 import { IcebergMaintenance } from './maintenance';
@@ -91,6 +93,10 @@ export class IcebergTable implements Table {
 
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges> {
     return asIceberg(from).changesTo(asIceberg(to), task);
+  }
+
+  fileHistory(head: Snapshot, oldest: string | undefined, task: Task): Promise<FileHistory> {
+    return fileHistory(asIceberg(head), oldest, task);
   }
 
   evolution(base: Snapshot): Evolution {

@@ -6,6 +6,7 @@ import type { StagedChange } from './commit';
 import type { ConflictChecker } from './conflict-checker';
 import type { FileChanges } from './data-file';
 import type { Alteration, Evolution } from './evolution';
+import type { FileHistory } from './file-history';
 import type { TableMaintenance } from './maintenance';
 import type { Page, Snapshot } from './snapshot';
 import type { SparkDialect } from './spark';
@@ -41,6 +42,8 @@ export interface Table {
   commitsSince(token: string, task: Task): Promise<Commit[]>;
   rawActions(commit: string, page: Page, task: Task): Promise<RawActions>;
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges>;
+  /** What each commit on the way to `head` did, from the version `oldest` or as far as is kept. */
+  fileHistory(head: Snapshot, oldest: string | undefined, task: Task): Promise<FileHistory>;
   /** The format's rules for changing the definition that `base`, the latest version, has. */
   evolution(base: Snapshot): Evolution;
   /** How files must be written for a commit that also makes this alteration. */

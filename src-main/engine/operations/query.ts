@@ -7,6 +7,7 @@ import { fileInZone } from '../model/data-file';
 import { collectFiles } from '../model/file-sets';
 import { namedField } from '../model/schema';
 import type { Snapshot } from '../model/snapshot';
+import type { Table } from '../model/table';
 import type { TimeZone } from '../model/time-zone';
 import { resultEncoder } from '../scan/cells';
 import { runUserQuery } from '../scan/console';
@@ -25,7 +26,7 @@ export interface QueryRows {
 /** The query's own database starts, and checks the SQL, while the table is still being opened. */
 export function runQuery<T>(
   { database, storage }: EngineContext,
-  opening: Promise<{ snapshot: Snapshot; zone?: TimeZone }>,
+  opening: Promise<{ table: Table; snapshot: Snapshot; zone?: TimeZone }>,
   sql: string,
   consume: (result: QueryRows) => Promise<T>,
   task: Task,
@@ -36,9 +37,10 @@ export function runQuery<T>(
   });
   opened.catch(() => undefined);
   const result = database.withIsolatedSession(task, async (session) => {
-    const prepareScan = async () => {
-      const snapshot = await opened;
-      const { zone } = await opening;
+    const prepareScan = async (version?: string) => {
+      const { table, zone } = await opening;
+      const snapshot = await (version === undefined ? opened : table.snapshot(version, task));
+      requireAllowed(snapshot, 'read-rows');
       const files = await collectFiles(snapshot.files(task));
       const scanned = await scan(
         session,

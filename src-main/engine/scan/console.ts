@@ -2,6 +2,7 @@ import { listValue, StatementType, VARCHAR, type DuckDBValue } from '@duckdb/nod
 import { hasCode, LakewrightError } from '../../contract/errors';
 import { isJsonObject, member, parseJson, type Json } from '../codecs/json';
 import type { RowStream, Session } from '../duckdb/session';
+import { quoteName } from '../duckdb/sql';
 import type { Schema } from '../model/schema';
 import { requireNoCollatedComparison } from './collated-query';
 import type { Scan } from './scan';
@@ -56,7 +57,7 @@ async function requireOneSelect(session: Session, sql: string): Promise<Json | u
       'query-failed',
       `The query does not parse: ${member(parsed, 'error_message') as string}`,
       {
-        hint: "The console takes DuckDB's SQL, with the table named t.",
+        hint: `The console takes DuckDB's SQL, with the table named t, and its version V "t@V".`,
         ...(Number.isInteger(position) && { position }),
       },
     );
@@ -73,8 +74,27 @@ async function requireOneSelect(session: Session, sql: string): Promise<Json | u
   return member(statements[0], 'node');
 }
 
-async function lockDown(session: Session, { sql, columns, paths }: Scan): Promise<void> {
-  await session.run(`CREATE TEMP VIEW t AS SELECT ${columns.join(', ')} FROM (${sql})`);
+/** The versions that the query names as `"t@V"`. */
+function versionsNamed(query: Json | undefined): string[] {
+  const versions = new Map<string, string>();
+  for (const node of objectsIn(query)) {
+    const name = member(node, 'type') === 'BASE_TABLE' ? member(node, 'table_name') : undefined;
+    if (typeof name !== 'string' || !/^t@./i.test(name)) continue;
+    const version = name.slice(2);
+    const known = versions.get(version.toLowerCase()) ?? version;
+    if (known !== version)
+      throw refusal(`SQL cannot tell t@${known} from t@${version}. Name one of them by its id.`);
+    versions.set(version.toLowerCase(), version);
+  }
+  return [...versions.values()];
+}
+
+async function lockDown(session: Session, views: Map<string, Scan>): Promise<void> {
+  for (const [name, { sql, columns }] of views)
+    await session.run(
+      `CREATE TEMP VIEW ${quoteName(name)} AS SELECT ${columns.join(', ')} FROM (${sql})`,
+    );
+  const paths = [...new Set([...views.values()].flatMap((view) => view.paths))];
   if (paths.length > 0) await session.run('SET VARIABLE table_files = $1', [listValue(paths)]);
   await session.run(`${paths.length > 0 ? `SET allowed_paths = getvariable('table_files');` : ''}
     SET enable_external_access = false; SET lock_configuration = true`);
@@ -92,13 +112,14 @@ function planLines({ batches }: RowStream): RowStream {
 }
 
 /**
- * Runs a user's SQL over a scan named `t`. It locks the session's whole database, so that must be
- * an isolated one. DuckDB's allow-list also permits writes to the listed files, which is why the
+ * Runs a user's SQL over a scan named `t`, and over the other versions that it names. It locks the
+ * session's whole database, so that must be an isolated one.
+ * DuckDB's allow-list also permits writes to the listed files, which is why the
  * statement itself is checked as well.
  */
 export async function runUserQuery(
   session: Session,
-  prepareScan: () => Promise<Scan & { schema: Schema }>,
+  prepareScan: (version?: string) => Promise<Scan & { schema: Schema }>,
   sql: string,
 ): Promise<RowStream> {
   const isExplained = EXPLAIN.test(sql);
@@ -107,9 +128,13 @@ export async function runUserQuery(
     session,
     sql.replace(EXPLAIN, (words) => ' '.repeat(words.length)),
   );
-  const scanned = await prepareScan();
-  requireNoCollatedComparison(query, scanned.schema);
-  await lockDown(session, scanned);
+  const views = new Map<string, Scan>();
+  for (const version of [undefined, ...versionsNamed(query)]) {
+    const scanned = await prepareScan(version);
+    requireNoCollatedComparison(query, scanned.schema);
+    views.set(version === undefined ? 't' : `t@${version}`, scanned);
+  }
+  await lockDown(session, views);
   try {
     const rows = await session.stream(sql, (type) => {
       if (type !== (isExplained ? StatementType.EXPLAIN : StatementType.SELECT))

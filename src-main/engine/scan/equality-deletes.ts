@@ -17,14 +17,15 @@ export interface EqualityFilter {
 }
 
 /** The top-level field of a path, with every struct cut down to the next step of it. */
-function pruned(path: FieldPath): Field {
+export function pruned(path: FieldPath): Field {
   return path.reduceRight((child, parent) => ({
     ...parent,
     type: { kind: 'struct', fields: [child] },
   }));
 }
 
-function leafSql(column: string, path: FieldPath): string {
+/** The leaf of a column that was read as `pruned(path)`. */
+export function leafSql(column: string, path: FieldPath): string {
   return path.slice(1).reduce((sql) => `struct_extract_at(${sql}, 1)`, column);
 }
 

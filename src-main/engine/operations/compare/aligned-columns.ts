@@ -27,6 +27,10 @@ function absent(field: Field): Field {
   return { ...field, identity: `\0${field.identity}`, stored: { id: -1, names: [] } };
 }
 
+export function isAbsent({ identity }: Field): boolean {
+  return identity.startsWith('\0');
+}
+
 /** `type`, with each nested field read under the physical name and id that `other` gives it. */
 function storedLike(type: DataType, other: DataType): DataType {
   const others = childrenOf(other);
@@ -106,4 +110,9 @@ export function alignColumns(from: Schema, to: Schema): AlignedColumn[] {
         dropped: [field.name],
       })),
   ];
+}
+
+/** The fields that one side reads, under the names that are shown. */
+export function sideSchema(columns: AlignedColumn[], side: 'before' | 'after'): Schema {
+  return columns.map((column) => ({ ...column[side], name: column.shown.name }));
 }

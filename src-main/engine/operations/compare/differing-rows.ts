@@ -7,7 +7,7 @@ import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import type { Storage } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
-import type { AlignedColumn } from './aligned-columns';
+import { sideSchema, type AlignedColumn } from './aligned-columns';
 import { sortChanges } from './versions';
 
 /** The queries in this file give the columns `is_after`, `file` and `pos`, then `c0`, `c1`… */
@@ -15,6 +15,12 @@ import { sortChanges } from './versions';
 type Side = 'before' | 'after';
 /** A data file that is in both versions, with different deletes. */
 type Pair = Record<Side, DataFile>;
+
+/** A predicate, as SQL over a scan of each side. It adds the column `is_match`. */
+export interface SideConditions extends Record<Side, string> {
+  /** Whether the rows that do not match can be left out, since none can pair with one that does. */
+  isSufficient: boolean;
+}
 
 const OTHER = { before: 'after', after: 'before' } as const;
 const FILES_AT_ONCE = 16;
@@ -47,8 +53,13 @@ export function distinctions(value: string, type: DataType, depth = 0): string[]
   }
 }
 
+/** The value, and whatever else must be equal for two values to be the same. */
+export function distinguishingSql(value: string, type: DataType): string[] {
+  return [value, ...distinctions(value, type)];
+}
+
 function comparedSql({ compared, shown }: AlignedColumn, index: number): string[] {
-  return compared ? [`c${index}`, ...distinctions(`c${index}`, shown.type)] : [];
+  return compared ? distinguishingSql(`c${index}`, shown.type) : [];
 }
 
 /** Whether both sides have the same equality deletes, so that only deleted positions differ. */
@@ -87,6 +98,7 @@ class TouchedRows {
     private readonly session: Session,
     private readonly storage: Storage,
     private readonly columns: AlignedColumn[],
+    private readonly conditions?: SideConditions,
   ) {}
 
   async addWhole(side: Side, files: DataFile[]): Promise<void> {
@@ -140,14 +152,16 @@ class TouchedRows {
   }
 
   async #scan(side: Side, files: DataFile[]): Promise<string> {
-    const { session, storage, columns } = this;
-    const schema = columns.map((column) => column[side]);
+    const { session, storage, columns, conditions } = this;
+    const schema = sideSchema(columns, side);
     const rows = await scan(session, storage, files, schema);
     const values = rows.columns.map(
       (name, index) =>
         `, ${columns[index]?.asText ? `CAST(${name} AS VARCHAR)` : name} AS c${index}`,
     );
-    return `SELECT ${side === 'after'} AS is_after, ${FILE_COLUMN} AS file, ${ROW_COLUMN} AS pos${values.join('')} FROM (${rows.sql})`;
+    if (conditions) values.push(`, ${conditions[side]} AS is_match`);
+    const where = conditions?.isSufficient ? ` WHERE ${conditions[side]}` : '';
+    return `SELECT ${side === 'after'} AS is_after, ${FILE_COLUMN} AS file, ${ROW_COLUMN} AS pos${values.join('')} FROM (${rows.sql})${where}`;
   }
 }
 
@@ -172,9 +186,10 @@ async function touchedRows(
   storage: Storage,
   files: FileChanges,
   columns: AlignedColumn[],
+  conditions?: SideConditions,
 ): Promise<TouchedRows> {
   const { added, removed, changed } = sortChanges(files);
-  const touched = new TouchedRows(session, storage, columns);
+  const touched = new TouchedRows(session, storage, columns, conditions);
   await touched.addByPosition(changed.filter(differsByPosition));
   await touched.addByReading(changed.filter((pair) => !differsByPosition(pair)));
   await touched.addWhole('before', removed);
@@ -188,8 +203,9 @@ export async function differingRows(
   storage: Storage,
   files: FileChanges,
   columns: AlignedColumn[],
+  conditions?: SideConditions,
 ): Promise<{ table: string; rewritten: number }> {
-  const touched = await touchedRows(session, storage, files, columns);
+  const touched = await touchedRows(session, storage, files, columns, conditions);
   const { before, after } = touched;
   const table = session.freshName('differing');
   const all = unionAll([...before, ...after]) || (await touched.none());
@@ -199,8 +215,9 @@ export async function differingRows(
   }
   const compared = columns.flatMap(comparedSql);
   await session.run(`CREATE TEMP TABLE ${table} AS ${uncancelledSql(all, compared)}`);
+  const isCounted = conditions ? 'is_after AND is_match' : 'is_after';
   const [[rewritten] = []] = await session.rows(
-    `SELECT (SELECT count(*) FROM (${unionAll(after)})) - count(*) FROM ${table} WHERE is_after`,
+    `SELECT (SELECT count(*) FROM (${unionAll(after)}) WHERE ${isCounted}) - count(*) FROM ${table} WHERE ${isCounted}`,
   );
   return { table, rewritten: Number(rewritten) };
 }

@@ -1,21 +1,22 @@
 import { createHash } from 'node:crypto';
-import type { RowChangeKind, RowDiffPage } from '../../../contract/diff';
+import type { RowChangeKind, RowChanges, RowDiffPage } from '../../../contract/diff';
+import { filterOf } from '../../../contract/sql';
 import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { SharedResults } from '../../duckdb/shared-results';
-import { toColumn } from '../../model/columns';
-import { fileInZone, fileKey } from '../../model/data-file';
+import { fileInZone, fileKey, type DataFile, type FileChanges } from '../../model/data-file';
 import type { Page } from '../../model/snapshot';
 import { TimeZone } from '../../model/time-zone';
-import { encodeRows } from '../../scan/arrow';
-import { scanEncoder } from '../../scan/cells';
 import type { Task } from '../../util/task';
 import { requireAllowed, requireColumn } from '../requirements';
-import { alignColumns, type AlignedColumn } from './aligned-columns';
-import { differingRows } from './differing-rows';
+import { alignColumns, sideSchema, type AlignedColumn } from './aligned-columns';
+import { differingRows, type SideConditions } from './differing-rows';
+import { encodePairs, pairedSql } from './paired-rows';
+import { RowFilter } from './row-filter';
 import type { VersionComparison } from './versions';
 
 export interface RowDiffRequest extends Page {
+  where?: string;
   key?: string[];
   kind?: RowChangeKind;
   timeZone?: string;
@@ -37,7 +38,7 @@ export class RowDiffs {
   ): Promise<RowDiffPage> {
     const { from, to } = comparison;
     const zone = TimeZone.parse(request.timeZone);
-    const files = {
+    const changes = {
       added: comparison.files.added.map((file) => fileInZone(file, zone)),
       removed: comparison.files.removed.map((file) => fileInZone(file, zone)),
     };
@@ -46,19 +47,28 @@ export class RowDiffs {
     const key = (request.key ?? []).map((name) =>
       to.schema.indexOf(requireColumn(to.schema, name)),
     );
+    const where = filterOf(request.where);
+    const { files, conditions } =
+      where === undefined ? { files: changes } : narrow(changes, columns, key, where, zone);
     const identity = createHash('sha256').update(
-      JSON.stringify([from?.token, to.token, key, zone?.name]),
+      JSON.stringify([from?.token, to.token, key, zone?.name, where]),
     );
     for (const file of [...files.added, ...files.removed]) identity.update(fileKey(file));
     return this.#results.use(
       identity.digest('hex'),
       task,
       async (session, table) => {
-        const found = await differingRows(session, this.context.storage, files, columns);
-        const all = columns.map((_, index) => index);
-        await session.run(`CREATE TABLE ${table} AS ${pairedSql(found.table, all, key)}`);
+        const found = await differingRows(
+          session,
+          this.context.storage,
+          files,
+          columns,
+          conditions,
+        );
+        const pairing = { width: columns.length, key, isFiltered: where !== undefined };
+        await session.run(`CREATE TABLE ${table} AS ${pairedSql(found.table, pairing)}`);
         const changedCells =
-          key.length > 0 ? await countChanges(session, table, columns) : all.map(() => 0);
+          key.length > 0 ? await countChanges(session, table, columns) : columns.map(() => 0);
         return { rewritten: found.rewritten, changedCells };
       },
       async (session, table, { rewritten, changedCells }) => ({
@@ -73,28 +83,33 @@ export class RowDiffs {
   }
 }
 
-/** Pairs old and new rows by key, but only where the key is unique on both sides. */
-function pairedSql(differing: string, all: number[], key: number[]): string {
-  const keys = key.map((index) => `c${index}`);
-  const isUnique = key.length > 0 ? `count(*) OVER (PARTITION BY ${keys.join(', ')}) = 1` : 'false';
-  // A null marker equals nothing, which leaves its row unpaired.
-  const side = (condition: string) =>
-    `(SELECT *, CASE WHEN ${isUnique} THEN 1 END AS marker FROM ${differing} WHERE ${condition})`;
-  const matches = [
-    'b.marker = a.marker',
-    ...keys.map((name) => `b.${name} IS NOT DISTINCT FROM a.${name}`),
+/** The filter refers to the newer side's columns. It skips files where that can lose no pair. */
+function narrow(
+  files: FileChanges,
+  columns: AlignedColumn[],
+  key: number[],
+  where: string,
+  zone: TimeZone | undefined,
+): { files: FileChanges; conditions: SideConditions } {
+  const compared = columns.filter((column) => column.compared);
+  const after = new RowFilter(where, sideSchema(compared, 'after'), zone);
+  const before = new RowFilter(where, sideSchema(compared, 'before'), zone);
+  // Otherwise a row's other side may not match, or may not cancel it in the same way.
+  const isSufficient =
+    (key.length === 0 || after.dependsOnlyOn(key)) &&
+    !after.columns.some((index) => columns[index]?.asText);
+  const conditions = { before: before.condition, after: after.condition, isSufficient };
+  if (!isSufficient) return { files, conditions };
+  const needed = [
+    ...files.added.filter((file) => after.keeps(file)),
+    ...files.removed.filter((file) => before.keeps(file)),
   ];
-  const order = [
-    'kind',
-    ...keys.map((name) => `coalesce(a.${name}, b.${name})`),
-    'a.file, a.pos, b.file, b.pos',
-  ];
-  return `
-    SELECT CASE WHEN b.pos IS NULL THEN 'added' WHEN a.pos IS NULL THEN 'removed' ELSE 'changed' END AS kind,
-      ${[...all.map((index) => `b.c${index} AS b${index}`), ...all.map((index) => `a.c${index} AS a${index}`)].join(', ')}
-    FROM ${side('NOT is_after')} AS b FULL JOIN ${side('is_after')} AS a
-      ON ${matches.join(' AND ')}
-    ORDER BY ${order.join(', ')}`;
+  const locations = new Set(needed.map(({ location }) => location));
+  const isNeeded = ({ location }: DataFile) => locations.has(location);
+  return {
+    files: { added: files.added.filter(isNeeded), removed: files.removed.filter(isNeeded) },
+    conditions,
+  };
 }
 
 async function countKinds(session: Session, table: string): Promise<Record<RowChangeKind, number>> {
@@ -129,28 +144,10 @@ async function readPage(
   table: string,
   columns: AlignedColumn[],
   { kind, offset, limit }: RowDiffRequest,
-): Promise<Pick<RowDiffPage, 'kinds' | 'changedColumns' | 'before' | 'after'>> {
+): Promise<RowChanges> {
   const rows = await session.rows(
     `FROM ${table} WHERE kind = coalesce($1, kind) ORDER BY rowid LIMIT ${limit} OFFSET ${offset}`,
     [kind ?? null],
   );
-  const schema = columns.map(({ shown }) => shown);
-  const encode = scanEncoder(schema);
-  const kinds = rows.map(([rowKind]) => rowKind as RowChangeKind);
-  const before = rows.map((row) => encode(row.slice(1)));
-  const after = rows.map((row) => encode(row.slice(1 + columns.length)));
-  const changedColumns = kinds.map((rowKind, row) =>
-    columns.flatMap(({ compared }, index) =>
-      rowKind === 'changed' && compared && before[row]?.[index] !== after[row]?.[index]
-        ? [index]
-        : [],
-    ),
-  );
-  const shown = schema.map(toColumn);
-  return {
-    kinds,
-    changedColumns,
-    before: encodeRows(shown, before),
-    after: encodeRows(shown, after),
-  };
+  return encodePairs(rows, columns);
 }
