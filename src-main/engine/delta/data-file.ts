@@ -90,6 +90,11 @@ export class DeltaFile implements DataFile {
     return this.#constantRange(column) ?? {};
   }
 
+  statisticsRange(column: FieldPath): ColumnRange {
+    // Engines ignore the statistics of a partition column.
+    return this.#constantRange(column) ? {} : this.range(column);
+  }
+
   statistics(column: FieldPath): RecordedStatistics {
     return recordedStatistics(this.#parsed, column);
   }

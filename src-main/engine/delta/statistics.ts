@@ -12,6 +12,7 @@ import { floorDivide, GREGORIAN_START_DAY, ZONES_AGREE_MICROS } from '../model/c
 import type { ColumnRange, RecordedStatistics } from '../model/data-file';
 import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, type FieldPath, type PrimitiveType, type Scalar } from '../model/schema';
+import { contradictionIn, TIE_BREAKER } from '../model/statistics';
 import { formatTimestamp } from '../model/temporal';
 import type { WrittenColumn } from '../model/writing';
 import { orUndefined } from '../util/or-undefined';
@@ -19,8 +20,6 @@ import type { FileAction } from './log/actions';
 
 const STRING_PREFIX = 32;
 const HIGHEST_CHARACTER = '\u{10ffff}';
-/** What Spark appends to a string maximum that it has cut. */
-const TIE_BREAKER = /[\x7f\ufffd]$/;
 const MILLISECOND = 1000n;
 const MINUTE = 60_000_000n;
 /** The relative error of a decimal bound that went through a double, as some writers' do. */
@@ -108,14 +107,17 @@ function safeBound(
 export function statisticsRange(statistics: Json, path: FieldPath): ColumnRange {
   const type = path.at(-1)?.type;
   if (!type || !isPrimitive(type)) return {};
-  const { min, max, nulls } = recordedStatistics(statistics, path);
+  const recorded = recordedStatistics(statistics, path);
+  const records = member(statistics, 'numRecords');
+  if (contradictionIn(path, type, typeof records === 'number' ? records : null, recorded))
+    return {};
+  const { min, max, nulls } = recorded;
   return {
     min: safeBound(type, min, lookUp(statistics, 'minValues', path), -1n),
     max: safeBound(type, max, lookUp(statistics, 'maxValues', path), 1n),
     // With a deletion vector, a null count is reliable only if it is zero or equals the row count.
     hasNulls: nulls === 0 ? false : undefined,
-    hasValues:
-      nulls !== undefined && nulls === member(statistics, 'numRecords') ? false : undefined,
+    hasValues: nulls !== undefined && nulls === records ? false : undefined,
   };
 }
 

@@ -90,7 +90,9 @@ export class Database {
       this.scratchPath().catch(() => ''),
     ]);
     const connection = await instance.connect();
+    // With its conversion on, DuckDB refuses a file for what its footer's `geo` key holds.
     await connection.run(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
+      SET GLOBAL enable_geoparquet_conversion = false;
       SET GLOBAL temp_directory = ${literalSql({ kind: 'string' }, spills)}`);
     connection.closeSync();
     return instance;

@@ -18,11 +18,14 @@ export interface ColumnRange {
 
 export type RangeLookup = (column: FieldPath) => ColumnRange;
 
-/** A column's statistics as a writer recorded them, for display. */
+/** A column's statistics as a writer recorded them. They may be rounded, or wrong. */
 export interface RecordedStatistics {
   min?: Scalar;
   max?: Scalar;
   nulls?: number;
+  nans?: number;
+  /** How many rows were counted, null and NaN included. */
+  values?: number;
 }
 
 interface DeletesBase {
@@ -90,6 +93,8 @@ export interface DataFile {
   range: RangeLookup;
   /** From partition values alone: safe for deleting the file. */
   partitionRange: RangeLookup;
+  /** From statistics alone, allowing for the rounding that the format's writers do. */
+  statisticsRange: RangeLookup;
   statistics(column: FieldPath): RecordedStatistics;
 }
 

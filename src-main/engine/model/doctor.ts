@@ -1,4 +1,13 @@
-import type { Adoption, Check, Finding, Grade, History, Loss, Trace } from '../../contract/doctor';
+import type {
+  Adoption,
+  Check,
+  EngineEffect,
+  Finding,
+  Grade,
+  History,
+  Loss,
+  Trace,
+} from '../../contract/doctor';
 import type { Risk } from '../../contract/plans';
 import type { FormatName, TableAddress } from '../../contract/tables';
 import type { JsonObject } from '../codecs/json';
@@ -8,7 +17,7 @@ import type { CommitOutcome } from './commit';
 import type { TableDefinition } from './creation';
 import type { DataFile, FileChanges } from './data-file';
 import type { Schema } from './schema';
-import type { WrittenFile } from './writing';
+import type { FileLayout, WrittenFile } from './writing';
 
 /** The folder inside a table where repairs keep their journals, backups and reports. */
 export const OWN_FOLDER = '_lakewright';
@@ -96,6 +105,8 @@ export interface RepairedState {
   version: string | null;
   schema: Schema;
   files(task: Task): AsyncIterable<DataFile[]>;
+  /** How new data files must be written. */
+  layout?(): FileLayout;
 }
 
 /** Sound files that hold exactly the rows of lost ones, such as the inputs of a compaction. */
@@ -160,6 +171,8 @@ export interface Examination {
   commitRefusal: string | null;
   /** The same, for a commit that gives up rows. */
   lossRefusal?: string;
+  /** The engines that fail on a data file whose recorded size is wrong, and what that counts as. */
+  wrongSize?: { failing: EngineEffect['engines']; severity: Finding['severity'] };
   /** Every data and delete file that retained metadata or a fix names. Null if unknowable. */
   referenced(): Promise<Set<string> | null>;
   /** The version that added one of the repaired state's files, if it is still known. */

@@ -9,22 +9,42 @@ import { arrowStreams, isReaderFailure } from './parquet-wasm';
 const NOT_DAMAGE =
   /^(Out of Memory|Not implemented|Permission|Conversion|Binder) Error|supported|encrypt|not UTF-8/i;
 
+/** Failures that show a breach of the Parquet format, whatever a lenient reader makes of it. */
+const MALFORMED =
+  /TProtocolException|TType|know what type|corrupt|Incorrect stats size|negative number|size mismatch|enough bytes|decompression fail|magic bytes|can only be set|Unsupported converted type \((?:-|2[2-9]|[3-9]\d|\d{3})/i;
+
+export const isMalformed = (reason: string): boolean => MALFORMED.test(reason);
+
+/** A spoilt footer can also trip one of DuckDB's own assertions. */
+export function isQueryFailure(error: unknown): error is LakewrightError {
+  return (
+    hasCode(error, 'query-failed') ||
+    (hasCode(error, 'internal') && error.message.startsWith('INTERNAL'))
+  );
+}
+
 /**
  * Why a query of one file failed, without the paths and values that DuckDB quotes, which could say
  * anything, and are private. Any other error is thrown again.
  */
 export function reasonOf(error: unknown, path: string): string {
-  if (!hasCode(error, 'query-failed')) throw error;
+  if (!isQueryFailure(error)) throw error;
   const [line = ''] = error.message.replaceAll(path, '').split('\n');
   if (line.includes('Invalid string encoding')) return 'It holds text that is not UTF-8.';
-  return line.replace(/ (""|'')/g, '').replace(/[.!]?$/, '.');
+  return line.replace(/ (""|'')|\p{Cc}/gu, '').replace(/[.!]?$/, '.');
 }
 
-/** Whether a local file that DuckDB failed to read is damaged: only if parquet-wasm fails too. */
-export async function isCorrupt(path: string, reason: string, { signal }: Task): Promise<boolean> {
-  if (NOT_DAMAGE.test(reason)) return false;
+/** Whether a file or row group that DuckDB failed to read is corrupt: only if parquet-wasm fails too. */
+export async function isCorrupt(
+  path: string,
+  reason: string,
+  { signal }: Task,
+  rowGroup?: number,
+): Promise<boolean> {
+  if (NOT_DAMAGE.test(reason) && !isMalformed(reason)) return false;
+  const only = rowGroup === undefined ? undefined : { rowGroups: [rowGroup] };
   try {
-    await finished(Readable.from(arrowStreams(path, signal)).resume());
+    await finished(Readable.from(arrowStreams(path, signal, only)).resume());
     return false;
   } catch (error) {
     if (isReaderFailure(error)) return true;

@@ -2,40 +2,60 @@ import { hasCode, type LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
 import { FILE_COLUMN } from '../duckdb/sql';
 import { allFields, type Schema } from '../model/schema';
-import { decodeStored, reasonOf } from './corruption';
+import type { WrittenColumn } from '../model/writing';
+import { decodeStored, isMalformed, isQueryFailure, reasonOf } from './corruption';
 import { fileRelation, type LocalFile } from './file-relation';
+import { measurementOf } from './measurement';
 
 /** Failures of the machine's, which say nothing about the file. */
 const NOT_THE_FILE = /^(?:Out of Memory|Permission) Error|Cannot open file/i;
 
-/**
- * `mismatch` is set for a whole file with a value that we cannot hold, though other engines may.
- * `declined` is for one of which we cannot tell whether it is whole.
- */
 export type Decoded =
-  { rows: number; mismatch?: string } | { fault: 'torn' | 'types' | 'declined'; reason: string };
+  | { rows: number; columns: WrittenColumn[] }
+  /** A whole file with a value that we cannot hold, though other engines may. */
+  | { rows: number; mismatch: string }
+  | { fault: 'torn' | 'types'; reason: string }
+  /** Nothing shows that its rows are lost. If it is malformed, parquet-wasm has read them all. */
+  | { fault: 'declined'; reason: string; isMalformed: boolean };
 
-async function rowCounts(session: Session, files: LocalFile[], schema: Schema): Promise<number[]> {
-  const fields = schema.filter((field) =>
+/** The fields that a scan can give. */
+function readableFields(schema: Schema): Schema {
+  return schema.filter((field) =>
     allFields([field]).every(({ type }) => type.kind !== 'unsupported'),
   );
-  // A count alone would come from the footer.
-  const digests = fields.map((_, index) => `, bit_xor(hash(c${index}))`).join('');
-  const rows = await session.rows(
-    `SELECT ${FILE_COLUMN}, count(*)${digests} FROM (${await fileRelation(session, files, fields)}) GROUP BY 1`,
-  );
-  const counts = new Map(rows.map(([file, count]) => [Number(file), Number(count)]));
-  return files.map((_, index) => counts.get(index) ?? 0);
+}
+
+async function measureAll(session: Session, files: LocalFile[], schema: Schema) {
+  const fields = readableFields(schema);
+  const named = fields.map((field, index) => ({ ...field, name: `c${index}` }));
+  const measurement = measurementOf(fields, named);
+  // DuckDB could take a count from the footer, and bounds do not reach into lists.
+  const digests = named.map(({ name }) => `, bit_xor(hash(${name}))`).join('');
+  const rows = await session.rows(`
+    SELECT ${FILE_COLUMN}, count(*)${measurement.sql}${digests}
+    FROM (${await fileRelation(session, files, fields)}) GROUP BY 1`);
+  const byFile = new Map(rows.map(([file, ...results]) => [Number(file), results]));
+  return files.map((_, index): Decoded => {
+    const [count = 0, ...results] = byFile.get(index) ?? [];
+    return { rows: Number(count), columns: measurement.read(results) };
+  });
 }
 
 /** Tells a damaged file from one that merely failed to read as the table's. */
 async function judged(session: Session, path: string, error: LakewrightError): Promise<Decoded> {
   const stored = await decodeStored(session, path, 'replace');
-  if ('reason' in stored)
-    return { fault: stored.isCorrupt ? 'torn' : 'declined', reason: stored.reason };
-  return error.code === 'broken-table'
-    ? { fault: 'types', reason: error.message.replaceAll(` ${path}`, '') }
-    : { rows: stored.rows, mismatch: reasonOf(error, path) };
+  if ('reason' in stored) {
+    const { reason, isCorrupt } = stored;
+    return isCorrupt
+      ? { fault: 'torn', reason }
+      : { fault: 'declined', reason, isMalformed: isMalformed(reason) };
+  }
+  if (error.code === 'broken-table')
+    return { fault: 'types', reason: error.message.replaceAll(` ${path}`, '') };
+  const reason = reasonOf(error, path);
+  return isMalformed(reason)
+    ? { fault: 'declined', reason, isMalformed: true }
+    : { rows: stored.rows, mismatch: reason };
 }
 
 /** Decodes every value of some Parquet files as `schema`. A failure is narrowed down by halving. */
@@ -45,10 +65,10 @@ export async function decodeFiles(
   schema: Schema,
 ): Promise<Decoded[]> {
   try {
-    return (await rowCounts(session, files, schema)).map((rows) => ({ rows }));
+    return await measureAll(session, files, schema);
   } catch (error) {
-    if (!hasCode(error, 'query-failed', 'broken-table') || NOT_THE_FILE.test(error.message))
-      throw error;
+    if (!isQueryFailure(error) && !hasCode(error, 'broken-table')) throw error;
+    if (NOT_THE_FILE.test(error.message)) throw error;
     const [only] = files;
     if (only && files.length === 1) return [await judged(session, only.path, error)];
     const half = Math.ceil(files.length / 2);

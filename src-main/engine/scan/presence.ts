@@ -25,7 +25,7 @@ export function faultOf({ size }: NeededFile, entry: Entry | null): string | nul
 function unreadable(location: string, fault: string): LakewrightError {
   return new LakewrightError('files-missing', `Cannot read these rows: ${location} ${fault}.`, {
     path: location,
-    hint: 'A clean-up or a failed copy can do this. Put the file back from a backup, or read another version.',
+    hint: 'A clean-up or a failed copy can do this. Run doctor, put the file back from a backup, or read another version.',
   });
 }
 

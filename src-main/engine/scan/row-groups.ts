@@ -16,7 +16,8 @@ type ParquetFile = Pick<DataFile, 'location' | 'fileFormat' | 'size' | 'records'
 export interface FilePart {
   firstRow: number;
   rows: number;
-  ranges: ByteRange[];
+  /** Absent where the whole file is fetched. */
+  ranges?: ByteRange[];
 }
 
 export function isWorthSplitting({ location, size }: ParquetFile): boolean {

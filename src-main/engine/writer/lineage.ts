@@ -3,6 +3,7 @@ import { FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
 import type { DataFile } from '../model/data-file';
 import type { Schema } from '../model/schema';
 import type { Lineage } from '../model/writing';
+import type { FilePart } from '../scan/row-groups';
 import { scan } from '../scan/scan';
 import type { Storage } from '../storage/storage';
 
@@ -16,16 +17,19 @@ export async function scanWithLineage(
   files: DataFile[],
   schema: Schema,
   lineage: Lineage | undefined,
+  part?: FilePart,
 ): Promise<string> {
   if (!lineage) {
-    const { sql } = await scan(session, storage, files, schema);
+    const { sql } = await scan(session, storage, files, schema, part);
     return `SELECT *, CAST(NULL AS BIGINT) AS ${ID_COLUMN}, CAST(NULL AS BIGINT) AS ${VERSION_COLUMN} FROM (${sql})`;
   }
-  const { sql, columns } = await scan(session, storage, files, [
-    ...schema,
-    lineage.id,
-    lineage.version,
-  ]);
+  const { sql, columns } = await scan(
+    session,
+    storage,
+    files,
+    [...schema, lineage.id, lineage.version],
+    part,
+  );
   const [id = '', version = ''] = columns.slice(-2);
   const origins = await session.temporaryTable(
     'file INTEGER, first_id BIGINT, version BIGINT',

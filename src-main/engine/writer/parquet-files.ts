@@ -1,15 +1,16 @@
 import { LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
-import { columnSql, quoteName, sqlNames } from '../duckdb/sql';
-import { itemsOf, toScalar } from '../duckdb/values';
-import { childrenOf, leavesOf, mapChildren, typeName, type Field } from '../model/schema';
+import { quoteName, sqlNames } from '../duckdb/sql';
+import { itemsOf } from '../duckdb/values';
+import { childrenOf, mapChildren, typeName, type Field } from '../model/schema';
 import {
   DEFAULT_CODEC,
   MOST_ROW_GROUP_BYTES,
   type ParquetSettings,
 } from '../model/write-properties';
-import type { WrittenColumn, WrittenFile } from '../model/writing';
+import type { WrittenFile } from '../model/writing';
 import { PROLEPTIC_CALENDAR } from '../scan/legacy-calendar';
+import { measurementOf } from '../scan/measurement';
 import { PARTITION_COLUMN } from './partitions';
 
 /** DuckDB cannot write these as the formats prescribe. */
@@ -117,29 +118,11 @@ export async function measure(
   fields: Field[],
   reader?: string,
 ): Promise<Pick<WrittenFile, 'records' | 'columns'>> {
-  const leaves = leavesOf(fields);
-  const stored = fields.map(asStored);
-  const aggregates = leaves.map(({ path, type }) => {
-    const column = columnSql(stored, path);
-    const isFloat = type.kind === 'float' || type.kind === 'double';
-    // With FILTER, DuckDB's time and memory grow with the square of the number of columns.
-    const bounded = isFloat ? `CASE WHEN NOT isnan(${column}) THEN ${column} END` : column;
-    return `, min(${bounded}), max(${bounded}), count(*) - count(${column}), count(${column}) - count(${bounded})`;
-  });
+  const measurement = measurementOf(fields, fields.map(asStored));
   const source =
     reader ?? `read_parquet(${await session.fileList([localFile])}, hive_partitioning = false)`;
   const [[records, ...results] = []] = await session.rows(
-    `SELECT count(*)${aggregates.join('')} FROM ${source}`,
+    `SELECT count(*)${measurement.sql} FROM ${source}`,
   );
-  const columns = leaves.map(({ path, type }, index): WrittenColumn => {
-    const [min = null, max = null, nulls, nans] = results.slice(index * 4, index * 4 + 4);
-    return {
-      path,
-      min: toScalar(type, min) ?? undefined,
-      max: toScalar(type, max) ?? undefined,
-      nulls: Number(nulls),
-      nans: Number(nans),
-    };
-  });
-  return { records: Number(records), columns };
+  return { records: Number(records), columns: measurement.read(results) };
 }

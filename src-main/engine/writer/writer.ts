@@ -7,6 +7,7 @@ import type { Written } from '../model/change';
 import { spellingKey, type DataFile } from '../model/data-file';
 import type { Field, FieldPath, Schema } from '../model/schema';
 import type { Partition, WriteTarget, WrittenFile } from '../model/writing';
+import type { FilePart } from '../scan/row-groups';
 import { scan } from '../scan/scan';
 import { inBatch, type Content } from '../storage/storage';
 import { groupBy } from '../util/collections';
@@ -82,9 +83,9 @@ export class RowWriter {
   }
 
   /** The live rows of some files, with the ids that they must keep. */
-  scan(files: DataFile[], schema = this.target.schema): Promise<string> {
+  scan(files: DataFile[], schema = this.target.schema, part?: FilePart): Promise<string> {
     const { lineage } = this.target.layout.writeConstraints;
-    return scanWithLineage(this.session, this.context.storage, files, schema, lineage);
+    return scanWithLineage(this.session, this.context.storage, files, schema, lineage, part);
   }
 
   /** Writes rows that need no check, or have passed it. */

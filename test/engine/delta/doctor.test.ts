@@ -508,7 +508,7 @@ describe('lost data', () => {
     writeFileSync(table.files[0], readFileSync(table.files[0]).fill(0xff, 4, 40));
     const { add } = await parquetFile(table, 'region=eu/text.parquet', "SELECT 'x' AS id");
     table.commit(5, { add: { ...add, partitionValues: { region: 'eu' } } });
-    expect(await table.doctor.damage()).toEqual([]);
+    expect(codesOf(await table.doctor.damage())).toEqual(['data-file-types']);
     expect(codesOf(await table.doctor.damage({ deep: true }))).toEqual([
       'data-file-torn',
       'data-file-types',
@@ -517,13 +517,13 @@ describe('lost data', () => {
     expect(repair.losses.map(({ path }) => basename(path))).toEqual([basename(table.files[0])]);
   });
 
-  test('a whole file of another size is advice, which a repair takes on request', async () => {
+  test('a whole file of another size is damage, since delta-rs fails on it', async () => {
     const table = await filledDelta();
-    table.commit(5, { add: { ...(await table.live())[0], size: 7 } });
+    table.commit(5, { add: { ...(await table.live())[0], size: 7000 } });
     expect((await table.doctor.diagnose()).findings).toMatchObject([
-      { code: 'data-file-size', severity: 'advice' },
+      { code: 'data-file-size', severity: 'damage' },
     ]);
-    await table.doctor.repair('inferred', { advice: true });
+    await table.doctor.repair('inferred');
     expect((await table.doctor.diagnose()).health).toBe('healthy');
   });
 

@@ -46,15 +46,15 @@ test('a file in a codec that we lack is unchecked, not damaged', async () => {
   await expect(doctor.plan(LOSSY)).rejects.toThrow(/LZO/);
 });
 
-test('a file that DuckDB calls corrupt is damage only if parquet-wasm fails on it too', async () => {
+test('a file that DuckDB calls corrupt is given up only if parquet-wasm fails on it too', async () => {
   // A page header gives two sizes, each 8 here. parquet-wasm needs only the second.
   const sizes = '\x15\x10\x15\x10';
   const doubtful = await patched(sizes, '\x15\x14\x15\x10');
   expect(await doubtful.doctor.diagnose({ deep: true })).toMatchObject({
-    findings: [],
-    obstacles: [{ message: expect.stringContaining('size mismatch') }],
+    findings: [{ code: 'data-file-malformed', repairs: [] }],
+    obstacles: [],
   });
-  await expect(doubtful.doctor.plan(LOSSY)).rejects.toThrow(/cannot decode/);
+  await expect(doubtful.doctor.plan(LOSSY)).rejects.toThrow(/cannot be repaired/);
 
   const { table, doctor } = await patched(sizes, '\x15\x10\x15\x14');
   expect(await doctor.damage({ deep: true })).toMatchObject([{ code: 'data-file-torn' }]);

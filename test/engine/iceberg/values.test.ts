@@ -65,10 +65,9 @@ test('a cut upper bound is raised, past the surrogates and the last code point',
 
 function rangeOf(type, recorded) {
   const entries = Object.entries(recorded).map(([name, value]) => [name, [{ key: 1, value }]]);
-  return metricsRange(Object.fromEntries(entries), 10, {
-    ...namedField('a', parseTypeName(type)),
-    id: 1,
-  });
+  return metricsRange(Object.fromEntries(entries), 10, [
+    { ...namedField('a', parseTypeName(type)), id: 1 },
+  ]);
 }
 
 test.each([

@@ -137,3 +137,19 @@ export function classifierOf({ path, constants }: TestedColumn): Classifier | un
     return { value: () => 'NULL', keys: (json, value) => [value, json] };
   return constants && constants.length <= MOST_CONSTANTS ? byConstants(type, constants) : undefined;
 }
+
+/** SQL over two bounds' texts and `Classifier.value`s: true wherever the minimum may be the greater. */
+export function mayBeReversed(
+  { path }: TestedColumn,
+  [min, max]: [string, string],
+  [low, high]: [string, string],
+): string {
+  const onlyOneParses = `(${low} IS NULL) <> (${high} IS NULL) AND ${min} <> ${max}`;
+  if (path.at(-1)?.type.kind !== 'timestamp')
+    return `${onlyOneParses} OR (${low} >= ${high} AND ${min} <> ${max})`;
+  // A timestamp's value leaves out its fraction and its offset.
+  const offset = (json: string) => `regexp_extract(${json}, '[+-]\\d\\d:\\d\\d"$')`;
+  return `${onlyOneParses} OR ${low} > ${high}
+    OR (${low} = ${high} AND (${min} > ${max} OR length(${min}) <> length(${max})))
+    OR (NOT (suffix(${min}, 'Z"') AND suffix(${max}, 'Z"')) AND ${offset(min)} <> ${offset(max)})`;
+}

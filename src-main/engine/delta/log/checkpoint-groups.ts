@@ -5,7 +5,7 @@ import type { TestedColumn } from '../../model/file-index';
 import type { Task } from '../../util/task';
 import { toAdd, type Add } from './actions';
 import { around, IS_ADD, namedIn, PATH, PLACE, SIZE, SUMS, toSums } from './add-columns';
-import { classifierOf, textSql } from './bound-classes';
+import { classifierOf, mayBeReversed, textSql } from './bound-classes';
 import type { CheckpointAdds } from './checkpoint-adds';
 import type { FileSums } from './sums';
 
@@ -80,7 +80,8 @@ function statisticsSql(columns: TestedColumn[]): StatisticsSql | undefined {
     const classifier = classifierOf(column);
     if (!classifier) return undefined;
     const names = column.path.map(({ identity }) => identity);
-    for (const bound of [read('minValues', ...names), read('maxValues', ...names)]) {
+    const [min, max] = [read('minValues', ...names), read('maxValues', ...names)];
+    for (const bound of [min, max]) {
       sql.values.push(`${classifier.value(bound)} AS value_of_${bound}`);
       sql.keys.push(...classifier.keys(bound, `value_of_${bound}`));
     }
@@ -91,6 +92,14 @@ function statisticsSql(columns: TestedColumn[]): StatisticsSql | undefined {
       WHEN regexp_full_match(${nulls} || '/' || ${records}, '\\d{1,15}/\\d{1,15}')
       THEN CAST(${nulls} = ${records} AS VARCHAR)
       ELSE ${nulls} || '/' || coalesce(${records}, '') END`);
+    // Statistics that may contradict themselves stand for no others.
+    const isDoubtful = [
+      mayBeReversed(column, [min, max], [`value_of_${min}`, `value_of_${max}`]),
+      `TRY_CAST(${nulls} AS DOUBLE) > TRY_CAST(${records} AS DOUBLE)`,
+    ];
+    sql.keys.push(
+      `CASE WHEN ${isDoubtful.join(' OR ')} THEN [${min}, ${max}, ${nulls}, ${records}] END`,
+    );
   }
   return sql;
 }

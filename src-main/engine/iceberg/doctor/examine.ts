@@ -7,6 +7,7 @@ import { checkOf, skippedCheck } from '../../model/findings';
 import { lostOldFiles } from '../../scan/old-files';
 import type { TablePointer } from '../catalogs';
 import { IcebergDataFile } from '../files/data-file';
+import { fileLayout } from '../files/new-files';
 import { authorOf } from '../manifests/row-ids';
 import { withCounts } from '../manifests/snapshot-manifests';
 import { encodeManifestList } from '../manifests/write';
@@ -189,11 +190,14 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     version: head?.record.id ?? null,
     schema: state.metadata.schema(),
     files: () => Readable.from([live]) as AsyncIterable<IcebergDataFile[]>,
+    layout: () => fileLayout(state),
   };
   return {
     ...examination,
     repairedState: isListed && !fault ? repairedState : null,
     commitRefusal,
+    // Readers that ask storage for the size, as PyIceberg does, get every row.
+    wrongSize: { failing: ['Spark'], severity: 'advice' },
     referenced: () => Promise.resolve(history.referenced),
     addedIn: (file) =>
       file instanceof IcebergDataFile

@@ -43,10 +43,12 @@ export class MetricsReader {
     return this.#decoded.metrics;
   }
 
-  range(entry: ManifestEntry, records: number, field: Field): ColumnRange {
+  range(entry: ManifestEntry, column: FieldPath): ColumnRange {
+    const [field, { records }] = [column.at(-1), entry];
+    if (!field || records === null) return {};
     const metrics = this.metrics(entry, field);
     if (this.#last?.field !== field)
-      this.#last = { field, range: metricsRange(metrics, records, field) };
+      this.#last = { field, range: metricsRange(metrics, records, column) };
     return this.#last.range;
   }
 
@@ -111,7 +113,11 @@ export class IcebergDataFile implements DataFile {
   }
 
   get range(): RangeLookup {
-    return (column) => this.#range(column.at(-1));
+    return (column) => this.#range(column);
+  }
+
+  statisticsRange(column: FieldPath): ColumnRange {
+    return this.source.statistics.range(this.entry, column);
   }
 
   statistics(column: FieldPath): RecordedStatistics {
@@ -128,11 +134,10 @@ export class IcebergDataFile implements DataFile {
       : {};
   }
 
-  #range(field: Field | undefined): ColumnRange {
-    const { records } = this;
-    if (!field || records === null || this.constant(field) !== undefined)
-      return this.#partitionRange(field);
-    const fromMetrics = this.source.statistics.range(this.entry, records, field);
+  #range(column: FieldPath): ColumnRange {
+    const field = column.at(-1);
+    if (!field || this.constant(field) !== undefined) return this.#partitionRange(field);
+    const fromMetrics = this.statisticsRange(column);
     return isSource(this.source.spec, field)
       ? intersect(this.#partitionRange(field), fromMetrics)
       : fromMetrics;

@@ -1,6 +1,13 @@
 import { constantRange, type ColumnRange, type RecordedStatistics } from '../../model/data-file';
 import { compareScalars } from '../../model/scalars';
-import { isPrimitive, type Field, type PrimitiveType, type Scalar } from '../../model/schema';
+import {
+  isPrimitive,
+  type Field,
+  type FieldPath,
+  type PrimitiveType,
+  type Scalar,
+} from '../../model/schema';
+import { contradictionIn } from '../../model/statistics';
 import type { ByColumn, FieldSummary, Metrics } from '../manifests/layout';
 import { isActive, type PartitionSpec, type SpecField } from '../metadata/partition-spec';
 import { bindTransform, type Transform } from '../metadata/transforms';
@@ -52,16 +59,20 @@ export function recordedStatistics(metrics: Metrics, field: Field): RecordedStat
     min: decode(field.type, lookUp(metrics.lower_bounds, field)),
     max: decode(field.type, lookUp(metrics.upper_bounds, field)),
     nulls: lookUp(metrics.null_value_counts, field),
+    nans: lookUp(metrics.nan_value_counts, field),
+    values: lookUp(metrics.value_counts, field),
   };
 }
 
-export function metricsRange(metrics: Metrics, records: number, field: Field): ColumnRange {
-  if (!isPrimitive(field.type)) return {};
+export function metricsRange(metrics: Metrics, records: number, path: FieldPath): ColumnRange {
+  const field = path.at(-1);
+  if (!field || !isPrimitive(field.type)) return {};
   const statistics = recordedStatistics(metrics, field);
+  if (contradictionIn(path, field.type, records, statistics)) return {};
   // Some writers leave out the rows in which a struct above the field is null.
-  const countsEveryRow = (lookUp(metrics.value_counts, field) ?? records) === records;
+  const countsEveryRow = (statistics.values ?? records) === records;
   const nulls = countsEveryRow ? statistics.nulls : undefined;
-  const nans = lookUp(metrics.nan_value_counts, field);
+  const { nans } = statistics;
   const { min, max } = trustedBounds(field.type, statistics);
   // The fields are listed one by one, since object spreads would take a third of a filter's time.
   return {

@@ -7,18 +7,33 @@ import type { DataFile } from '../../model/data-file';
 import type { Examination, Originals, Problem } from '../../model/doctor';
 import { addFile, emptyTotals } from '../../model/file-sets';
 import { checkOf, skippedCheck } from '../../model/findings';
+import { notAmong } from '../../storage/portability';
 import { visibleFiles } from '../../storage/walk';
+import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
 import { orphanAdvice, SmallFiles } from './advice';
-import { FileInspector, CheckFailures, type FileFault } from './file-inspector';
+import { CheckFailures } from './check-failures';
+import type { FileFault } from './file-faults';
+import { FileInspector } from './file-inspector';
 import { fileProblems } from './file-problems';
+import { weighLooseBounds } from './loose-bounds';
 
 const TITLES = {
   'data-files': 'Every data file is there, at its recorded size',
   'delete-files': 'Every file that records deleted rows is there',
+  statistics: 'Recorded row counts and statistics are true',
   'data-decodes': 'Every data file decodes as the schema says',
   orphans: 'Files that no version names',
   'small-files': 'Sizes of data files',
+};
+
+/** Up to this many data files, every footer is read. That takes seconds in object storage. */
+const MOST_FOOTERS = 2000;
+
+const DEPTHS = {
+  metadata: 'checked only against themselves',
+  footers: 'compared with their Parquet footers',
+  rows: 'compared with their rows',
 };
 
 interface FileSearch {
@@ -33,6 +48,19 @@ interface ExaminedFiles {
   checks: Check[];
   obstacles: ErrorData[];
   totals: Totals | null;
+  /** How far the check of every data file went. */
+  depth: keyof typeof DEPTHS;
+}
+
+/** Gives a table of at most `MOST_FOOTERS` files as one batch, which `isAll` marks. */
+async function* batchesOf(batches: AsyncIterable<DataFile[]>) {
+  let held: DataFile[] | undefined = [];
+  for await (const batch of batches) {
+    const files: DataFile[] = held ? held.concat(batch) : batch;
+    held = held && files.length <= MOST_FOOTERS ? files : undefined;
+    if (!held) yield { files, isAll: false };
+  }
+  if (held) yield { files: held, isAll: true };
 }
 
 /** Looks up the files that metadata names, and compares them with what it says of them. */
@@ -47,7 +75,7 @@ export async function examineFiles(
   if (!repairedState) {
     const reason = "The current version's files are not known.";
     const checks = Object.entries(TITLES).map(([id, title]) => skippedCheck(id, title, reason));
-    return { problems: [], checks, obstacles: [], totals: null };
+    return { problems: [], checks, obstacles: [], totals: null, depth: 'metadata' };
   }
   const obstacles = new CheckFailures();
   // Only advice depends on the listing, so failing to get one is no obstacle.
@@ -57,28 +85,34 @@ export async function examineFiles(
   const isSuspect = ({ location }: { location: string | null }) =>
     suspects?.has(location ?? '') === true;
   const decodes = (file: DataFile) =>
-    deep === true || isSuspect(file) || file.deletes.some(isSuspect);
+    deep === true || (!!suspects?.size && (isSuspect(file) || file.deletes.some(isSuspect)));
 
   const [totals, small, deleteFiles] = [emptyTotals(), new SmallFiles(), new Set<string>()];
   const faults: FileFault[] = [];
-  for await (const batch of repairedState.files(task)) {
-    task.signal.throwIfAborted();
+  let isSmall = false;
+  for await (const { files: batch, isAll } of batchesOf(repairedState.files(task))) {
+    isSmall = isAll;
     for (const file of batch) {
+      if (file.deletes.length > 0) await pause(task);
       addFile(totals, file);
       small.add(file);
       for (const { location } of file.deletes) if (location !== null) deleteFiles.add(location);
     }
-    for (const fault of await inspector.faults(batch, decodes)) faults.push(fault);
+    for (const fault of await inspector.faults(batch, decodes, isAll ? 'footers' : 'themselves'))
+      faults.push(fault);
     task.report({ label: `Checked ${plural(totals.files, 'data file')}`, fraction: null });
   }
+  await weighLooseBounds(repairedState, faults, task);
   const unreached = obstacles.count;
   faults.sort((left, right) => (left.location < right.location ? -1 : 1));
-  const damage = await fileProblems(
-    { root, examination, repairedState, inspector, originals },
+  const referenced = listed && (await examination.referenced());
+  const unnamed = referenced ? notAmong(listed, referenced) : [];
+  const { problems: damage, relinked } = await fileProblems(
+    { context, task, root, examination, repairedState, inspector, originals, unnamed },
     faults,
   );
-  const referenced = listed && (await examination.referenced());
-  const orphans = listed && referenced ? orphanAdvice(root, listed, referenced) : null;
+  const strays = unnamed.filter(({ location }) => !relinked.has(location));
+  const orphans = referenced ? orphanAdvice(root, strays, referenced) : null;
 
   const check = (id: keyof typeof TITLES, detail: string, codes: RegExp): Check => {
     const result = checkOf(
@@ -92,11 +126,32 @@ export async function examineFiles(
       : result;
   };
   const files = plural(totals.files, 'data file');
-  const checks = [
-    check('data-files', files, /^data-file-(?!types)/),
-    check('delete-files', plural(deleteFiles.size, 'file'), /^delete-file/),
+  const isCompared = isSmall && inspector.unsettled === 0;
+  const depth = unreached > 0 ? 'metadata' : deep ? 'rows' : isCompared ? 'footers' : 'metadata';
+  const statistics = check(
+    'statistics',
+    `${files}, ${DEPTHS[depth]}`,
+    /^data-file-(?:rows|statistics)/,
+  );
+  const decoding = check(
+    'data-decodes',
+    files,
     deep
-      ? check('data-decodes', files, /^data-file-(?:torn|types)/)
+      ? /^data-file-(?:torn|malformed|types|nanoseconds|nulls)/
+      : /^data-file-(?:malformed|types|nanoseconds|nulls)/,
+  );
+  const checks = [
+    check('data-files', files, /^data-file-(?:missing|misplaced|torn|size)/),
+    check('delete-files', plural(deleteFiles.size, 'file'), /^delete-file/),
+    statistics.outcome === 'passed' && inspector.unsettled > 0
+      ? skippedCheck(
+          'statistics',
+          TITLES.statistics,
+          `The footers of ${plural(inspector.unsettled, 'file')} disagree with them. Only a deep check reads that many rows.`,
+        )
+      : statistics,
+    deep || decoding.outcome === 'failed'
+      ? decoding
       : skippedCheck('data-decodes', TITLES['data-decodes'], 'Only a deep check reads the rows.'),
     orphans
       ? checkOf('orphans', TITLES.orphans, `${plural(listed?.length ?? 0, 'file')} listed`, [])
@@ -104,5 +159,5 @@ export async function examineFiles(
     checkOf('small-files', TITLES['small-files'], files, []),
   ];
   const problems = [...damage, ...(orphans ?? []), ...small.advice(root)];
-  return { problems, checks, obstacles: obstacles.errors, totals };
+  return { problems, checks, obstacles: obstacles.errors, totals, depth };
 }

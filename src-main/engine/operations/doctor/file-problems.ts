@@ -1,62 +1,50 @@
-import type { FindingCode } from '../../../contract/doctor';
-import { warning } from '../../../contract/plans';
-import { count, plural } from '../../../contract/text';
-import type { DataFile, FileChanges } from '../../model/data-file';
-import type {
-  Examination,
-  Originals,
-  Problem,
-  Fix,
-  RepairedState,
-  AcceptedFixes,
-} from '../../model/doctor';
+import type { EngineEffect, FindingCode } from '../../../contract/doctor';
+import { plural } from '../../../contract/text';
+import type { DataFile } from '../../model/data-file';
+import type { Fix, Problem } from '../../model/doctor';
 import { totalsOf } from '../../model/file-sets';
 import { lossOf, recovery } from '../../model/findings';
+import { relativeTo } from '../../storage/locations';
 import { groupBy } from '../../util/collections';
-import type { FileFault, FileInspector } from './file-inspector';
+import { pause } from '../../util/pause';
+import { isCommitFix, type CommitFix, type FileCheckInput } from './commit-fix';
+import { isParquet, isUnreadable, type FileFault } from './file-faults';
+import { misplacedFiles } from './misplaced';
+import { recordedProblems } from './recorded-problems';
+import { keepingSoundRowGroups } from './sound-row-groups';
 
 const TITLES: Partial<Record<FindingCode, string>> = {
   'data-file-missing': 'A data file is missing',
+  'data-file-misplaced': 'A data file is not at its recorded path',
   'data-file-torn': 'A data file is torn',
-  'data-file-size': 'A data file is not of its recorded size',
-  'data-file-types': "A data file's types or values contradict the schema",
+  'data-file-malformed': 'A file breaks the Parquet format',
+  'data-file-types': "A file's types or values contradict the schema",
   'delete-file-missing': 'A file that records deleted rows is missing',
   'delete-file-torn': 'A file that records deleted rows is torn',
 };
 
+const ALL_FAIL: EngineEffect = {
+  engines: ['Spark', 'delta-rs', 'PyIceberg', 'Trino', 'Lakewright'],
+  effect: 'Fail on any query that needs the file.',
+};
+
+function someFail(what: string): EngineEffect[] {
+  return [
+    { engines: ['Lakewright'], effect: `Fail on any query that needs ${what}.` },
+    {
+      engines: ['Spark', 'delta-rs', 'PyIceberg', 'Trino'],
+      effect: 'May fail, or read other values.',
+    },
+  ];
+}
+
+const EFFECTS: Partial<Record<FindingCode, EngineEffect[]>> = {
+  'data-file-malformed': someFail('the file'),
+  'data-file-types': someFail('those values'),
+};
+
 const WHOLE_FILE =
   'The file is whole, and other engines may read it, so no repair gives up its rows. Rewrite them with such an engine, or revert the commit that added them.';
-
-/** A fix that takes a commit. One commit holds all of them. */
-export interface CommitFix extends Fix {
-  commit: FileChanges & Pick<AcceptedFixes, 'corrected'>;
-}
-
-export function isCommitFix(fix: Fix): fix is CommitFix {
-  return 'commit' in fix;
-}
-
-export interface FileCheckInput {
-  root: string;
-  examination: Examination;
-  repairedState: RepairedState;
-  inspector: FileInspector;
-  originals: Originals;
-}
-
-function resizing(file: DataFile, size: number): CommitFix {
-  return {
-    grade: 'inferred',
-    summary: `Record its true size, ${count(size)} bytes.`,
-    risks: [
-      warning(
-        'file-replaced',
-        'A file of another size may have been rewritten since its commit. Its rows are taken as they are now.',
-      ),
-    ],
-    commit: { added: [], removed: [], corrected: [{ file, size }] },
-  };
-}
 
 function givingUp(
   { root, repairedState }: FileCheckInput,
@@ -78,32 +66,19 @@ function givingUp(
   };
 }
 
-/** Fixes each bad file from a backup, else from files with the same rows, else as a loss. */
-export async function fileProblems(
-  fileCase: FileCheckInput,
-  faults: FileFault[],
-): Promise<Problem[]> {
-  const { examination, repairedState, inspector, originals } = fileCase;
-  const groups = groupBy(faults, ({ location }) => location).flatMap(([fault, ...others]) =>
-    fault ? [{ fault, files: [...new Set([fault, ...others].map(({ file }) => file))] }] : [],
+async function findOriginal({ originals, inspector, task }: FileCheckInput, fault: FileFault) {
+  await pause(task);
+  const original = await originals.find(fault.location, (candidate) =>
+    inspector.isOriginal(fault, candidate),
   );
-  const recoveries = new Map<string, Fix>();
-  for (const { fault } of groups) {
-    const original = await originals.find(fault.location, (candidate) =>
-      inspector.isOriginal(fault, candidate),
-    );
-    if (original) recoveries.set(fault.location, recovery(fault.location, original));
-  }
+  return original && recovery(fault.location, original);
+}
 
-  const unrecovered = faults.filter(({ location }) => !recoveries.has(location));
-  const lost = new Set(
-    unrecovered.filter((fault) => fault.trueSize === undefined).map(({ file }) => file),
-  );
+/** For each lost file that others can stand in for, by its location. */
+async function substitutionsFor({ examination, inspector }: FileCheckInput, lost: DataFile[]) {
   const substituted = new Map<string, CommitFix>();
   const substitutions =
-    lost.size === 0
-      ? []
-      : await examination.substitutes([...lost], (file) => inspector.isSound(file));
+    lost.length === 0 ? [] : await examination.substitutes(lost, (file) => inspector.isSound(file));
   for (const { add, remove, summary, doubt } of substitutions) {
     const commit = { added: add, removed: remove, corrected: [] };
     const fix: CommitFix = doubt
@@ -111,35 +86,92 @@ export async function fileProblems(
       : { grade: 'lossless', summary, commit };
     for (const { location } of remove) substituted.set(location, fix);
   }
+  return substituted;
+}
 
-  const commitFor = (fault: FileFault, files: DataFile[]): CommitFix => {
-    const left = files.filter(({ location }) => !substituted.has(location));
-    const substitution = substituted.get(fault.file.location);
+/**
+ * Fixes each unreadable file from its original, else from where it was moved to, else from files
+ * with the same rows, else as a loss of all that is spoilt.
+ */
+async function unreadableProblems(input: FileCheckInput, faults: FileFault[]) {
+  const { root, examination, repairedState } = input;
+  const groups = groupBy(faults, ({ location }) => location).flatMap(([fault, ...others]) =>
+    fault ? [{ fault, files: [...new Set([fault, ...others].map(({ file }) => file))] }] : [],
+  );
+  const recoveries = new Map<string, Fix>();
+  for (const { fault } of groups) {
+    const fix = await findOriginal(input, fault);
+    if (fix) recoveries.set(fault.location, fix);
+  }
+  const isLeft = ({ location }: FileFault) => !recoveries.has(location);
+  const misplaced = await misplacedFiles(input, groups.map(({ fault }) => fault).filter(isLeft));
+  for (const [{ location }, { fix }] of misplaced) recoveries.set(location, fix);
+  const unrecovered = faults.filter(isLeft);
+  const substituted = await substitutionsFor(input, [
+    ...new Set(unrecovered.map(({ file }) => file)),
+  ]);
+  const lackingDeletes = new Set(
+    unrecovered.filter(({ deletes }) => deletes).map(({ file }) => file),
+  );
+
+  /** A string says why there is none. */
+  const fixFor = async (fault: FileFault, files: DataFile[]): Promise<Fix | string> => {
+    const { code, file, location, deletes } = fault;
+    const recovered = recoveries.get(location);
+    if (recovered && !isCommitFix(recovered)) return recovered;
+    if (examination.commitRefusal !== null) return examination.commitRefusal;
+    if (recovered) return recovered;
+    const left = files.filter((each) => !substituted.has(each.location));
+    const substitution = substituted.get(file.location);
     if (substitution && left.length === 0) return substitution;
-    if (fault.trueSize !== undefined && !lost.has(fault.file))
-      return resizing(fault.file, fault.trueSize);
-    return givingUp(fileCase, left, fault.deletes !== undefined);
+    if (code === 'data-file-types' || code === 'data-file-malformed')
+      return fault.hint ?? WHOLE_FILE;
+    if (examination.lossRefusal !== undefined) return examination.lossRefusal;
+    const mayHaveSoundRows =
+      code === 'data-file-torn' && isParquet(file) && !lackingDeletes.has(file);
+    const keeping = mayHaveSoundRows ? await keepingSoundRowGroups(input, file) : null;
+    return keeping ?? givingUp(input, left, deletes !== undefined);
   };
   const { version } = repairedState;
-  const { commitRefusal, lossRefusal } = examination;
-  return groups.map(({ fault, files }): Problem => {
-    const commit = commitFor(fault, files);
-    const noLoss = fault.code === 'data-file-types' ? WHOLE_FILE : lossRefusal;
-    const refusal = commitRefusal ?? (commit.grade === 'lossy' ? noLoss : undefined);
-    const fix = recoveries.get(fault.location) ?? (refusal === undefined ? commit : null);
+  const problems: Problem[] = [];
+  for (const { fault, files } of groups) {
+    const found = await fixFor(fault, files);
+    const [fix, refusal] = typeof found === 'string' ? [null, found] : [found, ''];
     const from = fault.deletes ? undefined : examination.addedIn?.(fault.file);
-    const hint = `${refusal ?? ''} If a backup has the file, name its folder and nothing is lost.`;
-    return {
-      code: fault.code,
-      // Some writers record sizes wrongly, and every row can still be read.
-      severity: fault.code === 'data-file-size' ? 'advice' : 'damage',
-      title: TITLES[fault.code] ?? fault.code,
+    const place = misplaced.get(fault)?.location;
+    const code = place === undefined ? fault.code : 'data-file-misplaced';
+    const hint =
+      fault.hint ??
+      `${refusal} If a backup has the file, name its folder and nothing is lost.`.trim();
+    const elsewhere =
+      place && `A file of that name, size and row count lies at ${relativeTo(root, place)}.`;
+    problems.push({
+      code,
+      severity: 'damage',
+      title: TITLES[code] ?? code,
       location: fault.location,
-      evidence: fault.evidence,
+      evidence: [...fault.evidence, ...(elsewhere ? [elsewhere] : [])],
       versions: version === null ? null : { from: from ?? version, to: version },
       rows: totalsOf(files).rows,
+      affects: EFFECTS[code] ?? [ALL_FAIL],
       fix,
-      ...(fix?.grade !== 'lossless' && fault.trueSize === undefined && { hint: hint.trim() }),
-    };
-  });
+      ...(fix?.grade !== 'lossless' && !elsewhere && { hint }),
+    });
+  }
+  return { problems, relinked: new Set([...misplaced.values()].map(({ location }) => location)) };
+}
+
+/** `relinked` holds the unnamed files that turn out to be the table's own. */
+export async function fileProblems(
+  input: FileCheckInput,
+  faults: FileFault[],
+): Promise<{ problems: Problem[]; relinked: Set<string> }> {
+  const { problems, relinked } = await unreadableProblems(input, faults.filter(isUnreadable));
+  const recorded = faults.filter((fault) => !isUnreadable(fault));
+  const recoveries = new Map<FileFault, Fix>();
+  for (const fault of recorded.filter(({ doubt }) => doubt)) {
+    const fix = await findOriginal(input, fault);
+    if (fix) recoveries.set(fault, fix);
+  }
+  return { problems: problems.concat(recordedProblems(input, recorded, recoveries)), relinked };
 }

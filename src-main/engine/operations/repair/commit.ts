@@ -9,7 +9,7 @@ import type {
 } from '../../model/doctor';
 import { sum } from '../../model/file-sets';
 import type { Task } from '../../util/task';
-import type { CommitFix } from '../doctor/file-problems';
+import type { CommitFix } from '../doctor/commit-fix';
 import type { Restated } from './proposal';
 
 /** The one commit that holds every fix to the table's data files. */

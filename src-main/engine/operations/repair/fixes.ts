@@ -4,7 +4,7 @@ import type { RepairableTable, Problem, Fix, RepairStep } from '../../model/doct
 import type { Task } from '../../util/task';
 import { isDamage } from '../doctor/doctor';
 import { examine, toFinding } from '../doctor/examine';
-import { isCommitFix } from '../doctor/file-problems';
+import { isCommitFix } from '../doctor/commit-fix';
 import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
 import { commitOf, merged, rowsRestated, stageCommit } from './commit';

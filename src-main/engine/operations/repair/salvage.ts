@@ -23,7 +23,9 @@ import { withKeptCodec } from '../../writer/kept-codec';
 import { asStored } from '../../writer/parquet-files';
 import { copyRows } from '../../writer/writer';
 import { examine } from '../doctor/examine';
-import { FileInspector, CheckFailures } from '../doctor/file-inspector';
+import { CheckFailures } from '../doctor/check-failures';
+import { isUnreadable } from '../doctor/file-faults';
+import { FileInspector } from '../doctor/file-inspector';
 import { createEmptyTable } from '../empty-table';
 import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
@@ -53,9 +55,7 @@ async function sorted({ context }: Tables, snapshot: Snapshot, task: Task): Prom
   );
   const [obstacle] = obstacles.errors;
   if (obstacle) throw LakewrightError.from(obstacle);
-  const lost = new Set(
-    faults.filter(({ trueSize }) => trueSize === undefined).map(({ file }) => file),
-  );
+  const lost = new Set(faults.filter(isUnreadable).map(({ file }) => file));
   return { snapshot, sound: files.filter((file) => !lost.has(file)), lost: [...lost] };
 }
 

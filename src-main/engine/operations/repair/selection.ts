@@ -7,7 +7,7 @@ import type { Fix, Problem } from '../../model/doctor';
 import { namesOf, openChoices } from '../doctor/choices';
 import { isDamage } from '../doctor/doctor';
 import type { ExaminedTable } from '../doctor/examine';
-import { isCommitFix } from '../doctor/file-problems';
+import { isCommitFix } from '../doctor/commit-fix';
 
 /** Which fixes a repair takes, and the next step where it can take none. */
 

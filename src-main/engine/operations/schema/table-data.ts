@@ -70,6 +70,7 @@ function undeleted(file: DataFile): DataFile {
     constant: file.constant.bind(file),
     range: partitionRange,
     partitionRange,
+    statisticsRange: () => ({}),
     statistics: () => ({}),
   };
 }

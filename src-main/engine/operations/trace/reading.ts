@@ -72,6 +72,7 @@ function withoutDeletes(file: DataFile): DataFile {
     constant: (field) => file.constant(field),
     range: (column) => file.range(column),
     partitionRange: (column) => file.partitionRange(column),
+    statisticsRange: (column) => file.statisticsRange(column),
     statistics: (column) => file.statistics(column),
   };
 }
