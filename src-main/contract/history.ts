@@ -36,6 +36,8 @@ export interface Commit {
   operation: string;
   category: CommitCategory;
   writer: string | null;
+  /** The job, run, application and stream that wrote it, where recorded. A job's name comes first. */
+  writerIds?: Fact[];
   /** Parameters and metrics as the writer recorded them. */
   details: Fact[];
   rows: Flow;
@@ -47,6 +49,8 @@ export interface Commit {
   restoredVersion: string | null;
   /** The version whose commit this one took back. */
   revertedVersion?: string;
+  /** The last commit that it took back, if that was a run from `revertedVersion` on. */
+  revertedThrough?: string;
   /** The restore, from one version to another, that this commit took back. */
   revertedMove?: { from: string; to: string };
   /** False on side branches, and for snapshots that a rollback left behind. */

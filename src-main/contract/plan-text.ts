@@ -1,6 +1,8 @@
 import type { Flow } from './history';
 import { versionsWith } from './maintenance';
 import type { Plan, PlanItem, Risk } from './plans';
+import type { RowIdentity, RowUndoDetail } from './row-undo';
+import type { Fact } from './tables';
 import { count, listed, plural } from './text';
 
 /** What the window and the command line both say of a plan, and in what order. */
@@ -104,4 +106,33 @@ export function whatStays({ effect: { unchangedColumns, items } }: Plan): string
 /** Whether the plan's effect counts files that have yet to be written. */
 export function isEstimated({ effect, work }: Pick<Plan, 'effect' | 'work'>): boolean {
   return work !== undefined && effect.files.added !== 0;
+}
+
+export function identityText({ by, columns }: RowIdentity): string {
+  return {
+    key: `the key ${columns.join(', ')}`,
+    'identifier-fields': `the identifier fields ${columns.join(', ')}`,
+    'row-ids': 'their row ids',
+    'whole-rows': 'all their values',
+  }[by];
+}
+
+export function rowUndoFacts(detail: RowUndoDetail): Fact[] {
+  const { identity, cells, deletedSince, loadedAgain, kept, overridden } = detail;
+  const settled = [
+    ...(kept > 0 ? [`${count(kept)} kept`] : []),
+    ...(overridden > 0 ? [`${count(overridden)} overridden`] : []),
+  ];
+  const rows = (amount: number, fate: string) =>
+    amount > 0 ? `${plural(amount, 'row')}, ${fate}` : '';
+  return [
+    { label: 'Told apart by', value: identityText(identity) },
+    {
+      label: 'Values put back',
+      value: cells.map((one) => `${one.column} ${count(one.count)}`).join(', '),
+    },
+    { label: 'Deleted since', value: rows(deletedSince, 'not brought back') },
+    { label: 'Loaded again', value: rows(loadedAgain, 'not doubled') },
+    { label: 'Conflicts', value: settled.join(', ') },
+  ].filter(({ value }) => value !== '');
 }

@@ -120,7 +120,8 @@ function outcomeOf(result: StepResult): StepOutcome {
 export const planHandlers: Handlers<Method & `plan.${string}`> = {
   'plan.create': ({ planner }, { address, intent }, task) => planner.create(address, intent, task),
 
-  'plan.cellConflicts': () => Promise.reject(planRefused('Reverting by rows is not built.')),
+  'plan.cellConflicts': ({ planner }, { address, intent, ...filter }, task) =>
+    planner.cellConflicts(address, intent, filter, task),
 
   async 'plan.files'({ planner }, { address, plan, ...page }, task) {
     const derived = await planner.derivationOf(address, readPlan(plan), task);

@@ -30,9 +30,14 @@ test('restore prints its plan and stops, then applies it with --yes', async () =
   expect(await rowsOf(table)).toEqual(await rowsOf(table, '--at', '1'));
 });
 
-test('revert undoes one commit, or names the later one that prevents it', async () => {
+test('revert undoes one commit, or lists what later ones changed', async () => {
   const table = await ordersTable();
-  expect(await refusal(['revert', table, '1', '--yes'])).toMatch(/\b3\b/);
+  const refused = await runCli(['revert', table, '1', '--key', 'id', '--yes']);
+  expect([refused.code, hasCommitted(table)]).toEqual([2, false]);
+  expect(refused.stderr).toContain('--on-conflict keep');
+  const [, id] = /no row .* 3 WRITE .* (\w{12}-\w{6})$/m.exec(refused.stdout) ?? [];
+  const choices = ['--key', 'id', '--on-conflict', 'keep', '--override-cell', id];
+  expect(await cliText('revert', table, '1', ...choices)).toMatch(/Conflicts +.*1 overridden/);
   const { plan, result } = await cliJson('revert', table, '3', '--yes');
   expect([plan.intent, result.outcome, result.version]).toEqual([
     { kind: 'revert', version: '3' },

@@ -57,7 +57,7 @@ export const KINDS = {
   Iceberg: { format: 'iceberg', partitioning: ['bucket(2, id)', 'day(seen)'], properties: {} },
 };
 
-function randomFrom(seed: number) {
+export function randomFrom(seed: number) {
   let state = seed;
   const below = (limit: number) => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;

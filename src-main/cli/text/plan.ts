@@ -14,6 +14,7 @@ import { repairLines } from './doctor';
 import { facts, grid, right } from './grid';
 import { bold, dim, red, section, yellow, type Line, type Span } from './lines';
 import { cleanupLines } from './maintenance';
+import { rowUndoLines } from './row-undo';
 import { schemaChanges, time, valueChange } from './values';
 import { workLines } from './work';
 
@@ -111,6 +112,7 @@ export function planLines(plan: Plan, { details }: { details?: boolean } = {}): 
     ...(cleanup
       ? cleanupLines(cleanup)
       : section('Effect', effectLines(netEffect(plan), isEstimated({ effect, work })))),
+    ...(plan.rowUndo ? rowUndoLines(plan.rowUndo) : []),
     ...(work ? workLines(work) : []),
     ...(repair ? repairLines(repair) : []),
     ...section('Columns', schemaChanges(effect.schema)),

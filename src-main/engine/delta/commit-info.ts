@@ -42,13 +42,21 @@ export function describeCommit(
   version: number,
 ): Pick<
   Commit,
-  'operation' | 'category' | 'writer' | 'details' | 'restoredVersion' | 'revertedVersion'
+  | 'operation'
+  | 'category'
+  | 'writer'
+  | 'details'
+  | 'restoredVersion'
+  | 'revertedVersion'
+  | 'revertedThrough'
 > {
   const info = actions.commitInfo ?? {};
   const { operation, operationParameters, operationMetrics, job, userName, userMetadata } = info;
   const { engineInfo, clientVersion, readVersion, isolationLevel, isBlindAppend } = info;
   const name = optionalText(operation) ?? 'UNKNOWN';
-  const named = /^\d+$/.exec(optionalText(member(operationParameters, 'version')) ?? '')?.[0];
+  const [named, through] = ['version', 'through'].map(
+    (key) => /^\d+$/.exec(optionalText(member(operationParameters, key)) ?? '')?.[0],
+  );
   return {
     operation: name,
     category:
@@ -69,5 +77,6 @@ export function describeCommit(
     ],
     restoredVersion: name === 'RESTORE' ? (named ?? null) : null,
     ...(name === 'REVERT' && named !== undefined && { revertedVersion: named }),
+    ...(name === 'REVERT' && through !== undefined && { revertedThrough: through }),
   };
 }

@@ -20,6 +20,12 @@ export interface Written {
   identityMarks?: Map<string, bigint>;
 }
 
+/** The commit, or the run of commits, that a change takes back. */
+export interface RevertedCommits {
+  version: string;
+  through?: string;
+}
+
 export interface Write extends Written {
   kind: 'write';
   remove: DataFile[];
@@ -30,6 +36,7 @@ export interface Write extends Written {
   /** By default, the rows that match the predicate, in the files that are removed. */
   reads?: Reads;
   counts?: RowCounts;
+  reverts?: RevertedCommits;
   /** A change of schema in the same commit. The new files are written for it. */
   alteration?: Alteration;
 }
@@ -38,7 +45,13 @@ export type Change =
   | Write
   | { kind: 'restore'; target: Snapshot; withSchema: boolean }
   /** `undo` holds the file changes from `commit` back to `parent`. No later commit touched them. */
-  | { kind: 'revert'; commit: Snapshot; parent: Snapshot; undo: FileChanges }
+  | {
+      kind: 'revert';
+      commit: Snapshot;
+      parent: Snapshot;
+      undo: FileChanges;
+      reverts?: RevertedCommits;
+    }
   | {
       kind: 'create-ref';
       refKind: 'branch' | 'tag';

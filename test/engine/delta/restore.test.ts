@@ -241,7 +241,7 @@ describe('revert', () => {
     await table.append(idRows([5]));
     await table.apply(revert(3));
     expect(await table.ids()).toEqual([1, 2, 3, 4, 5]);
-    await expect(table.plan(revert(3))).rejects.toThrow('version 5 changed or removed 1 file');
+    await expect(table.plan(revert(3))).rejects.toThrow('version 5 has undone it already');
   });
 
   test('takes back one property and keeps a later one', async () => {
@@ -252,20 +252,29 @@ describe('revert', () => {
     expect((await table.call('table.info')).properties).toEqual({ b: '2' });
   });
 
-  test.each([
-    ['changed constraints', { configuration: { 'delta.constraints.big': 'id > 3' } }],
-    ['changed constraints', { fields: ([id, region]) => [{ ...id, nullable: false }, region] }],
-    ['changed column types', { fields: ([id, region]) => [{ ...id, type: 'string' }, region] }],
-    ['changed the partitioning', { partitionColumns: [] }],
-  ])('names the later commit that %s, which returning rows may not fit', async (deed, change) => {
+  /** Version 3 deletes every row, and version 4 changes the table's definition. */
+  async function redefined(change) {
     const table = await twoAppends();
     await table.write({ deleteWhere: 'true' });
-    table.commit(4, { commitInfo: {} });
-    table.commit(5, metadata(table, change));
-    table.commit(6, { commitInfo: {} });
-    await expect(table.plan(revert(3))).rejects.toThrow(
-      `Cannot revert version 3: version 5 ${deed}`,
-    );
+    table.commit(4, metadata(table, change));
+    return table;
+  }
+
+  test.each([
+    ['breaks the constraint big', { configuration: { 'delta.constraints.big': 'id > 3' } }],
+    ['id has been rewritten', { fields: ([id, region]) => [{ ...id, type: 'string' }, region] }],
+  ])('is refused where the returning rows no longer fit: %s', async (reason, change) => {
+    await expect((await redefined(change)).plan(revert(3))).rejects.toThrow(reason);
+  });
+
+  test.each([
+    ['a tighter rule', { fields: ([id, region]) => [{ ...id, nullable: false }, region] }],
+    ['other partitions', { partitionColumns: [] }],
+  ])('writes the rows again where their files may not fit %s', async (_, change) => {
+    const table = await redefined(change);
+    expect((await table.plan(revert(3))).work.counts.added).toBe(4);
+    await table.apply(revert(3));
+    expect(await table.ids({ where: 'region IS NOT NULL' })).toEqual([1, 2, 3, 4]);
   });
 
   test('does not drop a column that later rows have filled', async () => {

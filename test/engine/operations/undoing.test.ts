@@ -57,15 +57,16 @@ describe.each(['Delta', 'Iceberg'])('%s', (kind) => {
     expect(await t.ids()).toEqual([2, 3, 4, 9]);
   });
 
-  test('the undo of a restore is refused where it would lose or double later work', async () => {
+  test('the undo of a restore does not double a row that was loaded again', async () => {
     const t = await filled(kind);
-    await t.load([5]);
+    await t.load([5, 6]);
     const { undo } = await t.apply({ kind: 'restore', to: t.first });
-    const again = await t.load([5]);
-    await expect(t.plan(undo)).rejects.toThrow(`${again} loaded rows again`);
+    await t.load([5]);
+    await t.apply(undo);
+    expect(await t.ids()).toEqual([1, 2, 3, 4, 5, 6]);
   });
 
-  test('a revert is refused while its rows have been loaded again', async () => {
+  test('a revert swaps files only until one of its rows is loaded again', async () => {
     const t = await filled(kind);
     const bad = await t.remove('id < 3');
     await t.load([7], 'us');
@@ -74,14 +75,11 @@ describe.each(['Delta', 'Iceberg'])('%s', (kind) => {
     expect(warnings(await t.plan(revert(bad)))).toMatchObject([
       { message: expect.stringContaining(near) },
     ]);
-    const again = await t.load([2, 8]);
-    await t.load([6]);
-    await expect(t.plan(revert(bad))).rejects.toThrow(
-      `${again} loaded rows again that it removed, and 1 row would be there twice`,
-    );
-    await t.apply(revert(again));
+    expect((await t.plan(revert(bad))).work).toBeUndefined();
+    await t.load([2, 8]);
+    expect((await t.plan(revert(bad))).rowUndo.loadedAgain).toBe(1);
     await t.apply(revert(bad));
-    expect(await t.ids()).toEqual([1, 2, 3, 4, 4, 6, 7]);
+    expect(await t.ids()).toEqual([1, 2, 3, 4, 4, 7, 8]);
   });
 });
 
@@ -126,7 +124,10 @@ describe('Iceberg', () => {
     const t = tableAt(driver.table.address);
     const { undo } = await t.apply({ kind: 'delete', where: 'id = 1' });
     await driver.append(orders('us', 1));
-    await expect(t.plan(undo)).rejects.toThrow('1 row would be there twice');
+    await expect(t.plan(undo)).rejects.toMatchObject({ code: 'cells-conflict' });
+    await t.apply({ ...undo, onConflict: 'override' });
+    expect(await t.ids({ where: "region = 'eu'" })).toEqual([1, 2]);
+    expect(await t.ids()).toEqual([1, 2]);
   });
 
   test('a rewritten column is neither emptied by a revert nor undone under later rows', async () => {

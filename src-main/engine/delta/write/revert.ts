@@ -203,15 +203,15 @@ export async function stageRevert(
   undo: FileChanges,
   task: Task,
 ): Promise<StagedChange> {
-  if (commit.parent !== parent.version) {
-    throw notSupported('A Delta commit can be taken back from under later ones only by itself.');
-  }
+  const first = String(parent.state.version + 1);
+  if (commit.state.version <= parent.state.version)
+    throw notSupported(`Version ${commit.version} does not follow version ${parent.version}.`);
   const revert = new Revert(commit, parent, undo);
   if ((await revert.obstacle(base, task)) !== undefined)
     throw await blockedBy(revert, commit, base, task);
   return stageRollback(base, {
     operation: 'REVERT',
-    parameters: { version: commit.version },
+    parameters: { version: first, ...(commit.version !== first && { through: commit.version }) },
     definition: revert.definitionOn(base),
     files: undo,
     clustering: (revert.changed.includes('the clustering') ? parent : base).state.domains.get(

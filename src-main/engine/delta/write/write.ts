@@ -51,12 +51,15 @@ function describeWrite(base: DeltaSnapshot, change: Write): Description {
       return rowLevel('DELETE', { numDeletedRows: counts?.removed });
     case 'update':
       return rowLevel('UPDATE', { numUpdatedRows: counts?.changed });
-    case 'merge':
-      return rowLevel('MERGE', {
+    case 'merge': {
+      const merge = rowLevel('MERGE', {
         numTargetRowsInserted: counts?.added,
         numTargetRowsUpdated: counts?.changed,
         numTargetRowsDeleted: counts?.removed,
       });
+      const { reverts } = change;
+      return reverts ? { ...merge, operation: 'REVERT', parameters: { ...reverts } } : merge;
+    }
     default:
       return {
         operation: 'WRITE',

@@ -2,13 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError, refuse, unsafe } from '../../../contract/errors';
 import { note } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
+import type { RevertedCommits } from '../../model/change';
 import { originOf } from '../../model/copies';
 import type { Deletes, FileChanges } from '../../model/data-file';
 import type { Task } from '../../util/task';
 import { READ_KEY } from '../conflicts/settings';
 import { entryOf } from '../files/data-file';
 import { DeleteIndex } from '../files/delete-index';
-import { REVERTED_KEY, UNDONE_MOVE_KEY } from '../history/summaries';
+import { revertSummary, UNDONE_MOVE_KEY } from '../history/summaries';
 import type { ManifestEntry } from '../manifests/entry';
 import { Content } from '../manifests/layout';
 import { collectLiveEntries, withoutShared } from '../manifests/snapshot-manifests';
@@ -27,6 +28,7 @@ interface Revert {
   commit: IcebergSnapshot;
   parent: IcebergSnapshot;
   undo: FileChanges;
+  reverts?: RevertedCommits;
 }
 
 /** The data and delete files to put back and to take out, as the commit knew them. */
@@ -204,8 +206,8 @@ export async function pendingRevert(
         add: copies,
         remove: leaving,
         summary: {
-          ...(commit.parentId === parent.id
-            ? { [REVERTED_KEY]: commit.id }
+          ...(revert.reverts || commit.parentId === parent.id
+            ? revertSummary(revert.reverts ?? { version: commit.id })
             : { [UNDONE_MOVE_KEY]: `${parent.id} to ${commit.id}` }),
           [READ_KEY]: base.version ?? '',
         },

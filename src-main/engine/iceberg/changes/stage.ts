@@ -47,7 +47,7 @@ async function propose(base: IcebergSnapshot, change: Change, task: Task): Promi
     }
     case 'revert': {
       const [commit, parent] = [await pinned(change.commit), await pinned(change.parent)];
-      return pendingRevert(asHead(base), { commit, parent, undo: change.undo }, task);
+      return pendingRevert(asHead(base), { ...change, commit, parent }, task);
     }
     case 'create-ref':
       return pendingNewRef(base, change, recordIn(base, change.target));

@@ -9,7 +9,7 @@ import { PREDICATE_KEY, READ_KEY, settingsFor } from '../conflicts/settings';
 import { entryOf } from '../files/data-file';
 import { describeWritten } from '../files/new-files';
 import { metricsModes } from '../files/properties';
-import { REWRITTEN_KEY } from '../history/summaries';
+import { revertSummary, REWRITTEN_KEY } from '../history/summaries';
 import { NEWLY_ADDED, type NewEntry } from '../manifests/write';
 import { describePartition } from '../metadata/partition-spec';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
@@ -85,6 +85,7 @@ export function pendingWrite(base: BranchHead, change: Write): PendingUpdate {
     ...(retyped && { [REWRITTEN_KEY]: lastOf(retyped.path).identity }),
     // Incremental readers pass over a snapshot that says that it changes no rows.
     ...(operation === 'compact' && { operation: 'replace' }),
+    ...(change.reverts && revertSummary(change.reverts)),
     ...(predicate !== undefined && { [PREDICATE_KEY]: predicate }),
     ...(version !== null && { [READ_KEY]: version }),
   };

@@ -1,5 +1,6 @@
 import type { Commit, CommitCategory, Flow } from '../../../contract/history';
 import type { Totals } from '../../../contract/tables';
+import type { RevertedCommits } from '../../model/change';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 
 /** Reads snapshot summaries. Their row counts ignore delete files, so rows are often unknown. */
@@ -7,7 +8,8 @@ import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 export const WRITER_KEY = 'lakewright.writer';
 /** The field id that a column had before it was rewritten as another type. */
 export const REWRITTEN_KEY = 'lakewright.rewritten-field-id';
-export const REVERTED_KEY = 'lakewright.reverted-snapshot-id';
+const REVERTED_KEY = 'lakewright.reverted-snapshot-id';
+const REVERTED_THROUGH_KEY = 'lakewright.reverted-through-snapshot-id';
 /** Marks a snapshot that takes back a move of its branch, such as a restore. */
 export const UNDONE_MOVE_KEY = 'lakewright.undone-move';
 
@@ -18,11 +20,22 @@ const CATEGORIES = new Map<string, CommitCategory>([
   ['replace', 'compaction'],
 ]);
 
+export function revertSummary({ version, through }: RevertedCommits): Record<string, string> {
+  return { [REVERTED_KEY]: version, ...(through && { [REVERTED_THROUGH_KEY]: through }) };
+}
+
 export function operationOf(
   snapshot: SnapshotRecord,
-): Pick<Commit, 'operation' | 'category' | 'revertedVersion' | 'revertedMove'> {
+): Pick<Commit, 'operation' | 'category' | 'revertedVersion' | 'revertedThrough' | 'revertedMove'> {
   const { operation = 'unknown', [REVERTED_KEY]: reverted } = snapshot.summary;
-  if (reverted) return { operation: 'revert', category: 'restore', revertedVersion: reverted };
+  const through = snapshot.summary[REVERTED_THROUGH_KEY];
+  if (reverted)
+    return {
+      operation: 'revert',
+      category: 'restore',
+      revertedVersion: reverted,
+      ...(through && { revertedThrough: through }),
+    };
   const [from, to] = snapshot.summary[UNDONE_MOVE_KEY]?.split(' to ') ?? [];
   if (from && to) return { operation: 'revert', category: 'restore', revertedMove: { from, to } };
   return { operation, category: CATEGORIES.get(operation) ?? 'other' };

@@ -221,28 +221,3 @@ export async function differingRows(
   );
   return { table, rewritten: Number(rewritten) };
 }
-
-/** Counts the rows that both changes add. Only the first change's rows are materialised. */
-export async function countAddedByBoth(
-  session: Session,
-  storage: Storage,
-  first: FileChanges,
-  second: FileChanges,
-  columns: AlignedColumn[],
-): Promise<number> {
-  const { table } = await differingRows(session, storage, first, columns);
-  const { before, after } = await touchedRows(session, storage, second, columns);
-  if (after.length === 0) return 0;
-  const names = columns.map((_, index) => `c${index}`);
-  const matches = names.map((name) => `own.${name} IS NOT DISTINCT FROM other.${name}`);
-  const [[count] = []] = await session.rows(`
-    SELECT coalesce(sum(least(copies, surplus)), 0) FROM (
-      SELECT copies, sum(CASE WHEN is_after THEN 1 ELSE -1 END) AS surplus
-      FROM (${unionAll([...before, ...after])}) AS other JOIN (
-        SELECT ${names.join(', ')}, count(*) AS copies, row_number() OVER () AS value
-        FROM ${table} WHERE is_after GROUP BY ${names.join(', ')}
-      ) AS own ON ${matches.join(' AND ')}
-      GROUP BY value, copies
-    ) WHERE surplus > 0`);
-  return Number(count);
-}

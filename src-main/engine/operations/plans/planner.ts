@@ -1,7 +1,8 @@
 import type { Fork } from '../../../contract/conflicts';
 import { LakewrightError } from '../../../contract/errors';
-import { consentOf, type Intent } from '../../../contract/intents';
+import { consentOf, type Intent, type IntentOf } from '../../../contract/intents';
 import type { ApplyResult, Plan } from '../../../contract/plans';
+import type { CellConflictPage } from '../../../contract/row-undo';
 import type { SparkJob, SparkRequest, SparkResult } from '../../../contract/spark';
 import type { TableAddress } from '../../../contract/tables';
 import { tableReplaced, type Conflict } from '../../model/outcomes';
@@ -11,9 +12,13 @@ import type { Clusters } from '../spark/cluster';
 import { openForSpark } from '../spark/job';
 import { runOnSpark } from '../spark/run';
 import type { Tables } from '../tables';
+import type { ConflictFilter } from '../undo/conflict-page';
+import { revertConflicts } from '../undo/revert';
+import { planningInZone } from '../zones/check';
 import type { Derivation, PlanBase, PlanTarget } from './derivation';
 import { hasSameEffect, identityOf, invalidPlan, keyOf, planOf } from './plan-document';
 import { registrationOf } from './registry';
+import { openReadable } from './targets';
 
 /** A derivation, and the plan that states it. */
 type Derived = Derivation & { plan: Plan; location: string };
@@ -99,6 +104,17 @@ export class Planner {
     throw new LakewrightError('invalid-plan', 'The table has changed since the plan was made.', {
       hint: 'Make a new plan to see its files.',
     });
+  }
+
+  /** A page of the cells in which a revert conflicts with later commits. */
+  async cellConflicts(
+    address: TableAddress,
+    intent: IntentOf<'revert'>,
+    filter: ConflictFilter,
+    task: Task,
+  ): Promise<CellConflictPage> {
+    const { latest, planningOn } = await openReadable(this.tables, address, task);
+    return revertConflicts(planningInZone(planningOn(await latest()), intent), intent, filter);
   }
 
   /** The conflict checker's verdict if the intent were committed now. */

@@ -1,4 +1,3 @@
-import { notSupported } from '../../../contract/errors';
 import type { Intent, IntentOf } from '../../../contract/intents';
 import type { Plan } from '../../../contract/plans';
 import { convertInPlace } from '../convert/convert';
@@ -19,11 +18,13 @@ import * as sql from '../row-changes/spark-sql';
 import { proposeDelete, proposeUpdate } from '../row-changes/where';
 import { isSameAlter, proposeAlter } from '../schema/propose';
 import type { SparkStatements } from '../spark/job';
+import { proposeRowRestore } from '../undo/restore-rows';
+import { proposeRevert } from '../undo/revert';
+import { revertSql, rowRestoreSql } from '../undo/spark-sql';
 import { planningInZone } from '../zones/check';
 import type { OpenTarget, PlanningContext, Proposal } from './derivation';
 import { proposeNewRef, proposeRefRemoval } from './refs';
 import { proposeRestore } from './restore';
-import { proposeRevert } from './revert';
 import { asCommit, asMaintenance } from './targets';
 
 interface Registration<I> {
@@ -41,8 +42,8 @@ const asRowChange = <I extends Intent>(
 /** How each intent of the contract is derived. The compiler asks for one line for each. */
 const registry: { [Kind in Intent['kind']]: Registration<IntentOf<Kind>> } = {
   restore: { open: asCommit(proposeRestore) },
-  revert: { open: asCommit(proposeRevert) },
-  'restore-rows': { open: () => Promise.reject(notSupported('Restoring some rows is not built.')) },
+  revert: { open: asRowChange(proposeRevert), spark: revertSql },
+  'restore-rows': { open: asRowChange(proposeRowRestore), spark: rowRestoreSql },
   'create-ref': { open: asCommit(proposeNewRef) },
   'remove-ref': { open: asCommit(proposeRefRemoval) },
   alter: { open: asCommit(proposeAlter), isRenewal: isSameAlter },

@@ -11,9 +11,10 @@ import type { Task } from '../../util/task';
 import { schemaChanges } from '../compare/schema-changes';
 import { commitsAfter } from '../history';
 import { requireAllowed, requireVersion } from '../requirements';
+import { proposeStepBack } from '../undo/revert';
+import { stepBetween } from '../undo/reverted-step';
 import type { PlanningContext, Proposal } from './derivation';
 import { FileCheck, MANY_FILES, type WholeVersions } from './file-check';
-import { proposeStepBack } from './revert';
 import { netRows } from './row-counts';
 import { undoneCommits } from './undone';
 
@@ -70,7 +71,8 @@ async function keepingLater(
   target: Snapshot,
   made: Snapshot,
   withSchema: boolean,
-): Promise<Omit<Proposal, 'intent' | 'title' | 'lead'> | undefined> {
+  named: Pick<Proposal, 'intent' | 'title' | 'lead'>,
+): Promise<Proposal | undefined> {
   const { table, base } = planning;
   const noun = table.traits.versionNoun;
   const refusal = (reason: string) =>
@@ -84,9 +86,11 @@ async function keepingLater(
   if (withSchema) throw refusal('later commits were written with the schema that would go');
   try {
     requireAllowed(base, 'revert');
-    return await proposeStepBack(planning, made, target);
+    const lead = `${named.lead}, with the commits since ${noun} ${made.version ?? ''} kept,`;
+    const step = await stepBetween(planning, target, made);
+    return await proposeStepBack(planning, step, {}, { ...named, lead });
   } catch (error) {
-    if (!hasCode(error, 'unsafe-operation', 'unsupported')) throw error;
+    if (!hasCode(error, 'unsafe-operation', 'unsupported', 'cells-conflict')) throw error;
     throw refusal(error.message.replace(/^Cannot [^:]*: |\.$/g, ''));
   }
 }
@@ -112,11 +116,8 @@ export async function proposeRestore(
     title: `Restore ${noun} ${version}`,
     lead: `Restoring ${table.name} to ${noun} ${version}`,
   };
-  const partial = made && (await keepingLater(planning, target, made, withSchema));
-  if (partial) {
-    const lead = `${named.lead}, with the commits since ${noun} ${made.version ?? ''} kept,`;
-    return { ...partial, ...named, lead };
-  }
+  const partial = made && (await keepingLater(planning, target, made, withSchema, named));
+  if (partial) return partial;
   const refuse = async (error: unknown): Promise<never> => {
     throw hasCode(error, 'files-missing')
       ? await withAlternative(planning, version, error).catch(() => error)

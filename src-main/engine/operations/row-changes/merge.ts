@@ -40,7 +40,7 @@ async function editsOf(session: Session, merge: MergePlan, target: WriteTarget, 
   };
   const origin = placeSql(merge.source, '__lakewright_source', '__lakewright_line');
   const edits = { deletes: [], updates: [], inserts: [], risks: [] } as Required<
-    Omit<Edits, 'rules'>
+    Omit<Edits, 'rules' | 'returning'>
   >;
   for (const match of MATCHES) {
     const clauses = merge.clauses.filter((clause) => clause.match === match);

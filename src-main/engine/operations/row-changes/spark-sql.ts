@@ -27,7 +27,10 @@ import { parseAssignments } from './where';
 
 const MOST_INLINE_ROWS = 5000;
 
-function notForSpark(reason: string, hint = 'Apply the plan here instead.'): LakewrightError {
+export function notForSpark(
+  reason: string,
+  hint = 'Apply the plan here instead.',
+): LakewrightError {
   return new LakewrightError('unsupported', `This has no Spark SQL: ${reason}.`, { hint });
 }
 

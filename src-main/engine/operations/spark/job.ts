@@ -48,7 +48,8 @@ async function jobFor(planning: PlanningContext, change: SparkChange): Promise<S
     ({ severity }) => severity === 'warning',
   );
   const atMost = { files: 0, bytes: 0 };
-  const where = 'where' in intent ? intent.where : undefined;
+  // A key leads to rows outside the filter too.
+  const where = 'where' in intent && !('key' in intent && intent.key) ? intent.where : undefined;
   for await (const batch of new Selection(base, where, planning.zone).files(task)) {
     atMost.files += batch.length;
     atMost.bytes += batch.reduce((total, { size }) => total + size, 0);

@@ -148,5 +148,6 @@ export async function applyEdits(
     for (const rows of hits.inserts) rows.sql = `FROM ${await keep(session, 'new', rows.sql)}`;
     await recordChanges(writer, hits, whole);
   }
-  if (hits.inserts.length > 0) await writer.put(unionAll(hits.inserts.map(({ sql }) => sql)));
+  for (const alike of groupBy(hits.inserts, ({ hasLineage }) => String(hasLineage)))
+    await writer.put(unionAll(alike.map(({ sql }) => sql)), { hasLineage: alike[0]?.hasLineage });
 }

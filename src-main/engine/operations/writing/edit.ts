@@ -34,9 +34,11 @@ import {
 
 const IN_ORDER = `ORDER BY ${PLACE}`;
 /** A change to rows: the files in which to look, and what to do to what is found there. */
-export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'alteration'> {
+export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'alteration' | 'reverts'> {
   intent: Intent;
   title: (counts: RowCounts) => string;
+  /** Says what happens to the rows, in place of the usual sentence. */
+  summary?: (counts: RowCounts) => string;
   /** The files that may hold rows to change. Null if the table's rows play no part. */
   files: DataFile[] | null;
   /** Whether the predicate only bounds the rows read, and must not be recorded in the commit. */
@@ -85,13 +87,13 @@ export function rowsText(count: number | null): string {
 
 function summaryOf(
   name: string,
+  { summary, whole = [] }: RowEdit,
   counts: RowCounts,
   target: WriteTarget,
   hits: MatchedRows,
-  whole: number,
 ) {
   const { marked, rewritten } = splitByWriteMode(target, hits);
-  const dropped = whole + hits.touches.length - marked.length - rewritten.length;
+  const dropped = whole.length + hits.touches.length - marked.length - rewritten.length;
   const said = (parts: [number | null, string][]) =>
     listed(parts.filter(([count]) => count !== 0).map(([, text]) => text));
   const rows = said([
@@ -104,7 +106,8 @@ function summaryOf(
     [marked.length, `marks rows as deleted in ${plural(marked.length, 'file')}`],
     [dropped, `drops ${plural(dropped, 'whole file')}`],
   ]);
-  return `In ${name}, this ${rows || 'changes no rows'}.${files && ` It ${files}.`}`;
+  const lead = summary?.(counts) ?? `In ${name}, this ${rows || 'changes no rows'}.`;
+  return `${lead}${files && ` It ${files}.`}`;
 }
 
 /** New rows are taken to be as large as the table's are, or else as they are in their source. */
@@ -201,7 +204,7 @@ async function sampleOf(
 /** Reads the rows that would change, and plans the commit. Applying it reads them again. */
 export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Promise<Proposal> {
   const { context, table, base, task } = planning;
-  const { operation, predicate, alteration, files, whole = [], find } = edit;
+  const { operation, predicate, alteration, reverts, files, whole = [], find } = edit;
   requireAllowed(base, 'read-rows');
   const target = await targetOf(planning, edit);
   const zoneRisks = await checkZone(planning, edit.intent, edit.use);
@@ -230,9 +233,9 @@ export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Pro
     return {
       intent: edit.intent,
       title: edit.title(counts),
-      summary: summaryOf(table.name, counts, target, hits, whole.length),
+      summary: summaryOf(table.name, edit, counts, target, hits),
       change: {
-        ...{ operation, alteration, remove, reads, counts },
+        ...{ operation, alteration, reverts, remove, reads, counts },
         predicate: edit.isNarrower ? undefined : predicate,
       },
       expected: await expectation(planning, session, edit, target, hits),

@@ -8,6 +8,7 @@ import type { Schema } from '../../model/schema';
 import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import type { ConstraintEnforcer, NewRows, Rule } from '../../writer/constraints';
+import { ID_COLUMN, VERSION_COLUMN } from '../../writer/lineage';
 
 /** What a change does to rows. Deletes and updates name each row at most once between them. */
 export interface Edits {
@@ -16,6 +17,8 @@ export interface Edits {
   /** Queries that give `FILE_COLUMN`, `ROW_COLUMN` and the row's new values. */
   updates?: NewRows[];
   inserts?: NewRows[];
+  /** Rows that the table once had. They keep their identity values, and the id in `ID_COLUMN`. */
+  returning?: NewRows;
   /** What inserted rows must meet, beyond the table's own rules. */
   rules?: Rule[];
   /** Warnings that arise from the rows' values. */
@@ -42,7 +45,7 @@ export interface MatchedRows {
   /** SQL for the updated rows as they will be, with their file and row. Null if there are none. */
   updated: string | null;
   touches: MatchedFile[];
-  inserts: { sql: string; count: number }[];
+  inserts: { sql: string; count: number; hasLineage?: boolean }[];
   risks: Risk[];
 }
 
@@ -77,6 +80,7 @@ export async function findMatchedRows(
     deletes = [],
     updates = [],
     inserts = [],
+    returning,
     rules,
     risks = [],
   } = await find(session, scanned.sql);
@@ -99,6 +103,12 @@ export async function findMatchedRows(
 
   const admitted: MatchedRows['inserts'] = [];
   for (const rows of inserts) admitted.push(await enforcer.admit(session, rows, rules));
+  if (returning) {
+    const sql = `SELECT *, CAST(NULL AS BIGINT) AS ${VERSION_COLUMN} FROM (${enforcer.complete(returning, [ID_COLUMN])})`;
+    const count = await session.count(`FROM (${returning.sql})`);
+    if (count > 0) await enforcer.check(session, sql);
+    admitted.push({ sql, count, hasLineage: true });
+  }
   return {
     positions,
     updated,
