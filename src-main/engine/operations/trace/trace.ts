@@ -1,4 +1,4 @@
-import { invalidInput } from '../../../contract/errors';
+import { hasCode, invalidInput } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import type { Coverage } from '../../../contract/tracing';
 import { fileInZone, type DataFile } from '../../model/data-file';
@@ -70,11 +70,21 @@ export class Trace {
   static async open(table: Table, head: Snapshot, span: Span, task: Task): Promise<Trace> {
     const { versionNoun: noun } = table.traits;
     const zone = TimeZone.parse(span.timeZone);
-    if (span.since === undefined)
-      return new Trace(noun, head, await table.fileHistory(head, undefined, task), zone, 0);
-    const since = await table.snapshot(span.since, task);
-    // A time stands for the version that was current then, whose own commit is earlier.
+    const whole = async () =>
+      new Trace(noun, head, await table.fileHistory(head, undefined, task), zone, 0);
+    if (span.since === undefined) return whole();
     const instant = /^-?\d+$/.test(span.since) ? undefined : parseInstant(span.since);
+    let since: Snapshot;
+    try {
+      since = await table.snapshot(span.since, task);
+    } catch (error) {
+      if (instant === undefined || !hasCode(error, 'version-unavailable')) throw error;
+      // A time before the oldest version asks for all of them.
+      const trace = await whole();
+      if (Date.parse(trace.steps[0]?.commit.timestamp ?? '') < instant) throw error;
+      return trace;
+    }
+    // A time stands for the version that was current then, whose own commit is earlier.
     const isEarlier = instant !== undefined && ((await since.timestamp()) ?? instant) < instant;
     const oldest = (isEarlier ? since.version : since.parent) ?? undefined;
     const history = await table.fileHistory(head, oldest, task);
