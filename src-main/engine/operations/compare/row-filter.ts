@@ -14,14 +14,14 @@ import { isAbsent } from './aligned-columns';
 /** A predicate over the files of any version, which are read as `schema`. */
 export class RowFilter {
   readonly #predicate: Expression;
-  /** The predicate over a scan of `schema`, or of any of its fields that include `columns`. */
+  /** The predicate over a scan of `schema`. Null is no match. */
   readonly condition: string;
   /** The indexes of the fields that it reads. */
   readonly columns: number[];
 
   constructor(where: string, schema: Schema, zone: TimeZone | undefined) {
     this.#predicate = inZone(parsePredicate(where, schema), zone);
-    this.condition = `coalesce(${toDuckDb(this.#predicate, schema)}, false)`;
+    this.condition = `(${toDuckDb(this.#predicate, schema)})`;
     const read = new Set(referencedColumns(this.#predicate).map(([field]) => field?.identity));
     this.columns = schema.flatMap(({ identity }, index) => (read.has(identity) ? [index] : []));
   }

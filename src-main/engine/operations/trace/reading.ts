@@ -2,7 +2,7 @@ import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, sqlType } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
 import { keyOf, lastOf } from '../../model/field-paths';
-import type { FieldPath } from '../../model/schema';
+import type { Field, FieldPath } from '../../model/schema';
 import { leafSql, pruned } from '../../scan/equality-deletes';
 import { scan } from '../../scan/scan';
 import { inBatch, statAll, type Storage } from '../../storage/storage';
@@ -77,6 +77,11 @@ function withoutDeletes(file: DataFile): DataFile {
   };
 }
 
+/** Keeps a field's place in a scan. A date that is not read would still cost a pass over footers. */
+function unread({ name, identity, stored }: Field): Field {
+  return { name, identity: `\0${identity}`, stored, type: { kind: 'void' }, nullable: true };
+}
+
 function batchesOf(files: TracedFile[]): TracedFile[][] {
   return [...groupsByKey(files, ({ reading }) => reading).values()].flatMap((alike) => {
     const batches: TracedFile[][] = [];
@@ -108,8 +113,11 @@ async function batchSql(
   equalityColumns: FieldPath[],
 ): Promise<string> {
   const [sample] = batch;
-  const schema = sample?.reading ?? trace.schema;
-  const condition = (sample && filter?.of(sample).condition) ?? 'true';
+  const own = sample && filter?.of(sample);
+  const condition = own?.condition ?? 'true';
+  const schema = (sample?.reading ?? trace.schema).map((field, index) =>
+    withValues || own?.columns.includes(index) ? field : unread(field),
+  );
   const files = batch.map(({ first }) => withoutDeletes(first));
   const extras = equalityColumns.map((path, index) => ({ ...pruned(path), name: `\0e${index}` }));
   const { sql, columns } = await scan(session, storage, files, [...schema, ...extras]);
