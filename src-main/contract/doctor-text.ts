@@ -1,4 +1,14 @@
-import type { Depth, DisputedRows, EngineEffect } from './doctor';
+import type {
+  Choice,
+  Depth,
+  Diagnosis,
+  DisputedRows,
+  EngineEffect,
+  Finding,
+  History,
+  Trace,
+} from './doctor';
+import { withParts, type HintPart } from './hints';
 import { count, listed, plural } from './text';
 
 /** What the window, the command line and the incident report all say of a diagnosis. */
@@ -21,6 +31,16 @@ export function effectText({ engines, effect }: EngineEffect): string {
   return `${listed(engines)}: ${effect}`;
 }
 
+export type Fate = 'kept' | 'replaced' | 'rebuilt' | 'taken in' | 'left out';
+
+/** What one of a choice's histories makes of a trace. */
+export function fateOf({ kind, path }: Trace, history: History, { histories }: Choice): Fate {
+  const takes = ({ traces }: History) => traces.includes(path);
+  if (kind === 'damaged') return 'rebuilt';
+  if (kind === 'unnamed') return takes(history) ? 'taken in' : 'left out';
+  return takes(history) || !histories.some(takes) ? 'kept' : 'replaced';
+}
+
 /** How often a history holds a row. */
 export function copiesText(copies: number): string {
   return ['absent', 'once', 'twice'][copies] ?? `${count(copies)} times`;
@@ -33,4 +53,24 @@ export function disputeText({ rows, groups, assumed }: DisputedRows): string {
     ...(unlisted > 0 ? [`The groups here leave out ${count(unlisted)}.`] : []),
     ...(assumed.length > 0 ? [`This assumes ${listed(assumed)} for a later choice.`] : []),
   ].join(' ');
+}
+
+export const NAME_BACKUP = {
+  cli: 'name its folder with --backup',
+  window: 'choose “Use a backup…”',
+};
+
+/** What is left to try where nothing can be repaired in place. Salvage needs a version that reads. */
+export function lastResort({ readableVersion }: Pick<Diagnosis, 'readableVersion'>): HintPart[] {
+  const hint = withParts<Exclude<HintPart, string>>;
+  return readableVersion === null
+    ? hint`If a backup has the lost metadata, ${NAME_BACKUP}. Otherwise only the data files are left: copy them to a new folder, and make a table of it with ${{ action: 'convert' }}. It will also hold rows that were deleted or replaced.`
+    : hint`If a backup has the damaged files, ${NAME_BACKUP}. Otherwise copy the last good version into a new table with ${{ cli: 'lakewright salvage', window: '“Salvage…”' }}.`;
+}
+
+/** Whether there is damage, and neither a repair nor a choice for any of it. */
+export function isBeyondRepair({ health, findings }: Diagnosis): boolean {
+  const isMendable = ({ severity, repairs, choice }: Finding) =>
+    severity === 'damage' && (repairs.length > 0 || choice !== undefined);
+  return health === 'damaged' && !findings.some(isMendable);
 }

@@ -20,7 +20,12 @@ export function worstGrade(found: Grade[]): Grade {
   return grades.findLast((grade) => found.includes(grade)) ?? 'lossless';
 }
 
-export const findingCodes = [...deltaCodes, ...icebergCodes, ...commonCodes] as const;
+export const findingCodes = [
+  ...deltaCodes,
+  ...icebergCodes,
+  ...commonCodes,
+  'repair-mismatch',
+] as const;
 export type FindingCode = (typeof findingCodes)[number];
 
 const text = z.string().min(1);
@@ -32,6 +37,12 @@ const repairOffer = z.strictObject({
 });
 
 export const engineNames = ['Spark', 'delta-rs', 'PyIceberg', 'Trino', 'Lakewright'] as const;
+
+/** The engines that read each format. A finding in shared code names no other. */
+export const enginesOf: Record<FormatName, EngineEffect['engines']> = {
+  delta: ['Spark', 'delta-rs', 'Trino', 'Lakewright'],
+  iceberg: ['Spark', 'PyIceberg', 'Trino', 'Lakewright'],
+};
 
 const engineEffect = z.strictObject({
   engines: z.array(z.enum(engineNames)),

@@ -1,6 +1,8 @@
 import { Option } from 'commander';
 import { commandLine } from '../../contract/command-line';
 import { worstGrade, type Diagnosis, type Health } from '../../contract/doctor';
+import { isBeyondRepair, lastResort } from '../../contract/doctor-text';
+import { hinted } from '../../contract/hints';
 import { hasCode, LakewrightError } from '../../contract/errors';
 import { printChoices, type Dispute } from '../choices';
 import type { CliCommand } from '../command';
@@ -74,6 +76,11 @@ async function examineTable(
     });
   session.output.members(diagnosis);
   printDiagnosis(session, diagnosis, options);
+  if (isBeyondRepair(diagnosis))
+    session.output.text([
+      [],
+      [`Nothing can be repaired in place. ${hinted(lastResort(diagnosis)).hint}`],
+    ]);
 }
 
 export function addDoctor(program: CliCommand): void {

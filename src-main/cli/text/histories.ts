@@ -1,5 +1,5 @@
 import type { Choice, DisputedRows, History, Trace } from '../../contract/doctor';
-import { copiesText, disputeText } from '../../contract/doctor-text';
+import { copiesText, disputeText, fateOf } from '../../contract/doctor-text';
 import { count, plural } from '../../contract/text';
 import { grid } from './grid';
 import {
@@ -24,10 +24,11 @@ const KINDS: Record<Trace['kind'], Span> = {
   unnamed: yellow('unnamed'),
 };
 
-function timelineLines({ timeline, histories }: Choice): Line[] {
-  const fate = ({ kind, path }: Trace, { traces }: History) => {
-    if (kind !== 'unnamed') return '';
-    return traces.includes(path) ? green('taken') : dim('left out');
+function timelineLines(choice: Choice): Line[] {
+  const { timeline, histories } = choice;
+  const fate = (trace: Trace, history: History) => {
+    const words = fateOf(trace, history, choice);
+    return words === 'taken in' ? green(words) : words === 'replaced' ? yellow(words) : dim(words);
   };
   return capped(timeline, TRACES_TO_PRINT, (shown) =>
     grid(

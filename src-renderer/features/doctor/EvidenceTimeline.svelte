@@ -1,7 +1,9 @@
 <!-- @component Rows of a choice's table: what was written when, and which histories take it. -->
 <script lang="ts">
-  import type { Choice, History, Trace } from '../../../src-main/contract/doctor';
+  import type { Choice } from '../../../src-main/contract/doctor';
+  import { fateOf } from '../../../src-main/contract/doctor-text';
   import { count } from '../../../src-main/contract/text';
+  import { capitalised } from '../../text/names';
   import { exactTime } from '../../text/time';
   import { CircleAlert, FileText, GitCommitHorizontal } from '../../ui/icons';
   import Mark from '../../ui/Mark.svelte';
@@ -16,15 +18,9 @@
     damaged: { label: 'Damaged', tone: 'danger', icon: CircleAlert },
     unnamed: { label: 'Nothing names it', tone: 'warning', icon: FileText },
   };
-  const fates = { kept: '', rebuilt: 'Rebuilt', taken: 'Taken in', left: 'Left out' };
   let shown = $state(PAGE);
 
   const { timeline, histories } = $derived(choice);
-
-  function fateOf({ kind, path }: Trace, { traces }: History): keyof typeof fates {
-    if (kind === 'unnamed') return traces.includes(path) ? 'taken' : 'left';
-    return kind === 'sound' ? 'kept' : 'rebuilt';
-  }
 </script>
 
 <tbody aria-label="Timeline of the evidence">
@@ -45,9 +41,11 @@
         </div>
       </th>
       {#each histories as history, index (history.name)}
-        {const fate = $derived(fateOf(trace, history))}
-        <td class="lane {fate}" data-tone={historyTone(index)}>
-          <span class="row spaced"><span class="node"></span>{fates[fate]}</span>
+        {const fate = $derived(fateOf(trace, history, choice))}
+        <td class="lane" data-fate={fate} data-tone={historyTone(index)}>
+          <span class="row spaced">
+            <span class="node"></span>{fate === 'kept' ? '' : capitalised(fate)}
+          </span>
         </td>
       {/each}
     </tr>
@@ -109,20 +107,22 @@
     border-radius: 50%;
     background: var(--tone);
   }
-  .kept .node {
+  [data-fate='kept'] .node {
     scale: 0.67;
   }
-  .rebuilt .node {
+  [data-fate='rebuilt'] .node {
     background: var(--surface);
   }
-  .taken {
+  [data-fate='taken in'] {
     color: var(--tone);
     font-weight: 600;
   }
-  .left {
+  [data-fate='left out'],
+  [data-fate='replaced'] {
     color: var(--faint);
   }
-  .left .node {
+  [data-fate='left out'] .node,
+  [data-fate='replaced'] .node {
     margin-left: 20px;
     border: 1.5px dashed var(--faint);
     background: none;

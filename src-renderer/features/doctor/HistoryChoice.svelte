@@ -33,7 +33,7 @@
         <td>
           <div class="lines">
             <h3 class="row spaced"><GitFork />{histories.length} histories fit the evidence</h3>
-            <p class="muted wrap">
+            <p class="muted">
               {title}, and what is left does not show what happened. Nothing is changed on a guess:
               choose the history that your jobs bear out.
             </p>

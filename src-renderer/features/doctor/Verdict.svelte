@@ -1,7 +1,7 @@
 <!-- @component What doctor concludes, and the repairs on offer from the safest up. -->
 <script lang="ts">
   import { grades, isWithin, type Diagnosis, type Grade } from '../../../src-main/contract/doctor';
-  import { depthWords } from '../../../src-main/contract/doctor-text';
+  import { depthWords, isBeyondRepair, lastResort } from '../../../src-main/contract/doctor-text';
   import { count, plural } from '../../../src-main/contract/text';
   import { getSession } from '../../state/session.svelte';
   import Button from '../../ui/Button.svelte';
@@ -69,17 +69,8 @@
       </li>
     {/each}
   </ul>
-{:else if damage.length > 0 && !damage.some(({ choice }) => choice)}
-  <p>
-    Nothing can be repaired in place. If a backup has the damaged files, choose “Use a backup…”.
-    {#if readableVersion === null}
-      Otherwise only the data files are left: copy them to a new folder, and make a table of it with
-      <HintText of={{ hintParts: [{ action: 'convert' }] }} />. It will also hold rows that were
-      deleted or replaced.
-    {:else}
-      Otherwise salvage the last good {session.noun} into a new table.
-    {/if}
-  </p>
+{:else if isBeyondRepair(diagnosis)}
+  <p>Nothing can be repaired in place. <HintText of={{ hintParts: lastResort(diagnosis) }} /></p>
 {/if}
 
 <style>

@@ -139,3 +139,16 @@ test("a newer release's journal stops repairs, and is not taken for garbage", as
   for (const intent of [{ kind: 'repair', accept: 'lossy' }, { kind: 'undo-repair' }])
     await expect(doctor.plan(intent)).rejects.toMatchObject(newer);
 });
+
+test('a repair that gives other rows than its plan is reported as damage', async () => {
+  const doctor = await ambiguous();
+  const plan = await doctor.plan(choosing('rewrite'));
+  // The stand-in's fix has no steps, so the table keeps the file that the history replaces.
+  const claimed = vi.mocked(DeltaRepairableTable.prototype.examine);
+  const standIn = claimed.getMockImplementation();
+  claimed.mockReset().mockImplementationOnce(standIn);
+  const { repair } = await doctor.call('plan.apply', { plan });
+  expect(repair.remaining).toMatchObject([
+    { code: 'repair-mismatch', evidence: ['The table holds 10 rows, and the plan said 7.'] },
+  ]);
+});

@@ -56,6 +56,27 @@ test.each(['access-denied', 'storage-failed'])(
   },
 );
 
+test('with no version left to read, repair and salvage name the same way out', async () => {
+  const { doctor, commitPath } = await filledDelta();
+  for (const version of [0, 1, 2]) lose(commitPath(version));
+  const wayOut = { data: { hint: expect.stringMatching(/--backup.*lakewright convert/) } };
+  await expect(doctor.plan(LOSSY)).rejects.toMatchObject(wayOut);
+  const to = join(tempFolder(), 'copy');
+  await expect(doctor.plan({ kind: 'salvage', to })).rejects.toMatchObject(wayOut);
+});
+
+test('a salvage that meets a spoilt page names a way on, which works', async () => {
+  const { doctor, files } = await filledDelta();
+  writeFileSync(files[1], readFileSync(files[1]).fill(0xff, 4, 40));
+  const salvage = (accept?) => ({ kind: 'salvage', to: join(tempFolder(), 'copy'), accept });
+  await expect(doctor.apply(salvage())).rejects.toMatchObject({
+    data: { hint: expect.stringContaining('--accept lossy') },
+  });
+  const lossy = salvage('lossy');
+  await doctor.apply(lossy);
+  expect(await doctorFor(lossy.to).ids()).toEqual([...range(0, 3), ...range(6, 12)]);
+});
+
 test('a loss states its rows, and only the plan its partition and values', async () => {
   const { doctor, files } = await filledDelta();
   lose(files[1]);

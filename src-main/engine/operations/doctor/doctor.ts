@@ -55,7 +55,7 @@ export async function diagnose(
     return [];
   });
   const findings = [...interruption(journals, entries), ...problems].map((problem) =>
-    toFinding(location, problem),
+    toFinding(repairable, problem),
   );
   return {
     table: { address, name, format, location },

@@ -1,4 +1,4 @@
-import type { Check, Depth, Finding } from '../../../contract/doctor';
+import { enginesOf, type Check, type Depth, type Finding } from '../../../contract/doctor';
 import type { ErrorData } from '../../../contract/errors';
 import type { Totals } from '../../../contract/tables';
 import type { EngineContext } from '../../context';
@@ -31,8 +31,12 @@ export interface ExaminedTable {
   totals: Totals | null;
 }
 
-export function toFinding(root: string, problem: Problem): Finding {
-  const { code, severity, title, location, evidence, fix, hint, affects, choice } = problem;
+export function toFinding({ location: root, format }: RepairableTable, problem: Problem): Finding {
+  const { code, severity, title, location, evidence, fix, hint, choice } = problem;
+  const affects = problem.affects?.flatMap(({ engines: all, effect }) => {
+    const engines = all.filter((engine) => enginesOf[format].includes(engine));
+    return engines.length > 0 ? [{ engines, effect }] : [];
+  });
   return {
     code,
     severity,
@@ -90,9 +94,7 @@ export async function examine(
   const unsearched = [...originals.refusals].map((reason) =>
     skippedCheck('originals', 'Search for the originals of damaged files', reason),
   );
-  const reached: { depth: Depth } = { depth: search.deep && files.totals ? 'rows' : 'metadata' };
   return {
-    ...reached,
     ...files,
     token,
     examination,

@@ -26,9 +26,7 @@ export function merged(changes: (Partial<FileChanges> | undefined)[]): FileChang
   return { added: side('added'), removed: side('removed') };
 }
 
-export function commitOf(
-  fixes: (CommitFix & { commit: { salvaged?: Salvage[] } })[],
-): RepairCommit {
+export function commitOf(fixes: CommitFix[]): RepairCommit {
   const commits = fixes.map(({ commit }) => commit);
   const files = merged(commits);
   // Several fixes may correct one file, and another may remove it.
@@ -46,7 +44,10 @@ export function commitOf(
   };
 }
 
-export function rowsRestated({ corrected, salvaged }: RepairCommit): Restated {
+export function rowsRestated({
+  corrected,
+  salvaged,
+}: Pick<RepairCommit, 'corrected' | 'salvaged'>): Restated {
   return {
     kept: { rows: salvaged.reduce((total, { rows }) => total + rows, 0), files: salvaged.length },
     recounted: corrected.reduce<number | null>(

@@ -19,7 +19,7 @@ const PAUSE_WRITERS = warning(
 );
 
 function detailOf(
-  root: string,
+  repairable: RepairableTable,
   problems: Problem[],
   selected: Fixable[],
   fixes: Fix[],
@@ -29,14 +29,14 @@ function detailOf(
   return {
     grade: worstGrade(fixes.map(({ grade }) => grade)),
     fixes: selected.map((problem) => {
-      const { code, path } = toFinding(root, problem);
+      const { code, path } = toFinding(repairable, problem);
       return { code, path, grade: problem.fix.grade, summary: problem.fix.summary };
     }),
     adopted: fixes.flatMap((fix) => fix.adopted ?? []),
     losses: [...new Map(losses.map((loss) => [loss.path, loss])).values()],
     remaining: problems
       .filter((problem) => isDamage(problem) && !taken.has(problem))
-      .map((problem) => toFinding(root, problem)),
+      .map((problem) => toFinding(repairable, problem)),
   };
 }
 
@@ -65,7 +65,7 @@ export async function deriveFixes(
   const before = totals
     ? shifted(totals, { added: presumed.removed, removed: presumed.added })
     : { rows: null, bytes: 0, files: 0 };
-  const repair = detailOf(repairable.location, problems, selected, fixes);
+  const repair = detailOf(repairable, problems, selected, fixes);
   const described = describeRepair({
     before,
     after: shifted(before, files),
@@ -91,7 +91,7 @@ export async function deriveFixes(
     const staged = await stageCommit(examination, ownFixes, commit, applying);
     return [...steps.flat(), ...staged];
   };
-  const findings = problems.map((problem) => toFinding(repairable.location, problem));
+  const findings = problems.map((problem) => toFinding(repairable, problem));
   return {
     ...described,
     netRows,

@@ -1,18 +1,15 @@
 import type { Finding } from '../../../contract/doctor';
 import { LakewrightError } from '../../../contract/errors';
 import type { ApplyResult, Plan } from '../../../contract/plans';
-import { count, plural } from '../../../contract/text';
 import type { FileChanges } from '../../model/data-file';
 import type { RepairableTable, RepairStep } from '../../model/doctor';
-import { join } from '../../storage/locations';
 import { UNATTENDED, type Task } from '../../util/task';
-import { isDamage } from '../doctor/doctor';
-import { examine, toFinding } from '../doctor/examine';
 import { withoutRowValues } from '../plans/without-values';
 import type { Tables } from '../tables';
 import { JOURNAL_FORMAT_VERSION, repairId, undoRefusal, type RepairJournal } from './journal';
 import { reportClosing, reportOpening } from './report';
 import { RepairRun, type StepFailure } from './run';
+import { verifyRepair, type Verdict } from './verification';
 
 /** One repair from its backup to its report: journalled, taken, and verified by reading. */
 export class RepairOperation {
@@ -89,9 +86,7 @@ export class RepairOperation {
       const failure = await this.#run.advance(journal, this.#steady);
       if (failure?.outcome === 'unknown') return this.#interrupted(failure.message);
       if (failure) return await this.#abandon(journal, failure);
-      const { version, ...verdict } = await this.#verify(journal, plan, added).catch(
-        (error: unknown) => this.#unverified(plan, error),
-      );
+      const { version, ...verdict } = await this.#verify(journal, plan, added);
       const closing = reportClosing(
         isUndo ? 'Undone' : 'Verification',
         this.#now(),
@@ -114,42 +109,15 @@ export class RepairOperation {
     }
   }
 
-  /** Examines the table again, decodes the files that the repair added, and opens it normally. */
-  async #verify({ steps }: RepairJournal, plan: Plan, added: string[]) {
-    const { repairable, tables } = this;
-    const written = steps.flatMap((step) =>
-      step.kind === 'file' ? [join(repairable.location, step.path)] : [],
-    );
-    const search = {
-      deep: plan.intent.kind === 'repair' && plan.intent.deep,
-      suspects: new Set([...written, ...added]),
-    };
-    const { examination, problems } = await examine(tables.context, repairable, search, this.task);
-    const remaining = problems
-      .filter(isDamage)
-      .map((problem) => toFinding(repairable.location, problem));
-    const doctor = `Doctor finds ${remaining.length === 0 ? 'no damage' : `damage in ${plural(remaining.length, 'place')}`}.`;
-    const { version } = examination;
-    if (remaining.length > 0) return { version, verification: doctor, remaining };
-    const table = await tables.open(repairable.address, this.task);
-    const { rows, files } = await (await table.snapshot(undefined, this.task)).totals(this.task);
-    const expected = plan.effect.after.rows;
-    const match =
-      rows === expected ? ', as planned' : `, where the plan expected ${count(expected)} rows`;
-    const holds = `${rows === null ? '' : `${plural(rows, 'row')} in `}${plural(files, 'file')}`;
-    const comparison = rows === null || expected === null ? '' : match;
-    return {
-      version,
-      verification: `${doctor} The table opens, with ${holds}${comparison}.`,
-      remaining,
-    };
-  }
-
   /** The steps are all taken by now, so a cancel ends only the checking. */
-  #unverified({ repair }: Plan, error: unknown) {
-    if (!this.task.signal.aborted) throw error;
-    const verification = 'Every step was taken. The check afterwards was cancelled: run doctor.';
-    return { version: null, verification, remaining: repair?.remaining ?? [] };
+  async #verify(journal: RepairJournal, plan: Plan, added: string[]): Promise<Verdict> {
+    try {
+      return await verifyRepair(this.tables, this.repairable, { journal, plan, added }, this.task);
+    } catch (error) {
+      if (!this.task.signal.aborted) throw error;
+      const verification = 'Every step was taken. The check afterwards was cancelled: run doctor.';
+      return { version: null, verification, remaining: plan.repair?.remaining ?? [] };
+    }
   }
 
   async #abandon(journal: RepairJournal, failure: StepFailure): Promise<ApplyResult> {

@@ -1,31 +1,26 @@
-import { brokenTable, filesMissing, hasCode, LakewrightError } from '../../../contract/errors';
-import { withParts } from '../../../contract/hints';
+import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hinted } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
 import { type ApplyResult, note, type Plan, type Risk } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
 import { isInstant } from '../../expression/casts/cast';
 import type { DataFile } from '../../model/data-file';
 import type { RepairableTable } from '../../model/doctor';
-import { collectFiles, emptyTotals, totalsOf } from '../../model/file-sets';
+import { collectFiles, emptyTotals, sum, totalsOf } from '../../model/file-sets';
 import { lossOf } from '../../model/findings';
 import { allFields } from '../../model/schema';
 import type { Snapshot } from '../../model/snapshot';
-import type { Table } from '../../model/table';
 import type { WrittenFile } from '../../model/writing';
 import { rebaseForWriting, rebasesOf } from '../../scan/legacy-calendar';
 import { parquetPaths } from '../../scan/presence';
 import { scan } from '../../scan/scan';
 import { realLocation } from '../../storage/confined';
-import { isInside, relativeTo, toLocation } from '../../storage/locations';
+import { isInside, toLocation } from '../../storage/locations';
 import { inBatch } from '../../storage/storage';
 import type { Task } from '../../util/task';
 import { withKeptCodec } from '../../writer/kept-codec';
 import { asStored } from '../../writer/parquet-files';
 import { copyRows } from '../../writer/writer';
-import { examine } from '../doctor/examine';
-import { CheckFailures } from '../doctor/check-failures';
-import { isUnreadable } from '../doctor/file-faults';
-import { FileInspector } from '../doctor/file-inspector';
 import { createEmptyTable } from '../empty-table';
 import type { Derivation } from '../plans/derivation';
 import type { Tables } from '../tables';
@@ -33,78 +28,11 @@ import { statedZoneName } from '../zones/check';
 import { RepairJournals, repairId } from './journal';
 import { describeRepair, NO_DETAIL } from './proposal';
 import { reportClosing, reportOpening } from './report';
-import { canMend, LAST_RESORT } from './selection';
+import { leavingOut, openSource, type Source } from './salvage-source';
 
 type Intent = IntentOf<'salvage'>;
 
 const BATCH_BYTES = 256 * 2 ** 20;
-const VERSIONS_TO_TRY = 100;
-
-interface Source {
-  snapshot: Snapshot;
-  sound: DataFile[];
-  lost: DataFile[];
-}
-
-async function sorted({ context }: Tables, snapshot: Snapshot, task: Task): Promise<Source> {
-  const obstacles = new CheckFailures();
-  const files = await collectFiles(snapshot.files(task));
-  const faults = await new FileInspector(context, snapshot.schema, obstacles, task).faults(
-    files,
-    () => false,
-  );
-  const [obstacle] = obstacles.errors;
-  if (obstacle) throw LakewrightError.from(obstacle);
-  const lost = new Set(faults.filter(isUnreadable).map(({ file }) => file));
-  return { snapshot, sound: files.filter((file) => !lost.has(file)), lost: [...lost] };
-}
-
-/** Why no version can be copied. Doctor is named only if it has a repair on offer. */
-async function nothingToCopy(
-  { context }: Tables,
-  repairable: RepairableTable,
-  cause: LakewrightError,
-  task: Task,
-): Promise<LakewrightError> {
-  const found = await examine(context, repairable, {}, task);
-  const { readableVersion } = found.examination;
-  const hint =
-    readableVersion !== null
-      ? withParts`Version ${readableVersion} is the newest that reads${{ cli: `: salvage it with --at ${readableVersion}` }}.`
-      : canMend(found)
-        ? withParts`No version can be read until the table is repaired. Run ${{ action: 'doctor' }} to see the repairs on offer.`
-        : LAST_RESORT;
-  return brokenTable(`Cannot salvage the table. ${cause.message}`, hint, { path: cause.data.path });
-}
-
-/** The version asked for, or else the newest whose files are all there. */
-async function chooseSource(
-  tables: Tables,
-  table: Table,
-  { at, accept }: Intent,
-  task: Task,
-): Promise<Source> {
-  const start = at ?? (await table.status(task)).version ?? undefined;
-  const newest = await sorted(tables, await table.snapshot(start, task), task);
-  const [lost] = newest.lost;
-  if (!lost || accept === 'lossy') return newest;
-  let { parent } = newest.snapshot;
-  for (let tried = 0; at === undefined && parent !== null && tried < VERSIONS_TO_TRY; tried++) {
-    try {
-      const source = await sorted(tables, await table.snapshot(parent, task), task);
-      if (source.lost.length === 0 && source.sound.length > 0) return source;
-      ({ parent } = source.snapshot);
-    } catch (error) {
-      if (!hasCode(error, 'broken-table', 'version-unavailable')) throw error;
-      break;
-    }
-  }
-  throw filesMissing(
-    `Cannot salvage ${table.traits.versionNoun} ${newest.snapshot.version ?? ''} whole: ${plural(newest.lost.length, 'file')} cannot be read, such as ${relativeTo(table.location, lost.location)}.`,
-    withParts`${{ cli: 'Add --accept lossy', window: 'Tick “Leave out files that cannot be read”' }} to copy the rest${{ cli: ', or name another version with --at' }}.`,
-    { path: lost.location },
-  );
-}
 
 async function requireFreshFolder({ context }: Tables, table: string, to: string): Promise<void> {
   const refusal = (reason: string) =>
@@ -178,10 +106,11 @@ async function copy(
   repairable: RepairableTable,
   source: Source,
   plan: Plan,
-  to: string,
+  intent: Intent,
   task: Task,
 ): Promise<ApplyResult> {
   const { context } = tables;
+  const { to } = intent;
   const format = tables.formats.find(({ name }) => name === repairable.format);
   if (!format) throw new Error(`There is no format ${repairable.format}.`);
   const startedAt = new Date(context.now()).toISOString();
@@ -199,10 +128,25 @@ async function copy(
   const all = batches(sound);
   for (const [index, files] of all.entries()) {
     task.report({ label: 'Copying rows', fraction: index / all.length });
-    const written = await context.database.withSession(task, (session) => {
-      rebaseForWriting(session, zone);
-      return inBatch(context.storage, () => copyRows(context, session, { schema, files }, target));
-    });
+    const written = await context.database
+      .withSession(task, (session) => {
+        rebaseForWriting(session, zone);
+        return inBatch(context.storage, () =>
+          copyRows(context, session, { schema, files }, target),
+        );
+      })
+      .catch((error: unknown) => {
+        if (
+          !hasCode(error, 'files-missing', 'broken-table', 'query-failed') ||
+          intent.accept === 'lossy'
+        )
+          throw error;
+        const hint = [
+          leavingOut,
+          ` to copy the rest, into a new folder: the table in ${to} has no rows.`,
+        ];
+        throw LakewrightError.from({ ...error.data, ...hinted(hint) });
+      });
     add.push(...written);
   }
   if (add.length > 0) {
@@ -237,12 +181,7 @@ export async function deriveSalvage(
   statedZoneName(intent);
   await requireFreshFolder(tables, repairable.location, to);
   const token = await repairable.token(task);
-  const refuse = async (error: unknown): Promise<never> => {
-    if (!hasCode(error, 'broken-table')) throw error;
-    throw await nothingToCopy(tables, repairable, error, task);
-  };
-  const table = await tables.open(repairable.address, task).catch(refuse);
-  const source = await chooseSource(tables, table, intent, task).catch(refuse);
+  const { table, source } = await openSource(tables, repairable, intent, task);
   const { snapshot, sound, lost } = source;
   // Refuses a type that cannot be written, before anything is.
   snapshot.schema.forEach(asStored);
@@ -258,7 +197,8 @@ export async function deriveSalvage(
     const message = `Whatever was committed after ${named} is not in the copy: rows added since are absent, and rows deleted since are back.`;
     risks.unshift({ code: 'older-version', severity: 'warning', message });
   }
-  const after = totalsOf(sound);
+  const recorded = totalsOf(sound);
+  const after = { ...recorded, rows: sum(recorded.rows, source.recounted) };
   const files = { added: sound, removed: [] };
   const losses = lost.map((file) => lossOf(table.location, snapshot.schema, file));
   const without =
@@ -277,6 +217,7 @@ export async function deriveSalvage(
       risks,
       repair: { ...NO_DETAIL, grade: lost.length > 0 ? 'lossy' : 'lossless', losses },
     }),
-    apply: (applying, { plan }) => copy(tables, repairable, source, plan, to, applying),
+    apply: (applying, { plan }) =>
+      copy(tables, repairable, source, plan, { ...intent, to }, applying),
   };
 }

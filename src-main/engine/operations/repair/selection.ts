@@ -1,6 +1,7 @@
 import { isWithin, type Grade } from '../../../contract/doctor';
+import { lastResort, NAME_BACKUP } from '../../../contract/doctor-text';
 import { invalidInput, LakewrightError, nothingToChange, unsafe } from '../../../contract/errors';
-import { withParts, type Hint, type HintPart } from '../../../contract/hints';
+import { withParts, type Hint } from '../../../contract/hints';
 import type { IntentOf } from '../../../contract/intents';
 import { warning, type Risk } from '../../../contract/plans';
 import type { Fix, Problem } from '../../model/doctor';
@@ -13,13 +14,6 @@ import { isCommitFix } from '../doctor/commit-fix';
 
 export type RepairIntent = IntentOf<'repair' | 'relocate'>;
 export type Fixable = Problem & { fix: Fix };
-
-const BACKUP = { cli: 'name its folder with --backup', window: 'choose “Use a backup…”' };
-
-/** For a table of which no version reads, so that neither a repair nor a salvage can work. */
-export const LAST_RESORT = withParts<
-  Exclude<HintPart, string>
->`If a backup has the lost metadata, ${BACKUP}. Otherwise only the data files are left: copy them to a new folder, and make a table of it with ${{ action: 'convert' }}. It will also hold rows that were deleted or replaced.`;
 
 const hasFix = (problem: Problem): problem is Fixable => problem.fix !== null;
 
@@ -89,7 +83,7 @@ function impasse(
     const { length } = namesOf(choice);
     return {
       message: `${choice.title}, and ${length} histories fit the evidence. Nothing is changed on a guess.`,
-      hint: withParts`${{ cli: 'Take one with --choose', window: 'Choose one in Doctor' }}. If a backup has the file, ${BACKUP} instead.`,
+      hint: withParts`${{ cli: 'Take one with --choose', window: 'Choose one in Doctor' }}. If a backup has the file, ${NAME_BACKUP} instead.`,
     };
   }
   const grade = (['inferred', 'lossy'] as const).find(
@@ -98,18 +92,14 @@ function impasse(
   if (grade) {
     return {
       message: `No repair is ${accept}. The best on offer is ${grade}.`,
-      hint: withParts`${accepting(grade)} to see that plan. If a backup has the files, ${BACKUP} instead.`,
+      hint: withParts`${accepting(grade)} to see that plan. If a backup has the files, ${NAME_BACKUP} instead.`,
     };
   }
-  return examination.readableVersion === null
-    ? {
-        message: 'This damage cannot be repaired in place, and no version can be read.',
-        hint: LAST_RESORT,
-      }
-    : {
-        message: 'This damage cannot be repaired in place.',
-        hint: withParts`If a backup has the files, ${BACKUP}. Otherwise copy the last good version into a new table with ${{ cli: 'lakewright salvage', window: 'Salvage' }}.`,
-      };
+  const unread = examination.readableVersion === null ? ', and no version can be read' : '';
+  return {
+    message: `This damage cannot be repaired in place${unread}.`,
+    hint: lastResort(examination),
+  };
 }
 
 function relocation({ problems }: ExaminedTable): Fixable[] {
@@ -136,5 +126,10 @@ export function selectFixes(found: ExaminedTable, intent: RepairIntent): Fixable
     throw nothingToChange(message, hint);
   }
   if (obstacles[0]) throw LakewrightError.from(obstacles[0]);
-  throw nothingToChange('Doctor finds no damage to repair.', 'Nothing was changed.');
+  const [offered] = accepted(problems, 'lossy', true).map(({ fix }) => fix.grade);
+  const flags = { cli: `Add --advice --accept ${offered}`, window: 'Use its button in Doctor' };
+  throw nothingToChange(
+    'Doctor finds no damage to repair.',
+    offered ? withParts`Some advice has a repair. ${flags} to see it.` : 'Nothing was changed.',
+  );
 }
