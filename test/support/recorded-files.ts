@@ -57,3 +57,15 @@ export async function recordingTable(format, schema, properties = {}) {
     findings: async (input = {}) => (await doctor.diagnose(input)).findings,
   };
 }
+
+/** Overwrites the first page header of a file's second row group. Gives the rows that it held. */
+export async function spoilRowGroup({ database }, path) {
+  const [[start, rows]] = await database.withSession(task, (session) =>
+    session.rows(
+      'SELECT data_page_offset, row_group_num_rows FROM parquet_metadata($1) WHERE row_group_id = 1 ORDER BY column_id',
+      [path],
+    ),
+  );
+  writeFileSync(path, readFileSync(path).fill(0xff, Number(start), Number(start) + 40));
+  return Number(rows);
+}

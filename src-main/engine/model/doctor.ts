@@ -171,6 +171,8 @@ export interface Examination {
   commitRefusal: string | null;
   /** The same, for a commit that gives up rows. */
   lossRefusal?: string;
+  /** The engines that read the format. */
+  engines?: EngineEffect['engines'];
   /** The engines that fail on a data file whose recorded size is wrong, and what that counts as. */
   wrongSize?: { failing: EngineEffect['engines']; severity: Finding['severity'] };
   /** Every data and delete file that retained metadata or a fix names. Null if unknowable. */

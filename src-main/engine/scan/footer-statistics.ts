@@ -39,6 +39,10 @@ export interface FooterStatistics {
   overflowing: { path: FieldPath; min: bigint; max: bigint }[];
   /** Microsecond columns that the file stores in nanoseconds. */
   nanoseconds: FieldPath[];
+  /** The columns that the file does not store, and that read as null. */
+  lacking: FieldPath[];
+  /** Whether it stores a column that no field stands for. */
+  hasUnfound: boolean;
   columns: ObservedColumn[];
 }
 
@@ -58,6 +62,14 @@ function storedPath(path: FieldPath, columns: StoredColumn[]): StoredColumn[] | 
     found.push(column);
   }
   return found;
+}
+
+function storesMore(columns: StoredColumn[], fields: Field[]): boolean {
+  const found = new Map(fields.map((field) => [findStored(field, columns), field.type]));
+  return columns.some((column) => {
+    const type = found.get(column);
+    return !type || (type.kind === 'struct' && storesMore(column.children, type.fields));
+  });
 }
 
 function isMistyped(field: Field, projection: Projection): boolean {
@@ -137,6 +149,10 @@ async function readAll(
       .filter(({ column }) => NANOSECONDS.has(column.type.typeId))
       .filter(({ column }) => column.physicalType !== 'INT96')
       .map(({ path }) => path);
+    const lacking = leavesOf(schema)
+      .map(({ path }) => path)
+      .filter((path) => !storedPath(path, columns) && path.at(-1)?.missingValue === undefined);
+    const hasUnfound = storesMore(columns, schema);
     for (const path of group.paths) {
       const footer: FooterStatistics = {
         records: Number(itemsOf(counts)[places.get(path) ?? -1]),
@@ -144,6 +160,8 @@ async function readAll(
         mistyped,
         overflowing: [],
         nanoseconds,
+        lacking,
+        hasUnfound,
         columns: [],
       };
       for (const leaf of leaves) observe(footer, leaf, chunks.get(`${path}\0${leaf.name}`) ?? []);

@@ -1,8 +1,11 @@
-import { copyFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, linkSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { namedField } from '../../../src-main/engine/model/schema';
+import { servedLake } from '../../support/buckets';
 import { deltaHistory, doctorFor, range } from '../../support/damage';
+import { parquetFile } from '../../support/delta-log';
+import { testService } from '../../support/lake';
 import { FORMATS, recordingTable } from '../../support/recorded-files';
 
 const SCHEMA = [
@@ -168,4 +171,32 @@ test('a checkpoint that is queried in place skips by no contradiction', async ()
   );
   await table.checkpoint();
   expect(await doctorFor(table.path).ids({ where: 'id = 100' })).toEqual([100, 100, 100]);
+});
+
+test('in object storage, only the footer of a sound file is fetched', async () => {
+  const { env, address, local, requests } = await servedLake();
+  const sql = 'SELECT CAST(hash(range) >> 1 AS BIGINT) AS id FROM range(50000)';
+  const { add } = await parquetFile(local, 'region=eu/large.parquet', sql);
+  const stats = '{"numRecords":50000}';
+  local.commit(3, { add: { ...add, stats, partitionValues: { region: 'eu' } } });
+  const doctor = doctorFor(address.table, testService({ env }));
+  expect(await doctor.diagnose()).toMatchObject({ depth: 'footers', health: 'healthy' });
+  const fetched = requests.filter(({ key }) => key.endsWith('large.parquet'));
+  expect(fetched.reduce((total, { bytes }) => total + bytes, 0)).toBeLessThan(add.size / 100);
+});
+
+test('a table with too many footers is checked for contradictions, and says so', async () => {
+  const table = await deltaHistory();
+  const file = await table.add([1]);
+  const [add] = await table.live();
+  const adds = range(0, 2000).map((index) => {
+    linkSync(file, join(table.path, `${index}.parquet`));
+    const stats = index === 7 ? add.stats.replace('"minValues":{"id":1', '$&0') : add.stats;
+    return { add: { ...add, path: `${index}.parquet`, stats } };
+  });
+  table.commit(2, ...adds);
+  const { depth, findings, checks } = await doctorFor(table.path).diagnose();
+  expect(depth).toBe('metadata');
+  expect(findings[0]).toMatchObject({ path: '7.parquet', repairs: [{ grade: 'lossless' }] });
+  expect(checks.find(({ id }) => id === 'statistics').detail).toContain('only against themselves');
 });

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parseClause } from '../../../src-main/engine/expression/syntax/clauses';
 import { namedField } from '../../../src-main/engine/model/schema';
@@ -6,7 +6,7 @@ import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { UNATTENDED } from '../../../src-main/engine/util/task';
 import { scanWithLineage } from '../../../src-main/engine/writer/lineage';
 import { range } from '../../support/damage';
-import { FORMATS, recordingTable } from '../../support/recorded-files';
+import { FORMATS, recordingTable, spoilRowGroup } from '../../support/recorded-files';
 import { addresses, filled } from '../iceberg/damaged-tables';
 import { commitDeletes, equalityDeletes, positionDeletes } from '../iceberg/delete-files';
 import { openTable } from '../iceberg/tables';
@@ -19,22 +19,13 @@ const GROUP = 2048;
 const appendGroups = (table) =>
   table.appendQuery(`SELECT range AS id FROM range(${3 * GROUP})`, `, ROW_GROUP_SIZE ${GROUP}`);
 
-async function spoilMiddleGroup({ context }, path) {
-  const [[start]] = await context.database.withSession(UNATTENDED, (session) =>
-    session.rows('SELECT data_page_offset FROM parquet_metadata($1) WHERE row_group_id = 1', [
-      path,
-    ]),
-  );
-  writeFileSync(path, readFileSync(path).fill(0xff, Number(start), Number(start) + 40));
-}
-
 const outerIds = (...deleted) =>
   [...range(0, GROUP), ...range(2 * GROUP, 3 * GROUP)].filter((id) => !deleted.includes(id));
 
 describe.each(FORMATS)('%s', (format) => {
   test('the sound row groups of a torn file are kept', async () => {
     const table = await recordingTable(format, [ID]);
-    await spoilMiddleGroup(table, await appendGroups(table));
+    await spoilRowGroup(table.context, await appendGroups(table));
     const { repair, effect } = await table.repair('lossy', { deep: true });
     expect([repair.losses[0].rows, effect.after.rows]).toEqual([GROUP, 2 * GROUP]);
     expect(await table.ids()).toEqual(outerIds());
@@ -59,11 +50,32 @@ describe.each(FORMATS)('%s', (format) => {
     await expect(table.plan(LOSSY)).rejects.toMatchObject({ code: 'nothing-to-change' });
   });
 
-  test('nanoseconds in a microsecond column are reported', async () => {
+  test('nanoseconds in a microsecond column are reported, and written again', async () => {
     const seen = namedField('seen', { kind: 'timestamp', zoned: false, unit: 'micros' });
     const table = await recordingTable(format, [ID, seen]);
     await table.appendQuery("SELECT 1::BIGINT AS id, TIMESTAMP_NS '2024-01-01' AS seen");
-    expect(await table.damage()).toMatchObject([{ code: 'data-file-nanoseconds', repairs: [] }]);
+    expect(await table.damage()).toMatchObject([{ code: 'data-file-nanoseconds' }]);
+    const cells = await table.cells();
+    await table.repair('lossy');
+    expect(await table.cells()).toEqual(cells);
+  });
+
+  test('statistics are not recomputed for a column that the schema no longer finds', async () => {
+    const table = await recordingTable(format, [ID, namedField('score', { kind: 'long' })]);
+    await table.append([{ id: 1, score: 5 }], async (written) => {
+      const ids = format === 'iceberg' ? ', FIELD_IDS {id: 1, points: 9}' : '';
+      await table.context.database.withSession(UNATTENDED, (session) =>
+        session.run(
+          `COPY (SELECT 1::BIGINT AS id, 5::BIGINT AS points) TO $1 (FORMAT parquet${ids})`,
+          [written.location],
+        ),
+      );
+      written.size = statSync(written.location).size;
+    });
+    for (const deep of [false, true])
+      expect(await table.damage({ deep })).toMatchObject([
+        { code: 'data-file-types', repairs: [] },
+      ]);
   });
 
   test('the hint for unsigned values names a widening that works', async () => {
@@ -91,7 +103,7 @@ test('rows kept from a torn Delta file stay deleted, and keep their ids', async 
   const table = await recordingTable('delta', [ID], properties);
   const path = await appendGroups(table);
   await table.apply({ kind: 'delete', where: 'id IN (5, 3000, 5000)' });
-  await spoilMiddleGroup(table, path);
+  await spoilRowGroup(table.context, path);
   const { repair } = await table.repair('lossy', { deep: true });
   expect(repair.losses[0].rows).toBe(GROUP - 1);
   expect(await table.ids()).toEqual(outerIds(5, 5000));
@@ -117,7 +129,7 @@ test('rows kept from a torn Iceberg file stay deleted', async () => {
     ]),
     await equalityDeletes(driver, 'SELECT 5000::BIGINT AS id', { id: 1 }),
   ]);
-  await spoilMiddleGroup(table, path);
+  await spoilRowGroup(table.context, path);
   const { repair } = await table.repair('lossy', { deep: true });
   expect(repair.losses[0].rows).toBeNull();
   expect(await table.ids()).toEqual(outerIds(5, 5000));

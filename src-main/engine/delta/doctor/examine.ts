@@ -229,6 +229,7 @@ export async function examineLog(
     repairedState: snapshot,
     commitRefusal: snapshot?.definition.writeRefusal()?.message ?? null,
     lossRefusal: snapshot?.definition.removeRefusal()?.message,
+    engines: ['Spark', 'delta-rs', 'Trino', 'Lakewright'],
     wrongSize: { failing: ['delta-rs'], severity: 'damage' },
     referenced: () => survey.mentioned(),
     substitutes: async (lost, isSound) => {

@@ -196,6 +196,7 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     ...examination,
     repairedState: isListed && !fault ? repairedState : null,
     commitRefusal,
+    engines: ['Spark', 'PyIceberg', 'Trino', 'Lakewright'],
     // Readers that ask storage for the size, as PyIceberg does, get every row.
     wrongSize: { failing: ['Spark'], severity: 'advice' },
     referenced: () => Promise.resolve(history.referenced),

@@ -1,3 +1,4 @@
+import { engineNames } from '../../../contract/doctor';
 import { bytes, plural } from '../../../contract/text';
 import type { DataFile } from '../../model/data-file';
 import type { Problem } from '../../model/doctor';
@@ -29,6 +30,7 @@ export function orphanAdvice(root: string, listed: Child[], referenced: Set<stri
       evidence: [
         `No reader sees ${names.join(', ')}${orphans.length > names.length ? ' and more' : ''}.`,
       ],
+      affects: [{ engines: [...engineNames], effect: 'Ignore them.' }],
       hint: 'A job that crashed, or is still running, leaves such files. A repair leaves them alone.',
     },
   ];
@@ -59,6 +61,7 @@ export class SmallFiles {
         evidence: [
           `They average ${bytes(this.#bytes / this.#files)}, in ${plural(this.#partitions.size, 'partition')}.`,
         ],
+        affects: [{ engines: [...engineNames], effect: 'Open each file, which slows a query.' }],
         hint: 'Compacting them would make reads faster.',
       },
     ];

@@ -1,4 +1,4 @@
-import type { Check } from '../../../contract/doctor';
+import type { Check, EngineEffect } from '../../../contract/doctor';
 import type { ErrorData } from '../../../contract/errors';
 import type { Totals } from '../../../contract/tables';
 import { plural } from '../../../contract/text';
@@ -61,6 +61,16 @@ async function* batchesOf(batches: AsyncIterable<DataFile[]>) {
     if (!held) yield { files, isAll: false };
   }
   if (held) yield { files: held, isAll: true };
+}
+
+/** Leaves out the engines that do not read the table's format. */
+function amongEngines({ engines: readers }: Examination, effects: EngineEffect[] = []) {
+  return effects
+    .map(({ engines, effect }) => ({
+      engines: engines.filter((name) => readers?.includes(name) ?? true),
+      effect,
+    }))
+    .filter(({ engines }) => engines.length > 0);
 }
 
 /** Looks up the files that metadata names, and compares them with what it says of them. */
@@ -158,6 +168,9 @@ export async function examineFiles(
       : skippedCheck('orphans', TITLES.orphans, 'Not every folder or older version could be read.'),
     checkOf('small-files', TITLES['small-files'], files, []),
   ];
-  const problems = [...damage, ...(orphans ?? []), ...small.advice(root)];
+  const problems = [...damage, ...(orphans ?? []), ...small.advice(root)].map((problem) => ({
+    ...problem,
+    affects: amongEngines(examination, problem.affects),
+  }));
   return { problems, checks, obstacles: obstacles.errors, totals, depth };
 }

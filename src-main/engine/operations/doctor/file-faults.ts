@@ -57,6 +57,35 @@ export function isDoubtful(file: DataFile, footer: FooterStatistics | null): boo
   );
 }
 
+/**
+ * A column that had values, and reads as null, in a file with a column that the schema does not
+ * find. Its statistics are then the last evidence of those values, and must not be recomputed.
+ */
+export function unfoundFault(file: DataFile, footer?: FooterStatistics | null): FileFault | null {
+  const hadValues = (path: FieldPath) =>
+    path[0] !== undefined &&
+    file.constant(path[0]) === undefined &&
+    file.statisticsRange(path).min !== undefined;
+  const evidence = (footer?.hasUnfound ? footer.lacking : [])
+    .filter(hadValues)
+    .map(
+      (path) =>
+        `Statistics say that ${pathName(path)} has values, and no column of the file is found for it.`,
+    );
+  if (evidence.length === 0) return null;
+  evidence.push('The file has a column that the schema lacks, which may hold them.');
+  const hint =
+    'Undo the change to the schema or its name mapping, or name a backup folder that has the file.';
+  return {
+    code: 'data-file-types',
+    location: file.location,
+    evidence,
+    file,
+    isReadElsewhere: true,
+    hint,
+  };
+}
+
 export function nanosecondsFault(file: DataFile, footer?: FooterStatistics | null): FileFault[] {
   const evidence = (footer?.nanoseconds ?? []).map(
     (path) => `${pathName(path)} is stored in nanoseconds, and the schema says microseconds.`,

@@ -18,6 +18,7 @@ import {
   requiredFault,
   sentencesOf,
   storageFault,
+  unfoundFault,
   type FileFault,
 } from './file-faults';
 import { FileReader, readLocal, type Reading } from './file-reader';
@@ -116,7 +117,8 @@ export class FileInspector {
     if (!reading || 'fault' in reading.decoded) return false;
     const { decoded } = reading;
     if (decoded.rows !== (file.records ?? decoded.rows)) return false;
-    if ('mismatch' in decoded) return code !== 'data-file-types';
+    if ('mismatch' in decoded || unfoundFault(file, reading.footer))
+      return code !== 'data-file-types';
     const isSameSize = correction !== undefined && correction.size === undefined;
     const observed = { records: decoded.rows, columns: decoded.columns };
     // A copy of the very same file would mend nothing.
@@ -130,6 +132,8 @@ export class FileInspector {
 
   /** Undefined if the rows are to be read. */
   #unreadFaults(file: DataFile, footer: FooterStatistics | null | undefined) {
+    const unfound = unfoundFault(file, footer);
+    if (unfound) return [unfound];
     const statistics = contradictionsOf(file, this.#leaves);
     const isInDoubt = statistics.length > 0 || (footer !== undefined && isDoubtful(file, footer));
     if (isInDoubt && this.#doubtedBytes < MOST_DOUBTED_BYTES) {
@@ -147,6 +151,8 @@ export class FileInspector {
 
   async #readFaults(file: DataFile, size: number, { decoded, footer }: Reading) {
     if (!('columns' in decoded)) return [];
+    const unfound = unfoundFault(file, footer);
+    if (unfound) return [unfound];
     const contents = { records: decoded.rows, columns: decoded.columns };
     let wrong = compareStatistics(file, contents, footer);
     if (wrong.length > 0 && file.deletes.some(({ kind }) => kind === 'positions'))

@@ -1,4 +1,4 @@
-import type { EngineEffect, FindingCode } from '../../../contract/doctor';
+import { engineNames, type EngineEffect, type FindingCode } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
 import type { DataFile } from '../../model/data-file';
 import type { Fix, Problem } from '../../model/doctor';
@@ -24,23 +24,18 @@ const TITLES: Partial<Record<FindingCode, string>> = {
 };
 
 const ALL_FAIL: EngineEffect = {
-  engines: ['Spark', 'delta-rs', 'PyIceberg', 'Trino', 'Lakewright'],
+  engines: [...engineNames],
   effect: 'Fail on any query that needs the file.',
 };
 
-function someFail(what: string): EngineEffect[] {
-  return [
-    { engines: ['Lakewright'], effect: `Fail on any query that needs ${what}.` },
-    {
-      engines: ['Spark', 'delta-rs', 'PyIceberg', 'Trino'],
-      effect: 'May fail, or read other values.',
-    },
-  ];
-}
-
 const EFFECTS: Partial<Record<FindingCode, EngineEffect[]>> = {
-  'data-file-malformed': someFail('the file'),
-  'data-file-types': someFail('those values'),
+  'data-file-malformed': [
+    { engines: ['Lakewright'], effect: 'Fail on any query that needs the file.' },
+    { engines: ['Spark', 'delta-rs', 'PyIceberg', 'Trino'], effect: 'May fail on it too.' },
+  ],
+  'data-file-types': [
+    { engines: [...engineNames], effect: 'May fail on those values, or misread them.' },
+  ],
 };
 
 const WHOLE_FILE =

@@ -9,6 +9,7 @@ import { relativeTo } from '../../storage/locations';
 import { groupBy, groupsByKey } from '../../util/collections';
 import type { CommitFix, FileCheckInput } from './commit-fix';
 import { sentencesOf, type FileFault } from './file-faults';
+import { rewriteOf } from './rewriting';
 
 /** More files with one kind of fault share a finding, which names this many of them. */
 const MOST_NAMED = 5;
@@ -120,6 +121,20 @@ function correcting(input: FileCheckInput, faults: FileFault[]): CommitFix | nul
   };
 }
 
+/** Null unless every file can be written again, with a known number of rows. */
+function inMicroseconds(input: FileCheckInput, faults: FileFault[]): CommitFix | null {
+  const salvaged = faults.flatMap(({ file }) => {
+    const [rows, write] = [liveRows(file), rewriteOf(input, file)];
+    return rows === null || typeof write === 'string' ? [] : [{ from: file, rows, write }];
+  });
+  if (salvaged.length < faults.length || input.examination.lossRefusal !== undefined) return null;
+  return {
+    grade: 'lossy',
+    summary: 'Write every row again in microseconds, and give up any finer digits.',
+    commit: { added: [], removed: salvaged.map(({ from }) => from), corrected: [], salvaged },
+  };
+}
+
 function causesOf(fault: FileFault): string[] {
   const { code, file, correction, statistics, evidence } = fault;
   if (!statistics) return evidence;
@@ -151,8 +166,7 @@ function sharedEvidence(root: string, faults: FileFault[]): string[] {
 
 function hintOf({ examination }: FileCheckInput, { code, hint, doubt, isUnmeasured }: FileFault) {
   if (isUnmeasured) return 'There is too much to read unasked. A deep repair measures these files.';
-  if (code === 'data-file-nanoseconds')
-    return 'Write those rows again in microseconds, or revert the commit that added them.';
+  if (code === 'data-file-nanoseconds') return 'Have the job that wrote it write microseconds.';
   const backup = 'If a backup has the file as it was recorded, name its folder.';
   return hint ?? examination.commitRefusal ?? (doubt === 'is-another-file' ? backup : undefined);
 }
@@ -167,6 +181,7 @@ function problemOf(
   const { code, location, evidence, file } = first;
   const [one = code, many = code] = TITLES[code] ?? [];
   const isAlone = faults.length === 1;
+  const mend = code === 'data-file-nanoseconds' ? inMicroseconds : correcting;
   const { version } = repairedState;
   const from = isAlone ? examination.addedIn?.(file) : undefined;
   const hint = recovery ? undefined : hintOf(input, first);
@@ -181,7 +196,7 @@ function problemOf(
     versions: version === null ? null : { from: from ?? version, to: version },
     rows: faults.map(rowsOf).reduce(sum, 0),
     affects: effectsOf(input, faults),
-    fix: recovery ?? (examination.commitRefusal === null ? correcting(input, faults) : null),
+    fix: recovery ?? (examination.commitRefusal === null ? mend(input, faults) : null),
     ...(hint !== undefined && { hint }),
   };
 }

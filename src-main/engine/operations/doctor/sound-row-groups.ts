@@ -1,11 +1,9 @@
-import { hasCode, LakewrightError } from '../../../contract/errors';
+import { hasCode } from '../../../contract/errors';
 import { count, plural } from '../../../contract/text';
 import type { Session } from '../../duckdb/session';
-import { unionAll } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
 import { lossOf } from '../../model/findings';
 import type { Schema } from '../../model/schema';
-import type { WriteTarget } from '../../model/writing';
 import { isCorrupt, isQueryFailure, reasonOf } from '../../scan/corruption';
 import { fileRelation } from '../../scan/file-relation';
 import type { FilePart } from '../../scan/row-groups';
@@ -13,9 +11,8 @@ import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import { inBatch } from '../../storage/storage';
 import { sumOf } from '../../util/collections';
-import { asStored } from '../../writer/parquet-files';
-import { withWriter } from '../../writer/writer';
 import type { CommitFix, FileCheckInput } from './commit-fix';
+import { rewriteOf } from './rewriting';
 
 interface RowGroups {
   total: number;
@@ -73,13 +70,6 @@ async function sortRowGroups(
   return groups;
 }
 
-function targetOf({ repairedState }: FileCheckInput): WriteTarget {
-  const layout = repairedState.layout?.();
-  if (!layout) throw new LakewrightError('unsupported', 'The table cannot take new data files.');
-  layout.fields.forEach(asStored);
-  return { schema: repairedState.schema, layout };
-}
-
 /**
  * A fix that writes the live rows of a torn file's sound row groups to new files. Null if it has
  * none. A string says why they cannot be kept, in which case the file must not be given up.
@@ -102,10 +92,10 @@ export async function keepingSoundRowGroups(
     if (sound.length === 0) return null;
     const whole = `${count(total - spoilt)} of its ${count(total)} row groups are sound, so no repair gives it up.`;
     if (isInDoubt || spoilt === 0) return `${whole} Another engine may read more of it.`;
+    const write = rewriteOf(input, file, sound);
+    if (typeof write === 'string') return `${whole} They cannot be copied: ${write}`;
     let rows = 0;
-    let target: WriteTarget;
     try {
-      target = targetOf(input);
       for (const part of sound)
         rows += await session.count(
           `FROM (${(await scan(session, storage, [file], schema, part)).sql})`,
@@ -115,16 +105,6 @@ export async function keepingSoundRowGroups(
       return `${whole} They cannot be copied: ${error.message}`;
     }
     const lost = await lostRows(file, sound, records);
-    const write = async (applying: typeof task) => {
-      const { add } = await withWriter(context, target, applying, (writer) =>
-        inBatch(storage, async () => {
-          const parts: string[] = [];
-          for (const part of sound) parts.push(`FROM (${await writer.scan([file], schema, part)})`);
-          await writer.put(unionAll(parts), { hasLineage: true, origin: file });
-        }),
-      );
-      return add;
-    };
     return {
       grade: 'lossy' as const,
       summary: `Keep the ${plural(rows, 'row')} of its sound row groups, and give up ${lost === null ? 'the rows' : plural(lost, 'row')} in ${count(spoilt)} of ${count(total)}.`,
