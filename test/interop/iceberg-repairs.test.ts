@@ -1,7 +1,7 @@
 import { cpSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cut, doctorFor } from '../engine/iceberg/damaged-tables';
+import { cut, doctorFor, editAvro, editMetadata } from '../engine/iceberg/damaged-tables';
 import { tempFolder } from '../support/lake';
 import { python, sorted, spark } from './harness';
 import { sharedLake } from './iceberg-lake';
@@ -117,10 +117,74 @@ with table.transaction() as change:
   const table = doctorOf(name);
   const { metadata, list, manifests } = await table.layout();
   rmSync(metadata);
-  await table.repairFindings(['metadata-missing inferred']);
+  // Its second snapshot, or both, could be of a job that crashed.
+  const [{ choice }] = await table.damage();
+  expect(choice.histories.map((history) => history.rows)).toEqual([9, 8, 9]);
+  await table.repairFindings(['metadata-missing inferred'], { choose: [choice.histories[0].name] });
   rmSync(list);
   await table.repairFindings(['manifest-list-missing inferred']);
   rmSync(manifests[0]);
   await table.repairFindings(['manifest-missing inferred']);
   await lake.expectAllToRead(name, rows);
+});
+
+test("PyIceberg's overwrite is not cut in half by the loss of its file and last list", async () => {
+  const name = 'halved';
+  await spark.sql(`CREATE TABLE ${lake.sparkName(name)} (id BIGINT) USING iceberg`);
+  await lake.pyiceberg(
+    name,
+    `import pyarrow as pa
+table.append(pa.table({"id": [1, 2, 3]}))
+table.overwrite(pa.table({"id": [7, 8]}))`,
+  );
+  const table = doctorOf(name);
+  const { metadata, list } = await table.layout();
+  for (const path of [metadata, list]) rmSync(path);
+  await table.repairFindings(['metadata-missing inferred']);
+  await lake.expectAllToRead(name, [{ id: 7 }, { id: 8 }]);
+});
+
+const inJson = (change) => (layout) => editMetadata(layout.metadata, change);
+const inList = (change) => (layout) => editAvro(layout.list, ([row]) => change(row));
+
+test.each([
+  ['counter-low lossless', inJson((json) => (json['last-sequence-number'] = 1))],
+  ['times-out-of-order inferred', inJson((json) => (json['snapshot-log'][1]['timestamp-ms'] = 9))],
+  ['ref-invalid inferred', inJson((json) => (json.refs.old = { type: 'tag', 'snapshot-id': 1 }))],
+  ['schema-invalid inferred', inJson((json) => (json.schemas[0].fields[0].id = 2))],
+  ['spec-invalid inferred', inJson((json) => (json['partition-specs'][0].fields[0].name = 'id'))],
+  [
+    'name-mapping-invalid inferred',
+    inJson(
+      (json) =>
+        (json.properties['schema.name-mapping.default'] =
+          '[{"field-id":1,"names":["a"]},{"field-id":2,"names":["a"]}]'),
+    ),
+  ],
+  ['summary-wrong lossless', inJson((json) => (json.snapshots[1].summary['total-records'] = 'x'))],
+  ['manifest-misrecorded lossless', inList((row) => (row.added_files_count = 0))],
+  [
+    'partition-summary-wrong lossless',
+    inList((row) => (row.partitions[0].upper_bound = Buffer.from('a'))),
+  ],
+])('Spark fails or misses rows until the repair: %s', async (finding, harm) => {
+  const name = finding.split(' ')[0].replaceAll('-', '_');
+  const t = lake.sparkName(name);
+  await spark.sql(
+    `CREATE TABLE ${t} (id BIGINT, region STRING) USING iceberg PARTITIONED BY (region)`,
+  );
+  // Spark keeps what it has read of a table, so another engine writes this one.
+  await lake.pyiceberg(
+    name,
+    `import pyarrow as pa
+for id in (1, 2): table.append(pa.table({"id": [id], "region": ["eu"]}))`,
+  );
+  const table = doctorOf(name);
+  await harm(await table.layout());
+  const rows = [1, 2].map((id) => ({ id, region: 'eu' }));
+  const read = (clause) => lake.sparkRows(name, clause).catch(() => 'failed');
+  expect([await read(''), await read("WHERE region = 'eu'")]).not.toEqual([rows, rows]);
+  await table.repairFindings([finding]);
+  await lake.expectAllToRead(name, rows);
+  expect(await read("WHERE region = 'eu'")).toEqual(rows);
 });

@@ -1,8 +1,10 @@
+import Database from 'libsql';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parseVerbatim, stringifyJson } from '../../../src-main/engine/codecs/json';
 import { readContainer, writeContainer } from '../../../src-main/engine/iceberg/avro/container';
+import { codecFor } from '../../../src-main/engine/iceberg/manifests/layout';
 import { tableAt, tempFolder } from '../../support/lake';
 import { createTable, openTable, orders } from './tables';
 
@@ -28,8 +30,29 @@ export function editMetadata(path, change) {
 
 /** Moves a table to format version 3. */
 export async function upgrade(table) {
-  const { metadata } = await table.layout();
-  editMetadata(metadata, (json) => Object.assign(json, { 'format-version': 3, 'next-row-id': 0 }));
+  const { state } = await (await openTable(table.address)).snapshot();
+  editMetadata(state.metadata.file, (json) =>
+    Object.assign(json, { 'format-version': 3, 'next-row-id': 0 }),
+  );
+}
+
+export function setPointer(catalog, current, previous) {
+  const database = new Database(catalog);
+  database
+    .prepare('UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ?')
+    .run([current, previous]);
+  database.close();
+}
+
+/** Lets `change` edit the records of an Avro file in place, and gives its new length. */
+export async function editAvro(path, change) {
+  const { schema, properties, blocks } = await readContainer(readFileSync(path));
+  const codec = codecFor(schema);
+  const records = codec.outlines(blocks, (_, position) => codec.whole(position));
+  change(records);
+  const bytes = codec.write(records, Object.fromEntries(properties));
+  writeFileSync(path, bytes);
+  return bytes.length;
 }
 
 /** Doctor and repair for a table, through the service. */

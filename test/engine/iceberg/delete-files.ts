@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { RoaringBitmap32, roaringLibraryInitialize } from 'roaring-wasm';
 import { jsonNumber } from '../../../src-main/engine/codecs/json';
+import { joinPuffin } from '../../../src-main/engine/iceberg/doctor/puffin';
 import { codecFor } from '../../../src-main/engine/iceberg/manifests/layout';
 import {
   entrySchema,
@@ -42,7 +43,8 @@ export async function equalityDeletes(table, select, ids) {
   return { content: 2, equality_ids: Object.values(ids), ...(await parquet(table, select, ids)) };
 }
 
-export async function deletionVector(table, file, positions) {
+/** A `bare` one has no Puffin footer. */
+export async function deletionVector(table, file, positions, { bare = false } = {}) {
   await roaringLibraryInitialize();
   const bitmap = new RoaringBitmap32(positions);
   const start = Buffer.from('d1d33964' + '0100000000000000' + '00000000', 'hex');
@@ -51,13 +53,17 @@ export async function deletionVector(table, file, positions) {
   const bigEndian = (number) => Buffer.from(number.toString(16).padStart(8, '0'), 'hex');
   const blob = Buffer.concat([bigEndian(vector.length), vector, bigEndian(crc32(vector))]);
   const path = join(table.location, 'data', `${randomUUID()}.puffin`);
-  writeFileSync(path, Buffer.concat([Buffer.from('PFA1'), blob]));
+  const magic = Buffer.from('PFA1');
+  const properties = { 'referenced-data-file': file.location, cardinality: `${positions.length}` };
+  const blobs = [{ type: 'deletion-vector-v1', offset: 4, length: blob.length, properties }];
+  const body = Buffer.concat([magic, blob]);
+  writeFileSync(path, bare ? body : joinPuffin(Buffer.concat([body, magic]), { blobs }));
   return {
     content: 1,
     file_path: path,
     file_format: 'PUFFIN',
     record_count: positions.length,
-    file_size_in_bytes: 4 + blob.length,
+    file_size_in_bytes: statSync(path).size,
     referenced_data_file: file.location,
     content_offset: 4,
     content_size_in_bytes: blob.length,
@@ -107,6 +113,8 @@ export async function commitDeletes(table, files, { sequenceNumber, specId = 0 }
     added_snapshot_id: author.snapshotId,
     added_files_count: files.length,
     existing_files_count: 0,
+    added_rows_count: files.reduce((rows, file) => rows + file.record_count, 0),
+    min_sequence_number: sequenceNumber ?? next,
     partitions: null,
   };
   const { summary } = state.metadata.current;

@@ -80,7 +80,7 @@ test('a damaged or missing delete file is named, and its rows do not return', as
   const positions = await inEu(positionDeletes(table, [[second, 0]]));
   await commitDeletes(table, [vector, positions]);
   const sound = readFileSync(vector.file_path);
-  writeFileSync(vector.file_path, sound.with(-6, 9));
+  writeFileSync(vector.file_path, sound.with(vector.content_size_in_bytes - 2, 9));
   await expect(table.ids()).rejects.toMatchObject(refusedWith('broken-table', vector.file_path));
   writeFileSync(vector.file_path, sound);
   rmSync(positions.file_path);

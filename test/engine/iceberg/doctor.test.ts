@@ -1,4 +1,3 @@
-import Database from 'libsql';
 import {
   cpSync,
   readdirSync,
@@ -16,7 +15,15 @@ import { encodeManifestList } from '../../../src-main/engine/iceberg/manifests/w
 import { onlySubset } from '../../../src-main/engine/util/subset';
 import { fingerprint, tempFolder } from '../../support/lake';
 import { writeDataFiles } from '../../support/write';
-import { addresses, cut, cutAfterHeader, filled, doctorFor, range } from './damaged-tables';
+import {
+  addresses,
+  cut,
+  cutAfterHeader,
+  filled,
+  doctorFor,
+  range,
+  setPointer,
+} from './damaged-tables';
 import { commitDeletes, equalityDeletes, positionDeletes } from './delete-files';
 import { committed, openTable, orders, task } from './tables';
 
@@ -29,14 +36,6 @@ const contents = (folder) =>
 
 function editJson(path, change) {
   writeFileSync(path, change(readFileSync(path, 'utf8')));
-}
-
-function setPointer(catalog, current, previous) {
-  const database = new Database(catalog);
-  database
-    .prepare('UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ?')
-    .run([current, previous]);
-  database.close();
 }
 
 /** Data files that a job wrote and never committed. */
@@ -56,7 +55,7 @@ describe.each(['hadoop', 'sqlite'])('in a %s catalog', (kind) => {
         'metadata-invalid',
         ({ metadata }) =>
           editJson(metadata, (text) =>
-            text.replace('"current-schema-id":0', '"current-schema-id":7'),
+            text.replace(/"manifest-list":(?!.*"manifest-list")/, '"mislaid":'),
           ),
       ],
       ['manifest-list-missing', ({ list }) => rmSync(list)],
@@ -94,8 +93,12 @@ describe.each(['hadoop', 'sqlite'])('in a %s catalog', (kind) => {
     await table.applied({ kind: 'undo-repair' });
     expect(await table.damage()).toHaveLength(2);
     rmSync(manifests[0]);
-    await table.repairFindings(['manifest-list-missing lossy', 'data-file-missing lossy']);
-    expect(await table.ids()).toEqual(range(9, 3));
+    await table.repairFindings([
+      'manifest-list-missing inferred',
+      'manifest-missing inferred',
+      'data-file-missing lossy',
+    ]);
+    expect(await table.ids()).toEqual(range(12, 3));
   });
 
   test('a dropped partition column comes back under its id', async () => {
@@ -171,12 +174,12 @@ describe('a lost metadata file', () => {
     );
   });
 
-  test('counts the rows that it adopts, and is lossy if their list is gone too', async () => {
-    const { table, metadata, list } = await filled();
+  test('counts the rows that it adopts, and those that it cannot', async () => {
+    const { table, metadata, list, manifests } = await filled();
     rmSync(metadata);
     const { repair } = await table.plan({ kind: 'repair', accept: 'inferred' });
     expect(repair.adopted).toMatchObject([{ rows: 3 }]);
-    rmSync(list);
+    for (const path of [list, manifests[0]]) rmSync(path);
     const plan = await table.repairFindings(['metadata-missing lossy']);
     expect(plan.repair.losses).toMatchObject([{ rows: 3 }]);
     expect(await table.ids()).toEqual(range(9));

@@ -8,6 +8,7 @@ import { UNATTENDED, type Task } from '../../util/task';
 import type { TablePointer } from '../catalogs';
 import { IcebergWinningCommits } from '../conflicts/winning-commits';
 import { History } from '../history/history';
+import { requireSoundBase } from '../invariants';
 import { requireAllowed } from '../refusals';
 import type { IcebergSnapshot } from '../snapshot';
 import { stateOf, type TableState } from '../state';
@@ -24,6 +25,7 @@ export class Committer {
     private readonly proposal: PendingUpdate,
     private readonly operation: OperationName,
   ) {
+    requireSoundBase(base.state.metadata, operation !== 'append' && operation !== 'delete');
     this.readWriteSet = readWriteSet({
       reads: { kind: 'pinned' },
       ...fileMoves(proposal.files),
@@ -79,7 +81,7 @@ export class Committer {
     const { state } = attempt;
     try {
       const prepared = await this.proposal.prepare(attempt);
-      const request = buildCommit(state, prepared.updates, this.proposal.refs);
+      const request = buildCommit(state, prepared.updates, { refs: this.proposal.refs });
       return await publishCommit(this.pointer, state, request, prepared);
     } catch (error) {
       await attempt.discard();

@@ -1,14 +1,11 @@
-import { readFile, rm } from 'node:fs/promises';
 import { copyName, originOf } from '../../model/copies';
 import type { DataFile, PositionDeletes } from '../../model/data-file';
 import { baseName, isInside, join } from '../../storage/locations';
 import { inBatch, type Content as Bytes } from '../../storage/storage';
 import type { Task } from '../../util/task';
-import { compressionSql } from '../../writer/parquet-files';
-import { joinPuffin, PUFFIN_MAGIC, REFERENCED_FILE } from '../doctor/puffin';
-import { parquetSettings } from '../files/properties';
+import { encodePositionFile, encodeVectorFile } from '../files/new-deletes';
 import type { ManifestEntry } from '../manifests/entry';
-import { Content, FILE_PATH_FIELD, POSITION_FIELD, Status } from '../manifests/layout';
+import { Status } from '../manifests/layout';
 import { restated, type NewEntry } from '../manifests/write';
 import type { TableState } from '../state';
 
@@ -24,8 +21,6 @@ export interface ReturningFile {
 }
 
 const FILES_AT_ONCE = 8;
-/** The id by which a deletion vector names the position of a row. */
-const ROW_POSITION_FIELD = 2147483645;
 
 const asAdded = (entry: NewEntry, file: Partial<NewEntry['file']>): NewEntry => ({
   ...entry,
@@ -103,42 +98,10 @@ export class Copier {
     const positions = Array.from(await rows.positions());
     // The delete file's bounds covered this data file, but none of its rows named it.
     if (positions.length === 0) return [];
-    const bytes = await this.#encode(target, positions);
-    const bounds = [{ key: FILE_PATH_FIELD, value: Buffer.from(target) }];
-    const file = {
-      content: Content.positionDeletes,
-      file_path: await this.#store(source.file.file_path, originOf(source.key), bytes),
-      file_format: 'PARQUET',
-      partition: {},
-      record_count: positions.length,
-      file_size_in_bytes: bytes.length,
-      referenced_data_file: target,
-      lower_bounds: bounds,
-      upper_bounds: bounds,
-    };
+    const { bytes, fields } = await encodePositionFile(this.state, target, positions, this.task);
+    const path = await this.#store(source.file.file_path, originOf(source.key), bytes);
+    const file = { ...fields, file_path: path };
     return [asAdded({ ...restated(this.state, source), specId, partition, file }, {})];
-  }
-
-  async #encode(target: string, positions: number[]): Promise<Uint8Array> {
-    const { database } = this.state.services;
-    const compression = compressionSql(parquetSettings(this.state.metadata, 'delete'));
-    const scratch = await database.scratchPath();
-    try {
-      await database.withSession(this.task, async (session) => {
-        const rows = await session.temporaryTable(
-          'pos BIGINT',
-          positions.map((position) => [BigInt(position)]),
-        );
-        await session.run(
-          `COPY (SELECT $2::VARCHAR AS file_path, pos FROM ${rows} ORDER BY pos)
-           TO $1 (FORMAT parquet, ${compression}, FIELD_IDS {file_path: ${FILE_PATH_FIELD}, pos: ${POSITION_FIELD}})`,
-          [scratch, target],
-        );
-      });
-      return await readFile(scratch);
-    } finally {
-      await rm(scratch, { force: true });
-    }
   }
 
   async #vector(source: ManifestEntry, target: string): Promise<NewEntry[]> {
@@ -146,28 +109,9 @@ export class Copier {
     const { file } = source;
     const range = { offset: file.content_offset ?? 0, length: file.content_size_in_bytes ?? 0 };
     const blob = await services.storage.read(locations.resolve(file.file_path), range);
-    const offset = PUFFIN_MAGIC.length;
-    const bytes = joinPuffin(Buffer.concat([PUFFIN_MAGIC, blob, PUFFIN_MAGIC]), {
-      blobs: [
-        {
-          type: 'deletion-vector-v1',
-          fields: [ROW_POSITION_FIELD],
-          'snapshot-id': -1,
-          'sequence-number': -1,
-          offset,
-          length: blob.length,
-          properties: { [REFERENCED_FILE]: target, cardinality: String(file.record_count) },
-        },
-      ],
-    });
-    return [
-      asAdded(restated(this.state, source), {
-        file_path: await this.#store(file.file_path, originOf(source.key), bytes),
-        file_size_in_bytes: bytes.length,
-        content_offset: offset,
-        referenced_data_file: target,
-      }),
-    ];
+    const { bytes, fields } = encodeVectorFile(target, blob, file.record_count);
+    const path = await this.#store(file.file_path, originOf(source.key), bytes);
+    return [asAdded(restated(this.state, source), { ...fields, file_path: path })];
   }
 
   /** Writes a copy beside the original, or in the data folder if that lies outside the table. */

@@ -3,6 +3,7 @@ import { jsonNumber, type JsonObject } from '../../codecs/json';
 import { join } from '../../storage/locations';
 import { UNATTENDED } from '../../util/task';
 import { longAt } from '../catalogs/metadata/fields';
+import { requireSoundRows } from '../invariants';
 import { completed, type ManifestEntry } from '../manifests/entry';
 import { liveFileCount, Status, type ManifestFile } from '../manifests/layout';
 import { assignRowIds, carried } from '../manifests/row-ids';
@@ -178,6 +179,7 @@ export async function writeSnapshot(
   refuse(whyNoSnapshots(state.metadata));
   const record = headOf(state.metadata, branch);
   const parent = record && { record, manifests: await manifestsOf(state, record) };
+  requireSoundRows(state.metadata, parent?.manifests ?? []);
   const { id, snapshot } = await new SnapshotProducer(attempt, parent, {
     ...edit,
     ...(remove.size > 0 && { fateOf: ({ key }) => (remove.has(key) ? 'deleted' : undefined) }),

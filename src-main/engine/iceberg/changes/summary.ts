@@ -71,7 +71,7 @@ export function exactTotals(files: ContentFile[]): Record<string, string> {
 
 /** Totals come from the new snapshot's `manifests` where possible, since the parent's drift. */
 export function snapshotSummary(
-  parent: SnapshotRecord | null,
+  parent: Pick<SnapshotRecord, 'summary'> | null,
   { added, removed }: { added: NewEntry[]; removed: NewEntry[] },
   manifests: ManifestFile[],
   { writer, planId }: CommitOptions = {},

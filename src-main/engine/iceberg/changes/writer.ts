@@ -9,7 +9,9 @@ import {
   type TablePointer,
   type Update,
 } from '../catalogs';
+import { MetadataDraft, StaleUpdate } from '../catalogs/metadata/draft';
 import { nextMetadata } from '../catalogs/metadata/next';
+import { requireSoundBase, requireSoundResult } from '../invariants';
 import { stateOf, type TableState } from '../state';
 import type { Prepared } from './attempt';
 
@@ -22,22 +24,42 @@ import type { Prepared } from './attempt';
 const UNKNOWN_HINT =
   "Look for the change in the table's history before making it again. None of its files has been deleted.";
 
+/** The metadata as the updates leave it. Null if they are stale, which the catalog will say. */
+function drafted(base: TableState, updates: Update[]): JsonObject | null {
+  const draft = new MetadataDraft(base.metadata.json);
+  try {
+    draft.apply(updates);
+  } catch (error) {
+    if (error instanceof StaleUpdate) return null;
+    throw error;
+  }
+  return draft.metadata;
+}
+
 /**
  * Every commit passes through here, with the state that it goes on top of. Nothing is written.
+ * It is refused if the base or the result breaks an invariant.
  * `refs` are those that were read, and must not move.
  */
 export function buildCommit(
   base: TableState,
   updates: Update[],
-  refs: string[] = [],
+  { refs = [], isRepair = false }: { refs?: string[]; isRepair?: boolean } = {},
 ): CommitRequest {
+  if (!isRepair) requireSoundBase(base.metadata, true);
+  const next = drafted(base, updates);
+  if (next) requireSoundResult(base.metadata, next, isRepair);
   return { requirements: requirementsFor(base.metadata.json, updates, refs), updates };
 }
 
 /** The content of the next metadata file, for a caller that puts that file in place itself. */
-export function metadataAfter(base: TableState, updates: Update[]): JsonObject {
+export function metadataAfter(
+  base: TableState,
+  updates: Update[],
+  options?: { isRepair: boolean },
+): JsonObject {
   const { metadata, locations, services } = base;
-  const request = buildCommit(base, updates);
+  const request = buildCommit(base, updates, options);
   const next = nextMetadata(
     metadata.json,
     locations.record(metadata.file),

@@ -5,6 +5,7 @@ import type { Problem } from '../../model/doctor';
 import { baseName } from '../../storage/locations';
 import { groupBy } from '../../util/collections';
 import type { IcebergDataFile } from '../files/data-file';
+import { effect, EVERY } from '../invariants/invariant';
 import type { TableState } from '../state';
 import { damage } from './problems';
 
@@ -29,6 +30,7 @@ export function findDuplicates(
       code: 'file-listed-twice',
       title: `A data file is listed ${group.length === 2 ? 'twice' : `${group.length} times`}`,
       location: kept.location,
+      affects: effect(EVERY, 'Read its rows once for each entry.'),
       evidence: [
         ...group.map(
           ({ entry }) =>

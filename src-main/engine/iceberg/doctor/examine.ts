@@ -1,64 +1,36 @@
 import { Readable } from 'node:stream';
 import { worstGrade, type Check } from '../../../contract/doctor';
 import { plural } from '../../../contract/text';
-import { neededFiles } from '../../model/data-file';
-import type { Examination, Problem } from '../../model/doctor';
+import type { Examination, Fix, Problem } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { lostOldFiles } from '../../scan/old-files';
 import type { TablePointer } from '../catalogs';
 import { IcebergDataFile } from '../files/data-file';
-import { fileLayout } from '../files/new-files';
-import { authorOf } from '../manifests/row-ids';
-import { withCounts } from '../manifests/snapshot-manifests';
-import { encodeManifestList } from '../manifests/write';
-import { MAIN } from '../metadata/table-metadata';
+import { layoutOf } from '../files/new-files';
+import { effect, EVERY } from '../invariants/invariant';
 import { newestSound } from '../reading';
 import { refusalsOf } from '../refusals';
-import { IcebergSnapshot } from '../snapshot';
 import { TableState } from '../state';
 import { Compactions } from './compactions';
-import { findDuplicates } from './duplicates';
+import { checkEntries, NO_ENTRIES } from './entry-check';
 import { checkHistory, HISTORY_CHECK } from './history-check';
 import { ManifestCheck, skippedManifestChecks } from './manifest-check';
-import type { RepairedHead } from './manifest-fixes';
 import { checkMetadata } from './metadata-check';
 import { damage } from './problems';
 import { checkPlace } from './relocate/place-check';
 import { damageOf, type RepairOverlay } from './repair-overlay';
-import { checkSpecSources } from './spec-sources';
+import { checkRows } from './row-check';
+import { checkEarlierSpecs } from './spec-sources';
 import { stageRepair } from './stage';
 
 const ENTRY_CHECK = [
   'manifest-entries',
-  'Each data file is listed once, with valid entries',
+  'The list, the summary and the entries agree, and deletes reach their data files',
 ] as const;
 const SPEC_CHECK = [
   'partition-specs',
   'The partitioning and sort order use columns that exist',
 ] as const;
-
-async function liveFiles(
-  overlay: RepairOverlay,
-  state: TableState,
-  head: RepairedHead,
-): Promise<IcebergDataFile[]> {
-  let { record } = head;
-  if (head.isReduced) {
-    const list = `${state.locations.folder('metadata')}/presumed-list.avro`;
-    overlay.put(
-      list,
-      encodeManifestList(
-        await withCounts(state, head.manifests, record.id),
-        authorOf(state, record),
-      ),
-    );
-    record = { ...record, manifests: state.locations.record(list), summary: {} };
-  }
-  const batches: IcebergDataFile[][] = [];
-  const snapshot = await IcebergSnapshot.load(state, { record, branch: MAIN });
-  for await (const batch of snapshot.files(overlay.examineOptions.task)) batches.push(batch);
-  return batches.flat();
-}
 
 function whyNoCommit(state: TableState): string | null {
   const { metadata } = state;
@@ -71,18 +43,22 @@ function whyNoCommit(state: TableState): string | null {
     : null;
 }
 
-/** A fix without steps is part of the repair's one commit, which needs every essential fix. */
-function settleCommitted(problems: Problem[], refusal: string | null): void {
+/**
+ * A fix without steps is staged with all the others, and so needs every essential fix. `inFile`
+ * change only the metadata file, which can be rewritten where no commit can be made.
+ */
+function settleCommitted(problems: Problem[], refusal: string | null, inFile: Set<Fix>): void {
+  const withdraw = (reason: string, applies: (fix: Fix) => boolean) => {
+    for (const problem of problems)
+      if (problem.fix && !problem.fix.steps && applies(problem.fix))
+        Object.assign(problem, { fix: null, hint: `It takes a commit to mend this. ${reason}` });
+  };
+  if (refusal !== null) withdraw(refusal, (fix) => !inFile.has(fix));
   const essential = problems.filter((problem) => problem.essential);
-  const committed = problems.filter(({ fix }) => fix && !fix.steps);
+  if (!essential.every(({ fix }) => fix))
+    withdraw('Other damage must be mended first.', () => true);
   const grade = worstGrade(essential.flatMap(({ fix }) => fix?.grade ?? []));
-  const reason =
-    refusal ?? (essential.every(({ fix }) => fix) ? null : 'Other damage must be mended first.');
-  for (const problem of committed) {
-    if (reason !== null)
-      Object.assign(problem, { fix: null, hint: `It takes a commit to mend this. ${reason}` });
-    else if (problem.fix) problem.fix.grade = worstGrade([problem.fix.grade, grade]);
-  }
+  for (const { fix } of problems) if (fix && !fix.steps) fix.grade = worstGrade([fix.grade, grade]);
 }
 
 /**
@@ -95,6 +71,7 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     found,
     repaired: state,
     pointerStore,
+    mends,
     ...metadata
   } = await checkMetadata(overlay, pointer);
   const problems = [...metadata.problems];
@@ -116,7 +93,7 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     substitutes: () => Promise.resolve([]),
     stage: () => Promise.resolve([]),
   };
-  if (!state) {
+  if (!state || !mends) {
     const reason = 'The current metadata cannot be read.';
     checks.push(
       ...skippedManifestChecks(reason),
@@ -133,14 +110,15 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
   report(manifests?.problems ?? []);
   checks.push(...(manifests?.checks ?? skippedManifestChecks('The table has no snapshot.')));
 
-  let files: IcebergDataFile[] = [];
+  let entries = NO_ENTRIES;
   const isListed = problems.every(({ essential, fix }) => !essential || fix);
+  const ofRows = head && isListed ? await checkRows(state, head, task) : [];
   const fault =
     head && isListed
-      ? await damageOf(async () => (files = await liveFiles(overlay, state, head)))
+      ? await damageOf(async () => (entries = await checkEntries(overlay, state, head)))
       : null;
-  const duplicates = findDuplicates(state, files);
-  const ofEntries = [...duplicates.problems];
+  const { live, deleteEntries, deleteReport } = entries;
+  const ofEntries = [...ofRows, ...entries.problems];
   if (fault) {
     const { path: location = state.metadata.file, message } = fault.data;
     const hint = 'Restore an earlier snapshot, or salvage one into a new table.';
@@ -150,20 +128,21 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
         title: 'A manifest holds an invalid entry',
         location,
         evidence: [message],
+        affects: effect(EVERY, 'Cannot plan a scan.'),
         hint,
       }),
     );
   }
-  const specs = checkSpecSources(state.metadata, head?.manifests ?? []);
-  report(ofEntries, specs.problems);
+  report(ofEntries, checkEarlierSpecs(state.metadata, head?.manifests ?? []));
+  const compared = `${plural(live.length, 'data file')} and ${plural(deleteEntries.length, 'delete file')} compared${deleteReport.opened > 0 ? `, ${deleteReport.opened} of those opened` : ''}.`;
   checks.push(
     isListed
-      ? checkOf(...ENTRY_CHECK, `${plural(files.length, 'data file')} compared.`, ofEntries)
+      ? checkOf(...ENTRY_CHECK, compared, ofEntries)
       : skippedCheck(...ENTRY_CHECK, 'A manifest cannot be read.'),
     checkOf(
       ...SPEC_CHECK,
       `${plural(state.metadata.specs.size, 'spec')} compared with the schema.`,
-      specs.problems,
+      problems.filter(({ code }) => code.startsWith('spec-')),
     ),
   );
 
@@ -174,23 +153,28 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
   );
   const place = checkPlace(overlay, pointerStore, state, problems);
   const commitRefusal = whyNoCommit(state);
-  settleCommitted(problems, commitRefusal);
+  settleCommitted(problems, commitRefusal, mends.fixes);
   report(history.problems, place.problems);
   checks.push(history.check, place.check);
 
-  const inUse = new Set(files.flatMap(neededFiles).map(({ location }) => location));
-  const old =
-    isListed && !fault ? (history.needed ?? []).filter(({ location }) => !inUse.has(location)) : [];
+  const needed = isListed && !fault ? (history.needed ?? []) : [];
+  const inUse = new Set(
+    needed.length === 0
+      ? []
+      : [...live.map(({ entry }) => entry), ...deleteEntries].map(({ file }) =>
+          state.locations.resolve(file.file_path),
+        ),
+  );
+  const old = needed.filter(({ location }) => !inUse.has(location));
   report(await lostOldFiles(overlay.services.storage, state.loaded.location, old, task));
 
-  const live = files.filter((file) => !duplicates.extras.has(file));
   const compactions = new Compactions(state, live, task);
-  const repaired = { state, pointerStore, head, live, duplicates: duplicates.extras, compactions };
+  const repaired = { ...entries, state, pointerStore, head, compactions };
   const repairedState = {
     version: head?.record.id ?? null,
     schema: state.metadata.schema(),
     files: () => Readable.from([live]) as AsyncIterable<IcebergDataFile[]>,
-    layout: () => fileLayout(state),
+    layout: () => layoutOf(state),
   };
   return {
     ...examination,
@@ -207,14 +191,12 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     substitutes: (lost, isSound) => compactions.substitutes(lost, isSound),
     stage: (accepted) => {
       const isTaken = ({ fix }: Problem) => fix !== null && accepted.fixes.includes(fix);
-      if (commitRefusal !== null || !problems.filter(({ essential }) => essential).every(isTaken))
-        return Promise.resolve([]);
-      return stageRepair(
-        overlay,
-        repaired,
-        accepted,
-        specs.problems.some(isTaken) ? specs.schema : null,
-      );
+      if (!problems.filter(({ essential }) => essential).every(isTaken)) return Promise.resolve([]);
+      const mended = mends.after(accepted.fixes);
+      return stageRepair(overlay, repaired, accepted, {
+        mended,
+        mayCommit: commitRefusal === null,
+      });
     },
   };
 }

@@ -7,6 +7,7 @@ import type { OldFile } from '../../scan/old-files';
 import { isInside } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import { readMetadataFile } from '../catalogs';
+import { effect, EVERY } from '../invariants/invariant';
 import type { TableState } from '../state';
 import { advice } from './problems';
 import { ReadableManifests, type Gap } from './readable-manifests';
@@ -35,6 +36,7 @@ function lostSnapshots({ metadata }: TableState, gaps: Gap[]): Problem {
       ...gaps.slice(0, EVIDENCE_LINES).map(({ message }) => message),
       ...refs.map(([name, { type }]) => `The ${type} ${name} is at one of them.`),
     ],
+    affects: effect(EVERY, 'Cannot read those snapshots.'),
     versions: { from: ids[0] ?? '', to: ids.at(-1) ?? '' },
     hint: 'The current rows are not affected. Copy the file back from a backup, or expire those snapshots.',
   });
@@ -69,6 +71,7 @@ async function earlierFiles(
       title: `${plural(group.length, 'earlier metadata file')} cannot be read`,
       location: group[0]?.location ?? metadata.file,
       evidence: group.slice(0, EVIDENCE_LINES).map(({ message }) => message),
+      affects: effect(['Lakewright'], 'Shows less of the history.'),
       hint: 'No snapshot needs them. They tell when schemas and properties changed.',
     }),
   );

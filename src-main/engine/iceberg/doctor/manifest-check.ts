@@ -1,13 +1,12 @@
 import type { Check } from '../../../contract/doctor';
 import type { LakewrightError } from '../../../contract/errors';
-import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Problem, Fix } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
-import { relativeTo } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import { readContainer } from '../avro/container';
-import { liveFileCount, liveRowCount, type ManifestFile } from '../manifests/layout';
+import { effect, EVERY } from '../invariants/invariant';
+import { holdsDeletes, liveFileCount, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
@@ -16,6 +15,7 @@ import { damage, FROM_BACKUP, withoutPath } from './problems';
 import { ReadableManifests } from './readable-manifests';
 import { rebuildList } from './rebuild/manifest-list';
 import { damageOf, writing, type RepairOverlay } from './repair-overlay';
+import { rollback } from './rollback';
 
 const LIST_CHECK = ['manifest-list', 'The current manifest list is whole'] as const;
 const MANIFEST_CHECK = ['manifests', 'Every current manifest is whole'] as const;
@@ -77,6 +77,7 @@ export class ManifestCheck {
       code: `${kind}-${how}`,
       title: `${kind === 'manifest' ? 'A manifest' : 'The current manifest list'} is ${how}`,
       location,
+      affects: effect(EVERY, 'Cannot read the current snapshot.'),
       versions: { from: this.current.id, to: this.current.id },
       ...(details.fix?.grade !== 'lossless' && { hint: FROM_BACKUP }),
       ...details,
@@ -98,7 +99,9 @@ export class ManifestCheck {
     const inPlace =
       (await overlay.recover(location, isGenuine)) ??
       (isList ? await this.#rebuiltList(location) : null);
-    const fallback = inPlace ? null : await this.#rollback(location);
+    const fallback = inPlace
+      ? null
+      : rollback(await this.#survivors(), current, location, overlay.examineOptions.choose);
     const rows = summaryNumber(current, 'total-records');
     const evidence = recorded(
       `Snapshot ${current.id}`,
@@ -113,52 +116,24 @@ export class ManifestCheck {
         evidence,
         rows,
         fix,
+        ...(fallback?.choice && { choice: fallback.choice }),
       }),
     );
     this.#read = undefined;
-    return inPlace ? current : (fallback?.record ?? null);
+    return inPlace ? current : fix && (fallback?.record ?? null);
   }
 
   async #rebuiltList(location: string): Promise<Fix | null> {
-    const rebuilt = await rebuildList(await this.#survivors(), this.current);
+    const rebuilt = await rebuildList(await this.#survivors(), this.current, location);
     if (!rebuilt) return null;
-    const { bytes, adopted } = rebuilt;
-    this.overlay.put(location, bytes);
+    const { files, adopted } = rebuilt;
+    for (const [at, bytes] of files) this.overlay.put(at, bytes);
     return {
       grade: 'inferred',
-      summary: `Rebuild the list from ${plural(adopted.length, 'manifest')} that add up to the snapshot's totals.`,
+      summary: `Rebuild the list from ${plural(adopted.length, 'manifest')} and the snapshot's totals.`,
       adopted,
-      steps: writing([[location, bytes]]),
+      steps: writing(files),
     };
-  }
-
-  async #rollback(location: string): Promise<{ record: SnapshotRecord; fix: Fix } | null> {
-    const { lists } = await this.#survivors();
-    const line = [...this.state.metadata.ancestry(this.current)];
-    const record = line.find((snapshot) => lists.has(snapshot));
-    if (!record) return null;
-    const undone = line.slice(0, line.indexOf(record));
-    const loads = undone.filter(({ summary }) => summary.operation !== 'replace');
-    const added = loads.reduce((rows, one) => rows + (summaryNumber(one, 'added-records') ?? 0), 0);
-    const removes = undone.some(
-      ({ summary }) => !['append', 'replace'].includes(summary.operation ?? ''),
-    );
-    const isCounted = undone.every((one) => summaryNumber(one, 'total-records') !== null);
-    const path = relativeTo(this.state.loaded.location, location);
-    const fix: Fix = {
-      grade: 'lossy',
-      summary: `Roll back ${plural(undone.length, 'commit')}, to snapshot ${record.id}.`,
-      losses: [{ path, rows: isCounted ? added : null, partition: '', ranges: [] }],
-      risks: removes
-        ? [
-            warning(
-              'rows-return',
-              'Rows that those commits deleted or updated come back as they were.',
-            ),
-          ]
-        : [],
-    };
-    return { record, fix };
   }
 
   async #checkManifests(record: SnapshotRecord): Promise<RepairedHead> {
@@ -166,8 +141,10 @@ export class ManifestCheck {
     const { task } = overlay.examineOptions;
     const head: RepairedHead = {
       record,
-      manifests: await manifestsOf(state, record),
+      manifests: [...(await manifestsOf(state, record))],
       isReduced: false,
+      fixes: new Set(),
+      unwritten: new Map(),
     };
     const all = head.manifests;
     const faults = await mapBounded(all, (manifest, index) => {
@@ -178,8 +155,12 @@ export class ManifestCheck {
     const lost = all.flatMap((manifest, index) =>
       faults[index] ? [{ manifest, fault: faults[index] }] : [],
     );
-    // Oldest first, since a later manifest may have carried its files over.
-    for (const { manifest, fault } of lost.reverse()) {
+    // Oldest first, since a later manifest may have carried its files over. Deletes come last,
+    // since they take their partitions from the data files that they name.
+    lost
+      .reverse()
+      .sort((a, b) => Number(holdsDeletes(a.manifest)) - Number(holdsDeletes(b.manifest)));
+    for (const { manifest, fault } of lost) {
       const location = state.locations.resolve(manifest.manifest_path);
       const isGenuine = async (bytes: Uint8Array) =>
         bytes.length === manifest.manifest_length &&

@@ -8,11 +8,12 @@ import { summaryBounds } from '../files/ranges';
 import { holdsDeletes, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { authorOf } from '../manifests/row-ids';
 import { manifestsOf, withCounts } from '../manifests/snapshot-manifests';
-import { encodeManifest, encodeManifestList } from '../manifests/write';
+import { encodeManifest, encodeManifestList, type NewSnapshotInfo } from '../manifests/write';
+import type { SchemaJson } from '../metadata/shapes';
 import type { SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import type { ReadableManifests } from './readable-manifests';
-import { rebuildManifest } from './rebuild/manifest';
+import { rebuildManifest, type RebuiltManifest } from './rebuild/manifest';
 import { writing, type RepairOverlay } from './repair-overlay';
 
 /** What the main branch holds once the fixes are applied. */
@@ -21,6 +22,50 @@ export interface RepairedHead {
   manifests: ManifestFile[];
   /** Whether some of the snapshot's manifests are left out, which takes a new snapshot. */
   isReduced: boolean;
+  /** The other fixes that take a new snapshot. */
+  fixes: Set<Fix>;
+  /** Those of `manifests` that are written only along with a new snapshot, by location. */
+  unwritten: Map<string, Uint8Array>;
+}
+
+function twinOf(location: string): string {
+  return join(parentOf(location), `rebuilt-${baseName(location)}`);
+}
+
+/** The loss of these many of a manifest's rows, somewhere in its partitions. */
+function lossIn(state: TableState, lost: ManifestFile, rows: number | null): Loss {
+  const ranges = state.specOf(lost).fields.flatMap(({ name, transform }, index): Loss['ranges'] => {
+    if (!transform) return [];
+    const { min, max } = summaryBounds(transform.resultType, lost.partitions?.[index]);
+    if (min === undefined || max === undefined) return [];
+    return [{ column: name, min: transform.format(min), max: transform.format(max) }];
+  });
+  return { path: state.shownPath(lost.manifest_path), rows, partition: '', ranges };
+}
+
+/** The fix that keeps those of a lost manifest's files that are found, in a new snapshot. */
+function inPart(
+  overlay: RepairOverlay,
+  state: TableState,
+  head: RepairedHead,
+  lost: ManifestFile,
+  { entries, adopted }: RebuiltManifest,
+  { schema, author }: { schema: SchemaJson; author: NewSnapshotInfo },
+): Fix {
+  const twin = twinOf(state.locations.resolve(lost.manifest_path));
+  const table = { schema, spec: state.specOf(lost) };
+  const { bytes, manifest } = encodeManifest(state.locations.record(twin), entries, table, author);
+  overlay.put(twin, bytes);
+  head.unwritten.set(twin, bytes);
+  head.manifests = head.manifests.map((one) => (one === lost ? manifest : one));
+  head.isReduced = true;
+  const rows = (liveRowCount(lost) ?? 0) - (liveRowCount(manifest) ?? 0);
+  return {
+    grade: 'lossy',
+    summary: `Keep the ${plural(entries.length, 'file')} of the manifest that can be found, and give up its other ${plural(rows, 'row')}.`,
+    adopted,
+    losses: [lossIn(state, lost, rows)],
+  };
 }
 
 /**
@@ -45,6 +90,7 @@ export async function rebuiltManifest(
     sequenceNumber: lost.sequence_number ?? 0,
   };
   const schema = state.metadata.schemaOf(head.record) ?? state.metadata.currentSchema;
+  if (rebuilt.isPartial) return inPart(overlay, state, head, lost, rebuilt, { schema, author });
   const { bytes } = encodeManifest(
     lost.manifest_path,
     entries,
@@ -55,7 +101,7 @@ export async function rebuiltManifest(
   const files = new Map([[location, padded ?? bytes]]);
   if (!padded) {
     if (typeof head.record.manifests !== 'string') return null;
-    const twin = join(parentOf(location), `rebuilt-${baseName(location)}`);
+    const twin = twinOf(location);
     const row = {
       ...lost,
       manifest_path: state.locations.record(twin),
@@ -94,16 +140,10 @@ export function withoutManifest(
   if (holdsDeletes(lost)) return null;
   head.manifests = head.manifests.filter((manifest) => manifest !== lost);
   head.isReduced = true;
-  const ranges = state.specOf(lost).fields.flatMap(({ name, transform }, index): Loss['ranges'] => {
-    if (!transform) return [];
-    const { min, max } = summaryBounds(transform.resultType, lost.partitions?.[index]);
-    if (min === undefined || max === undefined) return [];
-    return [{ column: name, min: transform.format(min), max: transform.format(max) }];
-  });
   const rows = liveRowCount(lost);
   return {
     grade: 'lossy',
     summary: `Give up the manifest's ${rows === null ? 'rows' : plural(rows, 'row')}: no single choice of surviving files matches it.`,
-    losses: [{ path: state.shownPath(lost.manifest_path), rows, partition: '', ranges }],
+    losses: [lossIn(state, lost, rows)],
   };
 }

@@ -1,7 +1,5 @@
 import type { Check } from '../../../contract/doctor';
 import { orElse, type ErrorData } from '../../../contract/errors';
-import { warning } from '../../../contract/plans';
-import { listed, plural } from '../../../contract/text';
 import type { JsonObject } from '../../codecs/json';
 import type { Problem, Fix } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
@@ -10,18 +8,17 @@ import { readMetadataFile, type LoadedTable, type TablePointer } from '../catalo
 import { ownedByCatalog } from '../catalogs/folder/current-file';
 import { encodeMetadata } from '../catalogs/metadata/file';
 import { placeTable } from '../catalogs/metadata/placement';
+import { METADATA_INVARIANTS } from '../invariants';
+import { cannotOpen, EVERY } from '../invariants/invariant';
 import { readTable, soundFileBefore } from '../reading';
 import { TableState } from '../state';
-import {
-  checkCatalogPointer,
-  checkHint,
-  pointerStoreOf,
-  type PointerStore,
-  type PointerFinding,
-} from './pointers';
+import { checkCatalogPointer } from './catalog-pointer';
+import { rebuildMetadata } from './lost-metadata';
+import { mendMetadata, type MetadataMends } from './metadata-mends';
+import { checkHint, pointerStoreOf, type PointerStore, type PointerFinding } from './pointers';
 import { damage, FROM_BACKUP, withoutPath } from './problems';
 import { survivingMembers } from './rebuild/json-prefix';
-import { blankTable, rebuildMetadata } from './rebuild/metadata-file';
+import { validMembers } from './rebuild/metadata-file';
 import { damageOf, writing, type RepairOverlay } from './repair-overlay';
 
 export interface MetadataReport {
@@ -29,12 +26,14 @@ export interface MetadataReport {
   found: TableState | null;
   /** With the fixes applied. Null if nothing can stand in for the current file. */
   repaired: TableState | null;
+  mends: MetadataMends | null;
   pointerStore: PointerStore;
   problems: Problem[];
   checks: Check[];
 }
 
 const FILE_CHECK = ['metadata-file', 'The current metadata file is whole'] as const;
+const RULE_CHECK = ['metadata-rules', 'The metadata keeps the rules that engines rely on'] as const;
 const POINTER_CHECK = ['pointer', 'The catalog or version hint names the newest metadata'] as const;
 
 class MetadataCheck {
@@ -43,97 +42,84 @@ class MetadataCheck {
     private readonly pointerStore: PointerStore,
   ) {}
 
-  async load(location: string): Promise<TableState> {
+  async read(location: string): Promise<LoadedTable> {
     const { services } = this.overlay;
     const placed = await placeTable(location, await readMetadataFile(services.storage, location));
     const unknown =
       this.pointerStore.kind === 'unknown' ? ownedByCatalog(location, baseName(location)) : null;
-    return new TableState(services, {
-      ...placed,
-      readOnly: placed.readOnly ?? unknown?.readOnly ?? null,
-    });
+    return { ...placed, readOnly: placed.readOnly ?? unknown?.readOnly ?? null };
+  }
+
+  /** Throws `broken-table` if the file cannot be loaded, even with its violations mended. */
+  async mended(loaded: LoadedTable): Promise<{ state: TableState; mends: MetadataMends }> {
+    const mends = await mendMetadata(this.overlay, loaded);
+    const state = new TableState(this.overlay.services, { ...loaded, metadata: mends.json });
+    return { state, mends };
   }
 
   /** `served` is the file's content as a REST catalog still gives it. */
   async problemOf(
-    location: string,
+    { location, isPresumed }: { location: string; isPresumed: boolean },
     fault: ErrorData,
     earlier: TableState | null,
     served?: JsonObject,
   ): Promise<Problem> {
     const { overlay } = this;
-    const bytes = await overlay.real.storage.read(location).catch(orElse(null, 'not-found'));
-    const isJson = !(await damageOf(() => readMetadataFile(overlay.real.storage, location)));
-    const isGenuine = async () =>
-      (await this.load(location)).tableId === (earlier ?? (await this.load(location))).tableId;
-    const fix =
-      (served &&
-        this.#rewriting(location, served, {
-          grade: 'lossless',
-          summary: 'Write the file again from the copy that the catalog serves.',
-        })) ??
-      (await overlay.recover(location, isGenuine)) ??
-      (await this.#rebuild(location, earlier, bytes && !isJson ? survivingMembers(bytes) : {}));
-    const repaired = fix && (await this.load(location)).metadata.current;
+    const { storage } = overlay.real;
+    const bytes = await storage.read(location).catch(orElse(null, 'not-found'));
+    const json = await readMetadataFile(storage, location).catch(orElse(null, 'broken-table'));
+    const load = async () => new TableState(overlay.services, await this.read(location));
+    const isGenuine = async () => (await load()).tableId === (earlier ?? (await load())).tableId;
+    const copy = served
+      ? this.#asServed(location, served)
+      : await overlay.recover(location, isGenuine);
+    const remains = json
+      ? earlier
+        ? validMembers(earlier, json)
+        : {}
+      : survivingMembers(bytes ?? new Uint8Array());
+    const { fix, choice } = copy
+      ? { fix: copy, choice: undefined }
+      : await rebuildMetadata(overlay, earlier, { location, remains, isPresumed }).catch(
+          orElse({ fix: null, choice: undefined }, 'broken-table'),
+        );
+    const repaired = fix && (await load()).metadata.current;
     const before = earlier
       ? `The newest sound file before it is ${baseName(earlier.metadata.file)}.`
       : 'No earlier metadata file can be read.';
     const head = (repaired ?? earlier?.metadata.current)?.id;
+    const how = !bytes ? 'missing' : json ? 'invalid' : bytes.length === 0 ? 'empty' : 'torn';
+    const said = isPresumed
+      ? 'A manifest list builds on the newest metadata file, and no metadata has it.'
+      : withoutPath(fault);
     return damage({
-      code: !bytes ? 'metadata-missing' : isJson ? 'metadata-invalid' : 'metadata-torn',
-      title: `The current metadata file is ${!bytes ? 'missing' : isJson ? 'invalid' : bytes.length === 0 ? 'empty' : 'torn'}`,
+      code: !bytes ? 'metadata-missing' : json ? 'metadata-invalid' : 'metadata-torn',
+      title: isPresumed
+        ? 'A later metadata file may be missing'
+        : `The current metadata file is ${how}`,
       location,
-      evidence: [withoutPath(fault), ...(served ? [] : [before])],
+      evidence: [said, ...(served ? [] : [before])],
+      affects: cannotOpen(EVERY),
       versions: head === undefined ? null : { from: head, to: head },
       fix,
+      ...(choice && { choice }),
       ...(fix?.grade !== 'lossless' && {
-        hint: fix
-          ? FROM_BACKUP
-          : `${FROM_BACKUP} If the table has moved, open its new folder and relocate it.`,
+        hint:
+          (fix ?? choice)
+            ? FROM_BACKUP
+            : `${FROM_BACKUP} If the table has moved, open its new folder and relocate it.`,
       }),
     });
   }
 
-  async #rebuild(
-    location: string,
-    known: TableState | null,
-    remains: JsonObject,
-  ): Promise<Fix | null> {
-    const { overlay } = this;
-    const earlier = known ?? (await blankTable(overlay, location));
-    if (!earlier) return null;
-    const rebuilt = await rebuildMetadata(earlier, remains, overlay.examineOptions.task).catch(
-      orElse(null, 'broken-table'),
-    );
-    if (!rebuilt) return null;
-    const { json, adopted, losses, risks } = rebuilt;
-    const content = known ? json : { ...json, 'metadata-log': [] };
-    if (await damageOf(() => earlier.withJson(content))) return null;
-    const sources = [
-      ...(known ? [baseName(known.metadata.file)] : []),
-      ...(Object.keys(remains).length > 0 ? ['what remains of it'] : []),
-      ...(adopted.length > 0
-        ? [`${plural(adopted.length, 'manifest list')} that no snapshot has`]
-        : []),
-    ];
-    const summary = `Rebuild the metadata file from ${listed(sources)}.`;
-    const message =
-      'With no metadata file left, the table gets a new UUID, and loses its properties, tags and branches.';
-    const anew = known ? [] : [warning('identity-lost', message)];
-    return this.#rewriting(location, content, {
-      grade: losses.length > 0 ? 'lossy' : 'inferred',
-      summary,
-      adopted,
-      losses,
-      risks: [...anew, ...risks],
-    });
-  }
-
-  /** The file is rewritten under its own name, so that no catalog needs updating. */
-  #rewriting(location: string, json: JsonObject, fix: Fix): Fix {
+  #asServed(location: string, json: JsonObject): Fix {
     const bytes = encodeMetadata(json, location);
     this.overlay.put(location, bytes);
-    return { ...fix, steps: writing([[location, bytes]]) };
+    return {
+      grade: 'lossless',
+      summary: 'Write the file again from the copy that the catalog serves.',
+      steps: writing([[location, bytes]]),
+    };
   }
 }
 
@@ -171,23 +157,21 @@ export async function checkMetadata(
         title: 'The catalog names no metadata file',
         location,
         evidence: [message],
+        affects: cannotOpen(EVERY),
         hint,
       }),
     ];
     return {
       found,
       repaired: null,
+      mends: null,
       pointerStore,
       problems,
       checks: [checkOf(...POINTER_CHECK, message, problems)],
     };
   }
 
-  const current = {
-    location: named,
-    uuid: found?.metadata.uuid ?? null,
-    isLost: reading.damage !== null,
-  };
+  const current = { location: named, state: found, isLost: reading.damage !== null };
   const finding =
     pointerStore.kind === 'hint'
       ? await checkHint(overlay, pointerStore.folder, named)
@@ -197,29 +181,45 @@ export async function checkMetadata(
   const location = finding?.leadsTo ?? named;
   const check = new MetadataCheck(overlay, pointerStore);
   const isAsFound = location === named && !reading.damage;
-  const fault =
-    isAsFound && pointerStore.kind !== 'server' ? null : await damageOf(() => check.load(location));
-  const earlier =
-    fault &&
-    (location === named && found
-      ? found
-      : onOverlay(await soundFileBefore(overlay.real.storage, location)));
-  const problem =
-    fault &&
-    (await check.problemOf(
-      location,
-      fault.data,
-      earlier,
-      isAsFound ? found?.metadata.json : undefined,
-    ));
-  const own = problem ? [problem] : [];
+  const asFound = isAsFound ? found?.loaded : undefined;
+  const attempt = async () => check.mended(asFound ?? (await check.read(location)));
+  let whole: Awaited<ReturnType<typeof attempt>> | undefined;
+  const fault = await damageOf(async () => {
+    // A REST catalog can go on serving a file that storage has lost.
+    if (pointerStore.kind === 'server') await check.read(location);
+    whole = await attempt();
+  });
+  const own: Problem[] = [];
+  if (fault) {
+    const earlier =
+      location === named && found
+        ? found
+        : onOverlay(await soundFileBefore(overlay.real.storage, location));
+    const lost = { location, isPresumed: finding?.isPresumed ?? false };
+    const problem = await check.problemOf(lost, fault.data, earlier, asFound?.metadata);
+    own.push(problem);
+    if (problem.fix) whole = await attempt();
+    else if (finding?.leadsTo)
+      Object.assign(finding.problem, {
+        fix: null,
+        hint: 'The newest metadata must be rebuilt first.',
+      });
+  }
+  const violations = whole?.mends.problems ?? [];
+  const ofPointer = finding ? [finding.problem] : [];
+  // A pointer is moved to a file only once that file is there.
+  const [first, second] = pointerStore.kind === 'row' ? [own, ofPointer] : [ofPointer, own];
   return {
     found,
-    repaired: isAsFound ? found : problem && !problem.fix ? null : await check.load(location),
+    repaired: whole?.state ?? null,
+    mends: whole?.mends ?? null,
     pointerStore,
-    problems: [...(finding ? [finding.problem] : []), ...own],
+    problems: [...first, ...second, ...violations],
     checks: [
       checkOf(...FILE_CHECK, baseName(location), own),
+      whole
+        ? checkOf(...RULE_CHECK, `${METADATA_INVARIANTS.length} invariants checked.`, violations)
+        : skippedCheck(...RULE_CHECK, 'The current metadata cannot be read.'),
       pointerCheck(pointerStore, finding, location),
     ],
   };

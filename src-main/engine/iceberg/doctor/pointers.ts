@@ -1,14 +1,11 @@
-import { orElse } from '../../../contract/errors';
-import { warning } from '../../../contract/plans';
-import { plural } from '../../../contract/text';
 import type { JsonObject } from '../../codecs/json';
 import type { Problem, RepairStep } from '../../model/doctor';
 import { baseName, parentOf } from '../../storage/locations';
-import { readMetadataFile, type CatalogRow, type TablePointer } from '../catalogs';
+import type { CatalogRow, TablePointer } from '../catalogs';
 import { byVersion } from '../catalogs/folder/current-file';
 import { FolderPointer } from '../catalogs/folder/folder-pointer';
 import { MetadataFolder, VERSION_HINT } from '../catalogs/folder/metadata-folder';
-import { highest, listAt, textAt } from '../catalogs/metadata/fields';
+import { highest } from '../catalogs/metadata/fields';
 import {
   catalogName,
   catalogVersion,
@@ -17,6 +14,7 @@ import {
   hadoopVersion,
   suffixFor,
 } from '../catalogs/metadata/file';
+import { effect } from '../invariants/invariant';
 import type { TableState } from '../state';
 import { advice, damage } from './problems';
 import { repointStep } from './publish-steps';
@@ -35,10 +33,9 @@ export interface PointerFinding {
   problem: Problem;
   /** The metadata file that is current once the problem is repaired, if it is another. */
   leadsTo?: string;
+  /** Set if that file is not there, and nothing names it. */
+  isPresumed?: boolean;
 }
-
-/** A folder holds few files that are later than the current one, unless they descend from it. */
-const LATER_FILES_READ = 8;
 
 export async function pointerStoreOf(
   pointer: TablePointer,
@@ -86,6 +83,7 @@ export async function checkHint(
       problem: advice({
         ...common,
         title: 'There is no version hint',
+        affects: effect(['PyIceberg'], 'Cannot open the table by its folder.'),
         evidence,
       }),
     };
@@ -101,93 +99,12 @@ export async function checkHint(
   const title = Number.isNaN(hinted)
     ? 'The version hint is unreadable'
     : 'The version hint is stale';
-  const problem = damage({ ...common, title, evidence, essential: isCutOff });
+  const affects = effect(
+    isCutOff ? ['Spark', 'PyIceberg'] : ['PyIceberg'],
+    'Open an older version of the table by its folder, or none.',
+  );
+  const problem = damage({ ...common, title, evidence, affects, essential: isCutOff });
   return { problem, ...(isCutOff && { leadsTo: folder.at(newest) }) };
-}
-
-/** The newest sound file that descends from the current one, and the files between them. */
-async function descendantOf(overlay: RepairOverlay, current: string, uuid: string | null) {
-  const folder = new MetadataFolder(overlay.real.storage, parentOf(current));
-  const version = catalogVersion(baseName(current)) ?? Infinity;
-  const isLater = (name: string) => (catalogVersion(name) ?? -1) > version;
-  for (const name of byVersion((await folder.names()).filter(isLater).sort()).slice(
-    0,
-    LATER_FILES_READ,
-  )) {
-    const json = await readMetadataFile(overlay.real.storage, folder.at(name)).catch(
-      orElse(null, 'broken-table'),
-    );
-    if (!json || (uuid !== null && textAt(json, 'table-uuid') !== uuid)) continue;
-    const log = listAt(json, 'metadata-log').map((entry) =>
-      baseName(textAt(entry, 'metadata-file') ?? ''),
-    );
-    // The log is kept short, so a pointer that is far behind has dropped off it.
-    if (log.includes(baseName(current)) || (log.length > 0 && log.every(isLater))) {
-      return { location: folder.at(name), line: [...log.filter(isLater), name] };
-    }
-  }
-  return null;
-}
-
-/**
- * Checks whether the catalog's pointer was set back. One later file may be a commit that crashed
- * before its swap. But writers build only on the current file, so a later file that has a child
- * proves that the pointer went back.
- */
-export async function checkCatalogPointer(
-  overlay: RepairOverlay,
-  pointer: TablePointer,
-  pointerStore: PointerStore,
-  current: { location: string; uuid: string | null; isLost: boolean },
-): Promise<PointerFinding | null> {
-  const later = await descendantOf(overlay, current.location, current.uuid);
-  if (!later) return null;
-  const row = pointerStore.kind === 'row' ? await pointerStore.row.read() : null;
-  const now = await pointer
-    .currentLocation(overlay.examineOptions.task)
-    .catch(orElse(current.location, 'broken-table'));
-  if (now !== current.location) return null;
-
-  const [name, newest] = [baseName(current.location), baseName(later.location)];
-  const wentBack = [name, ...later.line].includes(baseName(row?.previous ?? ''));
-  const evidence = [
-    `The catalog names ${name}${current.isLost ? ', which cannot be read' : ''}.`,
-    `${newest} descends from it, ${plural(later.line.length, 'commit')} later.`,
-  ];
-  const common = { code: 'catalog-pointer-stale' as const, location: current.location, evidence };
-  if (later.line.length === 1 && !wentBack && !current.isLost) {
-    const title = 'A later metadata file never became current';
-    const hint =
-      'A commit that crashed or is under way leaves one. If the catalog was restored from a backup, that commit is lost to it: make it again.';
-    return { problem: advice({ ...common, location: later.location, title, hint }) };
-  }
-  const title = 'The catalog points at old metadata';
-  if (pointerStore.kind !== 'row') {
-    const hint = `A REST catalog moves its own pointer. Have it register ${later.location} under this table's name.`;
-    return { problem: damage({ ...common, title, hint, essential: false }) };
-  }
-  const from = pointerStore.value;
-  const to = (pointerStore.value = `${parentOf(from)}/${newest}`);
-  const message =
-    'If someone pointed the catalog back on purpose, the commits that they undid return.';
-  const problem = damage({
-    ...common,
-    title,
-    fix: {
-      grade: 'inferred',
-      summary: `Point the catalog at ${newest}.`,
-      risks: [warning('pointer-moves-forward', message)],
-      adopted: [
-        {
-          path: `${baseName(parentOf(to))}/${newest}`,
-          rows: null,
-          reason: `It is the newest sound file that descends from ${name}.`,
-        },
-      ],
-      steps: () => Promise.resolve([repointStep(from, to)]),
-    },
-  });
-  return { problem, leadsTo: later.location };
 }
 
 /** The steps that write the next metadata file and, if we can move the pointer, make it current. */

@@ -26,6 +26,7 @@ const commitRequest = z.strictObject({
   from: snapshotId.nullable(),
   to: snapshotId.nullable(),
   snapshot: z.string().optional(),
+  /** Only in the journals of earlier releases. */
   schema: z.string().optional(),
   /** Snapshot ids by the names of new tags. */
   tags: dictionary(snapshotId).default({}),
@@ -63,13 +64,13 @@ export function repointStep(from: string, to: string): RepairStep {
 }
 
 export function commitStep(commit: RepairCommit): RepairStep {
-  const { from, to, schema, tags } = commit;
-  // A schema repair has no undo: catalogs reject a schema that lacks a partition source column.
-  const undo =
-    schema === undefined ? { kind: 'commit', from: to, to: from, untag: Object.keys(tags) } : null;
-  const summary =
-    from === to ? 'Commit the schema' : `Move the main branch to snapshot ${to ?? 'none'}`;
-  return { kind: 'publish', summary, request: commit, undo };
+  const { from, to, tags } = commit;
+  return {
+    kind: 'publish',
+    summary: `Move the main branch to snapshot ${to ?? 'none'}`,
+    request: commit,
+    undo: { kind: 'commit', from: to, to: from, untag: Object.keys(tags) },
+  };
 }
 
 function objectIn(text: string): JsonObject {
@@ -132,7 +133,10 @@ async function commit(
   // The repair was worked out on `from`, which may be older than this state.
   if ((state.metadata.current?.id ?? null) !== from) return conflictWith([]);
   await new CommitAttempt(state, {}).checkClock();
-  const request = buildCommit(state, updatesOf(state.metadata, wanted), [MAIN]);
+  const request = buildCommit(state, updatesOf(state.metadata, wanted), {
+    refs: [MAIN],
+    isRepair: true,
+  });
   const result = await publishCommit(pointer, state, request, { version: to, hasLanded });
   if (result.outcome === 'conflicted') return conflictWith([]);
   return result.outcome === 'unknown' ? { ...result, hint: UNKNOWN_HINT } : result;

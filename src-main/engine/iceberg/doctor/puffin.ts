@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { parseJson, stringifyJson } from '../../codecs/json';
+import type { Storage } from '../../storage/storage';
+import { LIMITS } from '../../util/limits';
 import { orUndefined } from '../../util/or-undefined';
 
 /** A Puffin file ends with: magic, a JSON payload, its length, flags, magic. */
@@ -37,4 +39,19 @@ export function joinPuffin(body: Buffer, footer: PuffinFooter): Buffer {
   const lengthAndFlags = Buffer.alloc(8);
   lengthAndFlags.writeUInt32LE(payload.length);
   return Buffer.concat([body, payload, lengthAndFlags, PUFFIN_MAGIC]);
+}
+
+/** Reads only the footer. `bare` where the file lacks Puffin's frame, and null if it cannot tell. */
+export async function readPuffinFooter(
+  storage: Storage,
+  location: string,
+  size: number,
+): Promise<PuffinFooter | 'bare' | null> {
+  const last = async (length: number) =>
+    Buffer.from(await storage.read(location, { offset: size - length, length }));
+  if (size < TRAILER_BYTES) return 'bare';
+  const trailer = await last(TRAILER_BYTES);
+  const length = trailer.readUInt32LE(0) + TRAILER_BYTES;
+  if (!PUFFIN_MAGIC.equals(trailer.subarray(-PUFFIN_MAGIC.length)) || length > size) return 'bare';
+  return length > LIMITS.unpackedBytes ? null : (splitPuffin(await last(length))?.footer ?? null);
 }

@@ -1,5 +1,6 @@
 import { orElse } from '../../../contract/errors';
 import { baseName } from '../../storage/locations';
+import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { readContainer } from '../avro/container';
@@ -26,6 +27,18 @@ export interface Unlisted {
   modified: number;
   header: Map<string, string>;
   isList: boolean;
+}
+
+/** An Avro file in the metadata folder that no snapshot leads to, and that cannot be read. */
+export type Torn = Pick<Unlisted, 'location' | 'modified'>;
+
+/** A manifest list that no snapshot has, and what its header says of the snapshot that had it. */
+export interface UnlistedList extends Torn {
+  id: string;
+  parentId: string | null;
+  sequenceNumber: number;
+  firstRowId: bigint | undefined;
+  manifests: ManifestFile[];
 }
 
 export interface ReadManifest {
@@ -59,7 +72,8 @@ export class ReadableManifests {
   readonly lists = new Map<SnapshotRecord, ManifestFile[]>();
   /** The manifests that a manifest list names, by location, with the snapshots that have each. */
   readonly listed = new Map<string, { manifest: ManifestFile; snapshots: SnapshotRecord[] }>();
-  #unlisted: Promise<Unlisted[]> | undefined;
+  #unlisted: Promise<(Unlisted | Torn)[]> | undefined;
+  #unlistedLists: Promise<UnlistedList[]> | undefined;
 
   private constructor(
     readonly state: TableState,
@@ -119,8 +133,43 @@ export class ReadableManifests {
   }
 
   /** The Avro files that no snapshot references, newest first. */
-  unlisted(): Promise<Unlisted[]> {
-    return (this.#unlisted ??= this.#findUnlisted());
+  async unlisted(): Promise<Unlisted[]> {
+    return (await (this.#unlisted ??= this.#findUnlisted())).filter((file) => 'header' in file);
+  }
+
+  async torn(): Promise<Torn[]> {
+    return (await (this.#unlisted ??= this.#findUnlisted())).filter((file) => !('header' in file));
+  }
+
+  /** The lists of snapshots that expired, were lost or were never committed. Newest first. */
+  unlistedLists(): Promise<UnlistedList[]> {
+    return (this.#unlistedLists ??= this.#readUnlistedLists());
+  }
+
+  /** A snapshot's parent and manifests, also where it has expired and left its list behind. */
+  async listOf(
+    id: string | null,
+  ): Promise<Pick<UnlistedList, 'parentId' | 'manifests'> | undefined> {
+    const record = this.state.metadata.snapshots.get(id ?? '');
+    if (!record) return (await this.unlistedLists()).find((list) => list.id === id);
+    const manifests = this.lists.get(record);
+    return manifests && { parentId: record.parentId, manifests };
+  }
+
+  /** The ids of snapshots that branch off the retained ones' ancestry: crashed, or rolled back. */
+  async abandoned(): Promise<Set<string>> {
+    const lists = new Map((await this.unlistedLists()).map((list) => [list.id, list]));
+    const retained = [...this.state.metadata.snapshots.values()];
+    const ancestors = new Map<string | null, { parentId: string | null }>(
+      retained.map((one) => [one.id, one]),
+    );
+    for (const { parentId } of ancestors.values()) {
+      const parent = lists.get(parentId ?? '');
+      if (parent) ancestors.set(parent.id, parent);
+    }
+    const known = new Set([...ancestors].flatMap(([id, { parentId }]) => [id, parentId]));
+    const isOff = ({ id, parentId }: UnlistedList) => !known.has(id) && known.has(parentId);
+    return new Set([...lists.values()].filter(isOff).map(({ id }) => id));
   }
 
   /** Reads the manifests that no manifest list names. Their entries have nothing to inherit. */
@@ -153,7 +202,29 @@ export class ReadableManifests {
     this.gaps.set(location, { location, message: fault.message, snapshots: all });
   }
 
-  async #findUnlisted(): Promise<Unlisted[]> {
+  async #readUnlistedLists(): Promise<UnlistedList[]> {
+    const { metadata, services } = this.state;
+    const lists = (await this.unlisted()).filter(({ isList }) => isList);
+    const read = await mapBounded(lists, async ({ location, modified, header }) => {
+      const digits = (key: string) => /^-?\d+$/.exec(header.get(key) ?? '')?.[0];
+      const [id, parent, first] = ['snapshot-id', 'parent-snapshot-id', 'first-row-id'].map(digits);
+      if (id === undefined || metadata.snapshots.has(id)) return [];
+      const manifests = await services.manifests.list(location).catch(orElse(null, 'broken-table'));
+      const parentId = parent === undefined || parent === '-1' ? null : parent;
+      const sequenceNumber = Number(digits('sequence-number') ?? 0);
+      const firstRowId = first === undefined ? undefined : BigInt(first);
+      return manifests
+        ? [{ id, parentId, sequenceNumber, firstRowId, location, modified, manifests }]
+        : [];
+    });
+    // A commit that was tried again wrote a list each time, and only its last can have landed.
+    const attempts = groupsByKey(read.flat(), ({ id }) => id);
+    return [...attempts.values()].flatMap((some) =>
+      some.toSorted((a, b) => b.sequenceNumber - a.sequenceNumber).slice(0, 1),
+    );
+  }
+
+  async #findUnlisted(): Promise<(Unlisted | Torn)[]> {
     const { locations, metadata, services } = this.state;
     const { storage } = services;
     const lists = [...metadata.snapshots.values()].flatMap(({ manifests }) =>
@@ -171,14 +242,15 @@ export class ReadableManifests {
     const others = children.filter(
       ({ name, location }) => name.endsWith('.avro') && !known.has(location),
     );
-    const found = await mapBounded(others, async ({ location }): Promise<Unlisted[]> => {
+    const found = await mapBounded(others, async ({ location }): Promise<(Unlisted | Torn)[]> => {
       this.task.signal.throwIfAborted();
       const file = { kind: 'Avro file', location };
       const container = await readTableFile(storage, file, readContainer).catch(
         orElse(null, 'broken-table'),
       );
       const entry = await storage.stat(location);
-      if (!container || !entry) return [];
+      if (!entry) return [];
+      if (!container) return [{ location, modified: entry.modified }];
       const isList = container.schema.includes('"manifest_path"');
       const { size, modified } = entry;
       return [{ location, size, modified, header: container.properties, isList }];

@@ -1,30 +1,30 @@
+import { encodePositions, frame } from '../../codecs/roaring';
 import type { DataFile } from '../../model/data-file';
 import type { AcceptedFixes, Correction } from '../../model/doctor';
+import { join } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import { Copier, type ReturningFile } from '../changes/copies';
 import type { EntryOutcome, SnapshotEdit } from '../changes/new-snapshot';
 import { exactTotals } from '../changes/summary';
-import { entryOf, type IcebergDataFile } from '../files/data-file';
+import { entryOf } from '../files/data-file';
+import { encodePositionFile, encodeVectorFile } from '../files/new-deletes';
 import { describeWritten } from '../files/new-files';
 import { metricsModes } from '../files/properties';
 import type { ManifestEntry } from '../manifests/entry';
-import { Content, holdsDeletes } from '../manifests/layout';
+import { Content } from '../manifests/layout';
 import { carried } from '../manifests/row-ids';
-import { collectLiveEntries } from '../manifests/snapshot-manifests';
 import { NEWLY_ADDED, restated, type NewEntry } from '../manifests/write';
 import type { TableState } from '../state';
 import type { Compactions } from './compactions';
+import type { LiveEntries } from './entry-check';
 import type { RepairedHead } from './manifest-fixes';
 import type { PointerStore } from './pointers';
 
 /** The table as it will be once its essential fixes are applied. */
-export interface RepairedTable {
+export interface RepairedTable extends LiveEntries {
   state: TableState;
   pointerStore: PointerStore;
   head: RepairedHead | null;
-  /** The live data files, without duplicates. */
-  live: IcebergDataFile[];
-  duplicates: Set<IcebergDataFile>;
   compactions: Compactions;
 }
 
@@ -67,24 +67,43 @@ function salvagedEntries(state: TableState, { salvaged }: AcceptedFixes): NewEnt
   });
 }
 
-/** Position deletes name paths, so a file under a new path needs its own written again. */
-function relinkedFiles(
+/** One new delete file with every position that is deleted from the data file, now at `target`. */
+async function rewrittenDeletes(
   state: TableState,
-  { corrected }: AcceptedFixes,
-  present: Map<string, ManifestEntry>,
-): ReturningFile[] {
-  return corrected.flatMap(({ file, location }) => {
-    if (location === undefined) return [];
-    const entry = restated(state, entryOf(file));
-    return {
-      file,
-      entry: { ...entry, file: { ...entry.file, file_path: state.locations.record(location) } },
-      isLive: true,
-      deletes: file.deletes.flatMap(({ id, kind }) =>
-        kind === 'positions' ? (present.get(id) ?? []) : [],
-      ),
-    };
-  });
+  { file, target }: { file: DataFile; target: string },
+  put: Put,
+  task: Task,
+): Promise<NewEntry[]> {
+  const all = new Set<number>();
+  for (const deletes of file.deletes)
+    if (deletes.kind === 'positions')
+      for (const at of Array.from(await deletes.positions())) all.add(at);
+  if (all.size === 0) return [];
+  const isVector = state.metadata.formatVersion >= 3;
+  const { bytes, fields } = isVector
+    ? encodeVectorFile(target, frame((await encodePositions([...all])).bitmap), all.size)
+    : await encodePositionFile(state, target, [...all], task);
+  const name = `${state.services.newId()}-deletes.${isVector ? 'puffin' : 'parquet'}`;
+  const location = join(state.locations.folder('data'), name);
+  await put(location, bytes);
+  const { specId, partition } = restated(state, entryOf(file));
+  const path = state.locations.record(location);
+  return [{ ...NEWLY_ADDED, specId, partition, file: { ...fields, file_path: path } }];
+}
+
+/** The data files whose position deletes are at fault or name a path that changes, by new path. */
+function withNewDeletes(
+  { state, live, deleteReport }: RepairedTable,
+  { files, corrected }: AcceptedFixes,
+): Map<DataFile, string> {
+  const faulty = new Set(deleteReport.faulty.map(({ data }) => data.key));
+  const targets = new Map<DataFile, string>();
+  for (const file of live)
+    if (faulty.has(file.entry.key)) targets.set(file, file.entry.file.file_path);
+  for (const { file, location } of corrected)
+    if (location !== undefined) targets.set(file, state.locations.record(location));
+  for (const file of files.removed) targets.delete(file);
+  return targets;
 }
 
 /** The inputs of undone compactions, and the equality deletes that must return with them. */
@@ -111,22 +130,21 @@ async function returningFiles(
   return { files, equalities: [...equalities.values()] };
 }
 
-/** The delete files that applied only to files that go or change their path. */
+/** The delete files that applied only to files that go, or whose position deletes are rewritten. */
 function releasedDeletes(
-  live: IcebergDataFile[],
-  { files, corrected, salvaged }: AcceptedFixes,
-  present: ManifestEntry[],
+  { live, deleteEntries }: RepairedTable,
+  { files, salvaged }: AcceptedFixes,
+  rewritten: DataFile[],
 ): ManifestEntry[] {
-  const relinked = corrected.flatMap(({ file, location }) => (location === undefined ? [] : file));
-  const leaving = new Set([...files.removed, ...relinked]);
+  const leaving = new Set([...files.removed, ...rewritten]);
   const released = new Set<string>();
   for (const { deletes } of leaving) for (const { id } of deletes) released.add(id);
   if (released.size === 0) return [];
   for (const file of [...live.filter((one) => !leaving.has(one)), ...files.added])
     for (const { id } of file.deletes) released.delete(id);
   // Whatever takes a file's place needs the equality deletes of that file.
-  const keepsEqualities = files.added.length + relinked.length + salvaged.length > 0;
-  return present.filter(
+  const keepsEqualities = files.added.length + rewritten.length + salvaged.length > 0;
+  return deleteEntries.filter(
     ({ key, content }) =>
       released.has(key) && !(keepsEqualities && content === Content.equalityDeletes),
   );
@@ -139,7 +157,7 @@ export async function repairEdit(
   put: Put,
   task: Task,
 ): Promise<SnapshotEdit> {
-  const { state, head, live, duplicates } = repaired;
+  const { state, head, live, duplicates, deleteEntries, deleteReport } = repaired;
   const { files, corrected, keepsRows } = accepted;
   const fates = new Map<string, EntryOutcome>();
   // If a list names a manifest twice, a file and its duplicate are one entry, which must stay.
@@ -149,25 +167,32 @@ export async function repairEdit(
   for (const one of corrected) fates.set(entryOf(one.file).place, correctedFields(state, one));
   for (const file of files.removed) fates.set(entryOf(file).place, 'deleted');
 
-  const deletes = await collectLiveEntries(state, head.manifests.filter(holdsDeletes), task);
+  if (deleteReport.resizing && accepted.fixes.includes(deleteReport.resizing))
+    for (const [{ place }, size] of deleteReport.sizes)
+      fates.set(place, { file_size_in_bytes: size, split_offsets: null });
+  const targets = withNewDeletes(repaired, accepted);
+  const released = releasedDeletes(repaired, accepted, [...targets.keys()]);
   // A Puffin file may hold other vectors, so expiry must not take it.
-  for (const { place, isVector } of releasedDeletes(live, accepted, deletes))
+  for (const { place, isVector } of [
+    ...released,
+    ...deleteReport.faulty.map(({ deletes }) => deletes),
+  ])
     fates.set(place, isVector ? 'unlisted' : 'deleted');
 
-  const present = new Map(deletes.map((entry) => [entry.key, entry]));
+  const present = new Map(deleteEntries.map((entry) => [entry.key, entry]));
   const returning = await returningFiles(repaired, files.added, present);
   const add = [
-    ...(await new Copier(state, put, task).write(
-      [...returning.files, ...relinkedFiles(state, accepted, present)],
-      returning.equalities,
-    )),
+    ...(await new Copier(state, put, task).write(returning.files, returning.equalities)),
     ...salvagedEntries(state, accepted),
   ];
+  for (const [file, target] of targets)
+    add.push(...(await rewrittenDeletes(state, { file, target }, put, task)));
   const staying = [...live.map(({ entry }) => entry), ...present.values()].flatMap((entry) => {
     const fate = fates.get(entry.place);
     return typeof fate === 'string' ? [] : { ...entry.file, ...fate };
   });
-  const changesRows = !keepsRows || duplicates.size > 0 || head.isReduced;
+  const changesRows =
+    !keepsRows || duplicates.size + deleteReport.faulty.length > 0 || head.isReduced;
   const operation = !changesRows ? 'replace' : add.length > 0 ? 'overwrite' : 'delete';
   return {
     add,

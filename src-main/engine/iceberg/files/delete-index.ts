@@ -1,9 +1,9 @@
 import type { LakewrightError } from '../../../contract/errors';
-import type { Deletes } from '../../model/data-file';
+import type { Deletes, PositionDeletes } from '../../model/data-file';
 import type { FieldPath } from '../../model/schema';
 import { damaged } from '../damage';
 import type { ManifestEntry } from '../manifests/entry';
-import { Content, FILE_PATH_FIELD, type ByColumn } from '../manifests/layout';
+import { Content, FILE_PATH_FIELD, type ByColumn, type ContentFile } from '../manifests/layout';
 import { isActive } from '../metadata/partition-spec';
 import type { SchemaJson } from '../metadata/shapes';
 import type { TableState } from '../state';
@@ -13,6 +13,57 @@ interface Scoped {
   entry: ManifestEntry;
   lower?: Buffer;
   upper?: Buffer;
+}
+
+/** The equality deletes of one partition, youngest first, and as many as have been asked for. */
+interface EqualityScope {
+  entries: ManifestEntry[];
+  deletes: Deletes[];
+}
+
+/** The scope of unpartitioned equality deletes, which apply in every partition. */
+const GLOBAL = '';
+
+/** The least and greatest data file path in a position delete file, where its entry says. */
+export function pathBounds(entry: ManifestEntry): Omit<Scoped, 'entry'> {
+  const metrics = entry.metrics([FILE_PATH_FIELD]);
+  const bound = (bounds?: ByColumn<Buffer>) =>
+    bounds?.find(({ key }) => key === FILE_PATH_FIELD)?.value;
+  return { lower: bound(metrics.lower_bounds), upper: bound(metrics.upper_bounds) };
+}
+
+function described({ locations }: TableState, id: string, file: ContentFile) {
+  const size = file.file_size_in_bytes;
+  return { id, location: locations.resolve(file.file_path), size, fileSize: { exactly: size } };
+}
+
+/** What a vector or a position delete file removes from the data file that it calls `dataPath`. */
+export function positionDeletes(
+  state: TableState,
+  id: string,
+  file: ContentFile,
+  dataPath: string,
+): PositionDeletes {
+  const reader = state.services.positions;
+  const common = { ...described(state, id, file), kind: 'positions' as const };
+  if (file.file_format.toLowerCase() === 'puffin') {
+    const size = file.content_size_in_bytes ?? 0;
+    return {
+      ...common,
+      label: 'Deletion vector',
+      size,
+      fileSize: { atLeast: (file.content_offset ?? 0) + size },
+      count: file.record_count,
+      positions: () => reader.vector(common.location, file),
+    };
+  }
+  return {
+    ...common,
+    label: 'Position deletes',
+    // The file may name other data files too, and one row twice.
+    count: null,
+    positions: () => reader.inParquet(common.location, file, dataPath),
+  };
 }
 
 function append<V>(index: Map<string, V[]>, key: string, value: V): void {
@@ -30,9 +81,7 @@ export class DeleteIndex {
   readonly #vectors = new Map<string, ManifestEntry[]>();
   readonly #positionsByPath = new Map<string, ManifestEntry[]>();
   readonly #positionsByPartition = new Map<string, Scoped[]>();
-  readonly #equalityByPartition = new Map<string, ManifestEntry[]>();
-  readonly #globalEquality: ManifestEntry[] = [];
-  readonly #equalityDeletes = new Map<ManifestEntry, Deletes>();
+  readonly #equality = new Map<string, EqualityScope>();
 
   /** `schema` is the one that rows are read with. */
   constructor(
@@ -44,26 +93,28 @@ export class DeleteIndex {
       if (entry.content === Content.equalityDeletes) this.#addEquality(entry);
       else this.#addPositions(entry);
     }
+    for (const scope of this.#equality.values())
+      scope.entries.sort((a, b) => b.sequenceNumber - a.sequenceNumber);
   }
 
   forFile(data: ManifestEntry): Deletes[] {
     if (this.entries.length === 0) return [];
     const partition = this.state.partitionKeyOf(data);
-    const equality = [...this.#globalEquality, ...(this.#equalityByPartition.get(partition) ?? [])];
-    return [
-      ...this.#positionEntries(data, partition).map((entry) => this.#positions(entry, data)),
-      ...equality
-        .filter((entry) => entry.sequenceNumber > data.sequenceNumber)
-        .map((entry) => this.#equality(entry)),
-    ];
+    const positions: Deletes[] = this.#positionEntries(data, partition).map(({ key, file }) =>
+      positionDeletes(this.state, key, file, data.file.file_path),
+    );
+    return positions.concat(
+      this.#equalityAfter(this.#equality.get(GLOBAL), data),
+      this.#equalityAfter(this.#equality.get(partition), data),
+    );
   }
 
   #addEquality(entry: ManifestEntry): void {
-    if (this.state.specOf(entry.source.manifest).fields.some(isActive)) {
-      append(this.#equalityByPartition, this.state.partitionKeyOf(entry), entry);
-    } else {
-      this.#globalEquality.push(entry);
-    }
+    const isPartitioned = this.state.specOf(entry.source.manifest).fields.some(isActive);
+    const key = isPartitioned ? this.state.partitionKeyOf(entry) : GLOBAL;
+    const scope = this.#equality.get(key) ?? { entries: [], deletes: [] };
+    scope.entries.push(entry);
+    this.#equality.set(key, scope);
   }
 
   #addPositions(entry: ManifestEntry): void {
@@ -73,10 +124,7 @@ export class DeleteIndex {
       return;
     }
     if (entry.isVector) throw this.#fault(entry, 'is a deletion vector that names no data file');
-    const metrics = entry.metrics([FILE_PATH_FIELD]);
-    const bound = (bounds?: ByColumn<Buffer>) =>
-      bounds?.find(({ key }) => key === FILE_PATH_FIELD)?.value;
-    const [lower, upper] = [bound(metrics.lower_bounds), bound(metrics.upper_bounds)];
+    const { lower, upper } = pathBounds(entry);
     if (lower && upper?.equals(lower)) append(this.#positionsByPath, lower.toString(), entry);
     else
       append(this.#positionsByPartition, this.state.partitionKeyOf(entry), { entry, lower, upper });
@@ -96,40 +144,26 @@ export class DeleteIndex {
     return [...(this.#positionsByPath.get(path) ?? []), ...shared].filter(isLater);
   }
 
-  #positions(entry: ManifestEntry, data: ManifestEntry): Deletes {
-    const { file } = entry;
-    const reader = this.state.services.positions;
-    const common = { ...this.#common(entry), kind: 'positions' as const };
-    if (entry.isVector) {
-      const size = file.content_size_in_bytes ?? 0;
-      return {
-        ...common,
-        label: 'Deletion vector',
-        size,
-        fileSize: { atLeast: (file.content_offset ?? 0) + size },
-        count: file.record_count,
-        positions: () => reader.vector(common.location, file),
-      };
+  /** The scope's deletes that are younger than the data. Data files share the objects. */
+  #equalityAfter(scope: EqualityScope | undefined, data: ManifestEntry): Deletes[] {
+    if (!scope || scope.entries.length === 0) return [];
+    const { entries, deletes } = scope;
+    let [count, end] = [0, entries.length];
+    while (count < end) {
+      const middle = (count + end) >>> 1;
+      if ((entries[middle]?.sequenceNumber ?? 0) > data.sequenceNumber) count = middle + 1;
+      else end = middle;
     }
-    return {
-      ...common,
-      label: 'Position deletes',
-      // The file may name other data files too, and one row twice.
-      count: null,
-      positions: () => reader.inParquet(common.location, file, data.file.file_path),
-    };
-  }
-
-  #equality(entry: ManifestEntry): Deletes {
-    const deletes = this.#equalityDeletes.get(entry) ?? {
-      ...this.#common(entry),
-      kind: 'equality' as const,
-      label: 'Equality deletes',
-      fileFormat: entry.file.file_format.toLowerCase(),
-      columns: this.#equalityColumns(entry),
-    };
-    this.#equalityDeletes.set(entry, deletes);
-    return deletes;
+    for (const entry of entries.slice(deletes.length, count)) {
+      deletes.push({
+        ...described(this.state, entry.key, entry.file),
+        kind: 'equality',
+        label: 'Equality deletes',
+        fileFormat: entry.file.file_format.toLowerCase(),
+        columns: this.#equalityColumns(entry),
+      });
+    }
+    return deletes.slice(0, count);
   }
 
   #equalityColumns(entry: ManifestEntry): FieldPath[] {
@@ -140,15 +174,6 @@ export class DeleteIndex {
       if (!column) throw this.#fault(entry, `deletes by column ${id}, which no schema has`);
       return column;
     });
-  }
-
-  #common({ key, file }: ManifestEntry) {
-    return {
-      id: key,
-      location: this.state.locations.resolve(file.file_path),
-      size: file.file_size_in_bytes,
-      fileSize: { exactly: file.file_size_in_bytes },
-    };
   }
 
   #fault(entry: ManifestEntry, fault: string): LakewrightError {

@@ -1,3 +1,4 @@
+import { refuse } from '../../../contract/errors';
 import {
   allFields,
   isPrimitive,
@@ -9,6 +10,7 @@ import {
   type Scalar,
   type Schema,
 } from '../../model/schema';
+import { plaintextRefusal } from '../../model/write-properties';
 import {
   type FileLayout,
   noWriteConstraints,
@@ -78,7 +80,13 @@ function writeDefaults({ metadata }: TableState, schema: Schema): WriteConstrain
 
 export function fileLayout(state: TableState, schema = state.metadata.schema()): FileLayout {
   requireAllowed(state, 'append');
+  return layoutOf(state, schema);
+}
+
+/** Also for a repair, which commits to any format version. */
+export function layoutOf(state: TableState, schema = state.metadata.schema()): FileLayout {
   const { metadata, services } = state;
+  refuse(plaintextRefusal(metadata.properties));
   const spec = metadata.defaultSpec;
   const fields = schema.map(underOwnName);
   const leaves = leavesOf(fields);

@@ -45,6 +45,11 @@ export class PositionReader {
     return positions.get(dataPath) ?? new Float64Array();
   }
 
+  /** The data files that a position delete file names, as it spells them. */
+  async targets(location: string, file: ContentFile): Promise<string[]> {
+    return [...(this.#files.get(location) ?? (await this.#readOnce(location, file))).keys()];
+  }
+
   #readOnce(location: string, file: ContentFile): Promise<PositionsByFile> {
     return this.#underWay.share(location, async () => {
       const positions = await this.#read(location, file);

@@ -40,6 +40,16 @@ export function summaryBounds(type: PrimitiveType, summary: FieldSummary | undef
   return { min: decode(type, summary?.lower_bound), max: decode(type, summary?.upper_bound) };
 }
 
+/** Whether no set of partition values could have this summary. */
+export function contradictsItself(type: PrimitiveType, summary: FieldSummary): boolean {
+  const { min, max } = summaryBounds(type, summary);
+  if (min !== undefined && max !== undefined)
+    return type.kind !== 'uuid' && !Number.isNaN(min) && compareScalars(min, max) > 0;
+  // Without bounds, every value is null or NaN.
+  const hasBound = Boolean(summary.lower_bound ?? summary.upper_bound);
+  return hasBound || (summary.contains_null === false && summary.contains_nan === false);
+}
+
 /** Old writers let NaN into bounds, and Java orders UUIDs as signed numbers where others do not. */
 function trustedBounds(
   type: PrimitiveType,
@@ -130,8 +140,8 @@ export function summaryRange(
 ): ColumnRange {
   return acrossSpec(spec, field, (_, transform, index) => {
     const summary = summaries?.length === spec.fields.length ? summaries[index] : undefined;
-    if (!summary) return {};
     const type = transform.resultType;
+    if (!summary || contradictsItself(type, summary)) return {};
     const { min, max } = trustedBounds(type, summaryBounds(type, summary));
     return {
       ...(min !== undefined && max !== undefined && transform.sourceRange(min, max)),

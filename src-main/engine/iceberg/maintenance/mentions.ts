@@ -1,4 +1,3 @@
-import { constants, gunzipSync } from 'node:zlib';
 import { orElse } from '../../../contract/errors';
 import type { Task } from '../../util/task';
 import { baseName, join } from '../../storage/locations';
@@ -6,6 +5,7 @@ import type { Storage } from '../../storage/storage';
 import { readContainer } from '../avro/container';
 import { isMetadataName } from '../catalogs/metadata/file';
 import { readTableFile } from '../damage';
+import { survivingText } from '../doctor/rebuild/json-prefix';
 import { codecFor } from '../manifests/layout';
 import { canonical } from '../metadata/locations';
 
@@ -23,9 +23,7 @@ const pathIn = (row: unknown) => (row as Row).manifest_path ?? (row as Row).data
 
 async function pathsIn(location: string, bytes: Uint8Array): Promise<(string | undefined)[]> {
   if (isMetadataName(baseName(location))) {
-    const isGzip = bytes[0] === 0x1f;
-    const text = isGzip ? gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }) : bytes;
-    return [...new TextDecoder().decode(text).matchAll(PATH)].map(([, path]) => path);
+    return [...survivingText(bytes).matchAll(PATH)].map(([, path]) => path);
   }
   const { schema, blocks } = await readContainer(bytes);
   return codecFor(schema).outlines(blocks, pathIn);

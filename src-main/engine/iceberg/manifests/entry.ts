@@ -6,6 +6,7 @@ import type { PartitionSpec } from '../metadata/partition-spec';
 import { fromAvro } from '../values';
 import {
   contentOf,
+  liveFileCount,
   Status,
   type ContentFile,
   type EntryRecord,
@@ -19,6 +20,10 @@ export interface EntrySource {
   location: string;
   manifest: ManifestFile;
   codec: RecordCodec;
+  /** The file's true length. */
+  length: number;
+  /** What the manifest says of itself. Some writers leave parts out. */
+  header: { specId: number | undefined; spec: string | undefined; content: string | undefined };
 }
 
 /** One data or delete file in a manifest, with what it inherits from the manifest list. */
@@ -28,7 +33,8 @@ export class ManifestEntry {
   readonly fileSequenceNumber: number | null;
   /** The snapshot that added the file, or that deleted it. */
   readonly snapshotId: bigint | null;
-  readonly #sequenceNumber: number | null;
+  /** Null in an entry that should have one and does not. */
+  readonly recordedSequenceNumber: number | null;
 
   constructor(
     record: EntryRecord,
@@ -43,14 +49,14 @@ export class ManifestEntry {
     const inherited = inherits ? manifestSequence : null;
     this.status = record.status;
     this.file = record.data_file;
-    this.#sequenceNumber = record.sequence_number ?? inherited;
+    this.recordedSequenceNumber = record.sequence_number ?? inherited;
     this.fileSequenceNumber = record.file_sequence_number ?? inherited;
     this.snapshotId = record.snapshot_id ?? manifest.added_snapshot_id ?? null;
   }
 
   /** The age of the file's content, which decides the deletes that apply. */
   get sequenceNumber(): number {
-    if (this.#sequenceNumber !== null) return this.#sequenceNumber;
+    if (this.recordedSequenceNumber !== null) return this.recordedSequenceNumber;
     const reason = `its entry for ${this.file.file_path} has no sequence number`;
     throw damaged('manifest', this.source.location, reason);
   }
@@ -144,7 +150,9 @@ export async function completed(
   read: () => Promise<ManifestEntry[]>,
 ): Promise<ManifestFile> {
   const counts = Object.keys(countEntries([])) as (keyof ManifestCounts)[];
-  const isCounted = counts.every((count) => typeof manifest[count] === 'number');
+  const isCounted =
+    counts.every((count) => typeof manifest[count] === 'number') &&
+    liveFileCount(manifest) !== null;
   return {
     ...manifest,
     ...(!isCounted && countEntries(await read())),

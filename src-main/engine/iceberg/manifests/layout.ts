@@ -92,9 +92,10 @@ export function holdsDeletes(manifest: ManifestFile): boolean {
   return (manifest.content ?? Content.data) !== Content.data;
 }
 
-/** Null where a list from version 1 does not say. */
+/** Null where a list from version 1 does not say, or the row contradicts itself. */
 export function liveFileCount(manifest: ManifestFile): number | null {
-  return sum(manifest.added_files_count ?? null, manifest.existing_files_count ?? null);
+  const files = sum(manifest.added_files_count ?? null, manifest.existing_files_count ?? null);
+  return files !== null && (files < 0 || (files === 0 && liveRowCount(manifest))) ? null : files;
 }
 
 export function liveRowCount(manifest: ManifestFile): number | null {

@@ -87,8 +87,14 @@ export function readManifest(
   manifest: ManifestFile,
 ): Promise<Manifest> {
   return readTableFile(storage, { kind: 'manifest', location }, async (bytes) => {
-    const { schema, blocks } = await readContainer(bytes);
-    const source = { location, manifest, codec: codecFor(schema) };
+    const { schema, blocks, properties } = await readContainer(bytes);
+    const specId = properties.get('partition-spec-id');
+    const header = {
+      specId: specId === undefined ? undefined : Number(specId),
+      spec: properties.get('partition-spec'),
+      content: properties.get('content'),
+    };
+    const source = { location, manifest, codec: codecFor(schema), length: bytes.length, header };
     let index = 0;
     const toEntry = (record: unknown, position: RecordPosition) =>
       new ManifestEntry(asEntryRecord(record), source, position, index++);

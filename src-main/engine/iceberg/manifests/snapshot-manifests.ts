@@ -9,7 +9,7 @@ import { damaged } from '../damage';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 import type { TableState } from '../state';
 import { completed, type ManifestEntry } from './entry';
-import { holdsDeletes, liveFileCount, liveRowCount, type ManifestFile } from './layout';
+import { holdsDeletes, isDataFile, liveFileCount, liveRowCount, type ManifestFile } from './layout';
 import { describeManifest } from './read';
 
 /** A caller may want only the first files, so reading ahead starts small. */
@@ -91,15 +91,19 @@ async function isCutShort(
   state: TableState,
   snapshot: SnapshotRecord,
   kind: FileKind,
-  found: number | null,
+  manifests: ManifestFile[],
 ): Promise<boolean> {
+  const found = fileCount(manifests, kind);
   if (found === null || found >= (summaryNumber(snapshot, `total-${kind}-files`) ?? 0))
     return false;
+  // With every row accounted for, it is the summary's count of files that is wrong.
+  const rows = summaryNumber(snapshot, 'total-records');
+  if (kind === 'data' && rows !== null && rows > 0 && recordCount(manifests) === rows) return false;
   const parent = state.metadata.parentOf(snapshot);
   const isBare = kind === 'data' && found === 0;
   if (!parent) return isBare || snapshot.parentId === null;
   const before = await listManifests(state, parent).then(
-    (manifests) => fileCount(manifests, kind),
+    (earlier) => fileCount(earlier, kind),
     () => null,
   );
   if (before === null) return isBare;
@@ -119,8 +123,8 @@ export async function manifestsOf(
   const manifests = await listManifests(state, snapshot);
   if (typeof snapshot.manifests !== 'string') return manifests;
   for (const kind of ['data', 'delete'] as const) {
+    if (!(await isCutShort(state, snapshot, kind, manifests))) continue;
     const found = fileCount(manifests, kind);
-    if (!(await isCutShort(state, snapshot, kind, found))) continue;
     const recorded = snapshot.summary[`total-${kind}-files`] ?? '';
     const reason = `it leads to ${String(found)} ${kind} files, and its snapshot has ${recorded}`;
     throw damaged('manifest list', state.locations.resolve(snapshot.manifests), reason);
@@ -145,10 +149,13 @@ export function liveEntries(
   manifests: ManifestFile[],
   task: Task,
 ): AsyncGenerator<{ manifest: ManifestFile; entries: ManifestEntry[] }> {
-  return readInTurn(manifests, task, async (manifest) => ({
-    manifest,
-    entries: (await entriesOf(state, manifest)).filter((entry) => entry.isLive),
-  }));
+  return readInTurn(manifests, task, async (manifest) => {
+    const entries = (await entriesOf(state, manifest)).filter((entry) => entry.isLive);
+    const stray = entries.find(({ file }) => isDataFile(file) === holdsDeletes(manifest));
+    if (!stray) return { manifest, entries };
+    const reason = `it is listed with other content than that of ${stray.file.file_path}`;
+    throw damaged('manifest', stray.source.location, reason);
+  });
 }
 
 /** Totals before deletes. Each manifest is read, since the list shows no data sizes or damage. */

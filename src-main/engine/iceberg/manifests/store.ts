@@ -15,7 +15,8 @@ const TALLIED_MANIFESTS = 200_000;
 function inheritsAlike(left: ManifestFile | undefined, right: ManifestFile): boolean {
   return (
     (left?.sequence_number ?? 0) === (right.sequence_number ?? 0) &&
-    left?.added_snapshot_id === right.added_snapshot_id
+    left?.added_snapshot_id === right.added_snapshot_id &&
+    left?.partition_spec_id === right.partition_spec_id
   );
 }
 

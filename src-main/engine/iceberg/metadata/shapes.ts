@@ -60,10 +60,7 @@ const field: z.ZodType<FieldJson> = z.looseObject({
   'write-default': anyJson.optional(),
 });
 
-const fields = z
-  .array(field)
-  .refine((all) => new Set(all.map(({ id }) => id)).size === all.length, 'two have the same id');
-const struct = z.object({ type: z.literal('struct'), fields });
+const struct = z.object({ type: z.literal('struct'), fields: z.array(field) });
 
 const type: z.ZodType<TypeJson> = z.lazy(() =>
   z.union([
@@ -86,9 +83,24 @@ const type: z.ZodType<TypeJson> = z.lazy(() =>
   ]),
 );
 
-const schema = struct.extend({
+/** Fields may share an id. */
+export const uncheckedSchemaShape = struct.extend({
   'schema-id': z.int().default(0),
   'identifier-field-ids': z.array(z.int()).nullish(),
+});
+
+function hasDistinctIds(json: TypeJson): boolean {
+  if (typeof json === 'string') return true;
+  if (json.type === 'list') return hasDistinctIds(json.element);
+  if (json.type === 'map') return [json.key, json.value].every(hasDistinctIds);
+  const { fields } = json;
+  const ids = new Set(fields.map(({ id }) => id));
+  return ids.size === fields.length && fields.every((one) => hasDistinctIds(one.type));
+}
+
+const schema = uncheckedSchemaShape.refine(hasDistinctIds, {
+  path: ['fields'],
+  error: 'two have the same id',
 });
 export { schema as schemaShape };
 export type SchemaJson = z.infer<typeof schema>;

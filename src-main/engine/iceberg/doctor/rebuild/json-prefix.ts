@@ -1,12 +1,16 @@
 import { constants, gunzipSync } from 'node:zlib';
 import { isJsonObject, parseVerbatim, type JsonObject } from '../../../codecs/json';
-import { LIMITS } from '../../../util/limits';
+import { isOutputTooLong, LIMITS, PastLimit } from '../../../util/limits';
 
-function textOf(bytes: Uint8Array): string {
+/** As much text as a metadata file holds, though it is cut short. Throws `PastLimit`. */
+export function survivingText(bytes: Uint8Array): string {
   const gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
   const options = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: LIMITS.unpackedBytes };
-  const plain = gzipped ? gunzipSync(bytes, options) : bytes;
-  return new TextDecoder().decode(plain);
+  try {
+    return new TextDecoder().decode(gzipped ? gunzipSync(bytes, options) : bytes);
+  } catch (error) {
+    throw isOutputTooLong(error) ? new PastLimit('unpackedBytes') : error;
+  }
 }
 
 /** The offset of the last comma between two members of the outermost object. */
@@ -27,7 +31,7 @@ function lastBoundary(text: string): number {
 /** The members of a metadata file that were written whole before it was cut. */
 export function survivingMembers(bytes: Uint8Array): JsonObject {
   try {
-    const text = textOf(bytes);
+    const text = survivingText(bytes);
     const members = parseVerbatim(`${text.slice(0, Math.max(0, lastBoundary(text)))}}`);
     return isJsonObject(members) ? members : {};
   } catch {

@@ -20,16 +20,13 @@ import {
   type ReadManifest,
   type ReadableManifests,
 } from '../readable-manifests';
-
-interface Candidate extends ReadManifest {
-  reason: string;
-}
+import { withGapsFilled, type Candidate } from './list-gaps';
 
 /** The row of a list for a manifest that a snapshot wrote. */
-function rowFor(
+export function rowFor(
   state: TableState,
   { manifest, entries }: ReadManifest,
-  author: SnapshotRecord,
+  author: Pick<SnapshotRecord, 'id' | 'sequenceNumber'>,
 ): ManifestFile {
   const spec = state.specOf(manifest);
   const ages = entries
@@ -63,7 +60,7 @@ function isWrittenBy(snapshot: SnapshotRecord, { manifest, entries }: ReadManife
 }
 
 /** Of manifests that name the same file, the first supersedes the others. */
-function unsuperseded(candidates: Candidate[]): Candidate[] {
+export function unsuperseded<T extends ReadManifest>(candidates: T[]): T[] {
   const named = new Set<string>();
   return candidates.filter(({ entries }) => {
     const isFresh = entries.every(({ key, isLive }) => !isLive || !named.has(key));
@@ -97,6 +94,24 @@ function addsUp(
   });
 }
 
+async function inheritedFrom(
+  state: TableState,
+  id: string,
+  list: ManifestFile[],
+): Promise<Candidate[]> {
+  const reason = `Snapshot ${id} has it, and no later manifest names its files.`;
+  const kept = (await withCounts(state, list, id)).filter((one) => liveFileCount(one) !== 0);
+  const read = new Map(
+    (await readManifests(state, kept)).map((one) => [one.manifest, one.entries]),
+  );
+  return kept.map((manifest) => ({
+    manifest,
+    entries: read.get(manifest) ?? [],
+    reason,
+    isLost: !read.has(manifest),
+  }));
+}
+
 /** The manifests that each ancestor wrote, back to one whose list survives, and then that list. */
 async function lineage(
   survivors: ReadableManifests,
@@ -106,19 +121,6 @@ async function lineage(
   const { state } = survivors;
   const candidates: Candidate[] = [];
   for (const ancestor of state.metadata.ancestry(snapshot)) {
-    const list = ancestor === snapshot ? undefined : survivors.lists.get(ancestor);
-    if (list) {
-      const reason = `Snapshot ${ancestor.id} has it, and no later manifest names its files.`;
-      const counted = await withCounts(state, list, ancestor.id);
-      const read = new Map(
-        (await readManifests(state, counted)).map((one) => [one.manifest, one.entries]),
-      );
-      const kept = counted.filter((manifest) => liveFileCount(manifest) !== 0);
-      return [
-        ...candidates,
-        ...kept.map((manifest) => ({ manifest, entries: read.get(manifest) ?? [], reason })),
-      ];
-    }
     // A writer that merges manifests may leave the smaller ones behind.
     const own = pool
       .filter((one) => isWrittenBy(ancestor, one))
@@ -131,6 +133,9 @@ async function lineage(
     candidates.push(
       ...own.map((one) => ({ ...one, manifest: rowFor(state, one, ancestor), reason })),
     );
+    const list = await survivors.listOf(ancestor.parentId);
+    if (list && ancestor.parentId !== null)
+      return [...candidates, ...(await inheritedFrom(state, ancestor.parentId, list.manifests))];
   }
   return candidates;
 }
@@ -142,7 +147,8 @@ async function lineage(
 export async function rebuildList(
   survivors: ReadableManifests,
   snapshot: SnapshotRecord,
-): Promise<{ bytes: Buffer; adopted: Adoption[] } | null> {
+  location: string,
+): Promise<{ files: Map<string, Uint8Array>; adopted: Adoption[] } | null> {
   const { state } = survivors;
   const { metadata } = state;
   const listed = [...survivors.listed.values()].map(({ manifest }) => manifest);
@@ -157,8 +163,10 @@ export async function rebuildList(
 
   const claimed = new Set(known.map(({ manifest }) => manifest.manifest_path));
   const reason = 'No snapshot has it, and the totals of the lost list need it.';
+  const abandoned = await survivors.abandoned();
   const others = unlisted
     .filter(({ manifest }) => !claimed.has(manifest.manifest_path))
+    .filter(({ entries }) => !entries.some(({ snapshotId }) => abandoned.has(String(snapshotId))))
     .map((one) => ({ ...one, manifest: rowFor(state, one, snapshot), reason }));
   const anonymous = others.filter(({ entries }) =>
     entries.every(({ snapshotId }) => snapshotId === null),
@@ -169,13 +177,16 @@ export async function rebuildList(
     : [[...known, ...others]];
 
   const parent = metadata.parentOf(snapshot);
-  const chosen = [known, [...anonymous, ...known], ...undated].map(unsuperseded).find((some) =>
+  const fits = (some: Candidate[]) =>
     addsUp(
       snapshot,
       some.map(({ manifest }) => manifest),
       parent && survivors.lists.get(parent),
-    ),
-  );
+    );
+  const chosen: Candidate[] | undefined =
+    [known, [...anonymous, ...known]].map(unsuperseded).find(fits) ??
+    (await withGapsFilled(survivors, snapshot, { known, kept: unsuperseded(known), fits })) ??
+    undated.map(unsuperseded).find(fits);
   if (!chosen) return null;
   const author = authorOf(state, snapshot);
   const complete = await withCounts(
@@ -183,12 +194,22 @@ export async function rebuildList(
     chosen.map(({ manifest }) => manifest),
     snapshot.id,
   );
+  const files = new Map(
+    chosen.flatMap(({ manifest, bytes }) =>
+      bytes ? [[state.locations.resolve(manifest.manifest_path), bytes]] : [],
+    ),
+  );
   return {
-    bytes: encodeManifestList(assignRowIds(complete, author).manifests, author),
-    adopted: chosen.map(({ manifest, reason: why }) => ({
-      path: state.shownPath(manifest.manifest_path),
-      rows: liveRowCount(manifest),
-      reason: why,
-    })),
+    files: files.set(
+      location,
+      encodeManifestList(assignRowIds(complete, author).manifests, author),
+    ),
+    adopted: chosen
+      .filter(({ isLost }) => !isLost)
+      .map(({ manifest, reason: why }) => ({
+        path: state.shownPath(manifest.manifest_path),
+        rows: liveRowCount(manifest),
+        reason: why,
+      })),
   };
 }

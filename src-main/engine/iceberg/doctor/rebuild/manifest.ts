@@ -1,25 +1,29 @@
 import type { Adoption } from '../../../../contract/doctor';
-import { plural } from '../../../../contract/text';
 import type { Session } from '../../../duckdb/session';
-import { compareScalars } from '../../../model/scalars';
+import { sumOf } from '../../../util/collections';
 import { mapBounded } from '../../../util/concurrency';
-import { onlySubset, type SubsetTarget, type Weight } from '../../../util/subset';
-import { summaryBounds } from '../../files/ranges';
+import { onlySubset, type SubsetTarget } from '../../../util/subset';
 import type { ManifestEntry } from '../../manifests/entry';
 import {
   holdsDeletes,
-  isDataFile,
   liveFileCount,
   liveRowCount,
   Status,
   type ManifestFile,
 } from '../../manifests/layout';
-import { carried } from '../../manifests/row-ids';
 import { withoutShared } from '../../manifests/snapshot-manifests';
-import { NEWLY_ADDED, type NewEntry } from '../../manifests/write';
+import type { NewEntry } from '../../manifests/write';
 import { summaryNumber, type SnapshotRecord } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import { commitUuid, type ReadableManifests } from '../readable-manifests';
+import {
+  choose,
+  distinct,
+  entriesFor,
+  fitsRow,
+  weighed,
+  type Candidate,
+} from './manifest-candidates';
 import { findOrphans, OrphanReader, type IcebergOrphan } from './orphans';
 
 export interface RebuiltManifest {
@@ -27,29 +31,12 @@ export interface RebuiltManifest {
   adopted: Adoption[];
   /** Whether surviving manifests state every entry, with no choice to make among them. */
   isExact: boolean;
+  /** Set if some of its files cannot be found. */
+  isPartial?: boolean;
 }
-
-type Candidate = Weight & ({ entry: ManifestEntry } | { orphan: IcebergOrphan });
 
 /** File systems and stores round times, and clocks differ. */
 const CLOCK_SLACKS = [0, 2000];
-
-function weighed(source: { entry: ManifestEntry } | { orphan: IcebergOrphan }): Candidate {
-  const { file } = 'entry' in source ? source.entry : source.orphan;
-  const bytes = file.content_size_in_bytes ?? file.file_size_in_bytes;
-  return { ...source, rows: file.record_count, bytes };
-}
-
-function distinct(entries: ManifestEntry[]): Candidate[] {
-  const byKey = new Map(entries.toReversed().map((entry) => [entry.key, entry]));
-  const sorted = [...byKey.values()].sort((a, b) => a.key.localeCompare(b.key));
-  return sorted.map((entry) => weighed({ entry }));
-}
-
-/** A summary's byte counts settle ties, but some writers get them wrong. */
-function choose(candidates: Candidate[], target: SubsetTarget): Candidate[] | null {
-  return onlySubset(candidates, target) ?? onlySubset(candidates, { ...target, bytes: null });
-}
 
 /**
  * Searches for the entries of a lost manifest. The manifest list records how many files and rows it
@@ -81,13 +68,17 @@ class ManifestSearch {
     if (files === null || rows === null) return null;
     await survivors.visitListed(({ entries }) => this.#note(entries));
     for (const { entries } of await survivors.unlistedManifests()) this.#note(entries);
-    const siblings = (this.#author && survivors.lists.get(this.#author)) ?? [];
+    const siblings = (await survivors.listOf(String(lost.added_snapshot_id)))?.manifests ?? [];
     const others = [
       ...this.snapshot.manifests,
       ...withoutShared(siblings, this.snapshot.manifests),
     ];
     this.#elsewhere = (await this.survivors.readable(others)).flatMap(({ entries }) => entries);
-    return (await this.#byStatus()) ?? this.#regardlessOfStatus({ files, rows });
+    return (
+      (await this.#byStatus()) ??
+      (await this.#regardlessOfStatus({ files, rows })) ??
+      this.#inPart()
+    );
   }
 
   #note(entries: ManifestEntry[]): void {
@@ -96,10 +87,8 @@ class ManifestSearch {
 
   async #byStatus(): Promise<RebuiltManifest | null> {
     const { lost } = this;
-    const isOwn = (entry: ManifestEntry) =>
-      entry.isLive && entry.snapshotId === lost.added_snapshot_id;
     const target = { files: lost.added_files_count ?? 0, rows: lost.added_rows_count ?? 0 };
-    const added = await this.#withOrphans(this.#eligible(this.#named.filter(isOwn)), {
+    const added = await this.#withOrphans(this.#ownEntries(), {
       ...target,
       bytes: this.#addedBytes(),
     });
@@ -113,7 +102,46 @@ class ManifestSearch {
     });
     if (!existing) return null;
     const isExact = added.length === 0 && existing.length === candidates.length;
-    return { ...(await this.#entriesOf(added, existing)), isExact };
+    return { ...(await entriesFor(this.#state, this.lost, added, existing)), isExact };
+  }
+
+  #ownEntries(): Candidate[] {
+    const author = this.lost.added_snapshot_id;
+    return this.#eligible(
+      this.#named.filter(({ isLive, snapshotId }) => isLive && snapshotId === author),
+    );
+  }
+
+  /** Where one of its data files is lost too: the others, as far as names and entries show them. */
+  async #inPart(): Promise<RebuiltManifest | null> {
+    const { lost } = this;
+    if (holdsDeletes(lost)) return null;
+    const namesakes = await this.#read(this.#namesakes(await this.#orphans()));
+    const own = [...this.#ownEntries(), ...namesakes.map((orphan) => weighed({ orphan }))];
+    const isWithin =
+      own.length <= (lost.added_files_count ?? 0) &&
+      sumOf(own, ({ rows }) => rows) <= (lost.added_rows_count ?? 0);
+    const target = { files: lost.existing_files_count ?? 0, rows: lost.existing_rows_count ?? 0 };
+    const existing = onlySubset(this.#eligible(await this.#superseded()), target) ?? [];
+    const added = isWithin ? own : [];
+    if (added.length + existing.length === 0) return null;
+    return {
+      ...(await entriesFor(this.#state, this.lost, added, existing)),
+      isExact: false,
+      isPartial: true,
+    };
+  }
+
+  #orphans(): Promise<string[]> {
+    const { locations } = this.#state;
+    const named = new Set(this.#named.map(({ file }) => locations.resolve(file.file_path)));
+    return findOrphans(this.#state, named, this.session.task);
+  }
+
+  /** Some writers put one id in the names of a commit's manifests and data files. */
+  #namesakes(orphans: string[]): string[] {
+    const uuid = commitUuid(this.lost.manifest_path);
+    return orphans.filter((location) => uuid && commitUuid(location) === uuid);
   }
 
   /** Once earlier manifests have expired, a file's age is unknown. Only deletes depend on it. */
@@ -121,18 +149,24 @@ class ManifestSearch {
     if (this.snapshot.manifests.some((one) => holdsDeletes(one) && liveFileCount(one) !== 0))
       return null;
     const deleted = new Set(this.#named.filter(({ isLive }) => !isLive).map(({ key }) => key));
-    const known = this.#eligible(this.#named.filter(({ key }) => !deleted.has(key)));
+    const abandoned = await this.survivors.abandoned();
+    const known = this.#eligible(
+      this.#named.filter(
+        ({ key, snapshotId }) => !deleted.has(key) && !abandoned.has(String(snapshotId)),
+      ),
+    );
     const chosen = await this.#withOrphans(known, { ...target, bytes: this.#liveBytes() });
-    return chosen && { ...(await this.#entriesOf([], chosen)), isExact: false };
+    return chosen && { ...(await entriesFor(this.#state, this.lost, [], chosen)), isExact: false };
   }
 
   /** The live entries of the manifests that the lost one's author replaced. */
   async #superseded(): Promise<ManifestEntry[]> {
-    const { lists } = this.survivors;
-    const parent = this.#author && this.#state.metadata.parentOf(this.#author);
-    const [before, after] = [parent && lists.get(parent), this.#author && lists.get(this.#author)];
-    if (!before || !after) return [];
-    const replaced = await this.survivors.readable(withoutShared(before, after));
+    const after = await this.survivors.listOf(String(this.lost.added_snapshot_id));
+    const before = after && (await this.survivors.listOf(after.parentId));
+    if (!before) return [];
+    const replaced = await this.survivors.readable(
+      withoutShared(before.manifests, after.manifests),
+    );
     return replaced.flatMap(({ entries }) => entries.filter(({ isLive }) => isLive));
   }
 
@@ -147,22 +181,9 @@ class ManifestSearch {
         (entry) =>
           !taken.has(entry.key) &&
           entry.specId === spec.id &&
-          this.#fits({ file: entry.file, partition: entry.partition(spec) }),
+          fitsRow(this.#state, this.lost, { file: entry.file, partition: entry.partition(spec) }),
       ),
     );
-  }
-
-  #fits({ file, partition }: Pick<IcebergOrphan, 'file' | 'partition'>): boolean {
-    if (isDataFile(file) === holdsDeletes(this.lost)) return false;
-    return this.#state.specOf(this.lost).fields.every(({ transform }, index) => {
-      const [summary, value = null] = [this.lost.partitions?.[index], partition[index]];
-      if (!summary || !transform || transform.resultType.kind === 'uuid' || Number.isNaN(value))
-        return true;
-      if (value === null) return summary.contains_null !== false;
-      const { min: least, max: greatest } = summaryBounds(transform.resultType, summary);
-      if (least === undefined || greatest === undefined) return false;
-      return compareScalars(least, value) <= 0 && compareScalars(value, greatest) <= 0;
-    });
   }
 
   /** Tries the likeliest orphan files first, which usually avoids reading them all. */
@@ -171,13 +192,10 @@ class ManifestSearch {
       const complete = choose(known, target);
       if (complete) return complete;
     }
-    const { locations } = this.#state;
-    const named = new Set(this.#named.map(({ file }) => locations.resolve(file.file_path)));
-    const all = await findOrphans(this.#state, named, this.session.task);
-    const uuid = commitUuid(this.lost.manifest_path);
+    const all = await this.#orphans();
     const among = (orphans: IcebergOrphan[]) =>
       choose([...known, ...orphans.map((orphan) => weighed({ orphan }))], target);
-    const namesakes = all.filter((location) => uuid && commitUuid(location) === uuid);
+    const namesakes = this.#namesakes(all);
     const byName = namesakes.length > 0 ? among(await this.#read(namesakes)) : null;
     if (byName) return byName;
     const orphans = await this.#read(all);
@@ -222,7 +240,9 @@ class ManifestSearch {
       });
       return reader.read(location);
     };
-    return (await mapBounded(locations, read, 1)).flat().filter((orphan) => this.#fits(orphan));
+    return (await mapBounded(locations, read, 1))
+      .flat()
+      .filter((orphan) => fitsRow(this.#state, this.lost, orphan));
   }
 
   /** The bytes that the lost manifest added: `added-files-size`, less the other manifests' adds. */
@@ -244,42 +264,6 @@ class ManifestSearch {
 
   #less(total: number | null, entries: ManifestEntry[]): number | null {
     return total && distinct(entries).reduce((rest, { bytes }) => rest - bytes, total);
-  }
-
-  async #entriesOf(
-    added: Candidate[],
-    existing: Candidate[],
-  ): Promise<Omit<RebuiltManifest, 'isExact'>> {
-    const { lost } = this;
-    const all = [...added, ...existing];
-    const known = await carried(
-      this.#state,
-      all.flatMap((one) => ('entry' in one ? one.entry : [])),
-    );
-    const oldest = lost.min_sequence_number ?? 0;
-    const undated = {
-      ...NEWLY_ADDED,
-      status: Status.existing,
-      sequenceNumber: oldest,
-      fileSequenceNumber: oldest,
-    };
-    let next = 0;
-    const entries = all.map((one, index): NewEntry => {
-      const isAdded = index < added.length;
-      if ('entry' in one) return { ...(known[next++] as NewEntry), ...(isAdded && NEWLY_ADDED) };
-      return {
-        ...(isAdded ? NEWLY_ADDED : undated),
-        ...one.orphan,
-        specId: lost.partition_spec_id,
-      };
-    });
-    const recorded = `${plural(all.length, 'file')} and ${plural(liveRowCount(lost) ?? 0, 'row')}`;
-    const adopted = entries.map(({ file }, index) => ({
-      path: this.#state.shownPath(file.file_path),
-      rows: file.record_count,
-      reason: `${'entry' in (all[index] ?? {}) ? 'A manifest outside this snapshot' : 'No surviving manifest'} lists it, and it makes up the ${recorded} on record for the lost one.`,
-    }));
-    return { entries, adopted };
   }
 }
 

@@ -3,6 +3,7 @@ import { note, type Risk } from '../../../../contract/plans';
 import type { Problem } from '../../../model/doctor';
 import { checkOf } from '../../../model/findings';
 import { isInside } from '../../../storage/locations';
+import { effect, OTHERS } from '../../invariants/invariant';
 import type { TableState } from '../../state';
 import { nextFileSteps, type PointerStore } from '../pointers';
 import { advice } from '../problems';
@@ -66,6 +67,7 @@ export function checkPlace(
       `It lies in ${location}, and its metadata places it in ${movedFrom}.`,
       'Lakewright reads it where it lies. Other engines follow the old paths.',
     ],
+    affects: effect(OTHERS, 'Read and write at the old location, or fail if it is gone.'),
     fix:
       refusal === null ? { grade: 'lossless', summary, risks: risksOf(pointerStore), steps } : null,
     hint: refusal ?? 'Relocate it to make it a table of its own.',

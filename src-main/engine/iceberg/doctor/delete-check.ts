@@ -1,0 +1,206 @@
+import { orElse } from '../../../contract/errors';
+import type { Fix, Problem } from '../../model/doctor';
+import { baseName, isInside, isUrl, relativeTo } from '../../storage/locations';
+import { groupsByKey } from '../../util/collections';
+import { mapBounded } from '../../util/concurrency';
+import { pause } from '../../util/pause';
+import { unreachableAs } from '../damage';
+import { pathBounds, positionDeletes } from '../files/delete-index';
+import {
+  asInFooter,
+  DELETE_FILE_SIZE,
+  DELETE_INVARIANTS,
+  type DeleteLink,
+} from '../invariants/delete-files';
+import type { ManifestEntry } from '../manifests/entry';
+import { Content } from '../manifests/layout';
+import { canonical } from '../metadata/locations';
+import type { TableState } from '../state';
+import { problemOf } from './problems';
+import { readPuffinFooter } from './puffin';
+import { damageOf, type RepairOverlay } from './repair-overlay';
+
+/** Without a deep check, this many delete files are opened beyond those that look wrong. */
+const FILES_SAMPLED = 64;
+
+export interface DeleteReport {
+  problems: Problem[];
+  /** Every link of each delete file that must be written again. Their fixes are essential. */
+  faulty: DeleteLink[];
+  /** True sizes by entry, and the fix that records them. */
+  sizes: Map<ManifestEntry, number>;
+  resizing: Fix | null;
+  opened: number;
+}
+
+export function deletesOf(state: TableState, link: DeleteLink) {
+  const id = `${link.deletes.key}\0${link.path}`;
+  return positionDeletes(state, id, asInFooter(link), link.path);
+}
+
+function scopeOf(entry: ManifestEntry): string | undefined {
+  if (entry.file.referenced_data_file) return entry.file.referenced_data_file;
+  const { lower, upper } = pathBounds(entry);
+  return lower && upper?.equals(lower) ? lower.toString() : undefined;
+}
+
+/** Checks the live delete files against the live data files. Missing and torn ones are left out. */
+export class DeleteCheck {
+  readonly #byPath: Map<string, ManifestEntry>;
+  #byName: Map<string, ManifestEntry[]> | undefined;
+  readonly #sizes = new Map<string, Promise<number | undefined>>();
+  readonly #footers = new Map<string, Promise<DeleteLink['footer']>>();
+  readonly #opened = new Set<string>();
+
+  constructor(
+    private readonly overlay: RepairOverlay,
+    private readonly state: TableState,
+    private readonly data: ManifestEntry[],
+    private readonly deletes: ManifestEntry[],
+  ) {
+    const named = deletes.length > 0 ? data : [];
+    this.#byPath = new Map(named.map((entry) => [entry.file.file_path, entry]));
+  }
+
+  async run(): Promise<DeleteReport> {
+    const { state } = this;
+    const positions = this.deletes.filter(({ content }) => content === Content.positionDeletes);
+    // A manifest that is listed twice repeats its entries.
+    const distinct = [...new Map(positions.map((entry) => [entry.key, entry])).values()];
+    const links = (await mapBounded(distinct, (entry) => this.#linksOf(entry), 4)).flat();
+    const vectors = links.filter(({ deletes }) => deletes.isVector);
+    for (const rivals of groupsByKey(vectors, ({ data }) => data).values())
+      for (const link of rivals) link.vectors = rivals.length;
+
+    const problems: Problem[] = [];
+    const broken = new Set<ManifestEntry>();
+    for (const invariant of DELETE_INVARIANTS) {
+      const found = links.filter((link) => invariant.check(link, state));
+      if (!found[0]) continue;
+      for (const { deletes } of found) broken.add(deletes);
+      const evidence = found.map((link) => invariant.check(link, state) || '');
+      problems.push(problemOf(invariant, { ...invariant, evidence }, this.#at(found[0].deletes)));
+    }
+    const { sizes, problem } = await this.#wrongSizes();
+    return {
+      problems: problem ? [...problems, problem] : problems,
+      faulty: links.filter(({ deletes }) => broken.has(deletes)),
+      sizes,
+      resizing: problem?.fix ?? null,
+      opened: this.#opened.size,
+    };
+  }
+
+  #at({ file }: ManifestEntry): string {
+    return this.state.locations.resolve(file.file_path);
+  }
+
+  #sizeOf(location: string): Promise<number | undefined> {
+    const size =
+      this.#sizes.get(location) ??
+      this.state.services.storage
+        .stat(location)
+        .then((entry) => entry?.size, unreachableAs(undefined));
+    this.#sizes.set(location, size);
+    return size;
+  }
+
+  #mayOpen(location: string, looksWrong: boolean): boolean {
+    if (looksWrong || this.overlay.examineOptions.deep || this.#opened.size < FILES_SAMPLED)
+      this.#opened.add(location);
+    return this.#opened.has(location);
+  }
+
+  /**
+   * The live data file that a path means: under that path, another spelling of it, or the same
+   * place in another folder. Any other path is of a file that has left the table, which is normal.
+   */
+  #meantBy(path: string): ManifestEntry | undefined {
+    const exact = this.#byPath.get(path);
+    if (exact) return exact;
+    const { locations, loaded } = this.state;
+    const location = locations.resolve(path);
+    const isOutside = ![loaded.location, locations.folder('data')].some((own) =>
+      isInside(own, location),
+    );
+    this.#byName ??= groupsByKey(this.data, ({ file }) => baseName(file.file_path));
+    const meant = (this.#byName.get(baseName(path)) ?? []).filter((entry) => {
+      const [at, root] = [this.#at(entry), loaded.location];
+      if (at === location) return true;
+      return (
+        isOutside && isInside(root, at) && canonical(path).endsWith(`/${relativeTo(root, at)}`)
+      );
+    });
+    return meant.length === 1 ? meant[0] : undefined;
+  }
+
+  async #linksOf(deletes: ManifestEntry): Promise<DeleteLink[]> {
+    await pause(this.overlay.examineOptions.task);
+    const scope = scopeOf(deletes);
+    const paths = deletes.isVector ? [] : await this.#pathsIn(deletes, scope);
+    const links = (paths.length > 0 || scope === undefined ? paths : [scope]).flatMap((path) => {
+      const data = this.#meantBy(path);
+      // A path may be used again by a later file, to which the deletes do not apply.
+      const applies = data && (deletes.isVector || deletes.sequenceNumber >= data.sequenceNumber);
+      return applies ? { deletes, data, path, scope, footer: null, vectors: 0 } : [];
+    });
+    return deletes.isVector ? mapBounded(links, (link) => this.#withFooter(link)) : links;
+  }
+
+  async #pathsIn(deletes: ManifestEntry, scope: string | undefined): Promise<string[]> {
+    const { locations, loaded, services } = this.state;
+    const named = scope ?? pathBounds(deletes).lower?.toString();
+    const looksWrong =
+      named !== undefined &&
+      !this.#byPath.has(named) &&
+      (this.#meantBy(named) !== undefined ||
+        (scope === undefined && !isInside(loaded.location, locations.resolve(named))));
+    const location = this.#at(deletes);
+    if (!this.#mayOpen(location, looksWrong) || (await this.#sizeOf(location)) === undefined)
+      return [];
+    return services.positions
+      .targets(location, deletes.file)
+      .catch(
+        orElse([], 'broken-table', 'files-missing', 'unsupported', 'access-denied', 'query-failed'),
+      );
+  }
+
+  async #withFooter(link: DeleteLink): Promise<DeleteLink> {
+    const location = this.#at(link.deletes);
+    const size = this.#mayOpen(location, !link.deletes.file.content_offset)
+      ? await this.#sizeOf(location)
+      : undefined;
+    if (size === undefined) return link;
+    const reading =
+      this.#footers.get(location) ??
+      readPuffinFooter(this.state.services.storage, location, size).catch(unreachableAs(null));
+    this.#footers.set(location, reading);
+    const footer = await reading;
+    const isTorn =
+      footer === 'bare' && (await damageOf(() => deletesOf(this.state, link).positions()));
+    return isTorn ? link : { ...link, footer };
+  }
+
+  /** Parquet files that end in a footer, at another size than recorded. */
+  async #wrongSizes(): Promise<{ sizes: Map<ManifestEntry, number>; problem: Problem | null }> {
+    const { storage } = this.state.services;
+    const parquet = this.deletes.filter(({ file }) => file.file_format.toLowerCase() === 'parquet');
+    const wrong = await mapBounded(parquet, async (entry): Promise<[ManifestEntry, number][]> => {
+      await pause(this.overlay.examineOptions.task);
+      const size = await this.#sizeOf(this.#at(entry));
+      if (size === undefined || size < 12 || size === entry.file.file_size_in_bytes) return [];
+      const end = await storage.read(this.#at(entry), { offset: size - 4, length: 4 });
+      return Buffer.from(end).toString() === 'PAR1' ? [[entry, size]] : [];
+    });
+    const sizes = new Map(wrong.flat());
+    const [first] = sizes.keys();
+    if (!first) return { sizes, problem: null };
+    const evidence = [...sizes].map(
+      ([{ file }, size]) =>
+        `${baseName(file.file_path)} has ${size} bytes, not the recorded ${file.file_size_in_bytes}.`,
+    );
+    // On a file system, engines ask for the size themselves.
+    const violation = { ...DELETE_FILE_SIZE, evidence, isAdvice: !isUrl(this.#at(first)) };
+    return { sizes, problem: problemOf(DELETE_FILE_SIZE, violation, this.#at(first)) };
+  }
+}

@@ -1,0 +1,85 @@
+import type { Problem } from '../../model/doctor';
+import { groupsByKey } from '../../util/collections';
+import { pause } from '../../util/pause';
+import { IcebergDataFile, MetricsReader, type FileSource } from '../files/data-file';
+import { DeleteIndex } from '../files/delete-index';
+import { summaryTotals } from '../invariants/summaries';
+import type { ManifestEntry } from '../manifests/entry';
+import { holdsDeletes, type ManifestFile } from '../manifests/layout';
+import { collectLiveEntries } from '../manifests/snapshot-manifests';
+import type { TableState } from '../state';
+import { DeleteCheck, deletesOf, type DeleteReport } from './delete-check';
+import { findDuplicates } from './duplicates';
+import type { RepairedHead } from './manifest-fixes';
+import { problemOf } from './problems';
+import type { RepairOverlay } from './repair-overlay';
+
+/** The current snapshot's entries, as they will be once the essential fixes are applied. */
+export interface LiveEntries {
+  /** The data files, without duplicates. */
+  live: IcebergDataFile[];
+  duplicates: Set<IcebergDataFile>;
+  deleteEntries: ManifestEntry[];
+  deleteReport: DeleteReport;
+  problems: Problem[];
+}
+
+export const NO_ENTRIES: LiveEntries = {
+  live: [],
+  duplicates: new Set(),
+  deleteEntries: [],
+  deleteReport: { problems: [], faulty: [], sizes: new Map(), resizing: null, opened: 0 },
+  problems: [],
+};
+
+/** Throws `broken-table` for an entry that cannot be understood. */
+export async function checkEntries(
+  overlay: RepairOverlay,
+  state: TableState,
+  head: RepairedHead,
+): Promise<LiveEntries> {
+  const { task } = overlay.examineOptions;
+  const entriesIn = (wanted: (manifest: ManifestFile) => boolean) =>
+    collectLiveEntries(state, head.manifests.filter(wanted), task);
+  const data = await entriesIn((manifest) => !holdsDeletes(manifest));
+  const deleteEntries = await entriesIn(holdsDeletes);
+  const deleteReport = await new DeleteCheck(overlay, state, data, deleteEntries).run();
+
+  const faulty = new Set(deleteReport.faulty.map(({ deletes }) => deletes.key));
+  const links = groupsByKey(deleteReport.faulty, (link) => link.data.key);
+  const sound = deleteEntries.filter(({ key }) => !faulty.has(key));
+  const index = new DeleteIndex(state, state.metadata.currentSchema, sound);
+  const statistics = new MetricsReader();
+  const files: IcebergDataFile[] = [];
+  let source: FileSource | undefined;
+  for (const entry of data) {
+    const { manifest } = entry.source;
+    if (source?.manifest !== manifest)
+      source = { manifest, locations: state.locations, spec: state.specOf(manifest), statistics };
+    if (files.length % 64 === 0) await pause(task);
+    const deletes = index.forFile(entry);
+    for (const link of links.get(entry.key) ?? []) deletes.push(deletesOf(state, link));
+    files.push(new IcebergDataFile(source, entry, deletes));
+  }
+
+  const duplicates = findDuplicates(state, files);
+  const ofCommit = [...duplicates.problems, ...deleteReport.problems];
+  const totals =
+    head.isReduced || duplicates.extras.size > 0
+      ? null
+      : summaryTotals.check({
+          record: head.record,
+          files: [...data, ...deleteEntries].map(({ file }) => file),
+        });
+  const problems = totals
+    ? [...ofCommit, problemOf(summaryTotals, totals, state.metadata.file)]
+    : ofCommit;
+  for (const { fix } of problems) if (fix) head.fixes.add(fix);
+  return {
+    live: files.filter((file) => !duplicates.extras.has(file)),
+    duplicates: duplicates.extras,
+    deleteEntries,
+    deleteReport,
+    problems,
+  };
+}

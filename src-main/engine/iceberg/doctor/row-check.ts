@@ -1,0 +1,60 @@
+import type { Problem } from '../../model/doctor';
+import { baseName } from '../../storage/locations';
+import { groupBy } from '../../util/collections';
+import { pause } from '../../util/pause';
+import type { Task } from '../../util/task';
+import type { Violation } from '../invariants/invariant';
+import { ROW_INVARIANTS, type RowInvariant } from '../invariants/manifest-rows';
+import { holdsDeletes, liveFileCount, type ManifestFile } from '../manifests/layout';
+import { entriesOf } from '../manifests/snapshot-manifests';
+import type { TableState } from '../state';
+import type { RepairedHead } from './manifest-fixes';
+import { problemOf } from './problems';
+import { damageOf } from './repair-overlay';
+
+interface Found {
+  invariant: RowInvariant;
+  violation: Violation<Partial<ManifestFile>>;
+  path: string;
+}
+
+/** Checks each row of the current list against its manifest, and corrects the rows of `head`. */
+export async function checkRows(
+  state: TableState,
+  head: RepairedHead,
+  task: Task,
+): Promise<Problem[]> {
+  const { metadata, locations } = state;
+  const hasDeletes = head.manifests.some((row) => holdsDeletes(row) && liveFileCount(row) !== 0);
+  const found: Found[] = [];
+  for (const [index, listed] of head.manifests.entries()) {
+    await pause(task);
+    // A manifest or an entry that cannot be read is another check's finding.
+    await damageOf(async () => {
+      let [row, entries] = [listed, await entriesOf(state, listed)];
+      for (const invariant of ROW_INVARIANTS) {
+        const violation = invariant.check({ metadata, row, entries, hasDeletes });
+        if (violation) found.push({ invariant, violation, path: row.manifest_path });
+        if (!violation?.repair) continue;
+        head.manifests[index] = row = { ...row, ...violation.repair.mended };
+        entries = await entriesOf(state, row);
+      }
+    });
+  }
+  const kindOf = ({ violation: { title, isAdvice, repair } }: Found) =>
+    [title, Boolean(isAdvice), Boolean(repair)].join();
+  return groupBy(found, kindOf).flatMap((alike) => {
+    const [first] = alike;
+    if (!first) return [];
+    const evidence = alike.flatMap(({ violation, path }) =>
+      violation.evidence.map((line) => `${baseName(path)}: ${line}`),
+    );
+    const problem = problemOf(
+      first.invariant,
+      { ...first.violation, evidence },
+      locations.resolve(first.path),
+    );
+    if (problem.fix) head.fixes.add(problem.fix);
+    return problem;
+  });
+}

@@ -1,0 +1,43 @@
+import { exactTotals } from '../changes/summary';
+import type { ContentFile } from '../manifests/layout';
+import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
+import { effect, lossless, type Invariant } from './invariant';
+
+/** Writers count bytes and deleted rows in different ways, so only these are compared. */
+const COMPARED = ['total-records', 'total-data-files', 'total-delete-files'];
+
+/** The current snapshot's totals, against its live data and delete files. */
+export const summaryTotals: Invariant<{ record: SnapshotRecord; files: ContentFile[] }, null> = {
+  code: 'summary-wrong',
+  source: 'Iceberg spec, Optional Snapshot Summary Fields',
+  affects: effect(
+    ['Spark', 'Trino', 'PyIceberg'],
+    'Plan with the wrong total, and carry it into later snapshots. Some other engines answer count(*) from it.',
+  ),
+  check({ record, files }) {
+    const actual = exactTotals(files);
+    const recorded = Object.keys(actual).filter((key) => key in record.summary);
+    const malformed = recorded.filter((key) => !/^[+-]?\d+$/.test(record.summary[key] ?? ''));
+    const wrong = recorded.filter(
+      (key) =>
+        malformed.includes(key) ||
+        (COMPARED.includes(key) && summaryNumber(record, key) !== Number(actual[key])),
+    );
+    if (wrong.length === 0) return null;
+    return {
+      title: "The current snapshot's summary disagrees with its manifests",
+      evidence: wrong.map(
+        (key) =>
+          `Snapshot ${record.id} has ${key} ${record.summary[key] ?? ''}, and its manifests make ${actual[key] ?? ''}.`,
+      ),
+      isAdvice: malformed.length === 0,
+      ...(malformed.length > 0 && {
+        affects: effect(
+          ['Spark', 'PyIceberg'],
+          'Fail where they parse the total, to plan or to commit.',
+        ),
+      }),
+      repair: lossless('Commit a snapshot with the true totals.', null),
+    };
+  },
+};
