@@ -3,6 +3,7 @@ import { CommanderError } from 'commander';
 import { inspect } from 'node:util';
 import { toErrorData, type ErrorData } from '../contract/errors';
 import { fileError } from '../engine/storage/file-errors';
+import { withLakeCommand } from './commands/lake';
 import { exitCodeOf } from './exit-codes';
 import { Printer } from './output';
 import { createProgram, withDefaultCommand } from './program';
@@ -56,5 +57,6 @@ process.on('uncaughtException', (error) => {
 });
 
 const program = createProgram(session);
-await program.parseAsync(withDefaultCommand(program, args), { from: 'user' }).catch(report);
+const words = withLakeCommand(program, withDefaultCommand(program, args));
+await program.parseAsync(words, { from: 'user' }).catch(report);
 await exit();

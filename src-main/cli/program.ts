@@ -17,6 +17,7 @@ import { addHistory } from './commands/history';
 import { addImport } from './commands/import';
 import { addInfo, addLineage, addRefs } from './commands/info';
 import { addKey } from './commands/key';
+import { addLakeChanges, addLakeHistory } from './commands/lake';
 import { addMaintenance } from './commands/maintenance';
 import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
@@ -37,6 +38,7 @@ const groups = {
     addCatalogs,
     addInfo,
     addHistory,
+    addLakeHistory,
     addRefs,
     addFiles,
     addDiff,
@@ -51,6 +53,7 @@ const groups = {
   ],
   'Change (prints a plan, which --yes applies):': [
     addRestoreAndRevert,
+    addLakeChanges,
     addAlter,
     ...rowCommands,
     addImport,
@@ -72,7 +75,7 @@ numbers keep every digit. A failure adds "error", with a code and a message.
 
 Exit codes:
   0    Done
-  1    Findings: doctor found damage, repair leaves some, or a clean-up stopped early
+  1    Findings: doctor found damage, repair leaves some, or a clean-up or --all stopped early
   2    Refused: bad input, a broken table or an unsafe change. Nothing changed
   3    Lost to a conflicting commit. Nothing changed
   4    The commit's outcome is unknown. The message says how to find out

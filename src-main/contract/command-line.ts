@@ -2,7 +2,7 @@ import { rulesOf, type Intent } from './intents';
 import type { CommandOptions } from './intents/define';
 import type { TableAddress } from './tables';
 
-function flagsOf(options: CommandOptions): string[] {
+export function flagsOf(options: CommandOptions): string[] {
   return Object.entries(options).flatMap(([name, value]) => {
     const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     if (value === undefined || typeof value === 'boolean') return value ? [flag] : [];

@@ -16,6 +16,7 @@ import {
 import { intent } from './intents';
 import { consent, type Consent } from './intents/define';
 import { revertIntent } from './intents/undo';
+import { lakeMethods } from './lake';
 import { maintenanceMethods } from './maintenance';
 import type { ApplyResult, Plan, StepsResult } from './plans';
 import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
@@ -74,6 +75,7 @@ export const windowMethods = {
   ...conflictMethods,
   ...doctorMethods,
   ...importMethods,
+  ...lakeMethods,
   ...maintenanceMethods,
   ...sparkMethods,
   ...tracingMethods,

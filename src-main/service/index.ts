@@ -21,6 +21,7 @@ import { doctorHandlers } from './doctor';
 import { createEngine, type Engine, type Handlers, type ServiceOptions } from './engine';
 import { importHandlers } from './imports';
 import { inspectionHandlers } from './inspection';
+import { lakeHandlers } from './lake';
 import { maintenanceHandlers } from './maintenance';
 import { planHandlers } from './plans';
 import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
@@ -40,6 +41,7 @@ const handlers: Handlers<Method> = {
   ...schemaHandlers,
   ...doctorHandlers,
   ...importHandlers,
+  ...lakeHandlers,
   ...maintenanceHandlers,
   ...tracingHandlers,
   'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),

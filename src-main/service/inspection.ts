@@ -12,11 +12,9 @@ import { Selection } from '../engine/operations/selection';
 import { toLocation } from '../engine/storage/locations';
 import { openVersion, type Handlers } from './engine';
 
-type Group = 'lake' | 'demo' | 'table' | 'history' | 'metadata' | 'files' | 'diff';
+type Group = 'demo' | 'table' | 'history' | 'metadata' | 'files' | 'diff';
 
 export const inspectionHandlers: Handlers<Method & `${Group}.${string}`> = {
-  'lake.tables': ({ tables }, { path }, task) => discoverTables(tables, path, task),
-
   async 'demo.create'({ context, tables }, { path }, task) {
     await requireOutsideTables(tables, toLocation(path));
     await writeDemoLake(context, toLocation(path), task);

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { host } from '../calls/host';
   import { settings } from '../calls/settings.svelte';
+  import LakePage from '../features/lake/LakePage.svelte';
   import { formatLooks } from '../features/table/formats';
   import Sidebar from '../features/tables/Sidebar.svelte';
   import { run } from '../state/commands';
@@ -39,7 +40,12 @@
     {#if table}
       <SplitPane name="tables" initial={224} share={0.2} open={workspace.showsTables}>
         {#snippet side()}<Sidebar {listing} />{/snippet}
-        {#each [table] as entry (addressKey(entry.address))}<TableScreen {entry} />{/each}
+        {#if workspace.lakeView && source}
+          <LakePage {listing} {source} />
+          <StatusBar />
+        {:else}
+          {#each [table] as entry (addressKey(entry.address))}<TableScreen {entry} />{/each}
+        {/if}
       </SplitPane>
     {:else}
       <Empty icon={FolderSearch} title="No tables here" actions={nextSteps}>

@@ -1,8 +1,11 @@
 import type { SavedConnection } from '../../src-main/contract/connections';
 import type { RepairOutcome } from '../../src-main/contract/doctor';
 import type { ErrorData } from '../../src-main/contract/errors';
+import type { Commit } from '../../src-main/contract/history';
 import type { TableView } from '../../src-main/contract/host';
 import type { Intent } from '../../src-main/contract/intents';
+import type { CommitFilter } from '../../src-main/contract/lake';
+import { jobOf } from '../../src-main/contract/lake-text';
 import type { CleanupOutcome } from '../../src-main/contract/maintenance';
 import type { CallOptions, Output } from '../../src-main/contract/methods';
 import type { LakeListing, Ref, TableAddress, TableEntry } from '../../src-main/contract/tables';
@@ -14,6 +17,11 @@ import { AsyncCall } from '../calls/task.svelte';
 const DEMO_TABLE = 'orders';
 
 export type LakeSource = { kind: 'folder'; path: string } | { kind: 'catalog'; name: string };
+
+/** How far to each side of a commit its job's other commits are first looked for. */
+const JOB_SPAN_MS = 3_600_000;
+
+export type LakeView = 'tables' | 'timeline';
 
 export type PlanSource =
   { address: TableAddress; intent: Intent } | { loaded: Output<'plan.load'> };
@@ -53,13 +61,25 @@ class Workspace {
   readonly lake = new AsyncCall<LakeListing>();
   source = $state.raw<LakeSource | null>(null);
   startupPaths = $state.raw<string[]>([]);
-  table = $state.raw<TableEntry | null>(null);
+  #table = $state.raw<TableEntry | null>(null);
+  /** Set while the lake's own page is shown in the table's place. */
+  lakeView = $state<LakeView | null>(null);
+  lakeFilter = $state.raw<CommitFilter>({});
   view = $state<TableView>('overview');
   showsTables = $state(true);
   dialog = $state.raw<OpenDialog | null>(null);
   success = $state.raw<Success | null>(null);
   /** Counts the times that everything on screen was asked to load again. */
   reloads = $state(0);
+
+  get table(): TableEntry | null {
+    return this.#table;
+  }
+
+  set table(entry: TableEntry | null) {
+    this.#table = entry;
+    this.lakeView = null;
+  }
 
   get isOpen(): boolean {
     return this.lake.running || this.lake.value !== undefined || this.lake.error !== null;
@@ -88,6 +108,7 @@ class Workspace {
     this.source = null;
     this.table = null;
     this.success = null;
+    this.lakeFilter = {};
   }
 
   refresh(): void {
@@ -124,6 +145,16 @@ class Workspace {
     }
     this.table = find() ?? this.table;
     this.view = view;
+  }
+
+  /** Shows what the commit's job did in every table, at about that time. */
+  showJob(commit: Commit): void {
+    const time = Math.floor(Date.parse(commit.timestamp) / 1000) * 1000;
+    // A damaged log can hold any time. Beyond the range of a date, this gives null.
+    const moved = (by: number) => (new Date(time + by).toJSON() as string | null) ?? undefined;
+    const writer = jobOf(commit) ?? undefined;
+    this.lakeFilter = { writer, since: moved(-JOB_SPAN_MS), until: moved(JOB_SPAN_MS + 999) };
+    this.lakeView = 'timeline';
   }
 
   /** Reaches `table` by another address from now on, as when its catalog has been attached. */

@@ -1,4 +1,3 @@
-import type { TableEntry } from '../../src-main/contract/tables';
 import { showUnseen } from '../../src-main/contract/text';
 
 const MAX_SHOWN = 300;
@@ -9,9 +8,7 @@ export function shortVersion(version: string): string {
   return /^-?\d{11,}$/.test(version) ? `${version.slice(0, 7)}…` : version;
 }
 
-export function qualifiedName({ parents, name }: TableEntry): string {
-  return [...parents, name].join('/');
-}
+export { qualifiedName } from '../../src-main/contract/lake-text';
 
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { CommitCategory } from '../../src-main/contract/history';
 import { findOutliers } from '../../src-renderer/features/history/outliers';
-import { undoneCommits } from '../../src-renderer/features/history/undone';
+import { undoneCommits } from '../../src-main/contract/undone';
 
 const commit = (id: string, parent: string | null, restoredVersion: string | null = null) => ({
   id,

@@ -1,10 +1,12 @@
-import { LakewrightError } from '../../contract/errors';
-import type { LakeListing } from '../../contract/tables';
+import { LakewrightError, type ErrorData } from '../../contract/errors';
+import { qualifiedName } from '../../contract/lake-text';
+import type { LakeListing, TableEntry } from '../../contract/tables';
 import { plural } from '../../contract/text';
 import type { CliCommand } from '../command';
 import { nonEmpty, type TableOptions } from '../options';
 import type { CommandSession } from '../session';
 import { grid } from '../text/grid';
+import { detailHeadings, detailRow, type TableDetails } from '../text/lake';
 import { dim, type Line } from '../text/lines';
 
 /** Lists each table with the values to pass as TABLE and --catalog. */
@@ -27,18 +29,57 @@ function list({ call }: CommandSession, path?: string, catalog?: string): Promis
   });
 }
 
+async function detailsOf({ call }: CommandSession, entry: TableEntry): Promise<TableDetails> {
+  const { address } = entry;
+  const errors: ErrorData[] = [];
+  const noted = (error: unknown) => {
+    if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;
+    if (!errors.some(({ message }) => message === error.message)) errors.push(error.data);
+    return null;
+  };
+  return {
+    ...entry,
+    health: (await call('doctor.table', { address }).catch(noted))?.health ?? null,
+    summary: await call('lake.tableSummary', { address }).catch(noted),
+    storage: await call('lake.storageUse', { address }).catch(noted),
+    errors,
+  };
+}
+
+async function printDetails(session: CommandSession, listing: LakeListing): Promise<void> {
+  const tables: TableDetails[] = [];
+  for (const entry of listing.tables) tables.push(await detailsOf(session, entry));
+  session.output.result({ ...listing, tables }, [
+    ...grid(tables.map(detailRow), detailHeadings),
+    [],
+    [
+      dim(
+        `${plural(tables.length, 'table')} in ${listing.root}. Health is from a check that reads no rows.`,
+      ),
+    ],
+  ]);
+  for (const table of tables) {
+    const reason = table.errors[0] ?? table.storage?.refusal;
+    if (reason) session.output.warn({ message: `${qualifiedName(table)}: ${reason.message}` });
+  }
+}
+
 export function addTables(program: CliCommand): void {
   program
     .command('tables')
     .description('List the tables under a folder or in a catalog')
     .argument('[LAKE]', 'the folder to search', nonEmpty)
     .option('--catalog <NAME_OR_URI>', 'list this Iceberg catalog instead', nonEmpty)
+    .option('--details', 'add rows, health, last write, and live, historical and reclaimable bytes')
     .jsonOption('root, tables, problems')
-    .runs(async (session, lake: string | undefined, { catalog }: TableOptions) => {
-      const listing = await list(session, lake, catalog);
-      session.output.result(listing, listingLines(listing));
-      for (const problem of listing.problems) session.output.warn(problem);
-    });
+    .runs(
+      async (session, lake: string | undefined, options: TableOptions & { details?: boolean }) => {
+        const listing = await list(session, lake, options.catalog);
+        if (options.details) await printDetails(session, listing);
+        else session.output.result(listing, listingLines(listing));
+        for (const problem of listing.problems) session.output.warn(problem);
+      },
+    );
 }
 
 export function addCatalogs(program: CliCommand): void {

@@ -39,7 +39,11 @@ function effectLines(effect: PlanEffect, isEstimate: boolean): Line[] {
   );
 }
 
-function undoneLines({ commits, isComplete }: Undoes, all = false): Line[] {
+export function undoneLines(
+  { commits, isComplete }: Undoes,
+  all = false,
+  title = 'Undoes',
+): Line[] {
   const shown = all ? commits : commits.slice(0, MOST_UNDONE);
   const more = commits.length - shown.length;
   const rows = shown.map(({ version, timestamp, operation, writer, rows }) => [
@@ -49,7 +53,7 @@ function undoneLines({ commits, isComplete }: Undoes, all = false): Line[] {
     writer ?? dim(UNNAMED_WRITER),
     rowsWritten(rows),
   ]);
-  return section('Undoes', [
+  return section(title, [
     ...grid(rows),
     ...(more > 0 ? [[dim(`and ${count(more)} older. Add --details to see them all.`)]] : []),
     ...(isComplete ? [] : [[yellow(UNDONE_GAP)]]),

@@ -3,7 +3,12 @@ import type { Method } from '../methods';
 import type { ApplyResult } from '../plans';
 import type { Outcome } from './messages';
 
-const COMMITTING: string[] = ['plan.apply', 'plan.applySteps', 'spark.run'] satisfies Method[];
+const COMMITTING: string[] = [
+  'plan.apply',
+  'plan.applySteps',
+  'lake.apply',
+  'spark.run',
+] satisfies Method[];
 
 /** Whether the call can commit. Its sender must then await the outcome, even after a cancel. */
 export function mayCommit(method: string): boolean {

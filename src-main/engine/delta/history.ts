@@ -16,6 +16,7 @@ import type { DeltaLog } from './log/log';
 import { actionFileName, actionKey, resolvePath } from './log/paths';
 import { liveRecords, noSums, tally, toTotals, type FileSums } from './log/sums';
 import { unreadableAsNull, type Versions } from './versions';
+import { writerIdsOf } from './writer-ids';
 
 const MAX_COMMITS_AFTER = 1000;
 const UNKNOWN = { added: null, removed: null };
@@ -167,6 +168,7 @@ async function summariseCommits(
       parent: version > 0 ? String(version - 1) : null,
       timestamp: formatInstant(time),
       ...describeCommit(actions, version),
+      ...writerIdsOf(actions),
       ...flows,
       totals: runningTotals && toTotals(runningTotals.sums),
       inCurrentLineage: true,

@@ -62,6 +62,11 @@ export function createIcebergFormat(context: EngineContext, catalogs: CatalogReg
       const { location } = await IcebergRepairableTable.open(services, pointer, task);
       return mentionedFiles(context.storage, location, task);
     },
+    async transaction(addresses, task) {
+      const [catalog, ...others] = new Set(addresses.map((address) => address.catalog));
+      if (catalog === undefined || others.length > 0) return null;
+      return (await (await catalogs.resolve(catalog)).transaction?.(task)) ?? null;
+    },
     draft: (address, tableSpec) =>
       draftTable(services, address, tableSpec, (table) => create(address, table)),
   };

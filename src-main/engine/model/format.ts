@@ -14,6 +14,15 @@ export interface CatalogFileListing {
   problems: ErrorData[];
 }
 
+/** One commit to several tables. */
+export interface Transaction {
+  /**
+   * Runs each piece of work, one at a time, up to its commit, and sends those commits as one. If a
+   * piece ends without landing, nothing more is sent, and those that were held back give null.
+   */
+  run<T>(works: (() => Promise<T>)[], hasLanded: (result: T) => boolean): Promise<(T | null)[]>;
+}
+
 export interface Format {
   readonly name: FormatName;
   /** Whether a folder with these children is one of this format's tables. */
@@ -26,6 +35,8 @@ export interface Format {
   openForRepair?(address: TableAddress, task: Task): Promise<RepairableTable | null>;
   /** Every location that the metadata is seen to name, for a table that cannot be read. */
   mentionedFiles?(address: TableAddress, task: Task): Promise<Set<string>>;
+  /** Null unless the tables are all in one catalog that can commit to them at once. */
+  transaction?(addresses: TableAddress[], task: Task): Promise<Transaction | null>;
   /** A schema in the format's own JSON; undefined if it looks like another format's. */
   readSchema(json: Json): Fitted<Declaration> | undefined;
   /** A table that is to be created, with or without first files. Its properties are checked. */

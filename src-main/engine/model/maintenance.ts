@@ -90,6 +90,8 @@ export interface TableMaintenance {
   ): Promise<CleanupAnalysis>;
   /** What a vacuum of this state would have to keep. */
   needed(base: Snapshot, cutoff: number, task: Task): Promise<Set<string>>;
+  /** The locations that only older versions use. Some may have been deleted. */
+  historicalFiles(base: Snapshot, task: Task): Promise<Set<string>>;
   checkpoint?(base: Snapshot, task: Task): Promise<void>;
 }
 

@@ -11,7 +11,7 @@
   import Page from '../../ui/Page.svelte';
   import DiffPanel from '../diff/DiffPanel.svelte';
   import { diagnoses } from '../doctor/diagnoses.svelte';
-  import { goBackActions, versionActions } from '../table/commit-actions';
+  import { goBackActions, jobAction, versionActions } from '../table/commit-actions';
   import CategoryIcon from './CategoryIcon.svelte';
   import CommitEffect from './CommitEffect.svelte';
   import DetailHeader from './DetailHeader.svelte';
@@ -65,7 +65,7 @@
         variant="framed"
         icon={Ellipsis}
         tip="More actions"
-        entries={versionActions(session, commit.version)}
+        entries={[jobAction(commit), ...versionActions(session, commit.version)]}
       />{/if}
   </DetailHeader>
   {#if commit.damage}

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Commit } from '../../../src-main/contract/history';
+  import { undoneCommits } from '../../../src-main/contract/undone';
   import type { ItemRange } from '../../calls/page-cache';
   import { getSession } from '../../state/session.svelte';
   import { clock } from '../../ui/clock.svelte';
@@ -7,13 +8,12 @@
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import { watch } from '../../ui/watch.svelte';
   import { diagnoses } from '../doctor/diagnoses.svelte';
-  import { goBackActions, versionActions } from '../table/commit-actions';
+  import { goBackActions, jobAction, versionActions } from '../table/commit-actions';
   import CommitRow from './CommitRow.svelte';
   import GraphCell from './GraphCell.svelte';
   import { entryHeights, timelineEntries, type TimelineEntry } from './entries';
   import type { HistoryState } from './history.svelte';
   import { layOutGraph } from './lanes';
-  import { undoneCommits } from './undone';
 
   const { history }: { history: HistoryState } = $props();
 
@@ -53,7 +53,8 @@
     if (entry.kind !== 'commit') return [];
     const { version } = entry.commit;
     const back = goBackActions(session, entry.commit, history.restorability);
-    return version === null ? back : [...back, 'separator', ...versionActions(session, version)];
+    if (version === null) return back;
+    return [...back, 'separator', jobAction(entry.commit), ...versionActions(session, version)];
   }
 
   $effect(() => {

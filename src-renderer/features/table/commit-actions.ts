@@ -1,4 +1,5 @@
 import type { Commit, Restorability } from '../../../src-main/contract/history';
+import { jobOf } from '../../../src-main/contract/lake-text';
 import type { Ref } from '../../../src-main/contract/tables';
 import type { TableSession } from '../../state/session.svelte';
 import { workspace } from '../../state/workspace.svelte';
@@ -8,6 +9,7 @@ import {
   Files,
   GitBranch,
   GitCompareArrows,
+  History,
   RotateCcw,
   Table2,
   Tag,
@@ -54,6 +56,14 @@ export function goBackActions(
     });
   }
   return actions;
+}
+
+export function jobAction(commit: Commit): Action {
+  return {
+    label: jobOf(commit) === null ? 'See what else changed then' : 'See what else this job touched',
+    icon: History,
+    run: () => workspace.showJob(commit),
+  };
 }
 
 export function removeRefAction(session: TableSession, { kind, name, isDefault }: Ref): Action {

@@ -8,7 +8,17 @@
   import { baseName } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
-  import { Cloud, Database, Folder, FolderOpen, Plug, Plus, RefreshCw, X } from '../../ui/icons';
+  import {
+    Cloud,
+    Database,
+    Folder,
+    FolderOpen,
+    LayoutDashboard,
+    Plug,
+    Plus,
+    RefreshCw,
+    X,
+  } from '../../ui/icons';
   import Menu from '../../ui/Menu.svelte';
   import PathText from '../../ui/PathText.svelte';
   import type { MenuEntry } from '../../ui/types';
@@ -62,6 +72,14 @@
     <Menu icon={Plus} tip="New table" entries={makers} />
     <Button icon={RefreshCw} tip="Refresh (F5)" onclick={() => workspace.refresh()} />
   </header>
+  <button
+    type="button"
+    class="whole row hoverable"
+    aria-current={workspace.lakeView ? 'page' : undefined}
+    onclick={() => (workspace.lakeView ??= 'tables')}
+  >
+    <LayoutDashboard class="muted" /><span class="truncate">Whole lake</span>
+  </button>
   <TableTree tables={listing.tables} />
   {#if listing.problems.length > 0}
     <details class="tinted" data-tone="warning">
@@ -94,6 +112,16 @@
     header .grow :global(svg:first-child) {
       display: none;
     }
+  }
+  .whole {
+    flex: none;
+    height: 28px;
+    margin: 0 10px 8px;
+    padding: 0 9px;
+    border-radius: var(--radius);
+  }
+  .whole[aria-current] {
+    background: var(--accent-soft);
   }
   details {
     flex: none;

@@ -27,7 +27,9 @@
   const keyOf = (row: TableTreeRow) =>
     row.kind === 'folder' ? `folder ${row.key}` : addressKey(row.table.address);
   // Follows the open table, except while the keyboard rests on a folder.
-  let activeKey = $derived(workspace.table && addressKey(workspace.table.address));
+  let activeKey = $derived(
+    workspace.table && !workspace.lakeView ? addressKey(workspace.table.address) : null,
+  );
 
   const active = $derived(rows.findIndex((row) => keyOf(row) === activeKey));
   let list = $state<{ reveal(index: number): void }>();

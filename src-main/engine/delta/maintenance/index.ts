@@ -72,5 +72,10 @@ export const deltaMaintenance: TableMaintenance = {
   analyseCleanup: (base, { cutoff }, _listed, task) =>
     analyseVacuum(DeltaSnapshot.of(base), cutoff, task),
   needed: (base, cutoff, task) => neededFiles(DeltaSnapshot.of(base), cutoff, task),
+  async historicalFiles(base, task) {
+    const named = new Set<string>();
+    const live = await neededFiles(DeltaSnapshot.of(base), Infinity, task, named);
+    return new Set([...named].filter((location) => !live.has(location)));
+  },
   checkpoint: (base, task) => takeCheckpoint(DeltaSnapshot.of(base), task),
 };

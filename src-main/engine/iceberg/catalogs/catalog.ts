@@ -1,6 +1,7 @@
 import type { ErrorData } from '../../../contract/errors';
 import type { TableAddress, TableEntry } from '../../../contract/tables';
 import type { JsonObject } from '../../codecs/json';
+import type { Transaction } from '../../model/format';
 import type { Task } from '../../util/task';
 import type { TableIdentifier } from './identifier';
 import type { CommitRequest } from './updates';
@@ -91,5 +92,7 @@ export interface Catalog {
   table(identifier: TableIdentifier, task: Task): Promise<TablePointer>;
   /** Also makes the namespace, and a SQLite catalog's file. Refuses if the table exists. */
   create(identifier: TableIdentifier, table: NewTable): Promise<TablePointer>;
+  /** Absent or null where it cannot commit to several tables at once. */
+  transaction?(task: Task): Promise<Transaction | null>;
   close(): Promise<void>;
 }

@@ -11,6 +11,7 @@ import { creation, metadataChanges } from './metadata-changes';
 import { outlineOf, type Outline } from './outline';
 import { Skimmer } from './skim';
 import { flowsOf, hasForgottenParent, operationOf, totalsOf, writerOf } from './summaries';
+import { writerIdsOf } from './writer-ids';
 
 const MOST_WINNERS = 200;
 /** Metadata files are read ahead as far as this many entries, to hide a bucket's delay. */
@@ -143,6 +144,7 @@ export class History {
       parent: snapshot.parentId,
       ...(this.#lacksParent(snapshot) && { parentExpired: true }),
       writer: writerOf(snapshot),
+      ...writerIdsOf(snapshot),
       details: factsOf(snapshot.summary).filter(({ label }) => label !== 'operation'),
       totals: totalsOf(snapshot, parent),
       inCurrentLineage: this.#lineage.has(snapshot),

@@ -18,7 +18,7 @@ import { asIceberg } from '../snapshot';
 import { analyseExpiry, snapshotFates } from './expiry';
 import { metadataLineage } from './metadata-lineage';
 import { ownershipOf } from './ownership';
-import { neededBy } from './reachable-files';
+import { neededBy, ReachableFiles } from './reachable-files';
 import { gcRefusal, positiveSetting, SETTINGS } from './settings';
 
 const ORPHAN_HOURS = 72;
@@ -82,5 +82,12 @@ export class IcebergMaintenance implements TableMaintenance {
   needed(base: Snapshot, _cutoff: number, task: Task): Promise<Set<string>> {
     const { state } = asIceberg(base);
     return neededBy(state, [...state.metadata.snapshots.values()], task);
+  }
+
+  async historicalFiles(base: Snapshot, task: Task): Promise<Set<string>> {
+    const { state, record } = asIceberg(base);
+    const live = await new ReachableFiles(state, task).add(record ? [record] : []);
+    const older = new ReachableFiles(state, task, live.locations);
+    return (await older.add([...state.metadata.snapshots.values()])).locations;
   }
 }

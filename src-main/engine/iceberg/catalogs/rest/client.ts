@@ -13,12 +13,14 @@ import { HttpClient, NoReply, type HttpReply } from './http';
 const TOKEN_REFUSED = new Set([401, 419]);
 const MAX_REASON_LENGTH = 500;
 const DELEGATION = 'vended-credentials';
+const COMMIT_TRANSACTION = 'POST /v1/{prefix}/transactions/commit';
 
 /** What the server's configuration settles. */
 interface Routes {
   root: string;
   separator: string;
   pageSize: string | undefined;
+  hasTransactions: boolean;
 }
 
 export interface RestCall {
@@ -111,6 +113,11 @@ export class RestClient {
     return namespace.join(decodePercents((await this.#configure()).separator));
   }
 
+  /** A server that lists no endpoints should have this one too, but older ones often lack it. */
+  async hasTransactions(signal: AbortSignal): Promise<boolean> {
+    return (await this.#configure(signal)).hasTransactions;
+  }
+
   /** The server's own words for a failure. */
   reasonOf({ status, headers, body }: HttpReply): string {
     const target = headers.location?.replace(/[?#].*|(?<=\/\/).*@/g, '');
@@ -163,6 +170,7 @@ export class RestClient {
       root: escape(`${trimSlashes(local ?? this.#basePath)}/v1${prefix ? `/${prefix}` : ''}`),
       separator: escape(setting('namespace-separator') ?? '%1F'),
       pageSize: setting('rest-page-size'),
+      hasTransactions: listAt(reply.body, 'endpoints').includes(COMMIT_TRANSACTION),
     };
     return this.#routes;
   }

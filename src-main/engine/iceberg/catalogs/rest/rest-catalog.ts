@@ -9,6 +9,7 @@ import { textAt } from '../metadata/fields';
 import type { RestClient } from './client';
 import { NoReply } from './http';
 import { certainlyRefused, RestPointer } from './rest-pointer';
+import { RestTransaction } from './transaction';
 
 const NAMESPACES_AT_ONCE = 8;
 /** How servers without nested namespaces answer a request for them. */
@@ -94,6 +95,10 @@ export class RestCatalog implements Catalog {
     throw new LakewrightError('catalog-failed', `The request to ${action} ended with ${reason}.`, {
       hint: "The table may have been created. List the catalog's tables to find out.",
     });
+  }
+
+  async transaction({ signal }: Task): Promise<RestTransaction | null> {
+    return (await this.client.hasTransactions(signal)) ? new RestTransaction(this.client) : null;
   }
 
   close(): Promise<void> {

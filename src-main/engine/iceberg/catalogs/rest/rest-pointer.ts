@@ -13,6 +13,7 @@ import type { CommitRequest } from '../updates';
 import type { CatalogProperties } from '../uri';
 import type { RestClient, RestPath } from './client';
 import { NoReply, type HttpReply } from './http';
+import { sendInTransaction } from './transaction';
 
 /** Servers built on Java's library may call these lost races bad requests. */
 const STALE_SNAPSHOT =
@@ -81,7 +82,9 @@ export class RestPointer implements TablePointer {
     const base = await this.load({});
     refuse(base.readOnly);
     await this.client.context.storage.requireWritable?.(base.metadataLocation);
-    const reply = await this.client.post(this.#route, { identifier: this.identifier, ...request });
+    const change = { identifier: this.identifier, ...request };
+    const joined = sendInTransaction(this.client, change);
+    const reply = await (joined ?? this.client.post(this.#route, change));
     if (reply instanceof NoReply) return this.#unknown(reply.message);
     const reason = this.client.reasonOf(reply);
     if (reply.status === 409 || (reply.status === 400 && STALE_SNAPSHOT.test(reason))) {
@@ -89,6 +92,12 @@ export class RestPointer implements TablePointer {
     }
     if (certainlyRefused(reply.status)) {
       throw this.client.refusal(`commit to ${this.address.table}`, reply);
+    }
+    if (joined && reply.status === 204) {
+      return this.load({}).then(
+        (table) => ({ outcome: 'committed', table }),
+        () => this.#unknown('it took the transaction, but the table could not be read afterwards'),
+      );
     }
     const location = locationIn(reply);
     if (!location) return this.#unknown(reason);

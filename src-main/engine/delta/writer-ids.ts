@@ -1,0 +1,24 @@
+import type { Commit } from '../../contract/history';
+import { jsonText, member, type Json } from '../codecs/json';
+import type { Actions } from './log/actions';
+
+/** What names the job behind a commit, apart from its user and its engine. */
+export function writerIdsOf({ commitInfo, transactions }: Actions): Pick<Commit, 'writerIds'> {
+  const { job, notebook, operationParameters, userMetadata } = commitInfo ?? {};
+  const recorded: [string, Json | undefined][] = [
+    ['Job', member(job, 'jobName')],
+    ['Stream', member(operationParameters, 'queryId')],
+    ...transactions.map(({ appId }): [string, Json] => ['Application', appId]),
+    ['Job id', member(job, 'jobId')],
+    ['Job run', member(job, 'jobRunId')],
+    ['Task run', member(job, 'runId')],
+    ['Notebook', member(notebook, 'notebookId')],
+    ['User metadata', userMetadata],
+  ];
+  const writerIds = recorded
+    .map(([label, value]) => ({ label, value: jsonText(value ?? '') }))
+    .filter(
+      ({ value }, index, all) => value && all.findIndex((one) => one.value === value) === index,
+    );
+  return writerIds.length > 0 ? { writerIds } : {};
+}

@@ -1,0 +1,213 @@
+<!-- @component The review of a plan for many tables, and then each table's outcome. -->
+<script lang="ts">
+  import type { TableStep } from '../../../src-main/contract/lake';
+  import {
+    atomicity,
+    fateOf,
+    isChanging,
+    lakeCommandLine,
+    lakePlanTitle,
+    stateLabels,
+    stateTally,
+  } from '../../../src-main/contract/lake-text';
+  import type { conflictPolicies } from '../../../src-main/contract/row-undo';
+  import { count, plural } from '../../../src-main/contract/text';
+  import { host } from '../../calls/host';
+  import { addressKey } from '../../state/workspace.svelte';
+  import { oneLine, qualifiedName } from '../../text/names';
+  import { exactTime } from '../../text/time';
+  import Badge from '../../ui/Badge.svelte';
+  import Banner from '../../ui/Banner.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Choices from '../../ui/Choices.svelte';
+  import CopyButton from '../../ui/CopyButton.svelte';
+  import ErrorBanner from '../../ui/ErrorBanner.svelte';
+  import Loadable from '../../ui/Loadable.svelte';
+  import Page from '../../ui/Page.svelte';
+  import Section from '../../ui/Section.svelte';
+  import Sheet from '../../ui/Sheet.svelte';
+  import Waiting from '../../ui/Waiting.svelte';
+  import { connectionOf, lockOn } from '../connections/status.svelte';
+  import WriteGate from '../connections/WriteGate.svelte';
+  import CommitButton from '../plan/CommitButton.svelte';
+  import type { LakeReview } from './review.svelte';
+  import TableStepCard from './TableStepCard.svelte';
+
+  const { review }: { review: LakeReview } = $props();
+
+  type Policy = (typeof conflictPolicies)[number];
+  const POLICIES: Record<Policy, string> = {
+    refuse: 'Refuse',
+    keep: 'Keep later values',
+    override: 'Take old values',
+  };
+  const { request, chosen, commit, outcomes } = $derived(review);
+  const isLeft = (step: TableStep) => step.state !== 'changes' && step.state !== 'blocked';
+  const steps = $derived(review.plan.value?.tables ?? []);
+  const cards = $derived([
+    ...steps.filter(({ state }) => state === 'blocked'),
+    ...steps.filter(isChanging),
+  ]);
+  const left = $derived(steps.filter(isLeft));
+  const connection = connectionOf(() => chosen?.tables.find(isChanging)?.address);
+  const storeFlags = $derived(connection.value?.flags);
+  const fates = $derived(Object.values(outcomes ?? {}).map((own) => fateOf(own ?? []).fate));
+  const landed = $derived(fates.filter((fate) => fate === 'committed').length);
+  const isWhole = $derived(outcomes !== null && landed === fates.length);
+  const isSettled = $derived(outcomes !== null || commit.running);
+  const refusal = $derived(review.lacking ?? lockOn(connection.value));
+  const subject = $derived.by(() => {
+    if (!request) return '';
+    if (request.kind === 'restore') return `Restore the lake to ${exactTime(request.to)}`;
+    return `Revert the commits of ${oneLine(request.writer)}`;
+  });
+</script>
+
+<Loadable task={review.plan} label="Planning, and checking every table">
+  {#snippet children(plan)}
+    {const shown = $derived(chosen ?? plan)}
+    {const landing = $derived(atomicity(shown))}
+    {const only = $derived(review.acceptsProblems ? ['*'] : undefined)}
+    {const command = $derived(
+      lakeCommandLine({ ...review.scope, only, except: review.except }, plan.request, storeFlags),
+    )}
+    <Page aria-label="Plan for the lake" maxWidth="900px">
+      <div>
+        <h2 class="wrap">{subject}</h2>
+        <p class="muted">
+          {#if plan.request.kind === 'revert'}
+            From {exactTime(plan.request.since)}{plan.request.until
+              ? ` to ${exactTime(plan.request.until)}`
+              : ' on'}.
+          {/if}
+          {#if !outcomes}{stateTally(shown)}{/if}
+        </p>
+      </div>
+      {#if isWhole}
+        <Banner tone="success" inset><strong>{plural(landed, 'table')} went back.</strong></Banner>
+      {:else if outcomes}
+        <Banner tone={fates.includes('unknown') ? 'danger' : 'warning'} inset>
+          <strong>
+            Stopped, with {count(landed)} of {plural(fates.length, 'table')} known to be back.
+          </strong>
+          {fates.includes('unknown')
+            ? 'A commit may or may not have landed. Look at that table’s history before you plan again.'
+            : 'Planning again gives only what is left.'}
+        </Banner>
+      {:else if landing}
+        <Banner tone="accent" inset>{landing}</Banner>
+      {/if}
+      <ErrorBanner error={review.refusal} inset />
+      {#each plan.problems as error, index (index)}<ErrorBanner
+          {error}
+          tone="warning"
+          inset
+        />{/each}
+      {#if !isSettled}
+        <WriteGate connection={connection.value} />
+        {#if plan.problems.length > 0}
+          <label class="row">
+            <input type="checkbox" bind:checked={review.acceptsProblems} />
+            Go on without the places that could not be listed.
+          </label>
+        {/if}
+        {#if request?.kind === 'revert'}
+          <div class="row spaced">
+            <span class="muted">Where others have since changed the same cells</span>
+            <Choices
+              label="Conflicts"
+              choices={POLICIES}
+              bind:value={
+                () => request.onConflict ?? 'refuse',
+                (onConflict: Policy) => review.replan({ ...request, onConflict })
+              }
+            />
+          </div>
+        {:else if request && (request.again ?? left.some((step) => step.state === 'undone' && step.remark))}
+          <label class="row">
+            <input
+              type="checkbox"
+              bind:checked={
+                () => request.again ?? false, (again) => review.replan({ ...request, again })
+              }
+            />
+            Also restore the tables that went back before, and were written since.
+          </label>
+        {/if}
+      {/if}
+      {#each cards as step (addressKey(step.address))}<TableStepCard
+          {review}
+          {step}
+          {storeFlags}
+        />{/each}
+      {#if left.length > 0}
+        <Section title="Left as they are" detail={plural(left.length, 'table')}>
+          <Sheet items={left}>
+            {#snippet row(step)}
+              <td class="nowrap">{oneLine(qualifiedName(step))}</td>
+              <td><Badge>{stateLabels[step.state]}</Badge></td>
+              <td class="reason muted">
+                {step.reason}
+                {#if step.remark}<span class="toned" data-tone="warning">{step.remark}</span>{/if}
+              </td>
+            {/snippet}
+          </Sheet>
+        </Section>
+      {/if}
+      <div class="command row box">
+        <code class="grow wrap" role="group" aria-label="Equivalent command">{command}</code>
+        <CopyButton text={command} what="the command" />
+      </div>
+    </Page>
+  {/snippet}
+</Loadable>
+<div class="actions row spaced">
+  <div class="grow">
+    {#if commit.running}
+      <Waiting
+        label="Committing"
+        progress={commit.progress}
+        oncancel={host.desktop ? () => commit.stop() : undefined}
+      />
+    {/if}
+  </div>
+  <Button
+    refusal={commit.running ? 'The commits are under way.' : undefined}
+    onclick={() => review.close()}
+  >
+    {outcomes ? 'Back to the timeline' : 'Cancel'}
+  </Button>
+  {#if !outcomes}
+    <Button
+      refusal={commit.running ? 'The commits are under way.' : undefined}
+      onclick={() => review.replan()}
+    >
+      Plan again
+    </Button>
+    <CommitButton subject={refusal ? undefined : chosen} {refusal} oncommit={() => review.apply()}>
+      {chosen ? lakePlanTitle(chosen) : 'Apply'}
+    </CommitButton>
+  {:else if !isWhole}
+    <Button
+      variant={fates.includes('unknown') ? 'framed' : 'primary'}
+      onclick={() => review.replan()}
+    >
+      Plan what is left
+    </Button>
+  {/if}
+</div>
+
+<style>
+  .reason {
+    width: 70%;
+  }
+  .command {
+    padding: 4px 4px 4px 10px;
+    background: var(--panel);
+  }
+  .actions {
+    flex: none;
+    padding: 10px 16px;
+    border-top: 1px solid var(--border);
+  }
+</style>

@@ -1,0 +1,104 @@
+import { SvelteSet } from 'svelte/reactivity';
+import type { ErrorData } from '../../../src-main/contract/errors';
+import type { LakePlan, LakeRequest, LakeScope, TableStep } from '../../../src-main/contract/lake';
+import { isChanging, qualifiedName } from '../../../src-main/contract/lake-text';
+import type { StepOutcome } from '../../../src-main/contract/plans';
+import { plural } from '../../../src-main/contract/text';
+import { CommitCall } from '../../calls/commit.svelte';
+import { host } from '../../calls/host';
+import { AsyncCall } from '../../calls/task.svelte';
+import { addressKey, workspace, type LakeSource } from '../../state/workspace.svelte';
+
+/** One plan for many tables, from making it to each table's outcome. */
+export class LakeReview {
+  readonly plan = new AsyncCall<LakePlan>();
+  readonly commit = new CommitCall();
+  request = $state.raw<LakeRequest | null>(null);
+  /** By the table's address. Null until the plan has been applied. */
+  outcomes = $state.raw<Record<string, StepOutcome[] | undefined> | null>(null);
+  /** Why the plan was refused as a whole. */
+  refusal = $state.raw<ErrorData | null>(null);
+  /** Whether the user has agreed to go on although some places could not be listed. */
+  acceptsProblems = $state(false);
+  readonly #leftOut = new SvelteSet<string>();
+
+  /** The plan, less the tables that the user has left out. */
+  readonly chosen = $derived.by(() => {
+    const plan = this.plan.value;
+    return plan && { ...plan, tables: plan.tables.filter((step) => this.isChosen(step)) };
+  });
+
+  constructor(readonly scope: LakeScope) {}
+
+  get except(): string[] {
+    return (this.plan.value?.tables ?? [])
+      .filter((step) => !this.isChosen(step))
+      .map(qualifiedName);
+  }
+
+  /** Why the plan on screen cannot be applied. */
+  get lacking(): string | undefined {
+    const { chosen } = this;
+    if (!chosen || this.plan.running || this.outcomes) return 'There is no current plan.';
+    if (this.commit.running) return 'The commits are under way.';
+    const blocked = chosen.tables.filter(({ state }) => state === 'blocked').length;
+    if (blocked > 0) return `${plural(blocked, 'table')} cannot go back. Untick to leave out.`;
+    if (chosen.problems.length > 0 && !this.acceptsProblems)
+      return 'Agree to go on without the places that could not be listed.';
+    return chosen.tables.some(isChanging) ? undefined : 'No table would change.';
+  }
+
+  isChosen({ address }: TableStep): boolean {
+    return !this.#leftOut.has(addressKey(address));
+  }
+
+  choose({ address }: TableStep, isChosen: boolean): void {
+    if (isChosen) this.#leftOut.delete(addressKey(address));
+    else this.#leftOut.add(addressKey(address));
+  }
+
+  start(request: LakeRequest): void {
+    this.#leftOut.clear();
+    this.replan(request);
+  }
+
+  replan(request = this.request): void {
+    if (!request || this.commit.running) return;
+    this.close();
+    this.request = request;
+    void this.plan.run((options) => host.call('lake.plan', { ...this.scope, request }, options));
+  }
+
+  close(): void {
+    this.plan.reset();
+    this.request = this.outcomes = this.refusal = null;
+    this.acceptsProblems = false;
+  }
+
+  async apply(): Promise<void> {
+    if (this.lacking) return;
+    const steps = (this.chosen?.tables ?? [])
+      .filter(isChanging)
+      .map(({ address, plan, followUps }) => {
+        return { address, plan, followUps: followUps.map(({ intent }) => intent) };
+      });
+    const result = await this.commit.run((options) => host.call('lake.apply', { steps }, options));
+    workspace.reloads++;
+    if (result.outcome === 'refused') this.refusal = result.error;
+    const outcomesAt = (index: number): StepOutcome[] | undefined => {
+      if (result.outcome === 'refused') return [{ outcome: 'skipped' }];
+      return result.outcome === 'unknown' ? [result] : result.steps[index];
+    };
+    this.outcomes = Object.fromEntries(
+      steps.map(({ address }, index) => [addressKey(address), outcomesAt(index)]),
+    );
+  }
+}
+
+const reviews: Record<string, LakeReview> = {};
+
+/** A lake's review outlives its page, so that leaving the page never loses the outcome of a commit. */
+export function reviewOf(source: LakeSource): LakeReview {
+  const scope = source.kind === 'folder' ? { path: source.path } : { catalog: source.name };
+  return (reviews[JSON.stringify(scope)] ??= new LakeReview(scope));
+}
