@@ -77,6 +77,8 @@ export interface DataFile {
   size: number;
   /** Rows in the file, before deletes. */
   records: number | null;
+  /** Set where `records` is null for a negative count, which some engines add up all the same. */
+  hasNegativeCount?: boolean;
   deletes: Deletes[];
   /** Whether readers rebase old dates when the Parquet footer names Spark's legacy calendar. */
   honoursLegacyCalendar?: boolean;

@@ -200,3 +200,11 @@ test('a table with too many footers is checked for contradictions, and says so',
   expect(findings[0]).toMatchObject({ path: '7.parquet', repairs: [{ grade: 'lossless' }] });
   expect(checks.find(({ id }) => id === 'statistics').detail).toContain('only against themselves');
 });
+
+test('a negative row count in an Iceberg manifest is corrected', async () => {
+  const table = await recordingTable('iceberg', SCHEMA);
+  await table.append(ROWS, (written) => Object.assign(written, { records: -2, columns: [] }));
+  expect(await table.damage()).toContainEqual(expect.objectContaining({ code: 'data-file-rows' }));
+  await table.repair('lossless');
+  expect((await table.files()).map(({ records }) => records)).toEqual([3]);
+});

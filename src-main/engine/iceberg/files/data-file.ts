@@ -96,6 +96,10 @@ export class IcebergDataFile implements DataFile {
     return this.entry.records;
   }
 
+  get hasNegativeCount(): boolean {
+    return this.records === null;
+  }
+
   partition(): PartitionValue[] {
     return describePartition(this.source.spec, this.#partitionValues());
   }

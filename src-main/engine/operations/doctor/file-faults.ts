@@ -170,7 +170,9 @@ export function recordedFault(
 ): FileFault[] {
   const { location } = file;
   const { records } = contents;
-  const [isResized, isRecounted] = [size !== file.size, records !== (file.records ?? records)];
+  const isResized = size !== file.size;
+  const isRecounted = file.hasNegativeCount === true || records !== (file.records ?? records);
+  const recorded = file.records === null ? 'negative number' : count(file.records);
   const isRestated = isRecounted || wrong.length > 0;
   if (!isResized && !isRestated) return [];
   const columns = contents.columns.map((column) => withoutOldBounds(file, column));
@@ -189,9 +191,7 @@ export function recordedFault(
       evidence: [
         ...(isResized ? [`It has ${size} bytes, not the recorded ${file.size}.`] : []),
         ...(isRecounted
-          ? [
-              `It decodes whole, to ${plural(records, 'row')}, not the recorded ${count(file.records)}.`,
-            ]
+          ? [`It decodes whole, to ${plural(records, 'row')}, not the recorded ${recorded}.`]
           : isResized
             ? [`It decodes whole, to ${plural(records, 'row')}.`]
             : []),

@@ -135,7 +135,10 @@ export class FileInspector {
     const unfound = unfoundFault(file, footer);
     if (unfound) return [unfound];
     const statistics = contradictionsOf(file, this.#leaves);
-    const isInDoubt = statistics.length > 0 || (footer !== undefined && isDoubtful(file, footer));
+    const isInDoubt =
+      statistics.length > 0 ||
+      file.hasNegativeCount === true ||
+      (footer !== undefined && isDoubtful(file, footer));
     if (isInDoubt && this.#doubtedBytes < MOST_DOUBTED_BYTES) {
       this.#doubtedBytes += file.size;
       return undefined;
