@@ -92,11 +92,16 @@ function unpack({ kind, base, body }: Container, into: Float64Array): number {
   return found;
 }
 
-/** Sorted. Throws a plain error that gives the reason. */
-export function readPositions(bitmap: Buffer, cardinality: number): Float64Array {
+/** The number of positions that the bitmap's own headers declare. */
+export function countPositions(bitmap: Buffer): number {
   let declared = 0;
   for (const { count } of containersOf(bitmap)) declared += count;
-  if (declared !== cardinality)
+  return declared;
+}
+
+/** Sorted. Throws a plain error that gives the reason. */
+export function readPositions(bitmap: Buffer, cardinality: number): Float64Array {
+  if (countPositions(bitmap) !== cardinality)
     throw new Error(`it does not hold the recorded ${cardinality} rows`);
   requireWithin('deletedRows', cardinality);
   const positions = new Float64Array(cardinality);

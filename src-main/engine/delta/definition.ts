@@ -57,6 +57,7 @@ export class DeltaDefinition {
   readonly schema: Schema;
   readonly partitionFields: Field[];
   readonly rawFields: RawField[];
+  readonly hasRequiredColumn: boolean;
   readonly #supported: Set<string>;
 
   /** Throws a plain error that gives the reason, if the metadata makes no sense. */
@@ -71,6 +72,7 @@ export class DeltaDefinition {
       throw new Error(`the column mapping mode ${mode} is unknown`);
     this.mappingMode = this.supports('columnMapping') ? mode : 'none';
     this.schema = parseSchema(metadata.schemaString, this.mappingMode);
+    this.hasRequiredColumn = hasRequiredColumn(this.schema);
     this.rawFields = [...rawFields(parseJson(metadata.schemaString))];
     this.partitionFields = metadata.partitionColumns.map((name) => {
       const field = findByName(this.schema, name);
@@ -212,6 +214,13 @@ export function tryDefinition(
   metadata?: Metadata,
 ): DeltaDefinition | undefined {
   return protocol && metadata && orUndefined(() => new DeltaDefinition(protocol, metadata));
+}
+
+/** As Spark looks for one: in structs, and not in lists or maps. */
+function hasRequiredColumn(fields: Schema): boolean {
+  return fields.some(
+    ({ nullable, type }) => !nullable || (type.kind === 'struct' && hasRequiredColumn(type.fields)),
+  );
 }
 
 function isPrimitiveNamed({ type }: Field, name: string): boolean {

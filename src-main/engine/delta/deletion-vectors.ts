@@ -47,7 +47,10 @@ export function encodeZ85(bytes: Buffer): string {
   return text;
 }
 
-function locate(root: string, { storageType, pathOrInlineDv }: VectorDescriptor): string | null {
+export function vectorLocation(
+  root: string,
+  { storageType, pathOrInlineDv }: VectorDescriptor,
+): string | null {
   if (storageType === 'i') return null;
   if (storageType === 'p') return resolvePath(root, pathOrInlineDv);
   if (storageType !== 'u') throw new Error(`its storage type "${storageType}" is unknown`);
@@ -74,7 +77,7 @@ export function vectorDeletes(
 ): PositionDeletes {
   let location: string | null;
   try {
-    location = locate(root, vector);
+    location = vectorLocation(root, vector);
   } catch (error) {
     throw damaged(error, dataFile, null);
   }

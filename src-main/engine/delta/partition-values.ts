@@ -4,9 +4,21 @@ import { formatScalar, parseScalar } from '../model/scalars';
 import { isPrimitive, typeName, type Field, type Scalar } from '../model/schema';
 import { TICKS_PER_SECOND } from '../model/temporal';
 import { isZoneless, type TimeZone } from '../model/time-zone';
+import { decodePercents } from '../storage/locations';
 import type { FileAction } from './log/actions';
 
 export const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
+
+/** The `name=value` folders in a logged path. */
+export function folderValues({ path }: Pick<FileAction, 'path'>): [name: string, value: string][] {
+  return decodePercents(path)
+    .split('/')
+    .slice(0, -1)
+    .flatMap((folder) => {
+      const [, name, value] = /^([^=]+)=(.*)$/s.exec(folder) ?? [];
+      return name === undefined ? [] : [[decodePercents(name), decodePercents(value ?? '')]];
+    });
+}
 
 function recordedText({ partitionValues }: FileAction, physicalName: string): string {
   const key = Object.hasOwn(partitionValues ?? {}, physicalName)

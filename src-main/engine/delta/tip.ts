@@ -1,14 +1,15 @@
 import { DeltaDefinition } from './definition';
-import { ROW_TRACKING_DOMAIN } from './domains';
-import type { Actions } from './log/actions';
+import type { Actions, Add, Domain } from './log/actions';
 import type { LogState } from './log/state';
 
 /** The parts of the newest version that a commit on top of it needs. */
 export interface LogTip {
   version: number;
   definition: DeltaDefinition;
-  /** The configuration of the row tracking domain. */
-  rowIds: string | undefined;
+  /** Each domain's configuration. */
+  domains: Map<string, string>;
+  /** The files that the newest commits added, as far as they are in memory. */
+  recentAdds(): Add[];
   timestamp(): Promise<number | null>;
 }
 
@@ -17,8 +18,8 @@ export function tipOf({
   definition,
   timestamp,
 }: Pick<LogTip, 'definition' | 'timestamp'> & { state: LogState }): LogTip {
-  const rowIds = state.domains.get(ROW_TRACKING_DOMAIN);
-  return { version: state.version, definition, rowIds, timestamp };
+  const { version, domains } = state;
+  return { version, definition, domains, recentAdds: () => state.tailAdds(), timestamp };
 }
 
 export function definitionAfter(
@@ -29,6 +30,15 @@ export function definitionAfter(
   return new DeltaDefinition(protocol ?? before.protocol, metadata ?? before.metadata);
 }
 
+export function domainsAfter(before: Map<string, string>, actions: Domain[]): Map<string, string> {
+  const after = new Map(before);
+  for (const { domain, configuration, removed } of actions) {
+    if (removed) after.delete(domain);
+    else after.set(domain, configuration ?? '');
+  }
+  return after;
+}
+
 export function inCommitTimestamp(actions: Actions | undefined): number | undefined {
   const time = actions?.commitInfo?.inCommitTimestamp;
   return typeof time === 'number' ? time : undefined;
@@ -36,12 +46,12 @@ export function inCommitTimestamp(actions: Actions | undefined): number | undefi
 
 /** `modified` is the time of the commit's file. */
 export function tipAfter(tip: LogTip, actions: Actions, modified: number | null): LogTip {
-  const rowIds = actions.domains.find(({ domain }) => domain === ROW_TRACKING_DOMAIN);
   const time = inCommitTimestamp(actions) ?? modified;
   return {
     version: tip.version + 1,
     definition: definitionAfter(tip.definition, actions),
-    rowIds: rowIds?.configuration ?? tip.rowIds,
+    domains: domainsAfter(tip.domains, actions.domains),
+    recentAdds: () => [...tip.recentAdds(), ...actions.adds],
     timestamp: () => Promise.resolve(time),
   };
 }

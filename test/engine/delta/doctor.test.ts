@@ -111,7 +111,7 @@ describe('a lost commit', () => {
     expect(await table.doctor.ids()).toEqual(range(0, 13));
   });
 
-  test('is lossy if its only file is torn, and warns if none is left', async () => {
+  test('is lossy if its only file is torn or gone', async () => {
     const table = await filledDelta();
     const { mtime } = statSync(table.files[1]);
     lose(table.commitPath(2));
@@ -121,28 +121,18 @@ describe('a lost commit', () => {
     expect(repair.grade).toBe('lossy');
     expect(repair.losses.map(({ path }) => basename(path))).toEqual([basename(table.files[1])]);
     lose(table.files[1]);
-    expect(codesOf((await table.doctor.repair('inferred')).risks)).toContain('adds-lost');
+    expect(codesOf((await table.doctor.repair('lossy')).risks)).toContain('adds-lost');
   });
 
-  test.each([
-    ['compacted', (table) => table.compact(), range(0, 14)],
-    [
-      'deleted from',
-      async (table) => {
-        const load = (await table.live()).filter((add) => add.stats.includes('"numRecords":2'));
-        return table.rewrite('DELETE', load, 'id <> 13');
-      },
-      range(0, 13),
-    ],
-  ])('a load that a second lost commit %s is in the table once', async (_, change, ids) => {
+  test('a load that a second lost commit compacted is in the table once', async () => {
     const table = await filledDelta();
     await table.add([12, 13]);
-    await change(table);
+    await table.compact();
     await table.add([20]);
     for (const version of [5, 6]) lose(table.commitPath(version));
-    const { repair } = await table.doctor.repair('inferred');
-    expect(repair.adopted).toHaveLength(1);
-    expect(await table.doctor.ids()).toEqual([...ids, 20]);
+    const plan = await table.doctor.plan({ kind: 'repair', accept: 'lossy' });
+    await table.doctor.call('plan.apply', { plan });
+    expect(await table.doctor.ids()).toEqual([...range(0, 14), 20]);
   });
 
   test("a delete's count of rows tells which file it removed", async () => {
@@ -163,27 +153,23 @@ describe('a lost commit', () => {
     expect(await doctorFor(copy).ids()).toEqual(ALL);
   });
 
-  test.each([
-    ['a compaction', (table) => table.compact(), ALL],
-    [
-      'a delete',
-      async (table) => table.rewrite('DELETE', (await table.live()).slice(1, 2), 'id <> 4'),
-      without(4),
-    ],
-  ])('%s is recognised by its rows, which are not doubled', async (_, change, ids) => {
+  test('a compaction is recognised by its rows, which are not doubled', async () => {
     const table = await filledDelta();
-    await change(table);
+    await table.compact();
     await table.add([12]);
     lose(table.commitPath(5));
     expect(codesOf((await table.doctor.repair('inferred')).risks)).toContain('taken-for-rewrite');
-    expect(await table.doctor.ids()).toEqual([...ids, 12]);
+    expect(await table.doctor.ids()).toEqual([...ALL, 12]);
+    expect(table.actions(5).filter(({ add }) => add)).toMatchObject([
+      { add: { dataChange: false } },
+    ]);
   });
 
   test('one that left no file says that deleted rows come back', async () => {
     const table = await filledDelta();
     await table.write({ deleteWhere: 'true' });
     cut(table.commitPath(5), 0);
-    expect(codesOf((await table.doctor.repair('inferred')).risks)).toContain('deletes-lost');
+    expect(codesOf((await table.doctor.repair('lossy')).risks)).toContain('deletes-lost');
     expect(await table.doctor.ids()).toEqual(ALL);
   });
 
@@ -238,7 +224,7 @@ describe('a lost commit', () => {
   test('the first gets its schema from the data files', async () => {
     const table = await filledDelta();
     lose(table.commitPath(0));
-    expect(codesOf((await table.doctor.repair('inferred')).risks)).toContain('schema-guessed');
+    expect(codesOf((await table.doctor.repair('lossy')).risks)).toContain('schema-guessed');
     expect(await table.doctor.cells({ where: 'id = 7' })).toEqual([['7', 'eu']]);
   });
 

@@ -295,7 +295,7 @@ describe('Delta', () => {
   test.each([
     ['an unknown feature', { minWriterVersion: 7, writerFeatures: ['eels'] }, {}, 'eels'],
     ['UniForm', {}, { 'delta.universalFormat.enabledFormats': 'iceberg' }, 'UniForm'],
-    ['a garbled retention', {}, { 'delta.deletedFileRetentionDuration': '3 months' }, 'interval'],
+    ['a garbled retention', {}, { 'delta.deletedFileRetentionDuration': '3 months' }, 'not parse'],
   ])('refuses a table with %s', async (_, protocol, configuration, cause) => {
     const table = await pastTable('delta');
     leaveFile(join(table.path, 'data/orphan.parquet'), 400);

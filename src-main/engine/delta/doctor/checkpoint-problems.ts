@@ -1,12 +1,14 @@
 import type { FindingCode, Grade } from '../../../contract/doctor';
 import type { Problem, Fix, RepairStep } from '../../model/doctor';
 import { relativeTo } from '../../storage/locations';
+import { both, CANNOT_OPEN } from '../invariants/invariant';
 import { checkpointName, POINTER_NAME } from '../log/listing';
 import { liveRecords } from '../log/sums';
 import type { DeltaSnapshot } from '../snapshot';
 import { buildCheckpoint, checkpointRefusal } from '../write/checkpoint';
 import { unlistedFiles, type BrokenCheckpoint } from './checkpoints';
-import { findOrphans } from './orphans';
+import { orphansBefore } from './orphans';
+import { periodOf } from './period';
 import { pointerStep } from './pointer';
 import { span, type LogSurvey } from './survey';
 
@@ -18,9 +20,9 @@ const TITLES: Partial<Record<FindingCode, string>> = {
 };
 
 /** The new file is written before the old ones are removed, so the version is never missing. */
-async function replacement(
+export async function replacement(
   survey: LogSurvey,
-  broken: BrokenCheckpoint,
+  replaced: string[],
   snapshot: DeltaSnapshot,
   isNewest: boolean,
 ): Promise<RepairStep[]> {
@@ -32,7 +34,7 @@ async function replacement(
       ? [{ kind: 'write', location: survey.inLog(POINTER_NAME), content: pointer } as const]
       : []),
     ...survey
-      .settingAside(broken.files.names)
+      .settingAside(replaced)
       .filter((step) => step.kind === 'publish' || step.location !== location),
   ];
 }
@@ -66,7 +68,7 @@ export function rebuilding(
   return {
     grade,
     summary: `Rebuild it as ${checkpointName(version)} from ${from}.`,
-    steps: () => replacement(survey, broken, snapshot, isNewest),
+    steps: () => replacement(survey, broken.files.names, snapshot, isNewest),
   };
 }
 
@@ -90,7 +92,7 @@ export async function completing(
   survey.checkpoints.unshift(checkpoint);
   const orphans =
     lacking > 0
-      ? (await findOrphans(survey, partial.definition, { before: version })).adoptable
+      ? await orphansBefore(survey, partial.definition, (await periodOf(survey, version)).to)
       : [];
   survey.checkpoints.shift();
   if (orphans.length !== lacking || (lacking > 0 && partial.definition.uses('rowTracking')))
@@ -109,7 +111,7 @@ export async function completing(
       rows: liveRecords(add),
       reason,
     })),
-    steps: () => replacement(survey, broken, snapshot, isNewest),
+    steps: () => replacement(survey, broken.files.names, snapshot, isNewest),
   };
 }
 
@@ -121,7 +123,9 @@ export function checkpointProblem(
 ): Problem {
   const { code, location, evidence, files } = broken;
   const hints = {
-    damage: 'The commits before it are gone too. Name a backup folder that has it.',
+    damage: survey.base
+      ? `The commits before it are gone too. Name a backup folder that has it, or salvage version ${survey.base.version}.`
+      : 'The commits before it are gone too, so no version can be read or salvaged. Name a backup folder that has it. Without one, import the data files into a new table: they may hold rows that were deleted.',
     advice: 'Readers of the current version do not use it.',
   };
   return {
@@ -130,6 +134,13 @@ export function checkpointProblem(
     title: `The checkpoint of version ${files.version} ${TITLES[code] ?? 'is damaged'}`,
     location,
     evidence: [evidence],
+    affects: [
+      severity === 'advice'
+        ? both('Time travel to the versions that start from it may fail.')
+        : both(
+            code === 'checkpoint-short' ? 'Read the table without some of its rows.' : CANNOT_OPEN,
+          ),
+    ],
     versions: span(
       files.version,
       severity === 'damage' ? Math.max(files.version, survey.latest) : files.version,

@@ -1,7 +1,9 @@
 import { worstGrade, type FindingCode } from '../../../contract/doctor';
+import { orElse } from '../../../contract/errors';
 import { plural } from '../../../contract/text';
 import type { Problem } from '../../model/doctor';
 import { totalsOf } from '../../model/file-sets';
+import { both, CANNOT_OPEN, everyEngine } from '../invariants/invariant';
 import type { Actions } from '../log/actions';
 import { disagreement, findShortCommit } from '../log/checksum';
 import { shortfall } from '../log/completeness';
@@ -11,12 +13,21 @@ import { readIfPresent, sentence, span, type BrokenCommit, type LogSurvey } from
 /** A longer run of missing commits is a log that was cleaned up or half copied. */
 const LONGEST_GAP = 100;
 
+const NO_REPAIR: Pick<Problem, 'fix' | 'choice'> = { fix: null };
+
 const TITLES: Partial<Record<FindingCode, string>> = {
   'commit-empty': 'is empty',
   'commit-torn': 'is torn',
   'commit-short': 'was cut at a line end',
   'commit-missing': 'is missing',
   'protocol-invalid': 'has an invalid protocol action',
+};
+
+const EFFECTS: Partial<Record<FindingCode, string>> = {
+  'commit-empty': 'Read the table without what the commit did, or fail.',
+  'commit-torn': 'Read the table without the lost part of the commit, or fail.',
+  'commit-short': 'Read the table without the lost part of the commit.',
+  'commit-missing': 'Cannot open the table, or read an older version as the newest.',
 };
 
 /** Advice on a truncated commit whose lost actions were overridden, as the checksum shows. */
@@ -46,9 +57,10 @@ function historyAdvice(survey: LogSurvey, from: number, to: number, evidence: st
     title: `History is lost at version ${from}`,
     location: survey.log.commitPath(from),
     evidence,
+    affects: [everyEngine('Time travel and change feeds fail across it.')],
     versions: span(from, to),
     fix: null,
-    hint: 'Time travel and change feeds fail across it. Only the original file brings that back.',
+    hint: 'Only the original file brings that history back.',
   };
 }
 
@@ -103,13 +115,19 @@ export async function commitProblems(survey: LogSurvey): Promise<Problem[]> {
     const mayInfer =
       version === 0 ? next <= 1 && survey.latest >= 0 : next - version <= LONGEST_GAP;
     survey.broken.set(version, broken);
-    const fix = await repairCommit(survey, broken, mayInfer);
+    // A bad value in another file's entry leaves nothing sound to infer from.
+    const { fix, choice } = await repairCommit(survey, broken, mayInfer).catch(
+      orElse(NO_REPAIR, 'broken-table'),
+    );
+    const earlier = worstGrade(problems.flatMap((problem) => problem.fix?.grade ?? []));
     // Unlike a backup, a rebuilt commit depends on the commits before it.
-    if (fix?.files)
-      fix.grade = worstGrade(
-        [fix, ...problems.map((earlier) => earlier.fix)].flatMap((each) => each?.grade ?? []),
-      );
-    const run = fix ? 1 : Math.max(1, next - version);
+    for (const graded of [...(fix?.files ? [fix] : []), ...(choice?.histories ?? [])])
+      graded.grade = worstGrade([graded.grade, earlier]);
+    const run = fix || choice ? 1 : Math.max(1, next - version);
+    const lastResort =
+      fix || choice || (problems[0]?.versions?.from ?? String(version)) !== '0'
+        ? ''
+        : ' Without one, no version can be read or salvaged. Import the data files into a new table: they may hold rows that were deleted.';
     problems.push({
       code: broken.code,
       severity: 'damage',
@@ -119,12 +137,14 @@ export async function commitProblems(survey: LogSurvey): Promise<Problem[]> {
           : `Commit ${version} ${TITLES[broken.code] ?? 'is damaged'}`,
       location: survey.log.commitPath(version),
       evidence: [sentence(broken.reason)],
+      affects: [both(EFFECTS[broken.code] ?? CANNOT_OPEN)],
       versions: span(version, latest),
       rows: fix?.files?.added ? totalsOf(fix.files.added).rows : null,
       fix,
+      choice,
       essential: true,
       ...(fix?.grade !== 'lossless' && {
-        hint: `If a backup has the file, name its folder and nothing is lost.${version > 0 ? ' Salvage copies the last good version to a new table.' : ''}`,
+        hint: `If a backup has the file, name its folder and nothing is lost.${version > 0 && !lastResort ? ' Salvage copies the last good version to a new table.' : lastResort}`,
       }),
     });
     version += run - 1;

@@ -4,13 +4,15 @@ import { plural } from '../../../contract/text';
 import type { EngineContext } from '../../context';
 import type { Examination, ExamineOptions, Problem } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
+import { both } from '../invariants/invariant';
+import { repeatsName } from '../invariants/schema';
 import { LONGEST_LOST_TAIL } from '../log/damage';
 import { DeltaLog } from '../log/log';
 import { Versions } from '../versions';
 import { checkpointProblem, completing, rebuilding } from './checkpoint-problems';
 import { surveyCheckpoints, type BrokenCheckpoint } from './checkpoints';
 import { commitProblems, lostHistory, markShortCommits } from './commit-problems';
-import { definitionProblems } from './definition-problems';
+import { checkState, type InvariantFix } from './invariant-problems';
 import {
   checksumProblems,
   compactionProblems,
@@ -18,8 +20,10 @@ import {
   longLogAdvice,
 } from './log-problems';
 import { oldFileAdvice } from './old-files';
-import { commitTime, unnamedFiles } from './orphans';
+import { unnamedFiles } from './orphans';
+import { commitTime } from './period';
 import { pointedFiles, pointerProblem, readPointer, type Pointer } from './pointer';
+import { replayProblems } from './replay-problems';
 import { stageCommit } from './stage';
 import { substitutes } from './substitutes';
 import { LogSurvey } from './survey';
@@ -62,11 +66,8 @@ async function pointerProblems(
     const problem = pointerProblem(survey, `It names ${absent}, which is not there.`);
     // Readers look for the version, and take whichever checkpoint of it they find.
     const hasTwin = survey.base?.version === version && names.length === 1;
-    return [
-      hasTwin
-        ? { ...problem, severity: 'advice', evidence: problem.evidence.slice(0, 1) }
-        : problem,
-    ];
+    const affects = [both('Find the other checkpoint of that version.')];
+    return [hasTwin ? { ...problem, severity: 'advice', affects } : problem];
   }
   const files = (await survey.stateAt(survey.latest)?.sums(survey.examineOptions.task))?.files;
   const message = `If commits up to ${version} did exist, they left no files behind, and rows that they deleted stay in the table.`;
@@ -167,10 +168,21 @@ export async function examineLog(
   const { problems: ofLog, checkpoints } = await logProblems(survey);
   const isKnown = ofLog.every(({ essential, fix }) => !essential || fix);
   const state = isKnown ? survey.stateAt(survey.latest) : null;
-  const snapshot = survey.trySnapshot(state);
-  const ofState = state
-    ? [...definitionProblems(survey, state), ...(await checksumProblems(survey, state))]
+  const checked = state && (await checkState(survey, state));
+  const snapshot = survey.trySnapshot(checked?.repaired ?? null);
+  const ofState = checked
+    ? [
+        ...checked.problems,
+        ...(snapshot ? await replayProblems(survey, state) : []),
+        ...(await checksumProblems(survey, state)),
+      ]
     : [];
+  const commitRefusal = snapshot?.definition.writeRefusal()?.message ?? null;
+  for (const problem of ofState) {
+    const fix: InvariantFix | null = problem.fix;
+    if (commitRefusal !== null && fix?.needsCheckpoint)
+      Object.assign(problem, { fix: null, hint: commitRefusal });
+  }
   const compactions = await compactionProblems(survey);
   capGrades(ofLog, [...ofState, ...compactions]);
   const problems = [
@@ -193,7 +205,10 @@ export async function examineLog(
       ? check(id, title, ...rest)
       : skippedCheck(id, title, 'The current version cannot be rebuilt.');
   const current = `version ${survey.latest}`;
-  const isIntact = !ofLog.some(({ severity }) => severity === 'damage') && snapshot !== null;
+  const isIntact =
+    snapshot !== null &&
+    !ofLog.some(({ severity }) => severity === 'damage') &&
+    !ofState.some(({ essential }) => essential);
   const readable = isIntact
     ? snapshot
     : (await (await Versions.list(new DeltaLog(context, root))).newestReadable(examineOptions.task))
@@ -222,16 +237,37 @@ export async function examineLog(
         /^last-checkpoint/,
       ),
       ofCurrent('checksum', 'The checksum, if any, matches the log', current, /^checksum-/),
-      ofCurrent('protocol', 'The protocol is valid', current, /^protocol-/),
-      ofCurrent('schema', 'The schema is valid', current, /^(?:columns|metadata)-/),
+      ofCurrent(
+        'protocol',
+        'The protocol is valid, and has the features in use',
+        current,
+        /^(?:protocol|feature)-/,
+      ),
+      ofCurrent(
+        'schema',
+        'The schema, properties and domains are valid',
+        current,
+        /^(?:columns?|metadata|property|domain)-/,
+      ),
+      ofCurrent(
+        'actions',
+        'The paths, partition values, vectors and row ids of files are valid',
+        current,
+        /^(?:actions?|file|path|partition-value|statistics|deletion-vector|row-tracking)-/,
+      ),
     ],
     problems,
-    repairedState: snapshot,
-    commitRefusal: snapshot?.definition.writeRefusal()?.message ?? null,
+    // No file can be read by a schema that has one name twice.
+    repairedState: snapshot && repeatsName(snapshot.schema) ? null : snapshot,
+    commitRefusal,
     lossRefusal: snapshot?.definition.removeRefusal()?.message,
     engines: ['Spark', 'delta-rs', 'Trino', 'Lakewright'],
     wrongSize: { failing: ['delta-rs'], severity: 'damage' },
-    referenced: () => survey.mentioned(),
+    referenced: async () => {
+      const named = await survey.mentioned();
+      for (const add of checked?.repaired.tailAdds() ?? []) named.add(survey.locationOf(add));
+      return named;
+    },
     substitutes: async (lost, isSound) => {
       if (!snapshot) return [];
       const logged = await substitutes(survey, snapshot, lost, isSound);
@@ -239,6 +275,7 @@ export async function examineLog(
       return [...logged, ...(await buriedCompactions(survey, snapshot, rest))];
     },
     addedIn: (file) => survey.addedIn(file.location),
-    stage: async (accepted) => (snapshot ? stageCommit(survey, snapshot, accepted) : []),
+    stage: async (accepted) =>
+      snapshot && checked?.table ? stageCommit(survey, snapshot, checked.table, accepted) : [],
   };
 }

@@ -6,9 +6,11 @@ import { readParquetSql } from '../../scan/parquet-schema';
 import { resultType } from '../../scan/result-types';
 import { derivedId } from '../derived-id';
 import type { Metadata, Protocol } from '../log/actions';
+import { encodePath } from '../log/paths';
+import { folderValues } from '../partition-values';
 import { serialiseType } from '../schema';
 import { protocolFor } from '../write/create';
-import { folderValues, unnamedFiles } from './orphans';
+import { unnamedFiles } from './orphans';
 import type { LogSurvey } from './survey';
 
 const FILES_TO_SAMPLE = 20;
@@ -27,7 +29,7 @@ async function columnsInFiles(
   ];
   const partitionColumns = named[0]
     ? Object.keys(named[0].partitionValues ?? {})
-    : folderValues(unnamed[0]?.path ?? '').map(([name]) => name);
+    : folderValues({ path: encodePath(unnamed[0]?.path ?? '') }).map(([name]) => name);
   const fields: Field[] = [];
   await database.withSession(survey.examineOptions.task, async (session) => {
     for (const location of locations) {

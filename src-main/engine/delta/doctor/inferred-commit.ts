@@ -1,241 +1,265 @@
-import type { Loss } from '../../../contract/doctor';
-import { note, type Risk, warning } from '../../../contract/plans';
+import type { Loss, Trace } from '../../../contract/doctor';
+import { warning } from '../../../contract/plans';
 import { count, plural } from '../../../contract/text';
-import { lossOf } from '../../model/findings';
-import { relativeTo } from '../../storage/locations';
-import { onlySubset } from '../../util/subset';
-import { DeltaFile } from '../data-file';
+import { stringifyJson } from '../../codecs/json';
+import { decodePercents } from '../../storage/locations';
+import { sumOf } from '../../util/collections';
+import { mapBounded } from '../../util/concurrency';
 import type { Add } from '../log/actions';
-import { expectationOf, lacksAdds, lacksVectors, operationOf } from '../log/completeness';
+import { expectationOf, lacksVectors, operationOf, type ExpectedCounts } from '../log/completeness';
+import { liveRecords } from '../log/sums';
 import { recordCount } from '../statistics';
-import { inferRemoves } from './inferred-removes';
+import { countRows } from './file-entries';
+import { adoptionRisks, timelineOf } from './inference-text';
+import { inferRemovals, type Removal } from './inferred-removes';
+import { selectFiles, type Selection } from './jobs';
 import { laterEvidence, type LostCommit, type Reconstruction } from './lost-commit';
-import { findOrphans, type DeltaOrphan, type DeltaOrphans } from './orphans';
+import { commitPath, lossAt, missingRows, rowsOf } from './missing-rows';
 import { RowComparison } from './overlap';
+import { inferMarkings, UNMARKED } from './stream-marker';
+import { findTraces, type Traces } from './traces';
 
-const FILES_TO_NAME = 3;
-const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
+/**
+ * Lists the histories of a lost commit. Each answers three questions: which files it added
+ * (`jobs.ts`), which it removed (`inferred-removes.ts`), and whether it was a stream's batch
+ * (`stream-marker.ts`). Where a rewrite cannot be made whole, taking it back is one more.
+ */
+
+export interface CommitHistory {
+  name: string;
+  title: string;
+  evidence: string[];
+  traces: string[];
+  built: Reconstruction;
+  /** The locations of the traces that no later commit may take. */
+  dismissed: string[];
+}
+
+/** What holds in every history. */
+interface Evidence {
+  lost: LostCommit;
+  traces: Traces;
+  comparison: RowComparison;
+  expected: ExpectedCounts;
+  /** The adds that survive, and those that later removes imply. */
+  known: Add[];
+  /** Whether later commits build on its files, so that it cannot be taken back. */
+  isBuiltOn: boolean;
+  outlived: Set<string>;
+}
 
 const NOTHING_FOUND = warning(
   'adds-lost',
   'No file of the commit was found. If it restored files, or added some that are gone too, their rows stay out.',
 );
-
 /** A new deletion vector changes no file count or size, and older writers' metrics omit it. */
 const VECTORS_LOST = warning(
   'deletes-lost',
-  'Nothing counts the deletion vectors that the commit wrote. Rows that it deleted by a lost one come back.',
+  'Nothing matches the deletion vectors that the commit may have written to their files. Rows that it deleted by a lost one come back.',
+);
+const UNDONE = warning(
+  'commit-undone',
+  'The commit is taken back whole. Rows that it deleted come back, and rows that it added or changed are as before it. Run its job again.',
 );
 
-const rowsOf = (adds: Add[]) => adds.reduce((total, add) => total + (recordCount(add) ?? 0), 0);
-
-function named(files: { path: string }[]): string {
-  const more = files.length - FILES_TO_NAME;
-  return (
-    files
-      .slice(0, FILES_TO_NAME)
-      .map(({ path }) => path)
-      .join(', ') + (more > 0 ? ` and ${count(more)} more` : '')
-  );
-}
-
-/** A commit has one writer, so if some files have a writer's random names, only those count. */
-function namedByWriter(orphans: DeltaOrphan[]): DeltaOrphan[] {
-  const random = orphans.filter(({ path }) => UUID.test(path));
-  return random.length > 0 ? random : orphans;
-}
-
-/** Picks the orphans that the commit added. `files` and `rows` are what is unaccounted for. */
-async function choose(
-  { adoptable, earlier, isTimed }: DeltaOrphans,
-  comparison: RowComparison,
-  { files, rows }: { files?: number; rows?: number },
-): Promise<{ chosen: DeltaOrphan[]; reason: string; superseded?: Add[]; foreign?: Add[] }> {
-  const period = isTimed
-    ? 'Nothing names it, and it was written between the commits around the lost one.'
-    : 'Nothing names it. File times have been reset, so they cannot tell whose it is.';
-  if (files === 0) return { chosen: [], reason: period };
-  for (const pool of files === undefined ? [] : [adoptable, [...earlier, ...adoptable]]) {
-    const exact =
-      rows === undefined
-        ? pool.length === files
-          ? pool
-          : null
-        : onlySubset(pool, { files: files ?? 0, rows });
-    if (exact)
-      return {
-        chosen: exact,
-        reason: "Nothing names it, and it makes up the count in the commit's own metrics.",
-      };
-  }
-  const alike = namedByWriter(adoptable);
-  // Only files with a writer's UUID names can be retries. Others were converted, and all count.
-  const written = alike.filter(({ path }) => UUID.test(path));
-  const superseded = new Set(await comparison.superseded(written.map(({ add }) => add)));
-  return {
-    chosen: alike.filter(({ add }) => !superseded.has(add)).slice(-(files ?? 0)),
-    reason: period,
-    superseded: [...superseded],
-    foreign: adoptable.filter((orphan) => !alike.includes(orphan)).map(({ add }) => add),
-  };
-}
-
-function strayRisks(
-  orphans: DeltaOrphans,
-  chosen: DeltaOrphan[],
-  dismissed: Add[],
-  isCounted: boolean,
-): Risk[] {
-  const taken = new Set(chosen);
-  const leftOut = [...orphans.adoptable, ...orphans.earlier].filter((orphan) => !taken.has(orphan));
-  const passedOver = [...leftOut, ...orphans.others];
-  const columns = [...new Set(chosen.flatMap(({ extraColumns }) => extraColumns))];
-  const risks: (Risk | false)[] = [
-    chosen.length > 0 &&
-      !isCounted &&
-      warning(
-        'adoption',
-        'A job that crashed at the same time would have left files that look the same. Check the adopted files.',
-      ),
-    chosen.length > 0 &&
-      !isCounted &&
-      !orphans.isTimed &&
-      warning(
-        'times-reset',
-        'File times have been reset, as by a copy, so old files that were never vacuumed are adopted too. Rows that were deleted long ago may come back.',
-      ),
-    dismissed.length > 0 &&
-      warning(
-        'rows-left-out',
-        `Leaves out ${plural(rowsOf(dismissed), 'row')} in files that a later one repeats, or that are named unlike the rest: ${named(dismissed)}. If the commit did add them, as a conversion can, import them before the next vacuum.`,
-      ),
-    columns.length > 0 &&
-      warning(
-        'schema-lost',
-        `The adopted files have columns that the schema lacks: ${columns.join(', ')}. If the commit added them, add them again.`,
-      ),
-    passedOver.length > 0 &&
-      note(
-        'left-out',
-        `Left out, as from another time or writer, unreadable or repeated by a later file: ${named(passedOver)}.`,
-      ),
-  ];
-  return risks.filter((risk) => risk !== false);
-}
-
-/** Drops all of a partly recovered rewrite, since keeping half would lose rows. */
-function rolledBack({ partial }: LostCommit): Reconstruction {
-  return {
-    grade: 'inferred',
-    summary:
-      'Replace it with a commit that changes no rows: part of what it wrote cannot be found.',
-    adds: [],
-    removes: [],
-    others: partial.others.filter((action) => 'protocol' in action || 'metaData' in action),
-    adopted: [],
-    losses: [],
-    risks: [
-      warning(
-        'commit-undone',
-        'The commit is taken back whole. Rows that it deleted come back, and rows that it added or changed are as before it. Run its job again.',
-      ),
-    ],
-  };
-}
-
-/** Rebuilds a commit from what is left of it, from later commits, and from orphan files. */
-export async function inferredCommit(lost: LostCommit): Promise<Reconstruction> {
-  const { survey, version, partial, live, definition } = lost;
-  const { root } = survey.log;
+/** The live files that the commit is known to have removed. */
+function knownRemoves({ survey, partial, live }: LostCommit, adds: Add[]): Add[] {
   const { keyOf } = survey;
-  const { added, outlived } = laterEvidence(lost);
-  const known = [...partial.actions.adds, ...added];
-  const written = known.filter((add) => !add.deletionVector);
-  const expected = expectationOf(partial.actions.commitInfo);
-  const wanted = {
-    files: expected.adds === undefined ? undefined : Math.max(0, expected.adds - written.length),
-    rows: expected.rows === undefined ? undefined : expected.rows - rowsOf(written),
-  };
-
-  const comparison = new RowComparison(survey, definition);
-  // This keeps the files in the commit's surviving lines from counting as orphans.
-  survey.commits.set(version, partial.actions);
-  const orphans = await findOrphans(
-    survey,
-    definition,
-    { after: version - 1, before: version },
-    Boolean(wanted.files),
+  const { torn } = partial;
+  const stated = new Set(partial.actions.removes.map(keyOf));
+  const begun = live.filter(
+    (add) => torn?.kind === 'remove' && !stated.has(keyOf(add)) && add.path.startsWith(torn.path),
   );
-  survey.commits.delete(version);
-  const {
-    chosen,
-    reason,
-    superseded = [],
-    foreign = [],
-  } = await choose(orphans, comparison, wanted);
-  const dismissed = [...superseded, ...foreign];
-  for (const add of dismissed) survey.dismissed.add(survey.locationOf(add));
-  const adds = [...known, ...chosen.map(({ add }) => add)];
-
-  const rebuilt = { ...partial.actions, adds };
-  const isShort = lacksAdds(rebuilt, expected) || lacksVectors(rebuilt, expected);
-  const isRewrite =
-    partial.actions.removes.length > 0 || Boolean(expected.removes) || Boolean(expected.vectors);
-  if (isShort && isRewrite && added.length === 0) return rolledBack(lost);
-
+  if (begun.length === 1) for (const add of begun) stated.add(keyOf(add));
   // A file is live under only one deletion vector, so adding it again removes the old entry.
   const addedKeys = new Set(adds.map(keyOf));
   const addedPaths = new Set(adds.map((add) => survey.locationOf(add)));
-  const stated = new Set(partial.actions.removes.map(keyOf));
-  const isGone = (add: Add) =>
-    stated.has(keyOf(add)) ||
-    (addedPaths.has(survey.locationOf(add)) && !addedKeys.has(keyOf(add)));
-  const gone = live.filter(isGone);
-  const candidates = live.filter(
-    (add) => !isGone(add) && !outlived.has(keyOf(add)) && !addedKeys.has(keyOf(add)),
+  return live.filter(
+    (add) =>
+      stated.has(keyOf(add)) ||
+      (addedPaths.has(survey.locationOf(add)) && !addedKeys.has(keyOf(add))),
   );
-  const { removes, risks, isDoubtful } = await inferRemoves(lost, comparison, {
-    adds,
-    gone,
-    candidates,
-    superseded,
-  });
+}
 
-  const unknownLoss = (path: string, rows: number | null): Loss => ({
-    path,
-    rows,
-    partition: '',
-    ranges: [],
-  });
-  const commitPath = relativeTo(root, survey.log.commitPath(version));
-  // A truncated file among valid ones probably comes from a crashed task. If it is the only file,
-  // it is taken to be the commit's.
-  const unusable = [...orphans.unplaced, ...(adds.length === 0 ? orphans.unreadable : [])];
+/** Drops all of a partly recovered rewrite. The files that it replaced stay, so no older row is lost. */
+function takenBack({ lost, traces }: Evidence, isCompaction: boolean): CommitHistory {
+  const { partial, version } = lost;
+  return {
+    name: `undo-${version}`,
+    title: `Commit ${version} is taken back`,
+    evidence: ['Part of what it wrote cannot be found.', 'The rows are as they were before it.'],
+    traces: [],
+    dismissed: [...traces.unusable.map(({ location }) => location)],
+    built: {
+      grade: isCompaction ? 'inferred' : 'lossy',
+      summary:
+        'Replace it with a commit that changes no rows: part of what it wrote cannot be found.',
+      adds: [],
+      removes: [],
+      others: partial.others.filter((action) => 'protocol' in action || 'metaData' in action),
+      adopted: [],
+      losses: isCompaction ? [] : [lossAt(commitPath(lost), null)],
+      risks: [UNDONE],
+    },
+  };
+}
+
+function historiesOf(
+  { lost, traces, expected }: Evidence,
+  selection: Selection,
+  removal: Removal,
+  { adds, gone, missing }: { adds: Add[]; gone: Add[]; missing: Loss[] },
+): CommitHistory[] {
+  const { version, partial, definition } = lost;
+  const operation = operationOf(partial.actions.commitInfo);
+  const removes = [...gone, ...removal.removes];
+  const droppedFrom = removal.removes[0]?.path ?? '';
   const losses = [
-    ...(isDoubtful
-      ? removes.map((add) =>
-          lossOf(root, definition.schema, new DeltaFile(survey.log, definition, add)),
-        )
-      : []),
-    ...(isShort
-      ? [unknownLoss(commitPath, expected.rows === undefined ? null : expected.rows - rowsOf(adds))]
-      : (wanted.files === undefined ? unusable : []).map(({ path }) => unknownLoss(path, null))),
+    ...missing,
+    ...(removal.dropped ? [lossAt(decodePercents(droppedFrom), removal.dropped)] : []),
   ];
-  if (wanted.files === undefined && adds.length === 0) risks.push(NOTHING_FOUND);
   const mayHaveMarked =
     definition.supports('deletionVectors') &&
-    expected.vectors === undefined &&
-    /^(?:DELETE|UPDATE|MERGE|RESTORE|)$/.test(operationOf(partial.actions.commitInfo));
-  if (mayHaveMarked && !risks.some(({ code }) => code === 'deletes-lost')) risks.push(VECTORS_LOST);
-  const out = gone.length + removes.length;
-  return {
-    grade: losses.length > 0 ? 'lossy' : 'inferred',
-    summary: `Rebuild it from what survives, to add ${plural(adds.length, 'file')} and remove ${count(out)}.`,
+    (expected.vectors === undefined
+      ? /^(?:DELETE|UPDATE|MERGE|RESTORE|)$/.test(operation)
+      : lacksVectors({ ...partial.actions, adds }, expected));
+  const risks = [
+    ...removal.risks,
+    ...(mayHaveMarked && !removal.risks.some(({ code }) => code === VECTORS_LOST.code)
+      ? [VECTORS_LOST]
+      : []),
+    ...(adds.length === 0 && missing.length > 0 ? [NOTHING_FOUND] : []),
+    ...adoptionRisks(traces, selection),
+  ];
+  const keepsRows =
+    missing.length === 0 &&
+    (removal.isCompaction ?? operation === 'OPTIMIZE') &&
+    rowsOf(adds) === sumOf(removes, (add) => liveRecords(add) ?? NaN);
+  const changeFiles = removes.length > 0 ? traces.changeFiles : [];
+  // A batch that lacks rows must be sent again.
+  const markings =
+    adds.length > 0 && !keepsRows && missing.length === 0 ? inferMarkings(lost) : [UNMARKED];
+  return markings.map((marking) => ({
+    name: `${removal.name}-${version}${selection.suffix}${marking.suffix}`,
+    title: `Commit ${version} ${removal.did}`,
+    evidence: [
+      ...(selection.evidence === undefined ? [] : [selection.evidence]),
+      ...removal.evidence,
+      ...(missing.length > 0 ? ['Rows that it wrote may be missing.'] : []),
+      ...marking.evidence,
+    ],
+    traces: [commitPath(lost), ...[...selection.files, ...changeFiles].map(({ path }) => path)],
+    dismissed: [
+      ...[...selection.rejected, ...(missing.length > 0 ? traces.unusable : [])].map(
+        ({ location }) => location,
+      ),
+      ...traces.vanished,
+    ],
+    built: {
+      grade: losses.length > 0 ? 'lossy' : 'inferred',
+      summary: `Rebuild it from what survives, to add ${plural(adds.length, 'file')} and remove ${count(removes.length)}.`,
+      adds,
+      removes,
+      keepsRows,
+      changeData: changeFiles.map(({ add: { path, partitionValues, size } }) => ({
+        path,
+        partitionValues,
+        size,
+        dataChange: false,
+      })),
+      others: [...partial.others, ...(marking.txn ? [{ txn: marking.txn }] : [])],
+      adopted: selection.files.map(({ path, rows }) => ({ path, rows, reason: selection.reason })),
+      losses,
+      risks: [...risks, ...marking.risks],
+    },
+  }));
+}
+
+/** The histories in which the commit added these files, and whether it is a rewrite that lacks some. */
+async function withSelection(
+  evidence: Evidence,
+  selection: Selection,
+): Promise<{ histories: CommitHistory[]; isPartial: boolean }> {
+  const { lost, traces, comparison, expected, known, outlived } = evidence;
+  const { survey, live, partial } = lost;
+  const adds = [...known, ...selection.files.map(({ add }) => add)];
+  const gone = knownRemoves(lost, adds);
+  const settled = new Set([...outlived, ...[...adds, ...gone].map(survey.keyOf)]);
+  const missing = await missingRows(evidence, adds, gone);
+  const isUnmarked =
+    expected.vectors === undefined
+      ? traces.vectorFiles.length > 0
+      : lacksVectors({ ...partial.actions, adds }, expected);
+  const removals = await inferRemovals(lost, comparison, {
     adds,
-    removes: [...gone, ...removes],
-    others: partial.others,
-    adopted: chosen.map(({ path, rows }) => ({ path, rows, reason })),
-    losses,
-    risks: [...risks, ...strayRisks(orphans, chosen, dismissed, wanted.files === chosen.length)],
+    gone,
+    candidates: live.filter((add) => !settled.has(survey.keyOf(add))),
+    superseded: selection.superseded?.map(({ add }) => add) ?? [],
+    changeFiles: traces.changeFiles.map(({ add }) => add),
+    lacksVectors: isUnmarked,
+  });
+  const isRewrite =
+    gone.length > 0 ||
+    Boolean(expected.removes) ||
+    (expected.removes === undefined &&
+      /^(?:DELETE|UPDATE|MERGE|OPTIMIZE)$/.test(operationOf(partial.actions.commitInfo))) ||
+    removals.some(({ removes, isCompaction }) => removes.length > 0 && !isCompaction);
+  return {
+    histories: removals.flatMap((removal) =>
+      historiesOf(evidence, selection, removal, { adds, gone, missing }),
+    ),
+    isPartial: (isRewrite && missing.length > 0) || (isUnmarked && adds.length > 0),
+  };
+}
+
+/** Every history that fits what is left of the commit, later commits, and the unnamed files. */
+export async function inferHistories(
+  lost: LostCommit,
+): Promise<{ timeline: Trace[]; histories: CommitHistory[] }> {
+  const { survey, partial, definition } = lost;
+  const { added, maybeAdded, outlived } = laterEvidence(lost);
+  const implied = await mapBounded(added, async (add) => {
+    const numRecords = recordCount(add) === null ? await countRows(survey, add) : undefined;
+    return numRecords === undefined ? add : { ...add, stats: stringifyJson({ numRecords }) };
+  });
+  const known = [...partial.actions.adds, ...implied];
+  const written = known.filter((add) => !add.deletionVector);
+  const expected = expectationOf(partial.actions.commitInfo);
+  const isCounted =
+    expected.rows !== undefined && written.every((add) => recordCount(add) !== null);
+  const wanted = {
+    files: expected.adds === undefined ? undefined : Math.max(0, expected.adds - written.length),
+    rows: isCounted ? (expected.rows ?? 0) - rowsOf(written) : undefined,
+  };
+  const comparison = new RowComparison(survey, definition);
+  const traces = await findTraces(lost, {
+    known,
+    possible: maybeAdded,
+    withEarlier: Boolean(wanted.files),
+  });
+  const evidence = {
+    lost,
+    traces,
+    comparison,
+    expected,
+    known,
+    outlived,
+    isBuiltOn: added.length > 0,
+  };
+
+  const histories: CommitHistory[] = [];
+  let isPartial = false;
+  for (const selection of await selectFiles(lost, traces, comparison, { known: written, wanted })) {
+    const found = await withSelection(evidence, selection);
+    histories.push(...found.histories);
+    isPartial ||= found.isPartial && !evidence.isBuiltOn;
+  }
+  const timeline = await timelineOf(lost, traces);
+  if (!isPartial) return { timeline, histories };
+  // A compaction changes no rows, so taking it back gives the rows of every history.
+  const isCompaction = operationOf(partial.actions.commitInfo) === 'OPTIMIZE';
+  return {
+    timeline,
+    histories: [...(isCompaction ? [] : histories), takenBack(evidence, isCompaction)],
   };
 }

@@ -1,8 +1,9 @@
 import { plural } from '../../../contract/text';
-import { member } from '../../codecs/json';
 import type { Problem } from '../../model/doctor';
 import { mapBounded } from '../../util/concurrency';
-import { checksumName, disagreement, isChecksumOf, type Checksum } from '../log/checksum';
+import { CHECKSUM_CONTENTS } from '../invariants/checkpoints';
+import { both, breachesOf } from '../invariants/invariant';
+import { checksumName, disagreement, isChecksumOf } from '../log/checksum';
 import { RepeatedAction } from '../log/commit-reader';
 import { commitName } from '../log/listing';
 import type { LogState } from '../log/state';
@@ -28,36 +29,23 @@ function dispensable(
   };
 }
 
-async function checksumFault(
-  survey: LogSurvey,
-  checksum: Checksum,
-  state: LogState,
-): Promise<string | null> {
-  const differs = (section: string, key: string, actual: unknown) =>
-    (member(checksum[section], key) ?? actual) !== actual;
-  if (differs('metadata', 'id', state.metadata?.id)) return 'it is of another table';
-  if (differs('protocol', 'minWriterVersion', state.protocol?.minWriterVersion))
-    return 'it records another protocol than the log';
-  return disagreement(checksum, state, survey.examineOptions.task);
-}
-
 /**
- * Spark reads the protocol and metadata from the current version's checksum without replaying the
- * log. If the commit's own writer made the checksum, those are right even when its counts are
- * wrong.
+ * Engines read the protocol and metadata from the newest checksum without replaying the log up to
+ * it. Wrong counts do no harm in one that the commit's own writer made.
  */
 export async function checksumProblems(survey: LogSurvey, state: LogState): Promise<Problem[]> {
   const { listing, examineOptions } = survey;
-  const problem = (version: number, fault: string, isHarmful: boolean): Problem => ({
+  const problem = (version: number, evidence: string[], isHarmful: boolean): Problem => ({
     ...dispensable(
       survey,
       checksumName(version),
       'a checksum is optional, and the log is the truth',
     ),
     severity: isHarmful ? 'damage' : 'advice',
-    code: 'checksum-stale',
-    title: `The checksum of version ${version} does not match the log`,
-    evidence: [sentence(fault)],
+    code: CHECKSUM_CONTENTS.code,
+    title: `The checksum of version ${version} ${CHECKSUM_CONTENTS.title}`,
+    evidence,
+    affects: isHarmful ? CHECKSUM_CONTENTS.affects : [both('Read the current version rightly.')],
     versions: span(version),
   });
   const versions = [...new Set([...listing.commits, state.version])].filter((version) =>
@@ -69,11 +57,32 @@ export async function checksumProblems(survey: LogSurvey, state: LogState): Prom
       const checksum = await survey.checksum(version);
       const isCurrent = version === state.version;
       if (!checksum)
-        return [problem(version, 'it is empty, cut short or not a checksum', isCurrent)];
-      const fault = isCurrent ? await checksumFault(survey, checksum, state) : null;
+        return [problem(version, ['It is empty, cut short or not a checksum.'], isCurrent)];
+      // The checksums from a rebuilt commit on are set aside with it.
+      const isUsed =
+        version === versions.at(-1) &&
+        version >= (survey.base?.version ?? 0) &&
+        (isCurrent || survey.broken.size === 0);
+      const own = isCurrent ? state : isUsed && survey.stateAt(version);
+      if (!own) return [];
+      const breaches = breachesOf(CHECKSUM_CONTENTS, { checksum, state: own });
+      if (breaches.length > 0) {
+        const found = problem(version, breaches, true);
+        // Where one writer made both, either may be the one that was altered since.
+        if (found.fix && isChecksumOf(checksum, survey.commits.get(version)))
+          found.fix.grade = 'inferred';
+        return [found];
+      }
+      const fault = isCurrent ? await disagreement(checksum, state, examineOptions.task) : null;
       return fault === null
         ? []
-        : [problem(version, fault, !isChecksumOf(checksum, survey.commits.get(version)))];
+        : [
+            problem(
+              version,
+              [sentence(fault)],
+              !isChecksumOf(checksum, survey.commits.get(version)),
+            ),
+          ];
     },
   );
   return problems.flat();
@@ -97,6 +106,9 @@ export async function compactionProblems(survey: LogSurvey): Promise<Problem[]> 
       code: 'log-compaction-corrupt',
       title: `The compaction of commits ${start} to ${end} cannot be read`,
       evidence: [sentence(actions.message)],
+      affects: [
+        both(isUsed ? 'Fail where they are set to read log compactions.' : 'No longer read it.'),
+      ],
       versions: span(start, end),
     });
   }
@@ -113,6 +125,7 @@ export function longLogAdvice({ listing, latest, log }: LogSurvey): Problem[] {
       title: `${plural(latest - from + 1, 'commit')} without a checkpoint`,
       location: log.folder,
       evidence: [`Every reader replays the log from version ${from}.`],
+      affects: [both('Open the table slowly.')],
       fix: null,
       hint: 'A checkpoint would open the table faster, and let it outlive the loss of an old commit.',
     },

@@ -1,37 +1,10 @@
 import type { Adoption, Grade, Loss } from '../../../contract/doctor';
 import type { Risk } from '../../../contract/plans';
-import { isJsonObject, parseJson, type JsonObject } from '../../codecs/json';
-import { rethrowPastLimit } from '../../util/limits';
 import type { DeltaDefinition } from '../definition';
-import { collectAction, noActions, type Actions, type Add, type FileAction } from '../log/actions';
+import type { Add, FileAction } from '../log/actions';
 import type { LogState } from '../log/state';
+import type { PartialCommit } from './partial-commit';
 import type { LogSurvey } from './survey';
-
-/** What is left of a damaged commit. */
-export interface PartialCommit {
-  actions: Actions;
-  /** The valid actions that survive, other than `commitInfo`, `add` and `remove`. */
-  others: JsonObject[];
-}
-
-export function partialCommitOf(bytes: Uint8Array | null): PartialCommit {
-  const partial: PartialCommit = { actions: noActions(), others: [] };
-  for (const line of new TextDecoder().decode(bytes ?? undefined).split('\n')) {
-    try {
-      const action = parseJson(line);
-      if (!isJsonObject(action)) continue;
-      for (const [kind, body = null] of Object.entries(action)) {
-        if (body === null) continue;
-        collectAction(partial.actions, kind, body);
-        if (!['add', 'remove', 'commitInfo'].includes(kind)) partial.others.push({ [kind]: body });
-      }
-    } catch (error) {
-      // A line that does not parse is skipped, unless it exceeds an input limit.
-      rethrowPastLimit(error, 'damaged commit');
-    }
-  }
-  return partial;
-}
 
 /** What is known before anything is inferred about a commit that must be rebuilt. */
 export interface LostCommit {
@@ -51,6 +24,10 @@ export interface Reconstruction {
   summary: string;
   adds: Add[];
   removes: FileAction[];
+  /** `cdc` actions. */
+  changeData?: FileAction[];
+  /** Set for a compaction, which streams pass over. */
+  keepsRows?: boolean;
   /** Actions of other kinds. */
   others: object[];
   adopted: Adoption[];
@@ -67,7 +44,7 @@ export function addOf(remove: FileAction): Add | null {
   return { ...file, baseRowId, defaultRowCommitVersion, modificationTime: 0 };
 }
 
-/** What later commits reveal about a lost one, read up to `until` or the next gap. */
+/** What later commits, up to `until`, reveal about a lost one. */
 export function laterEvidence(
   { survey, version, live, partial }: LostCommit,
   until = survey.latest,
@@ -76,22 +53,25 @@ export function laterEvidence(
   const known = new Set([...live, ...partial.actions.adds].map(keyOf));
   /** Removed later, and never added: the lost commit added them. */
   const added: Add[] = [];
+  /** The same after another lost commit, which may have added them instead. */
+  const maybeAdded: Add[] = [];
   /** The keys that later commits remove or add. */
   const touched = new Set<string>();
   /** The keys that a later commit removes first, so they were live after the lost one. */
   const outlived = new Set<string>();
+  let isPastGap = false;
   for (let each = version + 1; each <= until; each++) {
-    const actions = survey.commits.get(each);
-    if (!actions) break;
-    for (const remove of actions.removes) {
+    const { adds, removes } = survey.surviving(each);
+    for (const remove of removes) {
       if (!touched.has(keyOf(remove))) outlived.add(keyOf(remove));
       const add = known.has(keyOf(remove)) ? null : addOf(remove);
-      if (add) added.push({ ...add, dataChange: true });
+      if (add) (isPastGap ? maybeAdded : added).push({ ...add, dataChange: true });
     }
-    for (const action of [...actions.removes, ...actions.adds]) {
+    for (const action of [...removes, ...adds]) {
       known.add(keyOf(action));
       touched.add(keyOf(action));
     }
+    isPastGap ||= !survey.commits.has(each);
   }
-  return { added, touched, outlived };
+  return { added, maybeAdded, touched, outlived };
 }

@@ -1,3 +1,4 @@
+import { tryOr } from '../../../contract/errors';
 import { neededFiles } from '../../model/data-file';
 import type { Problem } from '../../model/doctor';
 import { collectFiles } from '../../model/file-sets';
@@ -38,7 +39,8 @@ export async function oldFileAdvice(
     if (typeof size !== 'number') return [];
     const mayBeGone =
       version < vacuumed || typeof deletionTimestamp !== 'number' || deletionTimestamp < expired;
-    return neededFiles(new DeltaFile(log, snapshot.definition, { ...remove, size }))
+    const view = () => new DeltaFile(log, snapshot.definition, { ...remove, size });
+    return tryOr(() => neededFiles(view()), [], 'broken-table')
       .filter(
         ({ location }) => isInside(log.root, location) && !seen.has(location) && seen.add(location),
       )

@@ -3,21 +3,19 @@ import { findByName, type Field } from '../../model/schema';
 import { declined } from '../../scan/corruption';
 import { decodeFiles } from '../../scan/decode';
 import { groupBySchema } from '../../scan/parquet-schema';
-import { decodePercents, relativeTo } from '../../storage/locations';
+import { relativeTo } from '../../storage/locations';
 import { notAmong } from '../../storage/portability';
 import { notSkipped } from '../../storage/skipped';
-import type { Entry } from '../../storage/storage';
-import { visibleFiles } from '../../storage/walk';
+import type { Child, Entry } from '../../storage/storage';
+import { isHidden } from '../../storage/walk';
 import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import { DeltaFile } from '../data-file';
 import type { DeltaDefinition } from '../definition';
 import type { Add } from '../log/actions';
 import { encodePath } from '../log/paths';
-import { NULL_FOLDER, partitionValue, zonelessText } from '../partition-values';
+import { folderValues, NULL_FOLDER, partitionValue, zonelessText } from '../partition-values';
 import type { LogSurvey } from './survey';
-
-const COMMITS_TO_SAMPLE = 5;
 
 /** A file in the table's folder that nothing in the log names. */
 export interface UnreferencedFile extends Entry {
@@ -34,100 +32,32 @@ export interface DeltaOrphan extends UnreferencedFile {
   extraColumns: string[];
 }
 
-export interface DeltaOrphans {
-  /** Written in the period, and readable as the table's. Oldest first. */
-  adoptable: DeltaOrphan[];
-  /** The same, from before the period. */
-  earlier: DeltaOrphan[];
-  /** Written in the period, with a partition that their folders do not tell. */
-  unplaced: UnreferencedFile[];
-  /** Written in the period, and not readable as the table's. */
-  unreadable: UnreferencedFile[];
-  /** Parquet files that were passed over for any other reason. */
-  others: UnreferencedFile[];
-  /** Whether file times could be used. Copying a table resets them. */
-  isTimed: boolean;
-}
-
-/** From the commit `after` to the commit `before`, or to the next one that has a file. */
-export interface Period {
-  after?: number;
-  before: number;
-}
-
-export async function unnamedFiles(survey: LogSurvey): Promise<UnreferencedFile[]> {
-  const { storage } = survey.context;
-  const mentioned = await survey.mentioned();
-  const visible = await visibleFiles(storage, survey.log.root, survey.examineOptions.task);
-  const parquet = visible.filter(({ name }) => name.endsWith('.parquet'));
-  const files = notAmong(await notSkipped(storage, survey.log.root, parquet), mentioned);
-  const found = await mapBounded(files, async ({ location, entry: listed }) => {
-    const entry = listed ?? (await storage.stat(location));
+/** Some of the table's children, each with its size and time. Oldest first. */
+export async function withEntries(
+  survey: LogSurvey,
+  children: Pick<Child, 'location' | 'entry'>[],
+): Promise<UnreferencedFile[]> {
+  const found = await mapBounded(children, async ({ location, entry: listed }) => {
+    const entry = listed ?? (await survey.context.storage.stat(location));
     return entry ? [{ ...entry, location, path: relativeTo(survey.log.root, location) }] : [];
   });
   return found.flat().sort((left, right) => left.modified - right.modified);
 }
 
-async function timeOf(survey: LogSurvey, location: string): Promise<number | undefined> {
-  return (await survey.context.storage.stat(location))?.modified;
-}
-
-/** The time of the commit's file in storage. A rebuilt commit has none yet. */
-export function commitTime(survey: LogSurvey, version: number): Promise<number | undefined> {
-  return timeOf(survey, survey.log.commitPath(version));
-}
-
-/**
- * Whether file times can be trusted: nearby commits were each written after their data files, and
- * some of those after the previous commit.
- */
-async function timesAreTelling(survey: LogSurvey, around: number): Promise<boolean> {
-  const nearby = survey.listing.commits
-    .filter((version) => !survey.broken.has(version) && survey.commits.get(version)?.adds.length)
-    .sort((left, right) => Math.abs(left - around) - Math.abs(right - around))
-    .slice(0, COMMITS_TO_SAMPLE);
-  const samples = await mapBounded(nearby, async (version) => {
-    const [add] = survey.commits.get(version)?.adds ?? [];
-    return {
-      file: add && (await timeOf(survey, survey.locationOf(add))),
-      commit: await commitTime(survey, version),
-      previous: survey.broken.has(version - 1) ? undefined : await commitTime(survey, version - 1),
-    };
-  });
-  const timed = samples.flatMap(({ file, ...rest }) =>
-    file === undefined ? [] : [{ file, ...rest }],
+/** The Parquet files that nothing names, other than hidden ones. Oldest first. */
+export async function unnamedFiles(survey: LogSurvey): Promise<UnreferencedFile[]> {
+  const parquet = (await survey.children()).filter(
+    (child) => child.kind === 'file' && !isHidden(child) && child.name.endsWith('.parquet'),
   );
-  const paired = timed.filter(({ previous }) => previous !== undefined);
-  return (
-    timed.every(({ file, commit = Infinity }) => file <= commit) &&
-    (paired.length === 0 || paired.some(({ file, previous = 0 }) => file >= previous))
-  );
+  const kept = await notSkipped(survey.context.storage, survey.log.root, parquet);
+  return withEntries(survey, notAmong(kept, await survey.mentioned()));
 }
 
-async function bounds(survey: LogSurvey, { after, before }: Period): Promise<[number, number]> {
-  const { commits } = survey.listing;
-  const isIntact = (version: number) => !survey.broken.has(version);
-  const previous = commits.findLast((version) => version <= (after ?? -1) && isIntact(version));
-  const ends = [before, commits.find((version) => version > before && isIntact(version)) ?? before];
-  const times = await mapBounded(
-    ends,
-    async (version) => (await commitTime(survey, version)) ?? Infinity,
-  );
-  const start = previous === undefined ? undefined : await commitTime(survey, previous);
-  return [start ?? -Infinity, Math.min(...times)];
-}
+/** Under column mapping, Spark puts change files among the data files. */
+export const isChangeFile = ({ path }: UnreferencedFile) =>
+  /^_change_data\/|(?:^|\/)cdc-[^/]*$/.test(path);
 
-export function folderValues(path: string): [name: string, value: string][] {
-  return path
-    .split('/')
-    .slice(0, -1)
-    .flatMap((folder) => {
-      const [, name, value] = /^([^=]+)=(.*)$/s.exec(folder) ?? [];
-      return name === undefined ? [] : [[decodePercents(name), decodePercents(value ?? '')]];
-    });
-}
-
-const folderOf = (location: string) => location.slice(0, location.lastIndexOf('/'));
+export const folderOf = (location: string) => location.slice(0, location.lastIndexOf('/'));
 
 function loggedByFolder(survey: LogSurvey): Map<string, Add[]> {
   const logged = [...survey.commits.values()].flatMap(({ adds }) => adds);
@@ -156,7 +86,7 @@ function spelledAsNeighbours(survey: LogSurvey, fields: Field[]) {
 
 /** Null if the folders do not give a valid value for every partition column. */
 function addFor({ path, size, modified }: UnreferencedFile, partitionFields: Field[]): Add | null {
-  const folders = new Map(folderValues(path));
+  const folders = new Map(folderValues({ path: encodePath(path) }));
   const values: [string, string | null][] = [];
   for (const { identity, name } of partitionFields) {
     const text = folders.get(identity) ?? folders.get(name);
@@ -200,7 +130,7 @@ export async function readable<T extends { location: string; add: Add }>(
       // Skipping a file that our reader declines would lose rows that other engines may read.
       if (result && 'fault' in result && result.fault === 'declined')
         throw declined(each.file.location, result.reason);
-      return result && 'rows' in result && result.rows > 0 ? [{ ...each, rows: result.rows }] : [];
+      return result && 'rows' in result ? [{ ...each, rows: result.rows }] : [];
     });
     const groups =
       whole.length > 0
@@ -223,39 +153,30 @@ export async function readable<T extends { location: string; add: Add }>(
   });
 }
 
-/** Classifies the unreferenced files by whether a commit in this period could have added them. */
-export async function findOrphans(
+/** Gives each file the `add` that its folders call for, or null where they tell no partition. */
+export function placed(
+  survey: LogSurvey,
+  { partitionFields }: DeltaDefinition,
+  files: UnreferencedFile[],
+): (UnreferencedFile & { add: Add | null })[] {
+  const spelled = spelledAsNeighbours(survey, partitionFields);
+  return files.map((file) => ({
+    ...file,
+    add: spelled(file.location, addFor(file, partitionFields)),
+  }));
+}
+
+/** The unnamed data files that read as the table's, and were written by `time`. */
+export async function orphansBefore(
   survey: LogSurvey,
   definition: DeltaDefinition,
-  period: Period,
-  withEarlier = false,
-): Promise<DeltaOrphans> {
-  const unnamed = await unnamedFiles(survey);
-  const isTimed = await timesAreTelling(survey, period.before);
-  const [from, to] = isTimed ? await bounds(survey, period) : [-Infinity, Infinity];
-  const spelled = spelledAsNeighbours(survey, definition.partitionFields);
-  const timely = unnamed
-    .filter(({ location }) => !survey.dismissed.has(location))
-    .filter(({ modified }) => modified <= to && (withEarlier || modified >= from))
-    .map((file) => ({
-      ...file,
-      add: spelled(file.location, addFor(file, definition.partitionFields)),
-    }));
-  const orphans = await readable(
-    survey,
-    definition,
-    timely.flatMap(({ add, ...file }) => (add ? [{ ...file, add }] : [])),
+  time: number,
+): Promise<DeltaOrphan[]> {
+  const files = (await unnamedFiles(survey)).filter(
+    (file) => file.modified <= time && !isChangeFile(file),
   );
-  const unplaced = timely.filter(({ add, modified }) => !add && modified >= from);
-  const sorted = new Set([...orphans, ...unplaced].map(({ location }) => location));
-  return {
-    adoptable: orphans.filter(({ modified }) => modified >= from),
-    earlier: orphans.filter(({ modified }) => modified < from),
-    unplaced,
-    unreadable: timely.filter(
-      ({ location, modified }) => !sorted.has(location) && modified >= from,
-    ),
-    others: unnamed.filter(({ location }) => !sorted.has(location)),
-    isTimed,
-  };
+  const located = placed(survey, definition, files).flatMap(({ add, ...file }) =>
+    add ? { ...file, add } : [],
+  );
+  return (await readable(survey, definition, located)).filter(({ rows }) => rows > 0);
 }

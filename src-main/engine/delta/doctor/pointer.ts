@@ -3,6 +3,7 @@ import { parseDocument } from '../../codecs/json';
 import type { Problem, Fix, RepairStep } from '../../model/doctor';
 import { baseName } from '../../storage/locations';
 import { requireWithin, rethrowPastLimit } from '../../util/limits';
+import { both } from '../invariants/invariant';
 import type { Checkpoint } from '../log/checkpoint';
 import { checkpointName, POINTER_NAME, type CheckpointFiles } from '../log/listing';
 import { readIfPresent, span, type LogSurvey } from './survey';
@@ -73,7 +74,8 @@ export function pointerProblem(survey: LogSurvey, evidence: string, doubt?: Part
     severity: 'damage',
     title: 'The pointer to the last checkpoint is wrong',
     location: survey.inLog(POINTER_NAME),
-    evidence: [evidence, 'Engines that follow it fail to open the table.'],
+    evidence: [evidence],
+    affects: [both('May follow it, and fail to open the table.')],
     versions: span(survey.latest),
     fix: {
       grade: 'lossless',

@@ -1,6 +1,6 @@
 import { note, type Risk, warning } from '../../../contract/plans';
 import { stringifyJson, type JsonObject } from '../../codecs/json';
-import type { Original, Fix, RepairStep } from '../../model/doctor';
+import type { Original, Fix, Problem, RepairStep } from '../../model/doctor';
 import { recovery } from '../../model/findings';
 import { orUndefined } from '../../util/or-undefined';
 import { DeltaFile } from '../data-file';
@@ -10,17 +10,13 @@ import { parseActions, type Actions, type FileAction } from '../log/actions';
 import { checksumName } from '../log/checksum';
 import { shortfall } from '../log/completeness';
 import { versionRange } from '../log/listing';
-import { inCommitTimestamp, type LogTip } from '../tip';
+import { inCommitTimestamp, tipOf, type LogTip } from '../tip';
 import { buildCommit } from '../write/commit';
 import { addAgain, assignRowIds, removeOf, withoutNulls } from '../write/file-actions';
 import { guessedMetadata, guessedProtocol } from './first-commit';
-import { inferredCommit } from './inferred-commit';
-import {
-  partialCommitOf,
-  type LostCommit,
-  type Reconstruction,
-  type PartialCommit,
-} from './lost-commit';
+import { inferHistories } from './inferred-commit';
+import { type LostCommit, type Reconstruction } from './lost-commit';
+import { partialCommitOf, type PartialCommit } from './partial-commit';
 import { checksumActions, findStateRecord, statedCommit } from './stated-commit';
 import { readIfPresent, type BrokenCommit, type LogSurvey } from './survey';
 
@@ -110,9 +106,8 @@ async function restoreDefinition(
 }
 
 /** The state before the lost commit, with the protocol and metadata that the commit left. */
-function tipBefore({ version, before, definition }: LostCommit): LogTip {
-  const rowIds = before.domains.get(ROW_TRACKING_DOMAIN);
-  return { version: version - 1, definition, rowIds, timestamp: () => Promise.resolve(null) };
+function tipBefore({ before, definition }: LostCommit): LogTip {
+  return tipOf({ state: before, definition, timestamp: () => Promise.resolve(null) });
 }
 
 /** Its own in-commit timestamp, or else one that lies between its neighbours'. */
@@ -140,12 +135,13 @@ function withRowIds(lost: LostCommit, built: Reconstruction): Reconstruction | n
   };
 }
 
-async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]): Promise<Fix> {
+async function toFix(lost: LostCommit, built: Reconstruction, risks: Risk[]): Promise<Fix> {
   const { survey, version, definition, live } = lost;
   const { grade, summary, adopted, losses } = built;
   const view = (action: FileAction) =>
     new DeltaFile(survey.log, definition, { ...action, size: action.size ?? 0 });
   const tip = tipBefore(lost);
+  const dataChange = !built.keepsRows;
   const { content } = await buildCommit(
     survey.context,
     { base: tip, tip },
@@ -154,9 +150,11 @@ async function toRemedy(lost: LostCommit, built: Reconstruction, risks: Risk[]):
       parameters: { rebuilt: grade },
       metrics: {},
       definition,
-      adds: built.adds.map((add) => addAgain(view(add))),
-      removes: built.removes.map((remove) => removeOf(view(remove))),
+      adds: built.adds.map((add) => ({ ...addAgain(view(add)), dataChange })),
+      removes: built.removes.map((remove) => ({ ...removeOf(view(remove)), dataChange })),
+      changeData: built.changeData,
       domains: [],
+      isRepair: true,
       rebuilt: { inCommitTimestamp: timeOf(lost), otherActions: built.others },
     },
   );
@@ -194,7 +192,7 @@ export async function repairCommit(
   survey: LogSurvey,
   broken: BrokenCommit,
   mayInfer: boolean,
-): Promise<Fix | null> {
+): Promise<Pick<Problem, 'fix' | 'choice'>> {
   const { version } = broken;
   const found = await findOriginal(survey, broken);
   if (found) {
@@ -204,10 +202,10 @@ export async function repairCommit(
       'draft-commit',
       'A temporary file can also be that of a writer that lost the race for this version.',
     );
-    return found.isProven ? fix : { ...fix, grade: 'inferred', risks: [doubt] };
+    return { fix: found.isProven ? fix : { ...fix, grade: 'inferred', risks: [doubt] } };
   }
   const before = survey.stateAt(version - 1);
-  if (!before) return null;
+  if (!before) return { fix: null };
   const partial = partialCommitOf(broken.bytes);
   const stateRecord = await findStateRecord(survey, version, partial.actions);
   const risks: Risk[] = [];
@@ -215,10 +213,10 @@ export async function repairCommit(
     !stateRecord &&
     !(mayInfer && (await restoreDefinition(survey, version, partial, before, risks)))
   )
-    return null;
+    return { fix: null };
   const { protocol, metadata } = stateRecord?.state ?? partial.actions;
   const definition = tryDefinition(protocol, metadata);
-  if (!definition || definition.writeRefusal()) return null;
+  if (!definition || definition.writeRefusal()) return { fix: null };
   const lost = {
     survey,
     version,
@@ -227,8 +225,25 @@ export async function repairCommit(
     live: await survey.liveAdds(before),
     definition,
   };
-  const built = stateRecord
-    ? await statedCommit(lost, stateRecord)
-    : withRowIds(lost, await inferredCommit(lost));
-  return built && toRemedy(lost, built, risks);
+  if (stateRecord) return { fix: await toFix(lost, await statedCommit(lost, stateRecord), risks) };
+  const { timeline, histories: all } = await inferHistories(lost);
+  const histories = all.flatMap((history) => {
+    const built = withRowIds(lost, history.built);
+    return built ? { ...history, built } : [];
+  });
+  // A history that cannot be written is still a rival to those that can.
+  if (histories.length < all.length) return { fix: null };
+  const { choose } = survey.examineOptions;
+  const chosen = histories.find(({ name }) => histories.length === 1 || choose.includes(name));
+  const fix = chosen ? await toFix(lost, chosen.built, risks) : null;
+  for (const location of chosen?.dismissed ?? []) survey.dismissed.add(location);
+  if (histories.length === 1) return { fix };
+  const described = histories.map(({ name, title, evidence, traces, built: { grade } }) => ({
+    name,
+    title,
+    grade,
+    evidence,
+    traces,
+  }));
+  return { fix, choice: { timeline, histories: described } };
 }

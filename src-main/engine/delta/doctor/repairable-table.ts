@@ -10,11 +10,11 @@ import { isRefused } from '../../model/evolution';
 import { conflictWith } from '../../model/outcomes';
 import { childrenOf, mapChildren, type Field } from '../../model/schema';
 import { baseName } from '../../storage/locations';
+import { distinctNames } from '../invariants/schema';
 import { DeltaLog } from '../log/log';
 import { MAPPING_MODE, mapsColumns } from '../property-names';
 import { hasLanded, publishCommit } from '../write/commit';
 import { firstProperties } from '../write/create';
-import { distinctNames } from './definition-problems';
 import { examineLog } from './examine';
 import { readIfPresent } from './survey';
 

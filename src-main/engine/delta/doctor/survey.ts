@@ -4,7 +4,8 @@ import type { EngineContext } from '../../context';
 import type { ExamineOptions, RepairStep } from '../../model/doctor';
 import { baseName, join } from '../../storage/locations';
 import { OverlayStorage } from '../../storage/overlay';
-import type { Entry } from '../../storage/storage';
+import type { Child, Entry } from '../../storage/storage';
+import { walk } from '../../storage/walk';
 import { mapBounded } from '../../util/concurrency';
 import { rethrowPastLimit } from '../../util/limits';
 import { parseActions, type Actions, type Add, type FileAction } from '../log/actions';
@@ -16,6 +17,7 @@ import { DeltaLog } from '../log/log';
 import { actionKey, resolvePath } from '../log/paths';
 import { LogState } from '../log/state';
 import { DeltaSnapshot } from '../snapshot';
+import { partialCommitOf } from './partial-commit';
 
 export interface BrokenCommit {
   version: number;
@@ -54,6 +56,7 @@ export class LogSurvey {
   /** The newest version that anything gives evidence of. */
   latest: number;
   #added: Map<string, string> | undefined;
+  #children: Promise<Child[]> | undefined;
 
   private constructor(
     readonly overlay: OverlayStorage,
@@ -150,6 +153,25 @@ export class LogSurvey {
     return tail;
   }
 
+  /** A commit's actions, or those in the lines that are left of a damaged one. */
+  surviving(version: number): Actions {
+    const bytes = this.broken.get(version)?.bytes ?? null;
+    return this.commits.get(version) ?? partialCommitOf(bytes).actions;
+  }
+
+  /** All that lies in the table's folder, with the names of hidden files and folders. */
+  children(): Promise<Child[]> {
+    const { root } = this.log;
+    const isInnerTable = (folder: string, children: Child[]) =>
+      folder !== root && children.some(({ name }) => name === '_delta_log');
+    return (this.#children ??= walk(
+      this.context.storage,
+      root,
+      this.examineOptions.task,
+      isInnerTable,
+    ));
+  }
+
   stateAt(version: number): LogState | null {
     const base = this.checkpointBefore(version + 1);
     const tail = this.tail(base, version);
@@ -179,14 +201,17 @@ export class LogSurvey {
     return tryOr(() => state && this.snapshot(state), null, 'broken-table');
   }
 
-  /** The location of every data file that a commit or a checkpoint adds or removes. */
+  /** The location of every data or change file that a commit or a checkpoint names. */
   async mentioned(): Promise<Set<string>> {
     const { task } = this.examineOptions;
     const locations = new Set<string>();
     const note = (actions: FileAction[]) => {
       for (const action of actions) locations.add(this.locationOf(action));
     };
-    for (const { adds, removes } of this.commits.values()) [adds, removes].forEach(note);
+    for (const version of new Set([...this.commits.keys(), ...this.broken.keys()])) {
+      const { adds, removes, changeFiles } = this.surviving(version);
+      [adds, removes, changeFiles.map((path) => ({ path }))].forEach(note);
+    }
     for (const checkpoint of this.checkpoints) {
       const state = this.stateOf(checkpoint);
       for await (const batch of state.adds(task)) note(batch);

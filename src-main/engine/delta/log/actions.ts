@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { dictionary } from '../../../contract/dictionary';
-import { isJsonObject, parseJson, type Json, type JsonObject } from '../../codecs/json';
+import { isJsonObject, member, parseJson, type Json, type JsonObject } from '../../codecs/json';
 import { PastLimit, requireWithin } from '../../util/limits';
 import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
@@ -86,6 +87,8 @@ export interface Actions {
   opensWithInfo?: boolean;
   /** The paths of the `cdc` actions. */
   changeFiles: string[];
+  /** The kinds of action of which it may have one, and has several that differ. */
+  contested?: string[];
 }
 
 export function noActions(): Actions {
@@ -98,6 +101,28 @@ function checked<T>(schema: z.ZodType<T>, kind: string, body: Json): T {
   throw new Error(
     `its ${kind} action has no valid ${result.error.issues[0]?.path.join('.') || 'content'}`,
   );
+}
+
+const defaulted = new WeakMap<Metadata, string[]>();
+
+function toMetadata(body: Json): Metadata {
+  const parsed = checked(metadata, 'metaData', body);
+  const absent = ['partitionColumns', 'configuration'].filter((key) => !member(body, key));
+  const given = member(body, 'configuration');
+  for (const [key, value] of Object.entries(isJsonObject(given) ? given : {}))
+    if (value === null) absent.push(`value for the property ${key}`);
+  defaulted.set(parsed, absent);
+  return parsed;
+}
+
+/** The required fields that the logged action lacks, and that parsing gave their defaults. */
+export function absentFields(parsed: Metadata): string[] {
+  return defaulted.get(parsed) ?? [];
+}
+
+function replacing<T>(actions: Actions, kind: string, earlier: T | undefined, later: T): T {
+  if (earlier && !isDeepStrictEqual(earlier, later)) (actions.contested ??= []).push(kind);
+  return later;
 }
 
 function isVector(value: Json): boolean {
@@ -153,10 +178,10 @@ export function collectAction(actions: Actions, kind: string, body: Json): void 
       actions.sidecars.push(checked(sidecar, kind, body).path);
       break;
     case 'protocol':
-      actions.protocol = checked(protocol, kind, body);
+      actions.protocol = replacing(actions, kind, actions.protocol, checked(protocol, kind, body));
       break;
     case 'metaData':
-      actions.metadata = checked(metadata, kind, body);
+      actions.metadata = replacing(actions, kind, actions.metadata, toMetadata(body));
       break;
     case 'cdc':
       if (isJsonObject(body) && typeof body.path === 'string') actions.changeFiles.push(body.path);

@@ -28,7 +28,11 @@ const METRICS = {
   copied: ['numCopiedRows', 'num_copied_rows'],
   deleted: ['numDeletedRows', 'num_deleted_rows'],
   updated: ['numUpdatedRows', 'num_updated_rows'],
+  mergeCopied: ['numTargetRowsCopied', 'num_target_rows_copied'],
+  mergeDeleted: ['numTargetRowsDeleted', 'num_target_rows_deleted'],
+  mergeUpdated: ['numTargetRowsUpdated', 'num_target_rows_updated'],
 };
+const CHANGED_ROWS = ['deleted', 'updated', 'mergeDeleted', 'mergeUpdated'] as const;
 /** Of two names for one metric, the earlier counts. */
 const METRIC_NAMES = new Map(
   Object.entries(METRICS).flatMap(([metric, names]) =>
@@ -49,12 +53,20 @@ export interface ExpectedCounts {
   vectors?: number;
   /** The rows in the files that the commit wrote. */
   rows?: number;
-  /** The live rows of the files that a delete without vectors removed. */
-  copiedOrDeleted?: number;
+  /** The live rows of the files that a delete, update or merge without vectors removed. */
+  rewrittenRows?: number;
 }
 
 export function operationOf(commitInfo: JsonObject | undefined): string {
   return jsonText(commitInfo?.operation ?? '').toUpperCase();
+}
+
+/** Whether the operation is one that writes data files, or is not known. */
+export function mayWriteFiles(commitInfo: JsonObject | undefined): boolean {
+  const operation = operationOf(commitInfo);
+  return (
+    COUNTS_ACTIONS.test(operation) || /^(?:|CONVERT|CLONE|COPY INTO|REORG|REPAIR)$/.test(operation)
+  );
 }
 
 export function isAppend(commitInfo: JsonObject | undefined): boolean {
@@ -73,12 +85,15 @@ export function expectationOf(commitInfo: JsonObject | undefined): ExpectedCount
       stated.set(metric, { rank, value: Number(text) });
   }
   const metric = (name: keyof typeof METRICS) => stated.get(name)?.value;
-  const [copied, deleted, vectors] = [metric('copied'), metric('deleted'), metric('vectors')];
+  const [copied, vectors] = [metric('copied'), metric('vectors')];
+  const changed = CHANGED_ROWS.flatMap((name) => metric(name) ?? []);
+  const kept = copied ?? metric('mergeCopied') ?? 0;
   return {
     adds: metric('adds'),
     removes: metric('removes'),
     vectors,
-    copiedOrDeleted: deleted === undefined || vectors ? undefined : deleted + (copied ?? 0),
+    rewrittenRows:
+      changed.length === 0 || vectors ? undefined : changed.reduce((all, rows) => all + rows, kept),
     rows: metric('rows') ?? (copied === undefined ? undefined : copied + (metric('updated') ?? 0)),
   };
 }

@@ -23,6 +23,14 @@ export function encodePath(path: string): string {
     .join('/');
 }
 
+/** What a URI's path cannot hold. `?` and `#` would end it. */
+const UNESCAPED = /[\0- "#<>?[\\\]^`{|}\x7f]|%(?![\da-f]{2})/gi;
+
+/** A logged path as a valid URI of the same file. Most are that already. */
+export function escapedPath(path: string): string {
+  return path.replace(UNESCAPED, encodeURIComponent);
+}
+
 export function vectorId({ storageType, pathOrInlineDv, offset }: VectorDescriptor): string {
   return `${storageType}${pathOrInlineDv}${typeof offset === 'number' ? `@${offset}` : ''}`;
 }

@@ -8,7 +8,9 @@ import { compressionSql } from '../../writer/parquet-files';
 import type { DeltaFile } from '../data-file';
 import type { DeltaDefinition } from '../definition';
 import { FEATURES, NAMED_WRITER } from '../features';
+import { withoutMistyped } from '../log/action-fields';
 import { checkpointName } from '../log/listing';
+import { escapedPath } from '../log/paths';
 import type { DeltaSnapshot } from '../snapshot';
 import { CheckpointColumns } from './checkpoint-columns';
 import { addAgain } from './file-actions';
@@ -71,23 +73,27 @@ async function* actionsOf(
   yield [
     ...(formOf(definition).isV2 ? [{ checkpointMetadata: { version: state.version } }] : []),
     { protocol },
-    { metaData: { ...metadata, format } },
+    { metaData: { ...withoutMistyped(metadata), format } },
     ...[...state.transactionActions.values()]
       .filter(({ lastUpdated: at }) => typeof at !== 'number' || at >= transactions)
-      .map((txn) => ({ txn })),
+      .map((txn) => ({ txn: withoutMistyped(txn) })),
     ...[...state.domainActions.values()].map((domain) => ({
       domainMetadata: { ...domain, configuration: domain.configuration ?? '', removed: false },
     })),
   ].map((action) => ({ action }));
   for await (const files of snapshot.filesNamed(undefined, task))
     yield files.map((file) => ({
-      action: { modificationTime: 0, ...addAgain(file), dataChange: false },
+      action: { ...addAgain(file), dataChange: false },
       file,
     }));
   for await (const removes of state.tombstones(task)) {
     yield removes
       .filter(({ deletionTimestamp: at }) => (typeof at === 'number' ? at : 0) >= tombstones)
-      .map((remove) => ({ action: { remove: { ...remove, dataChange: false } } }));
+      .map((remove) => ({
+        action: {
+          remove: { ...withoutMistyped(remove), path: escapedPath(remove.path), dataChange: false },
+        },
+      }));
   }
 }
 

@@ -7,10 +7,14 @@ import { conflictWith } from '../../model/outcomes';
 import type { Reads } from '../../model/read-write-set';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import { LEVEL_NAMES, tableLevel } from '../conflicts/rules';
-import type { DeltaDefinition } from '../definition';
-import type { Add, Domain, FileAction } from '../log/actions';
+import { DeltaDefinition } from '../definition';
+import { requireValidCommit, requireValidTable } from '../invariants';
+import { noContents, noteFile } from '../invariants/table-state';
+import { withoutMistyped } from '../log/action-fields';
+import { noActions, type Add, type Domain, type FileAction } from '../log/actions';
 import type { DeltaLog } from '../log/log';
-import type { LogTip } from '../tip';
+import { actionKey } from '../log/paths';
+import { domainsAfter, type LogTip } from '../tip';
 import { assignRowIds, withoutNulls } from './file-actions';
 
 /**
@@ -35,6 +39,8 @@ export interface CommitDraft {
   /** `cdc` actions. */
   changeData?: FileAction[];
   domains: Domain[];
+  /** A repair may leave damage that it does not mend, and its undo brings damage back. */
+  isRepair?: boolean;
   /** Set when rebuilding a lost commit, whose row ids and timestamp are already fixed. */
   rebuilt?: { inCommitTimestamp: number; otherActions: object[] };
 }
@@ -54,8 +60,28 @@ export function withRowIds(place: CommitPosition, draft: CommitDraft): CommitDra
   const { definition } = draft.definition.protocol === base.definition.protocol ? tip : draft;
   const isSuspended = draft.definition.property('delta.rowTrackingSuspended') === 'true';
   if (!definition.supports('rowTracking') || isSuspended) return draft;
-  const { adds, domains } = assignRowIds(tip, draft.adds, draft.removes);
-  return { ...draft, adds, domains: [...draft.domains, ...domains] };
+  const marked = { version: tip.version, domains: domainsAfter(tip.domains, draft.domains) };
+  const { adds, domains } = assignRowIds(marked, draft.adds, draft.removes);
+  const others = draft.domains.filter(({ domain }) => domains[0]?.domain !== domain);
+  return { ...draft, adds, domains: [...others, ...domains] };
+}
+
+/** Refuses a draft, before it has row ids, whose definition or domains break an invariant. */
+export function requireValidDefinition(place: CommitPosition, draft: CommitDraft): void {
+  const contents = noContents();
+  const tip = place?.tip;
+  if (tip?.definition.supports('rowTracking'))
+    for (const add of tip.recentAdds()) noteFile(contents, add);
+  contents.hasVectors = draft.adds.some(({ deletionVector }) => deletionVector);
+  const before = place?.base.definition;
+  // Whatever the draft leaves alone is as the commits in between have left it.
+  const part = <Key extends 'protocol' | 'metadata'>(key: Key) =>
+    (tip && draft.definition[key] === before?.[key] ? tip : draft).definition[key];
+  requireValidTable(tip && { ...tip, contents }, {
+    definition: new DeltaDefinition(part('protocol'), part('metadata')),
+    domains: domainsAfter(tip?.domains ?? new Map<string, string>(), draft.domains),
+    contents,
+  });
 }
 
 /** An in-commit timestamp must exceed the time of the commit before it, whatever our clock says. */
@@ -81,17 +107,18 @@ function definitionActions(
     ...(protocol === before?.protocol ? [] : [{ protocol: withoutNulls(protocol) }]),
     ...(metadata === before?.metadata && !enables
       ? []
-      : [{ metaData: withoutNulls({ ...metadata, configuration }) }]),
+      : [{ metaData: withoutNulls({ ...withoutMistyped(metadata), configuration }) }]),
   ];
 }
 
-/** Every commit passes through here, with the state that it goes on top of. Nothing is written. */
+/** Every commit passes through here, and is checked against the invariants. Nothing is written. */
 export async function buildCommit(
   context: EngineContext,
   place: CommitPosition,
   given: CommitDraft,
   options: CommitOptions = {},
 ): Promise<BuiltCommit> {
+  if (!given.isRepair) requireValidDefinition(place, given);
   const draft = withRowIds(place, given);
   const { definition, rebuilt } = draft;
   const before = place?.base.definition;
@@ -119,6 +146,12 @@ export async function buildCommit(
     engineInfo: `Lakewright/${PRODUCT_VERSION}`,
     txnId: context.newId(),
   };
+  if (!draft.isRepair) {
+    const { adds, removes, domains } = draft;
+    const info = { inCommitTimestamp: commitInfo.inCommitTimestamp };
+    const actions = { ...noActions(), adds, removes, domains, commitInfo: info };
+    requireValidCommit({ actions, definition, keyOf: (action) => actionKey('/', action) });
+  }
   const actions = [
     { commitInfo },
     ...definitionActions(before, definition, {

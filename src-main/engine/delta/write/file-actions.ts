@@ -2,6 +2,7 @@ import { unsafe } from '../../../contract/errors';
 import { jsonNumber, stringifyJson, type JsonObject } from '../../codecs/json';
 import type { DeltaFile } from '../data-file';
 import { ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
+import { withoutMistyped } from '../log/action-fields';
 import type { Add, Domain, FileAction } from '../log/actions';
 import { recordCount } from '../statistics';
 import type { LogTip } from '../tip';
@@ -16,10 +17,11 @@ export function withoutNulls<T extends object>(object: T): T {
 
 /** Brings a file back exactly as it was: same path spelling, vector and row ids. */
 export function addAgain(file: DeltaFile): Add {
-  const { deletionVector, partitionValues } = file.add;
+  const { deletionVector, partitionValues, modificationTime } = file.add;
   return withoutNulls({
-    ...file.add,
+    ...withoutMistyped(file.add),
     partitionValues: partitionValues ?? {},
+    modificationTime: typeof modificationTime === 'number' ? modificationTime : 0,
     dataChange: true,
     stats: statisticsJson(file),
     deletionVector: deletionVector && withoutNulls(deletionVector),
@@ -52,17 +54,17 @@ export function removeOf(file: DeltaFile): FileAction {
 }
 
 function rowIdsOf({ baseRowId, defaultRowCommitVersion }: FileAction): JsonObject | undefined {
-  return baseRowId === undefined ? undefined : { baseRowId, defaultRowCommitVersion };
+  return (baseRowId ?? null) === null ? undefined : { baseRowId, defaultRowCommitVersion };
 }
 
 /** Gives fresh row ids to the files that have none, and advances the row id high-water mark. */
 export function assignRowIds(
-  tip: LogTip,
+  tip: Pick<LogTip, 'version' | 'domains'>,
   adds: Add[],
   removes: FileAction[],
 ): { adds: Add[]; domains: Domain[] } {
   const replaced = new Map(removes.map((remove) => [remove.path, rowIdsOf(remove)]));
-  const start = rowIdMark(tip.rowIds);
+  const start = rowIdMark(tip.domains.get(ROW_TRACKING_DOMAIN));
   let mark = start;
   const numbered = adds.map((add) => {
     const kept = replaced.get(add.path) ?? rowIdsOf(add);

@@ -8,7 +8,7 @@ import { noActions, type FileAction } from '../log/actions';
 import { checkpointIfDue } from '../maintenance/checkpoints';
 import type { DeltaSnapshot } from '../snapshot';
 import { tipOf } from '../tip';
-import { withRowIds, type CommitDraft } from './commit';
+import { requireValidDefinition, withRowIds, type CommitDraft } from './commit';
 import { commitOnto, requireWritable } from './rebase';
 
 function* fingerprint(draft: CommitDraft, base: DeltaSnapshot): Generator<string> {
@@ -55,6 +55,7 @@ export function stage(
 ): StagedChange {
   const tip = tipOf(base);
   requireWritable(tip, draft);
+  requireValidDefinition({ base: tip, tip }, draft);
   const onBase = withRowIds({ base: tip, tip }, draft);
   const readWriteSet = readWriteSetOfDraft(base, draft);
   return {

@@ -1,0 +1,116 @@
+import type { Problem } from '../../model/doctor';
+import { tryDefinition } from '../definition';
+import { CHECKPOINT_TYPES, NEWEST_COMMIT } from '../invariants/checkpoints';
+import { COMMIT_INVARIANTS } from '../invariants/commits';
+import { breachesOf } from '../invariants/invariant';
+import type { FileAction } from '../log/actions';
+import type { LogState } from '../log/state';
+import { inCommitTimestamp } from '../tip';
+import { checkpointRefusal } from '../write/checkpoint';
+import { replacement } from './checkpoint-problems';
+import { problemOf } from './invariant-problems';
+import { span, type LogSurvey } from './survey';
+
+/** Breaches in the commits after the checkpoint, one finding for each invariant. */
+async function replayedCommitProblems(survey: LogSurvey, state: LogState): Promise<Problem[]> {
+  const { base, latest, keyOf } = survey;
+  const tail = [...(survey.tail(base, latest) ?? [])];
+  const lastMention = new Map<string, number>();
+  for (const [version, { adds, removes }] of tail)
+    for (const action of [...removes, ...adds]) lastMention.set(keyOf(action), version);
+  const [lastProtocol] = tail.findLast(([, { protocol }]) => protocol) ?? [];
+  const namesakes = await state.namesakes(survey.examineOptions.task);
+  const livePaths = new Map(namesakes.map(({ add }) => [keyOf(add), add.path]));
+
+  const found = COMMIT_INVARIANTS.map((invariant) => ({
+    invariant,
+    version: -1,
+    breaches: [] as string[],
+  }));
+  let { protocol, metadata } = base?.actions ?? {};
+  let definition = tryDefinition(protocol, metadata);
+  for (const [version, actions] of tail) {
+    [protocol, metadata] = [actions.protocol ?? protocol, actions.metadata ?? metadata];
+    if (actions.protocol ?? actions.metadata) definition = tryDefinition(protocol, metadata);
+    const commit = definition && {
+      actions,
+      definition,
+      keyOf,
+      isNewest: version === latest,
+      previousTime: inCommitTimestamp(survey.commits.get(version - 1)),
+      isReplaced: (action: FileAction) => lastMention.get(keyOf(action)) !== version,
+      earlierPath: (action: FileAction) => livePaths.get(keyOf(action)),
+      isProtocolReplaced: version !== lastProtocol,
+    };
+    for (const each of found) {
+      const breaches = commit ? breachesOf(each.invariant, commit) : [];
+      if (breaches.length > 0 && each.version < 0) each.version = version;
+      for (const breach of breaches)
+        each.breaches.push(version === each.version ? breach : `Commit ${version}: ${breach}`);
+    }
+    for (const remove of actions.removes) livePaths.delete(keyOf(remove));
+    for (const add of actions.adds) livePaths.set(keyOf(add), add.path);
+  }
+  return found
+    .filter(({ version }) => version >= 0)
+    .map(({ invariant, version, breaches }) => ({
+      ...problemOf(
+        invariant,
+        breaches,
+        invariant.repair ? { ...invariant.repair, needsCheckpoint: true } : null,
+      ),
+      title: `Commit ${version} ${invariant.title}`,
+      location: survey.log.commitPath(version),
+      versions: span(version, latest),
+    }));
+}
+
+function checkpointTypeProblems(survey: LogSurvey): Problem[] {
+  const { base, latest } = survey;
+  const breaches = base?.columns ? breachesOf(CHECKPOINT_TYPES, base.columns) : [];
+  if (!base || breaches.length === 0) return [];
+  const snapshot = survey.trySnapshot(survey.stateOf(base));
+  const fix =
+    snapshot && !checkpointRefusal(snapshot)
+      ? {
+          grade: 'lossless' as const,
+          summary: 'Write it again, with the types that the protocol gives.',
+          steps: () => replacement(survey, base.names, snapshot, true),
+        }
+      : null;
+  return [
+    {
+      ...problemOf(CHECKPOINT_TYPES, breaches, fix),
+      title: `The checkpoint of version ${base.version} ${CHECKPOINT_TYPES.title}`,
+      location: base.locations[0] ?? survey.log.folder,
+      versions: span(base.version, latest),
+    },
+  ];
+}
+
+function newestCommitProblems(survey: LogSurvey, { protocol, metadata }: LogState): Problem[] {
+  const { latest: version, commits, broken } = survey;
+  // Engines open the commit only for its in-commit timestamp.
+  const isRead = tryDefinition(protocol, metadata)?.uses('inCommitTimestamp');
+  const hasCommit = commits.has(version) || (broken.has(version) && !isRead);
+  const breaches = breachesOf(NEWEST_COMMIT, { version, hasCommit });
+  if (breaches.length === 0) return [];
+  const summary = `Commit version ${version + 1}, which changes nothing.`;
+  return [
+    {
+      ...problemOf(NEWEST_COMMIT, breaches, { grade: 'lossless', summary, needsCheckpoint: true }),
+      title: `Commit ${version} ${NEWEST_COMMIT.title}`,
+      location: survey.log.commitPath(version),
+      versions: span(version),
+    },
+  ];
+}
+
+/** Breaches in the log files that other engines read to reach the current version. */
+export async function replayProblems(survey: LogSurvey, state: LogState): Promise<Problem[]> {
+  return [
+    ...checkpointTypeProblems(survey),
+    ...newestCommitProblems(survey, state),
+    ...(await replayedCommitProblems(survey, state)),
+  ];
+}

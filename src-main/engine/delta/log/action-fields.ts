@@ -1,0 +1,35 @@
+import { isJsonObject, jsonInteger, type Json } from '../../codecs/json';
+
+const isLong = (value: Json) => jsonInteger(value) !== undefined;
+const isBoolean = (value: Json) => typeof value === 'boolean';
+/** Engines take a number or a boolean for its text. */
+const isText = (value: Json | undefined) => !isJsonObject(value) && !Array.isArray(value);
+const isMap = (value: Json) => isJsonObject(value) && Object.values(value).every(isText);
+
+/** The optional fields that reading a table does not need, and that other engines parse by type. */
+const OPTIONAL_FIELDS = Object.entries({
+  tags: isMap,
+  baseRowId: isLong,
+  defaultRowCommitVersion: isLong,
+  clusteringProvider: isText,
+  deletionTimestamp: isLong,
+  extendedFileMetadata: isBoolean,
+  lastUpdated: isLong,
+  createdTime: isLong,
+});
+
+/** The optional fields of an action that have the wrong type. */
+export function mistypedFields(action: object): string[] {
+  const mistyped: string[] = [];
+  for (const [name, isValid] of OPTIONAL_FIELDS) {
+    const value = (action as Record<string, Json | undefined>)[name] ?? null;
+    if (value !== null && !isValid(value)) mistyped.push(name);
+  }
+  return mistyped;
+}
+
+export function withoutMistyped<T extends object>(action: T): T {
+  const mistyped = mistypedFields(action);
+  if (mistyped.length === 0) return action;
+  return Object.fromEntries(Object.entries(action).filter(([key]) => !mistyped.includes(key))) as T;
+}

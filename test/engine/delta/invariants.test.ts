@@ -1,0 +1,283 @@
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { deltaHistory, doctorFor, lose } from '../../support/damage';
+import {
+  actionsOf,
+  column,
+  features,
+  metadata,
+  padded,
+  parquetFile,
+  withVector,
+} from '../../support/delta-log';
+import { idRows } from '../../support/lake';
+
+const MAPPED = { 'delta.columnMapping.mode': 'name' };
+const VECTORS = { 'delta.enableDeletionVectors': 'true' };
+const TIMED = { 'delta.enableInCommitTimestamps': 'true' };
+const ALL = [0, 1, 2];
+
+/** Version 1 adds the file `add`. */
+async function loaded(properties = {}) {
+  const table = await deltaHistory(properties);
+  await table.add(ALL);
+  const [add] = await table.live();
+  return { ...table, add, doctor: doctorFor(table.path) };
+}
+
+const readded = (changes) => (table) => [{ add: { ...table.add, ...changes } }];
+const redefined = (changes) => (table) => [metadata(table, changes)];
+const configured = (configuration) => redefined({ configuration });
+const withField = (edit) => redefined({ fields: ([first, second]) => [first, edit(second)] });
+
+/** Moves the file to `location`, and logs it as `path`. */
+const moved = (location, path) => (table) => {
+  mkdirSync(dirname(join(table.path, location)), { recursive: true });
+  renameSync(table.fileOf(table.add), join(table.path, location));
+  return [{ remove: table.add }, { add: { ...table.add, path } }];
+};
+
+const marked =
+  (changes, vector = {}) =>
+  async (table) => {
+    const add = await withVector(table, table.add, 'vector.bin', [1]);
+    const deletionVector = { ...add.deletionVector, ...vector };
+    return [{ remove: table.add }, { add: { ...add, deletionVector, ...changes } }];
+  };
+
+const tracked = (rowIdHighWaterMark, ids) => (table) => [
+  features([], ['rowTracking', 'domainMetadata']),
+  ...configured({
+    'delta.enableRowTracking': 'true',
+    'delta.rowTracking.materializedRowIdColumnName': '_id',
+    'delta.rowTracking.materializedRowCommitVersionColumnName': '_version',
+  })(table),
+  {
+    domainMetadata: {
+      domain: 'delta.rowTracking',
+      configuration: JSON.stringify({ rowIdHighWaterMark }),
+      removed: false,
+    },
+  },
+  ...readded(ids)(table),
+];
+const LOW_MARK = tracked(0, { baseRowId: 0, defaultRowCommitVersion: 2 });
+const ZONELESS = redefined({ fields: (all) => [...all, column('seen', 'timestamp_ntz')] });
+
+test.each<[string, string, string, (table) => unknown, object?, number[]?]>([
+  ['feature-missing', 'a zoneless timestamp', 'lossless', ZONELESS],
+  ['feature-missing', 'a vector', 'lossless', marked({}), {}, [0, 2]],
+  ['feature-missing', 'column mapping', 'lossless', () => [features([])], MAPPED],
+  ['metadata-invalid', 'no format', 'lossless', redefined({ format: undefined })],
+  [
+    'metadata-invalid',
+    'no nullable',
+    'inferred',
+    withField((one) => ({ ...one, nullable: undefined })),
+  ],
+  [
+    'metadata-invalid',
+    'a partition column in another case',
+    'lossless',
+    redefined({ partitionColumns: ['REGION'] }),
+  ],
+  ['metadata-invalid', 'no partition columns', 'inferred', redefined({ partitionColumns: [] })],
+  ['column-mapping-invalid', 'mapping without names', 'lossless', configured(MAPPED)],
+  [
+    'column-mapping-invalid',
+    'names without mapping',
+    'inferred',
+    configured({ 'delta.columnMapping.mode': undefined }),
+    MAPPED,
+  ],
+  [
+    'column-mapping-invalid',
+    'one id twice',
+    'lossless',
+    withField((one) => ({ ...one, metadata: { ...one.metadata, 'delta.columnMapping.id': 1 } })),
+    MAPPED,
+  ],
+  [
+    'property-invalid',
+    'an interval',
+    'inferred',
+    configured({ 'delta.logRetentionDuration': 'long' }),
+  ],
+  ['action-invalid', 'no modificationTime', 'lossless', readded({ modificationTime: undefined })],
+  [
+    'action-invalid',
+    'a remove without dataChange',
+    'lossless',
+    () => [{ remove: { path: 'old' } }],
+  ],
+  ['action-invalid', 'tags that are no map', 'lossless', readded({ tags: 'x' })],
+  [
+    'action-invalid',
+    'a marker in text',
+    'lossless',
+    () => [{ txn: { appId: 'a', version: '3', lastUpdated: 'x' } }],
+  ],
+  ['actions-contradict', 'added and removed', 'inferred', ({ add }) => [{ add }, { remove: add }]],
+  [
+    'path-invalid',
+    'a literal percent sign',
+    'lossless',
+    moved('a%2Fb/x.parquet', 'a%2Fb/x.parquet'),
+  ],
+  ['path-invalid', 'a space', 'lossless', moved('a b.parquet', 'a b.parquet')],
+  [
+    'path-invalid',
+    'two spellings',
+    'inferred',
+    (table) => readded({ path: table.add.path.replace('=', '%3D') })(table),
+  ],
+  [
+    'partition-value-invalid',
+    'a key in another case',
+    'lossless',
+    readded({ partitionValues: { REGION: 'eu' } }),
+  ],
+  ['partition-value-invalid', 'no value', 'inferred', readded({ partitionValues: {} })],
+  [
+    'statistics-invalid',
+    'Infinity',
+    'lossless',
+    readded({ stats: '{"numRecords":3,"maxValues":{"id":Infinity}}' }),
+  ],
+  ['statistics-invalid', 'cut short', 'lossless', readded({ stats: '{"numRec' })],
+  [
+    'deletion-vector-invalid',
+    'a wrong cardinality',
+    'lossless',
+    marked({}, { cardinality: 2 }),
+    VECTORS,
+    [0, 2],
+  ],
+  [
+    'deletion-vector-invalid',
+    'no row count',
+    'lossless',
+    marked({ stats: undefined }),
+    VECTORS,
+    [0, 2],
+  ],
+  [
+    'file-repeated',
+    'a vector without a remove',
+    'inferred',
+    async (table) => (await marked({})(table)).slice(1),
+    VECTORS,
+    [0, 2],
+  ],
+  ['row-tracking-invalid', 'a low mark', 'lossless', LOW_MARK],
+  ['row-tracking-invalid', 'no row ids', 'inferred', tracked(-1, {})],
+  ['commit-time-invalid', 'no timestamp', 'lossless', readded({}), TIMED],
+])('%s: %s is found, repaired and undone', async (code, _, grade, harm, properties, ids = ALL) => {
+  const table = await loaded(properties);
+  table.commit(2, ...((await harm(table)) as object[]));
+  const [finding, ...others] = await table.doctor.damage();
+  expect([finding.code, others]).toEqual([code, []]);
+  expect(finding.affects.length).toBeGreaterThan(0);
+  await table.doctor.repair(grade);
+  expect(await table.doctor.cells()).toMatchObject(ids.map((id) => ({ 0: String(id), 1: 'eu' })));
+  const checkpoint = table.inLog(`${padded(3)}.checkpoint.parquet`);
+  expect(existsSync(checkpoint)).toBe(true);
+  const [{ id }] = (await table.doctor.diagnose()).repairs;
+  expect(await table.doctor.apply({ kind: 'undo-repair', id })).toMatchObject({
+    outcome: 'committed',
+  });
+  expect(existsSync(checkpoint)).toBe(false);
+});
+
+test('a value that nothing can put right is reported, and the other files are still checked', async () => {
+  const table = await loaded(VECTORS);
+  table.commit(2, ...(await marked({}, { storageType: 'x' })(table)));
+  const { add } = await parquetFile(table, 'region=eu/gone.parquet', 'SELECT 9::BIGINT AS id');
+  table.commit(3, { add: { ...add, partitionValues: { region: 'eu' } } });
+  lose(table.fileOf(add));
+  expect(await table.doctor.damage()).toMatchObject([
+    { code: 'deletion-vector-invalid', repairs: [] },
+    { code: 'data-file-missing' },
+  ]);
+});
+
+test.each([
+  [
+    'one name twice',
+    'columns-clash',
+    redefined({
+      fields: (all) => [...all, column('id', { type: 'struct', fields: [column('x', 'long')] })],
+    }),
+  ],
+  [
+    'an empty struct',
+    'metadata-invalid',
+    redefined({ fields: (all) => [...all, column('box', { type: 'struct', fields: [] })] }),
+  ],
+  [
+    'nulls in a NOT NULL column',
+    'metadata-invalid',
+    (table) => [
+      metadata(table, { fields: (all) => [...all, column('n', 'long', { nullable: false })] }),
+      ...readded({ stats: '{"numRecords":3,"nullCount":{"n":3}}' })(table),
+    ],
+  ],
+])('%s is damage without a repair', async (_, code, harm) => {
+  const table = await loaded();
+  table.commit(2, ...harm(table));
+  expect((await table.doctor.damage({ deep: true }))[0]).toMatchObject({ code, repairs: [] });
+});
+
+test('a checkpoint without its own commit is followed by a commit', async () => {
+  const table = await loaded();
+  await table.checkpoint();
+  lose(table.commitPath(1));
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'commit-missing' }]);
+  await table.doctor.repair();
+  expect(actionsOf(table, 2, 'commitInfo')).toMatchObject([{ operation: 'REPAIR' }]);
+});
+
+test('a checkpoint with a wider integer is written again', async () => {
+  const table = await loaded();
+  const checkpoint = await table.checkpoint();
+  const sql = `SELECT * REPLACE (protocol::STRUCT(minReaderVersion BIGINT, minWriterVersion INTEGER) AS protocol) FROM '${checkpoint}'`;
+  await parquetFile(table, 'wide.parquet', sql);
+  renameSync(join(table.path, 'wide.parquet'), checkpoint);
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'checkpoint-types' }]);
+  await table.doctor.repair();
+  expect(await table.doctor.ids()).toEqual(ALL);
+});
+
+test("a checksum with another schema is damage, though the commit's own writer made it", async () => {
+  const table = await loaded();
+  await table.checksum({ metadata: metadata(table, { fields: (all) => all.slice(1) }).metaData });
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'checksum-stale' }]);
+});
+
+describe('the writer', () => {
+  test.each([
+    ['a feature is missing', ZONELESS],
+    ['the mark of row ids is too low', LOW_MARK],
+  ])('refuses where %s, until the repair', async (_, harm) => {
+    const table = await loaded();
+    table.commit(2, ...harm(table));
+    await expect(table.append(idRows([5], 'eu'))).rejects.toMatchObject({
+      data: { code: 'broken-table', hint: expect.stringContaining('doctor') },
+    });
+    expect(existsSync(table.commitPath(3))).toBe(false);
+    await table.doctor.repair();
+    expect(await table.append(idRows([5], 'eu'))).toMatchObject({ outcome: 'committed' });
+  });
+
+  test('takes a change that cures the breach, and refuses one that brings it back', async () => {
+    const table = await loaded();
+    table.commit(2, ...configured({ 'delta.checkpointInterval': 'often' })(table));
+    expect(await table.doctor.apply({ kind: 'restore', to: '1' })).toMatchObject({
+      outcome: 'committed',
+    });
+    await expect(table.doctor.plan({ kind: 'restore', to: '2' })).rejects.toThrow(
+      'property-invalid',
+    );
+  });
+});
