@@ -226,3 +226,27 @@ test('rows keep their ids, whether they are changed or brought back, and the fee
   await t.apply(revert(version, { through, onConflict: 'keep' }));
   expect(new Set((await rowIds()).map(([, id]) => id)).size).toBe(4);
 });
+
+test('generated columns follow their inputs, and a row returns with its identity value', async () => {
+  const t = await orders('Delta', {});
+  await t.append([1, 1, '10'], [2, 2, '20'], [3, 3, '30']);
+  const { metaData } = t.actions(0).find((action) => action.metaData);
+  const struct = JSON.parse(metaData.schemaString);
+  const [id, , status] = struct.fields;
+  const identity = { start: 1, step: 1, highWaterMark: 3, allowExplicitInsert: false };
+  id.type = 'long';
+  for (const [name, value] of Object.entries(identity))
+    id.metadata[`delta.identity.${name}`] = value;
+  status.metadata['delta.generationExpression'] = 'CAST(total * 10 AS STRING)';
+  t.commit(
+    2,
+    { protocol: { minReaderVersion: 1, minWriterVersion: 6 } },
+    { metaData: { ...metaData, schemaString: JSON.stringify(struct) } },
+  );
+  const version = await t.update('total = 0', 'id < 3');
+  const { version: through } = await t.apply({ kind: 'delete', where: 'id = 3' });
+  await t.update('total = 7', 'id = 2');
+  expect((await t.conflicts(revert(version, { through }))).total).toBe(1);
+  await t.apply(revert(version, { through, onConflict: 'keep' }));
+  expect(await t.rows()).toEqual(['1 1 10', '2 7 70', '3 3 30']);
+});

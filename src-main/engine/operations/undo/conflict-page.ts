@@ -2,6 +2,7 @@ import { orElse } from '../../../contract/errors';
 import type { Commit } from '../../../contract/history';
 import type { CellConflict, CellConflictPage, ConflictChoice } from '../../../contract/row-undo';
 import { toColumn } from '../../model/columns';
+import type { FileChanges } from '../../model/data-file';
 import { namedField, type Field } from '../../model/schema';
 import type { Page } from '../../model/snapshot';
 import { scanEncoder } from '../../scan/cells';
@@ -11,7 +12,7 @@ import type { ComparedRows } from './compared-rows';
 import { KeyRange } from './key-range';
 import { cellId, MergeRules, type Choices } from './merge-rules';
 import { netRows } from './net-rows';
-import { mayChangeRows } from './reverted-step';
+import { mayChangeRows, type Step } from './reverted-step';
 import { allEqual, type RowKey, type RowReader } from './row-reader';
 
 export interface ConflictFilter extends Page {
@@ -22,10 +23,9 @@ export interface ConflictFilter extends Page {
 const ROW_ID = namedField('Row id', { kind: 'long' });
 const UNTRACED = -1;
 
-/** SQL for the listed conflicts that one commit brought about. */
+/** Gives a search for the listed conflicts that one commit's file changes brought about. */
 async function causedBy(reader: RowReader, listed: string, key: RowKey | undefined) {
-  const { schema, session, planning } = reader;
-  const { table, task } = planning;
+  const { schema, session } = reader;
   const found = await session.rows(`SELECT DISTINCT subject FROM ${listed}`);
   const contested = found.flatMap(([index]) => schema[Number(index)] ?? []);
   const columns = key ? [...new Set([...(key === 'id' ? [] : key), ...contested])] : schema;
@@ -40,10 +40,8 @@ async function causedBy(reader: RowReader, listed: string, key: RowKey | undefin
   const test = key
     ? `WHERE CASE subject ${hasValue.join(' ')} END GROUP BY place HAVING sum(net.surplus) > 0`
     : 'WHERE net.surplus < 0';
-  return async ({ parent, version }: Commit): Promise<number[]> => {
-    if (parent === null || version === null) return [];
-    const [from, to] = [await table.snapshot(parent, task), await table.snapshot(version, task)];
-    const changes = range.within(await table.changedFiles(from, to, task));
+  return async (files: FileChanges): Promise<number[]> => {
+    const changes = range.within(files);
     if ((key ? changes.added : changes.removed).length === 0) return [];
     const join = `SEMI JOIN ${listed} AS listed ON ${same('own')}`;
     const net = await netRows(reader, changes, { columns, byId: key === 'id', join });
@@ -59,18 +57,22 @@ async function culprits(
   reader: RowReader,
   listed: string,
   key: RowKey | undefined,
-  later: Commit[],
+  { commit: reverted, later }: Step,
 ): Promise<Map<number, Commit>> {
+  const { table, base, task } = reader.planning;
   const found = new Map<number, Commit>();
   const wanted = await reader.session.count(`FROM ${listed}`);
   if (wanted === 0) return found;
   const placesOf = await causedBy(reader, listed, key);
+  const { steps } = await table.fileHistory(base, reverted.version ?? undefined, task);
+  // The first step adds all of its version's files, whichever commit wrote them.
+  const changes = new Map(steps.slice(1).map(({ commit, files }) => [commit.version, files]));
   const commits = later.filter(mayChangeRows).reverse();
   for (const [done, commit] of commits.entries()) {
-    reader.session.task.report({ label: 'Tracing conflicts', fraction: done / commits.length });
-    const places = await placesOf(commit).catch(
-      orElse(null, 'files-missing', 'broken-table', 'version-unavailable', 'not-found'),
-    );
+    task.report({ label: 'Tracing conflicts', fraction: done / commits.length });
+    const files = changes.get(commit.id);
+    const places =
+      files && (await placesOf(files).catch(orElse(null, 'files-missing', 'broken-table')));
     // An older commit is not named while this one may be the cause.
     if (!places) break;
     for (const place of places) if (!found.has(place)) found.set(place, commit);
@@ -79,11 +81,10 @@ async function culprits(
   return found;
 }
 
-/** A page of a revert's conflicts. `later` are the commits since the reverted ones, oldest first. */
 export function conflictPage(
   compared: ComparedRows,
   choices: Choices,
-  later: Commit[],
+  step: Step,
   { column, onlyOpen, offset, limit }: ConflictFilter,
 ): Promise<CellConflictPage> {
   return compared.read(async (reader, rows, comparison) => {
@@ -113,7 +114,7 @@ export function conflictPage(
          ) WHERE conflict IS NOT NULL ${onlyOpen ? 'AND conflict.choice IS NULL' : ''}
          ${order} LIMIT ${limit} OFFSET ${offset})`,
     );
-    const setBy = await culprits(reader, listed, key, later);
+    const setBy = await culprits(reader, listed, key, step);
 
     const conflicts: CellConflict[] = [];
     for (const subject of subjects) {

@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { unsafe } from '../../../contract/errors';
+import { withParts } from '../../../contract/hints';
 import type { Commit } from '../../../contract/history';
 import { partitionOf } from '../../conflicts/clashes';
 import { originOf, separateCopies } from '../../model/copies';
@@ -53,11 +55,8 @@ export function isUndisturbed({ made, own, later }: Step, near: FileChanges): bo
   return (own.length > 0 && !own.some(mayChangeRows)) || !(mayBeLoaded || mayBeDeleted);
 }
 
-/**
- * The later commit that has undone the step and still stands. The rows that it brought back may have
- * changed since, and without a key nothing else would show that they are there.
- */
-export async function undoneBy(
+/** The later commit that has undone the step and still stands. */
+async function undoneBy(
   { table, task }: PlanningContext,
   { commit: last, reverts, made, later }: Step,
 ): Promise<Commit | undefined> {
@@ -85,6 +84,16 @@ export async function undoneBy(
     }
   }
   return undefined;
+}
+
+/** Rows that came back may have changed since, and without a key nothing shows that they are there. */
+export async function requireNotUndone(planning: PlanningContext, step: Step): Promise<void> {
+  const undoer = await undoneBy(planning, step);
+  if (!undoer) return;
+  throw unsafe(
+    `Cannot revert ${step.name}: ${planning.table.traits.versionNoun} ${undoer.id} has undone it already.`,
+    withParts`Its rows came back, and may have changed since. Only a key can find them now: name one with ${{ option: 'key' }}.`,
+  );
 }
 
 export async function proposeSwap(

@@ -57,8 +57,11 @@ function inBatches(files: SignedFile[], columns: Field[]): SignedFile[][] {
   const batches: SignedFile[][] = [];
   let rows = Infinity;
   for (const run of runs) {
+    if (rows + rowsIn(run) > ROWS_AT_ONCE) {
+      batches.push([]);
+      rows = 0;
+    }
     rows += rowsIn(run);
-    if (rows > ROWS_AT_ONCE) [rows, batches[batches.length]] = [rowsIn(run), []];
     for (const one of run) batches.at(-1)?.push(one);
   }
   return batches;

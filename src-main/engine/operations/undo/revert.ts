@@ -13,7 +13,13 @@ import { requireAllowed, requireVersion } from '../requirements';
 import { checkZone } from '../zones/check';
 import type { ComparedRows } from './compared-rows';
 import { conflictPage, type ConflictFilter } from './conflict-page';
-import { changesNear, hasSameFiles, isUndisturbed, proposeSwap, undoneBy } from './file-swap';
+import {
+  changesNear,
+  hasSameFiles,
+  isUndisturbed,
+  proposeSwap,
+  requireNotUndone,
+} from './file-swap';
 import type { Choices } from './merge-rules';
 import { requireKey, requireReadable } from './old-schema';
 import { merge, proposeMerged, type Merged } from './propose';
@@ -133,13 +139,7 @@ async function proposeUndo(
   const noun = table.traits.versionNoun;
   if (!changesFiles(step)) return { ...(await proposeSwap(planning, step)), ...named };
   const isKeyed = options.key !== undefined || declaredKey(base, step) !== undefined;
-  const undoer = isKeyed ? undefined : await undoneBy(planning, step);
-  if (undoer) {
-    throw unsafe(
-      `Cannot revert ${name}: ${noun} ${undoer.id} has undone it already.`,
-      withParts`Its rows came back, and may have changed since. Only a key can find them now: name one with ${{ option: 'key' }}.`,
-    );
-  }
+  if (!isKeyed) await requireNotUndone(planning, step);
   const near = changesNear(base, step, isKeyed);
   const returnRisks = staleRowRisks(noun, step, !isKeyed && near.added.length > 0);
   const maySwap = hasSameFiles(step);
@@ -223,5 +223,5 @@ export async function revertConflicts(
   filter: ConflictFilter,
 ): Promise<CellConflictPage> {
   const step = await revertedStep(planning, intent);
-  return conflictPage(await compared(planning, step, intent), intent, step.later, filter);
+  return conflictPage(await compared(planning, step, intent), intent, step, filter);
 }

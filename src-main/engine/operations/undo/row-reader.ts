@@ -18,7 +18,7 @@ export function lineageOf(snapshot: Snapshot): Lineage | undefined {
 }
 
 /** A value, and what else must be equal for another to be exactly the same. */
-export const exactly = (value: string, { type }: Field) => [value, ...distinctions(value, type)];
+const exactly = (value: string, { type }: Field) => [value, ...distinctions(value, type)];
 
 /** Null equals null here, and NaN equals NaN. */
 export function allEqual(left: string[], right: string[]): string {

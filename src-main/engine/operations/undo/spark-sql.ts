@@ -7,6 +7,7 @@ import type { SparkName } from '../../model/spark';
 import type { PlanningContext } from '../plans/derivation';
 import { requireColumn } from '../requirements';
 import { notForSpark } from '../row-changes/spark-sql';
+import { requireNotUndone } from './file-swap';
 import { sharedColumns } from './old-schema';
 import { resolveRestore } from './restore-rows';
 import { changesDefinition, changesFiles, keyOf, requireComparable } from './revert';
@@ -58,6 +59,7 @@ export async function revertSql(
 
   if (!key) {
     requireWholeRows(planning, parent);
+    await requireNotUndone(planning, step);
     const sides = { b: versions.at(parent), a: versions.at(commit), present: versions.at(base) };
     const change =
       'IF(a > b, -greatest(0, a - b + least(0, present - a)), greatest(0, b - a - greatest(0, present - a)))';
