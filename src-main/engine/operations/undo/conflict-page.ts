@@ -3,7 +3,7 @@ import type { Commit } from '../../../contract/history';
 import type { CellConflict, CellConflictPage, ConflictChoice } from '../../../contract/row-undo';
 import { toColumn } from '../../model/columns';
 import type { FileChanges } from '../../model/data-file';
-import { namedField, type Field } from '../../model/schema';
+import { namedField } from '../../model/schema';
 import type { Page } from '../../model/snapshot';
 import { scanEncoder } from '../../scan/cells';
 import { requireColumn } from '../requirements';
