@@ -23,6 +23,7 @@ export const icebergCodes = [
   'statistics-file-missing',
   'summary-wrong',
   'manifest-misrecorded',
+  'manifest-schema-invalid',
   'partition-summary-wrong',
   'vector-duplicated',
   'vector-unframed',

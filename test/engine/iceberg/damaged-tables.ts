@@ -45,12 +45,12 @@ export function setPointer(catalog, current, previous) {
 }
 
 /** Lets `change` edit the records of an Avro file in place, and gives its new length. */
-export async function editAvro(path, change) {
+export async function editAvro(path, change, changeSchema = (schema) => schema) {
   const { schema, properties, blocks } = await readContainer(readFileSync(path));
   const codec = codecFor(schema);
   const records = codec.outlines(blocks, (_, position) => codec.whole(position));
   change(records);
-  const bytes = codec.write(records, Object.fromEntries(properties));
+  const bytes = codecFor(changeSchema(schema)).write(records, Object.fromEntries(properties));
   writeFileSync(path, bytes);
   return bytes.length;
 }

@@ -108,6 +108,9 @@ describe('a metadata file', () => {
     ['partition-specs/0/fields/0/transform', 'day', 'spec-invalid none'],
     ['partition-specs/0/fields/0/name', 'note', 'spec-invalid lossless'],
     ['sort-orders/0/fields/0/direction', 'up', 'spec-invalid inferred'],
+    ['partition-specs/0/fields/0/field-id', undefined, 'spec-invalid inferred'],
+    ['sort-orders/0/fields/0/source-id', undefined, 'spec-invalid none'],
+    ['snapshots/0/first-row-id', 'x', 'metadata-invalid none'],
     ['refs/old/snapshot-id', 9, 'ref-invalid inferred'],
     ['refs/old/min-snapshots-to-keep', 2, 'ref-invalid inferred'],
     ['refs/main/type', 'tag', 'ref-invalid inferred'],
@@ -131,6 +134,7 @@ describe('a metadata file', () => {
   test.each([
     ['snapshots/0/schema-id', 9, 'snapshot-invalid'],
     ['snapshots/1/sequence-number', 1, 'snapshot-invalid'],
+    ['properties/write.parquet.compression-codec', 'zip', 'property-invalid'],
     ['snapshot-log/2/snapshot-id', 1, 'times-out-of-order'],
     [`properties/${MAPPING}`, '[{"field-id":1,"names":["id"]}]', 'name-mapping-stale'],
   ])('with %s changed to %j gets only advice', (path, value, code) => {
@@ -245,6 +249,31 @@ describe('doctor', () => {
       'manifest-misrecorded lossless',
     ]);
     expect(await table.ids({ where: "region >= 'eu'" })).toEqual(ALL);
+  });
+
+  test.each([
+    ['location', ''],
+    ['format-version', undefined],
+    ['schemas', 7],
+  ])('keeps the last commit of a file whose %s is %j', async (key, value) => {
+    const { table, metadata } = await filled();
+    editMetadata(metadata, (json) => (json[key] = value));
+    await table.repairFindings(['metadata-invalid inferred']);
+    expect([await table.findings(), await table.ids()]).toEqual([[], ALL]);
+  });
+
+  test('writes a manifest and a list again whose Avro schemas other engines refuse', async () => {
+    const { table, list, manifests } = await filled();
+    const withSchema = (from, to) => (schema) => schema.replace(from, to);
+    const optionalKey = withSchema('"key","type":"int"', '"key","type":["null","int"]');
+    const length = await editAvro(manifests[0], () => undefined, optionalKey);
+    await editAvro(
+      list,
+      (rows) => (rows[0].manifest_length = length),
+      withSchema(',"field-id":519', ''),
+    );
+    await table.repairFindings(Array(2).fill('manifest-schema-invalid lossless'));
+    expect([await table.findings(), await table.ids()]).toEqual([[], ALL]);
   });
 
   test('merges vectors, frames a bare one, and takes a count from the footer', async () => {

@@ -38,7 +38,7 @@ export class RecordCodec {
   #statistics: Decode | undefined;
 
   constructor(
-    private readonly schema: string,
+    readonly schema: string,
     roleOf: RoleOf,
   ) {
     const parsed = parseSchema(schema);

@@ -19,7 +19,7 @@ import { checkMetadata } from './metadata-check';
 import { damage } from './problems';
 import { checkPlace } from './relocate/place-check';
 import { damageOf, type RepairOverlay } from './repair-overlay';
-import { checkRows } from './row-check';
+import { checkAvroSchemas, checkRows } from './row-check';
 import { checkEarlierSpecs } from './spec-sources';
 import { stageRepair } from './stage';
 
@@ -112,7 +112,10 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
 
   let entries = NO_ENTRIES;
   const isListed = problems.every(({ essential, fix }) => !essential || fix);
-  const ofRows = head && isListed ? await checkRows(state, head, task) : [];
+  const ofRows =
+    head && isListed
+      ? [...(await checkRows(state, head, task)), ...(await checkAvroSchemas(state, head))]
+      : [];
   const fault =
     head && isListed
       ? await damageOf(async () => (entries = await checkEntries(overlay, state, head)))

@@ -145,6 +145,7 @@ export class ManifestCheck {
       isReduced: false,
       fixes: new Set(),
       unwritten: new Map(),
+      malformed: new Set(),
     };
     const all = head.manifests;
     const faults = await mapBounded(all, (manifest, index) => {

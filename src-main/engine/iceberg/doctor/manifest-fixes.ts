@@ -26,6 +26,8 @@ export interface RepairedHead {
   fixes: Set<Fix>;
   /** Those of `manifests` that are written only along with a new snapshot, by location. */
   unwritten: Map<string, Uint8Array>;
+  /** The paths of those that a new snapshot must write again, for their Avro schema. */
+  malformed: Set<string>;
 }
 
 function twinOf(location: string): string {

@@ -17,7 +17,7 @@ import { rebuildMetadata } from './lost-metadata';
 import { mendMetadata, type MetadataMends } from './metadata-mends';
 import { checkHint, pointerStoreOf, type PointerStore, type PointerFinding } from './pointers';
 import { damage, FROM_BACKUP, withoutPath } from './problems';
-import { survivingMembers } from './rebuild/json-prefix';
+import { survivingMembers, wholeObject } from './rebuild/json-prefix';
 import { validMembers } from './rebuild/metadata-file';
 import { damageOf, writing, type RepairOverlay } from './repair-overlay';
 
@@ -67,7 +67,7 @@ class MetadataCheck {
     const { overlay } = this;
     const { storage } = overlay.real;
     const bytes = await storage.read(location).catch(orElse(null, 'not-found'));
-    const json = await readMetadataFile(storage, location).catch(orElse(null, 'broken-table'));
+    const json = bytes && wholeObject(bytes);
     const load = async () => new TableState(overlay.services, await this.read(location));
     const isGenuine = async () => (await load()).tableId === (earlier ?? (await load())).tableId;
     const copy = served

@@ -58,6 +58,18 @@ function correctedFields(
   };
 }
 
+/** The entry's maps of statistics, without the pairs that lack a key or a value. */
+function withoutBrokenPairs(entry: ManifestEntry): Partial<NewEntry['file']> {
+  const isWhole = (pair: { key?: unknown; value?: unknown }) =>
+    typeof pair.key === 'number' && (pair.value ?? null) !== null;
+  const maps = Object.entries(entry.details()).flatMap(([name, pairs]): [string, unknown][] =>
+    /_(counts|bounds|sizes)$/.test(name) && Array.isArray(pairs)
+      ? [[name, pairs.filter(isWhole)]]
+      : [],
+  );
+  return Object.fromEntries(maps);
+}
+
 /** A salvaged file has its original's partition and age, so the same equality deletes apply. */
 function salvagedEntries(state: TableState, { salvaged }: AcceptedFixes): NewEntry[] {
   return salvaged.map(({ from, written }) => {
@@ -196,7 +208,12 @@ export async function repairEdit(
   const operation = !changesRows ? 'replace' : add.length > 0 ? 'overwrite' : 'delete';
   return {
     add,
-    fateOf: ({ place }) => fates.get(place),
+    fateOf(entry) {
+      const fate = fates.get(entry.place);
+      if (typeof fate === 'string' || !head.malformed.has(entry.source.manifest.manifest_path))
+        return fate;
+      return { ...withoutBrokenPairs(entry), ...fate };
+    },
     summary: {
       operation,
       ...exactTotals([...staying, ...add.map(({ file }) => file)]),

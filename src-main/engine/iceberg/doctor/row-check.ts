@@ -1,8 +1,12 @@
+import { orElse } from '../../../contract/errors';
 import type { Problem } from '../../model/doctor';
 import { baseName } from '../../storage/locations';
 import { groupBy } from '../../util/collections';
 import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
+import { readContainer } from '../avro/container';
+import { readTableFile } from '../damage';
+import { entrySchemaFits, listSchemaFits } from '../invariants/avro-schemas';
 import type { Violation } from '../invariants/invariant';
 import { ROW_INVARIANTS, type RowInvariant } from '../invariants/manifest-rows';
 import { holdsDeletes, liveFileCount, type ManifestFile } from '../manifests/layout';
@@ -16,6 +20,30 @@ interface Found {
   invariant: RowInvariant;
   violation: Violation<Partial<ManifestFile>>;
   path: string;
+}
+
+/** Checks the Avro schemas of the list and its manifests, and notes the manifests to write again. */
+export async function checkAvroSchemas(state: TableState, head: RepairedHead): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  const { manifests: list } = head.record;
+  if (typeof list === 'string') {
+    const file = { kind: 'manifest list', location: state.locations.resolve(list) };
+    const { schema } = await readTableFile(state.services.storage, file, readContainer);
+    const violation = listSchemaFits.check(schema);
+    if (violation) problems.push(problemOf(listSchemaFits, violation, file.location));
+  }
+  const reported = new Set<string>();
+  for (const row of head.manifests.filter((one) => liveFileCount(one) !== 0)) {
+    const source = (await entriesOf(state, row).catch(orElse([], 'broken-table')))[0]?.source;
+    const violation = source && entrySchemaFits.check(source.codec.schema);
+    if (!violation) continue;
+    head.malformed.add(row.manifest_path);
+    if (!reported.has(source.codec.schema))
+      problems.push(problemOf(entrySchemaFits, violation, source.location));
+    reported.add(source.codec.schema);
+  }
+  for (const { fix } of problems) if (fix) head.fixes.add(fix);
+  return problems;
 }
 
 /** Checks each row of the current list against its manifest, and corrects the rows of `head`. */

@@ -5,6 +5,7 @@ import { holdsDeletes, type ManifestFile } from '../manifests/layout';
 import type { TableMetadata } from '../metadata/table-metadata';
 import { COUNTER_INVARIANTS } from './counters';
 import type { MetadataInvariant, Violation } from './invariant';
+import { ITEM_INVARIANTS } from './items';
 import { ROW_INVARIANTS } from './manifest-rows';
 import { MEMBER_INVARIANTS } from './members';
 import { PROPERTY_INVARIANTS } from './properties';
@@ -16,13 +17,14 @@ import { TIME_INVARIANTS } from './times';
 /**
  * What must hold in an Iceberg table. Doctor checks all of it. The commit writer checks what needs
  * no further file read: the metadata file, and the rows of the manifest list that it builds on.
- * The rest needs manifests or storage: `summaries.ts`, `delete-files.ts`, `statisticsExist` and
- * `notInFuture`.
+ * The rest needs manifests or storage: `avro-schemas.ts`, `summaries.ts`, `delete-files.ts`,
+ * `statisticsExist` and `notInFuture`.
  */
 
 /** In the order of repair: a later invariant may rely on an earlier one. */
 export const METADATA_INVARIANTS: MetadataInvariant[] = [
   ...MEMBER_INVARIANTS,
+  ...ITEM_INVARIANTS,
   ...SCHEMA_INVARIANTS,
   ...COUNTER_INVARIANTS,
   ...SPEC_INVARIANTS,

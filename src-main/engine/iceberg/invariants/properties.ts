@@ -4,7 +4,15 @@ import { objectAt, propertyOf, without } from '../catalogs/metadata/fields';
 import { NAME_MAPPING, parseNameMapping } from '../metadata/name-mapping';
 import { jsonChildren } from '../metadata/schemas';
 import type { MappedField, TypeJson } from '../metadata/shapes';
-import { effect, EVERY, inferred, JAVA, repeated, type MetadataInvariant } from './invariant';
+import {
+  effect,
+  EVERY,
+  inferred,
+  JAVA,
+  OTHERS,
+  repeated,
+  type MetadataInvariant,
+} from './invariant';
 import { currentSchemaIn } from './schemas';
 
 /** The properties that every scan or commit parses as a whole number. */
@@ -27,6 +35,28 @@ const numbers: MetadataInvariant = {
       repair: inferred(`Remove ${invalid.join(', ')}, so that the default applies.`, {
         ...json,
         properties: without(properties, ...invalid),
+      }),
+    };
+  },
+};
+
+const CODEC = 'write.parquet.compression-codec';
+
+const codec: MetadataInvariant = {
+  code: 'property-invalid',
+  source: "Parquet's CompressionCodecName",
+  affects: effect(OTHERS, 'Cannot write data files.'),
+  check(json) {
+    const name = propertyOf(json, CODEC) ?? 'zstd';
+    if (/^(uncompressed|none|snappy|gzip|lzo|brotli|lz4|lz4_raw|zstd)$/i.test(name)) return null;
+    return {
+      title: 'The compression codec is unknown',
+      evidence: [`${CODEC} is "${name}".`],
+      // Reads, and changes that write no data, still work.
+      isAdvice: true,
+      repair: inferred('Remove the property, so that the default applies.', {
+        ...json,
+        properties: without(objectAt(json, 'properties'), CODEC),
       }),
     };
   },
@@ -129,4 +159,4 @@ const mappingIsCurrent: MetadataInvariant = {
   },
 };
 
-export const PROPERTY_INVARIANTS = [numbers, mappingParses, mappingIsCurrent];
+export const PROPERTY_INVARIANTS = [numbers, codec, mappingParses, mappingIsCurrent];

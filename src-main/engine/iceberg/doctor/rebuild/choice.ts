@@ -13,6 +13,9 @@ import { ownManifests, removesFiles, type LostSnapshot } from './lost-snapshots'
 
 /** Words for the histories of a lost metadata file, and for the files that bear on them. */
 
+/** Damaged metadata can hold a time that no `Date` does. */
+const LAST_INSTANT = Date.UTC(9999, 11, 31);
+
 export function traceOf(
   state: TableState,
   kind: Trace['kind'],
@@ -21,7 +24,12 @@ export function traceOf(
   label: string,
 ): Trace {
   const path = state.shownPath(state.locations.record(location));
-  return { time: new Date(Math.floor(time)).toISOString(), kind, path, label };
+  return {
+    time: new Date(Math.floor(Math.min(Math.max(time, 0), LAST_INSTANT))).toISOString(),
+    kind,
+    path,
+    label,
+  };
 }
 
 function operationOf(line: Line): string {

@@ -1,6 +1,7 @@
 import { constants, gunzipSync } from 'node:zlib';
 import { isJsonObject, parseVerbatim, type JsonObject } from '../../../codecs/json';
 import { isOutputTooLong, LIMITS, PastLimit } from '../../../util/limits';
+import { orUndefined } from '../../../util/or-undefined';
 
 /** As much text as a metadata file holds, though it is cut short. Throws `PastLimit`. */
 export function survivingText(bytes: Uint8Array): string {
@@ -26,6 +27,12 @@ function lastBoundary(text: string): number {
     else if (character === ',' && depth === 1) boundary = index;
   }
   return boundary;
+}
+
+/** Null unless the file is a whole JSON object. */
+export function wholeObject(bytes: Uint8Array): JsonObject | null {
+  const json = orUndefined(() => parseVerbatim(survivingText(bytes)));
+  return isJsonObject(json) ? json : null;
 }
 
 /** The members of a metadata file that were written whole before it was cut. */

@@ -8,6 +8,7 @@ import {
   objectAt,
   without,
 } from '../../catalogs/metadata/fields';
+import { checkOutline } from '../../catalogs/metadata/file';
 import { currentSnapshotId, refsOf } from '../../catalogs/metadata/state';
 import { damageIn } from '../../invariants';
 import { MAIN } from '../../metadata/table-metadata';
@@ -70,7 +71,11 @@ export function merged(earlier: TableState, remains: JsonObject): TableState {
   json.refs = Object.fromEntries(exists(main) ? [[MAIN, main], ...refs] : refs);
   const log = listAt(json, 'snapshot-log');
   json['snapshot-log'] = log.slice(log.findLastIndex((entry) => !exists(entry)) + 1);
-  return tryOr(() => earlier.withJson(json), earlier, 'broken-table');
+  return tryOr(
+    () => earlier.withJson(checkOutline(json, earlier.metadata.file)),
+    earlier,
+    'broken-table',
+  );
 }
 
 async function withSnapshot(state: TableState, lost: LostSnapshot): Promise<TableState> {
