@@ -30,6 +30,14 @@ const badge = (table: string, health: string) =>
 
 const picture = (name: string) => savePicture(window.page, name);
 
+async function pictures(name: string) {
+  if (!process.env.SCREENSHOTS) return;
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await window.page.emulateMedia({ colorScheme });
+    await picture(`${name}-${colorScheme}`);
+  }
+}
+
 async function apply(title: string | RegExp, consent?: string | RegExp) {
   const button = window.dialog.getByRole('button', { name: title });
   if (consent) {
@@ -42,12 +50,12 @@ async function apply(title: string | RegExp, consent?: string | RegExp) {
 
 test('the table list and the lake doctor show which tables are damaged', async () => {
   await window.page.getByRole('button', { name: /demo/i }).click();
-  await expect(badge('orders', 'Healthy')).toBeVisible({ timeout: 60_000 });
+  await expect(badge('orders', 'Healthy · footers')).toBeVisible({ timeout: 60_000 });
   await expect(badge('customers', 'Has advice')).toBeVisible();
   await expect(badge('restocks', 'Damaged')).toBeVisible();
   await window.button('Examine every table').click();
-  await expect(window.dialog.getByRole('status')).toContainText('2 damaged');
-  await picture('doctor-lake');
+  await expect(window.dialog.getByRole('status')).toContainText('4 damaged');
+  await pictures('doctor-lake');
   await window.dialog.getByRole('option', { name: 'customers' }).click();
   await expect(finding('2 data files that no version names')).toBeVisible();
   await expect(window.page.getByRole('list', { name: 'Repairs on offer' })).toBeHidden();
@@ -131,6 +139,64 @@ test('a backup folder turns a lossy repair into a lossless one', async () => {
   await window.button('Review lossless repair…').click();
   await apply('Repair payments');
   expect(rowCount(table)).toBe(rows);
+});
+
+test('wrong statistics are found, with the engines that lose rows by them, and recomputed', async () => {
+  const log = inLake('shop/refunds/_delta_log');
+  await window.goTo('refunds');
+  await window.show('Doctor');
+  const affected = finding(/statistics/).getByRole('list', { name: 'Engines affected' });
+  await expect(affected).toContainText('Spark');
+  await pictures('doctor-statistics');
+  await window.button('Review lossless repair…').click();
+  await apply('Repair refunds');
+  await expect(verdict()).toHaveText('No damage found');
+  const depth = window.page.getByRole('img', { name: /^Checked:/ });
+  await expect(depth).toHaveAccessibleName('Checked: footers');
+  await window.page.getByRole('checkbox', { name: 'Read every row' }).check();
+  await expect(depth).toHaveAccessibleName('Checked: all rows');
+  await expect(badge('refunds', 'Healthy · all rows')).toBeVisible();
+  await pictures('doctor-depth');
+
+  const repair = readFileSync(join(log, `${'5'.padStart(20, '0')}.json`), 'utf8');
+  const [, recorded] = /maxValues[^}]*cents\\":(\d+)/.exec(repair) ?? [];
+  const where = 'refund_id BETWEEN 3000 AND 3999';
+  const rows = cli('export', inLake('shop/refunds'), '--where', where, '--format', 'jsonl');
+  const cents = rows
+    .trim()
+    .split('\n')
+    .map((row) => JSON.parse(row).cents);
+  expect(Number(recorded)).toBe(Math.max(...cents));
+});
+
+test('where two histories fit, they are laid side by side, and the user chooses', async () => {
+  await window.goTo('prices');
+  await window.show('Doctor');
+  const choice = window.page.getByRole('region', { name: 'Choice of histories' });
+  const history = (rows: number) =>
+    choice.getByRole('columnheader').filter({ hasText: `${rows} rows in the table` });
+  await expect(history(160)).toBeVisible();
+  await expect(window.page.getByRole('list', { name: 'Repairs on offer' })).toBeHidden();
+  await expect(choice.getByRole('rowgroup', { name: 'Timeline' })).toContainText('Taken in');
+  await expect(choice.getByRole('table', { name: /^Sample of/ }).first()).toContainText(
+    'decaf-100',
+  );
+  await pictures('doctor-choice');
+
+  await history(120).first().getByRole('button').click();
+  await expect(window.dialog).toContainText('The table then holds 120 rows');
+  await pictures('doctor-choice-plan');
+  await apply('Repair prices', /I choose the history/);
+  await expect(verdict()).toContainText('No damage found');
+  const decaf = cli(
+    'export',
+    inLake('shop/prices'),
+    '--where',
+    "sku = 'decaf-100'",
+    '--format',
+    'csv',
+  );
+  expect(decaf.trim().split('\n').slice(1)).toEqual([expect.stringContaining('9.72')]);
 });
 
 test('a copied Iceberg table is relocated', async () => {

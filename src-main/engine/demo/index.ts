@@ -4,6 +4,7 @@ import type { EngineContext } from '../context';
 import type { Task } from '../util/task';
 import { writeCustomers } from './customers';
 import { writeDamagedTables } from './damaged-tables';
+import { writeDoubtfulTables } from './doubtful-tables';
 import { writeInventory } from './inventory';
 import { writeOrders } from './orders';
 import { writeParcels } from './parcels';
@@ -17,6 +18,7 @@ const STORIES = [
   writeShipments,
   writeParcels,
   writeDamagedTables,
+  writeDoubtfulTables,
 ];
 
 /** Writes the demo lake into a folder that is new or empty. */
