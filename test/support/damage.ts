@@ -37,7 +37,12 @@ export const contents = (folder) =>
 /** A table as a new process sees it, with shorthands for doctor and repair. */
 export function doctorFor(table, service?) {
   const view = tableAt({ table }, service);
-  const diagnose = (input = {}) => view.call('doctor.table', input);
+  const diagnose = async (input = {}) => {
+    const diagnosis = await view.call('doctor.table', input);
+    const isUnexplained = ({ severity, affects }) => severity === 'damage' && !affects?.length;
+    expect(diagnosis.findings.filter(isUnexplained), 'damage that names no engine').toEqual([]);
+    return diagnosis;
+  };
   const damage = async (input = {}) =>
     (await diagnose(input)).findings.filter(({ severity }) => severity === 'damage');
   return {

@@ -81,10 +81,9 @@ export interface Fix {
 /** A history as a format infers it. Shared code counts its rows and samples them. */
 export interface InferredHistory extends Omit<History, 'rows'> {
   rows?: History['rows'];
-  files?: FileChanges;
 }
 
-/** A finding as a format makes it. `location` is absolute. */
+/** A finding as a format makes it. `location` is absolute. Damage must have `affects`. */
 export interface Problem extends Omit<
   Finding,
   'path' | 'repairs' | 'versions' | 'rows' | 'choice'
