@@ -29,8 +29,10 @@ export async function readTableFile<T>(
   decode: (bytes: Uint8Array) => T | Promise<T>,
 ): Promise<T> {
   const { kind, location, range } = file;
-  const bytes = await storage.read(location, range).catch((error: unknown) => {
-    throw hasCode(error, 'not-found') ? damaged(kind, location, 'it is missing', error) : error;
+  const bytes = await storage.read(location, range).catch(async (error: unknown) => {
+    if (hasCode(error, 'not-found')) throw damaged(kind, location, 'it is missing', error);
+    const entry = await storage.stat(location).catch(() => null);
+    throw entry && entry.kind !== 'file' ? damaged(kind, location, 'it is a folder', error) : error;
   });
   try {
     return await decode(bytes);

@@ -276,6 +276,14 @@ describe('doctor', () => {
     expect([await table.findings(), await table.ids()]).toEqual([[], ALL]);
   });
 
+  test('brings back a file whose entry says deleted, where the list and summary count it', async () => {
+    const { table, list, manifests } = await filled();
+    const length = await editAvro(manifests[1], ([entry]) => (entry.status = 2));
+    await editAvro(list, (rows) => (rows[1].manifest_length = length));
+    await table.repairFindings(['manifest-torn inferred']);
+    expect(await table.ids()).toEqual(ALL);
+  });
+
   test('merges vectors, frames a bare one, and takes a count from the footer', async () => {
     const { driver, table, files } = await filled(addresses.hadoop());
     const vector = async (file, positions, options?) => ({

@@ -100,7 +100,10 @@ export class DeleteCheck {
       this.#sizes.get(location) ??
       this.state.services.storage
         .stat(location)
-        .then((entry) => entry?.size, unreachableAs(undefined));
+        .then(
+          (entry) => (entry?.kind === 'file' ? entry.size : undefined),
+          unreachableAs(undefined),
+        );
     this.#sizes.set(location, size);
     return size;
   }

@@ -54,8 +54,11 @@ export async function checkEntries(
   let source: FileSource | undefined;
   for (const entry of data) {
     const { manifest } = entry.source;
-    if (source?.manifest !== manifest)
+    if (source?.manifest !== manifest) {
       source = { manifest, locations: state.locations, spec: state.specOf(manifest), statistics };
+      // Throws if the manifest's partition values are of the wrong type.
+      entry.partition(source.spec);
+    }
     if (files.length % 64 === 0) await pause(task);
     const deletes = index.forFile(entry);
     for (const link of links.get(entry.key) ?? []) deletes.push(deletesOf(state, link));

@@ -5,7 +5,9 @@ import type { Problem, Fix } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
 import { mapBounded } from '../../util/concurrency';
 import { readContainer } from '../avro/container';
+import { damaged } from '../damage';
 import { effect, EVERY } from '../invariants/invariant';
+import { confirmedBySummary } from '../invariants/manifest-rows';
 import { holdsDeletes, liveFileCount, liveRowCount, type ManifestFile } from '../manifests/layout';
 import { entriesOf, manifestsOf } from '../manifests/snapshot-manifests';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
@@ -184,7 +186,39 @@ export class ManifestCheck {
       };
       this.#ofManifests.push(await this.#problem('manifest', location, fault, details));
     }
+    if (confirmedBySummary(record, all))
+      for (const manifest of all.filter((_, index) => !faults[index]))
+        await this.#checkCount(head, manifest);
     return head;
+  }
+
+  /** A manifest that decodes, and lacks live files, is rebuilt if all of them can be found. */
+  async #checkCount(head: RepairedHead, manifest: ManifestFile): Promise<void> {
+    const { state, overlay } = this;
+    const live = async () =>
+      (await entriesOf(state, manifest)).filter(({ isLive }) => isLive).length;
+    const [found, expected] = [await live(), liveFileCount(manifest) ?? 0];
+    if (found >= expected) return;
+    const location = state.locations.resolve(manifest.manifest_path);
+    let fix = await overlay.recover(location, async () => (await live()) === expected);
+    if (!fix) {
+      overlay.put(location, new Uint8Array());
+      this.#read = undefined;
+      fix = await rebuiltManifest(overlay, await this.#survivors(), head, manifest, {
+        whole: true,
+      });
+    }
+    if (!fix) {
+      overlay.reset(location);
+      return;
+    }
+    const fault = damaged(
+      'manifest',
+      location,
+      `it has ${found} of its ${plural(expected, 'live file')}`,
+    );
+    const affects = effect(EVERY, 'Miss rows, or show deleted ones.');
+    this.#ofManifests.push(await this.#problem('manifest', location, fault, { fix, affects }));
   }
 
   async #decode(manifest: ManifestFile): Promise<void> {

@@ -79,11 +79,12 @@ export async function rebuiltManifest(
   survivors: ReadableManifests,
   head: RepairedHead,
   lost: ManifestFile,
+  { whole = false } = {},
 ): Promise<Fix | null> {
   const { state } = survivors;
   const location = state.locations.resolve(lost.manifest_path);
   const rebuilt = await rebuildManifest(survivors, head, lost);
-  if (!rebuilt) return null;
+  if (!rebuilt || (whole && rebuilt.isPartial)) return null;
   const { entries, adopted, isExact } = rebuilt;
   const owner = authorOf(state, head.record);
   const author = {

@@ -212,7 +212,7 @@ export async function repairEdit(
       const fate = fates.get(entry.place);
       if (typeof fate === 'string' || !head.malformed.has(entry.source.manifest.manifest_path))
         return fate;
-      return { ...withoutBrokenPairs(entry), ...fate };
+      return { ...withoutBrokenPairs(entry), content: entry.content, ...fate };
     },
     summary: {
       operation,

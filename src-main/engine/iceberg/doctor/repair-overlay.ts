@@ -50,6 +50,12 @@ export class RepairOverlay {
     this.services.manifests.forget(location);
   }
 
+  /** Shows the real file again. */
+  reset(location: string): void {
+    this.#overlay.reset(location);
+    this.services.manifests.forget(location);
+  }
+
   /** Puts in the overlay the first surviving copy of a file that `isGenuine` accepts. */
   async recover(
     location: string,
@@ -59,8 +65,7 @@ export class RepairOverlay {
       const bytes = await candidate.read();
       this.put(location, bytes);
       if (await isGenuine(bytes).catch(orElse(false, 'broken-table'))) return true;
-      this.#overlay.reset(location);
-      this.services.manifests.forget(location);
+      this.reset(location);
       return false;
     });
     return original && recovery(location, original);

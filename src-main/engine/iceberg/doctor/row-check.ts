@@ -6,9 +6,10 @@ import { pause } from '../../util/pause';
 import type { Task } from '../../util/task';
 import { readContainer } from '../avro/container';
 import { readTableFile } from '../damage';
-import { entrySchemaFits, listSchemaFits } from '../invariants/avro-schemas';
+import { entrySchemaFits, listSchemaFits, unsetIn } from '../invariants/avro-schemas';
 import type { Violation } from '../invariants/invariant';
-import { ROW_INVARIANTS, type RowInvariant } from '../invariants/manifest-rows';
+import type { RowInvariant } from '../invariants/listed-manifest';
+import { confirmedBySummary, ROW_INVARIANTS } from '../invariants/manifest-rows';
 import { holdsDeletes, liveFileCount, type ManifestFile } from '../manifests/layout';
 import { entriesOf } from '../manifests/snapshot-manifests';
 import type { TableState } from '../state';
@@ -28,14 +29,18 @@ export async function checkAvroSchemas(state: TableState, head: RepairedHead): P
   const { manifests: list } = head.record;
   if (typeof list === 'string') {
     const file = { kind: 'manifest list', location: state.locations.resolve(list) };
-    const { schema } = await readTableFile(state.services.storage, file, readContainer);
-    const violation = listSchemaFits.check(schema);
+    const { schema, properties } = await readTableFile(state.services.storage, file, readContainer);
+    const isStrict = Number(properties.get('format-version')) > 1;
+    const unset = isStrict ? unsetIn(await state.services.manifests.list(file.location)) : [];
+    const violation = listSchemaFits.check({ schema, unset });
     if (violation) problems.push(problemOf(listSchemaFits, violation, file.location));
   }
   const reported = new Set<string>();
   for (const row of head.manifests.filter((one) => liveFileCount(one) !== 0)) {
-    const source = (await entriesOf(state, row).catch(orElse([], 'broken-table')))[0]?.source;
-    const violation = source && entrySchemaFits.check(source.codec.schema);
+    const entries = await entriesOf(state, row).catch(orElse([], 'broken-table'));
+    const source = entries[0]?.source;
+    const unset = entries.some(({ file }) => file.content === null) ? ['content'] : [];
+    const violation = source && entrySchemaFits.check({ schema: source.codec.schema, unset });
     if (!violation) continue;
     head.malformed.add(row.manifest_path);
     if (!reported.has(source.codec.schema))
@@ -54,6 +59,7 @@ export async function checkRows(
 ): Promise<Problem[]> {
   const { metadata, locations } = state;
   const hasDeletes = head.manifests.some((row) => holdsDeletes(row) && liveFileCount(row) !== 0);
+  const isConfirmed = confirmedBySummary(head.record, head.manifests);
   const found: Found[] = [];
   for (const [index, listed] of head.manifests.entries()) {
     await pause(task);
@@ -61,7 +67,7 @@ export async function checkRows(
     await damageOf(async () => {
       let [row, entries] = [listed, await entriesOf(state, listed)];
       for (const invariant of ROW_INVARIANTS) {
-        const violation = invariant.check({ metadata, row, entries, hasDeletes });
+        const violation = invariant.check({ metadata, row, entries, hasDeletes, isConfirmed });
         if (violation) found.push({ invariant, violation, path: row.manifest_path });
         if (!violation?.repair) continue;
         head.manifests[index] = row = { ...row, ...violation.repair.mended };

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { parseSchema, type AvroDefinition, type AvroField, type AvroSchema } from '../avro/schema';
+import type { ManifestFile } from '../manifests/layout';
 import { entrySchema, listSchema } from '../manifests/schemas';
 import { effect, lossless, OTHERS, type Invariant } from './invariant';
 
@@ -9,9 +10,9 @@ import { effect, lossless, OTHERS, type Invariant } from './invariant';
 const DISPENSABLE = new Set([134, 503, 504, 505, 506, 512, 513, 514, 515, 516, 517]);
 const PARTITION_FIELD = 102;
 
-function definitionOf(schema: AvroSchema | undefined): AvroDefinition {
-  const one = Array.isArray(schema) ? schema.find((branch) => branch !== 'null') : schema;
-  return typeof one === 'object' && !Array.isArray(one) ? one : { type: String(one) };
+function definitionOf(schema: AvroSchema = 'null'): AvroDefinition {
+  if (Array.isArray(schema)) return definitionOf(schema.find((branch) => branch !== 'null'));
+  return typeof schema === 'string' ? { type: schema } : schema;
 }
 
 function fieldFaults(field: AvroField, expected: AvroField | undefined): string[] {
@@ -19,7 +20,8 @@ function fieldFaults(field: AvroField, expected: AvroField | undefined): string[
   if (field['field-id'] === undefined) return [`${name} has no field id.`];
   if (Array.isArray(type) && (type[0] !== 'null' || type.length > 2))
     return [`${name} is a union other than of null and one type.`];
-  if (Array.isArray(type) && expected?.name === 'key') return ['The key of a map is optional.'];
+  if (Array.isArray(type) && /^(key|value)$/.test(expected?.name ?? ''))
+    return [`The ${name} of a map is optional.`];
   // Readers widen an int to a long, and never the reverse.
   const isWider = definitionOf(type).type === 'long' && definitionOf(expected?.type).type === 'int';
   if (isWider) return [`${name} is a long, and not an int.`];
@@ -46,7 +48,13 @@ function faultsIn(schema: AvroSchema, expectedSchema: AvroSchema): string[] {
   ];
 }
 
-function against(expected: AvroSchema): Invariant<string, null> {
+/** The writer's schema as JSON, and the required fields that its records are seen to lack. */
+interface AvroFile {
+  schema: string;
+  unset: string[];
+}
+
+function against(expected: AvroSchema): Invariant<AvroFile, null> {
   const known = new LRUCache<string, string[]>({
     max: 16,
     memoMethod: (text) => faultsIn(parseSchema(text), expected),
@@ -55,8 +63,8 @@ function against(expected: AvroSchema): Invariant<string, null> {
     code: 'manifest-schema-invalid',
     source: 'Iceberg spec, Manifests, Manifest Lists, and Appendix A: Avro',
     affects: effect(OTHERS, 'Fail to plan a scan: PyIceberg always, the others for some faults.'),
-    check(schema) {
-      const evidence = known.memo(schema);
+    check({ schema, unset }) {
+      const evidence = [...known.memo(schema), ...unset.map((name) => `A record has no ${name}.`)];
       if (evidence.length === 0) return null;
       return {
         title: "An Avro file does not have the specification's schema",
@@ -67,6 +75,21 @@ function against(expected: AvroSchema): Invariant<string, null> {
   };
 }
 
-/** Each takes the writer's schema, as JSON. */
+/** The fields that a list of version 2 or later must give every row, and some row lacks. */
+export function unsetIn(rows: ManifestFile[]): string[] {
+  const required = (definitionOf(listSchema()).fields ?? []).filter(
+    ({ type }) => !Array.isArray(type),
+  );
+  const lacks = (row: ManifestFile, name: string) =>
+    (row[name as keyof ManifestFile] ?? null) === null;
+  const isUnsummarised = rows.some(({ partitions }) =>
+    partitions?.some((one) => typeof one.contains_null !== 'boolean'),
+  );
+  return [
+    ...required.map(({ name }) => name).filter((name) => rows.some((row) => lacks(row, name))),
+    ...(isUnsummarised ? ['contains_null'] : []),
+  ];
+}
+
 export const listSchemaFits = against(listSchema(3));
 export const entrySchemaFits = against(entrySchema([], 3));

@@ -12,6 +12,7 @@ import { PROPERTY_INVARIANTS } from './properties';
 import { SCHEMA_INVARIANTS } from './schemas';
 import { SNAPSHOT_INVARIANTS } from './snapshots';
 import { SPEC_INVARIANTS } from './specs';
+import { STATISTICS_INVARIANTS } from './statistics';
 import { TIME_INVARIANTS } from './times';
 
 /**
@@ -31,6 +32,7 @@ export const METADATA_INVARIANTS: MetadataInvariant[] = [
   ...SNAPSHOT_INVARIANTS,
   ...TIME_INVARIANTS,
   ...PROPERTY_INVARIANTS,
+  ...STATISTICS_INVARIANTS,
 ];
 
 type Damage = Map<MetadataInvariant, Violation<JsonObject>>;

@@ -1,37 +1,42 @@
 import { parseJson, type Json } from '../../codecs/json';
-import { compareScalars } from '../../model/scalars';
-import type { Scalar } from '../../model/schema';
 import { orUndefined } from '../../util/or-undefined';
 import { numberAt, textAt } from '../catalogs/metadata/fields';
-import { contradictsItself, summaryBounds } from '../files/ranges';
 import { countEntries, type ManifestEntry } from '../manifests/entry';
 import {
   Content,
   holdsDeletes,
+  liveFileCount,
   Status,
-  type FieldSummary,
   type ManifestCounts,
   type ManifestFile,
 } from '../manifests/layout';
-import { summaries } from '../manifests/write';
+import { fileCount } from '../manifests/snapshot-manifests';
 import { isActive, type SpecField } from '../metadata/partition-spec';
-import type { TableMetadata } from '../metadata/table-metadata';
-import { effect, EVERY, inferred, JAVA, lossless, OTHERS, type Invariant } from './invariant';
+import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
+import { effect, EVERY, inferred, JAVA, lossless, OTHERS } from './invariant';
+import { liveIn, RESTATE, type RowInvariant } from './listed-manifest';
+import { partitionSummaries } from './partition-summaries';
 
-/** A row of the current manifest list, against the metadata and the manifest that it describes. */
-export interface ListedManifest {
-  metadata: TableMetadata;
-  row: ManifestFile;
-  /** Whether the list has any manifest of deletes. */
-  hasDeletes: boolean;
-  /** Empty where the manifest has not been read, as in a commit. */
-  entries: ManifestEntry[];
+export function confirmedBySummary(record: SnapshotRecord, rows: ManifestFile[]): boolean {
+  return (['data', 'delete'] as const).every(
+    (kind) => fileCount(rows, kind) === summaryNumber(record, `total-${kind}-files`),
+  );
 }
 
-export type RowInvariant = Invariant<ListedManifest, Partial<ManifestFile>>;
-
-const RESTATE = 'Commit a snapshot whose list records what the manifest holds.';
-const liveIn = (entries: ManifestEntry[]) => entries.filter(({ isLive }) => isLive);
+/** With the list and the summary against it, the manifest is what is wrong. */
+const liveFiles: RowInvariant = {
+  code: 'manifest-torn',
+  source: 'Iceberg spec, Manifest Lists and Optional Snapshot Summary Fields',
+  affects: effect(EVERY, 'Miss rows, or show deleted ones.'),
+  check({ row, entries, isConfirmed }) {
+    const [recorded, found] = [liveFileCount(row), liveIn(entries).length];
+    if (!isConfirmed || recorded === null || recorded === found) return null;
+    return {
+      title: 'A manifest has other live files than its snapshot records',
+      evidence: [`It has ${found}, and the list and the summary agree on ${recorded}.`],
+    };
+  },
+};
 
 const specId: RowInvariant = {
   code: 'manifest-misrecorded',
@@ -119,6 +124,7 @@ const validEntries: RowInvariant = {
       if (status < Status.existing || status > Status.deleted) return `the status ${status}`;
       if (content < Content.data || content > Content.equalityDeletes)
         return `the content ${content}`;
+      if (file.file_path === '') return 'no path';
       if (!/^(parquet|orc|avro|puffin)$/i.test(file.file_format))
         return `the format "${file.file_format}"`;
       return isLive && (recordedSequenceNumber ?? 0) > metadata.lastSequenceNumber
@@ -157,7 +163,9 @@ const counts: RowInvariant = {
   code: 'manifest-misrecorded',
   source: "Iceberg spec, Manifest Lists, and Java's ManifestGroup, which skips by the counts",
   affects: effect(OTHERS, 'Show wrong counts in metadata tables, and plan with them.'),
-  check({ row, entries }) {
+  check(listed) {
+    const { row, entries } = listed;
+    if (liveFiles.check(listed)) return null;
     if (entries.length === 0 || entries.some(({ records }) => records === null)) return null;
     const actual = countEntries(entries);
     const wrong = (Object.keys(actual) as (keyof ManifestCounts)[]).filter(
@@ -203,49 +211,6 @@ const oldestEntry: RowInvariant = {
   },
 };
 
-function excludes({ transform }: SpecField, summary: FieldSummary, values: (Scalar | null)[]) {
-  // Engines disagree on the order of UUIDs.
-  if (!transform || transform.resultType.kind === 'uuid') return false;
-  const { min, max } = summaryBounds(transform.resultType, summary);
-  const isOutside = (value: Scalar | null) => {
-    if (value === null) return summary.contains_null === false;
-    if (Number.isNaN(value)) return summary.contains_nan === false;
-    if (min === undefined || max === undefined) return true;
-    // Old writers let NaN into bounds, and readers then ignore them.
-    if (Number.isNaN(min) || Number.isNaN(max)) return false;
-    return compareScalars(value, min) < 0 || compareScalars(value, max) > 0;
-  };
-  return contradictsItself(transform.resultType, summary) || values.some(isOutside);
-}
-
-const partitionSummaries: RowInvariant = {
-  code: 'partition-summary-wrong',
-  source: "Iceberg spec, Manifest Lists: field_summary, and Java's ManifestEvaluator",
-  affects: effect(OTHERS, 'Skip the manifest for some filters, and so miss its rows.'),
-  check({ metadata, row: { partitions, partition_spec_id: id }, entries }) {
-    const spec = metadata.specs.get(id);
-    const live = liveIn(entries);
-    if (!spec || !partitions || live.length === 0) return null;
-    const tuples = live.map((entry) => entry.partition(spec));
-    const wrong = spec.fields.filter((field, index) => {
-      const summary = partitions[index];
-      const values = tuples.map((tuple) => tuple[index] ?? null);
-      return isActive(field) && (!summary || excludes(field, summary, values));
-    });
-    if (wrong.length === 0) return null;
-    const all = entries.map((entry) => ({ partition: entry.partition(spec) }));
-    return {
-      title: "A manifest's partition summary leaves out its own files",
-      evidence: wrong.map(
-        ({ name }) => `The summary of ${name} does not cover the values in the manifest.`,
-      ),
-      repair: lossless(RESTATE, {
-        partitions: spec.fields.every(({ transform }) => transform) ? summaries(spec, all) : null,
-      }),
-    };
-  },
-};
-
 /** Avro's reader in Java refuses a file that is said to be shorter than its magic number. */
 const SHORTEST_READ = 4;
 
@@ -274,6 +239,7 @@ export const ROW_INVARIANTS = [
   sequenceNumber,
   validEntries,
   content,
+  liveFiles,
   counts,
   oldestEntry,
   partitionSummaries,

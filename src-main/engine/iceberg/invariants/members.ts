@@ -8,19 +8,10 @@ import {
   type Json,
   type JsonObject,
 } from '../../codecs/json';
-import {
-  highest,
-  listAt,
-  longAt,
-  numberAt,
-  objectAt,
-  textAt,
-  without,
-} from '../catalogs/metadata/fields';
+import { highest, listAt, numberAt, objectAt, textAt, without } from '../catalogs/metadata/fields';
 import { formatVersion, schemasOf, specsOf } from '../catalogs/metadata/state';
 import {
   cannotOpen,
-  effect,
   EVERY,
   inferred,
   JAVA,
@@ -31,6 +22,7 @@ import {
   withEach,
   type MetadataInvariant,
 } from './invariant';
+import { STATISTICS_LISTS } from './statistics';
 
 /** The members of a metadata file: which must be there, and of what type. */
 
@@ -41,7 +33,6 @@ export const ITEM_IDS = {
   'sort-orders': 'order-id',
   snapshots: 'snapshot-id',
 };
-export const STATISTICS_LISTS = ['statistics', 'partition-statistics'];
 export const UNSORTED = { 'order-id': 0, fields: [] };
 
 const NEVER_NULL = ['properties', 'refs', 'snapshot-log', 'metadata-log', ...STATISTICS_LISTS];
@@ -197,71 +188,6 @@ function ordersOf(json: JsonObject): JsonObject[] {
   return orders.some((order) => order['order-id'] === 0) ? orders : [UNSORTED, ...orders];
 }
 
-function isStatisticsEntry(list: string, entry: Json): boolean {
-  const has = (item: Json, ...keys: string[]) =>
-    keys.every((key) => longAt(item, key) !== undefined);
-  const isBlob = (blob: Json) =>
-    has(blob, 'snapshot-id', 'sequence-number') &&
-    textAt(blob, 'type') !== undefined &&
-    isJsonObject(blob) &&
-    Array.isArray(blob.fields);
-  if (!has(entry, 'snapshot-id', 'file-size-in-bytes') || !textAt(entry, 'statistics-path'))
-    return false;
-  const blobs = isJsonObject(entry) && entry['blob-metadata'];
-  return (
-    list !== 'statistics' ||
-    (has(entry, 'file-footer-size-in-bytes') && Array.isArray(blobs) && blobs.every(isBlob))
-  );
-}
-
-const statisticsEntries: MetadataInvariant = {
-  code: 'metadata-invalid',
-  source: 'Iceberg spec, Table Statistics and Partition Statistics',
-  affects: cannotOpen(OTHERS),
-  check(json) {
-    const sound = (list: string) =>
-      listAt(json, list).filter((one) => isStatisticsEntry(list, one));
-    const faulty = STATISTICS_LISTS.filter((list) => {
-      const entries = json[list] ?? [];
-      return !Array.isArray(entries) || sound(list).length < entries.length;
-    });
-    if (faulty.length === 0) return null;
-    return {
-      title: 'The entry for a statistics file is malformed',
-      evidence: faulty.map((list) => `An entry of ${list} lacks a required member.`),
-      repair: lossless('Leave the entry out. Statistics can be computed again.', {
-        ...json,
-        ...Object.fromEntries(faulty.map((list) => [list, sound(list)])),
-      }),
-    };
-  },
-};
-
-/** `lost` are the recorded paths of statistics files that are missing, or of another size. */
-export function statisticsExist(lost: Set<string | undefined>): MetadataInvariant {
-  const isSound = (entry: Json) => !lost.has(textAt(entry, 'statistics-path'));
-  return {
-    code: 'statistics-file-missing',
-    source: 'Iceberg spec, Table Statistics: readers may ignore statistics',
-    affects: effect(['Trino'], 'May fail where it reads or extends the statistics.'),
-    check(json) {
-      const lists = STATISTICS_LISTS.filter((list) => !listAt(json, list).every(isSound));
-      if (lists.length === 0) return null;
-      return {
-        title: 'A statistics file is missing or torn',
-        evidence: [...lost].map(
-          (path) => `Storage does not hold ${path ?? ''} at its recorded size.`,
-        ),
-        isAdvice: true,
-        repair: lossless('Stop naming the file. Statistics can be computed again.', {
-          ...json,
-          ...Object.fromEntries(lists.map((list) => [list, listAt(json, list).filter(isSound)])),
-        }),
-      };
-    },
-  };
-}
-
 export const MEMBER_INVARIANTS = [
   noNulls,
   textValues,
@@ -275,5 +201,4 @@ export const MEMBER_INVARIANTS = [
     orSingle('partition-specs', 'partition-spec', specsOf),
   ),
   current('sort order', 'sort-orders', 'default-sort-order-id', ordersOf),
-  statisticsEntries,
 ];

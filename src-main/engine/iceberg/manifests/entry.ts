@@ -121,7 +121,9 @@ export class ManifestEntry {
       const stored = this.file.partition[`p${hasIds ? ids.indexOf(id) : index}`];
       const value =
         stored !== undefined && transform ? fromAvro(transform.resultType, stored) : stored;
-      if (value !== undefined) return value;
+      const isText = transform?.resultType.kind === 'string';
+      if (value === null || (isText ? typeof value === 'string' : value !== undefined))
+        return value ?? null;
       const reason = `${this.file.file_path} has no valid value for the partition field ${name}`;
       throw damaged('manifest', this.source.location, reason);
     });

@@ -40,7 +40,7 @@ export type ByColumn<V> = { key: number; value: V }[] | null;
 
 /** A manifest entry's `data_file`, which describes a data file or a delete file. */
 export interface ContentFile {
-  content?: number;
+  content?: number | null;
   file_path: string;
   file_format: string;
   /** Under `p0`, `p1` and so on, in the order of the manifest. */
