@@ -3,7 +3,17 @@ import { basename, dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { LakewrightError } from '../../../src-main/contract/errors';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
-import { backUp, contents, cut, filledDelta, lose, doctorFor, range } from '../../support/damage';
+import {
+  backUp,
+  contents,
+  cut,
+  deltaHistory,
+  filledDelta,
+  keepLines,
+  lose,
+  doctorFor,
+  range,
+} from '../../support/damage';
 import { metadata } from '../../support/delta-log';
 import { deltaTable, fingerprint, tempFolder } from '../../support/lake';
 import { createTable, orders } from '../iceberg/tables';
@@ -75,6 +85,16 @@ test('a salvage that meets a spoilt page names a way on, which works', async () 
   const lossy = salvage('lossy');
   await doctor.apply(lossy);
   expect(await doctorFor(lossy.to).ids()).toEqual([...range(0, 3), ...range(6, 12)]);
+});
+
+test('the plan for a lost rewrite counts the rows that it changed, not those that it moved', async () => {
+  const table = await deltaHistory();
+  await table.add(range(0, 30));
+  await table.rewrite('DELETE', await table.live(), 'id >= 2');
+  keepLines(table.commitPath(2), 1);
+  const { summary, netRows } = await doctorFor(table.path).repair('inferred');
+  expect(netRows).toEqual({ added: 0, removed: 2 });
+  expect(summary).toMatch(/adopts 1 file\. The table then holds 28 rows, with 0 in and 2 out\.$/);
 });
 
 test('a loss states its rows, and only the plan its partition and values', async () => {
