@@ -144,6 +144,22 @@ table.overwrite(pa.table({"id": [7, 8]}))`,
   await lake.expectAllToRead(name, [{ id: 7 }, { id: 8 }]);
 });
 
+test('Spark fails on a delete file of another size than recorded, until the repair', async () => {
+  const name = 'resized_deletes';
+  const t = lake.sparkName(name);
+  await spark.sql(
+    `CREATE TABLE ${t} (id BIGINT) USING iceberg TBLPROPERTIES (${MERGE_ON_READ})`,
+    `INSERT INTO ${t} SELECT id FROM range(0, 3, 1, 1)`,
+    `DELETE FROM ${t} WHERE id = 1`,
+  );
+  const table = doctorOf(name);
+  const { manifests } = await table.layout();
+  await editAvro(manifests.at(-1), ([entry]) => (entry.data_file.file_size_in_bytes += 1));
+  await expect(lake.sparkRows(name)).rejects.toThrow();
+  await table.repairFindings(['delete-file-misrecorded lossless']);
+  await lake.expectAllToRead(name, [{ id: 0 }, { id: 2 }]);
+});
+
 const inJson = (change) => (layout) => editMetadata(layout.metadata, change);
 const inList = (change) => (layout) => editAvro(layout.list, ([row]) => change(row));
 

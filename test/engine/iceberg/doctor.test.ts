@@ -9,6 +9,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parseClause } from '../../../src-main/engine/expression/syntax/clauses';
 import { padContainer, readContainer } from '../../../src-main/engine/iceberg/avro/container';
 import { survivingMembers } from '../../../src-main/engine/iceberg/doctor/rebuild/json-prefix';
 import { encodeManifestList } from '../../../src-main/engine/iceberg/manifests/write';
@@ -113,7 +114,13 @@ describe.each(['hadoop', 'sqlite'])('in a %s catalog', (kind) => {
     await table.repairFindings(['spec-source-dropped lossless']);
     expect(await table.cells({ where: 'id = 4' })).toEqual([['4', 'us']]);
     await table.applied({ kind: 'undo-repair' });
-    expect(await table.damage()).toMatchObject([{ code: 'spec-source-dropped' }]);
+    const [{ hint }] = await table.damage();
+    await expect(table.plan({ kind: 'delete', where: 'id = 4' })).rejects.toThrow('was dropped');
+    await table.applied({
+      kind: 'alter',
+      edits: parseClause(/RESTORE COLUMN .* ID \d+/.exec(hint)[0]),
+    });
+    expect(await table.findings()).toEqual([]);
   });
 
   test('a copy is relocated from itself alone, with its deletes and its history', async () => {

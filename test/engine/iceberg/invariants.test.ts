@@ -1,7 +1,18 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { buildCommit } from '../../../src-main/engine/iceberg/changes/writer';
 import { damageIn, METADATA_INVARIANTS } from '../../../src-main/engine/iceberg/invariants';
-import { addresses, editAvro, editMetadata, filled, range, upgrade } from './damaged-tables';
+import { tempFolder } from '../../support/lake';
+import {
+  addresses,
+  doctorFor,
+  editAvro,
+  editMetadata,
+  filled,
+  range,
+  upgrade,
+} from './damaged-tables';
 import { commitDeletes, deletionVector, positionDeletes } from './delete-files';
 import { openTable, orders, refusedWith } from './tables';
 
@@ -282,6 +293,17 @@ describe('doctor', () => {
     await editAvro(list, (rows) => (rows[1].manifest_length = length));
     await table.repairFindings(['manifest-torn inferred']);
     expect(await table.ids()).toEqual(ALL);
+  });
+
+  test('lets a copy be relocated before damage that takes a commit is repaired', async () => {
+    const { folder, list } = await filled(addresses.hadoop());
+    await editAvro(list, (rows) => (rows[0].added_files_count = 0));
+    const place = join(tempFolder(), 'copy');
+    cpSync(folder, place, { recursive: true });
+    const copy = doctorFor({ table: place });
+    await copy.applied({ kind: 'relocate' });
+    await copy.repairFindings(['manifest-misrecorded lossless']);
+    expect(await copy.ids()).toEqual(ALL);
   });
 
   test('merges vectors, frames a bare one, and takes a count from the footer', async () => {

@@ -1,6 +1,6 @@
 import { orElse } from '../../../contract/errors';
 import type { Fix, Problem } from '../../model/doctor';
-import { baseName, isInside, isUrl, relativeTo } from '../../storage/locations';
+import { baseName, isInside, relativeTo } from '../../storage/locations';
 import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
 import { pause } from '../../util/pause';
@@ -202,8 +202,12 @@ export class DeleteCheck {
       ([{ file }, size]) =>
         `${baseName(file.file_path)} has ${size} bytes, not the recorded ${file.file_size_in_bytes}.`,
     );
-    // On a file system, engines ask for the size themselves.
-    const violation = { ...DELETE_FILE_SIZE, evidence, isAdvice: !isUrl(this.#at(first)) };
+    // No other engine reaches the files of a table that has moved, until it is relocated.
+    const violation = {
+      ...DELETE_FILE_SIZE,
+      evidence,
+      isAdvice: this.state.loaded.movedFrom !== null,
+    };
     return { sizes, problem: problemOf(DELETE_FILE_SIZE, violation, this.#at(first)) };
   }
 }

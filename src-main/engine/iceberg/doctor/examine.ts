@@ -154,8 +154,12 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     state,
     new Set(problems.map(({ location }) => location)),
   );
-  const place = checkPlace(overlay, pointerStore, state, problems);
   const commitRefusal = whyNoCommit(state);
+  // What takes a commit must not hold up the relocation that would allow one.
+  if (commitRefusal !== null)
+    for (const problem of problems)
+      if (problem.fix && head?.fixes.has(problem.fix)) problem.essential = false;
+  const place = checkPlace(overlay, pointerStore, state, problems);
   settleCommitted(problems, commitRefusal, mends.fixes);
   report(history.problems, place.problems);
   checks.push(history.check, place.check);
@@ -184,8 +188,11 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     repairedState: isListed && !fault ? repairedState : null,
     commitRefusal,
     engines: ['Spark', 'PyIceberg', 'Trino', 'Lakewright'],
-    // Readers that ask storage for the size, as PyIceberg does, get every row.
-    wrongSize: { failing: ['Spark'], severity: 'advice' },
+    // No other engine reaches the files of a table that has moved, until it is relocated.
+    wrongSize: {
+      failing: ['Spark'],
+      severity: state.loaded.movedFrom === null ? 'damage' : 'advice',
+    },
     referenced: () => Promise.resolve(history.referenced),
     addedIn: (file) =>
       file instanceof IcebergDataFile

@@ -35,7 +35,8 @@ async function lostStatistics(overlay: RepairOverlay, table: LoadedTable) {
     if (path === undefined) return [];
     const isSound = await overlay.real.storage
       .stat(locations.resolve(path))
-      .then((file) => file?.size === numberAt(entry, 'file-size-in-bytes'), unreachableAs(true));
+      .then((file) => file?.size === numberAt(entry, 'file-size-in-bytes'), unreachableAs(true))
+      .catch(orElse(true, 'storage-failed', 'invalid-input'));
     return isSound ? [] : [path];
   });
   return new Set(lost.flat());

@@ -133,7 +133,7 @@ export const DELETE_INVARIANTS: DeleteInvariant[] = [
 export const DELETE_FILE_SIZE = {
   code: 'delete-file-misrecorded',
   source: 'Iceberg spec, Data File Fields: file_size_in_bytes',
-  affects: effect(JAVA, 'Look for the footer at the recorded size in an object store, and fail.'),
+  affects: effect(JAVA, 'Look for the footer at the recorded size, and fail.'),
   title: 'A delete file is recorded with the wrong size',
   repair: { grade: 'lossless', summary: 'Record the true size.' },
 } satisfies Omit<DeleteInvariant, 'check'>;

@@ -70,9 +70,9 @@ const specUnchanged: RowInvariant = {
   affects: effect(EVERY, 'Skip files that hold matching rows, or give a column wrong values.'),
   check({ metadata, row, entries }) {
     const { spec: text = '', specId: id } = entries[0]?.source.header ?? {};
-    const declared = orUndefined(() => parseJson(text));
     const spec = metadata.specs.get(row.partition_spec_id);
-    if (spec?.id !== id || !spec || !Array.isArray(declared)) return null;
+    const declared = spec && spec.id === id && orUndefined(() => parseJson(text));
+    if (!spec || !Array.isArray(declared)) return null;
     const isSame = (field: SpecField, written: Json | undefined) =>
       !isActive(field) ||
       (textAt(written, 'transform')?.toLowerCase() === field.transformName &&

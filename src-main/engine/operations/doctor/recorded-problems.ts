@@ -50,7 +50,9 @@ function effectsOf({ examination }: FileCheckInput, faults: FileFault[]): Engine
     [
       faults.some(({ correction }) => correction?.size !== undefined),
       examination.wrongSize?.failing ?? [],
-      'Look for the footer at the recorded size, and fail.',
+      examination.wrongSize?.severity === 'advice'
+        ? 'Will fail on it once the table is relocated. Relocate it, then repair it.'
+        : 'Look for the footer at the recorded size, and fail.',
     ],
     [
       faults.some(({ correction, file }) => file.size < (correction?.size ?? 0)),

@@ -196,7 +196,9 @@ class HistorySearch {
     const latest = highest(times, 0);
     const last = lines.filter((line) => tipOf(line)?.modified === latest);
     const isShown = (await Promise.all(lines.map(showsLayout))).includes(true);
-    const isOtherChange = (changesLayout && !isShown) || window.isLongBefore(latest);
+    // The torn file names a snapshot that is gone, so a line is at most a part of its commit.
+    const isHeadLost = this.#head !== undefined && !metadata.snapshots.has(this.#head);
+    const isOtherChange = isHeadLost || (changesLayout && !isShown) || window.isLongBefore(latest);
     // A list that was written just before the lost file is that commit's own. Its ancestors were
     // not committed by then, unless by an earlier lost file, so they are the table's too.
     if (last.length > 0 && window.isJustBefore(latest) && !isOtherChange)
