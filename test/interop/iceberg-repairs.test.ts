@@ -196,10 +196,25 @@ test.each([
 for id in (1, 2): table.append(pa.table({"id": [id], "region": ["eu"]}))`,
   );
   const table = doctorOf(name);
-  await harm(await table.layout());
+  const layout = await table.layout();
+  await harm(layout);
   const rows = [1, 2].map((id) => ({ id, region: 'eu' }));
   const read = (clause) => lake.sparkRows(name, clause).catch(() => 'failed');
-  expect([await read(''), await read("WHERE region = 'eu'")]).not.toEqual([rows, rows]);
+  // A catalog tries for minutes to load bad metadata, so Java's parser is asked first.
+  const loads = await spark
+    .python('spark._jvm.org.apache.iceberg.hadoop.HadoopTables().load(file).name()', {
+      file: layout.metadata,
+    })
+    .then(
+      () => true,
+      (error) => {
+        expect(String(error)).toMatch(
+          /Invalid|Expected sorted|does not exist|Cannot create|Multiple entries/,
+        );
+        return false;
+      },
+    );
+  if (loads) expect([await read(''), await read("WHERE region = 'eu'")]).not.toEqual([rows, rows]);
   await table.repairFindings([finding]);
   await lake.expectAllToRead(name, rows);
   expect(await read("WHERE region = 'eu'")).toEqual(rows);
