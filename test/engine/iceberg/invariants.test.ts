@@ -327,6 +327,25 @@ describe('doctor', () => {
     expect(await table.ids()).toEqual([1, 3, 5, 8, 9, 10, 11]);
   });
 
+  test('applies position deletes whose bounds leave out their data file', async () => {
+    const { driver, table, files } = await filled(addresses.hadoop());
+    const deletes = await positionDeletes(driver, [[files[3], 0]]);
+    const bounds = [{ key: 2147483546, value: Buffer.from('!') }];
+    await commitDeletes(driver, [{ ...deletes, upper_bounds: bounds, region: 'eu' }]);
+    await table.repairFindings(['delete-file-misrecorded inferred']);
+    expect(await table.ids()).toEqual(range(12, 1));
+  });
+
+  test('gives the current snapshot a summary, and passes over a logged folder', async () => {
+    const { table, metadata } = await filled();
+    editMetadata(metadata, (json) => {
+      delete json.snapshots[3].summary;
+      json['metadata-log'][0]['metadata-file'] = '';
+    });
+    await table.repairFindings(['summary-wrong lossless']);
+    expect(await table.findings()).toMatchObject([{ code: 'history-lost' }]);
+  });
+
   test('applies position deletes that name an old location, and no others', async () => {
     const { driver, table, files, folder } = await filled(addresses.hadoop());
     const at = (file, place) => ({ location: file.location.replace(folder, place) });

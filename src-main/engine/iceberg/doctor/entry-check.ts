@@ -72,6 +72,7 @@ export async function checkEntries(
       ? null
       : summaryTotals.check({
           record: head.record,
+          formatVersion: state.metadata.formatVersion,
           files: [...data, ...deleteEntries].map(({ file }) => file),
         });
   const problems = totals

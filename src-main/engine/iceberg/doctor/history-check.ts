@@ -7,7 +7,9 @@ import type { OldFile } from '../../scan/old-files';
 import { isInside } from '../../storage/locations';
 import { mapBounded } from '../../util/concurrency';
 import { readMetadataFile } from '../catalogs';
+import { listAt, textAt } from '../catalogs/metadata/fields';
 import { effect, EVERY } from '../invariants/invariant';
+import { STATISTICS_LISTS } from '../invariants/statistics';
 import type { TableState } from '../state';
 import { advice } from './problems';
 import { ReadableManifests, type Gap } from './readable-manifests';
@@ -54,7 +56,10 @@ async function earlierFiles(
   const faults = await mapBounded(
     files,
     async (location) => {
-      const size = (await storage.stat(location))?.size ?? 0;
+      const entry = await storage.stat(location);
+      if (entry && entry.kind !== 'file')
+        return [{ location, message: `${location} is a folder.` }];
+      const size = entry?.size ?? 0;
       const isPlain = !overlay.examineOptions.deep && size > 0 && !/\.gz\b/.test(location);
       const tail = isPlain
         ? await storage.read(location, { offset: Math.max(0, size - 64), length: 64 })
@@ -104,7 +109,11 @@ async function readHistory(
   reported: Set<string>,
 ): Promise<HistoryReport> {
   const survivors = await ReadableManifests.read(state, overlay.examineOptions.task);
-  const referenced = new Set<string>();
+  const referenced = new Set(
+    STATISTICS_LISTS.flatMap((list) => listAt(state.metadata.json, list)).map((entry) =>
+      state.locations.resolve(textAt(entry, 'statistics-path') ?? ''),
+    ),
+  );
   const needed = new Map<string, OldFile>();
   await survivors.visitListed(({ entries }) => {
     for (const { file, isLive, snapshotId } of entries) {

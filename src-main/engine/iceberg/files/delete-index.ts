@@ -72,7 +72,7 @@ function append<V>(index: Map<string, V[]>, key: string, value: V): void {
   else index.set(key, [value]);
 }
 
-function covers({ lower, upper }: Scoped, path: Buffer): boolean {
+export function covers({ lower, upper }: Omit<Scoped, 'entry'>, path: Buffer): boolean {
   return !(lower && lower.compare(path) > 0) && !(upper && upper.compare(path) < 0);
 }
 

@@ -2,6 +2,7 @@ import type { EngineEffect, FindingCode } from '../../../contract/doctor';
 import { warning } from '../../../contract/plans';
 import { baseName } from '../../storage/locations';
 import { REFERENCED_FILE, type PuffinFooter } from '../doctor/puffin';
+import { covers, pathBounds } from '../files/delete-index';
 import type { ManifestEntry } from '../manifests/entry';
 import type { ContentFile } from '../manifests/layout';
 import type { TableState } from '../state';
@@ -110,6 +111,20 @@ export const DELETE_INVARIANTS: DeleteInvariant[] = [
         `${nameOf(deletes)} names ${named}, and the table has ${data.file.file_path}.`
       );
     },
+  },
+  {
+    code: 'delete-file-misrecorded',
+    source: 'Iceberg spec, Data File Fields: lower_bounds and upper_bounds',
+    affects: effect(
+      ['PyIceberg', 'Lakewright'],
+      'Skip the delete file, and show the deleted rows.',
+    ),
+    title: "A delete file's bounds leave out a data file that it names",
+    repair: APPLY,
+    check: ({ deletes, path }) =>
+      !deletes.isVector &&
+      !covers(pathBounds(deletes), Buffer.from(path)) &&
+      `${nameOf(deletes)} names ${path}, which lies outside its bounds.`,
   },
   {
     code: 'delete-file-misrecorded',

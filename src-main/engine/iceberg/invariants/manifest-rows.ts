@@ -76,6 +76,8 @@ const specUnchanged: RowInvariant = {
     const isSame = (field: SpecField, written: Json | undefined) =>
       !isActive(field) ||
       (textAt(written, 'transform')?.toLowerCase() === field.transformName &&
+        (metadata.formatVersion === 1 ||
+          (numberAt(written, 'field-id') ?? field.id) === field.id) &&
         (numberAt(written, 'source-id') ?? field.sourceId) === field.sourceId);
     const changed = spec.fields.filter((field, index) => !isSame(field, declared[index]));
     if (changed.length === 0) return null;
@@ -124,6 +126,7 @@ const validEntries: RowInvariant = {
       if (status < Status.existing || status > Status.deleted) return `the status ${status}`;
       if (content < Content.data || content > Content.equalityDeletes)
         return `the content ${content}`;
+      if (isLive && recordedSequenceNumber === null) return 'no sequence number';
       if (file.file_path === '') return 'no path';
       if (!/^(parquet|orc|avro|puffin)$/i.test(file.file_format))
         return `the format "${file.file_format}"`;

@@ -7,14 +7,26 @@ import { effect, lossless, type Invariant } from './invariant';
 const COMPARED = ['total-records', 'total-data-files', 'total-delete-files'];
 
 /** The current snapshot's totals, against its live data and delete files. */
-export const summaryTotals: Invariant<{ record: SnapshotRecord; files: ContentFile[] }, null> = {
+export const summaryTotals: Invariant<
+  { record: SnapshotRecord; files: ContentFile[]; formatVersion: number },
+  null
+> = {
   code: 'summary-wrong',
   source: 'Iceberg spec, Optional Snapshot Summary Fields',
   affects: effect(
     ['Spark', 'Trino', 'PyIceberg'],
     'Plan with the wrong total, and carry it into later snapshots. Some other engines answer count(*) from it.',
   ),
-  check({ record, files }) {
+  check({ record, files, formatVersion }) {
+    const repair = lossless('Commit a snapshot with the true totals.', null);
+    if (formatVersion > 1 && Object.keys(record.summary).length === 0) {
+      return {
+        title: 'The current snapshot has no summary',
+        evidence: [`Snapshot ${record.id} does not even say its operation.`],
+        affects: effect(['Spark'], 'Cannot plan a scan of a partitioned table.'),
+        repair,
+      };
+    }
     const actual = exactTotals(files);
     const recorded = Object.keys(actual).filter((key) => key in record.summary);
     const malformed = recorded.filter((key) => !/^[+-]?\d+$/.test(record.summary[key] ?? ''));
@@ -37,7 +49,7 @@ export const summaryTotals: Invariant<{ record: SnapshotRecord; files: ContentFi
           'Fail where they parse the total, to plan or to commit.',
         ),
       }),
-      repair: lossless('Commit a snapshot with the true totals.', null),
+      repair,
     };
   },
 };
