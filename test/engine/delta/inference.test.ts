@@ -18,7 +18,7 @@ import {
   lose,
   range,
 } from '../../support/damage';
-import { actionsOf, column, metadata, parquetFile } from '../../support/delta-log';
+import { actionsOf, column, metadata, parquetFile, withVector } from '../../support/delta-log';
 
 const fileName = (stem = 'part') => `region=eu/${stem}-00000-${randomUUID()}-c000.parquet`;
 
@@ -105,6 +105,18 @@ test('change files among the data files are no orphans, and show what a lost com
   await table.doctor.repair('inferred');
   expect(await table.doctor.ids()).toEqual(range(0, 3));
   expect(actionsOf(table, 3, 'cdc')).toMatchObject([{ path: cdc.path }]);
+});
+
+test.each([
+  ['has new values for older keys, it is a choice', [1], ['append-3', 'undo-3']],
+  ['has only new keys, it is an append', [9], undefined],
+])('where a lost commit may have written a vector, and %s', async (_, ids, names) => {
+  const table = await ledger({ 'delta.enableDeletionVectors': 'true' });
+  const { add } = await table.load(range(0, 5));
+  const marked = await withVector(table, add, `deletion_vector_${randomUUID()}.bin`, [1]);
+  cut(table.commit([marked, await table.file(ids, '-id')], [add]), 0);
+  const [{ choice }] = await table.doctor.damage();
+  expect(choice?.histories.map(({ name }) => name)).toEqual(names);
 });
 
 test("a stream's lost batch gets its marker, unless others write too", async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { scratchFolder } from '../../support/cli';
@@ -102,4 +102,33 @@ test('a lost file with a vector is given up, and the rest can be salvaged', asyn
   const rows = await table.expectSameAsSpark();
   expect(idsOf(rows)).toEqual(without(range(0, 30), 3));
   expect(await salvaged.sparkRows()).toEqual(rows);
+});
+
+test('after invariants are repaired, the other engines read the table and Spark writes to it', async () => {
+  const { table, doctor, commit, dropChecksums } = copy();
+  dropChecksums();
+  const actions = (version) =>
+    Object.assign(
+      {},
+      ...readFileSync(commit(version), 'utf8')
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+    );
+  const [{ protocol }, { add }] = [actions(0), actions(6)];
+  const broken = [
+    { protocol: { ...protocol, readerFeatures: [] } },
+    { add: { ...add, modificationTime: undefined, stats: add.stats.replace('{', '{"x":NaN,') } },
+  ];
+  writeFileSync(commit(7), broken.map((action) => `${JSON.stringify(action)}\n`).join(''));
+  expect((await doctor.damage()).map(({ code }) => code)).toEqual([
+    'protocol-invalid',
+    'action-invalid',
+    'statistics-invalid',
+    'commit-time-invalid',
+  ]);
+  await doctor.repair();
+  expect(idsOf(await table.expectSameEverywhere())).toEqual(ALL);
+  await table.sql(insert(40, 41));
+  expect(await doctor.ids()).toEqual([...ALL, 40]);
 });

@@ -208,7 +208,9 @@ async function withSelection(
     histories: removals.flatMap((removal) =>
       historiesOf(evidence, selection, removal, { adds, gone, missing }),
     ),
-    isPartial: (isRewrite && missing.length > 0) || (isUnmarked && adds.length > 0),
+    isPartial:
+      (isRewrite && missing.length > 0) ||
+      (isUnmarked && adds.length > 0 && !removals.every(({ isAllNew }) => isAllNew)),
   };
 }
 

@@ -24,6 +24,8 @@ export interface Removal {
   /** Rows that leave the table although nothing shows that the commit changed them. */
   dropped?: number;
   isCompaction?: boolean;
+  /** Whether a key shows that the added rows replace no older ones. */
+  isAllNew?: boolean;
 }
 
 export interface RemovalEvidence {
@@ -200,7 +202,8 @@ function byRows(
   lostRows: number,
 ): Removal[] {
   const { sources, fresh, isTelling, isExact, key } = overlap;
-  if (sources.length === 0) return [appended(evidence, [DELETES_LOST])];
+  if (sources.length === 0)
+    return [{ ...appended(evidence, [DELETES_LOST]), isAllNew: overlap.isAllNew }];
   const total = (part: 'copied' | 'changed' | 'dropped') =>
     sumOf(sources, (source) => source[part]);
   const [copied, changed, dropped] = [total('copied'), total('changed'), total('dropped')];

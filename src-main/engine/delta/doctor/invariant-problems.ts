@@ -4,6 +4,7 @@ import type { Fix, Problem } from '../../model/doctor';
 import { allFields } from '../../model/schema';
 import { groupBy } from '../../util/collections';
 import { rethrowPastLimit } from '../../util/limits';
+import { orUndefined } from '../../util/or-undefined';
 import { DeltaDefinition } from '../definition';
 import { TABLE_INVARIANTS } from '../invariants';
 import { FILE_INVARIANTS, type FileChanges, type FileInvariant } from '../invariants/files';
@@ -20,6 +21,7 @@ import {
   noteFile,
   notePartition,
   type LogContents,
+  type TableChanges,
   type TableInvariant,
   type TableState,
 } from '../invariants/table-state';
@@ -133,9 +135,15 @@ async function contentsOf(
   };
 }
 
+/** A repair can uncover metadata that makes no sense, such as a mapped column without an id. */
+function usableRepair(invariant: TableInvariant, table: TableState): Repair<TableChanges> | null {
+  const repair = invariant.repair?.(table);
+  return repair && orUndefined(() => changed(table, repair.changes)) ? repair : null;
+}
+
 /** The invariant's repair, if the state breaks it and has one. */
 function restated(invariant: TableInvariant, table: TableState): TableState {
-  const repair = breachesOf(invariant, table).length > 0 ? invariant.repair?.(table) : null;
+  const repair = breachesOf(invariant, table).length > 0 ? usableRepair(invariant, table) : null;
   return repair ? changed(table, repair.changes) : table;
 }
 
@@ -151,11 +159,11 @@ function tableProblems(survey: LogSurvey, logged: TableState) {
   for (const invariant of TABLE_INVARIANTS) {
     const breaches = breachesOf(invariant, table);
     if (breaches.length === 0) continue;
-    const repair = invariant.repair?.(table);
+    const repair = usableRepair(invariant, table);
     const fix = repair && { ...fixOf(repair), restate: restated.bind(null, invariant) };
     const after = repair && !invariant.isAdvice ? changed(table, repair.changes) : table;
     problems.push({
-      ...problemOf(invariant, breaches, fix ?? null),
+      ...problemOf(invariant, breaches, fix),
       ...sourceOf(survey, invariant.action),
       // The checks of the files go by the repaired mapping and partitioning.
       essential: layoutOf(after) !== layoutOf(table),

@@ -39,6 +39,8 @@ export interface RowOverlap {
   isExact: boolean;
   /** The column that is unique on both sides, and by which changed rows were found. */
   key?: string;
+  /** Whether there is such a column, and it shows that no older row has been changed. */
+  isAllNew?: boolean;
 }
 
 const bytesOf = (adds: Add[]) => sumOf(adds, ({ size }) => size);
@@ -49,7 +51,7 @@ async function bestKey(
   newer: string,
   older: string,
   keys: number,
-): Promise<number | undefined> {
+): Promise<{ key: number; found: number } | undefined> {
   let best: { key: number; found: number } | undefined;
   for (let key = 0; key < keys; key++) {
     const isUnique = (rows: string) => `(SELECT count(DISTINCT k${key}) = count(*) FROM ${rows})`;
@@ -58,9 +60,9 @@ async function bestKey(
     const found = await session.count(
       `FROM ${older} o JOIN ${newer} n ON o.k${key} = n.k${key} AND o.h <> n.h`,
     );
-    if (found > (best?.found ?? 0)) best = { key, found };
+    if (found > (best?.found ?? -1)) best = { key, found };
   }
-  return best?.key;
+  return best;
 }
 
 /** Compares the rows of data files, by hash. */
@@ -104,7 +106,7 @@ export class RowComparison {
       const mine = await this.#hashes(session, newer);
       const theirs = await this.#hashes(session, older);
       const named = await this.#hashes(session, changeFiles);
-      const key = await bestKey(session, mine, theirs, this.#keys.length);
+      const { key, found } = (await bestKey(session, mine, theirs, this.#keys.length)) ?? {};
       const isCopied = `h IN (SELECT h FROM ${mine})`;
       const isRekeyed = key === undefined ? 'false' : `k${key} IN (SELECT k${key} FROM ${mine})`;
       const counts = await session.rows(`
@@ -129,6 +131,7 @@ export class RowComparison {
         isTelling: Number(most) <= 1,
         isExact: isAllCopied && Number(fresh) === 0 && Number(lacking) === 0,
         key: key === undefined ? undefined : this.#keys[key]?.name,
+        isAllNew: found === 0,
       };
     });
   }
