@@ -202,5 +202,5 @@ test('with no base left, the hint does not lead to salvage', async () => {
   cut(await table.checkpoint(), 0.5);
   range(0, 4).map(table.commitPath).forEach(lose);
   const [{ hint }] = await table.doctor.damage();
-  expect(hint).toMatch(/no version can be read or salvaged.*backup.*import/);
+  expect(hint).toMatch(/no version can be read or salvaged.*backup.*convert/);
 });

@@ -118,6 +118,7 @@ test.each<[string, string, string, (table) => unknown, object?, number[]?]>([
     'lossless',
     () => [{ txn: { appId: 'a', version: '3', lastUpdated: 'x' } }],
   ],
+  ['action-invalid', 'a time in text', 'lossless', () => [{ commitInfo: { timestamp: '1' } }]],
   ['actions-contradict', 'added and removed', 'inferred', ({ add }) => [{ add }, { remove: add }]],
   [
     'path-invalid',
@@ -245,6 +246,17 @@ test('a checkpoint with a wider integer is written again', async () => {
   await parquetFile(table, 'wide.parquet', sql);
   renameSync(join(table.path, 'wide.parquet'), checkpoint);
   expect(await table.doctor.damage()).toMatchObject([{ code: 'checkpoint-types' }]);
+  await table.doctor.repair();
+  expect(await table.doctor.ids()).toEqual(ALL);
+});
+
+test('a checkpoint whose sizes are text is reported, and rebuilt from the commits', async () => {
+  const table = await loaded();
+  const checkpoint = await table.checkpoint();
+  const sql = `SELECT * REPLACE (add::STRUCT(path VARCHAR, size VARCHAR) AS add) FROM '${checkpoint}'`;
+  await parquetFile(table, 'text.parquet', sql);
+  renameSync(join(table.path, 'text.parquet'), checkpoint);
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'checkpoint-corrupt' }]);
   await table.doctor.repair();
   expect(await table.doctor.ids()).toEqual(ALL);
 });

@@ -125,7 +125,7 @@ export function checkpointProblem(
   const hints = {
     damage: survey.base
       ? `The commits before it are gone too. Name a backup folder that has it, or salvage version ${survey.base.version}.`
-      : 'The commits before it are gone too, so no version can be read or salvaged. Name a backup folder that has it. Without one, import the data files into a new table: they may hold rows that were deleted.',
+      : 'The commits before it are gone too, so no version can be read or salvaged. Name a backup folder that has it. Without one, copy the data files to a new folder and convert that: they may hold rows that were deleted.',
     advice: 'Readers of the current version do not use it.',
   };
   return {

@@ -3,6 +3,8 @@ import { count, plural } from '../../../contract/text';
 import type { Original, Fix } from '../../model/doctor';
 import { recovery } from '../../model/findings';
 import { baseName, parentOf, relativeTo } from '../../storage/locations';
+import { CHECKPOINT_TYPES } from '../invariants/checkpoints';
+import { breachesOf } from '../invariants/invariant';
 import { Checkpoint } from '../log/checkpoint';
 import { shortfall } from '../log/completeness';
 import { caughtDamage, LogDamage } from '../log/damage';
@@ -51,6 +53,15 @@ async function load(survey: LogSurvey, files: CheckpointFiles): Promise<Checkpoi
   try {
     const checkpoint = await Checkpoint.load(survey.log, files, task);
     await checkpoint.counts(task);
+    await checkpoint.stored?.sums(task);
+    // Fields of the right type always parse, so only the others take a pass over every file.
+    const isMistyped =
+      checkpoint.columns && breachesOf(CHECKPOINT_TYPES, checkpoint.columns).length > 0;
+    for (const batches of [
+      checkpoint.removes(task),
+      ...(isMistyped ? [checkpoint.adds(task)] : []),
+    ])
+      while (!(await batches.next()).done) task.signal.throwIfAborted();
     return checkpoint;
   } catch (error) {
     return caughtDamage(error);

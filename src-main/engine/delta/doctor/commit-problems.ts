@@ -127,7 +127,7 @@ export async function commitProblems(survey: LogSurvey): Promise<Problem[]> {
     const lastResort =
       fix || choice || (problems[0]?.versions?.from ?? String(version)) !== '0'
         ? ''
-        : ' Without one, no version can be read or salvaged. Import the data files into a new table: they may hold rows that were deleted.';
+        : ' Without one, no version can be read or salvaged. Copy the data files to a new folder and convert that: they may hold rows that were deleted.';
     problems.push({
       code: broken.code,
       severity: 'damage',

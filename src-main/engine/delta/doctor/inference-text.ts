@@ -57,10 +57,11 @@ export function adoptionRisks(traces: Traces, { files, rejected, isCounted }: Se
   return risks.filter((risk) => risk !== false);
 }
 
-/** The lost commit, its sound neighbours and the unnamed files between them, oldest first. */
+/** The lost commit, its neighbours, the files between, and older ones in dispute, oldest first. */
 export async function timelineOf(
   { survey, version }: LostCommit,
   traces: Traces,
+  disputed: UnreferencedFile[],
 ): Promise<Trace[]> {
   const { previous, next } = traces.period;
   const timeline: Trace[] = [];
@@ -80,6 +81,7 @@ export async function timelineOf(
     kind: Trace['kind'] = 'unnamed',
   ) => ({ time: new Date(modified).toISOString(), kind, path, label });
   const files = [
+    ...disputed.map((file) => trace(file, 'An older file', 'sound')),
     ...traces.unusable.map((file) => trace(file, 'An unreadable file', 'damaged')),
     ...traces.vectorFiles.map((file) => trace(file, 'Deletion vectors')),
     ...traces.candidates.map((file) => trace(file, plural(file.rows, 'row'))),

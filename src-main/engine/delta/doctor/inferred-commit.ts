@@ -15,6 +15,7 @@ import { inferRemovals, type Removal } from './inferred-removes';
 import { selectFiles, type Selection } from './jobs';
 import { laterEvidence, type LostCommit, type Reconstruction } from './lost-commit';
 import { commitPath, lossAt, missingRows, rowsOf } from './missing-rows';
+import { withEntries } from './orphans';
 import { RowComparison } from './overlap';
 import { inferMarkings, UNMARKED } from './stream-marker';
 import { findTraces, type Traces } from './traces';
@@ -47,6 +48,8 @@ interface Evidence {
   isBuiltOn: boolean;
   outlived: Set<string>;
 }
+
+const DISPUTED_TO_SHOW = 10;
 
 const NOTHING_FOUND = warning(
   'adds-lost',
@@ -256,12 +259,24 @@ export async function inferHistories(
     histories.push(...found.histories);
     isPartial ||= found.isPartial && !evidence.isBuiltOn;
   }
-  const timeline = await timelineOf(lost, traces);
-  if (!isPartial) return { timeline, histories };
   // A compaction changes no rows, so taking it back gives the rows of every history.
   const isCompaction = operationOf(partial.actions.commitInfo) === 'OPTIMIZE';
-  return {
-    timeline,
-    histories: [...(isCompaction ? [] : histories), takenBack(evidence, isCompaction)],
-  };
+  const all = isPartial
+    ? [...(isCompaction ? [] : histories), takenBack(evidence, isCompaction)]
+    : histories;
+  const removed = all.map(
+    ({ built }) => new Set(built.removes.map((remove) => survey.locationOf(remove))),
+  );
+  const disputed = await withEntries(
+    survey,
+    [...new Set(removed.flatMap((locations) => [...locations]))]
+      .filter((location) => removed.some((locations) => !locations.has(location)))
+      .slice(0, DISPUTED_TO_SHOW)
+      .map((location) => ({ location })),
+  );
+  all.forEach((history, index) => {
+    for (const { location, path } of disputed)
+      if (!removed[index]?.has(location)) history.traces.push(path);
+  });
+  return { timeline: await timelineOf(lost, traces, disputed), histories: all };
 }

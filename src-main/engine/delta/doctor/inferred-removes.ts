@@ -228,12 +228,13 @@ function byRows(
     member(commitInfo?.operationParameters, 'mode') === 'Overwrite';
   if (isStated && isTelling)
     return [taken('a rewrite', `It changed rows, and its files hold those of ${files}.`)];
-  const seen = [
-    copied > 0 && `repeat ${plural(copied, 'row')}`,
+  const why = [
+    copied > 0 && `It repeats ${plural(copied, 'row')} of ${files}.`,
     changed > 0 &&
-      `have other values for ${plural(changed, 'row')}${key === undefined ? '' : ` by ${key}`}`,
-  ].filter(Boolean);
-  const why = `Its files ${seen.join(' and ')} of ${files}.`;
+      `It has other values for ${plural(changed, 'older row')}${key === undefined ? '' : ` with the same ${key}`}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
   if (isTelling && copied > 0 && changed > 0 && dropped === 0) return [taken('an update', why)];
   const rewrite = taken('a rewrite', why);
   if (dropped > 0) rewrite.evidence.push(`It deleted the other ${plural(dropped, 'row')} in them.`);

@@ -42,7 +42,12 @@ const FILE: Shape = {
 };
 
 const CHECKPOINT: Shape = {
-  add: { ...FILE, modificationTime: 'long' },
+  add: {
+    ...FILE,
+    modificationTime: 'long',
+    partitionValues_parsed: {},
+    stats_parsed: { numRecords: 'long', minValues: {}, maxValues: {}, nullCount: {} },
+  },
   remove: { ...FILE, deletionTimestamp: 'long', extendedFileMetadata: 'boolean' },
   txn: { appId: 'string', version: 'long', lastUpdated: 'long' },
   metaData: {
@@ -65,11 +70,14 @@ function mistyped(columns: Members, shape: Shape, parent = ''): string[] {
   return Object.entries(shape).flatMap(([name, expected]) => {
     const type = columns.get(name);
     if (!type || type.typeId === SQLNULL) return [];
-    if (typeof expected !== 'string')
+    const isStruct = typeof expected !== 'string';
+    if (isStruct && type.typeId === DuckDBTypeId.STRUCT)
       return mistyped(membersOf(type), expected, `${parent}${name}.`);
-    return ACCEPTED[expected].includes(type.typeId)
+    return !isStruct && ACCEPTED[expected].includes(type.typeId)
       ? []
-      : [`Its ${parent}${name} is stored as ${type.toString()}, and must be of type ${expected}.`];
+      : [
+          `Its ${parent}${name} is stored as ${type.toString()}, and must be of type ${isStruct ? 'struct' : expected}.`,
+        ];
   });
 }
 

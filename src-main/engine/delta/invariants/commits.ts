@@ -2,7 +2,7 @@ import type { Grade } from '../../../contract/doctor';
 import { jsonText, stringifyJson } from '../../codecs/json';
 import { groupsByKey } from '../../util/collections';
 import type { DeltaDefinition } from '../definition';
-import { mistypedFields } from '../log/action-fields';
+import { mistypedFields, mistypedInfo } from '../log/action-fields';
 import type { Actions, FileAction } from '../log/actions';
 import { escapedPath } from '../log/paths';
 import { inCommitTimestamp } from '../tip';
@@ -79,6 +79,7 @@ function unparsedActions(commit: ReplayedCommit): (string | false)[] {
       .flatMap((add) =>
         replayed.flatMap((invariant) => breachesOf(invariant, { definition, add })),
       ),
+    ...mistypedInfo(actions.commitInfo).map((name) => `Its commitInfo has no valid ${name}.`),
     ...[...actions.transactions, actions.metadata ?? {}]
       .flatMap(mistypedFields)
       .map((name) => `Its ${name} is not a number.`),

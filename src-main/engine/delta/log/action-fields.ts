@@ -18,10 +18,26 @@ const OPTIONAL_FIELDS = Object.entries({
   createdTime: isLong,
 });
 
+/** Those of `commitInfo`, which the protocol leaves free, and Spark parses by type. */
+const INFO_FIELDS = Object.entries({
+  timestamp: isLong,
+  inCommitTimestamp: isLong,
+  readVersion: isLong,
+  isBlindAppend: isBoolean,
+});
+
+export function mistypedInfo(commitInfo: object = {}): string[] {
+  return mistypedAmong(INFO_FIELDS, commitInfo);
+}
+
 /** The optional fields of an action that have the wrong type. */
 export function mistypedFields(action: object): string[] {
+  return mistypedAmong(OPTIONAL_FIELDS, action);
+}
+
+function mistypedAmong(fields: [string, (value: Json) => boolean][], action: object): string[] {
   const mistyped: string[] = [];
-  for (const [name, isValid] of OPTIONAL_FIELDS) {
+  for (const [name, isValid] of fields) {
     const value = (action as Record<string, Json | undefined>)[name] ?? null;
     if (value !== null && !isValid(value)) mistyped.push(name);
   }
