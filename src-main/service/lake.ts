@@ -19,7 +19,7 @@ function listLake(engine: Engine, { path, catalog }: LakeScope, task: Task): Pro
   if (catalog && !path) return catalogHandlers['catalog.tables'](engine, { catalog }, task);
   throw invalidInput(
     'Name either a folder or a catalog.',
-    'That is the lake whose tables are meant.',
+    'Give one of the two, as for listing the tables.',
   );
 }
 

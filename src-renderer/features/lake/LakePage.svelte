@@ -1,5 +1,6 @@
 <!-- @component The lake as a whole: its tables, one timeline, and a plan for several tables. -->
 <script lang="ts">
+  import { untrack } from 'svelte';
   import type { LakeListing } from '../../../src-main/contract/tables';
   import { revisedBy, setScope } from '../../calls/scope';
   import { workspace, type LakeSource, type LakeView } from '../../state/workspace.svelte';
@@ -16,6 +17,7 @@
 
   setScope(revisedBy(() => workspace.reloads));
   const review = $derived(reviewOf(source));
+  $effect.pre(() => untrack(() => review.closeIfOutdated()));
   const choices = {
     tables: { label: 'Tables', icon: Table2 },
     timeline: { label: 'Timeline', icon: History },

@@ -111,7 +111,7 @@
       </td>
       {#if found.error && !found.summary}
         <td colspan="6" class="cut muted truncate" title={found.error.message}>
-          {found.error.message}
+          {diagnosis?.health === 'damaged' ? headline(diagnosis) : found.error.message}
         </td>
       {:else}
         <td class="number">{count(found.summary?.rows ?? null)}</td>
@@ -168,6 +168,11 @@
   }
   .write {
     width: 26%;
-    min-width: 80px;
+    min-width: 90px;
+  }
+  @media (width < 1000px) {
+    .meter {
+      display: none;
+    }
   }
 </style>

@@ -47,6 +47,7 @@
   const isSettled = $derived(review.outcomes !== null || review.commit.running);
   const outcomes = $derived(review.outcomes?.[addressKey(step.address)]);
   const ending = $derived(outcomes && fateOf(outcomes));
+  const undo = $derived(outcomes?.findLast((one) => one.outcome === 'committed')?.undo);
   const keys = $derived(request?.kind === 'revert' ? (request.keys ?? []) : []);
   const key = $derived(keys.flatMap(({ table, column }) => (table === name ? column : [])));
 
@@ -85,6 +86,11 @@
       </div>
     {/if}
     {#if ending}
+      {#if undo}
+        <button type="button" class="link" onclick={() => workspace.review(step.address, undo)}>
+          Undo its last commit…
+        </button>
+      {/if}
       <button
         type="button"
         class="link"

@@ -1,6 +1,12 @@
 import { SvelteSet } from 'svelte/reactivity';
 import type { ErrorData } from '../../../src-main/contract/errors';
-import type { LakePlan, LakeRequest, LakeScope, TableStep } from '../../../src-main/contract/lake';
+import type {
+  CommitFilter,
+  LakePlan,
+  LakeRequest,
+  LakeScope,
+  TableStep,
+} from '../../../src-main/contract/lake';
 import { isChanging, qualifiedName } from '../../../src-main/contract/lake-text';
 import type { StepOutcome } from '../../../src-main/contract/plans';
 import { plural } from '../../../src-main/contract/text';
@@ -21,14 +27,16 @@ export class LakeReview {
   /** Whether the user has agreed to go on although some places could not be listed. */
   acceptsProblems = $state(false);
   readonly #leftOut = new SvelteSet<string>();
-
-  /** The plan, less the tables that the user has left out. */
-  readonly chosen = $derived.by(() => {
-    const plan = this.plan.value;
-    return plan && { ...plan, tables: plan.tables.filter((step) => this.isChosen(step)) };
-  });
+  /** The timeline's filter when the review began. */
+  #filter: CommitFilter | undefined;
 
   constructor(readonly scope: LakeScope) {}
+
+  /** The plan, less the tables that the user has left out. */
+  get chosen(): LakePlan | undefined {
+    const plan = this.plan.value;
+    return plan && { ...plan, tables: plan.tables.filter((step) => this.isChosen(step)) };
+  }
 
   get except(): string[] {
     return (this.plan.value?.tables ?? [])
@@ -59,6 +67,7 @@ export class LakeReview {
 
   start(request: LakeRequest): void {
     this.#leftOut.clear();
+    this.#filter = workspace.lakeFilter;
     this.replan(request);
   }
 
@@ -73,6 +82,14 @@ export class LakeReview {
     this.plan.reset();
     this.request = this.outcomes = this.refusal = null;
     this.acceptsProblems = false;
+  }
+
+  /** Gives way to another job's timeline, unless a commit's fate has yet to be read. */
+  closeIfOutdated(): void {
+    const isWhole = Object.values(this.outcomes ?? {}).every((own) =>
+      own?.every(({ outcome }) => outcome === 'committed'),
+    );
+    if (this.#filter !== workspace.lakeFilter && !this.commit.running && isWhole) this.close();
   }
 
   async apply(): Promise<void> {
