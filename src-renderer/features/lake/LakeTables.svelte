@@ -13,7 +13,7 @@
   import Time from '../../ui/Time.svelte';
   import Waiting from '../../ui/Waiting.svelte';
   import { diagnoses } from '../doctor/diagnoses.svelte';
-  import { headline, healthLooks, lookOf } from '../doctor/looks';
+  import { headline, lookOf } from '../doctor/looks';
   import FormatBadge from '../table/FormatBadge.svelte';
   import { Measurements, type Measured } from './measurements.svelte';
 
@@ -94,18 +94,14 @@
           <button type="button" class="link nowrap" onclick={() => show(table, 'overview')}>
             {oneLine(qualifiedName(table))}
           </button>
-          <FormatBadge format={table.format} />
+          <span class="format row"><FormatBadge format={table.format} /></span>
         </span>
       </td>
       <td>
         {#if diagnosis}
           {const look = $derived(lookOf(diagnosis))}
-          <button
-            type="button"
-            title="{look.label}: {headline(diagnosis)}"
-            onclick={() => show(table, 'doctor')}
-          >
-            <Badge tone={look.tone} icon={look.icon}>{healthLooks[diagnosis.health].label}</Badge>
+          <button type="button" title={headline(diagnosis)} onclick={() => show(table, 'doctor')}>
+            <Badge tone={look.tone} icon={look.icon}>{look.label}</Badge>
           </button>
         {:else}<span class="muted nowrap">Not examined</span>{/if}
       </td>
@@ -171,6 +167,7 @@
     min-width: 90px;
   }
   @media (width < 1000px) {
+    .format,
     .meter {
       display: none;
     }
