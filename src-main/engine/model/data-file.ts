@@ -26,6 +26,8 @@ export interface RecordedStatistics {
   nans?: number;
   /** How many rows were counted, null and NaN included. */
   values?: number;
+  /** Whether a bound is recorded that is no value of the column's type. */
+  hasMalformedBound?: boolean;
 }
 
 interface DeletesBase {

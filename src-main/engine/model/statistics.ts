@@ -4,7 +4,11 @@ import type { FieldPath, PrimitiveType, Scalar } from './schema';
 
 /** How a column's statistics can be seen to be wrong without reading the file. */
 export type Contradiction =
-  'bounds-reversed' | 'count-impossible' | 'bounds-without-values' | 'nulls-in-required';
+  | 'bound-malformed'
+  | 'bounds-reversed'
+  | 'count-impossible'
+  | 'bounds-without-values'
+  | 'nulls-in-required';
 
 /** What Spark appends to a string maximum that it has cut. */
 export const TIE_BREAKER = /[\x7f\ufffd]$/;
@@ -26,8 +30,9 @@ export function contradictionIn(
   path: FieldPath,
   type: PrimitiveType,
   records: number | null,
-  { min, max, nulls, nans, values }: RecordedStatistics,
+  { min, max, nulls, nans, values, hasMalformedBound }: RecordedStatistics,
 ): Contradiction | undefined {
+  if (hasMalformedBound) return 'bound-malformed';
   if (min !== undefined && max !== undefined && isReversed(type, min, max))
     return 'bounds-reversed';
   const rows = values ?? records ?? Infinity;

@@ -97,6 +97,8 @@ export interface WrittenColumn {
   max?: Scalar;
   nulls: number;
   nans: number;
+  /** Of a required field in an optional struct: the nulls that no null struct explains. */
+  ownNulls?: number;
 }
 
 /** A data file that is in storage and not yet in the table. */

@@ -43,6 +43,8 @@ export interface FooterStatistics {
   lacking: FieldPath[];
   /** Whether it stores a column that no field stands for. */
   hasUnfound: boolean;
+  /** The fields that it stores under their id and another name, so that they read as null. */
+  misnamed: FieldPath[];
   columns: ObservedColumn[];
 }
 
@@ -69,6 +71,18 @@ function storesMore(columns: StoredColumn[], fields: Field[]): boolean {
   return columns.some((column) => {
     const type = found.get(column);
     return !type || (type.kind === 'struct' && storesMore(column.children, type.fields));
+  });
+}
+
+function misnamedIn(columns: StoredColumn[], fields: Field[], parents: FieldPath): FieldPath[] {
+  const found = fields.map((field) => findStored(field, columns));
+  return fields.flatMap((field, index) => {
+    const [column, path] = [found[index], [...parents, field]];
+    if (column)
+      return field.type.kind === 'struct'
+        ? misnamedIn(column.children, field.type.fields, path)
+        : [];
+    return columns.some((one) => one.id === field.id && !found.includes(one)) ? [path] : [];
   });
 }
 
@@ -153,6 +167,7 @@ async function readAll(
       .map(({ path }) => path)
       .filter((path) => !storedPath(path, columns) && path.at(-1)?.missingValue === undefined);
     const hasUnfound = storesMore(columns, schema);
+    const misnamed = misnamedIn(columns, schema, []);
     for (const path of group.paths) {
       const footer: FooterStatistics = {
         records: Number(itemsOf(counts)[places.get(path) ?? -1]),
@@ -162,6 +177,7 @@ async function readAll(
         nanoseconds,
         lacking,
         hasUnfound,
+        misnamed,
         columns: [],
       };
       for (const leaf of leaves) observe(footer, leaf, chunks.get(`${path}\0${leaf.name}`) ?? []);

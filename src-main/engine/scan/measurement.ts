@@ -22,10 +22,19 @@ export function measurementOf(fields: Field[], named: Field[]): Measurement {
     const bounded = isFloat ? `CASE WHEN NOT isnan(${column}) THEN ${column} END` : column;
     return `, min(${bounded}), max(${bounded}), count(*) - count(${column}), count(${column}) - count(${bounded})`;
   });
+  const guarded = leaves.filter(
+    ({ path }) => path.at(-1)?.nullable === false && path.some(({ nullable }) => nullable),
+  );
+  const ownNulls = guarded.map(
+    ({ path }) =>
+      `, count(${columnSql(named, path.slice(0, -1))}) - count(${columnSql(named, path)})`,
+  );
   return {
-    sql: aggregates.join(''),
+    sql: [...aggregates, ...ownNulls].join(''),
     read: (results) =>
-      leaves.map(({ path, type }, index) => {
+      leaves.map((leaf, index) => {
+        const { path, type } = leaf;
+        const own = guarded.indexOf(leaf);
         const [min = null, max = null, nulls, nans] = results.slice(index * 4, index * 4 + 4);
         return {
           path,
@@ -33,6 +42,7 @@ export function measurementOf(fields: Field[], named: Field[]): Measurement {
           max: toScalar(type, max) ?? undefined,
           nulls: Number(nulls ?? 0),
           nans: Number(nans ?? 0),
+          ...(own >= 0 && { ownNulls: Number(results[leaves.length * 4 + own] ?? 0) }),
         };
       }),
   };

@@ -208,3 +208,38 @@ test('a negative row count in an Iceberg manifest is corrected', async () => {
   await table.repair('lossless');
   expect((await table.files()).map(({ records }) => records)).toEqual([3]);
 });
+
+test('an Iceberg bound of the wrong length is recomputed', async () => {
+  const table = await recordingTable('iceberg', SCHEMA);
+  const asText = ({ columns }) => {
+    const [field] = columns[SCORE].path;
+    const path = [{ ...field, type: { kind: 'string' } }];
+    Object.assign(columns[SCORE], { path, min: 'low', max: 'top' });
+  };
+  await table.append(ROWS, asText);
+  expect(await table.damage()).toMatchObject([
+    { code: 'data-file-statistics', evidence: [expect.stringContaining('no value of its type')] },
+  ]);
+  await table.repair('lossless');
+  expect(await table.findings({ deep: true })).toEqual([]);
+});
+
+test('a required field may be null only where its struct is', async () => {
+  const height = namedField('height', { kind: 'double' }, false);
+  const place = namedField('place', { kind: 'struct', fields: [height] });
+  const table = await recordingTable('delta', [SCHEMA[0], place]);
+  await table.appendQuery('SELECT 1::BIGINT AS id, NULL::STRUCT(height DOUBLE) AS place');
+  expect(await table.damage({ deep: true })).toEqual([]);
+  await table.appendQuery('SELECT 2::BIGINT AS id, {height: NULL::DOUBLE} AS place');
+  expect(await table.damage({ deep: true })).toMatchObject([{ code: 'data-file-nulls' }]);
+});
+
+test('a mapped column that is stored under its id and another name is damage', async () => {
+  const table = await recordingTable('delta', [SCHEMA[0]], { 'delta.columnMapping.mode': 'name' });
+  await table.append([{ id: 1 }]);
+  expect(await table.damage()).toEqual([]);
+  await table.appendQuery('SELECT 2::BIGINT AS id');
+  expect(await table.damage()).toMatchObject([
+    { evidence: expect.arrayContaining([expect.stringContaining('under another name')]) },
+  ]);
+});

@@ -65,9 +65,16 @@ function lookUp<V>(values: ByColumn<V> | undefined, { id }: Field): V | undefine
 
 export function recordedStatistics(metrics: Metrics, field: Field): RecordedStatistics {
   if (!isPrimitive(field.type)) return {};
+  const lower = lookUp(metrics.lower_bounds, field);
+  const upper = lookUp(metrics.upper_bounds, field);
+  const min = decode(field.type, lower);
+  const max = decode(field.type, upper);
+  const isUndecoded = (!!lower && min === undefined) || (!!upper && max === undefined);
   return {
-    min: decode(field.type, lookUp(metrics.lower_bounds, field)),
-    max: decode(field.type, lookUp(metrics.upper_bounds, field)),
+    min,
+    max,
+    // A string column may hold bytes that are not UTF-8, and then so may its bounds.
+    hasMalformedBound: isUndecoded && field.type.kind !== 'string',
     nulls: lookUp(metrics.null_value_counts, field),
     nans: lookUp(metrics.nan_value_counts, field),
     values: lookUp(metrics.value_counts, field),

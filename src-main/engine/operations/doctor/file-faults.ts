@@ -72,6 +72,9 @@ export function unfoundFault(file: DataFile, footer?: FooterStatistics | null): 
       (path) =>
         `Statistics say that ${pathName(path)} has values, and no column of the file is found for it.`,
     );
+  // Readers that go by the id find these values, and those that go by the name do not.
+  for (const path of footer?.misnamed ?? [])
+    evidence.push(`The file has the field id of ${pathName(path)} under another name.`);
   if (evidence.length === 0) return null;
   evidence.push('The file has a column that the schema lacks, which may hold them.');
   const hint =
@@ -212,7 +215,7 @@ export function recordedFault(
 /** Engines take such a column to have no nulls, and give zeros or fail. */
 export function requiredFault(file: DataFile, { columns }: Measured['contents']): FileFault[] {
   const evidence = columns
-    .filter(({ path, nulls }) => nulls > 0 && path.every(({ nullable }) => !nullable))
+    .filter(({ path, nulls, ownNulls = nulls }) => ownNulls > 0 && !path.at(-1)?.nullable)
     .map(({ path }) => `${pathName(path)} is required, and the file holds nulls in it.`);
   const hint = 'Allow nulls with ALTER COLUMN … DROP NOT NULL, or change those rows.';
   const { location } = file;

@@ -13,7 +13,7 @@ import { contradictionIn, type Contradiction } from '../../model/statistics';
 import type { ObservedColumn } from '../../scan/footer-statistics';
 
 /** What a wrong statistic makes engines do. */
-export type Harm = 'hides-rows' | 'wrong-answer' | 'none';
+export type Harm = 'hides-rows' | 'wrong-answer' | 'fails-filters' | 'none';
 
 /** A bound that lies beyond all of a file's values. */
 export interface LooseBound {
@@ -39,6 +39,7 @@ export interface Observed {
 
 /** Each sentence follows the column's name. */
 const CONTRADICTIONS: Record<Contradiction, [Harm, string]> = {
+  'bound-malformed': ['fails-filters', 'has a recorded bound that is no value of its type'],
   'bounds-reversed': ['hides-rows', 'has a recorded minimum above its maximum'],
   'count-impossible': ['wrong-answer', 'has recorded counts that do not fit the row count'],
   'bounds-without-values': ['hides-rows', 'is recorded as having no values, and yet has bounds'],
