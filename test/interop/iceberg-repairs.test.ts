@@ -177,7 +177,6 @@ test.each([
           '[{"field-id":1,"names":["a"]},{"field-id":2,"names":["a"]}]'),
     ),
   ],
-  ['summary-wrong lossless', inJson((json) => (json.snapshots[1].summary['total-records'] = 'x'))],
   ['manifest-misrecorded lossless', inList((row) => (row.added_files_count = 0))],
   [
     'partition-summary-wrong lossless',

@@ -44,10 +44,7 @@ export const summaryTotals: Invariant<
       ),
       isAdvice: malformed.length === 0,
       ...(malformed.length > 0 && {
-        affects: effect(
-          ['Spark', 'PyIceberg'],
-          'Fail where they parse the total, to plan or to commit.',
-        ),
+        affects: effect(['PyIceberg'], 'Cannot commit, since it parses the total.'),
       }),
       repair,
     };
