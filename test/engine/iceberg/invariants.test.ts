@@ -346,6 +346,16 @@ describe('doctor', () => {
     expect(await table.findings()).toMatchObject([{ code: 'history-lost' }]);
   });
 
+  test("applies a vector whose entry names another file than its footer's", async () => {
+    const { driver, table, files } = await filled(addresses.hadoop());
+    const vector = await deletionVector(driver, files[3], [0]);
+    const referenced_data_file = `${files[3].location}x`;
+    await commitDeletes(driver, [{ ...vector, referenced_data_file, region: 'eu' }]);
+    await upgrade(table);
+    await table.repairFindings(['deletes-misdirected inferred']);
+    expect(await table.ids()).toEqual(ALL.filter((id) => id !== 0));
+  });
+
   test('applies position deletes that name an old location, and no others', async () => {
     const { driver, table, files, folder } = await filled(addresses.hadoop());
     const at = (file, place) => ({ location: file.location.replace(folder, place) });

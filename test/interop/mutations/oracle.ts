@@ -41,7 +41,7 @@ interface Valid {
   advice: string[];
 }
 
-type Verdict = Valid | { outcome: 'damage' | 'gap'; detail: string };
+type Verdict = Valid | { outcome: 'damage' | 'refused' | 'gap'; detail: string };
 
 /** Gives a function that puts every file back as it is now, and removes any other. */
 export function keepFiles(folder: string) {
@@ -93,6 +93,9 @@ export async function askLakewright({ path }: Subject, database: Database): Prom
     const advice = findings.map(({ title }) => title);
     return { outcome: 'valid', rows: sorted(parseJsonLines(lines)), advice };
   } catch (error) {
+    // A table of a later format version may well be valid, and nobody here can judge it.
+    if (error.code === 'unsupported' && /format version/.test(error.message))
+      return { outcome: 'refused', detail: error.message };
     return { outcome: 'gap', detail: `Lakewright, ${step}: ${error}` };
   } finally {
     await catalogs.close();

@@ -17,7 +17,7 @@ import { Content } from '../manifests/layout';
 import { canonical } from '../metadata/locations';
 import type { TableState } from '../state';
 import { problemOf } from './problems';
-import { readPuffinFooter } from './puffin';
+import { readPuffinFooter, REFERENCED_FILE } from './puffin';
 import { damageOf, type RepairOverlay } from './repair-overlay';
 
 /** Without a deep check, this many delete files are opened beyond those that look wrong. */
@@ -140,7 +140,9 @@ export class DeleteCheck {
   async #linksOf(deletes: ManifestEntry): Promise<DeleteLink[]> {
     await pause(this.overlay.examineOptions.task);
     const scope = scopeOf(deletes);
-    const paths = deletes.isVector ? [] : await this.#pathsIn(deletes, scope);
+    const paths = await (deletes.isVector
+      ? this.#pathInFooter(deletes, scope)
+      : this.#pathsIn(deletes, scope));
     const links = (paths.length > 0 || scope === undefined ? paths : [scope]).flatMap((path) => {
       const data = this.#meantBy(path);
       // A path may be used again by a later file, to which the deletes do not apply.
@@ -168,17 +170,31 @@ export class DeleteCheck {
       );
   }
 
-  async #withFooter(link: DeleteLink): Promise<DeleteLink> {
-    const location = this.#at(link.deletes);
-    const size = this.#mayOpen(location, !link.deletes.file.content_offset)
+  /** A vector whose entry names no live file may be for one all the same. Its footer tells. */
+  async #pathInFooter(vector: ManifestEntry, scope: string | undefined): Promise<string[]> {
+    if (scope !== undefined && this.#meantBy(scope)) return [];
+    const footer = await this.#footerOf(vector);
+    const blobs = footer === 'bare' ? [] : (footer?.blobs ?? []);
+    const blob = blobs.find(({ offset }) => offset === vector.file.content_offset);
+    const path = blob?.properties?.[REFERENCED_FILE];
+    return path === undefined ? [] : [path];
+  }
+
+  async #footerOf(vector: ManifestEntry): Promise<DeleteLink['footer']> {
+    const location = this.#at(vector);
+    const size = this.#mayOpen(location, !vector.file.content_offset)
       ? await this.#sizeOf(location)
       : undefined;
-    if (size === undefined) return link;
+    if (size === undefined) return null;
     const reading =
       this.#footers.get(location) ??
       readPuffinFooter(this.state.services.storage, location, size).catch(unreachableAs(null));
     this.#footers.set(location, reading);
-    const footer = await reading;
+    return reading;
+  }
+
+  async #withFooter(link: DeleteLink): Promise<DeleteLink> {
+    const footer = await this.#footerOf(link.deletes);
     const isTorn =
       footer === 'bare' && (await damageOf(() => deletesOf(this.state, link).positions()));
     return isTorn ? link : { ...link, footer };

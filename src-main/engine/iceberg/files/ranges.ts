@@ -59,8 +59,9 @@ function trustedBounds(
   return min !== undefined && max !== undefined && compareScalars(min, max) > 0 ? {} : { min, max };
 }
 
+/** Of repeated keys, other engines keep the last. */
 function lookUp<V>(values: ByColumn<V> | undefined, { id }: Field): V | undefined {
-  return values?.find((entry) => entry.key === id)?.value ?? undefined;
+  return values?.findLast((entry) => entry.key === id)?.value ?? undefined;
 }
 
 export function recordedStatistics(metrics: Metrics, field: Field): RecordedStatistics {

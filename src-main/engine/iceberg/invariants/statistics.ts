@@ -17,7 +17,7 @@ function isStatisticsEntry(list: string, entry: Json): boolean {
     isJsonObject(blob) &&
     Array.isArray(blob.fields) &&
     blob.fields.every((id) => typeof id === 'number') &&
-    isTexts(blob.properties ?? {});
+    (blob.properties === undefined || isTexts(blob.properties));
   if (!has(entry, 'snapshot-id', 'file-size-in-bytes') || !textAt(entry, 'statistics-path'))
     return false;
   const blobs = isJsonObject(entry) && entry['blob-metadata'];
