@@ -74,3 +74,7 @@ export function isBeyondRepair({ health, findings }: Diagnosis): boolean {
     severity === 'damage' && (repairs.length > 0 || choice !== undefined);
   return health === 'damaged' && !findings.some(isMendable);
 }
+
+/** Only what left a trace can be listed, so a choice never claims to be complete. */
+export const NONE_FITS =
+  'A change that left no trace is in none of them. If none matches what your jobs did, name a backup folder, or salvage the last good version.';

@@ -1,5 +1,5 @@
 import type { Choice, DisputedRows, History, Trace } from '../../contract/doctor';
-import { copiesText, disputeText, fateOf } from '../../contract/doctor-text';
+import { copiesText, disputeText, fateOf, NONE_FITS } from '../../contract/doctor-text';
 import { count, plural } from '../../contract/text';
 import { grid } from './grid';
 import {
@@ -73,6 +73,7 @@ export function choiceLines(
   );
   return section(`${title}: ${histories.length} histories fit the evidence`, [
     ...sideBySide,
+    [dim(NONE_FITS)],
     ...section('Timeline', timelineLines(choice)),
     ...section('Rows that tell them apart', Array.isArray(rows) ? [rows] : disputeLines(rows)),
     ...histories.flatMap((history) => [

@@ -1,6 +1,7 @@
 <!-- @component The histories that fit the evidence, one a column, for the user to choose between. -->
 <script lang="ts">
   import type { Choice, History } from '../../../src-main/contract/doctor';
+  import { NONE_FITS } from '../../../src-main/contract/doctor-text';
   import type { Input } from '../../../src-main/contract/methods';
   import { count } from '../../../src-main/contract/text';
   import Button from '../../ui/Button.svelte';
@@ -37,6 +38,7 @@
               {title}, and what is left does not show what happened. Nothing is changed on a guess:
               choose the history that your jobs bear out.
             </p>
+            <p class="muted">{NONE_FITS}</p>
           </div>
         </td>
         {#each histories as history, index (history.name)}

@@ -1,6 +1,7 @@
 import {
   copyFileSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   statSync,
   utimesSync,
@@ -130,6 +131,79 @@ test("a stream's lost batch gets its marker, unless others write too", async () 
   await table.load([50]);
   cut((await batch(3)).path, 0);
   expect(Object.keys(await histories(table))).toEqual(['append-6-stream1', 'append-6']);
+});
+
+test("another job's lost commit does not take a stream's next marker", async () => {
+  const table = await ledger();
+  const batch = (version) =>
+    table.load(
+      range(10 * version, 10 * version + 5),
+      { commitInfo: { operation: 'STREAMING UPDATE' } },
+      { txn: { appId: 'stream', version } },
+    );
+  await batch(0);
+  const { add } = await batch(1);
+  const updated = await table.file(range(10, 15), 'if(id = 14, -1, id * 7)');
+  const path = table.commit([updated], [add], { commitInfo: { operation: 'UPDATE' } });
+  writeFileSync(path, readFileSync(path, 'utf8').split('"add"')[0]);
+  const { repair } = await table.doctor.plan({ kind: 'repair', accept: 'inferred' });
+  expect(JSON.stringify(repair)).not.toContain('stream');
+  cut(path, 0);
+  expect(await histories(table)).toEqual({ 'rewrite-4-stream1': 10, 'rewrite-4': 10 });
+  await table.doctor.repair('inferred', { choose: ['rewrite-4'] });
+  expect(actionsOf(table, 4, 'txn')).toEqual([]);
+});
+
+test.each([
+  ['the same rows', 2, [20, 21], [0, 10, 20, 21]],
+  ['the next batch', 3, [30, 31], [0, 10, 20, 21, 30, 31]],
+  ['other rows, so the lost commit was not its own', 2, [30, 31], [0, 10, 20, 21, 30, 31]],
+])('before the repair of an empty commit, a stream sends %s', async (_, next, ids, all) => {
+  const table = await ledger();
+  const batch = (version, rows) => table.load(rows, { txn: { appId: 'stream', version } });
+  await batch(0, [0]);
+  await batch(1, [10]);
+  cut((await batch(2, [20, 21])).path, 0);
+  await batch(next, ids);
+  await table.doctor.repair('inferred');
+  expect(await table.doctor.ids()).toEqual(all);
+});
+
+test('a rewrite whose input nothing identifies is not doubled on a guess', async () => {
+  const table = await ledger();
+  const loads = [];
+  for (const id of range(0, 6)) loads.push(await table.load([id, id]));
+  const operationMetrics = { numAddedFiles: '1', numRemovedFiles: '1' };
+  const info = { commitInfo: { operation: 'UPDATE', operationMetrics } };
+  keepLines(table.commit([await table.file([3, 3], '-1')], [loads[3].add], info), 1);
+  expect(await histories(table)).toEqual({ 'rewrite-8': 14, 'undo-8': 12 });
+});
+
+test.each([
+  ['gone', lose],
+  ['empty', (file) => cut(file, 0)],
+])('with its only file %s, a lost rewrite leaves what a lost append leaves', async (_, harm) => {
+  const outcomes = [];
+  for (const isRewrite of [false, true]) {
+    const table = await ledger();
+    const { add } = await table.load(range(0, 5));
+    const written = await table.file(isRewrite ? range(0, 3) : range(5, 8));
+    cut(table.commit([written], isRewrite ? [add] : []), 0);
+    harm(table.fileOf(written));
+    const evidence = readdirSync(table.path, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => `${name} ${readFileSync(join(parentPath, name), 'latin1')}`)
+      .map((text) => text.replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|1\d{12}/g, ''))
+      .sort();
+    const { repair, risks } = await table.doctor.repair('lossy');
+    expect(repair.losses).toMatchObject([{ rows: null }]);
+    expect(risks.map(({ code }) => code)).toEqual(
+      expect.arrayContaining(['adds-lost', 'deletes-lost']),
+    );
+    expect(await table.doctor.ids()).toEqual(range(0, 5));
+    outcomes.push(evidence);
+  }
+  expect(outcomes[1]).toEqual(outcomes[0]);
 });
 
 test("a crashed job's file in the same period is a choice", async () => {

@@ -13,28 +13,19 @@ import { countRows } from './file-entries';
 import { adoptionRisks, timelineOf } from './inference-text';
 import { inferRemovals, type Removal } from './inferred-removes';
 import { selectFiles, type Selection } from './jobs';
-import { laterEvidence, type LostCommit, type Reconstruction } from './lost-commit';
+import { laterEvidence, type CommitHistory, type LostCommit } from './lost-commit';
 import { commitPath, lossAt, missingRows, rowsOf } from './missing-rows';
 import { withEntries } from './orphans';
 import { RowComparison } from './overlap';
-import { inferMarkings, UNMARKED } from './stream-marker';
+import { inferMarkings, repeatedBatch, UNMARKED } from './stream-marker';
+import { sentAgain, takenBack } from './taken-back';
 import { findTraces, type Traces } from './traces';
 
 /**
  * Lists the histories of a lost commit. Each answers three questions: which files it added
  * (`jobs.ts`), which it removed (`inferred-removes.ts`), and whether it was a stream's batch
- * (`stream-marker.ts`). Where a rewrite cannot be made whole, taking it back is one more.
+ * (`stream-marker.ts`). Taking it back (`taken-back.ts`) can be one more.
  */
-
-export interface CommitHistory {
-  name: string;
-  title: string;
-  evidence: string[];
-  traces: string[];
-  built: Reconstruction;
-  /** The locations of the traces that no later commit may take. */
-  dismissed: string[];
-}
 
 /** What holds in every history. */
 interface Evidence {
@@ -53,16 +44,12 @@ const DISPUTED_TO_SHOW = 10;
 
 const NOTHING_FOUND = warning(
   'adds-lost',
-  'No file of the commit was found. If it restored files, or added some that are gone too, their rows stay out.',
+  'No file of the commit was found, so nothing shows what it did. Rows that it added or restored stay out, and older rows stay as they were. Run its job again.',
 );
 /** A new deletion vector changes no file count or size, and older writers' metrics omit it. */
 const VECTORS_LOST = warning(
   'deletes-lost',
   'Nothing matches the deletion vectors that the commit may have written to their files. Rows that it deleted by a lost one come back.',
-);
-const UNDONE = warning(
-  'commit-undone',
-  'The commit is taken back whole. Rows that it deleted come back, and rows that it added or changed are as before it. Run its job again.',
 );
 
 /** The live files that the commit is known to have removed. */
@@ -82,29 +69,6 @@ function knownRemoves({ survey, partial, live }: LostCommit, adds: Add[]): Add[]
       stated.has(keyOf(add)) ||
       (addedPaths.has(survey.locationOf(add)) && !addedKeys.has(keyOf(add))),
   );
-}
-
-/** Drops all of a partly recovered rewrite. The files that it replaced stay, so no older row is lost. */
-function takenBack({ lost, traces }: Evidence, isCompaction: boolean): CommitHistory {
-  const { partial, version } = lost;
-  return {
-    name: `undo-${version}`,
-    title: `Commit ${version} is taken back`,
-    evidence: ['Part of what it wrote cannot be found.', 'The rows are as they were before it.'],
-    traces: [],
-    dismissed: [...traces.unusable.map(({ location }) => location)],
-    built: {
-      grade: isCompaction ? 'inferred' : 'lossy',
-      summary:
-        'Replace it with a commit that changes no rows: part of what it wrote cannot be found.',
-      adds: [],
-      removes: [],
-      others: partial.others.filter((action) => 'protocol' in action || 'metaData' in action),
-      adopted: [],
-      losses: isCompaction ? [] : [lossAt(commitPath(lost), null)],
-      risks: [UNDONE],
-    },
-  };
 }
 
 function historiesOf(
@@ -141,7 +105,9 @@ function historiesOf(
   const changeFiles = removes.length > 0 ? traces.changeFiles : [];
   // A batch that lacks rows must be sent again.
   const markings =
-    adds.length > 0 && !keepsRows && missing.length === 0 ? inferMarkings(lost) : [UNMARKED];
+    adds.length > 0 && !keepsRows && missing.length === 0
+      ? inferMarkings(lost, removes)
+      : [UNMARKED];
   return markings.map((marking) => ({
     name: `${removal.name}-${version}${selection.suffix}${marking.suffix}`,
     title: `Commit ${version} ${removal.did}`,
@@ -149,6 +115,9 @@ function historiesOf(
       ...(selection.evidence === undefined ? [] : [selection.evidence]),
       ...removal.evidence,
       ...(missing.length > 0 ? ['Rows that it wrote may be missing.'] : []),
+      ...(missing.length > 0 && removal.risks.some(({ code }) => code === VECTORS_LOST.code)
+        ? ['If those replaced older rows, nothing shows which. They stay.']
+        : []),
       ...marking.evidence,
     ],
     traces: [commitPath(lost), ...[...selection.files, ...changeFiles].map(({ path }) => path)],
@@ -207,12 +176,17 @@ async function withSelection(
     (expected.removes === undefined &&
       /^(?:DELETE|UPDATE|MERGE|OPTIMIZE)$/.test(operationOf(partial.actions.commitInfo))) ||
     removals.some(({ removes, isCompaction }) => removes.length > 0 && !isCompaction);
+  const histories = removals.flatMap((removal) =>
+    historiesOf(evidence, selection, removal, { adds, gone, missing }),
+  );
+  const repeat = evidence.isBuiltOn ? null : await repeatedBatch(lost, comparison, adds);
+  const dropped = repeat ? [sentAgain(lost, traces, selection, repeat)] : [];
+  if (repeat?.isCertain) return { histories: dropped, isPartial: false };
   return {
-    histories: removals.flatMap((removal) =>
-      historiesOf(evidence, selection, removal, { adds, gone, missing }),
-    ),
+    histories: [...histories, ...dropped],
     isPartial:
       (isRewrite && missing.length > 0) ||
+      removals.some(({ mayDouble }) => mayDouble) ||
       (isUnmarked && adds.length > 0 && !removals.every(({ isAllNew }) => isAllNew)),
   };
 }
@@ -262,7 +236,7 @@ export async function inferHistories(
   // A compaction changes no rows, so taking it back gives the rows of every history.
   const isCompaction = operationOf(partial.actions.commitInfo) === 'OPTIMIZE';
   const all = isPartial
-    ? [...(isCompaction ? [] : histories), takenBack(evidence, isCompaction)]
+    ? [...(isCompaction ? [] : histories), takenBack(lost, traces, isCompaction)]
     : histories;
   const removed = all.map(
     ({ built }) => new Set(built.removes.map((remove) => survey.locationOf(remove))),

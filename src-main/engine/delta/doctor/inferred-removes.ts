@@ -10,7 +10,7 @@ import type { LostCommit } from './lost-commit';
 import type { RowComparison, RowOverlap } from './overlap';
 
 /** More ways than this to pick a file that left no trace are not offered as a choice. */
-const FILES_TO_OFFER = 3;
+const FILES_TO_OFFER = 5;
 
 /** One answer to which older files a lost commit removed. */
 export interface Removal {
@@ -26,6 +26,8 @@ export interface Removal {
   isCompaction?: boolean;
   /** Whether a key shows that the added rows replace no older ones. */
   isAllNew?: boolean;
+  /** Whether the added rows may replace older ones that stay, so that both are in the table. */
+  mayDouble?: boolean;
 }
 
 export interface RemovalEvidence {
@@ -171,9 +173,16 @@ async function byCount(
   const counted = `Its own count shows that it removed ${plural(files, 'file')}.`;
   if (match) return [replaced(match, counted)];
   const isDelete = operationOf(lost.partial.actions.commitInfo) === 'DELETE';
-  const rivals = (isDelete || adds.length === 0 ? candidates : beside).filter(
+  const others = (isDelete || adds.length === 0 ? candidates : beside).filter(
     (add) => !known.includes(add),
   );
+  const { rewrittenRows } = expectationOf(lost.partial.actions.commitInfo);
+  const fitting = others.filter((add) =>
+    bytes === undefined
+      ? rowsOf([...evidence.gone, ...known, add]) === rewrittenRows
+      : bytesOf([...known, add]) === bytes,
+  );
+  const rivals = fitting.length > 1 ? fitting : others;
   if (files - known.length === 1 && rivals.length > 1 && rivals.length <= FILES_TO_OFFER)
     return rivals.map((add, index) =>
       replaced([...known, add], `${counted} One was ${add.path}.`, {
@@ -182,7 +191,13 @@ async function byCount(
       }),
     );
   const message = `The commit removed ${plural(files - known.length, 'file')} that nothing identifies. The rows that it deleted or replaced in them come back.`;
-  return [replaced(known, counted, { risks: [warning('deletes-lost', message)] })];
+  return [
+    replaced(known, counted, {
+      evidence: [message],
+      risks: [warning('deletes-lost', message)],
+      mayDouble: !isDelete && adds.length > 0,
+    }),
+  ];
 }
 
 /** For a commit that says it overwrote the table, which a writer may do by partition. */
@@ -238,6 +253,7 @@ function byRows(
   if (isTelling && copied > 0 && changed > 0 && dropped === 0) return [taken('an update', why)];
   const rewrite = taken('a rewrite', why);
   if (dropped > 0) rewrite.evidence.push(`It deleted the other ${plural(dropped, 'row')} in them.`);
+  rewrite.evidence.push('If it also removed other files whole, nothing shows which. They stay.');
   return [
     appended(
       evidence,
@@ -271,7 +287,10 @@ export async function inferRemovals(
   const parameters = lost.partial.actions.commitInfo?.operationParameters;
   if (member(parameters, 'mode') === 'Overwrite' && !member(parameters, 'predicate'))
     return byOverwrite(comparison, evidence);
-  if (!overlap) return [appended(evidence, [NOT_COMPARED, DELETES_LOST])];
+  if (!overlap) {
+    const why = 'Its rows were not compared with the older ones. A deep check compares any amount.';
+    return [{ ...appended(evidence, [NOT_COMPARED, DELETES_LOST], [why]), mayDouble: true }];
+  }
   // A compaction's inputs may include files that nothing names, or that are gone.
   if (overlap.fresh > 0 && superseded.length > 0) {
     const wider = await comparison.overlap(written, [...candidates, ...superseded]);

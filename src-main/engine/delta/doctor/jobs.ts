@@ -189,8 +189,16 @@ export async function selectFiles(
     ],
   });
   const others = (files: Candidate[]) => plural(all.length - files.length, 'file');
+  const unlisted =
+    jobs.length > JOBS_TO_OFFER
+      ? ` They look like ${jobs.length} jobs, of which only the last ${JOBS_TO_OFFER} are offered alone.`
+      : '';
   const options = [
-    option('-all', all, `It wrote the ${plural(all.length, 'unnamed file')} of its time.`),
+    option(
+      '-all',
+      all,
+      `It wrote the ${plural(all.length, 'unnamed file')} of its time.${unlisted}`,
+    ),
     ...(jobs.length > 1 ? jobs : [])
       .map((job, index) =>
         option(

@@ -35,6 +35,16 @@ export interface Reconstruction {
   risks: Risk[];
 }
 
+export interface CommitHistory {
+  name: string;
+  title: string;
+  evidence: string[];
+  traces: string[];
+  built: Reconstruction;
+  /** The locations of the traces that no later commit may take. */
+  dismissed: string[];
+}
+
 /** Rebuilds a file's `add` from its `remove`. Null if the `remove` records too little. */
 export function addOf(remove: FileAction): Add | null {
   const { path, size, partitionValues, stats, tags, deletionVector } = remove;

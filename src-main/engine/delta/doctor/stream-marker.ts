@@ -1,7 +1,10 @@
 import { type Risk, warning } from '../../../contract/plans';
 import { jsonInteger, jsonNumber, jsonText, member } from '../../codecs/json';
-import type { Transaction } from '../log/actions';
+import type { Add, Transaction } from '../log/actions';
+import { operationOf } from '../log/completeness';
 import type { LostCommit } from './lost-commit';
+import { rowsOf } from './missing-rows';
+import type { RowComparison } from './overlap';
 
 const COMMITS_TO_READ = 10;
 
@@ -25,18 +28,69 @@ function batch(appId: string, version: bigint, suffix = ''): Marking {
   };
 }
 
+/** The marker that the parameters of a commit by Spark's own sink spell out. */
+function statedBatch({ partial }: LostCommit): { appId: string; version: bigint } | null {
+  const [appId, epochId] = ['queryId', 'epochId'].map((key) =>
+    jsonText(member(partial.actions.commitInfo?.operationParameters, key) ?? ''),
+  );
+  return appId && epochId && /^\d+$/.test(epochId) ? { appId, version: BigInt(epochId) } : null;
+}
+
+/** A later commit that may hold the lost one's batch. */
+export interface RepeatedBatch {
+  appId: string;
+  batch: bigint;
+  version: number;
+  /** Unset where only the count of rows agrees, as when a stream stamps rows with the time. */
+  isCertain: boolean;
+}
+
+/** Engines read past an empty commit, so its stream may have sent the batch again since. */
+export async function repeatedBatch(
+  lost: LostCommit,
+  comparison: RowComparison,
+  adds: Add[],
+): Promise<RepeatedBatch | null> {
+  const { survey, before, partial } = lost;
+  const own = [
+    ...partial.actions.transactions.map(({ appId, version }) => ({
+      appId,
+      version: jsonInteger(version),
+    })),
+    ...[statedBatch(lost) ?? []].flat(),
+  ];
+  const seen = new Set<string>();
+  for (const [version, later] of survey.commitsInOrder()) {
+    for (const { appId, version: logged } of version > lost.version ? later.transactions : []) {
+      const batch = jsonInteger(logged);
+      if (batch === undefined || seen.has(appId)) continue;
+      seen.add(appId);
+      const found = { appId, batch, version };
+      if (own.some((marker) => marker.appId === appId && marker.version === batch))
+        return { ...found, isCertain: true };
+      const last = jsonInteger(before.transactionActions.get(appId)?.version);
+      // A gap in the stream's numbers is the lost commit's own batch.
+      if (own.length > 0 || adds.length === 0 || batch !== (last ?? -1n) + 1n) continue;
+      const overlap = await comparison.overlap(adds, later.adds);
+      if (overlap && overlap.sources.length > 0 && overlap.fresh === 0)
+        return { ...found, isCertain: overlap.isExact || overlap.isTelling };
+      if (!overlap?.isAllNew && rowsOf(adds) === rowsOf(later.adds))
+        return { ...found, isCertain: false };
+    }
+  }
+  return null;
+}
+
 /**
  * A stream sends again any batch that the log has no marker for, and skips one that it has. So
  * without its marker a batch lands twice, and with a wrong one the next batch is lost.
  */
-export function inferMarkings({ survey, version, partial, before }: LostCommit): Marking[] {
+export function inferMarkings(lost: LostCommit, removes: Add[]): Marking[] {
+  const { survey, version, partial, before } = lost;
   const { transactions, commitInfo } = partial.actions;
   if (transactions.length > 0) return [UNMARKED];
-  const [queryId, epochId] = ['queryId', 'epochId'].map((key) =>
-    jsonText(member(commitInfo?.operationParameters, key) ?? ''),
-  );
-  if (queryId && epochId && /^\d+$/.test(epochId))
-    return [{ ...batch(queryId, BigInt(epochId)), risks: [] }];
+  const stated = statedBatch(lost);
+  if (stated) return [{ ...batch(stated.appId, stated.version), risks: [] }];
 
   const commits = survey.commitsInOrder();
   const continued = new Set(
@@ -64,7 +118,16 @@ export function inferMarkings({ survey, version, partial, before }: LostCommit):
       marker?.appId === only.appId &&
       jsonInteger(marker.version) === only.next - BigInt(sinceFirst.length - index),
   );
-  if (streams.length === 1 && sinceFirst.length > 1 && isRegular)
+  const batches = commits.flatMap(([, actions]) =>
+    actions.transactions.length > 0 ? actions : [],
+  );
+  const operations = new Set(batches.map((actions) => operationOf(actions.commitInfo)));
+  const operation = operationOf(commitInfo);
+  // A rebuilt commit does not say what the stream's own operation is.
+  const isTold = operations.size > 0 && !operations.has('') && !operations.has('REPAIR');
+  if (operation && isTold && !operations.has(operation)) return [UNMARKED];
+  const isAlike = removes.length === 0 || batches.some((actions) => actions.removes.length > 0);
+  if (streams.length === 1 && sinceFirst.length > 1 && isRegular && isAlike)
     return [batch(only.appId, only.next)];
   return [
     ...streams.map(({ appId, next }, index) => batch(appId, next, `-stream${index + 1}`)),
