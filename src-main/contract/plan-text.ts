@@ -28,9 +28,11 @@ function lostRows({ intent, effect: { before, after }, work, repair, netRows }: 
     const { removed, changed } = work.counts;
     // A rewrite is refused if it would lose a value.
     const overwrites = changed > 0 && intent.kind !== 'rewrite-column';
+    // In an undo, the old values are those that return.
+    const age = intent.kind === 'revert' || intent.kind === 'restore-rows' ? 'present' : 'old';
     return [
       ...(removed === 0 ? [] : [removed === null ? 'rows, uncounted' : plural(removed, 'row')]),
-      ...(overwrites ? [`the old values in ${plural(changed, 'row')}`] : []),
+      ...(overwrites ? [`the ${age} values in ${plural(changed, 'row')}`] : []),
     ];
   }
   if (netRows) return netRows.removed ? [plural(netRows.removed, 'row')] : [];

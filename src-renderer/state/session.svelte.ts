@@ -12,6 +12,8 @@ import { query } from '../calls/query.svelte';
 import { revisedBy } from '../calls/scope';
 import type { AsyncCall } from '../calls/task.svelte';
 import { shortVersion } from '../text/names';
+import { watch } from '../ui/watch.svelte';
+import { CHEAP_BYTES, tableKeyOf, type TableKey } from './row-key.svelte';
 import { workspace } from './workspace.svelte';
 
 const POLL_MS = 2000;
@@ -25,6 +27,9 @@ export interface ComparedRange {
   isToLatest?: boolean;
 }
 
+/** What History charts in place of rows and size: a column, or the rows that match a filter. */
+export type Charted = { column: string } | { where: string };
+
 /** One open table: its latest state, kept current, and what its views share. */
 export class TableSession {
   readonly address: TableAddress;
@@ -33,8 +38,12 @@ export class TableSession {
   /** The version, ref or time that the user picked; null follows the latest. */
   picked = $state<string | null>(null);
   comparison = $state.raw<ComparedRange | null>(null);
-  /** The columns that identify a row, in every comparison. */
-  rowKey = $state.raw<string[]>([]);
+  /** Narrows the rows of every comparison. */
+  diffFilter = $state('');
+  charted = $state.raw<Charted | null>(null);
+  /** A version whose commit History has yet to select. */
+  sought = $state<string | null>(null);
+  readonly key: TableKey;
   /** Why the table could not be reached at the last poll. */
   lost = $state.raw<ErrorData | null>(null);
 
@@ -60,6 +69,19 @@ export class TableSession {
       () => (this.picked === null ? null : { address, at: this.picked }),
       onCommit,
     );
+    this.key = tableKeyOf(address);
+    watch(
+      () => this.latest.value,
+      (info) => {
+        if (info) this.key.keepWithin(info.columns.map(({ name }) => name));
+      },
+    );
+    watch(
+      () => this.revision,
+      () => {
+        if (this.status.value) void this.key.load();
+      },
+    );
     const interval = address.table.includes('://') ? BUCKET_POLL_MS : POLL_MS;
     const timer = setInterval(() => void this.poll(), interval);
     onDestroy(() => clearInterval(timer));
@@ -81,6 +103,11 @@ export class TableSession {
   /** The input that names the version on screen. */
   get reading(): { address: TableAddress; at: string | undefined } {
     return { address: this.address, at: this.picked ?? this.#lastGood };
+  }
+
+  /** The input that names the latest version that can be read, whichever is on screen. */
+  get lineage(): { address: TableAddress; at: string | undefined } {
+    return { address: this.address, at: this.#lastGood };
   }
 
   /** "version" or "snapshot". */
@@ -111,6 +138,31 @@ export class TableSession {
   compare(comparison: ComparedRange): void {
     this.comparison = comparison;
     workspace.view = 'compare';
+  }
+
+  showCommit(version: string): void {
+    this.sought = version;
+    workspace.view = 'history';
+  }
+
+  /** Charts the rows that match, and shows what the commit that began them did to them. */
+  bisect(where: string): void {
+    this.charted = { where };
+    this.diffFilter = where;
+    workspace.view = 'history';
+  }
+
+  /** Looks for a key where the table has none, and that costs little. */
+  suggestKey(): void {
+    const { key } = this;
+    const isCheap = (this.latest.value?.bytes ?? Infinity) <= CHEAP_BYTES;
+    if (isCheap && key.isLoaded && key.columns.length === 0 && !key.suggestion.error) key.suggest();
+  }
+
+  /** Also uses what that finds. Call it in an effect, which then runs again when one is found. */
+  tryKey(): void {
+    this.suggestKey();
+    this.key.trySuggestion();
   }
 
   async poll(): Promise<void> {

@@ -23,6 +23,13 @@
     })),
   );
 
+  const tabStop = $derived(
+    Math.max(
+      0,
+      listed.findIndex((choice) => choice.value === value),
+    ),
+  );
+
   function choose(choice: (typeof listed)[number] | undefined): void {
     if (choice && !choice.refusal) value = choice.value;
   }
@@ -51,7 +58,7 @@
         ? { role: 'tab', 'aria-selected': chosen }
         : { role: 'radio', 'aria-checked': chosen }}
       aria-disabled={choice.refusal ? true : undefined}
-      tabindex={chosen ? 0 : -1}
+      tabindex={index === tabStop ? 0 : -1}
       onclick={() => choose(choice)}
       onkeydown={(event) => step(event, index)}
     >

@@ -10,6 +10,8 @@
     width?: number;
     /** Without a heading or padding; the title is then for screen readers alone. */
     bare?: boolean;
+    /** Keeps its controls where they are while it grows. */
+    atTop?: boolean | undefined;
     /** While true, Escape does not close it. */
     locked?: boolean;
     onclose: () => void;
@@ -24,6 +26,7 @@
     title,
     width = 440,
     bare,
+    atTop,
     locked,
     onclose,
     onsubmit,
@@ -60,7 +63,7 @@
       onCloseAutoFocus={(event) => event.preventDefault()}
     >
       {#snippet child({ props })}
-        <div {...props} class={['dialog floating', { bare }]} style:width="{width}px">
+        <div {...props} class={['dialog floating', { bare, top: atTop }]} style:width="{width}px">
           <form class="fill" onsubmit={submit}>
             {#if !bare}<header class="ruled wrap"><Dialog.Title>{title}</Dialog.Title></header>{/if}
             <div class={['body stack', { padded: !bare }]} {@attach scrollable}>
@@ -96,6 +99,10 @@
     overflow: hidden;
     border-radius: 10px;
     background: var(--surface);
+  }
+  .top {
+    top: 16px;
+    translate: -50% 0;
   }
   .bare {
     top: 12vh;

@@ -175,7 +175,7 @@ test('numbers are whole, changed cells are in view, and an export says what it a
     await page.getByRole('button', { name: /No key/ }).click();
     await page.getByRole('checkbox', { name: /^id\b/ }).check();
     await page.keyboard.press('Escape');
-    await expect(page.getByText('Changed cells: total (3)')).toBeVisible();
+    await expect(page.getByRole('group', { name: 'Changed cells' })).toHaveText(/total\s*3$/);
     const cell = cellsOf(window.grid('Row changes'), 1).nth(1);
     await expect(cell).toHaveText(/5\s*→\s*123456/);
     expect(await isWhole(cell)).toBe(true);

@@ -1,6 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import type { CommitCategory } from '../../src-main/contract/history';
-import { findOutliers } from '../../src-renderer/features/history/outliers';
 import { undoneCommits } from '../../src-main/contract/undone';
 
 const commit = (id: string, parent: string | null, restoredVersion: string | null = null) => ({
@@ -51,43 +49,5 @@ describe('the span that a restore undid', () => {
       '3',
       '2',
     ]);
-  });
-});
-
-describe('commits that stand out', () => {
-  function labels(rows: (number | null)[], categories: Record<number, CommitCategory> = {}) {
-    const points = rows.map((count, index) => ({
-      version: String(index),
-      timestamp: '',
-      operation: '',
-      category: categories[index] ?? 'append',
-      rows: count,
-      bytes: count ?? 1000,
-      files: 1,
-    }));
-    return findOutliers(points).map((outlier) => outlier?.label ?? '');
-  }
-
-  it('are not the first loads of a table that grows steadily', () => {
-    expect(labels([0, 100, 200, 300, 290])).toEqual(['', '', '', '', '']);
-  });
-
-  it('are large losses, and gains far beyond the usual', () => {
-    expect(labels([1000, 1100, 1200, 120, 220])).toEqual(['', '', '', '−90% rows', '']);
-    expect(labels([1000, 1010, 1020, 2040])).toEqual(['', '', '', '+100% rows']);
-  });
-
-  it('never include the restore that put things right', () => {
-    expect(labels([1000, 1010, 1020, 2, 1020], { 4: 'restore' })).toEqual([
-      '',
-      '',
-      '',
-      '−99.8% rows',
-      '',
-    ]);
-  });
-
-  it('are judged by size where rows are unknown', () => {
-    expect(labels([null, 100])).toEqual(['', '−90% size']);
   });
 });

@@ -1,6 +1,5 @@
 <script lang="ts">
   import {
-    changedColumnLabels,
     uncomparedColumns,
     type RowChangeKind,
     type VersionDiff,
@@ -9,16 +8,18 @@
   import { Paged } from '../../calls/paged.svelte';
   import { getSession } from '../../state/session.svelte';
   import { zoneOf } from '../../state/time-zone';
-  import { capitalised, oneLine } from '../../text/names';
+  import { capitalised } from '../../text/names';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
   import Empty from '../../ui/Empty.svelte';
   import Loadable from '../../ui/Loadable.svelte';
-  import { Columns2, Equal, Files } from '../../ui/icons';
+  import { Columns2, Equal, Files, ListFilter } from '../../ui/icons';
   import type { Choice } from '../../ui/types';
   import DataGrid from '../grid/DataGrid.svelte';
+  import KeyPicker from '../keys/KeyPicker.svelte';
+  import PredicateField from '../table/PredicateField.svelte';
   import ZonelessBanner from '../table/ZonelessBanner.svelte';
-  import KeyPicker from './KeyPicker.svelte';
+  import ChangedColumns from './ChangedColumns.svelte';
   import { columnOrder, rowChanges, splitPanes, unifiedPane } from './row-changes';
 
   const { diff }: { diff: VersionDiff } = $props();
@@ -28,6 +29,7 @@
   const session = getSession();
   let chosenKind = $state<RowChangeKind | 'all'>('all');
   let split = $state(false);
+  let wantsFilter = $state(false);
   let allowed = $state.raw<VersionDiff>();
 
   const { from, to, files } = $derived(diff);
@@ -38,7 +40,9 @@
   );
   const caveat = $derived(uncomparedColumns(diff));
   const sameTitle = $derived(caveat ? 'No row was added or removed' : 'The rows are the same');
-  const key = $derived(session.rowKey);
+  const key = $derived(session.key.columns);
+  const where = $derived(session.diffFilter);
+  const showsFilter = $derived(wantsFilter || where !== '');
   const kind = $derived(chosenKind === 'changed' && key.length === 0 ? 'all' : chosenKind);
   const panes = $derived(
     split
@@ -49,11 +53,12 @@
   const rows = new Paged(
     'diff.rows',
     () => {
-      if (to.version === null || fileCount === 0 || isCostly) return null;
+      if (to.version === null || fileCount === 0 || isCostly || !session.key.isLoaded) return null;
       const range = { address: session.address, from: from.version, to: to.version };
       return {
         ...range,
         ...zoneOf(session.address),
+        where: where || undefined,
         key: key.length > 0 ? key : undefined,
         kind: kind === 'all' ? undefined : kind,
       };
@@ -66,6 +71,22 @@
       };
     },
   );
+
+  // Rows that both leave and arrive may be updates, which only a key can show.
+  $effect(() => {
+    if (rows.value?.counts.added && rows.value.counts.removed) session.suggestKey();
+  });
+
+  function toggleFilter(): void {
+    wantsFilter = !showsFilter;
+    session.diffFilter = '';
+  }
+
+  function emptyTitle(): string {
+    if (kind !== 'all') return `No ${where ? 'matching ' : ''}rows were ${kind}`;
+    return where ? 'No row that differs matches the filter' : sameTitle;
+  }
+
   function choiceOf(value: RowChangeKind): Choice {
     const needsKey = value === 'changed' && key.length === 0;
     return {
@@ -104,7 +125,15 @@
     <span class="options row">
       <KeyPicker
         columns={rows.value?.after.columns ?? session.latest.value?.columns ?? []}
-        bind:key={session.rowKey}
+        tableKey={session.key}
+        compact
+      />
+      <Button
+        variant="framed"
+        icon={ListFilter}
+        tip="Filter the changes"
+        aria-pressed={showsFilter}
+        onclick={toggleFilter}
       />
       <Button
         variant="framed"
@@ -115,46 +144,48 @@
       />
     </span>
   </div>
+  {#if showsFilter}
+    <PredicateField
+      label="Filter the changed rows"
+      bind:applied={session.diffFilter}
+      error={rows.error}
+    />
+  {/if}
   <ZonelessBanner versions={[from.version, to.version]} />
-  <Loadable task={rows} label="Comparing rows">
-    {#snippet nextSteps()}
-      {#if key.length > 0}<Button onclick={() => (session.rowKey = [])}>
-          Compare without a key
-        </Button>{/if}
-    {/snippet}
-    {#snippet children(page)}
-      {const { after, counts, filesRead, droppedColumns } = $derived(page)}
-      {const columns = $derived(columnOrder(page).flatMap((index) => after.columns[index] ?? []))}
-      {const changed = $derived(changedColumnLabels(page).map(oneLine).join(', '))}
-      {#if rows.count === 0}
-        <Empty icon={Equal} title={kind === 'all' ? sameTitle : `No rows were ${kind}`}>
-          {#if kind === 'all' && counts.rewritten > 0}They only moved between files.{/if}
-          {caveat}
-        </Empty>
-      {:else}
-        <DataGrid {columns} source={rows} {panes} />
-      {/if}
-      <div class="footer">
-        <span class="number">Read {plural(filesRead, 'file')}</span>
-        {#if changed}<span class="changed truncate" title={changed}>
-            Changed cells: <strong>{changed}</strong>
-          </span>{/if}
-        {#if counts.rewritten > 0}<span class="truncate">
-            {plural(counts.rewritten, 'row')} rewritten unchanged, and hidden
-          </span>{/if}
-        {#if droppedColumns.length > 0}<span class="truncate">
-            Dropped, so not compared: {droppedColumns.join(', ')}
-          </span>{/if}
-      </div>
-    {/snippet}
-  </Loadable>
+  {#if rows.error?.code !== 'invalid-expression'}
+    <Loadable task={rows} label="Comparing rows">
+      {#snippet nextSteps()}
+        {#if key.length > 0}<Button onclick={() => session.key.setAside()}>
+            Compare without a key
+          </Button>{/if}
+      {/snippet}
+      {#snippet children(page)}
+        {const { after, counts, filesRead, droppedColumns } = $derived(page)}
+        {const columns = $derived(columnOrder(page).flatMap((index) => after.columns[index] ?? []))}
+        <ChangedColumns {page} />
+        {#if rows.count === 0}
+          <Empty icon={Equal} title={emptyTitle()}>
+            {#if kind === 'all' && !where && counts.rewritten > 0}They only moved between files.{/if}
+            {caveat}
+          </Empty>
+        {:else}
+          <DataGrid {columns} source={rows} {panes} />
+        {/if}
+        <div class="footer">
+          <span class="number">Read {plural(filesRead, 'file')}</span>
+          {#if counts.rewritten > 0}<span class="truncate">
+              {plural(counts.rewritten, 'row')} rewritten unchanged, and hidden
+            </span>{/if}
+          {#if droppedColumns.length > 0}<span class="truncate">
+              Dropped, so not compared: {droppedColumns.join(', ')}
+            </span>{/if}
+        </div>
+      {/snippet}
+    </Loadable>
+  {/if}
 {/if}
 
 <style>
-  .changed {
-    flex: none;
-    max-width: 60%;
-  }
   .options {
     margin-left: auto;
   }

@@ -14,7 +14,12 @@
     padding: 0 4px;
     border-radius: 3px;
     background: var(--hover);
-    color: var(--faint);
+    color: var(--muted);
     font-size: 10px;
+  }
+  :global(:is(del, mark)) > i {
+    padding: 0;
+    background: none;
+    color: inherit;
   }
 </style>

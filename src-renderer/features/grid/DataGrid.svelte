@@ -5,10 +5,12 @@
   import SplitPane from '../../ui/SplitPane.svelte';
   import { ArrowDown, ArrowUp, Braces, Copy, Eraser, PanelRight, Pencil } from '../../ui/icons';
   import type { MenuEntry } from '../../ui/types';
+  import { watch } from '../../ui/watch.svelte';
   import GridHeader from './GridHeader.svelte';
   import GridPane from './GridPane.svelte';
   import ValueViewer from './ValueViewer.svelte';
   import { Grid, type GridInput } from './grid.svelte';
+  import type { CellSelection } from './selection';
   import { nextSort } from './sort';
   import type { GridSort } from './types';
 
@@ -16,15 +18,23 @@
     sort?: GridSort[];
     /** Makes the headers sort. */
     onsort?: (sort: GridSort[]) => void;
+    onselect?: (selection: CellSelection | null) => void;
+    /** They lead the context menu. */
+    actions?: MenuEntry[];
   }
 
   const props: Props = $props();
-  const { columns, panes, sort = [], editing, onsort } = $derived(props);
+  const { columns, panes, sort = [], editing, onsort, onselect, actions = [] } = $derived(props);
 
   const MENU_CLOSING_MS = 50;
   const grid = new Grid(untrack(() => props));
   const at = $derived(grid.selection?.focus.column ?? -1);
   const column = $derived(columns[at]);
+
+  watch(
+    () => grid.selection,
+    (selection) => onselect?.(selection),
+  );
 
   function sortEntries({ name }: Column): MenuEntry[] {
     const by = (descending: boolean) => () => onsort?.([{ column: name, descending }]);
@@ -52,6 +62,7 @@
 
   function menu(focused: Column): MenuEntry[] {
     return [
+      ...actions,
       { label: 'Copy', icon: Copy, run: () => grid.copy('cells') },
       { label: 'Copy with column names', icon: Copy, run: () => grid.copy('with-header') },
       { label: 'Copy as JSON Lines', icon: Braces, run: () => grid.copy('json') },

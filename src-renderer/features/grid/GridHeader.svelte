@@ -38,7 +38,9 @@
 {/snippet}
 
 <div class="header strip" role="row" aria-rowindex={1} style:height="{HEADER_HEIGHT}px">
-  <div class="corner" style:width="{grid.gutter}px"></div>
+  <div class="corner row caption" aria-hidden="true" style:width="{grid.gutter}px">
+    {grid.margin?.label}
+  </div>
   {#each indexesOf(grid.visibleColumns) as index (index)}
     {const column = $derived(grid.columns[index])}
     {const order = $derived(sort.find((entry) => entry.column === column?.name))}
@@ -86,6 +88,7 @@
     left: 0;
     z-index: 2;
     height: 100%;
+    padding-left: 10px;
     border-right: 1px solid var(--border);
     background: var(--panel);
   }

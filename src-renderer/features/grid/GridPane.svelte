@@ -64,8 +64,9 @@
         >
           →
         </span>{/if}<mark data-tone={tone}><CellText cell={cells.at(column)} /></mark>
-    {:else if cells}<CellText cell={cells.at(column)} />{/if}
-    {#if grid.editor?.row === row && grid.editor.column === column && grid.columns[column]}
+    {:else if cells}<CellText
+        cell={cells.at(column)}
+      />{/if}{#if grid.editor?.row === row && grid.editor.column === column && grid.columns[column]}
       <CellEditor
         column={grid.columns[column]}
         cell={cells?.at(column) ?? null}
@@ -122,6 +123,11 @@
           style:width="{grid.gutter}px"
           onmousedown={(event) => grid.selectRow(index, event.shiftKey)}
         >
+          {#if grid.margin && item !== undefined}
+            <div class="margin row" style:width="{grid.marginWidth}px">
+              {@render grid.margin.note(item, index)}
+            </div>
+          {/if}
           {row?.cells === null ? '' : (look?.sign ?? count(index + 1))}
         </div>
         {#if row}
@@ -164,6 +170,14 @@
     background: var(--panel);
     color: var(--faint);
     text-align: right;
+  }
+  .margin {
+    container-type: inline-size;
+    float: left;
+    height: 100%;
+    font-family: var(--font);
+    font-weight: 400;
+    text-align: left;
   }
   .marked {
     padding: 0;

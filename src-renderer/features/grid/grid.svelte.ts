@@ -12,7 +12,7 @@ import { Scroller } from '../../ui/virtual/scroller.svelte';
 import { watch } from '../../ui/watch.svelte';
 import { clipboardText, type CopyStyle } from './clipboard';
 import { boundsOf, destination, everything, type Position, type CellSelection } from './selection';
-import type { CellEditing, GridRow, GridSource, Pane } from './types';
+import type { CellEditing, GridMargin, GridRow, GridSource, Pane } from './types';
 import { CHARACTER, fittedWidth, leastWidth, MIN_WIDTH } from './widths';
 
 export const ROW_HEIGHT = 24;
@@ -26,6 +26,7 @@ export interface GridInput<Item> {
   source: GridSource<Item>;
   panes: Pane<Item>[];
   editing?: CellEditing<Item> | undefined;
+  margin?: GridMargin<Item> | undefined;
 }
 
 /** The layout, scroll position and selection that a grid's panes share. */
@@ -58,8 +59,12 @@ export class Grid<Item> {
     ),
   );
   readonly down = $derived(uniformAxis(this.source.count, ROW_HEIGHT));
+  /** The margin leaves most of a narrow grid to the cells. */
+  readonly marginWidth = $derived(
+    Math.min(this.margin?.width ?? 0, Math.floor(this.scroller.width * 0.3)),
+  );
   readonly gutter = $derived(
-    Math.ceil(Math.max(3, count(this.source.count).length) * CHARACTER) + 18,
+    Math.ceil(Math.max(3, count(this.source.count).length) * CHARACTER) + 18 + this.marginWidth,
   );
   readonly visibleRows = $derived(
     visibleRange(this.down, this.scroller.top, this.scroller.height, 4),
@@ -100,6 +105,10 @@ export class Grid<Item> {
   }
   get source(): GridSource<Item> {
     return this.#input.source;
+  }
+
+  get margin(): GridMargin<Item> | undefined {
+    return this.#input.margin;
   }
 
   get #pane(): Pane<Item> | undefined {

@@ -1,3 +1,4 @@
+import type { Snippet } from 'svelte';
 import type { RowChangeKind } from '../../../src-main/contract/diff';
 import type { Cell, Row } from '../../../src-main/contract/rows';
 import type { Column } from '../../../src-main/contract/tables';
@@ -32,6 +33,13 @@ export interface GridSource<Item> extends ItemSource<Item> {
 export interface Pane<Item> {
   label: string;
   row(item: Item): GridRow;
+}
+
+/** A note beside each row's number, which stays in view as the grid scrolls sideways. */
+export interface GridMargin<Item> {
+  label: string;
+  width: number;
+  note: Snippet<[item: Item, row: number]>;
 }
 
 export interface GridSort {

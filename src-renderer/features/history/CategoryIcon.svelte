@@ -4,7 +4,7 @@
   import Mark from '../../ui/Mark.svelte';
   import { categoryLooks } from './categories';
 
-  const { commit }: { commit: Commit } = $props();
+  const { commit }: { commit: Pick<Commit, 'category'> & Partial<Commit> } = $props();
 
   const look = $derived(
     commit.damage

@@ -15,6 +15,7 @@
   import CategoryIcon from './CategoryIcon.svelte';
   import CommitEffect from './CommitEffect.svelte';
   import DetailHeader from './DetailHeader.svelte';
+  import FlagReasons from './FlagReasons.svelte';
   import RawActions from './RawActions.svelte';
   import { versionAfter } from './entries';
   import type { HistoryState } from './history.svelte';
@@ -24,6 +25,7 @@
   const session = getSession();
   const to = $derived(versionAfter(commit));
   const findings = $derived(diagnoses.damageAt(session.address, commit.version));
+  const flags = $derived(history.flags.at(commit.version));
   const back = $derived(goBackActions(session, commit, history.restorability));
   const restorability = $derived(history.restorability(commit.version));
   const title = $derived.by(() => {
@@ -55,7 +57,7 @@
 
 {#snippet raw()}{#key commit.id}<RawActions commit={commit.id} />{/key}{/snippet}
 
-<section class="fill" aria-label="Commit">
+<section class={['fill', { tall: flags.length > 0 || session.diffFilter }]} aria-label="Commit">
   <DetailHeader {title} {subtitle}>
     {#snippet icon()}<CategoryIcon {commit} />{/snippet}
     {#if back.length > 0}<Menu icon={RotateCcw} refusal={session.damage?.message} entries={back}>
@@ -78,6 +80,7 @@
   {:else if restorability?.state === 'blocked'}
     <Banner tone="warning">{restorability.reason.message}</Banner>
   {/if}
+  <FlagReasons {flags} />
   {#if commit.parentExpired}<Banner tone="accent">
       The {session.noun} before this one has expired, so the two cannot be compared.
     </Banner>{/if}
@@ -91,3 +94,10 @@
     ]}
   />
 </section>
+
+<style>
+  /* In a small window the pane scrolls, so that some rows are still to be seen. */
+  .tall {
+    min-height: 480px;
+  }
+</style>

@@ -132,7 +132,7 @@
           refs={refs.filter(({ version }) => version === commit.version)}
           undone={undone.has(commit.id)}
           findings={diagnoses.damageAt(session.address, commit.version)}
-          outlier={history.outlierOf(commit)}
+          flags={history.flags.at(commit.version)}
           restorability={history.restorability(commit.version)}
         />
       {/if}

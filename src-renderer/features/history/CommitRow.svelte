@@ -2,16 +2,17 @@
   import type { Finding } from '../../../src-main/contract/doctor';
   import type { Commit, Restorability } from '../../../src-main/contract/history';
   import type { Ref } from '../../../src-main/contract/tables';
+  import type { Flag } from '../../../src-main/contract/tracing';
   import { oneLine, shortVersion } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
-  import { Ban, RotateCcw, TriangleAlert } from '../../ui/icons';
+  import { Ban, RotateCcw } from '../../ui/icons';
   import Mark from '../../ui/Mark.svelte';
   import Time from '../../ui/Time.svelte';
   import FlowText from '../diff/FlowText.svelte';
   import RefBadge from '../table/RefBadge.svelte';
   import CategoryIcon from './CategoryIcon.svelte';
   import { versionAfter } from './entries';
-  import type { Outlier } from './outliers';
+  import FlagBadge from './FlagBadge.svelte';
 
   interface Props {
     commit: Commit;
@@ -19,11 +20,11 @@
     undone: boolean;
     /** What doctor has found that starts here. */
     findings: Finding[];
-    outlier: Outlier | undefined;
+    flags: Flag[];
     restorability: Restorability | undefined;
   }
 
-  const { commit, refs, undone, findings, outlier, restorability }: Props = $props();
+  const { commit, refs, undone, findings, flags, restorability }: Props = $props();
 
   const subject = $derived(versionAfter(commit) === null ? commit.details[0]?.value : undefined);
   const hasRows = $derived(commit.rows.added !== null || commit.rows.removed !== null);
@@ -43,10 +44,8 @@
       {#each refs as ref (ref.name)}<RefBadge {ref} />{/each}
       {#if undone}
         <Badge>Undone</Badge>
-      {:else if outlier}
-        <Badge tone={outlier.isLoss ? 'danger' : 'warning'} icon={TriangleAlert}>
-          {outlier.label}
-        </Badge>
+      {:else}
+        <FlagBadge {flags} />
       {/if}
     </span>
     {#if commit.restoredVersion !== null}
@@ -54,7 +53,7 @@
         to {shortVersion(commit.restoredVersion)}
       </span>
     {:else}
-      <span class={{ minor: outlier && !undone }}>
+      <span class={{ minor: flags.length > 0 && !undone }}>
         <FlowText
           flow={hasRows ? commit.rows : commit.files}
           noun={hasRows ? 'rows' : 'files'}

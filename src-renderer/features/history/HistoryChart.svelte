@@ -1,231 +1,187 @@
+<!-- @component The table over time: its rows and size, one column, or the rows that match a filter. -->
 <script lang="ts">
-  import { bytes, count } from '../../../src-main/contract/text';
+  import type { ErrorData } from '../../../src-main/contract/errors';
+  import { bytes, count, plural } from '../../../src-main/contract/text';
+  import { query } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
+  import { zoneOf } from '../../state/time-zone';
   import { oneLine } from '../../text/names';
-  import { clamp, compactCount } from '../../text/numbers';
-  import { exactTime, shortDate } from '../../text/time';
   import Loadable from '../../ui/Loadable.svelte';
-  import { isPointOf } from './entries';
+  import { watch } from '../../ui/watch.svelte';
+  import CoverageNotes from '../table/CoverageNotes.svelte';
+  import BisectVerdict from './BisectVerdict.svelte';
+  import ColumnChart from './ColumnChart.svelte';
   import type { HistoryState } from './history.svelte';
+  import { alarmOf, leafNames } from './plot';
+  import VersionPlot from './VersionPlot.svelte';
 
   const { history }: { history: HistoryState } = $props();
 
-  const [LEFT, RIGHT, TOP, BOTTOM] = [52, 66, 18, 18];
-  const MAX_LABELS = 5;
   const session = getSession();
-  let width = $state(0);
-  let height = $state(0);
-  let hovered = $state(-1);
+  const { flags } = $derived(history);
+  const { timeline } = $derived(flags);
+  const { charted } = $derived(session);
+  const column = $derived(charted && 'column' in charted ? charted.column : undefined);
+  const where = $derived(charted && 'where' in charted ? charted.where : undefined);
+  const names = $derived(leafNames(session.latest.value?.columns ?? []));
 
-  const { points, outliers, focused } = $derived(history);
-  const active = $derived(focused ? points.findIndex((point) => isPointOf(focused, point)) : -1);
-  const described = $derived(points[hovered] ?? points[active]);
-  const mostRows = $derived(Math.max(0, ...points.map(({ rows }) => rows ?? 0)));
-  const mostBytes = $derived(Math.max(0, ...points.map((point) => point.bytes)));
-  const labelled = $derived(
-    outliers.flatMap((outlier, index) => (outlier ? [index] : [])).slice(-MAX_LABELS),
+  const traced = query('trace.column', () =>
+    column !== undefined && timeline.value ? { ...flags.span, column } : null,
   );
-  const slot = $derived(Math.max(0, width - LEFT - RIGHT) / points.length);
-  const barWidth = $derived(Math.min(40, slot * 0.74));
-  const base = $derived(Math.max(TOP, height - BOTTOM));
+  const bisection = query('trace.bisect', () =>
+    where === undefined ? null : { ...session.lineage, ...zoneOf(session.address), where },
+  );
+  const { coverage } = $derived(
+    (where === undefined ? (column === undefined ? flags.task : traced) : bisection).value ?? {
+      coverage: undefined,
+    },
+  );
+  const hasChart = $derived(charted !== null || (timeline.value?.points.length ?? 2) > 1);
 
-  const x = (index: number) => LEFT + (index + 0.5) * slot;
-  const y = (value: number, most: number) => base - (value / (most || 1)) * (base - TOP);
+  // The last filter's answer must not stand under a new one.
+  $effect.pre(() => {
+    if (where !== undefined) bisection.value = undefined;
+  });
+  // Without a key, the culprit's updates would be listed as new rows.
+  $effect(() => {
+    if (where !== undefined) session.tryKey();
+  });
+  // A refresh that finds the same commit leaves the selection alone, and asking again does not.
+  const culprit = $derived(bisection.value?.version ?? null);
+  watch(
+    () => culprit !== null && { culprit, charted },
+    (found) => {
+      if (found) session.sought = found.culprit;
+    },
+  );
 
-  function choose(index: number): void {
-    const point = points[index];
-    if (point) history.selectPoint(point);
-  }
-
-  function indexAt({ clientX, currentTarget }: MouseEvent & { currentTarget: Element }): number {
-    const offset = clientX - currentTarget.getBoundingClientRect().left - LEFT;
-    return clamp(Math.floor(offset / slot), 0, points.length - 1);
-  }
-
-  function onkeydown(event: KeyboardEvent): void {
-    const from = active < 0 ? points.length : active;
-    const targets: Record<string, number> = {
-      ArrowLeft: from - 1,
-      ArrowRight: from + 1,
-      Home: 0,
-      End: points.length - 1,
-      PageUp: outliers.findIndex((outlier, index) => outlier && index > from),
-      PageDown: outliers.findLastIndex((outlier, index) => outlier && index < from),
-    };
-    const target = targets[event.key];
-    if (target === undefined) return;
-    event.preventDefault();
-    choose(target);
+  function choose(value: string): void {
+    if (session.diffFilter === where) session.diffFilter = '';
+    session.charted = value === 'size' ? null : { column: value.slice(1) };
   }
 </script>
 
-{#if points.length > 1 || !history.timeline.value}
-  <figure class="fill ruled">
-    <Loadable task={history.timeline} label="Charting the history">
-      {#snippet failed(error)}<p class="padded muted wrap">
-          The chart is not available. {error.message}
-        </p>{/snippet}
-      <figcaption class="row small muted">
-        {#if mostRows > 0}<span class="key rows"></span>Rows{/if}
-        <span class="key size"></span>Size
-        {#if described}
-          <span class="grow truncate number">
-            <strong>{oneLine(described.operation)}</strong>
-            · {session.name(described.version)} · {count(described.rows)} rows · {bytes(
-              described.bytes,
-            )} · {exactTime(described.timestamp)}
-          </span>
-        {/if}
-      </figcaption>
-      <div
-        class="plot"
-        role="slider"
-        tabindex="0"
-        aria-label="Rows and size over time"
-        aria-valuemin={0}
-        aria-valuemax={points.length - 1}
-        aria-valuenow={Math.max(0, active)}
-        aria-valuetext={described && session.name(described.version)}
-        bind:clientWidth={width}
-        bind:clientHeight={height}
-        onmousemove={(event) => (hovered = indexAt(event))}
-        onmouseleave={() => (hovered = -1)}
-        onclick={(event) => choose(indexAt(event))}
-        {onkeydown}
+{#snippet failed(error: ErrorData)}
+  <p class="failure muted wrap">The chart is not available. {error.message}</p>
+{/snippet}
+
+{#if hasChart}
+  <figure class="ruled">
+    <div class="chart fill">
+      <select
+        class="field small"
+        aria-label="What to chart"
+        bind:value={
+          () => (where === undefined ? (column === undefined ? 'size' : `.${column}`) : 'matches'),
+          choose
+        }
       >
-        <svg {width} {height} aria-hidden="true">
-          {#each [0, 0.5, 1] as share (share)}
-            <path class="rule" d="M{LEFT} {Math.round(y(share, 1)) + 0.5}H{width - RIGHT}" />
-          {/each}
-          {#if mostRows > 0}<text x={LEFT - 8} y={TOP + 4} text-anchor="end">
-              {compactCount(mostRows)}
-            </text>{/if}
-          <text x={LEFT - 8} y={base + 3} text-anchor="end">0</text>
-          <text x={width - RIGHT + 8} y={TOP + 4}>{bytes(mostBytes)}</text>
-          {#each points as point, index (index)}
-            {const outlier = $derived(outliers[index])}
-            {const top = $derived(y(point.rows ?? 0, mostRows))}
-            <g
-              class={{ outlier, active: index === active }}
-              data-tone={outlier ? (outlier.isLoss ? 'danger' : 'warning') : 'accent'}
+        <option value="size">Rows and size</option>
+        {#if where !== undefined}<option value="matches">Matching rows</option>{/if}
+        <optgroup label="A column">
+          {#each names as name, index (index)}<option value=".{name}">
+              {oneLine(name)}
+            </option>{/each}
+        </optgroup>
+      </select>
+      {#if where !== undefined}
+        <Loadable task={bisection} label="Counting the rows that match" {failed}>
+          {#snippet children({ counts, version })}
+            <VersionPlot
+              {history}
+              label="Matching rows over time"
+              points={counts}
+              legend={{ bars: 'Rows that match' }}
+              bar={({ rows }) => rows}
+              alarm={(point) =>
+                point.version === version ? { label: 'It began here', tone: 'danger' } : undefined}
+              describe={({ rows }) => (rows === null ? 'files are gone' : plural(rows, 'row'))}
+            />
+          {/snippet}
+        </Loadable>
+      {:else if column !== undefined}
+        <Loadable task={traced} label="Reading statistics" {failed}>
+          {#snippet children(value)}<ColumnChart {history} traced={value} />{/snippet}
+        </Loadable>
+      {:else}
+        <Loadable task={timeline} label="Charting the history" {failed}>
+          {#snippet children({ points, hasMore })}
+            {const most = $derived(Math.max(0, ...points.map((point) => point.bytes)))}
+            <VersionPlot
+              {history}
+              {points}
+              label="Rows and size over time"
+              legend={{ bars: 'Rows', line: 'Size' }}
+              axis={{ top: bytes(most) }}
+              isCut={hasMore}
+              bar={({ rows }) => rows}
+              alarm={({ version, category }) =>
+                category === 'restore' ? undefined : alarmOf(flags.at(version))}
+              describe={(point) => `${count(point.rows)} rows · ${bytes(point.bytes)}`}
             >
-              {#if outlier || index === active || index === hovered}
-                <rect
-                  class="column"
-                  x={x(index) - Math.max(4, barWidth + 4) / 2}
-                  y={TOP}
-                  width={Math.max(4, barWidth + 4)}
-                  height={base - TOP}
-                  rx="2"
+              {#snippet children({ x, y })}
+                <polyline
+                  points={points
+                    .map((point, index) => `${x(index)},${y(point.bytes / (most || 1))}`)
+                    .join(' ')}
                 />
-              {/if}
-              <rect
-                class="bar"
-                x={x(index) - barWidth / 2}
-                y={top}
-                width={barWidth}
-                height={base - top}
-                rx="1.5"
-              />
-              {#if labelled.includes(index)}<text class="alarm" x={x(index)} y={TOP - 4}>
-                  {outlier?.label}
-                </text>{/if}
-            </g>
-          {/each}
-          <polyline
-            points={points
-              .map((point, index) => `${x(index)},${y(point.bytes, mostBytes)}`)
-              .join(' ')}
-          />
-          <text x={LEFT} y={base + 13}>
-            {shortDate(points[0]?.timestamp ?? '')}{history.timeline.value?.hasMore
-              ? ' (older commits are not charted)'
-              : ''}
-          </text>
-          <text x={width - RIGHT} y={base + 13} text-anchor="end">
-            {shortDate(points.at(-1)?.timestamp ?? '')}
-          </text>
-        </svg>
+              {/snippet}
+            </VersionPlot>
+          {/snippet}
+        </Loadable>
+      {/if}
+    </div>
+    {#if where !== undefined}
+      <div class="verdict">
+        {#if bisection.value}<BisectVerdict bisection={bisection.value} {where} />{/if}
       </div>
-    </Loadable>
+    {/if}
+    <CoverageNotes {coverage} />
+    {#if flags.awaitsRequest}
+      <p class="remark small muted">
+        <button type="button" class="link" onclick={() => (flags.isRequested = true)}>
+          Flag unusual commits
+        </button>
+        by reading the statistics of every file.
+      </p>
+    {:else if flags.task.error}
+      <p class="remark small muted wrap">No commit could be flagged. {flags.task.error.message}</p>
+    {/if}
   </figure>
 {/if}
 
 <style>
-  figure {
-    flex: 0 0 clamp(96px, 17vh, 150px);
-  }
-  figcaption {
-    gap: 5px;
-    padding: 7px 16px 2px;
-  }
-  strong {
-    color: var(--text);
+  .chart {
+    height: clamp(104px, 18vh, 156px);
+    --legend-start: 158px;
   }
   @media (height < 620px) {
-    figure {
-      flex-basis: 68px;
-      padding-top: 2px;
-    }
-    figcaption {
-      display: none;
+    .chart {
+      height: 84px;
     }
   }
-  .key {
-    flex: none;
-    border-radius: 2px;
-  }
-  .rows {
-    width: 8px;
-    height: 8px;
-    background: var(--accent);
-    opacity: 0.45;
-  }
-  .size {
-    width: 12px;
-    height: 2px;
-    background: var(--muted);
-  }
-  .rows + .size {
-    margin-left: 8px;
-  }
-  .plot {
-    position: relative;
-    flex: 1;
-    cursor: pointer;
-    outline-offset: -2px;
-    user-select: none;
-  }
-  svg {
+  select {
     position: absolute;
+    top: 6px;
+    left: 10px;
+    z-index: 6;
+    width: 136px;
+    height: 22px;
+    padding: 0 4px;
+    font-size: 11px;
+    text-overflow: ellipsis;
   }
-  text {
-    fill: var(--faint);
-    font-size: 10px;
+  .failure {
+    padding: 9px 16px 0 var(--legend-start);
   }
-  .rule {
-    stroke: var(--border-soft);
+  /* The list below keeps its height, and so its selection in view, when the answer comes. */
+  .verdict {
+    min-height: 28px;
   }
-  .column {
-    fill: var(--tint);
+  .remark {
+    padding: 4px 16px;
   }
-  .bar {
-    fill: var(--tone);
-    opacity: 0.32;
-  }
-  .outlier .bar,
-  .active .bar {
-    opacity: 0.95;
-  }
-  .alarm {
-    fill: var(--tone);
-    font-weight: 600;
-    text-anchor: middle;
-  }
-  polyline {
-    fill: none;
-    stroke: var(--muted);
-    stroke-width: 1.25;
-    stroke-linejoin: round;
+  .link {
+    text-decoration: underline;
   }
 </style>

@@ -34,9 +34,9 @@
     </Loadable>
   {/snippet}
   {#if selected.length > 1}
-    <RangeDetail commits={selected} />
+    <RangeDetail commits={selected} isFiltered={history.feed.isFiltered} />
   {:else if focused}
-    <CommitDetail commit={focused} {history} />
+    <div class="fill scroll"><CommitDetail commit={focused} {history} /></div>
   {:else if history.feed.isComplete}
     <Empty icon={History} title="No history yet">
       The first commit will appear here by itself.

@@ -1,5 +1,6 @@
-import type { Commit, TimelinePoint } from '../../../src-main/contract/history';
+import type { Commit } from '../../../src-main/contract/history';
 import { dayLabel } from '../../text/time';
+import type { PlotPoint } from './plot';
 
 /** A line of the timeline. `index` is the commit's, or for a day its first commit's. */
 export type TimelineEntry =
@@ -26,7 +27,7 @@ export function versionAfter({ version, restoredVersion }: Commit): string | nul
   return version ?? restoredVersion;
 }
 
-export function isPointOf(commit: Commit, point: TimelinePoint): boolean {
+export function isPointOf(commit: Commit, point: PlotPoint): boolean {
   if (versionAfter(commit) !== point.version || commit.category !== point.category) return false;
   return commit.version !== null || commit.timestamp === point.timestamp;
 }

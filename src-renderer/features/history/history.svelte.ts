@@ -1,17 +1,12 @@
-import type {
-  Commit,
-  Restorability,
-  Timeline,
-  TimelinePoint,
-} from '../../../src-main/contract/history';
+import type { Commit, Restorability } from '../../../src-main/contract/history';
 import { query } from '../../calls/query.svelte';
 import type { AsyncCall } from '../../calls/task.svelte';
 import type { TableSession } from '../../state/session.svelte';
+import { watch } from '../../ui/watch.svelte';
 import { isPointOf } from './entries';
 import { HistoryFeed, type HistoryFilter } from './feed.svelte';
-import { findOutliers, type Outlier } from './outliers';
-
-const CHART_POINTS = 300;
+import { CommitFlags } from './flags.svelte';
+import type { PlotPoint } from './plot';
 
 /** What the History view shows and has selected. */
 export class HistoryState {
@@ -19,16 +14,15 @@ export class HistoryState {
   /** The versions on screen, whose restorability is worth its cost. */
   visibleVersions = $state.raw<string[]>([]);
   readonly feed: HistoryFeed;
-  readonly timeline: AsyncCall<Timeline>;
+  readonly flags: CommitFlags;
 
   #anchor = $state.raw<Commit>();
   #focus = $state.raw<Commit>();
-  /** A point of the chart whose commit has yet to be loaded. */
-  #sought = $state.raw<TimelinePoint>();
+  /** Picks the commit to select, which has yet to be loaded. */
+  #sought = $state.raw<(commit: Commit) => boolean>();
   readonly #session: TableSession;
   readonly #restorable: AsyncCall<Restorability[]>;
 
-  readonly outliers = $derived(findOutliers(this.points));
   readonly focusIndex = $derived(this.#indexOf(this.#focus));
   readonly #anchorIndex = $derived(this.#indexOf(this.#anchor));
 
@@ -37,7 +31,7 @@ export class HistoryState {
     const { address } = session;
     this.#session = session;
     this.feed = new HistoryFeed(() => ({ address, filter: this.filter }));
-    this.timeline = query('history.timeline', () => ({ address, limit: CHART_POINTS }));
+    this.flags = new CommitFlags(session);
     this.#restorable = query('history.restorable', () => {
       const wanted = [...this.visibleVersions, this.#focus?.version, this.#focus?.parent];
       const known = wanted.filter((version) => typeof version === 'string');
@@ -47,11 +41,14 @@ export class HistoryState {
     $effect(() => {
       if (!this.#focus) this.select(this.feed.commits[0], false);
     });
+    watch(
+      () => session.sought,
+      (version) => {
+        if (version !== null) this.#find((commit) => commit.version === version);
+        session.sought = null;
+      },
+    );
     $effect(() => this.#seek());
-  }
-
-  get points(): TimelinePoint[] {
-    return this.timeline.value?.points ?? [];
   }
 
   /** Stays selected while a filter hides it. */
@@ -71,13 +68,8 @@ export class HistoryState {
     if (!extend) this.#anchor = commit;
   }
 
-  selectPoint(point: TimelinePoint): void {
-    if (!this.feed.commits.some((commit) => isPointOf(commit, point))) this.filter = undefined;
-    this.#sought = point;
-  }
-
-  outlierOf(commit: Commit): Outlier | undefined {
-    return this.outliers[this.points.findIndex((point) => isPointOf(commit, point))];
+  selectPoint(point: PlotPoint): void {
+    this.#find((commit) => isPointOf(commit, point));
   }
 
   readonly restorability = (version: string | null): Restorability | undefined => {
@@ -92,12 +84,16 @@ export class HistoryState {
     return this.feed.commits.findIndex(({ id }) => id === commit?.id);
   }
 
+  #find(isSought: (commit: Commit) => boolean): void {
+    if (!this.feed.commits.some(isSought)) this.filter = undefined;
+    this.#sought = isSought;
+  }
+
   #seek(): void {
-    const point = this.#sought;
-    if (!point) return;
-    const found = this.feed.commits.find((commit) => isPointOf(commit, point));
+    if (!this.#sought) return;
+    const found = this.feed.commits.find(this.#sought);
     if (found) this.select(found, false);
-    else if (this.feed.isFiltered || this.feed.isBusy) return;
+    else if (this.feed.isFiltered || this.feed.isBusy || !this.feed.task.value) return;
     if (found || this.feed.isComplete || this.feed.older.error) this.#sought = undefined;
     else void this.feed.loadOlder();
   }

@@ -4,6 +4,7 @@
   import {
     isEstimated,
     netEffect,
+    rowUndoFacts,
     takenAway,
     whatStays,
   } from '../../../src-main/contract/plan-text';
@@ -12,6 +13,7 @@
   import { Paged } from '../../calls/paged.svelte';
   import { oneLine } from '../../text/names';
   import CopyButton from '../../ui/CopyButton.svelte';
+  import Facts from '../../ui/Facts.svelte';
   import PathText from '../../ui/PathText.svelte';
   import Section from '../../ui/Section.svelte';
   import { schemaLine, valueLine, type ChangeLine } from '../diff/change-lines';
@@ -84,6 +86,7 @@
     </p>
   {/if}
   <Risks risks={plan.risks} only="shown" />
+  {#if plan.rowUndo}<Facts facts={rowUndoFacts(plan.rowUndo)} />{/if}
   {#if plan.undoes}<UndoneCommits undoes={plan.undoes} />{/if}
   {#if plan.cleanup}<CleanupEffect {plan} cleanup={plan.cleanup} />{:else}
     <div class="totals card">

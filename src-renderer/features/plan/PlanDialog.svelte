@@ -7,6 +7,8 @@
   import type { PlanSource } from '../../state/workspace.svelte';
   import Button from '../../ui/Button.svelte';
   import Dialog from '../../ui/Dialog.svelte';
+  import ErrorText from '../../ui/ErrorText.svelte';
+  import Failure from '../../ui/Failure.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import SaveOutcome from '../../ui/SaveOutcome.svelte';
   import Waiting from '../../ui/Waiting.svelte';
@@ -14,11 +16,14 @@
   import LiveFork from '../conflicts/LiveFork.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
   import { connectionOf } from '../connections/status.svelte';
+  import CellConflicts from './CellConflicts.svelte';
   import CommitButton from './CommitButton.svelte';
   import CommitFailureNotice from './CommitFailureNotice.svelte';
   import ConsentFields from './ConsentFields.svelte';
   import PlanBody from './PlanBody.svelte';
   import PlanOptions from './PlanOptions.svelte';
+  import RevertKey from './RevertKey.svelte';
+  import { RevertReview } from './revert-review.svelte';
   import SparkDialog from './SparkDialog.svelte';
   import { Review } from './review.svelte';
 
@@ -34,7 +39,9 @@
   const { address, commit, consents, plan } = review;
   const { failure, fork, isStale } = $derived(review);
   const connection = connectionOf(() => address);
+  const revert = review.intent.kind === 'revert' ? new RevertReview(review) : undefined;
   let isOnSpark = $state(false);
+  let choosesKey = $state(false);
 
   // A browser cannot cancel a call and still hear how it ended.
   const canStop = $derived(Boolean(host.desktop && (plan.value?.work ?? plan.value?.cleanup)));
@@ -44,7 +51,7 @@
       : undefined,
   );
   const refusal = $derived(
-    waiting ?? (review.ready ? consents.lacking : 'There is no current plan.'),
+    waiting ?? revert?.lacking ?? (review.ready ? consents.lacking : 'There is no current plan.'),
   );
 
   onDestroy(() => plan.reset());
@@ -63,13 +70,16 @@
     });
   }
 
+  if (revert) handleHints({ key: () => (choosesKey = true) });
+
   async function apply(): Promise<void> {
     if (await review.apply()) ondone();
   }
 
   function replan(): void {
     isOnSpark = false;
-    review.replan();
+    if (revert) revert.restart();
+    else review.replan();
   }
 </script>
 
@@ -83,19 +93,47 @@
     {ondone}
   />
 {:else}
-  <Dialog title="Review the plan" width={680} locked={commit.running} {onclose}>
+  <Dialog
+    title="Review the plan"
+    width={revert?.hasConflicts ? 800 : 680}
+    atTop={revert?.hasConflicts}
+    locked={commit.running}
+    {onclose}
+  >
     {#if failure && !(failure.outcome === 'conflicted' && failure.fork)}<CommitFailureNotice
         {failure}
       />{/if}
     <LiveFork {fork} title={plan.value?.title ?? 'Your plan'} />
     {#if isStale && plan.value}<h3 class="caption">The plan as it was made</h3>{/if}
-    <div class={['plan fill', { stale: isStale }]}>
+    {#if revert && !isStale}
+      <!-- A choice would make another plan while this one is being committed. -->
+      <div class="stack" inert={commit.running}>
+        <RevertKey {review} {revert} bind:open={choosesKey} />
+        {#if revert.hasConflicts}
+          <Loadable task={revert.conflicts} label="Tracing the conflicts">
+            {#snippet children(page)}<CellConflicts {revert} {page} />{/snippet}
+          </Loadable>
+        {/if}
+      </div>
+    {/if}
+    <div class={['plan fill', { stale: isStale, awaited: revert?.isBlocked }]}>
       <Loadable task={plan} label="Planning, and checking files">
         {#snippet children(value)}
           <PlanBody
             plan={value}
             storeFlags={(connection.value ?? consents.connection.value)?.flags}
           />
+        {/snippet}
+        {#snippet failed(error)}
+          {#if !revert?.isBlocked}
+            <Failure {error} onretry={replan} />
+          {:else if revert.conflicts.error}
+            <ErrorText {error} />
+          {:else}
+            <p class="muted">
+              The plan and its counts appear here once every conflict has a choice.
+            </p>
+          {/if}
         {/snippet}
       </Loadable>
     </div>
@@ -139,6 +177,9 @@
 <style>
   .plan {
     min-height: 200px;
+  }
+  .awaited {
+    min-height: 0;
   }
   .stale {
     filter: grayscale(1);

@@ -4,12 +4,18 @@
   import { oneLine } from '../../text/names';
   import Capped from '../../ui/Capped.svelte';
 
-  let { columns, keys = $bindable() }: { columns: Column[]; keys: string[] } = $props();
+  interface Props {
+    columns: Column[];
+    keys: string[];
+    label?: string;
+  }
+
+  let { columns, keys = $bindable(), label = 'Key columns' }: Props = $props();
 </script>
 
 <Capped items={columns} matters={({ name }) => keys.includes(name)} nameOf={({ name }) => name}>
   {#snippet children(shown)}
-    <div class="keys box" role="group" aria-label="Key columns">
+    <div class="keys box" role="group" aria-label={label}>
       {#each shown as { name } (name)}
         <label class="row">
           <input

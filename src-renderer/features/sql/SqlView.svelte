@@ -70,9 +70,12 @@
   >
     Run
   </Button>
-  <p class="grow truncate muted">
-    One read-only SELECT in DuckDB’s dialect. The table is named <code>t</code>. Tab completes a
-    word.
+  <p class="grow muted">
+    One read-only SELECT in DuckDB’s dialect. The table is <code>t</code>, and any other
+    {session.noun} is <code>"t@V"</code>, where V is a {session.noun}{session.latest.value?.traits
+      .refs
+      ? ', branch, tag'
+      : ''} or time. Tab completes a word.
   </p>
 </div>
 <ZonelessBanner />

@@ -6,7 +6,7 @@
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
-  import { X } from '../../ui/icons';
+  import { History, X } from '../../ui/icons';
 
   interface Props {
     label: string;
@@ -47,6 +47,9 @@
     </label>
     {#if applied}<Button icon={X} tip="Clear the filter" onclick={() => (applied = '')} />{/if}
   </form>
+  {#if applied && !fault}
+    <Button icon={History} onclick={() => session.bisect(applied)}>When did this start?</Button>
+  {/if}
   {@render children?.()}
 </div>
 {#if fault}
@@ -64,6 +67,9 @@
 {/if}
 
 <style>
+  form {
+    min-width: 180px;
+  }
   pre {
     margin-top: 4px;
   }

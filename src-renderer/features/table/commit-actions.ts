@@ -2,6 +2,7 @@ import type { Commit, Restorability } from '../../../src-main/contract/history';
 import { jobOf } from '../../../src-main/contract/lake-text';
 import type { Ref } from '../../../src-main/contract/tables';
 import type { TableSession } from '../../state/session.svelte';
+import { zoneOf } from '../../state/time-zone';
 import { workspace } from '../../state/workspace.svelte';
 import { copy } from '../../text/announcer.svelte';
 import {
@@ -36,6 +37,22 @@ export function restoreAction(session: TableSession, to: string, known?: Restora
   };
 }
 
+/** Reverts one commit, or the run from `version` to `through`, by the table's key. */
+export function revertAction(
+  session: TableSession,
+  label: string,
+  commits: { version: string; through?: string },
+): Action {
+  const { address, key } = session;
+  return {
+    label,
+    icon: Undo2,
+    refusal: session.refusal('revert'),
+    run: () =>
+      workspace.review(address, { kind: 'revert', ...commits, ...key.stated, ...zoneOf(address) }),
+  };
+}
+
 /** The ways to take the table back, most local first. */
 export function goBackActions(
   session: TableSession,
@@ -48,12 +65,10 @@ export function goBackActions(
     actions.push({ ...before, label: `Restore the ${session.noun} just before this…` });
   }
   if (version !== null) {
-    actions.push(restoreAction(session, version, restorability(version)), {
-      label: 'Revert only this commit…',
-      icon: Undo2,
-      refusal: session.refusal('revert'),
-      run: () => workspace.review(session.address, { kind: 'revert', version }),
-    });
+    actions.push(
+      restoreAction(session, version, restorability(version)),
+      revertAction(session, 'Revert only this commit…', { version }),
+    );
   }
   return actions;
 }
