@@ -74,4 +74,11 @@ test('a job is traced from one commit and reverted, and the lake is then restore
   await window.button('Restore 1 table').click();
   await expect(plan.getByRole('region', { name: 'stock' })).toContainText('Committed');
   expect(ids('stock')).toEqual(['1']);
+
+  await window.button('Back to the timeline').click();
+  await window.button('Restore the lake to a time').click();
+  await page.getByLabel('Restore the lake to', { exact: true }).fill('2020-01-01T12:00');
+  await audit(window, 'lake-moment');
+  await window.button('Review…').click();
+  await expect(plan).toContainText(/Restore the lake to 1 Jan 2020, 12:00:00.*3 younger/s);
 });

@@ -11,7 +11,7 @@
     stateTally,
   } from '../../../src-main/contract/lake-text';
   import type { conflictPolicies } from '../../../src-main/contract/row-undo';
-  import { count, plural } from '../../../src-main/contract/text';
+  import { count, listed, plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { addressKey } from '../../state/workspace.svelte';
   import { oneLine, qualifiedName } from '../../text/names';
@@ -41,6 +41,7 @@
     keep: 'Keep later values',
     override: 'Take old values',
   };
+  const MOST_NAMED = 6;
   const { request, chosen, commit, outcomes } = $derived(review);
   const isLeft = (step: TableStep) => step.state !== 'changes' && step.state !== 'blocked';
   const steps = $derived(review.plan.value?.tables ?? []);
@@ -48,6 +49,7 @@
     ...steps.filter(({ state }) => state === 'blocked'),
     ...steps.filter(isChanging),
   ]);
+  const blocked = $derived(chosen?.tables.filter(({ state }) => state === 'blocked') ?? []);
   const left = $derived(steps.filter(isLeft));
   const connection = connectionOf(() => chosen?.tables.find(isChanging)?.address);
   const storeFlags = $derived(connection.value?.flags);
@@ -61,6 +63,10 @@
     if (request.kind === 'restore') return `Restore the lake to ${exactTime(request.to)}`;
     return `Revert the commits of ${oneLine(request.writer)}`;
   });
+
+  function leaveOutBlocked(): void {
+    for (const step of blocked) review.choose(step, false);
+  }
 </script>
 
 <Loadable task={review.plan} label="Planning, and checking every table">
@@ -134,6 +140,16 @@
             Also restore the tables that went back before, and were written since.
           </label>
         {/if}
+      {/if}
+      {#if blocked.length > 0 && !isSettled}
+        <Banner tone="warning" inset>
+          Nothing is applied while {listed(
+            blocked.slice(0, MOST_NAMED).map((step) => oneLine(qualifiedName(step))),
+          )}{blocked.length > MOST_NAMED ? ', and more,' : ''} cannot go back.
+          {#snippet actions()}
+            <Button onclick={leaveOutBlocked}>Leave out {plural(blocked.length, 'table')}</Button>
+          {/snippet}
+        </Banner>
       {/if}
       {#each cards as step (addressKey(step.address))}<TableStepCard
           {review}

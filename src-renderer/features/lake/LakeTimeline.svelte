@@ -2,9 +2,11 @@
   import { UNNAMED_WRITER } from '../../../src-main/contract/conflict-text';
   import type { CommitFilter, LakeCommit } from '../../../src-main/contract/lake';
   import { jobOf } from '../../../src-main/contract/lake-text';
+  import type { TableEntry } from '../../../src-main/contract/tables';
   import { count, listed, plural } from '../../../src-main/contract/text';
   import { arraySource } from '../../calls/paged.svelte';
   import { query } from '../../calls/query.svelte';
+  import { tableKeyOf } from '../../state/row-key.svelte';
   import { workspace } from '../../state/workspace.svelte';
   import { oneLine, qualifiedName, shortVersion } from '../../text/names';
   import { exactTime } from '../../text/time';
@@ -13,8 +15,9 @@
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import Field from '../../ui/Field.svelte';
-  import { History, ListFilter, RotateCcw, Undo2, X } from '../../ui/icons';
+  import { Clock, History, ListFilter, RotateCcw, Undo2, X } from '../../ui/icons';
   import Loadable from '../../ui/Loadable.svelte';
+  import Popover from '../../ui/Popover.svelte';
   import type { MenuEntry } from '../../ui/types';
   import VirtualList from '../../ui/virtual/VirtualList.svelte';
   import FlowText from '../diff/FlowText.svelte';
@@ -29,6 +32,7 @@
   const id = $props.id();
   const filter = $derived(workspace.lakeFilter);
   let limit = $state(PAGE);
+  let moment = $state('');
   let picked = $state.raw<LakeCommit>();
 
   const timeline = query('lake.timeline', () => ({ ...review.scope, filter, limit }));
@@ -51,9 +55,22 @@
     limit = PAGE;
   }
 
-  function revert(): void {
+  /** Each table's rows are told apart by the key that its own views use. */
+  async function revert(): Promise<void> {
     const { writer, since, until } = filter;
-    if (writer && since) review.start({ kind: 'revert', writer, since, until });
+    const keysOf = async (table: TableEntry) => {
+      const key = tableKeyOf(table.address);
+      await key.load();
+      return (key.stated.key ?? []).map((column) => ({ table: qualifiedName(table), column }));
+    };
+    const keys = (await Promise.all(touched.map(keysOf))).flat();
+    if (writer && since) review.start({ kind: 'revert', writer, since, until, keys });
+  }
+
+  function restoreTo(event: SubmitEvent): void {
+    event.preventDefault();
+    const to = fromField(moment, 'until');
+    if (to) review.start({ kind: 'restore', to });
   }
 
   function restoreBefore(entry: LakeCommit | undefined): void {
@@ -147,6 +164,22 @@
       >
         Restore to just before…
       </Button>
+      <Popover variant="framed" icon={Clock} tip="Restore the lake to a time">
+        {#snippet panel()}
+          <form class="padded" onsubmit={restoreTo}>
+            <Field
+              label="Restore the lake to"
+              type="datetime-local"
+              step="1"
+              max="9999-12-30T00:00"
+              required
+              bind:value={moment}
+            >
+              <Button type="submit" variant="primary">Review…</Button>
+            </Field>
+          </form>
+        {/snippet}
+      </Popover>
       <Button
         icon={Undo2}
         refusal={filter.writer && filter.since

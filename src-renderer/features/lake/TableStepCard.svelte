@@ -17,6 +17,7 @@
   import Button from '../../ui/Button.svelte';
   import ErrorText from '../../ui/ErrorText.svelte';
   import Field from '../../ui/Field.svelte';
+  import { handleHints } from '../../ui/hint-buttons';
   import type { Tone } from '../../ui/types';
   import PlanBody from '../plan/PlanBody.svelte';
   import Risks from '../plan/Risks.svelte';
@@ -40,6 +41,7 @@
     skipped: 'neutral',
   };
   let isOpen = $state(false);
+  let card = $state<HTMLElement>();
 
   const name = $derived(qualifiedName(step));
   const { request } = $derived(review);
@@ -50,6 +52,13 @@
   const undo = $derived(outcomes?.findLast((one) => one.outcome === 'committed')?.undo);
   const keys = $derived(request?.kind === 'revert' ? (request.keys ?? []) : []);
   const key = $derived(keys.flatMap(({ table, column }) => (table === name ? column : [])));
+
+  handleHints({
+    key: () => card?.querySelector<HTMLElement>('[name="key"]')?.focus(),
+    onConflict() {
+      if (step.state === 'blocked' && step.intent) workspace.review(step.address, step.intent);
+    },
+  });
 
   function setKey(text: string): void {
     const columns = text.split(',').flatMap((column) => column.trim() || []);
@@ -62,7 +71,7 @@
   }
 </script>
 
-<section class="card lines" aria-label={name}>
+<section class="card lines" aria-label={name} bind:this={card}>
   <header class="row spaced">
     <label class="row spaced">
       <input
@@ -78,6 +87,7 @@
       <div class="key row">
         <Field
           label="Key"
+          name="key"
           mono
           placeholder="Columns that tell rows apart"
           value={key.join(', ')}
