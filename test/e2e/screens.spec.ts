@@ -46,7 +46,7 @@ test('looking at a table', async ({ window }) => {
   await page.keyboard.press('ControlOrMeta+k');
   await visit(window, 'quick-open', 'shipments');
   await button('Examine every table').click();
-  await visit(window, 'lake-doctor', '2 damaged');
+  await visit(window, 'lake-doctor', '4 damaged');
 
   await window.show('History');
   await window.commits.filter({ hasText: 'stock-recount' }).click();

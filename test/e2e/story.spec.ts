@@ -140,6 +140,7 @@ test('Iceberg: a table opened by path is read-only until its catalog is attached
   await expect(window.page.getByRole('treeitem')).toHaveText([
     /warehouse/,
     /inventory/,
+    /invoices/,
     /restocks/,
   ]);
 });

@@ -10,6 +10,7 @@ import { writeOrders } from './orders';
 import { writeParcels } from './parcels';
 import { writeShipments } from './shipments';
 import { Story } from './story';
+import { writeSubscriptions } from './subscriptions';
 
 const STORIES = [
   writeOrders,
@@ -17,6 +18,7 @@ const STORIES = [
   writeInventory,
   writeShipments,
   writeParcels,
+  writeSubscriptions,
   writeDamagedTables,
   writeDoubtfulTables,
 ];
