@@ -143,6 +143,7 @@ test('a backup folder turns a lossy repair into a lossless one', async () => {
 
 test('wrong statistics are found, with the engines that lose rows by them, and recomputed', async () => {
   const log = inLake('shop/refunds/_delta_log');
+  await window.button('Dismiss').click();
   await window.goTo('refunds');
   await window.show('Doctor');
   const affected = finding(/statistics/).getByRole('list', { name: 'Engines affected' });
@@ -170,6 +171,7 @@ test('wrong statistics are found, with the engines that lose rows by them, and r
 });
 
 test('where two histories fit, they are laid side by side, and the user chooses', async () => {
+  await window.button('Dismiss').click();
   await window.goTo('prices');
   await window.show('Doctor');
   const choice = window.page.getByRole('region', { name: 'Choice of histories' });

@@ -129,7 +129,13 @@ describe('a file past a limit is never taken for damage', () => {
     const deletionVector = vectorFile(join(table.path, 'vector.bin'), 2 * LIMITS.deletedRows);
     const marked = { ...add, stats: `{"numRecords":${3 * LIMITS.deletedRows}}`, deletionVector };
     table.commit(5, features(['deletionVectors']), { add: marked }, remove(add));
-    await expectNoRepair(table.path, 'deletes more than 100,000,000 rows');
+    const [doctor, refusal] = [doctorFor(table.path), past('deletes more than 100,000,000 rows')];
+    await expect(doctor.cells()).rejects.toEqual(refusal);
+    // The file's footer belies its row count. The vector is not blamed, and no row is given up.
+    expect(await doctor.diagnose({ deep: true })).toMatchObject({
+      findings: [{ code: 'data-file-rows' }],
+      obstacles: [refusal],
+    });
   });
 
   test('an Iceberg metadata file', async () => {

@@ -209,6 +209,8 @@ export interface RepairableTable {
   publish(request: JsonObject): Promise<CommitOutcome>;
   /** The files, relative to the table, that this `publish` step writes again or deletes. */
   rewrittenBy?(request: JsonObject): string[];
+  /** Why removing these files, relative to the table, cannot undo this `publish` step. */
+  undoRefusal?(request: JsonObject, removed: string[]): Promise<string | null>;
   /** Adjusts a salvaged copy's definition, given the properties of the original table. */
   copyDefinition?(definition: TableDefinition, properties: Record<string, string>): TableDefinition;
 }

@@ -29,6 +29,7 @@
     {#each histories as { name } (name)}<td class="lane"></td>{/each}
   </tr>
   {#each timeline.slice(0, shown) as trace, place (place)}
+    {const isAgreed = $derived(histories.every((one) => fateOf(trace, one, choice) === 'kept'))}
     <tr class={['trace', { first: place === 0, last: place === timeline.length - 1 }]}>
       <th scope="row">
         <div class="what">
@@ -44,7 +45,7 @@
         {const fate = $derived(fateOf(trace, history, choice))}
         <td class="lane" data-fate={fate} data-tone={historyTone(index)}>
           <span class="row spaced">
-            <span class="node"></span>{fate === 'kept' ? '' : capitalised(fate)}
+            <span class="node"></span>{isAgreed ? '' : capitalised(fate)}
           </span>
         </td>
       {/each}

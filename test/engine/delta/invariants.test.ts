@@ -261,6 +261,77 @@ test('a checkpoint whose sizes are text is reported, and rebuilt from the commit
   expect(await table.doctor.ids()).toEqual(ALL);
 });
 
+/** Rewrites the newest checkpoint of a table that has a tombstone and a marker. */
+async function withCheckpoint(replaced) {
+  const table = await loaded();
+  const remove = { ...table.add, path: 'gone.parquet', deletionTimestamp: Date.now() };
+  table.commit(2, { remove }, { txn: { appId: 'stream', version: 1 } });
+  const checkpoint = await table.checkpoint();
+  await parquetFile(table, 'new.parquet', `SELECT * REPLACE (${replaced}) FROM '${checkpoint}'`);
+  renameSync(join(table.path, 'new.parquet'), checkpoint);
+  return table;
+}
+
+const set = (kind, assignment) =>
+  `CASE WHEN "${kind}" IS NOT NULL THEN struct_update("${kind}", ${assignment}) END AS "${kind}"`;
+
+test.each([
+  ['add', 'size := NULL::BIGINT', 'checkpoint-corrupt'],
+  ['add', "path := ''", 'checkpoint-corrupt'],
+  ['add', 'path := NULL::VARCHAR', 'checkpoint-corrupt'],
+  ['add', "partitionValues_parsed := {'region': 1}", 'checkpoint-types'],
+  ['remove', 'path := NULL::VARCHAR', 'checkpoint-types'],
+  ['remove', 'dataChange := NULL::BOOLEAN', 'checkpoint-types'],
+])("a checkpoint's %s with %s is %s", async (kind, assignment, code) => {
+  const table = await withCheckpoint(set(kind, assignment));
+  expect(await table.doctor.damage()).toMatchObject([{ code }]);
+  await table.doctor.repair();
+  expect(await table.doctor.ids()).toEqual(ALL);
+});
+
+test("a checkpoint's marker without a version is damage", async () => {
+  const table = await withCheckpoint(set('txn', 'version := NULL::BIGINT'));
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'action-invalid' }]);
+});
+
+test("a repair is not undone once its checkpoint is the log's only base", async () => {
+  const table = await loaded();
+  table.commit(2, ...configured({ 'delta.appendOnly': 'no' })(table));
+  await table.doctor.repair('inferred');
+  await table.doctor.plan({ kind: 'undo-repair' });
+  [0, 1, 2].map(table.commitPath).forEach(lose);
+  await expect(table.doctor.plan({ kind: 'undo-repair' })).rejects.toThrow('cleaned up');
+});
+
+test('the null count of a NOT NULL list may be that of its elements', async () => {
+  const table = await loaded();
+  const type = { type: 'array', elementType: 'long', containsNull: true };
+  const tags = { ...column('tags', type), nullable: false };
+  const { add } = await parquetFile(
+    table,
+    'tags.parquet',
+    'SELECT 7::BIGINT AS id, [NULL, 1]::BIGINT[] AS tags',
+  );
+  const stats = '{"numRecords":1,"nullCount":{"tags":1}}';
+  table.commit(
+    2,
+    ...redefined({ fields: (all) => [...all, tags] })(table),
+    { remove: table.add },
+    { add: { ...table.add, ...add, partitionValues: table.add.partitionValues, stats } },
+  );
+  expect((await table.doctor.damage()).map(({ code }) => code)).not.toContain('metadata-invalid');
+});
+
+test('row ids may start again after row tracking was dropped', async () => {
+  const table = await loaded();
+  const ids = (baseRowId) => ({ baseRowId, defaultRowCommitVersion: 1 });
+  const domainMetadata = { domain: 'delta.rowTracking', configuration: '{}', removed: true };
+  table.commit(2, ...tracked(102, ids(100))(table));
+  table.commit(3, { add: table.add }, { domainMetadata });
+  table.commit(4, ...tracked(2, ids(0))(table));
+  expect(await table.doctor.damage()).toEqual([]);
+});
+
 test("a checksum with another schema is damage, though the commit's own writer made it", async () => {
   const table = await loaded();
   await table.checksum({ metadata: metadata(table, { fields: (all) => all.slice(1) }).metaData });

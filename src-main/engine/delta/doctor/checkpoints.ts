@@ -3,8 +3,7 @@ import { count, plural } from '../../../contract/text';
 import type { Original, Fix } from '../../model/doctor';
 import { recovery } from '../../model/findings';
 import { baseName, parentOf, relativeTo } from '../../storage/locations';
-import { CHECKPOINT_TYPES } from '../invariants/checkpoints';
-import { breachesOf } from '../invariants/invariant';
+import { mistypedColumns } from '../invariants/checkpoints';
 import { Checkpoint } from '../log/checkpoint';
 import { shortfall } from '../log/completeness';
 import { caughtDamage, LogDamage } from '../log/damage';
@@ -54,9 +53,9 @@ async function load(survey: LogSurvey, files: CheckpointFiles): Promise<Checkpoi
     const checkpoint = await Checkpoint.load(survey.log, files, task);
     await checkpoint.counts(task);
     await checkpoint.stored?.sums(task);
-    // Fields of the right type always parse, so only the others take a pass over every file.
-    const isMistyped =
-      checkpoint.columns && breachesOf(CHECKPOINT_TYPES, checkpoint.columns).length > 0;
+    await checkpoint.lackedFields(task);
+    // Fields that are there with the right type always parse, so only others take a pass over them.
+    const isMistyped = checkpoint.columns && mistypedColumns(checkpoint.columns).length > 0;
     for (const batches of [
       checkpoint.removes(task),
       ...(isMistyped ? [checkpoint.adds(task)] : []),

@@ -225,7 +225,7 @@ function byRows(
   const removes = sources.map(({ add }) => add);
   const files = plural(removes.length, 'older file');
   const taken = (kind: string, why: string, isCompaction = false): Removal => {
-    const message = `${why} The commit is taken for ${kind}, and those files leave the table. They stay in storage.`;
+    const message = `${why} The commit is taken for ${kind}, which takes ${files} out of the table. Nothing is deleted from storage.`;
     const risks = [warning('taken-for-rewrite', message), ...(isCompaction ? [] : [DELETES_LOST])];
     return replaced(removes, why, { risks, isCompaction });
   };
@@ -252,8 +252,12 @@ function byRows(
     .join(' ');
   if (isTelling && copied > 0 && changed > 0 && dropped === 0) return [taken('an update', why)];
   const rewrite = taken('a rewrite', why);
-  if (dropped > 0) rewrite.evidence.push(`It deleted the other ${plural(dropped, 'row')} in them.`);
-  rewrite.evidence.push('If it also removed other files whole, nothing shows which. They stay.');
+  rewrite.evidence.push(
+    dropped > 0
+      ? `It replaced those rows, and deleted the other ${plural(dropped, 'row')} in ${files}.`
+      : 'It replaced those rows, so each is in the table once.',
+  );
+  rewrite.evidence.push('Other files that it may have removed whole left no trace, and stay.');
   return [
     appended(
       evidence,

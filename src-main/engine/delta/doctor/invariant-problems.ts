@@ -6,6 +6,7 @@ import { groupBy } from '../../util/collections';
 import { rethrowPastLimit } from '../../util/limits';
 import { orUndefined } from '../../util/or-undefined';
 import { DeltaDefinition } from '../definition';
+import { ROW_TRACKING_DOMAIN } from '../domains';
 import { TABLE_INVARIANTS } from '../invariants';
 import { FILE_INVARIANTS, type FileChanges, type FileInvariant } from '../invariants/files';
 import {
@@ -121,9 +122,13 @@ async function contentsOf(
   }
   // A restore can bring back a removed file, so its row ids are taken too.
   const logged = { ...contents };
-  for (const { adds } of survey.commits.values())
+  for (const [, { adds, domains }] of survey.commitsInOrder()) {
+    // Dropping row tracking removes its domain, and ids start again if it is turned back on.
+    if (domains.some(({ domain, removed }) => domain === ROW_TRACKING_DOMAIN && removed))
+      logged.highestRowId = contents.highestRowId;
     for (const add of adds)
       if (add.baseRowId !== undefined) noteFile(logged, { ...add, stats: null });
+  }
   return {
     ...contents,
     storedNames:

@@ -11,6 +11,7 @@ import { conflictWith } from '../../model/outcomes';
 import { childrenOf, mapChildren, type Field } from '../../model/schema';
 import { baseName } from '../../storage/locations';
 import { distinctNames } from '../invariants/schema';
+import { checkpointName, LOG_FOLDER } from '../log/listing';
 import { DeltaLog } from '../log/log';
 import { MAPPING_MODE, mapsColumns } from '../property-names';
 import { hasLanded, publishCommit } from '../write/commit';
@@ -69,6 +70,18 @@ export class DeltaRepairableTable implements RepairableTable {
     if ((await this.#log.list()).latest === version - 1) return publishCommit(this.#log, commit);
     if (!(await hasLanded(this.#log, commit))) return conflictWith([]);
     return { outcome: 'committed', version: String(version) };
+  }
+
+  /** A log clean-up commits nothing, and can leave the repair's checkpoint as the only base. */
+  async undoRefusal({ version }: JsonObject, removed: string[]): Promise<string | null> {
+    if (typeof version !== 'number') return null;
+    if (!removed.includes(`${LOG_FOLDER}/${checkpointName(version)}`)) return null;
+    const { commits, checkpoints } = await this.#log.list();
+    const base = checkpoints.find((each) => each.version < version)?.version ?? -1;
+    const replayed = commits.filter((each) => each > base && each <= version);
+    return replayed.length === version - base
+      ? null
+      : 'the log before it has been cleaned up, so the table now needs its checkpoint';
   }
 
   copyDefinition(definition: TableDefinition, properties: Record<string, string>): TableDefinition {

@@ -1,8 +1,8 @@
-import type { Problem } from '../../model/doctor';
+import type { Fix, Problem } from '../../model/doctor';
 import { tryDefinition } from '../definition';
-import { CHECKPOINT_TYPES, NEWEST_COMMIT } from '../invariants/checkpoints';
+import { CHECKPOINT_TYPES, NEWEST_COMMIT, STREAM_MARKERS } from '../invariants/checkpoints';
 import { COMMIT_INVARIANTS } from '../invariants/commits';
-import { breachesOf } from '../invariants/invariant';
+import { breachesOf, type Invariant } from '../invariants/invariant';
 import type { FileAction } from '../log/actions';
 import type { LogState } from '../log/state';
 import { inCommitTimestamp } from '../tip';
@@ -65,26 +65,37 @@ async function replayedCommitProblems(survey: LogSurvey, state: LogState): Promi
     }));
 }
 
-function checkpointTypeProblems(survey: LogSurvey): Problem[] {
+async function baseProblems(survey: LogSurvey): Promise<Problem[]> {
   const { base, latest } = survey;
-  const breaches = base?.columns ? breachesOf(CHECKPOINT_TYPES, base.columns) : [];
-  if (!base || breaches.length === 0) return [];
+  if (!base) return [];
+  const problem = <Subject>(invariant: Invariant<Subject>, subject: Subject, fix: Fix | null) => {
+    const breaches = breachesOf(invariant, subject);
+    const found = {
+      ...problemOf(invariant, breaches, fix),
+      title: `The checkpoint of version ${base.version} ${invariant.title}`,
+      location: base.locations[0] ?? survey.log.folder,
+      versions: span(base.version, latest),
+    };
+    return breaches.length > 0 ? [found] : [];
+  };
   const snapshot = survey.trySnapshot(survey.stateOf(base));
-  const fix =
+  const rewriting: Fix | null =
     snapshot && !checkpointRefusal(snapshot)
       ? {
-          grade: 'lossless' as const,
-          summary: 'Write it again, with the types that the protocol gives.',
+          grade: 'lossless',
+          summary: 'Write it again, with the fields that the protocol gives.',
           steps: () => replacement(survey, base.names, snapshot, true),
         }
       : null;
+  const { protocol, metadata, transactions } = base.actions;
+  const contents = {
+    columns: base.columns ?? new Map<string, never>(),
+    definition: tryDefinition(protocol, metadata) ?? undefined,
+    lacked: await base.lackedFields(survey.examineOptions.task),
+  };
   return [
-    {
-      ...problemOf(CHECKPOINT_TYPES, breaches, fix),
-      title: `The checkpoint of version ${base.version} ${CHECKPOINT_TYPES.title}`,
-      location: base.locations[0] ?? survey.log.folder,
-      versions: span(base.version, latest),
-    },
+    ...problem(CHECKPOINT_TYPES, contents, rewriting),
+    ...problem(STREAM_MARKERS, transactions, null),
   ];
 }
 
@@ -109,7 +120,7 @@ function newestCommitProblems(survey: LogSurvey, { protocol, metadata }: LogStat
 /** Breaches in the log files that other engines read to reach the current version. */
 export async function replayProblems(survey: LogSurvey, state: LogState): Promise<Problem[]> {
   return [
-    ...checkpointTypeProblems(survey),
+    ...(await baseProblems(survey)),
     ...newestCommitProblems(survey, state),
     ...(await replayedCommitProblems(survey, state)),
   ];

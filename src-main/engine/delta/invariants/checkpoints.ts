@@ -1,7 +1,10 @@
-import { DuckDBTypeId } from '@duckdb/node-api';
+import { DuckDBTypeId, type DuckDBType } from '@duckdb/node-api';
 import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, jsonText, member, parseJson, type Json } from '../../codecs/json';
+import { typeName, type Field } from '../../model/schema';
 import { orUndefined } from '../../util/or-undefined';
+import type { DeltaDefinition } from '../definition';
+import type { Transaction } from '../log/actions';
 import { membersOf, type Members } from '../log/checkpoint-source';
 import type { Checksum } from '../log/checksum';
 import type { LogState } from '../log/state';
@@ -81,15 +84,74 @@ function mistyped(columns: Members, shape: Shape, parent = ''): string[] {
   });
 }
 
-export const CHECKPOINT_TYPES: Invariant<Members> = {
+export const mistypedColumns = (columns: Members) => mistyped(columns, CHECKPOINT);
+
+/** Writers differ in the width and unit that they store a value with, so only its family counts. */
+const FAMILIES: [kinds: RegExp, stored: RegExp][] = [
+  [/^(?:byte|short|int|long)$/, /^U?(?:TINYINT|SMALLINT|INTEGER|BIGINT)$/],
+  [
+    /^(?:float|double|decimal)$/,
+    /^(?:FLOAT|DOUBLE|DECIMAL|U?(?:TINYINT|SMALLINT|INTEGER|BIGINT)$)/,
+  ],
+  [/^(?:string|binary)$/, /^(?:VARCHAR|BLOB)$/],
+  [/^boolean$/, /^BOOLEAN$/],
+  [/^date$/, /^DATE$/],
+  [/^timestamp$/, /^(?:TIMESTAMP|DATE$)/],
+];
+
+/** The members of a parsed struct that cannot hold their columns' values. */
+function mistypedValues(type: DuckDBType | undefined, fields: Field[], parent: string): string[] {
+  const members = membersOf(type);
+  return fields.flatMap(({ identity, type: own }) => {
+    const stored = members.get(identity);
+    if (!stored || stored.typeId === SQLNULL) return [];
+    const name = `${parent}.${identity}`;
+    if (own.kind === 'struct') return mistypedValues(stored, own.fields, name);
+    const [, accepted] = FAMILIES.find(([kinds]) => kinds.test(own.kind)) ?? [];
+    return accepted?.test(stored.toString()) === false
+      ? `Its ${name} is stored as ${stored.toString()}, and the column is of type ${typeName(own)}.`
+      : [];
+  });
+}
+
+export interface CheckpointContents {
+  columns: Members;
+  /** As of the checkpoint's own version. */
+  definition?: DeltaDefinition;
+  /** The required fields that some tombstone lacks. */
+  lacked: string[];
+}
+
+export const CHECKPOINT_TYPES: Invariant<CheckpointContents> = {
   code: 'checkpoint-types',
-  title: 'has fields of the wrong type',
+  title: 'has fields that are absent or of the wrong type',
   source: '§Checkpoint Schema; kernel engine::ensure_data_types',
   affects: [
     deltaRs(CANNOT_OPEN),
     spark('Cannot open the table, unless only the width of an integer is wrong.'),
   ],
-  breaches: (columns) => mistyped(columns, CHECKPOINT),
+  breaches: ({ columns, definition, lacked }) => [
+    ...mistypedColumns(columns),
+    ...mistypedValues(
+      membersOf(columns.get('add')).get('partitionValues_parsed'),
+      definition?.partitionFields ?? [],
+      'add.partitionValues_parsed',
+    ),
+    ...lacked.map((field) => `One of its rows has no ${field}.`),
+  ],
+};
+
+export const STREAM_MARKERS: Invariant<Transaction[]> = {
+  code: 'action-invalid',
+  title: "has a stream's marker without a version",
+  source: '§Transaction Identifiers; kernel actions::SetTransaction',
+  affects: [both('Cannot tell which batches the table has, so the stream fails or repeats them.')],
+  hint: 'Have the stream commit its next batch, and then write a checkpoint.',
+  breaches: (markers) =>
+    markers.map(
+      ({ appId, version }) =>
+        !/^-?\d+$/.test(jsonText(version ?? '')) && `That of ${appId} is not a whole number.`,
+    ),
 };
 
 /** `hasCommit` is whether the log has a commit file for the newest version. */

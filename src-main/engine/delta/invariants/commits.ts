@@ -1,11 +1,12 @@
 import type { Grade } from '../../../contract/doctor';
-import { jsonText, stringifyJson } from '../../codecs/json';
+import { stringifyJson } from '../../codecs/json';
 import { groupsByKey } from '../../util/collections';
 import type { DeltaDefinition } from '../definition';
 import { mistypedFields, mistypedInfo } from '../log/action-fields';
 import type { Actions, FileAction } from '../log/actions';
 import { escapedPath } from '../log/paths';
 import { inCommitTimestamp } from '../tip';
+import { STREAM_MARKERS } from './checkpoints';
 import { FILE_INVARIANTS, invalidFields } from './files';
 import { both, breachesOf, CANNOT_WRITE, deltaRs, spark, type Invariant } from './invariant';
 import { protocolFaults } from './protocol';
@@ -139,20 +140,7 @@ export const COMMIT_INVARIANTS: CommitInvariant[] = [
     breaches: unparsedActions,
     repair: { grade: 'lossless', summary: `${CHECKPOINT}.` },
   },
-  {
-    code: 'action-invalid',
-    title: "has a stream's marker without a version",
-    source: '§Transaction Identifiers; kernel actions::SetTransaction',
-    affects: [
-      both('Cannot tell which batches the table has, so the stream fails or repeats them.'),
-    ],
-    hint: 'Have the stream commit its next batch, and then write a checkpoint.',
-    breaches: ({ actions }) =>
-      actions.transactions.map(
-        ({ appId, version }) =>
-          !/^-?\d+$/.test(jsonText(version)) && `That of ${appId} is not a whole number.`,
-      ),
-  },
+  { ...STREAM_MARKERS, breaches: ({ actions }) => STREAM_MARKERS.breaches(actions.transactions) },
   {
     code: 'commit-time-invalid',
     title: 'has no in-commit timestamp',

@@ -1,6 +1,6 @@
 import { warning } from '../../../contract/plans';
 import { isJsonObject, jsonInteger, member, stringifyJson, type Json } from '../../codecs/json';
-import type { Field } from '../../model/schema';
+import { isPrimitive, type Field } from '../../model/schema';
 import { orUndefined } from '../../util/or-undefined';
 import type { DeltaDefinition } from '../definition';
 import { mistypedFields } from '../log/action-fields';
@@ -69,7 +69,8 @@ function requiredWithNulls(fields: Field[], counts: Json | undefined, isRequired
   return fields.flatMap(({ name, type, nullable }, index) => {
     const own = nulls[index];
     if (type.kind === 'struct') return requiredWithNulls(type.fields, own, isRequired && !nullable);
-    return !nullable && typeof own === 'number' && own > ofParent ? name : [];
+    // Older delta-rs counts a list's null elements and empty values as its nulls.
+    return !nullable && isPrimitive(type) && typeof own === 'number' && own > ofParent ? name : [];
   });
 }
 

@@ -23,6 +23,7 @@ import {
   type Members,
   type Part,
 } from './checkpoint-source';
+import { lackedFields } from './checkpoint-nulls';
 import type { CheckpointFiles } from './listing';
 import type { LogFiles } from './log-files';
 import { resolvePath } from './paths';
@@ -88,6 +89,7 @@ async function openBody(
 /** A checkpoint's files stay in Parquet, and are queried when needed. The rest is in memory. */
 export class Checkpoint {
   #counts: { actions: number; files: number } | undefined;
+  #lacked: string[] | undefined;
 
   private constructor(
     readonly version: number,
@@ -188,6 +190,21 @@ export class Checkpoint {
         `SELECT count(*), ${files}${digests.join('')} FROM ${from}`,
       );
       return { actions: inJson + Number(row[0]), files: adds.length + Number(row[1]) };
+    }));
+  }
+
+  /**
+   * The required fields that some tombstone lacks. A live file that lacks one cannot be read, so
+   * that is damage.
+   */
+  async lackedFields(task: Task): Promise<string[]> {
+    if (!this.body) return [];
+    const { source, columns } = this.body;
+    return (this.#lacked ??= await source.query(task, async (session, from) => {
+      const fields = await lackedFields(session, from, columns);
+      const vital = fields.find((field) => field.startsWith('add.'));
+      if (vital) throw new Error(`one of its rows has no ${vital}`);
+      return fields;
     }));
   }
 

@@ -14,7 +14,7 @@ import { deriveFixes } from './fixes';
 import { isUnfinished, RepairJournals, undoRefusal, type RepairJournal } from './journal';
 import { RepairOperation } from './operation';
 import { NO_DETAIL } from './proposal';
-import { rewrittenPaths } from './run';
+import { formatUndoRefusal, rewrittenPaths } from './run';
 
 /** Plans that come from a journal: finishing a repair, and undoing one. */
 
@@ -147,7 +147,8 @@ export async function deriveUndo(
   if (journal.state === 'undoing')
     return deriveResumption(tables, repairable, journal, intent, task);
   const recorded = await recordedPlan(repairable, journal, task);
-  const refusal = undoRefusal(journal, all, recorded.baseToken);
+  const refusal =
+    undoRefusal(journal, all, recorded.baseToken) ?? (await formatUndoRefusal(repairable, journal));
   if (refusal !== null) {
     throw new LakewrightError('unsafe-operation', `Cannot undo repair ${journal.id}: ${refusal}.`, {
       hint: `Nothing was changed. What it replaced is kept in ${journals.location(journal.id)}.`,

@@ -42,6 +42,16 @@ export function rewrittenPaths(repairable: RepairableTable, { steps }: RepairJou
   );
 }
 
+/** Why the format cannot take back the repair's commit as the table is now; null if it can. */
+export async function formatUndoRefusal(
+  repairable: RepairableTable,
+  { steps }: RepairJournal,
+): Promise<string | null> {
+  const commit = steps.find((step) => step.kind === 'publish');
+  const created = steps.flatMap((step) => (step.kind === 'file' && !step.before ? step.path : []));
+  return (commit && (await repairable.undoRefusal?.(requestIn(commit.request), created))) ?? null;
+}
+
 /** Takes a repair's steps. Each first checks whether it is done, so a run can be repeated. */
 export class RepairRun {
   readonly journals: RepairJournals;
