@@ -1,7 +1,7 @@
 import { onTestFailed, onTestFinished, test, vi } from 'vitest';
 import { LocalStorage } from '../../../src-main/engine/storage/local';
 import { expectOurRows, expectSparkToAgree, expectStreamToResume } from './checks';
-import { randomFrom, type Random } from './random';
+import { randomFrom, seedsIn, type Random } from './random';
 import type { Recipe } from './recipes';
 import { Subject } from './subject';
 import { append, writesFor } from './writes';
@@ -10,13 +10,7 @@ const MONTH = 30 * 24 * 3_600_000;
 
 const DEFAULT_SEEDS = process.env.npm_lifecycle_event === 'test:rig' ? '1-200' : '1-3';
 
-/** Such as `1-200` or `7,12`. */
-function seeds(ranges = process.env.LAKEWRIGHT_RIG_SEEDS ?? DEFAULT_SEEDS) {
-  return ranges.split(',').flatMap((range) => {
-    const [first, last = first] = range.split('-').map(Number);
-    return Array.from({ length: last - first + 1 }, (_, index) => first + index);
-  });
-}
+const SEEDS = seedsIn(process.env.LAKEWRIGHT_RIG_SEEDS ?? DEFAULT_SEEDS);
 
 /** Gives a function that moves the clock, and that of the disk, which a clean-up consults. */
 function clocks() {
@@ -54,7 +48,7 @@ async function play(recipe: Recipe, random: Random) {
 }
 
 export function testSeeds(recipeFor: (random: Random) => Recipe) {
-  test.each(seeds())('our writes change only what was planned: seed %i', (seed) => {
+  test.each(SEEDS)('our writes change only what was planned: seed %i', (seed) => {
     const random = randomFrom(String(seed));
     return play(recipeFor(random), random);
   });

@@ -17,4 +17,12 @@ export function randomFrom(seed: string) {
   };
 }
 
+/** Reads ranges such as `1-200` or `7,12`. */
+export function seedsIn(ranges: string) {
+  return ranges.split(',').flatMap((range) => {
+    const [first, last = first] = range.split('-').map(Number);
+    return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  });
+}
+
 export type Random = ReturnType<typeof randomFrom>;
