@@ -21,6 +21,8 @@ export interface LengthLimit {
 export interface Lineage {
   id: Field;
   version: Field;
+  /** False where other writers may give a row a new id whenever they rewrite it. */
+  isPreserved: boolean;
   /** The defaults for rows with null lineage columns: the file's first row id and version. */
   originOf(file: DataFile): { firstId: bigint | null; version: bigint | null };
 }

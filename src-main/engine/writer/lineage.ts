@@ -2,6 +2,7 @@ import type { Session } from '../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN } from '../duckdb/sql';
 import type { DataFile } from '../model/data-file';
 import type { Schema } from '../model/schema';
+import type { Snapshot } from '../model/snapshot';
 import type { Lineage } from '../model/writing';
 import type { FilePart } from '../scan/row-groups';
 import { scan } from '../scan/scan';
@@ -9,6 +10,16 @@ import type { Storage } from '../storage/storage';
 
 export const ID_COLUMN = '__lakewright_id';
 export const VERSION_COLUMN = '__lakewright_version';
+
+export function lineageOf(snapshot: Snapshot): Lineage | undefined {
+  return snapshot.refusals.append ? undefined : snapshot.layout().writeConstraints.lineage;
+}
+
+/** The lineage, if a row's id can be relied on to outlast updates and compactions. */
+export function rowTrackingOf(snapshot: Snapshot): Lineage | undefined {
+  const lineage = lineageOf(snapshot);
+  return lineage?.isPreserved ? lineage : undefined;
+}
 
 /** A scan that also has `ID_COLUMN` and `VERSION_COLUMN`, which are null without row tracking. */
 export async function scanWithLineage(

@@ -110,6 +110,7 @@ function lineageOf(definition: DeltaDefinition): Lineage | undefined {
   return {
     id: column('RowId'),
     version: column('RowCommitVersion'),
+    isPreserved: definition.isOn('delta.enableRowTracking'),
     originOf(file) {
       const { baseRowId, defaultRowCommitVersion } = DeltaFile.of(file).add;
       return {

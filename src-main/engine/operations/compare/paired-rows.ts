@@ -9,6 +9,8 @@ interface Pairing {
   /** How many columns the rows have. */
   width: number;
   key: number[];
+  /** Pairs rows by their `row_id` instead, where they have one. */
+  byId?: boolean;
   /** Keeps only the pairs in which either row has `is_match` set. */
   isFiltered: boolean;
   /** Pairs rows only within one value of their `step`, and adds it and the newer row's place. */
@@ -19,11 +21,14 @@ interface Pairing {
  * Pairs old and new rows by key, but only where the key is unique on both sides. Gives `kind`, the
  * old values `b0`, `b1`… and the new values `a0`, `a1`…
  */
-export function pairedSql(differing: string, { width, key, isFiltered, byStep }: Pairing): string {
-  const keys = key.map((index) => `c${index}`);
+export function pairedSql(differing: string, pairing: Pairing): string {
+  const { width, key, byId, isFiltered, byStep } = pairing;
+  const keys = byId ? ['row_id'] : key.map((index) => `c${index}`);
   const scope = byStep ? ['step', ...keys] : keys;
   const isUnique =
-    key.length > 0 ? `count(*) OVER (PARTITION BY ${scope.join(', ')}) = 1` : 'false';
+    keys.length > 0
+      ? `count(${byId ? 'row_id' : '*'}) OVER (PARTITION BY ${scope.join(', ')}) = 1`
+      : 'false';
   // A null marker equals nothing, which leaves its row unpaired.
   const side = (condition: string) =>
     `(SELECT *, CASE WHEN ${isUnique} THEN 1 END AS marker FROM ${differing} WHERE ${condition})`;

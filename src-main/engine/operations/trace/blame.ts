@@ -6,7 +6,9 @@ import { SharedResults } from '../../duckdb/shared-results';
 import type { Field } from '../../model/schema';
 import type { Page, Snapshot } from '../../model/snapshot';
 import type { Table } from '../../model/table';
+import type { Lineage } from '../../model/writing';
 import type { Task } from '../../util/task';
+import { rowTrackingOf } from '../../writer/lineage';
 import { encodePairs, pairedSql } from '../compare/paired-rows';
 import { keyColumns } from '../keys';
 import { requireAllowed } from '../requirements';
@@ -14,8 +16,9 @@ import { stepChanges, type StepChanges } from './changes';
 import { shownField } from './columns';
 import { TraceFilter } from './filter';
 import { followRows } from './followed-rows';
-import { followPage, type Listing } from './listed-rows';
+import { readPage, type Listing } from './listed-rows';
 import type { Reader } from './reading';
+import { changesById, lifeById } from './row-ids';
 import { Trace, type Span } from './trace';
 
 /** The rows that match a predicate, or one row of a listing. */
@@ -28,16 +31,19 @@ interface Facts extends Pick<BlamePage, 'latest' | 'coverage' | 'total'> {
   commits: CommitStamp[];
 }
 
-async function changesOfMatches(reader: Reader, where: string, key: number[]) {
+/** What tells rows apart: a key, or else row ids, or else nothing. */
+interface Identity {
+  key: number[];
+  lineage: Lineage | undefined;
+}
+
+async function changesOfMatches(reader: Reader, where: string, { key, lineage }: Identity) {
   const { session, trace } = reader;
   const filter = new TraceFilter(trace, where);
   const candidates = await filter.candidates(trace.files, session.task);
-  const matching = await stepChanges(
-    reader,
-    candidates,
-    { filter },
-    (step) => step >= trace.firstChange,
-  );
+  const isWanted = (step: number) => step >= trace.firstChange;
+  if (lineage) return changesById(reader, candidates, { filter, lineage }, isWanted);
+  const matching = await stepChanges(reader, candidates, { filter }, isWanted);
   if (key.length === 0 || filter.latest.dependsOnlyOn(key)) return matching;
 
   // A row may match on one side of a change only, so the other side is sought by its key.
@@ -63,6 +69,7 @@ export class Blames {
   page(table: Table, head: Snapshot, request: BlameRequest, task: Task): Promise<BlamePage> {
     requireAllowed(head, 'read-rows');
     const key = keyColumns(head, request.key);
+    const lineage = key.length > 0 ? undefined : rowTrackingOf(head);
     const { offset, limit, ...question } = request;
     return this.#results.use(
       JSON.stringify([table.location, head.token, question]),
@@ -70,8 +77,14 @@ export class Blames {
       async (session, result) => {
         const trace = await Trace.open(table, head, request, task);
         const reader = { session, storage: this.context.storage, trace };
-        const changes = await this.#find(reader, request, key);
-        const pairing = { width: trace.columns.length, key, isFiltered: true, byStep: true };
+        const changes = await this.#find(reader, request, { key, lineage });
+        const pairing = {
+          width: trace.columns.length,
+          key,
+          byId: !!lineage,
+          isFiltered: true,
+          byStep: true,
+        };
         await session.run(`CREATE TABLE ${result} AS ${pairedSql(changes.table, pairing)}`);
         return {
           ...trace.describe(changes.lost),
@@ -98,11 +111,15 @@ export class Blames {
     );
   }
 
-  async #find(reader: Reader, subject: Subject, key: number[]): Promise<StepChanges> {
-    if (!('row' in subject)) return changesOfMatches(reader, subject.where, key);
-    const listing = { ...subject, offset: subject.row, limit: 1 };
-    const changes = await followPage(this.context, reader, listing, key);
-    if ((await reader.session.count(`FROM ${changes.page}`)) > 0) return changes;
-    throw invalidInput(`There is no row ${count(subject.row + 1)}.`, 'Load the rows again.');
+  async #find(reader: Reader, subject: Subject, identity: Identity): Promise<StepChanges> {
+    if (!('row' in subject)) return changesOfMatches(reader, subject.where, identity);
+    const [{ key, lineage }, { head, firstChange }] = [identity, reader.trace];
+    const place = { offset: subject.row, limit: 1 };
+    const page = await readPage(this.context, reader, subject, place, lineage);
+    if ((await reader.session.count(`FROM ${page}`)) === 0)
+      throw invalidInput(`There is no row ${count(subject.row + 1)}.`, 'Load the rows again.');
+    if (lineage) return lifeById(reader, page, lineage);
+    const columns = key.length > 0 ? key : [...head.schema.keys()];
+    return followRows(reader, { rows: `FROM ${page}`, columns }, (step) => step >= firstChange);
   }
 }

@@ -13,7 +13,7 @@ import {
 import type { Trace, TracedFile } from './trace';
 
 export interface StepChanges {
-  /** `step`, `is_after`, `file`, `pos`, `is_match`, `c0`, `c1`…: the rows that came and went. */
+  /** `step`, `is_after`, `file`, `pos`, `is_match`, `row_id`, `c0`, `c1`…: what came and went. */
   table: string;
   /** What `file` and `pos` refer to. */
   stored: StoredRows;
@@ -33,6 +33,14 @@ function valueSql({ steps }: Trace, { fields }: TracedColumn, index: number): st
   if (runs.length === 0) return `c${index}`;
   const isLacking = runs.map(([from, to]) => `step BETWEEN ${from} AND ${to}`).join(' OR ');
   return `CASE WHEN NOT (${isLacking}) THEN c${index} END AS c${index}`;
+}
+
+/** What must be equal for a row that came and one that went to cancel out. */
+export function comparedSql({ columns }: Trace): string[] {
+  const values = columns.flatMap((column, index) =>
+    distinguishingSql(`c${index}`, shownField(column).type),
+  );
+  return ['step', ...values];
 }
 
 interface Move {
@@ -95,13 +103,11 @@ export async function stepChanges(
   );
   const single = await session.temporaryTable(`${head}, pos BIGINT`, positionRows(moves));
   const values = trace.columns.map((column, index) => `, ${valueSql(trace, column, index)}`);
-  const select = `SELECT step, is_after, file, pos, is_match${values.join('')} FROM ${stored.table}`;
+  const select = `SELECT step, is_after, file, pos, is_match, row_id${values.join('')} FROM ${stored.table}`;
   const rows = `${select} JOIN ${whole} USING (file) UNION ALL ${select} JOIN ${single} USING (file, pos)`;
-  const compared = trace.columns.flatMap((column, index) =>
-    distinguishingSql(`c${index}`, shownField(column).type),
-  );
+  const compared = [...(search.lineage ? ['row_id'] : []), ...comparedSql(trace)];
   const table = session.freshName('changes');
-  await session.run(`CREATE TEMP TABLE ${table} AS ${uncancelledSql(rows, ['step', ...compared])}`);
+  await session.run(`CREATE TEMP TABLE ${table} AS ${uncancelledSql(rows, compared)}`);
 
   // A compaction that cannot be read is taken at its word, that it changed no row.
   const mayChange = (step: number) => trace.step(step).commit.category !== 'compaction';

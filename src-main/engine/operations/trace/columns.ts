@@ -1,5 +1,20 @@
+import {
+  allPaths,
+  idsOf,
+  isInCollection,
+  lastOf,
+  namesOf,
+  pathByIds,
+} from '../../model/field-paths';
 import type { FileStep } from '../../model/file-history';
-import { isPrimitive, type Field, type Schema } from '../../model/schema';
+import {
+  isPrimitive,
+  mapChildren,
+  typeName,
+  type Field,
+  type FieldPath,
+  type Schema,
+} from '../../model/schema';
 import { readsAs } from '../../model/widening';
 import { alignColumns } from '../compare/aligned-columns';
 
@@ -11,9 +26,12 @@ export interface TracedColumn {
   asText: boolean;
   /** What it is in each schema that has it. */
   fields: Map<Schema, Field>;
+  /** For a field that was dropped from a struct: the way to it in `field`, which holds no other. */
+  leaf?: FieldPath;
 }
 
-export function shownField({ field, asText }: TracedColumn): Field {
+export function shownField({ field, asText, leaf }: TracedColumn): Field {
+  if (leaf) return { ...field, type: lastOf(leaf).type };
   return asText ? { ...field, type: { kind: 'string' } } : field;
 }
 
@@ -36,6 +54,44 @@ function newColumn(columns: TracedColumn[], schema: Schema, own: Field): TracedC
   };
 }
 
+/** The top-level field of a path, with each struct on the way cut down to the next step. */
+function cutTo(path: FieldPath): Field {
+  return path.reduceRight((child, { type, ...parent }) => ({
+    ...parent,
+    type:
+      type.kind === 'struct'
+        ? { ...type, fields: [child] }
+        : mapChildren(type, (other) => (other.identity === child.identity ? child : other)),
+  }));
+}
+
+/** Adds a column for each field that has been dropped from a struct, at any depth. */
+function addDroppedFields(columns: TracedColumn[]): void {
+  // This also visits the columns that it adds, whose own fields may have been dropped before them.
+  for (const { field, asText, fields } of columns) {
+    const forms = [...fields].filter(([, own]) => !asText && own.identity === field.identity);
+    const dropped = new Map<string, TracedColumn>();
+    const isKept = (path: FieldPath) => pathByIds([field], idsOf(path)) !== undefined;
+    for (const [schema, own] of forms) {
+      for (const path of allPaths([own])) {
+        if (isKept(path) || !isKept(path.slice(0, -1))) continue;
+        const ids = JSON.stringify(idsOf(path));
+        const known = dropped.get(ids);
+        known?.fields.set(schema, cutTo(path));
+        if (known) continue;
+        const column = newColumn(columns, schema, {
+          ...cutTo(path),
+          name: namesOf(path).join('.'),
+        });
+        column.fields.set(schema, cutTo(path));
+        if (!isInCollection(path)) column.leaf = path;
+        dropped.set(ids, column);
+        columns.push(column);
+      }
+    }
+  }
+}
+
 /** The steps that left none of the table's files in place, other than by compacting them. */
 function replacements(steps: FileStep[]): Set<FileStep> {
   let live = 0;
@@ -53,8 +109,14 @@ function replacements(steps: FileStep[]): Set<FileStep> {
 /**
  * The columns of `latest`, then those that were dropped. Columns are followed by identity. Only a
  * commit that replaces every file can put a new column in the place of an old one of the same name.
+ * Where a schema can change between commits, that also takes a change of type: the column may have
+ * been dropped and added again before an ordinary update.
  */
-export function traceColumns(latest: Schema, steps: FileStep[]): TracedColumn[] {
+export function traceColumns(
+  latest: Schema,
+  steps: FileStep[],
+  changesBetweenCommits: boolean,
+): TracedColumn[] {
   const columns = latest.map((field): TracedColumn => ({
     field,
     asText: false,
@@ -74,11 +136,12 @@ export function traceColumns(latest: Schema, steps: FileStep[]): TracedColumn[] 
       return false;
     });
     for (const own of strangers) {
+      const succeeds = (other?: Field) =>
+        other?.name === own.name &&
+        !(changesBetweenCommits && typeName(other.type) === typeName(own.type));
       const successor =
         next && replacing.has(next)
-          ? columns.find(
-              ({ fields }) => !fields.has(schema) && fields.get(next.schema)?.name === own.name,
-            )
+          ? columns.find(({ fields }) => !fields.has(schema) && succeeds(fields.get(next.schema)))
           : undefined;
       const column = successor ?? newColumn(columns, schema, own);
       if (successor) include(successor, schema, own);
@@ -86,6 +149,7 @@ export function traceColumns(latest: Schema, steps: FileStep[]): TracedColumn[] 
       byIdentity.set(own.identity, column);
     }
   }
+  addDroppedFields(columns);
   return columns;
 }
 

@@ -57,12 +57,14 @@ function mayHold(file: TracedFile, bounds: Bounds[]): boolean {
   );
 }
 
-/** The changes to every row that has the same values in `columns` as a row of the query `rows`. */
-export async function followRows(
-  reader: Reader,
-  { rows, columns, filter }: { rows: string; columns: number[]; filter?: TraceFilter },
-  isWanted: (step: number) => boolean,
-): Promise<StepChanges> {
+/** Every row that has the same values in `columns` as a row of the query `rows`. */
+interface Followed {
+  rows: string;
+  columns: number[];
+}
+
+/** The files that may hold the followed rows, and the condition that finds them there. */
+export async function searchFor(reader: Reader, { rows, columns }: Followed) {
   const { session, trace } = reader;
   const keys = session.freshName('keys');
   const named = columns.map((column) => `c${column} AS k${column}`);
@@ -84,5 +86,14 @@ export async function followRows(
     ),
     `EXISTS (FROM ${keys} WHERE ${equalities.join(' AND ')})`,
   ];
-  return stepChanges(reader, candidates, { filter, keep: keep.join(' AND ') }, isWanted);
+  return { candidates, keep: keep.join(' AND ') };
+}
+
+export async function followRows(
+  reader: Reader,
+  followed: Followed & { filter?: TraceFilter },
+  isWanted: (step: number) => boolean,
+): Promise<StepChanges> {
+  const { candidates, keep } = await searchFor(reader, followed);
+  return stepChanges(reader, candidates, { filter: followed.filter, keep }, isWanted);
 }

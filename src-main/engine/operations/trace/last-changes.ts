@@ -5,11 +5,15 @@ import type { Page } from '../../model/snapshot';
 import { encodeRows } from '../../scan/arrow';
 import { scanEncoder } from '../../scan/cells';
 import type { Task } from '../../util/task';
+import { rowTrackingOf } from '../../writer/lineage';
 import { distinguishingSql } from '../compare/differing-rows';
 import { encodePairs, pairedSql } from '../compare/paired-rows';
 import { keyColumns } from '../keys';
+import { stepChanges } from './changes';
 import { shownField } from './columns';
-import { followPage, type Listing } from './listed-rows';
+import { searchFor } from './followed-rows';
+import { readPage, type Listing } from './listed-rows';
+import { changesById } from './row-ids';
 import type { Trace } from './trace';
 
 /** For each row of a page, the last commit that gave a row those values. */
@@ -24,8 +28,15 @@ export function lastChanges(
   const listed = fields.slice(0, trace.head.schema.length);
   return context.database.withSession(task, async (session) => {
     const reader = { session, storage: context.storage, trace };
-    const { page, table, stored, lost } = await followPage(context, reader, request, key);
-    const pairing = { width: fields.length, key, isFiltered: false, byStep: true };
+    const lineage = key.length > 0 ? undefined : rowTrackingOf(trace.head);
+    const page = await readPage(context, reader, request, request, undefined);
+    const followed = { rows: `FROM ${page}`, columns: key.length > 0 ? key : [...listed.keys()] };
+    const { candidates, keep } = await searchFor(reader, followed);
+    const isWanted = (step: number) => step >= trace.firstChange;
+    const { table, stored, lost } = lineage
+      ? await changesById(reader, candidates, { keep, lineage }, isWanted)
+      : await stepChanges(reader, candidates, { keep }, isWanted);
+    const pairing = { width: fields.length, key, byId: !!lineage, isFiltered: false, byStep: true };
     const identity = (side: string) =>
       listed.flatMap(({ type }, index) => distinguishingSql(`${side}.c${index}`, type));
     const theirs = identity('stored');
@@ -38,7 +49,7 @@ export function lastChanges(
         JOIN ${stored.table} AS stored USING (file, pos)
         JOIN ${page} AS page ON ${equalities.join(' AND ')}
       QUALIFY row_number() OVER (PARTITION BY place ORDER BY step DESC) = 1`);
-    const rows = await session.rows(`SELECT * EXCLUDE (place) FROM ${page} ORDER BY place`);
+    const rows = await session.rows(`SELECT * EXCLUDE (place, row_id) FROM ${page} ORDER BY place`);
 
     const columns = fields.map((shown) => ({ shown, compared: true }));
     const { kinds, changedColumns } = encodePairs(found, columns);

@@ -1,13 +1,13 @@
 import { filterOf } from '../../../contract/sql';
 import type { EngineContext } from '../../context';
-import { FILE_COLUMN, ROW_COLUMN, sqlType } from '../../duckdb/sql';
+import { columnSql, FILE_COLUMN, ROW_COLUMN, sqlType } from '../../duckdb/sql';
 import { collectFiles } from '../../model/file-sets';
 import type { Page } from '../../model/snapshot';
-import { scan } from '../../scan/scan';
+import type { Lineage } from '../../model/writing';
+import { ID_COLUMN, scanWithLineage } from '../../writer/lineage';
 import { orderBy, selectionSql, type Sort } from '../rows';
 import { Selection } from '../selection';
 import { shownField } from './columns';
-import { followRows } from './followed-rows';
 import type { Reader } from './reading';
 
 /** The latest version's rows, as the grid lists them. */
@@ -16,12 +16,13 @@ export interface Listing {
   sort?: Sort;
 }
 
-/** Fills a temporary table with a page of a listing: each row's `place`, then `c0`, `c1`… */
-async function readPage(
+/** Fills a temporary table with a page of a listing: each row's `place`, `row_id`, `c0`, `c1`… */
+export async function readPage(
   context: EngineContext,
   { session, storage, trace }: Reader,
   { where, sort }: Listing,
   { offset, limit }: Page,
+  lineage: Lineage | undefined,
 ): Promise<string> {
   const { schema } = trace.head;
   const selection = new Selection(trace.head, filterOf(where), trace.zone);
@@ -38,31 +39,17 @@ async function readPage(
     found.map(([file, pos = null], place) => [place, numbers.indexOf(Number(file)), pos]),
   );
   const files = numbers.flatMap((number) => all[number] ?? []);
-  const { sql, columns } = await scan(session, storage, files, schema);
+  const sql = await scanWithLineage(session, storage, files, schema, lineage);
   const values = trace.columns
     .slice(0, schema.length)
     .map(
       (column, index) =>
-        `, CAST(scanned.${columns[index]} AS ${sqlType(shownField(column).type)}) AS c${index}`,
+        `, CAST(scanned.${columnSql(schema, schema.slice(index, index + 1))} AS ${sqlType(shownField(column).type)}) AS c${index}`,
     );
   const table = session.freshName('page');
   await session.run(`
-    CREATE TEMP TABLE ${table} AS SELECT places.place${values.join('')}
+    CREATE TEMP TABLE ${table} AS SELECT places.place, ${ID_COLUMN} AS row_id${values.join('')}
     FROM (${sql}) AS scanned JOIN ${places} AS places
       ON places.file = scanned.${FILE_COLUMN} AND places.pos = scanned.${ROW_COLUMN}`);
   return table;
-}
-
-/** Follows a page of a listing through the history, by the key or else as whole rows. */
-export async function followPage(
-  context: EngineContext,
-  reader: Reader,
-  listing: Listing & Page,
-  key: number[],
-) {
-  const { head, firstChange } = reader.trace;
-  const page = await readPage(context, reader, listing, listing);
-  const columns = key.length > 0 ? key : [...head.schema.keys()];
-  const followed = { rows: `FROM ${page}`, columns };
-  return { page, ...(await followRows(reader, followed, (step) => step >= firstChange)) };
 }

@@ -3,6 +3,7 @@ import { FILE_COLUMN, ROW_COLUMN, sqlType } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
 import { keyOf, lastOf } from '../../model/field-paths';
 import type { Field, FieldPath } from '../../model/schema';
+import type { Lineage } from '../../model/writing';
 import { leafSql, pruned } from '../../scan/equality-deletes';
 import { scan } from '../../scan/scan';
 import { inBatch, statAll, type Storage } from '../../storage/storage';
@@ -22,7 +23,7 @@ export interface Reader {
 
 /** Rows of data files as they were written, before any deletes. */
 export interface StoredRows {
-  /** `file`, `pos`, `is_match`, then any values `c0`, `c1`…, then `e0`, `e1`… */
+  /** `file`, `pos`, `is_match`, `row_id`, then any values `c0`, `c1`…, then `e0`, `e1`… */
   table: string;
   /** By the number in `file`. */
   files: TracedFile[];
@@ -35,6 +36,8 @@ export interface RowSearch {
   filter?: TraceFilter;
   /** Which rows to keep, as SQL. By default, those that match. */
   keep?: string;
+  /** Gives `row_id`, which is otherwise null. */
+  lineage?: Lineage;
   withValues: boolean;
 }
 
@@ -104,12 +107,20 @@ function equalityColumnsOf(files: TracedFile[]): FieldPath[] {
   return [...new Map(paths.map((path) => [keyOf(path), path])).values()];
 }
 
+/** A file that is older than row tracking gets its first id from a later commit. */
+function rowIdSql(batch: TracedFile[], lineage: Lineage, stored: string): string {
+  const firstIds = batch.map(
+    (file) => statesOf(file).flatMap((state) => lineage.originOf(state).firstId ?? [])[0] ?? 'NULL',
+  );
+  return `coalesce(${stored}, CAST([${firstIds.join(', ')}] AS BIGINT[])[${FILE_COLUMN} + 1] + ${ROW_COLUMN})`;
+}
+
 /** `batch` is read alike, and its first file has the number `offset`. */
 async function batchSql(
   { session, storage, trace }: Reader,
   batch: TracedFile[],
   offset: number,
-  { filter, keep, withValues }: RowSearch,
+  { filter, keep, lineage, withValues }: RowSearch,
   equalityColumns: FieldPath[],
 ): Promise<string> {
   const [sample] = batch;
@@ -120,11 +131,14 @@ async function batchSql(
   );
   const files = batch.map(({ first }) => withoutDeletes(first));
   const extras = equalityColumns.map((path, index) => ({ ...pruned(path), name: `\0e${index}` }));
+  if (lineage) extras.push(lineage.id);
   const { sql, columns } = await scan(session, storage, files, [...schema, ...extras]);
   const values = [
-    ...(withValues ? trace.columns : []).map(({ asText }, index) =>
-      asText ? `CAST(${columns[index]} AS VARCHAR) AS c${index}` : `${columns[index]} AS c${index}`,
-    ),
+    `${lineage ? rowIdSql(batch, lineage, columns.at(-1) ?? '') : 'NULL'} AS row_id`,
+    ...(withValues ? trace.columns : []).map(({ asText, leaf = [] }, index) => {
+      const value = leafSql(columns[index] ?? '', leaf);
+      return `${asText ? `CAST(${value} AS VARCHAR)` : value} AS c${index}`;
+    }),
     ...equalityColumns.map(
       (path, index) => `${leafSql(columns[schema.length + index] ?? '', path)} AS e${index}`,
     ),
@@ -166,7 +180,7 @@ export async function readStoredRows(
   const { session, trace } = reader;
   const equalityColumns = equalityColumnsOf(wanted);
   const columns = [
-    'file INTEGER, pos BIGINT, is_match BOOLEAN',
+    'file INTEGER, pos BIGINT, is_match BOOLEAN, row_id BIGINT',
     ...(search.withValues ? trace.columns : []).map(
       (column, index) => `c${index} ${sqlType(shownField(column).type)}`,
     ),

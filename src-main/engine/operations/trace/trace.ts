@@ -54,7 +54,7 @@ export class Trace {
   readonly #readings = new Map<Schema, Schema>();
 
   private constructor(
-    private readonly noun: string,
+    private readonly traits: Table['traits'],
     readonly head: Snapshot,
     readonly history: FileHistory,
     readonly zone: TimeZone | undefined,
@@ -62,7 +62,7 @@ export class Trace {
     readonly firstAsked: number,
   ) {
     this.steps = history.steps;
-    this.columns = traceColumns(head.schema, this.steps);
+    this.columns = traceColumns(head.schema, this.steps, traits.optionalSchemaRestore);
     this.firstChange = history.start === 'creation' ? 0 : 1;
     this.files = this.#traceFiles();
   }
@@ -71,7 +71,7 @@ export class Trace {
     const { versionNoun: noun } = table.traits;
     const zone = TimeZone.parse(span.timeZone);
     const whole = async () =>
-      new Trace(noun, head, await table.fileHistory(head, undefined, task), zone, 0);
+      new Trace(table.traits, head, await table.fileHistory(head, undefined, task), zone, 0);
     if (span.since === undefined) return whole();
     const instant = /^-?\d+$/.test(span.since) ? undefined : parseInstant(span.since);
     let since: Snapshot;
@@ -95,7 +95,7 @@ export class Trace {
         `Choose an earlier ${noun} that it was built on.`,
       );
     }
-    return new Trace(noun, head, history, zone, Math.max(0, asked));
+    return new Trace(table.traits, head, history, zone, Math.max(0, asked));
   }
 
   /** The schema that a user's filter refers to. */
@@ -111,7 +111,7 @@ export class Trace {
 
   /** `lost` are the steps that could not be read. */
   describe(lost: Iterable<number> = []): { latest: string | null; coverage: Coverage } {
-    const { noun } = this;
+    const noun = this.traits.versionNoun;
     const { start, rolledBack } = this.history;
     const first = this.steps[0]?.commit.version ?? null;
     const gaps = this.#gaps(new Set(lost));
