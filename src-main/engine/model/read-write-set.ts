@@ -14,9 +14,15 @@ export type Reads =
   /**
    * Every row that matches the predicate, which was in `files` at the time. A null predicate is the
    * whole table. `mustStay` is set where rows are deleted only because others remain, as in a
-   * deduplication.
+   * deduplication, and `mustStayAbsent` where rows are added only because they are not there.
    */
-  | { kind: 'rows'; predicate: string | null; files: TouchedFile[]; mustStay?: boolean }
+  | {
+      kind: 'rows';
+      predicate: string | null;
+      files: TouchedFile[];
+      mustStay?: boolean;
+      mustStayAbsent?: boolean;
+    }
   /** The result was reviewed on one exact state, as for a restore: no commit may come between. */
   | { kind: 'pinned' };
 
@@ -47,6 +53,11 @@ export interface ReadWriteSet {
   isAside: boolean;
   /** True if the commit can no longer be read, so its effect is unknown. */
   isUnknown: boolean;
+}
+
+/** The level to check at. A weaker one would let a row that is loaded meanwhile be added twice. */
+export function isolationOf({ reads, isolation }: ReadWriteSet): Isolation {
+  return reads.kind === 'rows' && reads.mustStayAbsent ? 'serializable' : isolation;
 }
 
 export function readWriteSet(known: Partial<ReadWriteSet>): ReadWriteSet {

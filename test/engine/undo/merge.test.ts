@@ -2,41 +2,10 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { commandLine } from '../../../src-main/contract/command-line';
-import { collectFiles } from '../../../src-main/engine/model/file-sets';
 import { scanWithLineage } from '../../../src-main/engine/writer/lineage';
 import { fingerprint, tempFolder } from '../../support/lake';
-import { writeRows } from '../../support/write';
-import { emptyTables, task } from '../../support/writers';
-import { columns } from '../iceberg/tables';
-
-const schema = columns({ id: 'int', total: 'int', status: 'string' });
-const PROPERTIES = {
-  Delta: { 'delta.columnMapping.mode': 'name', 'delta.enableTypeWidening': 'true' },
-  Iceberg: {},
-};
-
-async function orders(kind, properties = PROPERTIES[kind]) {
-  const t = await emptyTables[kind]({ schema, partitioning: [], properties });
-  const write = async (rows, deleteWhere?) => {
-    const named = rows.map(([id, total, status]) => ({ id, total, status }));
-    return (await writeRows(t.context, t.table, { rows: named, deleteWhere }, task)).version;
-  };
-  return {
-    ...t,
-    append: (...rows) => write(rows),
-    become: (...rows) => write(rows, 'true'),
-    update: async (set, where) => (await t.apply({ kind: 'update', set: [set], where })).version,
-    rows: async () => (await t.cells()).map((row) => row.map(String).join(' ')).sort(),
-    files: async () => collectFiles((await t.table.snapshot(undefined, task)).files(task)),
-    conflicts: (intent, page = {}) =>
-      t.call('plan.cellConflicts', { intent, offset: 0, limit: 100, ...page }),
-    alter: async (...clauses) =>
-      t.apply({ kind: 'alter', edits: await t.service.call('schema.parse', { clauses }) }),
-  };
-}
-
-const revert = (version, more = {}) => ({ kind: 'revert', version, key: ['id'], ...more });
-const unkeyed = (version, more = {}) => ({ kind: 'revert', version, ...more });
+import { task } from '../../support/writers';
+import { orders, revert, schema, unkeyed } from './orders';
 
 /** One row for each thing that a commit can do, and each that can follow. */
 async function everyCase(kind) {

@@ -12,7 +12,13 @@ import {
   unreviewed,
 } from '../../conflicts/clashes';
 import type { ConflictCheck } from '../../model/conflict-checker';
-import { among, filesRead, targetsOf, type ReadWriteSet } from '../../model/read-write-set';
+import {
+  among,
+  filesRead,
+  isolationOf,
+  targetsOf,
+  type ReadWriteSet,
+} from '../../model/read-write-set';
 import type { Snapshot } from '../../model/snapshot';
 
 /** Delta's conflict matrix, in the order in which Spark tests it. */
@@ -60,7 +66,7 @@ function metadataClashes(ours: ReadWriteSet, theirs: ReadWriteSet): Clash[] {
 /** Only partition values count here: Spark does not look at a new file's statistics. */
 function appendClashes(ours: ReadWriteSet, theirs: ReadWriteSet, { schema }: Snapshot): Clash[] {
   const isTolerated =
-    ours.isolation === 'write-serializable' &&
+    isolationOf(ours) === 'write-serializable' &&
     theirs.reads.kind === 'nothing' &&
     ours.definition.length === 0;
   const onlyMovesRows = !ours.changesData && ours.definition.length === 0;

@@ -11,7 +11,7 @@ import {
   unreviewed,
 } from '../../conflicts/clashes';
 import type { ConflictCheck } from '../../model/conflict-checker';
-import { among, targetsOf, type ReadWriteSet } from '../../model/read-write-set';
+import { among, isolationOf, targetsOf, type ReadWriteSet } from '../../model/read-write-set';
 import type { Snapshot } from '../../model/snapshot';
 import { asIceberg } from '../snapshot';
 
@@ -41,7 +41,7 @@ function definitionClashes(ours: ReadWriteSet, theirs: ReadWriteSet): Clash[] {
 
 /** Unlike Delta, Iceberg also rules a new file out by its statistics. */
 function appendClashes(ours: ReadWriteSet, theirs: ReadWriteSet, { schema }: Snapshot): Clash[] {
-  if (ours.isolation === 'snapshot' || !theirs.changesData) return [];
+  if (isolationOf(ours) === 'snapshot' || !theirs.changesData) return [];
   // Dropping deletes brings rows back, which a check of the rows for a new schema has not seen.
   const arrived = ours.definition.length > 0 ? [...theirs.adds, ...theirs.marks] : theirs.adds;
   return overFiles(

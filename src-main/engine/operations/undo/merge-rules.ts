@@ -24,6 +24,8 @@ export interface Tally extends ConflictCounts {
   leaving: number;
   deletedSince: number;
   loadedAgain: number;
+  /** The returning rows whose old row id a row that stays has. */
+  renumbered: number;
 }
 
 const CELL_ID = /^([0-9a-f]{12})-([0-9a-f]{6})$/;
@@ -104,15 +106,17 @@ export class MergeRules {
         overridden: overridden[index] ?? 0,
       }))
       .filter(({ total }) => total > 0);
-    const [returning = 0, leaving = 0, deletedSince = 0, loadedAgain = 0, ...set] = await counted([
-      RETURNS,
-      this.#leaves(),
-      comparison.key ? 'has_a AND NOT has_n' : 'false',
-      'has_b AND NOT has_a AND has_n',
-      ...this.#merged.map((field) => this.#takesOld(field)),
-    ]);
+    const [returning = 0, leaving = 0, deletedSince = 0, loadedAgain = 0, renumbered = 0, ...set] =
+      await counted([
+        RETURNS,
+        this.#leaves(),
+        comparison.key ? 'has_a AND NOT has_n' : 'false',
+        'has_b AND NOT has_a AND has_n',
+        this.#isIdTaken(),
+        ...this.#merged.map((field) => this.#takesOld(field)),
+      ]);
     return {
-      ...{ conflicts, returning, leaving, deletedSince, loadedAgain },
+      ...{ conflicts, returning, leaving, deletedSince, loadedAgain, renumbered },
       total: sumOf(conflicts, ({ total }) => total),
       open: sumOf(conflicts, (one) => one.open),
       cells: this.#merged
@@ -135,10 +139,9 @@ export class MergeRules {
         : now;
     });
     const isUpdated = `CASE ${assigned.map((field) => `WHEN ${this.#takesOld(field)} THEN true`).join(' ')} END`;
-    const leaving = `FROM ${rows} WHERE ${this.#leaves()}`;
-    const oldId = `CASE WHEN NOT is_id_taken OR old_id IN (SELECT now_id ${leaving}) THEN old_id END`;
+    const oldId = `CASE WHEN NOT ${this.#isIdTaken()} THEN old_id END`;
     return {
-      deletes: [`SELECT ${place} ${leaving}`],
+      deletes: [`SELECT ${place} FROM ${rows} WHERE ${this.#leaves()}`],
       updates:
         assigned.length > 0
           ? [{ sql: `SELECT ${merged}, ${place} FROM ${rows} WHERE ${isUpdated}`, assigned }]
@@ -152,6 +155,11 @@ export class MergeRules {
 
   #same(field: Field, left: string, right: string): string {
     return allEqual(this.reader.values([field], left), this.reader.values([field], right));
+  }
+
+  #isIdTaken(): string {
+    const freed = `SELECT now_id FROM ${this.rows} WHERE now_id IS NOT NULL AND ${this.#leaves()}`;
+    return `(is_id_taken AND old_id NOT IN (${freed}))`;
   }
 
   #isOverridden(subject: Subject): string {

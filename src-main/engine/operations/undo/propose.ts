@@ -74,6 +74,7 @@ export async function proposeMerged(
     isNarrower: true,
     // A row stays away only because its copy is there.
     mustStay: true,
+    mustStayAbsent: inserts,
     use: {
       assignments: (inserts ? base.schema : assigned).map((one) => ({ path: [one], value: null })),
       inserts,

@@ -7,6 +7,7 @@ import type { CellConflictPage } from '../../../contract/row-undo';
 import { count, listed, plural } from '../../../contract/text';
 import { changedKeys, definitionChanges } from '../../model/read-write-set';
 import type { Field } from '../../model/schema';
+import { rowTrackingOf } from '../../writer/lineage';
 import type { PlanningContext, Proposal } from '../plans/derivation';
 import { undoneCommits } from '../plans/undone';
 import { requireAllowed, requireVersion } from '../requirements';
@@ -25,6 +26,7 @@ import { requireKey, requireReadable } from './old-schema';
 import { merge, proposeMerged, type Merged } from './propose';
 import { mayChangeRows, revertedStep, type Step } from './reverted-step';
 import { compareStep, declaredKey } from './three-way';
+import { changerOfUntraced } from './untraced-rows';
 
 type Intent = IntentOf<'revert'>;
 type Options = Choices & Pick<Intent, 'key' | 'timeZone'>;
@@ -102,7 +104,11 @@ export function changesDefinition({ table }: PlanningContext, { parent, commit }
 }
 
 /** Throws while a conflict has no choice, or one that cannot be carried out. */
-function requireSettled({ comparison, tally }: Merged, { name }: Step): Risk[] {
+async function requireSettled(
+  { compared, comparison, tally }: Merged,
+  step: Step,
+): Promise<Risk[]> {
+  const { name } = step;
   const { total, open, returning, conflicts } = tally;
   const untraced = (rows: number) =>
     `${plural(rows, 'row')} written there ${rows === 1 ? 'has' : 'have'} since changed or gone`;
@@ -121,11 +127,21 @@ function requireSettled({ comparison, tally }: Merged, { name }: Step): Risk[] {
       [...GIVE_KEY, '.'],
     );
   }
-  const message = `${untraced(total)}. Without a key a changed one cannot be found, so it stays${returning > 0 ? ', beside its old form' : ''}.`;
-  return [warning('untraced-rows', message)];
+  if (conflicts.every(({ overridden }) => overridden === 0))
+    return [warning('untraced-rows', `${untraced(total)}. A changed one stays as it is now.`)];
+  const changer = await changerOfUntraced(compared, step);
+  if (changer) {
+    throw unsafe(
+      `Cannot revert ${name} over the later changes: ${untraced(total)}. What ${compared.planning.table.traits.versionNoun} ${changer.id} wrote instead cannot be found without a key, and would stay${returning > 0 ? ' beside the old rows' : ''}.`,
+      [...GIVE_KEY, `. Or revert the whole run, through ${changer.id}.`],
+    );
+  }
+  const message = `${plural(total, 'row')} written there ${total === 1 ? 'has' : 'have'} since been deleted or put right. Every old row returns all the same.`;
+  return returning > 0 ? [warning('untraced-rows', message)] : [];
 }
 
-const isClean = ({ tally }: Merged) => tally.total + tally.deletedSince + tally.loadedAgain === 0;
+const isClean = ({ tally }: Merged) =>
+  tally.total + tally.deletedSince + tally.loadedAgain + tally.renumbered === 0;
 
 /** Swaps files where that gives the rows of the three-way merge, and otherwise writes those rows. */
 async function proposeUndo(
@@ -140,8 +156,7 @@ async function proposeUndo(
   if (!changesFiles(step)) return { ...(await proposeSwap(planning, step)), ...named };
   const isKeyed = options.key !== undefined || declaredKey(base, step) !== undefined;
   if (!isKeyed) await requireNotUndone(planning, step);
-  const near = changesNear(base, step, isKeyed);
-  const returnRisks = staleRowRisks(noun, step, !isKeyed && near.added.length > 0);
+  const near = changesNear(base, step, isKeyed || rowTrackingOf(base) !== undefined);
   const maySwap = hasSameFiles(step);
   const onlyMoved = step.own.length > 0 && !step.own.some(mayChangeRows);
   const idle = onlyMoved
@@ -160,6 +175,10 @@ async function proposeUndo(
       throw error;
     });
   }
+  // Identifier fields that the step's rows repeat are no key.
+  const hasKey = isKeyed && merged?.comparison.identity.by !== 'whole-rows';
+  if (isKeyed && !hasKey) await requireNotUndone(planning, step);
+  const returnRisks = staleRowRisks(noun, step, !hasKey && near.added.length > 0);
   if (maySwap && (!merged || isClean(merged))) {
     try {
       const swap = await proposeSwap(planning, step);
@@ -176,7 +195,7 @@ async function proposeUndo(
   }
   merged ??= await byRows();
   const stays = `Only rows go back. What ${name} did to the schema or the properties stays.`;
-  const settled = requireSettled(merged, step);
+  const settled = await requireSettled(merged, step);
   return proposeMerged(merged, {
     ...named,
     source: parent,

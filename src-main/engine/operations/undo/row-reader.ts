@@ -2,9 +2,8 @@ import type { Session } from '../../duckdb/session';
 import { columnSql, FILE_COLUMN, literalSql, ROW_COLUMN } from '../../duckdb/sql';
 import { fileInZone, type DataFile } from '../../model/data-file';
 import type { Field, Schema } from '../../model/schema';
-import type { Snapshot } from '../../model/snapshot';
 import type { Lineage } from '../../model/writing';
-import { ID_COLUMN, scanWithLineage } from '../../writer/lineage';
+import { ID_COLUMN, lineageOf, scanWithLineage } from '../../writer/lineage';
 import { distinctions } from '../compare/differing-rows';
 import type { PlanningContext } from '../plans/derivation';
 
@@ -12,10 +11,6 @@ import type { PlanningContext } from '../plans/derivation';
 
 /** What tells rows apart: the values of some columns, or row ids. */
 export type RowKey = Field[] | 'id';
-
-export function lineageOf(snapshot: Snapshot): Lineage | undefined {
-  return snapshot.refusals.append ? undefined : snapshot.layout().writeConstraints.lineage;
-}
 
 /** A value, and what else must be equal for another to be exactly the same. */
 const exactly = (value: string, { type }: Field) => [value, ...distinctions(value, type)];

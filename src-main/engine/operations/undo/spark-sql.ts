@@ -4,6 +4,7 @@ import { quotedName } from '../../../contract/spark-quoting';
 import type { Field } from '../../model/schema';
 import type { Snapshot } from '../../model/snapshot';
 import type { SparkName } from '../../model/spark';
+import { rowTrackingOf } from '../../writer/lineage';
 import type { PlanningContext } from '../plans/derivation';
 import { requireColumn } from '../requirements';
 import { notForSpark } from '../row-changes/spark-sql';
@@ -12,7 +13,6 @@ import { sharedColumns } from './old-schema';
 import { resolveRestore } from './restore-rows';
 import { changesDefinition, changesFiles, keyOf, requireComparable } from './revert';
 import { revertedStep } from './reverted-step';
-import { lineageOf } from './row-reader';
 import {
   all,
   any,
@@ -31,7 +31,7 @@ import { declaredKey } from './three-way';
 const NEEDS_KEY = 'Give a key, or apply the plan here instead.';
 
 function requireWholeRows({ base }: PlanningContext, old: Snapshot): void {
-  if (lineageOf(base)) throw notForSpark('Spark SQL cannot follow or keep row ids', NEEDS_KEY);
+  if (rowTrackingOf(base)) throw notForSpark('Spark SQL cannot follow or keep row ids', NEEDS_KEY);
   if (sharedColumns(base, old).length < base.schema.length)
     throw notForSpark('columns have been added since, so whole rows do not compare', NEEDS_KEY);
 }
@@ -63,7 +63,7 @@ export async function revertSql(
     const sides = { b: versions.at(parent), a: versions.at(commit), present: versions.at(base) };
     const change =
       'IF(a > b, -greatest(0, a - b + least(0, present - a)), greatest(0, b - a - greatest(0, present - a)))';
-    const counts = `SELECT *, present + ${change} AS wanted FROM (${countsSql(versions, sides)}) WHERE a <> b`;
+    const counts = `SELECT *, IF(a = b, present, present + ${change}) AS wanted FROM (${countsSql(versions, sides)})`;
     const untraced = `SELECT 1 FROM (${counts}) HAVING any(a > b AND present < a)`;
     const checks = {
       refuse: [noneSql(untraced, conflicts)],
@@ -73,7 +73,12 @@ export async function revertSql(
           'Without a key, nothing says which of the old rows must stay away.',
         ),
       ],
-      override: [],
+      override: [
+        noneSql(
+          `${untraced} AND any(present > greatest(a, b))`,
+          'Without a key, a row that has changed since cannot be found and replaced.',
+        ),
+      ],
     };
     return [...checks[onConflict], recountSql(versions, counts)];
   }

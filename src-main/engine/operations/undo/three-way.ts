@@ -4,6 +4,7 @@ import type { RowIdentity } from '../../../contract/row-undo';
 import { fileKey, type DataFile } from '../../model/data-file';
 import type { Field } from '../../model/schema';
 import type { Snapshot } from '../../model/snapshot';
+import { rowTrackingOf } from '../../writer/lineage';
 import type { PlanningContext } from '../plans/derivation';
 import { keep } from '../writing/matched-rows';
 import { ComparedRows, type Compared, type ComparedPart } from './compared-rows';
@@ -20,7 +21,7 @@ import {
 import { netRows } from './net-rows';
 import { sharedColumns } from './old-schema';
 import type { Step } from './reverted-step';
-import { lineageOf, type RowReader } from './row-reader';
+import type { RowReader } from './row-reader';
 
 type Found = Pick<Compared, 'identity' | 'key' | 'files' | 'predicate' | 'parts'>;
 
@@ -102,10 +103,19 @@ async function byKey(
 
 const isOverwrite = ({ category }: Commit) => category === 'overwrite';
 
+/** Whether rows were tracked all the way from before the step. Tracking can be turned off and on. */
+async function isTracked({ table, base, task }: PlanningContext, { parent, own, later }: Step) {
+  if (!rowTrackingOf(base) || !rowTrackingOf(parent)) return false;
+  for (const { category, id } of [...own, ...later]) {
+    if (category === 'properties' && !rowTrackingOf(await table.snapshot(id, task))) return false;
+  }
+  return true;
+}
+
 /** Undefined where an overwrite may have given the rows new ids, or some have none. */
 async function byRowId(reader: RowReader, step: Step, identifying: Field[]) {
   const { session, schema } = reader;
-  if (!reader.lineage || !lineageOf(step.parent) || step.own.some(isOverwrite)) return undefined;
+  if (step.own.some(isOverwrite) || !(await isTracked(reader.planning, step))) return undefined;
   const all = await netRows(reader, step.made, { columns: schema, byId: true });
   if ((await session.count(`FROM ${all} WHERE id IS NULL`)) > 0) return undefined;
   // A row that was deleted and inserted again as it was has a new id, and has not changed.

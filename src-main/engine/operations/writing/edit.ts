@@ -45,6 +45,8 @@ export interface RowEdit extends Pick<Write, 'operation' | 'predicate' | 'altera
   isNarrower?: boolean;
   /** Whether rows are deleted only because others that were read remain, as in deduplication. */
   mustStay?: boolean;
+  /** Whether rows are added only because they are not there, as in a revert. */
+  mustStayAbsent?: boolean;
   /** Whether what happens to a row depends on that row alone. */
   isRowByRow?: boolean;
   /** Files that are removed whole, without being read. */
@@ -228,6 +230,7 @@ export async function proposeEdit(planning: PlanningContext, edit: RowEdit): Pro
               : predicate,
           files: [...files, ...whole],
           mustStay: edit.mustStay,
+          mustStayAbsent: edit.mustStayAbsent,
         }
       : { kind: 'nothing' };
     return {
