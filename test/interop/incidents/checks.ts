@@ -168,7 +168,9 @@ export class Checks {
       if (error.code !== 'nothing-to-change' || !isIdle) throw error;
     });
     if (!plan) return;
-    expect(plan.netRows.added - plan.netRows.removed, about).toBe(rows.length - head.rows.length);
+    // Iceberg's metadata gives no total where there are delete files.
+    const { added = 0, removed = 0 } = plan.work?.counts ?? plan.netRows ?? {};
+    expect(plan.effect.after.rows ?? head.rows.length + added - removed, about).toBe(rows.length);
     expect(await ours.call('plan.apply', { plan }), about).toMatchObject({ outcome: 'committed' });
     const { version } = await ours.call('table.info');
     this.#results.push({ version, rows, intent: about });

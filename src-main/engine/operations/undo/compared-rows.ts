@@ -6,12 +6,14 @@ import type { Session } from '../../duckdb/session';
 import { literalSql, unionAll } from '../../duckdb/sql';
 import { fileKey, type DataFile } from '../../model/data-file';
 import { pathByIds } from '../../model/field-paths';
-import type { Field } from '../../model/schema';
+import { isPrimitive, type Field, type Schema } from '../../model/schema';
 import { discard } from '../../storage/scratch';
 import { withBoundedSession } from '../../writer/writer';
 import type { PlanningContext } from '../plans/derivation';
 import { digestOf } from '../plans/plan-document';
-import { RowReader, type RowKey } from './row-reader';
+import { withNewerFields } from './nested-values';
+import { twinIn } from './old-schema';
+import { allEqual, RowReader, type RowKey } from './row-reader';
 
 /**
  * A revert or a partial restore first works out one table, with a row for each row that it concerns:
@@ -51,6 +53,29 @@ export interface Compared extends Comparison {
   parts: ComparedPart[];
   /** The files that may hold a live row with the id of a row that returns. */
   newerFiles: DataFile[];
+  /** The schema of the version that is undone or restored. Fields added since keep their values. */
+  oldSchema: Schema;
+}
+
+/** Gives the old values of nested columns the present values of the fields that were added since. */
+function keepingNewerFields(reader: RowReader, rows: string, { oldSchema }: Compared): string {
+  const [before, after] = [[] as string[], [] as string[]];
+  for (const field of reader.schema) {
+    const old = twinIn(oldSchema, field)?.type;
+    if (!old || isPrimitive(field.type)) continue;
+    const [b = '', a = '', n = ''] = ['b', 'a', 'n'].map((side) => reader.column(field, side));
+    const isAlike = allEqual(
+      reader.likeness([field], oldSchema, 'b'),
+      reader.likeness([field], oldSchema, 'n'),
+    );
+    before.push(
+      `CASE WHEN has_b AND has_n AND ${isAlike} THEN ${n} ELSE ${withNewerFields(b, n, field.type, old)} END AS ${b}`,
+    );
+    // Where the old value has no place for a newer field's, the cell is left in conflict.
+    after.push(`${withNewerFields(a, b, field.type, old)} AS ${a}`);
+  }
+  if (before.length === 0) return rows;
+  return `SELECT * REPLACE (${after.join(', ')}) FROM (SELECT * REPLACE (${before.join(', ')}) FROM (${rows}))`;
 }
 
 /** Each side's relation has `found`, which is null only where an outer join found no row. */
@@ -88,7 +113,7 @@ async function store(reader: RowReader, path: string, compared: Compared): Promi
     CREATE TABLE result.compared AS
     SELECT * EXCLUDE (location), false AS is_id_taken,
       left(md5(coalesce(location, ${elsewhere}) || ':' || pos), 12) AS label
-    FROM (${rows}) LEFT JOIN ${locations} USING (file)`);
+    FROM (${keepingNewerFields(reader, rows, compared)}) LEFT JOIN ${locations} USING (file)`);
   const returns = 'has_b AND NOT has_a AND NOT has_n';
   if (lineage && (await session.count(`FROM result.compared WHERE ${returns}`)) > 0) {
     await session.run(`UPDATE result.compared SET is_id_taken = true

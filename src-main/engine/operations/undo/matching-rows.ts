@@ -7,7 +7,8 @@ import { keep } from '../writing/matched-rows';
 import type { ComparedPart } from './compared-rows';
 import type { KeyRange } from './key-range';
 import { netRows } from './net-rows';
-import type { RowKey, RowReader } from './row-reader';
+import type { Step } from './reverted-step';
+import { allEqual, type RowKey, type RowReader } from './row-reader';
 
 /** Finds the rows of one version in another, by key or as whole rows with their counts. */
 
@@ -103,22 +104,27 @@ export async function returningRows(
   reader: RowReader,
   removed: string,
   columns: Field[],
-  since: FileChanges,
+  { parent, since }: Step,
   range: KeyRange,
 ): Promise<ComparedPart[]> {
+  const likeness = (relation: string) => reader.likeness(columns, parent.schema, `${relation}.c`);
+  const join = `SEMI JOIN ${removed} AS wanted ON ${allEqual(likeness('own'), likeness('wanted'))}`;
   const near = range.within(since);
   const isWanted = (await reader.session.count(`FROM ${removed}`)) > 0;
   const added = isWanted ? near.added : [];
-  let loaded = await laterSurplus(reader, { added, removed: [] }, removed, columns);
+  let loaded = await netRows(reader, { added, removed: [] }, { columns, join });
   // Files that later commits removed may have been vacuumed, so they are read only if they matter.
   if (near.removed.length > 0 && (await reader.session.count(`FROM ${loaded}`)) > 0)
-    loaded = await laterSurplus(reader, near, removed, columns);
+    loaded = await netRows(reader, near, { columns, join });
+  const alike = `PARTITION BY ${likeness('own').join(', ')}`;
+  const totals = `SELECT * REPLACE (sum(surplus) OVER (${alike}) AS surplus) FROM ${loaded} AS own
+    QUALIFY row_number() OVER (${alike}) = 1`;
   const rows = await keep(
     reader.session,
     'returning',
     `SELECT own.*, NULL AS file, NULL AS pos,
-       row_number() OVER (PARTITION BY ${reader.values(columns, 'own.c').join(', ')} ORDER BY own.id NULLS FIRST) <= coalesce(loaded.surplus, 0) AS is_back
-     FROM ${removed} AS own LEFT JOIN ${loaded} AS loaded ON ${reader.sameValues(columns, 'own', 'loaded')}`,
+       row_number() OVER (${alike} ORDER BY own.id NULLS FIRST) <= coalesce(loaded.surplus, 0) AS is_back
+     FROM ${removed} AS own LEFT JOIN (${totals}) AS loaded ON ${allEqual(likeness('own'), likeness('loaded'))}`,
   );
   return [
     { from: side(`${rows} WHERE NOT is_back`, 'b'), b: 'b' },

@@ -10,7 +10,7 @@ import { requireColumn } from '../requirements';
 
 /** How the columns of an earlier version line up with the present ones, which is by field id. */
 
-const twinIn = (schema: Schema, field: Field) =>
+export const twinIn = (schema: Schema, field: Field) =>
   schema.find(({ identity }) => identity === field.identity);
 
 /** The present columns that an earlier version has too. */

@@ -92,7 +92,9 @@ async function matchingFiles(planning: PlanningContext, where?: string): Promise
 /** Rows that are the same on both sides stay where they are. */
 async function asWholeRows(reader: RowReader, search: Search): Promise<Found> {
   const { restored, near, condition: where } = search;
-  const net = await netRows(reader, near, { columns: restored, where });
+  const exact = await netRows(reader, near, { columns: restored, where });
+  const alike = reader.likeness(restored, search.target.schema).join(', ');
+  const net = `(FROM ${exact} QUALIFY sum(surplus) OVER (PARTITION BY ${alike}) <> 0)`;
   const files = byLocation(await matchingFiles(reader.planning, search.where));
   const surplus = `(SELECT *, surplus AS copies FROM ${net})`;
   return {
@@ -184,6 +186,7 @@ export async function proposeRowRestore(
       ...(await (key ? byKey(reader, search, key) : asWholeRows(reader, search))),
       identifying: restored,
       newerFiles: since.added,
+      oldSchema: target.schema,
     }),
   );
   const merged = await merge(compared);

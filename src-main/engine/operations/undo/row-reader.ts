@@ -6,6 +6,8 @@ import type { Lineage } from '../../model/writing';
 import { ID_COLUMN, lineageOf, scanWithLineage } from '../../writer/lineage';
 import { distinctions } from '../compare/differing-rows';
 import type { PlanningContext } from '../plans/derivation';
+import { comparable } from './nested-values';
+import { twinIn } from './old-schema';
 
 /** The queries in this folder call the table's present columns `c0`, `c1`…, and a row id `id`. */
 
@@ -58,6 +60,14 @@ export class RowReader {
 
   sameValues(fields: Field[], left: string, right: string): string {
     return allEqual(this.values(fields, `${left}.c`), this.values(fields, `${right}.c`));
+  }
+
+  /** Like `values`, but blind to the order of a map and to nested fields that `old` lacks. */
+  likeness(fields: Field[], old: Schema, prefix = 'c'): string[] {
+    return fields.flatMap((field) => {
+      const { type } = twinIn(old, field) ?? field;
+      return exactly(comparable(this.column(field, prefix), field.type, type), field);
+    });
   }
 
   /** What a row holds in a column that was added after it was written. */

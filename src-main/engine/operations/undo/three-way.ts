@@ -142,7 +142,7 @@ async function byRowId(reader: RowReader, step: Step, identifying: Field[]) {
     predicate: undefined,
     parts: [
       joined(reader, 'id', [before, addedIn(net), now]),
-      ...(await returningRows(reader, gone, identifying, step.since, range)),
+      ...(await returningRows(reader, gone, identifying, step, range)),
     ],
   } satisfies Found;
 }
@@ -177,7 +177,7 @@ async function byCount(reader: RowReader, step: Step, net: string, identifying: 
         a: 'a',
         ordinal: `row_number() OVER (ORDER BY ${reader.values(schema, 'a.c').join(', ')}, copy)`,
       },
-      ...(await returningRows(reader, removed, identifying, step.since, range)),
+      ...(await returningRows(reader, removed, identifying, step, range)),
     ],
   } satisfies Found;
 }
@@ -185,7 +185,7 @@ async function byCount(reader: RowReader, step: Step, net: string, identifying: 
 async function compare(reader: RowReader, step: Step, key: Field[] | undefined): Promise<Compared> {
   const { base } = reader.planning;
   const identifying = identifyingColumns(base, step.parent);
-  const common = { identifying, newerFiles: newerFiles(step) };
+  const common = { identifying, newerFiles: newerFiles(step), oldSchema: step.commit.schema };
   const tracked = key ? undefined : await byRowId(reader, step, identifying);
   if (tracked) return { ...tracked, ...common };
   const named = key ?? declaredKey(base, step) ?? [];
