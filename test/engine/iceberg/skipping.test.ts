@@ -139,5 +139,8 @@ test('metrics modes decide which values reach the metadata', async () => {
   await table.append(orders(`${LONG_TEXT} and more`, 1));
   const [file] = await table.files();
   const statistics = (await table.snapshot()).schema.map((field) => file.statistics([field]));
-  expect(statistics).toEqual([{}, { min: LONG_TEXT, max: 'sixteen letters"', nulls: 0 }]);
+  expect(statistics).toEqual([
+    { hasMalformedBound: false },
+    { min: LONG_TEXT, max: 'sixteen letters"', nulls: 0, values: 1, hasMalformedBound: false },
+  ]);
 });
