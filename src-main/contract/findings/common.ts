@@ -11,6 +11,7 @@ export const commonCodes = [
   'data-file-types',
   'data-file-nanoseconds',
   'data-file-nulls',
+  'data-file-partition',
   'delete-file-missing',
   'delete-file-torn',
   'repair-interrupted',

@@ -19,7 +19,7 @@ export type Decoded =
   | { fault: 'declined'; reason: string; isMalformed: boolean };
 
 /** The fields that a scan can give. */
-function readableFields(schema: Schema): Schema {
+export function readableFields(schema: Schema): Schema {
   return schema.filter((field) =>
     allFields([field]).every(({ type }) => type.kind !== 'unsupported'),
   );

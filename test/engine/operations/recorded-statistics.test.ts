@@ -39,7 +39,12 @@ describe.each(FORMATS)('%s', (format) => {
           code: 'data-file-statistics',
           severity: 'damage',
           evidence: [expect.stringContaining(sentence)],
-          affects: [{ effect: expect.stringContaining('Skip rows') }],
+          affects: [
+            {
+              engines: expect.arrayContaining(['Lakewright']),
+              effect: expect.stringContaining('Skip rows'),
+            },
+          ],
         },
       ],
     });
@@ -56,7 +61,9 @@ describe.each(FORMATS)('%s', (format) => {
     const table = await start();
     await table.append(ROWS, recording(column, wrong));
     expect(await table.ids({ where })).toEqual(ids);
-    expect(await table.damage()).toMatchObject([{ evidence: [expect.stringContaining(sentence)] }]);
+    const damage = await table.damage();
+    expect(damage).toMatchObject([{ evidence: [expect.stringContaining(sentence)] }]);
+    expect(damage[0].affects.flatMap(({ engines }) => engines)).not.toContain('Lakewright');
     await table.apply({ kind: 'delete', where });
     expect(await table.ids()).toEqual([1, 3]);
   });
@@ -67,6 +74,12 @@ describe.each(FORMATS)('%s', (format) => {
     expect(await table.findings()).toMatchObject([{ severity: 'damage' }]);
     await table.append([{ id: 4, score: 30 }]);
     expect(await table.findings()).toMatchObject([{ severity: 'advice' }]);
+  });
+
+  test('a footer shows nulls in a required column that has no statistics', async () => {
+    const table = await recordingTable(format, [{ ...SCHEMA[0], nullable: false }]);
+    await table.appendQuery('SELECT NULL::BIGINT AS id');
+    expect(await table.damage()).toMatchObject([{ code: 'data-file-nulls' }]);
   });
 
   test('cut text, NaN and microseconds are no faults', async () => {
@@ -232,6 +245,18 @@ test('a required field may be null only where its struct is', async () => {
   expect(await table.damage({ deep: true })).toEqual([]);
   await table.appendQuery('SELECT 2::BIGINT AS id, {height: NULL::DOUBLE} AS place');
   expect(await table.damage({ deep: true })).toMatchObject([{ code: 'data-file-nulls' }]);
+});
+
+test("a footer shows a required field with more nulls than its struct's other fields", async () => {
+  const fields = ['width', 'height'].map((name) => namedField(name, { kind: 'double' }, false));
+  const table = await recordingTable('delta', [
+    SCHEMA[0],
+    namedField('box', { kind: 'struct', fields }),
+  ]);
+  await table.appendQuery(
+    'SELECT 1::BIGINT AS id, {width: 1::DOUBLE, height: NULL::DOUBLE} AS box',
+  );
+  expect(await table.damage()).toMatchObject([{ code: 'data-file-nulls' }]);
 });
 
 test('a mapped column that is stored under its id and another name is damage', async () => {

@@ -141,7 +141,7 @@ export async function examineFiles(
   const statistics = check(
     'statistics',
     `${files}, ${DEPTHS[depth]}`,
-    /^data-file-(?:rows|statistics)/,
+    /^data-file-(?:rows|statistics|partition)/,
   );
   const decoding = check(
     'data-decodes',

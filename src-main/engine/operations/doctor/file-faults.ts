@@ -38,6 +38,7 @@ const STATED_WRONGLY = new Set<FindingCode>([
   'data-file-statistics',
   'data-file-nanoseconds',
   'data-file-nulls',
+  'data-file-partition',
 ]);
 
 /** Whether the fault keeps us from reading the file's live rows. */
@@ -210,16 +211,4 @@ export function recordedFault(
       hidesRows: isResized && file.size <= (footer?.bytes ?? 0),
     },
   ];
-}
-
-/** Engines take such a column to have no nulls, and give zeros or fail. */
-export function requiredFault(file: DataFile, { columns }: Measured['contents']): FileFault[] {
-  const evidence = columns
-    .filter(({ path, nulls, ownNulls = nulls }) => ownNulls > 0 && !path.at(-1)?.nullable)
-    .map(({ path }) => `${pathName(path)} is required, and the file holds nulls in it.`);
-  const hint = 'Allow nulls with ALTER COLUMN … DROP NOT NULL, or change those rows.';
-  const { location } = file;
-  return evidence.length === 0
-    ? []
-    : [{ code: 'data-file-nulls', location, evidence, file, isReadElsewhere: true, hint }];
 }

@@ -15,13 +15,13 @@ import {
   isParquet,
   nanosecondsFault,
   recordedFault,
-  requiredFault,
   sentencesOf,
   storageFault,
   unfoundFault,
   type FileFault,
 } from './file-faults';
 import { FileReader, readLocal, type Reading } from './file-reader';
+import { holdsForbiddenNulls, partitionFault, requiredFault, showsRowFault } from './row-faults';
 import { compareStatistics, contradictionsOf, type WrongStatistic } from './statistics-check';
 
 /** How much is read, unasked, of files whose statistics are in doubt. */
@@ -138,7 +138,8 @@ export class FileInspector {
     const isInDoubt =
       statistics.length > 0 ||
       file.hasNegativeCount === true ||
-      (footer !== undefined && isDoubtful(file, footer));
+      (footer !== undefined && isDoubtful(file, footer)) ||
+      (!!footer && showsRowFault(file, footer));
     if (isInDoubt && this.#doubtedBytes < MOST_DOUBTED_BYTES) {
       this.#doubtedBytes += file.size;
       return undefined;
@@ -160,10 +161,17 @@ export class FileInspector {
     let wrong = compareStatistics(file, contents, footer);
     if (wrong.length > 0 && file.deletes.some(({ kind }) => kind === 'positions'))
       wrong = await this.#wrongOfLiveRows(file, footer);
+    // A column can be made required once its nulls are deleted, and the file still holds those.
+    const hasNulls = contents.columns.some(holdsForbiddenNulls);
+    const live =
+      hasNulls && file.deletes.length > 0
+        ? await this.#reader.liveColumns(file, this.schema)
+        : contents.columns;
     return [
       ...recordedFault(file, { size, contents, footer, wrong }),
       ...nanosecondsFault(file, footer),
-      ...requiredFault(file, contents),
+      ...requiredFault(file, live),
+      ...partitionFault(file, contents.columns),
     ];
   }
 

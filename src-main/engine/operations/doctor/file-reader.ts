@@ -3,11 +3,14 @@ import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import type { DataFile } from '../../model/data-file';
 import type { Field, Schema } from '../../model/schema';
+import type { WrittenColumn } from '../../model/writing';
 import { declined } from '../../scan/corruption';
-import { decodeFiles, type Decoded } from '../../scan/decode';
+import { decodeFiles, readableFields, type Decoded } from '../../scan/decode';
 import { footerStatistics, type FooterStatistics } from '../../scan/footer-statistics';
+import { measurementOf } from '../../scan/measurement';
 import { footerRange } from '../../scan/parquet-wasm';
 import { maskLoaders } from '../../scan/row-masks';
+import { scan } from '../../scan/scan';
 import { isUrl } from '../../storage/locations';
 import { inBatch, type Entry } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
@@ -98,6 +101,27 @@ export class FileReader {
       }
     });
     return found.get(file);
+  }
+
+  /** Measures the rows that a query gives. Empty if the deletes cannot be read. */
+  async liveColumns(file: DataFile, schema: Schema): Promise<WrittenColumn[]> {
+    const fields = readableFields(schema);
+    const named = fields.map((field, index) => ({ ...field, name: `c${index}` }));
+    const found = await this.#inBatches([file], 'rows', async (session) => {
+      try {
+        const { sql, columns } = await scan(session, this.context.storage, [file], fields);
+        const values = columns.map((name, index) => `${name} AS c${index}`);
+        const measurement = measurementOf(fields, named);
+        const [[, ...results] = []] = await session.rows(
+          `SELECT count(*)${measurement.sql} FROM (SELECT ${values.join(', ')} FROM (${sql}))`,
+        );
+        return [measurement.read(results)];
+      } catch (error) {
+        if (hasCode(error, 'broken-table', 'files-missing')) return [];
+        throw error;
+      }
+    });
+    return found.get(file) ?? [];
   }
 
   async #localPath(location: string, part: 'footers' | 'rows'): Promise<string> {

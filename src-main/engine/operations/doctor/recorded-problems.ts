@@ -28,6 +28,10 @@ const TITLES: Partial<Record<FindingCode, [string, string]>> = {
     'A data file holds nulls in a required column',
     'hold nulls in a required column',
   ],
+  'data-file-partition': [
+    'A data file holds rows of another partition',
+    'hold rows of other partitions',
+  ],
 };
 
 const MAY_BE_ALTERED = warning(
@@ -46,6 +50,9 @@ function severityOf({ examination }: FileCheckInput, fault: FileFault): Problem[
 function effectsOf({ examination }: FileCheckInput, faults: FileFault[]): EngineEffect[] {
   const has = (code: FindingCode) => faults.some((fault) => fault.code === code);
   const found = new Set(faults.flatMap(harms));
+  const isTrusted = ({ statistics = [] }: FileFault) =>
+    statistics.some(({ harm, isEvident }) => harm === 'hides-rows' && !isEvident);
+  const misleadsUs = has('data-file-partition') || faults.some(isTrusted);
   const effects: [boolean, EngineEffect['engines'], string][] = [
     [
       faults.some(({ correction }) => correction?.size !== undefined),
@@ -65,8 +72,8 @@ function effectsOf({ examination }: FileCheckInput, faults: FileFault[]): Engine
       'Give a wrong count of rows.',
     ],
     [
-      found.has('hides-rows'),
-      ['Spark', 'delta-rs', 'PyIceberg', 'Trino'],
+      found.has('hides-rows') || misleadsUs,
+      ['Spark', 'delta-rs', 'PyIceberg', 'Trino', ...(misleadsUs ? (['Lakewright'] as const) : [])],
       'Skip rows that match a filter, in queries, updates and deletes.',
     ],
     [

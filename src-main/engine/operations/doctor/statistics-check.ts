@@ -27,6 +27,8 @@ export interface WrongStatistic {
   /** Free of values, which are private, so that files with one cause share it. */
   sentence: string;
   harm: Harm;
+  /** Set if the statistics contradict themselves, so that Lakewright skips nothing by them. */
+  isEvident?: boolean;
   /** Whether it does harm depends on the table's other files. */
   loose?: LooseBound;
 }
@@ -59,7 +61,7 @@ export function contradictionsOf(file: DataFile, leaves: Leaf[]): WrongStatistic
   const found: WrongStatistic[] = [];
   for (const { path, type } of leaves) {
     const kind = contradictionIn(path, type, records, file.statistics(path));
-    if (kind) found.push(wrong(path, ...CONTRADICTIONS[kind]));
+    if (kind) found.push({ ...wrong(path, ...CONTRADICTIONS[kind]), isEvident: true });
   }
   return found;
 }
@@ -143,7 +145,7 @@ function compareColumn(file: DataFile, records: number, seen: ObservedColumn): W
   if (kind && !(kind === 'nulls-in-required' && seen.nulls)) {
     const [harm, what] = CONTRADICTIONS[kind];
     const isMoot = kind === 'bounds-without-values' && seen.nulls === records;
-    return [wrong(path, isMoot ? 'none' : harm, what)];
+    return [{ ...wrong(path, isMoot ? 'none' : harm, what), isEvident: true }];
   }
   const found = hiding(file, records, seen);
   // No engine answers from the statistics of a file with deletes, and Delta's may then be wide.
