@@ -1,8 +1,17 @@
-import { readdirSync, readFileSync, rmSync, statSync, truncateSync, utimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import {
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { addresses, filled, range, setPointer } from './damaged-tables';
+import { cliText, runCli } from '../../support/cli';
+import { addresses, editMetadata, filled, range, setPointer } from './damaged-tables';
 import { commitDeletes, positionDeletes } from './delete-files';
 import { openTable, orders } from './tables';
 
@@ -100,6 +109,134 @@ describe("a crashed job's list", () => {
     truncateSync(lake.metadata, readFileSync(lake.metadata, 'utf8').indexOf('"snapshots"'));
     await lake.table.repairFindings(['metadata-torn inferred']);
     expect(await lake.table.ids()).toEqual(ALL);
+  });
+});
+
+test('a crashed append and a lost change of settings leave what a lost append leaves', async () => {
+  const crashed = await filled();
+  await crash(crashed, 90);
+  await (await openTable(crashed.table.address)).createRef('tag', 'settings');
+  const appended = await filled();
+  await tick();
+  await (await openTable(appended.table.address)).append(orders('eu', 90));
+
+  const evidence = async ({ folder, metadata, table }) => {
+    rmSync(metadataFiles(metadata).at(-1));
+    const files = readdirSync(folder, { recursive: true })
+      .map((name) => ({ name: basename(name), stats: statSync(join(folder, name)) }))
+      .filter(({ stats }) => stats.isFile());
+    const sound = statSync(metadata).mtimeMs;
+    const { repair, risks } = await table.plan({ kind: 'repair', accept: 'inferred' });
+    return {
+      // Names differ only by random ids.
+      files: files
+        .map(({ name, stats }) =>
+          [
+            name.replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?<=snap-)\d+/g, ''),
+            stats.mtimeMs > sound,
+          ].join(),
+        )
+        .sort(),
+      adopted: repair.adopted.map(({ rows }) => rows),
+      warning: risks.find(({ code }) => code === 'commit-inferred')?.message,
+    };
+  };
+  const found = await evidence(crashed);
+  expect(found).toEqual(await evidence(appended));
+  expect(found).toMatchObject({
+    adopted: [1],
+    warning: expect.stringContaining('a job that crashed'),
+  });
+});
+
+test('the command line lays out the rows of each history, and takes the chosen one', async () => {
+  const lake = await filled();
+  await crash(lake, 9090);
+  rmSync(lake.metadata);
+  const { table: name, catalog } = lake.table.address;
+  const repair = ['repair', name, '--catalog', catalog];
+  const { code, stdout } = await runCli([...repair, '--accept', 'inferred', '--yes']);
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/Rows +13 +12\n/);
+  expect(stdout).toMatch(/1 row +once +absent +9090 +eu/);
+  const names = [...stdout.matchAll(/--choose (append\S+)/g)].map(([, each]) => each);
+  await cliText(...repair, '--choose', names.at(-1), '--yes');
+  expect(await lake.table.ids()).toEqual(ALL);
+});
+
+test.each([
+  ['append', ALL],
+  ['append-staged', range(9)],
+])('with write-audit-publish, a lost snapshot may be %s', async (name, ids) => {
+  const properties = { 'write.wap.enabled': 'true' };
+  const { table, metadata, versions } = await filled(addresses.sqlite(), { properties });
+  rmSync(metadata);
+  expect(namesIn((await table.damage())[0])).toEqual(['append', 'append-staged']);
+  await table.repairFindings(['metadata-missing inferred'], { choose: [name] });
+  const driver = await openTable(table.address);
+  expect([await driver.ids(), await driver.ids(versions[3])]).toEqual([ids, ALL]);
+});
+
+test.each([
+  ['before', ALL],
+  ['publish-audit', [...ALL, 50]],
+])('with a branch ahead of main, a lost commit without files may be %s', async (name, ids) => {
+  const { driver, table, metadata } = await filled();
+  await driver.createRef('branch', 'audit');
+  await driver.append(orders('eu', 50), 'audit');
+  await driver.createRef('tag', 'lost');
+  rmSync(metadataFiles(metadata).at(-1));
+  expect((await table.damage())[0].choice.histories).toMatchObject([
+    { name: 'before', rows: 12 },
+    { name: 'publish-audit', rows: 13 },
+  ]);
+  await table.repairFindings(['metadata-missing inferred'], { choose: [name] });
+  expect(await table.ids()).toEqual(ids);
+});
+
+describe('a lost CREATE OR REPLACE', () => {
+  /** One commit takes the main branch away, sets a schema and spec, and adds a first snapshot. */
+  async function replaced() {
+    const lake = await filled();
+    const sound = readFileSync(lake.metadata);
+    const { atimeMs, mtimeMs } = statSync(lake.metadata);
+    editMetadata(lake.metadata, (json) => {
+      const [id] = json.schemas[0].fields;
+      const fields = [id, { id: 3, name: 'town', type: 'string', required: false }];
+      json.schemas.push({ type: 'struct', 'schema-id': 1, fields });
+      json['partition-specs'].push({ 'spec-id': 1, fields: [] });
+      delete json['current-snapshot-id'];
+      Object.assign(json, {
+        'current-schema-id': 1,
+        'default-spec-id': 1,
+        'last-column-id': 3,
+        refs: {},
+      });
+    });
+    await tick();
+    await (await openTable(lake.table.address)).append([{ id: 70, town: 'Oslo' }]);
+    writeFileSync(lake.metadata, sound);
+    utimesSync(lake.metadata, atimeMs / 1000, mtimeMs / 1000);
+    return { table: lake.table, lost: metadataFiles(lake.metadata).at(-1) };
+  }
+  const rowsOf = async (table) => (await openTable(table.address)).rows();
+
+  test('is rebuilt if its list was written just before the torn file', async () => {
+    const { table, lost } = await replaced();
+    tear(lost);
+    await table.repairFindings(['metadata-torn inferred']);
+    expect(await rowsOf(table)).toEqual([{ id: 70, town: 'Oslo' }]);
+  });
+
+  test('is otherwise a choice', async () => {
+    const { table, lost } = await replaced();
+    rmSync(lost);
+    expect((await table.damage())[0].choice.histories).toMatchObject([
+      { name: 'replace', rows: 1 },
+      { name: 'before', rows: 12 },
+    ]);
+    await table.repairFindings(['metadata-missing inferred'], { choose: ['replace'] });
+    expect(await rowsOf(table)).toEqual([{ id: 70, town: 'Oslo' }]);
   });
 });
 

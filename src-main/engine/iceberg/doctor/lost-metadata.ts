@@ -29,7 +29,7 @@ const versionOf = (location: string) =>
   catalogVersion(baseName(location)) ?? hadoopVersion(baseName(location));
 
 function risksOf(
-  { line, mayReturnRows }: Candidate,
+  { line, published, mayReturnRows }: Candidate,
   passedOver: string[],
   remains: JsonObject,
 ): Risk[] {
@@ -39,7 +39,7 @@ function risksOf(
       'If the lost file changed properties, tags or branches, or a schema that no manifest shows, make that change again.';
     risks.push(warning('settings-unknown', message));
   }
-  if (!('current-snapshot-id' in remains)) {
+  if (!published && !('current-snapshot-id' in remains)) {
     const message =
       line.length > 0
         ? 'If the lost file changed only settings, and the adopted snapshot is of a job that crashed, the files would look the same. Check that the adopted rows belong in the table.'

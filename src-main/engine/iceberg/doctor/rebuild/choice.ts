@@ -9,7 +9,8 @@ import { MAIN } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import type { CommitWindow } from './file-times';
 import type { Candidate, Line, Traces } from './histories';
-import { ownManifests, removesFiles, type LostSnapshot } from './lost-snapshots';
+import { ownManifests, removesFiles, replacesTable, type LostSnapshot } from './lost-snapshots';
+import type { Publication } from './publications';
 
 /** Words for the histories of a lost metadata file, and for the files that bear on them. */
 
@@ -32,22 +33,32 @@ export function traceOf(
   };
 }
 
-function operationOf(line: Line): string {
+const replaces = ({ metadata }: TableState, line: Line) =>
+  line.some((one) => replacesTable(metadata, one));
+
+function operationOf(state: TableState, line: Line): string {
+  if (replaces(state, line)) return 'replace';
   const adds = line.some((one) => (addedRows(ownManifests(one)) ?? 1) > 0);
   return !line.some(removesFiles) ? 'append' : adds ? 'overwrite' : 'delete';
 }
 
 /** "adds 12 rows and removes files of 30 rows". */
-function effectOf(line: Line): string {
+function effectOf(state: TableState, line: Line): string {
   const own = line.flatMap(ownManifests);
   const data = own.filter((one) => !holdsDeletes(one));
   const [added, removed] = [addedRows(own) ?? 0, sumOf(data, (one) => one.deleted_rows_count ?? 0)];
   const parts = [
+    ...(replaces(state, line) ? ['replaces the table'] : []),
     ...(added > 0 ? [`adds ${plural(added, 'row')}`] : []),
     ...(removed > 0 ? [`removes files of ${plural(removed, 'row')}`] : []),
     ...(data.length < own.length ? ['changes delete files'] : []),
   ];
   return parts.join(' and ') || 'changes no rows';
+}
+
+function whereTo(branch: Candidate['branch']): string {
+  if (branch === null) return ', staged and not yet published';
+  return branch === MAIN ? '' : ` on the branch ${branch}`;
 }
 
 /** A snapshot without a list is known by its first manifest. */
@@ -76,7 +87,7 @@ export function timelineOf(
         'unnamed',
         placeOf(earlier, one),
         one.modified,
-        `A snapshot that ${effectOf([one])}`,
+        `A snapshot that ${effectOf(earlier, [one])}`,
       ),
     ),
     ...stranded.flatMap(({ id, torn: manifests, list, manifests: [first], modified }) => {
@@ -94,15 +105,28 @@ export function timelineOf(
   return traces.sort((a, b) => a.time.localeCompare(b.time));
 }
 
+const shellSafe = (name: string) => name.replace(/[^\w-]/g, '_');
+
+function publishing({ id, name }: Publication): InferredHistory {
+  return {
+    name: `publish-${shellSafe(name)}`,
+    title: `What was lost published ${name === id ? `the staged snapshot ${id}` : `the branch ${name}`}`,
+    grade: 'inferred',
+    evidence: [`Snapshot ${id} lies ahead of main, and moving main to it leaves no other file.`],
+    traces: [],
+  };
+}
+
 /** The names are the same in every run, since they come from the snapshots alone. */
 export function describeHistories(state: TableState, candidates: Candidate[]): InferredHistory[] {
   const all = new Map(candidates.flatMap(({ line }) => line).map((one) => [one.id, one]));
   const stemOf = ({ line, branch }: Candidate) =>
-    (line.length === 0 ? 'before' : operationOf(line)) +
-    (branch === MAIN ? '' : `-${branch.replace(/[^\w-]/g, '_')}`);
-  const stems = candidates.map(stemOf);
+    (line.length === 0 ? 'before' : operationOf(state, line)) +
+    (branch === MAIN ? '' : `-${shellSafe(branch ?? 'staged')}`);
+  const stems = candidates.filter(({ published }) => !published).map(stemOf);
   return candidates.map((candidate): InferredHistory => {
-    const { line, branch, losses, mayReturnRows } = candidate;
+    const { line, branch, published, losses, mayReturnRows } = candidate;
+    if (published) return publishing(published);
     const stem = stemOf(candidate);
     const ids = line.slice(-2).map(({ id }) => id.slice(-4));
     const isShared = stems.indexOf(stem) !== stems.lastIndexOf(stem);
@@ -112,10 +136,13 @@ export function describeHistories(state: TableState, candidates: Candidate[]): I
       title:
         line.length === 0
           ? 'No new snapshot is taken'
-          : `What was lost ${effectOf(line)}${branch === MAIN ? '' : ` on the branch ${branch}`}`,
+          : `What was lost ${effectOf(state, line)}${whereTo(branch)}`,
       grade: losses.length > 0 || mayReturnRows ? 'lossy' : 'inferred',
       evidence: [
-        ...line.map((one) => `Snapshot ${one.id}, which ${effectOf([one])}, was committed.`),
+        ...line.map((one) => `Snapshot ${one.id}, which ${effectOf(state, [one])}, was committed.`),
+        ...(branch === null
+          ? ['The table allows write-audit-publish, so no branch need have moved.']
+          : []),
         ...(line.length === 0 && !mayReturnRows
           ? ['What was lost changed only the schema or settings, if anything.']
           : []),

@@ -12,8 +12,10 @@ import {
   lostSnapshots,
   nextRowIdOf,
   removesFiles,
+  replacesTable,
   type LostSnapshot,
 } from './lost-snapshots';
+import { publications, type Publication } from './publications';
 import {
   completedOn,
   lossesOf,
@@ -36,7 +38,10 @@ export type Line = LostSnapshot[];
 
 export interface Candidate {
   line: Line;
-  branch: string;
+  /** Null for a snapshot that was staged for an audit, and is on no branch. */
+  branch: string | null;
+  /** A snapshot of the last sound metadata that the lost commit made current. */
+  published?: Publication;
   losses: Loss[];
   /** Set if a commit that cannot be rebuilt may have removed rows, which would come back. */
   mayReturnRows: boolean;
@@ -105,15 +110,22 @@ class HistorySearch {
       const outcome = await this.#outcomeOf(line, all);
       for (const branch of this.#branchesOf(line)) candidates.push({ line, branch, ...outcome });
     }
+    if (this.#head === undefined && candidates.some(({ line }) => line.length === 0))
+      for (const published of publications(this.evidence.survivors.state.metadata))
+        candidates.push({ line: [], branch: MAIN, published, losses: [], mayReturnRows: false });
     return candidates;
   }
 
   /** Every line that starts from a branch. */
   async #lines(): Promise<Line[]> {
-    const { metadata } = this.evidence.survivors.state;
+    const { survivors, window } = this.evidence;
+    const { metadata } = survivors.state;
     const { lost, stranded } = this.traces;
     const heads = new Set(this.#heads.values());
     const isAttached = ([root]: Line) => {
+      // In version 1, only its time tells such a list from that of an expired first snapshot.
+      if (root && replacesTable(metadata, root))
+        return metadata.formatVersion > 1 || window.isDated;
       if (!root?.parentId) return !metadata.current;
       // A list is whole by itself, so it stands even where its parent's list is lost too.
       const followsLost =
@@ -210,7 +222,10 @@ class HistorySearch {
         commits,
       );
     const made = commits - Number(isOtherChange || isShown);
-    return [...this.#likeliest(lines, made), ...(made <= 0 ? [[]] : [])];
+    const likeliest = this.#likeliest(lines, made);
+    // Every row is not given up on the word of one list.
+    const mayReplace = likeliest.some(([root]) => root && replacesTable(metadata, root));
+    return [...likeliest, ...(made <= 0 || mayReplace ? [[]] : [])];
   }
 
   /** The lines with a snapshot for each of this many commits, or else the longest. */
@@ -222,13 +237,17 @@ class HistorySearch {
     return lines.filter((line) => depth(line) >= needed).sort((a, b) => depth(b) - depth(a));
   }
 
-  #branchesOf(line: Line): string[] {
-    const { snapshots } = this.evidence.survivors.state.metadata;
+  #branchesOf(line: Line): Candidate['branch'][] {
+    const { snapshots, properties } = this.evidence.survivors.state.metadata;
     if (line.length === 0 || tipOf(line)?.id === this.#head) return [MAIN];
     const hasStayed = this.#head !== undefined && snapshots.has(this.#head);
     const names = [...this.#heads].flatMap(([name, id]) => (id === line[0]?.parentId ? name : []));
-    if (hasStayed) return names.filter((name) => name !== MAIN);
-    return names.length > 0 && this.#head === undefined ? names : [MAIN];
+    // With write-audit-publish, a commit may add a snapshot and move no branch.
+    const mayStage = /^true$/i.test(properties['write.wap.enabled'] ?? '') && line.length === 1;
+    const staged = mayStage ? [null] : [];
+    if (hasStayed) return [...names.filter((name) => name !== MAIN), ...staged];
+    if (this.#head !== undefined) return [MAIN];
+    return [...(names.length > 0 ? names : [MAIN]), ...staged];
   }
 
   /** What is known or likely to be missing after the line. */

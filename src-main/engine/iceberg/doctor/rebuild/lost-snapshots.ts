@@ -3,7 +3,7 @@ import { sumOf } from '../../../util/collections';
 import { snapshotSummary } from '../../changes/summary';
 import { holdsDeletes, liveRowCount, Status, type ManifestFile } from '../../manifests/layout';
 import { restated } from '../../manifests/write';
-import type { SnapshotRecord } from '../../metadata/table-metadata';
+import type { SnapshotRecord, TableMetadata } from '../../metadata/table-metadata';
 import type { TableState } from '../../state';
 import { readManifests, type ReadableManifests, type UnlistedList } from '../readable-manifests';
 
@@ -32,6 +32,12 @@ export function chainTo(tip: LostSnapshot, lost: LostSnapshot[]): LostSnapshot[]
 
 export function ownManifests({ id, manifests }: LostSnapshot): ManifestFile[] {
   return manifests.filter((manifest) => String(manifest.added_snapshot_id) === id);
+}
+
+/** `CREATE OR REPLACE TABLE` keeps the old snapshots, and starts a line that has no parent. */
+export function replacesTable({ current }: TableMetadata, snapshot: LostSnapshot): boolean {
+  const isFresh = ownManifests(snapshot).length === snapshot.manifests.length;
+  return Boolean(current) && snapshot.parentId === null && isFresh;
 }
 
 export function removesFiles(snapshot: LostSnapshot): boolean {

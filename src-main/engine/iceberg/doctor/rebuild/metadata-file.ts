@@ -100,7 +100,7 @@ async function withSnapshot(state: TableState, lost: LostSnapshot): Promise<Tabl
 function settled(
   earlier: TableState,
   state: TableState,
-  { line, branch }: Candidate,
+  { line, branch, published }: Candidate,
   remains: JsonObject,
 ): JsonObject {
   const { json, snapshots, snapshotLog } = state.metadata;
@@ -110,7 +110,8 @@ function settled(
     (refs[name] = { ...objectAt(refs, name), type: 'branch', 'snapshot-id': jsonNumber(id) });
   const head = String(currentSnapshotId(remains));
   const tip = line.at(-1);
-  if (tip) point(branch, tip.id);
+  if (tip && branch !== null) point(branch, tip.id);
+  if (published) point(MAIN, published.id);
   if (snapshots.has(head)) point(MAIN, head);
   for (const [name, ref] of Object.entries(objectAt(remains, 'refs'))) {
     if (snapshots.has(String(longAt(ref, 'snapshot-id')))) refs[name] = ref;
