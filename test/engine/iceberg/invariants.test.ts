@@ -153,6 +153,10 @@ describe('a metadata file', () => {
     expect(damageIn(changed(path, value)).size).toBe(0);
   });
 
+  test('keeps a tag whose type is in capitals', () => {
+    expect(violationsIn(changed('refs/old/type', 'TAG'))[0].repair.mended).toEqual(sound());
+  });
+
   test("gets a log entry's time back from its snapshot, and an id from the older field", () => {
     const mended = (path, value) => violationsIn(changed(path, value))[0].repair.mended;
     expect(mended('snapshot-log/1/timestamp-ms', 0)).toEqual(sound());

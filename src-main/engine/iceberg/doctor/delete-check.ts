@@ -1,5 +1,5 @@
 import { orElse } from '../../../contract/errors';
-import type { Fix, Problem } from '../../model/doctor';
+import type { Problem } from '../../model/doctor';
 import { baseName, isInside, relativeTo } from '../../storage/locations';
 import { groupsByKey } from '../../util/collections';
 import { mapBounded } from '../../util/concurrency';
@@ -10,12 +10,16 @@ import {
   asInFooter,
   DELETE_FILE_SIZE,
   DELETE_INVARIANTS,
+  EQUALITY_METRICS,
   type DeleteLink,
 } from '../invariants/delete-files';
+import type { EntryFields } from '../invariants/entries';
 import type { ManifestEntry } from '../manifests/entry';
+
 import { Content } from '../manifests/layout';
 import { canonical } from '../metadata/locations';
 import type { TableState } from '../state';
+import { hasKeyMetrics, hidingKeys } from './equality-metrics';
 import { problemOf } from './problems';
 import { readPuffinFooter, REFERENCED_FILE } from './puffin';
 import { damageOf, type RepairOverlay } from './repair-overlay';
@@ -23,20 +27,35 @@ import { damageOf, type RepairOverlay } from './repair-overlay';
 /** Without a deep check, this many delete files are opened beyond those that look wrong. */
 const FILES_SAMPLED = 64;
 
+/** A problem that is mended by changing fields of entries. */
+export interface EntryCorrection {
+  problem: Problem;
+  fields: [ManifestEntry, EntryFields][];
+}
+
+const NO_METRICS = {
+  value_counts: null,
+  null_value_counts: null,
+  nan_value_counts: null,
+  lower_bounds: null,
+  upper_bounds: null,
+};
+
 export interface DeleteReport {
   problems: Problem[];
   /** Every link of each delete file that must be written again. Their fixes are essential. */
   faulty: DeleteLink[];
-  /** True sizes by entry, and the fix that records them. */
-  sizes: Map<ManifestEntry, number>;
-  resizing: Fix | null;
-  opened: number;
+  corrections: EntryCorrection[];
+  /** How many files only a deep check would open. */
+  unopened: number;
 }
 
 export function deletesOf(state: TableState, link: DeleteLink) {
   const id = `${link.deletes.key}\0${link.path}`;
   return positionDeletes(state, id, asInFooter(link), link.path);
 }
+
+const isParquet = ({ file }: ManifestEntry) => file.file_format.toLowerCase() === 'parquet';
 
 function scopeOf(entry: ManifestEntry): string | undefined {
   if (entry.file.referenced_data_file) return entry.file.referenced_data_file;
@@ -51,6 +70,7 @@ export class DeleteCheck {
   readonly #sizes = new Map<string, Promise<number | undefined>>();
   readonly #footers = new Map<string, Promise<DeleteLink['footer']>>();
   readonly #opened = new Set<string>();
+  readonly #unopened = new Set<string>();
 
   constructor(
     private readonly overlay: RepairOverlay,
@@ -81,13 +101,12 @@ export class DeleteCheck {
       const evidence = found.map((link) => invariant.check(link, state) || '');
       problems.push(problemOf(invariant, { ...invariant, evidence }, this.#at(found[0].deletes)));
     }
-    const { sizes, problem } = await this.#wrongSizes();
+    const corrections = [...(await this.#wrongSizes()), ...(await this.#wrongKeyMetrics())];
     return {
-      problems: problem ? [...problems, problem] : problems,
+      problems: [...problems, ...corrections.map(({ problem }) => problem)],
       faulty: links.filter(({ deletes }) => broken.has(deletes)),
-      sizes,
-      resizing: problem?.fix ?? null,
-      opened: this.#opened.size,
+      corrections,
+      unopened: [...this.#unopened].filter((location) => !this.#opened.has(location)).length,
     };
   }
 
@@ -111,6 +130,7 @@ export class DeleteCheck {
   #mayOpen(location: string, looksWrong: boolean): boolean {
     if (looksWrong || this.overlay.examineOptions.deep || this.#opened.size < FILES_SAMPLED)
       this.#opened.add(location);
+    else this.#unopened.add(location);
     return this.#opened.has(location);
   }
 
@@ -200,10 +220,33 @@ export class DeleteCheck {
     return isTorn ? link : { ...link, footer };
   }
 
+  async #wrongKeyMetrics(): Promise<EntryCorrection[]> {
+    const due = this.deletes.filter(
+      (entry) =>
+        entry.content === Content.equalityDeletes &&
+        isParquet(entry) &&
+        hasKeyMetrics(entry) &&
+        this.#mayOpen(this.#at(entry), false),
+    );
+    const sizes = await mapBounded(due, (entry) => this.#sizeOf(this.#at(entry)));
+    const present = due.filter((_, index) => sizes[index] !== undefined);
+    const wrong = await hidingKeys(this.state, present, this.overlay.examineOptions.task);
+    if (!wrong[0]) return [];
+    const evidence = wrong.map(
+      ({ file }) => `${baseName(file.file_path)} holds a key that its bounds or counts rule out.`,
+    );
+    const problem = problemOf(
+      EQUALITY_METRICS,
+      { ...EQUALITY_METRICS, evidence },
+      this.#at(wrong[0]),
+    );
+    return [{ problem, fields: wrong.map((entry) => [entry, NO_METRICS]) }];
+  }
+
   /** Parquet files that end in a footer, at another size than recorded. */
-  async #wrongSizes(): Promise<{ sizes: Map<ManifestEntry, number>; problem: Problem | null }> {
+  async #wrongSizes(): Promise<EntryCorrection[]> {
     const { storage } = this.state.services;
-    const parquet = this.deletes.filter(({ file }) => file.file_format.toLowerCase() === 'parquet');
+    const parquet = this.deletes.filter(isParquet);
     const wrong = await mapBounded(parquet, async (entry): Promise<[ManifestEntry, number][]> => {
       await pause(this.overlay.examineOptions.task);
       const size = await this.#sizeOf(this.#at(entry));
@@ -213,7 +256,7 @@ export class DeleteCheck {
     });
     const sizes = new Map(wrong.flat());
     const [first] = sizes.keys();
-    if (!first) return { sizes, problem: null };
+    if (!first) return [];
     const evidence = [...sizes].map(
       ([{ file }, size]) =>
         `${baseName(file.file_path)} has ${size} bytes, not the recorded ${file.file_size_in_bytes}.`,
@@ -224,6 +267,14 @@ export class DeleteCheck {
       evidence,
       isAdvice: this.state.loaded.movedFrom !== null,
     };
-    return { sizes, problem: problemOf(DELETE_FILE_SIZE, violation, this.#at(first)) };
+    return [
+      {
+        problem: problemOf(DELETE_FILE_SIZE, violation, this.#at(first)),
+        fields: [...sizes].map(([entry, size]) => [
+          entry,
+          { file_size_in_bytes: size, split_offsets: null },
+        ]),
+      },
+    ];
   }
 }

@@ -120,7 +120,7 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     head && isListed
       ? await damageOf(async () => (entries = await checkEntries(overlay, state, head)))
       : null;
-  const { live, deleteEntries, deleteReport } = entries;
+  const { live, deleteEntries, deleteReport, undecoded } = entries;
   const ofEntries = [...ofRows, ...entries.problems];
   if (fault) {
     const { path: location = state.metadata.file, message } = fault.data;
@@ -137,11 +137,14 @@ export async function examine(overlay: RepairOverlay, pointer: TablePointer): Pr
     );
   }
   report(ofEntries, checkEarlierSpecs(state.metadata, head?.manifests ?? []));
-  const compared = `${plural(live.length, 'data file')} and ${plural(deleteEntries.length, 'delete file')} compared${deleteReport.opened > 0 ? `, ${deleteReport.opened} of those opened` : ''}.`;
+  const compared = `${plural(live.length, 'data file')} and ${plural(deleteEntries.length, 'delete file')} compared.${undecoded > 0 ? ` Only a deep check reads the split offsets of ${plural(undecoded, 'file')}.` : ''}`;
+  const entryCheck = checkOf(...ENTRY_CHECK, compared, ofEntries);
+  const isPartial = entryCheck.outcome === 'passed' && deleteReport.unopened > 0;
+  const unopened = `The entries agree. Only a deep check opens the other ${plural(deleteReport.unopened, 'delete file')}.`;
   checks.push(
-    isListed
-      ? checkOf(...ENTRY_CHECK, compared, ofEntries)
-      : skippedCheck(...ENTRY_CHECK, 'A manifest cannot be read.'),
+    isListed && !isPartial
+      ? entryCheck
+      : skippedCheck(...ENTRY_CHECK, isListed ? unopened : 'A manifest cannot be read.'),
     checkOf(
       ...SPEC_CHECK,
       `${plural(state.metadata.specs.size, 'spec')} compared with the schema.`,

@@ -179,9 +179,13 @@ export async function repairEdit(
   for (const one of corrected) fates.set(entryOf(one.file).place, correctedFields(state, one));
   for (const file of files.removed) fates.set(entryOf(file).place, 'deleted');
 
-  if (deleteReport.resizing && accepted.fixes.includes(deleteReport.resizing))
-    for (const [{ place }, size] of deleteReport.sizes)
-      fates.set(place, { file_size_in_bytes: size, split_offsets: null });
+  for (const { problem, fields } of repaired.corrections) {
+    if (!problem.fix || !accepted.fixes.includes(problem.fix)) continue;
+    for (const [{ place }, changed] of fields) {
+      const earlier = fates.get(place);
+      if (typeof earlier !== 'string') fates.set(place, { ...earlier, ...changed });
+    }
+  }
   const targets = withNewDeletes(repaired, accepted);
   const released = releasedDeletes(repaired, accepted, [...targets.keys()]);
   // A Puffin file may hold other vectors, so expiry must not take it.

@@ -152,3 +152,12 @@ export const DELETE_FILE_SIZE = {
   title: 'A delete file is recorded with the wrong size',
   repair: { grade: 'lossless', summary: 'Record the true size.' },
 } satisfies Omit<DeleteInvariant, 'check'>;
+
+/** Mended by recording no metrics, so that no engine skips the file. */
+export const EQUALITY_METRICS = {
+  code: 'delete-file-misrecorded',
+  source: "Iceberg spec, Data File Fields, and Java's DeleteFileIndex, which skips by the metrics",
+  affects: effect(JAVA, 'Skip the delete file, and show the deleted rows.'),
+  title: "An equality delete file's metrics leave out keys that it holds",
+  repair: { ...APPLY, summary: 'Record the file without its metrics, so that it applies.' },
+} satisfies Omit<DeleteInvariant, 'check'>;

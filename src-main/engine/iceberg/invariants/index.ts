@@ -18,8 +18,8 @@ import { TIME_INVARIANTS } from './times';
 /**
  * What must hold in an Iceberg table. Doctor checks all of it. The commit writer checks what needs
  * no further file read: the metadata file, and the rows of the manifest list that it builds on.
- * The rest needs manifests or storage: `avro-schemas.ts`, `summaries.ts`, `delete-files.ts`,
- * `statisticsExist` and `notInFuture`.
+ * The rest needs manifests or storage: `avro-schemas.ts`, `summaries.ts`, `entries.ts`,
+ * `delete-files.ts`, `statisticsExist` and `notInFuture`.
  */
 
 /** In the order of repair: a later invariant may rely on an earlier one. */

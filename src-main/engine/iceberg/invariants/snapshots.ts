@@ -89,7 +89,7 @@ const refsExist: MetadataInvariant = {
 const BRANCH_SETTINGS = ['min-snapshots-to-keep', 'max-snapshot-age-ms'];
 
 function soundRef(name: string, ref: JsonObject): JsonObject {
-  const isBranch = name === MAIN || ref.type !== 'tag';
+  const isBranch = name === MAIN || textAt(ref, 'type')?.toLowerCase() !== 'tag';
   const invalid = [...BRANCH_SETTINGS, 'max-ref-age-ms'].filter(
     (key) =>
       (ref[key] ?? null) !== null &&

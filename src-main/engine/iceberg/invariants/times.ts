@@ -112,7 +112,7 @@ const logEndsAtCurrent: MetadataInvariant = {
   },
 };
 
-/** `written` is when storage got the file, so this machine's clock has no part in it. */
+/** `written` is the later of now and the file's time in storage, since either clock may be slow. */
 export function notInFuture(written: number): MetadataInvariant {
   return {
     code: 'times-out-of-order',
