@@ -2,13 +2,7 @@ import type { MetadataPage } from '../../contract/history';
 import type { Fact, FeatureInfo, Ref, Totals } from '../../contract/tables';
 import type { FileChanges } from '../model/data-file';
 import type { FileFilter } from '../model/file-index';
-import {
-  addFile,
-  collectFiles,
-  compareFiles,
-  compareSnapshots,
-  emptyTotals,
-} from '../model/file-sets';
+import { addFile, collectFiles, compareFiles, emptyTotals } from '../model/file-sets';
 import type { Schema } from '../model/schema';
 import type { Page, Snapshot } from '../model/snapshot';
 import type { FileLayout } from '../model/writing';
@@ -16,10 +10,11 @@ import { pause } from '../util/pause';
 import type { Task } from '../util/task';
 import { describeFacts, describeFeatures, describeRefs } from './describe';
 import { IcebergDataFile, MetricsReader } from './files/data-file';
-import { DeleteIndex } from './files/delete-index';
+import { DeleteIndex, withoutSame } from './files/delete-index';
 import { IcebergFileIndex } from './files/file-index';
 import { fileLayout } from './files/new-files';
 import { metadataChildren } from './history/metadata-tree';
+import type { ManifestEntry } from './manifests/entry';
 import { holdsDeletes, type ManifestFile } from './manifests/layout';
 import {
   collectLiveEntries,
@@ -130,18 +125,30 @@ export class IcebergSnapshot implements Snapshot {
     return fileLayout(this.state);
   }
 
-  /** While the deletes are the same, a manifest that both sides share holds the same rows. */
+  /** In a manifest that both sides share, only a file whose deletes differ holds other rows. */
   async changesTo(other: IcebergSnapshot, task: Task): Promise<FileChanges> {
-    const [ours, theirs] = [this.deleteManifests, other.deleteManifests];
-    if (withoutShared(ours, theirs).length + withoutShared(theirs, ours).length > 0) {
-      return compareSnapshots(this, other, task);
-    }
-    const filesOnlyIn = (side: IcebergSnapshot, opposite: IcebergSnapshot) =>
-      collectFiles(side.#filesIn(withoutShared(side.dataManifests, opposite.dataManifests), task));
-    return compareFiles(await filesOnlyIn(this, other), await filesOnlyIn(other, this));
+    const ownDeletes = (side: IcebergSnapshot, { deleteManifests }: IcebergSnapshot) =>
+      collectLiveEntries(side.state, withoutShared(side.deleteManifests, deleteManifests), task);
+    const [ours, theirs] = [await ownDeletes(this, other), await ownDeletes(other, this)];
+    const changed = [
+      new DeleteIndex(this.state, this.schemaJson, withoutSame(ours, theirs)),
+      new DeleteIndex(other.state, other.schemaJson, withoutSame(theirs, ours)),
+    ].filter(({ isEmpty }) => !isEmpty);
+    const candidates = (side: IcebergSnapshot, { dataManifests }: IcebergSnapshot) => {
+      const own = new Set(withoutShared(side.dataManifests, dataManifests));
+      const mayDiffer = (entry: ManifestEntry, manifest: ManifestFile) =>
+        own.has(manifest) || changed.some((deletes) => deletes.mayApplyTo(entry));
+      const manifests = changed.length > 0 ? side.dataManifests : [...own];
+      return collectFiles(side.#filesIn(manifests, task, mayDiffer));
+    };
+    return compareFiles(await candidates(this, other), await candidates(other, this));
   }
 
-  async *#filesIn(manifests: ManifestFile[], task: Task): AsyncGenerator<IcebergDataFile[]> {
+  async *#filesIn(
+    manifests: ManifestFile[],
+    task: Task,
+    isWanted?: (entry: ManifestEntry, manifest: ManifestFile) => boolean,
+  ): AsyncGenerator<IcebergDataFile[]> {
     const { state } = this;
     const deletes = (this.#deletes ??= new DeleteIndex(
       state,
@@ -149,7 +156,8 @@ export class IcebergSnapshot implements Snapshot {
       await collectLiveEntries(state, this.deleteManifests, task),
     ));
     const statistics = new MetricsReader();
-    for await (const { manifest, entries } of liveEntries(state, manifests, task)) {
+    for await (const { manifest, entries: live } of liveEntries(state, manifests, task)) {
+      const entries = isWanted ? live.filter((entry) => isWanted(entry, manifest)) : live;
       const source = {
         manifest,
         locations: state.locations,

@@ -1,6 +1,8 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { fileKey } from '../../../src-main/engine/model/data-file';
+import { compareSnapshots } from '../../../src-main/engine/model/file-sets';
 import { tempFolder } from '../../support/lake';
 import { commitDeletes, deletionVector, equalityDeletes, positionDeletes } from './delete-files';
 import { createTable, openTable, orders, refusedWith, task } from './tables';
@@ -102,6 +104,35 @@ test('a file whose deletes differ is on both sides of a comparison', async () =>
   const { added, removed } = await table.table.changedFiles(before, await table.snapshot(), task);
   expect(removed).toMatchObject([{ location: first.location, deletes: [] }]);
   expect(added).toMatchObject([{ location: first.location, deletes: [{ count: 1 }] }]);
+});
+
+test('a comparison finds what listing both sides finds, for every kind of delete', async () => {
+  const { table, first, second } = await regions();
+  const snapshots = [await table.snapshot()];
+  const scoped = async (file) => ({ ...(await file), referenced_data_file: first.location });
+  const inBoth = [first, second].map((file) => [file, 0]);
+  for (const commit of [
+    async () => commitDeletes(table, [await inEu(scoped(positionDeletes(table, [[first, 1]])))]),
+    async () => commitDeletes(table, [await inEu(positionDeletes(table, inBoth))]),
+    async () => commitDeletes(table, [await inEu(deletionVector(table, second, [0, 1]))]),
+    () => table.append(orders('eu', 8)),
+    async () => commitDeletes(table, [await inEu(byId(table, 3))]),
+    async () => {
+      await table.update({ action: 'add-spec', spec: { fields: [] } });
+      await commitDeletes(table, [await byId(table, 7)], { specId: 1 });
+    },
+  ]) {
+    await commit();
+    snapshots.push(await table.snapshot());
+  }
+  const keys = ({ added, removed }) => [added, removed].map((files) => files.map(fileKey).sort());
+  for (const from of snapshots) {
+    for (const to of snapshots) {
+      const listed = await compareSnapshots(from, to, task);
+      expect(listed.added.length + listed.removed.length > 0).toBe(from !== to);
+      expect(keys(await table.table.changedFiles(from, to, task))).toEqual(keys(listed));
+    }
+  }
 });
 
 test('a copy applies its own position deletes, which name the files of the original', async () => {

@@ -76,6 +76,14 @@ export function covers({ lower, upper }: Omit<Scoped, 'entry'>, path: Buffer): b
   return !(lower && lower.compare(path) > 0) && !(upper && upper.compare(path) < 0);
 }
 
+/** The delete files that `others` lack. A rewritten manifest lists the same ones again. */
+export function withoutSame(entries: ManifestEntry[], others: ManifestEntry[]): ManifestEntry[] {
+  const identity = ({ key, sequenceNumber, specId, file }: ManifestEntry) =>
+    [key, sequenceNumber, specId, file.referenced_data_file].join('\0');
+  const known = new Set(others.map(identity));
+  return entries.filter((entry) => !known.has(identity(entry)));
+}
+
 /** Finds the deletes that apply to a data file, by the rules of scan planning. */
 export class DeleteIndex {
   readonly #vectors = new Map<string, ManifestEntry[]>();
@@ -97,8 +105,25 @@ export class DeleteIndex {
       scope.entries.sort((a, b) => b.sequenceNumber - a.sequenceNumber);
   }
 
+  get isEmpty(): boolean {
+    return this.entries.length === 0;
+  }
+
+  /** A quick test by path and partition. It is true wherever `forFile` finds something. */
+  mayApplyTo(data: ManifestEntry): boolean {
+    const path = data.file.file_path;
+    if (this.#vectors.has(path) || this.#positionsByPath.has(path)) return true;
+    if (this.#positionsByPartition.size + this.#equality.size === 0) return false;
+    const partition = this.state.partitionKeyOf(data);
+    return (
+      this.#positionsByPartition.has(partition) ||
+      this.#equality.has(partition) ||
+      this.#equality.has(GLOBAL)
+    );
+  }
+
   forFile(data: ManifestEntry): Deletes[] {
-    if (this.entries.length === 0) return [];
+    if (this.isEmpty) return [];
     const partition = this.state.partitionKeyOf(data);
     const positions: Deletes[] = this.#positionEntries(data, partition).map(({ key, file }) =>
       positionDeletes(this.state, key, file, data.file.file_path),
