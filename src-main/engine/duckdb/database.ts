@@ -39,7 +39,12 @@ export class Database {
     const instance = await (this.#instance ??= this.#start());
     const connection = await instance.connect();
     await connection.run('SET enable_progress_bar = true; SET enable_progress_bar_print = false');
-    const session: Session = new Session(connection, task, () => this.#sessions.delete(session));
+    const session: Session = new Session(
+      connection,
+      task,
+      () => this.#sessions.delete(session),
+      () => this.connect(task),
+    );
     this.#sessions.add(session);
     return session;
   }

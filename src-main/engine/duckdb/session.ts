@@ -51,6 +51,8 @@ export class Session {
     private readonly connection: DuckDBConnection,
     readonly task: Task,
     private readonly onClosed: () => void,
+    /** Opens another session on the same database. The caller closes it. */
+    readonly connectAgain: () => Promise<Session>,
   ) {}
 
   async run(sql: string, values?: DuckDBValue[]): Promise<void> {

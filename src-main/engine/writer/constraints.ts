@@ -114,6 +114,13 @@ export class ConstraintEnforcer {
     );
   }
 
+  /** The columns that `complete` may give other values than the rows had before an update. */
+  changing(rows: NewRows): Field[] {
+    const { assigned } = rows;
+    if (!assigned) return this.target.schema;
+    return [...assigned, ...this.#omitted(rows), ...this.#outdated(assigned)];
+  }
+
   /** Refuses the first of some completed rows that breaks a rule. */
   async check(session: Session, sql: string, extra: Rule[] = []): Promise<void> {
     const { schema } = this.target;

@@ -7,6 +7,7 @@ import type { Written } from '../model/change';
 import { spellingKey, type DataFile } from '../model/data-file';
 import type { Field, FieldPath, Schema } from '../model/schema';
 import type { Partition, WriteTarget, WrittenFile } from '../model/writing';
+import { rebaseForWriting } from '../scan/legacy-calendar';
 import type { FilePart } from '../scan/row-groups';
 import { scan } from '../scan/scan';
 import { inBatch, type Content } from '../storage/storage';
@@ -56,6 +57,7 @@ export class RowWriter {
   readonly #changeData: WrittenFile[] = [];
   readonly #marked: DataFile[] = [];
   readonly #locations: string[] = [];
+  #statedZone: string | undefined;
 
   constructor(
     readonly context: EngineContext,
@@ -68,6 +70,24 @@ export class RowWriter {
   get written(): Required<Written> {
     const { identityMarks } = this.enforcer;
     return { add: this.#add, changeData: this.#changeData, marked: this.#marked, identityMarks };
+  }
+
+  /** The zone for old timestamps in files that name none. Without one, they are refused. */
+  rebaseIn(statedZone: string | undefined): void {
+    this.#statedZone = statedZone;
+    rebaseForWriting(this.session, statedZone);
+  }
+
+  /** A writer of data files for the same commit, in any session. Pass it to `adopt` in the end. */
+  fork(session: Session): RowWriter {
+    const other = new RowWriter(this.context, session, this.target);
+    other.rebaseIn(this.#statedZone);
+    return other;
+  }
+
+  adopt(other: RowWriter): void {
+    this.#add.push(...other.#add);
+    this.#locations.push(...other.#locations);
   }
 
   /** Completes, checks and writes new rows. */

@@ -247,6 +247,28 @@ describe('files that were written for a commit', () => {
   test('are deleted after a cancel', async () => {
     expect(await update((_table, controller) => controller.abort())).toEqual(['AbortError', false]);
   });
+  test('are all deleted if one of several fails while another is being stored', async () => {
+    const storage = new LocalStorage();
+    const table = await deltaTable({}, { context: testContext({ storage }) });
+    for (const region of ['a', 'b', 'c']) await table.append(idRows([1, 2], region));
+    const [planner, { address }] = [plannerOf(table), table.table];
+    const intent = { kind: 'update', set: ['id = 5'], where: 'id = 1' };
+    const plan = await planner.create(address, intent, UNATTENDED);
+    const before = fingerprint(table.path);
+    const write = storage.write.bind(storage);
+    let release;
+    storage.write = async (...args) => {
+      if (release) {
+        setTimeout(release, 50);
+        throw new Error('No room.');
+      }
+      await new Promise((resolve) => (release = resolve));
+      return write(...args);
+    };
+    await expect(planner.apply(address, plan, UNATTENDED)).rejects.toThrow('No room.');
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    expect(fingerprint(table.path)).toEqual(before);
+  });
   test('are deleted after a lost race', async () => {
     expect(await update((table) => table.append(idRows([1])))).toEqual(['conflicted', false]);
   });

@@ -2,9 +2,10 @@ import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, sqlNames, unionAll } from '../../duckdb/sql';
 import { liveRows, spellingKey, type DataFile } from '../../model/data-file';
 import type { ChangeKind, VectorFile, WriteTarget } from '../../model/writing';
-import { groupBy } from '../../util/collections';
+import { groupBy, sumOf } from '../../util/collections';
 import { ID_COLUMN, VERSION_COLUMN } from '../../writer/lineage';
 import { columnList } from '../../writer/survey';
+import { writeTwoAtOnce } from '../../writer/two-at-once';
 import { KIND_COLUMN, type RowWriter } from '../../writer/writer';
 import {
   deletedPositions,
@@ -14,6 +15,9 @@ import {
   type MatchedRows,
   type MatchedFile,
 } from './matched-rows';
+
+/** Two bins of this size need about as much memory as one large one. */
+const SMALL_BIN_BYTES = 32 * 2 ** 20;
 
 /** Bins neighbouring files of one partition, up to `binBytes`, so that rows stay clustered. */
 export function inBins<T>(items: T[], fileOf: (item: T) => DataFile, binBytes: number): T[][] {
@@ -75,10 +79,12 @@ async function rewrite(
 ) {
   const within = among(bin);
   const isKept = hits.updated ? 'hit.is_deleted IS NULL' : 'true';
-  const values = sqlNames(writer.target.schema)
+  const { schema } = writer.target;
+  const changing = new Set(hits.changing.map(({ identity }) => identity));
+  const values = sqlNames(schema)
     .map(quoteName)
-    .map((name) =>
-      hits.updated
+    .map((name, index) =>
+      changing.has(schema[index]?.identity ?? '')
         ? `CASE WHEN ${isKept} THEN was.${name} ELSE fresh.${name} END AS ${name}`
         : `was.${name}`,
     );
@@ -132,8 +138,10 @@ export async function applyEdits(
   const { session, target } = writer;
   const { targetBytes, writeConstraints } = target.layout;
   const { marked, rewritten } = splitByWriteMode(target, hits);
-  for (const bin of inBins(rewritten, ({ file }) => file, targetBytes))
-    await rewrite(writer, hits, bin, 'live');
+  const bins = inBins(rewritten, ({ file }) => file, targetBytes);
+  const isSmall = (bin: MatchedFile[]) => sumOf(bin, ({ file }) => file.size) <= SMALL_BIN_BYTES;
+  for (const bin of bins) if (!isSmall(bin)) await rewrite(writer, hits, bin, 'live');
+  await writeTwoAtOnce(writer, bins.filter(isSmall), (own, bin) => rewrite(own, hits, bin, 'live'));
 
   const vectors = marked.length > 0 ? writeConstraints.newVectorFile?.() : undefined;
   if (vectors) {

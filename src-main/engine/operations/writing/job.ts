@@ -7,7 +7,6 @@ import { fileKey, type DataFile } from '../../model/data-file';
 import { totalsOf } from '../../model/file-sets';
 import { tableReplaced } from '../../model/outcomes';
 import type { Partition, WriteTarget, WrittenFile } from '../../model/writing';
-import { rebaseForWriting } from '../../scan/legacy-calendar';
 import { UNATTENDED } from '../../util/task';
 import { withKeptCodec } from '../../writer/kept-codec';
 import { asStored } from '../../writer/parquet-files';
@@ -82,7 +81,7 @@ export async function stageFiles(
   const target = await targetOf(planning, job.change);
   const layout = await withKeptCodec(context, target.layout, base, task, job.change.remove);
   const write = (writer: RowWriter) => {
-    rebaseForWriting(writer.session, job.intent && statedZoneName(job.intent));
+    writer.rebaseIn(job.intent && statedZoneName(job.intent));
     return job.write(writer);
   };
   const files = await withWriter(context, { ...target, layout }, task, write, job);

@@ -4,7 +4,7 @@ import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
 import type { DataFile } from '../../model/data-file';
-import type { Schema } from '../../model/schema';
+import type { Field, Schema } from '../../model/schema';
 import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
 import type { ConstraintEnforcer, NewRows, Rule } from '../../writer/constraints';
@@ -44,6 +44,8 @@ export interface MatchedRows {
   positions: string;
   /** SQL for the updated rows as they will be, with their file and row. Null if there are none. */
   updated: string | null;
+  /** The columns in which an updated row may have a new value. */
+  changing: Field[];
   touches: MatchedFile[];
   inserts: { sql: string; count: number; hasLineage?: boolean }[];
   risks: Risk[];
@@ -54,6 +56,13 @@ export const PLACE = `${FILE_COLUMN}, ${ROW_COLUMN}`;
 export async function keep(session: Session, stem: string, sql: string): Promise<string> {
   const name = session.freshName(stem);
   await session.run(`CREATE TEMP TABLE ${name} AS ${sql}`);
+  return name;
+}
+
+/** Like `keep`, in a table that the other sessions of an isolated database can read too. */
+async function share(session: Session, stem: string, sql: string): Promise<string> {
+  const name = session.freshName(stem);
+  await session.run(`CREATE TABLE ${name} AS ${sql}`);
   return name;
 }
 
@@ -68,7 +77,7 @@ function touchOf(files: DataFile[], row: DuckDBValue[]): MatchedFile {
   };
 }
 
-/** Evaluates a change once, and checks every row that it would write. */
+/** Evaluates a change once, in an isolated session, and checks every row that it would write. */
 export async function findMatchedRows(
   context: EngineContext,
   session: Session,
@@ -86,14 +95,14 @@ export async function findMatchedRows(
   } = await find(session, scanned.sql);
 
   const newValues = unionAll(updates.map((rows) => enforcer.complete(rows, [PLACE])));
-  const updated = updates.length > 0 ? `FROM ${await keep(session, 'updated', newValues)}` : null;
+  const updated = updates.length > 0 ? `FROM ${await share(session, 'updated', newValues)}` : null;
   if (updated) await enforcer.check(session, updated);
   const places = [
     `SELECT 0 AS ${FILE_COLUMN}, CAST(0 AS BIGINT) AS ${ROW_COLUMN}, true AS is_deleted WHERE false`,
     ...deletes.map((sql) => `SELECT ${PLACE}, true FROM (${sql})`),
     ...(updated ? [`SELECT ${PLACE}, false FROM (${updated})`] : []),
   ];
-  const positions = await keep(session, 'hits', unionAll(places));
+  const positions = await share(session, 'hits', unionAll(places));
   // Live rows are counted, since a wrong count in metadata would drop a file that still has some.
   const counts = await session.rows(
     `FROM (SELECT ${FILE_COLUMN}, count(*) FILTER (is_deleted), count(*) FILTER (NOT is_deleted) FROM ${positions} GROUP BY ALL)
@@ -112,6 +121,7 @@ export async function findMatchedRows(
   return {
     positions,
     updated,
+    changing: updates.flatMap((rows) => enforcer.changing(rows)),
     risks,
     touches: counts.map((row) => touchOf(files, row)),
     inserts: admitted.filter(({ count }) => count > 0),
