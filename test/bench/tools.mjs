@@ -15,6 +15,21 @@ export async function duckdb(sql, ...values) {
   }
 }
 
+/** A peer's query, with every value as text. Like ours, its time includes opening a database. */
+export async function bare(sql) {
+  const { DuckDBInstance } = await import('@duckdb/node-api');
+  const connection = await (await DuckDBInstance.create()).connect();
+  return (await connection.runAndReadAll(sql)).getRows().map((row) => row.map(String));
+}
+
+export const parquet = (table, names) =>
+  `read_parquet([${names.map((name) => `'${join(table, name).replaceAll("'", "''")}'`)}], hive_partitioning = true)`;
+
+export async function cells({ arrow }) {
+  const table = (await import('apache-arrow')).tableFromIPC(arrow);
+  return table.toArray().map((row) => row.toArray());
+}
+
 /** Loads a test fixture, given its path in the project. */
 export async function importTypeScript(path) {
   const { runnerImport } = await import('vite');

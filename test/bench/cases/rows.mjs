@@ -1,9 +1,8 @@
 import { linkSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { DuckDBInstance } from '@duckdb/node-api';
-import { duckdb, planAndApply } from '../tools.mjs';
+import { orders } from '../tables/orders.mjs';
+import { bare, cells, duckdb, parquet, planAndApply } from '../tools.mjs';
 
-const ROWS_A_DAY = 250_000;
 /** About 3% of the rows, scattered over every file. */
 const DELETED = 'customer % 32 = 0';
 /** About 100 rows of one file. */
@@ -11,40 +10,12 @@ const CORRECTED = `day = DATE '2026-01-02' AND customer % 2500 = 7`;
 /** About one row in a million, so a few rows in each of many files. */
 const FORGOTTEN = 'customer = 12345';
 
-/** Values are hashes of the row's number, so every run has the same data. */
-function orders(rows) {
-  const pick = (salt, ...words) =>
-    `['${words.join("', '")}'][1 + (hash(id, ${salt}) % ${words.length})::INT]`;
-  return `
-    SELECT id, DATE '2026-01-01' + (id // ${ROWS_A_DAY})::INT AS day,
-      TIMESTAMPTZ '2026-01-01 00:00:00Z' + to_microseconds(id * ${86_400e6 / ROWS_A_DAY}) AS placed,
-      (hash(id, 1) % 1000000)::BIGINT AS customer, 'sku-' || hash(id, 2) % 5000 AS product,
-      ${pick(3, 'europe', 'north-america', 'asia', 'oceania')} AS region,
-      ${pick(4, 'paid', 'shipped', 'delivered', 'returned', 'cancelled')} AS status,
-      (1 + hash(id, 5) % 9)::INT AS quantity, ((hash(id, 6) % 100000) / 100)::DECIMAL(12, 2) AS price
-    FROM range(${rows}) AS numbers(id)`;
-}
-
 const revenue = (table) => `
   SELECT day, region, count(*), sum(quantity), sum(quantity * price), max(price)
   FROM ${table} WHERE status <> 'cancelled' GROUP BY ALL ORDER BY ALL`;
 
 const parquetNames = (table) =>
   readdirSync(table, { recursive: true }).filter((name) => /^day=.*\.parquet$/.test(name));
-
-const parquet = (table, names) =>
-  `read_parquet([${names.map((name) => `'${join(table, name).replaceAll("'", "''")}'`)}], hive_partitioning = true)`;
-
-/** Like ours, its time includes opening a database. */
-async function bare(sql) {
-  const connection = await (await DuckDBInstance.create()).connect();
-  return (await connection.runAndReadAll(sql)).getRows().map((row) => row.map(String));
-}
-
-async function cells({ arrow }) {
-  const table = (await import('apache-arrow')).tableFromIPC(arrow);
-  return table.toArray().map((row) => row.toArray());
-}
 
 function aggregate(table, at) {
   return async ({ service, input, timed }) => {

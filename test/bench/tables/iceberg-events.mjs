@@ -12,6 +12,10 @@ const [DAY, INTERVAL] = [24 * 3_600_000, 6 * 3_600_000];
 const REGIONS = ['ap-south', 'eu-central', 'eu-west', 'us-east'];
 const CUSTOMERS = 10_000_000;
 const LOGGED_FILES = 100;
+/** Java's default for `commit.manifest.min-count-to-merge`. */
+const MERGED_AT = 100;
+const DELETED_ROWS = 10;
+const [DATA, DELETES] = [0, 1];
 
 const COLUMNS = Object.entries({
   id: 'long',
@@ -99,12 +103,38 @@ function dataFile(table, commit, index, files) {
   };
 }
 
-function writeManifest(table, commit, files, blockBytes) {
+function deleteFile({ file_path, partition }, commit) {
+  return {
+    content: DELETES,
+    file_path: file_path.replace('.parquet', `-${commit}-deletes.parquet`),
+    file_format: 'PARQUET',
+    partition,
+    record_count: DELETED_ROWS,
+    file_size_in_bytes: 1500,
+    referenced_data_file: file_path,
+  };
+}
+
+/** `kept` are the files of earlier commits, oldest first, each with its `commit`. */
+function writeManifest(table, commit, files, blockBytes, kept = []) {
   const id = snapshotId(commit);
-  const entries = files.map((file) => ({ status: 1, snapshot_id: id, data_file: file }));
-  const path = `${table}/metadata/${uuid(`manifest ${commit}`)}-m0.avro`;
-  const bytes = manifestBytes(entries, HEADER, blockBytes);
+  const { content } = files[0];
+  const entries = [
+    ...files.map((file) => ({ status: 1, snapshot_id: id, data_file: file })),
+    ...kept.map((file) => ({
+      status: 0,
+      snapshot_id: snapshotId(file.commit),
+      sequence_number: file.commit + 1,
+      file_sequence_number: file.commit + 1,
+      data_file: file,
+    })),
+  ];
+  const path = `${table}/metadata/${uuid(`manifest ${commit}`)}-m${content}.avro`;
+  const header = { ...HEADER, content: content === DATA ? 'data' : 'deletes' };
+  const bytes = manifestBytes(entries, header, blockBytes);
   writeFileSync(path, bytes);
+  const days = entries.map(({ data_file }) => data_file.partition.at_day).sort((a, b) => a - b);
+  const rowsIn = (some) => some.reduce((total, file) => total + file.record_count, 0);
   const summary = (lower_bound, upper_bound) => ({
     contains_null: false,
     contains_nan: false,
@@ -115,18 +145,18 @@ function writeManifest(table, commit, files, blockBytes) {
     manifest_path: path,
     manifest_length: bytes.length,
     partition_spec_id: 0,
-    content: 0,
+    content,
     sequence_number: commit + 1,
-    min_sequence_number: commit + 1,
+    min_sequence_number: (kept[0]?.commit ?? commit) + 1,
     added_snapshot_id: id,
     added_files_count: files.length,
-    existing_files_count: 0,
+    existing_files_count: kept.length,
     deleted_files_count: 0,
-    added_rows_count: files.reduce((total, file) => total + file.record_count, 0),
-    existing_rows_count: 0,
+    added_rows_count: rowsIn(files),
+    existing_rows_count: rowsIn(kept),
     deleted_rows_count: 0,
     partitions: [
-      summary(int(dayOf(commit)), int(dayOf(commit))),
+      summary(int(days[0]), int(days.at(-1))),
       summary(text(REGIONS[0]), text(REGIONS.at(-1))),
     ],
   };
@@ -144,7 +174,7 @@ const metadataPath = (table, commit) => `${table}/metadata/v${commit + 1}.metada
 
 function snapshotJson(table, commit, added, totals) {
   const summary = {
-    operation: 'append',
+    operation: added.deletes > 0 ? 'overwrite' : 'append',
     'spark.app.id': `application_${timeOf(commit)}_0001`,
     'added-data-files': added.files,
     'added-records': added.rows,
@@ -153,8 +183,9 @@ function snapshotJson(table, commit, added, totals) {
     'total-records': totals.rows,
     'total-files-size': totals.bytes,
     'total-data-files': totals.files,
-    'total-delete-files': 0,
-    'total-position-deletes': 0,
+    ...(added.deletes > 0 && { 'added-delete-files': added.deletes }),
+    'total-delete-files': totals.deletes,
+    'total-position-deletes': totals.deletes * DELETED_ROWS,
     'total-equality-deletes': 0,
     'engine-name': 'spark',
   };
@@ -200,27 +231,47 @@ function writeMetadata(table, commit, snapshots, log) {
   );
 }
 
-/** Keeps the last hundred metadata files. Only the newest snapshot's manifest list is written. */
-export function writeEvents(folder, { commits, filesEach, blockBytes = BLOCK_BYTES.java }) {
+/**
+ * Keeps the last hundred metadata files. Only the newest snapshot's manifest list is written, unless
+ * `merges` is set: then each commit also deletes rows of an older file, and manifests are merged.
+ */
+export function writeEvents(folder, { commits, filesEach, blockBytes = BLOCK_BYTES.java, merges }) {
   const table = join(folder, 'warehouse/analytics/events');
   mkdirSync(join(table, 'metadata'), { recursive: true });
-  const [manifests, snapshots, log] = [[], [], []];
-  const totals = { files: 0, rows: 0, bytes: 0 };
+  const [snapshots, log] = [[], []];
+  const [data, deletes] = [DATA, DELETES].map(() => ({ manifests: [], files: [] }));
+  const add = (kind, commit, files) => {
+    const isMerged = merges && kind.manifests.length + 1 === MERGED_AT;
+    const manifest = writeManifest(table, commit, files, blockBytes, isMerged ? kind.files : []);
+    if (isMerged) kind.manifests = [];
+    kind.manifests.push(manifest);
+    if (merges) kind.files.push(...files.map((file) => ({ ...file, commit })));
+    return manifest;
+  };
+  const totals = { files: 0, rows: 0, bytes: 0, deletes: 0 };
   for (let commit = 0; commit < commits; commit++) {
     const files = Array.from({ length: filesEach }, (_, index) =>
       dataFile(table, commit, index, filesEach),
     );
-    const manifest = writeManifest(table, commit, files, blockBytes);
+    const older = data.files[data.files.length >> 1];
+    if (older) add(deletes, commit, [deleteFile(older, commit)]);
+    const manifest = add(data, commit, files);
     const bytes = files.reduce((total, file) => total + file.file_size_in_bytes, 0);
-    const added = { files: filesEach, rows: manifest.added_rows_count, bytes };
+    const added = {
+      files: filesEach,
+      rows: manifest.added_rows_count,
+      bytes,
+      deletes: older ? 1 : 0,
+    };
     for (const key of Object.keys(totals)) totals[key] += added[key];
-    manifests.push(manifest);
     snapshots.push(snapshotJson(table, commit, added, totals));
     log.push(json({ 'timestamp-ms': timeOf(commit + 1), 'snapshot-id': snapshotId(commit) }));
     if (commit >= commits - 1 - LOGGED_FILES) writeMetadata(table, commit, snapshots, log);
+    if (!merges && commit < commits - 1) continue;
+    const manifests = [...deletes.manifests, ...data.manifests].reverse();
+    const list = manifestListBytes(manifests, { 'format-version': '2' }, BLOCK_BYTES.java);
+    writeFileSync(listPath(table, commit), list);
   }
-  const list = manifestListBytes(manifests.reverse(), { 'format-version': '2' }, BLOCK_BYTES.java);
-  writeFileSync(listPath(table, commits - 1), list);
   writeFileSync(join(table, 'metadata/version-hint.text'), String(commits));
   return { table, metadata: metadataPath(table, commits - 1) };
 }
