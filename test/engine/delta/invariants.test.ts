@@ -322,6 +322,37 @@ test('the null count of a NOT NULL list may be that of its elements', async () =
   expect((await table.doctor.damage()).map(({ code }) => code)).not.toContain('metadata-invalid');
 });
 
+test.each([
+  ['short of the values', { highWaterMark: 1 }, 2],
+  ['absent', {}, 2],
+  ['short, counting down', { start: 5, step: -1, highWaterMark: 1 }, 0],
+  ['right', { highWaterMark: 2 }, null],
+  ['short of explicit values', { highWaterMark: 1, allowExplicitInsert: true }, null],
+])("an identity column's mark is %s", async (_, given, due) => {
+  const table = await loaded();
+  const settings = Object.entries({ start: 0, step: 1, allowExplicitInsert: false, ...given });
+  const own = Object.fromEntries(settings.map(([key, value]) => [`delta.identity.${key}`, value]));
+  const fields = ([id, region]) => [{ ...id, metadata: own }, region];
+  const protocol = { minReaderVersion: 1, minWriterVersion: 6 };
+  table.commit(2, { protocol }, ...redefined({ fields })(table));
+  expect(await table.doctor.damage()).toHaveLength(due === null ? 0 : 1);
+  if (due === null) return;
+  await table.doctor.repair();
+  expect(actionsOf(table, 3, 'metaData')[0].schemaString).toContain(`highWaterMark":${due}`);
+});
+
+test.each([
+  ['', 1],
+  ['(id > 0', 1],
+  ["region <> 'eu", 1],
+  ["region <> ')' AND exists(array(id), x -> x >= 0)", 0],
+  [String.raw`region <> 'it\'s'`, 0],
+])('the constraint "%s" has %i faults', async (sql, faults) => {
+  const table = await loaded();
+  table.commit(2, ...configured({ 'delta.constraints.rule': sql })(table));
+  expect(await table.doctor.damage()).toHaveLength(faults);
+});
+
 test('row ids may start again after row tracking was dropped', async () => {
   const table = await loaded();
   const ids = (baseRowId) => ({ baseRowId, defaultRowCommitVersion: 1 });

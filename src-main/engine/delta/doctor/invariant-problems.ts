@@ -9,6 +9,7 @@ import { DeltaDefinition } from '../definition';
 import { ROW_TRACKING_DOMAIN } from '../domains';
 import { TABLE_INVARIANTS } from '../invariants';
 import { FILE_INVARIANTS, type FileChanges, type FileInvariant } from '../invariants/files';
+import { identityNoter } from '../invariants/identity';
 import {
   breachesOf,
   CANNOT_OPEN,
@@ -108,14 +109,17 @@ function firstTimed(survey: LogSurvey): LogContents['firstTimed'] {
 async function contentsOf(
   survey: LogSurvey,
   state: LogState,
+  definition: DeltaDefinition,
   relations: FileRelations,
 ): Promise<LogContents> {
   const contents = { ...noContents(), firstTimed: firstTimed(survey) };
+  const noteIdentities = identityNoter(definition, contents);
   let newest: Add | undefined;
   for await (const batch of state.adds(survey.examineOptions.task)) {
     for (const add of batch) {
       noteFile(contents, add);
       notePartition(contents, add);
+      noteIdentities(add);
       relations.note(add);
     }
     newest = batch.at(-1) ?? newest;
@@ -262,7 +266,7 @@ export async function checkState(survey: LogSurvey, state: LogState): Promise<Ch
   const table = {
     definition: logged,
     domains,
-    contents: await contentsOf(survey, state, relations),
+    contents: await contentsOf(survey, state, logged, relations),
   };
   const { problems, definition } = tableProblems(survey, table);
 

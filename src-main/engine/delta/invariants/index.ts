@@ -2,6 +2,7 @@ import { brokenTable } from '../../../contract/errors';
 import { MAPPING_INVARIANTS } from './column-mapping';
 import { COMMIT_INVARIANTS, type ReplayedCommit } from './commits';
 import { FILE_INVARIANTS } from './files';
+import { IDENTITY_MARKS } from './identity';
 import { breachesOf, type Invariant } from './invariant';
 import { PROPERTY_INVARIANTS } from './properties';
 import { PROTOCOL_INVARIANTS } from './protocol';
@@ -20,6 +21,7 @@ export const TABLE_INVARIANTS: TableInvariant[] = [
   ...PROTOCOL_INVARIANTS,
   ...MAPPING_INVARIANTS,
   ...SCHEMA_INVARIANTS,
+  IDENTITY_MARKS,
   ...PROPERTY_INVARIANTS,
 ];
 

@@ -6,6 +6,7 @@ import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import type { DeltaDefinition } from '../definition';
 import { derivedId } from '../derived-id';
 import { CLUSTERING_DOMAIN, clusteringPaths, ROW_TRACKING_DOMAIN, rowIdMark } from '../domains';
+import { constraintName } from '../property-names';
 import { CANNOT_WRITE, spark } from './invariant';
 import { withProperties, type TableInvariant, type TableState } from './table-state';
 
@@ -32,8 +33,17 @@ const PARSED: [key: RegExp, value: RegExp, expected: string][] = [
   [/^delta\.checkpointPolicy$/, /^(?:classic|v2)$/i, 'classic or v2'],
 ];
 
+/** Spark's SQL is wider than ours, so only text that no dialect could parse counts. */
+function isNoExpression(sql: string): boolean {
+  if (/\\|--|\/\*/.test(sql)) return false;
+  const bare = sql.replace(/'[^']*'|"[^"]*"|`[^`]*`/g, 'x');
+  return /^\s*$|['"`]|[<=(,]\s*$/.test(bare) || bare.split('(').length !== bare.split(')').length;
+}
+
 function unparsable({ metadata }: DeltaDefinition): { key: string; breach: string }[] {
   return Object.entries(metadata.configuration).flatMap(([key, value]) => {
+    if (constraintName(key) !== undefined && isNoExpression(value))
+      return [{ key, breach: `${key} is "${value}", and must be a SQL expression.` }];
     const [, accepts, expected = ''] = PARSED.find(([pattern]) => pattern.test(key)) ?? [];
     return !accepts || accepts.test(value)
       ? []

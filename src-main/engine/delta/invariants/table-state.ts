@@ -13,6 +13,8 @@ export interface LogContents {
   files?: { sample: Add; sharedKeys: string[]; keys: Set<string> };
   /** The names of the columns in the newest data file, by field id. */
   storedNames?: Map<number, string>;
+  /** By name, how many steps from its start the live files take an identity column. */
+  identitySteps?: Map<string, bigint>;
   /** The commit from which all have an in-commit timestamp, if the log still shows it. */
   firstTimed?: { version: number; timestamp: number };
 }
