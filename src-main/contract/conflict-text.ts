@@ -2,6 +2,7 @@ import type {
   ErrorExplanation,
   Fork,
   Overlap,
+  Restart,
   TrailCommit,
   WhatIf,
   ConflictRemedy,
@@ -56,9 +57,18 @@ export function remedyEffect({ conflictsLeft }: ConflictRemedy, result: WhatIf):
   return conflictsLeft < conflictCount(result) ? 'Helps in one order' : 'Would not help';
 }
 
-export function suspectsTitle({ evidence, alternatives }: ErrorExplanation): string {
+export function suspectsTitle({ evidence, alternatives, restarts }: ErrorExplanation): string {
+  if (restarts) return evidence === 'inferred' ? 'Likely cause (inferred)' : 'Cause';
   if (alternatives.length > 0) return evidence === 'inferred' ? 'Several commits fit' : 'Winners';
   return evidence === 'inferred' ? 'Likely winner (inferred)' : 'Winner';
+}
+
+export const checkpointName = ({ checkpoint }: Restart) =>
+  checkpoint === 'same' ? 'Same checkpoint' : 'New checkpoint';
+
+/** As Python and Scala both write them. */
+export function optionCalls({ options }: Restart): string[] {
+  return Object.entries(options).map(([name, value]) => `.option("${name}", "${value}")`);
 }
 
 export function isRepeat(fork: Fork | null | undefined): boolean {

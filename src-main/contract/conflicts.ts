@@ -193,9 +193,41 @@ export interface WhatIf {
 
 export type WinnerCandidate = CommitLabel & { change: ChangeOutline | null };
 
+const streamFaultTitles = {
+  'stream-rows-changed': 'The stream met changed rows',
+  'stream-schema-changed': 'The stream met a change of schema',
+  'stream-rolled-back': 'The table was rolled back past the stream',
+  'stream-start-gone': "The stream's place in the history is gone",
+  'stream-table-replaced': "The stream's table was replaced",
+} as const;
+export type StreamFault = keyof typeof streamFaultTitles;
+
+export const errorTitles = { ...ruleTitles, ...streamFaultTitles };
+
+/** One way to start a stopped streaming reader again. */
+export interface Restart {
+  id: string;
+  title: string;
+  checkpoint: 'same' | 'new';
+  /** For `readStream`. */
+  options: Record<string, string>;
+  /** Up to the latest version. Null where a count is not known exactly. */
+  rows: {
+    delivered: number | null;
+    /** Of those, the unchanged rows that a commit copied into a new file. */
+    repeated: number | null;
+    /** New or changed rows that are never delivered. */
+    lost: number | null;
+    /** Deleted or replaced rows of which the sink is not told. */
+    stale: number | null;
+  };
+  /** The counts in words, and the costs that they do not show. */
+  cost: string[];
+}
+
 export interface ErrorExplanation {
   engine: string;
-  rule: ConflictRule;
+  rule: ConflictRule | StreamFault;
   explanation: string;
   advice: string;
   /** If there are `alternatives`, this is only the first of equally likely candidates. */
@@ -208,6 +240,8 @@ export interface ErrorExplanation {
   files: string[];
   /** Other commits that fit, newest first. */
   alternatives: WinnerCandidate[];
+  /** Only for a streaming reader's error, whose `winner` is the commit that stopped it. */
+  restarts?: Restart[];
 }
 
 export interface StagedRace {

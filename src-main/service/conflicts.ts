@@ -18,8 +18,8 @@ export const conflictHandlers: Handlers<Method & `conflicts.${string}`> = {
   'conflicts.whatIf': async ({ tables }, { address, scenario }, task) =>
     whatIf(await tables.open(address, task), scenario, task),
 
-  'conflicts.explain': async ({ tables }, { address, ...error }, task) =>
-    explainError(await tables.open(address, task), error, task),
+  'conflicts.explain': async ({ tables, context }, { address, ...error }, task) =>
+    explainError(context, await tables.open(address, task), error, task),
 
   'conflicts.stageRace': async ({ tables, context }, { address }, task) =>
     stageRace(context, await tables.open(address, task), task),

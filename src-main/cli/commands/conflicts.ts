@@ -124,7 +124,7 @@ export function addConflicts(program: CliCommand): void {
     .addOption(
       textOption(
         '--explain <FILE>',
-        'find the winner behind an exception; - reads stdin',
+        "find the commit behind a writer's or a stream's exception; - reads stdin",
       ).conflicts(whatIfFlags),
     )
     .option('--job <OPERATION>', 'for --explain: what the failed job was doing', operation)
@@ -136,7 +136,7 @@ an optional "where PREDICATE"; or schema, "restore V", or "commit V" for a past
 commit. Nothing is written, and a verdict of conflict still exits 0.`,
     )
     .jsonOption(
-      'commits, writers, partitions, hasMore; with --race: commit, fork, explanation, notes; with --what-if: titles, aFirst, bFirst, isolationLevels, remedies, notes; with --explain: engine, rule, explanation, advice, winner, evidence, basis, files, alternatives',
+      'commits, writers, partitions, hasMore; with --race: commit, fork, explanation, notes; with --what-if: titles, aFirst, bFirst, isolationLevels, remedies, notes; with --explain: engine, rule, explanation, advice, winner, evidence, basis, files, alternatives, and for a stream restarts',
     )
     .runs(conflicts);
 }

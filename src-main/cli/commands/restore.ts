@@ -15,7 +15,7 @@ import { addSparkOptions } from '../spark';
 import { cellConflictLines } from '../text/row-undo';
 
 const CONFLICTS_SHOWN = 20;
-const WHOLE_TABLE = ['withSchema', 'keepAfter'];
+const WHOLE_TABLE = ['withSchema', 'keepAfter', 'resetMarker'];
 
 const REVERT_HELP = `
 Old values return cell by cell. A cell that a later commit changed again is a
@@ -32,7 +32,7 @@ type RestoreOptions = IntentOf<'restore'> &
   ChangeOptions & { where?: string; column?: string[]; key?: string[] };
 
 function restoreIntent(options: RestoreOptions): Intent {
-  const { to, withSchema, keepAfter, where, column: columns, key } = options;
+  const { to, withSchema, keepAfter, resetMarker, where, column: columns, key } = options;
   if (where ?? columns ?? key) return { kind: 'restore-rows', to, where, columns, key };
   const { timeZone, spark, sparkSql, sparkTable, sparkCa, sparkConf } = options;
   if (timeZone ?? spark ?? sparkSql ?? sparkTable ?? sparkCa ?? sparkConf) {
@@ -41,7 +41,7 @@ function restoreIntent(options: RestoreOptions): Intent {
       'Leave those options out, or restore some rows with --where or --column.',
     );
   }
-  return { kind: 'restore', to, withSchema, keepAfter };
+  return { kind: 'restore', to, withSchema, keepAfter, resetMarker };
 }
 
 type RevertOptions = Pick<IntentOf<'revert'>, 'through' | 'key' | 'onConflict'> &
@@ -103,6 +103,11 @@ export function addRestoreAndRevert(program: CliCommand): void {
     .requiredOption('--to <V>', 'the version to return to', nonEmpty)
     .option('--with-schema', "bring back that version's columns too (Delta always does)")
     .option('--keep-after <V>', 'keep the commits that followed this one, or refuse', nonEmpty)
+    .addOption(
+      several('--reset-marker <ID>', "set this writer's streaming marker back too").conflicts(
+        'keepAfter',
+      ),
+    )
     .addOption(textOption('--where <SQL>', 'only the rows that match').conflicts(WHOLE_TABLE))
     .addOption(several('--column <COLUMN>', 'only this column; needs --key').conflicts(WHOLE_TABLE))
     .addOption(keyOption().conflicts(WHOLE_TABLE))

@@ -1,5 +1,7 @@
 import {
+  checkpointName,
   isContended,
+  optionCalls,
   overlapLists,
   partitionName,
   raceOutcome,
@@ -9,6 +11,7 @@ import {
   whatIfVerdict,
 } from '../../contract/conflict-text';
 import {
+  errorTitles,
   ruleTitles,
   type Clash,
   type CommitLabel,
@@ -16,6 +19,7 @@ import {
   type ErrorExplanation,
   type Fork,
   type Race,
+  type Restart,
   type ConcurrentCommit,
   type WhatIf,
 } from '../../contract/conflicts';
@@ -163,6 +167,15 @@ export function whatIfLines(result: WhatIf): Line[] {
   ];
 }
 
+function restartLines(restart: Restart): Line[] {
+  const details = [...optionCalls(restart).map(green), ...restart.cost];
+  return [
+    [bold(restart.title), dim(` (${checkpointName(restart).toLowerCase()})`)],
+    ...indent(details.map((detail) => [detail])),
+    [],
+  ];
+}
+
 export function explanationLines(result: ErrorExplanation): Line[] {
   const { engine, rule, explanation, advice, winner, basis, files, alternatives } = result;
   const suspects = [...(winner ? [winner] : []), ...alternatives].flatMap((commit) => [
@@ -174,13 +187,14 @@ export function explanationLines(result: ErrorExplanation): Line[] {
     [],
   ]);
   return [
-    [bold(ruleTitles[rule]), dim(` (${engine})`)],
+    [bold(errorTitles[rule]), dim(` (${engine})`)],
     [explanation],
     ...section(suspectsTitle(result), [
       ...suspects,
       ...facts([['Files', files.join(', ')]]),
       [basis],
     ]),
+    ...section('Ways to restart', (result.restarts ?? []).flatMap(restartLines).slice(0, -1)),
     ...section('What to do', [[advice]]),
   ];
 }

@@ -21,6 +21,8 @@ export const metadataIntents = [
     withSchema: z.boolean().optional(),
     /** The commits that followed this version stay, or the restore is refused. */
     keepAfter: text.optional(),
+    /** The writers whose streaming markers go back too, so that they may send batches again. */
+    resetMarker: z.array(text).min(1).optional(),
   }),
   defineIntent(
     'create-ref',

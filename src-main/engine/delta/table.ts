@@ -24,6 +24,7 @@ import { DeltaLog } from './log/log';
 import { deltaMaintenance } from './maintenance';
 import { deltaDialect } from './maintenance/spark';
 import { DeltaSnapshot } from './snapshot';
+import { explainStream } from './streams/explain';
 import { Versions } from './versions';
 import { fileLayout } from './write/new-files';
 import { stageRestore } from './write/restore';
@@ -113,13 +114,17 @@ export class DeltaTable implements Table {
     return { schema: definition.schema, layout: fileLayout(this.#log, definition) };
   }
 
+  explainStream(error: string, task: Task): ReturnType<Table['explainStream']> {
+    return explainStream(this.#log, error, task);
+  }
+
   async stage(snapshot: Snapshot, change: Change, task: Task): Promise<StagedChange> {
     const base = DeltaSnapshot.of(snapshot);
     switch (change.kind) {
       case 'write':
         return stageWrite(base, change, task);
       case 'restore':
-        return stageRestore(base, DeltaSnapshot.of(change.target), task);
+        return stageRestore(base, DeltaSnapshot.of(change.target), change.markers ?? [], task);
       case 'revert':
         return stageRevert(
           base,

@@ -17,6 +17,7 @@ import { IcebergConflictChecker } from './conflicts/conflict-checker';
 import { icebergEvolution } from './evolution';
 import { fileHistory } from './history/file-history';
 import { History } from './history/history';
+import { explainStream } from './streams/explain';
 import { rawActions } from './history/raw-actions';
 import { IcebergMaintenance } from './maintenance';
 import { icebergDialect } from './maintenance/spark';
@@ -89,6 +90,10 @@ export class IcebergTable implements Table {
 
   async rawActions(commit: string, page: Page, task: Task): Promise<RawActions> {
     return rawActions(await this.#history(task), commit, page, task);
+  }
+
+  explainStream(error: string, task: Task): ReturnType<Table['explainStream']> {
+    return explainStream(async () => (await this.snapshot(undefined, task)).state, error, task);
   }
 
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges> {

@@ -43,7 +43,8 @@ export interface Write extends Written {
 
 export type Change =
   | Write
-  | { kind: 'restore'; target: Snapshot; withSchema: boolean }
+  /** `markers` names the writers whose streaming markers go back with the rows. */
+  | { kind: 'restore'; target: Snapshot; withSchema: boolean; markers?: string[] }
   /** `undo` holds the file changes from `commit` back to `parent`. No later commit touched them. */
   | {
       kind: 'revert';

@@ -10,6 +10,7 @@ import type { FileHistory } from './file-history';
 import type { TableMaintenance } from './maintenance';
 import type { Page, Snapshot } from './snapshot';
 import type { SparkDialect } from './spark';
+import type { StreamFailure } from './streams';
 import type { WriteTarget } from './writing';
 
 export interface HistoryRequest {
@@ -44,6 +45,8 @@ export interface Table {
   changedFiles(from: Snapshot, to: Snapshot, task: Task): Promise<FileChanges>;
   /** What each commit on the way to `head` did, from the version `oldest` or as far as is kept. */
   fileHistory(head: Snapshot, oldest: string | undefined, task: Task): Promise<FileHistory>;
+  /** Why a Spark streaming reader threw this. Undefined for any other text. */
+  explainStream(error: string, task: Task): Promise<StreamFailure | undefined>;
   /** The format's rules for changing the definition that `base`, the latest version, has. */
   evolution(base: Snapshot): Evolution;
   /** How files must be written for a commit that also makes this alteration. */

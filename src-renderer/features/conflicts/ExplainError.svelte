@@ -2,7 +2,7 @@
 <script lang="ts">
   import { partitionName, suspectsTitle } from '../../../src-main/contract/conflict-text';
   import {
-    ruleTitles,
+    errorTitles,
     type CommitLabel,
     type SimulatedOperation,
   } from '../../../src-main/contract/conflicts';
@@ -23,6 +23,7 @@
   import FileMarks from './FileMarks.svelte';
   import Notes from './Notes.svelte';
   import OperationPicker from './OperationPicker.svelte';
+  import Restarts from './Restarts.svelte';
   import { commitTitle } from './labels';
 
   const { onshow }: { onshow: (version: string) => void } = $props();
@@ -54,7 +55,7 @@
   <textarea
     class="field mono"
     aria-label="Exception"
-    placeholder="Paste an exception from Spark, delta-rs or PyIceberg"
+    placeholder="Paste an exception from Spark, a Spark stream, delta-rs or PyIceberg"
     spellcheck="false"
     bind:value={text}></textarea>
   <div class="row job">
@@ -73,9 +74,9 @@
     {/if}
   </div>
 </div>
-<Loadable task={explained} label="Looking for the winner">
+<Loadable task={explained} label="Looking for the commit">
   {#snippet idle()}
-    <Empty icon={Search} title="Which commit stopped your job?">
+    <Empty icon={Search} title="Which commit stopped your job or stream?">
       Paste its exception above, with any “Caused by” lines. It is read on this machine and goes
       nowhere.
     </Empty>
@@ -86,7 +87,7 @@
       $derived(result)}
     <Page maxWidth="760px">
       <div class="row">
-        <h2>{ruleTitles[rule]}</h2>
+        <h2>{errorTitles[rule]}</h2>
         <Badge>{engine}</Badge>
       </div>
       <p>{explanation}</p>
@@ -107,6 +108,7 @@
         {/each}
         {#each files as path (path)}<PathText {path} />{/each}
       </Section>
+      {#if result.restarts?.length}<Restarts restarts={result.restarts} />{/if}
       <Section title="What to do"><p>{advice}</p></Section>
     </Page>
   {/snippet}

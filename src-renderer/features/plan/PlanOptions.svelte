@@ -4,6 +4,7 @@
   import { query } from '../../calls/query.svelte';
   import Button from '../../ui/Button.svelte';
   import { Download } from '../../ui/icons';
+  import MarkerControl from '../conflicts/MarkerControl.svelte';
   import type { Review } from './review.svelte';
 
   const { review, onspark }: { review: Review; onspark: () => void } = $props();
@@ -25,6 +26,13 @@
   >
     Spark…
   </Button>{/if}
+{#if intent.kind === 'restore' && !review.isInDoubt}
+  <MarkerControl
+    {intent}
+    items={review.plan.value?.effect.items ?? []}
+    onchange={(next) => review.replan(next)}
+  />
+{/if}
 {#if intent.kind === 'restore' && table.value?.traits.optionalSchemaRestore}
   <label class="row" title="Also brings back dropped columns, with their values">
     <input

@@ -11,7 +11,13 @@ import { DeltaDefinition } from '../definition';
 import { requireValidCommit, requireValidTable } from '../invariants';
 import { noContents, noteFile } from '../invariants/table-state';
 import { withoutMistyped } from '../log/action-fields';
-import { noActions, type Add, type Domain, type FileAction } from '../log/actions';
+import {
+  noActions,
+  type Add,
+  type Domain,
+  type FileAction,
+  type Transaction,
+} from '../log/actions';
 import type { DeltaLog } from '../log/log';
 import { actionKey } from '../log/paths';
 import { domainsAfter, type LogTip } from '../tip';
@@ -39,6 +45,8 @@ export interface CommitDraft {
   /** `cdc` actions. */
   changeData?: FileAction[];
   domains: Domain[];
+  /** Streaming markers, which `buildCommit` gives their time. */
+  transactions?: Transaction[];
   /** A repair may leave damage that it does not mend, and its undo brings damage back. */
   isRepair?: boolean;
   /** Set when rebuilding a lost commit, whose row ids and timestamp are already fixed. */
@@ -159,6 +167,7 @@ export async function buildCommit(
       [ENABLEMENT_TIMESTAMP]: String(timestamp),
     }),
     ...(rebuilt?.otherActions ?? []),
+    ...(draft.transactions ?? []).map((txn) => ({ txn: { ...txn, lastUpdated: timestamp } })),
     ...draft.domains.map((domainMetadata) => ({ domainMetadata })),
     ...draft.removes.map((remove) => ({ remove: { ...remove, deletionTimestamp: timestamp } })),
     ...draft.adds.map((add) => ({ add })),

@@ -3,6 +3,7 @@ import type { Task } from '../../util/task';
 import { changedFiles } from '../changed-files';
 import { CLUSTERING_DOMAIN } from '../domains';
 import type { DeltaSnapshot } from '../snapshot';
+import { markersAt } from './markers';
 import { vacuumRisks } from './retention';
 import { stageRollback, streamsBetween } from './rollback';
 import { settleDefinition } from './settled-metadata';
@@ -10,6 +11,7 @@ import { settleDefinition } from './settled-metadata';
 export async function stageRestore(
   base: DeltaSnapshot,
   target: DeltaSnapshot,
+  markers: string[],
   task: Task,
 ): Promise<StagedChange> {
   const files = await changedFiles(base, target, task);
@@ -23,6 +25,7 @@ export async function stageRestore(
     ),
     files,
     clustering: target.state.domains.get(CLUSTERING_DOMAIN),
+    markers: markersAt(base, target, markers),
     undoneStreams: streamsBetween(target, base),
     risks: await vacuumRisks(base, target, files),
   });

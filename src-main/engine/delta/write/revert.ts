@@ -16,6 +16,7 @@ import { constraintName, IDENTITY_MARK } from '../property-names';
 import { rawFields } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
 import { Versions } from '../versions';
+import { markersUndone } from './markers';
 import { vacuumRisks } from './retention';
 import { stageRollback, streamsBetween } from './rollback';
 import { BOOKKEEPING, settleDefinition } from './settled-metadata';
@@ -217,6 +218,7 @@ export async function stageRevert(
     clustering: (revert.changed.includes('the clustering') ? parent : base).state.domains.get(
       CLUSTERING_DOMAIN,
     ),
+    markers: await markersUndone(base, Number(first), commit.state.version, task),
     undoneStreams: streamsBetween(parent, commit),
     risks: await vacuumRisks(base, commit, undo),
   });

@@ -12,14 +12,17 @@ import { constraintName, IDENTITY_MARK } from '../property-names';
 import type { DeltaSnapshot } from '../snapshot';
 import type { CommitDraft } from './commit';
 import { addAgain, removeOf } from './file-actions';
+import { batchText, markerActions, markerItems, markerRisks, type MarkerMoves } from './markers';
 import { BOOKKEEPING } from './settled-metadata';
 import { stage } from './staging';
 
 /** What restore and revert have in common: going back to earlier files and metadata. */
 export interface Rollback extends Pick<CommitDraft, 'operation' | 'parameters' | 'definition'> {
   files: FileChanges;
-  /** The clustering domain afterwards. Other domains and streaming markers stay. */
+  /** The clustering domain afterwards. Other domains stay. */
   clustering: string | undefined;
+  /** The streaming markers that move. The others stay. */
+  markers: MarkerMoves;
   /** The applications whose batches are undone. */
   undoneStreams: string[];
   risks: Risk[];
@@ -47,7 +50,7 @@ function protocolText({ protocol }: DeltaDefinition): string {
 
 function planItems(
   base: DeltaSnapshot,
-  { definition, clustering, undoneStreams }: Rollback,
+  { definition, clustering, markers, undoneStreams }: Rollback,
 ): PlanItem[] {
   const both = (read: (side: DeltaDefinition) => string | null | undefined) => ({
     before: read(base.definition) || null,
@@ -64,11 +67,12 @@ function planItems(
       note: 'Identity values are never given out twice.',
     };
   });
-  const markers = [...base.state.transactions].sort().map(([key, batch]) => ({
+  const staying = [...base.state.transactions].filter(([key]) => !markers.has(key));
+  const kept = staying.sort().map(([key, batch]) => ({
     topic: 'streaming' as const,
     key,
-    before: `Batch ${batch}`,
-    after: `Batch ${batch}`,
+    before: batchText(batch),
+    after: batchText(batch),
     ...(undoneStreams.includes(key) && {
       note: 'The stream will not resend the batches that this undoes.',
     }),
@@ -95,12 +99,15 @@ function planItems(
       ...both(protocolText),
       note: 'The protocol is never lowered.',
     },
-    ...markers,
+    ...markerItems(base, markers),
+    ...kept,
   ];
   return items.filter(({ before, after }) => before !== null || after !== null);
 }
 
-function planRisks(base: DeltaSnapshot, { definition, files, undoneStreams }: Rollback): Risk[] {
+function planRisks(base: DeltaSnapshot, rollback: Rollback): Risk[] {
+  const { definition, files, markers } = rollback;
+  const undoneStreams = rollback.undoneStreams.filter((id) => !markers.has(id));
   const current = base.definition;
   const risks = [
     definition.metadata !== current.metadata &&
@@ -124,6 +131,7 @@ function planRisks(base: DeltaSnapshot, { definition, files, undoneStreams }: Ro
         'batches-not-resent',
         `The markers of ${undoneStreams.join(', ')} stay where they are, so the undone batches will not be sent again.`,
       ),
+    ...markerRisks(base, markers),
     files.added.length + files.removed.length > 0 &&
       note(
         'streams-see-changes',
@@ -134,13 +142,17 @@ function planRisks(base: DeltaSnapshot, { definition, files, undoneStreams }: Ro
 }
 
 export function stageRollback(base: DeltaSnapshot, rollback: Rollback): StagedChange {
-  const { operation, parameters, definition, files, clustering } = rollback;
+  const { operation, parameters, definition, files, clustering, markers } = rollback;
   const reclusters =
     (clustering ?? NO_CLUSTERING) !== (base.state.domains.get(CLUSTERING_DOMAIN) ?? NO_CLUSTERING);
   const isSameDefinition =
     definition.metadata === base.definition.metadata &&
     definition.protocol === base.definition.protocol;
-  if (files.added.length + files.removed.length === 0 && isSameDefinition && !reclusters) {
+  if (
+    files.added.length + files.removed.length + markers.size === 0 &&
+    isSameDefinition &&
+    !reclusters
+  ) {
     throw nothingToChange(
       `There is nothing to ${operation.toLowerCase()}: the table's files, schema and properties would stay as they are.`,
       `The table is at version ${base.version}. Choose another version from its history.`,
@@ -159,6 +171,7 @@ export function stageRollback(base: DeltaSnapshot, rollback: Rollback): StagedCh
     definition,
     adds: files.added.map((file) => addAgain(DeltaFile.of(file))),
     removes: files.removed.map((file) => removeOf(DeltaFile.of(file))),
+    transactions: markerActions(markers),
     domains: reclusters
       ? [{ domain: CLUSTERING_DOMAIN, configuration: clustering ?? NO_CLUSTERING, removed: false }]
       : [],

@@ -24,6 +24,8 @@ function* fingerprint(draft: CommitDraft, base: DeltaSnapshot): Generator<string
     metadata.schemaString,
     draft.domains,
   ]);
+  for (const txn of draft.transactions ?? [])
+    yield `txn ${stringifyJson([txn.appId, txn.version])}`;
   for (const add of draft.adds.toSorted(byPath)) yield `add ${identify(add)}`;
   for (const remove of draft.removes.toSorted(byPath)) yield `remove ${identify(remove)}`;
 }
@@ -36,6 +38,7 @@ function readWriteSetOfDraft(base: DeltaSnapshot, draft: CommitDraft): ReadWrite
     adds,
     removes,
     domains,
+    transactions: draft.transactions ?? [],
     commitInfo: { operation },
     ...(definition.protocol !== base.definition.protocol && { protocol: definition.protocol }),
     ...(definition.metadata !== base.definition.metadata && { metadata: definition.metadata }),

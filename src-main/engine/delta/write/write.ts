@@ -10,6 +10,7 @@ import type { FileAction } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
 import type { CommitDraft } from './commit';
 import { removeOf } from './file-actions';
+import { markerActions, markerItems, markerRisks, markersUndone } from './markers';
 import { addForNewFile } from './new-files';
 import { stage } from './staging';
 import { withIdentityMarks, withoutTypeChanges } from './write-constraints';
@@ -105,6 +106,11 @@ export async function stageWrite(
     ...action,
     dataChange: change.operation !== 'compact',
   });
+  const { version, through = version } = change.reverts ?? {};
+  const markers =
+    version === undefined
+      ? new Map<string, bigint>()
+      : await markersUndone(base, Number(version), Number(through), task);
   const draft: CommitDraft = {
     ...describeWrite(base, change),
     reads,
@@ -120,14 +126,16 @@ export async function stageWrite(
       return { path, partitionValues, size, dataChange: false };
     }),
     domains: [],
+    transactions: markerActions(markers),
   };
   const staged = stage(base, draft, {
     files: { added: marked, removed: remove },
     items: [
       ...(alteration?.items ?? []),
       ...protocolItems(base.definition.protocol, definition.protocol),
+      ...markerItems(base, markers),
     ],
-    risks: alteration?.risks ?? [],
+    risks: [...(alteration?.risks ?? []), ...markerRisks(base, markers)],
   });
   return change.operation === 'compact' ? { ...staged, undo: () => null } : staged;
 }

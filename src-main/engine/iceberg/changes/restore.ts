@@ -15,6 +15,7 @@ import { MAIN, type SnapshotRecord, type TableMetadata } from '../metadata/table
 import { IcebergSnapshot } from '../snapshot';
 import type { TableState } from '../state';
 import type { BranchHead, PendingUpdate } from './attempt';
+import { markerItems } from './restored-markers';
 import { describeExpiry, describeMove, headOf, moveBranch } from './refs';
 import { isSameSchema, restoredSchema } from './restored-schema';
 import { droppedFields, whyUnreadable } from './schema-fit';
@@ -127,7 +128,7 @@ function lineageRisks({ state: { metadata }, record }: BranchHead, target: Snaps
   const left = [...metadata.ancestry(record)].filter((snapshot) => !kept.has(snapshot));
   if (left.length === 0) return [];
   const streams = latestMarkers(metadata, left).map(({ name }) => name);
-  const notResent = `This undoes batches of ${listed(streams)}, which may not be sent again.`;
+  const notResent = `This undoes batches of ${listed(streams)}. A marker in a snapshot goes back with the branch, but a stream sends its batches again only if its own checkpoint is set back too.`;
   return [
     note(
       'snapshots-left-behind',
@@ -171,7 +172,11 @@ export function returnTo(base: BranchHead, replacesSchema = false): IntentOf<'re
 /** Points the branch at an existing snapshot: a rollback, or what Iceberg calls set-current. */
 export async function pendingRestore(
   base: BranchHead,
-  { target, withSchema }: { target: SnapshotRecord; withSchema: boolean },
+  {
+    target,
+    withSchema,
+    markers = [],
+  }: { target: SnapshotRecord; withSchema: boolean; markers?: string[] },
   task: Task,
 ): Promise<PendingUpdate> {
   const { state, branch } = base;
@@ -196,6 +201,7 @@ export async function pendingRestore(
     items: [
       { topic: 'ref', key: `branch ${branch}`, before: base.version, after: target.id },
       ...outcome.items,
+      ...markerItems(base, target, markers),
     ],
     risks: [
       ...lineageRisks(base, target),

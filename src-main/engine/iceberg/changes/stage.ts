@@ -43,7 +43,7 @@ async function propose(base: IcebergSnapshot, change: Change, task: Task): Promi
       return pendingWrite(asHead(base), change);
     case 'restore': {
       const target = recordIn(base, change.target);
-      return pendingRestore(asHead(base), { target, withSchema: change.withSchema }, task);
+      return pendingRestore(asHead(base), { ...change, target }, task);
     }
     case 'revert': {
       const [commit, parent] = [await pinned(change.commit), await pinned(change.parent)];

@@ -10,12 +10,14 @@ import { LakewrightError, orElse } from '../../../contract/errors';
 import { listed, plural } from '../../../contract/text';
 import { labelOf } from '../../conflicts/fork';
 import { outlineOf } from '../../conflicts/outline';
+import type { EngineContext } from '../../context';
 import type { CommitTrace, WinnerClues } from '../../model/conflict-checker';
 import { targetsOf } from '../../model/read-write-set';
 import type { Table } from '../../model/table';
 import { baseName } from '../../storage/locations';
 import type { Task } from '../../util/task';
 import { RULE_GUIDE } from './rule-guide';
+import { explainStreamFailure } from './stream-restarts';
 import { couldStop, FILE_RULES, unlessGone } from './winner-candidates';
 
 const COMMITS_SEARCHED = 2000;
@@ -207,6 +209,7 @@ async function byKind(search: Search): Promise<Finding> {
 
 /** Finds the commit behind another engine's exception. */
 export async function explainError(
+  context: EngineContext,
   table: Table,
   { text: pasted, job }: { text: string; job?: SimulatedOperation },
   task: Task,
@@ -214,11 +217,15 @@ export async function explainError(
   const { conflictChecker, traits } = table;
   // Terminals colour a message, and wrap it wherever they like.
   const text = stripVTControlCharacters(pasted).replace(/\s+/g, ' ');
+  const stopped = await table.explainStream(text, task);
+  if (stopped) return explainStreamFailure({ context, table, task }, stopped);
   const known = conflictChecker.errorPatterns.find(({ pattern }) => pattern.test(text));
   if (!known) {
-    const fault = text.trim() ? `is not one of ${traits.title}'s conflict errors` : 'is empty';
+    const fault = text.trim()
+      ? `is not one of ${traits.title}'s conflict errors, or of a stream's`
+      : 'is empty';
     throw new LakewrightError('invalid-input', `The text ${fault}.`, {
-      hint: 'Paste the whole exception, with its message and any "Caused by" lines, for the table that the job wrote to.',
+      hint: 'Paste the whole exception, with its message and any "Caused by" lines, for the table that the job wrote to or the stream read.',
     });
   }
   const { engine, rule } = known;

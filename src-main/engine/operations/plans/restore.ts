@@ -1,4 +1,4 @@
-import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
+import { hasCode, invalidInput, LakewrightError, unsafe } from '../../../contract/errors';
 import type { Restorability } from '../../../contract/history';
 import type { IntentOf } from '../../../contract/intents';
 import { note } from '../../../contract/plans';
@@ -32,10 +32,10 @@ interface Restore {
 async function stageRestore(
   { table, base, files, task }: PlanningContext,
   target: Snapshot,
-  withSchema: boolean,
+  options: { withSchema: boolean; markers?: string[] },
 ): Promise<Restore> {
   requireAllowed(base, 'restore');
-  const staged = await table.stage(base, { kind: 'restore', target, withSchema }, task);
+  const staged = await table.stage(base, { kind: 'restore', target, ...options }, task);
   const action = `restore ${table.traits.versionNoun} ${requireVersion(table, target)}`;
   // Every file, not only those that return: the restored table must read.
   const checkAll = () => files.require(table, target, action);
@@ -104,6 +104,13 @@ export async function proposeRestore(
   const target = await table.snapshot(intent.to, task);
   const version = requireVersion(table, target);
   const withSchema = table.traits.optionalSchemaRestore && intent.withSchema === true;
+  const markers = intent.resetMarker && [...new Set(intent.resetMarker)].sort();
+  if (markers && intent.keepAfter !== undefined) {
+    throw invalidInput(
+      'A marker cannot go back while later commits are kept: their batches could be written twice.',
+      'Restore without keeping them, or leave the marker.',
+    );
+  }
   const made =
     intent.keepAfter === undefined ? undefined : await table.snapshot(intent.keepAfter, task);
   const named = {
@@ -111,6 +118,7 @@ export async function proposeRestore(
       kind: 'restore' as const,
       to: version,
       ...(withSchema && { withSchema }),
+      ...(markers && { resetMarker: markers }),
       ...(made && { keepAfter: requireVersion(table, made) }),
     },
     title: `Restore ${noun} ${version}`,
@@ -123,7 +131,9 @@ export async function proposeRestore(
       ? await withAlternative(planning, version, error).catch(() => error)
       : error;
   };
-  const { staged, checkRest } = await stageRestore(planning, target, withSchema).catch(refuse);
+  const { staged, checkRest } = await stageRestore(planning, target, { withSchema, markers }).catch(
+    refuse,
+  );
   const changesSchema = withSchema && schemaChanges(base.schema, staged.schema).length > 0;
   return {
     ...named,
@@ -140,7 +150,7 @@ async function restorability(planning: PlanningContext, version: string): Promis
   if (version === planning.base.version) return { version, state: 'current' };
   try {
     const target = await planning.table.snapshot(version, planning.task);
-    await (await stageRestore(planning, target, false)).checkRest?.();
+    await (await stageRestore(planning, target, { withSchema: false })).checkRest?.();
     return { version, state: 'restorable' };
   } catch (error) {
     if (!(error instanceof LakewrightError) || error.code === 'cancelled') throw error;

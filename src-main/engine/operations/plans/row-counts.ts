@@ -12,8 +12,8 @@ const MOST_FILES_READ = 256;
 
 /** Rows restored and removed, less those that only move between files. Undefined if uncounted. */
 export async function netRows(
-  { context, base, task }: PlanningContext,
-  { files, schema }: StagedChange,
+  { context, base, task }: Pick<PlanningContext, 'context' | 'base' | 'task'>,
+  { files, schema }: Pick<StagedChange, 'files' | 'schema'>,
 ): Promise<Flow | undefined> {
   const { rows, bytes } = flowsOf(files.added.map(weightOf), files.removed.map(weightOf));
   const isCounted = rows.added !== null && rows.removed !== null;
