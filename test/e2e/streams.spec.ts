@@ -45,7 +45,7 @@ test("a stream's error is explained, and a writer's marker is set back", async (
   await window.choose('Restore', 'Restore version 1');
   await dialog.getByRole('button', { name: /markers/i }).click();
   await page.getByRole('checkbox', { name: WRITER }).check();
-  await expect(dialog).toContainText('The table will take the batches after 0');
+  await expect(dialog.first()).toContainText('The table will take the batches after 0');
   await inBothThemes('marker');
   await page.keyboard.press('Escape');
   await window.button('Restore version 1').click();

@@ -12,8 +12,8 @@
   const { intent, items, onchange }: Props = $props();
 
   const chosen = $derived(intent.resetMarker ?? []);
-  // The plan has a note on each marker that stays although its batches are undone.
-  const undone = $derived(items.filter(({ topic, note }) => topic === 'streaming' && note));
+  // A marker that stays although its batches are undone has a note in the plan.
+  const undone = $derived(items.filter(({ topic, note, before, after }) => topic === 'streaming' && (note ?? before !== after)));
   const ids = $derived([...new Set([...chosen, ...undone.map(({ key }) => key)])].sort());
 
   function toggle(id: string): void {
@@ -45,7 +45,8 @@
 <style>
   .markers {
     gap: 8px;
-    width: 320px;
+    width: 340px;
+    padding: 12px;
     white-space: normal;
   }
 </style>

@@ -116,13 +116,13 @@ test('Iceberg: restarts after an overwrite and after a rollback', async () => {
   expect(await stream.restart(later)).toEqual([5]);
 });
 
-/** Sends the files of a folder to a table. `resend` has the stream forget that its last batch ended. */
+/** Sends the files of a folder to a table. `resend` removes that batch from `offsets` and `commits`. */
 const WRITE = `
 import glob, os
 if line: open(f"{folder}/in/{len(os.listdir(f'{folder}/in'))}.json", "w").write(line)
 if resend is not None:
-    for file in (f"{resend}", f".{resend}.crc"):
-        if os.path.exists(f"{folder}/checkpoint/commits/{file}"): os.remove(f"{folder}/checkpoint/commits/{file}")
+    for file in glob.glob(f"{folder}/checkpoint/[oc]*/*", include_hidden=True):
+        if os.path.basename(file) in (f"{resend}", f".{resend}.crc"): os.remove(file)
 writer = (spark.readStream.schema("id long").json(f"{folder}/in").writeStream.format(format)
     .option("checkpointLocation", f"{folder}/checkpoint").trigger(availableNow=True))
 query = writer.start(sink) if format == "delta" else writer.toTable(sink)

@@ -28,7 +28,10 @@ const PATTERNS: [RegExp, StreamFault][] = [
     /DELTA_STREAMING_(?:INCOMPATIBLE_SCHEMA_CHANGE|METADATA_EVOLUTION|SCHEMA_MISMATCH_ON_RESTART)|Streaming read is not supported on tables with read-incompatible/,
     'stream-schema-changed',
   ],
-  [/(?:stream cannot resume|was expecting process data) from version (\d{1,15})/, 'stream-start-gone'],
+  [
+    /(?:stream cannot resume|was expecting process data) from version (\d{1,15})/,
+    'stream-start-gone',
+  ],
   [
     /DELTA_LOG_FILE_NOT_FOUND_FOR_STREAMING_SOURCE|DELTA_STREAMING_(?:CHECK_COLUMN_MAPPING_NO_SNAPSHOT|TRAILING_COMMIT_MISSING)/,
     'stream-start-gone',

@@ -153,7 +153,7 @@ export async function explainStream(
   const search = {
     error,
     earliest,
-    
+
     latest,
     from,
   };

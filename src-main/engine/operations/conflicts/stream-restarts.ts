@@ -91,7 +91,7 @@ function costed(path: RestartPath, nets: Map<string, Flow>, tableRows: number | 
     ...said(rows.stale, null, 'deleted or replaced ', 'not taken out of the sink'),
   ];
   const delivered =
-    rows.delivered === null ? [] : [`It delivers ${plural(rows.delivered, 'row')} to catch up.`];
+    rows.delivered ? [`It delivers ${plural(rows.delivered, 'row')} to catch up.`] : [];
   return { ...restart, rows: { ...rows, ...unknown }, cost: [...harms, ...delivered, ...notes] };
 }
 
