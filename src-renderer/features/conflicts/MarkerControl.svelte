@@ -13,7 +13,11 @@
 
   const chosen = $derived(intent.resetMarker ?? []);
   // A marker that stays although its batches are undone has a note in the plan.
-  const undone = $derived(items.filter(({ topic, note, before, after }) => topic === 'streaming' && (note ?? before !== after)));
+  const undone = $derived(
+    items.filter(
+      ({ topic, note, before, after }) => topic === 'streaming' && (note ?? before !== after),
+    ),
+  );
   const ids = $derived([...new Set([...chosen, ...undone.map(({ key }) => key)])].sort());
 
   function toggle(id: string): void {

@@ -90,8 +90,9 @@ function costed(path: RestartPath, nets: Map<string, Flow>, tableRows: number | 
     ...said(rows.repeated, gross(changes(delivers)), 'unchanged ', 'delivered a second time'),
     ...said(rows.stale, null, 'deleted or replaced ', 'not taken out of the sink'),
   ];
-  const delivered =
-    rows.delivered ? [`It delivers ${plural(rows.delivered, 'row')} to catch up.`] : [];
+  const delivered = rows.delivered
+    ? [`It delivers ${plural(rows.delivered, 'row')} to catch up.`]
+    : [];
   return { ...restart, rows: { ...rows, ...unknown }, cost: [...harms, ...delivered, ...notes] };
 }
 
