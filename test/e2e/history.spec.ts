@@ -36,6 +36,22 @@ test("another writer's commit appears, and the selection and scroll stay", async
   await expect(window.commits).toHaveText([/LATER STILL/, /LATE LOAD/]);
 });
 
+test('a column is charted over the latest versions of a long history', async ({
+  window,
+  folder,
+}) => {
+  const table = await countingTable(folder, 1);
+  for (let version = 2; version <= 310; version++) table.commit(`STEP ${version}`);
+  await window.open(folder);
+  await window.show('History');
+  await window.page.getByLabel('What to chart').selectOption('id');
+  const chart = window.page.getByRole('slider', { name: 'id over time' });
+  await chart.press('Home');
+  // The table's writer recorded no bounds, and none is made up.
+  await expect(chart).toHaveAttribute('aria-valuetext', 'version 11: ? null · min ? · max ?');
+  await expect(chart).toContainText('older commits are not charted');
+});
+
 test('a range of commits compares its ends', async ({ window, folder }) => {
   await countingTable(folder, 4);
   await window.open(folder);

@@ -128,6 +128,35 @@ test('selected cells are restored, and nothing else', async ({ window, folder })
   expect(lines(table)).toEqual(['1,bad,10', '2,bad,20', '3,c,30']);
 });
 
+test('without a key, a row is followed as far as the retained history goes', async ({
+  window,
+  folder,
+}) => {
+  const { page } = window;
+  const [table, rows] = [join(folder, 'readings'), join(folder, 'rows.csv')];
+  for (const [index, value] of ['1.5', '2.5', '3.5'].entries()) {
+    writeFileSync(rows, `value\n${value}\n`);
+    cli('import', table, rows, ...(index === 0 ? ['--create', 'iceberg'] : []), '--yes');
+  }
+  cli('expire', table, '--retain-last', '2', '--retain-hours', '0', '--yes');
+  const { version } = JSON.parse(cli('info', table, '--json'));
+  await window.open(table);
+  await window.show('Data');
+  const cell = (name: string) => window.grid('Rows').getByRole('gridcell', { name });
+  await rightClick(window, cell('1.5'), 'Show the row’s history');
+  const history = page.getByRole('complementary', { name: 'Row history' });
+  await expect(history).toContainText('Retained history ends at snapshot');
+  await expect(history.getByRole('note')).toBeVisible();
+  await expect(history.getByRole('listitem')).toHaveCount(0);
+  await cell('3.5').click();
+  await expect(history.getByRole('listitem')).toHaveText([/Wrote the row\s*value\s*3.5/]);
+  await window.button('Blame').click();
+  await expect(window.grid('Rows').getByText('Not in the retained history')).toHaveCount(2);
+  await audit(window, 'row-history-cut');
+  await history.getByRole('button', { name: /^snapshot/ }).click();
+  await expect(page.getByRole('region', { name: 'Commit' })).toContainText(`Snapshot ${version}`);
+});
+
 test('a run of commits is reverted, once a key tells its rows apart', async ({
   window,
   folder,

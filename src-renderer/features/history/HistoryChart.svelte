@@ -26,7 +26,7 @@
   const names = $derived(leafNames(session.latest.value?.columns ?? []));
 
   const traced = query('trace.column', () =>
-    column !== undefined && timeline.value ? { ...flags.span, column } : null,
+    column !== undefined && flags.span ? { ...flags.span, column } : null,
   );
   const bisection = query('trace.bisect', () =>
     where === undefined ? null : { ...session.lineage, ...zoneOf(session.address), where },

@@ -1,4 +1,4 @@
-import type { Timeline } from '../../../src-main/contract/history';
+import type { HistoryPage, Timeline } from '../../../src-main/contract/history';
 import type { Flag, Flags } from '../../../src-main/contract/tracing';
 import { query } from '../../calls/query.svelte';
 import type { AsyncCall } from '../../calls/task.svelte';
@@ -13,6 +13,7 @@ export class CommitFlags {
   readonly timeline: AsyncCall<Timeline>;
   readonly task: AsyncCall<Flags>;
   isRequested = $state(false);
+  readonly #recent: AsyncCall<HistoryPage>;
 
   /** Call it while a component initialises. */
   constructor(
@@ -23,15 +24,22 @@ export class CommitFlags {
     this.timeline = query('history.timeline', () =>
       isWanted() ? { address, limit: CHART_POINTS } : null,
     );
-    this.task = query('trace.flags', () =>
-      this.timeline.value?.points.length && !this.awaitsRequest ? this.span : null,
+    this.#recent = query('history.page', () =>
+      this.timeline.value?.hasMore ? { address, limit: CHART_POINTS } : null,
     );
+    this.task = query('trace.flags', () => (this.awaitsRequest ? null : this.span));
   }
 
-  /** The input that names the versions of the timeline. */
+  /** The input that names the versions of the timeline. Null until those are known. */
   get span() {
-    const { points, hasMore } = this.timeline.value ?? {};
-    return { ...this.session.lineage, since: hasMore ? points?.[0]?.version : undefined };
+    const { points = [], hasMore } = this.timeline.value ?? {};
+    const { lineage, status } = this.session;
+    if (!hasMore) return points.length > 0 ? lineage : null;
+    // The timeline's oldest point may be on another branch.
+    const commits = this.#recent.value?.commits;
+    const oldest = commits?.findLast((one) => one.inCurrentLineage && one.version !== null);
+    const since = oldest?.version ?? status.value?.version ?? undefined;
+    return commits ? { ...lineage, since } : null;
   }
 
   get awaitsRequest(): boolean {

@@ -10,6 +10,7 @@
   } from '../../../src-main/contract/lake-text';
   import { takenAway } from '../../../src-main/contract/plan-text';
   import { plural } from '../../../src-main/contract/text';
+  import { tableHandlers } from '../../state/hint-handlers';
   import { addressKey, workspace } from '../../state/workspace.svelte';
   import { oneLine, qualifiedName } from '../../text/names';
   import Badge from '../../ui/Badge.svelte';
@@ -54,6 +55,7 @@
   const key = $derived(keys.flatMap(({ table, column }) => (table === name ? column : [])));
 
   handleHints({
+    ...tableHandlers(() => step.address),
     key: () => card?.querySelector<HTMLElement>('[name="key"]')?.focus(),
     onConflict() {
       if (step.state === 'blocked' && step.intent) workspace.review(step.address, step.intent);
@@ -83,7 +85,7 @@
     </label>
     <FormatBadge format={step.format} />
     <span class="grow"></span>
-    {#if request?.kind === 'revert' && isChosen && !isSettled}
+    {#if request?.kind === 'revert' && isChosen && !isSettled && (step.state !== 'blocked' || step.intent || key.length > 0)}
       <div class="key row">
         <Field
           label="Key"
