@@ -1,7 +1,8 @@
 import { expect, type Locator } from '@playwright/test';
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { audit } from './audit';
+import { commitPath } from './tables';
 import { cellsOf, cli, demoLake, test, type AppWindow } from './window';
 
 // The last test puts the demo's tables right, and those before it only look.
@@ -136,16 +137,16 @@ test('without a key, a row is followed as far as the retained history goes', asy
   const [table, rows] = [join(folder, 'readings'), join(folder, 'rows.csv')];
   for (const [index, value] of ['1.5', '2.5', '3.5'].entries()) {
     writeFileSync(rows, `value\n${value}\n`);
-    cli('import', table, rows, ...(index === 0 ? ['--create', 'iceberg'] : []), '--yes');
+    cli('import', table, rows, ...(index === 0 ? ['--create', 'delta'] : []), '--yes');
+    if (index === 1) cli('checkpoint', table, '--yes');
   }
-  cli('expire', table, '--retain-last', '2', '--retain-hours', '0', '--yes');
-  const { version } = JSON.parse(cli('info', table, '--json'));
+  for (const version of [0, 1]) rmSync(commitPath(table, version));
   await window.open(table);
   await window.show('Data');
   const cell = (name: string) => window.grid('Rows').getByRole('gridcell', { name });
   await rightClick(window, cell('1.5'), 'Show the row’s history');
   const history = page.getByRole('complementary', { name: 'Row history' });
-  await expect(history).toContainText('Retained history ends at snapshot');
+  await expect(history).toContainText('Retained history ends at version 1');
   await expect(history.getByRole('note')).toBeVisible();
   await expect(history.getByRole('listitem')).toHaveCount(0);
   await cell('3.5').click();
@@ -153,8 +154,8 @@ test('without a key, a row is followed as far as the retained history goes', asy
   await window.button('Blame').click();
   await expect(window.grid('Rows').getByText('Not in the retained history')).toHaveCount(2);
   await audit(window, 'row-history-cut');
-  await history.getByRole('button', { name: /^snapshot/ }).click();
-  await expect(page.getByRole('region', { name: 'Commit' })).toContainText(`Snapshot ${version}`);
+  await history.getByRole('button', { name: /^version/ }).click();
+  await expect(page.getByRole('region', { name: 'Commit' })).toContainText('Version 2');
 });
 
 test('a run of commits is reverted, once a key tells its rows apart', async ({
