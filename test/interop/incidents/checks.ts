@@ -157,7 +157,7 @@ export class Checks {
     this.seen.add('refused');
   }
 
-  /** Commits the change and then restores the head, so that Spark can read them all at the end. */
+  /** Commits the change, has Spark read it, and restores the head for the next. */
   async #apply(intent: object, rows: Row[], kind: string): Promise<void> {
     const { ours, head } = this.history;
     const about = JSON.stringify(intent);
@@ -172,33 +172,27 @@ export class Checks {
     const { added = 0, removed = 0 } = plan.work?.counts ?? plan.netRows ?? {};
     expect(plan.effect.after.rows ?? head.rows.length + added - removed, about).toBe(rows.length);
     expect(await ours.call('plan.apply', { plan }), about).toMatchObject({ outcome: 'committed' });
+    await this.expectSparkToRead(rows, about);
     const { version } = await ours.call('table.info');
     this.#results.push({ version, rows, intent: about });
     this.seen.add(kind);
     await ours.apply({ kind: 'restore', to: head.id });
   }
 
-  async expectSparkToAgree(): Promise<void> {
-    const { sparkName, head, tracksRows, rowIds } = this.history;
-    const results = [{ version: head.id, rows: head.rows, intent: 'the head' }, ...this.#results];
-    const read = await spark.python<Cells[][]>(
-      '[spark.sql(f"{select} VERSION AS OF {version}") for version in versions]',
-      {
-        select: `SELECT *${tracksRows ? ', _metadata.row_id AS _id' : ''} FROM ${sparkName}`,
-        versions: results.map(({ version }) => version),
-      },
+  async expectSparkToRead(rows: Row[], about: string): Promise<void> {
+    const { sparkName, tracksRows, rowIds } = this.history;
+    const read = await spark.sql(
+      `SELECT *${tracksRows ? ', _metadata.row_id AS _id' : ''} FROM ${sparkName}`,
     );
-    for (const [index, { rows, intent }] of results.entries()) {
-      const found = read[index].map((row) => this.#cells(row));
-      expect(inOrder(found), intent).toEqual(inOrder(rows.map(({ cells }) => cells)));
-      if (!tracksRows) continue;
-      expect(new Set(read[index].map(({ _id }) => _id)).size, intent).toBe(rows.length);
-      // A row that is there in two forms has its id in only one.
-      const single = rows.filter((row) => rows.filter(({ rid }) => rid === row.rid).length === 1);
-      expect(inOrder(read[index].map(({ _id, id }) => [id, _id])), intent).toEqual(
-        expect.arrayContaining(inOrder(single.map((row) => [row.cells.id, rowIds.get(row.rid)]))),
-      );
-    }
+    const found = read.map((row) => this.#cells(row));
+    expect(inOrder(found), about).toEqual(inOrder(rows.map(({ cells }) => cells)));
+    if (!tracksRows) return;
+    expect(new Set(read.map(({ _id }) => _id)).size, about).toBe(rows.length);
+    // A row that is there in two forms has its id in only one.
+    const single = rows.filter((row) => rows.filter(({ rid }) => rid === row.rid).length === 1);
+    expect(inOrder(read.map(({ _id, id }) => [id, _id])), about).toEqual(
+      expect.arrayContaining(inOrder(single.map((row) => [row.cells.id, rowIds.get(row.rid)]))),
+    );
   }
 
   /** The feed of each of our commits leads from the head's rows to the result's. */

@@ -52,10 +52,10 @@ describe.each(Object.entries(RECIPES))('%s', (_, recipes) => {
       await history.write(lake, `seed_${seed}`);
 
       const checks = new Checks(history, random);
+      await checks.expectSparkToRead(history.head.rows, 'the history');
       await checks.traces();
       await checks.reverts();
       await checks.restores();
-      await checks.expectSparkToAgree();
       if (recipe.properties['delta.enableChangeDataFeed']) await checks.expectChangeFeed();
 
       // The seed that CI runs must not lose a kind of case unnoticed.
