@@ -118,7 +118,7 @@ export function rowFlags(flows: RowFlow[]): Flag[] {
       version: one.flow.commit.version,
       kind,
       column: null,
-      label: `${sign}${share} rows`,
+      label: sign ? `${sign}${share} rows` : `${share} changed`,
       reason: `It ${verb} ${plural(one.rows, 'row')}, ${share} of the table. ${comparison(one)}`,
     });
   };
@@ -128,7 +128,7 @@ export function rowFlags(flows: RowFlow[]): Flag[] {
   for (const one of unusual(changes)) {
     const verb = one.flow.changed === undefined ? 'rewrote or removed' : 'updated or deleted';
     if (one.rows >= Math.min(MANY_ROWS, Math.max(10, LARGE_LOSS * one.before)))
-      flag(one, 'rows-changed', '~', verb);
+      flag(one, 'rows-changed', '', verb);
   }
   for (const one of unusual(gains))
     if (one.rows >= LARGE_GAIN * one.before) flag(one, 'rows-gained', '+', 'added');
