@@ -47,9 +47,9 @@ test('History flags the bad merge, says why, and charts the column', async ({ wi
   const { page, commits } = window;
   await openSubscriptions(window, 'History');
   const chart = page.getByRole('slider');
-  await expect(chart.getByText(/% rows$/)).toHaveCount(1);
+  await expect(chart.getByText(/% changed$/)).toHaveCount(1);
   await chart.press('PageDown');
-  await expect(commits.filter({ hasText: '% rows' })).toHaveAttribute('aria-selected', 'true');
+  await expect(commits.filter({ hasText: '% changed' })).toHaveAttribute('aria-selected', 'true');
   const reasons = page.getByRole('group', { name: 'Why it is flagged' });
   await expect(reasons).toContainText('It updated or deleted 180 rows');
   await expect(reasons).toContainText('The maximum of price rose from 72.00 to 7987.00');
