@@ -77,6 +77,37 @@ test.each([
   expect(await histories(table)).toEqual({ 'append-3': appended, 'rewrite-3': rewritten });
 });
 
+test.each(['rebuilt', 'recovered'])(
+  'a commit that an earlier repair %s does not hide the files of the next',
+  async (how) => {
+    const table = await ledger();
+    const start = Date.now() / 1000 - 1000;
+    const stamp = (path, second) => utimesSync(path, start + second, start + second);
+    const first = await table.load(range(100, 105));
+    const second = await table.load(range(0, 5));
+    const output = await table.file(range(0, 3));
+    const third = table.commit([output], [second.add]);
+    const original = readFileSync(second.path);
+    [second.path, third].forEach((path) => cut(path, 0));
+    [
+      table.commitPath(0),
+      table.commitPath(1),
+      table.fileOf(first.add),
+      first.path,
+      table.fileOf(second.add),
+      second.path,
+      table.fileOf(output),
+      third,
+    ].forEach(stamp);
+    if (how === 'recovered') writeFileSync(second.path, original);
+    else {
+      const plan = await table.doctor.plan({ kind: 'repair', accept: 'inferred' });
+      await table.doctor.call('plan.apply', { plan });
+    }
+    expect(await histories(table)).toEqual({ 'append-4': 13, 'rewrite-4': 8 });
+  },
+);
+
 test('a merge that keeps every key is rebuilt, and gives up no row', async () => {
   const table = await ledger();
   const { add } = await table.load(range(0, 30));
