@@ -84,6 +84,13 @@ export function fromBytes(type: PrimitiveType, bytes: Buffer): Scalar | undefine
   }
 }
 
+/** Whether a bound is as long as its type, or as one that the type can be promoted from. */
+export function fitsWidth(type: PrimitiveType, { length }: Buffer): boolean {
+  if (type.kind === 'int' || type.kind === 'date' || type.kind === 'float') return length === 4;
+  const isAlwaysWide = type.kind === 'time' || (type.kind === 'timestamp' && type.zoned);
+  return !isAlwaysWide || length === 8;
+}
+
 /** A default value. Undefined if malformed. */
 export function fromJson(type: PrimitiveType, value: Json): Scalar | undefined {
   const text =

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { jsonNumber } from '../../../src-main/engine/codecs/json';
-import { metricsRange } from '../../../src-main/engine/iceberg/files/ranges';
+import { metricsRange, recordedStatistics } from '../../../src-main/engine/iceberg/files/ranges';
 import { parseTypeName } from '../../../src-main/engine/iceberg/metadata/schemas';
 import {
   above,
@@ -41,6 +41,21 @@ test.each([
 ])('a bound from before a promotion to %s is decoded by its length', (name, digits, text) => {
   const type = parseTypeName(name);
   expect(formatScalar(type, fromBytes(type, hex(digits)))).toBe(text);
+});
+
+test.each([
+  ['timestamptz', 4, true],
+  ['time', 4, true],
+  ['int', 8, true],
+  ['date', 8, true],
+  ['float', 8, true],
+  ['long', 4, false],
+  ['timestamp', 4, false],
+])('a %s bound of %i bytes is malformed: %s', (name, length, isMalformed) => {
+  const field = { ...namedField('c', parseTypeName(name)), id: 1 };
+  const metrics = { upper_bounds: [{ key: 1, value: Buffer.alloc(length) }] };
+  const { max, hasMalformedBound } = recordedStatistics(metrics, field);
+  expect([hasMalformedBound, max === undefined]).toEqual([isMalformed, isMalformed]);
 });
 
 test('default values are exact, and binary ones are hexadecimal', () => {

@@ -11,7 +11,7 @@ import { contradictionIn } from '../../model/statistics';
 import type { ByColumn, FieldSummary, Metrics } from '../manifests/layout';
 import { isActive, type PartitionSpec, type SpecField } from '../metadata/partition-spec';
 import { bindTransform, type Transform } from '../metadata/transforms';
-import { fromBytes } from '../values';
+import { fitsWidth, fromBytes } from '../values';
 
 function tighter(left: Scalar | undefined, right: Scalar | undefined, sign: 1 | -1) {
   if (left === undefined || right === undefined) return left ?? right;
@@ -65,17 +65,18 @@ function lookUp<V>(values: ByColumn<V> | undefined, { id }: Field): V | undefine
 }
 
 export function recordedStatistics(metrics: Metrics, field: Field): RecordedStatistics {
-  if (!isPrimitive(field.type)) return {};
+  const { type } = field;
+  if (!isPrimitive(type)) return {};
   const lower = lookUp(metrics.lower_bounds, field);
   const upper = lookUp(metrics.upper_bounds, field);
-  const min = decode(field.type, lower);
-  const max = decode(field.type, upper);
+  const min = lower && fitsWidth(type, lower) ? fromBytes(type, lower) : undefined;
+  const max = upper && fitsWidth(type, upper) ? fromBytes(type, upper) : undefined;
   const isUndecoded = (!!lower && min === undefined) || (!!upper && max === undefined);
   return {
     min,
     max,
     // A string column may hold bytes that are not UTF-8, and then so may its bounds.
-    hasMalformedBound: isUndecoded && field.type.kind !== 'string',
+    hasMalformedBound: isUndecoded && type.kind !== 'string',
     nulls: lookUp(metrics.null_value_counts, field),
     nans: lookUp(metrics.nan_value_counts, field),
     values: lookUp(metrics.value_counts, field),
