@@ -106,6 +106,8 @@ describe('a metadata file', () => {
     ['properties/owner', 7, 'metadata-invalid lossless'],
     ['statistics', [{ 'snapshot-id': 3 }], 'metadata-invalid lossless'],
     ['snapshots/3', sound().snapshots[2], 'metadata-invalid lossless'],
+    ['schemas/1/fields/0/name', '', 'schema-invalid lossless'],
+    ['schemas/1/fields/0/type', 'decimal(9, 2)x', 'schema-invalid none'],
     ['current-schema-id', 9, 'metadata-invalid inferred'],
     ['default-spec-id', 9, 'metadata-invalid inferred'],
     ['default-sort-order-id', 9, 'metadata-invalid inferred'],

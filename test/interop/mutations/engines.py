@@ -39,6 +39,8 @@ class PyIceberg:
         manifest.clear_manifest_cache()
         self.folder = path.rsplit("/", 2)[0]
         self.table = StaticTable.from_metadata(path)
+        # Any location is valid, and a test must not write outside its own folder.
+        self.writes_inside = f"{self.table.location()}/".startswith(f"{self.folder}/")
 
     def scan(self, where="true"):
         return self.table.scan(where).to_arrow()
@@ -49,8 +51,6 @@ class PyIceberg:
     def append(self, rows):
         from pyiceberg.catalog.memory import InMemoryCatalog
 
-        if not f"{self.table.location()}/".startswith(f"{self.folder}/"):
-            raise ValueError("The new files would go outside the table's folder.")
         catalog = InMemoryCatalog("mutations", warehouse=self.folder)
         catalog.create_namespace("lake")
         self.table = catalog.register_table("lake.t", self.table.metadata_location)
@@ -119,7 +119,7 @@ def judge(open_table, filters_all, appends=False):
         check_count(engine, rows)
         step = "filter"
         check_filters(engine, rows if filters_all else rows[-1:])
-        if appends:
+        if appends and getattr(engine, "writes_inside", True):
             step = "append"
             check_append(engine, scanned)
         return {"rows": scanned}

@@ -115,8 +115,8 @@ const ONLY_SPARK_HANDLES = {
     /\.type\.fields\[\w+\]\.name: (lengthened|borrowed)$/,
   ],
   iceberg: [
-    // Schemas and Data Types: a name is any string, and a struct has any number of fields.
-    /schemas\[last\]\S*(\.name: emptied|\.type\.fields(: emptied|\[\w+\]: dropped))$/,
+    // Schemas and Data Types: a struct has any number of fields.
+    /schemas\[last\]\S*\.type\.fields(: emptied|\[\w+\]: dropped)$/,
     // No list of transforms, blob types or codecs is closed, and readers need none of these.
     /(sort-orders\S+transform|blob-metadata\S+type|compression-codec): (emptied|lengthened|borrowed)$/,
   ],

@@ -9,7 +9,16 @@ import {
   type SchemaJson,
   type TypeJson,
 } from '../metadata/shapes';
-import { cannotOpen, inferred, JAVA, OTHERS, repeated, type MetadataInvariant } from './invariant';
+import {
+  cannotOpen,
+  effect,
+  inferred,
+  JAVA,
+  lossless,
+  OTHERS,
+  repeated,
+  type MetadataInvariant,
+} from './invariant';
 
 /** Engines build every schema when they load a table, so an old one counts like the current one. */
 
@@ -143,6 +152,43 @@ const distinctNames: MetadataInvariant = {
   },
 };
 
+function withNames(type: TypeJson, nameOf: (id: number) => string): TypeJson {
+  if (typeof type === 'string') return type;
+  const children = jsonChildren(type).map((field) => ({
+    ...field,
+    name: field.name || nameOf(field.id),
+    type: withNames(field.type, nameOf),
+  }));
+  return nestedJson(type.type, children);
+}
+
+const namedFields: MetadataInvariant = {
+  code: 'schema-invalid',
+  source: "Java's Schema.findField: a column's name is not empty",
+  affects: effect(['PyIceberg', ...JAVA], 'Can fail on a query that uses the column.'),
+  check(json) {
+    const current = currentSchemaIn(json);
+    const unnamed = current?.fields.filter(({ field }) => field.name === '') ?? [];
+    if (!current || unnamed.length === 0) return null;
+    const taken = new Set(current.fields.map(({ field }) => field.name));
+    const earlier = readSchemas(json).flatMap(({ fields }) => fields.map(({ field }) => field));
+    const nameOf = (id: number) =>
+      earlier.findLast((field) => field.id === id && !taken.has(field.name))?.name ?? `field_${id}`;
+    const { fields } = withNames(current.schema, nameOf) as SchemaJson;
+    const schemas = schemasOf(json).map((raw) =>
+      raw === current.raw ? { ...raw, fields: asJson(fields) } : raw,
+    );
+    return {
+      title: 'A field has no name',
+      evidence: unnamed.map(({ field }) => `In schema ${current.id}, it is field ${field.id}.`),
+      repair: lossless(
+        `Name it ${unnamed.map(({ field }) => nameOf(field.id)).join(', ')}.`,
+        withSchemas(json, schemas),
+      ),
+    };
+  },
+};
+
 const knownTypes: MetadataInvariant = {
   code: 'schema-invalid',
   source: 'Iceberg spec, Primitive Types',
@@ -151,7 +197,7 @@ const knownTypes: MetadataInvariant = {
     // Other engines take decimals and spatial types that Lakewright cannot read.
     const isKnown = (type: string) =>
       parseTypeName(type).kind !== 'unsupported' ||
-      /^(geometry|geography|decimal\(\s*(3[0-8]|[12]?\d)\s*,)/i.test(type);
+      /^(geo(metry|graphy)\s*(\(.*\))?|decimal\(\s*(3[0-8]|[12]?\d)\s*,\s*\d+\s*\))$/i.test(type);
     const evidence = readSchemas(json).flatMap(({ id, fields }) =>
       fields.flatMap(({ name, field: { type } }) =>
         typeof type === 'string' && !isKnown(type)
@@ -209,4 +255,10 @@ const identifierFields: MetadataInvariant = {
   },
 };
 
-export const SCHEMA_INVARIANTS = [distinctNames, distinctFieldIds, knownTypes, identifierFields];
+export const SCHEMA_INVARIANTS = [
+  namedFields,
+  distinctNames,
+  distinctFieldIds,
+  knownTypes,
+  identifierFields,
+];
