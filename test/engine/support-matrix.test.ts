@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LakewrightError } from '../../src-main/contract/errors';
 import { tableAt, tempFolder, testService } from '../support/lake';
+import { editAvro } from './iceberg/damaged-tables';
 
 const page = readFileSync(join(import.meta.dirname, '../../docs/support.md'), 'utf8');
 const REFUSALS = ['unsupported', 'unsafe-operation', 'read-only'];
@@ -64,7 +65,7 @@ async function bench(format) {
   return async function outcome(addFeature, operation) {
     rmSync(path, { recursive: true });
     cpSync(pristine, path, { recursive: true });
-    const address = { table: addFeature(path) ?? path };
+    const address = { table: (await addFeature(path)) ?? path };
     const fresh = testService();
     try {
       await OPERATIONS[operation](tableAt(address, fresh), { versions, source });
@@ -169,7 +170,16 @@ const property = (entry) =>
   iceberg(/"properties": ?\{(\s*\})?/, (_, end) => `"properties":{${entry}${end ?? ','}`);
 const ICEBERG = {
   'Format version 2': () => undefined,
-  'Format version 1': version('"format-version":1'),
+  'Format version 1': async (path) => {
+    version('"format-version":1')(path);
+    iceberg(/sequence-number": ?\d+/g, 'sequence-number":0')(path);
+    const unnumbered = { sequence_number: 0, min_sequence_number: 0 };
+    for (const name of readdirSync(join(path, 'metadata')))
+      if (name.startsWith('snap-'))
+        await editAvro(join(path, 'metadata', name), (rows) =>
+          rows.forEach((row) => Object.assign(row, unnumbered)),
+        );
+  },
   'Format version 3': version('"format-version":3,"next-row-id":6'),
   '`gc.enabled=false`': property('"gc.enabled":"false"'),
   'Kept by UniForm': property('"delta-version":"2"'),
