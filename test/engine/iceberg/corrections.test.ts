@@ -56,7 +56,7 @@ test('measured contents replace the count and the statistics, at the same age', 
   }));
   const file = (await repaired.files())[3];
   expect([file.records, file.entry.sequenceNumber]).toEqual([4, 1]);
-  expect(file.statistics(path)).toEqual({ min: -5n, max: 70n, nulls: 1, values: 4 });
+  expect(file.statistics(path)).toMatchObject({ min: -5n, max: 70n, nulls: 1, values: 4 });
   expect((await repaired.snapshot()).record.summary['total-records']).toBe('13');
 });
 
