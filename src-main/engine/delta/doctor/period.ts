@@ -56,7 +56,7 @@ async function lastWritten(survey: LogSurvey, after: number, before: number): Pr
   const adds = [...survey.commits]
     .filter(([version]) => version > after && version < before && !survey.broken.has(version))
     .flatMap(([, commit]) => commit.adds)
-    .sort((left, right) => right.modificationTime - left.modificationTime)
+    .sort((left, right) => Number(right.modificationTime ?? 0) - Number(left.modificationTime ?? 0))
     .slice(0, FILES_TO_SAMPLE);
   const times = await mapBounded(adds, (add) => timeOf(survey, survey.locationOf(add)));
   return Math.max(...times.map((time) => time ?? -Infinity));
