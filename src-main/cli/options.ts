@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { grades } from '../contract/doctor';
+import { commitCategories, type CommitCategory } from '../contract/history';
 import type { TableAddress } from '../contract/tables';
 
 export interface TableOptions {
@@ -28,6 +29,13 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER) {
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function repeatedCategory(text: string, earlier: CommitCategory[] = []): CommitCategory[] {
+  const category = commitCategories.find((known) => known === text.toLowerCase());
+  if (!category)
+    throw new InvalidArgumentError(`It must be one of ${commitCategories.join(', ')}.`);
+  return [...earlier, category];
 }
 
 export function repeatedText(value: string, earlier?: string[]): string[] {

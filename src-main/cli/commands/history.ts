@@ -1,10 +1,9 @@
-import { InvalidArgumentError } from 'commander';
 import { LakewrightError } from '../../contract/errors';
 import { commitCategories, type CommitCategory, type HistoryPage } from '../../contract/history';
 import type { TableAddress } from '../../contract/tables';
 import type { Flag, Flags } from '../../contract/tracing';
 import type { CliCommand } from '../command';
-import { addressOf, nonEmpty, textOption, type TableOptions } from '../options';
+import { addressOf, nonEmpty, repeatedCategory, textOption, type TableOptions } from '../options';
 import { printPages } from '../paging';
 import type { CommandSession } from '../session';
 import { commitHeadings, commitRow } from '../text/commits';
@@ -25,13 +24,6 @@ interface Options extends TableOptions {
   actions?: string;
   flags?: boolean;
   column?: string;
-}
-
-function categories(text: string, earlier: CommitCategory[] = []): CommitCategory[] {
-  const category = commitCategories.find((known) => known === text.toLowerCase());
-  if (!category)
-    throw new InvalidArgumentError(`It must be one of ${commitCategories.join(', ')}.`);
-  return [...earlier, category];
 }
 
 /** Flags need every commit's statistics, so they come unasked only with a short, whole history. */
@@ -137,7 +129,7 @@ export function addHistory(program: CliCommand): void {
     .option(
       '--category <NAME>',
       `only these, repeatable: ${commitCategories.join(', ')}`,
-      categories,
+      repeatedCategory,
     )
     .option(
       '--search <TEXT>',

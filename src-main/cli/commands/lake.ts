@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { invalidInput, LakewrightError, unsafe } from '../../contract/errors';
-import { commitCategories, type CommitCategory } from '../../contract/history';
+import type { CommitCategory } from '../../contract/history';
 import type { CommitFilter, LakePlan, LakeRequest, LakeScope } from '../../contract/lake';
 import { isChanging, lakeCommandLine, qualifiedName } from '../../contract/lake-text';
 import type { StepOutcome } from '../../contract/plans';
@@ -8,7 +8,7 @@ import { conflictPolicies } from '../../contract/row-undo';
 import { listed, plural } from '../../contract/text';
 import type { CliCommand } from '../command';
 import { exitCodeOf, exitCodes } from '../exit-codes';
-import { choiceOption, nonEmpty, repeatedText, wholeNumber } from '../options';
+import { choiceOption, nonEmpty, repeatedCategory, repeatedText, wholeNumber } from '../options';
 import { reportFailedCommit } from '../outcomes';
 import type { CommandSession } from '../session';
 import { lakePlanLines, outcomeLines, timelineLines } from '../text/lake';
@@ -66,12 +66,6 @@ const scopeOf = (path: string | undefined, { catalog, only, except }: LakeScope)
   except,
 });
 
-function category(text: string, earlier: CommitCategory[] = []): CommitCategory[] {
-  const found = commitCategories.find((known) => known === text.toLowerCase());
-  if (!found) throw new InvalidArgumentError(`It must be one of ${commitCategories.join(', ')}.`);
-  return [...earlier, found];
-}
-
 async function printTimeline(
   { call, output }: CommandSession,
   path: string | undefined,
@@ -95,7 +89,7 @@ export function addLakeHistory(program: CliCommand): void {
     .option('--writer <NAME>', `only those of ${WRITER_HELP}`, nonEmpty)
     .option('--since <TIME>', 'only from this ISO timestamp on', nonEmpty)
     .option('--until <TIME>', 'only up to this ISO timestamp', nonEmpty)
-    .option('--category <NAME>', 'only these, as for one table (repeatable)', category)
+    .option('--category <NAME>', 'only these, as for one table (repeatable)', repeatedCategory)
     .option('--limit <N>', 'list at most N commits (default: all)', wholeNumber(1))
     .jsonOption('root, tables, commits, more, writers, problems')
     .runs(printTimeline);
