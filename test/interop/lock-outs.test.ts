@@ -1,4 +1,9 @@
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { FEATURES, namedProtocol } from '../../src-main/engine/delta/features';
+import { ENGINES } from '../../src-main/engine/model/engine-facts';
+import { supportFor } from '../../src-main/engine/model/engine-support';
+import { UNATTENDED } from '../../src-main/engine/util/task';
 import { altering, evolving } from '../support/evolving';
 import { tableAt } from '../support/lake';
 import { create, idsOf, SharedTable } from './delta/tables';
@@ -30,6 +35,26 @@ def fails(attempt):
     return False
 [name for name, attempt in attempts.items() if fails(attempt)]`;
 const EVERYTHING = ['reads', 'writes', 'PyArrow reader', 'compaction', 'schema merging'];
+const WRITES = ['writes', 'compaction', 'schema merging'];
+
+/** The installed engines. */
+const VERSIONS = {
+  'delta-rs': '1.7.0',
+  'delta-spark': '4.4.0',
+  'iceberg-spark4': '1.12.0',
+  pyiceberg: '0.12.0',
+};
+const answer = (engine, side, format, feature) =>
+  supportFor(ENGINES.get(engine), VERSIONS[engine], side, format, feature);
+
+/** The attempts that the facts say will fail. */
+function claimedOfDeltaRs(feature) {
+  const [reads, writes] = ['readers', 'writers'].map((side) =>
+    answer('delta-rs', side, 'delta', feature),
+  );
+  if (reads.state === 'lacking') return FEATURES.get(feature).reader ? EVERYTHING : WRITES;
+  return [reads, writes].flatMap((each) => (each.state === 'partial' ? each.parts : []));
+}
 
 const set = (key, value = 'true') => `SET TBLPROPERTIES ('delta.${key}' = '${value}')`;
 const UPGRADES = {
@@ -51,13 +76,57 @@ test.each(Object.entries(UPGRADES))('%s locks out just what we say', async (feat
   expect(upgrades).toMatchObject([{ feature }]);
   await table.alter(clause);
 
-  const claimed = upgrades[0].locksOut.flatMap(({ engine }) => {
-    const part = /^delta-rs 1\.7's (.*)/.exec(engine)?.[1] ?? [];
-    return part === 'reads and writes, all of them' ? EVERYTHING : part;
-  });
-  expect(await python(TRY_DELTA_RS, { path: table.path })).toEqual(claimed);
+  expect(await python(TRY_DELTA_RS, { path: table.path })).toEqual(claimedOfDeltaRs(feature));
+  expect(answer('delta-spark', 'readers', 'delta', feature).state).toBe('supported');
   const shared = new SharedTable(table.path);
   expect(idsOf(await shared.sql('SELECT id FROM $t'))).toEqual([1, 2]);
+});
+
+const UNTRIED = Object.keys(ENGINES.get('delta-rs').formats.delta).filter(
+  (feature) => FEATURES.has(feature) && !(feature in UPGRADES),
+);
+
+test.each(UNTRIED)('delta-rs meets a protocol that lists %s as we say', async (feature) => {
+  const table = await evolving('delta', 'id bigint, n int, s string');
+  for (const id of [1, 2]) await table.append([{ id, n: id, s: 'a' }]);
+  const needs = ['clustering', 'rowTracking'].includes(feature) ? ['domainMetadata'] : [];
+  writeFileSync(
+    `${table.path}/_delta_log/${'3'.padStart(20, '0')}.json`,
+    JSON.stringify({ protocol: namedProtocol([feature, ...needs]) }),
+  );
+  expect(await python(TRY_DELTA_RS, { path: table.path })).toEqual(claimedOfDeltaRs(feature));
+});
+
+test.each([
+  ['time', '2', 'timeType'],
+  ['int', '3', 'formatVersion3'],
+  ['variant', '3', 'variantType'],
+  ['timestamp_ns', '3', 'nanosecondTimestamps'],
+])('Iceberg: a %s column in version %s locks out just what we say', async (type, version, last) => {
+  const name = lake.sparkName(`of_${type}`);
+  await spark.sql(
+    `CREATE TABLE ${name} USING iceberg TBLPROPERTIES ('format-version' = '${version}') AS SELECT 1 AS id`,
+  );
+  await altering(tableAt(addressOf(`of_${type}`))).alter(`ADD COLUMN c ${type}`);
+  const { table } = await lake.open(`of_${type}`);
+  const evolution = table.evolution(await table.snapshot(undefined, UNATTENDED));
+  const features = evolution.requirements(evolution.design).map(({ feature }) => feature);
+  expect(features.at(-1)).toBe(last);
+  const pyiceberg = (code) => lake.pyiceberg(`of_${type}`, code);
+  const attempts = [
+    ['pyiceberg', 'readers', () => pyiceberg('table.scan().to_arrow().num_rows')],
+    ['pyiceberg', 'writers', () => pyiceberg('table.append(table.scan().to_arrow())')],
+    ['iceberg-spark4', 'readers', () => spark.sql(`SELECT * FROM ${name}`)],
+    ['iceberg-spark4', 'writers', () => spark.sql(`INSERT INTO ${name} VALUES (2, NULL)`)],
+  ] as const;
+  for (const [engine, side, attempt] of attempts) {
+    const states = features.map((feature) => answer(engine, side, 'iceberg', feature).state);
+    const failure = await attempt().then(() => null, String);
+    expect(states).not.toContain('unknown');
+    expect
+      .soft(failure !== null, `${engine} ${side}: ${failure}`)
+      .toBe(states.some((state) => state !== 'supported'));
+  }
 });
 
 test('Iceberg: dates read as timestamps lock out just what we say', async () => {

@@ -4,6 +4,7 @@ import type { Upgrade } from '../../contract/schema';
 import type { Task } from '../util/task';
 import type { StagedChange } from './commit';
 import type { Declaration } from './declaration';
+import type { Requirement } from './engine-support';
 import type { DataType, Field, FieldPath, Schema } from './schema';
 import type { Snapshot } from './snapshot';
 
@@ -96,6 +97,8 @@ export interface Evolution {
   readonly breakage: (
     change: PlanItem,
   ) => { side: 'readers' | 'writers'; reason: string } | undefined;
+  /** What engines must support to use the table under a design. */
+  requirements(design: TableDesign): Requirement[];
   /** The snapshots that are read with the current schema, such as the heads of branches. */
   visibleSnapshots(task: Task): Promise<Snapshot[]>;
   /** The type that the format keeps for this unnested one. Throws if it has none. */

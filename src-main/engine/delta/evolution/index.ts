@@ -21,6 +21,7 @@ import { DeltaSnapshot } from '../snapshot';
 import { MAX_COLUMN_ID } from '../write/settled-metadata';
 import { breakage, columnDeclaration, declarationOf, following } from './declaration';
 import { TYPE_WIDENING } from './properties';
+import { requirementsOf } from './requirements';
 import { DeltaEvolutionRules } from './rules';
 import { schemaPeriodsOf } from './schema-periods';
 import { stageAlter } from './stage';
@@ -86,6 +87,7 @@ export function deltaEvolution(base: DeltaSnapshot): Evolution {
     },
     following: (stated) => following(base.definition, stated),
     breakage,
+    requirements: (design) => requirementsOf(base.definition, design),
     visibleSnapshots: () => Promise.resolve([base]),
     storedType,
     promotes: (from, to) => rules.promotes(from, to),

@@ -1,30 +1,9 @@
 import type { Upgrade } from '../../../contract/schema';
+import { lockedOutBy } from '../../model/engine-support';
 import type { DeltaDefinition } from '../definition';
 import { FEATURES, lowestProtocol, mergeProtocols, NAMED_WRITER, namedProtocol } from '../features';
 import type { Protocol } from '../log/actions';
 
-const VERSIONING = "Delta Lake's documentation, on versioning";
-const sparkBefore = (version: string) => ({
-  engine: `Spark with Delta Lake before ${version}`,
-  source: VERSIONING,
-});
-const deltaRs = (what: string) => ({
-  engine: `delta-rs 1.7's ${what}`,
-  source: "Lakewright's tests",
-});
-const PYARROW = deltaRs('PyArrow reader');
-
-/** Engines documented or tested to reject a feature. Unlisted ones may reject it too. */
-const LOCKED_OUT: Partial<Record<string, Upgrade['locksOut']>> = {
-  columnMapping: [sparkBefore('1.2'), PYARROW, deltaRs('compaction'), deltaRs('schema merging')],
-  typeWidening: [sparkBefore('4.0'), deltaRs('reads and writes, all of them')],
-  timestampNtz: [sparkBefore('2.4')],
-  deletionVectors: [sparkBefore('2.3'), PYARROW],
-  variantType: [sparkBefore('4.0')],
-  v2Checkpoint: [sparkBefore('3.0')],
-  changeDataFeed: [sparkBefore('2.0')],
-  checkConstraints: [sparkBefore('0.8')],
-};
 const TITLES: Partial<Record<string, string>> = {
   checkConstraints: 'CHECK constraints',
   v2Checkpoint: 'V2 checkpoints',
@@ -42,7 +21,7 @@ export function upgradeTo(feature: string): Upgrade {
     feature,
     title: TITLES[feature] ?? known?.title.toLowerCase() ?? feature,
     affects: known?.reader ? 'readers and writers' : 'writers',
-    locksOut: LOCKED_OUT[feature] ?? [],
+    locksOut: lockedOutBy('delta', feature),
   };
 }
 

@@ -23,6 +23,7 @@ import {
 } from './declaration';
 import { termsOf } from './partitioning';
 import { branchesOf, pendingAlteration } from './proposal';
+import { requirementsOf } from './requirements';
 import { IcebergEvolutionRules } from './rules';
 import { undoing } from './undo';
 
@@ -112,6 +113,7 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
     },
     following: (stated) => following(metadata, stated),
     breakage: () => undefined,
+    requirements: (design) => requirementsOf(metadata, design),
     visibleSnapshots: async () => [
       base,
       ...(await Promise.all(

@@ -15,6 +15,7 @@ import {
   namesOf,
   reshape,
 } from '../../model/field-paths';
+import { lockedOutBy } from '../../model/engine-support';
 import { pathName, typeName, type DataType, type FieldPath, type Schema } from '../../model/schema';
 import { isActive, sourceIds } from '../metadata/partition-spec';
 import { jsonFields } from '../metadata/schemas';
@@ -27,10 +28,7 @@ export const DATE_PROMOTION: Upgrade = {
   feature: 'datePromotion',
   title: 'reading dates as timestamps',
   affects: 'readers and writers',
-  locksOut: [
-    { engine: 'Spark and other engines on Iceberg for Java 1.12', source: 'TypeUtil.java' },
-    { engine: "PyIceberg 0.12's filters on that column", source: "Lakewright's tests" },
-  ],
+  locksOut: lockedOutBy('iceberg', 'datePromotion'),
 };
 
 interface Dependant {

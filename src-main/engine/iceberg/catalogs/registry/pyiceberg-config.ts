@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { LakewrightError } from '../../../../contract/errors';
-import { decodeUserText } from '../../../codecs/user-text';
+import { parseYaml } from '../../../codecs/yaml';
 import { fileError } from '../../../storage/file-errors';
 import { join, toLocation } from '../../../storage/locations';
 import type { CatalogProperties } from '../uri';
@@ -35,16 +35,6 @@ function unreadable(path: string, fault: string): LakewrightError {
   });
 }
 
-/** Rejects pasted code fences and no-break spaces, which YAML misreads or reports obscurely. */
-function checkPasted(text: string, path: string): void {
-  for (const [index, line] of text.split('\n').entries()) {
-    if (line.startsWith('```')) throw unreadable(path, `has a code fence on line ${index + 1}`);
-    if (/^(?: *|[^#:]+:)\u00a0/.test(line)) {
-      throw unreadable(path, `has a no-break space in place of a space on line ${index + 1}`);
-    }
-  }
-}
-
 /** Null if the file is absent or sets nothing. Errors quote none of it, as it holds secrets. */
 async function readSettings(path: string): Promise<Mapping | null> {
   const bytes = await readFile(path).catch((cause: unknown) => {
@@ -53,17 +43,7 @@ async function readSettings(path: string): Promise<Mapping | null> {
     throw error;
   });
   if (!bytes) return null;
-  const text = decodeUserText(bytes).replace(/\r\n?/g, '\n');
-  if (text.includes('\ufffd')) throw unreadable(path, 'is not UTF-8 text');
-  checkPasted(text, path);
-  const { parseDocument } = await import('yaml');
-  // As in PyIceberg every value is text, so that a secret such as 007 stays as it is.
-  const document = parseDocument(text, { schema: 'failsafe', merge: true });
-  const [error] = document.errors;
-  if (error) {
-    const fault = error.code.toLowerCase().replaceAll('_', ' ');
-    throw unreadable(path, `is not valid YAML at line ${error.linePos?.[0].line ?? 1}: ${fault}`);
-  }
+  const { document } = await parseYaml(bytes, (fault) => unreadable(path, fault));
   let settings: unknown;
   try {
     settings = document.toJS();

@@ -1,0 +1,29 @@
+import type { Requirement } from '../../model/engine-support';
+import type { TableDesign } from '../../model/evolution';
+import { allFields, type Field } from '../../model/schema';
+import type { TableMetadata } from '../metadata/table-metadata';
+
+/** Iceberg has no list of features. An engine fails on the version, or on a type that it meets. */
+const BY_FIELD: [feature: string, title: string, needs: (field: Field) => boolean][] = [
+  ['variantType', 'variant columns', ({ type }) => type.kind === 'variant'],
+  ['unknownType', 'columns of unknown type', ({ type }) => type.kind === 'void'],
+  ['timeType', 'time columns', ({ type }) => type.kind === 'time'],
+  [
+    'nanosecondTimestamps',
+    'nanosecond timestamps',
+    ({ type }) => type.kind === 'timestamp' && type.unit === 'nanos',
+  ],
+  ['columnDefaults', 'column defaults', ({ missingValue }) => missingValue !== undefined],
+];
+
+export function requirementsOf(
+  { formatVersion }: TableMetadata,
+  { schema }: TableDesign,
+): Requirement[] {
+  const fields = allFields(schema);
+  const version = [`formatVersion${formatVersion}`, `format version ${formatVersion}`] as const;
+  return [
+    ...(formatVersion > 1 ? [version] : []),
+    ...BY_FIELD.filter(([, , needs]) => fields.some(needs)),
+  ].map(([feature, title]) => ({ feature, title, affects: 'readers and writers' }));
+}
