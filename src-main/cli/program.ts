@@ -19,6 +19,7 @@ import { addInfo, addLineage, addRefs } from './commands/info';
 import { addKey } from './commands/key';
 import { addLakeChanges, addLakeHistory } from './commands/lake';
 import { addMaintenance } from './commands/maintenance';
+import { addMigrate, addMigrationReview } from './commands/migrate';
 import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
 import { addRefEdits } from './commands/ref-edits';
@@ -47,6 +48,7 @@ const groups = {
     addKey,
     addLineage,
     addReview,
+    addMigrationReview,
     addConflicts,
     addQuery,
     addExport,
@@ -55,6 +57,7 @@ const groups = {
     addRestoreAndRevert,
     addLakeChanges,
     addAlter,
+    addMigrate,
     ...rowCommands,
     addImport,
     addConvert,
@@ -75,7 +78,7 @@ numbers keep every digit. A failure adds "error", with a code and a message.
 
 Exit codes:
   0    Done
-  1    Findings: doctor found damage, repair leaves some, or a clean-up or --all stopped early
+  1    Findings: damage, a review that fails, or a clean-up, --all or migrate that stopped early
   2    Refused: bad input, a broken table or an unsafe change. Nothing changed
   3    Lost to a conflicting commit. Nothing changed
   4    The commit's outcome is unknown. The message says how to find out

@@ -32,6 +32,7 @@ const OPTIONS = {
     cli: '--accept-unfinished',
     window: 'Go ahead although a job never finished',
   },
+  again: { cli: '--again', window: 'Apply them again' },
   upgradeProtocol: { cli: '--upgrade-protocol', window: 'Upgrade the protocol' },
   confirmWriters: { cli: '--confirm-writers', window: 'Allow writes' },
 };

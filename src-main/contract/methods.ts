@@ -18,6 +18,7 @@ import { consent, type Consent } from './intents/define';
 import { revertIntent } from './intents/undo';
 import { lakeMethods } from './lake';
 import { maintenanceMethods } from './maintenance';
+import { migrationMethods } from './migrations';
 import type { ApplyResult, Plan, StepsResult } from './plans';
 import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
 import { MAX_CONFLICT_PAGE, type CellConflictPage } from './row-undo';
@@ -77,6 +78,7 @@ export const windowMethods = {
   ...importMethods,
   ...lakeMethods,
   ...maintenanceMethods,
+  ...migrationMethods,
   ...sparkMethods,
   ...tracingMethods,
   'lake.tables': takes({ path: text }).returns<LakeListing>(),

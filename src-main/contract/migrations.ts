@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ConsumerReport } from './consumers';
 import { takes } from './define-method';
+import type { HintPart } from './hints';
 import type { Plan } from './plans';
 import type { CheckedEdit, SchemaCheck, Verdict } from './schema';
 import { zoned } from './sql';
@@ -21,6 +22,8 @@ export interface MigrationFinding {
   table: string | null;
   message: string;
   hint: string | null;
+  /** `hint` as data, where it names an option or an action. */
+  hintParts?: HintPart[];
   /** Whether it keeps the migration from being applied at all. No waiver lifts that. */
   blocks: boolean;
   waiver: { reason: string } | null;

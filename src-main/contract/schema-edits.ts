@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { quotedName, quotedPath, quotedText } from './spark-quoting';
 
-const MAX_EDITS = 1000;
+export const MAX_EDITS = 1000;
 const name = z.string().min(1);
 /** A column's path after the earlier edits. Lists have `element`; maps have `key` and `value`. */
 const column = z.array(z.string()).min(1);

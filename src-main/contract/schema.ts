@@ -233,8 +233,10 @@ export const schemaSource = z.discriminatedUnion('kind', [
 export type SchemaSource = z.infer<typeof schemaSource>;
 
 export const schemaMethods = {
-  /** Reads the clauses of ALTER TABLE. */
-  'schema.parse': takes({ clauses: z.array(z.string()) }).returns<SchemaEdit[]>(),
+  /** Reads the clauses of ALTER TABLE, or whole statements that name the table at `address`. */
+  'schema.parse': takes({ clauses: z.array(z.string()), address: tableAddress.optional() }).returns<
+    SchemaEdit[]
+  >(),
   /** Also merges: an edit with a basis is carried onto today's schema, or collides. */
   'schema.check': takes({
     ...table,

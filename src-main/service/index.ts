@@ -23,6 +23,7 @@ import { importHandlers } from './imports';
 import { inspectionHandlers } from './inspection';
 import { lakeHandlers } from './lake';
 import { maintenanceHandlers } from './maintenance';
+import { migrationHandlers } from './migrations';
 import { planHandlers } from './plans';
 import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
 import { schemaHandlers } from './schema';
@@ -43,6 +44,7 @@ const handlers: Handlers<Method> = {
   ...importHandlers,
   ...lakeHandlers,
   ...maintenanceHandlers,
+  ...migrationHandlers,
   ...tracingHandlers,
   'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),
 };

@@ -14,7 +14,11 @@ import { catalogHandlers } from './catalogs';
 import type { Engine, Handlers } from './engine';
 import { planHandlers } from './plans';
 
-function listLake(engine: Engine, { path, catalog }: LakeScope, task: Task): Promise<LakeListing> {
+export function listLake(
+  engine: Engine,
+  { path, catalog }: LakeScope,
+  task: Task,
+): Promise<LakeListing> {
   if (path && !catalog) return discoverTables(engine.tables, path, task);
   if (catalog && !path) return catalogHandlers['catalog.tables'](engine, { catalog }, task);
   throw invalidInput(

@@ -1,9 +1,9 @@
-import { hasCode, LakewrightError, unsafe } from '../contract/errors';
+import { invalidInput, unsafe } from '../contract/errors';
 import { withParts } from '../contract/hints';
 import type { Method } from '../contract/methods';
 import { upgradesOf, type Plan } from '../contract/plans';
 import type { TableAddress } from '../contract/tables';
-import { parseClause } from '../engine/expression';
+import { readEdits } from '../engine/operations/migration/one-table';
 import { describeCheck, validateEdits } from '../engine/operations/schema/check';
 import { compareSchema } from '../engine/operations/schema/compare';
 import { schemaHistory } from '../engine/operations/schema/lineage';
@@ -24,15 +24,6 @@ async function ownerAt(engine: Engine, address: TableAddress, task: Task) {
   return { id: base.tableId, location: table.location };
 }
 
-function readClause(clause: string) {
-  try {
-    return parseClause(clause);
-  } catch (error) {
-    if (!hasCode(error, 'invalid-expression')) throw error;
-    throw LakewrightError.from({ ...error.data, message: `In "${clause}": ${error.message}` });
-  }
-}
-
 /** A plan whose risks were edited away is caught later, when it is derived again. */
 export function requireUpgradeConsent(plan: Plan, consents: boolean | undefined): void {
   const upgrades = upgradesOf(plan);
@@ -44,7 +35,14 @@ export function requireUpgradeConsent(plan: Plan, consents: boolean | undefined)
 }
 
 export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
-  'schema.parse': (_engine, { clauses }) => Promise.resolve(clauses.flatMap(readClause)),
+  'schema.parse': ({ tables }, { clauses, address }, task) =>
+    readEdits(clauses, () => {
+      if (address) return tables.open(address, task);
+      throw invalidInput(
+        'A whole statement needs its table.',
+        'Give the table, or only the clause.',
+      );
+    }),
 
   async 'schema.check'(engine, { address, edits, skipData, cluster, timeZone }, task) {
     const subject = { ...(await subjectAt(engine, address, task)), timeZone };

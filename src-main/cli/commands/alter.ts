@@ -25,8 +25,9 @@ async function alter(
   clauses: string[],
   options: ChangeOptions,
 ) {
-  const edits = await session.call('schema.parse', { clauses });
-  const [address, cluster] = [addressOf(table, options), await clusterOf(options)];
+  const address = addressOf(table, options);
+  const edits = await session.call('schema.parse', { clauses, address });
+  const cluster = await clusterOf(options);
   const check = await session.call('schema.check', {
     address,
     edits,
@@ -46,7 +47,7 @@ async function alter(
 export function addAlter(program: CliCommand): void {
   program
     .tableCommand('alter', 'Change columns, properties, constraints or partitioning')
-    .argument('<CLAUSE...>', "a clause of Spark's ALTER TABLE")
+    .argument('<CLAUSE...>', "a clause of Spark's ALTER TABLE, or whole statements on TABLE")
     .addHelpText('after', CLAUSES)
     .timeZoneOption('in which to check a new constraint')
     .with(addClusterOptions)

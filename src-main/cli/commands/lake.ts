@@ -3,11 +3,10 @@ import { invalidInput, LakewrightError, unsafe } from '../../contract/errors';
 import type { CommitCategory } from '../../contract/history';
 import type { CommitFilter, LakePlan, LakeRequest, LakeScope } from '../../contract/lake';
 import { isChanging, lakeCommandLine, qualifiedName } from '../../contract/lake-text';
-import type { StepOutcome } from '../../contract/plans';
 import { conflictPolicies } from '../../contract/row-undo';
 import { listed, plural } from '../../contract/text';
 import type { CliCommand } from '../command';
-import { exitCodeOf, exitCodes } from '../exit-codes';
+import { exitCodeAfter } from '../exit-codes';
 import { choiceOption, nonEmpty, repeatedCategory, repeatedText, wholeNumber } from '../options';
 import { reportFailedCommit } from '../outcomes';
 import type { CommandSession } from '../session';
@@ -49,14 +48,17 @@ function lakeCommand(program: CliCommand, name: string, summary: string): CliCom
     .option('--except <GLOB>', 'leave out tables with such a name (repeatable)', repeatedText);
 }
 
-/** Joins `--all`, wherever it stands, to the name of a command that has a form for lakes. */
+/** Joins `--all` or `--migration`, wherever it stands, to a command that has a form for lakes. */
 export function withLakeCommand(program: Pick<CliCommand, 'commands'>, args: string[]): string[] {
   const [first = '', ...rest] = args;
-  const place = rest.indexOf('--all');
-  const isOption = place >= 0 && !rest.slice(0, place).includes('--');
-  const name = `${first} --all`;
-  const exists = program.commands.some((command) => command.name() === name);
-  return isOption && exists ? [name, ...rest.toSpliced(place, 1)] : args;
+  const options = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
+  for (const [place, word] of options.entries()) {
+    const name = `${first} ${word.replace(/^(--migration)=.*/s, '$1')}`;
+    if (!program.commands.some((command) => command.name() === name)) continue;
+    const isFlag = word === '--all' || /^(-h|--help)$/.test(rest[place + 1] ?? '');
+    return [name, ...(isFlag ? rest.toSpliced(place, 1) : rest)];
+  }
+  return args;
 }
 
 const scopeOf = (path: string | undefined, { catalog, only, except }: LakeScope): LakeScope => ({
@@ -119,16 +121,6 @@ function requireWhole({ root, tables, problems }: LakePlan, { only }: LakeScope)
     );
 }
 
-/** Codes 2, 3 and 130 promise that nothing changed, so they cannot follow a commit. */
-function exitCodeAfter(outcomes: StepOutcome[]): number {
-  const has = (wanted: StepOutcome['outcome']) =>
-    outcomes.some(({ outcome }) => outcome === wanted);
-  if (has('unknown')) return exitCodes.unknown;
-  if (has('committed')) return exitCodes.findings;
-  const refusal = outcomes.find((one) => one.outcome === 'refused');
-  return refusal ? exitCodeOf(refusal.error.code) : exitCodes.conflicted;
-}
-
 async function changeLake(
   session: CommandSession,
   path: string | undefined,
@@ -161,7 +153,11 @@ async function changeLake(
   });
   output.result(
     { result: { outcome: result.outcome, tables } },
-    outcomeLines(changing, result.steps, storeFlags),
+    outcomeLines(
+      changing.map((step) => ({ ...step, table: qualifiedName(step) })),
+      result.steps,
+      storeFlags,
+    ),
   );
   if (result.outcome === 'committed') {
     output.text([[], [green('Committed.'), ` ${plural(changing.length, 'table')} went back.`]]);

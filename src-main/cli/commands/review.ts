@@ -46,7 +46,7 @@ async function reviewClauses(
 ): Promise<boolean> {
   const { format, since, against, timeZone } = options;
   if (since ?? against) throw misuse('Give clauses, --since or --against, and only one of them.');
-  const edits = await session.call('schema.parse', { clauses });
+  const edits = await session.call('schema.parse', { clauses, address });
   const check = await session.call('schema.check', {
     address,
     edits,
@@ -93,7 +93,7 @@ async function reviewSource(
 export function addReview(program: CliCommand): void {
   program
     .tableCommand('review', 'Judge a schema change without making it')
-    .argument('[CLAUSE...]', 'proposed clauses, as for alter')
+    .argument('[CLAUSE...]', 'proposed clauses or statements, as for alter')
     .addOption(
       textOption('--since <V>', "compare that version's definition with today's").conflicts(
         'against',
@@ -113,7 +113,7 @@ export function addReview(program: CliCommand): void {
     )
     .addHelpText(
       'after',
-      '\nWith nothing to compare, it reviews the latest schema change. It exits 1 if\na change is breaking, is refused or needs a rewrite.',
+      '\nWith nothing to compare, it reviews the latest schema change. It exits 1 if\na change is breaking, is refused or needs a rewrite.\n\nFor a file of statements on several tables, see `lakewright review --migration --help`.',
     )
     .timeZoneOption('in which to check a new constraint')
     .with(addClusterOptions)

@@ -23,7 +23,7 @@ import {
 } from '../../contract/lake-text';
 import { takenAway } from '../../contract/plan-text';
 import type { StepOutcome } from '../../contract/plans';
-import type { TableEntry } from '../../contract/tables';
+import type { TableAddress, TableEntry } from '../../contract/tables';
 import { bytes, count, listed, plural } from '../../contract/text';
 import { grid, right } from './grid';
 import { bold, dim, green, red, section, yellow, type Line } from './lines';
@@ -114,14 +114,14 @@ export function lakePlanLines(plan: LakePlan, storeFlags: string[], details = fa
 }
 
 export function outcomeLines(
-  steps: ChangingStep[],
+  steps: { table: string; address: TableAddress }[],
   outcomes: StepOutcome[][],
   storeFlags: string[],
 ): Line[] {
   const rows = steps.map((step, index) => {
     const { fate, detail } = fateOf(outcomes[index] ?? []);
     const tone = fate === 'committed' ? green : fate === 'skipped' ? dim : yellow;
-    return [qualifiedName(step), tone(fateLabels[fate]), detail];
+    return [step.table, tone(fateLabels[fate]), detail];
   });
   const undos = steps.flatMap(({ address }, index) =>
     (outcomes[index] ?? [])

@@ -15,7 +15,14 @@ import { cell, time } from './values';
 const TONES = { safe: green, upgrade: yellow, rewrite: yellow, refused: red };
 const impact = (value: Impact) => (value === 'breaking' ? red(value) : value);
 
-function editLines({ clause, verdict, reason, wayForward, notes, evidence }: CheckedEdit): Line[] {
+export function editLines({
+  clause,
+  verdict,
+  reason,
+  wayForward,
+  notes,
+  evidence,
+}: CheckedEdit): Line[] {
   const { columns = [], rows = [] } = evidence?.samples ?? {};
   return [
     [TONES[verdict](VERDICT_LABELS[verdict]), ': ', bold(clause)],
@@ -33,14 +40,15 @@ function editLines({ clause, verdict, reason, wayForward, notes, evidence }: Che
   ];
 }
 
-export function checkLines({ edits, upgrades }: SchemaCheck): Line[] {
+export function lockedOutLines({ upgrades }: SchemaCheck): Line[] {
   const lockedOut = upgrades.flatMap(({ title, locksOut }) =>
     locksOut.map(({ engine, source }) => [title, engine, dim(source)]),
   );
-  return [
-    ...edits.flatMap(editLines),
-    ...section('Locked out', grid(lockedOut, ['By', 'Engine', 'Source'])),
-  ];
+  return section('Locked out', grid(lockedOut, ['By', 'Engine', 'Source']));
+}
+
+export function checkLines(check: SchemaCheck): Line[] {
+  return [...check.edits.flatMap(editLines), ...lockedOutLines(check)];
 }
 
 function changeText({ kind, before, after }: Difference): string {

@@ -22,7 +22,8 @@
 
   async function onsubmit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
-    const edits = await parsing.run(() => host.call('schema.parse', { clauses: [prefix + text] }));
+    const input = { clauses: [prefix + text], address: draft.session.address };
+    const edits = await parsing.run(() => host.call('schema.parse', input));
     if (!edits) return;
     draft.change([...draft.edits, ...edits]);
     text = '';

@@ -43,7 +43,7 @@ export class SchemaDraftState {
   #underReview: { since: Success | null } | null = null;
 
   /** Call it while a component initialises. */
-  constructor(private readonly session: TableSession) {
+  constructor(readonly session: TableSession) {
     const { address } = session;
     const judge = (skipData: boolean) => async (edits: SchemaEdit[], options: CallOptions) => ({
       edits,

@@ -87,7 +87,11 @@ const PLAIN_TOKENS = [
   ['symbol', SYMBOL],
 ] as const;
 
-function readToken(source: string, position: number): [Token | undefined, number] {
+/** The token at a place, if that is not blank, and its end. Undefined if none can start there. */
+export function readToken(
+  source: string,
+  position: number,
+): [Token | undefined, number] | undefined {
   const blank = matchAt(BLANK, source, position);
   if (blank) return [undefined, position + blank.length];
   if (source.startsWith('/*', position)) return [undefined, endOfComment(source, position)];
@@ -97,6 +101,10 @@ function readToken(source: string, position: number): [Token | undefined, number
     const text = matchAt(pattern, source, position);
     if (text) return [{ kind, text, position }, position + text.length];
   }
+  return undefined;
+}
+
+function unexpectedAt(source: string, position: number): never {
   const character = String.fromCodePoint(source.codePointAt(position) ?? 0);
   throw invalid(
     `Unexpected character ${showUnseen(character, {})}.`,
@@ -108,7 +116,7 @@ function readToken(source: string, position: number): [Token | undefined, number
 export function tokenize(source: string): Token[] {
   const tokens: Token[] = [];
   for (let position = 0; position < source.length;) {
-    const [token, next] = readToken(source, position);
+    const [token, next] = readToken(source, position) ?? unexpectedAt(source, position);
     if (token) tokens.push(token);
     position = next;
   }

@@ -17,6 +17,9 @@ import { TableData, type RemoteCheck, type EditContext } from './table-data';
 
 const WORST_FIRST: Verdict[] = ['refused', 'rewrite', 'upgrade'];
 
+export const worstVerdict = (edits: { verdict: Verdict }[]): Verdict =>
+  WORST_FIRST.find((worst) => edits.some(({ verdict }) => verdict === worst)) ?? 'safe';
+
 export async function validateEdits(
   subject: EditContext,
   edits: SchemaEdit[],
@@ -105,7 +108,7 @@ export function describeCheck(base: Snapshot, validator: EditValidator): SchemaC
   return {
     version: base.version,
     token: base.token,
-    verdict: WORST_FIRST.find((worst) => edits.some(({ verdict }) => verdict === worst)) ?? 'safe',
+    verdict: worstVerdict(edits),
     edits,
     upgrades,
     differences: designDifferences(

@@ -1,0 +1,88 @@
+import {
+  fails,
+  type MigrationFinding,
+  type MigrationPlan,
+  type MigrationReview,
+  type MigrationTable,
+} from '../../contract/migrations';
+import { plural } from '../../contract/text';
+import { grid } from './grid';
+import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';
+import { planLines } from './plan';
+import { differenceLines, editLines, lockedOutLines } from './schema';
+
+const TONES = { error: red, warning: yellow, note: dim };
+const STATES: Record<MigrationTable['state'], string> = {
+  changes: 'changes',
+  unchanged: 'like that already',
+  applied: 'already applied',
+  blocked: 'cannot be changed',
+};
+
+function tableLines({ statements }: MigrationReview, table: MigrationTable): Line[] {
+  const own = statements.filter((statement) => statement.table === table.name);
+  const width = String(own.at(-1)?.line).length + 'line '.length;
+  const verdicts = own.flatMap(({ line, text, verdict, edits }) => {
+    const [label, start] = [verdict === 'applied' ? 'Applied' : 'Not judged', text.split('\n')[0]];
+    const lines = edits.length > 0 ? edits.flatMap(editLines) : [[dim(`${label}: ${start ?? ''}`)]];
+    return lines.map((spans, index) => [
+      dim((index === 0 ? `line ${line}` : '').padEnd(width + 2)),
+      ...spans,
+    ]);
+  });
+  return section(`${table.name}: ${STATES[table.state]}`, [
+    ...verdicts,
+    ...lockedOutLines(table.check),
+    ...section('Differences', differenceLines(table.check.differences)),
+  ]);
+}
+
+function findingLines(file: string, found: MigrationFinding): Line[] {
+  const { rule, severity, line, table, message, hint, waiver } = found;
+  return [
+    [
+      line === null ? '' : `${file}:${line}: `,
+      waiver ? dim('waived') : TONES[severity](severity),
+      `: ${table === null ? '' : `${table}: `}${message} `,
+      dim(`[${rule}]`),
+    ],
+    ...indent(waiver ? [[dim(waiver.reason)]] : hint ? [[dim('Next: '), hint]] : []),
+  ];
+}
+
+/** `file` is the script's path as it was typed. */
+export function reviewLines(review: MigrationReview, file: string): Line[] {
+  const { script, statements, tables, findings } = review;
+  return [
+    [
+      bold(script.name),
+      `: ${plural(statements.length, 'statement')} on ${plural(tables.length, 'table')}`,
+    ],
+    ...tables.flatMap((table) => tableLines(review, table)),
+    ...section(
+      'Findings',
+      findings.flatMap((found) => findingLines(file, found)),
+    ),
+  ];
+}
+
+export function conclusionLines({ findings, passed, canApply }: MigrationReview): Line[] {
+  const errors = plural(findings.filter(fails).length, 'error');
+  const warnings = findings.filter(({ severity }) => severity === 'warning').length;
+  const rest = warnings > 0 ? ` ${plural(warnings, 'warning')}.` : '';
+  if (passed) return [[], [green('The review passes.'), rest]];
+  const outlook = canApply ? '' : ' The migration cannot be applied.';
+  return [[], [red(`The review fails, with ${errors}.`), rest, outlook]];
+}
+
+export function stepLines({ steps }: MigrationPlan, details = false): Line[] {
+  const rows = steps.map(({ table, plan }) => [table, plan.summary]);
+  const landing =
+    'There is no atomic commit across tables. All are checked first, then committed in turn. If it stops part-way, running it again finishes the rest.';
+  return [
+    ...(details
+      ? steps.flatMap(({ table, plan }) => section(table, planLines(plan, { details })))
+      : section(`Plan: ${plural(steps.length, 'commit')}`, grid(rows))),
+    ...(steps.length > 1 ? [[], [landing]] : []),
+  ];
+}

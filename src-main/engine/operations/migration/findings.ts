@@ -1,0 +1,107 @@
+import type { ConsumerReport, QueryVerdict } from '../../../contract/consumers';
+import type { MigrationFinding, MigrationTable, Severity } from '../../../contract/migrations';
+import {
+  isBreaking,
+  type CheckedEdit,
+  type Difference,
+  type DraftColumn,
+} from '../../../contract/schema';
+import { count, transition } from '../../../contract/text';
+
+type Place = Pick<MigrationFinding, 'line' | 'table'>;
+type Words = Pick<MigrationFinding, 'message' | 'hintParts'> & { hint?: string | null };
+
+export const NOWHERE: Place = { line: null, table: null };
+
+export function finding(
+  rule: string,
+  severity: Severity,
+  { line, table }: Place,
+  { message, hint = null, hintParts }: Words,
+): MigrationFinding {
+  return { rule, severity, line, table, message, hint, hintParts, blocks: false, waiver: null };
+}
+
+export function blocking(rule: string, place: Place, words: Words): MigrationFinding {
+  return { ...finding(rule, 'error', place, words), blocks: true };
+}
+
+export function editFindings(edit: CheckedEdit, place: Place): MigrationFinding[] {
+  const { verdict, clause, reason, wayForward: hint, hintParts } = edit;
+  if (verdict !== 'refused' && verdict !== 'rewrite') return [];
+  const rule = verdict === 'refused' ? 'refused-edit' : 'needs-rewrite';
+  return [blocking(rule, place, { message: `Cannot ${clause}. ${reason}`, hint, hintParts })];
+}
+
+const OPS: Partial<Record<Difference['kind'], string[]>> = {
+  added: ['add', 'restore'],
+  dropped: ['drop'],
+  renamed: ['rename'],
+  retyped: ['retype'],
+  nullability: ['nullability'],
+  comment: ['comment'],
+  moved: ['move'],
+  property: ['set-property', 'unset-property'],
+  constraint: ['add-constraint', 'drop-constraint'],
+  partitioning: ['add-partition', 'drop-partition'],
+};
+
+/** The line of the edit that makes one of a table's differences. */
+export function lineOf(
+  { check, lines }: MigrationTable,
+  { kind, column }: Difference,
+): number | null {
+  const feature = check.upgrades.find(({ title }) => title === column)?.feature;
+  if (kind === 'protocol')
+    return lines[check.edits.findIndex(({ upgrades }) => upgrades.includes(feature ?? ''))] ?? null;
+  // A column may have had other names on the way, so an edit is matched to it by identity too.
+  const ids = everyColumn(check.columns)
+    .filter(
+      ({ path, isDropped }) => path.join('.') === column && isDropped === (kind === 'dropped'),
+    )
+    .map((one) => one.ids.join('\0'));
+  const names = ({ edit }: CheckedEdit) =>
+    'column' in edit
+      ? edit.column.join('.')
+      : 'key' in edit
+        ? edit.key
+        : 'name' in edit && edit.name;
+  const isKind = ({ edit, changes }: CheckedEdit) =>
+    changes && (OPS[kind]?.includes(edit.op) ?? true);
+  const tests = [
+    ({ edit }: CheckedEdit) => ids.includes(edit.basis?.ids?.join('\0') ?? ''),
+    (one: CheckedEdit) => String(names(one)).toLowerCase() === column.toLowerCase(),
+    () => true,
+  ];
+  const places = tests.map((test) => check.edits.findLastIndex((one) => isKind(one) && test(one)));
+  return lines[places.find((place) => place >= 0) ?? -1] ?? null;
+}
+
+function everyColumn(columns: DraftColumn[]): DraftColumn[] {
+  return columns.flatMap((column) => [column, ...everyColumn(column.children)]);
+}
+
+export function breakingFindings(table: MigrationTable): MigrationFinding[] {
+  return table.check.differences.filter(isBreaking).map((difference) => {
+    const { kind, column, before, after, reason } = difference;
+    const place = { line: lineOf(table, difference), table: table.name };
+    const change = kind === 'renamed' ? transition(before, after) : column;
+    const rule = kind === 'protocol' ? 'protocol-upgrade' : 'breaking-change';
+    return finding(rule, 'error', place, { message: `${change} (${kind}): ${reason}` });
+  });
+}
+
+const QUERY_RULES: [QueryVerdict, rule: string, Severity, words: string][] = [
+  ['breaks', 'broken-query', 'error', 'would fail'],
+  ['changes', 'changed-query', 'error', 'would give another result'],
+  ['unchecked', 'unchecked-query', 'warning', 'could not be checked'],
+];
+
+/** One finding for each kind of trouble. The report has each query's own. */
+export function queryFindings({ queries }: ConsumerReport): MigrationFinding[] {
+  return QUERY_RULES.flatMap(([wanted, rule, severity, words]) => {
+    const { length } = queries.filter(({ verdict }) => verdict === wanted);
+    const message = `${count(length)} ${length === 1 ? 'query' : 'queries'} ${words}.`;
+    return length > 0 ? finding(rule, severity, NOWHERE, { message }) : [];
+  });
+}
