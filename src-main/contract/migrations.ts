@@ -24,9 +24,11 @@ export interface MigrationFinding {
   hint: string | null;
   /** `hint` as data, where it names an option or an action. */
   hintParts?: HintPart[];
-  /** Whether it keeps the migration from being applied at all. No waiver lifts that. */
+  /** Whether it keeps the migration from being applied. Under a policy, every unwaived error does. */
   blocks: boolean;
   waiver: { reason: string } | null;
+  /** For a finding about queries, their places in `consumers.queries`. */
+  queries?: number[];
 }
 
 export const fails = ({ severity, blocks, waiver }: MigrationFinding) =>
@@ -116,7 +118,7 @@ const migrationRequest = z.strictObject({
   ...zoned,
   /** A folder of SQL that uses the tables. */
   consumers: text.optional(),
-  /** A policy file. */
+  /** A policy file. Without it, the nearest lakewright.yaml beside or above the script's file. */
   policy: text.optional(),
   /** Gives samples of the rows that break an edit. */
   showValues: z.boolean().optional(),

@@ -1,14 +1,17 @@
+import { relative, sep } from 'node:path';
 import { invalidInput, unsafe } from '../../contract/errors';
-import type { MigrationPlan, MigrationRequest } from '../../contract/migrations';
+import { MIGRATION_REPORTS, type ReportFormat } from '../../contract/migration-reports';
+import type { MigrationPlan, MigrationRequest, MigrationReview } from '../../contract/migrations';
 import { upgradesOf } from '../../contract/plans';
 import { plural } from '../../contract/text';
+import { isUrl } from '../../engine/storage/locations';
 import type { CliCommand } from '../command';
 import { exitCodeAfter, exitCodes } from '../exit-codes';
-import { nonEmpty } from '../options';
+import { choiceOption, nonEmpty } from '../options';
 import { reportFailedCommit } from '../outcomes';
 import type { CommandSession } from '../session';
 import { outcomeLines } from '../text/lake';
-import { green, yellow } from '../text/lines';
+import { green, linesOf, yellow } from '../text/lines';
 import { conclusionLines, reviewLines, stepLines } from '../text/migration';
 
 type Options = Omit<MigrationRequest, 'path' | 'script'>;
@@ -20,12 +23,14 @@ interface MigrateOptions extends Options {
 }
 
 const REVIEW_HELP = `
-It exits 1 if a statement is refused, is breaking or cannot be judged.`;
+It exits 1 if a statement is refused, is breaking or cannot be judged. With a
+policy, that decides which breaking changes and upgrades fail.`;
 
 const MIGRATE_HELP = `
-Every statement is checked first. If one is refused or cannot be judged, nothing
-is applied and the exit code is 2. Then each table gets one commit. If that stops
-part-way the exit code is 1, and the same command finishes the rest.`;
+Every statement is checked first. If one is refused, cannot be judged or breaks
+the policy, nothing is applied and the exit code is 2. Then each table gets one
+commit. If that stops part-way the exit code is 1, and the same command finishes
+the rest.`;
 
 function requestOf(path: string | undefined, file: string, options: Options): MigrationRequest {
   const { catalog, timeZone, consumers, policy, showValues, again } = options;
@@ -36,18 +41,34 @@ function requestOf(path: string | undefined, file: string, options: Options): Mi
 const sharedOptions = (command: CliCommand) =>
   command
     .option('--catalog <NAME_OR_URI>', 'the tables of this Iceberg catalog instead', nonEmpty)
+    .option('--policy <FILE>', 'use this policy, and not the nearest lakewright.yaml', nonEmpty)
     .option('--show-values', 'print some of the rows that break an edit')
     .option('--again', 'take statements as new where a table may have had them already')
     .timeZoneOption('in which to check a new constraint');
 
+/** GitHub places an annotation by its file's path from the top of the repository. */
+function reportOf(review: MigrationReview, format: ReportFormat): string {
+  const top = process.env.GITHUB_WORKSPACE ?? process.cwd();
+  const shown = (path = '') => (isUrl(path) ? path : relative(top, path).replaceAll(sep, '/'));
+  return MIGRATION_REPORTS[format](review, {
+    migration: shown(review.script.path ?? review.script.name),
+    consumers: shown(review.consumers?.folder),
+  });
+}
+
 async function review(
   session: CommandSession,
   path: string | undefined,
-  options: Options & { migration: string },
+  options: Options & { migration: string; format?: ReportFormat },
 ): Promise<void> {
   const file = options.migration;
   const result = await session.call('migration.review', requestOf(path, file, options));
-  session.output.result(result, [...reviewLines(result, file), ...conclusionLines(result)]);
+  session.output.result(
+    result,
+    options.format
+      ? linesOf(reportOf(result, options.format))
+      : [...reviewLines(result, file), ...conclusionLines(result)],
+  );
   if (!result.passed) session.exitCode = exitCodes.findings;
 }
 
@@ -61,6 +82,13 @@ export function addMigrationReview(program: CliCommand): void {
     .argument('[LAKE]', 'the folder or URL to search for tables', nonEmpty)
     .requiredOption('--migration <FILE>', 'the statements, in Spark SQL', nonEmpty)
     .with(sharedOptions)
+    .addOption(
+      choiceOption(
+        '--format <FORMAT>',
+        'print a report for CI',
+        Object.keys(MIGRATION_REPORTS),
+      ).conflicts('json'),
+    )
     .jsonOption('passed, canApply, statements, tables, findings, consumers, policy, script, root')
     .addHelpText('after', REVIEW_HELP)
     .runs(review);

@@ -58,6 +58,7 @@ export function reviewLines(review: MigrationReview, file: string): Line[] {
       bold(script.name),
       `: ${plural(statements.length, 'statement')} on ${plural(tables.length, 'table')}`,
     ],
+    ...(review.policy ? [[dim(`Policy: ${review.policy}`)]] : []),
     ...tables.flatMap((table) => tableLines(review, table)),
     ...section(
       'Findings',

@@ -81,27 +81,35 @@ function everyColumn(columns: DraftColumn[]): DraftColumn[] {
   return columns.flatMap((column) => [column, ...everyColumn(column.children)]);
 }
 
-export function breakingFindings(table: MigrationTable): MigrationFinding[] {
-  return table.check.differences.filter(isBreaking).map((difference) => {
-    const { kind, column, before, after, reason } = difference;
-    const place = { line: lineOf(table, difference), table: table.name };
-    const change = kind === 'renamed' ? transition(before, after) : column;
-    const rule = kind === 'protocol' ? 'protocol-upgrade' : 'breaking-change';
-    return finding(rule, 'error', place, { message: `${change} (${kind}): ${reason}` });
-  });
+export function differenceFinding(table: MigrationTable, difference: Difference): MigrationFinding {
+  const { kind, column, before, after, reason } = difference;
+  const place = { line: lineOf(table, difference), table: table.name };
+  const change = kind === 'renamed' ? transition(before, after) : column;
+  const rule = kind === 'protocol' ? 'protocol-upgrade' : 'breaking-change';
+  return finding(rule, 'error', place, { message: `${change} (${kind}): ${reason}` });
 }
 
-const QUERY_RULES: [QueryVerdict, rule: string, Severity, words: string][] = [
+export function breakingFindings(table: MigrationTable): MigrationFinding[] {
+  return table.check.differences.filter(isBreaking).map((one) => differenceFinding(table, one));
+}
+
+export const QUERY_RULES: [QueryVerdict, rule: string, Severity, words: string][] = [
   ['breaks', 'broken-query', 'error', 'would fail'],
   ['changes', 'changed-query', 'error', 'would give another result'],
   ['unchecked', 'unchecked-query', 'warning', 'could not be checked'],
 ];
 
 /** One finding for each kind of trouble. The report has each query's own. */
-export function queryFindings({ queries }: ConsumerReport): MigrationFinding[] {
+export function queryFindings(
+  report: ConsumerReport,
+  isCounted: (index: number) => boolean = () => true,
+): MigrationFinding[] {
   return QUERY_RULES.flatMap(([wanted, rule, severity, words]) => {
-    const { length } = queries.filter(({ verdict }) => verdict === wanted);
+    const queries = report.queries.flatMap(({ verdict }, index) =>
+      verdict === wanted && isCounted(index) ? index : [],
+    );
+    const { length } = queries;
     const message = `${count(length)} ${length === 1 ? 'query' : 'queries'} ${words}.`;
-    return length > 0 ? finding(rule, severity, NOWHERE, { message }) : [];
+    return length > 0 ? { ...finding(rule, severity, NOWHERE, { message }), queries } : [];
   });
 }

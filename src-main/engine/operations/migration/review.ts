@@ -9,8 +9,10 @@ import type { LakeListing, TableEntry } from '../../../contract/tables';
 import type { Task } from '../../util/task';
 import { eachTable, refusalIn } from '../lake/scope';
 import type { Planner } from '../plans/planner';
+import { findPolicy } from '../policy/find';
 import type { Tables } from '../tables';
 import { blocking, breakingFindings, finding, NOWHERE } from './findings';
+import { PolicyJudge } from './policy-findings';
 import { loadScript, readScript, type ReadStatement } from './script';
 import { LakeNames } from './table-names';
 import { reviewTable, type TableReview } from './table-review';
@@ -57,6 +59,8 @@ export async function planMigration(
   const { timeZone, again, showValues } = request;
   const script = await loadScript(context.storage, request.script);
   const names = new LakeNames(listing);
+  const policy = await findPolicy(context.storage, request.policy, script.path);
+  const judge = policy && new PolicyJudge(policy, script.name, names.spellings());
   const read = await readScript(script.text, names);
   const findings = read.flatMap(({ fault }) => fault ?? []);
   const entries = [...new Set(read.flatMap(({ entry }) => entry ?? []))];
@@ -77,8 +81,12 @@ export async function planMigration(
   };
   // A check may read rows, and several at once would each take that memory.
   const reviews = (await eachTable(entries, 'Checking', task, reviewOf, 1)).flat();
-  for (const review of reviews)
-    findings.push(...review.findings, ...breakingFindings(review.table));
+  for (const review of reviews) {
+    const effects = judge?.tableFindings(review) ?? breakingFindings(review.table);
+    if (effects.some(({ blocks }) => blocks)) review.table.state = 'blocked';
+    findings.push(...review.findings, ...effects);
+  }
+  findings.push(...(judge?.patternFindings() ?? []));
 
   const canApply = !findings.some(({ blocks }) => blocks);
   return {
@@ -89,7 +97,7 @@ export async function planMigration(
       tables: reviews.map(({ table }) => table),
       findings: findings.sort(byLine),
       consumers: null,
-      policy: null,
+      policy: policy?.path ?? null,
       passed: !findings.some(fails),
       canApply,
     },

@@ -24,7 +24,12 @@ async function placeOf(location: string): Promise<string> {
 
 /** Finds a lake's tables by the names that SQL gives them. No name leads outside the lake. */
 export class LakeNames {
-  constructor(private readonly listing: LakeListing) {}
+  readonly #counts = new Map<string, number>();
+
+  constructor(private readonly listing: LakeListing) {
+    for (const name of listing.tables.map((entry) => partsOf(entry).join('.')))
+      this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1);
+  }
 
   /** The names of one table alone. */
   static of({ address, name, format, location }: Table): LakeNames {
@@ -37,10 +42,19 @@ export class LakeNames {
 
   /** As in `shop.orders`, and unique in the lake. */
   nameOf(entry: TableEntry): string {
-    const spell = (table: TableEntry) => partsOf(table).join('.');
-    const name = spell(entry);
-    const isShared = this.listing.tables.some((other) => other !== entry && spell(other) === name);
+    const name = partsOf(entry).join('.');
+    const isShared = (this.#counts.get(name) ?? 0) > 1;
     return isShared ? `${name} (${entry.address.catalog ?? entry.address.table})` : name;
+  }
+
+  /** By `nameOf`, the names that a pattern may match: `shop.orders`, `shop/orders` and `orders`. */
+  spellings(): Map<string, string[]> {
+    const of = (entry: TableEntry) =>
+      [partsOf(entry), ...this.#longNames(entry), [entry.name]].flatMap((parts) => [
+        parts.join('.'),
+        parts.join('/'),
+      ]);
+    return new Map(this.listing.tables.map((entry) => [this.nameOf(entry), of(entry)]));
   }
 
   /** Throws unless exactly one table has the name. A catalog's name may stand in front of it. */

@@ -8,7 +8,7 @@ import { join } from '../../storage/locations';
 import type { Content, Storage } from '../../storage/storage';
 import { mapBounded } from '../../util/concurrency';
 import { rethrowPastLimit } from '../../util/limits';
-import { reportMarkdown } from '../markdown';
+import { reportMarkdown } from '../../../contract/markdown';
 
 export const JOURNAL_FORMAT_VERSION = 1;
 const ID = /^\d{8}T\d{9}Z-[\da-f]{8}$/;

@@ -6,7 +6,7 @@ import {
   type SchemaComparison,
 } from '../../../contract/schema';
 import { plural } from '../../../contract/text';
-import { escaped, markdownTable } from '../markdown';
+import { escaped, markdownTable } from '../../../contract/markdown';
 import { upgradeRisk } from './wording';
 
 function differenceLines(differences: Difference[]): string[] {

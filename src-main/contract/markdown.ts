@@ -1,6 +1,6 @@
-import type { ReportSection } from '../../contract/report';
-import type { Cell } from '../../contract/rows';
-import { showUnseen } from '../../contract/text';
+import type { ReportSection } from './report';
+import type { Cell } from './rows';
+import { showUnseen } from './text';
 
 /** An underscore inside a word is no markup. */
 const MARKUP = /[\\`*[\]<>|&~#@]|(?<![a-z\d])_|_(?![a-z\d])/gi;
