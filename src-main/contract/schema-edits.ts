@@ -15,6 +15,8 @@ const ids = z.array(z.string());
 const basis = z.strictObject({
   /** The column; for one that is added, its parent. */
   ids: ids.optional(),
+  /** For an edit of several columns, each one's identities; null for one that the draft adds. */
+  columns: z.array(ids.nullable()).optional(),
   /** The identity of the sibling that it goes after. */
   after: z.string().optional(),
   /** The value in the table that the edit replaces. */
@@ -32,14 +34,24 @@ const after = z.string().nullable();
 /** `identity`, `day`, `bucket[16]`… */
 const partitionField = { column, transform: name };
 
+const sortField = z.strictObject({
+  ...partitionField,
+  descending: z.boolean(),
+  nullsFirst: z.boolean(),
+});
+export type SortField = z.infer<typeof sortField>;
+const columns = z.array(column);
+
 export const schemaEdit = z.discriminatedUnion('op', [
   edit('add', {
     column,
-    /** In Spark SQL, like every type in an edit. */
+    /** In Spark SQL, like every type in an edit. It may be or hold `char(n)` and `varchar(n)`. */
     type: z.string(),
     nullable: z.boolean().optional(),
     comment: z.string().optional(),
+    default: z.string().optional(),
     after: after.optional(),
+    ifNotExists: z.boolean().optional(),
   }),
   /** With `ifEmpty`, it is refused if the column holds a value. */
   edit('drop', { column, ifExists: z.boolean().optional(), ifEmpty: z.boolean().optional() }),
@@ -49,6 +61,8 @@ export const schemaEdit = z.discriminatedUnion('op', [
   edit('retype', { column, type: z.string() }),
   edit('nullability', { column, nullable: z.boolean() }),
   edit('comment', { column, comment: z.string() }),
+  /** In Spark SQL. Null drops the default. */
+  edit('default', { column, expression: z.string().nullable() }),
   edit('move', { column, after }),
   edit('set-property', { key: name, value: z.string() }),
   edit('unset-property', { key: name, ifExists: z.boolean().optional() }),
@@ -56,6 +70,16 @@ export const schemaEdit = z.discriminatedUnion('op', [
   edit('drop-constraint', { name, ifExists: z.boolean().optional() }),
   edit('add-partition', { ...partitionField, name: name.optional() }),
   edit('drop-partition', partitionField),
+  /** No columns ends the clustering. */
+  edit('cluster', { columns }),
+  /** A null `distribution` leaves the table's as it is. */
+  edit('order', {
+    fields: z.array(sortField),
+    distribution: z.enum(['range', 'hash', 'none']).nullable(),
+  }),
+  edit('set-identifiers', { columns: columns.min(1) }),
+  edit('drop-identifiers', { columns: columns.min(1) }),
+  edit('drop-feature', { feature: name, truncateHistory: z.boolean().optional() }),
 ]);
 export type SchemaEdit = z.infer<typeof schemaEdit>;
 export type EditOf<Op extends SchemaEdit['op']> = Extract<SchemaEdit, { op: Op }>;
@@ -67,6 +91,40 @@ export function describeTransform(transform: string, source: string): string {
   if (transform === 'identity') return source;
   const [, kind, width] = /^(\w+)\[(.*)\]$/.exec(transform) ?? [];
   return kind ? `${kind}(${width ?? ''}, ${source})` : `${transform}(${source})`;
+}
+
+/** The columns of an edit that names several. Undefined for any other edit. */
+export function listedColumns(edit: SchemaEdit): string[][] | undefined {
+  if (edit.op === 'order') return edit.fields.map((field) => field.column);
+  return 'columns' in edit ? edit.columns : undefined;
+}
+
+/** The edit with each of its `listedColumns` replaced. */
+export function mapListedColumns(
+  edit: SchemaEdit,
+  change: (column: string[], index: number) => string[],
+): SchemaEdit {
+  if (edit.op !== 'order')
+    return 'columns' in edit ? { ...edit, columns: edit.columns.map(change) } : edit;
+  const fields = edit.fields.map((field, at) => ({ ...field, column: change(field.column, at) }));
+  return { ...edit, fields };
+}
+
+export const describeColumns = (paths: string[][]) => paths.map(quotedPath).join(', ');
+
+/** As after ORDERED BY, without the words that Spark assumes. */
+export function describeOrder(fields: SortField[]): string {
+  const described = fields.map(({ column, transform, descending, nullsFirst }) => {
+    const nulls = nullsFirst === descending ? ` NULLS ${nullsFirst ? 'FIRST' : 'LAST'}` : '';
+    return `${describeTransform(transform, quotedPath(column))}${descending ? ' DESC' : ''}${nulls}`;
+  });
+  return described.join(', ');
+}
+
+function writeClause({ fields, distribution }: EditOf<'order'>): string {
+  const start = distribution === 'hash' ? 'WRITE DISTRIBUTED BY PARTITION' : 'WRITE';
+  if (fields.length === 0) return distribution === 'hash' ? start : 'WRITE UNORDERED';
+  return `${start}${distribution === 'range' ? '' : ' LOCALLY'} ORDERED BY ${describeOrder(fields)}`;
 }
 
 function position(sibling: string | null | undefined): string {
@@ -83,7 +141,9 @@ export function clauseOf(edit: SchemaEdit): string {
     case 'add': {
       const required = edit.nullable === false ? ' NOT NULL' : '';
       const comment = edit.comment ? ` COMMENT ${quotedText(edit.comment)}` : '';
-      return `ADD COLUMN ${path} ${edit.type}${required}${comment}${position(edit.after)}`;
+      const value = edit.default === undefined ? '' : ` DEFAULT ${edit.default}`;
+      const guard = edit.ifNotExists ? 'IF NOT EXISTS ' : '';
+      return `ADD COLUMN ${guard}${path} ${edit.type}${required}${value}${comment}${position(edit.after)}`;
     }
     case 'drop':
       return `DROP COLUMN ${ifExists}${path}${edit.ifEmpty ? ' IF EMPTY' : ''}`;
@@ -99,6 +159,8 @@ export function clauseOf(edit: SchemaEdit): string {
       return `ALTER COLUMN ${path} ${edit.nullable ? 'DROP' : 'SET'} NOT NULL`;
     case 'comment':
       return `ALTER COLUMN ${path} COMMENT ${quotedText(edit.comment)}`;
+    case 'default':
+      return `ALTER COLUMN ${path} ${edit.expression === null ? 'DROP DEFAULT' : `SET DEFAULT ${edit.expression}`}`;
     case 'move':
       return `ALTER COLUMN ${path}${position(edit.after)}`;
     case 'set-property':
@@ -113,5 +175,15 @@ export function clauseOf(edit: SchemaEdit): string {
       return `ADD PARTITION FIELD ${describeTransform(edit.transform, path)}${alias(edit.name)}`;
     case 'drop-partition':
       return `DROP PARTITION FIELD ${describeTransform(edit.transform, path)}`;
+    case 'cluster':
+      return `CLUSTER BY ${edit.columns.length > 0 ? `(${describeColumns(edit.columns)})` : 'NONE'}`;
+    case 'order':
+      return writeClause(edit);
+    case 'set-identifiers':
+      return `SET IDENTIFIER FIELDS ${describeColumns(edit.columns)}`;
+    case 'drop-identifiers':
+      return `DROP IDENTIFIER FIELDS ${describeColumns(edit.columns)}`;
+    case 'drop-feature':
+      return `DROP FEATURE ${quotedName(edit.feature)}${edit.truncateHistory ? ' TRUNCATE HISTORY' : ''}`;
   }
 }

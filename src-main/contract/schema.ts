@@ -5,7 +5,7 @@ import { LakewrightError, type ErrorData } from './errors';
 import type { HintPart } from './hints';
 import type { Risk } from './plans';
 import type { Cell } from './rows';
-import { schemaEdits, type SchemaEdit } from './schema-edits';
+import { schemaEdits, type SchemaEdit, type SortField } from './schema-edits';
 import { sparkCluster } from './spark-cluster';
 import { zoned } from './sql';
 import { tableAddress } from './tables';
@@ -87,6 +87,8 @@ export interface ColumnState {
   type: string;
   nullable: boolean;
   comment: string;
+  /** In Spark SQL. */
+  default?: string;
 }
 
 /** A column as a draft leaves it. Dropped columns keep their place. */
@@ -115,18 +117,29 @@ export interface PartitionEntry {
   transform: string;
 }
 
+/** A feature that the table's protocol supports. */
+export interface ProtocolFeature extends Pick<Upgrade, 'title' | 'affects'> {
+  name: string;
+  /** Whether the format has a way to drop it. */
+  isRemovable: boolean;
+}
+
 /** The parts of a table's definition other than its columns. */
 export interface TableRules {
   properties: Record<string, string>;
-  /** Null where the format has none. */
-  constraints: Record<string, string> | null;
   partitioning: PartitionEntry[];
+  /** Each of the rest is null where the format has no such thing. */
+  constraints: Record<string, string> | null;
+  clustering: string[][] | null;
+  sortOrder: SortField[] | null;
+  identifiers: string[][] | null;
+  features: ProtocolFeature[] | null;
 }
 
 export type Impact = 'compatible' | 'breaking';
 
 export interface Difference extends Omit<SchemaChange, 'kind'> {
-  /** For the last five kinds, `column` names the file, constraint, property or feature. */
+  /** From `value` on, `column` names the file, constraint, property, layout or feature. */
   kind:
     | SchemaChange['kind']
     | 'length'
@@ -138,6 +151,8 @@ export interface Difference extends Omit<SchemaChange, 'kind'> {
     | 'constraint'
     | 'property'
     | 'partitioning'
+    | 'clustering'
+    | 'order'
     | 'protocol';
   readers: Impact;
   writers: Impact;

@@ -8,16 +8,20 @@ import { checkLines } from '../text/schema';
 
 const CLAUSES = `
 Each CLAUSE is one argument, and all go in as one commit:
-  ADD COLUMN c TYPE [COMMENT 'text'] [FIRST | AFTER other]
+  ADD COLUMN [IF NOT EXISTS] c TYPE [DEFAULT v] [COMMENT 'text'] [FIRST | AFTER c]
   DROP COLUMN [IF EXISTS] c [IF EMPTY]
   RESTORE COLUMN c [ID n] [AS name]
   RENAME COLUMN a TO b
   ALTER COLUMN c TYPE t | SET NOT NULL | DROP NOT NULL | COMMENT 'text'
-  ALTER COLUMN c FIRST | AFTER other
+  ALTER COLUMN c SET DEFAULT v | DROP DEFAULT | FIRST | AFTER other
   SET TBLPROPERTIES ('key' = 'value'), UNSET TBLPROPERTIES [IF EXISTS] ('key')
   ADD CONSTRAINT name CHECK (condition), DROP CONSTRAINT [IF EXISTS] name
   ADD PARTITION FIELD day(ts) [AS name], DROP PARTITION FIELD day(ts)
-  REPLACE PARTITION FIELD day(ts) WITH hour(ts)`;
+  REPLACE PARTITION FIELD day(ts) WITH hour(ts)
+  CLUSTER BY (a, b) | NONE
+  WRITE [DISTRIBUTED BY PARTITION] [[LOCALLY] ORDERED BY a DESC, b | UNORDERED]
+  SET IDENTIFIER FIELDS a, b, DROP IDENTIFIER FIELDS a
+  DROP FEATURE name`;
 
 async function alter(
   session: CommandSession,

@@ -1,5 +1,5 @@
-import { numberText, type Json } from '../codecs/json';
-import { parseScalar } from '../model/scalars';
+import { numberText, parseVerbatim, type Json } from '../codecs/json';
+import { formatScalar, parseScalar } from '../model/scalars';
 import type { PrimitiveType, Scalar } from '../model/schema';
 import { SECONDS_PER_DAY, TICKS_PER_SECOND } from '../model/temporal';
 import { orUndefined } from '../util/or-undefined';
@@ -98,6 +98,16 @@ export function fromJson(type: PrimitiveType, value: Json): Scalar | undefined {
   if (text === undefined) return undefined;
   if (type.kind !== 'binary' && type.kind !== 'fixed') return parseScalar(type, text);
   return /^([\da-f]{2})*$/i.test(text) ? Buffer.from(text, 'hex') : undefined;
+}
+
+/** The inverse of `fromJson`, in the spec's single-value form. Floats must be finite. */
+export function toJson(type: PrimitiveType, value: Scalar): Json {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString('hex').toUpperCase();
+  if (typeof value === 'boolean') return value;
+  const text = formatScalar(type, value);
+  if (typeof value === 'number') return parseVerbatim(/[.e]/.test(text) ? text : `${text}.0`);
+  if (type.kind === 'int' || type.kind === 'long') return parseVerbatim(text);
+  return type.kind === 'timestamp' ? text.replace(' ', 'T').replace(/Z$/, '+00:00') : text;
 }
 
 export type AvroValue = null | boolean | number | bigint | string | Buffer;

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../contract/errors';
 import type { PlanItem, Risk } from '../../contract/plans';
-import type { Upgrade } from '../../contract/schema';
+import type { ProtocolFeature, Upgrade } from '../../contract/schema';
 import type { Task } from '../util/task';
 import type { StagedChange } from './commit';
 import type { Declaration } from './declaration';
@@ -17,6 +17,11 @@ export interface PartitionTerm {
   id?: number;
 }
 
+export interface SortTerm extends Pick<PartitionTerm, 'transform' | 'source'> {
+  descending: boolean;
+  nullsFirst: boolean;
+}
+
 /** The parts of a table's definition that an alter can change. It is immutable. */
 export interface TableDesign {
   schema: Schema;
@@ -24,6 +29,14 @@ export interface TableDesign {
   /** The conditions of CHECK constraints, by name. Null if the format has no constraints. */
   constraints: Record<string, string> | null;
   partitioning: PartitionTerm[];
+  /** Columns, each as the identities that lead to it. Null if the format has no clustering. */
+  clustering: string[][] | null;
+  /** Null if the format has none. */
+  sortOrder: SortTerm[] | null;
+  /** Columns, as in `clustering`. Null if the format has no identifier fields. */
+  identifiers: string[][] | null;
+  /** The protocol's features, with the edits so far. Null if the format names none. */
+  supported: ProtocolFeature[] | null;
   /** Protocol features that the edits so far call for. */
   features: string[];
   /** The highest column id given out. */
@@ -36,16 +49,23 @@ export type EvolutionStep =
   | { op: 'drop'; path: FieldPath }
   /** `field` is what the path's last field becomes. */
   | { op: 'rename' | 'retype' | 'nullability' | 'comment'; path: FieldPath; field: Field }
+  /** `length` changes the limit of a text and not its type. */
+  | { op: 'default' | 'length'; path: FieldPath; field: Field }
   | { op: 'move'; path: FieldPath; after: Field | null }
   | { op: 'property'; key: string; value: string | null }
   | { op: 'constraint'; name: string; condition: string | null }
   | { op: 'add-partition'; path: FieldPath; transform: string; name?: string }
-  | { op: 'drop-partition'; term: PartitionTerm };
+  | { op: 'drop-partition'; term: PartitionTerm }
+  | { op: 'cluster' | 'identifiers'; paths: FieldPath[] }
+  | { op: 'order'; terms: (SortTerm & { path: FieldPath })[]; distribution: string | null }
+  | { op: 'drop-feature'; feature: string; truncateHistory: boolean };
 
 export interface StepEffect {
   design: TableDesign;
   upgrades?: Upgrade[];
   notes?: Risk[];
+  /** Throws if the table's files or log rule the step out. */
+  verify?: (task: Task) => Promise<void>;
 }
 
 /** A stretch of history with one schema. */
@@ -109,6 +129,8 @@ export interface Evolution {
   dependants(design: TableDesign, path: FieldPath): string[];
   /** Throws if the format forbids the step. Also called for a type change that needs a rewrite. */
   apply(design: TableDesign, step: EvolutionStep): StepEffect;
+  /** Whether Spark SQL can set a column's default in this format. */
+  readonly sparkSetsDefaults: boolean;
   /** The properties that make Spark take the upgrade. */
   sparkProperties(upgrade: Upgrade): Record<string, string>;
   stage(alteration: Alteration, task: Task): Promise<StagedChange>;

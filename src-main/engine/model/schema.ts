@@ -43,6 +43,10 @@ export interface Field {
   missingValue?: Scalar;
   /** The length of a `char(n)`, whose values are padded with spaces. */
   paddedTo?: number;
+  /** In a `TableDesign`, the length of a `char(n)` or `varchar(n)`. */
+  limit?: { length: number; isPadded: boolean };
+  /** In a `TableDesign`, what a writer that leaves the field out puts in it, in Spark SQL. */
+  default?: string;
 }
 
 export type Schema = Field[];

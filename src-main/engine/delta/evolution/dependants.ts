@@ -6,7 +6,6 @@ import type { TableDesign } from '../../model/evolution';
 import { idsOf, overlaps } from '../../model/field-paths';
 import type { FieldPath, Schema } from '../../model/schema';
 import type { DeltaDefinition } from '../definition';
-import { CLUSTERING_DOMAIN, clusteringPaths } from '../domains';
 import type { DeltaSnapshot } from '../snapshot';
 import { invariantSql } from '../write/write-constraints';
 
@@ -56,8 +55,8 @@ export class Dependants {
     return all.filter(({ ids }) => overlaps(ids, idsOf(path)));
   }
 
-  #find({ schema, constraints, partitioning }: TableDesign): Dependant[] {
-    const { definition, state } = this.base;
+  #find({ schema, constraints, partitioning, clustering }: TableDesign): Dependant[] {
+    const { definition } = this.base;
     const expressions = [
       ...Object.entries(constraints ?? {}).map(([name, text]) => [`the constraint ${name}`, text]),
       ...columnExpressions(definition, schema),
@@ -68,7 +67,7 @@ export class Dependants {
         kind: 'partitioning',
         ids,
       })),
-      ...clusteringPaths(state.domains.get(CLUSTERING_DOMAIN)).map((ids): Dependant => ({
+      ...(clustering ?? []).map((ids): Dependant => ({
         label: 'the clustering',
         kind: 'clustering',
         ids,

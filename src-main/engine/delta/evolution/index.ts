@@ -10,16 +10,16 @@ import {
 } from '../../codecs/json';
 import { parseDataType } from '../../expression';
 import type { Declaration } from '../../model/declaration';
-import type { TableDesign, Evolution } from '../../model/evolution';
-import { allFields, type DataType } from '../../model/schema';
+import type { Evolution } from '../../model/evolution';
+import { type DataType } from '../../model/schema';
 import { rethrowPastLimit } from '../../util/limits';
 import { DeltaDefinition } from '../definition';
 import { lowestProtocol } from '../features';
-import { constraintName, constraintsOf, MAPPING_MODE } from '../property-names';
+import { MAPPING_MODE } from '../property-names';
 import { serialiseType } from '../schema';
 import { DeltaSnapshot } from '../snapshot';
-import { MAX_COLUMN_ID } from '../write/settled-metadata';
 import { breakage, columnDeclaration, declarationOf, following } from './declaration';
+import { designOf } from './design';
 import { TYPE_WIDENING } from './properties';
 import { requirementsOf } from './requirements';
 import { DeltaEvolutionRules } from './rules';
@@ -28,32 +28,6 @@ import { stageAlter } from './stage';
 
 const TYPES =
   'string boolean tinyint smallint int bigint float double decimal(18,2) date timestamp timestamp_ntz binary variant';
-
-function designOf({
-  schema,
-  metadata,
-  partitionFields,
-  mappingMode,
-}: DeltaDefinition): TableDesign {
-  const entries = Object.entries(metadata.configuration);
-  return {
-    schema,
-    properties: Object.fromEntries(entries.filter(([key]) => constraintName(key) === undefined)),
-    constraints: Object.fromEntries(
-      constraintsOf(metadata.configuration).map(([name, sql]) => [name.toLowerCase(), sql]),
-    ),
-    partitioning: partitionFields.map(({ name, identity }) => ({
-      name,
-      transform: 'identity',
-      source: [identity],
-    })),
-    features: mappingMode === 'none' ? [] : ['columnMapping'],
-    lastId: allFields(schema).reduce(
-      (highest, { id = 0 }) => Math.max(highest, id),
-      Number(metadata.configuration[MAX_COLUMN_ID]) || 0,
-    ),
-  };
-}
 
 function storedType(type: DataType): DataType {
   if (type.kind === 'void') throw unsafe('Files cannot hold a void column.', 'Choose a type.');
@@ -65,7 +39,7 @@ function sparkProperties({ feature }: Upgrade): Record<string, string> {
   if (feature === 'columnMapping') return { [MAPPING_MODE]: 'name' };
   if (feature === 'typeWidening') return { [TYPE_WIDENING]: 'true' };
   // Spark enables any other feature by itself when a statement needs it.
-  return ['timestampNtz', 'variantType'].includes(feature)
+  return ['timestampNtz', 'variantType', 'allowColumnDefaults'].includes(feature)
     ? { [`delta.feature.${feature}`]: 'supported' }
     : {};
 }
@@ -73,7 +47,7 @@ function sparkProperties({ feature }: Upgrade): Record<string, string> {
 export function deltaEvolution(base: DeltaSnapshot): Evolution {
   const rules = new DeltaEvolutionRules(base);
   return {
-    design: designOf(base.definition),
+    design: designOf(base),
     types: TYPES.split(' ').map(parseDataType),
     canRepartition: false,
     nullParentsCount: true,
@@ -95,6 +69,7 @@ export function deltaEvolution(base: DeltaSnapshot): Evolution {
       ...new Set(rules.dependants.of(design, path).map(({ label }) => label)),
     ],
     apply: (design, step) => rules.apply(design, step),
+    sparkSetsDefaults: true,
     sparkProperties,
     stage: (alteration, task) => stageAlter(base, alteration, task),
   };

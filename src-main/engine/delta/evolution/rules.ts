@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { unsafe } from '../../../contract/errors';
 import { note, type Risk, warning } from '../../../contract/plans';
 import {
@@ -11,6 +12,7 @@ import {
   isInCollection,
   isInMapKey,
   lastOf,
+  mapFields,
   pathByIds,
   reshape,
 } from '../../model/field-paths';
@@ -29,8 +31,13 @@ import { CONSTRAINT_PREFIX, MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
 import { parseInterval } from '../write/retention';
+import { clustered, requireClusteringStatistics } from './clustering';
+import { checkDefault, isComputed, LENGTHS_UNENFORCED } from './column-rules';
 import { Dependants, type Dependant } from './dependants';
+import { featuresIn } from './design';
+import { withoutFeature } from './drop-feature';
 import { isMapped, mapped, withMapping } from './mapping';
+import type { Outcome } from './outcome';
 import {
   checkProperty,
   followStatisticsColumns,
@@ -40,7 +47,7 @@ import {
   TYPE_WIDENING,
   unstoredNote,
 } from './properties';
-import { needsConsent, upgradeTo } from './upgrades';
+import { droppedFeatures, featureName, needsConsent, protocolFor, upgradeTo } from './upgrades';
 
 const TYPE_FEATURES: Partial<Record<string, string>> = {
   timestamp_ntz: 'timestampNtz',
@@ -50,12 +57,6 @@ const STREAMS = note(
   'streams-stop',
   'Streaming and change-feed readers stop at a rename, drop or type change until they are told to go on.',
 );
-
-interface Outcome {
-  design: TableDesign;
-  needs?: string[];
-  notes?: Risk[];
-}
 
 const featuresOf = (field: Field) =>
   allFields([field]).flatMap(({ type }) => TYPE_FEATURES[typeName(type)] ?? []);
@@ -95,14 +96,22 @@ export class DeltaEvolutionRules {
   }
 
   apply(before: TableDesign, step: EvolutionStep): StepEffect {
-    const { design, needs = [], notes } = this.#outcome(before, step);
-    if (step.op !== 'comment' && step.op !== 'move') requireNoFeedColumns(design);
+    const { definition } = this.base;
+    const { design: changed, needs = [], ...rest } = this.#outcome(before, step);
+    if (step.op !== 'comment' && step.op !== 'move') requireNoFeedColumns(changed);
+    requireClusteringStatistics(before, changed);
     const wanted = [...new Set(needs)];
-    return {
-      design: { ...design, features: [...new Set([...design.features, ...wanted])] },
-      upgrades: wanted.filter((name) => needsConsent(this.base.definition, name)).map(upgradeTo),
-      notes,
-    };
+    const dropped = droppedFeatures(definition, before);
+    const gone = wanted.find((name) => dropped.includes(featureName(definition, name)));
+    if (gone)
+      throw unsafe(`It needs ${gone}, which an earlier edit drops.`, 'Keep one of the two.');
+    const design = { ...changed, features: [...new Set([...changed.features, ...wanted])] };
+    const upgrades = wanted.filter((name) => needsConsent(definition, name)).map(upgradeTo);
+    // A feature that the table has already does not make a step a change.
+    if (upgrades.length === 0 && isDeepStrictEqual(changed, before))
+      return { ...rest, design: before };
+    const supported = featuresIn(protocolFor(definition, design));
+    return { ...rest, design: { ...design, supported }, upgrades };
   }
 
   #outcome(design: TableDesign, step: EvolutionStep): Outcome {
@@ -126,6 +135,32 @@ export class DeltaEvolutionRules {
           'Delta writers cannot enforce NOT NULL inside a list or map.',
           'Leave it nullable.',
         );
+      case 'default':
+        return {
+          design: plain(),
+          needs: step.field.default === undefined ? [] : ['allowColumnDefaults'],
+          notes: checkDefault(this.base.definition, step.path, step.field),
+        };
+      case 'length':
+        // Padding changes what an expression makes of the column.
+        if ([step.field, lastOf(step.path)].some(({ limit }) => limit?.isPadded))
+          this.#requireUnused(design, step.path, 'padded otherwise', ['expression']);
+        checkDefault(this.base.definition, step.path, step.field);
+        return { design: plain(), notes: step.field.limit ? [LENGTHS_UNENFORCED] : [] };
+      case 'cluster':
+        return clustered(design, step.paths);
+      case 'drop-feature':
+        return withoutFeature(this.base, design, step);
+      case 'order':
+        throw unsafe(
+          'Delta tables have no sort order or write distribution.',
+          'Use CLUSTER BY (a, b).',
+        );
+      case 'identifiers':
+        throw unsafe(
+          'Delta tables have no identifier fields.',
+          'Name the key where rows are merged.',
+        );
       case 'comment':
       case 'move':
         return { design: plain() };
@@ -143,6 +178,12 @@ export class DeltaEvolutionRules {
   }
 
   #addition(before: TableDesign, step: EvolutionStep & { op: 'add' | 'restore' }): Outcome {
+    if (step.op === 'add' && step.field.default !== undefined) {
+      throw unsafe(
+        'Delta cannot add a column with a default: the rows so far would read null, not that value.',
+        'Add it without, then use ALTER COLUMN … SET DEFAULT for new rows. Both can be in one commit.',
+      );
+    }
     const fields = allFields([step.field]);
     const required = fields.flatMap(({ type }) => (type.kind === 'struct' ? type.fields : []));
     if (step.op === 'add' && required.some(({ nullable }) => !nullable))
@@ -159,9 +200,11 @@ export class DeltaEvolutionRules {
     );
     const start = needsMapping ? withMapping(before) : before;
     const addition = { isNew: step.op === 'add', token: this.base.token };
+    // A restored column comes back without its default.
+    const bare = mapFields(step.field, ({ default: lapsed, ...inner }) => inner);
     const [design, field] = isMapped(start)
-      ? mapped(start, step.field, addition)
-      : [start, { ...step.field, id: undefined }];
+      ? mapped(start, bare, addition)
+      : [start, { ...bare, id: undefined }];
     return {
       design: { ...design, schema: reshape(design.schema, { ...step, field }) },
       needs: [
@@ -169,6 +212,7 @@ export class DeltaEvolutionRules {
         ...(required.some(({ nullable }) => !nullable) ? ['invariants'] : []),
         ...featuresOf(field),
       ],
+      notes: step.op === 'add' && fields.some(({ limit }) => limit) ? [LENGTHS_UNENFORCED] : [],
     };
   }
 
@@ -183,7 +227,8 @@ export class DeltaEvolutionRules {
     const ways: Record<Dependant['kind'], string> = {
       expression: `Drop ${user.label} first. A constraint can be added again in the same commit.`,
       partitioning: 'Rewrite the table with another partitioning.',
-      clustering: 'Change the clustering with Spark first.',
+      clustering:
+        'Take it out of the clustering first, with CLUSTER BY. Both can be in one commit.',
     };
     throw unsafe(`${pathName(path)} cannot be ${verb}: ${user.label} uses it.`, ways[user.kind]);
   }
@@ -213,11 +258,7 @@ export class DeltaEvolutionRules {
 
   #retyped(design: TableDesign, before: TableDesign, path: FieldPath, field: Field): Outcome {
     this.#requireUnused(before, path, 'given another type', ['expression']);
-    const raw = this.base.definition.rawFields.find(
-      (known) => known.path === `/${JSON.stringify(field.identity)}`,
-    );
-    const keys = path.length === 1 ? Object.keys(raw?.metadata ?? {}) : [];
-    if (keys.some((key) => /^delta\.(generationExpression|identity\.)/.test(key))) {
+    if (isComputed(this.base.definition, path)) {
       throw unsafe(
         `Writers compute ${field.name}, so its type is fixed.`,
         'Add a new column of that type.',

@@ -9,6 +9,7 @@ import {
   PHYSICAL_NAME,
   serialiseType,
 } from '../schema';
+import { CURRENT_DEFAULT, LIMITED_TYPE, limitedType, schemaWithRules } from './column-rules';
 
 const TYPE_CHANGES = 'delta.typeChanges';
 /** Rules that a restored column loses, since rows written after the drop were not checked. */
@@ -21,6 +22,9 @@ interface Known {
   isCurrent: boolean;
 }
 
+/** Where a field is: at the top, or inside a column whose lengths are kept or written anew. */
+type Place = 'top' | 'kept' | 'restated';
+
 const objectOf = (json: Json | undefined): JsonObject => (isJsonObject(json) ? json : {});
 const listOf = (json: Json | undefined): Json[] => (Array.isArray(json) ? json : []);
 const unwrapped = (json: Json | undefined) =>
@@ -28,27 +32,29 @@ const unwrapped = (json: Json | undefined) =>
 
 /**
  * Writes a schema over its original JSON, to keep what the model does not hold: column metadata,
- * lengths, user-defined types. Each type is looked up in the newest schema that has it.
+ * user-defined types. Each type is looked up in the newest schema that has it.
  */
 export class SchemaWriter {
-  /** `restored` holds field identities. `changeExtras` is added to each type change's record. */
+  /** `restored` holds field identities. `drops` are the features that go.
+   * `changeExtras` is added to each type change's record. */
   constructor(
     private readonly restored: Set<string>,
     private readonly changeExtras: JsonObject,
     private readonly keepsTypeChanges: boolean,
+    private readonly drops: { typeChanges: boolean; mapping: boolean },
   ) {}
 
   /** `definitions` are the current one, then earlier ones, newest first. */
   write(schema: Schema, definitions: DeltaDefinition[]): Json {
-    const known = definitions.map(({ metadata, schema: fields }, index): Known => ({
-      json: parseJson(metadata.schemaString ?? 'null'),
-      type: { kind: 'struct', fields },
+    const known = definitions.map((definition, index): Known => ({
+      json: parseJson(definition.metadata.schemaString ?? 'null'),
+      type: { kind: 'struct', fields: schemaWithRules(definition) },
       isCurrent: index === 0,
     }));
-    return this.#type({ kind: 'struct', fields: schema }, known, [], []);
+    return this.#type({ kind: 'struct', fields: schema }, known, [], [], 'top');
   }
 
-  #field(field: Field, structs: Known[]): Json {
+  #field(field: Field, structs: Known[], within: Place): Json {
     const found = structs.flatMap(({ json, type, isCurrent }) => {
       const place = childrenOf(type).findIndex(({ identity }) => identity === field.identity);
       const [old, raw] = [
@@ -69,10 +75,17 @@ export class SchemaWriter {
     );
     const metadata: JsonObject = { ...Object.fromEntries(inherited), comment: field.comment };
     const changes: Json[] = [];
-    const type = this.#type(field.type, versions, changes, []);
+    const lengths = within === 'top' ? limitedType(field) : undefined;
+    const restates =
+      within === 'top' ? lengths !== (latest && limitedType(latest.old)) : within === 'restated';
+    const type = this.#type(field.type, versions, changes, [], restates ? 'restated' : 'kept');
+    if (restates) metadata[LIMITED_TYPE] = lengths;
+    if (field.default !== (latest?.isCurrent ? latest.old.default : undefined))
+      metadata[CURRENT_DEFAULT] = field.default;
     if (changes.length > 0)
       metadata[TYPE_CHANGES] = [...listOf(metadata[TYPE_CHANGES]), ...changes];
-    if (field.id !== undefined || !latest?.isCurrent) {
+    if (this.drops.typeChanges) metadata[TYPE_CHANGES] = undefined;
+    if (field.id !== undefined || !latest?.isCurrent || this.drops.mapping) {
       metadata[COLUMN_ID] = field.id;
       metadata[PHYSICAL_NAME] = field.id === undefined ? undefined : field.identity;
     }
@@ -80,7 +93,13 @@ export class SchemaWriter {
     return { ...objectOf(latest?.raw), name: field.name, type, nullable: field.nullable, metadata };
   }
 
-  #type(type: DataType, candidates: Known[], changes: Json[], fieldPath: string[]): Json {
+  #type(
+    type: DataType,
+    candidates: Known[],
+    changes: Json[],
+    fieldPath: string[],
+    within: Place,
+  ): Json {
     const [latest] = candidates;
     const alike = candidates.filter((candidate) => candidate.type.kind === type.kind);
     const part = (child: Field, key: string) => {
@@ -88,16 +107,22 @@ export class SchemaWriter {
         const match = childrenOf(old).find(({ name }) => name === child.name);
         return match ? [{ json: member(unwrapped(json), key), type: match.type, isCurrent }] : [];
       });
-      return this.#type(child.type, inner, changes, [...fieldPath, child.name]);
+      return this.#type(child.type, inner, changes, [...fieldPath, child.name], within);
     };
     const written = (): Json => {
       switch (type.kind) {
         case 'struct':
-          return { type: 'struct', fields: type.fields.map((field) => this.#field(field, alike)) };
+          return {
+            type: 'struct',
+            fields: type.fields.map((field) => this.#field(field, alike, within)),
+          };
         case 'list':
         case 'map':
           return collectionJson(type, part);
         default:
+          // Some writers put `varchar(n)` in the type itself.
+          if (within === 'restated' && type.kind === 'string' && latest?.type.kind === 'string')
+            return 'string';
           return this.#unnested(type, latest, changes, fieldPath);
       }
     };

@@ -1,4 +1,5 @@
 import type { SchemaPeriod } from '../../model/evolution';
+import type { Schema } from '../../model/schema';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { describeCommit } from '../commit-info';
@@ -7,6 +8,7 @@ import { earliestVersion, versionRange } from '../log/listing';
 import type { LogState } from '../log/state';
 import type { DeltaSnapshot } from '../snapshot';
 import { unreadableAsNull, Versions } from '../versions';
+import { schemaWithRules } from './column-rules';
 
 export interface DeltaSchemaPeriods {
   periods: (SchemaPeriod & { definition: DeltaDefinition })[];
@@ -18,7 +20,7 @@ export interface DeltaSchemaPeriods {
 const known = new WeakMap<LogState, DeltaSchemaPeriods>();
 
 /** The schema as text for comparing, without the ids and stored names that users do not see. */
-const outline = ({ schema }: DeltaDefinition) =>
+const outline = (schema: Schema) =>
   JSON.stringify(schema, (key, value: unknown) =>
     ['id', 'stored'].includes(key) ? undefined : value,
   );
@@ -51,8 +53,8 @@ async function readEras(base: DeltaSnapshot, task: Task): Promise<DeltaSchemaPer
       definition;
     if (!definition) continue;
     oldest ??= definition;
-    const [last, { schema }] = [periods.at(-1), definition];
-    if (last && outline(last.definition) === outline(definition)) {
+    const [last, schema] = [periods.at(-1), schemaWithRules(definition)];
+    if (last && outline(last.schema) === outline(schema)) {
       Object.assign(last, { definition, schema });
       continue;
     }

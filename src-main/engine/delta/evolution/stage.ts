@@ -1,21 +1,28 @@
+import { isDeepStrictEqual } from 'node:util';
 import { refuse } from '../../../contract/errors';
 import type { PlanItem } from '../../../contract/plans';
 import { stringifyJson } from '../../codecs/json';
 import type { StagedChange } from '../../model/commit';
-import type { Alteration, EvolutionStep } from '../../model/evolution';
+import type { Alteration, EvolutionStep, TableDesign } from '../../model/evolution';
 import { pathByIds } from '../../model/field-paths';
 import { allFields } from '../../model/schema';
 import type { Task } from '../../util/task';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
 import { DeltaDefinition } from '../definition';
+import { CLUSTERING_DOMAIN, clusteringPaths } from '../domains';
 import { describeProtocol, supportedFeatures } from '../features';
-import type { Protocol } from '../log/actions';
+import type { Domain, Metadata, Protocol } from '../log/actions';
 import { CONSTRAINT_PREFIX } from '../property-names';
 import type { DeltaSnapshot } from '../snapshot';
+import type { CommitDraft } from '../write/commit';
 import { stage } from '../write/staging';
+import { BARRIER_COMMITS, commitBehindBarrier } from './barrier';
+import { COMMENT } from './design';
+import { needsBarrier } from './drop-feature';
+import { PROTECTED_BEFORE } from './removable-features';
 import { SchemaWriter } from './schema-json';
 import { schemaPeriodsOf } from './schema-periods';
-import { featureName, needsConsent, raisedProtocol } from './upgrades';
+import { droppedFeatures, featureName, needsConsent, protocolFor } from './upgrades';
 
 /** In Spark's words, so that DESCRIBE HISTORY and its readers understand. */
 function operationOf(step: EvolutionStep): string {
@@ -31,6 +38,10 @@ function operationOf(step: EvolutionStep): string {
       return step.value === null ? 'UNSET TBLPROPERTIES' : 'SET TBLPROPERTIES';
     case 'constraint':
       return step.condition === null ? 'DROP CONSTRAINT' : 'ADD CONSTRAINT';
+    case 'cluster':
+      return 'CLUSTER BY';
+    case 'drop-feature':
+      return 'DROP FEATURE';
     default:
       return 'CHANGE COLUMN';
   }
@@ -43,9 +54,10 @@ function operationName(steps: EvolutionStep[]): string {
 }
 
 export function protocolItems(before: Protocol, after: Protocol): PlanItem[] {
-  const had = supportedFeatures(before);
+  const [had, has] = [supportedFeatures(before), supportedFeatures(after)];
   const [was, is] = [describeProtocol(before), describeProtocol(after)];
-  const features = [...supportedFeatures(after)].filter((name) => !had.has(name));
+  const features = [...has].filter((name) => !had.has(name));
+  const dropped = [...had].filter((name) => !has.has(name));
   return [
     ...(was === is
       ? []
@@ -53,7 +65,28 @@ export function protocolItems(before: Protocol, after: Protocol): PlanItem[] {
     ...features.map(
       (key) => ({ topic: 'protocol', key, before: null, after: 'supported' }) as const,
     ),
+    ...dropped.map(
+      (key) => ({ topic: 'protocol', key, before: 'supported', after: null }) as const,
+    ),
   ];
+}
+
+/** Moves the `comment` property to the description, unless it is as the table has it. */
+function described({ description, configuration }: Metadata, { properties }: TableDesign) {
+  const { [COMMENT]: comment, ...others } = properties;
+  const stored = configuration[COMMENT];
+  if (comment !== (description ?? stored)) return { description: comment, properties: others };
+  return {
+    description,
+    properties: stored === undefined ? others : { ...properties, [COMMENT]: stored },
+  };
+}
+
+function clusteringChange({ state }: DeltaSnapshot, { clustering }: TableDesign): Domain[] {
+  if (isDeepStrictEqual(clustering, clusteringPaths(state.domains.get(CLUSTERING_DOMAIN))))
+    return [];
+  const configuration = stringifyJson({ clusteringColumns: clustering });
+  return [{ domain: CLUSTERING_DOMAIN, configuration, removed: false }];
 }
 
 export async function definitionAfter(
@@ -65,11 +98,15 @@ export async function definitionAfter(
   const restored = steps.flatMap((step) => (step.op === 'restore' ? allFields([step.field]) : []));
   const past = restored.length > 0 ? (await schemaPeriodsOf(base, task)).periods.toReversed() : [];
   const widening = featureName(definition, 'typeWidening');
+  const dropped = droppedFeatures(definition, design);
+  const hasBarrier = dropped.some(needsBarrier);
+  const version = base.state.version + 1 + (hasBarrier ? BARRIER_COMMITS : 0);
   const writer = new SchemaWriter(
     new Set(restored.map(({ identity }) => identity)),
     // Readers of `typeWidening-preview` expect each type change to record its table version.
-    widening === 'typeWidening' ? {} : { tableVersion: base.state.version + 1 },
+    widening === 'typeWidening' ? {} : { tableVersion: version },
     definition.supports(widening),
+    { typeChanges: dropped.includes(widening), mapping: dropped.includes('columnMapping') },
   );
   const schema = writer.write(design.schema, [
     definition,
@@ -80,11 +117,14 @@ export async function definitionAfter(
   );
   const recordsTimes =
     design.properties['delta.enableInCommitTimestamps']?.toLowerCase() === 'true';
-  const properties = Object.entries(design.properties).filter(
+  const { description, properties: settings } = described(definition.metadata, design);
+  const protection = hasBarrier ? { [PROTECTED_BEFORE]: String(version) } : {};
+  const properties = Object.entries({ ...settings, ...protection }).filter(
     ([key]) => recordsTimes || (key !== ENABLEMENT_VERSION && key !== ENABLEMENT_TIMESTAMP),
   );
-  return new DeltaDefinition(raisedProtocol(definition, design.features), {
+  return new DeltaDefinition(protocolFor(definition, design), {
     ...definition.metadata,
+    description,
     schemaString: stringifyJson(schema),
     partitionColumns: design.partitioning.map(
       ({ name, source }) => pathByIds(design.schema, source)?.[0]?.name ?? name,
@@ -105,24 +145,32 @@ export async function stageAlter(
   const namesVersion =
     featureName(definition, 'typeWidening') !== 'typeWidening' &&
     steps.some(({ op }) => op === 'retype');
-  const staged = stage(
-    base,
-    {
-      operation: operationName(steps),
-      parameters: { clauses: JSON.stringify(clauses) },
-      metrics: {},
-      reads: { kind: restsOnData || namesVersion ? 'pinned' : 'nothing' },
-      definition,
-      adds: [],
-      removes: [],
-      domains: [],
+  const dropped = droppedFeatures(base.definition, design);
+  const isPinned = restsOnData || namesVersion || dropped.length > 0;
+  const draft: CommitDraft = {
+    operation: operationName(steps),
+    parameters: {
+      clauses: JSON.stringify(clauses),
+      ...(dropped.length > 0 && { featureName: dropped.join(), truncateHistory: 'false' }),
     },
-    {
-      files: { added: [], removed: [] },
-      items: [...items, ...protocolItems(base.definition.protocol, definition.protocol)],
-      risks,
-    },
-  );
+    metrics: {},
+    reads: { kind: isPinned ? 'pinned' : 'nothing' },
+    definition,
+    adds: [],
+    removes: [],
+    domains: clusteringChange(base, design),
+  };
+  const staged = stage(base, draft, {
+    files: { added: [], removed: [] },
+    items: [...items, ...protocolItems(base.definition.protocol, definition.protocol)],
+    risks,
+  });
   const isUpgrade = design.features.some((name) => needsConsent(base.definition, name));
-  return isUpgrade ? { ...staged, undo: () => null } : staged;
+  return {
+    ...staged,
+    ...((isUpgrade || dropped.length > 0) && { undo: () => null }),
+    ...(dropped.some(needsBarrier) && {
+      commit: (during, options) => commitBehindBarrier(base, draft, dropped, during, options),
+    }),
+  };
 }

@@ -1,7 +1,15 @@
 import type { Upgrade } from '../../../contract/schema';
 import { lockedOutBy } from '../../model/engine-support';
+import type { TableDesign } from '../../model/evolution';
 import type { DeltaDefinition } from '../definition';
-import { FEATURES, lowestProtocol, mergeProtocols, NAMED_WRITER, namedProtocol } from '../features';
+import {
+  FEATURES,
+  lowestProtocol,
+  mergeProtocols,
+  NAMED_WRITER,
+  namedProtocol,
+  supportedFeatures,
+} from '../features';
 import type { Protocol } from '../log/actions';
 
 const TITLES: Partial<Record<string, string>> = {
@@ -41,4 +49,29 @@ export function raisedProtocol(definition: DeltaDefinition, features: string[]):
   const isLegacy =
     protocol.minWriterVersion < NAMED_WRITER && missing.every((name) => FEATURES.get(name)?.legacy);
   return mergeProtocols(protocol, isLegacy ? lowestProtocol(missing) : namedProtocol(missing));
+}
+
+/** The table's features that a design has dropped. */
+export function droppedFeatures(
+  { protocol }: DeltaDefinition,
+  { supported }: TableDesign,
+): string[] {
+  return [...supportedFeatures(protocol)].filter(
+    (name) => !supported?.some((kept) => kept.name === name),
+  );
+}
+
+/** The protocol that a design needs. After a drop it has legacy versions if any say just that. */
+export function protocolFor(definition: DeltaDefinition, design: TableDesign): Protocol {
+  const [raised, dropped] = [
+    raisedProtocol(definition, design.features),
+    droppedFeatures(definition, design),
+  ];
+  if (dropped.length === 0) return raised;
+  const kept = [...supportedFeatures(raised)].filter((name) => !dropped.includes(name));
+  if (kept.length === 0) return { minReaderVersion: 1, minWriterVersion: 1 };
+  const legacy = lowestProtocol(kept);
+  const isExact =
+    legacy.minWriterVersion < NAMED_WRITER && supportedFeatures(legacy).size === kept.length;
+  return isExact ? legacy : namedProtocol(kept);
 }

@@ -19,24 +19,28 @@ function listedColumns(text: string): string[][] {
   return tryOr(() => parseColumns(text.toLowerCase()), [], 'invalid-expression');
 }
 
-function indexedPaths(definition: DeltaDefinition): FieldPath[] {
-  const { schema, partitionFields } = definition;
-  const paths = countedPaths(schema.filter((field) => !partitionFields.includes(field)));
-  const text = definition.property(STATISTICS_COLUMNS);
+/** The columns that get statistics, of those that are no partition columns. */
+export function indexedPaths(dataFields: Field[], properties: Record<string, string>): FieldPath[] {
+  const paths = countedPaths(dataFields);
+  const text = properties[STATISTICS_COLUMNS];
   if (text?.trim()) {
     const listed = listedColumns(text);
     return paths.filter((path) =>
       listed.some((names) => names.every((name, at) => name === path[at]?.name.toLowerCase())),
     );
   }
-  const count = Number(definition.property('delta.dataSkippingNumIndexedCols') ?? DEFAULT_COUNT);
+  const count = Number(properties['delta.dataSkippingNumIndexedCols'] ?? DEFAULT_COUNT);
   return count < 0 ? paths : paths.slice(0, count);
 }
+
 const known = new WeakMap<DeltaDefinition, Set<string>>();
 
 /** Whether the table wants the column's statistics in its log. */
 export function isIndexed(definition: DeltaDefinition, path: FieldPath): boolean {
-  const keys = known.get(definition) ?? new Set(indexedPaths(definition).map(keyOf));
+  const { schema, partitionFields, metadata } = definition;
+  const dataFields = () => schema.filter((field) => !partitionFields.includes(field));
+  const keys =
+    known.get(definition) ?? new Set(indexedPaths(dataFields(), metadata.configuration).map(keyOf));
   known.set(definition, keys);
   return keys.has(keyOf(path));
 }

@@ -1,203 +1,163 @@
-import type { SchemaEdit } from '../../../contract/schema-edits';
+import type { SchemaEdit, SortField } from '../../../contract/schema-edits';
 import { invalid } from '../errors';
-import { Cursor } from './cursor';
-import { TypeReader, typeSql } from './data-types';
+import { ClauseCursor } from './clause-cursor';
+import { readColumnClause } from './column-clauses';
+import { TypeReader } from './data-types';
 
 const CLAUSES =
-  'A clause is ADD, DROP, RENAME, ALTER or RESTORE COLUMN, SET or UNSET TBLPROPERTIES, ADD or DROP CONSTRAINT, or ADD, DROP or REPLACE PARTITION FIELD.';
-const TRANSFORMS = /^(identity|year|month|day|hour|bucket|truncate)s?$/;
-const TRANSFORM_ALIASES: Record<string, string> = { date: 'day', date_hour: 'hour' };
+  'A clause is ADD, DROP, RENAME, ALTER or RESTORE COLUMN, SET or UNSET TBLPROPERTIES, ADD or DROP CONSTRAINT, ADD, DROP or REPLACE PARTITION FIELD, CLUSTER BY, WRITE ORDERED BY, SET or DROP IDENTIFIER FIELDS, or DROP FEATURE.';
+const WITH_SPARK = 'Make this change with Spark.';
+const BY_HAND = 'Write the changes out as ADD, DROP, RENAME and ALTER COLUMN.';
 
-/** Reads one of Spark's ALTER TABLE clauses, which may make several edits. */
-class ClauseReader {
-  readonly #cursor: Cursor;
-  readonly #types: TypeReader;
+/** Clauses that some engine has and that are no edit here, by their first words. */
+const OTHER_CLAUSES: [start: RegExp, message: string, hint: string][] = [
+  [
+    /^REPLACE COLUMNS /,
+    'REPLACE COLUMNS is not supported: it does not say which columns keep their values.',
+    BY_HAND,
+  ],
+  [
+    /^RENAME TO /,
+    "RENAME TO is not supported here: a table's name belongs to its catalog or folder.",
+    'Rename the table there. For a column, use RENAME COLUMN a TO b.',
+  ],
+  [
+    /^(SET LOCATION|(SET )?OWNER|(UN)?SET TAGS) /,
+    "A table's location, owner and tags belong to its catalog, and are not supported here.",
+    WITH_SPARK,
+  ],
+  [
+    /^((ADD|DROP) (IF (NOT )?EXISTS )?PARTITION (?!FIELD )|PARTITION |RECOVER PARTITIONS )/,
+    'Delta and Iceberg have no clauses for single partitions: a partition exists while it has rows.',
+    'Delete or add the rows. For the layout of an Iceberg table, use ADD or DROP PARTITION FIELD.',
+  ],
+  [
+    /^SET (SERDE|SERDEPROPERTIES|FILEFORMAT) /,
+    'Delta and Iceberg tables have no SerDe or Hive file format.',
+    'Leave the statement out, or use SET TBLPROPERTIES.',
+  ],
+  [
+    /^(CREATE (OR REPLACE )?|REPLACE |DROP )(BRANCH|TAG) /,
+    'Branches and tags are no part of the schema, and are not supported here.',
+    "Change them in the table's history, or with Spark.",
+  ],
+  [/^DEFAULT COLLATION /, 'Lakewright does not set collations.', WITH_SPARK],
+  [
+    /^CLUSTER BY AUTO /,
+    'CLUSTER BY AUTO is no part of the Delta protocol.',
+    'Name the columns: CLUSTER BY (a, b).',
+  ],
+  [
+    /^ADD (CONSTRAINT \S* )?(PRIMARY KEY|FOREIGN KEY|UNIQUE) /,
+    'Delta and Iceberg have no primary, foreign or unique keys.',
+    'Use a CHECK constraint on Delta, or SET IDENTIFIER FIELDS on Iceberg.',
+  ],
+  [/^ADD CHECK /, 'A constraint needs a name.', 'Write ADD CONSTRAINT name CHECK (condition).'],
+];
 
-  constructor(private readonly source: string) {
-    this.#cursor = new Cursor(source);
-    this.#types = new TypeReader(this.#cursor);
-  }
-
-  read(): SchemaEdit[] {
-    const edits = this.#clause();
-    this.#cursor.take('end', 'the end of the clause', 'Give each clause as its own argument.');
-    return edits;
-  }
-
-  #clause(): SchemaEdit[] {
-    const cursor = this.#cursor;
-    const onColumns = (verb: string) =>
-      cursor.accept(verb, 'COLUMN') || cursor.accept(verb, 'COLUMNS');
-    if (onColumns('ADD')) return this.#list(() => this.#addition());
-    if (onColumns('DROP')) {
-      const ifExists = this.#ifExists();
-      return this.#list(() => ({
-        op: 'drop',
-        column: this.#path(),
-        ...ifExists,
-        ...(cursor.accept('IF', 'EMPTY') && { ifEmpty: true }),
-      }));
-    }
-    if (onColumns('RESTORE')) {
-      const [column, id, as] = [this.#path(), this.#id(), this.#alias()];
-      return [{ op: 'restore', column, ...(id && { id }), ...(as !== undefined && { as }) }];
-    }
-    if (cursor.accept('RENAME', 'COLUMN')) {
-      const column = this.#path();
-      cursor.expect('TO');
-      return [{ op: 'rename', column, to: this.#name() }];
-    }
-    if (cursor.keyword(1) !== 'TABLE' && (cursor.accept('ALTER') || cursor.accept('CHANGE'))) {
-      cursor.accept('COLUMN');
-      return cursor.list(() => this.#alteration()).flat();
-    }
-    if (cursor.accept('SET', 'TBLPROPERTIES')) return this.#list(() => this.#property());
-    if (cursor.accept('UNSET', 'TBLPROPERTIES')) {
-      const ifExists = this.#ifExists();
-      return this.#list(() => ({ op: 'unset-property', key: this.#key(), ...ifExists }));
-    }
-    if (cursor.accept('ADD', 'CONSTRAINT')) return [this.#constraint()];
-    if (cursor.accept('DROP', 'CONSTRAINT'))
-      return [{ op: 'drop-constraint', ...this.#ifExists(), name: this.#name() }];
-    if (cursor.accept('ADD', 'PARTITION', 'FIELD')) return [this.#newPartitionField()];
-    const isReplace = cursor.accept('REPLACE', 'PARTITION', 'FIELD');
-    if (!isReplace && !cursor.accept('DROP', 'PARTITION', 'FIELD'))
-      throw cursor.unexpected('a clause, without ALTER TABLE and its name', CLAUSES);
-    const drop: SchemaEdit = { op: 'drop-partition', ...this.#partitionField() };
-    if (!isReplace) return [drop];
-    cursor.expect('WITH');
-    return [drop, this.#newPartitionField()];
-  }
-
-  /** Reads a comma-separated list, with or without brackets. */
-  #list(read: () => SchemaEdit): SchemaEdit[] {
-    const isBracketed = this.#cursor.accept('(');
-    const edits = this.#cursor.list(read);
-    if (isBracketed) this.#cursor.expect(')');
-    return edits;
-  }
-
-  #name(): string {
-    const { position } = this.#cursor;
-    const name = this.#cursor.identifier();
-    if (name === '') throw invalid('A name cannot be empty.', undefined, position);
-    return name;
-  }
-
-  #path(): string[] {
-    const path = [this.#name()];
-    while (this.#cursor.accept('.')) path.push(this.#name());
-    return path;
-  }
-
-  #ifExists(): { ifExists?: true } {
-    return this.#cursor.accept('IF', 'EXISTS') ? { ifExists: true } : {};
-  }
-
-  #id(): string | undefined {
-    const cursor = this.#cursor;
-    if (!cursor.accept('ID')) return undefined;
-    return cursor.take(cursor.peek().kind === 'string' ? 'string' : 'number', "the column's id");
-  }
-
-  #alias(): string | undefined {
-    return this.#cursor.accept('AS') ? this.#name() : undefined;
-  }
-
-  #position(): string | null | undefined {
-    if (this.#cursor.accept('FIRST')) return null;
-    return this.#cursor.accept('AFTER') ? this.#name() : undefined;
-  }
-
-  #addition(): SchemaEdit {
-    const column = this.#path();
-    const { type, nullable, comment } = this.#types.definition('');
-    const after = this.#position();
-    return {
-      op: 'add',
-      column,
-      type: typeSql(type),
-      ...(!nullable && { nullable }),
-      ...(comment !== undefined && { comment }),
-      ...(after !== undefined && { after }),
-    };
-  }
-
-  #alteration(): SchemaEdit[] {
-    const cursor = this.#cursor;
-    const column = this.#path();
-    const action = (): SchemaEdit | undefined => {
-      if (cursor.accept('TYPE')) return { op: 'retype', column, type: typeSql(this.#types.type()) };
-      if (cursor.accept('SET', 'NOT', 'NULL'))
-        return { op: 'nullability', column, nullable: false };
-      if (cursor.accept('DROP', 'NOT', 'NULL'))
-        return { op: 'nullability', column, nullable: true };
-      if (cursor.accept('COMMENT'))
-        return { op: 'comment', column, comment: cursor.take('string', 'a quoted comment') };
-      const after = this.#position();
-      return after === undefined ? undefined : { op: 'move', column, after };
-    };
-    const edits: SchemaEdit[] = [];
-    for (let edit = action(); edit; edit = action()) edits.push(edit);
-    if (edits.length > 0) return edits;
-    throw cursor.unexpected('TYPE, COMMENT, SET NOT NULL, DROP NOT NULL, FIRST or AFTER');
-  }
-
-  #key(): string {
-    const { kind, text } = this.#cursor.peek();
-    return kind === 'string' && text !== '' ? this.#cursor.next().text : this.#path().join('.');
-  }
-
-  #property(): SchemaEdit {
-    const cursor = this.#cursor;
-    const key = this.#key();
-    cursor.accept('=');
-    if (['TRUE', 'FALSE'].includes(cursor.keyword()))
-      return { op: 'set-property', key, value: cursor.next().text.toLowerCase() };
-    const kind = cursor.peek().kind === 'number' ? 'number' : 'string';
-    return { op: 'set-property', key, value: cursor.take(kind, 'a quoted value') };
-  }
-
-  /** The condition stays text: it can be typed only against a schema. */
-  #constraint(): SchemaEdit {
-    const cursor = this.#cursor;
-    const name = this.#name();
-    cursor.expect('CHECK');
-    cursor.expect('(');
-    const start = cursor.position;
-    for (let depth = 0; depth > 0 || cursor.keyword() !== ')'; cursor.next()) {
-      if (cursor.peek().kind === 'end') throw cursor.unexpected(')');
-      depth += Number(cursor.keyword() === '(') - Number(cursor.keyword() === ')');
-    }
-    const condition = this.source.slice(start, cursor.next().position).trim();
-    return { op: 'add-constraint', name, condition };
-  }
-
-  #partitionField(): { column: string[]; transform: string } {
-    const cursor = this.#cursor;
-    if (cursor.keyword(1) !== '(') return { column: this.#path(), transform: 'identity' };
-    const written = cursor.keyword().toLowerCase();
-    const kind = TRANSFORMS.exec(TRANSFORM_ALIASES[written] ?? written)?.[1];
-    if (!kind) throw cursor.unexpected('year, month, day, hour, bucket or truncate');
-    cursor.accept(written.toUpperCase(), '(');
-    const takesWidth = kind === 'bucket' || kind === 'truncate';
-    let width = takesWidth && cursor.peek().kind === 'number' ? cursor.next().text : undefined;
-    if (width !== undefined) cursor.expect(',');
-    const column = this.#path();
-    if (takesWidth && width === undefined) {
-      cursor.expect(',');
-      width = cursor.take('number', 'a width');
-    }
-    cursor.expect(')');
-    return { column, transform: width === undefined ? kind : `${kind}[${Number(width)}]` };
-  }
-
-  #newPartitionField(): SchemaEdit {
-    const [field, name] = [this.#partitionField(), this.#alias()];
-    return { op: 'add-partition', ...field, ...(name !== undefined && { name }) };
-  }
+function refuseOtherClauses(cursor: ClauseCursor): void {
+  const start = Array.from({ length: 7 }, (_, ahead) => cursor.keyword(ahead)).join(' ');
+  const [, message, hint] = OTHER_CLAUSES.find(([pattern]) => pattern.test(start)) ?? [];
+  if (message) throw invalid(message, hint, cursor.position);
 }
 
+function property(cursor: ClauseCursor): SchemaEdit {
+  const key = cursor.key();
+  cursor.accept('=');
+  if (['TRUE', 'FALSE'].includes(cursor.keyword()))
+    return { op: 'set-property', key, value: cursor.next().text.toLowerCase() };
+  const isNumber = cursor.peek().kind === 'number';
+  const value = isNumber ? cursor.next().text : new TypeReader(cursor).text('a quoted value');
+  return { op: 'set-property', key, value };
+}
+
+function constraint(cursor: ClauseCursor): SchemaEdit {
+  const name = cursor.name();
+  cursor.expect('CHECK');
+  cursor.expect('(');
+  const condition = cursor.expression('a condition', [')']);
+  cursor.expect(')');
+  if (cursor.keyword() === 'NOT')
+    throw invalid('Delta enforces every constraint.', 'Leave NOT ENFORCED out.', cursor.position);
+  while (['ENFORCED', 'RELY', 'NORELY'].includes(cursor.keyword())) cursor.next();
+  return { op: 'add-constraint', name, condition };
+}
+
+function newPartitionField(cursor: ClauseCursor): SchemaEdit {
+  const [field, name] = [cursor.transformed(), cursor.alias()];
+  return { op: 'add-partition', ...field, ...(name !== undefined && { name }) };
+}
+
+function sortField(cursor: ClauseCursor): SortField {
+  const field = cursor.transformed();
+  const descending = !cursor.accept('ASC') && cursor.accept('DESC');
+  if (!cursor.accept('NULLS')) return { ...field, descending, nullsFirst: !descending };
+  const nullsFirst = cursor.accept('FIRST');
+  if (!nullsFirst && !cursor.accept('LAST')) throw cursor.unexpected('FIRST or LAST');
+  return { ...field, descending, nullsFirst };
+}
+
+/** As in Iceberg's extension of Spark, the clause replaces the sort order even if it names none. */
+function writeOrder(cursor: ClauseCursor): SchemaEdit {
+  const byPartition = () => cursor.accept('DISTRIBUTED', 'BY', 'PARTITION');
+  const isFirst = byPartition();
+  const isLocal = cursor.accept('LOCALLY', 'ORDERED', 'BY');
+  const isOrdered = isLocal || cursor.accept('ORDERED', 'BY');
+  const fields = isOrdered ? cursor.items(() => sortField(cursor)) : [];
+  if (!isOrdered && !cursor.accept('UNORDERED') && !isFirst)
+    throw cursor.unexpected(
+      'ORDERED BY, LOCALLY ORDERED BY, UNORDERED or DISTRIBUTED BY PARTITION',
+    );
+  if (isFirst || byPartition()) return { op: 'order', fields, distribution: 'hash' };
+  return { op: 'order', fields, distribution: isLocal ? null : isOrdered ? 'range' : 'none' };
+}
+
+function layoutClause(cursor: ClauseCursor): SchemaEdit[] | undefined {
+  const columns = () => cursor.items(() => cursor.path());
+  if (cursor.accept('ADD', 'PARTITION', 'FIELD')) return [newPartitionField(cursor)];
+  if (cursor.accept('DROP', 'PARTITION', 'FIELD'))
+    return [{ op: 'drop-partition', ...cursor.transformed() }];
+  if (cursor.accept('REPLACE', 'PARTITION', 'FIELD')) {
+    const drop: SchemaEdit = { op: 'drop-partition', ...cursor.transformed() };
+    cursor.expect('WITH');
+    return [drop, newPartitionField(cursor)];
+  }
+  if (cursor.accept('CLUSTER', 'BY'))
+    return [{ op: 'cluster', columns: cursor.accept('NONE') ? [] : columns() }];
+  if (cursor.accept('WRITE')) return [writeOrder(cursor)];
+  if (cursor.accept('SET', 'IDENTIFIER', 'FIELDS'))
+    return [{ op: 'set-identifiers', columns: columns() }];
+  if (cursor.accept('DROP', 'IDENTIFIER', 'FIELDS'))
+    return [{ op: 'drop-identifiers', columns: columns() }];
+  return undefined;
+}
+
+function ruleClause(cursor: ClauseCursor): SchemaEdit[] | undefined {
+  if (cursor.accept('SET', 'TBLPROPERTIES')) return cursor.items(() => property(cursor));
+  if (cursor.accept('UNSET', 'TBLPROPERTIES')) {
+    const ifExists = cursor.ifExists();
+    return cursor.items(() => ({ op: 'unset-property', key: cursor.key(), ...ifExists }));
+  }
+  if (cursor.accept('ADD', 'CONSTRAINT')) return [constraint(cursor)];
+  if (cursor.accept('DROP', 'CONSTRAINT')) {
+    const edit: SchemaEdit = { op: 'drop-constraint', ...cursor.ifExists(), name: cursor.name() };
+    // Nothing can depend on a CHECK constraint, so the two mean the same.
+    if (!cursor.accept('RESTRICT')) cursor.accept('CASCADE');
+    return [edit];
+  }
+  if (!cursor.accept('DROP', 'FEATURE')) return undefined;
+  let feature = cursor.key();
+  while (cursor.accept('-')) feature += `-${cursor.name()}`;
+  const truncation = cursor.accept('TRUNCATE', 'HISTORY') && { truncateHistory: true };
+  return [{ op: 'drop-feature', feature, ...truncation }];
+}
+
+/** Reads one of Spark's ALTER TABLE clauses, which may make several edits. */
 export function parseClause(text: string): SchemaEdit[] {
-  return new ClauseReader(text.replace(/;\s*$/, '')).read();
+  const cursor = new ClauseCursor(text.replace(/;\s*$/, ''));
+  refuseOtherClauses(cursor);
+  const edits = readColumnClause(cursor) ?? layoutClause(cursor) ?? ruleClause(cursor);
+  if (!edits) throw cursor.unexpected('a clause of ALTER TABLE', CLAUSES);
+  cursor.take('end', 'the end of the clause', 'Give each clause as its own argument.');
+  return edits;
 }

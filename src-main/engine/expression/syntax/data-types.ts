@@ -1,4 +1,5 @@
 import { quotedName, quotedText } from '../../../contract/spark-quoting';
+import { mapFields } from '../../model/field-paths';
 import { namedField, typeName, type DataType, type Field } from '../../model/schema';
 import { LIMITS } from '../../util/limits';
 import { nearestNames } from '../../util/nearest-names';
@@ -30,6 +31,10 @@ function collated(written: string): DataType {
   return { kind: 'string', collation: `${name.startsWith('UTF8_') ? 'spark' : 'icu'}.${name}` };
 }
 
+export function limitSql({ length, isPadded }: NonNullable<Field['limit']>): string {
+  return `${isPadded ? '' : 'var'}char(${length})`;
+}
+
 /** Reads column types and column definitions, nested ones included. */
 export class TypeReader {
   #depth = 0;
@@ -57,9 +62,16 @@ export class TypeReader {
     const field = namedField(name, this.type());
     for (;;) {
       if (cursor.accept('NOT', 'NULL')) field.nullable = false;
-      else if (cursor.accept('COMMENT')) field.comment = cursor.take('string', 'a quoted comment');
+      else if (cursor.accept('COMMENT')) field.comment = this.text('a quoted comment');
       else return field;
     }
+  }
+
+  /** Neighbouring strings are one string. */
+  text(description: string): string {
+    let text = this.cursor.take('string', description);
+    while (this.cursor.peek().kind === 'string') text += this.cursor.next().text;
+    return text;
   }
 
   field(): Field {
@@ -89,20 +101,24 @@ export class TypeReader {
     const { position } = cursor;
     const length = Number(cursor.take('number', 'a length'));
     cursor.expect(')');
-    if (Number.isSafeInteger(length) && length > 0) return length;
-    throw invalid('A length is a whole number from 1 up.', undefined, position);
+    if (Number.isInteger(length) && length > 0 && length < 2 ** 31) return length;
+    throw invalid('A length is a whole number from 1 up, below 2^31.', undefined, position);
   }
 
   #unnested(): DataType {
     const { cursor } = this;
     const [keyword, { position, text }] = [cursor.keyword(), cursor.peek()];
     if (cursor.accept('FIXED', '(')) return { kind: 'fixed', length: this.#length() };
-    if (cursor.accept('VARCHAR', '(') || cursor.accept('CHAR', '(')) {
+    if (/^(VARCHAR|CHAR|CHARACTER)$/.test(keyword) && cursor.accept(keyword)) {
+      if (!cursor.accept('('))
+        throw cursor.unexpected(`a length, as in ${text}(20)`, 'Or use string.');
       const [type, length] = [{ ...STRING }, this.#length()];
-      if (this.lengths?.set(type, `${keyword.toLowerCase()}(${length})`)) return type;
-      const hint = 'Use string, with a CHECK constraint on its length if need be.';
-      throw invalid(`Lakewright does not make ${text}(n) columns.`, hint, position);
+      if (this.lengths?.set(type, limitSql({ length, isPadded: keyword !== 'VARCHAR' })))
+        return type;
+      const hint = 'Use string here, and set the length in the schema afterwards.';
+      throw invalid(`${text}(n) cannot be used here.`, hint, position);
     }
+    if (cursor.accept('TIMESTAMP', 'WITHOUT', 'TIME', 'ZONE')) return TIMESTAMP_NTZ;
     if (this.lengths && cursor.accept('STRING', 'COLLATE')) return collated(cursor.identifier());
     const further = FURTHER_TYPES.get(keyword);
     if (further && cursor.accept(keyword)) return further;
@@ -122,20 +138,47 @@ export function parseDataType(text: string): DataType {
   return type;
 }
 
+/** A type in which `char(n)` and `varchar(n)` become strings with a `limit`, as a nameless field. */
+export function readLimitedType(cursor: Cursor): Field {
+  const [lengths, { position }] = [new Map<DataType, string>(), cursor];
+  return mapFields(namedField('', new TypeReader(cursor, lengths).type()), (field) => {
+    if (field.type.kind === 'string' && field.type.collation)
+      throw invalid(
+        'Lakewright does not set collations.',
+        'Make this change with Spark.',
+        position,
+      );
+    const [, varying, length] = /^(var)?char\((\d+)/.exec(lengths.get(field.type) ?? '') ?? [];
+    return length ? { ...field, limit: { length: Number(length), isPadded: !varying } } : field;
+  });
+}
+
+export function parseLimitedType(text: string): Field {
+  const cursor = new Cursor(text);
+  const field = readLimitedType(cursor);
+  cursor.take('end', 'the end of the type');
+  return field;
+}
+
+/** The inverse of `parseLimitedType`. */
+export function fieldTypeSql({ type, limit }: Field): string {
+  return limit ? limitSql(limit) : typeSql(type);
+}
+
 /** The type as text that `parseDataType` reads, and Spark too if it has the type. */
 export function typeSql(type: DataType): string {
   switch (type.kind) {
     case 'struct': {
       const fields = type.fields.map(
-        ({ name, type: inner, nullable, comment }) =>
-          `${quotedName(name)}: ${typeSql(inner)}${nullable ? '' : ' NOT NULL'}${comment ? ` COMMENT ${quotedText(comment)}` : ''}`,
+        (field) =>
+          `${quotedName(field.name)}: ${fieldTypeSql(field)}${field.nullable ? '' : ' NOT NULL'}${field.comment ? ` COMMENT ${quotedText(field.comment)}` : ''}`,
       );
       return `struct<${fields.join(', ')}>`;
     }
     case 'list':
-      return `array<${typeSql(type.element.type)}>`;
+      return `array<${fieldTypeSql(type.element)}>`;
     case 'map':
-      return `map<${typeSql(type.key.type)}, ${typeSql(type.value.type)}>`;
+      return `map<${fieldTypeSql(type.key)}, ${fieldTypeSql(type.value)}>`;
     case 'timestamp':
       if (type.unit === 'micros') return typeName(type);
       return type.zoned ? 'timestamptz_ns' : 'timestamp_ns';

@@ -13,9 +13,10 @@ export type Requirement =
   | { type: 'assert-current-schema-id'; 'current-schema-id': number }
   | { type: 'assert-last-assigned-field-id'; 'last-assigned-field-id': number }
   | { type: 'assert-default-spec-id'; 'default-spec-id': number }
+  | { type: 'assert-default-sort-order-id'; 'default-sort-order-id': number }
   | { type: 'assert-last-assigned-partition-id'; 'last-assigned-partition-id': number };
 
-/** As a schema or spec id: the one that this request added last. */
+/** As a schema, spec or sort order id: the one that this request added last. */
 export const LAST_ADDED = -1;
 
 export interface SetSnapshotRef {
@@ -42,5 +43,8 @@ export type Update =
   /** The catalog picks the id, and reuses that of an equal spec. */
   | { action: 'add-spec'; spec: JsonObject }
   | { action: 'set-default-spec'; 'spec-id': number }
+  /** The catalog picks the id, and reuses that of an equal order. No fields is always order 0. */
+  | { action: 'add-sort-order'; 'sort-order': JsonObject }
+  | { action: 'set-default-sort-order'; 'sort-order-id': number }
   | { action: 'set-properties'; updates: Record<string, string> }
   | { action: 'remove-properties'; removals: string[] };

@@ -56,7 +56,7 @@ export function targetAfter(state: TableState, alteration: Alteration): WriteTar
 
 /** The schema id that the catalog will assign. It reuses the id of an equal, earlier schema. */
 export function schemaIdAfter(metadata: TableMetadata, alteration: Alteration): number {
-  const schema = schemaJson(metadata, renumbered(metadata, alteration).design.schema);
+  const schema = schemaJson(metadata, renumbered(metadata, alteration).design);
   const seen = [...metadata.schemas].find(([, old]) => isSameSchema(old, schema));
   return seen?.[0] ?? nextSchemaId(metadata);
 }

@@ -21,10 +21,13 @@ import {
   declarationOf,
   following,
 } from './declaration';
+import { schemaWithDefaults } from './defaults';
+import { identifiersOf } from './identifiers';
 import { termsOf } from './partitioning';
 import { branchesOf, pendingAlteration } from './proposal';
 import { requirementsOf } from './requirements';
 import { IcebergEvolutionRules } from './rules';
+import { sortTermsOf } from './sort-order';
 import { undoing } from './undo';
 
 const TYPES =
@@ -73,7 +76,7 @@ function schemaPeriodsOf(metadata: TableMetadata): SchemaPeriods {
       timestamp: first?.timestamp ?? null,
       operation: first ? 'first write' : null,
       writer: first ? writerOf(first) : null,
-      schema: metadata.schema(schema),
+      schema: schemaWithDefaults(metadata, schema),
       rewrite: rewriteIn(metadata.schema(schema), first),
     };
   });
@@ -87,10 +90,14 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
   const usedIds = [...metadata.schemas.values()].flatMap(jsonFields).map(({ id }) => id);
   const { table, catalog } = pointer.address;
   const saved: TableDesign = {
-    schema: metadata.schema(),
+    schema: schemaWithDefaults(metadata, metadata.currentSchema),
     properties: metadata.properties,
     constraints: null,
     partitioning: termsOf(metadata),
+    clustering: null,
+    sortOrder: sortTermsOf(metadata),
+    identifiers: identifiersOf(metadata),
+    supported: null,
     features: [],
     lastId: highest(usedIds, numberAt(metadata.json, 'last-column-id') ?? 0),
   };
@@ -130,6 +137,7 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
       return [...labels];
     },
     apply: (design, step) => rules.apply(design, step),
+    sparkSetsDefaults: false,
     sparkProperties: () => ({}),
     stage(alteration) {
       const undo = () => undoing(metadata, saved, alteration);

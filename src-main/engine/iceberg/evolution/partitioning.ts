@@ -3,7 +3,7 @@ import { describeTransform } from '../../../contract/schema-edits';
 import type { JsonObject } from '../../codecs/json';
 import type { TableDesign, PartitionTerm, EvolutionStep } from '../../model/evolution';
 import { idsOf, isInCollection, lastOf } from '../../model/field-paths';
-import { isPrimitive, pathName, typeName } from '../../model/schema';
+import { isPrimitive, pathName, typeName, type FieldPath } from '../../model/schema';
 import { lastPartitionId } from '../catalogs/metadata/state';
 import { isActive, specJson } from '../metadata/partition-spec';
 import type { TableMetadata } from '../metadata/table-metadata';
@@ -26,6 +26,18 @@ function defaultName(column: string, transform: string): string {
   return `${column}_${transform.replace('truncate', 'trunc').replace(/\[(\d+)\]/, '_$1')}`;
 }
 
+/** Whether a partition or sort field can be this transform of this column. */
+export function canTransform(path: FieldPath, transform: string): boolean {
+  const { type } = lastOf(path);
+  const [, width = '1'] = /^(?:identity|year|month|day|hour|(?:bucket|truncate)\[(\d+)\])$/.exec(
+    transform,
+  ) ?? ['', '0'];
+  const isWellFormed = Number(width) > 0 && Number(width) <= LARGEST_WIDTH;
+  return (
+    isWellFormed && !isInCollection(path) && isPrimitive(type) && !!bindTransform(transform, type)
+  );
+}
+
 export function newTerm(
   metadata: TableMetadata,
   { schema, partitioning }: TableDesign,
@@ -33,16 +45,7 @@ export function newTerm(
 ): PartitionTerm {
   const { type, id: sourceId, identity } = lastOf(path);
   const text = describeTransform(transform, pathName(path));
-  const [, width = '1'] = /^(?:identity|year|month|day|hour|(?:bucket|truncate)\[(\d+)\])$/.exec(
-    transform,
-  ) ?? ['', '0'];
-  const isWellFormed = Number(width) > 0 && Number(width) <= LARGEST_WIDTH;
-  if (
-    !isWellFormed ||
-    isInCollection(path) ||
-    !isPrimitive(type) ||
-    !bindTransform(transform, type)
-  ) {
+  if (!canTransform(path, transform)) {
     throw unsafe(
       `The table cannot be partitioned by ${text}, where ${pathName(path)} is ${typeName(type)}.`,
       'Use a primitive column outside lists and maps, with a transform that takes its type and a width from 1 up.',

@@ -10,6 +10,7 @@ import type { SchemaJson } from '../metadata/shapes';
 import { MAIN, type TableMetadata } from '../metadata/table-metadata';
 import { specFieldsJson, termsOf } from './partitioning';
 import { schemaJson } from './schema-json';
+import { orderUpdates } from './sort-order';
 
 export function branchesOf({ refs }: TableMetadata): string[] {
   const others = [...refs].filter(([name, { type }]) => type === 'branch' && name !== MAIN);
@@ -79,10 +80,11 @@ function propertyUpdates(
 
 export function pendingAlteration(metadata: TableMetadata, alteration: Alteration): PendingUpdate {
   const { design, items, risks, restsOnData } = alteration;
-  const schema = schemaJson(metadata, design.schema);
+  const schema = schemaJson(metadata, design);
   const updates = [
     ...schemaUpdates(metadata, schema, design.lastId),
     ...specUpdates(metadata, design),
+    ...orderUpdates(metadata, design),
     ...propertyUpdates(metadata, design),
   ];
   const layout = ({ partitioning }: Pick<TableDesign, 'partitioning'>) =>
@@ -113,6 +115,7 @@ export function pendingAlteration(metadata: TableMetadata, alteration: Alteratio
       hasLanded: ({ metadata: later }) =>
         isSameSchema(later.currentSchema, schema) &&
         isDeepStrictEqual(layout({ partitioning: termsOf(later) }), layout(design)) &&
+        orderUpdates(later, design).length === 0 &&
         propertyUpdates(later, design).length === 0,
     }),
   };

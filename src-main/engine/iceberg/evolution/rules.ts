@@ -1,4 +1,5 @@
 import { unsafe } from '../../../contract/errors';
+import { warning } from '../../../contract/plans';
 import type { Upgrade } from '../../../contract/schema';
 import {
   withEntry,
@@ -16,12 +17,21 @@ import {
   reshape,
 } from '../../model/field-paths';
 import { lockedOutBy } from '../../model/engine-support';
-import { pathName, typeName, type DataType, type FieldPath, type Schema } from '../../model/schema';
-import { isActive, sourceIds } from '../metadata/partition-spec';
-import { jsonFields } from '../metadata/schemas';
+import {
+  allFields,
+  pathName,
+  typeName,
+  type DataType,
+  type FieldPath,
+  type Schema,
+} from '../../model/schema';
+import { isActive } from '../metadata/partition-spec';
 import type { TableMetadata } from '../metadata/table-metadata';
+import { withCheckedDefault, withWidenedDefault } from './defaults';
+import { identified } from './identifiers';
 import { newTerm } from './partitioning';
 import { checkProperty, followColumns } from './properties';
+import { ordered } from './sort-order';
 
 /** Format version 3 allows date-to-timestamp promotion, but engines lag, so it needs consent. */
 export const DATE_PROMOTION: Upgrade = {
@@ -40,6 +50,7 @@ interface Dependant {
 }
 
 const IDENTIFIER = 'the identifier fields';
+const NO_LENGTHS = 'Iceberg has no char or varchar, only string.';
 
 /** Java cannot load a table with a schema that breaks these. */
 function requireLoadable(schema: Schema): void {
@@ -68,28 +79,17 @@ export class IcebergEvolutionRules {
       return path ? [{ ...about, ids: idsOf(path) }] : [];
     };
     const fields = metadata.specFields;
-    this.#lasting = [
-      ...(metadata.currentSchema['identifier-field-ids'] ?? []).flatMap((id) =>
-        using(id, { label: IDENTIFIER, wayForward: 'Change them with Spark first.' }),
-      ),
-      ...metadata.sortOrder.flatMap(sourceIds).flatMap((id) =>
-        using(id, {
-          label: 'the sort order',
-          wayForward: 'Change the sort order with Spark first.',
-        }),
-      ),
-      ...[...fields.filter(isActive), ...fields].flatMap((field) =>
-        using(field.sourceId, {
-          label: 'an earlier partitioning',
-          wayForward:
-            'Engines fail on a table that lacks the source of any partition spec, so keep the column. It can be renamed.',
-          transform: field.transformName,
-        }),
-      ),
-    ];
+    this.#lasting = [...fields.filter(isActive), ...fields].flatMap((field) =>
+      using(field.sourceId, {
+        label: 'an earlier partitioning',
+        wayForward:
+          'Engines fail on a table that lacks the source of any partition spec, so keep the column. It can be renamed.',
+        transform: field.transformName,
+      }),
+    );
   }
 
-  dependants({ partitioning }: TableDesign, path: FieldPath): Dependant[] {
+  dependants({ partitioning, sortOrder, identifiers }: TableDesign, path: FieldPath): Dependant[] {
     const { identity } = lastOf(path);
     const current = partitioning.map(({ source: ids, transform }) => ({
       label: 'the partitioning',
@@ -97,7 +97,19 @@ export class IcebergEvolutionRules {
       ids,
       transform,
     }));
-    return [...current, ...this.#lasting].filter(({ ids }) => ids.includes(identity));
+    const identifying = (identifiers ?? []).map((ids) => ({
+      label: IDENTIFIER,
+      wayForward: 'Use DROP IDENTIFIER FIELDS first. It can be in the same commit.',
+      ids,
+    }));
+    const sorting = (sortOrder ?? []).map(({ source: ids }) => ({
+      label: 'the sort order',
+      wayForward: 'Use WRITE ORDERED BY or WRITE UNORDERED first. It can be in the same commit.',
+      ids,
+    }));
+    return [...current, ...identifying, ...sorting, ...this.#lasting].filter(({ ids }) =>
+      ids.includes(identity),
+    );
   }
 
   promotes(from: DataType, to: DataType): boolean {
@@ -127,17 +139,48 @@ export class IcebergEvolutionRules {
         return {
           design: { ...design, partitioning: partitioning.filter((term) => term !== step.term) },
         };
-      case 'add': {
-        let { lastId } = design;
-        const field = mapFields(step.field, (inner) => {
-          const id = ++lastId;
-          return { ...inner, id, identity: String(id), stored: { id, names: [] } };
+      case 'order':
+        return { design: ordered(design, step) };
+      case 'identifiers':
+        return { design: identified(design, step.paths) };
+      case 'cluster':
+        throw unsafe('Iceberg tables have no clustering.', 'Use WRITE ORDERED BY a, b.');
+      case 'drop-feature':
+        throw unsafe(
+          'Iceberg tables have no features to drop, and their format version cannot be lowered.',
+          'For an older reader, export the rows and import them into a new table.',
+        );
+      case 'length':
+        throw unsafe(NO_LENGTHS, 'Keep it a string, and check lengths where rows are written.');
+      case 'default':
+        return this.#reshaped(design, {
+          ...step,
+          field: withCheckedDefault(this.metadata, step.field, false),
         });
-        return this.#reshaped({ ...design, lastId }, { ...step, field });
-      }
+      case 'retype':
+        return this.#reshaped(design, {
+          ...step,
+          field: withWidenedDefault(lastOf(step.path), step.field),
+        });
+      case 'add':
+        return this.#added(design, step);
       default:
         return this.#reshaped(design, step);
     }
+  }
+
+  /** As in Spark, a new `char(n)` or `varchar(n)` is a plain string. */
+  #added(design: TableDesign, step: EvolutionStep & { op: 'add' | 'restore' }): StepEffect {
+    let { lastId } = design;
+    const numbered = mapFields(step.field, ({ limit, ...inner }) => {
+      const id = ++lastId;
+      return { ...inner, id, identity: String(id), stored: { id, names: [] } };
+    });
+    const field = withCheckedDefault(this.metadata, numbered, true);
+    const effect = this.#reshaped({ ...design, lastId }, { ...step, field });
+    if (!allFields([step.field]).some(({ limit }) => limit)) return effect;
+    const message = `${NO_LENGTHS} As in Spark, ${field.name} is added without its length, which nothing enforces.`;
+    return { ...effect, notes: [warning('length-ignored', message)] };
   }
 
   #reshaped(
@@ -187,13 +230,12 @@ export class IcebergEvolutionRules {
   }
 
   #retypeUpgrades(design: TableDesign, path: FieldPath, to: DataType): Upgrade[] {
-    const { type: from, id } = lastOf(path);
+    const { type: from, default: value, missingValue } = lastOf(path);
     if (from.kind !== 'date' || !this.promotes(from, to)) return [];
     const shifting = this.dependants(design, path).find(({ transform = '' }) =>
       /^(identity|bucket)/.test(transform),
     );
-    const json = jsonFields(this.metadata.currentSchema).find((field) => field.id === id);
-    const hasDefault = Object.keys(json ?? {}).some((key) => key.endsWith('-default'));
+    const hasDefault = (value ?? missingValue) !== undefined;
     if (!shifting && !hasDefault) return [DATE_PROMOTION];
     throw unsafe(
       `As ${typeName(to)}, ${pathName(path)} would no longer match ${shifting?.label ?? 'its default'}.`,

@@ -1,11 +1,15 @@
-import { childrenOf, typeName, type Field, type Schema } from '../../model/schema';
+import type { TableDesign } from '../../model/evolution';
+import { childrenOf, isPrimitive, typeName, type Field } from '../../model/schema';
 import { nextSchemaId } from '../changes/restored-schema';
 import { jsonFields, nameOfType, nestedJson, parseTypeName } from '../metadata/schemas';
 import type { FieldJson, SchemaJson, TypeJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
+import { toJson } from '../values';
+import { defaultJson, defaultSql } from './defaults';
+import { identifierIds } from './identifiers';
 
-/** Writes a schema over its original fields, so that defaults and unknown members survive. */
-export function schemaJson(metadata: TableMetadata, schema: Schema): SchemaJson {
+/** Writes a schema over its original fields, so that unknown members survive. */
+export function schemaJson(metadata: TableMetadata, design: TableDesign): SchemaJson {
   const schemas = [...metadata.schemas.values(), metadata.currentSchema];
   const known = new Map(schemas.flatMap(jsonFields).map((field) => [field.id, field]));
 
@@ -28,12 +32,25 @@ export function schemaJson(metadata: TableMetadata, schema: Schema): SchemaJson 
     };
     if (comment === undefined) delete json.doc;
     else json.doc = comment;
+    const old = known.get(id);
+    if (field.default !== defaultSql(field, old?.['write-default'])) {
+      const value = defaultJson(field);
+      if (value === undefined) delete json['write-default'];
+      else json['write-default'] = value;
+    }
+    // As a double, a float's digits would be another number.
+    const isRestated = !old || (old.type === 'float' && json.type === 'double');
+    if (isRestated && field.missingValue !== undefined && isPrimitive(field.type))
+      json['initial-default'] = toJson(field.type, field.missingValue);
     return json;
   }
 
+  const { 'identifier-field-ids': replaced, ...current } = metadata.currentSchema;
+  const identifiers = identifierIds(metadata, design);
   return {
-    ...metadata.currentSchema,
+    ...current,
+    ...(identifiers !== undefined && { 'identifier-field-ids': identifiers }),
     'schema-id': nextSchemaId(metadata),
-    fields: schema.map(fieldJson),
+    fields: design.schema.map(fieldJson),
   };
 }

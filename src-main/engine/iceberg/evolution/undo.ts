@@ -9,6 +9,7 @@ import { NAME_MAPPING } from '../metadata/name-mapping';
 import { jsonFields } from '../metadata/schemas';
 import type { SchemaJson } from '../metadata/shapes';
 import type { TableMetadata } from '../metadata/table-metadata';
+import { DISTRIBUTION_MODE } from './sort-order';
 
 /** An alter makes no snapshot to return to, so it is undone by another alter. */
 
@@ -63,6 +64,9 @@ function columnEdits(parent: FieldPath, was: Field[], is: Field[]): SchemaEdit[]
     return [
       ...(now.nullable === nullable ? [] : [{ op: 'nullability', column, nullable } as const]),
       ...((now.comment ?? '') === comment ? [] : [{ op: 'comment', column, comment } as const]),
+      ...(now.default === field.default
+        ? []
+        : [{ op: 'default', column, expression: field.default ?? null } as const]),
       ...columnEdits(path, childrenOf(field.type), childrenOf(now.type)),
     ];
   });
@@ -91,6 +95,28 @@ const spelt = ({ schema }: TableDesign, { source, transform }: PartitionTerm) =>
   column: namesOf(pathByIds(schema, source) ?? []),
   transform,
 });
+
+/** The edits that free the columns from the new sort order and key, and those that set the old. */
+function keyEdits(before: TableDesign, after: TableDesign): [SchemaEdit[], SchemaEdit[]] {
+  const named = ({ schema }: TableDesign, ids: string[]) => namesOf(pathByIds(schema, ids) ?? []);
+  const [first, last]: [SchemaEdit[], SchemaEdit[]] = [[], []];
+  if (!isDeepStrictEqual(before.identifiers, after.identifiers)) {
+    const [was = [], is = []] = [before, after].map((side) =>
+      (side.identifiers ?? []).map((ids) => named(side, ids)),
+    );
+    if (is.length > 0) first.push({ op: 'drop-identifiers', columns: is });
+    if (was.length > 0) last.push({ op: 'set-identifiers', columns: was });
+  }
+  if (!isDeepStrictEqual(before.sortOrder, after.sortOrder)) {
+    const fields = (before.sortOrder ?? []).map(({ source, ...term }) => ({
+      ...term,
+      column: named(before, source),
+    }));
+    first.push({ op: 'order', fields: [], distribution: 'none' });
+    if (fields.length > 0) last.push({ op: 'order', fields, distribution: null });
+  }
+  return [first, last];
+}
 
 function isWidened(before: TableDesign, after: TableDesign): boolean {
   return allPaths(before.schema).some((path) => {
@@ -143,13 +169,18 @@ export function undoing(
     edit.op === 'drop' && !edit.basis?.ids?.some((id) => restored.includes(id))
       ? { ...edit, ifEmpty: true }
       : edit;
+  const [freeing, setting] = keyEdits(before, after);
+  // WRITE UNORDERED also sets the distribution.
+  const unordered = freeing.some(({ op }) => op === 'order') && { [DISTRIBUTION_MODE]: 'none' };
   const edits: SchemaEdit[] = [
+    ...freeing,
     ...added.map((term) => ({ op: 'drop-partition', ...spelt(after, term) }) as const),
     ...columnEdits([], before.schema, after.schema).map(guarded),
     ...removed.map(
       (term) => ({ op: 'add-partition', ...spelt(before, term), name: term.name }) as const,
     ),
-    ...propertyEdits(before, after),
+    ...setting,
+    ...propertyEdits(before, { ...after, properties: { ...after.properties, ...unordered } }),
   ];
   return edits.length > 0 ? { kind: 'alter', edits } : null;
 }

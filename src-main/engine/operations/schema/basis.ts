@@ -1,7 +1,16 @@
 import type { Collision } from '../../../contract/schema';
-import type { Basis, EditOf, SchemaEdit } from '../../../contract/schema-edits';
+import {
+  describeColumns,
+  describeOrder,
+  listedColumns,
+  mapListedColumns,
+  type Basis,
+  type EditOf,
+  type SchemaEdit,
+} from '../../../contract/schema-edits';
 import { member } from '../../codecs/json';
 import { typeSql } from '../../expression';
+import { fieldTypeSql } from '../../expression/syntax/data-types';
 import type { TableDesign } from '../../model/evolution';
 import {
   fieldsUnder,
@@ -12,6 +21,7 @@ import {
   pathByNames,
 } from '../../model/field-paths';
 import { findByName, pathName, type Field, type FieldPath, type Schema } from '../../model/schema';
+import { rulesOf } from './differences';
 
 /** Three-way merge of edits: an edit's basis is the base, the table is theirs, the edit is ours. */
 
@@ -41,18 +51,30 @@ function sides(
   switch (edit.op) {
     case 'add': {
       const taken = findByName(fieldsUnder(table.schema, anchor), edit.column.at(-1) ?? '');
-      return [taken ? typeSql(taken.type) : null, edit.type];
+      return [taken ? fieldTypeSql(taken) : null, edit.type];
     }
     case 'drop':
-      return [`${field().name} ${typeSql(field().type)}`, null];
+      // A new length does not make it another column to drop.
+      return [
+        `${field().name} ${typeSql(field().type).replaceAll(/\b(var)?char\(\d+\)/g, 'string')}`,
+        null,
+      ];
     case 'rename':
       return [field().name, edit.to];
     case 'retype':
-      return [typeSql(field().type), edit.type];
+      return [fieldTypeSql(field()), edit.type];
     case 'nullability':
       return [nullability(field().nullable), nullability(edit.nullable)];
     case 'comment':
       return [field().comment ?? '', edit.comment];
+    case 'default':
+      return [field().default ?? null, edit.expression];
+    case 'cluster':
+      return [describeColumns(rulesOf(table).clustering ?? []), describeColumns(edit.columns)];
+    case 'order':
+      return [describeOrder(rulesOf(table).sortOrder ?? []), describeOrder(edit.fields)];
+    case 'set-identifiers':
+      return [describeColumns(rulesOf(table).identifiers ?? []), describeColumns(edit.columns)];
     case 'set-property':
     case 'unset-property':
       return [entry(table.properties, edit.key), 'value' in edit ? edit.value : null];
@@ -78,6 +100,13 @@ export type Merged =
 
 /** The edit under the names that its columns have in `draft`, where they still exist. */
 function respelt(draft: Schema, edit: SchemaEdit): SchemaEdit {
+  if (listedColumns(edit)) {
+    return mapListedColumns(edit, (names, at) => {
+      const known = edit.basis?.columns?.[at];
+      const path = known && pathByIds(draft, known);
+      return path?.length ? namesOf(path) : names;
+    });
+  }
   const ids = anchorIds(edit);
   const anchor = ids && pathByIds(draft, ids);
   if (!anchor || !('column' in edit)) return edit;
@@ -99,7 +128,12 @@ function pinned(table: TableDesign, draft: Schema, edit: SchemaEdit): SchemaEdit
     'after' in edit && edit.after ? findByName(fieldsUnder(draft, parent), edit.after) : undefined;
   const isLasting = sibling && pathByIds(table.schema, idsOf([...parent, sibling]));
   const value = sides(table, edit, anchor)?.[0];
+  const columns = listedColumns(edit)?.map((column) => {
+    const ids = idsOf(pathByNames(draft, column) ?? []);
+    return ids.length > 0 && pathByIds(table.schema, ids) ? ids : null;
+  });
   const basis: Basis = {
+    ...(columns && { columns }),
     ...(names && { ids: idsOf(anchor) }),
     ...(isLasting && { after: sibling.identity }),
     ...(value !== undefined && { value }),
@@ -111,17 +145,17 @@ function pinned(table: TableDesign, draft: Schema, edit: SchemaEdit): SchemaEdit
 function mergeAddition(draft: Schema, edit: EditOf<'add'>, base: string | null): Merged {
   const twin = pathByNames(draft, edit.column);
   if (!twin) return { edit, state: 'applies' };
-  const { name, type, nullable, comment = '', missingValue } = lastOf(twin);
+  const { name, nullable, comment = '', missingValue } = lastOf(twin);
   const siblings = fieldsUnder(draft, twin.slice(0, -1));
   const after = siblings[siblings.indexOf(lastOf(twin)) - 1]?.name ?? null;
   const details = [
     name !== edit.column.at(-1) && `called ${name}`,
     nullable !== (edit.nullable ?? true) && nullability(nullable),
     edit.comment && comment !== edit.comment && 'with another comment',
-    missingValue !== undefined && 'with a default',
+    (missingValue !== undefined) !== (edit.default !== undefined) && 'with another default',
     edit.after !== undefined && after !== edit.after && 'in another place',
   ].filter(Boolean);
-  const theirs = [typeSql(type), ...details].join(', ');
+  const theirs = [fieldTypeSql(lastOf(twin)), ...details].join(', ');
   if (theirs === edit.type) return { edit, state: 'has a twin', twin };
   return { edit, state: 'collides', collision: { base, theirs, ours: edit.type, override: null } };
 }
@@ -145,14 +179,16 @@ export function mergeEdit(table: TableDesign, draft: Schema, written: SchemaEdit
   const base = written.basis?.value ?? null;
   const anchor = ids?.length || !('column' in written) || createsColumn(written) ? ids : undefined;
   const found = pathByIds(table.schema, anchor ?? []);
-  if (!found) return mergeOrphan(draft, written, base);
+  const lacksOne = written.basis?.columns?.some((own) => own && !pathByIds(table.schema, own));
+  if (!found || lacksOne) return mergeOrphan(draft, written, base);
   const edit = pinned(table, draft, respelt(draft, written));
   const isComparable = written.basis?.value !== undefined && (anchor ?? !('column' in written));
   const both = isComparable ? sides(table, edit, found) : undefined;
   if (!both || both[0] === base) return { edit, state: 'applies' };
   if (edit.op === 'add') return mergeAddition(draft, edit, base);
   const [theirs, ours] = both;
-  if (theirs === ours) return { edit, state: 'already made' };
+  // An order also sets the distribution, which may still differ.
+  if (theirs === ours) return { edit, state: edit.op === 'order' ? 'applies' : 'already made' };
   const override = { ...edit, basis: { ...edit.basis, value: theirs } };
   return { edit, state: 'collides', collision: { base, theirs, ours, override } };
 }

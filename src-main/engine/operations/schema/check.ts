@@ -1,6 +1,7 @@
 import type { ColumnState, DraftColumn, SchemaCheck, Verdict } from '../../../contract/schema';
 import type { SchemaEdit } from '../../../contract/schema-edits';
 import { typeSql } from '../../expression';
+import { fieldTypeSql } from '../../expression/syntax/data-types';
 import { idsOf, isNamed, keyOf, namesOf } from '../../model/field-paths';
 import {
   childrenOf,
@@ -38,8 +39,15 @@ export async function validateEdits(
   return validator;
 }
 
-export function stateOf({ name, type, nullable, comment = '' }: Field): ColumnState {
-  return { name, type: typeSql(type), nullable, comment };
+export function stateOf(field: Field): ColumnState {
+  const { name, nullable, comment = '', default: value } = field;
+  return {
+    name,
+    type: fieldTypeSql(field),
+    nullable,
+    comment,
+    ...(value !== undefined && { default: value }),
+  };
 }
 
 function widenings({ evolution }: EditValidator, from: DataType): string[] {

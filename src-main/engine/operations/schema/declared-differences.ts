@@ -7,14 +7,8 @@ import type { ColumnRuleKind, Declaration } from '../../model/declaration';
 import type { Evolution } from '../../model/evolution';
 import { allPaths, keyOf, pathByNames } from '../../model/field-paths';
 import { pathName } from '../../model/schema';
-import {
-  BREAKS,
-  OK,
-  recordItems,
-  ruleDifference,
-  schemaDifferences,
-  type Compatibility,
-} from './differences';
+import { BREAKS, COLUMN_RULES, OK } from './column-rules';
+import { recordItems, ruleDifference, schemaDifferences } from './differences';
 
 /** Compares two table definitions. Matching fields must already have the same identity. */
 
@@ -28,35 +22,6 @@ function essence(sql: string): string {
   while (parts[0] === '(' && parts.at(-1) === ')') parts.splice(0, Infinity, ...parts.slice(1, -1));
   return parts.join('\0');
 }
-
-const limitOf = (type: string | null) => Number(/\d+/.exec(type ?? '')?.[0] ?? Infinity);
-const computed = (_: string | null, after: string | null): Compatibility =>
-  after === null
-    ? [BREAKS, BREAKS, 'Writers that leave it out no longer get a value.']
-    : [OK, BREAKS, 'Writes that give it a value of their own can fail.'];
-
-const COLUMN_RULES: Record<
-  ColumnRuleKind,
-  (before: string | null, after: string | null) => Compatibility
-> = {
-  length(before, after) {
-    const isShorter = limitOf(after) < limitOf(before);
-    const writes = isShorter ? 'Writes of longer text fail.' : 'Every old value fits.';
-    const isPadded = [before, after].some((type) => type?.startsWith('char'));
-    return [
-      isPadded ? BREAKS : OK,
-      isShorter ? BREAKS : OK,
-      isPadded ? `${writes} Values are padded otherwise.` : writes,
-    ];
-  },
-  default: (_, after) =>
-    after === null
-      ? [OK, BREAKS, 'Writers that leave it out no longer get a value.']
-      : [OK, OK, 'Writers that leave it out get the new default.'],
-  generated: computed,
-  identity: computed,
-  identifier: () => [OK, BREAKS, 'Upserts tell rows apart by other columns.'],
-};
 
 function columnRuleDifferences(
   kind: ColumnRuleKind,

@@ -1,16 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { PlanItem } from '../../../contract/plans';
-import type { Difference, Impact, TableRules, Upgrade } from '../../../contract/schema';
-import { describeTransform } from '../../../contract/schema-edits';
-import { typeSql } from '../../expression';
+import type { Difference, TableRules, Upgrade } from '../../../contract/schema';
+import { describeColumns, describeOrder, describeTransform } from '../../../contract/schema-edits';
+import { fieldTypeSql } from '../../expression/syntax/data-types';
 import type { TableDesign, Evolution } from '../../model/evolution';
 import { namesOf, pathByIds } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
 import { isWidening } from '../../model/widening';
 import { tracedChanges, type TracedChange } from '../compare/schema-changes';
 import { valueChanges } from '../compare/versions';
-
-export type Compatibility = [readers: Impact, writers: Impact, reason: string];
-export const [OK, BREAKS] = ['compatible', 'breaking'] as const;
+import { BREAKS, COLUMN_RULES, fieldRuleDifferences, OK, type Compatibility } from './column-rules';
 
 const REPLACED =
   'Another column has taken its name. Rows read null there, unless a value was written since.';
@@ -22,6 +21,8 @@ const widens = (from?: TracedChange['earlier'], to?: TracedChange['later']) =>
 function asSchema({ kind, earlier, later }: TracedChange): Compatibility {
   switch (kind) {
     case 'added':
+      if (later?.default !== undefined)
+        return [OK, OK, 'Writers that leave it out get its default.'];
       return later?.nullable
         ? [OK, OK, 'Writers that leave it out write null.']
         : [OK, BREAKS, 'Writers must supply it.'];
@@ -77,7 +78,7 @@ export function schemaDifferences(
     const { kind, column, earlier, later } = change;
     const [readers, writers, reason] = role === 'schema' ? asSchema(change) : asRows(change);
     const [before = null, after = null] = ['added', 'dropped', 'retyped'].includes(kind)
-      ? [earlier, later].map((field) => field && typeSql(field.type))
+      ? [earlier, later].map((field) => field && fieldTypeSql(field))
       : [change.before, change.after];
     const isReplaced = kind === 'dropped' && added.has(column);
     return {
@@ -92,19 +93,26 @@ export function schemaDifferences(
   });
 }
 
-export function rulesOf({
-  schema,
-  properties,
-  constraints,
-  partitioning,
-}: TableDesign): TableRules {
+export function rulesOf(design: TableDesign): TableRules {
+  const { schema, properties, constraints, partitioning } = design;
+  const named = (ids: string[]) => namesOf(pathByIds(schema, ids) ?? []);
   return {
     properties,
     constraints,
     partitioning: partitioning.map(({ name, source, transform }) => {
-      const column = namesOf(pathByIds(schema, source) ?? []);
+      const column = named(source);
       return { label: describeTransform(transform, column.join('.') || name), column, transform };
     }),
+    clustering: design.clustering?.map(named) ?? null,
+    sortOrder:
+      design.sortOrder?.map(({ source, transform, descending, nullsFirst }) => ({
+        column: named(source),
+        transform,
+        descending,
+        nullsFirst,
+      })) ?? null,
+    identifiers: design.identifiers?.map(named) ?? null,
+    features: design.supported,
   };
 }
 
@@ -117,32 +125,85 @@ export function recordItems(
   return changes.map((change) => ({ topic, ...change }));
 }
 
-/** What changes besides the columns. */
-export function ruleChanges(from: TableDesign, to: TableDesign): PlanItem[] {
-  const layout = (design: TableDesign) =>
-    rulesOf(design)
-      .partitioning.map(({ label }) => label)
-      .join(', ') || null;
-  const repartitioning: PlanItem[] =
-    from.partitioning === to.partitioning || layout(from) === layout(to)
+interface Layout {
+  key: string;
+  kind: Difference['kind'];
+  part: keyof TableDesign;
+  describe: (rules: TableRules) => string;
+  effect: Compatibility;
+}
+
+const LAYOUTS: Layout[] = [
+  {
+    key: 'Partitioning',
+    kind: 'partitioning',
+    part: 'partitioning',
+    describe: ({ partitioning }) => partitioning.map(({ label }) => label).join(', '),
+    effect: [OK, OK, 'Overwrites of whole partitions reach other rows.'],
+  },
+  {
+    key: 'Clustering',
+    kind: 'clustering',
+    part: 'clustering',
+    describe: ({ clustering }) => describeColumns(clustering ?? []),
+    effect: [OK, OK, 'Only the grouping of rows into files changes.'],
+  },
+  {
+    key: 'Sort order',
+    kind: 'order',
+    part: 'sortOrder',
+    describe: ({ sortOrder }) => describeOrder(sortOrder ?? []),
+    effect: [OK, OK, 'Only the order of rows in new files changes.'],
+  },
+  {
+    key: 'Identifier fields',
+    kind: 'identifier',
+    part: 'identifiers',
+    describe: ({ identifiers }) => describeColumns(identifiers ?? []),
+    effect: COLUMN_RULES.identifier(null, null),
+  },
+];
+
+/** A layout that only follows a renamed column is no change. */
+function layoutItems(from: TableDesign, to: TableDesign): PlanItem[] {
+  return LAYOUTS.flatMap(({ key, part, describe }): PlanItem[] => {
+    if (isDeepStrictEqual(from[part], to[part])) return [];
+    const [before = null, after = null] = [from, to].map((side) => describe(rulesOf(side)) || null);
+    return before === after && part === 'partitioning'
       ? []
-      : [{ topic: 'layout', key: 'Partitioning', before: layout(from), after: layout(to) }];
+      : [{ topic: 'layout', key, before, after }];
+  });
+}
+
+function tableChanges(from: TableDesign, to: TableDesign): PlanItem[] {
   return [
     ...recordItems('constraint', from.constraints, to.constraints),
     ...recordItems('property', from.properties, to.properties),
-    ...repartitioning,
+    ...layoutItems(from, to),
   ];
+}
+
+/** What changes besides the columns' names, types and order. */
+export function ruleChanges(from: TableDesign, to: TableDesign): PlanItem[] {
+  const onColumns = fieldRuleDifferences(from.schema, to.schema).map(
+    ({ kind, column, before, after }): PlanItem => ({
+      topic: 'constraint',
+      key: `${kind === 'length' ? 'Length' : 'Default'} of ${column}`,
+      before,
+      after,
+    }),
+  );
+  return [...onColumns, ...tableChanges(from, to)];
 }
 
 export function ruleDifference(item: PlanItem, breakage?: Evolution['breakage']): Difference {
   const { topic, key: column, before, after } = item;
   const change = { column, before, after, readers: OK, writers: OK };
-  if (topic === 'layout')
-    return {
-      ...change,
-      kind: 'partitioning',
-      reason: 'Overwrites of whole partitions reach other rows.',
-    };
+  const layout = topic === 'layout' ? LAYOUTS.find(({ key }) => key === column) : undefined;
+  if (layout) {
+    const [readers, writers, reason] = layout.effect;
+    return { ...change, kind: layout.kind, readers, writers, reason };
+  }
   if (topic !== 'constraint') {
     const { side, reason = 'No row changes.' } = breakage?.(item) ?? {};
     return { ...change, kind: 'property', reason, ...(side && { [side]: BREAKS }) };
@@ -166,9 +227,22 @@ export function designDifferences(
   upgrades: Upgrade[],
   breakage?: Evolution['breakage'],
 ): Difference[] {
+  const dropped = (from.supported ?? []).filter(
+    ({ name }) => !to.supported?.some((kept) => kept.name === name),
+  );
   return [
     ...schemaDifferences(from.schema, to.schema),
-    ...ruleChanges(from, to).map((item) => ruleDifference(item, breakage)),
+    ...fieldRuleDifferences(from.schema, to.schema),
+    ...tableChanges(from, to).map((item) => ruleDifference(item, breakage)),
+    ...dropped.map(({ title }): Difference => ({
+      kind: 'protocol',
+      column: title,
+      before: 'on',
+      after: null,
+      readers: OK,
+      writers: OK,
+      reason: 'Engines no longer need it.',
+    })),
     ...upgrades.map(({ title, affects }): Difference => ({
       kind: 'protocol',
       column: title,

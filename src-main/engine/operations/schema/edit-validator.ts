@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError, unsafe } from '../../../contract/errors';
 import { hinted } from '../../../contract/hints';
 import { note, warning } from '../../../contract/plans';
@@ -5,7 +6,7 @@ import type { CheckedEdit, DataEvidence, Upgrade } from '../../../contract/schem
 import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { listed, plural } from '../../../contract/text';
-import { parsePredicate, typeSql } from '../../expression';
+import { typeSql } from '../../expression';
 import { castTests } from '../../expression/casts/loss';
 import { isNull } from '../../expression/predicates';
 import { columnAt } from '../../expression/tree';
@@ -23,6 +24,7 @@ import { findByName, pathName, type Field, type FieldPath } from '../../model/sc
 import type { Task } from '../../util/task';
 import { mergeEdit, type Merged } from './basis';
 import { choicesAmong, formerColumns, meantBy, whyNotNew } from './former-columns';
+import { proofOf } from './proofs';
 import type { RowRule } from './row-checks';
 import { moveStep, requireFreeName, requireParent, stepOf } from './steps';
 import type { TableData } from './table-data';
@@ -118,7 +120,9 @@ export class EditValidator {
     if (step.op === 'retype' && !evolution.promotes(lastOf(step.path).type, step.field.type))
       return this.#judgeRewrite(result, step.path, step.field);
     let { design } = effect;
-    const { upgrades = [], notes = [] } = effect;
+    if (isDeepStrictEqual(design, this.design) && !effect.notes?.length && !effect.upgrades?.length)
+      return;
+    const { upgrades = [], notes = [], verify } = effect;
     Object.assign(result, { notes: [...notes], reason: reasonFor(step) });
     const added = 'parent' in step ? newcomer(design, step.parent) : undefined;
     if (added && step.op === 'add') await this.#checkNameHistory(result, added);
@@ -130,6 +134,11 @@ export class EditValidator {
     if (step.op === 'drop' && edit.op === 'drop' && edit.ifEmpty)
       await this.#requireEmpty(result, step.path);
     await this.#checkRows(result, step);
+    if (verify) {
+      result.awaitsData = !this.data;
+      await this.data?.verify([step, this.design.schema], verify);
+      this.restsOnData = true;
+    }
 
     this.design = design;
     this.steps.push(step);
@@ -213,15 +222,16 @@ export class EditValidator {
     result.notes.push(warning('partly-restored', message));
   }
 
-  /** No condition reaches into a list or map, so there any file that has the field counts. */
+  /** Inside a list or map, or with an initial default, any file that has the field counts. */
   async #requireEmpty(result: CheckedEdit, path: FieldPath): Promise<void> {
     result.awaitsData = !this.data;
     if (!this.data) return;
     this.restsOnData = true;
     const condition = isNull(columnAt(path));
-    const [found, unit] = isInCollection(path)
-      ? [(await this.data.holders(path, 'likely')).holding, 'file']
-      : [(await this.#prove(result, { kind: 'condition', condition }))?.failing, 'row'];
+    const [found, unit] =
+      isInCollection(path) || lastOf(path).missingValue !== undefined
+        ? [(await this.data.holders(path, 'likely')).holding, 'file']
+        : [(await this.#prove(result, { kind: 'condition', condition }))?.failing, 'row'];
     if (!found) return;
     throw unsafe(
       `${pathName(path)} has been written to, in ${plural(found, unit)}.`,
@@ -236,24 +246,11 @@ export class EditValidator {
   }
 
   async #checkRows(result: CheckedEdit, step: EvolutionStep): Promise<void> {
-    const { nullParentsCount } = this.evolution;
-    const rule: RowRule | undefined =
-      step.op === 'nullability' && !step.field.nullable
-        ? { kind: 'not-null', path: step.path, nullParentsCount }
-        : step.op === 'constraint' && step.condition !== null
-          ? { kind: 'condition', condition: parsePredicate(step.condition, this.design.schema) }
-          : undefined;
-    const evidence = rule && (await this.#prove(result, rule));
+    const proof = proofOf(this.evolution, this.design, step);
+    const evidence = proof && (await this.#prove(result, proof.rule));
     if (!evidence) return;
-    const rows = plural(evidence.failing, 'row');
-    if (evidence.failing > 0) {
-      throw rule.kind === 'not-null'
-        ? unsafe(`${pathName(rule.path)} is null in ${rows}.`, 'Fill or delete those rows first.')
-        : unsafe(
-            `The condition is false or null in ${rows}.`,
-            'Correct or delete those rows first. To let nulls pass, add "OR column IS NULL".',
-          );
-    }
+    if (evidence.failing > 0) throw proof.refusal(plural(evidence.failing, 'row'));
+    const { rule } = proof;
     if (rule.kind === 'not-null') {
       await this.#requireNoDeletedNulls(rule);
       await this.#requireInEveryFile(rule.path, evidence);

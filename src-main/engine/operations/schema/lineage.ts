@@ -1,5 +1,5 @@
 import type { ColumnLineage, SchemaHistory } from '../../../contract/schema';
-import { typeSql } from '../../expression';
+import { fieldTypeSql } from '../../expression/syntax/data-types';
 import type { SchemaPeriod, SchemaPeriods } from '../../model/evolution';
 import {
   allPaths,
@@ -13,10 +13,12 @@ import {
 import { allFields, childrenOf, type Field, type FieldPath, type Schema } from '../../model/schema';
 import { formatInstant } from '../../model/temporal';
 import { stateOf } from './check';
+import { fieldRuleDifferences } from './column-rules';
 import { schemaDifferences } from './differences';
 
 /** A container goes by its kind, since its parts have lineages of their own. */
-const shortType = ({ type }: Field) => (childrenOf(type).length > 0 ? type.kind : typeSql(type));
+const shortType = (field: Field) =>
+  childrenOf(field.type).length > 0 ? field.type.kind : fieldTypeSql(field);
 
 /** Gives each column that was later rewritten its new identity, since its values went with it. */
 export function throughRewrites(schema: Schema, periods: Pick<SchemaPeriod, 'rewrite'>[]): Schema {
@@ -28,6 +30,11 @@ export function throughRewrites(schema: Schema, periods: Pick<SchemaPeriod, 'rew
     return fields.map((top) => mapFields(top, renumbered));
   }, schema);
 }
+
+const differencesOf = (from: Schema, to: Schema) => [
+  ...schemaDifferences(from, to),
+  ...fieldRuleDifferences(from, to),
+];
 
 export function schemaHistory({ periods, isComplete }: SchemaPeriods): SchemaHistory {
   const byEra = periods.map(
@@ -64,7 +71,7 @@ export function schemaHistory({ periods, isComplete }: SchemaPeriods): SchemaHis
       operation,
       writer,
       timestamp: timestamp === null ? null : formatInstant(timestamp),
-      differences: schemaDifferences(
+      differences: differencesOf(
         throughRewrites(periods[index - 1]?.schema ?? schema, [{ rewrite }]),
         schema,
       ),

@@ -1,5 +1,5 @@
 import { tryOr } from '../../../contract/errors';
-import type { SchemaEdit } from '../../../contract/schema-edits';
+import { mapListedColumns, type SchemaEdit } from '../../../contract/schema-edits';
 import { quotedName } from '../../../contract/spark-quoting';
 import { tokenize, type Token } from '../../expression/syntax/tokens';
 import { createsColumn } from './basis';
@@ -38,8 +38,12 @@ function renamedIn(condition: string, column: string[], to: string): string {
 function following(edit: SchemaEdit, column: string[], to: string): SchemaEdit {
   if (edit.op === 'add-constraint')
     return { ...edit, condition: renamedIn(edit.condition, column, to) };
-  if (!('column' in edit)) return edit;
   const depth = column.length - 1;
+  if (!('column' in edit)) {
+    return mapListedColumns(edit, (names, at) =>
+      !edit.basis?.columns?.[at] && startsWith(names, column) ? names.with(depth, to) : names,
+    );
+  }
   const isPlacedAfter =
     'after' in edit &&
     edit.basis?.after === undefined &&

@@ -28,7 +28,13 @@ export type RowRule =
   | { kind: 'not-null'; path: FieldPath; nullParentsCount: boolean }
   /** As in a Delta constraint, a null result breaks it. */
   | { kind: 'condition'; condition: Expression }
-  | { kind: 'cast'; path: FieldPath; to: DataType };
+  | { kind: 'cast'; path: FieldPath; to: DataType }
+  /** The number of characters in a text. */
+  | { kind: 'length'; path: FieldPath; least: number; most: number }
+  /** No two rows have the same values in all of these columns. */
+  | { kind: 'unique'; paths: FieldPath[] };
+
+type ValueRule = Extract<RowRule, { path: FieldPath }>;
 
 export type RowCheckResult = Omit<DataEvidence, 'version'>;
 
@@ -37,21 +43,17 @@ const isAmong = (paths: FieldPath[], identity: string) =>
 
 export function isProvedByStatistics(rule: RowRule, file: DataFile): boolean {
   if (rule.kind === 'condition') return mustMatch(rule.condition, (column) => file.range(column));
-  if (isInCollection(rule.path)) return false;
+  if (rule.kind === 'unique' || isInCollection(rule.path)) return false;
   const range = file.range(rule.path);
   if (rule.kind === 'not-null') return range.hasNulls === false;
-  return range.hasValues === false || fitsByBounds(lastOf(rule.path).type, rule.to, range);
+  if (range.hasValues === false) return true;
+  return rule.kind === 'cast' && fitsByBounds(lastOf(rule.path).type, rule.to, range);
 }
 
 /** SQL with one row for each value at the rule's path, beside the `kept` columns. */
-function valuesSql(
-  rows: string,
-  kept: string,
-  schema: Schema,
-  rule: Exclude<RowRule, { kind: 'condition' }>,
-) {
+function valuesSql(rows: string, kept: string, schema: Schema, rule: ValueRule) {
   const { path } = rule;
-  const skipsNullParents = rule.kind === 'cast' || !rule.nullParentsCount;
+  const skipsNullParents = rule.kind !== 'not-null' || !rule.nullParentsCount;
   let sql = `SELECT ${kept}, ${columnSql(schema, path.slice(0, 1))} AS lakewright_part FROM (${rows})`;
   path.slice(1).forEach((field, depth) => {
     const parent = lastOf(path.slice(0, depth + 1)).type;
@@ -68,10 +70,15 @@ function valuesSql(
 
 /**
  * The columns that a rule tests, and those of a sample. A sample ends with the tested value,
- * unless the rule is a condition.
+ * if the rule is about one column.
  */
 export function columnsOf(schema: Schema, rule: RowRule) {
-  const tested = rule.kind === 'condition' ? referencedColumns(rule.condition) : [rule.path];
+  const tested =
+    rule.kind === 'condition'
+      ? referencedColumns(rule.condition)
+      : rule.kind === 'unique'
+        ? rule.paths
+        : [rule.path];
   const constants = schema
     .filter(({ type, identity }) => isPrimitive(type) && !isAmong(tested, identity))
     .slice(0, CONTEXT_COLUMNS);
@@ -80,14 +87,20 @@ export function columnsOf(schema: Schema, rule: RowRule) {
 
 /** The rows that break a rule: the file, the row, `shown`, and whether the row fails outright. */
 function offencesSql(rows: string, schema: Schema, rule: RowRule, shown: FieldPath[]): string {
-  const direct = rule.kind === 'condition' ? shown : shown.slice(0, -1);
+  const direct = 'path' in rule ? shown.slice(0, -1) : shown;
   const columns = direct.map((path, index) => `, ${columnSql(schema, path)} AS shown${index}`);
   const kept = `${FILE_COLUMN}, ${ROW_COLUMN}${columns.join('')}`;
   if (rule.kind === 'condition')
     return `SELECT ${kept}, TRUE AS fails FROM (${rows}) AS scanned WHERE (${toDuckDb(rule.condition, schema)}) IS NOT TRUE`;
+  if (rule.kind === 'unique') {
+    const key = rule.paths.map((path) => columnSql(schema, path)).join(', ');
+    return `SELECT ${kept}, TRUE AS fails FROM (${rows}) QUALIFY count(*) OVER (PARTITION BY ${key}) > 1`;
+  }
   const values = valuesSql(rows, kept, schema, rule);
   if (rule.kind === 'not-null')
     return `SELECT *, TRUE AS fails FROM (${values}) WHERE ${VALUE} IS NULL`;
+  if (rule.kind === 'length')
+    return `SELECT *, TRUE AS fails FROM (${values}) WHERE length(${VALUE}) NOT BETWEEN ${rule.least} AND ${rule.most}`;
   const { fails, isInexact } = castTests(lastOf(rule.path).type, rule.to);
   return `SELECT *, ${fails} AS fails FROM (${values}) WHERE ${VALUE} IS NOT NULL AND (${fails} OR ${isInexact})`;
 }
@@ -118,9 +131,11 @@ export async function checkRows(
     inexact: 0,
     samples: { columns: shown.map(pathName), rows: [] },
   };
-  for (let start = 0; start < doubtful.length; start += FILES_PER_SCAN) {
+  // Equal keys can lie in any two files.
+  const perScan = rule.kind === 'unique' ? doubtful.length : FILES_PER_SCAN;
+  for (let start = 0; start < doubtful.length; start += perScan) {
     await database.withSession(task, async (session) => {
-      const batch = doubtful.slice(start, start + FILES_PER_SCAN);
+      const batch = doubtful.slice(start, start + perScan);
       const scanned = await scan(session, storage, batch, needed);
       const sql = offencesSql(scanned.sql, needed, rule, shown);
       const [failing, inexact] = await tally(session, sql);
@@ -128,8 +143,11 @@ export async function checkRows(
       findings.inexact += inexact;
       const wanted = SAMPLES - findings.samples.rows.length;
       if (wanted === 0 || failing + inexact === 0) return;
+      // Rows with the same key are shown together.
+      const key =
+        rule.kind === 'unique' ? rule.paths.map((path) => `shown${shown.indexOf(path)}, `) : [];
       const rows = await session.rows(
-        `FROM (${sql}) ORDER BY fails DESC, ${FILE_COLUMN}, ${ROW_COLUMN} LIMIT ${wanted}`,
+        `FROM (${sql}) ORDER BY fails DESC, ${key.join('')}${FILE_COLUMN}, ${ROW_COLUMN} LIMIT ${wanted}`,
       );
       findings.samples.rows.push(...rows.map((row) => encode(row.slice(2))));
     });

@@ -1,14 +1,25 @@
 import type { CheckedEdit } from '../../../contract/schema';
 import { clauseOf } from '../../../contract/schema-edits';
 import { showUnseen } from '../../../contract/text';
+import type { Evolution } from '../../model/evolution';
 import type { EditValidator } from './edit-validator';
 import { upgradeRisk } from './wording';
 
-function whyNotInSpark({ edit, verdict, reason }: CheckedEdit): string | undefined {
+/** Spark only lets a length grow, or turns a char into a varchar. */
+function tightensLength({ edit, evidence }: CheckedEdit): boolean {
+  return edit.op === 'retype' && evidence !== null;
+}
+
+function whyNotInSpark(evolution: Evolution, checked: CheckedEdit): string | undefined {
+  const { edit, verdict, reason } = checked;
   if (verdict === 'refused' || verdict === 'rewrite') return reason;
   if (edit.op === 'restore') return 'Spark cannot bring a column back.';
   if (edit.op === 'nullability' && !edit.nullable) return 'Spark cannot make a column NOT NULL.';
-  return undefined;
+  if (tightensLength(checked)) return 'Spark cannot give a column a new or shorter length.';
+  const setsDefault = edit.op === 'default' || (edit.op === 'add' && edit.default !== undefined);
+  return setsDefault && !evolution.sparkSetsDefaults
+    ? 'Spark cannot change defaults in this format.'
+    : undefined;
 }
 
 /** Each statement is a commit of its own in Spark. What Spark cannot run is left as a comment. */
@@ -17,7 +28,7 @@ export function sparkSql({ evolution, edits, upgrades }: EditValidator): string 
   const comment = (text: string) => `-- ${showUnseen(text, {})}`;
   const pending = new Map(upgrades);
   const lines = edits.flatMap((checked) => {
-    const obstacle = whyNotInSpark(checked);
+    const obstacle = whyNotInSpark(evolution, checked);
     if (obstacle) return [comment(obstacle), comment(statement(checked.clause))];
     if (!checked.changes) return [];
     const enabling = checked.upgrades.flatMap((feature) => {
@@ -31,7 +42,12 @@ export function sparkSql({ evolution, edits, upgrades }: EditValidator): string 
         ),
       ];
     });
-    return [...enabling, statement(checked.clause)];
+    // Spark's ADD COLUMN has no IF NOT EXISTS, and this column is known to be new.
+    const { edit, clause } = checked;
+    return [
+      ...enabling,
+      statement(edit.op === 'add' ? clauseOf({ ...edit, ifNotExists: false }) : clause),
+    ];
   });
   const script = `${lines.join('\n')}\n`;
   // Spark would put its own settings in place of `${name}`, even inside quotes.

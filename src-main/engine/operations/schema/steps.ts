@@ -1,17 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { unsafe } from '../../../contract/errors';
-import { describeTransform, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
-import { parseDataType, parsePredicate } from '../../expression';
+import { type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
+import { parsePredicate } from '../../expression';
+import { fieldTypeSql, parseLimitedType } from '../../expression/syntax/data-types';
 import type { TableDesign, Evolution, EvolutionStep } from '../../model/evolution';
+import { fieldsUnder, isNamed, lastOf, mapFields, pathByNames } from '../../model/field-paths';
 import {
-  allPaths,
-  fieldsUnder,
-  idsOf,
-  isNamed,
-  lastOf,
-  mapFields,
-  pathByNames,
-} from '../../model/field-paths';
-import {
+  allFields,
   childrenOf,
   findByName,
   namedField,
@@ -21,17 +16,8 @@ import {
   type FieldPath,
   type Schema,
 } from '../../model/schema';
-import { nearestNames } from '../../util/nearest-names';
-
-export function requirePath(schema: Schema, names: string[]): FieldPath {
-  const path = pathByNames(schema, names);
-  if (path) return path;
-  const nearest = nearestNames(names.join('.'), allPaths(schema).map(pathName));
-  throw unsafe(
-    `There is no column ${names.join('.')}.`,
-    `The nearest names are ${nearest.join(', ')}.`,
-  );
-}
+import { layoutStep } from './layout-steps';
+import { requirePath } from './paths';
 
 function requireNamed(path: FieldPath, verb: string): void {
   if (isNamed(path)) return;
@@ -65,18 +51,22 @@ export function requireParent(schema: Schema, column: string[]): FieldPath {
   );
 }
 
-function addition(evolution: Evolution, schema: Schema, edit: EditOf<'add'>): EvolutionStep {
+function addition(evolution: Evolution, schema: Schema, edit: EditOf<'add'>): EvolutionStep | null {
+  if (edit.ifNotExists && pathByNames(schema, edit.column)) return null;
   const parent = requireParent(schema, edit.column);
   const name = edit.column.at(-1) ?? '';
   requireFreeName(fieldsUnder(schema, parent), name);
-  if (edit.nullable === false) {
+  if (edit.nullable === false && edit.default === undefined) {
     throw unsafe(
       `A new column cannot be NOT NULL: the rows so far have no value for ${name}.`,
       'Add it as nullable, fill it, then set NOT NULL.',
     );
   }
+  const { type, limit } = parseLimitedType(edit.type);
   const written = {
-    ...namedField(name, parseDataType(edit.type)),
+    ...namedField(name, type, edit.nullable),
+    ...(limit && { limit }),
+    ...(edit.default !== undefined && { default: edit.default }),
     ...(edit.comment && { comment: edit.comment }),
   };
   const field = mapFields(written, (inner) => {
@@ -106,11 +96,30 @@ export function moveStep(
     : { op: 'move', path, after };
 }
 
+function hasSameLimits(one: Field, other: Field): boolean {
+  const limits = (top: Field) => allFields([top]).map(({ limit }) => limit);
+  return isDeepStrictEqual(limits(one), limits(other));
+}
+
 function retyping(evolution: Evolution, path: FieldPath, text: string): EvolutionStep | null {
-  const [field, wanted] = [lastOf(path), parseDataType(text)];
-  if (typeName(wanted) === typeName(field.type)) return null;
+  const [field, written] = [lastOf(path), parseLimitedType(text)];
+  const { type: wanted, limit } = written;
+  if (fieldTypeSql(written) === fieldTypeSql(field)) return null;
+  if (typeName(wanted) === 'string' && typeName(field.type) === 'string') {
+    const paddedTo = limit?.isPadded && isNamed(path) ? limit.length : undefined;
+    return { op: 'length', path, field: { ...field, limit, paddedTo } };
+  }
+  if (limit) {
+    throw unsafe(
+      `${pathName(path)} is ${fieldTypeSql(field)}, and only a plain string can be given a length.`,
+      'Change it to string first, then set the length.',
+    );
+  }
+  const isNested = childrenOf(wanted).length > 0;
+  if (isNested && typeName(wanted) === typeName(field.type) && hasSameLimits(field, written))
+    return null;
   const inner = childrenOf(field.type).at(-1);
-  if (inner ?? childrenOf(wanted).length > 0) {
+  if (inner ?? isNested) {
     throw unsafe(
       'The type of a struct, list or map is changed part by part, and never to or from another kind.',
       inner
@@ -120,13 +129,13 @@ function retyping(evolution: Evolution, path: FieldPath, text: string): Evolutio
   }
   const type = evolution.storedType(wanted);
   if (typeName(type) === typeName(field.type)) return null;
-  return { op: 'retype', path, field: { ...field, type } };
+  return { op: 'retype', path, field: { ...field, type, limit: undefined, paddedTo: undefined } };
 }
 
 function columnStep(
   evolution: Evolution,
   schema: Schema,
-  edit: EditOf<'drop' | 'rename' | 'retype' | 'nullability' | 'comment' | 'move'>,
+  edit: EditOf<'drop' | 'rename' | 'retype' | 'nullability' | 'comment' | 'default' | 'move'>,
 ): EvolutionStep | null {
   if (edit.op === 'drop' && edit.ifExists && !pathByNames(schema, edit.column)) return null;
   const path = requirePath(schema, edit.column);
@@ -158,6 +167,10 @@ function columnStep(
       requireNamed(path, 'given a comment');
       if (edit.comment === (field.comment ?? '')) return null;
       return { op: 'comment', path, field: { ...field, comment: edit.comment || undefined } };
+    case 'default':
+      requireNamed(path, 'given a default');
+      if (edit.expression === (field.default ?? null)) return null;
+      return { op: 'default', path, field: { ...field, default: edit.expression ?? undefined } };
     case 'move':
       return moveStep(schema, path, edit.after);
   }
@@ -189,21 +202,6 @@ function constraintStep(
   return { op: 'constraint', name, condition: edit.condition };
 }
 
-function partitionRemoval(
-  { schema, partitioning }: TableDesign,
-  edit: EditOf<'drop-partition'>,
-): EvolutionStep {
-  const written = describeTransform(edit.transform, edit.column.join('.'));
-  const source = idsOf(pathByNames(schema, edit.column) ?? []).join('\0');
-  const term =
-    partitioning.find(
-      (known) => known.transform === edit.transform && known.source.join('\0') === source,
-    ) ?? findByName(partitioning, written);
-  if (term) return { op: 'drop-partition', term };
-  const known = partitioning.map(({ name }) => name).join(', ') || 'none';
-  throw unsafe(`The table is not partitioned by ${written}.`, `Its partition fields: ${known}.`);
-}
-
 /** Turns an edit into a step, with the checks that hold in every format. Null means no change. */
 export function stepOf(
   evolution: Evolution,
@@ -226,12 +224,15 @@ export function stepOf(
     case 'add-constraint':
     case 'drop-constraint':
       return constraintStep(design, edit);
-    case 'add-partition': {
-      const { transform, name } = edit;
-      return { op: 'add-partition', path: requirePath(schema, edit.column), transform, name };
-    }
+    case 'add-partition':
     case 'drop-partition':
-      return partitionRemoval(design, edit);
+    case 'cluster':
+    case 'order':
+    case 'set-identifiers':
+    case 'drop-identifiers':
+      return layoutStep(design, edit);
+    case 'drop-feature':
+      return { op: edit.op, feature: edit.feature, truncateHistory: edit.truncateHistory ?? false };
     default:
       return columnStep(evolution, schema, edit);
   }

@@ -7,12 +7,10 @@ import { isInCollection, isNamed, lastOf } from '../../model/field-paths';
 import { childrenOf, type FieldPath, type Schema } from '../../model/schema';
 import type { Snapshot } from '../../model/snapshot';
 import type { Table } from '../../model/table';
-import { groupBySchema, storedColumns, type StoredColumn } from '../../scan/parquet-schema';
-import { parquetPaths } from '../../scan/presence';
+import { countStored } from '../../scan/count-stored';
+import type { StoredColumn } from '../../scan/parquet-schema';
 import { findStored } from '../../scan/projection';
-import { footerRanges } from '../../scan/row-groups';
 import { Cache } from '../../util/cache';
-import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { requireAllowed } from '../requirements';
 import { conditionInZone, zoneOf } from '../zones/check';
@@ -77,7 +75,7 @@ function undeleted(file: DataFile): DataFile {
 
 /** Answers questions about the rows and files that readers see through a table's current schema. */
 export class TableData {
-  #files: Promise<DataFile[]> | undefined;
+  #branches: Promise<DataFile[][]> | undefined;
 
   constructor(
     private readonly subject: EditContext,
@@ -94,18 +92,27 @@ export class TableData {
       [asked, this.subject.timeZone ?? null, schema.map(({ name }) => name)],
       async () => {
         requireAllowed(this.subject.base, 'read-rows');
-        const findings =
-          (await this.elsewhere?.(rule)) ??
-          (await checkRows(
-            this.subject.context,
-            await this.#live(),
-            schema,
-            rule,
-            this.subject.task,
-          ));
+        const findings = (await this.elsewhere?.(rule)) ?? (await this.#checkHere(schema, rule));
         return { version: this.subject.base.version, ...findings };
       },
     );
+  }
+
+  /** A key must be unique within each branch. Any other rule is about single rows. */
+  async #checkHere(schema: Schema, rule: RowRule): Promise<RowCheckResult> {
+    const { context, task } = this.subject;
+    const [first = [], ...others] =
+      rule.kind === 'unique' ? await this.#byBranch() : [await this.#live()];
+    let findings = await checkRows(context, first, schema, rule, task);
+    for (const files of others)
+      if (findings.failing === 0) findings = await checkRows(context, files, schema, rule, task);
+    if (findings.failing > 0 || others.length === 0) return findings;
+    return { ...findings, filesScanned: (await this.#live()).length };
+  }
+
+  /** Runs a format's own check of the files, once for each `question` and state of the table. */
+  async verify(question: unknown, check: (task: Task) => Promise<void>): Promise<void> {
+    await this.#remembered(['verified', question], () => check(this.subject.task).then(() => true));
   }
 
   /** Tests every stored row of the files that have deletes. No cluster can see those rows. */
@@ -132,38 +139,30 @@ export class TableData {
       const isSmall =
         unknown.length <= SMALL_TABLE.files &&
         unknown.reduce((bytes, { size }) => bytes + size, 0) <= SMALL_TABLE.bytes;
-      const found = odds === 'likely' || isSmall ? await this.#inFooters(unknown, path) : 0;
+      const { context, task } = this.subject;
+      const opened = odds === 'likely' || isSmall ? unknown : [];
+      const found = await countStored(context, opened, (columns) => isStored(path, columns), task);
       return { holding: files.length - unknown.length + found, files: files.length };
     });
   }
 
-  async #inFooters(files: DataFile[], path: FieldPath): Promise<number> {
-    if (files.length === 0) return 0;
-    return this.subject.context.database.withSession(this.subject.task, async (session) => {
-      const { storage } = this.subject.context;
-      const copies = await mapBounded(files, async (file) =>
-        parquetPaths(session, storage, [file], await footerRanges(storage, file)),
-      );
-      const paths = copies.flat();
-      const holding = new Set<string>();
-      for (const group of await groupBySchema(session, paths)) {
-        if (!isStored(path, await storedColumns(session, group))) continue;
-        for (const member of group.paths) holding.add(member);
+  #byBranch(): Promise<DataFile[][]> {
+    return (this.#branches ??= (async () => {
+      const [{ task }, zone] = [this.subject, zoneOf(this.subject)];
+      const branches: DataFile[][] = [];
+      for (const snapshot of await this.evolution.visibleSnapshots(task)) {
+        const files: DataFile[] = [];
+        for await (const batch of snapshot.files(task))
+          for (const file of batch) files.push(fileInZone(file, zone));
+        branches.push(files);
       }
-      return paths.filter((file) => holding.has(file)).length;
-    });
+      return branches;
+    })());
   }
 
-  #live(): Promise<DataFile[]> {
-    return (this.#files ??= (async () => {
-      const files = new Map<string, DataFile>();
-      const zone = zoneOf(this.subject);
-      for (const snapshot of await this.evolution.visibleSnapshots(this.subject.task)) {
-        for await (const batch of snapshot.files(this.subject.task))
-          for (const file of batch) files.set(fileKey(file), fileInZone(file, zone));
-      }
-      return [...files.values()];
-    })());
+  async #live(): Promise<DataFile[]> {
+    const files = (await this.#byBranch()).flat();
+    return [...new Map(files.map((file) => [fileKey(file), file])).values()];
   }
 
   #remembered<T>(question: unknown, work: () => Promise<T>): Promise<T> {

@@ -7,7 +7,7 @@ import type { EvolutionStep } from '../../model/evolution';
 export function reasonFor(step: EvolutionStep): string {
   switch (step.op) {
     case 'add':
-      return 'Existing rows read it as null.';
+      return `Existing rows read it as ${step.field.default ?? 'null'}.`;
     case 'restore':
       return 'Files that still hold the column give their values again.';
     case 'drop':
@@ -18,6 +18,26 @@ export function reasonFor(step: EvolutionStep): string {
       return 'Every old value reads exactly as the wider type.';
     case 'nullability':
       return step.field.nullable ? 'Writers may now leave it null.' : 'Writers must now fill it.';
+    case 'default':
+      return `No row changes. Writers that leave it out now write ${step.field.default ?? 'null'}.`;
+    case 'length':
+      return step.field.limit
+        ? `Writers must keep it to ${plural(step.field.limit.length, 'character')}.`
+        : 'Writers may now give it any length.';
+    case 'cluster':
+      return step.paths.length > 0
+        ? "No file changes. Spark's next OPTIMIZE groups rows by these columns."
+        : 'No file changes, and compaction no longer groups rows.';
+    case 'order':
+      return step.terms.length > 0
+        ? 'No file changes. Writers that follow the order sort new files by it.'
+        : 'No file changes, and new files need not be sorted.';
+    case 'identifiers':
+      return step.paths.length > 0
+        ? 'Upserts tell rows apart by these columns.'
+        : 'Upserts no longer have a key to tell rows apart by.';
+    case 'drop-feature':
+      return 'No row changes, and engines no longer need the feature for the latest version.';
     case 'comment':
     case 'property':
       return 'No row changes.';

@@ -28,6 +28,9 @@ function requireAsStored(base: Snapshot, path: FieldPath): void {
 
 function offenceOf(rule: RowRule): string {
   if (rule.kind === 'cast') throw notOnSpark('whether a change of type loses values');
+  if (rule.kind === 'unique') throw notOnSpark('whether a key is unique');
+  if (rule.kind === 'length')
+    return `length(${sparkPath(rule.path)}) NOT BETWEEN ${rule.least} AND ${rule.most}`;
   if (rule.kind === 'condition') return `(${toSparkSql(rule.condition)}) IS NOT TRUE`;
   const { path, nullParentsCount } = rule;
   const isNull = `${sparkPath(path)} IS NULL`;

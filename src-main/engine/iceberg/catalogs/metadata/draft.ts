@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LakewrightError } from '../../../../contract/errors';
 import {
+  isJsonObject,
   jsonNumber,
   parseVerbatim,
   stringifyJson,
@@ -36,7 +37,7 @@ function asWritten(value: object): JsonObject {
   return parseVerbatim(stringifyJson(value)) as JsonObject;
 }
 
-/** Adds a schema or spec under the next id, unless the list holds its equal. */
+/** Adds a schema, spec or sort order under the next id, unless the list holds its equal. */
 function register(
   known: JsonObject[],
   candidate: JsonObject,
@@ -56,6 +57,7 @@ export class MetadataDraft {
   readonly metadata: JsonObject;
   #lastSchemaId: number | undefined;
   #lastSpecId: number | undefined;
+  #lastOrderId: number | undefined;
 
   constructor(base: JsonObject) {
     this.metadata = { ...base };
@@ -63,7 +65,11 @@ export class MetadataDraft {
 
   apply(updates: Update[]): void {
     for (const update of updates) this.#applyOne(update);
-    const layouts: Update['action'][] = ['set-current-schema', 'set-default-spec'];
+    const layouts: Update['action'][] = [
+      'set-current-schema',
+      'set-default-spec',
+      'set-default-sort-order',
+    ];
     if (updates.some(({ action }) => layouts.includes(action))) this.#checkSources();
   }
 
@@ -93,6 +99,12 @@ export class MetadataDraft {
         break;
       case 'set-default-spec':
         this.#setSpec(update['spec-id']);
+        break;
+      case 'add-sort-order':
+        this.#addOrder(update['sort-order']);
+        break;
+      case 'set-default-sort-order':
+        this.#setOrder(update['sort-order-id']);
         break;
       case 'set-properties':
         metadata.properties = { ...objectAt(metadata, 'properties'), ...update.updates };
@@ -205,6 +217,24 @@ export class MetadataDraft {
     if (formatVersion(metadata) === 1 || 'partition-spec' in metadata) {
       metadata['partition-spec'] = spec.fields;
     }
+  }
+
+  #addOrder(order: JsonObject): void {
+    const { metadata } = this;
+    const known = listAt(metadata, 'sort-orders').filter(isJsonObject);
+    // Id 0 is reserved for the unsorted order, which a table that began sorted lacks.
+    const hasUnsorted = known.some((one) => numberAt(one, 'order-id') === 0);
+    const orders = hasUnsorted ? known : [{ 'order-id': 0, fields: [] }, ...known];
+    const { id, all } = register(orders, order, 'order-id');
+    metadata['sort-orders'] = all;
+    this.#lastOrderId = id;
+  }
+
+  #setOrder(requested: number): void {
+    const id = requested === LAST_ADDED ? this.#lastOrderId : requested;
+    if (!listAt(this.metadata, 'sort-orders').some((known) => numberAt(known, 'order-id') === id))
+      throw invalid(`there is no sort order ${requested}`);
+    this.metadata['default-sort-order-id'] = id;
   }
 
   /** Java cannot load a table that is partitioned or sorted by a column which it lacks. */

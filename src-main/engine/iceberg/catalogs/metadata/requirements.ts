@@ -5,6 +5,8 @@ import { currentSchemaId, defaultSpecId, lastPartitionId, refsOf } from './state
 
 type Value = string | number | bigint | null | undefined;
 
+const sortOrderId = (metadata: JsonObject) => numberAt(metadata, 'default-sort-order-id') ?? 0;
+
 function compare(metadata: JsonObject, requirement: Requirement): [string, Value, Value] {
   switch (requirement.type) {
     case 'assert-table-uuid':
@@ -29,6 +31,8 @@ function compare(metadata: JsonObject, requirement: Requirement): [string, Value
       ];
     case 'assert-default-spec-id':
       return ['The partition spec', requirement['default-spec-id'], defaultSpecId(metadata)];
+    case 'assert-default-sort-order-id':
+      return ['The sort order', requirement['default-sort-order-id'], sortOrderId(metadata)];
     case 'assert-last-assigned-partition-id':
       return [
         'The last partition field id',
@@ -67,6 +71,12 @@ export function requirementsFor(
     requirements.push({
       type: 'assert-last-assigned-partition-id',
       'last-assigned-partition-id': lastPartitionId(metadata),
+    });
+  }
+  if (updates.some(({ action }) => action === 'set-default-sort-order')) {
+    requirements.push({
+      type: 'assert-default-sort-order-id',
+      'default-sort-order-id': sortOrderId(metadata),
     });
   }
   const moved = updates.flatMap((update) => ('ref-name' in update ? [update['ref-name']] : []));
