@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { unsafe } from '../../../contract/errors';
-import { clauseOf, type SchemaEdit } from '../../../contract/schema-edits';
+import { clauseOf, mapListedColumns, type SchemaEdit } from '../../../contract/schema-edits';
 import { member } from '../../codecs/json';
 import { typeSql } from '../../expression';
+import { fieldTypeSql } from '../../expression/syntax/data-types';
 import { tokenize } from '../../expression/syntax/tokens';
 import type { TableDesign } from '../../model/evolution';
 import { allPaths, fieldsUnder, lastOf, namesOf, pathByNames } from '../../model/field-paths';
@@ -40,7 +41,8 @@ function canonical(edit: SchemaEdit): SchemaEdit {
     );
     return { ...edit, name: lower(edit.name), condition: tokens.join(' ') };
   }
-  return 'column' in edit ? { ...edit, column: edit.column.map(lower) } : edit;
+  if ('column' in edit) return { ...edit, column: edit.column.map(lower) };
+  return mapListedColumns(edit, (column) => column.map(lower));
 }
 
 export const statementDigest = (edits: SchemaEdit[]) => digest(edits.map(canonical).map(clauseOf));
@@ -56,7 +58,8 @@ export function resultDigest(design: TableDesign, edits: SchemaEdit[]): string {
     const field = lastOf(path);
     const siblings = fieldsUnder(schema, path.slice(0, -1));
     return [
-      ...[field.name, field.identity, typeSql(field.type)],
+      ...[field.name, field.identity, fieldTypeSql(field)],
+      ops.has('default') && (field.default ?? null),
       ops.has('nullability') && field.nullable,
       ops.has('comment') && (field.comment ?? ''),
       ops.has('move') && siblings[siblings.indexOf(field) - 1]?.identity,
@@ -73,6 +76,17 @@ export function resultDigest(design: TableDesign, edits: SchemaEdit[]): string {
       case 'add-partition':
       case 'drop-partition':
         return layout.partitioning.map(({ label }) => label);
+      case 'cluster':
+        return layout.clustering;
+      case 'order':
+        return layout.sortOrder;
+      case 'set-identifiers':
+      case 'drop-identifiers':
+        return layout.identifiers;
+      case 'drop-feature':
+        return layout.features?.some(({ name }) =>
+          name.toLowerCase().startsWith(edit.feature.toLowerCase()),
+        );
       case 'rename':
         return [edit.column, edit.column.with(-1, edit.to)].map(column);
       case 'restore':

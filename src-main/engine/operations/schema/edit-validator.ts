@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LakewrightError, unsafe } from '../../../contract/errors';
+import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
 import { hinted } from '../../../contract/hints';
 import { note, warning } from '../../../contract/plans';
 import type { CheckedEdit, DataEvidence, Upgrade } from '../../../contract/schema';
@@ -241,8 +241,19 @@ export class EditValidator {
 
   async #prove(result: CheckedEdit, rule: RowRule): Promise<DataEvidence | null> {
     result.awaitsData = !this.data;
-    result.evidence = (await this.data?.check(this.design.schema, rule)) ?? null;
-    return result.evidence;
+    try {
+      return (result.evidence = (await this.data?.check(this.design.schema, rule)) ?? null);
+    } catch (error) {
+      if (!hasCode(error, 'query-failed')) throw error;
+      // The engine's message can quote a row, so it is kept with the samples and not in the reason.
+      const samples = { columns: ['Error'], rows: [[error.message]] };
+      const counts = { filesByStatistics: 0, filesScanned: 0, failing: 0, inexact: 0 };
+      result.evidence = { version: null, ...counts, samples };
+      throw unsafe(
+        'The check stopped at a row that it could not evaluate, such as text in a cast to a number.',
+        'Correct that row, or write a condition that cannot fail, as with try_cast.',
+      );
+    }
   }
 
   async #checkRows(result: CheckedEdit, step: EvolutionStep): Promise<void> {
