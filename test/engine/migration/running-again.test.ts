@@ -30,6 +30,9 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
     expect(statesIn(await migrate(script))).toEqual(['changes']);
     await table.write({ rows: [{ ...ROW, id: 2 }] });
     expect(statesIn(await migrate(script))).toEqual(['applied']);
+    await table.alter('RENAME COLUMN b TO B');
+    expect(blocksIn(await migrate(script, { name: 'copy.sql' }))).toEqual([[1, 'applied-before']]);
+    await table.alter('RENAME COLUMN B TO b');
     expect((await table.rows()).map(({ b }) => b)).toEqual([null, 'B']);
   });
 

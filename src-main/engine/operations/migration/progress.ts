@@ -53,12 +53,14 @@ export async function progressOf(
   const isIntact = resultDigest(design, edits) === record.result;
 
   if (record.file !== file) {
-    // A later migration may well repeat an earlier one whose work has since been changed.
-    if (!isIntact) return progress(0);
+    // A later migration may well repeat one whose work has since been changed. But it may also be
+    // that one under a new name, so it must not take a column's values away unasked.
+    const movesValues = edits.some(({ op }) => op === 'drop' || op === 'rename');
+    if (!isIntact && !movesValues) return progress(0);
     const fact = `These statements were applied as ${record.file}`;
-    return (await wouldChange(subject, edits))
-      ? progress(length, { doubt: `${fact}, and would change the table a second time.` })
-      : progress(length, { remark: `${fact}.` });
+    if (await wouldChange(subject, edits))
+      return progress(length, { doubt: `${fact}, and would change the table a second time.` });
+    return isIntact ? progress(length, { remark: `${fact}.` }) : progress(0);
   }
   if (isIntact) return progress(length);
   const last = records.at(-1) ?? record;

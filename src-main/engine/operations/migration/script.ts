@@ -43,9 +43,14 @@ export async function loadScript(
   const entry = await storage.stat(location);
   if (entry?.kind === 'folder') throw unreadable(file, 'it is a folder', 'Name one file in it.');
   requireWithin('documentBytes', entry?.size ?? 0, `The file ${location}`);
-  const text = decodeUserText(await storage.read(location));
-  if (text.includes('\0')) throw unreadable(file, 'it is not UTF-8 text', 'Save it as UTF-8.');
-  return { name: file.name, path: location, text: withPlainLineEnds(text) };
+  const text = withPlainLineEnds(decodeUserText(await storage.read(location)));
+  if (text.trim() === '')
+    throw unreadable(file, 'it is empty', 'If it is meant to be, put a comment in it.');
+  if (text.includes('\0')) {
+    const line = lineAt({ text, line: 1 }, text.indexOf('\0'));
+    throw unreadable(file, `line ${line} has a NUL character`, 'Save it as plain text, in UTF-8.');
+  }
+  return { name: file.name, path: location, text };
 }
 
 /** Reads statements in order, with what the earlier ones have set. */
