@@ -1,5 +1,6 @@
 import { versionUnavailable } from '../../contract/errors';
 import { formatInstant, parseInstant } from '../model/temporal';
+import { lacksParent } from './history/summaries';
 import { MAIN, type SnapshotRecord, type TableMetadata } from './metadata/table-metadata';
 import type { SelectedSnapshot } from './snapshot';
 
@@ -14,8 +15,22 @@ export function snapshotById(metadata: TableMetadata, id: string): SnapshotRecor
 
 /** By the snapshot log, which says what readers saw then, rollbacks included. */
 function currentAt(metadata: TableMetadata, instant: number): SnapshotRecord {
-  const entry = metadata.snapshotLog.findLast(({ timestamp }) => timestamp <= instant);
-  if (entry) return snapshotById(metadata, entry.id);
+  const place = metadata.snapshotLog.findLastIndex(({ timestamp }) => timestamp <= instant);
+  const [entry, following] = [place, place + 1].map((index) => metadata.snapshotLog[index]);
+  if (entry) {
+    // PyIceberg takes only the expired snapshots out of the log, which can leave a gap in it.
+    const next = following && metadata.snapshots.get(following.id);
+    const isAfterGap =
+      next &&
+      next.timestamp > entry.timestamp &&
+      next.parentId !== entry.id &&
+      lacksParent(metadata, next);
+    if (!isAfterGap || instant === entry.timestamp) return snapshotById(metadata, entry.id);
+    throw versionUnavailable(
+      `The snapshot that was current at ${formatInstant(instant)} may have expired.`,
+      `The nearest that remain are ${entry.id}, from ${formatInstant(entry.timestamp)}, and ${next.id}, from ${formatInstant(following.timestamp)}. Name one of those.`,
+    );
+  }
   const [first] = metadata.snapshotLog;
   throw versionUnavailable(
     `The table has no snapshot from ${formatInstant(instant)} or before.`,

@@ -12,7 +12,7 @@ import type { Task } from '../../util/task';
 import { entryOf } from '../files/data-file';
 import { summaryNumber, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
 import { IcebergSnapshot } from '../snapshot';
-import { hasForgottenParent, operationOf, writerOf } from './summaries';
+import { lacksParent, operationOf, writerOf } from './summaries';
 
 const RUNS_AT_ONCE = 8;
 const USUAL_TRUNCATION = 16;
@@ -128,10 +128,14 @@ function countRolledBack({ snapshotLog }: TableMetadata, line: SnapshotRecord[])
   return new Set(between.filter((id) => !own.has(id))).size;
 }
 
-function startOf(first: SnapshotRecord | undefined, oldest: string | undefined): HistoryStart {
+function startOf(
+  metadata: TableMetadata,
+  first: SnapshotRecord | undefined,
+  oldest: string | undefined,
+): HistoryStart {
   if (!first) return 'creation';
   if (first.id === oldest) return 'since';
-  return first.parentId !== null || hasForgottenParent(first) ? 'cleaned-up' : 'creation';
+  return first.parentId !== null || lacksParent(metadata, first) ? 'cleaned-up' : 'creation';
 }
 
 /** Follows parents, so other branches and the snapshots that a rollback left are not included. */
@@ -165,7 +169,7 @@ export async function fileHistory(
       const files = changes[index];
       return files && index >= first ? [stepOf(metadata, record, files)] : [];
     }),
-    start: first > 0 ? 'damaged' : startOf(line[0], oldest),
+    start: first > 0 ? 'damaged' : startOf(metadata, line[0], oldest),
     rolledBack: countRolledBack(metadata, line),
     truncatedAt: truncation(metadata),
   };

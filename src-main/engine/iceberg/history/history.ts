@@ -10,7 +10,7 @@ import { eventsOf, type FileEvent, type HistoryEvent, type MoveEvent } from './e
 import { creation, metadataChanges } from './metadata-changes';
 import { outlineOf, type Outline } from './outline';
 import { Skimmer } from './skim';
-import { flowsOf, hasForgottenParent, operationOf, totalsOf, writerOf } from './summaries';
+import { flowsOf, lacksParent, operationOf, totalsOf, writerOf } from './summaries';
 import { writerIdsOf } from './writer-ids';
 
 const MOST_WINNERS = 200;
@@ -80,7 +80,7 @@ export class History {
       if (commit) commits.push(commit);
     }
     const truncated = [...this.state.metadata.snapshots.values()].some((snapshot) =>
-      this.#lacksParent(snapshot),
+      lacksParent(this.state.metadata, snapshot),
     );
     return { commits, next: null, truncated };
   }
@@ -115,12 +115,6 @@ export class History {
       this.#outline(event.previous).catch(() => undefined);
   }
 
-  #lacksParent(snapshot: SnapshotRecord): boolean {
-    return snapshot.parentId === null
-      ? hasForgottenParent(snapshot)
-      : !this.state.metadata.parentOf(snapshot);
-  }
-
   #damageEntries(): Commit[] {
     const { damage } = this;
     if (!damage) return [];
@@ -142,7 +136,7 @@ export class History {
       ...flowsOf(snapshot, parent),
       version: snapshot.id,
       parent: snapshot.parentId,
-      ...(this.#lacksParent(snapshot) && { parentExpired: true }),
+      ...(lacksParent(this.state.metadata, snapshot) && { parentExpired: true }),
       writer: writerOf(snapshot),
       ...writerIdsOf(snapshot),
       details: factsOf(snapshot.summary).filter(({ label }) => label !== 'operation'),

@@ -1,7 +1,7 @@
 import type { Commit, CommitCategory, Flow } from '../../../contract/history';
 import type { Totals } from '../../../contract/tables';
 import type { RevertedCommits } from '../../model/change';
-import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
+import { summaryNumber, type SnapshotRecord, type TableMetadata } from '../metadata/table-metadata';
 
 /** Reads snapshot summaries. Their row counts ignore delete files, so rows are often unknown. */
 
@@ -55,10 +55,21 @@ function count(snapshot: SnapshotRecord, key: string): number | null {
 }
 
 /** PyIceberg clears the id of an expired parent, so a null id does not prove there was none. */
-export function hasForgottenParent(snapshot: SnapshotRecord): boolean {
+function hasForgottenParent(snapshot: SnapshotRecord): boolean {
   const kept =
     (count(snapshot, 'total-data-files') ?? 0) - (count(snapshot, 'added-data-files') ?? 0);
   return snapshot.parentId === null && (kept > 0 || Boolean(count(snapshot, 'deleted-data-files')));
+}
+
+/** Whether the snapshot before this one has expired. */
+export function lacksParent(metadata: TableMetadata, snapshot: SnapshotRecord): boolean {
+  if (snapshot.parentId !== null) return !metadata.parentOf(snapshot);
+  // After an overwrite the counts are those of a first snapshot, but the sequence number is not.
+  const before = snapshot.sequenceNumber - 1;
+  const isKept = ({ sequenceNumber }: SnapshotRecord) => sequenceNumber === before;
+  return (
+    hasForgottenParent(snapshot) || (before > 0 && ![...metadata.snapshots.values()].some(isKept))
+  );
 }
 
 function mayHaveDeletes(snapshot: SnapshotRecord): boolean {
