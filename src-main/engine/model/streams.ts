@@ -9,6 +9,8 @@ export interface StreamCommit {
   rows: number | null;
   /** Whether it deletes or replaces rows, which stops a reader that was not told to go on. */
   changesRows: boolean;
+  /** Whether it is a restore or a revert, whose rows a reader may have delivered before. */
+  isRestore: boolean;
 }
 
 /** A way to start a stopped reader again, and what becomes of each commit up to the latest. */

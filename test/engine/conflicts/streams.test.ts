@@ -44,11 +44,36 @@ describe('a Delta reader', () => {
     await table.append(idRows([1, 2]));
     await table.apply(update(1));
     await table.apply(update(2));
-    rmSync(join(table.path, actionsOf(table, 2, 'add')[0].path));
+    for (const version of [1, 2])
+      rmSync(join(table.path, actionsOf(table, version, 'add')[0].path));
     const { ids, ways } = await explain(table, changedAt(2));
     expect(ids).not.toContain('ignoreChanges');
     expect(ways.skipChangeCommits.rows.lost).toBeNull();
     expect(ways.skipChangeCommits.cost[0]).toContain('Up to 4');
+  });
+
+  test('loses nothing by skipping a bad write and its restore', async () => {
+    const table = await deltaTable();
+    await table.append(idRows([1, 2, 3]));
+    await table.apply(update(1));
+    await table.apply({ kind: 'restore', to: '1' });
+    await table.append(idRows([4], 'us'));
+    const skipping = async () => (await explain(table, changedAt(2))).ways.skipChangeCommits.rows;
+    expect(await skipping()).toEqual({ delivered: 1, repeated: 0, lost: 0, stale: 0 });
+    await table.apply(update(2));
+    await table.append(idRows([5], 'us'));
+    await table.apply(update(20));
+    expect(await skipping()).toEqual({ delivered: 2, repeated: 0, lost: 1, stale: 1 });
+  });
+
+  test('is told that the restore of a delete delivers its rows a second time', async () => {
+    const table = await deltaTable();
+    await table.append([...idRows([1]), ...idRows([4, 5], 'us')]);
+    await table.write({ deleteWhere: "region = 'us'" });
+    await table.apply({ kind: 'restore', to: '1' });
+    const { rows, cost } = (await explain(table, changedAt(2))).ways.ignoreDeletes;
+    expect(rows).toEqual({ delivered: 2, repeated: null, lost: 0, stale: null });
+    expect(cost[0]).toBe('Up to 2 unchanged rows are delivered a second time.');
   });
 
   test('is counted from its offset, where the error quotes that', async () => {

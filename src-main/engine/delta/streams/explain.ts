@@ -150,13 +150,7 @@ export async function explainStream(
   const from = async (version: number) =>
     version > latest ? [] : sourceCommits(versions, Math.max(version, earliest), task);
   if (!error) return undefined;
-  const search = {
-    error,
-    earliest,
-
-    latest,
-    from,
-  };
+  const search = { error, earliest, latest, from };
   switch (error.fault) {
     case 'stream-rows-changed':
       return rowsChanged(search);

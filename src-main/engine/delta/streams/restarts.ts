@@ -13,7 +13,6 @@ const FROM_SCRATCH: RestartPath = {
 
 const TRACKING_NOTE =
   'The stream stops at each change of schema, to record it. Start it again each time, with a query and a sink that fit the new columns.';
-const RESTORE_NOTE = 'Rows that a restore brought back may be in the sink from their first time.';
 
 const stops = ({ changesRows, breaks }: SourceCommit) => changesRows || breaks.length > 0;
 
@@ -48,12 +47,7 @@ export function resumptions(commits: SourceCommit[]): RestartPath[] {
   if (!tracking) return [];
   const isTracked = Object.keys(tracking).length > 0;
   const changes = commits.filter(({ changesRows }) => changesRows);
-  const notes = [
-    ...(changes.some(({ label, files }) => label.category === 'restore' && files.length > 0)
-      ? [RESTORE_NOTE]
-      : []),
-    ...(isTracked ? [TRACKING_NOTE] : []),
-  ];
+  const notes = isTracked ? [TRACKING_NOTE] : [];
   const passing = (option: string, title: string, later: string): RestartPath => ({
     id: option,
     title,

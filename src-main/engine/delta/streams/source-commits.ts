@@ -78,11 +78,13 @@ export async function sourceCommits(
     const [number, before] = [start + index, definition];
     const after = (definition = definitionAfter(before, actions));
     const files = actions.adds.filter(changesData).map((add) => new DeltaFile(log, after, add));
+    const label = commitLabel(actions, number, times[index] ?? null);
     commits.push({
       number,
       version: String(number),
       parent: number > 0 ? String(number - 1) : null,
-      label: commitLabel(actions, number, times[index] ?? null),
+      label,
+      isRestore: label.category === 'restore',
       definition: after,
       files,
       rows: totalsOf(files).rows,

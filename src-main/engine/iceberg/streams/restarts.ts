@@ -1,4 +1,5 @@
 import type { RestartPath, StreamCommit } from '../../model/streams';
+import { operationOf } from '../history/summaries';
 import { summaryNumber, type SnapshotRecord } from '../metadata/table-metadata';
 
 /**
@@ -21,6 +22,7 @@ export function streamCommit(record: SnapshotRecord): StreamCommit {
     parent: record.parentId,
     rows: summaryNumber(record, 'added-records') ?? (addsNothing ? 0 : null),
     changesRows: stops(record),
+    isRestore: operationOf(record).category === 'restore',
   };
 }
 

@@ -4,7 +4,8 @@ import type { Flow } from '../../../contract/history';
 import { plural } from '../../../contract/text';
 import { outlineOf } from '../../conflicts/outline';
 import type { EngineContext } from '../../context';
-import { sum } from '../../model/file-sets';
+import type { FileChanges } from '../../model/data-file';
+import { compareFiles, sum } from '../../model/file-sets';
 import type { RestartPath, StreamCommit, StreamFailure } from '../../model/streams';
 import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
@@ -30,6 +31,7 @@ const EXPLANATIONS: Record<StreamFault, string> = {
 
 const ADVICE =
   'Choose the restart whose cost the sink can bear. A new checkpoint gives the query a new id, so the sink will not recognise batches that it already has.';
+const RESTORED = 'Rows that a restore brought back may be in the sink from their first time.';
 const NO_ADVICE = 'Open the table that the stream reads, and paste the whole exception there.';
 
 interface Counting {
@@ -47,11 +49,55 @@ async function netOf({ context, table, task }: Counting, { parent, version }: St
   return netRows({ context, base, task }, { files, schema: after.schema });
 }
 
+/** Joins the commits that follow one another. */
+function spansOf(commits: StreamCommit[]): Pick<StreamCommit, 'parent' | 'version'>[] {
+  const spans: Pick<StreamCommit, 'parent' | 'version'>[] = [];
+  for (const { parent, version } of commits) {
+    const last = spans.at(-1);
+    if (last?.version === parent) last.version = version;
+    else spans.push({ parent, version });
+  }
+  return spans;
+}
+
+/**
+ * What skipped commits add and remove between them. A row that one writes and the next takes away
+ * is neither lost nor stale, so a bad write and its restore cost nothing.
+ */
+async function netOfAll({ context, table, task }: Counting, commits: StreamCommit[]) {
+  const spans = spansOf(commits);
+  if (spans.length > MOST_COMPARED) return undefined;
+  let files: FileChanges = { added: [], removed: [] };
+  for (const { parent, version } of spans) {
+    if (parent === null) return undefined;
+    const [before, after] = [
+      await table.snapshot(parent, task),
+      await table.snapshot(version, task),
+    ];
+    const { added, removed } = await table.changedFiles(before, after, task);
+    const undone = [compareFiles(removed, files.added), compareFiles(files.removed, added)];
+    files = {
+      added: undone.flatMap((one) => one.added),
+      removed: undone.flatMap((one) => one.removed),
+    };
+  }
+  const base = await table.snapshot(undefined, task);
+  return netRows({ context, base, task }, { files, schema: base.schema });
+}
+
 function total(commits: StreamCommit[], of: (commit: StreamCommit) => number | null | undefined) {
   return commits.reduce<number | null>((rows, commit) => sum(rows, of(commit) ?? null), 0);
 }
 
-function costed(path: RestartPath, nets: Map<string, Flow>, tableRows: number | null): Restart {
+interface Counts {
+  /** By the version of each commit that changes rows. */
+  nets: Map<string, Flow>;
+  /** Of all that the path skips, where those commits may cancel out. Null members are uncounted. */
+  skipped: Flow | undefined;
+  tableRows: number | null;
+}
+
+function costed(path: RestartPath, { nets, skipped, tableRows }: Counts): Restart {
   const { readsTable, delivers, skips = [], needs, uncounted = [], notes = [], ...restart } = path;
   const unknown = Object.fromEntries(uncounted.map((name) => [name, null]));
   if (readsTable) {
@@ -74,11 +120,22 @@ function costed(path: RestartPath, nets: Map<string, Flow>, tableRows: number | 
     return commit.rows === null || fresh === null ? null : commit.rows - fresh;
   };
   const gross = (commits: StreamCommit[]) => total(commits, ({ rows }) => rows);
+  const restores = delivers.filter(({ isRestore, rows }) => isRestore && rows !== 0);
+  const removed = (commits: StreamCommit[]) =>
+    total(changes(commits), ({ version }) => nets.get(version)?.removed);
+  const most = {
+    lost: total(skips, added) ?? gross(skips),
+    repeated: gross(delivers.filter(({ changesRows, isRestore }) => changesRows || isRestore)),
+    stale: removed([...delivers, ...skips]),
+  };
+  const stale = skipped ? sum(skipped.removed, removed(delivers)) : most.stale;
+  // A restore's rows are not new, and nothing says which of them the sink has.
+  const isExact = restores.length === 0;
   const rows = {
     delivered: gross(delivers),
-    repeated: total(changes(delivers), copied),
-    lost: total(skips, added),
-    stale: total(changes([...delivers, ...skips]), ({ version }) => nets.get(version)?.removed),
+    repeated: isExact ? total(changes(delivers), copied) : null,
+    lost: skipped ? skipped.added : total(skips, added),
+    stale: isExact || stale === 0 ? stale : null,
   };
   const said = (exact: number | null, most: number | null, kind: string, fate: string) => {
     if (exact === 0) return [];
@@ -86,9 +143,10 @@ function costed(path: RestartPath, nets: Map<string, Flow>, tableRows: number | 
     return [`${most === null ? `Some ${kind}rows are` : `Up to ${rowsAre(most, kind)}`} ${fate}.`];
   };
   const harms = [
-    ...said(rows.lost, gross(skips), 'new or changed ', 'never delivered'),
-    ...said(rows.repeated, gross(changes(delivers)), 'unchanged ', 'delivered a second time'),
-    ...said(rows.stale, null, 'deleted or replaced ', 'not taken out of the sink'),
+    ...said(rows.lost, most.lost, 'new or changed ', 'never delivered'),
+    ...said(rows.repeated, most.repeated, 'unchanged ', 'delivered a second time'),
+    ...said(rows.stale, most.stale, 'deleted or replaced ', 'not taken out of the sink'),
+    ...(isExact ? [] : [RESTORED]),
   ];
   const delivered = rows.delivered
     ? [`It delivers ${plural(rows.delivered, 'row')} to catch up.`]
@@ -122,6 +180,15 @@ export async function explainStreamFailure(
     if (net) nets.set(change.version, net);
   }
   const { rows } = await (await table.snapshot(undefined, task)).totals(task);
+  const restarts: Restart[] = [];
+  for (const path of working) {
+    const { skips = [] } = path;
+    const mayCancel = skips.slice(1).some(({ changesRows }) => changesRows);
+    const skipped = mayCancel
+      ? ((await netOfAll(counting, skips).catch(unlessGone)) ?? { added: null, removed: null })
+      : undefined;
+    restarts.push(costed(path, { nets, skipped, tableRows: rows }));
+  }
   const past = commit?.version
     ? await table.conflictChecker.past(commit.version, task).catch(unlessGone)
     : null;
@@ -136,6 +203,6 @@ export async function explainStreamFailure(
     basis: working.length < paths.length ? basis + deleted : basis,
     files: [],
     alternatives: [],
-    restarts: working.map((path) => costed(path, nets, rows)),
+    restarts,
   };
 }
