@@ -36,12 +36,14 @@ test('one timeline holds both formats, by writer and time', async () => {
 test("a job is found by its run's id and by its stream's, past the first pages", async () => {
   const lake = wholeLake();
   const table = await deltaTable({}, { path: join(lake.path, 'a') });
-  table.commit(1, { commitInfo: { operation: 'WRITE', job: { jobName: 'etl', jobRunId: 77 } } });
+  const job = { jobName: 'etl', jobRunId: 77 };
+  table.commit(1, { commitInfo: { operation: 'WRITE', job, userName: 'ann' } });
   table.commit(2, { commitInfo: { operation: 'WRITE' } }, { txn: { appId: 'cdc', version: 1 } });
   for (let version = 3; version < 60; version++) table.commit(version, { commitInfo: {} });
   const versionsBy = async (writer) =>
     (await lake.timeline({ writer })).commits.map(({ commit }) => commit.version);
   expect([await versionsBy('77'), await versionsBy('cdc')]).toEqual([['1'], ['2']]);
+  expect(await versionsBy('ann')).toEqual(['1']);
 });
 
 test.each(['delta', 'iceberg'])('%s: live, historical and reclaimable bytes', async (format) => {

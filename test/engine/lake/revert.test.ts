@@ -92,4 +92,69 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
     await lake.apply(await lake.plan({ ...keyed, onConflict: 'keep' }));
     expect(await table.cells()).toEqual([['1', 'fixed']]);
   });
+
+  const keys = [{ table: 'a', column: 'id' }];
+
+  test.each([[undefined], [keys]])(
+    'a correction that the job spoiled again in the same way blocks the plan, with the keys %j',
+    async (keys) => {
+      const { lake, table, request } = await incident();
+      await move(table, 'eu', 'x', 'bad');
+      await move(table, 'x', 'fixed', 'ingest');
+      await move(table, 'fixed', 'x', 'bad');
+      expect((await lake.plan({ ...request, keys })).tables).toMatchObject([
+        { state: 'blocked', error: { code: 'cells-conflict' }, intent: null },
+      ]);
+    },
+  );
+
+  test.each(['refuse', 'override'])(
+    'a commit after the review that only an older run minds stops it all, under %s',
+    async (onConflict) => {
+      const { lake, table, request } = await incident();
+      await table.write({ deleteWhere: "region = 'eu'", writer: 'bad' });
+      await table.write({ rows: idRows([2], 'us'), writer: 'ingest' });
+      await table.write({ rows: idRows([9], 'x'), writer: 'bad' });
+      const plan = await lake.plan({ ...request, keys, onConflict });
+      await table.write({ rows: idRows([1], 'fixed'), writer: 'ingest' });
+      expect(outcomesOf(await lake.apply(plan))).toEqual([['refused', 'skipped']]);
+      expect(await table.ids()).toEqual([1, 2, 9]);
+    },
+  );
+
+  test('a second run does not take the rows that came back for those of a newer run', async () => {
+    const { lake, table, request } = await incident();
+    await table.write({ deleteWhere: "region = 'eu'", writer: 'bad' });
+    await table.write({ rows: idRows([2], 'us'), writer: 'ingest' });
+    await table.load([1], 'bad');
+    await table.write({ deleteWhere: "region = 'eu'", writer: 'ingest' });
+    await lake.apply(await lake.plan({ ...request, keys }));
+    expect(await table.ids()).toEqual([1, 2]);
+    expect(statesOf(await lake.plan({ ...request, keys }))).toEqual({ a: 'undone' });
+  });
+});
+
+test('a table that the job created empty stays, without its rows', async () => {
+  const lake = wholeLake();
+  const request = { kind: 'revert', writer: '*', since: await moment() };
+  const table = await lake.table('delta', 'a');
+  const plan = await lake.plan(request);
+  expect(plan.tables[0].remark).toBe('The job created the table, which stays.');
+  await lake.apply(plan);
+  expect(await table.ids()).toEqual([]);
+});
+
+test("each next step works where the job wrote a table's first rows", async () => {
+  const lake = wholeLake();
+  const request = { kind: 'revert', writer: 'bad', since: await moment() };
+  const table = await lake.table('iceberg', 'a', []);
+  await table.load([1], 'bad');
+  await moment();
+  await table.load([2], 'bad');
+  const [{ error, intent }] = (await lake.plan(request)).tables;
+  expect([error.hint, intent]).toEqual([expect.stringContaining('--except a'), null]);
+  await lake.apply(await lake.plan({ ...request, since: /start at (.*)\.$/.exec(error.hint)[1] }));
+  expect(await table.ids()).toEqual([1]);
+  await table.apply({ kind: 'delete', where: 'true' });
+  expect(statesOf(await lake.plan(request))).toEqual({ a: 'undone' });
 });

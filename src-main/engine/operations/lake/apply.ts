@@ -1,12 +1,11 @@
 import { hasCode, toErrorData } from '../../../contract/errors';
-import type { IntentOf } from '../../../contract/intents';
 import type { Plan, StepOutcome } from '../../../contract/plans';
 import type { TableAddress } from '../../../contract/tables';
 import type { Transaction } from '../../model/format';
 import type { Task } from '../../util/task';
 import { invalidPlan } from '../plans/plan-document';
-import type { Planner } from '../plans/planner';
 import type { Tables } from '../tables';
+import { Runs, type Parts as Planning, type Revert } from './runs';
 
 interface Step {
   address: TableAddress;
@@ -14,12 +13,10 @@ interface Step {
 }
 
 export interface LakeStep extends Step {
-  followUps: IntentOf<'revert'>[];
+  followUps: Revert[];
 }
 
-interface Parts {
-  tables: Tables;
-  planner: Planner;
+interface Parts extends Planning {
   /** As `plan.applySteps`: checks every step, and then commits them in turn. */
   applySteps: (steps: Step[]) => Promise<StepOutcome[]>;
 }
@@ -55,11 +52,28 @@ async function applyTogether(
   return outcomes.map((outcome) => outcome ?? SKIPPED);
 }
 
+const overridesNewcomer = () =>
+  invalidPlan('it would override a commit that has landed since the review');
+
+/** Commits that landed since the review may pass the check of the plan, and not of its follow-ups. */
+async function recheckFollowUps(parts: Parts, step: LakeStep, task: Task): Promise<void> {
+  const { address, plan, followUps } = step;
+  const oldest = followUps.at(-1);
+  if (!oldest) return;
+  if (plan.intent.kind !== 'revert') throw invalidPlan('only a revert has follow-ups');
+  const table = await parts.tables.open(address, task);
+  if ((await table.snapshot(undefined, task)).version === plan.baseVersion) return;
+  if (followUps.some(({ onConflict }) => onConflict === 'override')) throw overridesNewcomer();
+  const runs = await Runs.since(parts, table, oldest, task);
+  for (const [index, run] of followUps.entries())
+    await runs.check(run, [plan.intent, ...followUps.slice(0, index)]);
+}
+
 /** Null where the newer runs' reverts have left nothing to do. */
 async function applyFollowUp(
   { planner, applySteps }: Parts,
   { address, plan: first }: Step,
-  intent: IntentOf<'revert'>,
+  intent: Revert,
   expected: string | null,
   task: Task,
 ): Promise<StepOutcome | null> {
@@ -68,7 +82,7 @@ async function applyFollowUp(
     if (plan.table.id !== first.table.id) throw invalidPlan('the table has been replaced');
     // Any other policy leaves a newcomer's changes alone.
     if (intent.onConflict === 'override' && plan.baseVersion !== expected)
-      throw invalidPlan('it would override a commit that has landed since the review');
+      throw overridesNewcomer();
     return (await applySteps([{ address, plan }]))[0] ?? SKIPPED;
   } catch (error) {
     if (hasCode(error, 'nothing-to-change')) return null;
@@ -85,6 +99,17 @@ export async function applyLake(
   steps: LakeStep[],
   task: Task,
 ): Promise<StepOutcome[][]> {
+  for (const step of steps) {
+    try {
+      await recheckFollowUps(parts, step, task);
+    } catch (error) {
+      const refused = { outcome: 'refused', error: toErrorData(error) } as const;
+      return steps.map((one) => [
+        one === step ? refused : SKIPPED,
+        ...one.followUps.map(() => SKIPPED),
+      ]);
+    }
+  }
   const plans = steps.map(({ address, plan }) => ({ address, plan }));
   const addresses = steps.map(({ address }) => address);
   const transaction = await transactionFor(parts.tables, addresses, task);

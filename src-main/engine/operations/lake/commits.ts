@@ -46,10 +46,19 @@ export function isBy(pattern: string, { writer, writerIds = [] }: Commit): boole
 }
 
 export interface RecentCommits {
-  /** Newest first, with no gap. */
+  /** Newest first. */
   commits: Commit[];
-  /** Whether commits from `since` on may have been cleaned up. */
-  truncated: boolean;
+  /** Set if commits from `since` on may have been cleaned up: the time after which none has. */
+  wholeAfter: string | null;
+}
+
+/** A tag can keep an old snapshot after those that followed it have expired, so a gap may lie anywhere. */
+function wholeAfter(commits: Commit[], since: number, isCutAtEnd: boolean): string | null {
+  const afterGap = commits.find((one) => one.parentExpired && one.inCurrentLineage);
+  // Entries without a version can outlive the versions around them.
+  const oldest = commits.findLast(({ version }) => version !== null) ?? commits.at(-1);
+  const start = afterGap ?? (isCutAtEnd || oldest?.parentExpired ? oldest : undefined);
+  return start && timeOf(start) >= since ? start.timestamp : null;
 }
 
 /** Reads the history back to `since`, or until `isEnough` says so of a commit. */
@@ -70,11 +79,8 @@ export async function recentCommits(
       if (isEnough(commit) || older >= OLDER_IN_A_ROW) break;
     }
     if (page.next === null || commits.at(-1) !== page.commits.at(-1) || older >= OLDER_IN_A_ROW) {
-      // Entries without a version can outlive the versions around them.
-      const oldest = commits.findLast(({ version }) => version !== null);
-      const isAtEnd = page.truncated && commits.at(-1) === page.commits.at(-1);
-      const mayBeCut = oldest?.parentExpired ?? isAtEnd;
-      return { commits, truncated: mayBeCut && (!oldest || timeOf(oldest) >= since) };
+      const isCutAtEnd = page.truncated && commits.at(-1) === page.commits.at(-1);
+      return { commits, wholeAfter: wholeAfter(commits, since, isCutAtEnd) };
     }
     cursor = page.next;
   }

@@ -6,23 +6,17 @@ import type {
   TableStep,
   TableVerdict,
 } from '../../../contract/lake';
-import { isChanging } from '../../../contract/lake-text';
+import { isChanging, qualifiedName } from '../../../contract/lake-text';
 import type { LakeListing, TableEntry } from '../../../contract/tables';
 import type { Table } from '../../model/table';
 import { formatInstant, requireInstant } from '../../model/temporal';
 import type { Task } from '../../util/task';
-import type { Planner } from '../plans/planner';
-import type { Tables } from '../tables';
 import { transactionFor } from './apply';
 import { periodOf } from './commits';
 import { restoreVerdict } from './restore';
 import { revertVerdict } from './revert';
+import type { Parts } from './runs';
 import { eachTable, narrowed, refusalIn, tablesNamed } from './scope';
-
-interface Parts {
-  tables: Tables;
-  planner: Planner;
-}
 
 interface Resolved {
   request: LakeRequest;
@@ -54,7 +48,12 @@ function resolved(parts: Parts, { tables: entries }: LakeListing, asked: LakeReq
     verdictOn(entry, table, task) {
       const key = keys.flatMap(({ owners, column }) => (owners.includes(entry) ? column : []));
       const options = { key: key.length > 0 ? key : undefined, onConflict, timeZone };
-      return revertVerdict(parts, table, { writer, period, options }, task);
+      return revertVerdict(
+        parts,
+        table,
+        { name: qualifiedName(entry), writer, period, options },
+        task,
+      );
     },
   };
 }

@@ -15,17 +15,18 @@ const SCHEMA_STAYS = 'Its schema has changed since, and stays as it is now.';
 /** For a table that has no version from that time: it is younger only if its history is whole. */
 function withoutVersion(
   { traits }: Table,
-  { commits, truncated }: RecentCommits,
-  time: number,
+  { commits, wholeAfter }: RecentCommits,
+  { time, isEmpty }: { time: number; isEmpty: boolean },
   error: Error,
 ): TableVerdict {
-  if (truncated || commits.some(({ parentExpired }) => parentExpired)) throw error;
+  if (wholeAfter !== null || commits.some(({ parentExpired }) => parentExpired)) throw error;
   const [first, then] = [commits.at(-1), commits.filter((commit) => timeOf(commit) <= time)];
   if (then.length === 0 && first)
     return { state: 'younger', reason: `Its history starts at ${first.timestamp}.`, remark: null };
   if (then.some(({ version }) => version !== null)) throw error;
   if (!commits.some(({ version, inCurrentLineage }) => version !== null && inCurrentLineage))
     return { state: 'unchanged', reason: `It has no ${traits.versionNoun}.`, remark: null };
+  if (isEmpty) return { state: 'unchanged', reason: 'It is empty, as it was then.', remark: null };
   throw versionUnavailable(
     `The table was empty then, and had no ${traits.versionNoun} to go back to.`,
     'Leave it out, and delete its rows if it should be empty again.',
@@ -55,8 +56,9 @@ export async function restoreVerdict(
   try {
     to = requireVersion(table, await table.snapshot(formatInstant(time), task));
   } catch (error) {
-    if (hasCode(error, 'version-unavailable')) return withoutVersion(table, recent, time, error);
-    throw error;
+    if (!hasCode(error, 'version-unavailable')) throw error;
+    const isEmpty = (await latest.totals(task)).rows === 0;
+    return withoutVersion(table, recent, { time, isEmpty }, error);
   }
   const { commits } = recent;
   const hasNewSchema = commits.some(

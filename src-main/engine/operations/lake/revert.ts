@@ -1,37 +1,26 @@
-import { hasCode, LakewrightError, orElse, refuse, unsafe } from '../../../contract/errors';
+import { orElse, refuse, unsafe } from '../../../contract/errors';
+import { quoted } from '../../../contract/command-line';
 import { withParts } from '../../../contract/hints';
 import type { Commit } from '../../../contract/history';
-import type { IntentOf } from '../../../contract/intents';
 import type { FollowUp, TableVerdict } from '../../../contract/lake';
 import type { Plan } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import type { Planner } from '../plans/planner';
-import { openReadable } from '../plans/targets';
-import type { Tables } from '../tables';
-import { revertConflicts } from '../undo/revert';
-import { planningInZone } from '../zones/check';
 import { isBy, isIn, isMaintenance, recentCommits, takenBack, type Period } from './commits';
+import { Runs, type Parts, type Revert } from './runs';
 import { refusalIn } from './scope';
 
-type Revert = IntentOf<'revert'>;
-
-const CONFLICTS_AT_ONCE = 50_000;
-
 export interface Job {
+  /** The table's name in the lake. */
+  name: string;
   writer: string;
   period: Period;
   options: Pick<Revert, 'key' | 'onConflict' | 'timeZone'>;
 }
 
-interface Parts {
-  tables: Tables;
-  planner: Planner;
-}
-
-/** Some of a job's commits, newest first, with nothing but maintenance between them. */
 interface Run {
+  /** Newest first. */
   commits: Commit[];
   intent: Revert;
 }
@@ -54,74 +43,47 @@ function runsOf(lineage: Commit[], chosen: Set<Commit>, { options }: Job): Run[]
   });
 }
 
-/**
- * Throws unless the run conflicts only with the job's own newer runs, which go first. Another
- * writer's change that the next run overwrote shows only in the table as it was before that run.
- */
-async function requireOwnConflicts(
-  { tables }: Parts,
-  table: Table,
-  { intent }: Run,
-  newer: Run[],
-  task: Task,
-): Promise<void> {
-  const { latest, planningOn } = await openReadable(tables, table.address, task);
-  const own = new Set(newer.flatMap(({ commits }) => commits.map(({ id }) => id)));
-  const beforeNext = newer.at(-1)?.commits.at(-1)?.parent ?? undefined;
-  for (const base of [await table.snapshot(beforeNext, task), await latest()]) {
-    const planning = planningInZone(planningOn(base), intent);
-    for (let offset = 0, total = 1; offset < total; offset += CONFLICTS_AT_ONCE) {
-      const page = await revertConflicts(planning, intent, { offset, limit: CONFLICTS_AT_ONCE });
-      const foreign = page.conflicts.find(({ setBy }) => !setBy || !own.has(setBy.id));
-      total = page.total;
-      if (!foreign) continue;
-      const noun = table.traits.versionNoun;
-      const culprit = foreign.setBy ? `${noun} ${foreign.setBy.id}` : 'a later commit';
-      throw new LakewrightError(
-        'cells-conflict',
-        `Cannot revert ${noun} ${intent.version}${intent.through ? ` to ${intent.through}` : ''}: ${culprit}, which is not the job's, has changed the same rows.`,
-        {
-          hint: withParts`Use ${{ option: 'onConflict' }} keep to leave the later values, or override to take the old ones.`,
-        },
-      );
-    }
-  }
-}
-
-/** Checks an older run as far as that can be done before the newer ones have been reverted. */
-async function followUp(
-  parts: Parts,
-  table: Table,
-  run: Run,
-  newer: Run[],
-  task: Task,
-): Promise<FollowUp> {
-  const { intent, commits } = run;
-  const trial = await parts.planner
-    .create(table.address, intent, task)
-    .catch(async (error: unknown) => {
-      if (hasCode(error, 'cells-conflict'))
-        await requireOwnConflicts(parts, table, run, newer, task);
-      // Reverting a newer run may bring back the rows that this one wrote.
-      else if (!hasCode(error, 'nothing-to-change')) throw error;
-    });
-  const named = commits.map(({ id, version, timestamp, operation, writer, rows }) => {
-    return { id, version, timestamp, operation, writer, rows };
-  });
-  return {
-    intent,
-    undoes: { versionNoun: table.traits.versionNoun, commits: named, isComplete: true },
-    risks: trial?.risks ?? [],
-  };
-}
-
 /** The job's commits that a revert leaves, in a sentence. */
-function remarkOn(restores: number, aside: number): string | null {
+function remarkOn(restores: number, aside: number, isCreator: boolean): string | null {
   const sentences = [
     restores > 0 && `Left: ${plural(restores, 'restore')} by this writer.`,
     aside > 0 && `Left: ${plural(aside, 'commit')} outside the current lineage.`,
+    isCreator && 'The job created the table, which stays.',
   ];
   return sentences.filter(Boolean).join(' ') || null;
+}
+
+/** Says what can be done about a job that wrote `first`, which has no parent to go back to. */
+function firstCommitRefusal(table: Table, job: Job, first: Commit, commits: Commit[]): Error {
+  const noun = table.traits.versionNoun;
+  const name = quoted(job.name);
+  const leave = withParts`Leave the table out${{ cli: ` with --except ${name}`, window: '' }}`;
+  const place = commits.indexOf(first);
+  const replaced = commits.slice(place + 1).find(({ version }) => version !== null);
+  if (replaced) {
+    return unsafe(
+      `The job replaced the table in ${noun} ${first.id}, so there are no changes of rows to take back.`,
+      [...leave, `, and restore it by itself to a ${noun} from before ${first.timestamp}.`],
+    );
+  }
+  const later = commits.slice(0, place).filter((one) => one.version && !isMaintenance(one));
+  const next = later.findLast((commit) => isBy(job.writer, commit));
+  const how = { cli: '`lakewright delete --where`', window: 'Change rows, in its Data view' };
+  return unsafe(
+    `The job wrote the table's first ${noun}, ${first.id}, so there is none before it to go back to.`,
+    [
+      ...leave,
+      ...withParts`, and remove the rows that should go with ${how}.`,
+      ...(next ? [` To revert only the job's later commits, start at ${next.timestamp}.`] : []),
+    ],
+  );
+}
+
+function followUpOf({ traits }: Table, { intent, commits }: Run): Omit<FollowUp, 'risks'> {
+  const named = commits.map(({ id, version, timestamp, operation, writer, rows }) => {
+    return { id, version, timestamp, operation, writer, rows };
+  });
+  return { intent, undoes: { versionNoun: traits.versionNoun, commits: named, isComplete: true } };
 }
 
 /** What reverting a job's commits in one table takes: one commit for each run, the newest first. */
@@ -132,13 +94,13 @@ export async function revertVerdict(
   task: Task,
 ): Promise<TableVerdict> {
   refuse((await table.status(task)).damage);
-  const { commits, truncated } = await recentCommits(table, job.period.since, task);
+  const { commits, wholeAfter } = await recentCommits(table, job.period.since, task);
   const inPeriod = commits.filter((commit) => isIn(job.period, commit));
   refuse(inPeriod.find(({ damage }) => damage)?.damage);
-  if (truncated) {
+  if (wholeAfter !== null) {
     throw unsafe(
       "The table's history has been cleaned up since the period began, so the job's commits cannot all be found.",
-      `Leave the table out, or start after ${commits.findLast(({ version }) => version)?.timestamp ?? 'its oldest commit'}.`,
+      `Leave the table out, or start after ${wholeAfter}.`,
     );
   }
   const own = inPeriod.filter(
@@ -148,9 +110,21 @@ export async function revertVerdict(
   const standing = own.filter(({ id }) => !undone.has(id));
   // Our own reverts are of this category, and a second run must never choose them.
   const writes = standing.filter(({ category }) => category !== 'restore');
-  const chosen = new Set(writes.filter(({ inCurrentLineage }) => inCurrentLineage));
-  const restores = standing.filter(({ restoredVersion }) => restoredVersion !== null);
-  const remark = remarkOn(restores.length, writes.length - chosen.size);
+  const current = writes.filter(({ inCurrentLineage }) => inCurrentLineage);
+  const first = current.find(({ parent }) => parent === null);
+  const isCreator = first?.files.added === 0 && first.category === 'create';
+  const chosen = new Set(current.filter((commit) => commit !== first));
+  const restores = standing.filter(
+    (commit) => commit.category === 'restore' && !commit.revertedVersion && !commit.revertedMove,
+  );
+  const remark = remarkOn(restores.length, writes.length - current.length, isCreator);
+  const nothingLeft = { state: 'undone', reason: 'No row is left that the job changed.' } as const;
+  if (first && !isCreator) {
+    const { rows } = await (await table.snapshot(undefined, task)).totals(task);
+    const isOldest = commits.findLast(({ version }) => version !== null) === first;
+    if (rows === 0 && isOldest) return { ...nothingLeft, remark };
+    throw firstCommitRefusal(table, job, first, commits);
+  }
   if (chosen.size === 0) {
     const back = own.length - standing.length;
     return back > 0
@@ -163,22 +137,29 @@ export async function revertVerdict(
   }
 
   const lineage = commits.filter((commit) => commit.version !== null && commit.inCurrentLineage);
-  const runs = runsOf(lineage, chosen, job);
+  const ownIds = new Set(own.map(({ id }) => id));
+  const reverts = lineage.filter(
+    ({ id, revertedVersion = '' }) => ownIds.has(revertedVersion) && !undone.has(id),
+  );
+  const runs = new Runs(parts, table, lineage, task);
   const followUps: FollowUp[] = [];
+  const newer: Revert[] = [];
   let plan: Plan | null = null;
-  for (const [index, run] of runs.entries()) {
+  for (const run of runsOf(lineage, chosen, job)) {
     const { intent } = run;
+    if (await runs.wasPassedOver(intent, reverts)) continue;
     try {
-      if (plan) followUps.push(await followUp(parts, table, run, runs.slice(0, index), task));
+      if (plan)
+        followUps.push({ ...followUpOf(table, run), risks: await runs.check(intent, newer) });
       else
         plan = await parts.planner
           .create(table.address, intent, task)
           .catch(orElse(null, 'nothing-to-change'));
     } catch (error) {
-      return { state: 'blocked', error: refusalIn(error), intent };
+      // By itself, an older run would meet another table than it does after the newer ones.
+      return { state: 'blocked', error: refusalIn(error), intent: plan ? null : intent };
     }
+    if (plan) newer.push(intent);
   }
-  return plan
-    ? { state: 'changes', plan, followUps, remark }
-    : { state: 'undone', reason: 'No row is left that the job changed.', remark };
+  return plan ? { state: 'changes', plan, followUps, remark } : { ...nothingLeft, remark };
 }

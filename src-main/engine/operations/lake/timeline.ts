@@ -26,7 +26,7 @@ export async function lakeTimeline(
 
   async function read({ address }: TableEntry, quiet: Task) {
     let found = 0;
-    const { commits, truncated } = await recentCommits(
+    const { commits, wholeAfter } = await recentCommits(
       await tables.open(address, quiet),
       period.since,
       quiet,
@@ -40,7 +40,7 @@ export async function lakeTimeline(
     const undone = takenBack(commits);
     return {
       own: inPeriod.filter(matches).map((commit) => ({ commit, undone: undone.has(commit.id) })),
-      truncated,
+      truncated: wholeAfter !== null,
       // A damaged commit names no writer, and may be one of those that are looked for.
       error: inPeriod.find(({ damage }) => damage)?.damage ?? null,
     };
