@@ -29,6 +29,7 @@
   import { Upload } from '../ui/icons';
   import Loadable from '../ui/Loadable.svelte';
   import PathText from '../ui/PathText.svelte';
+  import ScreenHeader from '../ui/ScreenHeader.svelte';
   import StatusBar from './StatusBar.svelte';
   import TableBanners from './TableBanners.svelte';
   import TableStatus from './TableStatus.svelte';
@@ -61,8 +62,7 @@
 </script>
 
 <main class="fill">
-  <header class="row spaced">
-    <h1 class="truncate">{oneLine(entry.name)}</h1>
+  <ScreenHeader title={oneLine(entry.name)}>
     <FormatBadge format={entry.format} />
     <span class="grow muted">
       <PathText path={session.latest.value?.location ?? entry.address.table} />
@@ -82,7 +82,7 @@
     >
       Import…
     </Button>
-  </header>
+  </ScreenHeader>
   <Choices look="tabs" label="Views" choices={views} bind:value={workspace.view} />
   <SuccessBanner />
   <TableBanners {entry} />
@@ -103,16 +103,3 @@
   </Loadable>
 </main>
 <StatusBar><TableStatus /></StatusBar>
-
-<style>
-  header {
-    flex: none;
-    height: 40px;
-    padding: 4px 10px 0 16px;
-  }
-  h1 {
-    max-width: 45%;
-    font-size: 15px;
-    letter-spacing: -0.01em;
-  }
-</style>

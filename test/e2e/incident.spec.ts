@@ -240,7 +240,10 @@ test('one wrong cell leads to both tables put right', async ({ window }) => {
 
   await test.step('the job’s other table goes back too', async () => {
     const merge = page.getByRole('listitem', { name: `version ${bad.version}` });
-    await merge.getByRole('button', { name: 'Show the commit' }).click();
+    await expect(merge).toContainText('Undone');
+    await expect(button('Revert…')).toHaveCount(0);
+    await audit(window, 'row-history-undone');
+    await merge.getByRole('button', { name: `version ${bad.version}`, exact: true }).click();
     await expect(window.commits.and(page.locator('[aria-selected="true"]'))).toContainText(
       /MERGE\s*Undone/,
     );

@@ -71,6 +71,13 @@ test('a job is traced from one commit and reverted, and the lake is then restore
   await expect(commits).toHaveText([/Undone/, /Undone/]);
   await commits.last().click();
   await window.button('Restore to just before…').click();
+  await expect(window.button('Restore 1 table')).toBeEnabled();
+  load('stock', 3);
+  await window.button('Restore 1 table').click();
+  await expect(plan).toContainText('no table was changed');
+  await expect(plan.getByRole('region', { name: 'stock' })).toContainText('Conflicted');
+  await audit(window, 'lake-stopped');
+  await window.button('Plan what is left').click();
   await window.button('Restore 1 table').click();
   await expect(plan.getByRole('region', { name: 'stock' })).toContainText('Committed');
   expect(ids('stock')).toEqual(['1']);

@@ -6,6 +6,7 @@
   import { zoneOf } from '../../state/time-zone';
   import { workspace } from '../../state/workspace.svelte';
   import { oneLine } from '../../text/names';
+  import Badge from '../../ui/Badge.svelte';
   import Button from '../../ui/Button.svelte';
   import { Ellipsis, GitCommitHorizontal, RotateCcw } from '../../ui/icons';
   import Menu from '../../ui/Menu.svelte';
@@ -24,9 +25,11 @@
     /** Names the row by its key. */
     where: string | undefined;
     flags: Flag[];
+    /** Whether a later restore or revert has taken the commit back. */
+    isUndone: boolean;
   }
 
-  const { event, column, where, flags: all }: Props = $props();
+  const { event, column, where, flags: all, isUndone }: Props = $props();
 
   const MOST_CELLS = 12;
   const MOST_REASONS = 2;
@@ -35,7 +38,9 @@
   const { commit, kind, cells } = $derived(event);
   /** Those about the chosen column come first. */
   const flags = $derived(
-    all.toSorted((a, b) => Number(b.column === column) - Number(a.column === column)),
+    isUndone
+      ? []
+      : all.toSorted((a, b) => Number(b.column === column) - Number(a.column === column)),
   );
   const name = $derived(session.name(commit.version));
   const show = $derived({
@@ -43,7 +48,10 @@
     icon: GitCommitHorizontal,
     run: () => session.showCommit(commit.version),
   });
-  const revert = $derived(revertAction(session, 'Revert the commit…', { version: commit.version }));
+  const revert = $derived({
+    ...revertAction(session, 'Revert the commit…', { version: commit.version }),
+    ...(isUndone && { refusal: 'A later commit has undone it.' }),
+  });
 
   function restore(label: string, columns?: string[]): Action {
     const intent = { to: commit.version, where, key: key.columns, ...(columns && { columns }) };
@@ -73,7 +81,7 @@
       <div class="grow">
         <div class="row">
           <strong class="truncate">{oneLine(commit.operation)}</strong>
-          <FlagBadge {flags} />
+          {#if isUndone}<Badge>Undone</Badge>{:else}<FlagBadge {flags} />{/if}
         </div>
         <p class="small muted">
           <button type="button" class="link" onclick={show.run}>{name}</button>
@@ -96,7 +104,9 @@
         <dd>
           {#if before !== undefined}<del data-tone="danger"><CellText cell={before} /></del>{/if}
           {#if kind === 'changed'}<span class="muted">→</span>{/if}
-          {#if after !== undefined}<mark data-tone={flags.length > 0 ? 'warning' : 'success'}>
+          {#if after !== undefined}<mark
+              data-tone={isUndone ? 'neutral' : flags.length > 0 ? 'warning' : 'success'}
+            >
               <CellText cell={after} />
             </mark>{/if}
         </dd>

@@ -2,8 +2,9 @@
 <script lang="ts">
   import { MAX_PAGE } from '../../../src-main/contract/rows';
   import { count, plural } from '../../../src-main/contract/text';
+  import { undoneCommits } from '../../../src-main/contract/undone';
   import { host } from '../../calls/host';
-  import { follow } from '../../calls/query.svelte';
+  import { follow, query } from '../../calls/query.svelte';
   import { getSession } from '../../state/session.svelte';
   import { oneLine } from '../../text/names';
   import Banner from '../../ui/Banner.svelte';
@@ -55,6 +56,14 @@
     },
   );
 
+  // A commit that was undone for this row has the undoing among the row's changes.
+  const history = query('history.page', () =>
+    changes.value?.commits.some(({ category }) => category === 'restore')
+      ? { address: session.address, limit: MAX_PAGE }
+      : null,
+  );
+  const undone = $derived(undoneCommits(history.value?.commits ?? []));
+
   // Another row's changes must not stand under this row's title.
   $effect.pre(() => {
     if (title) changes.value = undefined;
@@ -92,6 +101,7 @@
                   {event}
                   {where}
                   column={subject.column}
+                  isUndone={undone.has(event.commit.version)}
                   flags={flags.at(event.commit.version)}
                 />
               {/each}

@@ -8,6 +8,7 @@
   import Choices from '../../ui/Choices.svelte';
   import { History, Table2 } from '../../ui/icons';
   import PathText from '../../ui/PathText.svelte';
+  import ScreenHeader from '../../ui/ScreenHeader.svelte';
   import LakePlanView from './LakePlanView.svelte';
   import LakeTables from './LakeTables.svelte';
   import LakeTimeline from './LakeTimeline.svelte';
@@ -25,10 +26,9 @@
 </script>
 
 <main class="fill">
-  <header class="row spaced">
-    <h1 class="truncate">{oneLine(baseName(listing.root))}</h1>
+  <ScreenHeader title={oneLine(baseName(listing.root))}>
     <span class="grow muted"><PathText path={listing.root} /></span>
-  </header>
+  </ScreenHeader>
   <Choices
     look="tabs"
     label="Views of the lake"
@@ -45,16 +45,3 @@
     <LakeTimeline {review} />
   {/if}
 </main>
-
-<style>
-  header {
-    flex: none;
-    height: 40px;
-    padding: 4px 10px 0 16px;
-  }
-  h1 {
-    max-width: 45%;
-    font-size: 15px;
-    letter-spacing: -0.01em;
-  }
-</style>

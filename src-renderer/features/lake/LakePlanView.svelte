@@ -42,6 +42,8 @@
     override: 'Take old values',
   };
   const MOST_NAMED = 6;
+  let policies = $state<HTMLElement>();
+
   const { request, chosen, commit, outcomes } = $derived(review);
   const isLeft = (step: TableStep) => step.state !== 'changes' && step.state !== 'blocked';
   const steps = $derived(review.plan.value?.tables ?? []);
@@ -56,6 +58,9 @@
   const fates = $derived(Object.values(outcomes ?? {}).map((own) => fateOf(own ?? []).fate));
   const landed = $derived(fates.filter((fate) => fate === 'committed').length);
   const isWhole = $derived(outcomes !== null && landed === fates.length);
+  const isUntouched = $derived(
+    fates.every((fate) => fate === 'skipped' || fate === 'refused' || fate === 'conflicted'),
+  );
   const isSettled = $derived(outcomes !== null || commit.running);
   const refusal = $derived(review.lacking ?? lockOn(connection.value));
   const subject = $derived.by(() => {
@@ -94,7 +99,8 @@
       {:else if outcomes}
         <Banner tone={fates.includes('unknown') ? 'danger' : 'warning'} inset>
           <strong>
-            Stopped, with {count(landed)} of {plural(fates.length, 'table')} known to be back.
+            {#if isUntouched}Stopped before any commit, so no table was changed.
+            {:else}Stopped, with {count(landed)} of {plural(fates.length, 'table')} known to be back.{/if}
           </strong>
           {fates.includes('unknown')
             ? 'A commit may or may not have landed. Look at that table’s history before you plan again.'
@@ -118,7 +124,7 @@
           </label>
         {/if}
         {#if request?.kind === 'revert'}
-          <div class="row spaced">
+          <div class="row spaced" bind:this={policies}>
             <span class="muted">Where others have since changed the same cells</span>
             <Choices
               label="Conflicts"
@@ -155,6 +161,7 @@
           {review}
           {step}
           {storeFlags}
+          onpolicy={() => policies?.querySelector<HTMLElement>('[aria-checked="true"]')?.focus()}
         />{/each}
       {#if left.length > 0}
         <Section title="Left as they are" detail={plural(left.length, 'table')}>

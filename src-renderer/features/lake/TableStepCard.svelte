@@ -1,6 +1,7 @@
 <!-- @component One table that a lake's plan changes or is blocked by, and what became of it. -->
 <script lang="ts">
   import { errorTitles } from '../../../src-main/contract/errors';
+  import { partsOf } from '../../../src-main/contract/hints';
   import type { TableStep } from '../../../src-main/contract/lake';
   import {
     fateLabels,
@@ -30,8 +31,10 @@
     review: LakeReview;
     step: TableStep;
     storeFlags: string[] | undefined;
+    /** Leads to the plan's choice for conflicts. */
+    onpolicy: () => void;
   }
-  const { review, step, storeFlags }: Props = $props();
+  const { review, step, storeFlags, onpolicy }: Props = $props();
 
   const TONES: Record<TableFate, Tone> = {
     committed: 'success',
@@ -53,12 +56,19 @@
   const undo = $derived(outcomes?.findLast((one) => one.outcome === 'committed')?.undo);
   const keys = $derived(request?.kind === 'revert' ? (request.keys ?? []) : []);
   const key = $derived(keys.flatMap(({ table, column }) => (table === name ? column : [])));
+  const mayNeedKey = $derived(
+    step.state !== 'blocked' ||
+      step.intent !== null ||
+      key.length > 0 ||
+      partsOf(step.error).some((part) => typeof part === 'object' && 'option' in part),
+  );
 
   handleHints({
     ...tableHandlers(() => step.address),
     key: () => card?.querySelector<HTMLElement>('[name="key"]')?.focus(),
     onConflict() {
       if (step.state === 'blocked' && step.intent) workspace.review(step.address, step.intent);
+      else onpolicy();
     },
   });
 
@@ -85,7 +95,7 @@
     </label>
     <FormatBadge format={step.format} />
     <span class="grow"></span>
-    {#if request?.kind === 'revert' && isChosen && !isSettled && (step.state !== 'blocked' || step.intent || key.length > 0)}
+    {#if request?.kind === 'revert' && isChosen && !isSettled && mayNeedKey}
       <div class="key row">
         <Field
           label="Key"
