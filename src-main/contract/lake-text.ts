@@ -58,6 +58,13 @@ export function atomicity({ tables, hasTransactions }: LakePlan): string | null 
   return `${start} All are checked first, then committed in turn. If it stops part-way, the commits so far stand, and running it again finishes the rest.`;
 }
 
+/** Null unless the table takes several reverts, of which its plan is the first. */
+export function runsNote({ plan, followUps }: ChangingStep): string | null {
+  if (followUps.length === 0) return null;
+  const commits = [plan, ...followUps].flatMap(({ undoes }) => undoes?.commits ?? []);
+  return `Others wrote in between, so ${plural(commits.length, 'commit')} go back in ${plural(followUps.length + 1, 'revert')}.`;
+}
+
 export type TableFate = StepOutcome['outcome'] | 'partly';
 
 export const fateLabels: Record<TableFate, string> = {
@@ -70,10 +77,13 @@ export const fateLabels: Record<TableFate, string> = {
 };
 
 /** One table's outcomes in a word, with the version that they left it at, or why they stopped. */
-export function fateOf(outcomes: StepOutcome[]): { fate: TableFate; detail: string } {
+export function fateOf(
+  outcomes: StepOutcome[],
+  noun = 'version',
+): { fate: TableFate; detail: string } {
   const landed = outcomes.filter((one) => one.outcome === 'committed');
   const version = landed.at(-1)?.version;
-  const now = version ? `Now at ${version}.` : '';
+  const now = version ? `Now at ${noun} ${version}.` : '';
   const stop = outcomes.find((one) => one.outcome !== 'committed');
   if (!stop) return { fate: 'committed', detail: now };
   const { message, hint }: { message?: string; hint?: string } =

@@ -50,6 +50,25 @@ test("every engine reads both formats after a job's scattered commits are revert
   await catalog.expectAllToRead('stock', right);
 });
 
+test('a job that delta-rs has undone with a restore by time is already back', async () => {
+  const lake = wholeLake();
+  const path = join(lake.path, 'orders');
+  await python(WRITE_DELTA, { path, writes: [['ingest', [1, 2], 'eu']] });
+  const since = await moment();
+  await python(WRITE_DELTA, { path, writes: [['bad', [1, 2], 'x']] });
+  await python(
+    `from datetime import datetime
+from deltalake import DeltaTable
+DeltaTable(path).restore(datetime.fromisoformat(since.replace("Z", "+00:00")))`,
+    { path, since },
+  );
+  await python(WRITE_DELTA, { path, writes: [['ingest', [2], 'us']] });
+  expect(statesOf(await lake.plan({ kind: 'revert', writer: 'bad', since }))).toEqual({
+    orders: 'undone',
+  });
+  expect((await lake.timeline({ writer: 'bad' })).commits).toMatchObject([{ undone: true }]);
+});
+
 /** Expires the snapshots that are no tag's and not the current one. */
 const EXPIRE = `
 kept = {ref.snapshot_id for ref in table.refs().values()}

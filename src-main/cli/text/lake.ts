@@ -18,6 +18,7 @@ import {
   jobOf,
   lakePlanTitle,
   qualifiedName,
+  runsNote,
   stateLabels,
   stateTally,
 } from '../../contract/lake-text';
@@ -63,6 +64,7 @@ export function timelineLines({ tables, commits, more, writers }: LakeTimeline):
 function changeLines(step: ChangingStep, details: boolean): Line[] {
   const { plan, followUps, remark } = step;
   const losses = takenAway(plan);
+  const note = runsNote(step);
   const brief = [
     [plan.summary],
     ...(losses.length > 0 ? [[red('Takes away: '), losses.join('; ')]] : []),
@@ -70,6 +72,7 @@ function changeLines(step: ChangingStep, details: boolean): Line[] {
     ...(plan.undoes ? undoneLines(plan.undoes) : []),
   ];
   return section(qualifiedName(step), [
+    ...(note ? [[`${note} The first:`]] : []),
     ...(details ? planLines(plan, { details }) : brief),
     ...followUps.flatMap(({ undoes, risks }) => [
       ...undoneLines(undoes, details, 'Then undoes, in a commit of its own'),
@@ -119,7 +122,7 @@ export function outcomeLines(
   storeFlags: string[],
 ): Line[] {
   const rows = steps.map((step, index) => {
-    const { fate, detail } = fateOf(outcomes[index] ?? []);
+    const { fate, detail } = fateOf(outcomes[index] ?? [], step.plan.undoes?.versionNoun);
     const tone = fate === 'committed' ? green : fate === 'skipped' ? dim : yellow;
     return [step.table, tone(fateLabels[fate]), detail];
   });

@@ -47,10 +47,15 @@
   const { request, chosen, commit, outcomes } = $derived(review);
   const isLeft = (step: TableStep) => step.state !== 'changes' && step.state !== 'blocked';
   const steps = $derived(review.plan.value?.tables ?? []);
-  const cards = $derived([
-    ...steps.filter(({ state }) => state === 'blocked'),
-    ...steps.filter(isChanging),
-  ]);
+  /** What needs the user comes first: a blocked table, or the one at which the commits stopped. */
+  function rankOf(step: TableStep): number {
+    if (!outcomes) return step.state === 'blocked' ? 0 : 1;
+    const own = outcomes[addressKey(step.address)];
+    return own ? ['skipped', 'committed'].indexOf(fateOf(own).fate) : 2;
+  }
+  const cards = $derived(
+    steps.filter((step) => !isLeft(step)).sort((left, right) => rankOf(left) - rankOf(right)),
+  );
   const blocked = $derived(chosen?.tables.filter(({ state }) => state === 'blocked') ?? []);
   const left = $derived(steps.filter(isLeft));
   const connection = connectionOf(() => chosen?.tables.find(isChanging)?.address);

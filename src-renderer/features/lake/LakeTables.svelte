@@ -113,7 +113,8 @@
         <td class="number">{count(found.summary?.rows ?? null)}</td>
         <td class="cut write truncate">
           {#if write}
-            <Time iso={write.timestamp} /> <span class="muted">{oneLine(jobOf(write) ?? '')}</span>
+            <Time iso={write.timestamp} />
+            <span class="writer muted">{oneLine(jobOf(write) ?? '')}</span>
           {:else}—{/if}
         </td>
         {#each KINDS as { text, of } (text)}
@@ -168,6 +169,7 @@
   }
   @media (width < 1000px) {
     .format,
+    .writer,
     .meter {
       display: none;
     }

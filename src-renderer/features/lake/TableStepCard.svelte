@@ -6,6 +6,7 @@
   import {
     fateLabels,
     fateOf,
+    runsNote,
     stateLabels,
     type TableFate,
   } from '../../../src-main/contract/lake-text';
@@ -52,7 +53,9 @@
   const isChosen = $derived(review.isChosen(step));
   const isSettled = $derived(review.outcomes !== null || review.commit.running);
   const outcomes = $derived(review.outcomes?.[addressKey(step.address)]);
-  const ending = $derived(outcomes && fateOf(outcomes));
+  const changing = $derived(step.state === 'changes' ? step : undefined);
+  const runs = $derived(changing && runsNote(changing));
+  const ending = $derived(outcomes && fateOf(outcomes, changing?.plan.undoes?.versionNoun));
   const undo = $derived(outcomes?.findLast((one) => one.outcome === 'committed')?.undo);
   const keys = $derived(request?.kind === 'revert' ? (request.keys ?? []) : []);
   const key = $derived(keys.flatMap(({ table, column }) => (table === name ? column : [])));
@@ -86,11 +89,13 @@
 <section class="card lines" aria-label={name} bind:this={card}>
   <header class="row spaced">
     <label class="row spaced">
-      <input
-        type="checkbox"
-        disabled={isSettled}
-        bind:checked={() => isChosen, (value) => review.choose(step, value)}
-      />
+      {#if !review.outcomes}
+        <input
+          type="checkbox"
+          disabled={isSettled}
+          bind:checked={() => isChosen, (value) => review.choose(step, value)}
+        />
+      {/if}
       <strong class="truncate">{oneLine(name)}</strong>
     </label>
     <FormatBadge format={step.format} />
@@ -127,7 +132,7 @@
     {/if}
   </header>
   {#if ending}
-    {#if step.state === 'changes'}<p class="muted wrap">{step.plan.title}</p>{/if}
+    {#if changing}<p class="muted wrap">{runs ?? changing.plan.title}</p>{/if}
     {#if ending.detail}<p class="wrap">{ending.detail}</p>{/if}
   {:else if isChosen && step.state === 'blocked'}
     {const { address, intent, error } = $derived(step)}
@@ -144,6 +149,7 @@
     </Banner>
   {:else if isChosen && step.state === 'changes'}
     {const { plan, followUps, remark } = $derived(step)}
+    {#if runs}<p class="muted">{runs} The first:</p>{/if}
     {#if isOpen}
       <PlanBody {plan} {storeFlags} />
     {:else}

@@ -1,4 +1,5 @@
-import { invalidInput } from '../../../contract/errors';
+import { isDeepStrictEqual } from 'node:util';
+import { invalidInput, orElse } from '../../../contract/errors';
 import type { Commit } from '../../../contract/history';
 import type { CommitFilter } from '../../../contract/lake';
 import { undoneCommits } from '../../../contract/undone';
@@ -86,11 +87,37 @@ export async function recentCommits(
   }
 }
 
+/** A restore by time records no version. It went to the newest one that had the same files. */
+async function targetOf(table: Table, restore: Commit, older: Commit[], task: Task) {
+  for (const { version, totals } of older) {
+    if (version === null || !totals || !isDeepStrictEqual(totals, restore.totals)) continue;
+    const [from, to] = [
+      await table.snapshot(version, task),
+      await table.snapshot(restore.id, task),
+    ];
+    const { added, removed } = await table.changedFiles(from, to, task);
+    if (added.length + removed.length === 0) return version;
+  }
+  return null;
+}
+
+/** Whether a commit returned the whole table to an earlier version. */
+export const isRestore = ({ category, revertedVersion, revertedMove }: Commit) =>
+  category === 'restore' && revertedVersion === undefined && !revertedMove;
+
 /** The ids of the commits that have been taken back. A revert on a side branch takes back nothing. */
-export function takenBack(commits: Commit[]): Set<string> {
-  return undoneCommits(
-    commits.filter((commit) => commit.inCurrentLineage || commit.revertedVersion === undefined),
-  );
+export async function takenBack(table: Table, commits: Commit[], task: Task): Promise<Set<string>> {
+  const entries: Commit[] = [];
+  for (const [index, commit] of commits.entries()) {
+    if (isRestore(commit) && commit.restoredVersion === null) {
+      const restoredVersion = await targetOf(table, commit, commits.slice(index + 1), task).catch(
+        orElse(null, 'version-unavailable', 'broken-table'),
+      );
+      entries.push({ ...commit, restoredVersion });
+    } else if (commit.inCurrentLineage || commit.revertedVersion === undefined)
+      entries.push(commit);
+  }
+  return undoneCommits(entries);
 }
 
 /** Whether a commit only moved rows between files, or tidied up. */

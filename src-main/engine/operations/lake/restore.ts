@@ -65,7 +65,7 @@ export async function restoreVerdict(
     (commit) => commit.version === null && commit.category === 'schema' && timeOf(commit) > time,
   );
   const remark = hasNewSchema ? SCHEMA_STAYS : null;
-  const undone = takenBack(commits);
+  const undone = await takenBack(table, commits, task);
   const restoredAt = commits.findIndex(
     (commit) => commit.restoredVersion === to && timeOf(commit) > time && !undone.has(commit.id),
   );

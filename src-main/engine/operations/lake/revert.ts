@@ -7,7 +7,15 @@ import type { Plan } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { Table } from '../../model/table';
 import type { Task } from '../../util/task';
-import { isBy, isIn, isMaintenance, recentCommits, takenBack, type Period } from './commits';
+import {
+  isBy,
+  isIn,
+  isMaintenance,
+  isRestore,
+  recentCommits,
+  takenBack,
+  type Period,
+} from './commits';
 import { Runs, type Parts, type Revert } from './runs';
 import { refusalIn } from './scope';
 
@@ -106,7 +114,7 @@ export async function revertVerdict(
   const own = inPeriod.filter(
     (commit) => commit.version !== null && !isMaintenance(commit) && isBy(job.writer, commit),
   );
-  const undone = takenBack(commits);
+  const undone = await takenBack(table, commits, task);
   const standing = own.filter(({ id }) => !undone.has(id));
   // Our own reverts are of this category, and a second run must never choose them.
   const writes = standing.filter(({ category }) => category !== 'restore');
@@ -114,9 +122,7 @@ export async function revertVerdict(
   const first = current.find(({ parent }) => parent === null);
   const isCreator = first?.files.added === 0 && first.category === 'create';
   const chosen = new Set(current.filter((commit) => commit !== first));
-  const restores = standing.filter(
-    (commit) => commit.category === 'restore' && !commit.revertedVersion && !commit.revertedMove,
-  );
+  const restores = standing.filter(isRestore);
   const remark = remarkOn(restores.length, writes.length - current.length, isCreator);
   const nothingLeft = { state: 'undone', reason: 'No row is left that the job changed.' } as const;
   if (first && !isCreator) {

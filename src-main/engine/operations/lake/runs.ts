@@ -145,12 +145,12 @@ export class Runs {
     const noun = this.table.traits.versionNoun;
     const name = through ? `${noun}s ${version} to ${through}` : `${noun} ${version}`;
     const culprit = setBy ? `${noun} ${setBy.id}` : 'a later commit';
-    const choose = withParts`${{ option: 'onConflict' }} keep to leave the later values, or override to take the old ones.`;
-    const key = withParts`Name the columns that tell rows apart with ${{ option: 'key', cli: '--key TABLE=COLUMN' }}. If they still conflict, use `;
+    const choose = withParts` between the later values and the old ones with ${{ option: 'onConflict', cli: '--on-conflict keep or override' }}.`;
+    const key = withParts`Name the columns that tell rows apart with ${{ option: 'key', cli: '--key TABLE=COLUMN' }}. Then choose`;
     return new LakewrightError(
       'cells-conflict',
       `Cannot revert ${name}: ${culprit}, which this plan keeps, has changed the same rows.`,
-      { hint: [...(isKeyed ? ['Use '] : key), ...choose] },
+      { hint: [...(isKeyed ? ['Choose'] : key), ...choose] },
     );
   }
 }

@@ -25,9 +25,10 @@ export async function lakeTimeline(
   const lastSeen = new Map<string, number>();
 
   async function read({ address }: TableEntry, quiet: Task) {
+    const table = await tables.open(address, quiet);
     let found = 0;
     const { commits, wholeAfter } = await recentCommits(
-      await tables.open(address, quiet),
+      table,
       period.since,
       quiet,
       (commit) => matches(commit) && ++found > limit,
@@ -37,7 +38,7 @@ export async function lakeTimeline(
       const job = jobOf(commit);
       if (job !== null) lastSeen.set(job, Math.max(lastSeen.get(job) ?? 0, timeOf(commit)));
     }
-    const undone = takenBack(commits);
+    const undone = await takenBack(table, commits, quiet);
     return {
       own: inPeriod.filter(matches).map((commit) => ({ commit, undone: undone.has(commit.id) })),
       truncated: wholeAfter !== null,
