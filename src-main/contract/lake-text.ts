@@ -79,11 +79,11 @@ export const fateLabels: Record<TableFate, string> = {
 /** One table's outcomes in a word, with the version that they left it at, or why they stopped. */
 export function fateOf(
   outcomes: StepOutcome[],
-  noun = 'version',
+  noun?: string,
 ): { fate: TableFate; detail: string } {
   const landed = outcomes.filter((one) => one.outcome === 'committed');
   const version = landed.at(-1)?.version;
-  const now = version ? `Now at ${noun} ${version}.` : '';
+  const now = version ? `Now at ${noun ? `${noun} ` : ''}${version}.` : '';
   const stop = outcomes.find((one) => one.outcome !== 'committed');
   if (!stop) return { fate: 'committed', detail: now };
   const { message, hint }: { message?: string; hint?: string } =

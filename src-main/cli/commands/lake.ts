@@ -154,7 +154,10 @@ async function changeLake(
   output.result(
     { result: { outcome: result.outcome, tables } },
     outcomeLines(
-      changing.map((step) => ({ ...step, table: qualifiedName(step) })),
+      changing.map((step) => {
+        const { address, plan } = step;
+        return { table: qualifiedName(step), address, noun: plan.undoes?.versionNoun };
+      }),
       result.steps,
       storeFlags,
     ),

@@ -117,12 +117,12 @@ export function lakePlanLines(plan: LakePlan, storeFlags: string[], details = fa
 }
 
 export function outcomeLines(
-  steps: { table: string; address: TableAddress }[],
+  steps: { table: string; address: TableAddress; noun?: string | undefined }[],
   outcomes: StepOutcome[][],
   storeFlags: string[],
 ): Line[] {
   const rows = steps.map((step, index) => {
-    const { fate, detail } = fateOf(outcomes[index] ?? [], step.plan.undoes?.versionNoun);
+    const { fate, detail } = fateOf(outcomes[index] ?? [], step.noun);
     const tone = fate === 'committed' ? green : fate === 'skipped' ? dim : yellow;
     return [step.table, tone(fateLabels[fate]), detail];
   });

@@ -88,8 +88,10 @@
 </script>
 
 <div class="legend row small muted">
-  <span class="key bars"></span>{legend.bars}
-  {#if legend.line}<span class="key line"></span>{legend.line}{/if}
+  <span class={['keys row', { optional: described }]}>
+    <span class="key bars"></span>{legend.bars}
+    {#if legend.line}<span class="key line"></span>{legend.line}{/if}
+  </span>
   {#if described}
     <span class="grow truncate number">
       <strong>{oneLine(described.operation)}</strong>
@@ -166,10 +168,18 @@
 <style>
   .legend {
     flex: none;
-    gap: 5px;
     height: 29px;
     padding: 5px 16px 0 var(--legend-start);
     white-space: nowrap;
+  }
+  .keys {
+    gap: 5px;
+  }
+  /* The figures need the room: one that is cut short reads as another. */
+  @media (width < 1000px) {
+    .optional {
+      display: none;
+    }
   }
   strong {
     color: var(--text);
