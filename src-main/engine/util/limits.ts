@@ -29,6 +29,8 @@ export const LIMITS = {
   avroSchemaBytes: MIB,
   /** A plan, a schema file, a draft or a settings file. */
   documentBytes: 64 * MIB,
+  /** A file of queries, whose parse tree takes hundreds of bytes for each of its own. */
+  queryBytes: MIB,
   /** In one deletion vector, where six bytes can stand for 65,536 rows. */
   deletedRows: 100_000_000,
 } as const;
@@ -47,6 +49,7 @@ const EXCESSES: Record<Limit, (most: number) => string> = {
   avroItems: (most) => `has more than ${count(most)} entries`,
   avroSchemaBytes: (most) => `has an Avro schema larger than ${bytes(most)}`,
   documentBytes: (most) => `is larger than ${bytes(most)}`,
+  queryBytes: (most) => `is larger than ${bytes(most)}`,
   deletedRows: (most) => `deletes more than ${count(most)} rows of one file`,
 };
 
