@@ -47,9 +47,18 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
       'RENAME COLUMN s.x TO w',
       "SET TBLPROPERTIES ('team' = 'a', 'gone' = 'b')",
       "UNSET TBLPROPERTIES ('gone')",
-      format === 'delta'
-        ? 'ADD CONSTRAINT Known CHECK (id > 0)'
-        : 'ADD PARTITION FIELD bucket(4, id)',
+      "SET TBLPROPERTIES ('comment' = 'About t')",
+      ...(format === 'delta'
+        ? [
+            'ADD CONSTRAINT Known CHECK (id > 0)',
+            'ADD COLUMN code varchar(3)',
+            "ALTER COLUMN code SET DEFAULT 'x'",
+          ]
+        : [
+            'ADD PARTITION FIELD bucket(4, id)',
+            'WRITE ORDERED BY b DESC, id',
+            'SET IDENTIFIER FIELDS a',
+          ]),
     );
     expect(statesIn(await migrate(script))).toEqual(['changes']);
     await table.alter('ADD COLUMN unrelated int');
