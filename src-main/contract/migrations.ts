@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ConsumerReport } from './consumers';
+import type { ConsumerQuery, ConsumerReport } from './consumers';
 import { takes } from './define-method';
 import type { HintPart } from './hints';
 import type { Plan } from './plans';
@@ -33,6 +33,10 @@ export interface MigrationFinding {
 
 export const fails = ({ severity, blocks, waiver }: MigrationFinding) =>
   blocks || (severity === 'error' && waiver === null);
+
+/** The verdict that a query's finding goes by. One that fails already can still be broken anew. */
+export const reportedVerdict = ({ verdict, problems }: ConsumerQuery) =>
+  problems.some((problem) => problem.verdict === 'breaks') ? 'breaks' : verdict;
 
 /** `applied`: an earlier run committed it. `unjudged`: a finding on its lines says why. */
 export type StatementVerdict = Verdict | 'applied' | 'unjudged';

@@ -62,3 +62,22 @@ test("a disk that fails at the second table leaves the first one's commit standi
   await cliText('migrate', path, file, '--yes');
   expect(await tables[1].rows()).toEqual([{ ...ROW, a: 'B', b: 'A' }]);
 });
+
+test('a query that breaks is named by file, line and column, and stops migrate', async () => {
+  const { path } = await migrating({ 'shop/orders': 'delta', stock: 'iceberg' });
+  const [file, folder] = [saved('ALTER TABLE stock RENAME COLUMN a TO code'), tempFolder()];
+  writeFileSync(join(folder, 'fine.sql'), 'SELECT a FROM shop.orders');
+  writeFileSync(
+    join(folder, 'joined.sql'),
+    'SELECT o.a,\n  s.a\nFROM orders o JOIN stock s USING (id)',
+  );
+  writeFileSync(join(folder, 'half.sql'), 'SELECT code, a FROM stock');
+  const [review, migrate] = await Promise.all([
+    runCli(['review', path, '--migration', file, '--consumers', folder]),
+    runCli(['migrate', path, file, '--consumers', folder, '--yes']),
+  ]);
+  expect([review.code, migrate.code]).toEqual([1, 2]);
+  expect(review.stdout).toMatch(/joined\.sql:2:\d: Breaks/);
+  expect(review.stdout).toContain('Breaks: 1, Already fails: 1, Fine: 1');
+  expect(migrate.stderr).toContain('2 queries would fail.');
+});

@@ -1,7 +1,12 @@
 import { relative, sep } from 'node:path';
 import { invalidInput, unsafe } from '../../contract/errors';
 import { MIGRATION_REPORTS, type ReportFormat } from '../../contract/migration-reports';
-import type { MigrationPlan, MigrationRequest, MigrationReview } from '../../contract/migrations';
+import {
+  fails,
+  type MigrationPlan,
+  type MigrationRequest,
+  type MigrationReview,
+} from '../../contract/migrations';
 import { upgradesOf } from '../../contract/plans';
 import { plural } from '../../contract/text';
 import { isUrl } from '../../engine/storage/locations';
@@ -23,14 +28,14 @@ interface MigrateOptions extends Options {
 }
 
 const REVIEW_HELP = `
-It exits 1 if a statement is refused, is breaking or cannot be judged. With a
-policy, that decides which breaking changes and upgrades fail.`;
+It exits 1 if a statement is refused, is breaking or cannot be judged, or if a
+query breaks or changes. A policy decides which breaking changes and upgrades fail.`;
 
 const MIGRATE_HELP = `
-Every statement is checked first. If one is refused, cannot be judged or breaks
-the policy, nothing is applied and the exit code is 2. Then each table gets one
-commit. If that stops part-way the exit code is 1, and the same command finishes
-the rest.`;
+Every statement is checked first. If one is refused, cannot be judged, or breaks
+the policy or a query in --consumers, nothing is applied and the exit code is 2.
+Then each table gets one commit. If that stops part-way the exit code is 1, and
+the same command finishes the rest.`;
 
 function requestOf(path: string | undefined, file: string, options: Options): MigrationRequest {
   const { catalog, timeZone, consumers, policy, showValues, again } = options;
@@ -41,6 +46,7 @@ function requestOf(path: string | undefined, file: string, options: Options): Mi
 const sharedOptions = (command: CliCommand) =>
   command
     .option('--catalog <NAME_OR_URI>', 'the tables of this Iceberg catalog instead', nonEmpty)
+    .option('--consumers <DIR>', 'check the SQL files in this folder before and after it', nonEmpty)
     .option('--policy <FILE>', 'use this policy, and not the nearest lakewright.yaml', nonEmpty)
     .option('--show-values', 'print some of the rows that break an edit')
     .option('--again', 'take statements as new where a table may have had them already')
@@ -122,7 +128,9 @@ async function apply(
     return;
   }
   session.exitCode = exitCodeAfter(result.steps);
-  output.note([[yellow('stopped:'), ' The same command finishes what is left.']]);
+  const hasBegun = result.steps.some(({ outcome }) => ['committed', 'unknown'].includes(outcome));
+  const next = hasBegun ? 'The same command finishes what is left.' : 'No table was changed.';
+  output.note([[yellow('stopped:'), ` ${next}`]]);
 }
 
 async function migrate(
@@ -137,7 +145,8 @@ async function migrate(
   const plan = await session.call('migration.plan', requestOf(path, file, options));
   const { review, steps } = plan;
   output.result({ plan }, [...reviewLines(review, file), ...stepLines(plan, options.details)]);
-  const obstacle = review.findings.find(({ blocks }) => blocks);
+  // Whoever names the consumers here wants none of them broken.
+  const obstacle = review.findings.find((one) => one.blocks || (one.queries && fails(one)));
   if (obstacle) {
     const place = obstacle.line === null ? '' : `Line ${obstacle.line}: `;
     throw unsafe(

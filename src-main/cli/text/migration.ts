@@ -6,6 +6,7 @@ import {
   type MigrationTable,
 } from '../../contract/migrations';
 import { plural } from '../../contract/text';
+import { consumerLines } from './consumers';
 import { grid } from './grid';
 import { bold, dim, green, indent, red, section, yellow, type Line } from './lines';
 import { planLines } from './plan';
@@ -60,6 +61,7 @@ export function reviewLines(review: MigrationReview, file: string): Line[] {
     ],
     ...(review.policy ? [[dim(`Policy: ${review.policy}`)]] : []),
     ...tables.flatMap((table) => tableLines(review, table)),
+    ...(review.consumers ? consumerLines(review.consumers) : []),
     ...section(
       'Findings',
       findings.flatMap((found) => findingLines(file, found)),

@@ -1,4 +1,4 @@
-import { fails, type MigrationFinding, type MigrationReview } from '../migrations';
+import { fails, reportedVerdict, type MigrationFinding, type MigrationReview } from '../migrations';
 import { plural } from '../text';
 
 /** How a report names the files, such as from the top of the repository. */
@@ -23,7 +23,9 @@ export function entriesOf({ findings, consumers }: MigrationReview, paths: Repor
   const entries = findings.flatMap(({ queries, ...found }): Entry[] => {
     if (!queries) return [{ ...found, file: paths.migration, column: null, query: null }];
     return queries.flatMap((query) => {
-      const { file = '', verdict, problems = [] } = consumers?.queries[query] ?? {};
+      const judged = consumers?.queries[query];
+      if (!judged) return [];
+      const [{ file, problems }, verdict] = [judged, reportedVerdict(judged)];
       return problems
         .filter((problem) => problem.verdict === verdict)
         .map(({ line, column, table, message, nextStep: hint }) => ({

@@ -76,7 +76,7 @@ describe('the file', () => {
   test('is the nearest one above the migration, within its repository', async () => {
     const { path, service } = await migrating({ orders: 'iceberg' });
     const top = tempFolder();
-    const script = { kind: 'path', path: saved(top, 'repo/db/sql/1.sql', '') } as const;
+    const script = { kind: 'path', path: saved(top, 'repo/db/sql/1.sql', '-- nothing') } as const;
     const found = async (policy?) =>
       (await service.call('migration.review', { path, script, policy })).policy;
     const outer = saved(top, 'lakewright.yaml', '');

@@ -146,7 +146,7 @@ test('a record that tables hold keeps its meaning', async () => {
     {
       "columns": "ebdbdf63c7f8",
       "file": "one.sql",
-      "result": "e9fb269f6e9c",
+      "result": "f967e32656a0",
       "statements": [
         "55d2537500ae",
         "9263dad03e55",

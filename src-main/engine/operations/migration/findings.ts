@@ -1,5 +1,10 @@
 import type { ConsumerReport, QueryVerdict } from '../../../contract/consumers';
-import type { MigrationFinding, MigrationTable, Severity } from '../../../contract/migrations';
+import {
+  reportedVerdict,
+  type MigrationFinding,
+  type MigrationTable,
+  type Severity,
+} from '../../../contract/migrations';
 import {
   isBreaking,
   type CheckedEdit,
@@ -97,6 +102,7 @@ export const QUERY_RULES: [QueryVerdict, rule: string, Severity, words: string][
   ['breaks', 'broken-query', 'error', 'would fail'],
   ['changes', 'changed-query', 'error', 'would give another result'],
   ['unchecked', 'unchecked-query', 'warning', 'could not be checked'],
+  ['already-fails', 'failing-query', 'warning', 'would fail even without the migration'],
 ];
 
 /** One finding for each kind of trouble. The report has each query's own. */
@@ -105,8 +111,8 @@ export function queryFindings(
   isCounted: (index: number) => boolean = () => true,
 ): MigrationFinding[] {
   return QUERY_RULES.flatMap(([wanted, rule, severity, words]) => {
-    const queries = report.queries.flatMap(({ verdict }, index) =>
-      verdict === wanted && isCounted(index) ? index : [],
+    const queries = report.queries.flatMap((query, index) =>
+      reportedVerdict(query) === wanted && isCounted(index) ? index : [],
     );
     const { length } = queries;
     const message = `${count(length)} ${length === 1 ? 'query' : 'queries'} ${words}.`;

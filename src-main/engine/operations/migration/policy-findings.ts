@@ -1,5 +1,9 @@
 import type { ConsumerReport } from '../../../contract/consumers';
-import type { MigrationFinding, MigrationTable } from '../../../contract/migrations';
+import {
+  reportedVerdict,
+  type MigrationFinding,
+  type MigrationTable,
+} from '../../../contract/migrations';
 import { isBreaking, type Difference } from '../../../contract/schema';
 import { listed } from '../../../contract/text';
 import type { Requirement, Side } from '../../model/engine-support';
@@ -63,7 +67,8 @@ export class PolicyJudge {
 
   /** A query is waived only if each of its problems is. */
   queryFindings(report: ConsumerReport): MigrationFinding[] {
-    const waivers = report.queries.map(({ verdict, file, problems }) => {
+    const waivers = report.queries.map((query) => {
+      const [{ file, problems }, verdict] = [query, reportedVerdict(query)];
       const rule = QUERY_RULES.find(([wanted]) => wanted === verdict)?.[1] ?? '';
       const covering = problems
         .filter((problem) => problem.verdict === verdict)

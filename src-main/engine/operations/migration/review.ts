@@ -6,12 +6,15 @@ import {
   type MigrationStatement,
 } from '../../../contract/migrations';
 import type { LakeListing, TableEntry } from '../../../contract/tables';
+import { toLocation } from '../../storage/locations';
 import type { Task } from '../../util/task';
+import { checkConsumers } from '../consumers';
 import { eachTable, refusalIn } from '../lake/scope';
 import type { Planner } from '../plans/planner';
 import { findPolicy } from '../policy/find';
 import type { Tables } from '../tables';
-import { blocking, breakingFindings, finding, NOWHERE } from './findings';
+import { tablesForQueries } from './consumers';
+import { blocking, breakingFindings, finding, NOWHERE, queryFindings } from './findings';
 import { PolicyJudge } from './policy-findings';
 import { loadScript, readScript, type ReadStatement } from './script';
 import { LakeNames } from './table-names';
@@ -25,6 +28,13 @@ interface Parts {
 const EMPTY = finding('empty-migration', 'warning', NOWHERE, {
   message: 'The file has no statement that alters a table.',
 });
+
+const PARTLY_CHECKED = finding('partly-checked', 'warning', NOWHERE, {
+  message: 'Queries were checked only against the statements that pass. The others may break more.',
+});
+
+const isLeftOut = ({ verdict }: MigrationStatement) =>
+  ['unjudged', 'refused', 'rewrite'].includes(verdict);
 
 const byLine = (left: MigrationFinding, right: MigrationFinding) =>
   (left.line ?? Number.MAX_SAFE_INTEGER) - (right.line ?? Number.MAX_SAFE_INTEGER);
@@ -88,15 +98,24 @@ export async function planMigration(
   }
   findings.push(...(judge?.patternFindings() ?? []));
 
+  const statements = read.map((statement) => described(statement, names, reviews));
+  const findTable = tablesForQueries(tables, names, reviews, task);
+  const folder = request.consumers && toLocation(request.consumers);
+  const consumers = folder ? await checkConsumers(context.storage, folder, findTable, task) : null;
+  if (consumers) {
+    findings.push(...(judge?.queryFindings(consumers) ?? queryFindings(consumers)));
+    if (statements.some(isLeftOut)) findings.push(PARTLY_CHECKED);
+  }
+
   const canApply = !findings.some(({ blocks }) => blocks);
   return {
     review: {
       root: listing.root,
       script,
-      statements: read.map((statement) => described(statement, names, reviews)),
+      statements,
       tables: reviews.map(({ table }) => table),
       findings: findings.sort(byLine),
-      consumers: null,
+      consumers,
       policy: policy?.path ?? null,
       passed: !findings.some(fails),
       canApply,
