@@ -180,6 +180,8 @@ export interface SchemaCheck {
   /** Types that a new column can have. */
   types: string[];
   canRepartition: boolean;
+  /** Whether a new column can come with a default, which the rows so far then have. */
+  hasInitialDefaults: boolean;
   /** Why the table cannot be altered at all. */
   refusal: ErrorData | null;
 }

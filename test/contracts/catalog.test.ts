@@ -172,6 +172,28 @@ describe.each(['hadoop', 'sqlite', 'postgresql', 'rest'])('a %s catalog', (kind)
     expect((await stored()).metadata).toMatchObject({ ...counters, 'current-schema-id': 0 });
   });
 
+  test('numbers sort orders, and keeps 0 for none', async () => {
+    const { pointer, stored } = await setUp();
+    const fields = [
+      { transform: 'identity', 'source-id': 1, direction: 'desc', 'null-order': 'nulls-last' },
+    ];
+    await commit(
+      pointer,
+      { action: 'add-sort-order', 'sort-order': { 'order-id': 1, fields } },
+      { action: 'set-default-sort-order', 'sort-order-id': -1 },
+    );
+    const orders = [
+      { 'order-id': 0, fields: [] },
+      { 'order-id': 1, fields },
+    ];
+    expect((await stored()).metadata).toMatchObject({
+      'default-sort-order-id': 1,
+      'sort-orders': orders,
+    });
+    await commit(pointer, { action: 'set-default-sort-order', 'sort-order-id': 0 });
+    expect((await stored()).metadata).toMatchObject({ 'default-sort-order-id': 0 });
+  });
+
   test('calls every unmet requirement a conflict, and changes nothing', async () => {
     const { pointer } = await setUp();
     const id = await append(pointer);
@@ -184,6 +206,7 @@ describe.each(['hadoop', 'sqlite', 'postgresql', 'rest'])('a %s catalog', (kind)
       ['assert-current-schema-id', 'current-schema-id', 0, 1],
       ['assert-last-assigned-field-id', 'last-assigned-field-id', 2, 3],
       ['assert-default-spec-id', 'default-spec-id', 0, 1],
+      ['assert-default-sort-order-id', 'default-sort-order-id', 0, 1],
       ['assert-last-assigned-partition-id', 'last-assigned-partition-id', 999, 1000],
     ];
     const { updates } = setProperties({ a: 'b' });

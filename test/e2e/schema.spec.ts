@@ -182,3 +182,52 @@ test("two windows keep each other's edits", async ({ window, folder }) => {
     await expect(window.page.getByText('Another window changed this draft')).toBeVisible();
   });
 });
+
+test('defaults, lengths, layout and features have controls of their own', async ({
+  window,
+  folder,
+}) => {
+  const { page, button, dialog } = window;
+  const lake = join(folder, 'lake');
+  cli('demo', lake);
+  const table = foreignTable(join(lake, 'notes'), { id: 'long', kind: 'string' });
+  await table.append("FROM (VALUES (1::BIGINT, 'click'), (2, 'view')) AS t (id, kind)");
+  const vectors = "SET TBLPROPERTIES ('delta.enableDeletionVectors' = true)";
+  cli('alter', table.path, vectors, '--yes', '--upgrade-protocol');
+  await window.open(lake);
+  await window.goTo('notes');
+  await window.show('Schema');
+  const clauses = pending(page).locator('code');
+
+  await typeOf(page, 'kind').fill('varchar(4)');
+  await expect(pending(page)).toContainText('kind has more than 4 characters in 1 row');
+  await typeOf(page, 'kind').fill('varchar(5)');
+  await button('Add column').click();
+  await field(page, 'Default of the new column').pressSequentially("'web'");
+  await window.enter(/^Clustering$/, 'id, kind');
+  await button('Drop the feature deletionVectors').click();
+  await expect(clauses).toHaveText([
+    'ALTER COLUMN kind TYPE varchar(5)',
+    'ADD COLUMN new_column string',
+    "ALTER COLUMN new_column SET DEFAULT 'web'",
+    'CLUSTER BY (id, kind)',
+    'DROP FEATURE deletionVectors',
+  ]);
+  await button('Review…').click();
+  await dialog.getByRole('checkbox', { name: /Upgrade the protocol/ }).check();
+  await dialog.getByRole('button', { name: 'Commit 5 edits' }).click();
+  await expect(field(page, 'Default of new_column')).toHaveValue("'web'");
+  await expect(button('Remove the clustering')).toBeVisible();
+  await expect(button('Drop the feature deletionVectors')).toHaveCount(0);
+
+  await window.goTo('inventory');
+  await window.show('Schema');
+  await window.enter('Sort order', 'sku DOWN');
+  await expect(page.getByRole('alert')).toContainText('found "DOWN"');
+  await window.enter('Sort order', 'sku DESC');
+  await page.getByLabel('How rows are sorted').selectOption('Within each file');
+  await expect(clauses).toHaveText(['WRITE LOCALLY ORDERED BY sku DESC']);
+  await page.keyboard.press('ControlOrMeta+z');
+  await page.keyboard.press('ControlOrMeta+z');
+  await expect(field(page, 'Sort order')).toHaveValue('');
+});

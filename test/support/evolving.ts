@@ -1,7 +1,8 @@
+import { expect } from 'vitest';
 import { parseDdl } from '../../src-main/engine/expression';
 import { UNATTENDED } from '../../src-main/engine/util/task';
 import { createTable } from '../engine/iceberg/tables';
-import { deltaTable, tableAt } from './lake';
+import { deltaTable, fingerprint, tableAt } from './lake';
 import { writeRows } from './write';
 
 /** A table from `tableAt`, with shorthands for altering it by clauses. */
@@ -40,4 +41,21 @@ export async function evolving(format, ddl, { address = undefined, ...more } = {
     path: table.location,
     append: (rows) => writeRows(context, table, { rows }, UNATTENDED),
   };
+}
+
+/** Each list of clauses is refused at its last one, and commits nothing. */
+export async function expectRefusals(table, cases: [string | string[], RegExp][]) {
+  const before = fingerprint(table.path);
+  for (const [clauses, reason] of cases) {
+    const judged = await table.judge(...[clauses].flat());
+    expect(judged, String(clauses)).toMatchObject({
+      verdict: 'refused',
+      reason: expect.stringMatching(reason),
+      wayForward: expect.any(String),
+    });
+    await expect(
+      table.alter("SET TBLPROPERTIES ('fine' = '1')", ...[clauses].flat()),
+    ).rejects.toThrow(reason);
+  }
+  expect(fingerprint(table.path)).toEqual(before);
 }

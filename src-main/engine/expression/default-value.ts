@@ -21,7 +21,8 @@ const SESSION_VALUES: [call: RegExp, types: string[]][] = [
 
 /** Whether the default is the time or the user of each write. Throws if the column cannot hold it. */
 export function isSessionValue(field: Field, text: string): boolean {
-  const [, types] = SESSION_VALUES.find(([call]) => call.test(text.replaceAll(/\s/g, ''))) ?? [];
+  const [, types] =
+    SESSION_VALUES.find(([call]) => call.test(text.trim().replace(/\s*\(\s*\)$/, '()'))) ?? [];
   if (!types) return false;
   if (types.includes(fieldTypeSql(field))) return true;
   throw unsafe(

@@ -103,6 +103,8 @@ export interface Evolution {
   /** Unnested types that a new column can have. */
   readonly types: DataType[];
   readonly canRepartition: boolean;
+  /** Whether a new column can come with a default, which the rows so far then have. */
+  readonly hasInitialDefaults: boolean;
   /** Whether NOT NULL inside a struct is broken by a row in which the struct itself is null. */
   readonly nullParentsCount: boolean;
   /** The table's name in Spark SQL. */

@@ -14,6 +14,7 @@
     typed,
     withCell,
     withDrop,
+    withLaterDefault,
     withMove,
     withoutEditsOf,
     type EditableCell,
@@ -46,6 +47,12 @@
 
   function set<C extends EditableCell>(cell: C, value: ColumnState[C]): void {
     draft.change(withCell(draft.edits, column, cell, value), `${row.key} ${cell}`);
+  }
+
+  function setDefault(text: string): void {
+    const value = text.trim() === '' ? undefined : text;
+    if (!isAdded || draft.check?.hasInitialDefaults) set('default', value);
+    else draft.change(withLaterDefault(draft.edits, column, value), `${row.key} default`);
   }
 
   const canMove = (by: number) => isOwn && place >= 0 && siblings[place + by] !== undefined;
@@ -154,6 +161,18 @@
       checked={!shown.nullable}
       disabled={isFixed}
       onchange={({ currentTarget }) => set('nullable', !currentTarget.checked)}
+    />
+  </td>
+  <td>
+    {const isClosed = $derived(isFixed || !column.isNamed || column.container !== null)}
+    <EditCell
+      label="Default of {title}"
+      class="mono"
+      placeholder={isClosed ? '' : "0, 'text'"}
+      value={shown.default ?? ''}
+      was={saved ? (saved.default ?? '') : undefined}
+      readonly={isClosed && shown.default === undefined}
+      onedit={setDefault}
     />
   </td>
   <td>

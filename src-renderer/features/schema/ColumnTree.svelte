@@ -36,9 +36,10 @@
 <EditSheet
   title="Columns"
   headings={[
-    ['Column', '30%'],
-    ['Type', '20%'],
-    ['Not null', '60px'],
+    ['Column', '24%'],
+    ['Type', '17%'],
+    ['Not null', '66px'],
+    ['Default', '11%'],
     ['Comment', 'auto'],
   ]}
 >

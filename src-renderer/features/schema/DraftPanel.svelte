@@ -62,7 +62,7 @@
   </div>
   {#if check.edits.length === 0}
     <Empty icon={Pencil} title="No edits yet">
-      Change a name, a type or a comment in place. Each edit is checked as you type, and nothing is
+      Change a name, a type or a default in place. Each edit is checked as you type, and nothing is
       committed until you review it.
     </Empty>
   {:else}

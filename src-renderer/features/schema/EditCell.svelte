@@ -7,18 +7,20 @@
     value: string;
     /** What the table has, where the draft differs from it. */
     was?: string | undefined;
+    /** Shows the placeholder at all times, and not only under the pointer. */
+    hinted?: boolean;
     onedit: (value: string) => void;
     onready?: (input: HTMLInputElement) => void;
   }
 
-  const { label, value, was, onedit, onready, ...rest }: Props = $props();
+  const { label, value, was, hinted, onedit, onready, ...rest }: Props = $props();
 
   const isChanged = $derived(was !== undefined && was !== value);
 </script>
 
 <input
   {...rest}
-  class={[rest.class, { changed: isChanged }]}
+  class={[rest.class, { changed: isChanged, hinted }]}
   aria-label={label}
   title={isChanged ? `Was ${was || 'empty'}` : value}
   spellcheck="false"
@@ -46,7 +48,7 @@
   input:not(:read-only):focus {
     background: var(--surface);
   }
-  input:not(:hover, :focus)::placeholder {
+  input:not(:hover, :focus, .hinted)::placeholder {
     color: transparent;
   }
   .changed {

@@ -6,7 +6,7 @@
     title: string;
     /** Each heading with its width, before the verdict and the actions. */
     headings: [text: string, width: string][];
-    adder: Snippet;
+    adder?: Snippet;
     children: Snippet;
   }
 
@@ -24,7 +24,7 @@
     </thead>
     <tbody>{@render children()}</tbody>
   </table>
-  <div class="row adder">{@render adder()}</div>
+  {#if adder}<div class="row adder">{@render adder()}</div>{/if}
 </section>
 
 <style>

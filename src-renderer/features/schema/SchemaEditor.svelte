@@ -12,11 +12,15 @@
   import { hasModifier, shortcut } from '../../ui/keys';
   import ColumnTree from './ColumnTree.svelte';
   import DraftPanel from './DraftPanel.svelte';
+  import EditSheet from './EditSheet.svelte';
   import EntrySheet from './EntrySheet.svelte';
+  import FeatureSheet from './FeatureSheet.svelte';
+  import LayoutRow from './LayoutRow.svelte';
   import NewCommits from './NewCommits.svelte';
   import PartitionSheet from './PartitionSheet.svelte';
   import type { SchemaDraftState } from './draft.svelte';
   import { CONSTRAINTS, PROPERTIES } from './entries';
+  import { LAYOUTS } from './layouts';
 
   const { draft, switcher }: { draft: SchemaDraftState; switcher: Snippet } = $props();
 
@@ -84,10 +88,22 @@
     <div class="scroll">
       <ColumnTree {draft} {check} {filter} />
       {#if check.canRepartition}<PartitionSheet {draft} {check} />{/if}
+      <EditSheet
+        title="Layout"
+        headings={[
+          ['Layout', '24%'],
+          ['Columns', 'auto'],
+        ]}
+      >
+        {#each LAYOUTS.filter((kind) => kind.text(check.rules, []) !== undefined) as kind (kind)}
+          <LayoutRow {draft} {check} {kind} />
+        {/each}
+      </EditSheet>
       {#if check.rules.constraints}
         <EntrySheet {draft} kind={CONSTRAINTS} saved={check.rules.constraints} />
       {/if}
       <EntrySheet {draft} kind={PROPERTIES} saved={check.rules.properties} />
+      <FeatureSheet {draft} {check} />
     </div>
   </SplitPane>
 {:else}

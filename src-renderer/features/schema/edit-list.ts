@@ -9,6 +9,7 @@ const OPS = {
   type: 'retype',
   nullable: 'nullability',
   comment: 'comment',
+  default: 'default',
 } as const;
 
 export const isSame = (left: unknown, right: unknown) =>
@@ -26,7 +27,7 @@ function valuesOf(edit: SchemaEdit | undefined): Partial<ColumnState> {
   switch (edit?.op) {
     case 'add': {
       const { column, type, nullable = true, comment = '' } = edit;
-      return { name: column.at(-1), type, nullable, comment };
+      return { name: column.at(-1), type, nullable, comment, default: edit.default };
     }
     case 'restore':
       return { name: edit.as ?? edit.column.at(-1) };
@@ -38,6 +39,8 @@ function valuesOf(edit: SchemaEdit | undefined): Partial<ColumnState> {
       return { nullable: edit.nullable };
     case 'comment':
       return { comment: edit.comment };
+    case 'default':
+      return { default: edit.expression ?? undefined };
     default:
       return {};
   }
@@ -59,6 +62,8 @@ function cellEdit(column: string[], cell: EditableCell, state: ColumnState): Sch
       return { op: 'nullability', column, nullable: state.nullable };
     case 'comment':
       return { op: 'comment', column, comment: state.comment };
+    case 'default':
+      return { op: 'default', column, expression: state.default ?? null };
   }
 }
 
@@ -99,6 +104,31 @@ export function withCell<C extends EditableCell>(
   return old ? edits.map((edit) => (edit === old ? fresh : edit)) : [...edits, fresh];
 }
 
+/** The tree can be a keystroke behind what is typed, and a new column has only its name. */
+function nameOf(edits: SchemaEdit[], column: DraftColumn): string {
+  if (column.saved) return column.name;
+  return edits[column.addedBy ?? -1]?.basis?.knownAs ?? typed(edits, column).name;
+}
+
+/** A new column's default as an edit of its own, for a format that cannot add the two together. */
+export function withLaterDefault(
+  edits: SchemaEdit[],
+  column: DraftColumn,
+  expression: string | undefined,
+): SchemaEdit[] {
+  const others = withCell(
+    edits.filter((edit) => edit.op !== 'default' || !touches(edit, column)),
+    column,
+    'default',
+    undefined,
+  );
+  if (expression === undefined) return others;
+  return [
+    ...others,
+    { op: 'default', column: column.path.with(-1, nameOf(edits, column)), expression },
+  ];
+}
+
 export function withoutEditsOf(edits: SchemaEdit[], column: DraftColumn): SchemaEdit[] {
   return edits.filter((edit, index) => index !== column.addedBy && !touches(edit, column));
 }
@@ -118,14 +148,9 @@ export function withMove(
 ): SchemaEdit[] {
   const last = edits.at(-1);
   const kept = last?.op === 'move' && touches(last, column) ? edits.slice(0, -1) : edits;
-  // The tree can be a keystroke behind what is typed, and a new column has only its name.
-  const nameOf = (named: DraftColumn) =>
-    named.saved
-      ? named.name
-      : (edits[named.addedBy ?? -1]?.basis?.knownAs ?? typed(edits, named).name);
-  const path = [...column.path.slice(0, -1), nameOf(column)];
+  const path = [...column.path.slice(0, -1), nameOf(edits, column)];
   const basis = column.saved ? { basis: { ids: column.ids } } : {};
-  return [...kept, { op: 'move', column: path, after: after && nameOf(after), ...basis }];
+  return [...kept, { op: 'move', column: path, after: after && nameOf(edits, after), ...basis }];
 }
 
 /** Our edits, less those that another window removed, and with those that it made. */

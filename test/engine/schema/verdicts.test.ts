@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { altering, evolving } from '../../support/evolving';
+import { altering, evolving, expectRefusals } from '../../support/evolving';
 import { fingerprint, tableAt, tempFolder } from '../../support/lake';
 
 const DDL = `id int, region string, n bigint, day string, price decimal(8,2),
@@ -25,20 +25,6 @@ async function sample(format, options = {}) {
     row(4, { n: null, day: '2026-03-01 10:30:00' }),
   ]);
   return table;
-}
-
-async function expectRefusals(table, cases: [string | string[], RegExp][]) {
-  const before = fingerprint(table.path);
-  for (const [clauses, reason] of cases) {
-    const judged = await table.judge(...[clauses].flat());
-    expect(judged, String(clauses)).toMatchObject({
-      verdict: 'refused',
-      reason: expect.stringMatching(reason),
-      wayForward: expect.any(String),
-    });
-    await expect(table.alter('ADD COLUMN fine int', ...[clauses].flat())).rejects.toThrow(reason);
-  }
-  expect(fingerprint(table.path)).toEqual(before);
 }
 
 describe.each(['delta', 'iceberg'])('%s', (format) => {

@@ -101,6 +101,11 @@ export async function commitBehindBarrier(
       },
       { writer: options.writer },
     );
+    if (outcome.outcome === 'unknown')
+      return {
+        ...outcome,
+        hint: 'That commit only prepared the drop, and changes no row. Drop the feature again.',
+      };
     if (outcome.outcome !== 'committed') return outcome;
     tip = await checkpointed(tip, task).catch((error: unknown) => {
       if (!(error instanceof LakewrightError)) throw error;

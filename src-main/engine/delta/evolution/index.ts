@@ -50,6 +50,7 @@ export function deltaEvolution(base: DeltaSnapshot): Evolution {
     design: designOf(base),
     types: TYPES.split(' ').map(parseDataType),
     canRepartition: false,
+    hasInitialDefaults: false,
     nullParentsCount: true,
     sparkName: `delta.\`${base.log.root.replaceAll('`', '``')}\``,
     periods: (task) => schemaPeriodsOf(base, task),

@@ -11,6 +11,7 @@ import type { StoredColumn } from '../../scan/parquet-schema';
 import { findStored } from '../../scan/projection';
 import type { Task } from '../../util/task';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION } from '../commit-times';
+import { supportedFeatures } from '../features';
 import { MAPPING_MODE } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
@@ -18,6 +19,7 @@ import { MAX_COLUMN_ID } from '../write/settled-metadata';
 import { isMapped } from './mapping';
 import type { Outcome } from './outcome';
 import { TYPE_WIDENING } from './properties';
+import { schemaPeriodsOf } from './schema-periods';
 
 /** The features that Delta can drop, and what must hold of a table first. */
 
@@ -86,11 +88,17 @@ function hasOlderType(type: DataType, columns: StoredColumn[]): boolean {
   });
 }
 
-function withoutWidening({ schema }: TableDesign, base: DeltaSnapshot): Partial<Outcome> {
+function countOlder(base: DeltaSnapshot, { schema }: TableDesign, task: Task): Promise<number> {
+  return countFooters(
+    base,
+    (columns) => hasOlderType({ kind: 'struct', fields: schema }, columns),
+    task,
+  );
+}
+
+function withoutWidening(design: TableDesign, base: DeltaSnapshot): Partial<Outcome> {
   const verify = async (task: Task) => {
-    const isOlder = (columns: StoredColumn[]) =>
-      hasOlderType({ kind: 'struct', fields: schema }, columns);
-    const older = await countFooters(base, isOlder, task);
+    const older = await countOlder(base, design, task);
     if (older > 0)
       throw unsafe(
         `A column still has its narrower type in ${plural(older, 'live file')}.`,
@@ -98,6 +106,25 @@ function withoutWidening({ schema }: TableDesign, base: DeltaSnapshot): Partial<
       );
   };
   return { verify };
+}
+
+/** A column that was gone when type widening was dropped can still be narrower in its files. */
+export async function requireReadableTypes(
+  base: DeltaSnapshot,
+  design: TableDesign,
+  task: Task,
+): Promise<void> {
+  const isWidening = (name: string) => name.startsWith('typeWidening');
+  if (design.supported?.some(({ name }) => isWidening(name))) return;
+  const { periods, isComplete } = await schemaPeriodsOf(base, task);
+  const hadIt = periods.some(({ definition }) =>
+    [...supportedFeatures(definition.protocol)].some(isWidening),
+  );
+  if ((isComplete && !hadIt) || (await countOlder(base, design, task)) === 0) return;
+  throw unsafe(
+    'Live files hold the column in a narrower type, and the table no longer has type widening.',
+    `Set ${TYPE_WIDENING} to true first. It can be in the same commit.`,
+  );
 }
 
 /** Columns that engines put in data files for their own use. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unsafe } from '../../../contract/errors';
-import { note, type Risk, warning } from '../../../contract/plans';
+import { note } from '../../../contract/plans';
 import {
   withEntry,
   type EvolutionStep,
@@ -26,11 +26,9 @@ import {
   type FieldPath,
 } from '../../model/schema';
 import { isWidening } from '../../model/widening';
-import type { DeltaDefinition } from '../definition';
-import { CONSTRAINT_PREFIX, MAPPING_MODE } from '../property-names';
+import { CONSTRAINT_PREFIX } from '../property-names';
 import { NEEDS_MAPPING } from '../schema';
 import type { DeltaSnapshot } from '../snapshot';
-import { parseInterval } from '../write/retention';
 import { clustered, requireClusteringStatistics } from './clustering';
 import { checkDefault, isComputed, LENGTHS_UNENFORCED } from './column-rules';
 import { Dependants, type Dependant } from './dependants';
@@ -38,15 +36,9 @@ import { featuresIn } from './design';
 import { withoutFeature } from './drop-feature';
 import { isMapped, mapped, withMapping } from './mapping';
 import type { Outcome } from './outcome';
-import {
-  checkProperty,
-  followStatisticsColumns,
-  requireNoFeedColumns,
-  requireStatisticsColumns,
-  STATISTICS_COLUMNS,
-  TYPE_WIDENING,
-  unstoredNote,
-} from './properties';
+import { followStatisticsColumns, requireNoFeedColumns, TYPE_WIDENING } from './properties';
+import { mimicsIceberg, withProperty } from './property-step';
+import { requireReadableTypes } from './removable-features';
 import { droppedFeatures, featureName, needsConsent, protocolFor, upgradeTo } from './upgrades';
 
 const TYPE_FEATURES: Partial<Record<string, string>> = {
@@ -60,23 +52,6 @@ const STREAMS = note(
 
 const featuresOf = (field: Field) =>
   allFields([field]).flatMap(({ type }) => TYPE_FEATURES[typeName(type)] ?? []);
-
-const mimicsIceberg = (definition: DeltaDefinition) =>
-  definition.uses('icebergCompatV1') || definition.uses('icebergCompatV2');
-
-const DEFAULT_RETENTION: Partial<Record<string, string>> = {
-  'delta.logRetentionDuration': 'interval 30 days',
-  'delta.deletedFileRetentionDuration': 'interval 7 days',
-};
-
-function retentionRisks(key: string, before: string | undefined, after: string | null): Risk[] {
-  const fallback = Object.hasOwn(DEFAULT_RETENTION, key) ? DEFAULT_RETENTION[key] : undefined;
-  if (fallback === undefined) return [];
-  const [was, is] = [before ?? fallback, after ?? fallback];
-  if ((parseInterval(is) ?? 0) >= (parseInterval(was) ?? Infinity)) return [];
-  const message = `${key} falls from ${was} to ${is}. After the next clean-up, the table can be restored only that far back.`;
-  return [warning('retention-changed', message)];
-}
 
 /** What Delta allows of each step, and what else the step then changes. */
 export class DeltaEvolutionRules {
@@ -145,8 +120,9 @@ export class DeltaEvolutionRules {
         // Padding changes what an expression makes of the column.
         if ([step.field, lastOf(step.path)].some(({ limit }) => limit?.isPadded))
           this.#requireUnused(design, step.path, 'padded otherwise', ['expression']);
+        if (!step.field.limit) return { design: plain() };
         checkDefault(this.base.definition, step.path, step.field);
-        return { design: plain(), notes: step.field.limit ? [LENGTHS_UNENFORCED] : [] };
+        return { design: plain(), notes: [LENGTHS_UNENFORCED] };
       case 'cluster':
         return clustered(design, step.paths);
       case 'drop-feature':
@@ -165,7 +141,7 @@ export class DeltaEvolutionRules {
       case 'move':
         return { design: plain() };
       case 'property':
-        return this.#property(design, step.key, step.value);
+        return withProperty(this.base.definition, design, step.key, step.value);
       case 'constraint':
         return this.#constraint(design, step.name, step.condition);
       case 'add-partition':
@@ -205,8 +181,12 @@ export class DeltaEvolutionRules {
     const [design, field] = isMapped(start)
       ? mapped(start, bare, addition)
       : [start, { ...bare, id: undefined }];
+    const after = { ...design, schema: reshape(design.schema, { ...step, field }) };
     return {
-      design: { ...design, schema: reshape(design.schema, { ...step, field }) },
+      design: after,
+      ...(step.op === 'restore' && {
+        verify: (task) => requireReadableTypes(this.base, after, task),
+      }),
       needs: [
         ...(needsMapping ? ['columnMapping'] : []),
         ...(required.some(({ nullable }) => !nullable) ? ['invariants'] : []),
@@ -277,30 +257,6 @@ export class DeltaEvolutionRules {
       design: { ...design, properties: { ...design.properties, [TYPE_WIDENING]: 'true' } },
       needs: ['typeWidening', ...featuresOf(field)],
       notes: [STREAMS],
-    };
-  }
-
-  #property(design: TableDesign, written: string, value: string | null): Outcome {
-    if (written.toLowerCase() === MAPPING_MODE.toLowerCase()) {
-      const mode = value?.toLowerCase() ?? 'none';
-      if (mode === (isMapped(design) ? design.properties[MAPPING_MODE] : 'none')) return { design };
-      if (mode === 'name' && !isMapped(design))
-        return { design: withMapping(design), needs: ['columnMapping'] };
-      throw unsafe(
-        'The only change of column mapping that needs no rewrite is from none to name.',
-        isMapped(design) ? 'Leave it as it is.' : "Set it to 'name'.",
-      );
-    }
-    const { key, feature } = checkProperty(written, value);
-    if (feature === 'deletionVectors' && mimicsIceberg(this.base.definition))
-      throw unsafe('An Iceberg-compatible table cannot have deletion vectors.', 'Leave them off.');
-    const needs = feature ? [feature] : [];
-    if (key === null) return { design, needs, notes: [unstoredNote(written)] };
-    if (key === STATISTICS_COLUMNS && value !== null) requireStatisticsColumns(design, value);
-    return {
-      design: { ...design, properties: withEntry(design.properties, key, value) },
-      needs,
-      notes: retentionRisks(key, design.properties[key], value),
     };
   }
 

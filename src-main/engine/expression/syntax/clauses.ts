@@ -158,6 +158,10 @@ export function parseClause(text: string): SchemaEdit[] {
   refuseOtherClauses(cursor);
   const edits = readColumnClause(cursor) ?? layoutClause(cursor) ?? ruleClause(cursor);
   if (!edits) throw cursor.unexpected('a clause of ALTER TABLE', CLAUSES);
-  cursor.take('end', 'the end of the clause', 'Give each clause as its own argument.');
+  cursor.take(
+    'end',
+    'the end of the clause',
+    'Check the spelling here, and give one clause at a time.',
+  );
   return edits;
 }

@@ -69,7 +69,8 @@ function action(cursor: ClauseCursor, column: string[]): SchemaEdit | undefined 
 /** Hive's form repeats the name, then defines the column anew. Spark lets it rename nothing. */
 function redefinition(cursor: ClauseCursor, column: string[]): SchemaEdit[] {
   const [noAction, start] = [cursor.unexpected(ACTIONS), cursor.position];
-  let [name, wanted] = ['', ''];
+  let name = '';
+  let wanted: string;
   try {
     name = cursor.name();
     cursor.accept(':');

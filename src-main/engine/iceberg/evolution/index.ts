@@ -107,6 +107,7 @@ export function icebergEvolution(pointer: TablePointer, base: IcebergSnapshot): 
       .split(' ')
       .map(parseDataType),
     canRepartition: true,
+    hasInitialDefaults: metadata.formatVersion >= 3,
     nullParentsCount: false,
     sparkName: quotedPath(catalog === undefined ? [pointer.name] : table.split('.')),
     periods: () => Promise.resolve(schemaPeriodsOf(metadata)),

@@ -129,6 +129,7 @@ export function describeCheck(base: Snapshot, validator: EditValidator): SchemaC
     rules: rulesOf(evolution.design),
     types: evolution.types.map(typeSql),
     canRepartition: evolution.canRepartition,
+    hasInitialDefaults: evolution.hasInitialDefaults,
     refusal: base.refusals.alter ?? null,
   };
 }

@@ -4,7 +4,7 @@ import type { Difference, TableRules, Upgrade } from '../../../contract/schema';
 import { describeColumns, describeOrder, describeTransform } from '../../../contract/schema-edits';
 import { fieldTypeSql } from '../../expression/syntax/data-types';
 import type { TableDesign, Evolution } from '../../model/evolution';
-import { namesOf, pathByIds } from '../../model/field-paths';
+import { mapFields, namesOf, pathByIds } from '../../model/field-paths';
 import type { Schema } from '../../model/schema';
 import { isWidening } from '../../model/widening';
 import { tracedChanges, type TracedChange } from '../compare/schema-changes';
@@ -185,7 +185,11 @@ function tableChanges(from: TableDesign, to: TableDesign): PlanItem[] {
 
 /** What changes besides the columns' names, types and order. */
 export function ruleChanges(from: TableDesign, to: TableDesign): PlanItem[] {
-  const onColumns = fieldRuleDifferences(from.schema, to.schema).map(
+  // A new column is compared with itself without rules, so that a plan shows those too.
+  const bare = to.schema
+    .filter(({ identity }) => !from.schema.some((old) => old.identity === identity))
+    .map((top) => mapFields(top, ({ limit, default: value, ...field }) => field));
+  const onColumns = fieldRuleDifferences([...from.schema, ...bare], to.schema).map(
     ({ kind, column, before, after }): PlanItem => ({
       topic: 'constraint',
       key: `${kind === 'length' ? 'Length' : 'Default'} of ${column}`,

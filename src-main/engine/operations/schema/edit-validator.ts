@@ -1,40 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
-import { hasCode, LakewrightError, unsafe } from '../../../contract/errors';
-import { hinted } from '../../../contract/hints';
-import { note, warning } from '../../../contract/plans';
-import type { CheckedEdit, DataEvidence, Upgrade } from '../../../contract/schema';
+import { LakewrightError, unsafe } from '../../../contract/errors';
+import { note } from '../../../contract/plans';
+import type { CheckedEdit, Upgrade } from '../../../contract/schema';
 import { clauseOf, type EditOf, type SchemaEdit } from '../../../contract/schema-edits';
 import { quotedPath } from '../../../contract/spark-quoting';
 import { listed, plural } from '../../../contract/text';
 import { typeSql } from '../../expression';
-import { castTests } from '../../expression/casts/loss';
-import { isNull } from '../../expression/predicates';
-import { columnAt } from '../../expression/tree';
 import type { Evolution, EvolutionStep, TableDesign } from '../../model/evolution';
-import {
-  fieldsUnder,
-  idsOf,
-  isInCollection,
-  keyOf,
-  lastOf,
-  namesOf,
-  pathByIds,
-} from '../../model/field-paths';
-import { findByName, pathName, type Field, type FieldPath } from '../../model/schema';
+import { fieldsUnder, idsOf, keyOf, lastOf, namesOf, pathByIds } from '../../model/field-paths';
+import { findByName, type FieldPath } from '../../model/schema';
 import type { Task } from '../../util/task';
 import { mergeEdit, type Merged } from './basis';
+import { DataChecks } from './data-checks';
 import { choicesAmong, formerColumns, meantBy, whyNotNew } from './former-columns';
-import { proofOf } from './proofs';
-import type { RowRule } from './row-checks';
 import { moveStep, requireFreeName, requireParent, stepOf } from './steps';
 import type { TableData } from './table-data';
-import { describeEvidence, reasonFor } from './wording';
-
-const REWRITE = hinted([
-  'Rewrite the column, as a commit of its own',
-  { cli: ': `lakewright rewrite TABLE COLUMN TYPE`, or Review rewrite in the editor' },
-  '.',
-]);
+import { reasonFor } from './wording';
 
 /** Judges edits one after another. An edit that does not pass leaves the draft as it was. */
 export class EditValidator {
@@ -117,8 +98,9 @@ export class EditValidator {
         : stepOf(evolution, this.design, edit);
     if (!step) return;
     const effect = evolution.apply(this.design, step);
+    const checks = new DataChecks(evolution, this.design, this.data, result);
     if (step.op === 'retype' && !evolution.promotes(lastOf(step.path).type, step.field.type))
-      return this.#judgeRewrite(result, step.path, step.field);
+      return checks.judgeRewrite(step.path, step.field);
     let { design } = effect;
     if (isDeepStrictEqual(design, this.design) && !effect.notes?.length && !effect.upgrades?.length)
       return;
@@ -126,20 +108,17 @@ export class EditValidator {
     Object.assign(result, { notes: [...notes], reason: reasonFor(step) });
     const added = 'parent' in step ? newcomer(design, step.parent) : undefined;
     if (added && step.op === 'add') await this.#checkNameHistory(result, added);
-    if (added && step.op === 'restore') await this.#checkStillHeld(result, added);
+    if (added && step.op === 'restore') await checks.checkStillHeld(added);
     if (added && edit.op === 'add' && edit.after !== undefined) {
       const move = moveStep(design.schema, added, edit.after);
       if (move) design = evolution.apply(design, move).design;
     }
     if (step.op === 'drop' && edit.op === 'drop' && edit.ifEmpty)
-      await this.#requireEmpty(result, step.path);
-    await this.#checkRows(result, step);
-    if (verify) {
-      result.awaitsData = !this.data;
-      await this.data?.verify([step, this.design.schema], verify);
-      this.restsOnData = true;
-    }
+      await checks.requireEmpty(step.path);
+    await checks.checkRows(step);
+    if (verify) await checks.verify(step, verify);
 
+    this.restsOnData ||= checks.restsOnData;
     this.design = design;
     this.steps.push(step);
     if (added) this.additions.set(keyOf(added), this.edits.length);
@@ -203,121 +182,6 @@ export class EditValidator {
       `An earlier column called ${name}${old ? ` (${typeSql(old.type)})` : ''} is still in ${plural(holding, 'live file')}, and this table finds columns by name: ${isRetyped ? 'reading those files would fail' : 'old values would show in the new column'}.`,
       `Choose another name, or turn column mapping on first${old ? `, or use ${restore} to have the old values back` : ''}.`,
     );
-  }
-
-  async #checkStillHeld(result: CheckedEdit, path: FieldPath): Promise<void> {
-    result.awaitsData = !this.data;
-    if (!this.data) return;
-    const { holding, files } = await this.data.holders(path, 'likely');
-    this.restsOnData = true;
-    if (holding === 0 && files > 0) {
-      throw unsafe(
-        `No live file holds ${pathName(path)} any more, so it would come back empty.`,
-        'Its files were rewritten or deleted. Restore a version from before the drop, or add a new column.',
-      );
-    }
-    result.reason = `Its values are still in ${holding} of ${plural(files, 'live file')}.`;
-    if (holding === files) return;
-    const message = `${pathName(path)} comes back as null in the rows of ${plural(files - holding, 'file')} written without it.`;
-    result.notes.push(warning('partly-restored', message));
-  }
-
-  /** Inside a list or map, or with an initial default, any file that has the field counts. */
-  async #requireEmpty(result: CheckedEdit, path: FieldPath): Promise<void> {
-    result.awaitsData = !this.data;
-    if (!this.data) return;
-    this.restsOnData = true;
-    const condition = isNull(columnAt(path));
-    const [found, unit] =
-      isInCollection(path) || lastOf(path).missingValue !== undefined
-        ? [(await this.data.holders(path, 'likely')).holding, 'file']
-        : [(await this.#prove(result, { kind: 'condition', condition }))?.failing, 'row'];
-    if (!found) return;
-    throw unsafe(
-      `${pathName(path)} has been written to, in ${plural(found, unit)}.`,
-      `To drop it with those values, use DROP COLUMN ${quotedPath(namesOf(path))}.`,
-    );
-  }
-
-  async #prove(result: CheckedEdit, rule: RowRule): Promise<DataEvidence | null> {
-    result.awaitsData = !this.data;
-    try {
-      return (result.evidence = (await this.data?.check(this.design.schema, rule)) ?? null);
-    } catch (error) {
-      if (!hasCode(error, 'query-failed')) throw error;
-      // The engine's message can quote a row, so it is kept with the samples and not in the reason.
-      const samples = { columns: ['Error'], rows: [[error.message]] };
-      const counts = { filesByStatistics: 0, filesScanned: 0, failing: 0, inexact: 0 };
-      result.evidence = { version: null, ...counts, samples };
-      throw unsafe(
-        'The check stopped at a row that it could not evaluate, such as text in a cast to a number.',
-        'Correct that row, or write a condition that cannot fail, as with try_cast.',
-      );
-    }
-  }
-
-  async #checkRows(result: CheckedEdit, step: EvolutionStep): Promise<void> {
-    const proof = proofOf(this.evolution, this.design, step);
-    const evidence = proof && (await this.#prove(result, proof.rule));
-    if (!evidence) return;
-    if (evidence.failing > 0) throw proof.refusal(plural(evidence.failing, 'row'));
-    const { rule } = proof;
-    if (rule.kind === 'not-null') {
-      await this.#requireNoDeletedNulls(rule);
-      await this.#requireInEveryFile(rule.path, evidence);
-    }
-    this.restsOnData = true;
-    result.reason = `${describeEvidence(evidence)} ${result.reason}`;
-  }
-
-  /** Readers decode a file by the schema before they leave its deleted rows out. */
-  async #requireNoDeletedNulls(rule: RowRule & { kind: 'not-null' }): Promise<void> {
-    const { failing = 0 } = (await this.data?.checkDeleted(this.design.schema, rule)) ?? {};
-    if (failing === 0) return;
-    throw unsafe(
-      `${pathName(rule.path)} is null in ${plural(failing, 'deleted row')} that the files still hold, and other engines can fail to read such a file.`,
-      ['Compact the table first, which leaves deleted rows out: ', { action: 'optimize' }, '.'],
-    );
-  }
-
-  /** Readers reject a file that lacks a required column, even if none of its rows is live. */
-  async #requireInEveryFile(path: FieldPath, { filesScanned }: DataEvidence): Promise<void> {
-    if (!this.data || filesScanned === 0 || lastOf(path).missingValue !== undefined) return;
-    const { holding, files } = await this.data.holders(path, 'likely');
-    if (holding === files) return;
-    throw unsafe(
-      `${pathName(path)} is missing from ${plural(files - holding, 'live file')}, which other engines would then refuse to read.`,
-      'Compact the table first.',
-    );
-  }
-
-  async #judgeRewrite(result: CheckedEdit, path: FieldPath, { type: to }: Field): Promise<void> {
-    const from = lastOf(path).type;
-    const change = `${typeSql(from)} to ${typeSql(to)}`;
-    try {
-      castTests(from, to);
-    } catch (error) {
-      if (!(error instanceof LakewrightError)) throw error;
-      throw unsafe(
-        `The format cannot change ${change} in metadata, and Lakewright knows no exact cast for it.`,
-        'Add a column of the new type, and fill it with a conversion of your own.',
-      );
-    }
-    const evidence = await this.#prove(result, { kind: 'cast', path, to });
-    if (evidence && evidence.failing + evidence.inexact > 0) {
-      const losses = [
-        evidence.failing > 0 && `${plural(evidence.failing, 'row')} would not convert`,
-        evidence.inexact > 0 && `${plural(evidence.inexact, 'row')} would lose precision`,
-      ];
-      throw unsafe(
-        `From ${change}, ${losses.filter(Boolean).join(' and ')}.`,
-        'Correct those rows first, or choose a type that holds them.',
-      );
-    }
-    result.verdict = 'rewrite';
-    result.reason = `The format cannot change ${change} in metadata.${evidence ? ` A rewrite would lose no value. ${describeEvidence(evidence)}` : ''}`;
-    result.wayForward = REWRITE.hint;
-    result.hintParts = REWRITE.hintParts;
   }
 }
 
