@@ -20,6 +20,7 @@ import { addKey } from './commands/key';
 import { addLakeChanges, addLakeHistory } from './commands/lake';
 import { addMaintenance } from './commands/maintenance';
 import { addMigrate, addMigrationReview } from './commands/migrate';
+import { addPropose } from './commands/propose';
 import { addOpen } from './commands/open';
 import { addQuery } from './commands/query';
 import { addRefEdits } from './commands/ref-edits';
@@ -58,6 +59,7 @@ const groups = {
     addLakeChanges,
     addAlter,
     addMigrate,
+    addPropose,
     ...rowCommands,
     addImport,
     addConvert,

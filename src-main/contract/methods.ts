@@ -18,6 +18,7 @@ import { consent, type Consent } from './intents/define';
 import { revertIntent } from './intents/undo';
 import { lakeMethods } from './lake';
 import { maintenanceMethods } from './maintenance';
+import { desiredMethods } from './desired-schemas';
 import { migrationMethods } from './migrations';
 import type { ApplyResult, Plan, StepsResult } from './plans';
 import { cellEdit, MAX_EDITED_ROWS } from './row-changes';
@@ -79,6 +80,7 @@ export const windowMethods = {
   ...lakeMethods,
   ...maintenanceMethods,
   ...migrationMethods,
+  ...desiredMethods,
   ...sparkMethods,
   ...tracingMethods,
   'lake.tables': takes({ path: text }).returns<LakeListing>(),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { takes } from './define-method';
+import { renameAnswers, type Proposal } from './desired-schemas';
 import type { SchemaChange } from './diff';
 import { LakewrightError, type ErrorData } from './errors';
 import type { HintPart } from './hints';
@@ -270,9 +271,12 @@ export const schemaMethods = {
     as: z.enum(['markdown', 'sql']),
   }).returns<string>(),
   'schema.history': takes(table).returns<SchemaHistory>(),
-  'schema.compare': takes({ ...table, source: schemaSource }).returns<
-    SchemaComparison & { markdown: string }
-  >(),
+  'schema.compare': takes({
+    ...table,
+    source: schemaSource,
+    /** With these, even none, a comparison with a schema file has a `proposal`. */
+    answers: renameAnswers.optional(),
+  }).returns<SchemaComparison & { markdown: string; proposal?: Proposal }>(),
   'schema.draft': takes(table).returns<SchemaDraft>(),
   /**
    * Saves the draft and returns null; an empty `edits` discards it. If the stored draft differs

@@ -23,6 +23,7 @@ import { importHandlers } from './imports';
 import { inspectionHandlers } from './inspection';
 import { lakeHandlers } from './lake';
 import { maintenanceHandlers } from './maintenance';
+import { desiredHandlers } from './desired-schemas';
 import { migrationHandlers } from './migrations';
 import { planHandlers } from './plans';
 import { exportWith, queryAll, rowHandlers, type Query, type RowListener } from './rows';
@@ -45,6 +46,7 @@ const handlers: Handlers<Method> = {
   ...lakeHandlers,
   ...maintenanceHandlers,
   ...migrationHandlers,
+  ...desiredHandlers,
   ...tracingHandlers,
   'text.save': ({ tables }, { text, path }) => saveUserText(tables, path, text),
 };

@@ -73,9 +73,9 @@ export const schemaHandlers: Handlers<Method & `schema.${string}`> = {
     return schemaHistory(await table.evolution(base).periods(task));
   },
 
-  async 'schema.compare'(engine, { address, source }, task) {
+  async 'schema.compare'(engine, { address, source, answers }, task) {
     const subject = await subjectAt(engine, address, task);
-    const comparison = await compareSchema(engine.tables, subject, source);
+    const comparison = await compareSchema(engine.tables, subject, source, answers);
     return { ...comparison, markdown: comparisonMarkdown(comparison) };
   },
 

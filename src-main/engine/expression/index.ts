@@ -6,5 +6,5 @@ export { toSparkSql } from './to-spark';
 export { referencedColumns, type Expression } from './tree';
 export { parseClause } from './syntax/clauses';
 export { parseDataType, typeSql } from './syntax/data-types';
-export { parseDdl, readDdl } from './syntax/ddl';
+export { parseDdl } from './syntax/ddl';
 export { dependsOnZone, inZone } from './zones';

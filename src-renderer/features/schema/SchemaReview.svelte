@@ -1,7 +1,9 @@
 <!-- @component Compares the schema with a version, a table, a file or pasted text. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
+  import type { RenameAnswer } from '../../../src-main/contract/desired-schemas';
   import { isBreaking, type SchemaSource } from '../../../src-main/contract/schema';
+  import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
   import { plural } from '../../../src-main/contract/text';
   import { host } from '../../calls/host';
   import { query } from '../../calls/query.svelte';
@@ -21,8 +23,10 @@
   import { scrollable } from '../../ui/scrollable';
   import VersionPicker from '../table/VersionPicker.svelte';
   import DifferenceTable from './DifferenceTable.svelte';
+  import ProposedEdits from './ProposedEdits.svelte';
 
-  const { switcher }: { switcher: Snippet } = $props();
+  const { switcher, onedit }: { switcher: Snippet; onedit: (edits: SchemaEdit[]) => void } =
+    $props();
 
   const session = getSession();
   const { address } = session;
@@ -38,9 +42,13 @@
     path: path.trim() ? { kind: 'path', path: path.trim() } : null,
     text: text.trim() ? { kind: 'text', text } : null,
   });
+  const sourceKey = $derived(JSON.stringify(sources[kind]));
+  /** Answers hold only for the schema that raised their questions. */
+  let answered = $state.raw({ sourceKey: '', answers: [] as RenameAnswer[] });
+  const answers = $derived(answered.sourceKey === sourceKey ? answered.answers : []);
   const comparison = query('schema.compare', () => {
     const source = sources[kind];
-    return source && { address, source };
+    return source && { address, source, answers };
   });
   const saving = new AsyncCall<string | null>();
 
@@ -48,9 +56,15 @@
     path = (await host.desktop?.chooseFile('Compare with a file')) ?? path;
   }
 
-  function saveReport(markdown: string): void {
+  function answer(column: string, to: string | null): void {
+    // What was said of a struct's fields goes with what was said of the struct.
+    const others = answers.filter((other) => !`${other.column}.`.startsWith(`${column}.`));
+    answered = { sourceKey, answers: [...others, { column, to }] };
+  }
+
+  function save(ending: string, content: string): void {
     void saving.run(() =>
-      host.saveText(`${session.latest.value?.name ?? 'table'}-review.md`, markdown),
+      host.saveText(`${session.latest.value?.name ?? 'table'}-${ending}`, content),
     );
   }
 </script>
@@ -104,7 +118,7 @@
 {/if}
 <SaveOutcome {saving} />
 <Loadable task={comparison} label="Comparing schemas">
-  {#snippet children({ from, to, differences, breaking, unchecked, markdown })}
+  {#snippet children({ from, to, differences, breaking, unchecked, markdown, proposal })}
     <Banner tone={breaking ? 'warning' : unchecked.length > 0 ? 'accent' : 'success'}>
       From {oneLine(from)} to {oneLine(to)}: {plural(differences.length, 'difference')},
       <strong>{differences.filter(isBreaking).length || 'none'} breaking</strong>.
@@ -114,19 +128,28 @@
           {#each unchecked as sentence, index (index)}<li>{oneLine(sentence)}</li>{/each}
         </ul>
       {/if}
-      {#snippet actions()}<Button icon={Download} onclick={() => saveReport(markdown)}>
+      {#snippet actions()}<Button icon={Download} onclick={() => save('review.md', markdown)}>
           Save report…
         </Button>{/snippet}
     </Banner>
-    {#if differences.length > 0}
+    {#if differences.length > 0 || proposal?.edits.length}
       <div class="scroll padded" {@attach scrollable}>
-        <DifferenceTable label="Differences" {differences} />
+        {#if proposal}
+          <ProposedEdits
+            {proposal}
+            {onedit}
+            onanswer={answer}
+            onsave={(script) => save('migration.sql', script)}
+          />
+        {/if}
+        {#if differences.length > 0}<DifferenceTable label="Differences" {differences} />{/if}
       </div>
     {/if}
   {/snippet}
   {#snippet idle()}
     <Empty icon={GitCompareArrows} title="Nothing to compare yet">
-      Each difference will be judged for the table's readers and for its writers.
+      Each difference will be judged for the table's readers and for its writers. From a CREATE
+      TABLE statement, Lakewright also proposes the edits that lead there.
     </Empty>
   {/snippet}
 </Loadable>

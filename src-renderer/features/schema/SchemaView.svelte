@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { ColumnLineage } from '../../../src-main/contract/schema';
+  import type { SchemaEdit } from '../../../src-main/contract/schema-edits';
   import { count } from '../../../src-main/contract/text';
   import { getSession } from '../../state/session.svelte';
   import Choices from '../../ui/Choices.svelte';
@@ -15,6 +16,11 @@
   function restore({ path, ids }: ColumnLineage, isNameTaken: boolean): void {
     const as = isNameTaken ? `${path.at(-1) ?? ''}_restored` : undefined;
     draft.add({ op: 'restore', column: path, as, basis: { ids } });
+    tab = 'edit';
+  }
+
+  function adopt(edits: SchemaEdit[]): void {
+    draft.change([...draft.edits, ...edits]);
     tab = 'edit';
   }
 </script>
@@ -41,4 +47,6 @@
   <div class="toolbar">{@render switcher()}</div>
   <SchemaTimeline onrestore={restore} />
 </ViewPanel>
-<ViewPanel label="Schema review" visible={tab === 'review'}><SchemaReview {switcher} /></ViewPanel>
+<ViewPanel label="Schema review" visible={tab === 'review'}>
+  <SchemaReview {switcher} onedit={adopt} />
+</ViewPanel>

@@ -65,17 +65,20 @@ test('a name cannot become markup, a mention, a link or a command', async () => 
   expect(rows.map((row) => row.split(/(?<!\\)\|/).length)).toEqual([6, 6, 6, 6, 6, 6]);
 });
 
-test.each(["a = 'ok'"])('a row that breaks %s is shown only on request', async (condition) => {
-  const { review, tables } = await migrating({ orders: 'delta' });
-  await tables[0].write({ rows: [{ id: 987654, region: 'eu', a: 'p987654', b: 'B' }] });
-  const script = `ALTER TABLE orders ADD CONSTRAINT c CHECK (id < 5 OR ${condition})`;
-  const withheld = await review(script);
-  expect(withheld.canApply).toBe(false);
-  for (const text of [...Object.values(reportsOf(withheld)), JSON.stringify(withheld)])
-    expect(text).not.toContain('987654');
-  for (const text of Object.values(reportsOf(await review(script, { showValues: true }))))
-    expect(text).toContain('987654');
-});
+test.each(["a = 'ok'", 'CAST(a AS int) > 0', 'id * id > 0'])(
+  'a row that breaks %s is shown only on request',
+  async (condition) => {
+    const { review, tables } = await migrating({ orders: 'delta' });
+    await tables[0].write({ rows: [{ id: 987654, region: 'eu', a: 'p987654', b: 'B' }] });
+    const script = `ALTER TABLE orders ADD CONSTRAINT c CHECK (id < 5 OR ${condition})`;
+    const withheld = await review(script);
+    expect(withheld.canApply).toBe(false);
+    for (const text of [...Object.values(reportsOf(withheld)), JSON.stringify(withheld)])
+      expect(text).not.toContain('987654');
+    for (const text of Object.values(reportsOf(await review(script, { showValues: true }))))
+      expect(text).toContain('987654');
+  },
+);
 
 test('the Markdown fits in a comment, and starts with what fails', async () => {
   const { review } = await migrating({ orders: 'iceberg' });

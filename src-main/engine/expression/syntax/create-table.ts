@@ -1,8 +1,9 @@
-import { hasCode } from '../../../contract/errors';
-import type { SchemaEdit } from '../../../contract/schema-edits';
+import { tryOr } from '../../../contract/errors';
+import type { EditOf, SchemaEdit } from '../../../contract/schema-edits';
 import { identityRule, type Declaration } from '../../model/declaration';
 import { allPaths, lastOf, namesOf } from '../../model/field-paths';
 import type { DataType, Field } from '../../model/schema';
+import { invalid } from '../errors';
 import { parseClause } from './clauses';
 import { Cursor } from './cursor';
 import { TypeReader } from './data-types';
@@ -11,8 +12,25 @@ const COLUMN_OPTIONS =
   'DEFAULT GENERATED COLLATE PRIMARY UNIQUE REFERENCES CONSTRAINT CHECK COMMENT NOT NULL'.split(
     ' ',
   );
-const TABLE_OPTIONS = ['PARTITIONED', 'TBLPROPERTIES', 'USING', 'LOCATION', 'COMMENT'];
+const TABLE_OPTIONS = [
+  'PARTITIONED',
+  'TBLPROPERTIES',
+  'USING',
+  'LOCATION',
+  'COMMENT',
+  'CLUSTER',
+  'CREATE',
+];
 const LONGEST_QUOTE = 80;
+/** What SHOW CREATE TABLE prints for a property whose name suggests a secret. */
+const REDACTED = /^\*+\(redacted\)$/;
+
+/** What a script states of a table and no comparison looks at. An absent part is unknown. */
+export interface TableOptions {
+  comment?: string;
+  clustering?: string[][];
+  order?: EditOf<'order'>;
+}
 
 /** Gathers what a script says of one table, and quotes what it cannot make sense of. */
 export class TableReader {
@@ -29,7 +47,8 @@ export class TableReader {
     properties: {},
     unread: [],
   };
-  #name = '';
+  #identifiers: string[][] | undefined;
+  readonly options: TableOptions = { clustering: [] };
 
   constructor(private readonly source: string) {
     this.#cursor = new Cursor(source);
@@ -54,33 +73,37 @@ export class TableReader {
     };
   }
 
-  createTable(): void {
+  /** Gives the table's name. */
+  createTable(): string[] {
     const cursor = this.#cursor;
-    while (cursor.peek().kind !== 'end' && cursor.keyword() !== '(')
-      this.#name = cursor.next().text;
+    const name = this.#name();
     cursor.expect('(');
     cursor.list(() => this.#entry());
     cursor.expect(')');
     while (cursor.peek().kind !== 'end') {
+      if (cursor.keyword() === 'CREATE')
+        throw cursor.unexpected('a semicolon', 'End each statement with one.');
       if (cursor.accept('PARTITIONED', 'BY', '(')) {
         cursor.list(() => this.#partitionField());
         cursor.expect(')');
       } else if (cursor.accept('TBLPROPERTIES')) {
         this.#clause(`SET TBLPROPERTIES (${this.#bracketed()})`);
-      } else if (['USING', 'LOCATION', 'COMMENT'].some((option) => cursor.accept(option))) {
+      } else if (cursor.keyword() === 'CLUSTER') {
+        delete this.options.clustering;
+        this.#clause(this.#textUpTo(TABLE_OPTIONS));
+      } else if (cursor.accept('COMMENT')) {
+        this.options.comment = cursor.take('string', 'a quoted comment');
+      } else if (cursor.accept('USING') || cursor.accept('LOCATION')) {
         cursor.next();
       } else this.passOver(this.#textUpTo(TABLE_OPTIONS));
     }
+    return name;
   }
 
-  /** Throws if the statement is of another kind, or about another table. */
-  alterTable(statement: string): void {
-    const cursor = new Cursor(statement);
-    for (const keyword of ['ALTER', 'TABLE']) cursor.expect(keyword);
-    let name = cursor.identifier();
-    while (cursor.accept('.')) name = cursor.identifier();
-    if (name.toLowerCase() !== this.#name.toLowerCase()) throw cursor.unexpected(this.#name);
-    this.#clause(statement.slice(cursor.position));
+  /** Takes in a clause or a later statement, or else passes over its text. */
+  alter(text: string, read: () => SchemaEdit[]): void {
+    const edits = tryOr(read, null, 'invalid-expression', 'unsupported');
+    if (!edits?.every((edit) => this.#apply(edit))) this.passOver(text);
   }
 
   passOver(text: string): void {
@@ -94,7 +117,26 @@ export class TableReader {
       const value = this.#lengths.get(lastOf(path).type);
       return value === undefined ? [] : [{ column: namesOf(path), value }];
     });
-    return { ...this.#stated, length };
+    const identifier = this.#identifiers?.map((column) => ({ column, value: 'on' }));
+    return { ...this.#stated, length, ...(identifier && { identifier }) };
+  }
+
+  /** A bare list in brackets has none. */
+  #name(): string[] {
+    const cursor = this.#cursor;
+    if (cursor.keyword() === '(') return [];
+    while (!cursor.accept('TABLE') && cursor.peek().kind !== 'end') cursor.next();
+    cursor.accept('IF', 'NOT', 'EXISTS');
+    const name = [cursor.next().text];
+    for (;;) {
+      if (cursor.accept('.')) name.push(cursor.next().text);
+      else if (cursor.accept('-')) name.push(`${name.pop() ?? ''}-${cursor.next().text}`);
+      else if (cursor.keyword() === '(') return name;
+      else {
+        const hint = 'List them in brackets after its name, as SHOW CREATE TABLE does.';
+        throw invalid(`The columns of ${name.join('.')} are not stated.`, hint, cursor.position);
+      }
+    }
   }
 
   /** One token or more, up to one of the keywords outside brackets. */
@@ -181,22 +223,30 @@ export class TableReader {
   }
 
   #clause(text: string): void {
-    try {
-      if (parseClause(text).every((edit) => this.#apply(edit))) return;
-    } catch (error) {
-      if (!hasCode(error, 'invalid-expression')) throw error;
-    }
-    this.passOver(text);
+    this.alter(text, () => parseClause(text));
   }
 
-  /** Adds a constraint, property or partition field. Returns false for any other edit. */
+  /** SHOW CREATE TABLE gives Iceberg's sort order and identifier fields as properties. */
+  #property(key: string, value: string): void {
+    const stated = this.#stated;
+    if (REDACTED.test(value)) stated.unread.push(`The property ${key}, whose value is redacted.`);
+    else if (key === 'sort-order') this.#clause(`WRITE LOCALLY ORDERED BY ${value}`);
+    else if (key === 'identifier-fields')
+      this.#clause(`SET IDENTIFIER FIELDS ${value.replace(/^\[|\]$/g, '')}`);
+    else if (key === 'comment') this.options.comment = value;
+    else stated.properties = { ...stated.properties, [key]: value };
+  }
+
+  /** Returns false for an edit that does more than add to the table's definition. */
   #apply(edit: SchemaEdit): boolean {
     const stated = this.#stated;
     if (edit.op === 'add-constraint')
       stated.constraints = { ...stated.constraints, [edit.name]: edit.condition };
-    else if (edit.op === 'set-property')
-      stated.properties = { ...stated.properties, [edit.key]: edit.value };
+    else if (edit.op === 'set-property') this.#property(edit.key, edit.value);
     else if (edit.op === 'add-partition') stated.partitioning.push(edit);
+    else if (edit.op === 'cluster') this.options.clustering = edit.columns;
+    else if (edit.op === 'order') this.options.order = edit;
+    else if (edit.op === 'set-identifiers') this.#identifiers = edit.columns;
     else return false;
     return true;
   }

@@ -1,64 +1,110 @@
-import { hasCode } from '../../../contract/errors';
+import { hasCode, LakewrightError, tryOr } from '../../../contract/errors';
 import type { Declaration } from '../../model/declaration';
 import type { Schema } from '../../model/schema';
 import { invalid } from '../errors';
-import { TableReader } from './create-table';
+import { TableReader, type TableOptions } from './create-table';
+import { splitStatements, withPlainLineEnds } from './script';
+import { parseStatement } from './statements';
 
-/** One piece of a script. A semicolon in a comment or in quotes ends nothing. */
-const PIECE =
-  /--.*|\/\*[^]*?(?:\*\/|$)|'[^'\\]*(?:\\[^][^'\\]*)*'?|"[^"\\]*(?:\\[^][^"\\]*)*"?|`[^`]*`?|;/g;
-const COMMENT = /--.*|\/\*[^]*?(?:\*\/|$)/g;
-const CREATES_TABLE = /^\s*(CREATE|REPLACE)\s+(\w+\s+){0,3}?TABLE\b/i;
-const ALTERS_TABLE = /^\s*ALTER\s+TABLE\b/i;
+const CREATES_TABLE = /^(CREATE|REPLACE)\s+(\w+\s+){0,3}?TABLE\b/i;
+const ALTERS_COLUMN = /^ALTER\s+TABLE\s+(`[^`]*`|[^\s`])+\s+\w+\s+COLUMNS?\b/i;
 const DEFINES_NOTHING =
-  /^\s*(USE|SET|GRANT|REVOKE|INSERT|DROP|CREATE\s+(SCHEMA|DATABASE|NAMESPACE))\b/i;
+  /^(USE|SET|GRANT|REVOKE|INSERT|DROP|CREATE\s+(SCHEMA|DATABASE|NAMESPACE))\b/i;
 
-function statementsOf(script: string): { text: string; index: number; code: string }[] {
-  const ends: number[] = [];
-  for (const { 0: piece, index } of script.matchAll(PIECE)) if (piece === ';') ends.push(index);
-  return [...ends, script.length].flatMap((end, place) => {
-    const index = (ends[place - 1] ?? -1) + 1;
-    const text = script.slice(index, end);
-    const code = text.replaceAll(COMMENT, ' ');
-    return code.trim() === '' ? [] : [{ text, index, code }];
+export interface DdlTable {
+  /** With the namespace that USE has set. Empty for a bare list of columns. */
+  name: string[];
+  /** Where its statement starts. */
+  position: number;
+  stated: Declaration;
+  options: TableOptions;
+}
+
+/** Positions count a line end as one character. */
+function statementsOf(script: string): { code: string; position: number }[] {
+  const source = withPlainLineEnds(script);
+  const starts = [0, ...[...source.matchAll(/\n/g)].map(({ index }) => index + 1)];
+  let end = 0;
+  return splitStatements(source).map(({ text, code, line }) => {
+    const position = source.indexOf(text, Math.max(end, starts[line - 1] ?? 0));
+    end = position + text.length;
+    return { code, position };
   });
 }
 
-/** Reads CREATE TABLE and ALTER TABLE statements, or a bare list: `id bigint, name string`. */
-export function readDdl(script: string): Declaration {
-  const statements = statementsOf(script);
-  const startOf = ({ index, text }: (typeof statements)[number]) => index + text.search(/\S/);
-  const [table, another] = statements.filter(({ code }) => CREATES_TABLE.test(code));
-  if (another)
-    throw invalid('A second table is created here.', 'Keep one table to a file.', startOf(another));
-  const changed = statements.find(
-    ({ code }) => ALTERS_TABLE.test(code) && /\bCOLUMNS?\b/i.test(code),
-  );
-  if (changed)
-    throw invalid(
-      'ALTER TABLE cannot change columns in a file.',
-      'Give its clauses to review.',
-      startOf(changed),
-    );
-
-  const chosen = table ?? (statements.length === 1 ? statements[0] : undefined);
-  // Padded, so that positions stay those of the script.
-  const reader = new TableReader(chosen ? ' '.repeat(chosen.index) + chosen.text : script);
-  if (!table) return reader.columnList();
-  reader.createTable();
-  for (const statement of statements) {
-    const { text, code } = statement;
-    if (statement === table || DEFINES_NOTHING.test(code)) continue;
-    try {
-      reader.alterTable(text);
-    } catch (error) {
-      if (!hasCode(error, 'invalid-expression')) throw error;
-      reader.passOver(code);
-    }
+/** Gives a fault its position in the whole script. */
+function from<T>(start: number, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!hasCode(error, 'invalid-expression')) throw error;
+    throw LakewrightError.from({ ...error.data, position: start + (error.data.position ?? 0) });
   }
-  return reader.declaration();
+}
+
+const endsAlike = (left: string[], right: string[]) =>
+  left.toReversed().every((part, place) => {
+    const other = right.at(-1 - place) ?? part;
+    return other.toLowerCase() === part.toLowerCase();
+  });
+
+/** Reads CREATE TABLE statements with what ALTER TABLE adds, or a bare list: `id bigint, n int`. */
+export function readDdl(script: string): DdlTable[] {
+  const statements = statementsOf(script);
+  const changed = statements.find(({ code }) => ALTERS_COLUMN.test(code));
+  if (changed) {
+    const hint =
+      'Write the columns as they should be in CREATE TABLE, or review it as a migration.';
+    throw invalid('ALTER TABLE cannot change columns in a file.', hint, changed.position);
+  }
+  if (!statements.some(({ code }) => CREATES_TABLE.test(code))) {
+    const [only, another] = statements;
+    const { code, position } = only && !another ? only : { code: script, position: 0 };
+    const stated = from(position, () => new TableReader(code).columnList());
+    return [{ name: [], position, stated, options: {} }];
+  }
+
+  const tables: { name: string[]; position: number; reader: TableReader }[] = [];
+  const strays: string[] = [];
+  let namespace: string[] = [];
+  const qualified = (name: string[]) =>
+    name.length === 1 && !name[0]?.includes('/') ? [...namespace, ...name] : name;
+  for (const { code, position } of statements) {
+    if (CREATES_TABLE.test(code)) {
+      const reader = from(position, () => new TableReader(code));
+      tables.push({
+        name: qualified(from(position, () => reader.createTable())),
+        position,
+        reader,
+      });
+      continue;
+    }
+    const statement = tryOr(() => parseStatement(code), null, 'invalid-expression', 'unsupported');
+    if (statement?.kind === 'use' && statement.level === 'namespace') namespace = statement.name;
+    if (DEFINES_NOTHING.test(code)) continue;
+    const altered =
+      statement?.kind === 'alter' &&
+      tables.findLast(({ name }) => endsAlike(name, qualified(statement.table)));
+    if (altered) altered.reader.alter(code, () => statement.edits());
+    else strays.push(code);
+  }
+  for (const code of strays) for (const { reader } of tables) reader.passOver(code);
+  return tables.map(({ reader, ...table }) => ({
+    ...table,
+    stated: reader.declaration(),
+    options: reader.options,
+  }));
+}
+
+/** The one table of a script, or the one among several that has this name. */
+export function ddlTableNamed(tables: DdlTable[], name: string[]): DdlTable {
+  const named = tables.filter((table) => endsAlike(table.name, name));
+  const [table, another] = named.length > 0 ? named : tables;
+  if (table && !another) return table;
+  const hint = `Keep one table to a file, or call just one of them ${name.join('.')}.`;
+  throw invalid('A second table is created here.', hint, another?.position);
 }
 
 export function parseDdl(script: string): Schema {
-  return readDdl(script).schema;
+  return ddlTableNamed(readDdl(script), []).stated.schema;
 }

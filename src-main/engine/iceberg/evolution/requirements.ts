@@ -13,7 +13,6 @@ const BY_FIELD: [feature: string, title: string, needs: (field: Field) => boolea
     'nanosecond timestamps',
     ({ type }) => type.kind === 'timestamp' && type.unit === 'nanos',
   ],
-  ['columnDefaults', 'column defaults', ({ missingValue }) => missingValue !== undefined],
 ];
 
 export function requirementsOf(
@@ -22,8 +21,13 @@ export function requirementsOf(
 ): Requirement[] {
   const fields = allFields(schema);
   const version = [`formatVersion${formatVersion}`, `format version ${formatVersion}`] as const;
-  return [
+  const needed = [
     ...(formatVersion > 1 ? [version] : []),
     ...BY_FIELD.filter(([, , needs]) => fields.some(needs)),
-  ].map(([feature, title]) => ({ feature, title, affects: 'readers and writers' }));
+  ].map(([feature, title]): Requirement => ({ feature, title, affects: 'readers and writers' }));
+  // Only the default that a column was added with is read in place of old rows' values.
+  const isRead = fields.some(({ missingValue }) => missingValue !== undefined);
+  if (!isRead && fields.every((field) => field.default === undefined)) return needed;
+  const affects = isRead ? 'readers and writers' : 'writers';
+  return [...needed, { feature: 'columnDefaults', title: 'column defaults', affects }];
 }

@@ -1,3 +1,4 @@
+import type { Proposal, RenameAnswer } from '../../../contract/desired-schemas';
 import { hasCode } from '../../../contract/errors';
 import {
   isBreaking,
@@ -5,19 +6,21 @@ import {
   type SchemaComparison,
   type SchemaSource,
 } from '../../../contract/schema';
+import { quotedPath } from '../../../contract/spark-quoting';
 import type { TableAddress } from '../../../contract/tables';
-import { decodeUserText } from '../../codecs/user-text';
 import type { Declaration } from '../../model/declaration';
 import { allPaths, idsOf, pathByIds } from '../../model/field-paths';
+import type { Table } from '../../model/table';
 import { loadSource } from '../../sources';
-import { unreadable } from '../../sources/file';
-import { baseName, toLocation } from '../../storage/locations';
-import { LIMITS } from '../../util/limits';
+import { baseName, parentOf, toLocation } from '../../storage/locations';
+import { proposeEdits } from './desired/propose';
+import { Renames } from './desired/renames';
 import type { Tables } from '../tables';
+import { alignByName } from './alignment';
 import { declaredDifferences, unstated } from './declared-differences';
 import { BREAKS, OK } from './column-rules';
 import { schemaDifferences } from './differences';
-import { alignByName, asStored, declaredIn, schemaFromRows } from './foreign-schemas';
+import { declaredIn, schemaFromRows, schemaText, type WrittenSchema } from './foreign-schemas';
 import { throughRewrites } from './lineage';
 import type { EditContext } from './table-data';
 
@@ -29,6 +32,8 @@ const RULES_UNCHECKED =
 interface Other {
   label: string;
   declaration: Declaration;
+  /** For a schema file. */
+  written?: WrittenSchema;
   rows?: { format: 'parquet' | 'jsonl'; location: string };
 }
 
@@ -43,14 +48,21 @@ async function otherTable(
   return { label: table.name, declaration: { ...declaration, ...foreign } };
 }
 
+/** A table's folder lies in its database's, which Hive and Spark call `shop.db`. */
+function sqlNameOf({ address, name, location }: Table): string[] {
+  if (address.catalog !== undefined) return address.table.split('.');
+  return [baseName(parentOf(location)).replace(/\.db$/, ''), name].filter(Boolean);
+}
+
 function otherText(
   { formats }: Tables,
   text: string,
   label: string,
   { table, base }: EditContext,
 ): Other {
-  const stated = declaredIn(formats, text, label.replace(/^the /, 'The '));
-  return { label, declaration: table.evolution(base).following(stated) };
+  const origin = label.replace(/^the /, 'The ');
+  const written = declaredIn(formats, text, origin, sqlNameOf(table));
+  return { label, written, declaration: table.evolution(base).following(written.stated) };
 }
 
 async function otherPath(tables: Tables, path: string, subject: EditContext): Promise<Other> {
@@ -64,19 +76,11 @@ async function otherPath(tables: Tables, path: string, subject: EditContext): Pr
     const { schema, rows } = await schemaFromRows(context, location, task);
     return { label, declaration: { schema }, rows: { format: rows, location } };
   }
-  const file = { name: label, location };
-  if (entry.size === 0) throw unreadable(file, 'it is empty', 'Choose another file.');
-  if (entry.size > LIMITS.documentBytes) {
-    const hint = 'Name a file of rows *.parquet or *.jsonl.';
-    throw unreadable(file, 'it is too large for a schema file', hint);
-  }
-  const text = decodeUserText(await context.storage.read(location));
-  if (text.includes('\0') || text.includes('\ufffd'))
-    throw unreadable(file, 'its text is not UTF-8', 'Save it as UTF-8.');
+  const { text } = await schemaText(context.storage, location);
   return otherText(tables, text, label, subject);
 }
 
-type Comparison = Omit<SchemaComparison, 'breaking'>;
+type Comparison = Omit<SchemaComparison, 'breaking'> & { proposal?: Proposal };
 
 async function sinceVersion(
   { table, base, task }: EditContext,
@@ -125,13 +129,15 @@ async function mismatches(
 
 async function against(
   subject: EditContext,
-  { label, declaration, rows }: Other,
+  { label, declaration, written, rows }: Other,
+  answers: RenameAnswer[] | undefined,
 ): Promise<Comparison> {
   const { table, base } = subject;
   const evolution = table.evolution(base);
   const own = evolution.declaration();
-  const stored = declaration.schema.map((column) => asStored(evolution, column));
-  const schema = alignByName(own.schema, stored, rows?.format === 'jsonl' ? 'inferred' : 'stated');
+  const renames = answers && written && new Renames(answers);
+  const precision = rows?.format === 'jsonl' ? 'inferred' : written?.options ? 'sql' : 'exact';
+  const schema = alignByName(evolution, declaration.schema, precision, renames?.match);
   const sides = { from: table.name, to: label };
   if (rows) {
     const differences = schemaDifferences(own.schema, schema, 'rows');
@@ -143,8 +149,13 @@ async function against(
     return { ...sides, differences, unchecked: hasRules ? [RULES_UNCHECKED] : [] };
   }
   const other = { ...declaration, schema };
+  // The schema may have been copied from another table, whose name it still has.
+  const name = quotedPath(sqlNameOf(table));
   return {
     ...sides,
+    ...(renames && {
+      proposal: await proposeEdits(subject, name, { ...written, declaration: other }, renames),
+    }),
     differences: declaredDifferences(own, other, evolution),
     unchecked: [
       ...unstated(own, other, label),
@@ -155,11 +166,13 @@ async function against(
   };
 }
 
+/** With `answers`, a comparison with a schema file also proposes the edits that lead there. */
 export async function compareSchema(
   tables: Tables,
   subject: EditContext,
   source: SchemaSource,
-): Promise<SchemaComparison> {
+  answers?: RenameAnswer[],
+): Promise<SchemaComparison & Comparison> {
   const comparison =
     source.kind === 'version'
       ? await sinceVersion(subject, source.at)
@@ -170,6 +183,7 @@ export async function compareSchema(
             : source.kind === 'table'
               ? await otherTable(tables, source.address, subject)
               : await otherPath(tables, source.path, subject),
+          answers,
         );
   return { ...comparison, breaking: comparison.differences.some(isBreaking) };
 }

@@ -13,7 +13,7 @@ import { recordItems, ruleDifference, schemaDifferences } from './differences';
 /** Compares two table definitions. Matching fields must already have the same identity. */
 
 /** Normalises what engines change in a stored expression: spacing, case, backticks, brackets. */
-function essence(sql: string): string {
+export function essence(sql: string): string {
   const tokens = tryOr(() => tokenize(sql), null, 'invalid-expression');
   if (!tokens) return sql;
   const parts = tokens.map(({ kind, text }) =>
