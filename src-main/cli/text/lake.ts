@@ -106,11 +106,15 @@ export function lakePlanLines(plan: LakePlan, storeFlags: string[], details = fa
       ? `to ${request.to}`
       : `by ${request.writer}, from ${request.since}${request.until ? ` to ${request.until}` : ' on'}`;
   const landing = atomicity(plan);
+  const isWrittenSince = tables.some((step) => step.state === 'undone' && step.remark);
   return [
     [bold(lakePlanTitle(plan)), ` (${subject})`],
     [stateTally(plan)],
     ...tables.filter(isChanging).flatMap((step) => changeLines(step, details)),
     ...section('Left as they are', grid(rowsOf(false))),
+    ...(request.kind === 'restore' && !request.again && isWrittenSince
+      ? [[], ['Add --again to restore the tables that went back before, and were written since.']]
+      : []),
     ...section(stateLabels.blocked, grid(rowsOf(true))),
     ...(landing ? [[], [landing]] : []),
   ];

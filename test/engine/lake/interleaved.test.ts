@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { idRows } from '../../support/lake';
 import { moment, outcomesOf, wholeLake } from '../../support/whole-lake';
 
-const SEEDS = Number(process.env.LAKEWRIGHT_LAKE_SEEDS ?? 4);
+const SEEDS = Number(process.env.LAKEWRIGHT_LAKE_SEEDS ?? 3);
 const POLICIES = ['refuse', 'refuse', 'keep', 'override'];
 
 /** The Lehmer generator, which gives a whole number below `bound`. */

@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { idRows } from '../../support/lake';
+import { deltaTable, idRows } from '../../support/lake';
 import { moment, outcomesOf, statesOf, wholeLake } from '../../support/whole-lake';
 
 describe.each(['delta', 'iceberg'])('%s', (format) => {
@@ -132,6 +133,28 @@ describe.each(['delta', 'iceberg'])('%s', (format) => {
     expect(await table.ids()).toEqual([1, 2]);
     expect(statesOf(await lake.plan({ ...request, keys }))).toEqual({ a: 'undone' });
   });
+});
+
+test.each([
+  ['owner', 'blocked'],
+  ['note', 'changes'],
+])("another writer's change of the property %s between the job's gives %s", async (key, state) => {
+  const lake = wholeLake();
+  const table = await deltaTable({}, { path: join(lake.path, 'a') });
+  const request = { kind: 'revert', writer: 'bad', since: await moment() };
+  const { metaData } = table.actions(0).find((action) => action.metaData);
+  const set = (version, userName, configuration) =>
+    table.commit(
+      version,
+      { commitInfo: { operation: 'SET TBLPROPERTIES', userName } },
+      { metaData: { ...metaData, configuration } },
+    );
+  set(1, 'bad', { owner: 'x' });
+  set(2, 'ann', { owner: 'x', [key]: 'ann' });
+  set(3, 'bad', { [key]: 'x', owner: 'x' });
+  const plan = await lake.plan(request);
+  expect(statesOf(plan)).toEqual({ a: state });
+  if (state === 'changes') expect((await lake.apply(plan)).outcome).toBe('committed');
 });
 
 test('a table that the job created empty stays, without its rows', async () => {

@@ -62,6 +62,7 @@ export class Runs {
   /** Throws unless `run` can be reverted once the `newer` runs, given newest first, have been. */
   async check(run: Revert, newer: Revert[]): Promise<Risk[]> {
     const { onConflict = 'refuse' } = run;
+    await this.#requireSameDefinition(run, newer);
     // With a key, a choice settles any conflict.
     if (onConflict === 'refuse' || !run.key) await this.#requireNoConflict(run, newer);
     const trial = (policy: Revert['onConflict']) =>
@@ -115,16 +116,35 @@ export class Runs {
     return revertConflicts(await this.#planningAt(at, run), run, { offset, limit });
   }
 
+  #commitsOf(run: Revert): Commit[] {
+    return this.lineage.slice(...this.#span(run));
+  }
+
+  /** For each of the runs, the other writers' commits that follow it, up to the next newer one. */
+  #othersAfter(runs: Revert[]): Commit[][] {
+    const spans = runs.map((one) => this.#span(one));
+    return spans.map(([end], index) => this.lineage.slice(spans[index - 1]?.[1] ?? 0, end));
+  }
+
+  /** A run that changed only the schema or the properties has no cells. Its own revert judges it. */
+  async #requireSameDefinition(run: Revert, newer: Revert[]): Promise<void> {
+    if (this.#commitsOf(run).some(changesRows)) return;
+    for (const [last] of this.#othersAfter([...newer, run])
+      .slice(1)
+      .reverse()) {
+      if (!last) continue;
+      const planning = await this.#planningAt(last.id, run);
+      await proposeRevert(planning, run).catch(orElse(null, 'nothing-to-change'));
+    }
+  }
+
   async #requireNoConflict(run: Revert, newer: Revert[]): Promise<void> {
     const { lineage } = this;
-    const spans = [...newer, run].map((one) => this.#span(one));
-    const own = lineage.slice(...this.#span(run));
-    const jobs = new Set(spans.flatMap((span) => lineage.slice(...span)).map(({ id }) => id));
-    // Other writers' commits lie before each run, up to the end of the next newer one.
-    const versions = spans.flatMap(([end], index) => {
-      const others = lineage.slice(spans[index - 1]?.[1] ?? 0, end);
-      return mayConflict(own, others) ? (others[0]?.id ?? []) : [];
-    });
+    const own = this.#commitsOf(run);
+    const jobs = new Set(newer.flatMap((one) => this.#commitsOf(one)).map(({ id }) => id));
+    const versions = this.#othersAfter([...newer, run]).flatMap((others) =>
+      mayConflict(own, others) ? (others[0]?.id ?? []) : [],
+    );
     // A later overwrite ends the use of row ids, so the present can show more than the past.
     for (const at of new Set(versions.length > 0 ? [...versions.reverse(), lineage[0]?.id] : [])) {
       for (let offset = 0, total = 1; offset < total; offset += CONFLICTS_AT_ONCE) {
