@@ -59,9 +59,6 @@ class PyIceberg:
 
 class Spark:
     def __init__(self, path, format):
-        if format == "delta":
-            java = spark._jvm.org.apache
-            java.spark.sql.delta.DeltaLog.invalidateCache(spark._jsparkSession, java.hadoop.fs.Path(path))
         self.table = spark.read.format(format).load(path)
 
     def scan(self, where="true"):
@@ -69,6 +66,25 @@ class Spark:
 
     def count(self):
         return self.table.count()
+
+
+def replay_in_spark(path):
+    """Replays a Delta log afresh, and gives all that Spark's queries take from it."""
+    java, session = spark._jvm.org.apache, spark._jsparkSession
+    logs, table = java.spark.sql.delta.DeltaLog, java.hadoop.fs.Path(path)
+    logs.invalidateCache(session, table)
+    try:
+        snapshot = logs.forTable(session, table).unsafeVolatileSnapshot()
+        actions = [snapshot.protocol(), snapshot.metadata(), snapshot.domainMetadata()]
+        parts = [part.toString() for part in (*actions, snapshot.allFiles().collectAsList())]
+        return {"state": repr([snapshot.version(), snapshot.sizeInBytes(), *parts])}
+    except Exception as error:
+        return fault("replay", error)
+
+
+def fault(step, error):
+    cause = str(error).rpartition("Caused by: ")[2] or repr(error)
+    return {"fault": f"{step}: {' '.join(cause.split())[:300]}"}
 
 
 def conditions(name, value):
@@ -125,5 +141,4 @@ def judge(open_table, filters_all, appends=False):
         return {"rows": scanned}
     # A panic in Rust code is not an Exception.
     except BaseException as error:
-        cause = str(error).rpartition("Caused by: ")[2] or repr(error)
-        return {"fault": f"{step}: {' '.join(cause.split())[:300]}"}
+        return fault(step, error)

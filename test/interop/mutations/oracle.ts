@@ -72,9 +72,23 @@ export function readInPython(subject: Subject, questions: Questions): Promise<Re
   return python(`${ENGINES}\n${call}`, { at, takesAppends, ...questions });
 }
 
-export function readInSpark({ format, path }: Subject, questions: Questions): Promise<Reading> {
-  const call = 'judge(lambda: Spark(path, format), filtersAll)';
-  return spark.python(`${ENGINES}\n${call}`, { path, format, ...questions });
+/** Most changes to a Delta log leave Spark with the same snapshot, which it need not query again. */
+const readingsBySnapshot = new Map<string, Reading>();
+
+export async function readInSpark({ format, path }: Subject, questions: Questions) {
+  const ask = (call: string) =>
+    spark.python<Reading & { state?: string }>(`${ENGINES}\n${call}`, {
+      path,
+      format,
+      ...questions,
+    });
+  const query = () => ask('judge(lambda: Spark(path, format), filtersAll)');
+  if (format === 'iceberg') return query();
+  const { state, fault } = await ask('replay_in_spark(path)');
+  if (fault) return { fault };
+  const key = JSON.stringify([path, questions, state]);
+  if (!readingsBySnapshot.has(key)) readingsBySnapshot.set(key, await query());
+  return readingsBySnapshot.get(key);
 }
 
 /** All but DuckDB is new each time, so that nothing is cached. */
