@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { stringify } from 'lossless-json';
 import { python } from '../harness';
-import { DoesNotFit, parseJson, type Document } from './fields';
+import { DoesNotFit, jsonFile, parseJson, type Document } from './fields';
 
 const PARQUET = readFileSync(new URL('parquet.py', import.meta.url), 'utf8');
 
@@ -13,6 +13,19 @@ export function commit(file: string): Document {
     records: readFileSync(file, 'utf8').trimEnd().split('\n').map(parseJson),
     kindOf: actionKind('commit'),
     write: (actions) => writeFileSync(file, actions.map((one) => `${stringify(one)}\n`).join('')),
+  };
+}
+
+/** Spark would pass over any change by the pointer's optional checksum, so a changed one has none. */
+export function pointer(file: string): Document {
+  const document = jsonFile(file, '_last_checkpoint');
+  const [{ checksum }] = document.records;
+  return {
+    ...document,
+    write: ([changed]) =>
+      document.write([
+        changed.checksum === checksum ? { ...changed, checksum: undefined } : changed,
+      ]),
   };
 }
 

@@ -68,18 +68,19 @@ class Spark:
         return self.table.count()
 
 
-def replay_in_spark(path):
-    """Replays a Delta log afresh, and gives all that Spark's queries take from it."""
+def snapshot_in_spark(path, replays):
+    """Opens a Delta log afresh, and gives all that Spark's queries take from it."""
     java, session = spark._jvm.org.apache, spark._jsparkSession
     logs, table = java.spark.sql.delta.DeltaLog, java.hadoop.fs.Path(path)
     logs.invalidateCache(session, table)
     try:
         snapshot = logs.forTable(session, table).unsafeVolatileSnapshot()
-        actions = [snapshot.protocol(), snapshot.metadata(), snapshot.domainMetadata()]
-        parts = [part.toString() for part in (*actions, snapshot.allFiles().collectAsList())]
-        return {"state": repr([snapshot.version(), snapshot.sizeInBytes(), *parts])}
+        parts = [snapshot.protocol(), snapshot.metadata()]
+        if replays:
+            parts += [snapshot.domainMetadata(), snapshot.allFiles().collectAsList()]
+        return {"state": repr([snapshot.version(), *(part.toString() for part in parts)])}
     except Exception as error:
-        return fault("replay", error)
+        return fault("open", error)
 
 
 def fault(step, error):

@@ -44,11 +44,13 @@ const holdsJson = (value: unknown) => typeof value === 'string' && value.startsW
 /** Delta's protocol gives the keys in these no meaning. */
 const FREE_FORM = /\.operation(Metrics|Parameters)$/;
 
+/** Physical names are random. */
+const steady = (name: string) => name.replace(/^col-.*/, 'col-*');
+
 function stepName(parent: string, container, key: string | number) {
-  if (typeof key === 'string')
-    return FREE_FORM.test(parent) ? '.*' : `.${key.replace(/^col-.*/, 'col-*')}`;
+  if (typeof key === 'string') return FREE_FORM.test(parent) ? '.*' : `.${steady(key)}`;
   const item = container[key];
-  if (typeof item === 'string' || item?.name) return `[${item.name ?? item}]`;
+  if (typeof item === 'string' || item?.name) return `[${steady(item.name ?? item)}]`;
   return key === container.length - 1 ? '[last]' : '[earlier]';
 }
 

@@ -29,9 +29,13 @@ const ENGINES = readFileSync(new URL('engines.py', import.meta.url), 'utf8');
 /** The fields by which engines skip files. */
 const SKIPPING = /stats|partition|bound|_counts|schema/i;
 
+const LATER_FORMAT = /format version|needs reader version|needs the reader feature/;
+
 interface Reading {
   rows?: Row[];
   fault?: string;
+  /** Spark's snapshot of a Delta table, as text. */
+  state?: string;
 }
 
 interface Valid {
@@ -75,18 +79,15 @@ export function readInPython(subject: Subject, questions: Questions): Promise<Re
 /** Most changes to a Delta log leave Spark with the same snapshot, which it need not query again. */
 const readingsBySnapshot = new Map<string, Reading>();
 
-export async function readInSpark({ format, path }: Subject, questions: Questions) {
-  const ask = (call: string) =>
-    spark.python<Reading & { state?: string }>(`${ENGINES}\n${call}`, {
-      path,
-      format,
-      ...questions,
-    });
+export async function readInSpark({ name, format, path }: Subject, questions: Questions) {
+  // Spark's reads take the protocol and metadata from a checksum, and all else from the log.
+  const variables = { path, format, replays: !name.endsWith('checksum'), ...questions };
+  const ask = (call: string) => spark.python<Reading>(`${ENGINES}\n${call}`, variables);
   const query = () => ask('judge(lambda: Spark(path, format), filtersAll)');
   if (format === 'iceberg') return query();
-  const { state, fault } = await ask('replay_in_spark(path)');
+  const { state, fault } = await ask('snapshot_in_spark(path, replays)');
   if (fault) return { fault };
-  const key = JSON.stringify([path, questions, state]);
+  const key = JSON.stringify([variables, state]);
   if (!readingsBySnapshot.has(key)) readingsBySnapshot.set(key, await query());
   return readingsBySnapshot.get(key);
 }
@@ -107,8 +108,8 @@ export async function askLakewright({ path }: Subject, database: Database): Prom
     const advice = findings.map(({ title }) => title);
     return { outcome: 'valid', rows: sorted(parseJsonLines(lines)), advice };
   } catch (error) {
-    // A table of a later format version may well be valid, and nobody here can judge it.
-    if (error.code === 'unsupported' && /format version/.test(error.message))
+    // A table of a later version or with a later feature may well be valid, and nobody can judge it.
+    if (error.code === 'unsupported' && LATER_FORMAT.test(error.message))
       return { outcome: 'refused', detail: error.message };
     return { outcome: 'gap', detail: `Lakewright, ${step}: ${error}` };
   } finally {

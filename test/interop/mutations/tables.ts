@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { spark } from '../harness';
-import { checkpoint, commit } from './delta-documents';
+import { checkpoint, commit, pointer } from './delta-documents';
 import { jsonFile, type Document } from './fields';
 import { icebergDocuments } from './iceberg-documents';
 
@@ -77,7 +77,7 @@ export async function deltaSubjects(lake: string): Promise<Subject[]> {
       lacks: (name) => isChecksum(name) || parseInt(name) < CHECKPOINT,
       read: async (files) => [
         await checkpoint(files.find((file) => file.endsWith('.parquet'))),
-        jsonFile(files.at(-1), '_last_checkpoint'),
+        pointer(files.at(-1)),
       ],
     },
     checksum: {
