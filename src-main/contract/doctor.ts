@@ -142,8 +142,9 @@ export interface RepairRecord {
   grade: Grade;
   startedAt: string;
   state: 'interrupted' | 'done' | 'undone' | 'abandoned';
-  /** Whether it is the newest, and nobody has committed since. */
   canUndo: boolean;
+  /** Why it cannot be undone, as a sentence. */
+  undoRefusal?: string;
   /** The location of its incident report. */
   report: string;
 }

@@ -16,7 +16,7 @@
 </script>
 
 <ul class="lines">
-  {#each repairs as { id, title, grade, startedAt, state: stage, canUndo } (id)}
+  {#each repairs as { id, title, grade, startedAt, state: stage, undoRefusal } (id)}
     <li class="row">
       <GradeBadge {grade} />
       <span class="grow truncate">
@@ -27,7 +27,7 @@
       {#if stage !== 'undone'}
         <Button
           icon={Undo2}
-          refusal={canUndo ? undefined : 'The table has been changed since this repair.'}
+          refusal={undoRefusal}
           onclick={() => workspace.review(address, { kind: 'undo-repair', id })}
         >
           Undo repair…

@@ -301,6 +301,9 @@ test("a repair is not undone once its checkpoint is the log's only base", async 
   await table.doctor.plan({ kind: 'undo-repair' });
   [0, 1, 2].map(table.commitPath).forEach(lose);
   await expect(table.doctor.plan({ kind: 'undo-repair' })).rejects.toThrow('cleaned up');
+  expect((await table.doctor.diagnose()).repairs).toMatchObject([
+    { canUndo: false, undoRefusal: expect.stringContaining('cleaned up') },
+  ]);
 });
 
 test('the null count of a NOT NULL list may be that of its elements', async () => {

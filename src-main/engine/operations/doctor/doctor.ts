@@ -5,6 +5,7 @@ import type { RepairableTable } from '../../model/doctor';
 import { mapBounded } from '../../util/concurrency';
 import type { Task } from '../../util/task';
 import { interruption, RepairJournals, toRecord } from '../repair/journal';
+import { undoRefusal } from '../repair/run';
 import { resolvedAddress, type Tables } from '../tables';
 import { examine, toFinding, type Search } from './examine';
 
@@ -67,7 +68,9 @@ export async function diagnose(
     findings: [...findings.filter(isDamage), ...findings.filter((found) => !isDamage(found))],
     checks,
     obstacles,
-    repairs: entries.map((journal) => toRecord(journals, journal, entries, token)),
+    repairs: await mapBounded(entries, async (journal) =>
+      toRecord(journals, journal, await undoRefusal(repairable, journal, entries, token)),
+    ),
   };
 }
 

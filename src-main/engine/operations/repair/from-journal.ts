@@ -11,10 +11,10 @@ import type { Derivation } from '../plans/derivation';
 import { readPlan, sha256 } from '../plans/plan-document';
 import type { Tables } from '../tables';
 import { deriveFixes } from './fixes';
-import { isUnfinished, RepairJournals, undoRefusal, type RepairJournal } from './journal';
+import { isUnfinished, RepairJournals, type RepairJournal } from './journal';
 import { RepairOperation } from './operation';
 import { NO_DETAIL } from './proposal';
-import { formatUndoRefusal, rewrittenPaths } from './run';
+import { rewrittenPaths, undoRefusal } from './run';
 
 /** Plans that come from a journal: finishing a repair, and undoing one. */
 
@@ -147,8 +147,7 @@ export async function deriveUndo(
   if (journal.state === 'undoing')
     return deriveResumption(tables, repairable, journal, intent, task);
   const recorded = await recordedPlan(repairable, journal, task);
-  const refusal =
-    undoRefusal(journal, all, recorded.baseToken) ?? (await formatUndoRefusal(repairable, journal));
+  const refusal = await undoRefusal(repairable, journal, all, recorded.baseToken);
   if (refusal !== null) {
     throw new LakewrightError('unsafe-operation', `Cannot undo repair ${journal.id}: ${refusal}.`, {
       hint: `Nothing was changed. What it replaced is kept in ${journals.location(journal.id)}.`,

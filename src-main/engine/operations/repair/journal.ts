@@ -155,13 +155,12 @@ export class RepairJournals {
   }
 }
 
-/** Why a repair cannot be undone; null if it can. `all` are the table's, newest first. */
-export function undoRefusal(
+/** What the journals have against undoing a repair, if anything. `all` are newest first. */
+export function journalUndoRefusal(
   journal: RepairJournal,
   all: RepairJournal[],
   token: string,
 ): string | null {
-  if (journal.state === 'undoing') return null;
   if (journal.state === 'undone') return 'it has been undone already';
   if (journal.state === 'running') return 'it was interrupted, and must be finished first';
   if (journal.state === 'abandoned') return 'it was overtaken by another writer';
@@ -172,11 +171,11 @@ export function undoRefusal(
   return isFinal ? 'its commit cannot be taken back' : null;
 }
 
+/** `refusal` is why it cannot be undone, as a clause. */
 export function toRecord(
   journals: RepairJournals,
   journal: RepairJournal,
-  all: RepairJournal[],
-  token: string,
+  refusal: string | null,
 ): RepairRecord {
   const { id, title, grade, startedAt, state } = journal;
   return {
@@ -185,7 +184,8 @@ export function toRecord(
     grade,
     startedAt,
     state: state === 'running' || state === 'undoing' ? 'interrupted' : state,
-    canUndo: undoRefusal(journal, all, token) === null,
+    canUndo: refusal === null,
+    ...(refusal !== null && { undoRefusal: `This repair cannot be undone: ${refusal}.` }),
     report: journals.reportLocation(id),
   };
 }

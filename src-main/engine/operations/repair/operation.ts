@@ -6,7 +6,12 @@ import type { RepairableTable, RepairStep } from '../../model/doctor';
 import { UNATTENDED, type Task } from '../../util/task';
 import { withoutRowValues } from '../plans/without-values';
 import type { Tables } from '../tables';
-import { JOURNAL_FORMAT_VERSION, repairId, undoRefusal, type RepairJournal } from './journal';
+import {
+  JOURNAL_FORMAT_VERSION,
+  repairId,
+  journalUndoRefusal,
+  type RepairJournal,
+} from './journal';
 import { reportClosing, reportOpening } from './report';
 import { RepairRun, type StepFailure } from './run';
 import { verifyRepair, type Verdict } from './verification';
@@ -96,7 +101,7 @@ export class RepairOperation {
       await journals.appendReport(id, closing);
       const finished: RepairJournal = { ...journal, state: isUndo ? 'undone' : 'done' };
       await journals.save(finished);
-      const canUndo = undoRefusal(finished, [finished], journal.token) === null;
+      const canUndo = journalUndoRefusal(finished, [finished], journal.token) === null;
       return {
         outcome: 'committed',
         version,

@@ -7,8 +7,14 @@ import type { RepairableTable, RepairStep } from '../../model/doctor';
 import { realLocation } from '../../storage/confined';
 import { baseName, isInside, join, parentOf, relativeTo } from '../../storage/locations';
 import type { Storage } from '../../storage/storage';
+import { orUndefined } from '../../util/or-undefined';
 import { UNATTENDED, type Task } from '../../util/task';
-import { RepairJournals, type RepairJournal, type JournalStep } from './journal';
+import {
+  journalUndoRefusal,
+  RepairJournals,
+  type RepairJournal,
+  type JournalStep,
+} from './journal';
 
 type FileStep = JournalStep & { kind: 'file' };
 export type StepFailure = Exclude<CommitOutcome, { outcome: 'committed' }>;
@@ -31,7 +37,7 @@ function reversed(steps: JournalStep[]): JournalStep[] {
 }
 
 function requestIn(text: string): JsonObject {
-  const request = parseJson(text);
+  const request = orUndefined(() => parseJson(text));
   return isJsonObject(request) ? request : {};
 }
 
@@ -42,11 +48,17 @@ export function rewrittenPaths(repairable: RepairableTable, { steps }: RepairJou
   );
 }
 
-/** Why the format cannot take back the repair's commit as the table is now; null if it can. */
-export async function formatUndoRefusal(
+/** Why a repair cannot be undone as the table is now; null if it can. `all` are newest first. */
+export async function undoRefusal(
   repairable: RepairableTable,
-  { steps }: RepairJournal,
+  journal: RepairJournal,
+  all: RepairJournal[],
+  token: string,
 ): Promise<string | null> {
+  if (journal.state === 'undoing') return null;
+  const refusal = journalUndoRefusal(journal, all, token);
+  if (refusal !== null) return refusal;
+  const { steps } = journal;
   const commit = steps.find((step) => step.kind === 'publish');
   const created = steps.flatMap((step) => (step.kind === 'file' && !step.before ? step.path : []));
   return (commit && (await repairable.undoRefusal?.(requestIn(commit.request), created))) ?? null;
