@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { deltaHistory, doctorFor, lose } from '../../support/damage';
@@ -289,9 +289,45 @@ test.each([
   expect(await table.doctor.ids()).toEqual(ALL);
 });
 
+test.each([
+  ['in its schema', 'NULL::STRUCT(domain VARCHAR, configuration VARCHAR)'],
+  ['in a row', "if(txn IS NULL, NULL, {domain: 'a', configuration: '', removed: NULL::BOOLEAN})"],
+])("a checkpoint without a domain's removed %s is written again", async (_, domain) => {
+  const table = await withCheckpoint(`${domain} AS domainMetadata`);
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'checkpoint-types' }]);
+  await table.doctor.repair();
+  expect(await table.doctor.damage()).toEqual([]);
+});
+
 test("a checkpoint's marker without a version is damage", async () => {
   const table = await withCheckpoint(set('txn', 'version := NULL::BIGINT'));
   expect(await table.doctor.damage()).toMatchObject([{ code: 'action-invalid' }]);
+});
+
+test.each([
+  ['an unknown feature for readers only', { readerFeatures: ['novel'] }],
+  ['writer features at a later version', { minWriterVersion: 8 }],
+])('a protocol with %s is damage that has no repair', async (_, changes) => {
+  const table = await loaded();
+  table.commit(2, { protocol: { ...features([]).protocol, ...changes } });
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'protocol-invalid', repairs: [] }]);
+});
+
+test('a pointer whose schema of the checkpoint has no add is written again', async () => {
+  const table = await loaded();
+  await table.checkpoint();
+  const struct = (...fields) => ({ type: 'struct', fields });
+  const damageWith = (checkpointSchema) => {
+    const pointer = { version: 1, size: 3, checkpointSchema };
+    writeFileSync(table.inLog('_last_checkpoint'), JSON.stringify(pointer));
+    return table.doctor.damage();
+  };
+  expect(await damageWith(struct(column('add', struct())))).toEqual([]);
+  for (const add of ['string', struct(column('stats_parsed', 'string'))])
+    expect(await damageWith(struct(column('add', add)))).toHaveLength(1);
+  expect(await damageWith(struct())).toMatchObject([{ code: 'last-checkpoint-invalid' }]);
+  await table.doctor.repair();
+  expect(await table.doctor.damage()).toEqual([]);
 });
 
 test("a repair is not undone once its checkpoint is the log's only base", async () => {
@@ -366,9 +402,16 @@ test('row ids may start again after row tracking was dropped', async () => {
   expect(await table.doctor.damage()).toEqual([]);
 });
 
-test("a checksum with another schema is damage, though the commit's own writer made it", async () => {
+test.each([
+  ['another schema', { fields: (all) => all.slice(1) }],
+  ['no table id', { id: undefined }],
+  ['another format', { format: { provider: 'orc' } }],
+  ['another time of creation', { createdTime: 1 }],
+])("a checksum with %s is damage, though the commit's own writer made it", async (_, changes) => {
   const table = await loaded();
-  await table.checksum({ metadata: metadata(table, { fields: (all) => all.slice(1) }).metaData });
+  await table.checksum({ metadata: metadata(table, {}).metaData });
+  expect(await table.doctor.damage()).toEqual([]);
+  await table.checksum({ metadata: metadata(table, changes).metaData });
   expect(await table.doctor.damage()).toMatchObject([{ code: 'checksum-stale' }]);
 });
 

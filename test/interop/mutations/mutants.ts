@@ -87,9 +87,9 @@ function roleOf({ name, value }: Field) {
   // A format's version decides how all else is read.
   if (/(Reader|Writer|format-)version$/i.test(name)) return `${name} ${value}`;
   if (BY_COLUMN.test(name)) return name;
-  // Engines look up only these fields in the schema that `_last_checkpoint` gives a checkpoint.
+  // Spark looks up only these fields in the schema that `_last_checkpoint` gives a checkpoint.
   if (name.includes('.checkpointSchema.'))
-    return name.replace(/\[(?!(add|stats|stats_parsed|partitionValues_parsed)\])[^\]]+\]/g, '[*]');
+    return name.replace(/^.*\[(?!(add|stats|stats_parsed)\])[^\]]+\]/, 'checkpointSchema[*]');
   const role = name
     .replace(/(fields\[\w+\]\.type\.)?fields\[\w+\]/, 'fields[*]')
     .replace(/(Values|nullCount)\..*/, '$1.*')

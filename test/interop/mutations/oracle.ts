@@ -29,7 +29,7 @@ const ENGINES = readFileSync(new URL('engines.py', import.meta.url), 'utf8');
 /** The fields by which engines skip files. */
 const SKIPPING = /stats|partition|bound|_counts|schema/i;
 
-const LATER_FORMAT = /format version|needs reader version|needs the reader feature/;
+const LATER_FORMAT = /format version|needs reader version/;
 
 interface Reading {
   rows?: Row[];
@@ -108,7 +108,7 @@ export async function askLakewright({ path }: Subject, database: Database): Prom
     const advice = findings.map(({ title }) => title);
     return { outcome: 'valid', rows: sorted(parseJsonLines(lines)), advice };
   } catch (error) {
-    // A table of a later version or with a later feature may well be valid, and nobody can judge it.
+    // A table of a later format version may well be valid, and nobody here can judge it.
     if (error.code === 'unsupported' && LATER_FORMAT.test(error.message))
       return { outcome: 'refused', detail: error.message };
     return { outcome: 'gap', detail: `Lakewright, ${step}: ${error}` };

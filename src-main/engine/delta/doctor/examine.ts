@@ -1,10 +1,13 @@
 import { worstGrade, type Check } from '../../../contract/doctor';
+import { tryOr } from '../../../contract/errors';
 import { warning } from '../../../contract/plans';
 import { plural } from '../../../contract/text';
 import type { EngineContext } from '../../context';
 import type { Examination, ExamineOptions, Problem } from '../../model/doctor';
 import { checkOf, skippedCheck } from '../../model/findings';
-import { both } from '../invariants/invariant';
+import { NAMED_READER } from '../features';
+import { POINTER_SCHEMA } from '../invariants/checkpoints';
+import { both, breachesOf } from '../invariants/invariant';
 import { repeatsName } from '../invariants/schema';
 import { LONGEST_LOST_TAIL } from '../log/damage';
 import { DeltaLog } from '../log/log';
@@ -12,7 +15,7 @@ import { Versions } from '../versions';
 import { checkpointProblem, completing, rebuilding } from './checkpoint-problems';
 import { surveyCheckpoints, type BrokenCheckpoint } from './checkpoints';
 import { commitProblems, lostHistory, markShortCommits } from './commit-problems';
-import { checkState, type InvariantFix } from './invariant-problems';
+import { checkState, type CheckedState, type InvariantFix } from './invariant-problems';
 import {
   checksumProblems,
   compactionProblems,
@@ -56,6 +59,11 @@ async function pointerProblems(
   const { names } = pointedFiles(pointer, survey);
   const target = survey.checkpoints.find((checkpoint) => checkpoint.names.join() === names.join());
   if (target) {
+    // With sidecars, the checkpoint's own file need not have file actions.
+    const [breach] = pointer.v2Checkpoint
+      ? []
+      : breachesOf(POINTER_SCHEMA, pointer.checkpointSchema);
+    if (breach) return [{ ...pointerProblem(survey, breach), affects: POINTER_SCHEMA.affects }];
     const { files } = await target.counts(survey.examineOptions.task);
     const evidence = `It records ${plural(numOfAddFiles ?? 0, 'data file')}, and the checkpoint rightly lists ${files}.`;
     return files < (numOfAddFiles ?? 0) ? [pointerProblem(survey, evidence)] : [];
@@ -159,6 +167,15 @@ function capGrades(problems: Problem[], dependants: Problem[]): void {
   for (const { fix } of dependants) if (fix) fix.grade = worstGrade([fix.grade, grade]);
 }
 
+/** A reader feature that we do not know is refused, unless the protocol that names it is invalid. */
+function repairedSnapshot(survey: LogSurvey, { problems, repaired }: CheckedState) {
+  const isInvalid =
+    problems.some(({ code }) => code === 'protocol-invalid') &&
+    (repaired.protocol?.minReaderVersion ?? 0) <= NAMED_READER;
+  const open = () => survey.trySnapshot(repaired);
+  return isInvalid ? tryOr(open, null, 'unsupported') : open();
+}
+
 export async function examineLog(
   context: EngineContext,
   root: string,
@@ -169,7 +186,7 @@ export async function examineLog(
   const isKnown = ofLog.every(({ essential, fix }) => !essential || fix);
   const state = isKnown ? survey.stateAt(survey.latest) : null;
   const checked = state && (await checkState(survey, state));
-  const snapshot = survey.trySnapshot(checked?.repaired ?? null);
+  const snapshot = checked && repairedSnapshot(survey, checked);
   const ofState = checked
     ? [
         ...checked.problems,

@@ -1,7 +1,7 @@
 import { plural } from '../../../contract/text';
 import type { Problem } from '../../model/doctor';
 import { mapBounded } from '../../util/concurrency';
-import { CHECKSUM_CONTENTS } from '../invariants/checkpoints';
+import { CHECKSUM_CONTENTS } from '../invariants/checksums';
 import { both, breachesOf } from '../invariants/invariant';
 import { checksumName, disagreement, isChecksumOf } from '../log/checksum';
 import { RepeatedAction } from '../log/commit-reader';

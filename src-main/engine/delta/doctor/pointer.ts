@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseDocument } from '../../codecs/json';
+import { parseDocument, type Json } from '../../codecs/json';
 import type { Problem, Fix, RepairStep } from '../../model/doctor';
 import { baseName } from '../../storage/locations';
 import { requireWithin, rethrowPastLimit } from '../../util/limits';
@@ -16,6 +16,7 @@ const pointerDocument = z.object({
   parts: z.int().max(MAX_PARTS).nullish(),
   numOfAddFiles: z.number().nullish(),
   v2Checkpoint: z.object({ path: z.string() }).nullish(),
+  checkpointSchema: z.custom<Json>().optional(),
 });
 export type Pointer = z.infer<typeof pointerDocument>;
 

@@ -1,13 +1,9 @@
 import { DuckDBTypeId, type DuckDBType } from '@duckdb/node-api';
-import { isDeepStrictEqual } from 'node:util';
-import { isJsonObject, jsonText, member, parseJson, type Json } from '../../codecs/json';
+import { jsonText, member, type Json } from '../../codecs/json';
 import { typeName, type Field } from '../../model/schema';
-import { orUndefined } from '../../util/or-undefined';
 import type { DeltaDefinition } from '../definition';
 import type { Transaction } from '../log/actions';
 import { membersOf, type Members } from '../log/checkpoint-source';
-import type { Checksum } from '../log/checksum';
-import type { LogState } from '../log/state';
 import { both, CANNOT_OPEN, CANNOT_WRITE, deltaRs, spark, type Invariant } from './invariant';
 
 const { BIGINT, BLOB, BOOLEAN, INTEGER, LIST, MAP, SMALLINT, SQLNULL, TINYINT, VARCHAR } =
@@ -86,6 +82,27 @@ function mistyped(columns: Members, shape: Shape, parent = ''): string[] {
 
 export const mistypedColumns = (columns: Members) => mistyped(columns, CHECKPOINT);
 
+const VECTOR_SIZES = ['sizeInBytes', 'cardinality'];
+
+/** Spark cannot read a struct that lacks one of these columns, even if no row has the struct. */
+const REQUIRED_COLUMNS = {
+  add: ['size', 'modificationTime', 'dataChange'],
+  'add.deletionVector': VECTOR_SIZES,
+  remove: ['dataChange'],
+  'remove.deletionVector': VECTOR_SIZES,
+  txn: ['version'],
+  domainMetadata: ['removed'],
+};
+
+function absentColumns(columns: Members): string[] {
+  return Object.entries(REQUIRED_COLUMNS).flatMap(([struct, names]) => {
+    const members = struct.split('.').reduce((outer, name) => membersOf(outer.get(name)), columns);
+    return names
+      .filter((name) => members.size > 0 && !members.has(name))
+      .map((name) => `It has no column ${struct}.${name}.`);
+  });
+}
+
 /** Writers differ in the width and unit that they store a value with, so only its family counts. */
 const FAMILIES: [kinds: RegExp, stored: RegExp][] = [
   [/^(?:byte|short|int|long)$/, /^U?(?:TINYINT|SMALLINT|INTEGER|BIGINT)$/],
@@ -118,7 +135,7 @@ export interface CheckpointContents {
   columns: Members;
   /** As of the checkpoint's own version. */
   definition?: DeltaDefinition;
-  /** The required fields that some tombstone lacks. */
+  /** The required fields that some tombstone or domain lacks. */
   lacked: string[];
 }
 
@@ -132,6 +149,7 @@ export const CHECKPOINT_TYPES: Invariant<CheckpointContents> = {
   ],
   breaches: ({ columns, definition, lacked }) => [
     ...mistypedColumns(columns),
+    ...absentColumns(columns),
     ...mistypedValues(
       membersOf(columns.get('add')).get('partitionValues_parsed'),
       definition?.partitionFields ?? [],
@@ -139,6 +157,35 @@ export const CHECKPOINT_TYPES: Invariant<CheckpointContents> = {
     ),
     ...lacked.map((field) => `One of its rows has no ${field}.`),
   ],
+};
+
+/** The type of a field in a struct that is given as a schema. */
+function fieldType(struct: Json | undefined, name: string): Json | undefined {
+  const fields = member(struct, 'fields');
+  const named = Array.isArray(fields) ? fields.find((one) => member(one, 'name') === name) : null;
+  return member(named, 'type');
+}
+
+const isStruct = (type: Json | undefined) =>
+  member(type, 'type') === 'struct' && Array.isArray(member(type, 'fields'));
+
+/** The subject is the `checkpointSchema` of `_last_checkpoint`. Spark goes by it, if it parses. */
+export const POINTER_SCHEMA: Invariant<Json | undefined> = {
+  code: 'last-checkpoint-invalid',
+  title: 'The pointer to the last checkpoint is wrong',
+  source: '§Last Checkpoint File Schema; Spark CheckpointProvider',
+  affects: [spark(CANNOT_OPEN)],
+  breaches(schema) {
+    if (!isStruct(schema)) return [];
+    const add = fieldType(schema, 'add');
+    const parsed = fieldType(add, 'stats') === undefined && fieldType(add, 'stats_parsed');
+    return [
+      !isStruct(add) && 'Its schema of the checkpoint has no struct add.',
+      !!parsed &&
+        !isStruct(parsed) &&
+        'In its schema of the checkpoint, stats_parsed is no struct.',
+    ];
+  },
 };
 
 export const STREAM_MARKERS: Invariant<Transaction[]> = {
@@ -164,57 +211,4 @@ export const NEWEST_COMMIT: Invariant<{ version: number; hasCommit: boolean }> =
     !hasCommit &&
       `The checkpoint holds all of version ${version}, but engines want its commit too.`,
   ],
-};
-
-const namesIn = (list: Json | undefined) => (Array.isArray(list) ? list.map(jsonText).sort() : []);
-
-function gistOfProtocol(protocol: Json | undefined): unknown {
-  return [
-    ...['minReaderVersion', 'minWriterVersion'].map((key) => member(protocol, key)),
-    ...['readerFeatures', 'writerFeatures'].map((key) => namesIn(member(protocol, key))),
-  ];
-}
-
-function gistOfMetadata(metadata: Json | undefined): unknown {
-  const configuration = member(metadata, 'configuration');
-  return [
-    orUndefined(() => parseJson(jsonText(member(metadata, 'schemaString') ?? ''))),
-    namesIn(member(metadata, 'partitionColumns')),
-    Object.entries(isJsonObject(configuration) ? configuration : {})
-      .flatMap(([key, value = null]) => (value === null ? [] : `${key}=${jsonText(value)}`))
-      .sort(),
-  ];
-}
-
-/** Whether a list in a checksum, if it has one, gives a key another value than the log does. */
-function contradicts(list: Json | undefined, [key, value]: string[], logged: Map<string, string>) {
-  return (Array.isArray(list) ? list : []).some((action) => {
-    const [name, recorded] = [key, value].map((part) => jsonText(member(action, part ?? '') ?? ''));
-    return (logged.get(name ?? '') ?? recorded) !== recorded;
-  });
-}
-
-export const CHECKSUM_CONTENTS: Invariant<{ checksum: Checksum; state: LogState }> = {
-  code: 'checksum-stale',
-  title: 'does not match the log',
-  source: '§Version Checksum File; Spark Snapshot; kernel crc',
-  affects: [
-    both('Take the schema, the protocol and stream markers from it, and not from the log.'),
-  ],
-  breaches({ checksum, state }) {
-    const differs = (recorded: Json | undefined, logged: unknown, gist: typeof gistOfProtocol) =>
-      isJsonObject(recorded) && !isDeepStrictEqual(gist(recorded), gist(logged as Json));
-    const { id } = state.metadata ?? {};
-    if ((member(checksum.metadata, 'id') ?? id) !== id) return ['It is of another table.'];
-    return [
-      differs(checksum.protocol, state.protocol, gistOfProtocol) &&
-        'It records another protocol than the log.',
-      differs(checksum.metadata, state.metadata, gistOfMetadata) &&
-        'It records another schema or other properties than the log.',
-      contradicts(checksum.setTransactions, ['appId', 'version'], state.transactions) &&
-        "It records another version of a stream's marker than the log.",
-      contradicts(checksum.domainMetadata, ['domain', 'configuration'], state.domains) &&
-        'It records another configuration of a domain than the log.',
-    ];
-  },
 };

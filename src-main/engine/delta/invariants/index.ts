@@ -11,8 +11,8 @@ import type { TableInvariant, TableState } from './table-state';
 
 /**
  * The invariants of a Delta log, by what they are about: a version's definition and domains (here),
- * each live file (`files.ts`), each replayed commit (`commits.ts`), and checkpoints and checksums
- * (`checkpoints.ts`). The doctor checks them all. The writer checks what costs no more than its
+ * each live file (`files.ts`), each replayed commit (`commits.ts`), checkpoints (`checkpoints.ts`)
+ * and checksums (`checksums.ts`). The doctor checks them all. The writer checks what costs no more than its
  * change. `affects` describes Delta 4.4 on Spark, and delta-rs 1.7.
  */
 

@@ -49,7 +49,7 @@ export function protocolFaults({
     reader < NAMED_READER &&
       !!readerFeatures &&
       `It has a list of reader features at reader version ${reader}.`,
-    writer < NAMED_WRITER &&
+    writer !== NAMED_WRITER &&
       !!writerFeatures &&
       `It has a list of writer features at writer version ${writer}.`,
     unlisted.length > 0 && `It lists ${unlisted.join(', ')} for readers, and not for writers.`,
@@ -146,6 +146,7 @@ export const PROTOCOL_INVARIANTS: TableInvariant[] = [
     title: 'The protocol contradicts itself',
     source: '§Table Features; Spark Protocol; kernel actions::Protocol',
     affects: [both(CANNOT_OPEN)],
+    hint: 'It names a version or a feature that Lakewright does not know. Salvage a version from before it into a new table.',
     breaches: ({ definition }) => protocolFaults(definition.protocol),
     repair: validProtocol,
   },

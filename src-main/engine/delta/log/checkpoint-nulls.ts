@@ -2,7 +2,7 @@ import type { Session } from '../../duckdb/session';
 import { membersOf, type Members } from './checkpoint-source';
 
 /**
- * The required fields of file actions, each with the field that shows that a row has the action.
+ * The required fields of actions, each with the field that shows that a row has the action.
  * The struct itself does not: some writers fill it with nulls or zeros where there is none.
  */
 const REQUIRED = {
@@ -14,6 +14,7 @@ const REQUIRED = {
   'add.deletionVector.pathOrInlineDv': 'add.deletionVector.cardinality',
   'add.deletionVector.sizeInBytes': 'add.deletionVector.cardinality',
   'add.deletionVector.cardinality': 'add.deletionVector.sizeInBytes',
+  'domainMetadata.removed': 'domainMetadata.domain',
 };
 
 /** SQL for a field as text, which is null if it is absent or empty. */
@@ -26,7 +27,7 @@ function textOf(columns: Members, field: string): string {
   return `nullif(CAST(${names.map((name) => `"${name}"`).join('.')} AS VARCHAR), '')`;
 }
 
-/** The required fields that some file action in a checkpoint lacks. */
+/** The required fields that some action in a checkpoint lacks. */
 export async function lackedFields(
   session: Session,
   from: string,
