@@ -280,6 +280,8 @@ test.each([
   ['add', "path := ''", 'checkpoint-corrupt'],
   ['add', 'path := NULL::VARCHAR', 'checkpoint-corrupt'],
   ['add', "partitionValues_parsed := {'region': 1}", 'checkpoint-types'],
+  ['add', 'tags := MAP {1: 1}', 'checkpoint-types'],
+  ['add', "stats_parsed := {'tightBounds': 'true'}", 'checkpoint-types'],
   ['remove', 'path := NULL::VARCHAR', 'checkpoint-types'],
   ['remove', 'dataChange := NULL::BOOLEAN', 'checkpoint-types'],
 ])("a checkpoint's %s with %s is %s", async (kind, assignment, code) => {
@@ -299,6 +301,24 @@ test.each([
   expect(await table.doctor.damage()).toEqual([]);
 });
 
+test("a checkpoint's file format that Delta does not have is reported", async () => {
+  const format = "format := {provider: 'x', options: MAP {}::MAP(VARCHAR, VARCHAR)}";
+  const table = await withCheckpoint(set('metaData', format));
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'metadata-invalid' }]);
+  await table.doctor.repair('inferred');
+  expect(await table.doctor.ids()).toEqual(ALL);
+});
+
+test('an empty string for a partition value that is a number is recorded as null', async () => {
+  const table = await loaded();
+  const fields = (all) => [...all, column('year', 'integer')];
+  const add = { ...table.add, partitionValues: { region: 'eu', year: '' } };
+  table.commit(2, metadata(table, { fields, partitionColumns: ['region', 'year'] }), { add });
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'partition-value-invalid' }]);
+  await table.doctor.repair();
+  expect(await table.live()).toMatchObject([{ partitionValues: { region: 'eu', year: null } }]);
+});
+
 test("a checkpoint's marker without a version is damage", async () => {
   const table = await withCheckpoint(set('txn', 'version := NULL::BIGINT'));
   expect(await table.doctor.damage()).toMatchObject([{ code: 'action-invalid' }]);
@@ -306,7 +326,7 @@ test("a checkpoint's marker without a version is damage", async () => {
 
 test.each([
   ['an unknown feature for readers only', { readerFeatures: ['novel'] }],
-  ['writer features at a later version', { minWriterVersion: 8 }],
+  ['a writer version that does not exist', { minWriterVersion: 8 }],
 ])('a protocol with %s is damage that has no repair', async (_, changes) => {
   const table = await loaded();
   table.commit(2, { protocol: { ...features([]).protocol, ...changes } });

@@ -1,3 +1,4 @@
+import { tryOr } from '../../../contract/errors';
 import type { Fix, Problem } from '../../model/doctor';
 import { tryDefinition } from '../definition';
 import { CHECKPOINT_TYPES, NEWEST_COMMIT, STREAM_MARKERS } from '../invariants/checkpoints';
@@ -78,7 +79,8 @@ async function baseProblems(survey: LogSurvey): Promise<Problem[]> {
     };
     return breaches.length > 0 ? [found] : [];
   };
-  const snapshot = survey.trySnapshot(survey.stateOf(base));
+  // A later commit, or a repair, may replace a definition that we cannot read.
+  const snapshot = tryOr(() => survey.trySnapshot(survey.stateOf(base)), null, 'unsupported');
   const rewriting: Fix | null =
     snapshot && !checkpointRefusal(snapshot)
       ? {

@@ -15,9 +15,15 @@ const ACCEPTED = {
   long: [TINYINT, SMALLINT, INTEGER, BIGINT],
   string: [VARCHAR, BLOB],
   boolean: [BOOLEAN],
-  list: [LIST],
-  map: [MAP],
+  'list of strings': [LIST],
+  'map of strings': [MAP],
 };
+
+function holdsOnlyText(type: DuckDBType): boolean {
+  const isText = ({ typeId }: DuckDBType) => [SQLNULL, ...ACCEPTED.string].includes(typeId);
+  if (type.typeId === MAP) return isText(type.keyType) && isText(type.valueType);
+  return type.typeId !== LIST || isText(type.valueType);
+}
 
 interface Shape {
   [field: string]: keyof typeof ACCEPTED | Shape;
@@ -25,10 +31,11 @@ interface Shape {
 
 const FILE: Shape = {
   path: 'string',
-  partitionValues: 'map',
+  partitionValues: 'map of strings',
   size: 'long',
   dataChange: 'boolean',
   stats: 'string',
+  tags: 'map of strings',
   baseRowId: 'long',
   defaultRowCommitVersion: 'long',
   deletionVector: {
@@ -44,23 +51,33 @@ const CHECKPOINT: Shape = {
   add: {
     ...FILE,
     modificationTime: 'long',
+    clusteringProvider: 'string',
     partitionValues_parsed: {},
-    stats_parsed: { numRecords: 'long', minValues: {}, maxValues: {}, nullCount: {} },
+    stats_parsed: {
+      numRecords: 'long',
+      minValues: {},
+      maxValues: {},
+      nullCount: {},
+      tightBounds: 'boolean',
+    },
   },
   remove: { ...FILE, deletionTimestamp: 'long', extendedFileMetadata: 'boolean' },
   txn: { appId: 'string', version: 'long', lastUpdated: 'long' },
   metaData: {
     id: 'string',
+    name: 'string',
+    description: 'string',
+    format: { provider: 'string', options: 'map of strings' },
     schemaString: 'string',
-    partitionColumns: 'list',
-    configuration: 'map',
+    partitionColumns: 'list of strings',
+    configuration: 'map of strings',
     createdTime: 'long',
   },
   protocol: {
     minReaderVersion: 'int',
     minWriterVersion: 'int',
-    readerFeatures: 'list',
-    writerFeatures: 'list',
+    readerFeatures: 'list of strings',
+    writerFeatures: 'list of strings',
   },
   domainMetadata: { domain: 'string', configuration: 'string', removed: 'boolean' },
 };
@@ -72,7 +89,7 @@ function mistyped(columns: Members, shape: Shape, parent = ''): string[] {
     const isStruct = typeof expected !== 'string';
     if (isStruct && type.typeId === DuckDBTypeId.STRUCT)
       return mistyped(membersOf(type), expected, `${parent}${name}.`);
-    return !isStruct && ACCEPTED[expected].includes(type.typeId)
+    return !isStruct && ACCEPTED[expected].includes(type.typeId) && holdsOnlyText(type)
       ? []
       : [
           `Its ${parent}${name} is stored as ${type.toString()}, and must be of type ${isStruct ? 'struct' : expected}.`,

@@ -17,7 +17,12 @@ import {
   type Invariant,
   type Repair,
 } from './invariant';
-import { partitionBreaches, withRightPartition } from './partition-values';
+import {
+  emptyValues,
+  partitionBreaches,
+  withNullsSpelled,
+  withRightPartition,
+} from './partition-values';
 
 /** A live file. The optional facts take other files or storage, so only the doctor has them. */
 export interface FileEntry {
@@ -152,6 +157,16 @@ export const FILE_INVARIANTS: FileInvariant[] = [
     hint: 'Its folder does not tell the value either. Restore a version from before the file was added, and import the file.',
     breaches: partitionBreaches,
     repair: withRightPartition,
+  },
+  {
+    code: 'partition-value-invalid',
+    title: 'A partition value that is not text is an empty string',
+    source: '§Partition Value Serialization; Spark DeltaLog.rewritePartitionFilters',
+    affects: [spark('Fails on a filter on that column, in ANSI mode.')],
+    isLegal: true,
+    breaches: (entry) =>
+      emptyValues(entry).map(({ name }) => `${entry.add.path} has "" for ${name}.`),
+    repair: withNullsSpelled,
   },
   {
     code: 'statistics-invalid',

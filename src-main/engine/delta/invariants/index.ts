@@ -31,7 +31,8 @@ function requireAll<Subject>(
   isInherited: (invariant: Invariant<Subject>) => boolean = () => false,
 ): void {
   for (const invariant of invariants) {
-    const [breach] = invariant.isAdvice ? [] : breachesOf(invariant, subject);
+    const [breach] =
+      (invariant.isAdvice ?? invariant.isLegal) ? [] : breachesOf(invariant, subject);
     if (breach === undefined) continue;
     const doctor = { action: 'doctor' } as const;
     if (isInherited(invariant))

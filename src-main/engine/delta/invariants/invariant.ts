@@ -20,6 +20,8 @@ export interface Invariant<Subject> {
   affects: EngineEffect[];
   /** Set where no mainstream engine fails, misreads the table or corrupts it. */
   isAdvice?: true;
+  /** Set where the protocol allows what an engine fails on. The writer carries it over. */
+  isLegal?: true;
   /** What to do where there is no repair. */
   hint?: string;
   /** A sentence for each breach. `false` stands for none, so that a list can be conditional. */

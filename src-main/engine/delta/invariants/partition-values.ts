@@ -96,3 +96,20 @@ export function partitionBreaches(entry: Entry): string[] {
   );
   return (faults.length > 0 ? faults : stray).map((breach) => `${entry.add.path} ${breach}.`);
 }
+
+/** The columns, other than of text or bytes, whose null is spelled as an empty string. */
+export function emptyValues({ definition, add }: Entry): Field[] {
+  return definition.partitionFields.filter(
+    ({ identity, type }) =>
+      add.partitionValues?.[identity] === '' && type.kind !== 'string' && type.kind !== 'binary',
+  );
+}
+
+export function withNullsSpelled(entry: Entry): Repair<Partial<Add>> {
+  const nulls = Object.fromEntries(emptyValues(entry).map(({ identity }) => [identity, null]));
+  return {
+    grade: 'lossless',
+    summary: 'Record the values as null, which they mean.',
+    changes: { partitionValues: { ...entry.add.partitionValues, ...nulls } },
+  };
+}

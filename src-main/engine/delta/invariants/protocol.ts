@@ -37,6 +37,8 @@ export function protocolFaults({
   });
   return [
     Math.min(reader, writer) < 1 && 'Its versions must be 1 or more.',
+    // Spark cannot open such a table without a list of writer features, nor delta-rs with one.
+    writer > NAMED_WRITER && `It has writer version ${writer}, and the protocol ends at 7.`,
     reader === NAMED_READER &&
       writer < NAMED_WRITER &&
       `Reader version 3 needs writer version 7, and it has ${writer}.`,
@@ -49,7 +51,7 @@ export function protocolFaults({
     reader < NAMED_READER &&
       !!readerFeatures &&
       `It has a list of reader features at reader version ${reader}.`,
-    writer !== NAMED_WRITER &&
+    writer < NAMED_WRITER &&
       !!writerFeatures &&
       `It has a list of writer features at writer version ${writer}.`,
     unlisted.length > 0 && `It lists ${unlisted.join(', ')} for readers, and not for writers.`,
