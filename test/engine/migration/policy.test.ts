@@ -65,6 +65,7 @@ describe('the file', () => {
     ['waivers:\n- reason: x\n  rule: refused-edit', /no waivable rule/, /choices/],
     ['waivers:\n- rule: column-dropped\n  reason:', /line 2: .* has no reason/, /say why/],
     ['waivers:\n- rule: column-dropped\n  reason: x\n  table:', /line 4: .* no value/, /^$/],
+    ['# Nothing yet', /sets nothing/, /compatibility/],
     ['tables: {}\ntables: {}', /line 2: duplicate key/, /indent/],
   ])('refuses %j', async (text, message, hint) => {
     const { data } = await read(text).catch((error) => error);
@@ -79,14 +80,14 @@ describe('the file', () => {
     const script = { kind: 'path', path: saved(top, 'repo/db/sql/1.sql', '-- nothing') } as const;
     const found = async (policy?) =>
       (await service.call('migration.review', { path, script, policy })).policy;
-    const outer = saved(top, 'lakewright.yaml', '');
+    const outer = saved(top, 'lakewright.yaml', 'tables: {}');
     expect(await found()).toBe(outer);
     saved(top, 'repo/.git', '');
     expect(await found()).toBeNull();
-    const inner = saved(top, 'repo/db/lakewright.yml', '');
+    const inner = saved(top, 'repo/db/lakewright.yml', 'tables: {}');
     expect([await found(), await found(outer)]).toEqual([inner, outer]);
     await expect(found(join(top, 'none.yaml'))).rejects.toThrow(/no policy file/);
-    saved(top, 'repo/db/lakewright.yaml', '');
+    saved(top, 'repo/db/lakewright.yaml', 'tables: {}');
     await expect(found()).rejects.toThrow(/Both/);
   });
 });
@@ -148,7 +149,7 @@ test('backward protects writers, and forward protects readers', async () => {
   };
   expect(await stopped('compatibility: backward')).toEqual([1, 0, 1]);
   expect(await stopped('compatibility: forward')).toEqual([0, 1, 1]);
-  expect(await stopped('')).toEqual([1, 1, 1]);
+  expect(await stopped('tables: {}')).toEqual([1, 1, 1]);
   const last = 'tables: { "*": { compatibility: full }, shop/orders: { compatibility: none } }';
   expect(await stopped(last)).toEqual([0, 0, 0]);
 });

@@ -7,6 +7,7 @@ import {
 import { isBreaking, type Difference } from '../../../contract/schema';
 import { listed } from '../../../contract/text';
 import type { Requirement, Side } from '../../model/engine-support';
+import { baseName } from '../../storage/locations';
 import { engineProblems } from '../policy/engines';
 import {
   COMPATIBILITY,
@@ -51,7 +52,7 @@ export class PolicyJudge {
       .filter(({ pattern }) => !matchesAny(pattern, names))
       .map(({ pattern, line }) =>
         finding('unmatched-pattern', 'warning', NOWHERE, {
-          message: `${pattern}, on line ${line} of ${path}, names no table in this lake.`,
+          message: `${pattern}, on line ${line} of ${baseName(path)}, names no table in this lake.`,
           hint: 'Name tables as in shop.orders or shop.*.',
         }),
       );

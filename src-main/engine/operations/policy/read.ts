@@ -186,6 +186,8 @@ export async function readPolicy(bytes: Uint8Array, path: string): Promise<Polic
   } catch (error) {
     throw unreadable(`has an alias that cannot be followed: ${messageOf(error)}`);
   }
+  if (isEmpty(value))
+    throw invalidInput(`${path} sets nothing.`, 'Start it with compatibility: full', { path });
   const fields = new Setting({ path, lineAt }, value).fields(
     ['compatibility', 'tables', 'waivers'],
     'compatibility: full',
