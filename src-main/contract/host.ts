@@ -28,7 +28,7 @@ export const tableViews = Object.keys(viewLabels) as TableView[];
 export type HostCommand =
   | { name: 'open-folder' | 'open-demo' | 'open-plan' | 'attach-catalog' | 'close-lake' }
   | { name: 'connect' | 'quick-open' | 'refresh' | 'show-shortcuts' }
-  | { name: 'new-table' | 'convert' }
+  | { name: 'new-table' | 'convert' | 'open-migration' }
   | { name: 'open-path'; path: string }
   | { name: 'show-view'; view: TableView }
   | { name: 'set-theme'; theme: Theme };
@@ -38,3 +38,6 @@ export interface Startup {
   paths: string[];
   settings: Settings;
 }
+
+/** Where the demo lake keeps its migration, and the queries that read its tables. */
+export const DEMO_MIGRATION = { script: 'migrations/007_loyalty.sql', consumers: 'queries' };

@@ -98,6 +98,8 @@ export const windowMethods = {
   /** Finds a table that was opened by path in a catalog. */
   'catalog.locate': takes({ ...table, catalog: text }).returns<TableAddress>(),
   /** Cheap enough to poll. */
+  /** For each path, a text that changes whenever its file does. Null where there is no file. */
+  'files.tags': takes({ paths: z.array(text).max(1000) }).returns<(string | null)[]>(),
   'table.status': takes(table).returns<TableStatus>(),
   'table.caveat': takes(table).returns<string | null>(),
   'table.info': takes(version).returns<TableInfo>(),

@@ -105,6 +105,14 @@ export interface MigrationPlan {
   steps: { table: string; address: TableAddress; plan: Plan }[];
 }
 
+export const MIGRATION_ATOMICITY =
+  'There is no atomic commit across tables. All are checked first, then committed in turn. If it stops part-way, running it again finishes the rest.';
+
+export function withoutValues(edit: CheckedEdit): CheckedEdit {
+  const { evidence } = edit;
+  return { ...edit, evidence: evidence && { ...evidence, samples: { columns: [], rows: [] } } };
+}
+
 const text = z.string().min(1);
 
 const migrationScript = z.discriminatedUnion('kind', [

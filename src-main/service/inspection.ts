@@ -10,6 +10,7 @@ import { TimeZone } from '../engine/model/time-zone';
 import { restorableVersions } from '../engine/operations/plans/restore';
 import { Selection } from '../engine/operations/selection';
 import { toLocation } from '../engine/storage/locations';
+import { statAll } from '../engine/storage/storage';
 import { openVersion, type Handlers } from './engine';
 
 type Group = 'demo' | 'table' | 'history' | 'metadata' | 'files' | 'diff';
@@ -49,6 +50,9 @@ export const inspectionHandlers: Handlers<Method & `${Group}.${string}`> = {
     const { snapshot } = await openVersion(engine, input, task);
     return snapshot.metadataChildren(input.parent, input, task);
   },
+
+  'files.tags': async ({ context }, { paths }) =>
+    (await statAll(context.storage, paths.map(toLocation))).map((entry) => entry?.tag ?? null),
 
   async 'files.page'(engine, input, task) {
     const { table, snapshot } = await openVersion(engine, input, task);

@@ -35,6 +35,7 @@ function fileMenu(tell: Tell, { recentLakes }: Settings): Item[] {
     item(tell, 'Convert Parquet Folder…', { name: 'convert' }),
     separator,
     item(tell, 'Open Plan…', { name: 'open-plan' }, 'CmdOrCtrl+Shift+O'),
+    item(tell, 'Review Migration…', { name: 'open-migration' }),
     separator,
     item(tell, 'Close Lake', { name: 'close-lake' }, 'CmdOrCtrl+Shift+W'),
     { role: isMac ? 'close' : 'quit' },

@@ -3,6 +3,7 @@
   import ConnectionDialog from '../features/connections/ConnectionDialog.svelte';
   import ConvertDialog from '../features/import/ConvertDialog.svelte';
   import ImportDialog from '../features/import/ImportDialog.svelte';
+  import MigrationDialog from '../features/migration/MigrationDialog.svelte';
   import CreateRef from '../features/plan/CreateRef.svelte';
   import PlanDialog from '../features/plan/PlanDialog.svelte';
   import QuickOpen from '../features/tables/QuickOpen.svelte';
@@ -34,6 +35,8 @@
     <ImportDialog table={dialog.table} {onclose} />
   {:else if dialog.name === 'convert'}
     <ConvertDialog start={dialog.folder} {onclose} />
+  {:else if dialog.name === 'migration'}
+    <MigrationDialog start={dialog.script} {onclose} />
   {:else if dialog.name === 'quick-open'}
     <QuickOpen {onclose} />
   {:else}

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { host } from '../calls/host';
   import { run } from '../state/commands';
+  import { workspace } from '../state/workspace.svelte';
   import Empty from '../ui/Empty.svelte';
   import { FolderOpen } from '../ui/icons';
 
@@ -18,7 +19,9 @@
     if (!file) return;
     event.preventDefault();
     const path = host.desktop?.pathOfDroppedFile(file);
-    if (path) run({ name: 'open-path', path });
+    if (/\.sql$/i.test(file.name))
+      workspace.show({ name: 'migration', script: path ? { kind: 'path', path } : file });
+    else if (path) run({ name: 'open-path', path });
   }
 </script>
 
@@ -33,11 +36,11 @@
     <Empty
       icon={FolderOpen}
       tone="accent"
-      title={host.desktop ? 'Drop to open' : 'A browser cannot open dropped folders'}
+      title={host.desktop ? 'Drop to open' : 'Drop a migration to review it'}
     >
       {host.desktop
-        ? 'A lake folder, a table folder or a metadata file.'
-        : 'Name the folder when you run lakewright serve.'}
+        ? 'A lake folder, a table folder, a metadata file or a migration’s .sql file.'
+        : 'A browser takes only a .sql file. Name a folder when you run lakewright serve.'}
     </Empty>
   </div>
 {/if}

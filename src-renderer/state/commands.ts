@@ -60,6 +60,9 @@ export function run(command: HostCommand): void {
     case 'show-shortcuts':
       workspace.show({ name: command.name });
       break;
+    case 'open-migration':
+      workspace.show({ name: 'migration' });
+      break;
     case 'new-table':
       workspace.show({ name: 'import' });
       break;

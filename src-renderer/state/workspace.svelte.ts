@@ -4,10 +4,11 @@ import type { ErrorData } from '../../src-main/contract/errors';
 import type { Commit } from '../../src-main/contract/history';
 import type { TableView } from '../../src-main/contract/host';
 import type { Intent } from '../../src-main/contract/intents';
-import type { CommitFilter } from '../../src-main/contract/lake';
+import type { CommitFilter, LakeScope } from '../../src-main/contract/lake';
 import { jobOf } from '../../src-main/contract/lake-text';
 import type { CleanupOutcome } from '../../src-main/contract/maintenance';
 import type { CallOptions, Output } from '../../src-main/contract/methods';
+import type { MigrationScript } from '../../src-main/contract/migrations';
 import type { LakeListing, Ref, TableAddress, TableEntry } from '../../src-main/contract/tables';
 import { host } from '../calls/host';
 import { settings } from '../calls/settings.svelte';
@@ -21,7 +22,7 @@ export type LakeSource = { kind: 'folder'; path: string } | { kind: 'catalog'; n
 /** How far to each side of a commit its job's other commits are first looked for. */
 const JOB_SPAN_MS = 3_600_000;
 
-export type LakeView = 'tables' | 'timeline';
+export type LakeView = 'tables' | 'timeline' | 'migration';
 
 export type PlanSource =
   { address: TableAddress; intent: Intent } | { loaded: Output<'plan.load'> };
@@ -33,6 +34,7 @@ export type OpenDialog =
   | { name: 'create-ref'; address: TableAddress; refKind: Ref['kind']; at: string }
   | { name: 'import'; table?: TableEntry }
   | { name: 'convert'; folder?: string }
+  | { name: 'migration'; script?: MigrationScript | File }
   | { name: 'refused-plan'; error: ErrorData }
   | { name: 'plan'; source: PlanSource };
 
@@ -48,6 +50,10 @@ export interface Success {
 
 export function addressKey({ catalog, table }: TableAddress): string {
   return JSON.stringify([catalog, table]);
+}
+
+export function scopeOf(source: LakeSource): LakeScope {
+  return source.kind === 'folder' ? { path: source.path } : { catalog: source.name };
 }
 
 function list(source: LakeSource, options: CallOptions): Promise<LakeListing> {

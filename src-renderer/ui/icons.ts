@@ -25,6 +25,7 @@ export { default as Download } from '@lucide/svelte/icons/download';
 export { default as Ellipsis } from '@lucide/svelte/icons/ellipsis';
 export { default as Equal } from '@lucide/svelte/icons/equal';
 export { default as Eraser } from '@lucide/svelte/icons/eraser';
+export { default as FileCode } from '@lucide/svelte/icons/file-code';
 export { default as FileText } from '@lucide/svelte/icons/file-text';
 export { default as Files } from '@lucide/svelte/icons/files';
 export { default as Folder } from '@lucide/svelte/icons/folder';

@@ -1,5 +1,6 @@
 import {
   fails,
+  MIGRATION_ATOMICITY,
   type MigrationFinding,
   type MigrationPlan,
   type MigrationReview,
@@ -80,12 +81,10 @@ export function conclusionLines({ findings, passed, canApply }: MigrationReview)
 
 export function stepLines({ steps }: MigrationPlan, details = false): Line[] {
   const rows = steps.map(({ table, plan }) => [table, plan.summary]);
-  const landing =
-    'There is no atomic commit across tables. All are checked first, then committed in turn. If it stops part-way, running it again finishes the rest.';
   return [
     ...(details
       ? steps.flatMap(({ table, plan }) => section(table, planLines(plan, { details })))
       : section(`Plan: ${plural(steps.length, 'commit')}`, grid(rows))),
-    ...(steps.length > 1 ? [[], [landing]] : []),
+    ...(steps.length > 1 ? [[], [MIGRATION_ATOMICITY]] : []),
   ];
 }

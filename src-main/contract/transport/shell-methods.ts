@@ -18,7 +18,7 @@ export const shellMethods = {
   'shell.exportRows': takes(exportRequest.shape).returns<SavedFile | null>(),
   'shell.savePlan': takes({ address: tableAddress, plan: z.unknown() }).returns<SavedFile | null>(),
   'shell.saveText': takes({
-    name: z.string().regex(/\.(md|sql|json|txt)$/),
+    name: z.string().regex(/\.(md|sql|json|txt|xml)$/),
     text: z.string(),
   }).returns<SavedFile | null>(),
   'shell.chooseFolder': takes({ title: z.string().optional() }).returns<string | null>(),

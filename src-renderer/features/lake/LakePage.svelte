@@ -1,14 +1,16 @@
-<!-- @component The lake as a whole: its tables, one timeline, and a plan for several tables. -->
+<!-- @component The lake as a whole: its tables, one timeline, a plan for several tables, and a migration. -->
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { LakeListing } from '../../../src-main/contract/tables';
   import { revisedBy, setScope } from '../../calls/scope';
-  import { workspace, type LakeSource, type LakeView } from '../../state/workspace.svelte';
+  import { workspace, type LakeSource } from '../../state/workspace.svelte';
   import { baseName, oneLine } from '../../text/names';
   import Choices from '../../ui/Choices.svelte';
   import { History, Table2 } from '../../ui/icons';
   import PathText from '../../ui/PathText.svelte';
   import ScreenHeader from '../../ui/ScreenHeader.svelte';
+  import MigrationButton from '../migration/MigrationButton.svelte';
+  import MigrationView from '../migration/MigrationView.svelte';
   import LakePlanView from './LakePlanView.svelte';
   import LakeTables from './LakeTables.svelte';
   import LakeTimeline from './LakeTimeline.svelte';
@@ -19,6 +21,7 @@
   setScope(revisedBy(() => workspace.reloads));
   const review = $derived(reviewOf(source));
   $effect.pre(() => untrack(() => review.closeIfOutdated()));
+  const view = $derived(workspace.lakeView ?? 'tables');
   const choices = {
     tables: { label: 'Tables', icon: Table2 },
     timeline: { label: 'Timeline', icon: History },
@@ -28,20 +31,23 @@
 <main class="fill">
   <ScreenHeader title={oneLine(baseName(listing.root))}>
     <span class="grow muted"><PathText path={listing.root} /></span>
+    {#if view !== 'migration'}<MigrationButton {source} />{/if}
   </ScreenHeader>
-  <Choices
-    look="tabs"
-    label="Views of the lake"
-    {choices}
-    bind:value={
-      () => workspace.lakeView ?? 'tables', (view: LakeView) => (workspace.lakeView = view)
-    }
-  />
-  {#if workspace.lakeView === 'tables'}
-    <LakeTables tables={listing.tables} />
-  {:else if review.request}
-    <LakePlanView {review} />
+  {#if view === 'migration'}
+    <MigrationView {source} />
   {:else}
-    <LakeTimeline {review} />
+    <Choices
+      look="tabs"
+      label="Views of the lake"
+      {choices}
+      bind:value={() => view, (chosen: keyof typeof choices) => (workspace.lakeView = chosen)}
+    />
+    {#if view === 'tables'}
+      <LakeTables tables={listing.tables} />
+    {:else if review.request}
+      <LakePlanView {review} />
+    {:else}
+      <LakeTimeline {review} />
+    {/if}
   {/if}
 </main>

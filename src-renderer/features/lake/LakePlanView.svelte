@@ -3,7 +3,6 @@
   import type { TableStep } from '../../../src-main/contract/lake';
   import {
     atomicity,
-    fateOf,
     isChanging,
     lakeCommandLine,
     lakePlanTitle,
@@ -11,8 +10,7 @@
     stateTally,
   } from '../../../src-main/contract/lake-text';
   import type { conflictPolicies } from '../../../src-main/contract/row-undo';
-  import { count, listed, plural } from '../../../src-main/contract/text';
-  import { host } from '../../calls/host';
+  import { listed, plural } from '../../../src-main/contract/text';
   import { addressKey } from '../../state/workspace.svelte';
   import { oneLine, qualifiedName } from '../../text/names';
   import { exactTime } from '../../text/time';
@@ -20,16 +18,16 @@
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
   import Choices from '../../ui/Choices.svelte';
-  import CopyButton from '../../ui/CopyButton.svelte';
   import ErrorBanner from '../../ui/ErrorBanner.svelte';
   import Loadable from '../../ui/Loadable.svelte';
   import Page from '../../ui/Page.svelte';
   import Section from '../../ui/Section.svelte';
   import Sheet from '../../ui/Sheet.svelte';
-  import Waiting from '../../ui/Waiting.svelte';
   import { connectionOf, lockOn } from '../connections/status.svelte';
   import WriteGate from '../connections/WriteGate.svelte';
-  import CommitButton from '../plan/CommitButton.svelte';
+  import EquivalentCommand from '../plan/EquivalentCommand.svelte';
+  import StepsActions from '../plan/StepsActions.svelte';
+  import StepsOutcome from '../plan/StepsOutcome.svelte';
   import type { LakeReview } from './review.svelte';
   import TableStepCard from './TableStepCard.svelte';
 
@@ -44,14 +42,13 @@
   const MOST_NAMED = 6;
   let policies = $state<HTMLElement>();
 
-  const { request, chosen, commit, outcomes } = $derived(review);
+  const { request, chosen, outcomes, isSettled } = $derived(review);
   const isLeft = (step: TableStep) => step.state !== 'changes' && step.state !== 'blocked';
   const steps = $derived(review.plan.value?.tables ?? []);
   /** What needs the user comes first: a blocked table, or the one at which the commits stopped. */
   function rankOf(step: TableStep): number {
     if (!outcomes) return step.state === 'blocked' ? 0 : 1;
-    const own = outcomes[addressKey(step.address)];
-    return own ? ['skipped', 'committed'].indexOf(fateOf(own).fate) : 2;
+    return review.rankOf(step.address);
   }
   const cards = $derived(
     steps.filter((step) => !isLeft(step)).sort((left, right) => rankOf(left) - rankOf(right)),
@@ -60,13 +57,6 @@
   const left = $derived(steps.filter(isLeft));
   const connection = connectionOf(() => chosen?.tables.find(isChanging)?.address);
   const storeFlags = $derived(connection.value?.flags);
-  const fates = $derived(Object.values(outcomes ?? {}).map((own) => fateOf(own ?? []).fate));
-  const landed = $derived(fates.filter((fate) => fate === 'committed').length);
-  const isWhole = $derived(outcomes !== null && landed === fates.length);
-  const isUntouched = $derived(
-    fates.every((fate) => fate === 'skipped' || fate === 'refused' || fate === 'conflicted'),
-  );
-  const isSettled = $derived(outcomes !== null || commit.running);
   const refusal = $derived(review.lacking ?? lockOn(connection.value));
   const subject = $derived.by(() => {
     if (!request) return '';
@@ -99,22 +89,7 @@
           {#if !outcomes}{stateTally(shown)}{/if}
         </p>
       </div>
-      {#if isWhole}
-        <Banner tone="success" inset><strong>{plural(landed, 'table')} went back.</strong></Banner>
-      {:else if outcomes}
-        <Banner tone={fates.includes('unknown') ? 'danger' : 'warning'} inset>
-          <strong>
-            {#if isUntouched}Stopped before any commit, so no table was changed.
-            {:else}Stopped, with {count(landed)} of {plural(fates.length, 'table')} known to be back.{/if}
-          </strong>
-          {fates.includes('unknown')
-            ? 'A commit may or may not have landed. Look at that table’s history before you plan again.'
-            : 'Planning again gives only what is left.'}
-        </Banner>
-      {:else if landing}
-        <Banner tone="accent" inset>{landing}</Banner>
-      {/if}
-      <ErrorBanner error={review.refusal} inset />
+      <StepsOutcome steps={review} {landing} words={{ did: 'went back', state: 'back' }} />
       {#each plan.problems as error, index (index)}<ErrorBanner
           {error}
           tone="warning"
@@ -182,60 +157,24 @@
           </Sheet>
         </Section>
       {/if}
-      <div class="command row box">
-        <code class="grow wrap" role="group" aria-label="Equivalent command">{command}</code>
-        <CopyButton text={command} what="the command" />
-      </div>
+      <EquivalentCommand {command} />
     </Page>
   {/snippet}
 </Loadable>
-<div class="actions row spaced">
-  <div class="grow">
-    {#if commit.running}
-      <Waiting
-        label="Committing"
-        progress={commit.progress}
-        oncancel={host.desktop ? () => commit.stop() : undefined}
-      />
-    {/if}
-  </div>
-  <Button
-    refusal={commit.running ? 'The commits are under way.' : undefined}
-    onclick={() => review.close()}
-  >
-    {outcomes ? 'Back to the timeline' : 'Cancel'}
-  </Button>
-  {#if !outcomes}
-    <Button
-      refusal={commit.running ? 'The commits are under way.' : undefined}
-      onclick={() => review.replan()}
-    >
-      Plan again
-    </Button>
-    <CommitButton subject={refusal ? undefined : chosen} {refusal} oncommit={() => review.apply()}>
-      {chosen ? lakePlanTitle(chosen) : 'Apply'}
-    </CommitButton>
-  {:else if !isWhole}
-    <Button
-      variant={fates.includes('unknown') ? 'framed' : 'primary'}
-      onclick={() => review.replan()}
-    >
-      Plan what is left
-    </Button>
-  {/if}
-</div>
+<StepsActions
+  steps={review}
+  subject={chosen}
+  {refusal}
+  back="Back to the timeline"
+  onclose={() => review.close()}
+  onreplan={() => review.replan()}
+  oncommit={() => review.apply()}
+>
+  {chosen ? lakePlanTitle(chosen) : 'Apply'}
+</StepsActions>
 
 <style>
   .reason {
     width: 70%;
-  }
-  .command {
-    padding: 4px 4px 4px 10px;
-    background: var(--panel);
-  }
-  .actions {
-    flex: none;
-    padding: 10px 16px;
-    border-top: 1px solid var(--border);
   }
 </style>

@@ -1,5 +1,4 @@
 import { SvelteSet } from 'svelte/reactivity';
-import type { ErrorData } from '../../../src-main/contract/errors';
 import type {
   CommitFilter,
   LakePlan,
@@ -8,29 +7,25 @@ import type {
   TableStep,
 } from '../../../src-main/contract/lake';
 import { isChanging, qualifiedName } from '../../../src-main/contract/lake-text';
-import type { StepOutcome } from '../../../src-main/contract/plans';
 import { plural } from '../../../src-main/contract/text';
-import { CommitCall } from '../../calls/commit.svelte';
 import { host } from '../../calls/host';
 import { AsyncCall } from '../../calls/task.svelte';
-import { addressKey, workspace, type LakeSource } from '../../state/workspace.svelte';
+import { addressKey, scopeOf, workspace, type LakeSource } from '../../state/workspace.svelte';
+import { StepsCommit } from '../plan/steps.svelte';
 
 /** One plan for many tables, from making it to each table's outcome. */
-export class LakeReview {
+export class LakeReview extends StepsCommit {
   readonly plan = new AsyncCall<LakePlan>();
-  readonly commit = new CommitCall();
   request = $state.raw<LakeRequest | null>(null);
-  /** By the table's address. Null until the plan has been applied. */
-  outcomes = $state.raw<Record<string, StepOutcome[] | undefined> | null>(null);
-  /** Why the plan was refused as a whole. */
-  refusal = $state.raw<ErrorData | null>(null);
   /** Whether the user has agreed to go on although some places could not be listed. */
   acceptsProblems = $state(false);
   readonly #leftOut = new SvelteSet<string>();
   /** The timeline's filter when the review began. */
   #filter: CommitFilter | undefined;
 
-  constructor(readonly scope: LakeScope) {}
+  constructor(readonly scope: LakeScope) {
+    super();
+  }
 
   /** The plan, less the tables that the user has left out. */
   get chosen(): LakePlan | undefined {
@@ -80,16 +75,14 @@ export class LakeReview {
 
   close(): void {
     this.plan.reset();
-    this.request = this.outcomes = this.refusal = null;
+    this.reset();
+    this.request = null;
     this.acceptsProblems = false;
   }
 
   /** Gives way to another job's timeline, unless a commit's fate has yet to be read. */
   closeIfOutdated(): void {
-    const isWhole = Object.values(this.outcomes ?? {}).every((own) =>
-      own?.every(({ outcome }) => outcome === 'committed'),
-    );
-    if (this.#filter !== workspace.lakeFilter && !this.commit.running && isWhole) this.close();
+    if (this.#filter !== workspace.lakeFilter && (this.isWhole || !this.isSettled)) this.close();
   }
 
   async apply(): Promise<void> {
@@ -99,16 +92,7 @@ export class LakeReview {
       .map(({ address, plan, followUps }) => {
         return { address, plan, followUps: followUps.map(({ intent }) => intent) };
       });
-    const result = await this.commit.run((options) => host.call('lake.apply', { steps }, options));
-    workspace.reloads++;
-    if (result.outcome === 'refused') this.refusal = result.error;
-    const outcomesAt = (index: number): StepOutcome[] | undefined => {
-      if (result.outcome === 'refused') return [{ outcome: 'skipped' }];
-      return result.outcome === 'unknown' ? [result] : result.steps[index];
-    };
-    this.outcomes = Object.fromEntries(
-      steps.map(({ address }, index) => [addressKey(address), outcomesAt(index)]),
-    );
+    await this.run(steps, (options) => host.call('lake.apply', { steps }, options));
   }
 }
 
@@ -116,6 +100,6 @@ const reviews: Record<string, LakeReview> = {};
 
 /** A lake's review outlives its page, so that leaving the page never loses the outcome of a commit. */
 export function reviewOf(source: LakeSource): LakeReview {
-  const scope = source.kind === 'folder' ? { path: source.path } : { catalog: source.name };
+  const scope = scopeOf(source);
   return (reviews[JSON.stringify(scope)] ??= new LakeReview(scope));
 }

@@ -1,27 +1,26 @@
 <script lang="ts">
-  import { plural } from '../../../src-main/contract/text';
   import WriteGate from '../connections/WriteGate.svelte';
   import type { Consents } from './consents.svelte';
+  import UpgradeConsent from './UpgradeConsent.svelte';
 
   const { consents }: { consents: Consents } = $props();
 </script>
 
-{#snippet box(topic: 'statement' | 'upgrade', text: string, note = '')}
+<WriteGate connection={consents.connection.value} />
+{#if consents.upgrades > 0}
+  <UpgradeConsent
+    features={consents.upgrades}
+    bind:checked={() => consents.has('upgrade'), (isAgreed) => consents.set('upgrade', isAgreed)}
+  />
+{/if}
+{#if consents.statement}
   <label class="row">
     <input
       type="checkbox"
-      bind:checked={() => consents.has(topic), (isAgreed) => consents.set(topic, isAgreed)}
+      bind:checked={
+        () => consents.has('statement'), (isAgreed) => consents.set('statement', isAgreed)
+      }
     />
-    <span><strong>{text}</strong> <span class="muted">{note}</span></span>
+    <strong>{consents.statement}</strong>
   </label>
-{/snippet}
-
-<WriteGate connection={consents.connection.value} />
-{#if consents.upgrades > 0}
-  {@render box(
-    'upgrade',
-    `Upgrade the protocol, for ${plural(consents.upgrades, 'new feature')}.`,
-    'None of the engines that it locks out uses the table.',
-  )}
 {/if}
-{#if consents.statement}{@render box('statement', consents.statement)}{/if}

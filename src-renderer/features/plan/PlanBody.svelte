@@ -12,7 +12,6 @@
   import { plural } from '../../../src-main/contract/text';
   import { Paged } from '../../calls/paged.svelte';
   import { oneLine } from '../../text/names';
-  import CopyButton from '../../ui/CopyButton.svelte';
   import Facts from '../../ui/Facts.svelte';
   import PathText from '../../ui/PathText.svelte';
   import Section from '../../ui/Section.svelte';
@@ -23,6 +22,7 @@
   import RepairEffect from '../doctor/RepairEffect.svelte';
   import CleanupEffect from '../maintenance/CleanupEffect.svelte';
   import FormatBadge from '../table/FormatBadge.svelte';
+  import EquivalentCommand from './EquivalentCommand.svelte';
   import Risks from './Risks.svelte';
   import UndoneCommits from './UndoneCommits.svelte';
   import WorkEffect from './WorkEffect.svelte';
@@ -125,17 +125,7 @@
     </details>
   {/if}
   <Risks risks={plan.risks} only="general" />
-  <div class="command row">
-    <!-- A line would otherwise break after a flag’s dashes. -->
-    <code class="grow wrap" role="group" aria-label="Equivalent command">
-      {#each command.split(/(--[a-z-]+)/) as part, index (index)}<span
-          class={{ nowrap: index % 2 === 1 }}
-        >
-          {part}
-        </span>{/each}
-    </code>
-    <CopyButton text={command} what="the command" />
-  </div>
+  <EquivalentCommand {command} />
 </div>
 
 <style>
@@ -165,11 +155,5 @@
     height: 184px;
     margin-top: 6px;
     overflow: hidden;
-  }
-
-  .command {
-    padding: 3px 3px 3px 10px;
-    border-radius: var(--radius);
-    background: var(--hover);
   }
 </style>

@@ -18,6 +18,7 @@
   import { watch } from '../../ui/watch.svelte';
   import SparkCheck from '../spark/SparkCheck.svelte';
   import ClauseField from './ClauseField.svelte';
+  import UpgradeNotice from './UpgradeNotice.svelte';
   import VerdictCard from './VerdictCard.svelte';
   import type { SchemaDraftState } from './draft.svelte';
 
@@ -72,17 +73,7 @@
           <VerdictCard {checked} onreplace={(edit) => draft.replace(index, edit)} />
         {/each}
       </ol>
-      {#each check.upgrades as { feature, title, affects, locksOut } (feature)}
-        <Banner tone="warning">
-          <p><strong>Turning on {title}</strong> locks out {affects} that lack it.</p>
-          <ul class="bullets">
-            {#each locksOut as { engine, source } (engine)}<li title="Source: {source}">
-                {engine}
-              </li>{/each}
-          </ul>
-          <p>Running writes will fail, and streams may need a restart.</p>
-        </Banner>
-      {/each}
+      {#each check.upgrades as upgrade (upgrade.feature)}<UpgradeNotice {upgrade} />{/each}
     </div>
   {/if}
   {#if draft.byData.slow}

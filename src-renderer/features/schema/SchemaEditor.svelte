@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import { getScope } from '../../calls/scope';
+  import { run } from '../../state/commands';
   import { workspace } from '../../state/workspace.svelte';
   import Banner from '../../ui/Banner.svelte';
   import Button from '../../ui/Button.svelte';
@@ -8,7 +9,7 @@
   import Loadable from '../../ui/Loadable.svelte';
   import SearchField from '../../ui/SearchField.svelte';
   import SplitPane from '../../ui/SplitPane.svelte';
-  import { Redo2, Undo2 } from '../../ui/icons';
+  import { FileCode, Redo2, Undo2 } from '../../ui/icons';
   import { hasModifier, shortcut } from '../../ui/keys';
   import ColumnTree from './ColumnTree.svelte';
   import DraftPanel from './DraftPanel.svelte';
@@ -46,6 +47,9 @@
   {@render switcher()}
   <div class="filter"><SearchField label="Find a column" bind:value={filter} /></div>
   <span class="grow"></span>
+  <Button variant="ghost" icon={FileCode} onclick={() => run({ name: 'open-migration' })}>
+    Review a migration…
+  </Button>
   <Button
     icon={Undo2}
     tip="Undo ({shortcut('Z')})"

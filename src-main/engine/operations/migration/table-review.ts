@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unsafe } from '../../../contract/errors';
 import { hinted, withParts } from '../../../contract/hints';
-import type {
-  MigrationFinding,
-  MigrationRequest,
-  MigrationStatement,
-  MigrationTable,
+import {
+  withoutValues,
+  type MigrationFinding,
+  type MigrationRequest,
+  type MigrationStatement,
+  type MigrationTable,
 } from '../../../contract/migrations';
 import type { Plan } from '../../../contract/plans';
-import type { CheckedEdit } from '../../../contract/schema';
 import { MAX_EDITS, type SchemaEdit } from '../../../contract/schema-edits';
 import { count } from '../../../contract/text';
 import { toColumn } from '../../model/columns';
@@ -41,11 +41,6 @@ export interface TableReview {
   verdicts: Map<ReadStatement, Pick<MigrationStatement, 'verdict' | 'edits'>>;
   findings: MigrationFinding[];
   plan: Plan | null;
-}
-
-function withoutValues(edit: CheckedEdit): CheckedEdit {
-  const { evidence } = edit;
-  return { ...edit, evidence: evidence && { ...evidence, samples: { columns: [], rows: [] } } };
 }
 
 function recordFindings(
