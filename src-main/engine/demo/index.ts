@@ -6,6 +6,7 @@ import { writeCustomers } from './customers';
 import { writeDamagedTables } from './damaged-tables';
 import { writeDoubtfulTables } from './doubtful-tables';
 import { writeInventory } from './inventory';
+import { writeMigration } from './migration';
 import { writeOrders } from './orders';
 import { writeParcels } from './parcels';
 import { writeShipments } from './shipments';
@@ -21,6 +22,7 @@ const STORIES = [
   writeSubscriptions,
   writeDamagedTables,
   writeDoubtfulTables,
+  writeMigration,
 ];
 
 /** Writes the demo lake into a folder that is new or empty. */
