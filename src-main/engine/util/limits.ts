@@ -30,7 +30,7 @@ export const LIMITS = {
   /** A plan, a schema file, a draft or a settings file. */
   documentBytes: 64 * MIB,
   /** A file of queries, whose parse tree takes hundreds of bytes for each of its own. */
-  queryBytes: MIB,
+  queryBytes: MIB / 2,
   /** In one deletion vector, where six bytes can stand for 65,536 rows. */
   deletedRows: 100_000_000,
 } as const;

@@ -81,6 +81,22 @@ test('a model that is named after its source does not stand for it', async () =>
   ).toEqual({ 'stg_customers.sql': 'fine', 'customers.sql': 'breaks', 'names.sql': 'breaks' });
 });
 
+test('dbt’s manifest says which table each model makes', async () => {
+  const node = { resource_type: 'model', package_name: 'acme', schema: 'marts', alias: 'sales' };
+  const nodes = {
+    a: { ...node, original_file_path: 'models\\fct.sql' },
+    b: { resource_type: 'seed' },
+  };
+  expect(
+    await verdicts({
+      'target/manifest.json': JSON.stringify({ nodes }),
+      [`${COMPILED}/fct.sql`]: 'select qty from shop.orders',
+      [`${COMPILED}/reader.sql`]: 'select qty from prod.marts.sales',
+      [`${COMPILED}/other.sql`]: 'select qty from raw.sales',
+    }),
+  ).toEqual({ 'fct.sql': 'changes', 'reader.sql': 'changes', 'other.sql': 'unchecked' });
+});
+
 test('compiled models stand for their templates, and any other template is unchecked', async () => {
   const template = "{# it's #}\nselect id from {{ source('shop', 'orders') }}";
   const queries = await checkFiles(
@@ -136,7 +152,7 @@ test('a table or a file that cannot be read leaves its queries unchecked', async
       verdict: 'unchecked',
       problems: [{ message: 'shop.orders cannot be read. Its log is gone.' }],
     },
-    { verdict: 'unchecked', problems: [{ message: 'The file is larger than 1 MiB.' }] },
+    { verdict: 'unchecked', problems: [{ message: 'The file is larger than 512 KiB.' }] },
   ]);
 });
 

@@ -90,6 +90,7 @@ test.each([
 test.each([
   ['SELECT id FROM shop.orders, shop.pairs WHERE a > 1', 'a'],
   ['INSERT INTO shop.moved VALUES (1, 2)', 'shop.moved'],
+  ["SELECT concat_ws('|', *) AS row FROM shop.moved", "concat_ws('|', *)"],
   ['SELECT x FROM shop.moved AS m (x, y)', 'x'],
   ['SELECT count(*) FROM (SELECT DISTINCT * FROM shop.orders)', 'SELECT'],
   ['SELECT a FROM (SELECT * FROM shop.moved ORDER BY 1 LIMIT 1)', '1'],

@@ -134,6 +134,7 @@ export class Analysis {
     if (definition.defines?.by !== 'statement' && !definition.file.isModel) return false;
     const isMigrated = JSON.stringify(table.before) !== JSON.stringify(table.after);
     if (isMigrated || this.#underWay.has(definition)) return false;
+    if (definition.file.relation) return true;
     const { columns, open } = this.bound(definition, 'before').result;
     const isInTable = ({ name }: Column) =>
       table.before.some((field) => sameName(field.name, name));

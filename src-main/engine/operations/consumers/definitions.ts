@@ -4,6 +4,9 @@ import { endsWith, type TableName } from './tree';
 const lastPart = (name: string[]): string => name.at(-1)?.toLowerCase() ?? '';
 const overlap = (left: string[], right: string[]) => endsWith(left, right) || endsWith(right, left);
 
+const mayBeTemporary = (name: string[]) =>
+  name.length === 1 || /^global_temp$/i.test(name[0] ?? '');
+
 function isTemporary({ statement: { body } }: Consumer): boolean {
   return body.kind === 'definition' && body.isTemporary;
 }
@@ -11,6 +14,8 @@ function isTemporary({ statement: { body } }: Consumer): boolean {
 /** The views and models that the folder defines, by name. */
 export class Definitions {
   readonly #byName = new Map<string, Consumer[]>();
+
+  readonly #read = new Map<Consumer, Set<string>>();
 
   constructor(consumers: Consumer[]) {
     for (const consumer of consumers) {
@@ -31,7 +36,7 @@ export class Definitions {
     return this.#named(parts).findLast((each) => {
       if (each.file !== reader.file || each.statement.start >= reader.statement.start) return false;
       const name = each.defines?.name ?? [];
-      if (isTemporary(each)) return parts.length === 1 || /^global_temp$/i.test(parts[0] ?? '');
+      if (isTemporary(each)) return mayBeTemporary(parts);
       return (
         overlap(name, fullName(reader.statement, parts)) && (name.length > 1 || parts.length === 1)
       );
@@ -47,24 +52,28 @@ export class Definitions {
     const candidates = this.#named(name).filter(
       (each) =>
         each.file !== reader.file &&
-        (!isTemporary(each) || parts.length === 1 || /^global_temp$/i.test(parts[0] ?? '')) &&
-        !this.#isBuiltOn(each, name),
+        (!isTemporary(each) || mayBeTemporary(parts)) &&
+        (each.file.relation ?? !this.#reads(each).has(name.join('.').toLowerCase())),
     );
     const declared = candidates.filter(({ defines }) => defines?.by === 'statement');
     const models = candidates.filter(({ file }) => file.isModel);
     return [declared, models].find(({ length }) => length > 0) ?? candidates;
   }
 
-  #isBuiltOn(start: Consumer, name: string[]): boolean {
-    const reached = new Set([start]);
-    const wanted = name.join('.').toLowerCase();
+  /** The names that it reads, at any remove. */
+  #reads(start: Consumer): Set<string> {
+    const known = this.#read.get(start);
+    if (known) return known;
+    const [reached, names] = [new Set([start]), new Set<string>()];
     for (const { statement } of reached) {
       for (const { parts } of statement.tables) {
-        const read = fullName(statement, parts);
-        if (read.join('.').toLowerCase() === wanted) return true;
-        for (const each of this.#named(read)) reached.add(each);
+        const name = fullName(statement, parts);
+        const key = name.join('.').toLowerCase();
+        if (!names.has(key)) for (const each of this.#named(name)) reached.add(each);
+        names.add(key);
       }
     }
-    return false;
+    this.#read.set(start, names);
+    return names;
   }
 }

@@ -3,20 +3,19 @@ import { baseName, relativeTo } from '../../storage/locations';
 import type { Child, Storage } from '../../storage/storage';
 import { walk } from '../../storage/walk';
 import type { Task } from '../../util/task';
+import { isCompiledModel, modelRelations, withoutTemplates } from './dbt';
 
 export interface SqlFile {
   location: string;
   /** Under the folder. */
   path: string;
-  /** Whether dbt makes a table or a view of it, named after the file. */
+  /** Whether dbt makes a table or a view of it. */
   isModel: boolean;
+  /** That table's schema and name, where dbt's manifest gives them. */
+  relation?: string[];
 }
 
 const NOT_THE_USERS = /\/(node_modules|dbt_packages|dbt_modules|_delta_log)$/;
-const COMPILED = /^(.*)\/target\/compiled\/[^/]+(\/.*)$/;
-const MODEL = /\/models\//;
-/** dbt keeps the tests of a `schema.yml` in a folder of that name. */
-const GENERIC_TEST = /\.ya?ml\//;
 
 /** `walk` does not enter a folder such as `_staging`, which engines ignore and people do not. */
 async function filesUnder(storage: Storage, folder: string, task: Task): Promise<Child[]> {
@@ -33,21 +32,6 @@ async function filesUnder(storage: Storage, folder: string, task: Task): Promise
     if (isPassedOver) files.push(...(await filesUnder(storage, location, task)));
   }
   return files;
-}
-
-/** In a dbt project that has been compiled, the compiled files stand for their templates. */
-function withoutTemplates(locations: string[]): string[] {
-  const compiled = locations
-    .map((location) => COMPILED.exec(location))
-    .filter((match) => match !== null);
-  const templates = new Set(compiled.map(([, project = '', path = '']) => project + path));
-  const others = [...new Set(compiled.map(([, project = '']) => project))].flatMap((project) => [
-    `${project}/target/run/`,
-    `${project}/macros/`,
-  ]);
-  return locations.filter(
-    (location) => !templates.has(location) && !others.some((folder) => location.startsWith(folder)),
-  );
 }
 
 /** The SQL files under a folder, or the one file that is named in its place. */
@@ -69,10 +53,11 @@ export async function findSqlFiles(
       hint: 'Name a folder of Spark SQL files, or a dbt project in which dbt compile has run.',
     });
   }
+  const relations = await modelRelations(storage, locations);
   return locations.map((location) => ({
     location,
     path: isFile ? baseName(location) : relativeTo(folder, location),
-    isModel:
-      location.includes('/compiled/') && MODEL.test(location) && !GENERIC_TEST.test(location),
+    isModel: relations.has(location) || isCompiledModel(location),
+    relation: relations.get(location),
   }));
 }

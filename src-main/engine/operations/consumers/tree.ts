@@ -182,6 +182,9 @@ export interface Definition {
   query: Query;
 }
 
+/** The next step where there is no better one. */
+export const RUN_IT = 'Run the query on a copy of the migrated tables.';
+
 export interface Unreadable {
   kind: 'unreadable';
   at: Span;

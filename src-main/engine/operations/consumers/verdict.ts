@@ -4,7 +4,7 @@ import type { DataType } from '../../model/schema';
 import type { Bound } from './analysis';
 import { ANY_CHANGE, Binding, sourcesOf, type Column, type Note } from './bind/binding';
 import { isDoubted, isKnown, sameType, shown } from './bind/types';
-import type { Consumer } from './consumer';
+import { positionOf, type Consumer } from './consumer';
 import { causeAmong, describeCause, newName, pathOf, typeOn, type Cause } from './origins';
 
 const LONGEST_LINE = 400;
@@ -99,16 +99,11 @@ function adviceFor(cause: Cause | undefined): string | null {
   return cause?.kind === 'dropped' ? 'Stop using the column before the migration drops it.' : null;
 }
 
-function positionOf(text: string, offset: number) {
-  const lines = text.slice(0, offset).split(/\r\n?|\n/);
-  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
-}
-
-function problemOf(source: string, verdict: QueryProblem['verdict'], note: Note): QueryProblem {
+function problemOf(consumer: Consumer, verdict: QueryProblem['verdict'], note: Note): QueryProblem {
   const { at, cause, types } = note;
-  const { line, column } = positionOf(source, at.start);
+  const { line, column } = positionOf(consumer, at.start);
   const start = at.start - column + 1;
-  const [text = ''] = source.slice(start, at.start + LONGEST_LINE).split(/[\r\n]/, 1);
+  const [text = ''] = consumer.text.slice(start, at.start + LONGEST_LINE).split(/[\r\n]/, 1);
   const typeText = (type: DataType | undefined) => (type && isKnown(type) ? shown(type) : null);
   const origin = cause?.origin;
   return {
@@ -128,7 +123,7 @@ function problemOf(source: string, verdict: QueryProblem['verdict'], note: Note)
 
 function notesOf(before: Bound, after: Bound): [QueryProblem['verdict'], Note[]][] {
   const [was, now] = [before.binding, after.binding];
-  const key = ({ at, message }: Note) => `${at.start} ${message.replace(/\d+/g, '')}`;
+  const key = ({ at }: Note) => `${at.start} ${at.end}`;
   const failed = new Set(was.failures.map(key));
   const broken = now.failures.filter((note) => !failed.has(key(note)));
   if (was.failures.length > 0) {
@@ -157,22 +152,19 @@ function notesOf(before: Bound, after: Bound): [QueryProblem['verdict'], Note[]]
   ];
 }
 
-export function judge(
-  { file, text, statement, defines }: Consumer,
-  before: Bound,
-  after: Bound,
-): ConsumerQuery {
+export function judge(consumer: Consumer, before: Bound, after: Bound): ConsumerQuery {
+  const { file, statement, defines } = consumer;
   const seen = new Set<string>();
   const problems = notesOf(before, after).flatMap(([verdict, notes]) =>
     notes
       .filter(({ at, message }) => seen.size < seen.add(`${at.start} ${message}`).size)
       .toSorted((left, right) => left.at.start - right.at.start)
-      .map((note) => problemOf(text, verdict, note)),
+      .map((note) => problemOf(consumer, verdict, note)),
   );
   const rank = ({ verdict }: QueryProblem) => QUERY_VERDICTS.indexOf(verdict);
   return {
     file: file.path,
-    line: positionOf(text, statement.start).line,
+    line: positionOf(consumer, statement.start).line,
     name: defines && (defines.by === 'statement' || file.isModel) ? defines.name.join('.') : null,
     verdict: problems[0]?.verdict ?? 'fine',
     tables: [...new Set([...before.tables, ...after.tables])].sort(),

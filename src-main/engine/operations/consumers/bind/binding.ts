@@ -9,7 +9,7 @@ import {
   type LakeTable,
   type Origin,
 } from '../origins';
-import type { Span, TableName } from '../tree';
+import { RUN_IT, type Span, type TableName } from '../tree';
 import { DOUBTED, isDoubted, isKnown, sameType, shown, UNKNOWN } from './types';
 
 export interface Typed {
@@ -26,7 +26,7 @@ export interface Value extends Typed {
   name?: string;
   operands: Value[];
   /** `input` is a column of the query's own FROM. An `unknown` function may be an aggregate. */
-  role?: 'input' | 'aggregate' | 'unknown';
+  role?: 'input' | 'aggregate' | 'window' | 'unknown';
   constant?: Constant;
 }
 
@@ -90,7 +90,6 @@ interface Visit extends Pick<Typed, 'sources'> {
 
 export const ANY_CHANGE: ChangeKind[] = ['retyped', 'dropped', 'added', 'renamed'];
 export const RESHAPED: ChangeKind[] = ['added', 'dropped'];
-export const RUN_IT = 'Run the query on a copy of the migrated tables.';
 
 export function sourcesOf(values: Pick<Typed, 'sources'>[]): Origin[] {
   return [...new Set(values.flatMap(({ sources }) => sources))];

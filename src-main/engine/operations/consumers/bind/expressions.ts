@@ -22,6 +22,7 @@ export interface Scope {
   layers: Layer[];
   /** The layers for an aggregate's operands, where they differ. */
   aggregated?: Layer[];
+  isSubquery: boolean;
   /** Binds a subquery, which also sees `outer`. */
   subquery(query: Query, outer: Layer[]): Columns;
 }
@@ -32,6 +33,15 @@ export function labelFor({ name }: Call): string {
     : /^\w+$/.test(name)
       ? name.toUpperCase()
       : `The operator ${name}`;
+}
+
+/** The first part of a value that has the role. */
+export function withRole(value: Value, role: Value['role']): Value | undefined {
+  if (value.role === role) return value;
+  return value.operands.reduce<Value | undefined>(
+    (found, each) => found ?? withRole(each, role),
+    undefined,
+  );
 }
 
 /** Binds the expressions of one clause. */
@@ -53,7 +63,7 @@ export class ExpressionBinder {
       case 'interval':
         return this.#made(node, node.text.toLowerCase(), intervalType(node.text), []);
       case 'field':
-        return member(binding, this.value(node.base), node.name);
+        return { ...member(binding, this.value(node.base), node.name), name: undefined };
       case 'cast': {
         const operand = this.value(node.operand);
         const typing = castTo(typeFrom(node.type))([operand]);
@@ -88,6 +98,19 @@ export class ExpressionBinder {
     const value = this.value(node);
     this.binding.typed(node, 'A condition', [value], conditions([value]), 'condition');
     return [value];
+  }
+
+  /** A condition on single rows, as in WHERE and ON. */
+  rowCondition(node: Expression | undefined): void {
+    for (const value of this.condition(node)) {
+      const misplaced = withRole(value, 'aggregate') ?? withRole(value, 'window');
+      // An aggregate of an enclosing query's columns belongs to that query.
+      if (misplaced && (!this.scope.isSubquery || misplaced.role === 'window'))
+        this.binding.fail(
+          misplaced.at,
+          'A condition on rows cannot hold an aggregate or a window.',
+        );
+    }
   }
 
   /** A star among them gives a value for each of its columns. */
@@ -178,13 +201,27 @@ export class ExpressionBinder {
     const operands = countsRows ? [] : binder.values(call.operands);
     const clauses = call.clauses.map((clause) => binder.value(clause));
 
+    if (!countsRows && call.operands.some(({ kind }) => kind === 'star'))
+      this.#compareStar(call, operands);
+
     const [base, key] = operands;
     if (name === '[]' && base?.type.kind === 'struct' && key)
       return member(binding, base, { ...key.at, text: textOf(key) ?? '' });
     const type = binding.typed(call, labelFor(call), operands, known?.rule(operands) ?? {});
     const value = this.#made(call, name, type, [...operands, ...clauses]);
-    const role = isAggregate ? (known ? 'aggregate' : 'unknown') : undefined;
+    const plainRole = call.isWindowed ? 'window' : undefined;
+    const role = isAggregate ? (known ? 'aggregate' : 'unknown') : plainRole;
     return { ...value, sources: sourcesOf(operands), role };
+  }
+
+  /** A function of `*` keeps its type when the columns change, and gives another value. */
+  #compareStar(call: Call, operands: Value[]): void {
+    const { binding } = this;
+    const earlier = binding.visit(call, 'star', operands);
+    const cause = binding.cause(call, operands, RESHAPED);
+    if (!earlier || earlier.ids.join() === operands.map(({ id }) => id).join()) return;
+    const message = `${labelFor(call)} is now given other columns.`;
+    binding.changes.push({ at: call, message, cause, nextStep: 'List them in place of *.' });
   }
 
   #higherOrder(call: Call): Value {

@@ -1,3 +1,4 @@
+import { isTemporal } from '../../../expression/casts/cast';
 import { decimalType, isNumeric } from '../../../expression/numeric-types';
 import { constantOf, DOUBLE, INT, LONG, TIMESTAMP } from '../../../expression/tree';
 import { isInteger, MAX_PRECISION, namedField, type DataType } from '../../../model/schema';
@@ -102,7 +103,7 @@ const RULES: Record<string, Rule> = {
   '- try_subtract': arithmeticRule('-'),
   '* try_multiply': arithmeticRule('*'),
   '/ try_divide': arithmeticRule('/'),
-  '% mod try_mod': arithmeticRule('%'),
+  '% mod try_mod pmod': arithmeticRule('%'),
   div: arithmeticRule('div'),
   '& | ^ ~': (operands) => (operands.every(({ type }) => isInteger(type)) ? common(operands) : {}),
   '|| concat': concatenation,
@@ -118,9 +119,18 @@ const RULES: Record<string, Rule> = {
   array: (operands) => wrapped(common(operands), listOf),
   array_contains: ([list, item]) => {
     const [element, sought] = [inner(list?.type), typeOf(item)];
-    return { type: { kind: 'boolean' }, tolerates: () => sameFamily(element, sought) };
+    return {
+      type: { kind: 'boolean' },
+      tolerates: () => list?.type.kind === 'list' && sameFamily(element, sought),
+    };
   },
   map,
+  sequence: (operands) => {
+    if (operands.every(({ type }) => isInteger(type))) return wrapped(common(operands), listOf);
+    const ends = operands.slice(0, 2);
+    return ends.every(({ type }) => isTemporal(type)) ? wrapped(common(ends), listOf) : {};
+  },
+  flatten: ([lists]) => (inner(lists?.type).kind === 'list' ? { type: inner(lists?.type) } : {}),
   named_struct: namedStruct,
   from_json: fromJson,
   'extract date_part datepart': datePart,
@@ -136,8 +146,23 @@ const RULES: Record<string, Rule> = {
   ),
 };
 
+/** One percentage gives a value, and a list of them a list. */
+function percentile(result: (type: DataType) => DataType): Rule {
+  return ([value, percentage]) => {
+    if (!isNumeric(typeOf(value))) return {};
+    const type = result(typeOf(value));
+    return {
+      type: typeOf(percentage).kind === 'list' ? listOf(type) : type,
+      tolerates: (index) => index === 0,
+    };
+  };
+}
+
 function entries(names: string, rule: Rule, isAggregate: boolean): [string, SparkFunction][] {
-  return names.split(/\s+/).map((name) => [name, { rule, isAggregate }]);
+  return names
+    .trim()
+    .split(/\s+/)
+    .map((name) => [name, { rule, isAggregate }]);
 }
 
 function signed(list: Record<string, string>, isAggregate: boolean) {
@@ -152,6 +177,16 @@ export const FUNCTIONS = new Map([
   ...signed(SCALARS, false),
   ...signed(WINDOW_FUNCTIONS, false),
   ...signed(AGGREGATES, true),
+  ...entries(
+    'percentile',
+    percentile(() => DOUBLE),
+    true,
+  ),
+  ...entries(
+    'percentile_approx approx_percentile',
+    percentile((type) => type),
+    true,
+  ),
   ...entries(OTHER_SCALARS, () => ({}), false),
   ...entries(OTHER_AGGREGATES, () => ({}), true),
 ]);

@@ -12,7 +12,7 @@ import {
   type Value,
 } from './binding';
 import { labelFor } from './expressions';
-import { DOUBTED, inner, isDoubted, isOpaque } from './types';
+import { DOUBTED, inner, isOpaque } from './types';
 
 const GENERATOR = /^((pos)?explode|inline|variant_explode)(_outer)?$|^(json_tuple|stack)$/;
 
@@ -62,19 +62,22 @@ export function renamed(binding: Binding, input: Columns, names: Name[], at: Spa
   return { columns, open: [] };
 }
 
-/** The columns of a function that gives rows. */
-export function generate(binding: Binding, call: Call, operands: Value[]): Columns {
-  const fields = generatedFields(call.name, operands);
-  const rejects = fields === null ? operands.map(({ type }) => type) : undefined;
-  const type = fields ? ({ kind: 'struct', fields } as const) : undefined;
-  binding.typed(call, labelFor(call), operands, { type, rejects });
-  if (fields === undefined && !operands.some((operand) => isDoubted(operand.type)))
+/** The columns of a function that gives rows. Where we cannot tell, `names` say how many. */
+export function generate(binding: Binding, call: Call, operands: Value[], names: Name[]): Columns {
+  const known = generatedFields(call.name, operands);
+  const rejects = known === null ? operands.map(({ type }) => type) : undefined;
+  const row = known ? ({ kind: 'struct', fields: known } as const) : undefined;
+  const type = binding.typed(call, labelFor(call), operands, { type: row, rejects });
+  const isNamed = isGenerator(call) && names.length > 0;
+  const fields: TracedField[] | undefined =
+    known ?? (isNamed ? names.map(({ text }) => namedField(text, type)) : undefined);
+  if (!fields && type !== DOUBTED)
     binding.doubt(call, `Lakewright cannot tell which columns ${call.name} gives here.`);
-  const columns = (fields ?? []).map(({ name, type, identity, sources }) => ({
-    name,
-    type,
-    sources: sources ?? sourcesOf(operands),
-    id: binding.catalog.id('generated', call.start, identity),
+  const columns = (fields ?? []).map((field) => ({
+    name: field.name,
+    type: field.type,
+    sources: field.sources ?? sourcesOf(operands),
+    id: binding.catalog.id('generated', call.start, field.identity),
     qualifier: [],
     at: call,
   }));

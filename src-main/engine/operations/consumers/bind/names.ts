@@ -64,7 +64,7 @@ function match(layer: Columns, parts: Name[]): { found: Column[]; used: number }
 /** Whether the name could be one of the layer's unknown columns. */
 function mayHold({ columns, open }: Columns, parts: Name[]): boolean {
   const texts = textsOf(parts);
-  if (columns.some(({ isUnnamed }) => isUnnamed) && /[^\w]/.test(texts.at(-1) ?? '')) return true;
+
   const isPrefix = (qualifier: string[]) =>
     texts.some((_, length) => length > 0 && endsWith(qualifier, texts.slice(0, length)));
   if (open.length === 0) return false;
@@ -102,8 +102,20 @@ export function resolve(binding: Binding, parts: Name[], layers: Layer[], slot =
     return parts.slice(used).reduce((base, field) => member(binding, base, field), value);
   }
   const earlier = binding.visit(at, slot, []);
+  const isUnnamed =
+    /\W/.test(parts.at(-1)?.text ?? '') &&
+    layers.some(({ columns }) => columns.some((each) => each.isUnnamed));
   // Had an unknown table a column of that name too, the name would have been ambiguous before.
   if (isOpen && !earlier?.ids.length) return opaque(UNKNOWN, at, parts.at(-1)?.text);
+  if (isUnnamed && !earlier?.ids.length) {
+    binding.doubt(
+      at,
+      `${written(parts)} may be Spark's name for an expression.`,
+      undefined,
+      'Give that an alias.',
+    );
+    return opaque(DOUBTED, at, parts.at(-1)?.text);
+  }
   const bare = BARE_FUNCTIONS.get(textsOf(parts).join('.').toLowerCase());
   if (bare && earlier?.ids.length) binding.rebound(at, written(parts), earlier.sources, []);
   if (bare) return opaque(bare, at);
@@ -173,7 +185,8 @@ function starColumns(binding: Binding, star: Star, layers: Layer[]): Columns {
 
   const base = resolve(binding, star.qualifier, layers);
   if (base.type.kind !== 'struct') {
-    if (!isOpaque(base.type))
+    if (base.type === UNKNOWN) binding.doubt(star, 'Lakewright cannot tell which fields this has.');
+    else if (base.type !== DOUBTED)
       binding.fail(
         star,
         `${written(star.qualifier)} is no struct.`,

@@ -33,6 +33,7 @@ export class QueryBinder implements Surroundings {
     return new ExpressionBinder(this.binding, {
       layers: [...layers, ...this.outer],
       aggregated: aggregated && [...aggregated, ...this.outer],
+      isSubquery: this.outer.length > 0,
       subquery: (query, outer) => new QueryBinder(this.binding, this.ctes, outer).#body(query),
     });
   }
@@ -71,6 +72,9 @@ export class QueryBinder implements Surroundings {
 
   #body(body: QueryBody, order: Expression[] = []): Columns {
     if (body.kind === 'select') return bindSelect(this, body, order);
+    // A sort outside of the brackets sees the columns that one inside would.
+    if (body.kind === 'query' && body.order.length === 0)
+      return this.with(body.ctes).#body(body.body, order);
     const result =
       body.kind === 'query'
         ? this.with(body.ctes).#body(body.body, body.order)

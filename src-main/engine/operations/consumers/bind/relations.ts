@@ -2,7 +2,18 @@ import { quotedName } from '../../../../contract/spark-quoting';
 import { STRING } from '../../../expression/tree';
 import { causeAmong } from '../origins';
 import { referenceTo, sameName, spanOf } from '../tree';
-import type { Alias, Join, Pivot, Query, Relation, Span, TableName, Unpivot } from '../tree';
+import type {
+  Alias,
+  Call,
+  Join,
+  Name,
+  Pivot,
+  Query,
+  Relation,
+  Span,
+  TableName,
+  Unpivot,
+} from '../tree';
 import { sourcesOf, type Binding, type Column, type Columns, type Value } from './binding';
 import type { ExpressionBinder } from './expressions';
 import { textOf } from './functions';
@@ -56,14 +67,20 @@ function bindTable(around: Surroundings, name: TableName, isTimeTravel: boolean)
 }
 
 function commonColumns(binding: Binding, join: Join, left: Columns, right: Columns) {
-  const find = (side: Columns, id: number) => side.columns.find((column) => column.id === id);
   if (join.using !== 'natural') {
     return (join.using ?? []).map((name) => {
-      const ours = resolve(binding, [name], [left], 'left');
-      const theirs = resolve(binding, [name], [right], 'right');
-      const column = (side: Columns, value: Value): Column =>
-        find(side, value.id) ?? { ...value, name: name.text, qualifier: [] };
-      return { at: name, left: column(left, ours), right: column(right, theirs) };
+      // Spark takes the first column of that name, however many there are.
+      const column = (side: Columns, slot: string): Column => {
+        const first = visible(side).find((each) => sameName(each.name, name.text));
+        const value = resolve(
+          binding,
+          [name],
+          [first ? { columns: [first], open: [] } : side],
+          slot,
+        );
+        return first ?? { ...value, name: name.text, qualifier: [] };
+      };
+      return { at: name, left: column(left, 'left'), right: column(right, 'right') };
     });
   }
   const pairs = visible(left).flatMap((column) => {
@@ -92,7 +109,7 @@ function bindJoin(around: Surroundings, join: Join): Columns {
   const left = bindRelation(around, join.left);
   const right = bindRelation(around, join.right, left);
   const both = together(left, right);
-  around.expressions([both]).condition(join.on);
+  around.expressions([both]).rowCondition(join.on);
   const pairs = join.using ? commonColumns(binding, join, left, right) : [];
   const keys = pairs.map(({ at, ...pair }): Column => {
     const [sides, slot] = [[pair.left, pair.right], pair.left.name.toLowerCase()];
@@ -173,6 +190,10 @@ function bindUnpivot(around: Surroundings, unpivot: Unpivot): Columns {
   return { columns: [...without(input, sets.flat()), ...made], open: input.open };
 }
 
+function bindFunction(around: Surroundings, call: Call, left: Columns, names: Name[]): Columns {
+  return generate(around.binding, call, around.expressions([left]).values(call.operands), names);
+}
+
 /** `left` is what stands before it in the FROM clause, which a lateral relation sees. */
 export function bindRelation(around: Surroundings, relation: Relation, left = NOTHING): Columns {
   switch (relation.kind) {
@@ -180,12 +201,16 @@ export function bindRelation(around: Surroundings, relation: Relation, left = NO
       return bindTable(around, relation.name, relation.isTimeTravel);
     case 'query':
       return around.query(relation.query, relation.isLateral ? [left] : []);
-    case 'function': {
-      const operands = around.expressions([left]).values(relation.call.operands);
-      return generate(around.binding, relation.call, operands);
+    case 'function':
+      return bindFunction(around, relation.call, left, []);
+    case 'aliased': {
+      const { input, alias } = relation;
+      const bound =
+        input.kind === 'function'
+          ? bindFunction(around, input.call, left, alias.columns)
+          : bindRelation(around, input, left);
+      return withAlias(around.binding, bound, alias);
     }
-    case 'aliased':
-      return withAlias(around.binding, bindRelation(around, relation.input, left), relation.alias);
     case 'join':
       return bindJoin(around, relation);
     case 'pivot':

@@ -18,7 +18,7 @@ import {
   type Columns,
   type Value,
 } from './binding';
-import type { ExpressionBinder } from './expressions';
+import { withRole, type ExpressionBinder } from './expressions';
 import { generate, isGenerator, renamed } from './generators';
 import { isInScope, valueOf, type Layer } from './names';
 import { bindRelation, NOTHING, requireSameKeys, together, type Surroundings } from './relations';
@@ -83,10 +83,6 @@ export function bindOrder(
   });
 }
 
-function hasRole(value: Value, role: Value['role']): boolean {
-  return value.role === role || value.operands.some((operand) => hasRole(operand, role));
-}
-
 /** The input columns that a value reads outside of its aggregates and the keys. */
 function loose(value: Value, keys: Set<number>): Value[] {
   if (keys.has(value.id) || value.role === 'aggregate' || value.role === 'unknown') return [];
@@ -114,10 +110,26 @@ function requireAmong(binding: Binding, values: Value[], keys: Value[], fault: s
   }
 }
 
+/** Some releases of Spark cannot sort by a call of an aggregate if HAVING has one that is not selected. */
+function doubtSortAfterHaving(
+  binding: Binding,
+  selected: Value[],
+  having: Value[],
+  sorts: Value[],
+) {
+  const ids = new Set(selected.map(({ id }) => id));
+  const isExtra = (value: Value): boolean =>
+    !ids.has(value.id) && (value.role === 'aggregate' || value.operands.some(isExtra));
+  const sort = having.some(isExtra) && sorts.find(isExtra);
+  const message = 'Spark may refuse to sort by this aggregate after that HAVING.';
+  if (sort)
+    binding.doubt(sort.at, message, undefined, 'Select it under an alias, and sort by that.');
+}
+
 function bindItem(binding: Binding, binder: ExpressionBinder, item: Item): Columns {
   const { expression, aliases } = item;
   if (expression.kind !== 'call' || !isGenerator(expression)) return binder.item(item);
-  const generated = generate(binding, expression, binder.values(expression.operands));
+  const generated = generate(binding, expression, binder.values(expression.operands), aliases);
   return renamed(binding, generated, aliases, spanOf(aliases));
 }
 
@@ -125,7 +137,7 @@ export function bindSelect(around: Surroundings, select: Select, order: Expressi
   const { binding } = around;
   const input = { ...(select.from ? bindRelation(around, select.from) : NOTHING), isInput: true };
   const ofInput = around.expressions([input]);
-  ofInput.condition(select.where);
+  ofInput.rowCondition(select.where);
   ofInput.values(select.windows);
 
   // An entry may use the aliases before it, where no input column has the name.
@@ -141,19 +153,26 @@ export function bindSelect(around: Surroundings, select: Select, order: Expressi
 
   const { groupBy = [] } = select;
   const groupsAll = isAll(groupBy, [input]);
+  const ordinal = groupBy.find((node) => node.kind === 'literal' && /^\d+$/.test(node.text));
+  if (ordinal && select.items.some(({ expression }) => expression.kind === 'star'))
+    binding.fail(ordinal, 'GROUP BY cannot number the columns of a list that has *.');
   const keys = groupsAll
-    ? values.filter((value) => !hasRole(value, 'aggregate'))
+    ? values.filter((value) => !withRole(value, 'aggregate'))
     : groupBy.map((node) => bindKey(binding, ofItems, node, result));
+  for (const [index, key] of keys.entries()) {
+    const node = groupBy[index] ?? select;
+    const cause = binding.cause(node, result.columns, RESHAPED);
+    if (withRole(key, 'aggregate')) binding.fail(node, 'GROUP BY cannot name an aggregate.', cause);
+  }
   const ofResult = around.expressions([result, input], [input, result]);
-  const later = [
-    ...ofResult.condition(select.having),
-    ...ofItems.condition(select.qualify),
-    ...bindOrder(binding, ofResult, order, result),
-  ];
+  const having = ofResult.condition(select.having);
+  const sorts = bindOrder(binding, ofResult, order, result);
+  const later = [...having, ...ofItems.condition(select.qualify), ...sorts];
+  doubtSortAfterHaving(binding, values, having, sorts);
   around.expressions([result]).values(select.hinted.map((name) => referenceTo([name])));
 
   const isGrouped =
-    select.groupBy ?? select.having ?? values.some((value) => hasRole(value, 'aggregate'));
+    select.groupBy ?? select.having ?? values.some((value) => withRole(value, 'aggregate'));
   if (isGrouped && input.open.length === 0)
     requireAmong(binding, [...values, ...later], keys, 'in GROUP BY or an aggregate');
   if (groupsAll) requireSameKeys(binding, spanOf(groupBy), 'GROUP BY ALL', result.columns);

@@ -14,10 +14,6 @@ import { QueryBinder } from './queries';
 import { bindRelation, instance, NOTHING, together, visible } from './relations';
 import { isDoubted, shown } from './types';
 
-function isDefault({ value }: Assignment): boolean {
-  return value.kind === 'reference' && sameName(value.parts[0]?.text ?? '', 'default');
-}
-
 /** Binds what a statement writes to one table. */
 class Writer {
   readonly queries: QueryBinder;
@@ -43,8 +39,8 @@ class Writer {
     const binder = this.queries.expressions(layers);
     return assignments.map((assignment) => {
       const to = resolve(this.binding, assignment.target, [this.target]);
-      if (!isDefault(assignment))
-        this.#store(assignment.value, binder.value(assignment.value), to, 'by-name');
+
+      this.#store(assignment.value, binder.value(assignment.value), to, 'by-name');
       return to;
     });
   }

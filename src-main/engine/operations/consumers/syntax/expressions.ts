@@ -26,6 +26,16 @@ function isExpression(node: Node): boolean {
   );
 }
 
+/** Whether it is a value in VALUES or an assignment. */
+function isWritten({ parent }: Node): boolean {
+  if (!parent || parent instanceof Sql.QuerySpecificationContext) return false;
+  return (
+    [Sql.QueryPrimaryContext, Sql.AssignmentContext, Sql.NotMatchedActionContext].some(
+      (kind) => parent instanceof kind,
+    ) || isWritten(parent)
+  );
+}
+
 /** Turns the library's parse tree of an expression into ours. */
 export class ExpressionReader {
   constructor(
@@ -100,7 +110,8 @@ export class ExpressionReader {
     const { file } = this.source;
     const at = file.span(node);
     const text = file.slice(at);
-    if (KEYWORD_LITERAL.test(text)) return { kind: 'literal', text, ...at };
+    if (KEYWORD_LITERAL.test(text) || (/^DEFAULT$/i.test(text) && isWritten(node)))
+      return { kind: 'literal', text, ...at };
     return { kind: 'reference', parts: file.names(node), ...at };
   }
 

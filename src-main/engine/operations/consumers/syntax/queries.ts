@@ -19,8 +19,9 @@ export class QueryReader {
     this.expressions = new ExpressionReader(source, (node) => this.query(node));
   }
 
-  query(node: Sql.QueryContext): Query {
-    const statement = node as Sql.QueryStatementContext;
+  query(statement: Sql.QueryContext): Query {
+    if (!(statement instanceof Sql.QueryStatementContext))
+      throw this.source.unsupported('This query', statement);
     const ctes = this.ctes(statement.ctes());
     const body = this.#term(statement.queryTerm());
     const tail = statement.queryOrganization();
@@ -235,7 +236,7 @@ export class QueryReader {
       const query = this.query(node.atomSubQueryTableSource().query());
       return { kind: 'aliased', input: { kind: 'query', query, isLateral }, alias };
     }
-    const rows = (node as Sql.InlineTableSourceContext).inlineTable().expression();
+    const rows = present(node.getRuleContext(0, Sql.InlineTableContext)).expression();
     const body = this.#values(rows, { name: undefined, columns: [] }, file.span(node));
     const query: Query = { kind: 'query', ctes: [], body, order: [] };
     return aliased({ kind: 'query', query, isLateral }, alias);

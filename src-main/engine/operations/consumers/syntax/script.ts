@@ -13,7 +13,7 @@ import {
   type StatementContext,
 } from 'dt-sql-parser/dist/lib/spark/SparkSqlParser.js';
 import { LIMITS } from '../../../util/limits';
-import type { Span, Statement, StatementBody, Unreadable } from '../tree';
+import { RUN_IT, type Span, type Statement, type StatementBody, type Unreadable } from '../tree';
 import { adapt, wordOf } from './dialect';
 import { present, SourceText, StatementSource, UnsupportedSyntax } from './source';
 import { StatementReader } from './statements';
@@ -23,7 +23,6 @@ const NO_COLUMNS =
   /^(SET|RESET|DROP|GRANT|REVOKE|SHOW|DESC|DESCRIBE|REFRESH|VACUUM|TRUNCATE|UNCACHE|CLEAR|MSCK|ADD|CREATE (SCHEMA|DATABASE|NAMESPACE|CATALOG)) (?!.*\bSELECT\b)/;
 /** Between the cells of a Databricks notebook. */
 const CELL_BREAK = /^-- COMMAND -{5,}/;
-const RUN_IT = 'Run the query on a copy of the migrated tables.';
 
 function unreadable(at: Span, message: string, nextStep: string): Unreadable {
   return { kind: 'unreadable', at, message, nextStep };

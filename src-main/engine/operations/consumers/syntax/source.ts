@@ -1,5 +1,5 @@
 import { ParserRuleContext, TerminalNode, type Token } from 'antlr4ng';
-import type { Name, Span, TableName, Unreadable } from '../tree';
+import { RUN_IT, type Name, type Span, type TableName, type Unreadable } from '../tree';
 import type { HiddenSyntax } from './dialect';
 
 type Node = ParserRuleContext | Token;
@@ -10,8 +10,8 @@ export class UnsupportedSyntax extends Error {
 
   constructor(what: string, at: Span) {
     super(`${what} cannot be analysed.`);
-    const nextStep = 'Run the query on a copy of the migrated tables.';
-    this.statement = { kind: 'unreadable', at, message: this.message, nextStep };
+
+    this.statement = { kind: 'unreadable', at, message: this.message, nextStep: RUN_IT };
   }
 }
 

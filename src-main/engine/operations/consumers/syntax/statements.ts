@@ -6,6 +6,15 @@ import { present, type StatementSource } from './source';
 
 const NO_ALIAS = { name: undefined, columns: [] };
 
+function isName(node: unknown): node is ParserRuleContext {
+  return [
+    Sql.ViewNameCreateContext,
+    Sql.ViewNameContext,
+    Sql.TableNameCreateContext,
+    Sql.TableNameContext,
+  ].some((kind) => node instanceof kind);
+}
+
 /** Turns the library's parse tree of a statement into ours. */
 export class StatementReader {
   readonly #queries: QueryReader;
@@ -30,11 +39,7 @@ export class StatementReader {
     const isCreation =
       node instanceof Sql.CreateTableContext || node instanceof Sql.ReplaceTableContext;
     if (!query && (isCreation || node instanceof Sql.CacheTableContext)) return undefined;
-    const name =
-      node.getRuleContext(0, Sql.ViewNameCreateContext) ??
-      node.getRuleContext(0, Sql.TableNameCreateContext) ??
-      node.getRuleContext(0, Sql.ViewNameContext) ??
-      node.getRuleContext(0, Sql.TableNameContext);
+    const name = (node.children ?? []).find(isName);
     if (!query || !name)
       throw this.source.unsupported('This kind of statement', present(node.start));
     const view = node instanceof Sql.CreateViewContext ? node : undefined;

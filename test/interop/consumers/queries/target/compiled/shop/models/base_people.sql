@@ -1,0 +1,1 @@
+select customer_id, name, joined_at from shop.customers

@@ -1,0 +1,1 @@
+select name from analytics.mart_revenue order by revenue desc limit 10
