@@ -128,6 +128,8 @@ function resultSql(node: Node<'arithmetic'>, a: string, b: string): string {
   if (node.operator === 'div') return `${a} // ${b}`;
   // DuckDB reports an overflow for the lowest integer modulo -1.
   if (node.operator === '%' && isInteger(node.type)) return `CAST(${a} AS HUGEINT) % ${b}`;
+  // `| 0` keeps DuckDB from turning `n + 1 > 0` into `n > -1`, which would hide an overflow.
+  if (isInteger(node.type)) return `(${a} ${node.operator} ${b}) | 0`;
   return `${a} ${node.operator} ${b}`;
 }
 
