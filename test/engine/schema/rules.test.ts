@@ -75,7 +75,11 @@ describe('Delta', () => {
 
   test('our writer obeys a new default and length, and each edit can be run twice and undone', async () => {
     const table = await sample('delta');
-    const upgrading = ["ALTER COLUMN code SET DEFAULT 'no'", 'CLUSTER BY (id)'];
+    const upgrading = [
+      "SET TBLPROPERTIES ('delta.feature.allowColumnDefaults' = 'supported')",
+      "ALTER COLUMN code SET DEFAULT 'no'",
+      'CLUSTER BY (id)',
+    ];
     expect((await table.check(...upgrading)).upgrades.map(({ feature }) => feature)).toEqual([
       'allowColumnDefaults',
       'clustering',

@@ -78,7 +78,7 @@ const SETTINGS = new Map<string, Setting>([
 /** Features that ask nothing of a table's existing files. */
 const PLAIN_FEATURES = [
   ...[...SETTINGS.values()].flatMap(({ calls }) => calls?.[1] ?? []),
-  ...['timestampNtz', 'checkConstraints', 'invariants', 'variantType'],
+  ...['timestampNtz', 'checkConstraints', 'invariants', 'variantType', 'allowColumnDefaults'],
 ];
 const NOT_OURS =
   /^delta\.(enableRowTracking|enableIcebergCompat|universalFormat\.|compatibility\.)/i;
