@@ -56,10 +56,15 @@ export function recordedStatistics(statistics: Json, path: FieldPath): RecordedS
   const type = path.at(-1)?.type;
   if (!type || !isPrimitive(type)) return {};
   const nulls = lookUp(statistics, 'nullCount', path);
+  const [min, max] = [lookUp(statistics, 'minValues', path), lookUp(statistics, 'maxValues', path)];
+  // Spark takes a number for seconds, and skips files by it. Other bounds of a wrong type it ignores.
+  const isMalformed =
+    type.kind === 'timestamp' && (numberText(min) ?? numberText(max)) !== undefined;
   return {
-    min: toBound(type, lookUp(statistics, 'minValues', path)),
-    max: toBound(type, lookUp(statistics, 'maxValues', path)),
+    min: toBound(type, min),
+    max: toBound(type, max),
     nulls: typeof nulls === 'number' ? nulls : undefined,
+    ...(isMalformed && { hasMalformedBound: true }),
   };
 }
 

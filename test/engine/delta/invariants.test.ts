@@ -119,6 +119,7 @@ test.each<[string, string, string, (table) => unknown, object?, number[]?]>([
     () => [{ txn: { appId: 'a', version: '3', lastUpdated: 'x' } }],
   ],
   ['action-invalid', 'a time in text', 'lossless', () => [{ commitInfo: { timestamp: '1' } }]],
+  ['action-invalid', 'tags in a number', 'lossless', () => [{ commitInfo: { tags: 7 } }]],
   ['actions-contradict', 'added and removed', 'inferred', ({ add }) => [{ add }, { remove: add }]],
   [
     'path-invalid',
@@ -282,6 +283,8 @@ test.each([
   ['add', "partitionValues_parsed := {'region': 1}", 'checkpoint-types'],
   ['add', 'tags := MAP {1: 1}', 'checkpoint-types'],
   ['add', "stats_parsed := {'tightBounds': 'true'}", 'checkpoint-types'],
+  ['add', "stats_parsed := {'minValues': {'id': 'x'}}", 'checkpoint-types'],
+  ['add', "stats_parsed := {'nullCount': {'id': 'x'}}", 'checkpoint-types'],
   ['remove', 'path := NULL::VARCHAR', 'checkpoint-types'],
   ['remove', 'dataChange := NULL::BOOLEAN', 'checkpoint-types'],
 ])("a checkpoint's %s with %s is %s", async (kind, assignment, code) => {
@@ -317,6 +320,14 @@ test('an empty string for a partition value that is a number is recorded as null
   expect(await table.doctor.damage()).toMatchObject([{ code: 'partition-value-invalid' }]);
   await table.doctor.repair();
   expect(await table.live()).toMatchObject([{ partitionValues: { region: 'eu', year: null } }]);
+});
+
+test('a checkpoint with a tombstone for a live file keeps the file', async () => {
+  const table = await withCheckpoint(set('remove', 'path := max(add.path) OVER ()'));
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'actions-contradict' }]);
+  await table.doctor.repair('inferred');
+  expect(await table.doctor.damage()).toEqual([]);
+  expect(await table.doctor.ids()).toEqual(ALL);
 });
 
 test("a checkpoint's marker without a version is damage", async () => {
@@ -360,6 +371,21 @@ test("a repair is not undone once its checkpoint is the log's only base", async 
   expect((await table.doctor.diagnose()).repairs).toMatchObject([
     { canUndo: false, undoRefusal: expect.stringContaining('cleaned up') },
   ]);
+});
+
+test('a bound of a timestamp that is a number is damage', async () => {
+  const table = await loaded();
+  const sql = "SELECT 5::BIGINT AS id, TIMESTAMPTZ '2024-01-01 00:00:00Z' AS seen";
+  const { add } = await parquetFile(table, 'timed.parquet', sql);
+  const stats = '{"numRecords":1,"maxValues":{"seen":7}}';
+  table.commit(2, metadata(table, { fields: (all) => [...all, column('seen', 'timestamp')] }), {
+    add: { ...add, partitionValues: { region: 'eu' }, stats },
+  });
+  const [finding, ...others] = await table.doctor.damage();
+  expect([finding.code, others]).toEqual(['data-file-statistics', []]);
+  expect(finding.affects.flatMap(({ engines }) => engines)).toContain('Spark');
+  await table.doctor.repair();
+  expect(await table.doctor.damage()).toEqual([]);
 });
 
 test('the null count of a NOT NULL list may be that of its elements', async () => {

@@ -1,7 +1,12 @@
 import { tryOr } from '../../../contract/errors';
 import type { Fix, Problem } from '../../model/doctor';
 import { tryDefinition } from '../definition';
-import { CHECKPOINT_TYPES, NEWEST_COMMIT, STREAM_MARKERS } from '../invariants/checkpoints';
+import {
+  CHECKPOINT_TYPES,
+  NEWEST_COMMIT,
+  RECONCILED,
+  STREAM_MARKERS,
+} from '../invariants/checkpoints';
 import { COMMIT_INVARIANTS } from '../invariants/commits';
 import { breachesOf, type Invariant } from '../invariants/invariant';
 import type { FileAction } from '../log/actions';
@@ -97,6 +102,15 @@ async function baseProblems(survey: LogSurvey): Promise<Problem[]> {
   };
   return [
     ...problem(CHECKPOINT_TYPES, contents, rewriting),
+    ...problem(
+      RECONCILED,
+      await base.removedLivePaths(survey.examineOptions.task),
+      rewriting && {
+        ...rewriting,
+        grade: 'inferred',
+        summary: 'Write it again. Added files stay.',
+      },
+    ),
     ...problem(STREAM_MARKERS, transactions, null),
   ];
 }

@@ -1,6 +1,6 @@
 import { DuckDBTypeId, type DuckDBType } from '@duckdb/node-api';
 import { jsonText, member, type Json } from '../../codecs/json';
-import { typeName, type Field } from '../../model/schema';
+import { isPrimitive, typeName, type Field } from '../../model/schema';
 import type { DeltaDefinition } from '../definition';
 import type { Transaction } from '../log/actions';
 import { membersOf, type Members } from '../log/checkpoint-source';
@@ -128,24 +128,43 @@ const FAMILIES: [kinds: RegExp, stored: RegExp][] = [
     /^(?:FLOAT|DOUBLE|DECIMAL|U?(?:TINYINT|SMALLINT|INTEGER|BIGINT)$)/,
   ],
   [/^(?:string|binary)$/, /^(?:VARCHAR|BLOB)$/],
+  [/^struct$/, /^STRUCT/],
   [/^boolean$/, /^BOOLEAN$/],
   [/^date$/, /^DATE$/],
   [/^timestamp$/, /^(?:TIMESTAMP|DATE$)/],
 ];
 
-/** The members of a parsed struct that cannot hold their columns' values. */
+/** The members of a parsed struct that cannot hold their columns' values, or their counts. */
 function mistypedValues(type: DuckDBType | undefined, fields: Field[], parent: string): string[] {
   const members = membersOf(type);
+  const isCount = parent.startsWith('add.stats_parsed.nullCount');
   return fields.flatMap(({ identity, type: own }) => {
     const stored = members.get(identity);
     if (!stored || stored.typeId === SQLNULL) return [];
     const name = `${parent}.${identity}`;
-    if (own.kind === 'struct') return mistypedValues(stored, own.fields, name);
-    const [, accepted] = FAMILIES.find(([kinds]) => kinds.test(own.kind)) ?? [];
+    if (own.kind === 'struct' && stored.typeId === DuckDBTypeId.STRUCT)
+      return mistypedValues(stored, own.fields, name);
+    const kind = isCount && isPrimitive(own) ? 'long' : own.kind;
+    const [, accepted] = FAMILIES.find(([kinds]) => kinds.test(kind)) ?? [];
     return accepted?.test(stored.toString()) === false
       ? `Its ${name} is stored as ${stored.toString()}, and the column is of type ${typeName(own)}.`
       : [];
   });
+}
+
+function mistypedParsed(columns: Members, definition: DeltaDefinition): string[] {
+  const add = membersOf(columns.get('add'));
+  const statistics = membersOf(add.get('stats_parsed'));
+  return [
+    ...mistypedValues(
+      add.get('partitionValues_parsed'),
+      definition.partitionFields,
+      'add.partitionValues_parsed',
+    ),
+    ...['minValues', 'maxValues', 'nullCount'].flatMap((part) =>
+      mistypedValues(statistics.get(part), definition.schema, `add.stats_parsed.${part}`),
+    ),
+  ];
 }
 
 export interface CheckpointContents {
@@ -167,13 +186,18 @@ export const CHECKPOINT_TYPES: Invariant<CheckpointContents> = {
   breaches: ({ columns, definition, lacked }) => [
     ...mistypedColumns(columns),
     ...absentColumns(columns),
-    ...mistypedValues(
-      membersOf(columns.get('add')).get('partitionValues_parsed'),
-      definition?.partitionFields ?? [],
-      'add.partitionValues_parsed',
-    ),
+    ...(definition ? mistypedParsed(columns, definition) : []),
     ...lacked.map((field) => `One of its rows has no ${field}.`),
   ],
+};
+
+/** The subject is the paths of the live files that also have a tombstone. */
+export const RECONCILED: Invariant<string[]> = {
+  code: 'actions-contradict',
+  title: 'contradicts itself',
+  source: '§Checkpoints, §Action Reconciliation; Spark InMemoryLogReplay',
+  affects: [spark('Takes the last of the actions, and so may read the table without the file.')],
+  breaches: (paths) => paths.map((path) => `It both adds and removes ${path}.`),
 };
 
 /** The type of a field in a struct that is given as a schema. */

@@ -24,6 +24,9 @@ const INFO_FIELDS = Object.entries({
   inCommitTimestamp: isLong,
   readVersion: isLong,
   isBlindAppend: isBoolean,
+  operationParameters: isJsonObject,
+  operationMetrics: isJsonObject,
+  tags: isJsonObject,
 });
 
 export function mistypedInfo(commitInfo: object = {}): string[] {

@@ -23,7 +23,7 @@ import {
   type Members,
   type Part,
 } from './checkpoint-source';
-import { lackedFields } from './checkpoint-nulls';
+import { hasOpposite, lackedFields } from './checkpoint-faults';
 import type { CheckpointFiles } from './listing';
 import type { LogFiles } from './log-files';
 import { resolvePath } from './paths';
@@ -159,14 +159,16 @@ export class Checkpoint {
     else yield* this.stored.all(task);
   }
 
-  /** The tombstones that lie in Parquet. */
+  /** The tombstones that lie in Parquet. One for a file that the checkpoint has as live is void. */
   async *removes(task: Task): AsyncGenerator<FileAction[]> {
     const members = membersOf(this.body?.columns.get('remove'));
     if (!this.body || members.size === 0) return;
-    yield* this.body.source.stream(
+    const { source, columns } = this.body;
+    yield* source.stream(
       task,
-      (from) =>
-        `SELECT ${actionJson('remove', members)} FROM ${from} WHERE "remove".path IS NOT NULL`,
+      (from) => `
+        SELECT ${actionJson('remove', members)} FROM ${from}
+        WHERE "remove".path IS NOT NULL AND NOT ${hasOpposite('remove', from, columns)}`,
       ([json]) => toFileAction('remove', parseJson(String(json))),
     );
   }
@@ -206,6 +208,16 @@ export class Checkpoint {
       if (vital) throw new Error(`one of its rows has no ${vital}`);
       return fields;
     }));
+  }
+
+  /** The paths of the live files that also have a tombstone. */
+  async removedLivePaths(task: Task): Promise<string[]> {
+    if (!this.body || !this.stored) return [];
+    const { source, columns } = this.body;
+    const rows = await source.query(task, (session, from) =>
+      session.rows(`SELECT ${PATH} FROM ${from} WHERE ${hasOpposite('add', from, columns)}`),
+    );
+    return rows.map(([path]) => String(path));
   }
 
   /** A copy of this checkpoint that also lists these files. */

@@ -81,7 +81,11 @@ function effectsOf({ examination }: FileCheckInput, faults: FileFault[]): Engine
       ['Spark'],
       'Can answer COUNT, MIN and MAX from the wrong statistics.',
     ],
-    [found.has('fails-filters'), ['Spark', 'PyIceberg'], 'Can fail on a filter by the column.'],
+    [
+      found.has('fails-filters'),
+      ['Spark', 'PyIceberg'],
+      'Can fail on a filter by the column, or miss rows.',
+    ],
     [has('data-file-nanoseconds'), ['Spark'], 'Fail on any query that reads the column.'],
     [has('data-file-nanoseconds'), ['Lakewright'], 'Read the values to the microsecond.'],
     [

@@ -40,3 +40,13 @@ export async function lackedFields(
   const [row = []] = await session.rows(`SELECT ${tests.join(', ')} FROM ${from}`);
   return Object.keys(REQUIRED).filter((_, index) => row[index] === true);
 }
+
+/** SQL for whether a row's logical file is also in a row with the other kind of action. */
+export function hasOpposite(kind: 'add' | 'remove', from: string, columns: Members): string {
+  const other = kind === 'add' ? 'remove' : 'add';
+  const fields = ['path', 'deletionVector.pathOrInlineDv', 'deletionVector.offset'];
+  const keyOf = (action: string) =>
+    `concat_ws(' ', ${fields.map((field) => textOf(columns, `${action}.${field}`)).join(', ')})`;
+  return `${keyOf(kind)} IN (
+    SELECT ${keyOf(other)} FROM ${from} WHERE ${textOf(columns, `${other}.path`)} IS NOT NULL)`;
+}
