@@ -120,6 +120,7 @@ test.each<[string, string, string, (table) => unknown, object?, number[]?]>([
   ],
   ['action-invalid', 'a time in text', 'lossless', () => [{ commitInfo: { timestamp: '1' } }]],
   ['action-invalid', 'tags in a number', 'lossless', () => [{ commitInfo: { tags: 7 } }]],
+  ['action-invalid', 'a commitInfo in a number', 'lossless', () => [{ commitInfo: 7 }]],
   ['actions-contradict', 'added and removed', 'inferred', ({ add }) => [{ add }, { remove: add }]],
   [
     'path-invalid',
@@ -310,6 +311,14 @@ test("a checkpoint's file format that Delta does not have is reported", async ()
   expect(await table.doctor.damage()).toMatchObject([{ code: 'metadata-invalid' }]);
   await table.doctor.repair('inferred');
   expect(await table.doctor.ids()).toEqual(ALL);
+});
+
+test('an empty string for a partition value that is text is advice', async () => {
+  const table = await loaded();
+  table.commit(2, ...readded({ partitionValues: { region: '' } })(table));
+  expect((await table.doctor.diagnose()).findings).toMatchObject([
+    { code: 'partition-value-invalid', severity: 'advice', repairs: [] },
+  ]);
 });
 
 test('an empty string for a partition value that is a number is recorded as null', async () => {

@@ -80,6 +80,7 @@ function unparsedActions(commit: ReplayedCommit): (string | false)[] {
       .flatMap((add) =>
         replayed.flatMap((invariant) => breachesOf(invariant, { definition, add })),
       ),
+    actions.hasMistypedInfo === true && 'Its commitInfo is not an object.',
     ...mistypedInfo(actions.commitInfo).map((name) => `Its commitInfo has no valid ${name}.`),
     ...[...actions.transactions, actions.metadata ?? {}]
       .flatMap(mistypedFields)

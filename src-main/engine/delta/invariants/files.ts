@@ -18,7 +18,7 @@ import {
   type Repair,
 } from './invariant';
 import {
-  emptyValues,
+  emptyValueBreaches,
   partitionBreaches,
   withNullsSpelled,
   withRightPartition,
@@ -164,9 +164,21 @@ export const FILE_INVARIANTS: FileInvariant[] = [
     source: '§Partition Value Serialization; Spark DeltaLog.rewritePartitionFilters',
     affects: [spark('Fails on a filter on that column, in ANSI mode.')],
     isLegal: true,
-    breaches: (entry) =>
-      emptyValues(entry).map(({ name }) => `${entry.add.path} has "" for ${name}.`),
+    breaches: (entry) => emptyValueBreaches(entry, 'others'),
     repair: withNullsSpelled,
+  },
+  {
+    code: 'partition-value-invalid',
+    title: 'A partition value is an empty string, which engines read differently',
+    source: '§Partition Value Serialization',
+    affects: [
+      both('Read empty text.'),
+      { engines: ['Lakewright'], effect: 'Reads null, as the protocol says.' },
+    ],
+    isAdvice: true,
+    hint: 'Give those rows another value, or null, with the engine that wrote them.',
+    breaches: (entry) => emptyValueBreaches(entry, 'text'),
+    repair: () => null,
   },
   {
     code: 'statistics-invalid',

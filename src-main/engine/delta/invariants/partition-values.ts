@@ -97,16 +97,24 @@ export function partitionBreaches(entry: Entry): string[] {
   return (faults.length > 0 ? faults : stray).map((breach) => `${entry.add.path} ${breach}.`);
 }
 
-/** The columns, other than of text or bytes, whose null is spelled as an empty string. */
-export function emptyValues({ definition, add }: Entry): Field[] {
+/** The columns, of text and bytes or of the other types, whose null is spelled as an empty string. */
+function emptyValues({ definition, add }: Entry, ofText: boolean): Field[] {
   return definition.partitionFields.filter(
     ({ identity, type }) =>
-      add.partitionValues?.[identity] === '' && type.kind !== 'string' && type.kind !== 'binary',
+      add.partitionValues?.[identity] === '' && ['string', 'binary'].includes(type.kind) === ofText,
+  );
+}
+
+export function emptyValueBreaches(entry: Entry, types: 'text' | 'others'): string[] {
+  return emptyValues(entry, types === 'text').map(
+    ({ name }) => `${entry.add.path} has "" for ${name}.`,
   );
 }
 
 export function withNullsSpelled(entry: Entry): Repair<Partial<Add>> {
-  const nulls = Object.fromEntries(emptyValues(entry).map(({ identity }) => [identity, null]));
+  const nulls = Object.fromEntries(
+    emptyValues(entry, false).map(({ identity }) => [identity, null]),
+  );
   return {
     grade: 'lossless',
     summary: 'Record the values as null, which they mean.',

@@ -83,6 +83,8 @@ export interface Actions {
   protocol?: Protocol;
   metadata?: Metadata;
   commitInfo?: JsonObject;
+  /** Whether it has a commitInfo that is no object. */
+  hasMistypedInfo?: boolean;
   /** Whether the commitInfo is the file's first action. */
   opensWithInfo?: boolean;
   /** The paths of the `cdc` actions. */
@@ -188,6 +190,7 @@ export function collectAction(actions: Actions, kind: string, body: Json): void 
       break;
     case 'commitInfo':
       if (isJsonObject(body)) actions.commitInfo ??= body;
+      else if (body !== null) actions.hasMistypedInfo = true;
   }
 }
 
