@@ -79,9 +79,18 @@ async function makeFolder(path: string): Promise<void> {
   }
 }
 
+/** A copy may inherit its source's time, by which a vacuum would take it for an old orphan. */
+async function copyAsNew(source: string, path: string): Promise<void> {
+  await fs.copyFile(source, path, constants.COPYFILE_EXCL);
+  const { mode, mtimeMs } = await fs.stat(path);
+  if (!(mode & constants.S_IWUSR)) await fs.chmod(path, mode | constants.S_IWUSR);
+  const now = new Date();
+  if (mtimeMs < now.getTime() - 60_000) await fs.utimes(path, now, now);
+}
+
 async function writeSynced(path: string, content: Content): Promise<void> {
   if (content instanceof Uint8Array) await fs.writeFile(path, content, { flag: 'wx' });
-  else await fs.copyFile(content.localFile, path, constants.COPYFILE_EXCL);
+  else await copyAsNew(content.localFile, path);
   await withFile(path, 'r+', (file) => file.sync());
 }
 
