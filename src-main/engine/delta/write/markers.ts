@@ -104,3 +104,10 @@ export function markerRisks(base: DeltaSnapshot, moves: MarkerMoves): Risk[] {
     );
   });
 }
+
+/** `streams` are the applications whose batches a change undoes. */
+export function unsentBatchRisks(streams: string[], moves: MarkerMoves): Risk[] {
+  const staying = streams.filter((id) => !moves.has(id));
+  const message = `The markers of ${staying.join(', ')} stay where they are, so the undone batches will not be sent again.`;
+  return staying.length > 0 ? [warning('batches-not-resent', message)] : [];
+}

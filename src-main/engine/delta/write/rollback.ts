@@ -12,7 +12,14 @@ import { constraintName, IDENTITY_MARK } from '../property-names';
 import type { DeltaSnapshot } from '../snapshot';
 import type { CommitDraft } from './commit';
 import { addAgain, removeOf } from './file-actions';
-import { batchText, markerActions, markerItems, markerRisks, type MarkerMoves } from './markers';
+import {
+  batchText,
+  markerActions,
+  markerItems,
+  markerRisks,
+  unsentBatchRisks,
+  type MarkerMoves,
+} from './markers';
 import { BOOKKEEPING } from './settled-metadata';
 import { stage } from './staging';
 
@@ -106,8 +113,7 @@ function planItems(
 }
 
 function planRisks(base: DeltaSnapshot, rollback: Rollback): Risk[] {
-  const { definition, files, markers } = rollback;
-  const undoneStreams = rollback.undoneStreams.filter((id) => !markers.has(id));
+  const { definition, files, markers, undoneStreams } = rollback;
   const current = base.definition;
   const risks = [
     definition.metadata !== current.metadata &&
@@ -126,11 +132,7 @@ function planRisks(base: DeltaSnapshot, rollback: Rollback): Risk[] {
         'commit-times-change',
         'In-commit timestamps are turned off, so time travel by timestamp will use file times for all versions.',
       ),
-    undoneStreams.length > 0 &&
-      warning(
-        'batches-not-resent',
-        `The markers of ${undoneStreams.join(', ')} stay where they are, so the undone batches will not be sent again.`,
-      ),
+    ...unsentBatchRisks(undoneStreams, markers),
     ...markerRisks(base, markers),
     files.added.length + files.removed.length > 0 &&
       note(

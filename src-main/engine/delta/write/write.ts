@@ -8,10 +8,18 @@ import type { DeltaDefinition } from '../definition';
 import { definitionAfter, protocolItems } from '../evolution/stage';
 import type { FileAction } from '../log/actions';
 import type { DeltaSnapshot } from '../snapshot';
+import { Versions } from '../versions';
 import type { CommitDraft } from './commit';
 import { removeOf } from './file-actions';
-import { markerActions, markerItems, markerRisks, markersUndone } from './markers';
+import {
+  markerActions,
+  markerItems,
+  markerRisks,
+  markersUndone,
+  unsentBatchRisks,
+} from './markers';
 import { addForNewFile } from './new-files';
+import { streamsBetween } from './rollback';
 import { stage } from './staging';
 import { withIdentityMarks, withoutTypeChanges } from './write-constraints';
 
@@ -92,6 +100,14 @@ async function definitionOf(
   );
 }
 
+/** The applications that wrote a batch in the commits that a change reverts. */
+async function revertedStreams(base: DeltaSnapshot, { reverts }: Write, task: Task) {
+  if (!reverts || base.state.transactions.size === 0) return [];
+  const [parent, last] = [Number(reverts.version) - 1, Number(reverts.through ?? reverts.version)];
+  const versions = await (await Versions.recent(base.log, task)).reaching(parent);
+  return streamsBetween(await versions.snapshot(parent, task), await versions.snapshot(last, task));
+}
+
 export async function stageWrite(
   base: DeltaSnapshot,
   change: Write,
@@ -135,7 +151,11 @@ export async function stageWrite(
       ...protocolItems(base.definition.protocol, definition.protocol),
       ...markerItems(base, markers),
     ],
-    risks: [...(alteration?.risks ?? []), ...markerRisks(base, markers)],
+    risks: [
+      ...(alteration?.risks ?? []),
+      ...unsentBatchRisks(await revertedStreams(base, change, task), markers),
+      ...markerRisks(base, markers),
+    ],
   });
   return change.operation === 'compact' ? { ...staged, undo: () => null } : staged;
 }
