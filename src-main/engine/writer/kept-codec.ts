@@ -18,7 +18,7 @@ async function firstFiles(base: Snapshot, task: Task): Promise<DataFile[]> {
 }
 
 /** An unreadable file is ignored, so that it does not stop a write that never needed it. */
-async function codecOf(session: Session, storage: Storage, file: DataFile) {
+export async function codecOf(session: Session, storage: Storage, file: DataFile) {
   try {
     const paths = await parquetPaths(session, storage, [file], await footerRanges(storage, file));
     const [[name] = []] = await session.rows(

@@ -1,6 +1,6 @@
 import { LakewrightError } from '../../contract/errors';
 import type { Session } from '../duckdb/session';
-import { quoteName, sqlNames } from '../duckdb/sql';
+import { columnSql, quoteName, sqlNames } from '../duckdb/sql';
 import { itemsOf } from '../duckdb/values';
 import { childrenOf, mapChildren, typeName, type Field } from '../model/schema';
 import {
@@ -8,9 +8,10 @@ import {
   MOST_ROW_GROUP_BYTES,
   type ParquetSettings,
 } from '../model/write-properties';
-import type { WrittenFile } from '../model/writing';
+import type { WriteTarget, WrittenFile } from '../model/writing';
 import { PROLEPTIC_CALENDAR } from '../scan/legacy-calendar';
 import { measurementOf } from '../scan/measurement';
+import { rebuildSql } from './nested-sql';
 import { PARTITION_COLUMN } from './partitions';
 
 /** DuckDB cannot write these as the formats prescribe. */
@@ -40,6 +41,22 @@ export function requireOwnNames(stored: Field[]): void {
     (field, at) => field.stored.id === undefined && field.name !== names[at],
   );
   if (renamed) throw unwritable(`a column that its files call ${renamed.name}`);
+}
+
+/** The fields of a data file, and a select list for them. `extras` come with their own SQL. */
+export function storedValues({ schema, layout }: WriteTarget, extras: [Field, string][] = []) {
+  const stored = [...layout.fields, ...extras.map(([field]) => field)].map(asStored);
+  requireOwnNames(stored);
+  const values = stored.map((field, index) => {
+    const source = schema.find(({ identity }) => identity === field.identity);
+    return source && index < layout.fields.length
+      ? rebuildSql(columnSql(schema, [source]), source, field)
+      : (extras[index - layout.fields.length]?.[1] ?? '');
+  });
+  const columns = sqlNames(stored).map(
+    (name, index) => `${values[index] ?? ''} AS ${quoteName(name)}`,
+  );
+  return { stored, columns };
 }
 
 /** In Delta a list's element has no id, and the fields inside it do. */
@@ -73,9 +90,13 @@ export function compressionSql({ codec = DEFAULT_CODEC, zstdLevel }: ParquetSett
 }
 
 /** Only for an isolated session, since the setting is the whole database's. */
-async function onOneThread<T>(session: Session, work: () => Promise<T>): Promise<T> {
+export async function withThreads<T>(
+  session: Session,
+  count: (all: number) => number,
+  work: () => Promise<T>,
+): Promise<T> {
   const [[threads] = []] = await session.rows(`SELECT current_setting('threads')`);
-  await session.run('SET threads = 1');
+  await session.run(`SET threads = ${Math.max(1, count(Number(threads)))}`);
   const result = await work();
   await session.run(`SET threads = ${Number(threads)}`);
   return result;
@@ -102,7 +123,11 @@ export async function copyToFolder(
   // ORDER_BY sorts each file by itself, so that their ranges overlap, and runs out of memory on
   // gigabytes. A sorted query spills, and one thread writes its rows in order.
   const [[, paths] = []] = await (orderBy.length > 0 && !isSplit
-    ? onOneThread(session, () => copy(`FROM (${sql}) ORDER BY ${orderBy.join(', ')}`))
+    ? withThreads(
+        session,
+        () => 1,
+        () => copy(`FROM (${sql}) ORDER BY ${orderBy.join(', ')}`),
+      )
     : copy(sql));
   const partitionOf = (path: string) =>
     isSplit ? Number(/=(\d+)[/\\][^/\\]+$/.exec(path)?.[1]) : 0;

@@ -2,8 +2,9 @@ import type { DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../duckdb/session';
 import { columnSql, sqlType } from '../duckdb/sql';
 import { toScalar } from '../duckdb/values';
+import type { DataFile } from '../model/data-file';
 import { isPrimitive, type PrimitiveType, type Schema } from '../model/schema';
-import type { Partition, PartitionField, WriteTarget } from '../model/writing';
+import type { FileLayout, Partition, PartitionField, WriteTarget } from '../model/writing';
 
 export const PARTITION_COLUMN = '__lakewright_partition';
 const MICROS_PER_HOUR = 3_600_000_000;
@@ -31,6 +32,21 @@ function keyOf(schema: Schema, { source, isByTime }: PartitionField) {
 
 export function partitionKey(partition: Partition): string {
   return JSON.stringify(partition.map((value) => (value === null ? null : String(value))));
+}
+
+/** The one partition of some files' rows, if metadata gives every column that decides it. */
+export function sharedPartition(
+  { partitionFields }: FileLayout,
+  files: DataFile[],
+): Partition | undefined {
+  const partition: Partition = [];
+  for (const field of partitionFields) {
+    const [column, nested] = field.source;
+    const [value, ...others] = new Set(files.map((file) => column && file.constant(column)));
+    if (nested || value === undefined || others.length > 0) return undefined;
+    partition.push(value === null ? null : field.transform(value));
+  }
+  return partition;
 }
 
 /** The format's own transforms decide, once for each distinct key, so that no SQL imitates them. */

@@ -1,30 +1,34 @@
 import type { Session } from '../duckdb/session';
-import type { RowWriter } from './writer';
+import { withThreads } from './parquet-files';
 
 /**
- * DuckDB gives a row group one thread, so copying a small file leaves the others idle. This writes
- * two items at once, and lists their files in the items' order. `write` sees no temporary table.
+ * DuckDB gives a row group one thread, so a query over a small file leaves the others idle. This
+ * works on two items at once, in an isolated database. `work` sees no earlier temporary table.
  */
-export async function writeTwoAtOnce<T>(
-  writer: RowWriter,
+export async function twoAtOnce<T>(
+  session: Session,
   items: T[],
-  write: (writer: RowWriter, item: T) => Promise<void>,
+  work: (session: Session, item: T) => Promise<void>,
 ): Promise<void> {
-  const forks: RowWriter[] = [];
+  if (items.length < 2) {
+    for (const item of items) await work(session, item);
+    return;
+  }
   const failures: unknown[] = [];
   const waiting = items.values();
-  const work = async (session: Session) => {
+  const drain = async (own: Session) => {
     for (const item of waiting) {
       if (failures.length > 0) return;
-      const fork = writer.fork(session);
-      forks.push(fork);
-      await write(fork, item).catch((error: unknown) => failures.push(error));
+      await work(own, item).catch((error: unknown) => failures.push(error));
     }
   };
-  const second = items.length > 1 ? await writer.session.connectAgain() : undefined;
-  // Both must have ended before a failure is thrown, so that every file can be discarded.
-  await Promise.all([work(writer.session), second && work(second)]);
-  for (const fork of forks) writer.adopt(fork);
-  await second?.close();
-  if (failures.length > 0) throw failures[0];
+  const both = async () => {
+    const second = await session.connectAgain();
+    // Both must have ended before a failure is thrown, so that every file can be discarded.
+    await Promise.all([drain(session), drain(second)]);
+    await second.close();
+    if (failures.length > 0) throw failures[0];
+  };
+  // The second session brings a thread of its own. One too many would spin while it waits.
+  await withThreads(session, (all) => all - 1, both);
 }

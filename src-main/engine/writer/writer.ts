@@ -6,6 +6,7 @@ import { columnSql, quoteName, sqlNames } from '../duckdb/sql';
 import type { Written } from '../model/change';
 import { spellingKey, type DataFile } from '../model/data-file';
 import type { Field, FieldPath, Schema } from '../model/schema';
+import type { Codec } from '../model/write-properties';
 import type { Partition, WriteTarget, WrittenFile } from '../model/writing';
 import { rebaseForWriting } from '../scan/legacy-calendar';
 import type { FilePart } from '../scan/row-groups';
@@ -16,8 +17,9 @@ import type { Task } from '../util/task';
 import { ConstraintEnforcer, type NewRows } from './constraints';
 import { ID_COLUMN, scanWithLineage, VERSION_COLUMN } from './lineage';
 import { rebuildSql } from './nested-sql';
-import { asStored, copyToFolder, measure, requireOwnNames } from './parquet-files';
+import { copyToFolder, measure, storedValues } from './parquet-files';
 import { PARTITION_COLUMN, splitByPartition } from './partitions';
+import { twoAtOnce } from './two-at-once';
 
 /** Holds a `ChangeKind` in the rows that are given to `record`. */
 export const KIND_COLUMN = '__lakewright_kind';
@@ -31,6 +33,8 @@ export interface FileOptions {
   targetBytes?: number;
   /** One of the files that the rows come from, all of which have its `spellingKey`. */
   origin?: DataFile;
+  /** The partition of all the rows, where that is known. It saves a pass over them. */
+  partition?: Partition;
 }
 
 /** An unchanged value without a zone keeps its text, since only its writer knows the instant. */
@@ -78,16 +82,22 @@ export class RowWriter {
     rebaseForWriting(this.session, statedZone);
   }
 
-  /** A writer of data files for the same commit, in any session. Pass it to `adopt` in the end. */
-  fork(session: Session): RowWriter {
-    const other = new RowWriter(this.context, session, this.target);
-    other.rebaseIn(this.#statedZone);
-    return other;
-  }
-
-  adopt(other: RowWriter): void {
-    this.#add.push(...other.#add);
-    this.#locations.push(...other.#locations);
+  /** Writes data files for two items at once, and lists them in the items' order. */
+  async twoAtOnce<T>(items: T[], write: (writer: RowWriter, item: T) => Promise<void>) {
+    const forks: RowWriter[] = [];
+    try {
+      await twoAtOnce(this.session, items, (session, item) => {
+        const fork = new RowWriter(this.context, session, this.target);
+        fork.rebaseIn(this.#statedZone);
+        forks.push(fork);
+        return write(fork, item);
+      });
+    } finally {
+      for (const fork of forks) {
+        this.#add.push(...fork.#add);
+        this.#locations.push(...fork.#locations);
+      }
+    }
   }
 
   /** Completes, checks and writes new rows. */
@@ -123,6 +133,19 @@ export class RowWriter {
     return this.#write(sql, { ...options, extras, newLocation }, this.#add);
   }
 
+  /** Adds a copy of `origin`, whose bytes are at the local `path`. */
+  async putFile(
+    path: string,
+    contents: Omit<WrittenFile, 'location' | 'size'>,
+    origin: DataFile,
+    codec: Codec | undefined,
+  ): Promise<void> {
+    const partition = spelledAs(origin, contents.partition);
+    const location = this.target.layout.newLocation(partition, codec);
+    await this.#store(location, { localFile: path });
+    this.#add.push({ ...contents, location, partition, size: (await stat(path)).size });
+  }
+
   /** Writes rows to the change feed, if the table has one. */
   async record(sql: string, origin?: DataFile): Promise<void> {
     const { writeConstraints, parquet } = this.target.layout;
@@ -150,21 +173,13 @@ export class RowWriter {
 
   async #write(rows: string, batch: Batch, into: WrittenFile[]): Promise<void> {
     const { session, target } = this;
-    const { schema, layout } = target;
-    const { partitions, sql } = await splitByPartition(session, target, rows);
+    const { layout } = target;
+    const { partitions, sql } = batch.partition
+      ? { partitions: [batch.partition], sql: rows }
+      : await splitByPartition(session, target, rows);
     if (partitions.length === 0) return;
     const isSplit = partitions.length > 1;
-    const stored = [...layout.fields, ...batch.extras.map(([field]) => field)].map(asStored);
-    requireOwnNames(stored);
-    const values = stored.map((field, index) => {
-      const source = schema.find(({ identity }) => identity === field.identity);
-      return source && index < layout.fields.length
-        ? rebuildSql(columnSql(schema, [source]), source, field)
-        : (batch.extras[index - layout.fields.length]?.[1] ?? '');
-    });
-    const columns = sqlNames(stored).map(
-      (name, index) => `${values[index] ?? ''} AS ${quoteName(name)}`,
-    );
+    const { stored, columns } = storedValues(target, batch.extras);
     // A partition column that the files do not hold is the same in all of a file's rows.
     const orderBy = (batch.orderBy ?? [])
       .filter(([top]) => stored.some(({ identity }) => identity === top?.identity))

@@ -35,6 +35,18 @@ describe.each(['Delta', 'Iceberg'])('%s', (kind) => {
     expect(await t.rows()).toEqual(['1 10 a', '2 20 a', '3 30 a', '4 40 b']);
   });
 
+  test('a row that is back with other values conflicts by key, and is another row without', async () => {
+    const t = await orders(kind);
+    await t.append([1, 10, 'a'], [2, 20, 'a']);
+    const { version } = await t.apply({ kind: 'delete', where: 'id = 1' });
+    await t.append([1, 11, 'a']);
+    await expect(t.plan(revert(version))).rejects.toMatchObject({ code: 'cells-conflict' });
+    const plan = await t.plan(unkeyed(version));
+    expect(JSON.stringify(plan.risks)).toContain('would be there twice. Name a key');
+    await t.call('plan.apply', { plan });
+    expect(await t.rows()).toEqual(['1 10 a', '1 11 a', '2 20 a']);
+  });
+
   test('a reload between plan and apply conflicts, whatever the isolation level', async () => {
     const t = await orders(kind, WEAK_ISOLATION[kind]);
     await t.append([731_001, 10, 'a'], [731_002, 20, 'a']);
@@ -95,4 +107,15 @@ describe('row ids', () => {
     await t.apply(unkeyed(version, { onConflict: 'keep' }));
     expect(await t.rows()).toEqual(['2 20 a', '9 10 b']);
   });
+});
+
+test("reverting a stream's batch by rows warns that it will not be sent again", async () => {
+  const t = await orders('Delta');
+  await t.append([1, 10, 'a']);
+  const version = await t.append([2, 20, 'a']);
+  t.commit(version, ...t.actions(version), { txn: { appId: 'loader', version: 7 } });
+  await t.apply({ kind: 'optimize' });
+  const { risks, rowUndo } = await t.plan(unkeyed(version));
+  expect(rowUndo.identity.by).toBe('whole-rows');
+  expect(risks.find(({ code }) => code === 'batches-not-resent').message).toContain('loader');
 });

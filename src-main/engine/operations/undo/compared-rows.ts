@@ -11,6 +11,7 @@ import { discard } from '../../storage/scratch';
 import { withBoundedSession } from '../../writer/writer';
 import type { PlanningContext } from '../plans/derivation';
 import { digestOf } from '../plans/plan-document';
+import type { Batch } from './file-batches';
 import { withNewerFields } from './nested-values';
 import { twinIn } from './old-schema';
 import { allEqual, RowReader, type RowKey } from './row-reader';
@@ -34,6 +35,8 @@ export interface Comparison {
   predicate: string | undefined;
   /** The columns in which a row that was loaded again is compared with the old one. */
   identifying: Field[];
+  /** The step's own files, where some of them may serve again. */
+  batches?: Batch[];
 }
 
 /** The relations that hold a row at each time. A column that one lacks is given as SQL. */
@@ -55,6 +58,8 @@ export interface Compared extends Comparison {
   newerFiles: DataFile[];
   /** The schema of the version that is undone or restored. Fields added since keep their values. */
   oldSchema: Schema;
+  /** The table of the net rows of each of the `batches`. */
+  batchRows?: string;
 }
 
 /** Gives the old values of nested columns the present values of the fields that were added since. */
@@ -119,6 +124,11 @@ async function store(reader: RowReader, path: string, compared: Compared): Promi
     await session.run(`UPDATE result.compared SET is_id_taken = true
       WHERE ${returns} AND old_id IN (SELECT id FROM (${await reader.scan(compared.newerFiles)}))`);
   }
+  const reusable = (compared.batches ?? []).flatMap(({ isReusable }, at) => (isReusable ? at : []));
+  if (compared.batchRows && reusable.length > 0) {
+    await session.run(`CREATE TABLE result.batch_rows AS
+      FROM ${compared.batchRows} WHERE batch IN (${reusable.join(', ')})`);
+  }
   await session.run('DETACH result');
 }
 
@@ -158,8 +168,10 @@ export class ComparedRows {
     this.#name = digestOf([subject, ...inputs.map(fileKey).sort()]);
   }
 
-  /** Makes the table readable in a session, and gives its name there. */
-  async openIn(session: Session): Promise<{ rows: string; comparison: Comparison }> {
+  /** Makes the tables readable in a session, and gives their names there. */
+  async openIn(
+    session: Session,
+  ): Promise<{ rows: string; batchRows: string; comparison: Comparison }> {
     const { path, key, identifying, ...rest } = await this.#stored(session);
     // What was kept may have been worked out on another copy of the same snapshot.
     const { schema } = this.planning.base;
@@ -172,7 +184,7 @@ export class ComparedRows {
     };
     const name = session.freshName('compared');
     await session.run(`ATTACH ${quotedPath(path)} AS ${name} (READ_ONLY)`);
-    return { rows: `${name}.compared`, comparison };
+    return { rows: `${name}.compared`, batchRows: `${name}.batch_rows`, comparison };
   }
 
   read<T>(work: (reader: RowReader, rows: string, found: Comparison) => Promise<T>): Promise<T> {
@@ -195,13 +207,14 @@ export class ComparedRows {
     session.task.report({ label: 'Comparing rows', fraction: null });
     const reader = new RowReader(this.planning, session);
     const compared = await this.compare(reader);
-    const { identity, key, files, predicate, identifying } = compared;
+    const { identity, key, files, predicate, identifying, batches } = compared;
     const stored = {
       identity,
       key,
       files,
       predicate,
       identifying,
+      batches,
       path: await database.scratchPath(),
     };
     await store(reader, stored.path, compared);

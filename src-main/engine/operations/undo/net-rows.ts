@@ -1,17 +1,14 @@
+import type { Session } from '../../duckdb/session';
 import { unionAll } from '../../duckdb/sql';
-import type { DataFile, FileChanges } from '../../model/data-file';
-import { compareScalars } from '../../model/scalars';
-import type { Field, Scalar } from '../../model/schema';
-import { sumOf } from '../../util/collections';
+import type { FileChanges } from '../../model/data-file';
+import type { Field } from '../../model/schema';
 import { mapBounded } from '../../util/concurrency';
+import { twoAtOnce } from '../../writer/two-at-once';
 import { differsByPosition, placeRows, spared } from '../compare/differing-rows';
 import { sortChanges } from '../compare/versions';
-import { keep } from '../writing/matched-rows';
-import { rangedColumns } from './key-range';
-import type { RowReader } from './row-reader';
-
-/** So many rows are grouped in memory. More would spill to disk, which is several times slower. */
-const ROWS_AT_ONCE = 1_000_000;
+import { keep, share } from '../writing/matched-rows';
+import { inBatches, sharesMemory, type Batch } from './file-batches';
+import { RowReader } from './row-reader';
 
 export interface NetOptions {
   /** The columns that are compared and kept. */
@@ -22,49 +19,17 @@ export interface NetOptions {
   where?: string;
   /** Narrows the relation `own` by a join. */
   join?: string;
+  /** Columns that are likely to be unique, which saves time. By default, the id or the first one. */
+  key?: Field[];
+  /** Chooses the runs of files that go into reusable batches. */
+  mayReuse?: (run: FileChanges) => boolean;
 }
 
-interface SignedFile {
-  file: DataFile;
-  sign: 1 | -1;
-}
-
-const rowsIn = (files: SignedFile[]) => sumOf(files, ({ file }) => file.records ?? ROWS_AT_ONCE);
-
-/** Runs of files whose ranges in one column overlap. Equal rows can lie only in the same run. */
-function overlapping(files: SignedFile[], field: Field): SignedFile[][] {
-  const bounded: (SignedFile & { min: Scalar; max: Scalar })[] = [];
-  for (const one of files) {
-    const { min, max } = one.file.range([field]);
-    if (min === undefined || max === undefined) return [files];
-    bounded.push({ ...one, min, max });
-  }
-  const runs: SignedFile[][] = [];
-  let end: Scalar | undefined;
-  for (const one of bounded.sort((left, right) => compareScalars(left.min, right.min))) {
-    if (end === undefined || compareScalars(one.min, end) > 0) runs.push([]);
-    runs.at(-1)?.push(one);
-    if (end === undefined || compareScalars(one.max, end) > 0) end = one.max;
-  }
-  return runs;
-}
-
-/** Splits a large change into batches, within which most of its rewritten rows cancel out. */
-function inBatches(files: SignedFile[], columns: Field[]): SignedFile[][] {
-  let runs = [files];
-  for (const field of rangedColumns(columns))
-    runs = runs.flatMap((run) => (rowsIn(run) > ROWS_AT_ONCE ? overlapping(run, field) : [run]));
-  const batches: SignedFile[][] = [];
-  let rows = Infinity;
-  for (const run of runs) {
-    if (rows + rowsIn(run) > ROWS_AT_ONCE) {
-      batches.push([]);
-      rows = 0;
-    }
-    rows += rowsIn(run);
-    for (const one of run) batches.at(-1)?.push(one);
-  }
-  return batches;
+export interface NetRows {
+  net: string;
+  batches: Batch[];
+  /** Like `net` for each batch by itself, with its index as `batch`. Equal rows may be listed apart. */
+  batchRows: string;
 }
 
 const signed = (rows: string, sign: number) => `SELECT *, ${sign} AS surplus FROM (${rows})`;
@@ -91,6 +56,114 @@ async function markedRows(
   return queries;
 }
 
+/** The signed rows of the files that a change added, and of those that it removed. */
+async function sidesOf(reader: RowReader, { added, removed }: FileChanges, where?: string) {
+  return {
+    after: signed(await reader.scan(added, where), 1),
+    before: signed(await reader.scan(removed, where), -1),
+  };
+}
+
+/**
+ * Inserts the signed rows that differ from their key's row on the other side. A join takes
+ * less time than grouping, but cannot count copies. So it inserts nothing, and gives false, if a key
+ * that the old rows have is repeated on either side.
+ */
+async function insertDiffering(
+  reader: RowReader,
+  { after, before }: Record<'after' | 'before', string>,
+  { columns, byId, key: likely = columns.slice(0, 1) }: NetOptions,
+  insert: (rows: string) => Promise<void>,
+): Promise<boolean> {
+  const { session } = reader;
+  const key = byId ? 'id' : likely;
+  const [[keys, removed] = []] = await session.rows(
+    `SELECT count(DISTINCT hash(${reader.keyOf(key).join(', ')})), count(*) FROM (${before})`,
+  );
+  if (keys !== removed) return false;
+  const names = [...reader.columns(columns), 'id', 'surplus'];
+  const cells = ['a', 'b'].flatMap((side) =>
+    names.map((name) => `${side}.${name} AS ${side}_${name}`),
+  );
+  const pairs = await keep(
+    session,
+    'pairs',
+    `SELECT ${cells.join(', ')} FROM (${after}) AS a FULL JOIN (${before}) AS b ON ${reader.sameKey(key, 'a', 'b')}
+     WHERE a.surplus IS NULL OR b.surplus IS NULL OR NOT ${reader.sameValues(columns, 'a', 'b')}`,
+  );
+  // An old row that met several new ones has been counted several times.
+  const [[met] = []] = await session.rows(
+    `SELECT (SELECT count(*) FROM (${after})) - count(a_surplus) + count(b_surplus) FROM ${pairs}`,
+  );
+  const rowsOf = (side: string) =>
+    `SELECT ${names.map((name) => `${side}_${name} AS ${name}`).join(', ')} FROM ${pairs} WHERE ${side}_surplus IS NOT NULL`;
+  if (met === removed) await insert(unionAll(['a', 'b'].map(rowsOf)));
+  await session.run(`DROP TABLE ${pairs}`);
+  return met === removed;
+}
+
+/** SQL for the net rows of some queries that give signed rows. */
+function cancelled(reader: RowReader, queries: string[], { columns, byId, join }: NetOptions) {
+  const groups = [...reader.values(columns), ...(byId ? ['id'] : [])].join(', ');
+  const id = byId ? 'id' : reader.lineage ? 'min(id) FILTER (surplus < 0)' : 'CAST(NULL AS BIGINT)';
+  return `SELECT ${reader.columns(columns).join(', ')}, ${id} AS id, CAST(sum(surplus) AS BIGINT) AS surplus
+    FROM (SELECT own.* FROM (${unionAll(queries)}) AS own ${join ?? ''}) AS rows
+    GROUP BY ${groups} HAVING sum(rows.surplus) <> 0`;
+}
+
+/** The files that must be read whole, and queries for the signed rows of the others. */
+async function sorted(reader: RowReader, changes: FileChanges, where: string | undefined) {
+  const { added, removed, changed } = sortChanges(changes);
+  const reread = changed.filter((pair) => !differsByPosition(pair));
+  return {
+    whole: {
+      added: [...added, ...reread.map(({ after }) => after)],
+      removed: [...removed, ...reread.map(({ before }) => before)],
+    },
+    marked: await markedRows(reader, changed.filter(differsByPosition), where),
+  };
+}
+
+/** Like `netRows`, and also gives the batches in which the files were compared. */
+export async function netRowsByBatch(
+  reader: RowReader,
+  changes: FileChanges,
+  options: Omit<NetOptions, 'join'>,
+): Promise<NetRows> {
+  const { session, planning } = reader;
+  const { columns, where, mayReuse } = options;
+  const { whole, marked } = await sorted(reader, changes, where);
+  const batches = inBatches(whole, columns, mayReuse);
+  const tagged = (rows: string, batch: number) =>
+    `SELECT ${reader.columns(columns).join(', ')}, id, CAST(surplus AS BIGINT) AS surplus, ${batch} AS batch
+     FROM (${rows})`;
+  const none = signed(await reader.scan([]), 1);
+  const batchRows = await share(session, 'batches', tagged(unionAll([...marked, none]), -1));
+  const insertIn = (on: Session, batch: number) => (rows: string) =>
+    on.run(`INSERT INTO ${batchRows} ${tagged(rows, batch)}`);
+  const withRepeatedKeys: [number, Batch][] = [];
+  const compare = async (on: Session, [index, batch]: [number, Batch]) => {
+    const own = new RowReader(planning, on);
+    const [sides, insert] = [await sidesOf(own, batch, where), insertIn(on, index)];
+    if (batch.added.length === 0 || batch.removed.length === 0)
+      await insert(unionAll([sides.after, sides.before]));
+    else if (!(await insertDiffering(own, sides, options, insert)))
+      withRepeatedKeys.push([index, batch]);
+  };
+  const numbered = [...batches.entries()];
+  const small = numbered.filter(([, batch]) => sharesMemory(batch));
+  for (const one of numbered) if (!sharesMemory(one[1])) await compare(session, one);
+  await twoAtOnce(session, small, compare);
+  // Grouping needs all the memory.
+  for (const [index, batch] of withRepeatedKeys) {
+    const { after, before } = await sidesOf(reader, batch, where);
+    await insertIn(session, index)(cancelled(reader, [after, before], options));
+  }
+  // Statistics only choose the batches. Whatever they say, equal rows cancel out here.
+  const net = await keep(session, 'net', cancelled(reader, [`FROM ${batchRows}`], options));
+  return { net, batches, batchRows };
+}
+
 /**
  * A table of the values whose number of rows a change of files alters, with that `surplus`, which
  * is negative for rows that went. `id` is the row id of one that went, unless rows go by id.
@@ -98,40 +171,15 @@ async function markedRows(
 export async function netRows(
   reader: RowReader,
   changes: FileChanges,
-  { columns, byId, where, join = '' }: NetOptions,
+  options: NetOptions,
 ): Promise<string> {
   const { session } = reader;
-  const groups = [...reader.values(columns), ...(byId ? ['id'] : [])].join(', ');
-  const id = byId ? 'id' : reader.lineage ? 'min(id) FILTER (surplus < 0)' : 'CAST(NULL AS BIGINT)';
-  const cancelled = (rows: string) =>
-    `SELECT ${reader.columns(columns).join(', ')}, ${id} AS id, CAST(sum(surplus) AS BIGINT) AS surplus
-     FROM (${rows}) AS rows GROUP BY ${groups} HAVING sum(rows.surplus) <> 0`;
-  const netOf = (queries: string[]) =>
-    cancelled(`SELECT own.* FROM (${unionAll(queries)}) AS own ${join}`);
-
-  const { added, removed, changed } = sortChanges(changes);
-  const reread = changed.filter((pair) => !differsByPosition(pair));
-  const whole = [
-    ...[...added, ...reread.map(({ after }) => after)].map((file) => ({ file, sign: 1 as const })),
-    ...[...removed, ...reread.map(({ before }) => before)].map((file) => ({
-      file,
-      sign: -1 as const,
-    })),
-  ];
-  const scanned = async (batch: SignedFile[], side: number) => {
-    const files = batch.filter(({ sign }) => sign === side).map(({ file }) => file);
-    return signed(await reader.scan(files, where), side);
-  };
-  const bothSides = async (batch: SignedFile[]) => [
-    await scanned(batch, 1),
-    await scanned(batch, -1),
-  ];
-
-  const [first = [], ...others] = join ? [whole] : inBatches(whole, columns);
-  const marked = await markedRows(reader, changed.filter(differsByPosition), where);
-  const table = await keep(session, 'net', netOf([...marked, ...(await bothSides(first))]));
-  for (const batch of others)
-    await session.run(`INSERT INTO ${table} ${netOf(await bothSides(batch))}`);
-  // Statistics only choose the batches. Whatever they say, equal rows cancel out here.
-  return others.length === 0 ? table : keep(session, 'net', cancelled(`FROM ${table}`));
+  if (!options.join) {
+    const { net, batchRows } = await netRowsByBatch(reader, changes, options);
+    await session.run(`DROP TABLE ${batchRows}`);
+    return net;
+  }
+  const { whole, marked } = await sorted(reader, changes, options.where);
+  const { after, before } = await sidesOf(reader, whole, options.where);
+  return keep(session, 'net', cancelled(reader, [...marked, after, before], options));
 }

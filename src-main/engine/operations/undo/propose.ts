@@ -10,6 +10,7 @@ import { proposeEdit } from '../writing/edit';
 import type { ComparedRows, Comparison } from './compared-rows';
 import { MergeRules, type Choices, type Tally } from './merge-rules';
 import { namesakeRisks } from './old-schema';
+import { restoredBatches } from './reused-files';
 import { RowReader } from './row-reader';
 
 /** Compared rows, with the user's choices applied and counted. */
@@ -82,9 +83,13 @@ export async function proposeMerged(
     risks: [...risks, ...(inserts ? namesakeRisks(base, source) : [])],
     whenIdle,
     async find(session) {
-      const { rows } = await compared.openIn(session);
+      const tables = await compared.openIn(session);
       const reader = new RowReader(planning, session);
-      return new MergeRules(reader, rows, comparison, choices).edits(assigned);
+      return {
+        ...new MergeRules(reader, tables.rows, comparison, choices).edits(assigned),
+        findRestored: (hits) =>
+          restoredBatches(reader, tables, tables.comparison.batches ?? [], hits),
+      };
     },
   });
   const overridden = sumOf(tally.conflicts, (conflict) => conflict.overridden);

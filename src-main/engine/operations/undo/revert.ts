@@ -90,7 +90,7 @@ function staleRowRisks(noun: string, { later }: Step, hasNeighbours: boolean): R
   const sentences = [
     changers && `Rows return as they were, without the updates and deletes of ${changers}.`,
     loaders &&
-      `No returning row is among those of ${loaders}, but without a key, one that was loaded again with other values would be there twice.`,
+      `No returning row is among those of ${loaders}, but without a key, one that was loaded again with other values would be there twice. Name a key to have that checked.`,
   ].filter(Boolean);
   return sentences.length > 0 ? [warning('later-changes-not-applied', sentences.join(' '))] : [];
 }

@@ -18,8 +18,9 @@ import {
   side,
   surplusRows,
 } from './matching-rows';
-import { netRows } from './net-rows';
+import { netRows, netRowsByBatch } from './net-rows';
 import { sharedColumns } from './old-schema';
+import { reusableRuns } from './reused-files';
 import type { Step } from './reverted-step';
 import type { RowReader } from './row-reader';
 
@@ -74,14 +75,16 @@ async function byKey(
 ): Promise<Found | undefined> {
   const noun = reader.planning.table.traits.versionNoun;
   const range = await KeyRange.of(reader, net, key);
-  const files = await range.presentFiles();
-  const names = reader.keyOf(key, 'own').join(', ');
+  const later = new Set(step.since.added.map(fileKey));
+  const present = await range.presentFiles();
+  const older = present.filter((file) => !later.has(fileKey(file)));
+  const newer = present.filter((file) => later.has(fileKey(file)));
   const atCommit = await rowsWithKeys(
     reader,
-    range.earlierFiles(files, step.since),
+    [...older, ...range.within(step.since).removed],
     key,
     net,
-    names,
+    ['own.file', 'own.pos', 'own.id', ...reader.keyOf(key, 'own')].join(', '),
   );
   const keys = reader.keyOf(key).join(', ');
   const atParent = `(SELECT ${keys}, 1 AS copies FROM ${atCommit} UNION ALL SELECT ${keys}, -surplus FROM ${net})`;
@@ -90,12 +93,20 @@ async function byKey(
     (await repeatedKey(reader, atParent, key, `in ${noun} ${step.parent.version ?? ''}`, 'copies'));
   if (repeated && by === 'identifier-fields') return undefined;
   refuse(repeated);
-  const now = await rowsWithKeys(reader, files, key, net);
+  // With unique keys, a row found in a file that no later commit touched is one that the step wrote.
+  const now = await keep(
+    reader.session,
+    'now',
+    `SELECT own.file, own.pos, own.id, ${reader.columns(reader.schema, 'a.c').join(', ')}
+     FROM ${atCommit} AS own JOIN ${addedIn(net)} AS a ON ${reader.sameKey(key, 'own', 'a')}
+     WHERE own.file < ${older.length}
+     UNION ALL SELECT * REPLACE (file + ${older.length} AS file) FROM ${await rowsWithKeys(reader, newer, key, net)}`,
+  );
   refuse(await repeatedKey(reader, now, key, 'now'));
   return {
     identity: { by, columns: key.map(({ name }) => name) },
     key,
-    files,
+    files: [...older, ...newer],
     predicate: range.predicate,
     parts: [joined(reader, key, [removedIn(net), addedIn(net), now])],
   };
@@ -191,12 +202,14 @@ async function compare(reader: RowReader, step: Step, key: Field[] | undefined):
   const named = key ?? declaredKey(base, step) ?? [];
   // The key leads, since its ranges split a large change best.
   const columns = [...new Set([...named, ...reader.schema])];
-  const net = await netRows(reader, step.made, { columns });
+  const options = named.length > 0 && { key: named, mayReuse: reusableRuns(step) };
+  const { net, ...byBatch } = await netRowsByBatch(reader, step.made, { columns, ...options });
   const keyed =
     named.length > 0
       ? await byKey(reader, step, net, named, key ? 'key' : 'identifier-fields')
       : undefined;
-  return { ...(keyed ?? (await byCount(reader, step, net, identifying))), ...common };
+  if (keyed) return { ...keyed, ...common, ...byBatch };
+  return { ...(await byCount(reader, step, net, identifying)), ...common };
 }
 
 /** The rows that a step changed, as they were before it, after it, and are now. */

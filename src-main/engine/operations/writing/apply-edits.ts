@@ -1,11 +1,12 @@
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, quoteName, sqlNames, unionAll } from '../../duckdb/sql';
-import { liveRows, spellingKey, type DataFile } from '../../model/data-file';
+import { fileKey, liveRows, spellingKey, type DataFile } from '../../model/data-file';
 import type { ChangeKind, VectorFile, WriteTarget } from '../../model/writing';
 import { groupBy, sumOf } from '../../util/collections';
+import { copyFiles } from '../../writer/file-copies';
 import { ID_COLUMN, VERSION_COLUMN } from '../../writer/lineage';
+import { sharedPartition } from '../../writer/partitions';
 import { columnList } from '../../writer/survey';
-import { writeTwoAtOnce } from '../../writer/two-at-once';
 import { KIND_COLUMN, type RowWriter } from '../../writer/writer';
 import {
   deletedPositions,
@@ -79,7 +80,7 @@ async function rewrite(
 ) {
   const within = among(bin);
   const isKept = hits.updated ? 'hit.is_deleted IS NULL' : 'true';
-  const { schema } = writer.target;
+  const { schema, layout } = writer.target;
   const changing = new Set(hits.changing.map(({ identity }) => identity));
   const values = sqlNames(schema)
     .map(quoteName)
@@ -93,7 +94,32 @@ async function rewrite(
     LEFT JOIN (FROM ${hits.positions} WHERE ${within}) AS hit USING (${PLACE})
     ${hits.updated ? `LEFT JOIN (FROM (${hits.updated}) WHERE ${within}) AS fresh USING (${PLACE})` : ''}
     WHERE hit.is_deleted IS ${only === 'updated' ? 'FALSE' : 'NOT TRUE'}`;
-  await writer.put(sql, { hasLineage: true, origin: bin[0]?.file });
+  const files = bin.map(({ file }) => file);
+  const mayMove = layout.partitionFields.some(({ source }) =>
+    changing.has(source[0]?.identity ?? ''),
+  );
+  const partition = mayMove ? undefined : sharedPartition(layout, files);
+  await writer.put(sql, { hasLineage: true, origin: files[0], partition });
+}
+
+/** Copies the old files that already hold the result. Gives the files that are left to rewrite. */
+async function copyRestored(
+  writer: RowWriter,
+  hits: MatchedRows,
+  marked: MatchedFile[],
+  rewritten: MatchedFile[],
+): Promise<MatchedFile[]> {
+  const found = rewritten.length > 0 ? ((await hits.findRestored?.(hits)) ?? []) : [];
+  const staying = new Set(marked.map(({ file }) => fileKey(file)));
+  const replaced = new Set<string>();
+  await writer.twoAtOnce(
+    found.filter(({ added }) => !added.some((file) => staying.has(fileKey(file)))),
+    async (own, { added, removed }) => {
+      if (await copyFiles(own, removed, added))
+        for (const file of added) replaced.add(fileKey(file));
+    },
+  );
+  return rewritten.filter(({ file }) => !replaced.has(fileKey(file)));
 }
 
 /** Readers use only a commit's change data if it has any, so cover whole files and inserts too. */
@@ -138,10 +164,14 @@ export async function applyEdits(
   const { session, target } = writer;
   const { targetBytes, writeConstraints } = target.layout;
   const { marked, rewritten } = splitByWriteMode(target, hits);
-  const bins = inBins(rewritten, ({ file }) => file, targetBytes);
+  const bins = inBins(
+    await copyRestored(writer, hits, marked, rewritten),
+    ({ file }) => file,
+    targetBytes,
+  );
   const isSmall = (bin: MatchedFile[]) => sumOf(bin, ({ file }) => file.size) <= SMALL_BIN_BYTES;
   for (const bin of bins) if (!isSmall(bin)) await rewrite(writer, hits, bin, 'live');
-  await writeTwoAtOnce(writer, bins.filter(isSmall), (own, bin) => rewrite(own, hits, bin, 'live'));
+  await writer.twoAtOnce(bins.filter(isSmall), (own, bin) => rewrite(own, hits, bin, 'live'));
 
   const vectors = marked.length > 0 ? writeConstraints.newVectorFile?.() : undefined;
   if (vectors) {

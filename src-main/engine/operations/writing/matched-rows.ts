@@ -3,7 +3,7 @@ import type { Risk } from '../../../contract/plans';
 import type { EngineContext } from '../../context';
 import type { Session } from '../../duckdb/session';
 import { FILE_COLUMN, ROW_COLUMN, unionAll } from '../../duckdb/sql';
-import type { DataFile } from '../../model/data-file';
+import type { DataFile, FileChanges } from '../../model/data-file';
 import type { Field, Schema } from '../../model/schema';
 import { deletedIn } from '../../scan/row-masks';
 import { scan } from '../../scan/scan';
@@ -25,8 +25,16 @@ export interface Edits {
   risks?: Risk[];
 }
 
+interface Restorable {
+  /** Finds old files (`removed`) that hold exactly what the edits leave of live ones (`added`). */
+  findRestored?: (hits: MatchedRows) => Promise<FileChanges[]>;
+}
+
 /** `scanned` is SQL for the live rows of the files that may match. */
-export type FindEdits = (session: Session, scanned: string) => Promise<Edits> | Edits;
+export type FindEdits = (
+  session: Session,
+  scanned: string,
+) => Promise<Edits & Restorable> | (Edits & Restorable);
 
 /** A file with rows that change. */
 export interface MatchedFile {
@@ -39,7 +47,7 @@ export interface MatchedFile {
   kept: number;
 }
 
-export interface MatchedRows {
+export interface MatchedRows extends Restorable {
   /** A table of the file and row of everything that is deleted or updated. */
   positions: string;
   /** SQL for the updated rows as they will be, with their file and row. Null if there are none. */
@@ -60,7 +68,7 @@ export async function keep(session: Session, stem: string, sql: string): Promise
 }
 
 /** Like `keep`, in a table that the other sessions of an isolated database can read too. */
-async function share(session: Session, stem: string, sql: string): Promise<string> {
+export async function share(session: Session, stem: string, sql: string): Promise<string> {
   const name = session.freshName(stem);
   await session.run(`CREATE TABLE ${name} AS ${sql}`);
   return name;
@@ -92,6 +100,7 @@ export async function findMatchedRows(
     returning,
     rules,
     risks = [],
+    findRestored,
   } = await find(session, scanned.sql);
 
   const newValues = unionAll(updates.map((rows) => enforcer.complete(rows, [PLACE])));
@@ -123,6 +132,7 @@ export async function findMatchedRows(
     updated,
     changing: updates.flatMap((rows) => enforcer.changing(rows)),
     risks,
+    findRestored,
     touches: counts.map((row) => touchOf(files, row)),
     inserts: admitted.filter(({ count }) => count > 0),
   };
