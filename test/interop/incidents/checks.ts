@@ -96,6 +96,10 @@ export class Checks {
     const { ours, versions, head, names } = this.history;
     const intent = { kind: 'revert', version: versions[first].id, through: versions[last].id, key };
     const [sides, about] = [[versions[first - 1], versions[last], head], JSON.stringify(intent)];
+    // A Delta commit holds the schema too, and a dropped column cannot return by rows.
+    const dropsColumn = sides[0].columns.includes('note') && !sides[1].columns.includes('note');
+    if (dropsColumn && this.history.recipe.format === 'delta')
+      return this.#expectRefusal(intent, 'was dropped there too');
     const pick = () => this.random.pick<Choice>(['keep', 'override']);
     const [onConflict, ofTotal] = [pick(), pick()];
     const choose = ({ column }: model.Conflict) => (column === 'total' ? ofTotal : onConflict);

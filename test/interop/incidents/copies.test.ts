@@ -24,7 +24,7 @@ test.each([
   const ours = delta?.ours ?? tableAt((await lake.open('orders')).table.address);
   const fileOfRow = async () => {
     const [{ path }] = await sql('SELECT input_file_name() AS path FROM $t WHERE total = 11');
-    return String(path).replace(/^file:\/*/, '/');
+    return decodeURI(String(path)).replace(/^file:\/*/, '/');
   };
   const old = await fileOfRow();
   await sql('UPDATE $t SET total = 0 WHERE id IN (1, 4)');
