@@ -342,6 +342,15 @@ describe('doctor', () => {
     expect(await table.ids()).toEqual(range(12, 1));
   });
 
+  test.each([0, -2])('applies position deletes that are recorded as %i rows', async (count) => {
+    const { driver, table, files } = await filled(addresses.hadoop());
+    const deletes = await positionDeletes(driver, [[files[3], 0]]);
+    await commitDeletes(driver, [{ ...deletes, record_count: count, region: 'eu' }]);
+    expect(await table.ids()).toEqual(range(12, 1));
+    await table.repairFindings(['delete-file-misrecorded inferred']);
+    expect(await table.ids()).toEqual(range(12, 1));
+  });
+
   test('gives the current snapshot a summary, and passes over a logged folder', async () => {
     const { table, metadata } = await filled();
     editMetadata(metadata, (json) => {

@@ -163,11 +163,12 @@ export class DeleteCheck {
     const paths = await (deletes.isVector
       ? this.#pathInFooter(deletes, scope)
       : this.#pathsIn(deletes, scope));
-    const links = (paths.length > 0 || scope === undefined ? paths : [scope]).flatMap((path) => {
+    const isRead = paths.length > 0;
+    const links = (isRead || scope === undefined ? paths : [scope]).flatMap((path) => {
       const data = this.#meantBy(path);
       // A path may be used again by a later file, to which the deletes do not apply.
       const applies = data && (deletes.isVector || deletes.sequenceNumber >= data.sequenceNumber);
-      return applies ? { deletes, data, path, scope, footer: null, vectors: 0 } : [];
+      return applies ? { deletes, data, path, isRead, scope, footer: null, vectors: 0 } : [];
     });
     return deletes.isVector ? mapBounded(links, (link) => this.#withFooter(link)) : links;
   }
@@ -181,8 +182,8 @@ export class DeleteCheck {
       (this.#meantBy(named) !== undefined ||
         (scope === undefined && !isInside(loaded.location, locations.resolve(named))));
     const location = this.#at(deletes);
-    if (!this.#mayOpen(location, looksWrong) || (await this.#sizeOf(location)) === undefined)
-      return [];
+    const mayOpen = this.#mayOpen(location, looksWrong || deletes.file.record_count < 1);
+    if (!mayOpen || (await this.#sizeOf(location)) === undefined) return [];
     return services.positions
       .targets(location, deletes.file)
       .catch(

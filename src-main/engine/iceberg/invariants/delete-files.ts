@@ -14,6 +14,8 @@ export interface DeleteLink {
   data: ManifestEntry;
   /** How the delete file itself spells the data file's path. */
   path: string;
+  /** Whether the path was read from the delete file, and not only from its entry. */
+  isRead: boolean;
   /** The one data file that the manifest entry confines it to, if any. */
   scope: string | undefined;
   /** Of a vector. Null if it has not been read. */
@@ -125,6 +127,21 @@ export const DELETE_INVARIANTS: DeleteInvariant[] = [
       !deletes.isVector &&
       !covers(pathBounds(deletes), Buffer.from(path)) &&
       `${nameOf(deletes)} names ${path}, which lies outside its bounds.`,
+  },
+  {
+    code: 'delete-file-misrecorded',
+    source: "Iceberg spec, Data File Fields: record_count, and Java's BaseDeleteLoader",
+    affects: [
+      ...effect(['PyIceberg'], 'Skips a file of no rows, and shows the deleted rows.'),
+      ...effect(JAVA, 'Fail on a negative count.'),
+    ],
+    title: 'A delete file that has rows is recorded as having none',
+    repair: APPLY,
+    check: ({ deletes, isRead }) =>
+      !deletes.isVector &&
+      isRead &&
+      deletes.file.record_count < 1 &&
+      `The entry for ${nameOf(deletes)} has record_count ${deletes.file.record_count}.`,
   },
   {
     code: 'delete-file-misrecorded',
