@@ -125,7 +125,7 @@ def check_append(engine, scanned):
     assert sorted(map(repr, found)) == sorted(map(repr, expected)), "leaves other rows"
 
 
-def judge(open_table, filters_all, appends=False):
+def judge(open_table, filtered, appends=False):
     """Gives the rows, or else what went wrong."""
     step = "scan"
     try:
@@ -135,7 +135,7 @@ def judge(open_table, filters_all, appends=False):
         step = "count"
         check_count(engine, rows)
         step = "filter"
-        check_filters(engine, rows if filters_all else rows[-1:])
+        check_filters(engine, rows[-filtered:])
         if appends and getattr(engine, "writes_inside", True):
             step = "append"
             check_append(engine, scanned)

@@ -29,6 +29,8 @@ const ENGINES = readFileSync(new URL('engines.py', import.meta.url), 'utf8');
 /** The fields by which engines skip files. */
 const SKIPPING = /stats|partition|bound|_counts|schema/i;
 
+const ROWS_A_FILE = 3;
+
 const LATER_FORMAT = /format version|needs reader version/;
 
 interface Reading {
@@ -65,14 +67,20 @@ export function keepFiles(folder: string) {
 }
 
 interface Questions {
-  /** Whether to filter for every row. That costs more than all the rest, so else it is for one. */
-  filtersAll: boolean;
+  /** How many of the newest rows to filter for. That costs more than all the rest. */
+  filtered: number;
+}
+
+function rowsToFilter({ field: { name } }: Mutant, rows: Row[]) {
+  if (!SKIPPING.test(name)) return 1;
+  // Of the commits' adds, that of the newest file is changed.
+  return name.startsWith('commit.add.') ? ROWS_A_FILE : Math.max(rows.length, 1);
 }
 
 export function readInPython(subject: Subject, questions: Questions): Promise<Reading> {
   const { format, path, takesAppends } = subject;
   const [engine, at] = format === 'delta' ? ['DeltaRs', path] : ['PyIceberg', metadataFile(path)];
-  const call = `judge(lambda: ${engine}(at), filtersAll, takesAppends)`;
+  const call = `judge(lambda: ${engine}(at), filtered, takesAppends)`;
   return python(`${ENGINES}\n${call}`, { at, takesAppends, ...questions });
 }
 
@@ -83,7 +91,7 @@ export async function readInSpark({ name, format, path }: Subject, questions: Qu
   // Spark's reads take the protocol and metadata from a checksum, and all else from the log.
   const variables = { path, format, replays: !name.endsWith('checksum'), ...questions };
   const ask = (call: string) => spark.python<Reading>(`${ENGINES}\n${call}`, variables);
-  const query = () => ask('judge(lambda: Spark(path, format), filtersAll)');
+  const query = () => ask('judge(lambda: Spark(path, format), filtered)');
   if (format === 'iceberg') return query();
   const { state, fault } = await ask('snapshot_in_spark(path, replays)');
   if (fault) return { fault };
@@ -149,7 +157,7 @@ function enginesFor({ name, subject: { format } }: Mutant) {
  * `before`, as when a column is renamed, but then nothing in the table may speak against them.
  */
 export async function judge(mutant: Mutant, before: Valid, database: Database): Promise<Verdict> {
-  const { subject, field } = mutant;
+  const { subject } = mutant;
   const ours = await askLakewright(subject, database);
   if (ours.outcome !== 'valid') return ours;
   const doubt = ours.advice.find((title) => !before.advice.includes(title));
@@ -158,7 +166,7 @@ export async function judge(mutant: Mutant, before: Valid, database: Database): 
     return { outcome: 'gap', detail: `The rows have changed, and this is only advice: ${doubt}` };
 
   const undoAppend = keepFiles(subject.path);
-  const questions = { filtersAll: SKIPPING.test(field.name) };
+  const questions = { filtered: rowsToFilter(mutant, ours.rows) };
   for (const [engine, read] of Object.entries(enginesFor(mutant))) {
     const { rows, fault } = await read(subject, questions).finally(undoAppend);
     if (fault) return { outcome: 'gap', detail: `${engine}, ${fault}` };
