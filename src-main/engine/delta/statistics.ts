@@ -52,19 +52,20 @@ function toBound(type: PrimitiveType, value: Json | undefined): Scalar | undefin
   return text === undefined ? undefined : parseScalar(type, text);
 }
 
+/** Engines take a number for text or for seconds, and skip files by it. */
+const isMisread = ({ kind }: PrimitiveType, bound: Json | undefined) =>
+  (kind === 'string' || kind === 'timestamp') && numberText(bound) !== undefined;
+
 export function recordedStatistics(statistics: Json, path: FieldPath): RecordedStatistics {
   const type = path.at(-1)?.type;
   if (!type || !isPrimitive(type)) return {};
   const nulls = lookUp(statistics, 'nullCount', path);
   const [min, max] = [lookUp(statistics, 'minValues', path), lookUp(statistics, 'maxValues', path)];
-  // Spark takes a number for seconds, and skips files by it. Other bounds of a wrong type it ignores.
-  const isMalformed =
-    type.kind === 'timestamp' && (numberText(min) ?? numberText(max)) !== undefined;
   return {
     min: toBound(type, min),
     max: toBound(type, max),
     nulls: typeof nulls === 'number' ? nulls : undefined,
-    ...(isMalformed && { hasMalformedBound: true }),
+    ...((isMisread(type, min) || isMisread(type, max)) && { hasMalformedBound: true }),
   };
 }
 

@@ -382,12 +382,15 @@ test("a repair is not undone once its checkpoint is the log's only base", async 
   ]);
 });
 
-test('a bound of a timestamp that is a number is damage', async () => {
+test.each([
+  ['timestamp', "TIMESTAMPTZ '2024-01-01 00:00:00Z'"],
+  ['string', "'text'"],
+])('a bound of a %s that is a number is damage', async (type, value) => {
   const table = await loaded();
-  const sql = "SELECT 5::BIGINT AS id, TIMESTAMPTZ '2024-01-01 00:00:00Z' AS seen";
+  const sql = `SELECT 5::BIGINT AS id, ${value} AS seen`;
   const { add } = await parquetFile(table, 'timed.parquet', sql);
   const stats = '{"numRecords":1,"maxValues":{"seen":7}}';
-  table.commit(2, metadata(table, { fields: (all) => [...all, column('seen', 'timestamp')] }), {
+  table.commit(2, metadata(table, { fields: (all) => [...all, column('seen', type)] }), {
     add: { ...add, partitionValues: { region: 'eu' }, stats },
   });
   const [finding, ...others] = await table.doctor.damage();

@@ -351,6 +351,15 @@ describe('doctor', () => {
     expect(await table.ids()).toEqual(range(12, 1));
   });
 
+  test('drops bounds that have one field id twice', async () => {
+    const { driver, table, files } = await filled(addresses.hadoop());
+    const deletes = await positionDeletes(driver, [[files[3], 0]]);
+    const bounds = ['~', '!'].map((text) => ({ key: 2147483546, value: Buffer.from(text) }));
+    await commitDeletes(driver, [{ ...deletes, upper_bounds: bounds, region: 'eu' }]);
+    await table.repairFindings(['manifest-misrecorded lossless']);
+    expect(await table.ids()).toEqual(range(12, 1));
+  });
+
   test('gives the current snapshot a summary, and passes over a logged folder', async () => {
     const { table, metadata } = await filled();
     editMetadata(metadata, (json) => {

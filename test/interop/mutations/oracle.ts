@@ -131,6 +131,8 @@ export async function askLakewright({ path }: Subject, database: Database): Prom
  */
 const ONLY_SPARK_HANDLES = {
   delta: [
+    // Per-file Statistics: each is optional. delta-rs fails to filter on text with only a minimum.
+    /add\.stats\.maxValues\.note: (dropped|null)$/,
     // Consistency Between Table Metadata and Data Files: a column that a file lacks is null.
     // delta-rs wants the file to have some field of each struct.
     /\.type\.fields\[\w+\]\.name: (lengthened|borrowed)$/,

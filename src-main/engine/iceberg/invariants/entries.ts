@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { leavesOf, type Schema } from '../../model/schema';
 import { recordedStatistics } from '../files/ranges';
 import { isDataFile, type ContentFile, type Metrics } from '../manifests/layout';
@@ -53,4 +54,37 @@ const deleteBounds: EntryInvariant = {
   },
 };
 
-export const ENTRY_INVARIANTS = [splitOffsets, deleteBounds];
+const MAPS = [
+  'value_counts',
+  'null_value_counts',
+  'nan_value_counts',
+  'lower_bounds',
+  'upper_bounds',
+] as const;
+
+const distinctKeys: EntryInvariant = {
+  code: 'manifest-misrecorded',
+  source: 'Iceberg spec, Data File Fields: the metrics are maps',
+  affects: effect(['PyIceberg', ...JAVA], 'Take the last value, and may skip the file by it.'),
+  check({ file }) {
+    const wrong = MAPS.filter((map) => {
+      const pairs: { key: number; value: unknown }[] = file[map] ?? [];
+      const last = new Map(pairs.map(({ key, value }) => [key, value]));
+      return (
+        last.size < pairs.length &&
+        pairs.some(({ key, value }) => !isDeepStrictEqual(value, last.get(key)))
+      );
+    });
+    if (wrong.length === 0) return null;
+    return {
+      title: "A file's metrics have two values for one field id",
+      evidence: wrong.map((map) => `It is in ${map}.`),
+      repair: lossless(
+        'Record the file without those metrics.',
+        Object.fromEntries(wrong.map((map) => [map, null])),
+      ),
+    };
+  },
+};
+
+export const ENTRY_INVARIANTS = [splitOffsets, deleteBounds, distinctKeys];
