@@ -68,6 +68,7 @@ export interface MigrationTable {
   name: string;
   address: TableAddress;
   format: FormatName;
+  versionNoun: string;
   state: MigrationTableState;
   /** The columns today, and after the edits that pass. */
   before: Column[];
@@ -104,6 +105,10 @@ export interface MigrationPlan {
   /** One for each table that changes. None unless `review.canApply`. */
   steps: { table: string; address: TableAddress; plan: Plan }[];
 }
+
+/** The first reason not to apply a migration. Whoever names its consumers wants none broken. */
+export const obstacleIn = ({ findings }: MigrationReview) =>
+  findings.find((one) => one.blocks || (one.queries && fails(one)));
 
 export const MIGRATION_ATOMICITY =
   'There is no atomic commit across tables. All are checked first, then committed in turn. If it stops part-way, running it again finishes the rest.';

@@ -2,7 +2,7 @@ import { relative, sep } from 'node:path';
 import { invalidInput, unsafe } from '../../contract/errors';
 import { MIGRATION_REPORTS, type ReportFormat } from '../../contract/migration-reports';
 import {
-  fails,
+  obstacleIn,
   type MigrationPlan,
   type MigrationRequest,
   type MigrationReview,
@@ -145,8 +145,7 @@ async function migrate(
   const plan = await session.call('migration.plan', requestOf(path, file, options));
   const { review, steps } = plan;
   output.result({ plan }, [...reviewLines(review, file), ...stepLines(plan, options.details)]);
-  // Whoever names the consumers here wants none of them broken.
-  const obstacle = review.findings.find((one) => one.blocks || (one.queries && fails(one)));
+  const obstacle = obstacleIn(review);
   if (obstacle) {
     const place = obstacle.line === null ? '' : `Line ${obstacle.line}: `;
     throw unsafe(

@@ -35,6 +35,7 @@
   const { request, isSettled } = $derived(review);
   const isChosen = $derived(review.isChosen(step));
   const changing = $derived(step.state === 'changes' ? step : undefined);
+  const runs = $derived(changing && runsNote(changing));
   const keys = $derived(request?.kind === 'revert' ? (request.keys ?? []) : []);
   const key = $derived(keys.flatMap(({ table, column }) => (table === name ? column : [])));
   const mayNeedKey = $derived(
@@ -69,7 +70,9 @@
   {name}
   address={step.address}
   plan={isChosen ? changing?.plan : undefined}
-  runs={changing && runsNote(changing)}
+  lead={runs && `${runs} The first:`}
+  subject={runs}
+  versionNoun={changing?.plan.undoes?.versionNoun}
   {storeFlags}
   bind:card
 >

@@ -9,6 +9,7 @@
   import type { ColumnTreeRow } from '../schema/tree-rows';
   import type { PlacedProblem } from './problems';
   import QueryProblemNote from './QueryProblemNote.svelte';
+  import { harmLook } from './verdicts';
 
   interface Props {
     row: ColumnTreeRow;
@@ -68,7 +69,7 @@
   {/if}
 {/snippet}
 
-<EditRow {verdicts} isDropped={false}>
+<EditRow {verdicts} isDropped={false} instead={isHeldBack ? undefined : harmLook(problems)}>
   <td>
     <div class="side row">
       {#if container && !isDropped}
@@ -125,6 +126,9 @@
 {/if}
 
 <style>
+  .side > :is(.name, code, .note, i) {
+    align-self: baseline;
+  }
   .side {
     padding-left: 4px;
     overflow: hidden;

@@ -52,13 +52,22 @@
       {/if}
       {#if !steps.isSettled}<WriteGate connection={connection.value} />{/if}
       {#each planned.toSorted((a, b) => steps.rankOf(a.address) - steps.rankOf(b.address)) as { table, address, plan } (table)}
-        <StepCard {steps} name={table} {address} {plan} {storeFlags}>
+        {const judged = $derived(review.tables.find(({ name }) => name === table))}
+        {const edits = $derived(judged?.check.edits.filter(({ changes }) => changes) ?? [])}
+        <StepCard
+          {steps}
+          name={table}
+          {address}
+          {plan}
+          subject={plural(edits.length, 'edit')}
+          versionNoun={judged?.versionNoun}
+          {storeFlags}
+        >
           {#snippet heading()}
             <strong class="truncate">{oneLine(table)}</strong>
             <FormatBadge format={plan.table.format} />
           {/snippet}
-          {const edits = $derived(review.tables.find(({ name }) => name === table)?.check.edits)}
-          <Capped items={edits?.filter(({ changes }) => changes) ?? []} page={12}>
+          <Capped items={edits} page={12}>
             {#snippet children(shown)}
               <ul class="bullets mono" aria-label="Edits">
                 {#each shown as { clause }, index (index)}<li class="wrap">

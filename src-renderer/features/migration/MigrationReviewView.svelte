@@ -106,7 +106,8 @@
     padding-left: 6px;
   }
   h2 {
-    flex: 0 0.2 auto;
+    flex: none;
+    max-width: 60%;
     font-size: 13px;
   }
 </style>

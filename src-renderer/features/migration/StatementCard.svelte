@@ -110,4 +110,7 @@
   .edit {
     gap: 3px;
   }
+  .edit > .row ~ :global(*) {
+    margin-left: 20px;
+  }
 </style>

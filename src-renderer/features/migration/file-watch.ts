@@ -1,6 +1,6 @@
 import { host } from '../../calls/host';
 
-/** Tells when any of some files has been edited. */
+/** Tells when any of some files on this machine has been edited. */
 export class FileWatch {
   #tags = new Map<string, string | null>();
 
@@ -23,9 +23,9 @@ export class FileWatch {
   }
 }
 
-/** A file that cannot be reached is for the review to report. */
+/** A bucket charges for each look. A file that cannot be reached is for the review to report. */
 async function tagsOf(all: string[]): Promise<Map<string, string | null>> {
-  const paths = [...new Set(all)];
+  const paths = [...new Set(all)].filter((path) => !path.includes('://'));
   const tags = paths.length > 0 ? await host.call('files.tags', { paths }).catch(() => []) : [];
   return new Map(tags.map((tag, index) => [paths[index] ?? '', tag]));
 }

@@ -1,3 +1,4 @@
+import { toErrorData } from '../../../src-main/contract/errors';
 import type { LakeScope } from '../../../src-main/contract/lake';
 import type {
   MigrationPlan,
@@ -20,13 +21,12 @@ function namedFiles({ script, policy }: MigrationInputs): string[] {
   return [script.kind === 'path' ? script.path : [], policy ?? []].flat();
 }
 
-/** The files that someone who acts on a review would edit, other than the script. */
-function filesToMend({ policy, consumers }: MigrationReview): string[] {
+/** The other files that a review read. Of many queries, those with problems. */
+function otherFiles({ policy, consumers }: MigrationReview): string[] {
   const queries = (consumers?.queries ?? [])
-    .filter(({ verdict }) => verdict !== 'fine')
-    .slice(0, MOST_WATCHED_QUERIES)
+    .toSorted((left, right) => right.problems.length - left.problems.length)
     .map(({ file }) => `${consumers?.folder ?? ''}/${file}`);
-  return [policy ?? [], queries].flat();
+  return [policy ?? [], [...new Set(queries)].slice(0, MOST_WATCHED_QUERIES)].flat();
 }
 
 /** One migration, from its review to each table's outcome. */
@@ -96,8 +96,15 @@ export class MigrationState {
     void this.plan.run(async (options) => {
       await files.reset(namedFiles(inputs));
       const request = { ...this.scope, ...inputs, showValues: true };
-      const plan = await host.call('migration.plan', request, options);
-      await files.watch([...namedFiles(inputs), ...filesToMend(plan.review)]);
+      const plan = await host
+        .call('migration.plan', request, options)
+        .catch(async (error: unknown) => {
+          // It may be a policy that was found, and not named.
+          const { path } = toErrorData(error);
+          if (path) await files.watch([...namedFiles(inputs), path]);
+          throw error;
+        });
+      await files.watch([...namedFiles(inputs), ...otherFiles(plan.review)]);
       if (!options.signal?.aborted) this.showsPlan = then === 'plan' && !obstacleTo(plan);
       return plan;
     });

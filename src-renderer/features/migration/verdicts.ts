@@ -1,6 +1,7 @@
 import type { QueryVerdict } from '../../../src-main/contract/consumers';
 import {
   fails,
+  obstacleIn,
   type MigrationFinding,
   type MigrationPlan,
   type MigrationStatement,
@@ -17,6 +18,7 @@ import {
 } from '../../ui/icons';
 import type { Tone } from '../../ui/types';
 import { lookOf } from '../schema/looks';
+import type { PlacedProblem } from './problems';
 
 interface Look {
   label: string;
@@ -24,7 +26,7 @@ interface Look {
   icon?: Icon;
 }
 
-export const QUERY_LOOKS: Record<QueryVerdict, Omit<Look, 'label'>> = {
+export const QUERY_LOOKS: Record<QueryVerdict, { tone: Tone; icon: Icon }> = {
   breaks: { tone: 'danger', icon: CircleAlert },
   changes: { tone: 'warning', icon: TriangleAlert },
   unchecked: { tone: 'neutral', icon: CircleDashed },
@@ -53,9 +55,17 @@ export function findingLook(finding: MigrationFinding): Required<Look> {
     : { label: 'Note', tone: 'accent', icon: Info };
 }
 
-/** Why a migration cannot be applied, if it cannot. Whoever names the queries wants none broken. */
+/** An edit that is safe for the table is not shown as safe while it harms a query. */
+export function harmLook(problems: PlacedProblem[]): Required<Look> | undefined {
+  const has = (verdict: QueryVerdict) =>
+    problems.some(({ problem, waiver }) => problem.verdict === verdict && !waiver);
+  if (has('breaks')) return { ...QUERY_LOOKS.breaks, label: 'Breaks a query' };
+  return has('changes') ? { ...QUERY_LOOKS.changes, label: 'Changes a result' } : undefined;
+}
+
+/** Why a migration cannot be applied, if it cannot. */
 export function obstacleTo({ review, steps }: MigrationPlan): string | undefined {
-  const first = review.findings.find((one) => one.blocks || (one.queries && fails(one)));
+  const first = obstacleIn(review);
   if (!first) return steps.length > 0 ? undefined : 'There is nothing left to apply.';
   return first.line === null ? first.message : `Line ${first.line}: ${first.message}`;
 }

@@ -19,8 +19,11 @@
     address: TableAddress;
     /** Undefined for a table that is blocked or left out. */
     plan: Plan | undefined;
-    /** Says so if the plan is only the first of the table's commits. */
-    runs?: string | null;
+    /** Goes before the plan. */
+    lead?: string | null;
+    /** What its outcome is about, if not the plan's title. */
+    subject?: string | null;
+    versionNoun: string | undefined;
     storeFlags: string[] | undefined;
     card?: HTMLElement;
     heading: Snippet;
@@ -40,10 +43,21 @@
   };
   let isOpen = $state(false);
 
-  const { steps, name, address, plan, runs, storeFlags, heading, status, children } =
-    $derived(given);
+  const {
+    steps,
+    name,
+    address,
+    plan,
+    lead,
+    subject,
+    versionNoun,
+    storeFlags,
+    heading,
+    status,
+    children,
+  } = $derived(given);
   const outcomes = $derived(steps.outcomes?.[addressKey(address)]);
-  const ending = $derived(outcomes && fateOf(outcomes, plan?.undoes?.versionNoun));
+  const ending = $derived(outcomes && fateOf(outcomes, versionNoun));
   const undo = $derived(outcomes?.findLast((one) => one.outcome === 'committed')?.undo);
 </script>
 
@@ -64,10 +78,10 @@
     {:else}{@render status?.()}{/if}
   </header>
   {#if ending}
-    {#if plan}<p class="muted wrap">{runs ?? plan.title}</p>{/if}
+    {#if plan}<p class="muted wrap">{subject ?? plan.title}</p>{/if}
     {#if ending.detail}<p class="wrap">{ending.detail}</p>{/if}
   {:else}
-    {#if plan && runs}<p class="muted">{runs} The first:</p>{/if}
+    {#if plan && lead}<p class="muted">{lead}</p>{/if}
     {#if plan && isOpen}
       <PlanBody {plan} {storeFlags} />
     {:else if plan}

@@ -9,14 +9,16 @@
   interface Props extends HTMLAttributes<HTMLTableRowElement> {
     verdicts: (CheckedEdit | undefined)[];
     isDropped: boolean;
+    /** Takes the verdict's place. */
+    instead?: ReturnType<typeof lookOf>;
     /** Shown while there is no verdict. */
     remark?: Snippet;
     actions: Snippet;
   }
 
-  const { verdicts, isDropped, remark, actions, children, ...rest }: Props = $props();
+  const { verdicts, isDropped, instead, remark, actions, children, ...rest }: Props = $props();
 
-  const look = $derived(lookOf(verdicts));
+  const look = $derived(instead ?? lookOf(verdicts));
 </script>
 
 <tr

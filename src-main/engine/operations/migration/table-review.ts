@@ -135,6 +135,7 @@ export async function reviewTable(
     name,
     address: subject.table.address,
     format: subject.table.format,
+    versionNoun: subject.table.traits.versionNoun,
     state: isBlocked() ? 'blocked' : plan ? 'changes' : left,
     before: evolution.design.schema.map(toColumn),
     after: design.schema.map(toColumn),
