@@ -313,6 +313,14 @@ test("a checkpoint's file format that Delta does not have is reported", async ()
   expect(await table.doctor.ids()).toEqual(ALL);
 });
 
+test('a remove of an unknown file is damage only beside a live file like it', async () => {
+  const table = await loaded();
+  table.commit(2, { remove: { ...table.add, path: 'other.parquet', size: 1 } });
+  expect(await table.doctor.damage()).toEqual([]);
+  table.commit(3, { remove: { ...table.add, path: 'misspelled.parquet' } });
+  expect(await table.doctor.damage()).toMatchObject([{ code: 'path-invalid', repairs: [] }]);
+});
+
 test('an empty string for a partition value that is text is advice', async () => {
   const table = await loaded();
   table.commit(2, ...readded({ partitionValues: { region: '' } })(table));

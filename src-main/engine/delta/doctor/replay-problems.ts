@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { tryOr } from '../../../contract/errors';
 import type { Fix, Problem } from '../../model/doctor';
+import { groupsByKey } from '../../util/collections';
 import { tryDefinition } from '../definition';
 import {
   CHECKPOINT_TYPES,
@@ -28,6 +30,21 @@ async function replayedCommitProblems(survey: LogSurvey, state: LogState): Promi
   const namesakes = await state.namesakes(survey.examineOptions.task);
   const livePaths = new Map(namesakes.map(({ add }) => [keyOf(add), add.path]));
 
+  const added = tail.flatMap(([, { adds }]) => adds);
+  const known = new Set([...added, ...namesakes.map(({ add }) => add)].map(({ path }) => path));
+  const bySize = groupsByKey(added, ({ size }): unknown => size);
+  const lookalike = (remove: FileAction, version: number) =>
+    known.has(remove.path) || livePaths.has(keyOf(remove))
+      ? undefined
+      : bySize
+          .get(remove.size)
+          ?.find(
+            (add) =>
+              livePaths.has(keyOf(add)) &&
+              (lastMention.get(keyOf(add)) ?? version) < version &&
+              isDeepStrictEqual(add.partitionValues, remove.partitionValues),
+          )?.path;
+
   const found = COMMIT_INVARIANTS.map((invariant) => ({
     invariant,
     version: -1,
@@ -46,6 +63,7 @@ async function replayedCommitProblems(survey: LogSurvey, state: LogState): Promi
       previousTime: inCommitTimestamp(survey.commits.get(version - 1)),
       isReplaced: (action: FileAction) => lastMention.get(keyOf(action)) !== version,
       earlierPath: (action: FileAction) => livePaths.get(keyOf(action)),
+      lookalike: (remove: FileAction) => lookalike(remove, version),
       isProtocolReplaced: version !== lastProtocol,
     };
     for (const each of found) {

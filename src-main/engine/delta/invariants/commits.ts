@@ -8,7 +8,15 @@ import { escapedPath } from '../log/paths';
 import { inCommitTimestamp } from '../tip';
 import { STREAM_MARKERS } from './checkpoints';
 import { FILE_INVARIANTS, invalidFields } from './files';
-import { both, breachesOf, CANNOT_WRITE, deltaRs, spark, type Invariant } from './invariant';
+import {
+  both,
+  breachesOf,
+  CANNOT_WRITE,
+  deltaRs,
+  everyEngine,
+  spark,
+  type Invariant,
+} from './invariant';
 import { protocolFaults } from './protocol';
 
 /** A commit that readers replay to reach the current version. */
@@ -24,6 +32,8 @@ export interface ReplayedCommit {
   isReplaced: (action: FileAction) => boolean;
   /** How the `add` that was live before the commit spells the same file's path. */
   earlierPath: (action: FileAction) => string | undefined;
+  /** For a file that was never added: the path of a live one of its size and partition. */
+  lookalike: (remove: FileAction) => string | undefined;
   /** Whether a later commit has a protocol action. */
   isProtocolReplaced: boolean;
 }
@@ -130,6 +140,21 @@ export const COMMIT_INVARIANTS: CommitInvariant[] = [
         return !isSame && `It has ${action.path} for the file that was added as ${earlier}.`;
       }),
     repair: { grade: 'inferred', summary: `${CHECKPOINT}. Both spellings count as one file.` },
+  },
+  {
+    code: 'path-invalid',
+    title: 'removes a file that was never added, and leaves one like it',
+    source: '§Action Reconciliation',
+    affects: [everyEngine('Read rows that the commit was to delete or replace.')],
+    hint: 'Restore the version before this commit, and make its change and the later ones again.',
+    breaches: ({ actions, lookalike }) =>
+      actions.removes.map((remove) => {
+        const path = lookalike(remove);
+        return (
+          path !== undefined &&
+          `It removes ${remove.path}, and ${path} has the same size and partition.`
+        );
+      }),
   },
   {
     code: 'action-invalid',

@@ -68,6 +68,7 @@ export function requireValidCommit(
     isNewest: true,
     isReplaced: () => false,
     earlierPath: () => undefined,
+    lookalike: () => undefined,
     isProtocolReplaced: false,
   });
 }
