@@ -100,7 +100,7 @@ export async function checkEntries(
     if (source?.manifest !== manifest) {
       source = { manifest, locations: state.locations, spec: state.specOf(manifest), statistics };
       // Throws if the manifest's partition values are of the wrong type.
-      entry.partition(source.spec);
+      entry.partition(source.spec, 'strictly');
     }
     if (files.length % 64 === 0) await pause(task);
     const deletes = index.forFile(entry);

@@ -114,7 +114,7 @@ export class ManifestEntry {
   }
 
   /** One value for each field of the spec. Those of an unknown transform are as Avro has them. */
-  partition(spec: PartitionSpec): (Scalar | null)[] {
+  partition(spec: PartitionSpec, reading?: 'strictly'): (Scalar | null)[] {
     const ids = this.source.codec.tupleIds;
     const hasIds = spec.fields.every((field) => ids.includes(field.id));
     return spec.fields.map(({ id, name, transform }, index) => {
@@ -122,7 +122,15 @@ export class ManifestEntry {
       const value =
         stored !== undefined && transform ? fromAvro(transform.resultType, stored) : stored;
       const isText = transform?.resultType.kind === 'string';
-      if (value === null || (isText ? typeof value === 'string' : value !== undefined))
+      // We can read an integer from text, and PyIceberg loses rows when it filters on it.
+      const isMistyped =
+        reading === 'strictly' &&
+        typeof stored === 'string' &&
+        /^(int|long)$/.test(transform?.resultType.kind ?? '');
+      if (
+        value === null ||
+        (isText ? typeof value === 'string' : value !== undefined && !isMistyped)
+      )
         return value ?? null;
       const reason = `${this.file.file_path} has no valid value for the partition field ${name}`;
       throw damaged('manifest', this.source.location, reason);
