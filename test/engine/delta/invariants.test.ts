@@ -266,7 +266,7 @@ test('a checkpoint whose sizes are text is reported, and rebuilt from the commit
 /** Rewrites the newest checkpoint of a table that has a tombstone and a marker. */
 async function withCheckpoint(replaced) {
   const table = await loaded();
-  const remove = { ...table.add, path: 'gone.parquet', deletionTimestamp: Date.now() };
+  const remove = { ...table.add, path: 'gone.parquet', size: 1, deletionTimestamp: Date.now() };
   table.commit(2, { remove }, { txn: { appId: 'stream', version: 1 } });
   const checkpoint = await table.checkpoint();
   await parquetFile(table, 'new.parquet', `SELECT * REPLACE (${replaced}) FROM '${checkpoint}'`);
